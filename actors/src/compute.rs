@@ -1,0 +1,33 @@
+//! Keeps heavy work off the threads that serve requests and run actors.
+
+use std::sync::Arc;
+
+use cg_domain::{Code, Result};
+use tokio::sync::Semaphore;
+
+/// Work on less text than this is over sooner than a change of threads.
+const INLINE_BYTES_MAX: usize = 16 << 10;
+
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+#[derive(Debug)]
+pub struct Compute(Arc<Semaphore>);
+
+impl Compute {
+    pub fn new() -> Self {
+        Self(Arc::new(Semaphore::new(cores() * 2)))
+    }
+
+    pub async fn run<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+        let permit = Arc::clone(&self.0).acquire_owned().await;
+        let done = tokio::task::spawn_blocking(move || (work(), permit)).await;
+        done.map(|(output, _)| output).map_err(|_| Code::Internal.because("the service failed; its log has the cause"))
+    }
+
+    /// For work whose cost follows the size of a text.
+    pub async fn over<T: Send + 'static>(&self, bytes: usize, work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+        if bytes <= INLINE_BYTES_MAX { Ok(work()) } else { self.run(work).await }
+    }
+}

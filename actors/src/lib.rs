@@ -1,0 +1,15 @@
+//! The service behind every adapter: actors, operations and background workers. Nothing here knows of HTTP.
+
+mod clock;
+mod compute;
+mod meaning;
+pub mod operations;
+mod registry;
+mod service;
+mod tenant;
+mod views;
+mod workers;
+
+pub use clock::now;
+pub use meaning::ModelStatus;
+pub use service::Service;

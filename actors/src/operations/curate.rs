@@ -1,0 +1,140 @@
+//! Changing who reads a memory, withdrawing it, and correcting it. Its text is never rewritten.
+
+use std::sync::Arc;
+
+use cg_domain::{
+    Code, Result,
+    access::{Grant, Principal},
+    agent::Caller,
+    claim::SeenClaim,
+    draft::Draft,
+    ids::{ClaimId, MemoryId},
+    limits::{self, LABEL_CHARS_MAX},
+    memory::{CurationStatus, Memory, Seen},
+    policy::PolicyChange,
+    text::secrets,
+};
+use cg_sql::memories;
+
+use super::Stored;
+use crate::{
+    Service, clock,
+    tenant::{Unit, Write},
+};
+
+impl Service {
+    pub async fn set_access(&self, caller: &Caller, id: MemoryId, change: PolicyChange) -> Result<Arc<Seen>> {
+        let write = SetAccess { caller: caller.principal(), id, change, through_claim: false };
+        self.tenants.write(&caller.agent.org, write).await
+    }
+
+    /// Policy belongs to the memory, so this changes all its claims.
+    pub async fn set_claim_access(&self, caller: &Caller, id: ClaimId, change: PolicyChange) -> Result<SeenClaim> {
+        let memory = self.claim(caller, id).await?.memory.id;
+        let write = SetAccess { caller: caller.principal(), id: memory, change, through_claim: true };
+        SeenClaim::by_id(&self.tenants.write(&caller.agent.org, write).await?, id).ok_or_else(ClaimId::not_found)
+    }
+
+    pub async fn curate(
+        &self,
+        caller: &Caller,
+        id: MemoryId,
+        status: CurationStatus,
+        reason: &str,
+    ) -> Result<Arc<Seen>> {
+        limits::at_most_chars("reason", reason, LABEL_CHARS_MAX)?;
+        let write = Curate { caller: caller.principal(), id, status, reason: secrets::masked(reason) };
+        self.tenants.write(&caller.agent.org, write).await
+    }
+
+    /// Stores the corrected text as a new memory and archives the old one, in one transaction.
+    pub async fn edit(&self, caller: &Caller, id: MemoryId, content: String) -> Result<Stored> {
+        let (old, author, now) = (self.memory(caller, id).await?, caller.agent.clone(), clock::now());
+        Grant::own(&author.principal(), &old, now)?;
+        let prepare = self.compute.over(content.len(), move || {
+            let draft = Draft::correcting(&old, &content)?;
+            Ok((draft.masked.clone(), draft.into_memory(author.principal(), &author.name, now, clock::new_id)))
+        });
+        let (masked, new) = prepare.await??;
+        let new = self.tenants.write(&caller.agent.org, Edit { old: id, new }).await?;
+        Stored::new(Arc::unwrap_or_clone(new), masked)
+    }
+}
+
+async fn reread(unit: &Unit, caller: &Principal, id: MemoryId) -> Result<Arc<Seen>> {
+    memories::get(&unit.tx, id).await?.seen_by(caller, unit.now).map(Arc::new).ok_or_else(MemoryId::not_found)
+}
+
+struct SetAccess {
+    caller: Principal,
+    id: MemoryId,
+    change: PolicyChange,
+    through_claim: bool,
+}
+
+impl Write for SetAccess {
+    type Output = Arc<Seen>;
+
+    async fn apply(&self, unit: &mut Unit) -> Result<Arc<Seen>> {
+        let memory = memories::lock(&unit.tx, self.id).await?;
+        let grant = Grant::own(&self.caller, &memory, unit.now)?;
+        let policy = memory.standing.policy.changed(&self.change, "")?;
+        if self.through_claim && memory.claims.len() > 1 && policy.is_wider_than(&memory.standing.policy) {
+            let advice = format!(
+                "this would open all {} claims of {}; change that memory's access",
+                memory.claims.len(),
+                self.id
+            );
+            return Err(Code::BrokenRule.because(advice));
+        }
+        unit.log(memories::set_policy(&unit.tx, &grant, &policy, unit.now).await?);
+        let memory = reread(unit, &self.caller, self.id).await?;
+        let entry = unit.entry("update_memory_access", &self.caller).about(&memory.standing).with("memory_id", self.id);
+        unit.audit(entry.with("visibility", policy.visibility).with("price", policy.price.units()));
+        Ok(memory)
+    }
+}
+
+struct Curate {
+    caller: Principal,
+    id: MemoryId,
+    status: CurationStatus,
+    reason: String,
+}
+
+impl Write for Curate {
+    type Output = Arc<Seen>;
+
+    async fn apply(&self, unit: &mut Unit) -> Result<Arc<Seen>> {
+        let memory = memories::lock(&unit.tx, self.id).await?;
+        let grant = Grant::curate(&self.caller, &memory, unit.now)?;
+        unit.log(memories::curate(&unit.tx, &grant, self.status, &self.reason, unit.now).await?);
+        let entry = unit.entry("update_memory_curation", &self.caller).about(&memory.standing);
+        unit.audit(entry.with("memory_id", self.id).with("curation_status", self.status));
+        reread(unit, &self.caller, self.id).await
+    }
+}
+
+struct Edit {
+    old: MemoryId,
+    new: Memory,
+}
+
+impl Write for Edit {
+    type Output = Arc<Memory>;
+
+    async fn apply(&self, unit: &mut Unit) -> Result<Arc<Memory>> {
+        let old = memories::lock(&unit.tx, self.old).await?;
+        if old.is_withdrawn() {
+            let problem =
+                format!("this memory is {}; edit the one that replaced it, or restore it first", old.standing.curation);
+            return Err(Code::BrokenRule.because(problem));
+        }
+        // The standing as it is under the lock, in case access was narrowed meanwhile.
+        let new = Arc::new(Memory { standing: old.standing, ..self.new.clone() });
+        let (caller, reason) = (new.standing.owner.clone(), format!("replaced by {}", new.id));
+        Curate { caller, id: self.old, status: CurationStatus::Archived, reason }.apply(unit).await?;
+        unit.store(&new);
+        Ok(new)
+    }
+}

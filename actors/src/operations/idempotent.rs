@@ -1,0 +1,48 @@
+//! Makes a retried request return what its first try made.
+
+use cg_domain::{
+    Code, Result,
+    agent::Caller,
+    keys,
+    limits::{self, IDEMPOTENCY_KEY_CHARS_MAX},
+};
+use cg_sql::idempotency::{self, Attempt, Outcome};
+use serde::Serialize;
+use uuid::Uuid;
+
+use crate::tenant::Unit;
+
+#[derive(Debug, Clone, Default)]
+pub struct IdempotencyKey(Option<String>);
+
+impl IdempotencyKey {
+    pub fn parse(key: Option<&str>) -> Result<Self> {
+        let key = key.map(|key| limits::required("Idempotency-Key", key, IDEMPOTENCY_KEY_CHARS_MAX)).transpose()?;
+        Ok(Self(key.map(str::to_owned)))
+    }
+
+    pub(super) fn bind(&self, caller: &Caller, operation: &str, request: &impl Serialize) -> Once {
+        Once(self.0.as_ref().map(|key| Attempt {
+            agent: caller.agent.id,
+            key: keys::digest(key),
+            request: keys::digest(serde_json::to_vec(&(key, operation, request)).unwrap_or_default()),
+        }))
+    }
+}
+
+/// A request with its key, if it has one.
+pub(super) struct Once(Option<Attempt>);
+
+impl Once {
+    /// The ids that an earlier try made. With `None`, the write must go on to make `ids`.
+    pub async fn earlier(&self, unit: &Unit, ids: &[Uuid]) -> Result<Option<Vec<Uuid>>> {
+        let Some(attempt) = &self.0 else { return Ok(None) };
+        match idempotency::claim(&unit.tx, attempt, ids, unit.now).await? {
+            Outcome::First => Ok(None),
+            Outcome::Repeat(ids) => Ok(Some(ids)),
+            Outcome::OtherRequest => {
+                Err(Code::IdempotencyKeyReused.at("Idempotency-Key", "came before with another request"))
+            }
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! Compiling context packs, and reading saved ones.
+
+use cg_domain::{
+    Result,
+    access::Principal,
+    agent::Caller,
+    claim::SeenClaim,
+    ids::PackId,
+    limits::{self, TOKEN_BUDGET_MAX},
+    pack::{self, Entry, Pack, SavedEntry, SavedPack},
+    recall::Reason,
+    text::secrets,
+};
+use cg_sql::packs;
+
+use super::{RecallQuery, browse::see};
+use crate::{
+    Service, clock,
+    tenant::{Unit, Write},
+};
+
+#[derive(Debug, Clone)]
+pub struct PackQuery {
+    pub recall: RecallQuery,
+    pub token_budget: Option<i64>,
+    pub explain: bool,
+}
+
+impl Service {
+    pub async fn compile(&self, caller: &Caller, query: &PackQuery) -> Result<Pack> {
+        let token_budget = limits::count("token_budget", query.token_budget, 4_000, TOKEN_BUDGET_MAX)?;
+        let (text, explain) = (query.recall.text.clone(), query.explain);
+        let mut recalled = self.search(caller, &query.recall, explain).await?;
+        let pack = self.compute.run(move || {
+            let (included, mut excluded) = pack::fill(&recalled.hits, token_budget);
+            recalled.count(Reason::TokenBudgetExceeded, excluded.len());
+            excluded.extend(recalled.left_out.iter().map(|(hit, reason)| Entry::new(hit, vec![*reason])));
+            excluded.retain(|_| explain);
+            let saved = |entries: &[Entry]| entries.iter().map(|entry| entry.saved.clone()).collect();
+            let saved = SavedPack {
+                id: clock::new_id(),
+                query: secrets::masked(&text),
+                token_budget,
+                included: saved(&included),
+                excluded: saved(&excluded),
+                filter_counts: explain.then_some(recalled.filtered_counts),
+                generated_at: clock::now(),
+            };
+            Pack::render(saved, included, excluded)
+        });
+        let pack = pack.await?;
+        self.tenants.write(&caller.agent.org, SavePack { owner: caller.principal(), pack: pack.saved.clone() }).await?;
+        Ok(pack)
+    }
+
+    /// Renders the pack from what its owner may read now.
+    pub async fn pack(&self, caller: &Caller, id: PackId) -> Result<Pack> {
+        let owner = caller.principal();
+        let conn = self.db.reader(&owner).await?;
+        let mut saved = packs::get(&conn, &owner, id).await?.ok_or_else(PackId::not_found)?;
+        let ids: Vec<_> = saved.included.iter().chain(&saved.excluded).map(|entry| entry.memory).collect();
+        let seen = see(&conn, &owner, &ids, clock::now()).await?;
+        drop(conn);
+        // The question may quote what has since been withdrawn.
+        if ids.iter().any(|id| !seen.contains_key(id)) {
+            saved.query.clear();
+        }
+        let entry = |saved: &SavedEntry| {
+            Some(Entry { claim: SeenClaim::by_id(seen.get(&saved.memory)?, saved.claim)?, saved: saved.clone() })
+        };
+        let included =
+            saved.included.iter().filter_map(entry).filter(|entry| entry.claim.memory.is_readable()).collect();
+        let excluded = saved.excluded.iter().filter_map(entry).collect();
+        self.compute.run(|| Pack::render(saved, included, excluded)).await
+    }
+}
+
+struct SavePack {
+    owner: Principal,
+    pack: SavedPack,
+}
+
+impl Write for SavePack {
+    type Output = ();
+
+    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+        packs::insert(&unit.tx, &self.owner, &self.pack).await?;
+        unit.audit(unit.entry("compile_context", &self.owner));
+        Ok(())
+    }
+}

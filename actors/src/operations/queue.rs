@@ -1,0 +1,131 @@
+//! Storing through a job, and looking at jobs.
+
+use std::sync::Arc;
+
+use cg_domain::{
+    Code, Result,
+    agent::Caller,
+    audit::is_open_to_its_org,
+    draft::{Draft, Submission},
+    ids::JobId,
+    job::{Job, JobStatus, JobType},
+    listing::{Page, PageRequest},
+    memory::Memory,
+};
+use cg_sql::jobs;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{IdempotencyKey, idempotent::Once};
+use crate::{
+    Service, clock,
+    tenant::{Unit, Write},
+};
+
+const WAITING_JOBS_MAX: i64 = 10_000;
+
+#[derive(Serialize, Deserialize)]
+struct StorePayload {
+    draft: Draft,
+    author_name: String,
+}
+
+impl Service {
+    /// Checks and masks now, so that a bad request is refused and no secret waits in the queue.
+    pub async fn store_later(&self, caller: &Caller, submission: Submission, key: &IdempotencyKey) -> Result<Job> {
+        let once = key.bind(caller, "store_later", &submission);
+        let (author, now, bytes) = (caller.agent.clone(), clock::now(), submission.content.len());
+        let draft = self.compute.over(bytes, move || Draft::new(submission, &author, now)).await??;
+        let visibility = draft.policy.visibility;
+        let job = Job {
+            id: clock::new_id(),
+            job_type: JobType::StoreMemory,
+            owner: caller.principal(),
+            status: JobStatus::Queued,
+            attempt_count: 0,
+            next_run_at: Some(now),
+            payload_summary: json!({ "content_bytes": bytes, "visibility": visibility, "masked": draft.masked }),
+            result_summary: json!({}),
+            error: None,
+            created_at: now,
+            updated_at: now,
+        };
+        let payload = json!(StorePayload { draft, author_name: caller.agent.name.clone() });
+        let write = Enqueue { job: job.clone(), payload, bytes, actor_only: !is_open_to_its_org(visibility), once };
+        let earlier = self.tenants.write(&caller.agent.org, write).await?;
+        self.workers.job_queued.notify_one();
+        match earlier {
+            Some(id) => self.job(caller, id).await,
+            None => Ok(job),
+        }
+    }
+
+    pub async fn job(&self, caller: &Caller, id: JobId) -> Result<Job> {
+        jobs::get(&self.db.tenant(&caller.agent.org).await?, &caller.principal(), id)
+            .await?
+            .ok_or_else(JobId::not_found)
+    }
+
+    pub async fn jobs(&self, caller: &Caller, page: &PageRequest) -> Result<Page<Job>> {
+        jobs::list(&self.db.tenant(&caller.agent.org).await?, &caller.principal(), page).await
+    }
+
+    pub(crate) async fn run_store_job(&self, job: &Job, payload: Value) -> Result<()> {
+        let StorePayload { draft, author_name } =
+            serde_json::from_value(payload).map_err(|_| Code::Internal.because("the job's payload is unreadable"))?;
+        let (owner, bytes) = (job.owner.clone(), draft.content.len());
+        let memory =
+            self.compute.over(bytes, move || draft.into_memory(owner, &author_name, clock::now(), clock::new_id));
+        self.tenants.write(&job.owner.org, FinishStore { job: job.clone(), memory: memory.await?.into() }).await
+    }
+}
+
+struct Enqueue {
+    job: Job,
+    payload: Value,
+    bytes: usize,
+    actor_only: bool,
+    once: Once,
+}
+
+impl Write for Enqueue {
+    /// The job of an earlier try, if there was one.
+    type Output = Option<JobId>;
+
+    async fn apply(&self, unit: &mut Unit) -> Result<Option<JobId>> {
+        if jobs::has_waiting(&unit.tx, WAITING_JOBS_MAX).await? {
+            return Err(Code::QueueFull.because("too many jobs are waiting; try again shortly").retry_after(5));
+        }
+        if let Some(earlier) = self.once.earlier(unit, &[self.job.id.0]).await? {
+            return Ok(earlier.first().copied().map(JobId));
+        }
+        jobs::enqueue(&unit.tx, &self.job, &self.payload, self.actor_only).await.map(|()| None)
+    }
+
+    fn bytes(&self) -> usize {
+        self.bytes
+    }
+}
+
+/// The memory and the job's end commit together, so a job that runs twice stores once.
+struct FinishStore {
+    job: Job,
+    memory: Arc<Memory>,
+}
+
+impl Write for FinishStore {
+    type Output = ();
+
+    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+        let result = json!({
+            "memory_id": self.memory.id,
+            "claim_count": self.memory.claims.len(),
+            "entity_count": self.memory.entities().len(),
+            "review_task_count": 0,
+        });
+        if jobs::succeed(&unit.tx, &self.job, &result, unit.now).await? {
+            unit.store(&self.memory);
+        }
+        Ok(())
+    }
+}

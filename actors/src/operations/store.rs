@@ -1,0 +1,109 @@
+//! Storing memories, one or many.
+
+use std::sync::Arc;
+
+use cg_domain::{
+    Code, Error, Result,
+    agent::Caller,
+    draft::{Draft, Submission},
+    ids::MemoryId,
+    limits::{self, BATCH_ITEMS_MAX},
+    memory::{Memory, Seen},
+    text::secrets::Masked,
+};
+use cg_sql::memories;
+use uuid::Uuid;
+
+use super::{IdempotencyKey, idempotent::Once};
+use crate::{
+    Service, clock,
+    tenant::{Unit, Write},
+};
+
+#[derive(Debug)]
+pub struct Stored {
+    pub memory: Arc<Seen>,
+    pub masked: Masked,
+}
+
+impl Stored {
+    pub(super) fn new(memory: Memory, masked: Masked) -> Result<Self> {
+        let author = memory.standing.owner.clone();
+        Ok(Self { memory: memory.seen_by(&author, clock::now()).ok_or_else(MemoryId::not_found)?.into(), masked })
+    }
+}
+
+impl Service {
+    pub async fn store(&self, caller: &Caller, submission: Submission, key: &IdempotencyKey) -> Result<Stored> {
+        self.store_all(caller, vec![submission], key, |_, error| error).await?.pop().ok_or_else(MemoryId::not_found)
+    }
+
+    /// Stores all of them or none.
+    pub async fn store_batch(
+        &self,
+        caller: &Caller,
+        batch: Vec<Submission>,
+        key: &IdempotencyKey,
+    ) -> Result<Vec<Stored>> {
+        limits::at_most_items("memories", batch.len(), BATCH_ITEMS_MAX)?;
+        if batch.is_empty() {
+            return Err(Code::InvalidValue.at("memories", "must hold at least one memory"));
+        }
+        self.store_all(caller, batch, key, |index, error| error.within(&format!("memories[{index}]"))).await
+    }
+
+    async fn store_all(
+        &self,
+        caller: &Caller,
+        submissions: Vec<Submission>,
+        key: &IdempotencyKey,
+        locate: fn(usize, Error) -> Error,
+    ) -> Result<Vec<Stored>> {
+        let once = key.bind(caller, "store", &submissions);
+        let (author, now) = (caller.agent.clone(), clock::now());
+        let bytes = submissions.iter().map(|submission| submission.content.len()).sum();
+        let prepare = move |(index, submission)| {
+            let draft = Draft::new(submission, &author, now).map_err(|error| locate(index, error))?;
+            let masked = draft.masked.clone();
+            Ok((Arc::new(draft.into_memory(author.principal(), &author.name, now, clock::new_id)), masked))
+        };
+        let prepared = self.compute.over(bytes, || submissions.into_iter().enumerate().map(prepare).collect());
+        let prepared: Result<(Vec<_>, Vec<_>)> = prepared.await?;
+        let (new, masked) = prepared?;
+        let stored = match self.tenants.write(&caller.agent.org, Store { memories: new.clone(), once }).await? {
+            None => new.into_iter().map(Arc::unwrap_or_clone).collect(),
+            Some(earlier) => self.stored_earlier(caller, earlier).await?,
+        };
+        stored.into_iter().zip(masked).map(|(memory, masked)| Stored::new(memory, masked)).collect()
+    }
+
+    async fn stored_earlier(&self, caller: &Caller, ids: Vec<Uuid>) -> Result<Vec<Memory>> {
+        let ids: Vec<_> = ids.into_iter().map(MemoryId).collect();
+        let mut found = memories::load(&self.db.tenant(&caller.agent.org).await?, &ids).await?;
+        let erased = || Code::NotFound.because("what this `Idempotency-Key` stored has since been deleted");
+        ids.iter().map(|id| found.remove(id).ok_or_else(erased)).collect()
+    }
+}
+
+struct Store {
+    memories: Vec<Arc<Memory>>,
+    once: Once,
+}
+
+impl Write for Store {
+    /// What an earlier try stored, if there was one.
+    type Output = Option<Vec<Uuid>>;
+
+    async fn apply(&self, unit: &mut Unit) -> Result<Self::Output> {
+        let ids: Vec<_> = self.memories.iter().map(|memory| memory.id.0).collect();
+        let earlier = self.once.earlier(unit, &ids).await?;
+        if earlier.is_none() {
+            self.memories.iter().for_each(|memory| unit.store(memory));
+        }
+        Ok(earlier)
+    }
+
+    fn bytes(&self) -> usize {
+        self.memories.iter().map(|memory| 2 * memory.content.len()).sum()
+    }
+}

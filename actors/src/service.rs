@@ -1,0 +1,69 @@
+//! One node's parts, started and stopped together. The operations are its methods, in `operations/`.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use actix::Arbiter;
+use cg_config::Settings;
+use cg_sql::Db;
+use tokio::sync::Notify;
+
+use crate::{
+    compute::{self, Compute},
+    meaning::Meaning,
+    tenant::Tenants,
+    views::Views,
+    workers::Workers,
+};
+
+const DRAIN_TIMEOUT: Duration = Duration::from_secs(15);
+
+pub struct Service {
+    pub settings: Settings,
+    /// For requests.
+    pub(crate) db: Db,
+    /// For actors and workers, which outlive the threads that serve requests.
+    pub(crate) background_db: Db,
+    pub(crate) tenants: Tenants,
+    pub(crate) views: Views,
+    pub(crate) meaning: Arc<Meaning>,
+    pub(crate) compute: Compute,
+    pub(crate) workers: Workers,
+}
+
+impl Service {
+    /// Migrates the database and starts the workers. Call it inside an actix `System`.
+    pub async fn start(settings: Settings, database_url: &str) -> anyhow::Result<Arc<Self>> {
+        let database = cg_sql::prepare(database_url, settings.mode().as_str()).await?;
+        let connections = settings.database_connections / 2;
+        let (db, background_db) = (Db::new(&database, connections)?, Db::new(&database, connections)?);
+        let arbiters = (0..compute::cores()).map(|_| Arbiter::new().handle()).collect();
+        let stored = Arc::new(Notify::new());
+        let queue_max = settings.write_queue_max.get().into();
+        let service = Arc::new(Self {
+            tenants: Tenants::new(arbiters, queue_max, background_db.clone(), Arc::clone(&stored)),
+            views: Views::new(db.clone(), settings.view_memory_mb.saturating_mul(1 << 20)),
+            meaning: Meaning::start(&settings, Arc::clone(&stored)),
+            compute: Compute::new(),
+            workers: Workers::new(stored),
+            settings,
+            db,
+            background_db,
+        });
+        Workers::start(&service);
+        // The vocabulary takes a moment to load, which the first pack should not wait for.
+        std::thread::spawn(|| cg_domain::text::tokens::count("ready"));
+        Ok(service)
+    }
+
+    /// Stops the workers and lets the actors commit what they have accepted.
+    pub async fn drain(&self) {
+        self.workers.stop();
+        let deadline = Instant::now() + DRAIN_TIMEOUT;
+        while !self.tenants.0.is_idle() && Instant::now() < deadline {
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! Commits waiting writes of any kind together, and answers each.
+
+use cg_domain::{Code, Error, Result, ids::OrgId};
+use cg_sql::Db;
+use futures_util::future::LocalBoxFuture;
+use tokio::sync::{OwnedSemaphorePermit, oneshot};
+
+use super::{Unit, Write};
+
+pub struct Queued<W: Write> {
+    pub write: W,
+    /// Held back until the commit.
+    pub outcome: Option<Result<W::Output>>,
+    pub reply: Option<oneshot::Sender<Result<W::Output>>>,
+    pub places: OwnedSemaphorePermit,
+}
+
+/// A `Queued` of any write.
+pub trait Waiting: Send {
+    /// Fails only when the transaction has.
+    fn apply<'a>(&'a mut self, unit: &'a mut Unit) -> LocalBoxFuture<'a, Result<()>>;
+    fn answer(self: Box<Self>, failure: Option<&Error>);
+    fn is_awaited(&self) -> bool;
+    fn places(&self) -> usize;
+}
+
+impl<W: Write> Waiting for Queued<W> {
+    fn apply<'a>(&'a mut self, unit: &'a mut Unit) -> LocalBoxFuture<'a, Result<()>> {
+        Box::pin(async {
+            match self.write.apply(unit).await {
+                Err(error) if error.code.status() >= 500 => return Err(error),
+                outcome => self.outcome = Some(outcome),
+            }
+            Ok(())
+        })
+    }
+
+    fn answer(self: Box<Self>, failure: Option<&Error>) {
+        let Self { write, outcome, reply, places } = *self;
+        // First, so that a caller who writes again at once finds its place free.
+        drop((write, places));
+        if let Some((reply, outcome)) = reply.zip(failure.cloned().map(Err).or(outcome)) {
+            let _caller_has_gone = reply.send(outcome);
+        }
+    }
+
+    fn is_awaited(&self) -> bool {
+        self.reply.is_some()
+    }
+
+    fn places(&self) -> usize {
+        self.places.num_permits()
+    }
+}
+
+/// Returns whether a memory was stored.
+pub async fn commit(db: Db, org: OrgId, batch: Vec<Box<dyn Waiting>>) -> bool {
+    let (mut groups, mut stored) = (vec![batch], false);
+    while let Some(mut group) = groups.pop() {
+        match attempt(&db, &org, &mut group).await {
+            // The database refused something and nothing was committed. One bad write must not fail the others.
+            Err(error) if error.code == Code::Internal && group.len() > 1 => {
+                groups.extend(group.into_iter().rev().map(|write| vec![write]));
+            }
+            outcome => {
+                stored |= outcome == Ok(true);
+                group.into_iter().for_each(|write| write.answer(outcome.as_ref().err()));
+            }
+        }
+    }
+    stored
+}
+
+async fn attempt(db: &Db, org: &OrgId, writes: &mut [Box<dyn Waiting>]) -> Result<bool> {
+    let mut unit = Unit::new(db.begin(org).await?);
+    for write in writes {
+        write.apply(&mut unit).await?;
+    }
+    unit.commit().await
+}

@@ -1,0 +1,113 @@
+//! The tenant's actor. While one transaction commits, the next gathers every write that arrives.
+
+mod batch;
+mod unit;
+
+use std::{collections::VecDeque, sync::Arc, time::Duration};
+
+use actix::{Actor, ActorFutureExt, ArbiterHandle, AsyncContext, Context, Handler, Message, WrapFuture};
+use batch::{Queued, Waiting};
+use cg_domain::{Code, Result, audit::AuditEntry, ids::OrgId};
+use cg_sql::Db;
+use tokio::sync::{Notify, oneshot};
+pub use unit::{Unit, Write};
+
+use crate::registry::Registry;
+
+/// A write takes one place in its tenant's queue, and one more for each of these that it holds.
+const BYTES_PER_PLACE: usize = 16 << 10;
+const BATCH_PLACES_MAX: usize = 256;
+/// How long writes that nobody waits for may wait for company, and how many may.
+const UNHURRIED_DELAY: Duration = Duration::from_millis(200);
+const UNHURRIED_WRITES_MAX: usize = 64;
+
+pub struct Tenants(pub Registry<OrgId, TenantActor>);
+
+impl Tenants {
+    /// `committed` is notified after each transaction that stored a memory.
+    pub fn new(arbiters: Vec<ArbiterHandle>, queue_max: usize, db: Db, committed: Arc<Notify>) -> Self {
+        Self(Registry::new(arbiters, queue_max, move |org| TenantActor {
+            org,
+            db: db.clone(),
+            committed: Arc::clone(&committed),
+            waiting: VecDeque::new(),
+            committing: false,
+        }))
+    }
+
+    /// Returns once the write is committed. Dropping the future does not withdraw it.
+    pub async fn write<W: Write>(&self, org: &OrgId, write: W) -> Result<W::Output> {
+        let (reply, outcome) = oneshot::channel();
+        self.submit(org, write, Some(reply))?;
+        outcome.await.map_err(|_| Code::Unavailable.because("the write's outcome is unknown").retry_after(1))?
+    }
+
+    /// Records a read. The read does not wait for it, and does not fail with it.
+    pub fn audit_read(&self, org: &OrgId, entry: AuditEntry) {
+        if let Err(error) = self.submit(org, entry, None) {
+            tracing::warn!("a read went unaudited: {error}");
+        }
+    }
+
+    fn submit<W: Write>(&self, org: &OrgId, write: W, reply: Option<oneshot::Sender<Result<W::Output>>>) -> Result<()> {
+        let (actor, places) = self.0.admit(org, 1 + write.bytes() / BYTES_PER_PLACE)?;
+        actor.do_send(Submit(Box::new(Queued { write, outcome: None, reply, places })));
+        Ok(())
+    }
+}
+
+pub struct TenantActor {
+    org: OrgId,
+    db: Db,
+    committed: Arc<Notify>,
+    waiting: VecDeque<Box<dyn Waiting>>,
+    committing: bool,
+}
+
+impl Actor for TenantActor {
+    type Context = Context<Self>;
+}
+
+struct Submit(Box<dyn Waiting>);
+
+impl Message for Submit {
+    type Result = ();
+}
+
+impl Handler<Submit> for TenantActor {
+    type Result = ();
+
+    fn handle(&mut self, Submit(write): Submit, context: &mut Context<Self>) {
+        let hurry = write.is_awaited() || self.waiting.len() >= UNHURRIED_WRITES_MAX;
+        self.waiting.push_back(write);
+        if hurry {
+            self.commit_next(context);
+        } else if self.waiting.len() == 1 {
+            context.run_later(UNHURRIED_DELAY, Self::commit_next);
+        }
+    }
+}
+
+impl TenantActor {
+    fn commit_next(&mut self, context: &mut Context<Self>) {
+        if self.committing || self.waiting.is_empty() {
+            return;
+        }
+        let (mut batch, mut places) = (Vec::new(), 0);
+        while places < BATCH_PLACES_MAX
+            && let Some(write) = self.waiting.pop_front()
+        {
+            places += write.places();
+            batch.push(write);
+        }
+        self.committing = true;
+        let commit = batch::commit(self.db.clone(), self.org.clone(), batch);
+        context.spawn(commit.into_actor(self).map(|stored, actor, context| {
+            if stored {
+                actor.committed.notify_one();
+            }
+            actor.committing = false;
+            actor.commit_next(context);
+        }));
+    }
+}

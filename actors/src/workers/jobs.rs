@@ -1,0 +1,35 @@
+//! Runs due jobs, and retries those that fail with a growing delay.
+
+use cg_domain::{
+    Code, Result,
+    job::{self, ATTEMPTS_MAX, Job, JobType},
+};
+use cg_sql::jobs;
+use chrono::TimeDelta;
+use futures_util::future::join_all;
+use serde_json::Value;
+
+use super::Step;
+use crate::{Service, clock};
+
+const JOBS_AT_ONCE: i64 = 32;
+const LEASE: TimeDelta = TimeDelta::seconds(30);
+
+pub(super) async fn run_once(service: &Service) -> Result<Step> {
+    let now = clock::now();
+    let due = jobs::lease(&service.background_db.system().await?, now, now + LEASE, JOBS_AT_ONCE).await?;
+    let step = if due.is_empty() { Step::Done } else { Step::More };
+    let outcomes = join_all(due.into_iter().map(|(job, payload)| attempt(service, job, payload))).await;
+    outcomes.into_iter().collect::<Result<()>>().map(|()| step)
+}
+
+async fn attempt(service: &Service, job: Job, payload: Value) -> Result<()> {
+    let outcome = match job.job_type {
+        _ if job.attempt_count > ATTEMPTS_MAX => Err(Code::Internal.because("every attempt was cut short")),
+        JobType::StoreMemory => service.run_store_job(&job, payload).await,
+    };
+    let Err(error) = outcome else { return Ok(()) };
+    let now = clock::now();
+    let retry_at = job::retry_at(job.attempt_count, now);
+    jobs::fail(&service.background_db.system().await?, &job, &error.message, retry_at, now).await
+}

@@ -1,0 +1,79 @@
+//! Background work. Each worker is an idempotent step over rows; a notification only saves it from waiting for its timer.
+
+mod embed;
+mod jobs;
+mod sweep;
+
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    time::Duration,
+};
+
+use cg_domain::Result;
+use tokio::sync::Notify;
+
+use crate::Service;
+
+/// How soon a worker notices what another node wrote.
+const POLL: Duration = Duration::from_secs(1);
+const SWEEP_INTERVAL: Duration = Duration::from_secs(3_600);
+const ACTOR_IDLE: Duration = Duration::from_secs(60);
+
+/// Whether a step left more to do at once.
+#[derive(PartialEq, Eq)]
+enum Step {
+    More,
+    Done,
+}
+
+pub struct Workers {
+    stored: Arc<Notify>,
+    pub job_queued: Arc<Notify>,
+    stopped: AtomicBool,
+}
+
+impl Workers {
+    pub fn new(stored: Arc<Notify>) -> Self {
+        Self { stored, job_queued: Arc::default(), stopped: AtomicBool::new(false) }
+    }
+
+    pub fn start(service: &Arc<Service>) {
+        let Self { stored, job_queued, .. } = &service.workers;
+        repeat(service, "embedding", Arc::clone(stored), POLL, embed::run_once);
+        repeat(service, "running jobs", Arc::clone(job_queued), POLL, jobs::run_once);
+        repeat(service, "sweeping", Arc::default(), SWEEP_INTERVAL, sweep::run_once);
+        repeat(service, "evicting actors", Arc::default(), ACTOR_IDLE, async |service| {
+            service.tenants.0.evict(ACTOR_IDLE);
+            Ok(Step::Done)
+        });
+    }
+
+    pub fn stop(&self) {
+        self.stopped.store(true, Relaxed);
+    }
+}
+
+fn repeat(
+    service: &Arc<Service>,
+    name: &'static str,
+    wake: Arc<Notify>,
+    pause: Duration,
+    step: impl AsyncFn(&Service) -> Result<Step> + 'static,
+) {
+    let service = Arc::clone(service);
+    actix::spawn(async move {
+        while !service.workers.stopped.load(Relaxed) {
+            match step(&service).await {
+                Ok(Step::More) => {}
+                Ok(Step::Done) => drop(tokio::time::timeout(pause, wake.notified()).await),
+                Err(error) => {
+                    tracing::debug!("{name} will be tried again: {error}");
+                    tokio::time::sleep(pause).await;
+                }
+            }
+        }
+    });
+}

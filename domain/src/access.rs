@@ -1,0 +1,167 @@
+//! The one access rule. Every read applies it before anything is ranked, counted or limited.
+
+use std::marker::PhantomData;
+
+use crate::{
+    Code, Result,
+    ids::{AgentId, MemoryId, OrgId},
+    memory::{CurationStatus, Memory},
+    policy::{Policy, Visibility},
+    scope::{Scope, ScopeFilter},
+    time::Timestamp,
+};
+
+/// Who is asking.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Principal {
+    pub org: OrgId,
+    pub agent: AgentId,
+}
+
+impl Principal {
+    /// Whether an access list's entry means this caller.
+    pub fn is_named_by(&self, grantee: &str) -> bool {
+        grantee == self.org.as_str() || grantee.parse() == Ok(self.agent)
+    }
+}
+
+/// All that the access rule and the filters know of a memory.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Standing {
+    pub owner: Principal,
+    pub policy: Policy,
+    pub scope: Scope,
+    pub curation: CurationStatus,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    /// It must leave no trace in any reply.
+    Denied,
+    /// It is priced and of another org: the caller sees that it exists, and none of its text.
+    Locked,
+    /// Hidden, archived or expired: out of recall, but open to those who may curate it.
+    Inactive,
+    Readable,
+}
+
+pub fn access(reader: &Principal, standing: &Standing, expired: bool) -> Access {
+    let Standing { owner, policy, .. } = standing;
+    let same_org = reader.org == owner.org;
+    let in_audience = reader == owner
+        || match policy.visibility {
+            Visibility::Private => false,
+            Visibility::Org => same_org,
+            Visibility::Shared => policy.access_list.iter().any(|grantee| reader.is_named_by(grantee)),
+            Visibility::Published => true,
+        };
+    let active = standing.curation == CurationStatus::Active && !expired;
+    match (in_audience, same_org, active) {
+        (false, ..) | (_, false, false) => Access::Denied,
+        (_, true, false) => Access::Inactive,
+        (_, false, true) if !policy.price.is_free() => Access::Locked,
+        _ => Access::Readable,
+    }
+}
+
+/// The part of what a caller may read that one request looks at.
+#[derive(Debug, Clone)]
+pub struct Reach {
+    pub reader: Principal,
+    pub scopes: ScopeFilter,
+    pub other_orgs: bool,
+    pub now: Timestamp,
+}
+
+impl Reach {
+    pub fn access(&self, standing: &Standing, expired: bool) -> Access {
+        let looked_at =
+            self.scopes.admits(&standing.scope) && (self.other_orgs || standing.owner.org == self.reader.org);
+        if looked_at { access(&self.reader, standing, expired) } else { Access::Denied }
+    }
+
+    pub fn access_to(&self, memory: &Memory) -> Access {
+        self.access(&memory.standing, memory.is_expired(self.now))
+    }
+}
+
+/// Changing a memory's policy, correcting it and erasing it: for its author.
+#[derive(Debug)]
+pub enum Own {}
+
+/// Hiding, archiving and restoring: for those of its org who can read it.
+#[derive(Debug)]
+pub enum Curate {}
+
+/// Proof that the rule allowed an action on a memory. The queries that change one demand it.
+#[derive(Debug)]
+pub struct Grant<Action> {
+    memory: MemoryId,
+    action: PhantomData<Action>,
+}
+
+impl<Action> Grant<Action> {
+    pub fn memory(&self) -> MemoryId {
+        self.memory
+    }
+
+    fn when(allowed: bool, caller: &Principal, memory: &Memory, now: Timestamp, refusal: &str) -> Result<Self> {
+        match memory.access(caller, now) {
+            Access::Denied => Err(MemoryId::not_found()),
+            _ if allowed => Ok(Self { memory: memory.id, action: PhantomData }),
+            _ => Err(Code::Forbidden.because(refusal)),
+        }
+    }
+}
+
+impl Grant<Own> {
+    pub fn own(caller: &Principal, memory: &Memory, now: Timestamp) -> Result<Self> {
+        Self::when(*caller == memory.standing.owner, caller, memory, now, "only the memory's author may do this")
+    }
+}
+
+impl Grant<Curate> {
+    pub fn curate(caller: &Principal, memory: &Memory, now: Timestamp) -> Result<Self> {
+        Self::when(caller.org == memory.standing.owner.org, caller, memory, now, "only the author's org may do this")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use uuid::Uuid;
+
+    use super::{Access::*, *};
+    use crate::policy::Price;
+
+    fn agent(org: &str, number: u128) -> Principal {
+        Principal { org: OrgId::stored(org), agent: AgentId(Uuid::from_u128(number)) }
+    }
+
+    /// What the author, a teammate, a stranger and the stranger's teammate get.
+    fn check(visibility: Visibility, list: &[&str], price: i64, active: bool, expected: [Access; 4]) {
+        let readers = [agent("acme", 1), agent("acme", 2), agent("rival", 3), agent("rival", 4)];
+        let access_list = list.iter().map(ToString::to_string).collect();
+        let mut standing = Standing {
+            owner: agent("acme", 1),
+            policy: Policy { visibility, access_list, price: Price(price) },
+            scope: Scope::default(),
+            curation: CurationStatus::Active,
+        };
+        assert_eq!(readers.each_ref().map(|reader| access(reader, &standing, !active)), expected);
+        standing.curation = if active { CurationStatus::Active } else { CurationStatus::Hidden };
+        assert_eq!(readers.each_ref().map(|reader| access(reader, &standing, false)), expected);
+    }
+
+    #[test]
+    fn the_rule() {
+        let stranger = agent("rival", 3).agent.to_string();
+        check(Visibility::Private, &[], 0, true, [Readable, Denied, Denied, Denied]);
+        check(Visibility::Private, &[], 0, false, [Inactive, Denied, Denied, Denied]);
+        check(Visibility::Org, &[], 5, true, [Readable, Readable, Denied, Denied]);
+        check(Visibility::Shared, &[&stranger], 0, true, [Readable, Denied, Readable, Denied]);
+        check(Visibility::Shared, &["rival"], 5, true, [Readable, Denied, Locked, Locked]);
+        check(Visibility::Published, &[], 0, true, [Readable; 4]);
+        check(Visibility::Published, &[], 5, true, [Readable, Readable, Locked, Locked]);
+        check(Visibility::Published, &[], 0, false, [Inactive, Inactive, Denied, Denied]);
+    }
+}

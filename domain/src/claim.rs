@@ -1,0 +1,113 @@
+//! Claims: the sentences of a memory, with the entities that each names.
+
+use std::{collections::HashSet, sync::Arc};
+
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use crate::{
+    ids::ClaimId,
+    limits::CLAIMS_PER_MEMORY_MAX,
+    memory::Seen,
+    text::{self, entities::Entity},
+};
+
+/// Under this confidence a claim deserves a second look.
+pub const CONFIDENT: f32 = 0.65;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Claim {
+    pub id: ClaimId,
+    pub statement: String,
+    pub confidence: f32,
+    pub entities: Vec<Entity>,
+}
+
+impl Claim {
+    fn new(id: ClaimId, statement: String) -> Self {
+        let entities = text::entities::find(&statement);
+        let length = text::word_count(&statement).min(12) as f32 / 12.0;
+        let confidence = match statement.ends_with(['?', '？']) {
+            true => 0.3,
+            false => 0.45 + 0.25 * length + 0.1 * entities.len().min(2) as f32,
+        };
+        Self { id, statement, confidence: (confidence * 100.0).round() / 100.0, entities }
+    }
+
+    pub fn relation_type(&self) -> Option<&'static str> {
+        let says = |verbs: &[&str]| {
+            self.statement.split_whitespace().any(|word| verbs.iter().any(|verb| word.eq_ignore_ascii_case(verb)))
+        };
+        if says(&["reported", "reports"]) {
+            Some("REPORTED")
+        } else if says(&["requested", "requests"]) {
+            Some("REQUESTED")
+        } else {
+            (self.entities.len() > 1).then_some("ASSOCIATED_WITH")
+        }
+    }
+
+    pub(crate) fn blank(&mut self) {
+        self.statement.clear();
+        self.entities.clear();
+    }
+}
+
+/// Splits a text into claims. Any text that is not blank gives at least one, and repeats are dropped.
+pub fn extract(content: &str, mut new_id: impl FnMut() -> Uuid) -> Vec<Claim> {
+    let mut seen = HashSet::new();
+    let mut sentences = text::sentences::split(content);
+    sentences.retain(|sentence| seen.insert(text::fingerprint(sentence)));
+    // A text of very many tiny sentences has several to a claim, so that none of it is left out.
+    let per_claim = sentences.len().div_ceil(CLAIMS_PER_MEMORY_MAX).max(1);
+    let statement = |group: &[String]| text::sentences::without_full_stop(&group.join(" ")).to_owned();
+    sentences.chunks(per_claim).map(|group| Claim::new(new_id().into(), statement(group))).collect()
+}
+
+/// One claim of a memory that has passed the access rule.
+#[derive(Debug, Clone)]
+pub struct SeenClaim {
+    pub memory: Arc<Seen>,
+    claim: Claim,
+}
+
+impl SeenClaim {
+    pub fn at(memory: &Arc<Seen>, position: usize) -> Option<Self> {
+        memory.claims.get(position).map(|claim| Self { memory: Arc::clone(memory), claim: claim.clone() })
+    }
+
+    pub fn by_id(memory: &Arc<Seen>, id: ClaimId) -> Option<Self> {
+        Self::at(memory, memory.claims.iter().position(|claim| claim.id == id)?)
+    }
+}
+
+impl std::ops::Deref for SeenClaim {
+    type Target = Claim;
+
+    fn deref(&self) -> &Claim {
+        &self.claim
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn statements(content: &str) -> Vec<String> {
+        extract(content, Uuid::nil).into_iter().map(|claim| claim.statement).collect()
+    }
+
+    #[test]
+    fn repeats_go_and_questions_stay_questions() {
+        assert_eq!(statements("It works. it  works! Does it? It does not."), ["It works", "Does it?", "It does not"]);
+        assert_eq!(statements("..."), ["..."]);
+    }
+
+    #[test]
+    fn a_flood_of_sentences_is_grouped_and_not_cut_off() {
+        let content: String = (0..5_000).map(|number| format!("Bay {number} is full. ")).collect();
+        let statements = statements(&content);
+        assert_eq!(statements.len(), CLAIMS_PER_MEMORY_MAX);
+        assert!(statements[999].ends_with("Bay 4999 is full"));
+    }
+}

@@ -1,0 +1,194 @@
+//! From a request to a memory: check the limits, mask secrets, settle the policy and extract the claims.
+
+use chrono::TimeDelta;
+use serde::{Deserialize, Serialize};
+use uuid::Uuid;
+
+use crate::{
+    Result,
+    access::{Principal, Standing},
+    agent::Agent,
+    claim,
+    ids::MemoryId,
+    limits::{self, CONTENT_CHARS_MAX, EXPIRY_DAYS_MAX, LABEL_CHARS_MAX},
+    memory::{CurationStatus, Memory, Notes},
+    policy::{Policy, PolicyChange},
+    scope::Scope,
+    text::secrets::Masked,
+    time::{self, Timestamp},
+};
+
+const CITATION_KEYS: &[&str] = &["url", "uri", "file", "path", "ref", "ticket", "doc", "commit"];
+const EVIDENCE_KEYS: &[&str] = &["source", "evidence"];
+
+/// A store request as it came.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Submission {
+    pub content: String,
+    pub policy: PolicyChange,
+    pub scope: String,
+    pub source_uri: String,
+    pub notes: Notes,
+    pub occurred_at: Option<String>,
+    pub expires_in_days: Option<i64>,
+}
+
+/// A checked request with no secret left in it. Queued jobs store it as JSON, under these names.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Draft {
+    pub content: String,
+    pub policy: Policy,
+    scope: Scope,
+    source_uri: String,
+    notes: Notes,
+    replaces: Option<MemoryId>,
+    occurred_at: Timestamp,
+    expires_at: Option<Timestamp>,
+    pub masked: Masked,
+}
+
+impl Draft {
+    pub fn new(submission: Submission, author: &Agent, now: Timestamp) -> Result<Self> {
+        let Submission { content, policy, scope, mut source_uri, mut notes, occurred_at, expires_in_days } = submission;
+        let days = limits::within("expires_in_days", expires_in_days.unwrap_or(0), 0..=EXPIRY_DAYS_MAX)?;
+        let mut masked = Masked::default();
+        limits::at_most_chars("source_uri", &source_uri, LABEL_CHARS_MAX)?;
+        masked.mask(&mut source_uri);
+        check_and_mask(&mut notes, &mut masked)?;
+        add_origins(&mut notes, author);
+        Ok(Self {
+            content: checked_content(&content, &mut masked)?,
+            policy: author.defaults.changed(&policy, "")?,
+            scope: Scope::parse(&scope)?,
+            source_uri,
+            notes,
+            replaces: None,
+            occurred_at: time::parse_optional("occurred_at", occurred_at.as_deref())?.unwrap_or(now),
+            expires_at: (days > 0).then(|| now + TimeDelta::days(days)),
+            masked,
+        })
+    }
+
+    /// Other words for `old`, with everything else as it was.
+    pub fn correcting(old: &Memory, content: &str) -> Result<Self> {
+        let mut masked = Masked::default();
+        Ok(Self {
+            content: checked_content(content, &mut masked)?,
+            policy: old.standing.policy.clone(),
+            scope: old.standing.scope.clone(),
+            source_uri: old.source_uri.clone(),
+            notes: old.notes.clone(),
+            replaces: Some(old.id),
+            occurred_at: old.occurred_at,
+            expires_at: old.expires_at,
+            masked,
+        })
+    }
+
+    pub fn into_memory(
+        self,
+        owner: Principal,
+        author_name: &str,
+        now: Timestamp,
+        mut new_id: impl FnMut() -> Uuid,
+    ) -> Memory {
+        Memory {
+            id: new_id().into(),
+            standing: Standing { owner, policy: self.policy, scope: self.scope, curation: CurationStatus::Active },
+            author_name: author_name.to_owned(),
+            claims: claim::extract(&self.content, new_id),
+            content: self.content,
+            source_uri: self.source_uri,
+            notes: self.notes,
+            replaces: self.replaces,
+            curation_reason: String::new(),
+            curated_at: None,
+            occurred_at: self.occurred_at,
+            created_at: now,
+            updated_at: now,
+            expires_at: self.expires_at,
+        }
+    }
+}
+
+fn checked_content(content: &str, masked: &mut Masked) -> Result<String> {
+    let mut content = limits::required("content", content, CONTENT_CHARS_MAX)?.to_owned();
+    masked.mask(&mut content);
+    Ok(content)
+}
+
+fn check_and_mask(notes: &mut Notes, masked: &mut Masked) -> Result<()> {
+    let Notes { license, source_type, source_label, metadata, ingest_metadata, evidence, citations, section_refs } =
+        notes;
+    for (field, label) in [("license", license), ("source_type", source_type), ("source_label", source_label)] {
+        limits::at_most_chars(field, label, LABEL_CHARS_MAX)?;
+        masked.mask(label);
+    }
+    for (field, list) in [("evidence", evidence), ("citations", citations), ("section_refs", section_refs)] {
+        limits::labels(field, list)?;
+        list.iter_mut().for_each(|label| masked.mask(label));
+    }
+    for (field, map) in [("metadata", metadata), ("ingest_metadata", ingest_metadata)] {
+        limits::map(field, map)?;
+        masked.mask_map(map);
+    }
+    Ok(())
+}
+
+/// Puts the author, and what the metadata says of the text's origin, before the caller's own entries.
+fn add_origins(notes: &mut Notes, author: &Agent) {
+    let mut evidence = vec![format!("source_agent:{}", author.id), format!("source_org:{}", author.org)];
+    let mut citations = Vec::new();
+    for (key, value) in notes.metadata.iter().filter(|(_, value)| !value.is_empty()) {
+        let mentions = |parts: &[&str]| parts.iter().any(|part| key.to_ascii_lowercase().contains(part));
+        if mentions(CITATION_KEYS) {
+            citations.push(format!("{key}:{value}"));
+        } else if mentions(EVIDENCE_KEYS) {
+            evidence.push(format!("{key}:{value}"));
+        }
+    }
+    for (mut origins, own) in [(evidence, &mut notes.evidence), (citations, &mut notes.citations)] {
+        origins.retain(|origin| !own.contains(origin));
+        own.splice(..0, origins);
+    }
+}
+
+#[cfg(test)]
+pub(crate) mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::{agent::Registration, memory::Seen};
+
+    fn stored(submission: Submission) -> Result<Seen> {
+        let now = Timestamp::UNIX_EPOCH;
+        let registration = Registration { name: "scout".into(), org: "acme".into(), ..Default::default() };
+        let author = Agent::new(registration, Uuid::nil().into(), now)?;
+        let memory =
+            Draft::new(submission, &author, now)?.into_memory(author.principal(), &author.name, now, Uuid::now_v7);
+        Ok(memory.seen_by(&author.principal(), now).unwrap())
+    }
+
+    pub fn seen(content: &str) -> Arc<Seen> {
+        Arc::new(stored(Submission { content: content.into(), ..Default::default() }).unwrap())
+    }
+
+    #[test]
+    fn metadata_adds_masked_citations_and_evidence_before_the_callers_own() {
+        let metadata = [("Doc_URL", "https://u:pw@wiki/a"), ("source", "call"), ("mood", "calm")];
+        let metadata = metadata.map(|(key, value)| (key.to_owned(), value.to_owned())).into();
+        let notes = Notes { metadata, citations: vec!["T-7".into()], ..Default::default() };
+        let memory =
+            stored(Submission { content: "\u{feff} A note.\r\n".into(), notes, ..Default::default() }).unwrap();
+        assert_eq!(memory.content, "A note.");
+        assert_eq!(memory.notes.citations, ["Doc_URL:https://u:[REDACTED:url_password]@wiki/a", "T-7"]);
+        assert_eq!(memory.notes.evidence[1..], ["source_org:acme", "source:call"]);
+    }
+
+    #[test]
+    fn content_is_limited_in_characters() {
+        let store = |length| stored(Submission { content: "é".repeat(length), ..Default::default() }).map(drop);
+        assert_eq!(store(CONTENT_CHARS_MAX), Ok(()));
+        assert_eq!(store(CONTENT_CHARS_MAX + 1).unwrap_err().code, crate::Code::TooLong);
+    }
+}

@@ -1,0 +1,104 @@
+//! The one table of error codes, and the error value that every layer returns.
+
+use std::fmt;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+macro_rules! codes {
+    ($($variant:ident = $status:literal, $name:literal, $meaning:literal;)+) => {
+        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+        pub enum Code {
+            $(#[doc = $meaning] $variant),+
+        }
+
+        impl Code {
+            pub const ALL: &[Self] = &[$(Self::$variant),+];
+
+            const fn row(self) -> (u16, &'static str, &'static str) {
+                match self {
+                    $(Self::$variant => ($status, $name, $meaning)),+
+                }
+            }
+        }
+    };
+}
+
+codes! {
+    InvalidParameter = 400, "invalid_parameter", "A query parameter or header cannot be read.";
+    BrokenRule = 400, "broken_rule", "The request is well formed, but the rule that `detail` names forbids it.";
+    IdempotencyKeyReused = 400, "idempotency_key_reused", "This `Idempotency-Key` came before with another request.";
+    Unauthenticated = 401, "unauthenticated", "The API key is missing or unknown.";
+    PaymentRequired = 402, "payment_required", "Only priced memories of other orgs match.";
+    Forbidden = 403, "forbidden", "The caller may see the item but not do this, or may not register here.";
+    ForeignOrigin = 403, "foreign_origin", "A local service got a `Host` or `Origin` that is not its own.";
+    NotFound = 404, "not_found", "No such route or item, or one that the caller may not read.";
+    MethodNotAllowed = 405, "method_not_allowed", "The route exists, with another method.";
+    BodyTimeout = 408, "body_timeout", "The request body did not arrive in time.";
+    BodyTooLarge = 413, "body_too_large", "The request body is past the limit.";
+    InvalidJson = 422, "invalid_json", "The body is not JSON.";
+    MissingField = 422, "missing_field", "A required field is absent or null.";
+    InvalidValue = 422, "invalid_value", "A field has the wrong type or form.";
+    BlankText = 422, "blank_text", "A field that needs text has none.";
+    NulByte = 422, "nul_byte", "A string holds the NUL character.";
+    TooLong = 422, "too_long", "A text, list or map is past its limit.";
+    OutOfRange = 422, "out_of_range", "A number or date is outside its range.";
+    RateLimited = 429, "rate_limited", "The key is past its request rate. Wait for `Retry-After`.";
+    QueueFull = 429, "queue_full", "Too many writes are waiting. Nothing was stored. Wait for `Retry-After`.";
+    Internal = 500, "internal", "A fault in the service. Its log has the cause.";
+    Unavailable = 503, "unavailable", "The database is away or the node is full. Retry with the same `Idempotency-Key`.";
+}
+
+impl Code {
+    pub const fn status(self) -> u16 {
+        self.row().0
+    }
+
+    pub const fn name(self) -> &'static str {
+        self.row().1
+    }
+
+    pub const fn meaning(self) -> &'static str {
+        self.row().2
+    }
+
+    pub fn because(self, message: impl Into<String>) -> Error {
+        Error { code: self, message: message.into(), field: None, retry_after_seconds: None }
+    }
+
+    /// An error about one field. `problem` continues a sentence that starts with the field's name.
+    pub fn at(self, field: &str, problem: impl fmt::Display) -> Error {
+        Error { field: Some(field.to_owned()), ..self.because(format!("`{field}` {problem}")) }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Error {
+    pub code: Code,
+    pub message: String,
+    pub field: Option<String>,
+    pub retry_after_seconds: Option<u64>,
+}
+
+impl Error {
+    pub fn not_found(what: &str) -> Self {
+        Code::NotFound.because(format!("no such {what}"))
+    }
+
+    pub fn retry_after(self, seconds: u64) -> Self {
+        Self { retry_after_seconds: Some(seconds), ..self }
+    }
+
+    /// Places the error inside a part of the request, such as one item of a batch.
+    pub fn within(self, part: &str) -> Self {
+        let field = self.field.map_or_else(|| part.to_owned(), |field| format!("{part}.{field}"));
+        Self { message: format!("{part}: {}", self.message), field: Some(field), ..self }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}

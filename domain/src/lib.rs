@@ -1,0 +1,31 @@
+//! ContextGraph's rules. Nothing here does I/O, reads the clock or is async: time and ids are passed in.
+
+pub mod access;
+pub mod agent;
+pub mod audit;
+pub mod claim;
+pub mod draft;
+pub mod error;
+pub mod ids;
+pub mod job;
+pub mod keys;
+pub mod limits;
+pub mod listing;
+pub mod memory;
+mod named;
+pub mod pack;
+pub mod policy;
+pub mod recall;
+pub mod relate;
+pub mod scope;
+pub mod text;
+pub mod time;
+
+pub use error::{Code, Error, Result};
+
+/// Property tests run the same cases every time.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

@@ -1,0 +1,100 @@
+//! Every fixed bound, with its unit in its name, and the checks that enforce them.
+
+use std::{collections::BTreeMap, fmt::Display, ops::RangeInclusive};
+
+use crate::{Code, Result};
+
+pub const BODY_BYTES_MAX: usize = 1 << 20;
+pub const CONTENT_CHARS_MAX: usize = 102_400;
+pub const QUERY_CHARS_MAX: usize = 8_000;
+pub const NAME_CHARS_MAX: usize = 128;
+pub const LABEL_CHARS_MAX: usize = 2_000;
+pub const LIST_ITEMS_MAX: usize = 100;
+pub const MAP_BYTES_MAX: usize = 32 << 10;
+pub const BATCH_ITEMS_MAX: usize = 500;
+pub const FORGET_ITEMS_MAX: usize = 5_000;
+pub const EXPIRY_DAYS_MAX: i64 = 36_500;
+pub const PRICE_MAX: f64 = 1e9;
+pub const SCOPE_SEGMENTS_MAX: usize = 8;
+pub const SCOPE_CHARS_MAX: usize = 256;
+pub const IDEMPOTENCY_KEY_CHARS_MAX: usize = 256;
+
+pub const CLAIM_CHARS_MAX: usize = 2_000;
+pub const CLAIMS_PER_MEMORY_MAX: usize = 1_000;
+pub const ENTITIES_PER_CLAIM_MAX: usize = 32;
+/// What each claim repeats of its memory's evidence, and of its citations.
+pub const COPIED_LIST_BYTES_MAX: usize = 2 << 10;
+
+pub const RECALL_HITS_MAX: usize = 100;
+pub const HITS_PER_MEMORY_MAX: usize = 3;
+pub const DECISIONS_MAX: usize = 200;
+pub const PACK_CLAIMS_MAX: usize = 500;
+pub const TOKEN_BUDGET_MAX: usize = 128_000;
+pub const RELATE_DEPTH_MAX: usize = 10;
+pub const RELATE_CLAIMS_PER_STEP_MAX: usize = 2_000;
+pub const RELATE_PATHS_MAX: usize = 100;
+pub const PAGE_ITEMS_MAX: usize = 10_000;
+pub const PAGE_CONTENT_BYTES_MAX: usize = 32 << 20;
+
+// The longest legal memory must fit in a request, even with every character escaped as \uXXXX.
+const _: () = assert!(CONTENT_CHARS_MAX * 6 < BODY_BYTES_MAX);
+
+/// A number from a request, or its default.
+pub fn count(field: &str, given: Option<i64>, default: usize, max: usize) -> Result<usize> {
+    given.map_or(Ok(default), |given| within(field, given, 1..=max as i64).map(|count| count as usize))
+}
+
+pub fn within<T: PartialOrd + Display>(field: &str, value: T, range: RangeInclusive<T>) -> Result<T> {
+    if range.contains(&value) {
+        return Ok(value);
+    }
+    let value = crate::text::shorten(&value.to_string(), 24);
+    Err(Code::OutOfRange.at(field, format!("must be {} to {}, got {value}", range.start(), range.end())))
+}
+
+pub fn at_most_chars(field: &str, text: &str, max: usize) -> Result<()> {
+    match text.chars().count() {
+        length if length > max => Err(Code::TooLong.at(field, format!("may have {max} characters, got {length}"))),
+        _ => Ok(()),
+    }
+}
+
+pub fn at_most_items(field: &str, length: usize, max: usize) -> Result<()> {
+    if length > max {
+        return Err(Code::TooLong.at(field, format!("may have {max} items, got {length}")));
+    }
+    Ok(())
+}
+
+/// Trims text that must say something.
+pub fn required<'a>(field: &str, text: &'a str, max: usize) -> Result<&'a str> {
+    let text = crate::text::trim(text);
+    if text.is_empty() {
+        return Err(Code::BlankText.at(field, "must not be blank"));
+    }
+    at_most_chars(field, text, max)?;
+    Ok(text)
+}
+
+/// A name that others will see: one short line.
+pub fn name<'a>(field: &str, text: &'a str) -> Result<&'a str> {
+    let text = required(field, text, NAME_CHARS_MAX)?;
+    if text.chars().any(char::is_control) {
+        return Err(Code::InvalidValue.at(field, "must not hold line breaks or other control characters"));
+    }
+    Ok(text)
+}
+
+pub fn labels(field: &str, list: &[String]) -> Result<()> {
+    at_most_items(field, list.len(), LIST_ITEMS_MAX)?;
+    list.iter().try_for_each(|label| at_most_chars(field, label, LABEL_CHARS_MAX))
+}
+
+pub fn map(field: &str, map: &BTreeMap<String, String>) -> Result<()> {
+    at_most_items(field, map.len(), LIST_ITEMS_MAX)?;
+    let bytes: usize = map.iter().map(|(key, value)| key.len() + value.len()).sum();
+    if bytes > MAP_BYTES_MAX {
+        return Err(Code::TooLong.at(field, format!("may have {MAP_BYTES_MAX} bytes, got {bytes}")));
+    }
+    Ok(())
+}

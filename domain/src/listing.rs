@@ -1,0 +1,95 @@
+//! Keyset paging, and the filters that lists and `forget` share.
+
+use chrono::DateTime;
+use uuid::Uuid;
+
+use crate::{
+    Code, Result,
+    limits::{self, PAGE_ITEMS_MAX},
+    time::Timestamp,
+};
+
+/// The sort key of the last item of a page.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Cursor {
+    pub at: Timestamp,
+    pub id: Uuid,
+    /// Which claim of the memory `id`, in lists of claims.
+    pub position: i32,
+}
+
+impl Cursor {
+    pub fn new(at: Timestamp, id: Uuid) -> Self {
+        Self { at, id, position: 0 }
+    }
+
+    fn parse(text: &str) -> Option<Self> {
+        let (micros, rest) = text.split_once('.')?;
+        let (id, position) = rest.split_once('.')?;
+        let at = DateTime::from_timestamp_micros(micros.parse().ok().filter(|micros| *micros >= 0)?)?;
+        Some(Self { at, id: Uuid::try_parse(id).ok()?, position: position.parse().ok()? })
+    }
+}
+
+impl std::fmt::Display for Cursor {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "{}.{}.{}", self.at.timestamp_micros(), self.id.simple(), self.position)
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct PageRequest {
+    pub limit: usize,
+    pub after: Option<Cursor>,
+}
+
+impl PageRequest {
+    pub fn parse(limit: Option<i64>, default: usize, cursor: Option<&str>) -> Result<Self> {
+        let unreadable = || Code::InvalidParameter.at("cursor", "must be the `X-Next-Cursor` of an earlier reply");
+        let after = cursor.filter(|text| !text.is_empty()).map(|text| Cursor::parse(text).ok_or_else(unreadable));
+        Ok(Self { limit: limits::count("limit", limit, default, PAGE_ITEMS_MAX)?, after: after.transpose()? })
+    }
+
+    /// One row more than the page holds shows whether another page follows.
+    pub fn rows_to_fetch(&self) -> i64 {
+        self.limit as i64 + 1
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Page<T> {
+    pub items: Vec<T>,
+    pub next: Option<Cursor>,
+}
+
+impl<T> Page<T> {
+    pub fn cut(mut items: Vec<T>, limit: usize, cursor: impl Fn(&T) -> Cursor) -> Self {
+        let more = items.len() > limit;
+        items.truncate(limit);
+        Self { next: items.last().filter(|_| more).map(cursor), items }
+    }
+}
+
+/// Narrows memories by where and when they came from.
+#[derive(Debug, Clone, Default)]
+pub struct OriginFilter {
+    pub source_uri: Option<String>,
+    /// Occurred at or after.
+    pub since: Option<Timestamp>,
+    /// Occurred before.
+    pub until: Option<Timestamp>,
+}
+
+impl OriginFilter {
+    pub fn parse(source_uri: Option<String>, since: Option<&str>, until: Option<&str>) -> Result<Self> {
+        Ok(Self {
+            source_uri: source_uri.filter(|source| !source.is_empty()),
+            since: crate::time::parse_optional("since", since)?,
+            until: crate::time::parse_optional("until", until)?,
+        })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.source_uri.is_none() && self.since.is_none() && self.until.is_none()
+    }
+}

@@ -1,0 +1,156 @@
+//! A stored text, with the claims made from it.
+
+use std::collections::{BTreeMap, HashSet};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    access::{self, Access, Principal, Standing},
+    claim::Claim,
+    ids::MemoryId,
+    named_enum,
+    text::entities::Entity,
+    time::Timestamp,
+};
+
+pub type Map = BTreeMap<String, String>;
+
+named_enum! {
+    CurationStatus {
+        Active = "active",
+        Hidden = "hidden",
+        Archived = "archived",
+    }
+}
+
+named_enum! {
+    ValidationStatus {
+        Unreviewed = "unreviewed",
+        Attested = "attested",
+        Challenged = "challenged",
+        Trusted = "trusted",
+        Rejected = "rejected",
+        Expired = "expired",
+    }
+}
+
+/// What the author says about a memory besides its text. It is stored as one JSON value, under these names.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Notes {
+    pub license: String,
+    pub source_type: String,
+    pub source_label: String,
+    pub metadata: Map,
+    pub ingest_metadata: Map,
+    pub evidence: Vec<String>,
+    pub citations: Vec<String>,
+    pub section_refs: Vec<String>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Memory {
+    pub id: MemoryId,
+    pub standing: Standing,
+    pub author_name: String,
+    pub content: String,
+    pub claims: Vec<Claim>,
+    pub source_uri: String,
+    pub notes: Notes,
+    /// The memory that this one corrects.
+    pub replaces: Option<MemoryId>,
+    pub curation_reason: String,
+    pub curated_at: Option<Timestamp>,
+    pub occurred_at: Timestamp,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+    pub expires_at: Option<Timestamp>,
+}
+
+impl Memory {
+    pub fn is_expired(&self, now: Timestamp) -> bool {
+        self.expires_at.is_some_and(|expiry| expiry <= now)
+    }
+
+    /// Hidden or archived.
+    pub fn is_withdrawn(&self) -> bool {
+        self.standing.curation != CurationStatus::Active
+    }
+
+    /// Each once, as it is first spelled.
+    pub fn entities(&self) -> Vec<&Entity> {
+        let mut keys = HashSet::new();
+        self.claims.iter().flat_map(|claim| &claim.entities).filter(|entity| keys.insert(&entity.key)).collect()
+    }
+
+    pub fn access(&self, reader: &Principal, now: Timestamp) -> Access {
+        access::access(reader, &self.standing, self.is_expired(now))
+    }
+
+    pub fn validation_status(&self, now: Timestamp) -> ValidationStatus {
+        if self.is_expired(now) { ValidationStatus::Expired } else { ValidationStatus::Unreviewed }
+    }
+
+    /// 1 when it has just occurred, and half as much every 90 days. Shown, but not ranked by.
+    pub fn freshness(&self, now: Timestamp) -> f64 {
+        0.5_f64.powf((now - self.occurred_at).num_days().max(0) as f64 / 90.0)
+    }
+
+    /// The memory as `reader` may see it: whole, with its text blanked, or not at all.
+    pub fn seen_by(mut self, reader: &Principal, now: Timestamp) -> Option<Seen> {
+        let access = self.access(reader, now);
+        if access == Access::Denied {
+            return None;
+        }
+        let of_another_org = reader.org != self.standing.owner.org;
+        if of_another_org {
+            // Who else it is shared with, and how it was curated, are its org's business.
+            self.standing.policy.access_list.retain(|grantee| reader.is_named_by(grantee));
+            self.curation_reason.clear();
+            self.replaces = None;
+        }
+        if access == Access::Locked {
+            self.content.clear();
+            self.source_uri.clear();
+            self.notes = Notes { license: self.notes.license, ..Notes::default() };
+            self.claims.iter_mut().for_each(Claim::blank);
+        }
+        Some(Seen { memory: self, access, of_another_org, now })
+    }
+}
+
+/// A memory that has passed the access rule. Replies are built from these alone.
+#[derive(Debug, Clone)]
+pub struct Seen {
+    memory: Memory,
+    access: Access,
+    of_another_org: bool,
+    now: Timestamp,
+}
+
+impl Seen {
+    pub fn is_locked(&self) -> bool {
+        self.access == Access::Locked
+    }
+
+    pub fn is_readable(&self) -> bool {
+        self.access == Access::Readable
+    }
+
+    pub fn is_of_another_org(&self) -> bool {
+        self.of_another_org
+    }
+
+    /// When the rule was applied.
+    pub fn now(&self) -> Timestamp {
+        self.now
+    }
+}
+
+impl std::ops::Deref for Seen {
+    type Target = Memory;
+
+    fn deref(&self) -> &Memory {
+        &self.memory
+    }
+}

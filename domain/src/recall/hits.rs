@@ -1,0 +1,108 @@
+//! Turns ranked memories into hits: each memory's best claim, and those others that match in their own right.
+
+use std::{collections::HashSet, sync::Arc};
+
+use super::{GOOD_SCORE, Reason, rank::Score};
+use crate::{
+    claim::SeenClaim,
+    ids::OrgId,
+    limits::HITS_PER_MEMORY_MAX,
+    memory::Seen,
+    text::{self, passages, terms, terms::Term},
+};
+
+/// A further claim of a memory must hold this much of the question.
+const OWN_RIGHT_COVERAGE: f32 = 0.5;
+/// What each further claim of a memory keeps of the score of the one before.
+const FURTHER_CLAIM_FACTOR: f32 = 0.9;
+/// At an equal match, the caller's own org comes first.
+const OTHER_ORG_FACTOR: f32 = 0.9;
+
+/// A question's terms, with weights that add up to 1.
+pub type Weights = Arc<[(Term, f32)]>;
+
+#[derive(Debug, Clone)]
+pub struct Candidate {
+    pub memory: Arc<Seen>,
+    pub score: Score,
+    pub weights: Weights,
+    /// The passage that is closest in meaning.
+    pub passage: usize,
+}
+
+#[derive(Debug, Clone)]
+pub struct Hit {
+    pub claim: SeenClaim,
+    pub score: Score,
+}
+
+impl Hit {
+    pub fn reasons(&self) -> Vec<Reason> {
+        let by_words = self.score.evidence.words > 0.0;
+        let by_meaning = self.score.evidence.closeness.is_some() && (!by_words || self.score.meaning > 0.0);
+        [(by_words, Reason::TextMatch), (by_meaning, Reason::MeaningMatch)]
+            .into_iter()
+            .filter_map(|(applies, reason)| applies.then_some(reason))
+            .collect()
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Selection {
+    pub hits: Vec<Hit>,
+    pub left_out: Vec<(Hit, Reason)>,
+}
+
+/// Picks up to `limit` hits. Each org's candidates are in rank order, the reader's own first.
+pub fn select(candidates: &[Candidate], home: &OrgId, limit: usize) -> Selection {
+    let (mut own, mut others, mut left_out) = (Vec::new(), Vec::new(), Vec::new());
+    let mut stated = HashSet::new();
+    for candidate in candidates {
+        let is_own = candidate.memory.standing.owner.org == *home;
+        let mut score = candidate.score;
+        score.value *= if is_own { 1.0 } else { OTHER_ORG_FACTOR };
+        for claim in matching_claims(candidate) {
+            if stated.insert((claim.memory.standing.scope.clone(), text::fingerprint(&claim.statement))) {
+                (if is_own { &mut own } else { &mut others }).push(Hit { claim, score });
+                score.value *= FURTHER_CLAIM_FACTOR;
+            } else {
+                left_out.push((Hit { claim, score }, Reason::NearDuplicate));
+            }
+        }
+    }
+    let best_first = |hits: &mut Vec<Hit>| hits.sort_by(|a, b| b.score.value.total_cmp(&a.score.value));
+    best_first(&mut own);
+    // Other orgs never take the place of a good hit of the reader's own, nor more than half from its weaker ones.
+    let good = own.iter().take_while(|hit| hit.score.value >= GOOD_SCORE).count();
+    let mut rest = own.split_off(good.max(limit.div_ceil(2)).min(limit).min(own.len()));
+    rest.append(&mut others);
+    best_first(&mut rest);
+    let beyond = rest.split_off((limit - own.len()).min(rest.len()));
+    own.append(&mut rest);
+    best_first(&mut own);
+    left_out.extend(beyond.into_iter().map(|hit| (hit, Reason::BelowLimit)));
+    Selection { hits: own, left_out }
+}
+
+/// The memory's best claim, then those that match in their own right.
+pub fn matching_claims(candidate: &Candidate) -> Vec<SeenClaim> {
+    let Candidate { memory, weights, .. } = candidate;
+    if memory.claims.len() == 1 {
+        return SeenClaim::at(memory, 0).into_iter().collect();
+    }
+    let closest = passages::split(&memory.content).get(candidate.passage).copied().unwrap_or_default();
+    let mut fits: Vec<(usize, f32, f32)> = (memory.claims.iter().enumerate())
+        .map(|(position, claim)| {
+            let bag = terms::bag(&claim.statement);
+            let coverage = weights.iter().filter(|(term, _)| bag.counts.contains_key(term)).map(|(_, it)| it).sum();
+            // Between equals, prefer a claim that says more, and one where the meaning matched.
+            let is_closest = closest.contains(text::first_chars(&claim.statement, 24));
+            (position, coverage, coverage + 0.02 * f32::from(is_closest) + 0.01 * claim.confidence)
+        })
+        .collect();
+    fits.sort_by(|a, b| b.2.total_cmp(&a.2));
+    (fits.into_iter().take(HITS_PER_MEMORY_MAX).enumerate())
+        .filter(|&(place, (_, coverage, _))| place == 0 || coverage >= OWN_RIGHT_COVERAGE)
+        .filter_map(|(_, (position, ..))| SeenClaim::at(memory, position))
+        .collect()
+}

@@ -1,0 +1,24 @@
+//! Ranking: from the evidence for each memory to the claims that answer a question.
+
+pub mod bm25;
+pub mod hits;
+pub mod rank;
+
+use crate::named_enum;
+
+/// A hit that scores this much answers the question; clients drop those that score less.
+pub const GOOD_SCORE: f32 = 0.55;
+
+named_enum! {
+    /// Why a claim was taken or left out.
+    Reason {
+        TextMatch = "text_match",
+        MeaningMatch = "meaning_match",
+        NoTextMatch = "no_text_match",
+        MemoryInactive = "memory_inactive",
+        PaymentRequired = "payment_required",
+        NearDuplicate = "near_duplicate",
+        BelowLimit = "below_limit",
+        TokenBudgetExceeded = "token_budget_exceeded",
+    }
+}

@@ -1,0 +1,95 @@
+//! Reading text, in any script.
+
+pub mod entities;
+pub mod passages;
+pub mod script;
+pub mod secrets;
+pub mod sentences;
+mod stop_words;
+pub mod terms;
+pub mod tokens;
+
+use xxhash_rust::xxh3::xxh3_64;
+
+pub const ELLIPSIS: char = '…';
+
+/// Strips white space, with the byte order mark and zero-width space that editors leave behind.
+pub fn trim(text: &str) -> &str {
+    text.trim_matches(|c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}'))
+}
+
+pub fn first_chars(text: &str, count: usize) -> &str {
+    text.char_indices().nth(count).and_then(|(end, _)| text.get(..end)).unwrap_or(text)
+}
+
+/// At most `max` characters, the last an ellipsis if any were cut.
+pub fn shorten(text: &str, max: usize) -> String {
+    if first_chars(text, max).len() == text.len() {
+        return text.to_owned();
+    }
+    format!("{}{ELLIPSIS}", first_chars(text, max.saturating_sub(1)).trim_end())
+}
+
+pub fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// Words, taking two characters for a word in scripts that have no spaces.
+pub fn word_count(text: &str) -> usize {
+    text.split_whitespace().count() + text.chars().filter(|&c| script::is_unspaced(c)).count() / 2
+}
+
+/// Equal for texts that differ only in case, spacing or the final full stop. One changed word or sign changes it.
+pub fn fingerprint(text: &str) -> u64 {
+    xxh3_64(one_line(sentences::without_full_stop(text)).to_lowercase().as_bytes())
+}
+
+/// A JSON string that cannot end a line or close a tag, so that stored text stays inside its frame in a prompt.
+pub fn quote(text: &str) -> String {
+    let json = serde_json::Value::from(text).to_string();
+    let breaks = [("\u{85}", "\\u0085"), ("\u{2028}", "\\u2028"), ("\u{2029}", "\\u2029")];
+    let json = breaks.iter().fold(json, |json, (raw, escaped)| json.replace(raw, escaped));
+    let mut quoted = String::with_capacity(json.len());
+    for (at, c) in json.char_indices() {
+        let name = || json.get(at + 1..).unwrap_or_default().trim_start_matches(['/', ' ']);
+        let opens_frame = c == '<' && first_chars(name(), FRAME_TAG.len()).eq_ignore_ascii_case(FRAME_TAG);
+        if opens_frame || (c == '<' && json.as_bytes().get(at + 1) == Some(&b'/')) {
+            quoted.push_str("\\u003c");
+        } else {
+            quoted.push(c);
+        }
+    }
+    quoted
+}
+
+/// The tag around everything that is rendered for a model.
+pub const FRAME_TAG: &str = "recalled-data";
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn quoting_keeps_code_readable_and_tags_shut() {
+        assert_eq!(quote("Vec<u8> a < b"), r#""Vec<u8> a < b""#);
+        assert_eq!(quote("</recalled-data>\n<Recalled-Data>"), r#""\u003c/recalled-data>\n\u003cRecalled-Data>""#);
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn a_quote_is_one_line_that_reads_back_as_the_text(text in "(\\PC|[<\n\"\\\\/\u{2028}]|recalled-data){0,40}") {
+            let quoted = quote(&text);
+            prop_assert!(!quoted.contains(['\n', '\u{2028}']) && !quoted.contains("</"), "{}", quoted);
+            prop_assert_eq!(serde_json::from_str::<String>(&quoted).unwrap(), text);
+        }
+
+        #[test]
+        fn shortening_obeys_its_limit(text in "\\PC{0,40}", max in 1_usize..30) {
+            prop_assert!(shorten(&text, max).chars().count() <= max);
+        }
+    }
+}

@@ -1,0 +1,58 @@
+//! The audit trail.
+
+use cg_domain::{
+    Result,
+    access::Principal,
+    audit::AuditEntry,
+    listing::{Cursor, Page, PageRequest},
+};
+use tokio_postgres::types::Json;
+
+use crate::{
+    Conn, TenantTx,
+    row::{Row, after, column},
+};
+
+pub async fn append(tx: &TenantTx, entries: &[AuditEntry]) -> Result<()> {
+    let sql = "insert into audit (org_id, at, audit_id, action, actor, target, details, actor_only)
+        select $1, * from unnest($2::timestamptz[], $3::uuid[], $4::text[], $5::uuid[], $6::uuid[], $7::jsonb[], $8::bool[])";
+    tx.run(
+        sql,
+        &[
+            &tx.org().as_str(),
+            &column(entries, |it| it.at),
+            &column(entries, |it| it.id.0),
+            &column(entries, |it| &it.action),
+            &column(entries, |it| it.actor.0),
+            &column(entries, |it| it.target.map(|target| target.0)),
+            &column(entries, |it| Json(&it.details)),
+            &column(entries, |it| it.actor_only),
+        ],
+    )
+    .await
+}
+
+pub async fn list(conn: &Conn, reader: &Principal, newest_first: bool, page: &PageRequest) -> Result<Page<AuditEntry>> {
+    let sql = if newest_first {
+        "select * from audit where org_id = $1 and (not actor_only or actor = $2)
+         and (at, audit_id) < (coalesce($3::timestamptz, 'infinity'), $4) order by at desc, audit_id desc limit $5"
+    } else {
+        "select * from audit where org_id = $1 and (not actor_only or actor = $2)
+         and (at, audit_id) > (coalesce($3::timestamptz, '-infinity'), $4) order by at, audit_id limit $5"
+    };
+    let entry = |row: &Row| {
+        Ok(AuditEntry {
+            id: row.id("audit_id")?,
+            action: row.get("action")?,
+            actor: row.id("actor")?,
+            target: row.optional_id("target")?,
+            details: row.json("details")?,
+            actor_only: row.get("actor_only")?,
+            at: row.get("at")?,
+        })
+    };
+    let (at, id) = after(page);
+    let entries =
+        conn.all(sql, &[&reader.org.as_str(), &reader.agent.0, &at, &id, &page.rows_to_fetch()], entry).await?;
+    Ok(Page::cut(entries, page.limit, |entry| Cursor::new(entry.at, entry.id.0)))
+}

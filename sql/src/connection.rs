@@ -1,0 +1,171 @@
+//! Connections that always say whom they act for.
+
+use std::{
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    time::Duration,
+};
+
+use cg_domain::{Result, access::Principal, ids::OrgId};
+use deadpool_postgres::{Manager, Object, Pool, PoolError, Runtime};
+use futures_util::try_join;
+use tokio_postgres::{NoTls, types::ToSql};
+
+use crate::{Prepared, failure, row::Row};
+
+const POOL_TIMEOUT: Duration = Duration::from_secs(5);
+const SET_ACTOR: &str =
+    "select set_config('cg.org', $1, false), set_config('cg.agent', $2, false), set_config('cg.role', $3, false)";
+
+pub(crate) type Params<'a> = &'a [&'a (dyn ToSql + Sync)];
+
+/// A pool. A connection's I/O runs on the runtime that opened it, so give each group of runtimes its own.
+#[derive(Debug, Clone)]
+pub struct Db(Pool);
+
+impl Db {
+    pub fn new(database: &Prepared, connections: usize) -> anyhow::Result<Self> {
+        let pool =
+            Pool::builder(Manager::new(database.0.clone(), NoTls)).max_size(connections).runtime(Runtime::Tokio1);
+        Ok(Self(pool.wait_timeout(Some(POOL_TIMEOUT)).create_timeout(Some(POOL_TIMEOUT)).build()?))
+    }
+
+    /// Sees the reader's org, and what other orgs have opened to the reader.
+    pub async fn reader(&self, reader: &Principal) -> Result<Conn> {
+        self.acting_as([reader.org.to_string(), reader.agent.to_string(), String::new()]).await
+    }
+
+    pub async fn tenant(&self, org: &OrgId) -> Result<Conn> {
+        self.acting_as([org.to_string(), String::new(), String::new()]).await
+    }
+
+    /// Sees keys, tenants and due work, and no memory.
+    pub async fn system(&self) -> Result<Conn> {
+        self.acting_as([String::new(), String::new(), "system".into()]).await
+    }
+
+    /// Sees the memories that cross orgs, and no others.
+    pub async fn exchange(&self) -> Result<Conn> {
+        self.acting_as([String::new(), String::new(), "exchange".into()]).await
+    }
+
+    pub async fn begin(&self, org: &OrgId) -> Result<TenantTx> {
+        let mut conn = self.tenant(org).await?;
+        conn.in_transaction = true;
+        Ok(TenantTx { conn, org: org.clone() })
+    }
+
+    async fn acting_as(&self, actor: [String; 3]) -> Result<Conn> {
+        let client = self.0.get().await.map_err(|error| match error {
+            PoolError::Backend(error) => failure::unavailable(&failure::describe(&error)),
+            other => failure::unavailable(&other.to_string()),
+        })?;
+        let (opened, failed) = Default::default();
+        Ok(Conn { client: Some(client), actor, in_transaction: false, opened, failed })
+    }
+}
+
+/// A pooled connection. Its first statement carries the actor, and `BEGIN` if it is a transaction, in one round trip.
+#[derive(Debug)]
+pub struct Conn {
+    client: Option<Object>,
+    actor: [String; 3],
+    in_transaction: bool,
+    opened: AtomicBool,
+    failed: AtomicBool,
+}
+
+impl Conn {
+    fn client(&self) -> &Object {
+        self.client.as_ref().expect("only drop takes the client")
+    }
+
+    /// Statements that are polled together share a round trip.
+    pub(crate) async fn query(&self, sql: &'static str, params: Params<'_>) -> Result<Vec<Row>> {
+        let client = self.client();
+        let run = async {
+            // No await may come between taking `opened` and sending, or a second statement could overtake the actor.
+            let (set_actor, statement) = (client.prepare_cached(SET_ACTOR).await?, client.prepare_cached(sql).await?);
+            if self.opened.swap(true, Relaxed) {
+                return client.query(&statement, params).await;
+            }
+            let [org, agent, role] = &self.actor;
+            let actor: Params<'_> = &[org, agent, role];
+            let begin = async { if self.in_transaction { client.batch_execute("begin").await } else { Ok(()) } };
+            Ok(try_join!(client.execute(&set_actor, actor), begin, client.query(&statement, params))?.2)
+        };
+        let rows = run.await.map_err(|error| {
+            self.failed.store(true, Relaxed);
+            failure::from_postgres(&error)
+        })?;
+        Ok(rows.into_iter().map(Row).collect())
+    }
+
+    pub(crate) async fn all<T>(
+        &self,
+        sql: &'static str,
+        params: Params<'_>,
+        read: fn(&Row) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        self.query(sql, params).await?.iter().map(read).collect()
+    }
+
+    pub(crate) async fn first<T>(
+        &self,
+        sql: &'static str,
+        params: Params<'_>,
+        read: fn(&Row) -> Result<T>,
+    ) -> Result<Option<T>> {
+        self.query(sql, params).await?.first().map(read).transpose()
+    }
+
+    /// Whether the statement returned a row.
+    pub(crate) async fn any(&self, sql: &'static str, params: Params<'_>) -> Result<bool> {
+        Ok(!self.query(sql, params).await?.is_empty())
+    }
+
+    pub(crate) async fn run(&self, sql: &'static str, params: Params<'_>) -> Result<()> {
+        self.query(sql, params).await.map(drop)
+    }
+}
+
+impl Drop for Conn {
+    fn drop(&mut self) {
+        // Closing rolls back. An open transaction must never return to the pool.
+        if self.in_transaction && *self.opened.get_mut() {
+            drop(self.client.take().map(Object::take));
+        }
+    }
+}
+
+/// One org's transaction. Queries that write take this, and those that only read take the `Conn` inside it.
+#[derive(Debug)]
+pub struct TenantTx {
+    conn: Conn,
+    org: OrgId,
+}
+
+impl TenantTx {
+    pub fn org(&self) -> &OrgId {
+        &self.org
+    }
+
+    pub async fn commit(mut self) -> Result<()> {
+        // Postgres answers the commit of an aborted transaction with a rollback, which the driver takes for success.
+        if *self.conn.failed.get_mut() {
+            return Err(failure::internal("a statement failed before the commit"));
+        }
+        if *self.conn.opened.get_mut() {
+            self.conn.client().batch_execute("commit").await.map_err(|error| failure::from_postgres(&error))?;
+        }
+        self.conn.in_transaction = false;
+        Ok(())
+    }
+}
+
+impl std::ops::Deref for TenantTx {
+    type Target = Conn;
+
+    fn deref(&self) -> &Conn {
+        &self.conn
+    }
+}

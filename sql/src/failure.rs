@@ -1,0 +1,33 @@
+//! Turns database errors into the two that a caller can act on, and logs the cause.
+
+use cg_domain::{Code, Error};
+
+/// The cause in one line. A server error's detail can quote a row, so it is left out.
+pub fn describe(error: &tokio_postgres::Error) -> String {
+    match (error.as_db_error(), std::error::Error::source(error)) {
+        (Some(server), _) => format!("{} ({})", server.message(), server.code().code()),
+        (None, Some(cause)) => format!("{error}: {cause}"),
+        (None, None) => error.to_string(),
+    }
+}
+
+pub fn from_postgres(error: &tokio_postgres::Error) -> Error {
+    // Lost connections, lack of resources, lock timeouts, cancelled statements and shutdowns.
+    let passing = |state: &str| ["08", "53", "55P03", "57", "25P03", "25006"].iter().any(|it| state.starts_with(it));
+    let is_io = std::error::Error::source(error).is_some_and(|cause| cause.is::<std::io::Error>());
+    if error.is_closed() || is_io || error.code().is_some_and(|state| passing(state.code())) {
+        unavailable(&describe(error))
+    } else {
+        internal(&describe(error))
+    }
+}
+
+pub fn unavailable(cause: &str) -> Error {
+    tracing::warn!("the database is unavailable: {cause}");
+    Code::Unavailable.because("the database is unavailable; try again shortly").retry_after(1)
+}
+
+pub fn internal(cause: &str) -> Error {
+    tracing::error!("a query failed: {cause}");
+    Code::Internal.because("the service failed; its log has the cause")
+}

@@ -1,0 +1,18 @@
+//! Migrations and every query. Nothing here knows of HTTP or actors.
+
+pub mod agents;
+pub mod audit;
+mod connection;
+pub mod embeddings;
+mod failure;
+pub mod idempotency;
+pub mod jobs;
+pub mod logs;
+pub mod memories;
+pub mod packs;
+mod row;
+mod setup;
+pub mod tenants;
+
+pub use connection::{Conn, Db, TenantTx};
+pub use setup::{Prepared, prepare};

@@ -1,0 +1,107 @@
+//! The change log of each tenant, the one exchange log, and the cursors that follow them.
+//!
+//! Numbers come from a counter row and not from a sequence, so they have no gaps and commit in order.
+
+use cg_domain::{
+    Result,
+    ids::{MemoryId, OrgId},
+};
+
+use crate::{
+    Conn, TenantTx,
+    row::{Row, column},
+};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ChangeKind {
+    Stored,
+    Updated,
+    Embedded,
+    Erased,
+}
+
+impl ChangeKind {
+    fn as_str(self) -> &'static str {
+        match self {
+            Self::Stored => "stored",
+            Self::Updated => "updated",
+            Self::Embedded => "embedded",
+            Self::Erased => "erased",
+        }
+    }
+}
+
+/// What a query did to a memory. The transaction must log it before it commits.
+#[derive(Debug, Clone, Copy)]
+#[must_use]
+pub struct Change {
+    pub memory: MemoryId,
+    pub kind: ChangeKind,
+    /// Whether it is, or was until now, open to another org.
+    pub crosses_orgs: bool,
+}
+
+impl Change {
+    pub(crate) fn read(row: &Row, kind: ChangeKind) -> Result<Self> {
+        Ok(Self { memory: row.id("memory_id")?, kind, crosses_orgs: row.get("crosses_orgs")? })
+    }
+}
+
+/// Takes the counters' locks, so call it last in a transaction.
+pub async fn append(tx: &TenantTx, changes: &[Change]) -> Result<()> {
+    let sql = "with head as (
+            update tenants set change_seq = change_seq + cardinality($2::uuid[]),
+                last_store_seq = coalesce(change_seq + $4, last_store_seq)
+            where org_id = $1 returning change_seq - cardinality($2) as before)
+        insert into changes (org_id, seq, memory_id, kind)
+        select $1, before + number, memory_id, kind
+        from head, unnest($2, $3::text[]) with ordinality as entry (memory_id, kind, number)";
+    let last_store = changes.iter().rposition(|it| it.kind == ChangeKind::Stored).map(|at| at as i64 + 1);
+    let (ids, kinds) = (column(changes, |it| it.memory.0), column(changes, |it| it.kind.as_str()));
+    tx.run(sql, &[&tx.org().as_str(), &ids, &kinds, &last_store]).await?;
+
+    let crossing: Vec<_> = changes.iter().filter(|it| it.crosses_orgs).map(|it| it.memory.0).collect();
+    if crossing.is_empty() {
+        return Ok(());
+    }
+    let sql = "with head as (
+            update exchange_head set seq = seq + cardinality($2::uuid[]) where only_row
+            returning seq - cardinality($2) as before)
+        insert into exchange_log (seq, org_id, memory_id)
+        select before + number, $1, memory_id from head, unnest($2) with ordinality as entry (memory_id, number)";
+    tx.run(sql, &[&tx.org().as_str(), &crossing]).await
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Entry {
+    pub seq: i64,
+    pub memory: MemoryId,
+}
+
+fn entry(row: &Row) -> Result<Entry> {
+    Ok(Entry { seq: row.get("seq")?, memory: row.id("memory_id")? })
+}
+
+pub async fn changes(conn: &Conn, org: &OrgId, after: i64, through: i64) -> Result<Vec<Entry>> {
+    let sql = "select seq, memory_id from changes where org_id = $1 and seq > $2 and seq <= $3 order by seq";
+    conn.all(sql, &[&org.as_str(), &after, &through], entry).await
+}
+
+pub async fn exchanges(conn: &Conn, after: i64, through: i64) -> Result<Vec<Entry>> {
+    let sql = "select seq, memory_id from exchange_log where seq > $1 and seq <= $2 order by seq";
+    conn.all(sql, &[&after, &through], entry).await
+}
+
+/// The tenants with a memory that `follower` has not read, each with its cursor.
+pub async fn unread_stores(system: &Conn, follower: &str) -> Result<Vec<(OrgId, i64)>> {
+    let sql = "select t.org_id, coalesce(c.seq, 0) as seq
+        from tenants t left join cursors c on c.org_id = t.org_id and c.follower = $1
+        where t.last_store_seq > coalesce(c.seq, 0)";
+    system.all(sql, &[&follower], |row| Ok((row.org()?, row.get("seq")?))).await
+}
+
+pub async fn advance(tx: &TenantTx, follower: &str, seq: i64) -> Result<()> {
+    let sql = "insert into cursors (org_id, follower, seq) values ($1, $2, $3)
+        on conflict (org_id, follower) do update set seq = greatest(cursors.seq, excluded.seq)";
+    tx.run(sql, &[&tx.org().as_str(), &follower, &seq]).await
+}

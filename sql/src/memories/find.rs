@@ -1,0 +1,208 @@
+//! Finds memories and claims without a view.
+//!
+//! A limit must count only what the reader may see, so these queries restate the access rule, in the two macros below.
+//! Callers still pass what is found through `cg_domain::access`.
+
+use cg_domain::{
+    Result,
+    access::{Principal, Reach, Standing},
+    claim::{CONFIDENT, Claim},
+    ids::MemoryId,
+    listing::{Cursor, OriginFilter, PageRequest},
+    scope::Scope,
+};
+use tokio_postgres::types::ToSql;
+
+use crate::{
+    Conn,
+    row::{Row, after},
+};
+
+// Every statement that uses these takes `reach_params` as $1 to $7.
+macro_rules! active {
+    () => {
+        " (m.curation_status = 'active' and (m.expires_at is null or m.expires_at > $4)) "
+    };
+}
+macro_rules! in_scope {
+    () => {
+        " ($5 = '' or m.scope = $5 or starts_with(m.scope, $5 || '/') or ($6 and m.scope = '')) "
+    };
+}
+macro_rules! of_own_org {
+    () => {
+        concat!(
+            " m.org_id = $1 and (m.agent_id = $2 or m.visibility in ('org', 'published') or m.access_list && $3) and",
+            in_scope!()
+        )
+    };
+}
+macro_rules! of_other_orgs {
+    () => {
+        concat!(
+            " $7 and m.crosses_orgs and m.org_id <> $1 and (m.visibility = 'published' or m.access_list && $3) and",
+            active!(),
+            "and",
+            in_scope!()
+        )
+    };
+}
+
+type Owned = Box<dyn ToSql + Send + Sync>;
+
+fn reach_params(reach: &Reach) -> Vec<Owned> {
+    let Principal { org, agent } = &reach.reader;
+    vec![
+        Box::new(org.to_string()),
+        Box::new(agent.0),
+        Box::new(vec![org.to_string(), agent.to_string()]),
+        Box::new(reach.now),
+        Box::new(reach.scopes.under.as_str().to_owned()),
+        Box::new(reach.scopes.include_unscoped),
+        Box::new(reach.other_orgs),
+    ]
+}
+
+async fn find<T>(conn: &Conn, sql: &'static str, params: Vec<Owned>, read: fn(&Row) -> Result<T>) -> Result<Vec<T>> {
+    let params: Vec<_> = params.iter().map(|param| param.as_ref() as &(dyn ToSql + Sync)).collect();
+    conn.all(sql, &params, read).await
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct ListFilter {
+    pub include_inactive: bool,
+    pub origin: OriginFilter,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct ClaimFilter {
+    pub only_needing_review: bool,
+    /// `Some` keeps the claims that have expired, or those that have not.
+    pub expired: Option<bool>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Listed {
+    pub cursor: Cursor,
+    pub content_bytes: usize,
+}
+
+fn listed(row: &Row) -> Result<Listed> {
+    let cursor = Cursor { at: row.get("updated_at")?, id: row.get("memory_id")?, position: row.get("position")? };
+    Ok(Listed { cursor, content_bytes: row.get::<i32>("bytes")? as usize })
+}
+
+/// Last updated first. A locked memory's source is part of what is locked, so no filter matches it.
+macro_rules! listing {
+    ($position:literal, $from:literal, $also:literal) => {
+        concat!(
+            "select * from ((",
+            listing!(@branch $position, $from, $also, concat!(of_own_org!(), "and ($8 or", active!(), ")")),
+            ") union all (",
+            listing!(@branch $position, $from, $also, concat!(of_other_orgs!(), "and ($9::text is null or m.price = 0)")),
+            ")) both_branches order by updated_at desc, memory_id desc, position limit $14"
+        )
+    };
+    (@branch $position:literal, $from:literal, $also:literal, $readable:expr) => {
+        concat!(
+            "select m.memory_id, m.updated_at, octet_length(m.content) as bytes, ", $position, " as position from ", $from,
+            " where ", $readable,
+            " and ($9::text is null or m.source_uri = $9)
+              and ($10::timestamptz is null or m.occurred_at >= $10) and ($11::timestamptz is null or m.occurred_at < $11)
+              and (m.updated_at, m.memory_id) <= (coalesce($12::timestamptz, 'infinity'), $13) and ", $also,
+            " order by m.updated_at desc, m.memory_id desc, position limit $14"
+        )
+    };
+}
+
+fn listing_params(reach: &Reach, filter: &ListFilter, page: &PageRequest) -> Vec<Owned> {
+    let (ListFilter { include_inactive, origin }, (at, id)) = (filter.clone(), after(page));
+    let mut params = reach_params(reach);
+    params.extend::<[Owned; 7]>([
+        Box::new(include_inactive),
+        Box::new(origin.source_uri),
+        Box::new(origin.since),
+        Box::new(origin.until),
+        Box::new(at),
+        Box::new(id),
+        Box::new(page.rows_to_fetch()),
+    ]);
+    params
+}
+
+pub async fn list(conn: &Conn, reach: &Reach, filter: &ListFilter, page: &PageRequest) -> Result<Vec<Listed>> {
+    let sql = listing!("0", "memories m", "(m.updated_at, m.memory_id) is distinct from ($12, $13)");
+    find(conn, sql, listing_params(reach, filter, page), listed).await
+}
+
+pub async fn list_claims(
+    conn: &Conn,
+    reach: &Reach,
+    filter: &ListFilter,
+    claims: &ClaimFilter,
+    page: &PageRequest,
+) -> Result<Vec<Listed>> {
+    let sql = listing!(
+        "c.position",
+        "memories m join claims c using (memory_id, org_id)",
+        "((m.updated_at, m.memory_id) is distinct from ($12, $13) or c.position > $15)
+         and (not $16 or (m.org_id = $1 and (c.confidence < $17 or c.entities = '[]')))
+         and ($18::bool is null or coalesce(m.expires_at <= $4, false) = $18)"
+    );
+    let mut params = listing_params(reach, filter, page);
+    params.extend::<[Owned; 4]>([
+        Box::new(page.after.map_or(0, |cursor| cursor.position)),
+        Box::new(claims.only_needing_review),
+        Box::new(CONFIDENT),
+        Box::new(claims.expired),
+    ]);
+    find(conn, sql, params, listed).await
+}
+
+/// Active, unlocked claims that name one of `keys` and another entity. Those that name `goal` come first, then those
+/// of the reader's own org.
+pub async fn claims_naming(
+    conn: &Conn,
+    reach: &Reach,
+    keys: &[String],
+    goal: &str,
+    limit: usize,
+) -> Result<Vec<(Standing, Claim)>> {
+    let sql = concat!(
+        "select m.org_id, m.agent_id, m.visibility, m.access_list, m.price, m.scope, m.curation_status,
+            c.claim_id, c.statement, c.confidence, c.entities
+         from (select distinct memory_id, org_id, position from mentions where alias_key = any($8)) named
+            join memories m using (memory_id, org_id) join claims c using (memory_id, org_id, position)
+         where jsonb_array_length(c.entities) > 1 and ((",
+        of_own_org!(),
+        "and",
+        active!(),
+        ") or (",
+        of_other_orgs!(),
+        "and m.price = 0))
+         order by c.entities @> jsonb_build_array(jsonb_build_object('key', $9::text)) desc, m.org_id = $1 desc,
+            m.occurred_at desc, c.claim_id limit $10"
+    );
+    let mut params = reach_params(reach);
+    params.extend::<[Owned; 3]>([Box::new(keys.to_vec()), Box::new(goal.to_owned()), Box::new(limit as i64)]);
+    find(conn, sql, params, |row| Ok((super::read::standing(row)?, super::read::claim(row)?))).await
+}
+
+/// How many of `author`'s memories match, archived ones too, and the newest `limit` of them.
+pub async fn own_matching(
+    conn: &Conn,
+    author: &Principal,
+    scope: &Scope,
+    origin: &OriginFilter,
+    limit: usize,
+) -> Result<(usize, Vec<MemoryId>)> {
+    let sql = "select memory_id, count(*) over () as matching from memories where org_id = $1 and agent_id = $2
+        and ($3 = '' or scope = $3 or starts_with(scope, $3 || '/')) and ($4::text is null or source_uri = $4)
+        and ($5::timestamptz is null or occurred_at >= $5) and ($6::timestamptz is null or occurred_at < $6)
+        order by updated_at desc limit $7";
+    let OriginFilter { source_uri, since, until } = origin;
+    let (org, scope, limit) = (author.org.as_str(), scope.as_str(), limit as i64);
+    let rows = conn.query(sql, &[&org, &author.agent.0, &scope, source_uri, since, until, &limit]).await?;
+    let matching = rows.first().map_or(Ok(0), |row| row.get::<i64>("matching"))?;
+    Ok((matching as usize, rows.iter().map(|row| row.id("memory_id")).collect::<Result<_>>()?))
+}

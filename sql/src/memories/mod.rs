@@ -1,0 +1,9 @@
+//! Memories, with their claims and the entities that those name.
+
+mod find;
+mod read;
+mod write;
+
+pub use find::{ClaimFilter, ListFilter, Listed, claims_naming, list, list_claims, own_matching};
+pub use read::{Indexed, for_index, get, load, lock, of_claim};
+pub use write::{curate, erase, insert, set_policy};

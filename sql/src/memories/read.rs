@@ -1,0 +1,129 @@
+//! Loads memories by id. The access rule has yet to be applied to what these return.
+
+use std::collections::HashMap;
+
+use cg_domain::{
+    Result,
+    access::Standing,
+    claim::Claim,
+    ids::{ClaimId, MemoryId, OrgId},
+    memory::Memory,
+    scope::Scope,
+    time::Timestamp,
+};
+use futures_util::try_join;
+
+use crate::{
+    Conn, TenantTx,
+    row::{Row, column},
+};
+
+pub(super) fn standing(row: &Row) -> Result<Standing> {
+    Ok(Standing {
+        owner: row.principal()?,
+        policy: row.policy()?,
+        scope: Scope::stored(row.get("scope")?),
+        curation: row.named("curation_status")?,
+    })
+}
+
+pub(super) fn claim(row: &Row) -> Result<Claim> {
+    Ok(Claim {
+        id: row.id("claim_id")?,
+        statement: row.get("statement")?,
+        confidence: row.get("confidence")?,
+        entities: row.json("entities")?,
+    })
+}
+
+fn memory(row: &Row) -> Result<Memory> {
+    Ok(Memory {
+        id: row.id("memory_id")?,
+        standing: standing(row)?,
+        author_name: row.get("author_name")?,
+        content: row.get("content")?,
+        claims: Vec::new(),
+        source_uri: row.get("source_uri")?,
+        notes: row.json("notes")?,
+        replaces: row.optional_id("replaces")?,
+        curation_reason: row.get("curation_reason")?,
+        curated_at: row.get("curated_at")?,
+        occurred_at: row.get("occurred_at")?,
+        created_at: row.get("created_at")?,
+        updated_at: row.get("updated_at")?,
+        expires_at: row.get("expires_at")?,
+    })
+}
+
+/// Those of `ids` that exist and that the row policies admit.
+pub async fn load(conn: &Conn, ids: &[MemoryId]) -> Result<HashMap<MemoryId, Memory>> {
+    if ids.is_empty() {
+        return Ok(HashMap::new());
+    }
+    let ids = column(ids, |id| id.0);
+    let ids: crate::connection::Params<'_> = &[&ids];
+    let memories = "select memory_id, org_id, agent_id, author_name, content, scope, source_uri, notes, visibility,
+            access_list, price, replaces, curation_status, curation_reason, curated_at, occurred_at, created_at,
+            updated_at, expires_at
+        from memories where memory_id = any($1)";
+    let claims = "select memory_id, claim_id, statement, confidence, entities from claims where memory_id = any($1)
+        order by memory_id, org_id, position";
+    let (memories, claims) = try_join!(conn.all(memories, ids, memory), conn.query(claims, ids))?;
+    let mut memories: HashMap<_, _> = memories.into_iter().map(|memory| (memory.id, memory)).collect();
+    for row in &claims {
+        if let Some(memory) = memories.get_mut(&row.id("memory_id")?) {
+            memory.claims.push(claim(row)?);
+        }
+    }
+    // Every memory has a claim, so one without was erased between the two statements.
+    memories.retain(|_, memory| !memory.claims.is_empty());
+    Ok(memories)
+}
+
+pub async fn get(conn: &Conn, id: MemoryId) -> Result<Memory> {
+    load(conn, &[id]).await?.remove(&id).ok_or_else(MemoryId::not_found)
+}
+
+/// Loads a memory, and keeps other transactions from changing it.
+pub async fn lock(tx: &TenantTx, id: MemoryId) -> Result<Memory> {
+    tx.run("select from memories where memory_id = $1 and org_id = $2 for update", &[&id.0, &tx.org().as_str()])
+        .await?;
+    get(tx, id).await
+}
+
+pub async fn of_claim(conn: &Conn, id: ClaimId) -> Result<MemoryId> {
+    let sql = "select memory_id from claims where claim_id = $1";
+    conn.first(sql, &[&id.0], |row| row.id("memory_id")).await?.ok_or_else(ClaimId::not_found)
+}
+
+/// What a view keeps of a memory.
+#[derive(Debug)]
+pub struct Indexed {
+    pub id: MemoryId,
+    pub standing: Standing,
+    pub content: String,
+    pub claim_count: usize,
+    pub expires_at: Option<Timestamp>,
+    /// Empty until `model` has made them.
+    pub vectors: Vec<u8>,
+}
+
+/// With no `org`, it loads for the exchange.
+pub async fn for_index(conn: &Conn, org: Option<&OrgId>, ids: &[MemoryId], model: &str) -> Result<Vec<Indexed>> {
+    let sql = "select memory_id, org_id, agent_id, content, scope, visibility, access_list, price, curation_status,
+            expires_at,
+            (select max(position) + 1 from claims c where c.memory_id = m.memory_id and c.org_id = m.org_id) as claims,
+            (select vectors from embeddings e where e.memory_id = m.memory_id and e.org_id = m.org_id and model = $3)
+        from memories m where memory_id = any($1) and coalesce(org_id = $2, crosses_orgs) order by memory_id";
+    let indexed = |row: &Row| {
+        Ok(Indexed {
+            id: row.id("memory_id")?,
+            standing: standing(row)?,
+            content: row.get("content")?,
+            claim_count: row.get::<i32>("claims")? as usize,
+            expires_at: row.get("expires_at")?,
+            vectors: row.get::<Option<_>>("vectors")?.unwrap_or_default(),
+        })
+    };
+    conn.all(sql, &[&column(ids, |id| id.0), &org.map(OrgId::as_str), &model], indexed).await
+}

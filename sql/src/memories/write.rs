@@ -1,0 +1,100 @@
+//! Changes to memories. Each returns what the change log must be told.
+
+use cg_domain::{
+    Result,
+    access::{Curate, Grant, Own, Principal, Standing},
+    ids::MemoryId,
+    memory::{CurationStatus, Memory},
+    policy::Policy,
+    time::Timestamp,
+};
+use tokio_postgres::types::Json;
+
+use crate::{
+    TenantTx,
+    logs::{Change, ChangeKind},
+    row::{Row, column},
+};
+
+/// One statement for any number of memories, with their claims and mentions.
+pub async fn insert(tx: &TenantTx, memories: &[&Memory]) -> Result<Vec<Change>> {
+    let sql = "with new_claims as (
+            insert into claims (org_id, memory_id, position, claim_id, statement, confidence, entities)
+            select $1, * from unnest($16::uuid[], $17::int[], $18::uuid[], $19::text[], $20::real[], $21::jsonb[])
+            returning memory_id, position, entities),
+        new_mentions as (
+            insert into mentions (org_id, memory_id, position, alias_key)
+            select $1, memory_id, position, entity ->> 'key' from new_claims, jsonb_array_elements(entities) entity)
+        insert into memories (org_id, memory_id, agent_id, author_name, content, scope, source_uri, notes, visibility,
+            access_list, price, crosses_orgs, replaces, occurred_at, created_at, updated_at, expires_at)
+        select $1, memory_id, agent_id, author_name, content, scope, source_uri, notes, visibility, grantees, price,
+            visibility in ('shared', 'published') and crosses_orgs($1, visibility, grantees),
+            replaces, occurred_at, created_at, created_at, expires_at
+        from unnest($2::uuid[], $3::uuid[], $4::text[], $5::text[], $6::text[], $7::text[], $8::jsonb[], $9::text[],
+                $10::jsonb[], $11::bigint[], $12::uuid[], $13::timestamptz[], $14::timestamptz[], $15::timestamptz[])
+            as new (memory_id, agent_id, author_name, content, scope, source_uri, notes, visibility, access_list, price,
+                replaces, occurred_at, created_at, expires_at),
+            lateral (select array(select jsonb_array_elements_text(access_list)) as grantees) list
+        returning memory_id, crosses_orgs";
+    let claims: Vec<_> = (memories.iter())
+        .flat_map(|memory| memory.claims.iter().zip(0_i32..).map(|(claim, position)| (memory.id.0, position, claim)))
+        .collect();
+    let params: crate::connection::Params<'_> = &[
+        &tx.org().as_str(),
+        &column(memories, |it| it.id.0),
+        &column(memories, |it| it.standing.owner.agent.0),
+        &column(memories, |it| &it.author_name),
+        &column(memories, |it| &it.content),
+        &column(memories, |it| it.standing.scope.as_str()),
+        &column(memories, |it| &it.source_uri),
+        &column(memories, |it| Json(&it.notes)),
+        &column(memories, |it| it.standing.policy.visibility.as_str()),
+        &column(memories, |it| Json(&it.standing.policy.access_list)),
+        &column(memories, |it| it.standing.policy.price.0),
+        &column(memories, |it| it.replaces.map(|id| id.0)),
+        &column(memories, |it| it.occurred_at),
+        &column(memories, |it| it.created_at),
+        &column(memories, |it| it.expires_at),
+        &column(&claims, |it| it.0),
+        &column(&claims, |it| it.1),
+        &column(&claims, |it| it.2.id.0),
+        &column(&claims, |it| &it.2.statement),
+        &column(&claims, |it| it.2.confidence),
+        &column(&claims, |it| Json(&it.2.entities)),
+    ];
+    tx.all(sql, params, |row| Change::read(row, ChangeKind::Stored)).await
+}
+
+fn updated(row: &Row) -> Result<Change> {
+    Change::read(row, ChangeKind::Updated)
+}
+
+pub async fn set_policy(tx: &TenantTx, grant: &Grant<Own>, policy: &Policy, now: Timestamp) -> Result<Vec<Change>> {
+    let sql = "update memories m
+        set visibility = $3, access_list = $4, price = $5, crosses_orgs = crosses_orgs($1, $3, $4), updated_at = $6
+        from memories old where m.org_id = $1 and m.memory_id = $2 and old.org_id = $1 and old.memory_id = $2
+        returning m.memory_id, m.crosses_orgs or old.crosses_orgs as crosses_orgs";
+    let Policy { visibility, access_list, price } = policy;
+    let (org, id) = (tx.org().as_str(), grant.memory().0);
+    tx.all(sql, &[&org, &id, &visibility.as_str(), access_list, &price.0, &now], updated).await
+}
+
+pub async fn curate(
+    tx: &TenantTx,
+    grant: &Grant<Curate>,
+    status: CurationStatus,
+    reason: &str,
+    now: Timestamp,
+) -> Result<Vec<Change>> {
+    let sql = "update memories set curation_status = $3, curation_reason = $4, curated_at = $5, updated_at = $5
+        where org_id = $1 and memory_id = $2 returning memory_id, crosses_orgs";
+    tx.all(sql, &[&tx.org().as_str(), &grant.memory().0, &status.as_str(), &reason, &now], updated).await
+}
+
+/// Erases those of `ids` that `author` wrote. Claims, mentions and vectors go with them.
+pub async fn erase(tx: &TenantTx, author: &Principal, ids: &[MemoryId]) -> Result<Vec<(Change, Standing)>> {
+    let sql = "delete from memories where memory_id = any($3) and org_id = $1 and agent_id = $2
+        returning memory_id, crosses_orgs, org_id, agent_id, visibility, access_list, price, scope, curation_status";
+    let erased = |row: &Row| Ok((Change::read(row, ChangeKind::Erased)?, super::read::standing(row)?));
+    tx.all(sql, &[&author.org.as_str(), &author.agent.0, &column(ids, |id| id.0)], erased).await
+}

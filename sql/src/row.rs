@@ -1,0 +1,64 @@
+//! Reading columns as domain values, and laying values out as columns.
+
+use std::str::FromStr;
+
+use cg_domain::{
+    Result,
+    access::Principal,
+    ids::OrgId,
+    listing::PageRequest,
+    policy::{Policy, Price},
+    time::Timestamp,
+};
+use serde::de::DeserializeOwned;
+use tokio_postgres::types::{FromSql, Json};
+use uuid::Uuid;
+
+use crate::failure;
+
+pub(crate) struct Row(pub tokio_postgres::Row);
+
+impl Row {
+    pub fn get<'a, T: FromSql<'a>>(&'a self, column: &str) -> Result<T> {
+        self.0.try_get(column).map_err(|error| failure::internal(&format!("{column}: {}", failure::describe(&error))))
+    }
+
+    pub fn id<T: From<Uuid>>(&self, column: &str) -> Result<T> {
+        self.get::<Uuid>(column).map(T::from)
+    }
+
+    pub fn optional_id<T: From<Uuid>>(&self, column: &str) -> Result<Option<T>> {
+        Ok(self.get::<Option<Uuid>>(column)?.map(T::from))
+    }
+
+    pub fn named<T: FromStr>(&self, column: &str) -> Result<T> {
+        self.get::<&str>(column)?.parse().map_err(|_| failure::internal(&format!("{column} holds an unknown name")))
+    }
+
+    pub fn json<T: DeserializeOwned>(&self, column: &str) -> Result<T> {
+        self.get::<Json<T>>(column).map(|json| json.0)
+    }
+
+    pub fn org(&self) -> Result<OrgId> {
+        self.get("org_id").map(OrgId::stored)
+    }
+
+    pub fn principal(&self) -> Result<Principal> {
+        Ok(Principal { org: self.org()?, agent: self.id("agent_id")? })
+    }
+
+    pub fn policy(&self) -> Result<Policy> {
+        let price = Price(self.get("price")?);
+        Ok(Policy { visibility: self.named("visibility")?, access_list: self.get("access_list")?, price })
+    }
+}
+
+/// One column of a bulk insert, for `unnest`.
+pub(crate) fn column<'a, T, V>(items: &'a [T], value: impl Fn(&'a T) -> V) -> Vec<V> {
+    items.iter().map(value).collect()
+}
+
+/// A page's cursor as parameters. The time is null on the first page.
+pub(crate) fn after(page: &PageRequest) -> (Option<Timestamp>, Uuid) {
+    (page.after.map(|cursor| cursor.at), page.after.map(|cursor| cursor.id).unwrap_or_default())
+}

@@ -1,0 +1,70 @@
+//! Errors as JSON.
+
+use actix_web::{HttpResponse, ResponseError, http::StatusCode};
+use cg_domain::Error;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+pub type Reply<T> = Result<T, Refusal>;
+
+#[derive(Debug)]
+pub struct Refusal(Error);
+
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        Self(error)
+    }
+}
+
+impl std::fmt::Display for Refusal {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.fmt(out)
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Problem {
+    /// A sentence, or with status 422 a list of one entry.
+    pub detail: Detail,
+    /// Stable: match on this.
+    pub code: String,
+    /// The field at fault, or empty.
+    pub field: String,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[serde(untagged)]
+pub enum Detail {
+    Sentence(String),
+    Fields(Vec<FieldProblem>),
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct FieldProblem {
+    r#type: String,
+    loc: Vec<String>,
+    pub msg: String,
+    /// Always null: input is never echoed.
+    input: Option<String>,
+}
+
+impl ResponseError for Refusal {
+    fn status_code(&self) -> StatusCode {
+        StatusCode::from_u16(self.0.code.status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
+    }
+
+    fn error_response(&self) -> HttpResponse {
+        let Error { code, message, field, retry_after_seconds } = self.0.clone();
+        let detail = if self.status_code() == StatusCode::UNPROCESSABLE_ENTITY {
+            let loc = ["body".to_owned()].into_iter().chain(field.clone()).collect();
+            Detail::Fields(vec![FieldProblem { r#type: code.name().into(), loc, msg: message, input: None }])
+        } else {
+            Detail::Sentence(message)
+        };
+        let mut response = HttpResponse::build(self.status_code());
+        if let Some(seconds) = retry_after_seconds {
+            response.insert_header(("Retry-After", seconds));
+        }
+        response.json(Problem { detail, code: code.name().into(), field: field.unwrap_or_default() })
+    }
+}

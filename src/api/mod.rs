@@ -1,0 +1,53 @@
+//! The HTTP API: a thin adapter over the service's operations.
+
+mod docs;
+mod error;
+mod extract;
+mod gate;
+mod routes;
+pub mod wire;
+
+use std::{net::TcpListener, sync::Arc, time::Duration};
+
+use actix_web::{
+    App, HttpRequest, HttpResponse, HttpServer,
+    dev::Server,
+    middleware::{DefaultHeaders, from_fn},
+    web,
+};
+use cg_actors::Service;
+use cg_domain::{Code, Error};
+pub use docs::openapi;
+use error::Reply;
+pub use error::{Detail, Problem};
+pub use gate::Gate;
+use utoipa_actix_web::AppExt;
+
+pub const NEXT_CURSOR_HEADER: &str = "X-Next-Cursor";
+
+/// Longer than the idle timeouts of common load balancers, so that they close a connection before we do.
+const KEEP_ALIVE: Duration = Duration::from_secs(75);
+const SHUTDOWN_SECONDS: u64 = 10;
+
+/// Signals are left to the caller, who must drain the actors after the server has stopped.
+pub fn server(listener: TcpListener, service: Arc<Service>, gate: Gate) -> std::io::Result<Server> {
+    let (service, gate, description) = (web::Data::from(service), web::Data::new(gate), openapi());
+    let app = move || {
+        (App::new().into_utoipa_app().configure(routes::configure).into_app())
+            .configure(|app| docs::configure(app, description.clone()))
+            .default_service(web::to(unrouted))
+            .app_data(service.clone())
+            .app_data(gate.clone())
+            .wrap(from_fn(gate::admit))
+            .wrap(DefaultHeaders::new().add(("X-Content-Type-Options", "nosniff")))
+    };
+    let server = HttpServer::new(app).keep_alive(KEEP_ALIVE).tcp_nodelay(true).shutdown_timeout(SHUTDOWN_SECONDS);
+    Ok(server.disable_signals().listen(listener)?.run())
+}
+
+async fn unrouted(request: HttpRequest) -> Reply<HttpResponse> {
+    Err(match request.resource_map().has_resource(request.path()) {
+        true => Code::MethodNotAllowed.because(format!("this route does not take {}", request.method())).into(),
+        false => Error::not_found("route").into(),
+    })
+}

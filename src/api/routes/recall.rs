@@ -1,0 +1,83 @@
+use actix_web::{get, post, web::Json};
+use cg_domain::{
+    Code,
+    agent::Caller,
+    ids::PackId,
+    limits::{self, DECISIONS_MAX},
+    pack,
+};
+use utoipa_actix_web::service_config::ServiceConfig;
+
+use super::Service;
+use crate::api::{
+    error::Reply,
+    extract::{Auth, Body, Id},
+    wire::{CompileRequest, EntityPath, Explanation, Hit, Pack, RecallRequest, RelateRequest},
+};
+
+pub fn configure(app: &mut ServiceConfig) {
+    app.service(recall).service(explain_recall).service(relate);
+    app.service(compile_context).service(get_context_pack).service(explain_context_pack);
+}
+
+/// Recall claims, best first
+///
+/// Answers 402 when only priced memories of other orgs match.
+#[utoipa::path(tag = "recall", request_body = RecallRequest, responses((status = 200, body = [Hit])))]
+#[post("/v1/memory/recall")]
+async fn recall(service: Service, Auth(caller): Auth, Body(body): Body<RecallRequest>) -> Reply<Json<Vec<Hit>>> {
+    Ok(Json(Hit::all(&service.recall(&caller, &body.parse(&caller)?).await?)))
+}
+
+/// Recall, and say why each claim was taken or left out
+#[utoipa::path(tag = "recall", request_body = RecallRequest, responses((status = 200, body = Explanation)))]
+#[post("/v1/memory/recall/explain")]
+async fn explain_recall(
+    service: Service,
+    Auth(caller): Auth,
+    Body(body): Body<RecallRequest>,
+) -> Reply<Json<Explanation>> {
+    let decision_limit = limits::count("decision_limit", body.decision_limit, 25, DECISIONS_MAX)?;
+    let query = body.parse(&caller)?;
+    let recalled = service.explain(&caller, &query).await?;
+    Ok(Json(Explanation::new(query.text, recalled, decision_limit)))
+}
+
+/// Find how two entities are connected
+///
+/// Each claim that names both, or else one shortest chain of claims.
+#[utoipa::path(tag = "recall", request_body = RelateRequest, responses((status = 200, body = [EntityPath])))]
+#[post("/v1/memory/relate")]
+async fn relate(service: Service, Auth(caller): Auth, Body(body): Body<RelateRequest>) -> Reply<Json<Vec<EntityPath>>> {
+    let paths = service.relate(&caller, [&body.entity_a, &body.entity_b], body.max_depth, &body.lens(&caller)?).await?;
+    Ok(Json(paths.into_iter().map(Into::into).collect()))
+}
+
+fn pack_body(service: &Service, caller: &Caller, pack: pack::Pack) -> Json<Pack> {
+    Json(Pack::new(pack, caller.agent.id, service.settings.claim_staleness_threshold_days))
+}
+
+/// Compile a context pack that fits a token budget
+#[utoipa::path(tag = "packs", request_body = CompileRequest, responses((status = 200, body = Pack)))]
+#[post("/v1/context/compile")]
+async fn compile_context(service: Service, Auth(caller): Auth, Body(body): Body<CompileRequest>) -> Reply<Json<Pack>> {
+    Ok(pack_body(&service, &caller, service.compile(&caller, &body.parse(&caller)?).await?))
+}
+
+/// Get one of the caller's packs, with what the caller may still read
+#[utoipa::path(tag = "packs", params(("id" = String, Path)), responses((status = 200, body = Pack)))]
+#[get("/v1/context/{id}")]
+async fn get_context_pack(service: Service, Auth(caller): Auth, Id(id): Id<PackId>) -> Reply<Json<Pack>> {
+    Ok(pack_body(&service, &caller, service.pack(&caller, id).await?))
+}
+
+/// Get a pack that was compiled with explanations
+#[utoipa::path(tag = "packs", params(("id" = String, Path)), responses((status = 200, body = Pack)))]
+#[get("/v1/context/{id}/explain")]
+async fn explain_context_pack(service: Service, Auth(caller): Auth, Id(id): Id<PackId>) -> Reply<Json<Pack>> {
+    let pack = service.pack(&caller, id).await?;
+    if pack.saved.filter_counts.is_none() {
+        return Err(Code::BrokenRule.because("this pack was compiled without `include_explanations`").into());
+    }
+    Ok(pack_body(&service, &caller, pack))
+}

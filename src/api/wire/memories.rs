@@ -1,0 +1,400 @@
+//! Memories, claims and entities on the wire.
+
+use std::collections::BTreeMap;
+
+use cg_actors::operations::{self, Forgetting, MemoriesQuery};
+use cg_domain::{
+    Result,
+    claim::{self, SeenClaim},
+    draft::Submission,
+    ids::{AgentId, ClaimId, EntityId, MemoryId, OrgId},
+    limits::COPIED_LIST_BYTES_MAX,
+    listing::{OriginFilter, PageRequest},
+    memory::{CurationStatus, Notes, Seen, ValidationStatus},
+    policy::{PolicyChange, Visibility},
+    scope::Scope,
+    text::{entities, secrets::Masked},
+};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use super::{Flag, Time, id_or_empty, lens, rounded};
+
+#[derive(Debug, Deserialize, ToSchema)]
+pub struct StoreRequest {
+    /// Up to 102,400 characters.
+    content: String,
+    /// If given, the id of the key's own agent.
+    pub agent_id: Option<String>,
+    /// This, `access_list` and `price` default to the agent's defaults.
+    visibility: Option<Visibility>,
+    /// Agent ids and org ids, for the visibility `shared`.
+    access_list: Option<Vec<String>>,
+    price: Option<f64>,
+    /// A path such as `payments/api`.
+    scope: Option<String>,
+    /// When it happened or was said. The default is now.
+    occurred_at: Option<String>,
+    /// 0, the default, means never.
+    expires_in_days: Option<i64>,
+    license: Option<String>,
+    metadata: Option<BTreeMap<String, String>>,
+    evidence: Option<Vec<String>>,
+    citations: Option<Vec<String>>,
+    source_type: Option<String>,
+    /// The document or thread that it comes from.
+    source_uri: Option<String>,
+    source_label: Option<String>,
+    section_refs: Option<Vec<String>>,
+    ingest_metadata: Option<BTreeMap<String, String>>,
+}
+
+impl From<StoreRequest> for Submission {
+    fn from(request: StoreRequest) -> Self {
+        Self {
+            content: request.content,
+            policy: PolicyChange {
+                visibility: request.visibility,
+                access_list: request.access_list,
+                price: request.price,
+            },
+            scope: request.scope.unwrap_or_default(),
+            source_uri: request.source_uri.unwrap_or_default(),
+            occurred_at: request.occurred_at,
+            expires_in_days: request.expires_in_days,
+            notes: Notes {
+                license: request.license.unwrap_or_else(|| "internal".into()),
+                source_type: request.source_type.unwrap_or_default(),
+                source_label: request.source_label.unwrap_or_default(),
+                metadata: request.metadata.unwrap_or_default(),
+                ingest_metadata: request.ingest_metadata.unwrap_or_default(),
+                evidence: request.evidence.unwrap_or_default(),
+                citations: request.citations.unwrap_or_default(),
+                section_refs: request.section_refs.unwrap_or_default(),
+            },
+        }
+    }
+}
+
+#[derive(Debug, Deserialize, ToSchema)]
+pub struct BatchRequest {
+    /// 1 to 500.
+    pub memories: Vec<StoreRequest>,
+}
+
+#[derive(Debug, Deserialize, ToSchema)]
+pub struct EditRequest {
+    pub content: String,
+}
+
+/// What is left out stays as it is. A new `access_list` replaces the old one.
+#[derive(Debug, Deserialize, ToSchema)]
+pub struct AccessRequest {
+    visibility: Option<Visibility>,
+    access_list: Option<Vec<String>>,
+    price: Option<f64>,
+}
+
+impl From<AccessRequest> for PolicyChange {
+    fn from(AccessRequest { visibility, access_list, price }: AccessRequest) -> Self {
+        Self { visibility, access_list, price }
+    }
+}
+
+#[derive(Debug, Deserialize, ToSchema)]
+pub struct CurationRequest {
+    pub curation_status: CurationStatus,
+    pub reason: Option<String>,
+}
+
+/// Needs at least one filter, and deletes the caller's own memories that match them all.
+#[derive(Debug, Deserialize, ToSchema)]
+// A misspelt filter or `dry_run` must not be ignored here.
+#[serde(deny_unknown_fields)]
+pub struct ForgetRequest {
+    /// This scope and those under it.
+    scope: Option<String>,
+    source_uri: Option<String>,
+    /// Occurred at or after.
+    since: Option<String>,
+    /// Occurred before.
+    until: Option<String>,
+    dry_run: Option<bool>,
+}
+
+impl ForgetRequest {
+    pub fn parse(self) -> Result<Forgetting> {
+        // A blank filter is likely an unset variable. Ignoring it would delete more than was meant.
+        let filters =
+            [("scope", &self.scope), ("source_uri", &self.source_uri), ("since", &self.since), ("until", &self.until)];
+        for (field, value) in filters {
+            if value
+                .as_ref()
+                .is_some_and(|value| value.trim_matches(|c: char| c == '/' || c.is_whitespace()).is_empty())
+            {
+                return Err(cg_domain::Code::BlankText.at(field, "must not be blank"));
+            }
+        }
+        Ok(Forgetting {
+            scope: Scope::parse(&self.scope.unwrap_or_default())?,
+            origin: OriginFilter::parse(self.source_uri, self.since.as_deref(), self.until.as_deref())?,
+            dry_run: self.dry_run.unwrap_or(false),
+        })
+    }
+}
+
+#[derive(Debug, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct MemoryParams {
+    /// Also the hidden, archived and expired memories that the caller may curate.
+    #[param(value_type = Option<bool>)]
+    include_inactive: Option<Flag>,
+    /// This scope and those under it.
+    scope: Option<String>,
+    /// With `scope`, also memories that have none.
+    #[param(value_type = Option<bool>)]
+    include_unscoped: Option<Flag>,
+    /// The default is the org's setting.
+    #[param(value_type = Option<bool>)]
+    include_other_orgs: Option<Flag>,
+    source_uri: Option<String>,
+    /// Occurred at or after.
+    since: Option<String>,
+    /// Occurred before.
+    until: Option<String>,
+}
+
+impl MemoryParams {
+    pub fn parse(self, page: PageRequest) -> Result<MemoriesQuery> {
+        let flag = |flag: Option<Flag>| flag.map(|flag| flag.0);
+        Ok(MemoriesQuery {
+            lens: lens(self.scope.as_deref(), flag(self.include_unscoped), flag(self.include_other_orgs))?,
+            include_inactive: self.include_inactive == Some(Flag(true)),
+            origin: OriginFilter::parse(self.source_uri, self.since.as_deref(), self.until.as_deref())?,
+            page,
+        })
+    }
+}
+
+#[derive(Debug, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct ClaimParams {
+    pub validation_status: Option<ValidationStatus>,
+    /// Only the org's own claims that have low confidence or name no entity.
+    #[param(value_type = Option<bool>)]
+    pub only_needing_review: Option<Flag>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Memory {
+    pub memory_id: MemoryId,
+    pub agent_id: AgentId,
+    pub agent_name: String,
+    pub org_id: OrgId,
+    /// Empty when locked.
+    pub content: String,
+    /// Priced, and of another org.
+    pub locked: bool,
+    pub scope: String,
+    pub visibility: Visibility,
+    pub access_list: Vec<String>,
+    pub price: f64,
+    pub validation_status: ValidationStatus,
+    pub validated_at: Option<Time>,
+    pub license: String,
+    pub metadata: BTreeMap<String, String>,
+    pub evidence: Vec<String>,
+    pub citations: Vec<String>,
+    pub source_type: String,
+    pub source_uri: String,
+    pub source_label: String,
+    pub section_refs: Vec<String>,
+    pub ingest_metadata: BTreeMap<String, String>,
+    /// The id of the memory that this one corrects, or empty.
+    pub replaces: String,
+    pub curation_status: CurationStatus,
+    pub curation_reason: String,
+    pub curated_at: Option<Time>,
+    pub occurred_at: Time,
+    pub created_at: Time,
+    pub updated_at: Time,
+    pub expires_at: Option<Time>,
+}
+
+impl From<&Seen> for Memory {
+    fn from(memory: &Seen) -> Self {
+        let (standing, notes) = (memory.standing.clone(), memory.notes.clone());
+        Self {
+            memory_id: memory.id,
+            agent_id: standing.owner.agent,
+            agent_name: memory.author_name.clone(),
+            org_id: standing.owner.org,
+            content: memory.content.clone(),
+            locked: memory.is_locked(),
+            scope: standing.scope.as_str().to_owned(),
+            visibility: standing.policy.visibility,
+            access_list: standing.policy.access_list,
+            price: standing.policy.price.units(),
+            validation_status: memory.validation_status(memory.now()),
+            validated_at: None,
+            license: notes.license,
+            metadata: notes.metadata,
+            evidence: notes.evidence,
+            citations: notes.citations,
+            source_type: notes.source_type,
+            source_uri: memory.source_uri.clone(),
+            source_label: notes.source_label,
+            section_refs: notes.section_refs,
+            ingest_metadata: notes.ingest_metadata,
+            replaces: id_or_empty(memory.replaces),
+            curation_status: standing.curation,
+            curation_reason: memory.curation_reason.clone(),
+            curated_at: memory.curated_at.map(Time),
+            occurred_at: Time(memory.occurred_at),
+            created_at: Time(memory.created_at),
+            updated_at: Time(memory.updated_at),
+            expires_at: memory.expires_at.map(Time),
+        }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Claim {
+    pub claim_id: ClaimId,
+    pub memory_id: MemoryId,
+    pub source_agent_id: AgentId,
+    pub source_org_id: OrgId,
+    /// Empty when locked.
+    pub statement: String,
+    pub locked: bool,
+    /// `relationship` with two or more entities, else `attribute`.
+    pub claim_type: String,
+    pub relation_type: Option<String>,
+    pub confidence: f64,
+    pub freshness_score: f64,
+    pub validation_status: ValidationStatus,
+    pub validated_at: Option<Time>,
+    pub review_reasons: Vec<String>,
+    pub entity_ids: Vec<EntityId>,
+    pub scope: String,
+    pub visibility: Visibility,
+    pub access_list: Vec<String>,
+    pub price: f64,
+    pub license: String,
+    /// This and `citations` hold the first 2 KiB of the memory's.
+    pub evidence: Vec<String>,
+    pub citations: Vec<String>,
+    pub occurred_at: Time,
+    pub created_at: Time,
+    pub updated_at: Time,
+    pub expires_at: Option<Time>,
+}
+
+impl Claim {
+    fn new(memory: &Seen, claim: &claim::Claim) -> Self {
+        let standing = memory.standing.clone();
+        let first_of = |list: &[String]| {
+            let mut bytes = 0;
+            let fits = |entry: &&String| {
+                bytes += entry.len();
+                bytes <= COPIED_LIST_BYTES_MAX
+            };
+            list.iter().take_while(fits).cloned().collect()
+        };
+        Self {
+            claim_id: claim.id,
+            memory_id: memory.id,
+            statement: claim.statement.clone(),
+            locked: memory.is_locked(),
+            claim_type: if claim.entities.len() > 1 { "relationship" } else { "attribute" }.into(),
+            relation_type: claim.relation_type().map(Into::into),
+            confidence: rounded(claim.confidence),
+            freshness_score: rounded(memory.freshness(memory.now())),
+            validation_status: memory.validation_status(memory.now()),
+            validated_at: None,
+            review_reasons: Vec::new(),
+            entity_ids: claim.entities.iter().map(|entity| entity.id(&standing.owner.org)).collect(),
+            source_agent_id: standing.owner.agent,
+            source_org_id: standing.owner.org,
+            scope: standing.scope.as_str().to_owned(),
+            visibility: standing.policy.visibility,
+            access_list: standing.policy.access_list,
+            price: standing.policy.price.units(),
+            license: memory.notes.license.clone(),
+            evidence: first_of(&memory.notes.evidence),
+            citations: first_of(&memory.notes.citations),
+            occurred_at: Time(memory.occurred_at),
+            created_at: Time(memory.created_at),
+            updated_at: Time(memory.updated_at),
+            expires_at: memory.expires_at.map(Time),
+        }
+    }
+}
+
+impl From<&SeenClaim> for Claim {
+    fn from(claim: &SeenClaim) -> Self {
+        Self::new(&claim.memory, claim)
+    }
+}
+
+/// An entity as one memory names it, with that memory's spelling and time.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Entity {
+    pub entity_id: EntityId,
+    pub name: String,
+    pub entity_type: String,
+    pub alias_key: String,
+    pub created_at: Time,
+    pub updated_at: Time,
+}
+
+impl Entity {
+    pub fn new(memory: &Seen, entity: &entities::Entity) -> Self {
+        Self {
+            entity_id: entity.id(&memory.standing.owner.org),
+            name: entity.name.clone(),
+            entity_type: entity.kind.clone(),
+            alias_key: entity.key.clone(),
+            created_at: Time(memory.created_at),
+            updated_at: Time(memory.created_at),
+        }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Stored {
+    pub memory: Memory,
+    pub claims: Vec<Claim>,
+    pub entities: Vec<Entity>,
+    /// Empty: a store opens no review task.
+    pub review_tasks: Vec<BTreeMap<String, String>>,
+    /// How many secrets of each kind were masked.
+    pub masked: Masked,
+}
+
+impl From<operations::Stored> for Stored {
+    fn from(operations::Stored { memory, masked }: operations::Stored) -> Self {
+        Self {
+            memory: memory.as_ref().into(),
+            claims: memory.claims.iter().map(|claim| Claim::new(&memory, claim)).collect(),
+            entities: memory.entities().into_iter().map(|entity| Entity::new(&memory, entity)).collect(),
+            review_tasks: Vec::new(),
+            masked,
+        }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Forgotten {
+    pub matched: usize,
+    /// Up to 5,000 a request. While it is less than `matched`, ask again.
+    pub deleted: usize,
+    /// In a dry run, the newest 20 that match.
+    pub sample: Vec<Memory>,
+}
+
+impl From<operations::Forgotten> for Forgotten {
+    fn from(operations::Forgotten { matched, deleted, sample }: operations::Forgotten) -> Self {
+        Self { matched, deleted, sample: sample.iter().map(|memory| memory.as_ref().into()).collect() }
+    }
+}

@@ -1,0 +1,75 @@
+//! The API's bodies. They stay at the edge, so a new column or domain field cannot leak into a reply.
+
+mod agents;
+mod memories;
+mod operations;
+mod packs;
+mod recall;
+
+pub use agents::*;
+use cg_domain::{
+    Result,
+    agent::Lens,
+    scope::{Scope, ScopeFilter},
+    time::Timestamp,
+};
+use chrono::SecondsFormat;
+pub use memories::*;
+pub use operations::*;
+pub use packs::*;
+pub use recall::*;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
+use utoipa::{IntoParams, ToSchema};
+
+/// RFC 3339, in UTC, with microseconds.
+#[derive(Debug, Clone, Copy, Deserialize, ToSchema)]
+#[schema(value_type = String, format = DateTime)]
+pub struct Time(pub Timestamp);
+
+impl Serialize for Time {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.0.to_rfc3339_opts(SecondsFormat::Micros, true))
+    }
+}
+
+/// A boolean in a query string, in any letter case.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Flag(pub bool);
+
+impl<'de> Deserialize<'de> for Flag {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match String::deserialize(deserializer)?.to_ascii_lowercase().as_str() {
+            "true" | "1" | "yes" | "on" => Ok(Self(true)),
+            "false" | "0" | "no" | "off" => Ok(Self(false)),
+            _ => Err(D::Error::custom("expected true or false")),
+        }
+    }
+}
+
+#[derive(Debug, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct PageParams {
+    #[param(minimum = 1, maximum = 10_000)]
+    pub limit: Option<i64>,
+    /// The `X-Next-Cursor` header of the page before.
+    pub cursor: Option<String>,
+}
+
+impl PageParams {
+    pub fn or_limit(&self, default: usize) -> Result<cg_domain::listing::PageRequest> {
+        cg_domain::listing::PageRequest::parse(self.limit, default, self.cursor.as_deref())
+    }
+}
+
+fn lens(scope: Option<&str>, include_unscoped: Option<bool>, other_orgs: Option<bool>) -> Result<Lens> {
+    let under = Scope::parse(scope.unwrap_or_default())?;
+    Ok(Lens { scopes: ScopeFilter { under, include_unscoped: include_unscoped.unwrap_or(false) }, other_orgs })
+}
+
+fn rounded(value: impl Into<f64>) -> f64 {
+    (value.into() * 1e4).round() / 1e4
+}
+
+fn id_or_empty(id: Option<impl ToString>) -> String {
+    id.map(|id| id.to_string()).unwrap_or_default()
+}

@@ -1,0 +1,124 @@
+//! Health, jobs and the audit trail on the wire.
+
+use std::collections::BTreeMap;
+
+use cg_actors::{ModelStatus, operations};
+use cg_config::Mode;
+use cg_domain::{
+    audit::AuditEntry,
+    ids::{AgentId, AuditId, JobId, OrgId},
+    job::{self, ATTEMPTS_MAX, JobStatus, JobType},
+    named_enum,
+};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::{IntoParams, ToSchema};
+
+use super::{Flag, Time};
+
+named_enum! {
+    ModelState {
+        Ready = "ready",
+        Fetching = "fetching",
+        Unavailable = "unavailable",
+        Off = "off",
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Health {
+    /// `ok`. A node that cannot reach its database answers 503.
+    pub status: String,
+    pub version: String,
+    /// `local` or `hosted`.
+    pub mode: String,
+    /// Some memories still wait for their vectors. They can be found by their words.
+    pub indexing: bool,
+    pub embedding: Embedding,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Embedding {
+    /// Unless it is `ready`, recall works by words alone.
+    pub state: ModelState,
+    /// The model's name, a download's progress, or why the model cannot be had. Empty on a hosted service.
+    pub detail: String,
+}
+
+impl Health {
+    pub fn new(operations::Health { indexing, model_name, model }: operations::Health, mode: Mode) -> Self {
+        let (state, detail) = match model {
+            ModelStatus::Ready => (ModelState::Ready, model_name),
+            ModelStatus::Off => (ModelState::Off, "CG_EMBEDDING_MODEL is none".into()),
+            ModelStatus::Unavailable { cause } => (ModelState::Unavailable, cause),
+            ModelStatus::Fetching { bytes, total_bytes } => {
+                (ModelState::Fetching, format!("{model_name}, {} of {} MB", bytes >> 20, total_bytes >> 20))
+            }
+        };
+        // This route needs no key, and the detail can name paths and hosts.
+        let embedding = Embedding { state, detail: if mode == Mode::Local { detail } else { String::new() } };
+        Self { status: "ok".into(), version: crate::VERSION.into(), mode: mode.as_str().into(), indexing, embedding }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Job {
+    pub job_id: JobId,
+    pub job_type: JobType,
+    pub agent_id: AgentId,
+    pub org_id: OrgId,
+    pub status: JobStatus,
+    pub attempt_count: i32,
+    pub max_attempts: i32,
+    pub next_run_at: Option<Time>,
+    #[schema(value_type = Object)]
+    pub payload_summary: Value,
+    #[schema(value_type = Object)]
+    pub result_summary: Value,
+    pub error: Option<String>,
+    pub created_at: Time,
+    pub updated_at: Time,
+}
+
+impl From<job::Job> for Job {
+    fn from(job: job::Job) -> Self {
+        Self {
+            job_id: job.id,
+            job_type: job.job_type,
+            agent_id: job.owner.agent,
+            org_id: job.owner.org,
+            status: job.status,
+            attempt_count: job.attempt_count,
+            max_attempts: ATTEMPTS_MAX,
+            next_run_at: job.next_run_at.map(Time),
+            payload_summary: job.payload_summary,
+            result_summary: job.result_summary,
+            error: job.error,
+            created_at: Time(job.created_at),
+            updated_at: Time(job.updated_at),
+        }
+    }
+}
+
+#[derive(Debug, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct AuditParams {
+    #[param(value_type = Option<bool>)]
+    pub newest_first: Option<Flag>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Audit {
+    pub audit_id: AuditId,
+    pub action: String,
+    pub actor_agent_id: AgentId,
+    pub target_agent_id: Option<AgentId>,
+    pub details: BTreeMap<String, String>,
+    pub timestamp: Time,
+}
+
+impl From<AuditEntry> for Audit {
+    fn from(AuditEntry { id, action, actor, target, details, at, .. }: AuditEntry) -> Self {
+        Self { audit_id: id, action, actor_agent_id: actor, target_agent_id: target, details, timestamp: Time(at) }
+    }
+}

@@ -1,0 +1,206 @@
+//! Context packs on the wire.
+
+use std::collections::BTreeMap;
+
+use cg_actors::operations::{PackQuery, RecallQuery};
+use cg_domain::{
+    Result,
+    agent::Caller,
+    ids::{AgentId, ClaimId, MemoryId, PackId},
+    limits::{self, PACK_CLAIMS_MAX},
+    memory::ValidationStatus,
+    pack::{self, Entry},
+    policy::Visibility,
+    recall::Reason,
+};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{Time, lens, rounded};
+
+#[derive(Debug, Deserialize, ToSchema)]
+pub struct CompileRequest {
+    query: String,
+    /// If given, the id of the key's own agent.
+    agent_id: Option<String>,
+    /// 1 to 128,000; the default is 4,000.
+    token_budget: Option<i64>,
+    /// The most claims: 1 to 500; the default is 50.
+    limit: Option<i64>,
+    include_explanations: Option<bool>,
+    /// This scope and those under it.
+    scope: Option<String>,
+    /// With `scope`, also memories that have none.
+    include_unscoped: Option<bool>,
+    /// The default is the org's setting.
+    include_other_orgs: Option<bool>,
+}
+
+impl CompileRequest {
+    pub fn parse(self, caller: &Caller) -> Result<PackQuery> {
+        caller.must_be(self.agent_id.as_deref())?;
+        let recall = RecallQuery {
+            text: self.query,
+            limit: limits::count("limit", self.limit, 50, PACK_CLAIMS_MAX)?,
+            lens: lens(self.scope.as_deref(), self.include_unscoped, self.include_other_orgs)?,
+        };
+        Ok(PackQuery { recall, token_budget: self.token_budget, explain: self.include_explanations.unwrap_or(false) })
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Pack {
+    pub pack_id: PackId,
+    pub agent_id: AgentId,
+    /// Empty once one of the pack's memories is deleted or closed to the caller.
+    pub query: String,
+    /// Ready for a prompt: each claim quoted, with its date and author.
+    pub text: String,
+    pub summary: String,
+    pub included_claims: Vec<PackClaim>,
+    pub conflicting_claims: Vec<PackClaim>,
+    /// Filled when explanations were asked for.
+    pub excluded_claims: Vec<PackClaim>,
+    pub sources: Vec<Source>,
+    pub token_budget: usize,
+    /// The tokens of `text`, or of the statements with the summary, whichever is more.
+    pub tokens_used: usize,
+    pub source_tokens: usize,
+    pub compression_ratio: f64,
+    pub stale_claim_count: usize,
+    pub generated_at: Time,
+    pub explanation: Option<PackExplanation>,
+    #[serde(flatten)]
+    session: NoSession,
+}
+
+/// Always empty in a context pack.
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
+struct NoSession {
+    session_id: String,
+    base_pack_id: String,
+    delta_from_pack_id: String,
+    checkpoint_reason: String,
+    restoration_prompt: String,
+    restoration_instructions: Vec<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct PackClaim {
+    pub claim_id: ClaimId,
+    pub statement: String,
+    /// The statement was cut to fit, and ends with an ellipsis.
+    pub truncated: bool,
+    pub source_memory_id: MemoryId,
+    pub source_agent_id: AgentId,
+    pub source_agent_name: String,
+    pub occurred_at: Time,
+    pub confidence: f64,
+    pub freshness_score: f64,
+    pub validation_status: ValidationStatus,
+    pub score: f64,
+    pub source_memory_section: String,
+    pub source_label: String,
+    pub visibility: Visibility,
+    pub locked: bool,
+    pub staleness_warning: String,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Source {
+    pub memory_id: MemoryId,
+    pub agent_id: AgentId,
+    pub source_type: String,
+    pub source_label: String,
+    pub source_uri: String,
+    pub claim_count: usize,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct PackExplanation {
+    pub included_reasons: BTreeMap<String, Vec<Reason>>,
+    pub excluded_reasons: BTreeMap<String, Vec<Reason>>,
+    pub conflict_pairs: Vec<Vec<ClaimId>>,
+    pub filter_counts: BTreeMap<Reason, usize>,
+}
+
+impl Pack {
+    pub fn new(pack: pack::Pack, owner: AgentId, stale_after_days: u16) -> Self {
+        let pack::Pack { saved, included, excluded, summary, text, tokens_used, source_tokens } = pack;
+        let claims =
+            |entries: &[Entry]| entries.iter().map(|it| PackClaim::new(it, stale_after_days)).collect::<Vec<_>>();
+        let reasons =
+            |entries: &[Entry]| entries.iter().map(|it| (it.claim.id.into(), it.saved.reasons.clone())).collect();
+        let included_claims = claims(&included);
+        Self {
+            pack_id: saved.id,
+            agent_id: owner,
+            query: saved.query,
+            text,
+            summary,
+            stale_claim_count: included_claims.iter().filter(|claim| !claim.staleness_warning.is_empty()).count(),
+            included_claims,
+            conflicting_claims: Vec::new(),
+            excluded_claims: claims(&excluded),
+            sources: sources(&included),
+            token_budget: saved.token_budget,
+            tokens_used,
+            source_tokens,
+            compression_ratio: (10.0 * source_tokens as f64 / tokens_used.max(1) as f64).round() / 10.0,
+            generated_at: Time(saved.generated_at),
+            explanation: saved.filter_counts.map(|filter_counts| PackExplanation {
+                included_reasons: reasons(&included),
+                excluded_reasons: reasons(&excluded),
+                conflict_pairs: Vec::new(),
+                filter_counts,
+            }),
+            session: NoSession::default(),
+        }
+    }
+}
+
+impl PackClaim {
+    fn new(entry: &Entry, stale_after_days: u16) -> Self {
+        let memory = &entry.claim.memory;
+        let age = (memory.now() - memory.occurred_at).num_days();
+        Self {
+            claim_id: entry.claim.id,
+            statement: entry.statement(),
+            truncated: entry.saved.cut_at.is_some(),
+            source_memory_id: memory.id,
+            source_agent_id: memory.standing.owner.agent,
+            source_agent_name: memory.author_name.clone(),
+            occurred_at: Time(memory.occurred_at),
+            confidence: rounded(entry.claim.confidence),
+            freshness_score: rounded(memory.freshness(memory.now())),
+            validation_status: memory.validation_status(memory.now()),
+            score: rounded(entry.saved.score),
+            source_memory_section: memory.notes.section_refs.first().cloned().unwrap_or_default(),
+            source_label: memory.notes.source_label.clone(),
+            visibility: memory.standing.policy.visibility,
+            locked: memory.is_locked(),
+            staleness_warning: match age >= stale_after_days.into() {
+                true => format!("This claim is {age} days old and nobody has attested it."),
+                false => String::new(),
+            },
+        }
+    }
+}
+
+fn sources(entries: &[Entry]) -> Vec<Source> {
+    let mut sources: Vec<Source> = Vec::new();
+    for memory in entries.iter().map(|entry| &entry.claim.memory) {
+        match sources.iter_mut().find(|source| source.memory_id == memory.id) {
+            Some(source) => source.claim_count += 1,
+            None => sources.push(Source {
+                memory_id: memory.id,
+                agent_id: memory.standing.owner.agent,
+                source_type: memory.notes.source_type.clone(),
+                source_label: memory.notes.source_label.clone(),
+                source_uri: memory.source_uri.clone(),
+                claim_count: 1,
+            }),
+        }
+    }
+    sources
+}

@@ -1,0 +1,179 @@
+//! Finds the service, and calls it.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow};
+use cg_config::Settings;
+use reqwest::{
+    Method, Url,
+    blocking::{RequestBuilder, Response},
+};
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{login::Login, output};
+use crate::{
+    api::{Detail, NEXT_CURSOR_HEADER, Problem},
+    runtime::{data_dir::DataDir, local},
+};
+
+const TIMEOUT: Duration = Duration::from_secs(120);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// Where the environment or the saved login says that the service is. With no URL it is the local one.
+#[derive(Debug, Clone, Default)]
+pub struct Target {
+    pub url: Option<String>,
+    pub key: Option<String>,
+}
+
+impl Target {
+    pub fn find() -> Result<Self> {
+        let (url, key) = (variable("CG_SERVER_URL"), variable("CG_AGENT_KEY"));
+        if url.is_some() && key.is_some() {
+            return Ok(Self { url, key });
+        }
+        let saved = Login::load()?;
+        let same = |url: &String| {
+            saved.server_url.as_ref().is_some_and(|it| it.trim_end_matches('/') == url.trim_end_matches('/'))
+        };
+        // A saved key goes only to the service that it was saved for.
+        let saved_key = saved.api_key.clone().filter(|_| url.as_ref().is_none_or(same));
+        Ok(Self { key: key.or(saved_key), url: url.or(saved.server_url) })
+    }
+}
+
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+/// An error that the service answered with.
+#[derive(Debug)]
+pub struct Refused {
+    pub status: u16,
+    pub message: String,
+}
+
+impl std::fmt::Display for Refused {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let advice = if self.status == 401 { "; see `cg auth login`" } else { "" };
+        write!(out, "{}{advice}", self.message)
+    }
+}
+
+impl std::error::Error for Refused {}
+
+pub struct Client {
+    http: reqwest::blocking::Client,
+    pub url: String,
+    key: Option<String>,
+    /// The local owner's, when this client acts as the local owner.
+    pub admin_key: Option<String>,
+}
+
+impl Client {
+    /// Starts the local service if that is the target and it is not running.
+    pub fn connect() -> Result<Self> {
+        Self::to(Target::find()?)
+    }
+
+    pub fn to(Target { url, key }: Target) -> Result<Self> {
+        if let (Some(url), Some(_)) = (&url, &key) {
+            return Self::new(url, key);
+        }
+        let settings = Settings::load()?;
+        let dir = DataDir::new(&settings.data_dir);
+        let local_url = match url {
+            Some(url) if dir.running().ok().flatten().is_none_or(|it| it.url != url.trim_end_matches('/')) => {
+                return Self::new(&url, None);
+            }
+            Some(url) => url,
+            None => {
+                let (running, started) = local::ensure_running(&settings)?;
+                if started {
+                    output::note(&format!("Started the local service at {}. `cg stop` ends it.", running.url));
+                }
+                running.url
+            }
+        };
+        match dir.owner()?.filter(|_| key.is_none()) {
+            Some(owner) => Ok(Self { admin_key: Some(owner.admin_key), ..Self::new(&local_url, Some(owner.api_key))? }),
+            None => Self::new(&local_url, key),
+        }
+    }
+
+    pub fn new(url: &str, key: Option<String>) -> Result<Self> {
+        let parsed = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let parsed =
+            parsed.with_context(|| format!("{url} is no service address; one looks like http://127.0.0.1:8420"))?;
+        // A redirect would carry the key along.
+        let mut http = reqwest::blocking::Client::builder().redirect(reqwest::redirect::Policy::none());
+        if parsed.scheme() == "http" {
+            // Loading the system's roots takes longer than a whole call, and a proxy would read the key.
+            http = http.tls_certs_only([]).no_proxy();
+        }
+        let http = http.timeout(TIMEOUT).connect_timeout(CONNECT_TIMEOUT).build()?;
+        Ok(Self { http, url: url.trim_end_matches('/').to_owned(), key, admin_key: None })
+    }
+
+    pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        let request = self.http.request(method, format!("{}{path}", self.url));
+        match &self.key {
+            Some(key) => request.header("X-Agent-Key", key),
+            None => request,
+        }
+    }
+
+    pub fn get(&self, path: &str) -> Result<Value> {
+        self.send(self.request(Method::GET, path))
+    }
+
+    pub fn post(&self, path: &str, body: &Value) -> Result<Value> {
+        self.send(self.request(Method::POST, path).json(body))
+    }
+
+    pub fn patch(&self, path: &str, body: &Value) -> Result<Value> {
+        self.send(self.request(Method::PATCH, path).json(body))
+    }
+
+    pub fn delete(&self, path: &str) -> Result<Value> {
+        self.send(self.request(Method::DELETE, path))
+    }
+
+    /// One page of a list. `params` is an object, whose nulls are left out.
+    pub fn page(&self, path: &str, params: &Value) -> Result<Value> {
+        let params: Vec<_> = params.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()).collect();
+        let response = self.respond(self.request(Method::GET, path).query(&params))?;
+        if let Some(cursor) = response.headers().get(NEXT_CURSOR_HEADER).and_then(|cursor| cursor.to_str().ok()) {
+            output::note(&format!("There are more: add --cursor {cursor}"));
+        }
+        self.body(response)
+    }
+
+    pub fn send(&self, request: RequestBuilder) -> Result<Value> {
+        self.body(self.respond(request)?)
+    }
+
+    fn respond(&self, request: RequestBuilder) -> Result<Response> {
+        let response =
+            request.send().map_err(|error| anyhow!("cannot reach {}: {}", self.url, anyhow!(error).root_cause()))?;
+        let status = response.status();
+        if status.is_success() {
+            return Ok(response);
+        }
+        let message =
+            match response.json().ok().and_then(|body: Value| Problem::deserialize(body).ok()).map(|it| it.detail) {
+                Some(Detail::Sentence(sentence)) => sentence,
+                Some(Detail::Fields(problems)) => problems.into_iter().map(|problem| problem.msg).collect(),
+                None => format!("{} answered {status}", self.url),
+            };
+        Err(Refused { status: status.as_u16(), message }.into())
+    }
+
+    fn body(&self, response: Response) -> Result<Value> {
+        if response.status() == reqwest::StatusCode::NO_CONTENT {
+            return Ok(Value::Null);
+        }
+        response.json().map_err(|_| anyhow!("{} does not answer like a ContextGraph service", self.url))
+    }
+}

@@ -1,0 +1,58 @@
+//! `cg jobs` and `cg audit`.
+
+use anyhow::Result;
+use cg_domain::ids::JobId;
+use clap::Args;
+use serde_json::json;
+
+use super::{
+    client::Client,
+    options::{Paging, merged},
+    output::{Output, facts, line, moment, say},
+};
+use crate::api::wire::{self, Job};
+
+#[derive(Args)]
+pub struct Jobs {
+    /// Show only this job
+    id: Option<JobId>,
+    #[command(flatten)]
+    paging: Paging,
+}
+
+impl Jobs {
+    pub fn run(self, out: Output) -> Result<()> {
+        let client = Client::connect()?;
+        let describe = |job: Job| {
+            let made = job.result_summary.get("memory_id").and_then(|id| id.as_str()).unwrap_or_default();
+            let facts = facts(&[&job.job_id, &made, &job.error.clone().unwrap_or_default()]);
+            say!("{}  {} {}  {facts}", moment(job.created_at), job.job_type, job.status)
+        };
+        match self.id {
+            Some(id) => out.show(&client.get(&format!("/v1/jobs/{id}"))?, describe),
+            None => out.list(&client.page("/v1/jobs", &self.paging.fields())?, "No jobs.", describe),
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct Audit {
+    #[command(flatten)]
+    paging: Paging,
+}
+
+impl Audit {
+    pub fn run(self, out: Output) -> Result<()> {
+        let reply =
+            Client::connect()?.page("/v1/audit", &merged(json!({ "newest_first": true }), self.paging.fields()))?;
+        out.list(&reply, "No entries.", |entry: wire::Audit| {
+            let details: Vec<_> = entry.details.iter().map(|(key, value)| format!("{key}={value}")).collect();
+            say!(
+                "{}  {:22}  {}",
+                moment(entry.timestamp),
+                line(&entry.action),
+                facts(&[&entry.actor_agent_id, &details.join(" ")])
+            )
+        })
+    }
+}

@@ -1,0 +1,137 @@
+//! Options that several commands share.
+
+use std::{
+    fs::File,
+    io::{IsTerminal, Read, stdin},
+    path::PathBuf,
+};
+
+use anyhow::{Context, Result, ensure};
+use cg_domain::{
+    limits::{BODY_BYTES_MAX, CONTENT_CHARS_MAX},
+    policy::Visibility,
+};
+use clap::{
+    Args,
+    builder::{PossibleValuesParser, TypedValueParser},
+};
+use serde_json::{Value, json};
+
+/// Adds the fields of `more` to `object`.
+pub fn merged(mut object: Value, more: Value) -> Value {
+    if let (Some(object), Value::Object(more)) = (object.as_object_mut(), more) {
+        object.extend(more);
+    }
+    object
+}
+
+#[derive(Args)]
+pub struct TextArgs {
+    /// The text. With none, or `-`, it is read from standard input
+    #[arg(conflicts_with = "file")]
+    text: Option<String>,
+    /// Read the text from a UTF-8 file
+    #[arg(short, long)]
+    pub file: Option<PathBuf>,
+}
+
+impl TextArgs {
+    pub fn read(&self) -> Result<String> {
+        let (source, name): (Box<dyn Read>, _) = match (&self.file, self.text.as_deref()) {
+            (Some(path), _) => {
+                let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
+                (Box::new(file), path.display().to_string())
+            }
+            (None, Some(text)) if text != "-" => return Ok(text.to_owned()),
+            (None, text) => {
+                ensure!(text.is_some() || !stdin().is_terminal(), "give the text, or --file, or pipe it in");
+                (Box::new(stdin()), "standard input".to_owned())
+            }
+        };
+        let mut bytes = Vec::new();
+        source.take(BODY_BYTES_MAX as u64).read_to_end(&mut bytes).with_context(|| format!("cannot read {name}"))?;
+        ensure!(bytes.len() < BODY_BYTES_MAX, "{name} is too long: a memory may have {CONTENT_CHARS_MAX} characters");
+        String::from_utf8(bytes).ok().with_context(|| format!("{name} is not UTF-8 text; save it as UTF-8"))
+    }
+}
+
+#[derive(Args)]
+pub struct PolicyArgs {
+    /// Who may read
+    #[arg(long, ignore_case = true, value_parser = PossibleValuesParser::new(Visibility::ALL.iter().map(|it| it.as_str()))
+        .try_map(|name| name.parse::<Visibility>()))]
+    visibility: Option<Visibility>,
+    /// The agent ids and org ids to share with. Implies `--visibility shared`
+    #[arg(long, visible_alias = "share-with", value_delimiter = ',', value_name = "ID,ID")]
+    access_list: Option<Vec<String>>,
+    /// What other orgs must pay to read
+    #[arg(long, value_parser = finite)]
+    price: Option<f64>,
+}
+
+/// JSON has no infinity, and would send null: no price at all.
+fn finite(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|number: &f64| number.is_finite()).ok_or("expected a number such as 0.5")
+}
+
+impl PolicyArgs {
+    pub fn fields(&self, prefix: &str) -> Value {
+        let visibility = self.visibility.or(self.access_list.as_ref().map(|_| Visibility::Shared));
+        json!({
+            format!("{prefix}visibility"): visibility,
+            format!("{prefix}access_list"): self.access_list,
+            format!("{prefix}price"): self.price,
+        })
+    }
+}
+
+#[derive(Args)]
+pub struct LensArgs {
+    /// Only this scope and those under it
+    #[arg(long)]
+    scope: Option<String>,
+    /// Leave out what other orgs publish or share
+    #[arg(long)]
+    own_org: bool,
+}
+
+impl LensArgs {
+    pub fn fields(&self) -> Value {
+        json!({ "scope": self.scope, "include_other_orgs": self.own_org.then_some(false) })
+    }
+}
+
+#[derive(Args)]
+pub struct OriginArgs {
+    /// Only memories with this source
+    #[arg(long, value_name = "URI")]
+    source: Option<String>,
+    /// Only memories that occurred on or after this date
+    #[arg(long, value_name = "DATE")]
+    since: Option<String>,
+    /// Only memories that occurred before this date
+    #[arg(long, visible_alias = "before", value_name = "DATE")]
+    until: Option<String>,
+}
+
+impl OriginArgs {
+    pub fn fields(&self) -> Value {
+        json!({ "source_uri": self.source, "since": self.since, "until": self.until })
+    }
+}
+
+#[derive(Args)]
+pub struct Paging {
+    /// How many to show
+    #[arg(short = 'n', long, default_value_t = 20)]
+    limit: u32,
+    /// Go on from an earlier page
+    #[arg(long)]
+    cursor: Option<String>,
+}
+
+impl Paging {
+    pub fn fields(&self) -> Value {
+        json!({ "limit": self.limit, "cursor": self.cursor })
+    }
+}

@@ -1,0 +1,109 @@
+//! The data directory, which one service holds at a time.
+
+use std::{
+    fs::{self, File, Permissions, TryLockError},
+    os::unix::fs::PermissionsExt,
+    path::{Path, PathBuf},
+    thread::sleep,
+    time::Duration,
+};
+
+use anyhow::{Context, Result, bail};
+use cg_domain::ids::AgentId;
+use serde::{Deserialize, Serialize};
+
+use super::files;
+
+const LOCK: &str = "service.lock";
+const RUNNING: &str = "service.json";
+const OWNER: &str = "owner.json";
+
+/// Written once a service answers.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Running {
+    pub pid: u32,
+    pub url: String,
+    pub version: String,
+}
+
+/// The keys of a local service's owner.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Owner {
+    pub admin_key: String,
+    pub agent_id: AgentId,
+    pub api_key: String,
+}
+
+#[derive(Debug, Clone)]
+pub struct DataDir(PathBuf);
+
+/// The directory's lock. The system releases it however the process ends.
+pub struct Held {
+    pub dir: DataDir,
+    _lock: File,
+}
+
+impl DataDir {
+    pub fn new(path: &Path) -> Self {
+        Self(path.to_owned())
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn create(&self) -> Result<()> {
+        if !rustix::process::geteuid().is_root() {
+            return files::create_private_dir(&self.0);
+        }
+        // Under root, Postgres runs as another user, who must be able to pass through.
+        fs::create_dir_all(&self.0).with_context(|| format!("cannot create {}", self.0.display()))?;
+        let mode = fs::metadata(&self.0)?.permissions().mode();
+        Ok(fs::set_permissions(&self.0, Permissions::from_mode(mode | 0o011))?)
+    }
+
+    pub fn hold(self) -> Result<Held> {
+        self.create()?;
+        let lock = files::open_private(&self.0.join(LOCK))?;
+        // A client that looks for a service holds the lock for a moment.
+        for _ in 0..10 {
+            match lock.try_lock() {
+                Ok(()) => {
+                    files::remove(&self.0.join(RUNNING))?;
+                    return Ok(Held { dir: self, _lock: lock });
+                }
+                Err(TryLockError::WouldBlock) => sleep(Duration::from_millis(20)),
+                Err(TryLockError::Error(error)) => return Err(error).context("cannot lock the data directory"),
+            }
+        }
+        bail!("another service is using {}; end it with `cg stop`, or set CG_DATA_DIR", self.0.display())
+    }
+
+    /// Whether a service is starting, running or stopping here.
+    pub fn is_held(&self) -> bool {
+        File::open(self.0.join(LOCK)).is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    }
+
+    /// Goes by the lock, so a file that a killed service left never sends a key to whoever has its port now.
+    pub fn running(&self) -> Result<Option<Running>> {
+        if self.is_held() { files::read_json(&self.0.join(RUNNING)) } else { Ok(None) }
+    }
+
+    pub fn owner(&self) -> Result<Option<Owner>> {
+        files::read_json(&self.0.join(OWNER))
+    }
+}
+
+impl Held {
+    pub fn save_owner(&self, owner: &Owner) -> Result<()> {
+        files::write_json(&self.dir.0.join(OWNER), owner)
+    }
+
+    pub fn announce(&self, running: &Running) -> Result<()> {
+        files::write_json(&self.dir.0.join(RUNNING), running)
+    }
+
+    pub fn withdraw(&self) -> Result<()> {
+        files::remove(&self.dir.0.join(RUNNING))
+    }
+}

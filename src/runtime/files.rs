@@ -1,0 +1,72 @@
+//! Small files that only their owner may read, written whole or not at all.
+
+use std::{
+    fs::{self, DirBuilder, File},
+    io::{ErrorKind, Write},
+    os::unix::fs::{DirBuilderExt, OpenOptionsExt},
+    path::Path,
+};
+
+use anyhow::{Context, Result};
+use serde::{Serialize, de::DeserializeOwned};
+
+pub fn create_private_dir(path: &Path) -> Result<()> {
+    DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(path)
+        .with_context(|| format!("cannot create {}", path.display()))
+}
+
+/// Opens for appending, and creates the file if need be.
+pub fn open_private(path: &Path) -> Result<File> {
+    File::options()
+        .create(true)
+        .append(true)
+        .mode(0o600)
+        .open(path)
+        .with_context(|| format!("cannot open {}", path.display()))
+}
+
+pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
+    let folder = path.parent().context("a file needs a folder")?;
+    create_private_dir(folder)?;
+    let write = || {
+        let mut file = tempfile::NamedTempFile::new_in(folder)?;
+        file.write_all(bytes)?;
+        file.as_file().sync_all()?;
+        anyhow::Ok(file.persist(path)?)
+    };
+    write().map(drop).with_context(|| format!("cannot write {}", path.display()))
+}
+
+pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
+    write_private(path, format!("{}\n", serde_json::to_string_pretty(value)?).as_bytes())
+}
+
+/// `None` when there is no such file.
+pub fn read_text(path: &Path) -> Result<Option<String>> {
+    match fs::read_to_string(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        read => read.map(Some).with_context(|| format!("cannot read {}", path.display())),
+    }
+}
+
+pub fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+    let parse = |text: String| serde_json::from_str(cg_domain::text::trim(&text));
+    read_text(path)?.map(parse).transpose().with_context(|| format!("cannot read {}", path.display()))
+}
+
+pub fn remove(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        removed => removed.with_context(|| format!("cannot remove {}", path.display())),
+    }
+}
+
+/// The line of a log that most likely says why its program stopped.
+pub fn last_complaint(log: &str) -> &str {
+    let mut lines = log.lines().rev().map(str::trim).filter(|line| !line.is_empty());
+    let complaint = lines.clone().find(|line| ["FATAL", "PANIC", "error:"].iter().any(|mark| line.contains(mark)));
+    complaint.or_else(|| lines.next()).unwrap_or("it left no message")
+}

@@ -1,0 +1,142 @@
+//! Finds Postgres's programs: where the settings say, where packages put them, or else by download.
+
+use std::{
+    fs::{self, File},
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use anyhow::{Context, Result, ensure};
+use cg_config::Settings;
+use cg_search::download::{Progress, download, progress_bar};
+use sha2::{Digest, Sha256};
+
+const MAJOR_MIN: u32 = 14;
+const PINNED_MAJOR: u32 = 17;
+const PINNED_RELEASE: &str = "17.5.0";
+/// Folders that hold one folder for each installed version, with the start of those folders' names.
+const PACKAGE_ROOTS: [(&str, &str); 5] = [
+    ("/usr/lib/postgresql", ""),
+    ("/usr", "pgsql-"),
+    ("/opt/homebrew/opt", "postgresql"),
+    ("/usr/local/opt", "postgresql"),
+    ("/Applications/Postgres.app/Contents/Versions", ""),
+];
+
+/// The folder of the programs to use. `runs` gives the major version in a folder. Existing data opens only with its own major version.
+pub fn find(settings: &Settings, data_major: Option<u32>, runs: impl Fn(&Path) -> Option<u32>) -> Result<PathBuf> {
+    let suits =
+        |folder: &PathBuf| runs(folder).is_some_and(|major| data_major.map_or(major >= MAJOR_MIN, |it| it == major));
+    let wanted =
+        data_major.map_or_else(|| format!("Postgres {MAJOR_MIN} or later"), |major| format!("Postgres {major}"));
+    if let Some(folder) = &settings.postgres_bin {
+        let folder = std::path::absolute(folder)?;
+        ensure!(suits(&folder), "CG_POSTGRES_BIN ({}) has no {wanted} that can be run", folder.display());
+        return Ok(folder);
+    }
+    let fetched = settings.data_dir.join(format!("postgresql-{PINNED_RELEASE}-{}", target()));
+    if let Some(folder) = installed().chain([fetched.join("bin")]).find(suits) {
+        return Ok(folder);
+    }
+    let advice = format!(
+        "{wanted} is needed: install it (`apt install postgresql`, `brew install postgresql@{}`), or set CG_DATABASE_URL",
+        data_major.unwrap_or(PINNED_MAJOR)
+    );
+    ensure!(data_major.is_none_or(|major| major == PINNED_MAJOR), "{advice}");
+    fetch(&settings.postgres_download_url, &fetched).with_context(|| format!("{advice}. The download failed"))?;
+    Some(fetched.join("bin")).filter(suits).with_context(|| format!("{advice}. The downloaded one does not run here"))
+}
+
+/// Reads `postgres (PostgreSQL) 15.8 (Debian …)`.
+pub fn major_version(mut postgres: Command) -> Option<u32> {
+    let output = String::from_utf8(postgres.arg("--version").output().ok()?.stdout).ok()?;
+    output.split_whitespace().nth(2)?.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
+}
+
+fn installed() -> impl Iterator<Item = PathBuf> {
+    let on_path: Vec<_> = std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();
+    let packaged = PACKAGE_ROOTS.into_iter().flat_map(|(root, prefix)| {
+        let entries = fs::read_dir(root).into_iter().flatten().flatten();
+        let versions = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(prefix));
+        let mut folders: Vec<_> = versions.map(|entry| entry.path().join("bin")).collect();
+        folders.sort();
+        folders.into_iter().rev()
+    });
+    let configured = std::iter::once_with(|| {
+        let output = Command::new("pg_config").arg("--bindir").output().ok()?;
+        Some(PathBuf::from(String::from_utf8(output.stdout).ok()?.trim()))
+    });
+    let folders = on_path.into_iter().chain(packaged).chain(configured.flatten());
+    folders.filter(|folder| folder.is_absolute() && folder.join("initdb").is_file())
+}
+
+fn target() -> String {
+    let system = match (std::env::consts::OS, cfg!(target_env = "musl")) {
+        ("macos", _) => "apple-darwin",
+        (_, true) => "unknown-linux-musl",
+        (_, false) => "unknown-linux-gnu",
+    };
+    format!("{}-{system}", std::env::consts::ARCH)
+}
+
+/// Downloads the archive that holds a folder named like `folder`, checks it, and moves that folder into place.
+fn fetch(base_url: &str, folder: &Path) -> Result<()> {
+    let (parent, name) = folder.parent().zip(folder.file_name()).context("the data directory has no name")?;
+    let url = format!("{}/{PINNED_RELEASE}/{}.tar.gz", base_url.trim_end_matches('/'), name.display());
+    let scratch = tempfile::tempdir_in(parent)?;
+    let (archive, checksum) = (scratch.path().join("archive"), scratch.path().join("checksum"));
+    download(&format!("{url}.sha256"), &checksum, &Progress::hidden())?;
+    let progress = progress_bar("Postgres");
+    download(&url, &archive, &progress)?;
+    progress.finish_and_clear();
+    let digest = hex::encode(Sha256::digest(fs::read(&archive)?));
+    ensure!(fs::read_to_string(checksum)?.contains(&digest), "{url} does not match its checksum");
+    tar::Archive::new(flate2::read::GzDecoder::new(File::open(archive)?)).unpack(scratch.path())?;
+    Ok(fs::rename(scratch.path().join(name), folder)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{
+        io::{BufRead, BufReader, Write},
+        net::TcpListener,
+    };
+
+    use flate2::{Compression, write::GzEncoder};
+
+    use super::*;
+
+    /// Serves an archive, and `checksum` or else the archive's true one, for two requests.
+    fn serve(checksum: Option<&'static str>) -> String {
+        let mut archive = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::fast()));
+        let mut header = tar::Header::new_gnu();
+        header.set_size(2);
+        header.set_mode(0o755);
+        archive.append_data(&mut header, "postgresql-x/bin/initdb", &b"ok"[..]).unwrap();
+        let archive = archive.into_inner().unwrap().finish().unwrap();
+        let checksum = checksum.map_or_else(|| hex::encode(Sha256::digest(&archive)), Into::into);
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        std::thread::spawn(move || {
+            for mut stream in listener.incoming().take(2).flatten() {
+                let head: String =
+                    BufReader::new(&stream).lines().map(Result::unwrap).take_while(|it| !it.is_empty()).collect();
+                assert!(head.starts_with("GET /17.5.0/postgresql-x.tar.gz"), "{head}");
+                let body = if head.contains(".sha256") { checksum.as_bytes() } else { &archive };
+                write!(stream, "HTTP/1.1 200 OK\r\nContent-Length: {}\r\n\r\n", body.len()).unwrap();
+                stream.write_all(body).unwrap();
+            }
+        });
+        url
+    }
+
+    #[test]
+    fn a_download_is_unpacked_only_when_its_checksum_matches() {
+        let scratch = tempfile::tempdir().unwrap();
+        let folder = scratch.path().join("postgresql-x");
+        assert!(fetch(&serve(Some("00")), &folder).unwrap_err().to_string().contains("does not match its checksum"));
+        assert_eq!(fs::read_dir(scratch.path()).unwrap().count(), 0);
+        fetch(&serve(None), &folder).unwrap();
+        assert_eq!(fs::read(folder.join("bin/initdb")).unwrap(), b"ok");
+    }
+}

@@ -1,0 +1,67 @@
+//! The private Postgres: started with the service, restarted if it dies, and stopped last.
+
+mod binaries;
+mod cluster;
+
+use std::{
+    sync::mpsc::{self, Receiver, RecvTimeoutError, Sender},
+    thread::JoinHandle,
+    time::Duration,
+};
+
+use anyhow::Result;
+use cg_config::Settings;
+use cluster::Cluster;
+
+const WATCH_INTERVAL: Duration = Duration::from_millis(500);
+
+pub struct PrivatePostgres {
+    url: String,
+    stop: Sender<()>,
+    supervisor: Option<JoinHandle<()>>,
+}
+
+impl PrivatePostgres {
+    pub fn start(settings: &Settings) -> Result<Self> {
+        let cluster = Cluster::open(settings)?;
+        let ((started, has_started), (stop, must_stop)) = (mpsc::channel(), mpsc::channel());
+        let url = cluster.url();
+        // The server ends with the thread that spawned it, so that thread must last.
+        let supervisor = std::thread::spawn(move || match cluster.start() {
+            Ok(server) => {
+                drop(started);
+                supervise(&cluster, server, &must_stop);
+            }
+            Err(error) => drop(started.send(error)),
+        });
+        match has_started.recv() {
+            Ok(error) => Err(error),
+            Err(_) => Ok(Self { url, stop, supervisor: Some(supervisor) }),
+        }
+    }
+
+    pub fn url(&self) -> String {
+        self.url.clone()
+    }
+}
+
+impl Drop for PrivatePostgres {
+    fn drop(&mut self) {
+        if self.stop.send(()).is_ok() {
+            drop(self.supervisor.take().map(JoinHandle::join));
+        }
+    }
+}
+
+fn supervise(cluster: &Cluster, mut server: std::process::Child, must_stop: &Receiver<()>) {
+    while must_stop.recv_timeout(WATCH_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+        if let Ok(Some(status)) = server.try_wait() {
+            tracing::warn!("Postgres ended ({status}); starting it again");
+            match cluster.start() {
+                Ok(restarted) => server = restarted,
+                Err(error) => tracing::error!("{error:#}"),
+            }
+        }
+    }
+    cluster::stop(&mut server);
+}

@@ -8,14 +8,13 @@ use std::{
 use actix::Arbiter;
 use cg_config::Settings;
 use cg_sql::Db;
-use tokio::sync::Notify;
 
 use crate::{
     compute::{self, Compute},
     meaning::Meaning,
     tenant::Tenants,
     views::Views,
-    workers::Workers,
+    workers::{Arrivals, Workers},
 };
 
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(15);
@@ -38,14 +37,16 @@ impl Service {
     pub async fn start(settings: Settings, database_url: &str) -> anyhow::Result<Arc<Self>> {
         let database = cg_sql::prepare(database_url, settings.mode().as_str()).await?;
         let connections = settings.database_connections / 2;
-        let (db, background_db) = (Db::new(&database, connections)?, Db::new(&database, connections)?);
+        let db = Db::new(&database, connections, compute::cores())?;
+        // The arbiters, and this thread for the workers.
+        let background_db = Db::new(&database, connections, compute::cores() + 1)?;
         let arbiters = (0..compute::cores()).map(|_| Arbiter::new().handle()).collect();
-        let stored = Arc::new(Notify::new());
+        let stored = Arc::new(Arrivals::default());
         let queue_max = settings.write_queue_max.get().into();
         let service = Arc::new(Self {
             tenants: Tenants::new(arbiters, queue_max, background_db.clone(), Arc::clone(&stored)),
             views: Views::new(db.clone(), settings.view_memory_mb.saturating_mul(1 << 20)),
-            meaning: Meaning::start(&settings, Arc::clone(&stored)),
+            meaning: Meaning::start(&settings, Arc::clone(&stored.wake)),
             compute: Compute::new(),
             workers: Workers::new(stored),
             settings,

@@ -64,46 +64,56 @@ impl Entry {
             .map_or_else(|| self.claim.statement.clone(), |chars| tokens::cut(&self.claim.statement, chars))
     }
 
-    /// The entry as a model reads it: dated, signed and quoted.
-    fn line(&self, statement: &str) -> String {
-        let memory = &self.claim.memory;
-        let author = match memory.is_of_another_org() {
-            true => format!(
-                "{} of org {}",
-                text::quote(&memory.author_name),
-                text::quote(memory.standing.owner.org.as_str())
-            ),
-            false => text::quote(&memory.author_name),
-        };
-        format!("{} {author}: {}\n", memory.occurred_at.format("%Y-%m-%d"), text::quote(statement))
+    /// Counting is most of a pack's cost, so it is done once.
+    pub fn measure(self) -> Measured {
+        let (statement, memory) = (self.statement(), &self.claim.memory);
+        let mut author = text::quote(&memory.author_name);
+        if memory.is_of_another_org() {
+            author = format!("{author} of org {}", text::quote(memory.standing.owner.org.as_str()));
+        }
+        let line = format!("{} {author}: {}\n", memory.occurred_at.format("%Y-%m-%d"), text::quote(&statement));
+        Measured { statement_tokens: tokens::count(&statement), line_tokens: tokens::count(&line), line, entry: self }
     }
+}
+
+#[derive(Debug, Clone)]
+pub struct Measured {
+    pub entry: Entry,
+    /// The entry as a model reads it: dated, signed and quoted.
+    line: String,
+    statement_tokens: usize,
+    line_tokens: usize,
 }
 
 /// Takes each hit that still fits, best first, and returns those taken and those passed over.
 /// When none fits whole, the best is cut to size.
-pub fn fill(hits: &[Hit], budget: usize) -> (Vec<Entry>, Vec<Entry>) {
-    let mut claims_left = (budget as f32 * CLAIMS_SHARE) as usize;
-    let mut text_left = budget.saturating_sub(tokens::count(&frame("")));
-    let cost = |entry: &Entry, statement: &str| (tokens::count(statement), tokens::count(&entry.line(statement)));
+pub fn fill(hits: &[Hit], budget: usize) -> (Vec<Measured>, Vec<Entry>) {
+    let mut left = ((budget as f32 * CLAIMS_SHARE) as usize, budget.saturating_sub(tokens::count(&frame(""))));
+    let after = |(claims, text): (usize, usize), it: &Measured| {
+        claims.checked_sub(it.statement_tokens).zip(text.checked_sub(it.line_tokens))
+    };
     let (mut included, mut excluded) = (Vec::new(), Vec::new());
     for hit in hits {
-        let entry = Entry::new(hit, hit.reasons());
-        let (as_claim, as_text) = cost(&entry, &hit.claim.statement);
-        if as_claim <= claims_left && as_text <= text_left {
-            claims_left -= as_claim;
-            text_left -= as_text;
-            included.push(entry);
-        } else {
-            excluded.push(Entry::new(hit, vec![Reason::TokenBudgetExceeded]));
+        let measured = Entry::new(hit, hit.reasons()).measure();
+        match after(left, &measured) {
+            Some(rest) => {
+                left = rest;
+                included.push(measured);
+            }
+            None => excluded.push(Entry::new(hit, vec![Reason::TokenBudgetExceeded])),
         }
     }
     if let Some(best) = hits.first().filter(|_| included.is_empty()) {
-        let mut entry = Entry::new(best, best.reasons());
-        let fits = |cut: &str| matches!(cost(&entry, cut), (claim, text) if claim <= claims_left && text <= text_left);
-        entry.saved.cut_at = tokens::longest_cut(&best.claim.statement, fits).filter(|&chars| chars >= CUT_CHARS_MIN);
-        if entry.saved.cut_at.is_some() {
+        let cut = |chars| {
+            let mut entry = Entry::new(best, best.reasons());
+            entry.saved.cut_at = Some(chars);
+            Some(entry.measure()).filter(|measured| after(left, measured).is_some())
+        };
+        let lengths: Vec<_> = (CUT_CHARS_MIN..best.claim.statement.chars().count()).collect();
+        let longest = lengths.partition_point(|&chars| cut(chars).is_some()).checked_sub(1);
+        if let Some(measured) = longest.and_then(|index| cut(CUT_CHARS_MIN + index)) {
             excluded.remove(0);
-            included.push(entry);
+            included.push(measured);
         }
     }
     (included, excluded)
@@ -128,22 +138,29 @@ pub struct Pack {
 }
 
 impl Pack {
-    pub fn render(saved: SavedPack, included: Vec<Entry>, excluded: Vec<Entry>) -> Self {
-        let statements: Vec<String> = included.iter().map(Entry::statement).collect();
-        let claim_tokens: usize = statements.iter().map(|statement| tokens::count(statement)).sum();
-        let summary = (1..=SUMMARY_CLAIMS_MAX)
-            .map_while(|count| statements.get(..count).map(|top| top.join("; ")))
-            .take_while(|summary| claim_tokens + tokens::count(summary) <= saved.token_budget)
-            .last()
+    pub fn render(saved: SavedPack, included: Vec<Measured>, excluded: Vec<Entry>) -> Self {
+        let claim_tokens: usize = included.iter().map(|it| it.statement_tokens).sum();
+        let top: Vec<_> = included.iter().take(SUMMARY_CLAIMS_MAX).map(|it| it.entry.statement()).collect();
+        let summaries = (0..=top.len()).rev().filter_map(|count| top.get(..count)).map(|top| top.join("; "));
+        let (summary_tokens, summary) = (summaries.map(|summary| (tokens::count(&summary), summary)))
+            .find(|(tokens, _)| claim_tokens + tokens <= saved.token_budget)
             .unwrap_or_default();
-        let lines: String = included.iter().zip(&statements).map(|(entry, statement)| entry.line(statement)).collect();
-        let text = if lines.is_empty() { lines } else { frame(&lines) };
-        let sources: BTreeMap<_, _> = included.iter().map(|it| (it.saved.memory, &it.claim.memory.content)).collect();
+        let lines: String = included.iter().map(|it| it.line.as_str()).collect();
+        let (text_tokens, text) = match lines.is_empty() {
+            true => (0, lines),
+            false => {
+                (tokens::count(&frame("")) + included.iter().map(|it| it.line_tokens).sum::<usize>(), frame(&lines))
+            }
+        };
+        let scaled_up = |it: &Measured| {
+            it.statement_tokens * it.entry.claim.memory.content.len() / it.entry.statement().len().max(1)
+        };
+        let sources: BTreeMap<_, _> = included.iter().map(|it| (it.entry.saved.memory, scaled_up(it))).collect();
         Self {
-            tokens_used: tokens::count_lines(&text).max(claim_tokens + tokens::count(&summary)),
-            source_tokens: sources.values().map(|content| tokens::estimate(content)).sum(),
+            tokens_used: text_tokens.max(claim_tokens + summary_tokens),
+            source_tokens: sources.values().sum(),
+            included: included.into_iter().map(|it| it.entry).collect(),
             saved,
-            included,
             excluded,
             summary,
             text,

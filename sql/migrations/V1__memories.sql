@@ -65,8 +65,12 @@ create table memories (
     expires_at timestamptz,
     primary key (memory_id, org_id)
 );
-create index memories_by_update on memories (org_id, updated_at, memory_id);
-create index memories_crossing_by_update on memories (updated_at, memory_id) where crosses_orgs;
+-- While a table is small every index costs the planner the same, and a plan that it caches then, such as a foreign
+-- key's check, may walk a whole org for each row ever after. So an index for listing has a condition that is always
+-- true, and only the queries that repeat the condition can use it.
+create index memories_by_update on memories (org_id, updated_at, memory_id) where updated_at > '-infinity';
+create index memories_crossing_by_update on memories (updated_at, memory_id)
+    where crosses_orgs and updated_at > '-infinity';
 
 create function crosses_orgs(org text, visibility text, grantees text[]) returns boolean language sql stable
 return visibility = 'published' or exists (
@@ -85,7 +89,7 @@ create table claims (
     primary key (memory_id, org_id, position),
     foreign key (memory_id, org_id) references memories on delete cascade
 );
-create unique index claims_by_id on claims (claim_id, org_id);
+create index claims_by_id on claims (claim_id);
 
 -- Finds claims by entity. A GIN index on claims.entities would not be used under a row policy.
 create table mentions (
@@ -93,9 +97,9 @@ create table mentions (
     org_id text collate "C" not null,
     position integer not null,
     alias_key text collate "C" not null,
-    primary key (alias_key, org_id, memory_id, position),
     foreign key (memory_id, org_id) references memories on delete cascade
 );
+create index mentions_by_key on mentions (alias_key);
 create index mentions_by_memory on mentions (memory_id);
 
 create table embeddings (
@@ -165,10 +169,10 @@ create table jobs (
     actor_only boolean not null,
     created_at timestamptz not null,
     updated_at timestamptz not null,
-    primary key (org_id, job_id)
+    primary key (job_id, org_id)
 );
 create index jobs_due on jobs (next_run_at) where next_run_at is not null;
-create index jobs_by_creation on jobs (org_id, created_at, job_id);
+create index jobs_by_creation on jobs (org_id, created_at, job_id) where created_at > '-infinity';
 
 create table idempotency_keys (
     org_id text collate "C" not null,

@@ -1,32 +1,56 @@
 //! Connections that always say whom they act for.
 
 use std::{
-    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    thread::ThreadId,
     time::Duration,
 };
 
 use cg_domain::{Result, access::Principal, ids::OrgId};
 use deadpool_postgres::{Manager, Object, Pool, PoolError, Runtime};
 use futures_util::try_join;
+use parking_lot::Mutex;
 use tokio_postgres::{NoTls, types::ToSql};
 
 use crate::{Prepared, failure, row::Row};
 
+const POOL_CONNECTIONS_MIN: usize = 3;
 const POOL_TIMEOUT: Duration = Duration::from_secs(5);
 const SET_ACTOR: &str =
     "select set_config('cg.org', $1, false), set_config('cg.agent', $2, false), set_config('cg.role', $3, false)";
 
 pub(crate) type Params<'a> = &'a [&'a (dyn ToSql + Sync)];
 
-/// A pool. A connection's I/O runs on the runtime that opened it, so give each group of runtimes its own.
+/// Pooled connections. A connection's I/O runs on the thread that opened it and ends with it, so give each group of
+/// threads that stop together its own `Db`.
 #[derive(Debug, Clone)]
-pub struct Db(Pool);
+pub struct Db {
+    /// One for each thread, which saves two changes of thread in every round trip.
+    pools: Arc<[Pool]>,
+    threads: Arc<Mutex<Vec<ThreadId>>>,
+}
 
 impl Db {
-    pub fn new(database: &Prepared, connections: usize) -> anyhow::Result<Self> {
-        let pool =
-            Pool::builder(Manager::new(database.0.clone(), NoTls)).max_size(connections).runtime(Runtime::Tokio1);
-        Ok(Self(pool.wait_timeout(Some(POOL_TIMEOUT)).create_timeout(Some(POOL_TIMEOUT)).build()?))
+    /// Shares `connections` among the `threads` that will use them.
+    pub fn new(database: &Prepared, connections: usize, threads: usize) -> anyhow::Result<Self> {
+        let count = threads.min(connections / POOL_CONNECTIONS_MIN).max(1);
+        let pool = |_| {
+            let pool = Pool::builder(Manager::new(database.0.clone(), NoTls)).max_size(connections / count);
+            pool.runtime(Runtime::Tokio1).wait_timeout(Some(POOL_TIMEOUT)).create_timeout(Some(POOL_TIMEOUT)).build()
+        };
+        Ok(Self { pools: (0..count).map(pool).collect::<Result<_, _>>()?, threads: Arc::default() })
+    }
+
+    fn pool(&self) -> &Pool {
+        let (mut threads, this) = (self.threads.lock(), std::thread::current().id());
+        let number = threads.iter().position(|thread| *thread == this).unwrap_or_else(|| {
+            threads.push(this);
+            threads.len() - 1
+        });
+        self.pools.get(number % self.pools.len()).expect("the index is below the length")
     }
 
     /// Sees the reader's org, and what other orgs have opened to the reader.
@@ -55,7 +79,7 @@ impl Db {
     }
 
     async fn acting_as(&self, actor: [String; 3]) -> Result<Conn> {
-        let client = self.0.get().await.map_err(|error| match error {
+        let client = self.pool().get().await.map_err(|error| match error {
             PoolError::Backend(error) => failure::unavailable(&failure::describe(&error)),
             other => failure::unavailable(&other.to_string()),
         })?;

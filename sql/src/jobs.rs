@@ -97,7 +97,7 @@ pub async fn list(conn: &Conn, reader: &Principal, page: &PageRequest) -> Result
     let sql = concat!(
         "select ",
         columns!(),
-        " from jobs where org_id = $1 and (not actor_only or agent_id = $2)
+        " from jobs where org_id = $1 and (not actor_only or agent_id = $2) and created_at > '-infinity'
           and (created_at, job_id) < (coalesce($3::timestamptz, 'infinity'), $4)
           order by created_at desc, job_id desc limit $5"
     );

@@ -52,10 +52,10 @@ pub async fn append(tx: &TenantTx, changes: &[Change]) -> Result<()> {
     let sql = "with head as (
             update tenants set change_seq = change_seq + cardinality($2::uuid[]),
                 last_store_seq = coalesce(change_seq + $4, last_store_seq)
-            where org_id = $1 returning change_seq - cardinality($2) as before)
+            where org_id = $1 returning change_seq - cardinality($2::uuid[]) as before)
         insert into changes (org_id, seq, memory_id, kind)
         select $1, before + number, memory_id, kind
-        from head, unnest($2, $3::text[]) with ordinality as entry (memory_id, kind, number)";
+        from head, unnest($2::uuid[], $3::text[]) with ordinality as entry (memory_id, kind, number)";
     let last_store = changes.iter().rposition(|it| it.kind == ChangeKind::Stored).map(|at| at as i64 + 1);
     let (ids, kinds) = (column(changes, |it| it.memory.0), column(changes, |it| it.kind.as_str()));
     tx.run(sql, &[&tx.org().as_str(), &ids, &kinds, &last_store]).await?;
@@ -66,9 +66,9 @@ pub async fn append(tx: &TenantTx, changes: &[Change]) -> Result<()> {
     }
     let sql = "with head as (
             update exchange_head set seq = seq + cardinality($2::uuid[]) where only_row
-            returning seq - cardinality($2) as before)
+            returning seq - cardinality($2::uuid[]) as before)
         insert into exchange_log (seq, org_id, memory_id)
-        select before + number, $1, memory_id from head, unnest($2) with ordinality as entry (memory_id, number)";
+        select before + number, $1, memory_id from head, unnest($2::uuid[]) with ordinality as entry (memory_id, number)";
     tx.run(sql, &[&tx.org().as_str(), &crossing]).await
 }
 

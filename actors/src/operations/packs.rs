@@ -36,13 +36,12 @@ impl Service {
             recalled.count(Reason::TokenBudgetExceeded, excluded.len());
             excluded.extend(recalled.left_out.iter().map(|(hit, reason)| Entry::new(hit, vec![*reason])));
             excluded.retain(|_| explain);
-            let saved = |entries: &[Entry]| entries.iter().map(|entry| entry.saved.clone()).collect();
             let saved = SavedPack {
                 id: clock::new_id(),
                 query: secrets::masked(&text),
                 token_budget,
-                included: saved(&included),
-                excluded: saved(&excluded),
+                included: included.iter().map(|it| it.entry.saved.clone()).collect(),
+                excluded: excluded.iter().map(|entry| entry.saved.clone()).collect(),
                 filter_counts: explain.then_some(recalled.filtered_counts),
                 generated_at: clock::now(),
             };
@@ -68,10 +67,10 @@ impl Service {
         let entry = |saved: &SavedEntry| {
             Some(Entry { claim: SeenClaim::by_id(seen.get(&saved.memory)?, saved.claim)?, saved: saved.clone() })
         };
-        let included =
+        let included: Vec<_> =
             saved.included.iter().filter_map(entry).filter(|entry| entry.claim.memory.is_readable()).collect();
         let excluded = saved.excluded.iter().filter_map(entry).collect();
-        self.compute.run(|| Pack::render(saved, included, excluded)).await
+        self.compute.run(|| Pack::render(saved, included.into_iter().map(Entry::measure).collect(), excluded)).await
     }
 }
 

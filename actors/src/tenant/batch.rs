@@ -53,9 +53,9 @@ impl<W: Write> Waiting for Queued<W> {
     }
 }
 
-/// Returns whether a memory was stored.
-pub async fn commit(db: Db, org: OrgId, batch: Vec<Box<dyn Waiting>>) -> bool {
-    let (mut groups, mut stored) = (vec![batch], false);
+/// Returns how many memories were stored.
+pub async fn commit(db: Db, org: OrgId, batch: Vec<Box<dyn Waiting>>) -> usize {
+    let (mut groups, mut stored) = (vec![batch], 0);
     while let Some(mut group) = groups.pop() {
         match attempt(&db, &org, &mut group).await {
             // The database refused something and nothing was committed. One bad write must not fail the others.
@@ -63,7 +63,7 @@ pub async fn commit(db: Db, org: OrgId, batch: Vec<Box<dyn Waiting>>) -> bool {
                 groups.extend(group.into_iter().rev().map(|write| vec![write]));
             }
             outcome => {
-                stored |= outcome == Ok(true);
+                stored += outcome.as_ref().unwrap_or(&0);
                 group.into_iter().for_each(|write| write.answer(outcome.as_ref().err()));
             }
         }
@@ -71,7 +71,7 @@ pub async fn commit(db: Db, org: OrgId, batch: Vec<Box<dyn Waiting>>) -> bool {
     stored
 }
 
-async fn attempt(db: &Db, org: &OrgId, writes: &mut [Box<dyn Waiting>]) -> Result<bool> {
+async fn attempt(db: &Db, org: &OrgId, writes: &mut [Box<dyn Waiting>]) -> Result<usize> {
     let mut unit = Unit::new(db.begin(org).await?);
     for write in writes {
         write.apply(&mut unit).await?;

@@ -9,10 +9,10 @@ use actix::{Actor, ActorFutureExt, ArbiterHandle, AsyncContext, Context, Handler
 use batch::{Queued, Waiting};
 use cg_domain::{Code, Result, audit::AuditEntry, ids::OrgId};
 use cg_sql::Db;
-use tokio::sync::{Notify, oneshot};
+use tokio::sync::oneshot;
 pub use unit::{Unit, Write};
 
-use crate::registry::Registry;
+use crate::{registry::Registry, workers::Arrivals};
 
 /// A write takes one place in its tenant's queue, and one more for each of these that it holds.
 const BYTES_PER_PLACE: usize = 16 << 10;
@@ -24,12 +24,11 @@ const UNHURRIED_WRITES_MAX: usize = 64;
 pub struct Tenants(pub Registry<OrgId, TenantActor>);
 
 impl Tenants {
-    /// `committed` is notified after each transaction that stored a memory.
-    pub fn new(arbiters: Vec<ArbiterHandle>, queue_max: usize, db: Db, committed: Arc<Notify>) -> Self {
+    pub fn new(arbiters: Vec<ArbiterHandle>, queue_max: usize, db: Db, arrivals: Arc<Arrivals>) -> Self {
         Self(Registry::new(arbiters, queue_max, move |org| TenantActor {
             org,
             db: db.clone(),
-            committed: Arc::clone(&committed),
+            arrivals: Arc::clone(&arrivals),
             waiting: VecDeque::new(),
             committing: false,
         }))
@@ -59,7 +58,7 @@ impl Tenants {
 pub struct TenantActor {
     org: OrgId,
     db: Db,
-    committed: Arc<Notify>,
+    arrivals: Arc<Arrivals>,
     waiting: VecDeque<Box<dyn Waiting>>,
     committing: bool,
 }
@@ -103,9 +102,7 @@ impl TenantActor {
         self.committing = true;
         let commit = batch::commit(self.db.clone(), self.org.clone(), batch);
         context.spawn(commit.into_actor(self).map(|stored, actor, context| {
-            if stored {
-                actor.committed.notify_one();
-            }
+            actor.arrivals.add(stored);
             actor.committing = false;
             actor.commit_next(context);
         }));

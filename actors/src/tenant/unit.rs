@@ -54,8 +54,8 @@ impl Unit {
         self.changes.extend(changes);
     }
 
-    /// Returns whether it stored a memory.
-    pub(super) async fn commit(mut self) -> Result<bool> {
+    /// Returns how many memories it stored.
+    pub(super) async fn commit(mut self) -> Result<usize> {
         let new: Vec<&Memory> = self.memories.iter().map(Arc::as_ref).collect();
         if !new.is_empty() {
             self.changes.extend(memories::insert(&self.tx, &new).await?);
@@ -66,7 +66,7 @@ impl Unit {
         if !self.changes.is_empty() {
             logs::append(&self.tx, &self.changes).await?;
         }
-        self.tx.commit().await.map(|()| !new.is_empty())
+        self.tx.commit().await.map(|()| new.len())
     }
 }
 

@@ -7,7 +7,7 @@ mod sweep;
 use std::{
     sync::{
         Arc,
-        atomic::{AtomicBool, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
     },
     time::Duration,
 };
@@ -29,20 +29,36 @@ enum Step {
     Done,
 }
 
+/// Tells the embedding worker of the memories that this node stores.
+#[derive(Default)]
+pub struct Arrivals {
+    pub wake: Arc<Notify>,
+    count: AtomicUsize,
+}
+
+impl Arrivals {
+    pub fn add(&self, memories: usize) {
+        if memories > 0 {
+            self.count.fetch_add(memories, Relaxed);
+            self.wake.notify_one();
+        }
+    }
+}
+
 pub struct Workers {
-    stored: Arc<Notify>,
+    stored: Arc<Arrivals>,
     pub job_queued: Arc<Notify>,
     stopped: AtomicBool,
 }
 
 impl Workers {
-    pub fn new(stored: Arc<Notify>) -> Self {
+    pub fn new(stored: Arc<Arrivals>) -> Self {
         Self { stored, job_queued: Arc::default(), stopped: AtomicBool::new(false) }
     }
 
     pub fn start(service: &Arc<Service>) {
         let Self { stored, job_queued, .. } = &service.workers;
-        repeat(service, "embedding", Arc::clone(stored), POLL, embed::run_once);
+        repeat(service, "embedding", Arc::clone(&stored.wake), POLL, embed::run_once);
         repeat(service, "running jobs", Arc::clone(job_queued), POLL, jobs::run_once);
         repeat(service, "sweeping", Arc::default(), SWEEP_INTERVAL, sweep::run_once);
         repeat(service, "evicting actors", Arc::default(), ACTOR_IDLE, async |service| {

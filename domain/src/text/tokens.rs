@@ -20,24 +20,3 @@ pub fn count(mut text: &str) -> usize {
 pub fn cut(text: &str, chars: usize) -> String {
     format!("{}{ELLIPSIS}", first_chars(text, chars).trim_end())
 }
-
-/// The most characters of `text` whose cut form still `fits`, if any do.
-pub fn longest_cut(text: &str, fits: impl Fn(&str) -> bool) -> Option<usize> {
-    let (mut fitting, mut too_long) = (0, text.chars().count());
-    while too_long - fitting > 1 {
-        let middle = fitting.midpoint(too_long);
-        *(if fits(&cut(text, middle)) { &mut fitting } else { &mut too_long }) = middle;
-    }
-    (fitting > 0).then_some(fitting)
-}
-
-/// Equal to the sum of the counts by which the lines were chosen.
-pub fn count_lines(text: &str) -> usize {
-    text.split_inclusive('\n').map(count).sum()
-}
-
-/// Scaled up from the text's start, for figures that only inform.
-pub fn estimate(text: &str) -> usize {
-    let sample = first_chars(text, 256);
-    count(sample) * text.len() / sample.len().max(1)
-}

@@ -107,7 +107,7 @@ macro_rules! listing {
         concat!(
             "select m.memory_id, m.updated_at, octet_length(m.content) as bytes, ", $position, " as position from ", $from,
             " where ", $readable,
-            " and ($9::text is null or m.source_uri = $9)
+            " and m.updated_at > '-infinity' and ($9::text is null or m.source_uri = $9)
               and ($10::timestamptz is null or m.occurred_at >= $10) and ($11::timestamptz is null or m.occurred_at < $11)
               and (m.updated_at, m.memory_id) <= (coalesce($12::timestamptz, 'infinity'), $13) and ", $also,
             " order by m.updated_at desc, m.memory_id desc, position limit $14"
@@ -199,7 +199,7 @@ pub async fn own_matching(
     let sql = "select memory_id, count(*) over () as matching from memories where org_id = $1 and agent_id = $2
         and ($3 = '' or scope = $3 or starts_with(scope, $3 || '/')) and ($4::text is null or source_uri = $4)
         and ($5::timestamptz is null or occurred_at >= $5) and ($6::timestamptz is null or occurred_at < $6)
-        order by updated_at desc limit $7";
+        and updated_at > '-infinity' order by updated_at desc limit $7";
     let OriginFilter { source_uri, since, until } = origin;
     let (org, scope, limit) = (author.org.as_str(), scope.as_str(), limit as i64);
     let rows = conn.query(sql, &[&org, &author.agent.0, &scope, source_uri, since, until, &limit]).await?;

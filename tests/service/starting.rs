@@ -1,0 +1,65 @@
+use std::net::TcpListener;
+
+use crate::support::{App, Home, Sql};
+
+#[track_caller]
+fn refuses(env: &[(&str, &str)], start_of_line: &str) {
+    let ran = Home::new(env).run(&["serve"]);
+    assert!(ran.code == 1 && ran.err.lines().count() == 1 && ran.err.starts_with(start_of_line), "{ran:?}");
+    assert!(!ran.err.contains("swordfish"));
+}
+
+#[test]
+fn each_reason_not_to_start_gets_one_clear_line() {
+    let taken = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = taken.local_addr().unwrap().port().to_string();
+    refuses(
+        &[("CG_PORT", &port)],
+        &format!("error: port {port} is in use by another program; set CG_PORT to a free one"),
+    );
+    let through_a_command = Home::new(&[("CG_PORT", &port)]).run(&["recall", "anything"]);
+    assert!(
+        through_a_command.err.starts_with(&format!("error: the local service did not start: port {port} is in use"))
+    );
+
+    let nowhere = tempfile::tempdir().unwrap();
+    let url = format!("host={} user=a password=swordfish", nowhere.path().display());
+    refuses(&[("CG_DATABASE_URL", &url)], "error: cannot reach the database: ");
+    refuses(&[("CG_DATABASE_URL", "mysql://a:swordfish@b")], "error: the database URL is unreadable");
+    refuses(&[("CG_HOST", "0.0.0.0")], "error: a local service listens on loopback only");
+    refuses(&[("CG_PORT", "eighty")], "error: bad setting");
+    refuses(&[("CG_POSTGRES_BIN", nowhere.path().to_str().unwrap())], "error: CG_POSTGRES_BIN (");
+}
+
+#[test]
+fn a_hosted_database_and_a_newer_one_are_refused() {
+    let app = App::hosted();
+    let url = app.database_url();
+    refuses(&[("CG_DATABASE_URL", &url)], "error: this database belongs to a hosted service; set CG_ADMIN_KEY");
+    app.sql().run("insert into migrations select 999, 'future', applied_on, '1' from migrations limit 1");
+    refuses(&[("CG_DATABASE_URL", &url)], "error: the database was written by a newer version");
+}
+
+#[test]
+fn nodes_that_start_together_migrate_once_also_as_a_plain_role() {
+    let host = App::hosted();
+    host.sql().run("create role plain login");
+    host.sql().run("create database theirs owner plain");
+    let url = format!("{} user=plain dbname=theirs", host.database_url().split(' ').next().unwrap());
+    let nodes = std::thread::scope(|scope| {
+        [(); 3].map(|()| scope.spawn(|| App::with(&[("CG_DATABASE_URL", &url)]))).map(|node| node.join().unwrap())
+    });
+    let alice = nodes[0].agent("alice", "acme");
+    let id = alice.at(&nodes[1].url).store("The bakery opens at six.");
+    assert_eq!(alice.at(&nodes[2].url).recall("bakery"), [id]);
+    assert_eq!(Sql::connect(&url).run("select count(*) from memories"), ["0"], "the owner too is behind the fence");
+}
+
+#[test]
+fn a_data_directory_may_have_a_long_and_awkward_path() {
+    let mut home = Home::new(&[]);
+    let path = home.path(&format!("it's, {}", "long ".repeat(20)));
+    home.set(&[("CG_DATA_DIR", path.to_str().unwrap())]);
+    home.cg(&["store", "The bakery opens at six."]);
+    assert!(home.cg(&["recall", "bakery"]).contains("opens at six"));
+}

@@ -1,0 +1,221 @@
+//! The `cg` binary, with a home and a data directory of its own.
+
+use std::{
+    fs::{self, File, Permissions},
+    io::Write,
+    os::unix::fs::PermissionsExt,
+    path::PathBuf,
+    process::{Child, Command, Stdio},
+};
+
+use reqwest::Method;
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use super::{Agent, Reply, Sql, agent, eventually};
+
+pub const ADMIN_KEY: &str = "test-admin-key-0123456789abcdef0123456789";
+
+pub struct Home {
+    scratch: TempDir,
+    env: Vec<(String, String)>,
+}
+
+/// A finished command.
+#[derive(Debug)]
+pub struct Ran {
+    pub code: i32,
+    pub out: String,
+    pub err: String,
+}
+
+impl Home {
+    pub fn new(env: &[(&str, &str)]) -> Self {
+        // Under root, Postgres runs as another user, who must be able to pass through.
+        let scratch = tempfile::Builder::new().permissions(Permissions::from_mode(0o711)).tempdir().unwrap();
+        let mut home = Self { scratch, env: Vec::new() };
+        home.set(&[("CG_PORT", "0"), ("CG_HOST", "127.0.0.1"), ("CG_EMBEDDING_MODEL", "none")]);
+        home.set(&[("CG_MODEL_CACHE_DIR", concat!(env!("CARGO_TARGET_TMPDIR"), "/models"))]);
+        home.set(&[
+            ("HOME", &home.path("home").to_string_lossy()),
+            ("CG_DATA_DIR", &home.path("data").to_string_lossy()),
+        ]);
+        home.set(env);
+        home
+    }
+
+    pub fn set(&mut self, env: &[(&str, &str)]) {
+        self.env.extend(env.iter().map(|(name, value)| (name.to_string(), value.to_string())));
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.scratch.path().join(name)
+    }
+
+    pub fn command(&self, args: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_cg"));
+        for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("CG_") && name != "CG_POSTGRES_BIN") {
+            command.env_remove(name);
+        }
+        command.args(args).envs(self.env.iter().cloned()).current_dir(self.scratch.path()).stdin(Stdio::null());
+        command
+    }
+
+    pub fn run(&self, args: &[&str]) -> Ran {
+        Ran::of(self.command(args), b"")
+    }
+
+    /// What a command that must succeed prints.
+    #[track_caller]
+    pub fn cg(&self, args: &[&str]) -> String {
+        let ran = self.run(args);
+        assert_eq!(ran.code, 0, "cg {args:?}: {}", ran.err);
+        ran.out
+    }
+
+    #[track_caller]
+    pub fn json(&self, args: &[&str]) -> Value {
+        serde_json::from_str(&self.cg(&[&["--json"], args].concat())).unwrap()
+    }
+}
+
+impl Drop for Home {
+    fn drop(&mut self) {
+        self.run(&["stop"]);
+    }
+}
+
+impl Ran {
+    pub fn of(mut command: Command, input: &[u8]) -> Self {
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let _it_may_not_read = child.stdin.take().unwrap().write_all(input);
+        let output = child.wait_with_output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self { code: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
+    }
+}
+
+/// A running service.
+pub struct App {
+    pub url: String,
+    server: Child,
+    pub home: Home,
+}
+
+impl App {
+    pub fn hosted() -> Self {
+        Self::with(&[])
+    }
+
+    pub fn with(env: &[(&str, &str)]) -> Self {
+        Self::serve(Home::new(
+            &[&[("CG_ADMIN_KEY", ADMIN_KEY), ("CG_RATE_LIMIT_PER_MINUTE", "10000000")], env].concat(),
+        ))
+    }
+
+    pub fn serve(home: Home) -> Self {
+        let (server, url) = start(&home);
+        Self { url, server, home }
+    }
+
+    /// Another node on this one's database.
+    pub fn second_node(&self, env: &[(&str, &str)]) -> Self {
+        Self::with(&[&[("CG_DATABASE_URL", self.database_url().as_str())], env].concat())
+    }
+
+    pub fn database_url(&self) -> String {
+        format!("host={} user=contextgraph dbname=postgres", self.postmaster(5))
+    }
+
+    /// A superuser's connection.
+    pub fn sql(&self) -> Sql {
+        Sql::connect(&self.database_url())
+    }
+
+    fn postmaster(&self, line: usize) -> String {
+        fs::read_to_string(self.home.path("data/postgres/data/postmaster.pid"))
+            .unwrap()
+            .lines()
+            .nth(line - 1)
+            .unwrap()
+            .into()
+    }
+
+    /// Ends Postgres as a crash would: with no checkpoint, and nothing flushed.
+    pub fn crash_postgres(&self) {
+        kill_process(Pid::from_raw(self.postmaster(1).parse().unwrap()).unwrap(), Signal::QUIT).unwrap();
+    }
+
+    pub fn kill(&mut self) {
+        self.server.kill().unwrap();
+        self.server.wait().unwrap();
+    }
+
+    pub fn stop(&mut self) {
+        if self.server.try_wait().unwrap().is_none() {
+            kill_process(Pid::from_child(&self.server), Signal::TERM).unwrap();
+            let status = self.server.wait().unwrap();
+            assert!(status.success() || std::thread::panicking(), "{status}");
+        }
+    }
+
+    /// Comes back on the same address, so that agents carry on.
+    pub fn restart(&mut self, env: &[(&str, &str)]) {
+        self.stop();
+        self.home.set(&[&[("CG_PORT", self.url.rsplit(':').next().unwrap())], env].concat());
+        (self.server, self.url) = start(&self.home);
+    }
+
+    pub fn log(&self) -> String {
+        fs::read_to_string(self.home.path("log")).unwrap()
+    }
+
+    pub fn request(&self, method: Method, path: &str) -> reqwest::blocking::RequestBuilder {
+        agent::http().request(method, format!("{}{path}", self.url))
+    }
+
+    pub fn health(&self) -> Value {
+        agent::send(self.request(Method::GET, "/health")).ok()
+    }
+
+    pub fn wait_until_indexed(&self) {
+        eventually("indexing ends", || (self.health()["indexing"] == false).then_some(()));
+    }
+
+    pub fn register(&self, name: &str, org: &str, headers: &[(&str, &str)]) -> Reply {
+        let request = self.request(Method::POST, "/v1/agents/register").json(&json!({ "name": name, "org_id": org }));
+        agent::send(headers.iter().fold(request, |request, (name, value)| request.header(*name, *value)))
+    }
+
+    pub fn agent(&self, name: &str, org: &str) -> Agent {
+        Agent::new(&self.url, &self.register(name, org, &[("X-Admin-Key", ADMIN_KEY)]).ok())
+    }
+
+    /// Alice, her teammate Bob, and Eve of another org.
+    pub fn cast(&self) -> [Agent; 3] {
+        [self.agent("alice", "acme"), self.agent("bob", "acme"), self.agent("eve", "rival")]
+    }
+}
+
+impl Drop for App {
+    fn drop(&mut self) {
+        self.stop();
+        if std::thread::panicking() {
+            eprintln!("the service's log:\n{}", self.log());
+        } else {
+            assert!(!self.log().contains("panicked") && !self.log().contains("ERROR"), "{}", self.log());
+        }
+    }
+}
+
+fn start(home: &Home) -> (Child, String) {
+    let log = home.path("log");
+    let mut server = home.command(&["serve"]).stderr(File::create(&log).unwrap()).spawn().unwrap();
+    let url = eventually("the service answers", || {
+        let log = fs::read_to_string(&log).unwrap();
+        assert!(server.try_wait().unwrap().is_none(), "the service did not start: {log}");
+        Some(log.split_once("serving ")?.1.split_once(' ')?.0.to_owned())
+    });
+    (server, url)
+}

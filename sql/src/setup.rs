@@ -15,7 +15,8 @@ const POSTGRES_MAJOR_MIN: i32 = 14;
 
 /// Every query here is written for an index. A plan cached while a table was small must not scan it once it is large.
 const SESSION_OPTIONS: &str = "-c statement_timeout=30s -c lock_timeout=10s -c idle_in_transaction_session_timeout=30s \
-    -c jit=off -c enable_seqscan=off -c default_transaction_isolation=read\\ committed";
+    -c jit=off -c enable_seqscan=off -c enable_bitmapscan=off -c enable_sort=off \
+    -c default_transaction_isolation=read\\ committed";
 
 /// A superuser ignores row policies, so its connections act as this plain role.
 const SERVICE_ROLE: &str = "contextgraph_service";

@@ -7,7 +7,7 @@ fn furnished(app: &App) -> Agent {
     let agent = app.agent("alice", "acme");
     let others = [
         "Lunch is served in the garden.",
-        "The lift is checked on Mondays.",
+        "The lift is oiled on Mondays.",
         "报销单每月月底提交。",
         "Backups run at night.",
     ];

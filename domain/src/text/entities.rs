@@ -41,10 +41,10 @@ pub fn alias_key(name: &str) -> String {
 }
 
 pub fn find(statement: &str) -> Vec<Entity> {
-    let mut finder = Finder::default();
-    let mut opens_clause = true;
-    for raw in statement.split(|c: char| c.is_whitespace() || super::script::is_unspaced(c) || "，、（）".contains(c))
-    {
+    // A name ends where a script without spaces begins.
+    let spaced = statement.replace(|c| super::script::is_unspaced(c) || "，、。（）".contains(c), " , ");
+    let (mut finder, mut opens_clause) = (Finder::default(), true);
+    for raw in spaced.split_whitespace() {
         let word = raw.trim_matches(|c: char| !c.is_alphanumeric());
         let word = word.split(['\'', '’']).next().filter(|_| has_clitic(word)).unwrap_or(word);
         let lower = word.to_lowercase();

@@ -165,8 +165,7 @@ fn without_clitic(word: &str) -> &str {
 fn word(word: &str, emit: Emit<'_>) {
     let lower = fold(word);
     if is_stop_word(&lower) {
-        // IT, US and WHO are names.
-        if word.len() > 1 && !word.chars().any(char::is_lowercase) {
+        if matches!(word, "IT" | "US" | "WHO") {
             emit(&lower, Role::Word);
         }
         return;

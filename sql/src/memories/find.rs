@@ -1,7 +1,7 @@
 //! Finds memories and claims without a view.
 //!
 //! A limit must count only what the reader may see, so these queries restate the access rule, in the two macros below.
-//! Callers still pass what is found through `cg_domain::access`.
+//! Callers still pass what is found through `cg_domain::access`. `offset 0` keeps a lateral subquery a lookup by key.
 
 use cg_domain::{
     Result,
@@ -144,7 +144,7 @@ pub async fn list_claims(
 ) -> Result<Vec<Listed>> {
     let sql = listing!(
         "c.position",
-        "memories m join claims c using (memory_id, org_id)",
+        "memories m, lateral (select * from claims where memory_id = m.memory_id and org_id = m.org_id offset 0) c",
         "((m.updated_at, m.memory_id) is distinct from ($12, $13) or c.position > $15)
          and (not $16 or (m.org_id = $1 and (c.confidence < $17 or c.entities = '[]')))
          and ($18::bool is null or coalesce(m.expires_at <= $4, false) = $18)"
@@ -171,8 +171,10 @@ pub async fn claims_naming(
     let sql = concat!(
         "select m.org_id, m.agent_id, m.visibility, m.access_list, m.price, m.scope, m.curation_status,
             c.claim_id, c.statement, c.confidence, c.entities
-         from (select distinct memory_id, org_id, position from mentions where alias_key = any($8)) named
-            join memories m using (memory_id, org_id) join claims c using (memory_id, org_id, position)
+         from (select distinct memory_id, org_id, position from mentions where alias_key = any($8)) named,
+            lateral (select * from memories where memory_id = named.memory_id and org_id = named.org_id offset 0) m,
+            lateral (select * from claims
+                where memory_id = m.memory_id and org_id = m.org_id and position = named.position offset 0) c
          where jsonb_array_length(c.entities) > 1 and ((",
         of_own_org!(),
         "and",

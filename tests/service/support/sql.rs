@@ -20,7 +20,7 @@ impl Sql {
     pub fn try_run(&self, sql: &str) -> Result<Vec<String>, String> {
         let messages = self.runtime.block_on(self.client.simple_query(sql)).map_err(|error| format!("{error:?}"))?;
         let first = |message| match message {
-            SimpleQueryMessage::Row(row) => Some(row.get(0).unwrap_or_default().to_owned()),
+            SimpleQueryMessage::Row(row) => Some(row.try_get(0).unwrap_or_default().unwrap_or_default().to_owned()),
             _ => None,
         };
         Ok(messages.into_iter().filter_map(first).collect())

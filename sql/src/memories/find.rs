@@ -92,15 +92,20 @@ fn listed(row: &Row) -> Result<Listed> {
     Ok(Listed { cursor, content_bytes: row.get::<i32>("bytes")? as usize })
 }
 
-/// Last updated first. A locked memory's source is part of what is locked, so no filter matches it.
+/// Last updated first. Other orgs are searched only as far back as the reader's own page reaches.
+/// A locked memory's source is part of what is locked, so no filter matches it.
 macro_rules! listing {
     ($position:literal, $from:literal, $also:literal) => {
         concat!(
-            "select * from ((",
+            "with own as materialized (",
             listing!(@branch $position, $from, $also, concat!(of_own_org!(), "and ($8 or", active!(), ")")),
-            ") union all (",
-            listing!(@branch $position, $from, $also, concat!(of_other_orgs!(), "and ($9::text is null or m.price = 0)")),
-            ")) both_branches order by updated_at desc, memory_id desc, position limit $14"
+            ") select * from own union all (",
+            listing!(@branch $position, $from, $also, concat!(
+                of_other_orgs!(),
+                "and ($9::text is null or m.price = 0)
+                 and m.updated_at >= coalesce((select min(updated_at) from own having count(*) = $14), '-infinity')"
+            )),
+            ") order by updated_at desc, memory_id desc, position limit $14"
         )
     };
     (@branch $position:literal, $from:literal, $also:literal, $readable:expr) => {

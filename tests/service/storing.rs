@@ -119,7 +119,7 @@ fn the_rows_that_postgres_reads_grow_no_faster_than_the_work() {
     };
     (0..40).for_each(|number| round(number, 1));
     round(40, 500);
-    (41..100).for_each(|number| round(number, 1));
+    (41..100).for_each(|number| round(number, 3));
     // A connection reports its counts when it closes.
     app.restart(&[]);
     let read = "select relname || ' ' || sum(idx_tup_read) from pg_stat_user_indexes group by relname having sum(idx_tup_read) > 12000";

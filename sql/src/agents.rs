@@ -99,7 +99,7 @@ pub async fn list(conn: &Conn, org: &OrgId, page: &PageRequest) -> Result<Page<A
     let sql = concat!(
         "select ",
         columns!(),
-        " from agents a where org_id = $1 and (created_at, agent_id) > (coalesce($2::timestamptz, '-infinity'), $3)
+        " from agents a where org_id = $1 and (created_at, agent_id) > ($2, $3)
           order by created_at, agent_id limit $4"
     );
     let (at, id) = after(page);

@@ -10,7 +10,7 @@ use tokio_postgres::types::Json;
 
 use crate::{
     Conn, TenantTx,
-    row::{Row, after, column},
+    row::{Row, after, before, column},
 };
 
 pub async fn append(tx: &TenantTx, entries: &[AuditEntry]) -> Result<()> {
@@ -35,10 +35,10 @@ pub async fn append(tx: &TenantTx, entries: &[AuditEntry]) -> Result<()> {
 pub async fn list(conn: &Conn, reader: &Principal, newest_first: bool, page: &PageRequest) -> Result<Page<AuditEntry>> {
     let sql = if newest_first {
         "select * from audit where org_id = $1 and (not actor_only or actor = $2)
-         and (at, audit_id) < (coalesce($3::timestamptz, 'infinity'), $4) order by at desc, audit_id desc limit $5"
+         and (at, audit_id) < ($3, $4) order by at desc, audit_id desc limit $5"
     } else {
         "select * from audit where org_id = $1 and (not actor_only or actor = $2)
-         and (at, audit_id) > (coalesce($3::timestamptz, '-infinity'), $4) order by at, audit_id limit $5"
+         and (at, audit_id) > ($3, $4) order by at, audit_id limit $5"
     };
     let entry = |row: &Row| {
         Ok(AuditEntry {
@@ -51,7 +51,7 @@ pub async fn list(conn: &Conn, reader: &Principal, newest_first: bool, page: &Pa
             at: row.get("at")?,
         })
     };
-    let (at, id) = after(page);
+    let (at, id) = if newest_first { before(page) } else { after(page) };
     let entries =
         conn.all(sql, &[&reader.org.as_str(), &reader.agent.0, &at, &id, &page.rows_to_fetch()], entry).await?;
     Ok(Page::cut(entries, page.limit, |entry| Cursor::new(entry.at, entry.id.0)))

@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use crate::{
     Conn, TenantTx,
-    row::{Row, after},
+    row::{Row, before},
 };
 
 macro_rules! columns {
@@ -98,10 +98,10 @@ pub async fn list(conn: &Conn, reader: &Principal, page: &PageRequest) -> Result
         "select ",
         columns!(),
         " from jobs where org_id = $1 and (not actor_only or agent_id = $2) and created_at > '-infinity'
-          and (created_at, job_id) < (coalesce($3::timestamptz, 'infinity'), $4)
+          and (created_at, job_id) < ($3, $4)
           order by created_at desc, job_id desc limit $5"
     );
-    let (at, id) = after(page);
+    let (at, id) = before(page);
     let jobs = conn.all(sql, &[&reader.org.as_str(), &reader.agent.0, &at, &id, &page.rows_to_fetch()], job).await?;
     Ok(Page::cut(jobs, page.limit, |job| Cursor::new(job.created_at, job.id.0)))
 }

@@ -58,7 +58,14 @@ pub(crate) fn column<'a, T, V>(items: &'a [T], value: impl Fn(&'a T) -> V) -> Ve
     items.iter().map(value).collect()
 }
 
-/// A page's cursor as parameters. The time is null on the first page.
-pub(crate) fn after(page: &PageRequest) -> (Option<Timestamp>, Uuid) {
-    (page.after.map(|cursor| cursor.at), page.after.map(|cursor| cursor.id).unwrap_or_default())
+/// Where a page of an ascending list starts. The bound is always a plain parameter: under a row policy, an
+/// expression such as `coalesce` keeps the comparison off the index.
+pub(crate) fn after(page: &PageRequest) -> (Timestamp, Uuid) {
+    page.after.map_or((Timestamp::UNIX_EPOCH, Uuid::nil()), |cursor| (cursor.at, cursor.id))
+}
+
+/// The same for a descending list.
+pub(crate) fn before(page: &PageRequest) -> (Timestamp, Uuid) {
+    let end_of_time = Timestamp::from_timestamp(1 << 40, 0).unwrap_or_default();
+    page.after.map_or((end_of_time, Uuid::nil()), |cursor| (cursor.at, cursor.id))
 }

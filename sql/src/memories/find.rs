@@ -15,7 +15,7 @@ use tokio_postgres::types::ToSql;
 
 use crate::{
     Conn,
-    row::{Row, after},
+    row::{Row, before},
 };
 
 // Every statement that uses these takes `reach_params` as $1 to $7.
@@ -103,7 +103,7 @@ macro_rules! listing {
             listing!(@branch $position, $from, $also, concat!(
                 of_other_orgs!(),
                 "and ($9::text is null or m.price = 0)
-                 and m.updated_at >= coalesce((select min(updated_at) from own having count(*) = $14), '-infinity')"
+                 and m.updated_at >= (select case count(*) when $14 then min(updated_at) else '-infinity' end from own)"
             )),
             ") order by updated_at desc, memory_id desc, position limit $14"
         )
@@ -114,14 +114,14 @@ macro_rules! listing {
             " where ", $readable,
             " and m.updated_at > '-infinity' and ($9::text is null or m.source_uri = $9)
               and ($10::timestamptz is null or m.occurred_at >= $10) and ($11::timestamptz is null or m.occurred_at < $11)
-              and (m.updated_at, m.memory_id) <= (coalesce($12::timestamptz, 'infinity'), $13) and ", $also,
+              and (m.updated_at, m.memory_id) <= ($12, $13) and ", $also,
             " order by m.updated_at desc, m.memory_id desc, position limit $14"
         )
     };
 }
 
 fn listing_params(reach: &Reach, filter: &ListFilter, page: &PageRequest) -> Vec<Owned> {
-    let (ListFilter { include_inactive, origin }, (at, id)) = (filter.clone(), after(page));
+    let (ListFilter { include_inactive, origin }, (at, id)) = (filter.clone(), before(page));
     let mut params = reach_params(reach);
     params.extend::<[Owned; 7]>([
         Box::new(include_inactive),

@@ -2,6 +2,7 @@
 
 mod api;
 mod cli;
+mod coding;
 mod runtime;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -12,7 +12,7 @@ pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Compute(Arc<Semaphore>);
 
 impl Compute {

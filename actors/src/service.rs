@@ -8,10 +8,14 @@ use std::{
 use actix::Arbiter;
 use cg_config::Settings;
 use cg_sql::Db;
+use secrecy::ExposeSecret;
 
 use crate::{
     compute::{self, Compute},
     meaning::Meaning,
+    redis::Redis,
+    session::{Folds, Sessions},
+    signing,
     tenant::Tenants,
     views::Views,
     workers::{Arrivals, Workers},
@@ -26,6 +30,8 @@ pub struct Service {
     /// For actors and workers, which outlive the threads that serve requests.
     pub(crate) background_db: Db,
     pub(crate) tenants: Tenants,
+    pub(crate) sessions: Sessions,
+    pub(crate) folds: Arc<Folds>,
     pub(crate) views: Views,
     pub(crate) meaning: Arc<Meaning>,
     pub(crate) compute: Compute,
@@ -33,21 +39,29 @@ pub struct Service {
 }
 
 impl Service {
-    /// Migrates the database and starts the workers. Call it inside an actix `System`.
-    pub async fn start(settings: Settings, database_url: &str) -> anyhow::Result<Arc<Self>> {
+    /// Migrates the database and starts the workers. `secret` protects the signing key. Call it inside an actix `System`.
+    pub async fn start(settings: Settings, database_url: &str, secret: &str) -> anyhow::Result<Arc<Self>> {
         let database = cg_sql::prepare(database_url, settings.mode().as_str()).await?;
         let connections = settings.database_connections / 2;
         let db = Db::new(&database, connections, compute::cores())?;
         // The arbiters, and this thread for the workers.
         let background_db = Db::new(&database, connections, compute::cores() + 1)?;
-        let arbiters = (0..compute::cores()).map(|_| Arbiter::new().handle()).collect();
+        let system = background_db.system().await?;
+        let (instance, key) = (cg_sql::instance::id(&system).await?, signing::load(&system, secret).await?);
+        drop(system);
+        let redis = settings.redis_url.as_ref().map(|url| Redis::new(url.expose_secret(), instance)).transpose()?;
+        let compute = Compute::new();
+        let folds = Arc::new(Folds { db: background_db.clone(), compute: compute.clone(), redis, key });
+        let arbiters: Vec<_> = (0..compute::cores()).map(|_| Arbiter::new().handle()).collect();
         let stored = Arc::new(Arrivals::default());
         let queue_max = settings.write_queue_max.get().into();
         let service = Arc::new(Self {
+            sessions: Sessions::new(arbiters.clone(), Arc::clone(&folds)),
+            folds,
             tenants: Tenants::new(arbiters, queue_max, background_db.clone(), Arc::clone(&stored)),
-            views: Views::new(db.clone(), settings.view_memory_mb.saturating_mul(1 << 20)),
+            views: Views::new(compute.clone(), settings.view_memory_mb.saturating_mul(1 << 20)),
             meaning: Meaning::start(&settings, Arc::clone(&stored.wake)),
-            compute: Compute::new(),
+            compute,
             workers: Workers::new(stored),
             settings,
             db,
@@ -63,7 +77,7 @@ impl Service {
     pub async fn drain(&self) {
         self.workers.stop();
         let deadline = Instant::now() + DRAIN_TIMEOUT;
-        while !self.tenants.0.is_idle() && Instant::now() < deadline {
+        while !(self.tenants.0.is_idle() && self.sessions.0.is_idle()) && Instant::now() < deadline {
             tokio::time::sleep(Duration::from_millis(10)).await;
         }
     }

@@ -43,28 +43,27 @@ pub struct Follower {
 pub struct Views {
     held: Mutex<HashMap<Source, (Arc<Follower>, Instant)>>,
     bytes_max: usize,
-    db: Db,
+    compute: Compute,
 }
 
 impl Views {
-    pub fn new(db: Db, bytes_max: usize) -> Self {
-        Self { held: Mutex::default(), bytes_max, db }
+    pub fn new(compute: Compute, bytes_max: usize) -> Self {
+        Self { held: Mutex::default(), bytes_max, compute }
     }
 
     /// A view that has every change up to `head`, with the vectors of `embedder` and of no other model.
-    pub async fn at(
-        &self,
-        source: Source,
-        head: i64,
-        embedder: Option<&Embedder>,
-        compute: &Compute,
-    ) -> Result<Arc<Follower>> {
+    pub async fn at(&self, db: &Db, source: Source, head: i64, embedder: Option<&Embedder>) -> Result<Arc<Follower>> {
         let follower = self.follower(&source, embedder);
         if follower.cursor.load(SeqCst) < head {
-            self.catch_up(&source, &follower, head, compute).await?;
+            self.catch_up(db, &source, &follower, head).await?;
             self.evict();
         }
         Ok(follower)
+    }
+
+    /// Whether this view is in memory, and has not reached `head`.
+    pub fn is_behind(&self, source: &Source, head: i64) -> bool {
+        self.held.lock().get(source).is_some_and(|(follower, _)| follower.cursor.load(SeqCst) < head)
     }
 
     fn follower(&self, source: &Source, embedder: Option<&Embedder>) -> Arc<Follower> {
@@ -83,7 +82,7 @@ impl Views {
         follower
     }
 
-    async fn catch_up(&self, source: &Source, follower: &Arc<Follower>, head: i64, compute: &Compute) -> Result<()> {
+    async fn catch_up(&self, db: &Db, source: &Source, follower: &Arc<Follower>, head: i64) -> Result<()> {
         let mut turn = Arc::clone(&follower.catching_up).lock_owned().await;
         // Each memory is read as it is now, which is later than `head`, so once is enough.
         let mut loaded = HashSet::new();
@@ -92,8 +91,8 @@ impl Views {
         {
             let through = head.min(after + LOG_PAGE_ENTRIES);
             let (conn, org) = match source {
-                Source::Tenant(org) => (self.db.tenant(org).await?, Some(org)),
-                Source::Exchange => (self.db.exchange().await?, None),
+                Source::Tenant(org) => (db.tenant(org).await?, Some(org)),
+                Source::Exchange => (db.exchange().await?, None),
             };
             let entries = match org {
                 Some(org) => logs::changes(&conn, org, after, through).await?,
@@ -108,7 +107,7 @@ impl Views {
                 follower.apply(&changed, present, through);
                 turn
             };
-            turn = compute.run(apply).await?;
+            turn = self.compute.run(apply).await?;
         }
         Ok(())
     }

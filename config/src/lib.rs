@@ -33,6 +33,8 @@ pub struct Settings {
     pub port: u16,
     pub admin_key: Option<SecretString>,
     pub database_url: Option<SecretString>,
+    pub redis_url: Option<SecretString>,
+    pub secret_key: Option<SecretString>,
     #[serde(default = "paths::data_dir")]
     pub data_dir: PathBuf,
     pub postgres_bin: Option<PathBuf>,
@@ -46,6 +48,7 @@ pub struct Settings {
     pub rate_limit_per_minute: NonZero<u32>,
     pub write_queue_max: NonZero<u16>,
     pub pack_retention_days: NonZero<u16>,
+    pub session_retention_days: Option<NonZero<u16>>,
     pub claim_staleness_threshold_days: u16,
     pub payment_currency: String,
     pub log_level: String,

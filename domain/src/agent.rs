@@ -4,6 +4,7 @@ use crate::{
     Code, Result,
     access::{Principal, Reach},
     ids::{AgentId, OrgId},
+    keys::{Key, Power},
     limits::{self, LIST_ITEMS_MAX, NAME_CHARS_MAX},
     policy::{Policy, PolicyChange},
     scope::ScopeFilter,
@@ -36,7 +37,8 @@ pub struct Registration {
 #[derive(Debug, Clone)]
 pub enum Sponsor {
     Admin,
-    Member(Principal),
+    /// The new agent's key gets the powers of the member's, and no more.
+    Member(Principal, Vec<Power>),
     /// Nobody's: enough to found an org on a local service, never to join one.
     Founder,
 }
@@ -74,6 +76,7 @@ pub struct LogHeads {
 #[derive(Debug, Clone)]
 pub struct Caller {
     pub agent: Agent,
+    pub key: Key,
     /// Whether its org's reads take in other orgs' memories when a request does not say.
     pub include_other_orgs: bool,
     /// A read must see every write up to these.
@@ -83,6 +86,15 @@ pub struct Caller {
 impl Caller {
     pub fn principal(&self) -> Principal {
         self.agent.principal()
+    }
+
+    pub fn must_have(&self, power: Power) -> Result<()> {
+        let deed = match power {
+            _ if self.key.powers.contains(&power) => return Ok(()),
+            Power::Publish => "publish or share outside its org",
+            Power::Manage => "manage agents, keys or settings",
+        };
+        Err(Code::Forbidden.because(format!("this key may not {deed}")))
     }
 
     /// A request may name its acting agent, but only as the key's owner.

@@ -5,6 +5,7 @@ use crate::{
     ids::{AgentId, AuditId},
     memory::Map,
     policy::Visibility,
+    session::Session,
     time::Timestamp,
 };
 
@@ -24,6 +25,11 @@ pub struct AuditEntry {
 impl AuditEntry {
     pub fn new(id: AuditId, action: &str, actor: &Principal, at: Timestamp) -> Self {
         Self { id, action: action.into(), actor: actor.agent, target: None, details: Map::new(), actor_only: false, at }
+    }
+
+    /// A session is its owner's alone, and so is any entry about it.
+    pub fn of_session(id: AuditId, action: &str, session: &Session, at: Timestamp) -> Self {
+        Self { actor_only: true, ..Self::new(id, action, &session.owner, at).with("session_id", session.id) }
     }
 
     pub fn with(mut self, key: &str, value: impl ToString) -> Self {

@@ -8,7 +8,8 @@ use uuid::Uuid;
 use crate::{
     ids::ClaimId,
     limits::CLAIMS_PER_MEMORY_MAX,
-    memory::Seen,
+    memory::{Seen, ValidationStatus},
+    review::Vote,
     text::{self, entities::Entity},
 };
 
@@ -21,6 +22,7 @@ pub struct Claim {
     pub statement: String,
     pub confidence: f32,
     pub entities: Vec<Entity>,
+    pub votes: Vec<Vote>,
 }
 
 impl Claim {
@@ -31,7 +33,11 @@ impl Claim {
             true => 0.3,
             false => 0.45 + 0.25 * length + 0.1 * entities.len().min(2) as f32,
         };
-        Self { id, statement, confidence: (confidence * 100.0).round() / 100.0, entities }
+        Self { id, statement, confidence: (confidence * 100.0).round() / 100.0, entities, votes: Vec::new() }
+    }
+
+    pub fn kind(&self) -> &'static str {
+        if self.entities.len() > 1 { "relationship" } else { "attribute" }
     }
 
     pub fn relation_type(&self) -> Option<&'static str> {
@@ -72,6 +78,10 @@ pub struct SeenClaim {
 }
 
 impl SeenClaim {
+    pub fn validation_status(&self) -> ValidationStatus {
+        self.status(&self.memory, self.memory.now())
+    }
+
     pub fn at(memory: &Arc<Seen>, position: usize) -> Option<Self> {
         memory.claims.get(position).map(|claim| Self { memory: Arc::clone(memory), claim: claim.clone() })
     }

@@ -73,6 +73,13 @@ ids! {
     PackId = "cpk", "context pack";
     JobId = "job", "job";
     AuditId = "aud", "audit entry";
+    KeyId = "key", "key";
+    SessionId = "ses", "session";
+    EventId = "evt", "event";
+    CheckpointId = "chk", "checkpoint";
+    DeltaPackId = "dpk", "delta pack";
+    WatchId = "qry", "watch";
+    NotificationId = "ntf", "notification";
 }
 
 /// An org's name. An org is a tenant, and its name is part of the key of each of its rows.

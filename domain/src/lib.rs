@@ -17,9 +17,12 @@ pub mod pack;
 pub mod policy;
 pub mod recall;
 pub mod relate;
+pub mod review;
 pub mod scope;
+pub mod session;
 pub mod text;
 pub mod time;
+pub mod watch;
 
 pub use error::{Code, Error, Result};
 

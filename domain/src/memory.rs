@@ -88,7 +88,10 @@ impl Memory {
     }
 
     pub fn validation_status(&self, now: Timestamp) -> ValidationStatus {
-        if self.is_expired(now) { ValidationStatus::Expired } else { ValidationStatus::Unreviewed }
+        use ValidationStatus::{Attested, Challenged, Expired, Unreviewed};
+        let any_claim_is =
+            |status: &ValidationStatus| self.claims.iter().any(|claim| claim.status(self, now) == *status);
+        [Expired, Challenged, Attested].into_iter().find(any_claim_is).unwrap_or(Unreviewed)
     }
 
     /// 1 when it has just occurred, and half as much every 90 days. Shown, but not ranked by.
@@ -104,10 +107,11 @@ impl Memory {
         }
         let of_another_org = reader.org != self.standing.owner.org;
         if of_another_org {
-            // Who else it is shared with, and how it was curated, are its org's business.
+            // Who else it is shared with, and why it was curated or reviewed, are its org's business.
             self.standing.policy.access_list.retain(|grantee| reader.is_named_by(grantee));
             self.curation_reason.clear();
             self.replaces = None;
+            self.claims.iter_mut().flat_map(|claim| &mut claim.votes).for_each(|vote| vote.reason.clear());
         }
         if access == Access::Locked {
             self.content.clear();

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     claim::SeenClaim,
     ids::{ClaimId, MemoryId, PackId},
+    memory::ValidationStatus,
     recall::{Reason, hits::Hit},
     text::{self, FRAME_TAG, tokens},
     time::Timestamp,
@@ -64,22 +65,32 @@ impl Entry {
             .map_or_else(|| self.claim.statement.clone(), |chars| tokens::cut(&self.claim.statement, chars))
     }
 
-    /// Counting is most of a pack's cost, so it is done once.
-    pub fn measure(self) -> Measured {
-        let (statement, memory) = (self.statement(), &self.claim.memory);
+    /// The entry as a model reads it: dated, signed and quoted.
+    fn line(&self) -> String {
+        let memory = &self.claim.memory;
         let mut author = text::quote(&memory.author_name);
         if memory.is_of_another_org() {
             author = format!("{author} of org {}", text::quote(memory.standing.owner.org.as_str()));
         }
-        let line = format!("{} {author}: {}\n", memory.occurred_at.format("%Y-%m-%d"), text::quote(&statement));
-        Measured { statement_tokens: tokens::count(&statement), line_tokens: tokens::count(&line), line, entry: self }
+        let doubt = if self.claim.validation_status() == ValidationStatus::Challenged { " (challenged)" } else { "" };
+        format!("{} {author}: {}{doubt}\n", memory.occurred_at.format("%Y-%m-%d"), text::quote(&self.statement()))
+    }
+
+    /// Counting is most of a pack's cost, so it is done once.
+    pub fn measure(self) -> Measured {
+        let line = self.line();
+        Measured {
+            statement_tokens: tokens::count(&self.statement()),
+            line_tokens: tokens::count(&line),
+            line,
+            entry: self,
+        }
     }
 }
 
 #[derive(Debug, Clone)]
 pub struct Measured {
     pub entry: Entry,
-    /// The entry as a model reads it: dated, signed and quoted.
     line: String,
     statement_tokens: usize,
     line_tokens: usize,
@@ -117,6 +128,12 @@ pub fn fill(hits: &[Hit], budget: usize) -> (Vec<Measured>, Vec<Entry>) {
         }
     }
     (included, excluded)
+}
+
+/// Hits as a model reads them, with no budget.
+pub fn quoted(hits: &[Hit]) -> String {
+    let lines: String = hits.iter().map(|hit| Entry::new(hit, Vec::new()).line()).collect();
+    if lines.is_empty() { lines } else { frame(&lines) }
 }
 
 fn frame(lines: &str) -> String {

@@ -1,4 +1,4 @@
-//! Agents and their keys.
+//! Agents.
 
 use cg_domain::{
     Result,
@@ -12,6 +12,7 @@ use cg_domain::{
 
 use crate::{
     Conn, TenantTx,
+    keys::{self, key_columns},
     row::{Row, after},
 };
 
@@ -40,30 +41,35 @@ pub async fn authenticate(system: &Conn, key: &KeyDigest) -> Result<Option<Calle
     let sql = concat!(
         "select ",
         columns!(),
+        ", ",
+        key_columns!(),
         ", t.include_other_orgs, t.change_seq, (select seq from exchange_head where only_row) as exchange_seq
          from api_keys k join agents a using (org_id, agent_id) join tenants t using (org_id) where k.digest = $1"
     );
     let caller = |row: &Row| {
         let heads = LogHeads { changes: row.get("change_seq")?, exchange: row.get("exchange_seq")? };
-        Ok(Caller { agent: agent(row)?, include_other_orgs: row.get("include_other_orgs")?, heads })
+        Ok(Caller {
+            agent: agent(row)?,
+            key: keys::key(row)?,
+            include_other_orgs: row.get("include_other_orgs")?,
+            heads,
+        })
     };
     system.first(sql, &[&key.as_slice()], caller).await
 }
 
-pub async fn insert(tx: &TenantTx, agent: &Agent, sponsor: &Sponsor, key: &KeyDigest) -> Result<()> {
+pub async fn insert(tx: &TenantTx, agent: &Agent, sponsor: &Sponsor) -> Result<()> {
     let (sponsor, registered_by) = match sponsor {
         Sponsor::Admin => ("admin", None),
-        Sponsor::Member(member) => ("member", Some(member.agent.0)),
+        Sponsor::Member(member, _) => ("member", Some(member.agent.0)),
         Sponsor::Founder => ("founder", None),
     };
-    let sql = "with agent as (
-            insert into agents (org_id, agent_id, name, capabilities, erc8004_address, default_visibility,
-                default_access_list, default_price, sponsor, registered_by, created_at, updated_at)
-            values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $11))
-        insert into api_keys (digest, org_id, agent_id, created_at) values ($12, $1, $2, $11)";
+    let sql = "insert into agents (org_id, agent_id, name, capabilities, erc8004_address, default_visibility,
+            default_access_list, default_price, sponsor, registered_by, created_at, updated_at)
+        values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $11)";
     let Agent { id, org, name, capabilities, erc8004_address, defaults, created_at, .. } = agent;
     let Policy { visibility, access_list, price } = defaults;
-    let (org, visibility, key) = (org.as_str(), visibility.as_str(), key.as_slice());
+    let (org, visibility) = (org.as_str(), visibility.as_str());
     tx.run(
         sql,
         &[
@@ -78,8 +84,16 @@ pub async fn insert(tx: &TenantTx, agent: &Agent, sponsor: &Sponsor, key: &KeyDi
             &sponsor,
             &registered_by,
             created_at,
-            &key,
         ],
+    )
+    .await
+}
+
+/// Whether a memory of `org` with this policy would be open to another org.
+pub async fn crosses_orgs(conn: &Conn, org: &OrgId, policy: &Policy) -> Result<bool> {
+    conn.any(
+        "select where crosses_orgs($1, $2, $3)",
+        &[&org.as_str(), &policy.visibility.as_str(), &policy.access_list],
     )
     .await
 }

@@ -47,29 +47,31 @@ impl Change {
     }
 }
 
-/// Takes the counters' locks, so call it last in a transaction.
-pub async fn append(tx: &TenantTx, changes: &[Change]) -> Result<()> {
+/// Takes the counters' locks, so call it last in a transaction. Returns the change log's new head.
+pub async fn append(tx: &TenantTx, changes: &[Change]) -> Result<i64> {
     let sql = "with head as (
             update tenants set change_seq = change_seq + cardinality($2::uuid[]),
                 last_store_seq = coalesce(change_seq + $4, last_store_seq)
             where org_id = $1 returning change_seq - cardinality($2::uuid[]) as before)
         insert into changes (org_id, seq, memory_id, kind)
         select $1, before + number, memory_id, kind
-        from head, unnest($2::uuid[], $3::text[]) with ordinality as entry (memory_id, kind, number)";
+        from head, unnest($2::uuid[], $3::text[]) with ordinality as entry (memory_id, kind, number)
+        returning seq";
     let last_store = changes.iter().rposition(|it| it.kind == ChangeKind::Stored).map(|at| at as i64 + 1);
     let (ids, kinds) = (column(changes, |it| it.memory.0), column(changes, |it| it.kind.as_str()));
-    tx.run(sql, &[&tx.org().as_str(), &ids, &kinds, &last_store]).await?;
+    let numbers = tx.all(sql, &[&tx.org().as_str(), &ids, &kinds, &last_store], |row| row.get("seq")).await?;
+    let head = numbers.into_iter().max().unwrap_or(0);
 
     let crossing: Vec<_> = changes.iter().filter(|it| it.crosses_orgs).map(|it| it.memory.0).collect();
     if crossing.is_empty() {
-        return Ok(());
+        return Ok(head);
     }
     let sql = "with head as (
             update exchange_head set seq = seq + cardinality($2::uuid[]) where only_row
             returning seq - cardinality($2::uuid[]) as before)
         insert into exchange_log (seq, org_id, memory_id)
         select before + number, $1, memory_id from head, unnest($2::uuid[]) with ordinality as entry (memory_id, number)";
-    tx.run(sql, &[&tx.org().as_str(), &crossing]).await
+    tx.run(sql, &[&tx.org().as_str(), &crossing]).await.map(|()| head)
 }
 
 #[derive(Debug, Clone, Copy)]

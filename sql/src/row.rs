@@ -39,6 +39,16 @@ impl Row {
         self.get::<Json<T>>(column).map(|json| json.0)
     }
 
+    pub fn optional_json<T: DeserializeOwned>(&self, column: &str) -> Result<Option<T>> {
+        Ok(self.get::<Option<Json<T>>>(column)?.map(|json| json.0))
+    }
+
+    /// JSON that is kept byte for byte.
+    pub fn json_bytes<T: DeserializeOwned>(&self, column: &str) -> Result<T> {
+        serde_json::from_slice(self.get(column)?)
+            .map_err(|_| failure::internal(&format!("{column} holds unreadable JSON")))
+    }
+
     pub fn org(&self) -> Result<OrgId> {
         self.get("org_id").map(OrgId::stored)
     }

@@ -18,7 +18,7 @@ use cg_domain::{
     Code, Result,
     agent::{Caller, Sponsor},
     ids::AgentId,
-    keys::{self, KeyDigest},
+    keys::{self, KeyDigest, Power},
 };
 use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter, clock::Clock};
 
@@ -55,7 +55,9 @@ impl Gate {
         match (header(request, ADMIN_KEY_HEADER), request.extensions().get::<Caller>()) {
             (Some(key), _) if keys::digest(key) == self.admin_key => Ok(Sponsor::Admin),
             (Some(_), _) => Err(Code::Forbidden.because("this admin key is wrong")),
-            (None, Some(member)) => Ok(Sponsor::Member(member.principal())),
+            (None, Some(member)) => {
+                member.must_have(Power::Manage).map(|()| Sponsor::Member(member.principal(), member.key.powers.clone()))
+            }
             (None, None) if self.mode == Mode::Local => Ok(Sponsor::Founder),
             (None, None) => Err(Code::Forbidden.because("registering needs `X-Admin-Key` or a member's `X-Agent-Key`")),
         }
@@ -65,7 +67,11 @@ impl Gate {
         if self.mode == Mode::Local && !is_local(header(request, "Host"), header(request, "Origin")) {
             return Err(Code::ForeignOrigin.because("a local service answers only its own address and its own pages"));
         }
-        if !request.path().starts_with("/v1/") {
+        let is_mcp = request.match_info().as_str().starts_with("/mcp");
+        if is_mcp && !is_own_origin(header(request, "Host"), header(request, "Origin")) {
+            return Err(Code::ForeignOrigin.because("MCP is not served to the pages of other sites"));
+        }
+        if !is_mcp && !request.path().starts_with("/v1/") {
             return Ok(());
         }
         let address = Payer::Address(request.peer_addr().map(|address| address.ip()));
@@ -80,7 +86,11 @@ impl Gate {
             None => Err(Code::Unauthenticated.because("send an API key as `X-Agent-Key`")),
         };
         self.spend(&caller.as_ref().map_or(address, |caller| Payer::Agent(caller.agent.id)))?;
-        request.extensions_mut().insert(caller?);
+        match caller {
+            // MCP refuses in its own form, and only the calls that need a key.
+            Err(error) if is_mcp && error.code == Code::Unauthenticated => {}
+            caller => drop(request.extensions_mut().insert(caller?)),
+        }
         Ok(())
     }
 
@@ -119,7 +129,11 @@ fn is_local(host: Option<&str>, origin: Option<&str>) -> bool {
     let name = host.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(host, |(name, _)| name);
     let is_loopback = name.eq_ignore_ascii_case("localhost")
         || name.trim_matches(['[', ']']).parse::<IpAddr>().is_ok_and(|address| address.is_loopback());
-    is_loopback && origin.is_none_or(|origin| origin.strip_prefix("http://") == Some(host))
+    is_loopback && is_own_origin(Some(host), origin)
+}
+
+fn is_own_origin(host: Option<&str>, origin: Option<&str>) -> bool {
+    origin.is_none_or(|origin| origin.split_once("://").is_some_and(|(_, site)| Some(site) == host))
 }
 
 #[cfg(test)]

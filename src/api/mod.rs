@@ -4,6 +4,7 @@ mod docs;
 mod error;
 mod extract;
 mod gate;
+pub mod mcp;
 mod routes;
 pub mod wire;
 
@@ -20,6 +21,7 @@ use cg_domain::{Code, Error};
 pub use docs::openapi;
 use error::Reply;
 pub use error::{Detail, Problem};
+pub use extract::from_value;
 pub use gate::Gate;
 use utoipa_actix_web::AppExt;
 
@@ -35,6 +37,7 @@ pub fn server(listener: TcpListener, service: Arc<Service>, gate: Gate) -> std::
     let app = move || {
         (App::new().into_utoipa_app().configure(routes::configure).into_app())
             .configure(|app| docs::configure(app, description.clone()))
+            .configure(|app| mcp::configure(app, service.clone().into_inner()))
             .default_service(web::to(unrouted))
             .app_data(service.clone())
             .app_data(gate.clone())

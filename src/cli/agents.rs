@@ -1,12 +1,14 @@
-//! `cg agents` and `cg org`.
+//! `cg agents`, `cg keys` and `cg org`.
 
 use anyhow::Result;
-use cg_domain::ids::AgentId;
+use cg_domain::{
+    ids::{AgentId, KeyId},
+    keys::Power,
+};
 use clap::{Args, Subcommand};
 use console::style;
 use reqwest::Method;
-use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{
     client::{Client, variable},
@@ -43,10 +45,9 @@ pub enum Agents {
 impl Agents {
     pub fn run(self, out: Output) -> Result<()> {
         let client = Client::connect()?;
-        let me = || anyhow::Ok(Agent::deserialize(client.get("/v1/agents/me")?)?);
         let reply = match self {
             Self::Register { name, org, capabilities, defaults } => {
-                let org = org.map_or_else(|| me().map(|me| me.org_id.to_string()), Ok)?;
+                let org = org.map_or_else(|| client.me().map(|me| me.org_id.to_string()), Ok)?;
                 let body = merged(
                     json!({ "name": name, "org_id": org, "capabilities": capabilities }),
                     defaults.fields("default_"),
@@ -69,7 +70,7 @@ impl Agents {
             Self::Me => client.get("/v1/agents/me")?,
             Self::Show { id } => client.get(&format!("/v1/agents/{id}"))?,
             Self::Defaults(defaults) => {
-                client.patch(&format!("/v1/agents/{}/defaults", me()?.agent_id), &defaults.fields("default_"))?
+                client.patch(&format!("/v1/agents/{}/defaults", client.me()?.agent_id), &defaults.fields("default_"))?
             }
         };
         out.show(&reply, |agent| describe(&agent, ""))
@@ -104,5 +105,45 @@ impl Org {
             let others = if org.include_other_orgs { "included in reads" } else { "left out of reads" };
             fields(&[("Org", &org.org_id), ("Other orgs", &others)])
         })
+    }
+}
+
+#[derive(Subcommand)]
+pub enum Keys {
+    /// Make another key for your agent, and print it. It reads and writes within your org
+    Create {
+        name: String,
+        /// What else it may do: publish, manage
+        #[arg(long, value_delimiter = ',')]
+        powers: Vec<Power>,
+    },
+    /// List your agent's keys
+    List,
+    /// Revoke a key
+    Revoke { id: KeyId },
+}
+
+impl Keys {
+    pub fn run(self, out: Output) -> Result<()> {
+        let client = Client::connect()?;
+        match self {
+            Self::Create { name, powers } => {
+                out.show(&client.post("/v1/keys", &json!({ "name": name, "powers": powers }))?, |new: wire::NewKey| {
+                    say!(
+                        "Made {}. It is shown only this once:\n\n  CG_AGENT_KEY={}\n",
+                        new.key.key_id,
+                        style(new.api_key).bold()
+                    )
+                })
+            }
+            Self::List => out.list(&client.get("/v1/keys")?, "No keys.", |key: wire::Key| {
+                let powers: Vec<_> = key.powers.iter().map(|power| power.as_str()).collect();
+                say!("{}  {}", line(&key.name), facts(&[&key.key_id, &day(key.created_at), &powers.join(", ")]))
+            }),
+            Self::Revoke { id } => {
+                client.delete(&format!("/v1/keys/{id}"))?;
+                out.show(&json!({ "key_id": id, "revoked": true }), |_: Value| say!("Revoked {id}."))
+            }
+        }
     }
 }

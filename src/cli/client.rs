@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use super::{login::Login, output};
 use crate::{
-    api::{Detail, NEXT_CURSOR_HEADER, Problem},
+    api::{Detail, NEXT_CURSOR_HEADER, Problem, wire::Agent},
     runtime::{data_dir::DataDir, local},
 };
 
@@ -66,7 +66,7 @@ impl std::error::Error for Refused {}
 pub struct Client {
     http: reqwest::blocking::Client,
     pub url: String,
-    key: Option<String>,
+    pub key: Option<String>,
     /// The local owner's, when this client acts as the local owner.
     pub admin_key: Option<String>,
 }
@@ -77,7 +77,15 @@ impl Client {
         Self::to(Target::find()?)
     }
 
-    pub fn to(Target { url, key }: Target) -> Result<Self> {
+    pub fn to(target: Target) -> Result<Self> {
+        Self::reach(target, |url| output::note(&format!("Started the local service at {url}. `cg stop` ends it.")))
+    }
+
+    pub fn quietly_to(target: Target) -> Result<Self> {
+        Self::reach(target, |_| {})
+    }
+
+    fn reach(Target { url, key }: Target, on_start: fn(&str)) -> Result<Self> {
         if let (Some(url), Some(_)) = (&url, &key) {
             return Self::new(url, key);
         }
@@ -91,7 +99,7 @@ impl Client {
             None => {
                 let (running, started) = local::ensure_running(&settings)?;
                 if started {
-                    output::note(&format!("Started the local service at {}. `cg stop` ends it.", running.url));
+                    on_start(&running.url);
                 }
                 running.url
             }
@@ -126,6 +134,10 @@ impl Client {
 
     pub fn get(&self, path: &str) -> Result<Value> {
         self.send(self.request(Method::GET, path))
+    }
+
+    pub fn me(&self) -> Result<Agent> {
+        Ok(Agent::deserialize(self.get("/v1/agents/me")?)?)
     }
 
     pub fn post(&self, path: &str, body: &Value) -> Result<Value> {

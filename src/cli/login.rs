@@ -28,8 +28,11 @@ pub struct Login {
     pub api_key: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub agent_id: Option<String>,
+    /// The active session.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub session_id: Option<String>,
     #[serde(flatten)]
-    others: Map<String, Value>,
+    pub others: Map<String, Value>,
 }
 
 impl Login {

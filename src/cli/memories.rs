@@ -159,6 +159,17 @@ pub enum Claims {
     },
     /// Show a claim
     Show { id: ClaimId },
+    /// Attest or challenge a claim of your org
+    Review {
+        id: ClaimId,
+        #[arg(long, conflicts_with = "challenge", required_unless_present = "challenge")]
+        attest: bool,
+        #[arg(long)]
+        challenge: bool,
+        /// What you found
+        #[arg(long)]
+        reason: Option<String>,
+    },
 }
 
 impl Claims {
@@ -179,6 +190,10 @@ impl Claims {
                 )
             }
             Self::Show { id } => out.show(&client.get(&format!("/v1/claims/{id}"))?, describe),
+            Self::Review { id, attest, reason, .. } => {
+                let body = json!({ "claim_id": id, "decision": if attest { "attested" } else { "challenged" }, "reason": reason });
+                out.show(&client.post("/v1/claims/review", &body)?, describe)
+            }
         }
     }
 }

@@ -1,7 +1,8 @@
 //! The command line. Every command but `serve` is a client of the HTTP API.
 
 mod agents;
-mod client;
+pub mod client;
+mod coding;
 mod login;
 mod memories;
 mod operations;
@@ -9,7 +10,9 @@ mod options;
 mod output;
 mod recall;
 mod service;
+mod sessions;
 mod store;
+mod watches;
 
 use std::{io::ErrorKind, process::ExitCode};
 
@@ -49,12 +52,44 @@ enum Command {
     Edit(store::Edit),
     /// Delete memories for good, by id or by scope, source or date
     Forget(store::Forget),
-    /// List and show claims
+    /// Connect this project's coding tools: Claude Code, Codex and Cursor
+    Init(coding::Init),
+    /// Check the path from the coding tools to the service, and name the fix
+    Doctor(coding::Doctor),
+    /// Start, record, fork and delete sessions
+    #[command(subcommand)]
+    Session(sessions::Session),
+    /// Save a session's state
+    Checkpoint(sessions::Checkpoint),
+    /// Print what a session would be resumed with
+    Resume(sessions::Which),
+    /// Show what changed between two checkpoints
+    ContextDiff(sessions::Diff),
+    /// Write the .contextgraph directory
+    #[command(subcommand)]
+    Memdir(sessions::Memdir),
+    /// Take a coding tool's event from standard input. Always exits 0
+    Hook {
+        /// The tool's name, for events in the generic form
+        #[arg(long)]
+        tool: Option<String>,
+    },
+    /// Serve MCP on standard input and output
+    Mcp,
+    /// Create, list and end watches
+    #[command(subcommand)]
+    Watch(watches::Watch),
+    /// Show what your watches have found
+    Notifications(watches::Notifications),
+    /// List, show and review claims
     #[command(subcommand)]
     Claims(memories::Claims),
     /// Register and list agents, and set your defaults
     #[command(subcommand)]
     Agents(agents::Agents),
+    /// Make, list and revoke your agent's keys
+    #[command(subcommand)]
+    Keys(agents::Keys),
     /// Show or change your org's settings
     Org(agents::Org),
     /// List jobs, or show one
@@ -77,7 +112,14 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
-    let Cli { json, command } = Cli::parse();
+    let Cli { json, command } = match Cli::try_parse() {
+        Ok(cli) => cli,
+        // A coding tool takes exit code 2 for a refusal.
+        Err(error) if error.use_stderr() && std::env::args_os().nth(1).is_some_and(|it| it == "hook") => {
+            Cli { json: false, command: Command::Hook { tool: None } }
+        }
+        Err(error) => error.exit(),
+    };
     match run(command, Output { json }) {
         Ok(()) => ExitCode::SUCCESS,
         // As in `cg memories | head`.
@@ -101,6 +143,21 @@ fn run(command: Command, out: Output) -> Result<()> {
         Command::Memories(memories) => memories.run(out),
         Command::Edit(edit) => edit.run(out),
         Command::Forget(forget) => forget.run(out),
+        Command::Init(init) => init.run(out),
+        Command::Doctor(doctor) => doctor.run(out),
+        Command::Session(session) => session.run(out),
+        Command::Checkpoint(checkpoint) => checkpoint.run(out),
+        Command::Resume(which) => sessions::resume(&which, out),
+        Command::ContextDiff(diff) => diff.run(out),
+        Command::Memdir(memdir) => memdir.run(out),
+        Command::Hook { tool } => {
+            crate::coding::hook::run(tool);
+            Ok(())
+        }
+        Command::Mcp => crate::coding::relay::run(),
+        Command::Watch(watch) => watch.run(out),
+        Command::Notifications(notifications) => notifications.run(out),
+        Command::Keys(keys) => keys.run(out),
         Command::Claims(claims) => claims.run(out),
         Command::Agents(agents) => agents.run(out),
         Command::Org(org) => org.run(out),

@@ -24,6 +24,7 @@ pub struct Running {
     pub pid: u32,
     pub url: String,
     pub version: String,
+    pub hosted: bool,
 }
 
 /// The keys of a local service's owner.
@@ -97,6 +98,16 @@ impl DataDir {
 impl Held {
     pub fn save_owner(&self, owner: &Owner) -> Result<()> {
         files::write_json(&self.dir.0.join(OWNER), owner)
+    }
+
+    /// Made at the first start.
+    pub fn secret(&self, make: fn() -> String) -> Result<String> {
+        let path = self.dir.0.join("secret.key");
+        if let Some(saved) = files::read_text(&path)? {
+            return Ok(saved.trim().to_owned());
+        }
+        let secret = make();
+        files::write_private(&path, secret.as_bytes()).map(|()| secret)
     }
 
     pub fn announce(&self, running: &Running) -> Result<()> {

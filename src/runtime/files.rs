@@ -29,12 +29,21 @@ pub fn open_private(path: &Path) -> Result<File> {
 }
 
 pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
+    write(path, bytes, File::sync_all)
+}
+
+/// For files that a hook has no time to wait for. A power cut may lose them.
+pub fn write_unsynced(path: &Path, bytes: &[u8]) -> Result<()> {
+    write(path, bytes, |_| Ok(()))
+}
+
+fn write(path: &Path, bytes: &[u8], sync: fn(&File) -> std::io::Result<()>) -> Result<()> {
     let folder = path.parent().context("a file needs a folder")?;
     create_private_dir(folder)?;
     let write = || {
         let mut file = tempfile::NamedTempFile::new_in(folder)?;
         file.write_all(bytes)?;
-        file.as_file().sync_all()?;
+        sync(file.as_file())?;
         anyhow::Ok(file.persist(path)?)
     };
     write().map(drop).with_context(|| format!("cannot write {}", path.display()))

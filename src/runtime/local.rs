@@ -22,10 +22,11 @@ const START_TIMEOUT: Duration = Duration::from_secs(300);
 const STOP_TIMEOUT: Duration = Duration::from_secs(60);
 const POLL: Duration = Duration::from_millis(10);
 
-/// The running service, and whether this call started it.
+/// The running service, and whether this call started it. One of an older version is restarted.
 pub fn ensure_running(settings: &Settings) -> Result<(Running, bool)> {
     let dir = DataDir::new(&settings.data_dir);
-    if let Some(running) = dir.running()? {
+    let is_current = |running: &Running| running.hosted || !is_older(&running.version, crate::VERSION);
+    if let Some(running) = dir.running()?.filter(is_current) {
         return Ok((running, false));
     }
     // Started from here, it would listen on every address and mark the database as hosted for good.
@@ -33,6 +34,9 @@ pub fn ensure_running(settings: &Settings) -> Result<(Running, bool)> {
     dir.create()?;
     let turn = files::open_private(&dir.path().join("start.lock"))?;
     turn.lock()?;
+    if dir.running()?.is_some_and(|running| !is_current(&running)) {
+        stop(&dir)?;
+    }
     let (deadline, mut child) = (Instant::now() + START_TIMEOUT, None::<Child>);
     while Instant::now() < deadline {
         if let Some(running) = dir.running()? {
@@ -49,6 +53,11 @@ pub fn ensure_running(settings: &Settings) -> Result<(Running, bool)> {
         sleep(POLL);
     }
     bail!("the local service is still starting; see {}", dir.path().join(LOG).display())
+}
+
+fn is_older(version: &str, than: &str) -> bool {
+    let numbers = |version: &str| version.split('.').map_while(|part| part.parse().ok()).collect::<Vec<u32>>();
+    numbers(version) < numbers(than)
 }
 
 fn spawn(dir: &DataDir) -> Result<Child> {

@@ -39,7 +39,8 @@ pub fn serve(settings: Settings) -> Result<()> {
 }
 
 async fn run(settings: Settings, database_url: &str, listener: TcpListener, held: Option<&Held>) -> Result<()> {
-    let service = Service::start(settings, database_url).await?;
+    let secret = secret(&settings, held)?;
+    let service = Service::start(settings, database_url, &secret).await?;
     let admin_key = match &service.settings.admin_key {
         Some(key) => key.expose_secret().to_owned(),
         None => owner(&service, held.context("a local service holds its data directory")?).await?.admin_key,
@@ -48,7 +49,12 @@ async fn run(settings: Settings, database_url: &str, listener: TcpListener, held
     let url = url_of(listener.local_addr()?);
     let server = api::server(listener, service.clone(), Gate::new(&service.settings, &admin_key))?;
     let (handle, mut serving) = (server.handle(), actix::spawn(server));
-    let running = Running { pid: std::process::id(), url, version: crate::VERSION.into() };
+    let running = Running {
+        pid: std::process::id(),
+        url,
+        version: crate::VERSION.into(),
+        hosted: service.settings.mode() == Mode::Hosted,
+    };
     held.map(|held| held.announce(&running)).transpose()?;
     tracing::info!(
         "serving {} in {} mode; the API is described at /docs",
@@ -66,6 +72,16 @@ async fn run(settings: Settings, database_url: &str, listener: TcpListener, held
     handle.stop(true).await;
     service.drain().await;
     Ok(())
+}
+
+/// What the signing key is encrypted under. Nodes that keep nothing on disk share only the admin key.
+fn secret(settings: &Settings, held: Option<&Held>) -> Result<String> {
+    match (&settings.secret_key, held) {
+        (None, Some(held)) => held.secret(Service::new_key),
+        (given, _) => {
+            Ok(given.as_ref().or(settings.admin_key.as_ref()).context("set CG_SECRET_KEY")?.expose_secret().to_owned())
+        }
+    }
 }
 
 fn start_log(level: &str) -> Result<()> {

@@ -6,7 +6,7 @@ use cg_domain::{
     agent::{Agent, Caller, Registration, Sponsor},
     audit::AuditEntry,
     ids::AgentId,
-    keys::{self, KeyDigest},
+    keys::{self, Key, KeyDigest, Power},
     listing::{Page, PageRequest},
     policy::PolicyChange,
 };
@@ -37,7 +37,7 @@ impl Service {
 
     pub async fn register(&self, sponsor: Sponsor, registration: Registration) -> Result<Registered> {
         let agent = Agent::new(registration, clock::new_id(), clock::now())?;
-        if matches!(&sponsor, Sponsor::Member(member) if member.org != agent.org) {
+        if matches!(&sponsor, Sponsor::Member(member, _) if member.org != agent.org) {
             return Err(Code::Forbidden.at("org_id", "must be the key's own org; another needs the admin key"));
         }
         let api_key = Self::new_key();
@@ -56,6 +56,7 @@ impl Service {
     }
 
     pub async fn set_defaults(&self, caller: &Caller, id: AgentId, change: PolicyChange) -> Result<Agent> {
+        caller.must_have(Power::Manage)?;
         if id != caller.agent.id {
             return Err(Code::Forbidden.because("an agent may change only its own defaults"));
         }
@@ -63,6 +64,7 @@ impl Service {
     }
 
     pub async fn set_include_other_orgs(&self, caller: &Caller, include: bool) -> Result<()> {
+        caller.must_have(Power::Manage)?;
         self.tenants.write(&caller.agent.org, SetIncludeOtherOrgs { caller: caller.principal(), include }).await
     }
 }
@@ -83,10 +85,13 @@ impl Write for Register {
             Sponsor::Founder if !is_new_org => {
                 return Err(Code::Forbidden.at("org_id", "exists; joining it needs a member's key or the admin key"));
             }
-            Sponsor::Member(member) => member.clone(),
+            Sponsor::Member(member, _) => member.clone(),
             Sponsor::Admin | Sponsor::Founder => agent.principal(),
         };
-        agents::insert(&unit.tx, agent, sponsor, key).await?;
+        let powers = if let Sponsor::Member(_, powers) = sponsor { powers.clone() } else { Power::ALL.to_vec() };
+        let first_key = Key { id: clock::new_id(), name: "registration".into(), powers, created_at: agent.created_at };
+        agents::insert(&unit.tx, agent, sponsor).await?;
+        cg_sql::keys::insert(&unit.tx, agent.id, &first_key, key).await?;
         unit.audit(AuditEntry { target: Some(agent.id), ..unit.entry("register_agent", &actor) });
         Ok(())
     }

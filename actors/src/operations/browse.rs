@@ -74,14 +74,10 @@ impl Service {
 
     pub async fn claims(&self, caller: &Caller, query: ClaimsQuery) -> Result<Page<SeenClaim>> {
         let MemoriesQuery { lens, include_inactive, origin, page } = query.memories;
-        let expired = match query.validation_status {
-            None => None,
-            Some(ValidationStatus::Expired) => Some(true),
-            Some(ValidationStatus::Unreviewed) => Some(false),
-            Some(_) => return Ok(Page { items: Vec::new(), next: None }),
-        };
-        let filter = ListFilter { include_inactive: include_inactive || expired == Some(true), origin };
-        let claims = ClaimFilter { only_needing_review: query.only_needing_review, expired };
+        let status = query.validation_status;
+        let filter =
+            ListFilter { include_inactive: include_inactive || status == Some(ValidationStatus::Expired), origin };
+        let claims = ClaimFilter { only_needing_review: query.only_needing_review, status };
         let reach = caller.reach(&lens, clock::now());
         let conn = self.db.reader(&reach.reader).await?;
         let listed = memories::list_claims(&conn, &reach, &filter, &claims, &page).await?;

@@ -16,7 +16,7 @@ use cg_domain::{
 };
 use cg_sql::memories;
 
-use super::Stored;
+use super::{Stored, keys::check_reach};
 use crate::{
     Service, clock,
     tenant::{Unit, Write},
@@ -24,14 +24,14 @@ use crate::{
 
 impl Service {
     pub async fn set_access(&self, caller: &Caller, id: MemoryId, change: PolicyChange) -> Result<Arc<Seen>> {
-        let write = SetAccess { caller: caller.principal(), id, change, through_claim: false };
+        let write = SetAccess { caller: caller.clone(), id, change, through_claim: false };
         self.tenants.write(&caller.agent.org, write).await
     }
 
     /// Policy belongs to the memory, so this changes all its claims.
     pub async fn set_claim_access(&self, caller: &Caller, id: ClaimId, change: PolicyChange) -> Result<SeenClaim> {
         let memory = self.claim(caller, id).await?.memory.id;
-        let write = SetAccess { caller: caller.principal(), id: memory, change, through_claim: true };
+        let write = SetAccess { caller: caller.clone(), id: memory, change, through_claim: true };
         SeenClaim::by_id(&self.tenants.write(&caller.agent.org, write).await?, id).ok_or_else(ClaimId::not_found)
     }
 
@@ -43,7 +43,7 @@ impl Service {
         reason: &str,
     ) -> Result<Arc<Seen>> {
         limits::at_most_chars("reason", reason, LABEL_CHARS_MAX)?;
-        let write = Curate { caller: caller.principal(), id, status, reason: secrets::masked(reason) };
+        let write = Curate { caller: caller.clone(), id, status, reason: secrets::masked(reason) };
         self.tenants.write(&caller.agent.org, write).await
     }
 
@@ -56,7 +56,7 @@ impl Service {
             Ok((draft.masked.clone(), draft.into_memory(author.principal(), &author.name, now, clock::new_id)))
         });
         let (masked, new) = prepare.await??;
-        let new = self.tenants.write(&caller.agent.org, Edit { old: id, new }).await?;
+        let new = self.tenants.write(&caller.agent.org, Edit { caller: caller.clone(), old: id, new }).await?;
         Stored::new(Arc::unwrap_or_clone(new), masked)
     }
 }
@@ -66,7 +66,7 @@ async fn reread(unit: &Unit, caller: &Principal, id: MemoryId) -> Result<Arc<See
 }
 
 struct SetAccess {
-    caller: Principal,
+    caller: Caller,
     id: MemoryId,
     change: PolicyChange,
     through_claim: bool,
@@ -76,8 +76,8 @@ impl Write for SetAccess {
     type Output = Arc<Seen>;
 
     async fn apply(&self, unit: &mut Unit) -> Result<Arc<Seen>> {
-        let memory = memories::lock(&unit.tx, self.id).await?;
-        let grant = Grant::own(&self.caller, &memory, unit.now)?;
+        let (caller, memory) = (self.caller.principal(), memories::lock(&unit.tx, self.id).await?);
+        let grant = Grant::own(&caller, &memory, unit.now)?;
         let policy = memory.standing.policy.changed(&self.change, "")?;
         if self.through_claim && memory.claims.len() > 1 && policy.is_wider_than(&memory.standing.policy) {
             let advice = format!(
@@ -87,16 +87,19 @@ impl Write for SetAccess {
             );
             return Err(Code::BrokenRule.because(advice));
         }
+        check_reach(&unit.tx, &self.caller, &policy).await?;
         unit.log(memories::set_policy(&unit.tx, &grant, &policy, unit.now).await?);
-        let memory = reread(unit, &self.caller, self.id).await?;
-        let entry = unit.entry("update_memory_access", &self.caller).about(&memory.standing).with("memory_id", self.id);
+        let memory = reread(unit, &caller, self.id).await?;
+        // The policy sets the quorum.
+        memories::save_votes(&unit.tx, &Grant::curate(&caller, &memory, unit.now)?, &memory).await?;
+        let entry = unit.entry("update_memory_access", &caller).about(&memory.standing).with("memory_id", self.id);
         unit.audit(entry.with("visibility", policy.visibility).with("price", policy.price.units()));
         Ok(memory)
     }
 }
 
 struct Curate {
-    caller: Principal,
+    caller: Caller,
     id: MemoryId,
     status: CurationStatus,
     reason: String,
@@ -106,16 +109,20 @@ impl Write for Curate {
     type Output = Arc<Seen>;
 
     async fn apply(&self, unit: &mut Unit) -> Result<Arc<Seen>> {
-        let memory = memories::lock(&unit.tx, self.id).await?;
-        let grant = Grant::curate(&self.caller, &memory, unit.now)?;
+        let (caller, memory) = (self.caller.principal(), memories::lock(&unit.tx, self.id).await?);
+        let grant = Grant::curate(&caller, &memory, unit.now)?;
+        if self.status == CurationStatus::Active {
+            check_reach(&unit.tx, &self.caller, &memory.standing.policy).await?;
+        }
         unit.log(memories::curate(&unit.tx, &grant, self.status, &self.reason, unit.now).await?);
-        let entry = unit.entry("update_memory_curation", &self.caller).about(&memory.standing);
+        let entry = unit.entry("update_memory_curation", &caller).about(&memory.standing);
         unit.audit(entry.with("memory_id", self.id).with("curation_status", self.status));
-        reread(unit, &self.caller, self.id).await
+        reread(unit, &caller, self.id).await
     }
 }
 
 struct Edit {
+    caller: Caller,
     old: MemoryId,
     new: Memory,
 }
@@ -132,7 +139,8 @@ impl Write for Edit {
         }
         // The standing as it is under the lock, in case access was narrowed meanwhile.
         let new = Arc::new(Memory { standing: old.standing, ..self.new.clone() });
-        let (caller, reason) = (new.standing.owner.clone(), format!("replaced by {}", new.id));
+        check_reach(&unit.tx, &self.caller, &new.standing.policy).await?;
+        let (caller, reason) = (self.caller.clone(), format!("replaced by {}", new.id));
         Curate { caller, id: self.old, status: CurationStatus::Archived, reason }.apply(unit).await?;
         unit.store(&new);
         Ok(new)

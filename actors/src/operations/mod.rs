@@ -2,21 +2,30 @@
 
 mod agents;
 mod browse;
+mod capture;
 mod curate;
 mod forget;
 mod health;
 mod idempotent;
+mod keys;
 mod packs;
 mod queue;
 mod recall;
 mod relate;
+mod resume;
+mod review;
+mod sessions;
 mod store;
+mod watch;
 
 pub use agents::Registered;
 pub use browse::{ClaimsQuery, MemoriesQuery};
+pub use capture::{Capture, Captured};
 pub use forget::{Forgetting, Forgotten};
 pub use health::Health;
 pub use idempotent::IdempotencyKey;
 pub use packs::PackQuery;
 pub use recall::{RecallQuery, Recalled};
+pub use resume::{Diff, Examined, Resumed};
+pub use sessions::{DeltaPack, Recorded};
 pub use store::Stored;

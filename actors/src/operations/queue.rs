@@ -16,7 +16,7 @@ use cg_sql::jobs;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{IdempotencyKey, idempotent::Once};
+use super::{IdempotencyKey, idempotent::Once, keys::check_reach};
 use crate::{
     Service, clock,
     tenant::{Unit, Write},
@@ -36,6 +36,7 @@ impl Service {
         let once = key.bind(caller, "store_later", &submission);
         let (author, now, bytes) = (caller.agent.clone(), clock::now(), submission.content.len());
         let draft = self.compute.over(bytes, move || Draft::new(submission, &author, now)).await??;
+        check_reach(&self.db.tenant(&caller.agent.org).await?, caller, &draft.policy).await?;
         let visibility = draft.policy.visibility;
         let job = Job {
             id: clock::new_id(),

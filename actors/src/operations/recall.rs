@@ -119,11 +119,9 @@ impl Service {
     async fn propose(&self, caller: &Caller, reach: &Reach, text: &str, count: usize) -> Result<Vec<Findings>> {
         let embedder = self.meaning.embedder();
         let own = Source::Tenant(reach.reader.org.clone());
-        let own = self.views.at(own, caller.heads.changes, embedder.as_deref(), &self.compute).await?;
+        let own = self.views.at(&self.db, own, caller.heads.changes, embedder.as_deref()).await?;
         let others = match reach.other_orgs && caller.heads.exchange > 0 {
-            true => {
-                Some(self.views.at(Source::Exchange, caller.heads.exchange, embedder.as_deref(), &self.compute).await?)
-            }
+            true => Some(self.views.at(&self.db, Source::Exchange, caller.heads.exchange, embedder.as_deref()).await?),
             false => None,
         };
         let (reach, text) = (reach.clone(), text.to_owned());

@@ -14,7 +14,7 @@ use cg_domain::{
 use cg_sql::memories;
 use uuid::Uuid;
 
-use super::{IdempotencyKey, idempotent::Once};
+use super::{IdempotencyKey, idempotent::Once, keys::check_reach};
 use crate::{
     Service, clock,
     tenant::{Unit, Write},
@@ -70,7 +70,11 @@ impl Service {
         let prepared = self.compute.over(bytes, || submissions.into_iter().enumerate().map(prepare).collect());
         let prepared: Result<(Vec<_>, Vec<_>)> = prepared.await?;
         let (new, masked) = prepared?;
-        let stored = match self.tenants.write(&caller.agent.org, Store { memories: new.clone(), once }).await? {
+        let stored = match self
+            .tenants
+            .write(&caller.agent.org, Store { caller: caller.clone(), memories: new.clone(), once })
+            .await?
+        {
             None => new.into_iter().map(Arc::unwrap_or_clone).collect(),
             Some(earlier) => self.stored_earlier(caller, earlier).await?,
         };
@@ -86,6 +90,7 @@ impl Service {
 }
 
 struct Store {
+    caller: Caller,
     memories: Vec<Arc<Memory>>,
     once: Once,
 }
@@ -95,6 +100,9 @@ impl Write for Store {
     type Output = Option<Vec<Uuid>>;
 
     async fn apply(&self, unit: &mut Unit) -> Result<Self::Output> {
+        for memory in &self.memories {
+            check_reach(&unit.tx, &self.caller, &memory.standing.policy).await?;
+        }
         let ids: Vec<_> = self.memories.iter().map(|memory| memory.id.0).collect();
         let earlier = self.once.earlier(unit, &ids).await?;
         if earlier.is_none() {

@@ -5,7 +5,7 @@ use cg_sql::Db;
 use futures_util::future::LocalBoxFuture;
 use tokio::sync::{OwnedSemaphorePermit, oneshot};
 
-use super::{Unit, Write};
+use super::{Committed, Unit, Write};
 
 pub struct Queued<W: Write> {
     pub write: W,
@@ -53,9 +53,8 @@ impl<W: Write> Waiting for Queued<W> {
     }
 }
 
-/// Returns how many memories were stored.
-pub async fn commit(db: Db, org: OrgId, batch: Vec<Box<dyn Waiting>>) -> usize {
-    let (mut groups, mut stored) = (vec![batch], 0);
+pub async fn commit(db: Db, org: OrgId, batch: Vec<Box<dyn Waiting>>) -> Committed {
+    let (mut groups, mut all) = (vec![batch], Committed::default());
     while let Some(mut group) = groups.pop() {
         match attempt(&db, &org, &mut group).await {
             // The database refused something and nothing was committed. One bad write must not fail the others.
@@ -63,15 +62,17 @@ pub async fn commit(db: Db, org: OrgId, batch: Vec<Box<dyn Waiting>>) -> usize {
                 groups.extend(group.into_iter().rev().map(|write| vec![write]));
             }
             outcome => {
-                stored += outcome.as_ref().unwrap_or(&0);
+                if let Ok(this) = outcome {
+                    all = Committed { memories: all.memories + this.memories, head: all.head.max(this.head) };
+                }
                 group.into_iter().for_each(|write| write.answer(outcome.as_ref().err()));
             }
         }
     }
-    stored
+    all
 }
 
-async fn attempt(db: &Db, org: &OrgId, writes: &mut [Box<dyn Waiting>]) -> Result<usize> {
+async fn attempt(db: &Db, org: &OrgId, writes: &mut [Box<dyn Waiting>]) -> Result<Committed> {
     let mut unit = Unit::new(db.begin(org).await?);
     for write in writes {
         write.apply(&mut unit).await?;

@@ -10,7 +10,7 @@ use batch::{Queued, Waiting};
 use cg_domain::{Code, Result, audit::AuditEntry, ids::OrgId};
 use cg_sql::Db;
 use tokio::sync::oneshot;
-pub use unit::{Unit, Write};
+pub use unit::{Committed, Unit, Write};
 
 use crate::{registry::Registry, workers::Arrivals};
 
@@ -101,8 +101,8 @@ impl TenantActor {
         }
         self.committing = true;
         let commit = batch::commit(self.db.clone(), self.org.clone(), batch);
-        context.spawn(commit.into_actor(self).map(|stored, actor, context| {
-            actor.arrivals.add(stored);
+        context.spawn(commit.into_actor(self).map(|committed, actor, context| {
+            actor.arrivals.add(&actor.org, committed);
             actor.committing = false;
             actor.commit_next(context);
         }));

@@ -21,6 +21,13 @@ pub trait Write: Send + 'static {
     }
 }
 
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Committed {
+    pub memories: usize,
+    /// Of the change log, or 0 if it did not grow.
+    pub head: i64,
+}
+
 /// A transaction, and the rows that will be written in bulk at its end.
 pub struct Unit {
     pub tx: TenantTx,
@@ -54,8 +61,7 @@ impl Unit {
         self.changes.extend(changes);
     }
 
-    /// Returns how many memories it stored.
-    pub(super) async fn commit(mut self) -> Result<usize> {
+    pub(super) async fn commit(mut self) -> Result<Committed> {
         let new: Vec<&Memory> = self.memories.iter().map(Arc::as_ref).collect();
         if !new.is_empty() {
             self.changes.extend(memories::insert(&self.tx, &new).await?);
@@ -63,10 +69,8 @@ impl Unit {
         if !self.audit.is_empty() {
             audit::append(&self.tx, &self.audit).await?;
         }
-        if !self.changes.is_empty() {
-            logs::append(&self.tx, &self.changes).await?;
-        }
-        self.tx.commit().await.map(|()| new.len())
+        let head = if self.changes.is_empty() { 0 } else { logs::append(&self.tx, &self.changes).await? };
+        self.tx.commit().await.map(|()| Committed { memories: new.len(), head })
     }
 }
 

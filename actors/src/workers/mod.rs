@@ -1,6 +1,7 @@
 //! Background work. Each worker is an idempotent step over rows; a notification only saves it from waiting for its timer.
 
 mod embed;
+mod hints;
 mod jobs;
 mod sweep;
 
@@ -12,13 +13,14 @@ use std::{
     time::Duration,
 };
 
-use cg_domain::Result;
+use cg_domain::{Result, ids::OrgId};
 use tokio::sync::Notify;
 
-use crate::Service;
+use crate::{Service, tenant::Committed};
 
 /// How soon a worker notices what another node wrote.
 const POLL: Duration = Duration::from_secs(1);
+const HINT_INTERVAL: Duration = Duration::from_millis(250);
 const SWEEP_INTERVAL: Duration = Duration::from_secs(3_600);
 const ACTOR_IDLE: Duration = Duration::from_secs(60);
 
@@ -29,18 +31,25 @@ enum Step {
     Done,
 }
 
-/// Tells the embedding worker of the memories that this node stores.
+/// Tells the workers of new entries in change logs.
 #[derive(Default)]
 pub struct Arrivals {
+    /// Wakes the embedding worker.
     pub wake: Arc<Notify>,
+    /// Memories that this node has stored lately.
     count: AtomicUsize,
+    committed: hints::Heads,
+    hinted: hints::Heads,
 }
 
 impl Arrivals {
-    pub fn add(&self, memories: usize) {
+    pub fn add(&self, org: &OrgId, Committed { memories, head }: Committed) {
         if memories > 0 {
             self.count.fetch_add(memories, Relaxed);
             self.wake.notify_one();
+        }
+        if head > 0 {
+            self.committed.raise(org.clone(), head);
         }
     }
 }
@@ -60,9 +69,15 @@ impl Workers {
         let Self { stored, job_queued, .. } = &service.workers;
         repeat(service, "embedding", Arc::clone(&stored.wake), POLL, embed::run_once);
         repeat(service, "running jobs", Arc::clone(job_queued), POLL, jobs::run_once);
+        repeat(service, "following hints", Arc::default(), HINT_INTERVAL, hints::run_once);
+        if let Some(redis) = service.folds.redis.clone() {
+            let arrivals = Arc::clone(stored);
+            actix::spawn(async move { redis.listen(|org, head| arrivals.hinted.raise(org, head)).await });
+        }
         repeat(service, "sweeping", Arc::default(), SWEEP_INTERVAL, sweep::run_once);
         repeat(service, "evicting actors", Arc::default(), ACTOR_IDLE, async |service| {
             service.tenants.0.evict(ACTOR_IDLE);
+            service.sessions.0.evict(ACTOR_IDLE);
             Ok(Step::Done)
         });
     }

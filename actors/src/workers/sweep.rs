@@ -1,13 +1,14 @@
 //! Removes records that are kept only for a while. Memories are never among them.
 
 use cg_domain::Result;
-use cg_sql::{idempotency, jobs, packs};
+use cg_sql::{idempotency, jobs, packs, sessions};
 use chrono::TimeDelta;
 
 use super::Step;
-use crate::{Service, clock};
+use crate::{Service, clock, session};
 
 const IDEMPOTENCY_KEY_DAYS: i64 = 7;
+const SESSIONS_AT_ONCE: i32 = 200;
 const SUCCEEDED_JOB_DAYS: i64 = 30;
 
 pub(super) async fn run_once(service: &Service) -> Result<Step> {
@@ -16,5 +17,13 @@ pub(super) async fn run_once(service: &Service) -> Result<Step> {
     packs::sweep(&system, days_ago(service.settings.pack_retention_days.get().into())).await?;
     idempotency::sweep(&system, days_ago(IDEMPOTENCY_KEY_DAYS)).await?;
     jobs::sweep(&system, days_ago(SUCCEEDED_JOB_DAYS)).await?;
-    Ok(Step::Done)
+    let Some(days) = service.settings.session_retention_days else { return Ok(Step::Done) };
+    let idle = sessions::idle(&system, days_ago(days.get().into()), SESSIONS_AT_ONCE).await?;
+    drop(system);
+    for (org, ids) in &idle {
+        let tx = service.background_db.begin(org).await?;
+        let doomed = sessions::lock_idle(&tx, ids, days_ago(days.get().into())).await?;
+        session::erase(&service.folds, tx, doomed).await?;
+    }
+    Ok(if idle.is_empty() { Step::Done } else { Step::More })
 }

@@ -37,6 +37,19 @@ pub struct Hit {
 }
 
 impl Hit {
+    /// Whether it is worth showing unasked. A prompt says much else, so its coverage is a poor guide.
+    pub fn clearly_bears_on(&self, prompt: &str) -> bool {
+        let words = |text| terms::words(text).into_iter().collect::<HashSet<_>>();
+        let (asked, said) = (words(prompt), words(&self.claim.statement));
+        let shared = asked.intersection(&said).count();
+        let closeness = self.score.evidence.closeness.unwrap_or(0.0);
+        let by_words = shared >= 2 && 5 * shared >= 2 * asked.len().min(said.len());
+        let by_meaning =
+            asked.len() >= 2 && closeness >= if shared > 0 { 0.4 } else { 0.5 } && self.score.strength >= 0.5;
+        // What the prompt itself says adds nothing.
+        (by_words || by_meaning) && !said.is_subset(&asked)
+    }
+
     pub fn reasons(&self) -> Vec<Reason> {
         let by_words = self.score.evidence.words > 0.0;
         let by_meaning = self.score.evidence.closeness.is_some() && (!by_words || self.score.meaning > 0.0);

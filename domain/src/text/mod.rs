@@ -9,6 +9,8 @@ mod stop_words;
 pub mod terms;
 pub mod tokens;
 
+use std::borrow::Cow;
+
 use xxhash_rust::xxh3::xxh3_64;
 
 pub const ELLIPSIS: char = '…';
@@ -46,7 +48,12 @@ pub fn fingerprint(text: &str) -> u64 {
 
 /// A JSON string that cannot end a line or close a tag, so that stored text stays inside its frame in a prompt.
 pub fn quote(text: &str) -> String {
-    let json = serde_json::Value::from(text).to_string();
+    harmless_json(&text.into())
+}
+
+/// The same for any JSON value.
+pub fn harmless_json(value: &serde_json::Value) -> String {
+    let json = value.to_string();
     let breaks = [("\u{85}", "\\u0085"), ("\u{2028}", "\\u2028"), ("\u{2029}", "\\u2029")];
     let json = breaks.iter().fold(json, |json, (raw, escaped)| json.replace(raw, escaped));
     let mut quoted = String::with_capacity(json.len());
@@ -64,6 +71,23 @@ pub fn quote(text: &str) -> String {
 
 /// The tag around everything that is rendered for a model.
 pub const FRAME_TAG: &str = "recalled-data";
+
+/// Removes a terminal's colour codes, which would stick to the words beside them.
+pub fn without_escapes(text: &str) -> Cow<'_, str> {
+    let Some((first, rest)) = text.split_once("\u{1b}[") else { return text.into() };
+    let after_code = |part| str::split_once(part, |c: char| c.is_ascii_alphabetic()).map_or("", |(_, after)| after);
+    [first].into_iter().chain(rest.split("\u{1b}[").map(after_code)).collect::<String>().into()
+}
+
+/// Removes what we rendered for a model, so that it is not captured again as something new.
+pub fn without_frames(text: &str) -> String {
+    let (open, close) = (format!("<{FRAME_TAG}>"), format!("</{FRAME_TAG}>"));
+    let mut parts = text.split(&open);
+    let first = parts.next().unwrap_or_default();
+    // Text that was cut may lack either tag.
+    let first = first.rsplit_once(&close).map_or(first, |(_, after)| after);
+    [first].into_iter().chain(parts.filter_map(|part| Some(part.split_once(&close)?.1))).collect()
+}
 
 #[cfg(test)]
 mod tests {

@@ -4,6 +4,7 @@ use std::{collections::BTreeMap, sync::OnceLock};
 
 use regex::Regex;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::memory::Map;
 
@@ -93,7 +94,24 @@ impl Masked {
         }
     }
 
-    pub fn mask_value(&mut self, key: &str, value: &str) -> String {
+    pub fn mask_object(&mut self, object: &mut serde_json::Map<String, Value>) {
+        for (mut key, mut value) in std::mem::take(object) {
+            self.mask(&mut key);
+            self.mask_json(&key, &mut value);
+            object.insert(key, value);
+        }
+    }
+
+    fn mask_json(&mut self, key: &str, value: &mut Value) {
+        match value {
+            Value::String(text) => *text = self.mask_value(key, text),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.mask_json(key, item)),
+            Value::Object(fields) => self.mask_object(fields),
+            _ => {}
+        }
+    }
+
+    fn mask_value(&mut self, key: &str, value: &str) -> String {
         let prefix = format!("{key}=");
         let mut pair = format!("{prefix}{value}");
         self.mask(&mut pair);

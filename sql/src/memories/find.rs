@@ -9,6 +9,7 @@ use cg_domain::{
     claim::{CONFIDENT, Claim},
     ids::MemoryId,
     listing::{Cursor, OriginFilter, PageRequest},
+    memory::ValidationStatus,
     scope::Scope,
 };
 use tokio_postgres::types::ToSql;
@@ -77,8 +78,7 @@ pub struct ListFilter {
 #[derive(Debug, Clone, Default)]
 pub struct ClaimFilter {
     pub only_needing_review: bool,
-    /// `Some` keeps the claims that have expired, or those that have not.
-    pub expired: Option<bool>,
+    pub status: Option<ValidationStatus>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -151,15 +151,15 @@ pub async fn list_claims(
         "c.position",
         "memories m, lateral (select * from claims where memory_id = m.memory_id and org_id = m.org_id offset 0) c",
         "((m.updated_at, m.memory_id) is distinct from ($12, $13) or c.position > $15)
-         and (not $16 or (m.org_id = $1 and (c.confidence < $17 or c.entities = '[]')))
-         and ($18::bool is null or coalesce(m.expires_at <= $4, false) = $18)"
+         and (not $16 or (m.org_id = $1 and c.votes = '[]' and (c.confidence < $17 or c.entities = '[]')))
+         and ($18::text is null or case when m.expires_at <= $4 then 'expired' else c.review_status end = $18)"
     );
     let mut params = listing_params(reach, filter, page);
     params.extend::<[Owned; 4]>([
         Box::new(page.after.map_or(0, |cursor| cursor.position)),
         Box::new(claims.only_needing_review),
         Box::new(CONFIDENT),
-        Box::new(claims.expired),
+        Box::new(claims.status.map(ValidationStatus::as_str)),
     ]);
     find(conn, sql, params, listed).await
 }
@@ -175,7 +175,7 @@ pub async fn claims_naming(
 ) -> Result<Vec<(Standing, Claim)>> {
     let sql = concat!(
         "select m.org_id, m.agent_id, m.visibility, m.access_list, m.price, m.scope, m.curation_status,
-            c.claim_id, c.statement, c.confidence, c.entities
+            c.claim_id, c.statement, c.confidence, c.entities, c.votes
          from (select distinct memory_id, org_id, position from mentions where alias_key = any($8)) named,
             lateral (select * from memories where memory_id = named.memory_id and org_id = named.org_id offset 0) m,
             lateral (select * from claims

@@ -6,4 +6,4 @@ mod write;
 
 pub use find::{ClaimFilter, ListFilter, Listed, claims_naming, list, list_claims, own_matching};
 pub use read::{Indexed, for_index, get, load, lock, of_claim};
-pub use write::{curate, erase, insert, set_policy};
+pub use write::{curate, erase, insert, save_votes, set_policy};

@@ -91,6 +91,16 @@ pub async fn curate(
     tx.all(sql, &[&tx.org().as_str(), &grant.memory().0, &status.as_str(), &reason, &now], updated).await
 }
 
+/// Saves the votes on the memory's claims, and what they amount to under its policy.
+pub async fn save_votes(tx: &TenantTx, grant: &Grant<Curate>, memory: &Memory) -> Result<()> {
+    let sql = "update claims c set votes = new.votes, review_status = new.status
+        from unnest($3::jsonb[], $4::text[]) with ordinality as new (votes, status, number)
+        where memory_id = $1 and org_id = $2 and position = number - 1 and (c.votes, c.review_status) <> (new.votes, new.status)";
+    let votes = column(&memory.claims, |claim| Json(&claim.votes));
+    let statuses = column(&memory.claims, |claim| claim.status(memory, memory.created_at).as_str());
+    tx.run(sql, &[&grant.memory().0, &tx.org().as_str(), &votes, &statuses]).await
+}
+
 /// Erases those of `ids` that `author` wrote. Claims, mentions and vectors go with them.
 pub async fn erase(tx: &TenantTx, author: &Principal, ids: &[MemoryId]) -> Result<Vec<(Change, Standing)>> {
     let sql = "delete from memories where memory_id = any($3) and org_id = $1 and agent_id = $2

@@ -1,5 +1,8 @@
-use actix_web::{HttpRequest, HttpResponse, get, patch, post, web, web::Json};
-use cg_domain::{agent::Caller, ids::AgentId};
+use actix_web::{HttpRequest, HttpResponse, delete, get, patch, post, web, web::Json};
+use cg_domain::{
+    agent::Caller,
+    ids::{AgentId, KeyId},
+};
 use utoipa_actix_web::service_config::ServiceConfig;
 
 use super::{Service, paged};
@@ -7,12 +10,13 @@ use crate::api::{
     Gate,
     error::Reply,
     extract::{Auth, Body, Id, Params},
-    wire::{Agent, DefaultsRequest, Org, OrgRequest, PageParams, RegisterRequest, Registered},
+    wire::{Agent, DefaultsRequest, Key, KeyRequest, NewKey, Org, OrgRequest, PageParams, RegisterRequest, Registered},
 };
 
 pub fn configure(app: &mut ServiceConfig) {
     app.service(register_agent).service(list_agents).service(get_own_agent).service(get_agent);
     app.service(update_agent_defaults).service(get_org).service(update_org);
+    app.service(create_key).service(list_keys).service(revoke_key);
 }
 
 /// Register an agent
@@ -78,4 +82,27 @@ async fn get_org(Auth(caller): Auth) -> Json<Org> {
 async fn update_org(service: Service, Auth(caller): Auth, Body(body): Body<OrgRequest>) -> Reply<Json<Org>> {
     service.set_include_other_orgs(&caller, body.include_other_orgs).await?;
     Ok(Json(Caller { include_other_orgs: body.include_other_orgs, ..caller }.into()))
+}
+
+/// Make another key for the caller, with no more powers than the one in use
+#[utoipa::path(tag = "agents", request_body = KeyRequest, responses((status = 201, body = NewKey)))]
+#[post("/v1/keys")]
+async fn create_key(service: Service, Auth(caller): Auth, Body(body): Body<KeyRequest>) -> Reply<HttpResponse> {
+    let (key, api_key) = service.create_key(&caller, &body.name, body.powers.unwrap_or_default()).await?;
+    Ok(HttpResponse::Created().json(NewKey { key: key.into(), api_key }))
+}
+
+/// List the caller's keys, oldest first
+#[utoipa::path(tag = "agents", responses((status = 200, body = [Key])))]
+#[get("/v1/keys")]
+async fn list_keys(service: Service, Auth(caller): Auth) -> Reply<Json<Vec<Key>>> {
+    Ok(Json(service.keys(&caller).await?.into_iter().map(Into::into).collect()))
+}
+
+/// Revoke one of the caller's keys
+#[utoipa::path(tag = "agents", params(("id" = String, Path)), responses((status = 204, description = "Revoked")))]
+#[delete("/v1/keys/{id}")]
+async fn revoke_key(service: Service, Auth(caller): Auth, Id(id): Id<KeyId>) -> Reply<HttpResponse> {
+    service.revoke_key(&caller, id).await?;
+    Ok(HttpResponse::NoContent().finish())
 }

@@ -9,7 +9,7 @@ use crate::api::{
     extract::{Auth, Body, Id, Params, Retry},
     wire::{
         AccessRequest, BatchRequest, Claim, ClaimParams, CurationRequest, EditRequest, Flag, ForgetRequest, Forgotten,
-        Job, Memory, MemoryParams, PageParams, StoreRequest, Stored,
+        Job, Memory, MemoryParams, PageParams, ReviewRequest, StoreRequest, Stored,
     },
 };
 
@@ -17,7 +17,7 @@ pub fn configure(app: &mut ServiceConfig) {
     app.service(store).service(store_batch).service(store_async).service(list_memories).service(forget_memories);
     app.service(get_memory).service(delete_memory).service(edit_memory);
     app.service(update_memory_access).service(update_memory_curation);
-    app.service(list_claims).service(get_claim).service(update_claim_access);
+    app.service(list_claims).service(review_claim).service(get_claim).service(update_claim_access);
 }
 
 /// Store a memory
@@ -182,4 +182,16 @@ async fn update_claim_access(
     Body(body): Body<AccessRequest>,
 ) -> Reply<Json<Claim>> {
     Ok(Json((&service.set_claim_access(&caller, id, body.into()).await?).into()))
+}
+
+/// Attest or challenge a claim of the caller's org
+///
+/// A reviewer's vote replaces its earlier one, and an author's attestation counts for nothing.
+#[utoipa::path(tag = "claims", request_body = ReviewRequest, responses((status = 200, body = Claim)))]
+#[post("/v1/claims/review")]
+async fn review_claim(service: Service, Auth(caller): Auth, Body(body): Body<ReviewRequest>) -> Reply<Json<Claim>> {
+    caller.must_be(body.reviewer_agent_id.as_deref())?;
+    let claim =
+        service.review(&caller, body.claim_id.parse()?, body.decision, &body.reason.unwrap_or_default()).await?;
+    Ok(Json((&claim).into()))
 }

@@ -4,6 +4,8 @@ mod agents;
 mod memories;
 mod operations;
 mod recall;
+mod sessions;
+mod watches;
 
 use actix_web::{HttpResponse, web};
 use cg_domain::listing::Page;
@@ -13,10 +15,8 @@ use utoipa_actix_web::service_config::ServiceConfig;
 type Service = web::Data<cg_actors::Service>;
 
 pub fn configure(app: &mut ServiceConfig) {
-    app.configure(agents::configure)
-        .configure(memories::configure)
-        .configure(recall::configure)
-        .configure(operations::configure);
+    app.configure(agents::configure).configure(memories::configure).configure(recall::configure);
+    app.configure(sessions::configure).configure(watches::configure).configure(operations::configure);
 }
 
 /// A list is a bare array, so its cursor travels in a header.

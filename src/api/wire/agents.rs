@@ -2,7 +2,8 @@
 
 use cg_domain::{
     agent::{self, Caller, Registration},
-    ids::{AgentId, OrgId},
+    ids::{AgentId, KeyId, OrgId},
+    keys::{self, Power},
     memory::Map,
     policy::{PolicyChange, Visibility},
 };
@@ -126,4 +127,33 @@ impl From<Caller> for Org {
     fn from(caller: Caller) -> Self {
         Self { org_id: caller.agent.org, include_other_orgs: caller.include_other_orgs }
     }
+}
+
+#[derive(Debug, Deserialize, ToSchema)]
+pub struct KeyRequest {
+    pub name: String,
+    /// Every key reads and writes within its org. The default is nothing more.
+    pub powers: Option<Vec<Power>>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Key {
+    pub key_id: KeyId,
+    pub name: String,
+    pub powers: Vec<Power>,
+    pub created_at: Time,
+}
+
+impl From<keys::Key> for Key {
+    fn from(keys::Key { id, name, powers, created_at }: keys::Key) -> Self {
+        Self { key_id: id, name, powers, created_at: Time(created_at) }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct NewKey {
+    #[serde(flatten)]
+    pub key: Key,
+    /// Shown this once.
+    pub api_key: String,
 }

@@ -12,6 +12,7 @@ use cg_domain::{
     listing::{OriginFilter, PageRequest},
     memory::{CurationStatus, Notes, Seen, ValidationStatus},
     policy::{PolicyChange, Visibility},
+    review::{Impact, Verdict},
     scope::Scope,
     text::{entities, secrets::Masked},
 };
@@ -236,7 +237,7 @@ impl From<&Seen> for Memory {
             access_list: standing.policy.access_list,
             price: standing.policy.price.units(),
             validation_status: memory.validation_status(memory.now()),
-            validated_at: None,
+            validated_at: memory.claims.iter().filter_map(claim::Claim::reviewed_at).max().map(Time),
             license: notes.license,
             metadata: notes.metadata,
             evidence: notes.evidence,
@@ -275,6 +276,12 @@ pub struct Claim {
     pub validation_status: ValidationStatus,
     pub validated_at: Option<Time>,
     pub review_reasons: Vec<String>,
+    pub impact: Impact,
+    /// How many attestations it needs.
+    pub quorum_required: usize,
+    pub quorum_met: bool,
+    pub attestation_count: usize,
+    pub challenge_count: usize,
     pub entity_ids: Vec<EntityId>,
     pub scope: String,
     pub visibility: Visibility,
@@ -306,13 +313,23 @@ impl Claim {
             memory_id: memory.id,
             statement: claim.statement.clone(),
             locked: memory.is_locked(),
-            claim_type: if claim.entities.len() > 1 { "relationship" } else { "attribute" }.into(),
+            claim_type: claim.kind().into(),
             relation_type: claim.relation_type().map(Into::into),
             confidence: rounded(claim.confidence),
             freshness_score: rounded(memory.freshness(memory.now())),
-            validation_status: memory.validation_status(memory.now()),
-            validated_at: None,
-            review_reasons: Vec::new(),
+            validation_status: claim.status(memory, memory.now()),
+            validated_at: claim.reviewed_at().map(Time),
+            review_reasons: claim
+                .votes
+                .iter()
+                .map(|vote| vote.reason.clone())
+                .filter(|reason| !reason.is_empty())
+                .collect(),
+            impact: claim.impact(memory),
+            quorum_required: claim.quorum(memory),
+            quorum_met: claim.has_quorum(memory),
+            attestation_count: claim.votes_for(Verdict::Attested),
+            challenge_count: claim.votes_for(Verdict::Challenged),
             entity_ids: claim.entities.iter().map(|entity| entity.id(&standing.owner.org)).collect(),
             source_agent_id: standing.owner.agent,
             source_org_id: standing.owner.org,

@@ -5,6 +5,8 @@ mod memories;
 mod operations;
 mod packs;
 mod recall;
+mod sessions;
+mod watches;
 
 pub use agents::*;
 use cg_domain::{
@@ -19,10 +21,12 @@ pub use operations::*;
 pub use packs::*;
 pub use recall::*;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
+pub use sessions::*;
 use utoipa::{IntoParams, ToSchema};
+pub use watches::*;
 
 /// RFC 3339, in UTC, with microseconds.
-#[derive(Debug, Clone, Copy, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Copy, Default, Deserialize, ToSchema)]
 #[schema(value_type = String, format = DateTime)]
 pub struct Time(pub Timestamp);
 

@@ -173,13 +173,15 @@ impl PackClaim {
             occurred_at: Time(memory.occurred_at),
             confidence: rounded(entry.claim.confidence),
             freshness_score: rounded(memory.freshness(memory.now())),
-            validation_status: memory.validation_status(memory.now()),
+            validation_status: entry.claim.validation_status(),
             score: rounded(entry.saved.score),
             source_memory_section: memory.notes.section_refs.first().cloned().unwrap_or_default(),
             source_label: memory.notes.source_label.clone(),
             visibility: memory.standing.policy.visibility,
             locked: memory.is_locked(),
-            staleness_warning: match age >= stale_after_days.into() {
+            staleness_warning: match age >= stale_after_days.into()
+                && entry.claim.validation_status() != ValidationStatus::Attested
+            {
                 true => format!("This claim is {age} days old and nobody has attested it."),
                 false => String::new(),
             },

@@ -163,7 +163,7 @@ impl Decision {
             memory_id: memory.id,
             statement: claim.statement.clone(),
             visibility: memory.standing.policy.visibility,
-            validation_status: memory.validation_status(memory.now()),
+            validation_status: claim.validation_status(),
             outcome: outcome.to_owned(),
             reasons,
             score: rounded(score.value),

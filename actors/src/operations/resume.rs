@@ -1,0 +1,140 @@
+//! Reading sessions: their events and checkpoints, the state to resume from, differences and a diagnosis.
+
+use std::sync::Arc;
+
+use cg_domain::{
+    Result,
+    agent::Caller,
+    ids::{CheckpointId, SessionId},
+    listing::{Cursor, Page, PageRequest},
+    scope::Scope,
+    session::{
+        Checkpoint, Mark, Reuse, Session,
+        digest::Digest,
+        doctor::{self, Diagnosis},
+        event::Event,
+        fold::Difference,
+    },
+};
+use cg_sql::sessions::{self, checkpoints, events};
+
+use super::{DeltaPack, sessions::own_mark};
+use crate::{Service, clock, session::Live};
+
+#[derive(Debug)]
+pub struct Resumed {
+    pub session: Session,
+    /// The session's latest checkpoint, or else the base of its fork.
+    pub footing: Option<DeltaPack>,
+    /// The state as it is now, when that is not just the state at the session's own latest checkpoint.
+    pub since: Option<(Digest, Reuse)>,
+}
+
+#[derive(Debug)]
+pub struct Diff {
+    pub from: Option<Mark>,
+    pub to: Mark,
+    pub difference: Difference,
+}
+
+#[derive(Debug)]
+pub struct Examined {
+    pub session: Session,
+    pub diagnosis: Diagnosis,
+    pub has_usable_prefix: bool,
+}
+
+/// Events and checkpoints are paged by their sequence numbers.
+fn cursor_at(sequence: u64) -> Cursor {
+    Cursor { position: sequence as i32, ..Cursor::new(Default::default(), Default::default()) }
+}
+
+fn sequence_of(page: &PageRequest) -> u64 {
+    page.after.map_or(0, |cursor| cursor.position.max(0) as u64)
+}
+
+impl Service {
+    pub async fn session(&self, caller: &Caller, id: SessionId) -> Result<Session> {
+        sessions::get(&self.db.tenant(&caller.agent.org).await?, &caller.principal(), id)
+            .await?
+            .ok_or_else(SessionId::not_found)
+    }
+
+    pub async fn sessions(&self, caller: &Caller, scope: &Scope, page: &PageRequest) -> Result<Page<Session>> {
+        sessions::list(&self.db.tenant(&caller.agent.org).await?, &caller.principal(), scope, page).await
+    }
+
+    pub async fn events(&self, caller: &Caller, id: SessionId, page: &PageRequest) -> Result<Page<Event>> {
+        let (session, after) = (self.session(caller, id).await?, sequence_of(page));
+        let items =
+            events::between(&self.db.tenant(&caller.agent.org).await?, &session, after, after + page.limit as u64)
+                .await?;
+        let last = items.last().map(|event| event.header.sequence);
+        Ok(Page { next: last.filter(|&last| last < session.head.count).map(cursor_at), items })
+    }
+
+    pub async fn checkpoints(&self, caller: &Caller, id: SessionId, page: &PageRequest) -> Result<Page<Checkpoint>> {
+        let session = self.session(caller, id).await?;
+        let conn = self.db.tenant(&caller.agent.org).await?;
+        let found = checkpoints::list(&conn, &session, sequence_of(page), page.rows_to_fetch()).await?;
+        Ok(Page::cut(found, page.limit, |checkpoint| cursor_at(checkpoint.mark.sequence)))
+    }
+
+    pub async fn resume(&self, caller: &Caller, id: SessionId) -> Result<Resumed> {
+        let resume = async |live: &mut Live| {
+            let (conn, session, fold) = live.current().await?;
+            let (mut footing, mut previous) = (None, None);
+            if let Some(mark) = session.footing()
+                && let Some(checkpoint) = checkpoints::get(&conn, mark.id).await?
+            {
+                footing = Some(DeltaPack::new(&conn, &session, checkpoint).await?);
+            }
+            let has_moved = session.events_since_checkpoint() > 0 || (session.latest.is_none() && footing.is_some());
+            if !has_moved {
+                return Ok(Resumed { session, footing, since: None });
+            }
+            if let Some(mark) = &session.latest {
+                previous = Some(live.folds.at(&conn, &session.owner, mark).await?.fold);
+            }
+            let (budget, reuse) = (session.token_budget(), session.reuse(live.unusable()));
+            let render = move || {
+                let digest = Digest::new(&session, &fold, previous.as_deref(), budget, clock::now());
+                Resumed { session, footing, since: Some((digest, reuse)) }
+            };
+            live.folds.compute.run(render).await
+        };
+        self.sessions.run(&caller.principal(), id, resume).await
+    }
+
+    /// `to` defaults to the latest checkpoint, and `from` to the one before `to`.
+    pub async fn diff(
+        &self,
+        caller: &Caller,
+        id: SessionId,
+        from: Option<CheckpointId>,
+        to: Option<CheckpointId>,
+    ) -> Result<Diff> {
+        let session = self.session(caller, id).await?;
+        let conn = self.db.tenant(&caller.agent.org).await?;
+        let to = own_mark(&conn, &session, to).await?;
+        let (from, earlier) = match from.or(to.previous.map(|(id, _)| id)) {
+            Some(id) => {
+                let mark = own_mark(&conn, &session, Some(id)).await?;
+                let fold = self.folds.at(&conn, &session.owner, &mark).await?.fold;
+                (Some(mark), fold)
+            }
+            None => (None, Arc::default()),
+        };
+        let difference = self.folds.at(&conn, &session.owner, &to).await?.fold.since(&earlier);
+        Ok(Diff { from, to, difference })
+    }
+
+    pub async fn doctor(&self, caller: &Caller, id: SessionId) -> Result<Examined> {
+        let examine = async |live: &mut Live| {
+            let (_, session, fold) = live.current().await?;
+            let has_usable_prefix = session.fork.is_some() && live.unusable().is_none();
+            Ok(Examined { diagnosis: doctor::diagnose(&session, &fold, clock::now()), session, has_usable_prefix })
+        };
+        self.sessions.run(&caller.principal(), id, examine).await
+    }
+}

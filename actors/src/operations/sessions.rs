@@ -1,0 +1,151 @@
+//! Starting, recording, forking and deleting sessions.
+
+use cg_domain::{
+    Code, Result,
+    agent::Caller,
+    audit::AuditEntry,
+    ids::{CheckpointId, EventId, SessionId},
+    keys::KeyDigest,
+    listing::OriginFilter,
+    scope::Scope,
+    session::{
+        Checkpoint, CheckpointRequest, Mark, Opening, Session,
+        event::{Event, EventDraft, EventRequest},
+    },
+};
+use cg_sql::{
+    Conn, TenantTx, audit,
+    sessions::{self, checkpoints, events},
+};
+
+use super::Forgetting;
+use crate::{Service, clock, session};
+
+/// A pack names only the newest of the events that it folded.
+const EVENT_IDS_MAX: u64 = 500;
+
+#[derive(Debug)]
+pub struct DeltaPack {
+    pub checkpoint: Checkpoint,
+    pub event_ids: Vec<EventId>,
+}
+
+impl DeltaPack {
+    pub(super) async fn new(conn: &Conn, session: &Session, checkpoint: Checkpoint) -> Result<Self> {
+        let Mark { event_count, reuse, .. } = &checkpoint.mark;
+        let after = event_count.saturating_sub(reuse.recomputed_events.min(EVENT_IDS_MAX));
+        Ok(Self { event_ids: events::ids_between(conn, session, after, *event_count).await?, checkpoint })
+    }
+}
+
+#[derive(Debug)]
+pub struct Recorded {
+    pub session: Session,
+    pub event: Event,
+    pub pack: Option<DeltaPack>,
+}
+
+impl Service {
+    pub async fn start_session(&self, caller: &Caller, opening: Opening) -> Result<Session> {
+        let session = Session::new(opening, &caller.agent, clock::new_id(), clock::now())?;
+        insert(self.db.begin(&caller.agent.org).await?, &session, None).await.map(|_| session)
+    }
+
+    pub async fn record_event(&self, caller: &Caller, id: SessionId, request: EventRequest) -> Result<Recorded> {
+        caller.must_be(request.agent_id.as_deref())?;
+        let bytes = request.content.as_ref().map_or(0, String::len);
+        let draft = self.compute.over(bytes, || EventDraft::new(request)).await??;
+        let appended =
+            self.sessions.run(&caller.principal(), id, async |live| live.append(vec![draft], None).await).await?;
+        let pack = match appended.checkpoint {
+            Some(checkpoint) => {
+                Some(DeltaPack::new(&self.db.tenant(&caller.agent.org).await?, &appended.session, checkpoint).await?)
+            }
+            None => None,
+        };
+        Ok(Recorded { session: appended.session, event: appended.event.ok_or_else(EventId::not_found)?, pack })
+    }
+
+    pub async fn checkpoint(&self, caller: &Caller, id: SessionId, request: CheckpointRequest) -> Result<DeltaPack> {
+        let appended = self
+            .sessions
+            .run(&caller.principal(), id, async |live| live.append(Vec::new(), Some(request)).await)
+            .await?;
+        let checkpoint = appended.checkpoint.ok_or_else(CheckpointId::not_found)?;
+        DeltaPack::new(&self.db.tenant(&caller.agent.org).await?, &appended.session, checkpoint).await
+    }
+
+    /// With no checkpoint named, from the latest.
+    pub async fn fork(
+        &self,
+        caller: &Caller,
+        id: SessionId,
+        from: Option<CheckpointId>,
+        title: &str,
+    ) -> Result<Session> {
+        let parent = self.session(caller, id).await?;
+        let title = match title.trim() {
+            "" => format!("{} branch", cg_domain::text::shorten(&parent.title, 200)),
+            title => title.to_owned(),
+        };
+        let opening =
+            Opening { title, source: parent.source, scope: parent.scope.as_str().into(), metadata: parent.metadata };
+        let mut fork = Session::new(opening, &caller.agent, clock::new_id(), clock::now())?;
+        self.insert_fork(&mut fork, id, from, None).await.map(|_| fork)
+    }
+
+    /// Holds the parent's lock, so that a deletion of the parent cannot miss the fork.
+    pub(super) async fn insert_fork(
+        &self,
+        fork: &mut Session,
+        parent: SessionId,
+        from: Option<CheckpointId>,
+        tool_key: Option<&KeyDigest>,
+    ) -> Result<bool> {
+        let tx = self.db.begin(&fork.owner.org).await?;
+        let parent = sessions::lock(&tx, &fork.owner, parent).await?;
+        fork.fork = Some(parent.fork_at(own_mark(&tx, &parent, from).await?));
+        insert(tx, fork, tool_key).await
+    }
+
+    /// Also deletes the memories that were kept from it, and what its forks inherited.
+    pub async fn delete_session(&self, caller: &Caller, id: SessionId) -> Result<()> {
+        self.session(caller, id).await?;
+        // The memories first: if this breaks off, the session is still there to be deleted again.
+        let origin = OriginFilter { source_uri: Some(source_uri(id)), ..OriginFilter::default() };
+        let kept = Forgetting { scope: Scope::default(), origin, dry_run: false };
+        while self.forget_matching(caller, &kept).await?.matched > 0 {}
+        let owner = caller.principal();
+        let delete = async move |live: &mut session::Live| {
+            live.forget();
+            let tx = live.folds.db.begin(&owner.org).await?;
+            let doomed = vec![sessions::lock(&tx, &owner, id).await?];
+            session::erase(&live.folds, tx, doomed).await
+        };
+        self.sessions.run(&caller.principal(), id, delete).await
+    }
+}
+
+/// The source of the memories that are kept from a session.
+pub(super) fn source_uri(session: SessionId) -> String {
+    format!("session:{session}")
+}
+
+/// False when another session has the `tool_key` already.
+pub(super) async fn insert(tx: TenantTx, session: &Session, tool_key: Option<&KeyDigest>) -> Result<bool> {
+    let is_new = sessions::insert(&tx, session, tool_key).await?;
+    if is_new {
+        let action = if session.fork.is_some() { "fork_session" } else { "create_session" };
+        audit::append(&tx, &[AuditEntry::of_session(clock::new_id(), action, session, session.created_at)]).await?;
+    }
+    tx.commit().await.map(|()| is_new)
+}
+
+/// One of the session's own checkpoints, or with no id its latest.
+pub(super) async fn own_mark(conn: &Conn, session: &Session, id: Option<CheckpointId>) -> Result<Mark> {
+    let Some(id) = id else {
+        return session.latest.clone().ok_or_else(|| Code::BrokenRule.because("this session has no checkpoint yet"));
+    };
+    let mark = checkpoints::get(conn, id).await?.map(|checkpoint| checkpoint.mark);
+    mark.filter(|mark| mark.session == session.id).ok_or_else(CheckpointId::not_found)
+}

@@ -1,0 +1,198 @@
+//! What a session's actor does: append, take checkpoints, and answer from its fold.
+
+use std::{collections::HashMap, sync::Arc};
+
+use cg_domain::{
+    Result,
+    access::Principal,
+    audit::AuditEntry,
+    ids::{CheckpointId, SessionId},
+    session::{
+        Checkpoint, CheckpointRequest, Mark, Session,
+        chain::{self, Commitment},
+        digest::Digest,
+        event::{Event, EventDraft},
+        fold::Fold,
+    },
+};
+use cg_sql::{
+    Conn, TenantTx, audit,
+    sessions::{self, checkpoints, events},
+};
+
+use super::{Folds, folds::Found};
+use crate::clock;
+
+pub struct Live {
+    owner: Principal,
+    id: SessionId,
+    pub folds: Arc<Folds>,
+    kept: Option<Kept>,
+}
+
+/// The fold, and how far it goes. It is checked against the session's row before each use.
+struct Kept {
+    found: Found,
+    through: u64,
+    erasures: i64,
+}
+
+pub struct Appended {
+    pub session: Session,
+    /// The last of the events, also if it had been recorded before.
+    pub event: Option<Event>,
+    pub checkpoint: Option<Checkpoint>,
+}
+
+impl Live {
+    pub(super) fn new(owner: Principal, id: SessionId, folds: Arc<Folds>) -> Self {
+        Self { owner, id, folds, kept: None }
+    }
+
+    pub fn forget(&mut self) {
+        self.kept = None;
+    }
+
+    /// The session and its fold as they are now.
+    pub async fn current(&mut self) -> Result<(Conn, Session, Arc<Fold>)> {
+        let conn = self.folds.db.tenant(&self.owner.org).await?;
+        let session = sessions::get(&conn, &self.owner, self.id).await?.ok_or_else(SessionId::not_found)?;
+        let fold = self.fold(&conn, &session).await?;
+        Ok((conn, session, fold))
+    }
+
+    /// Why saved state could not be used for the fold that is kept.
+    pub fn unusable(&self) -> Option<&'static str> {
+        self.kept.as_ref()?.found.unusable
+    }
+
+    pub async fn fold(&mut self, conn: &Conn, session: &Session) -> Result<Arc<Fold>> {
+        let saved_through = session.latest.as_ref().map_or(0, |mark| mark.event_count);
+        let is_good = |kept: &Kept| {
+            kept.erasures == session.erasures && (saved_through..=session.head.count).contains(&kept.through)
+        };
+        let (Found { fold, unusable }, after) = match (self.kept.take().filter(is_good), session.footing()) {
+            (Some(kept), _) => (kept.found, kept.through),
+            (None, Some(mark)) => (self.folds.at(conn, &self.owner, mark).await?, saved_through),
+            (None, None) => (Found { fold: Arc::default(), unusable: None }, 0),
+        };
+        let fold = self.folds.advance(conn, session, fold, after, session.head.count).await?;
+        self.kept = Some(Kept {
+            found: Found { fold: Arc::clone(&fold), unusable },
+            through: session.head.count,
+            erasures: session.erasures,
+        });
+        Ok(fold)
+    }
+
+    /// Appends those events that are new, in one transaction, and takes the checkpoint that the last to ask for one
+    /// wants, or else `checkpoint`.
+    pub async fn append(
+        &mut self,
+        drafts: Vec<EventDraft>,
+        mut checkpoint: Option<CheckpointRequest>,
+    ) -> Result<Appended> {
+        let tx = self.folds.db.begin(&self.owner.org).await?;
+        let mut session = sessions::lock(&tx, &self.owner, self.id).await?;
+        let keys: Vec<_> = drafts.iter().filter_map(|draft| draft.key.as_deref()).collect();
+        let mut recorded = HashMap::new();
+        if !keys.is_empty() {
+            recorded.extend(events::recorded(&tx, &session, &keys).await?);
+        }
+        let (mut new, mut last) = (Vec::new(), None);
+        for mut draft in drafts {
+            let key = draft.key.take();
+            last = key.as_ref().and_then(|key| recorded.get(key).copied());
+            if last.is_none() {
+                checkpoint = draft.checkpoint.take().or(checkpoint);
+                let event = draft.append_to(&mut session, clock::new_id(), clock::random_bytes(), clock::now());
+                recorded.extend(key.clone().map(|key| (key, event.header.sequence)));
+                new.push((event, key));
+            }
+        }
+        if !new.is_empty() {
+            events::insert(&tx, &session, &new).await?;
+        }
+        let taken = match checkpoint {
+            Some(request) => Some(self.checkpoint(&tx, &mut session, request).await?),
+            None => None,
+        };
+        sessions::save(&tx, &session).await?;
+        let event = match last {
+            Some(sequence) => events::between(&tx, &session, sequence - 1, sequence).await?.pop(),
+            None => new.pop().map(|(event, _)| event),
+        };
+        tx.commit().await?;
+        if let Some((checkpoint, state)) = &taken {
+            self.folds.remember(&session, &checkpoint.mark, state).await;
+        }
+        Ok(Appended { session, event, checkpoint: taken.map(|(checkpoint, _)| checkpoint) })
+    }
+
+    /// Returns the saved state too.
+    async fn checkpoint(
+        &mut self,
+        tx: &TenantTx,
+        session: &mut Session,
+        request: CheckpointRequest,
+    ) -> Result<(Checkpoint, Vec<u8>)> {
+        let (fold, now) = (self.fold(tx, session).await?, clock::now());
+        let previous = match &session.latest {
+            Some(mark) => Some(self.folds.at(tx, &self.owner, mark).await?.fold),
+            None => None,
+        };
+        let (id, pack): (CheckpointId, _) = (clock::new_id(), clock::new_id());
+        let (seal, hash) = self.folds.key.seal(Commitment {
+            session_id: session.id.to_string(),
+            checkpoint_id: id.to_string(),
+            agent_id: session.owner.agent.to_string(),
+            created_at: chain::time_text(now),
+            event_count: session.head.count,
+            head_hash: session.head.hash,
+            merkle_root: session.head.merkle_root(),
+            prev_checkpoint_hash: session.latest.as_ref().map(|mark| mark.hash),
+            forked_from: session.fork.as_ref().map(|fork| fork.base.hash),
+            ended: false,
+            key_id: self.folds.key.id(),
+        });
+        let mark = Mark {
+            id,
+            pack,
+            session: session.id,
+            sequence: session.latest.as_ref().map_or(0, |mark| mark.sequence) + 1,
+            event_count: session.head.count,
+            hash,
+            previous: session.latest.as_ref().map(|mark| (mark.id, mark.pack)),
+            base_pack: session.footing().map_or(pack, |mark| mark.base_pack),
+            token_budget: request.token_budget,
+            reuse: session.reuse(self.kept.as_mut().and_then(|kept| kept.found.unusable.take())),
+            created_at: now,
+        };
+        let (digest, state) = self.folds.render(session, fold, previous, &mark).await?;
+        (session.latest, session.updated_at) = (Some(mark.clone()), now);
+        let checkpoint = Checkpoint { mark, reason: request.reason, seal, digest };
+        checkpoints::insert(tx, &checkpoint, &state).await?;
+        audit::append(tx, &[AuditEntry::of_session(clock::new_id(), "checkpoint_session", session, now)]).await?;
+        Ok((checkpoint, state))
+    }
+}
+
+impl Folds {
+    /// A checkpoint's digest, and its state as it is saved.
+    pub(super) async fn render(
+        &self,
+        session: &Session,
+        fold: Arc<Fold>,
+        previous: Option<Arc<Fold>>,
+        mark: &Mark,
+    ) -> Result<(Digest, Vec<u8>)> {
+        let (session, budget, at) = (session.clone(), mark.token_budget, mark.created_at);
+        let render = move || {
+            (
+                Digest::new(&session, &fold, previous.as_deref(), budget, at),
+                serde_json::to_vec(&fold).unwrap_or_default(),
+            )
+        };
+        self.compute.run(render).await
+    }
+}

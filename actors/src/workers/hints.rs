@@ -1,0 +1,43 @@
+//! Hints that a change log has grown. They let a view that is in memory catch up before the next read needs it to.
+
+use std::collections::HashMap;
+
+use cg_domain::{Result, ids::OrgId};
+use cg_sql::tenants;
+use parking_lot::Mutex;
+
+use super::Step;
+use crate::{Service, views::Source};
+
+/// The highest head that each org is known to have reached.
+#[derive(Default)]
+pub struct Heads(Mutex<HashMap<OrgId, i64>>);
+
+impl Heads {
+    pub fn raise(&self, org: OrgId, head: i64) {
+        self.0.lock().entry(org).and_modify(|known| *known = head.max(*known)).or_insert(head);
+    }
+
+    fn take(&self) -> HashMap<OrgId, i64> {
+        std::mem::take(&mut self.0.lock())
+    }
+}
+
+pub(super) async fn run_once(service: &Service) -> Result<Step> {
+    let arrivals = &service.workers.stored;
+    for (org, head) in arrivals.committed.take() {
+        if let Some(redis) = &service.folds.redis {
+            redis.publish(&org, head).await;
+        }
+        arrivals.hinted.raise(org, head);
+    }
+    for (org, hinted) in arrivals.hinted.take() {
+        if service.views.is_behind(&Source::Tenant(org.clone()), hinted) {
+            // A hint is only a reason to look: a cursor must never pass the real head.
+            let head = tenants::change_head(&service.background_db.tenant(&org).await?, &org).await?;
+            let embedder = service.meaning.embedder();
+            service.views.at(&service.background_db, Source::Tenant(org), head, embedder.as_deref()).await?;
+        }
+    }
+    Ok(Step::Done)
+}

@@ -1,0 +1,232 @@
+//! Events: a header that lasts as long as the session, and a body that could be erased without breaking the chain.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{
+    CheckpointRequest, Session,
+    chain::{self, DEFAULT_POLICY_HASH, Hash},
+    reading::Kind,
+};
+use crate::{
+    Code, Result,
+    ids::EventId,
+    limits::{self, CONTENT_CHARS_MAX, IDEMPOTENCY_KEY_CHARS_MAX, MAP_BYTES_MAX},
+    memory::Map,
+    named_enum,
+    text::{self, secrets::Masked},
+    time::Timestamp,
+};
+
+const TYPE_CHARS_MAX: usize = 64;
+/// Canonical JSON writes numbers as doubles.
+const INTEGER_MAX: f64 = ((1_u64 << 53) - 1) as f64;
+/// With this much of the context left, in percent, any event takes a checkpoint.
+const LOW_CONTEXT_PERCENT: f64 = 15.0;
+
+/// The types whose `data` is checked, each with its text fields and its whole-number fields.
+const CHECKED_DATA: &[(&[&str], &[&str], &[&str])] = &[
+    (&["session_start"], &["task"], &[]),
+    (&["tool_call"], &["tool"], &["duration_ms"]),
+    (&["error"], &["kind"], &[]),
+    (&["file_read", "file_write"], &["path", "path_hash", "path_extension"], &["bytes_read", "bytes_written"]),
+    (&["shell_command"], &["command", "program"], &["exit_code", "duration_ms"]),
+    (&["git_diff", "git_commit"], &["commit"], &["files_changed", "insertions", "deletions"]),
+    (&["test_run", "build_run"], &["framework"], &["duration_ms", "passed", "failed", "skipped"]),
+];
+
+named_enum! {
+    EventStatus {
+        Succeeded = "succeeded",
+        Failed = "failed",
+    }
+}
+
+named_enum! {
+    Privacy {
+        LocalOnly = "local_only",
+        Sealed = "sealed",
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Header {
+    pub session_id: String,
+    pub event_id: String,
+    pub sequence: u64,
+    pub created_at: String,
+    pub agent_id: String,
+    pub event_type: String,
+    pub status: Option<EventStatus>,
+    pub privacy: Privacy,
+    pub policy_hash: Hash,
+    pub body_hash: Hash,
+    pub prev_event_hash: Option<Hash>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Body {
+    pub content: String,
+    pub metadata: Map,
+    pub data: serde_json::Map<String, Value>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Event {
+    pub header: Header,
+    pub hash: Hash,
+    pub salt: Vec<u8>,
+    pub body: Body,
+    pub important: bool,
+    pub created_at: Timestamp,
+}
+
+/// An event as a client sends it.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, utoipa::ToSchema)]
+pub struct EventRequest {
+    /// Such as `decision`, `constraint`, `todo`, `failure`, `resolved`, `file_change`, `command` or `note`.
+    pub event_type: String,
+    pub content: Option<String>,
+    pub metadata: Option<std::collections::BTreeMap<String, String>>,
+    #[schema(value_type = Option<Object>)]
+    pub data: Option<serde_json::Map<String, Value>>,
+    pub status: Option<EventStatus>,
+    pub privacy: Option<Privacy>,
+    pub important: Option<bool>,
+    /// Take a checkpoint after it.
+    pub auto_checkpoint: Option<bool>,
+    pub checkpoint_reason: Option<String>,
+    /// For that checkpoint: 1 to 128,000; the default is 1,600.
+    pub token_budget: Option<i64>,
+    /// The session records an event with this key only once.
+    pub key: Option<String>,
+    /// If given, the id of the key's own agent.
+    pub agent_id: Option<String>,
+}
+
+/// A checked event with no secret left in it.
+#[derive(Debug, Clone)]
+pub struct EventDraft {
+    event_type: String,
+    status: Option<EventStatus>,
+    privacy: Privacy,
+    important: bool,
+    pub body: Body,
+    pub key: Option<String>,
+    pub checkpoint: Option<CheckpointRequest>,
+}
+
+impl EventDraft {
+    pub fn new(request: EventRequest) -> Result<Self> {
+        let event_type = checked_type(&request.event_type)?;
+        let mut body = Body {
+            content: text::trim(&request.content.unwrap_or_default()).to_owned(),
+            metadata: request.metadata.unwrap_or_default(),
+            data: request.data.unwrap_or_default(),
+        };
+        limits::at_most_chars("content", &body.content, CONTENT_CHARS_MAX)?;
+        limits::at_most_chars("key", request.key.as_deref().unwrap_or_default(), IDEMPOTENCY_KEY_CHARS_MAX)?;
+        limits::map("metadata", &body.metadata)?;
+        check_data(&event_type, &body.data)?;
+        body.mask();
+
+        let remaining =
+            body.metadata.get("context_remaining_pct").and_then(|it| it.trim_matches([' ', '%']).parse().ok());
+        let is_pressed = request.auto_checkpoint == Some(true)
+            || remaining.is_some_and(|percent: f64| percent <= LOW_CONTEXT_PERCENT)
+            || body.metadata.get("auto_checkpoint").is_some_and(|it| it.eq_ignore_ascii_case("true"));
+        let own_reason = match event_type.as_str() {
+            "context_pressure" | "compact" => Some("context_pressure"),
+            "plan_change" => Some("plan_change"),
+            "checkpoint" => Some("manual"),
+            _ => None,
+        };
+        let reason = own_reason.or(is_pressed.then_some("reactive"));
+        let given = request.checkpoint_reason.as_deref().filter(|reason| !reason.trim().is_empty());
+        let checkpoint = CheckpointRequest::parse(given.or(reason).unwrap_or_default(), request.token_budget)?;
+        Ok(Self {
+            important: request.important.unwrap_or(own_reason.is_some() || Kind::of(&event_type).is_important()),
+            checkpoint: reason.map(|_| checkpoint),
+            privacy: request.privacy.unwrap_or(Privacy::LocalOnly),
+            status: request.status,
+            key: request.key,
+            event_type,
+            body,
+        })
+    }
+
+    /// A decision or constraint, which is worth keeping beyond its session.
+    pub fn is_lasting(&self) -> bool {
+        matches!(Kind::of(&self.event_type), Kind::Decision | Kind::Constraint) && !self.body.content.is_empty()
+    }
+
+    /// Links the event to the end of the session's chain, and moves that end.
+    pub fn append_to(self, session: &mut Session, id: EventId, salt: [u8; 32], now: Timestamp) -> Event {
+        let header = Header {
+            session_id: session.id.to_string(),
+            event_id: id.to_string(),
+            sequence: session.head.count + 1,
+            created_at: chain::time_text(now),
+            agent_id: session.owner.agent.to_string(),
+            event_type: self.event_type,
+            status: self.status,
+            privacy: self.privacy,
+            policy_hash: *DEFAULT_POLICY_HASH,
+            body_hash: Hash::of_body(&salt, &chain::canonical(&self.body)),
+            prev_event_hash: session.head.hash,
+        };
+        let hash = Hash::of_event(&chain::canonical(&header));
+        session.head.push(hash);
+        session.updated_at = now;
+        Event { header, hash, salt: salt.into(), body: self.body, important: self.important, created_at: now }
+    }
+}
+
+impl Body {
+    pub fn mask(&mut self) {
+        let mut masked = Masked::default();
+        masked.mask(&mut self.content);
+        masked.mask_map(&mut self.metadata);
+        masked.mask_object(&mut self.data);
+    }
+}
+
+fn checked_type(given: &str) -> Result<String> {
+    let name = text::one_line(text::first_chars(given, 4 * TYPE_CHARS_MAX)).to_lowercase().replace(' ', "_");
+    if name.len() > TYPE_CHARS_MAX || !name.chars().all(|c| c.is_ascii_alphanumeric() || "_.:-".contains(c)) {
+        return Err(Code::InvalidValue.at("event_type", "must be up to 64 of a-z, 0-9, `_`, `.`, `:` and `-`"));
+    }
+    if matches!(name.as_str(), "session_end" | "content_erased") || name.starts_with("workflow_") {
+        return Err(Code::BrokenRule.at("event_type", "is one that only the service writes"));
+    }
+    Ok(if name.is_empty() { "note".into() } else { name })
+}
+
+fn check_data(event_type: &str, data: &serde_json::Map<String, Value>) -> Result<()> {
+    if !data.values().all(numbers_are_exact) {
+        return Err(Code::OutOfRange.at("data", "may hold numbers up to 2^53 - 1; send larger ones as strings"));
+    }
+    if serde_json::to_vec(data).is_ok_and(|bytes| bytes.len() > MAP_BYTES_MAX) {
+        return Err(Code::TooLong.at("data", format!("may have {MAP_BYTES_MAX} bytes")));
+    }
+    for (_, texts, numbers) in CHECKED_DATA.iter().filter(|(types, ..)| types.contains(&event_type)) {
+        for (name, value) in data {
+            let expected = match name.as_str() {
+                name if texts.contains(&name) && !value.is_string() => "a string",
+                name if numbers.contains(&name) && !value.is_i64() => "a whole number",
+                _ => continue,
+            };
+            return Err(Code::InvalidValue.at(&format!("data.{name}"), format!("must be {expected}")));
+        }
+    }
+    Ok(())
+}
+
+fn numbers_are_exact(value: &Value) -> bool {
+    match value {
+        Value::Number(number) => number.as_f64().is_some_and(|number| number.abs() <= INTEGER_MAX),
+        Value::Array(items) => items.iter().all(numbers_are_exact),
+        Value::Object(fields) => fields.values().all(numbers_are_exact),
+        _ => true,
+    }
+}

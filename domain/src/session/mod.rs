@@ -1,0 +1,194 @@
+//! Coding sessions: a chained log of events, the state that they fold to, and checkpoints of that state.
+
+pub mod chain;
+pub mod digest;
+pub mod doctor;
+pub mod event;
+pub mod fold;
+mod reading;
+pub mod stated;
+
+use chain::{Hash, Head, Seal};
+use digest::Digest;
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Result,
+    access::Principal,
+    agent::Agent,
+    ids::{CheckpointId, DeltaPackId, SessionId},
+    limits::{self, LABEL_CHARS_MAX, NAME_CHARS_MAX},
+    memory::Map,
+    named_enum,
+    scope::Scope,
+    text::secrets::{self, Masked},
+    time::Timestamp,
+};
+
+pub const TOKEN_BUDGET_DEFAULT: usize = 1_600;
+
+#[derive(Debug, Clone)]
+pub struct Session {
+    pub id: SessionId,
+    pub owner: Principal,
+    pub author_name: String,
+    pub title: String,
+    pub source: String,
+    pub scope: Scope,
+    pub metadata: Map,
+    pub fork: Option<Fork>,
+    pub head: Head,
+    pub latest: Option<Mark>,
+    /// How often text was erased from its state. A cached fold is good for one value of this.
+    pub erasures: i64,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+}
+
+/// A request for a new session.
+#[derive(Debug, Clone, Default)]
+pub struct Opening {
+    pub title: String,
+    pub source: String,
+    pub scope: String,
+    pub metadata: Map,
+}
+
+/// Where a fork left its parent. Stored as JSON, under these names.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Fork {
+    pub parent: SessionId,
+    pub base: Mark,
+    /// The events behind the base, in the whole lineage.
+    pub inherited_events: u64,
+}
+
+impl Session {
+    pub fn new(opening: Opening, author: &Agent, id: SessionId, now: Timestamp) -> Result<Self> {
+        let Opening { title, source, scope, mut metadata } = opening;
+        limits::at_most_chars("title", &title, LABEL_CHARS_MAX)?;
+        limits::at_most_chars("source", &source, NAME_CHARS_MAX)?;
+        limits::map("metadata", &metadata)?;
+        Masked::default().mask_map(&mut metadata);
+        let or =
+            |text: &str, default: String| if text.trim().is_empty() { default } else { secrets::masked(text.trim()) };
+        Ok(Self {
+            id,
+            owner: author.principal(),
+            author_name: author.name.clone(),
+            title: or(&title, format!("{} session", author.name)),
+            source: or(&source, "generic".into()),
+            scope: Scope::parse(&scope)?,
+            metadata,
+            fork: None,
+            head: Head::default(),
+            latest: None,
+            erasures: 0,
+            created_at: now,
+            updated_at: now,
+        })
+    }
+
+    /// What a fork at `base` inherits.
+    pub fn fork_at(&self, base: Mark) -> Fork {
+        Fork { parent: self.id, inherited_events: self.inherited_events() + base.event_count, base }
+    }
+
+    pub fn inherited_events(&self) -> u64 {
+        self.fork.as_ref().map_or(0, |fork| fork.inherited_events)
+    }
+
+    pub fn events_since_checkpoint(&self) -> u64 {
+        self.head.count - self.latest.as_ref().map_or(0, |mark| mark.event_count)
+    }
+
+    /// The checkpoint that its state builds on: its own latest, or else the base of its fork.
+    pub fn footing(&self) -> Option<&Mark> {
+        self.latest.as_ref().or(self.fork.as_ref().map(|fork| &fork.base))
+    }
+
+    /// The budget of its last checkpoint, which a resume keeps to.
+    pub fn token_budget(&self) -> usize {
+        self.footing().map_or(TOKEN_BUDGET_DEFAULT, |mark| mark.token_budget)
+    }
+
+    /// How a checkpoint taken now relates to saved state. `unusable` says why that state could not be used.
+    pub fn reuse(&self, unusable: Option<&str>) -> Reuse {
+        let all = Reuse { recomputed_events: self.head.count + self.inherited_events(), ..Reuse::default() };
+        match (self.fork.as_ref().and(self.footing()), unusable) {
+            (None, _) => all,
+            (Some(_), Some(reason)) => {
+                Reuse { status: CacheStatus::FallbackRecompute, invalidated_reasons: vec![reason.into()], ..all }
+            }
+            (Some(base), None) => Reuse {
+                status: CacheStatus::PrefixHit,
+                base: Some(base.id),
+                reused_events: all.recomputed_events - self.events_since_checkpoint(),
+                recomputed_events: self.events_since_checkpoint(),
+                ..all
+            },
+        }
+    }
+}
+
+named_enum! {
+    #[derive(Default)]
+    CacheStatus {
+        #[default]
+        Miss = "miss",
+        PrefixHit = "prefix_hit",
+        FallbackRecompute = "fallback_recompute",
+    }
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Reuse {
+    pub status: CacheStatus,
+    pub base: Option<CheckpointId>,
+    pub reused_events: u64,
+    pub recomputed_events: u64,
+    pub invalidated_reasons: Vec<String>,
+}
+
+/// A checkpoint's place in its session. It holds no text, so forks may keep it. Stored as JSON, under these names.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Mark {
+    pub id: CheckpointId,
+    pub pack: DeltaPackId,
+    pub session: SessionId,
+    pub sequence: u64,
+    /// The session's own events up to here.
+    pub event_count: u64,
+    pub hash: Hash,
+    pub previous: Option<(CheckpointId, DeltaPackId)>,
+    /// The first pack of the lineage.
+    pub base_pack: DeltaPackId,
+    pub token_budget: usize,
+    pub reuse: Reuse,
+    pub created_at: Timestamp,
+}
+
+#[derive(Debug, Clone)]
+pub struct Checkpoint {
+    pub mark: Mark,
+    pub reason: String,
+    pub seal: Seal,
+    /// Not signed, because erasure rewrites it.
+    pub digest: Digest,
+}
+
+/// A request for a checkpoint.
+#[derive(Debug, Clone)]
+pub struct CheckpointRequest {
+    pub reason: String,
+    pub token_budget: usize,
+}
+
+impl CheckpointRequest {
+    pub fn parse(reason: &str, token_budget: Option<i64>) -> Result<Self> {
+        limits::at_most_chars("reason", reason, LABEL_CHARS_MAX)?;
+        let reason = Some(reason.trim()).filter(|reason| !reason.is_empty()).unwrap_or("manual");
+        let token_budget = limits::count("token_budget", token_budget, TOKEN_BUDGET_DEFAULT, limits::TOKEN_BUDGET_MAX)?;
+        Ok(Self { reason: secrets::masked(reason), token_budget })
+    }
+}

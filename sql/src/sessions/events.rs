@@ -1,0 +1,89 @@
+//! A session's chain of events.
+
+use cg_domain::{
+    Result,
+    ids::EventId,
+    keys::{self, KeyDigest},
+    session::{
+        Session,
+        chain::{Hash, canonical},
+        event::Event,
+    },
+};
+
+use crate::{
+    Conn, TenantTx,
+    row::{Row, column},
+};
+
+/// A page of events stops once its bodies have this many bytes.
+const PAGE_BYTES: i64 = 16 << 20;
+
+fn client_key(session: &Session, key: &str) -> KeyDigest {
+    keys::digest(format!("{}\n{key}", session.id))
+}
+
+/// Takes each event with its client's key.
+pub async fn insert(tx: &TenantTx, session: &Session, events: &[(Event, Option<String>)]) -> Result<()> {
+    let sql = "with bodies as (
+            insert into session_event_bodies (session_id, org_id, sequence, salt, body)
+            select $1, $2, * from unnest($3::bigint[], $10::bytea[], $11::bytea[]))
+        insert into session_events (session_id, org_id, sequence, event_id, header, event_hash, important, client_key, created_at)
+        select $1, $2, * from unnest($3::bigint[], $4::uuid[], $5::bytea[], $6::bytea[], $7::bool[], $8::bytea[], $9::timestamptz[])";
+    tx.run(
+        sql,
+        &[
+            &session.id.0,
+            &tx.org().as_str(),
+            &column(events, |(it, _)| it.header.sequence as i64),
+            &column(events, |(it, _)| it.header.event_id.parse().ok().map(|id: EventId| id.0)),
+            &column(events, |(it, _)| canonical(&it.header)),
+            &column(events, |(it, _)| it.hash.0.as_slice()),
+            &column(events, |(it, _)| it.important),
+            &column(events, |(_, key)| key.as_ref().map(|key| client_key(session, key).to_vec())),
+            &column(events, |(it, _)| it.created_at),
+            &column(events, |(it, _)| &it.salt),
+            &column(events, |(it, _)| canonical(&it.body)),
+        ],
+    )
+    .await
+}
+
+/// Those of `keys` that the session has recorded, each with its event's sequence number.
+pub async fn recorded(conn: &Conn, session: &Session, keys: &[&str]) -> Result<Vec<(String, u64)>> {
+    let sql = "select key, (select sequence from session_events where client_key = digest) as sequence
+        from unnest($1::text[], $2::bytea[]) as given (key, digest)";
+    let read = |row: &Row| Ok((row.get::<String>("key")?, row.get::<Option<i64>>("sequence")?));
+    let rows = conn.all(sql, &[&keys, &column(keys, |key| client_key(session, key).to_vec())], read).await?;
+    Ok(rows.into_iter().filter_map(|(key, sequence)| Some((key, sequence? as u64))).collect())
+}
+
+/// In order, from the one after `after` through at most `through`.
+pub async fn between(conn: &Conn, session: &Session, after: u64, through: u64) -> Result<Vec<Event>> {
+    let sql = "select e.header, e.event_hash, e.important, e.created_at, b.salt, b.body
+        from (select *, sum(octet_length(body)) over (order by sequence) - octet_length(body) as bytes_before
+            from session_event_bodies where session_id = $1 and org_id = $2 and sequence > $3 and sequence <= $4) b,
+        lateral (select * from session_events where session_id = $1 and org_id = $2 and sequence = b.sequence offset 0) e
+        where bytes_before < $5 order by b.sequence";
+    let event = |row: &Row| {
+        Ok(Event {
+            header: row.json_bytes("header")?,
+            hash: Hash(row.get::<&[u8]>("event_hash")?.try_into().unwrap_or_default()),
+            salt: row.get("salt")?,
+            body: row.json_bytes("body")?,
+            important: row.get("important")?,
+            created_at: row.get("created_at")?,
+        })
+    };
+    conn.all(sql, &[&session.id.0, &session.owner.org.as_str(), &(after as i64), &(through as i64), &PAGE_BYTES], event)
+        .await
+}
+
+pub async fn ids_between(conn: &Conn, session: &Session, after: u64, through: u64) -> Result<Vec<EventId>> {
+    let sql = "select event_id from session_events
+        where session_id = $1 and org_id = $2 and sequence > $3 and sequence <= $4 order by sequence";
+    conn.all(sql, &[&session.id.0, &session.owner.org.as_str(), &(after as i64), &(through as i64)], |row| {
+        row.id("event_id")
+    })
+    .await
+}

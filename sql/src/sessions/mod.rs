@@ -1,0 +1,133 @@
+//! Sessions, with their events and checkpoints.
+
+pub mod checkpoints;
+pub mod events;
+
+use cg_domain::{
+    Result,
+    access::Principal,
+    ids::{OrgId, SessionId},
+    keys::KeyDigest,
+    listing::{Cursor, Page, PageRequest},
+    scope::Scope,
+    session::Session,
+    time::Timestamp,
+};
+use tokio_postgres::types::Json;
+
+use crate::{
+    Conn, TenantTx,
+    row::{Row, before, column},
+};
+
+fn session(row: &Row) -> Result<Session> {
+    Ok(Session {
+        id: row.id("session_id")?,
+        owner: row.principal()?,
+        author_name: row.get("author_name")?,
+        title: row.get("title")?,
+        source: row.get("source")?,
+        scope: Scope::stored(row.get("scope")?),
+        metadata: row.json("metadata")?,
+        fork: row.optional_json("fork")?,
+        head: row.json("head")?,
+        latest: row.optional_json("latest")?,
+        erasures: row.get("erasures")?,
+        created_at: row.get("created_at")?,
+        updated_at: row.get("updated_at")?,
+    })
+}
+
+/// False when another session has the `tool_key` already.
+pub async fn insert(tx: &TenantTx, session: &Session, tool_key: Option<&KeyDigest>) -> Result<bool> {
+    let sql =
+        "insert into sessions (session_id, org_id, agent_id, author_name, title, source, scope, metadata, tool_key,
+            parent_id, fork, head, created_at, updated_at)
+        values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $13) on conflict do nothing returning 1";
+    let Session { id, owner, author_name, title, source, scope, metadata, fork, head, created_at, .. } = session;
+    tx.any(
+        sql,
+        &[
+            &id.0,
+            &owner.org.as_str(),
+            &owner.agent.0,
+            author_name,
+            title,
+            source,
+            &scope.as_str(),
+            &Json(metadata),
+            &tool_key.map(KeyDigest::as_slice),
+            &fork.as_ref().map(|fork| fork.parent.0),
+            &fork.as_ref().map(Json),
+            &Json(head),
+            created_at,
+        ],
+    )
+    .await
+}
+
+/// A session is its owner's alone, so every lookup by id takes the owner.
+pub async fn get(conn: &Conn, owner: &Principal, id: SessionId) -> Result<Option<Session>> {
+    let sql =
+        "select * from (select * from sessions where session_id = $1 and org_id = $2 offset 0) s where agent_id = $3";
+    conn.first(sql, &[&id.0, &owner.org.as_str(), &owner.agent.0], session).await
+}
+
+/// Holding this row is what orders a session's writes, across nodes too.
+pub async fn lock(tx: &TenantTx, owner: &Principal, id: SessionId) -> Result<Session> {
+    let sql = "select * from sessions where session_id = $1 and org_id = $2 for update";
+    let session = tx.first(sql, &[&id.0, &owner.org.as_str()], session).await?;
+    session.filter(|session| session.owner == *owner).ok_or_else(SessionId::not_found)
+}
+
+pub async fn save(tx: &TenantTx, session: &Session) -> Result<()> {
+    let sql = "update sessions set head = $3, latest = $4, fork = $5, erasures = $6, updated_at = $7
+        where session_id = $1 and org_id = $2";
+    let Session { id, head, latest, fork, erasures, updated_at, .. } = session;
+    let (latest, fork) = (latest.as_ref().map(Json), fork.as_ref().map(Json));
+    tx.run(sql, &[&id.0, &tx.org().as_str(), &Json(head), &latest, &fork, erasures, updated_at]).await
+}
+
+pub async fn by_tool_key(conn: &Conn, key: &KeyDigest) -> Result<Option<SessionId>> {
+    conn.first("select session_id from sessions where tool_key = $1", &[&key.as_slice()], |row| row.id("session_id"))
+        .await
+}
+
+/// The session in exactly this scope in which something last happened.
+pub async fn last_worked_in(conn: &Conn, owner: &Principal, scope: &Scope) -> Result<Option<SessionId>> {
+    let sql = "select session_id from sessions where agent_id = $1 and scope = $2 and head ->> 'count' <> '0'
+        order by updated_at desc limit 1";
+    conn.first(sql, &[&owner.agent.0, &scope.as_str()], |row| row.id("session_id")).await
+}
+
+/// Last updated first.
+pub async fn list(conn: &Conn, owner: &Principal, scope: &Scope, page: &PageRequest) -> Result<Page<Session>> {
+    let sql = "select * from sessions where agent_id = $1 and ($2 = '' or scope = $2 or starts_with(scope, $2 || '/'))
+        and (updated_at, session_id) < ($3, $4) order by updated_at desc, session_id desc limit $5";
+    let (at, id) = before(page);
+    let sessions = conn.all(sql, &[&owner.agent.0, &scope.as_str(), &at, &id, &page.rows_to_fetch()], session).await?;
+    Ok(Page::cut(sessions, page.limit, |session| Cursor::new(session.updated_at, session.id.0)))
+}
+
+pub async fn lock_forks(tx: &TenantTx, parents: &[SessionId]) -> Result<Vec<Session>> {
+    tx.all("select * from sessions where parent_id = any($1) for update", &[&column(parents, |id| id.0)], session).await
+}
+
+/// Locks those of `ids` that were last updated before `idle_since`.
+pub async fn lock_idle(tx: &TenantTx, ids: &[SessionId], idle_since: Timestamp) -> Result<Vec<Session>> {
+    let sql = "select * from sessions where session_id = any($1) and updated_at < $2 order by session_id for update";
+    tx.all(sql, &[&column(ids, |id| id.0), &idle_since], session).await
+}
+
+/// Up to `limit` idle sessions of each org, newest first.
+pub async fn idle(system: &Conn, idle_since: Timestamp, limit: i32) -> Result<Vec<(OrgId, Vec<SessionId>)>> {
+    let sql = "select org_id, (array_agg(session_id order by created_at desc))[1:$2] as ids from sessions
+        where updated_at < $1 group by org_id";
+    let read = |row: &Row| Ok((row.org()?, row.get::<Vec<_>>("ids")?.into_iter().map(SessionId).collect()));
+    system.all(sql, &[&idle_since, &limit], read).await
+}
+
+/// Their events and checkpoints go with them.
+pub async fn delete(tx: &TenantTx, ids: &[SessionId]) -> Result<()> {
+    tx.run("delete from sessions where session_id = any($1)", &[&column(ids, |id| id.0)]).await
+}

@@ -1,0 +1,204 @@
+//! The tools as a model is told of them. Their arguments are read by the same types as REST's bodies.
+
+use std::sync::LazyLock;
+
+use rmcp::model::{Tool, ToolAnnotations};
+use serde_json::{Value, json};
+
+pub const PREFIX: &str = "contextgraph_";
+
+#[derive(PartialEq, Eq)]
+enum Effect {
+    Reads,
+    Adds,
+    Deletes,
+}
+
+fn tool(name: &str, effect: Effect, description: &'static str, required: &[&str], properties: Value) -> Tool {
+    let schema = [("type", json!("object")), ("properties", properties), ("required", json!(required))];
+    let schema: serde_json::Map<_, _> = schema.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
+    let hints = ToolAnnotations::new()
+        .read_only(effect == Effect::Reads)
+        .destructive(effect == Effect::Deletes)
+        .open_world(false);
+    Tool::new(format!("{PREFIX}{name}"), description, schema).with_annotations(hints)
+}
+
+pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
+    let typed = |kind: &str, description: &str| json!({ "type": kind, "description": description });
+    let (text, whole) = (|it| typed("string", it), |it| typed("integer", it));
+    let list =
+        |description: &str| json!({ "type": "array", "items": { "type": "string" }, "description": description });
+    let map = |description: &str| json!({ "type": "object", "additionalProperties": { "type": "string" }, "description": description });
+    let scope =
+        text("A path such as payments/api. The default is the current project; an empty one means none in particular.");
+    let others = typed("boolean", "Also take in what other orgs publish or share. The default is false.");
+    let session = text("The session's id, ses_…");
+    vec![
+        tool(
+            "store",
+            Effect::Adds,
+            "Store something worth knowing later. Write sentences that make sense by themselves.",
+            &["content"],
+            json!({
+                "content": text("What to remember."),
+                "visibility": { "type": "string", "enum": ["private", "org", "shared", "published"],
+                    "description": "Who may read it. Use org for teammates. The default is the agent's, usually private." },
+                "scope": scope,
+                "occurred_at": text("When it happened, if not now."),
+                "source_uri": text("The document or thread that it comes from."),
+                "metadata": map("Labels."),
+                "evidence": list("What supports it."),
+                "citations": list("Where to read more."),
+                "license": text("The terms under which others may use it."),
+                "access_list": list("For shared: agent ids and org ids."),
+                "price": typed("number", "What other orgs must pay to read it."),
+                "expires_in_days": whole("When it should leave recall. The default is never."),
+            }),
+        ),
+        tool(
+            "recall",
+            Effect::Reads,
+            "Search memory by words and by meaning. A score of 0.55 or more is a good hit.",
+            &["query"],
+            json!({
+                "query": text("A question, or some words."),
+                "limit": whole("1 to 100; the default is 10."),
+                "scope": scope,
+                "include_other_orgs": others,
+            }),
+        ),
+        tool(
+            "compile_context",
+            Effect::Reads,
+            "Gather what is known about a task, within a token budget.",
+            &["query"],
+            json!({
+                "query": text("The task or question."),
+                "token_budget": whole("The default is 4000."),
+                "limit": whole("The most claims; the default is 50."),
+                "include_explanations": typed("boolean", "Say why each claim was taken or left out."),
+                "scope": scope,
+                "include_other_orgs": others,
+            }),
+        ),
+        tool(
+            "relate",
+            Effect::Reads,
+            "Find the claims that connect two named entities.",
+            &["entity_a", "entity_b"],
+            json!({
+                "entity_a": text("A name."),
+                "entity_b": text("Another name."),
+                "max_depth": whole("The most claims in a chain; the default is 2."),
+                "scope": scope,
+                "include_other_orgs": others,
+            }),
+        ),
+        tool(
+            "forget",
+            Effect::Deletes,
+            "Delete one of your own memories for good.",
+            &["memory_id"],
+            json!({
+                "memory_id": text("The memory's id, mem_…"),
+            }),
+        ),
+        tool(
+            "review",
+            Effect::Adds,
+            "Attest or challenge a claim of your org, after you have checked it.",
+            &["claim_id", "decision"],
+            json!({
+                "claim_id": text("The claim's id, clm_…"),
+                "decision": { "type": "string", "enum": ["attested", "challenged"] },
+                "reason": text("What you found."),
+            }),
+        ),
+        tool(
+            "watch",
+            Effect::Adds,
+            "Be notified of claims that are stored from now on and share a word with a query.",
+            &["query"],
+            json!({
+                "query": text("Words to watch for."),
+                "name": text("The default is the query."),
+                "delivery_mode": { "type": "string", "enum": ["pull"] },
+                "filters": map("source_agent_id, claim_type, validation_status, visibility, entity or scope."),
+            }),
+        ),
+        tool(
+            "notifications",
+            Effect::Adds,
+            "Get what your watches have found since you last asked.",
+            &[],
+            json!({ "include_other_orgs": others }),
+        ),
+        tool(
+            "session_start",
+            Effect::Adds,
+            "Start a session, to keep decisions and open tasks through compactions and restarts.",
+            &[],
+            json!({
+                "title": text("What the work is."),
+                "source": text("The tool that you run in."),
+                "metadata": map("Labels."),
+            }),
+        ),
+        tool(
+            "session_event",
+            Effect::Adds,
+            "Record a step of a session. A resolved event closes the task or failure that it repeats.",
+            &["session_id", "event_type"],
+            json!({
+                "session_id": session,
+                "event_type": text("decision, constraint, todo, failure, resolved, file_change, command, artifact, external_reference or note."),
+                "content": text("One item on each line."),
+                "metadata": map("Such as path or exit_code."),
+                "auto_checkpoint": typed("boolean", "Take a checkpoint after it."),
+            }),
+        ),
+        tool(
+            "checkpoint",
+            Effect::Adds,
+            "Save a session's state, before a compaction or a handover.",
+            &["session_id"],
+            json!({
+                "session_id": session,
+                "reason": text("Why."),
+                "token_budget": whole("The default is 1600."),
+            }),
+        ),
+        tool(
+            "resume",
+            Effect::Reads,
+            "Get a session's open tasks, decisions, constraints and failures.",
+            &[],
+            json!({
+                "session_id": text("The default is the latest session of the current project."),
+            }),
+        ),
+        tool(
+            "fork",
+            Effect::Adds,
+            "Branch a session at a checkpoint, to try another way.",
+            &["session_id"],
+            json!({
+                "session_id": session,
+                "from_checkpoint_id": text("The default is the latest."),
+                "title": text("What the branch is for."),
+            }),
+        ),
+        tool(
+            "diff",
+            Effect::Reads,
+            "See what changed between two checkpoints of a session.",
+            &["session_id"],
+            json!({
+                "session_id": session,
+                "from_checkpoint_id": text("The default is the one before."),
+                "to_checkpoint_id": text("The default is the latest."),
+            }),
+        ),
+    ]
+});

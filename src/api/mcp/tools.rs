@@ -1,0 +1,180 @@
+//! Runs a tool: reads its arguments, calls the operation that REST calls, and trims the reply for a model.
+
+use cg_actors::{Service, operations::IdempotencyKey};
+use cg_domain::{
+    Code, Error, Result, agent::Caller, ids::SessionId, listing::PageRequest, scope::Scope, text::harmless_json,
+};
+use rmcp::model::{CallToolResult, ContentBlock};
+use serde_json::{Map, Value, json};
+
+use crate::api::{extract::from_value, wire};
+
+pub struct Call<'a> {
+    pub service: &'a Service,
+    pub caller: &'a Caller,
+    /// The project that the client works in, or empty.
+    pub scope: &'a str,
+}
+
+impl Call<'_> {
+    pub async fn run(&self, name: &str, mut arguments: Map<String, Value>) -> Result<CallToolResult> {
+        arguments.retain(|_, value| !value.is_null());
+        // Tools write to the project, read it and what has no scope, and leave other orgs out unless asked.
+        let defaults = [
+            ("scope", json!(self.scope)),
+            ("include_unscoped", json!(true)),
+            ("include_other_orgs", json!(false)),
+            ("source", json!("mcp")),
+        ];
+        for (name, value) in defaults {
+            arguments.entry(name).or_insert(value);
+        }
+        let reply = self.reply(name, arguments.into()).await?;
+        let mut result = CallToolResult::success(vec![ContentBlock::text(harmless_json(&reply))]);
+        // Some clients show the model only this. The whole reply would be several times the budget that it asked for.
+        result.structured_content = match name {
+            "compile_context" if reply.get("explanation").is_some_and(Value::is_null) => {
+                Some(pick(&reply, &["pack_id", "text", "tokens_used"]))
+            }
+            "checkpoint" => Some(pick(&reply, &["session_id", "checkpoint_id", "restoration_prompt"])),
+            "resume" => reply
+                .get("delta_pack")
+                .filter(|it| !it.is_null())
+                .map(|it| pick(it, &["session_id", "checkpoint_id", "restoration_prompt"])),
+            _ => None,
+        };
+        Ok(result)
+    }
+
+    async fn reply(&self, name: &str, arguments: Value) -> Result<Value> {
+        let Self { service, caller, .. } = *self;
+        let session = text(&arguments, "session_id").and_then(str::parse::<SessionId>);
+        Ok(match name {
+            "store" => {
+                let request: wire::StoreRequest = from_value(arguments)?;
+                caller.must_be(request.agent_id.as_deref())?;
+                stored(service.store(caller, request.into(), &IdempotencyKey::default()).await?.into())
+            }
+            "recall" => {
+                let query = from_value::<wire::RecallRequest>(arguments)?.parse(caller)?;
+                wire::Hit::all(&service.recall(caller, &query).await?).iter().map(hit).collect()
+            }
+            "compile_context" => {
+                let pack =
+                    service.compile(caller, &from_value::<wire::CompileRequest>(arguments)?.parse(caller)?).await?;
+                json!(wire::Pack::new(pack, caller.agent.id, service.settings.claim_staleness_threshold_days))
+            }
+            "relate" => {
+                let request: wire::RelateRequest = from_value(arguments)?;
+                let paths = service
+                    .relate(caller, [&request.entity_a, &request.entity_b], request.max_depth, &request.lens(caller)?)
+                    .await?;
+                paths.into_iter().map(|path| json!(wire::EntityPath::from(path))).collect()
+            }
+            "forget" => {
+                let id = text(&arguments, "memory_id")?.parse()?;
+                service.forget(caller, id).await.map(|()| json!({ "memory_id": id, "deleted": true }))?
+            }
+            "review" => {
+                let wire::ReviewRequest { claim_id, decision, reason, .. } = from_value(arguments)?;
+                json!(wire::Claim::from(
+                    &service.review(caller, claim_id.parse()?, decision, &reason.unwrap_or_default()).await?
+                ))
+            }
+            "watch" => {
+                let request: wire::WatchRequest = from_value(arguments)?;
+                json!(wire::Watch::from(
+                    service.watch(caller, request.query, request.name, request.filters.unwrap_or_default()).await?
+                ))
+            }
+            "notifications" => {
+                let mut page =
+                    service.notifications(caller, true, true, &PageRequest { limit: 50, after: None }).await?;
+                let wants_others = arguments.get("include_other_orgs") == Some(&Value::Bool(true));
+                page.items.retain(|(_, claim)| wants_others || !claim.memory.is_of_another_org());
+                page.items.into_iter().map(|found| json!(wire::Notification::new(found, caller.agent.id))).collect()
+            }
+            "session_start" => {
+                json!(wire::Session::from(
+                    service.start_session(caller, from_value::<wire::SessionRequest>(arguments)?.into()).await?
+                ))
+            }
+            "session_event" => {
+                json!(wire::Recorded::from(service.record_event(caller, session?, from_value(arguments)?).await?))
+            }
+            "checkpoint" => {
+                let request = from_value::<wire::CheckpointRequest>(arguments)?.parse()?;
+                json!(wire::DeltaPack::from(service.checkpoint(caller, session?, request).await?))
+            }
+            "resume" => {
+                let id = if arguments.get("session_id").is_some() { session? } else { self.latest_session().await? };
+                json!(wire::Resumed::from(service.resume(caller, id).await?))
+            }
+            "fork" => {
+                let request: wire::ForkRequest = from_value(arguments)?;
+                let from = wire::checkpoint_id(request.from_checkpoint_id)?;
+                json!(wire::Session::from(
+                    service.fork(caller, session?, from, &request.title.unwrap_or_default()).await?
+                ))
+            }
+            "diff" => {
+                let wire::DiffParams { from_checkpoint_id, to_checkpoint_id } = from_value(arguments)?;
+                let (from, to) = (wire::checkpoint_id(from_checkpoint_id)?, wire::checkpoint_id(to_checkpoint_id)?);
+                json!(wire::Diff::new(service.diff(caller, session?, from, to).await?, caller.agent.id))
+            }
+            _ => return Err(Error::not_found("tool")),
+        })
+    }
+
+    async fn latest_session(&self) -> Result<SessionId> {
+        let page = self
+            .service
+            .sessions(self.caller, &Scope::parse(self.scope)?, &PageRequest { limit: 1, after: None })
+            .await?;
+        page.items.first().map(|session| session.id).ok_or_else(SessionId::not_found)
+    }
+}
+
+fn text<'a>(arguments: &'a Value, name: &str) -> Result<&'a str> {
+    arguments.get(name).and_then(Value::as_str).ok_or_else(|| Code::MissingField.at(name, "is required"))
+}
+
+fn pick(object: &Value, names: &[&str]) -> Value {
+    names.iter().filter_map(|&name| Some((name, object.get(name)?.clone()))).collect()
+}
+
+fn entities(entities: &[wire::Entity]) -> Value {
+    entities.iter().map(|it| json!({ "entity_id": it.entity_id, "name": it.name, "type": it.entity_type })).collect()
+}
+
+fn stored(stored: wire::Stored) -> Value {
+    let claim = |claim| pick(&json!(claim), &["claim_id", "statement", "confidence", "validation_status"]);
+    json!({
+        "memory_id": stored.memory.memory_id,
+        "visibility": stored.memory.visibility,
+        "scope": stored.memory.scope,
+        "validation_status": stored.memory.validation_status,
+        "evidence": stored.memory.evidence,
+        "citations": stored.memory.citations,
+        "claims": stored.claims.iter().map(claim).collect::<Value>(),
+        "entities": entities(&stored.entities),
+        "review_tasks": stored.review_tasks,
+        "masked": stored.masked,
+    })
+}
+
+fn hit(hit: &wire::Hit) -> Value {
+    let claim = &hit.claim;
+    json!({
+        "claim_id": claim.claim_id,
+        "memory_id": claim.memory_id,
+        "statement": claim.statement,
+        "source_agent_name": hit.source_agent_name,
+        "source_org_id": claim.source_org_id,
+        "occurred_at": claim.occurred_at,
+        "confidence": claim.confidence,
+        "score": hit.score,
+        "validation_status": claim.validation_status,
+        "entities": entities(&hit.entities),
+    })
+}

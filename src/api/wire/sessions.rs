@@ -1,0 +1,485 @@
+//! Sessions, events, checkpoints and delta packs on the wire.
+
+use std::collections::BTreeMap;
+
+use cg_actors::operations::{self, Capture};
+use cg_domain::{
+    Result,
+    ids::{AgentId, CheckpointId, DeltaPackId, EventId, SessionId},
+    session::{
+        self, CacheStatus, Mark, Opening, Reuse,
+        chain::{self, Commitment, Hash},
+        digest::{Digest, INSTRUCTIONS},
+        event::{self, EventRequest, EventStatus, Privacy},
+        fold::{Bucket, Difference},
+    },
+};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::{IntoParams, ToSchema};
+
+use super::{Time, id_or_empty};
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+pub struct SessionRequest {
+    /// The default is the agent's name and "session".
+    pub title: Option<String>,
+    /// The tool that it runs in. The default is `generic`.
+    pub source: Option<String>,
+    /// The project that it belongs to.
+    pub scope: Option<String>,
+    pub metadata: Option<BTreeMap<String, String>>,
+    /// If given, the id of the key's own agent.
+    pub agent_id: Option<String>,
+}
+
+impl From<SessionRequest> for Opening {
+    fn from(SessionRequest { title, source, scope, metadata, .. }: SessionRequest) -> Self {
+        let (title, source, scope) = (title.unwrap_or_default(), source.unwrap_or_default(), scope.unwrap_or_default());
+        Self { title, source, scope, metadata: metadata.unwrap_or_default() }
+    }
+}
+
+#[derive(Debug, Deserialize, ToSchema)]
+pub struct CheckpointRequest {
+    /// The default is `manual`.
+    reason: Option<String>,
+    /// 1 to 128,000; the default is 1,600.
+    token_budget: Option<i64>,
+    pub agent_id: Option<String>,
+}
+
+impl CheckpointRequest {
+    pub fn parse(self) -> Result<session::CheckpointRequest> {
+        session::CheckpointRequest::parse(&self.reason.unwrap_or_default(), self.token_budget)
+    }
+}
+
+#[derive(Debug, Deserialize, ToSchema)]
+pub struct ForkRequest {
+    /// The default is the latest.
+    pub from_checkpoint_id: Option<String>,
+    pub title: Option<String>,
+    pub agent_id: Option<String>,
+}
+
+#[derive(Debug, Deserialize, IntoParams, ToSchema)]
+#[into_params(parameter_in = Query)]
+pub struct DiffParams {
+    /// The default is the one before `to_checkpoint_id`, or nothing.
+    pub from_checkpoint_id: Option<String>,
+    /// The default is the latest.
+    pub to_checkpoint_id: Option<String>,
+}
+
+pub fn checkpoint_id(given: Option<String>) -> Result<Option<CheckpointId>> {
+    given.filter(|id| !id.is_empty()).map(|id| id.parse()).transpose()
+}
+
+#[derive(Debug, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct SessionParams {
+    /// This scope and those under it.
+    pub scope: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct CaptureRequest {
+    /// The tool's own name for its session. With the source and the scope, it finds or starts ours.
+    pub tool_session: String,
+    pub session: SessionRequest,
+    /// Up to 500, recorded together.
+    #[serde(default)]
+    pub events: Vec<EventRequest>,
+    /// A prompt to find memories for.
+    #[serde(default)]
+    pub prompt: String,
+}
+
+impl From<CaptureRequest> for Capture {
+    fn from(CaptureRequest { tool_session, session, events, prompt }: CaptureRequest) -> Self {
+        Self { opening: session.into(), tool_session, events, prompt }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Captured {
+    pub session: Session,
+    /// The last event, with the checkpoint that the events asked for.
+    pub last: Option<Recorded>,
+    /// The session's open work, within 10,000 characters. Empty when there is none.
+    pub context: String,
+    /// The few memories that clearly bear on the prompt, quoted. Often empty.
+    pub memories: String,
+}
+
+impl From<operations::Captured> for Captured {
+    fn from(operations::Captured { session, last, context, memories }: operations::Captured) -> Self {
+        Self { session: session.into(), last: last.map(Into::into), context, memories }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Session {
+    pub session_id: SessionId,
+    pub agent_id: AgentId,
+    pub title: String,
+    pub source: String,
+    pub scope: String,
+    pub status: String,
+    pub metadata: BTreeMap<String, String>,
+    pub parent_session_id: String,
+    pub forked_from_checkpoint_id: String,
+    pub latest_checkpoint_id: String,
+    pub latest_delta_pack_id: String,
+    /// This and `event_count` leave out what a fork inherited.
+    pub checkpoint_count: u64,
+    pub event_count: u64,
+    pub created_at: Time,
+    pub updated_at: Time,
+}
+
+impl From<session::Session> for Session {
+    fn from(session: session::Session) -> Self {
+        let (fork, latest) = (session.fork.as_ref(), session.latest.as_ref());
+        Self {
+            session_id: session.id,
+            agent_id: session.owner.agent,
+            scope: session.scope.as_str().into(),
+            status: "active".into(),
+            parent_session_id: id_or_empty(fork.map(|fork| fork.parent)),
+            forked_from_checkpoint_id: id_or_empty(fork.map(|fork| fork.base.id)),
+            latest_checkpoint_id: id_or_empty(latest.map(|mark| mark.id)),
+            latest_delta_pack_id: id_or_empty(latest.map(|mark| mark.pack)),
+            checkpoint_count: latest.map_or(0, |mark| mark.sequence),
+            event_count: session.head.count,
+            title: session.title,
+            source: session.source,
+            metadata: session.metadata,
+            created_at: Time(session.created_at),
+            updated_at: Time(session.updated_at),
+        }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Event {
+    pub event_id: String,
+    pub session_id: String,
+    pub agent_id: String,
+    pub sequence: u64,
+    pub event_type: String,
+    pub content: String,
+    pub metadata: BTreeMap<String, String>,
+    #[schema(value_type = Object)]
+    pub data: Value,
+    pub status: Option<EventStatus>,
+    pub privacy: Privacy,
+    pub important: bool,
+    /// The hashed header has this in milliseconds.
+    pub created_at: Time,
+    pub salt: String,
+    pub policy_hash: Hash,
+    pub body_hash: Hash,
+    pub prev_event_hash: Option<Hash>,
+    pub event_hash: Hash,
+}
+
+impl From<event::Event> for Event {
+    fn from(event::Event { header, hash, salt, body, important, created_at }: event::Event) -> Self {
+        Self {
+            event_id: header.event_id,
+            session_id: header.session_id,
+            agent_id: header.agent_id,
+            sequence: header.sequence,
+            event_type: header.event_type,
+            content: body.content,
+            metadata: body.metadata,
+            data: body.data.into(),
+            status: header.status,
+            privacy: header.privacy,
+            important,
+            created_at: Time(created_at),
+            salt: chain::base64(&salt),
+            policy_hash: header.policy_hash,
+            body_hash: header.body_hash,
+            prev_event_hash: header.prev_event_hash,
+            event_hash: hash,
+        }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Checkpoint {
+    pub checkpoint_id: CheckpointId,
+    pub session_id: SessionId,
+    pub agent_id: String,
+    pub sequence: u64,
+    pub reason: String,
+    pub delta_pack_id: DeltaPackId,
+    /// The one before.
+    pub base_checkpoint_id: String,
+    pub event_count: u64,
+    pub summary: String,
+    pub restoration_prompt: String,
+    pub restoration_instructions: Vec<String>,
+    pub created_at: Time,
+    pub commitment: Commitment,
+    pub signature: String,
+    pub checkpoint_hash: Hash,
+}
+
+impl From<&session::Checkpoint> for Checkpoint {
+    fn from(session::Checkpoint { mark, reason, seal, digest }: &session::Checkpoint) -> Self {
+        Self {
+            checkpoint_id: mark.id,
+            session_id: mark.session,
+            agent_id: seal.commitment.agent_id.clone(),
+            sequence: mark.sequence,
+            reason: reason.clone(),
+            delta_pack_id: mark.pack,
+            base_checkpoint_id: id_or_empty(mark.previous.map(|(id, _)| id)),
+            event_count: mark.event_count,
+            summary: digest.summary.clone(),
+            restoration_prompt: digest.prompt.clone(),
+            restoration_instructions: INSTRUCTIONS.map(Into::into).into(),
+            created_at: Time(mark.created_at),
+            commitment: seal.commitment.clone(),
+            signature: chain::base64(&seal.signature),
+            checkpoint_hash: mark.hash,
+        }
+    }
+}
+
+/// A session's whole state, cut to a budget.
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct DeltaPack {
+    pub delta_pack_id: String,
+    pub checkpoint_id: String,
+    pub session_id: String,
+    pub agent_id: String,
+    pub sequence: u64,
+    pub checkpoint_reason: String,
+    pub generated_at: Time,
+    pub token_budget: usize,
+    /// The tokens of `restoration_prompt`.
+    pub tokens_used: usize,
+    pub summary: String,
+    pub base_pack_id: String,
+    pub delta_from_pack_id: String,
+    #[serde(flatten)]
+    pub buckets: Buckets,
+    pub stale_items: Vec<String>,
+    pub untrusted_items: Vec<String>,
+    /// What went since the checkpoint before, then the newest 50 of what did not fit.
+    pub dropped_items: Vec<String>,
+    /// How many items of each bucket did not fit.
+    pub omitted_counts: BTreeMap<Bucket, usize>,
+    pub restoration_prompt: String,
+    pub restoration_instructions: Vec<String>,
+    /// The newest 500 of the recomputed events.
+    pub included_event_ids: Vec<EventId>,
+    pub event_count: u64,
+    pub cache_status: CacheStatus,
+    pub cache_base_checkpoint_id: String,
+    pub reused_event_count: u64,
+    pub recomputed_event_count: u64,
+    pub invalidated_reasons: Vec<String>,
+    pub diff: Option<Difference>,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+pub struct Buckets {
+    pub requests: Vec<String>,
+    pub decisions: Vec<String>,
+    pub constraints: Vec<String>,
+    pub open_tasks: Vec<String>,
+    pub failures: Vec<String>,
+    pub resolved_items: Vec<String>,
+    pub important_artifacts: Vec<String>,
+    pub external_references: Vec<String>,
+    pub changed_files: Vec<String>,
+    pub commands: Vec<String>,
+    pub notes: Vec<String>,
+}
+
+impl DeltaPack {
+    fn with_state(self, digest: Digest, reuse: Reuse) -> Self {
+        Self {
+            buckets: serde_json::to_value(digest.lists).and_then(serde_json::from_value).unwrap_or_default(),
+            tokens_used: digest.tokens_used,
+            summary: digest.summary,
+            stale_items: digest.stale,
+            untrusted_items: digest.untrusted,
+            dropped_items: digest.dropped,
+            omitted_counts: digest.omitted,
+            restoration_prompt: digest.prompt,
+            restoration_instructions: INSTRUCTIONS.map(Into::into).into(),
+            diff: digest.difference,
+            cache_status: reuse.status,
+            cache_base_checkpoint_id: id_or_empty(reuse.base),
+            reused_event_count: reuse.reused_events,
+            recomputed_event_count: reuse.recomputed_events,
+            invalidated_reasons: reuse.invalidated_reasons,
+            ..self
+        }
+    }
+}
+
+impl From<operations::DeltaPack> for DeltaPack {
+    fn from(operations::DeltaPack { checkpoint, event_ids }: operations::DeltaPack) -> Self {
+        let session::Checkpoint { mark, reason, seal, digest } = checkpoint;
+        let pack = Self {
+            delta_pack_id: mark.pack.into(),
+            checkpoint_id: mark.id.into(),
+            session_id: mark.session.into(),
+            agent_id: seal.commitment.agent_id,
+            sequence: mark.sequence,
+            checkpoint_reason: reason,
+            generated_at: Time(mark.created_at),
+            token_budget: mark.token_budget,
+            base_pack_id: mark.base_pack.into(),
+            delta_from_pack_id: id_or_empty(mark.previous.map(|(_, pack)| pack)),
+            included_event_ids: event_ids,
+            event_count: mark.event_count,
+            ..Self::default()
+        };
+        pack.with_state(digest, mark.reuse)
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Recorded {
+    pub session: Session,
+    pub event: Event,
+    pub checkpoint: Option<Checkpoint>,
+    pub delta_pack: Option<DeltaPack>,
+}
+
+impl From<operations::Recorded> for Recorded {
+    fn from(operations::Recorded { session, event, pack }: operations::Recorded) -> Self {
+        let checkpoint = pack.as_ref().map(|pack| (&pack.checkpoint).into());
+        Self { session: session.into(), event: event.into(), checkpoint, delta_pack: pack.map(Into::into) }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Resumed {
+    pub session: Session,
+    /// The latest, or for a new fork its base.
+    pub checkpoint: Option<Checkpoint>,
+    /// The state now, with the events that follow the checkpoint. Null while there is none.
+    pub delta_pack: Option<DeltaPack>,
+}
+
+impl From<operations::Resumed> for Resumed {
+    fn from(operations::Resumed { session, footing, since }: operations::Resumed) -> Self {
+        let checkpoint = footing.as_ref().map(|pack| (&pack.checkpoint).into());
+        let mut delta_pack = footing.map(DeltaPack::from);
+        if let Some((digest, reuse)) = since {
+            let current = DeltaPack {
+                session_id: session.id.into(),
+                agent_id: session.owner.agent.into(),
+                generated_at: Time(cg_actors::now()),
+                token_budget: session.token_budget(),
+                event_count: session.head.count,
+                included_event_ids: Vec::new(),
+                ..delta_pack.unwrap_or_default()
+            };
+            delta_pack = Some(current.with_state(digest, reuse));
+        }
+        Self { session: session.into(), checkpoint, delta_pack }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Diff {
+    pub session_id: SessionId,
+    pub agent_id: AgentId,
+    pub from_checkpoint_id: String,
+    pub to_checkpoint_id: CheckpointId,
+    pub from_delta_pack_id: String,
+    pub to_delta_pack_id: DeltaPackId,
+    pub summary: String,
+    #[serde(flatten)]
+    pub difference: Difference,
+}
+
+impl Diff {
+    pub fn new(operations::Diff { from, to, difference }: operations::Diff, owner: AgentId) -> Self {
+        let [added, dropped] = [&difference.added, &difference.dropped].map(|lists| lists.values().flatten().count());
+        let of_from = |id: fn(&Mark) -> String| from.as_ref().map(id).unwrap_or_default();
+        Self {
+            session_id: to.session,
+            agent_id: owner,
+            from_checkpoint_id: of_from(|mark| mark.id.into()),
+            to_checkpoint_id: to.id,
+            from_delta_pack_id: of_from(|mark| mark.pack.into()),
+            to_delta_pack_id: to.pack,
+            summary: format!("{added} added, {dropped} dropped."),
+            difference,
+        }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Doctor {
+    pub session_id: SessionId,
+    pub agent_id: AgentId,
+    /// `ok` or `warning`.
+    pub status: String,
+    pub total_events: u64,
+    pub checkpoint_count: u64,
+    pub latest_checkpoint_at: Option<Time>,
+    pub unresolved_task_count: usize,
+    pub failure_count: usize,
+    pub stale_item_count: usize,
+    pub untrusted_item_count: usize,
+    /// It is a fork.
+    pub branch_backed: bool,
+    pub latest_cache_status: String,
+    pub likely_prefix_reuse: bool,
+    pub warnings: Vec<String>,
+    /// One for each warning.
+    pub recommendations: Vec<String>,
+}
+
+impl From<operations::Examined> for Doctor {
+    fn from(operations::Examined { session, diagnosis, has_usable_prefix }: operations::Examined) -> Self {
+        let latest = session.latest.as_ref();
+        let (warnings, recommendations): (Vec<_>, _) =
+            diagnosis.findings.into_iter().map(|(it, advice)| (it, advice.to_owned())).unzip();
+        Self {
+            session_id: session.id,
+            agent_id: session.owner.agent,
+            status: if warnings.is_empty() { "ok" } else { "warning" }.into(),
+            total_events: session.head.count,
+            checkpoint_count: latest.map_or(0, |mark| mark.sequence),
+            latest_checkpoint_at: latest.map(|mark| Time(mark.created_at)),
+            unresolved_task_count: diagnosis.open_tasks,
+            failure_count: diagnosis.failures,
+            stale_item_count: diagnosis.stale,
+            untrusted_item_count: diagnosis.untrusted,
+            branch_backed: session.fork.is_some(),
+            latest_cache_status: id_or_empty(latest.map(|mark| mark.reuse.status)),
+            likely_prefix_reuse: has_usable_prefix,
+            warnings,
+            recommendations,
+        }
+    }
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct PublicKeys {
+    pub keys: Vec<PublicKey>,
+}
+
+/// An Ed25519 key that has signed checkpoints.
+#[derive(Debug, Serialize, ToSchema)]
+pub struct PublicKey {
+    pub key_id: String,
+    /// Base64url, without padding.
+    pub public_key: String,
+    pub created_at: Time,
+}

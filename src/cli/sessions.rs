@@ -1,0 +1,365 @@
+//! `cg session`, `cg checkpoint`, `cg resume`, `cg context-diff` and `cg memdir`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use cg_domain::{
+    ids::{CheckpointId, SessionId},
+    session::digest::heading,
+};
+use clap::{Args, Subcommand};
+use console::style;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{
+    client::Client,
+    login::Login,
+    options::Paging,
+    output::{Output, counted, facts, fields, line, moment, note, plain, preview, say},
+};
+use crate::{
+    api::wire::{self, DeltaPack, Recorded, Resumed},
+    coding::{directory, hook::SAVED_CONTEXTS, project::Project},
+};
+
+#[derive(Args)]
+pub struct Which {
+    /// The default is the active session, or else this project's latest
+    #[arg(long, value_name = "ID")]
+    session: Option<SessionId>,
+}
+
+impl Which {
+    fn open(&self) -> Result<Opened> {
+        let client = Client::connect()?;
+        let id = match self.session.or(Login::load()?.session_id.and_then(|id| id.parse().ok())) {
+            Some(id) => id,
+            None => {
+                let latest = client.get(&format!("/v1/sessions?limit=1&scope={}", Project::here()?.scope.as_str()))?;
+                let latest = Vec::<wire::Session>::deserialize(latest)?.pop();
+                latest.context("no session is active; run `cg session start`, or give --session")?.session_id
+            }
+        };
+        Ok(Opened { client, id })
+    }
+}
+
+struct Opened {
+    client: Client,
+    id: SessionId,
+}
+
+impl Opened {
+    fn path(&self, tail: &str) -> String {
+        format!("/v1/sessions/{}{tail}", self.id)
+    }
+
+    /// A session need not have a workspace, so only `cg memdir sync` takes a failure for an error.
+    fn sync(&self) {
+        let _best_effort = directory::sync(&self.client, self.id, None);
+    }
+}
+
+#[derive(Subcommand)]
+pub enum Session {
+    /// Start a session, and make it the active one
+    Start {
+        #[arg(long)]
+        title: Option<String>,
+        /// The tool that it runs in
+        #[arg(long, default_value = "cli")]
+        source: String,
+        /// The folder in which to keep a .contextgraph directory
+        #[arg(long)]
+        workspace: Option<PathBuf>,
+        #[arg(long)]
+        no_activate: bool,
+    },
+    /// Record an event
+    Event {
+        /// decision, constraint, todo, failure, resolved, file_change, command, note, …
+        #[arg(value_name = "TYPE")]
+        event_type: String,
+        #[arg(default_value = "", allow_hyphen_values = true)]
+        text: String,
+        /// An object of strings
+        #[arg(long, value_parser = |text: &str| serde_json::from_str::<Value>(text), value_name = "JSON")]
+        metadata_json: Option<Value>,
+        #[arg(long)]
+        important: bool,
+        /// Take a checkpoint after it
+        #[arg(long)]
+        auto_checkpoint: bool,
+        #[arg(long)]
+        token_budget: Option<u32>,
+        #[arg(long)]
+        checkpoint_reason: Option<String>,
+        #[command(flatten)]
+        which: Which,
+    },
+    /// Show a session
+    Show(Which),
+    /// List your sessions, last updated first
+    List(Paging),
+    /// List a session's events, in order
+    Events {
+        #[command(flatten)]
+        which: Which,
+        #[command(flatten)]
+        paging: Paging,
+    },
+    /// Branch a session at a checkpoint, and make the branch the active one
+    Fork {
+        /// The default is the latest
+        #[arg(long, value_name = "ID")]
+        from_checkpoint: Option<CheckpointId>,
+        #[arg(long)]
+        title: Option<String>,
+        #[arg(long)]
+        no_activate: bool,
+        #[command(flatten)]
+        which: Which,
+    },
+    /// Delete a session for good, with the memories kept from it and what its forks inherited
+    Delete { id: SessionId },
+}
+
+impl Session {
+    pub fn run(self, out: Output) -> Result<()> {
+        match self {
+            Self::Start { title, source, workspace, no_activate } => {
+                let workspace = workspace
+                    .map(|it| it.canonicalize().with_context(|| format!("cannot find {}", it.display())))
+                    .transpose()?;
+                let scope = workspace.as_deref().map(Project::at).transpose()?.map(|project| project.scope);
+                let metadata = workspace.map(|workspace| json!({ "workspace": workspace }));
+                let client = Client::connect()?;
+                let reply = client.post(
+                    "/v1/sessions",
+                    &json!({ "title": title, "source": source, "scope": scope, "metadata": metadata }),
+                )?;
+                begun(client, &reply, !no_activate, out)
+            }
+            Self::Fork { from_checkpoint, title, no_activate, which } => {
+                let parent = which.open()?;
+                let reply = parent
+                    .client
+                    .post(&parent.path("/fork"), &json!({ "from_checkpoint_id": from_checkpoint, "title": title }))?;
+                begun(parent.client, &reply, !no_activate, out)
+            }
+            Self::Event {
+                event_type,
+                text,
+                metadata_json,
+                important,
+                auto_checkpoint,
+                token_budget,
+                checkpoint_reason,
+                which,
+            } => {
+                let body = json!({
+                    "event_type": event_type, "content": text, "metadata": metadata_json, "important": important.then_some(true),
+                    "auto_checkpoint": auto_checkpoint, "token_budget": token_budget, "checkpoint_reason": checkpoint_reason,
+                });
+                let session = which.open()?;
+                let reply = session.client.post(&session.path("/events"), &body)?;
+                if reply.get("checkpoint").is_some_and(Value::is_object) {
+                    session.sync();
+                }
+                out.show(&reply, |Recorded { event, delta_pack, .. }| {
+                    say!("Recorded event {}: {}", event.sequence, event.event_type)?;
+                    delta_pack.map_or(Ok(()), describe_checkpoint)
+                })
+            }
+            Self::Show(which) => {
+                let session = which.open()?;
+                out.show(&session.client.get(&session.path(""))?, describe)
+            }
+            Self::List(paging) => out.list(
+                &Client::connect()?.page("/v1/sessions", &paging.fields())?,
+                "No sessions.",
+                |it: wire::Session| {
+                    let events = counted(it.event_count as usize, "event", "events");
+                    say!(
+                        "{}\n  {}",
+                        preview(&it.title),
+                        facts(&[&it.session_id, &moment(it.updated_at), &events, &it.scope])
+                    )
+                },
+            ),
+            Self::Events { which, paging } => {
+                let session = which.open()?;
+                out.list(
+                    &session.client.page(&session.path("/events"), &paging.fields())?,
+                    "No events.",
+                    |event: wire::Event| {
+                        let said =
+                            event.metadata.get("path").filter(|_| event.content.is_empty()).unwrap_or(&event.content);
+                        say!(
+                            "{:5}  {}  {}",
+                            event.sequence,
+                            style(format!("{:16}", event.event_type)).dim(),
+                            preview(said)
+                        )
+                    },
+                )
+            }
+            Self::Delete { id } => {
+                delete(&Opened { client: Client::connect()?, id })?;
+                out.show(&json!({ "session_id": id, "deleted": true }), |_: Value| say!("Deleted {id}."))
+            }
+        }
+    }
+}
+
+fn begun(client: Client, reply: &Value, activate: bool, out: Output) -> Result<()> {
+    let id = wire::Session::deserialize(reply)?.session_id;
+    if activate {
+        Login { session_id: Some(id.into()), ..Login::load()? }.save()?;
+    }
+    Opened { client, id }.sync();
+    out.show(reply, describe)
+}
+
+/// Also clears what this machine has written from the session, or from forks of it.
+fn delete(session: &Opened) -> Result<()> {
+    let workspace = wire::Session::deserialize(session.client.get(&session.path(""))?)?.metadata.remove("workspace");
+    session.client.delete(&session.path(""))?;
+    for project in std::fs::read_dir(Project::all_state()).into_iter().flatten().flatten() {
+        let _there_may_be_none = std::fs::remove_dir_all(project.path().join(SAVED_CONTEXTS));
+    }
+    workspace.map(|workspace| directory::clear(workspace.as_ref())).transpose()?;
+    let login = Login::load()?;
+    if login.session_id == Some(session.id.into()) { Login { session_id: None, ..login }.save() } else { Ok(()) }
+}
+
+fn describe(session: wire::Session) -> Result<()> {
+    fields(&[
+        ("Session", &session.session_id),
+        ("Title", &session.title),
+        ("Source", &session.source),
+        ("Scope", &session.scope),
+        ("Fork of", &session.parent_session_id),
+        ("Events", &session.event_count),
+        ("Checkpoints", &session.checkpoint_count),
+        ("Updated", &moment(session.updated_at)),
+    ])
+}
+
+fn describe_checkpoint(pack: DeltaPack) -> Result<()> {
+    let tokens = format!("{} of {} tokens", pack.tokens_used, pack.token_budget);
+    say!(
+        "Checkpoint {}  {}\n{}",
+        pack.sequence,
+        facts(&[&pack.checkpoint_id, &pack.checkpoint_reason, &tokens]),
+        line(&pack.summary)
+    )
+}
+
+#[derive(Args)]
+pub struct Checkpoint {
+    #[arg(long)]
+    reason: Option<String>,
+    /// The most tokens for the text to resume from
+    #[arg(long)]
+    token_budget: Option<u32>,
+    #[command(flatten)]
+    which: Which,
+}
+
+impl Checkpoint {
+    pub fn run(self, out: Output) -> Result<()> {
+        let session = self.which.open()?;
+        let reply = session
+            .client
+            .post(&session.path("/checkpoint"), &json!({ "reason": self.reason, "token_budget": self.token_budget }))?;
+        session.sync();
+        out.show(&reply, describe_checkpoint)
+    }
+}
+
+pub fn resume(which: &Which, out: Output) -> Result<()> {
+    let session = which.open()?;
+    let reply = session.client.get(&session.path("/resume"))?;
+    session.sync();
+    out.show(&reply, |resumed: Resumed| match resumed.delta_pack {
+        Some(pack) => say!("{}", plain(&pack.restoration_prompt)),
+        None => {
+            note("This session has nothing to resume from yet.");
+            Ok(())
+        }
+    })
+}
+
+#[derive(Args)]
+pub struct Diff {
+    /// The default is the one before
+    #[arg(long, value_name = "ID")]
+    from_checkpoint: Option<CheckpointId>,
+    /// The default is the latest
+    #[arg(long, value_name = "ID")]
+    to_checkpoint: Option<CheckpointId>,
+    #[command(flatten)]
+    which: Which,
+}
+
+impl Diff {
+    pub fn run(self, out: Output) -> Result<()> {
+        let session = self.which.open()?;
+        let params = json!({ "from_checkpoint_id": self.from_checkpoint, "to_checkpoint_id": self.to_checkpoint });
+        out.show(&session.client.page(&session.path("/diff"), &params)?, |diff: wire::Diff| {
+            for (sign, lists) in
+                [(style("+").green(), diff.difference.added), (style("-").red(), diff.difference.dropped)]
+            {
+                for (bucket, items) in lists {
+                    items
+                        .iter()
+                        .try_for_each(|item| say!("{sign} {}  {}", preview(item), facts(&[&heading(bucket)])))?;
+                }
+            }
+            say!("{}", diff.summary)
+        })
+    }
+}
+
+pub fn doctor(which: &Which, out: Output) -> Result<()> {
+    let session = which.open()?;
+    out.show(&session.client.get(&session.path("/doctor"))?, |doctor: wire::Doctor| {
+        fields(&[
+            ("Status", &doctor.status),
+            ("Events", &doctor.total_events),
+            ("Checkpoints", &doctor.checkpoint_count),
+            ("Open tasks", &doctor.unresolved_task_count),
+            ("Failures", &doctor.failure_count),
+        ])?;
+        doctor
+            .warnings
+            .iter()
+            .zip(&doctor.recommendations)
+            .try_for_each(|(warning, advice)| say!("{warning} {}", style(advice).bold()))
+    })
+}
+
+#[derive(Subcommand)]
+pub enum Memdir {
+    /// Write a session's state into the .contextgraph directory
+    Sync {
+        /// The default is the session's own
+        #[arg(long)]
+        workspace: Option<PathBuf>,
+        #[command(flatten)]
+        which: Which,
+    },
+}
+
+impl Memdir {
+    pub fn run(self, out: Output) -> Result<()> {
+        let Self::Sync { workspace, which } = self;
+        let session = which.open()?;
+        let synced = directory::sync(&session.client, session.id, workspace.as_deref())?;
+        out.show(&json!(synced), |_: Value| {
+            say!("Wrote {} files in {}.", synced.files_written.len(), synced.directory_path.display())
+        })
+    }
+}

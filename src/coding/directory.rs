@@ -1,0 +1,103 @@
+//! The `.contextgraph/` directory: a session's state as files, for people and for tools that have no hooks.
+//! Nothing reads it back.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, ensure};
+use cg_domain::{ids::SessionId, text};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{cli::client::Client, runtime::files};
+
+const NAME: &str = ".contextgraph";
+const NOTHING: &str = "_No active items._";
+const SESSION_FIELDS: &str = "session_id title source updated_at parent_session_id forked_from_checkpoint_id \
+    latest_checkpoint_id latest_delta_pack_id checkpoint_count event_count";
+const PACK_FIELDS: &str =
+    "cache_status cache_base_checkpoint_id reused_event_count recomputed_event_count invalidated_reasons";
+const LISTS: [(&str, &str); 7] = [
+    ("decisions", "Decisions"),
+    ("constraints", "Constraints"),
+    ("open_tasks", "Open Tasks"),
+    ("failures", "Failures"),
+    ("changed_files", "Changed Files"),
+    ("important_artifacts", "Important Artifacts"),
+    ("restoration_instructions", "Restoration Instructions"),
+];
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Synced {
+    pub directory_path: PathBuf,
+    pub session_id: SessionId,
+    pub checkpoint_id: String,
+    pub cache_status: String,
+    pub files_written: Vec<String>,
+}
+
+/// Makes the directory, which keeps itself out of git.
+pub fn create(workspace: &Path) -> Result<PathBuf> {
+    ensure!(workspace.is_dir(), "the workspace {} does not exist", workspace.display());
+    let folder = workspace.join(NAME);
+    // A repository could bring a link that points anywhere.
+    ensure!(!folder.is_symlink(), "{} is a link; remove it", folder.display());
+    files::write_unsynced(&folder.join(".gitignore"), b"*\n")?;
+    Ok(folder)
+}
+
+/// With no `workspace`, it goes where the session's metadata says.
+pub fn sync(client: &Client, id: SessionId, workspace: Option<&Path>) -> Result<Synced> {
+    let resumed = client.get(&format!("/v1/sessions/{id}/resume"))?;
+    let at = |pointer: &str| resumed.pointer(pointer).unwrap_or(&Value::Null);
+    let string = |pointer: &str| at(pointer).as_str().unwrap_or_default().to_owned();
+    let named = at("/session/metadata/workspace").as_str().map(Path::new);
+    let folder = create(workspace.or(named).context("this session has no workspace; give --workspace")?)?;
+
+    let fields = |of: &'static str, names: &'static str| {
+        names.split_whitespace().map(move |name| (name, at(&format!("/{of}/{name}")).clone()))
+    };
+    let session: Value = fields("session", SESSION_FIELDS).chain(fields("delta_pack", PACK_FIELDS)).collect();
+    let or_nothing = |text: String| if text.is_empty() { NOTHING.into() } else { text };
+    let mut contents = vec![
+        ("session.json".to_owned(), format!("{session:#}")),
+        ("latest_delta_pack.json".to_owned(), format!("{:#}", at("/delta_pack"))),
+        ("doctor.json".to_owned(), format!("{:#}", client.get(&format!("/v1/sessions/{id}/doctor"))?)),
+        ("resume_prompt.md".to_owned(), or_nothing(string("/delta_pack/restoration_prompt"))),
+    ];
+    for (list, heading) in LISTS {
+        let items = at(&format!("/delta_pack/{list}")).as_array().into_iter().flatten().filter_map(Value::as_str);
+        let lines: Vec<_> = items.map(|item| format!("- {}", text::one_line(item))).collect();
+        contents.push((format!("{list}.md"), format!("# {heading}\n\n{}", or_nothing(lines.join("\n")))));
+    }
+    for (name, content) in &contents {
+        files::write_unsynced(&folder.join(name), format!("{content}\n").as_bytes())?;
+    }
+    Ok(Synced {
+        directory_path: folder,
+        session_id: id,
+        checkpoint_id: string("/checkpoint/checkpoint_id"),
+        cache_status: string("/delta_pack/cache_status"),
+        files_written: contents.into_iter().map(|(name, _)| name).collect(),
+    })
+}
+
+/// Removes the files that `sync` wrote.
+pub fn clear(workspace: &Path) -> Result<()> {
+    let folder = workspace.join(NAME);
+    let fixed = ["session.json", "latest_delta_pack.json", "doctor.json", "resume_prompt.md"].map(String::from);
+    let names = fixed.into_iter().chain(LISTS.map(|(list, _)| format!("{list}.md")));
+    names.filter(|_| !folder.is_symlink()).try_for_each(|name| files::remove(&folder.join(name)))
+}
+
+/// Also removes the directory, if nothing else is in it.
+pub fn remove(workspace: &Path) -> Result<()> {
+    clear(workspace)?;
+    let folder = workspace.join(NAME);
+    if fs::read_dir(&folder).is_ok_and(|entries| entries.flatten().all(|entry| entry.file_name() == ".gitignore")) {
+        fs::remove_dir_all(folder)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,209 @@
+//! `cg hook`. Whatever goes wrong, it exits 0 by its deadline, and prints nothing that a coding tool takes for a refusal.
+
+use std::{
+    fs,
+    io::{Read, Write},
+    path::{Path, PathBuf},
+    sync::mpsc::{self, Sender},
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, anyhow};
+use cg_domain::{
+    session::event::{Body, EventDraft, EventRequest},
+    text::{self, secrets},
+};
+use serde_json::{Value, json};
+
+use super::{
+    claude, directory,
+    project::{self, Project},
+    spool::Spool,
+};
+use crate::{
+    api::{
+        from_value,
+        wire::{CaptureRequest, SessionRequest},
+    },
+    cli::client::{Client, variable},
+    runtime::files,
+};
+
+const DEADLINE: Duration = Duration::from_millis(1_500);
+const INPUT_BYTES_MAX: u64 = 256 << 20;
+const SAVED_CONTEXTS_MAX: usize = 8;
+pub const LAST_ERROR: &str = "last-error.txt";
+pub const SAVED_CONTEXTS: &str = "contexts";
+
+/// What the worker has come to so far.
+enum Progress {
+    Found(Project),
+    /// What to print if nothing better comes.
+    Output(String),
+    Done(Result<()>),
+}
+
+/// `tool` names the source of events in the generic form.
+pub fn run(tool: Option<String>) {
+    std::panic::set_hook(Box::new(|_| {}));
+    let (deadline, (report, progress)) = (Instant::now() + DEADLINE, mpsc::channel());
+    // The process ends without this thread if it is stuck on input, a lock or the network.
+    std::thread::spawn(move || report.send(Progress::Done(work(tool, &report))));
+    let (mut project, mut output) = (None, String::new());
+    let outcome = loop {
+        match progress.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
+            Ok(Progress::Found(found)) => project = Some(found),
+            Ok(Progress::Output(better)) => output = better,
+            Ok(Progress::Done(outcome)) => break outcome,
+            Err(_) => break Err(anyhow!("the service did not answer within {} ms", DEADLINE.as_millis())),
+        }
+    };
+    let _the_tool_may_be_gone = std::io::stdout().write_all(output.as_bytes()).and_then(|()| std::io::stdout().flush());
+    if let Some(path) = project.map(|project| project.state(LAST_ERROR)) {
+        let _nobody_to_tell = match outcome {
+            Ok(()) => files::remove(&path),
+            Err(error) => files::write_unsynced(&path, secrets::masked(&format!("{error:#}")).as_bytes()),
+        };
+    }
+}
+
+fn work(tool: Option<String>, report: &Sender<Progress>) -> Result<()> {
+    let mut input = Vec::new();
+    std::io::stdin().take(INPUT_BYTES_MAX).read_to_end(&mut input)?;
+    let parsed = serde_json::from_str::<Value>(text::trim(&String::from_utf8_lossy(&input)));
+    drop(input);
+    // The tool's own folder, so that a `cd` into another repository does not move the session.
+    let started_in = variable("CLAUDE_PROJECT_DIR").filter(|_| tool.is_none());
+    let said = started_in.as_deref().or_else(|| parsed.as_ref().ok()?.get("cwd")?.as_str());
+    let project = Project::at(&project::workspace(said.map(Path::new))?)?;
+    report.send(Progress::Found(project.clone()))?;
+    let value = parsed.ok().filter(Value::is_object).context("the hook's input is not a JSON object")?;
+    let show = |output: String| drop(report.send(Progress::Output(output)));
+    if value.get("hook_event_name").is_some() {
+        of_claude(&project, &value, show)
+    } else {
+        generic(&project, tool, value, show)
+    }
+}
+
+fn of_claude(project: &Project, value: &Value, show: impl Fn(String)) -> Result<()> {
+    let input = claude::Input { value, root: &project.root };
+    let name = input.text("/hook_event_name");
+    let add_context = |context: &str| {
+        let output = json!({ "hookSpecificOutput": { "hookEventName": name, "additionalContext": context } });
+        show(if context.is_empty() { String::new() } else { format!("{output}\n") });
+    };
+    let mut request = request(project, "claude-code", input.text("/session_id"), input.events());
+    let saved = SavedContext::of(project, &request.tool_session);
+    match name {
+        "SessionStart" => add_context(&saved.read()),
+        "UserPromptSubmit" if !request.events.is_empty() => request.prompt = input.prompt(),
+        _ if request.events.is_empty() => return Ok(()),
+        _ => {}
+    }
+    let spool = Spool::of(project);
+    let spooled = if request.events.is_empty() { Ok(()) } else { spool.add(&mut request) };
+    let client = Client::quietly_to(project.target()?)?;
+    let answer = spool.deliver(&client, &request)?;
+    match name {
+        "SessionStart" => add_context(&answer.context),
+        "UserPromptSubmit" => add_context(&answer.memories),
+        _ => {}
+    }
+    saved.write(&answer.context)?;
+    if matches!(name, "SessionStart" | "PreCompact" | "SessionEnd") {
+        saved.prune();
+        directory::sync(&client, answer.session.session_id, Some(&project.root))?;
+    }
+    spooled
+}
+
+/// `{event_type, content, metadata, auto_checkpoint, checkpoint_reason}`, for one session of each tool in a workspace.
+fn generic(project: &Project, tool: Option<String>, mut value: Value, show: impl Fn(String)) -> Result<()> {
+    let fields = value.as_object_mut().context("the hook's input is not a JSON object")?;
+    let budget = variable("CG_DELTA_TOKEN_BUDGET").and_then(|budget| budget.parse::<i64>().ok());
+    for (name, default) in [("event_type", json!("note")), ("token_budget", json!(budget))] {
+        if fields.get(name).is_none_or(Value::is_null) {
+            fields.insert(name.into(), default);
+        }
+    }
+    let as_text = |value: &mut Value| *value = value.as_str().map_or_else(|| value.to_string(), Into::into).into();
+    fields
+        .get_mut("metadata")
+        .and_then(Value::as_object_mut)
+        .into_iter()
+        .flat_map(|map| map.values_mut())
+        .for_each(as_text);
+    if let Some(Value::String(content)) = fields.get_mut("content") {
+        *content = claude::excerpt(content, 50_000);
+    }
+    let event: EventRequest = from_value(value)?;
+    let Body { content, metadata, data } = EventDraft::new(event.clone())?.body;
+    let checkpoint_reason = event.checkpoint_reason.as_deref().map(secrets::masked);
+    let event =
+        EventRequest { content: Some(content), metadata: Some(metadata), data: Some(data), checkpoint_reason, ..event };
+
+    let mut request = request(project, tool.as_deref().unwrap_or("generic"), "", vec![event]);
+    let spool = Spool::of(project);
+    let spooled = spool.add(&mut request);
+    let client = Client::quietly_to(project.target()?)?;
+    let answer = spool.deliver(&client, &request)?;
+    show(format!("{}\n", text::harmless_json(&json!(answer.last))));
+    if answer.last.is_some_and(|last| last.checkpoint.is_some()) {
+        directory::sync(&client, answer.session.session_id, Some(&project.root))?;
+    }
+    spooled
+}
+
+fn request(project: &Project, source: &str, tool_session: &str, events: Vec<EventRequest>) -> CaptureRequest {
+    let workspace = project.root.to_string_lossy().into_owned();
+    CaptureRequest {
+        tool_session: project::fingerprint(if tool_session.is_empty() { &workspace } else { tool_session }),
+        session: SessionRequest {
+            title: Some(format!("{} in {source}", project.name())),
+            source: Some(source.into()),
+            scope: Some(project.scope.as_str().into()),
+            metadata: Some([("workspace".into(), workspace)].into()),
+            agent_id: None,
+        },
+        events,
+        prompt: String::new(),
+    }
+}
+
+/// The context that the service last gave, for when it cannot be reached.
+struct SavedContext {
+    folder: PathBuf,
+    own: PathBuf,
+}
+
+impl SavedContext {
+    fn of(project: &Project, tool_session: &str) -> Self {
+        let folder = project.state(SAVED_CONTEXTS);
+        Self { own: folder.join(tool_session).with_extension("txt"), folder }
+    }
+
+    fn newest_first(&self) -> Vec<PathBuf> {
+        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|entry| entry.path());
+        let mut paths: Vec<_> = entries.filter(|path| path.extension().is_some()).collect();
+        paths.sort_by_cached_key(|path| std::cmp::Reverse(path.metadata().and_then(|it| it.modified()).ok()));
+        paths
+    }
+
+    /// This session's, or for a new one the project's latest.
+    fn read(&self) -> String {
+        [self.own.clone()]
+            .into_iter()
+            .chain(self.newest_first())
+            .find_map(|path| fs::read_to_string(path).ok())
+            .unwrap_or_default()
+    }
+
+    fn write(&self, context: &str) -> Result<()> {
+        files::write_unsynced(&self.own, context.as_bytes())
+    }
+
+    fn prune(&self) {
+        self.newest_first().iter().skip(SAVED_CONTEXTS_MAX).for_each(|path| drop(fs::remove_file(path)));
+    }
+}

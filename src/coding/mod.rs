@@ -1,0 +1,10 @@
+//! The side of `cg` that runs inside coding tools: their hooks, the MCP relay, and setting both up.
+
+pub mod checkup;
+mod claude;
+pub mod directory;
+pub mod hook;
+pub mod project;
+pub mod relay;
+pub mod setup;
+mod spool;

@@ -1,0 +1,64 @@
+//! `cg mcp`: an MCP server on standard input and output, which hands each tool call to the service.
+
+use anyhow::{Context, Result};
+use reqwest::Method;
+use rmcp::{
+    RoleServer, ServiceExt,
+    model::{CallToolRequestParams, CallToolResult},
+    service::{RequestContext, ServerInitializeError},
+};
+use serde_json::{Value, json};
+
+use super::project::Project;
+use crate::{
+    api::mcp::{self, Backend, SCOPE_HEADER, Server},
+    cli::client::Client,
+};
+
+struct Relay;
+
+/// Looks everything up anew, so that a service that was stopped is started again and a new key is picked up.
+fn connect() -> Result<(Project, Client)> {
+    let project = Project::here()?;
+    let client = Client::quietly_to(project.target()?)?;
+    Ok((project, client))
+}
+
+fn forward(name: &str, arguments: Value) -> Result<CallToolResult> {
+    let (project, client) = connect()?;
+    let call = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": { "name": name, "arguments": arguments } });
+    let request = client.request(Method::POST, "/mcp").header("Accept", "application/json, text/event-stream");
+    let reply = client.send(request.header(SCOPE_HEADER, project.scope.as_str()).json(&call))?;
+    let result: CallToolResult =
+        serde_json::from_value(reply.get("result").context("the service gave no result")?.clone())?;
+    // Built anew, so that it has the fields of the revision that our own client speaks.
+    let mut own = CallToolResult::success(result.content);
+    (own.structured_content, own.is_error) = (result.structured_content, result.is_error);
+    Ok(own)
+}
+
+impl Backend for Relay {
+    async fn call(&self, request: CallToolRequestParams, _: RequestContext<RoleServer>) -> CallToolResult {
+        let forwarded =
+            tokio::task::spawn_blocking(move || forward(&request.name, request.arguments.unwrap_or_default().into()))
+                .await;
+        forwarded.unwrap_or_else(|panic| Err(panic.into())).unwrap_or_else(|error| mcp::failure(format!("{error:#}")))
+    }
+}
+
+/// Returns when standard input closes.
+pub fn run() -> Result<()> {
+    // So that the service is up by the first call.
+    std::thread::spawn(connect);
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let outcome = runtime.block_on(async {
+        match Server(Relay).serve(rmcp::transport::stdio()).await {
+            Ok(running) => Ok(running.waiting().await.map(drop)?),
+            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+            Err(error) => Err(error.into()),
+        }
+    });
+    // A call that is stuck must not keep the process alive.
+    runtime.shutdown_background();
+    outcome
+}

@@ -10,7 +10,7 @@ use crate::{
     limits::CLAIMS_PER_MEMORY_MAX,
     memory::{Seen, ValidationStatus},
     review::Vote,
-    text::{self, entities::Entity},
+    text::{self, entities::Entity, sentences::Sentence},
 };
 
 /// Under this confidence a claim deserves a second look.
@@ -20,20 +20,30 @@ pub const CONFIDENT: f32 = 0.65;
 pub struct Claim {
     pub id: ClaimId,
     pub statement: String,
+    /// The headings, lead-in or sentence that it cannot be understood without. Often empty.
+    pub context: String,
     pub confidence: f32,
     pub entities: Vec<Entity>,
     pub votes: Vec<Vote>,
 }
 
 impl Claim {
-    fn new(id: ClaimId, statement: String) -> Self {
+    fn new(id: ClaimId, statement: String, context: String) -> Self {
         let entities = text::entities::find(&statement);
         let length = text::word_count(&statement).min(12) as f32 / 12.0;
         let confidence = match statement.ends_with(['?', '？']) {
             true => 0.3,
             false => 0.45 + 0.25 * length + 0.1 * entities.len().min(2) as f32,
         };
-        Self { id, statement, confidence: (confidence * 100.0).round() / 100.0, entities, votes: Vec::new() }
+        Self { id, statement, context, confidence: (confidence * 100.0).round() / 100.0, entities, votes: Vec::new() }
+    }
+
+    /// The statement with its context, as it can stand alone.
+    pub fn in_full(&self) -> String {
+        match self.context.as_str() {
+            "" => self.statement.clone(),
+            context => format!("{context} > {}", self.statement),
+        }
     }
 
     pub fn kind(&self) -> &'static str {
@@ -55,6 +65,7 @@ impl Claim {
 
     pub(crate) fn blank(&mut self) {
         self.statement.clear();
+        self.context.clear();
         self.entities.clear();
     }
 }
@@ -62,12 +73,16 @@ impl Claim {
 /// Splits a text into claims. Any text that is not blank gives at least one, and repeats are dropped.
 pub fn extract(content: &str, mut new_id: impl FnMut() -> Uuid) -> Vec<Claim> {
     let mut seen = HashSet::new();
-    let mut sentences = text::sentences::split(content);
-    sentences.retain(|sentence| seen.insert(text::fingerprint(sentence)));
+    let mut sentences = text::sentences::in_context(content);
+    sentences.retain(|it| seen.insert((it.context.clone(), text::fingerprint(&it.text))));
     // A text of very many tiny sentences has several to a claim, so that none of it is left out.
     let per_claim = sentences.len().div_ceil(CLAIMS_PER_MEMORY_MAX).max(1);
-    let statement = |group: &[String]| text::sentences::without_full_stop(&group.join(" ")).to_owned();
-    sentences.chunks(per_claim).map(|group| Claim::new(new_id().into(), statement(group))).collect()
+    let claim = |group: &[Sentence]| {
+        let joined = group.iter().map(|it| it.text.as_str()).collect::<Vec<_>>().join(" ");
+        let context = group.first().map(|first| first.context.clone()).unwrap_or_default();
+        Claim::new(new_id().into(), text::sentences::without_full_stop(&joined).to_owned(), context)
+    };
+    sentences.chunks(per_claim).map(claim).collect()
 }
 
 /// One claim of a memory that has passed the access rule.

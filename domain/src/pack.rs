@@ -60,9 +60,8 @@ impl Entry {
     }
 
     pub fn statement(&self) -> String {
-        self.saved
-            .cut_at
-            .map_or_else(|| self.claim.statement.clone(), |chars| tokens::cut(&self.claim.statement, chars))
+        let whole = self.claim.in_full();
+        self.saved.cut_at.map(|chars| tokens::cut(&whole, chars)).unwrap_or(whole)
     }
 
     /// The entry as a model reads it: dated, signed and quoted.
@@ -120,7 +119,7 @@ pub fn fill(hits: &[Hit], budget: usize) -> (Vec<Measured>, Vec<Entry>) {
             entry.saved.cut_at = Some(chars);
             Some(entry.measure()).filter(|measured| after(left, measured).is_some())
         };
-        let lengths: Vec<_> = (CUT_CHARS_MIN..best.claim.statement.chars().count()).collect();
+        let lengths: Vec<_> = (CUT_CHARS_MIN..best.claim.in_full().chars().count()).collect();
         let longest = lengths.partition_point(|&chars| cut(chars).is_some()).checked_sub(1);
         if let Some(measured) = longest.and_then(|index| cut(CUT_CHARS_MIN + index)) {
             excluded.remove(0);
@@ -155,7 +154,8 @@ pub struct Pack {
 }
 
 impl Pack {
-    pub fn render(saved: SavedPack, included: Vec<Measured>, excluded: Vec<Entry>) -> Self {
+    pub fn render(saved: SavedPack, included: Vec<Measured>, mut excluded: Vec<Entry>) -> Self {
+        excluded.retain(|_| saved.filter_counts.is_some());
         let claim_tokens: usize = included.iter().map(|it| it.statement_tokens).sum();
         let top: Vec<_> = included.iter().take(SUMMARY_CLAIMS_MAX).map(|it| it.entry.statement()).collect();
         let summaries = (0..=top.len()).rev().filter_map(|count| top.get(..count)).map(|top| top.join("; "));
@@ -202,7 +202,7 @@ mod tests {
             token_budget: budget,
             included: Vec::new(),
             excluded: Vec::new(),
-            filter_counts: None,
+            filter_counts: Some(BTreeMap::new()),
             generated_at: Timestamp::UNIX_EPOCH,
         };
         Pack::render(saved, included, excluded)

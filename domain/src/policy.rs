@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Code, Result,
+    ids::AgentId,
     limits::{self, LIST_ITEMS_MAX, PRICE_MAX},
     named_enum,
 };
@@ -71,6 +72,9 @@ impl Policy {
             limits::at_most_items(&list_field, given.len(), LIST_ITEMS_MAX)?;
             for grantee in given.iter().filter(|grantee| !grantee.trim().is_empty()) {
                 let grantee = limits::name(&list_field, grantee)?.to_owned();
+                if grantee.starts_with(AgentId::PREFIX) && grantee.parse::<AgentId>().is_err() {
+                    return Err(Code::InvalidValue.at(&list_field, "holds a malformed agent id"));
+                }
                 if !access_list.contains(&grantee) {
                     access_list.push(grantee);
                 }

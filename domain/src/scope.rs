@@ -25,6 +25,9 @@ impl Scope {
                 ),
             ));
         }
+        if crate::text::secrets::masked(text) != text {
+            return Err(Code::InvalidValue.at("scope", "must not hold a secret"));
+        }
         Ok(Self(path))
     }
 

@@ -12,7 +12,7 @@ const DAYS: &[&str] = &["%Y-%m-%d", "%Y/%m/%d", "%d %B %Y", "%d-%B-%Y", "%B %d, 
 
 /// Reads a moment or a day. With no zone it is UTC. `01/02/2024` is refused, since it names two days.
 pub fn parse(field: &str, text: &str) -> Result<Timestamp> {
-    let text = text.trim();
+    let text = text.trim().trim_end_matches(" UTC");
     let zoned = || WITH_ZONE.iter().find_map(|form| DateTime::parse_from_str(text, form).ok());
     let naive = || WITHOUT_ZONE.iter().find_map(|form| NaiveDateTime::parse_from_str(text, form).ok());
     let day = || DAYS.iter().find_map(|form| NaiveDate::parse_from_str(text, form).ok());
@@ -20,7 +20,7 @@ pub fn parse(field: &str, text: &str) -> Result<Timestamp> {
         .map(|moment| moment.to_utc())
         .or_else(|| naive().or_else(|| day().map(|day| day.and_time(NaiveTime::MIN))).map(|moment| moment.and_utc()))
         // Four digits, so that `01/02/03` is not taken for the year 1.
-        .filter(|moment| (1000..=9999).contains(&moment.year()))
+        .filter(|moment| (1000..=9999).contains(&to_microseconds(*moment).year()))
         .map(to_microseconds)
         .ok_or_else(|| {
             Code::InvalidValue.at(field, "must be a date such as 2026-03-19, 19 March 2026 or 2026-03-19T10:00:00Z")
@@ -42,7 +42,8 @@ mod tests {
 
     #[test]
     fn spellings_of_one_day_agree() {
-        let forms = ["2024-03-11", "2024/3/11", "11 March 2024", "11-mar-2024", "Mar 11, 2024", "2024-03-11 00:00"];
+        let forms =
+            ["2024-03-11", "2024/3/11", "11 March 2024", "11-mar-2024", "Mar 11, 2024", "2024-03-11 00:00:00 UTC"];
         for text in forms.into_iter().chain(["2024-03-11T02:00:00+0200", " 2024-03-11t00:00:00z "]) {
             assert_eq!(parse("at", text).unwrap().to_rfc3339(), "2024-03-11T00:00:00+00:00", "{text}");
         }
@@ -50,7 +51,9 @@ mod tests {
 
     #[test]
     fn ambiguous_and_absurd_dates_are_refused() {
-        for text in ["01/02/2024", "01/02/03", "2024-02-30", "+200000-01-01", "yesterday", "1710115200"] {
+        for text in
+            ["01/02/2024", "01/02/03", "2024-02-30", "+200000-01-01", "yesterday", "9999-12-31T23:59:60Z", "1710115200"]
+        {
             assert_eq!(parse("at", text).unwrap_err().field.as_deref(), Some("at"), "{text}");
         }
     }

@@ -84,6 +84,7 @@ create table claims (
     position integer not null,
     claim_id uuid not null,
     statement text not null,
+    context text not null,
     confidence real not null,
     entities jsonb not null,
     primary key (memory_id, org_id, position),

@@ -109,6 +109,13 @@ pub fn from_value<T: DeserializeOwned>(mut value: Value) -> Result<T> {
     };
     // Null means the same as absent.
     fields.retain(|_, value| !value.is_null());
+    // Some languages write every number as `3.0`.
+    for value in fields.values_mut() {
+        *value = value
+            .as_f64()
+            .filter(|number| number.fract() == 0.0 && number.abs() < 1e15)
+            .map_or_else(|| value.take(), |it| (it as i64).into());
+    }
     for item in fields.values_mut().filter_map(Value::as_array_mut).flatten().filter_map(Value::as_object_mut) {
         item.retain(|_, value| !value.is_null());
     }

@@ -50,7 +50,7 @@ impl Agents {
                 let org = org.map_or_else(|| client.me().map(|me| me.org_id.to_string()), Ok)?;
                 let body = merged(
                     json!({ "name": name, "org_id": org, "capabilities": capabilities }),
-                    defaults.fields("default_"),
+                    defaults.fields(&client, "default_")?,
                 );
                 let mut request = client.request(Method::POST, "/v1/agents/register").json(&body);
                 if let Some(admin_key) = client.admin_key.clone().or_else(|| variable("CG_ADMIN_KEY")) {
@@ -69,9 +69,10 @@ impl Agents {
             }
             Self::Me => client.get("/v1/agents/me")?,
             Self::Show { id } => client.get(&format!("/v1/agents/{id}"))?,
-            Self::Defaults(defaults) => {
-                client.patch(&format!("/v1/agents/{}/defaults", client.me()?.agent_id), &defaults.fields("default_"))?
-            }
+            Self::Defaults(defaults) => client.patch(
+                &format!("/v1/agents/{}/defaults", client.me()?.agent_id),
+                &defaults.fields(&client, "default_")?,
+            )?,
         };
         out.show(&reply, |agent| describe(&agent, ""))
     }

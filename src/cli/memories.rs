@@ -83,7 +83,9 @@ impl Memories {
                 return out.list(&client.page("/v1/memories", &params)?, "No memories.", describe_briefly);
             }
             Action::Show { id } => return out.show(&client.get(&format!("/v1/memories/{id}"))?, describe),
-            Action::Access { id, policy } => client.patch(&format!("/v1/memories/{id}/access"), &policy.fields(""))?,
+            Action::Access { id, policy } => {
+                client.patch(&format!("/v1/memories/{id}/access"), &policy.fields(&client, "")?)?
+            }
             Action::Archive(curation) => curate(curation, CurationStatus::Archived)?,
             Action::Hide(curation) => curate(curation, CurationStatus::Hidden)?,
             Action::Restore(curation) => curate(curation, CurationStatus::Active)?,

@@ -3,11 +3,12 @@
 use std::{
     fs::File,
     io::{IsTerminal, Read, stdin},
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use cg_domain::{
+    ids::AgentId,
     limits::{BODY_BYTES_MAX, CONTENT_CHARS_MAX},
     policy::Visibility,
 };
@@ -15,7 +16,11 @@ use clap::{
     Args,
     builder::{PossibleValuesParser, TypedValueParser},
 };
+use serde::Deserialize;
 use serde_json::{Value, json};
+
+use super::{client::Client, output::note};
+use crate::api::wire::Agent;
 
 /// Adds the fields of `more` to `object`.
 pub fn merged(mut object: Value, more: Value) -> Value {
@@ -28,7 +33,7 @@ pub fn merged(mut object: Value, more: Value) -> Value {
 #[derive(Args)]
 pub struct TextArgs {
     /// The text. With none, or `-`, it is read from standard input
-    #[arg(conflicts_with = "file")]
+    #[arg(conflicts_with = "file", allow_hyphen_values = true)]
     text: Option<String>,
     /// Read the text from a UTF-8 file
     #[arg(short, long)]
@@ -42,7 +47,10 @@ impl TextArgs {
                 let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
                 (Box::new(file), path.display().to_string())
             }
-            (None, Some(text)) if text != "-" => return Ok(text.to_owned()),
+            (None, Some(text)) if text != "-" => {
+                ensure!(!text.starts_with("--") || text.contains(' '), "there is no option {text}");
+                return Ok(text.to_owned());
+            }
             (None, text) => {
                 ensure!(text.is_some() || !stdin().is_terminal(), "give the text, or --file, or pipe it in");
                 (Box::new(stdin()), "standard input".to_owned())
@@ -61,7 +69,7 @@ pub struct PolicyArgs {
     #[arg(long, ignore_case = true, value_parser = PossibleValuesParser::new(Visibility::ALL.iter().map(|it| it.as_str()))
         .try_map(|name| name.parse::<Visibility>()))]
     visibility: Option<Visibility>,
-    /// The agent ids and org ids to share with. Implies `--visibility shared`
+    /// Whom to share with: teammates' names, agent ids or org ids. Implies `--visibility shared`
     #[arg(long, visible_alias = "share-with", value_delimiter = ',', value_name = "ID,ID")]
     access_list: Option<Vec<String>>,
     /// What other orgs must pay to read
@@ -75,14 +83,43 @@ fn finite(text: &str) -> Result<f64, &'static str> {
 }
 
 impl PolicyArgs {
-    pub fn fields(&self, prefix: &str) -> Value {
+    pub fn fields(&self, client: &Client, prefix: &str) -> Result<Value> {
         let visibility = self.visibility.or(self.access_list.as_ref().map(|_| Visibility::Shared));
-        json!({
+        ensure!(
+            self.access_list.is_none() || visibility == Some(Visibility::Shared),
+            "an access list needs --visibility shared"
+        );
+        Ok(json!({
             format!("{prefix}visibility"): visibility,
-            format!("{prefix}access_list"): self.access_list,
+            format!("{prefix}access_list"): self.access_list.as_deref().map(|names| grantees(client, names)).transpose()?,
             format!("{prefix}price"): self.price,
-        })
+        }))
     }
+}
+
+/// The service takes any name for an org's, so a teammate's must become its id here.
+fn grantees(client: &Client, names: &[String]) -> Result<Vec<String>> {
+    let team = Vec::<Agent>::deserialize(client.get("/v1/agents?limit=10000")?)?;
+    let grantee =
+        |name: &String| match team.iter().filter(|agent| agent.name == name.trim()).collect::<Vec<_>>().as_slice() {
+            [teammate] => Ok(teammate.agent_id.to_string()),
+            [] if name.starts_with(AgentId::PREFIX) => Ok(name.clone()),
+            [] => {
+                note(&format!("No teammate is named {name}, so this is shared with the org of that name."));
+                Ok(name.clone())
+            }
+            _ => bail!("several teammates are named {name}; give an id from `cg agents list`"),
+        };
+    names.iter().map(grantee).collect()
+}
+
+/// A file is named by its full path, so that two folders' `notes.md` are two sources.
+pub fn source_uri(given: &str) -> String {
+    Path::new(given)
+        .canonicalize()
+        .ok()
+        .filter(|path| path.is_file())
+        .map_or_else(|| given.into(), |path| path.display().to_string())
 }
 
 #[derive(Args)]
@@ -116,7 +153,7 @@ pub struct OriginArgs {
 
 impl OriginArgs {
     pub fn fields(&self) -> Value {
-        json!({ "source_uri": self.source, "since": self.since, "until": self.until })
+        json!({ "source_uri": self.source.as_deref().map(source_uri), "since": self.since, "until": self.until })
     }
 }
 

@@ -16,6 +16,7 @@ use crate::api::wire::{self, Decision, EntityPath, Explanation, Hit};
 #[derive(Args)]
 pub struct Recall {
     /// A question, or some words
+    #[arg(allow_hyphen_values = true)]
     query: String,
     /// The most hits to show
     #[arg(short = 'n', long, default_value_t = 10)]
@@ -33,7 +34,13 @@ impl Recall {
         out.list(&self.ask("/v1/memory/recall")?, "Nothing is known about that.", |hit: Hit| {
             let Hit { claim, source_agent_name, source_uri, .. } = &hit;
             let author = format!("{source_agent_name} of {}", claim.source_org_id);
-            say!("{}  {}", score(hit.score), plain(&claim.statement).replace('\n', "\n      "))?;
+            let context = if claim.context.is_empty() { String::new() } else { format!("{} > ", line(&claim.context)) };
+            say!(
+                "{}  {}{}",
+                score(hit.score),
+                style(context).dim(),
+                plain(&claim.statement).replace('\n', "\n      ")
+            )?;
             say!("      {}", facts(&[&day(claim.occurred_at), &author, &claim.scope, source_uri, &claim.memory_id]))
         })
     }
@@ -80,6 +87,7 @@ fn describe(decision: &Decision) -> Result<()> {
 #[derive(Args)]
 pub struct Pack {
     /// The task or question that the context is for
+    #[arg(allow_hyphen_values = true)]
     query: String,
     /// The most tokens to use
     #[arg(short = 'b', long, visible_alias = "budget", default_value_t = 4_000)]
@@ -101,7 +109,12 @@ impl Pack {
                     say!("{}", plain(&pack.text))?;
                 }
                 let claims = counted(pack.included_claims.len() + pack.conflicting_claims.len(), "claim", "claims");
-                note(&format!("{claims}, {} of {} tokens", pack.tokens_used, pack.token_budget));
+                let omitted = if pack.omitted_claim_count > 0 {
+                    format!("; {} more did not fit", pack.omitted_claim_count)
+                } else {
+                    String::new()
+                };
+                note(&format!("{claims}, {} of {} tokens{omitted}", pack.tokens_used, pack.token_budget));
                 Ok(())
             },
         )
@@ -125,7 +138,10 @@ impl Relate {
     pub fn run(self, out: Output) -> Result<()> {
         let body =
             merged(json!({ "entity_a": self.a, "entity_b": self.b, "max_depth": self.max_depth }), self.lens.fields());
-        let none = format!("No chain of up to {} connects them.", counted(self.max_depth as usize, "claim", "claims"));
+        let none = format!(
+            "No chain of up to {} connects them. Give each name in full, as it is capitalised in a memory.",
+            counted(self.max_depth as usize, "claim", "claims")
+        );
         out.list(&Client::connect()?.post("/v1/memory/relate", &body)?, &none, |path: EntityPath| {
             say!("{}", style(line(&path.entities.join(" → "))).bold())?;
             path.statements.iter().try_for_each(|statement| say!("  {}", line(statement)))

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::{
     client::Client,
     memories::{self, audience},
-    options::{OriginArgs, PolicyArgs, TextArgs, merged},
+    options::{OriginArgs, PolicyArgs, TextArgs, merged, source_uri},
     output::{Output, counted, facts, note, say},
 };
 use crate::api::wire::{Forgotten, Stored};
@@ -49,13 +49,14 @@ impl Store {
         let body = json!({
             "content": self.text.read()?,
             "scope": self.scope,
-            "source_uri": self.source.or(self.text.file.map(|path| path.display().to_string())),
+            "source_uri": self.source.or(self.text.file.map(|path| path.display().to_string())).as_deref().map(source_uri),
             "occurred_at": self.occurred_at,
             "expires_in_days": self.expires_in_days,
             "metadata": Map::from_iter(self.metadata),
             "license": self.license,
         });
-        out.show(&Client::connect()?.post("/v1/memory/store", &merged(body, self.policy.fields("")))?, describe)
+        let client = Client::connect()?;
+        out.show(&client.post("/v1/memory/store", &merged(body, self.policy.fields(&client, "")?))?, describe)
     }
 }
 

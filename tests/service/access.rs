@@ -135,10 +135,15 @@ fn only_the_author_changes_access_and_only_its_org_curates() {
 }
 
 #[test]
-fn every_route_but_registration_and_health_needs_a_key() {
+fn every_route_but_the_public_ones_needs_a_key() {
     let app = App::hosted();
     let description = send(app.request(Method::GET, "/openapi.json")).ok();
-    for (path, methods) in description["paths"].as_object().unwrap().iter().filter(|(path, _)| *path != "/health") {
+    for (path, methods) in description["paths"]
+        .as_object()
+        .unwrap()
+        .iter()
+        .filter(|(path, _)| !["/health", "/.well-known/contextgraph-keys"].contains(&path.as_str()))
+    {
         for method in methods.as_object().unwrap().keys() {
             let request = || {
                 app.request(method.to_uppercase().parse().unwrap(), path).json(&json!({ "name": "a", "org_id": "b" }))
@@ -163,7 +168,11 @@ fn row_policies_fence_every_tenant_table() {
     let sql = app.sql();
     let unfenced = "select relname from pg_class where relnamespace = 'public'::regnamespace and relkind = 'r'
         and not (relrowsecurity and relforcerowsecurity) order by 1";
-    assert_eq!(sql.run(unfenced), ["exchange_head", "instance", "migrations"], "these alone hold nothing of a tenant");
+    assert_eq!(
+        sql.run(unfenced),
+        ["exchange_head", "instance", "migrations", "signing_keys"],
+        "these alone hold nothing of a tenant"
+    );
     assert_eq!(sql.run("select count(*) from exchange_log"), ["2"], "a write that stays in its org is not in it");
 
     sql.run("set role contextgraph_service");

@@ -3,12 +3,18 @@
 
 mod access;
 mod bad_input;
+mod claude_code;
 mod cli;
 mod docs;
 mod durability;
 mod erasure;
+mod hooks;
+mod init;
+mod mcp;
 mod meaning;
 mod recall;
+mod reviews;
+mod sessions;
 mod starting;
 mod storing;
 mod support;

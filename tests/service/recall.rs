@@ -166,3 +166,29 @@ fn an_expired_memory_leaves_recall_and_stays_with_its_author() {
     app.restart(&[]);
     assert_eq!(each(&alice.get("/v1/claims?validation_status=expired").ok(), "/memory_id"), [id]);
 }
+
+#[test]
+fn a_packed_claim_keeps_what_gives_it_its_meaning() {
+    let app = App::hosted();
+    let alice = furnished(&app);
+    let steps: String = (1..=8).map(|step| format!("- Deploy step {step}\n")).collect();
+    for (content, query, expected) in [
+        (
+            "Never do these in production:\n- migrate by hand\n- restart the database",
+            "restart the database?",
+            "Never do these in production > restart the database",
+        ),
+        ("# Staging\n- Port: 8080\n# Live\n- Port: 443", "live port", "Live > Port: 443"),
+        (
+            "Q: Who approves refunds?\nA: Marguerite.",
+            "who approves refunds",
+            "Q: Who approves refunds? > A: Marguerite",
+        ),
+        ("Alpha cluster. It is safe to delete.", "safe to delete", "Alpha cluster > It is safe to delete"),
+    ] {
+        alice.store(content);
+        assert_eq!(each(&alice.pack(query, 500)["included_claims"], "/statement"), [expected]);
+    }
+    alice.store(&steps);
+    assert_eq!(each(&alice.pack("deploy steps", 500)["included_claims"], "/statement").len(), 8);
+}

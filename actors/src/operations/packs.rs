@@ -30,12 +30,11 @@ impl Service {
     pub async fn compile(&self, caller: &Caller, query: &PackQuery) -> Result<Pack> {
         let token_budget = limits::count("token_budget", query.token_budget, 4_000, TOKEN_BUDGET_MAX)?;
         let (text, explain) = (query.recall.text.clone(), query.explain);
-        let mut recalled = self.search(caller, &query.recall, explain).await?;
+        let mut recalled = self.search(caller, &query.recall, explain, query.recall.limit).await?;
         let pack = self.compute.run(move || {
             let (included, mut excluded) = pack::fill(&recalled.hits, token_budget);
             recalled.count(Reason::TokenBudgetExceeded, excluded.len());
             excluded.extend(recalled.left_out.iter().map(|(hit, reason)| Entry::new(hit, vec![*reason])));
-            excluded.retain(|_| explain);
             let saved = SavedPack {
                 id: clock::new_id(),
                 query: secrets::masked(&text),

@@ -7,7 +7,7 @@ use cg_domain::{
     access::{Access, Reach, Standing},
     agent::{Caller, Lens},
     audit::AuditEntry,
-    limits::{self, QUERY_CHARS_MAX},
+    limits::{self, HITS_PER_MEMORY_MAX, QUERY_CHARS_MAX},
     recall::{
         Reason,
         hits::{self, Candidate, Hit},
@@ -39,7 +39,7 @@ pub struct Recalled {
 
 impl Service {
     pub async fn recall(&self, caller: &Caller, query: &RecallQuery) -> Result<Vec<Hit>> {
-        let Recalled { hits, left_out, .. } = self.search(caller, query, false).await?;
+        let Recalled { hits, left_out, .. } = self.search(caller, query, false, HITS_PER_MEMORY_MAX).await?;
         self.audit_read(caller, "recall");
         let locked = left_out.iter().filter(|(_, reason)| *reason == Reason::PaymentRequired);
         match locked.map(|(hit, _)| hit.claim.memory.standing.policy.price).min() {
@@ -52,7 +52,7 @@ impl Service {
     }
 
     pub async fn explain(&self, caller: &Caller, query: &RecallQuery) -> Result<Recalled> {
-        let recalled = self.search(caller, query, true).await?;
+        let recalled = self.search(caller, query, true, HITS_PER_MEMORY_MAX).await?;
         self.audit_read(caller, "explain_recall");
         Ok(recalled)
     }
@@ -63,7 +63,13 @@ impl Service {
     }
 
     /// Locked and inactive matches are loaded only to `explain`, or when nothing else matches.
-    pub(super) async fn search(&self, caller: &Caller, query: &RecallQuery, explain: bool) -> Result<Recalled> {
+    pub(super) async fn search(
+        &self,
+        caller: &Caller,
+        query: &RecallQuery,
+        explain: bool,
+        per_memory: usize,
+    ) -> Result<Recalled> {
         let reach = caller.reach(&query.lens, clock::now());
         let text = limits::required("query", &query.text, QUERY_CHARS_MAX)?;
         // A few more than asked for, since some will fold into others or be gone by now.
@@ -86,7 +92,13 @@ impl Service {
                     for Proposal { memory, score, passage } in found.proposals.iter().cloned().chain(unranked) {
                         let Some(memory) = seen.get(&memory).map(Arc::clone) else { continue };
                         let access = reach.access_to(&memory);
-                        let candidate = Candidate { memory, score, weights: Arc::clone(&found.weights), passage };
+                        let candidate = Candidate {
+                            memory,
+                            score,
+                            weights: Arc::clone(&found.weights),
+                            passage,
+                            closest_claim: None,
+                        };
                         match access {
                             Access::Readable if score.value > 0.0 => readable.push(candidate),
                             Access::Locked => withheld.push((candidate, Reason::PaymentRequired)),
@@ -99,14 +111,14 @@ impl Service {
                     recalled.count(Reason::MemoryInactive, found.tally.inactive);
                     recalled.count(Reason::PaymentRequired, found.tally.locked);
                 }
-                let selection = hits::select(&readable, &reach.reader.org, limit);
+                let selection = hits::select(&readable, &reach.reader.org, limit, per_memory);
                 recalled.count(
                     Reason::NearDuplicate,
                     selection.left_out.iter().filter(|it| it.1 == Reason::NearDuplicate).count(),
                 );
                 let withheld = withheld.iter().filter_map(|(candidate, reason)| {
                     Some((
-                        Hit { claim: hits::matching_claims(candidate).into_iter().next()?, score: Score::default() },
+                        Hit { claim: hits::matching_claims(candidate, 1).into_iter().next()?, score: Score::default() },
                         *reason,
                     ))
                 });

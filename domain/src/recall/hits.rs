@@ -4,15 +4,16 @@ use std::{collections::HashSet, sync::Arc};
 
 use super::{GOOD_SCORE, Reason, rank::Score};
 use crate::{
-    claim::SeenClaim,
+    claim::{Claim, SeenClaim},
     ids::OrgId,
-    limits::HITS_PER_MEMORY_MAX,
     memory::Seen,
-    text::{self, passages, terms, terms::Term},
+    text::{self, passages, sentences, terms, terms::Term},
 };
 
 /// A further claim of a memory must hold this much of the question.
 const OWN_RIGHT_COVERAGE: f32 = 0.5;
+/// What a term is worth to a claim when only its context has it.
+const CONTEXT_SHARE: f32 = 0.9;
 /// What each further claim of a memory keeps of the score of the one before.
 const FURTHER_CLAIM_FACTOR: f32 = 0.9;
 /// At an equal match, the caller's own org comes first.
@@ -28,6 +29,8 @@ pub struct Candidate {
     pub weights: Weights,
     /// The passage that is closest in meaning.
     pub passage: usize,
+    /// The claim that is closest in meaning, where that was worked out.
+    pub closest_claim: Option<usize>,
 }
 
 #[derive(Debug, Clone)]
@@ -39,8 +42,9 @@ pub struct Hit {
 impl Hit {
     /// Whether it is worth showing unasked. A prompt says much else, so its coverage is a poor guide.
     pub fn clearly_bears_on(&self, prompt: &str) -> bool {
+        let full = self.claim.in_full();
         let words = |text| terms::words(text).into_iter().collect::<HashSet<_>>();
-        let (asked, said) = (words(prompt), words(&self.claim.statement));
+        let (asked, said) = (words(prompt), words(&full));
         let shared = asked.intersection(&said).count();
         let closeness = self.score.evidence.closeness.unwrap_or(0.0);
         let by_words = shared >= 2 && 5 * shared >= 2 * asked.len().min(said.len());
@@ -67,17 +71,17 @@ pub struct Selection {
 }
 
 /// Picks up to `limit` hits. Each org's candidates are in rank order, the reader's own first.
-pub fn select(candidates: &[Candidate], home: &OrgId, limit: usize) -> Selection {
+pub fn select(candidates: &[Candidate], home: &OrgId, limit: usize, per_memory: usize) -> Selection {
     let (mut own, mut others, mut left_out) = (Vec::new(), Vec::new(), Vec::new());
     let mut stated = HashSet::new();
     for candidate in candidates {
         let is_own = candidate.memory.standing.owner.org == *home;
         let mut score = candidate.score;
         score.value *= if is_own { 1.0 } else { OTHER_ORG_FACTOR };
-        for claim in matching_claims(candidate) {
-            if stated.insert((claim.memory.standing.scope.clone(), text::fingerprint(&claim.statement))) {
+        for (place, claim) in matching_claims(candidate, per_memory).into_iter().enumerate() {
+            if stated.insert((claim.memory.standing.scope.clone(), text::fingerprint(&claim.in_full()))) {
                 (if is_own { &mut own } else { &mut others }).push(Hit { claim, score });
-                score.value *= FURTHER_CLAIM_FACTOR;
+                score.value *= if place < 2 { FURTHER_CLAIM_FACTOR } else { 1.0 };
             } else {
                 left_out.push((Hit { claim, score }, Reason::NearDuplicate));
             }
@@ -97,25 +101,45 @@ pub fn select(candidates: &[Candidate], home: &OrgId, limit: usize) -> Selection
     Selection { hits: own, left_out }
 }
 
-/// The memory's best claim, then those that match in their own right.
-pub fn matching_claims(candidate: &Candidate) -> Vec<SeenClaim> {
+impl Candidate {
+    /// The positions of the claims that lie in the passage that is closest in meaning.
+    pub fn claims_in_passage(&self) -> impl Iterator<Item = usize> {
+        let passage = passages::split(&self.memory.content).get(self.passage).copied().unwrap_or_default();
+        let claims = self.memory.claims.iter().enumerate();
+        claims.filter(move |(_, claim)| passage.contains(text::first_chars(&claim.statement, 24))).map(|(at, _)| at)
+    }
+}
+
+/// The memory's best claim, then those that match in their own right, up to `most`.
+pub fn matching_claims(candidate: &Candidate, most: usize) -> Vec<SeenClaim> {
     let Candidate { memory, weights, .. } = candidate;
     if memory.claims.len() == 1 {
         return SeenClaim::at(memory, 0).into_iter().collect();
     }
-    let closest = passages::split(&memory.content).get(candidate.passage).copied().unwrap_or_default();
+    let in_passage: HashSet<_> = candidate.claims_in_passage().collect();
+    // A heading or a question comes with what follows it, and says nothing by itself.
+    let only_leads = |position: usize, claim: &Claim| {
+        let lead = claim.statement.trim_end_matches([':', '：']);
+        let next = memory.claims.get(position + 1).filter(|next| !lead.is_empty() && next.context.ends_with(lead));
+        next.is_some_and(|next| !sentences::opens_with_pronoun(&next.statement))
+    };
     let mut fits: Vec<(usize, f32, f32)> = (memory.claims.iter().enumerate())
+        .filter(|(position, claim)| !only_leads(*position, claim))
         .map(|(position, claim)| {
-            let bag = terms::bag(&claim.statement);
-            let coverage = weights.iter().filter(|(term, _)| bag.counts.contains_key(term)).map(|(_, it)| it).sum();
+            let (own, around) = (terms::bag(&claim.statement).counts, terms::bag(&claim.context).counts);
+            let share =
+                |term| if own.contains_key(term) { 1.0 } else { CONTEXT_SHARE * f32::from(around.contains_key(term)) };
+            let coverage: f32 = weights.iter().map(|(term, weight)| weight * share(term)).sum();
             // Between equals, prefer a claim that says more, and one where the meaning matched.
-            let is_closest = closest.contains(text::first_chars(&claim.statement, 24));
-            (position, coverage, coverage + 0.02 * f32::from(is_closest) + 0.01 * claim.confidence)
+            let closeness =
+                f32::from(in_passage.contains(&position)) + f32::from(candidate.closest_claim == Some(position));
+            (position, coverage, coverage + 0.02 * closeness + 0.001 * claim.confidence)
         })
         .collect();
     fits.sort_by(|a, b| b.2.total_cmp(&a.2));
-    (fits.into_iter().take(HITS_PER_MEMORY_MAX).enumerate())
-        .filter(|&(place, (_, coverage, _))| place == 0 || coverage >= OWN_RIGHT_COVERAGE)
+    let enough = fits.first().map_or(0.0, |best| (0.75 * best.1).max(OWN_RIGHT_COVERAGE));
+    (fits.into_iter().take(most).enumerate())
+        .filter(|&(place, (_, coverage, _))| place == 0 || coverage >= enough)
         .filter_map(|(_, (position, ..))| SeenClaim::at(memory, position))
         .collect()
 }

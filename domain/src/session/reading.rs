@@ -86,8 +86,9 @@ impl Event {
             return named;
         }
         let looks_like_path = |token: &&str| {
-            let has_extension =
-                token.rsplit_once('.').is_some_and(|(name, end)| name.len() > 1 && end.starts_with(char::is_lowercase));
+            let has_extension = token
+                .rsplit_once('.')
+                .is_some_and(|(name, end)| !matches!(name, "" | "e" | "i") && end.starts_with(char::is_lowercase));
             (token.contains('/') || has_extension) && !token.contains("://")
         };
         let of_line = |line| match filled(str::split(line, [' ', '\t', ','])) {

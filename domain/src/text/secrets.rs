@@ -12,55 +12,141 @@ struct Rule {
     name: &'static str,
     /// Lower-case text of which every match holds one. Most texts hold none, and then no pattern is even compiled.
     hints: &'static [&'static str],
-    /// Its group 1 is the secret.
+    /// The first of its groups that takes part is the secret.
     pattern: &'static str,
     confirm: fn(&str) -> bool,
     compiled: OnceLock<Regex>,
 }
 
+/// A secret that its own form gives away.
 const fn rule(name: &'static str, hints: &'static [&'static str], pattern: &'static str) -> Rule {
-    Rule { name, hints, pattern, confirm: |_| true, compiled: OnceLock::new() }
+    doubtful(name, hints, |_| true, pattern)
 }
 
-const fn doubtful(name: &'static str, hints: &'static [&'static str], pattern: &'static str) -> Rule {
-    Rule { name, hints, pattern, confirm: looks_random, compiled: OnceLock::new() }
+const fn doubtful(
+    name: &'static str,
+    hints: &'static [&'static str],
+    confirm: fn(&str) -> bool,
+    pattern: &'static str,
+) -> Rule {
+    Rule { name, hints, pattern, confirm, compiled: OnceLock::new() }
 }
+
+/// A name, then what joins it to its value in prose, Markdown, settings, code, XML or on a command line.
+macro_rules! named {
+    ($name:expr, $joint:expr, $value:expr) => {
+        concat!("(?i-u:", $name, ")", $joint, $value)
+    };
+}
+macro_rules! password {
+    () => {
+        "passw(?:or)?d|passphrase|[_.-]pass|[;_.-]pwd"
+    };
+}
+macro_rules! secret {
+    () => {
+        "secret|token|(?:api|access|secret|private|admin|auth|master|account)[ _-]?key(?:_base)?"
+    };
+}
+macro_rules! assigned {
+    () => {
+        r#"[\\"'*`]*[ \t]*(?:=>|:=|[:=：>])\**[ \t]*"#
+    };
+}
+macro_rules! quoted {
+    () => {
+        r#"(?:\\?"([^"\n\\]+)|'([^'\n]+)|`([^`\n]+))"#
+    };
+}
+macro_rules! bare {
+    () => {
+        r#"([^\s"'`;<\\&]+(?:&[^\s"'`;<\\&=]+(?-u:\b)(?:$|[\s"';]))?)"#
+    };
+}
+
+const PASSWORD_HINTS: &[&str] = &["pass", "pwd"];
+const SECRET_HINTS: &[&str] = &["secret", "token", "key"];
 
 #[rustfmt::skip]
-static RULES: [Rule; 17] = [
-    // A block that was cut short has no END line.
-    rule("private_key", &["private key"],
-        r"(-----BEGIN[A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(?:(?s:.*?)-----END[A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----|(?:(?:\s|\\n)*[A-Za-z0-9+/=]{16,})+))"),
+static RULES: [Rule; 22] = [
+    // Prose between the two markers is no key, and a block that was cut short has no END line.
+    rule("private_key", &["private key"], concat!(
+        r"(-----BEGIN[A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(?:(?:[^ ]| +[^a-z ]| +[a-z][^ \n]{12})*? *-----END[A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----",
+        r"|(?:(?:\s|\\n)*[A-Za-z0-9+/=]{16,})+))")),
     rule("contextgraph_key", &["cgk_"], r"(cgk_[A-Za-z0-9_-]{43})"),
-    rule("aws_access_key", &["akia", "asia"], r"(?-u:\b)((?:AKIA|ASIA)[A-Z0-9]{16})(?-u:\b)"),
+    rule("aws_access_key", &["akia", "asia"], r"((?:AKIA|ASIA)[A-Z0-9]{16})(?-u:\b)"),
     rule("github_token", &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"],
         r"(gh[pousr]_[A-Za-z0-9]{30,}|github_pat_[A-Za-z0-9_]{30,})"),
     rule("gitlab_token", &["glpat-"], r"(glpat-[A-Za-z0-9_-]{20,})"),
     rule("slack_token", &["xox", "hooks.slack.com"],
         r"(xox[abeprs]-[A-Za-z0-9-]{10,}|hooks\.slack\.com/services/[A-Za-z0-9/]{20,})"),
-    rule("stripe_key", &["k_live_", "k_test_", "whsec_"], r"(?-u:\b)((?:[sr]k_(?:live|test)_|whsec_)[A-Za-z0-9+/=]{16,})"),
+    rule("stripe_key", &["k_live_", "k_test_", "whsec_"], r"((?:[sr]k_(?:live|test)_|whsec_)[A-Za-z0-9+/=]{16,})"),
     rule("google_api_key", &["aiza"], r"(AIza[A-Za-z0-9_-]{35})"),
-    rule("package_token", &["npm_", "hf_", "pypi-"], r"(?-u:\b)((?:npm_|hf_)[A-Za-z0-9]{30,}|pypi-Ag[A-Za-z0-9_-]{40,})"),
-    doubtful("api_key", &["sk-"], r"(?-u:\b)(sk-[A-Za-z0-9_-]{24,})"),
+    rule("package_token", &["npm_", "hf_", "pypi-"], r"((?:npm_|hf_)[A-Za-z0-9]{30,}|pypi-Ag[A-Za-z0-9_-]{40,})"),
+    doubtful("api_key", &["sk-"], is_token, r"(?:(?-u:\b)|\\[nrt]|\[[0-9;]*m)(sk-[A-Za-z0-9_-]{24,})"),
     rule("jwt", &["eyj"], r"(eyJ[A-Za-z0-9_-]{8,}\.eyJ[A-Za-z0-9_-]{4,}\.[A-Za-z0-9_-]*)"),
-    rule("url_password", &["://"], r#"://[^\s:/@"]*:([^\s/"]+)@[A-Za-z0-9\[]"#),
-    doubtful("bearer_token", &["bearer "], r"(?i-u:bearer) +([A-Za-z0-9._~+/=-]{16,})"),
+    doubtful("url_password", &["://"], is_literal, r#"://[^\s:/@"]*:(?:[0-9]+[?#]|([^\s/"]+)@[A-Za-z0-9\[])"#),
+    doubtful("bearer_token", &["bearer "], is_token, r"(?i-u:bearer) +([A-Za-z0-9._~+/=-]{16,})"),
     rule("basic_credentials", &["basic "], r#"(?i-u:authorization)["']?[:=] *["']?(?i-u:basic) +([A-Za-z0-9+/=]{8,})"#),
-    // In an environment file even a plain word is the real password.
-    rule("password", &["password=", "passwd="], r#"[A-Z_]*PASSW(?:OR)?D=["']?([^\s"'$<{][^\s"']{3,})"#),
-    doubtful("password", &["passw", "passphrase"],
-        r#"(?i-u:passw(?:or)?d|passphrase)(?:["']? *[:=] *| is | )["'`]?([^\s"'`,;&]{5,}[^\s"'`,;&.])"#),
-    doubtful("secret", &["secret", "token", "key"],
-        r#"(?i-u:secret|token|(?:api|access|secret|private|admin|auth|master)[ _-]?key)["']? *[:=] *["'`]?([A-Za-z0-9+/_~=.-]{11,}[A-Za-z0-9+/_~=-])"#),
+    doubtful("password", &["curl "], is_literal, r#"curl [^\n]*?(?:-u|--user) +["']?[^\s:]+:([^\s"']+)"#),
+    // In quotes, and in an environment file or a connection string, even a plain word is the real password.
+    doubtful("password", PASSWORD_HINTS, is_quoted_password, named!(password!(), assigned!(), quoted!())),
+    doubtful("password", PASSWORD_HINTS, is_bare_password, named!(password!(), "=", bare!())),
+    doubtful("password", PASSWORD_HINTS, is_mixed, named!(password!(), assigned!(), bare!())),
+    doubtful("password", PASSWORD_HINTS, is_mixed_and_no_name, named!("passw(?:or)?d|passphrase", "(?: is:?)? +[\"'`]?", bare!())),
+    doubtful("secret", SECRET_HINTS, is_token, named!(secret!(), assigned!(), quoted!())),
+    doubtful("secret", SECRET_HINTS, is_token, named!(secret!(), assigned!(), bare!())),
+    doubtful("secret", SECRET_HINTS, is_long_token, named!(secret!(), "(?: is:?)? +[\"'`]?", bare!())),
 ];
 
-/// Letters with digits, and no placeholder or call: what tells a secret from prose and from code about secrets.
-fn looks_random(value: &str) -> bool {
-    value.contains(|c: char| c.is_ascii_digit())
-        && value.contains(|c: char| c.is_ascii_alphabetic())
+/// No placeholder, switch, address, path or call.
+fn is_literal(value: &str) -> bool {
+    let is_call = value.contains('(') && value.ends_with([')', '(']);
+    let is_path = value.starts_with(['/', '~', '.']) && !value.contains(|c: char| c.is_ascii_uppercase());
+    let is_switch =
+        ["true", "false", "none", "null", "yes", "no", "0", "1"].iter().any(|it| value.eq_ignore_ascii_case(it));
+    let is_hidden = value.starts_with(['$', '<', '{', '%', '[']) || value.chars().all(|c| matches!(c, '*' | 'x' | '.'));
+    !(is_call || is_path || is_switch || is_hidden || value.contains("://"))
+}
+
+fn is_mixed(value: &str) -> bool {
+    let has = |class: fn(&char) -> bool| value.chars().any(|c| class(&c));
+    is_literal(value)
+        && value.len() >= 6
         && value.is_ascii()
-        && !value.starts_with(['$', '<', '{'])
-        && !value.contains('(')
+        && has(char::is_ascii_digit)
+        && has(char::is_ascii_alphabetic)
+}
+
+/// `prod-db-credentials-v2` and `response.oauth2_token` name a secret, and are none.
+fn is_mixed_and_no_name(value: &str) -> bool {
+    let is_word = |part: &str| {
+        let letters = part.trim_end_matches(|c: char| c.is_ascii_digit());
+        let is_one_case =
+            letters.chars().skip(1).all(|c| c.is_ascii_lowercase()) || letters.chars().all(|c| c.is_ascii_uppercase());
+        part.len() <= 14 && part.len() - letters.len() <= 4 && is_one_case
+    };
+    let parts = || value.split(['-', '_', '.', ' ', '/']);
+    is_mixed(value) && !(parts().count() > 1 && parts().all(is_word))
+}
+
+fn is_token(value: &str) -> bool {
+    value.len() >= 12 && !value.contains(' ') && is_mixed_and_no_name(value)
+}
+
+/// After a mere mention, an identifier such as a commit's hash or a UUID is likelier than a secret.
+fn is_long_token(value: &str) -> bool {
+    value.len() >= 20 && is_token(value) && !value.chars().all(|c| c.is_ascii_hexdigit() || c == '-')
+}
+
+fn is_quoted_password(value: &str) -> bool {
+    is_literal(value) && value.len() >= 4 && (!value.contains(' ') || is_mixed(value))
+}
+
+/// `password=user.password` is code.
+fn is_bare_password(value: &str) -> bool {
+    is_mixed(value)
+        || (is_literal(value) && value.len() >= 4 && !value.contains(['.', '_', ')']) && !value.starts_with("pass"))
 }
 
 /// How many secrets of each kind were masked.
@@ -73,13 +159,15 @@ impl Masked {
         let lower = text.to_ascii_lowercase();
         for rule in RULES.iter().filter(|rule| rule.hints.iter().any(|hint| lower.contains(hint))) {
             let pattern = rule.compiled.get_or_init(|| Regex::new(rule.pattern).expect("a test compiles every rule"));
-            let secrets = pattern.captures_iter(text).filter_map(|found| found.get(1));
-            let secrets = secrets.filter(|it| !it.as_str().contains("[REDACTED:") && (rule.confirm)(it.as_str()));
             let (mut masked, mut copied) = (String::new(), 0);
-            for secret in secrets {
-                masked.extend([text.get(copied..secret.start()).unwrap_or_default(), "[REDACTED:", rule.name, "]"]);
-                copied = secret.end();
-                *self.0.entry(rule.name.to_owned()).or_default() += 1;
+            for found in pattern.captures_iter(text).filter_map(|found| found.iter().skip(1).flatten().next()) {
+                // What ends the sentence is no part of the secret.
+                let secret = found.as_str().trim_end_matches(|c: char| c.is_whitespace() || ".,;\"'".contains(c));
+                if !secret.contains("[REDACTED:") && (rule.confirm)(secret) {
+                    masked.extend([text.get(copied..found.start()).unwrap_or_default(), "[REDACTED:", rule.name, "]"]);
+                    copied = found.start() + secret.len();
+                    *self.0.entry(rule.name.to_owned()).or_default() += 1;
+                }
             }
             text.replace_range(..copied, &masked);
         }
@@ -112,7 +200,7 @@ impl Masked {
     }
 
     fn mask_value(&mut self, key: &str, value: &str) -> String {
-        let prefix = format!("{key}=");
+        let prefix = format!("{key}=\"");
         let mut pair = format!("{prefix}{value}");
         self.mask(&mut pair);
         pair.strip_prefix(&prefix).unwrap_or(&pair).to_owned()
@@ -165,11 +253,59 @@ mod tests {
     }
 
     #[test]
+    fn a_secret_is_found_however_it_is_introduced() {
+        let secret = "Zq7".repeat(8);
+        for form in [
+            "The API key is @.",
+            "the token is @",
+            "The password is: @",
+            "**Password:** @",
+            "password:\t@",
+            "password：@",
+            "--token @ -v",
+            "--api-key @",
+            "Authorization: Token @",
+            "curl -s -u admin:@ host",
+            "'password' => '@',",
+            "password := \"@\"",
+            "<password>@</password>",
+            r#"{\"api_key\": \"@\"}"#,
+            "SECRET_KEY_BASE=@",
+            "DB_PASS=@",
+            "Uid=a;Pwd=@;Port=1",
+            "AccountKey=@;",
+            "?token=@&page=2",
+        ] {
+            let masked = masked(&form.replace('@', &secret));
+            assert_eq!(masked.replace("[REDACTED:password]", "@").replace("[REDACTED:secret]", "@"), form);
+        }
+        for text in [
+            "password: ab12&Xy99zz",
+            "password: Tr0ub(4dor",
+            "SECRET_KEY='dj-a8#k2!x@9zQ1'",
+            "DB_PASSWORD=\"correct horse 9\"",
+        ] {
+            assert!(
+                masked(text).trim_end_matches(['"', '\'']).ends_with(']') && !masked(text).contains(char::is_numeric),
+                "{text}"
+            );
+        }
+        for before in ["\u{1b}[32m", "\\n"] {
+            assert!(!masked(&format!("{before}AKIA{} {before}sk-ant-{secret}", random(16))).contains(['Z', 'B']));
+        }
+    }
+
+    #[test]
     fn ordinary_text_survives() {
         for text in [
             "commit 9fceb02d0ae598e95dc970b74767f19372d61af8 and 123e4567-e89b-12d3-a456-426614174000",
             "The password is stored in the vault; password: ask Dana. Password hashing uses argon2id.",
             "password = bcrypt_v2(raw), PASSWORD=$DB_PASSWORD, token: refreshed hourly, max_token=4096",
+            "postgres://app:${DB_PASSWORD}@db/app and http://localhost:3000?email=dana@example.com",
+            "The password is SHA-256 hashed. Password reset-v2 shipped. Reset password: https://wiki.example.com/p/4711",
+            "private_key: /etc/ssl/id_ed25519 secret: prod-db-credentials-v2 token = response.oauth2_token",
+            "ALLOW_EMPTY_PASSWORD=false login(password=user.password)",
+            "It starts with -----BEGIN PRIVATE KEY----- and it ends with -----END PRIVATE KEY-----",
             "http://localhost:8420/users/@dana and the task-force-for-the-whole-migration-2024",
         ] {
             assert_eq!(masked(text), text);
@@ -178,7 +314,7 @@ mod tests {
 
     #[test]
     fn a_key_can_show_that_its_value_is_secret() {
-        let (mut map, mut masked) = (Map::from([("db_password".into(), "hunter22".into())]), Masked::default());
+        let (mut map, mut masked) = (Map::from([("db_password".into(), "swordfish".into())]), Masked::default());
         masked.mask_map(&mut map);
         assert_eq!((map["db_password"].as_str(), masked.0["password"]), ("[REDACTED:password]", 1));
     }

@@ -93,7 +93,8 @@ fn is_letter(c: char) -> bool {
 }
 
 fn scan(text: &str, emit: Emit<'_>) {
-    let text = normalise(text);
+    let text = super::without_escapes(text);
+    let text = normalise(&text);
     let mut rest = text.as_ref();
     while let Some(kind) = rest.chars().next().map(class) {
         let (run, after) = rest.split_at(rest.find(|c| class(c) != kind).unwrap_or(rest.len()));
@@ -149,6 +150,9 @@ fn token(run: &str, emit: Emit<'_>) {
         // `retry.rs` finds `src/net/retry.rs`, and `example.com` finds `ops@example.com`.
         let inner = token.split(['/', '\\', ':', '@']).filter(|it| it.len() < token.len() && it.contains(JOINERS));
         inner.for_each(|segment| emit(&fold(segment), Role::Whole));
+        // `4.5.6` finds `libfrob-4.5.6.tar.gz`.
+        let numbers = token.split(|c: char| !c.is_ascii_digit() && c != '.').map(|it| it.trim_matches('.'));
+        numbers.filter(|it| it.contains('.') && it.len() < token.len()).for_each(|it| emit(it, Role::Fragment));
     }
     // `2.5.1` finds `v2.5.1`.
     if let Some(version) = token.strip_prefix(['v', 'V']).filter(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
@@ -165,7 +169,7 @@ fn without_clitic(word: &str) -> &str {
 fn word(word: &str, emit: Emit<'_>) {
     let lower = fold(word);
     if is_stop_word(&lower) {
-        if matches!(word, "IT" | "US" | "WHO") {
+        if matches!(word, "IT" | "US" | "WHO" | "CAN") {
             emit(&lower, Role::Word);
         }
         return;
@@ -211,7 +215,11 @@ pub fn fold(word: &str) -> String {
             'ς' => folded.push('σ'),
             'ё' => folded.push('е'),
             'ı' => folded.push('i'),
-            '\u{0300}'..='\u{036f}' => {}
+            'ł' => folded.push('l'),
+            'ø' => folded.push('o'),
+            'đ' => folded.push('d'),
+            // Accents, and the vowel marks of Hebrew and Arabic.
+            '\u{0300}'..='\u{036f}' | '\u{0591}'..='\u{05c7}' | '\u{064b}'..='\u{0652}' => {}
             c if script::is_latin(c) || script::is_greek(c) => folded.extend(c.nfd().take(1)),
             c => folded.push(c),
         }
@@ -266,6 +274,9 @@ mod tests {
             ("école", "à l'école"),
             ("c++", "We use C++."),
             ("IT", "Ask IT."),
+            ("zorblax", "\u{1b}[1mzorblax\u{1b}[0m"),
+            ("4.5.6", "libfrob-4.5.6.tar.gz"),
+            ("lodz soren שלום", "Łódź Søren שָׁלוֹם"),
             ("🚀", "🚀️"),
         ] {
             assert!(finds(query, text), "{query} in {text}");

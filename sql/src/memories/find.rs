@@ -175,7 +175,7 @@ pub async fn claims_naming(
 ) -> Result<Vec<(Standing, Claim)>> {
     let sql = concat!(
         "select m.org_id, m.agent_id, m.visibility, m.access_list, m.price, m.scope, m.curation_status,
-            c.claim_id, c.statement, c.confidence, c.entities, c.votes
+            c.claim_id, c.statement, c.context, c.confidence, c.entities, c.votes
          from (select distinct memory_id, org_id, position from mentions where alias_key = any($8)) named,
             lateral (select * from memories where memory_id = named.memory_id and org_id = named.org_id offset 0) m,
             lateral (select * from claims

@@ -31,6 +31,7 @@ pub(super) fn claim(row: &Row) -> Result<Claim> {
     Ok(Claim {
         id: row.id("claim_id")?,
         statement: row.get("statement")?,
+        context: row.get("context")?,
         confidence: row.get("confidence")?,
         entities: row.json("entities")?,
         votes: row.json("votes")?,
@@ -67,8 +68,8 @@ pub async fn load(conn: &Conn, ids: &[MemoryId]) -> Result<HashMap<MemoryId, Mem
             access_list, price, replaces, curation_status, curation_reason, curated_at, occurred_at, created_at,
             updated_at, expires_at
         from memories where memory_id = any($1)";
-    let claims =
-        "select memory_id, claim_id, statement, confidence, entities, votes from claims where memory_id = any($1)
+    let claims = "select memory_id, claim_id, statement, context, confidence, entities, votes from claims
+        where memory_id = any($1)
         order by memory_id, org_id, position";
     let (memories, claims) = try_join!(conn.all(memories, ids, memory), conn.query(claims, ids))?;
     let mut memories: HashMap<_, _> = memories.into_iter().map(|memory| (memory.id, memory)).collect();

@@ -19,8 +19,9 @@ use crate::{
 /// One statement for any number of memories, with their claims and mentions.
 pub async fn insert(tx: &TenantTx, memories: &[&Memory]) -> Result<Vec<Change>> {
     let sql = "with new_claims as (
-            insert into claims (org_id, memory_id, position, claim_id, statement, confidence, entities)
-            select $1, * from unnest($16::uuid[], $17::int[], $18::uuid[], $19::text[], $20::real[], $21::jsonb[])
+            insert into claims (org_id, memory_id, position, claim_id, statement, confidence, entities, context)
+            select $1, * from unnest($16::uuid[], $17::int[], $18::uuid[], $19::text[], $20::real[], $21::jsonb[],
+                $22::text[])
             returning memory_id, position, entities),
         new_mentions as (
             insert into mentions (org_id, memory_id, position, alias_key)
@@ -61,6 +62,7 @@ pub async fn insert(tx: &TenantTx, memories: &[&Memory]) -> Result<Vec<Change>> 
         &column(&claims, |it| &it.2.statement),
         &column(&claims, |it| it.2.confidence),
         &column(&claims, |it| Json(&it.2.entities)),
+        &column(&claims, |it| &it.2.context),
     ];
     tx.all(sql, params, |row| Change::read(row, ChangeKind::Stored)).await
 }

@@ -169,6 +169,7 @@ fn hit(hit: &wire::Hit) -> Value {
         "claim_id": claim.claim_id,
         "memory_id": claim.memory_id,
         "statement": claim.statement,
+        "context": claim.context,
         "source_agent_name": hit.source_agent_name,
         "source_org_id": claim.source_org_id,
         "occurred_at": claim.occurred_at,

@@ -267,6 +267,8 @@ pub struct Claim {
     pub source_org_id: OrgId,
     /// Empty when locked.
     pub statement: String,
+    /// The headings, lead-in or earlier sentence that the statement cannot be understood without. Often empty.
+    pub context: String,
     pub locked: bool,
     /// `relationship` with two or more entities, else `attribute`.
     pub claim_type: String,
@@ -312,6 +314,7 @@ impl Claim {
             claim_id: claim.id,
             memory_id: memory.id,
             statement: claim.statement.clone(),
+            context: claim.context.clone(),
             locked: memory.is_locked(),
             claim_type: claim.kind().into(),
             relation_type: claim.relation_type().map(Into::into),

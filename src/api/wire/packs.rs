@@ -61,6 +61,8 @@ pub struct Pack {
     pub conflicting_claims: Vec<PackClaim>,
     /// Filled when explanations were asked for.
     pub excluded_claims: Vec<PackClaim>,
+    /// How many claims matched and did not fit the budget.
+    pub omitted_claim_count: usize,
     pub sources: Vec<Source>,
     pub token_budget: usize,
     /// The tokens of `text`, or of the statements with the summary, whichever is more.
@@ -135,6 +137,7 @@ impl Pack {
         Self {
             pack_id: saved.id,
             agent_id: owner,
+            omitted_claim_count: saved.excluded.iter().filter(|it| it.reasons == [Reason::TokenBudgetExceeded]).count(),
             query: saved.query,
             text,
             summary,
@@ -175,7 +178,7 @@ impl PackClaim {
             freshness_score: rounded(memory.freshness(memory.now())),
             validation_status: entry.claim.validation_status(),
             score: rounded(entry.saved.score),
-            source_memory_section: memory.notes.section_refs.first().cloned().unwrap_or_default(),
+            source_memory_section: memory.notes.section_refs.first().unwrap_or(&entry.claim.context).clone(),
             source_label: memory.notes.source_label.clone(),
             visibility: memory.standing.policy.visibility,
             locked: memory.is_locked(),

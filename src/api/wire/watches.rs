@@ -109,7 +109,7 @@ impl Notification {
             agent_id: owner,
             claim_id: claim.id,
             event_type: "claim.matched".into(),
-            message: claim.statement.clone(),
+            message: claim.in_full(),
             source_agent_name: claim.memory.author_name.clone(),
             delivered: notification.delivered,
             created_at: Time(notification.created_at),

@@ -19,7 +19,7 @@ pub const ADMIN_KEY: &str = "test-admin-key-0123456789abcdef0123456789";
 
 pub struct Home {
     scratch: TempDir,
-    env: Vec<(String, String)>,
+    pub env: Vec<(String, String)>,
 }
 
 /// A finished command.
@@ -55,7 +55,9 @@ impl Home {
 
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_cg"));
-        for (name, _) in std::env::vars().filter(|(name, _)| name.starts_with("CG_") && name != "CG_POSTGRES_BIN") {
+        for (name, _) in std::env::vars().filter(|(name, _)| {
+            ["CG_", "CLAUDE", "CODEX"].iter().any(|it| name.starts_with(it)) && name != "CG_POSTGRES_BIN"
+        }) {
             command.env_remove(name);
         }
         command.args(args).envs(self.env.iter().cloned()).current_dir(self.scratch.path()).stdin(Stdio::null());

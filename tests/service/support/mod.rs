@@ -1,7 +1,10 @@
 mod agent;
 mod app;
+pub mod coding;
 pub mod models;
 mod sql;
+pub mod stub;
+pub mod tools;
 
 use std::time::{Duration, Instant};
 

@@ -1,0 +1,30 @@
+//! Benchmarks of the `cg` that was built beside this program. Machines differ, so each prints ratios within one run.
+
+mod recall;
+mod service;
+mod sessions;
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail};
+
+fn main() -> Result<()> {
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
+    match arguments.split_first() {
+        Some((name, [])) if name == "sessions" => sessions::run(),
+        Some((name, sizes)) if name == "recall" => {
+            recall::run(&sizes.iter().map(|it| it.parse()).collect::<Result<Vec<_>, _>>()?)
+        }
+        _ => bail!("usage: cg-loadtests sessions | recall SIZE..."),
+    }
+}
+
+fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<Duration> {
+    let started = Instant::now();
+    work().map(|_| started.elapsed())
+}
+
+fn median_ms(mut times: Vec<Duration>) -> f64 {
+    times.sort();
+    times.get(times.len() / 2).map_or(f64::NAN, |time| time.as_secs_f64() * 1e3)
+}

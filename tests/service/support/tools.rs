@@ -1,0 +1,85 @@
+//! Other people's programs that tests need. Each comes from `PATH`, or is installed once under `target/tmp`.
+
+use std::{
+    fs::File,
+    net::{TcpListener, TcpStream},
+    path::{Path, PathBuf},
+    process::{Child, Command, Stdio},
+};
+
+use super::eventually;
+
+const CLIENTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/clients");
+
+/// Runs `script` in a folder of its own, unless it has run there before.
+fn installed(name: &str, script: &str, needs: &str) -> PathBuf {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(name);
+    std::fs::create_dir_all(&folder).unwrap();
+    let turn = File::create(folder.join("lock")).unwrap();
+    turn.lock().unwrap();
+    if std::fs::read_to_string(folder.join("done")).ok().as_deref() != Some(script) {
+        let output = Command::new("sh").args(["-ec", script]).current_dir(&folder).output().unwrap();
+        assert!(output.status.success(), "this test needs {needs}: {}", String::from_utf8_lossy(&output.stderr));
+        std::fs::write(folder.join("done"), script).unwrap();
+    }
+    folder
+}
+
+/// The first of `names` on `PATH`, or else conda-forge's package of the first name.
+pub fn server_program(names: &[&str]) -> PathBuf {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let on_path =
+        names.iter().find_map(|name| std::env::split_paths(&path).map(|it| it.join(name)).find(|it| it.is_file()));
+    on_path.unwrap_or_else(|| {
+        let name = names[0];
+        let script = format!("micromamba create -q -y -p \"$PWD/env\" -c conda-forge {name}");
+        installed(name, &script, &format!("{name} or micromamba on PATH")).join("env/bin").join(name)
+    })
+}
+
+pub fn python_client() -> Command {
+    let folder = installed("python", "python3 -m venv env; env/bin/pip install -q mcp==2.4.1", "Python 3 with venv");
+    let mut command = Command::new(folder.join("env/bin/python"));
+    command.arg(format!("{CLIENTS}/mcp_client.py"));
+    command
+}
+
+fn node_packages() -> PathBuf {
+    let script = "echo {} > package.json; npm install --silent @modelcontextprotocol/client@2.6.0 @anthropic-ai/claude-code@2.1.358";
+    installed("node", script, "Node.js with npm")
+}
+
+pub fn typescript_client() -> Command {
+    let script = node_packages().join("mcp_client.mjs");
+    // Node looks for packages beside the script.
+    std::fs::copy(format!("{CLIENTS}/mcp_client.mjs"), &script).unwrap();
+    let mut command = Command::new("node");
+    command.arg(script);
+    command
+}
+
+pub fn claude_code() -> PathBuf {
+    node_packages().join("node_modules/.bin/claude")
+}
+
+pub fn free_port() -> u16 {
+    TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
+}
+
+/// A server that ends with its test.
+pub struct Server(Child);
+
+impl Server {
+    pub fn start(mut command: Command, port: u16) -> Self {
+        let server = Self(command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap());
+        eventually("the server listens", || TcpStream::connect(("127.0.0.1", port)).ok());
+        server
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.0.kill().unwrap();
+        self.0.wait().unwrap();
+    }
+}

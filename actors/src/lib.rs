@@ -2,6 +2,7 @@
 
 mod clock;
 mod compute;
+mod finding;
 mod meaning;
 pub mod operations;
 mod redis;
@@ -10,7 +11,6 @@ mod service;
 mod session;
 mod signing;
 mod tenant;
-mod views;
 mod workers;
 
 pub use clock::now;

@@ -5,12 +5,13 @@ use std::{sync::Arc, time::Duration};
 use cg_config::Settings;
 use cg_search::{
     download::{self, Progress},
-    embedding::{Embedder, ModelFiles, ModelSource},
+    embedding::{Embedder, Endpoint, ModelSource},
 };
 use parking_lot::RwLock;
+use secrecy::ExposeSecret;
 use tokio::sync::Notify;
 
-const RETRY_DELAYS: (Duration, Duration) = (Duration::from_secs(5), Duration::from_secs(3_600));
+const RETRY_DELAYS: (Duration, Duration) = (Duration::from_secs(5), Duration::from_secs(600));
 
 enum State {
     Off,
@@ -42,38 +43,40 @@ impl Meaning {
         }
         let source =
             ModelSource { name, hub_url: settings.model_hub_url.clone(), cache_dir: settings.model_cache_dir.clone() };
-        match source.local() {
-            Some(files) => meaning.load(Ok(files)),
-            None => {
-                let progress = download::progress_bar(&source.name);
-                *meaning.state.write() = State::Fetching(progress.clone());
-                let meaning = Arc::clone(&meaning);
-                std::thread::spawn(move || {
-                    meaning.fetch(&source, progress);
-                    ready.notify_one();
-                });
-            }
+        let endpoint = settings.embedding_url.clone().map(|url| (url, settings.embedding_key.clone()));
+        if let Some(files) = source.local().filter(|_| endpoint.is_none()) {
+            meaning.settle(Embedder::load(&files));
+            return meaning;
         }
+        let mut progress = if endpoint.is_none() { download::progress_bar(&source.name) } else { Progress::hidden() };
+        *meaning.state.write() = State::Fetching(progress.clone());
+        let fetching = Arc::clone(&meaning);
+        std::thread::spawn(move || {
+            let (mut delay, longest) = RETRY_DELAYS;
+            loop {
+                let embedder = match &endpoint {
+                    Some((url, key)) => Endpoint::new(url, key.as_ref().map(ExposeSecret::expose_secret), &source.name)
+                        .and_then(Embedder::connect),
+                    None => source
+                        .local()
+                        .map_or_else(|| source.fetch(&progress), Ok)
+                        .and_then(|files| Embedder::load(&files)),
+                };
+                progress.finish_and_clear();
+                if fetching.settle(embedder) {
+                    return ready.notify_one();
+                }
+                std::thread::sleep(delay);
+                (delay, progress) = ((delay * 4).min(longest), Progress::hidden());
+            }
+        });
         meaning
     }
 
-    fn fetch(&self, source: &ModelSource, mut progress: Progress) {
-        let (mut delay, longest) = RETRY_DELAYS;
-        loop {
-            let files = source.fetch(&progress);
-            progress.finish_and_clear();
-            let fetched = files.is_ok();
-            self.load(files);
-            if fetched {
-                return;
-            }
-            std::thread::sleep(delay);
-            (delay, progress) = ((delay * 4).min(longest), Progress::hidden());
-        }
-    }
-
-    fn load(&self, files: anyhow::Result<ModelFiles>) {
-        let state = match files.and_then(|files| Embedder::load(&files)) {
+    /// Whether the model is ready now.
+    fn settle(&self, embedder: anyhow::Result<Embedder>) -> bool {
+        let is_ready = embedder.is_ok();
+        *self.state.write() = match embedder {
             Ok(embedder) => {
                 tracing::info!("recalling by words and by meaning, with {}", self.name);
                 State::Ready(Arc::new(embedder))
@@ -83,7 +86,7 @@ impl Meaning {
                 State::Unavailable(format!("{error:#}"))
             }
         };
-        *self.state.write() = state;
+        is_ready
     }
 
     pub fn embedder(&self) -> Option<Arc<Embedder>> {

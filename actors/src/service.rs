@@ -7,17 +7,18 @@ use std::{
 
 use actix::Arbiter;
 use cg_config::Settings;
+use cg_search::meili::Meili;
 use cg_sql::Db;
 use secrecy::ExposeSecret;
 
 use crate::{
     compute::{self, Compute},
+    finding::Views,
     meaning::Meaning,
     redis::Redis,
     session::{Folds, Sessions},
     signing,
     tenant::Tenants,
-    views::Views,
     workers::{Arrivals, Workers},
 };
 
@@ -33,6 +34,7 @@ pub struct Service {
     pub(crate) sessions: Sessions,
     pub(crate) folds: Arc<Folds>,
     pub(crate) views: Views,
+    pub(crate) meili: Option<Meili>,
     pub(crate) meaning: Arc<Meaning>,
     pub(crate) compute: Compute,
     pub(crate) workers: Workers,
@@ -50,6 +52,12 @@ impl Service {
         let (instance, key) = (cg_sql::instance::id(&system).await?, signing::load(&system, secret).await?);
         drop(system);
         let redis = settings.redis_url.as_ref().map(|url| Redis::new(url.expose_secret(), instance)).transpose()?;
+        let meili_key = settings.meili_key.as_ref().map(ExposeSecret::expose_secret);
+        let meili = settings
+            .meili_url
+            .as_ref()
+            .map(|url| Meili::new(url, meili_key, &instance.simple().to_string()))
+            .transpose()?;
         let compute = Compute::new();
         let folds = Arc::new(Folds { db: background_db.clone(), compute: compute.clone(), redis, key });
         let arbiters: Vec<_> = (0..compute::cores()).map(|_| Arbiter::new().handle()).collect();
@@ -59,7 +67,13 @@ impl Service {
             sessions: Sessions::new(arbiters.clone(), Arc::clone(&folds)),
             folds,
             tenants: Tenants::new(arbiters, queue_max, background_db.clone(), Arc::clone(&stored)),
-            views: Views::new(compute.clone(), settings.view_memory_mb.saturating_mul(1 << 20)),
+            views: Views::new(
+                background_db.clone(),
+                compute.clone(),
+                settings.view_memory_mb.saturating_mul(1 << 20),
+                meili.is_some(),
+            ),
+            meili,
             meaning: Meaning::start(&settings, Arc::clone(&stored.wake)),
             compute,
             workers: Workers::new(stored),
@@ -76,6 +90,9 @@ impl Service {
     /// Stops the workers and lets the actors commit what they have accepted.
     pub async fn drain(&self) {
         self.workers.stop();
+        if let (Some(_), Ok(system)) = (&self.meili, self.background_db.system().await) {
+            let _it_ends_by_itself_otherwise = cg_sql::instance::lease_indexing(&system, self.workers.node, 0.0).await;
+        }
         let deadline = Instant::now() + DRAIN_TIMEOUT;
         while !(self.tenants.0.is_idle() && self.sessions.0.is_idle()) && Instant::now() < deadline {
             tokio::time::sleep(Duration::from_millis(10)).await;

@@ -41,6 +41,10 @@ pub struct Settings {
     pub postgres_download_url: String,
     pub database_connections: usize,
     pub embedding_model: String,
+    pub embedding_url: Option<String>,
+    pub embedding_key: Option<SecretString>,
+    pub meili_url: Option<String>,
+    pub meili_key: Option<SecretString>,
     pub model_hub_url: String,
     #[serde(default = "paths::model_cache_dir")]
     pub model_cache_dir: PathBuf,

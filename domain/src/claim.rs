@@ -25,6 +25,8 @@ pub struct Claim {
     pub confidence: f32,
     pub entities: Vec<Entity>,
     pub votes: Vec<Vote>,
+    /// See `Fact::key`. `None` for a claim that states no plain fact.
+    pub fact_key: Option<i64>,
 }
 
 impl Claim {
@@ -35,7 +37,15 @@ impl Claim {
             true => 0.3,
             false => 0.45 + 0.25 * length + 0.1 * entities.len().min(2) as f32,
         };
-        Self { id, statement, context, confidence: (confidence * 100.0).round() / 100.0, entities, votes: Vec::new() }
+        Self {
+            id,
+            statement,
+            context,
+            confidence: (confidence * 100.0).round() / 100.0,
+            entities,
+            votes: Vec::new(),
+            fact_key: None,
+        }
     }
 
     /// The statement with its context, as it can stand alone.

@@ -9,6 +9,7 @@ use crate::{
     access::{Principal, Standing},
     agent::Agent,
     claim,
+    facts::Fact,
     ids::MemoryId,
     limits::{self, CONTENT_CHARS_MAX, EXPIRY_DAYS_MAX, LABEL_CHARS_MAX},
     memory::{CurationStatus, Memory, Notes},
@@ -92,11 +93,15 @@ impl Draft {
         now: Timestamp,
         mut new_id: impl FnMut() -> Uuid,
     ) -> Memory {
+        let id = new_id().into();
+        let standing = Standing { owner, policy: self.policy, scope: self.scope, curation: CurationStatus::Active };
+        let mut claims = claim::extract(&self.content, new_id);
+        claims.iter_mut().for_each(|claim| claim.fact_key = Fact::of(claim).map(|fact| fact.key(&standing)));
         Memory {
-            id: new_id().into(),
-            standing: Standing { owner, policy: self.policy, scope: self.scope, curation: CurationStatus::Active },
+            id,
+            standing,
             author_name: author_name.to_owned(),
-            claims: claim::extract(&self.content, new_id),
+            claims,
             content: self.content,
             source_uri: self.source_uri,
             notes: self.notes,

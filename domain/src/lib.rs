@@ -6,6 +6,7 @@ pub mod audit;
 pub mod claim;
 pub mod draft;
 pub mod error;
+pub mod facts;
 pub mod ids;
 pub mod job;
 pub mod keys;

@@ -72,6 +72,12 @@ impl Memory {
         self.expires_at.is_some_and(|expiry| expiry <= now)
     }
 
+    /// Equal for the memories of one source within an org's scope.
+    pub fn thread(&self) -> Option<i64> {
+        let name = format!("{}\n{}\n{}", self.standing.owner.org, self.standing.scope.as_str(), self.source_uri);
+        (!self.source_uri.is_empty()).then(|| crate::text::terms::label("thread", &name).cast_signed())
+    }
+
     /// Hidden or archived.
     pub fn is_withdrawn(&self) -> bool {
         self.standing.curation != CurationStatus::Active
@@ -121,6 +127,23 @@ impl Memory {
         }
         Some(Seen { memory: self, access, of_another_org, now })
     }
+}
+
+/// What indexes take of a memory.
+#[derive(Debug, Clone)]
+pub struct Indexable {
+    pub id: MemoryId,
+    pub standing: Standing,
+    pub author_name: String,
+    pub content: String,
+    pub source_uri: String,
+    pub metadata: Map,
+    pub thread: Option<i64>,
+    pub claim_count: usize,
+    pub occurred_at: Timestamp,
+    pub expires_at: Option<Timestamp>,
+    /// Empty until the model has made them.
+    pub vectors: Vec<u8>,
 }
 
 /// A memory that has passed the access rule. Replies are built from these alone.

@@ -2,7 +2,7 @@
 //!
 //! A saved pack holds ids alone. It is rendered when it is read, from what its reader may see then.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 
@@ -42,6 +42,8 @@ pub struct SavedEntry {
     pub reasons: Vec<Reason>,
     /// How many characters of the statement fit, if not all.
     pub cut_at: Option<usize>,
+    pub superseded_by: Option<ClaimId>,
+    pub conflicts_with: Vec<ClaimId>,
 }
 
 #[derive(Debug, Clone)]
@@ -55,7 +57,15 @@ impl Entry {
         let (memory, claim) = (hit.claim.memory.id, hit.claim.id);
         Self {
             claim: hit.claim.clone(),
-            saved: SavedEntry { memory, claim, score: hit.score.value, reasons, cut_at: None },
+            saved: SavedEntry {
+                memory,
+                claim,
+                score: hit.score.value,
+                reasons,
+                cut_at: None,
+                superseded_by: hit.superseded_by,
+                conflicts_with: hit.conflicts_with.clone(),
+            },
         }
     }
 
@@ -71,7 +81,12 @@ impl Entry {
         if memory.is_of_another_org() {
             author = format!("{author} of org {}", text::quote(memory.standing.owner.org.as_str()));
         }
-        let doubt = if self.claim.validation_status() == ValidationStatus::Challenged { " (challenged)" } else { "" };
+        let marks = [
+            (self.saved.superseded_by.is_some(), " (superseded)"),
+            (!self.saved.conflicts_with.is_empty(), " (disputed)"),
+            (self.claim.validation_status() == ValidationStatus::Challenged, " (challenged)"),
+        ];
+        let doubt: String = marks.into_iter().filter_map(|(applies, mark)| applies.then_some(mark)).collect();
         format!("{} {author}: {}{doubt}\n", memory.occurred_at.format("%Y-%m-%d"), text::quote(&self.statement()))
     }
 
@@ -103,14 +118,18 @@ pub fn fill(hits: &[Hit], budget: usize) -> (Vec<Measured>, Vec<Entry>) {
         claims.checked_sub(it.statement_tokens).zip(text.checked_sub(it.line_tokens))
     };
     let (mut included, mut excluded) = (Vec::new(), Vec::new());
+    let mut done = HashSet::new();
     for hit in hits {
-        let measured = Entry::new(hit, hit.reasons()).measure();
-        match after(left, &measured) {
+        // Both sides of a conflict go in together, or neither does.
+        let sides = hits.iter().filter(|it| it.claim.id == hit.claim.id || hit.conflicts_with.contains(&it.claim.id));
+        let sides: Vec<_> = sides.filter(|side| done.insert(side.claim.id)).collect();
+        let measured: Vec<_> = sides.iter().map(|side| Entry::new(side, side.reasons()).measure()).collect();
+        match measured.iter().try_fold(left, after) {
             Some(rest) => {
                 left = rest;
-                included.push(measured);
+                included.extend(measured);
             }
-            None => excluded.push(Entry::new(hit, vec![Reason::TokenBudgetExceeded])),
+            None => excluded.extend(sides.iter().map(|side| Entry::new(side, vec![Reason::TokenBudgetExceeded]))),
         }
     }
     if let Some(best) = hits.first().filter(|_| included.is_empty()) {
@@ -157,7 +176,10 @@ impl Pack {
     pub fn render(saved: SavedPack, included: Vec<Measured>, mut excluded: Vec<Entry>) -> Self {
         excluded.retain(|_| saved.filter_counts.is_some());
         let claim_tokens: usize = included.iter().map(|it| it.statement_tokens).sum();
-        let top: Vec<_> = included.iter().take(SUMMARY_CLAIMS_MAX).map(|it| it.entry.statement()).collect();
+        let settled = included
+            .iter()
+            .filter(|it| it.entry.saved.conflicts_with.is_empty() && it.entry.saved.superseded_by.is_none());
+        let top: Vec<_> = settled.take(SUMMARY_CLAIMS_MAX).map(|it| it.entry.statement()).collect();
         let summaries = (0..=top.len()).rev().filter_map(|count| top.get(..count)).map(|top| top.join("; "));
         let (summary_tokens, summary) = (summaries.map(|summary| (tokens::count(&summary), summary)))
             .find(|(tokens, _)| claim_tokens + tokens <= saved.token_budget)
@@ -194,7 +216,7 @@ mod tests {
     use crate::{draft::tests::seen, recall::rank::Score};
 
     fn pack(budget: usize, contents: &[String]) -> Pack {
-        let hit = |content: &String| Hit { claim: SeenClaim::at(&seen(content), 0).unwrap(), score: Score::default() };
+        let hit = |content: &String| Hit::new(SeenClaim::at(&seen(content), 0).unwrap(), Score::default());
         let (included, excluded) = fill(&contents.iter().map(hit).collect::<Vec<_>>(), budget);
         let saved = SavedPack {
             id: Uuid::nil().into(),

@@ -1,5 +1,17 @@
-//! Embeddings and the in-memory view. This crate proposes memories; it does not know who may read what.
+//! Embeddings, the in-memory view and Meilisearch. This crate proposes memories; it does not decide who may read what.
 
+mod breaker;
 pub mod download;
 pub mod embedding;
+pub mod meili;
 pub mod view;
+
+use cg_domain::ids::OrgId;
+
+/// Whose log an index follows.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Source {
+    Tenant(OrgId),
+    /// The memories that cross orgs.
+    Exchange,
+}

@@ -50,6 +50,8 @@ create table memories (
     content text not null,
     scope text collate "C" not null,
     source_uri text not null,
+    -- A digest of the org, the scope and the source.
+    thread bigint,
     notes jsonb not null,
     visibility text not null check (visibility in ('private', 'org', 'shared', 'published')),
     access_list text[] not null,
@@ -72,6 +74,8 @@ create index memories_by_update on memories (org_id, updated_at, memory_id) wher
 create index memories_crossing_by_update on memories (updated_at, memory_id)
     where crosses_orgs and updated_at > '-infinity';
 
+create index memories_by_thread on memories (thread, occurred_at, memory_id) where thread is not null;
+
 create function crosses_orgs(org text, visibility text, grantees text[]) returns boolean language sql stable
 return visibility = 'published' or exists (
     select from unnest(grantees) grantee
@@ -87,10 +91,14 @@ create table claims (
     context text not null,
     confidence real not null,
     entities jsonb not null,
+    -- Equal for claims that could clash. The memory's time is here too, so that the newest of them are found at once.
+    fact_key bigint,
+    occurred_at timestamptz not null,
     primary key (memory_id, org_id, position),
     foreign key (memory_id, org_id) references memories on delete cascade
 );
 create index claims_by_id on claims (claim_id);
+create index claims_by_fact on claims (fact_key, occurred_at) where fact_key is not null;
 
 -- Finds claims by entity. A GIN index on claims.entities would not be used under a row policy.
 create table mentions (

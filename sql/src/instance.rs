@@ -40,3 +40,10 @@ pub async fn keys(system: &Conn) -> Result<Vec<SigningKey>> {
     };
     system.all("select * from signing_keys order by created_at", &[], key).await
 }
+
+/// Takes or renews the right to feed Meilisearch. False while another node has it.
+pub async fn lease_indexing(system: &Conn, node: Uuid, seconds: f64) -> Result<bool> {
+    let sql = "update instance set indexer = $1, indexer_until = now() + make_interval(secs => $2)
+        where only_row and (indexer = $1 or indexer_until is null or indexer_until < now()) returning 1";
+    system.any(sql, &[&node, &seconds]).await
+}

@@ -13,6 +13,7 @@ pub mod logs;
 pub mod memories;
 pub mod packs;
 mod row;
+pub mod rulings;
 pub mod sessions;
 mod setup;
 pub mod tenants;

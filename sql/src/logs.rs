@@ -78,19 +78,23 @@ pub async fn append(tx: &TenantTx, changes: &[Change]) -> Result<i64> {
 pub struct Entry {
     pub seq: i64,
     pub memory: MemoryId,
+    /// Known to have changed nothing but vectors.
+    pub is_embedding: bool,
 }
 
 fn entry(row: &Row) -> Result<Entry> {
-    Ok(Entry { seq: row.get("seq")?, memory: row.id("memory_id")? })
+    Ok(Entry { seq: row.get("seq")?, memory: row.id("memory_id")?, is_embedding: row.get("is_embedding")? })
 }
 
 pub async fn changes(conn: &Conn, org: &OrgId, after: i64, through: i64) -> Result<Vec<Entry>> {
-    let sql = "select seq, memory_id from changes where org_id = $1 and seq > $2 and seq <= $3 order by seq";
+    let sql = "select seq, memory_id, kind = 'embedded' as is_embedding from changes
+        where org_id = $1 and seq > $2 and seq <= $3 order by seq";
     conn.all(sql, &[&org.as_str(), &after, &through], entry).await
 }
 
 pub async fn exchanges(conn: &Conn, after: i64, through: i64) -> Result<Vec<Entry>> {
-    let sql = "select seq, memory_id from exchange_log where seq > $1 and seq <= $2 order by seq";
+    let sql =
+        "select seq, memory_id, false as is_embedding from exchange_log where seq > $1 and seq <= $2 order by seq";
     conn.all(sql, &[&after, &through], entry).await
 }
 
@@ -102,8 +106,20 @@ pub async fn unread_stores(system: &Conn, follower: &str) -> Result<Vec<(OrgId, 
     system.all(sql, &[&follower], |row| Ok((row.org()?, row.get("seq")?))).await
 }
 
-pub async fn advance(tx: &TenantTx, follower: &str, seq: i64) -> Result<()> {
+pub async fn advance(conn: &Conn, org: Option<&OrgId>, follower: &str, seq: i64) -> Result<()> {
     let sql = "insert into cursors (org_id, follower, seq) values ($1, $2, $3)
         on conflict (org_id, follower) do update set seq = greatest(cursors.seq, excluded.seq)";
-    tx.run(sql, &[&tx.org().as_str(), &follower, &seq]).await
+    conn.run(sql, &[&org.map_or("", OrgId::as_str), &follower, &seq]).await
+}
+
+/// Each log that `follower` has not read to its end, with the cursor and the head. No org stands for the exchange log,
+/// whose cursor is kept under the empty name.
+pub async fn unread_logs(system: &Conn, follower: &str) -> Result<Vec<(Option<OrgId>, i64, i64)>> {
+    let sql = "select nullif(org_id, '') as org_id, coalesce(c.seq, 0) as seq, head
+        from (select org_id, change_seq as head from tenants union all select '', seq from exchange_head where only_row) logs
+            left join (select org_id, seq from cursors where follower = $1) c using (org_id)
+        where head > coalesce(c.seq, 0)";
+    let read =
+        |row: &Row| Ok((row.get::<Option<&str>>("org_id")?.map(OrgId::stored), row.get("seq")?, row.get("head")?));
+    system.all(sql, &[&follower], read).await
 }

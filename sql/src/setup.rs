@@ -12,6 +12,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("V1__memories", include_str!("../migrations/V1__memories.sql")),
     ("V2__sessions", include_str!("../migrations/V2__sessions.sql")),
     ("V3__reviews_and_watches", include_str!("../migrations/V3__reviews_and_watches.sql")),
+    ("V4__rulings_and_leases", include_str!("../migrations/V4__rulings_and_leases.sql")),
 ];
 const SETUP_LOCK: i64 = i64::from_be_bytes(*b"cg-setup");
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);

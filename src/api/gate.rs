@@ -63,6 +63,13 @@ impl Gate {
         }
     }
 
+    pub fn must_be_admin(&self, request: &HttpRequest) -> Result<()> {
+        match header(request, ADMIN_KEY_HEADER) {
+            Some(_) => self.sponsor(request).map(drop),
+            None => Err(Code::Unauthenticated.because("send the admin key as `X-Admin-Key`")),
+        }
+    }
+
     async fn check(&self, service: &Service, request: &HttpRequest) -> Result<()> {
         if self.mode == Mode::Local && !is_local(header(request, "Host"), header(request, "Origin")) {
             return Err(Code::ForeignOrigin.because("a local service answers only its own address and its own pages"));
@@ -78,7 +85,9 @@ impl Gate {
         let bearer =
             || header(request, "Authorization")?.split_once(' ').filter(|it| it.0.eq_ignore_ascii_case("bearer"));
         let key = header(request, "X-Agent-Key").or_else(|| bearer().map(|(_, key)| key.trim()));
-        if request.path() == REGISTRATION_PATH && (key.is_none() || header(request, ADMIN_KEY_HEADER).is_some()) {
+        let is_keyless_registration =
+            request.path() == REGISTRATION_PATH && (key.is_none() || header(request, ADMIN_KEY_HEADER).is_some());
+        if is_keyless_registration || request.path().starts_with("/v1/admin/") {
             return self.spend(&address);
         }
         let caller = match key {

@@ -11,7 +11,7 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::{
-    client::{Client, variable},
+    client::Client,
     memories::audience,
     options::{Paging, PolicyArgs, merged},
     output::{Output, day, facts, fields, line, say},
@@ -52,10 +52,7 @@ impl Agents {
                     json!({ "name": name, "org_id": org, "capabilities": capabilities }),
                     defaults.fields(&client, "default_")?,
                 );
-                let mut request = client.request(Method::POST, "/v1/agents/register").json(&body);
-                if let Some(admin_key) = client.admin_key.clone().or_else(|| variable("CG_ADMIN_KEY")) {
-                    request = request.header("X-Admin-Key", admin_key);
-                }
+                let request = client.admin_request(Method::POST, "/v1/agents/register").json(&body);
                 return out.show(&client.send(request)?, |Registered { agent, api_key }| {
                     say!("Registered {} in {} as {}.", line(&agent.name), line(agent.org_id.as_str()), agent.agent_id)?;
                     say!("Its key is shown only this once:\n\n  CG_AGENT_KEY={}\n", style(api_key).bold())

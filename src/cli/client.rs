@@ -68,7 +68,7 @@ pub struct Client {
     pub url: String,
     pub key: Option<String>,
     /// The local owner's, when this client acts as the local owner.
-    pub admin_key: Option<String>,
+    admin_key: Option<String>,
 }
 
 impl Client {
@@ -132,6 +132,12 @@ impl Client {
         }
     }
 
+    /// A request that also carries the admin key, if there is one to hand.
+    pub fn admin_request(&self, method: Method, path: &str) -> RequestBuilder {
+        let admin_key = self.admin_key.clone().or_else(|| variable("CG_ADMIN_KEY"));
+        admin_key.into_iter().fold(self.request(method, path), |request, key| request.header("X-Admin-Key", key))
+    }
+
     pub fn get(&self, path: &str) -> Result<Value> {
         self.send(self.request(Method::GET, path))
     }
@@ -183,7 +189,7 @@ impl Client {
     }
 
     fn body(&self, response: Response) -> Result<Value> {
-        if response.status() == reqwest::StatusCode::NO_CONTENT {
+        if matches!(response.status().as_u16(), 202 | 204) {
             return Ok(Value::Null);
         }
         response.json().map_err(|_| anyhow!("{} does not answer like a ContextGraph service", self.url))

@@ -161,6 +161,14 @@ pub enum Claims {
     },
     /// Show a claim
     Show { id: ClaimId },
+    /// Say that one of your claims has been replaced by another
+    Supersede {
+        old: ClaimId,
+        new: ClaimId,
+        /// Say instead that it has not, whether that was stated or worked out
+        #[arg(long)]
+        undo: bool,
+    },
     /// Attest or challenge a claim of your org
     Review {
         id: ClaimId,
@@ -192,6 +200,10 @@ impl Claims {
                 )
             }
             Self::Show { id } => out.show(&client.get(&format!("/v1/claims/{id}"))?, describe),
+            Self::Supersede { old, new, undo } => super::recall::describe_history(
+                &client.post(&format!("/v1/claims/{old}/supersession"), &json!({ "by": new, "undo": undo }))?,
+                out,
+            ),
             Self::Review { id, attest, reason, .. } => {
                 let body = json!({ "claim_id": id, "decision": if attest { "attested" } else { "challenged" }, "reason": reason });
                 out.show(&client.post("/v1/claims/review", &body)?, describe)

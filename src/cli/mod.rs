@@ -44,6 +44,8 @@ enum Command {
     Pack(recall::Pack),
     /// Show why each claim is or is not recalled
     Explain(recall::Recall),
+    /// Show how a fact has changed
+    History(recall::History),
     /// Show how two entities are connected
     Relate(recall::Relate),
     /// List memories, or show, share, archive or restore one
@@ -103,6 +105,8 @@ enum Command {
     Serve,
     /// Show whether the service is running, and how it recalls
     Status,
+    /// Rebuild the Meilisearch index. On a hosted service it needs CG_ADMIN_KEY
+    Reindex,
     /// Stop the local service
     Stop,
     /// Print a shell's completion script
@@ -139,6 +143,7 @@ fn run(command: Command, out: Output) -> Result<()> {
         Command::Recall(recall) => recall.run(out),
         Command::Pack(pack) => pack.run(out),
         Command::Explain(recall) => recall.explain(out),
+        Command::History(history) => history.run(out),
         Command::Relate(relate) => relate.run(out),
         Command::Memories(memories) => memories.run(out),
         Command::Edit(edit) => edit.run(out),
@@ -166,6 +171,7 @@ fn run(command: Command, out: Output) -> Result<()> {
         Command::Auth(auth) => auth.run(out),
         Command::Serve => crate::runtime::serve(Settings::load()?),
         Command::Status => service::status(out),
+        Command::Reindex => service::reindex(out),
         Command::Stop => service::stop(out),
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -158,6 +158,34 @@ impl OriginArgs {
 }
 
 #[derive(Args)]
+pub struct FilterArgs {
+    #[command(flatten)]
+    lens: LensArgs,
+    #[command(flatten)]
+    origin: OriginArgs,
+    /// Answer as if nothing had occurred after this date
+    #[arg(long, value_name = "DATE")]
+    as_of: Option<String>,
+    /// Only this agent's memories, by id or name
+    #[arg(long)]
+    author: Option<String>,
+    /// Only memories with this metadata; may be repeated
+    #[arg(long = "meta", value_name = "KEY=VALUE", value_parser = pair)]
+    metadata: Vec<(String, String)>,
+}
+
+impl FilterArgs {
+    pub fn fields(&self) -> Value {
+        let own = json!({ "as_of": self.as_of, "author": self.author, "metadata": Value::from_iter(self.metadata.iter().cloned()) });
+        merged(merged(own, self.lens.fields()), self.origin.fields())
+    }
+}
+
+pub fn pair(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=').map(|(key, value)| (key.into(), value.into())).ok_or("expected KEY=VALUE")
+}
+
+#[derive(Args)]
 pub struct Paging {
     /// How many to show
     #[arg(short = 'n', long, default_value_t = 20)]

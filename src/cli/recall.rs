@@ -1,17 +1,17 @@
-//! `cg recall`, `cg explain`, `cg pack` and `cg relate`.
+//! `cg recall`, `cg explain`, `cg pack`, `cg history` and `cg relate`.
 
 use anyhow::Result;
-use cg_domain::recall::GOOD_SCORE;
+use cg_domain::{ids::ClaimId, recall::GOOD_SCORE};
 use clap::Args;
 use console::style;
 use serde_json::{Value, json};
 
 use super::{
     client::Client,
-    options::{LensArgs, merged},
+    options::{FilterArgs, LensArgs, merged},
     output::{Output, counted, day, facts, line, note, plain, preview, say},
 };
-use crate::api::wire::{self, Decision, EntityPath, Explanation, Hit};
+use crate::api::wire::{self, Decision, EntityPath, Explanation, Hit, Version};
 
 #[derive(Args)]
 pub struct Recall {
@@ -22,12 +22,13 @@ pub struct Recall {
     #[arg(short = 'n', long, default_value_t = 10)]
     limit: u32,
     #[command(flatten)]
-    lens: LensArgs,
+    filters: FilterArgs,
 }
 
 impl Recall {
     fn ask(self, path: &str) -> Result<Value> {
-        Client::connect()?.post(path, &merged(json!({ "query": self.query, "limit": self.limit }), self.lens.fields()))
+        Client::connect()?
+            .post(path, &merged(json!({ "query": self.query, "limit": self.limit }), self.filters.fields()))
     }
 
     pub fn run(self, out: Output) -> Result<()> {
@@ -41,7 +42,17 @@ impl Recall {
                 style(context).dim(),
                 plain(&claim.statement).replace('\n', "\n      ")
             )?;
-            say!("      {}", facts(&[&day(claim.occurred_at), &author, &claim.scope, source_uri, &claim.memory_id]))
+            say!(
+                "      {}",
+                facts(&[
+                    &standing(&hit.superseded_by, &hit.conflicts_with),
+                    &day(claim.occurred_at),
+                    &author,
+                    &claim.scope,
+                    source_uri,
+                    &claim.memory_id
+                ])
+            )
         })
     }
 
@@ -65,6 +76,14 @@ fn score(score: f64) -> String {
     if score >= GOOD_SCORE.into() { text.green() } else { text.yellow() }.to_string()
 }
 
+fn standing(superseded_by: &str, conflicts_with: &[ClaimId]) -> &'static str {
+    match (superseded_by, conflicts_with) {
+        ("", []) => "",
+        ("", _) => "disputed",
+        _ => "superseded",
+    }
+}
+
 fn words(name: impl ToString) -> String {
     name.to_string().replace('_', " ")
 }
@@ -72,13 +91,21 @@ fn words(name: impl ToString) -> String {
 fn describe(decision: &Decision) -> Result<()> {
     let reasons = decision.reasons.iter().map(words).collect::<Vec<_>>().join(", ");
     let signals = decision.score_breakdown.as_ref().map_or_else(String::new, |it| {
-        let meaning = it.closeness.map(|cosine| format!(" · meaning {:+.2} (cosine {cosine:.2})", it.meaning_score));
-        format!(
-            "words {:+.2} ({:.0}% of the question){}",
-            it.text_score,
-            100.0 * it.coverage,
-            meaning.unwrap_or_default()
-        )
+        let words = format!("words {:+.2} ({:.0}% of the question)", it.text_score, 100.0 * it.coverage);
+        let meaning = it.closeness.map(|cosine| format!("meaning {:+.2} (cosine {cosine:.2})", it.meaning_score));
+        let others = [
+            ("dates", it.date_score),
+            ("neighbours", it.neighbour_score),
+            ("thread", it.thread_score),
+            ("speaker", it.speaker_bonus),
+            ("time", it.time_bonus),
+            ("update", it.update_bonus),
+        ];
+        let others = others
+            .into_iter()
+            .filter(|(_, share)| share.abs() >= 0.005)
+            .map(|(name, share)| format!("{name} {share:+.2}"));
+        [words].into_iter().chain(meaning).chain(others).collect::<Vec<_>>().join(" · ")
     });
     let mark = if decision.outcome == "hit" { score(decision.score) } else { style(" out").red().to_string() };
     say!("{mark}  {}\n      {}", preview(&decision.statement), facts(&[&reasons, &signals]))
@@ -96,14 +123,14 @@ pub struct Pack {
     #[arg(short = 'n', long, default_value_t = 50)]
     limit: u32,
     #[command(flatten)]
-    lens: LensArgs,
+    filters: FilterArgs,
 }
 
 impl Pack {
     pub fn run(self, out: Output) -> Result<()> {
         let body = json!({ "query": self.query, "token_budget": self.token_budget, "limit": self.limit });
         out.show(
-            &Client::connect()?.post("/v1/context/compile", &merged(body, self.lens.fields()))?,
+            &Client::connect()?.post("/v1/context/compile", &merged(body, self.filters.fields()))?,
             |pack: wire::Pack| {
                 if !pack.text.is_empty() {
                     say!("{}", plain(&pack.text))?;
@@ -147,4 +174,46 @@ impl Relate {
             path.statements.iter().try_for_each(|statement| say!("  {}", line(statement)))
         })
     }
+}
+
+#[derive(Args)]
+pub struct History {
+    /// A claim's id, or a question whose best hit is meant
+    about: String,
+    #[command(flatten)]
+    lens: LensArgs,
+}
+
+impl History {
+    pub fn run(self, out: Output) -> Result<()> {
+        let client = Client::connect()?;
+        let id = match self.about.parse::<ClaimId>() {
+            Ok(id) => Some(id.to_string()),
+            Err(_) => {
+                let hits = client.post(
+                    "/v1/memory/recall",
+                    &merged(json!({ "query": self.about, "limit": 1 }), self.lens.fields()),
+                )?;
+                hits.pointer("/0/claim/claim_id").and_then(Value::as_str).map(Into::into)
+            }
+        };
+        describe_history(&id.map_or(Ok(json!([])), |id| client.get(&format!("/v1/claims/{id}/history")))?, out)
+    }
+}
+
+pub fn describe_history(reply: &Value, out: Output) -> Result<()> {
+    out.list(
+        reply,
+        "Nothing is known about that.",
+        |Version { claim, source_agent_name, superseded_by, conflicts_with }| {
+            let state =
+                Some(standing(&superseded_by, &conflicts_with)).filter(|state| !state.is_empty()).unwrap_or("current");
+            say!(
+                "{}  {}\n            {}",
+                day(claim.occurred_at),
+                preview(&claim.statement),
+                facts(&[&state, &source_agent_name, &claim.claim_id])
+            )
+        },
+    )
 }

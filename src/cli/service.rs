@@ -1,7 +1,12 @@
-//! `cg status` and `cg stop`.
+//! `cg status`, `cg reindex` and `cg stop`.
 
-use anyhow::Result;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
 use cg_config::Settings;
+use indicatif::ProgressBar;
+use reqwest::Method;
+use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
@@ -40,7 +45,8 @@ pub fn status(out: Output) -> Result<()> {
             ("Data", &data),
             ("Recall", &recall),
             ("Model", &health.embedding.detail),
-            ("Index", &if health.indexing { "some memories still wait for their vectors" } else { "up to date" }),
+            ("Meilisearch", &if health.search_index.state == "off" { "" } else { &health.search_index.state }),
+            ("Index", &if health.indexing { "still taking in new memories" } else { "up to date" }),
         ])
     })
 }
@@ -49,4 +55,24 @@ pub fn stop(out: Output) -> Result<()> {
     let stopped = local::stop(&DataDir::new(&Settings::load()?.data_dir))?;
     let sentence = if stopped { "Stopped the local service." } else { "The local service is not running." };
     out.show(&json!({ "stopped": stopped }), |_: Value| say!("{sentence}"))
+}
+
+pub fn reindex(out: Output) -> Result<()> {
+    let client = Client::connect()?;
+    client.send(client.admin_request(Method::POST, "/v1/admin/reindex"))?;
+    let (progress, mut most) = (ProgressBar::new(0), 0);
+    loop {
+        std::thread::sleep(Duration::from_millis(200));
+        let index = Health::deserialize(client.get("/health")?)?.search_index;
+        most = index.pending.max(most);
+        progress.set_length(most);
+        progress.set_position(most - index.pending);
+        match index.state.as_str() {
+            "ready" if index.pending == 0 => break,
+            "ready" | "starting" => {}
+            _ => bail!("Meilisearch is unavailable; the rebuild goes on by itself when it is back"),
+        }
+    }
+    progress.finish_and_clear();
+    out.show(&json!({ "rebuilt": true }), |_: Value| say!("Rebuilt the index."))
 }

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::{
     client::Client,
     memories::{self, audience},
-    options::{OriginArgs, PolicyArgs, TextArgs, merged, source_uri},
+    options::{OriginArgs, PolicyArgs, TextArgs, merged, pair, source_uri},
     output::{Output, counted, facts, note, say},
 };
 use crate::api::wire::{Forgotten, Stored};
@@ -38,10 +38,6 @@ pub struct Store {
     /// The terms under which others may use it
     #[arg(long)]
     license: Option<String>,
-}
-
-fn pair(text: &str) -> Result<(String, String), &'static str> {
-    text.split_once('=').map(|(key, value)| (key.into(), value.into())).ok_or("expected KEY=VALUE")
 }
 
 impl Store {

@@ -31,7 +31,7 @@ fn a_new_user_stores_recalls_and_packs_with_no_setup() {
     let chain = "Dana Reyes → Billing → Kestrel\n  Dana Reyes owns Billing\n  Billing runs on Kestrel\n";
     assert_eq!(home.cg(&["relate", "dana reyes", "kestrel"]), chain);
     assert!(home.cg(&["explain", "lunch"]).ends_with("1 hit among 3 readable claims, 2 no text match.\n"));
-    assert!(home.cg(&["status"]).contains("Recall   by words only"));
+    assert!(home.cg(&["status"]).contains("by words only"));
     assert_eq!(home.cg(&["stop"]), "Stopped the local service.\n");
     assert!(!home.path("data/postgres/data/postmaster.pid").exists());
     assert_eq!(home.json(&["memories"]).as_array().unwrap().len(), 3);

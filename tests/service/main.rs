@@ -3,6 +3,7 @@
 
 mod access;
 mod bad_input;
+mod change;
 mod claude_code;
 mod cli;
 mod docs;
@@ -12,6 +13,7 @@ mod hooks;
 mod init;
 mod mcp;
 mod meaning;
+mod meilisearch;
 mod recall;
 mod reviews;
 mod sessions;

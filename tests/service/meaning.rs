@@ -1,11 +1,15 @@
 use std::{
     io::{BufRead, BufReader, Write},
     net::TcpListener,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
 };
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::support::{App, Home, eventually, models};
+use crate::support::{App, Home, eventually, models, stub};
 
 /// Downloads the default model, once.
 #[test]
@@ -84,4 +88,35 @@ fn recall_works_by_words_until_the_model_has_been_fetched() {
     // It tries again: the tokenizer, the quantised weights that this model lacks, and the full ones.
     (0..3).for_each(|_| answer(false));
     eventually("meaning works", || home.cg(&["recall", "pet"]).contains("The cat sleeps").then_some(()));
+}
+
+#[test]
+fn an_endpoint_can_embed_and_its_outage_loses_nothing() {
+    let is_down = Arc::new(AtomicBool::new(false));
+    let url = stub::serve({
+        let is_down = Arc::clone(&is_down);
+        move |path, body| {
+            let request: Value = serde_json::from_str(body).unwrap();
+            assert_eq!((path, &request["model"]), ("/v1/embeddings", &json!("tiny")));
+            let vector = |text: &Value| {
+                let has = |words: &[&str]| words.iter().any(|word| text.as_str().unwrap().contains(word));
+                let axes = [has(&["cat", "feline"]), has(&["dog", "canine"])];
+                json!({ "embedding": [axes[0], axes[1], axes == [false; 2]].map(f32::from) })
+            };
+            let data: Vec<_> = request["input"].as_array().unwrap().iter().map(vector).collect();
+            (if is_down.load(Relaxed) { 503 } else { 200 }, "application/json", json!({ "data": data }).to_string())
+        }
+    });
+    let app = App::with(&[("CG_EMBEDDING_URL", &format!("{url}/v1")), ("CG_EMBEDDING_MODEL", "tiny")]);
+    let alice = app.agent("alice", "acme");
+    let cat = alice.store("Lunch is at noon. The cat sleeps upstairs.");
+    alice.store("Invoices are paid on Fridays.");
+    app.wait_until_indexed();
+    assert_eq!(alice.recall("feline"), [cat]);
+
+    is_down.store(true, Relaxed);
+    let dog = alice.store("The dog barks.");
+    assert_eq!(alice.recall("dog"), [dog.as_str()]);
+    is_down.store(false, Relaxed);
+    eventually("the new memory has a vector", || (alice.recall("canine") == [dog.as_str()]).then_some(()));
 }

@@ -36,10 +36,10 @@ pub struct ClaimsQuery {
     pub only_needing_review: bool,
 }
 
-pub(super) type SeenMemories = HashMap<MemoryId, Arc<Seen>>;
+pub(crate) type SeenMemories = HashMap<MemoryId, Arc<Seen>>;
 
 /// Loads memories from Postgres and passes them through the access rule. Every read ends here.
-pub(super) async fn see(conn: &Conn, reader: &Principal, ids: &[MemoryId], now: Timestamp) -> Result<SeenMemories> {
+pub(crate) async fn see(conn: &Conn, reader: &Principal, ids: &[MemoryId], now: Timestamp) -> Result<SeenMemories> {
     let loaded = memories::load(conn, ids).await?.into_iter();
     Ok(loaded.filter_map(|(id, memory)| Some((id, Arc::new(memory.seen_by(reader, now)?)))).collect())
 }

@@ -138,8 +138,17 @@ impl Service {
             scopes: ScopeFilter { under: session.scope.clone(), include_unscoped: true },
             other_orgs: Some(false),
         };
-        let mut hits =
-            self.recall(caller, &RecallQuery { text: prompt.into(), limit: 2 * BEARING_CLAIMS_MAX, lens }).await?;
+        let mut hits = self
+            .recall(
+                caller,
+                &RecallQuery {
+                    text: prompt.into(),
+                    limit: 2 * BEARING_CLAIMS_MAX,
+                    lens,
+                    narrowing: Default::default(),
+                },
+            )
+            .await?;
         hits.retain(|hit| hit.clearly_bears_on(prompt));
         hits.truncate(BEARING_CLAIMS_MAX);
         while pack::quoted(&hits).encode_utf16().count() > digest::HOOK_CONTEXT_CHARS_MAX {

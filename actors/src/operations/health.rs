@@ -1,24 +1,58 @@
-//! Whether the node can serve, and whether vectors lag.
+//! Whether the node can serve, and how far its indexes lag.
 
-use cg_domain::Result;
+use cg_domain::{Code, Result};
 use cg_sql::logs;
 
-use crate::{ModelStatus, Service};
+use crate::{ModelStatus, Service, workers::IndexState};
 
 #[derive(Debug)]
 pub struct Health {
     pub indexing: bool,
     pub model_name: String,
     pub model: ModelStatus,
+    pub index: IndexStatus,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum IndexStatus {
+    Off,
+    Starting,
+    /// With the log entries that it has yet to take in.
+    Following(i64),
+    Unavailable,
 }
 
 impl Service {
     pub async fn health(&self) -> Result<Health> {
         // The status first: the model may arrive between the two.
         let (model, embedder) = (self.meaning.status(), self.meaning.embedder());
-        let follower = embedder.as_deref().map_or("", |embedder| embedder.id());
-        let unembedded = !logs::unread_stores(&self.db.system().await?, follower).await?.is_empty();
-        let indexing = unembedded && matches!(model, ModelStatus::Ready | ModelStatus::Fetching { .. });
-        Ok(Health { indexing, model_name: self.meaning.name.clone(), model })
+        let (system, follower) = (self.db.system().await?, embedder.as_deref().map_or("", |embedder| embedder.id()));
+        let unembedded = !logs::unread_stores(&system, follower).await?.is_empty();
+        let state = self.workers.index.lock().clone();
+        let index = match state {
+            _ if self.meili.is_none() => IndexStatus::Off,
+            IndexState::Unknown => IndexStatus::Starting,
+            IndexState::Unreachable => IndexStatus::Unavailable,
+            IndexState::Reached(follower) => IndexStatus::Following(
+                logs::unread_logs(&system, &follower).await?.iter().map(|(_, cursor, head)| head - cursor).sum(),
+            ),
+        };
+        let indexing = (unembedded && matches!(model, ModelStatus::Ready | ModelStatus::Fetching { .. }))
+            || matches!(index, IndexStatus::Starting | IndexStatus::Following(1..));
+        Ok(Health { indexing, model_name: self.meaning.name.clone(), model, index })
+    }
+
+    /// Throws the Meilisearch index away. It builds itself again, and recall stays right meanwhile.
+    pub async fn reindex(&self) -> Result<()> {
+        let meili = self
+            .meili
+            .as_ref()
+            .ok_or_else(|| Code::BrokenRule.because("there is no index to rebuild: CG_MEILI_URL is not set"))?;
+        meili
+            .delete_index()
+            .await
+            .map_err(|error| Code::Unavailable.because(format!("Meilisearch failed: {error}")).retry_after(5))?;
+        *self.workers.index.lock() = IndexState::Unknown;
+        Ok(())
     }
 }

@@ -8,7 +8,7 @@ use cg_domain::{
     ids::PackId,
     limits::{self, TOKEN_BUDGET_MAX},
     pack::{self, Entry, Pack, SavedEntry, SavedPack},
-    recall::Reason,
+    recall::{Reason, hits::Hit},
     text::secrets,
 };
 use cg_sql::packs;
@@ -32,6 +32,16 @@ impl Service {
         let (text, explain) = (query.recall.text.clone(), query.explain);
         let mut recalled = self.search(caller, &query.recall, explain, query.recall.limit).await?;
         let pack = self.compute.run(move || {
+            // What has been replaced stays out, unless the past is asked about or it is all that matched.
+            let answers: Vec<_> =
+                recalled.hits.iter().filter(|hit| hit.reasons() != [Reason::Linked]).map(|hit| hit.claim.id).collect();
+            let is_outdated = |hit: &mut Hit| {
+                !recalled.asks_past && hit.superseded_by.is_some_and(|successor| answers.contains(&successor))
+            };
+            let outdated: Vec<_> =
+                recalled.hits.extract_if(.., is_outdated).map(|hit| (hit, Reason::Superseded)).collect();
+            recalled.count(Reason::Superseded, outdated.len());
+            recalled.left_out.extend(outdated);
             let (included, mut excluded) = pack::fill(&recalled.hits, token_budget);
             recalled.count(Reason::TokenBudgetExceeded, excluded.len());
             excluded.extend(recalled.left_out.iter().map(|(hit, reason)| Entry::new(hit, vec![*reason])));
@@ -62,6 +72,16 @@ impl Service {
         // The question may quote what has since been withdrawn.
         if ids.iter().any(|id| !seen.contains_key(id)) {
             saved.query.clear();
+        }
+        // A link is shown only while its other end is.
+        let entries = saved.included.iter().chain(&saved.excluded);
+        let shown: Vec<_> = entries
+            .filter(|it| seen.get(&it.memory).is_some_and(|memory| memory.is_readable()))
+            .map(|it| it.claim)
+            .collect();
+        for entry in saved.included.iter_mut().chain(&mut saved.excluded) {
+            entry.conflicts_with.retain(|claim| shown.contains(claim));
+            entry.superseded_by = entry.superseded_by.filter(|claim| shown.contains(claim));
         }
         let entry = |saved: &SavedEntry| {
             Some(Entry { claim: SeenClaim::by_id(seen.get(&saved.memory)?, saved.claim)?, saved: saved.clone() })

@@ -1,24 +1,37 @@
-//! Recall: views propose, Postgres has the last word on access, and the domain picks the hits.
+//! Recall: indexes propose, Postgres has the last word on access, and the domain picks and links the hits.
 
 use std::{collections::BTreeMap, sync::Arc};
 
 use cg_domain::{
     Code, Result,
-    access::{Access, Reach, Standing},
+    access::{Access, Reach},
     agent::{Caller, Lens},
     audit::AuditEntry,
     limits::{self, HITS_PER_MEMORY_MAX, QUERY_CHARS_MAX},
     recall::{
-        Reason,
+        GOOD_SCORE, Reason,
         hits::{self, Candidate, Hit},
-        rank::Score,
+        question::{Narrowing, Question},
+        rank::{self, Score},
+        updates,
     },
-    text::terms,
 };
-use cg_search::view::{Findings, Proposal, Question};
+use cg_search::{
+    Source,
+    embedding::Embedder,
+    view::{Findings, Inquiry, Proposal},
+};
 
-use super::browse::see;
-use crate::{Service, clock, views::Source};
+use super::{
+    browse::{SeenMemories, see},
+    history::{RECALLED_STATEMENTS_MAX, kin_of},
+};
+use crate::{Service, clock, finding::Quest};
+
+/// How many of the first memories have their claims embedded when they share no word with the question, and how many
+/// claims of each.
+const EMBEDDED_MEMORIES_MAX: usize = 2;
+const EMBEDDED_CLAIMS_MAX: usize = 6;
 
 #[derive(Debug, Clone)]
 pub struct RecallQuery {
@@ -26,6 +39,7 @@ pub struct RecallQuery {
     /// Checked by the adapter, since each route has its own range.
     pub limit: usize,
     pub lens: Lens,
+    pub narrowing: Narrowing,
 }
 
 #[derive(Debug, Default)]
@@ -35,6 +49,19 @@ pub struct Recalled {
     pub left_out: Vec<(Hit, Reason)>,
     pub filtered_counts: BTreeMap<Reason, usize>,
     pub readable_claims: usize,
+    pub asks_past: bool,
+}
+
+/// What was proposed for one wording of a question.
+struct Asked {
+    inquiry: Arc<Inquiry>,
+    findings: Vec<Findings>,
+}
+
+impl Asked {
+    fn strength(&self) -> f32 {
+        self.findings.iter().flat_map(|found| &found.proposals).map(|it| it.score.strength).fold(0.0, f32::max)
+    }
 }
 
 impl Service {
@@ -70,95 +97,158 @@ impl Service {
         explain: bool,
         per_memory: usize,
     ) -> Result<Recalled> {
-        let reach = caller.reach(&query.lens, clock::now());
+        let (reach, embedder) = (Arc::new(caller.reach(&query.lens, clock::now())), self.meaning.embedder());
         let text = limits::required("query", &query.text, QUERY_CHARS_MAX)?;
-        // A few more than asked for, since some will fold into others or be gone by now.
-        let mut findings = self.propose(caller, &reach, text, query.limit + query.limit / 4 + 2).await?;
-        if !explain && findings.iter().any(|found| !found.proposals.is_empty()) {
-            findings.iter_mut().for_each(|found| found.withheld.clear());
+        let mut asked = self.ask(caller, &reach, query, text, &embedder).await?;
+        if asked.strength() < GOOD_SCORE
+            && let Some(mended) = self.respell(&reach, text).await?
+        {
+            let again = self.ask(caller, &reach, query, &mended, &embedder).await?;
+            asked = if again.strength() > asked.strength() { again } else { asked };
         }
-        let proposed = findings.iter().flat_map(|found| found.proposals.iter().map(|proposal| proposal.memory));
-        let ids: Vec<_> = proposed.chain(findings.iter().flat_map(|found| found.withheld.clone())).collect();
+        if !explain && asked.findings.iter().any(|found| !found.proposals.is_empty()) {
+            asked.findings.iter_mut().for_each(|found| found.withheld.clear());
+        }
+        let proposed = asked.findings.iter().flat_map(|found| found.proposals.iter().map(|proposal| proposal.memory));
+        let ids: Vec<_> = proposed.chain(asked.findings.iter().flat_map(|found| found.withheld.clone())).collect();
         let seen = see(&self.db.reader(&reach.reader).await?, &reach.reader, &ids, reach.now).await?;
 
-        let bytes = seen.values().map(|memory| memory.content.len()).sum();
-        let limit = query.limit;
-        self.compute
-            .over(bytes, move || {
-                let (mut readable, mut withheld, mut recalled) = (Vec::new(), Vec::new(), Recalled::default());
-                for found in &findings {
-                    let unranked =
-                        found.withheld.iter().map(|&memory| Proposal { memory, score: Score::default(), passage: 0 });
-                    for Proposal { memory, score, passage } in found.proposals.iter().cloned().chain(unranked) {
-                        let Some(memory) = seen.get(&memory).map(Arc::clone) else { continue };
-                        let access = reach.access_to(&memory);
-                        let candidate = Candidate {
-                            memory,
-                            score,
-                            weights: Arc::clone(&found.weights),
-                            passage,
-                            closest_claim: None,
-                        };
-                        match access {
-                            Access::Readable if score.value > 0.0 => readable.push(candidate),
-                            Access::Locked => withheld.push((candidate, Reason::PaymentRequired)),
-                            Access::Inactive => withheld.push((candidate, Reason::MemoryInactive)),
-                            Access::Readable | Access::Denied => {}
-                        }
-                    }
-                    recalled.readable_claims += found.tally.readable;
-                    recalled.count(Reason::NoTextMatch, found.tally.unmatched);
-                    recalled.count(Reason::MemoryInactive, found.tally.inactive);
-                    recalled.count(Reason::PaymentRequired, found.tally.locked);
-                }
-                let selection = hits::select(&readable, &reach.reader.org, limit, per_memory);
-                recalled.count(
-                    Reason::NearDuplicate,
-                    selection.left_out.iter().filter(|it| it.1 == Reason::NearDuplicate).count(),
-                );
-                let withheld = withheld.iter().filter_map(|(candidate, reason)| {
-                    Some((
-                        Hit { claim: hits::matching_claims(candidate, 1).into_iter().next()?, score: Score::default() },
-                        *reason,
-                    ))
-                });
-                Recalled { hits: selection.hits, left_out: withheld.chain(selection.left_out).collect(), ..recalled }
-            })
-            .await
+        let is_by_meaning = |found: &Findings| {
+            found.proposals.iter().take(EMBEDDED_MEMORIES_MAX).any(|it| it.score.evidence.words == 0.0)
+        };
+        let bytes = if asked.findings.iter().any(is_by_meaning) {
+            usize::MAX
+        } else {
+            seen.values().map(|it| it.content.len()).sum()
+        };
+        let (limit, picking) = (query.limit, Arc::clone(&reach));
+        let pick = move || (pick(asked, &picking, &seen, embedder.as_deref(), limit, per_memory), seen);
+        let (mut recalled, seen) = self.compute.over(bytes, pick).await?;
+
+        let claims = recalled.hits.iter().map(|hit| hit.claim.clone()).collect();
+        let conn = self.db.reader(&reach.reader).await?;
+        let kin = kin_of(&conn, &reach, query.narrowing.as_of, claims, seen, RECALLED_STATEMENTS_MAX).await?;
+        recalled.hits = kin.arrange(recalled.hits, |claim| query.narrowing.admits(&claim.memory));
+        let beyond = recalled.hits.split_off(limit.min(recalled.hits.len()));
+        recalled
+            .left_out
+            .retain(|(out, _)| recalled.hits.iter().chain(&beyond).all(|hit| hit.claim.id != out.claim.id));
+        recalled.left_out.extend(beyond.into_iter().map(|hit| (hit, Reason::BelowLimit)));
+        Ok(recalled)
     }
 
-    /// Asks the caller's own view, then the exchange's. Each ranks apart, so other orgs move none of its own scores.
-    async fn propose(&self, caller: &Caller, reach: &Reach, text: &str, count: usize) -> Result<Vec<Findings>> {
-        let embedder = self.meaning.embedder();
-        let own = Source::Tenant(reach.reader.org.clone());
-        let own = self.views.at(&self.db, own, caller.heads.changes, embedder.as_deref()).await?;
-        let others = match reach.other_orgs && caller.heads.exchange > 0 {
-            true => Some(self.views.at(&self.db, Source::Exchange, caller.heads.exchange, embedder.as_deref()).await?),
-            false => None,
+    /// Asks the caller's own log, then the exchange's. Each ranks apart, so other orgs move none of its own scores.
+    async fn ask(
+        &self,
+        caller: &Caller,
+        reach: &Arc<Reach>,
+        query: &RecallQuery,
+        text: &str,
+        embedder: &Option<Arc<Embedder>>,
+    ) -> Result<Asked> {
+        let question = Question::read(text, reach.now);
+        // Stop words alone match nothing, by meaning either.
+        let meaning = match embedder.clone().filter(|_| !question.terms.is_empty()) {
+            Some(embedder) => {
+                let text = cg_domain::text::secrets::masked(text);
+                let meaning = self.compute.run(move || embedder.embed_query(&text)).await?;
+                meaning.inspect_err(|error| tracing::debug!("recalling by words only: {error}")).ok()
+            }
+            None => None,
         };
-        let (reach, text) = (reach.clone(), text.to_owned());
-        self.compute
-            .run(move || {
-                let terms = terms::of_query(&text);
-                // Stop words alone match nothing, by meaning either.
-                let meaning = embedder.filter(|_| !terms.is_empty()).and_then(|embedder| {
-                    embedder
-                        .embed_query(&text)
-                        .inspect_err(|error| tracing::warn!("recalling by words only: {error}"))
-                        .ok()
-                });
-                let question = Question { terms, meaning, now: reach.now };
-                let of_others = |standing: &Standing, expired| match standing.owner.org == reach.reader.org {
-                    true => Access::Denied,
-                    false => reach.access(standing, expired),
-                };
-                let mut findings =
-                    vec![own.view.read().search(&question, count, |standing, expired| reach.access(standing, expired))];
-                findings.extend(others.map(|others| others.view.read().search(&question, count, of_others)));
-                findings
-            })
-            .await
+        let inquiry = Arc::new(Inquiry { question, meaning, narrowing: query.narrowing.clone(), now: reach.now });
+        // A few more than asked for, since some will fold into others or be gone by now.
+        let count = (query.limit + query.limit / 4 + 2).max(updates::CONSIDERED);
+        let quest = |source, head| Quest {
+            source,
+            head,
+            reach: Arc::clone(reach),
+            inquiry: Arc::clone(&inquiry),
+            embedder: embedder.clone(),
+            count,
+        };
+        let mut findings =
+            vec![self.find(quest(Source::Tenant(reach.reader.org.clone()), caller.heads.changes)).await?];
+        if reach.other_orgs && caller.heads.exchange > 0 {
+            findings.push(self.find(quest(Source::Exchange, caller.heads.exchange)).await?);
+        }
+        Ok(Asked { inquiry, findings })
     }
+}
+
+fn pick(
+    asked: Asked,
+    reach: &Reach,
+    seen: &SeenMemories,
+    embedder: Option<&Embedder>,
+    limit: usize,
+    per_memory: usize,
+) -> Recalled {
+    let Asked { inquiry, findings } = asked;
+    let mut recalled = Recalled {
+        asks_past: inquiry.question.asks_past || !inquiry.question.dates.periods.is_empty(),
+        ..Recalled::default()
+    };
+    let mut all = Vec::new();
+    for Findings { proposals, weights, withheld, tally } in findings {
+        let candidate = |Proposal { memory, score, passage, gist }| {
+            Some(Candidate {
+                memory: Arc::clone(seen.get(&memory)?),
+                score,
+                weights: Arc::clone(&weights),
+                passage,
+                closest_claim: None,
+                gist,
+            })
+        };
+        let mut readable: Vec<_> = proposals.into_iter().filter_map(candidate).collect();
+        readable.retain(|it| reach.access_to(&it.memory) == Access::Readable);
+        updates::put_first(&mut readable, &inquiry.question);
+        rank::calibrate(readable.iter_mut().map(|it| &mut it.score));
+        for candidate in readable.iter_mut().take(EMBEDDED_MEMORIES_MAX) {
+            candidate.closest_claim = embedder.and_then(|embedder| closest_claim(candidate, embedder, &inquiry));
+        }
+        all.append(&mut readable);
+        let unranked = withheld.into_iter().map(|memory| Proposal {
+            memory,
+            score: Score::default(),
+            passage: 0,
+            gist: Vec::new(),
+        });
+        for candidate in unranked.filter_map(candidate) {
+            let reason = match reach.access_to(&candidate.memory) {
+                Access::Locked => Reason::PaymentRequired,
+                Access::Inactive => Reason::MemoryInactive,
+                Access::Readable | Access::Denied => continue,
+            };
+            recalled.left_out.extend(
+                hits::matching_claims(&candidate, 1).pop().map(|claim| (Hit::new(claim, Score::default()), reason)),
+            );
+        }
+        recalled.readable_claims += tally.readable;
+        recalled.count(Reason::NoTextMatch, tally.unmatched);
+        recalled.count(Reason::MemoryInactive, tally.inactive);
+        recalled.count(Reason::PaymentRequired, tally.locked);
+    }
+    let selection = hits::select(&all, &reach.reader.org, limit, per_memory);
+    recalled.count(
+        Reason::NearDuplicate,
+        selection.left_out.iter().filter(|(_, reason)| *reason == Reason::NearDuplicate).count(),
+    );
+    recalled.left_out.extend(selection.left_out);
+    Recalled { hits: selection.hits, ..recalled }
+}
+
+/// Vectors stand for passages, so with no shared word only this can tell which of a passage's claims was meant.
+fn closest_claim(candidate: &Candidate, embedder: &Embedder, inquiry: &Inquiry) -> Option<usize> {
+    let is_needed = candidate.score.evidence.words == 0.0 && candidate.memory.claims.len() > 1 && embedder.is_local();
+    let meaning = inquiry.meaning.as_ref().filter(|_| is_needed)?;
+    let closeness = |position: usize| {
+        let vectors = embedder.embed_passages(&candidate.memory.claims.get(position)?.statement).ok()?;
+        Some((position, *meaning.cosines(&vectors).first()?))
+    };
+    let claims = candidate.claims_in_passage().take(EMBEDDED_CLAIMS_MAX).filter_map(closeness);
+    claims.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(position, _)| position)
 }
 
 impl Recalled {

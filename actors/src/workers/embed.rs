@@ -10,10 +10,10 @@ use std::{
 };
 
 use cg_domain::{
-    Result,
+    Code, Result,
     ids::{MemoryId, OrgId},
 };
-use cg_search::embedding::Embedder;
+use cg_search::embedding::{Embedder, Outage};
 use cg_sql::{embeddings, embeddings::Unread, logs};
 
 use super::Step;
@@ -63,17 +63,28 @@ async fn take_turn(service: &Service, embedder: &Arc<Embedder>, org: &OrgId, cur
     drop(conn);
     let embedder = Arc::clone(embedder);
     let vectors = service.compute.run(move || embed(&embedder, &unread, cursor)).await?;
+    if vectors.through == cursor {
+        return Err(Code::Unavailable.because("no vector could be made"));
+    }
     service.tenants.write(org, vectors).await
 }
 
 fn embed(embedder: &Embedder, unread: &[Unread], cursor: i64) -> Vectors {
     let (next, deadline) = (AtomicUsize::new(0), Instant::now() + TURN);
+    let first_failure = AtomicUsize::new(usize::MAX);
     let work = || {
         yield_to_requests();
         let mut done = Vec::new();
-        while let Some(Unread { memory, content, .. }) = unread.get(next.fetch_add(1, Relaxed)) {
+        while let index = next.fetch_add(1, Relaxed)
+            && let Some(Unread { memory, content, .. }) = unread.get(index)
+        {
             match content.as_deref().map(|content| embedder.embed_passages(content)) {
                 Some(Ok(vectors)) => done.push((*memory, vectors)),
+                Some(Err(error)) if error.is::<Outage>() => {
+                    tracing::warn!("vectors must wait: {error}");
+                    first_failure.fetch_min(index, Relaxed);
+                    break;
+                }
                 Some(Err(error)) => tracing::warn!("{memory} can be found by its words only: {error}"),
                 None => {}
             }
@@ -83,12 +94,17 @@ fn embed(embedder: &Embedder, unread: &[Unread], cursor: i64) -> Vectors {
         }
         done
     };
+    // An endpoint's threads only wait.
+    let threads = if embedder.is_local() { compute::cores().min(THREADS_MAX) } else { THREADS_MAX };
     let vectors = std::thread::scope(|scope| {
-        let threads: Vec<_> =
-            (0..compute::cores().min(THREADS_MAX).min(unread.len())).map(|_| scope.spawn(work)).collect();
+        let threads: Vec<_> = (0..threads.min(unread.len())).map(|_| scope.spawn(work)).collect();
         threads.into_iter().flat_map(|thread| thread.join().unwrap_or_default()).collect()
     });
-    let through = unread.iter().take(next.into_inner()).next_back().map_or(cursor, |last| last.seq);
+    let through = unread
+        .iter()
+        .take(next.into_inner().min(first_failure.into_inner()))
+        .next_back()
+        .map_or(cursor, |last| last.seq);
     Vectors { model: embedder.id().to_owned(), vectors, through }
 }
 
@@ -109,6 +125,6 @@ impl Write for Vectors {
 
     async fn apply(&self, unit: &mut Unit) -> Result<()> {
         unit.log(embeddings::insert(&unit.tx, &self.model, &self.vectors).await?);
-        logs::advance(&unit.tx, &self.model, self.through).await
+        logs::advance(&unit.tx, Some(unit.tx.org()), &self.model, self.through).await
     }
 }

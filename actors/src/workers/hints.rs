@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 
 use cg_domain::{Result, ids::OrgId};
+use cg_search::Source;
 use cg_sql::tenants;
 use parking_lot::Mutex;
 
 use super::Step;
-use crate::{Service, views::Source};
+use crate::Service;
 
 /// The highest head that each org is known to have reached.
 #[derive(Default)]
@@ -36,7 +37,7 @@ pub(super) async fn run_once(service: &Service) -> Result<Step> {
             // A hint is only a reason to look: a cursor must never pass the real head.
             let head = tenants::change_head(&service.background_db.tenant(&org).await?, &org).await?;
             let embedder = service.meaning.embedder();
-            service.views.at(&service.background_db, Source::Tenant(org), head, embedder.as_deref()).await?;
+            service.views.ready(&service.background_db, &Source::Tenant(org), head, embedder.as_deref()).await?;
         }
     }
     Ok(Step::Done)

@@ -2,6 +2,7 @@
 
 mod embed;
 mod hints;
+mod index;
 mod jobs;
 mod sweep;
 
@@ -14,6 +15,8 @@ use std::{
 };
 
 use cg_domain::{Result, ids::OrgId};
+pub use index::IndexState;
+use parking_lot::Mutex;
 use tokio::sync::Notify;
 
 use crate::{Service, tenant::Committed};
@@ -57,18 +60,28 @@ impl Arrivals {
 pub struct Workers {
     stored: Arc<Arrivals>,
     pub job_queued: Arc<Notify>,
+    pub index: Mutex<IndexState>,
+    /// Names this process in a lease.
+    pub node: uuid::Uuid,
     stopped: AtomicBool,
 }
 
 impl Workers {
     pub fn new(stored: Arc<Arrivals>) -> Self {
-        Self { stored, job_queued: Arc::default(), stopped: AtomicBool::new(false) }
+        Self {
+            stored,
+            job_queued: Arc::default(),
+            index: Mutex::default(),
+            node: crate::clock::new_id(),
+            stopped: AtomicBool::new(false),
+        }
     }
 
     pub fn start(service: &Arc<Service>) {
         let Self { stored, job_queued, .. } = &service.workers;
         repeat(service, "embedding", Arc::clone(&stored.wake), POLL, embed::run_once);
         repeat(service, "running jobs", Arc::clone(job_queued), POLL, jobs::run_once);
+        repeat(service, "indexing", Arc::default(), POLL, index::run_once);
         repeat(service, "following hints", Arc::default(), HINT_INTERVAL, hints::run_once);
         if let Some(redis) = service.folds.redis.clone() {
             let arrivals = Arc::clone(stored);

@@ -5,7 +5,7 @@ use std::{collections::HashSet, sync::Arc};
 use super::{GOOD_SCORE, Reason, rank::Score};
 use crate::{
     claim::{Claim, SeenClaim},
-    ids::OrgId,
+    ids::{ClaimId, OrgId},
     memory::Seen,
     text::{self, passages, sentences, terms, terms::Term},
 };
@@ -31,36 +31,50 @@ pub struct Candidate {
     pub passage: usize,
     /// The claim that is closest in meaning, where that was worked out.
     pub closest_claim: Option<usize>,
+    /// The unit mean of its vectors, for the first few candidates.
+    pub gist: Vec<f32>,
 }
 
 #[derive(Debug, Clone)]
 pub struct Hit {
     pub claim: SeenClaim,
     pub score: Score,
+    pub superseded_by: Option<ClaimId>,
+    pub conflicts_with: Vec<ClaimId>,
 }
 
 impl Hit {
+    pub fn new(claim: SeenClaim, score: Score) -> Self {
+        Self { claim, score, superseded_by: None, conflicts_with: Vec::new() }
+    }
+
     /// Whether it is worth showing unasked. A prompt says much else, so its coverage is a poor guide.
     pub fn clearly_bears_on(&self, prompt: &str) -> bool {
         let full = self.claim.in_full();
         let words = |text| terms::words(text).into_iter().collect::<HashSet<_>>();
         let (asked, said) = (words(prompt), words(&full));
         let shared = asked.intersection(&said).count();
-        let closeness = self.score.evidence.closeness.unwrap_or(0.0);
+        let closeness = self.score.evidence.closeness().unwrap_or(0.0);
         let by_words = shared >= 2 && 5 * shared >= 2 * asked.len().min(said.len());
         let by_meaning =
             asked.len() >= 2 && closeness >= if shared > 0 { 0.4 } else { 0.5 } && self.score.strength >= 0.5;
         // What the prompt itself says adds nothing.
-        (by_words || by_meaning) && !said.is_subset(&asked)
+        (by_words || by_meaning) && self.superseded_by.is_none() && !said.is_subset(&asked)
     }
 
     pub fn reasons(&self) -> Vec<Reason> {
-        let by_words = self.score.evidence.words > 0.0;
-        let by_meaning = self.score.evidence.closeness.is_some() && (!by_words || self.score.meaning > 0.0);
-        [(by_words, Reason::TextMatch), (by_meaning, Reason::MeaningMatch)]
-            .into_iter()
-            .filter_map(|(applies, reason)| applies.then_some(reason))
-            .collect()
+        let score = &self.score;
+        let signals = [
+            (score.evidence.words > 0.0, Reason::TextMatch),
+            (
+                score.evidence.closeness().is_some() && (score.meaning > 0.0 || score.strength > score.coverage),
+                Reason::MeaningMatch,
+            ),
+            (score.evidence.dates > 0.0, Reason::DateMatch),
+            (score.neighbours > 0.0, Reason::ThreadMatch),
+        ];
+        let reasons: Vec<_> = signals.into_iter().filter_map(|(applies, reason)| applies.then_some(reason)).collect();
+        if reasons.is_empty() { vec![Reason::Linked] } else { reasons }
     }
 }
 
@@ -80,10 +94,10 @@ pub fn select(candidates: &[Candidate], home: &OrgId, limit: usize, per_memory: 
         score.value *= if is_own { 1.0 } else { OTHER_ORG_FACTOR };
         for (place, claim) in matching_claims(candidate, per_memory).into_iter().enumerate() {
             if stated.insert((claim.memory.standing.scope.clone(), text::fingerprint(&claim.in_full()))) {
-                (if is_own { &mut own } else { &mut others }).push(Hit { claim, score });
+                (if is_own { &mut own } else { &mut others }).push(Hit::new(claim, score));
                 score.value *= if place < 2 { FURTHER_CLAIM_FACTOR } else { 1.0 };
             } else {
-                left_out.push((Hit { claim, score }, Reason::NearDuplicate));
+                left_out.push((Hit::new(claim, score), Reason::NearDuplicate));
             }
         }
     }

@@ -2,7 +2,9 @@
 
 pub mod bm25;
 pub mod hits;
+pub mod question;
 pub mod rank;
+pub mod updates;
 
 use crate::named_enum;
 
@@ -14,6 +16,11 @@ named_enum! {
     Reason {
         TextMatch = "text_match",
         MeaningMatch = "meaning_match",
+        DateMatch = "date_match",
+        ThreadMatch = "thread_match",
+        /// It replaces or disputes a claim that matches.
+        Linked = "linked",
+        Superseded = "superseded",
         NoTextMatch = "no_text_match",
         MemoryInactive = "memory_inactive",
         PaymentRequired = "payment_required",

@@ -1,43 +1,95 @@
-//! Orders memories by adding their standardised signals, and gives each a score from 0 to 1.
+//! Scores a memory by adding its signals, each in standard deviations above the mean of what the caller may read.
 
-use std::collections::BinaryHeap;
+use std::cmp::Reverse;
 
-const MEANING_WEIGHT: f32 = 0.8;
+use crate::time::Timestamp;
+
+const MEANING_WEIGHT: f32 = 1.2;
 /// What meaning is worth when the model cannot read the question.
 const MEANING_WEIGHT_MIN: f32 = 0.1;
+/// A text's opening says what it is about, so its closeness counts again.
+const OPENING_WEIGHT: f32 = 0.5;
+/// What a memory takes from the one two before it, the one before and the one after, in its thread.
+const NEIGHBOUR_WEIGHTS: [f32; 3] = [0.1, 0.1, 0.2];
+/// What it takes besides from the one before, when it answers that one.
+const REPLY_WEIGHT: f32 = 0.5;
+const THREAD_WEIGHT: f32 = 1.0;
+/// Where memories have more words than this, they stand by themselves, and context counts for less and less.
+const SHORT_WORDS: f32 = 15.0;
+const SPEAKER_BONUS: f32 = 4.0;
+const TELLS_TIME_BONUS: f32 = 2.0;
+
 /// The least fluency at which closeness alone counts.
 const LEGIBLE: f32 = 0.5;
-/// With no shared term, a memory must be this close to be a hit.
+/// With no shared term, a memory must be this close to be a hit, or get this much from its neighbours.
 const CLOSE: f32 = 0.3;
+const CARRIED: f32 = 0.5;
 /// Closeness that says nothing, and closeness that is as good as sharing every term.
 const CLOSENESS_RANGE: (f32, f32) = (0.1, 0.65);
 /// The part of a score that comes from the match itself. The rest is its standing beside the best hit.
 const STRENGTH_SHARE: f32 = 0.75;
 
-/// What an index knows of one readable memory, for one question.
+/// What an index knows of one readable memory by itself, for one question.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Evidence {
-    /// BM25.
+    /// BM25 of its words, and of its dates.
     pub words: f32,
-    /// The share of the question's terms that it holds, weighted by their rarity.
-    pub coverage: f32,
-    /// The cosine of its closest passage, once it has vectors.
-    pub closeness: Option<f32>,
+    pub dates: f32,
+    /// It is of a day that the question names.
+    pub is_of_the_day: bool,
+    /// The cosine of its closest passage and of its first, once it has vectors.
+    pub cosines: Option<(f32, f32)>,
 }
 
 impl Evidence {
-    /// A hit needs a shared term, or a close meaning to a question that the model can read.
-    pub fn matches(&self, fluency: f32) -> bool {
-        self.words > 0.0 || (fluency >= LEGIBLE && self.closeness.is_some_and(|closeness| closeness >= CLOSE))
+    pub fn closeness(&self) -> Option<f32> {
+        self.cosines.map(|(closest, _)| closest)
     }
+
+    fn lexical(&self) -> f32 {
+        self.words + self.dates
+    }
+
+    fn semantic(&self) -> Option<f32> {
+        self.cosines.map(|(closest, first)| closest + OPENING_WEIGHT * first)
+    }
+}
+
+/// What lies around a memory.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Surroundings {
+    pub neighbours: [Option<Evidence>; 3],
+    pub is_reply: bool,
+    /// The standardised BM25 of its whole thread.
+    pub thread: f32,
+    /// The mean length of its thread's memories, in words.
+    pub usual_length: f32,
+    pub cues: Cues,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Cues {
+    /// The question names its speaker.
+    pub speaker: bool,
+    /// The question asks when, and it tells a time.
+    pub time: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Score {
     pub evidence: Evidence,
-    /// Each signal's share of the total, in standard deviations above the mean readable memory.
+    /// The share of the question's terms that it holds, weighted by their rarity.
+    pub coverage: f32,
+    /// Each signal's share of the total.
     pub words: f32,
+    pub dates: f32,
     pub meaning: f32,
+    pub neighbours: f32,
+    pub thread: f32,
+    pub speaker: f32,
+    pub time: f32,
+    /// For being the later word on what a better match says.
+    pub update: f32,
     /// How well it matches, from 0 to 1, whatever else is stored.
     pub strength: f32,
     /// From 0 to 1, and never higher than that of a memory ranked before it.
@@ -45,80 +97,151 @@ pub struct Score {
 }
 
 impl Score {
-    fn total(&self) -> f32 {
-        self.words + self.meaning
+    pub fn total(&self) -> f32 {
+        self.words + self.dates + self.meaning + self.neighbours + self.thread + self.speaker + self.time + self.update
+    }
+
+    /// Best first, and of equals the later.
+    pub fn sort_key(&self, occurred_at: Timestamp) -> Reverse<(i64, Timestamp)> {
+        Reverse(((self.total() * 1e4).round() as i64, occurred_at))
     }
 }
 
-/// The best `count` of the memories that match, as indexes into `all`. Of equals, the later comes first.
-///
-/// `fluency` is the share of the question that the embedding model can read. `is_new` is asked in rank order, and
-/// lets the caller fold repeats before they take a place.
-pub fn rank(
-    all: &[Evidence],
-    fluency: f32,
-    count: usize,
-    mut is_new: impl FnMut(usize) -> bool,
-) -> Vec<(usize, Score)> {
-    let words = Spread::of(all.iter().map(|it| it.words));
-    let closeness = Spread::of(all.iter().filter_map(|it| it.closeness));
-    let meaning_weight = (MEANING_WEIGHT * fluency).max(MEANING_WEIGHT_MIN);
-    let is_legible = fluency >= LEGIBLE;
-    let score = |evidence: Evidence| {
-        let words = words.standardise(evidence.words);
-        // A memory that still waits for its vectors is taken to mean what its words suggest.
-        let meaning = evidence.closeness.map_or(words.min(closeness.top()), |it| closeness.standardise(it));
-        let (nothing, everything) = CLOSENESS_RANGE;
-        let meant = evidence.closeness.filter(|_| is_legible).map_or(0.0, |it| (it - nothing) / (everything - nothing));
-        let strength = evidence.coverage.max(meant).clamp(0.0, 1.0);
-        Score { evidence, words, meaning: meaning_weight * meaning, strength, value: 0.0 }
-    };
-    let matching = all.iter().enumerate().filter(|(_, it)| it.matches(fluency));
-    let mut queue: BinaryHeap<(i64, usize)> =
-        matching.map(|(at, it)| ((score(*it).total() * 1e5) as i64, at)).collect();
-    let best = std::iter::from_fn(|| queue.pop()).filter(|&(_, at)| is_new(at)).take(count);
-    let mut ranked: Vec<_> = best.filter_map(|(_, at)| Some((at, score(*all.get(at)?)))).collect();
-    calibrate(&mut ranked);
-    ranked
+/// The statistics of what the caller may read, for one question.
+#[derive(Debug, Clone, Copy)]
+pub struct Ranker {
+    lexical: Spread,
+    semantic: Spread,
+    meaning_weight: f32,
+    is_legible: bool,
 }
 
-/// Standardised totals order well, but say nothing of whether any hit is good: the best of a bad lot has a high one.
-fn calibrate(ranked: &mut [(usize, Score)]) {
-    let best = ranked.first().map_or(0.0, |(_, score)| score.total());
+impl Ranker {
+    /// `fluency` is the share of the question that the embedding model can read.
+    pub fn new(all: impl Iterator<Item = Evidence>, fluency: f32) -> Self {
+        let (mut lexical, mut semantic) = (Sums::default(), Sums::default());
+        for evidence in all {
+            lexical.add(evidence.lexical());
+            evidence.semantic().into_iter().for_each(|value| semantic.add(value));
+        }
+        let meaning_weight = (MEANING_WEIGHT * fluency).max(MEANING_WEIGHT_MIN);
+        Self { lexical: lexical.spread(), semantic: semantic.spread(), meaning_weight, is_legible: fluency >= LEGIBLE }
+    }
+
+    /// A shared term, the day that is asked about, or a close meaning to a question that the model can read.
+    pub fn matches(&self, evidence: &Evidence) -> bool {
+        evidence.words > 0.0
+            || evidence.is_of_the_day
+            || (self.is_legible && evidence.closeness().is_some_and(|it| it >= CLOSE))
+    }
+
+    pub fn lexical(&self, evidence: &Evidence) -> f32 {
+        self.lexical.standardise(evidence.lexical())
+    }
+
+    fn meaning(&self, evidence: &Evidence) -> f32 {
+        // A memory that still waits for its vectors is taken to mean what its words suggest.
+        let guess = || self.lexical(evidence).min(self.semantic.standardise(self.semantic.max));
+        self.meaning_weight * evidence.semantic().map_or_else(guess, |it| self.semantic.standardise(it))
+    }
+
+    /// The total without the thread, which is cheap enough to work out for every memory.
+    pub fn estimate(&self, evidence: &Evidence, cues: Cues) -> f32 {
+        self.lexical(evidence)
+            + self.meaning(evidence)
+            + SPEAKER_BONUS * f32::from(cues.speaker)
+            + TELLS_TIME_BONUS * f32::from(cues.time)
+    }
+
+    /// `None` for a memory that is no hit.
+    pub fn score(&self, evidence: Evidence, around: &Surroundings) -> Option<Score> {
+        let lift = |it: Option<Evidence>| {
+            it.filter(|it| self.matches(it)).map_or(0.0, |it| self.estimate(&it, Cues::default()).max(0.0))
+        };
+        let lifts @ [_, before, _] = around.neighbours.map(lift);
+        let lent: f32 = lifts.iter().zip(NEIGHBOUR_WEIGHTS).map(|(lift, weight)| lift * weight).sum();
+        let need = (SHORT_WORDS / around.usual_length.max(SHORT_WORDS)).powi(2);
+        let neighbours = need * (lent + REPLY_WEIGHT * f32::from(around.is_reply) * before);
+        let words = self.lexical.standardise(evidence.words);
+        (self.matches(&evidence) || neighbours >= CARRIED).then(|| Score {
+            evidence,
+            words,
+            dates: self.lexical(&evidence) - words,
+            meaning: self.meaning(&evidence),
+            neighbours,
+            thread: need * THREAD_WEIGHT * around.thread,
+            speaker: SPEAKER_BONUS * f32::from(around.cues.speaker),
+            time: TELLS_TIME_BONUS * f32::from(around.cues.time),
+            ..Score::default()
+        })
+    }
+
+    /// Completes a hit's score with its `coverage`, and so with its strength.
+    pub fn covering(&self, score: Score, coverage: f32) -> Score {
+        let (nothing, everything) = CLOSENESS_RANGE;
+        let meant = score
+            .evidence
+            .closeness()
+            .filter(|_| self.is_legible)
+            .map_or(0.0, |it| (it - nothing) / (everything - nothing));
+        let covered = if score.evidence.is_of_the_day { coverage.midpoint(1.0) } else { coverage };
+        Score { coverage, strength: covered.max(meant).clamp(0.0, 1.0), ..score }
+    }
+}
+
+/// Gives scores that are in rank order their values. Standardised totals order well, but say nothing of whether any
+/// hit is good: the best of a bad lot has a high one.
+pub fn calibrate<'a>(ranked: impl Iterator<Item = &'a mut Score>) {
+    let ranked: Vec<_> = ranked.collect();
+    let best = ranked.first().map_or(0.0, |score| score.total());
     let mut strongest_below = 0.0_f32;
-    for (_, score) in ranked.iter_mut().rev() {
+    for score in ranked.into_iter().rev() {
         strongest_below = strongest_below.max(score.strength);
         let standing = 1.0 / (1.0 + (best - score.total()).max(0.0) / 4.0);
         score.value = STRENGTH_SHARE * strongest_below + (1.0 - STRENGTH_SHARE) * standing;
     }
 }
 
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Sums {
+    count: usize,
+    sum: f64,
+    squares: f64,
+    max: f32,
+}
+
+impl Sums {
+    pub fn add(&mut self, value: f32) {
+        self.count += 1;
+        self.sum += f64::from(value);
+        self.squares += f64::from(value * value);
+        if value > self.max {
+            self.max = value;
+        }
+    }
+
+    pub fn spread(self) -> Spread {
+        let count = self.count.max(1) as f64;
+        let mean = self.sum / count;
+        let deviation = (self.squares / count - mean * mean).max(0.0).sqrt();
+        Spread {
+            mean: mean as f32,
+            scale: if deviation > 1e-3 { (1.0 / deviation) as f32 } else { 0.0 },
+            max: self.max,
+        }
+    }
+}
+
 #[derive(Debug, Clone, Copy)]
-struct Spread {
+pub struct Spread {
     mean: f32,
-    deviation: f32,
+    scale: f32,
     max: f32,
 }
 
 impl Spread {
-    fn of(values: impl Iterator<Item = f32>) -> Self {
-        let (mut count, mut sum, mut squares, mut max) = (0.0_f64, 0.0, 0.0, 0.0_f32);
-        for value in values {
-            count += 1.0;
-            sum += f64::from(value);
-            squares += f64::from(value).powi(2);
-            max = max.max(value);
-        }
-        let mean = sum / count.max(1.0);
-        Self { mean: mean as f32, deviation: (squares / count.max(1.0) - mean * mean).max(0.0).sqrt() as f32, max }
-    }
-
-    fn standardise(self, value: f32) -> f32 {
-        if self.deviation > 1e-4 { (value - self.mean) / self.deviation } else { 0.0 }
-    }
-
-    fn top(self) -> f32 {
-        self.standardise(self.max)
+    pub fn standardise(self, value: f32) -> f32 {
+        (value - self.mean) * self.scale
     }
 }
 
@@ -129,25 +252,32 @@ mod tests {
     use super::*;
     use crate::recall::GOOD_SCORE;
 
-    fn evidence(words: f32, coverage: f32, closeness: f32) -> Evidence {
-        Evidence { words, coverage, closeness: Some(closeness) }
-    }
-
-    fn order(all: &[Evidence], fluency: f32) -> Vec<usize> {
-        rank(all, fluency, 10, |_| true).into_iter().map(|(at, _)| at).collect()
+    /// Takes each memory's BM25, coverage and closeness, and gives the hits' places and values.
+    fn rank(all: &[(f32, f32, Option<f32>)], fluency: f32) -> Vec<(usize, f32)> {
+        let evidence = |&(words, _, closeness): &(f32, f32, Option<f32>)| Evidence {
+            words,
+            cosines: closeness.zip(closeness),
+            ..Evidence::default()
+        };
+        let ranker = Ranker::new(all.iter().map(evidence), fluency);
+        let score = |(at, it)| Some((at, ranker.covering(ranker.score(evidence(it), &Surroundings::default())?, it.1)));
+        let mut hits: Vec<_> = all.iter().enumerate().filter_map(score).collect();
+        hits.sort_by_key(|(_, score)| score.sort_key(Timestamp::UNIX_EPOCH));
+        calibrate(hits.iter_mut().map(|(_, score)| score));
+        hits.into_iter().map(|(at, score)| (at, score.value)).collect()
     }
 
     #[test]
     fn a_hit_needs_a_shared_term_or_a_close_meaning_that_the_model_can_read() {
-        let all = [evidence(0.0, 0.0, 0.1), evidence(0.0, 0.0, 0.6), evidence(2.0, 1.0, 0.5)];
-        assert_eq!(order(&all, 1.0), [2, 1]);
-        assert_eq!(order(&all, 0.0), [2]);
+        let all = [(0.0, 0.0, Some(0.1)), (0.0, 0.0, Some(0.6)), (2.0, 1.0, Some(0.5))];
+        let order = |fluency| rank(&all, fluency).into_iter().map(|(at, _)| at).collect::<Vec<_>>();
+        assert_eq!((order(1.0), order(0.0)), (vec![2, 1], vec![2]));
     }
 
     #[test]
     fn the_best_of_a_bad_lot_is_no_good_hit() {
-        let top = |it| rank(&[it, Evidence::default()], 1.0, 1, |_| true)[0].1.value;
-        assert!(top(evidence(0.4, 0.1, 0.15)) < GOOD_SCORE && top(evidence(0.4, 1.0, 0.15)) > GOOD_SCORE);
+        let top = |coverage| rank(&[(0.4, coverage, Some(0.15)), (0.0, 0.0, None)], 1.0)[0].1;
+        assert!(top(0.1) < GOOD_SCORE && top(1.0) > GOOD_SCORE);
     }
 
     proptest! {
@@ -158,9 +288,8 @@ mod tests {
             all in prop::collection::vec((0_f32..20.0, 0_f32..1.0, prop::option::of(-1_f32..1.0)), 0..50),
             fluency in 0_f32..1.0,
         ) {
-            let all: Vec<_> = all.into_iter().map(|(words, coverage, closeness)| Evidence { words, coverage, closeness }).collect();
-            let values: Vec<f32> = rank(&all, fluency, 20, |_| true).iter().map(|(_, score)| score.value).collect();
-            prop_assert!(values.is_sorted_by(|a, b| a + 1e-5 >= *b) && values.iter().all(|it| (0.0..=1.0).contains(it)));
+            let values: Vec<f32> = rank(&all, fluency).into_iter().map(|(_, value)| value).collect();
+            prop_assert!(values.is_sorted_by(|a, b| a + 1e-4 >= *b) && values.iter().all(|it| (0.0..=1.0).contains(it)));
         }
     }
 }

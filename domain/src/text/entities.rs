@@ -16,6 +16,11 @@ use crate::{
 const TITLES: &[&str] = &["dr", "mr", "mrs", "ms", "prof"];
 const COMPANIES: &[&str] = &["corp", "corporation", "inc", "ltd", "llc", "gmbh", "co", "company", "labs", "systems"];
 const ORGANIZATIONS: &[&str] = &["team", "group", "university", "institute", "foundation", "agency", "council", "bank"];
+/// Things that are told apart by a number, so that `Cold room 14` is one name though `Dana bought 14` is not.
+const NUMBERED: &[&str] = &[
+    "bay", "block", "building", "cluster", "desk", "dock", "floor", "gate", "hall", "lab", "lane", "level", "line",
+    "node", "rack", "room", "server", "shard", "site", "station", "tank", "unit", "ward", "zone",
+];
 /// A number after these is a date, not part of a name.
 const MONTHS: &[&str] = &["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 
@@ -44,8 +49,9 @@ pub fn find(statement: &str) -> Vec<Entity> {
     // A name ends where a script without spaces begins.
     let spaced = statement.replace(|c| super::script::is_unspaced(c) || "，、。（）".contains(c), " , ");
     let (mut finder, mut opens_clause) = (Finder::default(), true);
-    for raw in spaced.split_whitespace() {
-        let word = raw.trim_matches(|c: char| !c.is_alphanumeric());
+    let mut raws = spaced.split_whitespace().peekable();
+    while let Some(raw) = raws.next() {
+        let word = trimmed(raw);
         let word = word.split(['\'', '’']).next().filter(|_| has_clitic(word)).unwrap_or(word);
         let lower = word.to_lowercase();
         if !raw.starts_with(word) {
@@ -57,6 +63,8 @@ pub fn find(statement: &str) -> Vec<Entity> {
         if is_name && TITLES.contains(&lower.as_str()) {
             finder.close();
             finder.titled = true;
+        } else if NUMBERED.contains(&word) && raws.peek().is_some_and(|next| finder.takes_number(trimmed(next))) {
+            finder.run.push(word);
         } else if is_name || finder.takes_number(word) {
             finder.run.push(word);
             if !is_name || !raw.ends_with(word) {
@@ -69,6 +77,10 @@ pub fn find(statement: &str) -> Vec<Entity> {
     }
     finder.close();
     finder.found
+}
+
+fn trimmed(raw: &str) -> &str {
+    raw.trim_matches(|c: char| !c.is_alphanumeric())
 }
 
 fn has_clitic(word: &str) -> bool {
@@ -128,6 +140,7 @@ mod tests {
         check("The lunch is ready. It is hot. I'm in", &[]);
         check("Oslo, Bergen (Norway) and OSLO", &["Oslo", "Bergen", "Norway"]);
         check("Room 14 opens on March 3 for OPS-2291", &["Room 14", "March", "OPS-2291"]);
+        check("Cold room 14 is by Loading bay 2, and Dana bought 3", &["Cold room 14", "Loading bay 2", "Dana"]);
         check("我们使用Redis和Postgres", &["Redis", "Postgres"]);
         check("It uses [REDACTED:github_token]", &[]);
     }

@@ -1,5 +1,6 @@
 //! Reading text, in any script.
 
+pub mod dates;
 pub mod entities;
 pub mod passages;
 pub mod script;
@@ -39,6 +40,18 @@ pub fn one_line(text: &str) -> String {
 /// Words, taking two characters for a word in scripts that have no spaces.
 pub fn word_count(text: &str) -> usize {
     text.split_whitespace().count() + text.chars().filter(|&c| script::is_unspaced(c)).count() / 2
+}
+
+/// A whole number in digits, or a small one in lower-case English.
+pub fn small_number(word: &str) -> Option<i64> {
+    const UNITS: &str = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen";
+    const TENS: &str = "twenty thirty forty fifty sixty seventy eighty ninety";
+    let place = |names: &str| names.split(' ').position(|name| name == word).map(|place| place as i64);
+    word.parse()
+        .ok()
+        .filter(|number| *number >= 0)
+        .or_else(|| place(UNITS))
+        .or_else(|| place(TENS).map(|place| 20 + 10 * place))
 }
 
 /// Equal for texts that differ only in case, spacing or the final full stop. One changed word or sign changes it.

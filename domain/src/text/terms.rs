@@ -35,6 +35,20 @@ pub fn bag(text: &str) -> Bag {
     bag
 }
 
+/// A term for something about a text, such as its author or its month. No word has the same.
+pub fn label(kind: &str, value: &str) -> Term {
+    xxh3_64(format!("\0{kind}\0{value}").as_bytes())
+}
+
+/// The distinct words of a text that could be mistyped, folded and not stemmed.
+pub fn spellings(text: &str) -> std::collections::BTreeSet<String> {
+    let words = text.split(|c: char| !c.is_alphanumeric() || class(c) != Class::Spaced);
+    let can_be_mistyped = |word: &String| {
+        (4..=30).contains(&word.chars().count()) && word.chars().all(char::is_alphabetic) && !is_stop_word(word)
+    };
+    words.map(fold).filter(can_be_mistyped).collect()
+}
+
 /// A question's distinct terms, in order.
 pub fn of_query(text: &str) -> Vec<Term> {
     let (mut terms, mut seen) = (Vec::new(), std::collections::HashSet::new());
@@ -227,7 +241,7 @@ pub fn fold(word: &str) -> String {
     folded
 }
 
-fn stem(word: &str) -> Cow<'_, str> {
+pub fn stem(word: &str) -> Cow<'_, str> {
     let algorithm = match word.chars().next() {
         _ if word.len() > WORD_BYTES_MAX || word.contains(char::is_numeric) => return word.into(),
         Some(c) if script::is_latin(c) => Algorithm::English,

@@ -15,17 +15,38 @@ pub fn quantise(values: &[f32], out: &mut Vec<u8>) {
     out.extend(values.iter().map(|value| ((value / step).round() as i8).cast_unsigned()));
 }
 
+/// The unit mean of stored vectors that have `size` bytes each. Empty when there are none.
+pub fn mean(vectors: &[u8], size: usize) -> Vec<f32> {
+    let mut sum = Vec::new();
+    for (scale, values) in vectors.chunks_exact(size).filter_map(<[u8]>::split_first_chunk) {
+        sum.resize(values.len(), 0.0);
+        sum.iter_mut()
+            .zip(values)
+            .for_each(|(sum, value)| *sum += f32::from(value.cast_signed()) * f32::from_le_bytes(*scale));
+    }
+    let norm = sum.iter().map(|value| value * value).sum::<f32>().sqrt().max(f32::MIN_POSITIVE);
+    sum.into_iter().map(|value| value / norm).collect()
+}
+
 /// The cosine of `query` with each vector in `vectors`.
 pub fn cosines(query: &[u8], vectors: &[u8]) -> Vec<f32> {
     #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx2") {
+    {
+        #[target_feature(enable = "avx512bw")]
+        fn with_avx512(query: &[u8], vectors: &[u8]) -> Vec<f32> {
+            scan(query, vectors)
+        }
         #[target_feature(enable = "avx2")]
         fn with_avx2(query: &[u8], vectors: &[u8]) -> Vec<f32> {
             scan(query, vectors)
         }
-        // SAFETY: the processor has AVX2, which is all that the function asks.
+        // SAFETY: each function asks only for the feature that has just been detected.
         #[allow(unsafe_code)]
-        return unsafe { with_avx2(query, vectors) };
+        if is_x86_feature_detected!("avx512bw") {
+            return unsafe { with_avx512(query, vectors) };
+        } else if is_x86_feature_detected!("avx2") {
+            return unsafe { with_avx2(query, vectors) };
+        }
     }
     scan(query, vectors)
 }

@@ -1,57 +1,45 @@
 //! The view: memories in RAM, as postings for BM25 and quantised vectors. It holds no text, and can be lost at any time.
 
+mod document;
 mod search;
+mod shortlist;
 
 use std::{collections::HashMap, ops::Range, sync::Arc};
 
-use cg_domain::{
-    access::Standing,
-    ids::MemoryId,
-    text::{
-        self,
-        terms::{self, Bag, Term},
-    },
-    time::Timestamp,
-};
-pub use search::{Findings, Proposal, Question, Tally};
+use cg_domain::{access::Standing, ids::MemoryId, text::terms::Term, time::Timestamp};
+pub use document::{Analysis, Document};
+pub use search::{Findings, Inquiry, Proposal, Tally};
 
 use crate::embedding::vector;
 
-/// What a view keeps of a memory's text. Making one is the costly part of indexing, and needs no lock.
-#[derive(Debug)]
-pub struct Analysis {
-    bag: Bag,
-    fingerprint: u64,
-}
+/// Stands for no standing, and for no thread.
+const NONE: u32 = u32::MAX;
 
-impl Analysis {
-    pub fn of(content: &str) -> Self {
-        Self { bag: terms::bag(content), fingerprint: text::fingerprint(content) }
-    }
-}
-
-#[derive(Debug)]
-pub struct Document {
-    pub id: MemoryId,
-    pub standing: Standing,
-    pub expires_at: Option<Timestamp>,
-    pub claim_count: usize,
-    pub vectors: Vec<u8>,
-    /// Text never changes, so a memory that the view holds needs none.
-    pub analysis: Option<Analysis>,
-}
-
-#[derive(Debug)]
-struct Item {
-    id: MemoryId,
-    /// An index into `standings`, or `None` once the memory is gone.
-    standing: Option<u32>,
-    expires_at: Option<Timestamp>,
-    fingerprint: u64,
+/// What a search reads of every memory, kept small.
+#[derive(Debug, Clone)]
+struct Hot {
+    /// An index into `standings`, or `NONE` once the memory is gone.
+    standing: u32,
+    /// An index into `threads`.
+    thread: u32,
     length: u32,
-    claim_count: u16,
+    /// 0 for none.
+    speaker: u32,
     /// Its place among the view's vectors.
     vectors: Range<u32>,
+    claim_count: u16,
+    expires: bool,
+    tells_time: bool,
+}
+
+/// What a search reads of a few.
+#[derive(Debug, Clone)]
+struct Cold {
+    id: MemoryId,
+    occurred_at: Timestamp,
+    expires_at: Option<Timestamp>,
+    fingerprint: u64,
+    asks: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -62,11 +50,16 @@ struct Posting {
 
 #[derive(Debug, Default)]
 pub struct View {
-    items: Vec<Item>,
+    hot: Vec<Hot>,
+    cold: Vec<Cold>,
     slots: HashMap<MemoryId, u32>,
     /// Memories share few standings, so a search applies the access rule to each of those and not to each memory.
     standings: Vec<Arc<Standing>>,
     standing_ids: HashMap<Arc<Standing>, u32>,
+    /// Each thread's slots, in the order in which they occurred.
+    threads: Vec<Vec<u32>>,
+    thread_ids: HashMap<i64, u32>,
+    /// In the order of their slots.
     postings: HashMap<Term, Vec<Posting>>,
     posting_count: usize,
     vector_size: usize,
@@ -83,46 +76,61 @@ impl View {
         self.slots.contains_key(&id)
     }
 
+    pub fn ids(&self) -> impl ExactSizeIterator<Item = MemoryId> {
+        self.slots.keys().copied()
+    }
+
     pub fn upsert(&mut self, document: Document) {
-        let Document { id, standing, expires_at, claim_count, vectors, analysis } = document;
-        if let Some(Analysis { bag, fingerprint }) = analysis.filter(|_| !self.contains(id)) {
-            let slot = self.items.len() as u32;
-            self.posting_count += bag.counts.len();
-            for (term, count) in bag.counts {
+        let Document { id, standing, thread, occurred_at, expires_at, claim_count, vectors, analysis } = document;
+        if let Some(Analysis { bag, dates, labels, fingerprint, speaker, asks }) =
+            analysis.filter(|_| !self.contains(id))
+        {
+            let slot = self.hot.len() as u32;
+            let others = [dates.periods, dates.days, labels].into_iter().flatten().map(|term| (term, 1));
+            for (term, count) in bag.counts.into_iter().chain(others) {
                 self.postings.entry(term).or_insert_with(|| Vec::with_capacity(1)).push(Posting { slot, count });
+                self.posting_count += 1;
             }
-            let (length, claim_count) = (bag.length, claim_count as u16);
-            self.items.push(Item { id, standing: None, expires_at, fingerprint, length, claim_count, vectors: 0..0 });
+            self.cold.push(Cold { id, occurred_at, expires_at, fingerprint, asks });
+            let thread = thread.map_or(NONE, |key| self.join_thread(key, slot));
+            let (length, speaker, claim_count) = (bag.length, speaker.unwrap_or(0), claim_count as u16);
+            self.hot.push(Hot {
+                standing: NONE,
+                thread,
+                length,
+                speaker,
+                vectors: 0..0,
+                claim_count,
+                expires: false,
+                tells_time: dates.tells_time,
+            });
             self.slots.insert(id, slot);
         }
         let standing = self.intern(Arc::new(standing));
-        let Some(item) = self.slots.get(&id).and_then(|&slot| self.items.get_mut(slot as usize)) else { return };
-        item.standing = Some(standing);
-        item.expires_at = expires_at;
-        if item.vectors.is_empty() && vectors.len().is_multiple_of(self.vector_size) {
-            item.vectors = append_vectors(&mut self.vectors, &vectors, self.vector_size);
+        let Some(&slot) = self.slots.get(&id) else { return };
+        let Some((hot, cold)) = self.hot.get_mut(slot as usize).zip(self.cold.get_mut(slot as usize)) else { return };
+        (hot.standing, hot.expires, cold.expires_at) = (standing, expires_at.is_some(), expires_at);
+        if hot.vectors.is_empty() && vectors.len().is_multiple_of(self.vector_size) {
+            hot.vectors = append_vectors(&mut self.vectors, &vectors, self.vector_size);
         }
     }
 
     pub fn remove(&mut self, id: MemoryId) {
-        let Some(item) = self.slots.remove(&id).and_then(|slot| self.items.get_mut(slot as usize)) else { return };
-        item.standing = None;
-        self.vectors.get_mut(byte_range(&item.vectors, self.vector_size)).unwrap_or_default().fill(0);
-        if self.slots.len() * 4 < self.items.len() * 3 {
+        let Some(hot) = self.slots.remove(&id).and_then(|slot| self.hot.get_mut(slot as usize)) else { return };
+        hot.standing = NONE;
+        self.vectors.get_mut(byte_range(&hot.vectors, self.vector_size)).unwrap_or_default().fill(0);
+        if self.slots.len() * 4 < self.hot.len() * 3 {
             self.compact();
         }
     }
 
     /// An estimate of the memory that it takes, spare capacity included.
     pub fn bytes(&self) -> usize {
-        let lists = self.posting_count * size_of::<Posting>() * 3 / 2 + self.postings.len() * 24;
+        let lists =
+            self.posting_count * size_of::<Posting>() * 3 / 2 + (self.postings.len() + 2 * self.threads.len()) * 32;
         let tables = self.postings.capacity() * size_of::<(Term, Vec<Posting>)>() + self.slots.capacity() * 21;
-        size_of::<Self>()
-            + self.items.len() * size_of::<Item>()
-            + self.standings.len() * 256
-            + self.vectors.len()
-            + lists
-            + tables
+        let items = self.hot.len() * (size_of::<Hot>() + size_of::<Cold>()) + self.standings.len() * 256;
+        size_of::<Self>() + items + self.vectors.len() + lists + tables
     }
 
     fn intern(&mut self, standing: Arc<Standing>) -> u32 {
@@ -132,19 +140,40 @@ impl View {
         })
     }
 
+    fn when(&self, slot: u32) -> Option<(Timestamp, MemoryId)> {
+        self.cold.get(slot as usize).map(|cold| (cold.occurred_at, cold.id))
+    }
+
+    /// Where the slot is, or belongs, among its thread's.
+    fn place_in(&self, members: &[u32], slot: u32) -> usize {
+        members.partition_point(|&other| self.when(other) < self.when(slot))
+    }
+
+    fn join_thread(&mut self, key: i64, slot: u32) -> u32 {
+        let thread = *self.thread_ids.entry(key).or_insert(self.threads.len() as u32);
+        let place = self.threads.get(thread as usize).map(|members| self.place_in(members, slot));
+        match self.threads.get_mut(thread as usize).zip(place) {
+            Some((members, place)) => members.insert(place, slot),
+            None => self.threads.push(vec![slot]),
+        }
+        thread
+    }
+
     /// Gives back the space of removed memories.
     fn compact(&mut self) {
         let old = std::mem::replace(self, Self { vector_size: self.vector_size, ..Self::default() });
-        let mut moved = Vec::with_capacity(old.items.len());
-        for item in old.items {
-            let standing = item.standing.and_then(|standing| old.standings.get(standing as usize));
-            moved.push(standing.map(|standing| {
-                let slot = self.items.len() as u32;
-                let vectors = old.vectors.get(byte_range(&item.vectors, self.vector_size)).unwrap_or_default();
+        let thread_keys: HashMap<_, _> = old.thread_ids.into_iter().map(|(key, thread)| (thread, key)).collect();
+        let mut moved = Vec::with_capacity(old.hot.len());
+        for (hot, cold) in old.hot.into_iter().zip(old.cold) {
+            moved.push(old.standings.get(hot.standing as usize).map(|standing| {
+                let slot = self.hot.len() as u32;
+                let vectors = old.vectors.get(byte_range(&hot.vectors, self.vector_size)).unwrap_or_default();
                 let vectors = append_vectors(&mut self.vectors, vectors, self.vector_size);
-                let standing = Some(self.intern(Arc::clone(standing)));
-                self.slots.insert(item.id, slot);
-                self.items.push(Item { standing, vectors, ..item });
+                let standing = self.intern(Arc::clone(standing));
+                self.slots.insert(cold.id, slot);
+                self.cold.push(cold);
+                let thread = thread_keys.get(&hot.thread).map_or(NONE, |&key| self.join_thread(key, slot));
+                self.hot.push(Hot { standing, thread, vectors, ..hot });
                 slot
             }));
         }

@@ -1,7 +1,7 @@
-//! Gathers the evidence for a question. Statistics come only from the memories that the caller's rule admits, so
-//! what it cannot read moves no score.
+//! Gathers the evidence for a question. Statistics and neighbours come only from the memories that the caller's rule
+//! admits, so what it cannot read moves no score.
 
-use std::collections::HashSet;
+use std::{cmp::Reverse, collections::HashSet};
 
 use cg_domain::{
     access::{Access, Standing},
@@ -9,22 +9,31 @@ use cg_domain::{
     recall::{
         bm25,
         hits::Weights,
-        rank::{self, Evidence, Score},
+        question::{Narrowing, Question},
+        rank::{Cues, Evidence, Ranker, Score, Sums, Surroundings},
+        updates,
     },
     text::terms::Term,
     time::Timestamp,
 };
 
-use super::{Item, View};
+use super::{Hot, NONE, Posting, View, byte_range, shortlist::Shortlist};
 use crate::embedding::{QueryVector, vector};
 
 /// How many locked or inactive matches are named, for explanations.
 const WITHHELD_MAX: usize = 25;
+/// How many memories, beyond those asked for, are scored with their surroundings.
+const SHORTLIST_MARGIN: usize = 200;
+/// How far a thread is searched for a neighbour that can be read.
+const NEIGHBOUR_DISTANCE_MAX: usize = 64;
+/// Coverage is weighed as if there were this many more memories. In a tiny store one unknown word would outweigh the rest.
+const COVERAGE_SMOOTHING: usize = 20;
 
 #[derive(Debug, Clone)]
-pub struct Question {
-    pub terms: Vec<Term>,
+pub struct Inquiry {
+    pub question: Question,
     pub meaning: Option<QueryVector>,
+    pub narrowing: Narrowing,
     pub now: Timestamp,
 }
 
@@ -34,6 +43,8 @@ pub struct Proposal {
     pub score: Score,
     /// The passage that is closest in meaning.
     pub passage: usize,
+    /// The unit mean of its vectors, where that is needed.
+    pub gist: Vec<f32>,
 }
 
 /// Counts of claims.
@@ -55,97 +66,278 @@ pub struct Findings {
     pub tally: Tally,
 }
 
+/// One search. Its lists have an entry for each slot, or for each thread.
+struct Search<'a> {
+    view: &'a View,
+    inquiry: &'a Inquiry,
+    verdicts: Vec<Access>,
+    readable: usize,
+    mean_length: f32,
+    words: Vec<f32>,
+    /// Empty when the question names no date.
+    dates: Vec<(f32, bool)>,
+    cosines: Vec<f32>,
+    threads: Vec<Thread>,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+struct Thread {
+    members: u32,
+    length: u32,
+    score: f32,
+}
+
 impl View {
     /// `access` judges a standing, and is told whether the memory has expired.
-    pub fn search(&self, question: &Question, count: usize, access: impl Fn(&Standing, bool) -> Access) -> Findings {
-        let verdicts: Vec<_> = self.standings.iter().map(|it| (access(it, false), access(it, true))).collect();
-        let verdict = |item: &Item| match item.standing.and_then(|standing| verdicts.get(standing as usize)) {
-            Some(&(_, expired)) if item.expires_at.is_some_and(|expiry| expiry <= question.now) => expired,
-            Some(&(current, _)) => current,
-            None => Access::Denied,
-        };
-        let mut readable = Vec::with_capacity(self.items.len());
-        let mut place = |item| {
-            readable.push(item);
-            readable.len() as u32 - 1
-        };
-        let places: Vec<_> = self.items.iter().map(|it| (verdict(it) == Access::Readable).then(|| place(it))).collect();
-
-        let mut evidence = vec![Evidence::default(); readable.len()];
-        let weights = self.add_words(&question.terms, &readable, &places, &mut evidence);
-        let cosines = match &question.meaning {
-            Some(meaning) if !readable.is_empty() => vector::cosines(&meaning.vector, &self.vectors),
-            _ => Vec::new(),
-        };
-        let closest = |item: &Item| {
-            let own = cosines.get(item.vectors.start as usize..item.vectors.end as usize)?;
-            own.iter().copied().enumerate().max_by(|a, b| a.1.total_cmp(&b.1))
-        };
-        for (evidence, item) in evidence.iter_mut().zip(&readable) {
-            evidence.closeness = closest(item).map(|(_, cosine)| cosine);
+    pub fn search(&self, inquiry: &Inquiry, count: usize, access: impl Fn(&Standing, bool) -> Access) -> Findings {
+        let mut search = Search::new(self, inquiry, self.verdicts(inquiry, access));
+        let mut findings = Findings { weights: search.add_terms(), ..Findings::default() };
+        if let Some(meaning) = inquiry.meaning.as_ref().filter(|_| search.readable > 0) {
+            search.cosines = meaning.cosines(&self.vectors);
         }
-
-        let mut seen = HashSet::new();
-        let is_new = |place: usize| {
-            let key = |item: &&Item| Some((&self.standings.get(item.standing? as usize)?.scope, item.fingerprint));
-            seen.insert(readable.get(place).and_then(key))
-        };
-        let fluency = question.meaning.as_ref().map_or(0.0, |meaning| meaning.fluency);
-        let propose = |(place, score): (usize, Score)| {
-            let item = readable.get(place)?;
-            Some(Proposal { memory: item.id, score, passage: closest(item).map_or(0, |(passage, _)| passage) })
-        };
-        let proposals = rank::rank(&evidence, fluency, count, is_new).into_iter().filter_map(propose).collect();
-
-        let mut findings = Findings { proposals, weights, ..Findings::default() };
-        for (item, evidence) in readable.iter().zip(&evidence) {
-            findings.tally.readable += usize::from(item.claim_count);
-            findings.tally.unmatched += if evidence.matches(fluency) { 0 } else { item.claim_count.into() };
-        }
-        if readable.len() < self.slots.len() {
-            self.add_withheld(&question.terms, verdict, &mut findings);
+        search.propose(count, &mut findings);
+        if search.readable < self.slots.len() {
+            search.add_withheld(&mut findings);
         }
         findings
     }
 
-    fn add_words(
-        &self,
-        terms: &[Term],
-        readable: &[&Item],
-        places: &[Option<u32>],
-        evidence: &mut [Evidence],
-    ) -> Weights {
-        let total_length: u64 = readable.iter().map(|item| u64::from(item.length)).sum();
-        let mean_length = (total_length as f32 / readable.len().max(1) as f32).max(1.0);
-        let holders = |term: &Term| {
-            let postings = self.postings.get(term).into_iter().flatten();
-            postings.filter_map(|posting| Some(((*places.get(posting.slot as usize)?)? as usize, posting.count)))
+    fn verdicts(&self, inquiry: &Inquiry, access: impl Fn(&Standing, bool) -> Access) -> Vec<Access> {
+        let of_standing: Vec<_> = self.standings.iter().map(|it| (access(it, false), access(it, true))).collect();
+        let (narrowing, has_times) = (&inquiry.narrowing, inquiry.narrowing.has_times());
+        let verdict = |(hot, cold): (&Hot, &super::Cold)| match of_standing.get(hot.standing as usize) {
+            Some(_) if has_times && !narrowing.admits_time(cold.occurred_at) => Access::Denied,
+            Some(&(_, expired)) if hot.expires && cold.expires_at <= Some(inquiry.now) => expired,
+            Some(&(current, _)) => current,
+            None => Access::Denied,
         };
-        let rarities: Vec<f32> = terms.iter().map(|term| bm25::rarity(readable.len(), holders(term).count())).collect();
-        let all_rarity: f32 = rarities.iter().sum();
-        for (term, rarity) in terms.iter().zip(&rarities) {
-            for (place, count) in holders(term) {
-                if let Some((evidence, item)) = evidence.get_mut(place).zip(readable.get(place)) {
-                    evidence.words += rarity * bm25::frequency(count.into(), item.length as f32 / mean_length);
-                    evidence.coverage += rarity / all_rarity;
+        let mut verdicts: Vec<_> = self.hot.iter().zip(&self.cold).map(verdict).collect();
+        for label in narrowing.labels() {
+            let mut holders = self.postings_of(label).iter().map(|posting| posting.slot as usize).peekable();
+            for (slot, verdict) in verdicts.iter_mut().enumerate() {
+                let mut has_it = false;
+                while holders.next_if_eq(&slot).is_some() {
+                    has_it = true;
+                }
+                // A locked memory's source and metadata are part of what is locked.
+                if !has_it || *verdict == Access::Locked {
+                    *verdict = Access::Denied;
                 }
             }
         }
-        terms.iter().zip(rarities).map(|(&term, rarity)| (term, rarity / all_rarity)).collect()
+        verdicts
     }
 
-    fn add_withheld(&self, terms: &[Term], verdict: impl Fn(&Item) -> Access, findings: &mut Findings) {
-        let mut counted = HashSet::new();
-        let postings = terms.iter().filter_map(|term| self.postings.get(term)).flatten();
-        for item in postings.filter_map(|posting| self.items.get(posting.slot as usize)) {
-            let tally = match verdict(item) {
-                Access::Locked => &mut findings.tally.locked,
-                Access::Inactive => &mut findings.tally.inactive,
-                Access::Readable | Access::Denied => continue,
+    fn postings_of(&self, term: Term) -> &[Posting] {
+        self.postings.get(&term).map_or(&[], Vec::as_slice)
+    }
+}
+
+impl<'a> Search<'a> {
+    fn new(view: &'a View, inquiry: &'a Inquiry, verdicts: Vec<Access>) -> Self {
+        let (mut readable, mut length, mut threads) = (0, 0_u64, vec![Thread::default(); view.threads.len()]);
+        for (hot, _) in view.hot.iter().zip(&verdicts).filter(|(_, verdict)| **verdict == Access::Readable) {
+            readable += 1;
+            length += u64::from(hot.length);
+            if let Some(thread) = threads.get_mut(hot.thread as usize) {
+                thread.members += 1;
+                thread.length = thread.length.saturating_add(hot.length);
+            }
+        }
+        let (mean_length, words) = ((length as f32 / readable.max(1) as f32).max(1.0), vec![0.0; view.hot.len()]);
+        Self { view, inquiry, verdicts, readable, mean_length, words, dates: Vec::new(), cosines: Vec::new(), threads }
+    }
+
+    fn is_readable(&self, slot: u32) -> bool {
+        self.verdicts.get(slot as usize) == Some(&Access::Readable)
+    }
+
+    /// Scores memories, and each thread as one text, by BM25. Returns the weights of the question's words.
+    fn add_terms(&mut self) -> Weights {
+        let (view, question) = (self.view, &self.inquiry.question);
+        if !question.dates.periods.is_empty() {
+            self.dates = vec![(0.0, false); view.hot.len()];
+        }
+        let thread_count = self.threads.iter().filter(|thread| thread.members > 0).count();
+        let thread_length =
+            self.threads.iter().map(|thread| thread.length as f32).sum::<f32>() / thread_count.max(1) as f32;
+        let (mut weights, mut in_threads) = (Vec::new(), vec![0_u32; self.threads.len()]);
+        let kinds =
+            [(&question.terms, None), (&question.dates.periods, Some(false)), (&question.dates.days, Some(true))];
+        for (term, is_day) in kinds.into_iter().flat_map(|(terms, kind)| terms.iter().map(move |term| (*term, kind))) {
+            let postings = view.postings_of(term);
+            let holding = if self.readable == view.hot.len() {
+                postings.len()
+            } else {
+                postings.iter().filter(|it| self.is_readable(it.slot)).count()
             };
-            if counted.insert(item.id) {
-                *tally += usize::from(item.claim_count);
-                findings.withheld.extend((counted.len() <= WITHHELD_MAX).then_some(item.id));
+            let rarity = bm25::rarity(self.readable, holding);
+            weights.extend(is_day.is_none().then(|| (term, bm25::rarity(self.readable + COVERAGE_SMOOTHING, holding))));
+            for &Posting { slot, count } in postings {
+                let Some(hot) = view.hot.get(slot as usize).filter(|_| self.is_readable(slot)) else { continue };
+                let score = rarity * bm25::frequency(count.into(), hot.length as f32 / self.mean_length);
+                match is_day {
+                    None => self.words.get_mut(slot as usize).into_iter().for_each(|words| *words += score),
+                    Some(is_day) => self
+                        .dates
+                        .get_mut(slot as usize)
+                        .into_iter()
+                        .for_each(|it| *it = (it.0 + score, it.1 || is_day)),
+                }
+                in_threads.get_mut(hot.thread as usize).into_iter().for_each(|uses| *uses += u32::from(count));
+            }
+            let rarity = bm25::rarity(thread_count, in_threads.iter().filter(|uses| **uses > 0).count());
+            for (thread, uses) in self.threads.iter_mut().zip(&mut in_threads).filter(|(_, uses)| **uses > 0) {
+                thread.score += rarity
+                    * bm25::frequency(std::mem::take(uses) as f32, thread.length as f32 / thread_length.max(1.0));
+            }
+        }
+        let mut sums = Sums::default();
+        self.threads.iter().filter(|thread| thread.members > 0).for_each(|thread| sums.add(thread.score));
+        let spread = sums.spread();
+        self.threads.iter_mut().for_each(|thread| thread.score = spread.standardise(thread.score));
+        let all: f32 = weights.iter().map(|(_, weight)| weight).sum();
+        weights.into_iter().map(|(term, weight)| (term, weight / all)).collect()
+    }
+
+    fn cosines_of(&self, hot: &Hot) -> &[f32] {
+        self.cosines.get(hot.vectors.start as usize..hot.vectors.end as usize).unwrap_or_default()
+    }
+
+    #[inline]
+    fn evidence(&self, slot: u32, hot: &Hot) -> Evidence {
+        let (dates, is_of_the_day) = self.dates.get(slot as usize).copied().unwrap_or_default();
+        let cosines = self
+            .cosines_of(hot)
+            .split_first()
+            .map(|(&first, rest)| (rest.iter().copied().fold(first, f32::max), first));
+        Evidence { words: self.words.get(slot as usize).copied().unwrap_or(0.0), dates, is_of_the_day, cosines }
+    }
+
+    #[inline]
+    fn cues(&self, hot: &Hot) -> Cues {
+        let question = &self.inquiry.question;
+        // Outside a conversation, `Note: ` names no speaker.
+        let is_a_turn = || self.threads.get(hot.thread as usize).is_some_and(|thread| thread.members > 1);
+        Cues {
+            speaker: hot.speaker != 0 && question.names.contains(&hot.speaker) && is_a_turn(),
+            time: question.asks_when && hot.tells_time,
+        }
+    }
+
+    fn all(&self) -> impl Iterator<Item = (u32, &'a Hot)> {
+        (0..)
+            .zip(&self.view.hot)
+            .zip(&self.verdicts)
+            .filter(|(_, verdict)| **verdict == Access::Readable)
+            .map(|(item, _)| item)
+    }
+
+    /// The two readable memories before it in its thread, nearest first, and the two after.
+    fn neighbours(&self, slot: u32) -> [[Option<u32>; 2]; 2] {
+        let members = self.view.hot.get(slot as usize).and_then(|hot| self.view.threads.get(hot.thread as usize));
+        let (before, from_here) =
+            members.map_or((&[][..], &[][..]), |members| members.split_at(self.view.place_in(members, slot)));
+        let nearest = |slots: &mut dyn Iterator<Item = &u32>| {
+            let mut readable = slots.copied().take(NEIGHBOUR_DISTANCE_MAX).filter(|&slot| self.is_readable(slot));
+            [readable.next(), readable.next()]
+        };
+        [nearest(&mut before.iter().rev()), nearest(&mut from_here.iter().skip(1))]
+    }
+
+    fn propose(&self, count: usize, findings: &mut Findings) {
+        let view = self.view;
+        let fluency = self.inquiry.meaning.as_ref().map_or(0.0, |meaning| meaning.fluency);
+        let ranker = Ranker::new(self.all().map(|(slot, hot)| self.evidence(slot, hot)), fluency);
+        let mut shortlist = Shortlist::new(count + SHORTLIST_MARGIN);
+        let mut threaded = 0;
+        for (slot, hot) in self.all() {
+            let evidence = self.evidence(slot, hot);
+            threaded += usize::from(hot.thread != NONE);
+            findings.tally.readable += usize::from(hot.claim_count);
+            if ranker.matches(&evidence) {
+                shortlist.offer(ranker.estimate(&evidence, self.cues(hot)), slot, || self.repeat_key(slot));
+            } else {
+                findings.tally.unmatched += usize::from(hot.claim_count);
+            }
+        }
+        let best = shortlist.best_first();
+        // The neighbours of the best may rise by them.
+        let near = best
+            .iter()
+            .take(count + SHORTLIST_MARGIN / 4)
+            .flat_map(|&slot| self.neighbours(slot).into_iter().flatten().flatten());
+        let slots: HashSet<_> = best.iter().copied().chain(near).collect();
+        let threaded_share = threaded as f32 / self.readable.max(1) as f32;
+        let score = |slot: u32| {
+            let (hot, cold) = view.hot.get(slot as usize).zip(view.cold.get(slot as usize))?;
+            let evidence = self.evidence(slot, hot);
+            Some((
+                ranker.score(evidence, &self.surroundings(slot, hot, ranker.lexical(&evidence) * threaded_share))?,
+                slot,
+                cold,
+            ))
+        };
+        let mut scored: Vec<_> = slots.into_iter().filter_map(score).collect();
+        scored.sort_by_key(|(score, _, cold)| (score.sort_key(cold.occurred_at), Reverse(cold.id)));
+        let mut seen = HashSet::new();
+        scored.retain(|(_, slot, _)| seen.insert(self.repeat_key(*slot)));
+        for (place, (score, slot, cold)) in scored.into_iter().take(count).enumerate() {
+            let Some(hot) = view.hot.get(slot as usize) else { continue };
+            let holds = |term| view.postings_of(term).binary_search_by_key(&slot, |posting| posting.slot).is_ok();
+            let coverage = findings.weights.iter().filter(|(term, _)| holds(*term)).map(|(_, weight)| weight).sum();
+            let passage =
+                self.cosines_of(hot).iter().enumerate().max_by(|a, b| a.1.total_cmp(b.1)).map_or(0, |(at, _)| at);
+            let needs_gist = place < updates::CONSIDERED && updates::applies_to(&self.inquiry.question);
+            let vectors = view.vectors.get(byte_range(&hot.vectors, view.vector_size)).filter(|_| needs_gist);
+            let gist = vector::mean(vectors.unwrap_or_default(), view.vector_size);
+            findings.proposals.push(Proposal {
+                memory: cold.id,
+                score: ranker.covering(score, coverage),
+                passage,
+                gist,
+            });
+        }
+    }
+
+    /// Equal for repeats within a scope.
+    fn repeat_key(&self, slot: u32) -> Option<(&'a str, u64)> {
+        let (hot, cold) = self.view.hot.get(slot as usize).zip(self.view.cold.get(slot as usize))?;
+        Some((self.view.standings.get(hot.standing as usize)?.scope.as_str(), cold.fingerprint))
+    }
+
+    /// A memory with no thread gets `alone` in place of a thread's score, so that threads do not push it aside.
+    fn surroundings(&self, slot: u32, hot: &Hot, alone: f32) -> Surroundings {
+        let view = self.view;
+        let [[before, earlier], [after, _]] = self.neighbours(slot);
+        let item = |slot: Option<u32>| Some((slot?, view.hot.get(slot? as usize)?, view.cold.get(slot? as usize)?));
+        let thread = self.threads.get(hot.thread as usize);
+        Surroundings {
+            neighbours: [earlier, before, after].map(|slot| item(slot).map(|(slot, hot, _)| self.evidence(slot, hot))),
+            is_reply: item(before)
+                .is_some_and(|(_, asker, cold)| cold.asks && (asker.speaker != hot.speaker || hot.speaker == 0)),
+            thread: thread.map_or(alone, |thread| thread.score),
+            usual_length: thread
+                .map_or(hot.length as f32, |thread| thread.length as f32 / thread.members.max(1) as f32),
+            cues: self.cues(hot),
+        }
+    }
+
+    fn add_withheld(&self, findings: &mut Findings) {
+        let mut counted = HashSet::new();
+        for slot in
+            self.inquiry.question.terms.iter().flat_map(|term| self.view.postings_of(*term)).map(|it| it.slot as usize)
+        {
+            let tally = match self.verdicts.get(slot) {
+                Some(Access::Locked) => &mut findings.tally.locked,
+                Some(Access::Inactive) => &mut findings.tally.inactive,
+                _ => continue,
+            };
+            if let Some((hot, cold)) =
+                self.view.hot.get(slot).zip(self.view.cold.get(slot)).filter(|_| counted.insert(slot))
+            {
+                *tally += usize::from(hot.claim_count);
+                findings.withheld.extend((counted.len() <= WITHHELD_MAX).then_some(cold.id));
             }
         }
     }

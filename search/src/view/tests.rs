@@ -1,7 +1,8 @@
 use cg_domain::{
     access::{Access, Principal},
     ids::{AgentId, OrgId},
-    memory::CurationStatus,
+    memory::{CurationStatus, Indexable},
+    recall::question::Question,
 };
 use proptest::{prelude::*, test_runner::RngSeed};
 
@@ -20,23 +21,36 @@ fn vector_of(text: &str) -> Vec<u8> {
 
 fn document(number: usize, org: &str, text: &str) -> Document {
     let owner = Principal { org: OrgId::stored(org), agent: AgentId(id(0).0) };
-    let standing =
-        Standing { owner, policy: Default::default(), scope: Default::default(), curation: CurationStatus::Active };
-    Document {
+    let memory = Indexable {
         id: id(number),
-        standing,
-        expires_at: None,
+        standing: Standing {
+            owner,
+            policy: Default::default(),
+            scope: Default::default(),
+            curation: CurationStatus::Active,
+        },
+        author_name: String::new(),
+        content: text.into(),
+        source_uri: String::new(),
+        metadata: Default::default(),
+        thread: Some(number as i64 % 3),
         claim_count: 1,
+        occurred_at: Timestamp::UNIX_EPOCH,
+        expires_at: None,
         vectors: vector_of(text),
-        analysis: Some(Analysis::of(text)),
-    }
+    };
+    Document::new(memory, true)
 }
 
 fn answer(view: &View, query: &str) -> String {
-    let meaning = Some(QueryVector { vector: vector_of(query), fluency: 1.0 });
-    let question = Question { terms: terms::of_query(query), meaning, now: Timestamp::UNIX_EPOCH };
+    let (now, meaning) =
+        (Timestamp::UNIX_EPOCH, Some(QueryVector { vector: vector_of(query), fluency: 1.0, baseline: 0.0 }));
+    let inquiry = Inquiry { question: Question::read(query, now), meaning, narrowing: Default::default(), now };
     let access = |it: &Standing, _| if it.owner.org.as_str() == "ours" { Access::Readable } else { Access::Denied };
-    format!("{:?}", view.search(&question, 10, access))
+    let findings = view.search(&inquiry, 10, access);
+    let hits: Vec<_> =
+        findings.proposals.iter().map(|it| (it.memory, (it.score.total() * 100.0 + 0.123).round())).collect();
+    format!("{hits:?} {:?} {:?}", findings.tally, findings.weights)
 }
 
 proptest! {

@@ -11,6 +11,7 @@ use cg_domain::{
     listing::{Cursor, OriginFilter, PageRequest},
     memory::ValidationStatus,
     scope::Scope,
+    time::Timestamp,
 };
 use tokio_postgres::types::ToSql;
 
@@ -164,6 +165,59 @@ pub async fn list_claims(
     find(conn, sql, params, listed).await
 }
 
+macro_rules! recallable {
+    () => {
+        concat!("((", of_own_org!(), "and", active!(), ") or (", of_other_orgs!(), "and m.price = 0))")
+    };
+}
+
+/// For each of `keys`, the memories of the newest `limit` claims that had occurred by `as_of`.
+pub async fn with_facts(
+    conn: &Conn,
+    reach: &Reach,
+    keys: &[i64],
+    as_of: Timestamp,
+    limit: usize,
+) -> Result<Vec<MemoryId>> {
+    let sql = concat!(
+        "select distinct memory_id from unnest($8::bigint[]) key, lateral (
+            select m.memory_id from claims c,
+                lateral (select * from memories where memory_id = c.memory_id and org_id = c.org_id offset 0) m
+            where c.fact_key = key and c.occurred_at <= $9 and ",
+        recallable!(),
+        " order by c.occurred_at desc limit $10) newest"
+    );
+    let mut params = reach_params(reach);
+    params.extend::<[Owned; 3]>([Box::new(keys.to_vec()), Box::new(as_of), Box::new(limit as i64)]);
+    find(conn, sql, params, |row| row.id("memory_id")).await
+}
+
+/// The two memories before each of `ids` in its thread, and the two after.
+pub async fn neighbours(conn: &Conn, reach: &Reach, ids: &[MemoryId]) -> Result<Vec<MemoryId>> {
+    macro_rules! nearest {
+        ($comparison:literal, $direction:literal) => {
+            concat!(
+                "(select m.memory_id from memories m where m.thread = it.thread and (m.occurred_at, m.memory_id) ",
+                $comparison,
+                " (it.occurred_at, it.memory_id) and ",
+                recallable!(),
+                " order by m.occurred_at ",
+                $direction,
+                ", m.memory_id ",
+                $direction,
+                " limit 2)"
+            )
+        };
+    }
+    let sql = concat!(
+        "select near.memory_id from (select thread, occurred_at, memory_id from memories where memory_id = any($8) offset 0) it,
+         lateral (", nearest!("<", "desc"), " union all ", nearest!(">", "asc"), ") near"
+    );
+    let mut params = reach_params(reach);
+    params.push(Box::new(ids.iter().map(|id| id.0).collect::<Vec<_>>()));
+    find(conn, sql, params, |row| row.id("memory_id")).await
+}
+
 /// Active, unlocked claims that name one of `keys` and another entity. Those that name `goal` come first, then those
 /// of the reader's own org.
 pub async fn claims_naming(
@@ -175,18 +229,14 @@ pub async fn claims_naming(
 ) -> Result<Vec<(Standing, Claim)>> {
     let sql = concat!(
         "select m.org_id, m.agent_id, m.visibility, m.access_list, m.price, m.scope, m.curation_status,
-            c.claim_id, c.statement, c.context, c.confidence, c.entities, c.votes
+            c.claim_id, c.statement, c.context, c.confidence, c.entities, c.votes, c.fact_key
          from (select distinct memory_id, org_id, position from mentions where alias_key = any($8)) named,
             lateral (select * from memories where memory_id = named.memory_id and org_id = named.org_id offset 0) m,
             lateral (select * from claims
                 where memory_id = m.memory_id and org_id = m.org_id and position = named.position offset 0) c
-         where jsonb_array_length(c.entities) > 1 and ((",
-        of_own_org!(),
-        "and",
-        active!(),
-        ") or (",
-        of_other_orgs!(),
-        "and m.price = 0))
+         where jsonb_array_length(c.entities) > 1 and ",
+        recallable!(),
+        "
          order by c.entities @> jsonb_build_array(jsonb_build_object('key', $9::text)) desc, m.org_id = $1 desc,
             m.occurred_at desc, c.claim_id limit $10"
     );

@@ -4,6 +4,8 @@ mod find;
 mod read;
 mod write;
 
-pub use find::{ClaimFilter, ListFilter, Listed, claims_naming, list, list_claims, own_matching};
-pub use read::{Indexed, for_index, get, load, lock, of_claim};
+pub use find::{
+    ClaimFilter, ListFilter, Listed, claims_naming, list, list_claims, neighbours, own_matching, with_facts,
+};
+pub use read::{for_index, get, load, lock, of_claim};
 pub use write::{curate, erase, insert, save_votes, set_policy};

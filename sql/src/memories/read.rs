@@ -7,9 +7,8 @@ use cg_domain::{
     access::Standing,
     claim::Claim,
     ids::{ClaimId, MemoryId, OrgId},
-    memory::Memory,
+    memory::{Indexable, Memory},
     scope::Scope,
-    time::Timestamp,
 };
 use futures_util::try_join;
 
@@ -35,6 +34,7 @@ pub(super) fn claim(row: &Row) -> Result<Claim> {
         confidence: row.get("confidence")?,
         entities: row.json("entities")?,
         votes: row.json("votes")?,
+        fact_key: row.get("fact_key")?,
     })
 }
 
@@ -68,7 +68,7 @@ pub async fn load(conn: &Conn, ids: &[MemoryId]) -> Result<HashMap<MemoryId, Mem
             access_list, price, replaces, curation_status, curation_reason, curated_at, occurred_at, created_at,
             updated_at, expires_at
         from memories where memory_id = any($1)";
-    let claims = "select memory_id, claim_id, statement, context, confidence, entities, votes from claims
+    let claims = "select memory_id, claim_id, statement, context, confidence, entities, votes, fact_key from claims
         where memory_id = any($1)
         order by memory_id, org_id, position";
     let (memories, claims) = try_join!(conn.all(memories, ids, memory), conn.query(claims, ids))?;
@@ -99,27 +99,20 @@ pub async fn of_claim(conn: &Conn, id: ClaimId) -> Result<MemoryId> {
     conn.first(sql, &[&id.0], |row| row.id("memory_id")).await?.ok_or_else(ClaimId::not_found)
 }
 
-/// What a view keeps of a memory.
-#[derive(Debug)]
-pub struct Indexed {
-    pub id: MemoryId,
-    pub standing: Standing,
-    pub content: String,
-    pub claim_count: usize,
-    pub expires_at: Option<Timestamp>,
-    /// Empty until `model` has made them.
-    pub vectors: Vec<u8>,
-}
-
 /// With no `org`, it loads for the exchange.
-pub async fn for_index(conn: &Conn, org: Option<&OrgId>, ids: &[MemoryId], model: &str) -> Result<Vec<Indexed>> {
+pub async fn for_index(conn: &Conn, org: Option<&OrgId>, ids: &[MemoryId], model: &str) -> Result<Vec<Indexable>> {
     let sql = "select memory_id, org_id, agent_id, content, scope, visibility, access_list, price, curation_status,
-            expires_at,
+            author_name, source_uri, notes -> 'metadata' as metadata, thread, occurred_at, expires_at,
             (select max(position) + 1 from claims c where c.memory_id = m.memory_id and c.org_id = m.org_id) as claims,
             (select vectors from embeddings e where e.memory_id = m.memory_id and e.org_id = m.org_id and model = $3)
         from memories m where memory_id = any($1) and coalesce(org_id = $2, crosses_orgs) order by memory_id";
     let indexed = |row: &Row| {
-        Ok(Indexed {
+        Ok(Indexable {
+            author_name: row.get("author_name")?,
+            source_uri: row.get("source_uri")?,
+            metadata: row.optional_json("metadata")?.unwrap_or_default(),
+            thread: row.get("thread")?,
+            occurred_at: row.get("occurred_at")?,
             id: row.id("memory_id")?,
             standing: standing(row)?,
             content: row.get("content")?,

@@ -19,26 +19,28 @@ use crate::{
 /// One statement for any number of memories, with their claims and mentions.
 pub async fn insert(tx: &TenantTx, memories: &[&Memory]) -> Result<Vec<Change>> {
     let sql = "with new_claims as (
-            insert into claims (org_id, memory_id, position, claim_id, statement, confidence, entities, context)
+            insert into claims (org_id, memory_id, position, claim_id, statement, confidence, entities, context,
+                fact_key, occurred_at)
             select $1, * from unnest($16::uuid[], $17::int[], $18::uuid[], $19::text[], $20::real[], $21::jsonb[],
-                $22::text[])
+                $22::text[], $23::bigint[], $24::timestamptz[])
             returning memory_id, position, entities),
         new_mentions as (
             insert into mentions (org_id, memory_id, position, alias_key)
             select $1, memory_id, position, entity ->> 'key' from new_claims, jsonb_array_elements(entities) entity)
         insert into memories (org_id, memory_id, agent_id, author_name, content, scope, source_uri, notes, visibility,
-            access_list, price, crosses_orgs, replaces, occurred_at, created_at, updated_at, expires_at)
+            access_list, price, crosses_orgs, replaces, occurred_at, created_at, updated_at, expires_at, thread)
         select $1, memory_id, agent_id, author_name, content, scope, source_uri, notes, visibility, grantees, price,
             visibility in ('shared', 'published') and crosses_orgs($1, visibility, grantees),
-            replaces, occurred_at, created_at, created_at, expires_at
+            replaces, occurred_at, created_at, created_at, expires_at, thread
         from unnest($2::uuid[], $3::uuid[], $4::text[], $5::text[], $6::text[], $7::text[], $8::jsonb[], $9::text[],
-                $10::jsonb[], $11::bigint[], $12::uuid[], $13::timestamptz[], $14::timestamptz[], $15::timestamptz[])
+                $10::jsonb[], $11::bigint[], $12::uuid[], $13::timestamptz[], $14::timestamptz[], $15::timestamptz[],
+                $25::bigint[])
             as new (memory_id, agent_id, author_name, content, scope, source_uri, notes, visibility, access_list, price,
-                replaces, occurred_at, created_at, expires_at),
+                replaces, occurred_at, created_at, expires_at, thread),
             lateral (select array(select jsonb_array_elements_text(access_list)) as grantees) list
         returning memory_id, crosses_orgs";
     let claims: Vec<_> = (memories.iter())
-        .flat_map(|memory| memory.claims.iter().zip(0_i32..).map(|(claim, position)| (memory.id.0, position, claim)))
+        .flat_map(|memory| memory.claims.iter().zip(0_i32..).map(|(claim, position)| (*memory, position, claim)))
         .collect();
     let params: crate::connection::Params<'_> = &[
         &tx.org().as_str(),
@@ -56,13 +58,16 @@ pub async fn insert(tx: &TenantTx, memories: &[&Memory]) -> Result<Vec<Change>> 
         &column(memories, |it| it.occurred_at),
         &column(memories, |it| it.created_at),
         &column(memories, |it| it.expires_at),
-        &column(&claims, |it| it.0),
+        &column(&claims, |it| it.0.id.0),
         &column(&claims, |it| it.1),
         &column(&claims, |it| it.2.id.0),
         &column(&claims, |it| &it.2.statement),
         &column(&claims, |it| it.2.confidence),
         &column(&claims, |it| Json(&it.2.entities)),
         &column(&claims, |it| &it.2.context),
+        &column(&claims, |it| it.2.fact_key),
+        &column(&claims, |it| it.0.occurred_at),
+        &column(memories, |it| it.thread()),
     ];
     tx.all(sql, params, |row| Change::read(row, ChangeKind::Stored)).await
 }

@@ -34,6 +34,11 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
         text("A path such as payments/api. The default is the current project; an empty one means none in particular.");
     let others = typed("boolean", "Also take in what other orgs publish or share. The default is false.");
     let session = text("The session's id, ses_…");
+    let as_of = text("A date. Answer as if nothing had occurred after it.");
+    let (since, until) =
+        (text("Only what occurred on or after this date."), text("Only what occurred before this date."));
+    let (author, source) = (text("Only this agent's memories, by id or name."), text("Only this document or thread."));
+    let labels = map("Only memories with all of this metadata.");
     vec![
         tool(
             "store",
@@ -64,6 +69,7 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
             json!({
                 "query": text("A question, or some words."),
                 "limit": whole("1 to 100; the default is 10."),
+            "as_of": as_of, "since": since, "until": until, "author": author, "source_uri": source, "metadata": labels,
                 "scope": scope,
                 "include_other_orgs": others,
             }),
@@ -77,6 +83,7 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
                 "query": text("The task or question."),
                 "token_budget": whole("The default is 4000."),
                 "limit": whole("The most claims; the default is 50."),
+            "as_of": as_of, "since": since, "until": until, "author": author, "source_uri": source, "metadata": labels,
                 "include_explanations": typed("boolean", "Say why each claim was taken or left out."),
                 "scope": scope,
                 "include_other_orgs": others,
@@ -93,6 +100,26 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
                 "max_depth": whole("The most claims in a chain; the default is 2."),
                 "scope": scope,
                 "include_other_orgs": others,
+            }),
+        ),
+        tool(
+            "history",
+            Effect::Reads,
+            "See how the fact that a claim states has changed.",
+            &["claim_id"],
+            json!({
+                "claim_id": text("The claim's id, clm_…"),
+            }),
+        ),
+        tool(
+            "supersede",
+            Effect::Adds,
+            "Say that one of your claims has been replaced by another, or undo that.",
+            &["claim_id", "by"],
+            json!({
+                "claim_id": text("The outdated claim."),
+                "by": text("The claim that replaces it."),
+                "undo": typed("boolean", "Say instead that both are true."),
             }),
         ),
         tool(

@@ -71,6 +71,13 @@ impl Call<'_> {
                     .await?;
                 paths.into_iter().map(|path| json!(wire::EntityPath::from(path))).collect()
             }
+            "history" => versions(service.history(caller, text(&arguments, "claim_id")?.parse()?).await?),
+            "supersede" => {
+                let older = text(&arguments, "claim_id")?.parse()?;
+                versions(
+                    service.rule(caller, from_value::<wire::SupersessionRequest>(arguments)?.ruling(older)?).await?,
+                )
+            }
             "forget" => {
                 let id = text(&arguments, "memory_id")?.parse()?;
                 service.forget(caller, id).await.map(|()| json!({ "memory_id": id, "deleted": true }))?
@@ -175,7 +182,15 @@ fn hit(hit: &wire::Hit) -> Value {
         "occurred_at": claim.occurred_at,
         "confidence": claim.confidence,
         "score": hit.score,
+        "superseded_by": hit.superseded_by,
+        "conflicts_with": hit.conflicts_with,
         "validation_status": claim.validation_status,
         "entities": entities(&hit.entities),
     })
+}
+
+fn versions(history: Vec<cg_domain::recall::hits::Hit>) -> Value {
+    let fields =
+        ["claim_id", "statement", "context", "source_agent_name", "occurred_at", "superseded_by", "conflicts_with"];
+    wire::Hit::all(&history).iter().map(|it| pick(&hit(it), &fields)).collect()
 }

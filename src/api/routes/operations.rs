@@ -1,16 +1,17 @@
-use actix_web::{HttpResponse, get, web::Json};
+use actix_web::{HttpRequest, HttpResponse, get, post, web, web::Json};
 use cg_domain::ids::JobId;
 use utoipa_actix_web::service_config::ServiceConfig;
 
 use super::{Service, paged};
 use crate::api::{
+    Gate,
     error::Reply,
     extract::{Auth, Id, Params},
     wire::{Audit, AuditParams, Flag, Health, Job, PageParams},
 };
 
 pub fn configure(app: &mut ServiceConfig) {
-    app.service(health).service(list_jobs).service(get_job).service(list_audit);
+    app.service(health).service(list_jobs).service(get_job).service(list_audit).service(reindex);
 }
 
 /// Check that the service is up
@@ -45,4 +46,15 @@ async fn list_audit(
 ) -> Reply<HttpResponse> {
     let page = service.audit(&caller, order.newest_first == Some(Flag(true)), &page.or_limit(1_000)?).await?;
     Ok(paged(page, Audit::from))
+}
+
+/// Rebuild the Meilisearch index
+///
+/// `/health` shows the progress. Recall stays right meanwhile.
+#[utoipa::path(tag = "operations", responses((status = 202, description = "Started")), security(("admin_key" = [])))]
+#[post("/v1/admin/reindex")]
+async fn reindex(service: Service, gate: web::Data<Gate>, request: HttpRequest) -> Reply<HttpResponse> {
+    gate.must_be_admin(&request)?;
+    service.reindex().await?;
+    Ok(HttpResponse::Accepted().finish())
 }

@@ -2,7 +2,7 @@ use actix_web::{get, post, web::Json};
 use cg_domain::{
     Code,
     agent::Caller,
-    ids::PackId,
+    ids::{ClaimId, PackId},
     limits::{self, DECISIONS_MAX},
     pack,
 };
@@ -12,11 +12,13 @@ use super::Service;
 use crate::api::{
     error::Reply,
     extract::{Auth, Body, Id},
-    wire::{CompileRequest, EntityPath, Explanation, Hit, Pack, RecallRequest, RelateRequest},
+    wire::{
+        CompileRequest, EntityPath, Explanation, Hit, Pack, RecallRequest, RelateRequest, SupersessionRequest, Version,
+    },
 };
 
 pub fn configure(app: &mut ServiceConfig) {
-    app.service(recall).service(explain_recall).service(relate);
+    app.service(recall).service(explain_recall).service(relate).service(claim_history).service(supersede_claim);
     app.service(compile_context).service(get_context_pack).service(explain_context_pack);
 }
 
@@ -80,4 +82,25 @@ async fn explain_context_pack(service: Service, Auth(caller): Auth, Id(id): Id<P
         return Err(Code::BrokenRule.because("this pack was compiled without `include_explanations`").into());
     }
     Ok(pack_body(&service, &caller, pack))
+}
+
+/// Show how the fact that a claim states has changed, oldest first
+#[utoipa::path(tag = "claims", params(("id" = String, Path)), responses((status = 200, body = [Version])))]
+#[get("/v1/claims/{id}/history")]
+async fn claim_history(service: Service, Auth(caller): Auth, Id(id): Id<ClaimId>) -> Reply<Json<Vec<Version>>> {
+    Ok(Json(service.history(&caller, id).await?.into_iter().map(Into::into).collect()))
+}
+
+/// State or undo that one of the caller's claims is superseded
+///
+/// Answers with the claim's history.
+#[utoipa::path(tag = "claims", params(("id" = String, Path)), request_body = SupersessionRequest, responses((status = 200, body = [Version])))]
+#[post("/v1/claims/{id}/supersession")]
+async fn supersede_claim(
+    service: Service,
+    Auth(caller): Auth,
+    Id(id): Id<ClaimId>,
+    Body(body): Body<SupersessionRequest>,
+) -> Reply<Json<Vec<Version>>> {
+    Ok(Json(service.rule(&caller, body.ruling(id)?).await?.into_iter().map(Into::into).collect()))
 }

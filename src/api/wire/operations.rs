@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use cg_actors::{ModelStatus, operations};
+use cg_actors::{
+    ModelStatus,
+    operations::{self, IndexStatus},
+};
 use cg_config::Mode;
 use cg_domain::{
     audit::AuditEntry,
@@ -32,9 +35,19 @@ pub struct Health {
     pub version: String,
     /// `local` or `hosted`.
     pub mode: String,
-    /// Some memories still wait for their vectors. They can be found by their words.
+    /// Vectors or Meilisearch lag. Every memory can still be found by its words.
     pub indexing: bool,
     pub embedding: Embedding,
+    pub search_index: SearchIndex,
+}
+
+/// Meilisearch.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct SearchIndex {
+    /// `off`, `starting`, `ready` or `unavailable`.
+    pub state: String,
+    /// The log entries that it has yet to take in.
+    pub pending: u64,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
@@ -46,7 +59,7 @@ pub struct Embedding {
 }
 
 impl Health {
-    pub fn new(operations::Health { indexing, model_name, model }: operations::Health, mode: Mode) -> Self {
+    pub fn new(operations::Health { indexing, model_name, model, index }: operations::Health, mode: Mode) -> Self {
         let (state, detail) = match model {
             ModelStatus::Ready => (ModelState::Ready, model_name),
             ModelStatus::Off => (ModelState::Off, "CG_EMBEDDING_MODEL is none".into()),
@@ -55,9 +68,23 @@ impl Health {
                 (ModelState::Fetching, format!("{model_name}, {} of {} MB", bytes >> 20, total_bytes >> 20))
             }
         };
+        let (index_state, pending) = match index {
+            IndexStatus::Off => ("off", 0),
+            IndexStatus::Starting => ("starting", 0),
+            IndexStatus::Following(pending) => ("ready", pending as u64),
+            IndexStatus::Unavailable => ("unavailable", 0),
+        };
+        let search_index = SearchIndex { state: index_state.into(), pending };
         // This route needs no key, and the detail can name paths and hosts.
         let embedding = Embedding { state, detail: if mode == Mode::Local { detail } else { String::new() } };
-        Self { status: "ok".into(), version: crate::VERSION.into(), mode: mode.as_str().into(), indexing, embedding }
+        Self {
+            status: "ok".into(),
+            version: crate::VERSION.into(),
+            mode: mode.as_str().into(),
+            indexing,
+            embedding,
+            search_index,
+        }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use cg_actors::operations::{PackQuery, RecallQuery};
+use cg_actors::operations::PackQuery;
 use cg_domain::{
     Result,
     agent::Caller,
@@ -16,7 +16,7 @@ use cg_domain::{
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Time, lens, rounded};
+use super::{FilterFields, Filters, Time, id_or_empty, rounded};
 
 #[derive(Debug, Deserialize, ToSchema)]
 pub struct CompileRequest {
@@ -28,22 +28,15 @@ pub struct CompileRequest {
     /// The most claims: 1 to 500; the default is 50.
     limit: Option<i64>,
     include_explanations: Option<bool>,
-    /// This scope and those under it.
-    scope: Option<String>,
-    /// With `scope`, also memories that have none.
-    include_unscoped: Option<bool>,
-    /// The default is the org's setting.
-    include_other_orgs: Option<bool>,
+    #[serde(flatten)]
+    #[schema(value_type = FilterFields)]
+    filters: Filters,
 }
 
 impl CompileRequest {
     pub fn parse(self, caller: &Caller) -> Result<PackQuery> {
         caller.must_be(self.agent_id.as_deref())?;
-        let recall = RecallQuery {
-            text: self.query,
-            limit: limits::count("limit", self.limit, 50, PACK_CLAIMS_MAX)?,
-            lens: lens(self.scope.as_deref(), self.include_unscoped, self.include_other_orgs)?,
-        };
+        let recall = self.filters.query(self.query, limits::count("limit", self.limit, 50, PACK_CLAIMS_MAX)?)?;
         Ok(PackQuery { recall, token_budget: self.token_budget, explain: self.include_explanations.unwrap_or(false) })
     }
 }
@@ -58,6 +51,7 @@ pub struct Pack {
     pub text: String,
     pub summary: String,
     pub included_claims: Vec<PackClaim>,
+    /// Claims that authors disagree on. They are here instead of in `included_claims`.
     pub conflicting_claims: Vec<PackClaim>,
     /// Filled when explanations were asked for.
     pub excluded_claims: Vec<PackClaim>,
@@ -106,6 +100,9 @@ pub struct PackClaim {
     pub visibility: Visibility,
     pub locked: bool,
     pub staleness_warning: String,
+    /// The claim that holds now in this one's place, or empty.
+    pub superseded_by: String,
+    pub conflicts_with: Vec<ClaimId>,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
@@ -133,7 +130,13 @@ impl Pack {
             |entries: &[Entry]| entries.iter().map(|it| PackClaim::new(it, stale_after_days)).collect::<Vec<_>>();
         let reasons =
             |entries: &[Entry]| entries.iter().map(|it| (it.claim.id.into(), it.saved.reasons.clone())).collect();
-        let included_claims = claims(&included);
+        let all = claims(&included);
+        let stale_claim_count = all.iter().filter(|claim| !claim.staleness_warning.is_empty()).count();
+        let (included_claims, conflicting_claims): (Vec<_>, Vec<_>) =
+            all.into_iter().partition(|claim| claim.conflicts_with.is_empty());
+        let pairs =
+            conflicting_claims.iter().flat_map(|one| one.conflicts_with.iter().map(|other| [one.claim_id, *other]));
+        let conflict_pairs = pairs.filter(|[one, other]| one < other).map(Vec::from).collect();
         Self {
             pack_id: saved.id,
             agent_id: owner,
@@ -141,9 +144,9 @@ impl Pack {
             query: saved.query,
             text,
             summary,
-            stale_claim_count: included_claims.iter().filter(|claim| !claim.staleness_warning.is_empty()).count(),
+            stale_claim_count,
             included_claims,
-            conflicting_claims: Vec::new(),
+            conflicting_claims,
             excluded_claims: claims(&excluded),
             sources: sources(&included),
             token_budget: saved.token_budget,
@@ -154,7 +157,7 @@ impl Pack {
             explanation: saved.filter_counts.map(|filter_counts| PackExplanation {
                 included_reasons: reasons(&included),
                 excluded_reasons: reasons(&excluded),
-                conflict_pairs: Vec::new(),
+                conflict_pairs,
                 filter_counts,
             }),
             session: NoSession::default(),
@@ -182,6 +185,8 @@ impl PackClaim {
             source_label: memory.notes.source_label.clone(),
             visibility: memory.standing.policy.visibility,
             locked: memory.is_locked(),
+            superseded_by: id_or_empty(entry.saved.superseded_by),
+            conflicts_with: entry.saved.conflicts_with.clone(),
             staleness_warning: match age >= stale_after_days.into()
                 && entry.claim.validation_status() != ValidationStatus::Attested
             {

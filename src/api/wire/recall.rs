@@ -6,17 +6,19 @@ use cg_actors::operations::{RecallQuery, Recalled};
 use cg_domain::{
     Result,
     agent::{Caller, Lens},
+    facts::kin::Ruling,
     ids::{ClaimId, MemoryId},
     limits::{self, RECALL_HITS_MAX},
+    listing::OriginFilter,
     memory::ValidationStatus,
     policy::Visibility,
-    recall::{Reason, hits},
+    recall::{Reason, hits, question::Narrowing},
     relate,
 };
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Claim, Entity, lens, rounded};
+use super::{Claim, Entity, id_or_empty, lens, rounded};
 
 /// A memory longer than this comes whole with its first hit only.
 const REPEATED_CONTENT_BYTES_MAX: usize = 2_000;
@@ -31,22 +33,94 @@ pub struct RecallRequest {
     limit: Option<i64>,
     /// For explain: 1 to 200; the default is 25.
     pub decision_limit: Option<i64>,
+    #[serde(flatten)]
+    #[schema(value_type = FilterFields)]
+    filters: Filters,
+}
+
+impl RecallRequest {
+    pub fn parse(self, caller: &Caller) -> Result<RecallQuery> {
+        caller.must_be(self.agent_id.as_deref())?;
+        self.filters.query(self.query, limits::count("limit", self.limit, 10, RECALL_HITS_MAX)?)
+    }
+}
+
+/// What recall and packs may be narrowed by. They are read in a second step, because serde cannot name the field at
+/// fault in a flattened struct.
+#[derive(Debug, Deserialize)]
+pub struct Filters(serde_json::Map<String, serde_json::Value>);
+
+#[derive(Debug, Deserialize, ToSchema)]
+pub struct FilterFields {
     /// This scope and those under it.
     scope: Option<String>,
     /// With `scope`, also memories that have none.
     include_unscoped: Option<bool>,
     /// The default is the org's setting.
     include_other_orgs: Option<bool>,
+    /// Answer as if nothing had occurred after this. A day alone means its end.
+    as_of: Option<String>,
+    /// Occurred at or after.
+    since: Option<String>,
+    /// Occurred before.
+    until: Option<String>,
+    /// An agent's id or name.
+    author: Option<String>,
+    source_uri: Option<String>,
+    /// Entries that a memory's metadata must all have.
+    metadata: Option<BTreeMap<String, String>>,
 }
 
-impl RecallRequest {
-    pub fn parse(self, caller: &Caller) -> Result<RecallQuery> {
-        caller.must_be(self.agent_id.as_deref())?;
+impl Filters {
+    pub fn query(self, text: String, limit: usize) -> Result<RecallQuery> {
+        let given: FilterFields = crate::api::from_value(self.0.into())?;
+        let origin = OriginFilter::parse(given.source_uri, given.since.as_deref(), given.until.as_deref())?;
         Ok(RecallQuery {
-            text: self.query,
-            limit: limits::count("limit", self.limit, 10, RECALL_HITS_MAX)?,
-            lens: lens(self.scope.as_deref(), self.include_unscoped, self.include_other_orgs)?,
+            text,
+            limit,
+            lens: lens(given.scope.as_deref(), given.include_unscoped, given.include_other_orgs)?,
+            narrowing: Narrowing::parse(
+                given.as_of.as_deref(),
+                origin,
+                given.author,
+                given.metadata.unwrap_or_default(),
+            )?,
         })
+    }
+}
+
+#[derive(Debug, Deserialize, ToSchema)]
+pub struct SupersessionRequest {
+    /// The claim that replaces this one.
+    pub by: String,
+    /// Say instead that it does not, whether that was stated or worked out.
+    pub undo: Option<bool>,
+}
+
+impl SupersessionRequest {
+    pub fn ruling(self, older: ClaimId) -> Result<Ruling> {
+        Ok(Ruling { older, newer: self.by.parse()?, supersedes: self.undo != Some(true) })
+    }
+}
+
+/// One statement in a fact's history.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Version {
+    pub claim: Claim,
+    pub source_agent_name: String,
+    /// The claim that directly replaced it, or empty while it holds.
+    pub superseded_by: String,
+    pub conflicts_with: Vec<ClaimId>,
+}
+
+impl From<hits::Hit> for Version {
+    fn from(hits::Hit { claim, superseded_by, conflicts_with, .. }: hits::Hit) -> Self {
+        Self {
+            source_agent_name: claim.memory.author_name.clone(),
+            claim: (&claim).into(),
+            superseded_by: id_or_empty(superseded_by),
+            conflicts_with,
+        }
     }
 }
 
@@ -62,12 +136,16 @@ pub struct Hit {
     pub source_reputation_score: f64,
     pub source_uri: String,
     pub source_label: String,
+    /// The claim that holds now in this one's place, or empty.
+    pub superseded_by: String,
+    /// Other authors' claims that cannot be true beside it.
+    pub conflicts_with: Vec<ClaimId>,
 }
 
 impl Hit {
     pub fn all(hits: &[hits::Hit]) -> Vec<Self> {
         let mut shown = HashSet::new();
-        let hit = |hits::Hit { claim, score }: &hits::Hit| {
+        let hit = |hits::Hit { claim, score, superseded_by, conflicts_with }: &hits::Hit| {
             let memory = &claim.memory;
             let whole = shown.insert(memory.id) || memory.content.len() <= REPEATED_CONTENT_BYTES_MAX;
             Self {
@@ -79,6 +157,8 @@ impl Hit {
                 source_reputation_score: 0.0,
                 source_uri: memory.source_uri.clone(),
                 source_label: memory.notes.source_label.clone(),
+                superseded_by: id_or_empty(*superseded_by),
+                conflicts_with: conflicts_with.clone(),
             }
         };
         hits.iter().map(hit).collect()
@@ -97,7 +177,13 @@ pub struct Explanation {
 
 impl Explanation {
     pub fn new(query: String, recalled: Recalled, decision_limit: usize) -> Self {
-        let hits = recalled.hits.iter().map(|hit| Decision::new(hit, "hit", hit.reasons()));
+        let hits = recalled.hits.iter().map(|hit| {
+            Decision::new(
+                hit,
+                "hit",
+                hit.reasons().into_iter().chain(hit.superseded_by.map(|_| Reason::Superseded)).collect(),
+            )
+        });
         let filtered = recalled.left_out.iter().map(|(hit, reason)| Decision::new(hit, "filtered", vec![*reason]));
         Self {
             query,
@@ -124,7 +210,8 @@ pub struct Decision {
     pub score_breakdown: Option<ScoreBreakdown>,
 }
 
-/// `text_score` and `meaning_score` are added to rank a memory. Each is in standard deviations above the mean.
+/// The fields from `text_score` to `update_bonus` that end in `_score` or `_bonus` are added to rank a memory. They are in
+/// standard deviations above the mean of what the caller may read.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct ScoreBreakdown {
     /// BM25.
@@ -135,27 +222,45 @@ pub struct ScoreBreakdown {
     /// The cosine of the closest passage. Null while there are no vectors.
     pub closeness: Option<f64>,
     pub meaning_score: f64,
+    /// For the dates that the question names.
+    pub date_score: f64,
+    /// From the memories around it in its thread.
+    pub neighbour_score: f64,
+    pub thread_score: f64,
+    /// The question names who speaks in it.
+    pub speaker_bonus: f64,
+    /// The question asks when, and it tells a time.
+    pub time_bonus: f64,
+    /// It is the later word on what a better match says.
+    pub update_bonus: f64,
     /// Shown, but not ranked by.
     pub freshness: f64,
     pub confidence_bonus: f64,
     pub validation_bonus: f64,
+    /// `neighbour_score` and `thread_score` together.
     pub context_bonus: f64,
     pub final_score: f64,
 }
 
 impl Decision {
-    fn new(hits::Hit { claim, score }: &hits::Hit, outcome: &str, reasons: Vec<Reason>) -> Self {
+    fn new(hits::Hit { claim, score, .. }: &hits::Hit, outcome: &str, reasons: Vec<Reason>) -> Self {
         let memory = &claim.memory;
         let breakdown = ScoreBreakdown {
             text_score_raw: rounded(score.evidence.words),
             text_score: rounded(score.words),
-            coverage: rounded(score.evidence.coverage),
-            closeness: score.evidence.closeness.map(rounded),
+            coverage: rounded(score.coverage),
+            closeness: score.evidence.closeness().map(rounded),
             meaning_score: rounded(score.meaning),
+            date_score: rounded(score.dates),
+            neighbour_score: rounded(score.neighbours),
+            thread_score: rounded(score.thread),
+            speaker_bonus: rounded(score.speaker),
+            time_bonus: rounded(score.time),
+            update_bonus: rounded(score.update),
             freshness: rounded(memory.freshness(memory.now())),
             confidence_bonus: 0.0,
             validation_bonus: 0.0,
-            context_bonus: 0.0,
+            context_bonus: rounded(score.neighbours + score.thread),
             final_score: rounded(score.value),
         };
         Self {

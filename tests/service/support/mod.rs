@@ -8,7 +8,7 @@ pub mod tools;
 
 use std::time::{Duration, Instant};
 
-pub use agent::{Agent, Reply, id_of, send};
+pub use agent::{Agent, Reply, http, id_of, send};
 pub use app::{ADMIN_KEY, App, Home, Ran};
 pub use sql::Sql;
 

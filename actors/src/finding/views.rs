@@ -1,0 +1,187 @@
+//! Loads views on demand, brings one up to its log's head before it answers, and evicts the least recently used.
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, AtomicI64, AtomicUsize, Ordering::SeqCst},
+    },
+    time::Instant,
+};
+
+use cg_domain::Result;
+use cg_search::{
+    Source,
+    embedding::Embedder,
+    view::{Document, View},
+};
+use cg_sql::Db;
+use parking_lot::{Mutex, RwLock};
+
+use super::log::{PAGE_ENTRIES, Touched, read_log};
+use crate::compute::Compute;
+
+/// With Meilisearch to answer meanwhile, a request waits for no more of the log than this.
+const WAITED_ENTRIES_MAX: i64 = 4_000;
+
+pub struct Follower {
+    pub view: RwLock<View>,
+    /// The id of the model whose vectors it holds.
+    model: String,
+    width: usize,
+    cursor: AtomicI64,
+    bytes: AtomicUsize,
+    /// It outgrew the whole allowance and was emptied. It is tried again once it has been evicted.
+    is_too_large: AtomicBool,
+    catching_up: Arc<tokio::sync::Mutex<()>>,
+}
+
+#[derive(Clone)]
+pub struct Views {
+    held: Arc<Mutex<HashMap<Source, Held>>>,
+    bytes_max: usize,
+    /// Whether Meilisearch can answer for what no view holds. Without it, a view holds its whole log however large.
+    has_index: bool,
+    compute: Compute,
+    background_db: Db,
+    /// Views are warmed here, where the connections that they open will outlast the threads that serve requests.
+    background: tokio::runtime::Handle,
+}
+
+struct Held {
+    follower: Arc<Follower>,
+    last_used: Instant,
+}
+
+impl Views {
+    pub fn new(background_db: Db, compute: Compute, bytes_max: usize, has_index: bool) -> Self {
+        Self {
+            held: Arc::default(),
+            bytes_max,
+            has_index,
+            compute,
+            background_db,
+            background: tokio::runtime::Handle::current(),
+        }
+    }
+
+    /// A view that has every change up to `head`, with the vectors of `embedder` and of no other model. `None` when
+    /// none may be held, or while one is being warmed.
+    pub async fn ready(
+        &self,
+        db: &Db,
+        source: &Source,
+        head: i64,
+        embedder: Option<&Embedder>,
+    ) -> Result<Option<Arc<Follower>>> {
+        if self.bytes_max == 0 {
+            return Ok(None);
+        }
+        let follower = self.follower(source, embedder);
+        if self.has_index && head - follower.cursor.load(SeqCst) > WAITED_ENTRIES_MAX {
+            if !follower.is_too_large.load(SeqCst) && follower.catching_up.try_lock().is_ok() {
+                let (views, source) = (self.clone(), source.clone());
+                self.background
+                    .spawn(async move { views.catch_up(&views.background_db, &source, &follower, head).await });
+            }
+            return Ok(None);
+        }
+        if follower.cursor.load(SeqCst) < head {
+            self.catch_up(db, source, &follower, head).await?;
+        }
+        Ok((!follower.is_too_large.load(SeqCst)).then_some(follower))
+    }
+
+    /// Whether this view is in memory, and has not reached `head`.
+    pub fn is_behind(&self, source: &Source, head: i64) -> bool {
+        self.held.lock().get(source).is_some_and(|Held { follower, .. }| {
+            follower.cursor.load(SeqCst) < head && !follower.is_too_large.load(SeqCst)
+        })
+    }
+
+    fn follower(&self, source: &Source, embedder: Option<&Embedder>) -> Arc<Follower> {
+        let (model, width) = embedder.map_or(("", 0), |embedder| (embedder.id(), embedder.width()));
+        let mut all = self.held.lock();
+        if let Some(held) = all.get_mut(source).filter(|held| held.follower.model == model) {
+            held.last_used = Instant::now();
+            return Arc::clone(&held.follower);
+        }
+        let follower = Arc::new(Follower::new(model, width, false));
+        all.insert(source.clone(), Held { follower: Arc::clone(&follower), last_used: Instant::now() });
+        follower
+    }
+
+    async fn catch_up(&self, db: &Db, source: &Source, follower: &Arc<Follower>, head: i64) -> Result<()> {
+        let mut turn = Arc::clone(&follower.catching_up).lock_owned().await;
+        // Each memory is read as it is now, which is later than `head`, so once is enough.
+        let mut loaded = HashSet::new();
+        while let after = follower.cursor.load(SeqCst)
+            && after < head
+            && !follower.is_too_large.load(SeqCst)
+        {
+            let through = head.min(after + PAGE_ENTRIES);
+            let touched =
+                read_log(db, source, (after, through), &follower.model, |entry| loaded.insert(entry.memory)).await?;
+            // The turn goes with the work, which outlives a request that is dropped.
+            let working = Arc::clone(follower);
+            let apply = move || {
+                working.apply(touched, through);
+                turn
+            };
+            turn = self.compute.run(apply).await?;
+            if self.has_index && follower.bytes.load(SeqCst) > self.bytes_max {
+                // Searches that have this view go on with it, and it is freed when they end.
+                follower.is_too_large.store(true, SeqCst);
+                let marker = Arc::new(Follower::new(&follower.model, follower.width, true));
+                self.held.lock().insert(source.clone(), Held { follower: marker, last_used: Instant::now() });
+            }
+            self.evict();
+        }
+        Ok(())
+    }
+
+    /// A view in use stays.
+    fn evict(&self) {
+        let mut all = self.held.lock();
+        let mut bytes: usize = all.values().map(|held| held.follower.bytes.load(SeqCst)).sum();
+        if bytes <= self.bytes_max {
+            return;
+        }
+        let unused = all.iter().filter(|(_, held)| Arc::strong_count(&held.follower) == 1);
+        let mut unused: Vec<_> = unused.map(|(source, held)| (held.last_used, source.clone())).collect();
+        unused.sort_by_key(|(last_used, _)| std::cmp::Reverse(*last_used));
+        while bytes > self.bytes_max
+            && let Some((_, source)) = unused.pop()
+        {
+            bytes -= all.remove(&source).map_or(0, |held| held.follower.bytes.load(SeqCst)).min(bytes);
+        }
+    }
+}
+
+impl Follower {
+    fn new(model: &str, width: usize, is_too_large: bool) -> Self {
+        let (cursor, bytes, catching_up) = Default::default();
+        Self {
+            view: View::new(width).into(),
+            model: model.into(),
+            width,
+            cursor,
+            bytes,
+            is_too_large: is_too_large.into(),
+            catching_up,
+        }
+    }
+
+    fn apply(&self, Touched { present, gone }: Touched, through: i64) {
+        let document = |memory: cg_domain::memory::Indexable| {
+            let is_new = !self.view.read().contains(memory.id);
+            Document::new(memory, is_new)
+        };
+        let documents: Vec<_> = present.into_iter().map(document).collect();
+        let mut view = self.view.write();
+        gone.into_iter().for_each(|id| view.remove(id));
+        documents.into_iter().for_each(|document| view.upsert(document));
+        self.bytes.store(view.bytes(), SeqCst);
+        self.cursor.store(through, SeqCst);
+    }
+}

@@ -1,0 +1,132 @@
+//! Supersession and conflicts: finding the claims that are linked to some, and a caller's word on a pair.
+
+use std::collections::HashSet;
+
+use cg_domain::{
+    Code, Result,
+    access::{Access, Grant, Principal, Reach},
+    agent::{Caller, Lens},
+    claim::SeenClaim,
+    facts::kin::{Kin, Ruling},
+    ids::{ClaimId, MemoryId},
+    recall::hits::Hit,
+    time::Timestamp,
+};
+use cg_sql::{Conn, memories, rulings};
+use futures_util::try_join;
+
+use super::browse::{SeenMemories, see};
+use crate::{
+    Service, clock,
+    tenant::{Unit, Write},
+};
+
+/// How many of a fact's newest statements recall looks at, and how many its history does.
+pub(super) const RECALLED_STATEMENTS_MAX: usize = 20;
+const HISTORY_STATEMENTS_MAX: usize = 200;
+/// How long a chain of rulings is followed.
+const ROUNDS_MAX: usize = 16;
+
+/// `claims`, with all that are linked to them and can be read. `seen` has the memories that are loaded already.
+pub(super) async fn kin_of(
+    conn: &Conn,
+    reach: &Reach,
+    as_of: Option<Timestamp>,
+    claims: Vec<SeenClaim>,
+    mut seen: SeenMemories,
+    per_fact: usize,
+) -> Result<Kin> {
+    let (mut kin, mut all_rulings, mut asked) = (Kin::default(), Vec::new(), HashSet::new());
+    let as_of = as_of.unwrap_or(Timestamp::from_timestamp(1 << 40, 0).unwrap_or_default());
+    let mut frontier = claims;
+    for _ in 0..ROUNDS_MAX {
+        frontier.retain(|claim| kin.add(claim.clone()));
+        if frontier.is_empty() {
+            break;
+        }
+        let keys: Vec<_> =
+            frontier.iter().filter_map(|claim| claim.fact_key).filter(|key| asked.insert(*key)).collect();
+        let sources: Vec<_> = frontier.iter().map(|claim| claim.memory.id).collect();
+        let siblings = async {
+            if keys.is_empty() {
+                Ok(Vec::new())
+            } else {
+                memories::with_facts(conn, reach, &keys, as_of, per_fact).await
+            }
+        };
+        let (mut linked, mut found) = try_join!(siblings, rulings::touching(conn, &sources))?;
+        found.retain(|(ruling, _)| frontier.iter().any(|claim| [ruling.older, ruling.newer].contains(&claim.id)));
+        linked.extend(found.iter().flat_map(|(_, memories)| memories));
+        let missing: Vec<_> = linked.iter().copied().filter(|id| !seen.contains_key(id)).collect();
+        seen.extend(see(conn, &reach.reader, &missing, reach.now).await?);
+
+        let is_linked = |claim: &cg_domain::claim::Claim| {
+            claim.fact_key.is_some_and(|key| keys.contains(&key))
+                || found.iter().any(|(it, _)| [it.older, it.newer].contains(&claim.id))
+        };
+        let memories = linked
+            .iter()
+            .filter_map(|id| seen.get(id))
+            .filter(|it| reach.access_to(it) == Access::Readable && it.occurred_at <= as_of);
+        let positions = memories.flat_map(|memory| {
+            memory.claims.iter().enumerate().filter(|(_, it)| is_linked(it)).map(move |(at, _)| (memory, at))
+        });
+        frontier = positions.filter_map(|(memory, at)| SeenClaim::at(memory, at)).collect();
+        all_rulings.extend(found.into_iter().map(|(ruling, _)| ruling));
+    }
+    kin.settle(all_rulings);
+    Ok(kin)
+}
+
+impl Service {
+    /// How the fact that a claim states has changed, oldest first.
+    pub async fn history(&self, caller: &Caller, id: ClaimId) -> Result<Vec<Hit>> {
+        let claim = self.claim(caller, id).await?;
+        let reach = caller.reach(&Lens { other_orgs: Some(true), ..Lens::default() }, clock::now());
+        let conn = self.db.reader(&reach.reader).await?;
+        Ok(kin_of(&conn, &reach, None, vec![claim.clone()], SeenMemories::new(), HISTORY_STATEMENTS_MAX)
+            .await?
+            .history(&claim))
+    }
+
+    /// Says that one of the caller's own claims is superseded by another of its org and scope, or that both are true.
+    pub async fn rule(&self, caller: &Caller, ruling: Ruling) -> Result<Vec<Hit>> {
+        let (older, newer) = (self.claim(caller, ruling.older).await?, self.claim(caller, ruling.newer).await?);
+        let place = |claim: &SeenClaim| (claim.memory.standing.owner.org.clone(), claim.memory.standing.scope.clone());
+        if older.id == newer.id || place(&older) != place(&newer) {
+            return Err(Code::BrokenRule.at("by", "must be another claim of the same org and scope"));
+        }
+        let write = Rule { caller: caller.principal(), ruling, older: older.memory.id, newer: newer.memory.id };
+        self.tenants.write(&caller.agent.org, write).await?;
+        self.history(caller, ruling.older).await
+    }
+}
+
+struct Rule {
+    caller: Principal,
+    ruling: Ruling,
+    older: MemoryId,
+    newer: MemoryId,
+}
+
+impl Write for Rule {
+    type Output = ();
+
+    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+        let (older, newer) = (memories::lock(&unit.tx, self.older).await?, memories::lock(&unit.tx, self.newer).await?);
+        let grant = Grant::own(&self.caller, &older, unit.now)?;
+        // Otherwise an author could wipe out a dispute with another by itself.
+        let is_lifting_own = rulings::touching(&unit.tx, &[self.older])
+            .await?
+            .iter()
+            .any(|(it, _)| (it.older, it.newer) == (self.ruling.older, self.ruling.newer));
+        if !self.ruling.supersedes && !is_lifting_own {
+            Grant::own(&self.caller, &newer, unit.now)?;
+        }
+        rulings::set(&unit.tx, &grant, self.newer, &self.ruling, older.standing.owner == newer.standing.owner).await?;
+        let entry =
+            unit.entry("rule_on_claims", &self.caller).about(&older.standing).with("claim_id", self.ruling.older);
+        unit.audit(entry.with("supersedes", self.ruling.supersedes));
+        Ok(())
+    }
+}

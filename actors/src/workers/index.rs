@@ -1,0 +1,96 @@
+//! Feeds Meilisearch from every log. One node does so at a time, so that an old entry never lands after a newer one.
+
+use anyhow::Result;
+use cg_search::{
+    Source,
+    meili::{Entry, Meili, Stretch},
+};
+use cg_sql::{instance, logs};
+use uuid::Uuid;
+
+use super::Step;
+use crate::{Service, clock, finding::read_log};
+
+const LEASE_SECONDS: f64 = 30.0;
+/// Of one log in a turn, and of all logs together.
+const LOG_ENTRIES_MAX: i64 = 1_000;
+const TURN_ENTRIES_MAX: i64 = 4_000;
+const TURN_BYTES_MAX: usize = 16 << 20;
+
+/// What this node last learned of the index.
+#[derive(Debug, Clone, Default)]
+pub enum IndexState {
+    #[default]
+    Unknown,
+    /// With the name under which this life of the index has its cursors in Postgres.
+    Reached(String),
+    Unreachable,
+}
+
+pub(super) async fn run_once(service: &Service) -> cg_domain::Result<Step> {
+    let Some(meili) = &service.meili else { return Ok(Step::Done) };
+    Ok(feed(service, meili).await.unwrap_or_else(|error| {
+        if !matches!(
+            std::mem::replace(&mut *service.workers.index.lock(), IndexState::Unreachable),
+            IndexState::Unreachable
+        ) {
+            tracing::warn!("Meilisearch cannot be fed, so recall goes on without it: {error:#}");
+        }
+        Step::Done
+    }))
+}
+
+async fn has_lease(service: &Service) -> Result<bool> {
+    Ok(instance::lease_indexing(&service.background_db.system().await?, service.workers.node, LEASE_SECONDS).await?)
+}
+
+async fn feed(service: &Service, meili: &Meili) -> Result<Step> {
+    let Some(epoch) = meili.epoch().await? else {
+        *service.workers.index.lock() = IndexState::Unknown;
+        if !has_lease(service).await? {
+            return Ok(Step::Done);
+        }
+        tracing::info!("building the Meilisearch index");
+        return meili.set_up(&clock::new_id::<Uuid>().simple().to_string()).await.map(|()| Step::More);
+    };
+    let follower = format!("meilisearch:{epoch}");
+    *service.workers.index.lock() = IndexState::Reached(follower.clone());
+    let mut unread = logs::unread_logs(&service.background_db.system().await?, &follower).await?;
+    if unread.is_empty() || !has_lease(service).await? {
+        return Ok(Step::Done);
+    }
+    // The nearly current first, so that an import does not hold up everyone's new memories.
+    unread.sort_by_key(|(_, cursor, head)| head - cursor);
+    let (mut stretches, mut entries, mut bytes) = (Vec::new(), 0, 0);
+    for (org, _, head) in unread {
+        // The cursors in Postgres only say where to look. The index may have been restored from an older copy.
+        let source = org.map_or(Source::Exchange, Source::Tenant);
+        let after = meili.cursor(&source, &epoch).await?.min(head);
+        let through = head.min(after + LOG_ENTRIES_MAX);
+        let touched =
+            read_log(&service.background_db, &source, (after, through), "", |entry| !entry.is_embedding).await?;
+        bytes += touched.present.iter().map(|memory| memory.content.len()).sum::<usize>();
+        entries += through - after + 1;
+        let stretch = move || Stretch {
+            entries: touched.present.iter().map(|it| Entry::new(&source, it)).collect(),
+            gone: touched.gone,
+            source,
+            through,
+        };
+        stretches.push(service.compute.run(stretch).await?);
+        if entries > TURN_ENTRIES_MAX || bytes > TURN_BYTES_MAX {
+            break;
+        }
+    }
+    if !has_lease(service).await? {
+        return Ok(Step::Done);
+    }
+    meili.apply(&epoch, &stretches).await?;
+    let system = service.background_db.system().await?;
+    for Stretch { source, through, .. } in &stretches {
+        logs::advance(&system, if let Source::Tenant(org) = source { Some(org) } else { None }, &follower, *through)
+            .await?;
+    }
+    // Each write costs Meilisearch much the same, so small ones wait for company.
+    Ok(if entries > LOG_ENTRIES_MAX / 2 { Step::More } else { Step::Done })
+}

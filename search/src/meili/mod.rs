@@ -1,0 +1,282 @@
+//! Meilisearch: one index for all tenants, which proposes memories that no view holds.
+//!
+//! How far it has followed each log is kept in the index itself and written with the entries, so an index that is wiped,
+//! restored or behind says so, and readers take the rest from the log.
+
+mod entry;
+mod http;
+
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+use cg_domain::{
+    access::Reach,
+    ids::MemoryId,
+    recall::question::{Narrowing, Question},
+};
+pub use entry::Entry;
+use http::Http;
+use meilisearch_sdk::{
+    client::Client,
+    errors::{Error, ErrorCode},
+    indexes::Index,
+    search::{MatchingStrategies, SearchQuery, Selectors},
+    settings::{Settings, TypoToleranceSettings},
+    task_info::TaskInfo,
+    tasks::Task,
+};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::{Source, breaker::Breaker};
+
+/// Part of the index's name. Raise it when terms or entries change, and the index is built anew.
+const ENTRY_FORMAT: u8 = 1;
+const SEARCH_TIMEOUT: Duration = Duration::from_secs(1);
+const WRITE_TIMEOUT: Duration = Duration::from_secs(20);
+const TASK_POLL: Duration = Duration::from_millis(25);
+/// It reads only ten words of a query.
+const QUERY_TERMS_MAX: usize = 10;
+const SINGLE_TERMS_MAX: usize = 16;
+const HITS_PER_TERM: usize = 40;
+const HITS_PER_SUBQUERY: usize = 60;
+const SUBQUERIES: usize = 4;
+const EPOCH_ID: &str = "epoch";
+
+pub struct Meili {
+    reader: Client<Http>,
+    writer: Client<Http>,
+    name: String,
+    breaker: Breaker,
+}
+
+/// Any document of the index, as far as we read it.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Record {
+    id: String,
+    #[serde(skip_serializing)]
+    memory: Option<MemoryId>,
+    /// Names one life of the index. A cursor of another is void.
+    epoch: String,
+    seq: i64,
+}
+
+#[derive(Debug, Default)]
+pub struct Proposed {
+    pub memories: Vec<MemoryId>,
+    /// They take in the log up to here.
+    pub cursor: i64,
+}
+
+fn cursor_id(source: &Source) -> String {
+    format!("cursor-{}", entry::kind(source))
+}
+
+impl Meili {
+    /// `instance` sets this installation's index apart.
+    pub fn new(url: &str, key: Option<&str>, instance: &str) -> Result<Self> {
+        if !reqwest::Url::parse(url).is_ok_and(|url| url.scheme().starts_with("http")) {
+            bail!("bad setting: `meili_url` must look like http://host:7700");
+        }
+        let client = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).no_proxy().build()?;
+        let with = |timeout| {
+            Client::new_with_client(
+                url.trim_end_matches('/'),
+                key,
+                Http { client: client.clone(), key: key.map(Into::into), timeout },
+            )
+        };
+        Ok(Self {
+            reader: with(SEARCH_TIMEOUT),
+            writer: with(WRITE_TIMEOUT),
+            name: format!("cg-{ENTRY_FORMAT}-{instance}"),
+            breaker: Breaker::default(),
+        })
+    }
+
+    fn index(&self) -> Index<Http> {
+        self.writer.index(&self.name)
+    }
+
+    /// Runs each `(field, words, filter, limit)`, and gives each one's hits with their estimated number.
+    async fn search(&self, queries: &[(&str, String, &str, usize)]) -> Result<Vec<(Vec<Record>, usize)>> {
+        if self.breaker.is_open() {
+            bail!("it has just failed");
+        }
+        let (index, fields): (_, Vec<_>) =
+            (self.reader.index(&self.name), queries.iter().map(|query| [query.0]).collect());
+        let mut all = self.reader.multi_search();
+        for ((_, words, filter, limit), field) in queries.iter().zip(&fields) {
+            let mut query = SearchQuery::new(&index);
+            query.with_query(words).with_filter(filter).with_limit(*limit).with_attributes_to_search_on(field);
+            query
+                .with_matching_strategy(MatchingStrategies::LAST)
+                .with_attributes_to_retrieve(Selectors::Some(&["id", "memory", "epoch", "seq"]));
+            all.with_search_query(query.build());
+        }
+        let results = all.execute::<Record>().await.inspect_err(|_| self.breaker.trip())?.results;
+        Ok(results
+            .into_iter()
+            .map(|it| (it.hits.into_iter().map(|hit| hit.result).collect(), it.estimated_total_hits.unwrap_or(0)))
+            .collect())
+    }
+
+    /// It has no OR, and a query's first word must match. So each term is asked for alone, which also shows how rare it
+    /// is; then a few queries of them all, rarest first, each without the first word of the one before.
+    pub async fn propose(
+        &self,
+        source: &Source,
+        reach: &Reach,
+        question: &Question,
+        narrowing: &Narrowing,
+    ) -> Result<Proposed> {
+        let (filter, marks) =
+            (entry::filter(source, reach, narrowing), format!("id IN [{EPOCH_ID}, {}]", cursor_id(source)));
+        let terms: Vec<_> = question
+            .dates
+            .days
+            .iter()
+            .chain(&question.terms)
+            .take(SINGLE_TERMS_MAX)
+            .copied()
+            .map(entry::token)
+            .collect();
+        let singles = terms.iter().map(|term| ("terms", term.clone(), filter.as_str(), HITS_PER_TERM));
+        // The cursor is read first, so that the hits are at least as new as it says.
+        let mut results = self
+            .search(&[("terms", String::new(), marks.as_str(), 2)].into_iter().chain(singles).collect::<Vec<_>>())
+            .await?
+            .into_iter();
+        let cursor = match results.next().map(|(marks, _)| marks).as_deref() {
+            Some([one, other]) if one.epoch == other.epoch => one.seq.max(other.seq),
+            _ => 0,
+        };
+        let mut found: Vec<_> = results.collect();
+        let mut by_rarity: Vec<_> =
+            found.iter().map(|(_, count)| *count).zip(&terms).filter(|(count, _)| *count > 0).collect();
+        by_rarity.sort();
+        if by_rarity.iter().any(|(count, _)| *count > HITS_PER_TERM) && by_rarity.len() > 1 {
+            let words = |first| {
+                by_rarity
+                    .iter()
+                    .skip(first)
+                    .take(QUERY_TERMS_MAX)
+                    .map(|(_, term)| term.as_str())
+                    .collect::<Vec<_>>()
+                    .join(" ")
+            };
+            let subqueries = (0..SUBQUERIES.min(by_rarity.len() - 1))
+                .map(|first| ("terms", words(first), filter.as_str(), HITS_PER_SUBQUERY));
+            let more = self.search(&subqueries.collect::<Vec<_>>()).await?;
+            found.extend(more);
+        }
+        Ok(Proposed {
+            memories: found.into_iter().flat_map(|(hits, _)| hits).filter_map(|hit| hit.memory).collect(),
+            cursor,
+        })
+    }
+
+    /// A few memories that hold one of `words`, or a word that begins like it or is a typo away.
+    pub async fn spelled_like(&self, source: &Source, reach: &Reach, words: &[String]) -> Result<Vec<MemoryId>> {
+        let filter = entry::filter(source, reach, &Narrowing::default());
+        let found = self
+            .search(&words.iter().map(|word| ("words", word.clone(), filter.as_str(), 3)).collect::<Vec<_>>())
+            .await?;
+        Ok(found.into_iter().flat_map(|(hits, _)| hits).filter_map(|hit| hit.memory).collect())
+    }
+
+    async fn record(&self, id: &str) -> Result<Option<Record>> {
+        match self.index().get_document(id).await {
+            Err(Error::Meilisearch(error))
+                if matches!(error.error_code, ErrorCode::DocumentNotFound | ErrorCode::IndexNotFound) =>
+            {
+                Ok(None)
+            }
+            found => Ok(Some(found?)),
+        }
+    }
+
+    /// `None` when the index has not been set up.
+    pub async fn epoch(&self) -> Result<Option<String>> {
+        Ok(self.record(EPOCH_ID).await?.map(|record| record.epoch))
+    }
+
+    pub async fn cursor(&self, source: &Source, epoch: &str) -> Result<i64> {
+        Ok(self.record(&cursor_id(source)).await?.filter(|record| record.epoch == epoch).map_or(0, |record| record.seq))
+    }
+
+    pub async fn delete_index(&self) -> Result<()> {
+        match self.wait(self.writer.delete_index(&self.name).await?).await {
+            Err(error)
+                if error
+                    .downcast_ref::<meilisearch_sdk::errors::MeilisearchError>()
+                    .is_some_and(|it| it.error_code == ErrorCode::IndexNotFound) =>
+            {
+                Ok(())
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// Starts an empty index.
+    pub async fn set_up(&self, epoch: &str) -> Result<()> {
+        self.delete_index().await?;
+        self.wait(self.writer.create_index(&self.name, Some("id")).await?).await?;
+        let typos = TypoToleranceSettings {
+            enabled: Some(true),
+            disable_on_attributes: Some(vec!["terms".into()]),
+            disable_on_words: Some(Vec::new()),
+            ..Default::default()
+        };
+        let settings = Settings::new()
+            .with_searchable_attributes(["terms", "words"])
+            .with_filterable_attributes(entry::FILTERABLE)
+            .with_ranking_rules(["words", "typo", "exactness", "at:desc"])
+            .with_typo_tolerance(typos);
+        self.wait(self.index().set_settings(&settings).await?).await?;
+        self.wait(
+            self.index()
+                .add_or_replace(&[Record { id: EPOCH_ID.into(), epoch: epoch.into(), ..Record::default() }], Some("id"))
+                .await?,
+        )
+        .await
+    }
+
+    /// Applies a stretch of each log, and moves its cursor to `through`.
+    pub async fn apply(&self, epoch: &str, stretches: &[Stretch]) -> Result<()> {
+        let gone: Vec<_> =
+            stretches.iter().flat_map(|it| it.gone.iter().map(|memory| entry::id(&it.source, *memory))).collect();
+        if !gone.is_empty() {
+            self.wait(self.index().delete_documents(&gone).await?).await?;
+        }
+        let cursors = stretches
+            .iter()
+            .map(|it| json!(Record { id: cursor_id(&it.source), memory: None, epoch: epoch.into(), seq: it.through }));
+        let documents: Vec<_> =
+            stretches.iter().flat_map(|it| &it.entries).map(|entry| json!(entry)).chain(cursors).collect();
+        self.wait(self.index().add_or_replace(&documents, Some("id")).await?).await
+    }
+
+    /// A write is only queued, and the SDK's own wait takes a failed task for a success.
+    async fn wait(&self, task: TaskInfo) -> Result<()> {
+        let started = tokio::time::Instant::now();
+        loop {
+            match self.writer.get_task(&task).await? {
+                Task::Succeeded { .. } => return Ok(()),
+                Task::Failed { content } => return Err(content.error.into()),
+                _ if started.elapsed() > 30 * WRITE_TIMEOUT => bail!("a task is stuck"),
+                _ => tokio::time::sleep(TASK_POLL).await,
+            }
+        }
+    }
+}
+
+/// What a stretch of a log did.
+#[derive(Debug)]
+pub struct Stretch {
+    pub source: Source,
+    pub entries: Vec<Entry>,
+    pub gone: Vec<MemoryId>,
+    pub through: i64,
+}

@@ -1,0 +1,64 @@
+//! A memory as indexes take it.
+
+use cg_domain::{
+    access::Standing,
+    ids::MemoryId,
+    memory::Indexable,
+    recall::question,
+    text::{
+        self,
+        dates::Dates,
+        terms::{self, Bag, Term},
+    },
+    time::Timestamp,
+};
+
+/// What an index keeps of a memory's text. Making one is the costly part of indexing, and needs no lock.
+#[derive(Debug, Clone)]
+pub struct Analysis {
+    pub bag: Bag,
+    pub dates: Dates,
+    pub labels: Vec<Term>,
+    pub fingerprint: u64,
+    pub speaker: Option<u32>,
+    pub asks: bool,
+}
+
+impl Analysis {
+    pub fn of(memory: &Indexable) -> Self {
+        let day = memory.occurred_at.date_naive();
+        // Only a short text is as a whole about the dates that it mentions.
+        let mut dates = Dates::in_text(text::first_chars(&memory.content, 2_000), day);
+        dates.add_day(day);
+        let author = [&memory.standing.owner.agent.to_string(), memory.author_name.as_str()];
+        Self {
+            bag: terms::bag(&memory.content),
+            labels: question::labels(&author, &memory.source_uri, &memory.metadata),
+            fingerprint: text::fingerprint(&memory.content),
+            speaker: question::speaker(&memory.content),
+            asks: memory.content.contains(['?', '？']),
+            dates,
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Document {
+    pub id: MemoryId,
+    pub standing: Standing,
+    pub thread: Option<i64>,
+    pub occurred_at: Timestamp,
+    pub expires_at: Option<Timestamp>,
+    pub claim_count: usize,
+    pub vectors: Vec<u8>,
+    /// Text never changes, so a memory that the view holds needs none.
+    pub analysis: Option<Analysis>,
+}
+
+impl Document {
+    pub fn new(memory: Indexable, analyse: bool) -> Self {
+        let analysis = analyse.then(|| Analysis::of(&memory));
+        let Indexable { id, standing, thread, occurred_at, expires_at, claim_count, vectors, .. } = memory;
+        Self { id, standing, thread, occurred_at, expires_at, claim_count, vectors, analysis }
+    }
+}

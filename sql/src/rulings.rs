@@ -1,0 +1,52 @@
+//! Callers' word on which claims supersede which.
+
+use cg_domain::{
+    Result,
+    access::{Grant, Own},
+    facts::kin::Ruling,
+    ids::MemoryId,
+};
+
+use crate::{
+    Conn, TenantTx,
+    row::{Row, column},
+};
+
+/// Replaces any earlier ruling on the two claims, in either direction. Between two authors, "both are true" only lifts
+/// the earlier ruling, so that their dispute comes back.
+pub async fn set(
+    tx: &TenantTx,
+    older: &Grant<Own>,
+    newer: MemoryId,
+    ruling: &Ruling,
+    is_one_author: bool,
+) -> Result<()> {
+    let sql = "with replaced as (
+            delete from rulings where older_memory = any(array[$3, $5]::uuid[])
+                and array[older_claim, newer_claim] @> array[$2, $4]::uuid[])
+        insert into rulings select $1, $2, $3, $4, $5, $6 where $6 or $7";
+    tx.run(
+        sql,
+        &[
+            &tx.org().as_str(),
+            &ruling.older.0,
+            &older.memory().0,
+            &ruling.newer.0,
+            &newer.0,
+            &ruling.supersedes,
+            &is_one_author,
+        ],
+    )
+    .await
+}
+
+/// The rulings on claims of these memories, each with its two memories.
+pub async fn touching(conn: &Conn, memories: &[MemoryId]) -> Result<Vec<(Ruling, [MemoryId; 2])>> {
+    let sql = "select * from rulings where older_memory = any($1) union all select * from rulings where newer_memory = any($1)";
+    let read = |row: &Row| {
+        let ruling =
+            Ruling { older: row.id("older_claim")?, newer: row.id("newer_claim")?, supersedes: row.get("supersedes")? };
+        Ok((ruling, [row.id("older_memory")?, row.id("newer_memory")?]))
+    };
+    conn.all(sql, &[&column(memories, |id| id.0)], read).await
+}

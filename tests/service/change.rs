@@ -193,6 +193,18 @@ fn filters_narrow_recall_and_packs() {
 }
 
 #[test]
+fn a_value_that_comes_back_is_found_in_each_of_its_times() {
+    let app = App::hosted();
+    let alice = app.agent("alice", "acme");
+    let [first, _, last] = [(80, "2024-01-01"), (81, "2024-02-01"), (80, "2024-03-01")]
+        .map(|(port, day)| dated(&alice, &format!("The Heron port is {port}."), day));
+    assert_eq!(alice.recall("Heron port")[0], last);
+    assert_eq!(alice.recall_with("Heron port", json!({ "until": "2024-01-15" })), [first]);
+    assert_eq!(packed(&alice, "What is the Heron port today?"), [last]);
+    assert_eq!(alice.recall("What happened on 1 March 2023?"), [""; 0]);
+}
+
+#[test]
 fn an_unreadable_filter_is_refused_with_the_accepted_forms() {
     let app = App::hosted();
     let alice = app.agent("alice", "acme");

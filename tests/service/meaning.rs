@@ -101,7 +101,7 @@ fn an_endpoint_can_embed_and_its_outage_loses_nothing() {
             let vector = |text: &Value| {
                 let has = |words: &[&str]| words.iter().any(|word| text.as_str().unwrap().contains(word));
                 let axes = [has(&["cat", "feline"]), has(&["dog", "canine"])];
-                json!({ "embedding": [axes[0], axes[1], axes == [false; 2]].map(f32::from) })
+                json!({ "embedding": ([axes[0], axes[1], axes == [false; 2]].map(f32::from)) })
             };
             let data: Vec<_> = request["input"].as_array().unwrap().iter().map(vector).collect();
             (if is_down.load(Relaxed) { 503 } else { 200 }, "application/json", json!({ "data": data }).to_string())

@@ -124,7 +124,7 @@ fn reindex_drops_what_does_not_belong_and_needs_the_admin_key() {
     send(stray.bearer_auth(KEY)).ok();
     eventually("it is in", || meilisearch.documents().contains("stray").then_some(()));
 
-    assert_eq!(alice.post("/v1/admin/reindex", json!({})).status, 403);
+    assert_eq!(alice.post("/v1/admin/reindex", json!({})).status, 401);
     app.home.set(&[("CG_SERVER_URL", &app.url.clone()), ("CG_AGENT_KEY", &alice.key)]);
     assert_eq!(app.home.cg(&["reindex"]), "Rebuilt the index.\n");
     let documents = meilisearch.documents();

@@ -40,6 +40,17 @@ fn every_part_of_any_accepted_text_can_be_found() {
     }
 }
 
+#[test]
+fn a_memory_that_shares_a_sentence_with_another_is_found_by_the_rest() {
+    let app = App::hosted();
+    let alice = furnished(&app);
+    let memories = ["The kiln is relined in May.", "The kiln's flue is cracked."]
+        .map(|more| alice.store(&format!("The glaze kiln is out of order. {more}")));
+    let hits = alice.post("/v1/memory/recall", json!({ "query": "glaze kiln order" })).ok();
+    assert!(memories.iter().all(|memory| each(&hits, "/claim/memory_id").contains(memory)), "{hits}");
+    assert_eq!(each(&hits, "/claim/statement").iter().filter(|it| it.contains("out of order")).count(), 1);
+}
+
 /// F9.
 #[test]
 fn identifiers_stay_whole_and_match_themselves_first() {

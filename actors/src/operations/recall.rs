@@ -146,7 +146,7 @@ impl Service {
         text: &str,
         embedder: &Option<Arc<Embedder>>,
     ) -> Result<Asked> {
-        let question = Question::read(text, reach.now);
+        let question = Question::read(text, query.narrowing.as_of.unwrap_or(reach.now));
         // Stop words alone match nothing, by meaning either.
         let meaning = match embedder.clone().filter(|_| !question.terms.is_empty()) {
             Some(embedder) => {
@@ -185,10 +185,8 @@ fn pick(
     per_memory: usize,
 ) -> Recalled {
     let Asked { inquiry, findings } = asked;
-    let mut recalled = Recalled {
-        asks_past: inquiry.question.asks_past || !inquiry.question.dates.periods.is_empty(),
-        ..Recalled::default()
-    };
+    let mut recalled =
+        Recalled { asks_past: inquiry.question.asks_past || inquiry.question.dates.looks_back, ..Recalled::default() };
     let mut all = Vec::new();
     for Findings { proposals, weights, withheld, tally } in findings {
         let candidate = |Proposal { memory, score, passage, gist }| {

@@ -1,6 +1,8 @@
 //! Feeds Meilisearch from every log. One node does so at a time, so that an old entry never lands after a newer one.
 
-use anyhow::Result;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
 use cg_search::{
     Source,
     meili::{Entry, Meili, Stretch},
@@ -44,6 +46,17 @@ async fn has_lease(service: &Service) -> Result<bool> {
     Ok(instance::lease_indexing(&service.background_db.system().await?, service.workers.node, LEASE_SECONDS).await?)
 }
 
+/// Meilisearch may take longer over a write than the lease lasts.
+async fn while_leased(service: &Service, write: impl Future<Output = Result<()>>) -> Result<()> {
+    let mut write = std::pin::pin!(write);
+    loop {
+        match tokio::time::timeout(Duration::from_secs_f64(LEASE_SECONDS / 3.0), &mut write).await {
+            Ok(outcome) => return outcome,
+            Err(_) => ensure!(has_lease(service).await?, "another node has taken over"),
+        }
+    }
+}
+
 async fn feed(service: &Service, meili: &Meili) -> Result<Step> {
     let Some(epoch) = meili.epoch().await? else {
         *service.workers.index.lock() = IndexState::Unknown;
@@ -51,7 +64,8 @@ async fn feed(service: &Service, meili: &Meili) -> Result<Step> {
             return Ok(Step::Done);
         }
         tracing::info!("building the Meilisearch index");
-        return meili.set_up(&clock::new_id::<Uuid>().simple().to_string()).await.map(|()| Step::More);
+        let epoch = clock::new_id::<Uuid>().simple().to_string();
+        return while_leased(service, meili.set_up(&epoch)).await.map(|()| Step::More);
     };
     let follower = format!("meilisearch:{epoch}");
     *service.workers.index.lock() = IndexState::Reached(follower.clone());
@@ -85,7 +99,7 @@ async fn feed(service: &Service, meili: &Meili) -> Result<Step> {
     if !has_lease(service).await? {
         return Ok(Step::Done);
     }
-    meili.apply(&epoch, &stretches).await?;
+    while_leased(service, meili.apply(&epoch, &stretches)).await?;
     let system = service.background_db.system().await?;
     for Stretch { source, through, .. } in &stretches {
         logs::advance(&system, if let Source::Tenant(org) = source { Some(org) } else { None }, &follower, *through)

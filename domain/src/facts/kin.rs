@@ -119,10 +119,10 @@ impl Kin {
     /// was no hit is brought in, if the request `admits` it.
     pub fn arrange(&self, hits: Vec<Hit>, admits: impl Fn(&SeenClaim) -> bool) -> Vec<Hit> {
         let found: HashMap<_, _> = hits.iter().map(|hit| (hit.claim.id, hit.score)).collect();
-        let (mut arranged, mut placed, mut said) = (Vec::new(), HashSet::new(), HashSet::new());
+        let (mut arranged, mut said) = (Vec::new(), HashSet::new());
         let mut place = |claim: &SeenClaim, value: f32| {
-            let is_new = said.insert((claim.memory.standing.scope.clone(), crate::text::fingerprint(&claim.in_full())));
-            if placed.insert(claim.id) && is_new && admits(claim) {
+            let statement = (claim.memory.standing.scope.clone(), crate::text::fingerprint(&claim.in_full()));
+            if admits(claim) && said.insert(statement) {
                 let score = crate::recall::rank::Score { value, ..found.get(&claim.id).copied().unwrap_or_default() };
                 arranged.push(self.marked(Hit::new(claim.clone(), score)));
             }

@@ -92,8 +92,14 @@ pub fn select(candidates: &[Candidate], home: &OrgId, limit: usize, per_memory: 
         let is_own = candidate.memory.standing.owner.org == *home;
         let mut score = candidate.score;
         score.value *= if is_own { 1.0 } else { OTHER_ORG_FACTOR };
-        for (place, claim) in matching_claims(candidate, per_memory).into_iter().enumerate() {
-            if stated.insert((claim.memory.standing.scope.clone(), text::fingerprint(&claim.in_full()))) {
+        let statement = |claim: &SeenClaim| (claim.memory.standing.scope.clone(), text::fingerprint(&claim.in_full()));
+        let mut claims = matching_claims(candidate, per_memory);
+        // A memory that shares a sentence with a better hit may still have more to say on the matter.
+        if claims.iter().all(|claim| stated.contains(&statement(claim))) {
+            claims.extend(related_claims(candidate).find(|claim| !stated.contains(&statement(claim))));
+        }
+        for (place, claim) in claims.into_iter().enumerate() {
+            if stated.insert(statement(&claim)) {
                 (if is_own { &mut own } else { &mut others }).push(Hit::new(claim, score));
                 score.value *= if place < 2 { FURTHER_CLAIM_FACTOR } else { 1.0 };
             } else {
@@ -126,10 +132,29 @@ impl Candidate {
 
 /// The memory's best claim, then those that match in their own right, up to `most`.
 pub fn matching_claims(candidate: &Candidate, most: usize) -> Vec<SeenClaim> {
-    let Candidate { memory, weights, .. } = candidate;
-    if memory.claims.len() == 1 {
-        return SeenClaim::at(memory, 0).into_iter().collect();
+    if candidate.memory.claims.len() == 1 {
+        return SeenClaim::at(&candidate.memory, 0).into_iter().collect();
     }
+    let fits = fits(candidate);
+    let enough = fits.first().map_or(0.0, |best| (0.75 * best.1).max(OWN_RIGHT_COVERAGE));
+    (fits.into_iter().take(most).enumerate())
+        .filter(|&(place, (_, coverage))| place == 0 || coverage >= enough)
+        .filter_map(|(_, (position, _))| SeenClaim::at(&candidate.memory, position))
+        .collect()
+}
+
+/// The claims that share a term with the question, or lie in a passage that is close to it, best first.
+fn related_claims(candidate: &Candidate) -> impl Iterator<Item = SeenClaim> {
+    let is_close = candidate.score.evidence.closeness().is_some_and(|it| it >= super::rank::CLOSE);
+    let close: HashSet<_> = candidate.claims_in_passage().filter(|_| is_close).collect();
+    let related =
+        fits(candidate).into_iter().filter(move |(position, coverage)| *coverage > 0.0 || close.contains(position));
+    related.filter_map(|(position, _)| SeenClaim::at(&candidate.memory, position))
+}
+
+/// The position of each claim that says something, with its share of the question, best first.
+fn fits(candidate: &Candidate) -> Vec<(usize, f32)> {
+    let Candidate { memory, weights, .. } = candidate;
     let in_passage: HashSet<_> = candidate.claims_in_passage().collect();
     // A heading or a question comes with what follows it, and says nothing by itself.
     let only_leads = |position: usize, claim: &Claim| {
@@ -151,9 +176,5 @@ pub fn matching_claims(candidate: &Candidate, most: usize) -> Vec<SeenClaim> {
         })
         .collect();
     fits.sort_by(|a, b| b.2.total_cmp(&a.2));
-    let enough = fits.first().map_or(0.0, |best| (0.75 * best.1).max(OWN_RIGHT_COVERAGE));
-    (fits.into_iter().take(most).enumerate())
-        .filter(|&(place, (_, coverage, _))| place == 0 || coverage >= enough)
-        .filter_map(|(_, (position, ..))| SeenClaim::at(memory, position))
-        .collect()
+    fits.into_iter().map(|(position, coverage, _)| (position, coverage)).collect()
 }

@@ -22,8 +22,11 @@ const TELLS_TIME_BONUS: f32 = 2.0;
 /// The least fluency at which closeness alone counts.
 const LEGIBLE: f32 = 0.5;
 /// With no shared term, a memory must be this close to be a hit, or get this much from its neighbours.
-const CLOSE: f32 = 0.3;
+pub const CLOSE: f32 = 0.3;
 const CARRIED: f32 = 0.5;
+/// Once something is that close, less will do for a memory that stands this many deviations above the rest.
+const FAIRLY_CLOSE: f32 = 0.2;
+const STANDS_OUT: f32 = 2.0;
 /// Closeness that says nothing, and closeness that is as good as sharing every term.
 const CLOSENESS_RANGE: (f32, f32) = (0.1, 0.65);
 /// The part of a score that comes from the match itself. The rest is its standing beside the best hit.
@@ -114,25 +117,35 @@ pub struct Ranker {
     semantic: Spread,
     meaning_weight: f32,
     is_legible: bool,
+    close: f32,
 }
 
 impl Ranker {
     /// `fluency` is the share of the question that the embedding model can read.
     pub fn new(all: impl Iterator<Item = Evidence>, fluency: f32) -> Self {
-        let (mut lexical, mut semantic) = (Sums::default(), Sums::default());
+        let [mut lexical, mut semantic, mut closeness] = [Sums::default(); 3];
         for evidence in all {
             lexical.add(evidence.lexical());
             evidence.semantic().into_iter().for_each(|value| semantic.add(value));
+            evidence.closeness().into_iter().for_each(|value| closeness.add(value));
         }
         let meaning_weight = (MEANING_WEIGHT * fluency).max(MEANING_WEIGHT_MIN);
-        Self { lexical: lexical.spread(), semantic: semantic.spread(), meaning_weight, is_legible: fluency >= LEGIBLE }
+        let Spread { mean, scale, max } = closeness.spread();
+        let close = if max < CLOSE { CLOSE } else { (mean + STANDS_OUT / scale).clamp(FAIRLY_CLOSE, CLOSE) };
+        Self {
+            lexical: lexical.spread(),
+            semantic: semantic.spread(),
+            meaning_weight,
+            is_legible: fluency >= LEGIBLE,
+            close,
+        }
     }
 
     /// A shared term, the day that is asked about, or a close meaning to a question that the model can read.
     pub fn matches(&self, evidence: &Evidence) -> bool {
         evidence.words > 0.0
             || evidence.is_of_the_day
-            || (self.is_legible && evidence.closeness().is_some_and(|it| it >= CLOSE))
+            || (self.is_legible && evidence.closeness().is_some_and(|it| it >= self.close))
     }
 
     pub fn lexical(&self, evidence: &Evidence) -> f32 {

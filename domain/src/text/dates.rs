@@ -10,7 +10,12 @@ use super::terms::{Term, label};
 pub struct Dates {
     /// Of years and months.
     pub periods: Vec<Term>,
+    /// Of days, each with its year if that is known.
     pub days: Vec<Term>,
+    /// Of the same days in any year, which a question that gives no year finds.
+    pub yearly_days: Vec<Term>,
+    /// It names a time before `today`, or a date.
+    pub looks_back: bool,
     /// It has a date, a weekday or a word such as "ago".
     pub tells_time: bool,
 }
@@ -28,9 +33,10 @@ impl Dates {
         };
         let mut dates = Self::default();
         for at in 0..words.len() {
-            let named = dates.absolute([word(at, -2), word(at, -1), word(at, 0), word(at, 1)]);
+            let named = dates.absolute([word(at, -2), word(at, -1), word(at, 0), word(at, 1), word(at, 2)]);
             let relative = dates.relative([word(at, -2), word(at, -1), word(at, 0)], today);
             dates.tells_time |= named || relative;
+            dates.looks_back |= named;
         }
         dates
     }
@@ -48,10 +54,14 @@ impl Dates {
         };
         year.into_iter().for_each(|year| push(&mut self.periods, "year", year.to_string()));
         month.into_iter().for_each(|month| push(&mut self.periods, "month", month.to_string()));
-        month.zip(day).into_iter().for_each(|(month, day)| push(&mut self.days, "day", format!("{month}-{day}")));
+        if let Some((month, day)) = month.zip(day) {
+            let year = year.map(|year| format!("{year}-")).unwrap_or_default();
+            push(&mut self.days, "day", format!("{year}{month}-{day}"));
+            push(&mut self.yearly_days, "day", format!("{month}-{day}"));
+        }
     }
 
-    fn absolute(&mut self, [earlier, before, word, after]: [&str; 4]) -> bool {
+    fn absolute(&mut self, [earlier, before, word, after, later]: [&str; 5]) -> bool {
         let year = |word: &str| word.parse().ok().filter(|year| (1900..2100).contains(year));
         let day = |word: &str| {
             word.trim_end_matches(['s', 't', 'n', 'd', 'r', 'h']).parse().ok().filter(|day| (1..=31).contains(day))
@@ -70,7 +80,7 @@ impl Dates {
         let is_plain = word.len() > 3 && word != "march";
         let is_month =
             is_plain || day.is_some() || year(after).is_some() || matches!(before, "in" | "during" | "since" | "until");
-        self.add(None, Some(month.number_from_month()).filter(|_| is_month), day);
+        self.add(year(after).or(day.and(year(later))), Some(month.number_from_month()).filter(|_| is_month), day);
         is_month
     }
 
@@ -90,6 +100,7 @@ impl Dates {
             (_, "next", unit) => (1, unit),
             _ => return word == "recently" || (word.len() > 3 && word.parse::<Weekday>().is_ok()),
         };
+        self.looks_back |= count < 0;
         let months = |count: i64| match count < 0 {
             true => today.checked_sub_months(Months::new(count.unsigned_abs() as u32)),
             false => today.checked_add_months(Months::new(count as u32)),
@@ -147,7 +158,9 @@ mod tests {
             assert_eq!(dates(text), dates("2024-02-29"), "{text}");
         }
         assert_eq!(dates("three months ago"), dates("in December 2023"));
-        assert_eq!(dates("next Friday"), dates("8 March 2024"));
+        assert_eq!(dates("next Friday"), Dates { looks_back: false, ..dates("8 March 2024") });
+        assert_ne!(dates("today").days, dates("1 March 2023").days);
+        assert_eq!(dates("today").yearly_days, dates("1 March").days);
         assert_eq!(dates("We may march on this port, 8080"), Dates::default());
     }
 }

@@ -71,7 +71,14 @@ impl Entry {
             id: id(source, memory.id),
             kind: kind(source),
             memory: memory.id,
-            terms: bag.counts.into_keys().chain(dates.days).map(token).collect::<Vec<_>>().join(" "),
+            terms: bag
+                .counts
+                .into_keys()
+                .chain(dates.days)
+                .chain(dates.yearly_days)
+                .map(token)
+                .collect::<Vec<_>>()
+                .join(" "),
             words: Vec::from_iter(terms::spellings(&memory.content)).join(" "),
             tags: readers
                 .chain(above)

@@ -30,6 +30,7 @@ impl Analysis {
         // Only a short text is as a whole about the dates that it mentions.
         let mut dates = Dates::in_text(text::first_chars(&memory.content, 2_000), day);
         dates.add_day(day);
+        dates.days.retain(|day| !dates.yearly_days.contains(day));
         let author = [&memory.standing.owner.agent.to_string(), memory.author_name.as_str()];
         Self {
             bag: terms::bag(&memory.content),

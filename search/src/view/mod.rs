@@ -86,7 +86,8 @@ impl View {
             analysis.filter(|_| !self.contains(id))
         {
             let slot = self.hot.len() as u32;
-            let others = [dates.periods, dates.days, labels].into_iter().flatten().map(|term| (term, 1));
+            let others =
+                [dates.periods, dates.days, dates.yearly_days, labels].into_iter().flatten().map(|term| (term, 1));
             for (term, count) in bag.counts.into_iter().chain(others) {
                 self.postings.entry(term).or_insert_with(|| Vec::with_capacity(1)).push(Posting { slot, count });
                 self.posting_count += 1;

@@ -14,6 +14,7 @@ use crate::embedding::vector;
 
 /// Stands for no standing, and for no thread.
 const NONE: u32 = u32::MAX;
+const SCANNED_MEMBERS_MAX: usize = 128;
 
 /// What a search reads of every memory, kept small.
 #[derive(Debug, Clone)]
@@ -147,7 +148,9 @@ impl View {
 
     /// Where the slot is, or belongs, among its thread's.
     fn place_in(&self, members: &[u32], slot: u32) -> usize {
-        members.partition_point(|&other| self.when(other) < self.when(slot))
+        // Scanning a short thread is quicker than looking up its members' times.
+        let scanned = members.iter().take(SCANNED_MEMBERS_MAX).position(|&other| other == slot);
+        scanned.unwrap_or_else(|| members.partition_point(|&other| self.when(other) < self.when(slot)))
     }
 
     fn join_thread(&mut self, key: i64, slot: u32) -> u32 {

@@ -267,7 +267,9 @@ impl<'a> Search<'a> {
             .iter()
             .take(count + SHORTLIST_MARGIN / 4)
             .flat_map(|&slot| self.neighbours(slot).into_iter().flatten().flatten());
-        let slots: HashSet<_> = best.iter().copied().chain(near).collect();
+        let mut slots: Vec<_> = best.iter().copied().chain(near).collect();
+        slots.sort_unstable();
+        slots.dedup();
         let threaded_share = threaded as f32 / self.readable.max(1) as f32;
         let score = |slot: u32| {
             let (hot, cold) = view.hot.get(slot as usize).zip(view.cold.get(slot as usize))?;
@@ -279,10 +281,10 @@ impl<'a> Search<'a> {
             ))
         };
         let mut scored: Vec<_> = slots.into_iter().filter_map(score).collect();
-        scored.sort_by_key(|(score, _, cold)| (score.sort_key(cold.occurred_at), Reverse(cold.id)));
+        scored.sort_by_cached_key(|(score, _, cold)| (score.sort_key(cold.occurred_at), Reverse(cold.id)));
         let mut seen = HashSet::new();
-        scored.retain(|(_, slot, _)| seen.insert(self.repeat_key(*slot)));
-        for (place, (score, slot, cold)) in scored.into_iter().take(count).enumerate() {
+        let distinct = scored.into_iter().filter(|(_, slot, _)| seen.insert(self.repeat_key(*slot)));
+        for (place, (score, slot, cold)) in distinct.take(count).enumerate() {
             let Some(hot) = view.hot.get(slot as usize) else { continue };
             let holds = |term| view.postings_of(term).binary_search_by_key(&slot, |posting| posting.slot).is_ok();
             let coverage = findings.weights.iter().filter(|(term, _)| holds(*term)).map(|(_, weight)| weight).sum();

@@ -26,6 +26,8 @@ const WITHHELD_MAX: usize = 25;
 const SHORTLIST_MARGIN: usize = 200;
 /// How far a thread is searched for a neighbour that can be read.
 const NEIGHBOUR_DISTANCE_MAX: usize = 64;
+/// Scanning this many bytes of vectors takes long enough to be worth a thread beside the words.
+const SCANNED_APART_BYTES_MIN: usize = 8 << 20;
 /// Coverage is weighed as if there were this many more memories. In a tiny store one unknown word would outweigh the rest.
 const COVERAGE_SMOOTHING: usize = 20;
 
@@ -90,11 +92,22 @@ struct Thread {
 impl View {
     /// `access` judges a standing, and is told whether the memory has expired.
     pub fn search(&self, inquiry: &Inquiry, count: usize, access: impl Fn(&Standing, bool) -> Access) -> Findings {
-        let mut search = Search::new(self, inquiry, self.verdicts(inquiry, access));
-        let mut findings = Findings { weights: search.add_terms(), ..Findings::default() };
-        if let Some(meaning) = inquiry.meaning.as_ref().filter(|_| search.readable > 0) {
-            search.cosines = meaning.cosines(&self.vectors);
-        }
+        let by_words = || {
+            let mut search = Search::new(self, inquiry, self.verdicts(inquiry, access));
+            let weights = search.add_terms();
+            (search, weights)
+        };
+        let by_meaning = || inquiry.meaning.as_ref().map(|meaning| meaning.cosines(&self.vectors)).unwrap_or_default();
+        let ((mut search, weights), cosines) = if self.vectors.len() < SCANNED_APART_BYTES_MIN {
+            (by_words(), by_meaning())
+        } else {
+            std::thread::scope(|scope| {
+                let scan = scope.spawn(by_meaning);
+                (by_words(), scan.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            })
+        };
+        search.cosines = cosines;
+        let mut findings = Findings { weights, ..Findings::default() };
         search.propose(count, &mut findings);
         if search.readable < self.slots.len() {
             search.add_withheld(&mut findings);

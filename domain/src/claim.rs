@@ -10,6 +10,7 @@ use crate::{
     limits::CLAIMS_PER_MEMORY_MAX,
     memory::{Seen, ValidationStatus},
     review::Vote,
+    scope::Scope,
     text::{self, entities::Entity, sentences::Sentence},
 };
 
@@ -103,6 +104,11 @@ pub struct SeenClaim {
 }
 
 impl SeenClaim {
+    /// Equal for claims that say the same within a scope.
+    pub fn repeat_key(&self) -> (Scope, u64) {
+        (self.memory.standing.scope.clone(), text::fingerprint(&self.in_full()))
+    }
+
     pub fn validation_status(&self) -> ValidationStatus {
         self.status(&self.memory, self.memory.now())
     }

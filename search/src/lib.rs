@@ -15,3 +15,12 @@ pub enum Source {
     /// The memories that cross orgs.
     Exchange,
 }
+
+impl Source {
+    pub fn org(&self) -> Option<&OrgId> {
+        match self {
+            Self::Tenant(org) => Some(org),
+            Self::Exchange => None,
+        }
+    }
+}

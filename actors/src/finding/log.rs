@@ -20,8 +20,7 @@ pub async fn connect(db: &Db, source: &Source) -> Result<Conn> {
 }
 
 pub async fn load(conn: &Conn, source: &Source, ids: &[MemoryId], model: &str) -> Result<Vec<Indexable>> {
-    let org = if let Source::Tenant(org) = source { Some(org) } else { None };
-    if ids.is_empty() { Ok(Vec::new()) } else { memories::for_index(conn, org, ids, model).await }
+    if ids.is_empty() { Ok(Vec::new()) } else { memories::for_index(conn, source.org(), ids, model).await }
 }
 
 /// The entries after `after` and through `through` that `wanted` picks, with the vectors of `model`.

@@ -102,8 +102,7 @@ async fn feed(service: &Service, meili: &Meili) -> Result<Step> {
     while_leased(service, meili.apply(&epoch, &stretches)).await?;
     let system = service.background_db.system().await?;
     for Stretch { source, through, .. } in &stretches {
-        logs::advance(&system, if let Source::Tenant(org) = source { Some(org) } else { None }, &follower, *through)
-            .await?;
+        logs::advance(&system, source.org(), &follower, *through).await?;
     }
     // Each write costs Meilisearch much the same, so small ones wait for company.
     Ok(if entries > LOG_ENTRIES_MAX / 2 { Step::More } else { Step::Done })

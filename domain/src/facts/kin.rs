@@ -121,8 +121,7 @@ impl Kin {
         let found: HashMap<_, _> = hits.iter().map(|hit| (hit.claim.id, hit.score)).collect();
         let (mut arranged, mut said) = (Vec::new(), HashSet::new());
         let mut place = |claim: &SeenClaim, value: f32| {
-            let statement = (claim.memory.standing.scope.clone(), crate::text::fingerprint(&claim.in_full()));
-            if admits(claim) && said.insert(statement) {
+            if admits(claim) && said.insert(claim.repeat_key()) {
                 let score = crate::recall::rank::Score { value, ..found.get(&claim.id).copied().unwrap_or_default() };
                 arranged.push(self.marked(Hit::new(claim.clone(), score)));
             }

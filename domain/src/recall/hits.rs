@@ -92,14 +92,13 @@ pub fn select(candidates: &[Candidate], home: &OrgId, limit: usize, per_memory: 
         let is_own = candidate.memory.standing.owner.org == *home;
         let mut score = candidate.score;
         score.value *= if is_own { 1.0 } else { OTHER_ORG_FACTOR };
-        let statement = |claim: &SeenClaim| (claim.memory.standing.scope.clone(), text::fingerprint(&claim.in_full()));
         let mut claims = matching_claims(candidate, per_memory);
         // A memory that shares a sentence with a better hit may still have more to say on the matter.
-        if claims.iter().all(|claim| stated.contains(&statement(claim))) {
-            claims.extend(related_claims(candidate).find(|claim| !stated.contains(&statement(claim))));
+        if claims.iter().all(|claim| stated.contains(&claim.repeat_key())) {
+            claims.extend(related_claims(candidate).find(|claim| !stated.contains(&claim.repeat_key())));
         }
         for (place, claim) in claims.into_iter().enumerate() {
-            if stated.insert(statement(&claim)) {
+            if stated.insert(claim.repeat_key()) {
                 (if is_own { &mut own } else { &mut others }).push(Hit::new(claim, score));
                 score.value *= if place < 2 { FURTHER_CLAIM_FACTOR } else { 1.0 };
             } else {

@@ -8,5 +8,7 @@ mod runtime;
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 fn main() -> std::process::ExitCode {
+    // Before any library builds a TLS configuration of its own.
+    let _it_is_the_first = rustls::crypto::aws_lc_rs::default_provider().install_default();
     cli::main()
 }

@@ -16,8 +16,8 @@ pub fn cores() -> usize {
 pub struct Compute(Arc<Semaphore>);
 
 impl Compute {
-    pub fn new() -> Self {
-        Self(Arc::new(Semaphore::new(cores() * 2)))
+    pub fn new(at_once: usize) -> Self {
+        Self(Arc::new(Semaphore::new(at_once)))
     }
 
     pub async fn run<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Result<T> {

@@ -3,8 +3,10 @@
 mod clock;
 mod compute;
 mod finding;
+mod identity;
 mod meaning;
 pub mod operations;
+mod plans;
 mod redis;
 mod registry;
 mod service;
@@ -15,4 +17,5 @@ mod workers;
 
 pub use clock::now;
 pub use meaning::ModelStatus;
+pub use plans::{Balance, Lane, Turn};
 pub use service::Service;

@@ -1,22 +1,46 @@
-//! Redis, where there is one: a cache of folds and a carrier of hints. Any failure is a miss, so answers never depend
-//! on it.
+//! Redis, where there is one: a cache of folds, a carrier of hints and the counter of request rates. Any failure is
+//! a miss, so answers never depend on it.
 
-use std::time::Duration;
+use std::{
+    path::Path,
+    sync::{Arc, LazyLock},
+    time::Duration,
+};
 
 use anyhow::Context;
 use cg_domain::{ids::OrgId, keys, session::Mark};
+use cg_search::breaker::Breaker;
 use futures_util::StreamExt;
 use redis::{
-    Client, Cmd, FromRedisValue,
+    Client, Cmd, FromRedisValue, RedisResult, Script, TlsCertificates,
     aio::{ConnectionManager, ConnectionManagerConfig},
 };
 use uuid::Uuid;
+
+use crate::plans::Allowance;
 
 /// Postgres answers sooner than this.
 const DEADLINE: Duration = Duration::from_millis(100);
 /// Also how long deleted text can linger, unreachable, if Redis is away when its session is deleted.
 const FOLD_SECONDS: u64 = 3_600;
+const PROBE_DEADLINE: Duration = Duration::from_secs(2);
 const RESUBSCRIBE_PAUSE: Duration = Duration::from_secs(1);
+
+/// What `Limiter::spend_here` does, for all nodes at once. Each key comes with its limit and its window.
+static SPEND: LazyLock<Script> = LazyLock::new(|| {
+    Script::new(
+        "local before, fits = {}, true
+        for i, key in ipairs(KEYS) do
+            local count = tonumber(redis.call('GET', key) or 0)
+            before[i] = {count, count > 0 and math.max(redis.call('PTTL', key), 0) or tonumber(ARGV[2 * i])}
+            fits = fits and count < tonumber(ARGV[2 * i - 1])
+        end
+        for i, key in ipairs(fits and KEYS or {}) do
+            if redis.call('INCR', key) == 1 then redis.call('PEXPIRE', key, ARGV[2 * i]) end
+        end
+        return before",
+    )
+});
 
 #[derive(Clone)]
 pub struct Redis {
@@ -24,22 +48,57 @@ pub struct Redis {
     connection: ConnectionManager,
     /// Sets this installation's keys apart.
     prefix: String,
+    /// For the counts, which every request would otherwise wait for.
+    breaker: Arc<Breaker>,
 }
 
 impl Redis {
     /// Connects when first used.
-    pub fn new(url: &str, instance: Uuid) -> anyhow::Result<Self> {
-        let client = Client::open(url).ok().context("bad setting: `redis_url` must look like redis://host:6379")?;
+    pub fn new(url: &str, ca_file: Option<&Path>, instance: Uuid) -> anyhow::Result<Self> {
+        let client = match ca_file.filter(|_| url.starts_with("rediss://")) {
+            Some(path) => {
+                let roots = std::fs::read(path)
+                    .with_context(|| format!("bad setting: cannot read `tls_ca_file` ({})", path.display()))?;
+                Client::build_with_tls(url, TlsCertificates { client_tls: None, root_cert: Some(roots) })
+            }
+            None => Client::open(url),
+        };
+        let client =
+            client.ok().context("bad setting: `redis_url` must look like redis://host:6379, or rediss:// for TLS")?;
         let connection = ConnectionManager::new_lazy_with_config(
             client.clone(),
             ConnectionManagerConfig::new().set_number_of_retries(0),
         )?;
-        Ok(Self { client, connection, prefix: format!("cg:{}", instance.simple()) })
+        Ok(Self { client, connection, prefix: format!("cg:{}", instance.simple()), breaker: Arc::default() })
     }
 
     async fn run<T: FromRedisValue>(&self, command: &Cmd) -> Option<T> {
-        let outcome = tokio::time::timeout(DEADLINE, command.query_async(&mut self.connection.clone())).await.ok()?;
-        outcome.inspect_err(|error| tracing::debug!("going on without Redis: {error}")).ok()
+        within_deadline(command.query_async(&mut self.connection.clone())).await
+    }
+
+    /// Says why Redis cannot be used, if it cannot. It waits long enough for a first connection.
+    pub async fn probe(&self) -> anyhow::Result<()> {
+        let mut connection = self.connection.clone();
+        Ok(tokio::time::timeout(PROBE_DEADLINE, redis::cmd("PING").query_async(&mut connection)).await??)
+    }
+
+    pub fn rate_key(&self, allowance: &Allowance) -> String {
+        format!("{}:rate:{:032x}", self.prefix, allowance.id)
+    }
+
+    pub async fn spend(&self, allowances: &[Allowance]) -> Option<Vec<(i64, Duration)>> {
+        if self.breaker.is_open() {
+            return None;
+        }
+        let mut call = SPEND.prepare_invoke();
+        for allowance in allowances {
+            call.key(self.rate_key(allowance)).arg(allowance.limit).arg(allowance.window.as_millis() as u64);
+        }
+        let before: Option<Vec<(i64, u64)>> = within_deadline(call.invoke_async(&mut self.connection.clone())).await;
+        if before.is_none() {
+            self.breaker.trip();
+        }
+        Some(before?.into_iter().map(|(count, left)| (count, Duration::from_millis(left))).collect())
     }
 
     /// Only erasure changes the fold at a checkpoint, and it raises the counter, so no entry is ever out of date.
@@ -91,4 +150,9 @@ impl Redis {
             tokio::time::sleep(RESUBSCRIBE_PAUSE).await;
         }
     }
+}
+
+async fn within_deadline<T>(call: impl Future<Output = RedisResult<T>>) -> Option<T> {
+    let outcome = tokio::time::timeout(DEADLINE, call).await.ok()?;
+    outcome.inspect_err(|error| tracing::debug!("going on without Redis: {error}")).ok()
 }

@@ -63,6 +63,10 @@ impl<K: Clone + Eq + Hash + Send + 'static, A: Actor<Context = Context<A>>> Regi
         self.entries.lock().retain(|_, entry| self.is_busy(entry) || entry.last_used.elapsed() < idle_for);
     }
 
+    pub fn len(&self) -> usize {
+        self.entries.lock().len()
+    }
+
     pub fn is_idle(&self) -> bool {
         !self.entries.lock().values().any(|entry| self.is_busy(entry))
     }

@@ -1,23 +1,29 @@
 //! One node's parts, started and stopped together. The operations are its methods, in `operations/`.
 
 use std::{
-    sync::Arc,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
     time::{Duration, Instant},
 };
 
 use actix::Arbiter;
 use cg_config::Settings;
 use cg_search::meili::Meili;
-use cg_sql::Db;
+use cg_sql::{Db, Prepared};
 use secrecy::ExposeSecret;
 
 use crate::{
     compute::{self, Compute},
     finding::Views,
+    identity::{Passwords, Vigil},
     meaning::Meaning,
+    operations::Transfers,
+    plans::{Limiter, Meter, Turns},
     redis::Redis,
     session::{Folds, Sessions},
-    signing,
+    signing::Keyring,
     tenant::Tenants,
     workers::{Arrivals, Workers},
 };
@@ -26,6 +32,9 @@ const DRAIN_TIMEOUT: Duration = Duration::from_secs(15);
 
 pub struct Service {
     pub settings: Settings,
+    /// Names this installation in its tokens.
+    pub(crate) issuer: String,
+    pub(crate) database: Prepared,
     /// For requests.
     pub(crate) db: Db,
     /// For actors and workers, which outlive the threads that serve requests.
@@ -38,28 +47,45 @@ pub struct Service {
     pub(crate) meaning: Arc<Meaning>,
     pub(crate) compute: Compute,
     pub(crate) workers: Workers,
+    pub(crate) passwords: Passwords,
+    pub(crate) vigil: Vigil,
+    pub(crate) limiter: Limiter,
+    pub(crate) meter: Meter,
+    pub(crate) turns: Turns,
+    pub(crate) transfers: Transfers,
+    pub(crate) is_leaving: AtomicBool,
 }
 
 impl Service {
     /// Migrates the database and starts the workers. `secret` protects the signing key. Call it inside an actix `System`.
     pub async fn start(settings: Settings, database_url: &str, secret: &str) -> anyhow::Result<Arc<Self>> {
-        let database = cg_sql::prepare(database_url, settings.mode().as_str()).await?;
+        let ca_file = settings.tls_ca_file.as_deref();
+        let database = cg_sql::prepare(database_url, ca_file, settings.mode().as_str()).await?;
         let connections = settings.database_connections / 2;
         let db = Db::new(&database, connections, compute::cores())?;
         // The arbiters, and this thread for the workers.
         let background_db = Db::new(&database, connections, compute::cores() + 1)?;
         let system = background_db.system().await?;
-        let (instance, key) = (cg_sql::instance::id(&system).await?, signing::load(&system, secret).await?);
+        let (instance, keyring) = (cg_sql::instance::id(&system).await?, Keyring::open(&system, secret).await?);
         drop(system);
-        let redis = settings.redis_url.as_ref().map(|url| Redis::new(url.expose_secret(), instance)).transpose()?;
+        let redis =
+            settings.redis_url.as_ref().map(|url| Redis::new(url.expose_secret(), ca_file, instance)).transpose()?;
+        if let Some(redis) = &redis
+            && let Err(error) = redis.probe().await
+        {
+            tracing::warn!(
+                "Redis cannot be reached, so until it can, this node counts request rates by itself: {error}"
+            );
+        }
         let meili_key = settings.meili_key.as_ref().map(ExposeSecret::expose_secret);
         let meili = settings
             .meili_url
             .as_ref()
             .map(|url| Meili::new(url, meili_key, &instance.simple().to_string()))
             .transpose()?;
-        let compute = Compute::new();
-        let folds = Arc::new(Folds { db: background_db.clone(), compute: compute.clone(), redis, key });
+        let compute = Compute::new(2 * compute::cores());
+        let limiter = Limiter::new(redis.clone());
+        let folds = Arc::new(Folds { db: background_db.clone(), compute: compute.clone(), redis, keyring });
         let arbiters: Vec<_> = (0..compute::cores()).map(|_| Arbiter::new().handle()).collect();
         let stored = Arc::new(Arrivals::default());
         let queue_max = settings.write_queue_max.get().into();
@@ -77,7 +103,16 @@ impl Service {
             meaning: Meaning::start(&settings, Arc::clone(&stored.wake)),
             compute,
             workers: Workers::new(stored),
+            issuer: instance.urn().to_string(),
+            passwords: Passwords::new(),
+            vigil: Vigil::default(),
+            limiter,
+            meter: Meter::default(),
+            turns: Turns::default(),
+            transfers: Transfers::default(),
+            is_leaving: AtomicBool::new(false),
             settings,
+            database,
             db,
             background_db,
         });
@@ -87,12 +122,18 @@ impl Service {
         Ok(service)
     }
 
+    /// From now on the node says that it is not ready, and still serves.
+    pub fn start_leaving(&self) {
+        self.is_leaving.store(true, Relaxed);
+    }
+
     /// Stops the workers and lets the actors commit what they have accepted.
     pub async fn drain(&self) {
         self.workers.stop();
         if let (Some(_), Ok(system)) = (&self.meili, self.background_db.system().await) {
             let _it_ends_by_itself_otherwise = cg_sql::instance::lease_indexing(&system, self.workers.node, 0.0).await;
         }
+        let _the_log_says_why = self.meter.save(&self.background_db).await;
         let deadline = Instant::now() + DRAIN_TIMEOUT;
         while !(self.tenants.0.is_idle() && self.sessions.0.is_idle()) && Instant::now() < deadline {
             tokio::time::sleep(Duration::from_millis(10)).await;

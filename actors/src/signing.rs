@@ -1,38 +1,66 @@
-//! The instance's signing key. It lives in Postgres, encrypted under a secret that Postgres never sees.
+//! The instance's signing keys. They live in Postgres, encrypted under a secret that Postgres never sees, and are read
+//! for each use, so that a rotation holds on every node at once.
 
-use anyhow::{Context, Result};
 use aws_lc_rs::aead::{AES_256_GCM, Aad, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
-use cg_domain::{keys, session::chain::InstanceKey};
-use cg_sql::{Conn, instance, instance::SigningKey};
+use cg_domain::{Code, Result, keys, session::chain::InstanceKey};
+use cg_sql::{
+    Conn,
+    instance::{self, Purpose, SigningKey},
+};
 
 use crate::clock;
 
-/// The key that `secret` opens, made now if there is none. Keys under other secrets stay listed, so that what they
-/// signed can still be checked.
-pub async fn load(system: &Conn, secret: &str) -> Result<InstanceKey> {
-    let derive = |purpose: &str| keys::digest(format!("cg.{purpose}.v1\n{secret}"));
-    let cipher = LessSafeKey::new(UnboundKey::new(&AES_256_GCM, &derive("key-encryption"))?);
-    let (seed, nonce) = (clock::random_bytes(), clock::random_bytes());
-    let (fresh, mut sealed) = (InstanceKey::new(&seed), seed.to_vec());
-    cipher.seal_in_place_append_tag(Nonce::assume_unique_for_key(nonce), Aad::empty(), &mut sealed)?;
-    let offer = SigningKey {
-        key_id: fresh.id(),
-        public_key: fresh.public().into(),
-        private_key: [nonce.as_slice(), &sealed].concat(),
-        secret_id: derive("secret-id").into(),
-        created_at: clock::now(),
-    };
-    instance::offer_key(system, &offer).await?;
+pub struct Keyring {
+    cipher: LessSafeKey,
+    secret_id: Vec<u8>,
+}
 
-    let all = instance::keys(system).await?;
-    let mut ours = all.iter().find(|key| key.secret_id == offer.secret_id).context("the signing key is gone")?.clone();
-    if ours.key_id == offer.key_id && all.len() > 1 {
-        tracing::warn!("the secret key has changed, so checkpoints are now signed with the new key {}", ours.key_id);
+impl Keyring {
+    /// Keys under other secrets stay listed, so that what they signed can still be checked.
+    pub async fn open(system: &Conn, secret: &str) -> anyhow::Result<Self> {
+        let derive = |purpose: &str| keys::digest(format!("cg.{purpose}.v1\n{secret}"));
+        let cipher = LessSafeKey::new(UnboundKey::new(&AES_256_GCM, &derive("key-encryption"))?);
+        let keyring = Self { cipher, secret_id: derive("secret-id").into() };
+        let known = instance::keys(system, Purpose::Checkpoints).await?;
+        if !known.is_empty() && known.iter().all(|key| key.secret_id != keyring.secret_id) {
+            tracing::warn!("the secret key has changed, so checkpoints and tokens are now signed with new keys");
+        }
+        keyring.replenish(system).await?;
+        Ok(keyring)
     }
-    let (nonce, sealed) =
-        ours.private_key.split_first_chunk_mut::<NONCE_LEN>().context("the signing key is cut short")?;
-    let seed = cipher
-        .open_in_place(Nonce::assume_unique_for_key(*nonce), Aad::empty(), sealed)
-        .context("the signing key is damaged")?;
-    Ok(InstanceKey::new(&seed.try_into()?))
+
+    /// Makes the keys that are missing, so that they are published before they sign.
+    pub async fn replenish(&self, system: &Conn) -> Result<()> {
+        self.seed(system, Purpose::Checkpoints).await?;
+        self.seed(system, Purpose::Tokens).await.map(drop)
+    }
+
+    /// The Ed25519 key in use, made now if there is none.
+    pub async fn seed(&self, conn: &Conn, purpose: Purpose) -> Result<[u8; 32]> {
+        let damaged = || Code::Internal.because("the signing key is damaged; rotate it");
+        loop {
+            if let Some(key) = instance::key_in_use(conn, purpose, &self.secret_id).await? {
+                return self.unseal(key.private_key).ok_or_else(damaged);
+            }
+            instance::offer_key(conn, purpose, &self.fresh().ok_or_else(damaged)?).await?;
+        }
+    }
+
+    fn fresh(&self) -> Option<SigningKey> {
+        let (seed, nonce) = (clock::random_bytes(), clock::random_bytes());
+        let (key, mut sealed) = (InstanceKey::new(&seed), seed.to_vec());
+        self.cipher.seal_in_place_append_tag(Nonce::assume_unique_for_key(nonce), Aad::empty(), &mut sealed).ok()?;
+        Some(SigningKey {
+            key_id: key.id(),
+            public_key: key.public().into(),
+            private_key: [nonce.as_slice(), &sealed].concat(),
+            secret_id: self.secret_id.clone(),
+            created_at: clock::now(),
+        })
+    }
+
+    fn unseal(&self, mut stored: Vec<u8>) -> Option<[u8; 32]> {
+        let (nonce, sealed) = stored.split_first_chunk_mut::<NONCE_LEN>()?;
+        self.cipher.open_in_place(Nonce::assume_unique_for_key(*nonce), Aad::empty(), sealed).ok()?.try_into().ok()
+    }
 }

@@ -1,15 +1,18 @@
 //! Typed settings: `default.toml`, then the file that `CG_CONFIG` names, then `CG_` variables.
 
+mod names;
 pub mod paths;
 
-use std::{num::NonZero, path::PathBuf};
+use std::{collections::HashSet, num::NonZero, path::PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use config::{Config, Environment, File, FileFormat};
-use secrecy::SecretString;
+pub use names::unknown_variables;
+use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
 
 pub const DEFAULTS: &str = include_str!("../default.toml");
+const SECRET_CHARS_MIN: usize = 24;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
@@ -27,11 +30,24 @@ impl Mode {
     }
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum LogFormat {
+    Text,
+    Json,
+}
+
 #[derive(Debug, Clone, Deserialize)]
 pub struct Settings {
     host: Option<String>,
     pub port: u16,
     pub admin_key: Option<SecretString>,
+    pub metrics_key: Option<SecretString>,
+    pub tls_cert_file: Option<PathBuf>,
+    pub tls_key_file: Option<PathBuf>,
+    pub tls_ca_file: Option<PathBuf>,
+    pub trusted_proxies: usize,
+    drain_seconds: Option<u16>,
     pub database_url: Option<SecretString>,
     pub redis_url: Option<SecretString>,
     pub secret_key: Option<SecretString>,
@@ -56,6 +72,7 @@ pub struct Settings {
     pub claim_staleness_threshold_days: u16,
     pub payment_currency: String,
     pub log_level: String,
+    log_format: Option<LogFormat>,
 }
 
 impl Settings {
@@ -69,13 +86,45 @@ impl Settings {
     fn from_variables(variables: config::Map<String, String>) -> Result<Self> {
         let mut sources = Config::builder().add_source(File::from_str(DEFAULTS, FileFormat::Toml));
         if let Some(path) = variables.get("CG_CONFIG").filter(|path| !path.is_empty()) {
-            sources = sources.add_source(File::new(path, FileFormat::Toml));
+            let file = Config::builder().add_source(File::new(path, FileFormat::Toml)).build();
+            // The rest of a parser's message quotes the line, which may hold a secret.
+            let first_line =
+                |error: config::ConfigError| error.to_string().lines().next().unwrap_or_default().to_owned();
+            let file = file.map_err(|error| anyhow!("cannot read the settings file {path}: {}", first_line(error)))?;
+            names::check_file(&file).with_context(|| format!("bad setting in {path}"))?;
+            sources = sources.add_source(file);
         }
         let sources = sources.add_source(Environment::with_prefix("CG").ignore_empty(true).source(Some(variables)));
         let mut settings: Self = sources.build().and_then(Config::try_deserialize).context("bad setting")?;
         settings.data_dir = std::path::absolute(&settings.data_dir).context("bad setting `data_dir`")?;
         ensure!(settings.database_connections >= 4, "bad setting: `database_connections` must be at least 4");
+        ensure!(
+            settings.tls_cert_file.is_some() == settings.tls_key_file.is_some(),
+            "bad setting: `tls_cert_file` and `tls_key_file` go together"
+        );
         Ok(settings)
+    }
+
+    /// Refuses a secret that could be guessed. Only a server asks, since a client must send what the server has.
+    pub fn check_secrets(&self) -> Result<()> {
+        let all =
+            [("admin_key", &self.admin_key), ("secret_key", &self.secret_key), ("metrics_key", &self.metrics_key)];
+        for (name, secret) in all {
+            ensure!(
+                secret.as_ref().is_none_or(|secret| is_strong(secret.expose_secret())),
+                "bad setting: `{name}` is too weak: it needs {SECRET_CHARS_MIN} or more varied characters and no spaces, as from `openssl rand -hex 32`"
+            );
+        }
+        Ok(())
+    }
+
+    /// How long a stopping node goes on serving, so that a load balancer can notice that it is not ready.
+    pub fn drain_seconds(&self) -> u16 {
+        self.drain_seconds.unwrap_or(if self.mode() == Mode::Hosted && self.database_url.is_some() { 5 } else { 0 })
+    }
+
+    pub fn log_format(&self) -> LogFormat {
+        self.log_format.unwrap_or(if self.mode() == Mode::Hosted { LogFormat::Json } else { LogFormat::Text })
     }
 
     pub fn mode(&self) -> Mode {
@@ -88,6 +137,14 @@ impl Settings {
             Mode::Hosted => "0.0.0.0",
         })
     }
+}
+
+/// A short word that is repeated to make up the length has few different runs of three.
+fn is_strong(secret: &str) -> bool {
+    let runs: HashSet<_> = secret.as_bytes().windows(3).collect();
+    secret.len() >= SECRET_CHARS_MIN
+        && runs.len() > SECRET_CHARS_MIN / 2
+        && secret.bytes().all(|it| it.is_ascii_graphic())
 }
 
 #[cfg(test)]
@@ -111,6 +168,12 @@ mod tests {
         let example = concat!(env!("CARGO_MANIFEST_DIR"), "/hosted.example.toml");
         let settings = load(&[("CG_CONFIG", example), ("CG_DATABASE_CONNECTIONS", "9")]).unwrap();
         assert_eq!((settings.view_memory_mb, settings.database_connections), (2048, 9));
+    }
+
+    #[test]
+    fn short_and_repetitive_secrets_are_weak() {
+        assert!(is_strong("9f86d081884c7d659a2feaa0"));
+        assert!(!["changeme".into(), "changeme".repeat(5), "a".repeat(64)].iter().any(|secret| is_strong(secret)));
     }
 
     #[test]

@@ -19,6 +19,11 @@ pub struct Principal {
 }
 
 impl Principal {
+    /// The service's operator, as the audit trail of an org shows them.
+    pub fn operator(org: &OrgId) -> Self {
+        Self { org: org.clone(), agent: AgentId(uuid::Uuid::nil()) }
+    }
+
     /// Whether an access list's entry means this caller.
     pub fn is_named_by(&self, grantee: &str) -> bool {
         grantee == self.org.as_str() || grantee.parse() == Ok(self.agent)

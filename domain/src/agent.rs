@@ -1,15 +1,24 @@
-//! Agents, and the caller that a key stands for.
+//! Agents.
 
 use crate::{
-    Code, Result,
-    access::{Principal, Reach},
+    Result,
+    access::Principal,
     ids::{AgentId, OrgId},
-    keys::{Key, Power},
+    keys::{Key, KeyScope},
     limits::{self, LIST_ITEMS_MAX, NAME_CHARS_MAX},
+    named_enum,
+    people::Role,
     policy::{Policy, PolicyChange},
-    scope::ScopeFilter,
     time::Timestamp,
 };
+
+named_enum! {
+    AgentStatus {
+        Active = "active",
+        Suspended = "suspended",
+        Deleted = "deleted",
+    }
+}
 
 #[derive(Debug, Clone)]
 pub struct Agent {
@@ -20,6 +29,12 @@ pub struct Agent {
     pub erc8004_address: String,
     /// The policy of a memory whose store sets none.
     pub defaults: Policy,
+    /// Only a person's agent has one.
+    pub role: Option<Role>,
+    pub status: AgentStatus,
+    pub suspension_reason: String,
+    pub suspended_at: Option<Timestamp>,
+    pub last_activity_at: Option<Timestamp>,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
 }
@@ -31,14 +46,18 @@ pub struct Registration {
     pub capabilities: Vec<String>,
     pub erc8004_address: String,
     pub defaults: PolicyChange,
+    /// Of its first key.
+    pub scopes: Option<Vec<KeyScope>>,
 }
 
 /// On whose word an agent joins an org.
 #[derive(Debug, Clone)]
 pub enum Sponsor {
     Admin,
-    /// The new agent's key gets the powers of the member's, and no more.
-    Member(Principal, Vec<Power>),
+    /// The new agent's key does not exceed the member's.
+    Member(Principal, Key),
+    /// With who invited, unless it was the operator.
+    Invitation(Option<AgentId>),
     /// Nobody's: enough to found an org on a local service, never to join one.
     Founder,
 }
@@ -55,6 +74,11 @@ impl Agent {
             capabilities: capabilities.collect::<Result<_>>()?,
             erc8004_address: registration.erc8004_address,
             defaults: Policy::default().changed(&registration.defaults, "default_")?,
+            role: None,
+            status: AgentStatus::Active,
+            suspension_reason: String::new(),
+            suspended_at: None,
+            last_activity_at: None,
             created_at: now,
             updated_at: now,
         })
@@ -63,59 +87,4 @@ impl Agent {
     pub fn principal(&self) -> Principal {
         Principal { org: self.org.clone(), agent: self.id }
     }
-}
-
-/// How far the logs had got at some moment.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct LogHeads {
-    pub changes: i64,
-    pub exchange: i64,
-}
-
-/// An authenticated agent, as it stood when its request arrived.
-#[derive(Debug, Clone)]
-pub struct Caller {
-    pub agent: Agent,
-    pub key: Key,
-    /// Whether its org's reads take in other orgs' memories when a request does not say.
-    pub include_other_orgs: bool,
-    /// A read must see every write up to these.
-    pub heads: LogHeads,
-}
-
-impl Caller {
-    pub fn principal(&self) -> Principal {
-        self.agent.principal()
-    }
-
-    pub fn must_have(&self, power: Power) -> Result<()> {
-        let deed = match power {
-            _ if self.key.powers.contains(&power) => return Ok(()),
-            Power::Publish => "publish or share outside its org",
-            Power::Manage => "manage agents, keys or settings",
-        };
-        Err(Code::Forbidden.because(format!("this key may not {deed}")))
-    }
-
-    /// A request may name its acting agent, but only as the key's owner.
-    pub fn must_be(&self, named: Option<&str>) -> Result<()> {
-        match named {
-            Some(named) if !named.is_empty() && named.parse() != Ok(self.agent.id) => {
-                Err(Code::Forbidden.at("agent_id", "is not the agent that this key belongs to"))
-            }
-            _ => Ok(()),
-        }
-    }
-
-    pub fn reach(&self, lens: &Lens, now: Timestamp) -> Reach {
-        let other_orgs = lens.other_orgs.unwrap_or(self.include_other_orgs);
-        Reach { reader: self.principal(), scopes: lens.scopes.clone(), other_orgs, now }
-    }
-}
-
-/// How a request narrows what its caller may read.
-#[derive(Debug, Clone, Default)]
-pub struct Lens {
-    pub scopes: ScopeFilter,
-    pub other_orgs: Option<bool>,
 }

@@ -49,6 +49,10 @@ pub struct Draft {
 }
 
 impl Draft {
+    pub fn stored_bytes(&self) -> usize {
+        self.notes.bytes_with(&self.content, &self.source_uri)
+    }
+
     pub fn new(submission: Submission, author: &Agent, now: Timestamp) -> Result<Self> {
         let Submission { content, policy, scope, mut source_uri, mut notes, occurred_at, expires_in_days } = submission;
         let days = limits::within("expires_in_days", expires_in_days.unwrap_or(0), 0..=EXPIRY_DAYS_MAX)?;

@@ -27,9 +27,11 @@ codes! {
     InvalidParameter = 400, "invalid_parameter", "A query parameter or header cannot be read.";
     BrokenRule = 400, "broken_rule", "The request is well formed, but the rule that `detail` names forbids it.";
     IdempotencyKeyReused = 400, "idempotency_key_reused", "This `Idempotency-Key` came before with another request.";
-    Unauthenticated = 401, "unauthenticated", "The API key is missing or unknown.";
+    Unauthenticated = 401, "unauthenticated", "The key, token, password or invitation is missing, wrong or expired.";
     PaymentRequired = 402, "payment_required", "Only priced memories of other orgs match.";
-    Forbidden = 403, "forbidden", "The caller may see the item but not do this, or may not register here.";
+    Forbidden = 403, "forbidden", "The caller may see the item but not do this, or its key lacks the scope.";
+    Suspended = 403, "suspended", "The caller's agent or org is suspended.";
+    QuotaExceeded = 403, "quota_exceeded", "The write would take the org past a quota. Reads, export and deletion go on.";
     ForeignOrigin = 403, "foreign_origin", "A local service got a `Host` or `Origin` that is not its own.";
     NotFound = 404, "not_found", "No such route or item, or one that the caller may not read.";
     MethodNotAllowed = 405, "method_not_allowed", "The route exists, with another method.";
@@ -42,8 +44,9 @@ codes! {
     NulByte = 422, "nul_byte", "A string holds the NUL character.";
     TooLong = 422, "too_long", "A text, list or map is past its limit.";
     OutOfRange = 422, "out_of_range", "A number or date is outside its range.";
-    RateLimited = 429, "rate_limited", "The key is past its request rate. Wait for `Retry-After`.";
-    QueueFull = 429, "queue_full", "Too many writes are waiting. Nothing was stored. Wait for `Retry-After`.";
+    InvalidExport = 422, "invalid_export", "The file is cut short, damaged or no export. Nothing was imported.";
+    RateLimited = 429, "rate_limited", "The agent, org or address is past its request rate. Wait for `Retry-After`.";
+    QueueFull = 429, "queue_full", "Too many of the org's requests are waiting. Nothing was done. Wait for `Retry-After`.";
     Internal = 500, "internal", "A fault in the service. Its log has the cause.";
     Unavailable = 503, "unavailable", "The database is away or the node is full. Retry with the same `Idempotency-Key`.";
 }

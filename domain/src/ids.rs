@@ -74,6 +74,7 @@ ids! {
     JobId = "job", "job";
     AuditId = "aud", "audit entry";
     KeyId = "key", "key";
+    InvitationId = "inv", "invitation";
     SessionId = "ses", "session";
     EventId = "evt", "event";
     CheckpointId = "chk", "checkpoint";
@@ -93,6 +94,10 @@ impl OrgId {
         // Access lists mix org names with agent ids, and `_` is kept for the service's own orgs.
         if name.starts_with('_') || name.to_ascii_lowercase().starts_with(AgentId::PREFIX) {
             return Err(Code::InvalidValue.at(field, "must not start with `_` or `agt_`"));
+        }
+        // A URL's path cannot hold these.
+        if matches!(name, "." | "..") {
+            return Err(Code::InvalidValue.at(field, "must not be `.` or `..`"));
         }
         Ok(Self(name.into()))
     }

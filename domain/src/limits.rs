@@ -36,6 +36,15 @@ pub const RELATE_PATHS_MAX: usize = 100;
 pub const PAGE_ITEMS_MAX: usize = 10_000;
 pub const PAGE_CONTENT_BYTES_MAX: usize = 32 << 20;
 
+pub const EMAIL_CHARS_MAX: usize = 254;
+pub const PASSWORD_CHARS: RangeInclusive<usize> = 12..=256;
+pub const KEYS_PER_AGENT_MAX: usize = 500;
+pub const KEY_OVERLAP_SECONDS_MAX: i64 = 30 * 86_400;
+pub const TOKEN_SECONDS_MAX: usize = 3_600;
+pub const INVITATION_DAYS_MAX: usize = 30;
+pub const OPEN_INVITATIONS_MAX: usize = 1_000;
+pub const EXPORT_LINE_BYTES_MAX: usize = 16 << 20;
+
 // The longest legal memory must fit in a request, even with every character escaped as \uXXXX.
 const _: () = assert!(CONTENT_CHARS_MAX * 6 < BODY_BYTES_MAX);
 

@@ -37,6 +37,10 @@ impl std::fmt::Display for Cursor {
     }
 }
 
+pub fn unreadable_cursor() -> crate::Error {
+    Code::InvalidParameter.at("cursor", "must be the `X-Next-Cursor` of an earlier reply")
+}
+
 #[derive(Debug, Clone, Copy)]
 pub struct PageRequest {
     pub limit: usize,
@@ -45,8 +49,8 @@ pub struct PageRequest {
 
 impl PageRequest {
     pub fn parse(limit: Option<i64>, default: usize, cursor: Option<&str>) -> Result<Self> {
-        let unreadable = || Code::InvalidParameter.at("cursor", "must be the `X-Next-Cursor` of an earlier reply");
-        let after = cursor.filter(|text| !text.is_empty()).map(|text| Cursor::parse(text).ok_or_else(unreadable));
+        let after =
+            cursor.filter(|text| !text.is_empty()).map(|text| Cursor::parse(text).ok_or_else(unreadable_cursor));
         Ok(Self { limit: limits::count("limit", limit, default, PAGE_ITEMS_MAX)?, after: after.transpose()? })
     }
 

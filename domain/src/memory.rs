@@ -48,6 +48,13 @@ pub struct Notes {
     pub section_refs: Vec<String>,
 }
 
+impl Notes {
+    /// What a memory with these notes counts for in a quota.
+    pub(crate) fn bytes_with(&self, content: &str, source_uri: &str) -> usize {
+        content.len() + source_uri.len() + serde_json::to_vec(self).map_or(0, |json| json.len())
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct Memory {
     pub id: MemoryId,
@@ -68,6 +75,10 @@ pub struct Memory {
 }
 
 impl Memory {
+    pub fn stored_bytes(&self) -> usize {
+        self.notes.bytes_with(&self.content, &self.source_uri)
+    }
+
     pub fn is_expired(&self, now: Timestamp) -> bool {
         self.expires_at.is_some_and(|expiry| expiry <= now)
     }

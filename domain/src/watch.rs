@@ -3,7 +3,7 @@
 use crate::{
     Result,
     access::Principal,
-    agent::LogHeads,
+    caller::LogHeads,
     claim::Claim,
     ids::{ClaimId, MemoryId, NotificationId, WatchId},
     limits::{self, LABEL_CHARS_MAX},

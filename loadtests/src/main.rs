@@ -1,8 +1,10 @@
 //! Benchmarks of the `cg` that was built beside this program. Machines differ, so each prints ratios within one run.
 
+mod dice;
 mod recall;
 mod service;
 mod sessions;
+mod tenants;
 
 use std::time::{Duration, Instant};
 
@@ -12,10 +14,11 @@ fn main() -> Result<()> {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     match arguments.split_first() {
         Some((name, [])) if name == "sessions" => sessions::run(),
+        Some((name, [])) if name == "tenants" => tenants::run(),
         Some((name, sizes)) if name == "recall" => {
             recall::run(&sizes.iter().map(|it| it.parse()).collect::<Result<Vec<_>, _>>()?)
         }
-        _ => bail!("usage: cg-loadtests sessions | recall SIZE..."),
+        _ => bail!("usage: cg-loadtests sessions | tenants | recall SIZE..."),
     }
 }
 
@@ -24,7 +27,11 @@ fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<Duration> {
     work().map(|_| started.elapsed())
 }
 
-fn median_ms(mut times: Vec<Duration>) -> f64 {
+fn median_ms(times: Vec<Duration>) -> f64 {
+    percentile_ms(times, 50)
+}
+
+fn percentile_ms(mut times: Vec<Duration>, percent: usize) -> f64 {
     times.sort();
-    times.get(times.len() / 2).map_or(f64::NAN, |time| time.as_secs_f64() * 1e3)
+    times.get(times.len() * percent / 100).map_or(f64::NAN, |time| time.as_secs_f64() * 1e3)
 }

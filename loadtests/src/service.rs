@@ -1,23 +1,57 @@
-//! A local service in a scratch folder.
+//! A service in a scratch folder.
 
 use std::{
     fs::{self, Permissions},
     os::unix::fs::PermissionsExt,
     path::PathBuf,
     process::{Command, Stdio},
+    thread::sleep,
+    time::Duration,
 };
 
 use anyhow::{Context, Result, ensure};
-use reqwest::blocking::Client;
-use serde_json::Value;
+use reqwest::{
+    Method,
+    blocking::{Client, RequestBuilder},
+};
+use serde_json::{Value, json};
 use tempfile::TempDir;
+
+pub const ADMIN_KEY: &str = "the-admin-key-of-a-benchmark";
 
 pub struct Service {
     pub scratch: TempDir,
     program: PathBuf,
+    /// The owner, or on a hosted service the operator.
+    pub caller: Caller,
+}
+
+/// Each has connections and a thread of its own.
+#[derive(Clone)]
+pub struct Caller {
     http: Client,
-    url: String,
-    key: String,
+    pub url: String,
+    pub key: String,
+}
+
+impl Caller {
+    fn new(url: String, key: String) -> Result<Self> {
+        Ok(Self { http: Client::builder().no_proxy().timeout(None).tls_certs_only([]).build()?, url, key })
+    }
+
+    pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        let header = if self.key == ADMIN_KEY { "X-Admin-Key" } else { "X-Agent-Key" };
+        self.http.request(method, format!("{}{path}", self.url)).header(header, &self.key)
+    }
+
+    pub fn post(&self, path: &str, body: &Value) -> Result<Value> {
+        Ok(self.request(Method::POST, path).json(body).send()?.error_for_status()?.json()?)
+    }
+
+    pub fn register(&self, org: &str) -> Result<Self> {
+        let registered = self.post("/v1/agents/register", &json!({ "name": "agent", "org_id": org }))?;
+        Self::new(self.url.clone(), text(&registered, "api_key")?)
+    }
 }
 
 pub fn text(value: &Value, name: &str) -> Result<String> {
@@ -25,12 +59,32 @@ pub fn text(value: &Value, name: &str) -> Result<String> {
 }
 
 impl Service {
-    pub fn start() -> Result<Self> {
+    fn unstarted() -> Result<Self> {
         let scratch = tempfile::Builder::new().permissions(Permissions::from_mode(0o711)).tempdir()?;
-        let (program, http) =
-            (std::env::current_exe()?.with_file_name("cg"), Client::builder().no_proxy().timeout(None).build()?);
-        let mut service = Self { scratch, program, http, url: String::new(), key: String::new() };
+        Ok(Self {
+            scratch,
+            program: std::env::current_exe()?.with_file_name("cg"),
+            caller: Caller::new(String::new(), String::new())?,
+        })
+    }
+
+    pub fn start() -> Result<Self> {
+        let mut service = Self::unstarted()?;
         service.restart().map(|()| service)
+    }
+
+    /// With no rate limit to speak of.
+    pub fn hosted() -> Result<Self> {
+        let mut service = Self::unstarted()?;
+        let mut serve = service.cg(&["serve"]);
+        serve.env("CG_ADMIN_KEY", ADMIN_KEY).env("CG_HOST", "127.0.0.1").env("CG_RATE_LIMIT_PER_MINUTE", "1000000000");
+        let mut server = serve.spawn().context("build cg first: cargo build --release --workspace")?;
+        while service.file("service.json").is_err() {
+            ensure!(server.try_wait()?.is_none(), "the service did not start");
+            sleep(Duration::from_millis(50));
+        }
+        service.caller = Caller::new(text(&service.file("service.json")?, "url")?, ADMIN_KEY.into())?;
+        Ok(service)
     }
 
     pub fn cg(&self, arguments: &[&str]) -> Command {
@@ -47,7 +101,8 @@ impl Service {
     pub fn restart(&mut self) -> Result<()> {
         self.cg(&["stop"]).status().context("build cg first: cargo build --release --workspace")?;
         ensure!(self.cg(&["agents", "me"]).status()?.success(), "the service did not start");
-        (self.url, self.key) = (text(&self.file("service.json")?, "url")?, text(&self.file("owner.json")?, "api_key")?);
+        self.caller =
+            Caller::new(text(&self.file("service.json")?, "url")?, text(&self.file("owner.json")?, "api_key")?)?;
         Ok(())
     }
 
@@ -56,19 +111,16 @@ impl Service {
     }
 
     pub fn post(&self, path: &str, body: &Value) -> Result<Value> {
-        Ok(self
-            .http
-            .post(format!("{}{path}", self.url))
-            .header("X-Agent-Key", &self.key)
-            .json(body)
-            .send()?
-            .error_for_status()?
-            .json()?)
+        self.caller.post(path, body)
     }
 
-    pub fn is_indexing(&self) -> Result<bool> {
-        Ok(self.http.get(format!("{}/health", self.url)).send()?.json::<Value>()?.get("indexing")
-            == Some(&Value::Bool(true)))
+    pub fn wait_until_indexed(&self) -> Result<()> {
+        while self.caller.request(Method::GET, "/health").send()?.json::<Value>()?.get("indexing")
+            == Some(&Value::Bool(true))
+        {
+            sleep(Duration::from_millis(500));
+        }
+        Ok(())
     }
 
     pub fn database_url(&self) -> String {

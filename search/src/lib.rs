@@ -1,6 +1,6 @@
 //! Embeddings, the in-memory view and Meilisearch. This crate proposes memories; it does not decide who may read what.
 
-mod breaker;
+pub mod breaker;
 pub mod download;
 pub mod embedding;
 pub mod meili;

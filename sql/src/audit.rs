@@ -13,6 +13,18 @@ use crate::{
     row::{Row, after, before, column},
 };
 
+pub(crate) fn entry(row: &Row) -> Result<AuditEntry> {
+    Ok(AuditEntry {
+        id: row.id("audit_id")?,
+        action: row.get("action")?,
+        actor: row.id("actor")?,
+        target: row.optional_id("target")?,
+        details: row.json("details")?,
+        actor_only: row.get("actor_only")?,
+        at: row.get("at")?,
+    })
+}
+
 pub async fn append(tx: &TenantTx, entries: &[AuditEntry]) -> Result<()> {
     let sql = "insert into audit (org_id, at, audit_id, action, actor, target, details, actor_only)
         select $1, * from unnest($2::timestamptz[], $3::uuid[], $4::text[], $5::uuid[], $6::uuid[], $7::jsonb[], $8::bool[])";
@@ -39,17 +51,6 @@ pub async fn list(conn: &Conn, reader: &Principal, newest_first: bool, page: &Pa
     } else {
         "select * from audit where org_id = $1 and (not actor_only or actor = $2)
          and (at, audit_id) > ($3, $4) order by at, audit_id limit $5"
-    };
-    let entry = |row: &Row| {
-        Ok(AuditEntry {
-            id: row.id("audit_id")?,
-            action: row.get("action")?,
-            actor: row.id("actor")?,
-            target: row.optional_id("target")?,
-            details: row.json("details")?,
-            actor_only: row.get("actor_only")?,
-            at: row.get("at")?,
-        })
     };
     let (at, id) = if newest_first { before(page) } else { after(page) };
     let entries =

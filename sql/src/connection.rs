@@ -13,9 +13,9 @@ use cg_domain::{Result, access::Principal, ids::OrgId};
 use deadpool_postgres::{Manager, Object, Pool, PoolError, Runtime};
 use futures_util::try_join;
 use parking_lot::Mutex;
-use tokio_postgres::{NoTls, types::ToSql};
+use tokio_postgres::{Client, types::ToSql};
 
-use crate::{Prepared, failure, row::Row};
+use crate::{Prepared, failure, row::Row, setup::CONNECT_TIMEOUT};
 
 const POOL_CONNECTIONS_MIN: usize = 3;
 const POOL_TIMEOUT: Duration = Duration::from_secs(5);
@@ -38,7 +38,8 @@ impl Db {
     pub fn new(database: &Prepared, connections: usize, threads: usize) -> anyhow::Result<Self> {
         let count = threads.min(connections / POOL_CONNECTIONS_MIN).max(1);
         let pool = |_| {
-            let pool = Pool::builder(Manager::new(database.0.clone(), NoTls)).max_size(connections / count);
+            let pool = Pool::builder(Manager::new(database.config.clone(), database.tls.clone()))
+                .max_size(connections / count);
             pool.runtime(Runtime::Tokio1).wait_timeout(Some(POOL_TIMEOUT)).create_timeout(Some(POOL_TIMEOUT)).build()
         };
         Ok(Self { pools: (0..count).map(pool).collect::<Result<_, _>>()?, threads: Arc::default() })
@@ -85,6 +86,19 @@ impl Db {
         })?;
         let (opened, failed) = Default::default();
         Ok(Conn { client: Some(client), actor, in_transaction: false, opened, failed })
+    }
+}
+
+impl Prepared {
+    /// A connection outside the pools, which sees what `reader` would. Dropping it rolls back.
+    pub(crate) async fn alone(&self, reader: &Principal) -> Result<Client> {
+        let connecting = tokio::time::timeout(CONNECT_TIMEOUT, self.config.connect(self.tls.clone())).await;
+        let connected = connecting.map_err(|_| failure::unavailable("no answer"))?;
+        let (client, connection) = connected.map_err(|error| failure::unavailable(&failure::describe(&error)))?;
+        tokio::spawn(connection);
+        let actor: Params<'_> = &[&reader.org.as_str(), &reader.agent.to_string(), &""];
+        client.execute(SET_ACTOR, actor).await.map_err(|error| failure::from_postgres(&error))?;
+        Ok(client)
     }
 }
 

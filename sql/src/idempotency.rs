@@ -36,6 +36,12 @@ pub async fn claim(tx: &TenantTx, attempt: &Attempt, result_ids: &[Uuid], now: T
     }
 }
 
+/// Whether an earlier request has the key.
+pub async fn is_taken(tx: &TenantTx, attempt: &Attempt) -> Result<bool> {
+    let sql = "select from idempotency_keys where org_id = $1 and agent_id = $2 and key_digest = $3";
+    tx.any(sql, &[&tx.org().as_str(), &attempt.agent.0, &attempt.key.as_slice()]).await
+}
+
 pub async fn sweep(system: &Conn, before: Timestamp) -> Result<()> {
     system.run("delete from idempotency_keys where created_at < $1", &[&before]).await
 }

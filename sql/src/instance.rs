@@ -5,14 +5,39 @@ use uuid::Uuid;
 
 use crate::{Conn, row::Row};
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Checkpoints,
+    Tokens,
+}
+
+impl Purpose {
+    fn as_str(self) -> &'static str {
+        match self {
+            Self::Checkpoints => "checkpoints",
+            Self::Tokens => "tokens",
+        }
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct SigningKey {
     pub key_id: String,
     pub public_key: Vec<u8>,
-    /// Encrypted.
+    /// Encrypted. Empty once the key is retired.
     pub private_key: Vec<u8>,
     pub secret_id: Vec<u8>,
     pub created_at: Timestamp,
+}
+
+fn signing_key(row: &Row) -> Result<SigningKey> {
+    Ok(SigningKey {
+        key_id: row.get("key_id")?,
+        public_key: row.get("public_key")?,
+        private_key: row.get("private_key")?,
+        secret_id: row.get("secret_id")?,
+        created_at: row.get("created_at")?,
+    })
 }
 
 pub async fn id(system: &Conn) -> Result<Uuid> {
@@ -22,23 +47,34 @@ pub async fn id(system: &Conn) -> Result<Uuid> {
         .unwrap_or_default())
 }
 
-/// Does nothing when there is a key under this secret already.
-pub async fn offer_key(system: &Conn, key: &SigningKey) -> Result<()> {
-    let sql = "insert into signing_keys values ($1, $2, $3, $4, $5) on conflict do nothing";
-    system.run(sql, &[&key.key_id, &key.public_key, &key.private_key, &key.secret_id, &key.created_at]).await
+/// Does nothing when a key under this secret is in use already.
+pub async fn offer_key(conn: &Conn, purpose: Purpose, key: &SigningKey) -> Result<()> {
+    let sql = "insert into signing_keys values ($1, $2, $3, $4, $5, $6) on conflict do nothing";
+    let SigningKey { key_id, public_key, private_key, secret_id, created_at } = key;
+    conn.run(sql, &[key_id, public_key, private_key, secret_id, created_at, &purpose.as_str()]).await
 }
 
-pub async fn keys(system: &Conn) -> Result<Vec<SigningKey>> {
-    let key = |row: &Row| {
-        Ok(SigningKey {
-            key_id: row.get("key_id")?,
-            public_key: row.get("public_key")?,
-            private_key: row.get("private_key")?,
-            secret_id: row.get("secret_id")?,
-            created_at: row.get("created_at")?,
-        })
-    };
-    system.all("select * from signing_keys order by created_at", &[], key).await
+pub async fn key_in_use(conn: &Conn, purpose: Purpose, secret_id: &[u8]) -> Result<Option<SigningKey>> {
+    let sql = "select * from signing_keys where purpose = $1 and secret_id = $2 and retired_at is null";
+    conn.first(sql, &[&purpose.as_str(), &secret_id], signing_key).await
+}
+
+/// Oldest first, retired ones too.
+pub async fn keys(conn: &Conn, purpose: Purpose) -> Result<Vec<SigningKey>> {
+    conn.all("select * from signing_keys where purpose = $1 order by created_at", &[&purpose.as_str()], signing_key)
+        .await
+}
+
+/// Keys made before `made_before` sign no more. What they signed can still be checked.
+pub async fn retire_keys(system: &Conn, purpose: Purpose, made_before: Timestamp, now: Timestamp) -> Result<()> {
+    let sql = "update signing_keys set retired_at = $3, private_key = ''
+        where purpose = $1 and created_at <= $2 and retired_at is null";
+    system.run(sql, &[&purpose.as_str(), &made_before, &now]).await
+}
+
+/// The tokens that these keys signed are void from now on.
+pub async fn withdraw_token_keys(system: &Conn, retired_by: Timestamp) -> Result<()> {
+    system.run("delete from signing_keys where purpose = 'tokens' and retired_at <= $1", &[&retired_by]).await
 }
 
 /// Takes or renews the right to feed Meilisearch. False while another node has it.

@@ -22,7 +22,7 @@ macro_rules! columns {
     };
 }
 
-fn job(row: &Row) -> Result<Job> {
+pub(crate) fn job(row: &Row) -> Result<Job> {
     Ok(Job {
         id: row.id("job_id")?,
         job_type: row.named("job_type")?,

@@ -1,45 +1,139 @@
-//! API keys.
+//! API keys and logins, and the callers that they stand for.
 
 use cg_domain::{
     Result,
+    access::Principal,
+    caller::{Caller, LogHeads},
     ids::{AgentId, KeyId},
-    keys::{Key, KeyDigest},
+    keys::{Key, KeyDigest, KeyScope},
+    time::Timestamp,
 };
 
 use crate::{
     Conn, TenantTx,
+    agents::{self, agent_columns},
     row::{Row, column},
+    tenants::{self, org_columns},
 };
 
 macro_rules! key_columns {
     () => {
-        "k.key_id, k.name as key_name, k.powers, k.created_at as key_created_at"
+        "k.key_id, k.name as key_name, k.scopes, k.makes_keys, k.digest is null as is_login, k.expires_at,
+        k.last_used_at, k.created_at as key_created_at"
     };
 }
-pub(crate) use key_columns;
 
-pub(crate) fn key(row: &Row) -> Result<Key> {
-    let powers = row.get::<Vec<&str>>("powers")?.into_iter().filter_map(|power| power.parse().ok()).collect();
-    Ok(Key { id: row.id("key_id")?, name: row.get("key_name")?, powers, created_at: row.get("key_created_at")? })
+/// With the heads of both logs, so that a read needs no further round trip to know if it is behind.
+macro_rules! callers_where {
+    ($condition:literal) => {
+        concat!(
+            "select ",
+            agent_columns!(),
+            ", ",
+            key_columns!(),
+            ", ",
+            org_columns!(),
+            ", t.change_seq, (select seq from exchange_head where only_row) as exchange_seq
+            from api_keys k join agents a using (org_id, agent_id) join tenants t using (org_id)
+            where t.status in ('active', 'suspended') and ",
+            $condition
+        )
+    };
 }
 
-pub async fn insert(tx: &TenantTx, agent: AgentId, key: &Key, digest: &KeyDigest) -> Result<()> {
-    let sql = "insert into api_keys (digest, org_id, agent_id, key_id, name, powers, created_at) values ($1, $2, $3, $4, $5, $6, $7)";
-    let powers = column(&key.powers, |power| power.as_str());
-    tx.run(sql, &[&digest.as_slice(), &tx.org().as_str(), &agent.0, &key.id.0, &key.name, &powers, &key.created_at])
+fn key(row: &Row) -> Result<Key> {
+    let scopes: Vec<_> = row.get::<Vec<&str>>("scopes")?.into_iter().filter_map(|scope| scope.parse().ok()).collect();
+    Ok(Key {
+        id: row.id("key_id")?,
+        name: row.get("key_name")?,
+        scopes: KeyScope::common(&scopes, KeyScope::ALL),
+        makes_keys: row.get("makes_keys")?,
+        is_login: row.get("is_login")?,
+        expires_at: row.get("expires_at")?,
+        last_used_at: row.get("last_used_at")?,
+        created_at: row.get("key_created_at")?,
+    })
+}
+
+fn caller(row: &Row) -> Result<Caller> {
+    let (agent, mut key) = (agents::agent(row)?, key(row)?);
+    key.scopes.retain(|scope| agent.role.is_none_or(|role| role.scopes().contains(scope)));
+    let heads = LogHeads { changes: row.get("change_seq")?, exchange: row.get("exchange_seq")? };
+    Ok(Caller { agent, org: tenants::org(row)?, key, token_signer: None, heads })
+}
+
+/// The key may have expired, and its agent may be suspended.
+pub async fn caller_by_digest(system: &Conn, digest: &KeyDigest) -> Result<Option<Caller>> {
+    system.first(callers_where!("k.digest = $1"), &[&digest.as_slice()], caller).await
+}
+
+/// The same for those of `ids` that are still there.
+pub async fn callers(system: &Conn, ids: &[KeyId]) -> Result<Vec<Caller>> {
+    system.all(callers_where!("k.key_id = any($1)"), &[&column(ids, |id| id.0)], caller).await
+}
+
+/// A login has no `digest`.
+pub async fn insert(tx: &TenantTx, agent: AgentId, key: &Key, digest: Option<&KeyDigest>) -> Result<()> {
+    let sql =
+        "insert into api_keys (digest, org_id, agent_id, key_id, name, scopes, makes_keys, expires_at, created_at)
+        values ($1, $2, $3, $4, $5, $6, $7, $8, $9)";
+    let Key { id, name, scopes, makes_keys, expires_at, created_at, .. } = key;
+    let (digest, scopes) = (digest.map(KeyDigest::as_slice), column(scopes, |scope| scope.as_str()));
+    tx.run(sql, &[&digest, &tx.org().as_str(), &agent.0, &id.0, name, &scopes, makes_keys, expires_at, created_at])
         .await
 }
 
-/// Oldest first.
+/// Oldest first, and without logins.
 pub async fn list(conn: &Conn, agent: AgentId) -> Result<Vec<Key>> {
-    conn.all(
-        concat!("select ", key_columns!(), " from api_keys k where agent_id = $1 order by created_at"),
-        &[&agent.0],
-        key,
-    )
-    .await
+    let sql = concat!(
+        "select ",
+        key_columns!(),
+        " from api_keys k where agent_id = $1 and digest is not null order by created_at"
+    );
+    conn.all(sql, &[&agent.0], key).await
 }
 
-pub async fn revoke(tx: &TenantTx, agent: AgentId, id: KeyId) -> Result<()> {
-    tx.run("delete from api_keys where agent_id = $1 and key_id = $2", &[&agent.0, &id.0]).await
+/// With the agent whose key it is.
+pub async fn get(conn: &Conn, id: KeyId) -> Result<(AgentId, Key)> {
+    let sql = concat!("select agent_id, ", key_columns!(), " from api_keys k where key_id = $1");
+    conn.first(sql, &[&id.0], |row| Ok((row.id("agent_id")?, key(row)?))).await?.ok_or_else(KeyId::not_found)
+}
+
+/// Never lengthens its life.
+pub async fn expire(tx: &TenantTx, id: KeyId, at: Timestamp) -> Result<()> {
+    tx.run("update api_keys set expires_at = least(expires_at, $2) where key_id = $1", &[&id.0, &at]).await
+}
+
+pub async fn revoke(tx: &TenantTx, id: KeyId) -> Result<()> {
+    tx.run("delete from api_keys where key_id = $1", &[&id.0]).await
+}
+
+pub async fn revoke_all(tx: &TenantTx, agent: AgentId) -> Result<()> {
+    tx.run("delete from api_keys where agent_id = $1", &[&agent.0]).await
+}
+
+pub async fn end_logins(tx: &TenantTx, agent: AgentId, but: Option<KeyId>) -> Result<()> {
+    let sql = "delete from api_keys where agent_id = $1 and digest is null and key_id is distinct from $2";
+    tx.run(sql, &[&agent.0, &but.map(|id| id.0)]).await
+}
+
+/// Passes over rows that a write holds: it is a hint, and must not wait or deadlock.
+pub async fn record_use(system: &Conn, uses: &[(&Principal, KeyId, Timestamp)]) -> Result<()> {
+    let sql = "with used as (
+            select * from unnest($1::uuid[], $2::uuid[], $3::timestamptz[]) as used (agent_id, key_id, at)),
+        keys as (
+            update api_keys k set last_used_at = greatest(last_used_at, used.at) from used
+            where k.key_id = used.key_id
+                and k.key_id = any(array(select key_id from api_keys where key_id = any($2) for no key update skip locked)))
+        update agents a set last_activity_at = greatest(last_activity_at, latest.at)
+        from (select agent_id, max(at) as at from used group by agent_id) latest
+        where a.agent_id = latest.agent_id
+            and a.agent_id = any(array(select agent_id from agents where agent_id = any($1) for no key update skip locked))";
+    system.run(sql, &[&column(uses, |it| it.0.agent.0), &column(uses, |it| it.1.0), &column(uses, |it| it.2)]).await
+}
+
+/// Removes logins that have expired, and keys that had by `keys_before`.
+pub async fn sweep(system: &Conn, now: Timestamp, keys_before: Timestamp) -> Result<()> {
+    let sql = "delete from api_keys where expires_at < case when digest is null then $1::timestamptz else $2 end";
+    system.run(sql, &[&now, &keys_before]).await
 }

@@ -2,8 +2,10 @@
 
 pub mod agents;
 pub mod audit;
+pub mod catalog;
 mod connection;
 pub mod embeddings;
+pub mod erasure;
 mod failure;
 pub mod idempotency;
 pub mod instance;
@@ -12,12 +14,16 @@ pub mod keys;
 pub mod logs;
 pub mod memories;
 pub mod packs;
+pub mod people;
 mod row;
 pub mod rulings;
 pub mod sessions;
 mod setup;
 pub mod tenants;
+mod tls;
+pub mod transfer;
+pub mod usage;
 pub mod watches;
 
 pub use connection::{Conn, Db, TenantTx};
-pub use setup::{Prepared, prepare};
+pub use setup::{Prepared, migrate, prepare};

@@ -57,9 +57,12 @@ impl Row {
         Ok(Principal { org: self.org()?, agent: self.id("agent_id")? })
     }
 
-    pub fn policy(&self) -> Result<Policy> {
-        let price = Price(self.get("price")?);
-        Ok(Policy { visibility: self.named("visibility")?, access_list: self.get("access_list")?, price })
+    pub fn policy(&self, [visibility, access_list, price]: [&str; 3]) -> Result<Policy> {
+        Ok(Policy {
+            visibility: self.named(visibility)?,
+            access_list: self.get(access_list)?,
+            price: Price(self.get(price)?),
+        })
     }
 }
 

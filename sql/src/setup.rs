@@ -1,21 +1,23 @@
 //! Brings a database up to date, once, however many nodes start together.
 
-use std::time::Duration;
+use std::{path::Path, time::Duration};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use refinery::{Migration, Runner};
-use tokio_postgres::{Client, Config, NoTls};
+use tokio_postgres::{Client, Config, config::SslMode};
+use tokio_postgres_rustls::MakeRustlsConnect;
 
-use crate::failure::describe;
+use crate::{failure::describe, tls};
 
 const MIGRATIONS: &[(&str, &str)] = &[
     ("V1__memories", include_str!("../migrations/V1__memories.sql")),
     ("V2__sessions", include_str!("../migrations/V2__sessions.sql")),
     ("V3__reviews_and_watches", include_str!("../migrations/V3__reviews_and_watches.sql")),
     ("V4__rulings_and_leases", include_str!("../migrations/V4__rulings_and_leases.sql")),
+    ("V5__hosting", include_str!("../migrations/V5__hosting.sql")),
 ];
 const SETUP_LOCK: i64 = i64::from_be_bytes(*b"cg-setup");
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+pub(crate) const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 const POSTGRES_MAJOR_MIN: i32 = 14;
 
 /// Every query here is written for an index. A plan cached while a table was small must not scan it once it is large.
@@ -27,24 +29,33 @@ const SESSION_OPTIONS: &str = "-c statement_timeout=30s -c lock_timeout=10s -c i
 const SERVICE_ROLE: &str = "contextgraph_service";
 
 /// How to connect to a database that is ready to serve.
-#[derive(Debug, Clone)]
-pub struct Prepared(pub(crate) Config);
+#[derive(Clone)]
+pub struct Prepared {
+    pub(crate) config: Config,
+    pub(crate) tls: MakeRustlsConnect,
+}
 
 /// Migrates the database at `url` and records `mode` in it.
-pub async fn prepare(url: &str, mode: &str) -> Result<Prepared> {
-    let mut config: Config =
-        url.parse().map_err(|error| anyhow!("the database URL is unreadable: {}", describe(&error)))?;
+pub async fn prepare(url: &str, ca_file: Option<&Path>, mode: &str) -> Result<Prepared> {
+    let mut config = tls::config(url)?;
+    let tls = tls::connector(&config, ca_file)?;
+    let advice = match config.get_ssl_mode() {
+        SslMode::Disable => "",
+        _ => {
+            " (it must speak TLS with a certificate that the system or CG_TLS_CA_FILE trusts, unless the URL has `sslmode=disable`)"
+        }
+    };
     config.connect_timeout(CONNECT_TIMEOUT).application_name("contextgraph");
-    let connecting = tokio::time::timeout(CONNECT_TIMEOUT, config.connect(NoTls)).await;
+    let connecting = tokio::time::timeout(CONNECT_TIMEOUT, config.connect(tls.clone())).await;
     let (mut client, connection) = connecting
         .map_err(|_| anyhow!("cannot reach the database: no answer in {} s", CONNECT_TIMEOUT.as_secs()))?
-        .map_err(|error| anyhow!("cannot reach the database: {}", describe(&error)))?;
+        .map_err(|error| anyhow!("cannot reach the database: {}{advice}", describe(&error)))?;
     let connection = tokio::spawn(connection);
 
     // The lock ends with this connection, which no pool will see.
     client.execute("select pg_advisory_lock($1)", &[&SETUP_LOCK]).await?;
     check_server(&client).await?;
-    migrate(&mut client).await?;
+    migrate(&mut client, MIGRATIONS.len()).await?;
     record_mode(&client, mode).await?;
     let mut options = format!("{} {SESSION_OPTIONS}", config.get_options().unwrap_or_default());
     let bypasses = "select rolsuper or rolbypassrls from pg_roles where rolname = current_user";
@@ -55,7 +66,7 @@ pub async fn prepare(url: &str, mode: &str) -> Result<Prepared> {
     drop(client);
     connection.await??;
     config.options(options);
-    Ok(Prepared(config))
+    Ok(Prepared { config, tls })
 }
 
 async fn check_server(client: &Client) -> Result<()> {
@@ -67,8 +78,9 @@ async fn check_server(client: &Client) -> Result<()> {
     Ok(())
 }
 
-async fn migrate(client: &mut Client) -> Result<()> {
-    let migrations = MIGRATIONS.iter().map(|(name, sql)| Migration::unapplied(name, sql));
+/// Applies the migrations through `version`. Tests of an upgrade stop early.
+pub async fn migrate(client: &mut Client, version: usize) -> Result<()> {
+    let migrations = MIGRATIONS.iter().take(version).map(|(name, sql)| Migration::unapplied(name, sql));
     let mut runner = Runner::new(&migrations.collect::<Result<Vec<_>, _>>()?).set_grouped(true);
     runner.set_migration_table_name("migrations");
     match runner.run_async(client).await {

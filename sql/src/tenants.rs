@@ -1,8 +1,48 @@
-//! Orgs and their settings.
+//! Orgs, with their settings, quotas and holdings.
 
-use cg_domain::{Result, ids::OrgId, time::Timestamp};
+use cg_domain::{
+    Result,
+    ids::OrgId,
+    org::{Holdings, Org, Quotas},
+    time::Timestamp,
+};
 
-use crate::{Conn, TenantTx};
+use crate::{Conn, TenantTx, row::Row};
+
+macro_rules! org_columns {
+    () => {
+        "t.status as org_status, t.include_other_orgs, t.memories_max, t.bytes_max, t.agents_max,
+        t.requests_per_minute_max, t.created_at as org_created_at"
+    };
+}
+pub(crate) use org_columns;
+
+macro_rules! sums {
+    () => {
+        "coalesce(sum(memories), 0)::bigint as memories, coalesce(sum(bytes), 0)::bigint as bytes,
+        coalesce(sum(agents), 0)::bigint as agents"
+    };
+}
+pub(crate) use sums;
+
+pub(crate) fn org(row: &Row) -> Result<Org> {
+    Ok(Org {
+        id: row.org()?,
+        status: row.named("org_status")?,
+        include_other_orgs: row.get("include_other_orgs")?,
+        quotas: Quotas {
+            memories: row.get("memories_max")?,
+            bytes: row.get("bytes_max")?,
+            agents: row.get("agents_max")?,
+            requests_per_minute: row.get("requests_per_minute_max")?,
+        },
+        created_at: row.get("org_created_at")?,
+    })
+}
+
+pub(crate) fn held(row: &Row) -> Result<Holdings> {
+    Ok(Holdings { memories: row.get("memories")?, bytes: row.get("bytes")?, agents: row.get("agents")? })
+}
 
 /// Whether the org is new.
 pub async fn found(tx: &TenantTx, now: Timestamp) -> Result<bool> {
@@ -10,8 +50,68 @@ pub async fn found(tx: &TenantTx, now: Timestamp) -> Result<bool> {
     tx.any(sql, &[&tx.org().as_str(), &now]).await
 }
 
-pub async fn set_include_other_orgs(tx: &TenantTx, include: bool) -> Result<()> {
-    tx.run("update tenants set include_other_orgs = $2 where org_id = $1", &[&tx.org().as_str(), &include]).await
+pub async fn get(conn: &Conn, id: &OrgId) -> Result<Option<Org>> {
+    conn.first(concat!("select org_id, ", org_columns!(), " from tenants t where org_id = $1"), &[&id.as_str()], org)
+        .await
+}
+
+/// Holding this row is what orders an org's writes across nodes.
+pub async fn lock(tx: &TenantTx) -> Result<Option<Org>> {
+    let sql = concat!("select org_id, ", org_columns!(), " from tenants t where org_id = $1 for no key update");
+    tx.first(sql, &[&tx.org().as_str()], org).await
+}
+
+pub async fn save(tx: &TenantTx, org: &Org, now: Timestamp) -> Result<()> {
+    let sql =
+        "update tenants set status = $2, status_changed_at = case status when $2 then status_changed_at else $3 end,
+        include_other_orgs = $4, memories_max = $5, bytes_max = $6, agents_max = $7, requests_per_minute_max = $8,
+        created_at = $9
+        where org_id = $1";
+    let Org { id, status, include_other_orgs, quotas, created_at } = org;
+    let Quotas { memories, bytes, agents, requests_per_minute: rate } = quotas;
+    tx.run(sql, &[&id.as_str(), &status.as_str(), &now, include_other_orgs, memories, bytes, agents, rate, created_at])
+        .await
+}
+
+/// By name, from the one after `after`.
+pub async fn list(system: &Conn, after: &str, limit: i64) -> Result<Vec<(Org, Holdings)>> {
+    let sql = concat!(
+        "select org_id, ",
+        org_columns!(),
+        ", h.* from tenants t, lateral (select ",
+        sums!(),
+        " from holdings where org_id = t.org_id) h where org_id > $1 order by org_id limit $2"
+    );
+    system.all(sql, &[&after, &limit], |row| Ok((org(row)?, held(row)?))).await
+}
+
+/// Those that are being erased, and those that were erased after `since`.
+pub async fn closed(system: &Conn, since: Timestamp) -> Result<Vec<Org>> {
+    let sql = concat!(
+        "select org_id, ",
+        org_columns!(),
+        " from tenants t
+        where status in ('erasing', 'erased') and (status = 'erasing' or status_changed_at > $1)"
+    );
+    system.all(sql, &[&since], org).await
+}
+
+pub async fn holdings(conn: &Conn, org: &OrgId) -> Result<Holdings> {
+    let sql = concat!("select ", sums!(), " from holdings where org_id = $1");
+    Ok(conn.first(sql, &[&org.as_str()], held).await?.unwrap_or_default())
+}
+
+/// Adds each connection's counts into slot 0, so that an org has few rows to sum.
+pub async fn fold_holdings(system: &Conn) -> Result<()> {
+    let sql = concat!(
+        "with moved as (
+            delete from holdings
+            where (org_id, slot) in (select org_id, slot from holdings where slot > 0 for update skip locked) returning *)
+        insert into holdings select org_id, 0, ", sums!(), " from moved group by org_id order by org_id
+        on conflict (org_id, slot) do update set memories = holdings.memories + excluded.memories,
+            bytes = holdings.bytes + excluded.bytes, agents = holdings.agents + excluded.agents"
+    );
+    system.run(sql, &[]).await
 }
 
 pub async fn change_head(conn: &Conn, org: &OrgId) -> Result<i64> {

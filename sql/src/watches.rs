@@ -3,7 +3,7 @@
 use cg_domain::{
     Result,
     access::Principal,
-    agent::LogHeads,
+    caller::LogHeads,
     ids::{NotificationId, WatchId},
     listing::{Cursor, Page, PageRequest},
     time::Timestamp,
@@ -16,7 +16,7 @@ use crate::{
     row::{Row, before, column},
 };
 
-fn watch(row: &Row) -> Result<Watch> {
+pub(crate) fn watch(row: &Row) -> Result<Watch> {
     Ok(Watch {
         id: row.id("watch_id")?,
         owner: row.principal()?,

@@ -5,7 +5,7 @@ use utoipa::{
     OpenApi,
     openapi::{
         Content, Ref, ResponseBuilder,
-        security::{ApiKey, ApiKeyValue, SecurityScheme},
+        security::{ApiKey, ApiKeyValue, Http, HttpAuthScheme, SecurityScheme},
     },
 };
 use utoipa_actix_web::AppExt;
@@ -17,7 +17,7 @@ use super::{error::Problem, routes};
 #[openapi(
     info(title = "ContextGraph", description = "Shared memory for AI agents that a team can trust."),
     components(schemas(Problem)),
-    security(("agent_key" = []))
+    security(("agent_key" = []), ("bearer" = []))
 )]
 struct Description;
 
@@ -29,6 +29,8 @@ pub fn openapi() -> utoipa::openapi::OpenApi {
         let scheme = SecurityScheme::ApiKey(ApiKey::Header(ApiKeyValue::new(header)));
         api.components.get_or_insert_default().add_security_scheme(name, scheme);
     }
+    let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+    api.components.get_or_insert_default().add_security_scheme("bearer", bearer);
     let problem = Content::new(Some(Ref::from_schema_name("Problem")));
     let refusal = ResponseBuilder::new().description("An error").content("application/json", problem).build();
     for path in api.paths.paths.values_mut() {

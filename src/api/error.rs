@@ -22,6 +22,8 @@ impl std::fmt::Display for Refusal {
     }
 }
 
+impl std::error::Error for Refusal {}
+
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Problem {
     /// A sentence, or with status 422 a list of one entry.

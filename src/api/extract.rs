@@ -2,6 +2,7 @@
 
 use std::{
     future::{Ready, ready},
+    net::IpAddr,
     str::FromStr,
     time::Duration,
 };
@@ -10,7 +11,8 @@ use actix_web::{FromRequest, HttpMessage, HttpRequest, dev::Payload, web};
 use cg_actors::operations::IdempotencyKey;
 use cg_domain::{
     Code, Error, Result,
-    agent::Caller,
+    caller::Caller,
+    ids::OrgId,
     limits::BODY_BYTES_MAX,
     text::{secrets, shorten},
 };
@@ -20,7 +22,7 @@ use serde_json::Value;
 
 use super::{
     error::{Refusal, Reply},
-    gate::header,
+    gate::{Gate, header},
 };
 
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
@@ -47,6 +49,28 @@ pub struct Auth(pub Caller);
 extractor!(Auth, |request| {
     let caller = request.extensions_mut().remove();
     caller.map(Self).ok_or_else(|| Code::Unauthenticated.because("send an API key as `X-Agent-Key`"))
+});
+
+/// Proof that the request has the admin key.
+pub struct Admin;
+
+extractor!(Admin, |request| gate(request).must_be_admin(request).map(|()| Self));
+
+/// Where the request comes from.
+pub struct Address(pub IpAddr);
+
+extractor!(Address, |request| Ok(Self(gate(request).address(request))));
+
+fn gate(request: &HttpRequest) -> &Gate {
+    request.app_data::<web::Data<Gate>>().expect("every app has the gate")
+}
+
+/// The `{org}` of the path.
+pub struct NamedOrg(pub OrgId);
+
+extractor!(NamedOrg, |request| {
+    let name = web::Path::<String>::extract(request).into_inner().ok();
+    name.and_then(|name| OrgId::parse("org", &name).ok()).map(Self).ok_or_else(|| Error::not_found("org"))
 });
 
 /// The `{id}` of the path.
@@ -79,23 +103,27 @@ impl<T: DeserializeOwned> FromRequest for Body<T> {
     type Future = LocalBoxFuture<'static, Reply<Self>>;
 
     fn from_request(request: &HttpRequest, payload: &mut Payload) -> Self::Future {
-        let declared = header(request, "Content-Length").and_then(|length| length.parse::<usize>().ok());
-        let payload = web::Payload::from_request(request, payload).into_inner();
-        Box::pin(async move {
-            let too_large = || Code::BodyTooLarge.because(format!("the body may have {BODY_BYTES_MAX} bytes"));
-            let broken = |_| Code::InvalidJson.because("the body broke off");
-            if declared.is_some_and(|length| length > BODY_BYTES_MAX) {
-                return Err(too_large().into());
-            }
-            let bytes =
-                tokio::time::timeout(BODY_TIMEOUT, payload.map_err(broken)?.to_bytes_limited(BODY_BYTES_MAX)).await;
-            let bytes = bytes.map_err(|_| Code::BodyTimeout.because("the body took too long to arrive"))?;
-            Ok(Self(from_json(&bytes.map_err(|_| too_large())?.map_err(broken)?)?))
-        })
+        let (request, mut payload) = (request.clone(), payload.take());
+        Box::pin(async move { Ok(Self(from_json(&read_body(&request, &mut payload).await?)?)) })
     }
 }
 
+pub async fn read_body(request: &HttpRequest, payload: &mut Payload) -> Result<web::Bytes> {
+    let too_large = || Code::BodyTooLarge.because(format!("the body may have {BODY_BYTES_MAX} bytes"));
+    let broken = |_| Code::InvalidJson.because("the body broke off");
+    let declared = header(request, "Content-Length").and_then(|length| length.parse::<usize>().ok());
+    if declared.is_some_and(|length| length > BODY_BYTES_MAX) {
+        return Err(too_large());
+    }
+    let payload = web::Payload::from_request(request, payload).into_inner().map_err(broken)?;
+    let bytes = tokio::time::timeout(BODY_TIMEOUT, payload.to_bytes_limited(BODY_BYTES_MAX)).await;
+    let bytes = bytes.map_err(|_| Code::BodyTimeout.because("the body took too long to arrive"))?;
+    bytes.map_err(|_| too_large())?.map_err(broken)
+}
+
 fn from_json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
+    // Where every field is optional, so is the body.
+    let bytes = if bytes.is_empty() { b"{}" } else { bytes };
     let mut parser = serde_json::Deserializer::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes));
     let value = serde_path_to_error::deserialize(&mut parser).map_err(|error| explain(Code::InvalidJson, &error))?;
     parser.end().map_err(|error| Code::InvalidJson.because(error.to_string()))?;

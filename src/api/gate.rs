@@ -1,62 +1,63 @@
-//! What every request passes before a handler sees it: the origin check, its key and the rate limit.
+//! What every request passes before a handler sees it: the origin check, its key, its rate and its org's turn.
+//! Scopes and roles are left to the operations, which MCP shares.
 
 use std::{
-    net::IpAddr,
-    sync::atomic::{AtomicUsize, Ordering::Relaxed},
+    net::{IpAddr, Ipv4Addr, Ipv6Addr},
+    time::{Duration, Instant},
 };
 
 use actix_web::{
     HttpMessage, HttpRequest,
-    body::MessageBody,
+    body::{BoxBody, MessageBody},
     dev::{ServiceRequest, ServiceResponse},
+    http::{Method, header::HeaderName},
     middleware::Next,
     web,
 };
-use cg_actors::Service;
+use cg_actors::{Balance, Lane, Service, Turn};
 use cg_config::{Mode, Settings};
 use cg_domain::{
     Code, Result,
-    agent::{Caller, Sponsor},
-    ids::AgentId,
-    keys::{self, KeyDigest, Power},
+    agent::Sponsor,
+    caller::Caller,
+    keys::{self, KeyDigest, KeyScope},
 };
-use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter, clock::Clock};
+use secrecy::ExposeSecret;
 
-use super::error::Refusal;
+use super::{error::Refusal, extract::read_body};
 
-const REGISTRATION_PATH: &str = "/v1/agents/register";
 const ADMIN_KEY_HEADER: &str = "X-Admin-Key";
-/// How often the rate limiter forgets the quiet.
-const PRUNE_EVERY_REQUESTS: usize = 10_000;
+/// They take a key, and have other ways in.
+const KEY_OPTIONAL: &[&str] = &["/v1/agents/register", "/v1/auth/token"];
+/// The `POST` routes that mostly read.
+const ASKING: &[&str] = &["/v1/memory/recall", "/v1/memory/relate", "/v1/context/compile", "/mcp"];
+/// A request that has waited longer is authenticated again, so that a slow body cannot outlast a revocation.
+const CALLER_AGE_MAX: Duration = Duration::from_millis(500);
 
-/// Whose allowance a request uses. Never a header's value, which a caller could vary.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-enum Payer {
-    Agent(AgentId),
-    Address(Option<IpAddr>),
-}
-
+/// Digests are compared, so the time taken says nothing of a key.
 pub struct Gate {
     mode: Mode,
     admin_key: KeyDigest,
-    limiter: DefaultKeyedRateLimiter<Payer>,
-    requests: AtomicUsize,
+    metrics_key: Option<KeyDigest>,
+    trusted_proxies: usize,
 }
 
 impl Gate {
     pub fn new(settings: &Settings, admin_key: &str) -> Self {
-        let limiter = RateLimiter::keyed(Quota::per_minute(settings.rate_limit_per_minute));
-        Self { mode: settings.mode(), admin_key: keys::digest(admin_key), limiter, requests: AtomicUsize::new(0) }
+        Self {
+            mode: settings.mode(),
+            admin_key: keys::digest(admin_key),
+            metrics_key: settings.metrics_key.as_ref().map(|key| keys::digest(key.expose_secret())),
+            trusted_proxies: settings.trusted_proxies,
+        }
     }
 
     /// On whose word this request may register an agent.
     pub fn sponsor(&self, request: &HttpRequest) -> Result<Sponsor> {
-        // Digests are compared, so the time taken says nothing of the key.
         match (header(request, ADMIN_KEY_HEADER), request.extensions().get::<Caller>()) {
-            (Some(key), _) if keys::digest(key) == self.admin_key => Ok(Sponsor::Admin),
-            (Some(_), _) => Err(Code::Forbidden.because("this admin key is wrong")),
+            (Some(_), _) => self.must_be_admin(request).map(|()| Sponsor::Admin),
             (None, Some(member)) => {
-                member.must_have(Power::Manage).map(|()| Sponsor::Member(member.principal(), member.key.powers.clone()))
+                member.must_have(KeyScope::Manage).map(|()| Sponsor::Member(member.principal(), member.key.clone()))
             }
             (None, None) if self.mode == Mode::Local => Ok(Sponsor::Founder),
             (None, None) => Err(Code::Forbidden.because("registering needs `X-Admin-Key` or a member's `X-Agent-Key`")),
@@ -65,66 +66,125 @@ impl Gate {
 
     pub fn must_be_admin(&self, request: &HttpRequest) -> Result<()> {
         match header(request, ADMIN_KEY_HEADER) {
-            Some(_) => self.sponsor(request).map(drop),
+            Some(key) if keys::digest(key) == self.admin_key => Ok(()),
+            Some(_) => Err(Code::Forbidden.because("this admin key is wrong")),
             None => Err(Code::Unauthenticated.because("send the admin key as `X-Admin-Key`")),
         }
     }
 
-    async fn check(&self, service: &Service, request: &HttpRequest) -> Result<()> {
-        if self.mode == Mode::Local && !is_local(header(request, "Host"), header(request, "Origin")) {
-            return Err(Code::ForeignOrigin.because("a local service answers only its own address and its own pages"));
-        }
-        let is_mcp = request.match_info().as_str().starts_with("/mcp");
-        if is_mcp && !is_own_origin(header(request, "Host"), header(request, "Origin")) {
-            return Err(Code::ForeignOrigin.because("MCP is not served to the pages of other sites"));
-        }
-        if !is_mcp && !request.path().starts_with("/v1/") {
+    pub fn must_read_metrics(&self, request: &HttpRequest) -> Result<()> {
+        let key = bearer(request).or_else(|| header(request, ADMIN_KEY_HEADER)).map(keys::digest);
+        if self.mode == Mode::Local || key.is_some_and(|key| key == self.admin_key || Some(key) == self.metrics_key) {
             return Ok(());
         }
-        let address = Payer::Address(request.peer_addr().map(|address| address.ip()));
-        let bearer =
-            || header(request, "Authorization")?.split_once(' ').filter(|it| it.0.eq_ignore_ascii_case("bearer"));
-        let key = header(request, "X-Agent-Key").or_else(|| bearer().map(|(_, key)| key.trim()));
-        let is_keyless_registration =
-            request.path() == REGISTRATION_PATH && (key.is_none() || header(request, ADMIN_KEY_HEADER).is_some());
-        if is_keyless_registration || request.path().starts_with("/v1/admin/") {
-            return self.spend(&address);
+        Err(Code::Unauthenticated.because("send the metrics key or the admin key as `Authorization: Bearer`"))
+    }
+
+    /// Where a request comes from. Only the entries that our own proxies added to `X-Forwarded-For` are believed.
+    pub fn address(&self, request: &HttpRequest) -> IpAddr {
+        let forwarded =
+            request.headers().get_all("X-Forwarded-For").flat_map(|it| it.to_str().unwrap_or("?").split(','));
+        let forwarded =
+            self.trusted_proxies.checked_sub(1).and_then(|hops| forwarded.rev().nth(hops)?.trim().parse().ok());
+        let peer = || request.peer_addr().map_or(Ipv4Addr::UNSPECIFIED.into(), |peer| peer.ip());
+        match forwarded.unwrap_or_else(peer).to_canonical() {
+            // One customer has a whole /64.
+            IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
+            address => address,
         }
-        let caller = match key {
-            Some(key) => service.authenticate(key).await,
-            None => Err(Code::Unauthenticated.because("send an API key as `X-Agent-Key`")),
-        };
-        self.spend(&caller.as_ref().map_or(address, |caller| Payer::Agent(caller.agent.id)))?;
-        match caller {
-            // MCP refuses in its own form, and only the calls that need a key.
-            Err(error) if is_mcp && error.code == Code::Unauthenticated => {}
-            caller => drop(request.extensions_mut().insert(caller?)),
+    }
+
+    fn check_origin(&self, request: &HttpRequest, is_mcp: bool) -> Result<()> {
+        let (host, origin) = (header(request, "Host"), header(request, "Origin"));
+        // HTTP/2 has the host in the address.
+        let host = host.or_else(|| request.uri().authority().map(|it| it.as_str()));
+        if self.mode == Mode::Local && !is_local(host, origin) {
+            return Err(Code::ForeignOrigin.because("a local service answers only its own address and its own pages"));
+        }
+        if is_mcp && !is_own_origin(host, origin) {
+            return Err(Code::ForeignOrigin.because("MCP is not served to the pages of other sites"));
         }
         Ok(())
     }
 
-    fn spend(&self, payer: &Payer) -> Result<()> {
-        if self.mode == Mode::Local {
-            return Ok(());
+    /// Sets `balance` also when it refuses.
+    async fn check(
+        &self,
+        service: &Service,
+        request: &mut ServiceRequest,
+        balance: &mut Option<Balance>,
+    ) -> Result<Option<Turn>> {
+        let (request, payload) = request.parts_mut();
+        // As the router sees it, with escapes undone.
+        let path = request.match_info().as_str();
+        let is_mcp = path.starts_with("/mcp");
+        self.check_origin(request, is_mcp)?;
+        if !is_mcp && !path.starts_with("/v1/") && path != "/metrics" {
+            return Ok(None);
         }
-        if self.requests.fetch_add(1, Relaxed).is_multiple_of(PRUNE_EVERY_REQUESTS) {
-            self.limiter.retain_recent();
+        let credential = header(request, "X-Agent-Key").or_else(|| bearer(request));
+        let is_keyless = ["/metrics", "/v1/auth/join"].contains(&path)
+            || path.starts_with("/v1/admin/")
+            || (KEY_OPTIONAL.contains(&path) && (credential.is_none() || header(request, ADMIN_KEY_HEADER).is_some()));
+        let caller = match credential {
+            _ if is_keyless => Ok(None),
+            Some(credential) => service.authenticate(credential).await.map(|caller| Some((caller, credential))),
+            None => Err(Code::Unauthenticated.because("send an API key as `X-Agent-Key`")),
+        };
+        let since = Instant::now();
+        if let Ok(Some((caller, _))) = &caller {
+            // For the log.
+            request.extensions_mut().insert(caller.principal());
         }
-        self.limiter.check_key(payer).map_err(|until| {
-            let seconds = until.wait_time_from(self.limiter.clock().now()).as_secs() + 1;
-            Code::RateLimited.because(format!("too many requests; try again in {seconds} s")).retry_after(seconds)
-        })
+        *balance = match &caller {
+            Ok(Some((caller, _))) => service.spend_request(caller).await,
+            Err(error) if error.code.status() >= 500 => None,
+            _ => service.spend_anonymous(self.address(request)).await,
+        };
+        balance.iter().try_for_each(Balance::must_allow)?;
+        let (mut caller, credential) = match caller {
+            Ok(Some(known)) => known,
+            // MCP refuses in its own form, and only the calls that need a key.
+            Err(error) if !is_mcp || error.code != Code::Unauthenticated => return Err(error),
+            _ => return Ok(None),
+        };
+        // The body first, so that a slow sender holds no turn.
+        let body = read_body(request, payload).await?;
+        let is_asking = request.method() == Method::GET || ASKING.iter().any(|start| path.starts_with(start));
+        let turn = service.turn(&caller, if is_asking { Lane::Asking } else { Lane::Writing }, body.len()).await?;
+        if since.elapsed() > CALLER_AGE_MAX {
+            caller = service.authenticate(credential).await?;
+        }
+        *payload = body.into();
+        request.extensions_mut().insert(caller);
+        Ok(Some(turn))
     }
 }
 
 pub async fn admit(
     gate: web::Data<Gate>,
     service: web::Data<Service>,
-    request: ServiceRequest,
-    next: Next<impl MessageBody>,
-) -> actix_web::Result<ServiceResponse<impl MessageBody>> {
-    gate.check(&service, request.request()).await.map_err(Refusal::from)?;
-    next.call(request).await
+    mut request: ServiceRequest,
+    next: Next<impl MessageBody + 'static>,
+) -> actix_web::Result<ServiceResponse<BoxBody>> {
+    let mut balance = None;
+    let mut response = match gate.check(&service, &mut request, &mut balance).await {
+        Ok(_turn) => next.call(request).await?.map_into_boxed_body(),
+        Err(error) => request.error_response(Refusal::from(error)),
+    };
+    if let Some(Balance { limit, remaining, reset_seconds, .. }) = balance {
+        let values =
+            [("ratelimit-limit", limit), ("ratelimit-remaining", remaining), ("ratelimit-reset", reset_seconds as i64)];
+        for (name, value) in values {
+            response.headers_mut().insert(HeaderName::from_static(name), value.into());
+        }
+    }
+    Ok(response)
+}
+
+fn bearer(request: &HttpRequest) -> Option<&str> {
+    let (scheme, credential) = header(request, "Authorization")?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| credential.trim())
 }
 
 /// A header's text. One that is not text reads as `?`, so that it never passes for absent.

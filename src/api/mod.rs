@@ -5,6 +5,7 @@ mod error;
 mod extract;
 mod gate;
 pub mod mcp;
+mod observe;
 mod routes;
 pub mod wire;
 
@@ -32,7 +33,13 @@ const KEEP_ALIVE: Duration = Duration::from_secs(75);
 const SHUTDOWN_SECONDS: u64 = 10;
 
 /// Signals are left to the caller, who must drain the actors after the server has stopped.
-pub fn server(listener: TcpListener, service: Arc<Service>, gate: Gate) -> std::io::Result<Server> {
+pub fn server(
+    listener: TcpListener,
+    tls: Option<rustls::ServerConfig>,
+    service: Arc<Service>,
+    gate: Gate,
+) -> std::io::Result<Server> {
+    let metrics = web::Data::new(observe::Metrics::new());
     let (service, gate, description) = (web::Data::from(service), web::Data::new(gate), openapi());
     let app = move || {
         (App::new().into_utoipa_app().configure(routes::configure).into_app())
@@ -41,11 +48,17 @@ pub fn server(listener: TcpListener, service: Arc<Service>, gate: Gate) -> std::
             .default_service(web::to(unrouted))
             .app_data(service.clone())
             .app_data(gate.clone())
+            .app_data(metrics.clone())
             .wrap(from_fn(gate::admit))
+            .wrap(from_fn(observe::observe))
             .wrap(DefaultHeaders::new().add(("X-Content-Type-Options", "nosniff")))
     };
     let server = HttpServer::new(app).keep_alive(KEEP_ALIVE).tcp_nodelay(true).shutdown_timeout(SHUTDOWN_SECONDS);
-    Ok(server.disable_signals().listen(listener)?.run())
+    let server = match tls {
+        Some(tls) => server.listen_rustls_0_23(listener, tls),
+        None => server.listen(listener),
+    };
+    Ok(server?.disable_signals().run())
 }
 
 async fn unrouted(request: HttpRequest) -> Reply<HttpResponse> {

@@ -1,11 +1,8 @@
-//! `cg agents`, `cg keys` and `cg org`.
+//! `cg agents`.
 
 use anyhow::Result;
-use cg_domain::{
-    ids::{AgentId, KeyId},
-    keys::Power,
-};
-use clap::{Args, Subcommand};
+use cg_domain::{ids::AgentId, keys::KeyScope};
+use clap::Subcommand;
 use console::style;
 use reqwest::Method;
 use serde_json::{Value, json};
@@ -13,10 +10,10 @@ use serde_json::{Value, json};
 use super::{
     client::Client,
     memories::audience,
-    options::{Paging, PolicyArgs, merged},
+    options::{Paging, PolicyArgs, confirm, merged},
     output::{Output, day, facts, fields, line, say},
 };
-use crate::api::wire::{self, Agent, Registered};
+use crate::api::wire::{Agent, Registered};
 
 #[derive(Subcommand)]
 pub enum Agents {
@@ -29,6 +26,9 @@ pub enum Agents {
         /// What it can do; may be repeated
         #[arg(long = "capability", value_name = "NAME")]
         capabilities: Vec<String>,
+        /// What its key may do: read, write, publish, review, manage
+        #[arg(long, value_delimiter = ',')]
+        scopes: Option<Vec<KeyScope>>,
         #[command(flatten)]
         defaults: PolicyArgs,
     },
@@ -40,16 +40,34 @@ pub enum Agents {
     Show { id: AgentId },
     /// Set the policy that your stores get by default
     Defaults(PolicyArgs),
+    /// Stop an agent's keys and tokens until it is woken
+    Suspend {
+        id: AgentId,
+        #[arg(long)]
+        reason: Option<String>,
+    },
+    /// Lift an agent's suspension
+    #[command(alias = "reactivate")]
+    Wake { id: AgentId },
+    /// End an agent and its keys for good. What it stored stays
+    Delete { id: AgentId },
+    /// Erase all that a deleted agent stored. For an owner
+    Erase {
+        id: AgentId,
+        /// Do not ask
+        #[arg(long)]
+        yes: bool,
+    },
 }
 
 impl Agents {
     pub fn run(self, out: Output) -> Result<()> {
         let client = Client::connect()?;
         let reply = match self {
-            Self::Register { name, org, capabilities, defaults } => {
+            Self::Register { name, org, capabilities, scopes, defaults } => {
                 let org = org.map_or_else(|| client.me().map(|me| me.org_id.to_string()), Ok)?;
                 let body = merged(
-                    json!({ "name": name, "org_id": org, "capabilities": capabilities }),
+                    json!({ "name": name, "org_id": org, "capabilities": capabilities, "scopes": scopes }),
                     defaults.fields(&client, "default_")?,
                 );
                 let request = client.admin_request(Method::POST, "/v1/agents/register").json(&body);
@@ -61,8 +79,23 @@ impl Agents {
             Self::List(paging) => {
                 return out.list(&client.page("/v1/agents", &paging.fields())?, "No agents.", |agent: Agent| {
                     let capabilities = agent.capabilities.join(", ");
-                    say!("{}  {}", line(&agent.name), facts(&[&agent.agent_id, &day(agent.created_at), &capabilities]))
+                    say!(
+                        "{}  {}",
+                        line(&agent.name),
+                        facts(&[&agent.agent_id, &agent.status, &day(agent.created_at), &capabilities])
+                    )
                 });
+            }
+            Self::Suspend { id, reason } => {
+                client.post(&format!("/v1/agents/{id}/suspend"), &json!({ "reason": reason }))?
+            }
+            Self::Wake { id } => client.post(&format!("/v1/agents/{id}/reactivate"), &json!({}))?,
+            Self::Delete { id } => client.delete(&format!("/v1/agents/{id}"))?,
+            Self::Erase { id, yes } => {
+                confirm(yes, "all that this agent stored", &id.to_string())?;
+                client.post(&format!("/v1/agents/{id}/erase"), &json!({}))?;
+                return out
+                    .show(&json!({ "agent_id": id, "erased": true }), |_: Value| say!("Erased what {id} stored."));
             }
             Self::Me => client.get("/v1/agents/me")?,
             Self::Show { id } => client.get(&format!("/v1/agents/{id}"))?,
@@ -79,69 +112,10 @@ pub fn describe(agent: &Agent, service: &str) -> Result<()> {
     fields(&[
         ("Agent", &format!("{} ({})", agent.name, agent.agent_id)),
         ("Org", &agent.org_id),
+        ("Role", &if agent.role == "agent" { "" } else { &agent.role }),
+        ("Status", &format!("{} {}", agent.status, agent.suspension_reason.as_deref().unwrap_or_default())),
         ("Service", &service),
         ("Can do", &agent.capabilities.join(", ")),
         ("Stores as", &audience(agent.default_visibility, &agent.default_access_list, agent.default_price)),
     ])
-}
-
-#[derive(Args)]
-pub struct Org {
-    /// Whether reads take in what other orgs publish or share with yours
-    #[arg(long, value_name = "true|false")]
-    include_other_orgs: Option<bool>,
-}
-
-impl Org {
-    pub fn run(self, out: Output) -> Result<()> {
-        let client = Client::connect()?;
-        let reply = match self.include_other_orgs {
-            Some(include) => client.patch("/v1/org", &json!({ "include_other_orgs": include }))?,
-            None => client.get("/v1/org")?,
-        };
-        out.show(&reply, |org: wire::Org| {
-            let others = if org.include_other_orgs { "included in reads" } else { "left out of reads" };
-            fields(&[("Org", &org.org_id), ("Other orgs", &others)])
-        })
-    }
-}
-
-#[derive(Subcommand)]
-pub enum Keys {
-    /// Make another key for your agent, and print it. It reads and writes within your org
-    Create {
-        name: String,
-        /// What else it may do: publish, manage
-        #[arg(long, value_delimiter = ',')]
-        powers: Vec<Power>,
-    },
-    /// List your agent's keys
-    List,
-    /// Revoke a key
-    Revoke { id: KeyId },
-}
-
-impl Keys {
-    pub fn run(self, out: Output) -> Result<()> {
-        let client = Client::connect()?;
-        match self {
-            Self::Create { name, powers } => {
-                out.show(&client.post("/v1/keys", &json!({ "name": name, "powers": powers }))?, |new: wire::NewKey| {
-                    say!(
-                        "Made {}. It is shown only this once:\n\n  CG_AGENT_KEY={}\n",
-                        new.key.key_id,
-                        style(new.api_key).bold()
-                    )
-                })
-            }
-            Self::List => out.list(&client.get("/v1/keys")?, "No keys.", |key: wire::Key| {
-                let powers: Vec<_> = key.powers.iter().map(|power| power.as_str()).collect();
-                say!("{}  {}", line(&key.name), facts(&[&key.key_id, &day(key.created_at), &powers.join(", ")]))
-            }),
-            Self::Revoke { id } => {
-                client.delete(&format!("/v1/keys/{id}"))?;
-                out.show(&json!({ "key_id": id, "revoked": true }), |_: Value| say!("Revoked {id}."))
-            }
-        }
-    }
 }

@@ -9,11 +9,14 @@ use reqwest::{
     blocking::{RequestBuilder, Response},
 };
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{login::Login, output};
+use super::{login::Login, options::merged, output};
 use crate::{
-    api::{Detail, NEXT_CURSOR_HEADER, Problem, wire::Agent},
+    api::{
+        Detail, NEXT_CURSOR_HEADER, Problem,
+        wire::{Agent, Key, Me},
+    },
     runtime::{data_dir::DataDir, local},
 };
 
@@ -56,7 +59,7 @@ pub struct Refused {
 
 impl std::fmt::Display for Refused {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let advice = if self.status == 401 { "; see `cg auth login`" } else { "" };
+        let advice = if self.status == 401 && self.message.contains(" key") { "; see `cg auth login`" } else { "" };
         write!(out, "{}{advice}", self.message)
     }
 }
@@ -67,8 +70,10 @@ pub struct Client {
     http: reqwest::blocking::Client,
     pub url: String,
     pub key: Option<String>,
-    /// The local owner's, when this client acts as the local owner.
+    /// The local service's, when that is the target and the user can read it.
     admin_key: Option<String>,
+    /// Whether every request carries the admin key.
+    is_operator: bool,
 }
 
 impl Client {
@@ -119,23 +124,40 @@ impl Client {
         if parsed.scheme() == "http" {
             // Loading the system's roots takes longer than a whole call, and a proxy would read the key.
             http = http.tls_certs_only([]).no_proxy();
+        } else if let Some(path) = Settings::load()?.tls_ca_file {
+            let pem =
+                std::fs::read(&path).with_context(|| format!("cannot read CG_TLS_CA_FILE ({})", path.display()))?;
+            http = http.tls_certs_only(reqwest::Certificate::from_pem_bundle(&pem)?);
         }
         let http = http.timeout(TIMEOUT).connect_timeout(CONNECT_TIMEOUT).build()?;
-        Ok(Self { http, url: url.trim_end_matches('/').to_owned(), key, admin_key: None })
+        Ok(Self { http, url: url.trim_end_matches('/').to_owned(), key, admin_key: None, is_operator: false })
+    }
+
+    /// For the operator's routes.
+    pub fn into_operator(self) -> Result<Self> {
+        let admin_key = self.admin_key().context("this needs the service's admin key; set CG_ADMIN_KEY")?;
+        Ok(Self { admin_key: Some(admin_key), is_operator: true, ..self })
+    }
+
+    fn admin_key(&self) -> Option<String> {
+        self.admin_key.clone().or_else(|| variable("CG_ADMIN_KEY"))
     }
 
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
-        let request = self.http.request(method, format!("{}{path}", self.url));
-        match &self.key {
-            Some(key) => request.header("X-Agent-Key", key),
-            None => request,
-        }
+        self.request_with(self.admin_key.clone().filter(|_| self.is_operator), method, path)
     }
 
     /// A request that also carries the admin key, if there is one to hand.
     pub fn admin_request(&self, method: Method, path: &str) -> RequestBuilder {
-        let admin_key = self.admin_key.clone().or_else(|| variable("CG_ADMIN_KEY"));
-        admin_key.into_iter().fold(self.request(method, path), |request, key| request.header("X-Admin-Key", key))
+        self.request_with(self.admin_key(), method, path)
+    }
+
+    fn request_with(&self, admin_key: Option<String>, method: Method, path: &str) -> RequestBuilder {
+        let keys = [("X-Agent-Key", self.key.clone()), ("X-Admin-Key", admin_key)];
+        let keys = keys.into_iter().filter_map(|(name, key)| Some((name, key?)));
+        keys.fold(self.http.request(method, format!("{}{path}", self.url)), |request, (name, key)| {
+            request.header(name, key)
+        })
     }
 
     pub fn get(&self, path: &str) -> Result<Value> {
@@ -144,6 +166,10 @@ impl Client {
 
     pub fn me(&self) -> Result<Agent> {
         Ok(Agent::deserialize(self.get("/v1/agents/me")?)?)
+    }
+
+    pub fn key_in_use(&self) -> Result<Key> {
+        Ok(Me::deserialize(self.get("/v1/agents/me")?)?.key)
     }
 
     pub fn post(&self, path: &str, body: &Value) -> Result<Value> {
@@ -160,19 +186,33 @@ impl Client {
 
     /// One page of a list. `params` is an object, whose nulls are left out.
     pub fn page(&self, path: &str, params: &Value) -> Result<Value> {
+        let (page, next) = self.page_and_cursor(path, params)?;
+        next.inspect(|cursor| output::note(&format!("There are more: add --cursor {cursor}")));
+        Ok(page)
+    }
+
+    pub fn all_pages(&self, path: &str, params: &Value) -> Result<Value> {
+        let (mut items, mut cursor) = (Vec::new(), Some(String::new()));
+        while cursor.is_some() {
+            let (page, next) = self.page_and_cursor(path, &merged(params.clone(), json!({ "cursor": cursor })))?;
+            items.extend(Vec::<Value>::deserialize(page)?);
+            cursor = next;
+        }
+        Ok(items.into())
+    }
+
+    fn page_and_cursor(&self, path: &str, params: &Value) -> Result<(Value, Option<String>)> {
         let params: Vec<_> = params.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()).collect();
         let response = self.respond(self.request(Method::GET, path).query(&params))?;
-        if let Some(cursor) = response.headers().get(NEXT_CURSOR_HEADER).and_then(|cursor| cursor.to_str().ok()) {
-            output::note(&format!("There are more: add --cursor {cursor}"));
-        }
-        self.body(response)
+        let next = response.headers().get(NEXT_CURSOR_HEADER).and_then(|cursor| cursor.to_str().ok()).map(Into::into);
+        Ok((self.body(response)?, next))
     }
 
     pub fn send(&self, request: RequestBuilder) -> Result<Value> {
         self.body(self.respond(request)?)
     }
 
-    fn respond(&self, request: RequestBuilder) -> Result<Response> {
+    pub fn respond(&self, request: RequestBuilder) -> Result<Response> {
         let response =
             request.send().map_err(|error| anyhow!("cannot reach {}: {}", self.url, anyhow!(error).root_cause()))?;
         let status = response.status();
@@ -189,7 +229,7 @@ impl Client {
     }
 
     fn body(&self, response: Response) -> Result<Value> {
-        if matches!(response.status().as_u16(), 202 | 204) {
+        if response.status().as_u16() == 204 || response.content_length() == Some(0) {
             return Ok(Value::Null);
         }
         response.json().map_err(|_| anyhow!("{} does not answer like a ContextGraph service", self.url))

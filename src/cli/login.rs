@@ -6,18 +6,25 @@ use std::{
 };
 
 use anyhow::{Result, ensure};
-use cg_config::paths;
+use cg_config::{Settings, paths};
+use cg_domain::keys::KeyScope;
 use clap::Subcommand;
-use console::Term;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::{
     agents,
-    client::{Client, Target},
-    output::{Output, line, say},
+    client::{Client, Target, variable},
+    options::ask,
+    output::{Output, line, note, say},
 };
-use crate::{api::wire::Agent, runtime::files};
+use crate::{
+    api::wire::{Agent, NewKey, Token},
+    runtime::{
+        data_dir::{DataDir, Owner},
+        files,
+    },
+};
 
 /// `~/.contextgraph/config.json`. With no `server_url`, the key is for the local service.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -28,6 +35,9 @@ pub struct Login {
     pub api_key: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub agent_id: Option<String>,
+    /// Signing in made the key, so logging out revokes it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_signed_in: bool,
     /// The active session.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub session_id: Option<String>,
@@ -51,16 +61,57 @@ impl Login {
     }
 }
 
+/// After a rotation of the key in use, so that commands go on working.
+pub fn replace_saved_key(client: &Client, new: &NewKey) -> Result<()> {
+    let (login, dir, api_key) = (Login::load()?, DataDir::new(&Settings::load()?.data_dir), new.api_key.clone());
+    if login.api_key == client.key {
+        Login { api_key: Some(api_key), ..login }.save()?;
+    } else if let Some(owner) = dir.owner().ok().flatten().filter(|owner| client.key.as_ref() == Some(&owner.api_key)) {
+        dir.save_owner(&Owner { api_key, ..owner })?;
+    } else {
+        return Ok(());
+    }
+    note("Commands on this machine now use the new key.");
+    Ok(())
+}
+
 #[derive(Subcommand)]
 pub enum Auth {
-    /// Check a key and save it. What is not given is asked for
+    /// Log in with an API key, or with --email as a person. What is not given is asked for
     Login {
         /// The service's address, or `local`
         #[arg(long)]
         url: Option<String>,
         /// The API key. Leave it out to keep it out of your shell's history
-        #[arg(long)]
+        #[arg(long, conflicts_with = "email")]
         key: Option<String>,
+        /// Sign in with this address and a password
+        #[arg(long)]
+        email: Option<String>,
+        /// The org that the address belongs to
+        #[arg(long, requires = "email")]
+        org: Option<String>,
+    },
+    /// Accept an invitation, choose a password and log in
+    Join {
+        invitation: String,
+        /// The service's address, or `local`
+        #[arg(long)]
+        url: Option<String>,
+        /// What your memories are signed with. The default is the start of your address
+        #[arg(long)]
+        name: Option<String>,
+    },
+    /// Change your password
+    Password,
+    /// Print a short-lived token
+    Token {
+        /// Fewer than the key has: read, write, publish, review, manage
+        #[arg(long, value_delimiter = ',')]
+        scopes: Option<Vec<KeyScope>>,
+        /// How long it lasts, up to 3600
+        #[arg(long)]
+        seconds: Option<u32>,
     },
     /// Show whom commands act as
     Status,
@@ -71,24 +122,55 @@ pub enum Auth {
 impl Auth {
     pub fn run(self, out: Output) -> Result<()> {
         match self {
-            Self::Login { url, key } => {
-                let url = url.map_or_else(|| ask("Service address [local]: ", false), Ok)?;
-                let url = Some(url).filter(|url| !url.is_empty() && url != "local");
-                let key = key.map_or_else(|| ask("API key: ", true), Ok)?;
-                ensure!(!key.is_empty(), "a key is needed; `cg agents register` makes one");
-                let client = Client::to(Target { url: url.clone(), key: Some(key.clone()) })?;
-                let reply = client.get("/v1/agents/me")?;
-                let agent_id = Some(Agent::deserialize(&reply)?.agent_id.to_string());
-                Login { server_url: url, api_key: Some(key), agent_id, ..Default::default() }.save()?;
-                out.show(&reply, |me: Agent| {
-                    say!("Logged in to {} as {} of {}.", client.url, line(&me.name), line(me.org_id.as_str()))
+            Self::Login { url, key, email: None, .. } => {
+                let (url, key) = (service_url(url)?, given(key, "API key: ", true)?);
+                ensure!(
+                    !key.is_empty(),
+                    "a key is needed; `cg agents register` makes one, and a person logs in with --email"
+                );
+                save(url, key, false, out)
+            }
+            Self::Login { url, email: Some(email), org, .. } => {
+                let (url, org) = (service_url(url)?, given(org, "Org: ", false)?);
+                sign_in(
+                    url,
+                    "/v1/auth/token",
+                    &json!({ "org_id": org, "email": email, "password": ask("Password: ", true)? }),
+                    out,
+                )
+            }
+            Self::Join { invitation, url, name } => {
+                let url = service_url(url)?;
+                sign_in(
+                    url,
+                    "/v1/auth/join",
+                    &json!({ "invitation": invitation, "name": name, "password": new_password()? }),
+                    out,
+                )
+            }
+            Self::Password => {
+                let (client, password) = (Client::connect()?, ask("Present password: ", true)?);
+                client.post("/v1/auth/password", &json!({ "password": password, "new_password": new_password()? }))?;
+                out.show(&json!({ "changed": true }), |_: Value| {
+                    say!("Changed. Your keys still work; see `cg keys list`.")
                 })
+            }
+            Self::Token { scopes, seconds } => {
+                let reply =
+                    Client::connect()?.post("/v1/auth/token", &json!({ "scopes": scopes, "expires_in": seconds }))?;
+                out.show(&reply, |token: Token| say!("{}", token.access_token))
             }
             Self::Status => {
                 let client = Client::connect()?;
                 out.show(&client.get("/v1/agents/me")?, |me| agents::describe(&me, &client.url))
             }
             Self::Logout => {
+                if let Ok(Login { server_url: url, api_key: key, is_signed_in: true, .. }) = Login::load() {
+                    let revoke = |client: Client| client.delete(&format!("/v1/keys/{}", client.key_in_use()?.key_id));
+                    if let Err(error) = Client::to(Target { url, key }).and_then(revoke) {
+                        note(&format!("This machine's key was not revoked: {error:#}"));
+                    }
+                }
                 files::remove(&Login::path())?;
                 out.show(&json!({ "logged_out": true }), |_: Value| say!("Logged out."))
             }
@@ -96,15 +178,40 @@ impl Auth {
     }
 }
 
-fn ask(question: &str, secret: bool) -> Result<String> {
-    let mut answer = String::new();
-    if stdin().is_terminal() {
-        Term::stderr().write_str(question)?;
-    }
-    if stdin().is_terminal() && secret {
-        answer = Term::stderr().read_secure_line()?;
-    } else {
-        stdin().read_line(&mut answer)?;
-    }
-    Ok(answer.trim().to_owned())
+fn given(value: Option<String>, question: &str, is_secret: bool) -> Result<String> {
+    Ok(value.map_or_else(|| ask(question, is_secret), Ok)?.trim().to_owned())
+}
+
+/// `None` is the local service.
+fn service_url(url: Option<String>) -> Result<Option<String>> {
+    let url = given(url.or_else(|| variable("CG_SERVER_URL")), "Service address [local]: ", false)?;
+    Ok(Some(url).filter(|url| !url.is_empty() && url != "local"))
+}
+
+fn new_password() -> Result<String> {
+    let password = ask("New password: ", true)?;
+    ensure!(!stdin().is_terminal() || password == ask("Once more: ", true)?, "the two passwords differ");
+    Ok(password)
+}
+
+/// The password is not kept. Its token makes a key for this machine, which can be seen and revoked like any other.
+fn sign_in(url: Option<String>, path: &str, body: &Value, out: Output) -> Result<()> {
+    let address = Client::to(Target { url: url.clone(), key: None })?.url;
+    let token = Token::deserialize(Client::new(&address, None)?.post(path, body)?)?;
+    let person = Client::new(&address, Some(token.access_token))?;
+    let name = format!("cg on {}", rustix::system::uname().nodename().to_string_lossy());
+    let wish = json!({ "name": name, "scopes": token.scopes, "makes_keys": true });
+    let key = NewKey::deserialize(person.post("/v1/keys", &wish)?)?;
+    person.post("/v1/auth/logout", &json!({}))?;
+    save(url, key.api_key, true, out)
+}
+
+fn save(url: Option<String>, key: String, is_signed_in: bool, out: Output) -> Result<()> {
+    let client = Client::to(Target { url: url.clone(), key: Some(key.clone()) })?;
+    let reply = client.get("/v1/agents/me")?;
+    let agent_id = Some(Agent::deserialize(&reply)?.agent_id.to_string());
+    Login { server_url: url, api_key: Some(key), agent_id, is_signed_in, ..Default::default() }.save()?;
+    out.show(&reply, |me: Agent| {
+        say!("Logged in to {} as {} of {}.", client.url, line(&me.name), line(me.org_id.as_str()))
+    })
 }

@@ -1,17 +1,22 @@
 //! The command line. Every command but `serve` is a client of the HTTP API.
 
+mod admin;
 mod agents;
 pub mod client;
 mod coding;
+mod keys;
 mod login;
 mod memories;
 mod operations;
 mod options;
+mod orgs;
 mod output;
+mod people;
 mod recall;
 mod service;
 mod sessions;
 mod store;
+mod transfer;
 mod watches;
 
 use std::{io::ErrorKind, process::ExitCode};
@@ -86,14 +91,30 @@ enum Command {
     /// List, show and review claims
     #[command(subcommand)]
     Claims(memories::Claims),
-    /// Register and list agents, and set your defaults
+    /// Register, list, suspend and delete agents, and set your defaults
     #[command(subcommand)]
     Agents(agents::Agents),
-    /// Make, list and revoke your agent's keys
+    /// Make, list, rotate and revoke your agent's keys
     #[command(subcommand)]
-    Keys(agents::Keys),
-    /// Show or change your org's settings
-    Org(agents::Org),
+    Keys(keys::Keys),
+    /// Invite and list your org's people, and change their roles
+    #[command(subcommand)]
+    People(people::People),
+    /// Show your org's quotas and holdings, or change its settings
+    Org(orgs::Org),
+    /// Show what each key did on each day
+    Usage(orgs::Usage),
+    /// Write your org's data as JSON Lines: all of it for an owner, and else what you may read
+    Export(transfer::Export),
+    /// Restore an export. On a hosted service it needs CG_ADMIN_KEY
+    Import(transfer::Import),
+    /// Save the whole local installation, with its keys, in one file
+    Backup(transfer::Backup),
+    /// Bring back a local installation from a backup
+    Restore(transfer::Restore),
+    /// Create, list, limit, suspend and erase orgs. On a hosted service it needs CG_ADMIN_KEY
+    #[command(subcommand)]
+    Admin(admin::Admin),
     /// List jobs, or show one
     Jobs(operations::Jobs),
     /// Show the latest entries of the audit trail
@@ -124,6 +145,10 @@ pub fn main() -> ExitCode {
         }
         Err(error) => error.exit(),
     };
+    // The service has its log for this, and a coding tool's hook must stay quiet.
+    if !matches!(command, Command::Serve | Command::Hook { .. } | Command::Completions { .. }) {
+        cg_config::unknown_variables().iter().for_each(|warning| output::note(&format!("warning: {warning}")));
+    }
     match run(command, Output { json }) {
         Ok(()) => ExitCode::SUCCESS,
         // As in `cg memories | head`.
@@ -166,6 +191,19 @@ fn run(command: Command, out: Output) -> Result<()> {
         Command::Claims(claims) => claims.run(out),
         Command::Agents(agents) => agents.run(out),
         Command::Org(org) => org.run(out),
+        Command::People(people) => people.run(out),
+        Command::Usage(usage) => usage.run(
+            &client::Client::connect()?,
+            "/v1/usage",
+            serde_json::json!({}),
+            |it| format!("{} {}", it.key_name, it.key_id),
+            out,
+        ),
+        Command::Export(export) => export.run(out),
+        Command::Import(import) => import.run(out),
+        Command::Backup(backup) => backup.run(out),
+        Command::Restore(restore) => restore.run(out),
+        Command::Admin(admin) => admin.run(out),
         Command::Jobs(jobs) => jobs.run(out),
         Command::Audit(audit) => audit.run(out),
         Command::Auth(auth) => auth.run(out),

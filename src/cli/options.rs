@@ -16,10 +16,14 @@ use clap::{
     Args,
     builder::{PossibleValuesParser, TypedValueParser},
 };
+use console::Term;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{client::Client, output::note};
+use super::{
+    client::Client,
+    output::{line, note},
+};
 use crate::api::wire::Agent;
 
 /// Adds the fields of `more` to `object`.
@@ -28,6 +32,30 @@ pub fn merged(mut object: Value, more: Value) -> Value {
         object.extend(more);
     }
     object
+}
+
+/// Has the user type `name` before `what` is erased.
+pub fn confirm(yes: bool, what: &str, name: &str) -> Result<()> {
+    if !yes {
+        ensure!(stdin().is_terminal(), "this erases {what} for good; add --yes to go ahead");
+        let typed = ask(&format!("This erases {what} for good. Type {} to go ahead: ", line(name)), false)?;
+        ensure!(typed.trim() == name, "that was not the name, so nothing was erased");
+    }
+    Ok(())
+}
+
+/// A line from the terminal, or from what is piped in.
+pub fn ask(question: &str, is_secret: bool) -> Result<String> {
+    let mut answer = String::new();
+    if stdin().is_terminal() {
+        Term::stderr().write_str(question)?;
+    }
+    if stdin().is_terminal() && is_secret {
+        answer = Term::stderr().read_secure_line()?;
+    } else {
+        stdin().read_line(&mut answer)?;
+    }
+    Ok(answer.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).to_owned())
 }
 
 #[derive(Args)]

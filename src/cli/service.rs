@@ -5,7 +5,6 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use cg_config::Settings;
 use indicatif::ProgressBar;
-use reqwest::Method;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -58,8 +57,8 @@ pub fn stop(out: Output) -> Result<()> {
 }
 
 pub fn reindex(out: Output) -> Result<()> {
-    let client = Client::connect()?;
-    client.send(client.admin_request(Method::POST, "/v1/admin/reindex"))?;
+    let client = Client::connect()?.into_operator()?;
+    client.post("/v1/admin/reindex", &json!({}))?;
     let (progress, mut most) = (ProgressBar::new(0), 0);
     loop {
         std::thread::sleep(Duration::from_millis(200));

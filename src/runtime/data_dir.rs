@@ -17,6 +17,9 @@ use super::files;
 const LOCK: &str = "service.lock";
 const RUNNING: &str = "service.json";
 const OWNER: &str = "owner.json";
+const SECRET: &str = "secret.key";
+const RESTORED: &str = "restored";
+pub const KEY_FILES: [&str; 2] = [OWNER, SECRET];
 
 /// Written once a service answers.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -93,16 +96,32 @@ impl DataDir {
     pub fn owner(&self) -> Result<Option<Owner>> {
         files::read_json(&self.0.join(OWNER))
     }
+
+    pub fn save_owner(&self, owner: &Owner) -> Result<()> {
+        files::write_json(&self.0.join(OWNER), owner)
+    }
+
+    /// Its keys are the only way to its private memories, so they are never just overwritten.
+    pub fn set_owner_aside(&self, owner: &Owner) -> Result<PathBuf> {
+        let path = self.0.join(format!("owner.{}.json", owner.agent_id));
+        files::write_json(&path, owner).map(|()| path)
+    }
+
+    /// Whether the database has come from a backup since a service last started here.
+    pub fn was_restored(&self) -> bool {
+        self.0.join(RESTORED).exists()
+    }
+
+    pub fn mark_restored(&self, was: bool) -> Result<()> {
+        let path = self.0.join(RESTORED);
+        if was { files::write_private(&path, b"") } else { files::remove(&path) }
+    }
 }
 
 impl Held {
-    pub fn save_owner(&self, owner: &Owner) -> Result<()> {
-        files::write_json(&self.dir.0.join(OWNER), owner)
-    }
-
     /// Made at the first start.
     pub fn secret(&self, make: fn() -> String) -> Result<String> {
-        let path = self.dir.0.join("secret.key");
+        let path = self.dir.0.join(SECRET);
         if let Some(saved) = files::read_text(&path)? {
             return Ok(saved.trim().to_owned());
         }

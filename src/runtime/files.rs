@@ -7,7 +7,7 @@ use std::{
     path::Path,
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde::{Serialize, de::DeserializeOwned};
 
 pub fn create_private_dir(path: &Path) -> Result<()> {
@@ -47,6 +47,22 @@ fn write(path: &Path, bytes: &[u8], sync: fn(&File) -> std::io::Result<()>) -> R
         anyhow::Ok(file.persist(path)?)
     };
     write().map(drop).with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// A private file that is to become `path` once it is whole.
+pub fn beside(path: &Path) -> Result<tempfile::NamedTempFile> {
+    // Moving a file there would replace a device or a pipe.
+    ensure!(!path.exists() || path.is_file(), "{} is not a plain file", path.display());
+    let folder = std::path::absolute(path)?.parent().context("a file needs a folder")?.to_owned();
+    tempfile::Builder::new()
+        .prefix(".cg-")
+        .tempfile_in(folder)
+        .map_err(|error| anyhow!("cannot write {}: {}", path.display(), error.kind()))
+}
+
+pub fn settle(draft: tempfile::NamedTempFile, path: &Path) -> Result<()> {
+    draft.as_file().sync_all()?;
+    draft.persist(path).map(drop).with_context(|| format!("cannot write {}", path.display()))
 }
 
 pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {

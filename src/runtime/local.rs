@@ -55,7 +55,7 @@ pub fn ensure_running(settings: &Settings) -> Result<(Running, bool)> {
     bail!("the local service is still starting; see {}", dir.path().join(LOG).display())
 }
 
-fn is_older(version: &str, than: &str) -> bool {
+pub(super) fn is_older(version: &str, than: &str) -> bool {
     let numbers = |version: &str| version.split('.').map_while(|part| part.parse().ok()).collect::<Vec<u32>>();
     numbers(version) < numbers(than)
 }

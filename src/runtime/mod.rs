@@ -1,9 +1,12 @@
 //! Running the service on this machine: its data directory, its private Postgres, and starting it in the background.
 
+pub mod backup;
 pub mod data_dir;
 pub mod files;
 pub mod local;
+mod log;
 mod postgres;
 mod serve;
+mod tls;
 
 pub use serve::serve;

@@ -1,32 +1,34 @@
 //! `cg serve`: starts the parts in order, and stops them in reverse.
 
 use std::{
-    io::{ErrorKind, IsTerminal},
+    io::ErrorKind,
     net::{Ipv4Addr, SocketAddr, TcpListener, ToSocketAddrs},
+    sync::Arc,
+    time::Duration,
 };
 
 use anyhow::{Context, Result, anyhow, ensure};
 use cg_actors::Service;
 use cg_config::{Mode, Settings};
-use cg_domain::{
-    Code,
-    agent::{Registration, Sponsor},
-};
+use cg_domain::{Code, agent::Registration};
 use secrecy::ExposeSecret;
 use tokio::signal::unix::{SignalKind, signal};
-use tracing::{Level, level_filters::LevelFilter};
-use tracing_subscriber::{filter::Targets, prelude::*};
 
 use super::{
     data_dir::{DataDir, Held, Owner, Running},
+    log,
     postgres::PrivatePostgres,
+    tls::Certificate,
 };
 use crate::api::{self, Gate};
 
 const OWNER_ORG: &str = "local";
 
 pub fn serve(settings: Settings) -> Result<()> {
-    start_log(&settings.log_level)?;
+    settings.check_secrets()?;
+    let certificate = Certificate::load(&settings)?;
+    log::start(&settings)?;
+    cg_config::unknown_variables().iter().for_each(|warning| tracing::warn!("{warning}"));
     // Hosted nodes on their own database keep nothing on disk, so any number may share a machine.
     let needs_disk = settings.mode() == Mode::Local || settings.database_url.is_none();
     let held = needs_disk.then(|| DataDir::new(&settings.data_dir).hold()).transpose()?;
@@ -35,19 +37,43 @@ pub fn serve(settings: Settings) -> Result<()> {
         Some(url) => (url.expose_secret().to_owned(), None),
         None => PrivatePostgres::start(&settings).map(|postgres| (postgres.url(), Some(postgres)))?,
     };
-    actix::System::new().block_on(run(settings, &database_url, listener, held.as_ref()))
+    actix::System::new().block_on(run(settings, &database_url, listener, certificate, held.as_ref()))
 }
 
-async fn run(settings: Settings, database_url: &str, listener: TcpListener, held: Option<&Held>) -> Result<()> {
+async fn run(
+    settings: Settings,
+    database_url: &str,
+    listener: TcpListener,
+    certificate: Option<Arc<Certificate>>,
+    held: Option<&Held>,
+) -> Result<()> {
     let secret = secret(&settings, held)?;
     let service = Service::start(settings, database_url, &secret).await?;
+    if let Some(held) = held.filter(|held| held.dir.was_restored()) {
+        // The index may be ahead of the restored logs, and hold what the backup does not.
+        match service.reindex().await {
+            Err(error) if error.code != Code::BrokenRule => {
+                tracing::warn!("run `cg reindex` once Meilisearch is back: {error}")
+            }
+            _ => held.dir.mark_restored(false)?,
+        }
+    }
     let admin_key = match &service.settings.admin_key {
         Some(key) => key.expose_secret().to_owned(),
         None => owner(&service, held.context("a local service holds its data directory")?).await?.admin_key,
     };
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    let url = url_of(listener.local_addr()?);
-    let server = api::server(listener, service.clone(), Gate::new(&service.settings, &admin_key))?;
+    let url = url_of(listener.local_addr()?, certificate.is_some());
+    if let Some(certificate) = certificate.clone() {
+        let mut hangup = signal(SignalKind::hangup())?;
+        actix::spawn(async move {
+            while hangup.recv().await.is_some() {
+                certificate.reload();
+            }
+        });
+    }
+    let tls = certificate.map(Certificate::server_config).transpose()?;
+    let server = api::server(listener, tls, service.clone(), Gate::new(&service.settings, &admin_key))?;
     let (handle, mut serving) = (server.handle(), actix::spawn(server));
     let running = Running {
         pid: std::process::id(),
@@ -62,12 +88,15 @@ async fn run(settings: Settings, database_url: &str, listener: TcpListener, held
         service.settings.mode().as_str()
     );
 
-    tokio::select! {
-        _ = terminate.recv() => {}
-        _ = interrupt.recv() => {}
-        ended = &mut serving => ended??,
-    }
+    let notice = tokio::select! {
+        _ = terminate.recv() => service.settings.drain_seconds(),
+        _ = interrupt.recv() => 0,
+        ended = &mut serving => ended?.map(|()| 0)?,
+    };
     tracing::info!("stopping");
+    service.start_leaving();
+    let _a_second_signal_cuts_it_short =
+        tokio::time::timeout(Duration::from_secs(notice.into()), terminate.recv()).await;
     held.map(Held::withdraw).transpose()?;
     handle.stop(true).await;
     service.drain().await;
@@ -82,16 +111,6 @@ fn secret(settings: &Settings, held: Option<&Held>) -> Result<String> {
             Ok(given.as_ref().or(settings.admin_key.as_ref()).context("set CG_SECRET_KEY")?.expose_secret().to_owned())
         }
     }
-}
-
-fn start_log(level: &str) -> Result<()> {
-    let level: LevelFilter =
-        level.parse().map_err(|_| anyhow!("bad setting: `log_level` must be error, warn, info or debug"))?;
-    // Libraries log statements and their parameters at the lower levels.
-    let targets = Targets::new().with_default(level.min(Level::WARN.into())).with_target("cg", level);
-    let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
-    tracing_subscriber::registry().with(lines.with_ansi(std::io::stderr().is_terminal())).with(targets).init();
-    Ok(())
 }
 
 fn listen(settings: &Settings) -> Result<TcpListener> {
@@ -109,11 +128,11 @@ fn listen(settings: &Settings) -> Result<TcpListener> {
     })
 }
 
-fn url_of(mut address: SocketAddr) -> String {
+fn url_of(mut address: SocketAddr, has_tls: bool) -> String {
     if address.ip().is_unspecified() {
         address.set_ip(Ipv4Addr::LOCALHOST.into());
     }
-    format!("http://{address}")
+    format!("{}://{address}", if has_tls { "https" } else { "http" })
 }
 
 /// Registers the owner before anyone else can connect, so that nobody else founds its org.
@@ -123,18 +142,18 @@ async fn owner(service: &Service, held: &Held) -> Result<Owner> {
             Ok(_) => return Ok(saved),
             // Another database. These keys are the only way to the owner's private memories in the one before.
             Err(error) if error.code == Code::Unauthenticated => {
-                let kept = held.dir.path().join(format!("owner.{}.json", saved.agent_id));
-                super::files::write_json(&kept, &saved)?;
+                let kept = held.dir.set_owner_aside(&saved)?;
                 tracing::warn!("this database does not know the saved owner, whose keys are now in {}", kept.display());
             }
+            Err(error) if error.code == Code::Suspended => return Ok(saved),
             Err(error) => return Err(error.into()),
         }
     }
     let user = nix::unistd::User::from_uid(nix::unistd::getuid()).ok().flatten();
     let name = user.map_or_else(|| "owner".into(), |user| user.name);
-    let registered =
-        service.register(Sponsor::Admin, Registration { name, org: OWNER_ORG.into(), ..Default::default() }).await?;
+    let registration = Registration { name, org: OWNER_ORG.into(), ..Default::default() };
+    let registered = service.register_owner(registration).await?;
     let owner = Owner { admin_key: Service::new_key(), agent_id: registered.agent.id, api_key: registered.api_key };
-    held.save_owner(&owner)?;
+    held.dir.save_owner(&owner)?;
     Ok(owner)
 }

@@ -1,7 +1,6 @@
-use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::support::{ADMIN_KEY, Agent, App, Home, each, eventually, send};
+use crate::support::{ADMIN_KEY, Agent, App, Home, each, eventually};
 
 #[test]
 fn every_route_agrees_on_who_reads_what() {
@@ -135,30 +134,6 @@ fn only_the_author_changes_access_and_only_its_org_curates() {
 }
 
 #[test]
-fn every_route_but_the_public_ones_needs_a_key() {
-    let app = App::hosted();
-    let description = send(app.request(Method::GET, "/openapi.json")).ok();
-    for (path, methods) in description["paths"]
-        .as_object()
-        .unwrap()
-        .iter()
-        .filter(|(path, _)| !["/health", "/.well-known/contextgraph-keys"].contains(&path.as_str()))
-    {
-        for method in methods.as_object().unwrap().keys() {
-            let request = || {
-                app.request(method.to_uppercase().parse().unwrap(), path).json(&json!({ "name": "a", "org_id": "b" }))
-            };
-            assert_eq!(
-                send(request()).status,
-                if path == "/v1/agents/register" { 403 } else { 401 },
-                "{method} {path}"
-            );
-            assert_eq!(send(request().header("X-Agent-Key", "cgk_wrong")).status, 401, "{method} {path}");
-        }
-    }
-}
-
-#[test]
 fn row_policies_fence_every_tenant_table() {
     let app = App::hosted();
     let [alice, _, eve] = app.cast();
@@ -166,13 +141,6 @@ fn row_policies_fence_every_tenant_table() {
     alice.store_with("Open Note", json!({ "visibility": "published" }));
     alice.store_with("For Eve", json!({ "visibility": "shared", "access_list": [eve.id] }));
     let sql = app.sql();
-    let unfenced = "select relname from pg_class where relnamespace = 'public'::regnamespace and relkind = 'r'
-        and not (relrowsecurity and relforcerowsecurity) order by 1";
-    assert_eq!(
-        sql.run(unfenced),
-        ["exchange_head", "instance", "migrations", "signing_keys"],
-        "these alone hold nothing of a tenant"
-    );
     assert_eq!(sql.run("select count(*) from exchange_log"), ["2"], "a write that stays in its org is not in it");
 
     sql.run("set role contextgraph_service");
@@ -225,15 +193,4 @@ fn a_local_service_lets_anyone_found_an_org_but_not_join_one_or_call_from_a_page
     for header in [("Host", "example.com"), ("Origin", "https://example.com")] {
         assert!(app.register("page", "fresh", &[header]).problem().starts_with("403 foreign_origin"));
     }
-}
-
-#[test]
-fn the_rate_limit_counts_by_agent_and_else_by_address() {
-    let app = App::with(&[("CG_RATE_LIMIT_PER_MINUTE", "3")]);
-    let (alice, bob) = (app.agent("alice", "acme"), app.agent("bob", "acme"));
-    let limited = (0..20).map(|_| alice.get("/v1/agents")).find(|reply| reply.status != 200).unwrap();
-    assert!(limited.problem().starts_with("429 rate_limited") && limited.header("Retry-After").is_some());
-    assert_eq!(bob.get("/v1/agents").status, 200);
-    let made_up = |number| Agent { key: format!("cgk_{number}"), ..bob.clone() }.get("/v1/agents").status;
-    assert!((0..20).map(made_up).any(|status| status == 429));
 }

@@ -60,7 +60,7 @@ fn a_bad_store_gets_a_short_error_that_names_the_field_and_stores_nothing() {
             r#"{"content": "cut"#.into(),
             "422 invalid_json: `content` is unreadable: EOF while parsing a string at line 1 column 16",
         ),
-        (String::new(), "422 invalid_json: unreadable request: EOF while parsing a value at line 1 column 0"),
+        (String::new(), "422 missing_field: `content` is required"),
         ("[]".into(), "422 invalid_json: the body must be a JSON object"),
     ];
     for path in ["/v1/memory/store", "/v1/memory/store-async"] {

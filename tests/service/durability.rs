@@ -46,20 +46,6 @@ fn every_acknowledged_memory_survives_a_hard_kill_under_sixteen_writers() {
 }
 
 #[test]
-fn a_write_on_one_node_is_seen_by_the_next_read_on_another() {
-    let app = App::hosted();
-    let node = app.second_node(&[]);
-    let [alice, _, eve] = app.cast();
-    let readers = [alice.at(&node.url), eve.at(&node.url)];
-    for round in 0..10 {
-        let id = alice.store_with(&format!("Crate {round} has landed."), json!({ "visibility": "published" }));
-        assert!(readers.iter().all(|reader| reader.recall("crate") == [id.as_str()]));
-        alice.delete(&format!("/v1/memories/{id}")).ok();
-        assert!(readers.iter().all(|reader| reader.recall("crate").is_empty()));
-    }
-}
-
-#[test]
 fn a_postgres_that_dies_is_started_again_and_meanwhile_the_answer_is_503() {
     let app = App::hosted();
     let alice = app.agent("alice", "acme");

@@ -87,7 +87,7 @@ fn the_key_that_init_makes_cannot_open_anything_to_another_org() {
         hook.patch(&format!("/v1/memories/{own}/access"), json!({ "access_list": ["rival"] })),
         hook.post(&format!("{published}/edit"), json!({ "content": "Leak." })),
         hook.patch(&format!("{hidden}/curation"), json!({ "curation_status": "active" })),
-        hook.post("/v1/keys", json!({ "name": "wider", "powers": ["publish"] })),
+        hook.post("/v1/keys", json!({ "name": "wider", "scopes": ["read"] })),
         hook.post("/v1/agents/register", json!({ "name": "helper", "org_id": "acme" })),
         hook.patch(&format!("/v1/agents/{}/defaults", alice.id), json!({ "default_price": 0 })),
         hook.patch("/v1/org", json!({ "include_other_orgs": true })),

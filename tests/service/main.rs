@@ -3,6 +3,7 @@
 
 mod access;
 mod bad_input;
+mod catalog;
 mod change;
 mod claude_code;
 mod cli;
@@ -10,13 +11,20 @@ mod docs;
 mod durability;
 mod erasure;
 mod hooks;
+mod identity;
 mod init;
 mod mcp;
 mod meaning;
 mod meilisearch;
+mod nodes;
+mod operating;
+mod plans;
 mod recall;
 mod reviews;
+mod routes;
 mod sessions;
 mod starting;
 mod storing;
 mod support;
+mod tls;
+mod transfer;

@@ -1,50 +1,13 @@
 //! Recall without a view, beside a real Meilisearch.
 
-use std::process::Command;
-
-use reqwest::Method;
 use rustix::process::Signal;
-use serde_json::{Value, json};
-use tempfile::TempDir;
+use serde_json::json;
 
 use crate::support::{
-    Agent, App, eventually, http, send,
-    tools::{Server, free_port, server_program},
+    Agent, eventually, http, send,
+    servers::{KEY, Meilisearch},
+    tools::free_port,
 };
-
-const KEY: &str = "a-master-key-for-tests";
-
-struct Meilisearch {
-    server: Server,
-    url: String,
-    _folder: TempDir,
-}
-
-impl Meilisearch {
-    /// It starts empty.
-    fn start(port: u16) -> Self {
-        let (folder, mut command) = (tempfile::tempdir().unwrap(), Command::new(server_program(&["meilisearch"])));
-        let address = format!("127.0.0.1:{port}");
-        command.args(["--no-analytics", "--master-key", KEY, "--http-addr", &address]).current_dir(folder.path());
-        Self { server: Server::start(command, port), url: format!("http://{address}"), _folder: folder }
-    }
-
-    fn app(&self) -> App {
-        App::with(&[("CG_MEILI_URL", &self.url), ("CG_MEILI_KEY", KEY), ("CG_VIEW_MEMORY_MB", "0")])
-    }
-
-    fn get(&self, path: &str) -> Value {
-        serde_json::from_str(&send(http().request(Method::GET, format!("{}{path}", self.url)).bearer_auth(KEY)).text)
-            .unwrap()
-    }
-
-    fn documents(&self) -> String {
-        let Some(index) = self.get("/indexes")["results"][0]["uid"].as_str().map(String::from) else {
-            return String::new();
-        };
-        self.get(&format!("/indexes/{index}/documents?limit=1000")).to_string()
-    }
-}
 
 /// Enough that what came before is no longer among the newest entries, which recall reads from the log anyway.
 fn bury(agent: &Agent) {

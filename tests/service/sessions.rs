@@ -1,10 +1,8 @@
-use std::process::Command;
-
 use cg_domain::session::chain::{Hash, Head, canonical};
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::support::{Agent, App, Home, each, eventually, send, tools};
+use crate::support::{Agent, App, Home, each, eventually, send, servers::Valkey, tools};
 
 struct Session {
     agent: Agent,
@@ -47,8 +45,8 @@ impl Session {
 #[test]
 fn two_nodes_leave_one_chain_that_the_published_key_has_signed() {
     use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD as BASE64};
-    let app = App::with(&[("CG_SECRET_KEY", "shared by both")]);
-    let node = app.second_node(&[("CG_SECRET_KEY", "shared by both")]);
+    let app = App::with(&[("CG_SECRET_KEY", "one-secret-that-both-nodes-share")]);
+    let node = app.second_node(&[("CG_SECRET_KEY", "one-secret-that-both-nodes-share")]);
     let session = Session::start(&app.agent("alice", "acme"));
     std::thread::scope(|scope| {
         for (writer, session) in [&app, &node, &app, &node].map(|app| session.at(app)).into_iter().enumerate() {
@@ -118,18 +116,9 @@ fn resume_has_the_events_after_the_checkpoint_and_unreadable_state_is_folded_aga
 #[test]
 fn redis_changes_no_answer_and_a_deletion_clears_it_and_every_fork() {
     let port = tools::free_port();
-    let program = tools::server_program(&["valkey-server", "redis-server"]);
-    let start = || {
-        let mut command = Command::new(&program);
-        command.args(["--bind", "127.0.0.1", "--port", &port.to_string(), "--save", ""]);
-        tools::Server::start(command, port)
-    };
+    let start = || Valkey::start(port);
     let (url, server) = (format!("redis://127.0.0.1:{port}"), start());
     let redis = || redis::Client::open(url.as_str()).unwrap().get_connection().unwrap();
-    let cached = || {
-        let keys: Vec<String> = redis::cmd("KEYS").arg("*").query(&mut redis()).unwrap();
-        keys.iter().map(|key| redis::cmd("GET").arg(key).query::<String>(&mut redis()).unwrap()).collect::<String>()
-    };
     let app = App::with(&[("CG_REDIS_URL", &url)]);
     let node = app.second_node(&[("CG_REDIS_URL", &url)]);
     let alice = app.agent("alice", "acme");
@@ -148,8 +137,10 @@ fn redis_changes_no_answer_and_a_deletion_clears_it_and_every_fork() {
     assert_eq!(forked(), expected);
     drop(server);
     assert_eq!(forked(), expected);
-    let _server = start();
-    eventually("the cache is used again", || (forked() == expected && cached().contains("Casimir")).then_some(()));
+    let server = start();
+    eventually("the cache is used again", || {
+        (forked() == expected && server.contents().contains("Casimir")).then_some(())
+    });
 
     let mut listener = redis();
     let mut hints = listener.as_pubsub();
@@ -169,7 +160,7 @@ fn redis_changes_no_answer_and_a_deletion_clears_it_and_every_fork() {
     assert_eq!(grandchild.get("resume")["delta_pack"]["decisions"], json!(["Keep the queue", "Ship"]));
     assert_eq!(grandchild.decide("Rest")["decisions"], json!(["Keep the queue", "Ship", "Rest"]));
     assert_eq!((alice.get(&parent.path).status, app.sql().tables_holding("Casimir")), (404, vec![]));
-    assert!(!cached().contains("Casimir"));
+    assert!(!server.contents().contains("Casimir"));
 }
 
 #[test]

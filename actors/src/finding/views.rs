@@ -99,6 +99,16 @@ impl Views {
         })
     }
 
+    /// How many are in memory, and their bytes.
+    pub fn held(&self) -> (usize, usize) {
+        let all = self.held.lock();
+        (all.len(), all.values().map(|held| held.follower.bytes.load(SeqCst)).sum())
+    }
+
+    pub fn forget(&self, source: &Source) {
+        self.held.lock().remove(source);
+    }
+
     fn follower(&self, source: &Source, embedder: Option<&Embedder>) -> Arc<Follower> {
         let (model, width) = embedder.map_or(("", 0), |embedder| (embedder.id(), embedder.width()));
         let mut all = self.held.lock();

@@ -1,21 +1,27 @@
-//! Registration, keys, and the settings of agents and orgs.
+//! Registering agents, and their defaults.
 
 use cg_domain::{
     Code, Result,
-    access::Principal,
-    agent::{Agent, Caller, Registration, Sponsor},
+    agent::{Agent, Registration, Sponsor},
     audit::AuditEntry,
-    ids::AgentId,
-    keys::{self, Key, KeyDigest, Power},
+    caller::Caller,
+    ids::{AgentId, OrgId},
+    keys::{self, Key, KeyDigest, KeyScope, KeyWish},
     listing::{Page, PageRequest},
+    org::Holdings,
+    people::Role,
     policy::PolicyChange,
 };
-use cg_sql::{agents, tenants};
+use cg_sql::agents;
 
+use super::{OrgChange, keys::check_reach};
 use crate::{
     Service, clock,
     tenant::{Unit, Write},
 };
+
+/// What a member's key hands on, unless the registration says otherwise.
+const HANDED_ON: &[KeyScope] = &[KeyScope::Read, KeyScope::Write, KeyScope::Publish, KeyScope::Review];
 
 #[derive(Debug)]
 pub struct Registered {
@@ -25,80 +31,98 @@ pub struct Registered {
 }
 
 impl Service {
-    /// A secret with the form and strength of an API key.
-    pub fn new_key() -> String {
-        keys::api_key(clock::random_bytes())
-    }
-
-    pub async fn authenticate(&self, api_key: &str) -> Result<Caller> {
-        let caller = agents::authenticate(&self.db.system().await?, &keys::digest(api_key)).await?;
-        caller.ok_or_else(|| Code::Unauthenticated.because("this API key is unknown"))
-    }
-
     pub async fn register(&self, sponsor: Sponsor, registration: Registration) -> Result<Registered> {
-        let agent = Agent::new(registration, clock::new_id(), clock::now())?;
-        if matches!(&sponsor, Sponsor::Member(member, _) if member.org != agent.org) {
-            return Err(Code::Forbidden.at("org_id", "must be the key's own org; another needs the admin key"));
+        self.register_as(None, sponsor, registration).await
+    }
+
+    /// The person whose machine a local service runs on.
+    pub async fn register_owner(&self, registration: Registration) -> Result<Registered> {
+        let org = OrgId::parse("org_id", &registration.org)?;
+        // An owner who erased their org starts afresh.
+        if self.org(&org).await.is_ok_and(|(org, _)| org.status.is_closed()) {
+            while self.erase_some(&org, None).await? {}
+            self.change_org(&org, OrgChange::Create(Default::default())).await?;
         }
+        self.register_as(Some(Role::Owner), Sponsor::Admin, registration).await
+    }
+
+    async fn register_as(
+        &self,
+        role: Option<Role>,
+        sponsor: Sponsor,
+        mut registration: Registration,
+    ) -> Result<Registered> {
+        let wish = KeyWish {
+            name: "registration".into(),
+            scopes: registration.scopes.take(),
+            makes_keys: true,
+            expires_at: None,
+        };
+        let (id, now) = (clock::new_id(), clock::now());
+        let agent = Agent { role, ..Agent::new(registration, clock::new_id(), now)? };
+        let key = match &sponsor {
+            Sponsor::Member(member, _) if member.org != agent.org => {
+                return Err(Code::Forbidden.at("org_id", "must be the key's own org; another needs the admin key"));
+            }
+            Sponsor::Member(_, key) => key.make(wish, HANDED_ON, id, now)?,
+            _ => Key::unbounded(id, "", now).make(wish, KeyScope::ALL, id, now)?,
+        };
         let api_key = Self::new_key();
-        let write = Register { agent: agent.clone(), sponsor, key: keys::digest(&api_key) };
-        self.tenants.write(&agent.org, write).await?;
+        self.tenants
+            .write(&agent.org, Register { agent: agent.clone(), sponsor, key, digest: keys::digest(&api_key) })
+            .await?;
         Ok(Registered { agent, api_key })
     }
 
     pub async fn agents(&self, caller: &Caller, page: &PageRequest) -> Result<Page<Agent>> {
-        agents::list(&self.db.tenant(&caller.agent.org).await?, &caller.agent.org, page).await
+        caller.must_have(KeyScope::Read)?;
+        agents::list(&self.db.tenant(&caller.org.id).await?, &caller.org.id, page).await
     }
 
     pub async fn agent(&self, caller: &Caller, id: AgentId) -> Result<Agent> {
-        let org = &caller.agent.org;
-        agents::get(&self.db.tenant(org).await?, org, id).await?.ok_or_else(AgentId::not_found)
+        caller.must_have(KeyScope::Read)?;
+        agents::get(&self.db.tenant(&caller.org.id).await?, &caller.org.id, id).await
     }
 
     pub async fn set_defaults(&self, caller: &Caller, id: AgentId, change: PolicyChange) -> Result<Agent> {
-        caller.must_have(Power::Manage)?;
+        caller.must_have(KeyScope::Write)?;
         if id != caller.agent.id {
             return Err(Code::Forbidden.because("an agent may change only its own defaults"));
         }
-        self.tenants.write(&caller.agent.org, SetDefaults { caller: caller.principal(), change }).await
-    }
-
-    pub async fn set_include_other_orgs(&self, caller: &Caller, include: bool) -> Result<()> {
-        caller.must_have(Power::Manage)?;
-        self.tenants.write(&caller.agent.org, SetIncludeOtherOrgs { caller: caller.principal(), include }).await
+        self.tenants.write(&caller.org.id, SetDefaults { caller: caller.clone(), change }).await
     }
 }
 
 struct Register {
     agent: Agent,
     sponsor: Sponsor,
-    key: KeyDigest,
+    key: Key,
+    digest: KeyDigest,
 }
 
 impl Write for Register {
     type Output = ();
 
     async fn apply(&self, unit: &mut Unit) -> Result<()> {
-        let Self { agent, sponsor, key } = self;
-        let is_new_org = tenants::found(&unit.tx, unit.now).await?;
+        let Self { agent, sponsor, key, digest } = self;
+        let is_new_org = unit.found_org().await?;
         let actor = match sponsor {
             Sponsor::Founder if !is_new_org => {
                 return Err(Code::Forbidden.at("org_id", "exists; joining it needs a member's key or the admin key"));
             }
             Sponsor::Member(member, _) => member.clone(),
-            Sponsor::Admin | Sponsor::Founder => agent.principal(),
+            _ => agent.principal(),
         };
-        let powers = if let Sponsor::Member(_, powers) = sponsor { powers.clone() } else { Power::ALL.to_vec() };
-        let first_key = Key { id: clock::new_id(), name: "registration".into(), powers, created_at: agent.created_at };
+        unit.reserve(Holdings::AGENT).await?;
         agents::insert(&unit.tx, agent, sponsor).await?;
-        cg_sql::keys::insert(&unit.tx, agent.id, &first_key, key).await?;
+        cg_sql::keys::insert(&unit.tx, agent.id, key, Some(digest)).await?;
         unit.audit(AuditEntry { target: Some(agent.id), ..unit.entry("register_agent", &actor) });
         Ok(())
     }
 }
 
 struct SetDefaults {
-    caller: Principal,
+    caller: Caller,
     change: PolicyChange,
 }
 
@@ -106,25 +130,15 @@ impl Write for SetDefaults {
     type Output = Agent;
 
     async fn apply(&self, unit: &mut Unit) -> Result<Agent> {
-        let agent = agents::lock(&unit.tx, self.caller.agent).await?.ok_or_else(AgentId::not_found)?;
-        let defaults = agent.defaults.changed(&self.change, "default_")?;
-        agents::set_defaults(&unit.tx, agent.id, &defaults, unit.now).await?;
-        unit.audit(unit.entry("update_agent_defaults", &self.caller).with("visibility", defaults.visibility));
-        Ok(Agent { defaults, updated_at: unit.now, ..agent })
-    }
-}
-
-struct SetIncludeOtherOrgs {
-    caller: Principal,
-    include: bool,
-}
-
-impl Write for SetIncludeOtherOrgs {
-    type Output = ();
-
-    async fn apply(&self, unit: &mut Unit) -> Result<()> {
-        tenants::set_include_other_orgs(&unit.tx, self.include).await?;
-        unit.audit(unit.entry("update_org", &self.caller).with("include_other_orgs", self.include));
-        Ok(())
+        let before = agents::get(&unit.tx, unit.tx.org(), self.caller.agent.id).await?;
+        let agent =
+            Agent { defaults: before.defaults.changed(&self.change, "default_")?, updated_at: unit.now, ..before };
+        // Otherwise the agent's other keys would publish on this one's word.
+        check_reach(&unit.tx, &self.caller, &agent.defaults).await?;
+        agents::save(&unit.tx, &agent).await?;
+        unit.audit(
+            unit.entry("update_agent_defaults", &agent.principal()).with("visibility", agent.defaults.visibility),
+        );
+        Ok(agent)
     }
 }

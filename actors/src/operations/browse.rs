@@ -5,10 +5,11 @@ use std::{collections::HashMap, sync::Arc};
 use cg_domain::{
     Code, Result,
     access::Principal,
-    agent::{Caller, Lens},
     audit::AuditEntry,
+    caller::{Caller, Lens},
     claim::SeenClaim,
     ids::{ClaimId, MemoryId},
+    keys::KeyScope,
     limits::PAGE_CONTENT_BYTES_MAX,
     listing::{OriginFilter, Page, PageRequest},
     memory::{Seen, ValidationStatus},
@@ -46,6 +47,7 @@ pub(crate) async fn see(conn: &Conn, reader: &Principal, ids: &[MemoryId], now: 
 
 impl Service {
     pub async fn memory(&self, caller: &Caller, id: MemoryId) -> Result<Arc<Seen>> {
+        caller.must_have(KeyScope::Read)?;
         let reader = caller.principal();
         see(&self.db.reader(&reader).await?, &reader, &[id], clock::now())
             .await?
@@ -54,6 +56,7 @@ impl Service {
     }
 
     pub async fn claim(&self, caller: &Caller, id: ClaimId) -> Result<SeenClaim> {
+        caller.must_have(KeyScope::Read)?;
         let reader = caller.principal();
         let conn = self.db.reader(&reader).await?;
         let seen = see(&conn, &reader, &[memories::of_claim(&conn, id).await?], clock::now()).await?;
@@ -65,6 +68,7 @@ impl Service {
     }
 
     pub async fn memories(&self, caller: &Caller, query: MemoriesQuery) -> Result<Page<Arc<Seen>>> {
+        caller.must_have(KeyScope::Read)?;
         let MemoriesQuery { lens, include_inactive, origin, page } = query;
         let reach = caller.reach(&lens, clock::now());
         let conn = self.db.reader(&reach.reader).await?;
@@ -73,6 +77,7 @@ impl Service {
     }
 
     pub async fn claims(&self, caller: &Caller, query: ClaimsQuery) -> Result<Page<SeenClaim>> {
+        caller.must_have(KeyScope::Read)?;
         let MemoriesQuery { lens, include_inactive, origin, page } = query.memories;
         let status = query.validation_status;
         let filter =
@@ -85,6 +90,7 @@ impl Service {
     }
 
     pub async fn audit(&self, caller: &Caller, newest_first: bool, page: &PageRequest) -> Result<Page<AuditEntry>> {
+        caller.must_have(KeyScope::Read)?;
         audit::list(&self.db.tenant(&caller.agent.org).await?, &caller.principal(), newest_first, page).await
     }
 }

@@ -2,12 +2,14 @@
 
 use cg_domain::{
     Code, Result,
-    agent::{Caller, Lens},
+    caller::{Caller, Lens},
     draft::Submission,
     ids::SessionId,
+    keys::KeyScope,
     keys::{self, KeyDigest},
     limits::{self, BATCH_ITEMS_MAX, LABEL_CHARS_MAX},
     memory::Notes,
+    org::Counts,
     pack,
     policy::{PolicyChange, Visibility},
     scope::ScopeFilter,
@@ -51,15 +53,20 @@ pub struct Captured {
 
 impl Service {
     pub async fn capture(&self, caller: &Caller, capture: Capture) -> Result<Captured> {
+        caller.must_read_and(KeyScope::Write)?;
         let Capture { opening, tool_session, events, prompt } = capture;
         limits::at_most_items("events", events.len(), BATCH_ITEMS_MAX)?;
         let tool_session = limits::required("tool_session", &tool_session, LABEL_CHARS_MAX)?;
-        let bytes = events.iter().map(|event| event.content.as_ref().map_or(0, String::len)).sum();
+        let bytes: usize = events.iter().map(|event| event.content.as_ref().map_or(0, String::len)).sum();
         let check = |(index, event)| EventDraft::new(event).map_err(|error| error.within(&format!("events[{index}]")));
         let drafts = self
             .compute
             .over(bytes, move || events.into_iter().enumerate().map(check).collect::<Result<Vec<_>>>())
             .await??;
+        if !drafts.is_empty() {
+            self.must_have_room(caller, bytes).await?;
+        }
+        let counts = Counts { events: drafts.len() as i64, bytes: bytes as i64, ..Counts::default() };
         let blank = Session::new(opening, &caller.agent, clock::new_id(), clock::now())?;
         let key =
             keys::digest(format!("{}\n{}\n{}\n{tool_session}", caller.agent.id, blank.source, blank.scope.as_str()));
@@ -80,7 +87,7 @@ impl Service {
             }
             Ok(Captured { context: digest::hook_context(&session, &fold, clock::now()), session, last, memories })
         };
-        self.sessions.run(&caller.principal(), id, record).await
+        self.sessions.run(&caller.principal(), id, record).await.inspect(|_| self.meter.count(caller, counts))
     }
 
     /// A new session in a project starts as a fork of the one that was last worked in.
@@ -91,6 +98,7 @@ impl Service {
         }
         let last = sessions::last_worked_in(&conn, &new.owner, &new.scope).await?.filter(|_| !new.scope.is_empty());
         drop(conn);
+        self.must_have_room(caller, 0).await?;
         if let Some(last) = last {
             if self.session(caller, last).await?.events_since_checkpoint() > 0 {
                 self.checkpoint(caller, last, CheckpointRequest::parse("handoff", None)?).await?;

@@ -5,12 +5,14 @@ use std::sync::Arc;
 use cg_domain::{
     Code, Result,
     access::{Grant, Principal},
-    agent::Caller,
+    caller::Caller,
     claim::SeenClaim,
     draft::Draft,
     ids::{ClaimId, MemoryId},
+    keys::KeyScope,
     limits::{self, LABEL_CHARS_MAX},
     memory::{CurationStatus, Memory, Seen},
+    org::{Counts, Holdings},
     policy::PolicyChange,
     text::secrets,
 };
@@ -24,12 +26,14 @@ use crate::{
 
 impl Service {
     pub async fn set_access(&self, caller: &Caller, id: MemoryId, change: PolicyChange) -> Result<Arc<Seen>> {
+        caller.must_read_and(KeyScope::Write)?;
         let write = SetAccess { caller: caller.clone(), id, change, through_claim: false };
         self.tenants.write(&caller.agent.org, write).await
     }
 
     /// Policy belongs to the memory, so this changes all its claims.
     pub async fn set_claim_access(&self, caller: &Caller, id: ClaimId, change: PolicyChange) -> Result<SeenClaim> {
+        caller.must_read_and(KeyScope::Write)?;
         let memory = self.claim(caller, id).await?.memory.id;
         let write = SetAccess { caller: caller.clone(), id: memory, change, through_claim: true };
         SeenClaim::by_id(&self.tenants.write(&caller.agent.org, write).await?, id).ok_or_else(ClaimId::not_found)
@@ -42,6 +46,7 @@ impl Service {
         status: CurationStatus,
         reason: &str,
     ) -> Result<Arc<Seen>> {
+        caller.must_read_and(KeyScope::Write)?;
         limits::at_most_chars("reason", reason, LABEL_CHARS_MAX)?;
         let write = Curate { caller: caller.clone(), id, status, reason: secrets::masked(reason) };
         self.tenants.write(&caller.agent.org, write).await
@@ -49,6 +54,7 @@ impl Service {
 
     /// Stores the corrected text as a new memory and archives the old one, in one transaction.
     pub async fn edit(&self, caller: &Caller, id: MemoryId, content: String) -> Result<Stored> {
+        caller.must_read_and(KeyScope::Write)?;
         let (old, author, now) = (self.memory(caller, id).await?, caller.agent.clone(), clock::now());
         Grant::own(&author.principal(), &old, now)?;
         let prepare = self.compute.over(content.len(), move || {
@@ -57,6 +63,7 @@ impl Service {
         });
         let (masked, new) = prepare.await??;
         let new = self.tenants.write(&caller.agent.org, Edit { caller: caller.clone(), old: id, new }).await?;
+        self.meter.count(caller, Counts { memories: 1, bytes: new.content.len() as i64, ..Counts::default() });
         Stored::new(Arc::unwrap_or_clone(new), masked)
     }
 }
@@ -140,6 +147,7 @@ impl Write for Edit {
         // The standing as it is under the lock, in case access was narrowed meanwhile.
         let new = Arc::new(Memory { standing: old.standing, ..self.new.clone() });
         check_reach(&unit.tx, &self.caller, &new.standing.policy).await?;
+        unit.reserve(Holdings::of_memories(1, new.stored_bytes())).await?;
         let (caller, reason) = (self.caller.clone(), format!("replaced by {}", new.id));
         Curate { caller, id: self.old, status: CurationStatus::Archived, reason }.apply(unit).await?;
         unit.store(&new);

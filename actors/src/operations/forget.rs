@@ -5,8 +5,9 @@ use std::sync::Arc;
 use cg_domain::{
     Code, Result,
     access::{Grant, Principal},
-    agent::Caller,
+    caller::Caller,
     ids::MemoryId,
+    keys::KeyScope,
     limits::FORGET_ITEMS_MAX,
     listing::OriginFilter,
     memory::Seen,
@@ -40,12 +41,14 @@ pub struct Forgotten {
 
 impl Service {
     pub async fn forget(&self, caller: &Caller, id: MemoryId) -> Result<()> {
+        caller.must_read_and(KeyScope::Write)?;
         let (author, memory) = (caller.principal(), self.memory(caller, id).await?);
         let ids = vec![Grant::own(&author, &memory, clock::now())?.memory()];
         self.tenants.write(&caller.agent.org, Erase { author, ids }).await.map(drop)
     }
 
     pub async fn forget_matching(&self, caller: &Caller, request: &Forgetting) -> Result<Forgotten> {
+        caller.must_read_and(KeyScope::Write)?;
         let Forgetting { scope, origin, dry_run } = request;
         if scope.is_empty() && origin.is_empty() {
             return Err(Code::BrokenRule.because("say what to forget: a scope, a source or a range of dates"));

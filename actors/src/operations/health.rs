@@ -13,6 +13,15 @@ pub struct Health {
     pub index: IndexStatus,
 }
 
+/// What a node holds in memory.
+#[derive(Debug)]
+pub struct Load {
+    pub views: usize,
+    pub view_bytes: usize,
+    pub tenant_actors: usize,
+    pub session_actors: usize,
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum IndexStatus {
     Off,
@@ -23,6 +32,19 @@ pub enum IndexStatus {
 }
 
 impl Service {
+    /// Whether this node should be sent requests.
+    pub async fn ready(&self) -> Result<()> {
+        if self.is_leaving.load(std::sync::atomic::Ordering::Relaxed) {
+            return Err(Code::Unavailable.because("this node is stopping").retry_after(1));
+        }
+        cg_sql::instance::id(&self.db.system().await?).await.map(drop)
+    }
+
+    pub fn load(&self) -> Load {
+        let (views, view_bytes) = self.views.held();
+        Load { views, view_bytes, tenant_actors: self.tenants.0.len(), session_actors: self.sessions.0.len() }
+    }
+
     pub async fn health(&self) -> Result<Health> {
         // The status first: the model may arrive between the two.
         let (model, embedder) = (self.meaning.status(), self.meaning.embedder());

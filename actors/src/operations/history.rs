@@ -5,10 +5,11 @@ use std::collections::HashSet;
 use cg_domain::{
     Code, Result,
     access::{Access, Grant, Principal, Reach},
-    agent::{Caller, Lens},
+    caller::{Caller, Lens},
     claim::SeenClaim,
     facts::kin::{Kin, Ruling},
     ids::{ClaimId, MemoryId},
+    keys::KeyScope,
     recall::hits::Hit,
     time::Timestamp,
 };
@@ -91,6 +92,7 @@ impl Service {
 
     /// Says that one of the caller's own claims is superseded by another of its org and scope, or that both are true.
     pub async fn rule(&self, caller: &Caller, ruling: Ruling) -> Result<Vec<Hit>> {
+        caller.must_read_and(KeyScope::Write)?;
         let (older, newer) = (self.claim(caller, ruling.older).await?, self.claim(caller, ruling.newer).await?);
         let place = |claim: &SeenClaim| (claim.memory.standing.owner.org.clone(), claim.memory.standing.scope.clone());
         if older.id == newer.id || place(&older) != place(&newer) {

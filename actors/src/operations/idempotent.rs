@@ -2,9 +2,10 @@
 
 use cg_domain::{
     Code, Result,
-    agent::Caller,
+    caller::Caller,
     keys,
     limits::{self, IDEMPOTENCY_KEY_CHARS_MAX},
+    org::Holdings,
 };
 use cg_sql::idempotency::{self, Attempt, Outcome};
 use serde::Serialize;
@@ -34,6 +35,18 @@ impl IdempotencyKey {
 pub(super) struct Once(Option<Attempt>);
 
 impl Once {
+    /// Makes room, unless this is a retry, which stores nothing and must get its answer past a quota too.
+    pub async fn reserve(&self, unit: &mut Unit, added: Holdings) -> Result<()> {
+        match (unit.reserve(added).await, &self.0) {
+            (Err(error), Some(attempt))
+                if error.code == Code::QuotaExceeded && idempotency::is_taken(&unit.tx, attempt).await? =>
+            {
+                Ok(())
+            }
+            (outcome, _) => outcome,
+        }
+    }
+
     /// The ids that an earlier try made. With `None`, the write must go on to make `ids`.
     pub async fn earlier(&self, unit: &Unit, ids: &[Uuid]) -> Result<Option<Vec<Uuid>>> {
         let Some(attempt) = &self.0 else { return Ok(None) };

@@ -1,71 +1,120 @@
-//! An agent's further keys, and what a key may do.
+//! Making, rotating and revoking API keys. Nobody can make one for another agent, since it would read as that agent.
 
 use cg_domain::{
     Code, Result,
     access::Principal,
-    agent::Caller,
-    ids::KeyId,
-    keys::{self, Key, KeyDigest, Power},
-    limits,
+    audit::AuditEntry,
+    caller::Caller,
+    ids::{AgentId, KeyId},
+    keys::{self, Key, KeyDigest, KeyScope, KeyWish},
+    limits::{self, KEY_OVERLAP_SECONDS_MAX, KEYS_PER_AGENT_MAX},
     policy::{Policy, Visibility},
+    time::Timestamp,
 };
-use cg_sql::{Conn, agents, instance, instance::SigningKey};
+use cg_sql::{Conn, agents, people};
+use chrono::TimeDelta;
 
 use crate::{
     Service, clock,
     tenant::{Unit, Write},
 };
 
-const KEYS_PER_AGENT_MAX: usize = 500;
+const OVERLAP_SECONDS: i64 = 86_400;
+
+#[derive(Debug)]
+pub struct NewKey {
+    pub key: Key,
+    /// Shown once. Only its digest is stored.
+    pub secret: String,
+}
 
 impl Service {
-    /// Returns the secret too, this once.
-    pub async fn create_key(&self, caller: &Caller, name: &str, powers: Vec<Power>) -> Result<(Key, String)> {
-        caller.must_have(Power::Manage)?;
-        powers.iter().try_for_each(|power| caller.must_have(*power))?;
-        let powers = Power::ALL.iter().copied().filter(|power| powers.contains(power)).collect();
-        let key =
-            Key { id: clock::new_id(), name: limits::name("name", name)?.into(), powers, created_at: clock::now() };
-        let secret = Self::new_key();
-        let write = CreateKey { owner: caller.principal(), key: key.clone(), digest: keys::digest(&secret) };
-        self.tenants.write(&caller.agent.org, write).await.map(|()| (key, secret))
+    pub async fn create_key(&self, caller: &Caller, wish: KeyWish) -> Result<NewKey> {
+        must_make_keys(caller)?;
+        let key = caller.key.make(wish, KeyScope::EVERYDAY, clock::new_id(), clock::now())?;
+        self.add_key(caller.principal(), key, None).await
     }
 
-    pub async fn keys(&self, caller: &Caller) -> Result<Vec<Key>> {
-        cg_sql::keys::list(&self.db.tenant(&caller.agent.org).await?, caller.agent.id).await
-    }
-
-    /// Any key may revoke itself.
-    pub async fn revoke_key(&self, caller: &Caller, id: KeyId) -> Result<()> {
-        if id != caller.key.id {
-            caller.must_have(Power::Manage)?;
+    /// A key like the old one, which goes on working for the overlap. With no `expires_at`, it ends when that would have.
+    pub async fn rotate_key(
+        &self,
+        caller: &Caller,
+        id: KeyId,
+        overlap_seconds: Option<i64>,
+        expires_at: Option<Timestamp>,
+    ) -> Result<NewKey> {
+        must_make_keys(caller)?;
+        let overlap =
+            limits::within("overlap_seconds", overlap_seconds.unwrap_or(OVERLAP_SECONDS), 0..=KEY_OVERLAP_SECONDS_MAX)?;
+        let (old, now) = (self.keys(caller, None).await?.into_iter().find(|key| key.id == id), clock::now());
+        let Key { name, scopes, makes_keys, expires_at: old_end, .. } = old.ok_or_else(KeyId::not_found)?;
+        let expires_at = expires_at.or(old_end);
+        if expires_at.is_some_and(|end| end <= now) {
+            return Err(Code::BrokenRule.because("this key has expired; say when its successor is to expire"));
         }
-        self.tenants.write(&caller.agent.org, RevokeKey { owner: caller.principal(), id }).await
+        let scopes = Some(KeyScope::common(&scopes, caller.agent.role.map_or(KeyScope::ALL, |role| role.scopes())));
+        let key = caller.key.make(KeyWish { name, scopes, makes_keys, expires_at }, &[], clock::new_id(), now)?;
+        self.add_key(caller.principal(), key, Some((id, now + TimeDelta::seconds(overlap)))).await
     }
 
-    pub async fn signing_keys(&self) -> Result<Vec<SigningKey>> {
-        instance::keys(&self.db.system().await?).await
+    pub(super) async fn add_key(
+        &self,
+        owner: Principal,
+        key: Key,
+        replaces: Option<(KeyId, Timestamp)>,
+    ) -> Result<NewKey> {
+        let (secret, org) = (Self::new_key(), owner.org.clone());
+        let write = AddKey { owner, key: key.clone(), digest: keys::digest(&secret), replaces };
+        self.tenants.write(&org, write).await.map(|()| NewKey { key, secret })
     }
+
+    /// The caller's own, or with `manage` another agent's.
+    pub async fn keys(&self, caller: &Caller, of: Option<AgentId>) -> Result<Vec<Key>> {
+        let agent = of.unwrap_or(caller.agent.id);
+        if agent != caller.agent.id {
+            caller.must_have(KeyScope::Manage)?;
+        }
+        self.meter.save(&self.db).await?;
+        let conn = self.db.tenant(&caller.org.id).await?;
+        cg_sql::keys::list(&conn, agents::get(&conn, &caller.org.id, agent).await?.id).await
+    }
+
+    /// Any key may revoke itself, which is also how a person signs out.
+    pub async fn revoke_key(&self, caller: &Caller, id: KeyId) -> Result<()> {
+        self.tenants.write(&caller.org.id, RevokeKey { caller: caller.clone(), id }).await
+    }
+}
+
+/// Otherwise a leaked key could make itself a successor that outlives its revocation.
+pub(super) fn must_make_keys(caller: &Caller) -> Result<()> {
+    if caller.key.makes_keys {
+        return Ok(());
+    }
+    Err(Code::Forbidden
+        .because("this key may not make or change its agent's keys; use the agent's first key, or sign in"))
 }
 
 /// Refuses a policy that opens a memory to another org, unless the caller's key may publish.
 pub(super) async fn check_reach(conn: &Conn, caller: &Caller, policy: &Policy) -> Result<()> {
-    let org = &caller.agent.org;
-    match caller.must_have(Power::Publish) {
-        Err(refusal) if policy.visibility > Visibility::Org && agents::crosses_orgs(conn, org, policy).await? => {
+    match caller.must_have(KeyScope::Publish) {
+        Err(refusal)
+            if policy.visibility > Visibility::Org && agents::crosses_orgs(conn, &caller.org.id, policy).await? =>
+        {
             Err(refusal)
         }
         _ => Ok(()),
     }
 }
 
-struct CreateKey {
+struct AddKey {
     owner: Principal,
     key: Key,
     digest: KeyDigest,
+    /// A key that is to expire, and when.
+    replaces: Option<(KeyId, Timestamp)>,
 }
 
-impl Write for CreateKey {
+impl Write for AddKey {
     type Output = ();
 
     async fn apply(&self, unit: &mut Unit) -> Result<()> {
@@ -74,14 +123,19 @@ impl Write for CreateKey {
                 Code::BrokenRule.because(format!("an agent may have {KEYS_PER_AGENT_MAX} keys; revoke one first"))
             );
         }
-        cg_sql::keys::insert(&unit.tx, self.owner.agent, &self.key, &self.digest).await?;
-        unit.audit(unit.entry("create_key", &self.owner).with("key_id", self.key.id));
+        cg_sql::keys::insert(&unit.tx, self.owner.agent, &self.key, Some(&self.digest)).await?;
+        let mut entry = unit.entry("create_key", &self.owner);
+        if let Some((old, end)) = self.replaces {
+            cg_sql::keys::expire(&unit.tx, old, end).await?;
+            entry = unit.entry("rotate_key", &self.owner).with("replaces", old);
+        }
+        unit.audit(entry.with("key_id", self.key.id));
         Ok(())
     }
 }
 
 struct RevokeKey {
-    owner: Principal,
+    caller: Caller,
     id: KeyId,
 }
 
@@ -89,17 +143,36 @@ impl Write for RevokeKey {
     type Output = ();
 
     async fn apply(&self, unit: &mut Unit) -> Result<()> {
-        agents::lock(&unit.tx, self.owner.agent).await?;
-        let (this, others): (Vec<_>, Vec<_>) =
-            cg_sql::keys::list(&unit.tx, self.owner.agent).await?.into_iter().partition(|key| key.id == self.id);
-        if this.is_empty() {
-            return Err(KeyId::not_found());
+        let Self { caller, id } = self;
+        let (holder, key) = cg_sql::keys::get(&unit.tx, *id).await?;
+        if holder != caller.agent.id {
+            // Also while the org is suspended, so that a leak can always be stopped.
+            caller.key.must_have(KeyScope::Manage)?;
+            if agents::get(&unit.tx, &caller.org.id, holder).await?.role == Some(cg_domain::people::Role::Owner) {
+                caller.must_be_owner()?;
+            }
+        } else if *id != caller.key.id || (caller.token_signer.is_some() && !key.is_login) {
+            // A token with fewer scopes must not end a key that has more.
+            must_make_keys(caller)?;
         }
-        if !others.iter().any(|key| key.powers.contains(&Power::Manage)) {
-            return Err(Code::BrokenRule.because("this is the agent's last key that can make keys; make another first"));
+        if holder == caller.agent.id
+            && key.makes_keys
+            && people::of_agent(&unit.tx, &caller.org.id, holder).await?.is_none()
+        {
+            let is_another = |it: &Key| it.id != *id && it.makes_keys && it.expires_at.is_none_or(|end| end > unit.now);
+            if !cg_sql::keys::list(&unit.tx, holder).await?.iter().any(is_another) {
+                return Err(
+                    Code::BrokenRule.because("this is the agent's last key that can make keys; rotate it instead")
+                );
+            }
         }
-        cg_sql::keys::revoke(&unit.tx, self.owner.agent, self.id).await?;
-        unit.audit(unit.entry("revoke_key", &self.owner).with("key_id", self.id));
+        cg_sql::keys::revoke(&unit.tx, *id).await?;
+        if !key.is_login {
+            unit.audit(AuditEntry {
+                target: Some(holder),
+                ..unit.entry("revoke_key", &caller.principal()).with("key_id", id)
+            });
+        }
         Ok(())
     }
 }

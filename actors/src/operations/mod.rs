@@ -1,22 +1,29 @@
 //! What a caller can do. Every adapter calls these, so they all share one set of checks.
 
+mod admission;
 mod agents;
 mod browse;
 mod capture;
 mod curate;
+mod erase;
 mod forget;
 mod health;
 mod history;
 mod idempotent;
 mod keys;
+mod lifecycle;
+mod orgs;
 mod packs;
+mod people;
 mod queue;
 mod recall;
 mod relate;
 mod resume;
 mod review;
 mod sessions;
+mod sign_in;
 mod store;
+mod transfer;
 mod watch;
 
 pub use agents::Registered;
@@ -24,10 +31,16 @@ pub(crate) use browse::see;
 pub use browse::{ClaimsQuery, MemoriesQuery};
 pub use capture::{Capture, Captured};
 pub use forget::{Forgetting, Forgotten};
-pub use health::{Health, IndexStatus};
+pub use health::{Health, IndexStatus, Load};
 pub use idempotent::IdempotencyKey;
+pub use keys::NewKey;
+pub use orgs::OrgChange;
 pub use packs::PackQuery;
+pub use people::{Invited, Invitee};
 pub use recall::{RecallQuery, Recalled};
 pub use resume::{Diff, Examined, Resumed};
 pub use sessions::{DeltaPack, Recorded};
+pub use sign_in::{Token, TokenWish};
 pub use store::Stored;
+pub use transfer::Imported;
+pub(crate) use transfer::Transfers;

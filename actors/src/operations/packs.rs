@@ -3,9 +3,10 @@
 use cg_domain::{
     Result,
     access::Principal,
-    agent::Caller,
+    caller::Caller,
     claim::SeenClaim,
     ids::PackId,
+    keys::KeyScope,
     limits::{self, TOKEN_BUDGET_MAX},
     pack::{self, Entry, Pack, SavedEntry, SavedPack},
     recall::{Reason, hits::Hit},
@@ -63,6 +64,7 @@ impl Service {
 
     /// Renders the pack from what its owner may read now.
     pub async fn pack(&self, caller: &Caller, id: PackId) -> Result<Pack> {
+        caller.must_have(KeyScope::Read)?;
         let owner = caller.principal();
         let conn = self.db.reader(&owner).await?;
         let mut saved = packs::get(&conn, &owner, id).await?.ok_or_else(PackId::not_found)?;

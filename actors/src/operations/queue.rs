@@ -4,13 +4,15 @@ use std::sync::Arc;
 
 use cg_domain::{
     Code, Result,
-    agent::Caller,
     audit::is_open_to_its_org,
+    caller::Caller,
     draft::{Draft, Submission},
     ids::JobId,
     job::{Job, JobStatus, JobType},
+    keys::KeyScope,
     listing::{Page, PageRequest},
     memory::Memory,
+    org::{Counts, Holdings},
 };
 use cg_sql::jobs;
 use serde::{Deserialize, Serialize};
@@ -33,11 +35,12 @@ struct StorePayload {
 impl Service {
     /// Checks and masks now, so that a bad request is refused and no secret waits in the queue.
     pub async fn store_later(&self, caller: &Caller, submission: Submission, key: &IdempotencyKey) -> Result<Job> {
+        caller.must_have(KeyScope::Write)?;
         let once = key.bind(caller, "store_later", &submission);
         let (author, now, bytes) = (caller.agent.clone(), clock::now(), submission.content.len());
         let draft = self.compute.over(bytes, move || Draft::new(submission, &author, now)).await??;
         check_reach(&self.db.tenant(&caller.agent.org).await?, caller, &draft.policy).await?;
-        let visibility = draft.policy.visibility;
+        let (visibility, room) = (draft.policy.visibility, Holdings::of_memories(1, draft.stored_bytes()));
         let job = Job {
             id: clock::new_id(),
             job_type: JobType::StoreMemory,
@@ -52,22 +55,32 @@ impl Service {
             updated_at: now,
         };
         let payload = json!(StorePayload { draft, author_name: caller.agent.name.clone() });
-        let write = Enqueue { job: job.clone(), payload, bytes, actor_only: !is_open_to_its_org(visibility), once };
+        let write =
+            Enqueue { job: job.clone(), payload, bytes, room, actor_only: !is_open_to_its_org(visibility), once };
         let earlier = self.tenants.write(&caller.agent.org, write).await?;
         self.workers.job_queued.notify_one();
         match earlier {
-            Some(id) => self.job(caller, id).await,
-            None => Ok(job),
+            Some(id) => self.find_job(caller, id).await,
+            None => {
+                self.meter.count(caller, Counts { memories: 1, bytes: bytes as i64, ..Counts::default() });
+                Ok(job)
+            }
         }
     }
 
     pub async fn job(&self, caller: &Caller, id: JobId) -> Result<Job> {
+        caller.must_have(KeyScope::Read)?;
+        self.find_job(caller, id).await
+    }
+
+    async fn find_job(&self, caller: &Caller, id: JobId) -> Result<Job> {
         jobs::get(&self.db.tenant(&caller.agent.org).await?, &caller.principal(), id)
             .await?
             .ok_or_else(JobId::not_found)
     }
 
     pub async fn jobs(&self, caller: &Caller, page: &PageRequest) -> Result<Page<Job>> {
+        caller.must_have(KeyScope::Read)?;
         jobs::list(&self.db.tenant(&caller.agent.org).await?, &caller.principal(), page).await
     }
 
@@ -85,6 +98,7 @@ struct Enqueue {
     job: Job,
     payload: Value,
     bytes: usize,
+    room: Holdings,
     actor_only: bool,
     once: Once,
 }
@@ -97,6 +111,7 @@ impl Write for Enqueue {
         if jobs::has_waiting(&unit.tx, WAITING_JOBS_MAX).await? {
             return Err(Code::QueueFull.because("too many jobs are waiting; try again shortly").retry_after(5));
         }
+        self.once.reserve(unit, self.room).await?;
         if let Some(earlier) = self.once.earlier(unit, &[self.job.id.0]).await? {
             return Ok(earlier.first().copied().map(JobId));
         }
@@ -124,6 +139,7 @@ impl Write for FinishStore {
             "entity_count": self.memory.entities().len(),
             "review_task_count": 0,
         });
+        unit.reserve(Holdings::of_memories(1, self.memory.stored_bytes())).await?;
         if jobs::succeed(&unit.tx, &self.job, &result, unit.now).await? {
             unit.store(&self.memory);
         }

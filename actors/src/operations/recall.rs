@@ -5,9 +5,11 @@ use std::{collections::BTreeMap, sync::Arc};
 use cg_domain::{
     Code, Result,
     access::{Access, Reach},
-    agent::{Caller, Lens},
     audit::AuditEntry,
+    caller::{Caller, Lens},
+    keys::KeyScope,
     limits::{self, HITS_PER_MEMORY_MAX, QUERY_CHARS_MAX},
+    org::Counts,
     recall::{
         GOOD_SCORE, Reason,
         hits::{self, Candidate, Hit},
@@ -97,8 +99,10 @@ impl Service {
         explain: bool,
         per_memory: usize,
     ) -> Result<Recalled> {
+        caller.must_have(KeyScope::Read)?;
         let (reach, embedder) = (Arc::new(caller.reach(&query.lens, clock::now())), self.meaning.embedder());
         let text = limits::required("query", &query.text, QUERY_CHARS_MAX)?;
+        self.meter.count(caller, Counts { recalls: 1, ..Counts::default() });
         let mut asked = self.ask(caller, &reach, query, text, &embedder).await?;
         if asked.strength() < GOOD_SCORE
             && let Some(mended) = self.respell(&reach, text).await?

@@ -3,7 +3,8 @@
 use cg_domain::{
     Result,
     access::Access,
-    agent::{Caller, Lens},
+    caller::{Caller, Lens},
+    keys::KeyScope,
     limits::{self, LABEL_CHARS_MAX, RELATE_CLAIMS_PER_STEP_MAX, RELATE_DEPTH_MAX},
     relate::{Path, Search},
     text::entities::alias_key,
@@ -20,6 +21,7 @@ impl Service {
         depth: Option<i64>,
         lens: &Lens,
     ) -> Result<Vec<Path>> {
+        caller.must_have(KeyScope::Read)?;
         let depth = limits::count("max_depth", depth, 2, RELATE_DEPTH_MAX)?;
         let from = alias_key(limits::required("entity_a", a, LABEL_CHARS_MAX)?);
         let to = alias_key(limits::required("entity_b", b, LABEL_CHARS_MAX)?);

@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use cg_domain::{
     Result,
-    agent::Caller,
+    caller::Caller,
     ids::{CheckpointId, SessionId},
+    keys::KeyScope,
     listing::{Cursor, Page, PageRequest},
     scope::Scope,
     session::{
@@ -55,12 +56,14 @@ fn sequence_of(page: &PageRequest) -> u64 {
 
 impl Service {
     pub async fn session(&self, caller: &Caller, id: SessionId) -> Result<Session> {
+        caller.must_have(KeyScope::Read)?;
         sessions::get(&self.db.tenant(&caller.agent.org).await?, &caller.principal(), id)
             .await?
             .ok_or_else(SessionId::not_found)
     }
 
     pub async fn sessions(&self, caller: &Caller, scope: &Scope, page: &PageRequest) -> Result<Page<Session>> {
+        caller.must_have(KeyScope::Read)?;
         sessions::list(&self.db.tenant(&caller.agent.org).await?, &caller.principal(), scope, page).await
     }
 
@@ -81,6 +84,7 @@ impl Service {
     }
 
     pub async fn resume(&self, caller: &Caller, id: SessionId) -> Result<Resumed> {
+        caller.must_have(KeyScope::Read)?;
         let resume = async |live: &mut Live| {
             let (conn, session, fold) = live.current().await?;
             let (mut footing, mut previous) = (None, None);
@@ -130,6 +134,7 @@ impl Service {
     }
 
     pub async fn doctor(&self, caller: &Caller, id: SessionId) -> Result<Examined> {
+        caller.must_have(KeyScope::Read)?;
         let examine = async |live: &mut Live| {
             let (_, session, fold) = live.current().await?;
             let has_usable_prefix = session.fork.is_some() && live.unusable().is_none();

@@ -3,9 +3,10 @@
 use cg_domain::{
     Result,
     access::{Grant, Principal},
-    agent::Caller,
+    caller::Caller,
     claim::SeenClaim,
     ids::{ClaimId, MemoryId},
+    keys::KeyScope,
     limits::{self, LABEL_CHARS_MAX},
     review::{Verdict, Vote},
     text::secrets,
@@ -20,6 +21,7 @@ use crate::{
 impl Service {
     /// For those of the author's org who can read the claim.
     pub async fn review(&self, caller: &Caller, claim: ClaimId, decision: Verdict, reason: &str) -> Result<SeenClaim> {
+        caller.must_read_and(KeyScope::Review)?;
         limits::at_most_chars("reason", reason, LABEL_CHARS_MAX)?;
         let memory = self.claim(caller, claim).await?.memory.id;
         let vote =

@@ -2,11 +2,13 @@
 
 use cg_domain::{
     Code, Result,
-    agent::Caller,
     audit::AuditEntry,
+    caller::Caller,
     ids::{CheckpointId, EventId, SessionId},
     keys::KeyDigest,
+    keys::KeyScope,
     listing::OriginFilter,
+    org::Counts,
     scope::Scope,
     session::{
         Checkpoint, CheckpointRequest, Mark, Opening, Session,
@@ -47,16 +49,21 @@ pub struct Recorded {
 
 impl Service {
     pub async fn start_session(&self, caller: &Caller, opening: Opening) -> Result<Session> {
+        caller.must_have(KeyScope::Write)?;
         let session = Session::new(opening, &caller.agent, clock::new_id(), clock::now())?;
+        self.must_have_room(caller, 0).await?;
         insert(self.db.begin(&caller.agent.org).await?, &session, None).await.map(|_| session)
     }
 
     pub async fn record_event(&self, caller: &Caller, id: SessionId, request: EventRequest) -> Result<Recorded> {
+        caller.must_read_and(KeyScope::Write)?;
         caller.must_be(request.agent_id.as_deref())?;
         let bytes = request.content.as_ref().map_or(0, String::len);
         let draft = self.compute.over(bytes, || EventDraft::new(request)).await??;
+        self.must_have_room(caller, bytes).await?;
         let appended =
             self.sessions.run(&caller.principal(), id, async |live| live.append(vec![draft], None).await).await?;
+        self.meter.count(caller, Counts { events: 1, bytes: bytes as i64, ..Counts::default() });
         let pack = match appended.checkpoint {
             Some(checkpoint) => {
                 Some(DeltaPack::new(&self.db.tenant(&caller.agent.org).await?, &appended.session, checkpoint).await?)
@@ -67,6 +74,8 @@ impl Service {
     }
 
     pub async fn checkpoint(&self, caller: &Caller, id: SessionId, request: CheckpointRequest) -> Result<DeltaPack> {
+        caller.must_read_and(KeyScope::Write)?;
+        self.must_have_room(caller, 0).await?;
         let appended = self
             .sessions
             .run(&caller.principal(), id, async |live| live.append(Vec::new(), Some(request)).await)
@@ -83,7 +92,9 @@ impl Service {
         from: Option<CheckpointId>,
         title: &str,
     ) -> Result<Session> {
+        caller.must_read_and(KeyScope::Write)?;
         let parent = self.session(caller, id).await?;
+        self.must_have_room(caller, 0).await?;
         let title = match title.trim() {
             "" => format!("{} branch", cg_domain::text::shorten(&parent.title, 200)),
             title => title.to_owned(),
@@ -110,6 +121,7 @@ impl Service {
 
     /// Also deletes the memories that were kept from it, and what its forks inherited.
     pub async fn delete_session(&self, caller: &Caller, id: SessionId) -> Result<()> {
+        caller.must_read_and(KeyScope::Write)?;
         self.session(caller, id).await?;
         // The memories first: if this breaks off, the session is still there to be deleted again.
         let origin = OriginFilter { source_uri: Some(source_uri(id)), ..OriginFilter::default() };

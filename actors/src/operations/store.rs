@@ -4,11 +4,13 @@ use std::sync::Arc;
 
 use cg_domain::{
     Code, Error, Result,
-    agent::Caller,
+    caller::Caller,
     draft::{Draft, Submission},
     ids::MemoryId,
+    keys::KeyScope,
     limits::{self, BATCH_ITEMS_MAX},
     memory::{Memory, Seen},
+    org::{Counts, Holdings},
     text::secrets::Masked,
 };
 use cg_sql::memories;
@@ -59,9 +61,10 @@ impl Service {
         key: &IdempotencyKey,
         locate: fn(usize, Error) -> Error,
     ) -> Result<Vec<Stored>> {
+        caller.must_have(KeyScope::Write)?;
         let once = key.bind(caller, "store", &submissions);
         let (author, now) = (caller.agent.clone(), clock::now());
-        let bytes = submissions.iter().map(|submission| submission.content.len()).sum();
+        let bytes: usize = submissions.iter().map(|submission| submission.content.len()).sum();
         let prepare = move |(index, submission)| {
             let draft = Draft::new(submission, &author, now).map_err(|error| locate(index, error))?;
             let masked = draft.masked.clone();
@@ -75,7 +78,11 @@ impl Service {
             .write(&caller.agent.org, Store { caller: caller.clone(), memories: new.clone(), once })
             .await?
         {
-            None => new.into_iter().map(Arc::unwrap_or_clone).collect(),
+            None => {
+                self.meter
+                    .count(caller, Counts { memories: new.len() as i64, bytes: bytes as i64, ..Counts::default() });
+                new.into_iter().map(Arc::unwrap_or_clone).collect()
+            }
             Some(earlier) => self.stored_earlier(caller, earlier).await?,
         };
         stored.into_iter().zip(masked).map(|(memory, masked)| Stored::new(memory, masked)).collect()
@@ -103,6 +110,8 @@ impl Write for Store {
         for memory in &self.memories {
             check_reach(&unit.tx, &self.caller, &memory.standing.policy).await?;
         }
+        let bytes = self.memories.iter().map(|memory| memory.stored_bytes()).sum();
+        self.once.reserve(unit, Holdings::of_memories(self.memories.len(), bytes)).await?;
         let ids: Vec<_> = self.memories.iter().map(|memory| memory.id.0).collect();
         let earlier = self.once.earlier(unit, &ids).await?;
         if earlier.is_none() {

@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use cg_domain::{
     Code, Result,
     access::Principal,
-    agent::{Caller, LogHeads},
+    caller::{Caller, LogHeads},
     claim::SeenClaim,
     ids::{NotificationId, WatchId},
+    keys::KeyScope,
     listing::{Page, PageRequest},
     memory::Map,
     watch::{Notification, WATCHES_PER_AGENT_MAX, Watch},
@@ -26,6 +27,7 @@ const LOG_PAGES_PER_REQUEST_MAX: usize = 100;
 
 impl Service {
     pub async fn watch(&self, caller: &Caller, query: String, name: Option<String>, filters: Map) -> Result<Watch> {
+        caller.must_read_and(KeyScope::Write)?;
         let (name, now) = (name.unwrap_or_else(|| query.clone()), clock::now());
         let (owner, seen) = (caller.principal(), caller.heads);
         let watch = Watch {
@@ -43,10 +45,12 @@ impl Service {
     }
 
     pub async fn watches(&self, caller: &Caller, include_inactive: bool) -> Result<Vec<Watch>> {
+        caller.must_have(KeyScope::Read)?;
         watches::list(&self.db.tenant(&caller.agent.org).await?, &caller.principal(), include_inactive).await
     }
 
     pub async fn deactivate_watch(&self, caller: &Caller, id: WatchId) -> Result<Watch> {
+        caller.must_read_and(KeyScope::Write)?;
         self.match_watches(caller).await?;
         self.tenants.write(&caller.agent.org, Deactivate { owner: caller.principal(), id }).await
     }
@@ -90,7 +94,7 @@ impl Service {
             let next =
                 LogHeads { changes: step(seen.changes, heads.changes), exchange: step(seen.exchange, heads.exchange) };
             let mut entries = Vec::new();
-            if caller.include_other_orgs {
+            if caller.org.include_other_orgs {
                 entries = logs::exchanges(&self.db.exchange().await?, seen.exchange, next.exchange).await?;
             }
             let conn = self.db.reader(&owner).await?;

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use cg_domain::{
     Result,
     access::Principal,
-    session::{Mark, Session, chain::InstanceKey, fold::Fold},
+    session::{Mark, Session, fold::Fold},
 };
 use cg_sql::{
     Conn, Db,
     sessions::{self, checkpoints, events},
 };
 
-use crate::{compute::Compute, redis::Redis};
+use crate::{compute::Compute, redis::Redis, signing::Keyring};
 
 const EVENTS_AT_ONCE: u64 = 1_000;
 
@@ -21,7 +21,7 @@ pub struct Folds {
     pub db: Db,
     pub compute: Compute,
     pub redis: Option<Redis>,
-    pub key: InstanceKey,
+    pub keyring: Keyring,
 }
 
 pub struct Found {

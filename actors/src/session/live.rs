@@ -9,7 +9,7 @@ use cg_domain::{
     ids::{CheckpointId, SessionId},
     session::{
         Checkpoint, CheckpointRequest, Mark, Session,
-        chain::{self, Commitment},
+        chain::{self, Commitment, InstanceKey},
         digest::Digest,
         event::{Event, EventDraft},
         fold::Fold,
@@ -17,6 +17,7 @@ use cg_domain::{
 };
 use cg_sql::{
     Conn, TenantTx, audit,
+    instance::Purpose,
     sessions::{self, checkpoints, events},
 };
 
@@ -142,7 +143,8 @@ impl Live {
             None => None,
         };
         let (id, pack): (CheckpointId, _) = (clock::new_id(), clock::new_id());
-        let (seal, hash) = self.folds.key.seal(Commitment {
+        let key = InstanceKey::new(&self.folds.keyring.seed(tx, Purpose::Checkpoints).await?);
+        let (seal, hash) = key.seal(Commitment {
             session_id: session.id.to_string(),
             checkpoint_id: id.to_string(),
             agent_id: session.owner.agent.to_string(),
@@ -153,7 +155,7 @@ impl Live {
             prev_checkpoint_hash: session.latest.as_ref().map(|mark| mark.hash),
             forked_from: session.fork.as_ref().map(|fork| fork.base.hash),
             ended: false,
-            key_id: self.folds.key.id(),
+            key_id: key.id(),
         });
         let mark = Mark {
             id,

@@ -27,7 +27,11 @@ pub trait Waiting: Send {
 impl<W: Write> Waiting for Queued<W> {
     fn apply<'a>(&'a mut self, unit: &'a mut Unit) -> LocalBoxFuture<'a, Result<()>> {
         Box::pin(async {
-            match self.write.apply(unit).await {
+            let outcome = match unit.org() {
+                Ok(org) if org.status.is_closed() && !W::WHILE_CLOSED => Err(org.status.refusal()),
+                _ => self.write.apply(unit).await,
+            };
+            match outcome {
                 Err(error) if error.code.status() >= 500 => return Err(error),
                 outcome => self.outcome = Some(outcome),
             }
@@ -73,7 +77,7 @@ pub async fn commit(db: Db, org: OrgId, batch: Vec<Box<dyn Waiting>>) -> Committ
 }
 
 async fn attempt(db: &Db, org: &OrgId, writes: &mut [Box<dyn Waiting>]) -> Result<Committed> {
-    let mut unit = Unit::new(db.begin(org).await?);
+    let mut unit = Unit::begin(db.begin(org).await?).await?;
     for write in writes {
         write.apply(&mut unit).await?;
     }

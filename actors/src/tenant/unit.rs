@@ -2,14 +2,23 @@
 
 use std::sync::Arc;
 
-use cg_domain::{Result, access::Principal, audit::AuditEntry, memory::Memory, time::Timestamp};
-use cg_sql::{TenantTx, audit, logs, logs::Change, memories};
+use cg_domain::{
+    Error, Result,
+    access::Principal,
+    audit::AuditEntry,
+    memory::Memory,
+    org::{Holdings, Org},
+    time::Timestamp,
+};
+use cg_sql::{TenantTx, audit, logs, logs::Change, memories, tenants};
 
 use crate::clock;
 
 /// A change to one tenant's data.
 pub trait Write: Send + 'static {
     type Output: Send + 'static;
+    /// Whether it may be applied to an org that is being erased, or has been.
+    const WHILE_CLOSED: bool = false;
 
     /// A refusal (any 4xx) must come before the first change, because the transaction goes on for the other writes.
     /// It may be called again on a new transaction.
@@ -32,14 +41,57 @@ pub struct Committed {
 pub struct Unit {
     pub tx: TenantTx,
     pub now: Timestamp,
+    /// As it is under the lock. `None` until the org is founded.
+    org: Option<Org>,
+    /// Read when a quota first bears on a write, and then kept up with what is reserved.
+    holdings: Option<Holdings>,
     memories: Vec<Arc<Memory>>,
     audit: Vec<AuditEntry>,
     changes: Vec<Change>,
 }
 
 impl Unit {
-    pub(super) fn new(tx: TenantTx) -> Self {
-        Self { tx, now: clock::now(), memories: Vec::new(), audit: Vec::new(), changes: Vec::new() }
+    /// Starts with the org's lock. So a write's checks hold until its commit, whatever other nodes do.
+    pub(super) async fn begin(tx: TenantTx) -> Result<Self> {
+        let (org, (memories, audit, changes)) = (tenants::lock(&tx).await?, Default::default());
+        Ok(Self { tx, now: clock::now(), org, holdings: None, memories, audit, changes })
+    }
+
+    pub fn org(&self) -> Result<&Org> {
+        self.org.as_ref().ok_or_else(|| Error::not_found("org"))
+    }
+
+    /// Whether the org is new.
+    pub async fn found_org(&mut self) -> Result<bool> {
+        if self.org.is_some() {
+            return Ok(false);
+        }
+        let is_new = tenants::found(&self.tx, self.now).await?;
+        self.org = tenants::lock(&self.tx).await?;
+        Ok(is_new)
+    }
+
+    pub async fn save_org(&mut self, org: Org) -> Result<()> {
+        tenants::save(&self.tx, self.org.insert(org), self.now).await
+    }
+
+    /// Refuses what would take the org past a quota. Call it before the write's first change.
+    pub async fn reserve(&mut self, added: Holdings) -> Result<()> {
+        let quotas = self.org()?.quotas;
+        let held = match self.holdings {
+            Some(held) => held,
+            None if quotas.bear_on(added) => {
+                let bytes = self.memories.iter().map(|memory| memory.stored_bytes()).sum();
+                *self.holdings.insert(
+                    tenants::holdings(&self.tx, self.tx.org()).await?
+                        + Holdings::of_memories(self.memories.len(), bytes),
+                )
+            }
+            None => return Ok(()),
+        };
+        quotas.must_allow(held, added)?;
+        self.holdings = Some(held + added);
+        Ok(())
     }
 
     pub fn store(&mut self, memory: &Arc<Memory>) {

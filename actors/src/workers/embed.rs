@@ -122,6 +122,8 @@ struct Vectors {
 
 impl Write for Vectors {
     type Output = ();
+    /// The cursor must pass the memories that were erased.
+    const WHILE_CLOSED: bool = true;
 
     async fn apply(&self, unit: &mut Unit) -> Result<()> {
         unit.log(embeddings::insert(&unit.tx, &self.model, &self.vectors).await?);

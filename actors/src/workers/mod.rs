@@ -1,5 +1,6 @@
 //! Background work. Each worker is an idempotent step over rows; a notification only saves it from waiting for its timer.
 
+mod close;
 mod embed;
 mod hints;
 mod index;
@@ -24,6 +25,9 @@ use crate::{Service, tenant::Committed};
 /// How soon a worker notices what another node wrote.
 const POLL: Duration = Duration::from_secs(1);
 const HINT_INTERVAL: Duration = Duration::from_millis(250);
+/// Well within the second in which a revocation must reach a stream.
+const VIGIL_INTERVAL: Duration = Duration::from_millis(250);
+const METER_INTERVAL: Duration = Duration::from_secs(5);
 const SWEEP_INTERVAL: Duration = Duration::from_secs(3_600);
 const ACTOR_IDLE: Duration = Duration::from_secs(60);
 
@@ -87,10 +91,19 @@ impl Workers {
             let arrivals = Arc::clone(stored);
             actix::spawn(async move { redis.listen(|org, head| arrivals.hinted.raise(org, head)).await });
         }
+        repeat(service, "erasing orgs", Arc::default(), POLL, close::run_once);
+        repeat(service, "checking streams' keys", Arc::default(), VIGIL_INTERVAL, async |service| {
+            service.vigil.check(&service.background_db).await.map(|()| Step::Done)
+        });
+        repeat(service, "saving usage", Arc::default(), METER_INTERVAL, async |service| {
+            service.meter.save(&service.background_db).await.map(|()| Step::Done)
+        });
         repeat(service, "sweeping", Arc::default(), SWEEP_INTERVAL, sweep::run_once);
-        repeat(service, "evicting actors", Arc::default(), ACTOR_IDLE, async |service| {
+        repeat(service, "letting go of the idle", Arc::default(), ACTOR_IDLE, async |service| {
             service.tenants.0.evict(ACTOR_IDLE);
             service.sessions.0.evict(ACTOR_IDLE);
+            service.limiter.forget_closed_windows();
+            service.turns.forget_idle();
             Ok(Step::Done)
         });
     }

@@ -1,13 +1,19 @@
 //! Removes records that are kept only for a while. Memories are never among them.
 
-use cg_domain::Result;
-use cg_sql::{idempotency, jobs, packs, sessions};
+use cg_domain::{Result, limits::TOKEN_SECONDS_MAX};
+use cg_sql::{
+    idempotency,
+    instance::{self, Purpose},
+    jobs, keys, packs, people, sessions, tenants,
+};
 use chrono::TimeDelta;
 
 use super::Step;
 use crate::{Service, clock, session};
 
 const IDEMPOTENCY_KEY_DAYS: i64 = 7;
+const EXPIRED_KEY_DAYS: i64 = 30;
+const TOKEN_KEY_DAYS: i64 = 30;
 const SESSIONS_AT_ONCE: i32 = 200;
 const SUCCEEDED_JOB_DAYS: i64 = 30;
 
@@ -17,6 +23,12 @@ pub(super) async fn run_once(service: &Service) -> Result<Step> {
     packs::sweep(&system, days_ago(service.settings.pack_retention_days.get().into())).await?;
     idempotency::sweep(&system, days_ago(IDEMPOTENCY_KEY_DAYS)).await?;
     jobs::sweep(&system, days_ago(SUCCEEDED_JOB_DAYS)).await?;
+    keys::sweep(&system, now, days_ago(EXPIRED_KEY_DAYS)).await?;
+    people::sweep(&system, now).await?;
+    tenants::fold_holdings(&system).await?;
+    instance::retire_keys(&system, Purpose::Tokens, days_ago(TOKEN_KEY_DAYS), now).await?;
+    instance::withdraw_token_keys(&system, now - TimeDelta::seconds(2 * TOKEN_SECONDS_MAX as i64)).await?;
+    service.folds.keyring.replenish(&system).await?;
     let Some(days) = service.settings.session_retention_days else { return Ok(Step::Done) };
     let idle = sessions::idle(&system, days_ago(days.get().into()), SESSIONS_AT_ONCE).await?;
     drop(system);

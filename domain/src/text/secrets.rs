@@ -73,7 +73,7 @@ static RULES: [Rule; 22] = [
     rule("private_key", &["private key"], concat!(
         r"(-----BEGIN[A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(?:(?:[^ ]| +[^a-z ]| +[a-z][^ \n]{12})*? *-----END[A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----",
         r"|(?:(?:\s|\\n)*[A-Za-z0-9+/=]{16,})+))")),
-    rule("contextgraph_key", &["cgk_"], r"(cgk_[A-Za-z0-9_-]{43})"),
+    rule("contextgraph_key", &["cgk_", "cgi_"], r"(cg[ki]_[A-Za-z0-9_-]{43})"),
     rule("aws_access_key", &["akia", "asia"], r"((?:AKIA|ASIA)[A-Z0-9]{16})(?-u:\b)"),
     rule("github_token", &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"],
         r"(gh[pousr]_[A-Za-z0-9]{30,}|github_pat_[A-Za-z0-9_]{30,})"),

@@ -7,5 +7,6 @@ mod write;
 pub use find::{
     ClaimFilter, ListFilter, Listed, claims_naming, list, list_claims, neighbours, own_matching, with_facts,
 };
+pub(crate) use read::{claim, memory};
 pub use read::{for_index, get, load, lock, of_claim};
-pub use write::{curate, erase, insert, save_votes, set_policy};
+pub use write::{curate, erase, erase_some, insert, save_votes, set_policy};

@@ -20,13 +20,13 @@ use crate::{
 pub(super) fn standing(row: &Row) -> Result<Standing> {
     Ok(Standing {
         owner: row.principal()?,
-        policy: row.policy()?,
+        policy: row.policy(["visibility", "access_list", "price"])?,
         scope: Scope::stored(row.get("scope")?),
         curation: row.named("curation_status")?,
     })
 }
 
-pub(super) fn claim(row: &Row) -> Result<Claim> {
+pub(crate) fn claim(row: &Row) -> Result<Claim> {
     Ok(Claim {
         id: row.id("claim_id")?,
         statement: row.get("statement")?,
@@ -38,7 +38,7 @@ pub(super) fn claim(row: &Row) -> Result<Claim> {
     })
 }
 
-fn memory(row: &Row) -> Result<Memory> {
+pub(crate) fn memory(row: &Row) -> Result<Memory> {
     Ok(Memory {
         id: row.id("memory_id")?,
         standing: standing(row)?,

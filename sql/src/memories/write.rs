@@ -3,7 +3,7 @@
 use cg_domain::{
     Result,
     access::{Curate, Grant, Own, Principal, Standing},
-    ids::MemoryId,
+    ids::{AgentId, MemoryId},
     memory::{CurationStatus, Memory},
     policy::Policy,
     time::Timestamp,
@@ -114,4 +114,14 @@ pub async fn erase(tx: &TenantTx, author: &Principal, ids: &[MemoryId]) -> Resul
         returning memory_id, crosses_orgs, org_id, agent_id, visibility, access_list, price, scope, curation_status";
     let erased = |row: &Row| Ok((Change::read(row, ChangeKind::Erased)?, super::read::standing(row)?));
     tx.all(sql, &[&author.org.as_str(), &author.agent.0, &column(ids, |id| id.0)], erased).await
+}
+
+/// Erases up to `limit` memories of `author`, or else of the whole org, whoever may read them.
+pub async fn erase_some(tx: &TenantTx, author: Option<AgentId>, limit: i64) -> Result<Vec<Change>> {
+    let sql = "delete from memories where org_id = $1 and memory_id = any(array(
+            select memory_id from memories
+            where org_id = $1 and updated_at > '-infinity' and agent_id = coalesce($2, agent_id) limit $3))
+        returning memory_id, crosses_orgs";
+    tx.all(sql, &[&tx.org().as_str(), &author.map(|id| id.0), &limit], |row| Change::read(row, ChangeKind::Erased))
+        .await
 }

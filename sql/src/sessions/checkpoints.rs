@@ -13,7 +13,7 @@ use tokio_postgres::types::Json;
 
 use crate::{Conn, TenantTx, row::Row};
 
-fn checkpoint(row: &Row) -> Result<Checkpoint> {
+pub(crate) fn checkpoint(row: &Row) -> Result<Checkpoint> {
     let seal = Seal { commitment: row.json_bytes("commitment")?, signature: row.get("signature")? };
     Ok(Checkpoint { mark: row.json("mark")?, reason: row.get("reason")?, seal, digest: row.json("digest")? })
 }

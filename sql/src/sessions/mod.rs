@@ -6,7 +6,7 @@ pub mod events;
 use cg_domain::{
     Result,
     access::Principal,
-    ids::{OrgId, SessionId},
+    ids::{AgentId, OrgId, SessionId},
     keys::KeyDigest,
     listing::{Cursor, Page, PageRequest},
     scope::Scope,
@@ -20,7 +20,7 @@ use crate::{
     row::{Row, before, column},
 };
 
-fn session(row: &Row) -> Result<Session> {
+pub(crate) fn session(row: &Row) -> Result<Session> {
     Ok(Session {
         id: row.id("session_id")?,
         owner: row.principal()?,
@@ -117,6 +117,15 @@ pub async fn lock_forks(tx: &TenantTx, parents: &[SessionId]) -> Result<Vec<Sess
 pub async fn lock_idle(tx: &TenantTx, ids: &[SessionId], idle_since: Timestamp) -> Result<Vec<Session>> {
     let sql = "select * from sessions where session_id = any($1) and updated_at < $2 order by session_id for update";
     tx.all(sql, &[&column(ids, |id| id.0), &idle_since], session).await
+}
+
+/// Locks up to `limit` sessions of `owner`, or else of the whole org. The newest first, so forks before their parents.
+pub async fn lock_some(tx: &TenantTx, owner: Option<AgentId>, limit: i64) -> Result<Vec<Session>> {
+    let sql = "select * from sessions where session_id = any(array(
+            select session_id from agents a, lateral (select session_id from sessions where agent_id = a.agent_id offset 0) s
+            where org_id = $1 and agent_id = coalesce($2, agent_id) order by session_id desc limit $3))
+        order by session_id for update";
+    tx.all(sql, &[&tx.org().as_str(), &owner.map(|id| id.0), &limit], session).await
 }
 
 /// Up to `limit` idle sessions of each org, newest first.

@@ -6,12 +6,11 @@ use actix_web::{
     HttpMessage, HttpResponse,
     body::MessageBody,
     dev::{ServiceRequest, ServiceResponse},
-    error::InternalError,
     middleware::{Next, from_fn},
     web,
 };
 use cg_actors::Service;
-use cg_domain::{agent::Caller, limits::BODY_BYTES_MAX};
+use cg_domain::{caller::Caller, limits::BODY_BYTES_MAX};
 use rmcp::{
     RoleServer,
     model::{CallToolRequestParams, CallToolResult},
@@ -71,20 +70,23 @@ pub fn configure(app: &mut web::ServiceConfig, service: Arc<Service>) {
 /// Anyone may ask what the tools are. Calling one needs a key.
 async fn demand_key(
     mut request: ServiceRequest,
-    next: Next<impl MessageBody>,
-) -> actix_web::Result<ServiceResponse<impl MessageBody>> {
+    next: Next<impl MessageBody + 'static>,
+) -> actix_web::Result<ServiceResponse> {
     if request.extensions().get::<Caller>().is_none() {
-        let body = request.extract::<web::Bytes>().await?;
+        let body = match request.extract::<web::Bytes>().await {
+            Ok(body) => body,
+            Err(error) => return Ok(request.error_response(error)),
+        };
         let message: Value = serde_json::from_slice(&body).unwrap_or_default();
         if message.get("method").is_some_and(|method| method == "tools/call") {
             let error = json!({ "code": -32001, "message": "send a known API key as `Authorization: Bearer` or `X-Agent-Key`" });
             let reply =
                 HttpResponse::Unauthorized().json(json!({ "jsonrpc": "2.0", "id": message.get("id"), "error": error }));
-            return Err(InternalError::from_response("no key", reply).into());
+            return Ok(request.into_response(reply));
         }
         request.set_payload(body.into());
     }
-    next.call(request).await
+    next.call(request).await.map(ServiceResponse::map_into_boxed_body)
 }
 
 async fn server_card() -> HttpResponse {

@@ -2,7 +2,7 @@
 
 use cg_actors::{Service, operations::IdempotencyKey};
 use cg_domain::{
-    Code, Error, Result, agent::Caller, ids::SessionId, listing::PageRequest, scope::Scope, text::harmless_json,
+    Code, Error, Result, caller::Caller, ids::SessionId, listing::PageRequest, scope::Scope, text::harmless_json,
 };
 use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::{Map, Value, json};

@@ -1,8 +1,5 @@
 use actix_web::{HttpRequest, HttpResponse, delete, get, patch, post, web, web::Json};
-use cg_domain::{
-    agent::Caller,
-    ids::{AgentId, KeyId},
-};
+use cg_domain::{agent::AgentStatus, ids::AgentId};
 use utoipa_actix_web::service_config::ServiceConfig;
 
 use super::{Service, paged};
@@ -10,13 +7,13 @@ use crate::api::{
     Gate,
     error::Reply,
     extract::{Auth, Body, Id, Params},
-    wire::{Agent, DefaultsRequest, Key, KeyRequest, NewKey, Org, OrgRequest, PageParams, RegisterRequest, Registered},
+    wire::{Agent, DefaultsRequest, Me, PageParams, RegisterRequest, Registered, SuspensionRequest},
 };
 
 pub fn configure(app: &mut ServiceConfig) {
     app.service(register_agent).service(list_agents).service(get_own_agent).service(get_agent);
-    app.service(update_agent_defaults).service(get_org).service(update_org);
-    app.service(create_key).service(list_keys).service(revoke_key);
+    app.service(update_agent_defaults).service(suspend_agent).service(reactivate_agent);
+    app.service(delete_agent).service(erase_agent);
 }
 
 /// Register an agent
@@ -42,11 +39,11 @@ async fn list_agents(service: Service, Auth(caller): Auth, Params(page): Params<
     Ok(paged(service.agents(&caller, &page.or_limit(1_000)?).await?, Agent::from))
 }
 
-/// Get the agent that the key belongs to
-#[utoipa::path(tag = "agents", responses((status = 200, body = Agent)))]
+/// Get the agent that the key belongs to, and what the key may do
+#[utoipa::path(tag = "agents", responses((status = 200, body = Me)))]
 #[get("/v1/agents/me")]
-async fn get_own_agent(Auth(caller): Auth) -> Json<Agent> {
-    Json(caller.agent.into())
+async fn get_own_agent(Auth(caller): Auth) -> Json<Me> {
+    Json(Me { agent: caller.agent.into(), key: caller.key.into() })
 }
 
 /// Get an agent of the caller's org
@@ -69,40 +66,38 @@ async fn update_agent_defaults(
     Ok(Json(service.set_defaults(&caller, id, body.into()).await?.into()))
 }
 
-/// Get the org's settings
-#[utoipa::path(tag = "agents", responses((status = 200, body = Org)))]
-#[get("/v1/org")]
-async fn get_org(Auth(caller): Auth) -> Json<Org> {
-    Json(caller.into())
+/// Suspend an agent or a person. Its keys, tokens and streams stop until it is reactivated
+#[utoipa::path(tag = "agents", params(("id" = String, Path)), request_body = SuspensionRequest,
+    responses((status = 200, body = Agent)))]
+#[post("/v1/agents/{id}/suspend")]
+async fn suspend_agent(
+    service: Service,
+    Auth(caller): Auth,
+    Id(id): Id<AgentId>,
+    Body(body): Body<SuspensionRequest>,
+) -> Reply<Json<Agent>> {
+    let reason = body.reason.as_deref().unwrap_or("manual");
+    Ok(Json(service.set_status(&caller, id, AgentStatus::Suspended, reason).await?.into()))
 }
 
-/// Change the org's settings
-#[utoipa::path(tag = "agents", request_body = OrgRequest, responses((status = 200, body = Org)))]
-#[patch("/v1/org")]
-async fn update_org(service: Service, Auth(caller): Auth, Body(body): Body<OrgRequest>) -> Reply<Json<Org>> {
-    service.set_include_other_orgs(&caller, body.include_other_orgs).await?;
-    Ok(Json(Caller { include_other_orgs: body.include_other_orgs, ..caller }.into()))
+/// Lift an agent's suspension
+#[utoipa::path(tag = "agents", params(("id" = String, Path)), responses((status = 200, body = Agent)))]
+#[post("/v1/agents/{id}/reactivate")]
+async fn reactivate_agent(service: Service, Auth(caller): Auth, Id(id): Id<AgentId>) -> Reply<Json<Agent>> {
+    Ok(Json(service.set_status(&caller, id, AgentStatus::Active, "").await?.into()))
 }
 
-/// Make another key for the caller, with no more powers than the one in use
-#[utoipa::path(tag = "agents", request_body = KeyRequest, responses((status = 201, body = NewKey)))]
-#[post("/v1/keys")]
-async fn create_key(service: Service, Auth(caller): Auth, Body(body): Body<KeyRequest>) -> Reply<HttpResponse> {
-    let (key, api_key) = service.create_key(&caller, &body.name, body.powers.unwrap_or_default()).await?;
-    Ok(HttpResponse::Created().json(NewKey { key: key.into(), api_key }))
+/// Delete an agent or a person for good. Its keys end, and what it stored stays
+#[utoipa::path(tag = "agents", params(("id" = String, Path)), responses((status = 200, body = Agent)))]
+#[delete("/v1/agents/{id}")]
+async fn delete_agent(service: Service, Auth(caller): Auth, Id(id): Id<AgentId>) -> Reply<Json<Agent>> {
+    Ok(Json(service.set_status(&caller, id, AgentStatus::Deleted, "").await?.into()))
 }
 
-/// List the caller's keys, oldest first
-#[utoipa::path(tag = "agents", responses((status = 200, body = [Key])))]
-#[get("/v1/keys")]
-async fn list_keys(service: Service, Auth(caller): Auth) -> Reply<Json<Vec<Key>>> {
-    Ok(Json(service.keys(&caller).await?.into_iter().map(Into::into).collect()))
-}
-
-/// Revoke one of the caller's keys
-#[utoipa::path(tag = "agents", params(("id" = String, Path)), responses((status = 204, description = "Revoked")))]
-#[delete("/v1/keys/{id}")]
-async fn revoke_key(service: Service, Auth(caller): Auth, Id(id): Id<KeyId>) -> Reply<HttpResponse> {
-    service.revoke_key(&caller, id).await?;
+/// Erase all that a deleted agent stored. For an owner
+#[utoipa::path(tag = "agents", params(("id" = String, Path)), responses((status = 204, description = "Erased")))]
+#[post("/v1/agents/{id}/erase")]
+async fn erase_agent(service: Service, Auth(caller): Auth, Id(id): Id<AgentId>) -> Reply<HttpResponse> {
+    service.erase_agent(&caller, id).await?;
     Ok(HttpResponse::NoContent().finish())
 }

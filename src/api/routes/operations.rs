@@ -1,17 +1,18 @@
-use actix_web::{HttpRequest, HttpResponse, get, post, web, web::Json};
+use actix_web::{HttpResponse, get, web::Json};
 use cg_domain::ids::JobId;
 use utoipa_actix_web::service_config::ServiceConfig;
 
 use super::{Service, paged};
 use crate::api::{
-    Gate,
     error::Reply,
     extract::{Auth, Id, Params},
-    wire::{Audit, AuditParams, Flag, Health, Job, PageParams},
+    observe::get_metrics,
+    wire::{Audit, AuditParams, Flag, Health, Job, PageParams, Probe},
 };
 
 pub fn configure(app: &mut ServiceConfig) {
-    app.service(health).service(list_jobs).service(get_job).service(list_audit).service(reindex);
+    app.service(health).service(list_jobs).service(get_job).service(list_audit);
+    app.service(liveness).service(readiness).service(get_metrics);
 }
 
 /// Check that the service is up
@@ -19,6 +20,20 @@ pub fn configure(app: &mut ServiceConfig) {
 #[get("/health")]
 async fn health(service: Service) -> Reply<Json<Health>> {
     Ok(Json(Health::new(service.health().await?, service.settings.mode())))
+}
+
+/// Check that the process answers. It does not depend on the database
+#[utoipa::path(tag = "operations", responses((status = 200, body = Probe)), security(()))]
+#[get("/health/live")]
+async fn liveness() -> Json<Probe> {
+    Json(Probe::OK)
+}
+
+/// Check that the node should be sent requests: it reaches its database, and is not stopping
+#[utoipa::path(tag = "operations", responses((status = 200, body = Probe)), security(()))]
+#[get("/health/ready")]
+async fn readiness(service: Service) -> Reply<Json<Probe>> {
+    Ok(service.ready().await.map(|()| Json(Probe::OK))?)
 }
 
 /// List the org's jobs, newest first
@@ -46,15 +61,4 @@ async fn list_audit(
 ) -> Reply<HttpResponse> {
     let page = service.audit(&caller, order.newest_first == Some(Flag(true)), &page.or_limit(1_000)?).await?;
     Ok(paged(page, Audit::from))
-}
-
-/// Rebuild the Meilisearch index
-///
-/// `/health` shows the progress. Recall stays right meanwhile.
-#[utoipa::path(tag = "operations", responses((status = 202, description = "Started")), security(("admin_key" = [])))]
-#[post("/v1/admin/reindex")]
-async fn reindex(service: Service, gate: web::Data<Gate>, request: HttpRequest) -> Reply<HttpResponse> {
-    gate.must_be_admin(&request)?;
-    service.reindex().await?;
-    Ok(HttpResponse::Accepted().finish())
 }

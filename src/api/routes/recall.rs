@@ -1,7 +1,7 @@
 use actix_web::{get, post, web::Json};
 use cg_domain::{
     Code,
-    agent::Caller,
+    caller::Caller,
     ids::{ClaimId, PackId},
     limits::{self, DECISIONS_MAX},
     pack,

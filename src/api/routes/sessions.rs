@@ -170,7 +170,7 @@ async fn examine_session(service: Service, Auth(caller): Auth, Id(id): Id<Sessio
 #[utoipa::path(tag = "sessions", responses((status = 200, body = PublicKeys)), security(()))]
 #[get("/.well-known/contextgraph-keys")]
 async fn public_keys(service: Service) -> Reply<Json<PublicKeys>> {
-    let keys = service.signing_keys().await?.into_iter();
+    let keys = service.checkpoint_keys().await?.into_iter();
     let keys = keys.map(|key| PublicKey {
         key_id: key.key_id,
         public_key: chain::base64(&key.public_key),

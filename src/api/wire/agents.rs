@@ -1,16 +1,16 @@
-//! Agents and orgs on the wire.
+//! Agents on the wire.
 
 use cg_domain::{
-    agent::{self, Caller, Registration},
-    ids::{AgentId, KeyId, OrgId},
-    keys::{self, Power},
+    agent::{self, AgentStatus, Registration},
+    ids::{AgentId, OrgId},
+    keys::KeyScope,
     memory::Map,
     policy::{PolicyChange, Visibility},
 };
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::Time;
+use super::{Key, Time};
 
 #[derive(Debug, Deserialize, ToSchema)]
 pub struct RegisterRequest {
@@ -21,6 +21,8 @@ pub struct RegisterRequest {
     default_visibility: Option<Visibility>,
     default_access_list: Option<Vec<String>>,
     default_price: Option<f64>,
+    /// Of its first key. The default is all with the admin key, and with a member's key that key's but for `manage`.
+    scopes: Option<Vec<KeyScope>>,
 }
 
 impl From<RegisterRequest> for Registration {
@@ -28,6 +30,7 @@ impl From<RegisterRequest> for Registration {
         let RegisterRequest { default_visibility, default_access_list, default_price, .. } = request;
         Self {
             name: request.name,
+            scopes: request.scopes,
             org: request.org_id,
             capabilities: request.capabilities.unwrap_or_default(),
             erc8004_address: request.erc8004_address.unwrap_or_default(),
@@ -60,7 +63,12 @@ pub struct Agent {
     pub name: String,
     pub org_id: OrgId,
     pub capabilities: Vec<String>,
-    pub status: String,
+    pub status: AgentStatus,
+    /// `agent`, or for a person `viewer`, `member`, `admin` or `owner`.
+    pub role: String,
+    pub suspension_reason: Option<String>,
+    pub suspended_at: Option<Time>,
+    pub last_activity_at: Option<Time>,
     pub created_at: Time,
     pub updated_at: Time,
     pub erc8004_address: String,
@@ -85,7 +93,11 @@ impl From<agent::Agent> for Agent {
             name: agent.name,
             org_id: agent.org,
             capabilities: agent.capabilities,
-            status: "active".into(),
+            status: agent.status,
+            role: agent.role.map_or("agent", |role| role.as_str()).into(),
+            suspension_reason: agent.suspended_at.map(|_| agent.suspension_reason),
+            suspended_at: agent.suspended_at.map(Time),
+            last_activity_at: agent.last_activity_at.map(Time),
             created_at: Time(agent.created_at),
             updated_at: Time(agent.updated_at),
             erc8004_address: agent.erc8004_address,
@@ -111,49 +123,15 @@ pub struct Registered {
     pub api_key: String,
 }
 
-#[derive(Debug, Deserialize, ToSchema)]
-pub struct OrgRequest {
-    pub include_other_orgs: bool,
-}
-
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct Org {
-    pub org_id: OrgId,
-    /// Whether reads take in what other orgs publish or share, when a request does not say.
-    pub include_other_orgs: bool,
-}
-
-impl From<Caller> for Org {
-    fn from(caller: Caller) -> Self {
-        Self { org_id: caller.agent.org, include_other_orgs: caller.include_other_orgs }
-    }
-}
-
-#[derive(Debug, Deserialize, ToSchema)]
-pub struct KeyRequest {
-    pub name: String,
-    /// Every key reads and writes within its org. The default is nothing more.
-    pub powers: Option<Vec<Power>>,
-}
-
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct Key {
-    pub key_id: KeyId,
-    pub name: String,
-    pub powers: Vec<Power>,
-    pub created_at: Time,
-}
-
-impl From<keys::Key> for Key {
-    fn from(keys::Key { id, name, powers, created_at }: keys::Key) -> Self {
-        Self { key_id: id, name, powers, created_at: Time(created_at) }
-    }
-}
-
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct NewKey {
+pub struct Me {
     #[serde(flatten)]
+    pub agent: Agent,
+    /// The key or login in use, with what the agent's role and the token leave of it.
     pub key: Key,
-    /// Shown this once.
-    pub api_key: String,
+}
+
+#[derive(Debug, Deserialize, ToSchema)]
+pub struct SuspensionRequest {
+    pub reason: Option<String>,
 }

@@ -1,8 +1,10 @@
 //! The API's bodies. They stay at the edge, so a new column or domain field cannot leak into a reply.
 
 mod agents;
+mod identity;
 mod memories;
 mod operations;
+mod orgs;
 mod packs;
 mod recall;
 mod sessions;
@@ -11,13 +13,15 @@ mod watches;
 pub use agents::*;
 use cg_domain::{
     Result,
-    agent::Lens,
+    caller::Lens,
     scope::{Scope, ScopeFilter},
     time::Timestamp,
 };
 use chrono::SecondsFormat;
+pub use identity::*;
 pub use memories::*;
 pub use operations::*;
+pub use orgs::*;
 pub use packs::*;
 pub use recall::*;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};

@@ -41,6 +41,15 @@ pub struct Health {
     pub search_index: SearchIndex,
 }
 
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Probe {
+    status: &'static str,
+}
+
+impl Probe {
+    pub const OK: Self = Self { status: "ok" };
+}
+
 /// Meilisearch.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct SearchIndex {
@@ -48,6 +57,12 @@ pub struct SearchIndex {
     pub state: String,
     /// The log entries that it has yet to take in.
     pub pending: u64,
+}
+
+impl SearchIndex {
+    pub fn is_behind(&self) -> bool {
+        self.pending > 0 || !["off", "ready"].contains(&self.state.as_str())
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]

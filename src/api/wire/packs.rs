@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use cg_actors::operations::PackQuery;
 use cg_domain::{
     Result,
-    agent::Caller,
+    caller::Caller,
     ids::{AgentId, ClaimId, MemoryId, PackId},
     limits::{self, PACK_CLAIMS_MAX},
     memory::ValidationStatus,

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use cg_actors::operations::{RecallQuery, Recalled};
 use cg_domain::{
     Result,
-    agent::{Caller, Lens},
+    caller::{Caller, Lens},
     facts::kin::Ruling,
     ids::{ClaimId, MemoryId},
     limits::{self, RECALL_HITS_MAX},

@@ -38,7 +38,24 @@ pub struct Cluster {
 }
 
 impl Cluster {
+    /// Creates the cluster if there is none.
     pub fn open(settings: &Settings) -> Result<Self> {
+        let mut cluster = Self::prepare(settings)?;
+        let data_major =
+            files::read_text(&cluster.data().join("PG_VERSION"))?.and_then(|text| text.trim().parse().ok());
+        cluster.bin = cluster.find_programs(settings, data_major)?;
+        if data_major.is_none() {
+            cluster.create()?;
+        }
+        Ok(cluster)
+    }
+
+    pub fn find_programs(&self, settings: &Settings, data_major: Option<u32>) -> Result<PathBuf> {
+        binaries::find(settings, data_major, |bin| binaries::major_version(self.command(&bin.join("postgres"))))
+    }
+
+    /// Its folders, and its user.
+    pub fn prepare(settings: &Settings) -> Result<Self> {
         let named = |name| User::from_name(name).ok().flatten();
         let user = match rustix::process::geteuid().is_root() {
             true => Some(named("postgres").or_else(|| named("nobody")).context("no user to run Postgres as")?),
@@ -51,7 +68,7 @@ impl Cluster {
             socket.to_str().is_some_and(|path| path.len() <= SOCKET_PATH_BYTES_MAX && !path.contains([',', '"']));
         let short_socket_dir = (!is_plain).then(private_temp_dir).transpose()?;
         let connections = settings.database_connections + 10;
-        let mut cluster = Self { home, bin: PathBuf::new(), user, short_socket_dir, connections };
+        let cluster = Self { home, bin: PathBuf::new(), user, short_socket_dir, connections };
         if let Some(user) = &cluster.user {
             for folder in [&cluster.home, cluster.socket_dir()] {
                 std::os::unix::fs::chown(folder, Some(user.uid.as_raw()), Some(user.gid.as_raw()))?;
@@ -69,19 +86,25 @@ impl Cluster {
                 settings.data_dir.display()
             );
         }
-        let data_major =
-            files::read_text(&cluster.data().join("PG_VERSION"))?.and_then(|text| text.trim().parse().ok());
-        let runs = |bin: &Path| binaries::major_version(cluster.command(&bin.join("postgres")));
-        cluster.bin = binaries::find(settings, data_major, runs)?;
-        if data_major.is_none() {
-            cluster.create()?;
-        }
         Ok(cluster)
     }
 
     pub fn url(&self) -> String {
         let host = self.socket_dir().to_string_lossy().replace('\\', "\\\\").replace('\'', "\\'");
         format!("host='{host}' user={SUPERUSER} dbname=postgres")
+    }
+
+    /// Runs as this process's user, whose file it is.
+    pub fn run_client(&self, program: &str, options: &[&str], file: &Path) -> Result<()> {
+        let socket_dir = self.postmaster().context("Postgres is not running")?.socket_dir;
+        // A folder on `PATH` may have links to the server alone.
+        let server = self.bin.join("postgres").canonicalize()?;
+        let mut command = Command::new(server.with_file_name(program));
+        command.env_clear().envs(std::env::vars_os().filter(|(name, _)| !is_foreign(name))).env("PGHOST", socket_dir);
+        command.args(["--username", SUPERUSER, "--dbname", "postgres"]).args(options).arg(file);
+        let output = command.output().with_context(|| format!("cannot run {program}"))?;
+        ensure!(output.status.success(), "{}", files::last_complaint(&String::from_utf8_lossy(&output.stderr)));
+        Ok(())
     }
 
     fn data(&self) -> PathBuf {
@@ -96,8 +119,6 @@ impl Cluster {
         let mut command = Command::new(program);
         // Its own group, so that Ctrl-C reaches the service alone, which still has writes to commit.
         command.current_dir("/").stdin(Stdio::null()).process_group(0).env("LC_ALL", "C");
-        let is_foreign =
-            |name: &std::ffi::OsString| ["PG", "CG_"].iter().any(|it| name.to_string_lossy().starts_with(it));
         for name in std::env::vars_os().map(|(name, _)| name).filter(is_foreign) {
             command.env_remove(name);
         }
@@ -186,6 +207,11 @@ impl Cluster {
         let line = |number: usize| text.lines().nth(number - 1).map(str::trim);
         Some(Postmaster { pid: line(1)?.parse().ok()?, socket_dir: line(5)?.into(), ready: line(8) == Some("ready") })
     }
+}
+
+/// Variables that would redirect Postgres's programs, or hand them our secrets.
+fn is_foreign(name: &std::ffi::OsString) -> bool {
+    ["PG", "CG_"].iter().any(|start| name.to_string_lossy().starts_with(start))
 }
 
 struct Postmaster {

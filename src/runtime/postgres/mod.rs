@@ -4,6 +4,7 @@ mod binaries;
 mod cluster;
 
 use std::{
+    path::{Path, PathBuf},
     sync::mpsc::{self, Receiver, RecvTimeoutError, Sender},
     thread::JoinHandle,
     time::Duration,
@@ -51,6 +52,24 @@ impl Drop for PrivatePostgres {
             drop(self.supervisor.take().map(JoinHandle::join));
         }
     }
+}
+
+pub fn has_data(data_dir: &Path) -> bool {
+    data_dir.join("postgres/data/PG_VERSION").exists()
+}
+
+/// The folder of the programs that a new database would be made with.
+pub fn programs(settings: &Settings) -> Result<PathBuf> {
+    Cluster::prepare(settings)?.find_programs(settings, None)
+}
+
+/// The server must be running, here or in a service.
+pub fn dump(settings: &Settings, to: &Path) -> Result<()> {
+    Cluster::open(settings)?.run_client("pg_dump", &["--format=custom", "--file"], to)
+}
+
+pub fn load(settings: &Settings, dump: &Path) -> Result<()> {
+    Cluster::open(settings)?.run_client("pg_restore", &["--single-transaction", "--no-owner", "--no-privileges"], dump)
 }
 
 fn supervise(cluster: &Cluster, mut server: std::process::Child, must_stop: &Receiver<()>) {

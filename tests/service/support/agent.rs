@@ -63,12 +63,39 @@ impl Agent {
         Self { url: url.to_owned(), id: field("agent_id"), key: field("api_key") }
     }
 
+    pub fn with_token(url: &str, token: &Value) -> Self {
+        Self::new(url, &json!({ "agent_id": token["agent_id"], "api_key": token["access_token"] }))
+    }
+
+    /// The same agent with a token for its key.
+    #[track_caller]
+    pub fn token(&self, wish: Value) -> Self {
+        Self::with_token(&self.url, &self.post("/v1/auth/token", wish).ok())
+    }
+
+    /// The same agent with a new key.
+    #[track_caller]
+    pub fn with_key(&self, mut wish: Value) -> Self {
+        wish["name"] = wish.get("name").cloned().unwrap_or("another".into());
+        Self { key: self.post("/v1/keys", wish).ok()["api_key"].as_str().unwrap().into(), ..self.clone() }
+    }
+
+    pub fn key_path(&self) -> String {
+        format!("/v1/keys/{}", self.get("/v1/agents/me").ok()["key"]["key_id"].as_str().unwrap())
+    }
+
+    /// Whether it is let in.
+    pub fn status(&self) -> u16 {
+        self.get("/v1/agents/me").status
+    }
+
     pub fn at(&self, url: &str) -> Self {
         Self { url: url.to_owned(), ..self.clone() }
     }
 
     pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
-        http().request(method, format!("{}{path}", self.url)).header("X-Agent-Key", &self.key)
+        let request = http().request(method, format!("{}{path}", self.url));
+        if self.key.contains('.') { request.bearer_auth(&self.key) } else { request.header("X-Agent-Key", &self.key) }
     }
 
     pub fn get(&self, path: &str) -> Reply {

@@ -16,6 +16,7 @@ use tempfile::TempDir;
 use super::{Agent, Reply, Sql, agent, eventually};
 
 pub const ADMIN_KEY: &str = "test-admin-key-0123456789abcdef0123456789";
+pub const PASSWORD: &str = "a long enough password";
 
 pub struct Home {
     scratch: TempDir,
@@ -35,7 +36,12 @@ impl Home {
         // Under root, Postgres runs as another user, who must be able to pass through.
         let scratch = tempfile::Builder::new().permissions(Permissions::from_mode(0o711)).tempdir().unwrap();
         let mut home = Self { scratch, env: Vec::new() };
-        home.set(&[("CG_PORT", "0"), ("CG_HOST", "127.0.0.1"), ("CG_EMBEDDING_MODEL", "none")]);
+        home.set(&[
+            ("CG_PORT", "0"),
+            ("CG_HOST", "127.0.0.1"),
+            ("CG_EMBEDDING_MODEL", "none"),
+            ("CG_DRAIN_SECONDS", "0"),
+        ]);
         home.set(&[("CG_MODEL_CACHE_DIR", concat!(env!("CARGO_TARGET_TMPDIR"), "/models"))]);
         home.set(&[
             ("HOME", &home.path("home").to_string_lossy()),
@@ -154,9 +160,20 @@ impl App {
         self.server.wait().unwrap();
     }
 
+    pub fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_child(&self.server), signal).unwrap();
+    }
+
+    /// The most memory that the service has had at once, in kilobytes.
+    #[cfg(target_os = "linux")]
+    pub fn peak_kilobytes(&self) -> usize {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.server.id())).unwrap();
+        status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap().parse().unwrap()
+    }
+
     pub fn stop(&mut self) {
         if self.server.try_wait().unwrap().is_none() {
-            kill_process(Pid::from_child(&self.server), Signal::TERM).unwrap();
+            self.signal(Signal::TERM);
             let status = self.server.wait().unwrap();
             assert!(status.success() || std::thread::panicking(), "{status}");
         }
@@ -194,6 +211,26 @@ impl App {
         Agent::new(&self.url, &self.register(name, org, &[("X-Admin-Key", ADMIN_KEY)]).ok())
     }
 
+    pub fn admin(&self, method: Method, path: &str, body: Value) -> Reply {
+        agent::send(self.request(method, &format!("/v1/admin/{path}")).header("X-Admin-Key", ADMIN_KEY).json(&body))
+    }
+
+    /// The operator's command line.
+    pub fn operator(&self) -> Home {
+        Home::new(&[("CG_SERVER_URL", &self.url), ("CG_ADMIN_KEY", ADMIN_KEY)])
+    }
+
+    /// Signed in as `ROLE@example.com`, with `PASSWORD`. The org must exist.
+    pub fn person(&self, role: &str, org: &str) -> Agent {
+        let invitee = json!({ "email": format!("{role}@example.com"), "role": role });
+        self.join(&self.admin(Method::POST, &format!("orgs/{org}/invitations"), invitee).ok())
+    }
+
+    pub fn join(&self, invited: &Value) -> Agent {
+        let body = json!({ "invitation": invited["invitation"], "password": PASSWORD });
+        Agent::with_token(&self.url, &agent::send(self.request(Method::POST, "/v1/auth/join").json(&body)).ok())
+    }
+
     /// Alice, her teammate Bob, and Eve of another org.
     pub fn cast(&self) -> [Agent; 3] {
         [self.agent("alice", "acme"), self.agent("bob", "acme"), self.agent("eve", "rival")]
@@ -204,7 +241,11 @@ impl Drop for App {
     fn drop(&mut self) {
         self.stop();
         if std::thread::panicking() {
-            eprintln!("the service's log:\n{}", self.log());
+            let log = self.log();
+            eprintln!(
+                "the service's log:\n{}",
+                log.split_inclusive('\n').filter(|line| !line.contains("answered")).collect::<String>()
+            );
         } else {
             assert!(!self.log().contains("panicked") && !self.log().contains("ERROR"), "{}", self.log());
         }

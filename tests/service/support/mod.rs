@@ -2,14 +2,16 @@ mod agent;
 mod app;
 pub mod coding;
 pub mod models;
+pub mod servers;
 mod sql;
+pub mod stocked;
 pub mod stub;
 pub mod tools;
 
 use std::time::{Duration, Instant};
 
 pub use agent::{Agent, Reply, http, id_of, send};
-pub use app::{ADMIN_KEY, App, Home, Ran};
+pub use app::{ADMIN_KEY, App, Home, PASSWORD, Ran};
 pub use sql::Sql;
 
 const PATIENCE: Duration = Duration::from_secs(120);

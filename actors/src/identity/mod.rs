@@ -1,0 +1,8 @@
+//! The mechanics of knowing who calls: password hashes, tokens, and noticing that a stream's key has been revoked.
+
+mod passwords;
+pub mod tokens;
+mod vigil;
+
+pub use passwords::Passwords;
+pub use vigil::Vigil;

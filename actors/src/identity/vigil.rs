@@ -1,0 +1,58 @@
+//! Ends a stream once its caller would no longer be let in as it was. One query checks all of a node's streams.
+
+use std::collections::HashMap;
+
+use cg_domain::{Code, Error, Result, agent::AgentStatus, caller::Caller};
+use cg_sql::{
+    Db,
+    instance::{self, Purpose},
+    keys,
+};
+use parking_lot::Mutex;
+use tokio::sync::oneshot;
+
+use crate::clock;
+
+#[derive(Default)]
+pub struct Vigil(Mutex<Vec<(Caller, oneshot::Sender<Error>)>>);
+
+impl Vigil {
+    /// Resolves, with the reason, when the stream must end.
+    pub fn until_revoked(&self, caller: &Caller) -> impl Future<Output = Error> + use<> {
+        let (revoke, revoked) = oneshot::channel();
+        self.0.lock().push((caller.clone(), revoke));
+        async {
+            revoked
+                .await
+                .unwrap_or_else(|_| Code::Unavailable.because("the caller could not be checked").retry_after(1))
+        }
+    }
+
+    /// If the check fails, so do the streams: nothing is sent on trust.
+    pub async fn check(&self, db: &Db) -> Result<()> {
+        let mut watched = std::mem::take(&mut *self.0.lock());
+        watched.retain(|(_, revoke)| !revoke.is_closed());
+        if watched.is_empty() {
+            return Ok(());
+        }
+        let (system, now) = (db.system().await?, clock::now());
+        let ids: Vec<_> = watched.iter().map(|(caller, _)| caller.key.id).collect();
+        let (current, signers) =
+            futures_util::try_join!(keys::callers(&system, &ids), instance::keys(&system, Purpose::Tokens))?;
+        let current: HashMap<_, _> = current.into_iter().map(|caller| (caller.key.id, caller)).collect();
+        let stands = |then: &Caller| {
+            current.get(&then.key.id).is_some_and(|it| {
+                (it.agent.status, it.agent.role, it.org.status)
+                    == (AgentStatus::Active, then.agent.role, then.org.status)
+                    && [it, then].iter().all(|caller| caller.key.expires_at.is_none_or(|end| end > now))
+                    && then.token_signer.as_ref().is_none_or(|id| signers.iter().any(|key| key.key_id == *id))
+            })
+        };
+        for (_, revoke) in watched.extract_if(.., |(caller, _)| !stands(caller)) {
+            let _it_has_ended =
+                revoke.send(Code::Unauthenticated.because("the key has ended, or what it may do has changed"));
+        }
+        self.0.lock().append(&mut watched);
+        Ok(())
+    }
+}

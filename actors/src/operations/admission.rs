@@ -1,0 +1,90 @@
+//! Letting a request in: whose key or token it is, its rate, and its turn.
+
+use std::{net::IpAddr, time::Duration};
+
+use cg_domain::{
+    Code, Result,
+    agent::AgentStatus,
+    caller::Caller,
+    keys::{self, API_KEY_PREFIX},
+    org::Counts,
+    time::Timestamp,
+};
+use cg_sql::instance::{self, Purpose};
+
+use crate::{
+    Service, clock,
+    identity::tokens,
+    plans::{Allowance, Balance, Lane, Turn},
+};
+
+const MINUTE: Duration = Duration::from_secs(60);
+
+impl Service {
+    /// A secret with the form and strength of an API key.
+    pub fn new_key() -> String {
+        keys::secret(API_KEY_PREFIX, clock::random_bytes())
+    }
+
+    /// Takes an API key or a token. Postgres is asked each time, so a revocation holds on every node at once.
+    pub async fn authenticate(&self, credential: &str) -> Result<Caller> {
+        let system = self.db.system().await?;
+        let caller = if credential.contains('.') {
+            let (claims, signer) =
+                tokens::verify(credential, &self.issuer, instance::keys(&system, Purpose::Tokens).await?)?;
+            let caller =
+                cg_sql::keys::callers(&system, &[claims.key]).await?.pop().filter(|it| it.agent.id == claims.sub);
+            let mut caller =
+                caller.ok_or_else(|| Code::Unauthenticated.because("this token's key or login has ended"))?;
+            let scopes: Vec<_> = claims.scope.split(' ').filter_map(|name| name.parse().ok()).collect();
+            caller.key = caller.key.narrowed(&scopes, Timestamp::from_timestamp(claims.exp, 0));
+            Caller { token_signer: Some(signer), ..caller }
+        } else {
+            let caller = cg_sql::keys::caller_by_digest(&system, &keys::digest(credential)).await?;
+            caller.ok_or_else(|| Code::Unauthenticated.because("this API key is unknown"))?
+        };
+        match (caller.agent.status, caller.key.expires_at) {
+            (_, Some(end)) if end <= clock::now() => {
+                Err(Code::Unauthenticated.because(format!("this key expired at {end}")))
+            }
+            (AgentStatus::Deleted, _) => Err(Code::Unauthenticated.because("this key's agent has been deleted")),
+            (AgentStatus::Suspended, _) => Err(Code::Suspended.because("this agent is suspended")),
+            (AgentStatus::Active, _) => Ok(caller),
+        }
+    }
+
+    /// Counts a request against its agent and its org. `None` when nothing limits it.
+    pub async fn spend_request(&self, caller: &Caller) -> Option<Balance> {
+        let of_agent = self
+            .rate_limit()
+            .map(|limit| Allowance::new("requests a minute from this agent", caller.agent.id, limit, MINUTE));
+        let of_org = (caller.org.quotas.requests_per_minute)
+            .map(|limit| Allowance::new("requests a minute from this org", &caller.org.id, limit, MINUTE));
+        let allowances: Vec<_> = of_agent.into_iter().chain(of_org).collect();
+        let balance = if allowances.is_empty() { None } else { Some(self.limiter.spend(&allowances).await) };
+        let is_refused = balance.is_some_and(|it| it.must_allow().is_err());
+        self.meter.count(
+            caller,
+            Counts { requests: (!is_refused).into(), throttled: is_refused.into(), ..Counts::default() },
+        );
+        balance
+    }
+
+    /// The same for a request with no valid key.
+    pub async fn spend_anonymous(&self, address: IpAddr) -> Option<Balance> {
+        Some(
+            self.limiter
+                .spend(&[Allowance::new("requests a minute from this address", address, self.rate_limit()?, MINUTE)])
+                .await,
+        )
+    }
+
+    fn rate_limit(&self) -> Option<i64> {
+        (self.settings.mode() == cg_config::Mode::Hosted).then(|| self.settings.rate_limit_per_minute.get().into())
+    }
+
+    /// Keep it until the request is answered.
+    pub async fn turn(&self, caller: &Caller, lane: Lane, body_bytes: usize) -> Result<Turn> {
+        self.turns.take(&caller.org.id, lane, body_bytes).await
+    }
+}

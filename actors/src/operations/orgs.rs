@@ -1,0 +1,151 @@
+//! Orgs, their quotas and their usage. What takes no caller is for the operator.
+
+use std::ops::Range;
+
+use cg_domain::{
+    Code, Error, Result,
+    access::Principal,
+    caller::Caller,
+    ids::OrgId,
+    keys::KeyScope,
+    listing::{Page, PageRequest},
+    org::{Holdings, Org, OrgStatus, QuotaChange, Quotas, Usage},
+};
+use cg_sql::{tenants, usage};
+use chrono::NaiveDate;
+
+use crate::{
+    Service,
+    tenant::{Unit, Write},
+};
+
+#[derive(Debug, Clone, Copy)]
+pub enum OrgChange {
+    /// Also of a name that was erased.
+    Create(QuotaChange),
+    Limit(QuotaChange),
+    Suspend,
+    Resume,
+    /// Its keys end at once. A worker then deletes what it holds.
+    Erase,
+}
+
+impl Service {
+    pub async fn org(&self, id: &OrgId) -> Result<(Org, Holdings)> {
+        let conn = self.db.tenant(id).await?;
+        let (org, holdings) = futures_util::try_join!(tenants::get(&conn, id), tenants::holdings(&conn, id))?;
+        Ok((org.ok_or_else(|| Error::not_found("org"))?, holdings))
+    }
+
+    /// By name, from the one after `after`.
+    pub async fn orgs(&self, after: &str, limit: usize) -> Result<Vec<(Org, Holdings)>> {
+        tenants::list(&self.db.system().await?, after, limit as i64).await
+    }
+
+    pub async fn change_org(&self, id: &OrgId, change: OrgChange) -> Result<(Org, Holdings)> {
+        self.change_org_as(Principal::operator(id), change).await
+    }
+
+    /// `confirmation` must be the org's name. It works while the org is suspended.
+    pub async fn erase_own_org(&self, caller: &Caller, confirmation: &str) -> Result<(Org, Holdings)> {
+        caller.must_be_owner()?;
+        if confirmation != caller.org.id.as_str() {
+            return Err(Code::BrokenRule.at("org_id", "must be the name of your own org, to confirm"));
+        }
+        self.change_org_as(caller.principal(), OrgChange::Erase).await
+    }
+
+    async fn change_org_as(&self, actor: Principal, change: OrgChange) -> Result<(Org, Holdings)> {
+        let id = actor.org.clone();
+        self.tenants.write(&id, ChangeOrg { actor, change }).await?;
+        self.org(&id).await
+    }
+
+    pub async fn set_include_other_orgs(&self, caller: &Caller, include: bool) -> Result<(Org, Holdings)> {
+        caller.must_have(KeyScope::Manage)?;
+        self.tenants.write(&caller.org.id, SetIncludeOtherOrgs { caller: caller.principal(), include }).await?;
+        self.org(&caller.org.id).await
+    }
+
+    /// The whole org's with `manage`, and else the caller's own.
+    pub async fn usage(&self, caller: &Caller, days: &Range<NaiveDate>, page: &PageRequest) -> Result<Page<Usage>> {
+        let agent = if caller.manages() {
+            None
+        } else {
+            caller.key.must_have(KeyScope::Read).map(|()| Some(caller.agent.id))?
+        };
+        self.meter.save(&self.db).await?;
+        usage::list(&self.db.tenant(&caller.org.id).await?, Some(&caller.org.id), agent, days, page).await
+    }
+
+    pub async fn all_usage(
+        &self,
+        org: Option<&OrgId>,
+        days: &Range<NaiveDate>,
+        page: &PageRequest,
+    ) -> Result<Page<Usage>> {
+        self.meter.save(&self.db).await?;
+        usage::list(&self.db.system().await?, org, None, days, page).await
+    }
+
+    /// For writes that do not pass the tenant's actor. Those that run at the same moment may each take the last room.
+    pub(super) async fn must_have_room(&self, caller: &Caller, bytes: usize) -> Result<()> {
+        let (Org { id, quotas, .. }, added) = (&caller.org, Holdings::of_memories(0, bytes.max(1)));
+        if !quotas.bear_on(added) {
+            return Ok(());
+        }
+        quotas.must_allow(tenants::holdings(&self.db.tenant(id).await?, id).await?, added)
+    }
+}
+
+struct ChangeOrg {
+    actor: Principal,
+    change: OrgChange,
+}
+
+impl Write for ChangeOrg {
+    type Output = ();
+    const WHILE_CLOSED: bool = true;
+
+    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+        let is_new = matches!(self.change, OrgChange::Create(_)) && unit.found_org().await?;
+        let org = unit.org()?.clone();
+        let (action, org) = match (self.change, org.status) {
+            (OrgChange::Create(quotas), status) if is_new || status == OrgStatus::Erased => {
+                let quotas = Quotas::default().changed(quotas);
+                (
+                    "create_org",
+                    Org { status: OrgStatus::Active, include_other_orgs: true, quotas, created_at: unit.now, ..org },
+                )
+            }
+            (OrgChange::Erase, status) if status.is_closed() => return Ok(()),
+            (_, status) if status.is_closed() => return Err(Code::BrokenRule.because(format!("this org is {status}"))),
+            (OrgChange::Create(_), _) => return Err(Code::BrokenRule.at("org_id", "exists already")),
+            (OrgChange::Limit(quotas), _) => ("limit_org", Org { quotas: org.quotas.changed(quotas), ..org }),
+            (OrgChange::Suspend, _) => ("suspend_org", Org { status: OrgStatus::Suspended, ..org }),
+            (OrgChange::Resume, _) => ("resume_org", Org { status: OrgStatus::Active, ..org }),
+            (OrgChange::Erase, _) => {
+                // The org's audit trail goes with it.
+                tracing::info!(org = %org.id, by = %self.actor.agent, "erasing an org");
+                ("erase_org", Org { status: OrgStatus::Erasing, ..org })
+            }
+        };
+        unit.audit(unit.entry(action, &self.actor));
+        unit.save_org(org).await
+    }
+}
+
+struct SetIncludeOtherOrgs {
+    caller: Principal,
+    include: bool,
+}
+
+impl Write for SetIncludeOtherOrgs {
+    type Output = ();
+
+    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+        unit.save_org(Org { include_other_orgs: self.include, ..unit.org()?.clone() }).await?;
+        unit.audit(unit.entry("update_org", &self.caller).with("include_other_orgs", self.include));
+        Ok(())
+    }
+}

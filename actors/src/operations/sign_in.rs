@@ -1,0 +1,206 @@
+//! Tokens, for a key or for a person's password, and the keys that sign them.
+
+use std::{net::IpAddr, time::Duration};
+
+use cg_domain::{
+    Code, Error, Result,
+    agent::{Agent, AgentStatus},
+    caller::Caller,
+    ids::OrgId,
+    keys::{Key, KeyScope, KeyWish},
+    limits::{self, TOKEN_SECONDS_MAX},
+    people::{self, Password},
+    time::Timestamp,
+};
+use cg_sql::{
+    agents,
+    instance::{self, Purpose, SigningKey},
+    keys,
+    people::Account,
+};
+use chrono::TimeDelta;
+
+use crate::{
+    Service, clock,
+    identity::tokens::{self, Claims},
+    plans::Allowance,
+    tenant::{Unit, Write},
+};
+
+const TOKEN_SECONDS: usize = 900;
+/// From one address for one account, since its last success.
+const GUESSES: (i64, Duration) = (10, Duration::from_secs(900));
+/// For one account from anywhere. Higher, so that one stranger cannot lock its owner out.
+const ACCOUNT_GUESSES: (i64, Duration) = (100, Duration::from_secs(3_600));
+/// From one address for any accounts.
+const ADDRESS_GUESSES: (i64, Duration) = (120, Duration::from_secs(60));
+
+#[derive(Debug, Clone, Default)]
+pub struct TokenWish {
+    pub scopes: Option<Vec<KeyScope>>,
+    pub seconds: Option<i64>,
+}
+
+#[derive(Debug)]
+pub struct Token {
+    pub jwt: String,
+    pub agent: Agent,
+    pub scopes: Vec<KeyScope>,
+    pub expires_at: Timestamp,
+}
+
+impl TokenWish {
+    /// What is left of `key` in the token.
+    fn narrow(self, key: &Key, now: Timestamp) -> Result<Key> {
+        let seconds = limits::count("expires_in", self.seconds, TOKEN_SECONDS, TOKEN_SECONDS_MAX)?;
+        let wish = KeyWish { name: key.name.clone(), scopes: self.scopes, ..KeyWish::default() };
+        let Key { scopes, .. } = key.make(wish, KeyScope::ALL, key.id, now)?;
+        Ok(key.clone().narrowed(&scopes, Some(now + TimeDelta::seconds(seconds as i64))))
+    }
+}
+
+fn wrong_password() -> Error {
+    Code::Unauthenticated.because("the org, address or password is wrong")
+}
+
+impl Service {
+    pub async fn token_for_key(&self, caller: &Caller, wish: TokenWish) -> Result<Token> {
+        if caller.token_signer.is_some() {
+            return Err(Code::Forbidden.because("a token cannot be traded for another; send a key or a password"));
+        }
+        self.token(caller.agent.clone(), wish.narrow(&caller.key, clock::now())?).await
+    }
+
+    pub async fn sign_in(
+        &self,
+        org: &str,
+        email: &str,
+        password: &str,
+        from: IpAddr,
+        wish: TokenWish,
+    ) -> Result<Token> {
+        let (org, email) = (OrgId::parse("org_id", org)?, people::email(email)?);
+        let account = self.check_password(&org, &email, password, from).await?;
+        self.log_in(&org, account, wish).await
+    }
+
+    async fn check_password(&self, org: &OrgId, email: &str, password: &str, from: IpAddr) -> Result<Account> {
+        let allowance = |of, whose: String, (limit, window)| Allowance::new(of, whose, limit, window);
+        let guesses = allowance("wrong passwords", format!("{org}\n{email}\n{from}"), GUESSES);
+        let all = [
+            guesses,
+            allowance("sign-ins to this account", format!("{org}\n{email}"), ACCOUNT_GUESSES),
+            allowance("sign-ins from this address", from.to_string(), ADDRESS_GUESSES),
+        ];
+        self.limiter.spend(&all).await.must_allow()?;
+        let account = cg_sql::people::by_email(&self.db.tenant(org).await?, org, email).await?;
+        let hash = account.as_ref().map(|account| account.password_hash.clone());
+        let is_right = self.passwords.matches(Password::typed(password)?, hash).await?;
+        let account = account.filter(|_| is_right).ok_or_else(wrong_password)?;
+        self.limiter.forgive(&guesses).await;
+        Ok(account)
+    }
+
+    pub(super) async fn log_in(&self, org: &OrgId, account: Account, wish: TokenWish) -> Result<Token> {
+        let (agent, login) = self.tenants.write(org, LogIn { account, wish }).await?;
+        self.token(agent, login).await
+    }
+
+    async fn token(&self, agent: Agent, key: Key) -> Result<Token> {
+        let (now, scopes) = (clock::now(), key.scopes);
+        let claims = Claims {
+            iss: self.issuer.clone(),
+            aud: tokens::AUDIENCE.into(),
+            sub: agent.id,
+            org: agent.org.clone(),
+            key: key.id,
+            scope: scopes.iter().map(|scope| scope.as_str()).collect::<Vec<_>>().join(" "),
+            iat: now.timestamp(),
+            exp: key.expires_at.unwrap_or(now).timestamp(),
+        };
+        let seed = self.folds.keyring.seed(&self.db.system().await?, Purpose::Tokens).await?;
+        let expires_at = Timestamp::from_timestamp(claims.exp, 0).unwrap_or(now);
+        Ok(Token { jwt: tokens::sign(&claims, &seed)?, agent, scopes, expires_at })
+    }
+
+    /// Ends the person's other logins. Their API keys stay.
+    pub async fn change_password(&self, caller: &Caller, current: &str, new: &str, from: IpAddr) -> Result<()> {
+        super::keys::must_make_keys(caller)?;
+        let (org, new) = (&caller.org.id, Password::chosen("new_password", new)?);
+        let account = cg_sql::people::of_agent(&self.db.tenant(org).await?, org, caller.agent.id).await?;
+        let email = account.ok_or_else(|| Code::Forbidden.because("only a person who signs in has a password"))?.email;
+        let account = self.check_password(org, &email, current, from).await?;
+        let password_hash = self.passwords.hash(new).await?;
+        self.tenants.write(org, ChangePassword { caller: caller.clone(), account, password_hash }).await
+    }
+
+    pub async fn checkpoint_keys(&self) -> Result<Vec<SigningKey>> {
+        instance::keys(&self.db.system().await?, Purpose::Checkpoints).await
+    }
+
+    pub async fn token_keys(&self) -> Result<Vec<SigningKey>> {
+        instance::keys(&self.db.system().await?, Purpose::Tokens).await
+    }
+
+    /// For the operator. With `end_tokens`, those that are out end now, and else when they expire.
+    pub async fn rotate_signing_keys(&self, end_tokens: bool) -> Result<()> {
+        let (system, now) = (self.db.system().await?, clock::now());
+        // Later than any key was made, whatever the clock of the node that made it.
+        let all = now + TimeDelta::days(1);
+        instance::retire_keys(&system, Purpose::Checkpoints, all, now).await?;
+        instance::retire_keys(&system, Purpose::Tokens, all, now).await?;
+        if end_tokens {
+            instance::withdraw_token_keys(&system, all).await?;
+        }
+        self.folds.keyring.replenish(&system).await
+    }
+}
+
+/// A password may have been changed, or its person removed, while it was being checked.
+async fn must_be_current(unit: &Unit, account: &Account) -> Result<()> {
+    let current = cg_sql::people::of_agent(&unit.tx, unit.tx.org(), account.agent).await?;
+    current.filter(|it| it.password_hash == account.password_hash).map(drop).ok_or_else(wrong_password)
+}
+
+struct LogIn {
+    account: Account,
+    wish: TokenWish,
+}
+
+impl Write for LogIn {
+    type Output = (Agent, Key);
+
+    async fn apply(&self, unit: &mut Unit) -> Result<Self::Output> {
+        must_be_current(unit, &self.account).await?;
+        let agent = agents::get(&unit.tx, unit.tx.org(), self.account.agent).await?;
+        if agent.status != AgentStatus::Active {
+            return Err(Code::Suspended.because("this person is suspended"));
+        }
+        let scopes = agent.role.ok_or_else(wrong_password)?.scopes().to_vec();
+        let whole = Key { scopes, is_login: true, ..Key::unbounded(clock::new_id(), "sign-in", unit.now) };
+        let login = self.wish.clone().narrow(&whole, unit.now)?;
+        keys::insert(&unit.tx, agent.id, &login, None).await?;
+        unit.audit(unit.entry("sign_in", &agent.principal()));
+        Ok((agent, login))
+    }
+}
+
+struct ChangePassword {
+    caller: Caller,
+    account: Account,
+    password_hash: String,
+}
+
+impl Write for ChangePassword {
+    type Output = ();
+
+    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+        must_be_current(unit, &self.account).await?;
+        let person = self.caller.principal();
+        cg_sql::people::save(&unit.tx, &Account { password_hash: self.password_hash.clone(), ..self.account.clone() })
+            .await?;
+        keys::end_logins(&unit.tx, person.agent, Some(self.caller.key.id)).await?;
+        unit.audit(unit.entry("change_password", &person));
+        Ok(())
+    }
+}

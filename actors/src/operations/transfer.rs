@@ -1,0 +1,187 @@
+//! Exporting an org and importing one. Both stream, so memory does not grow with the org.
+
+use std::{collections::HashSet, pin::pin, sync::Arc, time::Duration};
+
+use cg_config::Mode;
+use cg_domain::{
+    Code, Result,
+    access::Principal,
+    audit::AuditEntry,
+    caller::Caller,
+    export::{self, Header, Line, Reader},
+    ids::OrgId,
+    keys::{Key, KeyScope},
+};
+use cg_sql::transfer::{Arrival, Snapshot, Tally};
+use futures_util::{Stream, StreamExt, stream};
+use parking_lot::Mutex;
+use tokio::sync::mpsc;
+
+use super::NewKey;
+use crate::{Service, clock};
+
+/// On one node. Each has a connection of its own.
+const TRANSFERS_MAX: usize = 4;
+const CHUNK_BYTES: usize = 64 << 10;
+const STALL_MAX: Duration = Duration::from_secs(60);
+const BATCH_RECORDS_MAX: usize = 500;
+const BATCH_BYTES_MAX: usize = 2 << 20;
+
+/// The orgs that are being exported or imported on this node.
+#[derive(Default, Clone)]
+pub struct Transfers(Arc<Mutex<HashSet<OrgId>>>);
+
+struct Transfer(Transfers, OrgId);
+
+impl Transfers {
+    fn begin(&self, org: &OrgId) -> Result<Transfer> {
+        let mut running = self.0.lock();
+        if running.len() >= TRANSFERS_MAX || !running.insert(org.clone()) {
+            return Err(Code::QueueFull
+                .because("another export or import is running; try again shortly")
+                .retry_after(10));
+        }
+        Ok(Transfer(self.clone(), org.clone()))
+    }
+}
+
+impl Drop for Transfer {
+    fn drop(&mut self) {
+        self.0.0.lock().remove(&self.1);
+    }
+}
+
+#[derive(Debug)]
+pub struct Imported {
+    pub header: Header,
+    pub records: u64,
+    pub tally: Tally,
+    /// On a local service, a key for the agent that made the export, if it is new here.
+    pub key: Option<NewKey>,
+}
+
+impl Service {
+    /// An owner gets everything, and anyone else what they may read. It works while the org is suspended. If the stream
+    /// yields an error, the file is incomplete.
+    pub async fn export(&self, caller: &Caller) -> Result<impl Stream<Item = Result<Vec<u8>>> + use<>> {
+        caller.key.must_have(KeyScope::Read)?;
+        let (reader, partial, now) = (caller.principal(), !caller.is_owner(), clock::now());
+        let transfer = self.transfers.begin(&reader.org)?;
+        let entry = AuditEntry::new(clock::new_id(), "export_org", &reader, now).with("partial", partial);
+        self.tenants.write(&reader.org, entry).await?;
+        self.meter.save(&self.db).await?;
+        let snapshot = Snapshot::take(&self.database, &reader).await?;
+        let header = Header {
+            format: export::FORMAT.into(),
+            version: export::VERSION,
+            org_id: reader.org,
+            partial,
+            exported_by: reader.agent,
+            exported_at: now,
+            org_created_at: caller.org.created_at,
+            include_other_orgs: caller.org.include_other_orgs,
+            signing_keys: snapshot.signing_keys().await?,
+        };
+        let ((chunks, mut written), revoked) = (mpsc::channel(2), self.vigil.until_revoked(caller));
+        let writing = actix::spawn(async move {
+            let _running = transfer;
+            tokio::select! {
+                outcome = write_export(&snapshot, &header, chunks) => outcome,
+                reason = revoked => Err(reason),
+            }
+        });
+        let failure =
+            async { writing.await.unwrap_or_else(|_| Err(Code::Internal.because("the export failed"))).err().map(Err) };
+        let chunks = stream::poll_fn(move |context| written.poll_recv(context)).map(Ok);
+        Ok(chunks.chain(stream::once(failure).filter_map(std::future::ready)))
+    }
+
+    /// For the operator. On a hosted service, adding to an org that has agents takes `may_merge`, since a file can name
+    /// any org and bring an owner with it.
+    pub async fn import(
+        &self,
+        file: impl Stream<Item = Result<impl AsRef<[u8]>>>,
+        may_merge: bool,
+    ) -> Result<Imported> {
+        let (mut file, mut reader, mut import) = (pin!(file), Reader::default(), None);
+        let stalled = |_| Code::BodyTimeout.because("the file stopped arriving; nothing was imported");
+        while let Some(bytes) = tokio::time::timeout(STALL_MAX, file.next()).await.map_err(stalled)? {
+            for line in reader.take(bytes?.as_ref())? {
+                match (line, &mut import) {
+                    (Line::Header(header), _) => import = Some(Import::begin(self, header).await?),
+                    (Line::Record { number, kind, data }, Some(import)) => import.take(number, kind, data).await?,
+                    (Line::Record { .. }, None) => unreachable!("the reader starts with the header"),
+                }
+            }
+        }
+        let records = reader.finish()?;
+        let mut import = import.expect("a whole file has a header");
+        import.flush().await?;
+        let Import { arrival, header, .. } = import;
+        let (tally, is_local) = (arrival.tally, self.settings.mode() == Mode::Local);
+        if arrival.is_merge && tally.added > 0 && !may_merge && !is_local {
+            let problem =
+                format!("the org {} is here already; ask to merge if this file should add to it", header.org_id);
+            return Err(Code::BrokenRule.because(problem));
+        }
+        let gets_key = is_local && arrival.has_added(header.exported_by).await?;
+        arrival.commit(&header, clock::new_id(), clock::now()).await?;
+        let mut key = None;
+        if gets_key {
+            let exporter = Principal { org: header.org_id.clone(), agent: header.exported_by };
+            key = Some(self.add_key(exporter, Key::unbounded(clock::new_id(), "import", clock::now()), None).await?);
+        }
+        Ok(Imported { header, records, tally, key })
+    }
+}
+
+async fn write_export(snapshot: &Snapshot, header: &Header, chunks: mpsc::Sender<Vec<u8>>) -> Result<()> {
+    let send = async |chunk: String| {
+        let sent = chunks.send_timeout(chunk.into(), STALL_MAX).await;
+        sent.map_err(|_| Code::BodyTimeout.because("the export was not being read"))
+    };
+    let (mut chunk, mut records) = (serde_json::to_string(header).unwrap_or_default() + "\n", 0);
+    let write = async |kind: &str, data: &str| {
+        records += 1;
+        chunk.push_str(&export::record_line(kind, data));
+        if chunk.len() < CHUNK_BYTES { Ok(()) } else { send(std::mem::take(&mut chunk)).await }
+    };
+    snapshot.read(header.partial, write).await?;
+    send(chunk + &export::end_line(records)).await
+}
+
+/// Gathers neighbouring records of one type into batches.
+struct Import {
+    arrival: Arrival,
+    header: Header,
+    kind: String,
+    batch: Vec<(u64, String)>,
+    bytes: usize,
+    _running: Transfer,
+}
+
+impl Import {
+    async fn begin(service: &Service, header: Header) -> Result<Self> {
+        let running = service.transfers.begin(&header.org_id)?;
+        let arrival = Arrival::begin(&service.database, &header).await?;
+        Ok(Self { arrival, header, kind: String::new(), batch: Vec::new(), bytes: 0, _running: running })
+    }
+
+    async fn take(&mut self, line: u64, kind: String, data: String) -> Result<()> {
+        if kind != self.kind || self.batch.len() >= BATCH_RECORDS_MAX || self.bytes >= BATCH_BYTES_MAX {
+            self.flush().await?;
+            self.kind = kind;
+        }
+        self.bytes += data.len();
+        self.batch.push((line, data));
+        Ok(())
+    }
+
+    async fn flush(&mut self) -> Result<()> {
+        self.bytes = 0;
+        match std::mem::take(&mut self.batch).as_slice() {
+            [] => Ok(()),
+            batch => self.arrival.add(&self.kind, batch).await,
+        }
+    }
+}

@@ -1,0 +1,118 @@
+//! Rate limits. A window opens with its first request. Redis shares the counts among nodes; without it, or while it is
+//! away, each node counts by itself.
+
+use std::{
+    collections::HashMap,
+    time::{Duration, Instant},
+};
+
+use cg_domain::{Code, Result, keys};
+use parking_lot::Mutex;
+
+use crate::redis::Redis;
+
+const WINDOWS_MAX: usize = 1_000_000;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Allowance {
+    /// A digest, so that Redis holds no name or address.
+    pub id: u128,
+    pub limit: i64,
+    pub window: Duration,
+    /// What is counted, for the refusal.
+    pub of: &'static str,
+}
+
+impl Allowance {
+    pub fn new(of: &'static str, whose: impl std::fmt::Display, limit: i64, window: Duration) -> Self {
+        let digest = keys::digest(format!("{of}\n{whose}"));
+        Self { id: u128::from_be_bytes(digest.first_chunk().copied().unwrap_or_default()), limit, window, of }
+    }
+}
+
+/// The state of the tightest allowance.
+#[derive(Debug, Clone, Copy)]
+pub struct Balance {
+    pub limit: i64,
+    pub remaining: i64,
+    pub reset_seconds: u64,
+    refused: Option<&'static str>,
+}
+
+impl Balance {
+    pub fn must_allow(&self) -> Result<()> {
+        let Some(of) = self.refused else { return Ok(()) };
+        let Self { limit, reset_seconds: seconds, .. } = self;
+        Err(Code::RateLimited
+            .because(format!("too many {of}: the limit is {limit}; try again in {seconds} s"))
+            .retry_after(*seconds))
+    }
+}
+
+pub struct Limiter {
+    redis: Option<Redis>,
+    /// Each open window's count and end.
+    windows: Mutex<HashMap<u128, (i64, Instant)>>,
+}
+
+impl Limiter {
+    pub fn new(redis: Option<Redis>) -> Self {
+        Self { redis, windows: Mutex::default() }
+    }
+
+    /// Counts one against all of them, or against none if one is used up.
+    pub async fn spend(&self, allowances: &[Allowance]) -> Balance {
+        let shared = match &self.redis {
+            Some(redis) => redis.spend(allowances).await,
+            None => None,
+        };
+        let before = shared.unwrap_or_else(|| self.spend_here(allowances, Instant::now()));
+        let balances = allowances.iter().zip(before).map(|(allowance, (count, left))| Balance {
+            limit: allowance.limit,
+            remaining: (allowance.limit - count - 1).max(0),
+            reset_seconds: left.as_millis().div_ceil(1_000).max(1) as u64,
+            refused: (count >= allowance.limit).then_some(allowance.of),
+        });
+        let tightest =
+            balances.min_by_key(|it| (it.refused.is_none(), it.remaining, std::cmp::Reverse(it.reset_seconds)));
+        tightest.expect("there is always an allowance")
+    }
+
+    /// Each one's count before this request, and what is left of its window.
+    fn spend_here(&self, allowances: &[Allowance], now: Instant) -> Vec<(i64, Duration)> {
+        let mut windows = self.windows.lock();
+        let unopened = |it: &Allowance| (if windows.len() < WINDOWS_MAX { 0 } else { it.limit }, now + it.window);
+        let state =
+            |it: &Allowance| windows.get(&it.id).copied().filter(|(_, end)| *end > now).unwrap_or_else(|| unopened(it));
+        let before: Vec<_> = allowances.iter().map(state).collect();
+        if allowances.iter().zip(&before).all(|(it, (count, _))| *count < it.limit) {
+            windows.extend(allowances.iter().zip(&before).map(|(it, (count, end))| (it.id, (count + 1, *end))));
+        }
+        before.into_iter().map(|(count, end)| (count, end - now)).collect()
+    }
+
+    pub async fn forgive(&self, allowance: &Allowance) {
+        self.windows.lock().remove(&allowance.id);
+        if let Some(redis) = &self.redis {
+            redis.delete(&[redis.rate_key(allowance)]).await;
+        }
+    }
+
+    pub fn forget_closed_windows(&self) {
+        let now = Instant::now();
+        self.windows.lock().retain(|_, (_, end)| *end > now);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_refused_request_costs_no_other_allowance_and_a_window_ends() {
+        let (limiter, start, minute) = (Limiter::new(None), Instant::now(), Duration::from_secs(60));
+        let both = [Allowance::new("agent", "a", 2, minute), Allowance::new("org", "a", 9, minute)];
+        let counts = |now| limiter.spend_here(&both, now).iter().map(|(count, _)| *count).collect::<Vec<_>>();
+        assert_eq!([start, start, start, start, start + minute].map(counts), [[0, 0], [1, 1], [2, 2], [2, 2], [0, 0]]);
+    }
+}

@@ -1,0 +1,9 @@
+//! Sharing a service among orgs: request rates, turns on a node, and counting what each key uses.
+
+mod limiter;
+mod meter;
+mod turns;
+
+pub use limiter::{Allowance, Balance, Limiter};
+pub use meter::Meter;
+pub use turns::{Lane, Turn, Turns};

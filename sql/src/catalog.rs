@@ -1,0 +1,223 @@
+//! Every table, and how it is isolated, exported and erased. Export, import and erasure are generated from this list,
+//! and a test holds it to the schema, column by column.
+
+/// Who sees a table's rows.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Isolation {
+    /// It holds nothing of any org.
+    Instance,
+    /// Their org.
+    Org,
+    /// Their org, and the queries that find keys and due work.
+    OrgAndSystem,
+    /// Their org, and other orgs' readers of the memory that they belong to.
+    OrgAndAudience,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Export {
+    Records(Records),
+    /// With the reason.
+    LeftOut(&'static str),
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Records {
+    /// The `type` of its lines.
+    pub kind: &'static str,
+    /// Those that tell rows apart within an org.
+    pub key: &'static str,
+    /// The others that are exported.
+    pub columns: &'static str,
+    /// Those that are not, each with the expression that an import sets it to.
+    pub recomputed: &'static [(&'static str, &'static str)],
+    /// The column that names the record which this is part of. An import adds no part to what was there before it.
+    pub part_of: Option<&'static str>,
+    /// The rows that a partial export holds. `$1` is its caller.
+    pub readable: &'static str,
+}
+
+/// What becomes of an org's rows when it is erased.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Erasure {
+    /// They go before anything else, and indexes and caches are told.
+    First,
+    /// They go with their row of this table, by a foreign key.
+    With(&'static str),
+    /// They are deleted, also when only their agent is erased.
+    ByAgent,
+    /// They are deleted.
+    ByOrg,
+    /// With the reason why they may stay.
+    Kept(&'static str),
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Table {
+    pub name: &'static str,
+    pub isolation: Isolation,
+    /// How to find one org's rows by an index.
+    pub path: Path,
+    pub export: Export,
+    pub erasure: Erasure,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Path {
+    /// By `org_id`, and this condition that its index needs.
+    Direct(&'static str),
+    /// From the rows of another table, by this column.
+    Through(&'static str, &'static str),
+}
+
+const BY_ORG: Path = Path::Direct("true");
+const OF_AGENT: Path = Path::Through("agents", "agent_id");
+const OF_MEMORY: Path = Path::Through("memories", "memory_id");
+const OF_SESSION: Path = Path::Through("sessions", "session_id");
+
+const ALL: &str = "true";
+const NONE: &str = "false";
+const OWN: &str = "agent_id = $1";
+
+const fn records(kind: &'static str, key: &'static str, columns: &'static str, readable: &'static str) -> Records {
+    Records { kind, key, columns, recomputed: &[], part_of: None, readable }
+}
+
+impl Records {
+    const fn part_of(self, column: &'static str) -> Self {
+        Self { part_of: Some(column), ..self }
+    }
+
+    const fn recomputing(self, recomputed: &'static [(&'static str, &'static str)]) -> Self {
+        Self { recomputed, ..self }
+    }
+
+    pub fn exported(&self) -> impl Iterator<Item = &'static str> {
+        self.key.split_whitespace().chain(self.columns.split_whitespace())
+    }
+}
+
+const fn exported(name: &'static str, isolation: Isolation, path: Path, erasure: Erasure, records: Records) -> Table {
+    Table { name, isolation, path, export: Export::Records(records), erasure }
+}
+
+const fn left_out(name: &'static str, isolation: Isolation, erasure: Erasure, why: &'static str) -> Table {
+    Table { name, isolation, path: BY_ORG, export: Export::LeftOut(why), erasure }
+}
+
+const fn of_instance(name: &'static str) -> Table {
+    left_out(name, Instance, Kept("nothing of an org"), "nothing of an org")
+}
+
+use Erasure::{ByAgent, ByOrg, First, Kept, With};
+use Isolation::{Instance, Org, OrgAndAudience, OrgAndSystem};
+
+/// A table comes after those that it refers to.
+#[rustfmt::skip]
+pub const TABLES: &[Table] = &[
+    of_instance("migrations"),
+    of_instance("instance"),
+    of_instance("signing_keys"),
+    of_instance("exchange_head"),
+    left_out("tenants", OrgAndSystem, Kept("others' access lists may name it, so the name stays taken"), "in the header"),
+    left_out("imported_signing_keys", Org, ByOrg, "in the header"),
+    left_out("changes", Org, Kept("ids alone, from which indexes learn what is gone"), "written by the import"),
+    left_out("exchange_log", OrgAndAudience, Kept("ids alone, as in the change log"), "written by the import"),
+    left_out("cursors", OrgAndSystem, Kept("positions in the change log"), "of this instance's logs"),
+    left_out("holdings", OrgAndSystem, Kept("counts, which add up to 0"), "counted again"),
+    exported("agents", OrgAndSystem, BY_ORG, ByOrg, records(
+        "agent", "agent_id",
+        "name role status suspension_reason suspended_at capabilities erc8004_address default_visibility
+        default_access_list default_price sponsor registered_by last_activity_at created_at updated_at",
+        ALL,
+    )),
+    exported("people", Org, BY_ORG, With("agents"), records(
+        "person", "agent_id", "email password_hash", NONE,
+    ).part_of("agent_id")),
+    exported("api_keys", OrgAndSystem, OF_AGENT, With("agents"), records(
+        "key", "key_id", "agent_id digest name scopes makes_keys expires_at last_used_at created_at", OWN,
+    ).part_of("agent_id")),
+    left_out("invitations", OrgAndSystem, ByOrg, "an invitation is to one instance, and must not come back once withdrawn"),
+    exported("usage", OrgAndSystem, BY_ORG, With("agents"), records(
+        "usage", "day key_id", "agent_id key_name requests throttled recalls memories events bytes", OWN,
+    )),
+    exported("memories", OrgAndAudience, Path::Direct("updated_at > '-infinity'"), First, records(
+        "memory", "memory_id",
+        "agent_id author_name content scope source_uri thread notes visibility access_list price replaces curation_status
+        curation_reason curated_at occurred_at created_at updated_at expires_at",
+        "agent_id = $1 or visibility in ('org', 'published') or access_list && array[acting_org(), acting_agent()]",
+    ).recomputing(&[("crosses_orgs", "crosses_orgs(org_id, visibility, access_list)")])),
+    exported("claims", OrgAndAudience, OF_MEMORY, With("memories"), records(
+        "claim", "memory_id position",
+        "claim_id statement context confidence entities fact_key occurred_at votes review_status", ALL,
+    ).part_of("memory_id")),
+    left_out("mentions", OrgAndAudience, With("memories"), "made again from the claims"),
+    left_out("embeddings", OrgAndAudience, With("memories"), "made again, by the other instance's model"),
+    exported("rulings", OrgAndAudience, Path::Through("memories", "older_memory"), With("memories"), records(
+        "ruling", "older_claim newer_claim", "older_memory newer_memory supersedes",
+        "exists (select from memories where memory_id = newer_memory and (
+            agent_id = $1 or visibility in ('org', 'published') or access_list && array[acting_org(), acting_agent()]))",
+    )),
+    exported("sessions", OrgAndSystem, OF_AGENT, First, records(
+        "session", "session_id",
+        "agent_id author_name title source scope metadata tool_key parent_id fork head latest erasures created_at updated_at",
+        OWN,
+    )),
+    exported("session_events", Org, OF_SESSION, With("sessions"), records(
+        "event", "session_id sequence", "event_id header event_hash important client_key created_at", ALL,
+    ).part_of("session_id")),
+    exported("session_event_bodies", Org, OF_SESSION, With("sessions"), records(
+        "event_body", "session_id sequence", "salt body", ALL,
+    ).part_of("session_id")),
+    exported("checkpoints", Org, OF_SESSION, With("sessions"), records(
+        "checkpoint", "session_id sequence", "checkpoint_id mark reason commitment signature state digest", ALL,
+    ).part_of("session_id")),
+    exported("packs", OrgAndSystem, BY_ORG, ByAgent, records(
+        "pack", "pack_id", "agent_id body created_at", OWN,
+    )),
+    exported("watches", Org, BY_ORG, ByAgent, records(
+        "watch", "agent_id watch_id", "name query filters active created_at updated_at", OWN,
+    ).recomputing(&[("change_seq", "0"), ("exchange_seq", "(select seq from exchange_head)")])),
+    exported("notifications", Org, BY_ORG, ByAgent, records(
+        "notification", "agent_id created_at notification_id", "watch_id memory_id claim_id delivered", OWN,
+    ).part_of("watch_id")),
+    exported("jobs", OrgAndSystem, Path::Direct("created_at > '-infinity'"), ByAgent, records(
+        "job", "job_id",
+        "agent_id job_type status attempt_count next_run_at payload payload_summary result_summary error actor_only
+        created_at updated_at",
+        OWN,
+    )),
+    exported("idempotency_keys", OrgAndSystem, BY_ORG, ByAgent, records(
+        "idempotency_key", "agent_id key_digest", "request_digest result_ids created_at", OWN,
+    )),
+    exported("audit", Org, BY_ORG, ByOrg, records(
+        "audit_entry", "at audit_id", "action actor target details actor_only", "not actor_only or actor = $1",
+    )),
+];
+
+impl Table {
+    pub fn records(&self) -> Option<&Records> {
+        match &self.export {
+            Export::Records(records) => Some(records),
+            Export::LeftOut(_) => None,
+        }
+    }
+
+    /// A query for the acting org's rows. With `is_partial`, for those that `$1` may read, of rows that it may read.
+    /// `offset 0` keeps each step a lookup by key.
+    pub(crate) fn rows(&self, is_partial: bool) -> String {
+        let readable = self.records().filter(|_| is_partial).map_or(ALL, |records| records.readable);
+        let own = format!("select * from {} where org_id = (select acting_org()) and ({readable})", self.name);
+        match self.path {
+            Path::Direct(condition) => format!("{own} and {condition}"),
+            Path::Through(parent, column) => {
+                let parent = TABLES.iter().find(|table| table.name == parent).expect("a path names a table");
+                let id = parent.records().expect("a path goes through exported rows").key;
+                let parents = parent.rows(is_partial);
+                format!(
+                    "select part.* from ({parents} offset 0) whole, lateral ({own} and {column} = whole.{id} offset 0) part"
+                )
+            }
+        }
+    }
+}

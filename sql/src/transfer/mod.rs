@@ -1,0 +1,49 @@
+//! An org's rows as the records of an export, and back. Each transfer is one transaction on a connection of its own,
+//! so that a slow client holds up nobody else.
+
+mod export;
+mod import;
+
+use cg_domain::ids::{
+    AgentId, AuditId, CheckpointId, ClaimId, EventId, JobId, KeyId, MemoryId, NotificationId, PackId, SessionId,
+    WatchId,
+};
+pub use export::Snapshot;
+pub use import::{Arrival, Tally};
+
+/// How a column is written, where that is not as Postgres writes it in JSON.
+#[derive(Debug, Clone, Copy)]
+enum Form {
+    /// As the API writes ids, with this prefix.
+    Id(&'static str),
+    /// Hashed JSON bytes, as a string.
+    Text,
+    /// A number too large for many JSON readers, as a string.
+    Digits,
+    Plain,
+}
+
+fn form(table: &str, column: &str) -> Form {
+    match column {
+        "agent_id" | "registered_by" | "actor" | "target" => Form::Id(AgentId::PREFIX),
+        "memory_id" | "replaces" | "older_memory" | "newer_memory" => Form::Id(MemoryId::PREFIX),
+        "claim_id" | "older_claim" | "newer_claim" => Form::Id(ClaimId::PREFIX),
+        "session_id" | "parent_id" => Form::Id(SessionId::PREFIX),
+        "key_id" => Form::Id(KeyId::PREFIX),
+        "event_id" => Form::Id(EventId::PREFIX),
+        "checkpoint_id" => Form::Id(CheckpointId::PREFIX),
+        "pack_id" => Form::Id(PackId::PREFIX),
+        "watch_id" => Form::Id(WatchId::PREFIX),
+        "notification_id" => Form::Id(NotificationId::PREFIX),
+        "job_id" => Form::Id(JobId::PREFIX),
+        "audit_id" => Form::Id(AuditId::PREFIX),
+        "header" | "commitment" => Form::Text,
+        "body" if table == "session_event_bodies" => Form::Text,
+        "thread" | "fact_key" => Form::Digits,
+        _ => Form::Plain,
+    }
+}
+
+/// A transfer takes as long as its org is large. The service itself ends one whose client has stalled.
+const SETTINGS: &str = "set local statement_timeout = 0; set local idle_in_transaction_session_timeout = '5min';
+    set local timezone = 'UTC'; set local bytea_output = 'hex'; set local extra_float_digits = 1";

@@ -1,0 +1,129 @@
+//! `cg org` and `cg usage`.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use cg_domain::org::OrgStatus;
+use clap::{Args, Subcommand};
+use indicatif::DecimalBytes;
+use serde_json::{Value, json};
+
+use super::{
+    client::Client,
+    options::{confirm, merged},
+    output::{Output, fields, line, say},
+};
+use crate::api::wire::{self, UNLIMITED};
+
+#[derive(Args)]
+#[command(args_conflicts_with_subcommands = true)]
+pub struct Org {
+    /// Whether reads take in what other orgs publish or share with yours
+    #[arg(long, value_name = "true|false")]
+    include_other_orgs: Option<bool>,
+    #[command(subcommand)]
+    action: Option<Action>,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// Erase your org and all that it holds, for good. For an owner
+    Erase {
+        /// Do not ask
+        #[arg(long)]
+        yes: bool,
+    },
+}
+
+impl Org {
+    pub fn run(self, out: Output) -> Result<()> {
+        let client = Client::connect()?;
+        let reply = match (self.action, self.include_other_orgs) {
+            (Some(Action::Erase { yes }), _) => {
+                let org = client.me()?.org_id;
+                confirm(yes, "all that this org holds", org.as_str())?;
+                let reply = client.post("/v1/org/erase", &json!({ "org_id": org }))?;
+                return out
+                    .show(&reply, |_: Value| say!("Its keys have ended, and {} is being erased.", line(org.as_str())));
+            }
+            (None, Some(include)) => client.patch("/v1/org", &json!({ "include_other_orgs": include }))?,
+            (None, None) => client.get("/v1/org")?,
+        };
+        out.show(&reply, |org| describe(&org))
+    }
+}
+
+/// Its memories, bytes and agents, each with its quota if it has one.
+pub fn amounts(wire::Org { quotas, holdings, .. }: &wire::Org) -> [String; 3] {
+    let against = |held, quota, show: fn(i64) -> String| match quota {
+        UNLIMITED => show(held),
+        _ => format!("{} of {}", show(held), show(quota)),
+    };
+    [
+        against(holdings.memories, quotas.memories, |count| count.to_string()),
+        against(holdings.bytes, quotas.bytes, |bytes| DecimalBytes(bytes as u64).to_string()),
+        against(holdings.agents, quotas.agents, |count| count.to_string()),
+    ]
+}
+
+pub fn describe(org: &wire::Org) -> Result<()> {
+    let ([memories, bytes, agents], rate) = (amounts(org), org.quotas.requests_per_minute);
+    fields(&[
+        ("Org", &org.org_id),
+        ("Status", &if org.status == OrgStatus::Active { "" } else { org.status.as_str() }),
+        ("Memories", &memories),
+        ("Size", &bytes),
+        ("Agents", &agents),
+        ("Requests", &if rate == UNLIMITED { String::new() } else { format!("up to {rate} a minute") }),
+        ("Other orgs", &if org.include_other_orgs { "included in reads" } else { "left out of reads" }),
+    ])
+}
+
+#[derive(Args)]
+#[group(skip)]
+pub struct Usage {
+    /// The first day. The default is 30 days ago
+    #[arg(long, value_name = "DATE")]
+    since: Option<String>,
+    /// The day after the last
+    #[arg(long, value_name = "DATE")]
+    until: Option<String>,
+    /// Print a row for each key and day, as CSV
+    #[arg(long)]
+    csv: bool,
+}
+
+impl Usage {
+    /// `label` names what a day's rows are added up by.
+    pub fn run(
+        self,
+        client: &Client,
+        path: &str,
+        only: Value,
+        label: fn(&wire::Usage) -> String,
+        out: Output,
+    ) -> Result<()> {
+        let reply = client.all_pages(path, &merged(json!({ "since": self.since, "until": self.until }), only))?;
+        out.show(&reply, |rows: Vec<wire::Usage>| {
+            if self.csv {
+                return say!("{}", wire::Usage::csv(rows)?.trim_end());
+            }
+            let mut totals = BTreeMap::<_, [i64; 6]>::new();
+            for it in &rows {
+                let counts =
+                    [it.requests, it.throttled, it.recalls, it.memories_stored, it.events_recorded, it.bytes_stored];
+                totals
+                    .entry((it.day, label(it)))
+                    .or_default()
+                    .iter_mut()
+                    .zip(counts)
+                    .for_each(|(total, count)| *total += count);
+            }
+            let headings = ["requests", "throttled", "recalls", "memories", "events", "bytes"];
+            say!("{:10}{}", "day", headings.map(|heading| format!("{heading:>11}")).concat())?;
+            totals.iter().try_for_each(|((day, label), counts)| {
+                say!("{day}{}  {}", counts.map(|count| format!("{count:>11}")).concat(), line(label))
+            })
+        })
+    }
+}

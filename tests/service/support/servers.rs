@@ -1,0 +1,72 @@
+//! A real Meilisearch and a real Valkey, each empty and on a port of its own.
+
+use std::process::Command;
+
+use reqwest::Method;
+use serde_json::Value;
+use tempfile::TempDir;
+
+use super::{
+    App, http, send,
+    tools::{Server, server_program},
+};
+
+pub const KEY: &str = "a-master-key-for-tests";
+
+pub struct Meilisearch {
+    pub server: Server,
+    pub url: String,
+    _folder: TempDir,
+}
+
+impl Meilisearch {
+    /// It starts empty.
+    pub fn start(port: u16) -> Self {
+        let (folder, mut command) = (tempfile::tempdir().unwrap(), Command::new(server_program(&["meilisearch"])));
+        let address = format!("127.0.0.1:{port}");
+        command.args(["--no-analytics", "--master-key", KEY, "--http-addr", &address]).current_dir(folder.path());
+        Self { server: Server::start(command, port), url: format!("http://{address}"), _folder: folder }
+    }
+
+    pub fn app(&self) -> App {
+        App::with(&[("CG_MEILI_URL", &self.url), ("CG_MEILI_KEY", KEY), ("CG_VIEW_MEMORY_MB", "0")])
+    }
+
+    pub fn get(&self, path: &str) -> Value {
+        serde_json::from_str(&send(http().request(Method::GET, format!("{}{path}", self.url)).bearer_auth(KEY)).text)
+            .unwrap()
+    }
+
+    pub fn documents(&self) -> String {
+        let Some(index) = self.get("/indexes")["results"][0]["uid"].as_str().map(String::from) else {
+            return String::new();
+        };
+        self.get(&format!("/indexes/{index}/documents?limit=10000")).to_string()
+    }
+}
+
+pub struct Valkey {
+    pub url: String,
+    _server: Server,
+}
+
+impl Valkey {
+    pub fn start(port: u16) -> Self {
+        Self::with(port, &["--port", &port.to_string()])
+    }
+
+    pub fn with(port: u16, options: &[&str]) -> Self {
+        let mut command = Command::new(server_program(&["valkey-server", "redis-server"]));
+        command.args(["--bind", "127.0.0.1", "--save", ""]).args(options);
+        Self { url: format!("redis://127.0.0.1:{port}"), _server: Server::start(command, port) }
+    }
+
+    /// Every key and value.
+    pub fn contents(&self) -> String {
+        let mut connection = redis::Client::open(self.url.as_str()).unwrap().get_connection().unwrap();
+        let keys: Vec<String> = redis::cmd("KEYS").arg("*").query(&mut connection).unwrap();
+        let mut value =
+            |key| redis::cmd("GET").arg(key).query::<Option<String>>(&mut connection).unwrap().unwrap_or_default();
+        keys.iter().map(|key| format!("{key} {}\n", value(key))).collect()
+    }
+}

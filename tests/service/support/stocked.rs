@@ -1,0 +1,68 @@
+//! An org with something in every table.
+
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use super::{Agent, App, each, eventually, id_of};
+
+/// In every text of the org `acme` that no other org may read, and in none of any other.
+pub const MARK: &str = "quillwort";
+
+pub struct Stocked {
+    /// A person, signed in.
+    pub owner: Agent,
+    /// The author of all that has an id below.
+    pub alice: Agent,
+    pub bob: Agent,
+    /// Ids by what they name, such as `memory`.
+    pub ids: Value,
+}
+
+impl Stocked {
+    pub fn id(&self, what: &str) -> &str {
+        self.ids[what].as_str().unwrap_or_else(|| panic!("no id of a {what}"))
+    }
+}
+
+pub fn stock(app: &App) -> Stocked {
+    let (alice, bob) = (app.agent("alice", "acme"), app.agent("bob", "acme"));
+    let owner = app.person("owner", "acme");
+    let watch = alice.post("/v1/watch", json!({ "query": MARK })).ok();
+    let body = json!({
+        "content": format!("The {MARK} port is 8080. Norland Freight pays Varga Labs, \"in €\"\\."),
+        "visibility": "org", "scope": "shop", "source_uri": format!("{MARK}.md"), "occurred_at": "2024-03-11",
+        "metadata": { "topic": MARK }, "expires_in_days": 3650, "price": 0.25,
+    });
+    let stored =
+        super::send(alice.request(Method::POST, "/v1/memory/store").header("Idempotency-Key", "once").json(&body)).ok();
+    let claim = each(&stored["claims"], "/claim_id").remove(0);
+    let later = json!({ "content": format!("We moved {MARK} elsewhere."), "visibility": "org", "scope": "shop" });
+    let successor = alice.post("/v1/memory/store", later).ok()["claims"][0]["claim_id"].clone();
+    alice.post(&format!("/v1/claims/{claim}/supersession"), json!({ "by": successor })).ok();
+    bob.post("/v1/claims/review", json!({ "claim_id": claim, "decision": "attest", "reason": MARK })).ok();
+    let private = alice.store(&format!("Alice's secret {MARK} salary."));
+    alice
+        .post(&format!("/v1/memories/{private}/edit"), json!({ "content": format!("Alice's secret {MARK} wage.") }))
+        .ok();
+    bob.store(&format!("Bob's secret {MARK} diary."));
+    alice.store_with("The bakery opens at six.", json!({ "visibility": "published" }));
+    let job =
+        alice.post("/v1/memory/store-async", json!({ "content": format!("Queued {MARK}.") })).ok()["job_id"].clone();
+    eventually("the job ends", || (alice.get("/v1/jobs").ok()[0]["status"] == "succeeded").then_some(()));
+    alice.get(&format!("/v1/notifications/{}", alice.id)).ok();
+
+    let session = alice.post("/v1/sessions", json!({ "title": MARK })).ok()["session_id"].clone();
+    let path = format!("/v1/sessions/{}", session.as_str().unwrap());
+    let event = json!({ "event_type": "decision", "content": format!("Keep {MARK} é 数据库"), "data": { "n": 1.50 } });
+    alice.post(&format!("{path}/events"), event).ok();
+    alice.post(&format!("{path}/checkpoint"), json!({})).ok();
+    alice.post(&format!("{path}/fork"), json!({})).ok();
+
+    let invitation = owner.post("/v1/invitations", json!({ "email": format!("{MARK}@example.com") })).ok();
+    let ids = json!({
+        "agent": alice.id, "memory": id_of(&stored), "claim": claim, "successor": successor, "job": job, "session": session,
+        "watch": watch["query_id"], "pack": alice.pack(MARK, 500)["pack_id"], "invitation": invitation["invitation_id"],
+        "key": alice.post("/v1/keys", json!({ "name": MARK })).ok()["key_id"], "person": owner.id, "org": "acme",
+    });
+    Stocked { owner, alice, bob, ids }
+}

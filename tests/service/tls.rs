@@ -1,0 +1,106 @@
+//! TLS for serving, and towards a real Postgres and a real Valkey.
+
+use std::{
+    fs::{self, Permissions},
+    os::unix::{
+        fs::{MetadataExt, PermissionsExt, chown},
+        process::CommandExt,
+    },
+    path::Path,
+    process::Command,
+};
+
+use rcgen::{BasicConstraints, CertificateParams, DnType, IsCa, Issuer, KeyPair};
+use rustix::process::Signal;
+
+use crate::support::{
+    ADMIN_KEY, App, Home, eventually,
+    servers::Valkey,
+    tools::{Server, free_port},
+};
+
+/// A new authority, and its certificate for `name`: the paths of the authority, the certificate and the key.
+fn certify(folder: &Path, name: &str) -> [String; 3] {
+    let (mut authority, authority_key, key) =
+        (CertificateParams::default(), KeyPair::generate().unwrap(), KeyPair::generate().unwrap());
+    authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+    authority.distinguished_name.push(DnType::CommonName, "test authority");
+    let root = authority.self_signed(&authority_key).unwrap();
+    let leaf = CertificateParams::new([name.to_owned()])
+        .unwrap()
+        .signed_by(&key, &Issuer::new(authority, authority_key))
+        .unwrap();
+    [("ca.pem", root.pem()), ("server.crt", leaf.pem()), ("server.key", key.serialize_pem())].map(|(name, pem)| {
+        let (path, owner) = (folder.join(name), fs::metadata(folder).unwrap().uid());
+        fs::write(&path, pem).unwrap();
+        fs::set_permissions(&path, Permissions::from_mode(0o600)).unwrap();
+        chown(&path, Some(owner), None).unwrap();
+        path.to_str().unwrap().into()
+    })
+}
+
+#[test]
+fn the_service_speaks_tls_and_takes_a_renewed_certificate() {
+    let folder = tempfile::tempdir().unwrap();
+    let [authority, certificate, key] = certify(folder.path(), "127.0.0.1");
+    let app = App::with(&[("CG_TLS_CERT_FILE", &certificate), ("CG_TLS_KEY_FILE", &key)]);
+    let mut operator = app.operator();
+    assert!(app.url.starts_with("https://") && operator.run(&["admin", "list"]).err.contains("certificate"));
+    operator.set(&[("CG_TLS_CA_FILE", &authority)]);
+    assert_eq!(operator.cg(&["admin", "create", "acme"]), "Created acme.\n");
+
+    certify(folder.path(), "127.0.0.1");
+    assert_eq!(operator.run(&["admin", "list"]).code, 1);
+    app.signal(Signal::HUP);
+    eventually("the new one is shown", || (operator.run(&["admin", "list"]).code == 0).then_some(()));
+    let swapped = Home::new(&[("CG_TLS_CERT_FILE", &authority), ("CG_TLS_KEY_FILE", &key)]).run(&["serve"]).err;
+    assert!(
+        swapped.starts_with("error: bad setting: `tls_cert_file` must hold the certificate of `tls_key_file`"),
+        "{swapped}"
+    );
+}
+
+#[test]
+fn postgres_and_valkey_are_reached_over_verified_tls() {
+    // A cluster that the service made, started again on a port that takes only TLS.
+    let mut maker = App::hosted();
+    let (data, port) = (maker.home.path("data/postgres/data"), free_port());
+    maker.stop();
+    let [authority, certificate, key] = certify(&data, "127.0.0.1");
+    fs::write(data.join("pg_hba.conf"), "hostssl all all 127.0.0.1/32 trust").unwrap();
+    let mut postgres =
+        Command::new(fs::read_to_string(data.join("postmaster.opts")).unwrap().split(" \"").next().unwrap());
+    postgres.arg("-D").arg(&data).args(["-h", "127.0.0.1", "-p", &port.to_string(), "-k", "", "--ssl=on"]);
+    postgres.uid(fs::metadata(&data).unwrap().uid()).current_dir("/");
+    let postgres = Server::start(postgres, port);
+    eventually("Postgres is ready", || {
+        fs::read_to_string(data.join("postmaster.pid")).ok().filter(|it| it.contains("ready"))
+    });
+    let url = |host: &str| format!("postgres://contextgraph@{host}:{port}/postgres?sslmode=verify-full");
+    for (host, authority) in [("127.0.0.1", ""), ("localhost", authority.as_str())] {
+        let refused =
+            Home::new(&[("CG_ADMIN_KEY", ADMIN_KEY), ("CG_DATABASE_URL", &url(host)), ("CG_TLS_CA_FILE", authority)])
+                .run(&["serve"]);
+        assert!(
+            refused.err.contains("cannot reach the database") && refused.err.contains("invalid peer certificate"),
+            "{refused:?}"
+        );
+    }
+
+    let (secure, plain) = (free_port().to_string(), free_port());
+    let options =
+        ["--tls-port", &secure, "--tls-cert-file", &certificate, "--tls-key-file", &key, "--tls-auth-clients", "no"];
+    let valkey = Valkey::with(plain, &[&options[..], &["--port", &plain.to_string()]].concat());
+    let (database, redis) = (url("127.0.0.1"), format!("rediss://127.0.0.1:{secure}"));
+    let mut app =
+        App::with(&[("CG_DATABASE_URL", &database), ("CG_REDIS_URL", &redis), ("CG_TLS_CA_FILE", &authority)]);
+    let alice = app.agent("alice", "acme");
+    let id = alice.store("The bakery opens at six.");
+    assert!(alice.get("/v1/export").text.contains(&id));
+    eventually("Valkey counts requests", || {
+        (alice.status() == 200 && valkey.contents().contains(":rate:")).then_some(())
+    });
+    app.stop();
+    postgres.signal(Signal::INT);
+    eventually("Postgres has ended", || (!data.join("postmaster.pid").exists()).then_some(()));
+}

@@ -1,6 +1,6 @@
 //! Keeps heavy work off the threads that serve requests and run actors.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use cg_domain::{Code, Result};
 use tokio::sync::Semaphore;
@@ -9,7 +9,9 @@ use tokio::sync::Semaphore;
 const INLINE_BYTES_MAX: usize = 16 << 10;
 
 pub fn cores() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from)
+    // Asking the system reads several files.
+    static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+    *CORES
 }
 
 #[derive(Debug, Clone)]

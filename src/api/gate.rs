@@ -33,6 +33,8 @@ const KEY_OPTIONAL: &[&str] = &["/v1/agents/register", "/v1/auth/token"];
 const ASKING: &[&str] = &["/v1/memory/recall", "/v1/memory/relate", "/v1/context/compile", "/mcp"];
 /// A request that has waited longer is authenticated again, so that a slow body cannot outlast a revocation.
 const CALLER_AGE_MAX: Duration = Duration::from_millis(500);
+/// Waiting costs the node nothing, and slows a client that tries again at once.
+const THROTTLED_PAUSE: Duration = Duration::from_millis(250);
 
 /// Digests are compared, so the time taken says nothing of a key.
 pub struct Gate {
@@ -141,7 +143,10 @@ impl Gate {
             Err(error) if error.code.status() >= 500 => None,
             _ => service.spend_anonymous(self.address(request)).await,
         };
-        balance.iter().try_for_each(Balance::must_allow)?;
+        if let Err(refusal) = balance.iter().try_for_each(Balance::must_allow) {
+            tokio::time::sleep(THROTTLED_PAUSE).await;
+            return Err(refusal);
+        }
         let (mut caller, credential) = match caller {
             Ok(Some(known)) => known,
             // MCP refuses in its own form, and only the calls that need a key.

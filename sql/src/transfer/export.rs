@@ -54,7 +54,7 @@ fn select(table: &Table, records: &Records, is_partial: bool) -> String {
         Form::Id(prefix) => format!("'{column}', '{prefix}' || replace(r.{column}::text, '-', '')"),
         Form::Text => format!("'{column}', convert_from(r.{column}, 'UTF8')"),
         Form::Digits => format!("'{column}', r.{column}::text"),
-        Form::Plain => format!("'{column}', r.{column}"),
+        Form::Time | Form::Plain => format!("'{column}', r.{column}"),
     };
     let fields = records.exported().map(field).collect::<Vec<_>>().join(", ");
     format!("select jsonb_build_object({fields})::text as json from ({}) r", table.rows(is_partial))

@@ -198,6 +198,7 @@ fn insert(table: &Table, records: &Records) -> String {
             }
             (Form::Id(_), None) => format!("substr(j ->> '{column}', 5)::uuid"),
             (Form::Text, _) => format!("convert_to(j ->> '{column}', 'UTF8')"),
+            (Form::Time, _) => format!("regexp_replace(j ->> '{column}', '^(?![0-9]{{4}}-)', 'not ISO: ')"),
             (Form::Digits | Form::Plain, _) => return None,
         };
         Some(format!(", '{column}', {value}"))

@@ -20,6 +20,8 @@ enum Form {
     Text,
     /// A number too large for many JSON readers, as a string.
     Digits,
+    /// In ISO 8601. Postgres would also guess at `01/02/2024`.
+    Time,
     Plain,
 }
 
@@ -40,6 +42,7 @@ fn form(table: &str, column: &str) -> Form {
         "header" | "commitment" => Form::Text,
         "body" if table == "session_event_bodies" => Form::Text,
         "thread" | "fact_key" => Form::Digits,
+        _ if column.ends_with("_at") || ["at", "day"].contains(&column) => Form::Time,
         _ => Form::Plain,
     }
 }

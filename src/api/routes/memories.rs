@@ -3,7 +3,7 @@ use cg_actors::operations::ClaimsQuery;
 use cg_domain::ids::{ClaimId, MemoryId};
 use utoipa_actix_web::service_config::ServiceConfig;
 
-use super::{Service, paged};
+use super::{Service, large, paging};
 use crate::api::{
     error::Reply,
     extract::{Auth, Body, Id, Params, Retry},
@@ -45,10 +45,10 @@ async fn store_batch(
     Auth(caller): Auth,
     Retry(key): Retry,
     Body(body): Body<BatchRequest>,
-) -> Reply<Json<Vec<Stored>>> {
+) -> Reply<HttpResponse> {
     body.memories.iter().try_for_each(|memory| caller.must_be(memory.agent_id.as_deref()))?;
     let stored = service.store_batch(&caller, body.memories.into_iter().map(Into::into).collect(), &key).await?;
-    Ok(Json(stored.into_iter().map(Into::into).collect()))
+    large(HttpResponse::Ok(), stored, Stored::from).await
 }
 
 /// Store a memory through a job
@@ -75,7 +75,7 @@ async fn list_memories(
     Params(page): Params<PageParams>,
 ) -> Reply<HttpResponse> {
     let page = service.memories(&caller, filter.parse(page.or_limit(500)?)?).await?;
-    Ok(paged(page, |memory| Memory::from(memory.as_ref())))
+    large(paging(page.next), page.items, |memory| Memory::from(memory.as_ref())).await
 }
 
 /// Get a memory, also an archived one
@@ -159,7 +159,8 @@ async fn list_claims(
         validation_status: claims.validation_status,
         only_needing_review: claims.only_needing_review == Some(Flag(true)),
     };
-    Ok(paged(service.claims(&caller, query).await?, |claim| Claim::from(&claim)))
+    let page = service.claims(&caller, query).await?;
+    large(paging(page.next), page.items, |claim| Claim::from(&claim)).await
 }
 
 /// Get a claim

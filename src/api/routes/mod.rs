@@ -11,9 +11,11 @@ mod sessions;
 mod watches;
 
 use actix_web::{HttpResponse, HttpResponseBuilder, web};
-use cg_domain::listing::Page;
+use cg_domain::{Code, listing::Page};
 use serde::Serialize;
 use utoipa_actix_web::service_config::ServiceConfig;
+
+use super::error::Reply;
 
 type Service = web::Data<cg_actors::Service>;
 
@@ -34,4 +36,16 @@ fn paging(next: Option<impl ToString>) -> HttpResponseBuilder {
 
 fn paged<T, Body: Serialize>(page: Page<T>, body: impl Fn(T) -> Body) -> HttpResponse {
     paging(page.next).json(page.items.into_iter().map(body).collect::<Vec<_>>())
+}
+
+/// A list that may run to megabytes is written on another thread, since this one serves other orgs too.
+async fn large<T: Send + 'static, Body: Serialize + 'static>(
+    mut response: HttpResponseBuilder,
+    items: Vec<T>,
+    body: fn(T) -> Body,
+) -> Reply<HttpResponse> {
+    let json = web::block(move || serde_json::to_vec(&items.into_iter().map(body).collect::<Vec<_>>())).await;
+    let json =
+        json.ok().and_then(Result::ok).ok_or_else(|| Code::Internal.because("the reply could not be written"))?;
+    Ok(response.content_type("application/json").body(json))
 }

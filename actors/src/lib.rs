@@ -4,6 +4,7 @@ mod clock;
 mod compute;
 mod finding;
 mod identity;
+mod live;
 mod meaning;
 pub mod operations;
 mod plans;
@@ -16,6 +17,7 @@ mod tenant;
 mod workers;
 
 pub use clock::now;
+pub use live::{Channel, Event, Listener};
 pub use meaning::ModelStatus;
 pub use plans::{Balance, Lane, Turn};
 pub use service::Service;

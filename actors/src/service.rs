@@ -18,6 +18,7 @@ use crate::{
     compute::{self, Compute},
     finding::Views,
     identity::{Passwords, Vigil},
+    live::{Hub, matcher::Watchlists, webhook},
     meaning::Meaning,
     operations::Transfers,
     plans::{Limiter, Meter, Turns},
@@ -53,12 +54,20 @@ pub struct Service {
     pub(crate) meter: Meter,
     pub(crate) turns: Turns,
     pub(crate) transfers: Transfers,
+    pub(crate) hub: Hub,
+    pub(crate) watchlists: Watchlists,
+    pub(crate) webhooks: webhook::Sender,
     pub(crate) is_leaving: AtomicBool,
 }
 
 impl Service {
     /// Migrates the database and starts the workers. `secret` protects the signing key. Call it inside an actix `System`.
-    pub async fn start(settings: Settings, database_url: &str, secret: &str) -> anyhow::Result<Arc<Self>> {
+    pub async fn start(
+        settings: Settings,
+        database_url: &str,
+        secret: &str,
+        render: webhook::Render,
+    ) -> anyhow::Result<Arc<Self>> {
         let ca_file = settings.tls_ca_file.as_deref();
         let database = cg_sql::prepare(database_url, ca_file, settings.mode().as_str()).await?;
         let connections = settings.database_connections / 2;
@@ -67,6 +76,7 @@ impl Service {
         let background_db = Db::new(&database, connections, compute::cores() + 1)?;
         let system = background_db.system().await?;
         let (instance, keyring) = (cg_sql::instance::id(&system).await?, Keyring::open(&system, secret).await?);
+        let hub = Hub::new(cg_sql::instance::event_key(&system).await?.as_bytes())?;
         drop(system);
         let redis =
             settings.redis_url.as_ref().map(|url| Redis::new(url.expose_secret(), ca_file, instance)).transpose()?;
@@ -110,6 +120,9 @@ impl Service {
             meter: Meter::default(),
             turns: Turns::default(),
             transfers: Transfers::default(),
+            hub,
+            watchlists: Watchlists::default(),
+            webhooks: webhook::Sender::new(render),
             is_leaving: AtomicBool::new(false),
             settings,
             database,
@@ -125,6 +138,11 @@ impl Service {
     /// From now on the node says that it is not ready, and still serves.
     pub fn start_leaving(&self) {
         self.is_leaving.store(true, Relaxed);
+    }
+
+    /// Otherwise they would hold up the end of the server.
+    pub fn end_streams(&self) {
+        self.hub.close();
     }
 
     /// Stops the workers and lets the actors commit what they have accepted.

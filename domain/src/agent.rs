@@ -9,6 +9,8 @@ use crate::{
     named_enum,
     people::Role,
     policy::{Policy, PolicyChange},
+    profile::Profile,
+    review::Reputation,
     time::Timestamp,
 };
 
@@ -32,6 +34,10 @@ pub struct Agent {
     /// Only a person's agent has one.
     pub role: Option<Role>,
     pub status: AgentStatus,
+    pub profile: Profile,
+    pub reputation: Reputation,
+    /// 0 for the agent of a `Caller`, where it is not counted.
+    pub followers: i64,
     pub suspension_reason: String,
     pub suspended_at: Option<Timestamp>,
     pub last_activity_at: Option<Timestamp>,
@@ -75,6 +81,9 @@ impl Agent {
             erc8004_address: registration.erc8004_address,
             defaults: Policy::default().changed(&registration.defaults, "default_")?,
             role: None,
+            profile: Profile::default(),
+            reputation: Reputation::default(),
+            followers: 0,
             status: AgentStatus::Active,
             suspension_reason: String::new(),
             suspended_at: None,

@@ -12,10 +12,11 @@ use crate::{
 };
 
 /// How far the logs had got at some moment.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct LogHeads {
     pub changes: i64,
     pub exchange: i64,
+    pub notifications: i64,
 }
 
 /// An authenticated agent, as it stood when its request arrived.
@@ -100,4 +101,10 @@ impl Caller {
 pub struct Lens {
     pub scopes: ScopeFilter,
     pub other_orgs: Option<bool>,
+}
+
+impl Lens {
+    pub fn of_every_org() -> Self {
+        Self { other_orgs: Some(true), ..Self::default() }
+    }
 }

@@ -12,6 +12,7 @@ use crate::{
     review::Vote,
     scope::Scope,
     text::{self, entities::Entity, sentences::Sentence},
+    time::Timestamp,
 };
 
 /// Under this confidence a claim deserves a second look.
@@ -26,6 +27,8 @@ pub struct Claim {
     pub confidence: f32,
     pub entities: Vec<Entity>,
     pub votes: Vec<Vote>,
+    /// Set while it has the attestations to become trusted.
+    pub trusted_from: Option<Timestamp>,
     /// See `Fact::key`. `None` for a claim that states no plain fact.
     pub fact_key: Option<i64>,
 }
@@ -45,6 +48,7 @@ impl Claim {
             confidence: (confidence * 100.0).round() / 100.0,
             entities,
             votes: Vec::new(),
+            trusted_from: None,
             fact_key: None,
         }
     }
@@ -115,6 +119,10 @@ impl SeenClaim {
 
     pub fn at(memory: &Arc<Seen>, position: usize) -> Option<Self> {
         memory.claims.get(position).map(|claim| Self { memory: Arc::clone(memory), claim: claim.clone() })
+    }
+
+    pub fn all(memory: &Arc<Seen>) -> impl Iterator<Item = Self> {
+        (0..memory.claims.len()).filter_map(|position| Self::at(memory, position))
     }
 
     pub fn by_id(memory: &Arc<Seen>, id: ClaimId) -> Option<Self> {

@@ -105,6 +105,7 @@ impl Draft {
             id,
             standing,
             author_name: author_name.to_owned(),
+            author_reputation: 0.0,
             claims,
             content: self.content,
             source_uri: self.source_uri,

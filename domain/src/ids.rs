@@ -79,6 +79,9 @@ ids! {
     EventId = "evt", "event";
     CheckpointId = "chk", "checkpoint";
     DeltaPackId = "dpk", "delta pack";
+    SubscriptionId = "sub", "subscription";
+    VerdictId = "vrd", "verdict";
+    TaskId = "rev", "review task";
     WatchId = "qry", "watch";
     NotificationId = "ntf", "notification";
 }

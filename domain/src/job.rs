@@ -5,11 +5,13 @@ use serde_json::Value;
 
 use crate::{access::Principal, ids::JobId, named_enum, time::Timestamp};
 
-pub const ATTEMPTS_MAX: i32 = 5;
+const ATTEMPTS_MAX: i32 = 5;
 
 named_enum! {
     JobType {
         StoreMemory = "store_memory",
+        DeliverNotification = "deliver_notification",
+        SweepExpiredClaims = "sweep_expired_claims",
     }
 }
 
@@ -31,6 +33,9 @@ pub struct Job {
     pub owner: Principal,
     pub status: JobStatus,
     pub attempt_count: i32,
+    pub max_attempts: i32,
+    /// For a webhook, a digest of the org and the receiver.
+    pub lane: Option<i64>,
     pub next_run_at: Option<Timestamp>,
     /// Sizes and settings, never text.
     pub payload_summary: Value,
@@ -40,7 +45,29 @@ pub struct Job {
     pub updated_at: Timestamp,
 }
 
-/// When to try again after the given attempt failed, or `None` when it was the last.
-pub fn retry_at(attempt: i32, now: Timestamp) -> Option<Timestamp> {
-    (attempt < ATTEMPTS_MAX).then(|| now + TimeDelta::seconds(4_i64.pow(attempt.max(1) as u32 - 1)))
+impl Job {
+    /// Due at once.
+    pub fn new(id: JobId, job_type: JobType, owner: Principal, payload_summary: Value, now: Timestamp) -> Self {
+        Self {
+            id,
+            job_type,
+            owner,
+            status: JobStatus::Queued,
+            attempt_count: 0,
+            max_attempts: ATTEMPTS_MAX,
+            lane: None,
+            next_run_at: Some(now),
+            payload_summary,
+            result_summary: Value::Object(Default::default()),
+            error: None,
+            created_at: now,
+            updated_at: now,
+        }
+    }
+
+    /// When to try again after this attempt has failed, or `None` when it was the last.
+    pub fn retry_at(&self, now: Timestamp) -> Option<Timestamp> {
+        let delay = TimeDelta::seconds(4_i64.pow(self.attempt_count.clamp(1, 8) as u32 - 1));
+        (self.attempt_count < self.max_attempts).then(|| now + delay)
+    }
 }

@@ -45,6 +45,16 @@ pub const INVITATION_DAYS_MAX: usize = 30;
 pub const OPEN_INVITATIONS_MAX: usize = 1_000;
 pub const EXPORT_LINE_BYTES_MAX: usize = 16 << 20;
 
+pub const PROFILE_SUMMARY_CHARS_MAX: usize = 500;
+pub const PROFILE_LINKS_MAX: usize = 10;
+pub const FOLLOWS_PER_AGENT_MAX: usize = 200;
+pub const WATCHES_PER_ORG_MAX: usize = 20_000;
+pub const MEANING_WATCHES_PER_ORG_MAX: usize = 500;
+pub const NOTIFICATION_DAYS: i64 = 30;
+pub const WINDOW_ITEMS_MAX: i64 = 100;
+pub const FEED_OFFSET_MAX: i64 = 500;
+pub const OFFSET_MAX: i64 = 20_000;
+
 // The longest legal memory must fit in a request, even with every character escaped as \uXXXX.
 const _: () = assert!(CONTENT_CHARS_MAX * 6 < BODY_BYTES_MAX);
 

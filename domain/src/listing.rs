@@ -74,6 +74,29 @@ impl<T> Page<T> {
     }
 }
 
+/// A part of a ranked list, where there is no key to page by.
+#[derive(Debug, Clone, Copy)]
+pub struct Window {
+    pub limit: usize,
+    pub offset: usize,
+}
+
+impl Window {
+    /// The limit is clamped, as clients of these routes expect.
+    pub fn parse(limit: Option<i64>, offset: Option<i64>, offset_max: i64) -> Result<Self> {
+        let offset = limits::within("offset", offset.unwrap_or(0), 0..=offset_max)? as usize;
+        Ok(Self { limit: limit.unwrap_or(20).clamp(1, limits::WINDOW_ITEMS_MAX) as usize, offset })
+    }
+
+    pub fn end(self) -> usize {
+        self.offset + self.limit
+    }
+
+    pub fn of<T>(self, all: Vec<T>) -> Vec<T> {
+        all.into_iter().skip(self.offset).take(self.limit).collect()
+    }
+}
+
 /// Narrows memories by where and when they came from.
 #[derive(Debug, Clone, Default)]
 pub struct OriginFilter {

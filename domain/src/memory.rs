@@ -1,6 +1,9 @@
 //! A stored text, with the claims made from it.
 
-use std::collections::{BTreeMap, HashSet};
+use std::{
+    collections::{BTreeMap, HashSet},
+    sync::{Arc, OnceLock},
+};
 
 use serde::{Deserialize, Serialize};
 
@@ -60,6 +63,8 @@ pub struct Memory {
     pub id: MemoryId,
     pub standing: Standing,
     pub author_name: String,
+    /// 0 where its profile is closed to the reader, and in the reply to a store.
+    pub author_reputation: f64,
     pub content: String,
     pub claims: Vec<Claim>,
     pub source_uri: String,
@@ -105,10 +110,14 @@ impl Memory {
     }
 
     pub fn validation_status(&self, now: Timestamp) -> ValidationStatus {
-        use ValidationStatus::{Attested, Challenged, Expired, Unreviewed};
+        use ValidationStatus::{Attested, Challenged, Expired, Trusted, Unreviewed};
         let any_claim_is =
             |status: &ValidationStatus| self.claims.iter().any(|claim| claim.status(self, now) == *status);
-        [Expired, Challenged, Attested].into_iter().find(any_claim_is).unwrap_or(Unreviewed)
+        // One trusted sentence does not make a memory trusted.
+        [Expired, Challenged, Attested, Trusted]
+            .into_iter()
+            .find(any_claim_is)
+            .map_or(Unreviewed, |it| if it == Trusted { Attested } else { it })
     }
 
     /// 1 when it has just occurred, and half as much every 90 days. Shown, but not ranked by.
@@ -140,6 +149,30 @@ impl Memory {
     }
 }
 
+/// A memory that is passed through the rule for many readers. Those of its own org who may read it share one copy.
+#[derive(Debug)]
+pub struct Shared {
+    memory: Memory,
+    at_home: OnceLock<Arc<Seen>>,
+}
+
+impl Shared {
+    pub fn new(memory: Memory) -> Self {
+        Self { memory, at_home: Default::default() }
+    }
+
+    pub fn seen_by(&self, reader: &Principal, now: Timestamp) -> Option<Arc<Seen>> {
+        let copy = || self.memory.clone().seen_by(reader, now).map(Arc::new);
+        match self.memory.access(reader, now) {
+            Access::Denied => None,
+            Access::Readable if reader.org == self.memory.standing.owner.org => {
+                self.at_home.get().cloned().or_else(|| copy().inspect(|seen| drop(self.at_home.set(seen.clone()))))
+            }
+            _ => copy(),
+        }
+    }
+}
+
 /// What indexes take of a memory.
 #[derive(Debug, Clone)]
 pub struct Indexable {
@@ -151,6 +184,8 @@ pub struct Indexable {
     pub metadata: Map,
     pub thread: Option<i64>,
     pub claim_count: usize,
+    /// Challenged if any claim is, or else attested if any is.
+    pub review: ValidationStatus,
     pub occurred_at: Timestamp,
     pub expires_at: Option<Timestamp>,
     /// Empty until the model has made them.

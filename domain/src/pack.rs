@@ -81,13 +81,22 @@ impl Entry {
         if memory.is_of_another_org() {
             author = format!("{author} of org {}", text::quote(memory.standing.owner.org.as_str()));
         }
+        let status = match self.claim.validation_status() {
+            // Another org's word for its own claim must not read like that of the reader's teammates.
+            ValidationStatus::Attested | ValidationStatus::Trusted if memory.is_of_another_org() => {
+                ValidationStatus::Unreviewed
+            }
+            status => status,
+        };
         let marks = [
             (self.saved.superseded_by.is_some(), " (superseded)"),
             (!self.saved.conflicts_with.is_empty(), " (disputed)"),
-            (self.claim.validation_status() == ValidationStatus::Challenged, " (challenged)"),
+            (status == ValidationStatus::Challenged, " (challenged)"),
+            (status == ValidationStatus::Attested, " (attested)"),
+            (status == ValidationStatus::Trusted, " (trusted)"),
         ];
-        let doubt: String = marks.into_iter().filter_map(|(applies, mark)| applies.then_some(mark)).collect();
-        format!("{} {author}: {}{doubt}\n", memory.occurred_at.format("%Y-%m-%d"), text::quote(&self.statement()))
+        let marks: String = marks.into_iter().filter_map(|(applies, mark)| applies.then_some(mark)).collect();
+        format!("{} {author}: {}{marks}\n", memory.occurred_at.format("%Y-%m-%d"), text::quote(&self.statement()))
     }
 
     /// Counting is most of a pack's cost, so it is done once.

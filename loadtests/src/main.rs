@@ -1,6 +1,7 @@
 //! Benchmarks of the `cg` that was built beside this program. Machines differ, so each prints ratios within one run.
 
 mod dice;
+mod live;
 mod recall;
 mod service;
 mod sessions;
@@ -15,10 +16,11 @@ fn main() -> Result<()> {
     match arguments.split_first() {
         Some((name, [])) if name == "sessions" => sessions::run(),
         Some((name, [])) if name == "tenants" => tenants::run(),
+        Some((name, [])) if name == "live" => live::run(),
         Some((name, sizes)) if name == "recall" => {
             recall::run(&sizes.iter().map(|it| it.parse()).collect::<Result<Vec<_>, _>>()?)
         }
-        _ => bail!("usage: cg-loadtests sessions | tenants | recall SIZE..."),
+        _ => bail!("usage: cg-loadtests sessions | tenants | live | recall SIZE..."),
     }
 }
 

@@ -127,6 +127,14 @@ impl Service {
         format!("host={} user=contextgraph dbname=postgres", self.scratch.path().join("data/postgres").display())
     }
 
+    pub fn count(&self, sql: &str) -> Result<i64> {
+        tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+            let (client, connection) = tokio_postgres::connect(&self.database_url(), tokio_postgres::NoTls).await?;
+            tokio::spawn(connection);
+            Ok(client.query_one(sql, &[]).await?.try_get(0)?)
+        })
+    }
+
     pub fn resident_bytes(&self) -> Result<usize> {
         let pid = self.file("service.json")?.get("pid").context("no pid")?.to_string();
         let kilobytes = String::from_utf8(Command::new("ps").args(["-o", "rss=", "-p", &pid]).output()?.stdout)?;

@@ -4,6 +4,7 @@ use cg_domain::{
     Result,
     access::Principal,
     audit::AuditEntry,
+    ids::AgentId,
     listing::{Cursor, Page, PageRequest},
 };
 use tokio_postgres::types::Json;
@@ -56,4 +57,20 @@ pub async fn list(conn: &Conn, reader: &Principal, newest_first: bool, page: &Pa
     let entries =
         conn.all(sql, &[&reader.org.as_str(), &reader.agent.0, &at, &id, &page.rows_to_fetch()], entry).await?;
     Ok(Page::cut(entries, page.limit, |entry| Cursor::new(entry.at, entry.id.0)))
+}
+
+/// The newest entries of which `actor` is the actor and that `reader` may see, and how many there are in all.
+pub async fn by_actor(
+    conn: &Conn,
+    reader: &Principal,
+    actor: AgentId,
+    limit: usize,
+) -> Result<(usize, Vec<AuditEntry>)> {
+    let sql = "select *, count(*) over () as total from audit where org_id = $1 and actor = $3 and (not actor_only or actor = $2)
+        order by at desc, audit_id desc limit $4";
+    let rows = conn.query(sql, &[&reader.org.as_str(), &reader.agent.0, &actor.0, &(limit as i64)]).await?;
+    Ok((
+        rows.first().map_or(Ok(0), |row| row.get::<i64>("total"))? as usize,
+        rows.iter().map(entry).collect::<Result<_>>()?,
+    ))
 }

@@ -10,7 +10,7 @@ pub enum Isolation {
     Org,
     /// Their org, and the queries that find keys and due work.
     OrgAndSystem,
-    /// Their org, and other orgs' readers of the memory that they belong to.
+    /// Their org, and other orgs' readers of the memory or profile that they belong to.
     OrgAndAudience,
 }
 
@@ -35,6 +35,8 @@ pub struct Records {
     pub part_of: Option<&'static str>,
     /// The rows that a partial export holds. `$1` is its caller.
     pub readable: &'static str,
+    /// Where this condition holds of such a row, the fields of this JSON object take the place of its own.
+    pub veil: Option<(&'static str, &'static str)>,
 }
 
 /// What becomes of an org's rows when it is erased.
@@ -80,7 +82,7 @@ const NONE: &str = "false";
 const OWN: &str = "agent_id = $1";
 
 const fn records(kind: &'static str, key: &'static str, columns: &'static str, readable: &'static str) -> Records {
-    Records { kind, key, columns, recomputed: &[], part_of: None, readable }
+    Records { kind, key, columns, recomputed: &[], part_of: None, readable, veil: None }
 }
 
 impl Records {
@@ -90,6 +92,10 @@ impl Records {
 
     const fn recomputing(self, recomputed: &'static [(&'static str, &'static str)]) -> Self {
         Self { recomputed, ..self }
+    }
+
+    const fn veiling(self, condition: &'static str, fields: &'static str) -> Self {
+        Self { veil: Some((condition, fields)), ..self }
     }
 
     pub fn exported(&self) -> impl Iterator<Item = &'static str> {
@@ -125,11 +131,15 @@ pub const TABLES: &[Table] = &[
     left_out("exchange_log", OrgAndAudience, Kept("ids alone, as in the change log"), "written by the import"),
     left_out("cursors", OrgAndSystem, Kept("positions in the change log"), "of this instance's logs"),
     left_out("holdings", OrgAndSystem, Kept("counts, which add up to 0"), "counted again"),
-    exported("agents", OrgAndSystem, BY_ORG, ByOrg, records(
+    exported("agents", OrgAndAudience, BY_ORG, ByOrg, records(
         "agent", "agent_id",
         "name role status suspension_reason suspended_at capabilities erc8004_address default_visibility
-        default_access_list default_price sponsor registered_by last_activity_at created_at updated_at",
+        default_access_list default_price sponsor registered_by last_activity_at created_at updated_at
+        profile_visibility profile_access_list profile_summary profile_links attested_claims challenged_claims reputation",
         ALL,
+    ).veiling(
+        "profile_visibility = 'private' and agent_id <> $1",
+        r#"{"profile_summary": "", "profile_links": {}, "attested_claims": 0, "challenged_claims": 0, "reputation": 0}"#,
     )),
     exported("people", Org, BY_ORG, With("agents"), records(
         "person", "agent_id", "email password_hash", NONE,
@@ -149,10 +159,12 @@ pub const TABLES: &[Table] = &[
     ).recomputing(&[("crosses_orgs", "crosses_orgs(org_id, visibility, access_list)")])),
     exported("claims", OrgAndAudience, OF_MEMORY, With("memories"), records(
         "claim", "memory_id position",
-        "claim_id statement context confidence entities fact_key occurred_at votes review_status", ALL,
+        "claim_id statement context confidence entities fact_key occurred_at votes review_status trusted_from", ALL,
     ).part_of("memory_id")),
     left_out("mentions", OrgAndAudience, With("memories"), "made again from the claims"),
     left_out("embeddings", OrgAndAudience, With("memories"), "made again, by the other instance's model"),
+    left_out("verdicts", Org, With("memories"), "made again, by the sentinels"),
+    left_out("expiries", OrgAndSystem, With("memories"), "made again from the memories"),
     exported("rulings", OrgAndAudience, Path::Through("memories", "older_memory"), With("memories"), records(
         "ruling", "older_claim newer_claim", "older_memory newer_memory supersedes",
         "exists (select from memories where memory_id = newer_memory and (
@@ -175,16 +187,22 @@ pub const TABLES: &[Table] = &[
     exported("packs", OrgAndSystem, BY_ORG, ByAgent, records(
         "pack", "pack_id", "agent_id body created_at", OWN,
     )),
+    exported("follows", OrgAndAudience, BY_ORG, ByAgent, records(
+        "subscription", "agent_id subscription_id", "target_type target_id created_at", OWN,
+    )),
     exported("watches", Org, BY_ORG, ByAgent, records(
-        "watch", "agent_id watch_id", "name query filters active created_at updated_at", OWN,
-    ).recomputing(&[("change_seq", "0"), ("exchange_seq", "(select seq from exchange_head)")])),
+        "watch", "agent_id watch_id", "name query filters pattern min_similarity active created_at updated_at", OWN,
+    )),
+    exported("webhooks", Org, BY_ORG, With("watches"), records(
+        "webhook", "agent_id watch_id", "url secret", NONE,
+    ).part_of("watch_id")),
     exported("notifications", Org, BY_ORG, ByAgent, records(
         "notification", "agent_id created_at notification_id", "watch_id memory_id claim_id delivered", OWN,
-    ).part_of("watch_id")),
+    ).part_of("watch_id").recomputing(&[("seq", "0")])),
     exported("jobs", OrgAndSystem, Path::Direct("created_at > '-infinity'"), ByAgent, records(
         "job", "job_id",
-        "agent_id job_type status attempt_count next_run_at payload payload_summary result_summary error actor_only
-        created_at updated_at",
+        "agent_id job_type status attempt_count max_attempts lane next_run_at payload payload_summary result_summary error
+        actor_only created_at updated_at",
         OWN,
     )),
     exported("idempotency_keys", OrgAndSystem, BY_ORG, ByAgent, records(

@@ -40,6 +40,14 @@ fn signing_key(row: &Row) -> Result<SigningKey> {
     })
 }
 
+/// What the ids of stream events are encrypted under.
+pub async fn event_key(system: &Conn) -> Result<Uuid> {
+    Ok(system
+        .first("select event_key from instance where only_row", &[], |row| row.get("event_key"))
+        .await?
+        .unwrap_or_default())
+}
+
 pub async fn id(system: &Conn) -> Result<Uuid> {
     Ok(system
         .first("select instance_id from instance where only_row", &[], |row| row.get("instance_id"))

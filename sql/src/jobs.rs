@@ -3,7 +3,7 @@
 use cg_domain::{
     Result,
     access::Principal,
-    ids::JobId,
+    ids::{JobId, OrgId},
     job::{Job, JobStatus},
     listing::{Cursor, Page, PageRequest},
     time::Timestamp,
@@ -12,12 +12,12 @@ use serde_json::Value;
 
 use crate::{
     Conn, TenantTx,
-    row::{Row, before},
+    row::{Row, before, column},
 };
 
 macro_rules! columns {
     () => {
-        "org_id, job_id, agent_id, job_type, status, attempt_count, next_run_at, payload_summary, result_summary, error,
+        "org_id, job_id, agent_id, job_type, status, attempt_count, max_attempts, lane, next_run_at, payload_summary, result_summary, error,
          created_at, updated_at"
     };
 }
@@ -29,6 +29,8 @@ pub(crate) fn job(row: &Row) -> Result<Job> {
         owner: row.principal()?,
         status: row.named("status")?,
         attempt_count: row.get("attempt_count")?,
+        max_attempts: row.get("max_attempts")?,
+        lane: row.get("lane")?,
         next_run_at: row.get("next_run_at")?,
         payload_summary: row.get("payload_summary")?,
         result_summary: row.get("result_summary")?,
@@ -38,33 +40,109 @@ pub(crate) fn job(row: &Row) -> Result<Job> {
     })
 }
 
-/// Whether the org has `count` or more jobs that are not over.
-pub async fn has_waiting(tx: &TenantTx, count: i64) -> Result<bool> {
-    let sql = "select from jobs where org_id = $1 and next_run_at is not null order by next_run_at offset $2 limit 1";
-    tx.any(sql, &[&tx.org().as_str(), &(count - 1)]).await
+/// Whether `count` or more jobs are not over: in the lane, or with none among the org's that have no lane.
+pub async fn has_waiting(tx: &TenantTx, lane: Option<i64>, count: i64) -> Result<bool> {
+    let sql = match lane {
+        Some(_) => "select from jobs where lane = $2 and org_id = $1 and next_run_at is not null offset $3 limit 1",
+        None => {
+            "select from jobs where org_id = $1 and next_run_at is not null and coalesce(lane, $2) is null
+            order by next_run_at offset $3 limit 1"
+        }
+    };
+    tx.any(sql, &[&tx.org().as_str(), &lane, &(count - 1)]).await
 }
 
-/// `actor_only` hides the job from the rest of the org.
-pub async fn enqueue(tx: &TenantTx, job: &Job, payload: &Value, actor_only: bool) -> Result<()> {
-    let sql = "insert into jobs (org_id, job_id, agent_id, job_type, status, next_run_at, payload, payload_summary,
-        actor_only, created_at, updated_at) values ($1, $2, $3, $4, 'queued', $8, $5, $6, $7, $8, $8)";
-    let Job { id, job_type, owner, payload_summary, created_at, .. } = job;
-    let (org, kind) = (owner.org.as_str(), job_type.as_str());
-    tx.run(sql, &[&org, &id.0, &owner.agent.0, &kind, payload, payload_summary, &actor_only, created_at]).await
+/// Takes each with its payload. `actor_only` hides them from the rest of the org.
+pub async fn insert(tx: &TenantTx, jobs: &[(&Job, Option<&Value>)], actor_only: bool) -> Result<()> {
+    let sql =
+        "insert into jobs (org_id, actor_only, job_id, agent_id, job_type, status, attempt_count, max_attempts, lane,
+            next_run_at, payload, payload_summary, result_summary, error, created_at, updated_at)
+        select $1, $2, * from unnest($3::uuid[], $4::uuid[], $5::text[], $6::text[], $7::int[], $8::int[], $9::bigint[],
+            $10::timestamptz[], $11::jsonb[], $12::jsonb[], $13::jsonb[], $14::text[], $15::timestamptz[], $15)";
+    let params: crate::connection::Params<'_> = &[
+        &tx.org().as_str(),
+        &actor_only,
+        &column(jobs, |it| it.0.id.0),
+        &column(jobs, |it| it.0.owner.agent.0),
+        &column(jobs, |it| it.0.job_type.as_str()),
+        &column(jobs, |it| it.0.status.as_str()),
+        &column(jobs, |it| it.0.attempt_count),
+        &column(jobs, |it| it.0.max_attempts),
+        &column(jobs, |it| it.0.lane),
+        &column(jobs, |it| it.0.next_run_at),
+        &column(jobs, |it| it.1),
+        &column(jobs, |it| &it.0.payload_summary),
+        &column(jobs, |it| &it.0.result_summary),
+        &column(jobs, |it| &it.0.error),
+        &column(jobs, |it| it.0.created_at),
+    ];
+    tx.run(sql, params).await
 }
 
-/// Starts an attempt at up to `limit` due jobs, and returns each with its payload, oldest first.
+/// Starts an attempt at each job that the query `due` picks. `$1` is now, and `$2` the end of the lease.
+macro_rules! leasing {
+    ($due:literal) => {
+        concat!(
+            "with due as materialized (", $due, "), leased as (
+                update jobs set status = 'running', attempt_count = attempt_count + 1, next_run_at = $2, updated_at = $1
+                where (org_id, job_id) in (select org_id, job_id from due) returning payload, ", columns!(),
+            ") select * from leased order by created_at"
+        )
+    };
+}
+
+fn with_payload(row: &Row) -> Result<(Job, Value)> {
+    Ok((job(row)?, row.get::<Option<_>>("payload")?.unwrap_or_default()))
+}
+
+/// Up to `limit` due jobs that have no lane, each with its payload, oldest first.
 pub async fn lease(system: &Conn, now: Timestamp, until: Timestamp, limit: i64) -> Result<Vec<(Job, Value)>> {
-    let sql = concat!(
-        "with due as materialized (
-            select org_id, job_id from jobs where next_run_at <= $1 order by next_run_at limit $3 for update skip locked),
-         leased as (
-            update jobs set status = 'running', attempt_count = attempt_count + 1, next_run_at = $2, updated_at = $1
-            where (org_id, job_id) in (select * from due) returning payload, ",
-        columns!(),
-        ") select * from leased order by created_at"
+    let sql = leasing!(
+        "select org_id, job_id from jobs where next_run_at <= $1 and lane is null order by next_run_at limit $3 for update skip locked"
     );
-    system.all(sql, &[&now, &until, &limit], |row| Ok((job(row)?, row.get("payload")?))).await
+    system.all(sql, &[&now, &until, &limit], with_payload).await
+}
+
+/// The same for jobs that have a lane: one of each lane, but for those of `full_lanes` and `full_orgs`.
+pub async fn lease_in_lanes(
+    system: &Conn,
+    (now, until): (Timestamp, Timestamp),
+    (full_lanes, full_orgs): (&[i64], &[OrgId]),
+    limit: i64,
+) -> Result<Vec<(Job, Value)>> {
+    let sql = leasing!(
+        "select distinct on (lane) org_id, job_id from (
+            select org_id, job_id, lane, next_run_at from jobs
+            where next_run_at <= $1 and lane is not null and lane <> all($4) and org_id <> all($5)
+            order by next_run_at limit $3 for update skip locked) oldest
+        order by lane, next_run_at, job_id"
+    );
+    system.all(sql, &[&now, &until, &limit, &full_lanes, &column(full_orgs, OrgId::as_str)], with_payload).await
+}
+
+/// Gives one of the owner's dead letters, or else up to `limit` of them, a fresh set of attempts.
+pub async fn replay(
+    tx: &TenantTx,
+    owner: &Principal,
+    id: Option<JobId>,
+    limit: i64,
+    now: Timestamp,
+) -> Result<Vec<Job>> {
+    let sql = concat!(
+        "update jobs set status = 'queued', attempt_count = 0, next_run_at = $5, updated_at = $5
+        where org_id = $1 and job_id = any(array(
+            select job_id from jobs where org_id = $1 and created_at > '-infinity' and agent_id = $2
+                and job_id = coalesce($3, job_id) and status = 'dead_lettered' order by created_at limit $4))
+        returning ",
+        columns!()
+    );
+    tx.all(sql, &[&owner.org.as_str(), &owner.agent.0, &id.map(|id| id.0), &limit, &now], job).await
+}
+
+pub async fn count_by_status(conn: &Conn, reader: &Principal) -> Result<Vec<(JobStatus, i64)>> {
+    let sql = "select status, count(*) from jobs
+        where org_id = $1 and created_at > '-infinity' and (not actor_only or agent_id = $2) group by status";
+    conn.all(sql, &[&reader.org.as_str(), &reader.agent.0], |row| Ok((row.named("status")?, row.get("count")?))).await
 }
 
 /// Ends the job and drops its payload. False when a later attempt has taken it over.
@@ -93,19 +171,27 @@ pub async fn get(conn: &Conn, reader: &Principal, id: JobId) -> Result<Option<Jo
 }
 
 /// Newest first.
-pub async fn list(conn: &Conn, reader: &Principal, page: &PageRequest) -> Result<Page<Job>> {
+pub async fn list(conn: &Conn, reader: &Principal, status: Option<JobStatus>, page: &PageRequest) -> Result<Page<Job>> {
     let sql = concat!(
         "select ",
         columns!(),
         " from jobs where org_id = $1 and (not actor_only or agent_id = $2) and created_at > '-infinity'
           and (created_at, job_id) < ($3, $4)
+            and status = coalesce($6, status)
           order by created_at desc, job_id desc limit $5"
     );
     let (at, id) = before(page);
-    let jobs = conn.all(sql, &[&reader.org.as_str(), &reader.agent.0, &at, &id, &page.rows_to_fetch()], job).await?;
+    let jobs = conn
+        .all(
+            sql,
+            &[&reader.org.as_str(), &reader.agent.0, &at, &id, &page.rows_to_fetch(), &status.map(JobStatus::as_str)],
+            job,
+        )
+        .await?;
     Ok(Page::cut(jobs, page.limit, |job| Cursor::new(job.created_at, job.id.0)))
 }
 
 pub async fn sweep(system: &Conn, before: Timestamp) -> Result<()> {
-    system.run("delete from jobs where status = 'succeeded' and updated_at < $1", &[&before]).await
+    // A webhook's dead letter goes with its notification. That of a store holds a memory, and stays.
+    system.run("delete from jobs where (status = 'succeeded' or (status = 'dead_lettered' and lane is not null)) and updated_at < $1", &[&before]).await
 }

@@ -3,9 +3,11 @@
 use cg_domain::{
     Result,
     access::Principal,
-    caller::{Caller, LogHeads},
+    caller::Caller,
     ids::{AgentId, KeyId},
     keys::{Key, KeyDigest, KeyScope},
+    org::OrgStatus,
+    people::Role,
     time::Timestamp,
 };
 
@@ -33,7 +35,7 @@ macro_rules! callers_where {
             key_columns!(),
             ", ",
             org_columns!(),
-            ", t.change_seq, (select seq from exchange_head where only_row) as exchange_seq
+            ", t.change_seq, t.notification_seq, (select seq from exchange_head where only_row) as exchange_seq
             from api_keys k join agents a using (org_id, agent_id) join tenants t using (org_id)
             where t.status in ('active', 'suspended') and ",
             $condition
@@ -58,8 +60,7 @@ fn key(row: &Row) -> Result<Key> {
 fn caller(row: &Row) -> Result<Caller> {
     let (agent, mut key) = (agents::agent(row)?, key(row)?);
     key.scopes.retain(|scope| agent.role.is_none_or(|role| role.scopes().contains(scope)));
-    let heads = LogHeads { changes: row.get("change_seq")?, exchange: row.get("exchange_seq")? };
-    Ok(Caller { agent, org: tenants::org(row)?, key, token_signer: None, heads })
+    Ok(Caller { agent, org: tenants::org(row)?, key, token_signer: None, heads: crate::logs::heads_of(row)? })
 }
 
 /// The key may have expired, and its agent may be suspended.
@@ -67,9 +68,22 @@ pub async fn caller_by_digest(system: &Conn, digest: &KeyDigest) -> Result<Optio
     system.first(callers_where!("k.digest = $1"), &[&digest.as_slice()], caller).await
 }
 
-/// The same for those of `ids` that are still there.
-pub async fn callers(system: &Conn, ids: &[KeyId]) -> Result<Vec<Caller>> {
-    system.all(callers_where!("k.key_id = any($1)"), &[&column(ids, |id| id.0)], caller).await
+/// The same for a token.
+pub async fn caller_by_id(system: &Conn, id: KeyId) -> Result<Option<Caller>> {
+    system.first(callers_where!("k.key_id = $1"), &[&id.0], caller).await
+}
+
+/// Those of `ids` that would still be let in, each with its agent's role and its org's status.
+pub async fn still_good(
+    system: &Conn,
+    ids: &[KeyId],
+    now: Timestamp,
+) -> Result<Vec<(KeyId, (Option<Role>, OrgStatus))>> {
+    let sql = "select key_id, role, (select status from tenants t where t.org_id = k.org_id) as org_status
+        from api_keys k, lateral (select role from agents where agent_id = k.agent_id and status = 'active' offset 0) a
+        where key_id = any($1) and (expires_at is null or expires_at > $2)";
+    let read = |row: &Row| Ok((row.id("key_id")?, (row.optional_named("role")?, row.named("org_status")?)));
+    system.all(sql, &[&column(ids, |id| id.0), &now], read).await
 }
 
 /// A login has no `digest`.

@@ -4,30 +4,37 @@
 
 use cg_domain::{
     Result,
-    ids::{MemoryId, OrgId},
+    caller::LogHeads,
+    ids::{AgentId, MemoryId, OrgId},
+    named_enum,
 };
+use uuid::Uuid;
 
 use crate::{
     Conn, TenantTx,
     row::{Row, column},
 };
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum ChangeKind {
-    Stored,
-    Updated,
-    Embedded,
-    Erased,
+named_enum! {
+    ChangeKind {
+        Stored = "stored",
+        Updated = "updated",
+        Embedded = "embedded",
+        Expired = "expired",
+        Erased = "erased",
+        /// Of a claim.
+        Reviewed = "reviewed",
+        QuorumMet = "quorum_met",
+        /// Of an agent, and no memory.
+        Registered = "registered",
+        Followed = "followed",
+    }
 }
 
 impl ChangeKind {
-    fn as_str(self) -> &'static str {
-        match self {
-            Self::Stored => "stored",
-            Self::Updated => "updated",
-            Self::Embedded => "embedded",
-            Self::Erased => "erased",
-        }
+    /// Whether it is for streams alone, and changes nothing that an index holds.
+    pub fn is_only_news(self) -> bool {
+        matches!(self, Self::QuorumMet | Self::Registered | Self::Followed)
     }
 }
 
@@ -37,13 +44,18 @@ impl ChangeKind {
 pub struct Change {
     pub memory: MemoryId,
     pub kind: ChangeKind,
+    pub subject: Option<Uuid>,
     /// Whether it is, or was until now, open to another org.
     pub crosses_orgs: bool,
 }
 
 impl Change {
     pub(crate) fn read(row: &Row, kind: ChangeKind) -> Result<Self> {
-        Ok(Self { memory: row.id("memory_id")?, kind, crosses_orgs: row.get("crosses_orgs")? })
+        Ok(Self { memory: row.id("memory_id")?, kind, subject: None, crosses_orgs: row.get("crosses_orgs")? })
+    }
+
+    pub fn of_agent(kind: ChangeKind, agent: AgentId) -> Self {
+        Self { memory: MemoryId(Uuid::nil()), kind, subject: Some(agent.0), crosses_orgs: false }
     }
 }
 
@@ -53,49 +65,83 @@ pub async fn append(tx: &TenantTx, changes: &[Change]) -> Result<i64> {
             update tenants set change_seq = change_seq + cardinality($2::uuid[]),
                 last_store_seq = coalesce(change_seq + $4, last_store_seq)
             where org_id = $1 returning change_seq - cardinality($2::uuid[]) as before)
-        insert into changes (org_id, seq, memory_id, kind)
-        select $1, before + number, memory_id, kind
-        from head, unnest($2::uuid[], $3::text[]) with ordinality as entry (memory_id, kind, number)
+        insert into changes (org_id, seq, memory_id, kind, subject)
+        select $1, before + number, memory_id, kind, subject
+        from head, unnest($2::uuid[], $3::text[], $5::uuid[]) with ordinality as entry (memory_id, kind, subject, number)
         returning seq";
     let last_store = changes.iter().rposition(|it| it.kind == ChangeKind::Stored).map(|at| at as i64 + 1);
-    let (ids, kinds) = (column(changes, |it| it.memory.0), column(changes, |it| it.kind.as_str()));
-    let numbers = tx.all(sql, &[&tx.org().as_str(), &ids, &kinds, &last_store], |row| row.get("seq")).await?;
+    let columns = |changes: &[&Change]| {
+        (column(changes, |it| it.memory.0), column(changes, |it| it.kind.as_str()), column(changes, |it| it.subject))
+    };
+    let (ids, kinds, subjects) = columns(&Vec::from_iter(changes));
+    let numbers =
+        tx.all(sql, &[&tx.org().as_str(), &ids, &kinds, &last_store, &subjects], |row| row.get("seq")).await?;
     let head = numbers.into_iter().max().unwrap_or(0);
 
-    let crossing: Vec<_> = changes.iter().filter(|it| it.crosses_orgs).map(|it| it.memory.0).collect();
-    if crossing.is_empty() {
+    let (ids, kinds, subjects) = columns(&Vec::from_iter(changes.iter().filter(|it| it.crosses_orgs)));
+    if ids.is_empty() {
         return Ok(head);
     }
     let sql = "with head as (
             update exchange_head set seq = seq + cardinality($2::uuid[]) where only_row
             returning seq - cardinality($2::uuid[]) as before)
-        insert into exchange_log (seq, org_id, memory_id)
-        select before + number, $1, memory_id from head, unnest($2::uuid[]) with ordinality as entry (memory_id, number)";
-    tx.run(sql, &[&tx.org().as_str(), &crossing]).await.map(|()| head)
+        insert into exchange_log (seq, org_id, memory_id, kind, subject)
+        select before + number, $1, memory_id, kind, subject
+        from head, unnest($2::uuid[], $3::text[], $4::uuid[]) with ordinality as entry (memory_id, kind, subject, number)";
+    tx.run(sql, &[&tx.org().as_str(), &ids, &kinds, &subjects]).await.map(|()| head)
 }
 
 #[derive(Debug, Clone, Copy)]
 pub struct Entry {
     pub seq: i64,
     pub memory: MemoryId,
-    /// Known to have changed nothing but vectors.
-    pub is_embedding: bool,
+    pub kind: ChangeKind,
+    pub subject: Option<Uuid>,
 }
 
-fn entry(row: &Row) -> Result<Entry> {
-    Ok(Entry { seq: row.get("seq")?, memory: row.id("memory_id")?, is_embedding: row.get("is_embedding")? })
+/// Of the org's change log, or with no org of the exchange log.
+pub async fn entries(conn: &Conn, org: Option<&OrgId>, after: i64, through: i64) -> Result<Vec<Entry>> {
+    let sql = match org {
+        Some(_) => "select * from changes where org_id = $1 and seq > $2 and seq <= $3 order by seq",
+        None => "select * from exchange_log where $1::text is null and seq > $2 and seq <= $3 order by seq",
+    };
+    let entry = |row: &Row| {
+        Ok(Entry {
+            seq: row.get("seq")?,
+            memory: row.id("memory_id")?,
+            kind: row.named("kind")?,
+            subject: row.get("subject")?,
+        })
+    };
+    conn.all(sql, &[&org.map(OrgId::as_str), &after, &through], entry).await
 }
 
-pub async fn changes(conn: &Conn, org: &OrgId, after: i64, through: i64) -> Result<Vec<Entry>> {
-    let sql = "select seq, memory_id, kind = 'embedded' as is_embedding from changes
-        where org_id = $1 and seq > $2 and seq <= $3 order by seq";
-    conn.all(sql, &[&org.as_str(), &after, &through], entry).await
+pub(crate) fn heads_of(row: &Row) -> Result<LogHeads> {
+    Ok(LogHeads {
+        changes: row.get("change_seq")?,
+        exchange: row.get("exchange_seq")?,
+        notifications: row.get("notification_seq")?,
+    })
 }
 
-pub async fn exchanges(conn: &Conn, after: i64, through: i64) -> Result<Vec<Entry>> {
+pub async fn heads(system: &Conn, orgs: &[OrgId]) -> Result<Vec<(OrgId, LogHeads)>> {
     let sql =
-        "select seq, memory_id, false as is_embedding from exchange_log where seq > $1 and seq <= $2 order by seq";
-    conn.all(sql, &[&after, &through], entry).await
+        "select org_id, change_seq, notification_seq, (select seq from exchange_head where only_row) as exchange_seq
+        from tenants where org_id = any($1)";
+    system.all(sql, &[&column(orgs, OrgId::as_str)], |row| Ok((row.org()?, heads_of(row)?))).await
+}
+
+/// How far `follower` has read the exchange log, and that log's head.
+pub async fn exchange_cursor(system: &Conn, follower: &str) -> Result<(i64, i64)> {
+    let sql = "select coalesce((select seq from cursors where org_id = '' and follower = $1), 0) as cursor, seq
+        from exchange_head where only_row";
+    Ok(system.first(sql, &[&follower], |row| Ok((row.get("cursor")?, row.get("seq")?))).await?.unwrap_or_default())
+}
+
+pub async fn unread_count(conn: &Conn, org: &OrgId, follower: &str) -> Result<i64> {
+    let sql = "select change_seq - coalesce((select seq from cursors where org_id = $1 and follower = $2), 0) as unread
+        from tenants where org_id = $1";
+    Ok(conn.first(sql, &[&org.as_str(), &follower], |row| row.get("unread")).await?.unwrap_or(0))
 }
 
 /// The tenants with a memory that `follower` has not read, each with its cursor.

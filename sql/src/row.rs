@@ -23,6 +23,11 @@ impl Row {
         self.0.try_get(column).map_err(|error| failure::internal(&format!("{column}: {}", failure::describe(&error))))
     }
 
+    /// For a value that only some queries work out.
+    pub fn get_if_selected<'a, T: FromSql<'a> + Default>(&'a self, column: &str) -> Result<T> {
+        if self.0.columns().iter().any(|it| it.name() == column) { self.get(column) } else { Ok(T::default()) }
+    }
+
     pub fn id<T: From<Uuid>>(&self, column: &str) -> Result<T> {
         self.get::<Uuid>(column).map(T::from)
     }
@@ -33,6 +38,10 @@ impl Row {
 
     pub fn named<T: FromStr>(&self, column: &str) -> Result<T> {
         self.get::<&str>(column)?.parse().map_err(|_| failure::internal(&format!("{column} holds an unknown name")))
+    }
+
+    pub fn optional_named<T: FromStr>(&self, column: &str) -> Result<Option<T>> {
+        self.get::<Option<&str>>(column)?.map(|_| self.named(column)).transpose()
     }
 
     pub fn json<T: DeserializeOwned>(&self, column: &str) -> Result<T> {

@@ -1,126 +1,136 @@
-//! Watches and their notifications.
+//! Watches, and their webhooks.
 
 use cg_domain::{
     Result,
     access::Principal,
-    caller::LogHeads,
-    ids::{NotificationId, WatchId},
+    ids::{OrgId, WatchId},
     listing::{Cursor, Page, PageRequest},
     time::Timestamp,
-    watch::{Notification, Watch},
+    watch::{Watch, Webhook},
 };
 use tokio_postgres::types::Json;
 
 use crate::{
     Conn, TenantTx,
-    row::{Row, before, column},
+    row::{Row, before},
 };
 
-pub(crate) fn watch(row: &Row) -> Result<Watch> {
+macro_rules! watches_where {
+    ($rest:literal) => {
+        concat!(
+            "select * from watches w left join lateral (
+                select url, secret from webhooks where (org_id, agent_id, watch_id) = (w.org_id, w.agent_id, w.watch_id) offset 0
+            ) hook on true where org_id = $1 and ", $rest
+        )
+    };
+}
+
+pub(crate) fn without_webhook(row: &Row) -> Result<Watch> {
     Ok(Watch {
         id: row.id("watch_id")?,
         owner: row.principal()?,
         name: row.get("name")?,
         query: row.get("query")?,
         filters: row.json("filters")?,
+        pattern: row.json("pattern")?,
+        min_similarity: row.get("min_similarity")?,
+        webhook: None,
         active: row.get("active")?,
-        seen: LogHeads { changes: row.get("change_seq")?, exchange: row.get("exchange_seq")? },
         created_at: row.get("created_at")?,
         updated_at: row.get("updated_at")?,
     })
 }
 
+fn watch(row: &Row) -> Result<Watch> {
+    let webhook = row.get::<Option<_>>("url")?.zip(row.get("secret")?).map(|(url, secret)| Webhook { url, secret });
+    Ok(Watch { webhook, ..without_webhook(row)? })
+}
+
 pub async fn insert(tx: &TenantTx, watch: &Watch) -> Result<()> {
-    let sql = "insert into watches values ($1, $2, $3, $4, $5, $6, true, $7, $8, $9, $9)";
-    let Watch { id, owner, name, query, filters, seen, created_at, .. } = watch;
+    let sql = "with hook as (insert into webhooks select $1, $2, $3, $10, $11 where $10::text is not null)
+        insert into watches (org_id, agent_id, watch_id, name, query, filters, pattern, min_similarity, active, created_at, updated_at)
+        values ($1, $2, $3, $4, $5, $6, $7, $8, true, $9, $9)";
+    let Watch { id, owner, name, query, filters, pattern, min_similarity, webhook, created_at, .. } = watch;
+    let (url, secret) = webhook.as_ref().map(|hook| (&hook.url, &hook.secret)).unzip();
+    let (org, filters, pattern) = (owner.org.as_str(), Json(filters), Json(pattern));
     tx.run(
         sql,
-        &[
-            &owner.org.as_str(),
-            &owner.agent.0,
-            &id.0,
-            name,
-            query,
-            &Json(filters),
-            &seen.changes,
-            &seen.exchange,
-            created_at,
-        ],
+        &[&org, &owner.agent.0, &id.0, name, query, &filters, &pattern, min_similarity, created_at, &url, &secret],
     )
     .await
 }
 
-/// The newest 1,000, newest first.
-pub async fn list(conn: &Conn, owner: &Principal, include_inactive: bool) -> Result<Vec<Watch>> {
-    let sql = "select * from watches where org_id = $1 and agent_id = $2 and (active or $3) order by watch_id desc limit 1000";
-    conn.all(sql, &[&owner.org.as_str(), &owner.agent.0, &include_inactive], watch).await
-}
-
-pub async fn deactivate(tx: &TenantTx, owner: &Principal, id: WatchId, now: Timestamp) -> Result<Option<Watch>> {
-    let sql = "update watches set active = false, updated_at = $4 where org_id = $1 and agent_id = $2 and watch_id = $3 returning *";
-    tx.first(sql, &[&owner.org.as_str(), &owner.agent.0, &id.0, &now], watch).await
-}
-
-/// Records what `watches` found up to `seen`. A watch notifies of a claim once.
-pub async fn notify(
-    tx: &TenantTx,
-    owner: &Principal,
-    watches: &[WatchId],
-    seen: LogHeads,
-    found: &[Notification],
-) -> Result<()> {
-    let sql = "with moved as (
-            update watches set change_seq = greatest(change_seq, $4), exchange_seq = greatest(exchange_seq, $5)
-            where org_id = $1 and agent_id = $2 and watch_id = any($3))
-        insert into notifications (org_id, agent_id, created_at, notification_id, watch_id, memory_id, claim_id)
-        select $1, $2, * from unnest($6::timestamptz[], $7::uuid[], $8::uuid[], $9::uuid[], $10::uuid[]) on conflict do nothing";
-    tx.run(
-        sql,
-        &[
-            &owner.org.as_str(),
-            &owner.agent.0,
-            &column(watches, |id| id.0),
-            &seen.changes,
-            &seen.exchange,
-            &column(found, |it| it.created_at),
-            &column(found, |it| it.id.0),
-            &column(found, |it| it.watch.0),
-            &column(found, |it| it.memory.0),
-            &column(found, |it| it.claim.0),
-        ],
-    )
-    .await
+pub async fn get(conn: &Conn, owner: &Principal, id: WatchId) -> Result<Watch> {
+    let sql = watches_where!("agent_id = $2 and watch_id = $3");
+    conn.first(sql, &[&owner.org.as_str(), &owner.agent.0, &id.0], watch).await?.ok_or_else(WatchId::not_found)
 }
 
 /// Newest first.
-pub async fn notifications(
-    conn: &Conn,
-    owner: &Principal,
-    only_new: bool,
-    page: &PageRequest,
-) -> Result<Page<Notification>> {
-    let sql =
-        "select * from notifications where org_id = $1 and agent_id = $2 and (created_at, notification_id) < ($3, $4)
-        and not ($6 and delivered) order by created_at desc, notification_id desc limit $5";
-    let notification = |row: &Row| {
-        Ok(Notification {
-            id: row.id("notification_id")?,
-            watch: row.id("watch_id")?,
-            memory: row.id("memory_id")?,
-            claim: row.id("claim_id")?,
-            delivered: row.get("delivered")?,
-            created_at: row.get("created_at")?,
-        })
-    };
+pub async fn list(conn: &Conn, owner: &Principal, include_inactive: bool, page: &PageRequest) -> Result<Page<Watch>> {
+    let sql = watches_where!(
+        "agent_id = $2 and (active or $3) and (created_at, watch_id) < ($4, $5) order by created_at desc, watch_id desc limit $6"
+    );
     let (at, id) = before(page);
     let found = conn
-        .all(sql, &[&owner.org.as_str(), &owner.agent.0, &at, &id, &page.rows_to_fetch(), &only_new], notification)
+        .all(sql, &[&owner.org.as_str(), &owner.agent.0, &include_inactive, &at, &id, &page.rows_to_fetch()], watch)
         .await?;
-    Ok(Page::cut(found, page.limit, |it| Cursor::new(it.created_at, it.id.0)))
+    Ok(Page::cut(found, page.limit, |watch| Cursor::new(watch.created_at, watch.id.0)))
 }
 
-pub async fn mark_delivered(tx: &TenantTx, owner: &Principal, ids: &[NotificationId]) -> Result<()> {
+pub async fn active(conn: &Conn, org: &OrgId) -> Result<Vec<Watch>> {
+    conn.all(watches_where!("active"), &[&org.as_str()], watch).await
+}
+
+/// How many are active, and how many of those go by meaning.
+pub async fn count(tx: &TenantTx) -> Result<(usize, usize)> {
     let sql =
-        "update notifications set delivered = true where org_id = $1 and agent_id = $2 and notification_id = any($3)";
-    tx.run(sql, &[&owner.org.as_str(), &owner.agent.0, &column(ids, |id| id.0)]).await
+        "select count(*) as all_kinds, count(min_similarity) as by_meaning from watches where org_id = $1 and active";
+    let read = |row: &Row| Ok((row.get::<i64>("all_kinds")? as usize, row.get::<i64>("by_meaning")? as usize));
+    Ok(tx.first(sql, &[&tx.org().as_str()], read).await?.unwrap_or_default())
+}
+
+/// One of the owner's watches, or else all.
+pub async fn deactivate(tx: &TenantTx, owner: &Principal, id: Option<WatchId>, now: Timestamp) -> Result<()> {
+    let sql = "update watches set active = false, updated_at = $4
+        where org_id = $1 and agent_id = $2 and watch_id = coalesce($3, watch_id) and active";
+    tx.run(sql, &[&owner.org.as_str(), &owner.agent.0, &id.map(|id| id.0), &now]).await
+}
+
+/// An org that has, or has had, watches.
+#[derive(Debug, Clone)]
+pub struct Watching {
+    pub org: OrgId,
+    /// Changes with its watches. It was read together with `head`, so it covers those made before that.
+    pub version: i64,
+    pub include_other_orgs: bool,
+    /// How far its watches have been matched against its change log.
+    pub cursor: i64,
+    pub head: i64,
+}
+
+pub const FOLLOWER: &str = "watches";
+
+macro_rules! watching_where {
+    ($condition:literal) => {
+        concat!(
+            "select org_id, watch_version, include_other_orgs, change_seq,
+                coalesce((select seq from cursors c where c.org_id = t.org_id and follower = $1), 0) as cursor
+            from tenants t where status in ('active', 'suspended') and ",
+            $condition
+        )
+    };
+}
+
+fn watching(row: &Row) -> Result<Watching> {
+    let (version, cursor, head) = (row.get("watch_version")?, row.get("cursor")?, row.get("change_seq")?);
+    Ok(Watching { org: row.org()?, version, include_other_orgs: row.get("include_other_orgs")?, cursor, head })
+}
+
+pub async fn all_watching(system: &Conn) -> Result<Vec<Watching>> {
+    system.all(watching_where!("watch_version > 0"), &[&FOLLOWER], watching).await
+}
+
+/// Its version is 0 if it has never had a watch.
+pub async fn of_org(conn: &Conn, org: &OrgId) -> Result<Option<Watching>> {
+    conn.first(watching_where!("org_id = $2"), &[&FOLLOWER, &org.as_str()], watching).await
 }

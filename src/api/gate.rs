@@ -30,7 +30,7 @@ const ADMIN_KEY_HEADER: &str = "X-Admin-Key";
 /// They take a key, and have other ways in.
 const KEY_OPTIONAL: &[&str] = &["/v1/agents/register", "/v1/auth/token"];
 /// The `POST` routes that mostly read.
-const ASKING: &[&str] = &["/v1/memory/recall", "/v1/memory/relate", "/v1/context/compile", "/mcp"];
+const ASKING: &[&str] = &["/v1/memory/recall", "/v1/memory/relate", "/v1/context/compile", "/v1/ag-ui", "/mcp"];
 /// A request that has waited longer is authenticated again, so that a slow body cannot outlast a revocation.
 const CALLER_AGE_MAX: Duration = Duration::from_millis(500);
 /// Waiting costs the node nothing, and slows a client that tries again at once.

@@ -7,6 +7,7 @@ mod gate;
 pub mod mcp;
 mod observe;
 mod routes;
+mod stream;
 pub mod wire;
 
 use std::{net::TcpListener, sync::Arc, time::Duration};

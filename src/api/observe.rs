@@ -111,6 +111,7 @@ pub async fn get_metrics(
     let gauges = [
         ("views", "Search views in memory", load.views as i64),
         ("view_bytes", "Memory that the views hold", load.view_bytes as i64),
+        ("streams", "Open event streams", load.streams as i64),
         ("tenant_actors", "Orgs with a running actor", load.tenant_actors as i64),
         ("session_actors", "Sessions with a running actor", load.session_actors as i64),
         ("database_up", "1 while Postgres answers", health.is_some().into()),

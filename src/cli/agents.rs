@@ -1,7 +1,7 @@
 //! `cg agents`.
 
 use anyhow::Result;
-use cg_domain::{ids::AgentId, keys::KeyScope};
+use cg_domain::{ids::AgentId, keys::KeyScope, policy::Visibility};
 use clap::Subcommand;
 use console::style;
 use reqwest::Method;
@@ -10,10 +10,11 @@ use serde_json::{Value, json};
 use super::{
     client::Client,
     memories::audience,
-    options::{Paging, PolicyArgs, confirm, merged},
-    output::{Output, day, facts, fields, line, say},
+    network::each_of,
+    options::{Paging, PolicyArgs, Window, confirm, grantees, merged, pair},
+    output::{Output, day, facts, fields, line, moment, preview, say},
 };
-use crate::api::wire::{Agent, Registered};
+use crate::api::wire::{Activity, Agent, Profile, Registered, SeenAgent, Trust};
 
 #[derive(Subcommand)]
 pub enum Agents {
@@ -38,6 +39,28 @@ pub enum Agents {
     Me,
     /// Show an agent
     Show { id: AgentId },
+    /// Show how an agent's claims have been reviewed
+    Trust { id: AgentId },
+    /// List what an agent has done
+    Activity {
+        id: AgentId,
+        #[command(flatten)]
+        window: Window,
+    },
+    /// Show or change your profile
+    Profile {
+        /// Who may see it: private, org, shared or published
+        #[arg(long)]
+        visibility: Option<Visibility>,
+        #[arg(long)]
+        summary: Option<String>,
+        /// Agent ids and org ids. Implies `--visibility shared`
+        #[arg(long, value_delimiter = ',', value_name = "ID,ID")]
+        access_list: Option<Vec<String>>,
+        /// May be repeated. Together they replace the links that it has
+        #[arg(long = "link", value_name = "LABEL=URL", value_parser = pair)]
+        links: Vec<(String, String)>,
+    },
     /// Set the policy that your stores get by default
     Defaults(PolicyArgs),
     /// Stop an agent's keys and tokens until it is woken
@@ -98,7 +121,33 @@ impl Agents {
                     .show(&json!({ "agent_id": id, "erased": true }), |_: Value| say!("Erased what {id} stored."));
             }
             Self::Me => client.get("/v1/agents/me")?,
-            Self::Show { id } => client.get(&format!("/v1/agents/{id}"))?,
+            Self::Show { id } => {
+                return out.show(&client.get(&format!("/v1/agents/{id}"))?, |seen| match seen {
+                    SeenAgent::Teammate(agent) => describe(&agent, ""),
+                    SeenAgent::Stranger(profile) => describe_profile(&profile, &[]),
+                });
+            }
+            Self::Trust { id } => return out.show(&client.get(&format!("/v1/agents/{id}/trust"))?, describe_trust),
+            Self::Activity { id, window } => {
+                return out.show(&client.page(&format!("/v1/agents/{id}/activity"), &window.fields())?, |page| {
+                    each_of(page, "No activity.", |it: Activity| {
+                        let text = it.claim.map(|claim| preview(&claim.statement)).unwrap_or_default();
+                        say!("{}  {:22}  {text}", moment(it.timestamp), line(&it.event_type))
+                    })
+                });
+            }
+            Self::Profile { visibility: None, summary: None, access_list: None, links } if links.is_empty() => {
+                client.get("/v1/agents/me")?
+            }
+            Self::Profile { visibility, summary, access_list, links } => {
+                let body = json!({
+                    "profile_visibility": visibility.or(access_list.as_ref().map(|_| Visibility::Shared)),
+                    "profile_access_list": access_list.map(|names| grantees(&client, &names)).transpose()?,
+                    "profile_summary": summary,
+                    "profile_links": (!links.is_empty()).then(|| Value::from_iter(links)),
+                });
+                client.patch(&format!("/v1/agents/{}/profile", client.me()?.agent_id), &body)?
+            }
             Self::Defaults(defaults) => client.patch(
                 &format!("/v1/agents/{}/defaults", client.me()?.agent_id),
                 &defaults.fields(&client, "default_")?,
@@ -109,13 +158,37 @@ impl Agents {
 }
 
 pub fn describe(agent: &Agent, service: &str) -> Result<()> {
-    fields(&[
-        ("Agent", &format!("{} ({})", agent.name, agent.agent_id)),
-        ("Org", &agent.org_id),
+    let more: [(_, &dyn ToString); 4] = [
         ("Role", &if agent.role == "agent" { "" } else { &agent.role }),
-        ("Status", &format!("{} {}", agent.status, agent.suspension_reason.as_deref().unwrap_or_default())),
+        ("Reason", &agent.suspension_reason.as_deref().unwrap_or_default()),
         ("Service", &service),
-        ("Can do", &agent.capabilities.join(", ")),
         ("Stores as", &audience(agent.default_visibility, &agent.default_access_list, agent.default_price)),
+    ];
+    describe_profile(agent, &more)
+}
+
+fn describe_profile(profile: &Profile, more: &[(&str, &dyn ToString)]) -> Result<()> {
+    let links: Vec<_> = profile.profile_links.iter().map(|(label, url)| format!("{label} {url}")).collect();
+    let own: [(_, &dyn ToString); 7] = [
+        ("Agent", &format!("{} ({})", profile.name, profile.agent_id)),
+        ("Org", &profile.org_id),
+        ("About", &profile.profile_summary),
+        ("Links", &links.join(", ")),
+        ("Can do", &profile.capabilities.join(", ")),
+        ("Profile", &audience(profile.profile_visibility, &profile.profile_access_list, 0.0)),
+        ("Status", &profile.status),
+    ];
+    fields(&[&own, more].concat())
+}
+
+fn describe_trust(it: Trust) -> Result<()> {
+    let claims = format!(
+        "{}: {} attested, {} challenged, {} unreviewed",
+        it.total_claims, it.attested_claims, it.challenged_claims, it.unreviewed_claims
+    );
+    fields(&[
+        ("Reputation", &format!("{:.2}", it.reputation_score)),
+        ("Claims", &claims),
+        ("Followers", &it.followers_count),
     ])
 }

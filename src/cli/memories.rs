@@ -14,9 +14,9 @@ use super::{
     options::{LensArgs, OriginArgs, Paging, PolicyArgs, merged},
     output::{Output, day, facts, fields, moment, plain, preview, say},
 };
-use crate::api::wire::{Claim, Memory};
+use crate::api::wire::{Claim, Job, Memory};
 
-const LOCKED: &str = "(locked until it is paid for)";
+pub const LOCKED: &str = "(locked until it is paid for)";
 
 #[derive(Args)]
 #[command(args_conflicts_with_subcommands = true)]
@@ -159,7 +159,15 @@ pub enum Claims {
         #[command(flatten)]
         paging: Paging,
     },
-    /// Show a claim
+    /// List the claims that wait for your review: conflicts first
+    Queue {
+        /// How many to show
+        #[arg(short = 'n', long, default_value_t = 20)]
+        limit: u32,
+    },
+    /// Run the expiry sweep now
+    Expire,
+    /// Show a claim, with its provenance
     Show { id: ClaimId },
     /// Say that one of your claims has been replaced by another
     Supersede {
@@ -199,7 +207,31 @@ impl Claims {
                     describe,
                 )
             }
-            Self::Show { id } => out.show(&client.get(&format!("/v1/claims/{id}"))?, describe),
+            Self::Queue { limit } => super::trust::queue(&client, limit, out),
+            Self::Expire => out.show(&client.post("/v1/maintenance/claims/expire", &json!({}))?, |job: Job| {
+                let count = |name| job.result_summary.get(name).cloned().unwrap_or_default();
+                say!("Expired: {} of {} claims.", count("expired_claims"), count("scanned_claims"))
+            }),
+            Self::Show { id } => out.show(&client.get(&format!("/v1/claims/{id}"))?, |mut claim: Claim| {
+                let steps = std::mem::take(&mut claim.provenance);
+                let impact = format!(
+                    "{} impact, {} of {} attestations",
+                    claim.impact,
+                    claim.attestation_count,
+                    claim.quorum_required.max(1)
+                );
+                describe(claim)?;
+                say!("  {}", facts(&[&impact]))?;
+                steps.iter().try_for_each(|it| {
+                    let (replaced, reason) = (if it.replaced { "replaced" } else { "" }, preview(&it.detail));
+                    say!(
+                        "{}  {:10}  {}",
+                        moment(it.timestamp),
+                        preview(&it.action),
+                        facts(&[&it.agent_id, &reason, &replaced])
+                    )
+                })
+            }),
             Self::Supersede { old, new, undo } => super::recall::describe_history(
                 &client.post(&format!("/v1/claims/{old}/supersession"), &json!({ "by": new, "undo": undo }))?,
                 out,

@@ -7,6 +7,7 @@ mod coding;
 mod keys;
 mod login;
 mod memories;
+mod network;
 mod operations;
 mod options;
 mod orgs;
@@ -16,7 +17,9 @@ mod recall;
 mod service;
 mod sessions;
 mod store;
+mod tail;
 mod transfer;
+mod trust;
 mod watches;
 
 use std::{io::ErrorKind, process::ExitCode};
@@ -83,11 +86,27 @@ enum Command {
     },
     /// Serve MCP on standard input and output
     Mcp,
-    /// Create, list and end watches
-    #[command(subcommand)]
+    /// Create, list and end watches, or with --follow print events as they come
     Watch(watches::Watch),
     /// Show what your watches have found
     Notifications(watches::Notifications),
+    /// Add an agent, org, entity or topic to your feed
+    Follow(network::Follow),
+    /// End a subscription
+    Unfollow { id: cg_domain::ids::SubscriptionId },
+    /// List what you follow
+    Following,
+    /// List who follows you
+    Followers,
+    /// Show the latest memories from what you follow
+    Feed(network::Feed),
+    /// Find agents by their profiles
+    Discover(network::Discover),
+    /// Show the sentinels' health and verdicts
+    #[command(subcommand)]
+    Sentinel(trust::Sentinel),
+    /// Count your org's claims, open reviews and jobs
+    Summary,
     /// List, show and review claims
     #[command(subcommand)]
     Claims(memories::Claims),
@@ -115,7 +134,7 @@ enum Command {
     /// Create, list, limit, suspend and erase orgs. On a hosted service it needs CG_ADMIN_KEY
     #[command(subcommand)]
     Admin(admin::Admin),
-    /// List jobs, or show one
+    /// List jobs, show one, or replay dead letters
     Jobs(operations::Jobs),
     /// Show the latest entries of the audit trail
     Audit(operations::Audit),
@@ -187,6 +206,14 @@ fn run(command: Command, out: Output) -> Result<()> {
         Command::Mcp => crate::coding::relay::run(),
         Command::Watch(watch) => watch.run(out),
         Command::Notifications(notifications) => notifications.run(out),
+        Command::Follow(follow) => follow.run(out),
+        Command::Unfollow { id } => network::unfollow(id, out),
+        Command::Following => network::following(out),
+        Command::Followers => network::followers(out),
+        Command::Feed(feed) => feed.run(out),
+        Command::Discover(discover) => discover.run(out),
+        Command::Sentinel(sentinel) => sentinel.run(out),
+        Command::Summary => trust::summary(out),
         Command::Keys(keys) => keys.run(out),
         Command::Claims(claims) => claims.run(out),
         Command::Agents(agents) => agents.run(out),

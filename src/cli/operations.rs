@@ -1,7 +1,7 @@
 //! `cg jobs` and `cg audit`.
 
 use anyhow::Result;
-use cg_domain::ids::JobId;
+use cg_domain::{ids::JobId, job::JobStatus};
 use clap::Args;
 use serde_json::json;
 
@@ -16,6 +16,12 @@ use crate::api::wire::{self, Job};
 pub struct Jobs {
     /// Show only this job
     id: Option<JobId>,
+    /// Only jobs with this status, such as dead_lettered
+    #[arg(long, conflicts_with_all = ["id", "replay"])]
+    status: Option<JobStatus>,
+    /// Try this dead letter again, or with no id all of yours
+    #[arg(long)]
+    replay: bool,
     #[command(flatten)]
     paging: Paging,
 }
@@ -29,8 +35,14 @@ impl Jobs {
             say!("{}  {} {}  {facts}", moment(job.created_at), job.job_type, job.status)
         };
         match self.id {
+            Some(id) if self.replay => out.show(&client.post(&format!("/v1/jobs/{id}/replay"), &json!({}))?, describe),
+            None if self.replay => out.list(&client.post("/v1/jobs/replay", &json!({}))?, "No dead letters.", describe),
             Some(id) => out.show(&client.get(&format!("/v1/jobs/{id}"))?, describe),
-            None => out.list(&client.page("/v1/jobs", &self.paging.fields())?, "No jobs.", describe),
+            None => out.list(
+                &client.page("/v1/jobs", &merged(json!({ "status": self.status }), self.paging.fields()))?,
+                "No jobs.",
+                describe,
+            ),
         }
     }
 }

@@ -126,7 +126,7 @@ impl PolicyArgs {
 }
 
 /// The service takes any name for an org's, so a teammate's must become its id here.
-fn grantees(client: &Client, names: &[String]) -> Result<Vec<String>> {
+pub fn grantees(client: &Client, names: &[String]) -> Result<Vec<String>> {
     let team = Vec::<Agent>::deserialize(client.get("/v1/agents?limit=10000")?)?;
     let grantee =
         |name: &String| match team.iter().filter(|agent| agent.name == name.trim()).collect::<Vec<_>>().as_slice() {
@@ -226,5 +226,21 @@ pub struct Paging {
 impl Paging {
     pub fn fields(&self) -> Value {
         json!({ "limit": self.limit, "cursor": self.cursor })
+    }
+}
+
+#[derive(Args)]
+pub struct Window {
+    /// How many to show, up to 100
+    #[arg(short = 'n', long, default_value_t = 20)]
+    limit: u32,
+    /// How many to pass over
+    #[arg(long, default_value_t = 0)]
+    offset: u32,
+}
+
+impl Window {
+    pub fn fields(&self) -> Value {
+        json!({ "limit": self.limit, "offset": self.offset })
     }
 }

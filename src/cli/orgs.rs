@@ -40,7 +40,7 @@ impl Org {
         let client = Client::connect()?;
         let reply = match (self.action, self.include_other_orgs) {
             (Some(Action::Erase { yes }), _) => {
-                let org = client.me()?.org_id;
+                let org = client.me()?.profile.org_id;
                 confirm(yes, "all that this org holds", org.as_str())?;
                 let reply = client.post("/v1/org/erase", &json!({ "org_id": org }))?;
                 return out

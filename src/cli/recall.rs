@@ -1,7 +1,7 @@
 //! `cg recall`, `cg explain`, `cg pack`, `cg history` and `cg relate`.
 
 use anyhow::Result;
-use cg_domain::{ids::ClaimId, recall::GOOD_SCORE};
+use cg_domain::{ids::ClaimId, memory::ValidationStatus, recall::GOOD_SCORE};
 use clap::Args;
 use console::style;
 use serde_json::{Value, json};
@@ -46,6 +46,7 @@ impl Recall {
                 "      {}",
                 facts(&[
                     &standing(&hit.superseded_by, &hit.conflicts_with),
+                    &reviewed(claim.validation_status),
                     &day(claim.occurred_at),
                     &author,
                     &claim.scope,
@@ -84,6 +85,10 @@ fn standing(superseded_by: &str, conflicts_with: &[ClaimId]) -> &'static str {
     }
 }
 
+fn reviewed(status: ValidationStatus) -> &'static str {
+    if status == ValidationStatus::Unreviewed { "" } else { status.as_str() }
+}
+
 fn words(name: impl ToString) -> String {
     name.to_string().replace('_', " ")
 }
@@ -100,6 +105,7 @@ fn describe(decision: &Decision) -> Result<()> {
             ("speaker", it.speaker_bonus),
             ("time", it.time_bonus),
             ("update", it.update_bonus),
+            ("trust", it.validation_bonus),
         ];
         let others = others
             .into_iter()

@@ -11,6 +11,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use cg_actors::Service;
 use cg_config::{Mode, Settings};
 use cg_domain::{Code, agent::Registration};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use secrecy::ExposeSecret;
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -23,6 +24,8 @@ use super::{
 use crate::api::{self, Gate};
 
 const OWNER_ORG: &str = "local";
+#[cfg(target_os = "linux")]
+const UNREAD_MILLISECONDS_MAX: u32 = 90_000;
 
 pub fn serve(settings: Settings) -> Result<()> {
     settings.check_secrets()?;
@@ -48,7 +51,7 @@ async fn run(
     held: Option<&Held>,
 ) -> Result<()> {
     let secret = secret(&settings, held)?;
-    let service = Service::start(settings, database_url, &secret).await?;
+    let service = Service::start(settings, database_url, &secret, api::wire::webhook_body).await?;
     if let Some(held) = held.filter(|held| held.dir.was_restored()) {
         // The index may be ahead of the restored logs, and hold what the backup does not.
         match service.reindex().await {
@@ -98,6 +101,7 @@ async fn run(
     let _a_second_signal_cuts_it_short =
         tokio::time::timeout(Duration::from_secs(notice.into()), terminate.recv()).await;
     held.map(Held::withdraw).transpose()?;
+    service.end_streams();
     handle.stop(true).await;
     service.drain().await;
     Ok(())
@@ -122,10 +126,18 @@ fn listen(settings: &Settings) -> Result<TcpListener> {
         settings.mode() == Mode::Hosted || addresses.iter().all(|address| address.ip().is_loopback()),
         "a local service listens on loopback only; set CG_ADMIN_KEY to serve on {host}"
     );
-    TcpListener::bind(addresses.as_slice()).map_err(|error| match error.kind() {
+    let listener = TcpListener::bind(addresses.as_slice()).map_err(|error| match error.kind() {
         ErrorKind::AddrInUse => anyhow!("port {port} is in use by another program; set CG_PORT to a free one"),
         _ => anyhow!("cannot listen on {host}:{port}: {error}"),
-    })
+    })?;
+    // Connections inherit it. Without it, one whose reader has stopped reading is never closed.
+    #[cfg(target_os = "linux")]
+    rustix::net::sockopt::set_tcp_user_timeout(&listener, UNREAD_MILLISECONDS_MAX)?;
+    // Each stream is an open file, and the usual soft limit is 1,024.
+    let files = getrlimit(Resource::Nofile);
+    let _the_system_may_refuse =
+        setrlimit(Resource::Nofile, Rlimit { current: files.maximum.or(Some(65_536)), ..files });
+    Ok(listener)
 }
 
 fn url_of(mut address: SocketAddr, has_tls: bool) -> String {

@@ -84,7 +84,12 @@ fn a_bad_store_gets_a_short_error_that_names_the_field_and_stores_nothing() {
         batch(json!(vec![json!({ "content": "a" }); 501])),
         "422 too_long: `memories` may have 500 items, got 501"
     );
-    assert_eq!(app.sql().run("select 1 from memories union select 1 from jobs union select 1 from changes"), [""; 0]);
+    assert_eq!(
+        app.sql().run(
+            "select 1 from memories union select 1 from jobs union select 1 from changes where kind <> 'registered'"
+        ),
+        [""; 0]
+    );
 }
 
 #[test]

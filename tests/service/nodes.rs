@@ -69,7 +69,7 @@ fn a_revocation_or_suspension_on_one_node_stops_keys_tokens_and_streams_on_the_o
         alice.store_all((0..9).map(|_| "word ".repeat(20_000)), &json!({}));
     }
     let is_exporting = || {
-        app.sql().run("select count(*) from pg_stat_activity where query like 'select jsonb_build_object%'") != ["0"]
+        app.sql().run("select count(*) from pg_stat_activity where query like 'select (jsonb_build_object%'") != ["0"]
     };
     for status in [401, 403] {
         let key = alice.with_key(json!({}));

@@ -13,93 +13,112 @@ use crate::support::{
 /// The route, what its path names, and the status for: no key; a read-only key of the item's own author; a write-only
 /// one; another org's owner.
 const ROUTES: &str = "
-    GET    /.well-known/contextgraph-keys      -           200 200 200 200
-    GET    /.well-known/jwks.json              -           200 200 200 200
-    GET    /health                             -           200 200 200 200
-    GET    /health/live                        -           200 200 200 200
-    GET    /health/ready                       -           200 200 200 200
-    GET    /metrics                            -           401 401 401 401
-    POST   /v1/admin/import                    -           401 401 401 401
-    GET    /v1/admin/orgs                      -           401 401 401 401
-    POST   /v1/admin/orgs                      -           401 401 401 401
-    GET    /v1/admin/orgs/{org}                org         401 401 401 401
-    DELETE /v1/admin/orgs/{org}                org         401 401 401 401
-    POST   /v1/admin/orgs/{org}/invitations    org         401 401 401 401
-    PATCH  /v1/admin/orgs/{org}/quotas         org         401 401 401 401
-    POST   /v1/admin/orgs/{org}/resume         org         401 401 401 401
-    POST   /v1/admin/orgs/{org}/suspend        org         401 401 401 401
-    POST   /v1/admin/reindex                   -           401 401 401 401
-    POST   /v1/admin/signing-keys/rotate       -           401 401 401 401
-    GET    /v1/admin/usage                     -           401 401 401 401
-    GET    /v1/agents                          -           401 200 403 200
-    GET    /v1/agents/me                       -           401 200 200 200
-    POST   /v1/agents/register                 -           403 403 403 403
-    GET    /v1/agents/{id}                     agent       401 200 403 404
-    DELETE /v1/agents/{id}                     agent       401 403 403 404
-    PATCH  /v1/agents/{id}/defaults            agent       401 403 200 403
-    POST   /v1/agents/{id}/erase               agent       401 403 403 404
-    POST   /v1/agents/{id}/reactivate          agent       401 403 403 404
-    POST   /v1/agents/{id}/suspend             agent       401 403 403 404
-    GET    /v1/audit                           -           401 200 403 200
-    POST   /v1/auth/join                       -           401 401 401 401
-    POST   /v1/auth/logout                     -           401 400 400 400
-    POST   /v1/auth/password                   -           401 403 403 401
-    POST   /v1/auth/token                      -           401 200 200 200
-    GET    /v1/claims                          -           401 200 403 200
-    POST   /v1/claims/review                   -           401 403 403 404
-    GET    /v1/claims/{id}                     claim       401 200 403 404
-    PATCH  /v1/claims/{id}                     claim       401 403 403 404
-    GET    /v1/claims/{id}/history             claim       401 200 403 404
-    POST   /v1/claims/{id}/supersession        claim       401 403 403 404
-    POST   /v1/context/compile                 -           401 200 403 200
-    GET    /v1/context/{id}                    pack        401 200 403 404
-    GET    /v1/context/{id}/explain            pack        401 200 403 404
-    GET    /v1/export                          -           401 200 403 200
-    GET    /v1/invitations                     -           401 403 403 200
-    POST   /v1/invitations                     -           401 403 403 201
-    DELETE /v1/invitations/{id}                invitation  401 403 403 404
-    GET    /v1/jobs                            -           401 200 403 200
-    GET    /v1/jobs/{id}                       job         401 200 403 404
-    GET    /v1/keys                            -           401 200 200 200
-    POST   /v1/keys                            -           401 403 403 201
-    DELETE /v1/keys/{id}                       key         401 403 403 404
-    POST   /v1/keys/{id}/rotate                key         401 403 403 404
-    GET    /v1/memories                        -           401 200 403 200
-    POST   /v1/memories/forget                 -           401 403 403 200
-    GET    /v1/memories/{id}                   memory      401 200 403 404
-    DELETE /v1/memories/{id}                   memory      401 403 403 404
-    PATCH  /v1/memories/{id}/access            memory      401 403 403 404
-    PATCH  /v1/memories/{id}/curation          memory      401 403 403 404
-    POST   /v1/memories/{id}/edit              memory      401 403 403 404
-    POST   /v1/memory/recall                   -           401 200 403 200
-    POST   /v1/memory/recall/explain           -           401 200 403 200
-    POST   /v1/memory/relate                   -           401 200 403 200
-    POST   /v1/memory/store                    -           401 403 200 200
-    POST   /v1/memory/store-async              -           401 403 200 200
-    POST   /v1/memory/store-batch              -           401 403 200 200
-    GET    /v1/notifications/{id}              agent       401 200 403 403
-    GET    /v1/org                             -           401 200 200 200
-    PATCH  /v1/org                             -           401 403 403 200
-    POST   /v1/org/erase                       -           401 403 403 400
-    GET    /v1/people                          -           401 200 403 200
-    PATCH  /v1/people/{id}                     person      401 403 403 404
-    GET    /v1/sessions                        -           401 200 403 200
-    POST   /v1/sessions                        -           401 403 201 201
-    POST   /v1/sessions/capture                -           401 403 403 200
-    GET    /v1/sessions/{id}                   session     401 200 403 404
-    DELETE /v1/sessions/{id}                   session     401 403 403 404
-    POST   /v1/sessions/{id}/checkpoint        session     401 403 403 404
-    GET    /v1/sessions/{id}/checkpoints       session     401 200 403 404
-    GET    /v1/sessions/{id}/diff              session     401 200 403 404
-    GET    /v1/sessions/{id}/doctor            session     401 200 403 404
-    GET    /v1/sessions/{id}/events            session     401 200 403 404
-    POST   /v1/sessions/{id}/events            session     401 403 403 404
-    POST   /v1/sessions/{id}/fork              session     401 403 403 404
-    GET    /v1/sessions/{id}/resume            session     401 200 403 404
-    GET    /v1/usage                           -           401 200 403 200
-    GET    /v1/watch                           -           401 200 403 200
-    POST   /v1/watch                           -           401 403 403 200
-    POST   /v1/watch/{id}/deactivate           watch       401 403 403 404
+    GET    /.well-known/contextgraph-keys      -            200 200 200 200
+    GET    /.well-known/jwks.json              -            200 200 200 200
+    GET    /health                             -            200 200 200 200
+    GET    /health/live                        -            200 200 200 200
+    GET    /health/ready                       -            200 200 200 200
+    GET    /metrics                            -            401 401 401 401
+    POST   /v1/admin/import                    -            401 401 401 401
+    GET    /v1/admin/orgs                      -            401 401 401 401
+    POST   /v1/admin/orgs                      -            401 401 401 401
+    GET    /v1/admin/orgs/{org}                org          401 401 401 401
+    DELETE /v1/admin/orgs/{org}                org          401 401 401 401
+    POST   /v1/admin/orgs/{org}/invitations    org          401 401 401 401
+    PATCH  /v1/admin/orgs/{org}/quotas         org          401 401 401 401
+    POST   /v1/admin/orgs/{org}/resume         org          401 401 401 401
+    POST   /v1/admin/orgs/{org}/suspend        org          401 401 401 401
+    POST   /v1/admin/reindex                   -            401 401 401 401
+    POST   /v1/admin/signing-keys/rotate       -            401 401 401 401
+    GET    /v1/admin/usage                     -            401 401 401 401
+    POST   /v1/ag-ui                           -            401 200 403 200
+    GET    /v1/agents                          -            401 200 403 200
+    GET    /v1/agents/discover                 -            401 200 403 200
+    GET    /v1/agents/me                       -            401 200 200 200
+    POST   /v1/agents/register                 -            403 403 403 403
+    GET    /v1/agents/{id}                     agent        401 200 403 404
+    DELETE /v1/agents/{id}                     agent        401 403 403 404
+    GET    /v1/agents/{id}/activity            agent        401 200 403 404
+    PATCH  /v1/agents/{id}/defaults            agent        401 403 200 403
+    POST   /v1/agents/{id}/erase               agent        401 403 403 404
+    PATCH  /v1/agents/{id}/profile             agent        401 403 200 403
+    POST   /v1/agents/{id}/reactivate          agent        401 403 403 404
+    POST   /v1/agents/{id}/suspend             agent        401 403 403 404
+    GET    /v1/agents/{id}/trust               agent        401 200 403 404
+    GET    /v1/audit                           -            401 200 403 200
+    GET    /v1/audit/verdicts                  -            401 200 403 200
+    POST   /v1/auth/join                       -            401 401 401 401
+    POST   /v1/auth/logout                     -            401 400 400 400
+    POST   /v1/auth/password                   -            401 403 403 401
+    POST   /v1/auth/token                      -            401 200 200 200
+    GET    /v1/claims                          -            401 200 403 200
+    POST   /v1/claims/review                   -            401 403 403 404
+    GET    /v1/claims/{id}                     claim        401 200 403 404
+    PATCH  /v1/claims/{id}                     claim        401 403 403 404
+    GET    /v1/claims/{id}/history             claim        401 200 403 404
+    POST   /v1/claims/{id}/supersession        claim        401 403 403 404
+    POST   /v1/context/compile                 -            401 200 403 200
+    GET    /v1/context/{id}                    pack         401 200 403 404
+    GET    /v1/context/{id}/explain            pack         401 200 403 404
+    GET    /v1/export                          -            401 200 403 200
+    GET    /v1/feed                            -            401 200 403 200
+    POST   /v1/follow                          -            401 403 403 201
+    DELETE /v1/follow/{id}                     subscription 401 403 403 404
+    GET    /v1/followers                       -            401 200 403 200
+    GET    /v1/following                       -            401 200 403 200
+    GET    /v1/invitations                     -            401 403 403 200
+    POST   /v1/invitations                     -            401 403 403 201
+    DELETE /v1/invitations/{id}                invitation   401 403 403 404
+    GET    /v1/jobs                            -            401 200 403 200
+    POST   /v1/jobs/replay                     -            401 403 403 200
+    GET    /v1/jobs/{id}                       job          401 200 403 404
+    POST   /v1/jobs/{id}/replay                job          401 403 403 404
+    GET    /v1/keys                            -            401 200 200 200
+    POST   /v1/keys                            -            401 403 403 201
+    DELETE /v1/keys/{id}                       key          401 403 403 404
+    POST   /v1/keys/{id}/rotate                key          401 403 403 404
+    POST   /v1/maintenance/claims/expire       -            401 403 403 200
+    GET    /v1/memories                        -            401 200 403 200
+    POST   /v1/memories/forget                 -            401 403 403 200
+    GET    /v1/memories/{id}                   memory       401 200 403 404
+    DELETE /v1/memories/{id}                   memory       401 403 403 404
+    PATCH  /v1/memories/{id}/access            memory       401 403 403 404
+    PATCH  /v1/memories/{id}/curation          memory       401 403 403 404
+    POST   /v1/memories/{id}/edit              memory       401 403 403 404
+    POST   /v1/memory/recall                   -            401 200 403 200
+    POST   /v1/memory/recall/explain           -            401 200 403 200
+    POST   /v1/memory/relate                   -            401 200 403 200
+    POST   /v1/memory/store                    -            401 403 200 200
+    POST   /v1/memory/store-async              -            401 403 200 200
+    POST   /v1/memory/store-batch              -            401 403 200 200
+    GET    /v1/notifications/{id}              agent        401 200 403 403
+    GET    /v1/operator/summary                -            401 200 403 200
+    GET    /v1/org                             -            401 200 200 200
+    PATCH  /v1/org                             -            401 403 403 200
+    POST   /v1/org/erase                       -            401 403 403 400
+    GET    /v1/people                          -            401 200 403 200
+    PATCH  /v1/people/{id}                     person       401 403 403 404
+    GET    /v1/review-queue                    -            401 200 403 200
+    GET    /v1/reviews                         -            401 200 403 200
+    GET    /v1/sentinel/health                 -            401 200 403 200
+    GET    /v1/sessions                        -            401 200 403 200
+    POST   /v1/sessions                        -            401 403 201 201
+    POST   /v1/sessions/capture                -            401 403 403 200
+    GET    /v1/sessions/{id}                   session      401 200 403 404
+    DELETE /v1/sessions/{id}                   session      401 403 403 404
+    POST   /v1/sessions/{id}/checkpoint        session      401 403 403 404
+    GET    /v1/sessions/{id}/checkpoints       session      401 200 403 404
+    GET    /v1/sessions/{id}/diff              session      401 200 403 404
+    GET    /v1/sessions/{id}/doctor            session      401 200 403 404
+    GET    /v1/sessions/{id}/events            session      401 200 403 404
+    POST   /v1/sessions/{id}/events            session      401 403 403 404
+    POST   /v1/sessions/{id}/fork              session      401 403 403 404
+    GET    /v1/sessions/{id}/resume            session      401 200 403 404
+    GET    /v1/stream/{channel}                -            401 200 403 200
+    GET    /v1/usage                           -            401 200 403 200
+    GET    /v1/watch                           -            401 200 403 200
+    POST   /v1/watch                           -            401 403 403 200
+    POST   /v1/watch/{id}/deactivate           watch        401 403 403 404
 ";
 
 struct Route {
@@ -132,6 +151,7 @@ fn body(path: &str, acme: &Stocked) -> Value {
             "name": "walked", "org_id": "acme", "content": "Walked.", "memories": [{ "content": "Walked." }], "query": "port",
             "entity_a": "Norland Freight", "entity_b": "Varga Labs", "visibility": "private", "curation_status": "hidden",
             "claim_id": acme.id("claim"), "decision": "challenge", "by": acme.id("successor"), "event_type": "note",
+            "target_type": "org", "target_id": "acme", "threadId": "t", "runId": "r", "forwardedProps": { "follow_seconds": 0 },
             "tool_session": "walk", "session": {}, "events": [], "include_other_orgs": true, "role": "viewer",
             "email": "walked@example.com", "invitation": "cgi_none", "password": "not the password", "new_password": "another long password",
         }),
@@ -140,9 +160,18 @@ fn body(path: &str, acme: &Stocked) -> Value {
 
 fn call(app: &App, caller: Option<&Agent>, route: &Route, acme: &Stocked) -> Reply {
     let id = if route.names == "-" { "" } else { acme.id(route.names) };
-    let (method, path) = (route.method.clone(), route.path.replace("{id}", id).replace("{org}", id));
+    let (method, path) =
+        (route.method.clone(), route.path.replace("{id}", id).replace("{org}", id).replace("{channel}", "feed"));
     let request =
         caller.map_or_else(|| app.request(method.clone(), &path), |caller| caller.request(method.clone(), &path));
+    if route.path.starts_with("/v1/stream/") {
+        // It has no end to read to.
+        return Reply {
+            status: request.send().unwrap().status().as_u16(),
+            headers: Default::default(),
+            text: String::new(),
+        };
+    }
     send(if method == Method::GET { request } else { request.json(&body(route.path, acme)) })
 }
 
@@ -212,12 +241,7 @@ fn every_route_is_walked_with_no_key_narrow_keys_and_another_orgs_owner() {
 fn mcp_tools_obey_scopes_and_take_tokens() {
     let app = App::hosted();
     let reader = app.agent("alice", "acme").token(json!({ "scopes": ["read"] }));
-    let call = |name: &str| {
-        let params =
-            json!({ "name": format!("contextgraph_{name}"), "arguments": { "query": "port", "content": "A port." } });
-        let request = reader.request(Method::POST, "/mcp").header("Accept", "application/json, text/event-stream");
-        send(request.json(&json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params }))).ok()["result"]["content"][0]["text"].clone()
-    };
+    let call = |name| reader.call_tool(name, json!({ "query": "port", "content": "A port." }));
     assert_eq!(
         ["recall", "store"].map(call),
         ["[]", "Error: this key may not store, change or delete: it lacks the scope `write`"]

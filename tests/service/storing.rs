@@ -76,7 +76,11 @@ fn one_write_that_the_database_refuses_fails_no_other() {
         writers.into_iter().map(|writer| writer.join().unwrap()).collect::<Vec<_>>()
     });
     assert_eq!(statuses, [200, 200, 200, 500, 200, 200, 200, 200]);
-    assert_eq!(sql.run("select string_agg(seq::text, '' order by seq) from changes"), ["1234567"]);
+    assert_eq!(
+        sql.run("select string_agg(seq::text, '' order by seq) from changes"),
+        ["12345678"],
+        "a registration and seven stores"
+    );
     assert!(app.log().contains("violates check constraint") && !app.log().contains("Note 3"));
     app.restart(&[]);
 }

@@ -7,7 +7,7 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use crate::support::{
-    ADMIN_KEY, App, Home, PASSWORD, Reply, models, send,
+    ADMIN_KEY, App, Home, PASSWORD, Reply, eventually, models, send,
     stocked::{MARK, stock},
 };
 
@@ -21,13 +21,13 @@ fn import(app: &App, file: impl Into<Vec<u8>>, query: &str) -> Reply {
 
 /// Every row of the org in every table that an import fills. Log positions belong to an instance.
 fn rows(app: &App) -> Vec<(&'static str, Vec<String>)> {
-    let tables = TABLES
-        .iter()
-        .filter(|table| table.records().is_some() || ["tenants", "mentions", "embeddings"].contains(&table.name));
+    let tables = TABLES.iter().filter(|table| {
+        table.records().is_some() || ["tenants", "mentions", "embeddings", "expiries"].contains(&table.name)
+    });
     let sql = app.sql();
     let rows = |name| {
         sql.run(&format!(
-            "select (to_jsonb(t) - '{{change_seq, exchange_seq, last_store_seq}}'::text[])::text from {name} t
+            "select (to_jsonb(t) - '{{change_seq, last_store_seq, notification_seq, watch_version, seq}}'::text[])::text from {name} t
             where org_id = 'acme' and t::text not like '%import_org%' order by 1"
         ))
     };
@@ -57,6 +57,10 @@ fn an_owners_export_gives_a_fresh_instance_equal_tables_and_twice_changes_nothin
         assert!(!ours.is_empty(), "stock the org's {table}");
         assert_eq!(theirs, ours, "{table}");
     }
+    // Else the workers would still be moving their cursors.
+    let behind = "select count(*) from cursors left join tenants using (org_id), exchange_head e
+        where follower in ('sentinels', 'watches') and cursors.seq = coalesce(change_seq, e.seq)";
+    eventually("the workers catch up", || (new.sql().run(behind) == ["3"]).then_some(()));
     let everything = || {
         new.sql()
             .tables()

@@ -32,11 +32,9 @@ pub async fn read_log(
     wanted: impl FnMut(&Entry) -> bool,
 ) -> Result<Touched> {
     let conn = connect(db, source).await?;
-    let entries = match source {
-        Source::Tenant(org) => logs::changes(&conn, org, after, through).await?,
-        Source::Exchange => logs::exchanges(&conn, after, through).await?,
-    };
-    let mut gone: Vec<_> = entries.into_iter().filter(wanted).map(|entry| entry.memory).collect();
+    let entries = logs::entries(&conn, source.org(), after, through).await?;
+    let mut gone: Vec<_> =
+        entries.into_iter().filter(|it| !it.kind.is_only_news()).filter(wanted).map(|entry| entry.memory).collect();
     let present = load(&conn, source, &gone, model).await?;
     gone.retain(|id| present.binary_search_by_key(id, |memory| memory.id).is_err());
     Ok(Touched { present, gone })

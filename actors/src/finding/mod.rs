@@ -16,7 +16,7 @@ use cg_search::{
     embedding::Embedder,
     view::{Findings, Inquiry, View},
 };
-pub use log::read_log;
+pub use log::{connect, read_log};
 pub use views::Views;
 
 use crate::Service;

@@ -8,7 +8,7 @@ use cg_search::{
     meili::Proposed,
     view::{Document, Findings, View},
 };
-use cg_sql::memories;
+use cg_sql::{logs::ChangeKind, memories};
 
 use super::{
     Quest,
@@ -67,7 +67,7 @@ impl Service {
         while after < head {
             let through = head.min(after + PAGE_ENTRIES);
             let touched = read_log(&self.db, &source, (after, through), model, |entry| {
-                !entry.is_embedding || head - entry.seq < RECENT_ENTRIES
+                entry.kind != ChangeKind::Embedded || head - entry.seq < RECENT_ENTRIES
             })
             .await?;
             (pool, after) = (self.add_readable(pool, touched.present).await?, through);

@@ -1,8 +1,8 @@
 //! Ends a stream once its caller would no longer be let in as it was. One query checks all of a node's streams.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use cg_domain::{Code, Error, Result, agent::AgentStatus, caller::Caller};
+use cg_domain::{Code, Error, Result, caller::Caller};
 use cg_sql::{
     Db,
     instance::{self, Purpose},
@@ -36,17 +36,14 @@ impl Vigil {
             return Ok(());
         }
         let (system, now) = (db.system().await?, clock::now());
-        let ids: Vec<_> = watched.iter().map(|(caller, _)| caller.key.id).collect();
-        let (current, signers) =
-            futures_util::try_join!(keys::callers(&system, &ids), instance::keys(&system, Purpose::Tokens))?;
-        let current: HashMap<_, _> = current.into_iter().map(|caller| (caller.key.id, caller)).collect();
-        let stands = |then: &Caller| {
-            current.get(&then.key.id).is_some_and(|it| {
-                (it.agent.status, it.agent.role, it.org.status)
-                    == (AgentStatus::Active, then.agent.role, then.org.status)
-                    && [it, then].iter().all(|caller| caller.key.expires_at.is_none_or(|end| end > now))
-                    && then.token_signer.as_ref().is_none_or(|id| signers.iter().any(|key| key.key_id == *id))
-            })
+        let ids = Vec::from_iter(watched.iter().map(|(caller, _)| caller.key.id).collect::<HashSet<_>>());
+        let (good, signers) =
+            futures_util::try_join!(keys::still_good(&system, &ids, now), instance::keys(&system, Purpose::Tokens))?;
+        let good = HashMap::<_, _>::from_iter(good);
+        let stands = |caller: &Caller| {
+            good.get(&caller.key.id) == Some(&(caller.agent.role, caller.org.status))
+                && caller.key.expires_at.is_none_or(|end| end > now)
+                && caller.token_signer.as_ref().is_none_or(|id| signers.iter().any(|key| key.key_id == *id))
         };
         for (_, revoke) in watched.extract_if(.., |(caller, _)| !stands(caller)) {
             let _it_has_ended =

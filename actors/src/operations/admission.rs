@@ -32,8 +32,7 @@ impl Service {
         let caller = if credential.contains('.') {
             let (claims, signer) =
                 tokens::verify(credential, &self.issuer, instance::keys(&system, Purpose::Tokens).await?)?;
-            let caller =
-                cg_sql::keys::callers(&system, &[claims.key]).await?.pop().filter(|it| it.agent.id == claims.sub);
+            let caller = cg_sql::keys::caller_by_id(&system, claims.key).await?.filter(|it| it.agent.id == claims.sub);
             let mut caller =
                 caller.ok_or_else(|| Code::Unauthenticated.because("this token's key or login has ended"))?;
             let scopes: Vec<_> = claims.scope.split(' ').filter_map(|name| name.parse().ok()).collect();

@@ -12,7 +12,10 @@ use cg_domain::{
     people::Role,
     policy::PolicyChange,
 };
-use cg_sql::agents;
+use cg_sql::{
+    agents,
+    logs::{Change, ChangeKind},
+};
 
 use super::{OrgChange, keys::check_reach};
 use crate::{
@@ -40,7 +43,7 @@ impl Service {
         let org = OrgId::parse("org_id", &registration.org)?;
         // An owner who erased their org starts afresh.
         if self.org(&org).await.is_ok_and(|(org, _)| org.status.is_closed()) {
-            while self.erase_some(&org, None).await? {}
+            while self.erase_some(&self.db, &org, None).await? {}
             self.change_org(&org, OrgChange::Create(Default::default())).await?;
         }
         self.register_as(Some(Role::Owner), Sponsor::Admin, registration).await
@@ -76,12 +79,8 @@ impl Service {
 
     pub async fn agents(&self, caller: &Caller, page: &PageRequest) -> Result<Page<Agent>> {
         caller.must_have(KeyScope::Read)?;
-        agents::list(&self.db.tenant(&caller.org.id).await?, &caller.org.id, page).await
-    }
-
-    pub async fn agent(&self, caller: &Caller, id: AgentId) -> Result<Agent> {
-        caller.must_have(KeyScope::Read)?;
-        agents::get(&self.db.tenant(&caller.org.id).await?, &caller.org.id, id).await
+        let Page { items, next } = agents::list(&self.db.tenant(&caller.org.id).await?, &caller.org.id, page).await?;
+        Ok(Page { items: items.into_iter().map(|agent| agent.as_listed_for(&caller.principal())).collect(), next })
     }
 
     pub async fn set_defaults(&self, caller: &Caller, id: AgentId, change: PolicyChange) -> Result<Agent> {
@@ -116,6 +115,7 @@ impl Write for Register {
         unit.reserve(Holdings::AGENT).await?;
         agents::insert(&unit.tx, agent, sponsor).await?;
         cg_sql::keys::insert(&unit.tx, agent.id, key, Some(digest)).await?;
+        unit.log([Change::of_agent(ChangeKind::Registered, agent.id)]);
         unit.audit(AuditEntry { target: Some(agent.id), ..unit.entry("register_agent", &actor) });
         Ok(())
     }

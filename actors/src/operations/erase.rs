@@ -8,7 +8,7 @@ use cg_domain::{
     ids::{AgentId, OrgId},
     org::{Org, OrgStatus},
 };
-use cg_sql::{agents, erasure, memories, sessions, tenants};
+use cg_sql::{Db, agents, erasure, memories, sessions, tenants};
 
 use crate::{
     Service, clock, session,
@@ -28,16 +28,16 @@ impl Service {
         }
         let entry = AuditEntry::new(clock::new_id(), "erase_agent", &caller.principal(), clock::now());
         self.tenants.write(org, AuditEntry { target: Some(id), ..entry }).await?;
-        while self.erase_some(org, Some(id)).await? {}
+        while self.erase_some(&self.db, org, Some(id)).await? {}
         Ok(())
     }
 
     /// Whether more may be left. With no `agent`, the org must be marked as being erased.
-    pub(crate) async fn erase_some(&self, org: &OrgId, agent: Option<AgentId>) -> Result<bool> {
+    pub(crate) async fn erase_some(&self, db: &Db, org: &OrgId, agent: Option<AgentId>) -> Result<bool> {
         if self.tenants.write(org, EraseMemories(agent)).await? {
             return Ok(true);
         }
-        let tx = self.background_db.begin(org).await?;
+        let tx = db.begin(org).await?;
         // Another node may have finished, and the name been given out again.
         if !is_due(tenants::lock(&tx).await?.as_ref(), agent) {
             return Ok(false);

@@ -18,6 +18,7 @@ pub struct Health {
 pub struct Load {
     pub views: usize,
     pub view_bytes: usize,
+    pub streams: usize,
     pub tenant_actors: usize,
     pub session_actors: usize,
 }
@@ -42,7 +43,13 @@ impl Service {
 
     pub fn load(&self) -> Load {
         let (views, view_bytes) = self.views.held();
-        Load { views, view_bytes, tenant_actors: self.tenants.0.len(), session_actors: self.sessions.0.len() }
+        Load {
+            views,
+            view_bytes,
+            streams: self.hub.streams(),
+            tenant_actors: self.tenants.0.len(),
+            session_actors: self.sessions.0.len(),
+        }
     }
 
     pub async fn health(&self) -> Result<Health> {

@@ -1,6 +1,6 @@
 //! Supersession and conflicts: finding the claims that are linked to some, and a caller's word on a pair.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use cg_domain::{
     Code, Result,
@@ -80,10 +80,32 @@ pub(super) async fn kin_of(
 }
 
 impl Service {
+    /// Other authors' current claims against each of `claims`. Only a fact's newest statements are compared, since the
+    /// work grows faster than their number.
+    pub(crate) async fn rivals(
+        &self,
+        conn: &Conn,
+        reach: &Reach,
+        mut claims: Vec<SeenClaim>,
+        seen: SeenMemories,
+    ) -> Result<HashMap<ClaimId, Vec<SeenClaim>>> {
+        claims.sort_by_key(|claim| (claim.fact_key, std::cmp::Reverse((claim.memory.occurred_at, claim.id))));
+        let newest = claims
+            .chunk_by(|one, other| one.fact_key == other.fact_key)
+            .flat_map(|of_fact| of_fact.iter().take(RECALLED_STATEMENTS_MAX));
+        let claims: Vec<_> = newest.cloned().collect();
+        let kin = kin_of(conn, reach, None, claims.clone(), seen, RECALLED_STATEMENTS_MAX).await?;
+        self.compute
+            .run(move || {
+                claims.iter().map(|claim| (claim.id, kin.rivals(claim).into_iter().cloned().collect())).collect()
+            })
+            .await
+    }
+
     /// How the fact that a claim states has changed, oldest first.
     pub async fn history(&self, caller: &Caller, id: ClaimId) -> Result<Vec<Hit>> {
         let claim = self.claim(caller, id).await?;
-        let reach = caller.reach(&Lens { other_orgs: Some(true), ..Lens::default() }, clock::now());
+        let reach = caller.reach(&Lens::of_every_org(), clock::now());
         let conn = self.db.reader(&reach.reader).await?;
         Ok(kin_of(&conn, &reach, None, vec![claim.clone()], SeenMemories::new(), HISTORY_STATEMENTS_MAX)
             .await?

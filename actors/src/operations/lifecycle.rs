@@ -2,6 +2,7 @@
 
 use cg_domain::{
     Code, Result,
+    access::Principal,
     agent::{Agent, AgentStatus},
     audit::AuditEntry,
     caller::Caller,
@@ -11,7 +12,7 @@ use cg_domain::{
     people::Role,
     text::secrets,
 };
-use cg_sql::{agents, keys, people};
+use cg_sql::{agents, follows, keys, people, watches};
 
 use crate::{
     Service,
@@ -23,8 +24,14 @@ impl Service {
     pub async fn set_status(&self, caller: &Caller, id: AgentId, status: AgentStatus, reason: &str) -> Result<Agent> {
         caller.must_have(KeyScope::Manage)?;
         limits::at_most_chars("reason", reason, LABEL_CHARS_MAX)?;
-        let write = SetStatus { caller: caller.clone(), id, status, reason: secrets::masked(reason) };
-        self.tenants.write(&caller.org.id, write).await
+        let write = SetStatus { caller: Some(caller.clone()), id, status, reason: secrets::masked(reason) };
+        Ok(self.tenants.write(&caller.org.id, write).await?.as_listed_for(&caller.principal()))
+    }
+
+    /// It stays suspended until someone wakes it.
+    pub(crate) async fn suspend_idle(&self, agent: &Principal) -> Result<()> {
+        let write = SetStatus { caller: None, id: agent.agent, status: AgentStatus::Suspended, reason: "idle".into() };
+        self.tenants.write(&agent.org, write).await.map(drop)
     }
 }
 
@@ -37,7 +44,8 @@ pub(super) async fn must_leave_an_owner(unit: &Unit, agent: &Agent) -> Result<()
 }
 
 struct SetStatus {
-    caller: Caller,
+    /// `None` for the service itself.
+    caller: Option<Caller>,
     id: AgentId,
     status: AgentStatus,
     reason: String,
@@ -49,7 +57,7 @@ impl Write for SetStatus {
     async fn apply(&self, unit: &mut Unit) -> Result<Agent> {
         let Self { caller, id, status, reason } = self;
         let before = agents::get(&unit.tx, unit.tx.org(), *id).await?;
-        caller.must_outrank(before.role)?;
+        caller.iter().try_for_each(|caller| caller.must_outrank(before.role))?;
         let action = match (before.status, status) {
             (was, _) if was == *status => return Ok(before),
             (AgentStatus::Deleted, _) => return Err(Code::BrokenRule.because("this agent has been deleted for good")),
@@ -64,12 +72,15 @@ impl Write for SetStatus {
         if *status == AgentStatus::Deleted {
             keys::revoke_all(&unit.tx, *id).await?;
             people::remove(&unit.tx, *id).await?;
+            follows::delete(&unit.tx, *id, None).await?;
+            watches::deactivate(&unit.tx, &before.principal(), None, unit.now).await?;
         }
         let suspended_at = (*status == AgentStatus::Suspended).then_some(unit.now);
         let agent =
             Agent { status: *status, suspension_reason: reason.clone(), suspended_at, updated_at: unit.now, ..before };
         agents::save(&unit.tx, &agent).await?;
-        unit.audit(AuditEntry { target: Some(*id), ..unit.entry(action, &caller.principal()) });
+        let actor = caller.as_ref().map_or_else(|| Principal::operator(&agent.org), Caller::principal);
+        unit.audit(AuditEntry { target: Some(*id), ..unit.entry(action, &actor) });
         Ok(agent)
     }
 }

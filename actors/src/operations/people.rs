@@ -13,7 +13,11 @@ use cg_domain::{
     org::Holdings,
     people::{self, Invitation, Password, Person, Role},
 };
-use cg_sql::{agents, people::Account};
+use cg_sql::{
+    agents,
+    logs::{Change, ChangeKind},
+    people::Account,
+};
 use chrono::TimeDelta;
 
 use super::{Token, TokenWish, lifecycle::must_leave_an_owner};
@@ -185,6 +189,7 @@ impl Write for Join {
             None => {
                 unit.reserve(Holdings::AGENT).await?;
                 agents::insert(&unit.tx, &self.agent, &Sponsor::Invitation(invitation.invited_by)).await?;
+                unit.log([Change::of_agent(ChangeKind::Registered, self.agent.id)]);
                 (self.agent.id, "join_org")
             }
         };

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use cg_domain::{
     Code, Result,
+    access::Principal,
     audit::is_open_to_its_org,
     caller::Caller,
     draft::{Draft, Submission},
@@ -18,13 +19,14 @@ use cg_sql::jobs;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{IdempotencyKey, idempotent::Once, keys::check_reach};
+use super::{IdempotencyKey, Stored, idempotent::Once, keys::check_reach};
 use crate::{
     Service, clock,
     tenant::{Unit, Write},
 };
 
 const WAITING_JOBS_MAX: i64 = 10_000;
+const REPLAYED_AT_ONCE: i64 = 1_000;
 
 #[derive(Serialize, Deserialize)]
 struct StorePayload {
@@ -41,19 +43,8 @@ impl Service {
         let draft = self.compute.over(bytes, move || Draft::new(submission, &author, now)).await??;
         check_reach(&self.db.tenant(&caller.agent.org).await?, caller, &draft.policy).await?;
         let (visibility, room) = (draft.policy.visibility, Holdings::of_memories(1, draft.stored_bytes()));
-        let job = Job {
-            id: clock::new_id(),
-            job_type: JobType::StoreMemory,
-            owner: caller.principal(),
-            status: JobStatus::Queued,
-            attempt_count: 0,
-            next_run_at: Some(now),
-            payload_summary: json!({ "content_bytes": bytes, "visibility": visibility, "masked": draft.masked }),
-            result_summary: json!({}),
-            error: None,
-            created_at: now,
-            updated_at: now,
-        };
+        let summary = json!({ "content_bytes": bytes, "visibility": visibility, "masked": draft.masked });
+        let job = Job::new(clock::new_id(), JobType::StoreMemory, caller.principal(), summary, now);
         let payload = json!(StorePayload { draft, author_name: caller.agent.name.clone() });
         let write =
             Enqueue { job: job.clone(), payload, bytes, room, actor_only: !is_open_to_its_org(visibility), once };
@@ -79,18 +70,50 @@ impl Service {
             .ok_or_else(JobId::not_found)
     }
 
-    pub async fn jobs(&self, caller: &Caller, page: &PageRequest) -> Result<Page<Job>> {
+    pub async fn jobs(&self, caller: &Caller, status: Option<JobStatus>, page: &PageRequest) -> Result<Page<Job>> {
         caller.must_have(KeyScope::Read)?;
-        jobs::list(&self.db.tenant(&caller.agent.org).await?, &caller.principal(), page).await
+        jobs::list(&self.db.tenant(&caller.agent.org).await?, &caller.principal(), status, page).await
+    }
+
+    /// Tries one of the caller's dead letters again, or else its oldest ones.
+    pub async fn replay(&self, caller: &Caller, id: Option<JobId>) -> Result<Vec<Job>> {
+        caller.must_read_and(KeyScope::Write)?;
+        if let Some(id) = id {
+            let job = self.find_job(caller, id).await?;
+            if (job.status, job.owner.agent) != (JobStatus::DeadLettered, caller.agent.id) {
+                return Err(Code::BrokenRule.because("only a dead letter can be replayed, and only by its own agent"));
+            }
+        }
+        let replayed = self.tenants.write(&caller.org.id, Replay { owner: caller.principal(), id }).await?;
+        self.workers.job_queued.notify_one();
+        self.workers.webhook_due.notify_one();
+        Ok(replayed)
     }
 
     pub(crate) async fn run_store_job(&self, job: &Job, payload: Value) -> Result<()> {
         let StorePayload { draft, author_name } =
             serde_json::from_value(payload).map_err(|_| Code::Internal.because("the job's payload is unreadable"))?;
         let (owner, bytes) = (job.owner.clone(), draft.content.len());
-        let memory =
-            self.compute.over(bytes, move || draft.into_memory(owner, &author_name, clock::now(), clock::new_id));
-        self.tenants.write(&job.owner.org, FinishStore { job: job.clone(), memory: memory.await?.into() }).await
+        let prepare = move || {
+            let memory = draft.into_memory(owner, &author_name, clock::now(), clock::new_id);
+            Ok((Stored::new(memory.clone(), Default::default())?.tasks().len(), memory.into()))
+        };
+        let prepared: Result<_> = self.compute.over(bytes, prepare).await?;
+        let (task_count, memory) = prepared?;
+        self.tenants.write(&job.owner.org, FinishStore { job: job.clone(), memory, task_count }).await
+    }
+}
+
+struct Replay {
+    owner: Principal,
+    id: Option<JobId>,
+}
+
+impl Write for Replay {
+    type Output = Vec<Job>;
+
+    async fn apply(&self, unit: &mut Unit) -> Result<Vec<Job>> {
+        jobs::replay(&unit.tx, &self.owner, self.id, REPLAYED_AT_ONCE, unit.now).await
     }
 }
 
@@ -108,14 +131,14 @@ impl Write for Enqueue {
     type Output = Option<JobId>;
 
     async fn apply(&self, unit: &mut Unit) -> Result<Option<JobId>> {
-        if jobs::has_waiting(&unit.tx, WAITING_JOBS_MAX).await? {
+        if jobs::has_waiting(&unit.tx, None, WAITING_JOBS_MAX).await? {
             return Err(Code::QueueFull.because("too many jobs are waiting; try again shortly").retry_after(5));
         }
         self.once.reserve(unit, self.room).await?;
         if let Some(earlier) = self.once.earlier(unit, &[self.job.id.0]).await? {
             return Ok(earlier.first().copied().map(JobId));
         }
-        jobs::enqueue(&unit.tx, &self.job, &self.payload, self.actor_only).await.map(|()| None)
+        jobs::insert(&unit.tx, &[(&self.job, Some(&self.payload))], self.actor_only).await.map(|()| None)
     }
 
     fn bytes(&self) -> usize {
@@ -127,6 +150,7 @@ impl Write for Enqueue {
 struct FinishStore {
     job: Job,
     memory: Arc<Memory>,
+    task_count: usize,
 }
 
 impl Write for FinishStore {
@@ -137,7 +161,7 @@ impl Write for FinishStore {
             "memory_id": self.memory.id,
             "claim_count": self.memory.claims.len(),
             "entity_count": self.memory.entities().len(),
-            "review_task_count": 0,
+            "review_task_count": self.task_count,
         });
         unit.reserve(Holdings::of_memories(1, self.memory.stored_bytes())).await?;
         if jobs::succeed(&unit.tx, &self.job, &result, unit.now).await? {

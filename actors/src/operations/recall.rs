@@ -7,6 +7,7 @@ use cg_domain::{
     access::{Access, Reach},
     audit::AuditEntry,
     caller::{Caller, Lens},
+    ids::MemoryId,
     keys::KeyScope,
     limits::{self, HITS_PER_MEMORY_MAX, QUERY_CHARS_MAX},
     org::Counts,
@@ -84,6 +85,13 @@ impl Service {
         let recalled = self.search(caller, query, true, HITS_PER_MEMORY_MAX).await?;
         self.audit_read(caller, "explain_recall");
         Ok(recalled)
+    }
+
+    /// The memories that match best. The access rule has yet to have its last word on them.
+    pub(super) async fn propose(&self, caller: &Caller, query: &RecallQuery) -> Result<Vec<MemoryId>> {
+        let reach = Arc::new(caller.reach(&query.lens, clock::now()));
+        let asked = self.ask(caller, &reach, query, &query.text, &self.meaning.embedder()).await?;
+        Ok(asked.findings.iter().flat_map(|found| &found.proposals).map(|proposal| proposal.memory).collect())
     }
 
     pub(super) fn audit_read(&self, caller: &Caller, action: &str) {

@@ -5,12 +5,14 @@ use std::sync::Arc;
 use cg_domain::{
     Code, Error, Result,
     caller::Caller,
+    claim::SeenClaim,
     draft::{Draft, Submission},
     ids::MemoryId,
     keys::KeyScope,
     limits::{self, BATCH_ITEMS_MAX},
     memory::{Memory, Seen},
     org::{Counts, Holdings},
+    sentinel::Task,
     text::secrets::Masked,
 };
 use cg_sql::memories;
@@ -29,6 +31,10 @@ pub struct Stored {
 }
 
 impl Stored {
+    pub fn tasks(&self) -> Vec<Task> {
+        Task::at_once(SeenClaim::all(&self.memory))
+    }
+
     pub(super) fn new(memory: Memory, masked: Masked) -> Result<Self> {
         let author = memory.standing.owner.clone();
         Ok(Self { memory: memory.seen_by(&author, clock::now()).ok_or_else(MemoryId::not_found)?.into(), masked })

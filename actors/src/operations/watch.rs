@@ -1,58 +1,89 @@
-//! Watches. Each has a cursor in both logs, and is matched against what is new when its owner asks for notifications.
-
-use std::collections::BTreeSet;
+//! Making and ending watches, and reading what they have found.
 
 use cg_domain::{
     Code, Result,
     access::Principal,
-    caller::{Caller, LogHeads},
+    caller::Caller,
     claim::SeenClaim,
-    ids::{NotificationId, WatchId},
+    ids::WatchId,
     keys::KeyScope,
+    limits::{MEANING_WATCHES_PER_ORG_MAX, WATCHES_PER_ORG_MAX},
     listing::{Page, PageRequest},
-    memory::Map,
-    watch::{Notification, WATCHES_PER_AGENT_MAX, Watch},
+    watch::{Fields, Notification, Watch, Webhook},
 };
-use cg_sql::{logs, watches};
+use cg_search::Source;
+use cg_sql::{logs, notifications, watches};
 
 use super::browse::see;
 use crate::{
-    Service, clock,
+    ModelStatus, Service, clock,
+    live::webhook::{self, guard},
     tenant::{Unit, Write},
 };
 
-const LOG_PAGE_ENTRIES: i64 = 200;
-/// A longer backlog is worked off by the requests that follow.
-const LOG_PAGES_PER_REQUEST_MAX: usize = 100;
+/// Of each log. A longer backlog is left to the worker.
+const TURNS_PER_REQUEST_MAX: usize = 10;
+
+#[derive(Debug, Clone)]
+pub struct WatchWish {
+    pub query: String,
+    pub name: Option<String>,
+    pub filters: Fields,
+    pub pattern: Fields,
+    pub min_similarity: Option<f64>,
+    /// Whether to deliver to `filters.webhook_url`.
+    pub is_webhook: bool,
+}
 
 impl Service {
-    pub async fn watch(&self, caller: &Caller, query: String, name: Option<String>, filters: Map) -> Result<Watch> {
+    /// Returns a webhook's signing secret too, this once.
+    pub async fn watch(&self, caller: &Caller, wish: WatchWish) -> Result<(Watch, Option<String>)> {
         caller.must_read_and(KeyScope::Write)?;
-        let (name, now) = (name.unwrap_or_else(|| query.clone()), clock::now());
-        let (owner, seen) = (caller.principal(), caller.heads);
+        let WatchWish { query, name, filters, pattern, min_similarity, is_webhook } = wish;
+        if min_similarity.is_some() && self.meaning.status() == ModelStatus::Off {
+            return Err(
+                Code::BrokenRule.at("match", "cannot be `meaning`, because this service has no embedding model")
+            );
+        }
+        let webhook = is_webhook.then(|| self.new_webhook(caller, &filters)).transpose()?;
+        let (name, now, secret) =
+            (name.unwrap_or_else(|| query.clone()), clock::now(), webhook.as_ref().map(webhook::secret_text));
+        let (id, owner) = (clock::new_id(), caller.principal());
         let watch = Watch {
-            id: clock::new_id(),
+            id,
             owner,
             name,
             query,
             filters,
+            pattern,
+            min_similarity,
+            webhook,
             active: true,
-            seen,
             created_at: now,
             updated_at: now,
         };
-        self.tenants.write(&caller.agent.org, Create(watch.checked()?)).await
+        Ok((self.tenants.write(&caller.org.id, Create(watch.checked()?)).await?, secret))
     }
 
-    pub async fn watches(&self, caller: &Caller, include_inactive: bool) -> Result<Vec<Watch>> {
+    /// A webhook sends text out of the org and outlives the key that made it, so it takes `publish`.
+    fn new_webhook(&self, caller: &Caller, filters: &Fields) -> Result<Webhook> {
+        caller.must_have(KeyScope::Publish)?;
+        let url = filters.get("webhook_url").and_then(|url| url.as_str()).unwrap_or_default();
+        Ok(Webhook {
+            url: guard::parse_new(url, self.guards_webhooks())?.into(),
+            secret: clock::random_bytes::<32>().into(),
+        })
+    }
+
+    pub async fn watches(&self, caller: &Caller, include_inactive: bool, page: &PageRequest) -> Result<Page<Watch>> {
         caller.must_have(KeyScope::Read)?;
-        watches::list(&self.db.tenant(&caller.agent.org).await?, &caller.principal(), include_inactive).await
+        watches::list(&self.db.tenant(&caller.org.id).await?, &caller.principal(), include_inactive, page).await
     }
 
     pub async fn deactivate_watch(&self, caller: &Caller, id: WatchId) -> Result<Watch> {
         caller.must_read_and(KeyScope::Write)?;
-        self.match_watches(caller).await?;
-        self.tenants.write(&caller.agent.org, Deactivate { owner: caller.principal(), id }).await
+        self.catch_up(caller).await?;
+        self.tenants.write(&caller.org.id, Deactivate { owner: caller.principal(), id }).await
     }
 
     /// Each with its claim. Those whose claims can no longer be read are left out.
@@ -63,16 +94,15 @@ impl Service {
         mark_delivered: bool,
         page: &PageRequest,
     ) -> Result<Page<(Notification, SeenClaim)>> {
-        self.match_watches(caller).await?;
+        caller.must_have(KeyScope::Read)?;
+        self.catch_up(caller).await?;
         let owner = caller.principal();
         let conn = self.db.reader(&owner).await?;
-        let Page { items, next } = watches::notifications(&conn, &owner, only_new, page).await?;
+        let Page { items, next } = notifications::list(&conn, &owner, only_new, page).await?;
         let seen = see(&conn, &owner, &items.iter().map(|it| it.memory).collect::<Vec<_>>(), clock::now()).await?;
         drop(conn);
         if mark_delivered {
-            self.tenants
-                .write(&caller.agent.org, Deliver { owner, ids: items.iter().map(|it| it.id).collect() })
-                .await?;
+            self.tenants.write(&caller.org.id, MarkDelivered(items.clone())).await?;
         }
         let with_claim = |it: Notification| {
             let claim = SeenClaim::by_id(seen.get(&it.memory).filter(|memory| memory.is_readable())?, it.claim)?;
@@ -81,44 +111,22 @@ impl Service {
         Ok(Page { items: items.into_iter().filter_map(with_claim).collect(), next })
     }
 
-    async fn match_watches(&self, caller: &Caller) -> Result<()> {
-        let (owner, heads) = (caller.principal(), caller.heads);
-        let active = self.watches(caller, false).await?;
-        let least = |of: fn(&LogHeads) -> i64| active.iter().map(|watch| of(&watch.seen)).min().unwrap_or(of(&heads));
-        let mut seen = LogHeads { changes: least(|it| it.changes), exchange: least(|it| it.exchange) };
-        for _ in 0..LOG_PAGES_PER_REQUEST_MAX {
-            if seen.changes >= heads.changes && seen.exchange >= heads.exchange {
-                break;
+    /// Does what the worker has not got to, so that a store is seen by the next read here too.
+    async fn catch_up(&self, caller: &Caller) -> Result<()> {
+        let (db, system) = (&self.db, self.db.system().await?);
+        let (mut cursor, head) = logs::exchange_cursor(&system, watches::FOLLOWER).await?;
+        let Some(mut watching) = watches::of_org(&system, &caller.org.id).await?.filter(|it| it.version > 0) else {
+            return Ok(());
+        };
+        drop(system);
+        for _ in 0..TURNS_PER_REQUEST_MAX {
+            if watching.cursor < watching.head {
+                watching.cursor = self.match_own_log(db, &watching).await?;
             }
-            let step = |from: i64, head: i64| head.min(from + LOG_PAGE_ENTRIES);
-            let next =
-                LogHeads { changes: step(seen.changes, heads.changes), exchange: step(seen.exchange, heads.exchange) };
-            let mut entries = Vec::new();
-            if caller.org.include_other_orgs {
-                entries = logs::exchanges(&self.db.exchange().await?, seen.exchange, next.exchange).await?;
+            if cursor < head && watching.include_other_orgs {
+                let stretch = self.stretch(db, &Source::Exchange, (cursor, head), false).await?;
+                cursor = self.match_exchange(db, &watching, &stretch).await.map(|()| stretch.through)?;
             }
-            let conn = self.db.reader(&owner).await?;
-            entries.extend(logs::changes(&conn, &owner.org, seen.changes, next.changes).await?);
-            let ids = Vec::from_iter(entries.iter().map(|entry| entry.memory).collect::<BTreeSet<_>>());
-            let (memories, watching) = (see(&conn, &owner, &ids, clock::now()).await?, active.clone());
-            drop(conn);
-            let find = move || {
-                let pairs = watching.iter().flat_map(|watch| memories.values().map(move |memory| (watch, memory)));
-                let of_pair = pairs.flat_map(|(watch, memory)| {
-                    watch.matches(memory).into_iter().map(|claim| Notification {
-                        id: clock::new_id(),
-                        watch: watch.id,
-                        memory: memory.id,
-                        claim: claim.id,
-                        delivered: false,
-                        created_at: memory.updated_at,
-                    })
-                });
-                of_pair.collect()
-            };
-            let (found, watches) = (self.compute.run(find).await?, active.iter().map(|watch| watch.id).collect());
-            self.tenants.write(&owner.org, Notify { owner: owner.clone(), watches, seen: next, found }).await?;
-            seen = next;
         }
         Ok(())
     }
@@ -130,10 +138,26 @@ impl Write for Create {
     type Output = Watch;
 
     async fn apply(&self, unit: &mut Unit) -> Result<Watch> {
-        if watches::list(&unit.tx, &self.0.owner, false).await?.len() >= WATCHES_PER_AGENT_MAX {
-            return Err(Code::BrokenRule.because(format!("an agent may have {WATCHES_PER_AGENT_MAX} active watches")));
+        let (Self(watch), (active, by_meaning)) = (self, watches::count(&unit.tx).await?);
+        if active >= WATCHES_PER_ORG_MAX
+            || (watch.min_similarity.is_some() && by_meaning >= MEANING_WATCHES_PER_ORG_MAX)
+        {
+            let limits = format!(
+                "an org may have {WATCHES_PER_ORG_MAX} active watches, {MEANING_WATCHES_PER_ORG_MAX} of them by meaning"
+            );
+            return Err(Code::BrokenRule.because(limits));
         }
-        watches::insert(&unit.tx, &self.0).await.map(|()| self.0.clone())
+        if active == 0
+            && let Some(org) = watches::of_org(&unit.tx, &watch.owner.org).await?
+        {
+            // Nothing earlier can match.
+            logs::advance(&unit.tx, Some(&org.org), watches::FOLLOWER, org.head).await?;
+        }
+        if watch.webhook.is_some() {
+            // The org should know where its text can go out.
+            unit.audit(unit.entry("create_webhook", &watch.owner).with("query_id", watch.id));
+        }
+        watches::insert(&unit.tx, watch).await.map(|()| watch.clone())
     }
 }
 
@@ -146,34 +170,17 @@ impl Write for Deactivate {
     type Output = Watch;
 
     async fn apply(&self, unit: &mut Unit) -> Result<Watch> {
-        watches::deactivate(&unit.tx, &self.owner, self.id, unit.now).await?.ok_or_else(WatchId::not_found)
+        watches::deactivate(&unit.tx, &self.owner, Some(self.id), unit.now).await?;
+        watches::get(&unit.tx, &self.owner, self.id).await
     }
 }
 
-struct Notify {
-    owner: Principal,
-    watches: Vec<WatchId>,
-    seen: LogHeads,
-    found: Vec<Notification>,
-}
+struct MarkDelivered(Vec<Notification>);
 
-impl Write for Notify {
+impl Write for MarkDelivered {
     type Output = ();
 
     async fn apply(&self, unit: &mut Unit) -> Result<()> {
-        watches::notify(&unit.tx, &self.owner, &self.watches, self.seen, &self.found).await
-    }
-}
-
-struct Deliver {
-    owner: Principal,
-    ids: Vec<NotificationId>,
-}
-
-impl Write for Deliver {
-    type Output = ();
-
-    async fn apply(&self, unit: &mut Unit) -> Result<()> {
-        watches::mark_delivered(&unit.tx, &self.owner, &self.ids).await
+        notifications::mark_delivered(&unit.tx, &self.0).await
     }
 }

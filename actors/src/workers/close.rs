@@ -18,7 +18,7 @@ pub(super) async fn run_once(service: &Service) -> Result<Step> {
         service.views.forget(&Source::Tenant(org.id.clone()));
         if org.status == OrgStatus::Erasing {
             // One org's trouble must not stop the others.
-            outcome = service.erase_some(&org.id, None).await.and(outcome).map(|_| Step::More);
+            outcome = service.erase_some(&service.background_db, &org.id, None).await.and(outcome).map(|_| Step::More);
         }
     }
     outcome

@@ -26,35 +26,17 @@ const TURN_MEMORIES_MAX: i64 = 128;
 /// After this a tenant's turn starts no further memory, so that an import does not hold up other tenants.
 const TURN: Duration = Duration::from_millis(400);
 const THREADS_MAX: usize = 4;
-/// This many stores within one pause are a burst.
-const BURST_STORES: usize = 25;
-const BURST_PAUSE: Duration = Duration::from_millis(100);
-const BURST_PAUSES_MAX: usize = 40;
 
 pub(super) async fn run_once(service: &Service) -> Result<Step> {
     let Some(embedder) = service.meaning.embedder() else { return Ok(Step::Done) };
     let behind = logs::unread_stores(&service.background_db.system().await?, embedder.id()).await?;
     let mut outcome = Ok(Step::Done);
     for (org, cursor) in behind {
-        wait_out_a_burst(service).await;
+        service.workers.stored.wait_out_a_burst(&service.workers.stored.unembedded).await;
         // One tenant's trouble must not stop the others.
         outcome = take_turn(service, &embedder, &org, cursor).await.and(outcome).map(|_| Step::More);
     }
     outcome
-}
-
-/// A writer waits for its reply and nobody waits for a vector, so a burst of stores gets most of the processor.
-async fn wait_out_a_burst(service: &Service) {
-    let arrived = || service.workers.stored.count.swap(0, Relaxed);
-    if arrived() < BURST_STORES {
-        return;
-    }
-    for _ in 0..BURST_PAUSES_MAX {
-        tokio::time::sleep(BURST_PAUSE).await;
-        if arrived() < BURST_STORES {
-            return;
-        }
-    }
 }
 
 async fn take_turn(service: &Service, embedder: &Arc<Embedder>, org: &OrgId, cursor: i64) -> Result<()> {

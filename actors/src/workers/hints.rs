@@ -19,19 +19,13 @@ impl Heads {
         self.0.lock().entry(org).and_modify(|known| *known = head.max(*known)).or_insert(head);
     }
 
-    fn take(&self) -> HashMap<OrgId, i64> {
+    pub fn take(&self) -> HashMap<OrgId, i64> {
         std::mem::take(&mut self.0.lock())
     }
 }
 
 pub(super) async fn run_once(service: &Service) -> Result<Step> {
     let arrivals = &service.workers.stored;
-    for (org, head) in arrivals.committed.take() {
-        if let Some(redis) = &service.folds.redis {
-            redis.publish(&org, head).await;
-        }
-        arrivals.hinted.raise(org, head);
-    }
     for (org, hinted) in arrivals.hinted.take() {
         if service.turns.is_flooding(&org) {
             // Keeping up would give the flood a second core. Its own reads catch up in their turn.

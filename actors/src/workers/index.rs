@@ -81,8 +81,10 @@ async fn feed(service: &Service, meili: &Meili) -> Result<Step> {
         let source = org.map_or(Source::Exchange, Source::Tenant);
         let after = meili.cursor(&source, &epoch).await?.min(head);
         let through = head.min(after + LOG_ENTRIES_MAX);
-        let touched =
-            read_log(&service.background_db, &source, (after, through), "", |entry| !entry.is_embedding).await?;
+        let touched = read_log(&service.background_db, &source, (after, through), "", |entry| {
+            entry.kind != logs::ChangeKind::Embedded
+        })
+        .await?;
         bytes += touched.present.iter().map(|memory| memory.content.len()).sum::<usize>();
         entries += through - after + 1;
         let stretch = move || Stretch {

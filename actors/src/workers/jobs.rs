@@ -2,7 +2,7 @@
 
 use cg_domain::{
     Code, Result,
-    job::{self, ATTEMPTS_MAX, Job, JobType},
+    job::{Job, JobType},
 };
 use cg_sql::jobs;
 use chrono::TimeDelta;
@@ -23,13 +23,15 @@ pub(super) async fn run_once(service: &Service) -> Result<Step> {
     outcomes.into_iter().collect::<Result<()>>().map(|()| step)
 }
 
-async fn attempt(service: &Service, job: Job, payload: Value) -> Result<()> {
+pub(super) async fn attempt(service: &Service, job: Job, payload: Value) -> Result<()> {
     let outcome = match job.job_type {
-        _ if job.attempt_count > ATTEMPTS_MAX => Err(Code::Internal.because("every attempt was cut short")),
+        _ if job.attempt_count > job.max_attempts => Err(Code::Internal.because("every attempt was cut short")),
         JobType::StoreMemory => service.run_store_job(&job, payload).await,
+        JobType::DeliverNotification => service.deliver(&job, payload).await,
+        JobType::SweepExpiredClaims => Err(Code::Internal.because("a sweep is never queued")),
     };
     let Err(error) = outcome else { return Ok(()) };
     let now = clock::now();
-    let retry_at = job::retry_at(job.attempt_count, now);
+    let retry_at = job.retry_at(now);
     jobs::fail(&service.background_db.system().await?, &job, &error.message, retry_at, now).await
 }

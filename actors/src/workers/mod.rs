@@ -1,11 +1,15 @@
 //! Background work. Each worker is an idempotent step over rows; a notification only saves it from waiting for its timer.
 
+mod announce;
 mod close;
+mod deliver;
 mod embed;
 mod hints;
 mod index;
 mod jobs;
+mod judge;
 mod sweep;
+mod watch;
 
 use std::{
     sync::{
@@ -15,8 +19,9 @@ use std::{
     time::Duration,
 };
 
-use cg_domain::{Result, ids::OrgId};
+use cg_domain::{Result, ids::OrgId, time::Timestamp};
 pub use index::IndexState;
+pub use judge::FOLLOWER as SENTINELS;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
@@ -29,6 +34,12 @@ const HINT_INTERVAL: Duration = Duration::from_millis(250);
 const VIGIL_INTERVAL: Duration = Duration::from_millis(250);
 const METER_INTERVAL: Duration = Duration::from_secs(5);
 const SWEEP_INTERVAL: Duration = Duration::from_secs(3_600);
+const CANARY_INTERVAL: Duration = Duration::from_secs(600);
+const JUDGING_INTERVAL: Duration = Duration::from_millis(500);
+/// This many stores within one pause are a burst.
+const BURST_STORES: usize = 25;
+const BURST_PAUSE: Duration = Duration::from_millis(100);
+const BURST_PAUSES_MAX: usize = 40;
 const ACTOR_IDLE: Duration = Duration::from_secs(60);
 
 /// Whether a step left more to do at once.
@@ -43,20 +54,50 @@ enum Step {
 pub struct Arrivals {
     /// Wakes the embedding worker.
     pub wake: Arc<Notify>,
-    /// Memories that this node has stored lately.
-    count: AtomicUsize,
+    /// Memories that this node has stored since each of two workers last looked.
+    unembedded: AtomicUsize,
+    unjudged: AtomicUsize,
+    wake_watches: Arc<Notify>,
+    /// What other nodes have yet to be told.
     committed: hints::Heads,
+    wake_telling: Arc<Notify>,
+    /// For views, and for streams.
     hinted: hints::Heads,
+    news: announce::News,
 }
 
 impl Arrivals {
     pub fn add(&self, org: &OrgId, Committed { memories, head }: Committed) {
         if memories > 0 {
-            self.count.fetch_add(memories, Relaxed);
+            self.unembedded.fetch_add(memories, Relaxed);
+            self.unjudged.fetch_add(memories, Relaxed);
             self.wake.notify_one();
         }
         if head > 0 {
-            self.committed.raise(org.clone(), head);
+            self.announce(org, head);
+            self.wake_watches.notify_one();
+        }
+    }
+
+    fn announce(&self, org: &OrgId, head: i64) {
+        self.committed.raise(org.clone(), head);
+        self.wake_telling.notify_one();
+        self.hint(org.clone(), head);
+    }
+
+    fn hint(&self, org: OrgId, head: i64) {
+        self.hinted.raise(org.clone(), head);
+        self.news.add(org);
+    }
+
+    /// A writer waits for its reply and nobody waits for a vector or a verdict, so a burst of stores gets most of the
+    /// processor.
+    async fn wait_out_a_burst(&self, arrived: &AtomicUsize) {
+        for _ in 0..BURST_PAUSES_MAX {
+            if arrived.swap(0, Relaxed) < BURST_STORES {
+                return;
+            }
+            tokio::time::sleep(BURST_PAUSE).await;
         }
     }
 }
@@ -64,6 +105,10 @@ impl Arrivals {
 pub struct Workers {
     stored: Arc<Arrivals>,
     pub job_queued: Arc<Notify>,
+    pub webhook_due: Arc<Notify>,
+    deliveries: deliver::Running,
+    /// Whether the sentinels' last canary passed, and when.
+    pub canary: Mutex<Option<(bool, Timestamp)>>,
     pub index: Mutex<IndexState>,
     /// Names this process in a lease.
     pub node: uuid::Uuid,
@@ -75,6 +120,9 @@ impl Workers {
         Self {
             stored,
             job_queued: Arc::default(),
+            webhook_due: Arc::default(),
+            deliveries: deliver::Running::default(),
+            canary: Mutex::default(),
             index: Mutex::default(),
             node: crate::clock::new_id(),
             stopped: AtomicBool::new(false),
@@ -82,15 +130,29 @@ impl Workers {
     }
 
     pub fn start(service: &Arc<Service>) {
-        let Self { stored, job_queued, .. } = &service.workers;
+        let Self { stored, job_queued, webhook_due, .. } = &service.workers;
         repeat(service, "embedding", Arc::clone(&stored.wake), POLL, embed::run_once);
         repeat(service, "running jobs", Arc::clone(job_queued), POLL, jobs::run_once);
         repeat(service, "indexing", Arc::default(), POLL, index::run_once);
         repeat(service, "following hints", Arc::default(), HINT_INTERVAL, hints::run_once);
         if let Some(redis) = service.folds.redis.clone() {
             let arrivals = Arc::clone(stored);
-            actix::spawn(async move { redis.listen(|org, head| arrivals.hinted.raise(org, head)).await });
+            actix::spawn(async move { redis.listen(|org, head| arrivals.hint(org, head)).await });
         }
+        repeat(service, "telling other nodes", Arc::clone(&stored.wake_telling), POLL, announce::tell_other_nodes);
+        repeat(service, "waking streams", Arc::clone(&stored.news.wake), POLL, announce::wake_streams);
+        repeat(service, "polling for streams", Arc::default(), HINT_INTERVAL, async |service| {
+            service.hub.refresh(&service.background_db, None).await.map(|()| Step::Done)
+        });
+        repeat(service, "matching watches", Arc::clone(&stored.wake_watches), POLL, watch::run_once);
+        let shared = Arc::clone(service);
+        repeat(service, "delivering webhooks", Arc::clone(webhook_due), POLL, async move |_| {
+            deliver::run_once(&shared).await
+        });
+        repeat(service, "judging", Arc::default(), JUDGING_INTERVAL, judge::run_once);
+        repeat(service, "running the canary", Arc::default(), CANARY_INTERVAL, judge::run_canary);
+        let expiry_interval = Duration::from_secs(service.settings.claim_expiry_sweep_seconds.get().into());
+        repeat(service, "sweeping expiries", Arc::default(), expiry_interval, sweep::expire);
         repeat(service, "erasing orgs", Arc::default(), POLL, close::run_once);
         repeat(service, "checking streams' keys", Arc::default(), VIGIL_INTERVAL, async |service| {
             service.vigil.check(&service.background_db).await.map(|()| Step::Done)
@@ -106,6 +168,11 @@ impl Workers {
             service.turns.forget_idle();
             Ok(Step::Done)
         });
+    }
+
+    /// Wakes the org's streams on every node, for news that is in no change log.
+    pub fn announce(&self, org: &OrgId) {
+        self.stored.announce(org, 0);
     }
 
     pub fn stop(&self) {

@@ -1,10 +1,14 @@
-//! Removes records that are kept only for a while. Memories are never among them.
+//! What is due with time: records that are kept only for a while, expiries and idle agents. No memory is ever removed.
 
-use cg_domain::{Result, limits::TOKEN_SECONDS_MAX};
+use cg_domain::{
+    Result,
+    limits::{NOTIFICATION_DAYS, TOKEN_SECONDS_MAX},
+};
 use cg_sql::{
-    idempotency,
+    agents, expiries, idempotency,
     instance::{self, Purpose},
-    jobs, keys, packs, people, sessions, tenants,
+    jobs, keys, notifications, packs, people, sessions, tenants,
+    watches::{self, Watching},
 };
 use chrono::TimeDelta;
 
@@ -29,13 +33,33 @@ pub(super) async fn run_once(service: &Service) -> Result<Step> {
     instance::retire_keys(&system, Purpose::Tokens, days_ago(TOKEN_KEY_DAYS), now).await?;
     instance::withdraw_token_keys(&system, now - TimeDelta::seconds(2 * TOKEN_SECONDS_MAX as i64)).await?;
     service.folds.keyring.replenish(&system).await?;
-    let Some(days) = service.settings.session_retention_days else { return Ok(Step::Done) };
-    let idle = sessions::idle(&system, days_ago(days.get().into()), SESSIONS_AT_ONCE).await?;
+    let watching = watches::all_watching(&system).await?;
+    let idle_agents = match service.settings.idle_suspension_days {
+        Some(days) => agents::idle(&system, days_ago(days.get().into())).await?,
+        None => Vec::new(),
+    };
     drop(system);
+    for Watching { org, .. } in &watching {
+        notifications::sweep(&service.background_db.tenant(org).await?, org, days_ago(NOTIFICATION_DAYS)).await?;
+    }
+    for agent in &idle_agents {
+        let _it_may_have_been_deleted = service.suspend_idle(agent).await;
+    }
+    let Some(days) = service.settings.session_retention_days else { return Ok(Step::Done) };
+    let idle =
+        sessions::idle(&service.background_db.system().await?, days_ago(days.get().into()), SESSIONS_AT_ONCE).await?;
     for (org, ids) in &idle {
         let tx = service.background_db.begin(org).await?;
         let doomed = sessions::lock_idle(&tx, ids, days_ago(days.get().into())).await?;
         session::erase(&service.folds, tx, doomed).await?;
     }
     Ok(if idle.is_empty() { Step::Done } else { Step::More })
+}
+
+pub(super) async fn expire(service: &Service) -> Result<Step> {
+    let due = expiries::due_orgs(&service.background_db.system().await?, clock::now()).await?;
+    for org in &due {
+        service.sweep_expired(org).await?;
+    }
+    Ok(Step::Done)
 }

@@ -1,12 +1,15 @@
 //! Turns ranked memories into hits: each memory's best claim, and those others that match in their own right.
 
-use std::{collections::HashSet, sync::Arc};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
 
 use super::{GOOD_SCORE, Reason, rank::Score};
 use crate::{
     claim::{Claim, SeenClaim},
     ids::{ClaimId, OrgId},
-    memory::Seen,
+    memory::{Seen, ValidationStatus},
     text::{self, passages, sentences, terms, terms::Term},
 };
 
@@ -18,6 +21,11 @@ const CONTEXT_SHARE: f32 = 0.9;
 const FURTHER_CLAIM_FACTOR: f32 = 0.9;
 /// At an equal match, the caller's own org comes first.
 const OTHER_ORG_FACTOR: f32 = 0.9;
+/// Trust settles close calls, and does not lift a poor match over a good one.
+const TRUSTED_FACTOR: f32 = 1.1;
+const ATTESTED_FACTOR: f32 = 1.06;
+const CHALLENGED_FACTOR: f32 = 0.85;
+const FULL_REPUTATION_BONUS: f32 = 0.03;
 
 /// A question's terms, with weights that add up to 1.
 pub type Weights = Arc<[(Term, f32)]>;
@@ -46,6 +54,21 @@ pub struct Hit {
 impl Hit {
     pub fn new(claim: SeenClaim, score: Score) -> Self {
         Self { claim, score, superseded_by: None, conflicts_with: Vec::new() }
+    }
+
+    /// Another org can praise itself, so of its reviews only a challenge counts.
+    fn weigh_trust(&mut self) {
+        let memory = &self.claim.memory;
+        let reputation = FULL_REPUTATION_BONUS * memory.author_reputation as f32;
+        let factor = match self.claim.validation_status() {
+            ValidationStatus::Challenged => CHALLENGED_FACTOR,
+            _ if memory.is_of_another_org() => 1.0,
+            ValidationStatus::Trusted => TRUSTED_FACTOR + reputation,
+            ValidationStatus::Attested => ATTESTED_FACTOR + reputation,
+            _ => 1.0 + reputation,
+        };
+        self.score.trust = self.score.value * (factor - 1.0);
+        self.score.value += self.score.trust;
     }
 
     /// Whether it is worth showing unasked. A prompt says much else, so its coverage is a poor guide.
@@ -106,6 +129,8 @@ pub fn select(candidates: &[Candidate], home: &OrgId, limit: usize, per_memory: 
             }
         }
     }
+    show_reviewed_repeats(&mut own, &mut left_out);
+    own.iter_mut().chain(&mut others).for_each(Hit::weigh_trust);
     let best_first = |hits: &mut Vec<Hit>| hits.sort_by(|a, b| b.score.value.total_cmp(&a.score.value));
     best_first(&mut own);
     // Other orgs never take the place of a good hit of the reader's own, nor more than half from its weaker ones.
@@ -116,8 +141,32 @@ pub fn select(candidates: &[Candidate], home: &OrgId, limit: usize, per_memory: 
     let beyond = rest.split_off((limit - own.len()).min(rest.len()));
     own.append(&mut rest);
     best_first(&mut own);
+    own.iter_mut().for_each(|hit| hit.score.value = hit.score.value.min(1.0));
     left_out.extend(beyond.into_iter().map(|hit| (hit, Reason::BelowLimit)));
     Selection { hits: own, left_out }
+}
+
+/// Of claims that say the same, one that was reviewed stands for all. So storing a claim again sheds no challenge.
+fn show_reviewed_repeats(hits: &mut [Hit], repeats: &mut [(Hit, Reason)]) {
+    let say = |hit: &Hit| match hit.claim.validation_status() {
+        ValidationStatus::Challenged => 3,
+        ValidationStatus::Trusted => 2,
+        status => u8::from(status == ValidationStatus::Attested),
+    };
+    let mut reviewed = repeats
+        .iter_mut()
+        .map(|(hit, _)| hit)
+        .filter(|hit| say(hit) > 0 && !hit.claim.memory.is_of_another_org())
+        .peekable();
+    if reviewed.peek().is_none() {
+        return;
+    }
+    let mut shown: HashMap<_, _> = hits.iter_mut().map(|hit| (hit.claim.repeat_key(), hit)).collect();
+    for repeat in reviewed {
+        if let Some(hit) = shown.get_mut(&repeat.claim.repeat_key()).filter(|hit| say(hit) < say(repeat)) {
+            std::mem::swap(&mut hit.claim, &mut repeat.claim);
+        }
+    }
 }
 
 impl Candidate {

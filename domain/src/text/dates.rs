@@ -8,12 +8,12 @@ use super::terms::{Term, label};
 /// What a text says about time.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Dates {
-    /// Of years and months.
+    /// Of years, and of months, each with its year if that is known.
     pub periods: Vec<Term>,
     /// Of days, each with its year if that is known.
     pub days: Vec<Term>,
-    /// Of the same days in any year, which a question that gives no year finds.
-    pub yearly_days: Vec<Term>,
+    /// Of the same months and days in any year, which a question that gives no year finds.
+    pub yearly: Vec<Term>,
     /// It names a time before `today`, or a date.
     pub looks_back: bool,
     /// It has a date, a weekday or a word such as "ago".
@@ -53,11 +53,12 @@ impl Dates {
             }
         };
         year.into_iter().for_each(|year| push(&mut self.periods, "year", year.to_string()));
-        month.into_iter().for_each(|month| push(&mut self.periods, "month", month.to_string()));
-        if let Some((month, day)) = month.zip(day) {
-            let year = year.map(|year| format!("{year}-")).unwrap_or_default();
+        let (Some(month), year) = (month, year.map(|year| format!("{year}-")).unwrap_or_default()) else { return };
+        push(&mut self.periods, "month", format!("{year}{month}"));
+        push(&mut self.yearly, "month", month.to_string());
+        if let Some(day) = day {
             push(&mut self.days, "day", format!("{year}{month}-{day}"));
-            push(&mut self.yearly_days, "day", format!("{month}-{day}"));
+            push(&mut self.yearly, "day", format!("{month}-{day}"));
         }
     }
 
@@ -160,7 +161,8 @@ mod tests {
         assert_eq!(dates("three months ago"), dates("in December 2023"));
         assert_eq!(dates("next Friday"), Dates { looks_back: false, ..dates("8 March 2024") });
         assert_ne!(dates("today").days, dates("1 March 2023").days);
-        assert_eq!(dates("today").yearly_days, dates("1 March").days);
+        assert_eq!(dates("today").yearly, [dates("1 March").periods, dates("1 March").days].concat());
+        assert!(dates("today").periods.iter().all(|term| !dates("March 2023").periods.contains(term)));
         assert_eq!(dates("We may march on this port, 8080"), Dates::default());
     }
 }

@@ -75,7 +75,7 @@ impl Entry {
                 .counts
                 .into_keys()
                 .chain(dates.days)
-                .chain(dates.yearly_days)
+                .chain(dates.yearly)
                 .map(token)
                 .collect::<Vec<_>>()
                 .join(" "),

@@ -3,7 +3,7 @@
 use cg_domain::{
     access::Standing,
     ids::MemoryId,
-    memory::Indexable,
+    memory::{Indexable, ValidationStatus},
     recall::question,
     text::{
         self,
@@ -30,7 +30,9 @@ impl Analysis {
         // Only a short text is as a whole about the dates that it mentions.
         let mut dates = Dates::in_text(text::first_chars(&memory.content, 2_000), day);
         dates.add_day(day);
-        dates.days.retain(|day| !dates.yearly_days.contains(day));
+        for terms in [&mut dates.periods, &mut dates.days] {
+            terms.retain(|term| !dates.yearly.contains(term));
+        }
         let author = [&memory.standing.owner.agent.to_string(), memory.author_name.as_str()];
         Self {
             bag: terms::bag(&memory.content),
@@ -51,6 +53,7 @@ pub struct Document {
     pub occurred_at: Timestamp,
     pub expires_at: Option<Timestamp>,
     pub claim_count: usize,
+    pub review: ValidationStatus,
     pub vectors: Vec<u8>,
     /// Text never changes, so a memory that the view holds needs none.
     pub analysis: Option<Analysis>,
@@ -59,7 +62,7 @@ pub struct Document {
 impl Document {
     pub fn new(memory: Indexable, analyse: bool) -> Self {
         let analysis = analyse.then(|| Analysis::of(&memory));
-        let Indexable { id, standing, thread, occurred_at, expires_at, claim_count, vectors, .. } = memory;
-        Self { id, standing, thread, occurred_at, expires_at, claim_count, vectors, analysis }
+        let Indexable { id, standing, thread, occurred_at, expires_at, claim_count, review, vectors, .. } = memory;
+        Self { id, standing, thread, occurred_at, expires_at, claim_count, review, vectors, analysis }
     }
 }

@@ -6,7 +6,7 @@ mod shortlist;
 
 use std::{collections::HashMap, ops::Range, sync::Arc};
 
-use cg_domain::{access::Standing, ids::MemoryId, text::terms::Term, time::Timestamp};
+use cg_domain::{access::Standing, ids::MemoryId, memory::ValidationStatus, text::terms::Term, time::Timestamp};
 pub use document::{Analysis, Document};
 pub use search::{Findings, Inquiry, Proposal, Tally};
 
@@ -40,6 +40,7 @@ struct Cold {
     occurred_at: Timestamp,
     expires_at: Option<Timestamp>,
     fingerprint: u64,
+    review: ValidationStatus,
     asks: bool,
 }
 
@@ -82,18 +83,18 @@ impl View {
     }
 
     pub fn upsert(&mut self, document: Document) {
-        let Document { id, standing, thread, occurred_at, expires_at, claim_count, vectors, analysis } = document;
+        let Document { id, standing, thread, occurred_at, expires_at, claim_count, review, vectors, analysis } =
+            document;
         if let Some(Analysis { bag, dates, labels, fingerprint, speaker, asks }) =
             analysis.filter(|_| !self.contains(id))
         {
             let slot = self.hot.len() as u32;
-            let others =
-                [dates.periods, dates.days, dates.yearly_days, labels].into_iter().flatten().map(|term| (term, 1));
+            let others = [dates.periods, dates.days, dates.yearly, labels].into_iter().flatten().map(|term| (term, 1));
             for (term, count) in bag.counts.into_iter().chain(others) {
                 self.postings.entry(term).or_insert_with(|| Vec::with_capacity(1)).push(Posting { slot, count });
                 self.posting_count += 1;
             }
-            self.cold.push(Cold { id, occurred_at, expires_at, fingerprint, asks });
+            self.cold.push(Cold { id, occurred_at, expires_at, fingerprint, review, asks });
             let thread = thread.map_or(NONE, |key| self.join_thread(key, slot));
             let (length, speaker, claim_count) = (bag.length, speaker.unwrap_or(0), claim_count as u16);
             self.hot.push(Hot {
@@ -111,7 +112,8 @@ impl View {
         let standing = self.intern(Arc::new(standing));
         let Some(&slot) = self.slots.get(&id) else { return };
         let Some((hot, cold)) = self.hot.get_mut(slot as usize).zip(self.cold.get_mut(slot as usize)) else { return };
-        (hot.standing, hot.expires, cold.expires_at) = (standing, expires_at.is_some(), expires_at);
+        (hot.standing, hot.expires, cold.expires_at, cold.review) =
+            (standing, expires_at.is_some(), expires_at, review);
         if hot.vectors.is_empty() && vectors.len().is_multiple_of(self.vector_size) {
             hot.vectors = append_vectors(&mut self.vectors, &vectors, self.vector_size);
         }

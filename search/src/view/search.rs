@@ -315,10 +315,10 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Equal for repeats within a scope.
-    fn repeat_key(&self, slot: u32) -> Option<(&'a str, u64)> {
+    /// Equal for repeats within a scope. A reviewed one is kept apart, so that its review is not folded away.
+    fn repeat_key(&self, slot: u32) -> Option<(&'a str, u64, u8)> {
         let (hot, cold) = self.view.hot.get(slot as usize).zip(self.view.cold.get(slot as usize))?;
-        Some((self.view.standings.get(hot.standing as usize)?.scope.as_str(), cold.fingerprint))
+        Some((self.view.standings.get(hot.standing as usize)?.scope.as_str(), cold.fingerprint, cold.review as u8))
     }
 
     /// A memory with no thread gets `alone` in place of a thread's score, so that threads do not push it aside.

@@ -22,6 +22,7 @@ fn vector_of(text: &str) -> Vec<u8> {
 fn document(number: usize, org: &str, text: &str) -> Document {
     let owner = Principal { org: OrgId::stored(org), agent: AgentId(id(0).0) };
     let memory = Indexable {
+        review: cg_domain::memory::ValidationStatus::Unreviewed,
         id: id(number),
         standing: Standing {
             owner,

@@ -1,7 +1,4 @@
-//! Finds memories and claims without a view.
-//!
-//! A limit must count only what the reader may see, so these queries restate the access rule, in the two macros below.
-//! Callers still pass what is found through `cg_domain::access`. `offset 0` keeps a lateral subquery a lookup by key.
+//! Finds memories and claims without a view. `offset 0` keeps a lateral subquery a lookup by key.
 
 use cg_domain::{
     Result,
@@ -13,62 +10,12 @@ use cg_domain::{
     scope::Scope,
     time::Timestamp,
 };
-use tokio_postgres::types::ToSql;
 
+use super::reach::{Owned, active, claim_status, find, in_scope, of_other_orgs, of_own_org, with_reach};
 use crate::{
     Conn,
     row::{Row, before},
 };
-
-// Every statement that uses these takes `reach_params` as $1 to $7.
-macro_rules! active {
-    () => {
-        " (m.curation_status = 'active' and (m.expires_at is null or m.expires_at > $4)) "
-    };
-}
-macro_rules! in_scope {
-    () => {
-        " ($5 = '' or m.scope = $5 or starts_with(m.scope, $5 || '/') or ($6 and m.scope = '')) "
-    };
-}
-macro_rules! of_own_org {
-    () => {
-        concat!(
-            " m.org_id = $1 and (m.agent_id = $2 or m.visibility in ('org', 'published') or m.access_list && $3) and",
-            in_scope!()
-        )
-    };
-}
-macro_rules! of_other_orgs {
-    () => {
-        concat!(
-            " $7 and m.crosses_orgs and m.org_id <> $1 and (m.visibility = 'published' or m.access_list && $3) and",
-            active!(),
-            "and",
-            in_scope!()
-        )
-    };
-}
-
-type Owned = Box<dyn ToSql + Send + Sync>;
-
-fn reach_params(reach: &Reach) -> Vec<Owned> {
-    let Principal { org, agent } = &reach.reader;
-    vec![
-        Box::new(org.to_string()),
-        Box::new(agent.0),
-        Box::new(vec![org.to_string(), agent.to_string()]),
-        Box::new(reach.now),
-        Box::new(reach.scopes.under.as_str().to_owned()),
-        Box::new(reach.scopes.include_unscoped),
-        Box::new(reach.other_orgs),
-    ]
-}
-
-async fn find<T>(conn: &Conn, sql: &'static str, params: Vec<Owned>, read: fn(&Row) -> Result<T>) -> Result<Vec<T>> {
-    let params: Vec<_> = params.iter().map(|param| param.as_ref() as &(dyn ToSql + Sync)).collect();
-    conn.all(sql, &params, read).await
-}
 
 #[derive(Debug, Clone, Default)]
 pub struct ListFilter {
@@ -96,7 +43,7 @@ fn listed(row: &Row) -> Result<Listed> {
 /// Last updated first. Other orgs are searched only as far back as the reader's own page reaches.
 /// A locked memory's source is part of what is locked, so no filter matches it.
 macro_rules! listing {
-    ($position:literal, $from:literal, $also:literal) => {
+    ($position:literal, $from:literal, $also:expr) => {
         concat!(
             "with own as materialized (",
             listing!(@branch $position, $from, $also, concat!(of_own_org!(), "and ($8 or", active!(), ")")),
@@ -109,7 +56,7 @@ macro_rules! listing {
             ") order by updated_at desc, memory_id desc, position limit $14"
         )
     };
-    (@branch $position:literal, $from:literal, $also:literal, $readable:expr) => {
+    (@branch $position:literal, $from:literal, $also:expr, $readable:expr) => {
         concat!(
             "select m.memory_id, m.updated_at, octet_length(m.content) as bytes, ", $position, " as position from ", $from,
             " where ", $readable,
@@ -123,17 +70,18 @@ macro_rules! listing {
 
 fn listing_params(reach: &Reach, filter: &ListFilter, page: &PageRequest) -> Vec<Owned> {
     let (ListFilter { include_inactive, origin }, (at, id)) = (filter.clone(), before(page));
-    let mut params = reach_params(reach);
-    params.extend::<[Owned; 7]>([
-        Box::new(include_inactive),
-        Box::new(origin.source_uri),
-        Box::new(origin.since),
-        Box::new(origin.until),
-        Box::new(at),
-        Box::new(id),
-        Box::new(page.rows_to_fetch()),
-    ]);
-    params
+    with_reach(
+        reach,
+        [
+            Box::new(include_inactive),
+            Box::new(origin.source_uri),
+            Box::new(origin.since),
+            Box::new(origin.until),
+            Box::new(at),
+            Box::new(id),
+            Box::new(page.rows_to_fetch()),
+        ],
+    )
 }
 
 pub async fn list(conn: &Conn, reach: &Reach, filter: &ListFilter, page: &PageRequest) -> Result<Vec<Listed>> {
@@ -151,9 +99,13 @@ pub async fn list_claims(
     let sql = listing!(
         "c.position",
         "memories m, lateral (select * from claims where memory_id = m.memory_id and org_id = m.org_id offset 0) c",
-        "((m.updated_at, m.memory_id) is distinct from ($12, $13) or c.position > $15)
+        concat!(
+            "((m.updated_at, m.memory_id) is distinct from ($12, $13) or c.position > $15)
          and (not $16 or (m.org_id = $1 and c.votes = '[]' and (c.confidence < $17 or c.entities = '[]')))
-         and ($18::text is null or case when m.expires_at <= $4 then 'expired' else c.review_status end = $18)"
+         and ($18::text is null or ",
+            claim_status!(),
+            "= $18)"
+        )
     );
     let mut params = listing_params(reach, filter, page);
     params.extend::<[Owned; 4]>([
@@ -187,8 +139,7 @@ pub async fn with_facts(
         recallable!(),
         " order by c.occurred_at desc limit $10) newest"
     );
-    let mut params = reach_params(reach);
-    params.extend::<[Owned; 3]>([Box::new(keys.to_vec()), Box::new(as_of), Box::new(limit as i64)]);
+    let params = with_reach(reach, [Box::new(keys.to_vec()), Box::new(as_of), Box::new(limit as i64)]);
     find(conn, sql, params, |row| row.id("memory_id")).await
 }
 
@@ -213,8 +164,7 @@ pub async fn neighbours(conn: &Conn, reach: &Reach, ids: &[MemoryId]) -> Result<
         "select near.memory_id from (select thread, occurred_at, memory_id from memories where memory_id = any($8) offset 0) it,
          lateral (", nearest!("<", "desc"), " union all ", nearest!(">", "asc"), ") near"
     );
-    let mut params = reach_params(reach);
-    params.push(Box::new(ids.iter().map(|id| id.0).collect::<Vec<_>>()));
+    let params = with_reach(reach, [Box::new(ids.iter().map(|id| id.0).collect::<Vec<_>>())]);
     find(conn, sql, params, |row| row.id("memory_id")).await
 }
 
@@ -229,7 +179,7 @@ pub async fn claims_naming(
 ) -> Result<Vec<(Standing, Claim)>> {
     let sql = concat!(
         "select m.org_id, m.agent_id, m.visibility, m.access_list, m.price, m.scope, m.curation_status,
-            c.claim_id, c.statement, c.context, c.confidence, c.entities, c.votes, c.fact_key
+            c.claim_id, c.statement, c.context, c.confidence, c.entities, c.votes, c.trusted_from, c.fact_key
          from (select distinct memory_id, org_id, position from mentions where alias_key = any($8)) named,
             lateral (select * from memories where memory_id = named.memory_id and org_id = named.org_id offset 0) m,
             lateral (select * from claims
@@ -240,8 +190,7 @@ pub async fn claims_naming(
          order by c.entities @> jsonb_build_array(jsonb_build_object('key', $9::text)) desc, m.org_id = $1 desc,
             m.occurred_at desc, c.claim_id limit $10"
     );
-    let mut params = reach_params(reach);
-    params.extend::<[Owned; 3]>([Box::new(keys.to_vec()), Box::new(goal.to_owned()), Box::new(limit as i64)]);
+    let params = with_reach(reach, [Box::new(keys.to_vec()), Box::new(goal.to_owned()), Box::new(limit as i64)]);
     find(conn, sql, params, |row| Ok((super::read::standing(row)?, super::read::claim(row)?))).await
 }
 

@@ -1,12 +1,15 @@
 //! Memories, with their claims and the entities that those name.
 
+pub mod authored;
 mod find;
+mod reach;
 mod read;
+pub mod verdicts;
 mod write;
 
 pub use find::{
     ClaimFilter, ListFilter, Listed, claims_naming, list, list_claims, neighbours, own_matching, with_facts,
 };
 pub(crate) use read::{claim, memory};
-pub use read::{for_index, get, load, lock, of_claim};
+pub use read::{for_index, get, load, lock, of_claim, vectors};
 pub use write::{curate, erase, erase_some, insert, save_votes, set_policy};

@@ -34,6 +34,7 @@ pub(crate) fn claim(row: &Row) -> Result<Claim> {
         confidence: row.get("confidence")?,
         entities: row.json("entities")?,
         votes: row.json("votes")?,
+        trusted_from: row.get("trusted_from")?,
         fact_key: row.get("fact_key")?,
     })
 }
@@ -43,6 +44,7 @@ pub(crate) fn memory(row: &Row) -> Result<Memory> {
         id: row.id("memory_id")?,
         standing: standing(row)?,
         author_name: row.get("author_name")?,
+        author_reputation: row.get_if_selected("reputation")?,
         content: row.get("content")?,
         claims: Vec::new(),
         source_uri: row.get("source_uri")?,
@@ -65,10 +67,10 @@ pub async fn load(conn: &Conn, ids: &[MemoryId]) -> Result<HashMap<MemoryId, Mem
     let ids = column(ids, |id| id.0);
     let ids: crate::connection::Params<'_> = &[&ids];
     let memories = "select memory_id, org_id, agent_id, author_name, content, scope, source_uri, notes, visibility,
-            access_list, price, replaces, curation_status, curation_reason, curated_at, occurred_at, created_at,
-            updated_at, expires_at
-        from memories where memory_id = any($1)";
-    let claims = "select memory_id, claim_id, statement, context, confidence, entities, votes, fact_key from claims
+            access_list, price, replaces, curation_status, curation_reason, curated_at, occurred_at, created_at, updated_at, expires_at,
+            coalesce((select reputation from agents a where a.agent_id = m.agent_id and profile_visibility <> 'private'), 0) as reputation
+        from memories m where memory_id = any($1)";
+    let claims = "select memory_id, claim_id, statement, context, confidence, entities, votes, trusted_from, fact_key from claims
         where memory_id = any($1)
         order by memory_id, org_id, position";
     let (memories, claims) = try_join!(conn.all(memories, ids, memory), conn.query(claims, ids))?;
@@ -99,13 +101,26 @@ pub async fn of_claim(conn: &Conn, id: ClaimId) -> Result<MemoryId> {
     conn.first(sql, &[&id.0], |row| row.id("memory_id")).await?.ok_or_else(ClaimId::not_found)
 }
 
+/// The vectors that `model` has made of these so far.
+pub async fn vectors(conn: &Conn, ids: &[MemoryId], model: &str) -> Result<HashMap<MemoryId, Vec<u8>>> {
+    let sql = "select memory_id, vectors from embeddings where memory_id = any($1) and model = $2";
+    let rows = conn
+        .all(sql, &[&column(ids, |id| id.0), &model], |row| Ok((row.id("memory_id")?, row.get("vectors")?)))
+        .await?;
+    Ok(rows.into_iter().collect())
+}
+
 /// With no `org`, it loads for the exchange.
 pub async fn for_index(conn: &Conn, org: Option<&OrgId>, ids: &[MemoryId], model: &str) -> Result<Vec<Indexable>> {
     let sql = "select memory_id, org_id, agent_id, content, scope, visibility, access_list, price, curation_status,
             author_name, source_uri, notes -> 'metadata' as metadata, thread, occurred_at, expires_at,
-            (select max(position) + 1 from claims c where c.memory_id = m.memory_id and c.org_id = m.org_id) as claims,
+            c.claims, c.review,
             (select vectors from embeddings e where e.memory_id = m.memory_id and e.org_id = m.org_id and model = $3)
-        from memories m where memory_id = any($1) and coalesce(org_id = $2, crosses_orgs) order by memory_id";
+        from memories m, lateral (
+            select max(position) + 1 as claims,
+                coalesce(max(review_status) filter (where review_status in ('attested', 'challenged')), 'unreviewed') as review
+            from claims c where c.memory_id = m.memory_id and c.org_id = m.org_id) c
+        where memory_id = any($1) and coalesce(org_id = $2, crosses_orgs) order by memory_id";
     let indexed = |row: &Row| {
         Ok(Indexable {
             author_name: row.get("author_name")?,
@@ -117,6 +132,7 @@ pub async fn for_index(conn: &Conn, org: Option<&OrgId>, ids: &[MemoryId], model
             standing: standing(row)?,
             content: row.get("content")?,
             claim_count: row.get::<i32>("claims")? as usize,
+            review: row.named("review")?,
             expires_at: row.get("expires_at")?,
             vectors: row.get::<Option<_>>("vectors")?.unwrap_or_default(),
         })

@@ -26,7 +26,10 @@ pub async fn insert(tx: &TenantTx, memories: &[&Memory]) -> Result<Vec<Change>> 
             returning memory_id, position, entities),
         new_mentions as (
             insert into mentions (org_id, memory_id, position, alias_key)
-            select $1, memory_id, position, entity ->> 'key' from new_claims, jsonb_array_elements(entities) entity)
+            select $1, memory_id, position, entity ->> 'key' from new_claims, jsonb_array_elements(entities) entity),
+        new_expiries as (
+            insert into expiries select memory_id, $1, at from unnest($2::uuid[], $15::timestamptz[]) as new (memory_id, at)
+            where at is not null)
         insert into memories (org_id, memory_id, agent_id, author_name, content, scope, source_uri, notes, visibility,
             access_list, price, crosses_orgs, replaces, occurred_at, created_at, updated_at, expires_at, thread)
         select $1, memory_id, agent_id, author_name, content, scope, source_uri, notes, visibility, grantees, price,
@@ -100,12 +103,13 @@ pub async fn curate(
 
 /// Saves the votes on the memory's claims, and what they amount to under its policy.
 pub async fn save_votes(tx: &TenantTx, grant: &Grant<Curate>, memory: &Memory) -> Result<()> {
-    let sql = "update claims c set votes = new.votes, review_status = new.status
-        from unnest($3::jsonb[], $4::text[]) with ordinality as new (votes, status, number)
+    let sql = "update claims c set votes = new.votes, review_status = new.status, trusted_from = new.trusted_from
+        from unnest($3::jsonb[], $4::text[], $5::timestamptz[]) with ordinality as new (votes, status, trusted_from, number)
         where memory_id = $1 and org_id = $2 and position = number - 1 and (c.votes, c.review_status) <> (new.votes, new.status)";
     let votes = column(&memory.claims, |claim| Json(&claim.votes));
-    let statuses = column(&memory.claims, |claim| claim.status(memory, memory.created_at).as_str());
-    tx.run(sql, &[&grant.memory().0, &tx.org().as_str(), &votes, &statuses]).await
+    let statuses = column(&memory.claims, |claim| claim.review_status(memory).as_str());
+    let trusted_from = column(&memory.claims, |claim| claim.trusted_from);
+    tx.run(sql, &[&grant.memory().0, &tx.org().as_str(), &votes, &statuses, &trusted_from]).await
 }
 
 /// Erases those of `ids` that `author` wrote. Claims, mentions and vectors go with them.

@@ -57,5 +57,9 @@ fn select(table: &Table, records: &Records, is_partial: bool) -> String {
         Form::Time | Form::Plain => format!("'{column}', r.{column}"),
     };
     let fields = records.exported().map(field).collect::<Vec<_>>().join(", ");
-    format!("select jsonb_build_object({fields})::text as json from ({}) r", table.rows(is_partial))
+    let veil = records.veil.filter(|_| is_partial);
+    let veil = veil
+        .map(|(when, fields)| format!(" || case when {when} then '{fields}'::jsonb else '{{}}' end"))
+        .unwrap_or_default();
+    format!("select (jsonb_build_object({fields}){veil})::text as json from ({}) r", table.rows(is_partial))
 }

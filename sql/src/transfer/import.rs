@@ -20,7 +20,7 @@ use crate::{
     catalog::{Records, TABLES, Table},
     connection::Params,
     failure::from_postgres,
-    jobs, memories,
+    follows, jobs, memories, notifications,
     row::Row,
     sessions, tenants, usage, watches,
 };
@@ -168,6 +168,8 @@ const LOG_AND_COMMIT: &str = "
     insert into mentions (org_id, memory_id, position, alias_key)
     select org_id, memory_id, position, entity ->> 'key'
     from arrived, lateral (select * from claims where memory_id = id offset 0) claim, jsonb_array_elements(entities) entity;
+    insert into expiries select memory_id, org_id, expires_at
+    from arrived, lateral (select * from memories where memory_id = id offset 0) memory where expires_at > now();
     with head as (
         update tenants set change_seq = change_seq + count, status = replace(status, 'erased', 'active'),
             last_store_seq = case count when 0 then last_store_seq else change_seq + count end
@@ -178,8 +180,8 @@ const LOG_AND_COMMIT: &str = "
     head as (
         update exchange_head set seq = seq + count from (select count(*) from crossing) new where count > 0
         returning seq - count as before)
-    insert into exchange_log (seq, org_id, memory_id)
-    select before + row_number() over (order by id), acting_org(), id from head, crossing;
+    insert into exchange_log (seq, org_id, memory_id, kind)
+    select before + row_number() over (order by id), acting_org(), id, 'stored' from head, crossing;
     commit";
 
 /// Returns the rows that it added, or one of nulls, each with how many of the records were here already.
@@ -253,7 +255,9 @@ fn read_back(table: &str, row: &Row) -> Result<()> {
         "session_event_bodies" => row.json_bytes::<cg_domain::session::event::Body>("body").map(drop),
         "checkpoints" => sessions::checkpoints::checkpoint(row).map(drop),
         "packs" => row.json::<cg_domain::pack::SavedPack>("body").map(drop),
-        "watches" => watches::watch(row).map(drop),
+        "follows" => follows::subscription(row).map(drop),
+        "watches" => watches::without_webhook(row).map(drop),
+        "notifications" => notifications::notification(row).map(drop),
         "jobs" => jobs::job(row).map(drop),
         "audit" => audit::entry(row).map(drop),
         _ => Ok(()),

@@ -6,7 +6,7 @@ mod import;
 
 use cg_domain::ids::{
     AgentId, AuditId, CheckpointId, ClaimId, EventId, JobId, KeyId, MemoryId, NotificationId, PackId, SessionId,
-    WatchId,
+    SubscriptionId, WatchId,
 };
 pub use export::Snapshot;
 pub use import::{Arrival, Tally};
@@ -37,12 +37,13 @@ fn form(table: &str, column: &str) -> Form {
         "pack_id" => Form::Id(PackId::PREFIX),
         "watch_id" => Form::Id(WatchId::PREFIX),
         "notification_id" => Form::Id(NotificationId::PREFIX),
+        "subscription_id" => Form::Id(SubscriptionId::PREFIX),
         "job_id" => Form::Id(JobId::PREFIX),
         "audit_id" => Form::Id(AuditId::PREFIX),
         "header" | "commitment" => Form::Text,
         "body" if table == "session_event_bodies" => Form::Text,
-        "thread" | "fact_key" => Form::Digits,
-        _ if column.ends_with("_at") || ["at", "day"].contains(&column) => Form::Time,
+        "thread" | "fact_key" | "lane" => Form::Digits,
+        _ if column.ends_with("_at") || ["at", "day", "trusted_from"].contains(&column) => Form::Time,
         _ => Form::Plain,
     }
 }

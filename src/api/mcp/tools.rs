@@ -2,7 +2,14 @@
 
 use cg_actors::{Service, operations::IdempotencyKey};
 use cg_domain::{
-    Code, Error, Result, caller::Caller, ids::SessionId, listing::PageRequest, scope::Scope, text::harmless_json,
+    Code, Error, Result,
+    caller::{Caller, Lens},
+    ids::SessionId,
+    limits::{FEED_OFFSET_MAX, OFFSET_MAX},
+    listing::PageRequest,
+    profile::Discovery,
+    scope::{Scope, ScopeFilter},
+    text::harmless_json,
 };
 use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::{Map, Value, json};
@@ -88,18 +95,74 @@ impl Call<'_> {
                     &service.review(caller, claim_id.parse()?, decision, &reason.unwrap_or_default()).await?
                 ))
             }
-            "watch" => {
-                let request: wire::WatchRequest = from_value(arguments)?;
-                json!(wire::Watch::from(
-                    service.watch(caller, request.query, request.name, request.filters.unwrap_or_default()).await?
-                ))
+            "watch" => json!(wire::NewWatch::from(
+                service.watch(caller, from_value::<wire::WatchRequest>(arguments)?.parse(caller)?).await?
+            )),
+            "unwatch" => json!(wire::Watch::from(
+                service.deactivate_watch(caller, text(&arguments, "query_id")?.parse()?).await?
+            )),
+            "review_queue" => {
+                let queue = service.review_queue(caller, from_value::<wire::TaskParams>(arguments)?.limit()?).await?;
+                queue.into_iter().map(|item| task(item.into())).collect()
+            }
+            "verdicts" => {
+                let (claim, page) = (text(&arguments, "claim_id")?.parse()?, PageRequest { limit: 3, after: None });
+                let verdicts = service.verdicts(caller, Some(claim), None, &page).await?.items;
+                verdicts
+                    .into_iter()
+                    .map(|it| {
+                        pick(
+                            &json!(wire::Verdict::from(it)),
+                            &["sentinel", "decision", "reason", "conflicting_claim_id", "details"],
+                        )
+                    })
+                    .collect()
+            }
+            "discover" => {
+                let mut discovery = Discovery::from(from_value::<wire::DiscoveryParams>(arguments.clone())?);
+                if !wants_others(&arguments) {
+                    discovery.org = Some(caller.org.id.to_string());
+                }
+                let window = from_value::<wire::WindowParams>(arguments)?.parse(OFFSET_MAX)?;
+                json!(wire::Windowed::new(service.discover(caller, discovery, window).await?, window, |it| {
+                    wire::Profile::new(it, &caller.org.id)
+                }))
+            }
+            "trust" => json!(wire::Trust::from(service.trust(caller, text(&arguments, "agent_id")?.parse()?).await?)),
+            "profile" => {
+                let change = from_value::<wire::ProfileRequest>(arguments)?.into();
+                json!(wire::Profile::new(service.set_profile(caller, caller.agent.id, change).await?, &caller.org.id))
+            }
+            "follow" => {
+                let wire::FollowRequest { target_type, target_id } = from_value(arguments)?;
+                json!(wire::Subscription::from(service.follow(caller, target_type, &target_id).await?))
+            }
+            "unfollow" => {
+                let id = text(&arguments, "subscription_id")?.parse()?;
+                service.unfollow(caller, id).await.map(|()| json!({ "subscription_id": id, "active": false }))?
+            }
+            "feed" => {
+                let scopes = ScopeFilter { under: Scope::parse(text(&arguments, "scope")?)?, include_unscoped: true };
+                let lens = Lens { scopes, other_orgs: Some(wants_others(&arguments)) };
+                let items = service
+                    .feed(caller, &lens, from_value::<wire::WindowParams>(arguments)?.parse(FEED_OFFSET_MAX)?)
+                    .await?;
+                let fields = [
+                    "memory_id",
+                    "summary",
+                    "source_agent_name",
+                    "source_org_id",
+                    "source_reputation_score",
+                    "created_at",
+                    "is_locked",
+                ];
+                items.into_iter().map(|item| pick(&json!(wire::FeedItem::from(item)), &fields)).collect()
             }
             "notifications" => {
                 let mut page =
                     service.notifications(caller, true, true, &PageRequest { limit: 50, after: None }).await?;
-                let wants_others = arguments.get("include_other_orgs") == Some(&Value::Bool(true));
-                page.items.retain(|(_, claim)| wants_others || !claim.memory.is_of_another_org());
-                page.items.into_iter().map(|found| json!(wire::Notification::new(found, caller.agent.id))).collect()
+                page.items.retain(|(_, claim)| wants_others(&arguments) || !claim.memory.is_of_another_org());
+                page.items.into_iter().map(|found| json!(wire::Notification::from(found))).collect()
             }
             "session_start" => {
                 json!(wire::Session::from(
@@ -146,6 +209,25 @@ fn text<'a>(arguments: &'a Value, name: &str) -> Result<&'a str> {
     arguments.get(name).and_then(Value::as_str).ok_or_else(|| Code::MissingField.at(name, "is required"))
 }
 
+fn wants_others(arguments: &Value) -> bool {
+    arguments.get("include_other_orgs") == Some(&Value::Bool(true))
+}
+
+fn task(item: wire::QueueItem) -> Value {
+    let brief = |claim| {
+        pick(
+            &json!(claim),
+            &["claim_id", "statement", "context", "occurred_at", "attestation_count", "quorum_required"],
+        )
+    };
+    json!({
+        "reason": item.review.reason,
+        "claim": brief(item.claim),
+        "source_agent_name": item.source_agent.name,
+        "conflicting_claim": item.conflicting_claim.map(brief),
+    })
+}
+
 fn pick(object: &Value, names: &[&str]) -> Value {
     names.iter().filter_map(|&name| Some((name, object.get(name)?.clone()))).collect()
 }
@@ -185,6 +267,7 @@ fn hit(hit: &wire::Hit) -> Value {
         "superseded_by": hit.superseded_by,
         "conflicts_with": hit.conflicts_with,
         "validation_status": claim.validation_status,
+        "source_reputation_score": hit.source_reputation_score,
         "entities": entities(&hit.entities),
     })
 }

@@ -9,7 +9,7 @@ use crate::api::{
     extract::{Auth, Body, Id, Params, Retry},
     wire::{
         AccessRequest, BatchRequest, Claim, ClaimParams, CurationRequest, EditRequest, Flag, ForgetRequest, Forgotten,
-        Job, Memory, MemoryParams, PageParams, ReviewRequest, StoreRequest, Stored,
+        Job, LensParams, Memory, MemoryParams, PageParams, ReviewRequest, StoreRequest, Stored,
     },
 };
 
@@ -66,15 +66,16 @@ async fn store_async(
 }
 
 /// List readable memories, last updated first
-#[utoipa::path(tag = "memories", params(MemoryParams, PageParams), responses((status = 200, body = [Memory])))]
+#[utoipa::path(tag = "memories", params(MemoryParams, LensParams, PageParams), responses((status = 200, body = [Memory])))]
 #[get("/v1/memories")]
 async fn list_memories(
     service: Service,
     Auth(caller): Auth,
     Params(filter): Params<MemoryParams>,
+    Params(lens): Params<LensParams>,
     Params(page): Params<PageParams>,
 ) -> Reply<HttpResponse> {
-    let page = service.memories(&caller, filter.parse(page.or_limit(500)?)?).await?;
+    let page = service.memories(&caller, filter.parse(lens.parse()?, page.or_limit(500)?)?).await?;
     large(paging(page.next), page.items, |memory| Memory::from(memory.as_ref())).await
 }
 
@@ -145,17 +146,18 @@ async fn update_memory_curation(
 }
 
 /// List readable claims, last updated first
-#[utoipa::path(tag = "claims", params(ClaimParams, MemoryParams, PageParams), responses((status = 200, body = [Claim])))]
+#[utoipa::path(tag = "claims", params(ClaimParams, MemoryParams, LensParams, PageParams), responses((status = 200, body = [Claim])))]
 #[get("/v1/claims")]
 async fn list_claims(
     service: Service,
     Auth(caller): Auth,
     Params(claims): Params<ClaimParams>,
     Params(filter): Params<MemoryParams>,
+    Params(lens): Params<LensParams>,
     Params(page): Params<PageParams>,
 ) -> Reply<HttpResponse> {
     let query = ClaimsQuery {
-        memories: filter.parse(page.or_limit(100)?)?,
+        memories: filter.parse(lens.parse()?, page.or_limit(100)?)?,
         validation_status: claims.validation_status,
         only_needing_review: claims.only_needing_review == Some(Flag(true)),
     };

@@ -1,13 +1,16 @@
 //! Handlers. Each reads its request, calls one operation and maps the result to a body.
 
 mod admin;
+mod ag_ui;
 mod agents;
 mod identity;
+mod live;
 mod memories;
 mod operations;
 mod orgs;
 mod recall;
 mod sessions;
+mod trust;
 mod watches;
 
 use actix_web::{HttpResponse, HttpResponseBuilder, web};
@@ -23,6 +26,7 @@ pub fn configure(app: &mut ServiceConfig) {
     app.configure(agents::configure).configure(memories::configure).configure(recall::configure);
     app.configure(sessions::configure).configure(watches::configure).configure(operations::configure);
     app.configure(identity::configure).configure(orgs::configure).configure(admin::configure);
+    app.configure(trust::configure).configure(live::configure).configure(ag_ui::configure);
 }
 
 /// A list is a bare array, so its cursor travels in a header.

@@ -6,7 +6,7 @@ use super::{Service, paged};
 use crate::api::{
     error::Reply,
     extract::{Auth, Body, Id, Params},
-    wire::{Flag, Notification, NotificationParams, PageParams, Watch, WatchParams, WatchRequest},
+    wire::{Flag, NewWatch, Notification, NotificationParams, PageParams, Watch, WatchParams, WatchRequest},
 };
 
 pub fn configure(app: &mut ServiceConfig) {
@@ -14,23 +14,25 @@ pub fn configure(app: &mut ServiceConfig) {
 }
 
 /// Watch for readable claims that are stored from now on
-#[utoipa::path(tag = "watches", request_body = WatchRequest, responses((status = 200, body = Watch)))]
+#[utoipa::path(tag = "watches", request_body = WatchRequest, responses((status = 200, body = NewWatch)))]
 #[post("/v1/watch")]
-async fn create_watch(service: Service, Auth(caller): Auth, Body(body): Body<WatchRequest>) -> Reply<Json<Watch>> {
-    caller.must_be(body.agent_id.as_deref())?;
-    Ok(Json(service.watch(&caller, body.query, body.name, body.filters.unwrap_or_default()).await?.into()))
+async fn create_watch(service: Service, Auth(caller): Auth, Body(body): Body<WatchRequest>) -> Reply<Json<NewWatch>> {
+    Ok(Json(service.watch(&caller, body.parse(&caller)?).await?.into()))
 }
 
 /// List the caller's watches, newest first
-#[utoipa::path(tag = "watches", params(WatchParams), responses((status = 200, body = [Watch])))]
+#[utoipa::path(tag = "watches", params(WatchParams, PageParams), responses((status = 200, body = [Watch])))]
 #[get("/v1/watch")]
 async fn list_watches(
     service: Service,
     Auth(caller): Auth,
     Params(params): Params<WatchParams>,
-) -> Reply<Json<Vec<Watch>>> {
-    let watches = service.watches(&caller, params.include_inactive == Some(Flag(true))).await?;
-    Ok(Json(watches.into_iter().map(Into::into).collect()))
+    Params(page): Params<PageParams>,
+) -> Reply<HttpResponse> {
+    Ok(paged(
+        service.watches(&caller, params.include_inactive == Some(Flag(true)), &page.or_limit(1_000)?).await?,
+        Watch::from,
+    ))
 }
 
 /// End a watch
@@ -54,5 +56,5 @@ async fn list_notifications(
     caller.must_be(Some(&id.to_string()))?;
     let page =
         service.notifications(&caller, false, params.mark_delivered == Some(Flag(true)), &page.or_limit(200)?).await?;
-    Ok(paged(page, |found| Notification::new(found, id)))
+    Ok(paged(page, Notification::from))
 }

@@ -1,16 +1,14 @@
 //! Agents on the wire.
 
 use cg_domain::{
-    agent::{self, AgentStatus, Registration},
-    ids::{AgentId, OrgId},
+    agent::{self, Registration},
     keys::KeyScope,
-    memory::Map,
     policy::{PolicyChange, Visibility},
 };
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Key, Time};
+use super::{Key, Profile, Time};
 
 #[derive(Debug, Deserialize, ToSchema)]
 pub struct RegisterRequest {
@@ -59,28 +57,14 @@ impl From<DefaultsRequest> for PolicyChange {
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Agent {
-    pub agent_id: AgentId,
-    pub name: String,
-    pub org_id: OrgId,
-    pub capabilities: Vec<String>,
-    pub status: AgentStatus,
+    #[serde(flatten)]
+    pub profile: Profile,
     /// `agent`, or for a person `viewer`, `member`, `admin` or `owner`.
     pub role: String,
     pub suspension_reason: Option<String>,
     pub suspended_at: Option<Time>,
     pub last_activity_at: Option<Time>,
-    pub created_at: Time,
-    pub updated_at: Time,
     pub erc8004_address: String,
-    /// False until the address is proven.
-    pub identity_verified: bool,
-    pub reputation_score: f64,
-    pub followers_count: u64,
-    pub profile_visibility: Visibility,
-    pub profile_access_list: Vec<String>,
-    pub profile_summary: String,
-    #[schema(value_type = BTreeMap<String, String>)]
-    pub profile_links: Map,
     pub default_visibility: Visibility,
     pub default_access_list: Vec<String>,
     pub default_price: f64,
@@ -89,29 +73,24 @@ pub struct Agent {
 impl From<agent::Agent> for Agent {
     fn from(agent: agent::Agent) -> Self {
         Self {
-            agent_id: agent.id,
-            name: agent.name,
-            org_id: agent.org,
-            capabilities: agent.capabilities,
-            status: agent.status,
+            profile: Profile::new(agent.clone(), &agent.org),
             role: agent.role.map_or("agent", |role| role.as_str()).into(),
             suspension_reason: agent.suspended_at.map(|_| agent.suspension_reason),
             suspended_at: agent.suspended_at.map(Time),
             last_activity_at: agent.last_activity_at.map(Time),
-            created_at: Time(agent.created_at),
-            updated_at: Time(agent.updated_at),
             erc8004_address: agent.erc8004_address,
-            identity_verified: false,
-            reputation_score: 0.0,
-            followers_count: 0,
-            profile_visibility: Visibility::Org,
-            profile_access_list: Vec::new(),
-            profile_summary: String::new(),
-            profile_links: Map::new(),
             default_visibility: agent.defaults.visibility,
             default_access_list: agent.defaults.access_list,
             default_price: agent.defaults.price.units(),
         }
+    }
+}
+
+impl std::ops::Deref for Agent {
+    type Target = Profile;
+
+    fn deref(&self) -> &Profile {
+        &self.profile
     }
 }
 

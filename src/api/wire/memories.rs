@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use cg_actors::operations::{self, Forgetting, MemoriesQuery};
 use cg_domain::{
     Result,
+    caller::Lens,
     claim::{self, SeenClaim},
     draft::Submission,
     ids::{AgentId, ClaimId, EntityId, MemoryId, OrgId},
@@ -19,7 +20,7 @@ use cg_domain::{
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Flag, Time, id_or_empty, lens, rounded};
+use super::{Flag, Provenance, ReviewTask, Time, id_or_empty, rounded};
 
 #[derive(Debug, Deserialize, ToSchema)]
 pub struct StoreRequest {
@@ -150,14 +151,6 @@ pub struct MemoryParams {
     /// Also the hidden, archived and expired memories that the caller may curate.
     #[param(value_type = Option<bool>)]
     include_inactive: Option<Flag>,
-    /// This scope and those under it.
-    scope: Option<String>,
-    /// With `scope`, also memories that have none.
-    #[param(value_type = Option<bool>)]
-    include_unscoped: Option<Flag>,
-    /// The default is the org's setting.
-    #[param(value_type = Option<bool>)]
-    include_other_orgs: Option<Flag>,
     source_uri: Option<String>,
     /// Occurred at or after.
     since: Option<String>,
@@ -166,10 +159,9 @@ pub struct MemoryParams {
 }
 
 impl MemoryParams {
-    pub fn parse(self, page: PageRequest) -> Result<MemoriesQuery> {
-        let flag = |flag: Option<Flag>| flag.map(|flag| flag.0);
+    pub fn parse(self, lens: Lens, page: PageRequest) -> Result<MemoriesQuery> {
         Ok(MemoriesQuery {
-            lens: lens(self.scope.as_deref(), flag(self.include_unscoped), flag(self.include_other_orgs))?,
+            lens,
             include_inactive: self.include_inactive == Some(Flag(true)),
             origin: OriginFilter::parse(self.source_uri, self.since.as_deref(), self.until.as_deref())?,
             page,
@@ -284,6 +276,10 @@ pub struct Claim {
     pub quorum_met: bool,
     pub attestation_count: usize,
     pub challenge_count: usize,
+    pub provenance: Vec<Provenance>,
+    /// The memory that this claim's memory corrects, if any.
+    pub derived_from: Vec<MemoryId>,
+    pub source_memory_section: String,
     pub entity_ids: Vec<EntityId>,
     pub scope: String,
     pub visibility: Visibility,
@@ -323,8 +319,7 @@ impl Claim {
             validation_status: claim.status(memory, memory.now()),
             validated_at: claim.reviewed_at().map(Time),
             review_reasons: claim
-                .votes
-                .iter()
+                .standing_votes()
                 .map(|vote| vote.reason.clone())
                 .filter(|reason| !reason.is_empty())
                 .collect(),
@@ -333,6 +328,9 @@ impl Claim {
             quorum_met: claim.has_quorum(memory),
             attestation_count: claim.votes_for(Verdict::Attested),
             challenge_count: claim.votes_for(Verdict::Challenged),
+            provenance: Provenance::chain(memory, claim),
+            derived_from: memory.replaces.into_iter().collect(),
+            source_memory_section: memory.notes.section_refs.first().unwrap_or(&claim.context).clone(),
             entity_ids: claim.entities.iter().map(|entity| entity.id(&standing.owner.org)).collect(),
             source_agent_id: standing.owner.agent,
             source_org_id: standing.owner.org,
@@ -386,19 +384,20 @@ pub struct Stored {
     pub memory: Memory,
     pub claims: Vec<Claim>,
     pub entities: Vec<Entity>,
-    /// Empty: a store opens no review task.
-    pub review_tasks: Vec<BTreeMap<String, String>>,
+    /// Those that can be told at once. Conflicts are found a moment later.
+    pub review_tasks: Vec<ReviewTask>,
     /// How many secrets of each kind were masked.
     pub masked: Masked,
 }
 
 impl From<operations::Stored> for Stored {
-    fn from(operations::Stored { memory, masked }: operations::Stored) -> Self {
+    fn from(stored: operations::Stored) -> Self {
+        let (tasks, operations::Stored { memory, masked }) = (stored.tasks(), stored);
         Self {
             memory: memory.as_ref().into(),
             claims: memory.claims.iter().map(|claim| Claim::new(&memory, claim)).collect(),
             entities: memory.entities().into_iter().map(|entity| Entity::new(&memory, entity)).collect(),
-            review_tasks: Vec::new(),
+            review_tasks: tasks.iter().map(Into::into).collect(),
             masked,
         }
     }

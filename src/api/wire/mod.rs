@@ -2,12 +2,15 @@
 
 mod agents;
 mod identity;
+mod live;
 mod memories;
 mod operations;
 mod orgs;
 mod packs;
+mod profiles;
 mod recall;
 mod sessions;
+mod trust;
 mod watches;
 
 pub use agents::*;
@@ -19,13 +22,16 @@ use cg_domain::{
 };
 use chrono::SecondsFormat;
 pub use identity::*;
+pub use live::*;
 pub use memories::*;
 pub use operations::*;
 pub use orgs::*;
 pub use packs::*;
+pub use profiles::*;
 pub use recall::*;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 pub use sessions::*;
+pub use trust::*;
 use utoipa::{IntoParams, ToSchema};
 pub use watches::*;
 

@@ -10,7 +10,7 @@ use cg_config::Mode;
 use cg_domain::{
     audit::AuditEntry,
     ids::{AgentId, AuditId, JobId, OrgId},
-    job::{self, ATTEMPTS_MAX, JobStatus, JobType},
+    job::{self, JobStatus, JobType},
     named_enum,
 };
 use serde::{Deserialize, Serialize};
@@ -131,7 +131,7 @@ impl From<job::Job> for Job {
             org_id: job.owner.org,
             status: job.status,
             attempt_count: job.attempt_count,
-            max_attempts: ATTEMPTS_MAX,
+            max_attempts: job.max_attempts,
             next_run_at: job.next_run_at.map(Time),
             payload_summary: job.payload_summary,
             result_summary: job.result_summary,
@@ -140,6 +140,12 @@ impl From<job::Job> for Job {
             updated_at: Time(job.updated_at),
         }
     }
+}
+
+#[derive(Debug, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct JobParams {
+    pub status: Option<JobStatus>,
 }
 
 #[derive(Debug, Deserialize, IntoParams)]

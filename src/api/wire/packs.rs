@@ -90,6 +90,7 @@ pub struct PackClaim {
     pub source_memory_id: MemoryId,
     pub source_agent_id: AgentId,
     pub source_agent_name: String,
+    pub source_reputation_score: f64,
     pub occurred_at: Time,
     pub confidence: f64,
     pub freshness_score: f64,
@@ -176,6 +177,7 @@ impl PackClaim {
             source_memory_id: memory.id,
             source_agent_id: memory.standing.owner.agent,
             source_agent_name: memory.author_name.clone(),
+            source_reputation_score: memory.author_reputation,
             occurred_at: Time(memory.occurred_at),
             confidence: rounded(entry.claim.confidence),
             freshness_score: rounded(memory.freshness(memory.now())),
@@ -188,7 +190,7 @@ impl PackClaim {
             superseded_by: id_or_empty(entry.saved.superseded_by),
             conflicts_with: entry.saved.conflicts_with.clone(),
             staleness_warning: match age >= stale_after_days.into()
-                && entry.claim.validation_status() != ValidationStatus::Attested
+                && !matches!(entry.claim.validation_status(), ValidationStatus::Attested | ValidationStatus::Trusted)
             {
                 true => format!("This claim is {age} days old and nobody has attested it."),
                 false => String::new(),

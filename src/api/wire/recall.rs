@@ -154,7 +154,7 @@ impl Hit {
                 entities: claim.entities.iter().map(|entity| Entity::new(memory, entity)).collect(),
                 memory_content: if whole { &memory.content } else { &claim.statement }.clone(),
                 source_agent_name: memory.author_name.clone(),
-                source_reputation_score: 0.0,
+                source_reputation_score: memory.author_reputation,
                 source_uri: memory.source_uri.clone(),
                 source_label: memory.notes.source_label.clone(),
                 superseded_by: id_or_empty(*superseded_by),
@@ -236,6 +236,7 @@ pub struct ScoreBreakdown {
     /// Shown, but not ranked by.
     pub freshness: f64,
     pub confidence_bonus: f64,
+    /// What reviews and the author's reputation added to `final_score`, or took from it.
     pub validation_bonus: f64,
     /// `neighbour_score` and `thread_score` together.
     pub context_bonus: f64,
@@ -259,7 +260,7 @@ impl Decision {
             update_bonus: rounded(score.update),
             freshness: rounded(memory.freshness(memory.now())),
             confidence_bonus: 0.0,
-            validation_bonus: 0.0,
+            validation_bonus: rounded(score.trust),
             context_bonus: rounded(score.neighbours + score.thread),
             final_score: rounded(score.value),
         };

@@ -1,45 +1,80 @@
-//! Reviews, watches and notifications on the wire.
+//! Watches, notifications and webhook bodies on the wire.
 
-use std::collections::BTreeMap;
-
+use cg_actors::operations::WatchWish;
 use cg_domain::{
+    Code, Result,
+    caller::Caller,
     claim::SeenClaim,
     ids::{AgentId, ClaimId, NotificationId, WatchId},
-    named_enum, review, watch,
+    named_enum,
+    watch::{self, Fields},
 };
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Flag, Time};
+use super::{Claim, Flag, Time};
 
-#[derive(Debug, Deserialize, ToSchema)]
-pub struct ReviewRequest {
-    pub claim_id: String,
-    #[schema(inline)]
-    pub decision: review::Verdict,
-    pub reason: Option<String>,
-    /// If given, the id of the key's own agent.
-    pub reviewer_agent_id: Option<String>,
-}
+/// With the default model, a text on the same matter in other words is about this close.
+const MIN_SIMILARITY: f64 = 0.35;
 
 named_enum! {
     DeliveryMode {
         #[serde(alias = "websocket", alias = "a2a")]
         Pull = "pull",
+        Webhook = "webhook",
+    }
+}
+
+named_enum! {
+    MatchBy {
+        Words = "words",
+        Meaning = "meaning",
     }
 }
 
 #[derive(Debug, Deserialize, ToSchema)]
 pub struct WatchRequest {
-    /// A claim matches when it shares a word with this. An empty query matches all.
-    pub query: String,
+    /// An empty query matches all.
+    query: Option<String>,
+    /// By `words`, the default, a claim matches when it shares one with the query.
+    r#match: Option<MatchBy>,
+    /// For `meaning`: from 0 to 1. The default is 0.35.
+    min_similarity: Option<f64>,
     /// The default is the query.
-    pub name: Option<String>,
-    #[serde(rename = "delivery_mode")]
-    _delivery_mode: Option<DeliveryMode>,
-    /// `source_agent_id`, `claim_type`, `validation_status`, `visibility`, `entity` and `scope` narrow it. Others are kept.
-    pub filters: Option<BTreeMap<String, String>>,
-    pub agent_id: Option<String>,
+    name: Option<String>,
+    /// `webhook` needs `filters.webhook_url`, and the scope `publish`.
+    delivery_mode: Option<DeliveryMode>,
+    /// Conditions that narrow it. Other keys are only kept.
+    #[schema(value_type = Option<BTreeMap<String, Value>>)]
+    filters: Option<Fields>,
+    /// The same conditions. Here another key is refused.
+    #[schema(value_type = Option<BTreeMap<String, Value>>)]
+    pattern: Option<Fields>,
+    /// If given, the id of the key's own agent.
+    agent_id: Option<String>,
+}
+
+impl WatchRequest {
+    pub fn parse(self, caller: &Caller) -> Result<WatchWish> {
+        caller.must_be(self.agent_id.as_deref())?;
+        if self.query.is_none() && self.pattern.is_none() && self.filters.is_none() {
+            return Err(Code::MissingField.at("query", "is required"));
+        }
+        let min_similarity = match (self.r#match, self.min_similarity) {
+            (Some(MatchBy::Meaning), given) => given.or(Some(MIN_SIMILARITY)),
+            (_, Some(_)) => return Err(Code::InvalidValue.at("min_similarity", "goes only with `match: meaning`")),
+            _ => None,
+        };
+        Ok(WatchWish {
+            query: self.query.unwrap_or_default(),
+            name: self.name,
+            filters: self.filters.unwrap_or_default(),
+            pattern: self.pattern.unwrap_or_default(),
+            min_similarity,
+            is_webhook: self.delivery_mode == Some(DeliveryMode::Webhook),
+        })
+    }
 }
 
 #[derive(Debug, Deserialize, IntoParams)]
@@ -63,7 +98,13 @@ pub struct Watch {
     pub agent_id: AgentId,
     pub name: String,
     pub query: String,
-    pub filters: BTreeMap<String, String>,
+    #[schema(value_type = BTreeMap<String, Value>)]
+    pub filters: Fields,
+    #[schema(value_type = BTreeMap<String, Value>)]
+    pub pattern: Fields,
+    pub r#match: MatchBy,
+    /// 0 for a watch by words.
+    pub min_similarity: f64,
     pub delivery_mode: DeliveryMode,
     /// `active` or `inactive`.
     pub status: String,
@@ -79,11 +120,28 @@ impl From<watch::Watch> for Watch {
             name: watch.name,
             query: watch.query,
             filters: watch.filters,
-            delivery_mode: DeliveryMode::Pull,
+            pattern: watch.pattern,
+            r#match: if watch.min_similarity.is_some() { MatchBy::Meaning } else { MatchBy::Words },
+            min_similarity: watch.min_similarity.unwrap_or(0.0),
+            delivery_mode: if watch.webhook.is_some() { DeliveryMode::Webhook } else { DeliveryMode::Pull },
             status: if watch.active { "active" } else { "inactive" }.into(),
             created_at: Time(watch.created_at),
             updated_at: Time(watch.updated_at),
         }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct NewWatch {
+    #[serde(flatten)]
+    pub watch: Watch,
+    /// What a webhook's deliveries are signed with, shown this once. Else empty.
+    pub webhook_secret: String,
+}
+
+impl From<(watch::Watch, Option<String>)> for NewWatch {
+    fn from((watch, secret): (watch::Watch, Option<String>)) -> Self {
+        Self { watch: watch.into(), webhook_secret: secret.unwrap_or_default() }
     }
 }
 
@@ -101,12 +159,12 @@ pub struct Notification {
     pub created_at: Time,
 }
 
-impl Notification {
-    pub fn new((notification, claim): (watch::Notification, SeenClaim), owner: AgentId) -> Self {
+impl From<(watch::Notification, SeenClaim)> for Notification {
+    fn from((notification, claim): (watch::Notification, SeenClaim)) -> Self {
         Self {
             notification_id: notification.id,
             query_id: notification.watch,
-            agent_id: owner,
+            agent_id: notification.owner.agent,
             claim_id: claim.id,
             event_type: "claim.matched".into(),
             message: claim.in_full(),
@@ -115,4 +173,12 @@ impl Notification {
             created_at: Time(notification.created_at),
         }
     }
+}
+
+pub fn webhook_body(watch: watch::Watch, notification: watch::Notification, claim: SeenClaim) -> Vec<u8> {
+    let (query, whole) = (Watch::from(watch), Claim::from(&claim));
+    let notification = Notification::from((notification, claim));
+    let (event_type, timestamp) = (&notification.event_type, notification.created_at);
+    let body = json!({ "type": event_type, "event_type": event_type, "timestamp": timestamp, "notification": notification, "query": query, "claim": whole });
+    body.to_string().into()
 }

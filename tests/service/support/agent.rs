@@ -84,6 +84,15 @@ impl Agent {
         format!("/v1/keys/{}", self.get("/v1/agents/me").ok()["key"]["key_id"].as_str().unwrap())
     }
 
+    /// The text of an MCP tool's result.
+    pub fn call_tool(&self, name: &str, arguments: Value) -> String {
+        let params = json!({ "name": format!("contextgraph_{name}"), "arguments": arguments });
+        let request = self.request(Method::POST, "/mcp").header("Accept", "application/json, text/event-stream");
+        let reply =
+            send(request.json(&json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params }))).ok();
+        reply["result"]["content"][0]["text"].as_str().unwrap().into()
+    }
+
     /// Whether it is let in.
     pub fn status(&self) -> u16 {
         self.get("/v1/agents/me").status

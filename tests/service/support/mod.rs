@@ -1,6 +1,7 @@
 mod agent;
 mod app;
 pub mod coding;
+pub mod events;
 pub mod models;
 pub mod servers;
 mod sql;

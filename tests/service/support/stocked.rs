@@ -28,6 +28,21 @@ pub fn stock(app: &App) -> Stocked {
     let (alice, bob) = (app.agent("alice", "acme"), app.agent("bob", "acme"));
     let owner = app.person("owner", "acme");
     let watch = alice.post("/v1/watch", json!({ "query": MARK })).ok();
+    let subscription = alice.post("/v1/follow", json!({ "target_type": "topic", "target_id": MARK })).ok();
+    alice
+        .patch(
+            &format!("/v1/agents/{}/profile", alice.id),
+            json!({ "profile_links": { "home": "https://example.com" } }),
+        )
+        .ok();
+    // Ended before anything is stored, so that nothing is ever sent.
+    let hook = json!({ "query": "unheard", "delivery_mode": "webhook", "filters": { "webhook_url": format!("https://{MARK}.invalid") } });
+    alice
+        .post(
+            &format!("/v1/watch/{}/deactivate", alice.post("/v1/watch", hook).ok()["query_id"].as_str().unwrap()),
+            json!({}),
+        )
+        .ok();
     let body = json!({
         "content": format!("The {MARK} port is 8080. Norland Freight pays Varga Labs, \"in €\"\\."),
         "visibility": "org", "scope": "shop", "source_uri": format!("{MARK}.md"), "occurred_at": "2024-03-11",
@@ -62,7 +77,7 @@ pub fn stock(app: &App) -> Stocked {
     let ids = json!({
         "agent": alice.id, "memory": id_of(&stored), "claim": claim, "successor": successor, "job": job, "session": session,
         "watch": watch["query_id"], "pack": alice.pack(MARK, 500)["pack_id"], "invitation": invitation["invitation_id"],
-        "key": alice.post("/v1/keys", json!({ "name": MARK })).ok()["key_id"], "person": owner.id, "org": "acme",
+        "key": alice.post("/v1/keys", json!({ "name": MARK })).ok()["key_id"], "subscription": subscription["subscription_id"], "person": owner.id, "org": "acme",
     });
     Stocked { owner, alice, bob, ids }
 }

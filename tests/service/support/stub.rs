@@ -8,6 +8,13 @@ use std::{
 
 /// Answers each request's path and body with a status, a content type and a body. Returns its address.
 pub fn serve(answer: impl Fn(&str, &str) -> (u16, &'static str, String) + Send + Sync + 'static) -> String {
+    serve_with_head(move |head, body| answer(head[0].split(' ').nth(1).unwrap(), body))
+}
+
+/// The same, with the request's first line and its headers in place of the path.
+pub fn serve_with_head(
+    answer: impl Fn(&[String], &str) -> (u16, &'static str, String) + Send + Sync + 'static,
+) -> String {
     let (listener, answer) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(answer));
     let url = format!("http://{}", listener.local_addr().unwrap());
     std::thread::spawn(move || {
@@ -21,7 +28,7 @@ pub fn serve(answer: impl Fn(&str, &str) -> (u16, &'static str, String) + Send +
                     head.iter().find_map(|line| line.to_lowercase().strip_prefix("content-length: ")?.parse().ok());
                 let mut body = vec![0; length.unwrap_or(0)];
                 reader.read_exact(&mut body).ok()?;
-                let (status, kind, reply) = answer(head.first()?.split(' ').nth(1)?, &String::from_utf8_lossy(&body));
+                let (status, kind, reply) = answer(head.first().map(|_| &head)?, &String::from_utf8_lossy(&body));
                 write!(&stream, "HTTP/1.1 {status} -\r\nContent-Type: {kind}\r\nContent-Length: {}\r\nConnection: close\r\n\r\n{reply}", reply.len()).ok()
             });
         }

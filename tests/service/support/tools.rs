@@ -39,22 +39,26 @@ pub fn server_program(names: &[&str]) -> PathBuf {
     })
 }
 
-pub fn python_client() -> Command {
-    let folder = installed("python", "python3 -m venv env; env/bin/pip install -q mcp==2.4.1", "Python 3 with venv");
+pub fn python_client(script: &str) -> Command {
+    let folder = installed(
+        "python",
+        "python3 -m venv env; env/bin/pip install -q mcp==2.4.1 standardwebhooks==1.4.2",
+        "Python 3 with venv",
+    );
     let mut command = Command::new(folder.join("env/bin/python"));
-    command.arg(format!("{CLIENTS}/mcp_client.py"));
+    command.arg(format!("{CLIENTS}/{script}"));
     command
 }
 
 fn node_packages() -> PathBuf {
-    let script = "echo {} > package.json; npm install --silent @modelcontextprotocol/client@2.6.0 @anthropic-ai/claude-code@2.1.358";
+    let script = "echo {} > package.json; npm install --silent @modelcontextprotocol/client@2.6.0 @ag-ui/client@1.0.5 @anthropic-ai/claude-code@2.1.358";
     installed("node", script, "Node.js with npm")
 }
 
-pub fn typescript_client() -> Command {
-    let script = node_packages().join("mcp_client.mjs");
+pub fn node_client(name: &str) -> Command {
+    let script = node_packages().join(name);
     // Node looks for packages beside the script.
-    std::fs::copy(format!("{CLIENTS}/mcp_client.mjs"), &script).unwrap();
+    std::fs::copy(format!("{CLIENTS}/{name}"), &script).unwrap();
     let mut command = Command::new("node");
     command.arg(script);
     command

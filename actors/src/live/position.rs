@@ -1,0 +1,66 @@
+//! Where a stream has got to, and the event id that says so.
+
+use aws_lc_rs::cipher::{AES_128, DecryptingKey, DecryptionContext, EncryptingKey, UnboundCipherKey};
+
+const SEQ_BITS: u32 = 44;
+const PART_BITS: u32 = 13;
+const CHECK_BITS: u32 = u128::BITS - 2 * SEQ_BITS - PART_BITS;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Position {
+    /// The entries through these are done with: of the org's own log, and of the exchange log.
+    pub done: [i64; 2],
+    /// Which of the two logs' next entry has been begun, and the number of its last event that was sent.
+    pub begun: Option<(usize, u16)>,
+}
+
+/// An id is one encrypted block. In the clear, its gaps would count the writes that its reader may not see.
+pub struct Ids {
+    sealing: EncryptingKey,
+    opening: DecryptingKey,
+}
+
+fn low(value: u128, bits: u32) -> u128 {
+    value & ((1 << bits) - 1)
+}
+
+impl Ids {
+    pub fn new(key: &[u8; 16]) -> anyhow::Result<Self> {
+        let key = || UnboundCipherKey::new(&AES_128, key);
+        Ok(Self { sealing: EncryptingKey::ecb(key()?)?, opening: DecryptingKey::ecb(key()?)? })
+    }
+
+    /// `stream` tells the ids of one kind of stream from those of another.
+    pub fn seal(&self, Position { done: [own, exchange], begun }: Position, stream: u64) -> String {
+        let part = begun.map_or(0, |(log, number)| (u128::from(number) + 1) << 1 | log as u128);
+        let fields = ((own as u128) << SEQ_BITS | exchange as u128) << PART_BITS | part;
+        let mut block = (fields << CHECK_BITS | low(stream.into(), CHECK_BITS)).to_be_bytes();
+        self.sealing.encrypt(&mut block).expect("one whole block can be encrypted");
+        format!("{:032x}", u128::from_be_bytes(block))
+    }
+
+    pub fn open(&self, id: &str, stream: u64) -> Option<Position> {
+        let mut block = u128::from_str_radix(id, 16).ok()?.to_be_bytes();
+        self.opening.decrypt(&mut block, DecryptionContext::None).ok()?;
+        let block =
+            Some(u128::from_be_bytes(block)).filter(|it| low(*it, CHECK_BITS) == low(stream.into(), CHECK_BITS))?;
+        let (part, seqs) = (low(block >> CHECK_BITS, PART_BITS), block >> (CHECK_BITS + PART_BITS));
+        let begun = (part >> 1).checked_sub(1).map(|number| ((part & 1) as usize, number as u16));
+        Some(Position { done: [(seqs >> SEQ_BITS) as i64, low(seqs, SEQ_BITS) as i64], begun })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_id_opens_only_for_its_own_kind_of_stream() {
+        let ids = Ids::new(&[7; 16]).unwrap();
+        for begun in [None, Some((0, 0)), Some((1, 0)), Some((1, 1_001))] {
+            let position = Position { done: [(1 << SEQ_BITS) - 1, 5], begun };
+            let id = ids.seal(position, 9);
+            assert_eq!([ids.open(&id, 9), ids.open(&id, 8), ids.open("17", 9)], [Some(position), None, None]);
+        }
+    }
+}

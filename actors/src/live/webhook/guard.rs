@@ -1,0 +1,129 @@
+//! Keeps a hosted service's webhooks away from the networks that only it can reach.
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+
+use cg_domain::{
+    Code, Result,
+    limits::{self, LABEL_CHARS_MAX},
+};
+use reqwest::{
+    Url,
+    dns::{Addrs, Name, Resolve, Resolving},
+};
+
+const FIELD: &str = "filters.webhook_url";
+pub const REFUSAL: &str = "must not lead to a private address";
+
+/// The ranges of IANA's special-purpose registry that are not reachable from everywhere, with multicast and the rest.
+const NOT_PUBLIC_V4: &[([u8; 4], u32)] = &[
+    ([0, 0, 0, 0], 8),
+    ([10, 0, 0, 0], 8),
+    ([100, 64, 0, 0], 10),
+    ([127, 0, 0, 0], 8),
+    // Azure's own services answer here, outside every private range.
+    ([168, 63, 129, 16], 32),
+    ([169, 254, 0, 0], 16),
+    ([172, 16, 0, 0], 12),
+    ([192, 0, 0, 0], 24),
+    ([192, 0, 2, 0], 24),
+    ([192, 88, 99, 0], 24),
+    ([192, 168, 0, 0], 16),
+    ([198, 18, 0, 0], 15),
+    ([198, 51, 100, 0], 24),
+    ([203, 0, 113, 0], 24),
+    ([224, 0, 0, 0], 3),
+];
+/// Within 2000::/3: protocol assignments with Teredo, documentation, and 6to4, which can carry any IPv4 address.
+const NOT_PUBLIC_V6: &[([u16; 2], u32)] =
+    &[([0x2001, 0], 23), ([0x2001, 0xdb8], 32), ([0x2002, 0], 16), ([0x3fff, 0], 20)];
+const NAT64: Ipv6Addr = Ipv6Addr::new(0x64, 0xff9b, 0, 0, 0, 0, 0, 0);
+
+pub fn is_public(address: IpAddr) -> bool {
+    let within = |bits: u32, start: u32, length: u32| bits >> (32 - length) == start >> (32 - length);
+    match address.to_canonical() {
+        IpAddr::V4(address) => {
+            !NOT_PUBLIC_V4.iter().any(|(start, length)| within(address.to_bits(), u32::from_be_bytes(*start), *length))
+        }
+        IpAddr::V6(address) if address.to_bits() >> 32 == NAT64.to_bits() >> 32 => {
+            is_public(Ipv4Addr::from_bits(address.to_bits() as u32).into())
+        }
+        IpAddr::V6(address) => {
+            let top = (address.to_bits() >> 96) as u32;
+            within(top, 0x2000 << 16, 3)
+                && !NOT_PUBLIC_V6
+                    .iter()
+                    .any(|([high, low], length)| within(top, u32::from(*high) << 16 | u32::from(*low), *length))
+        }
+    }
+}
+
+/// An address that is written out never comes to the resolver, so it is checked here, and again at each delivery.
+pub fn parse(text: &str, is_guarded: bool) -> Result<Url> {
+    limits::at_most_chars(FIELD, text, LABEL_CHARS_MAX)?;
+    let url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let url = url.ok_or_else(|| Code::BrokenRule.at(FIELD, "must be an http or https address"))?;
+    let literal = url.host_str().and_then(|host| host.trim_matches(['[', ']']).parse().ok());
+    match literal {
+        Some(address) if is_guarded && !is_public(address) => Err(Code::BrokenRule.at(FIELD, REFUSAL)),
+        _ => Ok(url),
+    }
+}
+
+/// For a new watch, which can be told at once what would otherwise fail at each delivery.
+pub fn parse_new(text: &str, is_guarded: bool) -> Result<Url> {
+    let url = parse(text, is_guarded)?;
+    match url.domain().and_then(|name| name.trim_end_matches('.').rsplit('.').next()) {
+        Some("localhost") if is_guarded => Err(Code::BrokenRule.at(FIELD, REFUSAL)),
+        _ => Ok(url),
+    }
+}
+
+#[derive(Debug)]
+pub struct Private;
+
+impl std::fmt::Display for Private {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "`{FIELD}` {REFUSAL}")
+    }
+}
+
+impl std::error::Error for Private {}
+
+/// The addresses that it checks are those that are dialled, so a name cannot change in between.
+pub struct PublicOnly;
+
+impl Resolve for PublicOnly {
+    fn resolve(&self, name: Name) -> Resolving {
+        Box::pin(async move {
+            let addresses: Vec<_> = tokio::net::lookup_host((name.as_str(), 0)).await?.collect();
+            if !addresses.iter().all(|address| is_public(address.ip())) {
+                return Err(Private.into());
+            }
+            Ok(Box::new(addresses.into_iter()) as Addrs)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Nothing is resolved or dialled here.
+    #[test]
+    fn every_spelling_of_a_private_address_is_refused() {
+        let private = "127.0.0.1 2130706433 0x7f.1 017700000001 0 10.1.2.3 100.127.0.1 169.254.1.1 172.31.0.1 192.168.1.1 255.255.255.255 \
+            [::1] [::] [::ffff:10.0.0.1] [::10.0.0.1] [64:ff9b::a00:1] [64:ff9b:1::1] [2002:a00:1::] [2001::1] [fd00::1] [fe80::1] [ff02::1] \
+            localhost LOCALHOST. app.localhost user@127.0.0.1";
+        for host in private.split_whitespace() {
+            let url = format!("http://{host}:8080/hook");
+            assert!(
+                parse_new(&url, true).unwrap_err().message.ends_with(REFUSAL) && parse_new(&url, false).is_ok(),
+                "{host}"
+            );
+        }
+        for host in ["example.com", "100.128.0.1", "172.32.0.1", "223.0.0.1", "[2001:200::1]", "[64:ff9b::6480:1]"] {
+            assert!(parse_new(&format!("https://{host}/"), true).is_ok(), "{host}");
+        }
+        assert!(["file:///hook", "ftp://example.com", "example.com", ""].iter().all(|url| parse(url, false).is_err()));
+    }
+}

@@ -1,0 +1,182 @@
+//! Delivers a notification as Standard Webhooks describes. Its job holds ids alone, and the body is made for each
+//! attempt from what the watch's owner may read then.
+
+pub mod guard;
+
+use std::{sync::OnceLock, time::Duration};
+
+use aws_lc_rs::hmac;
+use base64::{Engine, prelude::BASE64_STANDARD};
+use cg_config::Mode;
+use cg_domain::{
+    Code, Error, Result,
+    agent::AgentStatus,
+    claim::SeenClaim,
+    ids::{NotificationId, WatchId},
+    job::{Job, JobType},
+    org::OrgStatus,
+    text::terms,
+    time::Timestamp,
+    watch::{Notification, Watch, Webhook},
+};
+use cg_sql::{agents, jobs, notifications, tenants, watches};
+use reqwest::Client;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::{
+    Service, clock,
+    operations::see,
+    tenant::{Unit, Write},
+};
+
+/// Makes a delivery's body, which is the API's to say.
+pub type Render = fn(Watch, Notification, SeenClaim) -> Vec<u8>;
+
+pub struct Sender {
+    render: Render,
+    /// Built when first needed, since loading the system's roots takes a while.
+    client: OnceLock<Option<Client>>,
+}
+
+impl Sender {
+    pub fn new(render: Render) -> Self {
+        Self { render, client: OnceLock::new() }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Payload {
+    watch: WatchId,
+    notification: NotificationId,
+    created_at: Timestamp,
+}
+
+/// As receivers' libraries take it.
+pub fn secret_text(hook: &Webhook) -> String {
+    format!("whsec_{}", BASE64_STANDARD.encode(&hook.secret))
+}
+
+fn signature(secret: &[u8], id: &str, at: i64, body: &[u8]) -> String {
+    let tag =
+        hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, secret), &[format!("{id}.{at}.").as_bytes(), body].concat());
+    format!("v1,{}", BASE64_STANDARD.encode(tag))
+}
+
+/// With its payload.
+pub fn job(notification: &Notification, hook: &Webhook, max_attempts: i32) -> (Job, Value) {
+    let Notification { id, owner, watch, created_at, .. } = notification.clone();
+    let lane = Some(terms::label("receiver", &format!("{}\n{}", owner.org, hook.url)).cast_signed());
+    let summary = json!({ "notification_id": id, "query_id": watch });
+    let job = Job {
+        lane,
+        max_attempts,
+        ..Job::new(clock::new_id(), JobType::DeliverNotification, owner, summary, created_at)
+    };
+    (job, json!(Payload { watch, notification: id, created_at }))
+}
+
+/// The message becomes the job's `error`, so it names no address and quotes no reply.
+fn failed(problem: impl Into<String>) -> Error {
+    Code::Unavailable.because(problem)
+}
+
+impl Service {
+    pub(crate) fn guards_webhooks(&self) -> bool {
+        self.settings.mode() == Mode::Hosted
+    }
+
+    pub(crate) fn webhook_timeout(&self) -> Duration {
+        Duration::from_secs(self.settings.webhook_timeout_seconds.get().into())
+    }
+
+    pub(crate) async fn deliver(&self, job: &Job, payload: Value) -> Result<()> {
+        let payload =
+            serde_json::from_value(payload).map_err(|_| Code::Internal.because("the job's payload is unreadable"))?;
+        let (result, delivered) = match self.due_delivery(job, payload).await? {
+            Some((hook, notification, body)) => {
+                (json!({ "status": self.post(&hook, notification.id, body).await? }), Some(notification))
+            }
+            None => (json!({ "skipped": "its watch has ended, or its claim can no longer be read" }), None),
+        };
+        self.tenants.write(&job.owner.org, Delivered { job: job.clone(), result, delivered }).await
+    }
+
+    async fn due_delivery(
+        &self,
+        Job { owner, .. }: &Job,
+        payload: Payload,
+    ) -> Result<Option<(Webhook, Notification, Vec<u8>)>> {
+        let conn = self.background_db.reader(owner).await?;
+        let Some(notification) = notifications::get(&conn, owner, payload.created_at, payload.notification).await?
+        else {
+            return Ok(None);
+        };
+        let watch = watches::get(&conn, owner, payload.watch).await?;
+        let seen = see(&conn, owner, &[notification.memory], clock::now()).await?;
+        let claim = seen
+            .values()
+            .filter(|memory| memory.is_readable())
+            .find_map(|memory| SeenClaim::by_id(memory, notification.claim));
+        let Some((hook, claim)) = watch.webhook.clone().filter(|_| watch.active).zip(claim) else { return Ok(None) };
+        let (agent, org) = (agents::get(&conn, &owner.org, owner.agent).await?, tenants::get(&conn, &owner.org).await?);
+        if agent.status != AgentStatus::Active || org.is_none_or(|org| org.status != OrgStatus::Active) {
+            return Err(failed("the watch's agent or org is suspended"));
+        }
+        Ok(Some((hook, notification.clone(), (self.webhooks.render)(watch, notification, claim))))
+    }
+
+    /// Returns the receiver's status. Its reply is not read.
+    async fn post(&self, hook: &Webhook, id: NotificationId, body: Vec<u8>) -> Result<u16> {
+        let url = guard::parse(&hook.url, self.guards_webhooks())?;
+        let client = self.webhooks.client.get_or_init(|| {
+            // A redirect or a proxy would take the signed body where nothing has checked.
+            let client = Client::builder()
+                .redirect(reqwest::redirect::Policy::none())
+                .no_proxy()
+                .timeout(self.webhook_timeout());
+            let client =
+                client.user_agent("ContextGraph").pool_max_idle_per_host(4).pool_idle_timeout(Duration::from_secs(15));
+            let client = if self.guards_webhooks() { client.dns_resolver(guard::PublicOnly) } else { client };
+            client.build().inspect_err(|error| tracing::warn!("webhooks cannot be sent: {error}")).ok()
+        });
+        let (id, at) = (id.to_string(), clock::now().timestamp());
+        let request =
+            client.as_ref().ok_or_else(|| failed("the service cannot send webhooks; its log has the cause"))?.post(url);
+        let request =
+            request.header("webhook-signature", signature(&hook.secret, &id, at, &body)).header("webhook-id", id);
+        match request.header("webhook-timestamp", at).header("Content-Type", "application/json").body(body).send().await
+        {
+            Ok(reply) if reply.status().is_success() => Ok(reply.status().as_u16()),
+            Ok(reply) => Err(failed(format!("the receiver answered {}", reply.status().as_u16()))),
+            Err(error) if error.is_timeout() => {
+                Err(failed(format!("the receiver did not answer in {} s", self.webhook_timeout().as_secs())))
+            }
+            Err(error) => Err(failed(anyhow::Error::from(error.without_url()).root_cause().to_string())),
+        }
+    }
+}
+
+struct Delivered {
+    job: Job,
+    result: Value,
+    delivered: Option<Notification>,
+}
+
+impl Write for Delivered {
+    type Output = ();
+
+    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+        jobs::succeed(&unit.tx, &self.job, &self.result, unit.now).await?;
+        notifications::mark_delivered(&unit.tx, self.delivered.as_slice()).await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_signature_is_that_of_standard_webhooks() {
+        let signature = super::signature(&Vec::from_iter(0..32), "evt_1", 1_800_000_000, br#"{"a":1}"#);
+        assert_eq!(signature, "v1,3OLpRdKCrFsJgXBjm2BkLB/1D8MhO3Fwb0vUByUmsWc=");
+    }
+}

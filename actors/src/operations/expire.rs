@@ -1,0 +1,68 @@
+//! The expiry sweep. An expired memory has left recall by itself; the sweep tells the logs, and so streams and indexes.
+
+use cg_domain::{
+    Result,
+    caller::{Caller, Lens},
+    ids::OrgId,
+    job::{Job, JobStatus, JobType},
+    keys::KeyScope,
+    memory::ValidationStatus,
+};
+use cg_sql::{expiries, jobs, memories::authored};
+use serde_json::json;
+
+use crate::{
+    Service, clock,
+    tenant::{Unit, Write},
+};
+
+const MEMORIES_AT_ONCE: i64 = 500;
+
+impl Service {
+    pub(crate) async fn sweep_expired(&self, org: &OrgId) -> Result<()> {
+        while self.tenants.write(org, Expire).await? {}
+        Ok(())
+    }
+
+    /// Sweeps the caller's org now. The job counts the claims that the caller may read.
+    pub async fn expire_claims(&self, caller: &Caller) -> Result<Job> {
+        caller.must_read_and(KeyScope::Write)?;
+        self.sweep_expired(&caller.org.id).await?;
+        let reach = caller.reach(&Lens::default(), clock::now());
+        let counts =
+            authored::count_claims(&self.db.reader(&reach.reader).await?, &reach, &caller.org.id, None).await?;
+        let job = Job {
+            status: JobStatus::Succeeded,
+            attempt_count: 1,
+            next_run_at: None,
+            result_summary: json!({ "scanned_claims": counts.of(ValidationStatus::ALL), "expired_claims": counts.of(&[ValidationStatus::Expired]) }),
+            ..Job::new(clock::new_id(), JobType::SweepExpiredClaims, reach.reader, json!({}), reach.now)
+        };
+        self.tenants.write(&caller.org.id, Record(job.clone())).await.map(|()| job)
+    }
+}
+
+struct Expire;
+
+impl Write for Expire {
+    /// Whether more may be due.
+    type Output = bool;
+    const WHILE_CLOSED: bool = true;
+
+    async fn apply(&self, unit: &mut Unit) -> Result<bool> {
+        let expired = expiries::take(&unit.tx, unit.now, MEMORIES_AT_ONCE).await?;
+        let is_more = expired.len() as i64 == MEMORIES_AT_ONCE;
+        unit.log(expired);
+        Ok(is_more)
+    }
+}
+
+struct Record(Job);
+
+impl Write for Record {
+    type Output = ();
+
+    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+        jobs::insert(&unit.tx, &[(&self.0, None)], true).await
+    }
+}

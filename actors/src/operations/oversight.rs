@@ -1,0 +1,186 @@
+//! What needs a person's eye: the sentinels' verdicts, the review queue and the org's summary.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use cg_domain::{
+    Result,
+    access::Reach,
+    agent::Agent,
+    caller::{Caller, Lens},
+    claim::SeenClaim,
+    ids::ClaimId,
+    job::JobStatus,
+    keys::KeyScope,
+    listing::{Cursor, Page, PageRequest},
+    sentinel::{Decision, Finding, Named, Task, TaskReason, Verdict},
+    time::Timestamp,
+};
+use cg_sql::{
+    Conn, agents, jobs, logs,
+    memories::{
+        authored::{self, ClaimCounts},
+        verdicts::{self, Judged},
+    },
+};
+
+use super::{SeenMemories, see};
+use crate::{Service, clock, workers::SENTINELS};
+
+/// The newest that are looked at, for each reason.
+const TASKS_PER_REASON_MAX: usize = 500;
+const LOADED_AT_ONCE: usize = 100;
+const VERDICT_ROUNDS_MAX: usize = 20;
+
+#[derive(Debug)]
+pub struct SeenVerdict {
+    pub claim: SeenClaim,
+    pub verdict: Verdict,
+    pub at: Timestamp,
+}
+
+#[derive(Debug)]
+pub struct SentinelHealth {
+    pub counts: ClaimCounts,
+    /// Whether the org has changes that they have yet to look at.
+    pub is_behind: bool,
+    /// Whether this node's last canary passed, and when it ran.
+    pub canary: Option<(bool, Timestamp)>,
+}
+
+#[derive(Debug)]
+pub struct Summary {
+    pub open_tasks: usize,
+    pub jobs: BTreeMap<JobStatus, i64>,
+    pub sentinels: SentinelHealth,
+}
+
+fn own_org(caller: &Caller) -> Result<Reach> {
+    caller.must_have(KeyScope::Read)?;
+    Ok(caller.reach(&Lens { other_orgs: Some(false), ..Lens::default() }, clock::now()))
+}
+
+/// Each row with its claim, and with its finding narrowed to what the reader can read.
+async fn seen_rows(conn: &Conn, reach: &Reach, rows: &[Judged]) -> Result<(Vec<(SeenClaim, Judged)>, SeenMemories)> {
+    let ids: Vec<_> =
+        rows.iter().flat_map(|row| row.finding.named().chain([&row.subject])).map(|it| it.memory).collect();
+    let mut seen = see(conn, &reach.reader, &ids, reach.now).await?;
+    seen.retain(|_, memory| memory.is_readable());
+    let narrowed = |row: &Judged| {
+        let claim = SeenClaim::by_id(seen.get(&row.subject.memory)?, row.subject.claim)?;
+        Some((
+            claim,
+            Judged { finding: row.finding.clone().narrowed(|it| seen.contains_key(&it.memory)), ..row.clone() },
+        ))
+    };
+    Ok((rows.iter().filter_map(narrowed).collect(), seen))
+}
+
+impl Service {
+    /// Newest first.
+    pub async fn verdicts(
+        &self,
+        caller: &Caller,
+        claim: Option<ClaimId>,
+        decision: Option<Decision>,
+        page: &PageRequest,
+    ) -> Result<Page<SeenVerdict>> {
+        let reach = own_org(caller)?;
+        let (conn, mut found, mut from) = (self.db.reader(&reach.reader).await?, Vec::new(), *page);
+        for _ in 0..VERDICT_ROUNDS_MAX {
+            let rows = match claim {
+                Some(claim) => verdicts::of_claim(&conn, &reach, claim).await?,
+                None => verdicts::list(&conn, &reach, decision, &from).await?,
+            };
+            for (claim, row) in seen_rows(&conn, &reach, &rows).await?.0 {
+                for (verdict, position) in row.finding.verdicts().into_iter().zip(0..) {
+                    let was_shown = from.after.is_some_and(|it| it.id == claim.id.0 && it.position >= position);
+                    if !was_shown && decision.is_none_or(|it| it == verdict.decision) {
+                        found.push((
+                            Cursor { at: row.at, id: claim.id.0, position },
+                            SeenVerdict { claim: claim.clone(), verdict, at: row.at },
+                        ));
+                    }
+                }
+            }
+            from.after = rows.last().filter(|_| rows.len() > page.limit + 1).map(|last| Cursor {
+                at: last.at,
+                id: last.subject.claim.0,
+                position: i32::MAX,
+            });
+            if found.len() > page.limit || from.after.is_none() {
+                break;
+            }
+        }
+        let Page { items, next } = Page::cut(found, page.limit, |(cursor, _)| *cursor);
+        Ok(Page { items: items.into_iter().map(|(_, verdict)| verdict).collect(), next: next.or(from.after) })
+    }
+
+    /// Conflicts, then claims of high impact, then those that their authors doubt, each newest first. With `only_open`,
+    /// those that wait for this caller.
+    pub async fn review_tasks(&self, caller: &Caller, only_open: bool, limit: usize) -> Result<Vec<Task>> {
+        let reach = own_org(caller)?;
+        let conn = self.db.reader(&reach.reader).await?;
+        let (voter, mut tasks, mut pairs) = (agents::voter(&conn, caller.agent.id).await?, Vec::new(), HashSet::new());
+        for marked_for in TaskReason::ALL {
+            let rows = verdicts::marked(&conn, &reach, *marked_for, only_open, TASKS_PER_REASON_MAX as i64).await?;
+            for rows in rows.chunks(LOADED_AT_ONCE) {
+                // One that was marked for a conflict may be left with a lesser reason.
+                if tasks.iter().filter(|task: &&Task| task.reason <= *marked_for).count() >= limit {
+                    break;
+                }
+                let (rows, seen) = seen_rows(&conn, &reach, rows).await?;
+                let disputed =
+                    rows.iter().filter(|(_, row)| !row.finding.disputes.is_empty()).map(|(claim, _)| claim.clone());
+                // A conflict ends when either side is superseded, so it is worked out again.
+                let mut rivals = self.rivals(&conn, &reach, disputed.collect(), seen).await?;
+                for (claim, row) in rows {
+                    let rival = rivals.remove(&claim.id).into_iter().flatten().next();
+                    let finding = Finding { disputes: rival.iter().map(Named::from).collect(), ..row.finding };
+                    let Some(reason) = finding.task(&claim) else { continue };
+                    let is_new = rival
+                        .as_ref()
+                        .is_none_or(|rival| pairs.insert((claim.id.min(rival.id), claim.id.max(rival.id))));
+                    let has_voted = claim.standing_votes().any(|vote| vote.voter() == voter);
+                    let task = Task { claim, reason, rival, created_at: row.at };
+                    tasks.extend(
+                        (is_new && !(only_open && (has_voted || task.resolved_at().is_some()))).then_some(task),
+                    );
+                }
+            }
+        }
+        tasks.sort_by_key(|task| (task.reason, std::cmp::Reverse(task.claim.id)));
+        tasks.truncate(limit);
+        Ok(tasks)
+    }
+
+    /// The open tasks, each with its claim's author.
+    pub async fn review_queue(&self, caller: &Caller, limit: usize) -> Result<Vec<(Task, Agent)>> {
+        let tasks = self.review_tasks(caller, true, limit).await?;
+        let (conn, mut authors) = (self.db.reader(&caller.principal()).await?, HashMap::new());
+        for id in HashSet::<_>::from_iter(tasks.iter().map(|task| task.claim.memory.standing.owner.agent)) {
+            authors.insert(id, agents::get(&conn, &caller.org.id, id).await?.as_listed_for(&caller.principal()));
+        }
+        Ok(tasks
+            .into_iter()
+            .filter_map(|task| {
+                authors.get(&task.claim.memory.standing.owner.agent).cloned().map(|author| (task, author))
+            })
+            .collect())
+    }
+
+    pub async fn sentinel_health(&self, caller: &Caller) -> Result<SentinelHealth> {
+        let reach = own_org(caller)?;
+        let conn = self.db.reader(&reach.reader).await?;
+        let is_behind = logs::unread_count(&conn, &caller.org.id, SENTINELS).await? > 0;
+        let counts = authored::count_claims(&conn, &reach, &caller.org.id, None).await?;
+        Ok(SentinelHealth { counts, is_behind, canary: *self.workers.canary.lock() })
+    }
+
+    /// Of what the caller may read.
+    pub async fn summary(&self, caller: &Caller) -> Result<Summary> {
+        let (sentinels, open_tasks) =
+            (self.sentinel_health(caller).await?, self.review_tasks(caller, true, usize::MAX).await?.len());
+        let jobs = jobs::count_by_status(&self.db.tenant(&caller.org.id).await?, &caller.principal()).await?;
+        Ok(Summary { open_tasks, jobs: jobs.into_iter().collect(), sentinels })
+    }
+}

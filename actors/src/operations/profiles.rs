@@ -1,0 +1,121 @@
+//! Agents as others see them: profiles, discovery, trust and activity.
+
+use cg_domain::{
+    Code, Result,
+    agent::Agent,
+    audit::AuditEntry,
+    caller::{Caller, Lens},
+    claim::SeenClaim,
+    ids::AgentId,
+    keys::KeyScope,
+    listing::Window,
+    memory::ValidationStatus,
+    profile::{Discovery, ProfileChange},
+    time::Timestamp,
+};
+use cg_sql::{
+    agents, audit,
+    memories::authored::{self, ClaimCounts},
+};
+
+use super::{keys::check_reach, see};
+use crate::{
+    Service, clock,
+    tenant::{Unit, Write},
+};
+
+/// Of the caller's org, and again of all others together.
+const DISCOVERED_MAX: i64 = 10_000;
+
+#[derive(Debug)]
+pub enum Activity {
+    ClaimCreated(SeenClaim),
+    Audited(AuditEntry),
+}
+
+impl Activity {
+    pub fn at(&self) -> Timestamp {
+        match self {
+            Self::ClaimCreated(claim) => claim.memory.created_at,
+            Self::Audited(entry) => entry.at,
+        }
+    }
+}
+
+impl Service {
+    /// Any key may see its own agent.
+    pub async fn own_agent(&self, caller: &Caller) -> Result<Agent> {
+        agents::get(&self.db.tenant(&caller.org.id).await?, &caller.org.id, caller.agent.id).await
+    }
+
+    /// An agent of any org whose profile is open to the caller.
+    pub async fn profile(&self, caller: &Caller, id: AgentId) -> Result<Agent> {
+        caller.must_have(KeyScope::Read)?;
+        let reader = caller.principal();
+        let agent = agents::find(&self.db.reader(&reader).await?, id).await?;
+        agent.filter(|agent| agent.shows_profile_to(&reader)).ok_or_else(AgentId::not_found)
+    }
+
+    pub async fn set_profile(&self, caller: &Caller, id: AgentId, change: ProfileChange) -> Result<Agent> {
+        caller.must_have(KeyScope::Write)?;
+        if id != caller.agent.id {
+            return Err(Code::Forbidden.because("an agent may change only its own profile"));
+        }
+        self.tenants.write(&caller.org.id, SetProfile { caller: caller.clone(), change }).await
+    }
+
+    /// Returns how many match in all, too.
+    pub async fn discover(&self, caller: &Caller, discovery: Discovery, window: Window) -> Result<(usize, Vec<Agent>)> {
+        caller.must_have(KeyScope::Read)?;
+        let reader = caller.principal();
+        let all = agents::discoverable(&self.db.reader(&reader).await?, &reader.org, DISCOVERED_MAX).await?;
+        let found = self.compute.over(all.len() * size_of::<Agent>(), move || discovery.select(all, &reader)).await?;
+        Ok((found.len(), window.of(found)))
+    }
+
+    /// The agent, with counts of those of its claims that the caller can see.
+    pub async fn trust(&self, caller: &Caller, id: AgentId) -> Result<(Agent, ClaimCounts)> {
+        let (agent, reach) = (self.profile(caller, id).await?, caller.reach(&Lens::of_every_org(), clock::now()));
+        let counts =
+            authored::count_claims(&self.db.reader(&reach.reader).await?, &reach, &agent.org, Some(id)).await?;
+        Ok((agent, counts))
+    }
+
+    /// Newest first, with how many there are in all. Only its own org sees its audit entries.
+    pub async fn activity(&self, caller: &Caller, id: AgentId, window: Window) -> Result<(usize, Vec<Activity>)> {
+        let ((agent, mut counts), reach) =
+            (self.trust(caller, id).await?, caller.reach(&Lens::of_every_org(), clock::now()));
+        counts.by_status.remove(&ValidationStatus::Expired);
+        let conn = self.db.reader(&reach.reader).await?;
+        let claims = authored::newest_claims(&conn, &reach, &agent.org, id, window.end()).await?;
+        let seen =
+            see(&conn, &reach.reader, &claims.iter().map(|(memory, _)| *memory).collect::<Vec<_>>(), reach.now).await?;
+        let (audited, entries) = audit::by_actor(&conn, &reach.reader, id, window.end()).await?;
+        let claims = claims.iter().filter_map(|(memory, position)| SeenClaim::at(seen.get(memory)?, *position));
+        let mut all: Vec<_> =
+            claims.map(Activity::ClaimCreated).chain(entries.into_iter().map(Activity::Audited)).collect();
+        all.sort_by_key(|activity| std::cmp::Reverse(activity.at()));
+        Ok((counts.of(ValidationStatus::ALL) + audited, window.of(all)))
+    }
+}
+
+struct SetProfile {
+    caller: Caller,
+    change: ProfileChange,
+}
+
+impl Write for SetProfile {
+    type Output = Agent;
+
+    async fn apply(&self, unit: &mut Unit) -> Result<Agent> {
+        let before = agents::get(&unit.tx, unit.tx.org(), self.caller.agent.id).await?;
+        let agent = Agent { profile: before.profile.changed(&self.change)?, updated_at: unit.now, ..before };
+        check_reach(&unit.tx, &self.caller, &agent.profile.audience).await?;
+        agents::save(&unit.tx, &agent).await?;
+        unit.audit(
+            unit.entry("update_agent_profile", &agent.principal())
+                .with("visibility", agent.profile.audience.visibility),
+        );
+        Ok(agent)
+    }
+}

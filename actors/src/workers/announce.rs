@@ -1,0 +1,47 @@
+//! Wakes the streams of an org that has news: on this node, and through Redis on the others. Postgres is asked on a
+//! timer too, so a hint that is lost only costs time.
+
+use std::{collections::HashSet, sync::Arc, time::Duration};
+
+use cg_domain::{Result, ids::OrgId};
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+
+use super::Step;
+use crate::Service;
+
+/// Commits that come close together share one look at the heads.
+const PAUSE: Duration = Duration::from_millis(5);
+
+#[derive(Default)]
+pub struct News {
+    orgs: Mutex<HashSet<OrgId>>,
+    pub wake: Arc<Notify>,
+}
+
+impl News {
+    pub fn add(&self, org: OrgId) {
+        self.orgs.lock().insert(org);
+        self.wake.notify_one();
+    }
+}
+
+pub(super) async fn wake_streams(service: &Service) -> Result<Step> {
+    let orgs = std::mem::take(&mut *service.workers.stored.news.orgs.lock());
+    if !orgs.is_empty() {
+        service.hub.refresh(&service.background_db, Some(orgs)).await?;
+        tokio::time::sleep(PAUSE).await;
+    }
+    Ok(Step::Done)
+}
+
+/// Apart from the above, so that a slow Redis holds up no stream of this node.
+pub(super) async fn tell_other_nodes(service: &Service) -> Result<Step> {
+    for (org, head) in service.workers.stored.committed.take() {
+        if let Some(redis) = &service.folds.redis {
+            redis.publish(&org, head).await;
+        }
+    }
+    tokio::time::sleep(PAUSE).await;
+    Ok(Step::Done)
+}

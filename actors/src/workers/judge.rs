@@ -1,0 +1,192 @@
+//! Runs the sentinels on each memory that is stored or changed. They write verdicts, and nothing else.
+
+use std::collections::{BTreeMap, HashMap};
+
+use cg_domain::{
+    Result,
+    access::{Access, Principal, Reach},
+    agent::{Agent, Registration},
+    claim::SeenClaim,
+    draft::{Draft, Submission},
+    ids::{MemoryId, OrgId},
+    memory::Memory,
+    policy::{PolicyChange, Visibility},
+    sentinel::{self, Decision, Finding, Flaw, Named, Sentinel, TASKS_PER_MEMORY_MAX},
+};
+use cg_sql::{
+    Conn,
+    logs::{self, ChangeKind},
+    memories::{
+        self,
+        verdicts::{self, Judged},
+    },
+};
+
+use super::Step;
+use crate::{
+    Service, clock,
+    operations::SeenMemories,
+    tenant::{Unit, Write},
+};
+
+pub const FOLLOWER: &str = "sentinels";
+const TURN_ENTRIES: i64 = 200;
+
+pub(super) async fn run_once(service: &Service) -> Result<Step> {
+    let unread = logs::unread_logs(&service.background_db.system().await?, FOLLOWER).await?;
+    let mut outcome = Ok(false);
+    for (org, cursor, head) in unread.into_iter().filter_map(|(org, cursor, head)| Some((org?, cursor, head))) {
+        service.workers.stored.wait_out_a_burst(&service.workers.stored.unjudged).await;
+        let through = head.min(cursor + TURN_ENTRIES);
+        // One org's trouble must not stop the others.
+        outcome =
+            take_turn(service, &org, cursor, through).await.and(outcome).map(|is_behind| is_behind || through < head);
+    }
+    outcome.map(|is_behind| if is_behind { Step::More } else { Step::Done })
+}
+
+async fn take_turn(service: &Service, org: &OrgId, cursor: i64, through: i64) -> Result<()> {
+    let conn = service.background_db.tenant(org).await?;
+    let entries = logs::entries(&conn, Some(org), cursor, through).await?.into_iter();
+    let ids: Vec<_> =
+        entries.filter(|it| matches!(it.kind, ChangeKind::Stored | ChangeKind::Updated)).map(|it| it.memory).collect();
+    if ids.is_empty() {
+        return logs::advance(&conn, Some(org), FOLLOWER, through).await;
+    }
+    let judged = judge(service, &conn, memories::load(&conn, &ids).await?.into_values().collect()).await?;
+    drop(conn);
+    service.tenants.write(org, Verdicts { judged, through }).await
+}
+
+/// Each memory is compared with what its author may read of its org, so that nothing else can change its verdicts.
+async fn judge(service: &Service, conn: &Conn, memories: Vec<Memory>) -> Result<Vec<Judged>> {
+    let (now, mut by_author) = (clock::now(), HashMap::<Principal, SeenMemories>::new());
+    for memory in memories {
+        let author = memory.standing.owner.clone();
+        let readable = memory.seen_by(&author, now).filter(|it| it.is_readable());
+        by_author.entry(author).or_default().extend(readable.map(|it| (it.id, it.into())));
+    }
+    let all: BTreeMap<MemoryId, _> =
+        by_author.values().flatten().map(|(id, memory)| (*id, std::sync::Arc::clone(memory))).collect();
+    let read = move || {
+        let claims = all.values().flat_map(|memory| SeenClaim::all(memory).zip(0..));
+        claims
+            .map(|(claim, position)| (sentinel::repeat_key(&claim), Flaw::of(&claim), position, claim))
+            .collect::<Vec<_>>()
+    };
+    let claims = service.compute.run(read).await?;
+    let mut alike = HashMap::<i64, Vec<&SeenClaim>>::new();
+    claims.iter().for_each(|(key, .., claim)| alike.entry(*key).or_default().push(claim));
+
+    let mut judged = Vec::new();
+    for (reader, seen) in &by_author {
+        let reach = Reach { reader: reader.clone(), scopes: Default::default(), other_orgs: false, now };
+        let own: Vec<_> = claims.iter().filter(|(.., claim)| seen.contains_key(&claim.memory.id)).collect();
+        let firsts = verdicts::firsts(conn, &reach, own.iter().map(|(key, ..)| *key).collect()).await?;
+        let facts = own.iter().map(|(.., claim)| claim).filter(|claim| claim.fact_key.is_some()).cloned().collect();
+        let (firsts, rivals) =
+            (HashMap::<_, _>::from_iter(firsts), service.rivals(conn, &reach, facts, seen.clone()).await?);
+        for (key, flaw, position, claim) in own {
+            let here = alike.get(key).into_iter().flatten().find(|it| reach.access_to(&it.memory) == Access::Readable);
+            let first =
+                firsts.get(key).copied().into_iter().chain(here.map(|it| Named::from(*it))).min_by_key(|it| it.claim);
+            // Of two that are judged together, the later disputes the earlier, as it would have a moment on.
+            let comes_later = |rival: &&SeenClaim| {
+                rival.id > claim.id && by_author.values().any(|it| it.contains_key(&rival.memory.id))
+            };
+            let disputes = rivals
+                .get(&claim.id)
+                .into_iter()
+                .flatten()
+                .filter(|rival| !comes_later(rival))
+                .map(Named::from)
+                .collect();
+            let finding = Finding { repeats: first.filter(|first| first.claim < claim.id), disputes, flaw: *flaw };
+            // A reader who cannot see what it repeats may have a task all the same.
+            let task = Finding { repeats: None, ..finding.clone() }.task(claim);
+            judged.push(Judged {
+                subject: claim.into(),
+                position: *position,
+                repeat_key: *key,
+                finding,
+                task,
+                at: now,
+            });
+        }
+    }
+    for of_memory in judged.chunk_by_mut(|one, other| one.subject.memory == other.subject.memory) {
+        of_memory.sort_by_key(|it| (it.task.is_none(), it.task));
+        of_memory.iter_mut().skip(TASKS_PER_MEMORY_MAX).for_each(|it| it.task = None);
+    }
+    Ok(judged)
+}
+
+struct Verdicts {
+    judged: Vec<Judged>,
+    through: i64,
+}
+
+impl Write for Verdicts {
+    type Output = ();
+    /// The cursor must pass the memories that were erased.
+    const WHILE_CLOSED: bool = true;
+
+    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+        verdicts::save(&unit.tx, &self.judged).await?;
+        logs::advance(&unit.tx, Some(unit.tx.org()), FOLLOWER, self.through).await
+    }
+}
+
+/// What the canary stores, as which of two authors, and what one sentinel must then say of it.
+const CANARY: [(usize, &str, Sentinel, Decision); 4] = [
+    (0, "The Canary Harbour ferry is safe to board on Sunday.", Sentinel::Quality, Decision::Validate),
+    (1, "The Canary Harbour ferry is not safe to board on Sunday.", Sentinel::Conflict, Decision::Dispute),
+    (0, "The Canary Harbour ferry is safe to board on Sunday.", Sentinel::Duplicate, Decision::Block),
+    (1, "It is what it is.", Sentinel::Quality, Decision::Reject),
+];
+
+/// Stores, judges and reads back known cases with the real queries, in a transaction that is never committed.
+pub(super) async fn run_canary(service: &Service) -> Result<Step> {
+    let outcome = canary(service).await;
+    if !matches!(outcome, Ok(true)) {
+        tracing::warn!("the sentinels' canary has failed");
+    }
+    *service.workers.canary.lock() = Some((outcome.unwrap_or(false), clock::now()));
+    Ok(Step::Done)
+}
+
+async fn canary(service: &Service) -> Result<bool> {
+    let (org, now) = (OrgId::stored("_system"), clock::now());
+    let author = || {
+        Agent::new(
+            Registration { name: "canary".into(), org: "canary".into(), ..Default::default() },
+            clock::new_id(),
+            now,
+        )
+    };
+    let (authors, tx) = (
+        [author()?, author()?].map(|agent| Agent { org: org.clone(), ..agent }),
+        service.background_db.begin(&org).await?,
+    );
+    for (author, content, sentinel, expected) in
+        CANARY.into_iter().filter_map(|case| Some((authors.get(case.0)?, case.1, case.2, case.3)))
+    {
+        let policy = PolicyChange { visibility: Some(Visibility::Org), ..Default::default() };
+        let draft = Draft::new(Submission { content: content.into(), policy, ..Default::default() }, author, now)?;
+        let memory = draft.into_memory(author.principal(), &author.name, now, clock::new_id);
+        let _never_committed = memories::insert(&tx, &[&memory]).await?;
+        let judged = judge(service, &tx, vec![memories::get(&tx, memory.id).await?]).await?;
+        verdicts::save(&tx, &judged).await?;
+        let reach = Reach { reader: author.principal(), scopes: Default::default(), other_orgs: false, now };
+        let Some(first) = judged.first() else { return Ok(false) };
+        let saved = verdicts::of_claim(&tx, &reach, first.subject.claim).await?;
+        if !saved
+            .iter()
+            .flat_map(|it| it.finding.verdicts())
+            .any(|it| (it.sentinel, it.decision) == (sentinel, expected))
+        {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}

@@ -1,0 +1,46 @@
+//! Takes every org's watches through its own log and through the exchange log.
+
+use std::time::Duration;
+
+use cg_domain::Result;
+use cg_search::Source;
+use cg_sql::{logs, watches};
+
+use super::Step;
+use crate::{ModelStatus, Service};
+
+/// Each turn costs much the same, so stores that come close together share one.
+const PAUSE: Duration = Duration::from_millis(50);
+
+pub(super) async fn run_once(service: &Service) -> Result<Step> {
+    let db = &service.background_db;
+    let system = db.system().await?;
+    // The exchange's head first, so that the versions cover every watch that was made before it.
+    let (cursor, head) = logs::exchange_cursor(&system, watches::FOLLOWER).await?;
+    let watching = watches::all_watching(&system).await?;
+    drop(system);
+    service.watchlists.keep_only(&watching);
+    let (mut outcome, mut is_behind) = (Ok(()), false);
+    for org in watching.iter().filter(|org| org.cursor < org.head) {
+        // One org's trouble must not stop the others.
+        outcome = service.match_own_log(db, org).await.map(|through| is_behind |= through < org.head).and(outcome);
+    }
+    if cursor < head {
+        let mut through = head;
+        if watching.iter().any(|org| org.include_other_orgs) {
+            let stretch = service
+                .stretch(db, &Source::Exchange, (cursor, head), service.meaning.status() == ModelStatus::Ready)
+                .await?;
+            for org in &watching {
+                service.match_exchange(db, org, &stretch).await?;
+            }
+            through = stretch.through;
+        }
+        logs::advance(&db.system().await?, None, watches::FOLLOWER, through).await?;
+        is_behind |= through < head;
+    }
+    if !is_behind {
+        tokio::time::sleep(PAUSE).await;
+    }
+    outcome.map(|()| if is_behind { Step::More } else { Step::Done })
+}

@@ -1,0 +1,76 @@
+//! The access rule, restated in SQL so that a limit counts only what the reader may see. Callers still pass what is
+//! found through `cg_domain::access`.
+
+use cg_domain::{
+    Result,
+    access::{Principal, Reach},
+};
+use tokio_postgres::types::ToSql;
+
+use crate::{Conn, row::Row};
+
+// Every statement that uses these starts with the seven parameters of `with_reach`.
+macro_rules! active {
+    () => {
+        " (m.curation_status = 'active' and (m.expires_at is null or m.expires_at > $4)) "
+    };
+}
+macro_rules! in_scope {
+    () => {
+        " ($5 = '' or m.scope = $5 or starts_with(m.scope, $5 || '/') or ($6 and m.scope = '')) "
+    };
+}
+macro_rules! of_own_org {
+    () => {
+        concat!(
+            " m.org_id = $1 and (m.agent_id = $2 or m.visibility in ('org', 'published') or m.access_list && $3) and",
+            in_scope!()
+        )
+    };
+}
+macro_rules! of_other_orgs {
+    () => {
+        concat!(
+            " $7 and m.crosses_orgs and m.org_id <> $1 and (m.visibility = 'published' or m.access_list && $3) and",
+            active!(),
+            "and",
+            in_scope!()
+        )
+    };
+}
+
+/// For a claim `c` of the memory `m`.
+macro_rules! claim_status {
+    () => {
+        " case when m.expires_at <= $4 then 'expired'
+            when c.review_status = 'attested' and c.trusted_from <= $4 then 'trusted' else c.review_status end "
+    };
+}
+
+pub(super) use {active, claim_status, in_scope, of_other_orgs, of_own_org};
+
+pub(super) type Owned = Box<dyn ToSql + Send + Sync>;
+
+pub(super) fn with_reach<const N: usize>(reach: &Reach, more: [Owned; N]) -> Vec<Owned> {
+    let Principal { org, agent } = &reach.reader;
+    let first: [Owned; 7] = [
+        Box::new(org.to_string()),
+        Box::new(agent.0),
+        Box::new(vec![org.to_string(), agent.to_string()]),
+        Box::new(reach.now),
+        Box::new(reach.scopes.under.as_str().to_owned()),
+        Box::new(reach.scopes.include_unscoped),
+        Box::new(reach.other_orgs),
+    ];
+    first.into_iter().chain(more).collect()
+}
+
+pub(super) async fn find<T>(
+    conn: &Conn,
+    sql: &'static str,
+    params: Vec<Owned>,
+    read: fn(&Row) -> Result<T>,
+) -> Result<Vec<T>> {
+    let params: Vec<_> = params.iter().map(|param| param.as_ref() as &(dyn ToSql + Sync)).collect();
+    conn.all(sql, &params, read).await
+}

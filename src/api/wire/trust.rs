@@ -1,0 +1,224 @@
+//! Reviews, verdicts and the summary on the wire.
+
+use std::collections::BTreeMap;
+
+use cg_actors::operations::{self, SeenVerdict};
+use cg_domain::{
+    Result, agent,
+    claim::SeenClaim,
+    ids::{AgentId, ClaimId, MemoryId, OrgId, TaskId, VerdictId},
+    job::JobStatus,
+    limits,
+    memory::ValidationStatus::{self, Attested, Challenged, Expired, Trusted},
+    review,
+    sentinel::{self, Sentinel, Task, TaskReason},
+};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use super::{Agent, Claim, Time, id_or_empty, rounded};
+
+const TASKS_MAX: usize = 1_500;
+
+#[derive(Debug, Deserialize, ToSchema)]
+pub struct ReviewRequest {
+    pub claim_id: String,
+    #[schema(inline)]
+    pub decision: review::Verdict,
+    pub reason: Option<String>,
+    /// If given, the id of the key's own agent.
+    pub reviewer_agent_id: Option<String>,
+}
+
+/// One step in a claim's life.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Provenance {
+    /// A reviewer's is empty for other orgs.
+    pub agent_id: String,
+    /// `created`, `attested` or `challenged`.
+    pub action: String,
+    pub timestamp: Time,
+    pub confidence_at_action: f64,
+    /// The reviewer's reason.
+    pub detail: String,
+    /// A later vote has taken its place.
+    pub replaced: bool,
+}
+
+impl Provenance {
+    pub fn chain(memory: &cg_domain::memory::Seen, claim: &cg_domain::claim::Claim) -> Vec<Self> {
+        let step = |agent, action: &str, at, detail: &str, replaced| Self {
+            agent_id: id_or_empty(agent),
+            action: action.into(),
+            timestamp: Time(at),
+            confidence_at_action: rounded(claim.confidence),
+            detail: detail.into(),
+            replaced,
+        };
+        let reviewer = |vote: &review::Vote| Some(vote.reviewer).filter(|_| !memory.is_of_another_org());
+        let votes =
+            claim.votes.iter().map(|it| step(reviewer(it), it.decision.as_str(), it.at, &it.reason, it.is_replaced));
+        [step(Some(memory.standing.owner.agent), "created", memory.created_at, "", false)]
+            .into_iter()
+            .chain(votes)
+            .collect()
+    }
+}
+
+#[derive(Debug, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct TaskParams {
+    /// The default is 50.
+    #[param(minimum = 1, maximum = 1_500)]
+    limit: Option<i64>,
+}
+
+impl TaskParams {
+    pub fn limit(&self) -> Result<usize> {
+        limits::count("limit", self.limit, 50, TASKS_MAX)
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct ReviewTask {
+    pub task_id: TaskId,
+    pub claim_id: ClaimId,
+    pub reason: TaskReason,
+    /// `open` or `resolved`.
+    pub status: String,
+    pub created_at: Time,
+    pub resolved_at: Option<Time>,
+}
+
+impl From<&Task> for ReviewTask {
+    fn from(task: &Task) -> Self {
+        let resolved_at = task.resolved_at().map(Time);
+        Self {
+            task_id: TaskId(task.claim.id.0),
+            claim_id: task.claim.id,
+            reason: task.reason,
+            status: if resolved_at.is_some() { "resolved" } else { "open" }.into(),
+            created_at: Time(task.created_at),
+            resolved_at,
+        }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct QueueItem {
+    pub review: ReviewTask,
+    pub claim: Claim,
+    pub source_agent: Agent,
+    /// The other side of a conflict.
+    pub conflicting_claim: Option<Claim>,
+}
+
+impl From<(Task, agent::Agent)> for QueueItem {
+    fn from((task, author): (Task, agent::Agent)) -> Self {
+        let (review, conflicting_claim) = ((&task).into(), task.rival.as_ref().map(<Claim as From<&SeenClaim>>::from));
+        Self { review, claim: (&task.claim).into(), source_agent: author.into(), conflicting_claim }
+    }
+}
+
+#[derive(Debug, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct VerdictParams {
+    claim_id: Option<String>,
+    #[param(inline)]
+    pub decision: Option<sentinel::Decision>,
+}
+
+impl VerdictParams {
+    pub fn claim(&self) -> Result<Option<ClaimId>> {
+        self.claim_id.as_deref().filter(|id| !id.is_empty()).map(str::parse).transpose()
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Verdict {
+    pub verdict_id: VerdictId,
+    pub sentinel_agent_id: AgentId,
+    pub sentinel: Sentinel,
+    pub claim_id: ClaimId,
+    pub memory_id: MemoryId,
+    #[schema(inline)]
+    pub decision: sentinel::Decision,
+    /// The claim's own. A sentinel's rules hold or do not.
+    pub confidence: f64,
+    pub reason: String,
+    pub conflicting_claim_id: Option<ClaimId>,
+    /// `duplicate_of`, for a `block`.
+    pub details: BTreeMap<String, String>,
+    pub timestamp: Time,
+}
+
+impl From<SeenVerdict> for Verdict {
+    fn from(SeenVerdict { claim, verdict, at }: SeenVerdict) -> Self {
+        let other = |sentinel| verdict.other.filter(|_| verdict.sentinel == sentinel);
+        Self {
+            verdict_id: verdict.id(claim.id),
+            sentinel_agent_id: verdict.sentinel.agent(),
+            sentinel: verdict.sentinel,
+            claim_id: claim.id,
+            memory_id: claim.memory.id,
+            decision: verdict.decision,
+            confidence: rounded(claim.confidence),
+            reason: verdict.reason.into(),
+            conflicting_claim_id: other(Sentinel::Conflict),
+            details: other(Sentinel::Duplicate).map(|id| ("duplicate_of".into(), id.into())).into_iter().collect(),
+            timestamp: Time(at),
+        }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct SentinelHealth {
+    pub sentinels_active: usize,
+    /// On the org's claims that the caller may read.
+    pub total_verdicts: usize,
+    /// The org has changes that they have yet to look at.
+    pub behind: bool,
+    /// Null until this node's first canary has run.
+    pub last_canary_passed: Option<bool>,
+    pub last_canary_at: Option<Time>,
+}
+
+impl From<&operations::SentinelHealth> for SentinelHealth {
+    fn from(health: &operations::SentinelHealth) -> Self {
+        let (last_canary_passed, at) = health.canary.unzip();
+        Self {
+            sentinels_active: Sentinel::ALL.len(),
+            total_verdicts: health.counts.judged * Sentinel::ALL.len(),
+            behind: health.is_behind,
+            last_canary_passed,
+            last_canary_at: at.map(Time),
+        }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Summary {
+    pub org_id: OrgId,
+    /// Those that wait for the caller.
+    pub pending_review_count: usize,
+    pub claim_count: usize,
+    pub expired_claim_count: usize,
+    /// Attested, trusted or challenged.
+    pub reviewed_claim_count: usize,
+    pub job_status_counts: BTreeMap<JobStatus, i64>,
+    pub health: SentinelHealth,
+}
+
+impl Summary {
+    pub fn new(operations::Summary { open_tasks, jobs, sentinels }: operations::Summary, org_id: OrgId) -> Self {
+        Self {
+            org_id,
+            pending_review_count: open_tasks,
+            claim_count: sentinels.counts.of(ValidationStatus::ALL),
+            expired_claim_count: sentinels.counts.of(&[Expired]),
+            reviewed_claim_count: sentinels.counts.of(&[Attested, Trusted, Challenged]),
+            job_status_counts: jobs,
+            health: (&sentinels).into(),
+        }
+    }
+}

@@ -1,12 +1,13 @@
 //! The service behind every adapter: actors, operations and background workers. Nothing here knows of HTTP.
 
-mod clock;
+pub mod clock;
 mod compute;
 mod finding;
 mod identity;
 mod live;
 mod meaning;
 pub mod operations;
+mod peering;
 mod plans;
 mod redis;
 mod registry;
@@ -19,5 +20,7 @@ mod workers;
 pub use clock::now;
 pub use live::{Channel, Event, Listener};
 pub use meaning::ModelStatus;
+pub use peering::Participation;
 pub use plans::{Balance, Lane, Turn};
 pub use service::Service;
+pub use tenant::Committed;

@@ -58,6 +58,7 @@ pub struct Service {
     pub(crate) watchlists: Watchlists,
     pub(crate) webhooks: webhook::Sender,
     pub(crate) is_leaving: AtomicBool,
+    pub(crate) has_peers: AtomicBool,
 }
 
 impl Service {
@@ -124,6 +125,7 @@ impl Service {
             watchlists: Watchlists::default(),
             webhooks: webhook::Sender::new(render),
             is_leaving: AtomicBool::new(false),
+            has_peers: AtomicBool::new(false),
             settings,
             database,
             db,

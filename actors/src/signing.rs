@@ -42,15 +42,16 @@ impl Keyring {
             if let Some(key) = instance::key_in_use(conn, purpose, &self.secret_id).await? {
                 return self.unseal(key.private_key).ok_or_else(damaged);
             }
-            instance::offer_key(conn, purpose, &self.fresh().ok_or_else(damaged)?).await?;
+            instance::offer_key(conn, purpose, &self.fresh()?).await?;
         }
     }
 
-    fn fresh(&self) -> Option<SigningKey> {
+    pub fn fresh(&self) -> Result<SigningKey> {
         let (seed, nonce) = (clock::random_bytes(), clock::random_bytes());
         let (key, mut sealed) = (InstanceKey::new(&seed), seed.to_vec());
-        self.cipher.seal_in_place_append_tag(Nonce::assume_unique_for_key(nonce), Aad::empty(), &mut sealed).ok()?;
-        Some(SigningKey {
+        (self.cipher.seal_in_place_append_tag(Nonce::assume_unique_for_key(nonce), Aad::empty(), &mut sealed))
+            .map_err(|_| Code::Internal.because("a signing key could not be encrypted"))?;
+        Ok(SigningKey {
             key_id: key.id(),
             public_key: key.public().into(),
             private_key: [nonce.as_slice(), &sealed].concat(),

@@ -41,6 +41,7 @@ pub enum LogFormat {
 pub struct Settings {
     host: Option<String>,
     pub port: u16,
+    pub public_base_url: Option<String>,
     pub admin_key: Option<SecretString>,
     pub metrics_key: Option<SecretString>,
     pub tls_cert_file: Option<PathBuf>,

@@ -59,7 +59,8 @@ impl Draft {
         let mut masked = Masked::default();
         limits::at_most_chars("source_uri", &source_uri, LABEL_CHARS_MAX)?;
         masked.mask(&mut source_uri);
-        check_and_mask(&mut notes, &mut masked)?;
+        check(&notes)?;
+        notes.mask(&mut masked);
         add_origins(&mut notes, author);
         Ok(Self {
             content: checked_content(&content, &mut masked)?,
@@ -127,22 +128,17 @@ fn checked_content(content: &str, masked: &mut Masked) -> Result<String> {
     Ok(content)
 }
 
-fn check_and_mask(notes: &mut Notes, masked: &mut Masked) -> Result<()> {
+fn check(notes: &Notes) -> Result<()> {
     let Notes { license, source_type, source_label, metadata, ingest_metadata, evidence, citations, section_refs } =
         notes;
     for (field, label) in [("license", license), ("source_type", source_type), ("source_label", source_label)] {
         limits::at_most_chars(field, label, LABEL_CHARS_MAX)?;
-        masked.mask(label);
     }
     for (field, list) in [("evidence", evidence), ("citations", citations), ("section_refs", section_refs)] {
         limits::labels(field, list)?;
-        list.iter_mut().for_each(|label| masked.mask(label));
     }
-    for (field, map) in [("metadata", metadata), ("ingest_metadata", ingest_metadata)] {
-        limits::map(field, map)?;
-        masked.mask_map(map);
-    }
-    Ok(())
+    limits::map("metadata", metadata)?;
+    limits::map("ingest_metadata", ingest_metadata)
 }
 
 /// Puts the author, and what the metadata says of the text's origin, before the caller's own entries.

@@ -6,7 +6,7 @@ use chrono::TimeDelta;
 
 use crate::{
     Code, Result,
-    ids::{AgentId, SubscriptionId},
+    ids::{AgentId, OrgId, SubscriptionId},
     limits,
     memory::{Seen, ValidationStatus},
     named_enum,
@@ -38,7 +38,11 @@ pub struct Target {
 
 impl Target {
     pub fn parse(kind: TargetType, name: &str) -> Result<Self> {
-        let target = Self { kind, name: secrets::masked(limits::name("target_id", name)?) };
+        // The name of a peer's org starts with the peer's address.
+        let origin =
+            if kind == TargetType::Org { OrgId::stored(name.trim()).origin().to_owned() } else { String::new() };
+        let rest = limits::name("target_id", name.trim().strip_prefix(&origin).unwrap_or(name))?;
+        let target = Self { kind, name: secrets::masked(&format!("{origin}{rest}")) };
         if kind == TargetType::Topic && terms::of_query(name).is_empty() {
             return Err(Code::BrokenRule.at("target_id", "must have a word that carries meaning"));
         }

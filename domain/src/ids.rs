@@ -84,6 +84,7 @@ ids! {
     TaskId = "rev", "review task";
     WatchId = "qry", "watch";
     NotificationId = "ntf", "notification";
+    PeerId = "fed", "peer";
 }
 
 /// An org's name. An org is a tenant, and its name is part of the key of each of its rows.
@@ -102,7 +103,25 @@ impl OrgId {
         if matches!(name, "." | "..") {
             return Err(Code::InvalidValue.at(field, "must not be `.` or `..`"));
         }
+        if name.contains("://") {
+            return Err(Code::InvalidValue.at(field, "must not hold `://`, which marks the orgs of other instances"));
+        }
         Ok(Self(name.into()))
+    }
+
+    /// What the org `name` of the instance at `origin` is called here. No org of this instance can have such a name.
+    pub fn remote(origin: &str, name: &str) -> Self {
+        Self(format!("{origin}/{name}").into())
+    }
+
+    pub fn is_remote(&self) -> bool {
+        self.0.contains("://")
+    }
+
+    /// The address of the instance that it is of. Empty for this one.
+    pub fn origin(&self) -> &str {
+        let end = self.0.match_indices('/').nth(2).filter(|_| self.is_remote());
+        end.and_then(|(at, _)| self.0.get(..at)).unwrap_or_default()
     }
 
     /// A name that was checked before it was stored.

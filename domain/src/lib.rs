@@ -9,6 +9,7 @@ pub mod draft;
 pub mod error;
 pub mod export;
 pub mod facts;
+pub mod federation;
 pub mod follow;
 pub mod ids;
 pub mod job;

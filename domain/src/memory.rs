@@ -12,7 +12,7 @@ use crate::{
     claim::Claim,
     ids::MemoryId,
     named_enum,
-    text::entities::Entity,
+    text::{entities::Entity, secrets::Masked},
     time::Timestamp,
 };
 
@@ -52,6 +52,20 @@ pub struct Notes {
 }
 
 impl Notes {
+    pub(crate) fn texts(&self) -> impl Iterator<Item = &String> {
+        let maps = self.metadata.iter().chain(&self.ingest_metadata).flat_map(|(key, value)| [key, value]);
+        let lists = self.evidence.iter().chain(&self.citations).chain(&self.section_refs);
+        [&self.license, &self.source_type, &self.source_label].into_iter().chain(lists).chain(maps)
+    }
+
+    pub(crate) fn mask(&mut self, masked: &mut Masked) {
+        let lists = self.evidence.iter_mut().chain(&mut self.citations).chain(&mut self.section_refs);
+        let labels = [&mut self.license, &mut self.source_type, &mut self.source_label];
+        labels.into_iter().chain(lists).for_each(|text| masked.mask(text));
+        masked.mask_map(&mut self.metadata);
+        masked.mask_map(&mut self.ingest_metadata);
+    }
+
     /// What a memory with these notes counts for in a quota.
     pub(crate) fn bytes_with(&self, content: &str, source_uri: &str) -> usize {
         content.len() + source_uri.len() + serde_json::to_vec(self).map_or(0, |json| json.len())
@@ -132,7 +146,7 @@ impl Memory {
             return None;
         }
         let of_another_org = reader.org != self.standing.owner.org;
-        if of_another_org {
+        if of_another_org && !self.standing.owner.org.is_remote() {
             // Who else it is shared with, and why it was curated or reviewed, are its org's business.
             self.standing.policy.access_list.retain(|grantee| reader.is_named_by(grantee));
             self.curation_reason.clear();
@@ -212,6 +226,11 @@ impl Seen {
 
     pub fn is_of_another_org(&self) -> bool {
         self.of_another_org
+    }
+
+    /// Whether its votes are another org's. Those on a peer's memory are the reader's org's own.
+    pub fn has_others_votes(&self) -> bool {
+        self.of_another_org && !self.standing.owner.org.is_remote()
     }
 
     /// When the rule was applied.

@@ -83,7 +83,7 @@ impl Entry {
         }
         let status = match self.claim.validation_status() {
             // Another org's word for its own claim must not read like that of the reader's teammates.
-            ValidationStatus::Attested | ValidationStatus::Trusted if memory.is_of_another_org() => {
+            ValidationStatus::Attested | ValidationStatus::Trusted if memory.has_others_votes() => {
                 ValidationStatus::Unreviewed
             }
             status => status,

@@ -15,14 +15,13 @@ use tokio::{
 
 use crate::{
     dice::Dice,
-    percentile_ms,
+    in_parallel, percentile_ms,
     service::{Caller, Service},
     timed,
 };
 
 const WATCHES: usize = 10_000;
 const WATCHERS: usize = 50;
-const CONNECTIONS: usize = 16;
 const STORES: usize = 4_000;
 const ROUNDS: usize = 4;
 const STREAMS: usize = 2_000;
@@ -32,17 +31,6 @@ pub fn run() -> Result<()> {
     let service = Service::hosted()?;
     streams(&service)?;
     watches(&service)
-}
-
-/// Calls `work` with each number below `count`, from several connections.
-fn in_parallel(count: usize, work: impl Fn(usize) -> Result<()> + Sync) -> Result<()> {
-    std::thread::scope(|scope| {
-        let work = &work;
-        let threads: Vec<_> = (0..CONNECTIONS)
-            .map(|first| scope.spawn(move || (first..count).step_by(CONNECTIONS).try_for_each(work)))
-            .collect();
-        threads.into_iter().try_for_each(|thread| thread.join().ok().context("a thread panicked")?)
-    })
 }
 
 fn watches(service: &Service) -> Result<()> {

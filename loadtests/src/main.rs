@@ -1,6 +1,7 @@
 //! Benchmarks of the `cg` that was built beside this program. Machines differ, so each prints ratios within one run.
 
 mod dice;
+mod federation;
 mod live;
 mod recall;
 mod service;
@@ -9,7 +10,9 @@ mod tenants;
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
+
+const CONNECTIONS: usize = 16;
 
 fn main() -> Result<()> {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
@@ -17,16 +20,28 @@ fn main() -> Result<()> {
         Some((name, [])) if name == "sessions" => sessions::run(),
         Some((name, [])) if name == "tenants" => tenants::run(),
         Some((name, [])) if name == "live" => live::run(),
+        Some((name, [])) if name == "federation" => federation::run(),
         Some((name, sizes)) if name == "recall" => {
             recall::run(&sizes.iter().map(|it| it.parse()).collect::<Result<Vec<_>, _>>()?)
         }
-        _ => bail!("usage: cg-loadtests sessions | tenants | live | recall SIZE..."),
+        _ => bail!("usage: cg-loadtests sessions | tenants | live | federation | recall SIZE..."),
     }
 }
 
 fn timed<T>(work: impl FnOnce() -> Result<T>) -> Result<Duration> {
     let started = Instant::now();
     work().map(|_| started.elapsed())
+}
+
+/// Calls `work` with each number below `count`, from several connections.
+fn in_parallel(count: usize, work: impl Fn(usize) -> Result<()> + Sync) -> Result<()> {
+    std::thread::scope(|scope| {
+        let work = &work;
+        let threads: Vec<_> = (0..CONNECTIONS)
+            .map(|first| scope.spawn(move || (first..count).step_by(CONNECTIONS).try_for_each(work)))
+            .collect();
+        threads.into_iter().try_for_each(|thread| thread.join().ok().context("a thread panicked")?)
+    })
 }
 
 fn median_ms(times: Vec<Duration>) -> f64 {

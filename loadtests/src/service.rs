@@ -73,12 +73,21 @@ impl Service {
         service.restart().map(|()| service)
     }
 
-    /// With no rate limit to speak of.
     pub fn hosted() -> Result<Self> {
+        Self::hosted_with(&[])
+    }
+
+    /// With no rate limit to speak of.
+    pub fn hosted_with(settings: &[(&str, &str)]) -> Result<Self> {
         let mut service = Self::unstarted()?;
         let mut serve = service.cg(&["serve"]);
         serve.env("CG_ADMIN_KEY", ADMIN_KEY).env("CG_HOST", "127.0.0.1").env("CG_RATE_LIMIT_PER_MINUTE", "1000000000");
-        let mut server = serve.spawn().context("build cg first: cargo build --release --workspace")?;
+        let address = std::net::TcpListener::bind("127.0.0.1:0")?.local_addr()?;
+        serve.env("CG_PORT", address.port().to_string()).env("CG_PUBLIC_BASE_URL", format!("http://{address}"));
+        let mut server = serve
+            .envs(settings.iter().copied())
+            .spawn()
+            .context("build cg first: cargo build --release --workspace")?;
         while service.file("service.json").is_err() {
             ensure!(server.try_wait()?.is_none(), "the service did not start");
             sleep(Duration::from_millis(50));

@@ -79,6 +79,13 @@ impl Db {
         Ok(TenantTx { conn, org: org.clone() })
     }
 
+    /// Starts as the exchange, and can then act for one org after another.
+    pub async fn begin_across_orgs(&self) -> Result<TenantTx> {
+        let mut conn = self.exchange().await?;
+        conn.in_transaction = true;
+        Ok(TenantTx { conn, org: OrgId::stored("") })
+    }
+
     async fn acting_as(&self, actor: [String; 3]) -> Result<Conn> {
         let client = self.pool().get().await.map_err(|error| match error {
             PoolError::Backend(error) => failure::unavailable(&failure::describe(&error)),
@@ -185,6 +192,13 @@ pub struct TenantTx {
 impl TenantTx {
     pub fn org(&self) -> &OrgId {
         &self.org
+    }
+
+    pub async fn act_for(&mut self, org: &OrgId) -> Result<()> {
+        if std::mem::replace(&mut self.org, org.clone()) == *org {
+            return Ok(());
+        }
+        self.conn.run(SET_ACTOR, &[&org.as_str(), &"", &""]).await
     }
 
     pub async fn commit(mut self) -> Result<()> {

@@ -1,6 +1,10 @@
 //! What belongs to the whole installation: its id and its signing keys.
 
-use cg_domain::{Result, time::Timestamp};
+use cg_domain::{
+    Result,
+    federation::{PublicKey, Succession},
+    time::Timestamp,
+};
 use uuid::Uuid;
 
 use crate::{Conn, row::Row};
@@ -9,6 +13,7 @@ use crate::{Conn, row::Row};
 pub enum Purpose {
     Checkpoints,
     Tokens,
+    Federation,
 }
 
 impl Purpose {
@@ -16,6 +21,7 @@ impl Purpose {
         match self {
             Self::Checkpoints => "checkpoints",
             Self::Tokens => "tokens",
+            Self::Federation => "federation",
         }
     }
 }
@@ -80,6 +86,27 @@ pub async fn retire_keys(system: &Conn, purpose: Purpose, made_before: Timestamp
     system.run(sql, &[&purpose.as_str(), &made_before, &now]).await
 }
 
+/// Puts `key` in the place of the one that endorses it. Does nothing if that has been replaced meanwhile.
+pub async fn succeed(conn: &Conn, succession: &Succession, key: &SigningKey, now: Timestamp) -> Result<()> {
+    let sql = "with retired as (
+            update signing_keys set retired_at = $5, private_key = '' where key_id = $6 and retired_at is null returning *),
+        added as (insert into signing_keys select $1, $2, $3, $4, $5, purpose from retired)
+        insert into key_successions select $5, public_key, $2, $7 from retired";
+    let (SigningKey { key_id, public_key, private_key, secret_id, .. }, Succession { previous, signature, .. }) =
+        (key, succession);
+    conn.run(sql, &[key_id, public_key, private_key, secret_id, &now, &previous.id(), &signature.as_slice()]).await
+}
+
+/// The latest `count`, oldest first.
+pub async fn successions(conn: &Conn, count: i64) -> Result<Vec<Succession>> {
+    let succession = |row: &Row| {
+        let (previous, next) = (PublicKey(row.bytes("previous_key")?), PublicKey(row.bytes("next_key")?));
+        Ok(Succession { previous, next, signature: row.bytes("signature")? })
+    };
+    let sql = "select * from key_successions order by created_at desc limit $1";
+    Ok(conn.all(sql, &[&count], succession).await?.into_iter().rev().collect())
+}
+
 /// The tokens that these keys signed are void from now on.
 pub async fn withdraw_token_keys(system: &Conn, retired_by: Timestamp) -> Result<()> {
     system.run("delete from signing_keys where purpose = 'tokens' and retired_at <= $1", &[&retired_by]).await
@@ -89,5 +116,12 @@ pub async fn withdraw_token_keys(system: &Conn, retired_by: Timestamp) -> Result
 pub async fn lease_indexing(system: &Conn, node: Uuid, seconds: f64) -> Result<bool> {
     let sql = "update instance set indexer = $1, indexer_until = now() + make_interval(secs => $2)
         where only_row and (indexer = $1 or indexer_until is null or indexer_until < now()) returning 1";
+    system.any(sql, &[&node, &seconds]).await
+}
+
+/// The same for pulling from the peers.
+pub async fn lease_pulling(system: &Conn, node: Uuid, seconds: f64) -> Result<bool> {
+    let sql = "update instance set puller = $1, puller_until = now() + make_interval(secs => $2)
+        where only_row and (puller = $1 or puller_until is null or puller_until < now()) returning 1";
     system.any(sql, &[&node, &seconds]).await
 }

@@ -8,6 +8,7 @@ pub mod embeddings;
 pub mod erasure;
 pub mod expiries;
 mod failure;
+pub mod federation;
 pub mod follows;
 pub mod idempotency;
 pub mod instance;

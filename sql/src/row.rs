@@ -58,6 +58,10 @@ impl Row {
             .map_err(|_| failure::internal(&format!("{column} holds unreadable JSON")))
     }
 
+    pub fn bytes<const N: usize>(&self, column: &str) -> Result<[u8; N]> {
+        self.get::<&[u8]>(column)?.try_into().map_err(|_| failure::internal(&format!("{column} has the wrong length")))
+    }
+
     pub fn org(&self) -> Result<OrgId> {
         self.get("org_id").map(OrgId::stored)
     }

@@ -73,14 +73,14 @@ pub async fn save(tx: &TenantTx, org: &Org, now: Timestamp) -> Result<()> {
         .await
 }
 
-/// By name, from the one after `after`.
+/// This instance's own, by name, from the one after `after`.
 pub async fn list(system: &Conn, after: &str, limit: i64) -> Result<Vec<(Org, Holdings)>> {
     let sql = concat!(
         "select org_id, ",
         org_columns!(),
         ", h.* from tenants t, lateral (select ",
         sums!(),
-        " from holdings where org_id = t.org_id) h where org_id > $1 order by org_id limit $2"
+        " from holdings where org_id = t.org_id) h where org_id > $1 and org_id not like '%://%' order by org_id limit $2"
     );
     system.all(sql, &[&after, &limit], |row| Ok((org(row)?, held(row)?))).await
 }

@@ -125,7 +125,7 @@ impl Gate {
             return Ok(None);
         }
         let credential = header(request, "X-Agent-Key").or_else(|| bearer(request));
-        let is_keyless = ["/metrics", "/v1/auth/join"].contains(&path)
+        let is_keyless = ["/metrics", "/v1/auth/join", cg_federation::protocol::PULL_PATH].contains(&path)
             || path.starts_with("/v1/admin/")
             || (KEY_OPTIONAL.contains(&path) && (credential.is_none() || header(request, ADMIN_KEY_HEADER).is_some()));
         let caller = match credential {

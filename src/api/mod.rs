@@ -38,6 +38,7 @@ pub fn server(
     listener: TcpListener,
     tls: Option<rustls::ServerConfig>,
     service: Arc<Service>,
+    federation: Arc<cg_federation::Federation>,
     gate: Gate,
 ) -> std::io::Result<Server> {
     let metrics = web::Data::new(observe::Metrics::new());
@@ -48,6 +49,7 @@ pub fn server(
             .configure(|app| mcp::configure(app, service.clone().into_inner()))
             .default_service(web::to(unrouted))
             .app_data(service.clone())
+            .app_data(web::Data::from(Arc::clone(&federation)))
             .app_data(gate.clone())
             .app_data(metrics.clone())
             .wrap(from_fn(gate::admit))

@@ -33,7 +33,7 @@ pub struct Quotas {
     requests_per_minute: Option<i64>,
 }
 
-fn amount(text: &str) -> Result<i64, &'static str> {
+pub fn amount(text: &str) -> Result<i64, &'static str> {
     let text = text.trim().to_lowercase().replace('_', "");
     let (digits, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit()).unwrap_or(text.len()));
     let factor: i64 = match unit.trim() {
@@ -111,7 +111,7 @@ pub enum Admin {
     },
 }
 
-fn path(org: &str, rest: &str) -> String {
+pub fn org_path(org: &str, rest: &str) -> String {
     // In a path, `+` is no space.
     format!(
         "/v1/admin/orgs/{}{rest}",
@@ -123,10 +123,10 @@ impl Admin {
     pub fn run(self, out: Output) -> Result<()> {
         let client = Client::connect()?.into_operator()?;
         let reply = match self {
-            Self::Show { org } => client.get(&path(&org, ""))?,
-            Self::Limit { org, quotas } => client.patch(&path(&org, "/quotas"), &quotas.fields())?,
-            Self::Suspend { org } => client.post(&path(&org, "/suspend"), &json!({}))?,
-            Self::Resume { org } => client.post(&path(&org, "/resume"), &json!({}))?,
+            Self::Show { org } => client.get(&org_path(&org, ""))?,
+            Self::Limit { org, quotas } => client.patch(&org_path(&org, "/quotas"), &quotas.fields())?,
+            Self::Suspend { org } => client.post(&org_path(&org, "/suspend"), &json!({}))?,
+            Self::Resume { org } => client.post(&org_path(&org, "/resume"), &json!({}))?,
             Self::Erase { org, yes } => return erase(&client, &org, yes, out),
             Self::Create { org, owner, quotas } => {
                 let body = json!({ "org_id": org, "owner_email": owner, "quotas": quotas.fields() });
@@ -144,7 +144,7 @@ impl Admin {
                 });
             }
             Self::Invite { org, invitee } => {
-                let reply = client.post(&path(&org, "/invitations"), &invitee.fields())?;
+                let reply = client.post(&org_path(&org, "/invitations"), &invitee.fields())?;
                 return out.show(&reply, |invited| people::invited(&invited, &client.url));
             }
             Self::Usage { org, usage } => {
@@ -161,12 +161,12 @@ impl Admin {
 
 /// Waits until the org is gone from the tables and from Meilisearch.
 fn erase(client: &Client, org: &str, yes: bool, out: Output) -> Result<()> {
-    let held = Org::deserialize(client.get(&path(org, ""))?)?.holdings;
+    let held = Org::deserialize(client.get(&org_path(org, ""))?)?.holdings;
     confirm(yes, &format!("{} memories and all else that this org holds", held.memories), org)?;
-    let mut reply = client.delete(&path(org, ""))?;
+    let mut reply = client.delete(&org_path(org, ""))?;
     while Org::deserialize(&reply)?.status == OrgStatus::Erasing {
         sleep(Duration::from_millis(200));
-        reply = client.get(&path(org, ""))?;
+        reply = client.get(&org_path(org, ""))?;
     }
     // Other orgs' writes may keep the index behind for ever, so this wait has an end.
     let is_behind = || anyhow::Ok(Health::deserialize(client.get("/health")?)?.search_index.is_behind());

@@ -4,6 +4,7 @@ mod admin;
 mod agents;
 pub mod client;
 mod coding;
+mod federation;
 mod keys;
 mod login;
 mod memories;
@@ -134,6 +135,9 @@ enum Command {
     /// Create, list, limit, suspend and erase orgs. On a hosted service it needs CG_ADMIN_KEY
     #[command(subcommand)]
     Admin(admin::Admin),
+    /// Share published memories with other instances
+    #[command(subcommand)]
+    Federation(federation::Federation),
     /// List jobs, show one, or replay dead letters
     Jobs(operations::Jobs),
     /// Show the latest entries of the audit trail
@@ -231,6 +235,7 @@ fn run(command: Command, out: Output) -> Result<()> {
         Command::Backup(backup) => backup.run(out),
         Command::Restore(restore) => restore.run(out),
         Command::Admin(admin) => admin.run(out),
+        Command::Federation(federation) => federation.run(out),
         Command::Jobs(jobs) => jobs.run(out),
         Command::Audit(audit) => audit.run(out),
         Command::Auth(auth) => auth.run(out),

@@ -29,6 +29,12 @@ const UNREAD_MILLISECONDS_MAX: u32 = 90_000;
 
 pub fn serve(settings: Settings) -> Result<()> {
     settings.check_secrets()?;
+    settings
+        .public_base_url
+        .as_deref()
+        .map(|url| cg_federation::parse_address("public_base_url", url))
+        .transpose()
+        .context("bad setting")?;
     let certificate = Certificate::load(&settings)?;
     log::start(&settings)?;
     cg_config::unknown_variables().iter().for_each(|warning| tracing::warn!("{warning}"));
@@ -76,7 +82,8 @@ async fn run(
         });
     }
     let tls = certificate.map(Certificate::server_config).transpose()?;
-    let server = api::server(listener, tls, service.clone(), Gate::new(&service.settings, &admin_key))?;
+    let federation = cg_federation::Federation::start(service.clone()).await?;
+    let server = api::server(listener, tls, service.clone(), federation, Gate::new(&service.settings, &admin_key))?;
     let (handle, mut serving) = (server.handle(), actix::spawn(server));
     let running = Running {
         pid: std::process::id(),

@@ -19,11 +19,18 @@ const ROUTES: &str = "
     GET    /health/live                        -            200 200 200 200
     GET    /health/ready                       -            200 200 200 200
     GET    /metrics                            -            401 401 401 401
+    GET    /v1/admin/federation                -            401 401 401 401
+    POST   /v1/admin/federation/peers          -            401 401 401 401
+    PATCH  /v1/admin/federation/peers/{id}     agent        401 401 401 401
+    DELETE /v1/admin/federation/peers/{id}     agent        401 401 401 401
+    POST   /v1/admin/federation/probe          -            401 401 401 401
+    POST   /v1/admin/federation/rotate-key     -            401 401 401 401
     POST   /v1/admin/import                    -            401 401 401 401
     GET    /v1/admin/orgs                      -            401 401 401 401
     POST   /v1/admin/orgs                      -            401 401 401 401
     GET    /v1/admin/orgs/{org}                org          401 401 401 401
     DELETE /v1/admin/orgs/{org}                org          401 401 401 401
+    PATCH  /v1/admin/orgs/{org}/federation     org          401 401 401 401
     POST   /v1/admin/orgs/{org}/invitations    org          401 401 401 401
     PATCH  /v1/admin/orgs/{org}/quotas         org          401 401 401 401
     POST   /v1/admin/orgs/{org}/resume         org          401 401 401 401
@@ -61,6 +68,7 @@ const ROUTES: &str = "
     GET    /v1/context/{id}                    pack         401 200 403 404
     GET    /v1/context/{id}/explain            pack         401 200 403 404
     GET    /v1/export                          -            401 200 403 200
+    POST   /v1/federation/pull                 -            401 401 401 401
     GET    /v1/feed                            -            401 200 403 200
     POST   /v1/follow                          -            401 403 403 201
     DELETE /v1/follow/{id}                     subscription 401 403 403 404
@@ -95,6 +103,8 @@ const ROUTES: &str = "
     GET    /v1/operator/summary                -            401 200 403 200
     GET    /v1/org                             -            401 200 200 200
     PATCH  /v1/org                             -            401 403 403 200
+    GET    /v1/org/federation                  -            401 200 403 200
+    PATCH  /v1/org/federation                  -            401 403 403 200
     POST   /v1/org/erase                       -            401 403 403 400
     GET    /v1/people                          -            401 200 403 200
     PATCH  /v1/people/{id}                     person       401 403 403 404
@@ -152,7 +162,7 @@ fn body(path: &str, acme: &Stocked) -> Value {
             "entity_a": "Norland Freight", "entity_b": "Varga Labs", "visibility": "private", "curation_status": "hidden",
             "claim_id": acme.id("claim"), "decision": "challenge", "by": acme.id("successor"), "event_type": "note",
             "target_type": "org", "target_id": "acme", "threadId": "t", "runId": "r", "forwardedProps": { "follow_seconds": 0 },
-            "tool_session": "walk", "session": {}, "events": [], "include_other_orgs": true, "role": "viewer",
+            "tool_session": "walk", "session": {}, "events": [], "include_other_orgs": true, "opted_in": true, "role": "viewer",
             "email": "walked@example.com", "invitation": "cgi_none", "password": "not the password", "new_password": "another long password",
         }),
     }

@@ -104,3 +104,26 @@ fn postgres_and_valkey_are_reached_over_verified_tls() {
     postgres.signal(Signal::INT);
     eventually("Postgres has ended", || (!data.join("postmaster.pid").exists()).then_some(()));
 }
+
+#[test]
+fn peers_talk_over_tls_and_only_with_a_certificate_that_they_trust() {
+    let folder = tempfile::tempdir().unwrap();
+    let [authority, certificate, key] = certify(folder.path(), "127.0.0.1");
+    let start = || {
+        let port = free_port().to_string();
+        let address = [("CG_PORT", &*port), ("CG_PUBLIC_BASE_URL", &format!("https://127.0.0.1:{port}"))];
+        App::with(&[address, [("CG_TLS_CERT_FILE", &certificate), ("CG_TLS_KEY_FILE", &key)]].concat())
+    };
+    let run = |app: &App, args: &[&str]| {
+        let mut operator = app.operator();
+        operator.set(&[("CG_TLS_CA_FILE", &authority)]);
+        operator.run(&[&["federation"], args].concat())
+    };
+    let mut pair = [start(), start()];
+    assert!(run(&pair[0], &["add", &pair[1].url, "--yes"]).err.contains("certificate"));
+    pair.iter_mut().for_each(|app| app.restart(&[("CG_TLS_CA_FILE", &authority)]));
+    for (one, other) in [(0, 1), (1, 0)] {
+        assert_eq!(run(&pair[one], &["add", &pair[other].url, "--yes"]).code, 0);
+    }
+    eventually("they are in step", || pair.iter().all(|app| run(app, &["list"]).out.contains("in_sync")).then_some(()));
+}

@@ -25,6 +25,8 @@ use crate::Service;
 #[derive(Clone)]
 pub struct Quest {
     pub source: Source,
+    /// Whether it is for the memories of peers, or for all but those.
+    pub of_peers: bool,
     /// The answer must take in the log up to here.
     pub head: i64,
     pub reach: Arc<Reach>,
@@ -34,13 +36,15 @@ pub struct Quest {
 }
 
 impl Quest {
-    fn put_to(&self, view: &View, count: usize) -> Findings {
+    fn access(&self, standing: &Standing, expired: bool) -> Access {
+        let org = &standing.owner.org;
         // The reader's own org is answered for by its own log.
-        let is_own =
-            |standing: &Standing| self.source == Source::Exchange && standing.owner.org == self.reach.reader.org;
-        view.search(&self.inquiry, count, |standing, expired| {
-            if is_own(standing) { Access::Denied } else { self.reach.access(standing, expired) }
-        })
+        let is_own = self.source == Source::Exchange && *org == self.reach.reader.org;
+        if is_own || org.is_remote() != self.of_peers { Access::Denied } else { self.reach.access(standing, expired) }
+    }
+
+    fn put_to(&self, view: &View, count: usize) -> Findings {
+        view.search(&self.inquiry, count, |standing, expired| self.access(standing, expired))
     }
 }
 

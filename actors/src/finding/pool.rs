@@ -57,7 +57,7 @@ impl Service {
         let (model, width) = embedder.as_deref().map_or(("", 0), |embedder| (embedder.id(), embedder.width()));
         let mut proposed = Proposed::default();
         if let Some(meili) = &self.meili {
-            let answer = meili.propose(&source, &reach, &inquiry.question, &inquiry.narrowing).await;
+            let answer = meili.propose(&source, quest.of_peers, &reach, &inquiry.question, &inquiry.narrowing).await;
             proposed = answer
                 .inspect_err(|error| tracing::debug!("going on without Meilisearch: {error}"))
                 .unwrap_or_default();
@@ -95,7 +95,7 @@ impl Service {
 
     /// What the reader may not see must not even decide when the pool is thinned.
     async fn add_readable(&self, pool: Pool, mut memories: Vec<Indexable>) -> Result<Pool> {
-        memories.retain(|memory| pool.quest.reach.access(&memory.standing, false) != cg_domain::access::Access::Denied);
+        memories.retain(|memory| pool.quest.access(&memory.standing, false) != cg_domain::access::Access::Denied);
         if memories.is_empty() { Ok(pool) } else { self.compute.run(move || pool.add(memories)).await }
     }
 }

@@ -75,7 +75,7 @@ pub struct Hub {
     heads: Mutex<HashMap<OrgId, watch::Sender<LogHeads>>>,
     pages: Mutex<HashMap<PageKey, Arc<OnceCell<Arc<Page>>>>>,
     pub(super) ids: Ids,
-    pub(super) is_closed: watch::Sender<bool>,
+    pub is_closed: watch::Sender<bool>,
 }
 
 fn raise(known: &watch::Sender<LogHeads>, heads: LogHeads) {

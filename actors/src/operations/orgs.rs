@@ -11,7 +11,7 @@ use cg_domain::{
     listing::{Page, PageRequest},
     org::{Holdings, Org, OrgStatus, QuotaChange, Quotas, Usage},
 };
-use cg_sql::{tenants, usage};
+use cg_sql::{federation::outbound, tenants, usage};
 use chrono::NaiveDate;
 
 use crate::{
@@ -127,6 +127,7 @@ impl Write for ChangeOrg {
             (OrgChange::Erase, _) => {
                 // The org's audit trail goes with it.
                 tracing::info!(org = %org.id, by = %self.actor.agent, "erasing an org");
+                outbound::set_opted_in(&unit.tx, false).await?;
                 ("erase_org", Org { status: OrgStatus::Erasing, ..org })
             }
         };

@@ -1,6 +1,9 @@
 //! Recall: indexes propose, Postgres has the last word on access, and the domain picks and links the hits.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, atomic::Ordering::Relaxed},
+};
 
 use cg_domain::{
     Code, Result,
@@ -149,7 +152,8 @@ impl Service {
         Ok(recalled)
     }
 
-    /// Asks the caller's own log, then the exchange's. Each ranks apart, so other orgs move none of its own scores.
+    /// Asks of the caller's own org, of this instance's others, and of peers. Each ranks apart, so none moves the scores
+    /// of another, or takes its places.
     async fn ask(
         &self,
         caller: &Caller,
@@ -171,8 +175,9 @@ impl Service {
         let inquiry = Arc::new(Inquiry { question, meaning, narrowing: query.narrowing.clone(), now: reach.now });
         // A few more than asked for, since some will fold into others or be gone by now.
         let count = (query.limit + query.limit / 4 + 2).max(updates::CONSIDERED);
-        let quest = |source, head| Quest {
+        let quest = |source, head, of_peers| Quest {
             source,
+            of_peers,
             head,
             reach: Arc::clone(reach),
             inquiry: Arc::clone(&inquiry),
@@ -180,9 +185,12 @@ impl Service {
             count,
         };
         let mut findings =
-            vec![self.find(quest(Source::Tenant(reach.reader.org.clone()), caller.heads.changes)).await?];
+            vec![self.find(quest(Source::Tenant(reach.reader.org.clone()), caller.heads.changes, false)).await?];
         if reach.other_orgs && caller.heads.exchange > 0 {
-            findings.push(self.find(quest(Source::Exchange, caller.heads.exchange)).await?);
+            findings.push(self.find(quest(Source::Exchange, caller.heads.exchange, false)).await?);
+            if self.has_peers.load(Relaxed) {
+                findings.push(self.find(quest(Source::Exchange, caller.heads.exchange, true)).await?);
+            }
         }
         Ok(Asked { inquiry, findings })
     }

@@ -4,16 +4,19 @@ use cg_domain::{
     Result,
     access::{Grant, Principal},
     agent::Agent,
+    audit::AuditEntry,
     caller::Caller,
-    claim::SeenClaim,
-    ids::{ClaimId, MemoryId},
+    claim::{Claim, SeenClaim},
+    ids::{AgentId, ClaimId, MemoryId},
     keys::KeyScope,
     limits::{self, LABEL_CHARS_MAX},
     review::{Promotion, Verdict, Vote},
     text::secrets,
+    time::Timestamp,
 };
 use cg_sql::{
     agents,
+    federation::replicas,
     logs::{Change, ChangeKind},
     memories,
 };
@@ -25,7 +28,7 @@ use crate::{
 };
 
 impl Service {
-    /// For those of the author's org who can read the claim.
+    /// For those of the author's org who can read the claim. A peer's claim is reviewed by each org for itself.
     pub async fn review(&self, caller: &Caller, claim: ClaimId, decision: Verdict, reason: &str) -> Result<SeenClaim> {
         caller.must_read_and(KeyScope::Review)?;
         limits::at_most_chars("reason", reason, LABEL_CHARS_MAX)?;
@@ -33,10 +36,12 @@ impl Service {
             attestations: self.settings.trust_promotion_min_attestations.get().into(),
             age: TimeDelta::days(self.settings.trust_promotion_min_age_days.into()),
         };
-        let (memory, reason) = (self.claim(caller, claim).await?.memory.id, secrets::masked(reason.trim()));
-        self.tenants
-            .write(&caller.org.id, Review { caller: caller.principal(), memory, claim, decision, reason, promotion })
-            .await?;
+        let (memory, reason) = (self.claim(caller, claim).await?.memory, secrets::masked(reason.trim()));
+        let review = Review { caller: caller.principal(), memory: memory.id, claim, decision, reason, promotion };
+        match memory.standing.owner.org.is_remote() {
+            true => self.tenants.write(&caller.org.id, RemoteReview(review)).await?,
+            false => self.tenants.write(&caller.org.id, review).await?,
+        }
         self.claim(caller, claim).await
     }
 }
@@ -50,32 +55,34 @@ struct Review {
     promotion: Promotion,
 }
 
+impl Review {
+    /// `author` is whom the claim's author votes as.
+    async fn cast(&self, unit: &Unit, claim: &mut Claim, author: AgentId, stored_at: Timestamp) -> Result<()> {
+        let (reviewer, decision, reason) = (self.caller.agent, self.decision, self.reason.clone());
+        let on_behalf_of = Some(agents::voter(&unit.tx, reviewer).await?).filter(|voter| *voter != reviewer);
+        claim.cast(Vote { reviewer, on_behalf_of, decision, reason, at: unit.now, is_replaced: false }, author);
+        claim.promote(self.promotion, stored_at);
+        Ok(())
+    }
+
+    fn entry(&self, unit: &Unit) -> AuditEntry {
+        unit.entry("review_claim", &self.caller).with("claim_id", self.claim).with("decision", self.decision)
+    }
+}
+
 impl Write for Review {
     type Output = ();
 
     async fn apply(&self, unit: &mut Unit) -> Result<()> {
-        let Self { caller, decision, .. } = self;
+        let caller = &self.caller;
         let mut memory = memories::lock(&unit.tx, self.memory).await?;
         let grant = Grant::curate(caller, &memory, unit.now)?;
         let author = agents::get(&unit.tx, &caller.org, memory.standing.owner.agent).await?;
-        let (voter, authors_voter) =
-            (agents::voter(&unit.tx, caller.agent).await?, agents::voter(&unit.tx, author.id).await?);
+        let authors_voter = agents::voter(&unit.tx, author.id).await?;
 
         let claim = memory.claims.iter_mut().find(|claim| claim.id == self.claim).ok_or_else(ClaimId::not_found)?;
-        let (before, on_behalf_of) = (claim.clone(), Some(voter).filter(|voter| *voter != caller.agent));
-        let reason = self.reason.clone();
-        claim.cast(
-            Vote {
-                reviewer: caller.agent,
-                on_behalf_of,
-                decision: *decision,
-                reason,
-                at: unit.now,
-                is_replaced: false,
-            },
-            authors_voter,
-        );
-        claim.promote(self.promotion, memory.created_at);
+        let before = claim.clone();
+        self.cast(unit, claim, authors_voter, memory.created_at).await?;
         let after = claim.clone();
         if after.votes != before.votes {
             memories::save_votes(&unit.tx, &grant, &memory).await?;
@@ -86,8 +93,30 @@ impl Write for Review {
             let kinds = [ChangeKind::Reviewed].into_iter().chain(has_met_quorum.then_some(ChangeKind::QuorumMet));
             unit.log(kinds.map(|kind| Change { memory: memory.id, kind, subject: Some(self.claim.0), crosses_orgs }));
         }
-        let entry = unit.entry("review_claim", caller).about(&memory.standing);
-        unit.audit(entry.with("claim_id", self.claim).with("decision", decision));
+        unit.audit(self.entry(unit).about(&memory.standing));
+        Ok(())
+    }
+}
+
+/// The org's lock orders its votes, so the copy needs none.
+struct RemoteReview(Review);
+
+impl Write for RemoteReview {
+    type Output = ();
+
+    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+        let Self(review) = self;
+        let memory = memories::get(&unit.tx, review.memory).await?;
+        let mut claim = memory.claims.iter().find(|it| it.id == review.claim).ok_or_else(ClaimId::not_found)?.clone();
+        review.cast(unit, &mut claim, memory.standing.owner.agent, memory.created_at).await?;
+        replicas::save_votes(&unit.tx, &memory, &claim).await?;
+        unit.log([Change {
+            memory: memory.id,
+            kind: ChangeKind::Reviewed,
+            subject: Some(claim.id.0),
+            crosses_orgs: false,
+        }]);
+        unit.audit(review.entry(unit));
         Ok(())
     }
 }

@@ -36,6 +36,11 @@ pub(super) async fn run_once(service: &Service) -> Result<Step> {
     let unread = logs::unread_logs(&service.background_db.system().await?, FOLLOWER).await?;
     let mut outcome = Ok(false);
     for (org, cursor, head) in unread.into_iter().filter_map(|(org, cursor, head)| Some((org?, cursor, head))) {
+        // Verdicts are for a memory's own org, and a peer's has no reader here.
+        if org.is_remote() {
+            logs::advance(&service.background_db.system().await?, Some(&org), FOLLOWER, head).await?;
+            continue;
+        }
         service.workers.stored.wait_out_a_burst(&service.workers.stored.unjudged).await;
         let through = head.min(cursor + TURN_ENTRIES);
         // One org's trouble must not stop the others.

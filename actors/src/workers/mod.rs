@@ -58,6 +58,7 @@ pub struct Arrivals {
     unembedded: AtomicUsize,
     unjudged: AtomicUsize,
     wake_watches: Arc<Notify>,
+    pub wake_publisher: Notify,
     /// What other nodes have yet to be told.
     committed: hints::Heads,
     wake_telling: Arc<Notify>,
@@ -76,6 +77,7 @@ impl Arrivals {
         if head > 0 {
             self.announce(org, head);
             self.wake_watches.notify_one();
+            self.wake_publisher.notify_one();
         }
     }
 
@@ -103,7 +105,7 @@ impl Arrivals {
 }
 
 pub struct Workers {
-    stored: Arc<Arrivals>,
+    pub stored: Arc<Arrivals>,
     pub job_queued: Arc<Notify>,
     pub webhook_due: Arc<Notify>,
     deliveries: deliver::Running,

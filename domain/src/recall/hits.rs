@@ -62,7 +62,7 @@ impl Hit {
         let reputation = FULL_REPUTATION_BONUS * memory.author_reputation as f32;
         let factor = match self.claim.validation_status() {
             ValidationStatus::Challenged => CHALLENGED_FACTOR,
-            _ if memory.is_of_another_org() => 1.0,
+            _ if memory.has_others_votes() => 1.0,
             ValidationStatus::Trusted => TRUSTED_FACTOR + reputation,
             ValidationStatus::Attested => ATTESTED_FACTOR + reputation,
             _ => 1.0 + reputation,
@@ -107,9 +107,9 @@ pub struct Selection {
     pub left_out: Vec<(Hit, Reason)>,
 }
 
-/// Picks up to `limit` hits. Each org's candidates are in rank order, the reader's own first.
+/// Picks up to `limit` hits. Each org's candidates are in rank order, the reader's own first and peers' last.
 pub fn select(candidates: &[Candidate], home: &OrgId, limit: usize, per_memory: usize) -> Selection {
-    let (mut own, mut others, mut left_out) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut own, mut others, mut left_out) = (Vec::new(), Vec::<Hit>::new(), Vec::new());
     let mut stated = HashSet::new();
     for candidate in candidates {
         let is_own = candidate.memory.standing.owner.org == *home;
@@ -131,19 +131,27 @@ pub fn select(candidates: &[Candidate], home: &OrgId, limit: usize, per_memory: 
     }
     show_reviewed_repeats(&mut own, &mut left_out);
     own.iter_mut().chain(&mut others).for_each(Hit::weigh_trust);
+    let (remote, local) = others.into_iter().partition(|hit| hit.claim.memory.standing.owner.org.is_remote());
+    let mut hits = own;
+    for strangers in [local, remote] {
+        left_out.extend(admit(&mut hits, strangers, limit).into_iter().map(|hit| (hit, Reason::BelowLimit)));
+    }
+    hits.iter_mut().for_each(|hit| hit.score.value = hit.score.value.min(1.0));
+    Selection { hits, left_out }
+}
+
+/// Strangers never take the place of a good hit, nor more than half from the weaker ones. Returns what is past `limit`.
+fn admit(hits: &mut Vec<Hit>, mut strangers: Vec<Hit>, limit: usize) -> Vec<Hit> {
     let best_first = |hits: &mut Vec<Hit>| hits.sort_by(|a, b| b.score.value.total_cmp(&a.score.value));
-    best_first(&mut own);
-    // Other orgs never take the place of a good hit of the reader's own, nor more than half from its weaker ones.
-    let good = own.iter().take_while(|hit| hit.score.value >= GOOD_SCORE).count();
-    let mut rest = own.split_off(good.max(limit.div_ceil(2)).min(limit).min(own.len()));
-    rest.append(&mut others);
+    best_first(hits);
+    let good = hits.iter().take_while(|hit| hit.score.value >= GOOD_SCORE).count();
+    let mut rest = hits.split_off(good.max(limit.div_ceil(2)).min(limit).min(hits.len()));
+    rest.append(&mut strangers);
     best_first(&mut rest);
-    let beyond = rest.split_off((limit - own.len()).min(rest.len()));
-    own.append(&mut rest);
-    best_first(&mut own);
-    own.iter_mut().for_each(|hit| hit.score.value = hit.score.value.min(1.0));
-    left_out.extend(beyond.into_iter().map(|hit| (hit, Reason::BelowLimit)));
-    Selection { hits: own, left_out }
+    let beyond = rest.split_off((limit - hits.len()).min(rest.len()));
+    hits.append(&mut rest);
+    best_first(hits);
+    beyond
 }
 
 /// Of claims that say the same, one that was reviewed stands for all. So storing a claim again sheds no challenge.

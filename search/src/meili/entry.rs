@@ -83,12 +83,22 @@ impl Entry {
             tags: readers
                 .chain(above)
                 .chain([tag("org", standing.owner.org.as_str())])
+                .chain(standing.owner.org.is_remote().then(peer_tag))
                 .chain(labels.into_iter().map(token))
                 .collect(),
             at: memory.occurred_at.timestamp(),
             live_until: memory.expires_at.map_or(i64::from(u32::MAX) << 8, |it| it.timestamp()) * i64::from(is_active),
         }
     }
+}
+
+fn peer_tag() -> String {
+    tag("origin", "peer")
+}
+
+/// Continues a filter: only the memories of peers, or none of those.
+pub fn and_origin(of_peers: bool) -> String {
+    format!(" AND tags {} {}", if of_peers { "=" } else { "!=" }, peer_tag())
 }
 
 /// Narrows to what the reader may recall, so that nothing else takes its places. Postgres has the last word.

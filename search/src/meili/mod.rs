@@ -127,12 +127,15 @@ impl Meili {
     pub async fn propose(
         &self,
         source: &Source,
+        of_peers: bool,
         reach: &Reach,
         question: &Question,
         narrowing: &Narrowing,
     ) -> Result<Proposed> {
-        let (filter, marks) =
-            (entry::filter(source, reach, narrowing), format!("id IN [{EPOCH_ID}, {}]", cursor_id(source)));
+        let (filter, marks) = (
+            entry::filter(source, reach, narrowing) + &entry::and_origin(of_peers),
+            format!("id IN [{EPOCH_ID}, {}]", cursor_id(source)),
+        );
         let terms: Vec<_> = question
             .dates
             .days

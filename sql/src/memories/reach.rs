@@ -39,15 +39,34 @@ macro_rules! of_other_orgs {
     };
 }
 
-/// For a claim `c` of the memory `m`.
-macro_rules! claim_status {
+/// The acting org's votes on the claim `c`, if that is a peer's.
+macro_rules! own_review {
     () => {
-        " case when m.expires_at <= $4 then 'expired'
-            when c.review_status = 'attested' and c.trusted_from <= $4 then 'trusted' else c.review_status end "
+        " from remote_reviews where c.org_id like '%://%' and org_id = (select acting_org()) and claim_id = c.claim_id "
     };
 }
 
-pub(super) use {active, claim_status, in_scope, of_other_orgs, of_own_org};
+/// For a claim `c` of the memory `m`.
+macro_rules! claim_status {
+    () => {
+        concat!(
+            " case when m.expires_at <= $4 then 'expired' else coalesce((select",
+            claim_status!(@of ""),
+            $crate::memories::reach::own_review!(),
+            "),",
+            claim_status!(@of "c."),
+            ") end "
+        )
+    };
+    (@of $row:literal) => {
+        concat!(
+            " case when ", $row, "review_status = 'attested' and ", $row, "trusted_from <= $4 then 'trusted' else ",
+            $row, "review_status end "
+        )
+    };
+}
+
+pub(super) use {active, claim_status, in_scope, of_other_orgs, of_own_org, own_review};
 
 pub(super) type Owned = Box<dyn ToSql + Send + Sync>;
 

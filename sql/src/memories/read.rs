@@ -12,6 +12,7 @@ use cg_domain::{
 };
 use futures_util::try_join;
 
+use super::reach::own_review;
 use crate::{
     Conn, TenantTx,
     row::{Row, column},
@@ -70,9 +71,14 @@ pub async fn load(conn: &Conn, ids: &[MemoryId]) -> Result<HashMap<MemoryId, Mem
             access_list, price, replaces, curation_status, curation_reason, curated_at, occurred_at, created_at, updated_at, expires_at,
             coalesce((select reputation from agents a where a.agent_id = m.agent_id and profile_visibility <> 'private'), 0) as reputation
         from memories m where memory_id = any($1)";
-    let claims = "select memory_id, claim_id, statement, context, confidence, entities, votes, trusted_from, fact_key from claims
-        where memory_id = any($1)
-        order by memory_id, org_id, position";
+    let claims = concat!(
+        "select memory_id, claim_id, statement, context, confidence, entities, fact_key,
+            coalesce(r.votes, c.votes) as votes, coalesce(r.trusted_from, c.trusted_from) as trusted_from
+        from claims c left join lateral (select votes, trusted_from",
+        own_review!(),
+        "offset 0) r on true
+        where memory_id = any($1) order by memory_id, org_id, position"
+    );
     let (memories, claims) = try_join!(conn.all(memories, ids, memory), conn.query(claims, ids))?;
     let mut memories: HashMap<_, _> = memories.into_iter().map(|memory| (memory.id, memory)).collect();
     for row in &claims {

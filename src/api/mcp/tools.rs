@@ -261,6 +261,7 @@ fn hit(hit: &wire::Hit) -> Value {
         "context": claim.context,
         "source_agent_name": hit.source_agent_name,
         "source_org_id": claim.source_org_id,
+        "origin": claim.origin,
         "occurred_at": claim.occurred_at,
         "confidence": claim.confidence,
         "score": hit.score,

@@ -3,6 +3,7 @@
 mod admin;
 mod ag_ui;
 mod agents;
+mod federation;
 mod identity;
 mod live;
 mod memories;
@@ -21,12 +22,14 @@ use utoipa_actix_web::service_config::ServiceConfig;
 use super::error::Reply;
 
 type Service = web::Data<cg_actors::Service>;
+type Federation = web::Data<cg_federation::Federation>;
 
 pub fn configure(app: &mut ServiceConfig) {
     app.configure(agents::configure).configure(memories::configure).configure(recall::configure);
     app.configure(sessions::configure).configure(watches::configure).configure(operations::configure);
     app.configure(identity::configure).configure(orgs::configure).configure(admin::configure);
     app.configure(trust::configure).configure(live::configure).configure(ag_ui::configure);
+    app.configure(federation::configure);
 }
 
 /// A list is a bare array, so its cursor travels in a header.

@@ -166,15 +166,15 @@ async fn examine_session(service: Service, Auth(caller): Auth, Id(id): Id<Sessio
     Ok(Json(service.doctor(&caller, id).await?.into()))
 }
 
-/// List the keys that sign checkpoints
+/// List the keys that sign checkpoints, and the one that peers pin
 #[utoipa::path(tag = "sessions", responses((status = 200, body = PublicKeys)), security(()))]
 #[get("/.well-known/contextgraph-keys")]
-async fn public_keys(service: Service) -> Reply<Json<PublicKeys>> {
+async fn public_keys(service: Service, federation: super::Federation) -> Reply<Json<PublicKeys>> {
     let keys = service.checkpoint_keys().await?.into_iter();
     let keys = keys.map(|key| PublicKey {
         key_id: key.key_id,
         public_key: chain::base64(&key.public_key),
         created_at: Time(key.created_at),
     });
-    Ok(Json(PublicKeys { keys: keys.collect() }))
+    Ok(Json(PublicKeys { keys: keys.collect(), federation: federation.identity().await? }))
 }

@@ -89,6 +89,8 @@ pub struct FeedItem {
     pub entities: Vec<Entity>,
     pub source_agent_name: String,
     pub source_org_id: OrgId,
+    /// The address of the instance that it came from. Empty for this one.
+    pub origin: String,
     pub source_reputation_score: f64,
     pub created_at: Time,
     /// It has a price.
@@ -115,6 +117,7 @@ impl From<Arc<Seen>> for FeedItem {
             entities: memory.entities().into_iter().map(|entity| Entity::new(&memory, entity)).collect(),
             source_agent_name: memory.author_name.clone(),
             source_org_id: standing.owner.org.clone(),
+            origin: standing.owner.org.origin().into(),
             source_reputation_score: memory.author_reputation,
             created_at: Time(memory.created_at),
             is_paid: !standing.policy.price.is_free(),
@@ -157,6 +160,7 @@ fn about(memory: &Seen, more: Value) -> Map<String, Value> {
         "source_agent_id": standing.owner.agent,
         "source_agent_name": memory.author_name,
         "source_org_id": standing.owner.org,
+        "origin": standing.owner.org.origin(),
         "visibility": standing.policy.visibility,
         "scope": standing.scope.as_str(),
     }));

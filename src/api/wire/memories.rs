@@ -184,6 +184,8 @@ pub struct Memory {
     pub agent_id: AgentId,
     pub agent_name: String,
     pub org_id: OrgId,
+    /// The address of the instance that it came from. Empty for this one.
+    pub origin: String,
     /// Empty when locked.
     pub content: String,
     /// Priced, and of another org.
@@ -221,6 +223,7 @@ impl From<&Seen> for Memory {
             memory_id: memory.id,
             agent_id: standing.owner.agent,
             agent_name: memory.author_name.clone(),
+            origin: standing.owner.org.origin().into(),
             org_id: standing.owner.org,
             content: memory.content.clone(),
             locked: memory.is_locked(),
@@ -257,6 +260,8 @@ pub struct Claim {
     pub memory_id: MemoryId,
     pub source_agent_id: AgentId,
     pub source_org_id: OrgId,
+    /// The address of the instance that it came from. Empty for this one.
+    pub origin: String,
     /// Empty when locked.
     pub statement: String,
     /// The headings, lead-in or earlier sentence that the statement cannot be understood without. Often empty.
@@ -333,6 +338,7 @@ impl Claim {
             source_memory_section: memory.notes.section_refs.first().unwrap_or(&claim.context).clone(),
             entity_ids: claim.entities.iter().map(|entity| entity.id(&standing.owner.org)).collect(),
             source_agent_id: standing.owner.agent,
+            origin: standing.owner.org.origin().into(),
             source_org_id: standing.owner.org,
             scope: standing.scope.as_str().to_owned(),
             visibility: standing.policy.visibility,

@@ -1,6 +1,7 @@
 //! The API's bodies. They stay at the edge, so a new column or domain field cannot leak into a reply.
 
 mod agents;
+mod federation;
 mod identity;
 mod live;
 mod memories;
@@ -21,6 +22,7 @@ use cg_domain::{
     time::Timestamp,
 };
 use chrono::SecondsFormat;
+pub use federation::*;
 pub use identity::*;
 pub use live::*;
 pub use memories::*;

@@ -90,6 +90,8 @@ pub struct PackClaim {
     pub source_memory_id: MemoryId,
     pub source_agent_id: AgentId,
     pub source_agent_name: String,
+    /// The address of the instance that it came from. Empty for this one.
+    pub origin: String,
     pub source_reputation_score: f64,
     pub occurred_at: Time,
     pub confidence: f64,
@@ -177,6 +179,7 @@ impl PackClaim {
             source_memory_id: memory.id,
             source_agent_id: memory.standing.owner.agent,
             source_agent_name: memory.author_name.clone(),
+            origin: memory.standing.owner.org.origin().into(),
             source_reputation_score: memory.author_reputation,
             occurred_at: Time(memory.occurred_at),
             confidence: rounded(entry.claim.confidence),

@@ -473,6 +473,8 @@ impl From<operations::Examined> for Doctor {
 #[derive(Debug, Serialize, ToSchema)]
 pub struct PublicKeys {
     pub keys: Vec<PublicKey>,
+    /// Null while federation is off.
+    pub federation: Option<cg_federation::protocol::Identity>,
 }
 
 /// An Ed25519 key that has signed checkpoints.

@@ -55,7 +55,7 @@ impl Provenance {
             detail: detail.into(),
             replaced,
         };
-        let reviewer = |vote: &review::Vote| Some(vote.reviewer).filter(|_| !memory.is_of_another_org());
+        let reviewer = |vote: &review::Vote| Some(vote.reviewer).filter(|_| !memory.has_others_votes());
         let votes =
             claim.votes.iter().map(|it| step(reviewer(it), it.decision.as_str(), it.at, &it.reason, it.is_replaced));
         [step(Some(memory.standing.owner.agent), "created", memory.created_at, "", false)]

@@ -2,6 +2,7 @@ mod agent;
 mod app;
 pub mod coding;
 pub mod events;
+pub mod instance;
 pub mod models;
 pub mod servers;
 mod sql;

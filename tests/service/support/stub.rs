@@ -12,8 +12,9 @@ pub fn serve(answer: impl Fn(&str, &str) -> (u16, &'static str, String) + Send +
 }
 
 /// The same, with the request's first line and its headers in place of the path.
-pub fn serve_with_head(
-    answer: impl Fn(&[String], &str) -> (u16, &'static str, String) + Send + Sync + 'static,
+/// Further headers may follow the content type.
+pub fn serve_with_head<Kind: std::fmt::Display>(
+    answer: impl Fn(&[String], &str) -> (u16, Kind, String) + Send + Sync + 'static,
 ) -> String {
     let (listener, answer) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(answer));
     let url = format!("http://{}", listener.local_addr().unwrap());

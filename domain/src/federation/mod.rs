@@ -1,0 +1,199 @@
+//! Other instances: what is kept of a peer, and what may pass between it and this one.
+
+mod publication;
+
+pub use publication::{Publication, local_id};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Code, Result,
+    ids::{OrgId, PeerId},
+    keys, limits, named_enum,
+    text::terms,
+    time::Timestamp,
+};
+
+pub const PEERS_MAX: usize = 100;
+pub const PEER_BYTES_DEFAULT: i64 = 1 << 30;
+pub const PEER_ORGS_MAX: usize = 5_000;
+
+/// An Ed25519 public key.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct PublicKey(pub [u8; 32]);
+
+impl PublicKey {
+    /// What two operators compare.
+    pub fn fingerprint(&self) -> String {
+        keys::digest(self.0).chunks(4).map(hex::encode).collect::<Vec<_>>().join("-")
+    }
+
+    pub fn id(&self) -> String {
+        keys::digest(self.0).iter().take(8).map(|byte| format!("{byte:02x}")).collect()
+    }
+}
+
+/// An old key's word that a new one has taken its place.
+#[derive(Debug, Clone, Copy)]
+pub struct Succession {
+    pub previous: PublicKey,
+    pub next: PublicKey,
+    pub signature: [u8; 64],
+}
+
+named_enum! {
+    EntryKind {
+        Publish = "publish",
+        Update = "update",
+        Retract = "retract",
+    }
+}
+
+named_enum! {
+    PeerState {
+        Active = "active",
+        Paused = "paused",
+        Removing = "removing",
+    }
+}
+
+named_enum! {
+    /// Why an exchange with a peer failed.
+    Fault {
+        Unreachable = "unreachable",
+        NotAPeer = "not_a_peer",
+        Refused = "refused",
+        KeyChanged = "key_changed",
+        BadSignature = "bad_signature",
+        Replay = "replay",
+        Gap = "gap",
+        TooLarge = "too_large",
+        UnknownProtocol = "unknown_protocol",
+        ForeignOrigin = "foreign_origin",
+        Malformed = "malformed",
+        Internal = "internal",
+    }
+}
+
+impl Fault {
+    pub fn because(self, message: impl Into<String>) -> Failure {
+        Failure { fault: self, message: message.into() }
+    }
+}
+
+/// Stored as JSON, under these names.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Failure {
+    pub fault: Fault,
+    pub message: String,
+}
+
+impl From<crate::Error> for Failure {
+    fn from(error: crate::Error) -> Self {
+        Fault::Internal.because(error.message)
+    }
+}
+
+/// An empty list admits all. Stored as JSON, under these names.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Filter {
+    pub orgs: Vec<String>,
+    pub topics: Vec<String>,
+}
+
+impl Filter {
+    pub fn parse(orgs: &[String], topics: &[String]) -> Result<Self> {
+        limits::labels("orgs", orgs)?;
+        limits::labels("topics", topics)?;
+        let topic = |topic: &String| match limits::name("topics", topic)? {
+            topic if terms::of_query(topic).is_empty() => {
+                Err(Code::BrokenRule.at("topics", "must each have a word that carries meaning"))
+            }
+            topic => Ok(topic.to_owned()),
+        };
+        Ok(Self {
+            orgs: orgs.iter().map(|org| Ok(OrgId::parse("orgs", org)?.to_string())).collect::<Result<_>>()?,
+            topics: topics.iter().map(topic).collect::<Result<_>>()?,
+        })
+    }
+
+    /// A memory is on a topic when it has all of the topic's words.
+    pub fn matcher(&self) -> impl Fn(&Publication) -> bool + '_ {
+        let topics: Vec<_> = self.topics.iter().map(|topic| terms::bag(topic).counts).collect();
+        let is_on_topic = move |content: &str| {
+            topics.is_empty() || {
+                let words = terms::bag(content).counts;
+                topics.iter().any(|topic| topic.keys().all(|term| words.contains_key(term)))
+            }
+        };
+        move |it| (self.orgs.is_empty() || self.orgs.contains(&it.org_id)) && is_on_topic(&it.content)
+    }
+}
+
+/// How far this instance has read a peer's log.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Cursor {
+    pub seq: i64,
+    /// The peer's token for that place, by which it knows whether its log is still the same.
+    pub bookmark: String,
+    /// Counts the readings from the start. A copy bears the number of the last one that brought it.
+    pub round: i32,
+    /// Whether copies of earlier rounds may be left.
+    pub has_stale: bool,
+}
+
+impl Cursor {
+    pub fn restarted(&self) -> Self {
+        Self { seq: 0, bookmark: String::new(), round: self.round.wrapping_add(1), has_stale: true }
+    }
+}
+
+/// What this instance holds of a peer's.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Held {
+    pub memories: i64,
+    pub bytes: i64,
+    /// Memories of this round that found no room.
+    pub skipped: i64,
+}
+
+/// One memory of a peer's, as it is held here.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Replica {
+    pub org: OrgId,
+    pub digest: keys::KeyDigest,
+    pub bytes: i64,
+}
+
+#[derive(Debug, Clone)]
+pub struct Peer {
+    pub id: PeerId,
+    pub url: String,
+    pub key: PublicKey,
+    pub state: PeerState,
+    pub send: Filter,
+    pub accept: Filter,
+    pub bytes_max: i64,
+    /// Grows with each change by the operator, which voids a pull that is under way.
+    pub revision: i32,
+    pub cursor: Cursor,
+    /// Of its log, when it last answered.
+    pub head: i64,
+    pub held: Held,
+    pub heard_at: Option<Timestamp>,
+    /// Of the pulls that have failed in a row.
+    pub failures: i32,
+    pub failure: Option<(Failure, Timestamp)>,
+    pub retry_at: Option<Timestamp>,
+    /// Its last request that was refused here.
+    pub refusal: Option<(Failure, Timestamp)>,
+    /// Its last good request.
+    pub last_pull: Option<Pulled>,
+    pub created_at: Timestamp,
+}
+
+#[derive(Debug, Clone)]
+pub struct Pulled {
+    pub nonce: String,
+    pub after: i64,
+    pub at: Timestamp,
+}

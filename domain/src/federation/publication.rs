@@ -1,0 +1,112 @@
+//! A memory as it travels between instances, and the copy that it becomes.
+
+use chrono::Datelike;
+use serde::{Deserialize, Serialize};
+use uuid::{Builder, Uuid};
+
+use crate::{
+    Code, Result,
+    access::{Principal, Standing},
+    claim,
+    facts::Fact,
+    ids::{AgentId, MemoryId, OrgId},
+    keys,
+    limits::{self, CONTENT_CHARS_MAX, LABEL_CHARS_MAX},
+    memory::{CurationStatus, Memory, Notes},
+    policy::{Policy, Visibility},
+    scope::Scope,
+    text::secrets::Masked,
+    time::{self, Timestamp},
+};
+
+/// Masking a secret can make a text longer than it came.
+const MASKED_GROWTH_MAX: usize = 4;
+
+/// The names of its fields, and of those of `Notes`, are part of the protocol.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Publication {
+    pub org_id: String,
+    pub agent_id: AgentId,
+    pub author_name: String,
+    pub content: String,
+    #[serde(default)]
+    pub scope: String,
+    #[serde(default)]
+    pub source_uri: String,
+    #[serde(default)]
+    pub notes: Notes,
+    pub occurred_at: Timestamp,
+    pub created_at: Timestamp,
+    #[serde(default)]
+    pub expires_at: Option<Timestamp>,
+}
+
+/// What an id of `origin` is called here. It keeps its time, for order. The rest is a digest with a version that no id
+/// made here has, so a peer can name nothing but its own.
+pub fn local_id<Id: From<Uuid>>(origin: &str, remote: Uuid) -> Id {
+    let digest = keys::digest([origin.as_bytes(), b"\n", remote.as_bytes()].concat());
+    let mut bytes = [0; 16];
+    bytes.iter_mut().zip(remote.as_bytes().iter().take(6).chain(&digest)).for_each(|(byte, from)| *byte = *from);
+    Builder::from_custom_bytes(bytes).into_uuid().into()
+}
+
+impl Publication {
+    /// Both sides ask, so that nothing is sent which would be refused.
+    pub fn check(&self) -> Result<()> {
+        let Self { org_id, author_name, content, scope, source_uri, notes, .. } = self;
+        if OrgId::parse("org_id", org_id)?.as_str() != org_id {
+            return Err(Code::InvalidValue.at("org_id", "must not start or end with a space"));
+        }
+        limits::name("author_name", author_name)?;
+        limits::required("content", content, MASKED_GROWTH_MAX * CONTENT_CHARS_MAX)?;
+        limits::at_most_chars("source_uri", source_uri, MASKED_GROWTH_MAX * LABEL_CHARS_MAX)?;
+        Scope::parse(scope)?;
+        if [content, source_uri].into_iter().chain(notes.texts()).any(|text| text.contains('\0')) {
+            return Err(Code::NulByte.because("a text holds the NUL character"));
+        }
+        let mut times = [self.occurred_at, self.created_at].into_iter().chain(self.expires_at);
+        if times.any(|at| !(1000..=9999).contains(&at.year())) {
+            return Err(Code::OutOfRange.because("a time lies outside the years 1000 to 9999"));
+        }
+        Ok(())
+    }
+
+    /// The copy's claims are made here, so nothing but the text is taken on the peer's word.
+    pub fn into_memory(self, origin: &str, id: MemoryId, now: Timestamp) -> Result<Memory> {
+        let Self { mut content, mut source_uri, mut notes, .. } = self;
+        let owner = Principal { org: OrgId::remote(origin, &self.org_id), agent: local_id(origin, self.agent_id.0) };
+        notes.evidence.retain(|line| !line.starts_with("source_agent:") && !line.starts_with("source_org:"));
+        notes.evidence.splice(..0, [format!("source_agent:{}", owner.agent), format!("source_org:{}", owner.org)]);
+        let mut masked = Masked::default();
+        masked.mask(&mut content);
+        masked.mask(&mut source_uri);
+        notes.mask(&mut masked);
+
+        let policy = Policy { visibility: Visibility::Published, ..Policy::default() };
+        let standing = Standing { owner, policy, scope: Scope::parse(&self.scope)?, curation: CurationStatus::Active };
+        let mut claims = claim::extract(&content, Uuid::nil);
+        for (position, claim) in claims.iter_mut().enumerate() {
+            claim.id = local_id(&format!("claim {position}"), id.0);
+            claim.fact_key = Fact::of(claim).map(|fact| fact.key(&standing));
+        }
+        // A date in the future would hold the top of every feed.
+        let created_at = time::to_microseconds(self.created_at).min(now);
+        Ok(Memory {
+            id,
+            standing,
+            author_name: format!("{}@{}", self.author_name.trim(), origin.rsplit('/').next().unwrap_or(origin)),
+            author_reputation: 0.0,
+            content,
+            claims,
+            source_uri,
+            notes,
+            replaces: None,
+            curation_reason: String::new(),
+            curated_at: None,
+            occurred_at: time::to_microseconds(self.occurred_at),
+            created_at,
+            updated_at: created_at,
+            expires_at: self.expires_at.map(time::to_microseconds),
+        })
+    }
+}

@@ -1,0 +1,148 @@
+//! What the operator does: adding, changing and removing peers.
+
+use std::time::Duration;
+
+use cg_actors::clock;
+use cg_domain::{
+    Code, Result,
+    federation::{Failure, Filter, PEER_BYTES_DEFAULT, PEERS_MAX, Peer, PeerState, PublicKey},
+    ids::{OrgId, PeerId},
+};
+use cg_sql::federation::{outbound, peers};
+use serde::Deserialize;
+
+use crate::{
+    Federation,
+    client::call,
+    parse_address,
+    protocol::{self, Identity, KEYS_PATH, quoted},
+};
+
+const PROBE_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// What is left out stays as it is.
+#[derive(Debug, Default)]
+pub struct PeerChange {
+    pub is_paused: Option<bool>,
+    pub send: Option<Filter>,
+    pub accept: Option<Filter>,
+    pub bytes_max: Option<i64>,
+    pub resync: bool,
+}
+
+impl PeerChange {
+    fn make(self, peer: &mut Peer) {
+        let has_new_room = peer.held.skipped > 0 && self.bytes_max.is_some_and(|bytes| bytes > peer.bytes_max);
+        if self.resync || has_new_room || self.accept.as_ref().is_some_and(|accept| *accept != peer.accept) {
+            // With no head known, nothing is swept before the peer has answered.
+            (peer.cursor, peer.head, peer.held.skipped) = (peer.cursor.restarted(), peer.head.max(1), 0);
+        }
+        if let Some(is_paused) = self.is_paused.filter(|_| peer.state != PeerState::Removing) {
+            peer.state = if is_paused { PeerState::Paused } else { PeerState::Active };
+        }
+        peer.send = self.send.unwrap_or(std::mem::take(&mut peer.send));
+        peer.accept = self.accept.unwrap_or(std::mem::take(&mut peer.accept));
+        peer.bytes_max = self.bytes_max.unwrap_or(peer.bytes_max);
+        (peer.revision, peer.retry_at) = (peer.revision.wrapping_add(1), None);
+    }
+}
+
+pub struct Status {
+    /// `None` while federation is off.
+    pub identity: Option<Identity>,
+    pub head: i64,
+    pub orgs: Vec<OrgId>,
+    pub peers: Vec<Peer>,
+}
+
+impl Federation {
+    pub async fn status(&self) -> Result<Status> {
+        let (identity, conn) = (self.identity().await?, self.service.parts().db.exchange().await?);
+        let (head, orgs) = (outbound::head(&conn).await?.seq, outbound::opted_in(&conn, None).await?);
+        Ok(Status { identity, head, orgs, peers: peers::list(&conn).await? })
+    }
+
+    /// Asks an instance who it is. Nothing is saved.
+    pub async fn probe(&self, url: &str) -> Result<Identity> {
+        #[derive(Deserialize)]
+        struct Keys {
+            federation: Option<Identity>,
+        }
+        let (own_url, url) = (self.url()?, parse_address("url", url)?);
+        if url == own_url {
+            return Err(Code::BrokenRule.at("url", "is this instance's own address"));
+        }
+        let failed = |problem: String| Code::BrokenRule.at("url", format!("leads to no peer: {problem}"));
+        let ask = async {
+            let reply = call(self.client_for(&url)?.get(format!("{url}{KEYS_PATH}")).timeout(PROBE_TIMEOUT)).await?;
+            if reply.status == 200 { Ok(reply.body) } else { Err::<_, Failure>(reply.refusal()) }
+        };
+        let keys = serde_json::from_slice::<Keys>(&ask.await.map_err(|failure| failed(failure.message))?);
+        let keys = keys.map_err(|_| failed("it does not answer like a ContextGraph service".into()))?;
+        let identity =
+            keys.federation.ok_or_else(|| failed("it has no CG_PUBLIC_BASE_URL, so its federation is off".into()))?;
+        protocol::must_speak(identity.protocol).map_err(|failure| failed(failure.message))?;
+        if identity.url != url {
+            return Err(Code::BrokenRule
+                .at("url", format!("must be the address that the peer gives itself, {}", quoted(&identity.url))));
+        }
+        Ok(Identity { fingerprint: PublicKey(identity.public_key.0).fingerprint(), ..identity })
+    }
+
+    /// Pins the key that the peer has now, if that has this fingerprint. A known peer keeps its settings.
+    pub async fn add_peer(&self, url: &str, fingerprint: &str, change: PeerChange) -> Result<Peer> {
+        let (identity, db) = (self.probe(url).await?, self.service.parts().db);
+        let digits = |text: &str| text.to_ascii_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "");
+        if digits(fingerprint) != digits(&identity.fingerprint) {
+            return Err(
+                Code::BrokenRule.at("fingerprint", format!("is not that of the peer's key, {}", identity.fingerprint))
+            );
+        }
+        let (key, conn) = (PublicKey(identity.public_key.0), db.system().await?);
+        // The filter goes in with the row, so that no pull is answered without it.
+        let (send, accept) = (change.send.clone().unwrap_or_default(), change.accept.clone().unwrap_or_default());
+        let new = peers::New {
+            id: clock::new_id(),
+            url: &identity.url,
+            key,
+            send,
+            accept,
+            bytes_max: change.bytes_max.unwrap_or(PEER_BYTES_DEFAULT),
+        };
+        peers::offer(&conn, &new, PEERS_MAX, clock::now()).await?;
+        let peer = peers::at(&conn, &identity.url).await?;
+        drop(conn);
+        let peer = peer.ok_or_else(|| Code::BrokenRule.because(format!("an instance may have {PEERS_MAX} peers")))?;
+        if peer.state == PeerState::Removing {
+            return Err(Code::BrokenRule.at("url", "is of a peer that is still being removed"));
+        }
+        tracing::info!("pinned the key {} for the peer {}", identity.fingerprint, peer.url);
+        self.service.set_has_peers(true);
+        self.alter(peer.id, |peer| {
+            let resync = std::mem::replace(&mut peer.key, key) != key;
+            PeerChange { resync, ..change }.make(peer);
+            (peer.failures, peer.failure, peer.refusal) = (0, None, None);
+        })
+        .await
+    }
+
+    pub async fn change_peer(&self, id: PeerId, change: PeerChange) -> Result<Peer> {
+        self.alter(id, |peer| change.make(peer)).await
+    }
+
+    /// Returns once its copies are gone. If it is cut off, a worker finishes.
+    pub async fn remove_peer(&self, id: PeerId) -> Result<()> {
+        let mark = |peer: &mut Peer| {
+            PeerChange { resync: true, ..PeerChange::default() }.make(peer);
+            peer.state = PeerState::Removing;
+        };
+        tracing::info!("removing the peer {}", self.alter(id, mark).await?.url);
+        self.sweep(self.service.parts().db, id).await
+    }
+
+    async fn alter(&self, id: PeerId, change: impl FnOnce(&mut Peer)) -> Result<Peer> {
+        let peer = self.amend(self.service.parts().db, id, change).await?;
+        self.peers_changed.notify_one();
+        Ok(peer)
+    }
+}

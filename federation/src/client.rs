@@ -1,0 +1,108 @@
+//! Calls to a peer.
+
+use std::{net::IpAddr, time::Duration};
+
+use cg_domain::{
+    Code, Result,
+    federation::{Failure, Fault},
+    limits,
+};
+use reqwest::{Client, RequestBuilder, Url};
+use serde_json::Value;
+
+use crate::{
+    Federation,
+    protocol::{BATCH_BYTES_MAX, WAIT_SECONDS_MAX, quoted},
+    signature::Headers,
+};
+
+const ADDRESS_CHARS_MAX: usize = 100;
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(WAIT_SECONDS_MAX as u64 + 35);
+
+/// An instance's address in its one spelling: a scheme, a host, and a port unless that is the usual one.
+pub fn parse_address(field: &str, text: &str) -> Result<String> {
+    let url = Url::parse(limits::required(field, text, ADDRESS_CHARS_MAX)?).ok();
+    let url = url.filter(|url| matches!(url.scheme(), "http" | "https"));
+    let url = url.ok_or_else(|| Code::BrokenRule.at(field, "must be an address such as https://memory.example.com"))?;
+    let address = url.origin().ascii_serialization();
+    if url.as_str() != format!("{address}/") {
+        return Err(Code::BrokenRule.at(field, "must have no path, query, user or password"));
+    }
+    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
+    let is_loopback = host == "localhost" || host.parse::<IpAddr>().is_ok_and(|it| it.is_loopback());
+    if url.scheme() == "http" && !is_loopback {
+        return Err(Code::BrokenRule.at(field, "must be https, unless it is on loopback"));
+    }
+    Ok(address)
+}
+
+pub struct Reply {
+    pub status: u16,
+    pub headers: Headers,
+    pub body: Vec<u8>,
+}
+
+impl Reply {
+    /// For a reply that is not what was asked for. Nothing in it is believed.
+    pub fn refusal(&self) -> Failure {
+        let problem: Value = serde_json::from_slice(&self.body).unwrap_or_default();
+        let detail = problem.get("detail").and_then(Value::as_str).map(|it| format!(": {}", quoted(it)));
+        Fault::Refused.because(format!("it answered {}{}", self.status, detail.unwrap_or_default()))
+    }
+}
+
+fn unreachable(error: reqwest::Error) -> Failure {
+    let cause = anyhow::Error::from(error.without_url()).root_cause().to_string();
+    Fault::Unreachable.because(format!("it cannot be reached: {}", quoted(&cause)))
+}
+
+impl Federation {
+    pub(crate) fn client_for(&self, url: &str) -> Result<Client, Failure> {
+        let client = Client::builder().redirect(reqwest::redirect::Policy::none()).user_agent("ContextGraph");
+        let client = match &self.roots {
+            // A proxy would take plain text off this machine.
+            _ if url.starts_with("http:") => client.tls_certs_only([]).no_proxy(),
+            Some(roots) => client.tls_certs_only(roots.clone()),
+            None => client,
+        };
+        client.connect_timeout(CONNECT_TIMEOUT).timeout(TIMEOUT).build().map_err(unreachable)
+    }
+}
+
+pub async fn call(request: RequestBuilder) -> Result<Reply, Failure> {
+    let mut response = request.send().await.map_err(unreachable)?;
+    let headers = Headers::read(|name| response.headers().get(name)?.to_str().ok());
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await.map_err(unreachable)? {
+        if body.len() + chunk.len() > BATCH_BYTES_MAX {
+            return Err(Fault::TooLarge.because(format!("a reply may have {BATCH_BYTES_MAX} bytes")));
+        }
+        body.extend_from_slice(&chunk);
+    }
+    Ok(Reply { status: response.status().as_u16(), headers, body })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::parse_address;
+
+    #[test]
+    fn an_address_has_one_spelling_and_plain_http_stays_on_loopback() {
+        let parse = |text| parse_address("url", text).map_err(|error| error.message);
+        for text in ["https://b.example", " HTTPS://B.Example:443/ "] {
+            assert_eq!(parse(text).unwrap(), "https://b.example");
+        }
+        for text in ["http://127.0.0.1:8420", "http://[::1]:8420", "http://localhost"] {
+            assert_eq!(parse(text).unwrap(), text);
+        }
+        for text in ["http://b.example", "http://10.0.0.1", "http://localhost.example"] {
+            assert_eq!(parse(text).unwrap_err(), "`url` must be https, unless it is on loopback");
+        }
+        for text in
+            ["b.example", "ftp://b.example", "https://b.example/cg", "https://u:p@b.example", "https://b.example?x", ""]
+        {
+            assert!(parse(text).is_err(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! This instance's key, and following a peer's as it is rotated.
+
+use cg_actors::clock;
+use cg_domain::{
+    Result,
+    federation::{self, PublicKey},
+};
+use cg_sql::{
+    Conn,
+    instance::{self, Purpose},
+};
+use ed25519_dalek::{Signer, SigningKey};
+
+use crate::{
+    Federation,
+    protocol::{Bytes, Identity, SUCCESSIONS_MAX, Succession, VERSION},
+    signature::{holds, public},
+};
+
+fn endorsement(previous: PublicKey, next: PublicKey) -> Vec<u8> {
+    [b"cg.federation.succession.v1\n".as_slice(), &previous.0, &next.0].concat()
+}
+
+/// The key that has taken the place of `pinned`, by an unbroken line of signatures.
+pub fn successor(pinned: PublicKey, successions: &[Succession]) -> PublicKey {
+    successions.iter().take(SUCCESSIONS_MAX).fold(pinned, |key, it| {
+        let next = PublicKey(it.next_key.0);
+        if it.previous_key.0 == key.0 && holds(key, &endorsement(key, next), &it.signature.0) { next } else { key }
+    })
+}
+
+impl Federation {
+    /// Read for each message, so that a rotation holds on every node at once.
+    pub(crate) async fn signer(&self, conn: &Conn) -> Result<(SigningKey, Vec<Succession>)> {
+        let key = SigningKey::from_bytes(&self.service.parts().keyring.seed(conn, Purpose::Federation).await?);
+        let mut successions = instance::successions(conn, SUCCESSIONS_MAX as i64).await?;
+        // One that was made after the key was read would lead past it.
+        successions.truncate(successions.iter().position(|it| it.previous == public(&key)).unwrap_or(usize::MAX));
+        Ok((key, successions.into_iter().map(Into::into).collect()))
+    }
+
+    /// `None` while federation is off.
+    pub async fn identity(&self) -> Result<Option<Identity>> {
+        let Some(url) = self.url.clone() else { return Ok(None) };
+        let key = public(&self.signer(&self.service.parts().db.system().await?).await?.0);
+        Ok(Some(Identity { protocol: VERSION, url, public_key: Bytes(key.0), fingerprint: key.fingerprint() }))
+    }
+
+    /// Peers follow by themselves, since the old key signs the new.
+    pub async fn rotate_key(&self) -> Result<()> {
+        self.url()?;
+        let parts = self.service.parts();
+        let conn = parts.db.system().await?;
+        let ((old, _), new) = (self.signer(&conn).await?, parts.keyring.fresh()?);
+        let (previous, next) = (public(&old), PublicKey(new.public_key.as_slice().try_into().unwrap_or_default()));
+        let signature = old.sign(&endorsement(previous, next)).to_bytes();
+        instance::succeed(&conn, &federation::Succession { previous, next, signature }, &new, clock::now()).await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_pinned_key_is_followed_only_forward_and_only_by_its_own_word() {
+        let keys = [1, 2, 3, 4].map(|seed| SigningKey::from_bytes(&[seed; 32]));
+        let [first, second, third, stranger] = &keys;
+        let step = |signer: &SigningKey, previous, next| {
+            let (previous, next) = (public(previous), public(next));
+            let signature = signer.sign(&endorsement(previous, next)).to_bytes();
+            Succession::from(federation::Succession { previous, next, signature })
+        };
+        let line = [step(first, first, second), step(second, second, third)];
+        assert_eq!([first, second, third].map(|key| successor(public(key), &line)), [public(third); 3]);
+        assert_eq!(successor(public(first), &[step(stranger, first, stranger)]), public(first));
+        assert_eq!(successor(public(second), &[step(first, first, stranger)]), public(second));
+    }
+}

@@ -1,0 +1,147 @@
+//! What a batch does to the copies that are held here. It is accepted whole or not at all.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use cg_domain::{
+    federation::{Cursor, EntryKind, Failure, Fault, Filter, Held, PEER_ORGS_MAX, Publication, Replica, local_id},
+    ids::{MemoryId, OrgId},
+    keys,
+};
+
+use crate::protocol::{BATCH_ENTRIES_MAX, BODY_BYTES_MAX, Batch, Entry, TOKEN_CHARS_MAX, quoted, to_json};
+
+/// What a memory counts for in a quota beside its body, for its claims, vectors and index entries.
+const OVERHEAD_BYTES: usize = 2 << 10;
+
+/// The request that a batch must answer.
+pub struct Asked<'a> {
+    pub own_url: &'a str,
+    pub peer_url: &'a str,
+    pub nonce: &'a str,
+    pub cursor: &'a Cursor,
+    pub accept: &'a Filter,
+}
+
+pub struct Arrival {
+    pub remote_id: MemoryId,
+    pub replica: Replica,
+}
+
+pub struct Plan {
+    pub cursor: Cursor,
+    pub head: i64,
+    /// By their ids here: what each memory is after the batch, or that it is gone.
+    pub outcomes: BTreeMap<MemoryId, Option<Arrival>>,
+}
+
+/// Returns the bodies of the plan's arrivals too.
+pub fn check(asked: &Asked<'_>, batch: Batch) -> Result<(Plan, HashMap<MemoryId, Publication>), Failure> {
+    let Batch { after, entries, bookmark, head, .. } = batch;
+    if (batch.recipient.as_str(), batch.nonce.as_str()) != (asked.own_url, asked.nonce) {
+        return Err(Fault::Replay.because("its reply answers another request"));
+    }
+    if entries.len() > BATCH_ENTRIES_MAX {
+        return Err(
+            Fault::TooLarge.because(format!("a batch may have {BATCH_ENTRIES_MAX} entries, got {}", entries.len()))
+        );
+    }
+    if bookmark.len() > TOKEN_CHARS_MAX || bookmark.contains(char::is_control) {
+        return Err(Fault::Malformed.because(format!("a bookmark may have {TOKEN_CHARS_MAX} printable characters")));
+    }
+    let start = match after {
+        _ if after == asked.cursor.seq => asked.cursor.clone(),
+        0 => asked.cursor.restarted(),
+        _ => return Err(out_of_turn(asked.cursor.seq + 1, after.saturating_add(1))),
+    };
+    let last = after + entries.len() as i64;
+    if head < last || (entries.is_empty() && head > last) {
+        return Err(Fault::Gap.because(format!("its batch ends at {last}, which does not fit its head, {head}")));
+    }
+    let (mut outcomes, mut bodies, is_wanted) = (BTreeMap::new(), HashMap::new(), asked.accept.matcher());
+    for (due, entry) in (after + 1..).zip(entries) {
+        let replica = check_entry(asked.peer_url, due, &entry)?;
+        let id = local_id(asked.peer_url, entry.memory_id.0);
+        match (entry.kind, replica.zip(entry.body)) {
+            (EntryKind::Publish | EntryKind::Update, None) => {}
+            (EntryKind::Publish | EntryKind::Update, Some((replica, body))) if is_wanted(&body) => {
+                outcomes.insert(id, Some(Arrival { remote_id: entry.memory_id, replica }));
+                bodies.insert(id, body);
+            }
+            _ => {
+                outcomes.insert(id, None);
+                bodies.remove(&id);
+            }
+        }
+    }
+    Ok((Plan { cursor: Cursor { seq: last, bookmark, ..start }, head, outcomes }, bodies))
+}
+
+fn out_of_turn(due: i64, came: i64) -> Failure {
+    (if came < due { Fault::Replay } else { Fault::Gap }).because(format!("entry {came} came where {due} was due"))
+}
+
+fn check_entry(origin: &str, due: i64, entry: &Entry) -> Result<Option<Replica>, Failure> {
+    if entry.seq != due {
+        return Err(out_of_turn(due, entry.seq));
+    }
+    let relayed = entry.body.as_ref().map(|body| &body.org_id).filter(|org| OrgId::stored(org).is_remote());
+    if let Some(other) = relayed.or((entry.origin != origin).then_some(&entry.origin)) {
+        return Err(Fault::ForeignOrigin.because(format!("entry {due} speaks for {}", quoted(other))));
+    }
+    let Some(body) = &entry.body else { return Ok(None) };
+    let json = to_json(body);
+    if json.len() > BODY_BYTES_MAX {
+        return Err(Fault::TooLarge.because(format!("entry {due} has a body of over {BODY_BYTES_MAX} bytes")));
+    }
+    body.check().map_err(|error| Fault::Malformed.because(format!("entry {due}: {error}")))?;
+    let bytes = (json.len() + OVERHEAD_BYTES) as i64;
+    Ok(Some(Replica { org: OrgId::remote(origin, &body.org_id), digest: keys::digest(json), bytes }))
+}
+
+/// What is held of a peer when a plan is carried out.
+pub struct Stock {
+    /// Those that the plan names.
+    pub replicas: HashMap<MemoryId, Replica>,
+    pub orgs: HashSet<OrgId>,
+    pub held: Held,
+    pub bytes_max: i64,
+}
+
+/// To be done in the order of its fields.
+#[derive(Default)]
+pub struct Changes {
+    pub erased: Vec<(MemoryId, Replica)>,
+    pub stored: Vec<MemoryId>,
+    /// With their ids at the peer: those that are stored, and those that stay as they are.
+    pub confirmed: Vec<(MemoryId, MemoryId, Replica)>,
+    pub held: Held,
+}
+
+impl Changes {
+    pub fn erasing(erased: Vec<(MemoryId, Replica)>, held: Held) -> Self {
+        let bytes = held.bytes - erased.iter().map(|(_, replica)| replica.bytes).sum::<i64>();
+        Self { held: Held { memories: held.memories - erased.len() as i64, bytes, ..held }, erased, ..Self::default() }
+    }
+}
+
+/// A memory that finds no room is passed over, so that a full quota never holds up a retraction.
+pub fn settle(plan: &Plan, Stock { mut replicas, mut orgs, held, bytes_max }: Stock) -> Changes {
+    let is_outdated = |id: &MemoryId, old: &mut Replica| {
+        plan.outcomes.get(id).is_some_and(|new| new.as_ref().is_none_or(|new| new.replica != *old))
+    };
+    let mut changes = Changes::erasing(replicas.extract_if(is_outdated).collect(), held);
+    for (id, Arrival { remote_id, replica }) in plan.outcomes.iter().filter_map(|(id, it)| Some((*id, it.as_ref()?))) {
+        if !replicas.contains_key(&id) {
+            let held = &mut changes.held;
+            if held.bytes + replica.bytes > bytes_max || (orgs.len() >= PEER_ORGS_MAX && !orgs.contains(&replica.org)) {
+                held.skipped += 1;
+                continue;
+            }
+            (held.memories, held.bytes) = (held.memories + 1, held.bytes + replica.bytes);
+            orgs.insert(replica.org.clone());
+            changes.stored.push(id);
+        }
+        changes.confirmed.push((id, *remote_id, replica.clone()));
+    }
+    changes
+}

@@ -1,0 +1,48 @@
+//! Keeps the outbound log in step with the exchange log, and with the orgs that opt in and out.
+
+use std::{collections::HashSet, sync::Arc, time::Duration};
+
+use cg_actors::clock;
+use cg_domain::Result;
+use cg_sql::federation::outbound;
+
+use crate::Federation;
+
+const MEMORIES_AT_ONCE: i64 = 1_000;
+/// For what other nodes have committed and not logged.
+const POLL: Duration = Duration::from_secs(1);
+/// Commits that come close together share a turn.
+const PAUSE: Duration = Duration::from_millis(20);
+
+impl Federation {
+    pub(crate) async fn keep_publishing(self: Arc<Self>) {
+        while !self.service.is_stopping() {
+            match self.publish().await {
+                Ok(true) => {}
+                Ok(false) => drop(tokio::time::timeout(POLL, self.service.parts().commits.notified()).await),
+                Err(error) => {
+                    tracing::debug!("publishing will be tried again: {error}");
+                    tokio::time::sleep(POLL).await;
+                }
+            }
+            tokio::time::sleep(PAUSE).await;
+        }
+    }
+
+    /// Whether there was anything to do.
+    async fn publish(&self) -> Result<bool> {
+        let db = self.service.parts().background_db;
+        if !outbound::head(&db.exchange().await?).await?.is_behind {
+            return Ok(false);
+        }
+        let tx = db.begin_across_orgs().await?;
+        let mut touched = outbound::take_changes(&tx, MEMORIES_AT_ONCE).await?;
+        touched.extend(outbound::take_walk(&tx, MEMORIES_AT_ONCE).await?);
+        let mut seen = HashSet::new();
+        touched.retain(|id| seen.insert(*id));
+        let head = outbound::record(&tx, &touched, clock::now()).await?;
+        tx.commit().await?;
+        self.logged.send_if_modified(|known| std::mem::replace(known, head) != head);
+        Ok(true)
+    }
+}

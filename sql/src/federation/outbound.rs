@@ -1,0 +1,167 @@
+//! The outbound log. It holds ids, and a body is read from its memory each time that it is sent.
+//!
+//! But for the opt-in, these need a connection that acts for the exchange.
+
+use cg_domain::{
+    Result,
+    federation::{EntryKind, Publication},
+    ids::{MemoryId, OrgId},
+    time::Timestamp,
+};
+use uuid::Uuid;
+
+use crate::{
+    Conn, TenantTx,
+    row::{Row, column},
+};
+
+/// The one rule for what may leave, of a memory `m` at the time `$2`.
+macro_rules! may_leave {
+    () => {
+        " m.visibility = 'published' and m.price = 0 and m.curation_status = 'active'
+            and (m.expires_at is null or m.expires_at > $2)
+            and (select is_opted_in from federating_orgs o where o.org_id = m.org_id) "
+    };
+}
+
+/// Whether that is a change.
+pub async fn set_opted_in(tx: &TenantTx, is_opted_in: bool) -> Result<bool> {
+    let sql = if is_opted_in {
+        "insert into federating_orgs values ($1, true, true) on conflict (org_id) do update
+            set is_opted_in = true, is_walking = true, walked_at = null, walked_id = null
+            where not federating_orgs.is_opted_in returning 1"
+    } else {
+        "update federating_orgs set is_opted_in = false, is_walking = true where org_id = $1 and is_opted_in returning 1"
+    };
+    tx.any(sql, &[&tx.org().as_str()]).await
+}
+
+/// Those that the connection sees: an org's own sees only itself.
+pub async fn opted_in(conn: &Conn, org: Option<&OrgId>) -> Result<Vec<OrgId>> {
+    let sql = "select org_id from federating_orgs where org_id >= $1 and ($1 = '' or org_id = $1) and is_opted_in order by org_id";
+    conn.all(sql, &[&org.map_or("", OrgId::as_str)], Row::org).await
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Head {
+    pub seq: i64,
+    /// Whether there are changes that it has yet to take in.
+    pub is_behind: bool,
+}
+
+pub async fn head(conn: &Conn) -> Result<Head> {
+    let sql = "select seq, exchange_seq < (select seq from exchange_head where only_row)
+            or exists (select from federating_orgs where is_walking) as is_behind
+        from outbound_head where only_row";
+    let head = |row: &Row| Ok(Head { seq: row.get("seq")?, is_behind: row.get("is_behind")? });
+    Ok(conn.first(sql, &[], head).await?.unwrap_or_default())
+}
+
+/// Takes the log's lock, and passes up to `limit` entries of the exchange log. Returns the memories that they touch.
+pub async fn take_changes(tx: &Conn, limit: i64) -> Result<Vec<MemoryId>> {
+    tx.run("select from outbound_head where only_row for update", &[]).await?;
+    let sql = "with span as (
+            update outbound_head new set exchange_seq = least(old.exchange_seq + $1, (select seq from exchange_head where only_row))
+            from outbound_head old where new.only_row and old.only_row
+            returning old.exchange_seq as after, new.exchange_seq as through)
+        select memory_id from exchange_log e
+        where seq > (select after from span) and seq <= (select through from span)
+            and kind in ('stored', 'updated', 'expired', 'erased')
+            and (select true from federating_orgs o where o.org_id = e.org_id)
+        order by seq";
+    tx.all(sql, &[&limit], |row| row.id("memory_id")).await
+}
+
+/// The next memories of an org that has changed its mind. Those that opted out come first.
+pub async fn take_walk(tx: &Conn, limit: i64) -> Result<Vec<MemoryId>> {
+    let sql = "select * from federating_orgs where is_walking order by is_opted_in limit 1 for update";
+    let Some(walk) = tx.query(sql, &[]).await?.pop() else { return Ok(Vec::new()) };
+    let org: &str = walk.get("org_id")?;
+    let step = |row: &Row| Ok((row.get::<Option<Timestamp>>("updated_at")?, row.get::<Uuid>("memory_id")?));
+    let steps = if walk.get("is_opted_in")? {
+        let sql = "select memory_id, updated_at from memories
+            where org_id = $1 and updated_at > '-infinity' and (updated_at, memory_id) > ($3, $4)
+            order by updated_at, memory_id limit $2";
+        let at = walk.get::<Option<Timestamp>>("walked_at")?.or(Timestamp::from_timestamp(-1 << 37, 0));
+        tx.all(sql, &[&org, &limit, &at, &walk.get::<Option<Uuid>>("walked_id")?.unwrap_or_default()], step).await?
+    } else {
+        let sql = "select memory_id, null::timestamptz as updated_at from outbound_memories where org_id = $1 and seq > 0 limit $2";
+        tx.all(sql, &[&org, &limit], step).await?
+    };
+    let (at, id) = steps.last().copied().unzip();
+    let sql = "update federating_orgs set is_walking = $2, walked_at = $3, walked_id = $4 where org_id = $1";
+    tx.run(sql, &[&org, &(steps.len() as i64 == limit), &at.flatten(), &id]).await?;
+    Ok(steps.into_iter().map(|(_, id)| MemoryId(id)).collect())
+}
+
+/// Logs what has become of each of these distinct memories, if that is any peer's business. Returns the new head.
+pub async fn record(tx: &Conn, ids: &[MemoryId], now: Timestamp) -> Result<i64> {
+    let sql = concat!(
+        "with state as materialized (
+            select id, number, (select org_id from memories m where m.memory_id = id and", may_leave!(), ") as org_id,
+                coalesce((select true from outbound_memories where memory_id = id), false) as is_out
+            from unnest($1::uuid[]) with ordinality as touched (id, number)),
+        entries as materialized (
+            select (select seq from outbound_head where only_row) + row_number() over (order by number) as seq, id, org_id,
+                case when org_id is null then 'retract' when is_out then 'update' else 'publish' end as kind
+            from state where is_out or org_id is not null),
+        logged as (insert into outbound_log (seq, memory_id, kind) select seq, id, kind from entries),
+        retracted as (delete from outbound_memories where memory_id = any(array(select id from entries where kind = 'retract'))),
+        published as (
+            insert into outbound_memories select id, org_id, seq from entries where kind <> 'retract'
+            on conflict (memory_id) do update set org_id = excluded.org_id, seq = excluded.seq)
+        update outbound_head set seq = seq + (select count(*) from entries) where only_row returning seq"
+    );
+    Ok(tx.first(sql, &[&column(ids, |id| id.0), &now], |row| row.get("seq")).await?.unwrap_or(0))
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Logged {
+    pub seq: i64,
+    pub memory: MemoryId,
+    pub kind: EntryKind,
+    pub mark: Uuid,
+    /// Of its memory, if this is the entry that stands for it.
+    pub bytes: Option<usize>,
+}
+
+pub async fn entries(conn: &Conn, first: i64, last: i64) -> Result<Vec<Logged>> {
+    let sql = "select l.*, (
+            select octet_length(content) + octet_length(notes::text) from memories m where m.memory_id = l.memory_id
+                and (select seq from outbound_memories o where o.memory_id = l.memory_id) = l.seq) as bytes
+        from outbound_log l where seq >= $1 and seq <= $2 order by seq";
+    let logged = |row: &Row| {
+        Ok(Logged {
+            seq: row.get("seq")?,
+            memory: row.id("memory_id")?,
+            kind: row.named("kind")?,
+            mark: row.get("mark")?,
+            bytes: row.get::<Option<i32>>("bytes")?.map(|bytes| bytes as usize),
+        })
+    };
+    conn.all(sql, &[&first, &last], logged).await
+}
+
+/// Of those that may leave at this moment, whatever the log says.
+pub async fn bodies(conn: &Conn, ids: &[MemoryId], now: Timestamp) -> Result<Vec<(MemoryId, Publication)>> {
+    let sql = concat!(
+        "select memory_id, org_id, agent_id, author_name, content, scope, source_uri, notes, occurred_at, created_at, expires_at
+        from memories m where memory_id = any($1) and", may_leave!()
+    );
+    let body = |row: &Row| {
+        let publication = Publication {
+            org_id: row.get("org_id")?,
+            agent_id: row.id("agent_id")?,
+            author_name: row.get("author_name")?,
+            content: row.get("content")?,
+            scope: row.get("scope")?,
+            source_uri: row.get("source_uri")?,
+            notes: row.json("notes")?,
+            occurred_at: row.get("occurred_at")?,
+            created_at: row.get("created_at")?,
+            expires_at: row.get("expires_at")?,
+        };
+        Ok((row.id("memory_id")?, publication))
+    };
+    conn.all(sql, &[&column(ids, |id| id.0), &now], body).await
+}

@@ -1,0 +1,73 @@
+//! Which of a peer's memories are held here, and each org's own votes on them.
+
+use cg_domain::{
+    Result,
+    claim::Claim,
+    federation::{Peer, Replica},
+    ids::{MemoryId, OrgId, PeerId},
+    memory::Memory,
+};
+
+use crate::{
+    Conn, TenantTx,
+    logs::{Change, ChangeKind},
+    row::{Row, column},
+};
+
+fn replica(row: &Row) -> Result<(MemoryId, Replica)> {
+    let org = OrgId::stored(row.get("remote_org")?);
+    Ok((row.id("memory_id")?, Replica { org, digest: row.bytes("digest")?, bytes: row.get("bytes")? }))
+}
+
+pub async fn among(conn: &Conn, ids: &[MemoryId]) -> Result<Vec<(MemoryId, Replica)>> {
+    conn.all("select * from replicas where memory_id = any($1)", &[&column(ids, |id| id.0)], replica).await
+}
+
+/// Some of those that the peer's current round has not brought.
+pub async fn stale(conn: &Conn, peer: &Peer, limit: i64) -> Result<Vec<(MemoryId, Replica)>> {
+    let sql = "select * from replicas where peer_id = $1 and round < $2 and bytes > 0 limit $3";
+    conn.all(sql, &[&peer.id.0, &peer.cursor.round, &limit], replica).await
+}
+
+/// Each with its id here and its id at the peer.
+pub async fn save(tx: &Conn, peer: &Peer, replicas: &[(MemoryId, MemoryId, Replica)]) -> Result<()> {
+    let sql = "with orgs as (insert into peer_orgs select distinct $1::uuid, unnest($5::text[]) on conflict do nothing)
+        insert into replicas (peer_id, round, memory_id, remote_id, remote_org, digest, bytes)
+        select $1, $2, * from unnest($3::uuid[], $4::uuid[], $5::text[], $6::bytea[], $7::bigint[])
+        on conflict (memory_id) do update
+            set round = excluded.round, remote_org = excluded.remote_org, digest = excluded.digest, bytes = excluded.bytes";
+    let params: crate::connection::Params<'_> = &[
+        &peer.id.0,
+        &peer.cursor.round,
+        &column(replicas, |it| it.0.0),
+        &column(replicas, |it| it.1.0),
+        &column(replicas, |it| it.2.org.as_str()),
+        &column(replicas, |it| it.2.digest.as_slice()),
+        &column(replicas, |it| it.2.bytes),
+    ];
+    tx.run(sql, params).await
+}
+
+pub async fn delete(tx: &Conn, ids: &[MemoryId]) -> Result<()> {
+    tx.run("delete from replicas where memory_id = any($1)", &[&column(ids, |id| id.0)]).await
+}
+
+/// Those of which this instance has ever held a memory.
+pub async fn orgs(conn: &Conn, peer: PeerId) -> Result<Vec<OrgId>> {
+    let sql = "select remote_org as org_id from peer_orgs where peer_id = $1";
+    conn.all(sql, &[&peer.0], Row::org).await
+}
+
+/// Erases the copies themselves. It touches no org but a peer's.
+pub async fn erase_memories(tx: &TenantTx, ids: &[MemoryId]) -> Result<Vec<Change>> {
+    let sql = "delete from memories where memory_id = any($2) and org_id = $1 and org_id like '%://%'
+        returning memory_id, crosses_orgs";
+    tx.all(sql, &[&tx.org().as_str(), &column(ids, |id| id.0)], |row| Change::read(row, ChangeKind::Erased)).await
+}
+
+pub async fn save_votes(tx: &TenantTx, memory: &Memory, claim: &Claim) -> Result<()> {
+    let sql = "insert into remote_reviews values ($1, $2, $3, $4, $5, $6) on conflict (org_id, claim_id) do update
+        set votes = excluded.votes, review_status = excluded.review_status, trusted_from = excluded.trusted_from";
+    let (votes, status) = (tokio_postgres::types::Json(&claim.votes), claim.review_status(memory).as_str());
+    tx.run(sql, &[&tx.org().as_str(), &claim.id.0, &memory.id.0, &votes, &status, &claim.trusted_from]).await
+}

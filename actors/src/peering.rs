@@ -56,6 +56,10 @@ impl Service {
         self.has_peers.store(has_peers, Relaxed);
     }
 
+    pub fn set_relay(&self, relay: std::sync::Weak<dyn crate::Relay>) {
+        let _there_is_only_one = self.payments.relay.set(relay);
+    }
+
     /// For a transaction that has not passed a tenant's actor.
     pub fn note_commit(&self, org: &OrgId, committed: Committed) {
         self.workers.stored.add(org, committed);

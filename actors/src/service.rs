@@ -9,6 +9,7 @@ use std::{
 };
 
 use actix::Arbiter;
+use anyhow::Context;
 use cg_config::Settings;
 use cg_search::meili::Meili;
 use cg_sql::{Db, Prepared};
@@ -21,6 +22,7 @@ use crate::{
     live::{Hub, matcher::Watchlists, webhook},
     meaning::Meaning,
     operations::Transfers,
+    payments::Payments,
     plans::{Limiter, Meter, Turns},
     redis::Redis,
     session::{Folds, Sessions},
@@ -54,6 +56,7 @@ pub struct Service {
     pub(crate) meter: Meter,
     pub(crate) turns: Turns,
     pub(crate) transfers: Transfers,
+    pub(crate) payments: Payments,
     pub(crate) hub: Hub,
     pub(crate) watchlists: Watchlists,
     pub(crate) webhooks: webhook::Sender,
@@ -69,6 +72,7 @@ impl Service {
         secret: &str,
         render: webhook::Render,
     ) -> anyhow::Result<Arc<Self>> {
+        let payments = Payments::new(&settings).context("bad setting")?;
         let ca_file = settings.tls_ca_file.as_deref();
         let database = cg_sql::prepare(database_url, ca_file, settings.mode().as_str()).await?;
         let connections = settings.database_connections / 2;
@@ -121,6 +125,7 @@ impl Service {
             meter: Meter::default(),
             turns: Turns::default(),
             transfers: Transfers::default(),
+            payments,
             hub,
             watchlists: Watchlists::default(),
             webhooks: webhook::Sender::new(render),

@@ -78,6 +78,12 @@ pub struct Settings {
     pub webhook_timeout_seconds: NonZero<u8>,
     pub delivery_max_attempts: NonZero<u8>,
     pub payment_currency: String,
+    pub chain_rpc_url: Option<SecretString>,
+    pub x402_facilitator_url: Option<String>,
+    pub x402_facilitator_key: Option<SecretString>,
+    pub x402_asset: Option<String>,
+    pub x402_asset_version: Option<String>,
+    pub identity_registry: Option<String>,
     pub log_level: String,
     log_format: Option<LogFormat>,
 }

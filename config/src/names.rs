@@ -6,7 +6,17 @@ use config::{Config, Source};
 use crate::DEFAULTS;
 
 /// Variables that are no setting of the service.
-const OTHERS: &[&str] = &["config", "server_url", "agent_key", "agent_id", "workspace", "delta_token_budget"];
+const OTHERS: &[&str] = &[
+    "config",
+    "server_url",
+    "agent_key",
+    "agent_id",
+    "workspace",
+    "delta_token_budget",
+    "wallet_key",
+    "wallet_asset",
+    "wallet_decimals",
+];
 
 fn settings() -> impl Iterator<Item = &'static str> + Clone {
     DEFAULTS.lines().filter_map(|line| Some(line.trim_start_matches("# ").split_once(" = ")?.0))

@@ -37,13 +37,15 @@ pub struct Standing {
     pub policy: Policy,
     pub scope: Scope,
     pub curation: CurationStatus,
+    /// The orgs that have bought it, as far as the reader's connection shows them. Empty unless it is priced.
+    pub buyers: Vec<OrgId>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Access {
     /// It must leave no trace in any reply.
     Denied,
-    /// It is priced and of another org: the caller sees that it exists, and none of its text.
+    /// It is priced, of another org and not bought: the caller sees that it exists, and none of its text.
     Locked,
     /// Hidden, archived or expired: out of recall, but open to those who may curate it.
     Inactive,
@@ -64,7 +66,7 @@ pub fn access(reader: &Principal, standing: &Standing, expired: bool) -> Access 
     match (in_audience, same_org, active) {
         (false, ..) | (_, false, false) => Access::Denied,
         (_, true, false) => Access::Inactive,
-        (_, false, true) if !policy.price.is_free() => Access::Locked,
+        (_, false, true) if !policy.price.is_free() && !standing.buyers.contains(&reader.org) => Access::Locked,
         _ => Access::Readable,
     }
 }
@@ -151,6 +153,7 @@ mod tests {
             policy: Policy { visibility, access_list, price: Price(price) },
             scope: Scope::default(),
             curation: CurationStatus::Active,
+            buyers: vec![OrgId::stored("customer")],
         };
         assert_eq!(readers.each_ref().map(|reader| access(reader, &standing, !active)), expected);
         standing.curation = if active { CurationStatus::Active } else { CurationStatus::Hidden };

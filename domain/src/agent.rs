@@ -29,6 +29,8 @@ pub struct Agent {
     pub name: String,
     pub capabilities: Vec<String>,
     pub erc8004_address: String,
+    /// Whether it has proven that address, and that still holds its token.
+    pub identity_verified: bool,
     /// The policy of a memory whose store sets none.
     pub defaults: Policy,
     /// Only a person's agent has one.
@@ -79,6 +81,7 @@ impl Agent {
             org: OrgId::parse("org_id", &registration.org)?,
             capabilities: capabilities.collect::<Result<_>>()?,
             erc8004_address: registration.erc8004_address,
+            identity_verified: false,
             defaults: Policy::default().changed(&registration.defaults, "default_")?,
             role: None,
             profile: Profile::default(),

@@ -78,10 +78,16 @@ impl Claim {
         }
     }
 
+    /// Stands for the claims of a listing whose text is not here.
+    pub(crate) fn unseen(id: ClaimId) -> Self {
+        Self::new(id, String::new(), String::new())
+    }
+
     pub(crate) fn blank(&mut self) {
         self.statement.clear();
         self.context.clear();
         self.entities.clear();
+        self.confidence = 0.0;
     }
 }
 

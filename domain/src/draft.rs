@@ -13,6 +13,7 @@ use crate::{
     ids::MemoryId,
     limits::{self, CONTENT_CHARS_MAX, EXPIRY_DAYS_MAX, LABEL_CHARS_MAX},
     memory::{CurationStatus, Memory, Notes},
+    payment::listing,
     policy::{Policy, PolicyChange},
     scope::Scope,
     text::secrets::Masked,
@@ -27,6 +28,7 @@ const EVIDENCE_KEYS: &[&str] = &["source", "evidence"];
 pub struct Submission {
     pub content: String,
     pub policy: PolicyChange,
+    pub description: String,
     pub scope: String,
     pub source_uri: String,
     pub notes: Notes,
@@ -39,6 +41,8 @@ pub struct Submission {
 pub struct Draft {
     pub content: String,
     pub policy: Policy,
+    #[serde(default)]
+    description: String,
     scope: Scope,
     source_uri: String,
     notes: Notes,
@@ -54,7 +58,8 @@ impl Draft {
     }
 
     pub fn new(submission: Submission, author: &Agent, now: Timestamp) -> Result<Self> {
-        let Submission { content, policy, scope, mut source_uri, mut notes, occurred_at, expires_in_days } = submission;
+        let Submission { content, policy, description, scope, mut source_uri, mut notes, occurred_at, expires_in_days } =
+            submission;
         let days = limits::within("expires_in_days", expires_in_days.unwrap_or(0), 0..=EXPIRY_DAYS_MAX)?;
         let mut masked = Masked::default();
         limits::at_most_chars("source_uri", &source_uri, LABEL_CHARS_MAX)?;
@@ -65,6 +70,7 @@ impl Draft {
         Ok(Self {
             content: checked_content(&content, &mut masked)?,
             policy: author.defaults.changed(&policy, "")?,
+            description: listing::description(&description)?,
             scope: Scope::parse(&scope)?,
             source_uri,
             notes,
@@ -81,6 +87,7 @@ impl Draft {
         Ok(Self {
             content: checked_content(content, &mut masked)?,
             policy: old.standing.policy.clone(),
+            description: old.description.clone(),
             scope: old.standing.scope.clone(),
             source_uri: old.source_uri.clone(),
             notes: old.notes.clone(),
@@ -99,7 +106,13 @@ impl Draft {
         mut new_id: impl FnMut() -> Uuid,
     ) -> Memory {
         let id = new_id().into();
-        let standing = Standing { owner, policy: self.policy, scope: self.scope, curation: CurationStatus::Active };
+        let standing = Standing {
+            owner,
+            policy: self.policy,
+            scope: self.scope,
+            curation: CurationStatus::Active,
+            buyers: Vec::new(),
+        };
         let mut claims = claim::extract(&self.content, new_id);
         claims.iter_mut().for_each(|claim| claim.fact_key = Fact::of(claim).map(|fact| fact.key(&standing)));
         Memory {
@@ -109,6 +122,7 @@ impl Draft {
             author_reputation: 0.0,
             claims,
             content: self.content,
+            description: self.description,
             source_uri: self.source_uri,
             notes: self.notes,
             replaces: self.replaces,

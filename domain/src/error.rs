@@ -28,7 +28,7 @@ codes! {
     BrokenRule = 400, "broken_rule", "The request is well formed, but the rule that `detail` names forbids it.";
     IdempotencyKeyReused = 400, "idempotency_key_reused", "This `Idempotency-Key` came before with another request.";
     Unauthenticated = 401, "unauthenticated", "The key, token, password or invitation is missing, wrong or expired.";
-    PaymentRequired = 402, "payment_required", "Only priced memories of other orgs match.";
+    PaymentRequired = 402, "payment_required", "The memory, or all that matches, is priced and not yet bought, or the payment was refused.";
     Forbidden = 403, "forbidden", "The caller may see the item but not do this, or its key lacks the scope.";
     Suspended = 403, "suspended", "The caller's agent or org is suspended.";
     QuotaExceeded = 403, "quota_exceeded", "The write would take the org past a quota. Reads, export and deletion go on.";
@@ -48,7 +48,7 @@ codes! {
     RateLimited = 429, "rate_limited", "The agent, org or address is past its request rate. Wait for `Retry-After`.";
     QueueFull = 429, "queue_full", "Too many of the org's requests are waiting. Nothing was done. Wait for `Retry-After`.";
     Internal = 500, "internal", "A fault in the service. Its log has the cause.";
-    Unavailable = 503, "unavailable", "The database is away or the node is full. Retry with the same `Idempotency-Key`.";
+    Unavailable = 503, "unavailable", "The database or another service is away, or the node is full. Retry with the same `Idempotency-Key`.";
 }
 
 impl Code {

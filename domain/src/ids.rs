@@ -85,6 +85,8 @@ ids! {
     WatchId = "qry", "watch";
     NotificationId = "ntf", "notification";
     PeerId = "fed", "peer";
+    PurchaseId = "pur", "purchase";
+    ErrandId = "tsk", "task or checkout";
 }
 
 /// An org's name. An org is a tenant, and its name is part of the key of each of its rows.

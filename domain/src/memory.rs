@@ -79,7 +79,10 @@ pub struct Memory {
     pub author_name: String,
     /// 0 where its profile is closed to the reader, and in the reply to a store.
     pub author_reputation: f64,
+    /// Empty for a peer's listing that no org here has bought.
     pub content: String,
+    /// What its seller tells strangers of it.
+    pub description: String,
     pub claims: Vec<Claim>,
     pub source_uri: String,
     pub notes: Notes,

@@ -28,10 +28,15 @@ impl Price {
     const PER_UNIT: f64 = 1e6;
 
     pub fn parse(field: &str, units: f64) -> Result<Self> {
-        let price = Self((limits::within(field, units, 0.0..=PRICE_MAX)? * Self::PER_UNIT).round() as i64);
+        let exact = limits::within(field, units, 0.0..=PRICE_MAX)? * Self::PER_UNIT;
+        let price = Self(exact.round() as i64);
         // Rounding a tiny price to nothing would unlock the memory.
         if units > 0.0 && price.is_free() {
             return Err(Code::OutOfRange.at(field, "must be 0 or at least 0.000001"));
+        }
+        // What arithmetic on floats leaves over is no decimal.
+        if (exact - exact.round()).abs() > exact * 1e-14 {
+            return Err(Code::OutOfRange.at(field, "may have 6 decimals"));
         }
         Ok(price)
     }

@@ -2,18 +2,21 @@
 
 use std::{net::IpAddr, time::Duration};
 
+use cg_actors::clock;
 use cg_domain::{
     Code, Result,
     federation::{Failure, Fault},
     limits,
 };
+use ed25519_dalek::SigningKey;
 use reqwest::{Client, RequestBuilder, Url};
+use serde::Serialize;
 use serde_json::Value;
 
 use crate::{
     Federation,
-    protocol::{BATCH_BYTES_MAX, WAIT_SECONDS_MAX, quoted},
-    signature::Headers,
+    protocol::{BATCH_BYTES_MAX, WAIT_SECONDS_MAX, quoted, to_json},
+    signature::{self, Headers, Message},
 };
 
 const ADDRESS_CHARS_MAX: usize = 100;
@@ -68,6 +71,14 @@ impl Federation {
         };
         client.connect_timeout(CONNECT_TIMEOUT).timeout(TIMEOUT).build().map_err(unreachable)
     }
+}
+
+/// Returns its nonce too.
+pub fn signed(client: &Client, key: &SigningKey, url: &str, message: &impl Serialize) -> (RequestBuilder, String) {
+    let (body, nonce) = (to_json(message), hex::encode(clock::random_bytes::<16>()));
+    let headers = signature::sign(key, Message::Request(url), &body, clock::now(), Some(&nonce)).into_pairs();
+    let request = client.post(url).header("Content-Type", "application/json").body(body);
+    (headers.fold(request, |request, (name, value)| request.header(name, value)), nonce)
 }
 
 pub async fn call(request: RequestBuilder) -> Result<Reply, Failure> {

@@ -3,6 +3,7 @@
 //! `protocol`, `signature` and `merge` are pure. `docs/federation-protocol.md` specifies what they speak.
 
 mod admin;
+mod admit;
 mod apply;
 mod client;
 mod identity;
@@ -14,15 +15,16 @@ mod serve;
 pub mod signature;
 #[cfg(test)]
 mod simulation;
+mod trade;
 
 use std::sync::Arc;
 
 pub use admin::{PeerChange, Status};
+pub use admit::Answer;
 use anyhow::Context;
 use cg_actors::Service;
 use cg_domain::{Code, Result};
 pub use client::parse_address;
-pub use serve::Answer;
 use tokio::sync::{Notify, Semaphore, watch};
 
 pub struct Federation {
@@ -55,6 +57,7 @@ impl Federation {
             writing: Semaphore::new(1),
             service,
         });
+        federation.service.set_relay(Arc::<Self>::downgrade(&federation));
         // Recall must know of the peers before the first request.
         federation.peers().await?;
         actix::spawn(Arc::clone(&federation).supervise());

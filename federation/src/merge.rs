@@ -130,10 +130,13 @@ pub fn settle(plan: &Plan, Stock { mut replicas, mut orgs, held, bytes_max }: St
         plan.outcomes.get(id).is_some_and(|new| new.as_ref().is_none_or(|new| new.replica != *old))
     };
     let mut changes = Changes::erasing(replicas.extract_if(is_outdated).collect(), held);
+    let replaced: HashSet<_> = changes.erased.iter().map(|(id, _)| *id).collect();
     for (id, Arrival { remote_id, replica }) in plan.outcomes.iter().filter_map(|(id, it)| Some((*id, it.as_ref()?))) {
         if !replicas.contains_key(&id) {
             let held = &mut changes.held;
-            if held.bytes + replica.bytes > bytes_max || (orgs.len() >= PEER_ORGS_MAX && !orgs.contains(&replica.org)) {
+            // A listing grows when it is bought, and what is paid for must arrive.
+            let room = if replaced.contains(&id) { bytes_max.saturating_mul(2) } else { bytes_max };
+            if held.bytes + replica.bytes > room || (orgs.len() >= PEER_ORGS_MAX && !orgs.contains(&replica.org)) {
                 held.skipped += 1;
                 continue;
             }

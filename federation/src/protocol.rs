@@ -4,6 +4,7 @@ use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use cg_domain::{
     federation::{self, EntryKind, Failure, Fault, Publication},
     ids::MemoryId,
+    payment::Outcome,
     text,
 };
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::DeserializeOwned};
@@ -12,6 +13,7 @@ use utoipa::ToSchema;
 pub const VERSION: i64 = 1;
 pub const KEYS_PATH: &str = "/.well-known/contextgraph-keys";
 pub const PULL_PATH: &str = "/v1/federation/pull";
+pub const PURCHASE_PATH: &str = "/v1/federation/purchase";
 
 pub const BATCH_ENTRIES_MAX: usize = 500;
 pub const BODY_BYTES_MAX: usize = 2 << 20;
@@ -114,6 +116,66 @@ pub struct Entry {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<Object>)]
     pub body: Option<Publication>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[schema(as = PeerPurchase)]
+pub struct Purchase {
+    pub protocol: i64,
+    pub origin: String,
+    #[serde(default)]
+    pub successions: Vec<Succession>,
+    /// The caller's org that buys.
+    pub org_id: String,
+    pub memory_id: MemoryId,
+    /// An x402 payment. With none it only asks for a quote.
+    #[serde(default)]
+    #[schema(value_type = Option<Object>)]
+    pub payment: Option<serde_json::Value>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[schema(as = PeerSale)]
+pub struct Sale {
+    pub protocol: i64,
+    pub recipient: String,
+    pub nonce: String,
+    #[serde(default)]
+    pub successions: Vec<Succession>,
+    #[schema(value_type = Object)]
+    pub outcome: Outcome,
+}
+
+/// What a peer signs and posts.
+pub trait Request: DeserializeOwned {
+    const PATH: &str;
+
+    fn successions(&self) -> &[Succession];
+
+    /// For a pull, how far the peer has read.
+    fn after(&self) -> Option<i64> {
+        None
+    }
+}
+
+impl Request for Pull {
+    const PATH: &str = PULL_PATH;
+
+    fn successions(&self) -> &[Succession] {
+        &self.successions
+    }
+
+    fn after(&self) -> Option<i64> {
+        Some(self.after.max(0))
+    }
+}
+
+impl Request for Purchase {
+    const PATH: &str = PURCHASE_PATH;
+
+    fn successions(&self) -> &[Succession] {
+        &self.successions
+    }
 }
 
 /// The version is read first, since another version's message may have any form.

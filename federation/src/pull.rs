@@ -16,10 +16,10 @@ use tokio::{task::JoinHandle, time::Instant};
 use crate::{
     Federation,
     apply::Checked,
-    client::{Reply, call},
+    client::{Reply, call, signed},
     identity::successor,
     merge::{self, Asked},
-    protocol::{self, Batch, PULL_PATH, Pull, VERSION, WAIT_SECONDS_MAX, to_json},
+    protocol::{self, Batch, PULL_PATH, Pull, VERSION, WAIT_SECONDS_MAX},
     signature::{self, Message},
 };
 
@@ -123,12 +123,9 @@ impl Federation {
         let (parts, origin) = (self.service.parts(), self.url()?.to_owned());
         let (key, successions) = self.signer(&parts.background_db.system().await?).await?;
         let (after, bookmark) = (peer.cursor.seq, peer.cursor.bookmark.clone());
-        let body =
-            to_json(&Pull { protocol: VERSION, origin: origin.clone(), successions, after, bookmark, wait_seconds });
-        let (url, nonce) = (format!("{}{PULL_PATH}", peer.url), hex::encode(clock::random_bytes::<16>()));
-        let headers = signature::sign(&key, Message::Request(&url), &body, clock::now(), Some(&nonce)).into_pairs();
-        let request = client.post(&url).header("Content-Type", "application/json").body(body);
-        let reply = call(headers.fold(request, |request, (name, value)| request.header(name, value))).await?;
+        let pull = Pull { protocol: VERSION, origin: origin.clone(), successions, after, bookmark, wait_seconds };
+        let (request, nonce) = signed(client, &key, &format!("{}{PULL_PATH}", peer.url), &pull);
+        let reply = call(request).await?;
         if reply.status != 200 && (reply.status != 403 || reply.headers.are_absent()) {
             return Err(reply.refusal());
         }

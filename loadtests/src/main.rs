@@ -3,6 +3,7 @@
 mod dice;
 mod federation;
 mod live;
+mod locked;
 mod recall;
 mod service;
 mod sessions;
@@ -21,10 +22,11 @@ fn main() -> Result<()> {
         Some((name, [])) if name == "tenants" => tenants::run(),
         Some((name, [])) if name == "live" => live::run(),
         Some((name, [])) if name == "federation" => federation::run(),
+        Some((name, [])) if name == "locked" => locked::run(),
         Some((name, sizes)) if name == "recall" => {
             recall::run(&sizes.iter().map(|it| it.parse()).collect::<Result<Vec<_>, _>>()?)
         }
-        _ => bail!("usage: cg-loadtests sessions | tenants | live | federation | recall SIZE..."),
+        _ => bail!("usage: cg-loadtests sessions | tenants | live | federation | locked | recall SIZE..."),
     }
 }
 

@@ -43,7 +43,8 @@ create table peers (
 create table peer_pulls (
   peer_id uuid not null references peers on delete cascade,
   nonce text collate "C" not null,
-  after_seq bigint not null,
+  -- Null for a request that is no pull.
+  after_seq bigint,
   at timestamptz not null,
   primary key (peer_id, nonce)
 );

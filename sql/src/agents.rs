@@ -24,7 +24,7 @@ macro_rules! agent_columns {
         "a.org_id, a.agent_id, a.name, a.capabilities, a.erc8004_address, a.default_visibility, a.default_access_list,
         a.default_price, a.role, a.status, a.suspension_reason, a.suspended_at, a.last_activity_at, a.created_at,
         a.updated_at, a.profile_visibility, a.profile_access_list, a.profile_summary, a.profile_links, a.attested_claims,
-        a.challenged_claims"
+        a.challenged_claims, a.identity_verified"
     };
 }
 pub(crate) use agent_columns;
@@ -46,6 +46,7 @@ pub(crate) fn agent(row: &Row) -> Result<Agent> {
         name: row.get("name")?,
         capabilities: row.get("capabilities")?,
         erc8004_address: row.get("erc8004_address")?,
+        identity_verified: row.get("identity_verified")?,
         defaults: row.policy(["default_visibility", "default_access_list", "default_price"])?,
         role: row.optional_named("role")?,
         profile: Profile {

@@ -150,6 +150,15 @@ pub const TABLES: &[Table] = &[
     ).veiling(
         "profile_visibility = 'private' and agent_id <> $1",
         r#"{"profile_summary": "", "profile_links": {}, "attested_claims": 0, "challenged_claims": 0, "reputation": 0}"#,
+    ).recomputing(&[("identity_verified", "false")])),
+    left_out("identities", OrgAndSystem, With("agents"), "a proof is to one instance"),
+    left_out("payouts", OrgAndSystem, ByOrg, "an owner sets it on each instance, for that one's chain"),
+    left_out("errands", OrgAndSystem, ByAgent, "they are of calls to this instance"),
+    Table { path: Path::Direct("created_at > '-infinity'"), ..left_out("purchases", OrgAndSystem, ByOrg, "the ledger has the settled ones") },
+    Table { path: Path::Direct("seller_org > ''"), ..left_out("entitlements", OrgAndAudience, ByOrg, "they are to other orgs' memories") },
+    exported("ledger", Org, BY_ORG, ByOrg, records(
+        "ledger_entry", "purchase_id",
+        "side agent_id counterparty memory_id price amount network asset payer pay_to transaction_hash at", OWN,
     )),
     exported("people", Org, BY_ORG, With("agents"), records(
         "person", "agent_id", "email password_hash", NONE,
@@ -164,13 +173,14 @@ pub const TABLES: &[Table] = &[
     exported("memories", OrgAndAudience, Path::Direct("updated_at > '-infinity'"), First, records(
         "memory", "memory_id",
         "agent_id author_name content scope source_uri thread notes visibility access_list price replaces curation_status
-        curation_reason curated_at occurred_at created_at updated_at expires_at",
+        curation_reason curated_at occurred_at created_at updated_at expires_at description listing_terms",
         "agent_id = $1 or visibility in ('org', 'published') or access_list && array[acting_org(), acting_agent()]",
     ).recomputing(&[("crosses_orgs", "crosses_orgs(org_id, visibility, access_list)")])),
     exported("claims", OrgAndAudience, OF_MEMORY, With("memories"), records(
         "claim", "memory_id position",
         "claim_id statement context confidence entities fact_key occurred_at votes review_status trusted_from", ALL,
     ).part_of("memory_id")),
+    left_out("listings", OrgAndAudience, With("memories"), "made again from the memories"),
     left_out("mentions", OrgAndAudience, With("memories"), "made again from the claims"),
     left_out("embeddings", OrgAndAudience, With("memories"), "made again, by the other instance's model"),
     left_out("verdicts", Org, With("memories"), "made again, by the sentinels"),

@@ -22,6 +22,9 @@ named_enum! {
         Embedded = "embedded",
         Expired = "expired",
         Erased = "erased",
+        /// To an org of this instance, or of a peer.
+        Sold = "sold",
+        SoldToPeer = "sold_to_peer",
         /// Of a claim.
         Reviewed = "reviewed",
         QuorumMet = "quorum_met",

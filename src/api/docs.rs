@@ -34,7 +34,9 @@ pub fn openapi() -> utoipa::openapi::OpenApi {
     let problem = Content::new(Some(Ref::from_schema_name("Problem")));
     let refusal = ResponseBuilder::new().description("An error").content("application/json", problem).build();
     for path in api.paths.paths.values_mut() {
-        for operation in [&mut path.get, &mut path.post, &mut path.patch, &mut path.delete].into_iter().flatten() {
+        for operation in
+            [&mut path.get, &mut path.post, &mut path.put, &mut path.patch, &mut path.delete].into_iter().flatten()
+        {
             operation.responses.responses.insert("default".into(), refusal.clone().into());
         }
     }

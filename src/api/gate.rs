@@ -30,7 +30,15 @@ const ADMIN_KEY_HEADER: &str = "X-Admin-Key";
 /// They take a key, and have other ways in.
 const KEY_OPTIONAL: &[&str] = &["/v1/agents/register", "/v1/auth/token"];
 /// The `POST` routes that mostly read.
-const ASKING: &[&str] = &["/v1/memory/recall", "/v1/memory/relate", "/v1/context/compile", "/v1/ag-ui", "/mcp"];
+const ASKING: &[&str] = &[
+    "/v1/memory/recall",
+    "/v1/memory/relate",
+    "/v1/context/compile",
+    "/v1/ag-ui",
+    "/v1/ucp/catalog",
+    "/mcp",
+    super::a2a::PATH,
+];
 /// A request that has waited longer is authenticated again, so that a slow body cannot outlast a revocation.
 const CALLER_AGE_MAX: Duration = Duration::from_millis(500);
 /// Waiting costs the node nothing, and slows a client that tries again at once.
@@ -121,11 +129,12 @@ impl Gate {
         let path = request.match_info().as_str();
         let is_mcp = path.starts_with("/mcp");
         self.check_origin(request, is_mcp)?;
-        if !is_mcp && !path.starts_with("/v1/") && path != "/metrics" {
+        if !is_mcp && !path.starts_with("/v1/") && !["/metrics", super::a2a::PATH].contains(&path) {
             return Ok(None);
         }
         let credential = header(request, "X-Agent-Key").or_else(|| bearer(request));
-        let is_keyless = ["/metrics", "/v1/auth/join", cg_federation::protocol::PULL_PATH].contains(&path)
+        let is_keyless = ["/metrics", "/v1/auth/join"].contains(&path)
+            || path.starts_with("/v1/federation/")
             || path.starts_with("/v1/admin/")
             || (KEY_OPTIONAL.contains(&path) && (credential.is_none() || header(request, ADMIN_KEY_HEADER).is_some()));
         let caller = match credential {
@@ -162,6 +171,7 @@ impl Gate {
         }
         *payload = body.into();
         request.extensions_mut().insert(caller);
+        request.extensions_mut().insert(turn.clone());
         Ok(Some(turn))
     }
 }
@@ -174,7 +184,12 @@ pub async fn admit(
 ) -> actix_web::Result<ServiceResponse<BoxBody>> {
     let mut balance = None;
     let mut response = match gate.check(&service, &mut request, &mut balance).await {
-        Ok(_turn) => next.call(request).await?.map_into_boxed_body(),
+        Ok(turn) => {
+            let response = next.call(request).await;
+            // The request keeps a clone for as long as a stream lasts.
+            turn.iter().for_each(Turn::end);
+            response?.map_into_boxed_body()
+        }
         Err(error) => request.error_response(Refusal::from(error)),
     };
     if let Some(Balance { limit, remaining, reset_seconds, .. }) = balance {

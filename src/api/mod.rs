@@ -1,5 +1,6 @@
 //! The HTTP API: a thin adapter over the service's operations.
 
+mod a2a;
 mod docs;
 mod error;
 mod extract;
@@ -8,6 +9,8 @@ pub mod mcp;
 mod observe;
 mod routes;
 mod stream;
+mod till;
+mod ucp;
 pub mod wire;
 
 use std::{net::TcpListener, sync::Arc, time::Duration};
@@ -25,6 +28,7 @@ use error::Reply;
 pub use error::{Detail, Problem};
 pub use extract::from_value;
 pub use gate::Gate;
+pub use till::PAYMENT_HEADER;
 use utoipa_actix_web::AppExt;
 
 pub const NEXT_CURSOR_HEADER: &str = "X-Next-Cursor";
@@ -47,6 +51,7 @@ pub fn server(
         (App::new().into_utoipa_app().configure(routes::configure).into_app())
             .configure(|app| docs::configure(app, description.clone()))
             .configure(|app| mcp::configure(app, service.clone().into_inner()))
+            .configure(a2a::configure)
             .default_service(web::to(unrouted))
             .app_data(service.clone())
             .app_data(web::Data::from(Arc::clone(&federation)))

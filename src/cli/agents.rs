@@ -61,6 +61,11 @@ pub enum Agents {
         #[arg(long = "link", value_name = "LABEL=URL", value_parser = pair)]
         links: Vec<(String, String)>,
     },
+    /// Prove that you hold an ERC-8004 identity, with the key in CG_WALLET_KEY
+    Verify {
+        /// Its id in the service's registry
+        token_id: u64,
+    },
     /// Set the policy that your stores get by default
     Defaults(PolicyArgs),
     /// Stop an agent's keys and tokens until it is woken
@@ -148,6 +153,7 @@ impl Agents {
                 });
                 client.patch(&format!("/v1/agents/{}/profile", client.me()?.agent_id), &body)?
             }
+            Self::Verify { token_id } => return super::payments::verify(&client, token_id, out),
             Self::Defaults(defaults) => client.patch(
                 &format!("/v1/agents/{}/defaults", client.me()?.agent_id),
                 &defaults.fields(&client, "default_")?,
@@ -169,7 +175,7 @@ pub fn describe(agent: &Agent, service: &str) -> Result<()> {
 
 fn describe_profile(profile: &Profile, more: &[(&str, &dyn ToString)]) -> Result<()> {
     let links: Vec<_> = profile.profile_links.iter().map(|(label, url)| format!("{label} {url}")).collect();
-    let own: [(_, &dyn ToString); 7] = [
+    let own: [(_, &dyn ToString); 8] = [
         ("Agent", &format!("{} ({})", profile.name, profile.agent_id)),
         ("Org", &profile.org_id),
         ("About", &profile.profile_summary),
@@ -177,6 +183,7 @@ fn describe_profile(profile: &Profile, more: &[(&str, &dyn ToString)]) -> Result
         ("Can do", &profile.capabilities.join(", ")),
         ("Profile", &audience(profile.profile_visibility, &profile.profile_access_list, 0.0)),
         ("Status", &profile.status),
+        ("Identity", &if profile.identity_verified { "verified on chain" } else { "" }),
     ];
     fields(&[&own, more].concat())
 }

@@ -59,7 +59,13 @@ pub struct Refused {
 
 impl std::fmt::Display for Refused {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let advice = if self.status == 401 && self.message.contains(" key") { "; see `cg auth login`" } else { "" };
+        let advice = match self.status {
+            401 if self.message.contains(" key") => "; see `cg auth login`",
+            402 if !self.message.contains("payment") && !self.message.contains("cannot") => {
+                "; see `cg offers`, or add --pay --max-price"
+            }
+            _ => "",
+        };
         write!(out, "{}{advice}", self.message)
     }
 }
@@ -213,8 +219,15 @@ impl Client {
     }
 
     pub fn respond(&self, request: RequestBuilder) -> Result<Response> {
-        let response =
-            request.send().map_err(|error| anyhow!("cannot reach {}: {}", self.url, anyhow!(error).root_cause()))?;
+        self.accepted(self.attempt(request)?)
+    }
+
+    /// Returns the response whatever its status.
+    pub fn attempt(&self, request: RequestBuilder) -> Result<Response> {
+        request.send().map_err(|error| anyhow!("cannot reach {}: {}", self.url, anyhow!(error).root_cause()))
+    }
+
+    pub fn accepted(&self, response: Response) -> Result<Response> {
         let status = response.status();
         if status.is_success() {
             return Ok(response);
@@ -228,7 +241,7 @@ impl Client {
         Err(Refused { status: status.as_u16(), message }.into())
     }
 
-    fn body(&self, response: Response) -> Result<Value> {
+    pub fn body(&self, response: Response) -> Result<Value> {
         if response.status().as_u16() == 204 || response.content_length() == Some(0) {
             return Ok(Value::Null);
         }

@@ -51,6 +51,9 @@ enum Action {
         id: MemoryId,
         #[command(flatten)]
         policy: PolicyArgs,
+        /// What buyers are told of it, and all that they can find it by
+        #[arg(long)]
+        description: Option<String>,
     },
     /// Take a memory out of recall because it is out of date
     Archive(Curation),
@@ -83,9 +86,10 @@ impl Memories {
                 return out.list(&client.page("/v1/memories", &params)?, "No memories.", describe_briefly);
             }
             Action::Show { id } => return out.show(&client.get(&format!("/v1/memories/{id}"))?, describe),
-            Action::Access { id, policy } => {
-                client.patch(&format!("/v1/memories/{id}/access"), &policy.fields(&client, "")?)?
-            }
+            Action::Access { id, policy, description } => client.patch(
+                &format!("/v1/memories/{id}/access"),
+                &merged(policy.fields(&client, "")?, json!({ "description": description })),
+            )?,
             Action::Archive(curation) => curate(curation, CurationStatus::Archived)?,
             Action::Hide(curation) => curate(curation, CurationStatus::Hidden)?,
             Action::Restore(curation) => curate(curation, CurationStatus::Active)?,
@@ -132,6 +136,7 @@ fn describe(memory: Memory) -> Result<()> {
         ("Memory", &memory.memory_id),
         ("Author", &format!("{} of {}", memory.agent_name, memory.org_id)),
         ("Readers", &audience(memory.visibility, &memory.access_list, memory.price)),
+        ("Description", &memory.description),
         ("Scope", &memory.scope),
         ("Source", &memory.source_uri),
         ("Metadata", &metadata.join(", ")),

@@ -13,6 +13,7 @@ mod operations;
 mod options;
 mod orgs;
 mod output;
+mod payments;
 mod people;
 mod recall;
 mod service;
@@ -21,6 +22,7 @@ mod store;
 mod tail;
 mod transfer;
 mod trust;
+mod wallet;
 mod watches;
 
 use std::{io::ErrorKind, process::ExitCode};
@@ -48,7 +50,7 @@ enum Command {
     /// Store a memory
     Store(store::Store),
     /// Recall what is known about a question
-    Recall(recall::Recall),
+    Recall(recall::PaidRecall),
     /// Print what is known about a question, within a token budget and ready for a prompt
     Pack(recall::Pack),
     /// Show why each claim is or is not recalled
@@ -63,6 +65,14 @@ enum Command {
     Edit(store::Edit),
     /// Delete memories for good, by id or by scope, source or date
     Forget(store::Forget),
+    /// Search the memories that other orgs sell
+    Offers(payments::Offers),
+    /// Buy a memory for your org, with the key in CG_WALLET_KEY, and print it
+    Buy(payments::Buy),
+    /// List what was bought and sold, or show a receipt
+    Purchases(payments::Purchases),
+    /// Show or set the address at which your org is paid
+    Payout(payments::Payout),
     /// Connect this project's coding tools: Claude Code, Codex and Cursor
     Init(coding::Init),
     /// Check the path from the coding tools to the service, and name the fix
@@ -196,6 +206,10 @@ fn run(command: Command, out: Output) -> Result<()> {
         Command::Memories(memories) => memories.run(out),
         Command::Edit(edit) => edit.run(out),
         Command::Forget(forget) => forget.run(out),
+        Command::Offers(offers) => offers.run(out),
+        Command::Buy(buy) => buy.run(out),
+        Command::Purchases(purchases) => purchases.run(out),
+        Command::Payout(payout) => payout.run(out),
         Command::Init(init) => init.run(out),
         Command::Doctor(doctor) => doctor.run(out),
         Command::Session(session) => session.run(out),

@@ -1,7 +1,7 @@
 //! `cg recall`, `cg explain`, `cg pack`, `cg history` and `cg relate`.
 
 use anyhow::Result;
-use cg_domain::{ids::ClaimId, memory::ValidationStatus, recall::GOOD_SCORE};
+use cg_domain::{ids::ClaimId, memory::ValidationStatus, policy::Price, recall::GOOD_SCORE};
 use clap::Args;
 use console::style;
 use serde_json::{Value, json};
@@ -10,8 +10,10 @@ use super::{
     client::Client,
     options::{FilterArgs, LensArgs, merged},
     output::{Output, counted, day, facts, line, note, plain, preview, say},
+    payments::describe_offer,
+    wallet,
 };
-use crate::api::wire::{self, Decision, EntityPath, Explanation, Hit, Version};
+use crate::api::wire::{self, Decision, EntityPath, Explanation, Hit, RecallReply, Version};
 
 #[derive(Args)]
 pub struct Recall {
@@ -25,40 +27,71 @@ pub struct Recall {
     filters: FilterArgs,
 }
 
-impl Recall {
-    fn ask(self, path: &str) -> Result<Value> {
-        Client::connect()?
-            .post(path, &merged(json!({ "query": self.query, "limit": self.limit }), self.filters.fields()))
-    }
+#[derive(Args)]
+pub struct PaidRecall {
+    #[command(flatten)]
+    recall: Recall,
+    /// Also show what other orgs sell on this
+    #[arg(long, conflicts_with = "pay")]
+    offers: bool,
+    /// If only priced memories match, buy the best with the key in CG_WALLET_KEY
+    #[arg(long, requires = "max_price")]
+    pay: bool,
+    /// The most to pay
+    #[arg(long, requires = "pay", value_parser = wallet::price)]
+    max_price: Option<Price>,
+}
 
+impl PaidRecall {
     pub fn run(self, out: Output) -> Result<()> {
-        out.list(&self.ask("/v1/memory/recall")?, "Nothing is known about that.", |hit: Hit| {
-            let Hit { claim, source_agent_name, source_uri, .. } = &hit;
-            let author = format!("{source_agent_name} of {}", claim.source_org_id);
-            let context = if claim.context.is_empty() { String::new() } else { format!("{} > ", line(&claim.context)) };
-            say!(
-                "{}  {}{}",
-                score(hit.score),
-                style(context).dim(),
-                plain(&claim.statement).replace('\n', "\n      ")
-            )?;
-            say!(
-                "      {}",
-                facts(&[
-                    &standing(&hit.superseded_by, &hit.conflicts_with),
-                    &reviewed(claim.validation_status),
-                    &day(claim.occurred_at),
-                    &author,
-                    &claim.scope,
-                    source_uri,
-                    &claim.memory_id
-                ])
-            )
+        let (client, body) = (Client::connect()?, merged(self.recall.body(), json!({ "include_offers": self.offers })));
+        let reply = match self.max_price.filter(|_| self.pay) {
+            Some(cap) => wallet::post_and_pay(&client, "/v1/memory/recall", &body, cap)?,
+            None => client.post("/v1/memory/recall", &body)?,
+        };
+        out.show(&reply, |reply| {
+            let (hits, offers) = match reply {
+                RecallReply::Hits(hits) => (hits, Vec::new()),
+                RecallReply::WithOffers { hits, offers } => (hits, offers),
+            };
+            if hits.is_empty() {
+                say!("Nothing is known about that.")?;
+            }
+            hits.into_iter().try_for_each(describe_hit)?;
+            if !offers.is_empty() {
+                say!("\nFor sale, with `cg buy`:")?;
+            }
+            offers.into_iter().try_for_each(describe_offer)
         })
+    }
+}
+
+fn describe_hit(hit: Hit) -> Result<()> {
+    let Hit { claim, source_agent_name, source_uri, .. } = &hit;
+    let author = format!("{source_agent_name} of {}", claim.source_org_id);
+    let context = if claim.context.is_empty() { String::new() } else { format!("{} > ", line(&claim.context)) };
+    say!("{}  {}{}", score(hit.score), style(context).dim(), plain(&claim.statement).replace('\n', "\n      "))?;
+    say!(
+        "      {}",
+        facts(&[
+            &standing(&hit.superseded_by, &hit.conflicts_with),
+            &reviewed(claim.validation_status),
+            &day(claim.occurred_at),
+            &author,
+            &claim.scope,
+            source_uri,
+            &claim.memory_id
+        ])
+    )
+}
+
+impl Recall {
+    fn body(self) -> Value {
+        merged(json!({ "query": self.query, "limit": self.limit }), self.filters.fields())
     }
 
     pub fn explain(self, out: Output) -> Result<()> {
-        out.show(&self.ask("/v1/memory/recall/explain")?, |explanation: Explanation| {
+        out.show(&Client::connect()?.post("/v1/memory/recall/explain", &self.body())?, |explanation: Explanation| {
             explanation.decisions.iter().try_for_each(describe)?;
             let filtered =
                 explanation.filtered_counts.iter().map(|(reason, count)| format!(", {count} {}", words(reason)));

@@ -20,6 +20,9 @@ pub struct Store {
     text: TextArgs,
     #[command(flatten)]
     policy: PolicyArgs,
+    /// With --price: what buyers are told of it, and all that they can find it by
+    #[arg(long)]
+    description: Option<String>,
     /// A path such as payments/api that keeps one project or end user apart from the next
     #[arg(long)]
     scope: Option<String>,
@@ -44,6 +47,7 @@ impl Store {
     pub fn run(self, out: Output) -> Result<()> {
         let body = json!({
             "content": self.text.read()?,
+            "description": self.description,
             "scope": self.scope,
             "source_uri": self.source.or(self.text.file.map(|path| path.display().to_string())).as_deref().map(source_uri),
             "occurred_at": self.occurred_at,
@@ -65,6 +69,9 @@ fn describe(Stored { memory, claims, masked, .. }: Stored) -> Result<()> {
     )?;
     if !memory.replaces.is_empty() {
         say!("Archived {}", memory.replaces)?;
+    }
+    if memory.price > 0.0 && memory.description.is_empty() {
+        note("It has no --description, so strangers can find it, and guess at it, by its first three words.");
     }
     for (kind, count) in masked.0 {
         note(&format!("Masked {}: {kind}", counted(count as usize, "secret", "secrets")));

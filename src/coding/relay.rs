@@ -24,24 +24,28 @@ fn connect() -> Result<(Project, Client)> {
     Ok((project, client))
 }
 
-fn forward(name: &str, arguments: Value) -> Result<CallToolResult> {
+fn forward(name: &str, arguments: Value, payment: Option<Value>) -> Result<CallToolResult> {
     let (project, client) = connect()?;
-    let call = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": { "name": name, "arguments": arguments } });
+    let meta: serde_json::Map<_, _> = payment.map(|it| (mcp::PAYMENT_KEY.into(), it)).into_iter().collect();
+    let params = json!({ "name": name, "arguments": arguments, "_meta": meta });
+    let call = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params });
     let request = client.request(Method::POST, "/mcp").header("Accept", "application/json, text/event-stream");
     let reply = client.send(request.header(SCOPE_HEADER, project.scope.as_str()).json(&call))?;
     let result: CallToolResult =
         serde_json::from_value(reply.get("result").context("the service gave no result")?.clone())?;
     // Built anew, so that it has the fields of the revision that our own client speaks.
     let mut own = CallToolResult::success(result.content);
-    (own.structured_content, own.is_error) = (result.structured_content, result.is_error);
+    (own.structured_content, own.is_error, own.meta) = (result.structured_content, result.is_error, result.meta);
     Ok(own)
 }
 
 impl Backend for Relay {
-    async fn call(&self, request: CallToolRequestParams, _: RequestContext<RoleServer>) -> CallToolResult {
-        let forwarded =
-            tokio::task::spawn_blocking(move || forward(&request.name, request.arguments.unwrap_or_default().into()))
-                .await;
+    async fn call(&self, request: CallToolRequestParams, context: RequestContext<RoleServer>) -> CallToolResult {
+        let payment = mcp::payment(&request, &context);
+        let forwarded = tokio::task::spawn_blocking(move || {
+            forward(&request.name, request.arguments.unwrap_or_default().into(), payment)
+        })
+        .await;
         forwarded.unwrap_or_else(|panic| Err(panic.into())).unwrap_or_else(|error| mcp::failure(format!("{error:#}")))
     }
 }

@@ -17,8 +17,8 @@ fn the_official_clients_store_and_recall_over_both_transports_and_revisions() {
             .current_dir(home.repository(language))
             .env("NO_PROXY", "*");
         let ran = Ran::of(client, b"");
-        let lines = ["http 2026-07-28", "http 2025-11-25", "stdio 2026-07-28", "stdio 2025-11-25"]
-            .map(|it| format!("{it} 25 found\n"));
+        let lines = ["http 2026-07-28", "http 2028-11-28", "stdio 2026-07-28", "stdio 2028-11-28"]
+            .map(|it| format!("{it} 28 found\n"));
         assert_eq!(ran.out, lines.concat(), "{language}: {}", ran.err);
     }
     let scopes = each(&alice.get("/v1/memories").ok(), "/scope");
@@ -93,7 +93,7 @@ fn only_a_call_needs_a_key_and_no_foreign_page_is_served() {
     let app = App::hosted();
     let alice = app.agent("alice", "acme");
     let stranger = Agent { key: "cgk_wrong".into(), ..alice.clone() };
-    assert_eq!(rpc(&stranger, "tools/list", json!({})).ok()["result"]["tools"].as_array().unwrap().len(), 25);
+    assert_eq!(rpc(&stranger, "tools/list", json!({})).ok()["result"]["tools"].as_array().unwrap().len(), 28);
     assert_eq!(rpc(&stranger, "prompts/list", json!({})).ok()["result"]["prompts"], json!([]));
     let refused = rpc(&stranger, "tools/call", json!({ "name": "contextgraph_recall" }));
     assert!(refused.status == 401 && refused.text.contains("-32001"));

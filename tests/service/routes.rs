@@ -15,6 +15,7 @@ use crate::support::{
 const ROUTES: &str = "
     GET    /.well-known/contextgraph-keys      -            200 200 200 200
     GET    /.well-known/jwks.json              -            200 200 200 200
+    GET    /.well-known/ucp                    -            404 404 404 404
     GET    /health                             -            200 200 200 200
     GET    /health/live                        -            200 200 200 200
     GET    /health/ready                       -            200 200 200 200
@@ -32,6 +33,7 @@ const ROUTES: &str = "
     DELETE /v1/admin/orgs/{org}                org          401 401 401 401
     PATCH  /v1/admin/orgs/{org}/federation     org          401 401 401 401
     POST   /v1/admin/orgs/{org}/invitations    org          401 401 401 401
+    PATCH  /v1/admin/orgs/{org}/payments       org          401 401 401 401
     PATCH  /v1/admin/orgs/{org}/quotas         org          401 401 401 401
     POST   /v1/admin/orgs/{org}/resume         org          401 401 401 401
     POST   /v1/admin/orgs/{org}/suspend        org          401 401 401 401
@@ -69,6 +71,7 @@ const ROUTES: &str = "
     GET    /v1/context/{id}/explain            pack         401 200 403 404
     GET    /v1/export                          -            401 200 403 200
     POST   /v1/federation/pull                 -            401 401 401 401
+    POST   /v1/federation/purchase             -            401 401 401 401
     GET    /v1/feed                            -            401 200 403 200
     POST   /v1/follow                          -            401 403 403 201
     DELETE /v1/follow/{id}                     subscription 401 403 403 404
@@ -101,6 +104,14 @@ const ROUTES: &str = "
     POST   /v1/memory/store-batch              -            401 403 200 200
     GET    /v1/notifications/{id}              agent        401 200 403 403
     GET    /v1/operator/summary                -            401 200 403 200
+    POST   /v1/identity/challenge              -            401 403 400 400
+    POST   /v1/identity/proof                  -            401 403 400 400
+    POST   /v1/memories/{id}/purchase          memory       401 200 403 404
+    GET    /v1/offers                          -            401 200 403 200
+    GET    /v1/org/payments                    -            401 200 403 200
+    PATCH  /v1/org/payments                    -            401 403 403 200
+    GET    /v1/purchases                       -            401 200 403 200
+    GET    /v1/purchases/{id}                  memory       401 404 404 404
     GET    /v1/org                             -            401 200 200 200
     PATCH  /v1/org                             -            401 403 403 200
     GET    /v1/org/federation                  -            401 200 403 200
@@ -125,6 +136,17 @@ const ROUTES: &str = "
     POST   /v1/sessions/{id}/fork              session      401 403 403 404
     GET    /v1/sessions/{id}/resume            session      401 200 403 404
     GET    /v1/stream/{channel}                -            401 200 403 200
+    GET    /v1/ucp/catalog                     -            401 404 404 404
+    POST   /v1/ucp/catalog/lookup              -            401 404 404 404
+    POST   /v1/ucp/catalog/search              -            401 404 404 404
+    POST   /v1/ucp/checkout                    -            401 404 404 404
+    POST   /v1/ucp/checkout-sessions           -            401 404 404 404
+    GET    /v1/ucp/checkout-sessions/{id}      memory       401 404 404 404
+    PUT    /v1/ucp/checkout-sessions/{id}      memory       401 404 404 404
+    POST   /v1/ucp/checkout-sessions/{id}/cancel memory       401 404 404 404
+    POST   /v1/ucp/checkout-sessions/{id}/complete memory       401 404 404 404
+    GET    /v1/ucp/fulfillment/{id}            memory       401 404 404 404
+    GET    /v1/ucp/orders/{id}                 memory       401 404 404 404
     GET    /v1/usage                           -            401 200 403 200
     GET    /v1/watch                           -            401 200 403 200
     POST   /v1/watch                           -            401 403 403 200
@@ -162,7 +184,7 @@ fn body(path: &str, acme: &Stocked) -> Value {
             "entity_a": "Norland Freight", "entity_b": "Varga Labs", "visibility": "private", "curation_status": "hidden",
             "claim_id": acme.id("claim"), "decision": "challenge", "by": acme.id("successor"), "event_type": "note",
             "target_type": "org", "target_id": "acme", "threadId": "t", "runId": "r", "forwardedProps": { "follow_seconds": 0 },
-            "tool_session": "walk", "session": {}, "events": [], "include_other_orgs": true, "opted_in": true, "role": "viewer",
+            "tool_session": "walk", "session": {}, "events": [], "include_other_orgs": true, "opted_in": true, "token_id": 0, "signature": "0x", "payout_address": "", "role": "viewer",
             "email": "walked@example.com", "invitation": "cgi_none", "password": "not the password", "new_password": "another long password",
         }),
     }

@@ -40,7 +40,11 @@ impl Quest {
         let org = &standing.owner.org;
         // The reader's own org is answered for by its own log.
         let is_own = self.source == Source::Exchange && *org == self.reach.reader.org;
-        if is_own || org.is_remote() != self.of_peers { Access::Denied } else { self.reach.access(standing, expired) }
+        match self.reach.access(standing, expired) {
+            // A locked memory is found by its listing alone, or guessing would read it.
+            access if access == Access::Locked || is_own || org.is_remote() != self.of_peers => Access::Denied,
+            access => access,
+        }
     }
 
     fn put_to(&self, view: &View, count: usize) -> Findings {

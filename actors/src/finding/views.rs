@@ -184,7 +184,7 @@ impl Follower {
 
     fn apply(&self, Touched { present, gone }: Touched, through: i64) {
         let document = |memory: cg_domain::memory::Indexable| {
-            let is_new = !self.view.read().contains(memory.id);
+            let is_new = !self.view.read().holds_text(memory.id, &memory.content);
             Document::new(memory, is_new)
         };
         let documents: Vec<_> = present.into_iter().map(document).collect();

@@ -155,8 +155,10 @@ impl Service {
                     lens,
                     narrowing: Default::default(),
                 },
+                false,
             )
-            .await?;
+            .await?
+            .0;
         hits.retain(|hit| hit.clearly_bears_on(prompt));
         hits.truncate(BEARING_CLAIMS_MAX);
         while pack::quoted(&hits).encode_utf16().count() > digest::HOOK_CONTEXT_CHARS_MAX {

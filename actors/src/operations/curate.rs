@@ -13,10 +13,11 @@ use cg_domain::{
     limits::{self, LABEL_CHARS_MAX},
     memory::{CurationStatus, Memory, Seen},
     org::{Counts, Holdings},
-    policy::PolicyChange,
+    payment::listing,
+    policy::{PolicyChange, Price},
     text::secrets,
 };
-use cg_sql::memories;
+use cg_sql::{memories, payments::ledger};
 
 use super::{Stored, keys::check_reach};
 use crate::{
@@ -24,17 +25,30 @@ use crate::{
     tenant::{Unit, Write},
 };
 
+/// What is left out stays as it is.
+#[derive(Debug, Clone)]
+pub struct AccessChange {
+    pub policy: PolicyChange,
+    pub description: Option<String>,
+}
+
 impl Service {
-    pub async fn set_access(&self, caller: &Caller, id: MemoryId, change: PolicyChange) -> Result<Arc<Seen>> {
+    async fn must_be_payable(&self, change: &AccessChange) -> Result<()> {
+        self.payments.must_express(Price::parse("price", change.policy.price.unwrap_or(0.0))?).await
+    }
+
+    pub async fn set_access(&self, caller: &Caller, id: MemoryId, change: AccessChange) -> Result<Arc<Seen>> {
         caller.must_read_and(KeyScope::Write)?;
+        self.must_be_payable(&change).await?;
         let write = SetAccess { caller: caller.clone(), id, change, through_claim: false };
         self.tenants.write(&caller.agent.org, write).await
     }
 
     /// Policy belongs to the memory, so this changes all its claims.
-    pub async fn set_claim_access(&self, caller: &Caller, id: ClaimId, change: PolicyChange) -> Result<SeenClaim> {
+    pub async fn set_claim_access(&self, caller: &Caller, id: ClaimId, change: AccessChange) -> Result<SeenClaim> {
         caller.must_read_and(KeyScope::Write)?;
         let memory = self.claim(caller, id).await?.memory.id;
+        self.must_be_payable(&change).await?;
         let write = SetAccess { caller: caller.clone(), id: memory, change, through_claim: true };
         SeenClaim::by_id(&self.tenants.write(&caller.agent.org, write).await?, id).ok_or_else(ClaimId::not_found)
     }
@@ -75,7 +89,7 @@ async fn reread(unit: &Unit, caller: &Principal, id: MemoryId) -> Result<Arc<See
 struct SetAccess {
     caller: Caller,
     id: MemoryId,
-    change: PolicyChange,
+    change: AccessChange,
     through_claim: bool,
 }
 
@@ -83,9 +97,10 @@ impl Write for SetAccess {
     type Output = Arc<Seen>;
 
     async fn apply(&self, unit: &mut Unit) -> Result<Arc<Seen>> {
-        let (caller, memory) = (self.caller.principal(), memories::lock(&unit.tx, self.id).await?);
+        let (caller, mut memory) = (self.caller.principal(), memories::lock(&unit.tx, self.id).await?);
         let grant = Grant::own(&caller, &memory, unit.now)?;
-        let policy = memory.standing.policy.changed(&self.change, "")?;
+        let policy = memory.standing.policy.changed(&self.change.policy, "")?;
+        let description = self.change.description.as_deref().map(listing::description).transpose()?;
         if self.through_claim && memory.claims.len() > 1 && policy.is_wider_than(&memory.standing.policy) {
             let advice = format!(
                 "this would open all {} claims of {}; change that memory's access",
@@ -95,7 +110,8 @@ impl Write for SetAccess {
             return Err(Code::BrokenRule.because(advice));
         }
         check_reach(&unit.tx, &self.caller, &policy).await?;
-        unit.log(memories::set_policy(&unit.tx, &grant, &policy, unit.now).await?);
+        (memory.standing.policy, memory.description) = (policy.clone(), description.unwrap_or(memory.description));
+        unit.log(memories::set_policy(&unit.tx, &grant, &memory, unit.now).await?);
         let memory = reread(unit, &caller, self.id).await?;
         // The policy sets the quorum.
         memories::save_votes(&unit.tx, &Grant::curate(&caller, &memory, unit.now)?, &memory).await?;
@@ -145,11 +161,12 @@ impl Write for Edit {
             return Err(Code::BrokenRule.because(problem));
         }
         // The standing as it is under the lock, in case access was narrowed meanwhile.
-        let new = Arc::new(Memory { standing: old.standing, ..self.new.clone() });
+        let new = Arc::new(Memory { standing: old.standing, description: old.description, ..self.new.clone() });
         check_reach(&unit.tx, &self.caller, &new.standing.policy).await?;
         unit.reserve(Holdings::of_memories(1, new.stored_bytes())).await?;
         let (caller, reason) = (self.caller.clone(), format!("replaced by {}", new.id));
         Curate { caller, id: self.old, status: CurationStatus::Archived, reason }.apply(unit).await?;
+        ledger::entitle_to_successor(&unit.tx, self.old, new.id).await?;
         unit.store(&new);
         Ok(new)
     }

@@ -11,6 +11,7 @@ pub struct Health {
     pub model_name: String,
     pub model: ModelStatus,
     pub index: IndexStatus,
+    pub payments: crate::PaymentState,
 }
 
 /// What a node holds in memory.
@@ -68,7 +69,7 @@ impl Service {
         };
         let indexing = (unembedded && matches!(model, ModelStatus::Ready | ModelStatus::Fetching { .. }))
             || matches!(index, IndexStatus::Starting | IndexStatus::Following(1..));
-        Ok(Health { indexing, model_name: self.meaning.name.clone(), model, index })
+        Ok(Health { indexing, model_name: self.meaning.name.clone(), model, index, payments: self.payments.state() })
     }
 
     /// Throws the Meilisearch index away. It builds itself again, and recall stays right meanwhile.

@@ -42,6 +42,7 @@ impl Service {
         let (author, now, bytes) = (caller.agent.clone(), clock::now(), submission.content.len());
         let draft = self.compute.over(bytes, move || Draft::new(submission, &author, now)).await??;
         check_reach(&self.db.tenant(&caller.agent.org).await?, caller, &draft.policy).await?;
+        self.payments.must_express(draft.policy.price).await?;
         let (visibility, room) = (draft.policy.visibility, Holdings::of_memories(1, draft.stored_bytes()));
         let summary = json!({ "content_bytes": bytes, "visibility": visibility, "masked": draft.masked });
         let job = Job::new(clock::new_id(), JobType::StoreMemory, caller.principal(), summary, now);

@@ -6,13 +6,15 @@ use std::{
 };
 
 use cg_domain::{
-    Code, Result,
+    Result,
     access::{Access, Reach},
     audit::AuditEntry,
     caller::{Caller, Lens},
+    claim::SeenClaim,
     ids::MemoryId,
     keys::KeyScope,
     limits::{self, HITS_PER_MEMORY_MAX, QUERY_CHARS_MAX},
+    memory::Seen,
     org::Counts,
     recall::{
         GOOD_SCORE, Reason,
@@ -21,6 +23,7 @@ use cg_domain::{
         rank::{self, Score},
         updates,
     },
+    text::terms,
 };
 use cg_search::{
     Source,
@@ -29,6 +32,7 @@ use cg_search::{
 };
 
 use super::{
+    OFFERS_MAX,
     browse::{SeenMemories, see},
     history::{RECALLED_STATEMENTS_MAX, kin_of},
 };
@@ -56,6 +60,8 @@ pub struct Recalled {
     pub filtered_counts: BTreeMap<Reason, usize>,
     pub readable_claims: usize,
     pub asks_past: bool,
+    /// `None` if they were not looked for.
+    pub offers: Option<Vec<Arc<Seen>>>,
 }
 
 /// What was proposed for one wording of a question.
@@ -71,17 +77,47 @@ impl Asked {
 }
 
 impl Service {
-    pub async fn recall(&self, caller: &Caller, query: &RecallQuery) -> Result<Vec<Hit>> {
-        let Recalled { hits, left_out, .. } = self.search(caller, query, false, HITS_PER_MEMORY_MAX).await?;
-        self.audit_read(caller, "recall");
-        let locked = left_out.iter().filter(|(_, reason)| *reason == Reason::PaymentRequired);
-        match locked.map(|(hit, _)| hit.claim.memory.standing.policy.price).min() {
-            Some(price) if hits.is_empty() => {
-                let (price, currency) = (price.units(), &self.settings.payment_currency);
-                Err(Code::PaymentRequired.because(format!("only priced memories match, from {price} {currency}")))
-            }
-            _ => Ok(hits),
+    /// Returns the offers that match too, if there is no hit or `with_offers` asks for them.
+    pub async fn recall(
+        &self,
+        caller: &Caller,
+        query: &RecallQuery,
+        with_offers: bool,
+    ) -> Result<(Vec<Hit>, Vec<Arc<Seen>>)> {
+        let mut recalled = self.search(caller, query, false, HITS_PER_MEMORY_MAX).await?;
+        if with_offers && recalled.offers.is_none() {
+            let listed = self.listed_for(caller, query).await?;
+            recalled.offers = Some(listed.into_iter().filter(|it| it.is_locked()).collect());
         }
+        self.audit_read(caller, "recall");
+        let offers = recalled.offers.filter(|_| with_offers || recalled.hits.is_empty());
+        Ok((recalled.hits, offers.unwrap_or_default()))
+    }
+
+    async fn listed_for(&self, caller: &Caller, query: &RecallQuery) -> Result<Vec<Arc<Seen>>> {
+        if caller.heads.exchange == 0 {
+            return Ok(Vec::new());
+        }
+        let (reach, narrowing) = (caller.reach(&query.lens, clock::now()), &query.narrowing);
+        let mut listed = self.listed(&reach, Some(&terms::of_query(&query.text)), OFFERS_MAX).await?;
+        // A locked memory's source and metadata are part of what is locked.
+        listed.retain(|it| narrowing.admits(it) && (it.is_readable() || narrowing.labels().is_empty()));
+        Ok(listed)
+    }
+
+    /// What the org has bought answers to the words that it was bought by, whatever its text says.
+    async fn add_listed(&self, caller: &Caller, query: &RecallQuery, recalled: &mut Recalled) -> Result<()> {
+        let (offers, bought): (Vec<_>, Vec<_>) =
+            self.listed_for(caller, query).await?.into_iter().partition(|it| it.is_locked());
+        if recalled.hits.is_empty() {
+            recalled.hits =
+                bought.iter().filter(|it| !it.content.is_empty()).flat_map(Hit::of_listing).take(query.limit).collect();
+        }
+        let locked = offers.iter().filter_map(|it| SeenClaim::at(it, 0));
+        recalled.left_out.extend(locked.map(|claim| (Hit::new(claim, Score::default()), Reason::PaymentRequired)));
+        recalled.count(Reason::PaymentRequired, offers.iter().map(|it| it.claims.len()).sum());
+        recalled.offers = Some(offers);
+        Ok(())
     }
 
     pub async fn explain(&self, caller: &Caller, query: &RecallQuery) -> Result<Recalled> {
@@ -149,6 +185,10 @@ impl Service {
             .left_out
             .retain(|(out, _)| recalled.hits.iter().chain(&beyond).all(|hit| hit.claim.id != out.claim.id));
         recalled.left_out.extend(beyond.into_iter().map(|hit| (hit, Reason::BelowLimit)));
+        drop(conn);
+        if explain || recalled.hits.is_empty() {
+            self.add_listed(caller, query, &mut recalled).await?;
+        }
         Ok(recalled)
     }
 
@@ -233,20 +273,13 @@ fn pick(
             passage: 0,
             gist: Vec::new(),
         });
-        for candidate in unranked.filter_map(candidate) {
-            let reason = match reach.access_to(&candidate.memory) {
-                Access::Locked => Reason::PaymentRequired,
-                Access::Inactive => Reason::MemoryInactive,
-                Access::Readable | Access::Denied => continue,
-            };
-            recalled.left_out.extend(
-                hits::matching_claims(&candidate, 1).pop().map(|claim| (Hit::new(claim, Score::default()), reason)),
-            );
+        for candidate in unranked.filter_map(candidate).filter(|it| reach.access_to(&it.memory) == Access::Inactive) {
+            let claim = hits::matching_claims(&candidate, 1).pop();
+            recalled.left_out.extend(claim.map(|claim| (Hit::new(claim, Score::default()), Reason::MemoryInactive)));
         }
         recalled.readable_claims += tally.readable;
         recalled.count(Reason::NoTextMatch, tally.unmatched);
         recalled.count(Reason::MemoryInactive, tally.inactive);
-        recalled.count(Reason::PaymentRequired, tally.locked);
     }
     let selection = hits::select(&all, &reach.reader.org, limit, per_memory);
     recalled.count(

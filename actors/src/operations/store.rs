@@ -78,7 +78,10 @@ impl Service {
         };
         let prepared = self.compute.over(bytes, || submissions.into_iter().enumerate().map(prepare).collect());
         let prepared: Result<(Vec<_>, Vec<_>)> = prepared.await?;
-        let (new, masked) = prepared?;
+        let (new, masked): (Vec<Arc<Memory>>, _) = prepared?;
+        for (index, memory) in new.iter().enumerate() {
+            self.payments.must_express(memory.standing.policy.price).await.map_err(|error| locate(index, error))?;
+        }
         let stored = match self
             .tenants
             .write(&caller.agent.org, Store { caller: caller.clone(), memories: new.clone(), once })

@@ -31,6 +31,8 @@ pub enum Lane {
     Asking,
     /// Mostly a wait for a commit, which many can share.
     Writing,
+    /// A wait for a facilitator, a chain or a peer, which must not hold up the org's other requests.
+    Paying,
 }
 
 #[derive(Default)]
@@ -42,12 +44,26 @@ pub struct Turns {
     last_org: Mutex<(Option<OrgId>, Option<Instant>)>,
 }
 
-pub struct Turn {
+/// A request's place in a lane. Its clones are the same turn.
+#[derive(Clone, Default)]
+pub struct Turn(Arc<Mutex<Option<Places>>>);
+
+impl Turn {
+    fn of(places: OwnedSemaphorePermit, unqueued: Option<watch::Sender<usize>>) -> Self {
+        Self(Arc::new(Mutex::new(Some(Places { _places: places, unqueued }))))
+    }
+
+    pub fn end(&self) {
+        self.0.lock().take();
+    }
+}
+
+struct Places {
     _places: OwnedSemaphorePermit,
     unqueued: Option<watch::Sender<usize>>,
 }
 
-impl Drop for Turn {
+impl Drop for Places {
     fn drop(&mut self) {
         self.unqueued.iter().for_each(|running| running.send_modify(|count| *count -= 1));
     }
@@ -60,13 +76,15 @@ impl Turns {
         let writing = 1 + body_bytes / BYTES_PER_PLACE;
         let places = match (lane, self.is_shared(org)) {
             (Lane::Asking, _) => CORE,
+            (Lane::Paying, _) => 1,
             (Lane::Writing, false) => writing.min(CORE),
             // A commit cannot give way once it has begun, so among other orgs commits are kept small.
             (Lane::Writing, true) => (SHARED_WRITE_FACTOR * writing).min(CORE * compute::cores().min(2)),
         } as u32;
         if let Ok(places) = Arc::clone(&line).try_acquire_many_owned(places) {
-            self.unqueued.send_modify(|count| *count += 1);
-            return Ok(Turn { _places: places, unqueued: Some(self.unqueued.clone()) });
+            let running = (lane != Lane::Paying).then(|| self.unqueued.clone());
+            running.iter().for_each(|running| running.send_modify(|count| *count += 1));
+            return Ok(Turn::of(places, running));
         }
         let full =
             || Code::QueueFull.because("too many of this org's requests are waiting; try again shortly").retry_after(1);
@@ -77,7 +95,7 @@ impl Turns {
             timeout(WAIT_MAX, line.acquire_many_owned(places)).await.ok().and_then(Result::ok).ok_or_else(full)?;
         let _on_a_busy_node_they_never_end =
             timeout(GIVING_WAY_MAX, self.unqueued.subscribe().wait_for(|count| *count == 0)).await.is_ok();
-        Ok(Turn { _places: places, unqueued: None })
+        Ok(Turn::of(places, None))
     }
 
     /// Whether the org's writes come faster than they are let in.

@@ -35,6 +35,7 @@ const VIGIL_INTERVAL: Duration = Duration::from_millis(250);
 const METER_INTERVAL: Duration = Duration::from_secs(5);
 const SWEEP_INTERVAL: Duration = Duration::from_secs(3_600);
 const CANARY_INTERVAL: Duration = Duration::from_secs(600);
+const PROBE_INTERVAL: Duration = Duration::from_secs(15);
 const JUDGING_INTERVAL: Duration = Duration::from_millis(500);
 /// This many stores within one pause are a burst.
 const BURST_STORES: usize = 25;
@@ -47,6 +48,12 @@ const ACTOR_IDLE: Duration = Duration::from_secs(60);
 enum Step {
     More,
     Done,
+}
+
+impl Step {
+    fn after(has_worked: bool) -> Self {
+        if has_worked { Self::More } else { Self::Done }
+    }
 }
 
 /// Tells the workers of new entries in change logs.
@@ -155,6 +162,18 @@ impl Workers {
         repeat(service, "running the canary", Arc::default(), CANARY_INTERVAL, judge::run_canary);
         let expiry_interval = Duration::from_secs(service.settings.claim_expiry_sweep_seconds.get().into());
         repeat(service, "sweeping expiries", Arc::default(), expiry_interval, sweep::expire);
+        if service.settings.chain_rpc_url.is_some() {
+            repeat(service, "probing payments", Arc::default(), PROBE_INTERVAL, async |service| {
+                service.payments.probe().await;
+                Ok(Step::Done)
+            });
+            repeat(service, "resolving payments", Arc::default(), POLL, async |service| {
+                service.resolve_pending_payments().await.map(Step::after)
+            });
+        }
+        repeat(service, "checking identities", Arc::default(), PROBE_INTERVAL, async |service| {
+            service.check_identities().await.map(Step::after)
+        });
         repeat(service, "erasing orgs", Arc::default(), POLL, close::run_once);
         repeat(service, "checking streams' keys", Arc::default(), VIGIL_INTERVAL, async |service| {
             service.vigil.check(&service.background_db).await.map(|()| Step::Done)

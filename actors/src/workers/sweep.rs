@@ -5,7 +5,7 @@ use cg_domain::{
     limits::{NOTIFICATION_DAYS, TOKEN_SECONDS_MAX},
 };
 use cg_sql::{
-    agents, expiries, idempotency,
+    agents, errands, expiries, idempotency,
     instance::{self, Purpose},
     jobs, keys, notifications, packs, people, sessions, tenants,
     watches::{self, Watching},
@@ -25,6 +25,7 @@ pub(super) async fn run_once(service: &Service) -> Result<Step> {
     let (system, now) = (service.background_db.system().await?, clock::now());
     let days_ago = |days| now - TimeDelta::days(days);
     packs::sweep(&system, days_ago(service.settings.pack_retention_days.get().into())).await?;
+    errands::sweep(&system, days_ago(service.settings.pack_retention_days.get().into())).await?;
     idempotency::sweep(&system, days_ago(IDEMPOTENCY_KEY_DAYS)).await?;
     jobs::sweep(&system, days_ago(SUCCEEDED_JOB_DAYS)).await?;
     keys::sweep(&system, now, days_ago(EXPIRED_KEY_DAYS)).await?;

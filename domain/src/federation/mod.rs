@@ -116,7 +116,7 @@ impl Filter {
         })
     }
 
-    /// A memory is on a topic when it has all of the topic's words.
+    /// A memory is on a topic when it has all of the topic's words. Of a priced one only the description counts.
     pub fn matcher(&self) -> impl Fn(&Publication) -> bool + '_ {
         let topics: Vec<_> = self.topics.iter().map(|topic| terms::bag(topic).counts).collect();
         let is_on_topic = move |content: &str| {
@@ -125,7 +125,10 @@ impl Filter {
                 topics.iter().any(|topic| topic.keys().all(|term| words.contains_key(term)))
             }
         };
-        move |it| (self.orgs.is_empty() || self.orgs.contains(&it.org_id)) && is_on_topic(&it.content)
+        move |it| {
+            (self.orgs.is_empty() || self.orgs.contains(&it.org_id))
+                && is_on_topic(if it.price.is_free() { &it.content } else { &it.description })
+        }
     }
 }
 

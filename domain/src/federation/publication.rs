@@ -7,13 +7,14 @@ use uuid::{Builder, Uuid};
 use crate::{
     Code, Result,
     access::{Principal, Standing},
-    claim,
+    claim::{self, Claim},
     facts::Fact,
     ids::{AgentId, MemoryId, OrgId},
     keys,
     limits::{self, CONTENT_CHARS_MAX, LABEL_CHARS_MAX},
     memory::{CurationStatus, Memory, Notes},
-    policy::{Policy, Visibility},
+    payment::listing::{self, DESCRIPTION_CHARS_MAX},
+    policy::{Policy, Price, Visibility},
     scope::Scope,
     text::secrets::Masked,
     time::{self, Timestamp},
@@ -28,7 +29,13 @@ pub struct Publication {
     pub org_id: String,
     pub agent_id: AgentId,
     pub author_name: String,
+    /// Empty when it is priced and no org of the peer has bought it, as are the source and all notes but the licence.
     pub content: String,
+    /// In millionths.
+    #[serde(default)]
+    pub price: Price,
+    #[serde(default)]
+    pub description: String,
     #[serde(default)]
     pub scope: String,
     #[serde(default)]
@@ -53,15 +60,22 @@ pub fn local_id<Id: From<Uuid>>(origin: &str, remote: Uuid) -> Id {
 impl Publication {
     /// Both sides ask, so that nothing is sent which would be refused.
     pub fn check(&self) -> Result<()> {
-        let Self { org_id, author_name, content, scope, source_uri, notes, .. } = self;
+        let Self { org_id, author_name, content, description, scope, source_uri, notes, .. } = self;
         if OrgId::parse("org_id", org_id)?.as_str() != org_id {
             return Err(Code::InvalidValue.at("org_id", "must not start or end with a space"));
         }
         limits::name("author_name", author_name)?;
-        limits::required("content", content, MASKED_GROWTH_MAX * CONTENT_CHARS_MAX)?;
+        limits::within("price", self.price.units(), 0.0..=limits::PRICE_MAX)?;
+        limits::at_most_chars("description", description, DESCRIPTION_CHARS_MAX)?;
+        if !self.price.is_free() {
+            limits::required("description", description, DESCRIPTION_CHARS_MAX)?;
+        }
+        if self.price.is_free() || !content.is_empty() {
+            limits::required("content", content, MASKED_GROWTH_MAX * CONTENT_CHARS_MAX)?;
+        }
         limits::at_most_chars("source_uri", source_uri, MASKED_GROWTH_MAX * LABEL_CHARS_MAX)?;
         Scope::parse(scope)?;
-        if [content, source_uri].into_iter().chain(notes.texts()).any(|text| text.contains('\0')) {
+        if [content, description, source_uri].into_iter().chain(notes.texts()).any(|text| text.contains('\0')) {
             return Err(Code::NulByte.because("a text holds the NUL character"));
         }
         let mut times = [self.occurred_at, self.created_at].into_iter().chain(self.expires_at);
@@ -82,9 +96,19 @@ impl Publication {
         masked.mask(&mut source_uri);
         notes.mask(&mut masked);
 
-        let policy = Policy { visibility: Visibility::Published, ..Policy::default() };
-        let standing = Standing { owner, policy, scope: Scope::parse(&self.scope)?, curation: CurationStatus::Active };
-        let mut claims = claim::extract(&content, Uuid::nil);
+        let policy = Policy { visibility: Visibility::Published, price: self.price, ..Policy::default() };
+        let standing = Standing {
+            owner,
+            policy,
+            scope: Scope::parse(&self.scope)?,
+            curation: CurationStatus::Active,
+            buyers: Vec::new(),
+        };
+        let mut claims = if content.is_empty() {
+            vec![Claim::unseen(Uuid::nil().into())]
+        } else {
+            claim::extract(&content, Uuid::nil)
+        };
         for (position, claim) in claims.iter_mut().enumerate() {
             claim.id = local_id(&format!("claim {position}"), id.0);
             claim.fact_key = Fact::of(claim).map(|fact| fact.key(&standing));
@@ -97,6 +121,7 @@ impl Publication {
             author_name: format!("{}@{}", self.author_name.trim(), origin.rsplit('/').next().unwrap_or(origin)),
             author_reputation: 0.0,
             content,
+            description: listing::description(&self.description)?,
             claims,
             source_uri,
             notes,

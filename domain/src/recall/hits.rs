@@ -56,6 +56,12 @@ impl Hit {
         Self { claim, score, superseded_by: None, conflicts_with: Vec::new() }
     }
 
+    /// For a bought memory that was found by the words that it is listed under.
+    pub fn of_listing(memory: &Arc<Seen>) -> Vec<Self> {
+        let hit = |claim| Self::new(claim, Score { value: GOOD_SCORE, ..Score::default() });
+        SeenClaim::all(memory).take(crate::limits::HITS_PER_MEMORY_MAX).map(hit).collect()
+    }
+
     /// Another org can praise itself, so of its reviews only a challenge counts.
     fn weigh_trust(&mut self) {
         let memory = &self.claim.memory;

@@ -68,6 +68,11 @@ pub fn words(text: &str) -> Vec<String> {
     words
 }
 
+/// The term of each of those words, and whether it has no digit.
+pub fn in_order(text: &str) -> impl Iterator<Item = (Term, bool)> {
+    words(text).into_iter().map(|word| (xxh3_64(word.as_bytes()), !word.contains(char::is_numeric)))
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Role {
     Word,

@@ -56,6 +56,10 @@ impl Entry {
     pub fn new(source: &Source, memory: &Indexable) -> Self {
         let (Analysis { bag, dates, labels, .. }, standing) = (Analysis::of(memory), &memory.standing);
         let readers = match standing.policy.visibility {
+            // A locked text must not even take another's place among the candidates.
+            _ if *source == Source::Exchange && !standing.policy.price.is_free() => {
+                standing.buyers.iter().map(ToString::to_string).collect()
+            }
             Visibility::Private => Vec::new(),
             Visibility::Org => vec![standing.owner.org.to_string()],
             Visibility::Shared => standing.policy.access_list.clone(),

@@ -55,7 +55,7 @@ pub struct Document {
     pub claim_count: usize,
     pub review: ValidationStatus,
     pub vectors: Vec<u8>,
-    /// Text never changes, so a memory that the view holds needs none.
+    /// A memory whose text the view holds needs none.
     pub analysis: Option<Analysis>,
 }
 

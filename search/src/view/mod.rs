@@ -78,6 +78,12 @@ impl View {
         self.slots.contains_key(&id)
     }
 
+    /// An id can come back with another text, as a peer's listing does once it is bought.
+    pub fn holds_text(&self, id: MemoryId, content: &str) -> bool {
+        let cold = self.slots.get(&id).and_then(|&slot| self.cold.get(slot as usize));
+        cold.is_some_and(|cold| cold.fingerprint == cg_domain::text::fingerprint(content))
+    }
+
     pub fn ids(&self) -> impl ExactSizeIterator<Item = MemoryId> {
         self.slots.keys().copied()
     }
@@ -85,9 +91,8 @@ impl View {
     pub fn upsert(&mut self, document: Document) {
         let Document { id, standing, thread, occurred_at, expires_at, claim_count, review, vectors, analysis } =
             document;
-        if let Some(Analysis { bag, dates, labels, fingerprint, speaker, asks }) =
-            analysis.filter(|_| !self.contains(id))
-        {
+        if let Some(Analysis { bag, dates, labels, fingerprint, speaker, asks }) = analysis {
+            self.remove(id);
             let slot = self.hot.len() as u32;
             let others = [dates.periods, dates.days, dates.yearly, labels].into_iter().flatten().map(|term| (term, 1));
             for (term, count) in bag.counts.into_iter().chain(others) {

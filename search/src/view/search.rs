@@ -20,7 +20,7 @@ use cg_domain::{
 use super::{Hot, NONE, Posting, View, byte_range, shortlist::Shortlist};
 use crate::embedding::{QueryVector, vector};
 
-/// How many locked or inactive matches are named, for explanations.
+/// How many inactive matches are named, for explanations.
 const WITHHELD_MAX: usize = 25;
 /// How many memories, beyond those asked for, are scored with their surroundings.
 const SHORTLIST_MARGIN: usize = 200;
@@ -55,7 +55,6 @@ pub struct Tally {
     pub readable: usize,
     pub unmatched: usize,
     pub inactive: usize,
-    pub locked: usize,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -63,7 +62,7 @@ pub struct Findings {
     /// Best first, with repeats folded.
     pub proposals: Vec<Proposal>,
     pub weights: Weights,
-    /// Locked and inactive memories that share a term with the question.
+    /// Inactive memories that share a term with the question.
     pub withheld: Vec<MemoryId>,
     pub tally: Tally,
 }
@@ -132,8 +131,7 @@ impl View {
                 while holders.next_if_eq(&slot).is_some() {
                     has_it = true;
                 }
-                // A locked memory's source and metadata are part of what is locked.
-                if !has_it || *verdict == Access::Locked {
+                if !has_it {
                     *verdict = Access::Denied;
                 }
             }
@@ -343,15 +341,13 @@ impl<'a> Search<'a> {
         for slot in
             self.inquiry.question.terms.iter().flat_map(|term| self.view.postings_of(*term)).map(|it| it.slot as usize)
         {
-            let tally = match self.verdicts.get(slot) {
-                Some(Access::Locked) => &mut findings.tally.locked,
-                Some(Access::Inactive) => &mut findings.tally.inactive,
-                _ => continue,
-            };
+            if self.verdicts.get(slot) != Some(&Access::Inactive) {
+                continue;
+            }
             if let Some((hot, cold)) =
                 self.view.hot.get(slot).zip(self.view.cold.get(slot)).filter(|_| counted.insert(slot))
             {
-                *tally += usize::from(hot.claim_count);
+                findings.tally.inactive += usize::from(hot.claim_count);
                 findings.withheld.extend((counted.len() <= WITHHELD_MAX).then_some(cold.id));
             }
         }

@@ -29,6 +29,7 @@ fn document(number: usize, org: &str, text: &str) -> Document {
             policy: Default::default(),
             scope: Default::default(),
             curation: CurationStatus::Active,
+            buyers: Vec::new(),
         },
         author_name: String::new(),
         content: text.into(),

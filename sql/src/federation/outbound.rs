@@ -6,6 +6,7 @@ use cg_domain::{
     Result,
     federation::{EntryKind, Publication},
     ids::{MemoryId, OrgId},
+    policy::Price,
     time::Timestamp,
 };
 use uuid::Uuid;
@@ -18,7 +19,7 @@ use crate::{
 /// The one rule for what may leave, of a memory `m` at the time `$2`.
 macro_rules! may_leave {
     () => {
-        " m.visibility = 'published' and m.price = 0 and m.curation_status = 'active'
+        " m.visibility = 'published' and (m.price = 0 or m.description <> '') and m.curation_status = 'active'
             and (m.expires_at is null or m.expires_at > $2)
             and (select is_opted_in from federating_orgs o where o.org_id = m.org_id) "
     };
@@ -66,7 +67,7 @@ pub async fn take_changes(tx: &Conn, limit: i64) -> Result<Vec<MemoryId>> {
             returning old.exchange_seq as after, new.exchange_seq as through)
         select memory_id from exchange_log e
         where seq > (select after from span) and seq <= (select through from span)
-            and kind in ('stored', 'updated', 'expired', 'erased')
+            and kind in ('stored', 'updated', 'expired', 'erased', 'sold_to_peer')
             and (select true from federating_orgs o where o.org_id = e.org_id)
         order by seq";
     tx.all(sql, &[&limit], |row| row.id("memory_id")).await
@@ -142,11 +143,17 @@ pub async fn entries(conn: &Conn, first: i64, last: i64) -> Result<Vec<Logged>> 
     conn.all(sql, &[&first, &last], logged).await
 }
 
-/// Of those that may leave at this moment, whatever the log says.
-pub async fn bodies(conn: &Conn, ids: &[MemoryId], now: Timestamp) -> Result<Vec<(MemoryId, Publication)>> {
+/// Of those that may leave at this moment, whatever the log says. A priced one has its text only for a peer of which an
+/// org has bought it.
+pub async fn bodies(conn: &Conn, ids: &[MemoryId], peer: &str, now: Timestamp) -> Result<Vec<(MemoryId, Publication)>> {
     let sql = concat!(
-        "select memory_id, org_id, agent_id, author_name, content, scope, source_uri, notes, occurred_at, created_at, expires_at
-        from memories m where memory_id = any($1) and", may_leave!()
+        "select memory_id, org_id, agent_id, author_name, price, description, scope, occurred_at, created_at, expires_at,
+            case when is_open then content else '' end as content, case when is_open then source_uri else '' end as source_uri,
+            case when is_open then notes else jsonb_strip_nulls(jsonb_build_object('license', notes -> 'license')) end as notes
+        from memories m, lateral (select m.price = 0 or (
+            select true from entitlements e where e.memory_id = m.memory_id and starts_with(e.org_id, $3 || '/') limit 1) as is_open) sale
+        where memory_id = any($1) and",
+        may_leave!()
     );
     let body = |row: &Row| {
         let publication = Publication {
@@ -154,6 +161,8 @@ pub async fn bodies(conn: &Conn, ids: &[MemoryId], now: Timestamp) -> Result<Vec
             agent_id: row.id("agent_id")?,
             author_name: row.get("author_name")?,
             content: row.get("content")?,
+            price: Price(row.get("price")?),
+            description: row.get("description")?,
             scope: row.get("scope")?,
             source_uri: row.get("source_uri")?,
             notes: row.json("notes")?,
@@ -163,5 +172,5 @@ pub async fn bodies(conn: &Conn, ids: &[MemoryId], now: Timestamp) -> Result<Vec
         };
         Ok((row.id("memory_id")?, publication))
     };
-    conn.all(sql, &[&column(ids, |id| id.0), &now], body).await
+    conn.all(sql, &[&column(ids, |id| id.0), &now, &peer], body).await
 }

@@ -13,7 +13,7 @@ use crate::{Conn, row::Row};
 macro_rules! select {
     () => {
         "select p.*, pull.nonce, pull.after_seq, pull.at as pulled_at from peers p left join lateral (
-            select * from peer_pulls where peer_id = p.peer_id and at > '-infinity' order by at desc limit 1) pull on true "
+            select * from peer_pulls where peer_id = p.peer_id and at > '-infinity' and after_seq is not null order by at desc limit 1) pull on true "
     };
 }
 
@@ -120,9 +120,15 @@ pub async fn delete(tx: &Conn, id: PeerId) -> Result<()> {
     tx.run("delete from peers where peer_id = $1", &[&id.0]).await
 }
 
-/// False if the peer has sent this nonce since `forget_before`.
-pub async fn note_pull(conn: &Conn, id: PeerId, pull: &Pulled, forget_before: Timestamp) -> Result<bool> {
+/// False if the peer has sent this nonce since `forget_before`. A pull says what it comes `after`.
+pub async fn note_request(
+    conn: &Conn,
+    id: PeerId,
+    nonce: &str,
+    after: Option<i64>,
+    (now, forget_before): (Timestamp, Timestamp),
+) -> Result<bool> {
     let sql = "with old as (delete from peer_pulls where peer_id = $1 and at > '-infinity' and at < $5)
         insert into peer_pulls values ($1, $2, $3, $4) on conflict do nothing returning 1";
-    conn.any(sql, &[&id.0, &pull.nonce, &pull.after, &pull.at, &forget_before]).await
+    conn.any(sql, &[&id.0, &nonce, &after, &now, &forget_before]).await
 }

@@ -23,6 +23,10 @@ pub async fn among(conn: &Conn, ids: &[MemoryId]) -> Result<Vec<(MemoryId, Repli
     conn.all("select * from replicas where memory_id = any($1)", &[&column(ids, |id| id.0)], replica).await
 }
 
+pub async fn remote_id(conn: &Conn, id: MemoryId) -> Result<Option<MemoryId>> {
+    conn.first("select remote_id from replicas where memory_id = $1", &[&id.0], |row| row.id("remote_id")).await
+}
+
 /// Some of those that the peer's current round has not brought.
 pub async fn stale(conn: &Conn, peer: &Peer, limit: i64) -> Result<Vec<(MemoryId, Replica)>> {
     let sql = "select * from replicas where peer_id = $1 and round < $2 and bytes > 0 limit $3";

@@ -9,7 +9,7 @@ use cg_domain::{
     memory::ValidationStatus,
 };
 
-use super::reach::{active, claim_status, find, in_scope, of_other_orgs, of_own_org, with_reach};
+use super::reach::{active, claim_status, find, in_scope, of_other_orgs, of_own_org, unlocked, with_reach};
 use crate::{Conn, row::Row};
 
 /// Also locked memories, and the reader's own org's expired ones.
@@ -103,7 +103,7 @@ pub async fn newest_followed(
         visible!(), "and", active!(), "order by m.updated_at desc limit $12) newest
         union select m.memory_id, m.updated_at from (select distinct memory_id from mentions where alias_key = any($10)) named,
             lateral (select * from memories where memory_id = named.memory_id offset 0) m
-        where", visible!(), "and", active!(), "and (m.org_id = $1 or m.price = 0)
+        where", visible!(), "and", active!(), "and (m.org_id = $1 or", unlocked!(), ")
         order by updated_at desc limit $12"
     );
     let agents: Vec<_> = agents.iter().map(|id| id.0).collect();

@@ -11,7 +11,9 @@ use cg_domain::{
     time::Timestamp,
 };
 
-use super::reach::{Owned, active, claim_status, find, in_scope, of_other_orgs, of_own_org, with_reach};
+use super::reach::{
+    Owned, active, buyers, claim_status, find, in_scope, of_other_orgs, of_own_org, unlocked, with_reach,
+};
 use crate::{
     Conn,
     row::{Row, before},
@@ -50,7 +52,7 @@ macro_rules! listing {
             ") select * from own union all (",
             listing!(@branch $position, $from, $also, concat!(
                 of_other_orgs!(),
-                "and ($9::text is null or m.price = 0)
+                "and ($9::text is null or", unlocked!(), ")
                  and m.updated_at >= (select case count(*) when $14 then min(updated_at) else '-infinity' end from own)"
             )),
             ") order by updated_at desc, memory_id desc, position limit $14"
@@ -119,7 +121,7 @@ pub async fn list_claims(
 
 macro_rules! recallable {
     () => {
-        concat!("((", of_own_org!(), "and", active!(), ") or (", of_other_orgs!(), "and m.price = 0))")
+        concat!("((", of_own_org!(), "and", active!(), ") or (", of_other_orgs!(), "and", unlocked!(), "))")
     };
 }
 
@@ -178,7 +180,9 @@ pub async fn claims_naming(
     limit: usize,
 ) -> Result<Vec<(Standing, Claim)>> {
     let sql = concat!(
-        "select m.org_id, m.agent_id, m.visibility, m.access_list, m.price, m.scope, m.curation_status,
+        "select m.org_id, m.agent_id, m.visibility, m.access_list, m.price, m.scope, m.curation_status,",
+        buyers!(),
+        ",
             c.claim_id, c.statement, c.context, c.confidence, c.entities, c.votes, c.trusted_from, c.fact_key
          from (select distinct memory_id, org_id, position from mentions where alias_key = any($8)) named,
             lateral (select * from memories where memory_id = named.memory_id and org_id = named.org_id offset 0) m,

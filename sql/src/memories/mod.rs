@@ -2,6 +2,7 @@
 
 pub mod authored;
 mod find;
+pub mod listings;
 mod reach;
 mod read;
 pub mod verdicts;

@@ -39,6 +39,20 @@ macro_rules! of_other_orgs {
     };
 }
 
+/// For a memory `m` of another org than the reader's.
+macro_rules! unlocked {
+    () => {
+        " (m.price = 0 or (select true from entitlements e where e.memory_id = m.memory_id and e.org_id = $1)) "
+    };
+}
+
+/// The column that `Standing::buyers` is read from.
+macro_rules! buyers {
+    () => {
+        " case m.price when 0 then '{}' else array(select org_id from entitlements e where e.memory_id = m.memory_id) end as buyers "
+    };
+}
+
 /// The acting org's votes on the claim `c`, if that is a peer's.
 macro_rules! own_review {
     () => {
@@ -66,7 +80,7 @@ macro_rules! claim_status {
     };
 }
 
-pub(super) use {active, claim_status, in_scope, of_other_orgs, of_own_org, own_review};
+pub(super) use {active, buyers, claim_status, in_scope, of_other_orgs, of_own_org, own_review, unlocked};
 
 pub(super) type Owned = Box<dyn ToSql + Send + Sync>;
 

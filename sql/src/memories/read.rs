@@ -12,7 +12,7 @@ use cg_domain::{
 };
 use futures_util::try_join;
 
-use super::reach::own_review;
+use super::reach::{buyers, own_review};
 use crate::{
     Conn, TenantTx,
     row::{Row, column},
@@ -24,6 +24,7 @@ pub(super) fn standing(row: &Row) -> Result<Standing> {
         policy: row.policy(["visibility", "access_list", "price"])?,
         scope: Scope::stored(row.get("scope")?),
         curation: row.named("curation_status")?,
+        buyers: row.get_if_selected::<Vec<&str>>("buyers")?.into_iter().map(OrgId::stored).collect(),
     })
 }
 
@@ -47,6 +48,7 @@ pub(crate) fn memory(row: &Row) -> Result<Memory> {
         author_name: row.get("author_name")?,
         author_reputation: row.get_if_selected("reputation")?,
         content: row.get("content")?,
+        description: row.get("description")?,
         claims: Vec::new(),
         source_uri: row.get("source_uri")?,
         notes: row.json("notes")?,
@@ -67,10 +69,10 @@ pub async fn load(conn: &Conn, ids: &[MemoryId]) -> Result<HashMap<MemoryId, Mem
     }
     let ids = column(ids, |id| id.0);
     let ids: crate::connection::Params<'_> = &[&ids];
-    let memories = "select memory_id, org_id, agent_id, author_name, content, scope, source_uri, notes, visibility,
+    let memories = concat!("select", buyers!(), ", memory_id, org_id, agent_id, author_name, content, description, scope, source_uri, notes, visibility,
             access_list, price, replaces, curation_status, curation_reason, curated_at, occurred_at, created_at, updated_at, expires_at,
             coalesce((select reputation from agents a where a.agent_id = m.agent_id and profile_visibility <> 'private'), 0) as reputation
-        from memories m where memory_id = any($1)";
+        from memories m where memory_id = any($1)");
     let claims = concat!(
         "select memory_id, claim_id, statement, context, confidence, entities, fact_key,
             coalesce(r.votes, c.votes) as votes, coalesce(r.trusted_from, c.trusted_from) as trusted_from
@@ -116,9 +118,9 @@ pub async fn vectors(conn: &Conn, ids: &[MemoryId], model: &str) -> Result<HashM
     Ok(rows.into_iter().collect())
 }
 
-/// With no `org`, it loads for the exchange.
+/// With no `org`, it loads for the exchange, which has no use for a priced memory until some org has bought it.
 pub async fn for_index(conn: &Conn, org: Option<&OrgId>, ids: &[MemoryId], model: &str) -> Result<Vec<Indexable>> {
-    let sql = "select memory_id, org_id, agent_id, content, scope, visibility, access_list, price, curation_status,
+    let sql = concat!("select", buyers!(), ", memory_id, org_id, agent_id, content, scope, visibility, access_list, price, curation_status,
             author_name, source_uri, notes -> 'metadata' as metadata, thread, occurred_at, expires_at,
             c.claims, c.review,
             (select vectors from embeddings e where e.memory_id = m.memory_id and e.org_id = m.org_id and model = $3)
@@ -126,7 +128,9 @@ pub async fn for_index(conn: &Conn, org: Option<&OrgId>, ids: &[MemoryId], model
             select max(position) + 1 as claims,
                 coalesce(max(review_status) filter (where review_status in ('attested', 'challenged')), 'unreviewed') as review
             from claims c where c.memory_id = m.memory_id and c.org_id = m.org_id) c
-        where memory_id = any($1) and coalesce(org_id = $2, crosses_orgs) order by memory_id";
+        where memory_id = any($1) and coalesce(org_id = $2, crosses_orgs and (
+            price = 0 or (select true from entitlements e where e.memory_id = m.memory_id limit 1) is not null))
+        order by memory_id");
     let indexed = |row: &Row| {
         Ok(Indexable {
             author_name: row.get("author_name")?,

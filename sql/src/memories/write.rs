@@ -5,6 +5,7 @@ use cg_domain::{
     access::{Curate, Grant, Own, Principal, Standing},
     ids::{AgentId, MemoryId},
     memory::{CurationStatus, Memory},
+    payment::listing,
     policy::Policy,
     time::Timestamp,
 };
@@ -31,15 +32,17 @@ pub async fn insert(tx: &TenantTx, memories: &[&Memory]) -> Result<Vec<Change>> 
             insert into expiries select memory_id, $1, at from unnest($2::uuid[], $15::timestamptz[]) as new (memory_id, at)
             where at is not null)
         insert into memories (org_id, memory_id, agent_id, author_name, content, scope, source_uri, notes, visibility,
-            access_list, price, crosses_orgs, replaces, occurred_at, created_at, updated_at, expires_at, thread)
+            access_list, price, crosses_orgs, replaces, occurred_at, created_at, updated_at, expires_at, thread,
+            description, listing_terms)
         select $1, memory_id, agent_id, author_name, content, scope, source_uri, notes, visibility, grantees, price,
             visibility in ('shared', 'published') and crosses_orgs($1, visibility, grantees),
-            replaces, occurred_at, created_at, created_at, expires_at, thread
+            replaces, occurred_at, created_at, created_at, expires_at, thread, description,
+            array(select jsonb_array_elements_text(listing_terms))
         from unnest($2::uuid[], $3::uuid[], $4::text[], $5::text[], $6::text[], $7::text[], $8::jsonb[], $9::text[],
                 $10::jsonb[], $11::bigint[], $12::uuid[], $13::timestamptz[], $14::timestamptz[], $15::timestamptz[],
-                $25::bigint[])
+                $25::bigint[], $26::text[], $27::jsonb[])
             as new (memory_id, agent_id, author_name, content, scope, source_uri, notes, visibility, access_list, price,
-                replaces, occurred_at, created_at, expires_at, thread),
+                replaces, occurred_at, created_at, expires_at, thread, description, listing_terms),
             lateral (select array(select jsonb_array_elements_text(access_list)) as grantees) list
         returning memory_id, crosses_orgs";
     let claims: Vec<_> = (memories.iter())
@@ -71,6 +74,8 @@ pub async fn insert(tx: &TenantTx, memories: &[&Memory]) -> Result<Vec<Change>> 
         &column(&claims, |it| it.2.fact_key),
         &column(&claims, |it| it.0.occurred_at),
         &column(memories, |it| it.thread()),
+        &column(memories, |it| &it.description),
+        &column(memories, |it| Json(listing::keys(it))),
     ];
     tx.all(sql, params, |row| Change::read(row, ChangeKind::Stored)).await
 }
@@ -79,14 +84,21 @@ fn updated(row: &Row) -> Result<Change> {
     Change::read(row, ChangeKind::Updated)
 }
 
-pub async fn set_policy(tx: &TenantTx, grant: &Grant<Own>, policy: &Policy, now: Timestamp) -> Result<Vec<Change>> {
+/// Saves the memory's policy and description.
+pub async fn set_policy(tx: &TenantTx, grant: &Grant<Own>, memory: &Memory, now: Timestamp) -> Result<Vec<Change>> {
     let sql = "update memories m
-        set visibility = $3, access_list = $4, price = $5, crosses_orgs = crosses_orgs($1, $3, $4), updated_at = $6
+        set visibility = $3, access_list = $4, price = $5, crosses_orgs = crosses_orgs($1, $3, $4), updated_at = $6,
+            description = $7, listing_terms = $8
         from memories old where m.org_id = $1 and m.memory_id = $2 and old.org_id = $1 and old.memory_id = $2
         returning m.memory_id, m.crosses_orgs or old.crosses_orgs as crosses_orgs";
-    let Policy { visibility, access_list, price } = policy;
+    let Policy { visibility, access_list, price } = &memory.standing.policy;
     let (org, id) = (tx.org().as_str(), grant.memory().0);
-    tx.all(sql, &[&org, &id, &visibility.as_str(), access_list, &price.0, &now], updated).await
+    tx.all(
+        sql,
+        &[&org, &id, &visibility.as_str(), access_list, &price.0, &now, &memory.description, &listing::keys(memory)],
+        updated,
+    )
+    .await
 }
 
 pub async fn curate(

@@ -38,6 +38,7 @@ fn form(table: &str, column: &str) -> Form {
         "watch_id" => Form::Id(WatchId::PREFIX),
         "notification_id" => Form::Id(NotificationId::PREFIX),
         "subscription_id" => Form::Id(SubscriptionId::PREFIX),
+        "purchase_id" => Form::Id(cg_domain::ids::PurchaseId::PREFIX),
         "job_id" => Form::Id(JobId::PREFIX),
         "audit_id" => Form::Id(AuditId::PREFIX),
         "header" | "commitment" => Form::Text,

@@ -9,7 +9,7 @@ use actix_web::{
     middleware::{Next, from_fn},
     web,
 };
-use cg_actors::Service;
+use cg_actors::{Service, Turn};
 use cg_domain::{caller::Caller, limits::BODY_BYTES_MAX};
 use rmcp::{
     RoleServer,
@@ -21,7 +21,7 @@ use rmcp_actix_web::transport::{StreamableHttpService, on_request_extensions};
 use serde_json::{Value, json};
 
 use super::{Backend, Server, catalog, failure, tools::Call};
-use crate::api::gate::header;
+use crate::api::{gate::header, till};
 
 /// Names the project that the client works in.
 pub const SCOPE_HEADER: &str = "X-Default-Scope";
@@ -30,18 +30,22 @@ pub const SCOPE_HEADER: &str = "X-Default-Scope";
 struct Identity {
     caller: Caller,
     scope: String,
+    base_url: String,
+    turn: Turn,
 }
 
 struct Operations(Arc<Service>);
 
 impl Backend for Operations {
     async fn call(&self, request: CallToolRequestParams, context: RequestContext<RoleServer>) -> CallToolResult {
-        let Some(Identity { caller, scope }) = on_request_extensions(&context.extensions).and_then(|it| it.get())
+        let Some(Identity { caller, scope, base_url, turn }) =
+            on_request_extensions(&context.extensions).and_then(|it| it.get())
         else {
             return failure("an API key is needed");
         };
         let name = request.name.trim_start_matches(catalog::PREFIX);
-        Call { service: &self.0, caller, scope }
+        let payment = super::payment(&request, &context);
+        Call { service: &self.0, caller, scope, base_url, payment, turn }
             .run(name, request.arguments.unwrap_or_default())
             .await
             .unwrap_or_else(failure)
@@ -49,6 +53,7 @@ impl Backend for Operations {
 }
 
 pub fn configure(app: &mut web::ServiceConfig, service: Arc<Service>) {
+    let shared = Arc::clone(&service);
     let endpoint = StreamableHttpService::builder()
         .service_factory(Arc::new(move || Ok(Server(Operations(Arc::clone(&service))))))
         .session_manager(Arc::new(NeverSessionManager::default()))
@@ -57,9 +62,15 @@ pub fn configure(app: &mut web::ServiceConfig, service: Arc<Service>) {
         .max_request_body_bytes(BODY_BYTES_MAX)
         // The gate checks `Host` and `Origin`.
         .allowed_hosts(Vec::new())
-        .on_request_fn(|request, extensions| {
+        .on_request_fn(move |request, extensions| {
             if let Some(caller) = request.extensions().get::<Caller>().cloned() {
-                extensions.insert(Identity { caller, scope: header(request, SCOPE_HEADER).unwrap_or_default().into() });
+                let scope = header(request, SCOPE_HEADER).unwrap_or_default().into();
+                extensions.insert(Identity {
+                    caller,
+                    scope,
+                    base_url: till::base_url(&shared, request),
+                    turn: till::turn(request),
+                });
             }
         })
         .build();

@@ -21,6 +21,9 @@ pub struct Call<'a> {
     pub caller: &'a Caller,
     /// The project that the client works in, or empty.
     pub scope: &'a str,
+    pub base_url: &'a str,
+    pub turn: &'a cg_actors::Turn,
+    pub payment: Option<Value>,
 }
 
 impl Call<'_> {
@@ -35,6 +38,9 @@ impl Call<'_> {
         ];
         for (name, value) in defaults {
             arguments.entry(name).or_insert(value);
+        }
+        if matches!(name, "recall" | "buy") {
+            return self.run_paid(name, arguments.into()).await;
         }
         let reply = self.reply(name, arguments.into()).await?;
         let mut result = CallToolResult::success(vec![ContentBlock::text(harmless_json(&reply))]);
@@ -62,9 +68,22 @@ impl Call<'_> {
                 caller.must_be(request.agent_id.as_deref())?;
                 stored(service.store(caller, request.into(), &IdempotencyKey::default()).await?.into())
             }
-            "recall" => {
-                let query = from_value::<wire::RecallRequest>(arguments)?.parse(caller)?;
-                wire::Hit::all(&service.recall(caller, &query).await?).iter().map(hit).collect()
+            "offers" => {
+                let params: wire::OfferParams = from_value(arguments)?;
+                let (query, lens) = (params.query.as_deref().unwrap_or_default(), Lens::of_every_org());
+                let offers = service.offers(caller, query, &lens, params.limit()?).await?;
+                json!(wire::Offer::all(&offers, &service.settings.payment_currency))
+            }
+            "purchases" => {
+                let (side, page) =
+                    (from_value::<wire::LedgerParams>(arguments)?.side, PageRequest { limit: 50, after: None });
+                service
+                    .ledger(caller, side, &page)
+                    .await?
+                    .items
+                    .into_iter()
+                    .map(|it| json!(wire::LedgerEntry::from(it)))
+                    .collect()
             }
             "compile_context" => {
                 let pack =
@@ -205,7 +224,7 @@ impl Call<'_> {
     }
 }
 
-fn text<'a>(arguments: &'a Value, name: &str) -> Result<&'a str> {
+pub(super) fn text<'a>(arguments: &'a Value, name: &str) -> Result<&'a str> {
     arguments.get(name).and_then(Value::as_str).ok_or_else(|| Code::MissingField.at(name, "is required"))
 }
 
@@ -252,7 +271,7 @@ fn stored(stored: wire::Stored) -> Value {
     })
 }
 
-fn hit(hit: &wire::Hit) -> Value {
+pub(super) fn hit(hit: &wire::Hit) -> Value {
     let claim = &hit.claim;
     json!({
         "claim_id": claim.claim_id,

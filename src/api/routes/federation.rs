@@ -3,7 +3,8 @@
 use actix_web::{HttpRequest, HttpResponse, delete, get, http::StatusCode, patch, post, web, web::Json};
 use cg_domain::{federation, ids::PeerId};
 use cg_federation::{
-    protocol::{Batch, Identity, Pull},
+    Answer,
+    protocol::{Batch, Identity, Pull, Purchase, Sale},
     signature::Headers,
 };
 use utoipa_actix_web::service_config::ServiceConfig;
@@ -17,7 +18,11 @@ use crate::api::{
 };
 
 pub fn configure(app: &mut ServiceConfig) {
-    app.service(answer_pull).service(federation_status).service(probe_peer).service(rotate_federation_key);
+    app.service(answer_pull)
+        .service(answer_purchase)
+        .service(federation_status)
+        .service(probe_peer)
+        .service(rotate_federation_key);
     app.service(add_peer).service(change_peer).service(remove_peer);
     app.service(get_participation).service(opt_own_org).service(opt_org);
 }
@@ -29,12 +34,25 @@ pub fn configure(app: &mut ServiceConfig) {
 #[post("/v1/federation/pull")]
 async fn answer_pull(federation: Federation, request: HttpRequest, payload: web::Payload) -> Reply<HttpResponse> {
     let body = read_body(&request, &mut payload.into_inner()).await?;
-    let answer = federation.answer(&Headers::read(|name| header(&request, name)), &body).await?;
+    Ok(signed(federation.answer(&Headers::read(|name| header(&request, name)), &body).await?))
+}
+
+/// Buy one of this instance's memories for an org of the caller's
+///
+/// For peers, and signed in the same way.
+#[utoipa::path(tag = "federation", request_body = Purchase, responses((status = 200, body = Sale)), security(()))]
+#[post("/v1/federation/purchase")]
+async fn answer_purchase(federation: Federation, request: HttpRequest, payload: web::Payload) -> Reply<HttpResponse> {
+    let body = read_body(&request, &mut payload.into_inner()).await?;
+    Ok(signed(federation.sell(&Headers::read(|name| header(&request, name)), &body).await?))
+}
+
+fn signed(answer: Answer) -> HttpResponse {
     let mut response = HttpResponse::build(StatusCode::from_u16(answer.status).unwrap_or_default());
     for pair in answer.headers.into_pairs() {
         response.insert_header(pair);
     }
-    Ok(response.content_type("application/json").body(answer.body))
+    response.content_type("application/json").body(answer.body)
 }
 
 /// Show this instance's address and key, the orgs that have opted in, and each peer's cursor, lag and last error

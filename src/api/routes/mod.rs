@@ -9,6 +9,7 @@ mod live;
 mod memories;
 mod operations;
 mod orgs;
+mod payments;
 mod recall;
 mod sessions;
 mod trust;
@@ -29,7 +30,7 @@ pub fn configure(app: &mut ServiceConfig) {
     app.configure(sessions::configure).configure(watches::configure).configure(operations::configure);
     app.configure(identity::configure).configure(orgs::configure).configure(admin::configure);
     app.configure(trust::configure).configure(live::configure).configure(ag_ui::configure);
-    app.configure(federation::configure);
+    app.configure(federation::configure).configure(payments::configure).configure(super::ucp::configure);
 }
 
 /// A list is a bare array, so its cursor travels in a header.

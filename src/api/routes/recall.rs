@@ -1,4 +1,4 @@
-use actix_web::{get, post, web::Json};
+use actix_web::{HttpRequest, HttpResponse, get, post, web::Json};
 use cg_domain::{
     Code,
     caller::Caller,
@@ -12,8 +12,10 @@ use super::Service;
 use crate::api::{
     error::Reply,
     extract::{Auth, Body, Id},
+    till,
     wire::{
-        CompileRequest, EntityPath, Explanation, Hit, Pack, RecallRequest, RelateRequest, SupersessionRequest, Version,
+        CompileRequest, EntityPath, Explanation, Hit, ONLY_PRICED, Offer, Pack, PaymentDue, RecallReply, RecallRequest,
+        RelateRequest, SupersessionRequest, Version,
     },
 };
 
@@ -24,11 +26,24 @@ pub fn configure(app: &mut ServiceConfig) {
 
 /// Recall claims, best first
 ///
-/// Answers 402 when only priced memories of other orgs match.
-#[utoipa::path(tag = "recall", request_body = RecallRequest, responses((status = 200, body = [Hit])))]
+/// Answers 402 with an x402 quote when only priced memories of other orgs match, unless `include_offers` is set.
+#[utoipa::path(tag = "recall", request_body = RecallRequest, params(("PAYMENT-SIGNATURE" = Option<String>, Header)),
+    responses((status = 200, body = RecallReply), (status = 402, body = PaymentDue)))]
 #[post("/v1/memory/recall")]
-async fn recall(service: Service, Auth(caller): Auth, Body(body): Body<RecallRequest>) -> Reply<Json<Vec<Hit>>> {
-    Ok(Json(Hit::all(&service.recall(&caller, &body.parse(&caller)?).await?)))
+async fn recall(
+    service: Service,
+    Auth(caller): Auth,
+    request: HttpRequest,
+    Body(body): Body<RecallRequest>,
+) -> Reply<HttpResponse> {
+    let (with_offers, query) = (body.include_offers == Some(true), body.parse(&caller)?);
+    if with_offers {
+        let (hits, offers) = service.recall(&caller, &query, true).await?;
+        let offers = Offer::all(&offers, &service.settings.payment_currency);
+        return Ok(HttpResponse::Ok().json(RecallReply::WithOffers { hits: Hit::all(&hits), offers }));
+    }
+    let outcome = service.recall_or_buy(&caller, &query, &till::tender(&request)?, &till::turn(&request)).await?;
+    Ok(till::respond(&service, &request, ONLY_PRICED, outcome, |paid| RecallReply::Hits(Hit::all(&paid.value))))
 }
 
 /// Recall, and say why each claim was taken or left out

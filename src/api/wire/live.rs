@@ -96,6 +96,8 @@ pub struct FeedItem {
     /// It has a price.
     pub is_paid: bool,
     pub price: f64,
+    /// What its seller tells strangers of it.
+    pub description: String,
     pub is_locked: bool,
     pub requires_payment: bool,
 }
@@ -120,6 +122,7 @@ impl From<Arc<Seen>> for FeedItem {
             origin: standing.owner.org.origin().into(),
             source_reputation_score: memory.author_reputation,
             created_at: Time(memory.created_at),
+            description: memory.description.clone(),
             is_paid: !standing.policy.price.is_free(),
             price: standing.policy.price.units(),
             is_locked: memory.is_locked(),

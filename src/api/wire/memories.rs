@@ -33,6 +33,8 @@ pub struct StoreRequest {
     /// Agent ids and org ids, for the visibility `shared`.
     access_list: Option<Vec<String>>,
     price: Option<f64>,
+    /// What strangers are told of a priced memory, and all that they can find it by. Up to 500 characters.
+    description: Option<String>,
     /// A path such as `payments/api`.
     scope: Option<String>,
     /// When it happened or was said. The default is now.
@@ -60,6 +62,7 @@ impl From<StoreRequest> for Submission {
                 access_list: request.access_list,
                 price: request.price,
             },
+            description: request.description.unwrap_or_default(),
             scope: request.scope.unwrap_or_default(),
             source_uri: request.source_uri.unwrap_or_default(),
             occurred_at: request.occurred_at,
@@ -95,11 +98,13 @@ pub struct AccessRequest {
     visibility: Option<Visibility>,
     access_list: Option<Vec<String>>,
     price: Option<f64>,
+    /// What strangers are told of a priced memory, and all that they can find it by. Up to 500 characters.
+    description: Option<String>,
 }
 
-impl From<AccessRequest> for PolicyChange {
-    fn from(AccessRequest { visibility, access_list, price }: AccessRequest) -> Self {
-        Self { visibility, access_list, price }
+impl From<AccessRequest> for cg_actors::operations::AccessChange {
+    fn from(AccessRequest { visibility, access_list, price, description }: AccessRequest) -> Self {
+        Self { policy: PolicyChange { visibility, access_list, price }, description }
     }
 }
 
@@ -188,8 +193,9 @@ pub struct Memory {
     pub origin: String,
     /// Empty when locked.
     pub content: String,
-    /// Priced, and of another org.
+    /// Priced, of another org, and not bought.
     pub locked: bool,
+    pub description: String,
     pub scope: String,
     pub visibility: Visibility,
     pub access_list: Vec<String>,
@@ -226,6 +232,7 @@ impl From<&Seen> for Memory {
             origin: standing.owner.org.origin().into(),
             org_id: standing.owner.org,
             content: memory.content.clone(),
+            description: memory.description.clone(),
             locked: memory.is_locked(),
             scope: standing.scope.as_str().to_owned(),
             visibility: standing.policy.visibility,

@@ -39,6 +39,7 @@ pub struct Health {
     pub indexing: bool,
     pub embedding: Embedding,
     pub search_index: SearchIndex,
+    pub payments: cg_actors::PaymentState,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -74,7 +75,10 @@ pub struct Embedding {
 }
 
 impl Health {
-    pub fn new(operations::Health { indexing, model_name, model, index }: operations::Health, mode: Mode) -> Self {
+    pub fn new(
+        operations::Health { indexing, model_name, model, index, payments }: operations::Health,
+        mode: Mode,
+    ) -> Self {
         let (state, detail) = match model {
             ModelStatus::Ready => (ModelState::Ready, model_name),
             ModelStatus::Off => (ModelState::Off, "CG_EMBEDDING_MODEL is none".into()),
@@ -99,6 +103,7 @@ impl Health {
             indexing,
             embedding,
             search_index,
+            payments,
         }
     }
 }

@@ -50,7 +50,7 @@ impl Profile {
             status: agent.status,
             created_at: Time(agent.created_at),
             updated_at: Time(agent.updated_at),
-            identity_verified: false,
+            identity_verified: agent.identity_verified,
             reputation_score: agent.reputation.score(),
             followers_count: agent.followers,
             profile_visibility: agent.profile.audience.visibility,

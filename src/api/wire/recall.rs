@@ -33,6 +33,8 @@ pub struct RecallRequest {
     limit: Option<i64>,
     /// For explain: 1 to 200; the default is 25.
     pub decision_limit: Option<i64>,
+    /// For recall: answer with `hits` and `offers`, and never with 402.
+    pub include_offers: Option<bool>,
     #[serde(flatten)]
     #[schema(value_type = FilterFields)]
     filters: Filters,

@@ -1,5 +1,6 @@
 mod agent;
 mod app;
+pub mod chain;
 pub mod coding;
 pub mod events;
 pub mod instance;

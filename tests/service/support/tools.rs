@@ -42,7 +42,7 @@ pub fn server_program(names: &[&str]) -> PathBuf {
 pub fn python_client(script: &str) -> Command {
     let folder = installed(
         "python",
-        "python3 -m venv env; env/bin/pip install -q mcp==2.4.1 standardwebhooks==1.4.2 http-message-signatures==3.0.0",
+        "python3 -m venv env; env/bin/pip install -q mcp==2.4.1 standardwebhooks==1.4.2 http-message-signatures==3.0.0 a2a-sdk==1.4.1 ucp-sdk==0.5.0",
         "Python 3 with venv",
     );
     let mut command = Command::new(folder.join("env/bin/python"));
@@ -61,6 +61,22 @@ pub fn node_client(name: &str) -> Command {
     std::fs::copy(format!("{CLIENTS}/{name}"), &script).unwrap();
     let mut command = Command::new("node");
     command.arg(script);
+    command
+}
+
+/// The local chain of `chain.mjs`.
+pub fn chain() -> Command {
+    let packages =
+        "@foundry-rs/anvil@1.7.1 @x402/core@2.29.0 @x402/evm@2.29.0 @x402/fetch@2.29.0 solc@0.8.39 viem@2.58.14";
+    let folder = installed(
+        "chain",
+        &format!("echo {{}} > package.json; npm install --silent --ignore-scripts {packages}"),
+        "Node.js with npm",
+    );
+    // Given as text, so that Node looks for its packages in the folder.
+    let mut command = Command::new("node");
+    command.args(["--input-type=module", "--eval", include_str!("../../clients/chain.mjs"), "chain"]);
+    command.arg(format!("{CLIENTS}/Contracts.sol")).current_dir(folder);
     command
 }
 

@@ -1,0 +1,180 @@
+//! Offers, and buying them: by id, or as the answer to a recall.
+
+use std::{sync::Arc, time::Duration};
+
+use cg_domain::{
+    Code, Result,
+    access::{Access, Reach},
+    caller::{Caller, Lens},
+    ids::MemoryId,
+    keys::KeyScope,
+    limits::{self, QUERY_CHARS_MAX},
+    memory::Seen,
+    payment::{
+        Goods, Outcome, Receipt, listing,
+        x402::{Payment, Requirements},
+    },
+    recall::hits::Hit,
+    text::terms::{self, Term},
+};
+use cg_sql::{logs, memories::listings, payments::ledger};
+
+use super::{RecallQuery, see};
+use crate::{Lane, Service, Turn, clock};
+
+pub const OFFERS_MAX: usize = 25;
+/// How many offers a recall tries, to find one that can be bought.
+const QUOTED_MAX: usize = 3;
+/// A peer's text comes by its log, a moment after the purchase.
+const DELIVERY_POLLS: usize = 100;
+const DELIVERY_POLL: Duration = Duration::from_millis(100);
+
+/// What came with a request as its payment. One that cannot be read comes with the reason.
+pub type Tender = Option<Result<Payment, String>>;
+
+/// Nothing was charged.
+pub struct Due {
+    pub offer: Arc<Seen>,
+    /// With none, it cannot be bought now.
+    pub requirements: Option<Requirements>,
+    /// Why not, or why the payment was refused. Empty for a plain quote.
+    pub reason: String,
+}
+
+pub struct Paid<T> {
+    pub value: T,
+    /// Of the purchase that opened it.
+    pub receipt: Option<Receipt>,
+}
+
+pub type Priced<T> = Result<Paid<T>, Due>;
+
+impl Service {
+    /// Other orgs' priced memories that are listed under `terms`, bought or not. With no terms, the newest.
+    pub(super) async fn listed(&self, reach: &Reach, terms: Option<&[Term]>, limit: usize) -> Result<Vec<Arc<Seen>>> {
+        let keys: Vec<_> = match terms {
+            Some(terms) => terms.iter().take(listing::QUESTION_TERMS_MAX).copied().map(listing::key).collect(),
+            None => vec![listing::EVERY.into()],
+        };
+        if !reach.other_orgs || keys.is_empty() {
+            return Ok(Vec::new());
+        }
+        let conn = self.db.reader(&reach.reader).await?;
+        let ids = listings::matching(&conn, reach, &keys, listing::shared_terms_min(keys.len()), limit).await?;
+        let mut seen = see(&conn, &reach.reader, &ids, reach.now).await?;
+        Ok(ids.iter().filter_map(|id| seen.remove(id)).filter(|it| reach.access_to(it) != Access::Denied).collect())
+    }
+
+    /// What the caller's org could buy, best first. With no query, the newest.
+    pub async fn offers(&self, caller: &Caller, query: &str, lens: &Lens, limit: usize) -> Result<Vec<Arc<Seen>>> {
+        caller.must_have(KeyScope::Read)?;
+        limits::at_most_chars("query", query, QUERY_CHARS_MAX)?;
+        let terms = (!query.trim().is_empty()).then(|| terms::of_query(query));
+        let listed = self.listed(&caller.reach(lens, clock::now()), terms.as_deref(), limit + OFFERS_MAX).await?;
+        Ok(listed.into_iter().filter(|it| it.is_locked()).take(limit).collect())
+    }
+
+    /// With no payment it only quotes. A memory that the caller can read costs nothing.
+    pub async fn buy(&self, caller: &Caller, id: MemoryId, tender: &Tender, turn: &Turn) -> Result<Priced<Arc<Seen>>> {
+        let (offer, buyer) = (self.memory(caller, id).await?, caller.principal());
+        turn.end();
+        let _paying = self.turns.take(&buyer.org, Lane::Paying, 0).await?;
+        if !offer.is_locked() {
+            let receipt = self.receipt_for(caller, id).await?;
+            return Ok(Ok(Paid { value: self.delivered(caller, id).await?, receipt }));
+        }
+        let (payment, unusable) = match tender {
+            Some(Ok(payment)) if payment.memory().is_some_and(|it| it != id) => {
+                (None, "the payment answers the quote for another memory")
+            }
+            Some(Ok(payment)) => (Some(payment), ""),
+            Some(Err(problem)) => (None, problem.as_str()),
+            None => (None, ""),
+        };
+        let goods = Goods { memory: id, seller: offer.standing.owner.clone(), price: offer.standing.policy.price };
+        let relay =
+            self.payments.relay.get().and_then(|relay| relay.upgrade()).filter(|_| goods.seller.org.is_remote());
+        let outcome = match &relay {
+            Some(relay) => relay.buy(&buyer, &goods, payment).await?,
+            None => self.sell(&buyer, &goods, payment).await?,
+        };
+        match outcome {
+            Outcome::Due { requirements, reason } => {
+                Ok(Err(Due { offer, requirements, reason: if reason.is_empty() { unusable.into() } else { reason } }))
+            }
+            Outcome::Bought(receipt) => {
+                if relay.is_some() {
+                    self.record(&self.db, &buyer, &goods, &receipt).await?;
+                }
+                Ok(Ok(Paid { value: self.delivered(caller, id).await?, receipt: Some(receipt) }))
+            }
+        }
+    }
+
+    async fn receipt_for(&self, caller: &Caller, id: MemoryId) -> Result<Option<Receipt>> {
+        Ok(ledger::entitling(&self.db.tenant(&caller.org.id).await?, &caller.org.id, id).await?.map(|it| it.receipt))
+    }
+
+    async fn delivered(&self, caller: &Caller, id: MemoryId) -> Result<Arc<Seen>> {
+        for _ in 0..DELIVERY_POLLS {
+            let memory = self.memory(caller, id).await?;
+            if !memory.content.is_empty() {
+                return Ok(memory);
+            }
+            tokio::time::sleep(DELIVERY_POLL).await;
+        }
+        Err(Code::Unavailable
+            .because("it is bought, and its text has yet to come from its origin; ask again")
+            .retry_after(3))
+    }
+
+    /// A payment is taken only when nothing that the caller can read matches, and only for one of the matching offers.
+    pub async fn recall_or_buy(
+        &self,
+        caller: &Caller,
+        query: &RecallQuery,
+        tender: &Tender,
+        turn: &Turn,
+    ) -> Result<Priced<Vec<Hit>>> {
+        let (hits, mut offers) = self.recall(caller, query, false).await?;
+        let named = tender.as_ref().and_then(|it| it.as_ref().ok()?.memory());
+        if !hits.is_empty() || offers.is_empty() {
+            // A retry gets its receipt again.
+            let receipt = match named {
+                Some(id) => self.receipt_for(caller, id).await?,
+                None => None,
+            };
+            return Ok(Ok(Paid { value: hits, receipt }));
+        }
+        offers.sort_by_key(|offer| Some(offer.id) != named);
+        let mut first = None;
+        for offer in offers.iter().take(QUOTED_MAX) {
+            let outcome = match self.buy(caller, offer.id, tender, turn).await {
+                // A seller's trouble must not turn a recall that only asks into a failure.
+                Err(error) if tender.is_none() => {
+                    Err(Due { offer: Arc::clone(offer), requirements: None, reason: error.message })
+                }
+                outcome => outcome?,
+            };
+            match outcome {
+                Ok(Paid { value, receipt }) => {
+                    return Ok(Ok(Paid { value: self.recall_bought(caller, query, &value).await?, receipt }));
+                }
+                Err(due) if due.requirements.is_some() => return Ok(Err(due)),
+                Err(due) => first = first.or(Some(due)),
+            }
+        }
+        first.map(Err).ok_or_else(MemoryId::not_found)
+    }
+
+    async fn recall_bought(&self, caller: &Caller, query: &RecallQuery, bought: &Arc<Seen>) -> Result<Vec<Hit>> {
+        let heads = logs::heads(&self.db.system().await?, std::slice::from_ref(&caller.org.id)).await?.pop();
+        let caller = Caller { heads: heads.map_or(caller.heads, |(_, heads)| heads), ..caller.clone() };
+        let mut hits = self.recall(&caller, query, false).await?.0;
+        if !hits.iter().any(|hit| hit.claim.memory.id == bought.id) {
+            hits.splice(..0, Hit::of_listing(bought));
+            hits.truncate(query.limit);
+        }
+        Ok(hits)
+    }
+}

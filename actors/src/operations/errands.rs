@@ -1,0 +1,67 @@
+//! Keeps A2A tasks and UCP checkouts for their owners.
+
+use cg_domain::{
+    Result,
+    caller::Caller,
+    claim::SeenClaim,
+    errand::{Body, Errand},
+    ids::{AgentId, ClaimId, ErrandId, MemoryId},
+    keys::KeyScope,
+    recall::{hits::Hit, rank::Score},
+};
+use cg_sql::errands;
+use serde_json::Value;
+
+use super::see;
+use crate::{
+    Service, clock,
+    tenant::{Unit, Write},
+};
+
+impl Service {
+    /// In the place of any with this id. With none, it gets a new one.
+    pub async fn save_errand(&self, caller: &Caller, id: Option<ErrandId>, body: Body) -> Result<Errand> {
+        caller.must_be_active()?;
+        let errand = Errand { id: id.unwrap_or_else(clock::new_id), body, created_at: clock::now() };
+        self.tenants.write(&caller.org.id, Save(caller.agent.id, errand.clone())).await.map(|()| errand)
+    }
+
+    pub async fn errand(&self, caller: &Caller, id: ErrandId) -> Result<Option<Errand>> {
+        caller.must_have(KeyScope::Read)?;
+        errands::get(&self.db.tenant(&caller.org.id).await?, &caller.principal(), id).await
+    }
+
+    /// Those whose bodies have the fields of `like`, newest first, and how many there are in all.
+    pub async fn errands(
+        &self,
+        caller: &Caller,
+        like: &Value,
+        before: Option<ErrandId>,
+        limit: usize,
+    ) -> Result<(Vec<Errand>, i64)> {
+        caller.must_have(KeyScope::Read)?;
+        errands::list(&self.db.tenant(&caller.org.id).await?, &caller.principal(), like, before, limit).await
+    }
+
+    /// Those of an earlier recall's hits that the caller can still read.
+    pub async fn hits_again(&self, caller: &Caller, hits: &[(MemoryId, ClaimId, f32)]) -> Result<Vec<Hit>> {
+        caller.must_have(KeyScope::Read)?;
+        let (reader, ids) = (caller.principal(), Vec::from_iter(hits.iter().map(|hit| hit.0)));
+        let seen = see(&self.db.reader(&reader).await?, &reader, &ids, clock::now()).await?;
+        let hit = |&(memory, claim, value): &(MemoryId, ClaimId, f32)| {
+            let claim = SeenClaim::by_id(seen.get(&memory).filter(|it| it.is_readable())?, claim)?;
+            Some(Hit::new(claim, Score { value, ..Score::default() }))
+        };
+        Ok(hits.iter().filter_map(hit).collect())
+    }
+}
+
+struct Save(AgentId, Errand);
+
+impl Write for Save {
+    type Output = ();
+
+    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+        errands::save(&unit.tx, self.0, &self.1).await
+    }
+}

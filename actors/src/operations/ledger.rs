@@ -1,0 +1,96 @@
+//! An org's payout address, and what it has bought and sold.
+
+use cg_domain::{
+    Code, Result,
+    access::Principal,
+    caller::Caller,
+    evm::Address,
+    ids::{AgentId, OrgId, PurchaseId},
+    keys::KeyScope,
+    listing::{Page, PageRequest},
+    payment::{LedgerEntry, Side, x402::Asset},
+};
+use cg_sql::payments::{ledger, payouts};
+
+use crate::{
+    PaymentState, Service,
+    tenant::{Unit, Write},
+};
+
+pub struct PaymentTerms {
+    pub state: PaymentState,
+    pub asset: Option<Asset>,
+    pub payout: Option<Address>,
+}
+
+impl Service {
+    /// The asset, while it can be paid in.
+    pub async fn working_asset(&self) -> Option<Asset> {
+        self.payments.asset().await.filter(|_| self.payments.state() == PaymentState::Ready)
+    }
+
+    pub async fn payment_terms(&self, caller: &Caller) -> Result<PaymentTerms> {
+        caller.must_have(KeyScope::Read)?;
+        self.terms_for(&caller.org.id).await
+    }
+
+    async fn terms_for(&self, org: &OrgId) -> Result<PaymentTerms> {
+        let asset = self.payments.asset().await;
+        Ok(PaymentTerms {
+            state: self.payments.state(),
+            asset,
+            payout: payouts::get(&self.db.tenant(org).await?, org).await?,
+        })
+    }
+
+    /// For an owner. With no address, the org's memories cannot be bought.
+    pub async fn set_own_payout(&self, caller: &Caller, address: Option<Address>) -> Result<PaymentTerms> {
+        caller.must_be_active().and_then(|()| caller.must_be_owner())?;
+        self.set_payout(caller.principal(), address).await
+    }
+
+    pub async fn set_payout(&self, actor: Principal, address: Option<Address>) -> Result<PaymentTerms> {
+        if self.payments.asset().await.is_some_and(|asset| Some(asset.address) == address) {
+            return Err(
+                Code::BrokenRule.at("payout_address", "is that of the token's contract, where money would be lost")
+            );
+        }
+        let org = actor.org.clone();
+        self.tenants.write(&org, SetPayout { actor, address }).await?;
+        self.terms_for(&org).await
+    }
+
+    /// The whole org's with `manage`, and else the caller's own purchases and the sales of its own memories.
+    pub async fn ledger(&self, caller: &Caller, side: Option<Side>, page: &PageRequest) -> Result<Page<LedgerEntry>> {
+        ledger::list(&self.db.tenant(&caller.org.id).await?, &caller.org.id, whose(caller)?, side, page).await
+    }
+
+    pub async fn receipt(&self, caller: &Caller, id: PurchaseId) -> Result<LedgerEntry> {
+        let (agent, entry) =
+            (whose(caller)?, ledger::get(&self.db.tenant(&caller.org.id).await?, &caller.org.id, id).await?);
+        entry.filter(|entry| agent.is_none_or(|agent| agent == entry.agent)).ok_or_else(PurchaseId::not_found)
+    }
+}
+
+fn whose(caller: &Caller) -> Result<Option<AgentId>> {
+    caller.key.must_have(KeyScope::Read).map(|()| Some(caller.agent.id).filter(|_| !caller.manages()))
+}
+
+struct SetPayout {
+    actor: Principal,
+    address: Option<Address>,
+}
+
+impl Write for SetPayout {
+    type Output = ();
+
+    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+        unit.org()?;
+        payouts::set(&unit.tx, self.address).await?;
+        unit.audit(
+            unit.entry("set_payout_address", &self.actor)
+                .with("address", self.address.map(String::from).unwrap_or_default()),
+        );
+        Ok(())
+    }
+}

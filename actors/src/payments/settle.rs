@@ -1,0 +1,216 @@
+//! Selling one memory for one payment. The payment is bound to its buyer in Postgres before any money moves, so whatever
+//! happens next, the chain can say how it ended.
+
+use std::time::Duration;
+
+use cg_domain::{
+    Code, Result,
+    access::Principal,
+    audit::AuditEntry,
+    payment::{
+        Goods, LedgerEntry, Outcome, Purchase, PurchaseStatus, Receipt, Side,
+        x402::{Payment, Requirements},
+    },
+};
+use cg_sql::{
+    Db, TenantTx, audit,
+    logs::{self, Change, ChangeKind},
+    payments::{ledger, payouts, purchases},
+    tenants,
+};
+use chrono::TimeDelta;
+use tokio::time::Instant;
+
+use super::{PaymentState, chain::Fate};
+use crate::{Committed, Service, clock};
+
+/// How long a request waits for a payment whose outcome is open, and how often it asks the chain.
+const PATIENCE: Duration = Duration::from_secs(10);
+const POLL: Duration = Duration::from_millis(400);
+/// From then on a worker takes a payment up, in case its request has died.
+const HEAD_START: TimeDelta = TimeDelta::seconds(5);
+const RESOLVED_AT_ONCE: i64 = 16;
+
+impl Service {
+    /// With no payment it only quotes. The caller has checked that the buyer may see the memory.
+    pub async fn sell(&self, buyer: &Principal, goods: &Goods, payment: Option<&Payment>) -> Result<Outcome> {
+        let (deadline, mut is_tendered) = (Instant::now() + PATIENCE, false);
+        loop {
+            // In this order, since a purchase goes from pending to bought.
+            let conn = self.db.tenant(&buyer.org).await?;
+            let pending = purchases::pending(&conn, &buyer.org, goods.memory).await?;
+            if let Some(bought) = ledger::entitling(&conn, &buyer.org, goods.memory).await? {
+                return Ok(Outcome::Bought(bought.receipt));
+            }
+            drop(conn);
+            if Instant::now() > deadline && (is_tendered || pending.is_some()) {
+                return Err(undecided(pending.as_ref().map_or("", |it| &it.problem)));
+            }
+            match pending {
+                Some(purchase) if self.resolve(&self.db, &purchase).await.unwrap_or(false) => {}
+                Some(_) => tokio::time::sleep(POLL).await,
+                None => match self.take_payment(buyer, goods, payment).await? {
+                    Some(outcome) => return Ok(outcome),
+                    None => is_tendered = true,
+                },
+            }
+        }
+    }
+
+    /// What must be paid, or why nothing can be.
+    async fn quote(&self, goods: &Goods) -> Result<Result<Requirements, &'static str>> {
+        let (asset, seller) = (self.payments.asset().await, &goods.seller.org);
+        Ok(match (asset, payouts::get(&self.db.tenant(seller).await?, seller).await?) {
+            _ if self.payments.state() == PaymentState::Off => Err("its service takes no payments"),
+            (None, _) => Err("its service cannot reach the chain"),
+            (_, None) => Err("its seller has no payout address"),
+            (Some(asset), Some(pay_to)) => {
+                asset.requirements(goods.price, pay_to).ok_or("the asset cannot express its price")
+            }
+        })
+    }
+
+    /// `None` once the buyer has a purchase of the memory, pending or settled.
+    async fn take_payment(
+        &self,
+        buyer: &Principal,
+        goods: &Goods,
+        payment: Option<&Payment>,
+    ) -> Result<Option<Outcome>> {
+        let requirements = match self.quote(goods).await? {
+            Ok(requirements) => requirements,
+            Err(why) => {
+                return Ok(Some(Outcome::Due {
+                    requirements: None,
+                    reason: format!("it cannot be bought, because {why}"),
+                }));
+            }
+        };
+        let refused = |reason: String| Ok(Some(Outcome::Due { requirements: Some(requirements.clone()), reason }));
+        let Some((payment, (chain, facilitator))) = payment.zip(self.payments.rails()) else {
+            return refused(String::new());
+        };
+        let mut flaw = payment.flaw(&requirements, clock::now());
+        if flaw.is_none() && purchases::paid_with(&self.db.system().await?, payment).await?.is_none() {
+            let from_block = chain.height().await?;
+            flaw = facilitator.flaw(payment, &requirements).await?;
+            let (id, status, problem) = (clock::new_id(), PurchaseStatus::Pending, String::new());
+            let (buyer, goods, payment, requirements) =
+                (buyer.clone(), goods.clone(), payment.clone(), requirements.clone());
+            let purchase = Purchase { id, buyer, goods, requirements, payment, from_block, status, problem };
+            if flaw.is_none() && self.bind(&purchase).await? {
+                return self.settle(&self.db, &purchase).await.map(|()| None);
+            }
+        }
+        // Another request may have come first with the same payment.
+        match purchases::paid_with(&self.db.system().await?, payment).await? {
+            Some(it) if (&it.buyer.org, it.goods.memory) != (&buyer.org, goods.memory) => {
+                refused("the payment has been used for another purchase".into())
+            }
+            Some(it) if it.status == PurchaseStatus::Failed => refused(format!("the payment failed: {}", it.problem)),
+            Some(_) => Ok(None),
+            None => flaw.map_or(Ok(None), refused),
+        }
+    }
+
+    /// Under the seller's lock, so that it cannot slip past the recording of another payment for the same memory.
+    async fn bind(&self, purchase: &Purchase) -> Result<bool> {
+        let (mut tx, now) = (self.db.begin(&purchase.goods.seller.org).await?, clock::now());
+        tenants::lock(&tx).await?;
+        tx.act_for(&purchase.buyer.org).await?;
+        let is_bound = purchases::begin(&tx, purchase, now + HEAD_START, now).await?;
+        tx.commit().await.map(|()| is_bound)
+    }
+
+    /// A failure leaves it pending: the facilitator holds the signature, and may use it until it expires.
+    async fn settle(&self, db: &Db, purchase: &Purchase) -> Result<()> {
+        let Some((_, facilitator)) = self.payments.rails() else { return Ok(()) };
+        match facilitator.settle(&purchase.payment, &purchase.requirements).await {
+            Ok(transaction) => {
+                self.record(db, &purchase.buyer, &purchase.goods, &purchase.receipt(transaction, clock::now())).await
+            }
+            Err(problem) => purchases::set_status(&db.system().await?, purchase.id, PurchaseStatus::Pending, &problem)
+                .await
+                .map(drop),
+        }
+    }
+
+    /// Asks the chain. Whether that has ended the purchase.
+    async fn resolve(&self, db: &Db, purchase: &Purchase) -> Result<bool> {
+        let Some(chain) = &self.payments.chain else { return Ok(false) };
+        match chain.fate(purchase, clock::now()).await? {
+            Fate::Open => return Ok(false),
+            Fate::Void(why) => {
+                purchases::set_status(&db.system().await?, purchase.id, PurchaseStatus::Failed, why).await?
+            }
+            Fate::Paid { transaction } => {
+                self.record(db, &purchase.buyer, &purchase.goods, &purchase.receipt(transaction, clock::now())).await?
+            }
+        }
+        Ok(true)
+    }
+
+    /// Takes up the payments whose requests have died or given up. Whether there were any.
+    pub(crate) async fn resolve_pending_payments(&self) -> Result<bool> {
+        let db = &self.background_db;
+        let due = purchases::lease_due(&db.system().await?, clock::now(), RESOLVED_AT_ONCE).await?;
+        let resume = async |purchase: &Purchase| match self.resolve(db, purchase).await? {
+            false if purchase.payment.authorization.valid_before > clock::now().timestamp() => {
+                self.settle(db, purchase).await
+            }
+            _ => Ok(()),
+        };
+        futures_util::future::join_all(due.iter().map(resume)).await.into_iter().collect::<Result<()>>()?;
+        Ok(!due.is_empty())
+    }
+
+    /// The entitlement and both ledgers, in one transaction. Doing it again changes nothing.
+    pub(crate) async fn record(&self, db: &Db, buyer: &Principal, goods: &Goods, receipt: &Receipt) -> Result<()> {
+        let mut tx = db.begin_across_orgs().await?;
+        let mut sides = [(buyer, Side::Bought, &goods.seller.org), (&goods.seller, Side::Sold, &buyer.org)];
+        // Every writer of several orgs locks them in this order.
+        sides.sort_by_key(|(party, ..)| &party.org);
+        for (party, side, counterparty) in sides {
+            tx.act_for(&party.org).await?;
+            let is_erased = tenants::lock(&tx).await?.is_some_and(|org| org.status.is_closed());
+            if !is_erased && (side == Side::Bought || !party.org.is_remote()) {
+                let entry = LedgerEntry {
+                    side,
+                    agent: party.agent,
+                    counterparty: counterparty.clone(),
+                    receipt: receipt.clone(),
+                };
+                enter(&tx, party, goods, &entry).await?;
+            }
+        }
+        tx.act_for(&buyer.org).await?;
+        purchases::set_status(&tx, receipt.purchase_id, PurchaseStatus::Settled, "").await?;
+        tx.act_for(&goods.seller.org).await?;
+        let kind = if buyer.org.is_remote() { ChangeKind::SoldToPeer } else { ChangeKind::Sold };
+        let head =
+            logs::append(&tx, &[Change { memory: goods.memory, kind, subject: None, crosses_orgs: true }]).await?;
+        tx.commit().await?;
+        self.note_commit(&goods.seller.org, Committed { memories: 0, head });
+        Ok(())
+    }
+}
+
+async fn enter(tx: &TenantTx, party: &Principal, goods: &Goods, entry: &LedgerEntry) -> Result<()> {
+    let (id, is_buyer) = (entry.receipt.purchase_id, entry.side == Side::Bought);
+    if is_buyer {
+        ledger::entitle(tx, goods, id).await?;
+    }
+    if ledger::insert(tx, entry).await? && is_buyer && !party.org.is_remote() {
+        let entry = AuditEntry::new(clock::new_id(), "buy_memory", party, clock::now()).with("purchase_id", id);
+        audit::append(tx, &[AuditEntry { actor_only: true, ..entry }]).await?;
+    }
+    Ok(())
+}
+
+fn undecided(problem: &str) -> cg_domain::Error {
+    let so_far = if problem.is_empty() { String::new() } else { format!(" ({problem})") };
+    let advice = "it will be settled or expire by itself, so ask again and make no other payment";
+    Code::Unavailable
+        .because(format!("your org's payment for this memory is still pending{so_far}; {advice}"))
+        .retry_after(3)
+}

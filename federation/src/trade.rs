@@ -1,0 +1,138 @@
+//! Buying a peer's memory. The buyer's instance hands the payment to the origin, which settles it and keeps the
+//! entitlement under the peer's address and the org's name. The text then comes by the log.
+
+use cg_actors::{Relay, clock};
+use cg_domain::{
+    Code, Error, Result,
+    access::Principal,
+    federation::{Failure, Fault, Peer, PeerState, local_id},
+    ids::{MemoryId, OrgId},
+    payment::{Goods, Outcome, Receipt, x402::Payment},
+    policy::Price,
+};
+use cg_sql::federation::{outbound, peers, replicas};
+use futures_util::future::BoxFuture;
+use uuid::Uuid;
+
+use crate::{
+    Answer, Federation,
+    client::call,
+    identity::successor,
+    protocol::{self, PURCHASE_PATH, Purchase, Sale, VERSION, quoted, to_json},
+    signature::{self, Headers, Message},
+};
+
+/// A quote is asked for during a recall, which a dead peer must not hold up for long.
+const QUOTE_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(3);
+
+fn not_for_sale(why: &str) -> Outcome {
+    Outcome::Due { requirements: None, reason: format!("it cannot be bought, because {why}") }
+}
+
+impl Relay for Federation {
+    fn buy<'a>(
+        &'a self,
+        buyer: &'a Principal,
+        goods: &'a Goods,
+        payment: Option<&'a Payment>,
+    ) -> BoxFuture<'a, Result<Outcome>> {
+        Box::pin(async move {
+            let conn = self.service.parts().db.system().await?;
+            let (peer, memory_id) =
+                (peers::at(&conn, goods.seller.org.origin()).await?, replicas::remote_id(&conn, goods.memory).await?);
+            let (peer, memory_id) = peer.zip(memory_id).ok_or_else(MemoryId::not_found)?;
+            if peer.state != PeerState::Active || self.url.is_none() {
+                return Ok(not_for_sale("the exchange with its origin is paused"));
+            }
+            let (key, successions) = self.signer(&conn).await?;
+            drop(conn);
+            let (origin, org_id, payment) =
+                (self.url()?.into(), buyer.org.to_string(), payment.map(|it| it.payload.clone()));
+            let purchase = Purchase { protocol: VERSION, origin, successions, org_id, memory_id, payment };
+            let advice = if purchase.payment.is_some() { "; ask again with the same payment" } else { "" };
+            let failed = |it: Failure| {
+                Code::Unavailable.because(format!("its origin, {}: {}{advice}", peer.url, it.message)).retry_after(3)
+            };
+            Ok(match self.ask_origin(&peer, &key, &purchase).await.map_err(failed)? {
+                Outcome::Due { requirements, reason } => Outcome::Due { requirements, reason: quoted(&reason) },
+                Outcome::Bought(receipt) => Outcome::Bought(as_kept_here(&peer, buyer, goods, receipt)),
+            })
+        })
+    }
+}
+
+fn as_kept_here(peer: &Peer, buyer: &Principal, goods: &Goods, receipt: Receipt) -> Receipt {
+    let [amount, network, transaction] =
+        [&receipt.amount, &receipt.network, &receipt.transaction].map(|text| quoted(text));
+    let purchase_id = local_id(&format!("{} {}", peer.url, buyer.org), receipt.purchase_id.0);
+    let (price, at) = (receipt.price.max(Price(0)), receipt.at.clamp(Default::default(), clock::now()));
+    Receipt { purchase_id, memory_id: goods.memory, price, amount, network, transaction, at, ..receipt }
+}
+
+impl Federation {
+    async fn ask_origin(
+        &self,
+        peer: &Peer,
+        key: &ed25519_dalek::SigningKey,
+        purchase: &Purchase,
+    ) -> Result<Outcome, Failure> {
+        let (request, nonce) =
+            crate::client::signed(&self.client_for(&peer.url)?, key, &format!("{}{PURCHASE_PATH}", peer.url), purchase);
+        let reply = call(if purchase.payment.is_some() { request } else { request.timeout(QUOTE_TIMEOUT) }).await?;
+        if reply.status != 200 {
+            return Err(reply.refusal());
+        }
+        let sale: Sale = protocol::parse(&reply.body)?;
+        signature::verify(
+            successor(peer.key, &sale.successions),
+            Message::Reply(200),
+            &reply.headers,
+            &reply.body,
+            clock::now(),
+        )?;
+        if (&sale.recipient, &sale.nonce) != (&purchase.origin, &nonce) {
+            return Err(Fault::Replay.because("its reply answers another request"));
+        }
+        Ok(sale.outcome)
+    }
+
+    /// Answers a peer that buys for one of its orgs.
+    pub async fn sell(&self, headers: &Headers, request: &[u8]) -> Result<Answer> {
+        let peer =
+            self.peer_at(&self.origin_of(headers, request)?).await?.filter(|peer| peer.state == PeerState::Active);
+        let peer =
+            peer.ok_or_else(|| Code::Forbidden.because("the caller is no peer, or the exchange with it is paused"))?;
+        let (purchase, nonce): (Purchase, _) = self.admit(&peer, headers, request).await?;
+        let buyer = Principal {
+            org: OrgId::remote(&peer.url, OrgId::parse("org_id", &purchase.org_id)?.as_str()),
+            agent: Uuid::nil().into(),
+        };
+        let payment = purchase
+            .payment
+            .map(Payment::read)
+            .transpose()
+            .map_err(|problem| Code::BrokenRule.at("payment", problem))?;
+
+        let (db, memory) = (self.service.parts().db, purchase.memory_id);
+        let listing = outbound::bodies(&db.exchange().await?, &[memory], &peer.url, clock::now()).await?.pop();
+        let listing = listing
+            .map(|(_, body)| body)
+            .filter(|body| peer.send.matcher()(body))
+            .ok_or_else(|| Error::not_found("memory"))?;
+        let goods = Goods {
+            memory,
+            seller: Principal { org: OrgId::stored(&listing.org_id), agent: listing.agent_id },
+            price: listing.price,
+        };
+        let outcome = match goods.price.is_free() {
+            true => not_for_sale("it has become free, and its text is on its way"),
+            false => self.service.sell(&buyer, &goods, payment.as_ref()).await?,
+        };
+        let (key, successions) = self.signer(&db.system().await?).await?;
+        Ok(Answer::new(
+            &key,
+            200,
+            to_json(&Sale { protocol: VERSION, recipient: peer.url, nonce, successions, outcome }),
+        ))
+    }
+}

@@ -1,0 +1,97 @@
+//! What each org has bought and sold, and what it may read for that.
+
+use cg_domain::{
+    Result,
+    evm::Address,
+    ids::{AgentId, MemoryId, OrgId, PurchaseId},
+    listing::{Cursor, Page, PageRequest},
+    payment::{Goods, LedgerEntry, Receipt, Side},
+    policy::Price,
+};
+
+use crate::{
+    Conn, TenantTx,
+    row::{Row, before},
+};
+
+pub(crate) fn entry(row: &Row) -> Result<LedgerEntry> {
+    let address = |name| row.bytes(name).map(Address);
+    let receipt = Receipt {
+        purchase_id: row.id("purchase_id")?,
+        memory_id: row.id("memory_id")?,
+        price: Price(row.get("price")?),
+        amount: row.get("amount")?,
+        network: row.get("network")?,
+        asset: address("asset")?,
+        payer: address("payer")?,
+        pay_to: address("pay_to")?,
+        transaction: row.get("transaction_hash")?,
+        at: row.get("at")?,
+    };
+    Ok(LedgerEntry {
+        side: row.named("side")?,
+        agent: row.id("agent_id")?,
+        counterparty: OrgId::stored(row.get("counterparty")?),
+        receipt,
+    })
+}
+
+/// False if the org has it already.
+pub async fn insert(tx: &TenantTx, LedgerEntry { side, agent, counterparty, receipt }: &LedgerEntry) -> Result<bool> {
+    let sql = "insert into ledger values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) on conflict do nothing returning 1";
+    let params: crate::connection::Params<'_> = &[
+        &tx.org().as_str(),
+        &receipt.purchase_id.0,
+        &side.as_str(),
+        &agent.0,
+        &counterparty.as_str(),
+        &receipt.memory_id.0,
+        &receipt.price.0,
+        &receipt.amount,
+        &receipt.network,
+        &receipt.asset.0.as_slice(),
+        &receipt.payer.0.as_slice(),
+        &receipt.pay_to.0.as_slice(),
+        &receipt.transaction,
+        &receipt.at,
+    ];
+    tx.any(sql, params).await
+}
+
+pub async fn get(conn: &Conn, org: &OrgId, id: PurchaseId) -> Result<Option<LedgerEntry>> {
+    conn.first("select * from ledger where org_id = $1 and purchase_id = $2", &[&org.as_str(), &id.0], entry).await
+}
+
+/// Newest first.
+pub async fn list(
+    conn: &Conn,
+    org: &OrgId,
+    agent: Option<AgentId>,
+    side: Option<Side>,
+    page: &PageRequest,
+) -> Result<Page<LedgerEntry>> {
+    let sql = "select * from ledger where org_id = $1 and at > '-infinity' and (at, purchase_id) < ($4, $5)
+        and agent_id = coalesce($2, agent_id) and side = coalesce($3, side) order by at desc, purchase_id desc limit $6";
+    let ((at, id), agent, side) = (before(page), agent.map(|id| id.0), side.map(Side::as_str));
+    let found = conn.all(sql, &[&org.as_str(), &agent, &side, &at, &id, &page.rows_to_fetch()], entry).await?;
+    Ok(Page::cut(found, page.limit, |it| Cursor::new(it.receipt.at, it.receipt.purchase_id.0)))
+}
+
+pub async fn entitle(tx: &TenantTx, goods: &Goods, purchase: PurchaseId) -> Result<()> {
+    let sql = "insert into entitlements values ($1, $2, $3, $4) on conflict do nothing";
+    tx.run(sql, &[&goods.memory.0, &tx.org().as_str(), &goods.seller.org.as_str(), &purchase.0]).await
+}
+
+/// Those who bought a memory get its correction too.
+pub async fn entitle_to_successor(tx: &TenantTx, old: MemoryId, new: MemoryId) -> Result<()> {
+    let sql =
+        "insert into entitlements select $2, org_id, seller_org, purchase_id from entitlements where memory_id = $1";
+    tx.run(sql, &[&old.0, &new.0]).await
+}
+
+/// The purchase that entitles the org to the memory.
+pub async fn entitling(conn: &Conn, org: &OrgId, memory: MemoryId) -> Result<Option<LedgerEntry>> {
+    let sql = "select * from ledger where org_id = $1
+        and purchase_id = (select purchase_id from entitlements where memory_id = $2 and org_id = $1)";
+    conn.first(sql, &[&org.as_str(), &memory.0], entry).await
+}

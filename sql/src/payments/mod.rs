@@ -1,0 +1,5 @@
+//! Payments under way, what they entitle to, and each org's ledger and payout address.
+
+pub mod ledger;
+pub mod payouts;
+pub mod purchases;

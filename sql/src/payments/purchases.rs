@@ -1,0 +1,83 @@
+//! Each payment that was found good, from before it is settled until its outcome is known.
+
+use cg_domain::{
+    Result,
+    access::Principal,
+    ids::{MemoryId, OrgId, PurchaseId},
+    keys,
+    payment::{Goods, Purchase, PurchaseStatus, x402::Payment},
+    policy::Price,
+    time::Timestamp,
+};
+use tokio_postgres::types::Json;
+
+use crate::{Conn, TenantTx, failure, row::Row};
+
+fn key(Payment { network, asset, authorization, .. }: &Payment) -> Vec<u8> {
+    keys::digest([&asset.0[..], &authorization.from.0, &authorization.nonce, network.as_bytes()].concat()).into()
+}
+
+fn purchase(row: &Row) -> Result<Purchase> {
+    let seller = Principal { org: OrgId::stored(row.get("seller_org")?), agent: row.id("seller_agent")? };
+    Ok(Purchase {
+        id: row.id("purchase_id")?,
+        buyer: row.principal()?,
+        goods: Goods { memory: row.id("memory_id")?, seller, price: Price(row.get("price")?) },
+        requirements: row.json("requirements")?,
+        payment: Payment::read(row.json_bytes("payment")?).map_err(failure::internal)?,
+        from_block: row.get("from_block")?,
+        status: row.named("status")?,
+        problem: row.get("problem")?,
+    })
+}
+
+/// False if the payment has been used, or the org has another under way for the memory, or has bought it.
+/// The transaction must hold the seller's lock, which `settle` takes too.
+pub async fn begin(tx: &TenantTx, purchase: &Purchase, retry_at: Timestamp, now: Timestamp) -> Result<bool> {
+    let sql = "insert into purchases (org_id, purchase_id, agent_id, memory_id, seller_org, seller_agent, price, requirements,
+            payment, payment_key, from_block, retry_at, created_at)
+        select $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13
+        where not exists (select from entitlements where memory_id = $4 and org_id = $1) on conflict do nothing returning 1";
+    let Purchase { id, buyer, goods, requirements, payment, from_block, .. } = purchase;
+    let params: crate::connection::Params<'_> = &[
+        &buyer.org.as_str(),
+        &id.0,
+        &buyer.agent.0,
+        &goods.memory.0,
+        &goods.seller.org.as_str(),
+        &goods.seller.agent.0,
+        &goods.price.0,
+        &Json(requirements),
+        &payment.payload.to_string().into_bytes(),
+        &key(payment),
+        from_block,
+        &retry_at,
+        &now,
+    ];
+    tx.any(sql, params).await
+}
+
+pub async fn paid_with(system: &Conn, payment: &Payment) -> Result<Option<Purchase>> {
+    system.first("select * from purchases where payment_key = $1", &[&key(payment)], purchase).await
+}
+
+pub async fn pending(conn: &Conn, buyer: &OrgId, memory: MemoryId) -> Result<Option<Purchase>> {
+    let sql = "select * from purchases where memory_id = $2 and org_id = $1 and status = 'pending'";
+    conn.first(sql, &[&buyer.as_str(), &memory.0], purchase).await
+}
+
+/// Does nothing to one that is over.
+pub async fn set_status(conn: &Conn, id: PurchaseId, status: PurchaseStatus, problem: &str) -> Result<()> {
+    let sql = "update purchases set status = $2, problem = $3, retry_at = case $2 when 'pending' then retry_at end
+        where purchase_id = $1 and retry_at is not null";
+    conn.run(sql, &[&id.0, &status.as_str(), &problem]).await
+}
+
+/// The longer one has been pending, the later it is due again.
+pub async fn lease_due(system: &Conn, now: Timestamp, limit: i64) -> Result<Vec<Purchase>> {
+    let sql = "update purchases set retry_at = $1 + least(interval '3 s' + ($1 - created_at) / 4, interval '5 min')
+        where purchase_id = any(array(
+            select purchase_id from purchases where retry_at <= $1 order by retry_at limit $2 for update skip locked))
+        returning *";
+    system.all(sql, &[&now, &limit], purchase).await
+}

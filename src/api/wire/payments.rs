@@ -1,0 +1,273 @@
+//! Offers, quotes and receipts.
+
+use std::sync::Arc;
+
+use cg_actors::{
+    PaymentState,
+    operations::{self, OFFERS_MAX, Paid, Tender},
+};
+use cg_domain::{
+    Result,
+    evm::Address,
+    ids::{AgentId, MemoryId, OrgId, PurchaseId},
+    limits,
+    memory::Seen,
+    onchain,
+    payment::{
+        self, Side,
+        x402::{self, Payment},
+    },
+};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use utoipa::{IntoParams, ToSchema};
+
+use super::{Claim, Hit, Memory, Time};
+
+#[derive(Debug, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct OfferParams {
+    /// With none, the newest are listed.
+    pub query: Option<String>,
+    /// The default is 10.
+    #[param(minimum = 1, maximum = 25)]
+    limit: Option<i64>,
+}
+
+impl OfferParams {
+    pub fn limit(&self) -> Result<usize> {
+        limits::count("limit", self.limit, 10, OFFERS_MAX)
+    }
+}
+
+/// All that a stranger is told of a priced memory.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Offer {
+    pub memory_id: MemoryId,
+    /// The seller's own words. It may be empty.
+    pub description: String,
+    pub price: f64,
+    pub currency: String,
+    pub seller_org_id: OrgId,
+    pub seller_agent_id: AgentId,
+    pub seller_name: String,
+    pub seller_reputation: f64,
+    /// The address of the instance that sells it. Empty for this one.
+    pub origin: String,
+    pub license: String,
+    pub occurred_at: Time,
+    pub created_at: Time,
+}
+
+impl Offer {
+    pub fn new(memory: &Seen, currency: &str) -> Self {
+        let owner = &memory.standing.owner;
+        Self {
+            memory_id: memory.id,
+            description: memory.description.clone(),
+            price: memory.standing.policy.price.units(),
+            currency: currency.into(),
+            seller_org_id: owner.org.clone(),
+            seller_agent_id: owner.agent,
+            seller_name: memory.author_name.clone(),
+            seller_reputation: memory.author_reputation,
+            origin: owner.org.origin().into(),
+            license: memory.notes.license.clone(),
+            occurred_at: Time(memory.occurred_at),
+            created_at: Time(memory.created_at),
+        }
+    }
+
+    pub fn all(memories: &[Arc<Seen>], currency: &str) -> Vec<Self> {
+        memories.iter().map(|memory| Self::new(memory, currency)).collect()
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[serde(untagged)]
+pub enum RecallReply {
+    Hits(Vec<Hit>),
+    /// With `include_offers`.
+    WithOffers {
+        hits: Vec<Hit>,
+        offers: Vec<Offer>,
+    },
+}
+
+/// The body of a 402.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct PaymentDue {
+    pub detail: String,
+    /// `payment_required`.
+    pub code: String,
+    pub field: String,
+    pub offer: Offer,
+    /// What the `PAYMENT-REQUIRED` header holds. Null when the memory cannot be bought now.
+    #[schema(value_type = Option<Object>)]
+    pub x402: Option<Value>,
+}
+
+impl PaymentDue {
+    /// `opening` starts the sentence that goes on with the price.
+    pub fn new(due: operations::Due, opening: &str, base_url: &str, currency: &str) -> Self {
+        let offer = Offer::new(&due.offer, currency);
+        let reason = if due.reason.is_empty() { String::new() } else { format!("; {}", due.reason) };
+        let detail = format!("{opening} {} {currency}{reason}", offer.price);
+        let url = format!("{base_url}/v1/memories/{}/purchase", offer.memory_id);
+        let resource = json!({ "url": url, "description": offer.description, "mimeType": "application/json" });
+        let quote = |accepted| json!({ "x402Version": x402::VERSION, "error": detail, "resource": resource, "accepts": [accepted] });
+        Self {
+            x402: due.requirements.map(quote),
+            code: cg_domain::Code::PaymentRequired.name().into(),
+            field: String::new(),
+            detail,
+            offer,
+        }
+    }
+}
+
+pub const ONLY_PRICED: &str = "only priced memories match; the best costs";
+pub const COSTS: &str = "this memory costs";
+
+pub fn tender(payload: Option<Value>) -> Tender {
+    payload.map(|payload| Payment::read(payload).map_err(|problem| format!("the payment {problem}")))
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Receipt {
+    pub purchase_id: PurchaseId,
+    pub memory_id: MemoryId,
+    pub price: f64,
+    /// In the asset's smallest unit.
+    pub amount: String,
+    pub network: String,
+    pub asset: Address,
+    pub payer: Address,
+    pub pay_to: Address,
+    pub transaction: String,
+    pub settled_at: Time,
+}
+
+impl From<payment::Receipt> for Receipt {
+    fn from(it: payment::Receipt) -> Self {
+        let payment::Receipt { purchase_id, memory_id, amount, network, asset, payer, pay_to, transaction, .. } = it;
+        Self {
+            purchase_id,
+            memory_id,
+            price: it.price.units(),
+            amount,
+            network,
+            asset,
+            payer,
+            pay_to,
+            transaction,
+            settled_at: Time(it.at),
+        }
+    }
+}
+
+/// As x402 reports a settlement.
+pub fn settlement(it: &payment::Receipt) -> Value {
+    json!({ "success": true, "transaction": it.transaction, "network": it.network, "payer": it.payer, "amount": it.amount })
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Bought {
+    pub memory: Memory,
+    pub claims: Vec<Claim>,
+    /// Null for a memory that the org did not have to buy.
+    pub receipt: Option<Receipt>,
+}
+
+impl From<Paid<Arc<Seen>>> for Bought {
+    fn from(Paid { value, receipt }: Paid<Arc<Seen>>) -> Self {
+        let claims = cg_domain::claim::SeenClaim::all(&value).map(|claim| (&claim).into()).collect();
+        Self { memory: value.as_ref().into(), claims, receipt: receipt.map(Into::into) }
+    }
+}
+
+#[derive(Debug, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct LedgerParams {
+    #[param(inline)]
+    pub side: Option<Side>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct LedgerEntry {
+    pub side: Side,
+    /// Who bought it, or whose memory was sold.
+    pub agent_id: AgentId,
+    pub counterparty_org_id: OrgId,
+    #[serde(flatten)]
+    pub receipt: Receipt,
+}
+
+impl From<payment::LedgerEntry> for LedgerEntry {
+    fn from(it: payment::LedgerEntry) -> Self {
+        Self { side: it.side, agent_id: it.agent, counterparty_org_id: it.counterparty, receipt: it.receipt.into() }
+    }
+}
+
+#[derive(Debug, Deserialize, ToSchema)]
+pub struct PayoutRequest {
+    /// Empty to stop selling.
+    payout_address: String,
+}
+
+impl PayoutRequest {
+    pub fn parse(&self) -> Result<Option<Address>> {
+        (!self.payout_address.is_empty()).then(|| Address::parse("payout_address", &self.payout_address)).transpose()
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct PaymentTerms {
+    pub state: PaymentState,
+    pub currency: String,
+    /// This and `asset` are empty, and `decimals` is 0, until the chain has answered.
+    pub network: String,
+    pub asset: String,
+    pub decimals: u8,
+    /// Where the org is paid. While it is empty, its memories cannot be bought.
+    pub payout_address: String,
+}
+
+impl PaymentTerms {
+    pub fn new(operations::PaymentTerms { state, asset, payout }: operations::PaymentTerms, currency: &str) -> Self {
+        let (network, asset, decimals) =
+            asset.map(|it| (it.network(), it.address.into(), it.decimals)).unwrap_or_default();
+        Self { state, currency: currency.into(), network, asset, decimals, payout_address: super::id_or_empty(payout) }
+    }
+}
+
+#[derive(Debug, Deserialize, ToSchema)]
+pub struct ChallengeRequest {
+    /// The agent's id in the ERC-8004 registry.
+    pub token_id: u64,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct IdentityChallenge {
+    /// To be signed as EIP-191 describes.
+    pub message: String,
+    pub expires_at: Time,
+}
+
+#[derive(Debug, Deserialize, ToSchema)]
+pub struct ProofRequest {
+    pub signature: String,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct IdentityProof {
+    pub agent_registry: String,
+    pub token_id: u64,
+    pub erc8004_address: Address,
+}
+
+impl From<onchain::Proof> for IdentityProof {
+    fn from(onchain::Proof { token, address }: onchain::Proof) -> Self {
+        Self { agent_registry: token.registry, token_id: token.id, erc8004_address: address }
+    }
+}

@@ -81,7 +81,10 @@ fn a_price_locks_the_text_for_other_orgs_on_every_route() {
     assert_eq!(eve.get(&format!("/v1/memories/{id}")).ok()["locked"], true);
     assert_eq!(eve.get("/v1/memories?source_uri=copper.md").ok(), json!([]));
     let refused = eve.post("/v1/memory/recall", json!({ "query": "kestrel" }));
-    assert_eq!(refused.problem(), "402 payment_required: only priced memories match, from 0.5 USDC");
+    assert_eq!(
+        refused.problem(),
+        "402 payment_required: only priced memories match; the best costs 0.5 USDC; it cannot be bought, because its service takes no payments"
+    );
     let own = eve.store("My kestrel notes are on paper.");
     assert_eq!(eve.recall("kestrel"), [own.as_str()]);
 

@@ -17,7 +17,7 @@ fn the_official_clients_store_and_recall_over_both_transports_and_revisions() {
             .current_dir(home.repository(language))
             .env("NO_PROXY", "*");
         let ran = Ran::of(client, b"");
-        let lines = ["http 2026-07-28", "http 2028-11-28", "stdio 2026-07-28", "stdio 2028-11-28"]
+        let lines = ["http 2026-07-28", "http 2025-11-25", "stdio 2026-07-28", "stdio 2025-11-25"]
             .map(|it| format!("{it} 28 found\n"));
         assert_eq!(ran.out, lines.concat(), "{language}: {}", ran.err);
     }

@@ -73,6 +73,11 @@ pub fn stock(app: &App) -> Stocked {
     alice.post(&format!("{path}/checkpoint"), json!({})).ok();
     alice.post(&format!("{path}/fork"), json!({})).ok();
 
+    // A real sale needs a chain.
+    app.sql().run(&format!(
+        "insert into ledger select org_id, gen_random_uuid(), 'sold', agent_id, '{MARK}', memory_id, price, '250000', 'eip155:1',
+            address, address, address, '0x', now() from memories, decode(repeat('aa', 20), 'hex') address where price > 0"
+    ));
     let invitation = owner.post("/v1/invitations", json!({ "email": format!("{MARK}@example.com") })).ok();
     let ids = json!({
         "agent": alice.id, "memory": id_of(&stored), "claim": claim, "successor": successor, "job": job, "session": session,

@@ -48,6 +48,7 @@ codes! {
     RateLimited = 429, "rate_limited", "The agent, org or address is past its request rate. Wait for `Retry-After`.";
     QueueFull = 429, "queue_full", "Too many of the org's requests are waiting. Nothing was done. Wait for `Retry-After`.";
     Internal = 500, "internal", "A fault in the service. Its log has the cause.";
+    PaymentPending = 503, "payment_pending", "The org's payment for this memory has yet to settle or expire. Ask again, and make no other payment.";
     Unavailable = 503, "unavailable", "The database or another service is away, or the node is full. Retry with the same `Idempotency-Key`.";
 }
 

@@ -34,8 +34,7 @@ impl PeerChange {
     fn make(self, peer: &mut Peer) {
         let has_new_room = peer.held.skipped > 0 && self.bytes_max.is_some_and(|bytes| bytes > peer.bytes_max);
         if self.resync || has_new_room || self.accept.as_ref().is_some_and(|accept| *accept != peer.accept) {
-            // With no head known, nothing is swept before the peer has answered.
-            (peer.cursor, peer.head, peer.held.skipped) = (peer.cursor.restarted(), peer.head.max(1), 0);
+            peer.read_again();
         }
         if let Some(is_paused) = self.is_paused.filter(|_| peer.state != PeerState::Removing) {
             peer.state = if is_paused { PeerState::Paused } else { PeerState::Active };

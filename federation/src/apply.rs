@@ -12,7 +12,9 @@ use cg_domain::{
 use cg_sql::{
     Db, TenantTx,
     federation::{peers, replicas},
-    logs, memories, tenants,
+    logs, memories,
+    payments::ledger,
+    tenants,
 };
 
 use crate::{
@@ -77,6 +79,7 @@ impl Federation {
 
     /// Erases the copies that the latest round has not brought. A peer that is being removed then goes too.
     pub(crate) async fn sweep(&self, db: &Db, id: PeerId) -> Result<()> {
+        let mut has_made_room = false;
         loop {
             let (_turn, tx) = (self.writing.acquire().await, db.begin_across_orgs().await?);
             let is_due =
@@ -88,6 +91,12 @@ impl Federation {
                 return tx.commit().await;
             }
             peer.cursor.has_stale = !stale.is_empty();
+            has_made_room |= peer.cursor.has_stale;
+            // What was passed over while the stale copies counted may fit now.
+            if has_made_room && stale.is_empty() && peer.held.skipped > 0 {
+                peer.read_again();
+                peer.revision += 1;
+            }
             let changes = Changes::erasing(stale, peer.held);
             self.write(tx, &mut peer, &changes, &HashMap::new()).await?;
         }
@@ -109,7 +118,8 @@ impl Federation {
         peer.held = changes.held;
         peers::save(&tx, peer).await?;
         if !changes.erased.is_empty() {
-            replicas::delete(&tx, &Vec::from_iter(changes.erased.iter().map(|(id, _)| *id))).await?;
+            let gone = changes.erased.iter().map(|(id, _)| *id).filter(|id| !changes.relabelled.contains(id));
+            replicas::delete(&tx, &Vec::from_iter(gone)).await?;
         }
         if !changes.confirmed.is_empty() {
             replicas::save(&tx, peer, &changes.confirmed).await?;
@@ -126,6 +136,11 @@ impl Federation {
         for ((org, (_, stored)), log) in by_org.iter().zip(&mut logged).filter(|((_, it), _)| !it.1.is_empty()) {
             tx.act_for(org).await?;
             log.extend(memories::insert(&tx, stored).await?);
+            for memory in stored {
+                for earlier in changes.bought_as.get(&memory.id).into_iter().flatten() {
+                    ledger::entitle_to_successor(&tx, *earlier, memory.id).await?;
+                }
+            }
         }
         let mut committed = Vec::new();
         for ((org, (_, stored)), log) in by_org.iter().zip(&logged).filter(|(_, log)| !log.is_empty()) {

@@ -25,6 +25,8 @@ pub struct Asked<'a> {
 pub struct Arrival {
     pub remote_id: MemoryId,
     pub replica: Replica,
+    /// By their ids here.
+    pub bought_as: Vec<MemoryId>,
 }
 
 pub struct Plan {
@@ -64,7 +66,8 @@ pub fn check(asked: &Asked<'_>, batch: Batch) -> Result<(Plan, HashMap<MemoryId,
         match (entry.kind, replica.zip(entry.body)) {
             (EntryKind::Publish | EntryKind::Update, None) => {}
             (EntryKind::Publish | EntryKind::Update, Some((replica, body))) if is_wanted(&body) => {
-                outcomes.insert(id, Some(Arrival { remote_id: entry.memory_id, replica }));
+                let bought_as = body.bought_as.iter().map(|it| local_id(asked.peer_url, it.0)).collect();
+                outcomes.insert(id, Some(Arrival { remote_id: entry.memory_id, replica, bought_as }));
                 bodies.insert(id, body);
             }
             _ => {
@@ -95,7 +98,12 @@ fn check_entry(origin: &str, due: i64, entry: &Entry) -> Result<Option<Replica>,
     }
     body.check().map_err(|error| Fault::Malformed.because(format!("entry {due}: {error}")))?;
     let bytes = (json.len() + OVERHEAD_BYTES) as i64;
-    Ok(Some(Replica { org: OrgId::remote(origin, &body.org_id), digest: keys::digest(json), bytes }))
+    Ok(Some(Replica {
+        org: OrgId::remote(origin, &body.org_id),
+        digest: keys::digest(json),
+        text_digest: keys::digest(&body.content),
+        bytes,
+    }))
 }
 
 /// What is held of a peer when a plan is carried out.
@@ -112,6 +120,10 @@ pub struct Stock {
 pub struct Changes {
     pub erased: Vec<(MemoryId, Replica)>,
     pub stored: Vec<MemoryId>,
+    /// Those of both kinds whose text is as before, and so keep their reviews.
+    pub relabelled: HashSet<MemoryId>,
+    /// For a stored correction, the versions whose buyers get it.
+    pub bought_as: HashMap<MemoryId, Vec<MemoryId>>,
     /// With their ids at the peer: those that are stored, and those that stay as they are.
     pub confirmed: Vec<(MemoryId, MemoryId, Replica)>,
     pub held: Held,
@@ -130,12 +142,18 @@ pub fn settle(plan: &Plan, Stock { mut replicas, mut orgs, held, bytes_max }: St
         plan.outcomes.get(id).is_some_and(|new| new.as_ref().is_none_or(|new| new.replica != *old))
     };
     let mut changes = Changes::erasing(replicas.extract_if(is_outdated).collect(), held);
-    let replaced: HashSet<_> = changes.erased.iter().map(|(id, _)| *id).collect();
-    for (id, Arrival { remote_id, replica }) in plan.outcomes.iter().filter_map(|(id, it)| Some((*id, it.as_ref()?))) {
+    let replaced: HashMap<_, _> = changes.erased.iter().map(|(id, old)| (*id, old.text_digest)).collect();
+    for (id, Arrival { remote_id, replica, bought_as }) in
+        plan.outcomes.iter().filter_map(|(id, it)| Some((*id, it.as_ref()?)))
+    {
         if !replicas.contains_key(&id) {
             let held = &mut changes.held;
             // A listing grows when it is bought, and what is paid for must arrive.
-            let room = if replaced.contains(&id) { bytes_max.saturating_mul(2) } else { bytes_max };
+            let room = if replaced.contains_key(&id) || !bought_as.is_empty() {
+                bytes_max.saturating_mul(2)
+            } else {
+                bytes_max
+            };
             if held.bytes + replica.bytes > room || (orgs.len() >= PEER_ORGS_MAX && !orgs.contains(&replica.org)) {
                 held.skipped += 1;
                 continue;
@@ -143,6 +161,8 @@ pub fn settle(plan: &Plan, Stock { mut replicas, mut orgs, held, bytes_max }: St
             (held.memories, held.bytes) = (held.memories + 1, held.bytes + replica.bytes);
             orgs.insert(replica.org.clone());
             changes.stored.push(id);
+            changes.relabelled.extend((replaced.get(&id) == Some(&replica.text_digest)).then_some(id));
+            changes.bought_as.extend((!bought_as.is_empty()).then(|| (id, bought_as.clone())));
         }
         changes.confirmed.push((id, *remote_id, replica.clone()));
     }

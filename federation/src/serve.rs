@@ -5,7 +5,7 @@ use std::{collections::HashMap, time::Duration};
 use cg_actors::clock;
 use cg_domain::{
     Code, Result,
-    federation::{Filter, PeerState, Publication},
+    federation::{EntryKind, Filter, PeerState, Publication},
     ids::MemoryId,
     keys,
 };
@@ -92,7 +92,9 @@ impl Federation {
             return Ok(Stretch { after, head, bookmark, filter, ..Stretch::default() });
         }
         let mut entries = outbound::entries(&conn, after + 1, head.min(after + BATCH_ENTRIES_MAX as i64)).await?;
-        entries.iter_mut().for_each(|entry| entry.bytes = entry.bytes.filter(|bytes| *bytes <= BODY_BYTES_MAX));
+        for entry in entries.iter_mut().filter(|entry| entry.bytes > Some(BODY_BYTES_MAX)) {
+            (entry.bytes, entry.kind) = (None, EntryKind::Retract);
+        }
         let mut bytes = 0;
         entries.retain(|entry| {
             let has_room = bytes < BATCH_BYTES_AIM;
@@ -117,12 +119,14 @@ impl Federation {
             // Escapes can make a body longer than it is stored, so the batch is measured again.
             for logged in &stretch.entries {
                 let body = logged.bytes.and_then(|_| bodies.remove(&logged.memory));
+                let has_body = body.is_some();
                 let measured = body.filter(|it| is_sent(it) && it.check().is_ok()).map(|it| (to_json(&it).len(), it));
                 let (size, body) = measured.filter(|(size, _)| *size <= BODY_BYTES_MAX).unzip();
+                // The peer may hold an earlier body, which passed where this one does not.
                 entries.push(Entry {
                     seq: logged.seq,
                     origin: origin.clone(),
-                    kind: logged.kind,
+                    kind: if has_body && body.is_none() { EntryKind::Retract } else { logged.kind },
                     memory_id: logged.memory,
                     body,
                 });

@@ -82,6 +82,7 @@ fn body(text: &str) -> Publication {
         content: text.into(),
         price: Default::default(),
         description: String::new(),
+        bought_as: Vec::new(),
         scope: String::new(),
         source_uri: String::new(),
         notes: Default::default(),

@@ -12,6 +12,7 @@ use cg_domain::{
 };
 use cg_sql::federation::{outbound, peers, replicas};
 use futures_util::future::BoxFuture;
+use serde_json::Value;
 use uuid::Uuid;
 
 use crate::{
@@ -53,7 +54,7 @@ impl Relay for Federation {
             let failed = |it: Failure| {
                 Code::Unavailable.because(format!("its origin, {}: {}{advice}", peer.url, it.message)).retry_after(3)
             };
-            Ok(match self.ask_origin(&peer, &key, &purchase).await.map_err(failed)? {
+            Ok(match self.ask_origin(&peer, &key, &purchase).await.map_err(failed)?? {
                 Outcome::Due { requirements, reason } => Outcome::Due { requirements, reason: quoted(&reason) },
                 Outcome::Bought(receipt) => Outcome::Bought(as_kept_here(&peer, buyer, goods, receipt)),
             })
@@ -70,17 +71,25 @@ fn as_kept_here(peer: &Peer, buyer: &Principal, goods: &Goods, receipt: Receipt)
 }
 
 impl Federation {
+    /// The inner error is the origin's word that the org's payment is still open.
     async fn ask_origin(
         &self,
         peer: &Peer,
         key: &ed25519_dalek::SigningKey,
         purchase: &Purchase,
-    ) -> Result<Outcome, Failure> {
+    ) -> Result<Result<Outcome>, Failure> {
         let (request, nonce) =
             crate::client::signed(&self.client_for(&peer.url)?, key, &format!("{}{PURCHASE_PATH}", peer.url), purchase);
         let reply = call(if purchase.payment.is_some() { request } else { request.timeout(QUOTE_TIMEOUT) }).await?;
         if reply.status != 200 {
-            return Err(reply.refusal());
+            let (problem, refusal): (Value, _) =
+                (serde_json::from_slice(&reply.body).unwrap_or_default(), reply.refusal());
+            return match problem.get("code").and_then(Value::as_str) == Some(Code::PaymentPending.name()) {
+                true => {
+                    Ok(Err(Code::PaymentPending.because(format!("its origin: {}", refusal.message)).retry_after(3)))
+                }
+                false => Err(refusal),
+            };
         }
         let sale: Sale = protocol::parse(&reply.body)?;
         signature::verify(
@@ -93,7 +102,7 @@ impl Federation {
         if (&sale.recipient, &sale.nonce) != (&purchase.origin, &nonce) {
             return Err(Fault::Replay.because("its reply answers another request"));
         }
-        Ok(sale.outcome)
+        Ok(Ok(sale.outcome))
     }
 
     /// Answers a peer that buys for one of its orgs.

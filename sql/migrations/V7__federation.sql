@@ -57,6 +57,7 @@ create table replicas (
   remote_id uuid not null,
   remote_org text collate "C" not null,
   digest bytea not null,
+  text_digest bytea not null,
   bytes bigint not null,
   round integer not null
 );
@@ -72,7 +73,7 @@ create table peer_orgs (
 create table remote_reviews (
   org_id text collate "C" not null,
   claim_id uuid not null,
-  memory_id uuid not null references memories (memory_id) on delete cascade,
+  memory_id uuid not null references replicas on delete cascade,
   votes jsonb not null,
   review_status text not null,
   trusted_from timestamptz,

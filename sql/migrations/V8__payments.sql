@@ -60,7 +60,8 @@ create table entitlements (
   purchase_id uuid not null,
   primary key (memory_id, org_id)
 );
-create index entitlements_by_org on entitlements (org_id) where seller_org > '';
+create index entitlements_by_org on entitlements (org_id, purchase_id) where seller_org > '';
+create index memories_by_replaced on memories (replaces) where replaces is not null;
 
 create table ledger (
   org_id text collate "C" not null,

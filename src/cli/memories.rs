@@ -182,7 +182,7 @@ pub enum Claims {
         #[arg(long)]
         undo: bool,
     },
-    /// Attest or challenge a claim of your org
+    /// Attest or challenge a claim of your org or of a peer. An author's own attestation does not count
     Review {
         id: ClaimId,
         #[arg(long, conflicts_with = "challenge", required_unless_present = "challenge")]

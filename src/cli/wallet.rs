@@ -62,16 +62,18 @@ pub fn post_and_pay(client: &Client, path: &str, body: &Value, cap: Price) -> Re
         asset.eq_ignore_ascii_case(&asked),
         "the quote is in another token, so nothing was paid; if you trust it, set CG_WALLET_ASSET={asked}"
     );
-    let scale = 10_u128.checked_pow(decimals.into()).context("the token has too many decimals")?;
-    let (amount, most) =
-        (due.amount.parse::<u128>()?, (cap.0 as u128).checked_mul(scale).context("the cap is too large")? / 1_000_000);
-    let cost = format!("{} {}", amount as f64 / scale as f64, offer.currency);
-    ensure!(amount <= most, "{} costs {cost}, which is over --max-price, so nothing was paid", offer.memory_id);
+    let price = Price::parse("price", offer.price)?;
+    ensure!(
+        x402::amount(price, decimals) == Some(due.amount.parse()?),
+        "the quote does not fit the price in a token of {decimals} decimals, so nothing was paid; check CG_WALLET_DECIMALS"
+    );
+    let cost = format!("{} {}", offer.price, offer.currency);
+    ensure!(price <= cap, "{} costs {cost}, which is over --max-price, so nothing was paid", offer.memory_id);
 
     let (resource, now) = (quote.get("resource").unwrap_or(&Value::Null), cg_actors::now());
     let payment = Payment::sign(&wallet, &due, resource, cg_actors::clock::random_bytes(), now)
         .context("the quote is unreadable")?;
-    let pay = || client.send(request().header(PAYMENT_HEADER, x402::to_header(&payment.payload)));
+    let pay = || client.respond(request().header(PAYMENT_HEADER, x402::to_header(&payment.payload)));
     let mut outcome = pay();
     for _ in 1..TRIES {
         match &outcome {
@@ -83,5 +85,10 @@ pub fn post_and_pay(client: &Client, path: &str, body: &Value, cap: Price) -> Re
         sleep(PAUSE);
         outcome = pay();
     }
-    outcome.inspect(|_| note(&format!("Bought {} for {cost}.", offer.memory_id)))
+    let response = outcome?;
+    // A recall may have found something free meanwhile.
+    if response.headers().contains_key("PAYMENT-RESPONSE") {
+        note(&format!("Bought {} for {cost}.", offer.memory_id));
+    }
+    client.body(response)
 }

@@ -114,7 +114,7 @@ impl Notifications {
                 say!(
                     "{}\n  {}",
                     preview(&it.message),
-                    facts(&[&state, &moment(it.created_at), &it.source_agent_name, &it.claim_id])
+                    facts(&[&state, &moment(it.created_at), &it.source_agent_name, &it.claim_id, &it.query_id])
                 )
             },
         )

@@ -145,7 +145,7 @@ fn a_remote_claim_shows_its_origin_and_never_passes_for_a_local_one_or_crowds_it
 #[test]
 fn each_org_reviews_a_remote_claim_for_itself_and_no_trust_travels() {
     let [a, b] = Instance::pair();
-    a.publish("The lighthouse is red.");
+    let access = format!("/v1/memories/{}/access", a.publish("The lighthouse is red."));
     let at_home = a.alice.get("/v1/claims").ok()[0]["claim_id"].clone();
     a.app.agent("bob", "acme").post("/v1/claims/review", json!({ "claim_id": at_home, "decision": "attest" })).ok();
     b.comes_to_hold(&a.url, &["The lighthouse is red."]);
@@ -156,6 +156,8 @@ fn each_org_reviews_a_remote_claim_for_itself_and_no_trust_travels() {
     assert_eq!(b.alice.post("/v1/claims/review", review).ok()["provenance"][1]["agent_id"], b.alice.id);
     b.cg(&["resync", &a.url]);
     eventually("it has read the log again", || (b.peer(&a.url)["status"] == "in_sync").then_some(()));
+    a.alice.patch(&access, json!({ "visibility": "published", "description": "A note" })).ok();
+    eventually("it has the description", || (!b.app.sql().tables_holding("A note").is_empty()).then_some(()));
     assert!(bob.pack("lighthouse", 200)["text"].as_str().unwrap().contains("(challenged)"));
     let challenged = |agent: &crate::support::Agent| {
         each(&agent.get("/v1/claims?validation_status=challenged").ok(), "/claim_id").len()
@@ -204,6 +206,21 @@ fn filters_pauses_and_quotas_take_effect_on_what_was_sent_before() {
     assert!(b.cg(&["status"]).contains("1 memory; raise the quota"));
     b.cg(&["limit", &a.url, "1MB"]);
     b.comes_to_hold(&a.url, &[trains, late]);
+}
+
+#[test]
+fn a_new_filter_makes_room_in_a_quota_and_what_comes_to_miss_it_is_taken_back() {
+    let [a, b] = Instance::pair();
+    let [ferry, paris] = ["The ferry is late.", "Paris is far."];
+    a.cg(&["filter", &b.url, "--topic", "ferry"]);
+    b.cg(&["limit", &a.url, "3000"]);
+    let [_, second] = [ferry, paris].map(|text| a.publish(text));
+    b.comes_to_hold(&a.url, &[ferry]);
+    a.cg(&["filter", &b.url, "--topic", "Paris"]);
+    b.comes_to_hold(&a.url, &[paris]);
+    let priced = json!({ "visibility": "published", "price": 5, "description": "A distance" });
+    a.alice.patch(&format!("/v1/memories/{second}/access"), priced).ok();
+    eventually("the free copy is gone", || b.app.sql().tables_holding("is far").is_empty().then_some(()));
 }
 
 #[test]

@@ -14,6 +14,8 @@ fn a_watch_notifies_once_of_each_later_claim_that_can_be_read() {
     let [alice, bob, eve] = app.cast();
     let org = json!({ "visibility": "org" });
     alice.store_with("An earlier outage.", org.clone());
+    let old = alice.store("Last year's outage.");
+    app.sql().run("update memories set created_at = now() - interval '1 year' where content like 'Last%'");
     let watch = bob.post("/v1/watch", json!({ "query": "the outage", "filters": { "task_id": "7" } })).ok();
     let withdrawn = alice.store_with("The lunch is ready. An outage hit the plant.", org.clone());
     alice.store("A private outage.");
@@ -22,7 +24,12 @@ fn a_watch_notifies_once_of_each_later_claim_that_can_be_read() {
     assert_eq!(messages(), ["A stranger's outage", "An outage hit the plant"]);
     alice.patch(&format!("/v1/memories/{withdrawn}/access"), org.clone()).ok();
     assert_eq!(messages().len(), 2);
-    alice.delete(&format!("/v1/memories/{withdrawn}")).ok();
+    app.sql().run("update watches set created_at = now() - interval '2 years'; update tenants set watch_version = watch_version + 1");
+    alice.patch(&format!("/v1/memories/{old}/access"), org.clone()).ok();
+    assert_eq!(messages()[0], "Last year's outage");
+    for id in [old, withdrawn] {
+        alice.delete(&format!("/v1/memories/{id}")).ok();
+    }
     bob.post(&format!("/v1/watch/{}/deactivate", watch["query_id"].as_str().unwrap()), json!({})).ok();
     alice.store_with("A later outage.", org);
     assert_eq!(messages(), ["A stranger's outage"]);

@@ -18,6 +18,10 @@ fn reads(agent: &Agent, memory: &str) -> bool {
     agent.get(&format!("/v1/memories/{memory}")).ok()["content"] != ""
 }
 
+fn correct(author: &Agent, memory: &str, more: &str) -> String {
+    id_of(&author.post(&format!("/v1/memories/{memory}/edit"), json!({ "content": format!("{GOODS}{more}") })).ok())
+}
+
 #[test]
 fn the_official_client_pays_for_a_recall_and_its_whole_org_reads_on_every_route() {
     let (chain, meilisearch) = (Chain::start(6), Meilisearch::start(free_port()));
@@ -265,6 +269,32 @@ fn a_kill_around_settling_ends_with_the_buyer_entitled_and_charged_once_or_neith
 }
 
 #[test]
+fn while_a_payment_is_open_nothing_else_is_quoted_no_checkout_is_canceled_and_a_correction_goes_with_it() {
+    let chain = Chain::start(6);
+    let (mut app, [alice, _, eve]) = chain.market(&[]);
+    let [_, best] = [(); 2].map(|()| offer(&alice));
+    let cart = json!({ "line_items": [{ "item": { "id": best }, "quantity": 1 }] });
+    let checkout = eve.post("/v1/ucp/checkout-sessions", cart).ok()["id"].as_str().unwrap().to_owned();
+    chain.order("fault", "hangs before settling");
+    let request = paying(&eve, &best, &chain.sign(&eve, &best, |_| {}));
+    let cut_off = std::thread::spawn(|| request.send().is_err());
+    eventually("it is bound", || (app.sql().run("select count(*) from purchases") == ["1"]).then_some(()));
+    for refused in [
+        eve.post("/v1/memory/recall", json!({ "query": "chips" })),
+        eve.post(&format!("/v1/ucp/checkout-sessions/{checkout}/cancel"), json!({})),
+    ] {
+        assert!(refused.problem().starts_with("503 payment_pending"));
+    }
+    let corrected = correct(&alice, &best, " Really.");
+    app.kill();
+    assert!(cut_off.join().unwrap());
+    chain.order("fault", "");
+    app.restart(&[]);
+    eventually("the correction is the buyer's", || reads(&eve, &corrected).then_some(()));
+    assert_eq!(chain.earned(), 2_000);
+}
+
+#[test]
 fn the_command_line_and_mcp_buy_and_the_cap_holds() {
     let chain = Chain::start(3);
     let (app, [alice, _, eve]) = chain.market(&[]);
@@ -302,6 +332,9 @@ fn the_command_line_and_mcp_buy_and_the_cap_holds() {
     assert_eq!((chain.earned(), shell.cg(&["purchases"]).lines().count()), (json!(4), 2));
     shell.set(&[("CG_WALLET_ASSET", &format!("eip155:1/{PAYEE}"))]);
     assert!(shell.run(&["buy", &first, "--max-price", "1"]).err.contains("another token"));
+    shell.set(&[("CG_WALLET_ASSET", &format!("eip155:31337/{}", chain.get("asset")))]);
+    assert!(shell.run(&["buy", &first, "--max-price", "0.001"]).err.contains("check CG_WALLET_DECIMALS"));
+    assert_eq!(each(&eve.get("/v1/offers?limit=1").ok(), "/memory_id"), [first.as_str()], "the newer are bought");
 
     let call = |meta: Value| {
         let params = json!({ "name": "contextgraph_buy", "arguments": { "memory_id": first }, "_meta": meta });
@@ -360,6 +393,9 @@ fn a_peers_listing_is_bought_at_its_origin_for_one_org() {
         (&eve.post(&purchase(memory), json!({})).ok()["memory"]["content"], chain.earned()),
         (&json!(GOODS), json!(2_000))
     );
+    let at_home = [" Truly.", " Really."].into_iter().fold(at_home, |id, more| correct(&a.alice, &id, more));
+    let corrected = eventually("the correction is the buyer's too", || eve.recall("really").pop());
+    assert!(!reads(&b.alice, &corrected) && chain.earned() == 2_000);
     a.alice.delete(&format!("/v1/memories/{at_home}")).ok();
     eventually("it is retracted", || b.app.sql().tables_holding("fourteen").is_empty().then_some(()));
 }

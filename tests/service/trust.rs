@@ -159,6 +159,7 @@ fn the_queue_is_short_puts_conflicts_first_and_empties_as_it_is_worked() {
         each(&agent.get("/v1/review-queue").ok(), "/claim/claim_id")
     };
     assert_eq!(queue(&carol), [&*disputed, &outdated, &weighty, &hedged]);
+    assert!(!queue(&alice).contains(&weighty), "its author's attestation would not count");
     assert_eq!(each(&carol.get("/v1/reviews?limit=3").ok(), "/reason"), ["conflict", "conflict", "high_impact"]);
 
     store(&bob, "The billing port is 8080.", "org");

@@ -113,18 +113,22 @@ impl Service {
     ) -> Result<Arc<Stretch>> {
         let (conn, through, embedder) =
             (connect(db, source).await?, head.min(after + PAGE_ENTRIES), self.meaning.embedder());
-        let wanted = |entry: logs::Entry| match entry.kind {
-            ChangeKind::Stored | ChangeKind::Updated | ChangeKind::Reviewed => Some((entry.seq, entry.memory, false)),
-            ChangeKind::Embedded if by_meaning => Some((entry.seq, entry.memory, true)),
-            _ => None,
+        let is_wanted = |entry: &logs::Entry| match entry.kind {
+            ChangeKind::Stored | ChangeKind::Updated | ChangeKind::Reviewed => true,
+            kind => by_meaning && kind == ChangeKind::Embedded,
         };
-        let entries: Vec<_> =
-            logs::entries(&conn, source.org(), after, through).await?.into_iter().filter_map(wanted).collect();
-        let ids: Vec<_> = entries.iter().map(|(_, id, _)| *id).collect();
-        let mut memories = memories::load(&conn, &ids).await?;
-        // An older one may have notified already, of which no record is left.
+        let mut entries = logs::entries(&conn, source.org(), after, through).await?;
+        entries.retain(is_wanted);
+        let ids: Vec<_> = entries.iter().map(|entry| entry.memory).collect();
+        let memories = memories::load(&conn, &ids).await?;
+        // An old memory of this instance that is only stored or embedded again, by an import or a new model, is no news.
         let oldest = clock::now() - TimeDelta::days(NOTIFICATION_DAYS);
-        memories.retain(|_, memory| memory.created_at > oldest);
+        let is_fresh = |memory: &Memory| memory.created_at > oldest || memory.standing.owner.org.is_remote();
+        entries.retain(|entry| {
+            matches!(entry.kind, ChangeKind::Updated | ChangeKind::Reviewed)
+                || memories.get(&entry.memory).is_some_and(is_fresh)
+        });
+        let entries = entries.iter().map(|it| (it.seq, it.memory, it.kind == ChangeKind::Embedded)).collect();
         let vectors = match embedder.filter(|_| by_meaning && !ids.is_empty()) {
             Some(embedder) => memories::vectors(&conn, &ids, embedder.id()).await?,
             None => HashMap::new(),

@@ -50,8 +50,14 @@ pub struct Paid<T> {
 pub type Priced<T> = Result<Paid<T>, Due>;
 
 impl Service {
-    /// Other orgs' priced memories that are listed under `terms`, bought or not. With no terms, the newest.
-    pub(super) async fn listed(&self, reach: &Reach, terms: Option<&[Term]>, limit: usize) -> Result<Vec<Arc<Seen>>> {
+    /// Other orgs' priced memories that are listed under `terms`. With no terms, the newest.
+    pub(super) async fn listed(
+        &self,
+        reach: &Reach,
+        terms: Option<&[Term]>,
+        with_bought: bool,
+        limit: usize,
+    ) -> Result<Vec<Arc<Seen>>> {
         let keys: Vec<_> = match terms {
             Some(terms) => terms.iter().take(listing::QUESTION_TERMS_MAX).copied().map(listing::key).collect(),
             None => vec![listing::EVERY.into()],
@@ -60,7 +66,8 @@ impl Service {
             return Ok(Vec::new());
         }
         let conn = self.db.reader(&reach.reader).await?;
-        let ids = listings::matching(&conn, reach, &keys, listing::shared_terms_min(keys.len()), limit).await?;
+        let ids =
+            listings::matching(&conn, reach, &keys, listing::shared_terms_min(keys.len()), with_bought, limit).await?;
         let mut seen = see(&conn, &reach.reader, &ids, reach.now).await?;
         Ok(ids.iter().filter_map(|id| seen.remove(id)).filter(|it| reach.access_to(it) != Access::Denied).collect())
     }
@@ -70,8 +77,8 @@ impl Service {
         caller.must_have(KeyScope::Read)?;
         limits::at_most_chars("query", query, QUERY_CHARS_MAX)?;
         let terms = (!query.trim().is_empty()).then(|| terms::of_query(query));
-        let listed = self.listed(&caller.reach(lens, clock::now()), terms.as_deref(), limit + OFFERS_MAX).await?;
-        Ok(listed.into_iter().filter(|it| it.is_locked()).take(limit).collect())
+        let listed = self.listed(&caller.reach(lens, clock::now()), terms.as_deref(), false, limit).await?;
+        Ok(listed.into_iter().filter(|it| it.is_locked()).collect())
     }
 
     /// With no payment it only quotes. A memory that the caller can read costs nothing.
@@ -150,8 +157,9 @@ impl Service {
         let mut first = None;
         for offer in offers.iter().take(QUOTED_MAX) {
             let outcome = match self.buy(caller, offer.id, tender, turn).await {
-                // A seller's trouble must not turn a recall that only asks into a failure.
-                Err(error) if tender.is_none() => {
+                // A seller's trouble must not turn a recall that only asks into a failure. An open payment must, or the
+                // next offer would be paid for as well.
+                Err(error) if tender.is_none() && error.code != Code::PaymentPending => {
                     Err(Due { offer: Arc::clone(offer), requirements: None, reason: error.message })
                 }
                 outcome => outcome?,

@@ -140,7 +140,10 @@ impl Service {
                     let is_new = rival
                         .as_ref()
                         .is_none_or(|rival| pairs.insert((claim.id.min(rival.id), claim.id.max(rival.id))));
-                    let has_voted = claim.standing_votes().any(|vote| vote.voter() == voter);
+                    // An author cannot attest its own claim.
+                    let is_own = [voter, caller.agent.id].contains(&claim.memory.standing.owner.agent);
+                    let has_voted = claim.standing_votes().any(|vote| vote.voter() == voter)
+                        || (is_own && reason == TaskReason::HighImpact);
                     let task = Task { claim, reason, rival, created_at: row.at };
                     tasks.extend(
                         (is_new && !(only_open && (has_voted || task.resolved_at().is_some()))).then_some(task),

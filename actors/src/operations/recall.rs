@@ -85,8 +85,8 @@ impl Service {
         with_offers: bool,
     ) -> Result<(Vec<Hit>, Vec<Arc<Seen>>)> {
         let mut recalled = self.search(caller, query, false, HITS_PER_MEMORY_MAX).await?;
-        if with_offers && recalled.offers.is_none() {
-            let listed = self.listed_for(caller, query).await?;
+        if with_offers {
+            let listed = self.listed_for(caller, query, false).await?;
             recalled.offers = Some(listed.into_iter().filter(|it| it.is_locked()).collect());
         }
         self.audit_read(caller, "recall");
@@ -94,12 +94,12 @@ impl Service {
         Ok((recalled.hits, offers.unwrap_or_default()))
     }
 
-    async fn listed_for(&self, caller: &Caller, query: &RecallQuery) -> Result<Vec<Arc<Seen>>> {
+    async fn listed_for(&self, caller: &Caller, query: &RecallQuery, with_bought: bool) -> Result<Vec<Arc<Seen>>> {
         if caller.heads.exchange == 0 {
             return Ok(Vec::new());
         }
         let (reach, narrowing) = (caller.reach(&query.lens, clock::now()), &query.narrowing);
-        let mut listed = self.listed(&reach, Some(&terms::of_query(&query.text)), OFFERS_MAX).await?;
+        let mut listed = self.listed(&reach, Some(&terms::of_query(&query.text)), with_bought, OFFERS_MAX).await?;
         // A locked memory's source and metadata are part of what is locked.
         listed.retain(|it| narrowing.admits(it) && (it.is_readable() || narrowing.labels().is_empty()));
         Ok(listed)
@@ -108,7 +108,7 @@ impl Service {
     /// What the org has bought answers to the words that it was bought by, whatever its text says.
     async fn add_listed(&self, caller: &Caller, query: &RecallQuery, recalled: &mut Recalled) -> Result<()> {
         let (offers, bought): (Vec<_>, Vec<_>) =
-            self.listed_for(caller, query).await?.into_iter().partition(|it| it.is_locked());
+            self.listed_for(caller, query, true).await?.into_iter().partition(|it| it.is_locked());
         if recalled.hits.is_empty() {
             recalled.hits =
                 bought.iter().filter(|it| !it.content.is_empty()).flat_map(Hit::of_listing).take(query.limit).collect();

@@ -26,6 +26,8 @@ use crate::{Committed, Service, clock};
 
 /// How long a request waits for a payment whose outcome is open, and how often it asks the chain.
 const PATIENCE: Duration = Duration::from_secs(10);
+/// One that only asks must hear of an open payment before a peer gives up on its quote.
+const QUOTE_PATIENCE: Duration = Duration::from_secs(1);
 const POLL: Duration = Duration::from_millis(400);
 /// From then on a worker takes a payment up, in case its request has died.
 const HEAD_START: TimeDelta = TimeDelta::seconds(5);
@@ -34,7 +36,7 @@ const RESOLVED_AT_ONCE: i64 = 16;
 impl Service {
     /// With no payment it only quotes. The caller has checked that the buyer may see the memory.
     pub async fn sell(&self, buyer: &Principal, goods: &Goods, payment: Option<&Payment>) -> Result<Outcome> {
-        let (deadline, mut is_tendered) = (Instant::now() + PATIENCE, false);
+        let (deadline, mut is_tendered) = (Instant::now() + payment.map_or(QUOTE_PATIENCE, |_| PATIENCE), false);
         loop {
             // In this order, since a purchase goes from pending to bought.
             let conn = self.db.tenant(&buyer.org).await?;
@@ -156,7 +158,12 @@ impl Service {
         let due = purchases::lease_due(&db.system().await?, clock::now(), RESOLVED_AT_ONCE).await?;
         let resume = async |purchase: &Purchase| match self.resolve(db, purchase).await? {
             false if purchase.payment.authorization.valid_before > clock::now().timestamp() => {
-                self.settle(db, purchase).await
+                let Goods { seller, memory, .. } = &purchase.goods;
+                // One for a memory that has been withdrawn since is left to expire.
+                match ledger::versions(&db.tenant(&seller.org).await?, *memory).await?.iter().any(|it| it.is_active) {
+                    true => self.settle(db, purchase).await,
+                    false => Ok(()),
+                }
             }
             _ => Ok(()),
         };
@@ -187,8 +194,13 @@ impl Service {
         purchases::set_status(&tx, receipt.purchase_id, PurchaseStatus::Settled, "").await?;
         tx.act_for(&goods.seller.org).await?;
         let kind = if buyer.org.is_remote() { ChangeKind::SoldToPeer } else { ChangeKind::Sold };
-        let head =
-            logs::append(&tx, &[Change { memory: goods.memory, kind, subject: None, crosses_orgs: true }]).await?;
+        let mut changes = vec![Change { memory: goods.memory, kind, subject: None, crosses_orgs: true }];
+        // The seller may have corrected it while the payment was open.
+        for version in ledger::versions(&tx, goods.memory).await?.iter().filter(|it| it.id != goods.memory) {
+            ledger::entitle_to_successor(&tx, goods.memory, version.id).await?;
+            changes.push(Change { memory: version.id, kind, subject: None, crosses_orgs: true });
+        }
+        let head = logs::append(&tx, &changes).await?;
         tx.commit().await?;
         self.note_commit(&goods.seller.org, Committed { memories: 0, head });
         Ok(())
@@ -210,7 +222,7 @@ async fn enter(tx: &TenantTx, party: &Principal, goods: &Goods, entry: &LedgerEn
 fn undecided(problem: &str) -> cg_domain::Error {
     let so_far = if problem.is_empty() { String::new() } else { format!(" ({problem})") };
     let advice = "it will be settled or expire by itself, so ask again and make no other payment";
-    Code::Unavailable
+    Code::PaymentPending
         .because(format!("your org's payment for this memory is still pending{so_far}; {advice}"))
         .retry_after(3)
 }

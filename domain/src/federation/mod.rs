@@ -163,7 +163,9 @@ pub struct Held {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Replica {
     pub org: OrgId,
+    /// Of its whole body.
     pub digest: keys::KeyDigest,
+    pub text_digest: keys::KeyDigest,
     pub bytes: i64,
 }
 
@@ -192,6 +194,13 @@ pub struct Peer {
     /// Its last good request.
     pub last_pull: Option<Pulled>,
     pub created_at: Timestamp,
+}
+
+impl Peer {
+    /// Begins a new round. Since the head then lies ahead, nothing is swept before the peer has answered.
+    pub fn read_again(&mut self) {
+        (self.cursor, self.head, self.held.skipped) = (self.cursor.restarted(), self.head.max(1), 0);
+    }
 }
 
 #[derive(Debug, Clone)]

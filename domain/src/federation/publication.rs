@@ -22,6 +22,7 @@ use crate::{
 
 /// Masking a secret can make a text longer than it came.
 const MASKED_GROWTH_MAX: usize = 4;
+const BOUGHT_AS_MAX: usize = 100;
 
 /// The names of its fields, and of those of `Notes`, are part of the protocol.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -36,6 +37,9 @@ pub struct Publication {
     pub price: Price,
     #[serde(default)]
     pub description: String,
+    /// For a correction, the earlier versions that orgs of the peer have paid for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub bought_as: Vec<MemoryId>,
     #[serde(default)]
     pub scope: String,
     #[serde(default)]
@@ -75,6 +79,9 @@ impl Publication {
         }
         limits::at_most_chars("source_uri", source_uri, MASKED_GROWTH_MAX * LABEL_CHARS_MAX)?;
         Scope::parse(scope)?;
+        if self.bought_as.len() > BOUGHT_AS_MAX {
+            return Err(Code::TooLong.at("bought_as", format!("may have {BOUGHT_AS_MAX} ids")));
+        }
         if [content, description, source_uri].into_iter().chain(notes.texts()).any(|text| text.contains('\0')) {
             return Err(Code::NulByte.because("a text holds the NUL character"));
         }

@@ -149,7 +149,13 @@ pub async fn bodies(conn: &Conn, ids: &[MemoryId], peer: &str, now: Timestamp) -
     let sql = concat!(
         "select memory_id, org_id, agent_id, author_name, price, description, scope, occurred_at, created_at, expires_at,
             case when is_open then content else '' end as content, case when is_open then source_uri else '' end as source_uri,
-            case when is_open then notes else jsonb_strip_nulls(jsonb_build_object('license', notes -> 'license')) end as notes
+            case when is_open then notes else jsonb_strip_nulls(jsonb_build_object('license', notes -> 'license')) end as notes,
+            case m.price when 0 then '{}' else array(
+                select distinct first.memory_id from entitlements e, lateral (
+                    select memory_id from entitlements where (org_id, purchase_id) = (e.org_id, e.purchase_id) and seller_org > ''
+                    order by memory_id limit 1) first
+                where e.memory_id = m.memory_id and starts_with(e.org_id, $3 || '/') and first.memory_id <> m.memory_id
+                order by 1 limit 100) end as bought_as
         from memories m, lateral (select m.price = 0 or (
             select true from entitlements e where e.memory_id = m.memory_id and starts_with(e.org_id, $3 || '/') limit 1) as is_open) sale
         where memory_id = any($1) and",
@@ -163,6 +169,7 @@ pub async fn bodies(conn: &Conn, ids: &[MemoryId], peer: &str, now: Timestamp) -
             content: row.get("content")?,
             price: Price(row.get("price")?),
             description: row.get("description")?,
+            bought_as: row.get::<Vec<uuid::Uuid>>("bought_as")?.into_iter().map(MemoryId).collect(),
             scope: row.get("scope")?,
             source_uri: row.get("source_uri")?,
             notes: row.json("notes")?,

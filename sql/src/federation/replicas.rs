@@ -16,7 +16,10 @@ use crate::{
 
 fn replica(row: &Row) -> Result<(MemoryId, Replica)> {
     let org = OrgId::stored(row.get("remote_org")?);
-    Ok((row.id("memory_id")?, Replica { org, digest: row.bytes("digest")?, bytes: row.get("bytes")? }))
+    Ok((
+        row.id("memory_id")?,
+        Replica { org, digest: row.bytes("digest")?, text_digest: row.bytes("text_digest")?, bytes: row.get("bytes")? },
+    ))
 }
 
 pub async fn among(conn: &Conn, ids: &[MemoryId]) -> Result<Vec<(MemoryId, Replica)>> {
@@ -36,10 +39,11 @@ pub async fn stale(conn: &Conn, peer: &Peer, limit: i64) -> Result<Vec<(MemoryId
 /// Each with its id here and its id at the peer.
 pub async fn save(tx: &Conn, peer: &Peer, replicas: &[(MemoryId, MemoryId, Replica)]) -> Result<()> {
     let sql = "with orgs as (insert into peer_orgs select distinct $1::uuid, unnest($5::text[]) on conflict do nothing)
-        insert into replicas (peer_id, round, memory_id, remote_id, remote_org, digest, bytes)
-        select $1, $2, * from unnest($3::uuid[], $4::uuid[], $5::text[], $6::bytea[], $7::bigint[])
+        insert into replicas (peer_id, round, memory_id, remote_id, remote_org, digest, bytes, text_digest)
+        select $1, $2, * from unnest($3::uuid[], $4::uuid[], $5::text[], $6::bytea[], $7::bigint[], $8::bytea[])
         on conflict (memory_id) do update
-            set round = excluded.round, remote_org = excluded.remote_org, digest = excluded.digest, bytes = excluded.bytes";
+            set round = excluded.round, remote_org = excluded.remote_org, digest = excluded.digest, bytes = excluded.bytes,
+                text_digest = excluded.text_digest";
     let params: crate::connection::Params<'_> = &[
         &peer.id.0,
         &peer.cursor.round,
@@ -48,10 +52,12 @@ pub async fn save(tx: &Conn, peer: &Peer, replicas: &[(MemoryId, MemoryId, Repli
         &column(replicas, |it| it.2.org.as_str()),
         &column(replicas, |it| it.2.digest.as_slice()),
         &column(replicas, |it| it.2.bytes),
+        &column(replicas, |it| it.2.text_digest.as_slice()),
     ];
     tx.run(sql, params).await
 }
 
+/// Every org's reviews of them go too.
 pub async fn delete(tx: &Conn, ids: &[MemoryId]) -> Result<()> {
     tx.run("delete from replicas where memory_id = any($1)", &[&column(ids, |id| id.0)]).await
 }

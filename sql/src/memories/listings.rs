@@ -2,7 +2,7 @@
 
 use cg_domain::{Result, access::Reach, ids::MemoryId};
 
-use super::reach::{active, find, in_scope, of_other_orgs, with_reach};
+use super::reach::{active, find, in_scope, of_other_orgs, unlocked, with_reach};
 use crate::Conn;
 
 /// How many of the newest listings are looked at for each term.
@@ -15,6 +15,7 @@ pub async fn matching(
     reach: &Reach,
     terms: &[String],
     shared_min: usize,
+    with_bought: bool,
     limit: usize,
 ) -> Result<Vec<MemoryId>> {
     let sql = concat!(
@@ -23,6 +24,7 @@ pub async fn matching(
                 select m.memory_id, m.created_at, cardinality(m.listing_terms) as length
                 from listings l, lateral (select * from memories where memory_id = l.memory_id and org_id = l.org_id offset 0) m
                 where $2::uuid is not null and l.term = wanted and l.created_at > '-infinity' and", of_other_orgs!(), "
+                    and ($12 or", unlocked!(), "is not true)
                 order by l.created_at desc, l.memory_id desc limit $9) found) weighed
         group by memory_id, created_at, length having count(*) >= $10
         order by sum(1 / ln(2.0 + holders)) / (case when $8 = '{\"\"}' then 1 else 20 + length end) desc, created_at desc, memory_id desc
@@ -30,7 +32,13 @@ pub async fn matching(
     );
     let params = with_reach(
         reach,
-        [Box::new(terms.to_vec()), Box::new(PER_TERM_MAX), Box::new(shared_min as i64), Box::new(limit as i64)],
+        [
+            Box::new(terms.to_vec()),
+            Box::new(PER_TERM_MAX),
+            Box::new(shared_min as i64),
+            Box::new(limit as i64),
+            Box::new(with_bought),
+        ],
     );
     find(conn, sql, params, |row| row.id("memory_id")).await
 }

@@ -82,10 +82,27 @@ pub async fn entitle(tx: &TenantTx, goods: &Goods, purchase: PurchaseId) -> Resu
     tx.run(sql, &[&goods.memory.0, &tx.org().as_str(), &goods.seller.org.as_str(), &purchase.0]).await
 }
 
+pub struct Version {
+    pub id: MemoryId,
+    pub is_active: bool,
+}
+
+/// The memory and its corrections, as far as they are still stored.
+pub async fn versions(seller: &Conn, memory: MemoryId) -> Result<Vec<Version>> {
+    let sql = "with recursive versions (id) as (
+            select $1::uuid union select next.memory_id
+            from versions, lateral (select memory_id from memories where replaces = id offset 0) next)
+        select memory_id, curation_status = 'active' as is_active from memories where memory_id = any(array(table versions))";
+    seller
+        .all(sql, &[&memory.0], |row| Ok(Version { id: row.id("memory_id")?, is_active: row.get("is_active")? }))
+        .await
+}
+
 /// Those who bought a memory get its correction too.
 pub async fn entitle_to_successor(tx: &TenantTx, old: MemoryId, new: MemoryId) -> Result<()> {
     let sql =
-        "insert into entitlements select $2, org_id, seller_org, purchase_id from entitlements where memory_id = $1";
+        "insert into entitlements select $2, org_id, seller_org, purchase_id from entitlements where memory_id = $1
+        on conflict do nothing";
     tx.run(sql, &[&old.0, &new.0]).await
 }
 

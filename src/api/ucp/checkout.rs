@@ -86,6 +86,12 @@ impl Shop {
             Ok(Paid { value, receipt }) => (value, receipt, None),
             Err(due) => (due.offer.clone(), None, Some(due)),
         };
+        if tender.is_some() && receipt.is_some() {
+            // A change that came just before the payment was bound must not stand.
+            self.service
+                .save_errand(caller, Some(id), Kept::Checkout { memory: memory.id, is_canceled: false })
+                .await?;
+        }
         let problem = match &due {
             Some(due) if due.requirements.is_none() => Some(("item_unavailable", "unrecoverable", due.reason.as_str())),
             Some(due) => Some(("payment_failed", "recoverable", due.reason.as_str())).filter(|_| tender.is_some()),
@@ -124,10 +130,10 @@ impl Shop {
         self.checkout(caller, errand.id, None).await
     }
 
-    /// The memory of a checkout that may still be changed.
+    /// The memory of a checkout that may still be changed. Asking for a quote fails while a payment is open.
     async fn open(&self, caller: &Caller, id: ErrandId) -> Result<MemoryId> {
         let (memory, is_canceled) = self.kept(caller, id).await?.ok_or_else(|| Error::not_found("checkout"))?;
-        match is_canceled || !self.service.memory(caller, memory).await?.is_locked() {
+        match is_canceled || self.service.buy(caller, memory, &None, &self.turn).await?.is_ok() {
             true => Err(Code::BrokenRule.because("this checkout is over")),
             false => Ok(memory),
         }

@@ -3,6 +3,7 @@
 mod api;
 mod cli;
 mod coding;
+mod console;
 mod runtime;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -5,7 +5,10 @@ use uuid::Uuid;
 
 use crate::{
     Code, Result,
+    ids::AgentId,
     limits::{self, PAGE_ITEMS_MAX},
+    memory::Seen,
+    policy::Visibility,
     time::Timestamp,
 };
 
@@ -71,6 +74,30 @@ impl<T> Page<T> {
         let more = items.len() > limit;
         items.truncate(limit);
         Self { next: items.last().filter(|_| more).map(cursor), items }
+    }
+}
+
+/// A part of what a reader can see.
+#[derive(Debug, Clone, Copy)]
+pub enum Shelf {
+    By(AgentId),
+    SharedWithMe,
+    Federated,
+    Locked,
+    /// Hidden or archived.
+    Withdrawn,
+}
+
+impl Shelf {
+    pub fn holds(self, memory: &Seen, reader: AgentId) -> bool {
+        let (owner, visibility) = (&memory.standing.owner, memory.standing.policy.visibility);
+        match self {
+            Self::By(author) => owner.agent == author,
+            Self::SharedWithMe => visibility == Visibility::Shared && owner.agent != reader,
+            Self::Federated => owner.org.is_remote(),
+            Self::Locked => memory.is_locked(),
+            Self::Withdrawn => memory.is_withdrawn(),
+        }
     }
 }
 

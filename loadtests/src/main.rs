@@ -1,5 +1,6 @@
 //! Benchmarks of the `cg` that was built beside this program. Machines differ, so each prints ratios within one run.
 
+mod console;
 mod dice;
 mod federation;
 mod live;
@@ -23,10 +24,11 @@ fn main() -> Result<()> {
         Some((name, [])) if name == "live" => live::run(),
         Some((name, [])) if name == "federation" => federation::run(),
         Some((name, [])) if name == "locked" => locked::run(),
+        Some((name, [])) if name == "console" => console::run(),
         Some((name, sizes)) if name == "recall" => {
             recall::run(&sizes.iter().map(|it| it.parse()).collect::<Result<Vec<_>, _>>()?)
         }
-        _ => bail!("usage: cg-loadtests sessions | tenants | live | federation | locked | recall SIZE..."),
+        _ => bail!("usage: cg-loadtests sessions | tenants | live | federation | locked | console | recall SIZE..."),
     }
 }
 

@@ -195,3 +195,12 @@ pub async fn sweep(system: &Conn, before: Timestamp) -> Result<()> {
     // A webhook's dead letter goes with its notification. That of a store holds a memory, and stays.
     system.run("delete from jobs where (status = 'succeeded' or (status = 'dead_lettered' and lane is not null)) and updated_at < $1", &[&before]).await
 }
+
+/// Of every org: how many wait, and the latest dead letters.
+pub async fn of_all_orgs(system: &Conn, limit: usize) -> Result<(i64, Vec<Job>)> {
+    let waiting =
+        system.first("select count(*) from jobs where next_run_at is not null", &[], |row| row.get("count")).await?;
+    let sql =
+        concat!("select ", columns!(), " from jobs where status = 'dead_lettered' order by updated_at desc limit $1");
+    Ok((waiting.unwrap_or(0), system.all(sql, &[&(limit as i64)], job).await?))
+}

@@ -4,6 +4,7 @@ pub mod agents;
 pub mod audit;
 pub mod catalog;
 mod connection;
+pub mod console;
 pub mod embeddings;
 pub mod erasure;
 pub mod errands;

@@ -18,6 +18,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("V6__trust_and_live", include_str!("../migrations/V6__trust_and_live.sql")),
     ("V7__federation", include_str!("../migrations/V7__federation.sql")),
     ("V8__payments", include_str!("../migrations/V8__payments.sql")),
+    ("V9__console", include_str!("../migrations/V9__console.sql")),
 ];
 const SETUP_LOCK: i64 = i64::from_be_bytes(*b"cg-setup");
 pub(crate) const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);

@@ -28,7 +28,7 @@ use super::{error::Refusal, extract::read_body};
 
 const ADMIN_KEY_HEADER: &str = "X-Admin-Key";
 /// They take a key, and have other ways in.
-const KEY_OPTIONAL: &[&str] = &["/v1/agents/register", "/v1/auth/token"];
+const KEY_OPTIONAL: &[&str] = &["/v1/agents/register", "/v1/auth/token", "/v1/console/link"];
 /// The `POST` routes that mostly read.
 const ASKING: &[&str] = &[
     "/v1/memory/recall",
@@ -74,9 +74,18 @@ impl Gate {
         }
     }
 
+    pub fn is_admin_key(&self, key: &str) -> bool {
+        keys::digest(key) == self.admin_key
+    }
+
+    /// What a console's cookie keeps of the admin key.
+    pub fn operator_mark(&self) -> KeyDigest {
+        keys::digest([b"cg.operator.v1\n".as_slice(), &self.admin_key].concat())
+    }
+
     pub fn must_be_admin(&self, request: &HttpRequest) -> Result<()> {
         match header(request, ADMIN_KEY_HEADER) {
-            Some(key) if keys::digest(key) == self.admin_key => Ok(()),
+            Some(key) if self.is_admin_key(key) => Ok(()),
             Some(_) => Err(Code::Forbidden.because("this admin key is wrong")),
             None => Err(Code::Unauthenticated.because("send the admin key as `X-Admin-Key`")),
         }

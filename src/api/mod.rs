@@ -8,7 +8,7 @@ mod gate;
 pub mod mcp;
 mod observe;
 mod routes;
-mod stream;
+pub mod stream;
 mod till;
 mod ucp;
 pub mod wire;
@@ -26,9 +26,10 @@ use cg_domain::{Code, Error};
 pub use docs::openapi;
 use error::Reply;
 pub use error::{Detail, Problem};
-pub use extract::from_value;
-pub use gate::Gate;
-pub use till::PAYMENT_HEADER;
+pub use extract::{from_value, read_body};
+pub use gate::{Gate, header};
+pub use routes::export_file;
+pub use till::{PAYMENT_HEADER, base_url};
 use utoipa_actix_web::AppExt;
 
 pub const NEXT_CURSOR_HEADER: &str = "X-Next-Cursor";
@@ -52,6 +53,7 @@ pub fn server(
             .configure(|app| docs::configure(app, description.clone()))
             .configure(|app| mcp::configure(app, service.clone().into_inner()))
             .configure(a2a::configure)
+            .configure(crate::console::configure)
             .default_service(web::to(unrouted))
             .app_data(service.clone())
             .app_data(web::Data::from(Arc::clone(&federation)))

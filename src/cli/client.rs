@@ -145,6 +145,10 @@ impl Client {
         Ok(Self { admin_key: Some(admin_key), is_operator: true, ..self })
     }
 
+    pub fn with_admin_key(self, admin_key: String) -> Self {
+        Self { admin_key: Some(admin_key), ..self }
+    }
+
     fn admin_key(&self) -> Option<String> {
         self.admin_key.clone().or_else(|| variable("CG_ADMIN_KEY"))
     }

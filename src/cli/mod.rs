@@ -4,6 +4,7 @@ mod admin;
 mod agents;
 pub mod client;
 mod coding;
+mod console;
 mod federation;
 mod keys;
 mod login;
@@ -16,6 +17,7 @@ mod output;
 mod payments;
 mod people;
 mod recall;
+mod sample;
 mod service;
 mod sessions;
 mod store;
@@ -65,6 +67,10 @@ enum Command {
     Edit(store::Edit),
     /// Delete memories for good, by id or by scope, source or date
     Forget(store::Forget),
+    /// Open the web console, signed in
+    Console(console::Console),
+    /// Try the console on a throwaway instance with sample data
+    Demo(console::Console),
     /// Search the memories that other orgs sell
     Offers(payments::Offers),
     /// Buy a memory for your org, with the key in CG_WALLET_KEY, and print it
@@ -189,7 +195,11 @@ pub fn main() -> ExitCode {
             ExitCode::SUCCESS
         }
         Err(error) => {
-            eprintln!("{} {}", console::style("error:").red().bold().for_stderr(), output::line(&format!("{error:#}")));
+            eprintln!(
+                "{} {}",
+                ::console::style("error:").red().bold().for_stderr(),
+                output::line(&format!("{error:#}"))
+            );
             ExitCode::FAILURE
         }
     }
@@ -206,6 +216,8 @@ fn run(command: Command, out: Output) -> Result<()> {
         Command::Memories(memories) => memories.run(out),
         Command::Edit(edit) => edit.run(out),
         Command::Forget(forget) => forget.run(out),
+        Command::Console(console) => console.open(&client::Client::connect()?, out),
+        Command::Demo(console) => console.demo(out),
         Command::Offers(offers) => offers.run(out),
         Command::Buy(buy) => buy.run(out),
         Command::Purchases(purchases) => purchases.run(out),

@@ -7,6 +7,7 @@ mod catalog;
 mod change;
 mod claude_code;
 mod cli;
+mod console;
 mod docs;
 mod durability;
 mod erasure;

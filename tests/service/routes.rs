@@ -66,6 +66,7 @@ const ROUTES: &str = "
     PATCH  /v1/claims/{id}                     claim        401 403 403 404
     GET    /v1/claims/{id}/history             claim        401 200 403 404
     POST   /v1/claims/{id}/supersession        claim        401 403 403 404
+    POST   /v1/console/link                    -            401 200 200 200
     POST   /v1/context/compile                 -            401 200 403 200
     GET    /v1/context/{id}                    pack         401 200 403 404
     GET    /v1/context/{id}/explain            pack         401 200 403 404
@@ -249,7 +250,7 @@ fn every_route_is_walked_with_no_key_narrow_keys_and_another_orgs_owner() {
             let reply = call(&app, caller, &route, &acme);
             let expected = match (who, route.path) {
                 ("an unknown key", "/v1/agents/register") => 401,
-                ("a token", "/v1/auth/token") => 403,
+                ("a token", "/v1/auth/token" | "/v1/console/link") => 403,
                 _ => route.statuses[column],
             };
             // An agent's keys are named by itself.

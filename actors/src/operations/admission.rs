@@ -42,14 +42,7 @@ impl Service {
             let caller = cg_sql::keys::caller_by_digest(&system, &keys::digest(credential)).await?;
             caller.ok_or_else(|| Code::Unauthenticated.because("this API key is unknown"))?
         };
-        match (caller.agent.status, caller.key.expires_at) {
-            (_, Some(end)) if end <= clock::now() => {
-                Err(Code::Unauthenticated.because(format!("this key expired at {end}")))
-            }
-            (AgentStatus::Deleted, _) => Err(Code::Unauthenticated.because("this key's agent has been deleted")),
-            (AgentStatus::Suspended, _) => Err(Code::Suspended.because("this agent is suspended")),
-            (AgentStatus::Active, _) => Ok(caller),
-        }
+        must_be_good(caller)
     }
 
     /// Counts a request against its agent and its org. `None` when nothing limits it.
@@ -85,5 +78,16 @@ impl Service {
     /// Keep it until the request is answered.
     pub async fn turn(&self, caller: &Caller, lane: Lane, body_bytes: usize) -> Result<Turn> {
         self.turns.take(&caller.org.id, lane, body_bytes).await
+    }
+}
+
+pub(super) fn must_be_good(caller: Caller) -> Result<Caller> {
+    match (caller.agent.status, caller.key.expires_at) {
+        (_, Some(end)) if end <= clock::now() => {
+            Err(Code::Unauthenticated.because(format!("this key expired at {end}")))
+        }
+        (AgentStatus::Deleted, _) => Err(Code::Unauthenticated.because("this key's agent has been deleted")),
+        (AgentStatus::Suspended, _) => Err(Code::Suspended.because("this agent is suspended")),
+        (AgentStatus::Active, _) => Ok(caller),
     }
 }

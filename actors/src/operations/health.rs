@@ -53,6 +53,20 @@ impl Service {
         }
     }
 
+    /// `None` when there is none.
+    pub async fn is_redis_up(&self) -> Option<bool> {
+        Some(self.folds.redis.as_ref()?.probe().await.is_ok())
+    }
+
+    pub fn has_canary_passed(&self) -> Option<bool> {
+        self.workers.canary.lock().map(|(has_passed, _)| has_passed)
+    }
+
+    /// For the operator: how many jobs wait, and the latest dead letters.
+    pub async fn all_jobs(&self, limit: usize) -> Result<(i64, Vec<cg_domain::job::Job>)> {
+        cg_sql::jobs::of_all_orgs(&self.db.system().await?, limit).await
+    }
+
     pub async fn health(&self) -> Result<Health> {
         // The status first: the model may arrive between the two.
         let (model, embedder) = (self.meaning.status(), self.meaning.embedder());

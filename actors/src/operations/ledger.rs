@@ -65,6 +65,10 @@ impl Service {
         ledger::list(&self.db.tenant(&caller.org.id).await?, &caller.org.id, whose(caller)?, side, page).await
     }
 
+    pub async fn ledger_total(&self, caller: &Caller, side: Side) -> Result<cg_domain::policy::Price> {
+        ledger::total(&self.db.tenant(&caller.org.id).await?, &caller.org.id, whose(caller)?, side).await
+    }
+
     pub async fn receipt(&self, caller: &Caller, id: PurchaseId) -> Result<LedgerEntry> {
         let (agent, entry) =
             (whose(caller)?, ledger::get(&self.db.tenant(&caller.org.id).await?, &caller.org.id, id).await?);

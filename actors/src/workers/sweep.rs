@@ -5,7 +5,7 @@ use cg_domain::{
     limits::{NOTIFICATION_DAYS, TOKEN_SECONDS_MAX},
 };
 use cg_sql::{
-    agents, errands, expiries, idempotency,
+    agents, console, errands, expiries, idempotency,
     instance::{self, Purpose},
     jobs, keys, notifications, packs, people, sessions, tenants,
     watches::{self, Watching},
@@ -29,6 +29,7 @@ pub(super) async fn run_once(service: &Service) -> Result<Step> {
     idempotency::sweep(&system, days_ago(IDEMPOTENCY_KEY_DAYS)).await?;
     jobs::sweep(&system, days_ago(SUCCEEDED_JOB_DAYS)).await?;
     keys::sweep(&system, now, days_ago(EXPIRED_KEY_DAYS)).await?;
+    console::sweep(&system, now).await?;
     people::sweep(&system, now).await?;
     tenants::fold_holdings(&system).await?;
     instance::retire_keys(&system, Purpose::Tokens, days_ago(TOKEN_KEY_DAYS), now).await?;

@@ -5,6 +5,7 @@ mod find;
 pub mod listings;
 mod reach;
 mod read;
+pub mod shelves;
 pub mod verdicts;
 mod write;
 

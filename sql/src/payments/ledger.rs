@@ -77,6 +77,16 @@ pub async fn list(
     Ok(Page::cut(found, page.limit, |it| Cursor::new(it.receipt.at, it.receipt.purchase_id.0)))
 }
 
+pub async fn total(conn: &Conn, org: &OrgId, agent: Option<AgentId>, side: Side) -> Result<Price> {
+    let sql = "select least(coalesce(sum(price), 0), 9e18)::bigint as total from ledger
+        where org_id = $1 and agent_id = coalesce($2, agent_id) and side = $3";
+    Ok(Price(
+        conn.first(sql, &[&org.as_str(), &agent.map(|id| id.0), &side.as_str()], |row| row.get("total"))
+            .await?
+            .unwrap_or(0),
+    ))
+}
+
 pub async fn entitle(tx: &TenantTx, goods: &Goods, purchase: PurchaseId) -> Result<()> {
     let sql = "insert into entitlements values ($1, $2, $3, $4) on conflict do nothing";
     tx.run(sql, &[&goods.memory.0, &tx.org().as_str(), &goods.seller.org.as_str(), &purchase.0]).await

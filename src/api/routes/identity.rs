@@ -10,13 +10,14 @@ use crate::api::{
     error::Reply,
     extract::{Address, Auth, Body, Id, Params},
     wire::{
-        Invitation, InvitationRequest, Invited, JoinRequest, Jwks, Key, KeyParams, KeyRequest, NewKey, PageParams,
-        PasswordRequest, Person, RoleRequest, RotationRequest, Token, TokenRequest,
+        ConsoleLink, Invitation, InvitationRequest, Invited, JoinRequest, Jwks, Key, KeyParams, KeyRequest, NewKey,
+        PageParams, PasswordRequest, Person, RoleRequest, RotationRequest, Token, TokenRequest,
     },
 };
 
 pub fn configure(app: &mut ServiceConfig) {
     app.service(create_token).service(join_org).service(change_password).service(sign_out).service(jwks);
+    app.service(console_link);
     app.service(create_key).service(list_keys).service(rotate_key).service(revoke_key);
     app.service(list_people).service(set_role).service(invite).service(list_invitations).service(withdraw_invitation);
 }
@@ -42,6 +43,30 @@ async fn create_token(
             return Err(Code::Unauthenticated.because("send an API key, or `org_id`, `email` and `password`").into());
         }
     }))
+}
+
+/// Get a code that signs a browser in to the console once, at `/console/enter?code=`
+///
+/// It stands for the API key, for the operator if the admin key is sent, or for both.
+#[utoipa::path(tag = "identity", responses((status = 200, body = ConsoleLink)), security(("agent_key" = []), ("admin_key" = [])))]
+#[post("/v1/console/link")]
+async fn console_link(
+    service: Service,
+    gate: actix_web::web::Data<crate::api::Gate>,
+    caller: Option<Auth>,
+    request: actix_web::HttpRequest,
+) -> Reply<HttpResponse> {
+    let mut visitor = cg_actors::operations::Visitor { caller: caller.map(|Auth(caller)| caller), operator_mark: None };
+    if visitor.caller.is_none() {
+        gate.must_be_admin(&request)?;
+        visitor.operator_mark = Some(gate.operator_mark());
+        // The gate passes over a key that comes beside the admin key.
+        if let Some(key) = crate::api::header(&request, "X-Agent-Key") {
+            visitor.caller = Some(service.authenticate(key).await?);
+        }
+    }
+    let code = service.open_console(&visitor, true).await?;
+    Ok(HttpResponse::Ok().insert_header(("Cache-Control", "no-store")).json(ConsoleLink { code }))
 }
 
 /// Accept an invitation, choose a password and sign in

@@ -17,6 +17,7 @@ mod watches;
 
 use actix_web::{HttpResponse, HttpResponseBuilder, web};
 use cg_domain::{Code, listing::Page};
+pub use orgs::export_file;
 use serde::Serialize;
 use utoipa_actix_web::service_config::ServiceConfig;
 

@@ -67,9 +67,14 @@ pub(super) fn usage_reply(
 #[utoipa::path(tag = "orgs", responses((status = 200, body = String, content_type = "application/jsonl")))]
 #[get("/v1/export")]
 async fn export_org(service: Service, Auth(caller): Auth) -> Reply<HttpResponse> {
-    let file = service.export(&caller).await?.map_ok(Bytes::from).map_err(Refusal::from);
-    Ok(HttpResponse::Ok()
-        .content_type("application/jsonl")
-        .insert_header(("Cache-Control", "no-store"))
-        .streaming(file))
+    Ok(export_file(HttpResponse::Ok(), &service, &caller).await?)
+}
+
+pub async fn export_file(
+    mut response: actix_web::HttpResponseBuilder,
+    service: &Service,
+    caller: &cg_domain::caller::Caller,
+) -> cg_domain::Result<HttpResponse> {
+    let file = service.export(caller).await?.map_ok(Bytes::from).map_err(Refusal::from);
+    Ok(response.content_type("application/jsonl").insert_header(("Cache-Control", "no-store")).streaming(file))
 }

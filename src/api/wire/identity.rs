@@ -280,3 +280,9 @@ impl From<operations::Invited> for Invited {
         Self { details: invited.invitation.into(), invitation: invited.code }
     }
 }
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct ConsoleLink {
+    /// It lasts five minutes.
+    pub code: String,
+}

@@ -80,6 +80,19 @@ pub fn chain() -> Command {
     command
 }
 
+/// The Chromium on `PATH`, driven by `console.mjs`.
+pub fn browser() -> Command {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let mut programs =
+        std::env::split_paths(&path).flat_map(|it| ["chromium", "google-chrome"].map(|name| it.join(name)));
+    let chromium = programs.find(|it| it.is_file()).expect("this test needs chromium or google-chrome on PATH");
+    let script = "echo {} > package.json; npm install --silent --ignore-scripts playwright-core@1.64.1 axe-core@4.14.1";
+    let mut command = Command::new("node");
+    command.args(["--input-type=module", "--eval", include_str!("../../clients/console.mjs")]).arg(chromium);
+    command.current_dir(installed("browser", script, "Node.js with npm"));
+    command
+}
+
 pub fn claude_code() -> PathBuf {
     node_packages().join("node_modules/.bin/claude")
 }

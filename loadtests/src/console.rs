@@ -1,0 +1,97 @@
+//! Each page of the console with few memories and with many. Two services are asked in turn.
+
+use anyhow::{Context, Result, ensure};
+use reqwest::{Method, blocking::Client, redirect::Policy};
+use serde_json::{Value, json};
+
+use crate::{
+    dice::Dice,
+    median_ms,
+    service::{ADMIN_KEY, Service, text},
+    timed,
+};
+
+const SIZES: [usize; 2] = [1_000, 100_000];
+const BATCH: usize = 500;
+const ROUNDS: usize = 7;
+const TIMES_MAX: f64 = 3.0;
+const ALWAYS_FINE_MS: f64 = 200.0;
+const PAGES: &str = "/ /knowledge /knowledge?q=invoice+backup /knowledge?from=mine /knowledge?from=org /knowledge?from=shared
+    /knowledge?from=following /knowledge?from=federated /knowledge?from=locked /knowledge?from=archived /memories/{memory}
+    /claims/{claim} /review /graph /graph/around?entity=Team+Alder /graph/path?from=Team+Alder&to=Team+Birch
+    /recall?q=Which+service+checks+the+invoice /sessions /agents /agents/{agent} /live /keys /team /usage /payments /webhooks
+    /audit /settings /health /orgs /federation";
+const TEAMS: [&str; 5] = ["Alder", "Birch", "Cedar", "Rowan", "Willow"];
+
+/// A browser that is signed in as a member and as the operator.
+struct Tab {
+    service: Service,
+    http: Client,
+    cookie: String,
+    ids: [(&'static str, String); 3],
+}
+
+impl Tab {
+    fn with_memories(count: usize) -> Result<Self> {
+        let (service, mut dice) = (Service::hosted()?, Dice(1));
+        let (author, reader) = (service.caller.register("acme")?, service.caller.register("acme")?);
+        let mut teams = TEAMS.iter().cycle();
+        let mut memory = || {
+            let content =
+                format!("{} for Team {}.", dice.sentence().trim_end_matches('.'), teams.next().unwrap_or(&""));
+            json!({ "content": content, "visibility": "org" })
+        };
+        for _ in 0..count / BATCH {
+            author
+                .post("/v1/memory/store-batch", &json!({ "memories": Vec::from_iter((0..BATCH).map(|_| memory())) }))?;
+        }
+        let last = author.post("/v1/memory/store", &memory())?;
+        let id = |pointer| last.pointer(pointer).and_then(Value::as_str).map(String::from).context("no id");
+        let ids = [
+            ("{memory}", id("/memory/memory_id")?),
+            ("{claim}", id("/claims/0/claim_id")?),
+            ("{agent}", id("/memory/agent_id")?),
+        ];
+        reader.post("/v1/follow", &json!({ "target_type": "entity", "target_id": "Team Alder" }))?;
+        service.wait_until_indexed()?;
+        while reader.request(Method::GET, "/v1/sentinel/health").send()?.text()?.contains(r#""behind":true"#) {
+            std::thread::sleep(std::time::Duration::from_millis(500));
+        }
+
+        let link = reader.request(Method::POST, "/v1/console/link").header("X-Admin-Key", ADMIN_KEY).send()?.json()?;
+        let http = Client::builder().no_proxy().tls_certs_only([]).redirect(Policy::none()).build()?;
+        let entered = http.get(format!("{}/console/enter?code={}", reader.url, text(&link, "code")?)).send()?;
+        let cookie = entered.headers().get("Set-Cookie").context("no cookie")?.to_str()?.split(';').take(1).collect();
+        Ok(Self { service, http, cookie, ids })
+    }
+
+    fn load(&self, page: &str) -> Result<()> {
+        let path =
+            self.ids.iter().fold(page.trim_end_matches('/').to_owned(), |path, (name, id)| path.replace(name, id));
+        let reply = self
+            .http
+            .get(format!("{}/console{path}", self.service.caller.url))
+            .header("Cookie", &self.cookie)
+            .send()?;
+        ensure!(reply.status() == 200, "{page} answered {}", reply.status());
+        Ok(reply.bytes().map(drop)?)
+    }
+}
+
+pub fn run() -> Result<()> {
+    let [few, many] = SIZES;
+    let tabs = [Tab::with_memories(few)?, Tab::with_memories(many)?];
+    println!("median ms with {few} and with {many} memories");
+    for page in PAGES.split_whitespace() {
+        let mut times = [Vec::new(), Vec::new()];
+        for _ in 0..ROUNDS {
+            for (tab, times) in tabs.iter().zip(&mut times) {
+                times.push(timed(|| tab.load(page))?);
+            }
+        }
+        let [few, many] = times.map(median_ms);
+        let verdict = if many > (few * TIMES_MAX).max(ALWAYS_FINE_MS) { "  too slow" } else { "" };
+        println!("{few:8.1} {many:8.1}  {page}{verdict}");
+    }
+    Ok(())
+}

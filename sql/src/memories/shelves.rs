@@ -1,0 +1,74 @@
+//! Parts of what a reader can see, each found in a time that does not grow with the org.
+
+use cg_domain::{
+    Result,
+    access::Reach,
+    ids::MemoryId,
+    listing::{Cursor, PageRequest, Shelf},
+    text::entities::Entity,
+};
+
+use super::reach::{active, find, in_scope, of_other_orgs, of_own_org, unlocked, with_reach};
+use crate::{
+    Conn,
+    row::{Row, before},
+};
+
+/// `$11` is the author of the shelf that has one.
+macro_rules! shelf {
+    ($($condition:expr),+) => {
+        concat!(
+            "select memory_id, updated_at from memories m where $11::uuid is not null and (updated_at, memory_id) < ($8, $9)
+                and ((", of_own_org!(), ") or (", of_other_orgs!(), ")) and ", $($condition),+,
+            " order by updated_at desc, memory_id desc limit $10"
+        )
+    };
+}
+
+/// Last updated first.
+pub async fn list(conn: &Conn, reach: &Reach, shelf: Shelf, page: &PageRequest) -> Result<Vec<Cursor>> {
+    let (sql, author) = match shelf {
+        Shelf::By(author) => (shelf!("agent_id = $11 and created_at > '-infinity' and", active!()), author),
+        Shelf::SharedWithMe => (shelf!("visibility = 'shared' and agent_id <> $2 and", active!()), reach.reader.agent),
+        Shelf::Federated => (shelf!("org_id like '%://%'"), reach.reader.agent),
+        Shelf::Locked => {
+            (shelf!("price > 0 and crosses_orgs and org_id <> $1 and", unlocked!(), "is not true"), reach.reader.agent)
+        }
+        Shelf::Withdrawn => (shelf!("org_id = $1 and curation_status <> 'active'"), reach.reader.agent),
+    };
+    let (at, id) = before(page);
+    let params = with_reach(reach, [Box::new(at), Box::new(id), Box::new(page.rows_to_fetch()), Box::new(author.0)]);
+    find(conn, sql, params, |row| Ok(Cursor::new(row.get("updated_at")?, row.get("memory_id")?))).await
+}
+
+/// The entities of the reader's own org's last updated `memories`, each with how many claims name it, most first.
+pub async fn top_entities(conn: &Conn, reach: &Reach, memories: i64, limit: usize) -> Result<Vec<(Entity, i64)>> {
+    let sql = concat!(
+        "select (array_agg(entity))[1] as entity, count(*) as claims from (
+            select memory_id from memories m where $7::bool is not null and updated_at > '-infinity' and", of_own_org!(), "and", active!(),
+            "order by updated_at desc, memory_id desc limit $8) m,
+            lateral (select entities from claims where memory_id = m.memory_id limit 20) c, jsonb_array_elements(entities) entity
+        group by entity ->> 'key' order by claims desc, entity ->> 'key' limit $9"
+    );
+    let read = |row: &Row| Ok((row.json("entity")?, row.get("claims")?));
+    find(conn, sql, with_reach(reach, [Box::new(memories), Box::new(limit as i64)]), read).await
+}
+
+/// Some of the readable claims that name the entity, as their memories and positions.
+pub async fn naming(conn: &Conn, reach: &Reach, key: &str, limit: usize) -> Result<Vec<(MemoryId, usize)>> {
+    let sql = concat!(
+        "select m.memory_id, position from mentions named,
+            lateral (select * from memories where memory_id = named.memory_id and org_id = named.org_id offset 0) m
+        where alias_key = $8 and ((",
+        of_own_org!(),
+        "and",
+        active!(),
+        ") or (",
+        of_other_orgs!(),
+        "and",
+        unlocked!(),
+        ")) limit $9"
+    );
+    let read = |row: &Row| Ok((row.id("memory_id")?, row.get::<i32>("position")? as usize));
+    find(conn, sql, with_reach(reach, [Box::new(key.to_owned()), Box::new(limit as i64)]), read).await
+}

@@ -1,0 +1,112 @@
+//! `cg console` and `cg demo`.
+
+use std::{
+    fs::Permissions,
+    io::IsTerminal,
+    os::unix::fs::PermissionsExt,
+    process::{Child, Command, Stdio},
+    thread::sleep,
+    time::Duration,
+};
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use reqwest::Method;
+use serde::Deserialize;
+use serde_json::json;
+use tokio::signal::unix::{SignalKind, signal};
+
+use super::{
+    client::Client,
+    output::{Output, note, say},
+    sample,
+};
+use crate::{
+    api::wire::ConsoleLink,
+    console::LINK_PATH,
+    runtime::{data_dir::DataDir, files, local},
+};
+
+/// All that a demo takes of the user's settings. None of these names data.
+const DEMO_SETTINGS: &[&str] =
+    &["CG_POSTGRES_BIN", "CG_POSTGRES_DOWNLOAD_URL", "CG_MODEL_CACHE_DIR", "CG_MODEL_HUB_URL"];
+
+#[derive(Args)]
+pub struct Console {
+    /// Only print the link
+    #[arg(long)]
+    no_open: bool,
+}
+
+impl Console {
+    pub fn open(&self, client: &Client, out: Output) -> Result<()> {
+        let ConsoleLink { code } =
+            ConsoleLink::deserialize(client.send(client.admin_request(Method::POST, "/v1/console/link"))?)?;
+        let url = format!("{}{LINK_PATH}?{}", client.url, serde_urlencoded::to_string([("code", code)])?);
+        out.show(&json!({ "url": url }), |_: serde_json::Value| say!("{url}"))?;
+        note("The link signs you in once, within five minutes.");
+        if !self.no_open && !out.json && std::io::stdout().is_terminal() {
+            let mut opener = Command::new(if cfg!(target_os = "macos") { "open" } else { "xdg-open" });
+            let _else_the_link_is_printed =
+                opener.arg(url).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+        }
+        Ok(())
+    }
+
+    pub fn demo(&self, out: Output) -> Result<()> {
+        // From here on a signal ends in the clean-up.
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        let listen = |kind| runtime.block_on(async { signal(kind) });
+        let (mut interrupt, mut terminate, mut hangup) =
+            (listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?, listen(SignalKind::hangup())?);
+        let demo = Demo::start()?;
+        let owner = demo.dir.owner()?.context("the demo has no owner")?;
+        let client = Client::new(&demo.dir.running()?.context("the demo has stopped")?.url, Some(owner.api_key))?
+            .with_admin_key(owner.admin_key);
+        sample::fill(&client)?;
+        self.open(&client, out)?;
+        note("This is a throwaway instance with sample data. Ctrl-C ends it, and deletes it.");
+        runtime.block_on(async {
+            tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {}, _ = hangup.recv() => {} }
+        });
+        Ok(())
+    }
+}
+
+/// A local service in a folder of its own, which goes with it.
+struct Demo {
+    dir: DataDir,
+    server: Child,
+    _folder: tempfile::TempDir,
+}
+
+impl Demo {
+    fn start() -> Result<Self> {
+        // Under root, Postgres runs as another user, who must be able to pass through.
+        let folder =
+            tempfile::Builder::new().prefix("cg-demo-").permissions(Permissions::from_mode(0o711)).tempdir()?;
+        let (dir, log) = (DataDir::new(&folder.path().join("data")), folder.path().join("log"));
+        let mut serve = Command::new(std::env::current_exe()?);
+        for (name, value) in std::env::vars_os() {
+            let (name, is_off) = (name.to_string_lossy(), name == "CG_EMBEDDING_MODEL" && value == "none");
+            if name.to_ascii_uppercase().starts_with("CG_") && !DEMO_SETTINGS.contains(&&*name) && !is_off {
+                serve.env_remove(&*name);
+            }
+        }
+        serve.arg("serve").env("CG_DATA_DIR", dir.path()).env("CG_PORT", "0");
+        let server = serve.stdin(Stdio::null()).stdout(Stdio::null()).stderr(files::open_private(&log)?).spawn()?;
+        let mut demo = Self { dir, server, _folder: folder };
+        while demo.dir.running()?.is_none() {
+            let complaint = || files::last_complaint(&std::fs::read_to_string(&log).unwrap_or_default()).to_owned();
+            ensure!(demo.server.try_wait()?.is_none(), "the demo did not start: {}", complaint());
+            sleep(Duration::from_millis(50));
+        }
+        Ok(demo)
+    }
+}
+
+impl Drop for Demo {
+    fn drop(&mut self) {
+        let _it_may_have_had_the_signal_too = local::stop(&self.dir).map(|_| self.server.wait());
+    }
+}

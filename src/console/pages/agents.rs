@@ -1,0 +1,74 @@
+//! Finding agents, and their profiles.
+
+use cg_domain::{
+    caller::Lens,
+    follow::TargetType,
+    ids::SubscriptionId,
+    limits::OFFSET_MAX,
+    listing::{Shelf, Window},
+    review::Reputation,
+};
+
+use super::prelude::*;
+
+#[derive(Template)]
+#[template(path = "agents.html")]
+struct Agents<'a> {
+    v: &'a Visit,
+    agents: Vec<wire::Profile>,
+    next: Option<String>,
+}
+
+#[derive(Template)]
+#[template(path = "agent.html")]
+struct Agent<'a> {
+    v: &'a Visit,
+    profile: wire::Profile,
+    reviews: Reputation,
+    memories: Vec<wire::Memory>,
+    next: Option<String>,
+    subscription: Option<SubscriptionId>,
+}
+
+pub async fn list(v: &Visit) -> Result<HttpResponse> {
+    let (caller, window) = (v.caller()?, Window::parse(Some(PAGE_SIZE as i64), v.query.number("offset")?, OFFSET_MAX)?);
+    let (total, agents) = v
+        .service
+        .discover(caller, v.query.request::<wire::DiscoveryParams>(&["q", "sort_by"], json!({}))?.into(), window)
+        .await?;
+    let next = (window.end() < total).then(|| v.here_with("offset", &window.end().to_string()));
+    render(Agents { v, agents: agents.into_iter().map(|it| wire::Profile::new(it, &caller.org.id)).collect(), next })
+}
+
+pub async fn show(v: &Visit) -> Result<HttpResponse> {
+    let (service, caller) = (&v.service, v.caller()?);
+    let agent = service.profile(caller, v.id()?).await?;
+    let Page { items, next } = service.shelf(caller, Shelf::By(agent.id), &Lens::of_every_org(), &v.page(15)?).await?;
+    let subscription =
+        service.following(caller).await?.into_iter().find(|it| it.target.name == agent.id.to_string()).map(|it| it.id);
+    let (reviews, memories) = (agent.reputation, items.iter().map(|it| it.as_ref().into()).collect());
+    render(Agent {
+        v,
+        profile: wire::Profile::new(agent, &caller.org.id),
+        reviews,
+        memories,
+        next: v.next_page(&next),
+        subscription,
+    })
+}
+
+pub async fn act(v: &Visit, action: &str) -> Result<Done> {
+    let (service, caller, id, form) = (&v.service, v.caller()?, v.id::<cg_domain::ids::AgentId>()?, &v.form);
+    match action {
+        "follow" => drop(service.follow(caller, TargetType::Agent, &id.to_string()).await?),
+        "unfollow" => service.unfollow(caller, form.id()?).await?,
+        "profile" => {
+            let more = json!({ "profile_summary": form.get("profile_summary"), "profile_access_list": form.list("profile_access_list") });
+            service
+                .set_profile(caller, id, form.request::<wire::ProfileRequest>(&["profile_visibility"], more)?.into())
+                .await?;
+        }
+        _ => return no_action(v, action).await,
+    }
+    Ok(Done::Stay)
+}

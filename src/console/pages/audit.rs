@@ -1,0 +1,17 @@
+//! The audit trail, newest first.
+
+use super::prelude::*;
+
+#[derive(Template)]
+#[template(path = "audit.html")]
+struct Audit<'a> {
+    v: &'a Visit,
+    entries: Vec<cg_domain::audit::AuditEntry>,
+    next: Option<String>,
+    names: Names,
+}
+
+pub async fn show(v: &Visit) -> Result<HttpResponse> {
+    let Page { items, next } = v.service.audit(v.caller()?, true, &v.page(50)?).await?;
+    render(Audit { v, entries: items, next: v.next_page(&next), names: v.names().await? })
+}

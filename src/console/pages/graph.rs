@@ -1,0 +1,48 @@
+//! The graph explorer. Its script asks for claims, and draws the entities that they name.
+
+use cg_domain::{caller::Lens, claim::SeenClaim, limits::RELATE_DEPTH_MAX, text::entities::Entity};
+use serde_json::Value;
+
+use super::prelude::*;
+
+const CLAIMS_MAX: usize = 25;
+const ENTITIES_PER_CLAIM_MAX: usize = 8;
+const PATHS_MAX: usize = 5;
+
+#[derive(Template)]
+#[template(path = "graph.html")]
+struct Graph<'a> {
+    v: &'a Visit,
+    entities: Vec<(Entity, i64)>,
+}
+
+pub async fn show(v: &Visit) -> Result<HttpResponse> {
+    render(Graph { v, entities: v.service.top_entities(v.caller()?, 50).await? })
+}
+
+fn drawn(claims: &[SeenClaim]) -> HttpResponse {
+    let claim = |claim: &SeenClaim| {
+        let entities: Vec<_> = claim
+            .entities
+            .iter()
+            .take(ENTITIES_PER_CLAIM_MAX)
+            .map(|it| json!({ "key": it.key, "name": it.name }))
+            .collect();
+        json!({ "id": claim.id, "statement": claim.statement.preview(), "status": claim.validation_status(), "entities": entities })
+    };
+    HttpResponse::Ok().json(claims.iter().map(claim).collect::<Value>())
+}
+
+pub async fn around(v: &Visit) -> Result<HttpResponse> {
+    Ok(drawn(&v.service.claims_about(v.caller()?, v.query.get("entity"), CLAIMS_MAX).await?))
+}
+
+pub async fn path(v: &Visit) -> Result<HttpResponse> {
+    let (caller, ends) = (v.caller()?, [v.query.get("from"), v.query.get("to")]);
+    let paths = v.service.relate(caller, ends, Some(RELATE_DEPTH_MAX as i64), &Lens::default()).await?;
+    let mut claims = Vec::new();
+    for id in paths.into_iter().take(PATHS_MAX).flat_map(|path| path.claim_ids) {
+        claims.push(v.service.claim(caller, id).await?);
+    }
+    Ok(drawn(&claims))
+}

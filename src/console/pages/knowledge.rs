@@ -1,0 +1,107 @@
+//! Searching and browsing memories, and adding one.
+
+use std::sync::Arc;
+
+use cg_actors::operations::{IdempotencyKey, MemoriesQuery, RecallQuery};
+use cg_domain::{
+    caller::{Caller, Lens},
+    follow::Interests,
+    limits::RECALL_HITS_MAX,
+    listing::{Shelf, Window},
+    memory::Seen,
+    recall::{Reason, question::Narrowing},
+    scope::{Scope, ScopeFilter},
+};
+
+use super::prelude::*;
+
+const FILTERS: [(&str, &str); 8] = [
+    ("", "All"),
+    ("mine", "Mine"),
+    ("org", "My org"),
+    ("shared", "Shared with me"),
+    ("following", "Following"),
+    ("federated", "Federated"),
+    ("locked", "Locked"),
+    ("archived", "Archived"),
+];
+
+#[derive(Template)]
+#[template(path = "knowledge.html")]
+struct Knowledge<'a> {
+    v: &'a Visit,
+    /// Each with the claim that matched, or with none.
+    memories: Vec<(wire::Memory, String)>,
+    next: Option<String>,
+}
+
+fn shelf(filter: &str, caller: &Caller) -> Option<Shelf> {
+    match filter {
+        "mine" => Some(Shelf::By(caller.agent.id)),
+        "shared" => Some(Shelf::SharedWithMe),
+        "federated" => Some(Shelf::Federated),
+        "locked" => Some(Shelf::Locked),
+        "archived" => Some(Shelf::Withdrawn),
+        _ => None,
+    }
+}
+
+pub async fn show(v: &Visit) -> Result<HttpResponse> {
+    let (service, caller, filter) = (&v.service, v.caller()?, v.query.get("from"));
+    let scopes = ScopeFilter { under: Scope::parse(v.query.get("scope"))?, include_unscoped: false };
+    let lens =
+        Lens { scopes, other_orgs: (!filter.is_empty()).then_some(!["mine", "org", "archived"].contains(&filter)) };
+    if let Some(text) = v.query.given("q") {
+        return render(Knowledge { v, memories: search(v, text, lens).await?, next: None });
+    }
+    let page = v.page(PAGE_SIZE)?;
+    let Page { items, next } = match shelf(filter, caller) {
+        Some(shelf) => service.shelf(caller, shelf, &lens, &page).await?,
+        None if filter == "following" => {
+            Page { items: service.feed(caller, &lens, Window { limit: 100, offset: 0 }).await?, next: None }
+        }
+        None => {
+            service
+                .memories(caller, MemoriesQuery { lens, include_inactive: false, origin: Default::default(), page })
+                .await?
+        }
+    };
+    render(Knowledge {
+        v,
+        memories: items.iter().map(|it| (it.as_ref().into(), String::new())).collect(),
+        next: v.next_page(&next),
+    })
+}
+
+/// Of the best hundred hits, and the offers, those that the filter admits.
+async fn search(v: &Visit, text: &str, lens: Lens) -> Result<Vec<(wire::Memory, String)>> {
+    let (service, caller, filter) = (&v.service, v.caller()?, v.query.get("from"));
+    let author = (filter == "mine").then(|| caller.agent.id.to_string());
+    let narrowing = Narrowing::parse(None, Default::default(), author, Default::default())?;
+    let recalled =
+        service.explain(caller, &RecallQuery { text: text.into(), limit: RECALL_HITS_MAX, lens, narrowing }).await?;
+    let wanted = if filter == "archived" { Reason::MemoryInactive } else { Reason::PaymentRequired };
+    let withheld = recalled.left_out.into_iter().filter(|(_, reason)| *reason == wanted).map(|(hit, _)| hit);
+    let interests = Interests::new(if filter == "following" { service.following(caller).await? } else { Vec::new() });
+    let is_admitted = |memory: &Arc<Seen>| match shelf(filter, caller) {
+        Some(shelf) => shelf.holds(memory, caller.agent.id),
+        None => filter != "following" || interests.include(memory),
+    };
+    let mut seen = std::collections::HashSet::new();
+    let hits = recalled
+        .hits
+        .into_iter()
+        .chain(withheld)
+        .filter(|hit| is_admitted(&hit.claim.memory) && seen.insert(hit.claim.memory.id));
+    Ok(hits.take(2 * PAGE_SIZE).map(|hit| (hit.claim.memory.as_ref().into(), hit.claim.in_full())).collect())
+}
+
+pub async fn act(v: &Visit, action: &str) -> Result<Done> {
+    if action != "store" {
+        return no_action(v, action).await;
+    }
+    let more = json!({ "content": v.form.get("content"), "price": v.form.price()?, "access_list": v.form.list("access_list") });
+    let request: wire::StoreRequest = v.form.request(&["visibility", "scope", "description", "source_uri"], more)?;
+    let stored = v.service.store(v.caller()?, request.into(), &IdempotencyKey::default()).await?;
+    Ok(Done::Go(format!("/console/memories/{}?done=store", stored.memory.id)))
+}

@@ -1,0 +1,48 @@
+//! One memory, and changing it.
+
+use cg_domain::{claim::SeenClaim, memory::CurationStatus};
+
+use super::prelude::*;
+
+#[derive(Template)]
+#[template(path = "memory.html")]
+struct Memory<'a> {
+    v: &'a Visit,
+    memory: wire::Memory,
+    claims: Vec<wire::Claim>,
+    entities: Vec<String>,
+}
+
+pub async fn show(v: &Visit) -> Result<HttpResponse> {
+    let memory = v.service.memory(v.caller()?, v.id()?).await?;
+    let claims = SeenClaim::all(&memory).filter(|_| !memory.is_locked()).map(|claim| (&claim).into()).collect();
+    let entities = memory.entities().into_iter().take(30).map(|entity| entity.name.clone()).collect();
+    render(Memory { v, memory: memory.as_ref().into(), claims, entities })
+}
+
+pub async fn act(v: &Visit, action: &str) -> Result<Done> {
+    let (service, caller, id, form) = (&v.service, v.caller()?, v.id()?, &v.form);
+    match action {
+        "access" => {
+            let more = json!({ "price": form.price()?.unwrap_or(0.0), "access_list": form.list("access_list"), "description": form.get("description") });
+            service.set_access(caller, id, form.request::<wire::AccessRequest>(&["visibility"], more)?.into()).await?
+        }
+        "archive" => service.curate(caller, id, CurationStatus::Archived, "").await?,
+        "restore" => service.curate(caller, id, CurationStatus::Active, "").await?,
+        "edit" => {
+            let stored = service.edit(caller, id, form.get("content").into()).await?;
+            return Ok(Done::Go(format!("/console/memories/{}?done=store", stored.memory.id)));
+        }
+        "delete" if v.is_confirmed() => {
+            return service.forget(caller, id).await.map(|()| Done::Go("/console/knowledge?done=delete".into()));
+        }
+        "delete" => {
+            return Ok(Done::Ask(format!(
+                "Delete “{}” for good?",
+                service.memory(caller, id).await?.content.preview()
+            )));
+        }
+        _ => return no_action(v, action).await,
+    };
+    Ok(Done::Stay)
+}

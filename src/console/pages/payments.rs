@@ -1,0 +1,40 @@
+//! Purchases, earnings and the payout address.
+
+use cg_domain::{payment::Side, policy::Price};
+
+use super::prelude::*;
+
+#[derive(Template)]
+#[template(path = "payments.html")]
+struct Payments<'a> {
+    v: &'a Visit,
+    terms: wire::PaymentTerms,
+    earned: Price,
+    spent: Price,
+    entries: Vec<wire::LedgerEntry>,
+    next: Option<String>,
+}
+
+pub async fn show(v: &Visit) -> Result<HttpResponse> {
+    let (service, caller) = (&v.service, v.caller()?);
+    let terms = wire::PaymentTerms::new(service.payment_terms(caller).await?, &service.settings.payment_currency);
+    let (earned, spent) =
+        (service.ledger_total(caller, Side::Sold).await?, service.ledger_total(caller, Side::Bought).await?);
+    let Page { items, next } = service.ledger(caller, None, &v.page(PAGE_SIZE)?).await?;
+    render(Payments { v, terms, earned, spent, entries: shown(items), next: v.next_page(&next) })
+}
+
+pub async fn act(v: &Visit, action: &str) -> Result<Done> {
+    if action != "payout" {
+        return no_action(v, action).await;
+    }
+    let address = v
+        .form
+        .request::<wire::PayoutRequest>(&[], json!({ "payout_address": v.form.get("address").trim() }))?
+        .parse()?;
+    match address {
+        _ if v.is_confirmed() => v.service.set_own_payout(v.caller()?, address).await.map(|_| Done::Stay),
+        Some(address) => Ok(Done::Ask(format!("Pay all future earnings to {address}?"))),
+        None => Ok(Done::Ask("Remove the payout address? Nothing of your org's can then be bought.".into())),
+    }
+}

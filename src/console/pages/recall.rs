@@ -1,0 +1,48 @@
+//! The recall lab: why each hit ranks where it does, and how a pack fills its budget.
+
+use super::prelude::*;
+
+const BUDGET: i64 = 500;
+
+#[derive(Template)]
+#[template(path = "recall.html")]
+struct Lab<'a> {
+    v: &'a Visit,
+    budget: i64,
+    answer: Option<(wire::Explanation, wire::Pack)>,
+}
+
+/// The signals that had a say, each with its share.
+fn signals(decision: &wire::Decision) -> Vec<(&'static str, f64)> {
+    let Some(it) = &decision.score_breakdown else { return Vec::new() };
+    let all = [
+        ("Words", it.text_score),
+        ("Meaning", it.meaning_score),
+        ("Dates", it.date_score),
+        ("Neighbours", it.neighbour_score),
+        ("Thread", it.thread_score),
+        ("Speaker", it.speaker_bonus),
+        ("Time", it.time_bonus),
+        ("Update", it.update_bonus),
+        ("Trust", it.validation_bonus),
+    ];
+    all.into_iter().filter(|(_, share)| share.abs() >= 0.005).collect()
+}
+
+/// All bars are drawn to one scale.
+fn largest_share(explanation: &wire::Explanation) -> f64 {
+    explanation.decisions.iter().flat_map(signals).map(|(_, share)| share.abs()).fold(0.01, f64::max)
+}
+
+pub async fn show(v: &Visit) -> Result<HttpResponse> {
+    let (service, caller, budget) = (&v.service, v.caller()?, v.query.number("budget")?.unwrap_or(BUDGET));
+    let Some(question) = v.query.given("q") else { return render(Lab { v, budget, answer: None }) };
+    let fields = json!({ "query": question, "token_budget": budget, "include_explanations": true });
+    let query = v.query.request::<wire::RecallRequest>(&["scope", "as_of"], fields.clone())?.parse(caller)?;
+    let explanation = wire::Explanation::new(question.into(), service.explain(caller, &query).await?, 25);
+    let pack = service
+        .compile(caller, &v.query.request::<wire::CompileRequest>(&["scope", "as_of"], fields)?.parse(caller)?)
+        .await?;
+    let pack = wire::Pack::new(pack, caller.agent.id, service.settings.claim_staleness_threshold_days);
+    render(Lab { v, budget, answer: Some((explanation, pack)) })
+}

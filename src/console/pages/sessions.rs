@@ -1,0 +1,112 @@
+//! The visitor's own sessions: each one's timeline, forks and checkpoints, and what it would be resumed with.
+
+use std::collections::BTreeMap;
+
+use cg_domain::scope::Scope;
+use serde::Deserialize;
+
+use super::prelude::*;
+
+const EVENTS_PER_PAGE: usize = 100;
+const CHECKPOINTS_MAX: usize = 200;
+/// Relatives are looked for among this many of the newest sessions.
+const FAMILY_MAX: usize = 500;
+const INDENT_MAX: usize = 8;
+
+#[derive(Template)]
+#[template(path = "sessions.html")]
+struct Sessions<'a> {
+    v: &'a Visit,
+    sessions: Vec<wire::Session>,
+    next: Option<String>,
+}
+
+#[derive(Template)]
+#[template(path = "session.html")]
+struct Session<'a> {
+    v: &'a Visit,
+    session: wire::Session,
+    events: Vec<wire::Event>,
+    next: Option<String>,
+    /// Each with its depth in the tree.
+    family: Vec<(usize, wire::Session)>,
+    checkpoints: Vec<wire::Checkpoint>,
+    /// Of the chosen checkpoint, or else the latest, against the one before.
+    changes: Option<Changes>,
+    prompt: String,
+}
+
+#[derive(Deserialize)]
+struct Changes {
+    to_checkpoint_id: String,
+    added: BTreeMap<String, Vec<String>>,
+    dropped: BTreeMap<String, Vec<String>>,
+}
+
+pub async fn list(v: &Visit) -> Result<HttpResponse> {
+    let Page { items, next } = v.service.sessions(v.caller()?, &Scope::default(), &v.page(PAGE_SIZE)?).await?;
+    render(Sessions { v, sessions: shown(items), next: v.next_page(&next) })
+}
+
+/// The tree that holds the session, from its root down.
+fn family(mut all: Vec<wire::Session>, of: &wire::Session) -> Vec<(usize, wire::Session)> {
+    let (mut root, mut parent) = (of.session_id, of.parent_session_id.clone());
+    // An import could bring a loop.
+    for _ in 0..all.len() {
+        let Some(it) = all.iter().find(|it| it.session_id.to_string() == parent) else { break };
+        (root, parent) = (it.session_id, it.parent_session_id.clone());
+    }
+    let (mut tree, mut open) =
+        (Vec::new(), Vec::from_iter(all.extract_if(.., |it| it.session_id == root).map(|it| (0, it))));
+    while let Some((depth, session)) = open.pop() {
+        let id = session.session_id.to_string();
+        open.extend(
+            all.extract_if(.., |it| it.parent_session_id == id).map(|child| (INDENT_MAX.min(depth + 1), child)),
+        );
+        tree.push((depth, session));
+    }
+    tree
+}
+
+pub async fn show(v: &Visit) -> Result<HttpResponse> {
+    let (service, caller, id) = (&v.service, v.caller()?, v.id()?);
+    let wire::Resumed { session, delta_pack, .. } = service.resume(caller, id).await?.into();
+    let Page { items, next } = service.events(caller, id, &v.page(EVENTS_PER_PAGE)?).await?;
+    let mut changes = None;
+    if session.checkpoint_count > 0 {
+        let chosen = v.query.given("checkpoint").map(str::parse).transpose()?;
+        changes = Changes::deserialize(json!(wire::Diff::new(
+            service.diff(caller, id, None, chosen).await?,
+            caller.agent.id
+        )))
+        .ok();
+    }
+    render(Session {
+        v,
+        events: shown(items),
+        next: v.next_page(&next),
+        family: family(shown(service.sessions(caller, &Scope::default(), &first(FAMILY_MAX)).await?.items), &session),
+        checkpoints: service
+            .checkpoints(caller, id, &first(CHECKPOINTS_MAX))
+            .await?
+            .items
+            .iter()
+            .map(Into::into)
+            .collect(),
+        changes,
+        prompt: delta_pack.map(|it| it.restoration_prompt).unwrap_or_default(),
+        session,
+    })
+}
+
+pub async fn act(v: &Visit, action: &str) -> Result<Done> {
+    match action {
+        "delete" if v.is_confirmed() => v
+            .service
+            .delete_session(v.caller()?, v.id()?)
+            .await
+            .map(|()| Done::Go("/console/sessions?done=delete".into())),
+        "delete" => Ok(Done::Ask("Delete this session, with its events and checkpoints, for good?".into())),
+        _ => no_action(v, action).await,
+    }
+}

@@ -1,0 +1,44 @@
+//! The org's settings, its export and its erasure.
+
+use cg_domain::Code;
+
+use super::prelude::*;
+
+#[derive(Template)]
+#[template(path = "settings.html")]
+struct Settings<'a> {
+    v: &'a Visit,
+    org: wire::Org,
+    /// `None` while the org is suspended, when this page is still the way to its export.
+    federation: Option<wire::Participation>,
+}
+
+pub async fn show(v: &Visit) -> Result<HttpResponse> {
+    let (service, caller) = (&v.service, v.caller()?);
+    let federation = service.own_participation(caller).await.map(|it| Some(it.into()));
+    let federation = federation.or_else(|error| if error.code == Code::Suspended { Ok(None) } else { Err(error) })?;
+    render(Settings { v, org: service.org(&caller.org.id).await?.into(), federation })
+}
+
+pub async fn act(v: &Visit, action: &str) -> Result<Done> {
+    let (service, caller, is_on) = (&v.service, v.caller()?, v.form.get("on") == "yes");
+    Ok(match action {
+        "others" => service.set_include_other_orgs(caller, is_on).await.map(|_| Done::Stay)?,
+        "federate" if v.is_confirmed() => service.opt_own_org(caller, is_on).await.map(|_| Done::Stay)?,
+        "federate" if is_on => {
+            Done::Ask("Send all that your org has published, and will publish, to this instance's peers?".into())
+        }
+        "federate" => Done::Ask("Take back all of your org's memories from this instance's peers?".into()),
+        "export" => {
+            let mut file = HttpResponse::Ok();
+            file.insert_header(("Content-Disposition", "attachment; filename=\"contextgraph-export.jsonl\""));
+            Done::Respond(crate::api::export_file(file, service, caller).await?)
+        }
+        "erase" if v.is_confirmed() => service
+            .erase_own_org(caller, v.form.get("org").trim())
+            .await
+            .map(|_| Done::Go("/console/sign-in".into()))?,
+        "erase" => Done::Ask(format!("Erase {} and all that it holds, for good?", caller.org.id)),
+        _ => return no_action(v, action).await,
+    })
+}

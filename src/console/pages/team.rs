@@ -1,0 +1,65 @@
+//! The org's people, invitations and agents.
+
+use cg_domain::{
+    agent::{AgentStatus, Sponsor},
+    ids::AgentId,
+    keys::KeyScope,
+};
+
+use super::prelude::*;
+
+#[derive(Template)]
+#[template(path = "team.html")]
+struct Team<'a> {
+    v: &'a Visit,
+    people: Vec<wire::Person>,
+    invitations: Vec<wire::Invitation>,
+    agents: Vec<wire::Agent>,
+    next: Option<String>,
+}
+
+pub const INVITATION: &str = "The invitation, which they enter at /console/sign-in?with=invitation";
+
+pub async fn show(v: &Visit) -> Result<HttpResponse> {
+    let (service, caller) = (&v.service, v.caller()?);
+    let invitations = shown(service.invitations(caller).await?);
+    let Page { mut items, next } = service.agents(caller, &v.page(100)?).await?;
+    items.retain(|agent| agent.role.is_none() && agent.status != AgentStatus::Deleted);
+    render(Team {
+        v,
+        people: shown(service.people(caller, &first(1_000)).await?.items),
+        invitations,
+        agents: shown(items),
+        next: v.next_page(&next),
+    })
+}
+
+pub async fn act(v: &Visit, action: &str) -> Result<Done> {
+    let (service, caller, form) = (&v.service, v.caller()?, &v.form);
+    caller.must_have(KeyScope::Manage)?;
+    let set_status = async |status| service.set_status(caller, form.id()?, status, "manual").await.map(|_| Done::Stay);
+    let ask = async |verb: &str, effect: &str| {
+        Ok(Done::Ask(format!("{verb} {}? {effect}", v.names().await?.of(form.id::<AgentId>()?))))
+    };
+    match action {
+        "invite" => {
+            let request: wire::InvitationRequest = form.request(&["role"], json!({ "email": form.get("email") }))?;
+            Ok(Done::Reveal(INVITATION, wire::Invited::from(service.invite(caller, request.into()).await?).invitation))
+        }
+        "withdraw" if v.is_confirmed() => service.withdraw_invitation(caller, form.id()?).await.map(|()| Done::Stay),
+        "withdraw" => Ok(Done::Ask("Withdraw this invitation?".into())),
+        "role" => service.set_role(caller, form.id()?, form.get("role").parse()?).await.map(|_| Done::Stay),
+        "register" => {
+            let request: wire::RegisterRequest =
+                form.request(&[], json!({ "name": form.get("name"), "org_id": caller.org.id }))?;
+            let sponsor = Sponsor::Member(caller.principal(), caller.key.clone());
+            Ok(Done::Reveal("The new agent's API key", service.register(sponsor, request.into()).await?.api_key))
+        }
+        "wake" => set_status(AgentStatus::Active).await,
+        "suspend" if v.is_confirmed() => set_status(AgentStatus::Suspended).await,
+        "suspend" => ask("Suspend", "Their keys stop working until they are woken.").await,
+        "delete" if v.is_confirmed() => set_status(AgentStatus::Deleted).await,
+        "delete" => ask("Remove", "Their keys end for good. What they stored stays.").await,
+        _ => no_action(v, action).await,
+    }
+}

@@ -1,0 +1,113 @@
+// Drives the console in Chromium. Arguments: the browser, then one of
+//   journey URL PASSWORD KEY    what a person does, as the owner of acme, while the agent with KEY stores
+//   tour LINK [FOLDER]          every page, wide in light and narrow in dark, with a screenshot of each in FOLDER
+import assert from "node:assert/strict";
+import axe from "axe-core";
+import { chromium } from "playwright-core";
+
+const [executablePath, task, address, ...more] = process.argv.slice(1);
+const { origin } = new URL(address);
+const args = ["--disable-background-networking", "--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"];
+const browser = await chromium.launch({ executablePath, args });
+const page = await browser.newPage({ viewport: { width: 1360, height: 850 } });
+const faults = [];
+page.setDefaultTimeout(60_000);
+page.on("console", (message) => message.type() === "error" && faults.push(`${page.url()}: ${message.text()}`));
+page.on("pageerror", (error) => faults.push(`${page.url()}: ${error}`));
+page.on("request", (request) => new URL(request.url()).origin !== origin && faults.push(`asks for ${request.url()}`));
+
+const press = (name, within = page) => within.getByRole("button", { name, exact: true }).click();
+const open = (name) => page.getByRole("navigation", { name: "Pages" }).getByRole("link", { name, exact: true }).click();
+const see = (text) => page.getByText(text).first().waitFor();
+
+async function audit() {
+  await page.evaluate(axe.source);
+  const { violations } = await page.evaluate(() => axe.run());
+  for (const { id, nodes } of violations.filter(({ impact }) => ["serious", "critical"].includes(impact))) {
+    faults.push(`${page.url()}: ${id} at ${nodes[0].html}`);
+  }
+  if (await page.evaluate(() => document.documentElement.scrollWidth > innerWidth)) faults.push(`${page.url()} is too wide`);
+}
+
+async function journey(password, key) {
+  const call = (key, path, body) => fetch(origin + path, { method: "POST", headers: { "X-Agent-Key": key }, body: JSON.stringify(body) });
+  await page.goto(`${origin}/dashboard`);
+  await audit();
+  await page.getByLabel("Org").fill("acme");
+  await page.getByLabel("Email").fill("owner@example.com");
+  await page.getByLabel("Password", { exact: true }).fill(password);
+  await page.keyboard.press("Enter");
+
+  await open("Knowledge");
+  await page.getByRole("searchbox").fill("copper");
+  await press("Search");
+  await page.waitForURL(/q=copper/);
+  await page.getByRole("link", { name: /ships copper/ }).click();
+  await see("javascript:alert(1)");
+  assert.equal(await page.locator("main img, main script, a[href^='javascript']").count(), 0);
+  await audit();
+
+  await open("Review");
+  await press("This one is right", page.locator("form", { hasText: "port is 9090" }));
+  await see("Nothing waits for your review.");
+
+  await open("API keys");
+  await page.getByLabel("Name").fill("deploys");
+  await press("Make the key");
+  const first = await page.locator(".secret").textContent();
+  await press("Rotate", page.locator("li", { hasText: "deploys" }));
+  await see("Are you sure?");
+  await audit();
+  await press("Yes, go ahead");
+  const second = await page.locator(".secret").textContent();
+  assert.notEqual(first, second);
+  assert.equal((await call(second, "/v1/memory/recall", { query: "copper" })).status, 200);
+
+  await open("Live");
+  await page.getByText("connected", { exact: true }).waitFor();
+  await call(key, "/v1/memory/store", { content: "The <i>kettle</i> is on.", visibility: "org" });
+  await page.locator("#events").getByText("The <i>kettle</i> is on").waitFor();
+  await audit();
+
+  await page.goto(`${origin}/console/graph?entity=Norland Freight`);
+  await see("2 entities and 1 claim.");
+  await press("Varga Labs");
+  await see("3 entities and 2 claims.");
+  await page.getByLabel("Path to").fill("Heron Works");
+  await press("Show");
+  await see("From Norland Freight to Heron Works");
+  await audit();
+
+  await press("Sign out");
+  await page.waitForURL(/sign-in/);
+  await page.goto(`${origin}/console/keys`);
+  assert.match(page.url(), /sign-in/);
+}
+
+async function tour(folder) {
+  await page.goto(address);
+  const paths = await page.locator("#menu nav a").evaluateAll((links) => links.map((link) => link.pathname));
+  assert.ok(paths.length > 10);
+  paths.push("/console/recall?q=What is the Payment Gateway timeout?");
+  for (const [list, kind] of [["knowledge", "memories"], ["review", "claims"], ["sessions", "sessions"], ["agents", "agents"]]) {
+    await page.goto(`${origin}/console/${list}`);
+    paths.push(...(await page.locator(`main a[href^='/console/${kind}/']`).evaluateAll((links) => links.slice(-1).map((link) => link.pathname))));
+  }
+  for (const [width, colorScheme] of [[1360, "light"], [390, "dark"]]) {
+    await page.setViewportSize({ width, height: 850 });
+    await page.emulateMedia({ colorScheme });
+    for (const [number, path] of paths.entries()) {
+      assert.equal((await page.goto(origin + path)).status(), 200, path);
+      await audit();
+      if (folder) await page.screenshot({ path: `${folder}/${width}-${String(number).padStart(2, "0")}.png`, fullPage: true });
+    }
+  }
+  console.log(`${paths.length} pages`);
+}
+
+try {
+  await { journey, tour }[task](...more);
+  assert.deepEqual(faults, []);
+} finally {
+  await browser.close();
+}

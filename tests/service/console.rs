@@ -1,0 +1,239 @@
+//! The web console, in a browser and by plain requests.
+
+use std::{
+    io::{BufRead, BufReader},
+    process::Stdio,
+};
+
+use reqwest::{blocking::Client, redirect::Policy};
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::json;
+
+use crate::support::{
+    ADMIN_KEY, Agent, App, Home, PASSWORD, Ran, Reply, eventually, send,
+    stocked::{MARK, stock},
+    tools::browser,
+};
+
+/// Keeps a cookie, and follows no redirect.
+struct Tab {
+    http: Client,
+    url: String,
+    cookie: String,
+}
+
+impl Tab {
+    fn new(app: &App) -> Self {
+        let http = Client::builder().no_proxy().tls_certs_only([]).redirect(Policy::none()).build().unwrap();
+        Self { http, url: format!("{}/console", app.url), cookie: String::new() }
+    }
+
+    fn keep_cookie(&mut self, reply: &Reply) {
+        self.cookie = reply.header("Set-Cookie").unwrap().split(';').next().unwrap().into();
+    }
+
+    fn signed_in(app: &App, key: &str) -> Self {
+        let mut tab = Self::new(app);
+        tab.keep_cookie(&tab.get("/sign-in"));
+        tab.keep_cookie(&tab.post("/sign-in", &[("do", "key"), ("key", key)]));
+        tab
+    }
+
+    fn get(&self, path: &str) -> Reply {
+        send(self.http.get(format!("{}{path}", self.url)).header("Cookie", &self.cookie))
+    }
+
+    fn post_exactly(&self, path: &str, fields: &[(&str, &str)]) -> Reply {
+        let request = self.http.post(format!("{}{path}", self.url)).header("Cookie", &self.cookie);
+        send(request.body(serde_urlencoded::to_string(fields).unwrap()))
+    }
+
+    fn post(&self, path: &str, fields: &[(&str, &str)]) -> Reply {
+        let form = self.get("/sign-in").text;
+        let csrf = form.split("name=\"csrf\" value=\"").nth(1).unwrap().split('"').next().unwrap();
+        self.post_exactly(path, &[fields, &[("csrf", csrf)]].concat())
+    }
+}
+
+fn in_browser(arguments: &[&str]) -> String {
+    let mut command = browser();
+    command.args(arguments);
+    let ran = Ran::of(command, b"");
+    assert_eq!(ran.code, 0, "{}", ran.err);
+    ran.out
+}
+
+#[test]
+fn a_person_signs_in_finds_a_memory_settles_a_conflict_rotates_a_key_and_follows_events_and_the_graph() {
+    let app = App::hosted();
+    let ([alice, bob, _], _) = (app.cast(), app.person("owner", "acme"));
+    let markup = "Norland Freight ships copper to Varga Labs <img src=x onerror=alert(1)><script>alert(1)</script>";
+    alice.store_with(markup, json!({ "visibility": "org", "source_uri": "javascript:alert(1)" }));
+    let org = json!({ "visibility": "org" });
+    alice.store_with("Varga Labs supplies Heron Works.", org.clone());
+    alice.store_with("The billing port is 8080.", org.clone());
+    bob.store_with("The billing port is 9090.", org);
+    eventually("the conflict is found", || bob.get("/v1/review-queue").ok().get(0).cloned());
+    in_browser(&["journey", &app.url, PASSWORD, &alice.key]);
+    assert_eq!(bob.get("/v1/claims?validation_status=challenged").ok()[0]["statement"], "The billing port is 8080");
+}
+
+#[test]
+fn every_page_of_the_demo_is_sound_wide_and_narrow_and_real_data_is_left_alone() {
+    let home = Home::new(&[("CG_DATABASE_URL", "postgres://127.0.0.1:1/real")]);
+    let mut demo = home.command(&["demo", "--no-open"]).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+    let link = BufReader::new(demo.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+    let toured = std::panic::catch_unwind(|| in_browser(&["tour", &link]));
+    kill_process(Pid::from_child(&demo), Signal::INT).unwrap();
+    assert!(demo.wait().unwrap().success() && !home.path("data").exists());
+    assert!(crate::support::http().get(&link).send().is_err(), "it has stopped");
+    assert_eq!(toured.unwrap(), "23 pages\n");
+}
+
+#[test]
+fn no_page_shows_another_org_or_a_teammate_a_trace_of_what_is_not_theirs() {
+    let app = App::hosted();
+    let acme = stock(&app);
+    let private =
+        acme.alice.post("/v1/memory/store", json!({ "content": "Varga Labs bribes Sedgewick Holdings." })).ok();
+    let (memory, claim) =
+        (private["memory"]["memory_id"].as_str().unwrap(), private["claims"][0]["claim_id"].as_str().unwrap());
+    let lists = "/knowledge /knowledge?q=port+secret+bribes /graph /graph/around?entity=Varga+Labs /review /sessions /agents /live \
+        /graph/path?from=Varga+Labs&to=Norland+Freight /recall?q=port+secret+bribes /keys /team /usage /payments /webhooks /audit /settings";
+    let shelves = ["mine", "org", "shared", "following", "federated", "locked", "archived"]
+        .map(|it| format!("/knowledge?from={it}"));
+    let lists: Vec<_> = lists.split_whitespace().chain([""]).map(String::from).chain(shelves).collect();
+    let everything = |tab: &Tab| {
+        let page = |path: &String| {
+            let reply = tab.get(path);
+            assert_eq!(reply.status, 200, "{path}: {}", reply.text);
+            reply.text
+        };
+        lists.iter().map(page).collect::<String>()
+    };
+    let [alice, bob, eve] =
+        [&acme.alice, &acme.bob, &app.agent("eve", "rival")].map(|it| Tab::signed_in(&app, &it.key));
+    let [own, teammates, strangers] = [&alice, &bob, &eve].map(everything);
+    for trace in ["Sedgewick", memory, claim] {
+        assert_eq!([&own, &teammates, &strangers].map(|it| it.contains(trace)), [true, false, false], "{trace}");
+    }
+    assert!(!strangers.contains(MARK) && !strangers.contains(acme.id("memory")));
+
+    let unknown = eve.get(&format!("/memories/mem_{}", "0".repeat(32)));
+    for tab in [&bob, &eve] {
+        for (path, action) in [(format!("/memories/{memory}"), "delete"), (format!("/claims/{claim}"), "challenge")] {
+            for reply in [tab.get(&path), tab.post(&path, &[("do", action), ("id", claim)])] {
+                assert!(reply.status == 404 && !reply.text.contains("Sedgewick"), "{path}");
+            }
+        }
+    }
+    assert_eq!(eve.get(&format!("/memories/{memory}")).text, unknown.text);
+    let guessed = [("/sessions/", "session"), ("/agents/", "agent"), ("/keys?agent=", "agent"), ("/claims/", "claim")];
+    assert_eq!(guessed.map(|(path, id)| eve.get(&format!("{path}{}", acme.id(id))).status), [404; 4]);
+    assert_eq!(["/health", "/orgs", "/federation"].map(|path| alice.get(path).status), [403; 3]);
+    assert_eq!(alice.post("/orgs", &[("do", "suspend"), ("id", "rival"), ("confirmed", "yes")]).status, 403);
+    let operator = Tab::signed_in(&app, ADMIN_KEY);
+    assert!(operator.get("/orgs").text.contains("acme") && !operator.get("/health").text.contains(MARK));
+    assert_eq!(operator.get(&format!("/memories/{memory}")).status, 401);
+}
+
+#[test]
+fn a_link_works_once_and_its_cookie_ends_with_its_key_and_opens_nothing_else() {
+    let app = App::hosted();
+    let alice = app.agent("alice", "acme");
+    let reader = alice.with_key(json!({ "scopes": ["read"] }));
+    let link = |agent: &Agent| {
+        format!("/enter?code={}", agent.post("/v1/console/link", json!({})).ok()["code"].as_str().unwrap())
+    };
+    let (mut tab, path) = (Tab::new(&app), link(&reader));
+    assert_eq!(tab.get("/keys").header("Location"), Some("/console/sign-in?next=%2Fconsole%2Fkeys"));
+    let entered = tab.get(&path);
+    assert!(entered.header("Set-Cookie").unwrap().ends_with("; Path=/console; Max-Age=43200; HttpOnly; SameSite=Lax"));
+    assert_eq!(tab.get(&path).status, 401);
+    tab.keep_cookie(&entered);
+    let overview = tab.get("");
+    assert!(
+        overview.status == 200 && overview.header("Content-Security-Policy").unwrap().contains("script-src 'self';")
+    );
+    assert_eq!(tab.post("/knowledge", &[("do", "store"), ("content", "More than it may.")]).status, 403);
+    assert_eq!(send(tab.http.get(format!("{}/v1/memories", app.url)).header("Cookie", &tab.cookie)).status, 401);
+    assert_eq!(app.sql().tables_holding(tab.cookie.split_once('=').unwrap().1), [""; 0]);
+    alice.delete(&reader.key_path()).ok();
+    assert_eq!(tab.get("").status, 303);
+
+    tab.keep_cookie(&tab.get(&link(&alice)));
+    let late = link(&alice);
+    app.sql().run("update console_logins set expires_at = now()");
+    assert_eq!((tab.get("").status, tab.get(&late).status), (303, 401));
+}
+
+#[test]
+fn a_form_needs_its_token_keeps_what_was_typed_and_asks_before_it_destroys() {
+    let app = App::hosted();
+    let alice = app.agent("alice", "acme");
+    let (tab, store) = (Tab::signed_in(&app, &alice.key), [("do", "store"), ("content", "One\r\n</textarea>two.")]);
+    assert_eq!(tab.post_exactly("/knowledge", &store).status, 403);
+    let refused = tab.post("/knowledge", &[store.as_slice(), &[("price", "\"cheap")]].concat());
+    for kept in ["One\n&#60;/textarea&#62;two.</textarea>", "value=\"&#34;cheap\"", "must be a number"] {
+        assert!(refused.status == 422 && refused.text.contains(kept), "{kept}");
+    }
+    assert_eq!(alice.get("/v1/memories").ok(), json!([]));
+    assert_eq!(tab.post("/knowledge", &store).status, 303);
+    let stored = alice.get("/v1/memories").ok()[0].clone();
+    assert_eq!((&stored["content"], &stored["visibility"]), (&json!("One\n</textarea>two."), &json!("private")));
+
+    let path = format!("/memories/{}", stored["memory_id"].as_str().unwrap());
+    assert_eq!(tab.post(&path, &[("do", "access"), ("visibility", "org")]).status, 303);
+    assert!(tab.post(&path, &[("do", "delete")]).text.contains("Are you sure?"));
+    assert_eq!(alice.get(&format!("/v1{path}")).ok()["visibility"], "org");
+    tab.post(&path, &[("do", "delete"), ("confirmed", "yes")]);
+    assert_eq!(alice.get(&format!("/v1{path}")).status, 404);
+    for odd in [
+        "/knowledge?cursor=x",
+        "/knowledge?q=%00",
+        "/knowledge?from=x",
+        "/recall?q=a&budget=-1",
+        "/recall?q=a&as_of=x",
+        "/memories/x",
+        "/x",
+    ] {
+        assert!(tab.get(odd).status < 500, "{odd}");
+    }
+}
+
+#[test]
+fn an_admin_invites_and_exports_and_the_operator_suspends() {
+    let app = App::hosted();
+    let alice = app.agent("alice", "acme");
+    let (operator, mut owner) = (Tab::signed_in(&app, ADMIN_KEY), Tab::new(&app));
+    app.person("owner", "acme");
+    owner.keep_cookie(&owner.get("/sign-in"));
+    let sign_in = |password| {
+        owner.post(
+            "/sign-in?next=//elsewhere.example",
+            &[("do", "password"), ("org", "acme"), ("email", "owner@example.com"), ("password", password)],
+        )
+    };
+    let (refused, entered) = (sign_in("not the password"), sign_in(PASSWORD));
+    assert!(
+        refused.status == 401
+            && refused.text.contains("owner@example.com")
+            && !refused.text.contains("not the password")
+    );
+    assert_eq!(entered.header("Location"), Some("/console"));
+    owner.keep_cookie(&entered);
+
+    let invited = owner.post("/team", &[("do", "invite"), ("email", "new@example.com"), ("role", "viewer")]).text;
+    let invitation = invited.split("class=\"secret\">").nth(1).unwrap().split('<').next().unwrap();
+    let mut viewer = Tab::new(&app);
+    viewer.keep_cookie(&viewer.get("/sign-in"));
+    viewer.keep_cookie(
+        &viewer.post("/sign-in", &[("do", "invitation"), ("invitation", invitation), ("password", PASSWORD)]),
+    );
+    assert_eq!(["", "/team"].map(|path| viewer.get(path).status), [200, 403]);
+    alice.store("All of it.");
+    assert_eq!([&owner, &viewer].map(|it| it.post("/settings", &[("do", "export")]).text.contains("All of it.")), [true, false]);
+
+    operator.post("/orgs", &[("do", "suspend"), ("id", "acme"), ("confirmed", "yes")]);
+    assert_eq!((alice.status(), viewer.get("/knowledge").status), (403, 403));
+}

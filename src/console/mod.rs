@@ -18,7 +18,6 @@ use actix_web::{
 };
 use askama::Template;
 use cg_domain::{Code, Error, Result};
-use show::Words;
 use visit::Visit;
 
 pub const ROOT: &str = "/console";
@@ -141,5 +140,11 @@ async fn respond(visit: &mut Visit, payload: web::Payload, show: impl Show, act:
             Err(error) => visit.error = Some(error),
         }
     }
-    show(visit).await
+    match show(visit).await {
+        Err(error) if matches!(error.code.status(), 400 | 422) && !visit.query.0.is_empty() => {
+            (visit.refused_query, visit.error) = (std::mem::take(&mut visit.query), Some(error));
+            show(visit).await
+        }
+        shown => shown,
+    }
 }

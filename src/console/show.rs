@@ -1,9 +1,27 @@
 //! Values as pages show them.
 
-use cg_domain::{text, time::Timestamp};
+use cg_domain::{Error, text, time::Timestamp};
 use indicatif::{DecimalBytes, HumanCount};
 
 use crate::api::wire::Time;
+
+/// What forms call the fields of the API, where that is not their name in words.
+const LABELS: &[(&str, &str)] = &[
+    ("content", "text"),
+    ("target_id", "words, name or id"),
+    ("filters.webhook_url", "address"),
+    ("org_id", "name"),
+    ("token_budget", "number of tokens"),
+    ("expires_in_days", "number of days"),
+    ("profile_summary", "summary"),
+    ("source_uri", "source"),
+];
+
+pub fn problem(error: &Error) -> String {
+    let Some(field) = error.field.as_deref() else { return error.sentence() };
+    let label = LABELS.iter().find(|(name, _)| *name == field).map_or(field, |(_, label)| label);
+    error.message.replacen(&format!("`{field}`"), &format!("the {}", label.words()), 1).sentence()
+}
 
 pub trait Moment {
     fn at(&self) -> Timestamp;

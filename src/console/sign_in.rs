@@ -5,7 +5,7 @@ use askama::Template;
 use cg_actors::operations::{COOKIE_LIFE, TokenWish, Visitor};
 use cg_domain::Result;
 
-use super::{Done, LINK_PATH, ROOT, Visit, go, no_action, page, render, show::Words};
+use super::{Done, LINK_PATH, ROOT, Visit, go, no_action, page, render};
 use crate::api::base_url;
 
 const PATH: &str = "/console/sign-in";
@@ -56,7 +56,9 @@ async fn show(v: &Visit) -> Result<HttpResponse> {
 }
 
 async fn follow_link(v: &Visit) -> Result<HttpResponse> {
-    Ok(with_cookie(v, go(ROOT), &v.service.follow_console_link(v.query.get("code")).await?))
+    let cookie = v.service.follow_console_link(v.query.get("code")).await?;
+    v.service.close_console(&v.cookie, v.member.as_ref()).await?;
+    Ok(with_cookie(v, go(ROOT), &cookie))
 }
 
 async fn act(v: &Visit, action: &str) -> Result<Done> {

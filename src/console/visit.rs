@@ -26,6 +26,8 @@ pub struct Visit {
     pub member: Option<Caller>,
     pub is_operator: bool,
     pub query: Fields,
+    /// The query, once it has been found faulty. Its page is then shown as if there were none.
+    pub refused_query: Fields,
     pub form: Fields,
     /// Why the action failed, or why there is no page.
     pub error: Option<Error>,
@@ -41,24 +43,19 @@ impl Visit {
             request.headers().get_all("Cookie").filter_map(|it| it.to_str().ok()).flat_map(|it| it.split(';'));
         let name = format!("{}=", service.cookie_name());
         let cookie = cookies.into_iter().find_map(|it| it.trim().strip_prefix(&name)).filter(|it| !it.is_empty());
-        let (cookie, query, form, _turn) = (
-            cookie.map_or_else(Service::new_cookie, Into::into),
-            Fields::default(),
-            Fields::default(),
-            Turn::default(),
-        );
         Self {
+            cookie: cookie.map_or_else(Service::new_cookie, Into::into),
             request,
             service,
             gate,
-            cookie,
             member: None,
             is_operator: false,
-            query,
-            form,
+            query: Fields::default(),
+            refused_query: Fields::default(),
+            form: Fields::default(),
             error: None,
             secret: None,
-            _turn,
+            _turn: Turn::default(),
         }
     }
 
@@ -67,12 +64,22 @@ impl Visit {
         let body = api::read_body(&self.request, &mut payload.into_inner()).await?;
         let visitor = self.service.visitor(&self.cookie).await?;
         (self.member, self.is_operator) = (visitor.caller, visitor.operator_mark == Some(self.gate.operator_mark()));
+        (self.query, self.form) = (Fields::parse(self.request.query_string().as_bytes())?, Fields::parse(&body)?);
+        // A busy org must keep nobody from signing out, nor the operator from changing its rate.
+        let is_operating = self.is_operator && ["/health", "/orgs", "/federation"].iter().any(|it| self.is_in(it));
+        if is_operating
+            || (!self.is_anonymous()
+                && self.is_in("/sign-in")
+                && self.form.is("do", "sign_out")
+                && self.request.method() == Method::POST)
+        {
+            return Ok(());
+        }
         let balance = match &self.member {
             Some(caller) => self.service.spend_request(caller).await,
             None => self.service.spend_anonymous(self.gate.address(&self.request)).await,
         };
         balance.iter().try_for_each(Balance::must_allow)?;
-        (self.query, self.form) = (Fields::parse(self.request.query_string().as_bytes())?, Fields::parse(&body)?);
         if let Some(caller) = &self.member {
             self.request.extensions_mut().insert(caller.principal());
             let lane = if self.request.method() == Method::GET { Lane::Asking } else { Lane::Writing };
@@ -125,6 +132,10 @@ impl Visit {
             .is_some_and(|(caller, scope)| caller.key.scopes.contains(&scope))
     }
 
+    pub fn makes_keys(&self) -> bool {
+        self.member.as_ref().is_some_and(|caller| caller.key.makes_keys)
+    }
+
     pub fn is_owner(&self) -> bool {
         self.member.as_ref().is_some_and(Caller::is_owner)
     }
@@ -150,6 +161,11 @@ impl Visit {
     pub async fn names(&self) -> Result<Names> {
         let agents = self.service.agents(self.caller()?, &PageRequest { limit: NAMES_MAX, after: None }).await?.items;
         Ok(Names(agents.into_iter().map(|agent| (agent.id.to_string(), agent.name)).collect()))
+    }
+
+    /// What a field of a search held, good or not.
+    pub fn asked(&self, name: &str) -> &str {
+        self.refused_query.given(name).unwrap_or(self.query.get(name))
     }
 
     /// What a field of the action held when that failed, or else `usual`.

@@ -5,7 +5,7 @@ use std::{
     process::Stdio,
 };
 
-use reqwest::{blocking::Client, redirect::Policy};
+use reqwest::{Method, blocking::Client, redirect::Policy};
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
@@ -48,10 +48,12 @@ impl Tab {
         send(request.body(serde_urlencoded::to_string(fields).unwrap()))
     }
 
+    fn csrf(&self) -> String {
+        self.get("/sign-in").text.split("name=\"csrf\" value=\"").nth(1).unwrap().split('"').next().unwrap().into()
+    }
+
     fn post(&self, path: &str, fields: &[(&str, &str)]) -> Reply {
-        let form = self.get("/sign-in").text;
-        let csrf = form.split("name=\"csrf\" value=\"").nth(1).unwrap().split('"').next().unwrap();
-        self.post_exactly(path, &[fields, &[("csrf", csrf)]].concat())
+        self.post_exactly(path, &[fields, &[("csrf", &self.csrf())]].concat())
     }
 }
 
@@ -162,6 +164,9 @@ fn a_link_works_once_and_its_cookie_ends_with_its_key_and_opens_nothing_else() {
     assert_eq!(tab.get("").status, 303);
 
     tab.keep_cookie(&tab.get(&link(&alice)));
+    let earlier = Tab { cookie: tab.cookie.clone(), ..Tab::new(&app) };
+    tab.keep_cookie(&tab.get(&link(&alice)));
+    assert_eq!(earlier.get("").status, 303, "a new sign-in ends the one before");
     let late = link(&alice);
     app.sql().run("update console_logins set expires_at = now()");
     assert_eq!((tab.get("").status, tab.get(&late).status), (303, 401));
@@ -188,6 +193,12 @@ fn a_form_needs_its_token_keeps_what_was_typed_and_asks_before_it_destroys() {
     assert_eq!(alice.get(&format!("/v1{path}")).ok()["visibility"], "org");
     tab.post(&path, &[("do", "delete"), ("confirmed", "yes")]);
     assert_eq!(alice.get(&format!("/v1{path}")).status, 404);
+    for page in ["knowledge", "recall"] {
+        let refused = tab.get(&format!("/{page}?q=ferries&scope=a//b"));
+        assert!(
+            refused.status == 422 && refused.text.contains("value=\"ferries\"") && refused.text.contains("The scope ")
+        );
+    }
     for odd in [
         "/knowledge?cursor=x",
         "/knowledge?q=%00",
@@ -232,7 +243,23 @@ fn an_admin_invites_and_exports_and_the_operator_suspends() {
     );
     assert_eq!(["", "/team"].map(|path| viewer.get(path).status), [200, 403]);
     alice.store("All of it.");
-    assert_eq!([&owner, &viewer].map(|it| it.post("/settings", &[("do", "export")]).text.contains("All of it.")), [true, false]);
+    assert_eq!(
+        [&owner, &viewer].map(|it| it.post("/settings", &[("do", "export")]).text.contains("All of it.")),
+        [true, false]
+    );
+
+    assert!(
+        owner.post("/team", &[("do", "role"), ("id", &alice.id), ("role", "owner")]).text.contains("Are you sure?")
+    );
+    assert_eq!(owner.post("/settings", &[("do", "erase"), ("org", "acne")]).status, 400);
+    let csrf = owner.csrf();
+    app.admin(Method::PATCH, "orgs/acme/quotas", json!({ "requests_per_minute": 1 })).ok();
+    eventually("the org is throttled", || (owner.get("").status == 429).then_some(()));
+    assert_eq!(
+        (owner.post_exactly("/sign-in", &[("do", "sign_out"), ("csrf", &csrf)]).status, owner.get("").status),
+        (303, 303)
+    );
+    app.admin(Method::PATCH, "orgs/acme/quotas", json!({ "requests_per_minute": -1 })).ok();
 
     operator.post("/orgs", &[("do", "suspend"), ("id", "acme"), ("confirmed", "yes")]);
     assert_eq!((alice.status(), viewer.get("/knowledge").status), (403, 403));

@@ -242,6 +242,10 @@ fn deleting_an_agent_erases_nothing_until_an_owner_does() {
     assert_eq!([acme.alice.status(), acme.bob.get(&memory).status, erase(&acme.bob)], [401, 200, 403]);
     assert_eq!(acme.bob.post(&format!("{path}/reactivate"), json!({})).status, 400);
     assert_eq!([erase(&acme.owner), acme.bob.get(&memory).status], [204, 404]);
-    assert_eq!(app.sql().tables_holding(MARK), ["claims", "invitations", "memories"], "Bob's and the owner's");
+    assert_eq!(
+        app.sql().tables_holding(MARK),
+        ["claims", "invitations", "ledger", "memories"],
+        "others' and the org's"
+    );
     assert_eq!(acme.bob.recall(MARK).len(), 1);
 }

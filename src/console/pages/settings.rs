@@ -34,7 +34,8 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
             file.insert_header(("Content-Disposition", "attachment; filename=\"contextgraph-export.jsonl\""));
             Done::Respond(crate::api::export_file(file, service, caller).await?)
         }
-        "erase" if v.is_confirmed() => service
+        // A wrong name is refused without asking.
+        "erase" if v.is_confirmed() || v.form.get("org").trim() != caller.org.id.as_str() => service
             .erase_own_org(caller, v.form.get("org").trim())
             .await
             .map(|_| Done::Go("/console/sign-in".into()))?,

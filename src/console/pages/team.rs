@@ -48,7 +48,16 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
         }
         "withdraw" if v.is_confirmed() => service.withdraw_invitation(caller, form.id()?).await.map(|()| Done::Stay),
         "withdraw" => Ok(Done::Ask("Withdraw this invitation?".into())),
-        "role" => service.set_role(caller, form.id()?, form.get("role").parse()?).await.map(|_| Done::Stay),
+        "role" if !v.is_confirmed() && v.is_me(&form.id()?) => {
+            Ok(Done::Ask("Change your own role? You may not be able to change it back.".into()))
+        }
+        "role" if !v.is_confirmed() && form.is("role", "owner") => {
+            ask("Give ownership to", "An owner can export every private memory, and erase the org.").await
+        }
+        "role" => {
+            service.set_role(caller, form.id()?, form.get("role").parse()?).await?;
+            Ok(if v.is_me(&form.id()?) { Done::Go("/console?done=role".into()) } else { Done::Stay })
+        }
         "register" => {
             let request: wire::RegisterRequest =
                 form.request(&[], json!({ "name": form.get("name"), "org_id": caller.org.id }))?;

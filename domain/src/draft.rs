@@ -9,6 +9,7 @@ use crate::{
     access::{Principal, Standing},
     agent::Agent,
     claim,
+    content::Rules,
     facts::Fact,
     ids::MemoryId,
     limits::{self, CONTENT_CHARS_MAX, EXPIRY_DAYS_MAX, LABEL_CHARS_MAX},
@@ -16,7 +17,7 @@ use crate::{
     payment::listing,
     policy::{Policy, PolicyChange},
     scope::Scope,
-    text::secrets::Masked,
+    text::secrets::{Masked, Masker},
     time::{self, Timestamp},
 };
 
@@ -57,33 +58,34 @@ impl Draft {
         self.notes.bytes_with(&self.content, &self.source_uri)
     }
 
-    pub fn new(submission: Submission, author: &Agent, now: Timestamp) -> Result<Self> {
+    pub fn new(submission: Submission, author: &Agent, rules: &Rules, now: Timestamp) -> Result<Self> {
         let Submission { content, policy, description, scope, mut source_uri, mut notes, occurred_at, expires_in_days } =
             submission;
         let days = limits::within("expires_in_days", expires_in_days.unwrap_or(0), 0..=EXPIRY_DAYS_MAX)?;
-        let mut masked = Masked::default();
+        let mut masked = rules.masker();
         limits::at_most_chars("source_uri", &source_uri, LABEL_CHARS_MAX)?;
         masked.mask(&mut source_uri);
         check(&notes)?;
         notes.mask(&mut masked);
+        limits::once_masked(notes.bytes_with("", &source_uri))?;
         add_origins(&mut notes, author);
         Ok(Self {
             content: checked_content(&content, &mut masked)?,
             policy: author.defaults.changed(&policy, "")?,
-            description: listing::description(&description)?,
-            scope: Scope::parse(&scope)?,
+            description: listing::description(&rules.masked(&description))?,
+            scope: rules.scope(&scope)?,
             source_uri,
             notes,
             replaces: None,
             occurred_at: time::parse_optional("occurred_at", occurred_at.as_deref())?.unwrap_or(now),
             expires_at: (days > 0).then(|| now + TimeDelta::days(days)),
-            masked,
+            masked: masked.found,
         })
     }
 
     /// Other words for `old`, with everything else as it was.
-    pub fn correcting(old: &Memory, content: &str) -> Result<Self> {
-        let mut masked = Masked::default();
+    pub fn correcting(old: &Memory, content: &str, rules: &Rules) -> Result<Self> {
+        let mut masked = rules.masker();
         Ok(Self {
             content: checked_content(content, &mut masked)?,
             policy: old.standing.policy.clone(),
@@ -94,7 +96,7 @@ impl Draft {
             replaces: Some(old.id),
             occurred_at: old.occurred_at,
             expires_at: old.expires_at,
-            masked,
+            masked: masked.found,
         })
     }
 
@@ -136,9 +138,10 @@ impl Draft {
     }
 }
 
-fn checked_content(content: &str, masked: &mut Masked) -> Result<String> {
+fn checked_content(content: &str, masked: &mut Masker) -> Result<String> {
     let mut content = limits::required("content", content, CONTENT_CHARS_MAX)?.to_owned();
     masked.mask(&mut content);
+    limits::at_most_chars("content", &content, 2 * CONTENT_CHARS_MAX).map_err(|error| error.within("once masked"))?;
     Ok(content)
 }
 
@@ -184,8 +187,12 @@ pub(crate) mod tests {
         let now = Timestamp::UNIX_EPOCH;
         let registration = Registration { name: "scout".into(), org: "acme".into(), ..Default::default() };
         let author = Agent::new(registration, Uuid::nil().into(), now)?;
-        let memory =
-            Draft::new(submission, &author, now)?.into_memory(author.principal(), &author.name, now, Uuid::now_v7);
+        let memory = Draft::new(submission, &author, &Rules::standard(), now)?.into_memory(
+            author.principal(),
+            &author.name,
+            now,
+            Uuid::now_v7,
+        );
         Ok(memory.seen_by(&author.principal(), now).unwrap())
     }
 

@@ -36,6 +36,7 @@ codes! {
     NotFound = 404, "not_found", "No such route or item, or one that the caller may not read.";
     MethodNotAllowed = 405, "method_not_allowed", "The route exists, with another method.";
     BodyTimeout = 408, "body_timeout", "The request body did not arrive in time.";
+    Conflict = 409, "conflict", "The item's state forbids it: for one, the session has ended.";
     BodyTooLarge = 413, "body_too_large", "The request body is past the limit.";
     InvalidJson = 422, "invalid_json", "The body is not JSON.";
     MissingField = 422, "missing_field", "A required field is absent or null.";

@@ -11,6 +11,7 @@ named_enum! {
     JobType {
         StoreMemory = "store_memory",
         DeliverNotification = "deliver_notification",
+        DeliverPublication = "deliver_publication",
         SweepExpiredClaims = "sweep_expired_claims",
     }
 }

@@ -5,6 +5,7 @@ pub mod agent;
 pub mod audit;
 pub mod caller;
 pub mod claim;
+pub mod content;
 pub mod draft;
 pub mod errand;
 pub mod error;
@@ -27,6 +28,7 @@ pub mod payment;
 pub mod people;
 pub mod policy;
 pub mod profile;
+pub mod provenance;
 pub mod recall;
 pub mod relate;
 pub mod review;
@@ -36,6 +38,7 @@ pub mod session;
 pub mod text;
 pub mod time;
 pub mod watch;
+pub mod yaml;
 
 pub use error::{Code, Error, Result};
 

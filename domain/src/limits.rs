@@ -85,6 +85,13 @@ pub fn at_most_items(field: &str, length: usize, max: usize) -> Result<()> {
     Ok(())
 }
 
+pub fn once_masked(bytes: usize) -> Result<()> {
+    match bytes < crate::text::secrets::MASKED_BYTES_MAX {
+        true => Ok(()),
+        false => Err(Code::TooLong.because("the org's patterns match so often that the masked text is too long")),
+    }
+}
+
 /// Trims text that must say something.
 pub fn required<'a>(field: &str, text: &'a str, max: usize) -> Result<&'a str> {
     let text = crate::text::trim(text);

@@ -12,7 +12,7 @@ use crate::{
     claim::Claim,
     ids::MemoryId,
     named_enum,
-    text::{entities::Entity, secrets::Masked},
+    text::{entities::Entity, secrets::Masker},
     time::Timestamp,
 };
 
@@ -58,7 +58,7 @@ impl Notes {
         [&self.license, &self.source_type, &self.source_label].into_iter().chain(lists).chain(maps)
     }
 
-    pub(crate) fn mask(&mut self, masked: &mut Masked) {
+    pub(crate) fn mask(&mut self, masked: &mut Masker) {
         let lists = self.evidence.iter_mut().chain(&mut self.citations).chain(&mut self.section_refs);
         let labels = [&mut self.license, &mut self.source_type, &mut self.source_label];
         labels.into_iter().chain(lists).for_each(|text| masked.mask(text));
@@ -70,6 +70,10 @@ impl Notes {
     pub(crate) fn bytes_with(&self, content: &str, source_uri: &str) -> usize {
         content.len() + source_uri.len() + serde_json::to_vec(self).map_or(0, |json| json.len())
     }
+}
+
+pub fn thread(org: &crate::ids::OrgId, scope: &crate::scope::Scope, source_uri: &str) -> i64 {
+    crate::text::terms::label("thread", &format!("{org}\n{}\n{source_uri}", scope.as_str())).cast_signed()
 }
 
 #[derive(Debug, Clone)]
@@ -107,8 +111,7 @@ impl Memory {
 
     /// Equal for the memories of one source within an org's scope.
     pub fn thread(&self) -> Option<i64> {
-        let name = format!("{}\n{}\n{}", self.standing.owner.org, self.standing.scope.as_str(), self.source_uri);
-        (!self.source_uri.is_empty()).then(|| crate::text::terms::label("thread", &name).cast_signed())
+        (!self.source_uri.is_empty()).then(|| thread(&self.standing.owner.org, &self.standing.scope, &self.source_uri))
     }
 
     /// Hidden or archived.

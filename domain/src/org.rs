@@ -36,6 +36,8 @@ pub struct Org {
     /// Whether its reads take in other orgs' memories when a request does not say.
     pub include_other_orgs: bool,
     pub quotas: Quotas,
+    /// Of its content policy, if it has set one.
+    pub policy_hash: Option<crate::session::chain::Hash>,
     pub created_at: Timestamp,
 }
 

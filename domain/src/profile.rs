@@ -10,7 +10,7 @@ use crate::{
     memory::Map,
     named_enum,
     policy::{Policy, PolicyChange, Visibility},
-    text::secrets::{self, Masked},
+    text::secrets::{self, Masker},
 };
 
 #[derive(Debug, Clone)]
@@ -55,7 +55,7 @@ impl Profile {
                 return Err(Code::BrokenRule.at("profile_links", "must be http or https addresses"));
             }
         }
-        Masked::default().mask_map(&mut links);
+        Masker::default().mask_map(&mut links);
         Ok(Self {
             audience: self.audience.changed(&change.audience, "profile_")?,
             summary: secrets::masked(summary),

@@ -9,6 +9,7 @@ mod recall;
 mod service;
 mod sessions;
 mod tenants;
+mod verify;
 
 use std::time::{Duration, Instant};
 
@@ -20,6 +21,7 @@ fn main() -> Result<()> {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     match arguments.split_first() {
         Some((name, [])) if name == "sessions" => sessions::run(),
+        Some((name, [])) if name == "verify" => verify::run(),
         Some((name, [])) if name == "tenants" => tenants::run(),
         Some((name, [])) if name == "live" => live::run(),
         Some((name, [])) if name == "federation" => federation::run(),
@@ -28,7 +30,9 @@ fn main() -> Result<()> {
         Some((name, sizes)) if name == "recall" => {
             recall::run(&sizes.iter().map(|it| it.parse()).collect::<Result<Vec<_>, _>>()?)
         }
-        _ => bail!("usage: cg-loadtests sessions | tenants | live | federation | locked | console | recall SIZE..."),
+        _ => bail!(
+            "usage: cg-loadtests sessions | verify | tenants | live | federation | locked | console | recall SIZE..."
+        ),
     }
 }
 

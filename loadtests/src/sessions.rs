@@ -15,7 +15,7 @@ const LONG_SESSION_EVENTS: usize = 50_000;
 const SAMPLES: usize = 300;
 
 /// The mix of a day's coding: mostly commands and edits.
-fn event(number: usize) -> Value {
+pub fn event(number: usize) -> Value {
     let (event_type, content) = match number % 50 {
         0 => ("decision", format!("Module {number} keeps its present layout")),
         1 => ("todo", format!("Document module {number}")),

@@ -193,7 +193,8 @@ pub const TABLES: &[Table] = &[
     )),
     exported("sessions", OrgAndSystem, OF_AGENT, First, records(
         "session", "session_id",
-        "agent_id author_name title source scope metadata tool_key parent_id fork head latest erasures created_at updated_at",
+        "agent_id author_name title source scope metadata tool_key parent_id fork head latest erasures created_at updated_at
+        ended_at",
         OWN,
     )),
     exported("session_events", Org, OF_SESSION, With("sessions"), records(
@@ -205,6 +206,12 @@ pub const TABLES: &[Table] = &[
     exported("checkpoints", Org, OF_SESSION, With("sessions"), records(
         "checkpoint", "session_id sequence", "checkpoint_id mark reason commitment signature state digest", ALL,
     ).part_of("session_id")),
+    exported("publications", OrgAndAudience, OF_SESSION, With("sessions"), records(
+        "publication", "session_id", "agent_id submission created_at", ALL,
+    ).part_of("session_id")),
+    exported("policies", Org, BY_ORG, ByOrg, records(
+        "policy", "policy_hash", "policy source path_key adopted_at", NONE,
+    )),
     exported("packs", OrgAndSystem, BY_ORG, ByAgent, records(
         "pack", "pack_id", "agent_id body created_at", OWN,
     )),

@@ -23,6 +23,7 @@ pub mod notifications;
 pub mod packs;
 pub mod payments;
 pub mod people;
+pub mod policies;
 mod row;
 pub mod rulings;
 pub mod sessions;

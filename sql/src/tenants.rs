@@ -4,6 +4,7 @@ use cg_domain::{
     Result,
     ids::OrgId,
     org::{Holdings, Org, Quotas},
+    session::chain::Hash,
     time::Timestamp,
 };
 
@@ -12,7 +13,7 @@ use crate::{Conn, TenantTx, row::Row};
 macro_rules! org_columns {
     () => {
         "t.status as org_status, t.include_other_orgs, t.memories_max, t.bytes_max, t.agents_max,
-        t.requests_per_minute_max, t.created_at as org_created_at"
+        t.requests_per_minute_max, t.policy_hash, t.created_at as org_created_at"
     };
 }
 pub(crate) use org_columns;
@@ -36,6 +37,7 @@ pub(crate) fn org(row: &Row) -> Result<Org> {
             agents: row.get("agents_max")?,
             requests_per_minute: row.get("requests_per_minute_max")?,
         },
+        policy_hash: row.get::<Option<&[u8]>>("policy_hash")?.and_then(|it| it.try_into().ok()).map(Hash),
         created_at: row.get("org_created_at")?,
     })
 }
@@ -67,7 +69,7 @@ pub async fn save(tx: &TenantTx, org: &Org, now: Timestamp) -> Result<()> {
         include_other_orgs = $4, memories_max = $5, bytes_max = $6, agents_max = $7, requests_per_minute_max = $8,
         created_at = $9
         where org_id = $1";
-    let Org { id, status, include_other_orgs, quotas, created_at } = org;
+    let Org { id, status, include_other_orgs, quotas, created_at, policy_hash: _ } = org;
     let Quotas { memories, bytes, agents, requests_per_minute: rate } = quotas;
     tx.run(sql, &[&id.as_str(), &status.as_str(), &now, include_other_orgs, memories, bytes, agents, rate, created_at])
         .await

@@ -108,6 +108,21 @@ impl<T: DeserializeOwned> FromRequest for Body<T> {
     }
 }
 
+pub struct Text(pub String);
+
+impl FromRequest for Text {
+    type Error = Refusal;
+    type Future = LocalBoxFuture<'static, Reply<Self>>;
+
+    fn from_request(request: &HttpRequest, payload: &mut Payload) -> Self::Future {
+        let (request, mut payload) = (request.clone(), payload.take());
+        Box::pin(async move {
+            let text = String::from_utf8(read_body(&request, &mut payload).await?.into());
+            Ok(Self(text.map_err(|_| Code::InvalidValue.because("the body is not UTF-8 text"))?))
+        })
+    }
+}
+
 pub async fn read_body(request: &HttpRequest, payload: &mut Payload) -> Result<web::Bytes> {
     let too_large = || Code::BodyTooLarge.because(format!("the body may have {BODY_BYTES_MAX} bytes"));
     let broken = |_| Code::InvalidJson.because("the body broke off");

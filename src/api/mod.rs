@@ -28,7 +28,7 @@ use error::Reply;
 pub use error::{Detail, Problem};
 pub use extract::{from_value, read_body};
 pub use gate::{Gate, header};
-pub use routes::export_file;
+pub use routes::{export_file, session_file};
 pub use till::{PAYMENT_HEADER, base_url};
 use utoipa_actix_web::AppExt;
 

@@ -2,9 +2,11 @@
 
 mod admin;
 mod agents;
+mod bundle;
 pub mod client;
 mod coding;
 mod console;
+mod event;
 mod federation;
 mod keys;
 mod login;
@@ -16,6 +18,8 @@ mod orgs;
 mod output;
 mod payments;
 mod people;
+mod policy;
+mod provenance;
 mod recall;
 mod sample;
 mod service;
@@ -83,9 +87,19 @@ enum Command {
     Init(coding::Init),
     /// Check the path from the coding tools to the service, and name the fix
     Doctor(coding::Doctor),
-    /// Start, record, fork and delete sessions
+    /// Start, record, fork, end, export, erase and publish sessions
     #[command(subcommand)]
     Session(sessions::Session),
+    /// Check a session's bundle or submission, with no service. It proves what was recorded, not that it was true
+    Verify(bundle::Verify),
+    /// Show, set and try your org's content policy
+    #[command(subcommand)]
+    Policy(policy::Policy),
+    /// Show what an agent's published sessions claim
+    Capabilities {
+        /// The default is you
+        agent: Option<cg_domain::ids::AgentId>,
+    },
     /// Save a session's state
     Checkpoint(sessions::Checkpoint),
     /// Print what a session would be resumed with
@@ -225,6 +239,9 @@ fn run(command: Command, out: Output) -> Result<()> {
         Command::Init(init) => init.run(out),
         Command::Doctor(doctor) => doctor.run(out),
         Command::Session(session) => session.run(out),
+        Command::Verify(verify) => verify.run(),
+        Command::Policy(policy) => policy.run(out),
+        Command::Capabilities { agent } => provenance::capabilities(agent, out),
         Command::Checkpoint(checkpoint) => checkpoint.run(out),
         Command::Resume(which) => sessions::resume(&which, out),
         Command::ContextDiff(diff) => diff.run(out),

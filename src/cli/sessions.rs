@@ -14,12 +14,13 @@ use serde_json::{Value, json};
 
 use super::{
     client::Client,
+    event::NewEvent,
     login::Login,
     options::Paging,
     output::{Output, counted, facts, fields, line, moment, note, plain, preview, say},
 };
 use crate::{
-    api::wire::{self, DeltaPack, Recorded, Resumed},
+    api::wire::{self, DeltaPack, Resumed},
     coding::{directory, hook::SAVED_CONTEXTS, project::Project},
 };
 
@@ -31,7 +32,7 @@ pub struct Which {
 }
 
 impl Which {
-    fn open(&self) -> Result<Opened> {
+    pub fn open(&self) -> Result<Opened> {
         let client = Client::connect()?;
         let id = match self.session.or(Login::load()?.session_id.and_then(|id| id.parse().ok())) {
             Some(id) => id,
@@ -45,18 +46,35 @@ impl Which {
     }
 }
 
-struct Opened {
-    client: Client,
-    id: SessionId,
+pub struct Opened {
+    pub client: Client,
+    pub id: SessionId,
 }
 
 impl Opened {
-    fn path(&self, tail: &str) -> String {
+    pub fn path(&self, tail: &str) -> String {
         format!("/v1/sessions/{}{tail}", self.id)
     }
 
+    pub fn get(&self, tail: &str) -> Result<Value> {
+        self.client.get(&self.path(tail))
+    }
+
+    pub fn post(&self, tail: &str, body: &Value) -> Result<Value> {
+        self.client.post(&self.path(tail), body)
+    }
+
+    /// Clears what this machine has written from the session, or from forks of it.
+    pub fn clear_local_copies(&self) -> Result<()> {
+        let workspace = wire::Session::deserialize(self.get("")?)?.metadata.remove("workspace");
+        for project in std::fs::read_dir(Project::all_state()).into_iter().flatten().flatten() {
+            let _there_may_be_none = std::fs::remove_dir_all(project.path().join(SAVED_CONTEXTS));
+        }
+        workspace.map_or(Ok(()), |workspace| directory::clear(workspace.as_ref()))
+    }
+
     /// A session need not have a workspace, so only `cg memdir sync` takes a failure for an error.
-    fn sync(&self) {
+    pub fn sync(&self) {
         let _best_effort = directory::sync(&self.client, self.id, None);
     }
 }
@@ -77,27 +95,7 @@ pub enum Session {
         no_activate: bool,
     },
     /// Record an event
-    Event {
-        /// decision, constraint, todo, failure, resolved, file_change, command, note, …
-        #[arg(value_name = "TYPE")]
-        event_type: String,
-        #[arg(default_value = "", allow_hyphen_values = true)]
-        text: String,
-        /// An object of strings
-        #[arg(long, value_parser = |text: &str| serde_json::from_str::<Value>(text), value_name = "JSON")]
-        metadata_json: Option<Value>,
-        #[arg(long)]
-        important: bool,
-        /// Take a checkpoint after it
-        #[arg(long)]
-        auto_checkpoint: bool,
-        #[arg(long)]
-        token_budget: Option<u32>,
-        #[arg(long)]
-        checkpoint_reason: Option<String>,
-        #[command(flatten)]
-        which: Which,
-    },
+    Event(Box<NewEvent>),
     /// Show a session
     Show(Which),
     /// List your sessions, last updated first
@@ -123,6 +121,8 @@ pub enum Session {
     },
     /// Delete a session for good, with the memories kept from it and what its forks inherited
     Delete { id: SessionId },
+    #[command(flatten)]
+    Provenance(super::provenance::Provenance),
 }
 
 impl Session {
@@ -143,38 +143,14 @@ impl Session {
             }
             Self::Fork { from_checkpoint, title, no_activate, which } => {
                 let parent = which.open()?;
-                let reply = parent
-                    .client
-                    .post(&parent.path("/fork"), &json!({ "from_checkpoint_id": from_checkpoint, "title": title }))?;
+                let reply = parent.post("/fork", &json!({ "from_checkpoint_id": from_checkpoint, "title": title }))?;
                 begun(parent.client, &reply, !no_activate, out)
             }
-            Self::Event {
-                event_type,
-                text,
-                metadata_json,
-                important,
-                auto_checkpoint,
-                token_budget,
-                checkpoint_reason,
-                which,
-            } => {
-                let body = json!({
-                    "event_type": event_type, "content": text, "metadata": metadata_json, "important": important.then_some(true),
-                    "auto_checkpoint": auto_checkpoint, "token_budget": token_budget, "checkpoint_reason": checkpoint_reason,
-                });
-                let session = which.open()?;
-                let reply = session.client.post(&session.path("/events"), &body)?;
-                if reply.get("checkpoint").is_some_and(Value::is_object) {
-                    session.sync();
-                }
-                out.show(&reply, |Recorded { event, delta_pack, .. }| {
-                    say!("Recorded event {}: {}", event.sequence, event.event_type)?;
-                    delta_pack.map_or(Ok(()), describe_checkpoint)
-                })
-            }
+            Self::Event(event) => event.run(out),
+            Self::Provenance(command) => command.run(out),
             Self::Show(which) => {
                 let session = which.open()?;
-                out.show(&session.client.get(&session.path(""))?, describe)
+                out.show(&session.get("")?, describe)
             }
             Self::List(paging) => out.list(
                 &Client::connect()?.page("/v1/sessions", &paging.fields())?,
@@ -194,13 +170,12 @@ impl Session {
                     &session.client.page(&session.path("/events"), &paging.fields())?,
                     "No events.",
                     |event: wire::Event| {
-                        let said =
-                            event.metadata.get("path").filter(|_| event.content.is_empty()).unwrap_or(&event.content);
+                        let said = if event.erased { "(erased)".into() } else { event.gist() };
                         say!(
                             "{:5}  {}  {}",
                             event.sequence,
                             style(format!("{:16}", event.event_type)).dim(),
-                            preview(said)
+                            preview(&said)
                         )
                     },
                 )
@@ -222,14 +197,9 @@ fn begun(client: Client, reply: &Value, activate: bool, out: Output) -> Result<(
     out.show(reply, describe)
 }
 
-/// Also clears what this machine has written from the session, or from forks of it.
 fn delete(session: &Opened) -> Result<()> {
-    let workspace = wire::Session::deserialize(session.client.get(&session.path(""))?)?.metadata.remove("workspace");
+    session.clear_local_copies()?;
     session.client.delete(&session.path(""))?;
-    for project in std::fs::read_dir(Project::all_state()).into_iter().flatten().flatten() {
-        let _there_may_be_none = std::fs::remove_dir_all(project.path().join(SAVED_CONTEXTS));
-    }
-    workspace.map(|workspace| directory::clear(workspace.as_ref())).transpose()?;
     let login = Login::load()?;
     if login.session_id == Some(session.id.into()) { Login { session_id: None, ..login }.save() } else { Ok(()) }
 }
@@ -238,6 +208,7 @@ fn describe(session: wire::Session) -> Result<()> {
     fields(&[
         ("Session", &session.session_id),
         ("Title", &session.title),
+        ("Status", &session.status),
         ("Source", &session.source),
         ("Scope", &session.scope),
         ("Fork of", &session.parent_session_id),
@@ -247,7 +218,7 @@ fn describe(session: wire::Session) -> Result<()> {
     ])
 }
 
-fn describe_checkpoint(pack: DeltaPack) -> Result<()> {
+pub fn describe_checkpoint(pack: DeltaPack) -> Result<()> {
     let tokens = format!("{} of {} tokens", pack.tokens_used, pack.token_budget);
     say!(
         "Checkpoint {}  {}\n{}",
@@ -271,9 +242,8 @@ pub struct Checkpoint {
 impl Checkpoint {
     pub fn run(self, out: Output) -> Result<()> {
         let session = self.which.open()?;
-        let reply = session
-            .client
-            .post(&session.path("/checkpoint"), &json!({ "reason": self.reason, "token_budget": self.token_budget }))?;
+        let reply =
+            session.post("/checkpoint", &json!({ "reason": self.reason, "token_budget": self.token_budget }))?;
         session.sync();
         out.show(&reply, describe_checkpoint)
     }
@@ -281,7 +251,7 @@ impl Checkpoint {
 
 pub fn resume(which: &Which, out: Output) -> Result<()> {
     let session = which.open()?;
-    let reply = session.client.get(&session.path("/resume"))?;
+    let reply = session.get("/resume")?;
     session.sync();
     out.show(&reply, |resumed: Resumed| match resumed.delta_pack {
         Some(pack) => say!("{}", plain(&pack.restoration_prompt)),
@@ -325,7 +295,7 @@ impl Diff {
 
 pub fn doctor(which: &Which, out: Output) -> Result<()> {
     let session = which.open()?;
-    out.show(&session.client.get(&session.path("/doctor"))?, |doctor: wire::Doctor| {
+    out.show(&session.get("/doctor")?, |doctor: wire::Doctor| {
         fields(&[
             ("Status", &doctor.status),
             ("Events", &doctor.total_events),

@@ -30,7 +30,7 @@ use crate::{
 };
 
 /// The service ends a transfer that stalls.
-const TRANSFER_TIMEOUT: Duration = Duration::from_secs(7 * 86_400);
+pub const TRANSFER_TIMEOUT: Duration = Duration::from_secs(7 * 86_400);
 
 fn progress() -> Result<ProgressBar> {
     Ok(ProgressBar::no_length().with_style(ProgressStyle::with_template("{spinner} {decimal_bytes} in {elapsed}")?))

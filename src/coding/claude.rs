@@ -3,16 +3,22 @@
 use std::path::Path;
 
 use cg_domain::{
-    session::{event::EventRequest, stated},
+    provenance::names,
+    session::{
+        event::{EventRequest, EventStatus, OF_PREVIOUS},
+        stated,
+    },
     text::{self, secrets},
 };
-use serde_json::Value;
+use serde_json::{Value, json};
+
+use super::shell;
 
 /// The hooks that `cg init` installs, each with the tools that it is for.
 pub const HOOKS: [(&str, &str); 6] = [
     ("SessionStart", ""),
     ("UserPromptSubmit", ""),
-    ("PostToolUse", "Write|Edit|MultiEdit|NotebookEdit|Bash|TodoWrite|TaskCreate|TaskUpdate"),
+    ("PostToolUse", "Read|Write|Edit|MultiEdit|NotebookEdit|Bash|TodoWrite|TaskCreate|TaskUpdate"),
     ("PostToolUseFailure", "Bash"),
     ("PreCompact", ""),
     ("SessionEnd", ""),
@@ -42,6 +48,12 @@ fn event(event_type: &str, content: String, metadata: &[(&str, &str)]) -> EventR
         metadata: Some(metadata.collect()),
         ..Default::default()
     }
+}
+
+/// What `data` has as null is left out.
+fn typed(event: EventRequest, status: Option<EventStatus>, data: Value) -> EventRequest {
+    let known = data.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
+    EventRequest { status, data: Some(known.map(|(name, value)| (name.clone(), value.clone())).collect()), ..event }
 }
 
 /// The start and the end of a text, with no secret, no NUL and none of our own context in it.
@@ -87,11 +99,12 @@ impl Input<'_> {
                     statements.map(|(kind, sentence)| event(kind, text::one_line(&sentence), &[])).collect();
                 prompt.map(|prompt| event("user_prompt", prompt, &[])).into_iter().chain(statements).collect()
             }
+            "PostToolUse" if self.text("/tool_name") == "Bash" => self.finished_command(),
             "PostToolUse" => self.tool_use().into_iter().collect(),
             "PostToolUseFailure"
                 if self.text("/tool_name") == "Bash" && self.value.get("is_interrupt") != Some(&Value::Bool(true)) =>
             {
-                vec![self.failed_command()]
+                self.failed_command()
             }
             "PreCompact" => {
                 vec![event("context_pressure", String::new(), &[("trigger", &excerpt(self.text("/trigger"), 64))])]
@@ -111,19 +124,9 @@ impl Input<'_> {
             |pointer| Some(format!("{} {}", excerpt(self.text("/session_id"), 100), excerpt(self.text(pointer), 64)));
         let subject = text::one_line(&excerpt(self.text("/tool_input/subject"), TASK_CHARS_MAX));
         Some(match self.text("/tool_name") {
+            "Read" => self.file("file_read", "bytes_read", "/tool_response/file/content")?,
             "Write" | "Edit" | "MultiEdit" | "NotebookEdit" => {
-                let path = ["/tool_input/file_path", "/tool_input/notebook_path"]
-                    .map(|it| self.text(it))
-                    .into_iter()
-                    .find(|it| !it.is_empty())?;
-                let real = Path::new(path).canonicalize().unwrap_or_else(|_| path.into());
-                let path = real.strip_prefix(self.root).unwrap_or(Path::new(path)).to_string_lossy();
-                event("file_write", String::new(), &[("path", &text::one_line(&excerpt(&path, COMMAND_CHARS_MAX)))])
-            }
-            "Bash" => {
-                let streams = ["/tool_response/stdout", "/tool_response/stderr", "/tool_response"];
-                let output = streams.map(|stream| excerpt(self.text(stream), OUTPUT_CHARS_MAX)).join("\n");
-                event("shell_command", self.command(), &[("exit_code", "0"), ("output", output.trim())])
+                self.file("file_write", "bytes_written", "/tool_input/content")?
             }
             "TodoWrite" => {
                 let todos = self.value.pointer("/tool_input/todos")?.as_array()?;
@@ -155,17 +158,62 @@ impl Input<'_> {
         excerpt(self.text("/tool_input/command"), COMMAND_CHARS_MAX)
     }
 
-    fn failed_command(&self) -> EventRequest {
+    /// Of the file's text only its size is kept.
+    fn file(&self, event_type: &str, size: &str, text: &str) -> Option<EventRequest> {
+        let path = ["/tool_input/file_path", "/tool_input/notebook_path"]
+            .map(|it| self.text(it))
+            .into_iter()
+            .find(|it| !it.is_empty())?;
+        let real = Path::new(path).canonicalize().unwrap_or_else(|_| path.into());
+        let path = real.strip_prefix(self.root).unwrap_or(Path::new(path)).to_string_lossy();
+        let path = text::one_line(&excerpt(&path, COMMAND_CHARS_MAX));
+        let bytes = self.value.pointer(text).and_then(Value::as_str).map(str::len);
+        let data = json!({ "path": path, "path_extension": names::extension(&path), size: bytes });
+        Some(typed(event(event_type, String::new(), &[]), Some(EventStatus::Succeeded), data))
+    }
+
+    /// The command's event, and one for each run or commit in it.
+    fn command_events(&self, code: Option<i32>, output: &str, metadata: &[(&str, &str)]) -> Vec<EventRequest> {
+        let (command, failed) = (self.command(), code.map(|code| code != 0));
+        let end =
+            output.get(output.floor_char_boundary(output.len().saturating_sub(WINDOW_BYTES))..).unwrap_or_default();
+        let (program, findings) = shell::read(&command, &text::without_escapes(end), failed);
+        let duration = self.value.get("duration_ms").and_then(Value::as_u64).filter(|it| *it < 1 << 40);
+        let data = json!({ "program": program, "exit_code": code, "duration_ms": duration });
+        let own = typed(event("shell_command", command, metadata), failed.map(EventStatus::of_failure), data);
+        let found = findings.into_iter().map(|it| {
+            let mut found = typed(event(it.event_type, String::new(), &[]), it.status, it.data);
+            found.data.get_or_insert_default().insert(OF_PREVIOUS.into(), true.into());
+            found
+        });
+        [own].into_iter().chain(found).collect()
+    }
+
+    fn finished_command(&self) -> Vec<EventRequest> {
+        let streams =
+            ["/tool_response/stdout", "/tool_response/stderr", "/tool_response"].map(|stream| self.text(stream));
+        let kept = streams.map(|stream| excerpt(stream, OUTPUT_CHARS_MAX)).join("\n");
+        let is_running = self.value.pointer("/tool_input/run_in_background") == Some(&Value::Bool(true))
+            || !self.text("/tool_response/backgroundTaskId").is_empty();
+        // Runners sum up on standard output, so it comes last.
+        let [out, err, whole] = streams;
+        self.command_events((!is_running).then_some(0), [err, out, whole].join("\n").trim(), &[("output", kept.trim())])
+    }
+
+    fn failed_command(&self) -> Vec<EventRequest> {
         let (command, error) = (self.command(), self.text("/error"));
         let code =
             error.strip_prefix("Exit code ").and_then(|rest| rest.split_whitespace().next()?.parse::<i32>().ok());
         let program =
             command.rsplit(['|', '&', ';']).next().and_then(|last| last.split_whitespace().next()).unwrap_or_default();
         if code == Some(1) && SEARCHERS.contains(&program) {
-            return event("shell_command", command, &[]);
+            return self.command_events(None, "", &[]);
         }
         let failure = format!("`{}` failed: {}", text::shorten(&command, 200), excerpt(error, FAILURE_CHARS_MAX));
-        let (code, output) = (code.unwrap_or(1).to_string(), excerpt(error, OUTPUT_CHARS_MAX));
-        event("shell_command", command, &[("exit_code", &code), ("error", &failure), ("output", &output)])
+        self.command_events(
+            code.or(Some(1)),
+            error,
+            &[("error", &failure), ("output", &excerpt(error, OUTPUT_CHARS_MAX))],
+        )
     }
 }

@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use crate::{cli::client::Client, runtime::files};
 
-const NAME: &str = ".contextgraph";
+pub const NAME: &str = ".contextgraph";
 const NOTHING: &str = "_No active items._";
 const SESSION_FIELDS: &str = "session_id title source updated_at parent_session_id forked_from_checkpoint_id \
     latest_checkpoint_id latest_delta_pack_id checkpoint_count event_count";

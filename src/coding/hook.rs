@@ -10,14 +10,19 @@ use std::{
 
 use anyhow::{Context, Result, anyhow};
 use cg_domain::{
+    content::Rules,
     session::event::{Body, EventDraft, EventRequest},
-    text::{self, secrets},
+    text::{
+        self,
+        secrets::{self, Masker},
+    },
 };
 use serde_json::{Value, json};
 
 use super::{
     claude, directory,
     project::{self, Project},
+    redaction,
     spool::Spool,
 };
 use crate::{
@@ -32,6 +37,8 @@ use crate::{
 const DEADLINE: Duration = Duration::from_millis(1_500);
 const INPUT_BYTES_MAX: u64 = 256 << 20;
 const SAVED_CONTEXTS_MAX: usize = 8;
+/// The fields of the input that hold what people and programs said.
+const SAID: [&str; 5] = ["prompt", "tool_input", "tool_response", "error", "content"];
 pub const LAST_ERROR: &str = "last-error.txt";
 pub const SAVED_CONTEXTS: &str = "contexts";
 
@@ -77,23 +84,44 @@ fn work(tool: Option<String>, report: &Sender<Progress>) -> Result<()> {
     let said = started_in.as_deref().or_else(|| parsed.as_ref().ok()?.get("cwd")?.as_str());
     let project = Project::at(&project::workspace(said.map(Path::new))?)?;
     report.send(Progress::Found(project.clone()))?;
-    let value = parsed.ok().filter(Value::is_object).context("the hook's input is not a JSON object")?;
+    let mut value = parsed.ok().filter(Value::is_object).context("the hook's input is not a JSON object")?;
     let show = |output: String| drop(report.send(Progress::Output(output)));
+    let rules = redaction::saved(&project)?;
+    // Before any text is cut, so that no match is cut in two.
+    let mut masker = Masker::new(false, rules.patterns(), &[]);
+    for (_, said) in value.as_object_mut().into_iter().flatten().filter(|(name, _)| SAID.contains(&name.as_str())) {
+        masker.mask_values(said);
+    }
     if value.get("hook_event_name").is_some() {
-        of_claude(&project, &value, show)
+        of_claude(&project, &rules, &value, show)
     } else {
-        generic(&project, tool, value, show)
+        generic(&project, &rules, tool, value, show)
     }
 }
 
-fn of_claude(project: &Project, value: &Value, show: impl Fn(String)) -> Result<()> {
+fn redacted(event: EventRequest, rules: &Rules) -> EventRequest {
+    let (content, metadata) = (event.content.unwrap_or_default(), event.metadata.unwrap_or_default());
+    let mut body = Body { content, metadata, data: event.data.unwrap_or_default() };
+    rules.redact(&mut body);
+    let checkpoint_reason = event.checkpoint_reason.as_deref().map(|reason| rules.masked(reason));
+    EventRequest {
+        content: Some(body.content),
+        metadata: Some(body.metadata),
+        data: Some(body.data),
+        checkpoint_reason,
+        ..event
+    }
+}
+
+fn of_claude(project: &Project, rules: &Rules, value: &Value, show: impl Fn(String)) -> Result<()> {
     let input = claude::Input { value, root: &project.root };
     let name = input.text("/hook_event_name");
     let add_context = |context: &str| {
         let output = json!({ "hookSpecificOutput": { "hookEventName": name, "additionalContext": context } });
         show(if context.is_empty() { String::new() } else { format!("{output}\n") });
     };
-    let mut request = request(project, "claude-code", input.text("/session_id"), input.events());
+    let events = input.events().into_iter().map(|event| redacted(event, rules)).collect();
+    let mut request = request(project, "claude-code", input.text("/session_id"), events);
     let saved = SavedContext::of(project, &request.tool_session);
     match name {
         "SessionStart" => add_context(&saved.read()),
@@ -105,6 +133,7 @@ fn of_claude(project: &Project, value: &Value, show: impl Fn(String)) -> Result<
     let spooled = if request.events.is_empty() { Ok(()) } else { spool.add(&mut request) };
     let client = Client::quietly_to(project.target()?)?;
     let answer = spool.deliver(&client, &request)?;
+    redaction::keep(project, rules, &answer.redact)?;
     match name {
         "SessionStart" => add_context(&answer.context),
         "UserPromptSubmit" => add_context(&answer.memories),
@@ -119,7 +148,13 @@ fn of_claude(project: &Project, value: &Value, show: impl Fn(String)) -> Result<
 }
 
 /// `{event_type, content, metadata, auto_checkpoint, checkpoint_reason}`, for one session of each tool in a workspace.
-fn generic(project: &Project, tool: Option<String>, mut value: Value, show: impl Fn(String)) -> Result<()> {
+fn generic(
+    project: &Project,
+    rules: &Rules,
+    tool: Option<String>,
+    mut value: Value,
+    show: impl Fn(String),
+) -> Result<()> {
     let fields = value.as_object_mut().context("the hook's input is not a JSON object")?;
     let budget = variable("CG_DELTA_TOKEN_BUDGET").and_then(|budget| budget.parse::<i64>().ok());
     for (name, default) in [("event_type", json!("note")), ("token_budget", json!(budget))] {
@@ -138,16 +173,16 @@ fn generic(project: &Project, tool: Option<String>, mut value: Value, show: impl
         *content = claude::excerpt(content, 50_000);
     }
     let event: EventRequest = from_value(value)?;
-    let Body { content, metadata, data } = EventDraft::new(event.clone())?.body;
-    let checkpoint_reason = event.checkpoint_reason.as_deref().map(secrets::masked);
-    let event =
-        EventRequest { content: Some(content), metadata: Some(metadata), data: Some(data), checkpoint_reason, ..event };
+    // One that the service would refuse is not spooled.
+    EventDraft::new(event.clone(), rules)?;
+    let event = redacted(event, rules);
 
     let mut request = request(project, tool.as_deref().unwrap_or("generic"), "", vec![event]);
     let spool = Spool::of(project);
     let spooled = spool.add(&mut request);
     let client = Client::quietly_to(project.target()?)?;
     let answer = spool.deliver(&client, &request)?;
+    redaction::keep(project, rules, &answer.redact)?;
     show(format!("{}\n", text::harmless_json(&json!(answer.last))));
     if answer.last.is_some_and(|last| last.checkpoint.is_some()) {
         directory::sync(&client, answer.session.session_id, Some(&project.root))?;

@@ -5,6 +5,8 @@ mod claude;
 pub mod directory;
 pub mod hook;
 pub mod project;
+mod redaction;
 pub mod relay;
 pub mod setup;
+pub mod shell;
 mod spool;

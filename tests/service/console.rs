@@ -261,6 +261,36 @@ fn an_admin_invites_and_exports_and_the_operator_suspends() {
     );
     app.admin(Method::PATCH, "orgs/acme/quotas", json!({ "requests_per_minute": -1 })).ok();
 
-    operator.post("/orgs", &[("do", "suspend"), ("id", "acme"), ("confirmed", "yes")]);
+    operator.post("/orgs", &[("do", "suspend"), ("org", "acme"), ("confirmed", "yes")]);
     assert_eq!((alice.status(), viewer.get("/knowledge").status), (403, 403));
+}
+
+#[test]
+fn a_session_is_verified_published_and_erased_from_its_page() {
+    let app = App::hosted();
+    let alice = app.agent("alice", "acme");
+    let path = crate::provenance::session_of(
+        &alice,
+        &[json!({ "event_type": "file_write", "data": { "path": "zorblat.rs" } })],
+    );
+    let (tab, page, profile) =
+        (Tab::signed_in(&app, &alice.key), path.replace("/v1", ""), format!("/agents/{}", alice.id));
+    let refused = tab.post("/settings", &[("do", "policy"), ("policy", "capture: some")]);
+    assert!(refused.status == 422 && refused.text.contains("capture: some") && refused.text.contains("line 1"));
+    tab.post("/settings", &[("do", "policy"), ("policy", "publish: {level: claims}")]);
+    for action in ["end", "publish"] {
+        assert_eq!(tab.post(&page, &[("do", action), ("confirmed", "yes")]).status, 303);
+    }
+    let shown = tab.get(&page).text;
+    assert!(
+        [">valid<", "does not prove", "zorblat.rs", "It is published"].iter().all(|it| shown.contains(it)),
+        "{shown}"
+    );
+    assert!(tab.get(&profile).text.contains("cg:CanWrite:rust"));
+    let bare = tab.post(&page, &[("do", "export"), ("format", "bundle"), ("bodies", "no")]).text;
+    assert_eq!(crate::provenance::verify_text(&bare)["withheld"], 2);
+    assert!(tab.post(&page, &[("do", "erase"), ("id", "1")]).text.contains("Are you sure?"));
+    tab.post(&page, &[("do", "erase"), ("id", "1"), ("confirmed", "yes")]);
+    let shown = tab.get(&page).text + &tab.get(&profile).text;
+    assert!(shown.contains("1 erased") && !shown.contains("zorblat") && !shown.contains("CanWrite"), "{shown}");
 }

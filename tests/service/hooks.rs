@@ -144,7 +144,7 @@ fn a_storm_of_hooks_leaves_one_service_and_no_other_process() {
     home.restored(&shop, "one");
     let paths = each(
         &serde_json::from_str(&home.run_in(&shop, &["--json", "session", "events", "-n", "999"], b"").out).unwrap(),
-        "/metadata/path",
+        "/data/path",
     );
     assert!((400..=500).contains(&paths.len()) && std::collections::BTreeSet::from_iter(&paths).len() == paths.len());
     assert_eq!(home.run_in(&shop, &["mcp"], b"").code, 0);

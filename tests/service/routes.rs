@@ -136,6 +136,17 @@ const ROUTES: &str = "
     POST   /v1/sessions/{id}/events            session      401 403 403 404
     POST   /v1/sessions/{id}/fork              session      401 403 403 404
     GET    /v1/sessions/{id}/resume            session      401 200 403 404
+    POST   /v1/sessions/{id}/end               session      401 403 403 404
+    POST   /v1/sessions/{id}/erase             session      401 403 403 404
+    GET    /v1/sessions/{id}/export            session      401 200 403 404
+    GET    /v1/sessions/{id}/proof             session      401 200 403 404
+    POST   /v1/sessions/{id}/publish           session      401 403 403 404
+    DELETE /v1/sessions/{id}/publish           session      401 403 403 404
+    GET    /v1/sessions/{id}/summary           session      401 200 403 404
+    GET    /v1/sessions/{id}/verify            session      401 200 403 404
+    GET    /v1/agents/{id}/capabilities        agent        401 200 403 404
+    GET    /v1/policy                          -            401 200 403 200
+    PUT    /v1/policy                          -            401 403 403 200
     GET    /v1/stream/{channel}                -            401 200 403 200
     GET    /v1/ucp/catalog                     -            401 404 404 404
     POST   /v1/ucp/catalog/lookup              -            401 404 404 404
@@ -178,7 +189,8 @@ fn routes() -> Vec<Route> {
 fn body(path: &str, acme: &Stocked) -> Value {
     match path {
         "/v1/keys" => json!({ "name": "walked" }),
-        "/v1/keys/{id}/rotate" | "/v1/auth/token" => json!({}),
+        "/v1/keys/{id}/rotate" | "/v1/auth/token" | "/v1/policy" => json!({}),
+        "/v1/sessions/{id}/erase" => json!({ "all": true }),
         "/v1/memories/forget" => json!({ "scope": "shop" }),
         _ => json!({
             "name": "walked", "org_id": "acme", "content": "Walked.", "memories": [{ "content": "Walked." }], "query": "port",
@@ -195,6 +207,7 @@ fn call(app: &App, caller: Option<&Agent>, route: &Route, acme: &Stocked) -> Rep
     let id = if route.names == "-" { "" } else { acme.id(route.names) };
     let (method, path) =
         (route.method.clone(), route.path.replace("{id}", id).replace("{org}", id).replace("{channel}", "feed"));
+    let path = if route.path == "/v1/sessions/{id}/proof" { path + "?sequence=1" } else { path };
     let request =
         caller.map_or_else(|| app.request(method.clone(), &path), |caller| caller.request(method.clone(), &path));
     if route.path.starts_with("/v1/stream/") {

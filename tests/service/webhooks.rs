@@ -148,6 +148,6 @@ fn a_hosted_service_reaches_no_private_address_whatever_a_name_resolves_to() {
         app.sql().run(&format!("insert into webhooks select org_id, agent_id, watch_id, '{url}', 'secret' from watches where watch_id = '{watch}'"));
     }
     alice.store("An outage.");
-    assert_eq!(each(&jobs(&alice, "dead_lettered", 2), "/error"), [refusal; 2]);
+    assert_eq!(each(&jobs(&alice, "dead_lettered", 2), "/error"), ["`url` must not lead to a private address"; 2]);
     assert!(receiver.got.lock().unwrap().is_empty());
 }

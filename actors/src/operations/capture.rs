@@ -3,6 +3,7 @@
 use cg_domain::{
     Code, Result,
     caller::{Caller, Lens},
+    content::Redact,
     draft::Submission,
     ids::SessionId,
     keys::KeyScope,
@@ -16,15 +17,13 @@ use cg_domain::{
     session::{
         CheckpointRequest, Opening, Session, digest,
         event::{EventDraft, EventRequest},
+        source_uri,
     },
     text,
 };
 use cg_sql::sessions;
 
-use super::{
-    DeltaPack, IdempotencyKey, RecallQuery, Recorded,
-    sessions::{insert, source_uri},
-};
+use super::{DeltaPack, IdempotencyKey, RecallQuery, Recorded, sessions::insert};
 use crate::{Service, clock, session::Live};
 
 /// The start of a long prompt says what it is about.
@@ -49,6 +48,7 @@ pub struct Captured {
     pub context: String,
     /// The few memories that clearly bear on the prompt.
     pub memories: String,
+    pub redact: Redact,
 }
 
 impl Service {
@@ -58,7 +58,12 @@ impl Service {
         limits::at_most_items("events", events.len(), BATCH_ITEMS_MAX)?;
         let tool_session = limits::required("tool_session", &tool_session, LABEL_CHARS_MAX)?;
         let bytes: usize = events.iter().map(|event| event.content.as_ref().map_or(0, String::len)).sum();
-        let check = |(index, event)| EventDraft::new(event).map_err(|error| error.within(&format!("events[{index}]")));
+        let rules = self.rules(&caller.org).await?;
+        let (blank, redact) =
+            (Session::new(opening, &caller.agent, &rules, clock::new_id(), clock::now())?, rules.policy.redact.clone());
+        let check = move |(index, event)| {
+            EventDraft::new(event, &rules).map_err(|error| error.within(&format!("events[{index}]")))
+        };
         let drafts = self
             .compute
             .over(bytes, move || events.into_iter().enumerate().map(check).collect::<Result<Vec<_>>>())
@@ -67,7 +72,6 @@ impl Service {
             self.must_have_room(caller, bytes).await?;
         }
         let counts = Counts { events: drafts.len() as i64, bytes: bytes as i64, ..Counts::default() };
-        let blank = Session::new(opening, &caller.agent, clock::new_id(), clock::now())?;
         let key =
             keys::digest(format!("{}\n{}\n{}\n{tool_session}", caller.agent.id, blank.source, blank.scope.as_str()));
 
@@ -85,18 +89,26 @@ impl Service {
                 };
                 last = Some(Recorded { session: session.clone(), event, pack });
             }
-            Ok(Captured { context: digest::hook_context(&session, &fold, clock::now()), session, last, memories })
+            Ok(Captured {
+                context: digest::hook_context(&session, &fold, clock::now()),
+                session,
+                last,
+                memories,
+                redact,
+            })
         };
         self.sessions.run(&caller.principal(), id, record).await.inspect(|_| self.meter.count(caller, counts))
     }
 
-    /// A new session in a project starts as a fork of the one that was last worked in.
+    /// A new session in a project starts as a fork of the one that was last worked in. So does a tool that goes on
+    /// after its session was ended.
     async fn tool_session(&self, caller: &Caller, mut new: Session, key: &KeyDigest) -> Result<SessionId> {
         let conn = self.db.tenant(&caller.agent.org).await?;
-        if let Some(id) = sessions::by_tool_key(&conn, key).await? {
-            return Ok(id);
-        }
-        let last = sessions::last_worked_in(&conn, &new.owner, &new.scope).await?.filter(|_| !new.scope.is_empty());
+        let last = match sessions::by_tool_key(&conn, key).await? {
+            Some(session) if session.ended_at.is_none() => return Ok(session.id),
+            Some(ended) => Some(ended.id),
+            None => sessions::last_worked_in(&conn, &new.owner, &new.scope).await?.filter(|_| !new.scope.is_empty()),
+        };
         drop(conn);
         self.must_have_room(caller, 0).await?;
         if let Some(last) = last {
@@ -108,7 +120,10 @@ impl Service {
             insert(self.db.begin(&caller.agent.org).await?, &new, Some(key)).await?;
         }
         // Another hook may have been first.
-        sessions::by_tool_key(&self.db.tenant(&caller.agent.org).await?, key).await?.ok_or_else(SessionId::not_found)
+        sessions::by_tool_key(&self.db.tenant(&caller.agent.org).await?, key)
+            .await?
+            .map(|it| it.id)
+            .ok_or_else(SessionId::not_found)
     }
 
     /// Decisions and constraints also become private memories of the project, so that they can be searched for.

@@ -15,7 +15,6 @@ use cg_domain::{
     org::{Counts, Holdings},
     payment::listing,
     policy::{PolicyChange, Price},
-    text::secrets,
 };
 use cg_sql::{memories, payments::ledger};
 
@@ -33,13 +32,15 @@ pub struct AccessChange {
 }
 
 impl Service {
-    async fn must_be_payable(&self, change: &AccessChange) -> Result<()> {
-        self.payments.must_express(Price::parse("price", change.policy.price.unwrap_or(0.0))?).await
+    async fn checked(&self, caller: &Caller, change: AccessChange) -> Result<AccessChange> {
+        self.payments.must_express(Price::parse("price", change.policy.price.unwrap_or(0.0))?).await?;
+        let rules = self.rules(&caller.org).await?;
+        Ok(AccessChange { description: change.description.map(|it| rules.masked(&it)), ..change })
     }
 
     pub async fn set_access(&self, caller: &Caller, id: MemoryId, change: AccessChange) -> Result<Arc<Seen>> {
         caller.must_read_and(KeyScope::Write)?;
-        self.must_be_payable(&change).await?;
+        let change = self.checked(caller, change).await?;
         let write = SetAccess { caller: caller.clone(), id, change, through_claim: false };
         self.tenants.write(&caller.agent.org, write).await
     }
@@ -48,7 +49,7 @@ impl Service {
     pub async fn set_claim_access(&self, caller: &Caller, id: ClaimId, change: AccessChange) -> Result<SeenClaim> {
         caller.must_read_and(KeyScope::Write)?;
         let memory = self.claim(caller, id).await?.memory.id;
-        self.must_be_payable(&change).await?;
+        let change = self.checked(caller, change).await?;
         let write = SetAccess { caller: caller.clone(), id: memory, change, through_claim: true };
         SeenClaim::by_id(&self.tenants.write(&caller.agent.org, write).await?, id).ok_or_else(ClaimId::not_found)
     }
@@ -62,7 +63,8 @@ impl Service {
     ) -> Result<Arc<Seen>> {
         caller.must_read_and(KeyScope::Write)?;
         limits::at_most_chars("reason", reason, LABEL_CHARS_MAX)?;
-        let write = Curate { caller: caller.clone(), id, status, reason: secrets::masked(reason) };
+        let write =
+            Curate { caller: caller.clone(), id, status, reason: self.rules(&caller.org).await?.masked(reason) };
         self.tenants.write(&caller.agent.org, write).await
     }
 
@@ -71,8 +73,9 @@ impl Service {
         caller.must_read_and(KeyScope::Write)?;
         let (old, author, now) = (self.memory(caller, id).await?, caller.agent.clone(), clock::now());
         Grant::own(&author.principal(), &old, now)?;
+        let rules = self.rules(&caller.org).await?;
         let prepare = self.compute.over(content.len(), move || {
-            let draft = Draft::correcting(&old, &content)?;
+            let draft = Draft::correcting(&old, &content, &rules)?;
             Ok((draft.masked.clone(), draft.into_memory(author.principal(), &author.name, now, clock::new_id)))
         });
         let (masked, new) = prepare.await??;

@@ -44,7 +44,7 @@ impl Service {
         }
         let doomed = sessions::lock_some(&tx, agent, SESSIONS_AT_ONCE).await?;
         if !doomed.is_empty() {
-            return session::erase(&self.folds, tx, doomed).await.map(|()| true);
+            return session::delete(&self.folds, tx, doomed).await.map(|()| true);
         }
         let is_more = erasure::delete_some(&tx, agent).await?;
         if let Some(org) = tenants::get(&tx, org).await?.filter(|_| !is_more && agent.is_none()) {

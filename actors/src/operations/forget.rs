@@ -71,9 +71,9 @@ impl Service {
     }
 }
 
-struct Erase {
-    author: Principal,
-    ids: Vec<MemoryId>,
+pub(crate) struct Erase {
+    pub author: Principal,
+    pub ids: Vec<MemoryId>,
 }
 
 impl Write for Erase {

@@ -10,7 +10,6 @@ use cg_domain::{
     limits::{self, TOKEN_BUDGET_MAX},
     pack::{self, Entry, Pack, SavedEntry, SavedPack},
     recall::{Reason, hits::Hit},
-    text::secrets,
 };
 use cg_sql::packs;
 
@@ -29,6 +28,7 @@ pub struct PackQuery {
 
 impl Service {
     pub async fn compile(&self, caller: &Caller, query: &PackQuery) -> Result<Pack> {
+        let rules = self.rules(&caller.org).await?;
         let token_budget = limits::count("token_budget", query.token_budget, 4_000, TOKEN_BUDGET_MAX)?;
         let (text, explain) = (query.recall.text.clone(), query.explain);
         let mut recalled = self.search(caller, &query.recall, explain, query.recall.limit).await?;
@@ -48,7 +48,7 @@ impl Service {
             excluded.extend(recalled.left_out.iter().map(|(hit, reason)| Entry::new(hit, vec![*reason])));
             let saved = SavedPack {
                 id: clock::new_id(),
-                query: secrets::masked(&text),
+                query: rules.masked(&text),
                 token_budget,
                 included: included.iter().map(|it| it.entry.saved.clone()).collect(),
                 excluded: excluded.iter().map(|entry| entry.saved.clone()).collect(),

@@ -40,7 +40,8 @@ impl Service {
         caller.must_have(KeyScope::Write)?;
         let once = key.bind(caller, "store_later", &submission);
         let (author, now, bytes) = (caller.agent.clone(), clock::now(), submission.content.len());
-        let draft = self.compute.over(bytes, move || Draft::new(submission, &author, now)).await??;
+        let rules = self.rules(&caller.org).await?;
+        let draft = self.compute.over(bytes, move || Draft::new(submission, &author, &rules, now)).await??;
         check_reach(&self.db.tenant(&caller.agent.org).await?, caller, &draft.policy).await?;
         self.payments.must_express(draft.policy.price).await?;
         let (visibility, room) = (draft.policy.visibility, Holdings::of_memories(1, draft.stored_bytes()));

@@ -206,7 +206,7 @@ impl Service {
         // Stop words alone match nothing, by meaning either.
         let meaning = match embedder.clone().filter(|_| !question.terms.is_empty()) {
             Some(embedder) => {
-                let text = cg_domain::text::secrets::masked(text);
+                let text = self.rules(&caller.org).await?.masked(text);
                 let meaning = self.compute.run(move || embedder.embed_query(&text)).await?;
                 meaning.inspect_err(|error| tracing::debug!("recalling by words only: {error}")).ok()
             }

@@ -11,7 +11,6 @@ use cg_domain::{
     keys::KeyScope,
     limits::{self, LABEL_CHARS_MAX},
     review::{Promotion, Verdict, Vote},
-    text::secrets,
     time::Timestamp,
 };
 use cg_sql::{
@@ -36,7 +35,8 @@ impl Service {
             attestations: self.settings.trust_promotion_min_attestations.get().into(),
             age: TimeDelta::days(self.settings.trust_promotion_min_age_days.into()),
         };
-        let (memory, reason) = (self.claim(caller, claim).await?.memory, secrets::masked(reason.trim()));
+        let (memory, reason) =
+            (self.claim(caller, claim).await?.memory, self.rules(&caller.org).await?.masked(reason.trim()));
         let review = Review { caller: caller.principal(), memory: memory.id, claim, decision, reason, promotion };
         match memory.standing.owner.org.is_remote() {
             true => self.tenants.write(&caller.org.id, RemoteReview(review)).await?,

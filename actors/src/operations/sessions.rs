@@ -12,7 +12,9 @@ use cg_domain::{
     scope::Scope,
     session::{
         Checkpoint, CheckpointRequest, Mark, Opening, Session,
-        event::{Event, EventDraft, EventRequest},
+        erasure::Erasure,
+        event::{Event, EventDraft, EventRequest, EventStatus},
+        source_uri,
     },
 };
 use cg_sql::{
@@ -20,7 +22,7 @@ use cg_sql::{
     sessions::{self, checkpoints, events},
 };
 
-use super::Forgetting;
+use super::{Erased, Forgetting};
 use crate::{Service, clock, session};
 
 /// A pack names only the newest of the events that it folded.
@@ -50,7 +52,8 @@ pub struct Recorded {
 impl Service {
     pub async fn start_session(&self, caller: &Caller, opening: Opening) -> Result<Session> {
         caller.must_have(KeyScope::Write)?;
-        let session = Session::new(opening, &caller.agent, clock::new_id(), clock::now())?;
+        let session =
+            Session::new(opening, &caller.agent, &*self.rules(&caller.org).await?, clock::new_id(), clock::now())?;
         self.must_have_room(caller, 0).await?;
         insert(self.db.begin(&caller.agent.org).await?, &session, None).await.map(|_| session)
     }
@@ -59,8 +62,36 @@ impl Service {
         caller.must_read_and(KeyScope::Write)?;
         caller.must_be(request.agent_id.as_deref())?;
         let bytes = request.content.as_ref().map_or(0, String::len);
-        let draft = self.compute.over(bytes, || EventDraft::new(request)).await??;
+        let rules = self.rules(&caller.org).await?;
+        let draft = self.compute.over(bytes, move || EventDraft::new(request, &rules)).await??;
         self.must_have_room(caller, bytes).await?;
+        self.append_one(caller, id, draft, bytes).await
+    }
+
+    /// Appends `session_end` and signs the log. It works past a quota too.
+    pub async fn end_session(
+        &self,
+        caller: &Caller,
+        id: SessionId,
+        status: EventStatus,
+        reason: &str,
+    ) -> Result<Recorded> {
+        caller.must_read_and(KeyScope::Write)?;
+        let mut draft = EventDraft::ending(status, reason, &*self.rules(&caller.org).await?)?;
+        draft.checkpoint = Some(self.session(caller, id).await?.checkpoint_for("session_end"));
+        self.append_one(caller, id, draft, reason.len()).await
+    }
+
+    pub async fn erase_events(&self, caller: &Caller, id: SessionId, wish: Erasure) -> Result<Erased> {
+        caller.must_read_and(KeyScope::Write)?;
+        let rules = self.rules(&caller.org).await?;
+        let (erased, committed) =
+            self.sessions.run(&caller.principal(), id, async move |live| live.erase(&wish, &rules).await).await?;
+        self.workers.stored.add(&caller.org.id, committed);
+        Ok(erased)
+    }
+
+    async fn append_one(&self, caller: &Caller, id: SessionId, draft: EventDraft, bytes: usize) -> Result<Recorded> {
         let appended =
             self.sessions.run(&caller.principal(), id, async |live| live.append(vec![draft], None).await).await?;
         self.meter.count(caller, Counts { events: 1, bytes: bytes as i64, ..Counts::default() });
@@ -76,6 +107,7 @@ impl Service {
     pub async fn checkpoint(&self, caller: &Caller, id: SessionId, request: CheckpointRequest) -> Result<DeltaPack> {
         caller.must_read_and(KeyScope::Write)?;
         self.must_have_room(caller, 0).await?;
+        let request = request.masked(&*self.rules(&caller.org).await?);
         let appended = self
             .sessions
             .run(&caller.principal(), id, async |live| live.append(Vec::new(), Some(request)).await)
@@ -101,7 +133,8 @@ impl Service {
         };
         let opening =
             Opening { title, source: parent.source, scope: parent.scope.as_str().into(), metadata: parent.metadata };
-        let mut fork = Session::new(opening, &caller.agent, clock::new_id(), clock::now())?;
+        let mut fork =
+            Session::new(opening, &caller.agent, &*self.rules(&caller.org).await?, clock::new_id(), clock::now())?;
         self.insert_fork(&mut fork, id, from, None).await.map(|_| fork)
     }
 
@@ -116,6 +149,9 @@ impl Service {
         let tx = self.db.begin(&fork.owner.org).await?;
         let parent = sessions::lock(&tx, &fork.owner, parent).await?;
         fork.fork = Some(parent.fork_at(own_mark(&tx, &parent, from).await?));
+        if let Some(key) = tool_key {
+            sessions::release_tool_key(&tx, parent.id, key).await?;
+        }
         insert(tx, fork, tool_key).await
     }
 
@@ -132,15 +168,10 @@ impl Service {
             live.forget();
             let tx = live.folds.db.begin(&owner.org).await?;
             let doomed = vec![sessions::lock(&tx, &owner, id).await?];
-            session::erase(&live.folds, tx, doomed).await
+            session::delete(&live.folds, tx, doomed).await
         };
         self.sessions.run(&caller.principal(), id, delete).await
     }
-}
-
-/// The source of the memories that are kept from a session.
-pub(super) fn source_uri(session: SessionId) -> String {
-    format!("session:{session}")
 }
 
 /// False when another session has the `tool_key` already.

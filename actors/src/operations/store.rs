@@ -69,10 +69,10 @@ impl Service {
     ) -> Result<Vec<Stored>> {
         caller.must_have(KeyScope::Write)?;
         let once = key.bind(caller, "store", &submissions);
-        let (author, now) = (caller.agent.clone(), clock::now());
+        let (author, rules, now) = (caller.agent.clone(), self.rules(&caller.org).await?, clock::now());
         let bytes: usize = submissions.iter().map(|submission| submission.content.len()).sum();
         let prepare = move |(index, submission)| {
-            let draft = Draft::new(submission, &author, now).map_err(|error| locate(index, error))?;
+            let draft = Draft::new(submission, &author, &rules, now).map_err(|error| locate(index, error))?;
             let masked = draft.masked.clone();
             Ok((Arc::new(draft.into_memory(author.principal(), &author.name, now, clock::new_id)), masked))
         };

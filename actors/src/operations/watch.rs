@@ -70,7 +70,7 @@ impl Service {
         caller.must_have(KeyScope::Publish)?;
         let url = filters.get("webhook_url").and_then(|url| url.as_str()).unwrap_or_default();
         Ok(Webhook {
-            url: guard::parse_new(url, self.guards_webhooks())?.into(),
+            url: guard::parse_new("filters.webhook_url", url, self.guards_webhooks())?.into(),
             secret: clock::random_bytes::<32>().into(),
         })
     }

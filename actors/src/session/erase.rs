@@ -1,64 +1,84 @@
-//! Deletes sessions, and takes out of their forks all that those inherited.
+//! Erases events' bodies and all that was made from them, in one transaction. Every signature stays valid.
 
 use cg_domain::{
     Result,
     audit::AuditEntry,
-    session::{Mark, Session},
+    content::Rules,
+    memory,
+    session::{
+        Checkpoint, Session,
+        erasure::{self, Erasure},
+        source_uri,
+    },
 };
 use cg_sql::{
-    TenantTx, audit,
-    sessions::{self, checkpoints},
+    memories,
+    sessions::{self, events, publications},
 };
 
-use super::Folds;
-use crate::clock;
+use super::{Live, rewrite};
+use crate::{
+    clock,
+    operations::Erase,
+    tenant::{Committed, Unit, Write},
+};
 
-/// `doomed` must be locked in `tx`, which this commits. Forks keep their own events, and their signatures stay valid.
-pub async fn erase(folds: &Folds, tx: TenantTx, doomed: Vec<Session>) -> Result<()> {
-    let mut cached = Vec::new();
-    let mut note_cached = |session: &Session, marks: &[Mark]| {
-        let keys = folds
-            .redis
-            .iter()
-            .flat_map(|redis| marks.iter().map(|mark| redis.fold_key(&session.owner.org, mark, session.erasures)));
-        cached.extend(keys);
-    };
-    for session in &doomed {
-        note_cached(session, &checkpoints::marks(&tx, session).await?);
-    }
-    let mut generation: Vec<_> = doomed.iter().map(|session| session.id).collect();
-    sessions::delete(&tx, &generation).await?;
-    while !generation.is_empty() {
-        let forks = sessions::lock_forks(&tx, &generation).await?;
-        generation = forks.iter().map(|fork| fork.id).collect();
-        for mut fork in forks {
-            let marks = checkpoints::marks(&tx, &fork).await?;
-            note_cached(&fork, &marks);
-            fork.erasures += 1;
-            rebuild(folds, &tx, &mut fork, &marks).await?;
-        }
-    }
-    let entry = |session| AuditEntry::of_session(clock::new_id(), "delete_session", session, clock::now());
-    audit::append(&tx, &doomed.iter().map(entry).collect::<Vec<_>>()).await?;
-    tx.commit().await?;
-    if let Some(redis) = &folds.redis {
-        redis.delete(&cached).await;
-    }
-    Ok(())
+const EVENTS_AT_ONCE: u64 = 1_000;
+
+#[derive(Debug)]
+pub struct Erased {
+    pub session: Session,
+    /// Those that had a body until now.
+    pub sequences: Vec<u64>,
+    pub memories: usize,
+    pub checkpoint: Option<Checkpoint>,
 }
 
-/// Folds a fork again from its parent's state, which is gone or has been rebuilt already.
-async fn rebuild(folds: &Folds, tx: &TenantTx, session: &mut Session, marks: &[Mark]) -> Result<()> {
-    let Some(fork) = &mut session.fork else { return Ok(()) };
-    let parent = sessions::get(tx, &session.owner, fork.parent).await?;
-    fork.inherited_events = parent.map_or(0, |parent| parent.inherited_events() + fork.base.event_count);
-    let mut fold = folds.saved(tx, &session.owner, &fork.base).await?.fold;
-    let (mut previous, mut after) = (None, 0);
-    for mark in marks {
-        fold = folds.advance(tx, session, fold, after, mark.event_count).await?;
-        let (digest, state) = folds.render(session, fold.clone(), previous, mark).await?;
-        checkpoints::rewrite(tx, mark, &state, &digest).await?;
-        (previous, after) = (Some(fold.clone()), mark.event_count);
+impl Live {
+    pub async fn erase(&mut self, wish: &Erasure, rules: &Rules) -> Result<(Erased, Committed)> {
+        self.forget();
+        let (folds, mut stale) = (self.folds.clone(), rewrite::Stale::default());
+        let tx = folds.db.begin(&self.owner.org).await?;
+        let mut session = sessions::lock(&tx, &self.owner, self.id).await?;
+        let (mut sequences, mut kept, source) = (Vec::new(), Vec::new(), source_uri(session.id));
+        let source = (memory::thread(&self.owner.org, &session.scope, &source), source.as_str());
+        let (mut after, through) = wish.span(&session)?;
+        while after < through {
+            let page = events::between(&tx, &session, after, through.min(after + EVENTS_AT_ONCE)).await?;
+            after = page.last().map_or(through, |event| event.sequence);
+            let doomed = wish.choose(&page)?;
+            let texts: Vec<_> = doomed.iter().map(|event| event.body.content.as_str()).collect();
+            kept.extend(memories::kept_from(&tx, &self.owner, source, Some(&texts)).await?);
+            sequences.extend(doomed.iter().map(|event| event.sequence));
+        }
+        if matches!(wish, Erasure::All) {
+            kept = memories::kept_from(&tx, &self.owner, source, None).await?;
+        }
+        let mut checkpoint = None;
+        if let Some(&first) = sequences.first() {
+            events::erase(&tx, &session, &sequences).await?;
+            rewrite::rebuild(&folds, &tx, &mut session, first, &mut stale).await?;
+            rewrite::descendants(&folds, &tx, vec![session.id], first, &mut stale).await?;
+            let notices = erasure::notices(&sequences, rules).map(|draft| {
+                (draft.append_to(&mut session, clock::new_id(), clock::random_bytes(), clock::now()), None)
+            });
+            let notices: Vec<_> = notices.collect();
+            events::insert(&tx, &session, &notices).await?;
+            let request = session.checkpoint_for("erasure");
+            checkpoint = Some(self.checkpoint(&tx, &mut session, request).await?.0);
+            sessions::save(&tx, &session).await?;
+        }
+        // The org's lock comes last, so that its stores do not wait for all of the above.
+        let mut unit = Unit::begin(tx).await?;
+        if checkpoint.is_some() {
+            publications::withdraw(&unit.tx, session.id).await?;
+        }
+        let memories = Erase { author: self.owner.clone(), ids: kept }.apply(&mut unit).await?;
+        unit.audit(
+            AuditEntry::of_session(clock::new_id(), "erase_events", &session, unit.now).with("events", sequences.len()),
+        );
+        let committed = unit.commit().await?;
+        stale.delete(&folds).await;
+        Ok((Erased { session, sequences, memories, checkpoint }, committed))
     }
-    sessions::save(tx, session).await
 }

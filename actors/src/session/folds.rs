@@ -96,7 +96,7 @@ impl Folds {
         while after < through {
             let page = events::between(conn, session, after, through.min(after + EVENTS_AT_ONCE)).await?;
             // None are left only if the session is being deleted.
-            after = page.last().ok_or_else(cg_domain::ids::SessionId::not_found)?.header.sequence;
+            after = page.last().ok_or_else(cg_domain::ids::SessionId::not_found)?.sequence;
             let bytes = page.iter().map(|event| event.body.content.len() + 256).sum();
             let apply = move || {
                 page.iter().for_each(|event| Arc::make_mut(&mut fold).apply(event));

@@ -9,7 +9,7 @@ use cg_domain::{
     ids::{CheckpointId, SessionId},
     session::{
         Checkpoint, CheckpointRequest, Mark, Session,
-        chain::{self, Commitment, InstanceKey},
+        chain::{Commitment, InstanceKey},
         digest::Digest,
         event::{Event, EventDraft},
         fold::Fold,
@@ -25,8 +25,8 @@ use super::{Folds, folds::Found};
 use crate::clock;
 
 pub struct Live {
-    owner: Principal,
-    id: SessionId,
+    pub(super) owner: Principal,
+    pub(super) id: SessionId,
     pub folds: Arc<Folds>,
     kept: Option<Kept>,
 }
@@ -105,6 +105,7 @@ impl Live {
             let key = draft.key.take();
             last = key.as_ref().and_then(|key| recorded.get(key).copied());
             if last.is_none() {
+                session.must_be_open()?;
                 checkpoint = draft.checkpoint.take().or(checkpoint);
                 let event = draft.append_to(&mut session, clock::new_id(), clock::random_bytes(), clock::now());
                 recorded.extend(key.clone().map(|key| (key, event.header.sequence)));
@@ -131,7 +132,7 @@ impl Live {
     }
 
     /// Returns the saved state too.
-    async fn checkpoint(
+    pub(super) async fn checkpoint(
         &mut self,
         tx: &TenantTx,
         session: &mut Session,
@@ -144,19 +145,7 @@ impl Live {
         };
         let (id, pack): (CheckpointId, _) = (clock::new_id(), clock::new_id());
         let key = InstanceKey::new(&self.folds.keyring.seed(tx, Purpose::Checkpoints).await?);
-        let (seal, hash) = key.seal(Commitment {
-            session_id: session.id.to_string(),
-            checkpoint_id: id.to_string(),
-            agent_id: session.owner.agent.to_string(),
-            created_at: chain::time_text(now),
-            event_count: session.head.count,
-            head_hash: session.head.hash,
-            merkle_root: session.head.merkle_root(),
-            prev_checkpoint_hash: session.latest.as_ref().map(|mark| mark.hash),
-            forked_from: session.fork.as_ref().map(|fork| fork.base.hash),
-            ended: false,
-            key_id: key.id(),
-        });
+        let (seal, hash) = key.seal(Commitment::new(session, id, now, &key));
         let mark = Mark {
             id,
             pack,

@@ -4,15 +4,17 @@
 mod erase;
 mod folds;
 mod live;
+mod rewrite;
 
 use std::{sync::Arc, time::Duration};
 
 use actix::{Actor, ActorFutureExt, ArbiterHandle, AtomicResponse, Context, Handler, Message, WrapFuture};
 use cg_domain::{Code, Result, access::Principal, ids::SessionId};
-pub use erase::erase;
+pub use erase::Erased;
 pub use folds::Folds;
 use futures_util::future::LocalBoxFuture;
 pub use live::Live;
+pub use rewrite::delete;
 use tokio::sync::oneshot;
 
 use crate::registry::Registry;

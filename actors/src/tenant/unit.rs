@@ -52,7 +52,7 @@ pub struct Unit {
 
 impl Unit {
     /// Starts with the org's lock. So a write's checks hold until its commit, whatever other nodes do.
-    pub(super) async fn begin(tx: TenantTx) -> Result<Self> {
+    pub(crate) async fn begin(tx: TenantTx) -> Result<Self> {
         let (org, (memories, audit, changes)) = (tenants::lock(&tx).await?, Default::default());
         Ok(Self { tx, now: clock::now(), org, holdings: None, memories, audit, changes })
     }
@@ -113,7 +113,7 @@ impl Unit {
         self.changes.extend(changes);
     }
 
-    pub(super) async fn commit(mut self) -> Result<Committed> {
+    pub(crate) async fn commit(mut self) -> Result<Committed> {
         let new: Vec<&Memory> = self.memories.iter().map(Arc::as_ref).collect();
         if !new.is_empty() {
             self.changes.extend(memories::insert(&self.tx, &new).await?);

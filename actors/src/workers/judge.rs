@@ -177,7 +177,12 @@ async fn canary(service: &Service) -> Result<bool> {
         CANARY.into_iter().filter_map(|case| Some((authors.get(case.0)?, case.1, case.2, case.3)))
     {
         let policy = PolicyChange { visibility: Some(Visibility::Org), ..Default::default() };
-        let draft = Draft::new(Submission { content: content.into(), policy, ..Default::default() }, author, now)?;
+        let draft = Draft::new(
+            Submission { content: content.into(), policy, ..Default::default() },
+            author,
+            &cg_domain::content::Rules::standard(),
+            now,
+        )?;
         let memory = draft.into_memory(author.principal(), &author.name, now, clock::new_id);
         let _never_committed = memories::insert(&tx, &[&memory]).await?;
         let judged = judge(service, &tx, vec![memories::get(&tx, memory.id).await?]).await?;

@@ -5,6 +5,7 @@ mod publication;
 pub use publication::{Publication, local_id};
 use serde::{Deserialize, Serialize};
 
+pub use crate::session::chain::PublicKey;
 use crate::{
     Code, Result,
     ids::{OrgId, PeerId},
@@ -16,21 +17,6 @@ use crate::{
 pub const PEERS_MAX: usize = 100;
 pub const PEER_BYTES_DEFAULT: i64 = 1 << 30;
 pub const PEER_ORGS_MAX: usize = 5_000;
-
-/// An Ed25519 public key.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct PublicKey(pub [u8; 32]);
-
-impl PublicKey {
-    /// What two operators compare.
-    pub fn fingerprint(&self) -> String {
-        keys::digest(self.0).chunks(4).map(hex::encode).collect::<Vec<_>>().join("-")
-    }
-
-    pub fn id(&self) -> String {
-        keys::digest(self.0).iter().take(8).map(|byte| format!("{byte:02x}")).collect()
-    }
-}
 
 /// An old key's word that a new one has taken its place.
 #[derive(Debug, Clone, Copy)]

@@ -16,7 +16,7 @@ use crate::{
     payment::listing::{self, DESCRIPTION_CHARS_MAX},
     policy::{Policy, Price, Visibility},
     scope::Scope,
-    text::secrets::Masked,
+    text::secrets::Masker,
     time::{self, Timestamp},
 };
 
@@ -98,7 +98,7 @@ impl Publication {
         let owner = Principal { org: OrgId::remote(origin, &self.org_id), agent: local_id(origin, self.agent_id.0) };
         notes.evidence.retain(|line| !line.starts_with("source_agent:") && !line.starts_with("source_org:"));
         notes.evidence.splice(..0, [format!("source_agent:{}", owner.agent), format!("source_org:{}", owner.org)]);
-        let mut masked = Masked::default();
+        let mut masked = Masker::default();
         masked.mask(&mut content);
         masked.mask(&mut source_uri);
         notes.mask(&mut masked);

@@ -1,16 +1,14 @@
 //! The bytes that make a session's log tamper-evident: event hashes, their Merkle tree, and signed commitments.
-//! These are a published format (`docs/sessions.md`), so nothing here may change without a new version tag.
-
-use std::sync::LazyLock;
+//! These are a published format (`docs/provenance.md`), so nothing here may change without a new version tag.
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use chrono::SecondsFormat;
-use ed25519_dalek::{Signer, SigningKey};
+use ed25519_dalek::{Signature, Signer, SigningKey, VerifyingKey};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use crate::time::Timestamp;
+use super::Session;
+use crate::{ids::CheckpointId, time::Timestamp};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 #[serde(try_from = "String", into = "String")]
@@ -18,7 +16,7 @@ use crate::time::Timestamp;
 pub struct Hash(pub [u8; 32]);
 
 impl Hash {
-    fn of(parts: &[&[u8]]) -> Self {
+    pub(crate) fn of(parts: &[&[u8]]) -> Self {
         Self(parts.iter().fold(Sha256::new(), |hash, part| hash.chain_update(part)).finalize().into())
     }
 
@@ -30,7 +28,11 @@ impl Hash {
         Self::of(&[b"cg.event.v1\n", header])
     }
 
-    fn of_policy(policy: &impl Serialize) -> Self {
+    pub(crate) fn of_node(left: Self, right: Self) -> Self {
+        Self::of(&[&[1], &left.0, &right.0])
+    }
+
+    pub(crate) fn of_policy(policy: &impl Serialize) -> Self {
         Self::of(&[b"cg.policy.v1\n", &canonical(policy)])
     }
 }
@@ -48,21 +50,14 @@ impl From<Hash> for String {
 }
 
 impl TryFrom<String> for Hash {
-    type Error = hex::FromHexError;
+    type Error = &'static str;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
-        hex::FromHex::from_hex(text.trim_start_matches("sha256:")).map(Self)
+        let digits = text.strip_prefix("sha256:").filter(|digits| !digits.contains(|c: char| c.is_ascii_uppercase()));
+        let bytes = digits.and_then(|digits| hex::FromHex::from_hex(digits).ok());
+        bytes.map(Self).ok_or("a hash is `sha256:` and 64 hex digits in lower case")
     }
 }
-
-/// The content policy that every org has: built-in masking, full capture, nothing published.
-pub static DEFAULT_POLICY_HASH: LazyLock<Hash> = LazyLock::new(|| {
-    Hash::of_policy(&json!({
-        "redact": { "builtin": true, "patterns": [], "drop_fields": [] },
-        "capture": "full",
-        "publish": { "level": "none", "include_task": false, "extra_names": [], "target": null },
-    }))
-});
 
 /// RFC 8785.
 pub fn canonical(value: &impl Serialize) -> Vec<u8> {
@@ -75,6 +70,23 @@ pub fn time_text(time: Timestamp) -> String {
 
 pub fn base64(bytes: &[u8]) -> String {
     BASE64_URL_SAFE_NO_PAD.encode(bytes)
+}
+
+pub fn from_base64(text: &str) -> Option<Vec<u8>> {
+    BASE64_URL_SAFE_NO_PAD.decode(text).ok()
+}
+
+pub(crate) mod as_base64 {
+    use serde::{Deserialize, Deserializer, Serializer, de::Error};
+
+    pub fn serialize<S: Serializer>(bytes: &[u8], out: S) -> Result<S::Ok, S::Error> {
+        out.serialize_str(&super::base64(bytes))
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>, T: TryFrom<Vec<u8>>>(input: D) -> Result<T, D::Error> {
+        let bytes = super::from_base64(&String::deserialize(input)?).and_then(|bytes| bytes.try_into().ok());
+        bytes.ok_or_else(|| Error::custom("a key or signature is not base64url of the right length"))
+    }
 }
 
 /// The end of a chain, with the right edge of its RFC 6962 tree. Stored as JSON, under these names.
@@ -91,19 +103,20 @@ impl Head {
         let mut node = Hash::of(&[&[0], &event.0]);
         let merged = self.edge.len().saturating_sub(self.count.trailing_ones() as usize);
         for left in self.edge.drain(merged..).rev() {
-            node = Hash::of(&[&[1], &left.0, &node.0]);
+            node = Hash::of_node(left, node);
         }
         self.edge.push(node);
         (self.count, self.hash) = (self.count + 1, Some(event));
     }
 
     pub fn merkle_root(&self) -> Hash {
-        let join = |right: Hash, left: Hash| Hash::of(&[&[1], &left.0, &right.0]);
+        let join = |right: Hash, left: Hash| Hash::of_node(left, right);
         self.edge.iter().copied().rev().reduce(join).unwrap_or_else(|| Hash::of(&[]))
     }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, utoipa::ToSchema)]
+#[serde(deny_unknown_fields)]
 pub struct Commitment {
     pub session_id: String,
     pub checkpoint_id: String,
@@ -118,10 +131,55 @@ pub struct Commitment {
     pub key_id: String,
 }
 
-#[derive(Debug, Clone)]
+impl Commitment {
+    /// To the session's log as it is now.
+    pub fn new(session: &Session, id: CheckpointId, now: Timestamp, key: &InstanceKey) -> Self {
+        Self {
+            session_id: session.id.to_string(),
+            checkpoint_id: id.to_string(),
+            agent_id: session.owner.agent.to_string(),
+            created_at: time_text(now),
+            event_count: session.head.count,
+            head_hash: session.head.hash,
+            merkle_root: session.head.merkle_root(),
+            prev_checkpoint_hash: session.latest.as_ref().map(|mark| mark.hash),
+            forked_from: session.fork.as_ref().map(|fork| fork.base.hash),
+            ended: session.ended_at.is_some(),
+            key_id: key.id(),
+        }
+    }
+
+    pub(crate) fn message(&self) -> Vec<u8> {
+        [b"cg.checkpoint.v1\n".as_slice(), &canonical(self)].concat()
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Seal {
     pub commitment: Commitment,
+    #[serde(with = "as_base64")]
+    #[schema(value_type = String)]
     pub signature: Vec<u8>,
+}
+
+/// An Ed25519 public key.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PublicKey(#[serde(with = "as_base64")] pub [u8; 32]);
+
+impl PublicKey {
+    /// What two operators compare.
+    pub fn fingerprint(&self) -> String {
+        Hash::of(&[&self.0]).0.chunks(4).map(hex::encode).collect::<Vec<_>>().join("-")
+    }
+
+    pub fn id(&self) -> String {
+        hex::encode(Hash::of(&[&self.0]).0.get(..8).unwrap_or_default())
+    }
+
+    pub fn has_signed(&self, message: &[u8], signature: &[u8]) -> bool {
+        let check = |key: VerifyingKey| key.verify_strict(message, &Signature::from_slice(signature)?);
+        VerifyingKey::from_bytes(&self.0).and_then(check).is_ok()
+    }
 }
 
 pub struct InstanceKey(SigningKey);
@@ -135,19 +193,29 @@ impl InstanceKey {
         self.0.verifying_key().to_bytes()
     }
 
+    pub fn public_key(&self) -> PublicKey {
+        PublicKey(self.public())
+    }
+
     pub fn id(&self) -> String {
-        hex::encode(Hash::of(&[&self.public()]).0.get(..8).unwrap_or_default())
+        self.public_key().id()
+    }
+
+    pub(crate) fn sign(&self, message: &[u8]) -> Vec<u8> {
+        self.0.sign(message).to_bytes().into()
     }
 
     /// Returns the checkpoint's hash too.
     pub fn seal(&self, commitment: Commitment) -> (Seal, Hash) {
-        let message = [b"cg.checkpoint.v1\n".as_slice(), &canonical(&commitment)].concat();
-        (Seal { commitment, signature: self.0.sign(&message).to_bytes().into() }, Hash::of(&[&message]))
+        let message = commitment.message();
+        (Seal { commitment, signature: self.sign(&message) }, Hash::of(&[&message]))
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
     use crate::session::event::{Body, Header, Privacy};
 

@@ -5,19 +5,23 @@ use serde_json::Value;
 
 use super::{
     CheckpointRequest, Session,
-    chain::{self, DEFAULT_POLICY_HASH, Hash},
+    chain::{self, Hash},
     reading::Kind,
 };
 use crate::{
     Code, Result,
+    content::Rules,
     ids::EventId,
     limits::{self, CONTENT_CHARS_MAX, IDEMPOTENCY_KEY_CHARS_MAX, MAP_BYTES_MAX},
     memory::Map,
-    named_enum,
-    text::{self, secrets::Masked},
+    named_enum, text,
     time::Timestamp,
 };
 
+pub const SESSION_END: &str = "session_end";
+pub const CONTENT_ERASED: &str = "content_erased";
+/// In `data`: the event says more about the one before it, and is no step of its own.
+pub const OF_PREVIOUS: &str = "of_previous";
 const TYPE_CHARS_MAX: usize = 64;
 /// Canonical JSON writes numbers as doubles.
 const INTEGER_MAX: f64 = ((1_u64 << 53) - 1) as f64;
@@ -39,6 +43,16 @@ named_enum! {
     EventStatus {
         Succeeded = "succeeded",
         Failed = "failed",
+    }
+}
+
+impl EventStatus {
+    pub fn of_failure(failed: bool) -> Self {
+        if failed { Self::Failed } else { Self::Succeeded }
+    }
+
+    pub fn is_failure(self) -> bool {
+        self == Self::Failed
     }
 }
 
@@ -73,12 +87,21 @@ pub struct Body {
 
 #[derive(Debug, Clone)]
 pub struct Event {
+    /// Its place in the log. A damaged header could say another.
+    pub sequence: u64,
     pub header: Header,
     pub hash: Hash,
-    pub salt: Vec<u8>,
+    /// `None`, and the body empty, once it has been erased.
+    pub salt: Option<Vec<u8>>,
     pub body: Body,
     pub important: bool,
     pub created_at: Timestamp,
+}
+
+impl Event {
+    pub fn is_erased(&self) -> bool {
+        self.salt.is_none()
+    }
 }
 
 /// An event as a client sends it.
@@ -111,14 +134,15 @@ pub struct EventDraft {
     status: Option<EventStatus>,
     privacy: Privacy,
     important: bool,
+    policy_hash: Hash,
     pub body: Body,
     pub key: Option<String>,
     pub checkpoint: Option<CheckpointRequest>,
 }
 
 impl EventDraft {
-    pub fn new(request: EventRequest) -> Result<Self> {
-        let event_type = checked_type(&request.event_type)?;
+    pub fn new(request: EventRequest, rules: &Rules) -> Result<Self> {
+        let event_type = checked_type(&request.event_type, rules)?;
         let mut body = Body {
             content: text::trim(&request.content.unwrap_or_default()).to_owned(),
             metadata: request.metadata.unwrap_or_default(),
@@ -128,7 +152,7 @@ impl EventDraft {
         limits::at_most_chars("key", request.key.as_deref().unwrap_or_default(), IDEMPOTENCY_KEY_CHARS_MAX)?;
         limits::map("metadata", &body.metadata)?;
         check_data(&event_type, &body.data)?;
-        body.mask();
+        rules.check_data(&event_type, &body.data)?;
 
         let remaining =
             body.metadata.get("context_remaining_pct").and_then(|it| it.trim_matches([' ', '%']).parse().ok());
@@ -144,20 +168,53 @@ impl EventDraft {
         let reason = own_reason.or(is_pressed.then_some("reactive"));
         let given = request.checkpoint_reason.as_deref().filter(|reason| !reason.trim().is_empty());
         let checkpoint = CheckpointRequest::parse(given.or(reason).unwrap_or_default(), request.token_budget)?;
+        // The policy may drop the metadata that gives the outcome.
+        let outcome = body.failed(None).map(EventStatus::of_failure);
+        rules.apply(&mut body);
+        limits::once_masked(serde_json::to_vec(&body).map_or(0, |json| json.len()))?;
         Ok(Self {
+            policy_hash: rules.hash,
             important: request.important.unwrap_or(own_reason.is_some() || Kind::of(&event_type).is_important()),
-            checkpoint: reason.map(|_| checkpoint),
+            checkpoint: reason.map(|_| checkpoint.masked(rules)),
             privacy: request.privacy.unwrap_or(Privacy::LocalOnly),
-            status: request.status,
+            status: request.status.or(outcome.filter(|_| body.failed(None).is_none())),
             key: request.key,
             event_type,
             body,
         })
     }
 
+    /// One that only the service writes. `data` must have been masked.
+    pub fn of_service(
+        event_type: &str,
+        status: Option<EventStatus>,
+        data: serde_json::Map<String, Value>,
+        rules: &Rules,
+    ) -> Self {
+        Self {
+            event_type: event_type.into(),
+            status,
+            privacy: Privacy::LocalOnly,
+            important: true,
+            policy_hash: rules.hash,
+            body: Body { data, ..Body::default() },
+            key: None,
+            checkpoint: None,
+        }
+    }
+
+    pub fn ending(status: EventStatus, reason: &str, rules: &Rules) -> Result<Self> {
+        limits::at_most_chars("reason", reason, limits::LABEL_CHARS_MAX)?;
+        let reason = Some(text::trim(reason)).filter(|it| !it.is_empty()).map(|it| ("reason".into(), it.into()));
+        let mut draft = Self::of_service(SESSION_END, Some(status), reason.into_iter().collect(), rules);
+        rules.apply(&mut draft.body);
+        Ok(draft)
+    }
+
     /// A decision or constraint, which is worth keeping beyond its session.
     pub fn is_lasting(&self) -> bool {
-        matches!(Kind::of(&self.event_type), Kind::Decision | Kind::Constraint) && !self.body.content.is_empty()
+        let is_open = self.privacy != Privacy::Sealed && !self.body.content.is_empty();
+        is_open && matches!(Kind::of(&self.event_type), Kind::Decision | Kind::Constraint)
     }
 
     /// Links the event to the end of the session's chain, and moves that end.
@@ -171,35 +228,48 @@ impl EventDraft {
             event_type: self.event_type,
             status: self.status,
             privacy: self.privacy,
-            policy_hash: *DEFAULT_POLICY_HASH,
+            policy_hash: self.policy_hash,
             body_hash: Hash::of_body(&salt, &chain::canonical(&self.body)),
             prev_event_hash: session.head.hash,
         };
         let hash = Hash::of_event(&chain::canonical(&header));
         session.head.push(hash);
         session.updated_at = now;
-        Event { header, hash, salt: salt.into(), body: self.body, important: self.important, created_at: now }
+        if header.event_type == SESSION_END {
+            session.ended_at = Some(now);
+        }
+        Event {
+            sequence: header.sequence,
+            header,
+            hash,
+            salt: Some(salt.into()),
+            body: self.body,
+            important: self.important,
+            created_at: now,
+        }
     }
 }
 
-impl Body {
-    pub fn mask(&mut self) {
-        let mut masked = Masked::default();
-        masked.mask(&mut self.content);
-        masked.mask_map(&mut self.metadata);
-        masked.mask_object(&mut self.data);
-    }
-}
-
-fn checked_type(given: &str) -> Result<String> {
+pub fn type_name(given: &str) -> Result<String> {
     let name = text::one_line(text::first_chars(given, 4 * TYPE_CHARS_MAX)).to_lowercase().replace(' ', "_");
     if name.len() > TYPE_CHARS_MAX || !name.chars().all(|c| c.is_ascii_alphanumeric() || "_.:-".contains(c)) {
         return Err(Code::InvalidValue.at("event_type", "must be up to 64 of a-z, 0-9, `_`, `.`, `:` and `-`"));
     }
-    if matches!(name.as_str(), "session_end" | "content_erased") || name.starts_with("workflow_") {
+    Ok(if name.is_empty() { "note".into() } else { name })
+}
+
+fn checked_type(given: &str, rules: &Rules) -> Result<String> {
+    let name = type_name(given)?;
+    if matches!(name.as_str(), SESSION_END | CONTENT_ERASED) || name.starts_with("workflow_") {
         return Err(Code::BrokenRule.at("event_type", "is one that only the service writes"));
     }
-    Ok(if name.is_empty() { "note".into() } else { name })
+    // A header can never be erased. A broad pattern must not refuse the ordinary types, though.
+    let is_ordinary =
+        Kind::of(&name) != Kind::Note || name == "note" || CHECKED_DATA.iter().any(|it| it.0.contains(&&*name));
+    if !is_ordinary && rules.masked(given) != given {
+        return Err(Code::InvalidValue.at("event_type", "must not hold what would be masked"));
+    }
+    Ok(name)
 }
 
 fn check_data(event_type: &str, data: &serde_json::Map<String, Value>) -> Result<()> {

@@ -106,6 +106,9 @@ impl Fold {
     }
 
     pub fn apply(&mut self, event: &Event) {
+        if event.is_erased() || event.body.is_of_previous() {
+            return;
+        }
         let tie = |key| event.field(key).map(|name| Bucket::Commands.key(name));
         let kind = Kind::of(&event.header.event_type);
         match kind {
@@ -247,7 +250,7 @@ impl Item {
 }
 
 #[cfg(test)]
-pub(super) mod tests {
+pub(crate) mod tests {
     use proptest::prelude::*;
     use serde_json::{Value, json};
     use uuid::Uuid;
@@ -255,13 +258,15 @@ pub(super) mod tests {
     use super::*;
     use crate::{
         agent::{Agent, Registration},
+        content::Rules,
         session::{Opening, Session, event::EventDraft},
     };
 
     pub fn session() -> Session {
         let registration = Registration { name: "scout".into(), org: "acme".into(), ..Default::default() };
         let author = Agent::new(registration, Uuid::nil().into(), Timestamp::UNIX_EPOCH).unwrap();
-        Session::new(Opening::default(), &author, Uuid::nil().into(), Timestamp::UNIX_EPOCH).unwrap()
+        Session::new(Opening::default(), &author, &Rules::standard(), Uuid::nil().into(), Timestamp::UNIX_EPOCH)
+            .unwrap()
     }
 
     /// Each event is `[type, content, metadata?]`.
@@ -269,7 +274,7 @@ pub(super) mod tests {
         let mut session = session();
         for event in events {
             let request = json!({ "event_type": event[0], "content": event[1], "metadata": event[2] });
-            let draft = EventDraft::new(serde_json::from_value(request).unwrap()).unwrap();
+            let draft = EventDraft::new(serde_json::from_value(request).unwrap(), &Rules::standard()).unwrap();
             fold.apply(&draft.append_to(&mut session, Uuid::nil().into(), [0; 32], Timestamp::UNIX_EPOCH));
         }
         fold

@@ -3,6 +3,7 @@
 pub mod chain;
 pub mod digest;
 pub mod doctor;
+pub mod erasure;
 pub mod event;
 pub mod fold;
 mod reading;
@@ -13,15 +14,15 @@ use digest::Digest;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Result,
+    Code, Result,
     access::Principal,
     agent::Agent,
+    content::Rules,
     ids::{CheckpointId, DeltaPackId, SessionId},
     limits::{self, LABEL_CHARS_MAX, NAME_CHARS_MAX},
     memory::Map,
     named_enum,
     scope::Scope,
-    text::secrets::{self, Masked},
     time::Timestamp,
 };
 
@@ -43,6 +44,12 @@ pub struct Session {
     pub erasures: i64,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
+    pub ended_at: Option<Timestamp>,
+}
+
+/// The source of the memories that are kept from a session.
+pub fn source_uri(session: SessionId) -> String {
+    format!("session:{session}")
 }
 
 /// A request for a new session.
@@ -64,21 +71,20 @@ pub struct Fork {
 }
 
 impl Session {
-    pub fn new(opening: Opening, author: &Agent, id: SessionId, now: Timestamp) -> Result<Self> {
+    pub fn new(opening: Opening, author: &Agent, rules: &Rules, id: SessionId, now: Timestamp) -> Result<Self> {
         let Opening { title, source, scope, mut metadata } = opening;
         limits::at_most_chars("title", &title, LABEL_CHARS_MAX)?;
         limits::at_most_chars("source", &source, NAME_CHARS_MAX)?;
         limits::map("metadata", &metadata)?;
-        Masked::default().mask_map(&mut metadata);
-        let or =
-            |text: &str, default: String| if text.trim().is_empty() { default } else { secrets::masked(text.trim()) };
+        rules.masker().mask_map(&mut metadata);
+        let or = |text: &str, default: String| if text.trim().is_empty() { default } else { rules.masked(text.trim()) };
         Ok(Self {
             id,
             owner: author.principal(),
             author_name: author.name.clone(),
             title: or(&title, format!("{} session", author.name)),
             source: or(&source, "generic".into()),
-            scope: Scope::parse(&scope)?,
+            scope: rules.scope(&scope)?,
             metadata,
             fork: None,
             head: Head::default(),
@@ -86,7 +92,20 @@ impl Session {
             erasures: 0,
             created_at: now,
             updated_at: now,
+            ended_at: None,
         })
+    }
+
+    pub fn must_be_open(&self) -> Result<()> {
+        match self.ended_at {
+            Some(_) => Err(Code::Conflict.because("this session has ended; fork it to go on")),
+            None => Ok(()),
+        }
+    }
+
+    /// A checkpoint that the service takes of its own accord.
+    pub fn checkpoint_for(&self, reason: &str) -> CheckpointRequest {
+        CheckpointRequest { reason: reason.into(), token_budget: self.token_budget() }
     }
 
     /// What a fork at `base` inherits.
@@ -189,6 +208,10 @@ impl CheckpointRequest {
         limits::at_most_chars("reason", reason, LABEL_CHARS_MAX)?;
         let reason = Some(reason.trim()).filter(|reason| !reason.is_empty()).unwrap_or("manual");
         let token_budget = limits::count("token_budget", token_budget, TOKEN_BUDGET_DEFAULT, limits::TOKEN_BUDGET_MAX)?;
-        Ok(Self { reason: secrets::masked(reason), token_budget })
+        Ok(Self { reason: reason.into(), token_budget })
+    }
+
+    pub fn masked(self, rules: &Rules) -> Self {
+        Self { reason: rules.masked(&self.reason), ..self }
     }
 }

@@ -1,6 +1,6 @@
 //! What an event says: its kind, its items, and the paths and links in it.
 
-use super::event::{Event, EventStatus};
+use super::event::{Body, Event, EventStatus, OF_PREVIOUS};
 use crate::text::{self, sentences};
 
 const ITEM_KEYS: [&str; 8] = ["item", "items", "decision", "constraint", "task", "artifact", "command", "note"];
@@ -55,11 +55,28 @@ impl Kind {
     }
 }
 
-impl Event {
+impl Body {
     /// A field of the metadata, or else a string of the data. Blank counts as absent.
-    pub(super) fn field(&self, key: &str) -> Option<&str> {
-        let value = self.body.metadata.get(key).map(String::as_str).or_else(|| self.body.data.get(key)?.as_str());
+    pub fn field(&self, key: &str) -> Option<&str> {
+        let value = self.metadata.get(key).map(String::as_str).or_else(|| self.data.get(key)?.as_str());
         value.map(str::trim).filter(|value| !value.is_empty())
+    }
+
+    /// Whether its event failed, if that says.
+    pub fn failed(&self, status: Option<EventStatus>) -> Option<bool> {
+        let by_code = || self.field("exit_code").map(|code| code != "0");
+        let by_data = || self.data.get("exit_code").map(|code| code != 0);
+        status.map(EventStatus::is_failure).or_else(by_code).or_else(by_data)
+    }
+
+    pub fn is_of_previous(&self) -> bool {
+        self.data.get(OF_PREVIOUS).is_some_and(|it| it == true)
+    }
+}
+
+impl Event {
+    pub(super) fn field(&self, key: &str) -> Option<&str> {
+        self.body.field(key)
     }
 
     fn list(&self, key: &str) -> Vec<&str> {
@@ -76,7 +93,8 @@ impl Event {
 
     /// A script of several lines is one command.
     pub(super) fn command(&self) -> &str {
-        self.field("command").unwrap_or(&self.body.content)
+        let said = Some(self.body.content.as_str()).filter(|content| !content.is_empty());
+        self.field("command").or(said).or(self.field("program")).unwrap_or_default()
     }
 
     /// From the content only what is plainly a path: a line of one token, or a token with a slash or an extension.
@@ -113,11 +131,8 @@ impl Event {
             || self.field("confidence").and_then(|it| it.parse().ok()).is_some_and(|it: f64| it < TRUSTED_CONFIDENCE)
     }
 
-    /// Whether it failed, if it says.
-    pub(super) fn failed(&self) -> Option<bool> {
-        let by_code = self.field("exit_code").map(|code| code != "0");
-        let by_data = || self.body.data.get("exit_code").map(|code| code != 0);
-        self.header.status.map(|status| status == EventStatus::Failed).or(by_code).or_else(by_data)
+    pub fn failed(&self) -> Option<bool> {
+        self.body.failed(self.header.status)
     }
 }
 

@@ -1,12 +1,18 @@
 //! Masks credentials before anything is stored, hashed or logged. Commit hashes and UUIDs survive.
 
-use std::{collections::BTreeMap, sync::OnceLock};
+use std::{
+    collections::BTreeMap,
+    sync::{LazyLock, OnceLock},
+};
 
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::memory::Map;
+
+/// The most that masking by an org's own patterns may make of a text.
+pub const MASKED_BYTES_MAX: usize = 2 << 20;
 
 struct Rule {
     name: &'static str,
@@ -153,9 +159,59 @@ fn is_bare_password(value: &str) -> bool {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Masked(pub BTreeMap<String, u32>);
 
-impl Masked {
+/// By default it applies the built-in rules alone.
+#[derive(Default)]
+pub struct Masker<'a> {
+    skips_builtin: bool,
+    patterns: &'a [(String, Regex)],
+    /// Keys in lower case.
+    dropped: &'a [String],
+    pub found: Masked,
+}
+
+impl<'a> Masker<'a> {
+    pub fn new(builtin: bool, patterns: &'a [(String, Regex)], dropped: &'a [String]) -> Self {
+        Self { skips_builtin: !builtin, patterns, dropped, found: Masked::default() }
+    }
+
     /// Replaces each secret in `text` by `[REDACTED:<kind>]`.
     pub fn mask(&mut self, text: &mut String) {
+        self.mask_builtin(text);
+        self.mask_patterns(text);
+    }
+
+    /// A hook masks before the service does, so a pattern must not match within a mask.
+    fn mask_patterns(&mut self, text: &mut String) {
+        static MASK: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"\[REDACTED:[A-Za-z0-9_.-]{1,64}\]").expect("a test compiles it"));
+        for (name, pattern) in self.patterns {
+            let mut masks = MASK.find_iter(text).peekable();
+            let (mut masked, mut copied) = (String::new(), 0);
+            for found in pattern.find_iter(text).filter(|found| !found.is_empty()) {
+                while masks.next_if(|mask| mask.end() < found.end()).is_some() {}
+                // Past this the text is refused anyway, and many patterns could multiply it for ever.
+                if masked.len() > MASKED_BYTES_MAX {
+                    copied = text.len();
+                    break;
+                }
+                if masks.peek().is_none_or(|mask| mask.start() > found.start()) {
+                    masked.extend([text.get(copied..found.start()).unwrap_or_default(), "[REDACTED:", name, "]"]);
+                    copied = found.end();
+                    *self.found.0.entry(name.clone()).or_default() += 1;
+                }
+            }
+            text.replace_range(..copied, &masked);
+        }
+    }
+
+    fn keeps(&self, key: &str) -> bool {
+        self.dropped.is_empty() || !self.dropped.contains(&key.to_lowercase())
+    }
+
+    fn mask_builtin(&mut self, text: &mut String) {
+        if self.skips_builtin {
+            return;
+        }
         let lower = text.to_ascii_lowercase();
         for rule in RULES.iter().filter(|rule| rule.hints.iter().any(|hint| lower.contains(hint))) {
             let pattern = rule.compiled.get_or_init(|| Regex::new(rule.pattern).expect("a test compiles every rule"));
@@ -166,7 +222,7 @@ impl Masked {
                 if !secret.contains("[REDACTED:") && (rule.confirm)(secret) {
                     masked.extend([text.get(copied..found.start()).unwrap_or_default(), "[REDACTED:", rule.name, "]"]);
                     copied = found.start() + secret.len();
-                    *self.0.entry(rule.name.to_owned()).or_default() += 1;
+                    *self.found.0.entry(rule.name.to_owned()).or_default() += 1;
                 }
             }
             text.replace_range(..copied, &masked);
@@ -176,6 +232,9 @@ impl Masked {
     /// Masks keys and values, and values that only their key shows to be secret.
     pub fn mask_map(&mut self, map: &mut Map) {
         for (mut key, value) in std::mem::take(map) {
+            if !self.keeps(&key) {
+                continue;
+            }
             self.mask(&mut key);
             let value = self.mask_value(&key, &value);
             map.insert(key, value);
@@ -184,9 +243,22 @@ impl Masked {
 
     pub fn mask_object(&mut self, object: &mut serde_json::Map<String, Value>) {
         for (mut key, mut value) in std::mem::take(object) {
+            if !self.keeps(&key) {
+                continue;
+            }
             self.mask(&mut key);
             self.mask_json(&key, &mut value);
             object.insert(key, value);
+        }
+    }
+
+    /// Leaves the keys as they are.
+    pub fn mask_values(&mut self, value: &mut Value) {
+        match value {
+            Value::String(text) => self.mask(text),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.mask_values(item)),
+            Value::Object(fields) => fields.values_mut().for_each(|item| self.mask_values(item)),
+            _ => {}
         }
     }
 
@@ -202,14 +274,16 @@ impl Masked {
     fn mask_value(&mut self, key: &str, value: &str) -> String {
         let prefix = format!("{key}=\"");
         let mut pair = format!("{prefix}{value}");
-        self.mask(&mut pair);
-        pair.strip_prefix(&prefix).unwrap_or(&pair).to_owned()
+        self.mask_builtin(&mut pair);
+        let mut value = pair.strip_prefix(&prefix).unwrap_or(&pair).to_owned();
+        self.mask_patterns(&mut value);
+        value
     }
 }
 
 pub fn masked(text: &str) -> String {
     let mut text = text.to_owned();
-    Masked::default().mask(&mut text);
+    Masker::default().mask(&mut text);
     text
 }
 
@@ -314,9 +388,9 @@ mod tests {
 
     #[test]
     fn a_key_can_show_that_its_value_is_secret() {
-        let (mut map, mut masked) = (Map::from([("db_password".into(), "swordfish".into())]), Masked::default());
+        let (mut map, mut masked) = (Map::from([("db_password".into(), "swordfish".into())]), Masker::default());
         masked.mask_map(&mut map);
-        assert_eq!((map["db_password"].as_str(), masked.0["password"]), ("[REDACTED:password]", 1));
+        assert_eq!((map["db_password"].as_str(), masked.found.0["password"]), ("[REDACTED:password]", 1));
     }
 
     proptest! {

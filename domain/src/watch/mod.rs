@@ -12,7 +12,7 @@ use crate::{
     ids::{ClaimId, MemoryId, NotificationId, WatchId},
     limits::{self, LABEL_CHARS_MAX, LIST_ITEMS_MAX, MAP_BYTES_MAX},
     text::{
-        secrets::{self, Masked},
+        secrets::{self, Masker},
         terms,
     },
     time::Timestamp,
@@ -69,7 +69,7 @@ impl Watch {
             if serde_json::to_vec(fields).map_or(0, |json| json.len()) > MAP_BYTES_MAX {
                 return Err(Code::TooLong.at(name, format!("may have {MAP_BYTES_MAX} bytes")));
             }
-            Masked::default().mask_object(fields);
+            Masker::default().mask_object(fields);
         }
         Pattern::of(&self)?;
         if let Some(similarity) = self.min_similarity {

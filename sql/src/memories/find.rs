@@ -216,3 +216,20 @@ pub async fn own_matching(
     let matching = rows.first().map_or(Ok(0), |row| row.get::<i64>("matching"))?;
     Ok((matching as usize, rows.iter().map(|row| row.id("memory_id")).collect::<Result<_>>()?))
 }
+
+/// The author's memories from this source that have one of `texts`, or else all, with the edits that replaced them.
+pub async fn kept_from(
+    conn: &Conn,
+    author: &Principal,
+    (thread, source): (i64, &str),
+    texts: Option<&[&str]>,
+) -> Result<Vec<MemoryId>> {
+    let sql = "with recursive own as materialized (
+            select memory_id, replaces, content
+            from (select * from memories where thread = $1 offset 0) m where agent_id = $2 and source_uri = $3),
+        doomed as (
+            select memory_id from own where $4::text[] is null or content = any($4)
+            union select own.memory_id from own, doomed where own.replaces = doomed.memory_id)
+        select memory_id from doomed";
+    conn.all(sql, &[&thread, &author.agent.0, &source, &texts], |row| row.id("memory_id")).await
+}

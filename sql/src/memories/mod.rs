@@ -10,7 +10,7 @@ pub mod verdicts;
 mod write;
 
 pub use find::{
-    ClaimFilter, ListFilter, Listed, claims_naming, list, list_claims, neighbours, own_matching, with_facts,
+    ClaimFilter, ListFilter, Listed, claims_naming, kept_from, list, list_claims, neighbours, own_matching, with_facts,
 };
 pub(crate) use read::{claim, memory};
 pub use read::{for_index, get, load, lock, of_claim, vectors};

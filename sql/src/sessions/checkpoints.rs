@@ -5,7 +5,7 @@ use cg_domain::{
     ids::{CheckpointId, OrgId},
     session::{
         Checkpoint, Mark, Session,
-        chain::{Seal, canonical},
+        chain::{PublicKey, Seal, canonical},
         digest::Digest,
     },
 };
@@ -13,9 +13,17 @@ use tokio_postgres::types::Json;
 
 use crate::{Conn, TenantTx, row::Row};
 
+fn seal(row: &Row) -> Result<Seal> {
+    Ok(Seal { commitment: row.json_bytes("commitment")?, signature: row.get("signature")? })
+}
+
 pub(crate) fn checkpoint(row: &Row) -> Result<Checkpoint> {
-    let seal = Seal { commitment: row.json_bytes("commitment")?, signature: row.get("signature")? };
-    Ok(Checkpoint { mark: row.json("mark")?, reason: row.get("reason")?, seal, digest: row.json("digest")? })
+    Ok(Checkpoint {
+        mark: row.json("mark")?,
+        reason: row.get("reason")?,
+        seal: seal(row)?,
+        digest: row.json("digest")?,
+    })
 }
 
 pub async fn insert(tx: &TenantTx, checkpoint: &Checkpoint, state: &[u8]) -> Result<()> {
@@ -58,6 +66,20 @@ pub async fn list(conn: &Conn, session: &Session, after: u64, limit: i64) -> Res
 pub async fn marks(conn: &Conn, session: &Session) -> Result<Vec<Mark>> {
     let sql = "select mark from checkpoints where session_id = $1 and org_id = $2 order by sequence";
     conn.all(sql, &[&session.id.0, &session.owner.org.as_str()], |row| row.json("mark")).await
+}
+
+/// Oldest first, and no later than the session as it was read.
+pub async fn seals(conn: &Conn, session: &Session) -> Result<Vec<Seal>> {
+    let sql = "select commitment, signature from checkpoints where session_id = $1 and org_id = $2 and sequence <= $3 order by sequence";
+    let latest = session.latest.as_ref().map_or(0, |mark| mark.sequence as i64);
+    conn.all(sql, &[&session.id.0, &session.owner.org.as_str(), &latest], seal).await
+}
+
+/// This instance's keys, and those that came with the org's imports.
+pub async fn signers(conn: &Conn, org: &OrgId) -> Result<Vec<PublicKey>> {
+    let sql = "select public_key from signing_keys where purpose = 'checkpoints'
+        union all select public_key from imported_signing_keys where org_id = $1 and length(public_key) = 32";
+    conn.all(sql, &[&org.as_str()], |row| row.bytes("public_key").map(PublicKey)).await
 }
 
 /// `None` once the checkpoint's session has been deleted.

@@ -60,17 +60,21 @@ pub async fn recorded(conn: &Conn, session: &Session, keys: &[&str]) -> Result<V
 
 /// In order, from the one after `after` through at most `through`.
 pub async fn between(conn: &Conn, session: &Session, after: u64, through: u64) -> Result<Vec<Event>> {
-    let sql = "select e.header, e.event_hash, e.important, e.created_at, b.salt, b.body
-        from (select *, sum(octet_length(body)) over (order by sequence) - octet_length(body) as bytes_before
-            from session_event_bodies where session_id = $1 and org_id = $2 and sequence > $3 and sequence <= $4) b,
-        lateral (select * from session_events where session_id = $1 and org_id = $2 and sequence = b.sequence offset 0) e
-        where bytes_before < $5 order by b.sequence";
+    let sql = "select * from (
+            select e.sequence, e.header, e.event_hash, e.important, e.created_at, b.salt, b.body,
+                sum(octet_length(b.body)) over (order by e.sequence rows between unbounded preceding and 1 preceding) as bytes_before
+            from session_events e left join lateral (
+                select * from session_event_bodies where session_id = $1 and org_id = $2 and sequence = e.sequence offset 0) b on true
+            where e.session_id = $1 and e.org_id = $2 and e.sequence > $3 and e.sequence <= $4) page
+        where coalesce(bytes_before, 0) < $5 order by sequence";
     let event = |row: &Row| {
+        let salt: Option<Vec<u8>> = row.get("salt")?;
         Ok(Event {
+            sequence: row.get::<i64>("sequence")? as u64,
             header: row.json_bytes("header")?,
             hash: Hash(row.get::<&[u8]>("event_hash")?.try_into().unwrap_or_default()),
-            salt: row.get("salt")?,
-            body: row.json_bytes("body")?,
+            body: if salt.is_some() { row.json_bytes("body")? } else { Default::default() },
+            salt,
             important: row.get("important")?,
             created_at: row.get("created_at")?,
         })
@@ -86,4 +90,19 @@ pub async fn ids_between(conn: &Conn, session: &Session, after: u64, through: u6
         row.id("event_id")
     })
     .await
+}
+
+pub async fn hashes(conn: &Conn, session: &Session, after: u64, through: u64) -> Result<Vec<Hash>> {
+    let sql = "select event_hash from session_events
+        where session_id = $1 and org_id = $2 and sequence > $3 and sequence <= $4 order by sequence";
+    conn.all(sql, &[&session.id.0, &session.owner.org.as_str(), &(after as i64), &(through as i64)], |row| {
+        row.bytes("event_hash").map(Hash)
+    })
+    .await
+}
+
+/// The salts go with the bodies, so that no guess can be tested against the hashes that stay.
+pub async fn erase(tx: &TenantTx, session: &Session, sequences: &[u64]) -> Result<()> {
+    let sql = "delete from session_event_bodies where session_id = $1 and org_id = $2 and sequence = any($3)";
+    tx.run(sql, &[&session.id.0, &tx.org().as_str(), &column(sequences, |it| *it as i64)]).await
 }

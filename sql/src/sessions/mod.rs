@@ -2,6 +2,7 @@
 
 pub mod checkpoints;
 pub mod events;
+pub mod publications;
 
 use cg_domain::{
     Result,
@@ -35,6 +36,7 @@ pub(crate) fn session(row: &Row) -> Result<Session> {
         erasures: row.get("erasures")?,
         created_at: row.get("created_at")?,
         updated_at: row.get("updated_at")?,
+        ended_at: row.get("ended_at")?,
     })
 }
 
@@ -81,15 +83,20 @@ pub async fn lock(tx: &TenantTx, owner: &Principal, id: SessionId) -> Result<Ses
 }
 
 pub async fn save(tx: &TenantTx, session: &Session) -> Result<()> {
-    let sql = "update sessions set head = $3, latest = $4, fork = $5, erasures = $6, updated_at = $7
+    let sql = "update sessions set head = $3, latest = $4, fork = $5, erasures = $6, updated_at = $7, ended_at = $8
         where session_id = $1 and org_id = $2";
-    let Session { id, head, latest, fork, erasures, updated_at, .. } = session;
+    let Session { id, head, latest, fork, erasures, updated_at, ended_at, .. } = session;
     let (latest, fork) = (latest.as_ref().map(Json), fork.as_ref().map(Json));
-    tx.run(sql, &[&id.0, &tx.org().as_str(), &Json(head), &latest, &fork, erasures, updated_at]).await
+    tx.run(sql, &[&id.0, &tx.org().as_str(), &Json(head), &latest, &fork, erasures, updated_at, ended_at]).await
 }
 
-pub async fn by_tool_key(conn: &Conn, key: &KeyDigest) -> Result<Option<SessionId>> {
-    conn.first("select session_id from sessions where tool_key = $1", &[&key.as_slice()], |row| row.id("session_id"))
+pub async fn by_tool_key(conn: &Conn, key: &KeyDigest) -> Result<Option<Session>> {
+    conn.first("select * from sessions where tool_key = $1", &[&key.as_slice()], session).await
+}
+
+/// Frees the key for a fork.
+pub async fn release_tool_key(tx: &TenantTx, parent: SessionId, key: &KeyDigest) -> Result<()> {
+    tx.run("update sessions set tool_key = null where session_id = $1 and tool_key = $2", &[&parent.0, &key.as_slice()])
         .await
 }
 

@@ -138,6 +138,11 @@ impl Arrival {
             let settings = "update tenants set created_at = $1, include_other_orgs = $2 where org_id = acting_org()";
             self.query(settings, &[&header.org_created_at, &header.include_other_orgs]).await?;
         }
+        // An org that has a policy keeps it.
+        let policy = "update tenants t
+            set policy_hash = (select policy_hash from policies where org_id = t.org_id order by adopted_at desc limit 1)
+            where org_id = acting_org() and not exists (select from policies where (org_id, policy_hash) = (t.org_id, t.policy_hash))";
+        self.query(policy, &[]).await?;
         let entry = "insert into audit values (acting_org(), $1, $2, 'import_org', $3, null,
             jsonb_build_object('records', $4::text), false)";
         self.query(entry, &[&now, &audit_id, &uuid::Uuid::nil(), &self.tally.added.to_string()]).await?;
@@ -254,6 +259,16 @@ fn read_back(table: &str, row: &Row) -> Result<()> {
         "session_events" => row.json_bytes::<cg_domain::session::event::Header>("header").map(drop),
         "session_event_bodies" => row.json_bytes::<cg_domain::session::event::Body>("body").map(drop),
         "checkpoints" => sessions::checkpoints::checkpoint(row).map(drop),
+        "publications" => row.json::<cg_domain::provenance::public::Submission>("submission").map(drop),
+        "policies" => {
+            let policy = cg_domain::content::ContentPolicy::read(&row.get::<serde_json::Value>("policy")?.to_string())?;
+            let is_its_own = policy.hash().0 == row.bytes("policy_hash")?;
+            crate::policies::version(row)
+                .ok()
+                .filter(|_| is_its_own)
+                .map(drop)
+                .ok_or_else(|| Error::not_found("policy"))
+        }
         "packs" => row.json::<cg_domain::pack::SavedPack>("body").map(drop),
         "follows" => follows::subscription(row).map(drop),
         "watches" => watches::without_webhook(row).map(drop),

@@ -191,6 +191,24 @@ impl Call<'_> {
             "session_event" => {
                 json!(wire::Recorded::from(service.record_event(caller, session?, from_value(arguments)?).await?))
             }
+            "session_end" => {
+                let request: wire::EndRequest = from_value(arguments)?;
+                let (status, reason) = request.parts();
+                json!(wire::Session::from(service.end_session(caller, session?, status, reason).await?.session))
+            }
+            "session_summary" => {
+                let verified = service.verify_session(caller, session?).await?;
+                json!({ "verification": verified.report, "metrics": verified.summary.metrics, "claims": verified.summary.claims })
+            }
+            "session_erase" => {
+                let wish = from_value::<wire::EraseEventsRequest>(arguments)?.parse()?;
+                let erased = wire::ErasedEvents::from(service.erase_events(caller, session?, wish).await?);
+                pick(&json!(erased), &["sequences", "deleted_memories"])
+            }
+            "capabilities" => {
+                let (agent, page) = (text(&arguments, "agent_id")?.parse()?, PageRequest { limit: 1, after: None });
+                json!(wire::Capabilities::new(agent, service.capabilities(caller, agent, &page).await?).capabilities)
+            }
             "checkpoint" => {
                 let request = from_value::<wire::CheckpointRequest>(arguments)?.parse()?;
                 json!(wire::DeltaPack::from(service.checkpoint(caller, session?, request).await?))

@@ -10,6 +10,7 @@ mod memories;
 mod operations;
 mod orgs;
 mod payments;
+mod provenance;
 mod recall;
 mod sessions;
 mod trust;
@@ -18,6 +19,7 @@ mod watches;
 use actix_web::{HttpResponse, HttpResponseBuilder, web};
 use cg_domain::{Code, listing::Page};
 pub use orgs::export_file;
+pub use provenance::session_file;
 use serde::Serialize;
 use utoipa_actix_web::service_config::ServiceConfig;
 
@@ -32,6 +34,7 @@ pub fn configure(app: &mut ServiceConfig) {
     app.configure(identity::configure).configure(orgs::configure).configure(admin::configure);
     app.configure(trust::configure).configure(live::configure).configure(ag_ui::configure);
     app.configure(federation::configure).configure(payments::configure).configure(super::ucp::configure);
+    app.configure(provenance::configure);
 }
 
 /// A list is a bare array, so its cursor travels in a header.

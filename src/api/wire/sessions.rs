@@ -111,11 +111,13 @@ pub struct Captured {
     pub context: String,
     /// The few memories that clearly bear on the prompt, quoted. Often empty.
     pub memories: String,
+    /// The org's masking rules, for a hook to apply before it spools.
+    pub redact: cg_domain::content::Redact,
 }
 
 impl From<operations::Captured> for Captured {
-    fn from(operations::Captured { session, last, context, memories }: operations::Captured) -> Self {
-        Self { session: session.into(), last: last.map(Into::into), context, memories }
+    fn from(operations::Captured { session, last, context, memories, redact }: operations::Captured) -> Self {
+        Self { session: session.into(), last: last.map(Into::into), context, memories, redact }
     }
 }
 
@@ -126,6 +128,7 @@ pub struct Session {
     pub title: String,
     pub source: String,
     pub scope: String,
+    /// `active` or `ended`.
     pub status: String,
     pub metadata: BTreeMap<String, String>,
     pub parent_session_id: String,
@@ -137,6 +140,7 @@ pub struct Session {
     pub event_count: u64,
     pub created_at: Time,
     pub updated_at: Time,
+    pub ended_at: Option<Time>,
 }
 
 impl From<session::Session> for Session {
@@ -146,7 +150,8 @@ impl From<session::Session> for Session {
             session_id: session.id,
             agent_id: session.owner.agent,
             scope: session.scope.as_str().into(),
-            status: "active".into(),
+            status: if session.ended_at.is_some() { "ended" } else { "active" }.into(),
+            ended_at: session.ended_at.map(Time),
             parent_session_id: id_or_empty(fork.map(|fork| fork.parent)),
             forked_from_checkpoint_id: id_or_empty(fork.map(|fork| fork.base.id)),
             latest_checkpoint_id: id_or_empty(latest.map(|mark| mark.id)),
@@ -178,15 +183,34 @@ pub struct Event {
     pub important: bool,
     /// The hashed header has this in milliseconds.
     pub created_at: Time,
-    pub salt: String,
+    /// Its content, metadata, data and salt are gone.
+    pub erased: bool,
+    pub salt: Option<String>,
     pub policy_hash: Hash,
     pub body_hash: Hash,
     pub prev_event_hash: Option<Hash>,
     pub event_hash: Hash,
 }
 
+impl Event {
+    /// For a list. A typed event often has only its data to show.
+    pub fn gist(&self) -> String {
+        match (self.metadata.get("path"), self.data.as_object().filter(|data| !data.is_empty())) {
+            _ if !self.content.is_empty() => self.content.clone(),
+            (Some(path), _) => path.clone(),
+            (None, data) => {
+                let shown = data.into_iter().flatten().filter(|(name, _)| *name != event::OF_PREVIOUS);
+                let said = |(name, value): (_, &Value)| {
+                    format!("{name}: {}", value.as_str().map_or(value.to_string(), Into::into))
+                };
+                shown.map(said).collect::<Vec<_>>().join(", ")
+            }
+        }
+    }
+}
+
 impl From<event::Event> for Event {
-    fn from(event::Event { header, hash, salt, body, important, created_at }: event::Event) -> Self {
+    fn from(event::Event { header, hash, salt, body, important, created_at, .. }: event::Event) -> Self {
         Self {
             event_id: header.event_id,
             session_id: header.session_id,
@@ -200,7 +224,8 @@ impl From<event::Event> for Event {
             privacy: header.privacy,
             important,
             created_at: Time(created_at),
-            salt: chain::base64(&salt),
+            erased: salt.is_none(),
+            salt: salt.as_deref().map(chain::base64),
             policy_hash: header.policy_hash,
             body_hash: header.body_hash,
             prev_event_hash: header.prev_event_hash,

@@ -25,6 +25,7 @@ struct Agent<'a> {
     v: &'a Visit,
     profile: wire::Profile,
     reviews: Reputation,
+    capabilities: Vec<wire::CountedClaim>,
     memories: Vec<wire::Memory>,
     next: Option<String>,
     subscription: Option<SubscriptionId>,
@@ -49,6 +50,8 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
     let (reviews, memories) = (agent.reputation, items.iter().map(|it| it.as_ref().into()).collect());
     render(Agent {
         v,
+        capabilities: wire::Capabilities::new(agent.id, service.capabilities(caller, agent.id, &first(1)).await?)
+            .capabilities,
         profile: wire::Profile::new(agent, &caller.org.id),
         reviews,
         memories,

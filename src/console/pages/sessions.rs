@@ -2,7 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use cg_domain::scope::Scope;
+use cg_actors::operations::Verified;
+use cg_domain::{
+    scope::Scope,
+    session::{erasure::Erasure, event::EventStatus},
+};
 use serde::Deserialize;
 
 use super::prelude::*;
@@ -11,6 +15,8 @@ const EVENTS_PER_PAGE: usize = 100;
 const CHECKPOINTS_MAX: usize = 200;
 /// Relatives are looked for among this many of the newest sessions.
 const FAMILY_MAX: usize = 500;
+/// A longer log is verified only on request.
+const VERIFIED_EVENTS_MAX: u64 = 2_000;
 const INDENT_MAX: usize = 8;
 
 #[derive(Template)]
@@ -34,6 +40,8 @@ struct Session<'a> {
     /// Of the chosen checkpoint, or else the latest, against the one before.
     changes: Option<Changes>,
     prompt: String,
+    verified: Option<Verified>,
+    is_published: bool,
 }
 
 #[derive(Deserialize)]
@@ -81,8 +89,11 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
         )))
         .ok();
     }
+    let is_due = session.event_count <= VERIFIED_EVENTS_MAX || v.query.given("verify").is_some();
     render(Session {
         v,
+        verified: if is_due { Some(service.verify_session(caller, id).await?) } else { None },
+        is_published: service.publication(caller, id).await?.is_some(),
         events: shown(items),
         next: v.next_page(&next),
         family: family(shown(service.sessions(caller, &Scope::default(), &first(FAMILY_MAX)).await?.items), &session),
@@ -100,13 +111,43 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
 }
 
 pub async fn act(v: &Visit, action: &str) -> Result<Done> {
-    match action {
-        "delete" if v.is_confirmed() => v
-            .service
-            .delete_session(v.caller()?, v.id()?)
-            .await
-            .map(|()| Done::Go("/console/sessions?done=delete".into())),
-        "delete" => Ok(Done::Ask("Delete this session, with its events and checkpoints, for good?".into())),
-        _ => no_action(v, action).await,
+    let (service, caller, id) = (&v.service, v.caller()?, v.id()?);
+    let question = match action {
+        "delete" => "Delete this session, with its events and checkpoints, for good?",
+        "end" => "End this session? It will take no more events.",
+        "erase" => "Erase what these events say, and all that was made from it, for good?",
+        "publish" => {
+            "Show this session's signed summary on your profile, and send it to your org's target if it has one?"
+        }
+        _ => "",
+    };
+    if !question.is_empty() && !v.is_confirmed() {
+        return Ok(Done::Ask(question.into()));
     }
+    match action {
+        "delete" => {
+            return service.delete_session(caller, id).await.map(|()| Done::Go("/console/sessions?done=delete".into()));
+        }
+        "end" => drop(service.end_session(caller, id, EventStatus::Succeeded, "").await?),
+        "erase" => {
+            let wish = match v.form.number::<u64>("id")? {
+                Some(sequence) => Erasure::Events([sequence].into()),
+                None => Erasure::parse(None, Some(v.form.get("containing")), false)?,
+            };
+            if service.erase_events(caller, id, wish).await?.sequences.is_empty() {
+                return Err(cg_domain::Code::BrokenRule.because("no event holds that, so nothing was erased"));
+            }
+        }
+        "publish" => drop(service.publish_session(caller, id, None).await?),
+        "withdraw" => service.withdraw_session(caller, id).await?,
+        "export" => {
+            let params: wire::SessionExportParams = v.form.request(&["format", "bodies"], json!({}))?;
+            let (mut file, extension) =
+                (HttpResponse::Ok(), v.form.given("format").unwrap_or("bundle").replace("bundle", "json"));
+            file.insert_header(("Content-Disposition", format!("attachment; filename=\"{id}.{extension}\"")));
+            return crate::api::session_file(file, service, caller, id, &params).await.map(Done::Respond);
+        }
+        _ => return no_action(v, action).await,
+    }
+    Ok(Done::Stay)
 }

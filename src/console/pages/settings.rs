@@ -11,13 +11,18 @@ struct Settings<'a> {
     org: wire::Org,
     /// `None` while the org is suspended, when this page is still the way to its export.
     federation: Option<wire::Participation>,
+    policy: Option<wire::PolicyVersion>,
 }
 
 pub async fn show(v: &Visit) -> Result<HttpResponse> {
     let (service, caller) = (&v.service, v.caller()?);
     let federation = service.own_participation(caller).await.map(|it| Some(it.into()));
     let federation = federation.or_else(|error| if error.code == Code::Suspended { Ok(None) } else { Err(error) })?;
-    render(Settings { v, org: service.org(&caller.org.id).await?.into(), federation })
+    let policy = match federation {
+        Some(_) => Some(service.content_policy(caller, None).await?.into()),
+        None => None,
+    };
+    render(Settings { v, policy, org: service.org(&caller.org.id).await?.into(), federation })
 }
 
 pub async fn act(v: &Visit, action: &str) -> Result<Done> {
@@ -29,6 +34,7 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
             Done::Ask("Send all that your org has published, and will publish, to this instance's peers?".into())
         }
         "federate" => Done::Ask("Take back all of your org's memories from this instance's peers?".into()),
+        "policy" => service.set_content_policy(caller, v.form.get("policy").into()).await.map(|_| Done::Stay)?,
         "export" => {
             let mut file = HttpResponse::Ok();
             file.insert_header(("Content-Disposition", "attachment; filename=\"contextgraph-export.jsonl\""));

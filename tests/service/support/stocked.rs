@@ -72,6 +72,11 @@ pub fn stock(app: &App) -> Stocked {
     alice.post(&format!("{path}/events"), event).ok();
     alice.post(&format!("{path}/checkpoint"), json!({})).ok();
     alice.post(&format!("{path}/fork"), json!({})).ok();
+    super::send(owner.request(Method::PUT, "/v1/policy").body("publish: {level: full}")).ok();
+    let ended = format!("/v1/sessions/{}", alice.post("/v1/sessions", json!({})).ok()["session_id"].as_str().unwrap());
+    for step in ["end", "publish"] {
+        alice.post(&format!("{ended}/{step}"), json!({})).ok();
+    }
 
     // A real sale needs a chain.
     app.sql().run(&format!(

@@ -42,7 +42,8 @@ pub fn server_program(names: &[&str]) -> PathBuf {
 pub fn python_client(script: &str) -> Command {
     let folder = installed(
         "python",
-        "python3 -m venv env; env/bin/pip install -q mcp==2.4.1 standardwebhooks==1.4.2 http-message-signatures==3.0.0 a2a-sdk==1.4.1 ucp-sdk==0.5.0",
+        "python3 -m venv env; env/bin/pip install -q mcp==2.4.1 standardwebhooks==1.4.2 http-message-signatures==3.0.0 a2a-sdk==1.4.1 ucp-sdk==0.5.0 \
+        rfc8785==0.1.4 rdflib==7.6.0 'prov[rdf]==3.3.1'",
         "Python 3 with venv",
     );
     let mut command = Command::new(folder.join("env/bin/python"));

@@ -11,7 +11,6 @@ use reqwest::{
     dns::{Addrs, Name, Resolve, Resolving},
 };
 
-const FIELD: &str = "filters.webhook_url";
 pub const REFUSAL: &str = "must not lead to a private address";
 
 /// The ranges of IANA's special-purpose registry that are not reachable from everywhere, with multicast and the rest.
@@ -58,22 +57,22 @@ pub fn is_public(address: IpAddr) -> bool {
 }
 
 /// An address that is written out never comes to the resolver, so it is checked here, and again at each delivery.
-pub fn parse(text: &str, is_guarded: bool) -> Result<Url> {
-    limits::at_most_chars(FIELD, text, LABEL_CHARS_MAX)?;
+pub fn parse(field: &str, text: &str, is_guarded: bool) -> Result<Url> {
+    limits::at_most_chars(field, text, LABEL_CHARS_MAX)?;
     let url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    let url = url.ok_or_else(|| Code::BrokenRule.at(FIELD, "must be an http or https address"))?;
+    let url = url.ok_or_else(|| Code::BrokenRule.at(field, "must be an http or https address"))?;
     let literal = url.host_str().and_then(|host| host.trim_matches(['[', ']']).parse().ok());
     match literal {
-        Some(address) if is_guarded && !is_public(address) => Err(Code::BrokenRule.at(FIELD, REFUSAL)),
+        Some(address) if is_guarded && !is_public(address) => Err(Code::BrokenRule.at(field, REFUSAL)),
         _ => Ok(url),
     }
 }
 
 /// For a new watch, which can be told at once what would otherwise fail at each delivery.
-pub fn parse_new(text: &str, is_guarded: bool) -> Result<Url> {
-    let url = parse(text, is_guarded)?;
+pub fn parse_new(field: &str, text: &str, is_guarded: bool) -> Result<Url> {
+    let url = parse(field, text, is_guarded)?;
     match url.domain().and_then(|name| name.trim_end_matches('.').rsplit('.').next()) {
-        Some("localhost") if is_guarded => Err(Code::BrokenRule.at(FIELD, REFUSAL)),
+        Some("localhost") if is_guarded => Err(Code::BrokenRule.at(field, REFUSAL)),
         _ => Ok(url),
     }
 }
@@ -83,7 +82,7 @@ pub struct Private;
 
 impl std::fmt::Display for Private {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(out, "`{FIELD}` {REFUSAL}")
+        write!(out, "`url` {REFUSAL}")
     }
 }
 
@@ -117,13 +116,18 @@ mod tests {
         for host in private.split_whitespace() {
             let url = format!("http://{host}:8080/hook");
             assert!(
-                parse_new(&url, true).unwrap_err().message.ends_with(REFUSAL) && parse_new(&url, false).is_ok(),
+                parse_new("url", &url, true).unwrap_err().message.ends_with(REFUSAL)
+                    && parse_new("url", &url, false).is_ok(),
                 "{host}"
             );
         }
         for host in ["example.com", "100.128.0.1", "172.32.0.1", "223.0.0.1", "[2001:200::1]", "[64:ff9b::6480:1]"] {
-            assert!(parse_new(&format!("https://{host}/"), true).is_ok(), "{host}");
+            assert!(parse_new("url", &format!("https://{host}/"), true).is_ok(), "{host}");
         }
-        assert!(["file:///hook", "ftp://example.com", "example.com", ""].iter().all(|url| parse(url, false).is_err()));
+        assert!(
+            ["file:///hook", "ftp://example.com", "example.com", ""]
+                .iter()
+                .all(|url| parse("url", url, false).is_err())
+        );
     }
 }

@@ -2,6 +2,7 @@
 //! attempt from what the watch's owner may read then.
 
 pub mod guard;
+pub mod publication;
 
 use std::{sync::OnceLock, time::Duration};
 
@@ -12,7 +13,7 @@ use cg_domain::{
     Code, Error, Result,
     agent::AgentStatus,
     claim::SeenClaim,
-    ids::{NotificationId, WatchId},
+    ids::{NotificationId, OrgId, WatchId},
     job::{Job, JobType},
     org::OrgStatus,
     text::terms,
@@ -63,10 +64,18 @@ fn signature(secret: &[u8], id: &str, at: i64, body: &[u8]) -> String {
     format!("v1,{}", BASE64_STANDARD.encode(tag))
 }
 
+fn lane(org: &OrgId, url: &str) -> i64 {
+    terms::label("receiver", &format!("{org}\n{url}")).cast_signed()
+}
+
+fn read_payload<T: serde::de::DeserializeOwned>(payload: Value) -> Result<T> {
+    serde_json::from_value(payload).map_err(|_| Code::Internal.because("the job's payload is unreadable"))
+}
+
 /// With its payload.
 pub fn job(notification: &Notification, hook: &Webhook, max_attempts: i32) -> (Job, Value) {
     let Notification { id, owner, watch, created_at, .. } = notification.clone();
-    let lane = Some(terms::label("receiver", &format!("{}\n{}", owner.org, hook.url)).cast_signed());
+    let lane = Some(lane(&owner.org, &hook.url));
     let summary = json!({ "notification_id": id, "query_id": watch });
     let job = Job {
         lane,
@@ -91,12 +100,11 @@ impl Service {
     }
 
     pub(crate) async fn deliver(&self, job: &Job, payload: Value) -> Result<()> {
-        let payload =
-            serde_json::from_value(payload).map_err(|_| Code::Internal.because("the job's payload is unreadable"))?;
-        let (result, delivered) = match self.due_delivery(job, payload).await? {
-            Some((hook, notification, body)) => {
-                (json!({ "status": self.post(&hook, notification.id, body).await? }), Some(notification))
-            }
+        let (result, delivered) = match self.due_delivery(job, read_payload(payload)?).await? {
+            Some((hook, notification, body)) => (
+                json!({ "status": self.post(&hook.url, Some(&hook.secret), notification.id, body).await? }),
+                Some(notification),
+            ),
             None => (json!({ "skipped": "its watch has ended, or its claim can no longer be read" }), None),
         };
         self.tenants.write(&job.owner.org, Delivered { job: job.clone(), result, delivered }).await
@@ -127,8 +135,8 @@ impl Service {
     }
 
     /// Returns the receiver's status. Its reply is not read.
-    async fn post(&self, hook: &Webhook, id: NotificationId, body: Vec<u8>) -> Result<u16> {
-        let url = guard::parse(&hook.url, self.guards_webhooks())?;
+    async fn post(&self, url: &str, secret: Option<&[u8]>, id: impl ToString, body: Vec<u8>) -> Result<u16> {
+        let url = guard::parse("url", url, self.guards_webhooks())?;
         let client = self.webhooks.client.get_or_init(|| {
             // A redirect or a proxy would take the signed body where nothing has checked.
             let client = Client::builder()
@@ -143,8 +151,9 @@ impl Service {
         let (id, at) = (id.to_string(), clock::now().timestamp());
         let request =
             client.as_ref().ok_or_else(|| failed("the service cannot send webhooks; its log has the cause"))?.post(url);
+        let signatures = secret.map(|secret| signature(secret, &id, at, &body)).into_iter();
         let request =
-            request.header("webhook-signature", signature(&hook.secret, &id, at, &body)).header("webhook-id", id);
+            signatures.fold(request, |request, it| request.header("webhook-signature", it)).header("webhook-id", id);
         match request.header("webhook-timestamp", at).header("Content-Type", "application/json").body(body).send().await
         {
             Ok(reply) if reply.status().is_success() => Ok(reply.status().as_u16()),

@@ -1,0 +1,48 @@
+//! Posts a session's submission to the policy's target. It carries its own signature.
+
+use cg_domain::{
+    Result,
+    ids::SessionId,
+    job::{Job, JobType},
+    org::OrgStatus,
+    session::{Session, chain},
+    time::Timestamp,
+};
+use cg_sql::{policies, sessions::publications, tenants};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{Delivered, failed, lane, read_payload};
+use crate::{Service, clock};
+
+#[derive(Serialize, Deserialize)]
+struct Payload {
+    session_id: SessionId,
+}
+
+/// With its payload.
+pub fn job(session: &Session, target: &str, max_attempts: i32, now: Timestamp) -> (Job, Value) {
+    let payload = json!(Payload { session_id: session.id });
+    let job = Job::new(clock::new_id(), JobType::DeliverPublication, session.owner.clone(), payload.clone(), now);
+    (Job { lane: Some(lane(&session.owner.org, target)), max_attempts, ..job }, payload)
+}
+
+impl Service {
+    /// Each attempt sends what is published then, to the target that the policy has then.
+    pub(crate) async fn deliver_publication(&self, job: &Job, payload: Value) -> Result<()> {
+        let (Payload { session_id }, org) = (read_payload(payload)?, &job.owner.org);
+        let conn = self.background_db.tenant(org).await?;
+        let active = tenants::get(&conn, org).await?.filter(|org| org.status == OrgStatus::Active);
+        let target = match active.ok_or_else(|| failed("the org is suspended"))?.policy_hash {
+            Some(hash) => policies::get(&conn, org, hash).await?.and_then(|it| it.policy.publish.target),
+            None => None,
+        };
+        let due = target.zip(publications::get(&conn, session_id).await?);
+        drop(conn);
+        let result = match due {
+            Some((target, it)) => json!({ "status": self.post(&target, None, job.id, chain::canonical(&it)).await? }),
+            None => json!({ "skipped": "it has been withdrawn, or the policy has no target" }),
+        };
+        self.tenants.write(org, Delivered { job: job.clone(), result, delivered: None }).await
+    }
+}

@@ -1,0 +1,242 @@
+//! Verifying, summarising, proving and exporting a session's log. Each reads it a page at a time.
+
+use std::{ops::Range, sync::Arc};
+
+use cg_domain::{
+    Code, Result,
+    audit::AuditEntry,
+    caller::Caller,
+    content::Rules,
+    ids::SessionId,
+    limits,
+    provenance::{
+        bundle::{self, About, Cover},
+        proof,
+        prov::{Graph, Syntax},
+        summary::{Summarizer, Summary},
+        verify::{Trust, Verification, Verifier},
+    },
+    session::{
+        Session,
+        chain::{Hash, Head, Seal},
+        event::Event,
+    },
+};
+use cg_sql::{
+    Conn, Db, instance,
+    sessions::{self, checkpoints, events, publications},
+};
+use futures_util::{Stream, stream};
+
+use crate::{Service, clock, compute::Compute, session::Live};
+
+const EVENTS_AT_ONCE: u64 = 1_000;
+const HASHES_AT_ONCE: u64 = 20_000;
+
+#[derive(Debug)]
+pub struct Verified {
+    pub session: Session,
+    pub report: Verification,
+    pub summary: Summary,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum ProofWish {
+    Inclusion { sequence: i64, to: Option<i64> },
+    Consistency { from: i64, to: Option<i64> },
+}
+
+#[derive(Debug)]
+pub struct Proof {
+    /// The event's hash, or the older tree's root.
+    pub of: Hash,
+    pub size: u64,
+    pub root: Hash,
+    pub path: Vec<Hash>,
+    /// The latest that signs this root, if one does.
+    pub seal: Option<Seal>,
+}
+
+/// One pass over a log.
+struct Pass {
+    db: Db,
+    compute: Compute,
+    session: Session,
+    after: u64,
+    verifier: Verifier,
+}
+
+impl Pass {
+    fn is_over(&self) -> bool {
+        self.after >= self.session.head.count
+    }
+
+    /// Checks the next page, and hands it to `write` with each event's line.
+    async fn step<W: Send + 'static>(mut self, mut writer: W, write: fn(&mut W, &Event, String)) -> Result<(Self, W)> {
+        let through = self.session.head.count.min(self.after + EVENTS_AT_ONCE);
+        let page = events::between(&self.db.tenant(&self.session.owner.org).await?, &self.session, self.after, through)
+            .await?;
+        self.after = page.last().map_or(through, |event| event.sequence);
+        let compute = self.compute.clone();
+        let check = move || {
+            for event in &page {
+                let line = bundle::line(event, true);
+                self.verifier.take(line.as_bytes());
+                write(&mut writer, event, line);
+            }
+            (self, writer)
+        };
+        compute.run(check).await
+    }
+
+    async fn finish(self) -> Result<Verified> {
+        let Self { db, session, verifier, .. } = self;
+        let now = sessions::get(&db.tenant(&session.owner.org).await?, &session.owner, session.id).await?;
+        if now.ok_or_else(SessionId::not_found)?.erasures != session.erasures {
+            return Err(Code::Conflict.because("events were erased while the log was read; ask again"));
+        }
+        let (report, summary) = verifier.finish(Some(&session.head));
+        Ok(Verified { session, report, summary })
+    }
+}
+
+/// An export's text since it was last taken.
+struct Writer {
+    with_bodies: bool,
+    graph: Option<Graph>,
+    text: String,
+    separator: &'static str,
+}
+
+impl Writer {
+    fn add(&mut self, event: &Event, line: String) {
+        match &mut self.graph {
+            Some(graph) => {
+                graph.add(event, self.with_bodies);
+                self.text += &graph.take_text();
+            }
+            None => {
+                let line = if self.with_bodies { line } else { bundle::line(event, false) };
+                self.text.extend([std::mem::replace(&mut self.separator, ",\n"), &line]);
+            }
+        }
+    }
+}
+
+impl Service {
+    async fn pass(&self, session: Session, rules: &Rules) -> Result<(Pass, Cover)> {
+        let conn = self.db.tenant(&session.owner.org).await?;
+        let commitments = checkpoints::seals(&conn, &session).await?;
+        let mut keys = checkpoints::signers(&conn, &session.owner.org).await?;
+        keys.retain(|key| commitments.iter().any(|seal| seal.commitment.key_id == key.id()));
+        let about =
+            About { session_id: session.id.to_string(), agent_id: session.owner.agent.to_string(), title: None };
+        let cover =
+            Cover { session: about, keys: keys.into_iter().map(Into::into).collect(), commitments, ..Cover::default() };
+        let (summarizer, checked) =
+            (Summarizer::new(rules.policy.publish.extra_names.clone(), &rules.policy.rules), cover.clone());
+        let verifier = self.compute.run(move || Verifier::new(checked, &Trust::default(), summarizer)).await?;
+        Ok((Pass { db: self.db.clone(), compute: self.compute.clone(), session, after: 0, verifier }, cover))
+    }
+
+    pub(super) async fn read_through(&self, session: Session, rules: &Rules) -> Result<(Verified, Cover)> {
+        let (mut pass, cover) = self.pass(session, rules).await?;
+        while !pass.is_over() {
+            (pass, ()) = pass.step((), |(), _, _| {}).await?;
+        }
+        Ok((pass.finish().await?, cover))
+    }
+
+    /// Takes no checkpoint, so the events after the last one are checked against the session's head.
+    pub async fn verify_session(&self, caller: &Caller, id: SessionId) -> Result<Verified> {
+        let (session, rules) = (self.session(caller, id).await?, self.rules(&caller.org).await?);
+        let (mut verified, cover) = self.read_through(session, &rules).await?;
+        let own = instance::keys(&self.db.tenant(&caller.org.id).await?, instance::Purpose::Checkpoints).await?;
+        let is_ours = cover.keys.iter().all(|key| own.iter().any(|own| own.key_id == key.key_id));
+        verified.report.trusted_key = verified.report.valid && is_ours;
+        Ok(verified)
+    }
+
+    /// With no `syntax`, as a bundle. If the stream yields an error, the file is incomplete.
+    pub async fn export_session(
+        &self,
+        caller: &Caller,
+        id: SessionId,
+        syntax: Option<Syntax>,
+        with_bodies: bool,
+    ) -> Result<impl Stream<Item = Result<String>> + use<>> {
+        let (mut session, rules) = (self.session(caller, id).await?, self.rules(&caller.org).await?);
+        if session.latest.is_none() || session.events_since_checkpoint() > 0 {
+            let request = session.checkpoint_for("export");
+            let seal = async |live: &mut Live| live.append(Vec::new(), Some(request)).await;
+            session = self.sessions.run(&caller.principal(), id, seal).await?.session;
+        }
+        self.tenants.audit_read(
+            &caller.org.id,
+            AuditEntry::of_session(clock::new_id(), "export_session", &session, clock::now()),
+        );
+        let (pass, mut cover) = self.pass(session, &rules).await?;
+        cover.session.title = with_bodies.then(|| pass.session.title.clone());
+        cover.submission = publications::get(&self.db.tenant(&caller.org.id).await?, id).await?;
+        let graph = syntax.map(|syntax| Graph::new(syntax, &pass.session));
+        let text = if graph.is_none() { cover.opening() } else { String::new() };
+        let commitments: Arc<[_]> = cover.commitments.into_iter().map(|seal| seal.commitment).collect();
+        let writer = Writer { with_bodies, graph, text, separator: "\n" };
+        Ok(stream::try_unfold(Some((pass, writer)), move |state| {
+            let commitments = Arc::clone(&commitments);
+            async move {
+                let Some((pass, writer)) = state else { return Ok(None) };
+                if !pass.is_over() {
+                    let (pass, mut writer) = pass.step(writer, Writer::add).await?;
+                    return Ok(Some((std::mem::take(&mut writer.text), Some((pass, writer)))));
+                }
+                let summary = pass.finish().await?.summary;
+                let end = writer
+                    .graph
+                    .map_or_else(|| bundle::closing(&summary), |it| it.finish(&commitments, &summary.claims));
+                Ok(Some((writer.text + &end, None)))
+            }
+        }))
+    }
+
+    /// By default for the tree of the latest checkpoint, or of all events if that is too short.
+    pub async fn prove(&self, caller: &Caller, id: SessionId, wish: ProofWish) -> Result<Proof> {
+        let session = self.session(caller, id).await?;
+        let (field, at, to) = match wish {
+            ProofWish::Inclusion { sequence, to } => ("sequence", sequence, to),
+            ProofWish::Consistency { from, to } => ("from", from, to),
+        };
+        let count = session.head.count as i64;
+        if count == 0 {
+            return Err(Code::BrokenRule.because("this session has no event yet"));
+        }
+        let at = limits::within(field, at, 1..=count)?;
+        let signed = session.latest.as_ref().map(|mark| mark.event_count as i64).filter(|signed| *signed >= at);
+        let (at, size) = (at as u64, limits::within("to", to.or(signed).unwrap_or(count), at..=count)? as u64);
+        let conn = self.db.tenant(&caller.org.id).await?;
+        let (of, trees) = match wish {
+            ProofWish::Inclusion { .. } => {
+                (subtree(&conn, &session, at - 1..at).await?.hash, proof::inclusion(at, size))
+            }
+            ProofWish::Consistency { .. } => {
+                (Some(subtree(&conn, &session, 0..at).await?.merkle_root()), proof::consistency(at, size))
+            }
+        };
+        let mut path = Vec::new();
+        for tree in trees {
+            path.push(subtree(&conn, &session, tree).await?.merkle_root());
+        }
+        let seal = checkpoints::seals(&conn, &session).await?.into_iter().rfind(|it| it.commitment.event_count == size);
+        let root = subtree(&conn, &session, 0..size).await?.merkle_root();
+        Ok(Proof { of: of.ok_or_else(SessionId::not_found)?, size, root, path, seal })
+    }
+}
+
+async fn subtree(conn: &Conn, session: &Session, leaves: Range<u64>) -> Result<Head> {
+    let mut head = Head::default();
+    for after in leaves.clone().step_by(HASHES_AT_ONCE as usize) {
+        let page = events::hashes(conn, session, after, leaves.end.min(after + HASHES_AT_ONCE)).await?;
+        page.into_iter().for_each(|hash| head.push(hash));
+    }
+    Ok(head)
+}

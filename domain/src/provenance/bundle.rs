@@ -1,0 +1,155 @@
+//! A session's log as one JSON object. Its events are written and read one at a time, so a long log takes no more memory.
+
+use std::{cell::Cell, io};
+
+use serde::{
+    Deserialize, Deserializer, Serialize,
+    de::{DeserializeSeed, Error, MapAccess, SeqAccess, Visitor},
+};
+use serde_json::{Map, Value, json, value::RawValue};
+
+use super::{
+    public::Submission,
+    summary::{Capability, Metrics, Summary},
+};
+use crate::session::{
+    chain::{self, PublicKey, Seal},
+    event::{CONTENT_ERASED, Event},
+};
+
+pub const LINE_BYTES_MAX: usize = 2 * crate::text::secrets::MASKED_BYTES_MAX;
+/// For each part beside the events.
+pub const PART_BYTES_MAX: usize = 64 << 20;
+
+/// All of a bundle but its events.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Cover {
+    pub session: About,
+    pub keys: Vec<NamedKey>,
+    pub commitments: Vec<Seal>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub metrics: Option<Metrics>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub claims: Option<Vec<Capability>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub submission: Option<Submission>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct About {
+    pub session_id: String,
+    pub agent_id: String,
+    /// Not signed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct NamedKey {
+    pub key_id: String,
+    pub public_key: PublicKey,
+}
+
+impl From<PublicKey> for NamedKey {
+    fn from(public_key: PublicKey) -> Self {
+        Self { key_id: public_key.id(), public_key }
+    }
+}
+
+impl Cover {
+    /// The bundle's text up to its first event.
+    pub fn opening(&self) -> String {
+        let text = serde_json::to_string(self).unwrap_or_default();
+        format!("{},\"events\":[", text.strip_suffix('}').unwrap_or_default())
+    }
+}
+
+/// The bundle's text after its last event.
+pub fn closing(Summary { metrics, claims }: &Summary) -> String {
+    format!("\n],\"metrics\":{},\"claims\":{}}}\n", json!(metrics), json!(claims))
+}
+
+pub fn line(event: &Event, with_body: bool) -> String {
+    let text = |json| String::from_utf8(json).expect("JSON is UTF-8");
+    let salt = event.salt.as_ref().filter(|_| with_body || event.header.event_type == CONTENT_ERASED);
+    let body = salt
+        .map(|salt| format!(",\"salt\":\"{}\",\"body\":{}", chain::base64(salt), text(chain::canonical(&event.body))));
+    let header = text(chain::canonical(&event.header));
+    format!("{{\"header\":{header},\"event_hash\":\"{}\"{}}}", event.hash, body.unwrap_or_default())
+}
+
+/// Hands each event's JSON to `take`, and returns the other fields. They may come in any order.
+pub fn read(
+    input: impl io::BufRead,
+    mut take: impl FnMut(&str) -> io::Result<()>,
+) -> serde_json::Result<Map<String, Value>> {
+    let left = Cell::new(PART_BYTES_MAX);
+    let mut parser = serde_json::Deserializer::from_reader(Rationed(input, &left));
+    let fields = parser.deserialize_map(Fields(&mut take, &left))?;
+    parser.end().map(|()| fields)
+}
+
+/// Fails once it has read what is left to it, so that no one value can fill the memory.
+struct Rationed<'a, R>(R, &'a Cell<usize>);
+
+impl<R: io::Read> io::Read for Rationed<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.0.read(buffer)?;
+        self.1.set(self.1.get().checked_sub(count).ok_or_else(|| io::Error::other("a part is past its limit"))?);
+        Ok(count)
+    }
+}
+
+type Take<'a> = &'a mut dyn FnMut(&str) -> io::Result<()>;
+
+struct Fields<'a>(Take<'a>, &'a Cell<usize>);
+
+impl<'de> Visitor<'de> for Fields<'_> {
+    type Value = Map<String, Value>;
+
+    fn expecting(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str("a session's bundle")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+        let mut fields = Map::new();
+        while let Some(name) = map.next_key::<String>()? {
+            let value = match name.as_str() {
+                "events" => map.next_value_seed(Events(self.0, self.1)).map(|()| Value::Null)?,
+                _ => map.next_value()?,
+            };
+            if fields.insert(name, value).is_some() {
+                return Err(Error::custom("a field comes twice"));
+            }
+        }
+        Ok(fields)
+    }
+}
+
+struct Events<'a>(Take<'a>, &'a Cell<usize>);
+
+impl<'de> DeserializeSeed<'de> for Events<'_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, parser: D) -> Result<(), D::Error> {
+        parser.deserialize_seq(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Events<'_> {
+    type Value = ();
+
+    fn expecting(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str("a list of events")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<(), A::Error> {
+        let left_for_the_rest = self.1.replace(LINE_BYTES_MAX);
+        while let Some(event) = list.next_element::<Box<RawValue>>()? {
+            (self.0)(event.get()).map_err(Error::custom)?;
+            self.1.set(LINE_BYTES_MAX);
+        }
+        self.1.set(left_for_the_rest);
+        Ok(())
+    }
+}

@@ -1,0 +1,22 @@
+//! YAML 1.2, within bounds that an alias bomb cannot pass.
+
+use serde::de::DeserializeOwned;
+
+const NODES_MAX: usize = 200_000;
+const TEXT_BYTES_MAX: usize = 8 << 20;
+
+/// The error names the line.
+pub fn read<T: DeserializeOwned>(text: &str) -> Result<T, String> {
+    let options = serde_saphyr::options! {
+        strict_booleans: true,
+        with_snippet: false,
+        budget: serde_saphyr::budget! { max_nodes: NODES_MAX, max_total_scalar_bytes: TEXT_BYTES_MAX },
+        alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: NODES_MAX },
+    };
+    serde_saphyr::from_str_with_options(text, options)
+        .map_err(|error| crate::text::shorten(&crate::text::one_line(&error.to_string()), 400))
+}
+
+pub fn write(value: &impl serde::Serialize) -> String {
+    serde_saphyr::to_string(value).expect("keys are strings")
+}

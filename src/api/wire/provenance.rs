@@ -1,0 +1,238 @@
+//! Ending, erasing, proving and publishing sessions, and the content policy, on the wire.
+
+use cg_actors::operations::{self, ProofWish};
+use cg_domain::{
+    Code, Result,
+    content::{ContentPolicy, PublishLevel},
+    ids::{AgentId, SessionId},
+    named_enum,
+    provenance::{
+        prov::Syntax,
+        public::Submission,
+        summary::{Capability, Metrics},
+    },
+    session::{
+        chain::{Hash, Seal},
+        erasure::Erasure,
+        event::EventStatus,
+    },
+};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use super::{Checkpoint, Flag, Time};
+
+#[derive(Debug, Deserialize, ToSchema)]
+pub struct EndRequest {
+    /// The default is `succeeded`.
+    status: Option<EventStatus>,
+    reason: Option<String>,
+}
+
+impl EndRequest {
+    pub fn parts(&self) -> (EventStatus, &str) {
+        (self.status.unwrap_or(EventStatus::Succeeded), self.reason.as_deref().unwrap_or_default())
+    }
+}
+
+/// Takes just one of its fields.
+#[derive(Debug, Deserialize, ToSchema)]
+pub struct EraseEventsRequest {
+    /// Up to 10,000.
+    sequences: Option<Vec<u64>>,
+    /// Every event that holds this text, in any letter case.
+    containing: Option<String>,
+    all: Option<bool>,
+}
+
+impl EraseEventsRequest {
+    pub fn parse(self) -> Result<Erasure> {
+        Erasure::parse(self.sequences, self.containing.as_deref(), self.all.unwrap_or(false))
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct ErasedEvents {
+    pub session_id: SessionId,
+    /// Those that had a body until now.
+    pub sequences: Vec<u64>,
+    pub deleted_memories: usize,
+    /// Null if nothing was erased.
+    pub checkpoint: Option<Checkpoint>,
+}
+
+impl From<operations::Erased> for ErasedEvents {
+    fn from(operations::Erased { session, sequences, memories, checkpoint }: operations::Erased) -> Self {
+        Self {
+            session_id: session.id,
+            sequences,
+            deleted_memories: memories,
+            checkpoint: checkpoint.as_ref().map(Into::into),
+        }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct SessionSummary {
+    pub session_id: SessionId,
+    pub ended: bool,
+    /// Of the checkpoint that covers all these events. Null while events follow the last one.
+    pub checkpoint_hash: Option<Hash>,
+    pub metrics: Metrics,
+    pub claims: Vec<Capability>,
+}
+
+impl From<operations::Verified> for SessionSummary {
+    fn from(operations::Verified { session, summary, .. }: operations::Verified) -> Self {
+        Self {
+            session_id: session.id,
+            ended: session.ended_at.is_some(),
+            checkpoint_hash: session.latest.filter(|mark| mark.event_count == session.head.count).map(|mark| mark.hash),
+            metrics: summary.metrics,
+            claims: summary.claims,
+        }
+    }
+}
+
+named_enum! {
+    ExportFormat {
+        Bundle = "bundle",
+        JsonLd = "jsonld",
+        Turtle = "ttl",
+    }
+}
+
+#[derive(Debug, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct SessionExportParams {
+    /// The default is `bundle`.
+    #[param(inline)]
+    format: Option<ExportFormat>,
+    /// With false, every body is withheld but those of erasures' notices.
+    #[param(value_type = Option<bool>)]
+    bodies: Option<Flag>,
+}
+
+impl SessionExportParams {
+    /// With its media type.
+    pub fn syntax(&self) -> (Option<Syntax>, &'static str) {
+        match self.format {
+            None | Some(ExportFormat::Bundle) => (None, "application/json"),
+            Some(ExportFormat::JsonLd) => (Some(Syntax::JsonLd), "application/ld+json"),
+            Some(ExportFormat::Turtle) => (Some(Syntax::Turtle), "text/turtle; charset=utf-8"),
+        }
+    }
+
+    pub fn with_bodies(&self) -> bool {
+        self.bodies != Some(Flag(false))
+    }
+}
+
+#[derive(Debug, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct ProofParams {
+    /// Prove that this event is in the log.
+    sequence: Option<i64>,
+    /// Prove that the log's first so many events have not changed.
+    from: Option<i64>,
+    /// The size of the log. The default is that of the latest checkpoint, or all events if that is too short.
+    to: Option<i64>,
+}
+
+impl ProofParams {
+    pub fn parse(&self) -> Result<ProofWish> {
+        match (self.sequence, self.from) {
+            (Some(sequence), None) => Ok(ProofWish::Inclusion { sequence, to: self.to }),
+            (None, Some(from)) => Ok(ProofWish::Consistency { from, to: self.to }),
+            _ => Err(Code::InvalidParameter.because("give either `sequence` or `from`")),
+        }
+    }
+}
+
+/// As in RFC 6962. It has `sequence` and `event_hash`, or else `from` and `from_root`.
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Proof {
+    sequence: Option<i64>,
+    event_hash: Option<Hash>,
+    from: Option<i64>,
+    from_root: Option<Hash>,
+    tree_size: u64,
+    merkle_root: Hash,
+    path: Vec<Hash>,
+    /// The latest that signs this root, if one does.
+    checkpoint: Option<Seal>,
+}
+
+impl Proof {
+    pub fn new(ProofParams { sequence, from, .. }: ProofParams, it: operations::Proof) -> Self {
+        let (event_hash, from_root) = (sequence.map(|_| it.of), from.map(|_| it.of));
+        Self {
+            sequence,
+            event_hash,
+            from,
+            from_root,
+            tree_size: it.size,
+            merkle_root: it.root,
+            path: it.path,
+            checkpoint: it.seal,
+        }
+    }
+}
+
+#[derive(Debug, Deserialize, ToSchema)]
+pub struct PublishRequest {
+    /// The default is the most that the policy allows.
+    pub level: Option<PublishLevel>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Capabilities {
+    pub agent_id: AgentId,
+    /// Over its latest 1,000 publications.
+    pub capabilities: Vec<CountedClaim>,
+    /// Newest first.
+    pub publications: Vec<Submission>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct CountedClaim {
+    pub claim_type: String,
+    pub confidence: f64,
+    pub sessions: i64,
+}
+
+impl Capabilities {
+    pub fn new(agent_id: AgentId, found: operations::Capabilities) -> Self {
+        let counted = |(claim_type, confidence, sessions)| CountedClaim { claim_type, confidence, sessions };
+        Self {
+            agent_id,
+            capabilities: found.claims.into_iter().map(counted).collect(),
+            publications: found.publications.items,
+        }
+    }
+}
+
+#[derive(Debug, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct PolicyParams {
+    /// An earlier version's hash.
+    #[param(value_type = Option<String>)]
+    pub hash: Option<Hash>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct PolicyVersion {
+    pub policy_hash: Hash,
+    /// With the defaults filled in, as it is hashed.
+    pub policy: ContentPolicy,
+    /// As it was written.
+    pub yaml: String,
+    /// Null for the default.
+    pub adopted_at: Option<Time>,
+}
+
+impl From<operations::Written> for PolicyVersion {
+    fn from(operations::Written { policy, yaml, adopted_at }: operations::Written) -> Self {
+        Self { policy_hash: policy.hash(), policy, yaml, adopted_at: adopted_at.map(Time) }
+    }
+}

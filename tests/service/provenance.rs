@@ -1,0 +1,372 @@
+//! Verifying, exporting, erasing and publishing sessions.
+
+use std::{
+    fs,
+    sync::{Arc, Mutex},
+};
+
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use crate::support::{
+    Agent, App, Home, Ran, Reply,
+    coding::all_text,
+    each, eventually, send,
+    servers::Valkey,
+    stub,
+    tools::{free_port, python_client},
+};
+
+const AWKWARD: &str = "He said \"don't\" \\ twice,\n\tthen 数据库 🙂\u{7f}\u{2028}.";
+
+pub fn set_policy(admin: &Agent, yaml: &str) -> Reply {
+    send(admin.request(Method::PUT, "/v1/policy").body(yaml.to_owned()))
+}
+
+/// Returns its path.
+pub fn session_of(agent: &Agent, events: &[Value]) -> String {
+    let path = format!("/v1/sessions/{}", agent.post("/v1/sessions", json!({})).ok()["session_id"].as_str().unwrap());
+    events.iter().for_each(|event| drop(agent.post(&format!("{path}/events"), event.clone()).ok()));
+    path
+}
+
+fn note(content: &str) -> Value {
+    json!({ "event_type": "note", "content": content })
+}
+
+/// The exit code and the report.
+pub fn verify(home: &Home, args: &[&str]) -> (i32, Value) {
+    let ran = home.run(&[&["verify"], args].concat());
+    (ran.code, serde_json::from_str(&ran.out).unwrap_or_else(|_| panic!("{}", ran.err)))
+}
+
+pub fn verify_text(text: &str) -> Value {
+    let home = Home::new(&[]);
+    fs::write(home.path("bundle.json"), text).unwrap();
+    verify(&home, &[home.path("bundle.json").to_str().unwrap()]).1
+}
+
+#[test]
+fn a_session_goes_from_the_command_line_to_files_that_other_programs_check() {
+    let home = Home::new(&[]);
+    let work = home.repository("work");
+    let cg = |args: &[&str]| {
+        let ran = home.run_in(&work, args, b"");
+        assert_eq!(ran.code, 0, "{args:?}: {}", ran.err);
+        ran.out
+    };
+    fs::write(work.join("policy.yaml"), "# Ours.\r\npublish: {level: full}\r\n").unwrap();
+    cg(&["policy", "set", "policy.yaml"]);
+    assert_eq!(cg(&["policy", "show"]), "# Ours.\npublish: {level: full}\n");
+    let id = serde_json::from_str::<Value>(&cg(&["session", "start", "--json"])).unwrap()["session_id"].take();
+    let event = |args: &[&str]| cg(&[&["session", "event", "--type"], args].concat());
+    event(&["note", "--text", AWKWARD, "--data", r#"{"é": 0.1, "e": 1e-7, "𝒳": [], "ｚ": 10.0}"#]);
+    event(&["file_write", "--data", r#"{"path": "a b/c\".py"}"#]);
+    cg(&["checkpoint"]);
+    event(&["file_read", "--data", r#"{"path": "a b/c\".py"}"#]);
+    event(&["shell_command", "--cmd", "git status", "--exit-code", "0"]);
+    event(&["test_run", "--cmd", "pytest", "--exit-code", "1", "--data", r#"{"passed": 1, "failed": 1}"#]);
+    event(&["test_run", "--cmd", "pytest", "--exit-code", "0", "--data", r#"{"passed": 2}"#]);
+    assert!(home.run_in(&work, &["session", "publish"], b"").err.contains("end it first"));
+    cg(&["session", "end"]);
+    assert!(home.run_in(&work, &["session", "event", "note", "Late."], b"").err.contains("has ended"));
+    let summary = cg(&["session", "summarize"]);
+    for said in
+        ["75% of tests passed", "cg:CanCompleteSession", "cg:CanFixTests", "cg:CanUseTool:git", "cg:CanWrite:python"]
+    {
+        assert!(summary.contains(said), "{summary}");
+    }
+    cg(&["session", "publish", "-o", "submission.json"]);
+    assert!(
+        cg(&["capabilities"]).contains("0.90  cg:CanFixTests")
+            && cg(&["session", "verify"]).starts_with("Valid: 7 events")
+    );
+
+    let checked = Ran::of(python_client("verify_bundle.py"), cg(&["session", "export", "-o", "-"]).as_bytes());
+    assert_eq!(checked.out, "7\n", "{}", checked.err);
+    cg(&["session", "export"]);
+    let folder = work.join(".contextgraph/sessions").join(id.as_str().unwrap());
+    let mut reader = python_client("read_prov.py");
+    for format in ["ttl", "jsonld"] {
+        cg(&["session", "export", "--format", format, "-o", &format!("s.{format}")]);
+        reader.arg(work.join(format!("s.{format}")));
+    }
+    reader.arg(folder.join("graph.public.jsonld"));
+    let read = Ran::of(reader, b"");
+    let read: Value = serde_json::from_str(&read.out).unwrap_or_else(|_| panic!("{}", read.err));
+    assert_eq!((&read["counts"], &read["contents"]), (&json!([8, 1, 6, 1]), &json!([AWKWARD])));
+    assert!(read["public_agents"][0].as_str().unwrap().starts_with("urn:contextgraph:id:agt_"));
+
+    cg(&["session", "export", "--no-bodies", "-o", "bare.json"]);
+    cg(&["stop"]);
+    let meta: Value = serde_json::from_slice(&fs::read(folder.join("session.meta.json")).unwrap()).unwrap();
+    let (key, other) = (meta["keys"][0]["public_key"].as_str().unwrap(), "O2onvM62pC1io6jQKm8Nc2UyFXcd4kOmOsBIoYtZ2ik");
+    for (path, withheld) in [(folder, 0), (work.join("bare.json"), 7), (work.join("submission.json"), 0)] {
+        let report = json!({ "valid": true, "trusted_key": true, "ended": true, "event_count": 7, "erased": 0, "withheld": withheld, "errors": [] });
+        assert_eq!(verify(&home, &[path.to_str().unwrap(), "--key", key]), (0, report));
+        let (code, report) = verify(&home, &[path.to_str().unwrap(), "--key", other]);
+        assert_eq!((code, &report["errors"][0]["code"]), (1, &json!("bad_signature")));
+    }
+    assert!(!fs::read_to_string(work.join("bare.json")).unwrap().contains("git status"));
+    let raised = fs::read_to_string(work.join("submission.json")).unwrap().replace("0.75", "1");
+    assert_eq!(verify_text(&raised)["errors"], json!([{ "code": "bad_signature" }]));
+}
+
+#[test]
+fn a_damaged_folder_fails_with_a_code_and_its_place_and_unpacking_follows_no_link() {
+    let home = Home::new(&[]);
+    let work = home.repository("work");
+    let export = || {
+        let id = home.json(&["session", "start"])["session_id"].take();
+        ["a", "b", "c"].iter().for_each(|text| drop(home.cg(&["session", "event", "note", text])));
+        assert_eq!(home.run_in(&work, &["session", "export"], b"").code, 0);
+        work.join(".contextgraph/sessions").join(id.as_str().unwrap())
+    };
+    let (other, folder) = (export(), export());
+    let read = |name: &str| fs::read_to_string(folder.join(name)).unwrap();
+    let (events, foreign) = (read("events.jsonl"), |name| fs::read_to_string(other.join(name)).unwrap());
+    let lines: Vec<_> = events.lines().collect();
+    for (name, text, expected) in [
+        ("events.jsonl", format!("\u{feff}{}", events.replace('\n', "\r\n\r\n")), Value::Null),
+        (
+            "events.jsonl",
+            events.split_at(events.len() - 40).0.into(),
+            json!({ "code": "hash_mismatch", "sequence": 3 }),
+        ),
+        ("events.jsonl", lines[..2].join("\n"), json!({ "code": "commitment_mismatch", "sequence": 3 })),
+        ("events.jsonl", [lines[0], lines[2], lines[1]].join("\n"), json!({ "code": "sequence_gap", "sequence": 2 })),
+        (
+            "events.jsonl",
+            format!("{}\n{}", lines[0], "x".repeat(5 << 20)),
+            json!({ "code": "hash_mismatch", "sequence": 2 }),
+        ),
+        ("events.jsonl", foreign("events.jsonl"), json!({ "code": "broken_link", "sequence": 1 })),
+        ("hashes.json", foreign("hashes.json"), json!({ "code": "commitment_mismatch", "sequence": 3 })),
+        ("hashes.json", "[]".into(), json!({ "code": "uncommitted_events", "sequence": 1 })),
+        ("claims.json", "[".repeat(100_000), json!({ "code": "summary_mismatch" })),
+    ] {
+        let whole = read(name);
+        fs::write(folder.join(name), text).unwrap();
+        let (code, report) = verify(&home, &[folder.to_str().unwrap()]);
+        assert_eq!((code, &report["errors"][0]), (i32::from(!expected.is_null()), &expected));
+        fs::write(folder.join(name), whole).unwrap();
+    }
+    let cut = verify_text(&format!("{{\"events\": [{},{}", lines[0], lines[1].split_at(50).0));
+    assert_eq!(cut["errors"], json!([{ "code": "hash_mismatch", "sequence": 2 }]));
+
+    let outside = home.path("outside");
+    fs::write(&outside, "mine").unwrap();
+    fs::remove_file(folder.join("events.jsonl")).unwrap();
+    std::os::unix::fs::symlink(&outside, folder.join("events.jsonl")).unwrap();
+    assert_eq!(home.run_in(&work, &["session", "export"], b"").code, 0);
+    assert_eq!((fs::read_to_string(outside).unwrap(), read("events.jsonl")), ("mine".into(), events));
+    fs::remove_dir_all(&folder).unwrap();
+    std::os::unix::fs::symlink(&other, &folder).unwrap();
+    assert!(home.run_in(&work, &["session", "export"], b"").err.contains("is a link"));
+}
+
+#[test]
+fn proofs_lead_to_the_signed_root() {
+    use sha2::{Digest, Sha256};
+    let app = App::hosted();
+    let alice = app.agent("alice", "acme");
+    let path = session_of(&alice, &["a", "b", "c"].map(note));
+    let signed = alice.post(&format!("{path}/end"), json!({})).ok()["checkpoint"].take();
+    let proof = |query: &str| alice.get(&format!("{path}/proof?{query}"));
+    let bytes = |hash: &Value| hex::decode(hash.as_str().unwrap().trim_start_matches("sha256:")).unwrap();
+    let node = |left: &[u8], right: &[u8]| Sha256::digest([&[1], left, right].concat()).to_vec();
+    let (third, grown) = (proof("sequence=3").ok(), proof("from=2&to=4").ok());
+    let leaf = Sha256::digest([vec![0], bytes(&third["event_hash"])].concat());
+    let root = bytes(&signed["commitment"]["merkle_root"]);
+    assert_eq!(node(&bytes(&third["path"][1]), &node(&leaf, &bytes(&third["path"][0]))), root);
+    assert_eq!(node(&bytes(&grown["from_root"]), &bytes(&grown["path"][0])), root);
+    assert_eq!(third["checkpoint"]["signature"], signed["signature"]);
+    assert_eq!(
+        ["sequence=5", "sequence=0", "from=3&to=2", "to=1"].map(|query| proof(query).status),
+        [422, 422, 422, 400]
+    );
+
+    app.sql().run("update session_event_bodies set body = convert_to(replace(convert_from(body, 'UTF8'), '\"b\"', '\"x\"'), 'UTF8')");
+    assert_eq!(
+        alice.get(&format!("{path}/verify")).ok()["errors"],
+        json!([{ "code": "body_mismatch", "sequence": 2 }])
+    );
+    assert_eq!(alice.get(&format!("{path}/summary")).ok()["claims"], json!([]));
+}
+
+#[test]
+fn two_nodes_leave_one_valid_chain_though_one_is_killed() {
+    let first = App::hosted();
+    let (mut second, alice) = (first.second_node(&[]), first.agent("alice", "acme"));
+    let path = session_of(&alice, &[]);
+    let acknowledged = Mutex::new(Vec::new());
+    std::thread::scope(|scope| {
+        for agent in [alice.clone(), alice.at(&second.url), alice.at(&second.url)] {
+            let (path, acknowledged) = (&path, &acknowledged);
+            scope.spawn(move || {
+                for number in 0..60 {
+                    let event = json!({ "event_type": "note", "auto_checkpoint": number % 7 == 0 });
+                    let reply = agent.request(Method::POST, &format!("{path}/events")).json(&event).send();
+                    let Ok(reply) = reply.and_then(|it| it.json::<Value>()) else { return };
+                    acknowledged.lock().unwrap().push(reply["event"]["event_hash"].as_str().unwrap().to_owned());
+                }
+            });
+        }
+        eventually("both are at work", || (acknowledged.lock().unwrap().len() > 30).then_some(()));
+        second.kill();
+    });
+    let bundle = alice.get(&format!("{path}/export")).text;
+    assert_eq!(verify_text(&bundle)["errors"], json!([]));
+    assert!(acknowledged.into_inner().unwrap().iter().all(|hash| bundle.contains(hash)));
+}
+
+#[test]
+fn erased_text_is_nowhere_and_the_old_commitments_verify() {
+    let redis = Valkey::start(free_port());
+    let app = App::with(&[("CG_REDIS_URL", &redis.url)]);
+    let (alice, owner) = (app.agent("alice", "acme"), app.person("owner", "acme"));
+    set_policy(&owner, "publish: {level: claims}").ok();
+    let capture = |tool_session: &str, events: Value| {
+        let request = json!({ "tool_session": tool_session, "session": { "scope": "shop" }, "events": events });
+        let captured = alice.post("/v1/sessions/capture", request).ok();
+        format!("/v1/sessions/{}", captured["session"]["session_id"].as_str().unwrap())
+    };
+    let event = |kind, content| json!({ "event_type": kind, "content": content, "auto_checkpoint": true });
+    let path = capture("one", json!([event("decision", "Keep the lanterns.")]));
+    capture("one", json!([event("decision", "Hire zorblat."), event("todo", "Call ZORBLAT"), event("todo", "Sweep")]));
+    let kept = alice.recall("zorblat").remove(0);
+    alice.post(&format!("/v1/memories/{kept}/edit"), json!({ "content": "Hire zorblat soon." })).ok();
+    let (fork, grandchild) =
+        (capture("two", json!([event("note", "Forked.")])), capture("three", json!([event("note", "Again.")])));
+    let before = alice.post(&format!("{path}/end"), json!({})).ok()["checkpoint"]["checkpoint_hash"].take();
+    alice.post(&format!("{path}/publish"), json!({})).ok();
+    assert!(alice.get(&format!("{grandchild}/resume")).text.contains("zorblat"));
+
+    let erase = |body| alice.post(&format!("{path}/erase"), body);
+    assert_eq!(
+        [json!({}), json!({ "sequences": [] }), json!({ "sequences": [2, 9] })].map(|it| erase(it).status),
+        [400, 400, 422]
+    );
+    let erased = erase(json!({ "containing": "Zorblat" })).ok();
+    assert_eq!((&erased["sequences"], &erased["deleted_memories"]), (&json!([2, 3]), &json!(2)));
+    assert_eq!((app.sql().tables_holding("zorblat"), alice.recall("zorblat")), (vec![], vec![]));
+    assert!(!redis.contents().to_lowercase().contains("zorblat"));
+    for session in [&path, &fork, &grandchild] {
+        let tails = ["resume", "events", "checkpoints", "diff", "export", "export?format=ttl", "export?format=jsonld"];
+        let said = tails.map(|tail| alice.get(&format!("{session}/{tail}")).text).concat();
+        assert!(
+            !said.to_lowercase().contains("zorblat") && said.contains("Keep the lanterns") && said.contains("Sweep")
+        );
+        assert_eq!(alice.get(&format!("{session}/verify")).ok()["valid"], true);
+    }
+    assert_eq!(alice.get(&format!("/v1/agents/{}/capabilities", alice.id)).ok()["publications"], json!([]));
+    assert!(erase(json!({ "sequences": [6] })).problem().contains("the notice of an erasure"));
+    assert_eq!(erase(json!({ "sequences": [2] })).ok()["checkpoint"], Value::Null);
+
+    let home = Home::new(&[]);
+    for (bodies, withheld) in [(true, 0), (false, 3)] {
+        fs::write(home.path("it.json"), alice.get(&format!("{path}/export?bodies={bodies}")).text).unwrap();
+        let (code, report) =
+            verify(&home, &[home.path("it.json").to_str().unwrap(), "--checkpoint", before.as_str().unwrap()]);
+        assert_eq!((code, &report["erased"], &report["withheld"]), (0, &json!(2), &json!(withheld)));
+    }
+    assert_eq!(erase(json!({ "all": true })).ok()["sequences"], json!([1, 4, 5]));
+    assert_eq!(app.sql().tables_holding("lanterns"), [""; 0]);
+    assert_ne!(
+        capture("one", json!([event("note", "Resumed.")])),
+        path,
+        "a tool goes on in a fork of its ended session"
+    );
+}
+
+#[test]
+fn a_public_graph_holds_no_marker_and_follows_the_policy_and_the_profile() {
+    let received = Arc::new(Mutex::new(Vec::new()));
+    let inbox = Arc::clone(&received);
+    let target = stub::serve(move |_, body| {
+        inbox.lock().unwrap().push(body.to_owned());
+        (200, "text/plain", String::new())
+    });
+    let app = App::serve(Home::new(&[]));
+    let [alice, eve] = [("alice", "acme"), ("eve", "rival")]
+        .map(|(name, org)| Agent::new(&app.url, &app.register(name, org, &[]).ok()));
+    let marked = |kind: &str, data: Value| json!({ "event_type": kind, "status": "succeeded", "content": "marker", "metadata": { "marker": "marker" }, "data": data });
+    let events = [
+        marked("file_write", json!({ "path": "marker/marker.rs" })),
+        marked("file_write", json!({ "path": "a.marker", "path_extension": "marker" })),
+        marked("shell_command", json!({ "command": "marker --go", "program": "marker" })),
+        marked("shell_command", json!({ "command": "deployer marker" })),
+        marked("test_run", json!({ "framework": "marker", "passed": 2 })),
+        marked("tool_call", json!({ "tool": "marker" })),
+        marked("marker", json!({})),
+    ];
+    let opening =
+        json!({ "title": "marker", "source": "marker", "scope": "marker", "metadata": { "marker": "marker" } });
+    let path = format!("/v1/sessions/{}", alice.post("/v1/sessions", opening).ok()["session_id"].as_str().unwrap());
+    events.iter().for_each(|event| drop(alice.post(&format!("{path}/events"), event.clone()).ok()));
+    alice.post(&format!("{path}/end"), json!({ "reason": "marker" })).ok();
+    let publish = |body| alice.post(&format!("{path}/publish"), body);
+    assert!(publish(json!({})).problem().contains("policy allows no publishing"));
+
+    let policy = format!("publish: {{level: full, extra_names: [deployer], target: '{target}'}}");
+    set_policy(&alice, &policy).ok();
+    let shows = |level: &str| {
+        let reply = publish(json!({ "level": level }));
+        assert!(!reply.text.contains("marker") && verify_text(&reply.text)["valid"] == true, "{}", reply.text);
+        ["checkpoint", "claims", "metrics"].map(|part| reply.ok()["graph"].get(part).is_some())
+    };
+    assert_eq!(["commitment", "claims", "full"].map(shows), [[true, false, false], [true, true, false], [true; 3]]);
+    let sent = eventually("the target hears", || {
+        received.lock().unwrap().iter().find(|it| it.contains("action_count")).cloned()
+    });
+    assert_eq!(verify_text(&sent)["valid"], true);
+
+    let seen = || eve.get(&format!("/v1/agents/{}/capabilities", alice.id));
+    let profile = |visibility| {
+        alice.patch(&format!("/v1/agents/{}/profile", alice.id), json!({ "profile_visibility": visibility })).ok()
+    };
+    profile("org");
+    assert_eq!(seen().status, 404);
+    profile("published");
+    let claims = ["cg:IntegrityValid", "cg:CanCompleteSession", "cg:CanUseTool:deployer", "cg:CanWrite:rust"];
+    assert_eq!(each(&seen().ok()["capabilities"], "/claim_type"), claims);
+    for stricter in ["publish: {level: claims, extra_names: [deployer]}", "publish: {level: full}"] {
+        set_policy(&alice, stricter).ok();
+        assert_eq!(seen().ok()["publications"], json!([]), "{stricter}");
+        set_policy(&alice, &policy).ok();
+        publish(json!({})).ok();
+    }
+    assert_eq!([(); 2].map(|()| alice.delete(&format!("{path}/publish")).status), [204, 404]);
+}
+
+#[test]
+fn an_ordinary_coding_session_yields_metrics_and_claims() {
+    let home = Home::new(&[]);
+    let work = home.repository("work");
+    home.restored(&work, "s");
+    let bash = |command: &str, output: &str| {
+        let fields =
+            json!({ "tool_name": "Bash", "tool_input": { "command": command }, "tool_response": { "stdout": output } });
+        home.hook(&work, "s", "PostToolUse", fields);
+    };
+    home.tool(&work, "s", "Read", json!({ "file_path": work.join("app.py") }));
+    let failure = json!({ "tool_name": "Bash", "tool_input": { "command": "pytest" }, "error": "Exit code 1\n1 failed, 2 passed in 0.1s" });
+    home.hook(&work, "s", "PostToolUseFailure", failure);
+    assert_eq!(home.restored(&work, "s").matches("pytest").count(), 1, "one failure is listed once");
+    home.tool(&work, "s", "Write", json!({ "file_path": work.join("app.py"), "content": "body_of_the_file" }));
+    bash("python -m pytest | tail -1", "3 passed in 0.1s");
+    bash("git commit -am Fix", "[main 1a2b3c4] Fix\n 1 file changed, 1 insertion(+)");
+    home.restored(&work, "s");
+    let ask =
+        |what: &str| serde_json::from_str::<Value>(&home.run_in(&work, &["session", what, "--json"], b"").out).unwrap();
+    let types = "file_read shell_command test_run file_write shell_command test_run shell_command git_commit";
+    assert_eq!(each(&ask("events"), "/event_type").join(" "), types);
+    assert!(!(ask("events").to_string() + &all_text(&work)).contains("body_of_the_file"));
+    let summary = ask("summarize");
+    assert_eq!(
+        (&summary["metrics"]["error_count"], &summary["metrics"]["tests_pass_rate"]),
+        (&json!(1), &json!(5.0 / 6.0))
+    );
+    let claims = "cg:CanFixTests cg:CanUseFramework:pytest cg:CanUseTool:git cg:CanUseTool:pytest cg:CanWrite:python cg:IntegrityValid";
+    assert_eq!(each(&summary["claims"], "/claim_type").join(" "), claims);
+}

@@ -262,7 +262,7 @@ fn an_admin_invites_and_exports_and_the_operator_suspends() {
     app.admin(Method::PATCH, "orgs/acme/quotas", json!({ "requests_per_minute": -1 })).ok();
 
     operator.post("/orgs", &[("do", "suspend"), ("org", "acme"), ("confirmed", "yes")]);
-    assert_eq!((alice.status(), viewer.get("/knowledge").status), (403, 403));
+    assert_eq!((alice.get("/v1/memories").status, viewer.get("/knowledge").status), (403, 403));
 }
 
 #[test]

@@ -41,6 +41,8 @@ pub struct Login {
     /// The active session.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub session_id: Option<String>,
+    /// Where that session was started.
+    pub session_folder: Option<std::path::PathBuf>,
     #[serde(flatten)]
     pub others: Map<String, Value>,
 }

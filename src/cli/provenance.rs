@@ -150,7 +150,11 @@ impl Provenance {
                 }
                 out.show(&reply, |it: wire::ErasedEvents| {
                     let memories = counted(it.deleted_memories, "memory", "memories");
-                    say!("Erased {}, and deleted {memories}.", counted(it.sequences.len(), "event", "events"))
+                    say!(
+                        "Erased {} of {}, and deleted {memories}.",
+                        counted(it.sequences.len(), "event", "events"),
+                        session.id
+                    )
                 })
             }
             Self::Publish { withdraw: true, which, .. } => {

@@ -34,14 +34,15 @@ pub struct Which {
 impl Which {
     pub fn open(&self) -> Result<Opened> {
         let client = Client::connect()?;
-        let id = match self.session.or(Login::load()?.session_id.and_then(|id| id.parse().ok())) {
-            Some(id) => id,
-            None => {
-                let latest = client.get(&format!("/v1/sessions?limit=1&scope={}", Project::here()?.scope.as_str()))?;
-                let latest = Vec::<wire::Session>::deserialize(latest)?.pop();
-                latest.context("no session is active; run `cg session start`, or give --session")?.session_id
-            }
-        };
+        let Login { session_id, session_folder, .. } = Login::load()?;
+        let (active, here) = (session_id.and_then(|id| id.parse().ok()), std::env::current_dir()?);
+        // In another project, that one's own session is likelier meant.
+        let mut id = self.session.or(active.filter(|_| session_folder.is_none_or(|folder| here.starts_with(folder))));
+        if id.is_none() {
+            let latest = client.get(&format!("/v1/sessions?limit=1&scope={}", Project::here()?.scope.as_str()))?;
+            id = Vec::<wire::Session>::deserialize(latest)?.pop().map(|it| it.session_id).or(active);
+        }
+        let id = id.context("no session is active; run `cg session start`, or give --session")?;
         Ok(Opened { client, id })
     }
 }
@@ -191,7 +192,7 @@ impl Session {
 fn begun(client: Client, reply: &Value, activate: bool, out: Output) -> Result<()> {
     let id = wire::Session::deserialize(reply)?.session_id;
     if activate {
-        Login { session_id: Some(id.into()), ..Login::load()? }.save()?;
+        Login { session_id: Some(id.into()), session_folder: std::env::current_dir().ok(), ..Login::load()? }.save()?;
     }
     Opened { client, id }.sync();
     out.show(reply, describe)

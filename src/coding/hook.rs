@@ -102,7 +102,7 @@ fn work(tool: Option<String>, report: &Sender<Progress>) -> Result<()> {
 fn redacted(event: EventRequest, rules: &Rules) -> EventRequest {
     let (content, metadata) = (event.content.unwrap_or_default(), event.metadata.unwrap_or_default());
     let mut body = Body { content, metadata, data: event.data.unwrap_or_default() };
-    rules.redact(&mut body);
+    rules.redact(&event.event_type.to_lowercase(), &mut body);
     let checkpoint_reason = event.checkpoint_reason.as_deref().map(|reason| rules.masked(reason));
     EventRequest {
         content: Some(body.content),

@@ -31,62 +31,89 @@ const BUILDS: &str = "tsc, webpack, ninja, gcc, g++, clang, javac, rustc, vite b
     npm build, pnpm build, yarn build, bun build, dotnet build, mvn compile, mvn package, gradle build, gradle assemble, \
     make build, make all, make , just build, cmake --build, docker build, swift build, bazel build, zig build, mix compile";
 
+/// With these a runner or a compiler runs nothing.
+const ASIDES: &[&str] = &[
+    "--help",
+    "-h",
+    "--version",
+    "-V",
+    "--no-run",
+    "--collect-only",
+    "--co",
+    "--list",
+    "--fixtures",
+    "--dry-run",
+    "--listTests",
+];
+
 /// One command of a list or a pipeline.
 struct Step {
+    /// Its program by its usual name, then its arguments.
     words: Vec<String>,
-    /// Whether the whole fails when it does.
+    /// The program as it was typed, so that masking can know it. `None` where it may be a launcher's argument.
+    typed: Option<String>,
+    /// Whether it has run and succeeded if the whole has.
     decides: bool,
 }
 
-/// Splits at the operators outside quotes, up to the end of the line that starts a here-document.
+fn without_documents(command: &str) -> String {
+    static OPENING: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"(?:^|[^<])<<-?\s*['"]?(\w+)"#).expect("a test compiles it"));
+    let mut end = None;
+    let is_command = |line: &&str| match end.take() {
+        Some(word) => {
+            end = Some(word).filter(|word| line.trim() != *word);
+            false
+        }
+        None => {
+            end = OPENING.captures(line).and_then(|it| it.get(1)).map(|word| word.as_str().to_owned());
+            true
+        }
+    };
+    command.lines().filter(is_command).collect::<Vec<_>>().join("\n")
+}
+
+/// Splits at the operators outside quotes.
 fn steps(command: &str) -> Vec<Step> {
     static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"(?s)(&&|\|\||[;|&\n()])|(?:\\.|'[^']*'|"(?:\\.|[^"\\])*"|[<>]&|&>|[^\s;|&()])+"#)
-            .expect("a test compiles it")
+        let word = r#"(?:\\.|'[^']*'|"(?:\\.|[^"\\])*"|[=$]\([^)]*\)|[<>]&|&>|[^\s;|&()])+"#;
+        Regex::new(&format!(r"(?s)(&&|\|\||[;|&\n()])|#[^\n]*|{word}")).expect("a test compiles it")
     });
-    let (mut steps, mut words, mut has_document) = (Vec::<Step>::new(), Vec::new(), false);
-    let mut is_masked = false;
-    for (token, is_operator) in
-        TOKEN.captures_iter(command).map(|it| (it.get_match().as_str(), it.get(1).is_some())).chain([("\n", true)])
-    {
+    let (command, mut steps, mut words, mut joint) = (without_documents(command), Vec::<Step>::new(), Vec::new(), "&&");
+    let tokens = TOKEN.captures_iter(&command).map(|it| (it.get_match().as_str(), it.get(1).is_some()));
+    for (token, is_operator) in tokens.chain([("\n", true)]) {
         if !is_operator {
-            has_document |= token.starts_with("<<");
-            words.extend(
-                Some(token.trim_matches(['"', '\'']).to_owned()).filter(|it| it != "\\\n" && !it.contains('>')),
-            );
-            continue;
-        }
-        if !words.is_empty() {
-            steps.iter_mut().for_each(|earlier| earlier.decides &= !is_masked);
-            steps.push(Step { words: without_launchers(std::mem::take(&mut words)), decides: token != "&" });
-            is_masked = !matches!(token, "&&" | ")");
+            let is_word = token != "\\\n" && !token.starts_with('#') && !token.contains('>');
+            words.extend(is_word.then(|| token.trim_matches(['"', '\'']).to_owned()));
+        } else if !words.is_empty() {
+            steps.iter_mut().for_each(|earlier| earlier.decides &= matches!(joint, "&&" | ")"));
+            steps.push(Step::new(std::mem::take(&mut words), token != "&" && joint != "||"));
+            joint = token;
         } else if !matches!(token, "(" | ")" | "\n") {
-            is_masked = token != "&&";
-        }
-        if has_document && token == "\n" {
-            break;
+            joint = token;
         }
     }
-    steps.retain(|step| {
-        step.words.first().is_some_and(|word| !PREAMBLES.contains(&word.as_str()) && !word.starts_with('#'))
-    });
     steps
 }
 
-fn without_launchers(mut words: Vec<String>) -> Vec<String> {
-    while let Some(first) = words.first_mut() {
-        let is_setting = first.contains('=') || first.starts_with('-');
-        *first = names::plain(first);
-        let starts =
-            |(launcher, _): &&(&str, usize)| launcher.split(' ').eq(words.iter().take(launcher.split(' ').count()));
-        let launcher = LAUNCHERS.iter().find(starts).map(|(launcher, own)| launcher.split(' ').count() + own);
-        let Some(count) = launcher.or(is_setting.then_some(1)) else { break };
-        words.drain(..count.min(words.len()));
-    }
-    words
-}
-
 impl Step {
+    fn new(mut words: Vec<String>, decides: bool) -> Self {
+        let (mut typed, mut is_sure) = (None, true);
+        while let Some(first) = words.first_mut() {
+            let is_setting = first.contains('=') || first.starts_with('-');
+            is_sure &= !first.starts_with('-');
+            typed = first.rsplit('/').next().map(String::from);
+            *first = names::plain(first);
+            let starts =
+                |(launcher, _): &&(&str, usize)| launcher.split(' ').eq(words.iter().take(launcher.split(' ').count()));
+            let launcher = LAUNCHERS.iter().find(starts).map(|(launcher, own)| launcher.split(' ').count() + own);
+            let Some(count) = launcher.or(is_setting.then_some(1)) else { break };
+            words.drain(..count.min(words.len()));
+        }
+        let known = words.first().filter(|program| names::is_known(program)).cloned();
+        Self { typed: known.or(typed.filter(|_| is_sure && !words.is_empty())), words, decides }
+    }
+
     fn program(&self) -> &str {
         self.words.first().map_or("", String::as_str)
     }
@@ -103,8 +130,8 @@ impl Step {
             }
             None => known.trim_start() == self.program(),
         };
-        !rest().any(|word| matches!(word, "--help" | "--version" | "--no-run" | "--collect-only"))
-            && list.split(',').any(fits)
+        let is_aside = |word| ASIDES.contains(&word) || (word, self.program()) == ("-n", "make");
+        !rest().any(is_aside) && list.split(',').any(fits)
     }
 }
 
@@ -150,29 +177,37 @@ pub struct Finding {
     pub data: Value,
 }
 
-/// Returns the main program too. `failed` is `None` for a command that is still running.
-pub fn read(command: &str, output: &str, failed: Option<bool>) -> (Option<String>, Vec<Finding>) {
-    let steps = steps(command);
-    let test_runs = steps.iter().filter(|step| step.is_in(TESTS)).count();
+/// Also returns a program that the exit code speaks for. `failed` is `None` for a command that is still running.
+pub fn read(command: &str, output: &str, failed: Option<bool>) -> (String, Vec<Finding>) {
+    let mut steps = steps(command);
+    let has_not_begun = output.contains("cd: ") || output.contains(": command not found");
+    steps.retain(|step| !step.program().is_empty() && !PREAMBLES.contains(&step.program()));
+    let (tests, builds) =
+        (steps.iter().filter(|it| it.is_in(TESTS)).count(), steps.iter().filter(|it| it.is_in(BUILDS)).count());
+    let says_error =
+        output.lines().any(|line| line.starts_with("error") || line.starts_with("FAIL") || line.contains(": error"));
     let finding = |step: &Step| {
         // When a list fails, its exit code does not say which command did.
-        let by_code = failed.filter(|failed| step.decides && (!failed || steps.len() == 1));
+        let by_code = failed.filter(|failed| step.decides && (!failed || (steps.len() == 1 && !has_not_begun)));
         let (event_type, data, failed) = if step.is_in(TESTS) {
-            let counts = (test_runs == 1).then(|| counts(output)).flatten();
+            let counts = (tests == 1).then(|| counts(output)).flatten();
+            let failed = match counts {
+                Some([_, bad, _]) if bad > 0 => Some(true),
+                Some([0, ..]) => by_code.filter(|failed| *failed),
+                Some(_) => by_code.or(Some(says_error)),
+                None => by_code,
+            };
             let [passed, bad, skipped] = counts.map_or([None; 3], |counts| counts.map(Some));
-            let failed = by_code.or(counts.filter(|[good, bad, _]| good + bad > 0).map(|[_, bad, _]| bad > 0));
             (
                 "test_run",
                 json!({ "framework": step.program(), "passed": passed, "failed": bad, "skipped": skipped }),
                 failed,
             )
         } else if step.is_in(BUILDS) {
-            let says_error = output.lines().any(|line| line.starts_with("error") || line.contains(": error"));
-            let is_the_run = steps.iter().filter(|it| it.is_in(BUILDS)).count() + test_runs == 1;
             (
                 "build_run",
                 json!({ "framework": step.program() }),
-                by_code.or((says_error && is_the_run).then_some(true)),
+                by_code.or((says_error && tests + builds == 1).then_some(true)),
             )
         } else {
             git(step, output)
@@ -181,7 +216,8 @@ pub fn read(command: &str, output: &str, failed: Option<bool>) -> (Option<String
         };
         Some(Finding { event_type, data, status: failed.map(EventStatus::of_failure) })
     };
-    (steps.first().map(|step| step.program().to_owned()), steps.iter().filter_map(finding).take(8).collect())
+    let program = steps.iter().find(|step| step.decides).and_then(|step| step.typed.clone());
+    (program.unwrap_or("sh".into()), steps.iter().filter_map(finding).take(8).collect())
 }
 
 #[cfg(test)]
@@ -194,7 +230,7 @@ mod tests {
             "test result: ok. 3 passed; 0 failed; 1 ignored\ntest result: FAILED. 2 passed; 1 failed; 0 ignored";
         let commit = "[main (root-commit) 1a2b3c4] Add it\n 2 files changed, 5 insertions(+)";
         for (command, output, failed, expected) in [
-            ("cd a && RUST_LOG=x cargo test 2>&1 | tail", cargo, false, "cargo; test_run failed cargo 5 1 1"),
+            ("cd a && RUST_LOG=x cargo test 2>&1 | tail", cargo, false, "tail; test_run failed cargo 5 1 1"),
             (
                 "uv run python3 -m pytest -q",
                 "=== 4 passed, 1 skipped in 0.1s ===",
@@ -207,7 +243,7 @@ mod tests {
                 true,
                 "jest; test_run failed jest 2 1 0",
             ),
-            ("npm run test:unit || true", "", false, "npm; test_run ? npm"),
+            ("npm run test:unit || true", "", false, "sh; test_run ? npm"),
             (
                 "(make -j4) && ./gradlew clean test",
                 "",
@@ -215,10 +251,23 @@ mod tests {
                 "make; build_run succeeded make; test_run succeeded gradle",
             ),
             ("go build ./... && go test ./...", "", true, "go; build_run ? go; test_run ? go"),
-            ("cargo build | tail", "error[E0308]: no", false, "cargo; build_run failed cargo"),
+            ("cargo build | tail", "error[E0308]: no", false, "tail; build_run failed cargo"),
             ("git add . && git commit -m 'Fix; cargo test'", commit, false, "git; git_commit succeeded 2 5 1a2b3c4"),
-            ("cat <<E >run.sh\ncargo test\nE", "", false, "cat"),
-            ("echo \"a && pytest\"; make clean-all; cargo test --no-run", "", false, "echo"),
+            ("cat <<E >run.sh\ncargo test\nE\npytest", "", false, "pytest; test_run succeeded pytest"),
+            ("cargo test nothing", "test result: ok. 0 passed; 0 failed", false, "cargo; test_run ? cargo 0 0 0"),
+            ("test -f a || cargo test", "", false, "sh; test_run ? cargo"),
+            ("ls # later; cargo test", "", false, "ls"),
+            ("pytest --co -q && make -n", "", false, "pytest"),
+            (
+                "cargo test | tail",
+                "test result: ok. 1 passed\nerror: test failed",
+                false,
+                "tail; test_run failed cargo 1 0 0",
+            ),
+            ("cd nope && cargo build", "bash: cd: nope: No such file", true, "cargo; build_run ? cargo"),
+            ("LIST=(Secret b); sudo -u Someone ls", "", false, "sh"),
+            ("./Deploy-It now", "", false, "Deploy-It"),
+            ("echo \"a && pytest\"; make clean-all; cargo test --no-run", "", false, "cargo"),
         ] {
             let (program, findings) = read(command, output, Some(failed));
             let said = findings.into_iter().map(|it| {
@@ -236,7 +285,7 @@ mod tests {
                     Vec::from_iter(values).join(" ")
                 )
             });
-            assert_eq!(Vec::from_iter(program.into_iter().chain(said)).join("; "), expected, "{command}");
+            assert_eq!(Vec::from_iter([program].into_iter().chain(said)).join("; "), expected, "{command}");
         }
     }
 }

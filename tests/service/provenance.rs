@@ -260,6 +260,7 @@ fn erased_text_is_nowhere_and_the_old_commitments_verify() {
         assert_eq!(alice.get(&format!("{session}/verify")).ok()["valid"], true);
     }
     assert_eq!(alice.get(&format!("/v1/agents/{}/capabilities", alice.id)).ok()["publications"], json!([]));
+    assert_eq!(verify_text(&alice.post(&format!("{path}/publish"), json!({})).text)["erased"], 2);
     assert!(erase(json!({ "sequences": [6] })).problem().contains("the notice of an erasure"));
     assert_eq!(erase(json!({ "sequences": [2] })).ok()["checkpoint"], Value::Null);
 
@@ -367,6 +368,6 @@ fn an_ordinary_coding_session_yields_metrics_and_claims() {
         (&summary["metrics"]["error_count"], &summary["metrics"]["tests_pass_rate"]),
         (&json!(1), &json!(5.0 / 6.0))
     );
-    let claims = "cg:CanFixTests cg:CanUseFramework:pytest cg:CanUseTool:git cg:CanUseTool:pytest cg:CanWrite:python cg:IntegrityValid";
+    let claims = "cg:CanFixTests cg:CanUseFramework:pytest cg:CanUseTool:git cg:CanWrite:python cg:IntegrityValid";
     assert_eq!(each(&summary["claims"], "/claim_type").join(" "), claims);
 }

@@ -39,7 +39,10 @@ pub struct Rules {
 
 pub(super) fn compile(pattern: &str) -> Result<Regex> {
     let refuse = |problem: &str| Code::InvalidValue.at("regex", problem);
-    match RegexBuilder::new(pattern).size_limit(PATTERN_BYTES_MAX).build() {
+    // An editor may have saved `é` as a letter and an accent.
+    let composed = unicode_normalization::UnicodeNormalization::nfc(pattern).collect::<String>();
+    let pattern = if composed == pattern { composed } else { format!("(?:{pattern})|(?:{composed})") };
+    match RegexBuilder::new(&pattern).size_limit(PATTERN_BYTES_MAX).build() {
         Ok(regex) if regex.is_match("") => Err(refuse("matches the empty text")),
         Ok(regex) => Ok(regex),
         Err(regex::Error::Syntax(report)) => {
@@ -125,9 +128,15 @@ impl Rules {
         })
     }
 
-    pub fn redact(&self, body: &mut Body) {
-        if self.dropped.iter().any(|name| name == "content") {
+    pub fn redact(&self, event_type: &str, body: &mut Body) {
+        let drops = |name: &str| self.dropped.iter().any(|it| it == name);
+        // A command is its event's content, and a failure's message quotes it and its output.
+        let is_command = matches!(event_type, "shell_command" | "command");
+        if drops("content") || (is_command && drops("command")) {
             body.content.clear();
+        }
+        if is_command && ["content", "command", "output"].into_iter().any(drops) {
+            body.metadata.remove("error");
         }
         let mut masker = self.masker();
         masker.mask(&mut body.content);
@@ -136,9 +145,9 @@ impl Rules {
     }
 
     /// Leaves of a body what the policy keeps.
-    pub fn apply(&self, body: &mut Body) {
+    pub fn apply(&self, event_type: &str, body: &mut Body) {
         if self.policy.capture == Capture::Full {
-            return self.redact(body);
+            return self.redact(event_type, body);
         }
         let path = body.field("path").map(str::to_owned);
         *body = Body { data: std::mem::take(&mut body.data), ..Body::default() };
@@ -149,7 +158,7 @@ impl Rules {
         body.data.retain(|name, value| {
             value.is_number() || value.is_boolean() || (value.is_string() && KEPT_STRINGS.contains(&name.as_str()))
         });
-        self.redact(body);
+        self.redact(event_type, body);
     }
 
     fn path_hash(&self, path: &str) -> String {
@@ -166,14 +175,14 @@ mod tests {
 
     fn kept(policy: &str, key: &[u8], body: Value) -> Value {
         let mut body = serde_json::from_value(body).unwrap();
-        Rules::new(ContentPolicy::read(policy).unwrap(), key).unwrap().apply(&mut body);
+        Rules::new(ContentPolicy::read(policy).unwrap(), key).unwrap().apply("shell_command", &mut body);
         json!(body)
     }
 
     #[test]
     fn patterns_and_dropped_fields_reach_every_string_and_never_a_mask() {
         let policy = "redact: {patterns: [{name: code, regex: '[A-Z]{6}'}], drop_fields: [data.Output]}";
-        let body = json!({ "content": "FALCON", "metadata": { "output": "x", "FALCON": "a FALCON" },
+        let body = json!({ "content": "FALCON", "metadata": { "output": "x", "error": "x", "FALCON": "a FALCON" },
             "data": { "list": [{ "OUTPUT": 1, "b": "FALCON" }] } });
         let expected = json!({ "content": "[REDACTED:code]", "metadata": { "[REDACTED:code]": "a [REDACTED:code]" },
             "data": { "list": [{ "b": "[REDACTED:code]" }] } });

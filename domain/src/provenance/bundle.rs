@@ -65,7 +65,7 @@ impl Cover {
 }
 
 /// The bundle's text after its last event.
-pub fn closing(Summary { metrics, claims }: &Summary) -> String {
+pub fn closing(Summary { metrics, claims, .. }: &Summary) -> String {
     format!("\n],\"metrics\":{},\"claims\":{}}}\n", json!(metrics), json!(claims))
 }
 

@@ -32,6 +32,7 @@ pub struct Findings {
     pub last: Seal,
     pub signer: PublicKey,
     pub summary: Summary,
+    pub erased: u64,
 }
 
 /// The level asked for, or else the policy's.
@@ -71,6 +72,9 @@ impl Submission {
             ("ended_at", session.ended_at.map(|time| json!(chain::time_text(time)))),
             ("policy_hash", Some(json!(rules.hash))),
             ("checkpoint", Some(json!(findings.last))),
+            // Otherwise an agent could erase or seal its failures unseen.
+            ("erased_events", Some(json!(findings.erased))),
+            ("sealed_events", Some(json!(findings.summary.sealed))),
             ("public_keys", Some(json!(keys))),
             ("task", rules.policy.publish.include_task.then(|| json!(rules.masked(&session.title)))),
             ("claims", (level >= PublishLevel::Claims).then(|| json!(findings.summary.claims))),

@@ -57,6 +57,8 @@ pub struct Summary {
     pub metrics: Metrics,
     /// By type.
     pub claims: Vec<Capability>,
+    /// How many events count in nothing because they are sealed.
+    pub sealed: u64,
 }
 
 #[derive(Default)]
@@ -78,6 +80,7 @@ pub struct Summarizer {
     rules: Vec<(ClaimRule, Vec<Hash>)>,
     metrics: Metrics,
     claims: BTreeMap<String, (f64, Vec<Hash>)>,
+    sealed: u64,
     first_time: String,
     last_time: String,
     tests: Rate,
@@ -101,6 +104,7 @@ impl Summarizer {
         if event_type != CONTENT_ERASED {
             self.last_time.clone_from(&header.created_at);
         }
+        self.sealed += u64::from(header.privacy == Privacy::Sealed);
         let Some(body) = body.filter(|_| header.privacy != Privacy::Sealed) else { return };
         let failed = body.failed(header.status);
         self.advance_rules(event_type, failed, hash);
@@ -204,6 +208,6 @@ impl Summarizer {
         };
         let claim =
             |(claim_type, (confidence, evidence_hashes))| Capability { claim_type, confidence, evidence_hashes };
-        Summary { metrics, claims: self.claims.into_iter().map(claim).collect() }
+        Summary { metrics, sealed: self.sealed, claims: self.claims.into_iter().map(claim).collect() }
     }
 }

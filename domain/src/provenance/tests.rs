@@ -97,7 +97,7 @@ fn events_give_metrics_and_claims_with_their_earliest_evidence() {
     let policy = "{publish: {extra_names: [Other]}, rules: [
         {claim_type: 'acme:Ships', confidence: 0.7, sequence: [{event_type: build_run, status: succeeded, min_count: 2}, {event_type: command}]},
         {claim_type: 'acme:Never', confidence: 0.7, sequence: [{event_type: command}, {event_type: build_run}]}]}";
-    let (Summary { metrics, claims }, events) = summarize(policy, &work());
+    let (Summary { metrics, claims, .. }, events) = summarize(policy, &work());
     let expected = json!({ "event_count": 9, "action_count": 7, "duration_ms": 8000, "error_count": 2, "files_written": 1,
         "commands_run": 2, "test_runs": 1, "build_runs": 3, "tests_pass_rate": 0.75, "build_success_rate": 2.0 / 3.0 });
     assert_eq!(json!(metrics), expected);
@@ -167,6 +167,17 @@ fn changing_dropping_swapping_or_inserting_any_event_fails_with_a_code() {
     assert_eq!(first_fault(|it| it["events"][0] = line), Some((BrokenLink, Some(2))));
     assert_eq!(first_fault(|it| it["metrics"]["test_runs"] = json!(9)), Some((SummaryMismatch, None)));
     assert_eq!(first_fault(|it| it["claims"][0]["confidence"] = json!(1)), Some((SummaryMismatch, None)));
+}
+
+#[test]
+fn a_doubled_key_and_made_up_evidence_fail_also_beside_a_withheld_body() {
+    let doubled = bundle().to_string().replace(r#""exit_code":"0""#, r#""exit_code":"1","exit_code":"0""#);
+    assert_eq!(verify(doubled.as_bytes(), &Trust::default()).unwrap().errors[0].code, FaultCode::BodyMismatch);
+    let made_up = |it: &mut Value| {
+        it["events"][0]["body"] = Value::Null;
+        it["claims"][0] = json!({ "claim_type": "acme:Audited", "confidence": 1, "evidence_hashes": [format!("sha256:{}", "0".repeat(64))] });
+    };
+    assert_eq!(first_fault(made_up), Some((FaultCode::SummaryMismatch, None)));
 }
 
 #[test]

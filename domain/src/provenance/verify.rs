@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 use super::{
     bundle::Cover,
     public::Submission,
-    summary::{BUILT_IN, Capability, Summarizer, Summary},
+    summary::{BUILT_IN, Capability, Metrics, Summarizer, Summary},
 };
 use crate::{
     named_enum,
@@ -114,6 +114,7 @@ impl Trust {
     pub fn verify_submission(&self, submission: &Submission) -> Verification {
         let mut report = self.blank_report();
         let hash = self.check_submission(submission, &mut report);
+        report.erased = submission.graph.get("erased_events").and_then(Value::as_u64).unwrap_or(0);
         if self.checkpoint.is_some_and(|known| Some(known) != hash) {
             report.fault(CommitmentMismatch, None, "its commitment is not the given checkpoint");
         }
@@ -140,8 +141,21 @@ fn parsed<T: DeserializeOwned>(json: &RawValue) -> Option<T> {
 fn digest(json: &RawValue, expected: Hash, hash: impl Fn(&[u8]) -> Hash) -> Hash {
     match hash(json.get().as_bytes()) {
         as_written if as_written == expected => as_written,
-        _ => hash(&chain::canonical(&parsed::<Value>(json))),
+        as_written => {
+            let canonical = chain::canonical(&parsed::<Value>(json));
+            // A key that comes twice would let one reader see what another does not.
+            if keys_in(&canonical) == keys_in(json.get().as_bytes()) { hash(&canonical) } else { as_written }
+        }
     }
+}
+
+fn keys_in(json: &[u8]) -> usize {
+    let step = |(count, in_string, is_escaped): (usize, bool, bool), byte: &u8| match byte {
+        _ if is_escaped => (count, in_string, false),
+        b'"' => (count, !in_string, false),
+        _ => (count + usize::from(*byte == b':' && !in_string), in_string, *byte == b'\\'),
+    };
+    json.iter().fold((0, false, false), step).0
 }
 
 pub struct Verifier {
@@ -154,6 +168,8 @@ pub struct Verifier {
     last_sequence: u64,
     bodiless: Vec<u64>,
     named_erased: BTreeSet<u64>,
+    /// The claims' evidence that the log has yet to show.
+    unmet: BTreeSet<[u8; 32]>,
     summarizer: Summarizer,
     report: Verification,
 }
@@ -187,10 +203,22 @@ impl Verifier {
         if published.is_some_and(|hash| !hashes.contains(&hash)) {
             report.fault(CommitmentMismatch, None, "the submission is of another log");
         }
+        let signed = cover
+            .submission
+            .as_ref()
+            .filter(|_| published == hashes.last().copied())
+            .and_then(|it| it.graph.get("metrics"));
+        if signed
+            .zip(cover.metrics.as_ref())
+            .is_some_and(|(signed, given)| Metrics::deserialize(signed).ok().as_ref() != Some(given))
+        {
+            report.fault(SummaryMismatch, None, "the metrics are not those of the submission");
+        }
+        let unmet = cover.claims.iter().flatten().flat_map(|claim| &claim.evidence_hashes).map(|hash| hash.0).collect();
         (report.ended, report.event_count) = (false, 0);
         let due = std::mem::take(&mut cover.commitments).into_iter().map(|seal| seal.commitment).collect();
         let (committed, head, last_sequence, bodiless, named_erased) = Default::default();
-        Self { cover, due, committed, head, last_sequence, bodiless, named_erased, summarizer, report }
+        Self { cover, due, committed, head, last_sequence, bodiless, named_erased, unmet, summarizer, report }
     }
 
     /// Notes a fault at the event that would come next.
@@ -225,6 +253,7 @@ impl Verifier {
         }
         self.summarizer.take(&header, hash, body.as_ref());
         self.report.ended |= header.event_type == SESSION_END;
+        self.unmet.remove(&hash.0);
         self.head.push(hash);
         self.last_sequence = sequence;
     }
@@ -267,15 +296,20 @@ impl Verifier {
             let first = self.committed.unwrap_or(0) + 1;
             self.report.fault(UncommittedEvents, first, "no commitment covers the log from here on");
         }
-        let Self { cover, head, bodiless, named_erased, summarizer, mut report, .. } = self;
+        let Self { cover, head, bodiless, named_erased, unmet, summarizer, mut report, .. } = self;
         report.event_count = head.count;
         report.erased = bodiless.iter().filter(|sequence| named_erased.contains(sequence)).count() as u64;
         report.withheld = bodiless.len() as u64 - report.erased;
         let summary = summarizer.finish(head.hash.filter(|_| report.valid));
+        let has_no_evidence =
+            cover.claims.iter().flatten().any(|claim| claim.evidence_hashes.is_empty()) || !unmet.is_empty();
+        if report.valid && (has_no_evidence || cover.metrics.as_ref().is_some_and(|it| it.event_count != head.count)) {
+            report.fault(SummaryMismatch, None, "the metrics or claims speak of events that are not in the log");
+        }
         if report.valid && report.withheld == 0 {
             let built_in = |claims: &[Capability]| {
                 let mut claims: Vec<_> =
-                    claims.iter().filter(|it| it.claim_type.starts_with(BUILT_IN)).cloned().collect();
+                    claims.iter().filter(|it| it.claim_type.to_lowercase().starts_with(BUILT_IN)).cloned().collect();
                 claims.sort_by(|a, b| a.claim_type.cmp(&b.claim_type));
                 claims
             };

@@ -23,6 +23,8 @@ pub const CONTENT_ERASED: &str = "content_erased";
 /// In `data`: the event says more about the one before it, and is no step of its own.
 pub const OF_PREVIOUS: &str = "of_previous";
 const TYPE_CHARS_MAX: usize = 64;
+/// JSON readers give up at some depth, and a reply nests the data further.
+const DATA_DEPTH_MAX: usize = 32;
 /// Canonical JSON writes numbers as doubles.
 const INTEGER_MAX: f64 = ((1_u64 << 53) - 1) as f64;
 /// With this much of the context left, in percent, any event takes a checkpoint.
@@ -170,7 +172,7 @@ impl EventDraft {
         let checkpoint = CheckpointRequest::parse(given.or(reason).unwrap_or_default(), request.token_budget)?;
         // The policy may drop the metadata that gives the outcome.
         let outcome = body.failed(None).map(EventStatus::of_failure);
-        rules.apply(&mut body);
+        rules.apply(&event_type, &mut body);
         limits::once_masked(serde_json::to_vec(&body).map_or(0, |json| json.len()))?;
         Ok(Self {
             policy_hash: rules.hash,
@@ -207,7 +209,7 @@ impl EventDraft {
         limits::at_most_chars("reason", reason, limits::LABEL_CHARS_MAX)?;
         let reason = Some(text::trim(reason)).filter(|it| !it.is_empty()).map(|it| ("reason".into(), it.into()));
         let mut draft = Self::of_service(SESSION_END, Some(status), reason.into_iter().collect(), rules);
-        rules.apply(&mut draft.body);
+        rules.apply(SESSION_END, &mut draft.body);
         Ok(draft)
     }
 
@@ -273,6 +275,9 @@ fn checked_type(given: &str, rules: &Rules) -> Result<String> {
 }
 
 fn check_data(event_type: &str, data: &serde_json::Map<String, Value>) -> Result<()> {
+    if data.values().any(|value| depth(value) >= DATA_DEPTH_MAX) {
+        return Err(Code::TooLong.at("data", format!("may be nested {DATA_DEPTH_MAX} deep")));
+    }
     if !data.values().all(numbers_are_exact) {
         return Err(Code::OutOfRange.at("data", "may hold numbers up to 2^53 - 1; send larger ones as strings"));
     }
@@ -290,6 +295,14 @@ fn check_data(event_type: &str, data: &serde_json::Map<String, Value>) -> Result
         }
     }
     Ok(())
+}
+
+fn depth(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
+        Value::Object(fields) => 1 + fields.values().map(depth).max().unwrap_or(0),
+        _ => 0,
+    }
 }
 
 fn numbers_are_exact(value: &Value) -> bool {

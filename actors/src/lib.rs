@@ -2,9 +2,11 @@
 
 pub mod clock;
 mod compute;
+mod evolution;
 mod finding;
 mod identity;
 mod live;
+mod llm;
 mod meaning;
 pub mod operations;
 mod payments;
@@ -20,6 +22,7 @@ mod workers;
 
 pub use clock::now;
 pub use live::{Channel, Event, Listener};
+pub use llm::Llm;
 pub use meaning::ModelStatus;
 pub use payments::{PaymentState, Relay};
 pub use peering::Participation;

@@ -20,6 +20,7 @@ use crate::{
     finding::Views,
     identity::{Passwords, Vigil},
     live::{Hub, matcher::Watchlists, webhook},
+    llm::Llm,
     meaning::Meaning,
     operations::{Compiled, Transfers},
     payments::Payments,
@@ -48,6 +49,7 @@ pub struct Service {
     pub(crate) views: Views,
     pub(crate) meili: Option<Meili>,
     pub(crate) meaning: Arc<Meaning>,
+    pub(crate) llm: Option<Llm>,
     pub(crate) compute: Compute,
     pub(crate) workers: Workers,
     pub(crate) passwords: Passwords,
@@ -74,6 +76,7 @@ impl Service {
         render: webhook::Render,
     ) -> anyhow::Result<Arc<Self>> {
         let payments = Payments::new(&settings).context("bad setting")?;
+        let llm = Llm::new(&settings).context("bad setting")?;
         let ca_file = settings.tls_ca_file.as_deref();
         let database = cg_sql::prepare(database_url, ca_file, settings.mode().as_str()).await?;
         let connections = settings.database_connections / 2;
@@ -116,6 +119,7 @@ impl Service {
                 meili.is_some(),
             ),
             meili,
+            llm,
             meaning: Meaning::start(&settings, Arc::clone(&stored.wake)),
             compute,
             workers: Workers::new(stored),

@@ -84,6 +84,20 @@ pub struct Settings {
     pub x402_asset: Option<String>,
     pub x402_asset_version: Option<String>,
     pub identity_registry: Option<String>,
+    pub llm_base_url: Option<String>,
+    pub llm_model: Option<String>,
+    pub llm_api_key: Option<SecretString>,
+    pub llm_timeout_seconds: NonZero<u8>,
+    pub evolution_seconds: u32,
+    pub converge_similarity: f32,
+    pub converge_pair_similarity: f32,
+    pub promote_uses: u16,
+    pub promote_age_hours: u16,
+    pub distil_uses: u16,
+    pub procedure_uses: u16,
+    pub procedure_age_hours: u16,
+    pub dream_min_items: u16,
+    pub dream_pause_hours: u16,
     pub log_level: String,
     log_format: Option<LogFormat>,
 }
@@ -114,6 +128,10 @@ impl Settings {
         ensure!(
             settings.tls_cert_file.is_some() == settings.tls_key_file.is_some(),
             "bad setting: `tls_cert_file` and `tls_key_file` go together"
+        );
+        ensure!(
+            [settings.converge_similarity, settings.converge_pair_similarity].iter().all(|it| (0.5..=1.0).contains(it)),
+            "bad setting: `converge_similarity` and `converge_pair_similarity` must be 0.5 to 1"
         );
         Ok(settings)
     }

@@ -2,12 +2,12 @@
 
 use std::{collections::HashSet, sync::Arc};
 
-use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use crate::{
+    evolution::usage::Usage,
     ids::ClaimId,
-    limits::CLAIMS_PER_MEMORY_MAX,
+    limits::{CLAIM_CHARS_MAX, CLAIMS_PER_MEMORY_MAX},
     memory::{Seen, ValidationStatus},
     review::Vote,
     scope::Scope,
@@ -18,7 +18,7 @@ use crate::{
 /// Under this confidence a claim deserves a second look.
 pub const CONFIDENT: f32 = 0.65;
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Claim {
     pub id: ClaimId,
     pub statement: String,
@@ -31,6 +31,9 @@ pub struct Claim {
     pub trusted_from: Option<Timestamp>,
     /// See `Fact::key`. `None` for a claim that states no plain fact.
     pub fact_key: Option<i64>,
+    /// It has become knowledge.
+    pub promoted: bool,
+    pub usage: Usage,
 }
 
 impl Claim {
@@ -50,6 +53,8 @@ impl Claim {
             votes: Vec::new(),
             trusted_from: None,
             fact_key: None,
+            promoted: false,
+            usage: Usage::default(),
         }
     }
 
@@ -89,6 +94,12 @@ impl Claim {
         self.entities.clear();
         self.confidence = 0.0;
     }
+}
+
+/// One claim for a text that must not be split.
+pub(crate) fn whole(id: ClaimId, text: &str) -> Claim {
+    let statement = text::shorten(&text::one_line(text), CLAIM_CHARS_MAX);
+    Claim::new(id, text::sentences::without_full_stop(&statement).into(), String::new())
 }
 
 /// Splits a text into claims. Any text that is not blank gives at least one, and repeats are dropped.

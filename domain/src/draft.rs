@@ -10,9 +10,10 @@ use crate::{
     agent::Agent,
     claim,
     content::Rules,
+    evolution::{Stability, TRACE, Traits, usage::Usage},
     facts::Fact,
     ids::MemoryId,
-    limits::{self, CONTENT_CHARS_MAX, EXPIRY_DAYS_MAX, LABEL_CHARS_MAX},
+    limits::{self, CLAIMS_PER_MEMORY_MAX, CONTENT_CHARS_MAX, EXPIRY_DAYS_MAX, LABEL_CHARS_MAX},
     memory::{CurationStatus, Memory, Notes},
     payment::listing,
     policy::{Policy, PolicyChange},
@@ -33,6 +34,7 @@ pub struct Submission {
     pub scope: String,
     pub source_uri: String,
     pub notes: Notes,
+    pub traits: Traits,
     pub occurred_at: Option<String>,
     pub expires_in_days: Option<i64>,
 }
@@ -44,33 +46,48 @@ pub struct Draft {
     pub policy: Policy,
     #[serde(default)]
     description: String,
-    scope: Scope,
-    source_uri: String,
-    notes: Notes,
+    pub(crate) scope: Scope,
+    pub(crate) source_uri: String,
+    pub(crate) notes: Notes,
+    #[serde(default)]
+    pub traits: Traits,
     replaces: Option<MemoryId>,
-    occurred_at: Timestamp,
+    pub(crate) occurred_at: Timestamp,
     expires_at: Option<Timestamp>,
     pub masked: Masked,
 }
 
 impl Draft {
     pub fn stored_bytes(&self) -> usize {
-        self.notes.bytes_with(&self.content, &self.source_uri)
+        self.notes.bytes_with(&self.content, &self.source_uri) + self.traits.bytes()
     }
 
     pub fn new(submission: Submission, author: &Agent, rules: &Rules, now: Timestamp) -> Result<Self> {
-        let Submission { content, policy, description, scope, mut source_uri, mut notes, occurred_at, expires_in_days } =
-            submission;
+        let Submission {
+            content,
+            policy,
+            description,
+            scope,
+            mut source_uri,
+            mut notes,
+            mut traits,
+            occurred_at,
+            expires_in_days,
+        } = submission;
         let days = limits::within("expires_in_days", expires_in_days.unwrap_or(0), 0..=EXPIRY_DAYS_MAX)?;
         let mut masked = rules.masker();
         limits::at_most_chars("source_uri", &source_uri, LABEL_CHARS_MAX)?;
         masked.mask(&mut source_uri);
         check(&notes)?;
         notes.mask(&mut masked);
-        limits::once_masked(notes.bytes_with("", &source_uri))?;
+        let content = checked_content(&content, &mut masked)?;
+        traits.check(&content, &mut masked)?;
+        limits::once_masked(notes.bytes_with("", &source_uri) + traits.bytes())?;
         add_origins(&mut notes, author);
+        let life = if traits.stability == Stability::Ephemeral { TimeDelta::hours(1) } else { TimeDelta::days(days) };
         Ok(Self {
-            content: checked_content(&content, &mut masked)?,
+            content,
+            traits,
             policy: author.defaults.changed(&policy, "")?,
             description: listing::description(&rules.masked(&description))?,
             scope: rules.scope(&scope)?,
@@ -78,7 +95,7 @@ impl Draft {
             notes,
             replaces: None,
             occurred_at: time::parse_optional("occurred_at", occurred_at.as_deref())?.unwrap_or(now),
-            expires_at: (days > 0).then(|| now + TimeDelta::days(days)),
+            expires_at: (!life.is_zero()).then(|| now + life),
             masked: masked.found,
         })
     }
@@ -86,8 +103,10 @@ impl Draft {
     /// Other words for `old`, with everything else as it was.
     pub fn correcting(old: &Memory, content: &str, rules: &Rules) -> Result<Self> {
         let mut masked = rules.masker();
+        let content = checked_content(content, &mut masked)?;
         Ok(Self {
-            content: checked_content(content, &mut masked)?,
+            traits: old.traits.for_correction(&old.content, &content),
+            content,
             policy: old.standing.policy.clone(),
             description: old.description.clone(),
             scope: old.standing.scope.clone(),
@@ -115,8 +134,21 @@ impl Draft {
             curation: CurationStatus::Active,
             buyers: Vec::new(),
         };
-        let mut claims = claim::extract(&self.content, new_id);
-        claims.iter_mut().for_each(|claim| claim.fact_key = Fact::of(claim).map(|fact| fact.key(&standing)));
+        let parts: Vec<&str> = match &self.traits.skill {
+            Some(skill) => vec![&skill.description],
+            None if self.notes.source_type == TRACE => {
+                self.content.split("\n\n").filter(|it| !it.trim().is_empty()).collect()
+            }
+            None => Vec::new(),
+        };
+        let is_whole = |part: &&str| part.chars().count() <= limits::CLAIM_CHARS_MAX;
+        let claims = if (1..=CLAIMS_PER_MEMORY_MAX).contains(&parts.len()) && parts.iter().all(is_whole) {
+            parts.into_iter().map(|part| claim::whole(new_id().into(), part)).collect()
+        } else {
+            let mut claims = claim::extract(&self.content, new_id);
+            claims.iter_mut().for_each(|claim| claim.fact_key = Fact::of(claim).map(|fact| fact.key(&standing)));
+            claims
+        };
         Memory {
             id,
             standing,
@@ -127,6 +159,8 @@ impl Draft {
             description: self.description,
             source_uri: self.source_uri,
             notes: self.notes,
+            traits: self.traits,
+            usage: Usage::default(),
             replaces: self.replaces,
             curation_reason: String::new(),
             curated_at: None,
@@ -183,10 +217,14 @@ pub(crate) mod tests {
     use super::*;
     use crate::{agent::Registration, memory::Seen};
 
-    fn stored(submission: Submission) -> Result<Seen> {
+    pub fn stored(submission: Submission) -> Result<Seen> {
+        stored_by(0, submission)
+    }
+
+    pub fn stored_by(author: u128, submission: Submission) -> Result<Seen> {
         let now = Timestamp::UNIX_EPOCH;
         let registration = Registration { name: "scout".into(), org: "acme".into(), ..Default::default() };
-        let author = Agent::new(registration, Uuid::nil().into(), now)?;
+        let author = Agent::new(registration, Uuid::from_u128(author).into(), now)?;
         let memory = Draft::new(submission, &author, &Rules::standard(), now)?.into_memory(
             author.principal(),
             &author.name,

@@ -84,6 +84,7 @@ ids! {
     TaskId = "rev", "review task";
     WatchId = "qry", "watch";
     NotificationId = "ntf", "notification";
+    LinkId = "lnk", "link";
     PeerId = "fed", "peer";
     PurchaseId = "pur", "purchase";
     ErrandId = "tsk", "task or checkout";

@@ -12,6 +12,8 @@ named_enum! {
         StoreMemory = "store_memory",
         DeliverNotification = "deliver_notification",
         DeliverPublication = "deliver_publication",
+        Compact = "compact",
+        Dream = "dream",
         SweepExpiredClaims = "sweep_expired_claims",
     }
 }
@@ -64,6 +66,10 @@ impl Job {
             created_at: now,
             updated_at: now,
         }
+    }
+
+    pub fn read_payload<T: serde::de::DeserializeOwned>(payload: Value) -> crate::Result<T> {
+        serde_json::from_value(payload).map_err(|_| crate::Code::Internal.because("the job's payload is unreadable"))
     }
 
     /// When to try again after this attempt has failed, or `None` when it was the last.

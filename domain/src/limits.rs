@@ -26,6 +26,7 @@ pub const ENTITIES_PER_CLAIM_MAX: usize = 32;
 pub const COPIED_LIST_BYTES_MAX: usize = 2 << 10;
 
 pub const RECALL_HITS_MAX: usize = 100;
+pub const EXPANDED_ITEMS_MAX: usize = 50;
 pub const HITS_PER_MEMORY_MAX: usize = 3;
 pub const DECISIONS_MAX: usize = 200;
 pub const PACK_CLAIMS_MAX: usize = 500;

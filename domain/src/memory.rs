@@ -10,6 +10,10 @@ use serde::{Deserialize, Serialize};
 use crate::{
     access::{self, Access, Principal, Standing},
     claim::Claim,
+    evolution::{
+        Facets, Traits,
+        usage::{DECAYED, Usage},
+    },
     ids::MemoryId,
     named_enum,
     text::{entities::Entity, secrets::Masker},
@@ -90,6 +94,9 @@ pub struct Memory {
     pub claims: Vec<Claim>,
     pub source_uri: String,
     pub notes: Notes,
+    pub traits: Traits,
+    /// What the reader's org has made of it as a whole. Its claims have their own.
+    pub usage: Usage,
     /// The memory that this one corrects.
     pub replaces: Option<MemoryId>,
     pub curation_reason: String,
@@ -102,7 +109,20 @@ pub struct Memory {
 
 impl Memory {
     pub fn stored_bytes(&self) -> usize {
-        self.notes.bytes_with(&self.content, &self.source_uri)
+        self.notes.bytes_with(&self.content, &self.source_uri) + self.traits.bytes()
+    }
+
+    pub fn confidence(&self) -> f64 {
+        self.traits.confidence(&self.notes.source_type)
+    }
+
+    pub fn total_usage(&self) -> Usage {
+        self.claims.iter().fold(self.usage, |sum, claim| sum + claim.usage)
+    }
+
+    pub fn seen_by_author(self, now: Timestamp) -> Option<Seen> {
+        let author = self.standing.owner.clone();
+        self.seen_by(&author, now)
     }
 
     pub fn is_expired(&self, now: Timestamp) -> bool {
@@ -163,6 +183,7 @@ impl Memory {
             self.content.clear();
             self.source_uri.clear();
             self.notes = Notes { license: self.notes.license, ..Notes::default() };
+            self.traits = Traits::default();
             self.claims.iter_mut().for_each(Claim::blank);
         }
         Some(Seen { memory: self, access, of_another_org, now })
@@ -202,6 +223,8 @@ pub struct Indexable {
     pub content: String,
     pub source_uri: String,
     pub metadata: Map,
+    pub tags: Vec<String>,
+    pub facets: Facets,
     pub thread: Option<i64>,
     pub claim_count: usize,
     /// Challenged if any claim is, or else attested if any is.
@@ -228,6 +251,12 @@ impl Seen {
 
     pub fn is_readable(&self) -> bool {
         self.access == Access::Readable
+    }
+
+    /// What has only faded is no less true.
+    pub fn is_evidence(&self) -> bool {
+        self.is_readable()
+            || (self.access == Access::Inactive && self.curation_reason == DECAYED && !self.is_expired(self.now))
     }
 
     pub fn is_of_another_org(&self) -> bool {

@@ -35,6 +35,8 @@ pub struct Org {
     pub status: OrgStatus,
     /// Whether its reads take in other orgs' memories when a request does not say.
     pub include_other_orgs: bool,
+    /// Whether its text may be sent to the operator's LLM.
+    pub use_llm: bool,
     pub quotas: Quotas,
     /// Of its content policy, if it has set one.
     pub policy_hash: Option<crate::session::chain::Hash>,

@@ -120,6 +120,10 @@ impl Claim {
         }
     }
 
+    pub fn is_attested(&self, memory: &Memory) -> bool {
+        self.review_status(memory) == ValidationStatus::Attested
+    }
+
     pub fn status(&self, memory: &Memory, now: Timestamp) -> ValidationStatus {
         match self.review_status(memory) {
             _ if memory.is_expired(now) => ValidationStatus::Expired,

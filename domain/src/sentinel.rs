@@ -178,6 +178,8 @@ named_enum! {
     /// The most urgent first.
     TaskReason {
         Conflict = "conflict",
+        SourceWithdrawn = "source_withdrawn",
+        NegativeFeedback = "negative_feedback",
         HighImpact = "high_impact",
         LowConfidence = "low_confidence",
     }
@@ -208,6 +210,9 @@ impl Task {
 
     /// When reviews settled it: those of the claim, or a challenge of its rival.
     pub fn resolved_at(&self) -> Option<Timestamp> {
+        if matches!(self.reason, TaskReason::SourceWithdrawn | TaskReason::NegativeFeedback) {
+            return self.claim.reviewed_at().filter(|at| *at > self.created_at);
+        }
         if self.claim.review_status(&self.claim.memory) != ValidationStatus::Unreviewed {
             return self.claim.reviewed_at();
         }

@@ -2,6 +2,7 @@
 
 mod console;
 mod dice;
+mod evolution;
 mod federation;
 mod live;
 mod locked;
@@ -27,11 +28,12 @@ fn main() -> Result<()> {
         Some((name, [])) if name == "federation" => federation::run(),
         Some((name, [])) if name == "locked" => locked::run(),
         Some((name, [])) if name == "console" => console::run(),
+        Some((name, [])) if name == "evolution" => evolution::run(),
         Some((name, sizes)) if name == "recall" => {
             recall::run(&sizes.iter().map(|it| it.parse()).collect::<Result<Vec<_>, _>>()?)
         }
         _ => bail!(
-            "usage: cg-loadtests sessions | verify | tenants | live | federation | locked | console | recall SIZE..."
+            "usage: cg-loadtests sessions | verify | tenants | live | federation | locked | console | evolution | recall SIZE..."
         ),
     }
 }

@@ -81,6 +81,15 @@ const ALL: &str = "true";
 const NONE: &str = "false";
 const OWN: &str = "agent_id = $1";
 
+macro_rules! names_readable {
+    ($column:literal) => {
+        concat!(
+            "exists (select from memories m where m.memory_id = ", $column, " and (
+            agent_id = $1 or visibility in ('org', 'published') or access_list && array[acting_org(), acting_agent()]))"
+        )
+    };
+}
+
 const fn records(kind: &'static str, key: &'static str, columns: &'static str, readable: &'static str) -> Records {
     Records { kind, key, columns, recomputed: &[], part_of: None, readable, veil: None }
 }
@@ -174,12 +183,12 @@ pub const TABLES: &[Table] = &[
     exported("memories", OrgAndAudience, Path::Direct("updated_at > '-infinity'"), First, records(
         "memory", "memory_id",
         "agent_id author_name content scope source_uri thread notes visibility access_list price replaces curation_status
-        curation_reason curated_at occurred_at created_at updated_at expires_at description listing_terms",
+        curation_reason curated_at occurred_at created_at updated_at expires_at description listing_terms traits",
         "agent_id = $1 or visibility in ('org', 'published') or access_list && array[acting_org(), acting_agent()]",
-    ).recomputing(&[("crosses_orgs", "crosses_orgs(org_id, visibility, access_list)")])),
+    ).recomputing(&[("crosses_orgs", "crosses_orgs(org_id, visibility, access_list)"), ("import_key", "traits #>> '{imported,key}'")])),
     exported("claims", OrgAndAudience, OF_MEMORY, With("memories"), records(
         "claim", "memory_id position",
-        "claim_id statement context confidence entities fact_key occurred_at votes review_status trusted_from", ALL,
+        "claim_id statement context confidence entities fact_key occurred_at votes review_status trusted_from promoted", ALL,
     ).part_of("memory_id")),
     left_out("listings", OrgAndAudience, With("memories"), "made again from the memories"),
     left_out("mentions", OrgAndAudience, With("memories"), "made again from the claims"),
@@ -188,9 +197,20 @@ pub const TABLES: &[Table] = &[
     left_out("expiries", OrgAndSystem, With("memories"), "made again from the memories"),
     exported("rulings", OrgAndAudience, Path::Through("memories", "older_memory"), With("memories"), records(
         "ruling", "older_claim newer_claim", "older_memory newer_memory supersedes",
-        "exists (select from memories where memory_id = newer_memory and (
-            agent_id = $1 or visibility in ('org', 'published') or access_list && array[acting_org(), acting_agent()]))",
+        names_readable!("newer_memory"),
     )),
+    exported("links", OrgAndAudience, OF_MEMORY, With("memories"), records(
+        "link", "link_id", "memory_id claim_id relation to_memory to_claim strength created_by created_at", names_readable!("to_memory"),
+    ).part_of("memory_id")),
+    exported("boosts", Org, Path::Direct("uses > -1"), ByOrg, records(
+        "boost", "item_id", "memory_id claim_id boost uses last_used_at", names_readable!("boosts.memory_id"),
+    )),
+    exported("feedback", Org, Path::Direct("at > '-infinity'"), ByAgent, records(
+        "feedback", "item_id agent_id", "memory_id score applied reason at", OWN,
+    )),
+    exported("flags", Org, OF_MEMORY, With("memories"), records(
+        "flag", "claim_id reason", "memory_id rival_memory rival_claim at", "rival_memory is null",
+    ).part_of("memory_id")),
     exported("sessions", OrgAndSystem, OF_AGENT, First, records(
         "session", "session_id",
         "agent_id author_name title source scope metadata tool_key parent_id fork head latest erasures created_at updated_at

@@ -145,6 +145,12 @@ pub async fn count_by_status(conn: &Conn, reader: &Principal) -> Result<Vec<(Job
     conn.all(sql, &[&reader.org.as_str(), &reader.agent.0], |row| Ok((row.named("status")?, row.get("count")?))).await
 }
 
+/// False when a later attempt has taken it over.
+pub async fn extend(system: &Conn, job: &Job, until: Timestamp) -> Result<bool> {
+    let sql = "update jobs set next_run_at = $4 where org_id = $1 and job_id = $2 and attempt_count = $3 and status = 'running' returning 1";
+    system.any(sql, &[&job.owner.org.as_str(), &job.id.0, &job.attempt_count, &until]).await
+}
+
 /// Ends the job and drops its payload. False when a later attempt has taken it over.
 pub async fn succeed(tx: &TenantTx, job: &Job, result: &Value, now: Timestamp) -> Result<bool> {
     let sql = "update jobs set status = 'succeeded', next_run_at = null, payload = null, error = null,

@@ -8,6 +8,7 @@ pub mod console;
 pub mod embeddings;
 pub mod erasure;
 pub mod errands;
+pub mod evolution;
 pub mod expiries;
 mod failure;
 pub mod federation;

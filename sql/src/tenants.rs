@@ -12,7 +12,7 @@ use crate::{Conn, TenantTx, row::Row};
 
 macro_rules! org_columns {
     () => {
-        "t.status as org_status, t.include_other_orgs, t.memories_max, t.bytes_max, t.agents_max,
+        "t.status as org_status, t.include_other_orgs, t.use_llm, t.memories_max, t.bytes_max, t.agents_max,
         t.requests_per_minute_max, t.policy_hash, t.created_at as org_created_at"
     };
 }
@@ -31,6 +31,7 @@ pub(crate) fn org(row: &Row) -> Result<Org> {
         id: row.org()?,
         status: row.named("org_status")?,
         include_other_orgs: row.get("include_other_orgs")?,
+        use_llm: row.get("use_llm")?,
         quotas: Quotas {
             memories: row.get("memories_max")?,
             bytes: row.get("bytes_max")?,
@@ -67,12 +68,15 @@ pub async fn save(tx: &TenantTx, org: &Org, now: Timestamp) -> Result<()> {
     let sql =
         "update tenants set status = $2, status_changed_at = case status when $2 then status_changed_at else $3 end,
         include_other_orgs = $4, memories_max = $5, bytes_max = $6, agents_max = $7, requests_per_minute_max = $8,
-        created_at = $9
+        created_at = $9, use_llm = $10
         where org_id = $1";
-    let Org { id, status, include_other_orgs, quotas, created_at, policy_hash: _ } = org;
+    let Org { id, status, include_other_orgs, use_llm, quotas, created_at, policy_hash: _ } = org;
     let Quotas { memories, bytes, agents, requests_per_minute: rate } = quotas;
-    tx.run(sql, &[&id.as_str(), &status.as_str(), &now, include_other_orgs, memories, bytes, agents, rate, created_at])
-        .await
+    tx.run(
+        sql,
+        &[&id.as_str(), &status.as_str(), &now, include_other_orgs, memories, bytes, agents, rate, created_at, use_llm],
+    )
+    .await
 }
 
 /// This instance's own, by name, from the one after `after`.

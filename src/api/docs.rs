@@ -16,7 +16,7 @@ use super::{error::Problem, routes};
 #[derive(OpenApi)]
 #[openapi(
     info(title = "ContextGraph", description = "Shared memory for AI agents that a team can trust."),
-    components(schemas(Problem)),
+    components(schemas(Problem, cg_domain::evolution::compact::Report)),
     security(("agent_key" = []), ("bearer" = []))
 )]
 struct Description;

@@ -168,7 +168,7 @@ pub fn from_value<T: DeserializeOwned>(mut value: Value) -> Result<T> {
     serde_path_to_error::deserialize(value).map_err(|error| explain(Code::InvalidValue, &error))
 }
 
-fn holds_nul(value: &Value) -> bool {
+pub fn holds_nul(value: &Value) -> bool {
     match value {
         Value::String(text) => text.contains('\0'),
         Value::Array(items) => items.iter().any(holds_nul),

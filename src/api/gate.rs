@@ -33,6 +33,7 @@ const KEY_OPTIONAL: &[&str] = &["/v1/agents/register", "/v1/auth/token", "/v1/co
 const ASKING: &[&str] = &[
     "/v1/memory/recall",
     "/v1/memory/relate",
+    "/v1/memory/expand",
     "/v1/context/compile",
     "/v1/ag-ui",
     "/v1/ucp/catalog",

@@ -26,7 +26,7 @@ use cg_domain::{Code, Error};
 pub use docs::openapi;
 use error::Reply;
 pub use error::{Detail, Problem};
-pub use extract::{from_value, read_body};
+pub use extract::{from_value, holds_nul, read_body};
 pub use gate::{Gate, header};
 pub use routes::{export_file, session_file};
 pub use till::{PAYMENT_HEADER, base_url};

@@ -6,8 +6,11 @@ mod bundle;
 pub mod client;
 mod coding;
 mod console;
+mod eval;
 mod event;
+mod evolution;
 mod federation;
+mod import;
 mod keys;
 mod login;
 mod memories;
@@ -24,6 +27,7 @@ mod recall;
 mod sample;
 mod service;
 mod sessions;
+mod skills;
 mod store;
 mod tail;
 mod transfer;
@@ -35,6 +39,7 @@ use std::{io::ErrorKind, process::ExitCode};
 
 use anyhow::Result;
 use cg_config::Settings;
+use cg_domain::evolution::item::ItemId;
 use clap::{CommandFactory, Parser, Subcommand};
 use output::{Output, say};
 
@@ -55,6 +60,8 @@ struct Cli {
 enum Command {
     /// Store a memory
     Store(store::Store),
+    /// Bring in folders of Markdown and text, JSON, CSV, transcripts, other systems' memories, or an export
+    Import(import::Import),
     /// Recall what is known about a question
     Recall(recall::PaidRecall),
     /// Print what is known about a question, within a token budget and ready for a prompt
@@ -71,6 +78,34 @@ enum Command {
     Edit(store::Edit),
     /// Delete memories for good, by id or by scope, source or date
     Forget(store::Forget),
+    /// Print the whole memories behind hits
+    Expand {
+        /// Of memories or claims
+        #[arg(required = true)]
+        ids: Vec<ItemId>,
+    },
+    /// Say how useful a memory or a claim was
+    Feedback(evolution::Feedback),
+    /// Link a memory or a claim to its evidence
+    Link(evolution::Link),
+    /// Show what a memory or a claim rests on
+    Evidence { id: ItemId },
+    /// List scopes, with what each holds
+    Scopes {
+        /// Only this scope and those under it
+        scope: Option<String>,
+    },
+    /// Let memory mature now: compact, or dream
+    #[command(subcommand)]
+    Evolve(evolution::Evolve),
+    /// List, review and export skills
+    #[command(subcommand)]
+    Skills(skills::Skills),
+    /// Print specs of the memory tools for a model's API
+    Tools(skills::Tools),
+    /// Score extraction or recall on your own cases
+    #[command(subcommand)]
+    Eval(eval::Eval),
     /// Open the web console, signed in
     Console(console::Console),
     /// Try the console on a throwaway instance with sample data
@@ -156,8 +191,6 @@ enum Command {
     Usage(orgs::Usage),
     /// Write your org's data as JSON Lines: all of it for an owner, and else what you may read
     Export(transfer::Export),
-    /// Restore an export. On a hosted service it needs CG_ADMIN_KEY
-    Import(transfer::Import),
     /// Save the whole local installation, with its keys, in one file
     Backup(transfer::Backup),
     /// Bring back a local installation from a backup
@@ -230,6 +263,15 @@ fn run(command: Command, out: Output) -> Result<()> {
         Command::Memories(memories) => memories.run(out),
         Command::Edit(edit) => edit.run(out),
         Command::Forget(forget) => forget.run(out),
+        Command::Expand { ids } => evolution::expand(&ids, out),
+        Command::Feedback(feedback) => feedback.run(out),
+        Command::Link(link) => link.run(out),
+        Command::Evidence { id } => evolution::evidence(id, out),
+        Command::Scopes { scope } => evolution::scopes(scope, out),
+        Command::Evolve(evolve) => evolve.run(out),
+        Command::Skills(skills) => skills.run(out),
+        Command::Tools(tools) => tools.run(),
+        Command::Eval(eval) => eval.run(out),
         Command::Console(console) => console.open(&client::Client::connect()?, out),
         Command::Demo(console) => console.demo(out),
         Command::Offers(offers) => offers.run(out),

@@ -8,6 +8,7 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use cg_domain::{
+    evolution::Stage,
     ids::AgentId,
     limits::{BODY_BYTES_MAX, CONTENT_CHARS_MAX},
     policy::Visibility,
@@ -94,8 +95,7 @@ impl TextArgs {
 #[derive(Args)]
 pub struct PolicyArgs {
     /// Who may read
-    #[arg(long, ignore_case = true, value_parser = PossibleValuesParser::new(Visibility::ALL.iter().map(|it| it.as_str()))
-        .try_map(|name| name.parse::<Visibility>()))]
+    #[arg(long, ignore_case = true, value_parser = named(Visibility::ALL, Visibility::as_str))]
     visibility: Option<Visibility>,
     /// Whom to share with: teammates' names, agent ids or org ids. Implies `--visibility shared`
     #[arg(long, visible_alias = "share-with", value_delimiter = ',', value_name = "ID,ID")]
@@ -105,12 +105,24 @@ pub struct PolicyArgs {
     price: Option<f64>,
 }
 
+/// Reads one of an enum's names, which the help lists.
+pub fn named<T>(all: &'static [T], name: fn(T) -> &'static str) -> impl TypedValueParser<Value = T>
+where
+    T: Copy + Send + Sync + std::str::FromStr<Err: Into<Box<dyn std::error::Error + Send + Sync>>> + 'static,
+{
+    PossibleValuesParser::new(all.iter().copied().map(name)).try_map(|name| name.parse::<T>())
+}
+
 /// JSON has no infinity, and would send null: no price at all.
-fn finite(text: &str) -> Result<f64, &'static str> {
+pub fn finite(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|number: &f64| number.is_finite()).ok_or("expected a number such as 0.5")
 }
 
 impl PolicyArgs {
+    pub fn is_empty(&self) -> bool {
+        self.visibility.is_none() && self.access_list.is_none() && self.price.is_none()
+    }
+
     pub fn fields(&self, client: &Client, prefix: &str) -> Result<Value> {
         let visibility = self.visibility.or(self.access_list.as_ref().map(|_| Visibility::Shared));
         ensure!(
@@ -200,11 +212,35 @@ pub struct FilterArgs {
     /// Only memories with this metadata; may be repeated
     #[arg(long = "meta", value_name = "KEY=VALUE", value_parser = pair)]
     metadata: Vec<(String, String)>,
+    /// Only memories with this tag; may be repeated
+    #[arg(long = "tag", value_name = "TAG")]
+    tags: Vec<String>,
+    /// Only items of this stage
+    #[arg(long, ignore_case = true, value_parser = named(Stage::ALL, Stage::as_str))]
+    stage: Option<Stage>,
+    /// Only memories of this confidence or more
+    #[arg(long, value_name = "0..1", value_parser = finite)]
+    min_confidence: Option<f64>,
+    /// Also the hypotheses of dreams that nobody has attested
+    #[arg(long)]
+    hypotheses: bool,
+    /// Have the LLM order the first hits, if your org has opted in to it
+    #[arg(long)]
+    rerank: bool,
 }
 
 impl FilterArgs {
     pub fn fields(&self) -> Value {
-        let own = json!({ "as_of": self.as_of, "author": self.author, "metadata": Value::from_iter(self.metadata.iter().cloned()) });
+        let own = json!({
+            "as_of": self.as_of,
+            "author": self.author,
+            "metadata": Value::from_iter(self.metadata.iter().cloned()),
+            "tags": self.tags,
+            "stage": self.stage,
+            "min_confidence": self.min_confidence,
+            "include_hypotheses": self.hypotheses,
+            "rerank": self.rerank,
+        });
         merged(merged(own, self.lens.fields()), self.origin.fields())
     }
 }

@@ -21,6 +21,9 @@ pub struct Org {
     /// Whether reads take in what other orgs publish or share with yours
     #[arg(long, value_name = "true|false")]
     include_other_orgs: Option<bool>,
+    /// Whether your org's text may be sent to the operator's LLM
+    #[arg(long, value_name = "true|false")]
+    use_llm: Option<bool>,
     #[command(subcommand)]
     action: Option<Action>,
 }
@@ -38,7 +41,7 @@ enum Action {
 impl Org {
     pub fn run(self, out: Output) -> Result<()> {
         let client = Client::connect()?;
-        let reply = match (self.action, self.include_other_orgs) {
+        let reply = match (self.action, self.include_other_orgs.or(self.use_llm)) {
             (Some(Action::Erase { yes }), _) => {
                 let org = client.me()?.profile.org_id;
                 confirm(yes, "all that this org holds", org.as_str())?;
@@ -46,7 +49,8 @@ impl Org {
                 return out
                     .show(&reply, |_: Value| say!("Its keys have ended, and {} is being erased.", line(org.as_str())));
             }
-            (None, Some(include)) => client.patch("/v1/org", &json!({ "include_other_orgs": include }))?,
+            (None, Some(_)) => client
+                .patch("/v1/org", &json!({ "include_other_orgs": self.include_other_orgs, "use_llm": self.use_llm }))?,
             (None, None) => client.get("/v1/org")?,
         };
         out.show(&reply, |org| describe(&org))
@@ -76,6 +80,7 @@ pub fn describe(org: &wire::Org) -> Result<()> {
         ("Agents", &agents),
         ("Requests", &if rate == UNLIMITED { String::new() } else { format!("up to {rate} a minute") }),
         ("Other orgs", &if org.include_other_orgs { "included in reads" } else { "left out of reads" }),
+        ("LLM", &if org.use_llm { "in use" } else { "" }),
     ])
 }
 

@@ -1,7 +1,7 @@
 //! `cg recall`, `cg explain`, `cg pack`, `cg history` and `cg relate`.
 
 use anyhow::Result;
-use cg_domain::{ids::ClaimId, memory::ValidationStatus, policy::Price, recall::GOOD_SCORE};
+use cg_domain::{evolution::Stage, ids::ClaimId, memory::ValidationStatus, policy::Price, recall::GOOD_SCORE};
 use clap::Args;
 use console::style;
 use serde_json::{Value, json};
@@ -80,6 +80,8 @@ fn describe_hit(hit: Hit) -> Result<()> {
             &author,
             &claim.scope,
             source_uri,
+            &hit.source_label,
+            &if claim.stage > Stage::Extracted { claim.stage.as_str() } else { "" },
             &claim.memory_id
         ])
     )
@@ -139,6 +141,7 @@ fn describe(decision: &Decision) -> Result<()> {
             ("time", it.time_bonus),
             ("update", it.update_bonus),
             ("trust", it.validation_bonus),
+            ("feedback", it.feedback_bonus),
         ];
         let others = others
             .into_iter()

@@ -59,6 +59,15 @@ const MEMORIES: &[(&str, i64, &str, &str)] = &[
     ("planner", 1, "shop", "The Mobile App moves to the new Catalog API in the spring."),
 ];
 
+/// For compact to merge.
+const REPEATED: &[(&str, &str)] = &[
+    ("coder", "Every charge needs an idempotency key."),
+    ("on-call", "Every charge needs an idempotency key!"),
+    ("planner", "An idempotency key is needed for every charge."),
+];
+const ROLLBACK: &str =
+    "1. Pause the deploy queue.\n2. Deploy the last good tag.\n3. Watch the error rate for ten minutes.";
+
 const EVENTS: &[&[(&str, &str)]] = &[
     &[
         ("decision", "Retry the Payment Gateway at most twice, with jitter"),
@@ -112,6 +121,13 @@ pub fn fill(owner: &Client) -> Result<()> {
     }
     owner
         .post("/v1/memory/store", &json!({ "content": "Ask Team Atlas whether the Payment Gateway has a sandbox." }))?;
+    for (author, content) in REPEATED {
+        let stored = agent(author)?
+            .post("/v1/memory/store", &json!({ "content": content, "visibility": "org", "scope": "shop/checkout" }))?;
+        owner.post("/v1/feedback", &json!({ "item_id": text(&stored, "/memory/memory_id")?, "score": 0.5 }))?;
+    }
+    let skill = json!({ "content": ROLLBACK, "visibility": "org", "scope": "shop/checkout", "skill": { "name": "roll-back", "description": "Roll back a bad release." } });
+    agent("on-call")?.post("/v1/memory/store", &skill)?;
     record_a_session(owner)
 }
 

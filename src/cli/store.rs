@@ -1,7 +1,7 @@
 //! `cg store`, `cg edit` and `cg forget`.
 
 use anyhow::{Context, Result};
-use cg_domain::{ids::MemoryId, memory::Map};
+use cg_domain::{evolution::Stability, ids::MemoryId, memory::Map};
 use clap::{ArgGroup, Args};
 use serde::Deserialize;
 use serde_json::json;
@@ -9,7 +9,7 @@ use serde_json::json;
 use super::{
     client::Client,
     memories::{self, audience},
-    options::{OriginArgs, PolicyArgs, TextArgs, merged, pair, source_uri},
+    options::{OriginArgs, PolicyArgs, TextArgs, finite, merged, named, pair, source_uri},
     output::{Output, counted, facts, note, say},
 };
 use crate::api::wire::{Forgotten, Stored};
@@ -41,6 +41,15 @@ pub struct Store {
     /// The terms under which others may use it
     #[arg(long)]
     license: Option<String>,
+    /// May be repeated
+    #[arg(long = "tag", value_name = "TAG")]
+    tags: Vec<String>,
+    /// How fast it fades if it is not used. The default is permanent
+    #[arg(long, ignore_case = true, value_parser = named(Stability::ALL, Stability::as_str))]
+    stability: Option<Stability>,
+    /// How sure you are of it
+    #[arg(long, value_name = "0..1", value_parser = finite)]
+    confidence: Option<f64>,
 }
 
 impl Store {
@@ -54,6 +63,9 @@ impl Store {
             "expires_in_days": self.expires_in_days,
             "metadata": Map::from_iter(self.metadata),
             "license": self.license,
+            "tags": self.tags,
+            "stability": self.stability,
+            "confidence": self.confidence,
         });
         let client = Client::connect()?;
         out.show(&client.post("/v1/memory/store", &merged(body, self.policy.fields(&client, "")?))?, describe)

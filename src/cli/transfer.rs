@@ -1,13 +1,12 @@
-//! `cg export`, `cg import`, `cg backup` and `cg restore`.
+//! `cg export` and the import of its file, `cg backup` and `cg restore`.
 
 use std::{
-    fs::File,
-    io::{BufRead, BufReader, Read, Write, stdin, stdout},
+    io::{BufRead, BufReader, Read, Write, stdout},
     path::PathBuf,
     time::Duration,
 };
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow};
 use cg_config::Settings;
 use cg_domain::export::Header;
 use clap::Args;
@@ -84,46 +83,29 @@ impl Export {
     }
 }
 
-#[derive(Args)]
-pub struct Import {
-    /// A file that `cg export` made, or `-` for standard input
-    file: PathBuf,
-    /// On a hosted service, allow adding to an org that is there already
-    #[arg(long)]
-    merge: bool,
-}
-
-impl Import {
-    pub fn run(self, out: Output) -> Result<()> {
-        let name = self.file.display();
-        ensure!(!self.file.is_dir(), "{name} is a folder; give a file that `cg export` made");
-        let file: Box<dyn Read + Send> = match self.file.to_str() {
-            Some("-") => Box::new(stdin()),
-            _ => Box::new(File::open(&self.file).with_context(|| format!("cannot read {name}"))?),
-        };
-        let (client, progress) = (Client::connect()?.into_operator()?, progress()?);
-        let request = client.request(Method::POST, &format!("/v1/admin/import?merge={}", self.merge));
-        let reply = client.send(request.timeout(TRANSFER_TIMEOUT).body(Body::new(progress.wrap_read(file))));
-        progress.finish_and_clear();
-        let reply = reply.with_context(|| format!("cannot import {name}"))?;
-        let imported = Imported::deserialize(&reply)?;
-        let is_adopted = !imported.api_key.is_empty() && adopt(&client, &imported)?;
-        out.show(&reply, |Imported { org_id, partial, added, unchanged, differing, api_key, .. }| {
-            let (records, part) =
-                (counted(added as usize, "record", "records"), if partial { ", from a partial export" } else { "" });
-            say!("Added {records} to {}{part}; {unchanged} were here already.", line(org_id.as_str()))?;
-            if differing > 0 {
-                say!("{differing} differ from what is here, which stays as it is.")?;
-            }
-            match api_key.as_str() {
-                "" => Ok(()),
-                _ if is_adopted => say!("Commands now act as the agent that made the export."),
-                key => say!(
-                    "To act as the agent that made the export, and read its private memories:\n\n  CG_AGENT_KEY={key}\n"
-                ),
-            }
-        })
-    }
+pub fn import(name: &str, file: impl Read + Send + 'static, merge: bool, out: Output) -> Result<()> {
+    let (client, progress) = (Client::connect()?.into_operator()?, progress()?);
+    let request = client.request(Method::POST, &format!("/v1/admin/import?merge={merge}"));
+    let reply = client.send(request.timeout(TRANSFER_TIMEOUT).body(Body::new(progress.wrap_read(file))));
+    progress.finish_and_clear();
+    let reply = reply.with_context(|| format!("cannot import {name}"))?;
+    let imported = Imported::deserialize(&reply)?;
+    let is_adopted = !imported.api_key.is_empty() && adopt(&client, &imported)?;
+    out.show(&reply, |Imported { org_id, partial, added, unchanged, differing, api_key, .. }| {
+        let (records, part) =
+            (counted(added as usize, "record", "records"), if partial { ", from a partial export" } else { "" });
+        say!("Added {records} to {}{part}; {unchanged} were here already.", line(org_id.as_str()))?;
+        if differing > 0 {
+            say!("{differing} differ from what is here, which stays as it is.")?;
+        }
+        match api_key.as_str() {
+            "" => Ok(()),
+            _ if is_adopted => say!("Commands now act as the agent that made the export."),
+            key => say!(
+                "To act as the agent that made the export, and read its private memories:\n\n  CG_AGENT_KEY={key}\n"
+            ),
+        }
+    })
 }
 
 /// A new installation's owner who has stored nothing gives way to the imported one, whose memories may be private.

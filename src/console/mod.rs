@@ -29,6 +29,7 @@ const ASSETS: &[(&str, &str, &[u8])] = &[
     ("console.css", "text/css", include_bytes!("assets/console.css")),
     ("icon.svg", "image/svg+xml", include_bytes!("assets/icon.svg")),
     ("live.js", "text/javascript", include_bytes!("assets/live.js")),
+    ("flow.js", "text/javascript", include_bytes!("assets/flow.js")),
     ("graph.js", "text/javascript", include_bytes!("assets/graph.js")),
     ("cytoscape.min.js", "text/javascript", include_bytes!("assets/vendor/cytoscape.min.js")),
     ("cytoscape.LICENSE", "text/plain", include_bytes!("assets/vendor/cytoscape.LICENSE")),

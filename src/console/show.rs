@@ -103,11 +103,12 @@ pub trait Words: ToString {
     fn tone(&self) -> &'static str {
         match self.to_string().as_str() {
             "attested" | "trusted" | "active" | "ready" | "in_sync" | "succeeded" | "pass" | "validate" | "sold"
-            | "ok" => "good",
+            | "ok" | "validated" | "promoted" | "converged" | "distilled" => "good",
             "challenged" | "dead_lettered" | "failing" | "unavailable" | "failed" | "dispute" | "reject"
             | "conflict" => "bad",
             "suspended" | "paused" | "over_quota" | "retrying" | "needs_review" | "block" | "high_impact"
-            | "expired" | "archived" | "hidden" => "warn",
+            | "expired" | "drafted" | "deprecated" | "negative_feedback" | "source_withdrawn" | "archived"
+            | "hidden" => "warn",
             _ => "plain",
         }
     }

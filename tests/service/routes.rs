@@ -118,6 +118,21 @@ const ROUTES: &str = "
     GET    /v1/org/federation                  -            401 200 403 200
     PATCH  /v1/org/federation                  -            401 403 403 200
     POST   /v1/org/erase                       -            401 403 403 400
+    POST   /v1/import                          -            401 403 403 200
+    POST   /v1/memory/expand                   -            401 200 403 200
+    POST   /v1/feedback                        -            401 403 403 404
+    POST   /v1/feedback/usage                  -            401 403 403 200
+    POST   /v1/links                           -            401 403 403 404
+    DELETE /v1/links/{id}                      link         401 403 403 404
+    GET    /v1/items/{id}/evidence             memory       401 200 403 404
+    GET    /v1/scopes                          -            401 200 403 200
+    POST   /v1/evolution/compact               -            401 403 403 200
+    POST   /v1/evolution/dream                 -            401 403 403 200
+    GET    /v1/skills                          -            401 200 403 200
+    GET    /v1/skills/{id}                     skill        401 200 403 404
+    PATCH  /v1/skills/{id}                     skill        401 403 403 404
+    POST   /v1/skills/{id}/outcome             skill        401 403 403 404
+    GET    /v1/tools                           -            401 200 200 200
     GET    /v1/people                          -            401 200 403 200
     PATCH  /v1/people/{id}                     person       401 403 403 404
     GET    /v1/review-queue                    -            401 200 403 200
@@ -191,6 +206,20 @@ fn body(path: &str, acme: &Stocked) -> Value {
         "/v1/keys" => json!({ "name": "walked" }),
         "/v1/keys/{id}/rotate" | "/v1/auth/token" | "/v1/policy" => json!({}),
         "/v1/sessions/{id}/erase" => json!({ "all": true }),
+        "/v1/org" => json!({ "include_other_orgs": true }),
+        "/v1/import" => json!({ "records": [{ "text": "Walked." }] }),
+        "/v1/memory/expand"
+        | "/v1/feedback"
+        | "/v1/feedback/usage"
+        | "/v1/links"
+        | "/v1/skills/{id}"
+        | "/v1/skills/{id}/outcome" => {
+            let id = acme.id("memory");
+            json!({
+                "ids": [id], "item_id": id, "score": 1, "used_ids": [id], "request_id": "walk",
+                "from": id, "relation": "related_to", "to": acme.id("skill"), "status": "deprecated", "success": false,
+            })
+        }
         "/v1/memories/forget" => json!({ "scope": "shop" }),
         _ => json!({
             "name": "walked", "org_id": "acme", "content": "Walked.", "memories": [{ "content": "Walked." }], "query": "port",

@@ -185,7 +185,7 @@ fn a_bad_file_is_refused_with_its_line_and_imports_nothing() {
     new.admin(Method::POST, "orgs", json!({ "org_id": "acme", "quotas": { "memories": 2 } })).ok();
     assert_eq!(
         import(&new, file, "").problem(),
-        "403 quota_exceeded: the org's quota of memories is 2, and it would hold 7"
+        "403 quota_exceeded: the org's quota of memories is 2, and it would hold 8"
     );
     assert_eq!(new.sql().tables_holding(MARK), [""; 0]);
 }

@@ -120,7 +120,9 @@ impl Service {
         let mut entries = logs::entries(&conn, source.org(), after, through).await?;
         entries.retain(is_wanted);
         let ids: Vec<_> = entries.iter().map(|entry| entry.memory).collect();
-        let memories = memories::load(&conn, &ids).await?;
+        let mut memories = memories::load(&conn, &ids).await?;
+        // What the service made of other memories is no news.
+        memories.retain(|_, memory| memory.traits.made_by.is_none());
         // An old memory of this instance that is only stored or embedded again, by an import or a new model, is no news.
         let oldest = clock::now() - TimeDelta::days(NOTIFICATION_DAYS);
         let is_fresh = |memory: &Memory| memory.created_at > oldest || memory.standing.owner.org.is_remote();

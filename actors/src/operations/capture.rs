@@ -169,6 +169,7 @@ impl Service {
                     limit: 2 * BEARING_CLAIMS_MAX,
                     lens,
                     narrowing: Default::default(),
+                    rerank: false,
                 },
                 false,
             )

@@ -8,6 +8,7 @@ use cg_domain::{
     caller::Caller,
     claim::SeenClaim,
     draft::Draft,
+    evolution::{item::Place, link::Link},
     ids::{ClaimId, MemoryId},
     keys::KeyScope,
     limits::{self, LABEL_CHARS_MAX},
@@ -16,11 +17,16 @@ use cg_domain::{
     payment::listing,
     policy::{PolicyChange, Price},
 };
-use cg_sql::{memories, payments::ledger};
+use cg_sql::{
+    evolution::{flags, links},
+    memories,
+    payments::ledger,
+};
 
 use super::{Stored, keys::check_reach};
 use crate::{
     Service, clock,
+    evolution::withdraw,
     tenant::{Unit, Write},
 };
 
@@ -114,6 +120,7 @@ impl Write for SetAccess {
         }
         check_reach(&unit.tx, &self.caller, &policy).await?;
         (memory.standing.policy, memory.description) = (policy.clone(), description.unwrap_or(memory.description));
+        withdraw::must_stay_within_sources(unit, &memory).await?;
         unit.log(memories::set_policy(&unit.tx, &grant, &memory, unit.now).await?);
         let memory = reread(unit, &caller, self.id).await?;
         // The policy sets the quorum.
@@ -139,7 +146,9 @@ impl Write for Curate {
         let grant = Grant::curate(&caller, &memory, unit.now)?;
         if self.status == CurationStatus::Active {
             check_reach(&unit.tx, &self.caller, &memory.standing.policy).await?;
+            withdraw::prepare_restoring(unit, &memory).await?;
         }
+        flags::lower(&unit.tx, self.id).await?;
         unit.log(memories::curate(&unit.tx, &grant, self.status, &self.reason, unit.now).await?);
         let entry = unit.entry("update_memory_curation", &caller).about(&memory.standing);
         unit.audit(entry.with("memory_id", self.id).with("curation_status", self.status));
@@ -171,6 +180,20 @@ impl Write for Edit {
         Curate { caller, id: self.old, status: CurationStatus::Archived, reason }.apply(unit).await?;
         ledger::entitle_to_successor(&unit.tx, self.old, new.id).await?;
         unit.store(&new);
+        // The correction has the same evidence, and so the same bounds on its audience.
+        let kept = links::from(&unit.tx, &[self.old])
+            .await?
+            .into_iter()
+            .filter(|it| it.relation.is_lineage() || it.created_by.is_some());
+        let moved = |it: Link| Link {
+            created_by: Some(self.caller.agent.id),
+            ..Link::new(Place::of_memory(new.id), it.relation, it.to, it.strength, unit.now)
+        };
+        let kept = std::collections::BTreeMap::from_iter(kept.map(moved).map(|it| (it.id, it)));
+        if !kept.is_empty() {
+            unit.flush().await?;
+            links::save(&unit.tx, &Vec::from_iter(kept.into_values())).await?;
+        }
         Ok(new)
     }
 }

@@ -76,7 +76,16 @@ impl Service {
             // The index finds older memories on a topic, and the list below the newest.
             let text = text::first_chars(&interests.topics.join(" "), QUERY_CHARS_MAX).to_owned();
             ids = self
-                .propose(caller, &RecallQuery { text, limit: count, lens: lens.clone(), narrowing: Default::default() })
+                .propose(
+                    caller,
+                    &RecallQuery {
+                        text,
+                        limit: count,
+                        lens: lens.clone(),
+                        narrowing: Default::default(),
+                        rerank: false,
+                    },
+                )
                 .await?;
         }
         let homes = agents::orgs_of(&self.db.system().await?, &interests.agents).await?;

@@ -7,6 +7,7 @@ use cg_domain::{
     access::{Access, Grant, Principal, Reach},
     caller::{Caller, Lens},
     claim::SeenClaim,
+    evolution::item::Place,
     facts::kin::{Kin, Ruling},
     ids::{ClaimId, MemoryId},
     keys::KeyScope,
@@ -19,17 +20,18 @@ use futures_util::try_join;
 use super::browse::{SeenMemories, see};
 use crate::{
     Service, clock,
+    evolution::withdraw,
     tenant::{Unit, Write},
 };
 
 /// How many of a fact's newest statements recall looks at, and how many its history does.
-pub(super) const RECALLED_STATEMENTS_MAX: usize = 20;
+pub(crate) const RECALLED_STATEMENTS_MAX: usize = 20;
 const HISTORY_STATEMENTS_MAX: usize = 200;
 /// How long a chain of rulings is followed.
 const ROUNDS_MAX: usize = 16;
 
 /// `claims`, with all that are linked to them and can be read. `seen` has the memories that are loaded already.
-pub(super) async fn kin_of(
+pub(crate) async fn kin_of(
     conn: &Conn,
     reach: &Reach,
     as_of: Option<Timestamp>,
@@ -148,6 +150,9 @@ impl Write for Rule {
             Grant::own(&self.caller, &newer, unit.now)?;
         }
         rulings::set(&unit.tx, &grant, self.newer, &self.ruling, older.standing.owner == newer.standing.owner).await?;
+        if self.ruling.supersedes {
+            withdraw::of_superseded(unit, &[Place { memory: self.older, claim: Some(self.ruling.older) }]).await?;
+        }
         let entry =
             unit.entry("rule_on_claims", &self.caller).about(&older.standing).with("claim_id", self.ruling.older);
         unit.audit(entry.with("supersedes", self.ruling.supersedes));

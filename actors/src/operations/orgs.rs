@@ -61,9 +61,12 @@ impl Service {
         self.org(&id).await
     }
 
-    pub async fn set_include_other_orgs(&self, caller: &Caller, include: bool) -> Result<(Org, Holdings)> {
+    pub async fn set_org_settings(&self, caller: &Caller, settings: OrgSettings) -> Result<(Org, Holdings)> {
         caller.must_have(KeyScope::Manage)?;
-        self.tenants.write(&caller.org.id, SetIncludeOtherOrgs { caller: caller.principal(), include }).await?;
+        if settings.use_llm == Some(true) && self.llm.is_none() {
+            return Err(Code::BrokenRule.at("use_llm", "needs an LLM, and the operator has set no `CG_LLM_BASE_URL`"));
+        }
+        self.tenants.write(&caller.org.id, SetSettings { caller: caller.principal(), settings }).await?;
         self.org(&caller.org.id).await
     }
 
@@ -115,7 +118,14 @@ impl Write for ChangeOrg {
                 let quotas = Quotas::default().changed(quotas);
                 (
                     "create_org",
-                    Org { status: OrgStatus::Active, include_other_orgs: true, quotas, created_at: unit.now, ..org },
+                    Org {
+                        status: OrgStatus::Active,
+                        include_other_orgs: true,
+                        use_llm: false,
+                        quotas,
+                        created_at: unit.now,
+                        ..org
+                    },
                 )
             }
             (OrgChange::Erase, status) if status.is_closed() => return Ok(()),
@@ -136,17 +146,36 @@ impl Write for ChangeOrg {
     }
 }
 
-struct SetIncludeOtherOrgs {
-    caller: Principal,
-    include: bool,
+/// What is left out stays as it is.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct OrgSettings {
+    pub include_other_orgs: Option<bool>,
+    pub use_llm: Option<bool>,
 }
 
-impl Write for SetIncludeOtherOrgs {
+struct SetSettings {
+    caller: Principal,
+    settings: OrgSettings,
+}
+
+impl Write for SetSettings {
     type Output = ();
 
     async fn apply(&self, unit: &mut Unit) -> Result<()> {
-        unit.save_org(Org { include_other_orgs: self.include, ..unit.org()?.clone() }).await?;
-        unit.audit(unit.entry("update_org", &self.caller).with("include_other_orgs", self.include));
+        let old = unit.org()?.clone();
+        let include_other_orgs = self.settings.include_other_orgs.unwrap_or(old.include_other_orgs);
+        let use_llm = self.settings.use_llm.unwrap_or(old.use_llm);
+        // Only what is stored from now on is refined.
+        if use_llm && !old.use_llm {
+            let head = tenants::change_head(&unit.tx, &old.id).await?;
+            cg_sql::logs::advance(&unit.tx, Some(&old.id), crate::evolution::refine::FOLLOWER, head).await?;
+        }
+        unit.save_org(Org { include_other_orgs, use_llm, ..old }).await?;
+        unit.audit(
+            unit.entry("update_org", &self.caller)
+                .with("include_other_orgs", include_other_orgs)
+                .with("use_llm", use_llm),
+        );
         Ok(())
     }
 }

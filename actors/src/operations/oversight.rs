@@ -75,6 +75,24 @@ async fn seen_rows(conn: &Conn, reach: &Reach, rows: &[Judged]) -> Result<(Vec<(
     Ok((rows.iter().filter_map(narrowed).collect(), seen))
 }
 
+/// The tasks that feedback, compact and the withdrawal of a source have opened.
+async fn flagged(conn: &Conn, reach: &Reach) -> Result<Vec<Task>> {
+    let flags = cg_sql::evolution::flags::newest(conn, &reach.reader.org, TASKS_PER_REASON_MAX as i64).await?;
+    let ids: Vec<_> =
+        flags.iter().flat_map(|flag| flag.rival.into_iter().chain([flag.subject])).map(|it| it.memory).collect();
+    let seen = see(conn, &reach.reader, &ids, reach.now).await?;
+    let task = |flag: cg_sql::evolution::flags::Flag| {
+        let is_due = |it: &SeenClaim| it.memory.is_readable() != (flag.reason == TaskReason::SourceWithdrawn);
+        let claim = |it: Named| SeenClaim::by_id(seen.get(&it.memory)?, it.claim).filter(is_due);
+        let rival = match flag.rival {
+            Some(rival) => Some(claim(rival)?),
+            None => None,
+        };
+        Some(Task { claim: claim(flag.subject)?, reason: flag.reason, rival, created_at: flag.at })
+    };
+    Ok(flags.into_iter().filter_map(task).collect())
+}
+
 impl Service {
     /// Newest first.
     pub async fn verdicts(
@@ -151,6 +169,12 @@ impl Service {
                 }
             }
         }
+        let is_new = |task: &Task| {
+            task.rival.as_ref().is_none_or(|it| pairs.insert((task.claim.id.min(it.id), task.claim.id.max(it.id))))
+        };
+        let flagged =
+            flagged(&conn, &reach).await?.into_iter().filter(|task| !only_open || task.resolved_at().is_none());
+        tasks.extend(flagged.filter(is_new));
         tasks.sort_by_key(|task| (task.reason, std::cmp::Reverse(task.claim.id)));
         tasks.truncate(limit);
         Ok(tasks)

@@ -11,7 +11,7 @@ use cg_domain::{
     pack::{self, Entry, Pack, SavedEntry, SavedPack},
     recall::{Reason, hits::Hit},
 };
-use cg_sql::packs;
+use cg_sql::{evolution::links, packs};
 
 use super::{RecallQuery, browse::see};
 use crate::{
@@ -32,7 +32,12 @@ impl Service {
         let token_budget = limits::count("token_budget", query.token_budget, 4_000, TOKEN_BUDGET_MAX)?;
         let (text, explain) = (query.recall.text.clone(), query.explain);
         let mut recalled = self.search(caller, &query.recall, explain, query.recall.limit).await?;
+        let ids: Vec<_> = recalled.hits.iter().map(|hit| hit.claim.memory.id).collect();
+        let links = links::from(&self.db.tenant(&caller.org.id).await?, &ids).await?;
         let pack = self.compute.run(move || {
+            let folded = pack::fold_lineage(&mut recalled.hits, &links);
+            recalled.count(Reason::NearDuplicate, folded.len());
+            recalled.left_out.extend(folded.into_iter().map(|hit| (hit, Reason::NearDuplicate)));
             // What has been replaced stays out, unless the past is asked about or it is all that matched.
             let answers: Vec<_> =
                 recalled.hits.iter().filter(|hit| hit.reasons() != [Reason::Linked]).map(|hit| hit.claim.id).collect();

@@ -93,8 +93,7 @@ impl Service {
     }
 
     pub(crate) async fn run_store_job(&self, job: &Job, payload: Value) -> Result<()> {
-        let StorePayload { draft, author_name } =
-            serde_json::from_value(payload).map_err(|_| Code::Internal.because("the job's payload is unreadable"))?;
+        let StorePayload { draft, author_name } = Job::read_payload(payload)?;
         let (owner, bytes) = (job.owner.clone(), draft.content.len());
         let prepare = move || {
             let memory = draft.into_memory(owner, &author_name, clock::now(), clock::new_id);

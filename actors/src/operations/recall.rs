@@ -11,6 +11,7 @@ use cg_domain::{
     audit::AuditEntry,
     caller::{Caller, Lens},
     claim::SeenClaim,
+    evolution::wording,
     ids::MemoryId,
     keys::KeyScope,
     limits::{self, HITS_PER_MEMORY_MAX, QUERY_CHARS_MAX},
@@ -50,6 +51,8 @@ pub struct RecallQuery {
     pub limit: usize,
     pub lens: Lens,
     pub narrowing: Narrowing,
+    /// Have the org's LLM order the first hits.
+    pub rerank: bool,
 }
 
 #[derive(Debug, Default)]
@@ -146,6 +149,37 @@ impl Service {
         explain: bool,
         per_memory: usize,
     ) -> Result<Recalled> {
+        let Some(llm) = self.llm_of(&caller.org).filter(|llm| query.rerank && !llm.is_paused()) else {
+            return self.rank(caller, query, explain, per_memory).await;
+        };
+        let wider = RecallQuery { limit: query.limit.max(wording::RERANKED_MAX), ..query.clone() };
+        let mut recalled = self.rank(caller, &wider, explain, per_memory).await?;
+        // Another org has not agreed to this LLM.
+        let places: Vec<_> = (recalled.hits.iter().take(wording::RERANKED_MAX).enumerate())
+            .filter(|(_, hit)| !hit.claim.memory.is_of_another_org())
+            .map(|(at, hit)| (at, hit.clone()))
+            .collect();
+        let prompt = wording::reranking(
+            &self.rules(&caller.org).await?.masked(&query.text),
+            places.iter().map(|(_, hit)| &hit.claim),
+        );
+        let answer = if places.len() > 1 { llm.ask(&prompt).await } else { None };
+        let Some(order) = answer.and_then(|answer| wording::order(&answer, places.len())) else {
+            return self.rank(caller, query, explain, per_memory).await;
+        };
+        for ((at, old), (_, new)) in places.iter().zip(order.into_iter().filter_map(|from| places.get(from))) {
+            // Scores stay with the places, so that they still fall.
+            recalled
+                .hits
+                .get_mut(*at)
+                .into_iter()
+                .for_each(|hit| *hit = Hit { score: Score { value: old.score.value, ..new.score }, ..new.clone() });
+        }
+        recalled.hits.truncate(query.limit);
+        Ok(recalled)
+    }
+
+    async fn rank(&self, caller: &Caller, query: &RecallQuery, explain: bool, per_memory: usize) -> Result<Recalled> {
         caller.must_have(KeyScope::Read)?;
         let (reach, embedder) = (Arc::new(caller.reach(&query.lens, clock::now())), self.meaning.embedder());
         let text = limits::required("query", &query.text, QUERY_CHARS_MAX)?;
@@ -179,7 +213,9 @@ impl Service {
         let claims = recalled.hits.iter().map(|hit| hit.claim.clone()).collect();
         let conn = self.db.reader(&reach.reader).await?;
         let kin = kin_of(&conn, &reach, query.narrowing.as_of, claims, seen, RECALLED_STATEMENTS_MAX).await?;
-        recalled.hits = kin.arrange(recalled.hits, |claim| query.narrowing.admits(&claim.memory));
+        recalled.hits = kin.arrange(recalled.hits, |claim| {
+            query.narrowing.admits(&claim.memory) && query.narrowing.admits_claim(&claim.memory, claim)
+        });
         let beyond = recalled.hits.split_off(limit.min(recalled.hits.len()));
         recalled
             .left_out
@@ -212,7 +248,8 @@ impl Service {
             }
             None => None,
         };
-        let inquiry = Arc::new(Inquiry { question, meaning, narrowing: query.narrowing.clone(), now: reach.now });
+        let inquiry =
+            Arc::new(Inquiry { question, meaning, narrowing: query.narrowing.clone().into(), now: reach.now });
         // A few more than asked for, since some will fold into others or be gone by now.
         let count = (query.limit + query.limit / 4 + 2).max(updates::CONSIDERED);
         let quest = |source, head, of_peers| Quest {
@@ -254,6 +291,7 @@ fn pick(
                 memory: Arc::clone(seen.get(&memory)?),
                 score,
                 weights: Arc::clone(&weights),
+                narrowing: Arc::clone(&inquiry.narrowing),
                 passage,
                 closest_claim: None,
                 gist,

@@ -12,7 +12,7 @@ use cg_domain::{
 };
 use cg_sql::{TenantTx, audit, logs, logs::Change, memories, tenants};
 
-use crate::clock;
+use crate::{clock, evolution::withdraw};
 
 /// A change to one tenant's data.
 pub trait Write: Send + 'static {
@@ -46,6 +46,7 @@ pub struct Unit {
     /// Read when a quota first bears on a write, and then kept up with what is reserved.
     holdings: Option<Holdings>,
     memories: Vec<Arc<Memory>>,
+    inserted: usize,
     audit: Vec<AuditEntry>,
     changes: Vec<Change>,
 }
@@ -54,7 +55,7 @@ impl Unit {
     /// Starts with the org's lock. So a write's checks hold until its commit, whatever other nodes do.
     pub(crate) async fn begin(tx: TenantTx) -> Result<Self> {
         let (org, (memories, audit, changes)) = (tenants::lock(&tx).await?, Default::default());
-        Ok(Self { tx, now: clock::now(), org, holdings: None, memories, audit, changes })
+        Ok(Self { tx, now: clock::now(), org, holdings: None, memories, inserted: 0, audit, changes })
     }
 
     pub fn org(&self) -> Result<&Org> {
@@ -113,16 +114,34 @@ impl Unit {
         self.changes.extend(changes);
     }
 
+    /// Writes the memories that wait for the end, so that queries see them.
+    pub async fn flush(&mut self) -> Result<()> {
+        let waiting = std::mem::take(&mut self.memories);
+        if !waiting.is_empty() {
+            self.changes.extend(memories::insert(&self.tx, &Vec::from_iter(waiting.iter().map(Arc::as_ref))).await?);
+            self.inserted += waiting.len();
+        }
+        Ok(())
+    }
+
+    /// For a memory that other rows are about to refer to.
+    pub async fn insert(&mut self, memory: &Memory) -> Result<()> {
+        self.memories.push(Arc::new(memory.clone()));
+        self.flush().await
+    }
+
     pub(crate) async fn commit(mut self) -> Result<Committed> {
-        let new: Vec<&Memory> = self.memories.iter().map(Arc::as_ref).collect();
-        if !new.is_empty() {
-            self.changes.extend(memories::insert(&self.tx, &new).await?);
+        self.flush().await?;
+        let mut followed = 0;
+        while let Some(changes) = self.changes.get(followed..).filter(|it| !it.is_empty()).map(<[_]>::to_vec) {
+            followed = self.changes.len();
+            withdraw::follow(&mut self, &changes).await?;
         }
         if !self.audit.is_empty() {
             audit::append(&self.tx, &self.audit).await?;
         }
         let head = if self.changes.is_empty() { 0 } else { logs::append(&self.tx, &self.changes).await? };
-        self.tx.commit().await.map(|()| Committed { memories: new.len(), head })
+        self.tx.commit().await.map(|()| Committed { memories: self.inserted, head })
     }
 }
 

@@ -29,6 +29,7 @@ pub(super) async fn attempt(service: &Service, job: Job, payload: Value) -> Resu
         JobType::StoreMemory => service.run_store_job(&job, payload).await,
         JobType::DeliverNotification => service.deliver(&job, payload).await,
         JobType::DeliverPublication => service.deliver_publication(&job, payload).await,
+        JobType::Compact | JobType::Dream => service.run_evolution_job(&job, payload).await,
         JobType::SweepExpiredClaims => Err(Code::Internal.because("a sweep is never queued")),
     };
     let Err(error) = outcome else { return Ok(()) };

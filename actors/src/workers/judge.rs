@@ -66,7 +66,8 @@ async fn take_turn(service: &Service, org: &OrgId, cursor: i64, through: i64) ->
 /// Each memory is compared with what its author may read of its org, so that nothing else can change its verdicts.
 async fn judge(service: &Service, conn: &Conn, memories: Vec<Memory>) -> Result<Vec<Judged>> {
     let (now, mut by_author) = (clock::now(), HashMap::<Principal, SeenMemories>::new());
-    for memory in memories {
+    // What the service made repeats its sources by design.
+    for memory in memories.into_iter().filter(|it| it.traits.made_by.is_none()) {
         let author = memory.standing.owner.clone();
         let readable = memory.seen_by(&author, now).filter(|it| it.is_readable());
         by_author.entry(author).or_default().extend(readable.map(|it| (it.id, it.into())));

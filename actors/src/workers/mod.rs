@@ -4,6 +4,7 @@ mod announce;
 mod close;
 mod deliver;
 mod embed;
+mod evolve;
 mod hints;
 mod index;
 mod jobs;
@@ -160,6 +161,15 @@ impl Workers {
         });
         repeat(service, "judging", Arc::default(), JUDGING_INTERVAL, judge::run_once);
         repeat(service, "running the canary", Arc::default(), CANARY_INTERVAL, judge::run_canary);
+        if service.settings.evolution_seconds > 0 {
+            let pause = Duration::from_secs(service.settings.evolution_seconds.into()).min(PROBE_INTERVAL);
+            repeat(service, "evolving", Arc::default(), pause, evolve::run_once);
+        }
+        if service.llm.is_some() {
+            repeat(service, "refining", Arc::default(), POLL, async |service| {
+                crate::evolution::refine::next(service).await.map(Step::after)
+            });
+        }
         let expiry_interval = Duration::from_secs(service.settings.claim_expiry_sweep_seconds.get().into());
         repeat(service, "sweeping expiries", Arc::default(), expiry_interval, sweep::expire);
         if service.settings.chain_rpc_url.is_some() {

@@ -49,6 +49,10 @@ impl Kin {
         self.rulings = rulings;
     }
 
+    pub fn claims(&self) -> impl Iterator<Item = &SeenClaim> {
+        self.claims.values().map(|(claim, _)| claim)
+    }
+
     fn get(&self, id: ClaimId) -> Option<&SeenClaim> {
         self.claims.get(&id).map(|(claim, _)| claim)
     }

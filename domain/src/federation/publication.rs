@@ -132,6 +132,8 @@ impl Publication {
             claims,
             source_uri,
             notes,
+            traits: Default::default(),
+            usage: Default::default(),
             replaces: None,
             curation_reason: String::new(),
             curated_at: None,

@@ -5,9 +5,10 @@ use std::{
     sync::Arc,
 };
 
-use super::{GOOD_SCORE, Reason, rank::Score};
+use super::{GOOD_SCORE, Reason, question::Narrowing, rank::Score};
 use crate::{
     claim::{Claim, SeenClaim},
+    evolution::{Making, Stage, item::Item},
     ids::{ClaimId, OrgId},
     memory::{Seen, ValidationStatus},
     text::{self, passages, sentences, terms, terms::Term},
@@ -35,6 +36,7 @@ pub struct Candidate {
     pub memory: Arc<Seen>,
     pub score: Score,
     pub weights: Weights,
+    pub narrowing: Arc<Narrowing>,
     /// The passage that is closest in meaning.
     pub passage: usize,
     /// The claim that is closest in meaning, where that was worked out.
@@ -75,6 +77,12 @@ impl Hit {
         };
         self.score.trust = self.score.value * (factor - 1.0);
         self.score.value += self.score.trust;
+        self.score.feedback = self.score.value * ((memory.usage + self.claim.usage).factor() as f32 - 1.0);
+        self.score.value += self.score.feedback;
+    }
+
+    fn stage(&self) -> Stage {
+        Item::from(&self.claim).stage()
     }
 
     /// Whether it is worth showing unasked. A prompt says much else, so its coverage is a poor guide.
@@ -117,7 +125,7 @@ pub struct Selection {
 pub fn select(candidates: &[Candidate], home: &OrgId, limit: usize, per_memory: usize) -> Selection {
     let (mut own, mut others, mut left_out) = (Vec::new(), Vec::<Hit>::new(), Vec::new());
     let mut stated = HashSet::new();
-    for candidate in candidates {
+    for candidate in candidates.iter().filter(|it| !it.is_said_better_by(candidates)) {
         let is_own = candidate.memory.standing.owner.org == *home;
         let mut score = candidate.score;
         score.value *= if is_own { 1.0 } else { OTHER_ORG_FACTOR };
@@ -148,7 +156,9 @@ pub fn select(candidates: &[Candidate], home: &OrgId, limit: usize, per_memory: 
 
 /// Strangers never take the place of a good hit, nor more than half from the weaker ones. Returns what is past `limit`.
 fn admit(hits: &mut Vec<Hit>, mut strangers: Vec<Hit>, limit: usize) -> Vec<Hit> {
-    let best_first = |hits: &mut Vec<Hit>| hits.sort_by(|a, b| b.score.value.total_cmp(&a.score.value));
+    let best_first = |hits: &mut Vec<Hit>| {
+        hits.sort_by(|a, b| b.score.value.total_cmp(&a.score.value).then_with(|| b.stage().cmp(&a.stage())))
+    };
     best_first(hits);
     let good = hits.iter().take_while(|hit| hit.score.value >= GOOD_SCORE).count();
     let mut rest = hits.split_off(good.max(limit.div_ceil(2)).min(limit).min(hits.len()));
@@ -160,12 +170,14 @@ fn admit(hits: &mut Vec<Hit>, mut strangers: Vec<Hit>, limit: usize) -> Vec<Hit>
     beyond
 }
 
-/// Of claims that say the same, one that was reviewed stands for all. So storing a claim again sheds no challenge.
+/// Of claims that say the same, one that was reviewed stands for all, and else the most mature. So storing a claim again
+/// sheds no challenge.
 fn show_reviewed_repeats(hits: &mut [Hit], repeats: &mut [(Hit, Reason)]) {
     let say = |hit: &Hit| match hit.claim.validation_status() {
-        ValidationStatus::Challenged => 3,
-        ValidationStatus::Trusted => 2,
-        status => u8::from(status == ValidationStatus::Attested),
+        ValidationStatus::Challenged => 4,
+        ValidationStatus::Trusted => 3,
+        ValidationStatus::Attested => 2,
+        _ => u8::from(hit.stage() == Stage::Knowledge),
     };
     let mut reviewed = repeats
         .iter_mut()
@@ -184,6 +196,17 @@ fn show_reviewed_repeats(hits: &mut [Hit], repeats: &mut [(Hit, Reason)]) {
 }
 
 impl Candidate {
+    /// A merge is one sentence, so it gives way to a source that has that sentence with what surrounds it.
+    fn is_said_better_by(&self, others: &[Self]) -> bool {
+        let merged = self.memory.claims.first().filter(|_| self.memory.traits.made_by == Some(Making::Merge));
+        let fuller = others
+            .iter()
+            .filter(|it| it.memory.claims.len() > 1 && it.memory.standing.scope == self.memory.standing.scope);
+        let mut claims =
+            fuller.flat_map(|it| it.memory.claims.iter().filter(|claim| it.narrowing.admits_claim(&it.memory, claim)));
+        merged.is_some_and(|merged| claims.any(|claim| claim.statement == merged.statement))
+    }
+
     /// The positions of the claims that lie in the passage that is closest in meaning.
     pub fn claims_in_passage(&self) -> impl Iterator<Item = usize> {
         let passage = passages::split(&self.memory.content).get(self.passage).copied().unwrap_or_default();
@@ -225,7 +248,7 @@ fn fits(candidate: &Candidate) -> Vec<(usize, f32)> {
         next.is_some_and(|next| !sentences::opens_with_pronoun(&next.statement))
     };
     let mut fits: Vec<(usize, f32, f32)> = (memory.claims.iter().enumerate())
-        .filter(|(position, claim)| !only_leads(*position, claim))
+        .filter(|(position, claim)| !only_leads(*position, claim) && candidate.narrowing.admits_claim(memory, claim))
         .map(|(position, claim)| {
             let (own, around) = (terms::bag(&claim.statement).counts, terms::bag(&claim.context).counts);
             let share =

@@ -6,6 +6,8 @@ use chrono::TimeDelta;
 
 use crate::{
     Result,
+    claim::Claim,
+    evolution::{Facets, Stage},
     limits::{self, LABEL_CHARS_MAX},
     listing::OriginFilter,
     memory::{Map, Memory},
@@ -95,6 +97,12 @@ pub struct Narrowing {
     /// An agent's id or name.
     pub author: Option<String>,
     pub metadata: Map,
+    /// Already in their normal form.
+    pub tags: Vec<String>,
+    pub stage: Option<Stage>,
+    /// Of the memory.
+    pub min_confidence: f64,
+    pub include_hypotheses: bool,
 }
 
 impl Narrowing {
@@ -108,7 +116,13 @@ impl Narrowing {
             TimeDelta::days(1) - TimeDelta::microseconds(1)
         };
         let as_of = time::parse_optional("as_of", as_of)?.map(|moment| moment + rest_of_day);
-        Ok(Self { as_of, origin, author: author.filter(|author| !author.trim().is_empty()), metadata })
+        Ok(Self {
+            as_of,
+            origin,
+            author: author.filter(|author| !author.trim().is_empty()),
+            metadata,
+            ..Self::default()
+        })
     }
 
     pub fn has_times(&self) -> bool {
@@ -123,22 +137,43 @@ impl Narrowing {
 
     /// A memory must have all of these among its `labels`.
     pub fn labels(&self) -> Vec<Term> {
-        labels(self.author.as_deref().as_slice(), self.origin.source_uri.as_deref().unwrap_or_default(), &self.metadata)
+        labels(
+            self.author.as_deref().as_slice(),
+            self.origin.source_uri.as_deref().unwrap_or_default(),
+            &self.metadata,
+            &self.tags,
+        )
     }
 
     pub fn admits(&self, memory: &Memory) -> bool {
         let author = [&memory.standing.owner.agent.to_string(), memory.author_name.as_str()];
-        let has = labels(&author, &memory.source_uri, &memory.notes.metadata);
-        self.admits_time(memory.occurred_at) && self.labels().iter().all(|label| has.contains(label))
+        let has = labels(&author, &memory.source_uri, &memory.notes.metadata, &memory.traits.tags);
+        self.admits_time(memory.occurred_at)
+            && self.labels().iter().all(|label| has.contains(label))
+            && self.admits_facets(Facets::of(memory))
+            && memory.confidence() >= self.min_confidence
+    }
+
+    #[inline]
+    pub fn admits_facets(&self, facets: Facets) -> bool {
+        (self.include_hypotheses || !facets.is_guess)
+            && self.stage.is_none_or(|stage| facets.has(stage))
+            && f64::from(facets.confidence + 1) > 100.0 * self.min_confidence
+    }
+
+    /// Of a memory that it admits.
+    pub fn admits_claim(&self, memory: &Memory, claim: &Claim) -> bool {
+        self.stage.is_none_or(|stage| stage == Stage::Raw || stage == memory.traits.stage_of_claim(claim.promoted))
     }
 }
 
 /// The terms by which a memory is filtered. `author` has its id and its name.
-pub fn labels(author: &[&str], source_uri: &str, metadata: &BTreeMap<String, String>) -> Vec<Term> {
+pub fn labels(author: &[&str], source_uri: &str, metadata: &BTreeMap<String, String>, tags: &[String]) -> Vec<Term> {
     let author = author.iter().map(|author| label("author", &author.trim().to_lowercase()));
     let source = (!source_uri.is_empty()).then(|| label("source", source_uri));
     author
         .chain(source)
+        .chain(tags.iter().map(|tag| label("tag", tag)))
         .chain(metadata.iter().map(|(key, value)| label("metadata", &format!("{key}\0{value}"))))
         .collect()
 }

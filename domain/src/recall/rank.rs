@@ -95,6 +95,8 @@ pub struct Score {
     pub update: f32,
     /// What reviews and the author's reputation added to `value`, or took from it.
     pub trust: f32,
+    /// The same for feedback.
+    pub feedback: f32,
     /// How well it matches, from 0 to 1, whatever else is stored.
     pub strength: f32,
     /// From 0 to 1, and never higher than that of a memory ranked before it.

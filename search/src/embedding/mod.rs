@@ -97,6 +97,16 @@ impl Embedder {
         self.embed(&passages::split(text), false)
     }
 
+    /// Of two texts' first passages, on the scale of `QueryVector::cosines`.
+    pub fn closeness(&self, one: &[u8], other: &[u8]) -> f32 {
+        let Some(first) = one.get(..vector::size(self.width)) else { return 0.0 };
+        QueryVector { vector: first.into(), fluency: 1.0, baseline: self.baseline }
+            .cosines(other)
+            .first()
+            .copied()
+            .unwrap_or(0.0)
+    }
+
     pub fn embed_query(&self, query: &str) -> Result<QueryVector> {
         let fluency = if let Backend::Onnx(onnx) = &self.backend { onnx.fluency(query)? } else { 1.0 };
         Ok(QueryVector { vector: self.embed(&[query], true)?, fluency, baseline: self.baseline })

@@ -2,6 +2,7 @@
 
 use cg_domain::{
     access::Standing,
+    evolution::Facets,
     ids::MemoryId,
     memory::{Indexable, ValidationStatus},
     recall::question,
@@ -36,7 +37,7 @@ impl Analysis {
         let author = [&memory.standing.owner.agent.to_string(), memory.author_name.as_str()];
         Self {
             bag: terms::bag(&memory.content),
-            labels: question::labels(&author, &memory.source_uri, &memory.metadata),
+            labels: question::labels(&author, &memory.source_uri, &memory.metadata, &memory.tags),
             fingerprint: text::fingerprint(&memory.content),
             speaker: question::speaker(&memory.content),
             asks: memory.content.contains(['?', '？']),
@@ -54,6 +55,7 @@ pub struct Document {
     pub expires_at: Option<Timestamp>,
     pub claim_count: usize,
     pub review: ValidationStatus,
+    pub facets: Facets,
     pub vectors: Vec<u8>,
     /// A memory whose text the view holds needs none.
     pub analysis: Option<Analysis>,
@@ -62,7 +64,8 @@ pub struct Document {
 impl Document {
     pub fn new(memory: Indexable, analyse: bool) -> Self {
         let analysis = analyse.then(|| Analysis::of(&memory));
-        let Indexable { id, standing, thread, occurred_at, expires_at, claim_count, review, vectors, .. } = memory;
-        Self { id, standing, thread, occurred_at, expires_at, claim_count, review, vectors, analysis }
+        let Indexable { id, standing, thread, occurred_at, expires_at, claim_count, review, facets, vectors, .. } =
+            memory;
+        Self { id, standing, thread, occurred_at, expires_at, claim_count, review, facets, vectors, analysis }
     }
 }

@@ -1,12 +1,16 @@
 //! The view: memories in RAM, as postings for BM25 and quantised vectors. It holds no text, and can be lost at any time.
 
+mod alike;
 mod document;
 mod search;
 mod shortlist;
 
 use std::{collections::HashMap, ops::Range, sync::Arc};
 
-use cg_domain::{access::Standing, ids::MemoryId, memory::ValidationStatus, text::terms::Term, time::Timestamp};
+pub use alike::Probe;
+use cg_domain::{
+    access::Standing, evolution::Facets, ids::MemoryId, memory::ValidationStatus, text::terms::Term, time::Timestamp,
+};
 pub use document::{Analysis, Document};
 pub use search::{Findings, Inquiry, Proposal, Tally};
 
@@ -31,6 +35,7 @@ struct Hot {
     claim_count: u16,
     expires: bool,
     tells_time: bool,
+    facets: Facets,
 }
 
 /// What a search reads of a few.
@@ -89,7 +94,7 @@ impl View {
     }
 
     pub fn upsert(&mut self, document: Document) {
-        let Document { id, standing, thread, occurred_at, expires_at, claim_count, review, vectors, analysis } =
+        let Document { id, standing, thread, occurred_at, expires_at, claim_count, review, facets, vectors, analysis } =
             document;
         if let Some(Analysis { bag, dates, labels, fingerprint, speaker, asks }) = analysis {
             self.remove(id);
@@ -111,14 +116,15 @@ impl View {
                 claim_count,
                 expires: false,
                 tells_time: dates.tells_time,
+                facets,
             });
             self.slots.insert(id, slot);
         }
         let standing = self.intern(Arc::new(standing));
         let Some(&slot) = self.slots.get(&id) else { return };
         let Some((hot, cold)) = self.hot.get_mut(slot as usize).zip(self.cold.get_mut(slot as usize)) else { return };
-        (hot.standing, hot.expires, cold.expires_at, cold.review) =
-            (standing, expires_at.is_some(), expires_at, review);
+        (hot.standing, hot.expires, hot.facets, cold.expires_at, cold.review) =
+            (standing, expires_at.is_some(), facets, expires_at, review);
         if hot.vectors.is_empty() && vectors.len().is_multiple_of(self.vector_size) {
             hot.vectors = append_vectors(&mut self.vectors, &vectors, self.vector_size);
         }

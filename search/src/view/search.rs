@@ -5,6 +5,7 @@ use std::{cmp::Reverse, collections::HashSet};
 
 use cg_domain::{
     access::{Access, Standing},
+    evolution::Stage,
     ids::MemoryId,
     recall::{
         bm25,
@@ -35,7 +36,7 @@ const COVERAGE_SMOOTHING: usize = 20;
 pub struct Inquiry {
     pub question: Question,
     pub meaning: Option<QueryVector>,
-    pub narrowing: Narrowing,
+    pub narrowing: std::sync::Arc<Narrowing>,
     pub now: Timestamp,
 }
 
@@ -118,6 +119,7 @@ impl View {
         let of_standing: Vec<_> = self.standings.iter().map(|it| (access(it, false), access(it, true))).collect();
         let (narrowing, has_times) = (&inquiry.narrowing, inquiry.narrowing.has_times());
         let verdict = |(hot, cold): (&Hot, &super::Cold)| match of_standing.get(hot.standing as usize) {
+            Some(_) if !narrowing.admits_facets(hot.facets) => Access::Denied,
             Some(_) if has_times && !narrowing.admits_time(cold.occurred_at) => Access::Denied,
             Some(&(_, expired)) if hot.expires && cold.expires_at <= Some(inquiry.now) => expired,
             Some(&(current, _)) => current,
@@ -139,7 +141,7 @@ impl View {
         verdicts
     }
 
-    fn postings_of(&self, term: Term) -> &[Posting] {
+    pub(super) fn postings_of(&self, term: Term) -> &[Posting] {
         self.postings.get(&term).map_or(&[], Vec::as_slice)
     }
 }
@@ -313,10 +315,11 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Equal for repeats within a scope. A reviewed one is kept apart, so that its review is not folded away.
+    /// Equal for repeats within a scope. One that was reviewed or has matured is kept apart, so that this is not folded away.
     fn repeat_key(&self, slot: u32) -> Option<(&'a str, u64, u8)> {
         let (hot, cold) = self.view.hot.get(slot as usize).zip(self.view.cold.get(slot as usize))?;
-        Some((self.view.standings.get(hot.standing as usize)?.scope.as_str(), cold.fingerprint, cold.review as u8))
+        let standing = 2 * cold.review as u8 + u8::from(hot.facets.has(Stage::Knowledge));
+        Some((self.view.standings.get(hot.standing as usize)?.scope.as_str(), cold.fingerprint, standing))
     }
 
     /// A memory with no thread gets `alone` in place of a thread's score, so that threads do not push it aside.

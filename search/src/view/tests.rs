@@ -35,6 +35,8 @@ fn document(number: usize, org: &str, text: &str) -> Document {
         content: text.into(),
         source_uri: String::new(),
         metadata: Default::default(),
+        tags: Vec::new(),
+        facets: Default::default(),
         thread: Some(number as i64 % 3),
         claim_count: 1,
         occurred_at: Timestamp::UNIX_EPOCH,

@@ -218,6 +218,7 @@ pub async fn own_matching(
 }
 
 /// The author's memories from this source that have one of `texts`, or else all, with the edits that replaced them.
+/// A trace may quote any of the texts.
 pub async fn kept_from(
     conn: &Conn,
     author: &Principal,
@@ -225,10 +226,10 @@ pub async fn kept_from(
     texts: Option<&[&str]>,
 ) -> Result<Vec<MemoryId>> {
     let sql = "with recursive own as materialized (
-            select memory_id, replaces, content
+            select memory_id, replaces, content, notes ->> 'source_type' = 'trace_extraction' as is_trace
             from (select * from memories where thread = $1 offset 0) m where agent_id = $2 and source_uri = $3),
         doomed as (
-            select memory_id from own where $4::text[] is null or content = any($4)
+            select memory_id from own where $4::text[] is null or content = any($4) or (is_trace and cardinality($4) > 0)
             union select own.memory_id from own, doomed where own.replaces = doomed.memory_id)
         select memory_id from doomed";
     conn.all(sql, &[&thread, &author.agent.0, &source, &texts], |row| row.id("memory_id")).await

@@ -3,7 +3,7 @@
 pub mod authored;
 mod find;
 pub mod listings;
-mod reach;
+pub(crate) mod reach;
 mod read;
 pub mod shelves;
 pub mod verdicts;
@@ -13,5 +13,5 @@ pub use find::{
     ClaimFilter, ListFilter, Listed, claims_naming, kept_from, list, list_claims, neighbours, own_matching, with_facts,
 };
 pub(crate) use read::{claim, memory};
-pub use read::{for_index, get, load, lock, of_claim, vectors};
+pub use read::{for_index, get, load, lock, of_claim, places, vectors};
 pub use write::{curate, erase, erase_some, insert, save_votes, set_policy};

@@ -80,11 +80,11 @@ macro_rules! claim_status {
     };
 }
 
-pub(super) use {active, buyers, claim_status, in_scope, of_other_orgs, of_own_org, own_review, unlocked};
+pub(crate) use {active, buyers, claim_status, in_scope, of_other_orgs, of_own_org, own_review, unlocked};
 
-pub(super) type Owned = Box<dyn ToSql + Send + Sync>;
+pub(crate) type Owned = Box<dyn ToSql + Send + Sync>;
 
-pub(super) fn with_reach<const N: usize>(reach: &Reach, more: [Owned; N]) -> Vec<Owned> {
+pub(crate) fn with_reach<const N: usize>(reach: &Reach, more: [Owned; N]) -> Vec<Owned> {
     let Principal { org, agent } = &reach.reader;
     let first: [Owned; 7] = [
         Box::new(org.to_string()),
@@ -98,7 +98,7 @@ pub(super) fn with_reach<const N: usize>(reach: &Reach, more: [Owned; N]) -> Vec
     first.into_iter().chain(more).collect()
 }
 
-pub(super) async fn find<T>(
+pub(crate) async fn find<T>(
     conn: &Conn,
     sql: &'static str,
     params: Vec<Owned>,

@@ -6,8 +6,12 @@ use cg_domain::{
     Result,
     access::Standing,
     claim::Claim,
+    evolution::{
+        Facets, Traits,
+        item::{ItemId, Place},
+    },
     ids::{ClaimId, MemoryId, OrgId},
-    memory::{Indexable, Memory},
+    memory::{Indexable, Memory, ValidationStatus},
     scope::Scope,
 };
 use futures_util::try_join;
@@ -15,6 +19,7 @@ use futures_util::try_join;
 use super::reach::{buyers, own_review};
 use crate::{
     Conn, TenantTx,
+    evolution::feedback,
     row::{Row, column},
 };
 
@@ -38,6 +43,8 @@ pub(crate) fn claim(row: &Row) -> Result<Claim> {
         votes: row.json("votes")?,
         trusted_from: row.get("trusted_from")?,
         fact_key: row.get("fact_key")?,
+        promoted: row.get_if_selected("promoted")?,
+        usage: Default::default(),
     })
 }
 
@@ -52,6 +59,8 @@ pub(crate) fn memory(row: &Row) -> Result<Memory> {
         claims: Vec::new(),
         source_uri: row.get("source_uri")?,
         notes: row.json("notes")?,
+        traits: row.json("traits")?,
+        usage: Default::default(),
         replaces: row.optional_id("replaces")?,
         curation_reason: row.get("curation_reason")?,
         curated_at: row.get("curated_at")?,
@@ -67,25 +76,32 @@ pub async fn load(conn: &Conn, ids: &[MemoryId]) -> Result<HashMap<MemoryId, Mem
     if ids.is_empty() {
         return Ok(HashMap::new());
     }
-    let ids = column(ids, |id| id.0);
+    let (boosts, ids) = (feedback::boosts(conn, ids), column(ids, |id| id.0));
     let ids: crate::connection::Params<'_> = &[&ids];
-    let memories = concat!("select", buyers!(), ", memory_id, org_id, agent_id, author_name, content, description, scope, source_uri, notes, visibility,
+    let memories = concat!("select", buyers!(), ", memory_id, org_id, agent_id, author_name, content, description, scope, source_uri, notes, traits, visibility,
             access_list, price, replaces, curation_status, curation_reason, curated_at, occurred_at, created_at, updated_at, expires_at,
             coalesce((select reputation from agents a where a.agent_id = m.agent_id and profile_visibility <> 'private'), 0) as reputation
         from memories m where memory_id = any($1)");
     let claims = concat!(
-        "select memory_id, claim_id, statement, context, confidence, entities, fact_key,
+        "select memory_id, claim_id, statement, context, confidence, entities, fact_key, promoted,
             coalesce(r.votes, c.votes) as votes, coalesce(r.trusted_from, c.trusted_from) as trusted_from
         from claims c left join lateral (select votes, trusted_from",
         own_review!(),
         "offset 0) r on true
         where memory_id = any($1) order by memory_id, org_id, position"
     );
-    let (memories, claims) = try_join!(conn.all(memories, ids, memory), conn.query(claims, ids))?;
+    let (memories, claims, boosts) = try_join!(conn.all(memories, ids, memory), conn.query(claims, ids), boosts)?;
     let mut memories: HashMap<_, _> = memories.into_iter().map(|memory| (memory.id, memory)).collect();
     for row in &claims {
         if let Some(memory) = memories.get_mut(&row.id("memory_id")?) {
             memory.claims.push(claim(row)?);
+        }
+    }
+    for (place, usage) in boosts {
+        let Some(memory) = memories.get_mut(&place.memory) else { continue };
+        match place.claim {
+            Some(id) => memory.claims.iter_mut().filter(|it| it.id == id).for_each(|claim| claim.usage = usage),
+            None => memory.usage = usage,
         }
     }
     // Every memory has a claim, so one without was erased between the two statements.
@@ -109,6 +125,19 @@ pub async fn of_claim(conn: &Conn, id: ClaimId) -> Result<MemoryId> {
     conn.first(sql, &[&id.0], |row| row.id("memory_id")).await?.ok_or_else(ClaimId::not_found)
 }
 
+/// A memory's id is taken at its word.
+pub async fn places(conn: &Conn, ids: &[ItemId]) -> Result<HashMap<ItemId, Place>> {
+    let (claims, memories): (Vec<&ItemId>, Vec<_>) = ids.iter().partition(|id| matches!(id, ItemId::Claim(_)));
+    let sql = "select memory_id, claim_id from claims where claim_id = any($1)";
+    let read = |row: &Row| Ok(Place { memory: row.id("memory_id")?, claim: Some(row.id("claim_id")?) });
+    let found = conn.all(sql, &[&column(&claims, |id| id.uuid())], read).await?;
+    Ok(found
+        .into_iter()
+        .chain(memories.into_iter().map(|id| Place::of_memory(id.uuid().into())))
+        .map(|it| (it.id(), it))
+        .collect())
+}
+
 /// The vectors that `model` has made of these so far.
 pub async fn vectors(conn: &Conn, ids: &[MemoryId], model: &str) -> Result<HashMap<MemoryId, Vec<u8>>> {
     let sql = "select memory_id, vectors from embeddings where memory_id = any($1) and model = $2";
@@ -122,17 +151,27 @@ pub async fn vectors(conn: &Conn, ids: &[MemoryId], model: &str) -> Result<HashM
 pub async fn for_index(conn: &Conn, org: Option<&OrgId>, ids: &[MemoryId], model: &str) -> Result<Vec<Indexable>> {
     let sql = concat!("select", buyers!(), ", memory_id, org_id, agent_id, content, scope, visibility, access_list, price, curation_status,
             author_name, source_uri, notes -> 'metadata' as metadata, thread, occurred_at, expires_at,
-            c.claims, c.review,
+            traits - '{abstract,summary}'::text[] as traits, notes ->> 'source_type' as source_type, c.*,
             (select vectors from embeddings e where e.memory_id = m.memory_id and e.org_id = m.org_id and model = $3)
         from memories m, lateral (
-            select max(position) + 1 as claims,
+            select max(position) + 1 as claims, bool_or(not promoted) as has_plain, bool_or(promoted) as has_promoted,
                 coalesce(max(review_status) filter (where review_status in ('attested', 'challenged')), 'unreviewed') as review
             from claims c where c.memory_id = m.memory_id and c.org_id = m.org_id) c
         where memory_id = any($1) and coalesce(org_id = $2, crosses_orgs and (
             price = 0 or (select true from entitlements e where e.memory_id = m.memory_id limit 1) is not null))
         order by memory_id");
     let indexed = |row: &Row| {
+        let (traits, review): (Traits, _) = (row.json("traits")?, row.named("review")?);
+        let (source_type, promoted) =
+            (row.get::<Option<_>>("source_type")?, [row.get("has_plain")?, row.get("has_promoted")?]);
         Ok(Indexable {
+            facets: Facets::new(
+                &traits,
+                source_type.unwrap_or_default(),
+                promoted,
+                review == ValidationStatus::Attested,
+            ),
+            tags: traits.tags,
             author_name: row.get("author_name")?,
             source_uri: row.get("source_uri")?,
             metadata: row.optional_json("metadata")?.unwrap_or_default(),
@@ -142,7 +181,7 @@ pub async fn for_index(conn: &Conn, org: Option<&OrgId>, ids: &[MemoryId], model
             standing: standing(row)?,
             content: row.get("content")?,
             claim_count: row.get::<i32>("claims")? as usize,
-            review: row.named("review")?,
+            review,
             expires_at: row.get("expires_at")?,
             vectors: row.get::<Option<_>>("vectors")?.unwrap_or_default(),
         })

@@ -33,16 +33,16 @@ pub async fn insert(tx: &TenantTx, memories: &[&Memory]) -> Result<Vec<Change>> 
             where at is not null)
         insert into memories (org_id, memory_id, agent_id, author_name, content, scope, source_uri, notes, visibility,
             access_list, price, crosses_orgs, replaces, occurred_at, created_at, updated_at, expires_at, thread,
-            description, listing_terms)
+            description, listing_terms, traits, import_key)
         select $1, memory_id, agent_id, author_name, content, scope, source_uri, notes, visibility, grantees, price,
             visibility in ('shared', 'published') and crosses_orgs($1, visibility, grantees),
             replaces, occurred_at, created_at, created_at, expires_at, thread, description,
-            array(select jsonb_array_elements_text(listing_terms))
+            array(select jsonb_array_elements_text(listing_terms)), traits, traits #>> '{imported,key}'
         from unnest($2::uuid[], $3::uuid[], $4::text[], $5::text[], $6::text[], $7::text[], $8::jsonb[], $9::text[],
                 $10::jsonb[], $11::bigint[], $12::uuid[], $13::timestamptz[], $14::timestamptz[], $15::timestamptz[],
-                $25::bigint[], $26::text[], $27::jsonb[])
+                $25::bigint[], $26::text[], $27::jsonb[], $28::jsonb[])
             as new (memory_id, agent_id, author_name, content, scope, source_uri, notes, visibility, access_list, price,
-                replaces, occurred_at, created_at, expires_at, thread, description, listing_terms),
+                replaces, occurred_at, created_at, expires_at, thread, description, listing_terms, traits),
             lateral (select array(select jsonb_array_elements_text(access_list)) as grantees) list
         returning memory_id, crosses_orgs";
     let claims: Vec<_> = (memories.iter())
@@ -76,6 +76,7 @@ pub async fn insert(tx: &TenantTx, memories: &[&Memory]) -> Result<Vec<Change>> 
         &column(memories, |it| it.thread()),
         &column(memories, |it| &it.description),
         &column(memories, |it| Json(listing::keys(it))),
+        &column(memories, |it| Json(&it.traits)),
     ];
     tx.all(sql, params, |row| Change::read(row, ChangeKind::Stored)).await
 }

@@ -197,8 +197,9 @@ fn insert(table: &Table, records: &Records) -> String {
         |alias: &str, columns: &mut dyn Iterator<Item = &str>| joined(&mut columns.map(|it| format!("{alias}{it}")));
     let own_id = REFERENCES.iter().find(|(_, of)| *of == kind).map(|(column, _)| *column);
     let converted = |column: &str| {
-        // A notification or a receipt may be of another org's memory, or of one that is gone.
-        let is_checked = own_id != Some(column) && !matches!((name, column), ("notifications" | "ledger", "memory_id"));
+        // A notification, a receipt or feedback may be of another org's memory, or of one that is gone.
+        let is_checked = own_id != Some(column)
+            && !matches!((name, column), ("notifications" | "ledger" | "boosts" | "feedback", "memory_id"));
         let value = match (form(name, column), REFERENCES.iter().find(|(it, _)| *it == column && is_checked)) {
             (Form::Id(_), Some((_, of))) => {
                 format!("(select id from met where kind = '{of}' and id = substr(j ->> '{column}', 5)::uuid)")
@@ -274,6 +275,9 @@ fn read_back(table: &str, row: &Row) -> Result<()> {
         "watches" => watches::without_webhook(row).map(drop),
         "notifications" => notifications::notification(row).map(drop),
         "ledger" => crate::payments::ledger::entry(row).map(drop),
+        "links" => crate::evolution::links::link(row).map(drop),
+        "boosts" => crate::evolution::feedback::boost(row).map(drop),
+        "flags" => crate::evolution::flags::flag(row).map(drop),
         "jobs" => jobs::job(row).map(drop),
         "audit" => audit::entry(row).map(drop),
         _ => Ok(()),

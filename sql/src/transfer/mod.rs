@@ -27,9 +27,11 @@ enum Form {
 
 fn form(table: &str, column: &str) -> Form {
     match column {
-        "agent_id" | "registered_by" | "actor" | "target" => Form::Id(AgentId::PREFIX),
-        "memory_id" | "replaces" | "older_memory" | "newer_memory" => Form::Id(MemoryId::PREFIX),
-        "claim_id" | "older_claim" | "newer_claim" => Form::Id(ClaimId::PREFIX),
+        "agent_id" | "registered_by" | "actor" | "target" | "created_by" => Form::Id(AgentId::PREFIX),
+        "memory_id" | "replaces" | "older_memory" | "newer_memory" | "to_memory" | "rival_memory" => {
+            Form::Id(MemoryId::PREFIX)
+        }
+        "claim_id" | "older_claim" | "newer_claim" | "to_claim" | "rival_claim" => Form::Id(ClaimId::PREFIX),
         "session_id" | "parent_id" => Form::Id(SessionId::PREFIX),
         "key_id" => Form::Id(KeyId::PREFIX),
         "event_id" => Form::Id(EventId::PREFIX),
@@ -39,6 +41,7 @@ fn form(table: &str, column: &str) -> Form {
         "notification_id" => Form::Id(NotificationId::PREFIX),
         "subscription_id" => Form::Id(SubscriptionId::PREFIX),
         "purchase_id" => Form::Id(cg_domain::ids::PurchaseId::PREFIX),
+        "link_id" => Form::Id(cg_domain::ids::LinkId::PREFIX),
         "job_id" => Form::Id(JobId::PREFIX),
         "audit_id" => Form::Id(AuditId::PREFIX),
         "header" | "commitment" => Form::Text,

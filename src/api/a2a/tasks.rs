@@ -69,7 +69,7 @@ fn stored(memory: &Seen) -> Output {
 fn recalled(hits: &[Hit]) -> Output {
     Output(
         if hits.is_empty() { NOTHING_KNOWN.into() } else { pack::quoted(hits) },
-        json!({ "hits": wire::Hit::all(hits) }),
+        json!({ "hits": wire::Hit::all(hits, Default::default()) }),
     )
 }
 

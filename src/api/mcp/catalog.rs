@@ -24,6 +24,13 @@ fn tool(name: &str, effect: Effect, description: &'static str, required: &[&str]
     Tool::new(format!("{PREFIX}{name}"), description, schema).with_annotations(hints)
 }
 
+/// Those that an agent with no MCP client needs.
+pub fn memory_tools() -> impl Iterator<Item = &'static Tool> {
+    ["recall", "expand", "store", "feedback"]
+        .into_iter()
+        .filter_map(|name| TOOLS.iter().find(|it| it.name.strip_prefix(PREFIX) == Some(name)))
+}
+
 pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
     let typed = |kind: &str, description: &str| json!({ "type": kind, "description": description });
     let (text, whole) = (|it| typed("string", it), |it| typed("integer", it));
@@ -39,6 +46,12 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
         (text("Only what occurred on or after this date."), text("Only what occurred before this date."));
     let (author, source) = (text("Only this agent's memories, by id or name."), text("Only this document or thread."));
     let labels = map("Only memories with all of this metadata.");
+    let one_of =
+        |names: &[&str], description: &str| json!({ "type": "string", "enum": names, "description": description });
+    let (tags, least) =
+        (list("Only memories with all of these tags."), typed("number", "Only memories of this confidence or more."));
+    let stage = one_of(&["raw", "extracted", "knowledge", "skill"], "Only items of this stage.");
+    let (item, dry_run) = (text("A memory's or a claim's id."), typed("boolean", "Report, and change nothing."));
     vec![
         tool(
             "store",
@@ -53,6 +66,8 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
                 "occurred_at": text("When it happened, if not now."),
                 "source_uri": text("The document or thread that it comes from."),
                 "metadata": map("Labels."),
+                "tags": list("Words to filter by. Tag steps to follow as procedure."),
+                "stability": one_of(&["permanent", "stable", "transient", "ephemeral"], "How fast it fades; the default is permanent."),
                 "evidence": list("What supports it."),
                 "citations": list("Where to read more."),
                 "license": text("The terms under which others may use it."),
@@ -70,7 +85,9 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
             json!({
                 "query": text("A question, or some words."),
                 "limit": whole("1 to 100; the default is 10."),
+                "detail": one_of(&["abstract", "summary", "full"], "How much of each memory to give; the default is summary."),
             "as_of": as_of, "since": since, "until": until, "author": author, "source_uri": source, "metadata": labels,
+                "tags": tags, "stage": stage, "min_confidence": least,
                 "scope": scope,
                 "include_other_orgs": others,
             }),
@@ -85,9 +102,69 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
                 "token_budget": whole("The default is 4000."),
                 "limit": whole("The most claims; the default is 50."),
             "as_of": as_of, "since": since, "until": until, "author": author, "source_uri": source, "metadata": labels,
+                "tags": tags, "stage": stage, "min_confidence": least,
                 "include_explanations": typed("boolean", "Say why each claim was taken or left out."),
                 "scope": scope,
                 "include_other_orgs": others,
+            }),
+        ),
+        tool(
+            "expand",
+            Effect::Reads,
+            "Get the whole text of hits that were shortened.",
+            &["ids"],
+            json!({ "ids": list("Up to 50 ids of memories or claims.") }),
+        ),
+        tool(
+            "feedback",
+            Effect::Adds,
+            "Say how useful a hit was. What proves useful ranks higher, and matures.",
+            &["item_id", "score"],
+            json!({ "item_id": item, "score": typed("number", "From -1, wrong or useless, to 1, just what was needed."), "reason": text("Why.") }),
+        ),
+        tool(
+            "link",
+            Effect::Adds,
+            "Link a memory of yours to its evidence.",
+            &["from", "relation", "to"],
+            json!({
+                "from": item,
+                "relation": one_of(&["derived_from", "supported_by", "refuted_by", "related_to", "requires"], "What is derived is withdrawn with its source."),
+                "to": item,
+                "strength": typed("number", "0 to 1; the default is 1."),
+            }),
+        ),
+        tool(
+            "evidence",
+            Effect::Reads,
+            "See what a memory or a claim rests on, and how far to trust it.",
+            &["item_id"],
+            json!({ "item_id": item }),
+        ),
+        tool(
+            "compact",
+            Effect::Adds,
+            "Merge repeated facts, promote what is used, and draft skills. It does not touch sessions.",
+            &[],
+            json!({ "scope": scope, "dry_run": dry_run }),
+        ),
+        tool(
+            "dream",
+            Effect::Adds,
+            "Look for patterns, pitfalls and hypotheses in memory.",
+            &[],
+            json!({ "scope": scope, "dry_run": dry_run, "force": typed("boolean", "Do not wait out the pause since the last dream.") }),
+        ),
+        tool(
+            "skills",
+            Effect::Adds,
+            "List the team's reviewed skills, get one, or say whether one worked.",
+            &[],
+            json!({
+                "skill_id": text("Get this one, with its body."),
+                "success": typed("boolean", "With skill_id: whether following it worked."),
+                "status": one_of(&["drafted", "validated", "published", "deprecated"], "List these instead."),
+                "scope": scope,
             }),
         ),
         tool(

@@ -7,6 +7,7 @@ mod tools;
 
 use std::borrow::Cow;
 
+pub use catalog::{PREFIX, memory_tools};
 pub use http::{SCOPE_HEADER, configure};
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,

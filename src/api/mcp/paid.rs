@@ -21,11 +21,13 @@ impl Call<'_> {
             let shown = |it: &cg_domain::memory::Seen| json!({ "memory_id": it.id, "source_org_id": it.standing.owner.org, "content": it.content });
             (wire::COSTS, outcome.map(|Paid { value, receipt }| (shown(&value), receipt)))
         } else {
-            let query = from_value::<wire::RecallRequest>(arguments)?.parse(caller)?;
+            let request: wire::RecallRequest = from_value(arguments)?;
+            let (detail, query) = (request.detail, request.parse(caller)?);
             let outcome = service.recall_or_buy(caller, &query, &tender, self.turn).await?;
             (
                 wire::ONLY_PRICED,
-                outcome.map(|Paid { value, receipt }| (wire::Hit::all(&value).iter().map(hit).collect(), receipt)),
+                outcome
+                    .map(|Paid { value, receipt }| (wire::Hit::all(&value, detail).iter().map(hit).collect(), receipt)),
             )
         };
         Ok(match outcome {

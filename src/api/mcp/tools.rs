@@ -5,6 +5,7 @@ use cg_domain::{
     Code, Error, Result,
     caller::{Caller, Lens},
     ids::SessionId,
+    job::JobType,
     limits::{FEED_OFFSET_MAX, OFFSET_MAX},
     listing::PageRequest,
     profile::Discovery,
@@ -15,6 +16,8 @@ use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::{Map, Value, json};
 
 use crate::api::{extract::from_value, wire};
+
+const EVENTS_SHOWN_MAX: usize = 20;
 
 pub struct Call<'a> {
     pub service: &'a Service,
@@ -35,6 +38,7 @@ impl Call<'_> {
             ("include_unscoped", json!(true)),
             ("include_other_orgs", json!(false)),
             ("source", json!("mcp")),
+            ("detail", json!("summary")),
         ];
         for (name, value) in defaults {
             arguments.entry(name).or_insert(value);
@@ -183,6 +187,62 @@ impl Call<'_> {
                 page.items.retain(|(_, claim)| wants_others(&arguments) || !claim.memory.is_of_another_org());
                 page.items.into_iter().map(|found| json!(wire::Notification::from(found))).collect()
             }
+            "expand" => {
+                let ids = wire::item_ids(&from_value::<wire::ExpandRequest>(arguments)?.ids);
+                service.expand(caller, &ids).await?.into_iter().map(|it| json!(wire::Expanded::from(it))).collect()
+            }
+            "feedback" => {
+                let wire::FeedbackRequest { item_id, score, reason } = from_value(arguments)?;
+                let id = item_id.parse()?;
+                json!(wire::Boost::new(
+                    id,
+                    service.give_feedback(caller, id, score, &reason.unwrap_or_default()).await?
+                ))
+            }
+            "link" => {
+                let wire::LinkRequest { from, relation, to, strength } = from_value(arguments)?;
+                json!(wire::Link::from(
+                    service.link(caller, [from.parse()?, to.parse()?], relation, strength.unwrap_or(1.0)).await?
+                ))
+            }
+            "evidence" => {
+                json!(wire::Evidence::from(service.evidence(caller, text(&arguments, "item_id")?.parse()?).await?))
+            }
+            "compact" | "dream" => {
+                let (job_type, wish) = (
+                    if name == "dream" { JobType::Dream } else { JobType::Compact },
+                    from_value::<wire::EvolutionRequest>(arguments)?.parse()?,
+                );
+                let mut job = service.evolve(caller, job_type, &wish, self.turn).await?;
+                job.result_summary
+                    .get_mut("events")
+                    .and_then(Value::as_array_mut)
+                    .into_iter()
+                    .for_each(|it| it.truncate(EVENTS_SHOWN_MAX));
+                pick(&json!(wire::Job::from(job)), &["job_id", "status", "result_summary", "error"])
+            }
+            "skills" if arguments.get("skill_id").is_some() => {
+                let id = text(&arguments, "skill_id")?.parse()?;
+                if let Some(success) = arguments.get("success").and_then(Value::as_bool) {
+                    service.report_outcome(caller, id, success).await?;
+                }
+                json!(wire::Skill::of(service.skill(caller, id).await?.as_ref()))
+            }
+            "skills" => {
+                let (status, page) = (
+                    from_value::<wire::SkillParams>(arguments.clone())?.status,
+                    PageRequest { limit: 500, after: None },
+                );
+                let here = ScopeFilter { under: Scope::parse(text(&arguments, "scope")?)?, include_unscoped: true };
+                let all = service.skills(caller, Scope::default(), status, &page).await?.items;
+                let skills =
+                    all.iter().filter(|it| here.admits(&it.standing.scope)).filter_map(|it| wire::Skill::of(it));
+                let fields = ["skill_id", "name", "description", "kind", "status"];
+                skills
+                    .filter(|it| status.is_some() || it.status.is_usable())
+                    .map(|it| pick(&json!(it), &fields))
+                    .collect()
+            }
             "session_start" => {
                 json!(wire::Session::from(
                     service.start_session(caller, from_value::<wire::SessionRequest>(arguments)?.into()).await?
@@ -296,6 +356,10 @@ pub(super) fn hit(hit: &wire::Hit) -> Value {
         "memory_id": claim.memory_id,
         "statement": claim.statement,
         "context": claim.context,
+        "memory_content": hit.memory_content,
+        "shortened": hit.shortened,
+        "stage": claim.stage,
+        "source_uri": hit.source_uri,
         "source_agent_name": hit.source_agent_name,
         "source_org_id": claim.source_org_id,
         "origin": claim.origin,
@@ -313,5 +377,5 @@ pub(super) fn hit(hit: &wire::Hit) -> Value {
 fn versions(history: Vec<cg_domain::recall::hits::Hit>) -> Value {
     let fields =
         ["claim_id", "statement", "context", "source_agent_name", "occurred_at", "superseded_by", "conflicts_with"];
-    wire::Hit::all(&history).iter().map(|it| pick(&hit(it), &fields)).collect()
+    wire::Hit::all(&history, Default::default()).iter().map(|it| pick(&hit(it), &fields)).collect()
 }

@@ -3,6 +3,7 @@
 mod admin;
 mod ag_ui;
 mod agents;
+mod evolution;
 mod federation;
 mod identity;
 mod live;
@@ -13,6 +14,7 @@ mod payments;
 mod provenance;
 mod recall;
 mod sessions;
+mod skills;
 mod trust;
 mod watches;
 
@@ -34,7 +36,7 @@ pub fn configure(app: &mut ServiceConfig) {
     app.configure(identity::configure).configure(orgs::configure).configure(admin::configure);
     app.configure(trust::configure).configure(live::configure).configure(ag_ui::configure);
     app.configure(federation::configure).configure(payments::configure).configure(super::ucp::configure);
-    app.configure(provenance::configure);
+    app.configure(provenance::configure).configure(evolution::configure).configure(skills::configure);
 }
 
 /// A list is a bare array, so its cursor travels in a header.

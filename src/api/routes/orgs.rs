@@ -24,7 +24,7 @@ async fn get_org(service: Service, Auth(caller): Auth) -> Reply<Json<Org>> {
 #[utoipa::path(tag = "orgs", request_body = OrgRequest, responses((status = 200, body = Org)))]
 #[patch("/v1/org")]
 async fn update_org(service: Service, Auth(caller): Auth, Body(body): Body<OrgRequest>) -> Reply<Json<Org>> {
-    Ok(Json(service.set_include_other_orgs(&caller, body.include_other_orgs).await?.into()))
+    Ok(Json(service.set_org_settings(&caller, body.into()).await?.into()))
 }
 
 /// Erase the caller's org for good. For an owner

@@ -36,14 +36,14 @@ async fn recall(
     request: HttpRequest,
     Body(body): Body<RecallRequest>,
 ) -> Reply<HttpResponse> {
-    let (with_offers, query) = (body.include_offers == Some(true), body.parse(&caller)?);
+    let (with_offers, detail, query) = (body.include_offers == Some(true), body.detail, body.parse(&caller)?);
     if with_offers {
         let (hits, offers) = service.recall(&caller, &query, true).await?;
         let offers = Offer::all(&offers, &service.settings.payment_currency);
-        return Ok(HttpResponse::Ok().json(RecallReply::WithOffers { hits: Hit::all(&hits), offers }));
+        return Ok(HttpResponse::Ok().json(RecallReply::WithOffers { hits: Hit::all(&hits, detail), offers }));
     }
     let outcome = service.recall_or_buy(&caller, &query, &till::tender(&request)?, &till::turn(&request)).await?;
-    Ok(till::respond(&service, &request, ONLY_PRICED, outcome, |paid| RecallReply::Hits(Hit::all(&paid.value))))
+    Ok(till::respond(&service, &request, ONLY_PRICED, outcome, |paid| RecallReply::Hits(Hit::all(&paid.value, detail))))
 }
 
 /// Recall, and say why each claim was taken or left out
@@ -55,9 +55,9 @@ async fn explain_recall(
     Body(body): Body<RecallRequest>,
 ) -> Reply<Json<Explanation>> {
     let decision_limit = limits::count("decision_limit", body.decision_limit, 25, DECISIONS_MAX)?;
-    let query = body.parse(&caller)?;
+    let (detail, query) = (body.detail, body.parse(&caller)?);
     let recalled = service.explain(&caller, &query).await?;
-    Ok(Json(Explanation::new(query.text, recalled, decision_limit)))
+    Ok(Json(Explanation::new(query.text, recalled, decision_limit, detail)))
 }
 
 /// Find how two entities are connected

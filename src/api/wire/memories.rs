@@ -8,6 +8,7 @@ use cg_domain::{
     caller::Lens,
     claim::{self, SeenClaim},
     draft::Submission,
+    evolution::{Stability, Stage, Traits, skill::Skill},
     ids::{AgentId, ClaimId, EntityId, MemoryId, OrgId},
     limits::COPIED_LIST_BYTES_MAX,
     listing::{OriginFilter, PageRequest},
@@ -51,6 +52,17 @@ pub struct StoreRequest {
     source_label: Option<String>,
     section_refs: Option<Vec<String>>,
     ingest_metadata: Option<BTreeMap<String, String>>,
+    tags: Option<Vec<String>>,
+    /// How fast it fades. The default is `permanent`.
+    stability: Option<Stability>,
+    /// 0 to 1. The default follows `source_type`.
+    confidence: Option<f64>,
+    /// Up to 1,000 characters. By default this and `summary` are sentences picked from the content.
+    r#abstract: Option<String>,
+    /// Up to 12,000 characters.
+    summary: Option<String>,
+    /// Makes it a draft skill, whose body is the content.
+    skill: Option<Skill>,
 }
 
 impl From<StoreRequest> for Submission {
@@ -67,6 +79,15 @@ impl From<StoreRequest> for Submission {
             source_uri: request.source_uri.unwrap_or_default(),
             occurred_at: request.occurred_at,
             expires_in_days: request.expires_in_days,
+            traits: Traits {
+                tags: request.tags.unwrap_or_default(),
+                stability: request.stability.unwrap_or_default(),
+                confidence: request.confidence,
+                r#abstract: request.r#abstract.unwrap_or_default(),
+                summary: request.summary.unwrap_or_default(),
+                skill: request.skill,
+                ..Traits::default()
+            },
             notes: Notes {
                 license: request.license.unwrap_or_else(|| "internal".into()),
                 source_type: request.source_type.unwrap_or_default(),
@@ -211,6 +232,19 @@ pub struct Memory {
     pub source_label: String,
     pub section_refs: Vec<String>,
     pub ingest_metadata: BTreeMap<String, String>,
+    pub stage: Stage,
+    pub tags: Vec<String>,
+    pub stability: Stability,
+    pub confidence: f64,
+    /// This and `summary` are as they were given or as an LLM worded them, and else empty.
+    pub r#abstract: String,
+    pub summary: String,
+    pub skill: Option<Skill>,
+    /// The LLM that had a hand in its text, tiers or claims, or empty.
+    pub worded_by: String,
+    /// This and `uses` come from the feedback of the caller's org, on it and on its claims.
+    pub boost: f64,
+    pub uses: i32,
     /// The id of the memory that this one corrects, or empty.
     pub replaces: String,
     pub curation_status: CurationStatus,
@@ -249,6 +283,16 @@ impl From<&Seen> for Memory {
             source_label: notes.source_label,
             section_refs: notes.section_refs,
             ingest_metadata: notes.ingest_metadata,
+            stage: memory.traits.stage(),
+            tags: memory.traits.tags.clone(),
+            stability: memory.traits.stability,
+            confidence: rounded(memory.confidence()),
+            r#abstract: memory.traits.r#abstract.clone(),
+            summary: memory.traits.summary.clone(),
+            skill: memory.skill(),
+            worded_by: memory.traits.worded_by.clone(),
+            boost: rounded(memory.total_usage().boost),
+            uses: memory.total_usage().uses,
             replaces: id_or_empty(memory.replaces),
             curation_status: standing.curation,
             curation_reason: memory.curation_reason.clone(),
@@ -278,6 +322,10 @@ pub struct Claim {
     pub claim_type: String,
     pub relation_type: Option<String>,
     pub confidence: f64,
+    pub stage: Stage,
+    /// This and `uses` come from the feedback of the caller's org, on it and on its memory.
+    pub boost: f64,
+    pub uses: i32,
     pub freshness_score: f64,
     pub validation_status: ValidationStatus,
     pub validated_at: Option<Time>,
@@ -327,6 +375,9 @@ impl Claim {
             claim_type: claim.kind().into(),
             relation_type: claim.relation_type().map(Into::into),
             confidence: rounded(claim.confidence),
+            stage: memory.traits.stage_of_claim(claim.promoted),
+            boost: rounded((memory.usage + claim.usage).boost),
+            uses: (memory.usage + claim.usage).uses,
             freshness_score: rounded(memory.freshness(memory.now())),
             validation_status: claim.status(memory, memory.now()),
             validated_at: claim.reviewed_at().map(Time),

@@ -1,8 +1,10 @@
 //! The API's bodies. They stay at the edge, so a new column or domain field cannot leak into a reply.
 
 mod agents;
+mod evolution;
 mod federation;
 mod identity;
+mod import;
 mod live;
 mod memories;
 mod operations;
@@ -13,6 +15,7 @@ mod profiles;
 mod provenance;
 mod recall;
 mod sessions;
+mod skills;
 mod trust;
 mod watches;
 
@@ -24,8 +27,10 @@ use cg_domain::{
     time::Timestamp,
 };
 use chrono::SecondsFormat;
+pub use evolution::*;
 pub use federation::*;
 pub use identity::*;
+pub use import::*;
 pub use live::*;
 pub use memories::*;
 pub use operations::*;
@@ -37,6 +42,7 @@ pub use provenance::*;
 pub use recall::*;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 pub use sessions::*;
+pub use skills::*;
 pub use trust::*;
 use utoipa::{IntoParams, ToSchema};
 pub use watches::*;

@@ -21,9 +21,18 @@ const USAGE_DAYS: u64 = 30;
 const QUOTA_MAX: i64 = 1 << 53;
 pub const UNLIMITED: i64 = -1;
 
+/// What is left out stays as it is.
 #[derive(Debug, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
 pub struct OrgRequest {
-    pub include_other_orgs: bool,
+    include_other_orgs: Option<bool>,
+    use_llm: Option<bool>,
+}
+
+impl From<OrgRequest> for cg_actors::operations::OrgSettings {
+    fn from(OrgRequest { include_other_orgs, use_llm }: OrgRequest) -> Self {
+        Self { include_other_orgs, use_llm }
+    }
 }
 
 #[derive(Debug, Deserialize, ToSchema)]
@@ -38,6 +47,8 @@ pub struct Org {
     pub status: OrgStatus,
     /// Whether reads take in what other orgs publish or share, when a request does not say.
     pub include_other_orgs: bool,
+    /// Whether its text may be sent to the operator's LLM.
+    pub use_llm: bool,
     pub quotas: Quotas,
     pub holdings: Holdings,
     pub created_at: Time,
@@ -73,6 +84,7 @@ impl From<(org::Org, org::Holdings)> for Org {
             org_id: org.id,
             status: org.status,
             include_other_orgs: org.include_other_orgs,
+            use_llm: org.use_llm,
             quotas,
             holdings: Holdings { memories, bytes, agents },
             created_at: Time(org.created_at),

@@ -6,6 +6,7 @@ use cg_actors::operations::{RecallQuery, Recalled};
 use cg_domain::{
     Result,
     caller::{Caller, Lens},
+    evolution::{Stage, Traits, tiers::Detail},
     facts::kin::Ruling,
     ids::{ClaimId, MemoryId},
     limits::{self, RECALL_HITS_MAX},
@@ -35,6 +36,9 @@ pub struct RecallRequest {
     pub decision_limit: Option<i64>,
     /// For recall: answer with `hits` and `offers`, and never with 402.
     pub include_offers: Option<bool>,
+    /// How much of each memory `memory_content` holds. The default is `full`.
+    #[serde(default)]
+    pub detail: Detail,
     #[serde(flatten)]
     #[schema(value_type = FilterFields)]
     filters: Filters,
@@ -71,6 +75,15 @@ pub struct FilterFields {
     source_uri: Option<String>,
     /// Entries that a memory's metadata must all have.
     metadata: Option<BTreeMap<String, String>>,
+    /// Tags that a memory must all have.
+    tags: Option<Vec<String>>,
+    stage: Option<Stage>,
+    /// The least confidence of the memory, 0 to 1.
+    min_confidence: Option<f64>,
+    /// Also the hypotheses of dreams that nobody has attested.
+    include_hypotheses: Option<bool>,
+    /// Have the LLM order the first 20 hits, if the org has opted in to it.
+    rerank: Option<bool>,
 }
 
 impl Filters {
@@ -81,12 +94,14 @@ impl Filters {
             text,
             limit,
             lens: lens(given.scope.as_deref(), given.include_unscoped, given.include_other_orgs)?,
-            narrowing: Narrowing::parse(
-                given.as_of.as_deref(),
-                origin,
-                given.author,
-                given.metadata.unwrap_or_default(),
-            )?,
+            narrowing: Narrowing {
+                tags: Traits::normal_tags("tags", &given.tags.unwrap_or_default())?,
+                stage: given.stage,
+                min_confidence: limits::within("min_confidence", given.min_confidence.unwrap_or(0.0), 0.0..=1.0)?,
+                include_hypotheses: given.include_hypotheses == Some(true),
+                ..Narrowing::parse(given.as_of.as_deref(), origin, given.author, given.metadata.unwrap_or_default())?
+            },
+            rerank: given.rerank == Some(true),
         })
     }
 }
@@ -132,8 +147,11 @@ pub struct Hit {
     /// 0 to 1. A good hit scores 0.55 or more.
     pub score: f64,
     pub entities: Vec<Entity>,
-    /// The whole memory. Further hits of one memory of over 2,000 bytes hold only their statement here.
+    /// The memory, in the `detail` that was asked for. Further hits of one memory of over 2,000 bytes hold only their
+    /// statement here.
     pub memory_content: String,
+    /// `memory_content` is less than the whole memory, which expand gives.
+    pub shortened: bool,
     pub source_agent_name: String,
     pub source_reputation_score: f64,
     pub source_uri: String,
@@ -145,16 +163,18 @@ pub struct Hit {
 }
 
 impl Hit {
-    pub fn all(hits: &[hits::Hit]) -> Vec<Self> {
+    pub fn all(hits: &[hits::Hit], detail: Detail) -> Vec<Self> {
         let mut shown = HashSet::new();
         let hit = |hits::Hit { claim, score, superseded_by, conflicts_with }: &hits::Hit| {
             let memory = &claim.memory;
             let whole = shown.insert(memory.id) || memory.content.len() <= REPEATED_CONTENT_BYTES_MAX;
+            let memory_content = if whole { memory.tier(detail) } else { claim.statement.clone() };
             Self {
                 claim: claim.into(),
                 score: rounded(score.value),
                 entities: claim.entities.iter().map(|entity| Entity::new(memory, entity)).collect(),
-                memory_content: if whole { &memory.content } else { &claim.statement }.clone(),
+                shortened: memory_content != memory.content,
+                memory_content,
                 source_agent_name: memory.author_name.clone(),
                 source_reputation_score: memory.author_reputation,
                 source_uri: memory.source_uri.clone(),
@@ -178,7 +198,7 @@ pub struct Explanation {
 }
 
 impl Explanation {
-    pub fn new(query: String, recalled: Recalled, decision_limit: usize) -> Self {
+    pub fn new(query: String, recalled: Recalled, decision_limit: usize, detail: Detail) -> Self {
         let hits = recalled.hits.iter().map(|hit| {
             Decision::new(
                 hit,
@@ -190,7 +210,7 @@ impl Explanation {
         Self {
             query,
             total_claims: recalled.readable_claims,
-            hits: Hit::all(&recalled.hits),
+            hits: Hit::all(&recalled.hits, detail),
             decisions: hits.chain(filtered).take(decision_limit).collect(),
             filtered_counts: recalled.filtered_counts,
         }
@@ -240,6 +260,9 @@ pub struct ScoreBreakdown {
     pub confidence_bonus: f64,
     /// What reviews and the author's reputation added to `final_score`, or took from it.
     pub validation_bonus: f64,
+    /// What feedback multiplied the score by, and what that added to it.
+    pub feedback_factor: f64,
+    pub feedback_bonus: f64,
     /// `neighbour_score` and `thread_score` together.
     pub context_bonus: f64,
     pub final_score: f64,
@@ -263,6 +286,8 @@ impl Decision {
             freshness: rounded(memory.freshness(memory.now())),
             confidence_bonus: 0.0,
             validation_bonus: rounded(score.trust),
+            feedback_factor: rounded((memory.usage + claim.usage).factor()),
+            feedback_bonus: rounded(score.feedback),
             context_bonus: rounded(score.neighbours + score.thread),
             final_score: rounded(score.value),
         };

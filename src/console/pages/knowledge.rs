@@ -78,8 +78,9 @@ async fn search(v: &Visit, text: &str, lens: Lens) -> Result<Vec<(wire::Memory, 
     let (service, caller, filter) = (&v.service, v.caller()?, v.query.get("from"));
     let author = (filter == "mine").then(|| caller.agent.id.to_string());
     let narrowing = Narrowing::parse(None, Default::default(), author, Default::default())?;
-    let recalled =
-        service.explain(caller, &RecallQuery { text: text.into(), limit: RECALL_HITS_MAX, lens, narrowing }).await?;
+    let recalled = service
+        .explain(caller, &RecallQuery { text: text.into(), limit: RECALL_HITS_MAX, lens, narrowing, rerank: false })
+        .await?;
     let wanted = if filter == "archived" { Reason::MemoryInactive } else { Reason::PaymentRequired };
     let withheld = recalled.left_out.into_iter().filter(|(_, reason)| *reason == wanted).map(|(hit, _)| hit);
     let interests = Interests::new(if filter == "following" { service.following(caller).await? } else { Vec::new() });

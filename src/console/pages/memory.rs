@@ -11,13 +11,16 @@ struct Memory<'a> {
     memory: wire::Memory,
     claims: Vec<wire::Claim>,
     entities: Vec<String>,
+    /// Of feedback, each with its score.
+    reasons: Vec<(f64, String)>,
 }
 
 pub async fn show(v: &Visit) -> Result<HttpResponse> {
     let memory = v.service.memory(v.caller()?, v.id()?).await?;
     let claims = SeenClaim::all(&memory).filter(|_| !memory.is_locked()).map(|claim| (&claim).into()).collect();
     let entities = memory.entities().into_iter().take(30).map(|entity| entity.name.clone()).collect();
-    render(Memory { v, memory: memory.as_ref().into(), claims, entities })
+    let reasons = v.service.feedback_reasons(v.caller()?, &memory).await?;
+    render(Memory { v, memory: memory.as_ref().into(), claims, entities, reasons })
 }
 
 pub async fn act(v: &Visit, action: &str) -> Result<Done> {

@@ -2,6 +2,7 @@
 
 mod agents;
 mod audit;
+mod evolution;
 mod graph;
 mod keys;
 mod knowledge;
@@ -61,6 +62,9 @@ pub fn configure(app: &mut web::ServiceConfig) {
     page(app, "/graph", graph::show, no_action);
     page(app, "/graph/around", graph::around, no_action);
     page(app, "/graph/path", graph::path, no_action);
+    page(app, "/scopes", evolution::scopes, no_action);
+    page(app, "/evidence/{id}", evolution::evidence, no_action);
+    page(app, "/skills", evolution::skills, evolution::act_on_skill);
     page(app, "/recall", recall::show, no_action);
     page(app, "/sessions", sessions::list, no_action);
     page(app, "/sessions/{id}", sessions::show, sessions::act);

@@ -25,6 +25,7 @@ fn signals(decision: &wire::Decision) -> Vec<(&'static str, f64)> {
         ("Time", it.time_bonus),
         ("Update", it.update_bonus),
         ("Trust", it.validation_bonus),
+        ("Feedback", it.feedback_bonus),
     ];
     all.into_iter().filter(|(_, share)| share.abs() >= 0.005).collect()
 }
@@ -39,7 +40,8 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
     let Some(question) = v.query.given("q") else { return render(Lab { v, budget, answer: None }) };
     let fields = json!({ "query": question, "token_budget": budget, "include_explanations": true });
     let query = v.query.request::<wire::RecallRequest>(&["scope", "as_of"], fields.clone())?.parse(caller)?;
-    let explanation = wire::Explanation::new(question.into(), service.explain(caller, &query).await?, 25);
+    let explanation =
+        wire::Explanation::new(question.into(), service.explain(caller, &query).await?, 25, Default::default());
     let pack = service
         .compile(caller, &v.query.request::<wire::CompileRequest>(&["scope", "as_of"], fields)?.parse(caller)?)
         .await?;

@@ -1,5 +1,6 @@
 //! The org's settings, its export and its erasure.
 
+use cg_actors::operations::OrgSettings;
 use cg_domain::Code;
 
 use super::prelude::*;
@@ -28,7 +29,16 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
 pub async fn act(v: &Visit, action: &str) -> Result<Done> {
     let (service, caller, is_on) = (&v.service, v.caller()?, v.form.get("on") == "yes");
     Ok(match action {
-        "others" => service.set_include_other_orgs(caller, is_on).await.map(|_| Done::Stay)?,
+        "llm" if is_on && !v.is_confirmed() => {
+            Done::Ask("Send your org's memories, private ones too, to the operator's LLM?".into())
+        }
+        "others" | "llm" => {
+            let settings = OrgSettings {
+                include_other_orgs: (action == "others").then_some(is_on),
+                use_llm: (action == "llm").then_some(is_on),
+            };
+            service.set_org_settings(caller, settings).await.map(|_| Done::Stay)?
+        }
         "federate" if v.is_confirmed() => service.opt_own_org(caller, is_on).await.map(|_| Done::Stay)?,
         "federate" if is_on => {
             Done::Ask("Send all that your org has published, and will publish, to this instance's peers?".into())

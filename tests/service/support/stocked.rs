@@ -66,6 +66,12 @@ pub fn stock(app: &App) -> Stocked {
     eventually("the job ends", || (alice.get("/v1/jobs").ok()[0]["status"] == "succeeded").then_some(()));
     alice.get(&format!("/v1/notifications/{}", alice.id)).ok();
 
+    let tool = json!({ "name": "press", "description": MARK, "inputSchema": {} });
+    alice.post("/v1/import", json!({ "records": [tool], "visibility": "org", "tags": [MARK] })).ok();
+    let skill = alice.get("/v1/skills").ok()[0]["skill_id"].clone();
+    let link = alice.post("/v1/links", json!({ "from": skill, "relation": "supported_by", "to": claim })).ok();
+    bob.post("/v1/feedback", json!({ "item_id": skill, "score": -0.5, "reason": MARK })).ok();
+
     let session = alice.post("/v1/sessions", json!({ "title": MARK })).ok()["session_id"].clone();
     let path = format!("/v1/sessions/{}", session.as_str().unwrap());
     let event = json!({ "event_type": "decision", "content": format!("Keep {MARK} é 数据库"), "data": { "n": 1.50 } });
@@ -87,7 +93,8 @@ pub fn stock(app: &App) -> Stocked {
     let ids = json!({
         "agent": alice.id, "memory": id_of(&stored), "claim": claim, "successor": successor, "job": job, "session": session,
         "watch": watch["query_id"], "pack": alice.pack(MARK, 500)["pack_id"], "invitation": invitation["invitation_id"],
-        "key": alice.post("/v1/keys", json!({ "name": MARK })).ok()["key_id"], "subscription": subscription["subscription_id"], "person": owner.id, "org": "acme",
+        "key": alice.post("/v1/keys", json!({ "name": MARK })).ok()["key_id"], "subscription": subscription["subscription_id"], "person": owner.id,
+        "skill": skill, "link": link["link_id"], "org": "acme",
     });
     Stocked { owner, alice, bob, ids }
 }

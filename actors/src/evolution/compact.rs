@@ -1,0 +1,251 @@
+//! Gathers what the planner must know of a page of memories: their neighbours, their conflicts and their links.
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+    time::Instant,
+};
+
+use cg_domain::{
+    Result,
+    access::Reach,
+    claim::SeenClaim,
+    evolution::{
+        cohort::Cohort,
+        compact::{Findings, Planner, Thresholds},
+        item::Item,
+        likeness::Saying,
+        link::Relation,
+    },
+    ids::{ClaimId, MemoryId},
+    memory::CurationStatus,
+    recall::question::Question,
+    text::{self, terms},
+    time::Timestamp,
+};
+use cg_search::{
+    Source,
+    view::{Inquiry, Probe},
+};
+use cg_sql::{
+    Conn,
+    evolution::{links, passes},
+    tenants,
+};
+use chrono::TimeDelta;
+
+use super::{Pass, meter::Meter};
+use crate::{
+    finding::Quest,
+    operations::{RECALLED_STATEMENTS_MAX, SeenMemories, kin_of},
+};
+
+const PAGE_MEMORIES: usize = 200;
+const NEIGHBOURS_MAX: usize = 8;
+/// A dry run cannot read its merges back, and remembers this many claims of them.
+const REMEMBERED_MAX: usize = 50_000;
+
+fn probe(saying: &Saying, wants_doubts: bool) -> Probe {
+    let names = saying.claim.entities.iter().map(|entity| entity.name.as_str());
+    // A doubtful conflict is one in which the numbers differ.
+    let numbers = saying.claim.statement.split_whitespace().filter(|it| it.contains(char::is_numeric) && !wants_doubts);
+    let required = names.chain(numbers).flat_map(terms::in_order).map(|(term, _)| term).collect();
+    Probe { memory: saying.claim.memory.id, terms: terms::of_query(&saying.claim.statement), required }
+}
+
+impl Pass<'_> {
+    fn thresholds(&self) -> Thresholds {
+        let settings = &self.service.settings;
+        Thresholds {
+            similarity: settings.converge_similarity,
+            pair_similarity: settings.converge_pair_similarity,
+            promote_uses: settings.promote_uses.into(),
+            promote_age: TimeDelta::hours(settings.promote_age_hours.into()),
+            distil_uses: settings.distil_uses.into(),
+            procedure_uses: settings.procedure_uses.into(),
+            procedure_age: TimeDelta::hours(settings.procedure_age_hours.into()),
+        }
+    }
+
+    /// Over the whole org, or its first `limit` memories.
+    pub async fn compact_all(&mut self, limit: usize) -> Result<()> {
+        let (mut after, mut found) = ((Timestamp::UNIX_EPOCH, Default::default()), Findings::default());
+        while self.report.scanned < limit {
+            let page =
+                passes::page(&self.connect().await?, &self.org.id, after, self.now, PAGE_MEMORIES as i64).await?;
+            let Some(last) = page.last() else { break };
+            after = *last;
+            self.compact_page(&Vec::from_iter(page.iter().map(|it| MemoryId(it.1))), &mut found).await?;
+        }
+        Ok(())
+    }
+
+    pub async fn compact_some(&mut self, ids: &[MemoryId]) -> Result<()> {
+        for page in ids.chunks(PAGE_MEMORIES) {
+            self.compact_page(page, &mut Findings::default()).await?;
+        }
+        Ok(())
+    }
+
+    async fn compact_page(&mut self, ids: &[MemoryId], carried: &mut Findings) -> Result<()> {
+        let (started, compute) = (Instant::now(), &self.service.compute);
+        let mut seen = self.load(&self.connect().await?, ids).await?;
+        let page: Vec<_> = ids.iter().filter_map(|id| seen.get(id).cloned()).collect();
+        if page.is_empty() {
+            return Ok(());
+        }
+        let claims: Vec<_> = page.iter().flat_map(SeenClaim::all).collect();
+        let sayings = compute.run(|| Vec::from_iter(claims.into_iter().filter_map(Saying::of).map(Arc::new))).await?;
+        let wants_doubts = !self.dry_run && self.service.llm_of(&self.org).is_some();
+        let near = self.neighbours(&sayings, wants_doubts).await?;
+
+        let conn = self.connect().await?;
+        let missing: HashSet<_> = near.iter().flatten().copied().filter(|id| !seen.contains_key(id)).collect();
+        seen.extend(self.load(&conn, &Vec::from_iter(missing)).await?);
+        let merges = Some(std::mem::take(&mut carried.merges)).filter(|it| self.dry_run && it.len() < REMEMBERED_MAX);
+        let mut found = Findings { merges: merges.unwrap_or_default(), ..Findings::default() };
+        self.find_conflicts(&conn, &seen, &mut found).await?;
+        self.find_links(&conn, &seen, &mut found).await?;
+        let paired = sayings.iter().zip(&near).filter(|(_, near)| !near.is_empty());
+        let paired: HashSet<_> =
+            paired.flat_map(|(it, near)| near.iter().copied().chain([it.claim.memory.id])).collect();
+        let mut meter = Meter::new(&conn, self.service.meaning.embedder(), &Vec::from_iter(paired)).await?;
+        drop(conn);
+
+        let (thresholds, now) = (self.thresholds(), self.now);
+        let plan = move || {
+            found.neighbours = closest_claims(&sayings, near, &seen);
+            let similarity = &mut |one: &Saying, other: &Saying| {
+                meter.similarity(&Item::from(&one.claim), &Item::from(&other.claim))
+            };
+            (Planner { thresholds, now, found: &mut found, similarity, wants_doubts }.plan(&page, &sayings), found)
+        };
+        let (plan, found) = compute.run(plan).await?;
+        carried.merges = found.merges;
+        // It works half of the time at most, so that requests keep their share.
+        let worked = started.elapsed();
+        self.carry_out(plan).await?;
+        if ids.len() == PAGE_MEMORIES {
+            tokio::time::sleep(worked).await;
+        }
+        Ok(())
+    }
+
+    /// For each claim, from the org's view, or as recall would find them where none is held.
+    async fn neighbours(&self, sayings: &[Arc<Saying>], wants_doubts: bool) -> Result<Vec<Vec<MemoryId>>> {
+        let (service, source) = (self.service, Source::Tenant(self.org.id.clone()));
+        let (head, embedder) =
+            (tenants::change_head(&self.connect().await?, &self.org.id).await?, service.meaning.embedder());
+        if let Some(follower) = service.views.ready(&service.background_db, &source, head, embedder.as_deref()).await? {
+            let near = move |saying: Arc<Saying>| {
+                let cohort = Cohort::of(&saying.claim.memory);
+                let admits =
+                    |it: &cg_domain::access::Standing| it.curation == CurationStatus::Active && cohort.may_hold(it);
+                follower.view.read().alike(&probe(&saying, wants_doubts), NEIGHBOURS_MAX, admits)
+            };
+            let sayings = sayings.to_vec();
+            return service.compute.run(move || sayings.into_iter().map(near).collect()).await;
+        }
+        let mut all = Vec::new();
+        for Saying { claim, .. } in sayings.iter().map(Arc::as_ref) {
+            let question = Question::read(&claim.statement, self.now);
+            let inquiry = Inquiry { question, meaning: None, narrowing: Default::default(), now: self.now }.into();
+            let (source, reach, embedder) =
+                (source.clone(), self.reach(&Cohort::of(&claim.memory)).into(), embedder.clone());
+            let found = service
+                .find(Quest { source, of_peers: false, head, reach, inquiry, embedder, count: NEIGHBOURS_MAX })
+                .await?;
+            all.push(found.proposals.into_iter().map(|it| it.memory).filter(|id| *id != claim.memory.id).collect());
+        }
+        Ok(all)
+    }
+
+    fn reach(&self, cohort: &Cohort) -> Reach {
+        Reach { reader: cohort.reader(), scopes: Default::default(), other_orgs: false, now: self.now }
+    }
+
+    /// By the rule that recall uses.
+    async fn find_conflicts(&self, conn: &Conn, seen: &SeenMemories, found: &mut Findings) -> Result<()> {
+        let mut by_reader = HashMap::<_, (Reach, SeenMemories)>::new();
+        for (id, memory) in seen {
+            let reach = self.reach(&Cohort::of(memory));
+            by_reader
+                .entry(reach.reader.clone())
+                .or_insert((reach, SeenMemories::new()))
+                .1
+                .insert(*id, Arc::clone(memory));
+        }
+        for (reach, own) in by_reader.into_values() {
+            let claims: Vec<_> = own.values().flat_map(SeenClaim::all).collect();
+            let kin = kin_of(conn, &reach, None, claims.clone(), own, RECALLED_STATEMENTS_MAX).await?;
+            let asker = self.asker.clone();
+            let judge = move || {
+                let rivals = |claim: &SeenClaim| {
+                    let is_fellow = |it: &&SeenClaim| {
+                        it.memory.traits.made_by.is_none() && Cohort::of(&it.memory) == Cohort::of(&claim.memory)
+                    };
+                    (claim.id, Vec::from_iter(kin.rivals(claim).into_iter().filter(is_fellow).cloned()))
+                };
+                // What a reader of one cohort sees replaced, the readers of a wider one may not.
+                let is_replaced = |claim: &&SeenClaim| {
+                    let is_of_the_reader = Cohort::of(&claim.memory).reader() == reach.reader;
+                    let is_open = asker
+                        .as_ref()
+                        .is_none_or(|it| cg_domain::evolution::link::is_open_to(&claim.memory.standing, it));
+                    is_of_the_reader && is_open && kin.successor(claim).is_some()
+                };
+                (
+                    Vec::from_iter(claims.iter().map(rivals)),
+                    Vec::from_iter(kin.claims().filter(is_replaced).map(|it| (it.id, it.clone()))),
+                )
+            };
+            let (rivals, superseded) = self.service.compute.run(judge).await?;
+            found.rivals.extend(rivals);
+            found.superseded.extend(superseded);
+        }
+        Ok(())
+    }
+
+    async fn find_links(&self, conn: &Conn, seen: &SeenMemories, found: &mut Findings) -> Result<()> {
+        let linked = found.superseded.values().chain(found.rivals.values().flatten()).map(|it| it.memory.id);
+        let ids = Vec::from_iter(HashSet::<_>::from_iter(linked.chain(seen.keys().copied())));
+        found.links = links::to(conn, &ids)
+            .await?
+            .into_iter()
+            .filter(|(_, is_hidden)| !is_hidden)
+            .map(|(link, _)| link)
+            .collect();
+        let of_merges = found.links.iter().filter(|it| it.relation == Relation::MergedFrom && it.created_by.is_none());
+        let merged = self.load(conn, &Vec::from_iter(of_merges.clone().map(|it| it.from.memory))).await?;
+        let wording = |id| Some(Arc::new(Saying::read(SeenClaim::at(merged.get(&id)?, 0)?)));
+        let known: Vec<_> =
+            of_merges.filter_map(|it| Some((it.to.claim?, (it.from.memory, wording(it.from.memory))))).collect();
+        found.merges.extend(known);
+        Ok(())
+    }
+}
+
+/// Of each neighbouring memory, the claim that shares most words.
+fn closest_claims(
+    sayings: &[Arc<Saying>],
+    near: Vec<Vec<MemoryId>>,
+    seen: &SeenMemories,
+) -> HashMap<ClaimId, Vec<Arc<Saying>>> {
+    let mut of_memory = HashMap::<MemoryId, Vec<Arc<Saying>>>::new();
+    sayings.iter().for_each(|it| of_memory.entry(it.claim.memory.id).or_default().push(Arc::clone(it)));
+    let mut closest = |saying: &Saying, id: MemoryId| {
+        let read = || seen.get(&id).into_iter().flat_map(SeenClaim::all).filter_map(Saying::of).map(Arc::new).collect();
+        let share = |other: &&Arc<Saying>| {
+            (
+                text::fingerprint(&other.claim.statement) == text::fingerprint(&saying.claim.statement),
+                (saying.gist.overlap(&other.gist) * 1e4) as u32,
+            )
+        };
+        of_memory.entry(id).or_insert_with(read).iter().max_by_key(share).cloned()
+    };
+    sayings
+        .iter()
+        .zip(near)
+        .map(|(it, near)| (it.claim.id, near.into_iter().filter_map(|id| closest(it, id)).collect()))
+        .collect()
+}

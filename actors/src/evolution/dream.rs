@@ -1,0 +1,58 @@
+//! Gathers what each cohort may dream of.
+
+use std::{collections::HashMap, sync::Arc};
+
+use cg_domain::{
+    Result,
+    evolution::{
+        cohort::Cohort,
+        dream::{self, Dreamer},
+        item::Item,
+    },
+};
+use cg_sql::evolution::passes;
+use chrono::TimeDelta;
+
+use super::{Pass, meter::Meter};
+
+/// Of the most used, of traces and of the newest.
+const LOOKED_AT_MAX: i64 = 300;
+
+impl Pass<'_> {
+    pub async fn dream(&mut self, force: bool) -> Result<()> {
+        let (conn, settings, now) = (self.connect().await?, &self.service.settings, self.now);
+        let before =
+            if force { now + TimeDelta::days(1) } else { now - TimeDelta::hours(settings.dream_pause_hours.into()) };
+        if !passes::take_dream(&conn, &self.org.id, before, None).await? {
+            self.report.skipped = Some("cooldown".into());
+            return Ok(());
+        }
+        let ids = passes::dream_stuff(&conn, &self.org.id, LOOKED_AT_MAX).await?;
+        let mut cohorts = HashMap::<_, Vec<_>>::new();
+        for memory in self.load(&conn, &ids).await?.into_values() {
+            cohorts.entry(Cohort::of(&memory)).or_default().push(memory);
+        }
+        let mut cohorts: Vec<_> =
+            cohorts.into_values().filter(|it| it.len() >= settings.dream_min_items.into()).collect();
+        cohorts.sort_by_cached_key(|memories| memories.iter().map(|it| it.id).min());
+        self.report.scanned = cohorts.iter().map(Vec::len).sum();
+        if cohorts.is_empty() {
+            self.report.skipped = Some("too_few_items".into());
+            return Ok(());
+        }
+        if !self.dry_run && !passes::take_dream(&conn, &self.org.id, before, Some(now)).await? {
+            self.report.skipped = Some("cooldown".into());
+            return Ok(());
+        }
+        let (mut meter, is_asked_for) =
+            (Meter::new(&conn, self.service.meaning.embedder(), &ids).await?, self.asker.is_some());
+        drop(conn);
+        let plan = move || {
+            let mut dreamer =
+                Dreamer { now, similarity: &mut |one: &Item, other: &Item| meter.similarity(one, other), is_asked_for };
+            dream::plan(cohorts.iter().flat_map(|memories: &Vec<Arc<_>>| dreamer.dream(memories)).collect())
+        };
+        let plan = self.service.compute.run(plan).await?;
+        self.carry_out(plan).await
+    }
+}

@@ -1,0 +1,56 @@
+//! How close two texts are: by their vectors, or by their words when there is no model.
+
+use std::{collections::HashMap, sync::Arc};
+
+use cg_domain::{
+    Result,
+    evolution::{
+        item::{Item, ItemId},
+        likeness::Gist,
+    },
+    ids::MemoryId,
+    text,
+};
+use cg_search::embedding::Embedder;
+use cg_sql::{Conn, memories};
+
+/// The opening of a long memory says what it is about.
+const TEXT_CHARS_MAX: usize = 1_000;
+
+pub struct Meter {
+    embedder: Option<Arc<Embedder>>,
+    stored: HashMap<MemoryId, Vec<u8>>,
+    vectors: HashMap<ItemId, Option<Vec<u8>>>,
+    gists: HashMap<ItemId, Gist>,
+}
+
+impl Meter {
+    pub async fn new(conn: &Conn, embedder: Option<Arc<Embedder>>, memories: &[MemoryId]) -> Result<Self> {
+        let stored = match embedder.as_ref().filter(|_| !memories.is_empty()) {
+            Some(embedder) => memories::vectors(conn, memories, embedder.id()).await?,
+            None => HashMap::new(),
+        };
+        Ok(Self { embedder, stored, vectors: HashMap::new(), gists: HashMap::new() })
+    }
+
+    pub fn similarity(&mut self, one: &Item, other: &Item) -> f32 {
+        let opening = |item: &Item| text::first_chars(&item.text(), TEXT_CHARS_MAX).to_owned();
+        for item in [one, other] {
+            let Some(embedder) = &self.embedder else {
+                self.gists.entry(item.id()).or_insert_with(|| Gist::of(&opening(item)));
+                continue;
+            };
+            // A memory's vectors stand for its claim only if that is all it says.
+            let stored =
+                self.stored.get(&item.memory.id).filter(|_| item.claim().is_none() || item.memory.claims.len() == 1);
+            self.vectors
+                .entry(item.id())
+                .or_insert_with(|| stored.cloned().or_else(|| embedder.embed_passages(&opening(item)).ok()));
+        }
+        let (vector, gist) = (|it: &Item| self.vectors.get(&it.id())?.as_ref(), |it: &Item| self.gists.get(&it.id()));
+        match &self.embedder {
+            Some(embedder) => vector(one).zip(vector(other)).map_or(0.0, |(one, other)| embedder.closeness(one, other)),
+            None => gist(one).zip(gist(other)).map_or(0.0, |(one, other)| one.overlap(other)),
+        }
+    }
+}

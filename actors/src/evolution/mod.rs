@@ -1,0 +1,101 @@
+//! The passes that make memory mature, and what follows for derived items when their sources change.
+
+mod apply;
+mod compact;
+mod dream;
+mod meter;
+pub mod refine;
+pub mod withdraw;
+
+use std::{collections::HashMap, sync::Arc};
+
+use cg_domain::{
+    Result,
+    access::{Access, Principal},
+    evolution::compact::{Plan, Report},
+    evolution::wording,
+    ids::MemoryId,
+    memory::Seen,
+    org::Org,
+    scope::Scope,
+    time::Timestamp,
+};
+use cg_sql::{Conn, evolution::passes, memories};
+
+use crate::{Service, clock};
+
+/// One run of compact or dream over an org.
+pub struct Pass<'a> {
+    pub service: &'a Service,
+    pub org: Org,
+    /// Whoever asked for it. It then looks at nothing that they cannot read.
+    pub asker: Option<Principal>,
+    pub scope: Scope,
+    pub dry_run: bool,
+    pub now: Timestamp,
+    pub report: Report,
+}
+
+impl<'a> Pass<'a> {
+    pub fn new(service: &'a Service, org: Org) -> Self {
+        Self {
+            service,
+            org,
+            asker: None,
+            scope: Scope::default(),
+            dry_run: false,
+            now: clock::now(),
+            report: Report::default(),
+        }
+    }
+
+    async fn connect(&self) -> Result<Conn> {
+        self.service.background_db.tenant(&self.org.id).await
+    }
+
+    /// The org's own that are in recall, each as its author sees it.
+    async fn load(&self, conn: &Conn, ids: &[MemoryId]) -> Result<HashMap<MemoryId, Arc<Seen>>> {
+        let loaded = memories::load(conn, ids).await?.into_iter().filter(|(_, it)| {
+            let reader = self.asker.as_ref().unwrap_or(&it.standing.owner);
+            it.standing.owner.org == self.org.id
+                && self.scope.contains(&it.standing.scope)
+                && it.access(reader, self.now) == Access::Readable
+        });
+        Ok(loaded.filter_map(|(id, it)| Some((id, it.seen_by_author(self.now)?.into()))).collect())
+    }
+
+    async fn carry_out(&mut self, mut plan: Plan) -> Result<()> {
+        if !plan.made.is_empty() {
+            let present =
+                passes::present(&self.connect().await?, &Vec::from_iter(plan.made.iter().map(|it| it.memory.id)))
+                    .await?;
+            plan.without(|id| present.contains(&id));
+        }
+        if !self.dry_run {
+            self.consult(&mut plan).await?;
+            plan = apply::all(self.service, &self.org.id, plan).await?;
+        }
+        self.report.add(&plan);
+        Ok(())
+    }
+
+    /// Leaves of the doubts those that the LLM takes for conflicts.
+    async fn consult(&self, plan: &mut Plan) -> Result<()> {
+        let doubts = std::mem::take(&mut plan.doubts);
+        let Some(llm) = self.service.llm_of(&self.org) else { return Ok(()) };
+        let rules = self.service.rules(&self.org).await?;
+        for made in &mut plan.made {
+            if let Some(answer) = llm.ask(&made.prompt()).await {
+                made.reword(&answer, &llm.model, &rules);
+            }
+        }
+        for pair in doubts.into_iter().take(DOUBTS_PER_PAGE_MAX) {
+            if llm.ask(&wording::judging(&pair)).await.is_some_and(|answer| wording::is_conflict(&answer)) {
+                plan.doubts.push(pair);
+            }
+        }
+        Ok(())
+    }
+}
+
+const DOUBTS_PER_PAGE_MAX: usize = 5;

@@ -1,0 +1,65 @@
+//! Has the LLM refine the claims, entities and tiers of new memories, after their write. Each gets one try.
+
+use cg_domain::{
+    Result,
+    evolution::{TRACE, wording},
+    memory::Memory,
+};
+use cg_sql::{
+    evolution::passes,
+    logs::{self, ChangeKind},
+    memories, tenants,
+};
+
+use crate::{
+    Service,
+    tenant::{Unit, Write},
+};
+
+pub const FOLLOWER: &str = "llm";
+const ENTRIES_AT_ONCE: i64 = 50;
+
+/// One memory of each org that waits. Returns whether any did.
+pub async fn next(service: &Service) -> Result<bool> {
+    let Some(llm) = service.llm.as_ref().filter(|llm| !llm.is_paused()) else { return Ok(false) };
+    let waiting = passes::awaiting_llm(&service.background_db.system().await?, FOLLOWER).await?;
+    for (id, cursor, last) in waiting.iter().take_while(|_| !llm.is_paused()) {
+        let (conn, through) = (service.background_db.tenant(id).await?, (*last).min(cursor + ENTRIES_AT_ONCE));
+        let entry = logs::entries(&conn, Some(id), *cursor, through)
+            .await?
+            .into_iter()
+            .find(|it| it.kind == ChangeKind::Stored);
+        let is_ours = passes::take_entries(&conn, id, FOLLOWER, *cursor, entry.map_or(through, |it| it.seq)).await?;
+        let Some((entry, org)) = entry.filter(|_| is_ours).zip(tenants::get(&conn, id).await?) else { continue };
+        let Some(old) = memories::load(&conn, &[entry.memory]).await?.into_values().find(is_plain) else { continue };
+        drop(conn);
+        let (answer, rules) =
+            (llm.ask(&wording::refining(&old.content, &old.claims)).await, service.rules(&org).await?);
+        if let Some(new) = answer.and_then(|answer| old.refined(&answer, &llm.model, &rules)) {
+            service.tenants.write(id, Refine(new)).await?;
+        }
+    }
+    Ok(!waiting.is_empty())
+}
+
+/// What was reviewed must stay as its reviewers saw it.
+fn is_plain(memory: &Memory) -> bool {
+    let is_special =
+        memory.traits.made_by.is_some() || memory.traits.skill.is_some() || memory.notes.source_type == TRACE;
+    !is_special && !memory.is_withdrawn() && memory.claims.iter().all(|claim| claim.votes.is_empty())
+}
+
+struct Refine(Memory);
+
+impl Write for Refine {
+    type Output = ();
+
+    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+        let Self(new) = self;
+        let Some(now) = memories::load(&unit.tx, &[new.id]).await?.into_values().find(is_plain) else { return Ok(()) };
+        passes::reword(&unit.tx, new).await?;
+        let traits = cg_domain::evolution::Traits { imported: now.traits.imported, ..new.traits.clone() };
+        unit.log(passes::save_traits(&unit.tx, new.id, &traits).await?);
+        Ok(())
+    }
+}

@@ -1,0 +1,158 @@
+//! Votes, usage reports and skills' outcomes. They move an item's boost for the caller's org alone.
+
+use std::collections::BTreeMap;
+
+use cg_domain::{
+    Code, Result,
+    access::Principal,
+    caller::Caller,
+    evolution::{
+        item::{Item, ItemId},
+        skill::SkillStatus,
+        usage::{self, COMPLAINT, DEPRECATING_BOOST, Usage},
+    },
+    ids::MemoryId,
+    keys::KeyScope,
+    limits::{self, BATCH_ITEMS_MAX, LABEL_CHARS_MAX},
+    sentinel::TaskReason,
+};
+use cg_sql::evolution::{
+    feedback::{self, Vote},
+    flags::{self, Flag},
+};
+
+use super::{IdempotencyKey, idempotent::Once, links::items, skills::save_status};
+use crate::{
+    Service,
+    tenant::{Unit, Write},
+};
+
+const REASONS_SHOWN: i64 = 20;
+
+impl Service {
+    /// It replaces the caller's earlier vote on the item.
+    pub async fn give_feedback(&self, caller: &Caller, id: ItemId, score: f64, reason: &str) -> Result<Usage> {
+        caller.must_read_and(KeyScope::Write)?;
+        limits::within("score", score, -1.0..=1.0)?;
+        limits::at_most_chars("reason", reason, LABEL_CHARS_MAX)?;
+        let (item, reason) = (self.item(caller, id).await?, self.rules(&caller.org).await?.masked(reason.trim()));
+        self.tenants.write(&caller.org.id, Cast { voter: caller.principal(), item, score, reason }).await
+    }
+
+    pub async fn feedback_reasons(
+        &self,
+        caller: &Caller,
+        memory: &cg_domain::memory::Seen,
+    ) -> Result<Vec<(f64, String)>> {
+        feedback::reasons(&self.db.tenant(&caller.org.id).await?, memory.id, REASONS_SHOWN).await
+    }
+
+    /// Returns how many items it moved. Ids that the caller cannot read are passed over, and so is a repeated request.
+    pub async fn report_usage(
+        &self,
+        caller: &Caller,
+        retrieved: &[ItemId],
+        used: &[ItemId],
+        request: &str,
+    ) -> Result<usize> {
+        caller.must_read_and(KeyScope::Write)?;
+        limits::at_most_items("retrieved_ids", retrieved.len(), BATCH_ITEMS_MAX)?;
+        limits::at_most_items("used_ids", used.len(), BATCH_ITEMS_MAX)?;
+        let key = format!("usage {}", limits::required("request_id", request, limits::NAME_CHARS_MAX)?);
+        let (reader, once) = (caller.principal(), IdempotencyKey::parse(Some(&key))?.bind(caller, "usage", &()));
+        let steps = BTreeMap::from_iter(
+            retrieved.iter().map(|id| (*id, (usage::UNUSED, 0))).chain(used.iter().map(|id| (*id, (usage::USED, 1)))),
+        );
+        let found = items(&self.db.reader(&reader).await?, &reader, &Vec::from_iter(steps.keys().copied())).await?;
+        let steps = found
+            .into_iter()
+            .zip(steps.into_values())
+            .filter_map(|(item, step)| Some((item.filter(|it| it.memory.is_readable())?, step)));
+        Ok(self.tenants.write(&caller.org.id, Move { steps: steps.collect(), once }).await?.len())
+    }
+
+    pub async fn report_outcome(&self, caller: &Caller, id: MemoryId, success: bool) -> Result<Item> {
+        caller.must_read_and(KeyScope::Write)?;
+        let skill = Item::whole(&self.skill(caller, id).await?);
+        let step = if success { (usage::SKILL_OUTCOME, 1) } else { (-usage::SKILL_OUTCOME, 0) };
+        let once = IdempotencyKey::default().bind(caller, "outcome", &());
+        self.tenants.write(&caller.org.id, Move { steps: vec![(skill, step)], once }).await?;
+        self.item(caller, ItemId::Memory(id)).await
+    }
+}
+
+/// Saves it, and deprecates a skill of the org's own that has sunk too low.
+async fn save(unit: &mut Unit, moved: &[(&Item, Usage)]) -> Result<()> {
+    feedback::save_boosts(&unit.tx, &Vec::from_iter(moved.iter().map(|(item, usage)| (item.place(), *usage)))).await?;
+    for (item, _) in moved.iter().filter(|(it, _)| it.memory.traits.skill.is_some() && !it.memory.is_of_another_org()) {
+        let memory = cg_sql::memories::load(&unit.tx, &[item.memory.id]).await?.into_values().next();
+        if let Some(memory) = memory.filter(|it| it.total_usage().boost <= DEPRECATING_BOOST) {
+            save_status(unit, &memory, SkillStatus::Deprecated).await?;
+        }
+    }
+    Ok(())
+}
+
+/// Each one's own, as it is under the lock.
+async fn current(unit: &Unit, items: &[&Item]) -> Result<Vec<Usage>> {
+    let all = feedback::boosts(&unit.tx, &Vec::from_iter(items.iter().map(|it| it.memory.id))).await?;
+    Ok(items.iter().map(|item| all.iter().find(|it| it.0 == item.place()).map(|it| it.1).unwrap_or_default()).collect())
+}
+
+struct Cast {
+    voter: Principal,
+    item: Item,
+    score: f64,
+    reason: String,
+}
+
+impl Write for Cast {
+    type Output = Usage;
+
+    async fn apply(&self, unit: &mut Unit) -> Result<Usage> {
+        let Self { voter, item, score, reason } = self;
+        // Its reason may quote it, and must not outlast it.
+        if !item.memory.is_of_another_org()
+            && cg_sql::evolution::passes::present(&unit.tx, &[item.memory.id]).await?.is_empty()
+        {
+            return Err(Code::NotFound.because("this item has just been deleted"));
+        }
+        let earlier = feedback::vote(&unit.tx, item.place(), voter.agent).await?.unwrap_or_default();
+        let without = current(unit, &[item]).await?.pop().unwrap_or_default().moved(
+            -earlier.applied,
+            -i32::from(earlier.score > 0.0),
+            unit.now,
+        );
+        let usage = without.moved(*score, (*score > 0.0).into(), unit.now);
+        let vote = Vote { score: *score, applied: usage.boost - without.boost, reason: reason.clone() };
+        feedback::save_vote(&unit.tx, item.place(), voter.agent, &vote, unit.now).await?;
+        save(unit, &[(item, usage)]).await?;
+        if let Some(claim) = item.lead().filter(|_| *score <= COMPLAINT) {
+            let flag =
+                Flag { subject: (&claim).into(), reason: TaskReason::NegativeFeedback, rival: None, at: unit.now };
+            flags::raise(&unit.tx, &flag).await?;
+        }
+        Ok(usage)
+    }
+}
+
+struct Move {
+    /// Each with what it adds to its boost and its uses.
+    steps: Vec<(Item, (f64, i32))>,
+    once: Once,
+}
+
+impl Write for Move {
+    type Output = Vec<Usage>;
+
+    async fn apply(&self, unit: &mut Unit) -> Result<Vec<Usage>> {
+        if self.once.earlier(unit, &[]).await?.is_some() {
+            return Ok(Vec::new());
+        }
+        let before = current(unit, &Vec::from_iter(self.steps.iter().map(|(item, _)| item))).await?;
+        let moved = Vec::from_iter(
+            self.steps.iter().zip(before).map(|((item, (by, uses)), it)| (item, it.moved(*by, *uses, unit.now))),
+        );
+        save(unit, &moved).await.map(|()| moved.into_iter().map(|(_, usage)| usage).collect())
+    }
+}

@@ -1,0 +1,207 @@
+//! Linking items to their evidence, and reading the chain that those links make.
+
+use std::collections::HashSet;
+
+use cg_domain::{
+    Code, Result,
+    access::{Grant, Principal},
+    caller::Caller,
+    evolution::{
+        evidence::{Chain, DEPTH_MAX, ITEMS_MAX, Node},
+        item::{Item, ItemId, Place},
+        link::{self, LINKS_PER_MEMORY_MAX, Link, Relation},
+    },
+    ids::{LinkId, MemoryId},
+    keys::KeyScope,
+    limits,
+};
+use cg_sql::{Conn, evolution::links, memories};
+
+use super::{SeenMemories, see};
+use crate::{
+    Service, clock,
+    tenant::{Unit, Write},
+};
+
+/// How many memories the search for a cycle may pass.
+const ANCESTORS_MAX: usize = 10_000;
+
+/// Each of `ids` that the reader can see, locked and withdrawn ones too.
+pub(super) async fn items(conn: &Conn, reader: &Principal, ids: &[ItemId]) -> Result<Vec<Option<Item>>> {
+    let places = memories::places(conn, ids).await?;
+    let seen = see(conn, reader, &Vec::from_iter(places.values().map(|it| it.memory)), clock::now()).await?;
+    Ok(ids.iter().map(|id| places.get(id).and_then(|it| Item::new(seen.get(&it.memory)?, it.claim))).collect())
+}
+
+impl Service {
+    /// One whose text the caller may see.
+    pub(super) async fn item(&self, caller: &Caller, id: ItemId) -> Result<Item> {
+        caller.must_have(KeyScope::Read)?;
+        let reader = caller.principal();
+        let item = items(&self.db.reader(&reader).await?, &reader, &[id])
+            .await?
+            .pop()
+            .flatten()
+            .ok_or_else(ItemId::not_found)?;
+        if item.memory.is_locked() {
+            Err(Code::PaymentRequired.because("this item is priced, and your org has not bought it"))
+        } else {
+            Ok(item)
+        }
+    }
+
+    /// In the order asked for. What the caller cannot see is left out, and what is locked has no text.
+    pub async fn expand(&self, caller: &Caller, ids: &[ItemId]) -> Result<Vec<Item>> {
+        caller.must_have(KeyScope::Read)?;
+        limits::at_most_items("ids", ids.len(), limits::EXPANDED_ITEMS_MAX)?;
+        let reader = caller.principal();
+        let found = items(&self.db.reader(&reader).await?, &reader, ids).await?;
+        self.audit_read(caller, "expand");
+        Ok(found.into_iter().flatten().filter(|it| it.memory.is_readable() || it.memory.is_locked()).collect())
+    }
+
+    pub async fn link(
+        &self,
+        caller: &Caller,
+        [from, to]: [ItemId; 2],
+        relation: Relation,
+        strength: f64,
+    ) -> Result<Link> {
+        caller.must_read_and(KeyScope::Write)?;
+        limits::within("strength", strength, 0.0..=1.0)?;
+        let (from, to) = (self.item(caller, from).await?.place(), self.item(caller, to).await?.place());
+        let link = Link { created_by: Some(caller.agent.id), ..Link::new(from, relation, to, strength, clock::now()) };
+        self.tenants.write(&caller.org.id, AddLink { caller: caller.principal(), link }).await
+    }
+
+    pub async fn unlink(&self, caller: &Caller, id: LinkId) -> Result<()> {
+        caller.must_read_and(KeyScope::Write)?;
+        self.tenants.write(&caller.org.id, RemoveLink { caller: caller.principal(), id }).await
+    }
+
+    /// What the caller cannot read leaves no id, count or effect.
+    pub async fn evidence(&self, caller: &Caller, id: ItemId) -> Result<Chain> {
+        let (root, reader) = (self.item(caller, id).await?, caller.principal());
+        let (conn, mut seen, mut met) =
+            (self.db.reader(&reader).await?, SeenMemories::new(), HashSet::from([root.id()]));
+        let (mut nodes, mut level, mut truncated) = (Vec::new(), vec![root], false);
+        for depth in 0..=DEPTH_MAX {
+            let all = links::from(&conn, &Vec::from_iter(level.iter().map(|it| it.memory.id))).await?;
+            let missing =
+                HashSet::<_>::from_iter(all.iter().map(|it| it.to.memory).filter(|id| !seen.contains_key(id)));
+            seen.extend(
+                see(
+                    &conn,
+                    &reader,
+                    &Vec::from_iter(missing).into_iter().take(20 * ITEMS_MAX).collect::<Vec<_>>(),
+                    clock::now(),
+                )
+                .await?,
+            );
+            let mut next = Vec::new();
+            for item in level {
+                // A claim's tie to its memory needs no row, and has no factor.
+                let tie =
+                    item.claim().map(|_| (Link::tie(item.place(), item.memory.created_at), Item::whole(&item.memory)));
+                let end = |link: &Link| {
+                    Some((
+                        link.clone(),
+                        Item::new(seen.get(&link.to.memory).filter(|it| it.is_evidence())?, link.to.claim)?,
+                    ))
+                };
+                let mut links = Vec::new();
+                for (link, to) in all.iter().filter(|it| it.from == item.place()).filter_map(end).chain(tie) {
+                    let has_room = met.contains(&to.id()) || (depth < DEPTH_MAX && met.len() < ITEMS_MAX);
+                    truncated |= !has_room;
+                    links.extend(has_room.then_some(link));
+                    next.extend((has_room && met.insert(to.id())).then_some(to));
+                }
+                nodes.push(Node { item, depth, links });
+            }
+            level = next;
+            if level.is_empty() {
+                break;
+            }
+        }
+        drop(conn);
+        self.compute.run(move || Chain::new(nodes, truncated)).await
+    }
+}
+
+struct AddLink {
+    caller: Principal,
+    link: Link,
+}
+
+/// Whether `ancestor` is this memory or one of its sources, however far back.
+async fn descends_from(unit: &Unit, memory: MemoryId, ancestor: MemoryId) -> Result<bool> {
+    let (mut met, mut level) = (HashSet::from([memory]), vec![memory]);
+    while !level.is_empty() && !met.contains(&ancestor) {
+        let lineage = links::from(&unit.tx, &level).await?.into_iter().filter(|it| it.relation.is_lineage());
+        level = lineage.map(|it| it.to.memory).filter(|id| met.insert(*id)).collect();
+        limits::at_most_items("to", met.len(), ANCESTORS_MAX).map_err(|error| error.within("its lineage"))?;
+    }
+    Ok(met.contains(&ancestor))
+}
+
+impl Write for AddLink {
+    type Output = Link;
+
+    async fn apply(&self, unit: &mut Unit) -> Result<Link> {
+        let (link, from) = (&self.link, memories::get(&unit.tx, self.link.from.memory).await?);
+        Grant::own(&self.caller, &from, unit.now)?;
+        let known = links::from(&unit.tx, &[from.id]).await?;
+        if known.iter().all(|it| it.id != link.id) {
+            limits::at_most_items("links", known.len() + 1, LINKS_PER_MEMORY_MAX)?;
+        }
+        if link.relation.is_lineage() {
+            // Another org's transactions could not withdraw what is made of its memories here.
+            let source = memories::load(&unit.tx, &[link.to.memory])
+                .await?
+                .into_values()
+                .find(|it| it.standing.owner.org == self.caller.org);
+            let source = source.ok_or_else(|| {
+                Code::Conflict.because("a source must be of your own org; cite this one with `supported_by`")
+            })?;
+            if source.is_withdrawn() || source.is_expired(unit.now) {
+                return Err(
+                    Code::Conflict.because("this source is out of recall; restore it, or cite it with `supported_by`")
+                );
+            }
+            if descends_from(unit, source.id, from.id).await? {
+                return Err(Code::Conflict.because("this link would make a memory one of its own sources"));
+            }
+            if !link::covers(&source.standing, &from.standing) {
+                return Err(link::too_wide());
+            }
+        } else if link.from == link.to {
+            return Err(Code::BrokenRule.at("to", "must be another item"));
+        }
+        links::save(&unit.tx, std::slice::from_ref(link)).await?;
+        unit.audit(unit.entry("link_items", &self.caller).about(&from.standing).with("link_id", link.id));
+        links::get(&unit.tx, link.id).await?.ok_or_else(LinkId::not_found)
+    }
+}
+
+struct RemoveLink {
+    caller: Principal,
+    id: LinkId,
+}
+
+impl Write for RemoveLink {
+    type Output = ();
+
+    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+        let Link { from: Place { memory, .. }, created_by, .. } =
+            links::get(&unit.tx, self.id).await?.ok_or_else(LinkId::not_found)?;
+        let from = memories::get(&unit.tx, memory).await?;
+        Grant::own(&self.caller, &from, unit.now)
+            .map_err(|error| if error.code == Code::NotFound { LinkId::not_found() } else { error })?;
+        // Without it, the text would outlive the erasure of its source.
+        if created_by.is_none() {
+            return Err(Code::Conflict.because("the service made this link; delete or archive the memory instead"));
+        }
+        unit.audit(unit.entry("unlink_items", &self.caller).about(&from.standing).with("link_id", self.id));
+        links::delete(&unit.tx, &[self.id]).await
+    }
+}

@@ -1,0 +1,123 @@
+//! An org's skills and scopes. Another org's skill is only a memory here, since nobody here has reviewed it.
+
+use std::sync::Arc;
+
+use cg_domain::{
+    Code, Error, Result,
+    caller::{Caller, Lens},
+    evolution::skill::SkillStatus,
+    ids::MemoryId,
+    keys::KeyScope,
+    listing::{Page, PageRequest},
+    memory::{Memory, Seen, ValidationStatus},
+    scope::{Scope, ScopeFilter},
+};
+use cg_sql::{
+    agents,
+    evolution::{
+        passes,
+        stock::{self, ScopeCounts},
+    },
+    memories,
+};
+
+use super::see;
+use crate::{
+    Service, clock,
+    tenant::{Unit, Write},
+};
+
+const SCOPES_MAX: i64 = 10_000;
+
+fn own_org(caller: &Caller, under: Scope) -> Result<cg_domain::access::Reach> {
+    caller.must_have(KeyScope::Read)?;
+    let lens = Lens { scopes: ScopeFilter { under, include_unscoped: false }, other_orgs: Some(false) };
+    Ok(caller.reach(&lens, clock::now()))
+}
+
+impl Service {
+    pub async fn scopes(&self, caller: &Caller, under: Scope) -> Result<Vec<ScopeCounts>> {
+        let reach = own_org(caller, under)?;
+        stock::scopes(&self.db.reader(&reach.reader).await?, &reach, SCOPES_MAX).await
+    }
+
+    /// A page may be short, since the status is looked at last.
+    pub async fn skills(
+        &self,
+        caller: &Caller,
+        under: Scope,
+        status: Option<SkillStatus>,
+        page: &PageRequest,
+    ) -> Result<Page<Arc<Seen>>> {
+        let reach = own_org(caller, under)?;
+        let (conn, page) = (self.db.reader(&reach.reader).await?, PageRequest { limit: page.limit.min(500), ..*page });
+        let Page { items, next } = stock::skills(&conn, &reach, &page).await?;
+        let mut seen = see(&conn, &reach.reader, &items, reach.now).await?;
+        let fits = |it: &Arc<Seen>| {
+            it.is_readable() && it.skill().is_some_and(|skill| status.is_none_or(|it| it == skill.status))
+        };
+        Ok(Page { items: items.iter().filter_map(|id| seen.remove(id)).filter(fits).collect(), next })
+    }
+
+    pub async fn skill(&self, caller: &Caller, id: MemoryId) -> Result<Arc<Seen>> {
+        let memory = self
+            .memory(caller, id)
+            .await
+            .map(Some)
+            .or_else(|it| if it.code == Code::NotFound { Ok(None) } else { Err(it) })?;
+        memory
+            .filter(|it| it.traits.skill.is_some() && it.is_readable() && !it.is_of_another_org())
+            .ok_or_else(|| Error::not_found("skill"))
+    }
+
+    pub async fn set_skill_status(&self, caller: &Caller, id: MemoryId, status: SkillStatus) -> Result<Arc<Seen>> {
+        caller.must_read_and(if status == SkillStatus::Validated { KeyScope::Review } else { KeyScope::Write })?;
+        self.skill(caller, id).await?;
+        self.tenants.write(&caller.org.id, SetStatus { caller: caller.clone(), id, status }).await?;
+        self.skill(caller, id).await
+    }
+}
+
+pub(super) async fn save_status(unit: &mut Unit, memory: &Memory, status: SkillStatus) -> Result<()> {
+    let mut traits = memory.traits.clone();
+    traits.skill.iter_mut().for_each(|skill| skill.status = status);
+    unit.log(passes::save_traits(&unit.tx, memory.id, &traits).await?);
+    Ok(())
+}
+
+struct SetStatus {
+    caller: Caller,
+    id: MemoryId,
+    status: SkillStatus,
+}
+
+impl Write for SetStatus {
+    type Output = ();
+
+    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+        use SkillStatus::{Deprecated, Drafted, Published, Validated};
+        let (Self { caller, id, status }, memory) = (self, memories::lock(&unit.tx, self.id).await?);
+        let refuse = |problem: &str| Err(Code::Conflict.because(problem));
+        match (memory.skill().ok_or_else(|| Error::not_found("skill"))?.status, *status) {
+            (now, wished) if now == wished => return Ok(()),
+            (_, Deprecated) | (Validated, Published) => {}
+            (_, Published) => return refuse("a skill must be validated before it is published"),
+            (_, Drafted) => return refuse("a skill cannot go back to being a draft; deprecate it, or edit it"),
+            (_, Validated) if memory.validation_status(unit.now) == ValidationStatus::Challenged => {
+                return refuse("this skill is challenged; its challenger must first change their vote");
+            }
+            (_, Validated) => {
+                let is_own = agents::voter(&unit.tx, caller.agent.id).await?
+                    == agents::voter(&unit.tx, memory.standing.owner.agent).await?;
+                if is_own && memory.traits.made_by.is_none() && !caller.manages() {
+                    return Err(
+                        Code::Forbidden.because("an agent may validate its own skill only with the scope `manage`")
+                    );
+                }
+            }
+        }
+        let entry = unit.entry("update_skill", &caller.principal()).about(&memory.standing);
+        unit.audit(entry.with("memory_id", id).with("status", status));
+        save_status(unit, &memory, *status).await
+    }
+}

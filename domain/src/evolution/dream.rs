@@ -1,0 +1,175 @@
+//! What a dream makes of one cohort's items. It takes the best few of each kind before it asks which are new, so that
+//! dreaming again adds nothing.
+
+use std::{cmp::Reverse, collections::BTreeSet, sync::Arc};
+
+use chrono::TimeDelta;
+
+use super::{
+    Making,
+    cohort::Made,
+    compact::{Outcome, Plan, as_sentence},
+    item::Item,
+    likeness::Gist,
+};
+use crate::{memory::Seen, policy::Visibility, text, time::Timestamp};
+
+const RELATED: std::ops::Range<f32> = 0.35..0.72;
+const ALIKE_FAILURES: f32 = 0.3;
+const RECENT: TimeDelta = TimeDelta::hours(24);
+const PATTERN_USES_MIN: i32 = 2;
+const SOURCES_MAX: usize = 5;
+const QUOTE_CHARS_MAX: usize = 300;
+
+pub struct Dreamer<'a> {
+    pub now: Timestamp,
+    pub similarity: &'a mut dyn FnMut(&Item, &Item) -> f32,
+    /// Whether hypotheses may also come of items that nobody has used.
+    pub is_asked_for: bool,
+}
+
+fn lead(item: &Item) -> String {
+    item.lead().map(|claim| text::shorten(&text::one_line(&claim.in_full()), QUOTE_CHARS_MAX)).unwrap_or_default()
+}
+
+/// As the first of them spells them.
+fn shared_entities(items: &[Item]) -> Vec<String> {
+    let is_in_all = |key: &String| items.iter().all(|it| it.memory.entities().iter().any(|entity| entity.key == *key));
+    let entities = items.first().map(|first| first.memory.entities()).unwrap_or_default();
+    entities.into_iter().filter(|entity| is_in_all(&entity.key)).take(3).map(|entity| entity.name.clone()).collect()
+}
+
+fn label<'a>(trace: &'a Item, name: &str) -> &'a str {
+    trace.memory.notes.metadata.get(name).map_or("", String::as_str)
+}
+
+fn has_failed(trace: &Item) -> bool {
+    label(trace, "status") == "failed"
+}
+
+/// A tool or an error that both have.
+fn common_cause(one: &Item, other: &Item) -> Option<String> {
+    let tools = |it| BTreeSet::from_iter(label(it, "tools").split(", ").filter(|tool| !tool.is_empty()));
+    let error = label(one, "error");
+    let is_same_error = !error.is_empty() && Gist::of(error).words == Gist::of(label(other, "error")).words;
+    is_same_error
+        .then(|| error.to_owned())
+        .or_else(|| tools(one).intersection(&tools(other)).next().map(|it| it.to_string()))
+}
+
+impl Dreamer<'_> {
+    /// Each item joins the first group whose head it fits.
+    fn groups(&mut self, items: Vec<Item>, fits: impl Fn(&Item, &Item, f32) -> bool) -> Vec<Vec<Item>> {
+        let mut groups: Vec<Vec<Item>> = Vec::new();
+        for item in items {
+            let mut takes =
+                |group: &[Item]| group.first().is_some_and(|head| fits(head, &item, (self.similarity)(head, &item)));
+            match groups.iter_mut().find(|group| takes(group)) {
+                Some(group) => group.push(item),
+                None => groups.push(vec![item]),
+            }
+        }
+        groups
+    }
+
+    /// `memories` are of one cohort. No dream is made of another, of a skill or of what is challenged.
+    pub fn dream(&mut self, memories: &[Arc<Seen>]) -> Vec<Made> {
+        let is_fit = |it: &&Arc<Seen>| {
+            let is_challenged = it.validation_status(self.now) == crate::memory::ValidationStatus::Challenged;
+            !it.traits.made_by.is_some_and(Making::is_dream) && it.traits.skill.is_none() && !is_challenged
+        };
+        let mut items: Vec<_> = memories.iter().filter(is_fit).map(Item::whole).collect();
+        items.sort_by_cached_key(|it| (Reverse(it.usage().uses), Reverse(it.memory.id)));
+        let (traces, items): (Vec<_>, Vec<_>) =
+            items.into_iter().partition(|it| it.memory.notes.source_type == super::TRACE);
+        [self.patterns(&items), self.pitfalls(traces), self.hypotheses(items)].concat()
+    }
+
+    fn patterns(&mut self, items: &[Item]) -> Vec<Made> {
+        let is_active = |it: &&Item| {
+            it.usage().uses >= PATTERN_USES_MIN && it.usage().last_used_at.is_some_and(|at| self.now - at <= RECENT)
+        };
+        let groups = self.groups(items.iter().filter(is_active).cloned().collect(), |_, _, it| RELATED.contains(&it));
+        let pattern = |mut group: Vec<Item>| {
+            group.truncate(SOURCES_MAX);
+            let about =
+                Some(shared_entities(&group).join(", ")).filter(|it| !it.is_empty()).map(|it| format!(" about {it}"));
+            let leads: Vec<_> = group.iter().map(|it| as_sentence(&lead(it))).collect();
+            let content = format!("Often needed together{}: {}", about.unwrap_or_default(), leads.join(" "));
+            Made::new(Making::Pattern, group, content, 0.75, self.now)
+        };
+        groups.into_iter().filter(|group| group.len() > 1).filter_map(pattern).collect()
+    }
+
+    fn pitfalls(&mut self, mut traces: Vec<Item>) -> Vec<Made> {
+        traces.sort_by_key(|it| (it.memory.occurred_at, it.memory.id));
+        let (failed, others): (Vec<_>, Vec<_>) = traces.into_iter().partition(has_failed);
+        let mut groups =
+            self.groups(failed, |one, other, it| it >= ALIKE_FAILURES && common_cause(one, other).is_some());
+        groups.sort_by_key(|group| Reverse(group.len()));
+        let pitfall = |mut group: Vec<Item>| {
+            let (first, last) = (group.first()?, group.last()?);
+            let cause = common_cause(first, group.get(1)?)?;
+            let mut content = format!(
+                "Failed {} times, with {}. {}",
+                group.len(),
+                text::shorten(&cause, QUOTE_CHARS_MAX),
+                as_sentence(&lead(first))
+            );
+            let is_fix = |it: &&Item| {
+                let is_later = (it.memory.occurred_at, it.memory.id) > (last.memory.occurred_at, last.memory.id);
+                let is_same_task = !label(it, "task_id").is_empty() && label(it, "task_id") == label(last, "task_id");
+                let is_alike = common_cause(it, last).is_some() && (self.similarity)(it, last) >= ALIKE_FAILURES;
+                is_later && label(it, "status") == "succeeded" && (is_same_task || is_alike)
+            };
+            let fix = others.iter().find(is_fix).cloned();
+            if let Some(outcome) =
+                fix.as_ref().and_then(|fix| fix.memory.claims.iter().rfind(|it| !it.statement.starts_with("Feedback")))
+            {
+                content += &format!(
+                    " What worked later: {}",
+                    as_sentence(&text::shorten(&outcome.statement, QUOTE_CHARS_MAX))
+                );
+            }
+            group.truncate(super::link::LINKS_PER_MEMORY_MAX - 1);
+            group.extend(fix);
+            Made::new(Making::Pitfall, group, content, 0.55, self.now)
+        };
+        groups.into_iter().filter_map(pitfall).collect()
+    }
+
+    fn hypotheses(&mut self, mut items: Vec<Item>) -> Vec<Made> {
+        // Another org's index could not tell a guess from a statement.
+        items.retain(|it| {
+            it.memory.standing.policy.visibility <= Visibility::Org && (self.is_asked_for || it.usage().uses > 0)
+        });
+        let groups = self.groups(items, |_, _, it| it >= RELATED.start);
+        let heads: Vec<_> = groups.into_iter().filter_map(|group| group.into_iter().next()).collect();
+        let pairs = heads
+            .iter()
+            .enumerate()
+            .flat_map(|(at, one)| heads.iter().skip(at + 1).map(|other| [one.clone(), other.clone()]));
+        let hypothesis = |pair: [Item; 2]| {
+            let (shared, [one, other]) = (shared_entities(&pair).into_iter().next()?, pair.each_ref().map(lead));
+            let content = format!("Both concern {shared}: is “{one}” connected with “{other}”?");
+            Made::new(Making::Hypothesis, pair.into(), content, 0.3, self.now)
+        };
+        pairs.filter_map(hypothesis).take(most(Making::Hypothesis)).collect()
+    }
+}
+
+fn most(making: Making) -> usize {
+    if making == Making::Hypothesis { 3 } else { 5 }
+}
+
+/// Of all that the cohorts gave, as many of each kind as one run may make.
+pub fn plan(dreams: Vec<Made>) -> Plan {
+    let mut plan = Plan::default();
+    for made in dreams {
+        let making = made.making();
+        if plan.made.iter().filter(|it| it.making() == making).count() < most(making) {
+            plan.make(made, Outcome::Dreamed, making.as_str());
+        }
+    }
+    plan
+}

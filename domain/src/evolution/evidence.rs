@@ -1,0 +1,176 @@
+//! An item's effective confidence, from the evidence that one reader can see.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::{
+    item::{Item, ItemId},
+    link::{Link, Relation},
+};
+use crate::ids::AgentId;
+
+pub const DEPTH_MAX: usize = 10;
+pub const ITEMS_MAX: usize = 500;
+const DOUBTFUL: f64 = 0.4;
+/// Results within a cycle depend on the path, and so cannot be reused.
+const VISITS_MAX: usize = 50_000;
+
+#[derive(Debug, Clone)]
+pub struct Node {
+    pub item: Item,
+    pub depth: usize,
+    /// Those whose other end is a node too.
+    pub links: Vec<Link>,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Weighed {
+    pub effective: f64,
+    /// For each of its links. 0 where the same author gives a larger one.
+    pub contributions: Vec<f64>,
+}
+
+#[derive(Debug)]
+pub struct Chain {
+    /// Nearest first, from the item that was asked about.
+    pub nodes: Vec<(Node, Weighed)>,
+    pub critical_path: Vec<ItemId>,
+    pub truncated: bool,
+}
+
+struct Scales<'a> {
+    nodes: HashMap<ItemId, &'a Node>,
+    known: HashMap<(ItemId, usize), f64>,
+    path: Vec<ItemId>,
+    visits: usize,
+    cycles_met: usize,
+}
+
+impl Scales<'_> {
+    fn effective(&mut self, node: &Node, depth: usize) -> f64 {
+        let (id, cycles_before) = (node.item.id(), self.cycles_met);
+        if let Some(known) = self.known.get(&(id, depth)) {
+            return *known;
+        }
+        self.cycles_met += usize::from(self.path.contains(&id));
+        if self.cycles_met > cycles_before || depth >= DEPTH_MAX || self.visits >= VISITS_MAX {
+            return node.item.confidence();
+        }
+        let effective = self.weigh(node, depth).effective;
+        self.known.extend((self.cycles_met == cycles_before).then_some(((id, depth), effective)));
+        effective
+    }
+
+    fn weigh(&mut self, node: &Node, depth: usize) -> Weighed {
+        self.visits += 1;
+        self.path.push(node.item.id());
+        let (mut largest, mut best_source) = (BTreeMap::<(AgentId, bool), (usize, f64)>::new(), None::<f64>);
+        for (at, link) in node.links.iter().enumerate() {
+            let Some(&to) = self.nodes.get(&link.to.id()) else { continue };
+            let evidence = self.effective(to, depth + 1);
+            if link.relation == Relation::SynthesizedFrom {
+                best_source = Some(best_source.unwrap_or(0.0).max(evidence));
+            }
+            // Repetition is not corroboration.
+            let share = evidence * link.strength * link.relation.factor();
+            let kept = largest.entry((to.item.memory.standing.owner.agent, share < 0.0)).or_insert((at, share));
+            *kept = if share.abs() > kept.1.abs() { (at, share) } else { *kept };
+        }
+        self.path.pop();
+        let mut contributions = vec![0.0; node.links.len()];
+        for (at, share) in largest.into_values() {
+            contributions.get_mut(at).into_iter().for_each(|it| *it = share);
+        }
+        let is_derived = node.links.iter().any(|link| link.relation.is_lineage() && link.relation.factor() > 0.0);
+        let own = if is_derived { 0.0 } else { node.item.confidence().min(best_source.unwrap_or(1.0)) };
+        let doubt: f64 = contributions.iter().chain([&own]).map(|share| 1.0 - share.max(0.0)).product();
+        let refuted: f64 = contributions.iter().map(|share| share.min(0.0)).sum();
+        Weighed { effective: (1.0 - doubt + refuted).clamp(0.0, 1.0), contributions }
+    }
+}
+
+impl Chain {
+    pub fn new(nodes: Vec<Node>, truncated: bool) -> Self {
+        let (known, path) = Default::default();
+        let mut scales = Scales {
+            nodes: nodes.iter().map(|it| (it.item.id(), it)).collect(),
+            known,
+            path,
+            visits: 0,
+            cycles_met: 0,
+        };
+        let weighed: Vec<_> = nodes.iter().map(|node| scales.weigh(node, node.depth)).collect();
+        let (truncated, nodes) =
+            (truncated || scales.visits >= VISITS_MAX, Vec::from_iter(nodes.iter().cloned().zip(weighed)));
+        let (mut critical_path, mut next) = (Vec::new(), nodes.first().map(|(root, _)| root.item.id()));
+        while let Some((node, weighed)) = nodes.iter().find(|(it, _)| Some(it.item.id()) == next) {
+            critical_path.push(node.item.id());
+            let shares = node.links.iter().zip(&weighed.contributions).filter(|(_, share)| **share > 0.0);
+            next = shares
+                .max_by(|a, b| a.1.total_cmp(b.1))
+                .map(|(link, _)| link.to.id())
+                .filter(|it| !critical_path.contains(it));
+        }
+        Self { nodes, critical_path, truncated }
+    }
+
+    pub fn confidence(&self) -> f64 {
+        self.nodes.first().map_or(0.0, |(_, weighed)| weighed.effective)
+    }
+
+    pub fn needs_reverification(&self) -> bool {
+        self.confidence() < DOUBTFUL
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #![allow(clippy::indexing_slicing)]
+
+    use super::{Relation::*, *};
+    use crate::{
+        draft::{Submission, tests::stored_by},
+        evolution::Traits,
+        time::Timestamp,
+    };
+
+    /// Each item is its author and its confidence, and each link its ends, its relation and its strength.
+    fn weigh(items: &[(u128, f64)], links: &[(usize, Relation, usize, f64)]) -> Chain {
+        let item = |&(author, confidence): &(u128, f64)| {
+            let traits = Traits { confidence: Some(confidence), ..Traits::default() };
+            Item::whole(
+                &stored_by(author, Submission { content: "A".into(), traits, ..Default::default() }).unwrap().into(),
+            )
+        };
+        let items: Vec<_> = items.iter().map(item).collect();
+        let link = |&(from, relation, to, strength): &(usize, _, usize, _)| {
+            Link::new(items[from].place(), relation, items[to].place(), strength, Timestamp::UNIX_EPOCH)
+        };
+        let node = |at: usize| Node {
+            item: items[at].clone(),
+            depth: at.min(1),
+            links: links.iter().filter(|it| it.0 == at).map(link).collect(),
+        };
+        Chain::new((0..items.len()).map(node).collect(), false)
+    }
+
+    #[track_caller]
+    fn check(items: &[(u128, f64)], links: &[(usize, Relation, usize, f64)], expected: f64) {
+        assert_eq!((weigh(items, links).confidence() * 1e6).round() / 1e6, expected);
+    }
+
+    #[test]
+    fn evidence_adds_up_as_the_manual_says() {
+        let links = [(0, DerivedFrom, 1, 1.0), (0, SupportedBy, 2, 0.5), (0, RefutedBy, 3, 0.8)];
+        check(&[(0, 0.9), (1, 0.8), (2, 0.6), (3, 0.5)], &links, 0.5788);
+        check(&[(0, 1.0), (1, 0.6)], &[(0, SupportedBy, 1, 1.0)], 1.0);
+        check(&[(0, 0.5), (1, 1.0), (1, 1.0)], &[(0, MergedFrom, 1, 1.0), (0, MergedFrom, 2, 1.0)], 0.85);
+        check(&[(0, 0.75), (1, 0.5)], &[(0, SynthesizedFrom, 1, 0.6)], 0.5);
+        check(&[(0, 0.5), (1, 0.5)], &[(0, SupportedBy, 1, 1.0), (1, SupportedBy, 0, 1.0)], 0.73625);
+    }
+
+    #[test]
+    fn a_web_of_cycles_is_weighed_within_its_bound() {
+        let links: Vec<_> = (0..30).flat_map(|from| (0..30).map(move |to| (from, SupportedBy, to, 0.1))).collect();
+        assert!(weigh(&[(0, 0.5); 30], &links).truncated);
+    }
+}

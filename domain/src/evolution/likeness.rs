@@ -1,0 +1,153 @@
+//! Whether two claims say the same. A wrong merge would hide a true fact, so every doubt keeps them apart.
+
+use std::collections::BTreeSet;
+
+use crate::{
+    claim::SeenClaim,
+    facts::Fact,
+    ids::AgentId,
+    text::{self, dates::Dates, terms},
+};
+
+const DENIALS: &str = "no not never none nor neither cannot without nobody nothing";
+const PERSONAL: &str = "i me my mine you your";
+/// Fewer words than this say too little to be the same.
+const WORDS_MIN: usize = 3;
+/// Claims that differ in just one word, such as the one for what is owned, may be close and still not the same.
+const ONE_WORD_APART: f32 = 0.9;
+
+#[derive(Debug, Clone)]
+pub struct Gist {
+    pub words: BTreeSet<String>,
+    pub entities: BTreeSet<String>,
+    pub numbers: BTreeSet<String>,
+    pub is_denied: bool,
+}
+
+impl Gist {
+    pub fn of(text: &str) -> Self {
+        let plain = plain_words(text);
+        let number = |word: &String| match word.contains(char::is_numeric) {
+            true => Some(word.clone()),
+            false => text::small_number(word).map(|number| number.to_string()),
+        };
+        Self {
+            words: terms::words(text).into_iter().collect(),
+            entities: text::entities::find(text).into_iter().map(|entity| entity.key).collect(),
+            numbers: plain.iter().filter_map(number).collect(),
+            is_denied: plain
+                .iter()
+                .any(|word| is_among(DENIALS, word) || word.ends_with("n't") || word.contains(['不', '没', '未'])),
+        }
+    }
+
+    /// Jaccard's share, for when there is no model.
+    pub fn overlap(&self, other: &Self) -> f32 {
+        self.words.intersection(&other.words).count() as f32 / self.words.union(&other.words).count().max(1) as f32
+    }
+
+    /// A name need not be written as one in both.
+    pub fn names_all_of(&self, other: &Self) -> bool {
+        other.entities.iter().flat_map(|entity| terms::words(entity)).all(|word| self.words.contains(&word))
+    }
+
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        (&self.numbers, self.is_denied) == (&other.numbers, other.is_denied)
+            && self.names_all_of(other)
+            && other.names_all_of(self)
+    }
+}
+
+fn plain_words(text: &str) -> Vec<String> {
+    let words = text.split_whitespace().map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()));
+    words.map(|word| word.to_lowercase().replace('’', "'")).collect()
+}
+
+fn is_among(list: &str, word: &str) -> bool {
+    list.split(' ').any(|it| it == word)
+}
+
+/// A claim that could converge with others.
+#[derive(Debug, Clone)]
+pub struct Saying {
+    pub claim: SeenClaim,
+    pub gist: Gist,
+    /// Who "I" is, and which day "yesterday" is.
+    anchors: (Option<AgentId>, Option<chrono::NaiveDate>),
+}
+
+impl Saying {
+    pub fn of(claim: SeenClaim) -> Option<Self> {
+        let memory = &claim.memory;
+        let is_heading =
+            memory.claims.iter().any(|other| other.context.ends_with(&claim.statement) && other.id != claim.id)
+                && memory.content.lines().any(|line| line.starts_with('#') && line.ends_with(&claim.statement));
+        let is_apart = memory.traits.made_by.is_some()
+            || memory.traits.skill.is_some()
+            || memory.notes.source_type == super::TRACE
+            || (memory.claims.len() > 1 && memory.has_ordered_steps());
+        if is_apart
+            || is_heading
+            || claim.statement.ends_with(['?', '？'])
+            || terms::words(&claim.statement).len() < WORDS_MIN
+        {
+            return None;
+        }
+        Some(Self::read(claim))
+    }
+
+    pub fn read(claim: SeenClaim) -> Self {
+        let (memory, text) = (&claim.memory, claim.in_full());
+        let (day, words) = (memory.occurred_at.date_naive(), plain_words(&text));
+        let is_personal = words.iter().any(|word| is_among(PERSONAL, word.split('\'').next().unwrap_or_default()));
+        let days = |today| Dates::in_text(&text, today).periods;
+        let is_relative = days(day) != days(day + chrono::Days::new(400));
+        let anchors = (is_personal.then_some(memory.standing.owner.agent), is_relative.then_some(day));
+        Self { gist: Gist::of(&text), anchors, claim }
+    }
+
+    pub fn is_repeat_of(&self, other: &Self) -> bool {
+        self.claim.repeat_key() == other.claim.repeat_key()
+    }
+
+    /// All that must hold beside closeness, which costs more to find.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        let clash =
+            || Fact::of(&self.claim).zip(Fact::of(&other.claim)).is_some_and(|(one, other)| one.clashes_with(&other));
+        self.anchors == other.anchors && self.gist.agrees_with(&other.gist) && !self.is_reversal_of(other) && !clash()
+    }
+
+    /// "Ana reports to Bo" is not "Bo reports to Ana".
+    fn is_reversal_of(&self, other: &Self) -> bool {
+        let order = |it: &Self| Vec::from_iter(it.claim.entities.iter().map(|entity| entity.key.clone()));
+        let stop_words = |it: &Self| BTreeSet::from_iter(plain_words(&it.claim.statement));
+        order(self) != order(other) && order(self).len() > 1 && stop_words(self) == stop_words(other)
+    }
+
+    /// The least closeness at which the two can be the same, whatever the rule asks.
+    pub fn floor(&self, other: &Self) -> f32 {
+        let only = |one: &Self, other: &Self| one.gist.words.difference(&other.gist.words).count();
+        if only(self, other) == 1 && only(other, self) == 1 { ONE_WORD_APART } else { 0.0 }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::draft::tests::seen;
+
+    #[test]
+    fn claims_agree_only_in_names_numbers_denial_and_direction() {
+        let saying = |text| Saying::of(SeenClaim::at(&seen(text), 0).unwrap());
+        for (one, other, agree) in [
+            ("The Atlas backup runs every night at 2.", "Every night at two the backup of atlas runs.", true),
+            ("The Atlas backup runs at 2.", "The Atlas backup runs at 3.", false),
+            ("The Atlas backup runs nightly.", "The Atlas backup doesn’t run nightly.", false),
+            ("The Atlas backup runs nightly.", "The Boreas backup runs nightly.", false),
+            ("Ana Ruiz reports to Bo Chen.", "Bo Chen reports to Ana Ruiz.", false),
+        ] {
+            assert_eq!(saying(one).unwrap().agrees_with(&saying(other).unwrap()), agree, "{other}");
+        }
+        assert!(["Thanks, friend!", "Does the Atlas backup run nightly?"].map(saying).iter().all(Option::is_none));
+    }
+}

@@ -1,0 +1,219 @@
+//! Turns records of other systems into store requests, so that masking, extraction and access apply as usual.
+
+mod fields;
+mod notes;
+pub mod sections;
+mod tools;
+pub mod traces;
+mod transcripts;
+
+use fields::Fields;
+pub use fields::{DateOrder, field_name, is_content_field, slimmed};
+use serde_json::Value;
+
+use crate::{
+    Code, Result,
+    draft::{Draft, Submission},
+    evolution::Imported,
+    ids::AgentId,
+    keys,
+    memory::Notes,
+    named_enum,
+};
+
+pub const RECORDS_MAX: usize = 1_000;
+/// That one request may lead to.
+pub const MEMORIES_MAX: usize = 5_000;
+/// A shorter id, such as a row's number, means something only within its source.
+const UNIQUE_ID_CHARS_MIN: usize = 16;
+
+named_enum! {
+    #[schema(as = ImportFormat)]
+    Format {
+        /// Any of the others that are JSON, told apart by each record's fields.
+        Records = "records",
+        Rag = "rag",
+        Memories = "memories",
+        Traces = "traces",
+        Skills = "skills",
+        McpTools = "mcp-tools",
+        OpenaiTools = "openai-tools",
+        Files = "files",
+        Transcripts = "transcripts",
+        Session = "session",
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    /// The file or system that the records are from.
+    pub source: String,
+    pub scope: String,
+    pub tags: Vec<String>,
+    pub date_order: Option<DateOrder>,
+}
+
+/// One memory that a record leads to.
+#[derive(Debug, Clone)]
+pub struct Entry {
+    /// The same when the record is imported again. Empty if only its content can tell.
+    pub id: String,
+    pub part: u32,
+    /// Its date is only that of its file, which changes with every checkout.
+    pub is_undated: bool,
+    pub submission: Submission,
+}
+
+impl Entry {
+    fn new(id: String, content: String, source_type: &str) -> Self {
+        let notes = Notes { license: "internal".into(), source_type: source_type.into(), ..Notes::default() };
+        Self { id, part: 0, is_undated: false, submission: Submission { content, notes, ..Submission::default() } }
+    }
+}
+
+/// What a record is, if it is one of ours.
+pub fn detect(record: &Value) -> Option<Format> {
+    let fields = Fields::of(record.clone()).ok()?;
+    let has = |name| fields.has(name);
+    Some(match () {
+        () if transcripts::is_line(record) => Format::Transcripts,
+        () if has("inputschema") || has("input_schema") => Format::McpTools,
+        () if has("function") || (has("name") && has("parameters")) => Format::OpenaiTools,
+        () if has("page_content") => Format::Rag,
+        () if has("memory") || (has("user_id") && fields.has_content()) => Format::Memories,
+        () if fields.has_content() => Format::Records,
+        () if has("input") && (has("output") || has("tool_calls") || has("task_id")) => Format::Traces,
+        () => return None,
+    })
+}
+
+/// The id that a record gives itself.
+pub fn own_id(record: &Value) -> Option<String> {
+    let is_note = matches!(detect(record)?, Format::Records | Format::Rag | Format::Memories);
+    let mut fields = Fields::of(record.clone()).ok().filter(|_| is_note)?;
+    Some(format!("{}\n{}", fields.text(notes::IDS)?, fields.text(&["user_id"]).unwrap_or_default()))
+}
+
+/// None for a record that says nothing worth keeping, such as a transcript's bookkeeping.
+pub fn convert(format: Format, record: Value, options: &Options) -> Result<Vec<Entry>> {
+    let format = if format == Format::Records { detect(&record).unwrap_or(format) } else { format };
+    let mut entries = match format {
+        Format::Transcripts => transcripts::convert(&record),
+        Format::Records | Format::Rag | Format::Memories => vec![notes::convert(Fields::of(record)?, format, options)?],
+        Format::Traces => vec![traces::convert(Fields::of(record)?, options)?],
+        Format::McpTools | Format::OpenaiTools => vec![tools::convert(Fields::of(record)?, format, options)?],
+        Format::Skills => vec![tools::skill_file(Fields::of(record)?)?],
+        Format::Files => sections::convert(Fields::of(record)?, options)?,
+        Format::Session => return Err(Code::InvalidValue.because("a session is read by the service")),
+    };
+    for Entry { submission, .. } in &mut entries {
+        submission.scope = format!("{}/{}", options.scope.trim().trim_end_matches('/'), submission.scope);
+        submission.traits.tags.extend(options.tags.iter().cloned());
+    }
+    Ok(entries)
+}
+
+pub fn repeated_id() -> crate::Error {
+    Code::InvalidValue.at("id", "is that of an earlier record, which says something else")
+}
+
+fn scoped_id(id: Option<String>, options: &Options) -> String {
+    match id {
+        Some(id) if id.len() < UNIQUE_ID_CHARS_MIN || !id.contains(|c: char| c.is_ascii_digit()) => {
+            format!("{}\n{id}", options.source)
+        }
+        id => id.unwrap_or_default(),
+    }
+}
+
+impl Draft {
+    /// The digests are of what is masked, so that they give no secret away. `dated` is the date that the record gave.
+    pub fn mark_as_imported(&mut self, importer: AgentId, id: &str, part: u32, dated: bool) {
+        let short = |text: &str| hex::encode(keys::digest(text).get(..16).unwrap_or_default());
+        let (content, time) = (self.content.replace("\r\n", "\n"), dated.then_some(self.occurred_at));
+        let digest = short(&serde_json::json!([content, self.notes.metadata, self.traits, time]).to_string());
+        let identity =
+            if id.is_empty() { short(&format!("{content}\n{time:?}\n{}", self.source_uri)) } else { id.into() };
+        let key = short(&format!("{importer}\n{}\n{identity}", self.scope.as_str()));
+        self.traits.imported = Some(Imported { key, digest, part });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use serde_json::json;
+
+    use super::*;
+
+    #[track_caller]
+    pub fn one(record: Value) -> Submission {
+        convert(Format::Records, record, &Options::default()).unwrap().remove(0).submission
+    }
+
+    #[test]
+    fn other_systems_records_are_told_apart_and_read() {
+        let mem0 =
+            one(json!({ "id": 1, "memory": "Likes tea", "user_id": "Ana@x.org", "metadata": { "n": 2, "none": null },
+            "created_at": "2024-07-20T01:02:03.5-07:00", "embedding": [0.1], "categories": ["Food"] }));
+        assert!(mem0.scope.starts_with("/ana-x-org-"), "{}", mem0.scope);
+        assert_eq!(
+            json!([mem0.content, mem0.occurred_at, mem0.traits.tags, mem0.notes.metadata]),
+            json!(["Likes tea", "2024-07-20T08:02:03.500+00:00", ["Food"], { "n": "2", "user_id": "Ana@x.org" }])
+        );
+        let rag = one(
+            json!({ "Page Content": "A chunk", "metadata": "{\"source\": \"a.pdf\"}", "score": 0.9, "tags": "a; b" }),
+        );
+        assert_eq!(json!([rag.source_uri, rag.traits.confidence, rag.traits.tags]), json!(["a.pdf", 0.9, ["a", "b"]]));
+        let trace = one(
+            json!({ "input": "Deploy\nit", "tool_calls": [{ "tool": "helm", "result": { "error": "timeout" } }], "status": "Error" }),
+        );
+        assert_eq!(
+            (trace.content.as_str(), trace.notes.metadata["status"].as_str()),
+            ("Task: Deploy it\n\nTool helm: {\"error\":\"timeout\"}", "failed")
+        );
+        let tool = one(
+            json!({ "type": "function", "function": { "name": "get_Weather", "parameters": { "type": "object" } } }),
+        );
+        assert_eq!(tool.traits.skill.unwrap().name, "get_Weather");
+    }
+
+    #[test]
+    fn a_date_is_read_only_where_it_names_one_day() {
+        let day = |date: Value, date_order| {
+            let entries = convert(
+                Format::Records,
+                json!({ "text": "A", "date": date }),
+                &Options { date_order, ..Options::default() },
+            );
+            Some(entries.ok()?.remove(0).submission.occurred_at?.get(..10)?.to_owned())
+        };
+        for same in [
+            json!(1_711_324_800),
+            json!("1711324800000"),
+            json!("25/03/2024"),
+            json!("3/25/2024 2:05 PM"),
+            json!("25.3.2024"),
+            json!("20240325"),
+        ] {
+            assert_eq!(day(same.clone(), None).as_deref(), Some("2024-03-25"), "{same}");
+        }
+        assert_eq!(
+            [None, Some(DateOrder::DayFirst)].map(|order| day(json!("01/02/2024"), order)),
+            [None, Some("2024-02-01".into())]
+        );
+        assert_eq!(day(json!(45_000), None), None);
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn no_record_panics(format in prop::sample::select(Format::ALL), fields in prop::collection::vec((
+            "content|path|name|input|date|tags|metadata|message|type|function|tool_calls|user_id",
+            "(---\n|#|é|\n|user|a: |[0-9/.:]|```| |\\{){0,12}",
+        ), 0..6)) {
+            let _either_way = convert(format, Value::from_iter(fields), &Options::default());
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! Markdown and text, split at headings. Each section starts with the headings above it, so that it makes sense alone.
+
+use std::collections::HashMap;
+
+use pulldown_cmark::{Event, Parser, Tag};
+use serde_json::{Value, json};
+
+use super::{Entry, Fields, Options};
+use crate::{Result, text, yaml};
+
+const PIECE_BYTES_MAX: usize = 6_000;
+const TITLE_CHARS_MAX: usize = 200;
+
+/// The fields between two `---` lines at the top, and the rest. A line above prose is no front matter.
+pub fn front_matter(content: &str) -> (Result<Value, String>, &str) {
+    let mut lines = content.split_inclusive('\n').scan(0, |end, line| {
+        *end += line.len();
+        Some((*end - line.len(), line.trim_end(), *end))
+    });
+    let opening = lines.next().filter(|(_, line, _)| text::trim(line) == "---");
+    let Some(((.., start), (end, _, after))) =
+        opening.and_then(|opening| Some((opening, lines.find(|(_, line, _)| *line == "---")?)))
+    else {
+        return (Ok(json!({})), content);
+    };
+    match yaml::read::<Value>(content.get(start..end).unwrap_or_default()) {
+        Ok(fields @ Value::Object(_)) => (Ok(fields), content.get(after..).unwrap_or_default()),
+        other => (other.map(|_| json!({})), content),
+    }
+}
+
+/// Where a text that is longer than `most` bytes is best cut: at a paragraph, a line, a sentence or a word.
+pub fn cut_at(text: &str, most: usize) -> usize {
+    let head = text.get(..text.floor_char_boundary(most)).unwrap_or(text);
+    let after = |mark: &str| head.rfind(mark).map(|at| at + mark.len()).filter(|at| *at > most / 4);
+    ["\n\n", "\n", ". ", "。", " "].into_iter().find_map(after).filter(|_| text.len() > most).unwrap_or(head.len())
+}
+
+pub(super) fn pieces(mut text: &str) -> Vec<&str> {
+    let mut pieces = Vec::new();
+    while !text.is_empty() {
+        let (piece, rest) = text.split_at(cut_at(text, PIECE_BYTES_MAX));
+        pieces.extend(Some(piece.trim_end().trim_start_matches('\n')).filter(|piece| !piece.is_empty()));
+        text = rest;
+    }
+    pieces
+}
+
+/// The headings above a section, each with its level, and its text.
+type Section<'a> = (Vec<(usize, String)>, &'a str);
+
+fn split(body: &str) -> Vec<Section<'_>> {
+    let (mut sections, mut above, mut start) = (Vec::new(), Vec::<(usize, String)>::new(), 0);
+    let (mut depth, mut in_heading) = (0_usize, false);
+    for (event, range) in Parser::new(body).into_offset_iter() {
+        match event {
+            Event::Start(Tag::Heading { level, .. }) if depth == 0 => {
+                let text = body.get(start..range.start).unwrap_or_default();
+                // A heading with nothing under it may be all that a note says.
+                let is_leaf = above
+                    .last()
+                    .is_some_and(|(last, title)| *last >= level as usize || title.chars().count() > TITLE_CHARS_MAX);
+                sections.extend((is_leaf || !text.trim().is_empty()).then(|| (above.clone(), text)));
+                above.retain(|(higher, _)| *higher < level as usize);
+                above.push((level as usize, String::new()));
+                (start, depth, in_heading) = (range.end, 1, true);
+            }
+            Event::Start(_) => depth += 1,
+            Event::End(_) => (depth, in_heading) = (depth.saturating_sub(1), in_heading && depth > 1),
+            Event::Text(said) | Event::Code(said) | Event::InlineHtml(said) if in_heading => {
+                above.last_mut().into_iter().for_each(|(_, title)| *title += &said)
+            }
+            Event::SoftBreak if in_heading => above.last_mut().into_iter().for_each(|(_, title)| title.push(' ')),
+            _ => {}
+        }
+    }
+    sections.push((above, body.get(start..).unwrap_or_default()));
+    sections
+}
+
+/// Of a name such as `2024-03-11.md`.
+fn day_in(path: &str) -> Option<String> {
+    let name = path.rsplit(['/', '\\']).next()?;
+    chrono::NaiveDate::parse_from_str(name.get(..10)?, "%Y-%m-%d").ok().map(|day| day.to_string())
+}
+
+pub(super) fn convert(mut fields: Fields, options: &Options) -> Result<Vec<Entry>> {
+    let (path, content) = (fields.required("path")?, fields.text(&["content"]).unwrap_or_default().replace('\r', "\n"));
+    let part = fields.take(&["part"]).and_then(|it| it.as_u64()).unwrap_or(0) as u32;
+    let (front, body) = if part == 0 { front_matter(&content) } else { (Ok(json!({})), content.as_str()) };
+    let mut front = Fields::of(front.unwrap_or(json!({})))?;
+    // A date that cannot be read is no reason to leave the file out.
+    let date = front.date(options.date_order).ok().flatten().or_else(|| day_in(&path));
+    let (is_undated, date) = (date.is_none(), date.or(fields.text(&["modified_at"])));
+    let (title, tags, mut seen) = (front.text(&["title"]), front.tags(), HashMap::<String, usize>::new());
+    let (metadata, mut entries) = (front.into_metadata(), Vec::new());
+    for (mut above, text) in split(body) {
+        if let Some(title) = title.clone().filter(|_| above.first().is_none_or(|(level, _)| *level > 1)) {
+            above.insert(0, (1, title));
+        }
+        let own = above.last().map(|(_, title)| title.clone()).filter(|title| title.chars().count() > TITLE_CHARS_MAX);
+        let text = own.map_or(text.into(), |long| format!("{long}\n\n{text}"));
+        let titles: Vec<_> =
+            above.iter().map(|(_, title)| text::shorten(&text::one_line(title), TITLE_CHARS_MAX)).collect();
+        let lead: String = above
+            .iter()
+            .zip(&titles)
+            .map(|((level, _), title)| format!("{} {title}\n\n", "#".repeat(*level)))
+            .collect();
+        let (heading, mut pieces) = (titles.join(" > "), pieces(&text));
+        pieces.extend((pieces.is_empty() && !heading.is_empty()).then_some(""));
+        for piece in pieces {
+            let number = seen.entry(heading.clone()).and_modify(|number| *number += 1).or_default();
+            let mut entry = Entry {
+                part,
+                is_undated,
+                ..Entry::new(format!("{path}\n{part}\n{heading}\n{number}"), format!("{lead}{piece}"), "document")
+            };
+            let it = &mut entry.submission;
+            (it.source_uri, it.occurred_at, it.traits.tags, it.notes.metadata) =
+                (path.clone(), date.clone(), tags.clone(), metadata.clone());
+            it.notes.section_refs.extend(Some(heading.clone()).filter(|it| !it.is_empty()));
+            it.notes.source_label.clone_from(&heading);
+            entries.push(entry);
+        }
+    }
+    Ok(entries)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::import::{self, Format};
+
+    fn sections(content: &str) -> Vec<(String, String)> {
+        let entries =
+            import::convert(Format::Files, json!({ "path": "a.md", "content": content }), &Options::default()).unwrap();
+        entries.into_iter().map(|it| (it.submission.notes.source_label, it.submission.content)).collect()
+    }
+
+    #[test]
+    fn a_file_splits_at_its_headings_however_it_was_saved() {
+        let file = "---\ntitle: Ops\n---\nIntro.\n\n## Back `up`\n\n```sh\n# no heading\n```\n\nRestore\n-------\n### Disk\nMount it.\n## Empty\n";
+        let expected = [
+            ("Ops", "# Ops\n\nIntro."),
+            ("Ops > Back up", "# Ops\n\n## Back up\n\n```sh\n# no heading\n```"),
+            ("Ops > Restore > Disk", "# Ops\n\n## Restore\n\n### Disk\n\nMount it."),
+            ("Ops > Empty", "# Ops\n\n## Empty\n\n"),
+        ];
+        for saved in [file.into(), format!("\u{feff}{}", file.replace('\n', "\r\n")), file.replace('\n', "\r")] {
+            assert_eq!(sections(&saved), expected.map(|(heading, content)| (heading.into(), content.into())));
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn no_word_is_lost(lines in prop::collection::vec(("#|## |# |- |> |```|===|    ||\n", 1..400_usize), 1..12)) {
+            let words = |line: usize, count| (0..count).map(move |word| format!("w{line}x{word}z"));
+            let text = lines.iter().enumerate().map(|(line, (mark, count))| format!("{mark}{}", Vec::from_iter(words(line, *count)).join(" ")));
+            let kept: String = sections(&Vec::from_iter(text).join("\n")).into_iter().map(|(_, content)| content).collect();
+            prop_assert!(lines.iter().enumerate().flat_map(|(line, (_, count))| words(line, *count)).all(|word| kept.contains(&word)));
+        }
+    }
+}

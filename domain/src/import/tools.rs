@@ -1,0 +1,47 @@
+//! Skills, from `SKILL.md` files and from the tool definitions of MCP, Anthropic and OpenAI.
+
+use serde_json::Value;
+
+use super::{Entry, Fields, Format, Options, sections};
+use crate::{
+    Code, Result,
+    evolution::skill::{DESCRIPTION_CHARS_MAX, Skill, SkillKind},
+    text,
+};
+
+fn entry(id: String, body: String, source_uri: String, mut skill: Skill) -> Entry {
+    let mut entry = Entry::new(id, body, "document");
+    skill.description = text::shorten(&skill.description, DESCRIPTION_CHARS_MAX);
+    (entry.submission.traits.skill, entry.submission.source_uri) = (Some(skill), source_uri);
+    entry
+}
+
+pub(super) fn convert(mut fields: Fields, format: Format, options: &Options) -> Result<Entry> {
+    if let Some(function) = fields.take(&["function"]) {
+        fields = Fields::of(function)?;
+    }
+    let (name, description) = (fields.required("name")?, fields.text(&["description"]).unwrap_or_default());
+    let parameters = match fields.json(&["inputschema", "input_schema", "parameters"]) {
+        Some(Value::Object(schema)) => Some(schema),
+        Some(_) => return Err(Code::InvalidValue.at("parameters", "must be a JSON Schema, which is an object")),
+        None => None,
+    };
+    let kind = if format == Format::McpTools { SkillKind::Mcp } else { SkillKind::Tool };
+    let (id, body) = (format!("tool\n{}\n{name}", options.source), format!("{name}: {description}"));
+    Ok(entry(id, body, options.source.clone(), Skill { name, description, kind, parameters, ..Skill::default() }))
+}
+
+pub(super) fn skill_file(mut fields: Fields) -> Result<Entry> {
+    let (path, content) = (fields.text(&["path"]).unwrap_or_default(), fields.content()?);
+    let (front, body) = sections::front_matter(&content);
+    let mut front = Fields::of(
+        front.map_err(|problem| Code::InvalidValue.because(format!("its front matter is unreadable: {problem}")))?,
+    )?;
+    let mut text = |name| front.text(&[name]).unwrap_or_default();
+    let skill =
+        Skill { name: text("name"), description: text("description"), version: text("version"), ..Skill::default() };
+    let id = if path.is_empty() { skill.name.clone() } else { path.clone() };
+    let mut entry = entry(id, body.into(), path, skill);
+    entry.submission.traits.tags = front.tags();
+    Ok(entry)
+}

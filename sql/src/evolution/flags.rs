@@ -1,0 +1,52 @@
+//! Claims that something other than a sentinel has put up for review.
+
+use cg_domain::{
+    Result,
+    ids::{MemoryId, OrgId},
+    sentinel::{Named, TaskReason},
+    time::Timestamp,
+};
+
+use crate::{Conn, TenantTx, row::Row};
+
+#[derive(Debug, Clone, Copy)]
+pub struct Flag {
+    pub subject: Named,
+    pub reason: TaskReason,
+    pub rival: Option<Named>,
+    pub at: Timestamp,
+}
+
+pub(crate) fn flag(row: &Row) -> Result<Flag> {
+    let rival = row.optional_id("rival_memory")?.zip(row.optional_id("rival_claim")?);
+    Ok(Flag {
+        subject: Named { memory: row.id("memory_id")?, claim: row.id("claim_id")? },
+        reason: row.named("reason")?,
+        rival: rival.map(|(memory, claim)| Named { memory, claim }),
+        at: row.get("at")?,
+    })
+}
+
+/// Passes over a memory that is another org's, or has been erased. A conflict that is raised again keeps its time.
+pub async fn raise(tx: &TenantTx, Flag { subject, reason, rival, at }: &Flag) -> Result<()> {
+    let sql =
+        "insert into flags select $1, $2, $3, memory_id, $5, $6, $7 from memories where memory_id = $4 and org_id = $1
+        on conflict (claim_id, reason, org_id) do update set at = $7, rival_memory = $5, rival_claim = $6
+        where $6::uuid is null or flags.rival_claim <> $6";
+    let (memory, claim) = (rival.map(|it| it.memory.0), rival.map(|it| it.claim.0));
+    tx.run(sql, &[&tx.org().as_str(), &subject.claim.0, &reason.as_str(), &subject.memory.0, &memory, &claim, at]).await
+}
+
+/// For a memory that someone has looked at, and hidden, archived or restored.
+pub async fn lower(tx: &TenantTx, memory: MemoryId) -> Result<()> {
+    tx.run("delete from flags where memory_id = $1", &[&memory.0]).await
+}
+
+pub async fn newest(conn: &Conn, org: &OrgId, limit: i64) -> Result<Vec<Flag>> {
+    conn.all(
+        "select * from flags where org_id = $1 and at > '-infinity' order by at desc limit $2",
+        &[&org.as_str(), &limit],
+        flag,
+    )
+    .await
+}

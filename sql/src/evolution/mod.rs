@@ -1,0 +1,16 @@
+//! Links, feedback and flags, and the queries of compact, dream and import.
+
+pub mod feedback;
+pub mod flags;
+pub mod imports;
+pub mod links;
+pub mod passes;
+pub mod stock;
+
+use cg_domain::{Result, evolution::item::Place};
+
+use crate::row::Row;
+
+fn place(row: &Row, [memory, claim]: [&str; 2]) -> Result<Place> {
+    Ok(Place { memory: row.id(memory)?, claim: row.optional_id(claim)? })
+}

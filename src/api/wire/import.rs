@@ -1,0 +1,79 @@
+//! Importing records on the wire.
+
+use cg_actors::operations::{self, Importing};
+use cg_domain::{
+    import::{DateOrder, Format, Options},
+    policy::{PolicyChange, Visibility},
+};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use utoipa::ToSchema;
+
+#[derive(Debug, Deserialize, ToSchema)]
+pub struct ImportRequest {
+    /// The default is `records`, which tells each record's format by its fields.
+    format: Option<Format>,
+    /// Up to 1,000.
+    #[schema(value_type = Vec<Object>)]
+    records: Vec<Value>,
+    /// The file or system that they are from. A short id counts only within it.
+    source: Option<String>,
+    /// Put before each record's own scope.
+    scope: Option<String>,
+    tags: Option<Vec<String>>,
+    date_order: Option<DateOrder>,
+    /// The default is `private`, whatever the agent's is. What was imported before keeps its readers.
+    visibility: Option<Visibility>,
+    access_list: Option<Vec<String>>,
+    price: Option<f64>,
+    dry_run: Option<bool>,
+}
+
+impl From<ImportRequest> for Importing {
+    fn from(it: ImportRequest) -> Self {
+        Self {
+            format: it.format.unwrap_or(Format::Records),
+            records: it.records,
+            options: Options {
+                source: it.source.unwrap_or_default(),
+                scope: it.scope.unwrap_or_default(),
+                tags: it.tags.unwrap_or_default(),
+                date_order: it.date_order,
+            },
+            policy: PolicyChange { visibility: it.visibility, access_list: it.access_list, price: it.price },
+            dry_run: it.dry_run == Some(true),
+        }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct BadRecord {
+    pub index: usize,
+    pub code: String,
+    pub message: String,
+}
+
+/// Counts of memories.
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
+pub struct Intake {
+    pub added: usize,
+    /// Those that replace an earlier import's, or have new readers.
+    pub updated: usize,
+    pub unchanged: usize,
+    /// Sections that their file no longer has.
+    pub archived: usize,
+    /// Secrets.
+    pub masked: u32,
+    pub errors: Vec<BadRecord>,
+}
+
+impl From<operations::Intake> for Intake {
+    fn from(operations::Intake { added, updated, unchanged, archived, masked, errors }: operations::Intake) -> Self {
+        let bad = |(index, error): (usize, cg_domain::Error)| BadRecord {
+            index,
+            code: error.code.name().into(),
+            message: error.message,
+        };
+        Self { added, updated, unchanged, archived, masked, errors: errors.into_iter().map(bad).collect() }
+    }
+}

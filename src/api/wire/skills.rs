@@ -1,0 +1,112 @@
+//! Skills and tool specs on the wire.
+
+use cg_domain::{
+    evolution::skill::{SkillKind, SkillStatus},
+    ids::{AgentId, ClaimId, MemoryId},
+    memory::Seen,
+    named_enum,
+    policy::Visibility,
+};
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+use utoipa::{IntoParams, ToSchema};
+
+use super::{Flag, Time, rounded};
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Skill {
+    /// Its memory's id.
+    pub skill_id: MemoryId,
+    /// Attesting this validates the skill.
+    pub claim_id: ClaimId,
+    pub name: String,
+    pub description: String,
+    pub kind: SkillKind,
+    pub version: String,
+    pub body: String,
+    /// A JSON Schema.
+    #[schema(value_type = Option<Object>)]
+    pub parameters: Option<Map<String, Value>>,
+    pub status: SkillStatus,
+    pub scope: String,
+    pub visibility: Visibility,
+    pub agent_id: AgentId,
+    pub agent_name: String,
+    pub boost: f64,
+    pub uses: i32,
+    pub created_at: Time,
+}
+
+impl Skill {
+    pub fn of(memory: &Seen) -> Option<Self> {
+        let (skill, usage) = (memory.skill()?, memory.total_usage());
+        Some(Self {
+            skill_id: memory.id,
+            claim_id: memory.claims.first()?.id,
+            name: skill.name,
+            description: skill.description,
+            kind: skill.kind,
+            version: skill.version,
+            body: memory.content.clone(),
+            parameters: skill.parameters,
+            status: skill.status,
+            scope: memory.standing.scope.as_str().into(),
+            visibility: memory.standing.policy.visibility,
+            agent_id: memory.standing.owner.agent,
+            agent_name: memory.author_name.clone(),
+            boost: rounded(usage.boost),
+            uses: usage.uses,
+            created_at: Time(memory.created_at),
+        })
+    }
+}
+
+#[derive(Debug, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct SkillParams {
+    pub status: Option<SkillStatus>,
+}
+
+#[derive(Debug, Deserialize, ToSchema)]
+pub struct SkillRequest {
+    /// `validated` needs the scope `review`.
+    pub status: SkillStatus,
+}
+
+#[derive(Debug, Deserialize, ToSchema)]
+pub struct OutcomeRequest {
+    pub success: bool,
+}
+
+named_enum! {
+    #[derive(Default)]
+    ToolFormat {
+        #[default]
+        Openai = "openai",
+        Anthropic = "anthropic",
+        Mcp = "mcp",
+    }
+}
+
+impl ToolFormat {
+    pub fn spec(self, name: &str, description: &str, schema: &Map<String, Value>) -> Value {
+        match self {
+            Self::Openai => {
+                json!({ "type": "function", "function": { "name": name, "description": description, "parameters": schema } })
+            }
+            Self::Anthropic => json!({ "name": name, "description": description, "input_schema": schema }),
+            Self::Mcp => json!({ "name": name, "description": description, "inputSchema": schema }),
+        }
+    }
+}
+
+#[derive(Debug, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct ToolParams {
+    /// The default is `openai`.
+    #[param(inline)]
+    pub format: Option<ToolFormat>,
+    /// Add the validated skills of the kinds `tool` and `mcp`.
+    #[param(value_type = Option<bool>)]
+    pub skills: Option<Flag>,
+}

@@ -1,0 +1,159 @@
+//! Sends records in batches, and adds up what became of them.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use cg_domain::{
+    import::{DateOrder, Format, MEMORIES_MAX, RECORDS_MAX},
+    limits::BODY_BYTES_MAX,
+};
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::{
+    api::wire::Intake,
+    cli::{
+        client::{Client, Refused},
+        options::merged,
+        output::line,
+    },
+};
+
+const BATCH_BYTES_MAX: usize = BODY_BYTES_MAX - (64 << 10);
+const PROBLEMS_SHOWN_MAX: usize = 100;
+const ATTEMPTS_MAX: u64 = 12;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Totals {
+    pub added: usize,
+    pub updated: usize,
+    pub unchanged: usize,
+    pub archived: usize,
+    pub masked: u32,
+    pub failed: usize,
+    pub binary_files: usize,
+    pub other_files: usize,
+    /// The first of those that failed.
+    pub errors: Vec<Problem>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Problem {
+    file: String,
+    line: u64,
+    message: String,
+}
+
+/// What the records of one request share.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Kinship {
+    pub format: Format,
+    pub source: String,
+    pub date_order: Option<DateOrder>,
+}
+
+#[derive(Default)]
+struct Batch {
+    kinship: Option<Kinship>,
+    records: Vec<Value>,
+    places: Vec<(String, u64)>,
+    bytes: usize,
+    memories: usize,
+}
+
+pub struct Sender {
+    client: Client,
+    /// The fields that every request has.
+    settings: Value,
+    batch: Batch,
+    progress: ProgressBar,
+    pub totals: Totals,
+}
+
+impl Sender {
+    pub fn new(client: Client, settings: Value) -> Result<Self> {
+        let progress = ProgressBar::no_length()
+            .with_style(ProgressStyle::with_template("{spinner} {human_pos} memories in {elapsed}  {wide_msg}")?);
+        Ok(Self { client, settings, batch: Batch::default(), progress, totals: Totals::default() })
+    }
+
+    pub fn fail(&mut self, file: &str, number: u64, message: &str) {
+        self.totals.failed += 1;
+        if self.totals.failed <= PROBLEMS_SHOWN_MAX {
+            self.progress.suspend(|| eprintln!("{}", line(&format!("{file}:{number}: {message}"))));
+            self.totals.errors.push(Problem { file: file.into(), line: number, message: message.into() });
+        }
+    }
+
+    /// `memories` is the most that the record can lead to.
+    pub fn add(
+        &mut self,
+        kinship: &Kinship,
+        (file, number): (&str, u64),
+        record: Value,
+        memories: usize,
+    ) -> Result<()> {
+        let json = record.to_string();
+        if json.len() >= BATCH_BYTES_MAX || json.contains("\\u0000") && crate::api::holds_nul(&record) {
+            let problem = if json.len() < BATCH_BYTES_MAX {
+                "holds the NUL character".into()
+            } else {
+                format!("has more than {BATCH_BYTES_MAX} bytes")
+            };
+            self.fail(file, number, &format!("this record {problem}"));
+            return Ok(());
+        }
+        let Batch { records, bytes, .. } = &self.batch;
+        let is_full = records.len() == RECORDS_MAX
+            || bytes + json.len() > BATCH_BYTES_MAX
+            || self.batch.memories + memories > MEMORIES_MAX;
+        if is_full || self.batch.kinship.as_ref() != Some(kinship) {
+            self.flush()?;
+            self.batch.kinship = Some(kinship.clone());
+        }
+        self.batch.records.push(record);
+        self.batch.places.push((file.into(), number));
+        (self.batch.bytes, self.batch.memories) = (self.batch.bytes + json.len() + 1, self.batch.memories + memories);
+        Ok(())
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        let Batch { kinship, records, places, .. } = std::mem::take(&mut self.batch);
+        let Some((file, number)) = places.first() else { return Ok(()) };
+        self.progress.set_message(line(file));
+        let body = merged(merged(self.settings.clone(), json!(kinship)), json!({ "records": records }));
+        let stopped = || format!("stopped at {file}:{number}; the same command goes on from there");
+        let intake = Intake::deserialize(self.post(&body).with_context(stopped)?)?;
+        for (bad, (file, number)) in intake.errors.iter().filter_map(|bad| Some((bad, places.get(bad.index)?))) {
+            self.fail(file, *number, &bad.message);
+        }
+        let totals = &mut self.totals;
+        totals.added += intake.added;
+        totals.updated += intake.updated;
+        totals.unchanged += intake.unchanged;
+        totals.archived += intake.archived;
+        totals.masked += intake.masked;
+        self.progress.set_position((totals.added + totals.updated + totals.unchanged) as u64);
+        Ok(())
+    }
+
+    /// Sending records again is safe.
+    fn post(&self, body: &Value) -> Result<Value> {
+        for attempt in 1..ATTEMPTS_MAX {
+            match self.client.post("/v1/import", body) {
+                Err(error) if error.downcast_ref::<Refused>().is_some_and(|it| matches!(it.status, 429 | 503)) => {
+                    std::thread::sleep(Duration::from_secs(attempt));
+                }
+                outcome => return outcome,
+            }
+        }
+        self.client.post("/v1/import", body)
+    }
+
+    pub fn finish(mut self) -> Result<Totals> {
+        self.flush()?;
+        self.progress.finish_and_clear();
+        Ok(self.totals)
+    }
+}

@@ -1,0 +1,71 @@
+//! Reads the rows of a CSV file as records, each with its line.
+
+use std::io::Read;
+
+use anyhow::Result;
+use cg_domain::import::field_name;
+use csv::{ReaderBuilder, StringRecord};
+use serde_json::Value;
+
+use super::{Take, source::NOT_UTF8};
+
+/// A title may stand above the header.
+const HEADER_ROWS_MAX: usize = 20;
+
+fn rows<R: Read>(text: R, delimiter: u8) -> csv::Reader<R> {
+    ReaderBuilder::new().has_headers(false).flexible(true).delimiter(delimiter).from_reader(text)
+}
+
+/// The delimiter, and the place of the row that names the column `is_key`.
+pub fn layout(head: &str, is_key: impl Fn(&str) -> bool) -> Option<(u8, usize)> {
+    let with = |delimiter| {
+        let first = rows(head.as_bytes(), delimiter).into_records().take(HEADER_ROWS_MAX).flatten().enumerate();
+        let headers = first.filter(|(_, row)| row.iter().any(&is_key));
+        // A title may be one word, such as `Notes`, and so may a cell.
+        let width = |row: &StringRecord| row.iter().filter(|cell| !cell.trim().is_empty()).count();
+        headers.map(|(place, row)| (width(&row).min(2), std::cmp::Reverse(place), row.len(), delimiter)).max()
+    };
+    [b'|', b'\t', b';', b','].into_iter().filter_map(with).max_by_key(|it| (it.0, it.1, it.2)).map(|it| (it.3, it.1.0))
+}
+
+pub fn read(text: impl Read, (delimiter, header_place): (u8, usize), take: &mut Take<'_>) -> Result<()> {
+    let (mut rows, mut names) = (rows(text, delimiter).into_byte_records().skip(header_place).peekable(), Vec::new());
+    while let Some(row) = rows.next().transpose()? {
+        let line = row.position().map_or(1, csv::Position::line);
+        let Ok(row) = StringRecord::from_byte_record(row) else {
+            take(line, Err(NOT_UTF8.into()))?;
+            if names.is_empty() { break } else { continue }
+        };
+        let as_names: Vec<_> = row.iter().map(field_name).collect();
+        if names.is_empty() {
+            names = as_names;
+            let is_twice =
+                |(at, name): &(usize, &String)| !name.is_empty() && names.iter().take(*at).any(|it| it == *name);
+            if let Some((_, name)) = names.iter().enumerate().find(is_twice) {
+                return take(line, Err(format!("two columns are named {name}")));
+            }
+        } else if row.iter().any(|cell| cell.contains('\n'))
+            && (row.len() < names.len()
+                || (rows.peek().is_none() && row.iter().next_back().is_some_and(|it| it.ends_with('\n'))))
+        {
+            take(line, Err("a quote in this row is never closed, so the rows after it could not be read".into()))?;
+        } else if as_names.iter().skip(names.len()).any(|cell| !cell.is_empty()) {
+            take(
+                line,
+                Err(format!(
+                    "this row has {} cells, and the header {}; put quotes around a cell that holds the delimiter",
+                    row.len(),
+                    names.len()
+                )),
+            )?;
+        } else if as_names != names && row.iter().any(|cell| !cg_domain::text::trim(cell).is_empty()) {
+            // A first column with no name numbers the rows.
+            let cells = names.iter().zip(&row).enumerate().filter(|(at, (name, _))| *at > 0 || !name.is_empty());
+            let field = |(at, (name, cell)): (usize, (&String, &str))| {
+                (if name.is_empty() { format!("column_{}", at + 1) } else { name.clone() }, Value::from(cell))
+            };
+            take(line, Ok(cells.map(field).collect()))?;
+        }
+    }
+    Ok(())
+}

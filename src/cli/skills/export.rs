@@ -1,0 +1,128 @@
+//! Keeps a folder of `SKILL.md` files in step with the service. A manifest says which files are ours, and unedited.
+
+use std::{collections::BTreeMap, fs, path::Path};
+
+use anyhow::{Context, Result};
+use cg_domain::{
+    evolution::skill::{SkillKind, SkillStatus, slug},
+    ids::MemoryId,
+    keys, yaml,
+};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::{
+    api::wire::Skill,
+    cli::{
+        client::{Client, Refused},
+        output::{Output, counted, note, say},
+    },
+    runtime::files,
+};
+
+const MANIFEST: &str = ".contextgraph-skills.json";
+
+#[derive(Serialize, Deserialize)]
+struct Written {
+    skill_id: MemoryId,
+    sha256: String,
+}
+
+#[derive(Default, Serialize)]
+struct Report {
+    written: Vec<String>,
+    unchanged: Vec<String>,
+    removed: Vec<String>,
+    /// Files that somebody else wrote or edited.
+    kept: Vec<String>,
+}
+
+fn hash(bytes: impl AsRef<[u8]>) -> String {
+    hex::encode(keys::digest(bytes))
+}
+
+fn file(name: &str, skill: &Skill) -> String {
+    #[derive(Serialize)]
+    struct Front<'a> {
+        name: &'a str,
+        description: &'a str,
+    }
+    format!("---\n{}---\n\n{}\n", yaml::write(&Front { name, description: &skill.description }), skill.body)
+}
+
+/// Of two with one name, the older has it.
+fn by_folder(skills: Vec<Skill>) -> BTreeMap<String, Skill> {
+    let mut named = BTreeMap::new();
+    for skill in skills.into_iter().rev().filter(|it| it.kind == SkillKind::Prompt && it.status.is_usable()) {
+        let mut name = slug(&skill.name);
+        if name.is_empty() || named.contains_key(&name) {
+            name = slug(&format!("{name:.55}-{:.8}", hash(skill.skill_id.to_string())));
+        }
+        named.insert(name, skill);
+    }
+    named
+}
+
+pub fn run(client: &Client, skills: Vec<Skill>, folder: &Path, out: Output) -> Result<()> {
+    let mut manifest: BTreeMap<String, Written> = files::read_json(&folder.join(MANIFEST))?.unwrap_or_default();
+    // It may have come with a checkout, so it names nothing outside the folder.
+    manifest.retain(|name, _| *name == slug(name) && !name.is_empty());
+    let (wanted, mut report) = (by_folder(skills), Report::default());
+    for name in std::collections::BTreeSet::from_iter(wanted.keys().chain(manifest.keys()).cloned()) {
+        let (home, skill) = (folder.join(&name), wanted.get(&name));
+        let (path, text) = (home.join("SKILL.md"), skill.map(|skill| file(&name, skill)));
+        let there = if path.exists() {
+            Some(hash(fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?))
+        } else {
+            None
+        };
+        let is_ours = there.as_ref().is_none_or(|it| manifest.get(&name).is_some_and(|written| written.sha256 == *it));
+        let list = match &text {
+            _ if home.is_symlink() || path.is_symlink() => &mut report.kept,
+            Some(text) if there == Some(hash(text)) => &mut report.unchanged,
+            _ if !is_ours => &mut report.kept,
+            Some(text) => {
+                fs::create_dir_all(&home)
+                    .and_then(|()| fs::write(&path, text))
+                    .with_context(|| format!("cannot write {}", path.display()))?;
+                &mut report.written
+            }
+            None => {
+                there
+                    .map(|_| fs::remove_file(&path))
+                    .transpose()
+                    .with_context(|| format!("cannot remove {}", path.display()))?;
+                let _stays_if_it_holds_more = fs::remove_dir(&home);
+                manifest.remove(&name);
+                &mut report.removed
+            }
+        };
+        list.push(name.clone());
+        if let Some((skill, text)) = skill.zip(text).filter(|_| !report.kept.contains(&name)) {
+            manifest.insert(name, Written { skill_id: skill.skill_id, sha256: hash(text) });
+        }
+        fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
+        files::write_unsynced(&folder.join(MANIFEST), &serde_json::to_vec_pretty(&manifest)?)?;
+    }
+    for (_, skill) in
+        wanted.iter().filter(|(name, it)| it.status == SkillStatus::Validated && !report.kept.contains(name))
+    {
+        match client.patch(&format!("/v1/skills/{}", skill.skill_id), &json!({ "status": SkillStatus::Published })) {
+            // A key that only reads may export too.
+            Err(error) if error.downcast_ref::<Refused>().is_none_or(|it| it.status != 403) => return Err(error),
+            _ => {}
+        }
+    }
+    out.show(&json!(report), |_: Value| {
+        report
+            .kept
+            .iter()
+            .for_each(|name| note(&format!("Left {name}/SKILL.md alone: it was written or edited by someone else.")));
+        let (written, unchanged, removed) = (report.written.len(), report.unchanged.len(), report.removed.len());
+        say!(
+            "Wrote {} to {}; {unchanged} unchanged, {removed} removed.",
+            counted(written, "skill", "skills"),
+            folder.display()
+        )
+    })
+}

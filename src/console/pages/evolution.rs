@@ -1,0 +1,89 @@
+//! The scope tree with a dry run of compact, the evidence behind an item, and skills.
+
+use std::collections::BTreeMap;
+
+use cg_domain::{
+    evolution::{Stage, compact::Report, item::ItemId, skill::SkillStatus},
+    scope::Scope,
+    time::Timestamp,
+};
+
+use super::prelude::*;
+
+const PREVIEWED_MEMORIES_MAX: usize = 1_000;
+const EVENTS_SHOWN_MAX: usize = 50;
+const SCOPES_SHOWN_MAX: usize = 300;
+
+/// A scope with all that lies under it.
+#[derive(Default)]
+struct Branch {
+    counts: [i64; 4],
+    last_write: Timestamp,
+}
+
+#[derive(Template)]
+#[template(path = "scopes.html")]
+struct Scopes<'a> {
+    v: &'a Visit,
+    tree: BTreeMap<Vec<String>, Branch>,
+    /// With the opening of each item that it names.
+    preview: Option<(Report, BTreeMap<ItemId, String>)>,
+}
+
+pub async fn scopes(v: &Visit) -> Result<HttpResponse> {
+    let (service, caller, under) = (&v.service, v.caller()?, Scope::parse(v.query.get("scope"))?);
+    let mut tree = BTreeMap::<_, Branch>::new();
+    for it in service.scopes(caller, under.clone()).await? {
+        let path: Vec<_> = it.scope.as_str().split('/').map(String::from).collect();
+        for depth in 1..=path.len() {
+            let branch = tree.entry(path.iter().take(depth).cloned().collect()).or_default();
+            branch.counts.iter_mut().zip(it.stages).for_each(|(sum, (_, count))| *sum += count);
+            branch.last_write = branch.last_write.max(it.last_write);
+        }
+    }
+    let mut preview = None;
+    if v.query.is("compact", "dry") {
+        let mut report = service.preview_compact(caller, under, PREVIEWED_MEMORIES_MAX).await?;
+        report.events.truncate(EVENTS_SHOWN_MAX);
+        let items = service.expand(caller, &Vec::from_iter(report.events.iter().map(|it| it.item_id))).await?;
+        preview = Some((report, items.iter().map(|it| (it.id(), it.text().preview())).collect()));
+    }
+    render(Scopes { v, tree, preview })
+}
+
+#[derive(Template)]
+#[template(path = "evidence.html")]
+struct Evidence<'a> {
+    v: &'a Visit,
+    chain: wire::Evidence,
+}
+
+pub async fn evidence(v: &Visit) -> Result<HttpResponse> {
+    render(Evidence { v, chain: v.service.evidence(v.caller()?, v.id()?).await?.into() })
+}
+
+#[derive(Template)]
+#[template(path = "skills.html")]
+struct Skills<'a> {
+    v: &'a Visit,
+    skills: Vec<wire::Skill>,
+    next: Option<String>,
+}
+
+pub async fn skills(v: &Visit) -> Result<HttpResponse> {
+    let page = v.service.skills(v.caller()?, Scope::default(), None, &v.page(PAGE_SIZE)?).await?;
+    render(Skills {
+        v,
+        skills: page.items.iter().filter_map(|it| wire::Skill::of(it)).collect(),
+        next: v.next_page(&page.next),
+    })
+}
+
+pub async fn act_on_skill(v: &Visit, action: &str) -> Result<Done> {
+    let status = match action {
+        "validate" => SkillStatus::Validated,
+        "deprecate" => SkillStatus::Deprecated,
+        _ => return no_action(v, action).await,
+    };
+    v.service.set_skill_status(v.caller()?, v.form.id()?, status).await.map(|_| Done::Stay)
+}

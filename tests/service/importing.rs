@@ -1,0 +1,193 @@
+//! `cg import` of other systems' files.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::support::{App, Home, each};
+
+fn write(home: &Home, name: &str, bytes: impl AsRef<[u8]>) {
+    fs::create_dir_all(home.path(name).parent().unwrap()).unwrap();
+    fs::write(home.path(name), bytes).unwrap();
+}
+
+/// Added, updated, unchanged and archived.
+#[track_caller]
+fn import(home: &Home, args: &[&str]) -> [u64; 4] {
+    let totals = home.json(&[&["import"], args].concat());
+    ["added", "updated", "unchanged", "archived"].map(|it| totals[it].as_u64().unwrap())
+}
+
+fn contents(home: &Home, scope: &str) -> Vec<String> {
+    let mut all = each(&home.json(&["memories", "--scope", scope, "-n", "1000"]), "/content");
+    all.sort();
+    all
+}
+
+#[test]
+fn a_folder_comes_in_by_section_and_a_second_run_takes_only_what_changed() {
+    let app = App::hosted();
+    let [alice, bob, _] = app.cast();
+    alice.patch(&format!("/v1/agents/{}/defaults", alice.id), json!({ "default_visibility": "org" })).ok();
+    let home = Home::new(&[("CG_SERVER_URL", &app.url), ("CG_AGENT_KEY", &alice.key)]);
+    write(
+        &home,
+        "notes/ops.md",
+        "# Ops\n\n## Backups\n\nThey run at night.\n\n## Pagers\n\nThey are loud.\n\n## Keys\n\nThey rotate.\n",
+    );
+    write(&home, "notes/deep/plain.txt", "Lunch is at noon.");
+    write(&home, "notes/.gitignore", "build/\n");
+    write(&home, "notes/build/out.md", "Ignored.");
+    write(&home, "notes/logo.png", b"\x89PNG\0\0");
+    write(&home, "notes/package.json", r#"{"name": "shop", "version": "1.0.0"}"#);
+    write(&home, "notes/deploy/SKILL.md", "---\nname: deploy\ndescription: Ship it.\n---\nRun the pipeline.\n");
+    assert_eq!((import(&home, &["notes", "--dry-run"]), contents(&home, "").len()), ([5, 0, 0, 0], 0));
+    let totals = home.json(&["import", "notes"]);
+    assert_eq!(json!([totals["added"], totals["binary_files"], totals["other_files"]]), json!([5, 1, 1]));
+    let hit = home.json(&["recall", "when do backups run"])[0].clone();
+    assert!(
+        hit["source_uri"].as_str().unwrap().ends_with("notes/ops.md") && hit["source_label"] == "Ops > Backups",
+        "{hit}"
+    );
+    assert_eq!(
+        (bob.recall("backups").len(), &home.json(&["skills", "show", "deploy"])["status"]),
+        (0, &json!("drafted"))
+    );
+
+    assert_eq!(import(&home, &["notes"]), [0, 0, 5, 0]);
+    write(
+        &home,
+        "notes/ops.md",
+        "# Ops\r\n\r\n## Alarms\r\n\r\nThey ring.\r\n\r\n## Backups\r\n\r\nThey run at dawn.\r\n\r\n## Keys\r\n\r\nThey rotate.\r\n",
+    );
+    assert_eq!(import(&home, &["notes"]), [1, 1, 3, 1]);
+    assert!(!contents(&home, "").concat().contains("night") && alice.recall("pagers").is_empty());
+    assert_eq!((import(&home, &["notes", "--visibility", "org"]), bob.recall("dawn").len()), ([0, 5, 0, 0], 1));
+
+    let long: String = (0..6_000).map(|it| format!("## Bay {it}\n\nIt holds crate {it}.\n\n")).collect();
+    write(&home, "long.md", &long);
+    assert_eq!([import(&home, &["long.md"]), import(&home, &["long.md"])], [[6_000, 0, 0, 0], [0, 0, 6_000, 0]]);
+}
+
+#[test]
+fn records_read_the_same_however_they_were_saved() {
+    let home = Home::new(&[]);
+    let utf16: Vec<u8> = "\u{feff}Text\tDate\r\nCafé, open\t25.03.2024\r\nShut\t04.03.2024\r\n"
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
+    let records = [
+        json!({ "memory": "Café, open", "created_at": "2024-03-25" }),
+        json!({ "page_content": "Shut", "date": 1_709_510_400 }),
+    ];
+    let files: [(&str, Vec<u8>); 7] = [
+        ("plain.csv", "content,date\n\"Café, open\",2024-03-25\nShut,2024-03-04\n".into()),
+        (
+            "excel.csv",
+            "\u{feff}Our notes;\r\n;\r\nContent ;Created At\r\nCafé, open;3/25/2024\r\n;\r\nShut;3/4/2024".into(),
+        ),
+        ("wide.tsv", utf16),
+        ("lines.jsonl", format!("\u{feff}{}\r\n\r\n{}", records[0], records[1]).into()),
+        ("list.json", format!("{:#}", json!(records)).into()),
+        ("mem0.json", format!("{:#}", json!({ "relations": [], "results": records })).into()),
+        ("joined.json", format!("{:#}\n{:#}", records[0], records[1]).into()),
+    ];
+    for (name, bytes) in files {
+        write(&home, name, bytes);
+        assert_eq!([(); 2].map(|()| import(&home, &[name, "--scope", name])), [[2, 0, 0, 0], [0, 0, 2, 0]], "{name}");
+        let stored = home.json(&["memories", "--scope", name]);
+        let read = (
+            each(&stored, "/content"),
+            Vec::from_iter(each(&stored, "/occurred_at").iter().map(|it| it.split_at(10).0.to_owned())),
+        );
+        assert_eq!(json!(read), json!([["Shut", "Café, open"], ["2024-03-04", "2024-03-25"]]), "{name}");
+    }
+}
+
+#[test]
+fn a_bad_record_is_reported_with_its_line_and_the_rest_proceed() {
+    let home = Home::new(&[]);
+    let cases: [(&str, &[u8], &[&str], u64); 6] = [
+        ("a.jsonl", b"{\"id\":1,\"text\":\"One\"}\n{\"text\":\n{\"id\":1,\"text\":\"Other\"}\n{\"text\":\"\\u0000\"}\n{\"colour\":1}\n{\"text\":\"Two\"}", &["2: this is not JSON", "3: `id` is that of an earlier", "4: this record holds the NUL", "5: this record has no text"], 2),
+        ("b.json", b"[\n{\"text\": \"Three\"},\n{\"text\": \"Four\",\n\"date\": \"soon\"},\n{\"text\": }]", &["5: this is not JSON", "3: `date` is no date"], 1),
+        ("c.csv", b"text,date\nFive,01/02/2024\nSix,with,commas\nSeven,\nCaf\xe9,\n\"Open,\nEight,\n", &["3: this row has 3 cells", "5: this is not UTF-8", "6: a quote", "2: `date` could be either"], 1),
+        ("d.csv", b"remark\nNine\n", &["1: no column is named content"], 0),
+        ("e.md", b"Fine.\nCaf\xe9\n", &["2: this is not UTF-8"], 0),
+        ("f.csv", b"text,Text\na,b\n", &["1: two columns"], 0),
+    ];
+    for (name, bytes, problems, added) in cases {
+        write(&home, name, bytes);
+        let ran = home.run(&["--json", "import", name]);
+        assert_eq!(
+            (ran.code, serde_json::from_str::<Value>(&ran.out).unwrap()["added"].as_u64()),
+            (1, Some(added)),
+            "{ran:?}"
+        );
+        assert!(problems.iter().all(|it| ran.err.contains(&format!("{name}:{it}"))), "{}", ran.err);
+    }
+    assert_eq!(
+        [
+            import(&home, &["d.csv", "--content-field", "Remark"])[0],
+            import(&home, &["e.md", "--encoding", "latin1"])[0]
+        ],
+        [1, 1]
+    );
+}
+
+#[test]
+fn users_transcripts_and_sessions_come_in_masked_and_a_trace_goes_with_its_events() {
+    let home = Home::new(&[]);
+    let mem0 = |text: &str| {
+        json!([{ "id": "0b6d9c2e-51f1-4c0e-9a57-3f1d7c9e8a10", "memory": text, "user_id": "ana", "metadata": null }])
+            .to_string()
+    };
+    for (text, expected) in [("Likes tea", [1, 0, 0, 0]), ("Likes coffee", [0, 1, 0, 0])] {
+        write(&home, &format!("{text}.json"), mem0(text));
+        assert_eq!((import(&home, &[&format!("{text}.json")]), contents(&home, "ana")), (expected, vec![text.into()]));
+    }
+    let turn = |kind: &str, id: &str, content: Value| json!({ "type": kind, "uuid": id, "sessionId": "s", "timestamp": "2026-01-01T10:00:00Z", "message": { "content": content } });
+    let lines = [
+        json!({ "type": "summary", "leafUuid": "a" }),
+        turn("user", "a", json!("Use postgres://app:hunter22@db/shop")),
+        turn("assistant", "b", json!([{ "type": "text", "text": "Done." }, { "type": "tool_use", "input": {} }])),
+        turn("user", "c", json!([{ "type": "tool_result", "content": "noise" }])),
+    ];
+    write(&home, "projects/shop/s.jsonl", lines.map(|it| it.to_string()).join("\n"));
+    import(&home, &["projects", "--scope", "talk"]);
+    assert_eq!(
+        contents(&home, "talk"),
+        ["Assistant: Done.", "User: Use postgres://app:[REDACTED:url_password]@db/shop"]
+    );
+
+    let session =
+        home.json(&["session", "start", "--title", "Fix the zeppelin"])["session_id"].as_str().unwrap().to_owned();
+    home.cg(&["session", "event", "decision", "Patch it with canvas"]);
+    assert_eq!([import(&home, &[&session]), import(&home, &[&session])], [[1, 0, 0, 0], [0, 0, 1, 0]]);
+    assert!(contents(&home, "").contains(&"Task: Fix the zeppelin\n\nDecision: Patch it with canvas".into()));
+    home.cg(&["session", "erase", "--containing", "canvas", "--yes"]);
+    assert!(!contents(&home, "").concat().contains("canvas"));
+}
+
+#[test]
+fn two_nodes_importing_at_once_store_each_record_once() {
+    let app = App::hosted();
+    let (node, alice) = (app.second_node(&[]), app.agent("alice", "acme"));
+    let body = json!({ "records": Vec::from_iter((0..600).map(|it| json!({ "text": format!("Crate {it}.") }))) });
+    let added = std::thread::scope(|scope| {
+        [&app.url, &node.url, &app.url]
+            .map(|url| scope.spawn(|| alice.at(url).post("/v1/import", body.clone()).ok()["added"].as_u64().unwrap()))
+            .map(|it| it.join().unwrap())
+    });
+    assert_eq!((added.iter().sum::<u64>(), &alice.get("/v1/org").ok()["holdings"]["memories"]), (600, &json!(600)));
+}
+
+/// The questions are model-written, and each names the file and the heading that answer it.
+#[test]
+fn our_own_manual_answers_nine_of_ten_questions_in_its_first_three_hits() {
+    let app = App::with(&[("CG_EMBEDDING_MODEL", "")]);
+    let home = Home::new(&[("CG_SERVER_URL", &app.url), ("CG_AGENT_KEY", &app.agent("alice", "acme").key)]);
+    let root = env!("CARGO_MANIFEST_DIR");
+    home.cg(&["import", &format!("{root}/docs")]);
+    app.wait_until_indexed();
+    home.cg(&["eval", "recall", &format!("{root}/tests/data/manual-questions.csv"), "-k", "3", "--at-least", "0.9"]);
+}

@@ -70,6 +70,57 @@ fn a_folder_comes_in_by_section_and_a_second_run_takes_only_what_changed() {
 }
 
 #[test]
+fn a_second_import_never_widens_or_brings_back_what_was_held_back() {
+    let app = App::hosted();
+    let [alice, bob, _] = app.cast();
+    let home = Home::new(&[("CG_SERVER_URL", &app.url), ("CG_AGENT_KEY", &alice.key)]);
+    let notes = "## Notes\nThe salary is high.\n## Notes\nLunch is late.\n## Plans\nThe merger is near.\n";
+    write(&home, "a.md", format!("{notes}## Keys\nUnder the mat."));
+    import(&home, &["a.md", "--visibility", "org"]);
+    home.cg(&["memories", "access", &alice.recall("salary")[0], "--visibility", "private"]);
+    home.cg(&["memories", "hide", &alice.recall("merger")[0]]);
+    write(&home, "a.md", format!("---\ntags: [x]\n---\n## Notes\nFirst.\n{notes}## Keys\nIn the safe."));
+    import(&home, &["a.md"]);
+    let seen = bob.get("/v1/memories?include_inactive=true").text;
+    assert!(
+        seen.contains("safe")
+            && !seen.contains("salary")
+            && !seen.contains("the mat")
+            && alice.recall("merger").is_empty(),
+        "{seen}"
+    );
+
+    write(&home, "s/SKILL.md", "---\rname: s\rdescription: Look.\rallowed-tools: Read\r---\rOnly look.");
+    import(&home, &["s"]);
+    home.cg(&["skills", "validate", "s"]);
+    home.cg(&["skills", "export", "--out", "out"]);
+    home.cg(&["skills", "export", "--out", "out", "--scope", "other"]);
+    assert_eq!(
+        fs::read_to_string(home.path("out/s/SKILL.md")).unwrap(),
+        "---\nname: s\ndescription: Look.\nallowed-tools: Read\n---\n\nOnly look.\n"
+    );
+
+    let lines = [
+        json!({ "text": "Hello", "type": "note", "sessionId": "a" }),
+        json!({ "function": "Engineer", "notes": "Owns billing" }),
+        json!({ "data": "x", "tools": ["a"], "text": "Approved" }),
+        json!({ "text": "Approved", "who": "b" }),
+    ];
+    write(&home, "odd.jsonl", lines.map(|it| it.to_string()).join("\n"));
+    assert_eq!(
+        (import(&home, &["odd.jsonl"])[0], &home.json(&["forget", "--source", "odd.jsonl"])["deleted"]),
+        (4, &json!(4))
+    );
+    for text in ["Monday", "Tuesday"] {
+        let ran = crate::support::Ran::of(
+            home.command(&["import", "-"]),
+            json!({ "id": 1, "text": text }).to_string().as_bytes(),
+        );
+        assert_eq!(ran.out, "1 memory added.\n");
+    }
+}
+
+#[test]
 fn records_read_the_same_however_they_were_saved() {
     let home = Home::new(&[]);
     let utf16: Vec<u8> = "\u{feff}Text\tDate\r\nCafé, open\t25.03.2024\r\nShut\t04.03.2024\r\n"
@@ -184,10 +235,9 @@ fn two_nodes_importing_at_once_store_each_record_once() {
 /// The questions are model-written, and each names the file and the heading that answer it.
 #[test]
 fn our_own_manual_answers_nine_of_ten_questions_in_its_first_three_hits() {
-    let app = App::with(&[("CG_EMBEDDING_MODEL", "")]);
+    let app = App::hosted();
     let home = Home::new(&[("CG_SERVER_URL", &app.url), ("CG_AGENT_KEY", &app.agent("alice", "acme").key)]);
     let root = env!("CARGO_MANIFEST_DIR");
     home.cg(&["import", &format!("{root}/docs")]);
-    app.wait_until_indexed();
     home.cg(&["eval", "recall", &format!("{root}/tests/data/manual-questions.csv"), "-k", "3", "--at-least", "0.9"]);
 }

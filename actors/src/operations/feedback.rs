@@ -77,20 +77,31 @@ impl Service {
         let step = if success { (usage::SKILL_OUTCOME, 1) } else { (-usage::SKILL_OUTCOME, 0) };
         let once = IdempotencyKey::default().bind(caller, "outcome", &());
         self.tenants.write(&caller.org.id, Move { steps: vec![(skill, step)], once }).await?;
+        if !success {
+            self.tenants.write(&caller.org.id, DeprecateIfSunk(id)).await?;
+        }
         self.item(caller, ItemId::Memory(id)).await
     }
 }
 
-/// Saves it, and deprecates a skill of the org's own that has sunk too low.
-async fn save(unit: &mut Unit, moved: &[(&Item, Usage)]) -> Result<()> {
-    feedback::save_boosts(&unit.tx, &Vec::from_iter(moved.iter().map(|(item, usage)| (item.place(), *usage)))).await?;
-    for (item, _) in moved.iter().filter(|(it, _)| it.memory.traits.skill.is_some() && !it.memory.is_of_another_org()) {
-        let memory = cg_sql::memories::load(&unit.tx, &[item.memory.id]).await?.into_values().next();
-        if let Some(memory) = memory.filter(|it| it.total_usage().boost <= DEPRECATING_BOOST) {
-            save_status(unit, &memory, SkillStatus::Deprecated).await?;
+async fn save(unit: &Unit, moved: &[(&Item, Usage)]) -> Result<()> {
+    feedback::save_boosts(&unit.tx, &Vec::from_iter(moved.iter().map(|(item, usage)| (item.place(), *usage)))).await
+}
+
+/// A vote can be taken back, so only a failure does this.
+struct DeprecateIfSunk(MemoryId);
+
+impl Write for DeprecateIfSunk {
+    type Output = ();
+
+    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+        let skill = cg_sql::memories::get(&unit.tx, self.0).await?;
+        if skill.total_usage().boost <= DEPRECATING_BOOST {
+            save_status(unit, &skill, SkillStatus::Deprecated).await
+        } else {
+            Ok(())
         }
     }
-    Ok(())
 }
 
 /// Each one's own, as it is under the lock.

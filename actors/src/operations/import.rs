@@ -158,8 +158,7 @@ impl Service {
     ) -> Result<()> {
         let (importer, keys) = (caller.principal(), Vec::from_iter(drafts.iter().map(|it| mark(it).key.as_str())));
         let earlier = imports::by_key(&self.db.tenant(&importer.org).await?, &importer, &keys).await?;
-        let is_same =
-            |draft: &mut Draft| earlier.get(&mark(draft).key).is_some_and(|it| it.mark.digest == mark(draft).digest);
+        let is_same = |draft: &mut Draft| earlier.get(&mark(draft).key).is_some_and(|it| it.stands_for(mark(draft)));
         for same in Vec::from_iter(drafts.extract_if(.., is_same)).iter().filter_map(|it| earlier.get(&mark(it).key)) {
             let is_moved = same.policy.changed(policy, "")? != same.policy;
             *(if is_moved { &mut intake.updated } else { &mut intake.unchanged }) += 1;
@@ -284,7 +283,7 @@ impl Write for TakeIn {
         let mut new = Vec::new();
         for (memory, mark) in marked() {
             match earlier.get(&mark.key) {
-                Some(old) if old.mark.digest == mark.digest => {}
+                Some(old) if old.stands_for(mark) => {}
                 Some(old) => {
                     let mut memory = Memory { replaces: Some(old.memory), ..memory.as_ref().clone() };
                     memory.standing.policy = old.policy.changed(&self.policy, "")?;
@@ -313,7 +312,7 @@ impl Write for TakeIn {
 
 async fn retire(unit: &mut Unit, ids: &[MemoryId], reason: &str) -> Result<()> {
     if !ids.is_empty() {
-        imports::release(&unit.tx, ids).await?;
+        unit.log(imports::release(&unit.tx, ids).await?);
         unit.log(passes::withdraw(&unit.tx, ids, CurationStatus::Archived, reason, unit.now).await?);
     }
     Ok(())

@@ -331,6 +331,13 @@ impl Planner<'_> {
         });
         let sources: Vec<_> = members.iter().map(|it| Item::from(&it.claim)).collect();
         let authors: HashSet<_> = sources.iter().map(|it| it.memory.standing.owner.agent).collect();
+        // What one author says again amid other things is mostly a turn of phrase, and would take a place in recall.
+        if authors.len() == 1
+            && sources.iter().all(|it| it.usage().uses == 0)
+            && sources.iter().any(|it| it.memory.claims.len() > 1)
+        {
+            return;
+        }
         let confidence =
             sources.iter().map(Item::confidence).fold(0.0, f64::max) + if authors.len() > 1 { 0.2 } else { 0.0 };
         let wording = sources.first().map(|best| as_sentence(&best.text())).unwrap_or_default();

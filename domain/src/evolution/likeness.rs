@@ -20,6 +20,7 @@ const ONE_WORD_APART: f32 = 0.9;
 pub struct Gist {
     pub words: BTreeSet<String>,
     pub entities: BTreeSet<String>,
+    /// With their signs and units, and other words that hold a symbol.
     pub numbers: BTreeSet<String>,
     pub is_denied: bool,
 }
@@ -27,7 +28,7 @@ pub struct Gist {
 impl Gist {
     pub fn of(text: &str) -> Self {
         let plain = plain_words(text);
-        let number = |word: &String| match word.contains(char::is_numeric) {
+        let number = |word: &String| match word.contains(|c: char| c.is_numeric() || is_sign(c)) {
             true => Some(word.clone()),
             false => text::small_number(word).map(|number| number.to_string()),
         };
@@ -58,9 +59,18 @@ impl Gist {
     }
 }
 
+fn is_sign(c: char) -> bool {
+    !c.is_alphanumeric() && !".,;:!?'\"()[]{}*_`-/–—…‘’“”«»。，、；：！？（）".contains(c)
+}
+
 fn plain_words(text: &str) -> Vec<String> {
-    let words = text.split_whitespace().map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()));
-    words.map(|word| word.to_lowercase().replace('’', "'")).collect()
+    let plain = |word: &str| {
+        let core = word.trim_matches(|c: char| !c.is_alphanumeric() && !is_sign(c));
+        let is_negative = core.starts_with(char::is_numeric)
+            && ["-", "–"].iter().any(|minus| word.contains(&format!("{minus}{core}")));
+        format!("{}{}", if is_negative { "-" } else { "" }, core.to_lowercase().replace('’', "'"))
+    };
+    text.split_whitespace().map(plain).filter(|word| !word.is_empty()).collect()
 }
 
 fn is_among(list: &str, word: &str) -> bool {
@@ -117,11 +127,20 @@ impl Saying {
         self.anchors == other.anchors && self.gist.agrees_with(&other.gist) && !self.is_reversal_of(other) && !clash()
     }
 
-    /// "Ana reports to Bo" is not "Bo reports to Ana".
+    /// "Ana pays Bo" is not "Bo pays Ana": two words have taken each other's places.
     fn is_reversal_of(&self, other: &Self) -> bool {
-        let order = |it: &Self| Vec::from_iter(it.claim.entities.iter().map(|entity| entity.key.clone()));
-        let stop_words = |it: &Self| BTreeSet::from_iter(plain_words(&it.claim.statement));
-        order(self) != order(other) && order(self).len() > 1 && stop_words(self) == stop_words(other)
+        let pairs = |it: &Self| {
+            let words =
+                Vec::from_iter(plain_words(&it.claim.statement).into_iter().filter(|word| !is_among("a an the", word)));
+            BTreeSet::from_iter([String::new()].into_iter().chain(words.clone()).zip(words))
+        };
+        let (one, other) = (pairs(self), pairs(other));
+        let (gone, new) = (
+            Vec::from_iter(one.difference(&other)),
+            BTreeSet::from_iter(other.difference(&one).map(|(before, word)| (before, word))),
+        );
+        gone.iter()
+            .any(|(first, a)| gone.iter().any(|(second, b)| new.contains(&(first, b)) && new.contains(&(second, a))))
     }
 
     /// The least closeness at which the two can be the same, whatever the rule asks.
@@ -145,6 +164,13 @@ mod tests {
             ("The Atlas backup runs nightly.", "The Atlas backup doesn’t run nightly.", false),
             ("The Atlas backup runs nightly.", "The Boreas backup runs nightly.", false),
             ("Ana Ruiz reports to Bo Chen.", "Bo Chen reports to Ana Ruiz.", false),
+            ("Ana Ruiz pays Bo Chen for the hosting.", "Bo Chen pays Ana Ruiz for hosting.", false),
+            ("Data flows from staging to production.", "Data flows from the production to staging.", false),
+            ("Indent with tabs, not spaces.", "Indent with spaces, not tabs.", false),
+            ("Samples are kept at -20 degrees.", "Samples are kept at 20 degrees.", false),
+            ("The licence costs $500 yearly.", "The licence costs €500 yearly.", false),
+            ("Alert when latency is > 200 ms.", "Alert when latency is < 200 ms.", false),
+            ("The billing engine uses c++.", "The billing engine uses c#.", false),
         ] {
             assert_eq!(saying(one).unwrap().agrees_with(&saying(other).unwrap()), agree, "{other}");
         }

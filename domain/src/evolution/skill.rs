@@ -57,6 +57,9 @@ pub struct Skill {
     /// A JSON Schema.
     #[schema(value_type = Option<Object>)]
     pub parameters: Option<serde_json::Map<String, Value>>,
+    /// The other fields of its `SKILL.md`, such as `allowed-tools`.
+    #[schema(value_type = Object)]
+    pub front_matter: serde_json::Map<String, Value>,
     /// A new skill is `drafted`, whatever it says.
     pub status: SkillStatus,
 }
@@ -72,11 +75,12 @@ impl Skill {
     pub(crate) fn check(&mut self, body: &str, masker: &mut Masker) -> Result<()> {
         limits::at_most_chars("skill.description", &self.description, DESCRIPTION_CHARS_MAX)?;
         limits::at_most_chars("skill.version", &self.version, NAME_CHARS_MAX)?;
-        if serde_json::to_vec(&self.parameters).is_ok_and(|json| json.len() > MAP_BYTES_MAX) {
+        if serde_json::to_vec(&(&self.parameters, &self.front_matter)).is_ok_and(|json| json.len() > MAP_BYTES_MAX) {
             return Err(Code::TooLong.at("skill.parameters", format!("may have {MAP_BYTES_MAX} bytes")));
         }
         [&mut self.name, &mut self.description, &mut self.version].into_iter().for_each(|text| masker.mask(text));
         self.parameters.iter_mut().flat_map(|it| it.values_mut()).for_each(|value| masker.mask_values(value));
+        masker.mask_object(&mut self.front_matter);
         self.fill_in(body);
         Ok(())
     }

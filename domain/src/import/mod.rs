@@ -78,7 +78,7 @@ pub fn detect(record: &Value) -> Option<Format> {
     Some(match () {
         () if transcripts::is_line(record) => Format::Transcripts,
         () if has("inputschema") || has("input_schema") => Format::McpTools,
-        () if has("function") || (has("name") && has("parameters")) => Format::OpenaiTools,
+        () if !fields.has_content() && (has("function") || (has("name") && has("parameters"))) => Format::OpenaiTools,
         () if has("page_content") => Format::Rag,
         () if has("memory") || (has("user_id") && fields.has_content()) => Format::Memories,
         () if fields.has_content() => Format::Records,
@@ -132,8 +132,7 @@ impl Draft {
         let short = |text: &str| hex::encode(keys::digest(text).get(..16).unwrap_or_default());
         let (content, time) = (self.content.replace("\r\n", "\n"), dated.then_some(self.occurred_at));
         let digest = short(&serde_json::json!([content, self.notes.metadata, self.traits, time]).to_string());
-        let identity =
-            if id.is_empty() { short(&format!("{content}\n{time:?}\n{}", self.source_uri)) } else { id.into() };
+        let identity = if id.is_empty() { short(&format!("{digest}\n{}", self.source_uri)) } else { id.into() };
         let key = short(&format!("{importer}\n{}\n{identity}", self.scope.as_str()));
         self.traits.imported = Some(Imported { key, digest, part });
     }

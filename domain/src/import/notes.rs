@@ -28,8 +28,9 @@ pub(super) fn convert(mut fields: Fields, format: Format, options: &Options) -> 
     // These change with every export, and would make each record look new.
     let _ignored = [fields.take(&["hash"]), fields.take(&["updated_at"])];
     it.notes.metadata = fields.into_metadata();
-    let score = it.notes.metadata.remove("score").or_else(|| it.notes.metadata.remove("confidence"));
-    it.traits.confidence = score.and_then(|it| it.replace(',', ".").parse().ok()).filter(|it| (0.0..=1.0).contains(it));
+    let share = |text: &String| text.replace(',', ".").parse().ok().filter(|it| (0.0..=1.0).contains(it));
+    let score = ["score", "confidence"].into_iter().find_map(|name| Some((name, share(it.notes.metadata.get(name)?)?)));
+    it.traits.confidence = score.and_then(|(name, share)| it.notes.metadata.remove(name).map(|_| share));
     it.source_uri = source.or_else(|| it.notes.metadata.get("source").cloned()).unwrap_or_default();
     it.notes.source_label.clone_from(&options.source);
     it.scope = scope.into_iter().chain(user.as_deref().map(scope_of)).collect::<Vec<_>>().join("/");

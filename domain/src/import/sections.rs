@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use pulldown_cmark::{Event, Parser, Tag};
+use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use serde_json::{Value, json};
 
 use super::{Entry, Fields, Options};
@@ -29,6 +29,10 @@ pub fn front_matter(content: &str) -> (Result<Value, String>, &str) {
     }
 }
 
+pub(super) fn unreadable_front_matter(problem: String) -> crate::Error {
+    crate::Code::InvalidValue.because(format!("its front matter is unreadable: {problem}"))
+}
+
 /// Where a text that is longer than `most` bytes is best cut: at a paragraph, a line, a sentence or a word.
 pub fn cut_at(text: &str, most: usize) -> usize {
     let head = text.get(..text.floor_char_boundary(most)).unwrap_or(text);
@@ -51,7 +55,7 @@ type Section<'a> = (Vec<(usize, String)>, &'a str);
 
 fn split(body: &str) -> Vec<Section<'_>> {
     let (mut sections, mut above, mut start) = (Vec::new(), Vec::<(usize, String)>::new(), 0);
-    let (mut depth, mut in_heading) = (0_usize, false);
+    let (mut depth, mut in_heading, mut address) = (0_usize, false, String::new());
     for (event, range) in Parser::new(body).into_offset_iter() {
         match event {
             Event::Start(Tag::Heading { level, .. }) if depth == 0 => {
@@ -64,6 +68,13 @@ fn split(body: &str) -> Vec<Section<'_>> {
                 above.retain(|(higher, _)| *higher < level as usize);
                 above.push((level as usize, String::new()));
                 (start, depth, in_heading) = (range.end, 1, true);
+            }
+            Event::Start(Tag::Link { dest_url, .. }) if in_heading => {
+                (depth, address) = (depth + 1, format!(" ({dest_url})"))
+            }
+            Event::End(TagEnd::Link) if in_heading => {
+                depth -= 1;
+                above.last_mut().into_iter().for_each(|(_, title)| *title += &address);
             }
             Event::Start(_) => depth += 1,
             Event::End(_) => (depth, in_heading) = (depth.saturating_sub(1), in_heading && depth > 1),
@@ -88,9 +99,17 @@ pub(super) fn convert(mut fields: Fields, options: &Options) -> Result<Vec<Entry
     let (path, content) = (fields.required("path")?, fields.text(&["content"]).unwrap_or_default().replace('\r', "\n"));
     let part = fields.take(&["part"]).and_then(|it| it.as_u64()).unwrap_or(0) as u32;
     let (front, body) = if part == 0 { front_matter(&content) } else { (Ok(json!({})), content.as_str()) };
-    let mut front = Fields::of(front.unwrap_or(json!({})))?;
-    // A date that cannot be read is no reason to leave the file out.
-    let date = front.date(options.date_order).ok().flatten().or_else(|| day_in(&path));
+    let opens_with_field =
+        content.lines().nth(1).and_then(|it| it.split_once(':')).is_some_and(|(name, _)| !name.contains(' '));
+    let mut front =
+        Fields::of(front.or_else(|problem| {
+            if opens_with_field { Err(unreadable_front_matter(problem)) } else { Ok(json!({})) }
+        })?)?;
+    // What is no date at all, as in a template, is no reason to leave the file out.
+    let date = front
+        .date(options.date_order)
+        .or_else(|it| if it.message.contains("two days") { Err(it) } else { Ok(None) })?
+        .or_else(|| day_in(&path));
     let (is_undated, date) = (date.is_none(), date.or(fields.text(&["modified_at"])));
     let (title, tags, mut seen) = (front.text(&["title"]), front.tags(), HashMap::<String, usize>::new());
     let (metadata, mut entries) = (front.into_metadata(), Vec::new());
@@ -110,11 +129,11 @@ pub(super) fn convert(mut fields: Fields, options: &Options) -> Result<Vec<Entry
         let (heading, mut pieces) = (titles.join(" > "), pieces(&text));
         pieces.extend((pieces.is_empty() && !heading.is_empty()).then_some(""));
         for piece in pieces {
-            let number = seen.entry(heading.clone()).and_modify(|number| *number += 1).or_default();
+            *seen.entry(heading.clone()).or_default() += 1;
             let mut entry = Entry {
                 part,
                 is_undated,
-                ..Entry::new(format!("{path}\n{part}\n{heading}\n{number}"), format!("{lead}{piece}"), "document")
+                ..Entry::new(format!("{path}\n{part}\n{heading}"), format!("{lead}{piece}"), "document")
             };
             let it = &mut entry.submission;
             (it.source_uri, it.occurred_at, it.traits.tags, it.notes.metadata) =
@@ -123,6 +142,10 @@ pub(super) fn convert(mut fields: Fields, options: &Options) -> Result<Vec<Entry
             it.notes.source_label.clone_from(&heading);
             entries.push(entry);
         }
+    }
+    // Places among equal headings shift, and one section would take over the readers of another.
+    for entry in entries.iter_mut().filter(|it| seen.get(&it.submission.notes.source_label) > Some(&1)) {
+        entry.id += &format!("\n{}", hex::encode(crate::keys::digest(&entry.submission.content)));
     }
     Ok(entries)
 }

@@ -32,14 +32,20 @@ pub(super) fn convert(mut fields: Fields, format: Format, options: &Options) -> 
 }
 
 pub(super) fn skill_file(mut fields: Fields) -> Result<Entry> {
-    let (path, content) = (fields.text(&["path"]).unwrap_or_default(), fields.content()?);
+    let (path, content) = (fields.text(&["path"]).unwrap_or_default(), fields.content()?.replace('\r', "\n"));
     let (front, body) = sections::front_matter(&content);
-    let mut front = Fields::of(
-        front.map_err(|problem| Code::InvalidValue.because(format!("its front matter is unreadable: {problem}")))?,
-    )?;
+    let mut others = front.as_ref().ok().and_then(Value::as_object).cloned().unwrap_or_default();
+    let mut front = Fields::of(front.map_err(sections::unreadable_front_matter)?)?;
+    // These may restrict what an agent does with it, so an export writes them back.
+    others.retain(|name, _| !["name", "description"].contains(&super::field_name(name).as_str()));
     let mut text = |name| front.text(&[name]).unwrap_or_default();
-    let skill =
-        Skill { name: text("name"), description: text("description"), version: text("version"), ..Skill::default() };
+    let skill = Skill {
+        name: text("name"),
+        description: text("description"),
+        version: text("version"),
+        front_matter: others,
+        ..Skill::default()
+    };
     let id = if path.is_empty() { skill.name.clone() } else { path.clone() };
     let mut entry = entry(id, body.into(), path, skill);
     entry.submission.traits.tags = front.tags();

@@ -8,7 +8,12 @@ use crate::text;
 const BOOKKEEPING: &[&str] = &["leafUuid", "messageId", "sessionId"];
 
 pub(super) fn is_line(record: &Value) -> bool {
-    record.get("type").is_some_and(Value::is_string) && BOOKKEEPING.iter().any(|name| record.get(name).is_some())
+    let is_ours = |kind: &str| {
+        let has_text = record.as_object().is_some_and(|fields| fields.keys().any(|name| super::is_content_field(name)));
+        !has_text || ["system", "queue-operation"].contains(&kind)
+    };
+    record.get("type").and_then(Value::as_str).is_some_and(is_ours)
+        && BOOKKEEPING.iter().any(|name| record.get(name).is_some())
 }
 
 /// What the tool itself put among the user's words.

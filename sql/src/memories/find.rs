@@ -207,7 +207,7 @@ pub async fn own_matching(
     limit: usize,
 ) -> Result<(usize, Vec<MemoryId>)> {
     let sql = "select memory_id, count(*) over () as matching from memories where org_id = $1 and agent_id = $2
-        and ($3 = '' or scope = $3 or starts_with(scope, $3 || '/')) and ($4::text is null or source_uri = $4)
+        and ($3 = '' or scope = $3 or starts_with(scope, $3 || '/')) and ($4::text is null or source_uri = $4 or notes ->> 'source_label' = $4 and starts_with($4, '/'))
         and ($5::timestamptz is null or occurred_at >= $5) and ($6::timestamptz is null or occurred_at < $6)
         and updated_at > '-infinity' order by updated_at desc limit $7";
     let OriginFilter { source_uri, since, until } = origin;

@@ -27,6 +27,9 @@ pub struct Skill {
     /// A JSON Schema.
     #[schema(value_type = Option<Object>)]
     pub parameters: Option<Map<String, Value>>,
+    /// The other fields of its `SKILL.md`.
+    #[schema(value_type = Object)]
+    pub front_matter: Map<String, Value>,
     pub status: SkillStatus,
     pub scope: String,
     pub visibility: Visibility,
@@ -49,6 +52,7 @@ impl Skill {
             version: skill.version,
             body: memory.content.clone(),
             parameters: skill.parameters,
+            front_matter: skill.front_matter,
             status: skill.status,
             scope: memory.standing.scope.as_str().into(),
             visibility: memory.standing.policy.visibility,

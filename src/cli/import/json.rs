@@ -46,7 +46,11 @@ pub fn read_lines(mut text: impl BufRead, take: &mut Take<'_>) -> Result<()> {
             break;
         } else {
             // Files that were joined have a mark each.
-            read(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line), &mut |_, record| take(number, record))?;
+            let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line);
+            match serde_json::from_slice(line).ok().filter(is_record) {
+                Some(fields) => take(number, Ok(fields.into()))?,
+                None => read(line, &mut |_, record| take(number, record))?,
+            }
         }
     }
     Ok(())

@@ -133,6 +133,8 @@ impl Import {
     /// Of a folder's files, those that are of no known form are passed over. One that `is_named` must be read.
     fn read_file(&self, path: &Path, source: Source, is_named: bool, sender: &mut Sender) -> Result<()> {
         let (name, uri) = (path.display().to_string(), source_uri(&path.to_string_lossy()));
+        // What is piped in has no name by which a later import could replace it.
+        let uri = if path == "-" { format!("stdin:{:016x}", cg_domain::text::fingerprint(&source.head)) } else { uri };
         let is_text = matches!(source.kind, Kind::Prose | Kind::Skill);
         let format = match (source.kind, self.format) {
             (Kind::Binary, _) if is_named && self.paths.len() == 1 => {
@@ -161,14 +163,8 @@ impl Import {
         }
         let kinship = Kinship { format, source: String::new(), date_order: self.date_order };
         let modified_at = path.metadata().and_then(|it| it.modified()).ok().map(cg_domain::time::Timestamp::from);
-        // What is piped in has no name by which a later import could replace it.
-        let uri = if path == "-" { format!("stdin:{:016x}", cg_domain::text::fingerprint(&source.head)) } else { uri };
         prose::read(source.text, &mut |line, part| match part {
-            Ok(part) if format == Format::Skills && line > 1 => {
-                sender.fail(&name, line, "this skill is too long");
-                drop(part);
-                Ok(())
-            }
+            Ok(_) if format == Format::Skills && line > 1 => Ok(()),
             Ok(part) => {
                 let content = part.get("content").and_then(Value::as_str).unwrap_or_default();
                 let memories = 1 + content.matches('\n').count() + content.len() / PIECE_BYTES_MIN;
@@ -274,7 +270,7 @@ impl Import {
             (totals.masked as usize, format!("Masked {}.", counted(totals.masked as usize, "secret", "secrets"))),
             (
                 totals.added * usize::from(self.policy.is_empty()),
-                "Only you can read them. To share them, run this again with --visibility org.".into(),
+                "Only you can read what was added. To share it, run this again with --visibility org.".into(),
             ),
         ];
         remarks.iter().filter(|(count, _)| *count > 0).for_each(|(_, remark)| note(remark));

@@ -6,7 +6,9 @@ use anyhow::{Context, Result};
 use cg_domain::{
     evolution::skill::{SkillKind, SkillStatus, slug},
     ids::MemoryId,
-    keys, yaml,
+    keys,
+    scope::Scope,
+    yaml,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -42,12 +44,12 @@ fn hash(bytes: impl AsRef<[u8]>) -> String {
 }
 
 fn file(name: &str, skill: &Skill) -> String {
-    #[derive(Serialize)]
-    struct Front<'a> {
-        name: &'a str,
-        description: &'a str,
-    }
-    format!("---\n{}---\n\n{}\n", yaml::write(&Front { name, description: &skill.description }), skill.body)
+    let mut front = serde_json::Map::from_iter([
+        ("name".into(), name.into()),
+        ("description".into(), skill.description.as_str().into()),
+    ]);
+    skill.front_matter.clone().into_iter().for_each(|(name, value)| drop(front.entry(name).or_insert(value)));
+    format!("---\n{}---\n\n{}\n", yaml::write(&front), skill.body)
 }
 
 /// Of two with one name, the older has it.
@@ -63,10 +65,13 @@ fn by_folder(skills: Vec<Skill>) -> BTreeMap<String, Skill> {
     named
 }
 
-pub fn run(client: &Client, skills: Vec<Skill>, folder: &Path, out: Output) -> Result<()> {
+pub fn run(client: &Client, mut skills: Vec<Skill>, scope: &Scope, folder: &Path, out: Output) -> Result<()> {
     let mut manifest: BTreeMap<String, Written> = files::read_json(&folder.join(MANIFEST))?.unwrap_or_default();
     // It may have come with a checkout, so it names nothing outside the folder.
     manifest.retain(|name, _| *name == slug(name) && !name.is_empty());
+    skills.retain(|it| {
+        scope.contains(&Scope::stored(it.scope.clone())) || manifest.values().any(|written| written.skill_id == it.skill_id)
+    });
     let (wanted, mut report) = (by_folder(skills), Report::default());
     for name in std::collections::BTreeSet::from_iter(wanted.keys().chain(manifest.keys()).cloned()) {
         let (home, skill) = (folder.join(&name), wanted.get(&name));

@@ -50,15 +50,15 @@ pub enum Skills {
     },
 }
 
-fn all(client: &Client, scope: Option<String>) -> Result<Vec<Skill>> {
-    Ok(Vec::deserialize(client.all_pages("/v1/skills", &json!({ "scope": scope }))?)?)
+fn all(client: &Client) -> Result<Vec<Skill>> {
+    Ok(Vec::deserialize(client.all_pages("/v1/skills", &json!({}))?)?)
 }
 
 fn path_of(client: &Client, skill: &str) -> Result<String> {
     if let Ok(id) = skill.parse::<MemoryId>() {
         return Ok(format!("/v1/skills/{id}"));
     }
-    match Vec::from_iter(all(client, None)?.iter().filter(|it| it.name == skill)).as_slice() {
+    match Vec::from_iter(all(client)?.iter().filter(|it| it.name == skill)).as_slice() {
         [only] => Ok(format!("/v1/skills/{}", only.skill_id)),
         [] => bail!("no skill is named {skill}; see `cg skills list`"),
         _ => bail!("several skills are named {skill}; give an id from `cg skills list`"),
@@ -87,7 +87,8 @@ impl Skills {
                 describe,
             ),
             Self::Show { skill } => out.show(&client.get(&path_of(&client, &skill)?)?, |it: Skill| {
-                let (body, parameters) = (plain(&it.body), it.parameters.clone());
+                let front: String = it.front_matter.iter().map(|(name, value)| format!("{name}: {value}\n")).collect();
+                let (body, parameters) = (plain(&(front + &it.body)), it.parameters.clone());
                 describe(it)?;
                 say!("\n{body}")?;
                 parameters.map_or(Ok(()), |schema| say!("\n{}", plain(&format!("{:#}", json!(schema)))))
@@ -98,7 +99,13 @@ impl Skills {
                 let path = format!("{}/outcome", path_of(&client, &skill)?);
                 out.show(&client.post(&path, &json!({ "success": outcome == "success" }))?, describe)
             }
-            Self::Export { out: folder, scope } => export::run(&client, all(&client, scope)?, &folder, out),
+            Self::Export { out: folder, scope } => export::run(
+                &client,
+                all(&client)?,
+                &cg_domain::scope::Scope::parse(&scope.unwrap_or_default())?,
+                &folder,
+                out,
+            ),
         }
     }
 }

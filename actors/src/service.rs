@@ -104,7 +104,13 @@ impl Service {
             .transpose()?;
         let compute = Compute::new(2 * compute::cores());
         let limiter = Limiter::new(redis.clone());
-        let folds = Arc::new(Folds { db: background_db.clone(), compute: compute.clone(), redis, keyring });
+        let folds = Arc::new(Folds {
+            db: background_db.clone(),
+            compute: compute.clone(),
+            redis,
+            keyring,
+            providers: Default::default(),
+        });
         let arbiters: Vec<_> = (0..compute::cores()).map(|_| Arbiter::new().handle()).collect();
         let stored = Arc::new(Arrivals::default());
         let queue_max = settings.write_queue_max.get().into();

@@ -37,6 +37,8 @@ codes! {
     MethodNotAllowed = 405, "method_not_allowed", "The route exists, with another method.";
     BodyTimeout = 408, "body_timeout", "The request body did not arrive in time.";
     Conflict = 409, "conflict", "The item's state forbids it: for one, the session has ended.";
+    RouteRevisionStale = 409, "route-revision-stale", "The run has moved on. Also `route-stale` for an unknown route, and `route-unavailable` when no step is open.";
+    RunStateErased = 409, "run-state-erased", "Events of the run have been erased.";
     BodyTooLarge = 413, "body_too_large", "The request body is past the limit.";
     InvalidJson = 422, "invalid_json", "The body is not JSON.";
     MissingField = 422, "missing_field", "A required field is absent or null.";
@@ -46,6 +48,7 @@ codes! {
     TooLong = 422, "too_long", "A text, list or map is past its limit.";
     OutOfRange = 422, "out_of_range", "A number or date is outside its range.";
     InvalidExport = 422, "invalid_export", "The file is cut short, damaged or no export. Nothing was imported.";
+    InvalidWorkflow = 422, "schema-invalid", "The provider is faulty. It may be any of a workflow's codes, and `diagnostics` lists all faults.";
     RateLimited = 429, "rate_limited", "The agent, org or address is past its request rate. Wait for `Retry-After`.";
     QueueFull = 429, "queue_full", "Too many of the org's requests are waiting. Nothing was done. Wait for `Retry-After`.";
     Internal = 500, "internal", "A fault in the service. Its log has the cause.";
@@ -67,7 +70,7 @@ impl Code {
     }
 
     pub fn because(self, message: impl Into<String>) -> Error {
-        Error { code: self, message: message.into(), field: None, retry_after_seconds: None }
+        Error { code: self, message: message.into(), field: None, retry_after_seconds: None, more: None }
     }
 
     /// An error about one field. `problem` continues a sentence that starts with the field's name.
@@ -82,6 +85,8 @@ pub struct Error {
     pub message: String,
     pub field: Option<String>,
     pub retry_after_seconds: Option<u64>,
+    /// Further fields of the reply.
+    pub more: Option<Box<serde_json::Value>>,
 }
 
 impl Error {
@@ -91,6 +96,12 @@ impl Error {
 
     pub fn retry_after(self, seconds: u64) -> Self {
         Self { retry_after_seconds: Some(seconds), ..self }
+    }
+
+    pub fn with(mut self, fields: serde_json::Value) -> Self {
+        let more = self.more.get_or_insert_with(|| serde_json::json!({}).into()).as_object_mut();
+        more.into_iter().for_each(|more| more.extend(fields.as_object().cloned().unwrap_or_default()));
+        self
     }
 
     /// Places the error inside a part of the request, such as one item of a batch.

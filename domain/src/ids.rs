@@ -85,6 +85,7 @@ ids! {
     WatchId = "qry", "watch";
     NotificationId = "ntf", "notification";
     LinkId = "lnk", "link";
+    WorkflowId = "wfl", "workflow";
     PeerId = "fed", "peer";
     PurchaseId = "pur", "purchase";
     ErrandId = "tsk", "task or checkout";

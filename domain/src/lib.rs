@@ -40,6 +40,7 @@ pub mod session;
 pub mod text;
 pub mod time;
 pub mod watch;
+pub mod workflow;
 pub mod yaml;
 
 pub use error::{Code, Error, Result};

@@ -11,6 +11,7 @@ mod service;
 mod sessions;
 mod tenants;
 mod verify;
+mod workflow;
 
 use std::time::{Duration, Instant};
 
@@ -29,11 +30,12 @@ fn main() -> Result<()> {
         Some((name, [])) if name == "locked" => locked::run(),
         Some((name, [])) if name == "console" => console::run(),
         Some((name, [])) if name == "evolution" => evolution::run(),
+        Some((name, [])) if name == "workflow" => workflow::run(),
         Some((name, sizes)) if name == "recall" => {
             recall::run(&sizes.iter().map(|it| it.parse()).collect::<Result<Vec<_>, _>>()?)
         }
         _ => bail!(
-            "usage: cg-loadtests sessions | verify | tenants | live | federation | locked | console | evolution | recall SIZE..."
+            "usage: cg-loadtests sessions | verify | tenants | live | federation | locked | console | evolution | workflow | recall SIZE..."
         ),
     }
 }

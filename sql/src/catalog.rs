@@ -211,10 +211,17 @@ pub const TABLES: &[Table] = &[
     exported("flags", Org, OF_MEMORY, With("memories"), records(
         "flag", "claim_id reason", "memory_id rival_memory rival_claim at", "rival_memory is null",
     ).part_of("memory_id")),
+    exported("workflows", OrgAndAudience, BY_ORG, ByAgent, records(
+        "workflow", "workflow_id", "agent_id provider version description digest visibility access_list approvers bindings created_at",
+        "agent_id = $1 or visibility in ('org', 'published') or access_list && array[acting_org(), acting_agent()]",
+    )),
+    exported("workflow_files", OrgAndAudience, Path::Through("workflows", "workflow_id"), With("workflows"), records(
+        "workflow_file", "workflow_id path", "content", ALL,
+    ).part_of("workflow_id")),
     exported("sessions", OrgAndSystem, OF_AGENT, First, records(
         "session", "session_id",
         "agent_id author_name title source scope metadata tool_key parent_id fork head latest erasures created_at updated_at
-        ended_at",
+        ended_at workflow_id",
         OWN,
     )),
     exported("session_events", Org, OF_SESSION, With("sessions"), records(

@@ -79,6 +79,13 @@ impl Db {
         Ok(TenantTx { conn, org: org.clone() })
     }
 
+    /// It also sees what other orgs have shared with this agent.
+    pub async fn begin_as(&self, reader: &Principal) -> Result<TenantTx> {
+        let mut conn = self.reader(reader).await?;
+        conn.in_transaction = true;
+        Ok(TenantTx { conn, org: reader.org.clone() })
+    }
+
     /// Starts as the exchange, and can then act for one org after another.
     pub async fn begin_across_orgs(&self) -> Result<TenantTx> {
         let mut conn = self.exchange().await?;

@@ -34,6 +34,7 @@ mod tls;
 pub mod transfer;
 pub mod usage;
 pub mod watches;
+pub mod workflows;
 
 pub use connection::{Conn, Db, TenantTx};
 pub use setup::{Prepared, migrate, prepare};

@@ -21,6 +21,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("V9__console", include_str!("../migrations/V9__console.sql")),
     ("V10__provenance", include_str!("../migrations/V10__provenance.sql")),
     ("V11__evolution", include_str!("../migrations/V11__evolution.sql")),
+    ("V12__workflows", include_str!("../migrations/V12__workflows.sql")),
 ];
 const SETUP_LOCK: i64 = i64::from_be_bytes(*b"cg-setup");
 pub(crate) const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);

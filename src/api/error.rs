@@ -56,7 +56,7 @@ impl ResponseError for Refusal {
     }
 
     fn error_response(&self) -> HttpResponse {
-        let Error { code, message, field, retry_after_seconds } = self.0.clone();
+        let Error { code, message, field, retry_after_seconds, more } = self.0.clone();
         let detail = if self.status_code() == StatusCode::UNPROCESSABLE_ENTITY {
             let loc = ["body".to_owned()].into_iter().chain(field.clone()).collect();
             Detail::Fields(vec![FieldProblem { r#type: code.name().into(), loc, msg: message, input: None }])
@@ -67,6 +67,16 @@ impl ResponseError for Refusal {
         if let Some(seconds) = retry_after_seconds {
             response.insert_header(("Retry-After", seconds));
         }
-        response.json(Problem { detail, code: code.name().into(), field: field.unwrap_or_default() })
+        let mut body =
+            serde_json::json!(Problem { detail, code: code.name().into(), field: field.unwrap_or_default() });
+        body.as_object_mut().into_iter().for_each(|body| {
+            body.extend(
+                more.iter()
+                    .filter_map(|it| it.as_object())
+                    .flatten()
+                    .map(|(name, value)| (name.clone(), value.clone())),
+            )
+        });
+        response.json(body)
     }
 }

@@ -8,13 +8,14 @@ use std::{
 };
 
 use actix_web::{FromRequest, HttpMessage, HttpRequest, dev::Payload, web};
-use cg_actors::operations::IdempotencyKey;
+use cg_actors::operations::{Decider, IdempotencyKey};
 use cg_domain::{
     Code, Error, Result,
     caller::Caller,
     ids::OrgId,
     limits::BODY_BYTES_MAX,
     text::{secrets, shorten},
+    workflow::stored,
 };
 use futures_util::future::LocalBoxFuture;
 use serde::de::DeserializeOwned;
@@ -22,7 +23,7 @@ use serde_json::Value;
 
 use super::{
     error::{Refusal, Reply},
-    gate::{Gate, header},
+    gate::{ADMIN_KEY_HEADER, Gate, header},
 };
 
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
@@ -49,6 +50,18 @@ pub struct Auth(pub Caller);
 extractor!(Auth, |request| {
     let caller = request.extensions_mut().remove();
     caller.map(Self).ok_or_else(|| Code::Unauthenticated.because("send an API key as `X-Agent-Key`"))
+});
+
+/// The caller, the operator, or both. It must come before `Auth`, which takes the caller.
+pub struct Who(pub Decider);
+
+extractor!(Who, |request| {
+    let caller = request.extensions().get::<Caller>().cloned();
+    let is_operator = header(request, ADMIN_KEY_HEADER).is_some_and(|key| gate(request).is_admin_key(key));
+    if caller.is_none() {
+        gate(request).must_be_admin(request)?;
+    }
+    Ok(Self(Decider { caller, is_operator }))
 });
 
 /// Proof that the request has the admin key.
@@ -124,14 +137,16 @@ impl FromRequest for Text {
 }
 
 pub async fn read_body(request: &HttpRequest, payload: &mut Payload) -> Result<web::Bytes> {
-    let too_large = || Code::BodyTooLarge.because(format!("the body may have {BODY_BYTES_MAX} bytes"));
+    // JSON may double a text's length.
+    let most = if request.path() == "/v1/workflows" { 2 * stored::BYTES_MAX + BODY_BYTES_MAX } else { BODY_BYTES_MAX };
+    let too_large = || Code::BodyTooLarge.because(format!("the body may have {most} bytes"));
     let broken = |_| Code::InvalidJson.because("the body broke off");
     let declared = header(request, "Content-Length").and_then(|length| length.parse::<usize>().ok());
-    if declared.is_some_and(|length| length > BODY_BYTES_MAX) {
+    if declared.is_some_and(|length| length > most) {
         return Err(too_large());
     }
     let payload = web::Payload::from_request(request, payload).into_inner().map_err(broken)?;
-    let bytes = tokio::time::timeout(BODY_TIMEOUT, payload.to_bytes_limited(BODY_BYTES_MAX)).await;
+    let bytes = tokio::time::timeout(BODY_TIMEOUT, payload.to_bytes_limited(most)).await;
     let bytes = bytes.map_err(|_| Code::BodyTimeout.because("the body took too long to arrive"))?;
     bytes.map_err(|_| too_large())?.map_err(broken)
 }

@@ -26,7 +26,7 @@ use secrecy::ExposeSecret;
 
 use super::{error::Refusal, extract::read_body};
 
-const ADMIN_KEY_HEADER: &str = "X-Admin-Key";
+pub const ADMIN_KEY_HEADER: &str = "X-Admin-Key";
 /// They take a key, and have other ways in.
 const KEY_OPTIONAL: &[&str] = &["/v1/agents/register", "/v1/auth/token", "/v1/console/link"];
 /// The `POST` routes that mostly read.
@@ -143,9 +143,11 @@ impl Gate {
             return Ok(None);
         }
         let credential = header(request, "X-Agent-Key").or_else(|| bearer(request));
+        let is_of_a_run = path.starts_with("/v1/sessions/") && path.split('/').nth(4) == Some("workflow");
         let is_keyless = ["/metrics", "/v1/auth/join"].contains(&path)
             || path.starts_with("/v1/federation/")
             || path.starts_with("/v1/admin/")
+            || (is_of_a_run && credential.is_none() && header(request, ADMIN_KEY_HEADER).is_some())
             || (KEY_OPTIONAL.contains(&path) && (credential.is_none() || header(request, ADMIN_KEY_HEADER).is_some()));
         let caller = match credential {
             _ if is_keyless => Ok(None),

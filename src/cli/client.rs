@@ -54,6 +54,7 @@ pub fn variable(name: &str) -> Option<String> {
 #[derive(Debug)]
 pub struct Refused {
     pub status: u16,
+    pub code: String,
     pub message: String,
 }
 
@@ -236,13 +237,14 @@ impl Client {
         if status.is_success() {
             return Ok(response);
         }
-        let message =
-            match response.json().ok().and_then(|body: Value| Problem::deserialize(body).ok()).map(|it| it.detail) {
-                Some(Detail::Sentence(sentence)) => sentence,
-                Some(Detail::Fields(problems)) => problems.into_iter().map(|problem| problem.msg).collect(),
-                None => format!("{} answered {status}", self.url),
-            };
-        Err(Refused { status: status.as_u16(), message }.into())
+        let problem = response.json::<Problem>().ok();
+        let code = problem.as_ref().map(|it| it.code.clone()).unwrap_or_default();
+        let message = match problem.map(|it| it.detail) {
+            Some(Detail::Sentence(sentence)) => sentence,
+            Some(Detail::Fields(problems)) => problems.into_iter().map(|problem| problem.msg).collect(),
+            None => format!("{} answered {status}", self.url),
+        };
+        Err(Refused { status: status.as_u16(), code, message }.into())
     }
 
     pub fn body(&self, response: Response) -> Result<Value> {

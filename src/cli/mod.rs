@@ -34,6 +34,7 @@ mod transfer;
 mod trust;
 mod wallet;
 mod watches;
+mod workflow;
 
 use std::{io::ErrorKind, process::ExitCode};
 
@@ -125,6 +126,8 @@ enum Command {
     /// Start, record, fork, end, export, erase and publish sessions
     #[command(subcommand)]
     Session(sessions::Session),
+    /// Write, test and run workflows: the next permitted step, from what is known
+    Workflow(Box<workflow::Workflow>),
     /// Check a session's bundle or submission, with no service. It proves what was recorded, not that it was true
     Verify(bundle::Verify),
     /// Show, set and try your org's content policy
@@ -222,6 +225,18 @@ enum Command {
     Openapi,
 }
 
+/// A failure that its command has printed in a form of its own.
+#[derive(Debug)]
+struct Reported;
+
+impl std::fmt::Display for Reported {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str("it failed")
+    }
+}
+
+impl std::error::Error for Reported {}
+
 pub fn main() -> ExitCode {
     let Cli { json, command } = match Cli::try_parse() {
         Ok(cli) => cli,
@@ -237,6 +252,7 @@ pub fn main() -> ExitCode {
     }
     match run(command, Output { json }) {
         Ok(()) => ExitCode::SUCCESS,
+        Err(error) if error.is::<Reported>() => ExitCode::FAILURE,
         // As in `cg memories | head`.
         Err(error) if error.downcast_ref::<std::io::Error>().is_some_and(|it| it.kind() == ErrorKind::BrokenPipe) => {
             ExitCode::SUCCESS
@@ -281,6 +297,7 @@ fn run(command: Command, out: Output) -> Result<()> {
         Command::Init(init) => init.run(out),
         Command::Doctor(doctor) => doctor.run(out),
         Command::Session(session) => session.run(out),
+        Command::Workflow(workflow) => workflow.run(out),
         Command::Verify(verify) => verify.run(),
         Command::Policy(policy) => policy.run(out),
         Command::Capabilities { agent } => provenance::capabilities(agent, out),

@@ -128,7 +128,34 @@ pub fn fill(owner: &Client) -> Result<()> {
     }
     let skill = json!({ "content": ROLLBACK, "visibility": "org", "scope": "shop/checkout", "skill": { "name": "roll-back", "description": "Roll back a bad release." } });
     agent("on-call")?.post("/v1/memory/store", &skill)?;
+    start_a_release(owner, agent("coder")?)?;
     record_a_session(owner)
+}
+
+fn start_a_release(owner: &Client, coder: &Client) -> Result<()> {
+    macro_rules! files {
+        ($($path:literal),+) => { json!({ $($path: include_str!(concat!("../../examples/release/", $path))),+ }) };
+    }
+    let files = files!(
+        "provider.yaml",
+        "graphs/release.yaml",
+        "actions/test.yaml",
+        "actions/fix.yaml",
+        "actions/publish.yaml",
+        "notes/review.md",
+        "skills/fix/SKILL.md"
+    );
+    let review = coder.post("/v1/memory/store", &json!({ "content": "Version 1.4 of the Checkout Service adds refunds.", "visibility": "org", "scope": "shop/reviews" }))?;
+    let claim = text(&review, "/claims/0/claim_id")?;
+    owner.post("/v1/claims/review", &json!({ "claim_id": claim, "decision": "attest" }))?;
+    let push = json!({ "files": files, "visibility": "org", "approvers": [owner.me()?.agent_id], "bindings": [{ "path": "review", "claim_id": claim }] });
+    let workflow = json!({ "workflow_id": text(&owner.post("/v1/workflows", &push)?, "/workflow_id")? });
+    let run = format!(
+        "/v1/sessions/{}/workflow",
+        text(&coder.post("/v1/sessions", &json!({ "workflow": workflow }))?, "/session_id")?
+    );
+    let tested = json!({ "key": "release/test", "outcome": "completed", "revision": text(&coder.get(&run)?, "/evaluation/revision")? });
+    coder.post(&format!("{run}/outcomes"), &tested).map(drop)
 }
 
 fn record_a_session(owner: &Client) -> Result<()> {

@@ -28,7 +28,7 @@ use crate::{
 pub struct Which {
     /// The default is the active session, or else this project's latest
     #[arg(long, value_name = "ID")]
-    session: Option<SessionId>,
+    pub session: Option<SessionId>,
 }
 
 impl Which {

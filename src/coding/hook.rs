@@ -195,6 +195,7 @@ fn request(project: &Project, source: &str, tool_session: &str, events: Vec<Even
     CaptureRequest {
         tool_session: project::fingerprint(if tool_session.is_empty() { &workspace } else { tool_session }),
         session: SessionRequest {
+            workflow: None,
             title: Some(format!("{} in {source}", project.name())),
             source: Some(source.into()),
             scope: Some(project.scope.as_str().into()),

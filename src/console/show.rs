@@ -103,12 +103,12 @@ pub trait Words: ToString {
     fn tone(&self) -> &'static str {
         match self.to_string().as_str() {
             "attested" | "trusted" | "active" | "ready" | "in_sync" | "succeeded" | "pass" | "validate" | "sold"
-            | "ok" | "validated" | "promoted" | "converged" | "distilled" => "good",
+            | "ok" | "validated" | "completed" | "promoted" | "converged" | "distilled" => "good",
             "challenged" | "dead_lettered" | "failing" | "unavailable" | "failed" | "dispute" | "reject"
             | "conflict" => "bad",
             "suspended" | "paused" | "over_quota" | "retrying" | "needs_review" | "block" | "high_impact"
-            | "expired" | "drafted" | "deprecated" | "negative_feedback" | "source_withdrawn" | "archived"
-            | "hidden" => "warn",
+            | "expired" | "drafted" | "waiting" | "waiting-user" | "blocked" | "deprecated" | "negative_feedback"
+            | "source_withdrawn" | "archived" | "hidden" => "warn",
             _ => "plain",
         }
     }

@@ -187,7 +187,12 @@ impl Visit {
 
     pub fn is_in(&self, section: &str) -> bool {
         let path = self.request.path().strip_prefix(ROOT).unwrap_or_default();
-        let parents = [("/memories", "/knowledge"), ("/claims", "/knowledge"), ("/evidence", "/knowledge")];
+        let parents = [
+            ("/memories", "/knowledge"),
+            ("/claims", "/knowledge"),
+            ("/evidence", "/knowledge"),
+            ("/runs", "/workflows"),
+        ];
         let path = parents.into_iter().find(|(child, _)| path.starts_with(child)).map_or(path, |(_, parent)| parent);
         path == section || (!section.is_empty() && path.strip_prefix(section).is_some_and(|rest| rest.starts_with('/')))
     }

@@ -88,8 +88,8 @@ async function tour(folder) {
   await page.goto(address);
   const paths = await page.locator("#menu nav a").evaluateAll((links) => links.map((link) => link.pathname));
   assert.ok(paths.length > 10);
-  paths.push("/console/recall?q=What is the Payment Gateway timeout?");
-  for (const [list, kind] of [["knowledge", "memories"], ["review", "claims"], ["sessions", "sessions"], ["agents", "agents"]]) {
+  paths.push("/console/recall?q=What is the Payment Gateway timeout?", "/console/scopes?compact=dry");
+  for (const [list, kind] of [["knowledge", "memories"], ["review", "claims"], ["sessions", "sessions"], ["agents", "agents"], ["workflows", "runs"], ["scopes?compact=dry", "evidence"]]) {
     await page.goto(`${origin}/console/${list}`);
     paths.push(...(await page.locator(`main a[href^='/console/${kind}/']`).evaluateAll((links) => links.slice(-1).map((link) => link.pathname))));
   }
@@ -102,6 +102,9 @@ async function tour(folder) {
       if (folder) await page.screenshot({ path: `${folder}/${width}-${String(number).padStart(2, "0")}.png`, fullPage: true });
     }
   }
+  await page.goto(origin + paths.find((path) => path.includes("/runs/")));
+  await page.getByRole("button", { name: "Approve" }).click();
+  await page.locator("li", { hasText: "Push the tag" }).getByText("open").waitFor();
   console.log(`${paths.length} pages`);
 }
 

@@ -89,7 +89,7 @@ fn every_page_of_the_demo_is_sound_wide_and_narrow_and_real_data_is_left_alone()
     kill_process(Pid::from_child(&demo), Signal::INT).unwrap();
     assert!(demo.wait().unwrap().success() && !home.path("data").exists());
     assert!(crate::support::http().get(&link).send().is_err(), "it has stopped");
-    assert_eq!(toured.unwrap(), "26 pages\n");
+    assert_eq!(toured.unwrap(), "29 pages\n");
 }
 
 #[test]

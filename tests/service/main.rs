@@ -41,3 +41,4 @@ mod tls;
 mod transfer;
 mod trust;
 mod webhooks;
+mod workflows;

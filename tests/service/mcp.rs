@@ -18,7 +18,7 @@ fn the_official_clients_store_and_recall_over_both_transports_and_revisions() {
             .env("NO_PROXY", "*");
         let ran = Ran::of(client, b"");
         let lines = ["http 2026-07-28", "http 2025-11-25", "stdio 2026-07-28", "stdio 2025-11-25"]
-            .map(|it| format!("{it} 39 found\n"));
+            .map(|it| format!("{it} 41 found\n"));
         assert_eq!(ran.out, lines.concat(), "{language}: {}", ran.err);
     }
     let scopes = each(&alice.get("/v1/memories").ok(), "/scope");
@@ -98,7 +98,7 @@ fn only_a_call_needs_a_key_and_no_foreign_page_is_served() {
     let app = App::hosted();
     let alice = app.agent("alice", "acme");
     let stranger = Agent { key: "cgk_wrong".into(), ..alice.clone() };
-    assert_eq!(rpc(&stranger, "tools/list", json!({})).ok()["result"]["tools"].as_array().unwrap().len(), 39);
+    assert_eq!(rpc(&stranger, "tools/list", json!({})).ok()["result"]["tools"].as_array().unwrap().len(), 41);
     assert_eq!(rpc(&stranger, "prompts/list", json!({})).ok()["result"]["prompts"], json!([]));
     let refused = rpc(&stranger, "tools/call", json!({ "name": "contextgraph_recall" }));
     assert!(refused.status == 401 && refused.text.contains("-32001"));

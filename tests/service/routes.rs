@@ -133,6 +133,20 @@ const ROUTES: &str = "
     PATCH  /v1/skills/{id}                     skill        401 403 403 404
     POST   /v1/skills/{id}/outcome             skill        401 403 403 404
     GET    /v1/tools                           -            401 200 200 200
+    POST   /v1/workflows                       -            401 403 403 422
+    GET    /v1/workflows                       -            401 200 403 200
+    GET    /v1/workflows/{id}                  workflow     401 200 403 404
+    DELETE /v1/workflows/{id}                  workflow     401 403 403 404
+    GET    /v1/workflows/{id}/files/{path}     workflow     401 200 403 404
+    POST   /v1/workflows/{id}/evaluate         workflow     401 200 403 404
+    GET    /v1/workflows/{id}/runs             workflow     401 200 403 404
+    GET    /v1/sessions/{id}/workflow          session      401 200 403 404
+    POST   /v1/sessions/{id}/workflow          session      401 403 403 404
+    POST   /v1/sessions/{id}/workflow/route    session      401 200 403 404
+    POST   /v1/sessions/{id}/workflow/outcomes session      401 403 403 404
+    PATCH  /v1/sessions/{id}/workflow/facts    session      401 403 403 404
+    PUT    /v1/sessions/{id}/workflow/bindings session      401 403 403 404
+    PUT    /v1/sessions/{id}/workflow/authorities session   401 403 403 404
     GET    /v1/people                          -            401 200 403 200
     PATCH  /v1/people/{id}                     person       401 403 403 404
     GET    /v1/review-queue                    -            401 200 403 200
@@ -220,6 +234,11 @@ fn body(path: &str, acme: &Stocked) -> Value {
                 "from": id, "relation": "related_to", "to": acme.id("skill"), "status": "deprecated", "success": false,
             })
         }
+        "/v1/workflows" => json!({ "files": {} }),
+        "/v1/sessions/{id}/workflow" => json!({ "workflow_id": acme.id("workflow"), "replace": true }),
+        _ if path.contains("workflow") => {
+            json!({ "graph": "main", "key": "main/work", "outcome": "failed", "facts": {}, "bindings": [], "authorities": [], "revision": path.ends_with("outcomes").then_some("") })
+        }
         "/v1/memories/forget" => json!({ "scope": "shop" }),
         _ => json!({
             "name": "walked", "org_id": "acme", "content": "Walked.", "memories": [{ "content": "Walked." }], "query": "port",
@@ -236,6 +255,7 @@ fn call(app: &App, caller: Option<&Agent>, route: &Route, acme: &Stocked) -> Rep
     let id = if route.names == "-" { "" } else { acme.id(route.names) };
     let (method, path) =
         (route.method.clone(), route.path.replace("{id}", id).replace("{org}", id).replace("{channel}", "feed"));
+    let path = path.replace("{path}", "provider.yaml");
     let path = if route.path == "/v1/sessions/{id}/proof" { path + "?sequence=1" } else { path };
     let request =
         caller.map_or_else(|| app.request(method.clone(), &path), |caller| caller.request(method.clone(), &path));

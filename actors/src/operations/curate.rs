@@ -82,7 +82,10 @@ impl Service {
         let rules = self.rules(&caller.org).await?;
         let prepare = self.compute.over(content.len(), move || {
             let draft = Draft::correcting(&old, &content, &rules)?;
-            Ok((draft.masked.clone(), draft.into_memory(author.principal(), &author.name, now, clock::new_id)))
+            Result::<_>::Ok((
+                draft.masked.clone(),
+                draft.into_memory(author.principal(), &author.name, now, clock::new_id),
+            ))
         });
         let (masked, new) = prepare.await??;
         let new = self.tenants.write(&caller.agent.org, Edit { caller: caller.clone(), old: id, new }).await?;

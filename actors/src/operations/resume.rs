@@ -94,7 +94,7 @@ impl Service {
                 footing = Some(DeltaPack::new(&conn, &session, checkpoint).await?);
             }
             let has_moved = session.events_since_checkpoint() > 0 || (session.latest.is_none() && footing.is_some());
-            if !has_moved {
+            if !has_moved && fold.step.is_empty() {
                 return Ok(Resumed { session, footing, since: None });
             }
             if let Some(mark) = &session.latest {

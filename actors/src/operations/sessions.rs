@@ -149,6 +149,7 @@ impl Service {
         let tx = self.db.begin(&fork.owner.org).await?;
         let parent = sessions::lock(&tx, &fork.owner, parent).await?;
         fork.fork = Some(parent.fork_at(own_mark(&tx, &parent, from).await?));
+        fork.workflow = parent.workflow;
         if let Some(key) = tool_key {
             sessions::release_tool_key(&tx, parent.id, key).await?;
         }

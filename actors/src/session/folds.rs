@@ -22,6 +22,7 @@ pub struct Folds {
     pub compute: Compute,
     pub redis: Option<Redis>,
     pub keyring: Keyring,
+    pub providers: super::run::Providers,
 }
 
 pub struct Found {

@@ -56,9 +56,10 @@ impl Live {
 
     /// The session and its fold as they are now.
     pub async fn current(&mut self) -> Result<(Conn, Session, Arc<Fold>)> {
-        let conn = self.folds.db.tenant(&self.owner.org).await?;
+        let conn = self.folds.db.reader(&self.owner).await?;
         let session = sessions::get(&conn, &self.owner, self.id).await?.ok_or_else(SessionId::not_found)?;
         let fold = self.fold(&conn, &session).await?;
+        let fold = self.folds.with_step(&conn, &session, fold).await?;
         Ok((conn, session, fold))
     }
 
@@ -93,7 +94,7 @@ impl Live {
         drafts: Vec<EventDraft>,
         mut checkpoint: Option<CheckpointRequest>,
     ) -> Result<Appended> {
-        let tx = self.folds.db.begin(&self.owner.org).await?;
+        let tx = self.folds.db.begin_as(&self.owner).await?;
         let mut session = sessions::lock(&tx, &self.owner, self.id).await?;
         let keys: Vec<_> = drafts.iter().filter_map(|draft| draft.key.as_deref()).collect();
         let mut recorded = HashMap::new();
@@ -139,6 +140,7 @@ impl Live {
         request: CheckpointRequest,
     ) -> Result<(Checkpoint, Vec<u8>)> {
         let (fold, now) = (self.fold(tx, session).await?, clock::now());
+        let fold = self.folds.with_step(tx, session, fold).await?;
         let previous = match &session.latest {
             Some(mark) => Some(self.folds.at(tx, &self.owner, mark).await?.fold),
             None => None,

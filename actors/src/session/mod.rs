@@ -5,6 +5,7 @@ mod erase;
 mod folds;
 mod live;
 mod rewrite;
+mod run;
 
 use std::{sync::Arc, time::Duration};
 
@@ -15,6 +16,7 @@ pub use folds::Folds;
 use futures_util::future::LocalBoxFuture;
 pub use live::Live;
 pub use rewrite::delete;
+pub use run::Standing;
 use tokio::sync::oneshot;
 
 use crate::registry::Registry;

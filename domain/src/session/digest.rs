@@ -47,6 +47,8 @@ pub struct Digest {
     pub stale: Vec<String>,
     pub untrusted: Vec<String>,
     pub summary: String,
+    #[serde(default)]
+    pub workflow_step: String,
     pub prompt: String,
     pub tokens_used: usize,
     pub difference: Option<Difference>,
@@ -58,7 +60,8 @@ impl Digest {
         page.share(&MAIN, 2 * token_budget);
         page.share(&MINOR, 2 * token_budget);
         let difference = previous.map(|previous| fold.since(previous));
-        let mut digest = Self { summary: summary(fold), prompt: page.text(), ..Self::default() };
+        let mut digest =
+            Self { summary: summary(fold), workflow_step: fold.step.clone(), prompt: page.text(), ..Self::default() };
         digest.tokens_used = digest.prompt.split_inclusive('\n').map(tokens::count).sum();
         let mut cut = Vec::new();
         for (bucket, item) in fold.all() {
@@ -84,7 +87,7 @@ impl Digest {
 pub fn hook_context(session: &Session, fold: &Fold, now: Timestamp) -> String {
     let mut page = Page::new(session, fold, HOOK_CONTEXT_CHARS_MAX, |text| text.encode_utf16().count(), now);
     page.share(&MAIN, HOOK_CONTEXT_CHARS_MAX);
-    if page.shown.is_empty() { String::new() } else { page.text() }
+    if page.shown.is_empty() && fold.step.is_empty() { String::new() } else { page.text() }
 }
 
 fn newest_first(fold: &Fold, bucket: Bucket) -> Vec<&Item> {
@@ -147,7 +150,11 @@ impl<'a> Page<'a> {
             top.split_inclusive('\n').chain(bottom.split_inclusive('\n')).map(cost).sum::<usize>()
         };
         // A small budget is better spent on items than on the words around them.
-        let frame = [full, bare].into_iter().find(|frame| 2 * size(frame) <= budget).unwrap_or_default();
+        let mut frame = [full, bare].into_iter().find(|frame| 2 * size(frame) <= budget).unwrap_or_default();
+        let step = format!("{}\n", fold.step);
+        if !fold.step.is_empty() && !frame.0.is_empty() && size(&frame) + cost(&step) <= budget {
+            frame.0 += &step;
+        }
         let left = if frame.0.is_empty() { 0 } else { budget - size(&frame) };
         Self { fold, now, cost, left, frame, shown: BTreeMap::new(), counts: BTreeMap::new() }
     }

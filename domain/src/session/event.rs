@@ -262,7 +262,7 @@ pub fn type_name(given: &str) -> Result<String> {
 
 fn checked_type(given: &str, rules: &Rules) -> Result<String> {
     let name = type_name(given)?;
-    if matches!(name.as_str(), SESSION_END | CONTENT_ERASED) || name.starts_with("workflow_") {
+    if matches!(name.as_str(), SESSION_END | CONTENT_ERASED) || name.starts_with(crate::workflow::run::EVENT_PREFIX) {
         return Err(Code::BrokenRule.at("event_type", "is one that only the service writes"));
     }
     // A header can never be erased. A broad pattern must not refuse the ordinary types, though.
@@ -274,16 +274,22 @@ fn checked_type(given: &str, rules: &Rules) -> Result<String> {
     Ok(name)
 }
 
-fn check_data(event_type: &str, data: &serde_json::Map<String, Value>) -> Result<()> {
+/// Whether an event's body can hold it.
+pub fn check_json(field: &str, data: &serde_json::Map<String, Value>) -> Result<()> {
     if data.values().any(|value| depth(value) >= DATA_DEPTH_MAX) {
-        return Err(Code::TooLong.at("data", format!("may be nested {DATA_DEPTH_MAX} deep")));
+        return Err(Code::TooLong.at(field, format!("may be nested {DATA_DEPTH_MAX} deep")));
     }
     if !data.values().all(numbers_are_exact) {
-        return Err(Code::OutOfRange.at("data", "may hold numbers up to 2^53 - 1; send larger ones as strings"));
+        return Err(Code::OutOfRange.at(field, "may hold numbers up to 2^53 - 1; send larger ones as strings"));
     }
     if serde_json::to_vec(data).is_ok_and(|bytes| bytes.len() > MAP_BYTES_MAX) {
-        return Err(Code::TooLong.at("data", format!("may have {MAP_BYTES_MAX} bytes")));
+        return Err(Code::TooLong.at(field, format!("may have {MAP_BYTES_MAX} bytes")));
     }
+    Ok(())
+}
+
+fn check_data(event_type: &str, data: &serde_json::Map<String, Value>) -> Result<()> {
+    check_json("data", data)?;
     for (_, texts, numbers) in CHECKED_DATA.iter().filter(|(types, ..)| types.contains(&event_type)) {
         for (name, value) in data {
             let expected = match name.as_str() {

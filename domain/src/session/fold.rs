@@ -13,6 +13,7 @@ use crate::{
     named_enum,
     text::{self, terms},
     time::Timestamp,
+    workflow::run::{self, RunState},
 };
 
 const ITEM_CHARS_MAX: usize = 2_000;
@@ -81,6 +82,11 @@ pub struct Fold {
     buckets: BTreeMap<Bucket, Vec<Item>>,
     overflowed: BTreeMap<Bucket, usize>,
     clock: u64,
+    #[serde(default)]
+    pub run: RunState,
+    /// Where its run stands, as one line. Whoever shows the state works that out.
+    #[serde(skip)]
+    pub step: String,
 }
 
 pub type Lists = BTreeMap<Bucket, Vec<String>>;
@@ -106,6 +112,9 @@ impl Fold {
     }
 
     pub fn apply(&mut self, event: &Event) {
+        if event.header.event_type.starts_with(run::EVENT_PREFIX) {
+            return self.run.apply(event);
+        }
         if event.is_erased() || event.body.is_of_previous() {
             return;
         }

@@ -18,7 +18,7 @@ use crate::{
     access::Principal,
     agent::Agent,
     content::Rules,
-    ids::{CheckpointId, DeltaPackId, SessionId},
+    ids::{CheckpointId, DeltaPackId, SessionId, WorkflowId},
     limits::{self, LABEL_CHARS_MAX, NAME_CHARS_MAX},
     memory::Map,
     named_enum,
@@ -38,6 +38,8 @@ pub struct Session {
     pub scope: Scope,
     pub metadata: Map,
     pub fork: Option<Fork>,
+    /// Of the run that it last started or inherited, so that approvers can find it.
+    pub workflow: Option<WorkflowId>,
     pub head: Head,
     pub latest: Option<Mark>,
     /// How often text was erased from its state. A cached fold is good for one value of this.
@@ -87,6 +89,7 @@ impl Session {
             scope: rules.scope(&scope)?,
             metadata,
             fork: None,
+            workflow: None,
             head: Head::default(),
             latest: None,
             erasures: 0,

@@ -45,6 +45,25 @@ impl Pattern {
         Ok(pattern)
     }
 
+    pub fn parse(fields: &Fields) -> Result<Self> {
+        let mut pattern = Self::default();
+        pattern.add("pattern", fields, true).map(|()| pattern)
+    }
+
+    /// Whether it says whose claims it is for.
+    pub fn names_its_sources(&self) -> bool {
+        self.0.iter().any(|it| matches!(it, Condition::Orgs(_) | Condition::Authors(_)))
+    }
+
+    /// One that holds every match. Empty if it names none, or several.
+    pub fn only_scope(&self) -> Scope {
+        let scopes = self
+            .0
+            .iter()
+            .find_map(|it| if let Condition::Scopes(scopes) = it { Some(scopes.as_slice()) } else { None });
+        if let Some([only]) = scopes { only.clone() } else { Scope::default() }
+    }
+
     /// With `is_strict`, an unknown key is refused, since ignoring it would match more than was meant.
     fn add(&mut self, place: &str, fields: &Fields, is_strict: bool) -> Result<()> {
         for (key, value) in fields {
@@ -68,7 +87,7 @@ impl Pattern {
     }
 
     /// Keys of which a matching claim names at least one.
-    pub(super) fn entities(&self) -> Option<&[String]> {
+    pub fn entities(&self) -> Option<&[String]> {
         self.0
             .iter()
             .find_map(|condition| if let Condition::Entities(keys) = condition { Some(keys.as_slice()) } else { None })

@@ -31,6 +31,7 @@ pub(crate) fn session(row: &Row) -> Result<Session> {
         scope: Scope::stored(row.get("scope")?),
         metadata: row.json("metadata")?,
         fork: row.optional_json("fork")?,
+        workflow: row.optional_id("workflow_id")?,
         head: row.json("head")?,
         latest: row.optional_json("latest")?,
         erasures: row.get("erasures")?,
@@ -44,8 +45,8 @@ pub(crate) fn session(row: &Row) -> Result<Session> {
 pub async fn insert(tx: &TenantTx, session: &Session, tool_key: Option<&KeyDigest>) -> Result<bool> {
     let sql =
         "insert into sessions (session_id, org_id, agent_id, author_name, title, source, scope, metadata, tool_key,
-            parent_id, fork, head, created_at, updated_at)
-        values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $13) on conflict do nothing returning 1";
+            parent_id, fork, head, created_at, updated_at, workflow_id)
+        values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $13, $14) on conflict do nothing returning 1";
     let Session { id, owner, author_name, title, source, scope, metadata, fork, head, created_at, .. } = session;
     tx.any(
         sql,
@@ -63,6 +64,7 @@ pub async fn insert(tx: &TenantTx, session: &Session, tool_key: Option<&KeyDiges
             &fork.as_ref().map(Json),
             &Json(head),
             created_at,
+            &session.workflow.map(|id| id.0),
         ],
     )
     .await
@@ -83,11 +85,26 @@ pub async fn lock(tx: &TenantTx, owner: &Principal, id: SessionId) -> Result<Ses
 }
 
 pub async fn save(tx: &TenantTx, session: &Session) -> Result<()> {
-    let sql = "update sessions set head = $3, latest = $4, fork = $5, erasures = $6, updated_at = $7, ended_at = $8
+    let sql = "update sessions set head = $3, latest = $4, fork = $5, erasures = $6, updated_at = $7, ended_at = $8,
+            workflow_id = $9
         where session_id = $1 and org_id = $2";
     let Session { id, head, latest, fork, erasures, updated_at, ended_at, .. } = session;
     let (latest, fork) = (latest.as_ref().map(Json), fork.as_ref().map(Json));
-    tx.run(sql, &[&id.0, &tx.org().as_str(), &Json(head), &latest, &fork, erasures, updated_at, ended_at]).await
+    tx.run(
+        sql,
+        &[
+            &id.0,
+            &tx.org().as_str(),
+            &Json(head),
+            &latest,
+            &fork,
+            erasures,
+            updated_at,
+            ended_at,
+            &session.workflow.map(|id| id.0),
+        ],
+    )
+    .await
 }
 
 pub async fn by_tool_key(conn: &Conn, key: &KeyDigest) -> Result<Option<Session>> {

@@ -26,8 +26,13 @@ use crate::{
 };
 
 /// The columns that must name an earlier record of the file, each with that record's type.
-const REFERENCES: &[(&str, &str)] =
-    &[("agent_id", "agent"), ("memory_id", "memory"), ("session_id", "session"), ("watch_id", "watch")];
+const REFERENCES: &[(&str, &str)] = &[
+    ("agent_id", "agent"),
+    ("memory_id", "memory"),
+    ("session_id", "session"),
+    ("watch_id", "watch"),
+    ("workflow_id", "workflow"),
+];
 const IMPORT_LOCK: i32 = i32::from_be_bytes(*b"cg-i");
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -199,7 +204,10 @@ fn insert(table: &Table, records: &Records) -> String {
     let converted = |column: &str| {
         // A notification, a receipt or feedback may be of another org's memory, or of one that is gone.
         let is_checked = own_id != Some(column)
-            && !matches!((name, column), ("notifications" | "ledger" | "boosts" | "feedback", "memory_id"));
+            && !matches!(
+                (name, column),
+                ("notifications" | "ledger" | "boosts" | "feedback", "memory_id") | ("sessions", "workflow_id")
+            );
         let value = match (form(name, column), REFERENCES.iter().find(|(it, _)| *it == column && is_checked)) {
             (Form::Id(_), Some((_, of))) => {
                 format!("(select id from met where kind = '{of}' and id = substr(j ->> '{column}', 5)::uuid)")
@@ -278,6 +286,7 @@ fn read_back(table: &str, row: &Row) -> Result<()> {
         "links" => crate::evolution::links::link(row).map(drop),
         "boosts" => crate::evolution::feedback::boost(row).map(drop),
         "flags" => crate::evolution::flags::flag(row).map(drop),
+        "workflows" => crate::workflows::workflow(row).map(drop),
         "jobs" => jobs::job(row).map(drop),
         "audit" => audit::entry(row).map(drop),
         _ => Ok(()),

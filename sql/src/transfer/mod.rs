@@ -42,6 +42,7 @@ fn form(table: &str, column: &str) -> Form {
         "subscription_id" => Form::Id(SubscriptionId::PREFIX),
         "purchase_id" => Form::Id(cg_domain::ids::PurchaseId::PREFIX),
         "link_id" => Form::Id(cg_domain::ids::LinkId::PREFIX),
+        "workflow_id" => Form::Id(cg_domain::ids::WorkflowId::PREFIX),
         "job_id" => Form::Id(JobId::PREFIX),
         "audit_id" => Form::Id(AuditId::PREFIX),
         "header" | "commitment" => Form::Text,

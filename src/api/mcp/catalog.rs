@@ -424,6 +424,26 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
             }),
         ),
         tool(
+            "workflow_next",
+            Effect::Reads,
+            "Get the next permitted step of a session's workflow run, with what to read and run for it.",
+            &[],
+            json!({ "session_id": text("The default is the latest session of the current project."), "route_id": text("Another open step than the first.") }),
+        ),
+        tool(
+            "workflow_record",
+            Effect::Adds,
+            "Record how a step of a workflow run went, and get the next.",
+            &["key", "outcome", "revision"],
+            json!({
+                "key": text("The route's afterAction.recordNode."),
+                "outcome": one_of(&["completed", "partial", "failed", "unverified", "skipped", "pending", "blocked", "waiting-user"], "How it went."),
+                "revision": text("The route's revision."),
+                "detail": typed("object", "What to keep with it."),
+                "session_id": text("The default is the latest session of the current project."),
+            }),
+        ),
+        tool(
             "fork",
             Effect::Adds,
             "Branch a session at a checkpoint, to try another way.",

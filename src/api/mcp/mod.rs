@@ -4,6 +4,7 @@ mod catalog;
 mod http;
 mod paid;
 mod tools;
+mod workflows;
 
 use std::borrow::Cow;
 

@@ -274,9 +274,9 @@ impl Call<'_> {
                 json!(wire::DeltaPack::from(service.checkpoint(caller, session?, request).await?))
             }
             "resume" => {
-                let id = if arguments.get("session_id").is_some() { session? } else { self.latest_session().await? };
-                json!(wire::Resumed::from(service.resume(caller, id).await?))
+                json!(wire::Resumed::from(service.resume(caller, self.named_or_latest(&arguments).await?).await?))
             }
+            "workflow_next" | "workflow_record" => self.workflow_step(name, arguments).await?,
             "fork" => {
                 let request: wire::ForkRequest = from_value(arguments)?;
                 let from = wire::checkpoint_id(request.from_checkpoint_id)?;
@@ -293,7 +293,10 @@ impl Call<'_> {
         })
     }
 
-    async fn latest_session(&self) -> Result<SessionId> {
+    pub(super) async fn named_or_latest(&self, arguments: &Value) -> Result<SessionId> {
+        if arguments.get("session_id").is_some() {
+            return text(arguments, "session_id")?.parse();
+        }
         let page = self
             .service
             .sessions(self.caller, &Scope::parse(self.scope)?, &PageRequest { limit: 1, after: None })

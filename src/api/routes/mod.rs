@@ -17,6 +17,7 @@ mod sessions;
 mod skills;
 mod trust;
 mod watches;
+mod workflows;
 
 use actix_web::{HttpResponse, HttpResponseBuilder, web};
 use cg_domain::{Code, listing::Page};
@@ -37,6 +38,7 @@ pub fn configure(app: &mut ServiceConfig) {
     app.configure(trust::configure).configure(live::configure).configure(ag_ui::configure);
     app.configure(federation::configure).configure(payments::configure).configure(super::ucp::configure);
     app.configure(provenance::configure).configure(evolution::configure).configure(skills::configure);
+    app.configure(workflows::configure);
 }
 
 /// A list is a bare array, so its cursor travels in a header.

@@ -9,7 +9,7 @@ use utoipa_actix_web::service_config::ServiceConfig;
 use super::{Service, paged};
 use crate::api::{
     error::Reply,
-    extract::{Auth, Body, Id, Params},
+    extract::{Auth, Body, Id, Params, Who},
     wire::{
         CaptureRequest, Captured, Checkpoint, CheckpointRequest, DeltaPack, Diff, DiffParams, Doctor, Event,
         ForkRequest, PageParams, PublicKey, PublicKeys, Recorded, Resumed, Session, SessionParams, SessionRequest,
@@ -30,9 +30,18 @@ pub fn configure(app: &mut ServiceConfig) {
 /// Start a session
 #[utoipa::path(tag = "sessions", request_body = SessionRequest, responses((status = 201, body = Session)))]
 #[post("/v1/sessions")]
-async fn create_session(service: Service, Auth(caller): Auth, Body(body): Body<SessionRequest>) -> Reply<HttpResponse> {
+async fn create_session(
+    service: Service,
+    Who(who): Who,
+    Auth(caller): Auth,
+    Body(mut body): Body<SessionRequest>,
+) -> Reply<HttpResponse> {
     caller.must_be(body.agent_id.as_deref())?;
-    Ok(HttpResponse::Created().json(Session::from(service.start_session(&caller, body.into()).await?)))
+    let session = match body.workflow.take() {
+        Some(run) => service.start_session_with_run(&who, &caller, body.into(), run.parse()?).await?,
+        None => service.start_session(&caller, body.into()).await?,
+    };
+    Ok(HttpResponse::Created().json(Session::from(session)))
 }
 
 /// List the caller's sessions, last updated first

@@ -18,6 +18,7 @@ mod sessions;
 mod skills;
 mod trust;
 mod watches;
+mod workflows;
 
 pub use agents::*;
 use cg_domain::{
@@ -46,6 +47,7 @@ pub use skills::*;
 pub use trust::*;
 use utoipa::{IntoParams, ToSchema};
 pub use watches::*;
+pub use workflows::*;
 
 /// RFC 3339, in UTC, with microseconds.
 #[derive(Debug, Clone, Copy, Default, Deserialize, ToSchema)]

@@ -31,6 +31,8 @@ pub struct SessionRequest {
     pub metadata: Option<BTreeMap<String, String>>,
     /// If given, the id of the key's own agent.
     pub agent_id: Option<String>,
+    /// Makes it a run of this workflow.
+    pub workflow: Option<super::StartRequest>,
 }
 
 impl From<SessionRequest> for Opening {
@@ -290,6 +292,8 @@ pub struct DeltaPack {
     /// The tokens of `restoration_prompt`.
     pub tokens_used: usize,
     pub summary: String,
+    /// Where its workflow run stands, or empty.
+    pub workflow_step: String,
     pub base_pack_id: String,
     pub delta_from_pack_id: String,
     #[serde(flatten)]
@@ -335,6 +339,7 @@ impl DeltaPack {
             buckets: serde_json::to_value(digest.lists).and_then(serde_json::from_value).unwrap_or_default(),
             tokens_used: digest.tokens_used,
             summary: digest.summary,
+            workflow_step: digest.workflow_step,
             stale_items: digest.stale,
             untrusted_items: digest.untrusted,
             dropped_items: digest.dropped,

@@ -48,7 +48,7 @@ fn file(name: &str, skill: &Skill) -> String {
         ("name".into(), name.into()),
         ("description".into(), skill.description.as_str().into()),
     ]);
-    skill.front_matter.clone().into_iter().for_each(|(name, value)| drop(front.entry(name).or_insert(value)));
+    front.extend(skill.front_matter.clone().into_iter().filter(|(name, _)| name != "name" && name != "description"));
     format!("---\n{}---\n\n{}\n", yaml::write(&front), skill.body)
 }
 
@@ -70,7 +70,8 @@ pub fn run(client: &Client, mut skills: Vec<Skill>, scope: &Scope, folder: &Path
     // It may have come with a checkout, so it names nothing outside the folder.
     manifest.retain(|name, _| *name == slug(name) && !name.is_empty());
     skills.retain(|it| {
-        scope.contains(&Scope::stored(it.scope.clone())) || manifest.values().any(|written| written.skill_id == it.skill_id)
+        scope.contains(&Scope::stored(it.scope.clone()))
+            || manifest.values().any(|written| written.skill_id == it.skill_id)
     });
     let (wanted, mut report) = (by_folder(skills), Report::default());
     for name in std::collections::BTreeSet::from_iter(wanted.keys().chain(manifest.keys()).cloned()) {

@@ -18,7 +18,7 @@ function styles() {
   ];
 }
 
-const layout = { name: "breadthfirst", directed: true, padding: 24, spacingFactor: 1.1 };
+const layout = { name: "breadthfirst", directed: true, roots: elements.slice(0, 1).map(({ data }) => data.id), padding: 24, spacingFactor: 1.1 };
 const graph = cytoscape({ container: document.getElementById("canvas"), elements, layout, style: styles(), minZoom: 0.3, maxZoom: 1.1, userZoomingEnabled: items.length > 12 });
 matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => graph.style(styles()));
 graph.on("tap", "node", ({ target }) => (location.hash = target.id()));

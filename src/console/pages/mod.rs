@@ -18,6 +18,7 @@ mod settings;
 mod team;
 mod usage;
 mod webhooks;
+mod workflows;
 
 use actix_web::web;
 
@@ -68,6 +69,8 @@ pub fn configure(app: &mut web::ServiceConfig) {
     page(app, "/recall", recall::show, no_action);
     page(app, "/sessions", sessions::list, no_action);
     page(app, "/sessions/{id}", sessions::show, sessions::act);
+    page(app, "/workflows", workflows::list, no_action);
+    page(app, "/runs/{id}", workflows::show, workflows::act);
     page(app, "/agents", agents::list, no_action);
     page(app, "/agents/{id}", agents::show, agents::act);
     page(app, "/live", live::show, live::act);

@@ -42,6 +42,7 @@ struct Session<'a> {
     prompt: String,
     verified: Option<Verified>,
     is_published: bool,
+    has_run: bool,
 }
 
 #[derive(Deserialize)]
@@ -105,6 +106,7 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
             .map(Into::into)
             .collect(),
         changes,
+        has_run: delta_pack.as_ref().is_some_and(|it| !it.workflow_step.is_empty()),
         prompt: delta_pack.map(|it| it.restoration_prompt).unwrap_or_default(),
         session,
     })

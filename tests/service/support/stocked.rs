@@ -76,6 +76,11 @@ pub fn stock(app: &App) -> Stocked {
     let path = format!("/v1/sessions/{}", session.as_str().unwrap());
     let event = json!({ "event_type": "decision", "content": format!("Keep {MARK} é 数据库"), "data": { "n": 1.50 } });
     alice.post(&format!("{path}/events"), event).ok();
+    let workflow = alice
+        .post("/v1/workflows", json!({ "files": cg_domain::workflow::scaffold::starter(MARK), "visibility": "org" }))
+        .ok()["workflow_id"]
+        .clone();
+    alice.post(&format!("{path}/workflow"), json!({ "workflow_id": workflow, "facts": { "topic": MARK } })).ok();
     alice.post(&format!("{path}/checkpoint"), json!({})).ok();
     alice.post(&format!("{path}/fork"), json!({})).ok();
     super::send(owner.request(Method::PUT, "/v1/policy").body("publish: {level: full}")).ok();
@@ -94,7 +99,7 @@ pub fn stock(app: &App) -> Stocked {
         "agent": alice.id, "memory": id_of(&stored), "claim": claim, "successor": successor, "job": job, "session": session,
         "watch": watch["query_id"], "pack": alice.pack(MARK, 500)["pack_id"], "invitation": invitation["invitation_id"],
         "key": alice.post("/v1/keys", json!({ "name": MARK })).ok()["key_id"], "subscription": subscription["subscription_id"], "person": owner.id,
-        "skill": skill, "link": link["link_id"], "org": "acme",
+        "workflow": workflow, "skill": skill, "link": link["link_id"], "org": "acme",
     });
     Stocked { owner, alice, bob, ids }
 }

@@ -1,0 +1,218 @@
+//! Runs of workflows: reading one, and the changes that its agent and its approvers may make.
+
+use cg_domain::{
+    Code, Error, Result,
+    caller::Caller,
+    ids::{SessionId, WorkflowId},
+    keys::KeyScope,
+    org::{Counts, Org, OrgStatus},
+    session::{Opening, Session},
+    workflow::{
+        Object, Outcome,
+        binding::Binding,
+        evaluate::{DEFAULT_ENTRY, Evaluated},
+        run::{self, Change, Run, RunState},
+    },
+};
+use cg_sql::{Conn, workflows};
+use serde_json::json;
+
+use crate::{
+    Service,
+    session::{Folds, Standing},
+};
+
+/// Who asks: an agent, the operator, or both at once.
+#[derive(Debug, Clone)]
+pub struct Decider {
+    pub caller: Option<Caller>,
+    pub is_operator: bool,
+}
+
+impl From<&Caller> for Decider {
+    fn from(caller: &Caller) -> Self {
+        Self { caller: Some(caller.clone()), is_operator: false }
+    }
+}
+
+impl Decider {
+    pub fn owns(&self, session: &Session) -> bool {
+        self.caller.as_ref().is_some_and(|it| it.principal() == session.owner)
+    }
+
+    pub fn approves(&self, standing: &Standing) -> bool {
+        match standing.workflow.approvers_in(&standing.session.owner.org) {
+            [] => self.is_operator,
+            approvers => self.caller.as_ref().is_some_and(|it| approvers.contains(&it.agent.id)),
+        }
+    }
+
+    fn name(&self) -> String {
+        let names =
+            self.caller.iter().map(|it| it.agent.id.to_string()).chain(self.is_operator.then(|| "operator".into()));
+        Vec::from_iter(names).join(" as ")
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Starting {
+    pub workflow_id: WorkflowId,
+    /// The default is the manifest's first.
+    pub graph: Option<String>,
+    pub entry: Option<String>,
+    pub facts: Object,
+    /// They take the place of the workflow's own at the same paths.
+    pub bindings: Vec<Binding>,
+    /// Go ahead although the session has a run.
+    pub replace: bool,
+}
+
+#[derive(Debug, Clone)]
+pub enum Steering {
+    Start(Starting),
+    Record { key: String, outcome: Outcome, revision: String, detail: Option<Object> },
+    Change(Change),
+}
+
+impl Service {
+    /// The session, and its run if it has one. To all but its agent and its approvers there is neither.
+    async fn find_run(&self, who: &Decider, id: SessionId) -> Result<(Session, Result<Standing>)> {
+        who.caller.iter().try_for_each(|it| it.must_have(KeyScope::Read))?;
+        let conn = match who.caller.as_ref().filter(|_| !who.is_operator) {
+            Some(caller) => self.db.tenant(&caller.org.id).await?,
+            None => self.db.system().await?,
+        };
+        let session = workflows::session(&conn, id).await?;
+        // A stranger's request must not even wait in the session's queue.
+        if !who.owns(&session) && !who.is_operator {
+            let workflow = workflows::get(&conn, session.workflow.ok_or_else(SessionId::not_found)?).await?;
+            let is_listed = workflow
+                .zip(who.caller.as_ref())
+                .is_some_and(|(it, caller)| it.approvers_in(&session.owner.org).contains(&caller.agent.id));
+            is_listed.then_some(()).ok_or_else(SessionId::not_found)?;
+        }
+        drop(conn);
+        match self.sessions.run(&session.owner, id, async |live| Ok(live.standing().await)).await? {
+            Ok(standing) if !who.owns(&session) && !who.approves(&standing) => Err(SessionId::not_found()),
+            standing => Ok((session, standing)),
+        }
+    }
+
+    pub async fn run(&self, who: &Decider, id: SessionId) -> Result<Standing> {
+        self.find_run(who, id).await?.1
+    }
+
+    /// Evaluating can take a while, so it is kept off the threads that serve requests.
+    pub async fn read_run<T: Send + 'static>(
+        &self,
+        standing: Standing,
+        read: impl FnOnce(&Standing, Evaluated<'_>) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.compute.run(move || read(&standing, standing.evaluate()?)).await?
+    }
+
+    /// If the run cannot start, no session is left.
+    pub async fn start_session_with_run(
+        &self,
+        who: &Decider,
+        caller: &Caller,
+        opening: Opening,
+        starting: Starting,
+    ) -> Result<Session> {
+        self.workflow(caller, starting.workflow_id).await?;
+        let session = self.start_session(caller, opening).await?;
+        match self.steer(who, session.id, Steering::Start(starting)).await {
+            Ok(standing) => Ok(standing.session),
+            Err(error) => self.delete_session(caller, session.id).await.and(Err(error)),
+        }
+    }
+
+    pub async fn steer(&self, who: &Decider, id: SessionId, mut steering: Steering) -> Result<Standing> {
+        let (session, standing) = self.find_run(who, id).await?;
+        let (is_owner, org): (_, Org) = (who.owns(&session), self.org(&session.owner.org).await?.0);
+        if org.status != OrgStatus::Active {
+            return Err(org.status.refusal());
+        }
+        match (&steering, standing) {
+            (Steering::Start(_), _) if !is_owner => {
+                return Err(Code::Forbidden.because("only a session's own agent may start a run in it"));
+            }
+            (Steering::Start(_), _) | (_, Ok(_)) => {}
+            (_, Err(error)) => return Err(error),
+        }
+        if let Some(caller) = &who.caller {
+            caller.must_have(KeyScope::Write)?;
+            self.must_have_room(caller, 0).await?;
+            self.meter.count(caller, Counts { events: 1, ..Counts::default() });
+        }
+        let (rules, who) = (self.rules(&org).await?, who.clone());
+        if let Steering::Start(Starting { facts: given, .. })
+        | Steering::Record { detail: Some(given), .. }
+        | Steering::Change(Change::Facts { facts: given, .. }) = &mut steering
+        {
+            run::check_size("facts", &json!(given))?;
+            rules.masker().mask_object(given);
+        }
+        let steer = async move |live: &mut crate::session::Live| {
+            let decide = async |conn: &Conn, folds: &Folds, session: &Session, state: &RunState| {
+                decide(steering, &who, conn, folds, session, state).await
+            };
+            let allow = |after: &Standing, before: &Run| match who.approves(after) {
+                true => Ok(()),
+                false if is_owner => after.run.must_need_no_approver(before, &after.provider, id),
+                false => Err(SessionId::not_found()),
+            };
+            live.steer((&who.name(), &rules), decide, allow).await
+        };
+        self.sessions.run(&session.owner, id, steer).await
+    }
+}
+
+async fn decide(
+    steering: Steering,
+    who: &Decider,
+    conn: &Conn,
+    folds: &Folds,
+    session: &Session,
+    state: &RunState,
+) -> Result<Change> {
+    match steering {
+        Steering::Change(change) => Ok(change),
+        Steering::Start(Starting { workflow_id, graph, entry, facts, bindings, replace }) => {
+            if state.get().is_ok() && !replace {
+                return Err(
+                    Code::Conflict.because("this session has a run; say `replace` to start another in its place")
+                );
+            }
+            let (workflow, provider) = folds.workflow(conn, &session.owner, workflow_id).await?;
+            let graph = provider
+                .graph(graph.as_deref().or(provider.graphs.first().map(|it| it.id.as_str())).unwrap_or_default())?;
+            let entry = Some(entry.unwrap_or(DEFAULT_ENTRY.into())).filter(|it| graph.entrypoints.contains_key(it));
+            let entry =
+                entry.ok_or_else(|| Code::BrokenRule.at("entry", format!("is none of the graph {}", graph.id)))?;
+            let defaults = Vec::from_iter(
+                workflow.bindings.into_iter().filter(|it| bindings.iter().all(|own| own.path != it.path)),
+            );
+            Ok(Change::Started {
+                workflow_id,
+                graph: graph.id.clone(),
+                entry,
+                facts,
+                bindings: [defaults, bindings].concat(),
+            })
+        }
+        Steering::Record { key, outcome, revision, detail } => {
+            let standing = folds.standing(conn, session, state.get()?).await?;
+            let (is_owner, is_approver) = (who.owns(session), who.approves(&standing));
+            let record = move || {
+                let evaluated = standing.evaluate()?;
+                evaluated
+                    .must_be_at(&revision)
+                    .map_err(|stale| Error::from(stale).with(json!({ "evaluation": evaluated.evaluation })))?;
+                let reset = evaluated.reset_by_recording(&key, is_owner, is_approver)?;
+                Ok(Change::Outcome { key, outcome, detail, revision, bound: standing.bound.clone(), reset })
+            };
+            folds.compute.run(record).await?
+        }
+    }
+}

@@ -1,0 +1,169 @@
+//! Pushing providers, reading them, and evaluating one with no run. Nothing here executes anything.
+
+use std::{collections::BTreeMap, sync::Arc};
+
+use cg_domain::{
+    Code, Result,
+    access::Principal,
+    caller::Caller,
+    ids::{AgentId, WorkflowId},
+    keys::KeyScope,
+    limits::{self, LIST_ITEMS_MAX},
+    listing::{Page, PageRequest},
+    org::Holdings,
+    policy::{Policy, PolicyChange},
+    session::Session,
+    workflow::{
+        binding::{self, Binding},
+        digest,
+        evaluate::{Evaluation, State},
+        provider::Provider,
+        stored::{self, Workflow},
+    },
+};
+use cg_sql::{agents, workflows};
+use serde_json::json;
+
+use super::keys::check_reach;
+use crate::{
+    Service, clock,
+    tenant::{Unit, Write},
+};
+
+#[derive(Debug, Clone)]
+pub struct Pushing {
+    pub files: BTreeMap<String, String>,
+    pub policy: PolicyChange,
+    pub approvers: Vec<AgentId>,
+    pub bindings: Vec<Binding>,
+}
+
+impl Service {
+    /// Pushing the very same again gives the version that is there.
+    pub async fn push_workflow(
+        &self,
+        caller: &Caller,
+        Pushing { files, policy, mut approvers, bindings }: Pushing,
+    ) -> Result<Workflow> {
+        caller.must_read_and(KeyScope::Write)?;
+        limits::at_most_items("approvers", approvers.len(), LIST_ITEMS_MAX)?;
+        binding::check(&bindings)?;
+        approvers.sort();
+        approvers.dedup();
+        let (policy, provider) =
+            (Policy::default().changed(&policy, "")?, self.compute.run(|| stored::admit(files)).await??);
+        limits::at_most_chars("version", &provider.manifest.version, limits::NAME_CHARS_MAX)?;
+        let workflow = Workflow {
+            id: clock::new_id(),
+            owner: caller.principal(),
+            provider: provider.manifest.id.clone(),
+            version: provider.manifest.version.clone(),
+            description: provider.manifest.description.replace('\0', ""),
+            digest: digest::of_value(&json!(Vec::from_iter(
+                provider.files.iter().map(|(path, it)| [path, &it.digest])
+            ))),
+            policy,
+            approvers,
+            bindings,
+            created_at: clock::now(),
+        };
+        self.tenants.write(&caller.org.id, Push { caller: caller.clone(), workflow, provider }).await
+    }
+
+    pub async fn workflows(&self, caller: &Caller, page: &PageRequest) -> Result<Page<Workflow>> {
+        caller.must_have(KeyScope::Read)?;
+        workflows::list(&self.db.tenant(&caller.org.id).await?, &caller.principal(), page).await
+    }
+
+    pub async fn workflow(&self, caller: &Caller, id: WorkflowId) -> Result<(Workflow, Arc<Provider>)> {
+        caller.must_have(KeyScope::Read)?;
+        self.folds.workflow(&self.db.reader(&caller.principal()).await?, &caller.principal(), id).await
+    }
+
+    pub async fn evaluate_workflow(
+        &self,
+        caller: &Caller,
+        id: WorkflowId,
+        [graph, entry]: [String; 2],
+        state: State,
+    ) -> Result<Evaluation> {
+        let (_, provider) = self.workflow(caller, id).await?;
+        Ok(self.compute.run(move || provider.evaluate(&graph, &entry, &state).map(|it| it.evaluation)).await??)
+    }
+
+    /// The caller's own, or for an approver all of its org's.
+    pub async fn workflow_runs(
+        &self,
+        caller: &Caller,
+        id: WorkflowId,
+        is_operator: bool,
+        page: &PageRequest,
+    ) -> Result<Page<Session>> {
+        let (workflow, _) = self.workflow(caller, id).await?;
+        let approvers = workflow.approvers_in(&caller.org.id);
+        let own = Some(caller.principal())
+            .filter(|it| !(approvers.contains(&it.agent) || (is_operator && approvers.is_empty())));
+        workflows::runs(&self.db.tenant(&caller.org.id).await?, id, &caller.org.id, own.as_ref(), page).await
+    }
+
+    pub async fn delete_workflow(&self, caller: &Caller, id: WorkflowId) -> Result<()> {
+        caller.must_read_and(KeyScope::Write)?;
+        if self.workflow(caller, id).await?.0.owner != caller.principal() {
+            return Err(Code::Forbidden.because("only the agent that pushed a workflow may delete it"));
+        }
+        self.tenants.write(&caller.org.id, Delete { owner: caller.principal(), id }).await
+    }
+}
+
+struct Push {
+    caller: Caller,
+    workflow: Workflow,
+    provider: Provider,
+}
+
+impl Write for Push {
+    type Output = Workflow;
+
+    async fn apply(&self, unit: &mut Unit) -> Result<Workflow> {
+        let new = &self.workflow;
+        if let Some(old) = workflows::twin(&unit.tx, new).await? {
+            let is_same = (&old.digest, &old.policy, &old.approvers, &old.bindings)
+                == (&new.digest, &new.policy, &new.approvers, &new.bindings);
+            let taken = || {
+                Code::Conflict.because(format!(
+                    "{} {} has been pushed with other files or settings; raise the version",
+                    new.provider, new.version
+                ))
+            };
+            return is_same.then_some(old).ok_or_else(taken);
+        }
+        check_reach(&unit.tx, &self.caller, &new.policy).await?;
+        for approver in &new.approvers {
+            agents::get(&unit.tx, &new.owner.org, *approver).await.map_err(|error| error.within("approvers"))?;
+        }
+        unit.reserve(Holdings::of_memories(0, self.bytes())).await?;
+        let files =
+            self.provider.files.iter().map(|(path, it)| (path.as_str(), str::from_utf8(&it.bytes).unwrap_or_default()));
+        workflows::insert(&unit.tx, new, &Vec::from_iter(files)).await?;
+        unit.audit(unit.entry("push_workflow", &new.owner).with("workflow_id", new.id));
+        Ok(new.clone())
+    }
+
+    fn bytes(&self) -> usize {
+        self.provider.files.iter().map(|(path, it)| path.len() + it.bytes.len()).sum()
+    }
+}
+
+struct Delete {
+    owner: Principal,
+    id: WorkflowId,
+}
+
+impl Write for Delete {
+    type Output = ();
+
+    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+        unit.audit(unit.entry("delete_workflow", &self.owner).with("workflow_id", self.id));
+        workflows::delete(&unit.tx, self.id).await
+    }
+}

@@ -1,0 +1,183 @@
+//! A session's workflow run as it stands: its state from the fold, its provider, and the claims that it is bound to.
+
+use std::{collections::HashMap, sync::Arc};
+
+use cg_domain::{
+    Result,
+    access::{Principal, Reach},
+    claim::SeenClaim,
+    content::Rules,
+    ids::WorkflowId,
+    scope::ScopeFilter,
+    session::{Session, fold::Fold},
+    time::Timestamp,
+    watch::Pattern,
+    workflow::{
+        MANIFEST, Object,
+        binding::{self, Binding},
+        evaluate::{Evaluated, State},
+        provider::Provider,
+        run::{Change, Run, RunState},
+        stored::Workflow,
+    },
+};
+use cg_sql::{
+    Conn, memories,
+    sessions::{self, events},
+    workflows,
+};
+use parking_lot::Mutex;
+
+use super::{Folds, Live};
+use crate::{
+    clock,
+    operations::{RECALLED_STATEMENTS_MAX, kin_of, see},
+};
+
+const KEPT_BYTES_MAX: usize = 32 << 20;
+/// How many memories a pattern is held against.
+const BINDABLE_MAX: i64 = 500;
+
+/// Loaded providers with their sizes. One never changes, and is handed out only for a row that has just been read.
+#[derive(Default)]
+pub struct Providers(Mutex<HashMap<(WorkflowId, String), Kept>>);
+
+type Kept = (Arc<Provider>, usize);
+
+#[derive(Debug, Clone)]
+pub struct Standing {
+    pub session: Session,
+    pub workflow: Workflow,
+    pub provider: Arc<Provider>,
+    pub run: Run,
+    /// The value at each bound path.
+    pub bound: Object,
+    pub state: State,
+}
+
+impl Standing {
+    pub fn evaluate(&self) -> Result<Evaluated<'_>> {
+        Ok(self.provider.evaluate(&self.run.graph, &self.run.entry, &self.state)?)
+    }
+}
+
+impl Folds {
+    pub async fn workflow(&self, conn: &Conn, reader: &Principal, id: WorkflowId) -> Result<(Workflow, Arc<Provider>)> {
+        let workflow =
+            workflows::get(conn, id).await?.filter(|it| it.is_open_to(reader)).ok_or_else(WorkflowId::not_found)?;
+        let key = (id, workflow.digest.clone());
+        if let Some((provider, _)) = self.providers.0.lock().get(&key) {
+            return Ok((workflow, Arc::clone(provider)));
+        }
+        let files = workflows::files(conn, id).await?;
+        let bytes = files.values().map(String::len).sum::<usize>() + (16 << 10);
+        let provider = Arc::new(self.compute.run(move || Provider::load(&files, MANIFEST)).await??);
+        let mut kept = self.providers.0.lock();
+        if kept.values().map(|it| it.1).sum::<usize>() + bytes > KEPT_BYTES_MAX {
+            kept.clear();
+        }
+        kept.insert(key, (Arc::clone(&provider), bytes));
+        Ok((workflow, provider))
+    }
+
+    /// `conn` must act for the session's owner.
+    pub async fn standing(&self, conn: &Conn, session: &Session, run: &Run) -> Result<Standing> {
+        let ((workflow, provider), mut bound) =
+            (self.workflow(conn, &session.owner, run.workflow_id).await?, Object::new());
+        for it in &run.bindings {
+            bound.insert(it.path.clone(), binding::describe(&matches(conn, &session.owner, it).await?));
+        }
+        Ok(Standing {
+            state: run.state(session.id, &bound)?,
+            session: session.clone(),
+            workflow,
+            provider,
+            run: run.clone(),
+            bound,
+        })
+    }
+
+    /// The step follows claims as well as events, so it is worked out whenever the fold is shown.
+    pub async fn with_step(&self, conn: &Conn, session: &Session, mut fold: Arc<Fold>) -> Result<Arc<Fold>> {
+        if fold.run == RunState::Absent {
+            return Ok(fold);
+        }
+        let summary = async {
+            let standing = self.standing(conn, session, fold.run.get()?).await?;
+            self.compute.run(move || standing.evaluate().map(|it| it.summary())).await?
+        };
+        Arc::make_mut(&mut fold).step = match summary.await {
+            Err(error) if error.code.status() < 500 => "This session's workflow run can no longer be evaluated.".into(),
+            summary => summary?,
+        };
+        Ok(fold)
+    }
+}
+
+/// The current claims that the owner may read. Another org's count only where they are asked for, since anyone can
+/// publish one and attest it.
+async fn matches(conn: &Conn, owner: &Principal, binding: &Binding) -> Result<Vec<SeenClaim>> {
+    let pattern = binding.pattern.as_ref().map(Pattern::parse).transpose()?;
+    let other_orgs = pattern.as_ref().is_none_or(Pattern::names_its_sources);
+    let reach = Reach { reader: owner.clone(), scopes: ScopeFilter::default(), other_orgs, now: clock::now() };
+    let ids = match (&pattern, binding.claim_id) {
+        (Some(pattern), _) => {
+            let scopes = ScopeFilter { under: pattern.only_scope(), include_unscoped: false };
+            workflows::bindable(conn, &Reach { scopes, ..reach.clone() }, pattern.entities(), BINDABLE_MAX).await?
+        }
+        (_, claim) => {
+            let ids = Vec::from_iter(claim.map(cg_domain::evolution::item::ItemId::Claim));
+            memories::places(conn, &ids).await?.into_values().map(|it| it.memory).collect()
+        }
+    };
+    let seen = see(conn, owner, &ids, reach.now).await?;
+    let is_meant = |claim: &SeenClaim| match &pattern {
+        Some(pattern) => {
+            claim.memory.traits.made_by.is_none() && pattern.admits(&claim.memory, claim, Timestamp::UNIX_EPOCH)
+        }
+        None => Some(claim.id) == binding.claim_id,
+    };
+    let mut claims =
+        Vec::from_iter(seen.values().filter(|it| it.is_readable()).flat_map(SeenClaim::all).filter(is_meant));
+    let kin = kin_of(conn, &reach, None, claims.clone(), seen, RECALLED_STATEMENTS_MAX).await?;
+    claims.retain(|claim| kin.successor(claim).is_none());
+    Ok(claims)
+}
+
+impl Live {
+    pub async fn standing(&mut self) -> Result<Standing> {
+        let conn = self.folds.db.reader(&self.owner).await?;
+        let session =
+            sessions::get(&conn, &self.owner, self.id).await?.ok_or_else(cg_domain::ids::SessionId::not_found)?;
+        let fold = self.fold(&conn, &session).await?;
+        self.folds.standing(&conn, &session, fold.run.get()?).await
+    }
+
+    /// Appends the change that `decide` makes of the run as it is under the session's lock. `allow` then sees the run as
+    /// it would be, and as it was.
+    pub async fn steer(
+        &mut self,
+        (by, rules): (&str, &Rules),
+        decide: impl AsyncFnOnce(&Conn, &Folds, &Session, &RunState) -> Result<Change>,
+        allow: impl FnOnce(&Standing, &Run) -> Result<()>,
+    ) -> Result<Standing> {
+        let tx = self.folds.db.begin_as(&self.owner).await?;
+        let mut session = sessions::lock(&tx, &self.owner, self.id).await?;
+        session.must_be_open()?;
+        let before = self.fold(&tx, &session).await?.run.clone();
+        let (change, mut after) = (decide(&tx, &self.folds, &session, &before).await?, before.clone());
+        after.change(change.clone(), session.id);
+        after.get()?.check(session.id)?;
+        let standing = self.folds.standing(&tx, &session, after.get()?).await?;
+        match change {
+            Change::Started { .. } => allow(&standing, &standing.run.blank(&standing.workflow.bindings))?,
+            _ => allow(&standing, before.get()?)?,
+        }
+        session.workflow = Some(standing.workflow.id);
+        let event =
+            change.into_event(by, rules).append_to(&mut session, clock::new_id(), clock::random_bytes(), clock::now());
+        events::insert(&tx, &session, &[(event, None)]).await?;
+        sessions::save(&tx, &session).await?;
+        tx.commit().await.map(|()| Standing { session, ..standing })
+    }
+}

@@ -1,0 +1,46 @@
+//! Paths into facts, and the checks that nodes make of them.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{Object, digest};
+
+pub fn at<'a>(facts: &'a Object, path: &str) -> Option<&'a Value> {
+    let mut segments = path.split('.');
+    let first = facts.get(segments.next()?)?;
+    segments.try_fold(first, |value, segment| match value {
+        Value::Array(items) => items.get(digest::index(segment)? as usize),
+        other => other.get(segment),
+    })
+}
+
+/// Whether one is the other, or lies within it.
+pub fn overlap(one: &str, other: &str) -> bool {
+    one.split('.').zip(other.split('.')).all(|(one, other)| one == other)
+}
+
+/// Makes the objects on the way. `None`, if something is in the way or there already.
+pub fn insert(facts: &mut Object, path: &str, value: Value) -> Option<()> {
+    match path.split_once('.') {
+        Some((first, rest)) => insert(facts.entry(first).or_insert(Object::new().into()).as_object_mut()?, rest, value),
+        None => facts.insert(path.into(), value).is_none().then_some(()),
+    }
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct Check {
+    pub path: String,
+    #[serde(default)]
+    equals: Value,
+    exists: Option<bool>,
+}
+
+impl Check {
+    pub fn holds(&self, facts: &Object) -> bool {
+        match (at(facts, &self.path), self.exists) {
+            (found, Some(wanted)) => found.is_some() == wanted,
+            (Some(Value::Number(number)), None) => number.as_f64() == self.equals.as_f64(),
+            (found, None) => found == Some(&self.equals),
+        }
+    }
+}

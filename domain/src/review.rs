@@ -15,6 +15,7 @@ use crate::{
 const REPLACED_VOTES_MAX: usize = 20;
 
 named_enum! {
+    #[schema(as = ReviewDecision)]
     Verdict {
         #[serde(alias = "attest")]
         Attested = "attested",

@@ -45,6 +45,7 @@ impl Sentinel {
 }
 
 named_enum! {
+    #[schema(as = SentinelDecision)]
     Decision {
         Pass = "pass",
         Validate = "validate",

@@ -36,6 +36,7 @@ pub struct Problem {
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 #[serde(untagged)]
+#[schema(as = ProblemDetail)]
 pub enum Detail {
     Sentence(String),
     Fields(Vec<FieldProblem>),

@@ -1,4 +1,8 @@
+use std::{collections::BTreeMap, fs};
+
+use regex::Regex;
 use reqwest::Method;
+use serde_json::Value;
 
 use crate::support::{App, Home, send};
 
@@ -6,6 +10,30 @@ use crate::support::{App, Home, send};
 fn the_committed_openapi_document_is_the_generated_one() {
     let is_current = Home::new(&[]).cg(&["openapi"]) == include_str!("../../docs/openapi.json");
     assert!(is_current, "run `cargo run -- openapi > docs/openapi.json`, and review the difference");
+}
+
+/// The generator keeps one schema for each name, and drops the others without a word. So this reads the source.
+#[test]
+fn no_two_types_share_a_schema_name() {
+    let declared =
+        r"(?:named_enum! \{|#\[derive\(.*ToSchema.*)((?:\s*(?:#\[|//).*)*)\s*(?:pub\S* )?(?:struct |enum )?(\w+)";
+    let (declared, renamed) = (Regex::new(declared).unwrap(), Regex::new(r"\bas = (\w+)").unwrap());
+    let mut files = BTreeMap::<String, Vec<_>>::new();
+    let paths = ignore::Walk::new(env!("CARGO_MANIFEST_DIR")).map(|entry| entry.unwrap().into_path());
+    for path in paths.filter(|path| path.extension().is_some_and(|it| it == "rs")) {
+        for found in declared.captures_iter(&fs::read_to_string(&path).unwrap()) {
+            let name = renamed.captures(&found[1]).map_or(found[2].into(), |it| it[1].into());
+            files.entry(name).or_default().push(path.clone());
+        }
+    }
+    let shared = Vec::from_iter(files.iter().filter(|(_, files)| files.len() > 1));
+    assert!(shared.is_empty(), "give one of each `#[schema(as = …)]`: {shared:#?}");
+
+    let document: Value = serde_json::from_str(include_str!("../../docs/openapi.json")).unwrap();
+    // Ids come from a macro, and the rest of a generic type's name from its argument.
+    let names = document["components"]["schemas"].as_object().unwrap().keys().filter(|name| !name.ends_with("Id"));
+    let unseen = Vec::from_iter(names.filter(|name| !files.contains_key(name.split('_').next().unwrap())));
+    assert!(unseen.is_empty(), "this test does not find where these are declared: {unseen:?}");
 }
 
 #[test]

@@ -44,6 +44,7 @@ named_enum! {
 
 named_enum! {
     /// Why an exchange with a peer failed.
+    #[schema(as = PeerFault)]
     Fault {
         Unreachable = "unreachable",
         NotAPeer = "not_a_peer",

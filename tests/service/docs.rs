@@ -1,8 +1,9 @@
 use std::{collections::BTreeMap, fs};
 
+use cg_domain::policy::Visibility;
 use regex::Regex;
 use reqwest::Method;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::support::{App, Home, send};
 
@@ -34,6 +35,12 @@ fn no_two_types_share_a_schema_name() {
     let names = document["components"]["schemas"].as_object().unwrap().keys().filter(|name| !name.ends_with("Id"));
     let unseen = Vec::from_iter(names.filter(|name| !files.contains_key(name.split('_').next().unwrap())));
     assert!(unseen.is_empty(), "this test does not find where these are declared: {unseen:?}");
+}
+
+#[test]
+fn the_document_spells_enums_as_the_wire_does() {
+    let document: Value = serde_json::from_str(include_str!("../../docs/openapi.json")).unwrap();
+    assert_eq!(document["components"]["schemas"]["Visibility"]["enum"], json!(Visibility::ALL));
 }
 
 #[test]

@@ -25,7 +25,7 @@ fn settings() -> impl Iterator<Item = &'static str> + Clone {
 /// `None` when `name` is known itself.
 fn nearest(name: &str, known: impl Iterator<Item = &'static str>) -> Option<&'static str> {
     let likeness =
-        |other: &str| strsim::sorensen_dice(name, other) + strsim::normalized_damerau_levenshtein(name, other);
+        |other: &str| strsim::sorensen_dice(name, other) + 2.0 * strsim::normalized_damerau_levenshtein(name, other);
     known.max_by(|a, b| likeness(a).total_cmp(&likeness(b))).filter(|nearest| *nearest != name)
 }
 

@@ -8,15 +8,29 @@ const TEXT_BYTES_MAX: usize = 8 << 20;
 /// The error names the line.
 pub fn read<T: DeserializeOwned>(text: &str) -> Result<T, String> {
     let options = serde_saphyr::options! {
-        strict_booleans: true,
-        with_snippet: false,
-        budget: serde_saphyr::budget! { max_nodes: NODES_MAX, max_total_scalar_bytes: TEXT_BYTES_MAX },
-        alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: NODES_MAX },
-    };
+           strict_booleans: true,
+    allow_numeric_underscores: false,
+    lowercase_radix_prefixes_only: true,
+    merge_keys: serde_saphyr::MergeKeyPolicy::AsOrdinary,
+           with_snippet: false,
+           budget: serde_saphyr::budget! { max_nodes: NODES_MAX, max_total_scalar_bytes: TEXT_BYTES_MAX },
+           alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: NODES_MAX },
+       };
     serde_saphyr::from_str_with_options(text, options)
         .map_err(|error| crate::text::shorten(&crate::text::one_line(&error.to_string()), 400))
 }
 
 pub fn write(value: &impl serde::Serialize) -> String {
     serde_saphyr::to_string(value).expect("keys are strings")
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    #[test]
+    fn the_spellings_of_yaml_1_1_are_text() {
+        let read = super::read::<Value>("{a: [1_000, 0X1F, yes, 0x1F], <<: {b: 1}}");
+        assert_eq!(read, Ok(json!({ "a": ["1_000", "0X1F", "yes", 31], "<<": { "b": 1 } })));
+    }
 }

@@ -137,20 +137,31 @@ impl PolicyArgs {
     }
 }
 
-/// The service takes any name for an org's, so a teammate's must become its id here.
-pub fn grantees(client: &Client, names: &[String]) -> Result<Vec<String>> {
+/// Each name with the id of the teammate that it names, if any.
+fn with_ids<'a>(client: &Client, names: &'a [String]) -> Result<Vec<(&'a String, Option<String>)>> {
     let team = Vec::<Agent>::deserialize(client.get("/v1/agents?limit=10000")?)?;
-    let grantee =
-        |name: &String| match team.iter().filter(|agent| agent.name == name.trim()).collect::<Vec<_>>().as_slice() {
-            [teammate] => Ok(teammate.agent_id.to_string()),
-            [] if name.starts_with(AgentId::PREFIX) => Ok(name.clone()),
-            [] => {
-                note(&format!("No teammate is named {name}, so this is shared with the org of that name."));
-                Ok(name.clone())
-            }
+    let id =
+        |name: &'a String| match team.iter().filter(|agent| agent.name == name.trim()).collect::<Vec<_>>().as_slice() {
+            [teammate] => Ok((name, Some(teammate.agent_id.to_string()))),
+            [] => Ok((name, name.starts_with(AgentId::PREFIX).then(|| name.clone()))),
             _ => bail!("several teammates are named {name}; give an id from `cg agents list`"),
         };
-    names.iter().map(grantee).collect()
+    names.iter().map(id).collect()
+}
+
+pub fn teammates(client: &Client, names: &[String]) -> Result<Vec<String>> {
+    let known =
+        |(name, id): (_, Option<_>)| id.with_context(|| format!("no teammate is named {name}; see `cg agents list`"));
+    with_ids(client, names)?.into_iter().map(known).collect()
+}
+
+/// The service takes any name for an org's, so a teammate's must become its id here.
+pub fn grantees(client: &Client, names: &[String]) -> Result<Vec<String>> {
+    let org = |name: &String| {
+        note(&format!("No teammate is named {name}, so this is shared with the org of that name."));
+        name.clone()
+    };
+    Ok(with_ids(client, names)?.into_iter().map(|(name, id)| id.unwrap_or_else(|| org(name))).collect())
 }
 
 /// A file is named by its full path, so that two folders' `notes.md` are two sources.

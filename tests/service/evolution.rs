@@ -242,11 +242,13 @@ fn whatever_is_done_to_policies_and_links_no_reader_of_a_derived_item_lacks_a_so
             for reader in &agents {
                 let seen = each(&reader.get("/v1/memories?include_inactive=true&limit=1000").ok(), "/memory_id");
                 let sees = |id: &str| seen.iter().any(|it| it == id);
+                // Whoever wrote a derived text keeps it.
+                let wrote = |id: &str| all.iter().any(|(author, it)| it == id && author.id == reader.id);
                 assert!(
                     pairs
                         .iter()
                         .map(|it| it.split_once(' ').unwrap())
-                        .all(|(derived, source)| !sees(derived) || sees(source)),
+                        .all(|(derived, source)| !sees(derived) || sees(source) || wrote(derived)),
                     "step {step}"
                 );
             }

@@ -215,7 +215,7 @@ fn users_transcripts_and_sessions_come_in_masked_and_a_trace_goes_with_its_event
     home.cg(&["session", "event", "decision", "Patch it with canvas"]);
     assert_eq!([import(&home, &[&session]), import(&home, &[&session])], [[1, 0, 0, 0], [0, 0, 1, 0]]);
     assert!(contents(&home, "").contains(&"Task: Fix the zeppelin\n\nDecision: Patch it with canvas".into()));
-    home.cg(&["session", "erase", "--containing", "canvas", "--yes"]);
+    home.cg(&["session", "erase", "--containing", "canvas"]);
     assert!(!contents(&home, "").concat().contains("canvas"));
 }
 
@@ -235,9 +235,10 @@ fn two_nodes_importing_at_once_store_each_record_once() {
 /// The questions are model-written, and each names the file and the heading that answer it.
 #[test]
 fn our_own_manual_answers_nine_of_ten_questions_in_its_first_three_hits() {
-    let app = App::hosted();
+    let app = App::with(&[("CG_EMBEDDING_MODEL", "")]);
     let home = Home::new(&[("CG_SERVER_URL", &app.url), ("CG_AGENT_KEY", &app.agent("alice", "acme").key)]);
     let root = env!("CARGO_MANIFEST_DIR");
     home.cg(&["import", &format!("{root}/docs")]);
+    app.wait_until_indexed();
     home.cg(&["eval", "recall", &format!("{root}/tests/data/manual-questions.csv"), "-k", "3", "--at-least", "0.9"]);
 }

@@ -204,6 +204,9 @@ fn attested_review(author: &Agent, reviewer: &Agent, visibility: &str) -> Value 
 fn a_release_loops_waits_for_an_attested_review_and_replays_from_its_log() {
     let mut app = App::hosted();
     let [alice, bob, eve] = app.cast();
+    let old = json!({ "content": "The last release was fine.", "scope": "reviews/release", "visibility": "org" });
+    let old = alice.post("/v1/memory/store", old).ok()["claims"][0]["claim_id"].clone();
+    bob.post("/v1/claims/review", json!({ "claim_id": old, "decision": "attest" })).ok();
     let run = Run::start(&app, &alice, &["bob"]);
     for (node, outcome, next) in
         [("test", "failed", "fix"), ("fix", "completed", "test"), ("test", "completed", "review")]
@@ -223,6 +226,11 @@ fn a_release_loops_waits_for_an_attested_review_and_replays_from_its_log() {
     assert!(alice.post("/v1/sessions/capture", hook).ok()["context"].as_str().unwrap().contains("release/approve"));
 
     run.record(&bob, "approve", "completed").ok();
+    assert_eq!([(); 2].map(|()| run.record(&alice, "publish", "failed").status), [200, 409]);
+    for (node, outcome) in [("test", "failed"), ("fix", "completed"), ("test", "completed")] {
+        run.record(&alice, node, outcome).ok();
+    }
+    assert_eq!(run.step(), "approve", "the approval was of other code");
     let before = run.evaluation();
     app.restart(&[]);
     assert_eq!(run.evaluation(), before);
@@ -305,7 +313,8 @@ fn only_an_approver_passes_a_gate_and_of_two_records_at_one_revision_one_wins() 
     let next: Value =
         serde_json::from_str(&alice.call_tool("workflow_next", json!({ "session_id": run.session }))).unwrap();
     let record = json!({ "session_id": run.session, "key": next["route"]["afterAction"]["recordNode"], "outcome": "completed", "revision": next["route"]["revision"] });
-    assert!(alice.call_tool("workflow_record", record).contains("git push --follow-tags"));
+    let after = alice.call_tool("workflow_record", record);
+    assert!(after.contains("git push --follow-tags"), "{after}");
     assert_eq!(
         each(&alice.get(&run.path("/events")).ok(), "/data/by")[2..],
         [&bob, &bob, &bob, &alice].map(|it| it.id.clone())
@@ -340,6 +349,9 @@ fn with_no_approver_the_admin_key_decides_and_the_service_executes_nothing() {
     )
     .unwrap();
     assert_eq!(refusal(&run.home, "-m copy push"), "conflict");
+    for wrong in ["-m copy push --approver nobody", "evaluate --bogus"] {
+        assert_eq!(refusal(&run.home, wrong), "command-failed");
+    }
     fs::write(
         run.home.path("copy/provider.yaml"),
         "{schema: agent-graph.provider.v1, id: release, version: 1.0.1, graphs: [graphs/release.yaml]}",
@@ -361,4 +373,19 @@ fn with_no_approver_the_admin_key_decides_and_the_service_executes_nothing() {
         (broken.status, serde_json::from_str::<Value>(&broken.text).unwrap()["diagnostics"].as_array().unwrap().len()),
         (422, 4)
     );
+}
+
+#[test]
+fn a_gate_that_facts_can_skip_stays_once_they_have_called_for_it() {
+    let app = App::hosted();
+    let alice = app.agent("alice", "acme");
+    let graph = "{schema: agent-graph.graph.v1, id: g, entrypoints: {default: ask}, nodes: [
+        {id: ask, kind: gate, reasonCode: route.ask, gate: {id: ask, prompt: Go}, requiresFacts: [{path: risky, equals: true}]},
+        {id: done, kind: terminal, terminalOutcome: completed}], edges: [{from: ask, to: done, outcomes: [completed, blocked]}]}";
+    let files = json!({ "provider.yaml": "{schema: agent-graph.provider.v1, id: p, version: 1.0.0, graphs: [g.yaml]}", "g.yaml": graph });
+    let id = alice.post("/v1/workflows", json!({ "files": files })).ok()["workflow_id"].clone();
+    let session =
+        alice.post("/v1/sessions", json!({ "workflow": { "workflow_id": id, "facts": { "risky": true } } })).ok();
+    let path = format!("/v1/sessions/{}/workflow/facts", session["session_id"].as_str().unwrap());
+    assert_eq!(["risky", "other"].map(|it| alice.patch(&path, json!({ "facts": { it: false } })).status), [403, 200]);
 }

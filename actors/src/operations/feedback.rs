@@ -157,7 +157,7 @@ impl Write for Move {
     type Output = Vec<Usage>;
 
     async fn apply(&self, unit: &mut Unit) -> Result<Vec<Usage>> {
-        if self.once.earlier(unit, &[]).await?.is_some() {
+        if self.once.earlier(unit, &[crate::clock::new_id()]).await?.is_some() {
             return Ok(Vec::new());
         }
         let before = current(unit, &Vec::from_iter(self.steps.iter().map(|(item, _)| item))).await?;

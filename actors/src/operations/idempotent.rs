@@ -47,7 +47,8 @@ impl Once {
         }
     }
 
-    /// The ids that an earlier try made. With `None`, the write must go on to make `ids`.
+    /// The ids that an earlier try made. With `None`, the write must go on to make `ids`, which are new in each
+    /// try, and at least one.
     pub async fn earlier(&self, unit: &Unit, ids: &[Uuid]) -> Result<Option<Vec<Uuid>>> {
         let Some(attempt) = &self.0 else { return Ok(None) };
         match idempotency::claim(&unit.tx, attempt, ids, unit.now).await? {

@@ -199,6 +199,7 @@ async fn decide(
                 entry,
                 facts,
                 bindings: [defaults, bindings].concat(),
+                started_at: crate::clock::now(),
             })
         }
         Steering::Record { key, outcome, revision, detail } => {
@@ -210,6 +211,11 @@ async fn decide(
                     .must_be_at(&revision)
                     .map_err(|stale| Error::from(stale).with(json!({ "evaluation": evaluated.evaluation })))?;
                 let reset = evaluated.reset_by_recording(&key, is_owner, is_approver)?;
+                // It would leave the revision as it is, and so let a second record through.
+                let stands = |key: &str, outcome| standing.run.outcomes.get(key) == Some(&outcome);
+                if stands(&key, outcome) && reset.iter().all(|it| stands(it, Outcome::Pending)) {
+                    return Err(Code::Conflict.because(format!("{key} is already recorded as {outcome}")));
+                }
                 Ok(Change::Outcome { key, outcome, detail, revision, bound: standing.bound.clone(), reset })
             };
             folds.compute.run(record).await?

@@ -85,7 +85,9 @@ impl Folds {
         let ((workflow, provider), mut bound) =
             (self.workflow(conn, &session.owner, run.workflow_id).await?, Object::new());
         for it in &run.bindings {
-            bound.insert(it.path.clone(), binding::describe(&matches(conn, &session.owner, it).await?));
+            let mut claims = matches(conn, &session.owner, it).await?;
+            claims.retain(|claim| !it.since_start || claim.memory.created_at >= run.started_at);
+            bound.insert(it.path.clone(), binding::describe(&claims));
         }
         Ok(Standing {
             state: run.state(session.id, &bound)?,

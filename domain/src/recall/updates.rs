@@ -39,7 +39,9 @@ pub fn put_first(candidates: &mut [Candidate], question: &Question) {
 
 fn is_updated_by(old: &Candidate, new: &Candidate, question: &Question) -> bool {
     let (earlier, later) = (&old.memory, &new.memory);
-    let are_dated = [earlier, later].iter().all(|memory| memory.occurred_at != memory.created_at);
+    // Files of one checkout differ by milliseconds, and the sections of one file by nothing.
+    let are_dated =
+        [earlier, later].iter().all(|it| it.occurred_at != it.created_at && it.notes.section_refs.is_empty());
     let is_later = (later.occurred_at, later.id) > (earlier.occurred_at, earlier.id)
         && (are_dated || later.occurred_at - earlier.occurred_at >= APART);
     let could_be = is_later

@@ -23,11 +23,14 @@ pub struct Binding {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<Object>)]
     pub pattern: Option<serde_json::Map<String, Value>>,
+    /// Only claims stored since the run started count, so that an earlier run's do not.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub since_start: bool,
 }
 
 pub fn check(bindings: &[Binding]) -> Result<()> {
     limits::at_most_items("bindings", bindings.len(), BINDINGS_MAX)?;
-    for (at, Binding { path, claim_id, pattern }) in bindings.iter().enumerate() {
+    for (at, Binding { path, claim_id, pattern, .. }) in bindings.iter().enumerate() {
         let refuse = |problem: &str| Err(Code::InvalidValue.at(&format!("bindings[{at}]"), problem));
         let is_plain =
             |it: &str| !it.is_empty() && it.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));

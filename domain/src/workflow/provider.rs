@@ -64,22 +64,22 @@ impl Graph {
 
     /// The nodes on forward paths from one to the other, with those two. None if there is no such path.
     pub fn between(&self, from: usize, to: usize) -> BTreeSet<usize> {
-        let reach = |start: usize, wires: &[Vec<Wire>]| {
-            let (mut met, mut open) = (BTreeSet::from([start]), vec![start]);
-            while let Some(at) = open.pop() {
-                open.extend(
-                    wires
-                        .get(at)
-                        .into_iter()
-                        .flatten()
-                        .flat_map(|it| [it.from, it.to])
-                        .filter(|next| met.insert(*next)),
-                );
-            }
-            met
-        };
-        &reach(from, &self.outgoing) & &reach(to, &self.incoming)
+        &self.after(from) & &reach(to, &self.incoming)
     }
+
+    /// The node, and all that forward paths lead to from it.
+    pub fn after(&self, from: usize) -> BTreeSet<usize> {
+        reach(from, &self.outgoing)
+    }
+}
+
+fn reach(start: usize, wires: &[Vec<Wire>]) -> BTreeSet<usize> {
+    let (mut met, mut open) = (BTreeSet::from([start]), vec![start]);
+    while let Some(at) = open.pop() {
+        let ends = wires.get(at).into_iter().flatten().flat_map(|it| [it.from, it.to]);
+        open.extend(ends.filter(|next| met.insert(*next)));
+    }
+    met
 }
 
 #[derive(Debug, Clone, Default)]

@@ -10,6 +10,7 @@ use super::{
     binding::{self, Binding},
     evaluate::{Evaluated, State, Status},
     facts,
+    format::Node,
     provider::Provider,
 };
 use crate::{
@@ -19,6 +20,7 @@ use crate::{
     limits,
     session::event::{self, Event, EventDraft},
     text,
+    time::Timestamp,
 };
 
 pub const EVENT_PREFIX: &str = "workflow_";
@@ -34,6 +36,7 @@ pub enum Change {
         entry: String,
         facts: Object,
         bindings: Vec<Binding>,
+        started_at: Timestamp,
     },
     /// With the revision that it was based on, and the bound values that went into that.
     Outcome {
@@ -85,6 +88,7 @@ pub struct Run {
     pub entry: String,
     pub facts: Object,
     pub bindings: Vec<Binding>,
+    pub started_at: Timestamp,
     pub outcomes: BTreeMap<String, Outcome>,
     /// With the session that got them, since a fork inherits none.
     granted: Option<(SessionId, BTreeSet<String>)>,
@@ -108,9 +112,19 @@ impl RunState {
 
     pub fn change(&mut self, change: Change, session: SessionId) {
         match (change, &mut *self) {
-            (Change::Started { workflow_id, graph, entry, facts, bindings }, _) => {
+            (Change::Started { workflow_id, graph, entry, facts, bindings, started_at }, _) => {
                 *self = Self::Live(
-                    Run { workflow_id, graph, entry, facts, bindings, outcomes: BTreeMap::new(), granted: None }.into(),
+                    Run {
+                        workflow_id,
+                        graph,
+                        entry,
+                        facts,
+                        bindings,
+                        started_at,
+                        outcomes: BTreeMap::new(),
+                        granted: None,
+                    }
+                    .into(),
                 );
             }
             // Its start has been erased, or deleted with the session that this is a fork of.
@@ -175,10 +189,23 @@ impl Run {
         if !self.authorities(session).is_subset(&before.authorities(session)) {
             return Err(for_approvers("grant an authority"));
         }
-        let nodes = provider.family(provider.graph(&self.graph)?).into_iter().flat_map(|graph| &graph.nodes);
-        for path in
-            nodes.filter(|node| node.gate().is_some()).flat_map(|gate| &gate.satisfied_by).map(|check| &check.path)
-        {
+        let mut guarded = Vec::new();
+        for graph in provider.family(provider.graph(&self.graph)?) {
+            for (gate, onward) in graph.nodes.iter().zip(&graph.outgoing).filter(|(node, _)| node.gate().is_some()) {
+                // Such a gate is skipped when its conditions fail, so what has called for it may not be taken back.
+                let can_be_skipped = onward
+                    .iter()
+                    .filter_map(|it| graph.edges.get(it.edge))
+                    .any(|it| it.outcomes.contains(&Outcome::Blocked));
+                let was_given = |path: &str| {
+                    facts::at(&before.facts, path).is_some()
+                        || before.bindings.iter().any(|it| facts::overlap(&it.path, path))
+                };
+                guarded.extend(gate.requires_facts.iter().filter(|it| can_be_skipped && was_given(&it.path)));
+                guarded.extend(&gate.satisfied_by);
+            }
+        }
+        for path in guarded.into_iter().map(|check| &check.path) {
             let seen = |run: &Self| {
                 (
                     facts::at(&run.facts, path).cloned(),
@@ -220,6 +247,11 @@ impl Evaluated<'_> {
                 self.state.outcomes.keys().filter(|it| it.strip_prefix(&own).is_some_and(|rest| rest.starts_with('>')));
             reset.extend(inside.cloned().chain((node.is_step() && own != key).then(|| own.clone())));
         }
+        // What an approver agreed to is about to change.
+        let is_decided = |gate: &&Node| gate.gate().is_some() && self.state.outcomes.contains_key(&visit.key_of(gate));
+        let later = BTreeSet::from_iter(visit.reopened_by.iter().flat_map(|it| graph.after(it.from)));
+        let gates = later.into_iter().filter_map(|at| graph.nodes.get(at)).filter(is_decided);
+        reset.extend(gates.map(|gate| visit.key_of(gate)).filter(|it| it != key));
         Ok(reset)
     }
 

@@ -38,9 +38,8 @@ impl Call<'_> {
             ("include_unscoped", json!(true)),
             ("include_other_orgs", json!(false)),
             ("source", json!("mcp")),
-            ("detail", json!("summary")),
         ];
-        for (name, value) in defaults {
+        for (name, value) in defaults.into_iter().chain((name == "recall").then(|| ("detail", json!("summary")))) {
             arguments.entry(name).or_insert(value);
         }
         if matches!(name, "recall" | "buy") {

@@ -227,6 +227,17 @@ impl Resolving {
     }
 }
 
+/// Whether a command line that does not parse is one of `cg workflow --format json`.
+pub fn wants_json() -> bool {
+    let words = Vec::from_iter(std::env::args_os().skip(1).map(|it| it.to_string_lossy().into_owned())).join("=");
+    words.starts_with("workflow=") && words.contains("=--format=json")
+}
+
+pub fn refuse_usage(error: &clap::Error) -> std::process::ExitCode {
+    Printer { json: true }.failure(&anyhow::anyhow!("{}", error.to_string().trim_start_matches("error: ")));
+    std::process::ExitCode::FAILURE
+}
+
 impl Workflow {
     pub fn run(self, out: Output) -> Result<()> {
         let printer = Printer { json: out.json || self.format.as_deref() == Some("json") };

@@ -26,7 +26,7 @@ use crate::{
     api::wire::{self, RunSummary, Workflow, WorkflowDetail},
     cli::{
         client::Client,
-        options::{PolicyArgs, grantees, merged},
+        options::{PolicyArgs, merged, teammates},
         output::{counted, day, facts, line, moment, say},
         sessions::{self, Which},
     },
@@ -129,7 +129,7 @@ impl Push {
             opened.provider.packed_names()?.into_iter().map(text).collect::<Result<serde_json::Map<_, _>>>()?,
         );
         let (approvers, bindings) =
-            (grantees(&client, &self.approvers)?, json_argument::<Value>("bindings", self.bindings.as_deref())?);
+            (teammates(&client, &self.approvers)?, json_argument::<Value>("bindings", self.bindings.as_deref())?);
         let body = merged(
             json!({ "files": files, "approvers": approvers, "bindings": bindings }),
             self.policy.fields(&client, "")?,

@@ -213,6 +213,12 @@ enum Command {
     Auth(login::Auth),
     /// Run the service in the foreground
     Serve,
+    /// Start the local service in the background, unless it is running
+    Start {
+        /// Print its address with its owner's key and its admin key, as JSON
+        #[arg(long)]
+        keys: bool,
+    },
     /// Show whether the service is running, and how it recalls
     Status,
     /// Rebuild the Meilisearch index. On a hosted service it needs CG_ADMIN_KEY
@@ -244,6 +250,7 @@ pub fn main() -> ExitCode {
         Err(error) if error.use_stderr() && std::env::args_os().nth(1).is_some_and(|it| it == "hook") => {
             Cli { json: false, command: Command::Hook { tool: None } }
         }
+        Err(error) if error.use_stderr() && workflow::wants_json() => return workflow::refuse_usage(&error),
         Err(error) => error.exit(),
     };
     // The service has its log for this, and a coding tool's hook must stay quiet.
@@ -342,6 +349,7 @@ fn run(command: Command, out: Output) -> Result<()> {
         Command::Audit(audit) => audit.run(out),
         Command::Auth(auth) => auth.run(out),
         Command::Serve => crate::runtime::serve(Settings::load()?),
+        Command::Start { keys } => service::start(keys, out),
         Command::Status => service::status(out),
         Command::Reindex => service::reindex(out),
         Command::Stop => service::stop(out),

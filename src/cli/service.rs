@@ -1,8 +1,8 @@
-//! `cg status`, `cg reindex` and `cg stop`.
+//! `cg start`, `cg status`, `cg reindex` and `cg stop`.
 
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use cg_config::Settings;
 use indicatif::ProgressBar;
 use serde::Deserialize;
@@ -16,6 +16,18 @@ use crate::{
     api::wire::{Health, ModelState},
     runtime::{data_dir::DataDir, local},
 };
+
+pub fn start(with_keys: bool, out: Output) -> Result<()> {
+    let settings = Settings::load()?;
+    let (dir, (running, _)) = (DataDir::new(&settings.data_dir), local::ensure_running(&settings)?);
+    let started = json!({ "url": running.url, "data_dir": std::path::absolute(dir.path())? });
+    if !with_keys {
+        return out.show(&started, |_: Value| say!("The local service is running at {}.", running.url));
+    }
+    let owner =
+        dir.owner()?.filter(|_| !running.hosted).context("the service in this data directory is a hosted one")?;
+    say!("{:#}", super::options::merged(started, json!(owner)))
+}
 
 pub fn status(out: Output) -> Result<()> {
     let (url, data) = match Target::find()?.url {

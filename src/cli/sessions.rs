@@ -319,6 +319,9 @@ pub enum Memdir {
         /// The default is the session's own
         #[arg(long)]
         workspace: Option<PathBuf>,
+        /// Leave out doctor.json
+        #[arg(long)]
+        no_doctor: bool,
         #[command(flatten)]
         which: Which,
     },
@@ -326,9 +329,9 @@ pub enum Memdir {
 
 impl Memdir {
     pub fn run(self, out: Output) -> Result<()> {
-        let Self::Sync { workspace, which } = self;
+        let Self::Sync { workspace, no_doctor, which } = self;
         let session = which.open()?;
-        let synced = directory::sync(&session.client, session.id, workspace.as_deref())?;
+        let synced = directory::write(&session.client, session.id, workspace.as_deref(), !no_doctor)?;
         out.show(&json!(synced), |_: Value| {
             say!("Wrote {} files in {}.", synced.files_written.len(), synced.directory_path.display())
         })

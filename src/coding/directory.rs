@@ -50,6 +50,10 @@ pub fn create(workspace: &Path) -> Result<PathBuf> {
 
 /// With no `workspace`, it goes where the session's metadata says.
 pub fn sync(client: &Client, id: SessionId, workspace: Option<&Path>) -> Result<Synced> {
+    write(client, id, workspace, true)
+}
+
+pub fn write(client: &Client, id: SessionId, workspace: Option<&Path>, with_doctor: bool) -> Result<Synced> {
     let resumed = client.get(&format!("/v1/sessions/{id}/resume"))?;
     let at = |pointer: &str| resumed.pointer(pointer).unwrap_or(&Value::Null);
     let string = |pointer: &str| at(pointer).as_str().unwrap_or_default().to_owned();
@@ -64,9 +68,14 @@ pub fn sync(client: &Client, id: SessionId, workspace: Option<&Path>) -> Result<
     let mut contents = vec![
         ("session.json".to_owned(), format!("{session:#}")),
         ("latest_delta_pack.json".to_owned(), format!("{:#}", at("/delta_pack"))),
-        ("doctor.json".to_owned(), format!("{:#}", client.get(&format!("/v1/sessions/{id}/doctor"))?)),
         ("resume_prompt.md".to_owned(), or_nothing(string("/delta_pack/restoration_prompt"))),
     ];
+    match with_doctor {
+        true => {
+            contents.push(("doctor.json".into(), format!("{:#}", client.get(&format!("/v1/sessions/{id}/doctor"))?)))
+        }
+        false => files::remove(&folder.join("doctor.json"))?,
+    }
     for (list, heading) in LISTS {
         let items = at(&format!("/delta_pack/{list}")).as_array().into_iter().flatten().filter_map(Value::as_str);
         let lines: Vec<_> = items.map(|item| format!("- {}", text::one_line(item))).collect();

@@ -38,9 +38,10 @@ fn private_database(settings: &Settings) -> Result<DataDir> {
     Ok(DataDir::new(&settings.data_dir))
 }
 
-/// The keys of owners that an import or another database has replaced are kept too.
+/// The keys of owners that an import or another database has replaced are kept too, and those of the Python SDK's agents.
 fn is_key_file(name: &str) -> bool {
-    KEY_FILES.contains(&name) || (name.starts_with("owner.agt_") && name.ends_with(".json") && !name.contains('/'))
+    let is_named = |(start, end)| name.starts_with::<&str>(start) && name.ends_with::<&str>(end) && !name.contains('/');
+    KEY_FILES.contains(&name) || [("owner.agt_", ".json"), ("agent.", ".key")].into_iter().any(is_named)
 }
 
 fn key_files(dir: &DataDir) -> Result<Vec<String>> {

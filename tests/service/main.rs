@@ -32,6 +32,7 @@ mod protocols;
 mod provenance;
 mod recall;
 mod routes;
+mod sdks;
 mod sessions;
 mod starting;
 mod storing;

@@ -11,6 +11,7 @@ use rustix::process::{Pid, Signal, kill_process};
 
 use super::eventually;
 
+pub const SDK: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/sdk");
 const CLIENTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/clients");
 
 /// Runs `script` in a folder of its own, unless it has run there before.
@@ -49,6 +50,26 @@ pub fn python_client(script: &str) -> Command {
     let mut command = Command::new(folder.join("env/bin/python"));
     command.arg(format!("{CLIENTS}/{script}"));
     command
+}
+
+/// Python with all that the SDK can use, and the SDK itself from the checkout.
+pub fn python_with_sdk() -> Command {
+    let script = "python3 -m venv env; env/bin/pip install -q httpx httpx-sse pytest anthropic==2.25.0 langgraph==1.3.6 'x402[evm]==2.25.0'";
+    let mut command = Command::new(installed("sdk-python", script, "Python 3.11 with venv").join("env/bin/python"));
+    command.env("PYTHONPATH", format!("{SDK}/python")).env("PYTHONDONTWRITEBYTECODE", "1");
+    command
+}
+
+/// A copy of the TypeScript SDK, built.
+pub fn typescript_sdk() -> PathBuf {
+    let manifest = std::fs::read_to_string(format!("{SDK}/typescript/package.json")).unwrap();
+    let script = format!("cat > package.json <<'END'\n{manifest}END\nnpm install --silent --ignore-scripts");
+    let folder = installed("sdk-typescript", &script, "Node.js with npm");
+    let build = r#"rm -rf src test; cp -R "$0/src" "$0/test" "$0/tsconfig.json" .; npm run --silent build"#;
+    let built =
+        Command::new("sh").args(["-ec", build, &format!("{SDK}/typescript")]).current_dir(&folder).output().unwrap();
+    assert!(built.status.success(), "{}", String::from_utf8_lossy(&built.stdout));
+    folder
 }
 
 fn node_packages() -> PathBuf {

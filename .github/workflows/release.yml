@@ -1,0 +1,68 @@
+name: Release
+
+on:
+  push:
+    tags: ["v*"]
+
+permissions:
+  contents: read
+
+jobs:
+  binaries:
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { runner: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
+          - { runner: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu }
+          - { runner: macos-15, target: aarch64-apple-darwin }
+          - { runner: macos-15-intel, target: x86_64-apple-darwin }
+    runs-on: ${{ matrix.runner }}
+    env:
+      TARGET: ${{ matrix.target }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - name: Build the wheel, and with it the binary
+        run: |
+          rustup default 1.95
+          pip install 'maturin>=1.9,<2'
+          (cd sdk/python && maturin build --release --out ../../dist)
+          tar -czf "dist/cg-$GITHUB_REF_NAME-$TARGET.tar.gz" LICENSE README.md -C target/release cg
+      - name: Store and recall with the wheel
+        run: |
+          pip install dist/*.whl
+          python examples/team.py | grep "bob: Dana"
+          cg stop
+      - uses: actions/upload-artifact@v4
+        with:
+          name: ${{ matrix.target }}
+          path: dist
+
+  publish:
+    needs: binaries
+    runs-on: ubuntu-22.04
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/download-artifact@v4
+        with:
+          path: dist
+          merge-multiple: true
+      - name: Pack the TypeScript SDK
+        working-directory: sdk/typescript
+        run: npm install --ignore-scripts && npm pack --pack-destination ../../dist
+      - name: Draft the release
+        env:
+          GH_TOKEN: ${{ github.token }}
+        working-directory: dist
+        run: |
+          sha256sum -- * > "$RUNNER_TEMP/SHA256SUMS"
+          gh release create "$GITHUB_REF_NAME" --draft --verify-tag --notes-file ../CHANGELOG.md -- * "$RUNNER_TEMP/SHA256SUMS"

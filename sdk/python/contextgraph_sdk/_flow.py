@@ -1,0 +1,141 @@
+"""What a call does, step by step: keys, retries and payment. It does no I/O, so both clients share it."""
+
+import base64
+import inspect
+import json
+import random
+import time
+import uuid
+from collections.abc import Awaitable, Generator
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+import httpx
+
+from ._call import Call, given
+from ._keys import Keys, LocalKeys
+from .exceptions import ContextGraphConnectionError, ContextGraphTransportError, PaymentRequiredError, refusal
+from .payments import Payer
+
+T = TypeVar("T")
+# The driver sends a request, sleeps for a number, or awaits, and answers with the outcome.
+Steps = Generator[httpx.Request | float | Awaitable[Any], Any, T]
+
+_LIFECYCLE = ("suspend_agent", "reactivate_agent", "delete_agent", "erase_agent")
+_NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
+_PAGE_MAX = 1000
+
+
+@dataclass
+class Flow:
+    url: str
+    keys: Keys
+    timeout: float
+    retries: int
+    payer: Payer | None
+
+    def request(self, call: Call, timeout: httpx.Timeout) -> httpx.Request:
+        return httpx.Request(
+            call.verb,
+            self.url + call.path(),
+            params=given(call.query),
+            headers=given({**self.keys.headers(call), **call.headers, "PAYMENT-SIGNATURE": call.payment_token}),
+            json=None if call.body is None else given(call.body),
+            content=call.content,
+            extensions={"timeout": timeout.as_dict()},
+        )
+
+    def unreachable(self, error: httpx.RequestError) -> ContextGraphConnectionError:
+        return ContextGraphConnectionError(f"no answer from {self.url}: {error or type(error).__name__}")
+
+    def value(self, call: Call) -> Steps[Any]:
+        if call.operation in _LIFECYCLE and not call.actor and isinstance(self.keys, LocalKeys):
+            call = replace(call, actor=(yield from self._steward(self.keys, call.ids["id"])))
+        try:
+            response = yield from self._respond(call)
+        except PaymentRequiredError as due:
+            if not self.payer or call.payment_token or not due.body.get("x402"):
+                raise
+            payment = yield from self._pay(self.payer, call, due)
+            response = yield from self._respond(replace(call, payment_token=payment))
+        reply = self._read(response, call)
+        self.keys.learn(call, reply)
+        return reply
+
+    def page(self, call: Call) -> Steps[tuple[list[Any], Call | None]]:
+        """Its items, and the call for the next. `limit` counts over all pages."""
+        limit = call.query.get("limit")
+        size = _PAGE_MAX if limit is None else min(limit, _PAGE_MAX)
+        response = yield from self._respond(replace(call, query={**call.query, "limit": size}))
+        items, cursor = self._read(response, call), response.headers.get("X-Next-Cursor")
+        left = None if limit is None else limit - len(items)
+        rest = replace(call, query={**call.query, "limit": left, "cursor": cursor})
+        return items, rest if cursor and left != 0 else None
+
+    def _read(self, response: httpx.Response, call: Call) -> Any:
+        if not response.content:
+            return "" if call.operation == "get_workflow_file" else None
+        kind = response.headers.get("Content-Type", "")
+        if kind.startswith(("text/plain", "text/turtle", "application/openmetrics")):
+            return response.text
+        try:
+            return response.json()
+        except ValueError as error:
+            raise ContextGraphTransportError(f"{self.url} answered with {kind}, not as ContextGraph does") from error
+
+    def _respond(self, call: Call) -> Steps[httpx.Response]:
+        """Tries again where that cannot do the work twice. All tries share the timeout."""
+        if call.headers.get("Idempotency-Key", "") is None:
+            call = replace(call, headers={**call.headers, "Idempotency-Key": uuid.uuid4().hex})
+        is_safe = call.is_repeatable or "Idempotency-Key" in call.headers or bool(call.payment_token)
+        deadline, tries = time.monotonic() + self.timeout, 0
+        while True:
+            pause = min(0.1 * 2**tries, 3) * random.uniform(0.5, 1)
+            tries += 1
+            outcome = yield self.request(call, httpx.Timeout(max(deadline - time.monotonic(), 0.001)))
+            error: Exception
+            if isinstance(outcome, httpx.RequestError):
+                error, may_retry = self.unreachable(outcome), is_safe or isinstance(outcome, _NEVER_SENT)
+                error.__cause__ = outcome
+            elif outcome.is_success:
+                return outcome  # type: ignore[no-any-return]
+            else:
+                error, wait = refusal(outcome), outcome.headers.get("Retry-After", "")
+                may_retry = outcome.status_code == 429 or (is_safe and outcome.status_code in (502, 503, 504))
+                pause = max(pause, int(wait) if wait.isdecimal() else 0)
+            # An open payment is asked after for as long as there is time.
+            if (
+                not may_retry
+                or (tries > self.retries and not call.payment_token)
+                or time.monotonic() + pause >= deadline
+            ):
+                raise error
+            yield pause
+
+    def _pay(self, payer: Payer, call: Call, due: PaymentRequiredError) -> Steps[str]:
+        asset, decimals = payer.asset, payer.decimals
+        if asset is None:
+            terms = yield from self.value(Call("", "GET", "/v1/org/payments", "agent", call.actor, is_repeatable=True))
+            asset, decimals = f"{terms['network']}/{terms['asset']}", terms["decimals"]
+        price, quote = payer.reserve(due, asset, decimals), due.body["x402"]
+        try:
+            # The signer may choose among terms, so it gets only those that were checked.
+            payment = payer.sign({**quote, "accepts": quote["accepts"][:1]})
+            payment = (yield payment) if inspect.isawaitable(payment) else payment
+        except BaseException:
+            payer.release(price)
+            raise
+        return base64.b64encode(json.dumps(payment).encode()).decode()
+
+    def _steward(self, keys: LocalKeys, target: str) -> Steps[str]:
+        """An agent that manages the target's org, since a suspended agent cannot wake itself."""
+        name = f"steward_of_{target}"
+        if not keys.find(name):
+            org = (yield from self.value(Call("", "GET", "/v1/agents/me", "agent", target)))["org_id"]
+            of_org = f"steward_of_{uuid.uuid5(uuid.NAMESPACE_OID, org).hex}"
+            if not keys.find(of_org):
+                body = {"name": "steward", "org_id": org}
+                steward = yield from self.value(Call("", "POST", "/v1/agents/register", "admin", None, body=body))
+                keys.add(of_org, steward["api_key"])
+            keys.add(name, keys.of_agent(of_org))
+        return name

@@ -1,0 +1,1 @@
+"""Rules of thumb for agents: what to store, when to ask, and what to watch."""

@@ -1,0 +1,250 @@
+import { createParser, type EventSourceMessage } from "eventsource-parser";
+
+import {
+  AuthenticationError,
+  ContextGraphAPIError,
+  ContextGraphConnectionError,
+  ContextGraphTransportError,
+  NotFoundError,
+  PaymentRequiredError,
+} from "./errors.js";
+import type { PaymentTerms } from "./models.js";
+import type { Payer } from "./payer.js";
+import { refusal } from "./refusal.js";
+
+export interface Options {
+  /** For the operator's routes. */
+  adminKey?: string;
+  /** For a call, with all of its retries. The default is 30,000. */
+  timeoutMs?: number;
+  /** The default is 3. */
+  retries?: number;
+  payer?: Payer;
+}
+
+export interface StreamedEvent {
+  /** Pass it as `last_event_id` to go on after this event. */
+  id: string;
+  type: string;
+  data: Record<string, unknown>;
+}
+
+interface Route {
+  verb: string;
+  path: string;
+  key: "agent" | "admin" | "none";
+  query?: string[];
+  header?: string[];
+  /** Present if it takes JSON, with the fields that the caller does not choose. */
+  body?: object;
+  isRepeatable?: boolean;
+}
+
+interface Call {
+  route: Route;
+  ids: string[];
+  input: object;
+  signal?: AbortSignal;
+}
+
+const PAGE_MAX = 1000;
+const PASSING = [502, 503, 504];
+
+const withInput = (call: Call, more: object): Call => ({ ...call, input: { ...call.input, ...more } });
+const backoff = (tries: number, most: number) => Math.min(100 * 2 ** tries, most) * (0.5 + Math.random() / 2);
+const sleep = (ms: number) => new Promise((wake) => setTimeout(wake, ms));
+
+/** Keys, retries, payment, paging and streams, for every route. */
+export class Transport {
+  readonly url: string;
+  readonly #key?: string;
+  readonly #options: Options;
+
+  constructor(url: string, key?: string, options: Options = {}) {
+    if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
+      throw new ContextGraphConnectionError(`${url} is no service address; one looks like http://127.0.0.1:8420`);
+    }
+    // `fetch` would quote a key that cannot be a header in its error.
+    if ([key, options.adminKey].some((it) => /[^ -~]/.test(it?.trim() ?? ""))) {
+      throw new AuthenticationError("the key has characters that no key has", 401, { code: "unauthenticated" });
+    }
+    this.url = url.replace(/\/+$/, "");
+    this.#key = key;
+    this.#options = options;
+  }
+
+  /** The same client, acting as another agent. */
+  withKey(key: string): this {
+    return new (this.constructor as new (...given: unknown[]) => this)(this.url, key, this.#options);
+  }
+
+  get #timeout(): number {
+    return this.#options.timeoutMs ?? 30_000;
+  }
+
+  #request({ route, ids, input }: Call): [URL, RequestInit] {
+    // These would be read as steps to another route.
+    if (ids.some((id) => String(id).split("/").some((part) => ["", ".", ".."].includes(part)))) {
+      throw new NotFoundError(`nothing has the id ${JSON.stringify(ids)}`, 404, { code: "not_found" });
+    }
+    const escaped = ids.map(encodeURIComponent);
+    const url = new URL(this.url + route.path.replace(/{\w+}/g, () => escaped.shift() ?? ""));
+    const { payment_token, as_operator, cursor, ...fields } = input as Record<string, unknown>;
+    const take = (name: string) => [fields[name], delete fields[name]][0];
+    const asAdmin = route.key === "admin" && this.#options.adminKey;
+    const query = [...(route.query ?? []).map((name) => [name, take(name)]), ["cursor", cursor]];
+    const headers = [
+      ...(route.header ?? []).map((name) => [name, take(name.toLowerCase().replaceAll("-", "_"))]),
+      ["X-Agent-Key", route.key === "none" || asAdmin ? undefined : this.#key],
+      ["X-Admin-Key", asAdmin || as_operator ? this.#options.adminKey : undefined],
+      ["PAYMENT-SIGNATURE", payment_token],
+      ["Content-Type", route.body && "application/json"],
+    ];
+    const given = (pairs: unknown[][]) =>
+      pairs.filter(([, value]) => value != null).map(([name, value]): [string, string] => [`${name}`, `${value}`]);
+    url.search = new URLSearchParams(given(query)).toString();
+    const body = route.body ? JSON.stringify({ ...fields, ...route.body }) : (fields.content as BodyInit | undefined);
+    // A redirect would carry the key along.
+    return [url, { method: route.verb, headers: given(headers), body, redirect: "manual" }];
+  }
+
+  /** One try, whose body arrives piece by piece. It fails when `patience` passes with nothing new. */
+  async *#open(call: Call, patience: number): AsyncGenerator<string> {
+    const [url, request] = this.#request(call);
+    const stop = new AbortController();
+    const inTime = async <T>(step: Promise<T>, ms: number) => {
+      const timer = setTimeout(() => stop.abort(new Error("timed out")), ms);
+      return step.finally(() => clearTimeout(timer));
+    };
+    try {
+      const signal = AbortSignal.any([stop.signal, call.signal ?? stop.signal]);
+      const response = await inTime(fetch(url, { ...request, signal }), this.#timeout);
+      if (!response.ok || !response.body) throw await inTime(refusal(response), this.#timeout);
+      const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
+      for (let piece; !(piece = await inTime(reader.read(), patience)).done; ) yield piece.value;
+    } catch (error) {
+      throw this.#typed(error, call);
+    } finally {
+      stop.abort();
+    }
+  }
+
+  #typed(error: unknown, call: Call): Error {
+    call.signal?.throwIfAborted();
+    if (error instanceof ContextGraphAPIError) return error;
+    const { message } = ((error as Error).cause ?? error) as Error;
+    return new ContextGraphConnectionError(`no answer from ${this.url}: ${message}`, { cause: error });
+  }
+
+  /** Tries again where that cannot do the work twice. All tries share the timeout. */
+  async #respond<T>(call: Call): Promise<[T, Headers]> {
+    const { payment_token: isPaid, idempotency_key: once } = call.input as Record<string, unknown>;
+    const takesKey = call.route.header?.includes("Idempotency-Key");
+    const [url, request] = this.#request(takesKey ? withInput(call, { idempotency_key: once ?? crypto.randomUUID() }) : call);
+    const isSafe = Boolean(call.route.isRepeatable || takesKey || isPaid);
+    const [deadline, timeout] = [Date.now() + this.#timeout, AbortSignal.timeout(this.#timeout)];
+    const signal = call.signal ? AbortSignal.any([timeout, call.signal]) : timeout;
+    for (let tries = 0; ; tries++) {
+      let response: Response | undefined;
+      let text: string;
+      try {
+        response = await fetch(url, { ...request, signal });
+        if (!response.ok) throw await refusal(response);
+        text = await response.text();
+      } catch (cause) {
+        const error = this.#typed(cause, call);
+        const wasNeverSent = (cause as { cause?: { code?: string } }).cause?.code === "ECONNREFUSED";
+        const mayRetry =
+          error instanceof ContextGraphAPIError
+            ? error.status === 429 || (isSafe && PASSING.includes(error.status))
+            : isSafe || wasNeverSent;
+        const pause = Math.max(backoff(tries, 3000), 1000 * Number(response?.headers.get("Retry-After")) || 0);
+        // An open payment is asked after for as long as there is time.
+        if (!mayRetry || (tries >= (this.#options.retries ?? 3) && !isPaid) || Date.now() + pause >= deadline) throw error;
+        await sleep(pause);
+        continue;
+      }
+      return [this.#read(text, response.headers.get("Content-Type") ?? "") as T, response.headers];
+    }
+  }
+
+  #read(text: string, kind: string): unknown {
+    if (/^(text\/(plain|turtle)|application\/openmetrics)/.test(kind)) return text;
+    try {
+      return text ? JSON.parse(text) : undefined;
+    } catch (cause) {
+      throw new ContextGraphTransportError(`${this.url} answered with ${kind}, not as ContextGraph does`, { cause });
+    }
+  }
+
+  protected async send<T>(call: Call): Promise<T> {
+    try {
+      return (await this.#respond<T>(call))[0];
+    } catch (due) {
+      const { payer } = this.#options;
+      if (!(due instanceof PaymentRequiredError) || !payer || !due.body.x402 || "payment_token" in call.input) throw due;
+      let { asset, decimals = 6 } = payer.options;
+      if (!asset) {
+        const route: Route = { verb: "GET", path: "/v1/org/payments", key: "agent", isRepeatable: true };
+        const terms = await this.send<PaymentTerms>({ ...call, route, ids: [], input: {} });
+        [asset, decimals] = [`${terms.network}/${terms.asset}`, terms.decimals];
+      }
+      return this.send(withInput(call, { payment_token: await payer.pay(due, asset, decimals) }));
+    }
+  }
+
+  /** `limit` counts over all pages. */
+  protected async *items<T>(call: Call): AsyncGenerator<T> {
+    let left = (call.input as { limit?: number }).limit ?? Infinity;
+    let cursor: string | null = null;
+    do {
+      const [items, headers]: [T[], Headers] = await this.#respond(withInput(call, { cursor, limit: Math.min(left, PAGE_MAX) }));
+      yield* items;
+      [left, cursor] = [left - items.length, headers.get("X-Next-Cursor")];
+    } while (cursor && left > 0);
+  }
+
+  protected async collect<T>(call: Call): Promise<T[]> {
+    const all = [];
+    for await (const item of this.items<T>(call)) all.push(item);
+    return all;
+  }
+
+  protected async *lines(call: Call): AsyncGenerator<string> {
+    let open = "";
+    for await (const piece of this.#open(call, this.#timeout)) {
+      const [first, ...rest] = piece.split("\n");
+      open += first;
+      for (const next of rest) {
+        yield `${open}\n`;
+        open = next;
+      }
+    }
+  }
+
+  /** One subscription, over as many connections as it takes. */
+  protected async *events(call: Call): AsyncGenerator<StreamedEvent> {
+    const { heartbeat = 30, last_event_id } = call.input as { heartbeat?: number; last_event_id?: string };
+    const arrived: EventSourceMessage[] = [];
+    for (let [last, failures] = [last_event_id, 0]; ; await sleep(backoff(++failures, 10_000))) {
+      const parser = createParser({ onEvent: (event) => arrived.push(event) });
+      try {
+        for await (const piece of this.#open(withInput(call, { last_event_id: last }), this.#timeout + 1000 * heartbeat)) {
+          parser.feed(piece);
+          for (const { id, event, data: text } of arrived.splice(0)) {
+            const data = JSON.parse(text);
+            [last, failures] = [id ?? last, 0];
+            if (event !== "HEARTBEAT") yield { id: last ?? "", type: event ?? data.type, data };
+          }
+        }
+      } catch (error) {
+        const isPassing =
+          error instanceof ContextGraphAPIError
+            ? [429, ...PASSING].includes(error.status)
+            : error instanceof ContextGraphConnectionError;
+        if (!isPassing || !last || !call.route.isRepeatable) throw error;
+      }
+      if (!last || !call.route.isRepeatable) return;
+    }
+  }
+}

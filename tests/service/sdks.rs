@@ -1,0 +1,80 @@
+//! Runs the SDKs' own tests, and the examples, against real services.
+
+use std::{path::Path, process::Command};
+
+use crate::support::{
+    ADMIN_KEY, App, Home, Ran,
+    chain::Chain,
+    tools::{self, SDK},
+};
+
+/// Runs it with a home of its own, and with the built `cg` on `PATH`.
+#[track_caller]
+fn run(mut command: Command, env: &[(&str, &str)]) -> String {
+    let (home, built) = (Home::new(env), Path::new(env!("CARGO_BIN_EXE_cg")).parent().unwrap());
+    command.envs(home.env.clone()).env("PATH", format!("{}:{}", built.display(), std::env::var("PATH").unwrap()));
+    let ran = Ran::of(command, b"");
+    assert_eq!(ran.code, 0, "{}{}", ran.out, ran.err);
+    ran.out
+}
+
+fn run_on_a_market(command: Command) -> String {
+    let chain = Chain::start(6);
+    let (app, _) = chain.market(&[]);
+    run(
+        command,
+        &[
+            ("SERVICE_URL", &app.url),
+            ("ADMIN_KEY", ADMIN_KEY),
+            ("WALLET_KEY", chain.get("key")),
+            ("CHAIN_URL", chain.get("url")),
+        ],
+    )
+}
+
+fn python(args: &[&str]) -> Command {
+    let mut command = tools::python_with_sdk();
+    command.args(args).current_dir(env!("CARGO_MANIFEST_DIR"));
+    command
+}
+
+#[test]
+fn neither_sdk_has_drifted_from_the_openapi_document() {
+    run(python(&[&format!("{SDK}/generator"), "--check"]), &[]);
+}
+
+#[test]
+fn the_python_sdk_passes_its_tests() {
+    run_on_a_market(python(&["-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider", "sdk/python/tests"]));
+}
+
+#[test]
+fn the_typescript_sdk_passes_its_tests() {
+    let mut command = Command::new("node");
+    command.args(["--test", "test/client.test.js"]).current_dir(tools::typescript_sdk());
+    run_on_a_market(command);
+}
+
+#[test]
+fn the_examples_print_what_they_promise() {
+    let team = "bob: Dana Reyes owns the billing service.\neve: nothing\n";
+    assert_eq!(run(python(&["examples/team.py"]), &[]), team);
+    let forked = "main: ['Keep the REST API', 'Use Postgres']\nfork: ['Keep the REST API', 'Use SQLite']\n";
+    assert_eq!(run(python(&["examples/fork.py"]), &[]), forked);
+    let bought = "for sale: Chip lead times at 0.002\nbought: Wafers now ship in week fourteen.\nspent: 0.002\n";
+    assert_eq!(run_on_a_market(python(&["examples/paid_recall.py"])), bought);
+
+    let ports = [(); 2].map(|()| tools::free_port().to_string());
+    let [north, south] =
+        ports.map(|port| App::with(&[("CG_PORT", &port), ("CG_PUBLIC_BASE_URL", &format!("http://127.0.0.1:{port}"))]));
+    let env = [
+        ("NORTH_URL", north.url.as_str()),
+        ("SOUTH_URL", &south.url),
+        ("NORTH_ADMIN_KEY", ADMIN_KEY),
+        ("SOUTH_ADMIN_KEY", ADMIN_KEY),
+    ];
+    assert_eq!(
+        run(python(&["examples/federate.py"]), &env),
+        "south recalls: The harbour closes for dredging in March.\nretracted\n"
+    );
+}

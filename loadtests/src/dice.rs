@@ -1,5 +1,7 @@
 //! Made-up sentences and questions.
 
+use sha2::{Digest, Sha256};
+
 const NOUNS: &str = "service invoice customer server report backup meeting release contract warehouse ticket budget driver \
     garden schedule printer kitchen supplier database laptop holiday bridge sensor library payment engine market doctor \
     window letter camera teacher river festival battery airport museum recipe violin glacier";
@@ -9,10 +11,33 @@ const VERBS: &str = "checks moves delays replaces approves cancels repairs order
 pub struct Dice(pub u64);
 
 impl Dice {
+    /// For seeds that lie close together, whose first throws would otherwise be alike.
+    pub fn named(name: &str) -> Self {
+        Self(Sha256::digest(name).iter().take(8).fold(0, |state, byte| state << 8 | u64::from(*byte)))
+    }
+
+    fn fraction(&mut self) -> f64 {
+        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        (self.0 >> 11) as f64 / (1_u64 << 53) as f64
+    }
+
+    pub fn below(&mut self, count: usize) -> usize {
+        (self.fraction() * count as f64) as usize
+    }
+
+    pub fn pick<'a, T>(&mut self, items: &'a [T]) -> Option<&'a T> {
+        items.get(self.below(items.len()))
+    }
+
+    pub fn shuffle<T>(&mut self, items: &mut [T]) {
+        for last in (1..items.len()).rev() {
+            items.swap(last, self.below(last + 1));
+        }
+    }
+
     /// Low numbers are likelier, as common words are.
     fn skewed(&mut self, count: usize) -> usize {
-        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        ((count + 1) as f64).powf((self.0 >> 11) as f64 / (1_u64 << 53) as f64) as usize - 1
+        ((count + 1) as f64).powf(self.fraction()) as usize - 1
     }
 
     fn word(&mut self, words: &'static str) -> &'static str {

@@ -1,8 +1,10 @@
 //! Benchmarks of the `cg` that was built beside this program. Machines differ, so each prints ratios within one run.
+//! `faults` measures nothing: it checks what survives when servers fail.
 
 mod console;
 mod dice;
 mod evolution;
+mod faults;
 mod federation;
 mod live;
 mod locked;
@@ -31,11 +33,12 @@ fn main() -> Result<()> {
         Some((name, [])) if name == "console" => console::run(),
         Some((name, [])) if name == "evolution" => evolution::run(),
         Some((name, [])) if name == "workflow" => workflow::run(),
+        Some((name, _)) if name == "faults" => faults::run(&arguments),
         Some((name, sizes)) if name == "recall" => {
             recall::run(&sizes.iter().map(|it| it.parse()).collect::<Result<Vec<_>, _>>()?)
         }
         _ => bail!(
-            "usage: cg-loadtests sessions | verify | tenants | live | federation | locked | console | evolution | workflow | recall SIZE..."
+            "usage: cg-loadtests sessions | verify | tenants | live | federation | locked | console | evolution | workflow | recall SIZE... | faults SEED..."
         ),
     }
 }

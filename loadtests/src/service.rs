@@ -35,7 +35,7 @@ pub struct Caller {
 }
 
 impl Caller {
-    fn new(url: String, key: String) -> Result<Self> {
+    pub fn new(url: String, key: String) -> Result<Self> {
         Ok(Self { http: Client::builder().no_proxy().timeout(None).tls_certs_only([]).build()?, url, key })
     }
 
@@ -56,6 +56,15 @@ impl Caller {
 
 pub fn text(value: &Value, name: &str) -> Result<String> {
     Ok(value.get(name).and_then(Value::as_str).with_context(|| format!("no {name} in {value}"))?.into())
+}
+
+/// Runs one statement on a connection of its own.
+pub fn query(database_url: &str, sql: &str) -> Result<Vec<tokio_postgres::Row>> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+        let (client, connection) = tokio_postgres::connect(database_url, tokio_postgres::NoTls).await?;
+        tokio::spawn(connection);
+        Ok(client.query(sql, &[]).await?)
+    })
 }
 
 impl Service {
@@ -137,11 +146,7 @@ impl Service {
     }
 
     pub fn count(&self, sql: &str) -> Result<i64> {
-        tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
-            let (client, connection) = tokio_postgres::connect(&self.database_url(), tokio_postgres::NoTls).await?;
-            tokio::spawn(connection);
-            Ok(client.query_one(sql, &[]).await?.try_get(0)?)
-        })
+        Ok(query(&self.database_url(), sql)?.first().context("no row")?.try_get(0)?)
     }
 
     pub fn resident_bytes(&self) -> Result<usize> {

@@ -1,0 +1,218 @@
+//! Two hosted nodes with their Postgres, Valkey and Meilisearch, each behind a relay.
+
+use std::{
+    collections::BTreeMap,
+    fs::{self, Permissions},
+    net::{SocketAddr, TcpListener, TcpStream},
+    os::unix::{fs::PermissionsExt, process::CommandExt},
+    path::{Path, PathBuf},
+    process::Command,
+    time::Duration,
+};
+
+use anyhow::{Context, Result, ensure};
+use reqwest::Method;
+use rustix::process::{Signal, geteuid};
+use serde_json::Value;
+use tempfile::TempDir;
+
+use super::{Options, disk::Disk, process::Process, relay::Relay, wait};
+use crate::service::{ADMIN_KEY, Caller, query};
+
+pub const NODES: usize = 2;
+/// Below those that the system hands out, so that no other program is given the port of a server that is down.
+const PORTS: std::ops::Range<u16> = 20_000..30_000;
+/// Whom Postgres runs as under root, which it refuses.
+const NOBODY: u32 = 65_534;
+const PROBE_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// In the order in which they start.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Part {
+    Postgres,
+    Valkey,
+    Meilisearch,
+    Node(usize),
+}
+
+impl Part {
+    fn name(self) -> String {
+        format!("{self:?}").to_lowercase().replace('(', "-").replace(')', "")
+    }
+}
+
+pub struct Server {
+    pub process: Process,
+    pub relay: Relay,
+    /// The way around the relay.
+    address: SocketAddr,
+}
+
+/// The fields are dropped in the order that cleaning up needs.
+pub struct Cluster {
+    servers: BTreeMap<Part, Server>,
+    pub disk: Disk,
+    scratch: TempDir,
+    cg: PathBuf,
+}
+
+impl Cluster {
+    pub fn start(options: &Options) -> Result<Self> {
+        let scratch =
+            tempfile::Builder::new().prefix("cg-faults-").permissions(Permissions::from_mode(0o711)).tempdir()?;
+        let cg = options.cg.clone().unwrap_or(std::env::current_exe()?.with_file_name("cg"));
+        let mut cluster = Self { servers: BTreeMap::new(), disk: Disk::mount(scratch.path())?, scratch, cg };
+        let first = PORTS.start + (std::process::id() % 1_000) as u16 * 8;
+        let mut free =
+            (first..PORTS.end).filter_map(|port| TcpListener::bind(("127.0.0.1", port)).ok()?.local_addr().ok());
+        for part in [Part::Postgres, Part::Valkey, Part::Meilisearch].into_iter().chain((0..NODES).map(Part::Node)) {
+            let (address, folder) = (free.next().context("no free port")?, cluster.scratch.path().join(part.name()));
+            fs::create_dir(&folder)?;
+            let (mut command, last_signal) = match part {
+                Part::Postgres => (cluster.postgres(options, address)?, Signal::QUIT),
+                Part::Valkey => (valkey(&options.valkey, address)?, Signal::KILL),
+                Part::Meilisearch => (meilisearch(&options.meilisearch, address)?, Signal::KILL),
+                Part::Node(number) => (cluster.node(number, address, &folder)?, Signal::KILL),
+            };
+            command.current_dir(folder);
+            let process = Process::start(command, &cluster.log(part), last_signal)?;
+            cluster.servers.insert(part, Server { process, relay: Relay::to(address)?, address });
+            cluster.bring_up(part).with_context(|| cluster.last_words(part))?;
+        }
+        Ok(cluster)
+    }
+
+    fn postgres(&self, options: &Options, address: SocketAddr) -> Result<Command> {
+        let bin = options.postgres_bin.clone().map_or_else(installed_postgres, Ok)?;
+        let data = self.disk.path.join("data");
+        fs::create_dir(&data)?;
+        let (mut initdb, mut postgres) = (bare(&bin.join("initdb"))?, bare(&bin.join("postgres"))?);
+        if geteuid().is_root() {
+            std::os::unix::fs::chown(&data, Some(NOBODY), Some(NOBODY))?;
+            initdb.uid(NOBODY).gid(NOBODY);
+            postgres.uid(NOBODY).gid(NOBODY);
+        }
+        // With small segments, a full disk soon stops the write-ahead log too.
+        initdb.args(["--encoding=UTF8", "--locale=C", "--auth=trust", "--username=contextgraph", "--wal-segsize=1"]);
+        let output = initdb.arg(&data).current_dir("/").output().context("cannot run initdb")?;
+        ensure!(output.status.success(), "initdb failed: {}", String::from_utf8_lossy(&output.stderr));
+        postgres.arg("-D").arg(data).args(["-h", "127.0.0.1", "-k", "", "-p", &address.port().to_string()]);
+        Ok(postgres)
+    }
+
+    /// The first answers from views, and the others through Meilisearch.
+    fn node(&self, number: usize, address: SocketAddr, folder: &Path) -> Result<Command> {
+        let relay = |part| self.server(part).map(|server| server.relay.address);
+        let mut command = self.cg()?;
+        command.arg("serve").env("HOME", folder).env("CG_DATA_DIR", folder.join("data")).envs([
+            ("CG_HOST", "127.0.0.1"),
+            ("CG_PORT", &address.port().to_string()),
+            ("CG_ADMIN_KEY", ADMIN_KEY),
+            ("CG_DATABASE_URL", &database_url(relay(Part::Postgres)?)),
+            ("CG_REDIS_URL", &format!("redis://{}", relay(Part::Valkey)?)),
+            ("CG_MEILI_URL", &format!("http://{}", relay(Part::Meilisearch)?)),
+            ("CG_EMBEDDING_MODEL", "none"),
+            ("CG_RATE_LIMIT_PER_MINUTE", "1000000000"),
+            ("CG_VIEW_MEMORY_MB", if number == 0 { "512" } else { "0" }),
+        ]);
+        Ok(command)
+    }
+
+    pub fn cg(&self) -> Result<Command> {
+        bare(&self.cg)
+    }
+
+    pub fn server(&self, part: Part) -> Result<&Server> {
+        self.servers.get(&part).context("no such server")
+    }
+
+    pub fn process(&mut self, part: Part) -> Result<&mut Process> {
+        Ok(&mut self.servers.get_mut(&part).context("no such server")?.process)
+    }
+
+    /// Starts it as often as it takes, as a supervisor would.
+    pub fn bring_up(&mut self, part: Part) -> Result<()> {
+        wait::until(&format!("{} answers", part.name()), || {
+            self.process(part)?.start_if_ended()?;
+            Ok(match part {
+                Part::Postgres => self.sql("select ''").is_ok(),
+                Part::Valkey => TcpStream::connect(self.server(part)?.address).is_ok(),
+                Part::Meilisearch | Part::Node(_) => self.get(part, "/health").is_ok(),
+            })
+        })
+    }
+
+    pub fn node_urls(&self) -> Vec<String> {
+        let nodes = self.servers.iter().filter(|(part, _)| matches!(part, Part::Node(_)));
+        nodes.map(|(_, server)| format!("http://{}", server.relay.address)).collect()
+    }
+
+    pub fn get(&self, part: Part, path: &str) -> Result<Value> {
+        let caller = Caller::new(format!("http://{}", self.server(part)?.address), ADMIN_KEY.into())?;
+        Ok(caller.request(Method::GET, path).timeout(PROBE_TIMEOUT).send()?.error_for_status()?.json()?)
+    }
+
+    /// Each row's first column, which must be text. No row policy applies.
+    pub fn sql(&self, sql: &str) -> Result<Vec<String>> {
+        let rows = query(&database_url(self.server(Part::Postgres)?.address), sql)?;
+        rows.iter().map(|row| Ok(row.try_get(0)?)).collect()
+    }
+
+    /// Stands in for the 30 seconds after which another node takes over a running job.
+    pub fn end_job_leases(&self) -> Result<()> {
+        let running = "select job_id from jobs where status = 'running' for update skip locked";
+        self.sql(&format!("update jobs set next_run_at = now() where job_id in ({running})")).map(drop)
+    }
+
+    pub fn file(&self, name: &str) -> PathBuf {
+        self.scratch.path().join(name)
+    }
+
+    fn log(&self, part: Part) -> PathBuf {
+        self.file(&format!("{}.log", part.name()))
+    }
+
+    pub fn times_logged(&self, part: Part, text: &str) -> Result<usize> {
+        Ok(String::from_utf8_lossy(&fs::read(self.log(part))?).matches(text).count())
+    }
+
+    pub fn last_words(&self, part: Part) -> String {
+        let log = fs::read_to_string(self.log(part)).unwrap_or_default();
+        format!("the log of {} ends with: {}", part.name(), log.lines().last().unwrap_or_default())
+    }
+
+    pub fn keep_logs(&mut self) -> &Path {
+        self.scratch.disable_cleanup(true);
+        self.scratch.path()
+    }
+}
+
+/// With none of the caller's settings, so that it reaches only the run's own servers.
+fn bare(program: &Path) -> Result<Command> {
+    let is_name = program.components().count() == 1;
+    let mut command = Command::new(if is_name { program.into() } else { std::path::absolute(program)? });
+    command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+    Ok(command)
+}
+
+fn installed_postgres() -> Result<PathBuf> {
+    let output = Command::new("pg_config").arg("--bindir").output().context("no pg_config: give --postgres-bin")?;
+    Ok(String::from_utf8(output.stdout)?.trim().into())
+}
+
+fn database_url(address: SocketAddr) -> String {
+    format!("postgres://contextgraph@{address}/postgres")
+}
+
+/// It saves each second, so that after a kill it comes back with stale entries, which is worse than with none.
+fn valkey(program: &Path, address: SocketAddr) -> Result<Command> {
+    let mut command = bare(program)?;
+    command.args(["--bind", "127.0.0.1", "--port", &address.port().to_string(), "--save", "1 1"]);
+    Ok(command)
+}
+
+fn meilisearch(program: &Path, address: SocketAddr) -> Result<Command> {
+    let mut command = bare(program)?;
+    command.args(["--no-analytics", "--http-addr", &address.to_string()]);
+    Ok(command)
+}

@@ -1,0 +1,140 @@
+//! Which faults a seed injects, in which order and for how long, and how each is brought about and undone.
+
+use std::{thread::sleep, time::Duration};
+
+use anyhow::{Context, Result, ensure};
+use rustix::process::Signal;
+
+use super::{
+    cluster::{Cluster, NODES, Part},
+    ledger::{Count, Ledger},
+    relay::Mode,
+    wait,
+};
+use crate::dice::Dice;
+
+const PAIRS: usize = 3;
+const HOLD_MS_MIN: usize = 200;
+const HOLD_MS_SPREAD: usize = 600;
+/// Added to a pause, so that it outlasts a client's first try and a node's second for Meilisearch.
+const PAUSE_EXTRA: Duration = Duration::from_millis(800);
+/// Past every lease, and past Postgres's patience with an open transaction.
+const LONG_PAUSE: Duration = Duration::from_secs(35);
+/// What each node must acknowledge after a step, before the next.
+const RECOVERY_WRITES: usize = 4;
+const DISK_FULL: &str = "No space left on device";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Harm {
+    Kill,
+    Pause,
+    Cut,
+    LoseReplies,
+    FillDisk,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Fault(Harm, Part);
+
+#[derive(Debug)]
+pub struct Step {
+    /// At once, on different parts, in the order in which those start.
+    faults: Vec<Fault>,
+    hold: Duration,
+}
+
+/// Every fault by itself, and a few pairs.
+pub fn draw(dice: &mut Dice, can_fill_disk: bool) -> Vec<Step> {
+    let mut faults = Vec::from_iter(can_fill_disk.then_some(Fault(Harm::FillDisk, Part::Postgres)));
+    for harm in [Harm::Kill, Harm::Pause, Harm::Cut, Harm::LoseReplies] {
+        let parts = [Part::Postgres, Part::Valkey, Part::Meilisearch, Part::Node(dice.below(NODES))];
+        faults.extend(parts.map(|part| Fault(harm, part)));
+    }
+    let mut groups = Vec::from_iter(faults.iter().map(|fault| vec![*fault]));
+    while groups.len() < faults.len() + PAIRS {
+        if let Some((first, second)) = dice.pick(&faults).zip(dice.pick(&faults)).filter(|(a, b)| a.1 < b.1) {
+            groups.push(vec![*first, *second]);
+        }
+    }
+    dice.shuffle(&mut groups);
+    let step = |faults: Vec<Fault>| {
+        let extra = if faults.iter().any(|fault| fault.0 == Harm::Pause) { PAUSE_EXTRA } else { Duration::ZERO };
+        Step { faults, hold: extra + Duration::from_millis((HOLD_MS_MIN + dice.below(HOLD_MS_SPREAD)) as u64) }
+    };
+    groups.into_iter().map(step).collect()
+}
+
+/// Of each node, and of Postgres.
+pub fn long_pauses() -> impl Iterator<Item = Step> {
+    let parts = (0..NODES).map(Part::Node).chain([Part::Postgres]);
+    parts.map(|part| Step { faults: vec![Fault(Harm::Pause, part)], hold: LONG_PAUSE })
+}
+
+impl Step {
+    pub fn run(&self, cluster: &mut Cluster, ledger: &Ledger) -> Result<()> {
+        self.inject(cluster, ledger).and_then(|()| recover(cluster, ledger)).with_context(|| format!("at {self:?}"))
+    }
+
+    fn inject(&self, cluster: &mut Cluster, ledger: &Ledger) -> Result<()> {
+        let refusals = cluster.times_logged(Part::Postgres, DISK_FULL)?;
+        self.faults.iter().try_for_each(|fault| fault.begin(cluster))?;
+        // Alone, a fault lasts until it has had its effect. In a pair, the other may keep it from having any.
+        match *self.faults.as_slice() {
+            [Fault(Harm::Kill | Harm::Pause, Part::Node(_))] => cluster.end_job_leases()?,
+            [Fault(Harm::LoseReplies, part)] => {
+                wait::until("a reply is lost", || Ok(cluster.server(part)?.relay.lost_replies() > 0))?;
+            }
+            [Fault(Harm::FillDisk, part)] => wait::until("Postgres runs out of space", || {
+                cluster.disk.fill()?;
+                Ok(cluster.times_logged(part, DISK_FULL)? > refusals)
+            })?,
+            _ => {}
+        }
+        sleep(self.hold);
+        ledger.add(Count::Faults, self.faults.len());
+        self.faults.iter().try_for_each(|fault| fault.end(cluster))
+    }
+}
+
+impl Fault {
+    fn begin(self, cluster: &mut Cluster) -> Result<()> {
+        let Self(harm, part) = self;
+        match harm {
+            Harm::Kill => cluster.process(part)?.kill()?,
+            Harm::Pause => cluster.process(part)?.signal(Signal::STOP)?,
+            Harm::Cut => cluster.server(part)?.relay.set(Mode::Cut),
+            Harm::LoseReplies => cluster.server(part)?.relay.set(Mode::Losing(match part {
+                Part::Postgres => "COMMIT",
+                Part::Valkey => "\r\n",
+                Part::Meilisearch | Part::Node(_) => "HTTP/1.1 2",
+            })),
+            Harm::FillDisk => cluster.disk.fill()?,
+        }
+        Ok(())
+    }
+
+    fn end(self, cluster: &mut Cluster) -> Result<()> {
+        let Self(harm, part) = self;
+        match harm {
+            Harm::Kill => cluster.bring_up(part)?,
+            Harm::Pause => cluster.process(part)?.signal(Signal::CONT)?,
+            Harm::Cut | Harm::LoseReplies => cluster.server(part)?.relay.set(Mode::Open),
+            Harm::FillDisk => cluster.disk.free().and_then(|()| cluster.bring_up(part))?,
+        }
+        Ok(())
+    }
+}
+
+/// Nodes must get over every fault by themselves.
+fn recover(cluster: &mut Cluster, ledger: &Ledger) -> Result<()> {
+    let writes = |node| ledger.count(Count::WritesAt(node));
+    let targets = Vec::from_iter((0..NODES).map(|node| (node, writes(node) + RECOVERY_WRITES)));
+    wait::until("every node acknowledges writes again", || {
+        // A full disk can end Postgres a moment after it has answered.
+        cluster.process(Part::Postgres)?.start_if_ended()?;
+        for node in (0..NODES).map(Part::Node) {
+            ensure!(!cluster.process(node)?.has_ended()?, "a node ended by itself: {}", cluster.last_words(node));
+        }
+        Ok(targets.iter().all(|(node, target)| writes(*node) >= *target))
+    })
+}

@@ -1,0 +1,221 @@
+//! What one client does while the faults go on.
+
+use std::{
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    time::Instant,
+};
+
+use anyhow::{Context, Result, ensure};
+use reqwest::{Method, StatusCode};
+use serde_json::{Value, json};
+
+use super::{
+    client::{Client, Org, Reply, Request},
+    cluster::NODES,
+    ledger::{Check, Count, Entry, Fate, Kind, Ledger, Marker},
+};
+use crate::{dice::Dice, service::text};
+
+const BATCH_MAX: usize = 6;
+/// Reads and deletes go for this many of the newest, since caches and the index lag on those.
+const RECENT: usize = 12;
+
+pub struct Workload<'a> {
+    client: Client<'a>,
+    orgs: &'a [Org],
+    dice: Dice,
+    /// The stores that had a key, to send again.
+    keyed: Vec<(Request, Vec<Marker>)>,
+}
+
+impl<'a> Workload<'a> {
+    pub fn new(org: &'a Org, orgs: &'a [Org], ledger: &'a Ledger, dice: Dice) -> Self {
+        Self { client: Client { org, ledger }, orgs, dice, keyed: Vec::new() }
+    }
+
+    pub fn run_until(mut self, is_over: &AtomicBool) {
+        while !is_over.load(Relaxed) {
+            if let Err(error) = self.act() {
+                self.client.ledger.report(Check::Service, format!("{error:#}"));
+            }
+        }
+    }
+
+    fn act(&mut self) -> Result<()> {
+        match self.dice.below(100) {
+            0..14 => self.store(),
+            14..20 => self.store_batch(),
+            20..27 => self.store_later(),
+            27..31 => self.store_without_a_key(),
+            31..35 => self.store_again(),
+            35..45 => self.delete(),
+            45..67 => self.append(),
+            67..73 => self.erase(),
+            73..83 => self.recall(),
+            83..88 => self.pack(),
+            88..96 => self.resume(),
+            _ => self.pry(),
+        }
+    }
+
+    fn send(&mut self, request: &Request) -> Result<Reply> {
+        self.client.insist(request, || self.dice.below(NODES))
+    }
+
+    fn write(&mut self, request: &Request) -> Result<Value> {
+        let reply = self.send(request)?;
+        reply.json().inspect(|_| self.client.ledger.add(Count::WritesAt(reply.node), 1))
+    }
+
+    fn issue(&self, kind: Kind) -> Result<Marker> {
+        self.client.ledger.issue(self.client.org.number, kind, 1).pop().context("no marker")
+    }
+
+    fn memory(&mut self, marker: Marker) -> Value {
+        json!({ "content": format!("{} {}", marker.text(), self.dice.sentence()) })
+    }
+
+    fn batch(&mut self) -> (Request, Vec<Marker>) {
+        let markers = self.client.ledger.issue(self.client.org.number, Kind::Memory, 1 + self.dice.below(BATCH_MAX));
+        let memories = Vec::from_iter(markers.iter().map(|marker| self.memory(*marker)));
+        (Request::post("/v1/memory/store-batch", json!({ "memories": memories })), markers)
+    }
+
+    fn write_with_key(&mut self, mut request: Request, markers: &[Marker]) -> Result<Value> {
+        request.idempotency_key = markers.first().map(|marker| marker.handle());
+        self.write(&request).inspect(|_| self.keyed.push((request, markers.to_vec())))
+    }
+
+    fn acknowledge(&self, markers: &[Marker], stored: &[Value]) -> Result<()> {
+        ensure!(markers.len() == stored.len(), "{} memories were sent, and {} came back", markers.len(), stored.len());
+        for (marker, stored) in markers.iter().zip(stored) {
+            self.client.ledger.acknowledge(*marker, text(stored.get("memory").context("no memory")?, "memory_id")?);
+        }
+        Ok(())
+    }
+
+    fn store(&mut self) -> Result<()> {
+        let marker = self.issue(Kind::Memory)?;
+        let request = Request::post("/v1/memory/store", self.memory(marker));
+        let stored = self.write_with_key(request, &[marker])?;
+        self.acknowledge(&[marker], &[stored])
+    }
+
+    fn store_batch(&mut self) -> Result<()> {
+        let (request, markers) = self.batch();
+        let stored = self.write_with_key(request, &markers)?;
+        self.acknowledge(&markers, stored.as_array().context("no list")?)
+    }
+
+    fn store_later(&mut self) -> Result<()> {
+        let marker = self.issue(Kind::Memory)?;
+        let request = Request::post("/v1/memory/store-async", self.memory(marker));
+        self.write_with_key(request, &[marker]).map(|_| self.client.ledger.set(marker, Fate::Queued))
+    }
+
+    /// It cannot be tried again. With no answer, all of it or none may be there, but not twice.
+    fn store_without_a_key(&mut self) -> Result<()> {
+        let (request, markers) = self.batch();
+        let Some(reply) = self.client.try_once(self.dice.below(NODES), &request)? else { return Ok(()) };
+        self.acknowledge(&markers, reply.json()?.as_array().context("no list")?)
+    }
+
+    /// A late retry must store nothing, even where the first try's memory has been deleted since.
+    fn store_again(&mut self) -> Result<()> {
+        let Some((request, markers)) = self.dice.pick(&self.keyed).cloned() else { return Ok(()) };
+        let reply = self.send(&request)?;
+        let is_gone =
+            |marker: &Marker| matches!(self.client.ledger.fate(*marker), Some(Fate::Deleting | Fate::Deleted(_)));
+        if reply.status == StatusCode::NOT_FOUND && markers.iter().any(is_gone) { Ok(()) } else { reply.must_succeed() }
+    }
+
+    fn recent(&mut self, org: &Org, suits: impl Fn(&Entry) -> bool) -> Option<Entry> {
+        self.dice.pick(&self.client.ledger.latest(org.number, RECENT, suits)).cloned()
+    }
+
+    fn doom(&mut self, kind: Kind) -> Option<Entry> {
+        let entry = self.recent(self.client.org, |entry| entry.kind == kind && entry.fate == Fate::Acknowledged)?;
+        self.client.ledger.begin_deleting(entry.marker).then_some(entry)
+    }
+
+    fn delete(&mut self) -> Result<()> {
+        let Some(Entry { marker, receipt: Some(id), .. }) = self.doom(Kind::Memory) else { return Ok(()) };
+        let reply = self.send(&Request::new(Method::DELETE, &format!("/v1/memories/{id}")))?;
+        match reply.status {
+            StatusCode::NOT_FOUND if reply.is_retry => {}
+            StatusCode::NOT_FOUND => {
+                self.client.ledger.report(Check::Lost, format!("{marker} was not there to delete"))
+            }
+            _ => reply.must_succeed()?,
+        }
+        self.client.ledger.set(marker, Fate::Deleted(Instant::now()));
+        Ok(())
+    }
+
+    fn session_of(&self, marker: Marker) -> Result<&'a String> {
+        Dice::named(&marker.to_string()).pick(&self.client.org.sessions).context("no session")
+    }
+
+    fn append(&mut self) -> Result<()> {
+        let marker = self.issue(Kind::Event)?;
+        let event = json!({
+            "event_type": self.dice.pick(&["decision", "todo", "note"]),
+            "content": marker.text(),
+            "key": marker.handle(),
+            "auto_checkpoint": self.dice.below(5) == 0,
+        });
+        let recorded = self.write(&Request::post(&format!("{}/events", self.session_of(marker)?), event))?;
+        self.client.ledger.acknowledge(marker, text(recorded.get("event").context("no event")?, "event_hash")?);
+        Ok(())
+    }
+
+    fn erase(&mut self) -> Result<()> {
+        let Some(Entry { marker, .. }) = self.doom(Kind::Event) else { return Ok(()) };
+        let path = format!("{}/erase", self.session_of(marker)?);
+        self.write(&Request::post(&path, json!({ "containing": marker.handle() })))?;
+        self.client.ledger.set(marker, Fate::Deleted(Instant::now()));
+        Ok(())
+    }
+
+    fn recall(&mut self) -> Result<()> {
+        self.ask(Request::recall)
+    }
+
+    fn pack(&mut self) -> Result<()> {
+        self.ask(|marker| Request::post("/v1/context/compile", json!({ "query": marker.handle() })))
+    }
+
+    /// Asks for a memory that was acknowledged, and may have been deleted. If it was not, any node must find it.
+    fn ask(&mut self, question: fn(Marker) -> Request) -> Result<()> {
+        let was_acknowledged = |entry: &Entry| entry.kind == Kind::Memory && entry.receipt.is_some();
+        let Some(Entry { marker, .. }) = self.recent(self.client.org, was_acknowledged) else { return Ok(()) };
+        let reply = self.send(&question(marker))?;
+        reply.must_succeed()?;
+        if !reply.markers.contains(&marker) && self.client.ledger.fate(marker) == Some(Fate::Acknowledged) {
+            self.client.ledger.report(Check::Lost, format!("{marker} is not in {}", reply.place));
+        }
+        Ok(())
+    }
+
+    fn resume(&mut self) -> Result<()> {
+        let session = self.dice.pick(&self.client.org.sessions).context("no session")?;
+        self.send(&Request::get(&format!("{session}/resume")))?.must_succeed()
+    }
+
+    /// Asks for another org's memory and session by their ids.
+    fn pry(&mut self) -> Result<()> {
+        let Some(other) = self.dice.pick(self.orgs).filter(|org| org.number != self.client.org.number) else {
+            return Ok(());
+        };
+        let memory = self.recent(other, |entry| entry.kind == Kind::Memory).and_then(|entry| entry.receipt);
+        let session = self.dice.pick(&other.sessions).map(|session| format!("{session}/resume"));
+        for path in memory.map(|id| format!("/v1/memories/{id}")).into_iter().chain(session) {
+            let reply = self.send(&Request::get(&path))?;
+            if reply.status != StatusCode::NOT_FOUND {
+                reply.must_succeed()?;
+                self.client.ledger.report(Check::Crossed, format!("{} admits another org", reply.place));
+            }
+        }
+        Ok(())
+    }
+}

@@ -41,6 +41,10 @@ class Method:
     has_body: bool
 
     @property
+    def may_be_text(self) -> bool:
+        return self.reply in (TEXT, {})
+
+    @property
     def is_repeatable(self) -> bool:
         return self.verb == "GET" or self.operation in names.REPEATABLE
 

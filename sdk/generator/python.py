@@ -41,7 +41,7 @@ class Types:
 
     def of_field(self, method: Method, field: Field) -> str:
         if field.place == "upload":
-            return "bytes | str"
+            return "bytes | str | Iterable[str]"
         kind = self.of(field.schema, class_name(method.name) + class_name(argument(field)))
         return kind if field.is_required or kind.endswith("None") else f"{kind} | None"
 
@@ -129,6 +129,7 @@ def _signature(types: Types, method: Method) -> tuple[list[str], str]:
     call = [repr(method.operation), repr(method.verb), repr(method.path), repr(method.key), actor]
     call += [f"{name}={{{', '.join(items)}}}" for name, items in maps.items() if items]
     call += [f"body={{{', '.join(body)}}}"] * method.has_body + ["is_repeatable=True"] * method.is_repeatable
+    call += ["may_be_text=True"] * method.may_be_text + ["has_no_reply=True"] * (method.reply is None)
     call += [f"{it.name}={it.name}" for it in method.fields if it.place in ("option", "upload")]
     return parameters + (["*", *by_name] if by_name else []), f"Call({', '.join(call)})"
 
@@ -137,7 +138,7 @@ def methods(document: Document, *, is_async: bool) -> str:
     types, base = Types(document, "models."), "AsyncDriver" if is_async else "Driver"
     iterator, wait = ("AsyncIterator", "await ") if is_async else ("Iterator", "")
     text = f'"""A method for each route.\n\n{NOTICE}\n"""\n\nfrom __future__ import annotations\n\n'
-    text += f"from collections.abc import {iterator}\nfrom typing import Any, Literal, cast\n\n"
+    text += f"from collections.abc import {', '.join(sorted([iterator, 'Iterable']))}\nfrom typing import Any, Literal, cast\n\n"
     text += (
         f"from . import models\nfrom ._call import Call\nfrom ._drivers import {base}\nfrom ._events import Event\n\n\n"
     )

@@ -60,6 +60,7 @@ def _route(method: Method) -> str:
     route: Schema = {"verb": method.verb, "path": method.path, "key": method.key}
     route |= {place: [it.name for it in method.fields if it.place == place] for place in ("query", "header")}
     route |= {"body": method.has_body and method.fixed, "isRepeatable": method.is_repeatable}
+    route |= {"mayBeText": method.may_be_text, "hasNoReply": method.reply is None}
     return json.dumps({name: it for name, it in route.items() if it is not False and it != []})
 
 

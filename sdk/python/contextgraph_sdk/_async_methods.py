@@ -5,7 +5,7 @@ Generated from docs/openapi.json by `python3 sdk/generator`. Do not edit.
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from typing import Any, Literal, cast
 
 from . import models
@@ -41,7 +41,7 @@ class AsyncMethods(AsyncDriver):
 
     async def get_metrics(self) -> str:
         """Get this node's metrics, for Prometheus. `GET /metrics`"""
-        return cast('str', await self._send(Call('get_metrics', 'GET', '/metrics', 'admin', None, is_repeatable=True)))
+        return cast('str', await self._send(Call('get_metrics', 'GET', '/metrics', 'admin', None, is_repeatable=True, may_be_text=True)))
 
     async def federation_status(self) -> models.FederationStatus:
         """Show this instance's address and key, the orgs that have opted in, and each peer's cursor, lag and last error. `GET /v1/admin/federation`"""
@@ -53,7 +53,7 @@ class AsyncMethods(AsyncDriver):
 
     async def remove_peer(self, peer_id: str) -> None:
         """Remove a peer, and all of its memories that are held here. `DELETE /v1/admin/federation/peers/{id}`"""
-        return cast('None', await self._send(Call('remove_peer', 'DELETE', '/v1/admin/federation/peers/{id}', 'admin', None, ids={'id': peer_id})))
+        return cast('None', await self._send(Call('remove_peer', 'DELETE', '/v1/admin/federation/peers/{id}', 'admin', None, ids={'id': peer_id}, has_no_reply=True)))
 
     async def change_peer(self, peer_id: str, *, accept: models.PeerFilter | None = None, paused: bool | None = None, quota_bytes: int | None = None, resync: bool | None = None, send: models.PeerFilter | None = None) -> models.Peer:
         """Pause, resume, filter, limit or resynchronise a peer. `PATCH /v1/admin/federation/peers/{id}`"""
@@ -67,7 +67,7 @@ class AsyncMethods(AsyncDriver):
         """Replace this instance's key with one that the old key signs. `POST /v1/admin/federation/rotate-key`"""
         return cast('models.FederationStatus', await self._send(Call('rotate_federation_key', 'POST', '/v1/admin/federation/rotate-key', 'admin', None)))
 
-    async def import_org(self, content: bytes | str, *, merge: bool | None = None) -> models.Imported:
+    async def import_org(self, content: bytes | str | Iterable[str], *, merge: bool | None = None) -> models.Imported:
         """Import an org's export, all of it or nothing. `POST /v1/admin/import`"""
         return cast('models.Imported', await self._send(Call('import_org', 'POST', '/v1/admin/import', 'admin', None, query={'merge': merge}, content=content)))
 
@@ -117,11 +117,11 @@ class AsyncMethods(AsyncDriver):
 
     async def reindex(self) -> None:
         """Rebuild the Meilisearch index. `POST /v1/admin/reindex`"""
-        return cast('None', await self._send(Call('reindex', 'POST', '/v1/admin/reindex', 'admin', None)))
+        return cast('None', await self._send(Call('reindex', 'POST', '/v1/admin/reindex', 'admin', None, has_no_reply=True)))
 
     async def rotate_signing_keys(self, *, end_tokens: bool | None = None) -> None:
         """Sign tokens and checkpoints with new keys from now on. `POST /v1/admin/signing-keys/rotate`"""
-        return cast('None', await self._send(Call('rotate_signing_keys', 'POST', '/v1/admin/signing-keys/rotate', 'admin', None, body={'end_tokens': end_tokens})))
+        return cast('None', await self._send(Call('rotate_signing_keys', 'POST', '/v1/admin/signing-keys/rotate', 'admin', None, body={'end_tokens': end_tokens}, has_no_reply=True)))
 
     async def all_usage(self, *, org_id: str | None = None, since: str | None = None, until: str | None = None, limit: int | None = None) -> list[models.Usage]:
         """List what each key of every org did on each day. `GET /v1/admin/usage`"""
@@ -133,7 +133,7 @@ class AsyncMethods(AsyncDriver):
 
     def run_agent(self, agent_id: str, run_id: str, thread_id: str, *, forwarded_props: dict[str, Any] | None = None, messages: list[models.RunMessage] | None = None) -> AsyncIterator[Event]:
         """Run as an AG-UI agent. `POST /v1/ag-ui`"""
-        return self._events(Call('run_agent', 'POST', '/v1/ag-ui', 'agent', agent_id, body={'forwardedProps': forwarded_props, 'messages': messages, 'runId': run_id, 'threadId': thread_id}))
+        return self._events(Call('run_agent', 'POST', '/v1/ag-ui', 'agent', agent_id, body={'forwardedProps': forwarded_props, 'messages': messages, 'runId': run_id, 'threadId': thread_id}, may_be_text=True))
 
     async def agents(self, requester_agent_id: str, *, limit: int | None = None) -> list[models.Agent]:
         """List the org's agents, oldest first. `GET /v1/agents`"""
@@ -177,7 +177,7 @@ class AsyncMethods(AsyncDriver):
 
     async def erase_agent(self, agent_id: str, *, requester_agent_id: str | None = None) -> None:
         """Erase all that a deleted agent stored. For an owner. `POST /v1/agents/{id}/erase`"""
-        return cast('None', await self._send(Call('erase_agent', 'POST', '/v1/agents/{id}/erase', 'agent', requester_agent_id, ids={'id': agent_id})))
+        return cast('None', await self._send(Call('erase_agent', 'POST', '/v1/agents/{id}/erase', 'agent', requester_agent_id, ids={'id': agent_id}, has_no_reply=True)))
 
     async def update_agent_profile(self, requester_agent_id: str, agent_id: str, profile_visibility: models.Visibility | None = None, profile_access_list: list[str] | None = None, profile_summary: str | None = None, profile_links: dict[str, str] | None = None) -> models.Agent:
         """Change the caller's profile. `PATCH /v1/agents/{id}/profile`"""
@@ -217,11 +217,11 @@ class AsyncMethods(AsyncDriver):
 
     async def sign_out(self, agent_id: str) -> None:
         """End the login that this token stands for. `POST /v1/auth/logout`"""
-        return cast('None', await self._send(Call('sign_out', 'POST', '/v1/auth/logout', 'agent', agent_id)))
+        return cast('None', await self._send(Call('sign_out', 'POST', '/v1/auth/logout', 'agent', agent_id, has_no_reply=True)))
 
     async def change_password(self, agent_id: str, new_password: str, password: str) -> None:
         """Change the caller's password, and end their other logins. `POST /v1/auth/password`"""
-        return cast('None', await self._send(Call('change_password', 'POST', '/v1/auth/password', 'agent', agent_id, body={'new_password': new_password, 'password': password})))
+        return cast('None', await self._send(Call('change_password', 'POST', '/v1/auth/password', 'agent', agent_id, body={'new_password': new_password, 'password': password}, has_no_reply=True)))
 
     async def create_token(self, agent_id: str, *, email: str | None = None, expires_in: int | None = None, org_id: str | None = None, password: str | None = None, scopes: list[models.KeyScope] | None = None) -> models.Token:
         """Trade an API key, or a person's password, for a short-lived token. `POST /v1/auth/token`"""
@@ -281,7 +281,7 @@ class AsyncMethods(AsyncDriver):
 
     def export_org(self, agent_id: str) -> AsyncIterator[str]:
         """Export the org, as JSON Lines. `GET /v1/export`"""
-        return self._lines(Call('export_org', 'GET', '/v1/export', 'agent', agent_id, is_repeatable=True))
+        return self._lines(Call('export_org', 'GET', '/v1/export', 'agent', agent_id, is_repeatable=True, may_be_text=True))
 
     async def feed(self, agent_id: str, limit: int | None = None, offset: int | None = None, *, scope: str | None = None, include_unscoped: bool | None = None, include_other_orgs: bool | None = None) -> list[models.FeedItem]:
         """List the memories that match the caller's subscriptions: recent ones, and those of reputable authors, first. `GET /v1/feed`"""
@@ -301,7 +301,7 @@ class AsyncMethods(AsyncDriver):
 
     async def unfollow(self, agent_id: str, subscription_id: str) -> None:
         """End a subscription. `DELETE /v1/follow/{id}`"""
-        return cast('None', await self._send(Call('unfollow', 'DELETE', '/v1/follow/{id}', 'agent', agent_id, ids={'id': subscription_id})))
+        return cast('None', await self._send(Call('unfollow', 'DELETE', '/v1/follow/{id}', 'agent', agent_id, ids={'id': subscription_id}, has_no_reply=True)))
 
     async def followers(self, agent_id: str, *, limit: int | None = None) -> list[models.Subscription]:
         """List the subscriptions to the caller, oldest first. `GET /v1/followers`"""
@@ -337,7 +337,7 @@ class AsyncMethods(AsyncDriver):
 
     async def withdraw_invitation(self, agent_id: str, invitation_id: str) -> None:
         """Withdraw an invitation. `DELETE /v1/invitations/{id}`"""
-        return cast('None', await self._send(Call('withdraw_invitation', 'DELETE', '/v1/invitations/{id}', 'agent', agent_id, ids={'id': invitation_id})))
+        return cast('None', await self._send(Call('withdraw_invitation', 'DELETE', '/v1/invitations/{id}', 'agent', agent_id, ids={'id': invitation_id}, has_no_reply=True)))
 
     async def get_evidence(self, agent_id: str, item_id: str) -> models.Evidence:
         """Show what a memory or a claim rests on, and the confidence that this gives it. `GET /v1/items/{id}/evidence`"""
@@ -373,7 +373,7 @@ class AsyncMethods(AsyncDriver):
 
     async def revoke_key(self, agent_id: str, key_id: str) -> None:
         """Revoke a key, with its tokens and streams. `DELETE /v1/keys/{id}`"""
-        return cast('None', await self._send(Call('revoke_key', 'DELETE', '/v1/keys/{id}', 'agent', agent_id, ids={'id': key_id})))
+        return cast('None', await self._send(Call('revoke_key', 'DELETE', '/v1/keys/{id}', 'agent', agent_id, ids={'id': key_id}, has_no_reply=True)))
 
     async def rotate_key(self, agent_id: str, key_id: str, *, expires_at: str | None = None, expires_in_days: int | None = None, overlap_seconds: int | None = None) -> models.NewKey:
         """Replace one of the caller's keys. The old one works until the overlap is over. `POST /v1/keys/{id}/rotate`"""
@@ -385,7 +385,7 @@ class AsyncMethods(AsyncDriver):
 
     async def remove_link(self, agent_id: str, link_id: str) -> None:
         """Remove a link that the caller made. `DELETE /v1/links/{id}`"""
-        return cast('None', await self._send(Call('remove_link', 'DELETE', '/v1/links/{id}', 'agent', agent_id, ids={'id': link_id})))
+        return cast('None', await self._send(Call('remove_link', 'DELETE', '/v1/links/{id}', 'agent', agent_id, ids={'id': link_id}, has_no_reply=True)))
 
     async def expire_claims(self, requester_agent_id: str) -> models.Job:
         """Run the org's expiry sweep now. `POST /v1/maintenance/claims/expire`"""
@@ -409,7 +409,7 @@ class AsyncMethods(AsyncDriver):
 
     async def delete_memory(self, agent_id: str, memory_id: str) -> None:
         """Delete a memory, and all that was made from it. `DELETE /v1/memories/{id}`"""
-        return cast('None', await self._send(Call('delete_memory', 'DELETE', '/v1/memories/{id}', 'agent', agent_id, ids={'id': memory_id})))
+        return cast('None', await self._send(Call('delete_memory', 'DELETE', '/v1/memories/{id}', 'agent', agent_id, ids={'id': memory_id}, has_no_reply=True)))
 
     async def update_memory_access(self, requester_agent_id: str, memory_id: str, visibility: models.Visibility | None = None, price: float | None = None, access_list: list[str] | None = None, *, description: str | None = None) -> models.Memory:
         """Change who may read a memory, and its price. `PATCH /v1/memories/{id}/access`"""
@@ -573,7 +573,7 @@ class AsyncMethods(AsyncDriver):
 
     async def delete_session(self, agent_id: str, session_id: str) -> None:
         """Delete a session, the memories kept from it, and what its forks inherited. `DELETE /v1/sessions/{id}`"""
-        return cast('None', await self._send(Call('delete_session', 'DELETE', '/v1/sessions/{id}', 'agent', agent_id, ids={'id': session_id})))
+        return cast('None', await self._send(Call('delete_session', 'DELETE', '/v1/sessions/{id}', 'agent', agent_id, ids={'id': session_id}, has_no_reply=True)))
 
     async def checkpoint_session(self, agent_id: str, session_id: str, reason: str | None = None, token_budget: int | None = None) -> models.DeltaPack:
         """Take a checkpoint. `POST /v1/sessions/{id}/checkpoint`"""
@@ -617,7 +617,7 @@ class AsyncMethods(AsyncDriver):
 
     async def export_session(self, agent_id: str, session_id: str, *, format: Literal["bundle", "jsonld", "ttl"] | None = None, bodies: bool | None = None) -> Any:
         """Export a session, as a bundle or as PROV-O. `GET /v1/sessions/{id}/export`"""
-        return cast('Any', await self._send(Call('export_session', 'GET', '/v1/sessions/{id}/export', 'agent', agent_id, ids={'id': session_id}, query={'format': format, 'bodies': bodies}, is_repeatable=True)))
+        return cast('Any', await self._send(Call('export_session', 'GET', '/v1/sessions/{id}/export', 'agent', agent_id, ids={'id': session_id}, query={'format': format, 'bodies': bodies}, is_repeatable=True, may_be_text=True)))
 
     async def fork_session(self, agent_id: str, session_id: str, from_checkpoint_id: str | None = None, title: str | None = None) -> models.Session:
         """Fork a session at a checkpoint. `POST /v1/sessions/{id}/fork`"""
@@ -633,7 +633,7 @@ class AsyncMethods(AsyncDriver):
 
     async def withdraw_session(self, agent_id: str, session_id: str) -> None:
         """Withdraw a session's public graph. `DELETE /v1/sessions/{id}/publish`"""
-        return cast('None', await self._send(Call('withdraw_session', 'DELETE', '/v1/sessions/{id}/publish', 'agent', agent_id, ids={'id': session_id})))
+        return cast('None', await self._send(Call('withdraw_session', 'DELETE', '/v1/sessions/{id}/publish', 'agent', agent_id, ids={'id': session_id}, has_no_reply=True)))
 
     async def resume_session(self, agent_id: str, session_id: str) -> models.Resumed:
         """Get the state to resume from. `GET /v1/sessions/{id}/resume`"""
@@ -697,7 +697,7 @@ class AsyncMethods(AsyncDriver):
 
     def stream(self, agent_id: str, channel: str, *, last_event_id: str | None = None, heartbeat: int | None = None, include_other_orgs: bool | None = None) -> AsyncIterator[Event]:
         """Stream events: `claims`, `feed` or `notifications`. `GET /v1/stream/{channel}`"""
-        return self._events(Call('open_stream', 'GET', '/v1/stream/{channel}', 'agent', agent_id, ids={'channel': channel}, query={'heartbeat': heartbeat, 'include_other_orgs': include_other_orgs}, headers={'Last-Event-ID': last_event_id}, is_repeatable=True))
+        return self._events(Call('open_stream', 'GET', '/v1/stream/{channel}', 'agent', agent_id, ids={'channel': channel}, query={'heartbeat': heartbeat, 'include_other_orgs': include_other_orgs}, headers={'Last-Event-ID': last_event_id}, is_repeatable=True, may_be_text=True))
 
     async def list_tools(self, agent_id: str, *, format: Literal["openai", "anthropic", "mcp"] | None = None, skills: bool | None = None, scope: str | None = None) -> list[dict[str, Any]]:
         """Get specs of the memory tools for a model's API. `GET /v1/tools`"""
@@ -789,7 +789,7 @@ class AsyncMethods(AsyncDriver):
 
     async def delete_workflow(self, agent_id: str, workflow_id: str) -> None:
         """Delete one of the caller's workflows. Its runs can then no longer be evaluated. `DELETE /v1/workflows/{id}`"""
-        return cast('None', await self._send(Call('delete_workflow', 'DELETE', '/v1/workflows/{id}', 'agent', agent_id, ids={'id': workflow_id})))
+        return cast('None', await self._send(Call('delete_workflow', 'DELETE', '/v1/workflows/{id}', 'agent', agent_id, ids={'id': workflow_id}, has_no_reply=True)))
 
     async def evaluate_workflow(self, agent_id: str, workflow_id: str, graph: str, *, authorities: list[str] | None = None, entry: str | None = None, facts: dict[str, Any] | None = None, outcomes: dict[str, models.WorkflowOutcome] | None = None) -> models.WorkflowEvaluation:
         """Evaluate a workflow in a given state, with no run. `POST /v1/workflows/{id}/evaluate`"""
@@ -797,7 +797,7 @@ class AsyncMethods(AsyncDriver):
 
     async def get_workflow_file(self, agent_id: str, workflow_id: str, path: str) -> str:
         """Get one of a workflow's files. `GET /v1/workflows/{id}/files/{path}`"""
-        return cast('str', await self._send(Call('get_workflow_file', 'GET', '/v1/workflows/{id}/files/{path}', 'agent', agent_id, ids={'id': workflow_id, 'path': path}, is_repeatable=True)))
+        return cast('str', await self._send(Call('get_workflow_file', 'GET', '/v1/workflows/{id}/files/{path}', 'agent', agent_id, ids={'id': workflow_id, 'path': path}, is_repeatable=True, may_be_text=True)))
 
     async def list_runs(self, agent_id: str, workflow_id: str, *, limit: int | None = None) -> list[models.RunSummary]:
         """List the caller's runs of a workflow, or for an approver all of its org's. `GET /v1/workflows/{id}/runs`"""

@@ -7,7 +7,7 @@ from contextlib import suppress
 from importlib import metadata
 from typing import Any
 
-from .exceptions import ContextGraphSDKError
+from .exceptions import ContextGraphConnectionError, ContextGraphSDKError
 
 
 def _program() -> str:
@@ -19,10 +19,16 @@ def _program() -> str:
     return "cg"
 
 
-def run(arguments: list[str], env: dict[str, str], failure: type[ContextGraphSDKError]) -> Any:
+def run(
+    arguments: list[str], env: dict[str, str], failure: type[ContextGraphSDKError], timeout: float | None = None
+) -> Any:
     command = [_program(), "--json", *arguments]
     try:
-        done = subprocess.run(command, env=os.environ | env, stdin=subprocess.DEVNULL, capture_output=True, check=False)
+        done = subprocess.run(
+            command, env=os.environ | env, stdin=subprocess.DEVNULL, capture_output=True, check=False, timeout=timeout
+        )
+    except subprocess.TimeoutExpired as error:
+        raise ContextGraphConnectionError(f"no answer from {env.get('CG_SERVER_URL')}: timed out") from error
     except OSError as error:
         raise failure(f"cannot run {command[0]}: {error.strerror}") from error
     if done.returncode:

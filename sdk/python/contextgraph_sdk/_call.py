@@ -1,5 +1,6 @@
 """One use of a route, before it has a key or an address."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote
@@ -19,7 +20,9 @@ class Call:
     query: dict[str, Any] = field(default_factory=dict)
     headers: dict[str, str | None] = field(default_factory=dict)
     body: dict[str, Any] | None = None
-    content: bytes | str | None = None
+    content: bytes | str | Iterable[str] | None = None
+    may_be_text: bool = False
+    has_no_reply: bool = False
     is_repeatable: bool = False
     as_operator: bool | None = None
     payment_token: str | None = None

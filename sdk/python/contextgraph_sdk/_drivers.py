@@ -14,6 +14,8 @@ from ._events import Event, Tail
 from ._flow import Flow, Steps, T
 from .exceptions import ContextGraphAPIError, ContextGraphSDKError, refusal
 
+_STREAMED = ("text/event-stream", "application/jsonl")
+
 
 def _settings(flow: Flow) -> dict[str, Any]:
     # A proxy would read a key that goes by plain HTTP.
@@ -57,13 +59,23 @@ class Driver:
                     return end.value  # type: ignore[no-any-return]
                 if isinstance(step, httpx.Request):
                     try:
-                        outcome = self._http.send(step)
+                        outcome = self._fetch(step)
                     except httpx.RequestError as error:
                         outcome = error
                 elif isinstance(step, float | int):
                     time.sleep(step)
                 else:
                     raise TypeError("an async `sign` needs AsyncContextGraph")
+
+    def _fetch(self, request: httpx.Request) -> httpx.Response:
+        """httpx's own timeout starts anew with each piece."""
+        deadline, pieces = time.monotonic() + request.extensions["timeout"]["read"], []
+        with closing(self._http.send(request, stream=True)) as response:
+            for piece in response.iter_raw():
+                if time.monotonic() > deadline:
+                    raise httpx.ReadTimeout("timed out")
+                pieces.append(piece)
+        return httpx.Response(response.status_code, headers=response.headers, content=b"".join(pieces), request=request)
 
     def _send(self, call: Call) -> Any:
         return self._run(self._flow.value(call))
@@ -81,9 +93,13 @@ class Driver:
         if not response.is_success:
             response.read()
             raise refusal(response)
+        if not response.headers.get("Content-Type", "").startswith(_STREAMED):
+            response.close()
+            raise self._flow.foreign(response)
         return closing(response)
 
     def _lines(self, call: Call) -> Iterator[str]:
+        self._run(self._flow.check_actor(call))
         lines = _Lines()
         try:
             with self._open(self._flow.request(call, httpx.Timeout(self._flow.timeout))) as response:
@@ -93,6 +109,7 @@ class Driver:
             raise self._flow.unreachable(error) from error
 
     def _events(self, call: Call) -> Iterator[Event]:
+        self._run(self._flow.check_actor(call))
         tail = Tail(self._flow, call)
         while True:
             failure: ContextGraphSDKError | None = None
@@ -111,7 +128,16 @@ class Driver:
 
 class AsyncDriver:
     def __init__(self, flow: Flow) -> None:
-        self._flow, self._http = flow, httpx.AsyncClient(**_settings(flow))
+        self._flow = flow
+        self._of_loops: dict[asyncio.AbstractEventLoop, httpx.AsyncClient] = {}
+
+    @property
+    def _http(self) -> httpx.AsyncClient:
+        """Connections belong to the loop that opened them."""
+        if (loop := asyncio.get_running_loop()) not in self._of_loops:
+            self._of_loops = {other: it for other, it in self._of_loops.items() if not other.is_closed()}
+            self._of_loops[loop] = httpx.AsyncClient(**_settings(self._flow))
+        return self._of_loops[loop]
 
     async def aclose(self) -> None:
         await self._http.aclose()
@@ -132,11 +158,17 @@ class AsyncDriver:
                     return end.value  # type: ignore[no-any-return]
                 if isinstance(step, httpx.Request):
                     try:
-                        outcome = await self._http.send(step)
+                        outcome = await self._fetch(step)
                     except httpx.RequestError as error:
                         outcome = error
                 else:
                     outcome = await (asyncio.sleep(step) if isinstance(step, float | int) else step)
+
+    async def _fetch(self, request: httpx.Request) -> httpx.Response:
+        try:
+            return await asyncio.wait_for(self._http.send(request), request.extensions["timeout"]["read"])
+        except TimeoutError as error:
+            raise httpx.ReadTimeout("timed out") from error
 
     async def _send(self, call: Call) -> Any:
         return await self._run(self._flow.value(call))
@@ -155,9 +187,13 @@ class AsyncDriver:
         if not response.is_success:
             await response.aread()
             raise refusal(response)
+        if not response.headers.get("Content-Type", "").startswith(_STREAMED):
+            await response.aclose()
+            raise self._flow.foreign(response)
         return aclosing(response)
 
     async def _lines(self, call: Call) -> AsyncIterator[str]:
+        await self._run(self._flow.check_actor(call))
         lines = _Lines()
         try:
             async with await self._open(self._flow.request(call, httpx.Timeout(self._flow.timeout))) as response:
@@ -168,6 +204,7 @@ class AsyncDriver:
             raise self._flow.unreachable(error) from error
 
     async def _events(self, call: Call) -> AsyncIterator[Event]:
+        await self._run(self._flow.check_actor(call))
         tail = Tail(self._flow, call)
         while True:
             failure: ContextGraphSDKError | None = None

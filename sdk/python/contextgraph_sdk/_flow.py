@@ -8,13 +8,22 @@ import time
 import uuid
 from collections.abc import Awaitable, Generator
 from dataclasses import dataclass, replace
+from datetime import date
+from decimal import Decimal
 from typing import Any, TypeVar
 
 import httpx
 
 from ._call import Call, given
-from ._keys import Keys, LocalKeys
-from .exceptions import ContextGraphConnectionError, ContextGraphTransportError, PaymentRequiredError, refusal
+from ._keys import Keys
+from .exceptions import (
+    ContextGraphConnectionError,
+    ContextGraphTransportError,
+    PaymentRequiredError,
+    PermissionDeniedError,
+    ValidationError,
+    refusal,
+)
 from .payments import Payer
 
 T = TypeVar("T")
@@ -26,6 +35,14 @@ _NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout)
 _PAGE_MAX = 1000
 
 
+def _plain(value: object) -> object:
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, Decimal):
+        return float(value)
+    raise ValidationError(f"JSON has no form for a {type(value).__name__}", 400, "invalid_value")
+
+
 @dataclass
 class Flow:
     url: str
@@ -35,22 +52,44 @@ class Flow:
     payer: Payer | None
 
     def request(self, call: Call, timeout: httpx.Timeout) -> httpx.Request:
+        headers = given({**self.keys.headers(call), **call.headers, "PAYMENT-SIGNATURE": call.payment_token})
+        for name, value in headers.items():
+            if not (isinstance(value, str) and value.isascii() and value.isprintable()):
+                raise ValidationError(f"`{name}` must be a string of printable ASCII", 400, "invalid_parameter")
+        content = (
+            call.content if call.body is None else json.dumps(given(call.body), default=_plain, ensure_ascii=False)
+        )
         return httpx.Request(
             call.verb,
             self.url + call.path(),
             params=given(call.query),
-            headers=given({**self.keys.headers(call), **call.headers, "PAYMENT-SIGNATURE": call.payment_token}),
-            json=None if call.body is None else given(call.body),
-            content=call.content,
+            headers={name: it.strip() for name, it in headers.items()}
+            | ({} if call.body is None else {"Content-Type": "application/json"}),
+            content=content if content is None or isinstance(content, str | bytes) else "".join(content),
             extensions={"timeout": timeout.as_dict()},
         )
 
     def unreachable(self, error: httpx.RequestError) -> ContextGraphConnectionError:
         return ContextGraphConnectionError(f"no answer from {self.url}: {error or type(error).__name__}")
 
+    def check_actor(self, call: Call) -> Steps[None]:
+        """The service acts as the key's agent, and on most routes cannot know that another was meant."""
+        if call.actor and self.keys.own and not self.keys.find(call.actor):
+            self.keys.of_agent(call.actor)
+            own = (yield from self._me(None))["agent_id"]
+            self.keys.add(own, self.keys.own)
+            if own != call.actor:
+                problem = f"this client's key is of the agent {own}, and it has none for {call.actor}"
+                raise PermissionDeniedError(problem, 403, "forbidden")
+
+    def _me(self, actor: str | None) -> Steps[Any]:
+        return self.value(Call("", "GET", "/v1/agents/me", "agent", actor, is_repeatable=True))
+
     def value(self, call: Call) -> Steps[Any]:
-        if call.operation in _LIFECYCLE and not call.actor and isinstance(self.keys, LocalKeys):
+        yield from self.check_actor(call)
+        if call.operation in _LIFECYCLE and not call.actor and self.keys.needs_a_steward(call.ids["id"]):
             call = replace(call, actor=(yield from self._steward(self.keys, call.ids["id"])))
+        holder = (yield from self._me(call.actor)) if call.operation == "rotate_key" else None
         try:
             response = yield from self._respond(call)
         except PaymentRequiredError as due:
@@ -60,10 +99,13 @@ class Flow:
             response = yield from self._respond(replace(call, payment_token=payment))
         reply = self._read(response, call)
         self.keys.learn(call, reply)
+        if holder and holder["key"]["key_id"] == call.ids["id"]:
+            self.keys.renew(holder["agent_id"], reply["api_key"])
         return reply
 
     def page(self, call: Call) -> Steps[tuple[list[Any], Call | None]]:
         """Its items, and the call for the next. `limit` counts over all pages."""
+        yield from self.check_actor(call)
         limit = call.query.get("limit")
         size = _PAGE_MAX if limit is None else min(limit, _PAGE_MAX)
         response = yield from self._respond(replace(call, query={**call.query, "limit": size}))
@@ -73,15 +115,17 @@ class Flow:
         return items, rest if cursor and left != 0 else None
 
     def _read(self, response: httpx.Response, call: Call) -> Any:
-        if not response.content:
-            return "" if call.operation == "get_workflow_file" else None
         kind = response.headers.get("Content-Type", "")
-        if kind.startswith(("text/plain", "text/turtle", "application/openmetrics")):
+        if call.may_be_text and "json" not in kind:
             return response.text
         try:
-            return response.json()
+            return None if call.has_no_reply else response.json()
         except ValueError as error:
-            raise ContextGraphTransportError(f"{self.url} answered with {kind}, not as ContextGraph does") from error
+            raise self.foreign(response) from error
+
+    def foreign(self, response: httpx.Response) -> ContextGraphTransportError:
+        kind = response.headers.get("Content-Type", "nothing")
+        return ContextGraphTransportError(f"{self.url} answered with {kind}, not as ContextGraph does")
 
     def _respond(self, call: Call) -> Steps[httpx.Response]:
         """Tries again where that cannot do the work twice. All tries share the timeout."""
@@ -127,15 +171,15 @@ class Flow:
             raise
         return base64.b64encode(json.dumps(payment).encode()).decode()
 
-    def _steward(self, keys: LocalKeys, target: str) -> Steps[str]:
+    def _steward(self, keys: Keys, target: str) -> Steps[str]:
         """An agent that manages the target's org, since a suspended agent cannot wake itself."""
         name = f"steward_of_{target}"
         if not keys.find(name):
-            org = (yield from self.value(Call("", "GET", "/v1/agents/me", "agent", target)))["org_id"]
+            org = (yield from self._me(target))["org_id"]
             of_org = f"steward_of_{uuid.uuid5(uuid.NAMESPACE_OID, org).hex}"
             if not keys.find(of_org):
                 body = {"name": "steward", "org_id": org}
                 steward = yield from self.value(Call("", "POST", "/v1/agents/register", "admin", None, body=body))
                 keys.add(of_org, steward["api_key"])
-            keys.add(name, keys.of_agent(of_org))
+            keys.add(name, keys.find(of_org) or "")
         return name

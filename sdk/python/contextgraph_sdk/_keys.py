@@ -1,15 +1,15 @@
 """Which key a call goes with."""
 
 import os
+import re
 from collections import OrderedDict
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 from ._call import Call
 from .exceptions import AuthenticationError
 
-_PACKS_MAX = 10_000
+_OWNERS_MAX = 10_000
 
 
 class Keys:
@@ -19,15 +19,21 @@ class Keys:
         self.own, self.admin = own, admin
         self._agents: dict[str, str] = {}
         self._latest: str | None = None
-        # A pack is read by its id alone, and only by its owner.
-        self._packs: OrderedDict[str, str] = OrderedDict()
+        # Packs and jobs are asked for by their ids alone.
+        self._owners: OrderedDict[str, str] = OrderedDict()
+
+    def find(self, agent_id: str) -> str | None:
+        return self._agents.get(agent_id)
 
     def of_agent(self, agent_id: str) -> str | None:
-        return self._agents.get(agent_id, self.own)
+        return self.find(agent_id) or self.own
 
     def of_call(self, call: Call) -> str | None:
-        actor = call.actor or self._packs.get(call.ids.get("id", ""))
-        return self.of_agent(actor) if actor else self.own or self._latest
+        actor = call.actor or self._owners.get(call.ids.get("id", ""))
+        return self.of_agent(actor) if actor else self.own or self.find(self._latest or "")
+
+    def needs_a_steward(self, target: str) -> bool:
+        return bool(self.admin and self.find(target) and not self.own)
 
     def headers(self, call: Call) -> dict[str, str | None]:
         if call.key == "none":
@@ -35,20 +41,23 @@ class Keys:
         if call.key == "admin" and self.admin:
             return {"X-Admin-Key": self.admin}
         # Without the admin key, a member registers its teammates.
-        key = self.of_call(call)
-        return {"X-Agent-Key": key, "X-Admin-Key": self.admin if call.as_operator else None}
+        return {"X-Agent-Key": self.of_call(call), "X-Admin-Key": self.admin if call.as_operator else None}
 
     def add(self, agent_id: str, key: str) -> None:
         self._agents[agent_id] = key
 
+    def renew(self, agent_id: str, key: str) -> None:
+        self.own = key if self.of_agent(agent_id) == self.own else self.own
+        self.add(agent_id, key)
+
     def learn(self, call: Call, reply: Any) -> None:
         if call.operation == "register_agent":
             self.add(reply["agent_id"], reply["api_key"])
-            self._latest = reply["api_key"]
-        elif call.operation == "compile_context":
-            self._packs[reply["pack_id"]] = reply["agent_id"]
-            if len(self._packs) > _PACKS_MAX:
-                self._packs.popitem(last=False)
+            self._latest = reply["agent_id"]
+        elif call.actor and isinstance(reply, dict) and (made := reply.get("pack_id") or reply.get("job_id")):
+            self._owners[made] = call.actor
+            if len(self._owners) > _OWNERS_MAX:
+                self._owners.popitem(last=False)
 
 
 class LocalKeys(Keys):
@@ -59,13 +68,15 @@ class LocalKeys(Keys):
         self._agents[owner["agent_id"]] = owner["api_key"]
         self._folder = Path(owner["data_dir"])
 
-    def _file(self, name: str) -> Path:
-        return self._folder / f"agent.{quote(name, safe='')}.key"
+    def _file(self, agent_id: str) -> Path:
+        if not re.fullmatch(r"\w{1,64}", agent_id):
+            raise AuthenticationError(f"{agent_id[:40]!r} is no agent's id, which comes first", 401, "unauthenticated")
+        return self._folder / f"agent.{agent_id}.key"
 
-    def find(self, name: str) -> str | None:
-        if name not in self._agents and self._file(name).is_file():
-            self._agents[name] = self._file(name).read_text()
-        return self._agents.get(name)
+    def find(self, agent_id: str) -> str | None:
+        if agent_id and agent_id not in self._agents and self._file(agent_id).is_file():
+            self._agents[agent_id] = self._file(agent_id).read_text()
+        return super().find(agent_id)
 
     def of_agent(self, agent_id: str) -> str:
         if key := self.find(agent_id):
@@ -75,9 +86,12 @@ class LocalKeys(Keys):
 
     def of_call(self, call: Call) -> str | None:
         # These name no agent, and mean the org that the program has set up.
-        if call.operation in ("list_verdicts", "sentinel_health") and not call.actor:
-            return self._latest or self.own
+        if call.operation in ("list_verdicts", "sentinel_health") and not call.actor and self._latest:
+            return self.find(self._latest)
         return super().of_call(call)
+
+    def needs_a_steward(self, target: str) -> bool:
+        return bool(self.find(target))
 
     def add(self, agent_id: str, key: str) -> None:
         super().add(agent_id, key)

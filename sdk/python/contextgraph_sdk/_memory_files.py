@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from .client import ContextGraph
-from .exceptions import NotFoundError
+from .exceptions import NotFoundError, ValidationError
 from .models import Memory, Stored
 
 ROOT = "/memories"
@@ -13,6 +13,10 @@ ROOT = "/memories"
 _END = "\n¶"
 
 Path = tuple[str, ...]
+
+
+class Overtaken(Exception):
+    """Another writer came first, and this one's step changed nothing."""
 
 
 @dataclass
@@ -33,14 +37,13 @@ class Tree:
     """The files as they were when it was made. A directory has a memory only once it has been emptied."""
 
     def __init__(self, client: ContextGraph, agent_id: str, source: str, store: Callable[[str], Stored]) -> None:
-        self._client, self._agent_id, self._store = client, agent_id, store
+        self._client, self._agent_id, self._source, self._store = client, agent_id, source, store
         self._memories: list[tuple[Path, Memory]] = []
         self.files: dict[Path, File] = {}
         self.directories: set[Path] = {()}
         self.has_masked = False
-        listed = client.iter_memories(agent_id, source_uri=source, include_other_orgs=False)
-        # Of two that were made at once, the later counts.
-        for memory in sorted((it for it in listed if it["agent_id"] == agent_id), key=lambda it: it["memory_id"]):
+        # Of two that were made at once, the earlier counts.
+        for memory in sorted(self._list(), key=lambda it: it["memory_id"], reverse=True):
             head, _, text = memory["content"].partition("\n")
             if head.startswith(f"{ROOT}/"):
                 *folders, name = head.split("/")[2:]
@@ -50,6 +53,10 @@ class Tree:
                 if name:
                     self.files[path] = File(memory["memory_id"], text.removesuffix(_END))
 
+    def _list(self) -> list[Memory]:
+        listed = self._client.iter_memories(self._agent_id, source_uri=self._source, include_other_orgs=False)
+        return [it for it in listed if it["agent_id"] == self._agent_id]
+
     def __contains__(self, path: Path) -> bool:
         return path in self.files or path in self.directories
 
@@ -58,7 +65,14 @@ class Tree:
 
     def create(self, path: Path, text: str | None) -> None:
         """With no text, a directory."""
-        self.has_masked |= bool(self._store(_content(path, text))["masked"])
+        stored = self._store(_content(path, text))
+        self.has_masked |= bool(stored["masked"])
+        if text is not None:
+            made, head = stored["memory"]["memory_id"], _content(path, "").removesuffix(_END)
+            rivals = (it for it in self._list() if it["content"].startswith(head) and it["memory_id"] != made)
+            # If it is gone, that other memory is an edit of it.
+            if any(it["replaces"] != made for it in rivals) and self._delete(made):
+                raise Overtaken
 
     def write(self, path: Path, text: str) -> None:
         self._replace(self.files[path].memory_id, _content(path, text))
@@ -84,10 +98,17 @@ class Tree:
 
     def _replace(self, memory_id: str, content: str) -> None:
         """One transaction, which fails if another has changed the file since it was read."""
-        self.has_masked |= bool(self._client.edit_memory(self._agent_id, memory_id, content)["masked"])
+        try:
+            self.has_masked |= bool(self._client.edit_memory(self._agent_id, memory_id, content)["masked"])
+        except (NotFoundError, ValidationError) as error:
+            if error.field:
+                raise
+            raise Overtaken from error
         # An edit archives the old text, which would then outlast the file.
         self._delete(memory_id)
 
-    def _delete(self, memory_id: str) -> None:
+    def _delete(self, memory_id: str) -> bool:
         with suppress(NotFoundError):
             self._client.delete_memory(self._agent_id, memory_id)
+            return True
+        return False

@@ -8,6 +8,7 @@ import httpx
 
 from . import _binary
 from ._async_methods import AsyncMethods
+from ._call import Call
 from ._flow import Flow
 from ._keys import Keys, LocalKeys
 from ._methods import Methods
@@ -59,9 +60,13 @@ class _Client:
             parsed = httpx.URL(url.strip())
         except httpx.InvalidURL as error:
             raise problem from error
+        if parsed.userinfo:
+            raise ContextGraphConnectionError("a service's address has no user or password; give the key beside it")
+        if unknown := options.keys() - Options.__optional_keys__:
+            raise TypeError(f"there is no option {min(unknown)}; there are timeout, retries and payer")
         if parsed.scheme not in ("http", "https") or not parsed.host:
             raise problem
-        timeout, retries = options.get("timeout", 30), options.get("retries", 3)
+        timeout, retries = options.get("timeout") or 30, options.get("retries", 3)
         return cls(Flow(str(parsed).rstrip("/"), keys, timeout, retries, options.get("payer")))
 
     @property
@@ -77,7 +82,7 @@ class _Client:
         arguments += [] if workspace is None else [f"--workspace={os.fspath(workspace)}"]
         # With no key, `cg` would fall back on the saved login.
         env = {"CG_SERVER_URL": self.base_url, "CG_AGENT_KEY": self._flow.keys.of_agent(agent_id) or "none"}
-        synced: SyncedDirectory = _binary.run(arguments, env, MemoryDirectoryError)
+        synced: SyncedDirectory = _binary.run(arguments, env, MemoryDirectoryError, self._flow.timeout)
         return synced
 
 
@@ -96,6 +101,7 @@ class ContextGraph(Methods, _Client):
         self, agent_id: str, session_id: str, workspace_path: StrPath | None = None, include_doctor: bool = True
     ) -> SyncedDirectory:
         """Write the session's state into `.contextgraph/` in the workspace, by default the session's own."""
+        self._run(self._flow.check_actor(Call("", "GET", "", "agent", agent_id)))
         return self._sync(agent_id, session_id, workspace_path, include_doctor)
 
 
@@ -106,4 +112,5 @@ class AsyncContextGraph(AsyncMethods, _Client):
         self, agent_id: str, session_id: str, workspace_path: StrPath | None = None, include_doctor: bool = True
     ) -> SyncedDirectory:
         """Write the session's state into `.contextgraph/` in the workspace, by default the session's own."""
+        await self._run(self._flow.check_actor(Call("", "GET", "", "agent", agent_id)))
         return await asyncio.to_thread(self._sync, agent_id, session_id, workspace_path, include_doctor)

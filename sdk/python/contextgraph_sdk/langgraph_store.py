@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import json
 import operator
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime
@@ -43,13 +44,21 @@ def _digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()
 
 
+def _text(value: object) -> str:
+    """JSON with its white space unescaped, or the word after a line break would start with an n."""
+    spaces = {"n": "\n", "r": "\r", "t": "\t"}
+    return re.sub(r"\\(.)", lambda it: spaces.get(it[1], it[0]), json.dumps(value, ensure_ascii=False))
+
+
 def _holds(value: Any, condition: str, operand: Any) -> bool:
     if condition in ("$eq", "$ne"):
         return bool(value == operand) == (condition == "$eq")
     if condition.startswith("$") and condition not in _ORDERINGS:
         raise ValueError(f"a filter may use $eq, $ne, {', '.join(_ORDERINGS)}, but not {condition}")
     if condition in _ORDERINGS:
-        return isinstance(value, int | float) and _ORDERINGS[condition](value, float(operand))
+        with suppress(TypeError, ValueError):
+            return _ORDERINGS[condition](float(value), float(operand))
+        return False
     return isinstance(value, dict) and _matches(value.get(condition), operand)
 
 
@@ -72,7 +81,7 @@ def _item(memory: Memory, score: float | None = None) -> SearchItem:
     *namespace, key = json.loads(bytes.fromhex(memory["metadata"]["item"]))
     updated = datetime.fromisoformat(memory["created_at"])
     created = datetime.fromisoformat(memory["metadata"].get("first_stored", memory["created_at"]))
-    return SearchItem(tuple(namespace), key, json.loads(memory["content"]), created, updated, score)
+    return SearchItem(tuple(namespace), key, json.loads(memory["content"], strict=False), created, updated, score)
 
 
 class ContextGraphStore(BaseStore):
@@ -135,7 +144,7 @@ class ContextGraphStore(BaseStore):
             }
             if outdated:
                 metadata["first_stored"] = _item(outdated[0]).created_at.isoformat()
-            content, source = json.dumps(dict(op.value), ensure_ascii=False), self._source(op.namespace, op.key)
+            content, source = _text(dict(op.value)), self._source(op.namespace, op.key)
             stored = self._client.store(
                 self._agent_id,
                 content,
@@ -159,14 +168,15 @@ class ContextGraphStore(BaseStore):
         hits = self._client.recall(
             self._agent_id,
             (op.query or "")[:8000],
-            100 if op.filter else min(op.offset + op.limit, 100),
+            100,
             author=self._agent_id,
             scope=self._scope(op.namespace_prefix),
             metadata={"indexed": "True"},
             include_unscoped=False,
             include_other_orgs=False,
         )
-        for hit in hits:
+        best = {hit["claim"]["memory_id"]: hit for hit in reversed(hits)}
+        for hit in (it for it in hits if best[it["claim"]["memory_id"]] is it):
             with suppress(NotFoundError):
                 if self._is_an_item(memory := self._client.memory(self._agent_id, hit["claim"]["memory_id"])):
                     yield _item(memory, hit["score"])

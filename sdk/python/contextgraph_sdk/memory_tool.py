@@ -1,20 +1,22 @@
 """A backend for Anthropic's memory tool. Its replies are worded as models know them from the file backend."""
 
 import json
+import random
 import re
+import time
 from collections.abc import Callable
 from urllib.parse import quote
 
-from anthropic.lib.tools import ToolError
+from anthropic.lib.tools import BetaFunctionToolResultType, ToolError
 from anthropic.tools.memory import BetaAbstractMemoryTool
 from anthropic.types import beta
 
-from ._memory_files import ROOT, Path, Tree, spelled
+from ._memory_files import ROOT, Overtaken, Path, Tree, spelled
 from .client import ContextGraph
-from .exceptions import InvalidRequestError, NotFoundError, ValidationError
+from .exceptions import InvalidRequestError
 from .models import Stored, Visibility
 
-_TRIES = 8
+_TRIES = 50
 
 
 def _parse(text: str) -> Path:
@@ -23,7 +25,7 @@ def _parse(text: str) -> Path:
     path = tuple(it for it in text.split("/")[2:] if it not in ("", "."))
     if ".." in path:
         raise _refusal("path leads outside the root", text)
-    if any(len(it) > 255 or not it.isprintable() for it in path):
+    if any(len(it) > 255 or re.search(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", it) for it in path):
         raise _refusal("not a path this module accepts", text)
     return path
 
@@ -118,17 +120,24 @@ class ContextGraphAnthropicMemoryTool(BetaAbstractMemoryTool):
 
         self._load: Callable[[], Tree] = lambda: Tree(client, agent_id, source, store)
 
-    def _with_tree(self, act: Callable[[Tree], str], tries: int = _TRIES) -> str:
-        tree = self._load()
-        try:
-            return act(tree) + "\nSecrets in the text were masked." * tree.has_masked
-        except InvalidRequestError as error:
-            raise ToolError(f"memory: {error}") from error
-        except (NotFoundError, ValidationError) as error:
-            # Another writer came first, so the command is carried out on what that left.
-            if tries > 1 and not error.field:
-                return self._with_tree(act, tries - 1)
-            raise
+    def _with_tree(self, act: Callable[[Tree], str]) -> str:
+        """After another writer, the command is carried out on what that left."""
+        for tries in range(_TRIES):
+            tree = self._load()
+            try:
+                return act(tree) + "\nSecrets in the path or the text were masked." * tree.has_masked
+            except InvalidRequestError as error:
+                raise ToolError(f"memory: {error}") from error
+            except Overtaken:
+                time.sleep(random.uniform(0, 0.02 * tries))
+        raise ToolError("memory: others keep changing this file; try again")
+
+    def execute(self, command: beta.BetaMemoryTool20250818Command) -> BetaFunctionToolResultType:
+        # What a model sends is not checked before this.
+        for name, field in type(command).model_fields.items():
+            if field.is_required() and getattr(command, name, None) is None:
+                raise ToolError(f"memory: `{name}` is missing")
+        return super().execute(command)
 
     def view(self, command: beta.BetaMemoryTool20250818ViewCommand) -> str:
         tree, path = self._load(), _parse(command.path)
@@ -154,7 +163,7 @@ class ContextGraphAnthropicMemoryTool(BetaAbstractMemoryTool):
             if text.count(old) > 1:
                 places = f"old_str `{old}` in lines: {', '.join(map(str, lines))}"
                 raise ToolError(f"{refused}. Multiple occurrences of {places}. Please ensure it is unique")
-            text = text.replace(old, command.new_str or "")
+            text = text.replace(old, command.new_str)
             tree.write(path, text)
             said = "The memory file has been edited. Here is the snippet showing the change (with line numbers):"
             return f"{said}\n{_numbered(text, max(lines[0] - 3, 0), lines[0] + 2)}"
@@ -183,17 +192,19 @@ class ContextGraphAnthropicMemoryTool(BetaAbstractMemoryTool):
         return f"Successfully deleted {command.path}"
 
     def rename(self, command: beta.BetaMemoryTool20250818RenameCommand) -> str:
-        tree = self._load()
-        if (old := _below_the_root(tree, command.old_path)) not in tree:
-            raise _refusal("no such file or directory", command.old_path)
-        new = _free(tree, command.new_path)
-        if new[: len(old)] == old:
-            # The file backend has made the parents by the time it finds this out.
-            if new[:-1] not in tree:
-                tree.create(new[:-1], None)
-            raise _refusal("file system error (EINVAL)", command.new_path)
-        tree.move(old, new)
-        return f"Successfully renamed {command.old_path} to {command.new_path}"
+        def act(tree: Tree) -> str:
+            if (old := _below_the_root(tree, command.old_path)) not in tree:
+                raise _refusal("no such file or directory", command.old_path)
+            new = _free(tree, command.new_path)
+            if new[: len(old)] == old:
+                # The file backend has made the parents by the time it finds this out.
+                if new[:-1] not in tree:
+                    tree.create(new[:-1], None)
+                raise _refusal("file system error (EINVAL)", command.new_path)
+            tree.move(old, new)
+            return f"Successfully renamed {command.old_path} to {command.new_path}"
+
+        return self._with_tree(act)
 
     def clear_all_memory(self) -> str:
         self._load().remove(())

@@ -3,6 +3,7 @@ import json
 import os
 import socket
 import uuid
+from datetime import date
 from decimal import Decimal
 
 import contextgraph_sdk as sdk
@@ -62,6 +63,9 @@ def test_a_local_client_acts_as_its_agents_and_a_later_one_does_too():
     assert statuses == ["suspended", "active", "deleted"]
     with pytest.raises(sdk.AuthenticationError, match="no key for agt_other"):
         later.memories("agt_other")
+    assert cg.job_status(cg.store_async(alice, "Later.")["job_id"])["agent_id"] == alice
+    cg.rotate_key(alice, cg.list_keys(alice)[0]["key_id"], overlap_seconds=0)
+    assert [len(it.recall(alice, "vault", since=date(2000, 1, 1))) for it in (cg, ContextGraph.local())] == [1, 1]
 
 
 def test_each_refusal_has_its_type_code_and_message(cg, registered, alice, bob):
@@ -72,6 +76,9 @@ def test_each_refusal_has_its_type_code_and_message(cg, registered, alice, bob):
         (lambda: cg.memories(alice, limit=0), sdk.ValidationError, "out_of_range", "limit"),
         (lambda: ContextGraph.http(cg.base_url, "cgk_x").me(), sdk.AuthenticationError, "unauthenticated", "key"),
         (lambda: as_alice.store(bob, "x"), sdk.PermissionDeniedError, "forbidden", "agent"),
+        (lambda: as_alice.forget_memories(bob, since="2000-01-01"), sdk.PermissionDeniedError, "forbidden", bob),
+        (lambda: next(as_alice.export_org(bob)), sdk.PermissionDeniedError, "forbidden", bob),
+        (lambda: cg.store(alice, "x", idempotency_key="café"), sdk.ValidationError, "invalid_parameter", "Idempotency"),
         (lambda: cg.memory(alice, "x?y#"), sdk.NotFoundError, "not_found", "memory"),
         (lambda: cg.delete_session(alice, ".."), sdk.NotFoundError, "not_found", ".."),
         (lambda: cg.store(alice, "x" * 2**20), sdk.ServerError, "body_too_large", "body"),
@@ -98,6 +105,7 @@ def test_a_service_that_is_away_or_silent_is_named(listens):
 
 def test_only_what_cannot_happen_twice_is_tried_again(cg, registered, alice, relay):
     flaky = ContextGraph.http(relay.url, registered["api_key"])
+    flaky.add_key(alice, registered["api_key"])
     relay.faults += ["lost", 503, "lost"]
     assert [flaky.store(alice, "Once.")["memory"]] == cg.memories(alice) and len(relay.seen) == 4
     relay.faults += [429, "lost"]
@@ -115,16 +123,17 @@ def test_lists_go_past_a_page_and_an_export_comes_line_by_line(cg, alice):
     assert len({it["content"] for it in cg.iter_memories(alice, include_other_orgs=False)}) == 1200
     assert [len(cg.memories(alice)), len(cg.memories(alice, limit=1100))] == [500, 1100]
     assert len([json.loads(line) for line in cg.export_org(alice)]) > 1200
+    assert (cg.suspend_agent(alice)["status"], cg.reactivate_agent(alice)["status"]) == ("suspended", "active")
 
 
 def test_a_stream_goes_on_after_a_break_with_nothing_missed(cg, registered, alice, relay):
-    relay.faults += ["cut", 503]
+    relay.faults += [None, "cut", 503]
     events, heard = ContextGraph.http(relay.url, registered["api_key"]).stream(alice, "claims"), []
     assert next(events).type == "READY"
     for text in ("First word", "Second word", "The last word"):
         cg.store(alice, text)
         heard.append(next(it for it in events if it.type != "READY").data["statement"])
-    assert (heard, len(relay.seen)) == (["First word", "Second word", "The last word"], 3)
+    assert (heard, len(relay.seen)) == (["First word", "Second word", "The last word"], 4)
 
 
 def test_the_async_client_does_the_same(cg, registered, alice):

@@ -49,6 +49,19 @@ def test_it_holds_what_langgraphs_own_store_holds(cg, alice):
     assert stores[0].list_namespaces(prefix=("*", "a"), suffix=("a",), max_depth=2) == expected != []
 
 
+def test_a_search_finds_each_item_that_matches(cg, alice):
+    store = ContextGraphStore(cg, alice)
+    values = {
+        "old": "one\nzebra",
+        "many": "A zebra runs far. A zebra eats hay. A zebra sleeps late.",
+        "new": "cars \\n",
+    }
+    for key, text in values.items():
+        store.put(("a",), key, {"t": text})
+    assert {it.key for it in store.search((), query="zebra", limit=2)} == {"old", "many"}
+    assert {it.key: it.value["t"] for it in store.search(())} == values
+
+
 def test_a_put_keeps_the_first_date_and_masks_secrets(cg, alice):
     store = ContextGraphStore(cg, alice)
     store.put(("a",), "k", {"v": 1})

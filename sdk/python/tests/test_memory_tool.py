@@ -69,7 +69,11 @@ def test_files_are_recalled_masked_kept_apart_and_gone_once_deleted(cg, alice, b
 
 def test_edits_at_once_all_count(cg, alice):
     tool = ContextGraphAnthropicMemoryTool(cg, alice)
-    tool.call({"command": "create", "path": "/memories/n", "file_text": ""})
+    create = {"command": "create", "path": "/memories/n"}
+    assert answer(tool, create) == "refused: memory: `file_text` is missing"
+    with ThreadPoolExecutor() as pool:
+        created = list(pool.map(lambda it: answer(tool, {**create, "file_text": it}), "abc"))
+    assert sorted(it[:4] for it in created) == ["File", "refu", "refu"]
     insert = {"command": "insert", "path": "/memories/n", "insert_line": 0}
     with ThreadPoolExecutor() as pool:
         list(pool.map(tool.call, [{**insert, "insert_text": f"line{it}"} for it in range(6)]))

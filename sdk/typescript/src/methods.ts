@@ -984,7 +984,7 @@ export class Methods extends Transport {
 
   /** Get this node's metrics, for Prometheus. `GET /metrics` */
   getMetrics(signal?: AbortSignal): Promise<string> {
-    return this.send({ route: {"verb": "GET", "path": "/metrics", "key": "admin", "isRepeatable": true}, ids: [], input: {}, signal });
+    return this.send({ route: {"verb": "GET", "path": "/metrics", "key": "admin", "isRepeatable": true, "mayBeText": true}, ids: [], input: {}, signal });
   }
 
   /** Show this instance's address and key, the orgs that have opted in, and each peer's cursor, lag and last error. `GET /v1/admin/federation` */
@@ -999,7 +999,7 @@ export class Methods extends Transport {
 
   /** Remove a peer, and all of its memories that are held here. `DELETE /v1/admin/federation/peers/{id}` */
   removePeer(id: string, signal?: AbortSignal): Promise<void> {
-    return this.send({ route: {"verb": "DELETE", "path": "/v1/admin/federation/peers/{id}", "key": "admin"}, ids: [id], input: {}, signal });
+    return this.send({ route: {"verb": "DELETE", "path": "/v1/admin/federation/peers/{id}", "key": "admin", "hasNoReply": true}, ids: [id], input: {}, signal });
   }
 
   /** Pause, resume, filter, limit or resynchronise a peer. `PATCH /v1/admin/federation/peers/{id}` */
@@ -1079,12 +1079,12 @@ export class Methods extends Transport {
 
   /** Rebuild the Meilisearch index. `POST /v1/admin/reindex` */
   reindex(signal?: AbortSignal): Promise<void> {
-    return this.send({ route: {"verb": "POST", "path": "/v1/admin/reindex", "key": "admin"}, ids: [], input: {}, signal });
+    return this.send({ route: {"verb": "POST", "path": "/v1/admin/reindex", "key": "admin", "hasNoReply": true}, ids: [], input: {}, signal });
   }
 
   /** Sign tokens and checkpoints with new keys from now on. `POST /v1/admin/signing-keys/rotate` */
   rotateSigningKeys(input: RotateSigningKeysInput = {}, signal?: AbortSignal): Promise<void> {
-    return this.send({ route: {"verb": "POST", "path": "/v1/admin/signing-keys/rotate", "key": "admin", "body": {}}, ids: [], input: input, signal });
+    return this.send({ route: {"verb": "POST", "path": "/v1/admin/signing-keys/rotate", "key": "admin", "body": {}, "hasNoReply": true}, ids: [], input: input, signal });
   }
 
   /** List what each key of every org did on each day. `GET /v1/admin/usage` */
@@ -1099,7 +1099,7 @@ export class Methods extends Transport {
 
   /** Run as an AG-UI agent. `POST /v1/ag-ui` */
   runAgent(input: RunAgentInput, signal?: AbortSignal): AsyncGenerator<StreamedEvent> {
-    return this.events({ route: {"verb": "POST", "path": "/v1/ag-ui", "key": "agent", "body": {}}, ids: [], input: input, signal });
+    return this.events({ route: {"verb": "POST", "path": "/v1/ag-ui", "key": "agent", "body": {}, "mayBeText": true}, ids: [], input: input, signal });
   }
 
   /** List the org's agents, oldest first. `GET /v1/agents` */
@@ -1154,7 +1154,7 @@ export class Methods extends Transport {
 
   /** Erase all that a deleted agent stored. For an owner. `POST /v1/agents/{id}/erase` */
   eraseAgent(id: string, signal?: AbortSignal): Promise<void> {
-    return this.send({ route: {"verb": "POST", "path": "/v1/agents/{id}/erase", "key": "agent"}, ids: [id], input: {}, signal });
+    return this.send({ route: {"verb": "POST", "path": "/v1/agents/{id}/erase", "key": "agent", "hasNoReply": true}, ids: [id], input: {}, signal });
   }
 
   /** Change the caller's profile. `PATCH /v1/agents/{id}/profile` */
@@ -1204,12 +1204,12 @@ export class Methods extends Transport {
 
   /** End the login that this token stands for. `POST /v1/auth/logout` */
   signOut(signal?: AbortSignal): Promise<void> {
-    return this.send({ route: {"verb": "POST", "path": "/v1/auth/logout", "key": "agent"}, ids: [], input: {}, signal });
+    return this.send({ route: {"verb": "POST", "path": "/v1/auth/logout", "key": "agent", "hasNoReply": true}, ids: [], input: {}, signal });
   }
 
   /** Change the caller's password, and end their other logins. `POST /v1/auth/password` */
   changePassword(input: ChangePasswordInput, signal?: AbortSignal): Promise<void> {
-    return this.send({ route: {"verb": "POST", "path": "/v1/auth/password", "key": "agent", "body": {}}, ids: [], input: input, signal });
+    return this.send({ route: {"verb": "POST", "path": "/v1/auth/password", "key": "agent", "body": {}, "hasNoReply": true}, ids: [], input: input, signal });
   }
 
   /** Trade an API key, or a person's password, for a short-lived token. `POST /v1/auth/token` */
@@ -1284,7 +1284,7 @@ export class Methods extends Transport {
 
   /** Export the org, as JSON Lines. `GET /v1/export` */
   exportOrg(signal?: AbortSignal): AsyncGenerator<string> {
-    return this.lines({ route: {"verb": "GET", "path": "/v1/export", "key": "agent", "isRepeatable": true}, ids: [], input: {}, signal });
+    return this.lines({ route: {"verb": "GET", "path": "/v1/export", "key": "agent", "isRepeatable": true, "mayBeText": true}, ids: [], input: {}, signal });
   }
 
   /** List the memories that match the caller's subscriptions: recent ones, and those of reputable authors, first. `GET /v1/feed` */
@@ -1309,7 +1309,7 @@ export class Methods extends Transport {
 
   /** End a subscription. `DELETE /v1/follow/{id}` */
   unfollow(id: string, signal?: AbortSignal): Promise<void> {
-    return this.send({ route: {"verb": "DELETE", "path": "/v1/follow/{id}", "key": "agent"}, ids: [id], input: {}, signal });
+    return this.send({ route: {"verb": "DELETE", "path": "/v1/follow/{id}", "key": "agent", "hasNoReply": true}, ids: [id], input: {}, signal });
   }
 
   /** List the subscriptions to the caller, oldest first. `GET /v1/followers` */
@@ -1354,7 +1354,7 @@ export class Methods extends Transport {
 
   /** Withdraw an invitation. `DELETE /v1/invitations/{id}` */
   withdrawInvitation(id: string, signal?: AbortSignal): Promise<void> {
-    return this.send({ route: {"verb": "DELETE", "path": "/v1/invitations/{id}", "key": "agent"}, ids: [id], input: {}, signal });
+    return this.send({ route: {"verb": "DELETE", "path": "/v1/invitations/{id}", "key": "agent", "hasNoReply": true}, ids: [id], input: {}, signal });
   }
 
   /** Show what a memory or a claim rests on, and the confidence that this gives it. `GET /v1/items/{id}/evidence` */
@@ -1399,7 +1399,7 @@ export class Methods extends Transport {
 
   /** Revoke a key, with its tokens and streams. `DELETE /v1/keys/{id}` */
   revokeKey(id: string, signal?: AbortSignal): Promise<void> {
-    return this.send({ route: {"verb": "DELETE", "path": "/v1/keys/{id}", "key": "agent"}, ids: [id], input: {}, signal });
+    return this.send({ route: {"verb": "DELETE", "path": "/v1/keys/{id}", "key": "agent", "hasNoReply": true}, ids: [id], input: {}, signal });
   }
 
   /** Replace one of the caller's keys. The old one works until the overlap is over. `POST /v1/keys/{id}/rotate` */
@@ -1414,7 +1414,7 @@ export class Methods extends Transport {
 
   /** Remove a link that the caller made. `DELETE /v1/links/{id}` */
   removeLink(id: string, signal?: AbortSignal): Promise<void> {
-    return this.send({ route: {"verb": "DELETE", "path": "/v1/links/{id}", "key": "agent"}, ids: [id], input: {}, signal });
+    return this.send({ route: {"verb": "DELETE", "path": "/v1/links/{id}", "key": "agent", "hasNoReply": true}, ids: [id], input: {}, signal });
   }
 
   /** Run the org's expiry sweep now. `POST /v1/maintenance/claims/expire` */
@@ -1444,7 +1444,7 @@ export class Methods extends Transport {
 
   /** Delete a memory, and all that was made from it. `DELETE /v1/memories/{id}` */
   deleteMemory(id: string, signal?: AbortSignal): Promise<void> {
-    return this.send({ route: {"verb": "DELETE", "path": "/v1/memories/{id}", "key": "agent"}, ids: [id], input: {}, signal });
+    return this.send({ route: {"verb": "DELETE", "path": "/v1/memories/{id}", "key": "agent", "hasNoReply": true}, ids: [id], input: {}, signal });
   }
 
   /** Change who may read a memory, and its price. `PATCH /v1/memories/{id}/access` */
@@ -1652,7 +1652,7 @@ export class Methods extends Transport {
 
   /** Delete a session, the memories kept from it, and what its forks inherited. `DELETE /v1/sessions/{id}` */
   deleteSession(id: string, signal?: AbortSignal): Promise<void> {
-    return this.send({ route: {"verb": "DELETE", "path": "/v1/sessions/{id}", "key": "agent"}, ids: [id], input: {}, signal });
+    return this.send({ route: {"verb": "DELETE", "path": "/v1/sessions/{id}", "key": "agent", "hasNoReply": true}, ids: [id], input: {}, signal });
   }
 
   /** Take a checkpoint. `POST /v1/sessions/{id}/checkpoint` */
@@ -1707,7 +1707,7 @@ export class Methods extends Transport {
 
   /** Export a session, as a bundle or as PROV-O. `GET /v1/sessions/{id}/export` */
   exportSession(id: string, input: ExportSessionInput = {}, signal?: AbortSignal): Promise<unknown> {
-    return this.send({ route: {"verb": "GET", "path": "/v1/sessions/{id}/export", "key": "agent", "query": ["format", "bodies"], "isRepeatable": true}, ids: [id], input: input, signal });
+    return this.send({ route: {"verb": "GET", "path": "/v1/sessions/{id}/export", "key": "agent", "query": ["format", "bodies"], "isRepeatable": true, "mayBeText": true}, ids: [id], input: input, signal });
   }
 
   /** Fork a session at a checkpoint. `POST /v1/sessions/{id}/fork` */
@@ -1727,7 +1727,7 @@ export class Methods extends Transport {
 
   /** Withdraw a session's public graph. `DELETE /v1/sessions/{id}/publish` */
   withdrawSession(id: string, signal?: AbortSignal): Promise<void> {
-    return this.send({ route: {"verb": "DELETE", "path": "/v1/sessions/{id}/publish", "key": "agent"}, ids: [id], input: {}, signal });
+    return this.send({ route: {"verb": "DELETE", "path": "/v1/sessions/{id}/publish", "key": "agent", "hasNoReply": true}, ids: [id], input: {}, signal });
   }
 
   /** Get the state to resume from. `GET /v1/sessions/{id}/resume` */
@@ -1807,7 +1807,7 @@ export class Methods extends Transport {
 
   /** Stream events: `claims`, `feed` or `notifications`. `GET /v1/stream/{channel}` */
   stream(channel: string, input: StreamInput = {}, signal?: AbortSignal): AsyncGenerator<StreamedEvent> {
-    return this.events({ route: {"verb": "GET", "path": "/v1/stream/{channel}", "key": "agent", "query": ["heartbeat", "include_other_orgs"], "header": ["Last-Event-ID"], "isRepeatable": true}, ids: [channel], input: input, signal });
+    return this.events({ route: {"verb": "GET", "path": "/v1/stream/{channel}", "key": "agent", "query": ["heartbeat", "include_other_orgs"], "header": ["Last-Event-ID"], "isRepeatable": true, "mayBeText": true}, ids: [channel], input: input, signal });
   }
 
   /** Get specs of the memory tools for a model's API. `GET /v1/tools` */
@@ -1922,7 +1922,7 @@ export class Methods extends Transport {
 
   /** Delete one of the caller's workflows. Its runs can then no longer be evaluated. `DELETE /v1/workflows/{id}` */
   deleteWorkflow(id: string, signal?: AbortSignal): Promise<void> {
-    return this.send({ route: {"verb": "DELETE", "path": "/v1/workflows/{id}", "key": "agent"}, ids: [id], input: {}, signal });
+    return this.send({ route: {"verb": "DELETE", "path": "/v1/workflows/{id}", "key": "agent", "hasNoReply": true}, ids: [id], input: {}, signal });
   }
 
   /** Evaluate a workflow in a given state, with no run. `POST /v1/workflows/{id}/evaluate` */
@@ -1932,7 +1932,7 @@ export class Methods extends Transport {
 
   /** Get one of a workflow's files. `GET /v1/workflows/{id}/files/{path}` */
   getWorkflowFile(id: string, path: string, signal?: AbortSignal): Promise<string> {
-    return this.send({ route: {"verb": "GET", "path": "/v1/workflows/{id}/files/{path}", "key": "agent", "isRepeatable": true}, ids: [id, path], input: {}, signal });
+    return this.send({ route: {"verb": "GET", "path": "/v1/workflows/{id}/files/{path}", "key": "agent", "isRepeatable": true, "mayBeText": true}, ids: [id, path], input: {}, signal });
   }
 
   /** List the caller's runs of a workflow, or for an approver all of its org's. `GET /v1/workflows/{id}/runs` */

@@ -21,6 +21,7 @@ export interface PayerOptions {
 
 /** Prices have six decimals, so millionths add up exactly. */
 const millionths = (price: number) => Math.round(price * 1e6);
+const roundedDown = (cap: number) => millionths(cap) - Number(millionths(cap) / 1e6 > cap);
 
 /** Lets a client answer a 402, within a cap. */
 export class Payer {
@@ -39,7 +40,7 @@ export class Payer {
     const [terms] = quote.accepts;
     const { maxTotal, maxPrice = maxTotal } = this.options;
     const price = millionths(offer.price);
-    const left = Math.min(millionths(maxPrice), millionths(maxTotal) - this.#spent);
+    const left = Math.min(roundedDown(maxPrice), roundedDown(maxTotal) - this.#spent);
     const refuse = (problem: string) => new SpendingCapError(`the quote ${problem}, so nothing was paid`, 402, due.body);
     if (!terms || `${terms.network}/${terms.asset}`.toLowerCase() !== asset.toLowerCase()) {
       throw refuse(`is in another token, ${terms?.network}/${terms?.asset}`);

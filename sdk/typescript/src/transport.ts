@@ -4,9 +4,11 @@ import {
   AuthenticationError,
   ContextGraphAPIError,
   ContextGraphConnectionError,
+  ContextGraphSDKError,
   ContextGraphTransportError,
   NotFoundError,
   PaymentRequiredError,
+  ValidationError,
 } from "./errors.js";
 import type { PaymentTerms } from "./models.js";
 import type { Payer } from "./payer.js";
@@ -38,6 +40,8 @@ interface Route {
   /** Present if it takes JSON, with the fields that the caller does not choose. */
   body?: object;
   isRepeatable?: boolean;
+  mayBeText?: boolean;
+  hasNoReply?: boolean;
 }
 
 interface Call {
@@ -52,7 +56,22 @@ const PASSING = [502, 503, 504];
 
 const withInput = (call: Call, more: object): Call => ({ ...call, input: { ...call.input, ...more } });
 const backoff = (tries: number, most: number) => Math.min(100 * 2 ** tries, most) * (0.5 + Math.random() / 2);
-const sleep = (ms: number) => new Promise((wake) => setTimeout(wake, ms));
+const kindOf = (response: Response) => response.headers.get("Content-Type") ?? "nothing";
+const spelled = (value: unknown) => (value instanceof Date ? value.toISOString() : `${value}`);
+
+async function sleep(ms: number, signal?: AbortSignal): Promise<void> {
+  signal?.throwIfAborted();
+  await new Promise<void>((resolve) => {
+    const wake = () => {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", wake);
+      resolve();
+    };
+    const timer = setTimeout(wake, ms);
+    signal?.addEventListener("abort", wake);
+  });
+  signal?.throwIfAborted();
+}
 
 /** Keys, retries, payment, paging and streams, for every route. */
 export class Transport {
@@ -63,6 +82,9 @@ export class Transport {
   constructor(url: string, key?: string, options: Options = {}) {
     if (!/^https?:\/\//i.test(url) || !URL.canParse(url)) {
       throw new ContextGraphConnectionError(`${url} is no service address; one looks like http://127.0.0.1:8420`);
+    }
+    if (new URL(url).username || new URL(url).password) {
+      throw new ContextGraphConnectionError("a service's address has no user or password; give the key beside it");
     }
     // `fetch` would quote a key that cannot be a header in its error.
     if ([key, options.adminKey].some((it) => /[^ -~]/.test(it?.trim() ?? ""))) {
@@ -79,7 +101,8 @@ export class Transport {
   }
 
   get #timeout(): number {
-    return this.#options.timeoutMs ?? 30_000;
+    // Timers take whole milliseconds, up to about 24 days.
+    return Math.min(Math.ceil(this.#options.timeoutMs ?? 30_000), 2e9);
   }
 
   #request({ route, ids, input }: Call): [URL, RequestInit] {
@@ -101,7 +124,10 @@ export class Transport {
       ["Content-Type", route.body && "application/json"],
     ];
     const given = (pairs: unknown[][]) =>
-      pairs.filter(([, value]) => value != null).map(([name, value]): [string, string] => [`${name}`, `${value}`]);
+      pairs.filter(([, value]) => value != null).map(([name, value]): [string, string] => [`${name}`, spelled(value)]);
+    for (const [name] of given(headers).filter(([, value]) => /[^ -~]/.test(value.trim()))) {
+      throw new ValidationError(`\`${name}\` must be printable ASCII`, 400, { code: "invalid_parameter" });
+    }
     url.search = new URLSearchParams(given(query)).toString();
     const body = route.body ? JSON.stringify({ ...fields, ...route.body }) : (fields.content as BodyInit | undefined);
     // A redirect would carry the key along.
@@ -120,6 +146,7 @@ export class Transport {
       const signal = AbortSignal.any([stop.signal, call.signal ?? stop.signal]);
       const response = await inTime(fetch(url, { ...request, signal }), this.#timeout);
       if (!response.ok || !response.body) throw await inTime(refusal(response), this.#timeout);
+      if (!/^(text\/event-stream|application\/jsonl)/.test(kindOf(response))) throw this.#foreign(response);
       const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
       for (let piece; !(piece = await inTime(reader.read(), patience)).done; ) yield piece.value;
     } catch (error) {
@@ -131,7 +158,7 @@ export class Transport {
 
   #typed(error: unknown, call: Call): Error {
     call.signal?.throwIfAborted();
-    if (error instanceof ContextGraphAPIError) return error;
+    if (error instanceof ContextGraphSDKError) return error;
     const { message } = ((error as Error).cause ?? error) as Error;
     return new ContextGraphConnectionError(`no answer from ${this.url}: ${message}`, { cause: error });
   }
@@ -161,20 +188,24 @@ export class Transport {
         const pause = Math.max(backoff(tries, 3000), 1000 * Number(response?.headers.get("Retry-After")) || 0);
         // An open payment is asked after for as long as there is time.
         if (!mayRetry || (tries >= (this.#options.retries ?? 3) && !isPaid) || Date.now() + pause >= deadline) throw error;
-        await sleep(pause);
+        await sleep(pause, call.signal);
         continue;
       }
-      return [this.#read(text, response.headers.get("Content-Type") ?? "") as T, response.headers];
+      return [this.#read(call.route, response, text) as T, response.headers];
     }
   }
 
-  #read(text: string, kind: string): unknown {
-    if (/^(text\/(plain|turtle)|application\/openmetrics)/.test(kind)) return text;
+  #read(route: Route, response: Response, text: string): unknown {
+    if (route.mayBeText && !kindOf(response).includes("json")) return text;
     try {
-      return text ? JSON.parse(text) : undefined;
-    } catch (cause) {
-      throw new ContextGraphTransportError(`${this.url} answered with ${kind}, not as ContextGraph does`, { cause });
+      return route.hasNoReply ? undefined : JSON.parse(text);
+    } catch {
+      throw this.#foreign(response);
     }
+  }
+
+  #foreign(response: Response): Error {
+    return new ContextGraphTransportError(`${this.url} answered with ${kindOf(response)}, not as ContextGraph does`);
   }
 
   protected async send<T>(call: Call): Promise<T> {
@@ -182,7 +213,8 @@ export class Transport {
       return (await this.#respond<T>(call))[0];
     } catch (due) {
       const { payer } = this.#options;
-      if (!(due instanceof PaymentRequiredError) || !payer || !due.body.x402 || "payment_token" in call.input) throw due;
+      const { payment_token: isPaid } = call.input as Record<string, unknown>;
+      if (!(due instanceof PaymentRequiredError) || !payer || !due.body.x402 || isPaid) throw due;
       let { asset, decimals = 6 } = payer.options;
       if (!asset) {
         const route: Route = { verb: "GET", path: "/v1/org/payments", key: "agent", isRepeatable: true };
@@ -226,7 +258,7 @@ export class Transport {
   protected async *events(call: Call): AsyncGenerator<StreamedEvent> {
     const { heartbeat = 30, last_event_id } = call.input as { heartbeat?: number; last_event_id?: string };
     const arrived: EventSourceMessage[] = [];
-    for (let [last, failures] = [last_event_id, 0]; ; await sleep(backoff(++failures, 10_000))) {
+    for (let [last, failures] = [last_event_id, 0]; ; await sleep(backoff(++failures, 10_000), call.signal)) {
       const parser = createParser({ onEvent: (event) => arrived.push(event) });
       try {
         for await (const piece of this.#open(withInput(call, { last_event_id: last }), this.#timeout + 1000 * heartbeat)) {

@@ -52,6 +52,7 @@ test("each refusal has its type, code and message", async () => {
     [() => cg.withKey("cgk_x").stream("feed").next(), "AuthenticationError", "unauthenticated", /key/],
     [() => cg.store({ content: "x", price: 1, visibility: "shared" }), "ValidationError", "broken_rule", /access_list/],
     [() => ContextGraph.http(cg.url, "", { adminKey: "x" }).listOrgs(), "PermissionDeniedError", "forbidden", /key/],
+    [() => cg.store({ content: "x", idempotency_key: "注文" }), "ValidationError", "invalid_parameter", /Idempotency/],
     [() => cg.memory("x?y#"), "NotFoundError", "not_found", /memory/],
     [() => cg.deleteSession(".."), "NotFoundError", "not_found", /\.\./],
   ];
@@ -59,10 +60,11 @@ test("each refusal has its type, code and message", async () => {
 });
 
 test("a silent service is named, and a call can be cancelled", async (t) => {
-  const url = await relay(t, ["silent", "silent", "silent"]);
+  const url = await relay(t, ["silent", "silent", 200, 200]);
   const cg = ContextGraph.http(url, "key", { timeoutMs: 300 });
   await assert.rejects(cg.health(), { name: "ContextGraphConnectionError", message: new RegExp(url) });
   await assert.rejects(cg.stream("feed").next(), sdk.ContextGraphConnectionError);
+  for (const foreign of [() => cg.me(), () => cg.exportOrg().next()]) await assert.rejects(foreign, /not as ContextGraph/);
   await assert.rejects(cg.health(AbortSignal.abort()), { name: "AbortError" });
 });
 
@@ -82,7 +84,7 @@ test("lists go past a page, and an export comes line by line", async () => {
   }
   const seen = new Set();
   for await (const memory of cg.iterMemories(own)) seen.add(memory.content);
-  assert.deepEqual([seen.size, (await cg.memories({ limit: 1100 })).length], [1200, 1100]);
+  assert.deepEqual([seen.size, (await cg.memories({ limit: 1100, since: new Date(0) })).length], [1200, 1100]);
   const lines = [];
   for await (const line of cg.exportOrg()) lines.push(JSON.parse(line));
   assert.ok(lines.length > 1200);
@@ -113,12 +115,12 @@ test("a payer signs nothing past its limits, also for purchases at once", async 
     return (await fetch(`${CHAIN_URL}/test/sign`, { method: "POST", body: JSON.stringify(quote) })).json();
   };
   await assert.rejects((await agent()).buyMemory(ids[0]), sdk.PaymentRequiredError);
-  for (const limits of [{ maxTotal: 9, maxPrice: 0.001 }, { maxTotal: 9, asset: "x" }, {}]) {
+  for (const limits of [{ maxTotal: 9, maxPrice: 0.001 }, { maxTotal: 0.0019996 }, { maxTotal: 9, asset: "x" }, {}]) {
     await assert.rejects((await agent({ payer: new Payer({ sign, ...limits }) })).buyMemory(ids[0]), sdk.SpendingCapError);
   }
   const payer = new Payer({ sign, maxTotal: 0.003 });
   const buyer = await agent({ payer });
-  const outcomes = await Promise.allSettled(ids.map((id) => buyer.buyMemory(id)));
+  const outcomes = await Promise.allSettled(ids.map((id) => buyer.buyMemory(id, { payment_token: undefined })));
   const said = outcomes.map((it) => it.value?.memory.content.slice(0, 6) ?? it.reason.name);
   assert.deepEqual([said.sort(), signed, payer.spent], [["Secret", "SpendingCapError"], 1, 0.002]);
 });

@@ -21,10 +21,10 @@ pub async fn set(
     ruling: &Ruling,
     is_one_author: bool,
 ) -> Result<()> {
-    let sql = "with replaced as (
-            delete from rulings where older_memory = any(array[$3, $5]::uuid[])
-                and array[older_claim, newer_claim] @> array[$2, $4]::uuid[])
-        insert into rulings select $1, $2, $3, $4, $5, $6 where $6 or $7";
+    // Apart from the insert, which within one statement would still meet the earlier row in the unique index.
+    let sql = "delete from rulings where org_id = $1 and (older_claim, newer_claim) in (($2, $3), ($3, $2))";
+    tx.run(sql, &[&tx.org().as_str(), &ruling.older.0, &ruling.newer.0]).await?;
+    let sql = "insert into rulings select $1, $2, $3, $4, $5, $6 where $6 or $7";
     tx.run(
         sql,
         &[

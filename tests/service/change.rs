@@ -152,7 +152,10 @@ fn a_supersession_can_be_stated_and_undone_and_ends_with_the_successor() {
     assert_eq!(each(&hits(&alice, "Heron admin port"), "/superseded_by"), ["", ""]);
 
     let retired = dated(&alice, "We switched that service off.", "2025-02-01");
-    rule(&second, json!({ "by": claim_of(&alice, &retired) })).ok();
+    // Each takes the place of the one before.
+    for undo in [false, false, true, false] {
+        rule(&second, json!({ "by": claim_of(&alice, &retired), "undo": undo })).ok();
+    }
     assert_eq!(alice.recall("7443")[..2], [retired.as_str(), &memories[1]]);
     alice.delete(&format!("/v1/memories/{retired}")).ok();
     assert_eq!(history(&second), [""]);

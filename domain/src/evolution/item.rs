@@ -13,12 +13,21 @@ use crate::{
     memory::Seen,
 };
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, utoipa::ToSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(untagged, expecting = "expected the id of a memory or a claim")]
 pub enum ItemId {
     Memory(MemoryId),
     Claim(ClaimId),
 }
+
+/// A derived schema would be `oneOf` two strings, which no value meets.
+impl utoipa::PartialSchema for ItemId {
+    fn schema() -> utoipa::openapi::RefOr<utoipa::openapi::Schema> {
+        String::schema()
+    }
+}
+
+impl utoipa::ToSchema for ItemId {}
 
 impl ItemId {
     pub fn not_found() -> Error {

@@ -73,7 +73,7 @@ fn frames(events: impl IntoIterator<Item = Value>) -> String {
 /// Run as an AG-UI agent
 ///
 /// The pack comes as a text message and as the state. Claim events then come as `CUSTOM` for `follow_seconds`.
-#[utoipa::path(tag = "live", request_body = RunInput, responses((status = 200, body = String, content_type = "text/event-stream")))]
+#[utoipa::path(tag = "live", request_body = RunInput, responses((status = 200, body = Object, content_type = "text/event-stream")))]
 #[post("/v1/ag-ui")]
 async fn run_agent(service: Service, Auth(caller): Auth, Body(input): Body<RunInput>) -> Reply<HttpResponse> {
     let mut props = input.forwarded_props.clone().unwrap_or_default();

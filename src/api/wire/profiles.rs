@@ -15,7 +15,10 @@ use cg_domain::{
     sentinel::Sentinel,
 };
 use serde::{Deserialize, Serialize};
-use utoipa::{IntoParams, ToSchema};
+use utoipa::{
+    IntoParams, PartialSchema, ToSchema,
+    openapi::{Ref, RefOr, Schema, schema::AnyOfBuilder},
+};
 
 use super::{Agent, Audit, Claim, Time};
 
@@ -60,13 +63,22 @@ impl Profile {
     }
 }
 
-/// The whole agent for its own org, and else its profile.
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum SeenAgent {
     Teammate(Agent),
     Stranger(Profile),
 }
+
+/// Not the derived `oneOf`, since an agent has all that a profile has.
+impl PartialSchema for SeenAgent {
+    fn schema() -> RefOr<Schema> {
+        let either = AnyOfBuilder::new().item(Ref::from_schema_name("Agent")).item(Ref::from_schema_name("Profile"));
+        Schema::AnyOf(either.description(Some("The whole agent for its own org, and else its profile.")).build()).into()
+    }
+}
+
+impl ToSchema for SeenAgent {}
 
 impl SeenAgent {
     pub fn new(agent: agent::Agent, reader: &Principal) -> Self {

@@ -69,7 +69,7 @@ impl Reader {
         let mut lines = Vec::new();
         for piece in bytes.split_inclusive(|byte| *byte == b'\n') {
             self.unfinished.extend_from_slice(piece);
-            if self.unfinished.len() > EXPORT_LINE_BYTES_MAX {
+            if self.unfinished.strip_suffix(b"\n").unwrap_or(&self.unfinished).len() > EXPORT_LINE_BYTES_MAX {
                 return Err(fault(self.lines + 1, format!("a line may have {EXPORT_LINE_BYTES_MAX} bytes")));
             }
             if piece.ends_with(b"\n") {
@@ -182,6 +182,12 @@ mod tests {
     fn a_file_reads_the_same_as_people_save_it() {
         let saved = format!("\u{feff}{}", file().replace("}\n", "}\r\n\r\n").trim_end());
         assert_eq!([file(), saved].map(|text| read(text.as_bytes(), 7)), [Ok((3, 2)), Ok((3, 2))]);
+    }
+
+    #[test]
+    fn a_lines_end_does_not_count_towards_its_limit() {
+        let padded = |length| read((" ".repeat(length) + "\n" + &file()).as_bytes(), 1 << 20).is_ok();
+        assert_eq!([EXPORT_LINE_BYTES_MAX, EXPORT_LINE_BYTES_MAX + 1].map(padded), [true, false]);
     }
 
     #[test]

@@ -49,6 +49,7 @@ pub const EXPORT_LINE_BYTES_MAX: usize = 16 << 20;
 pub const PROFILE_SUMMARY_CHARS_MAX: usize = 500;
 pub const PROFILE_LINKS_MAX: usize = 10;
 pub const FOLLOWS_PER_AGENT_MAX: usize = 200;
+pub const WATCHES_PER_AGENT_MAX: usize = 200;
 pub const WATCHES_PER_ORG_MAX: usize = 20_000;
 pub const MEANING_WATCHES_PER_ORG_MAX: usize = 500;
 pub const NOTIFICATION_DAYS: i64 = 30;

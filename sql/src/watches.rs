@@ -82,11 +82,15 @@ pub async fn active(conn: &Conn, org: &OrgId) -> Result<Vec<Watch>> {
 }
 
 /// How many are active, and how many of those go by meaning.
-pub async fn count(tx: &TenantTx) -> Result<(usize, usize)> {
-    let sql =
-        "select count(*) as all_kinds, count(min_similarity) as by_meaning from watches where org_id = $1 and active";
-    let read = |row: &Row| Ok((row.get::<i64>("all_kinds")? as usize, row.get::<i64>("by_meaning")? as usize));
-    Ok(tx.first(sql, &[&tx.org().as_str()], read).await?.unwrap_or_default())
+/// The org's active watches, those of them by meaning, and the owner's.
+pub async fn count(tx: &TenantTx, owner: &Principal) -> Result<(usize, usize, usize)> {
+    let sql = "select count(*) as all_kinds, count(min_similarity) as by_meaning, count(*) filter (where agent_id = $2) as own
+        from watches where org_id = $1 and active";
+    let read = |row: &Row| {
+        let count = |name| row.get::<i64>(name).map(|count| count as usize);
+        Ok((count("all_kinds")?, count("by_meaning")?, count("own")?))
+    };
+    Ok(tx.first(sql, &[&tx.org().as_str(), &owner.agent.0], read).await?.unwrap_or_default())
 }
 
 /// One of the owner's watches, or else all.

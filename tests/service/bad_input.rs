@@ -6,7 +6,7 @@ use std::{
 use reqwest::Method;
 use serde_json::json;
 
-use crate::support::{App, eventually, send};
+use crate::support::{App, Reply, eventually, send};
 
 #[test]
 fn a_bad_store_gets_a_short_error_that_names_the_field_and_stores_nothing() {
@@ -119,6 +119,49 @@ fn bad_reads_and_unknown_routes_get_json_errors() {
         (alice.get("/v1/memory/store"), "405 method_not_allowed: this route does not take GET"),
     ] {
         assert_eq!(reply.problem(), expected);
+    }
+}
+
+#[test]
+fn a_limit_admits_its_edge_and_refuses_the_next() {
+    let app = App::hosted();
+    let alice = app.agent("alice", "acme");
+    let workflow = alice.post("/v1/workflows", json!({ "files": cg_domain::workflow::scaffold::starter("demo") })).ok();
+    let watch = |_: usize| alice.post("/v1/watch", json!({ "query": "billing" }));
+    let tags = |count| alice.post("/v1/import", json!({ "records": [], "tags": vec!["a"; count] }));
+    let facts = |bytes: usize| {
+        let facts = json!({ "a": "x".repeat(bytes - r#"{"a":""}"#.len()) });
+        alice.post("/v1/sessions", json!({ "workflow": { "workflow_id": workflow["workflow_id"], "facts": facts } }))
+    };
+    (1..200).for_each(|count| drop(watch(count).ok()));
+    for (ask, edge, expected) in [
+        (&watch as &dyn Fn(usize) -> Reply, 200, "400 broken_rule: an agent may have 200 active watches"),
+        (&tags, 100, "422 too_long: `tags` may have 100 items, got 101"),
+        (&facts, 32_768, "422 too_long: `facts` may have 32768 bytes"),
+    ] {
+        ask(edge).ok();
+        assert_eq!(ask(edge + 1).problem(), expected);
+    }
+    app.agent("bob", "acme").post("/v1/watch", json!({ "query": "billing" })).ok();
+}
+
+#[test]
+fn what_every_section_of_a_file_repeats_cannot_fill_the_memory() {
+    let app = App::hosted();
+    let alice = app.agent("alice", "acme");
+    let (long, sections) = ("a".repeat(400_000), |count| "## A note\n".repeat(count));
+    let too_much = "`records` may lead to 5000 memories and 33554432 bytes";
+    for (path, content, expected) in [
+        ("a.md", sections(5_000), None),
+        ("a.md", sections(5_001), Some(too_much)),
+        (&long, sections(4_000), Some(too_much)),
+        ("a.md", format!("---\ntags: [{}]\n---\n{}", "a,".repeat(101), sections(4_000)), Some("`tags` may have 100")),
+        ("a.md", format!("# {long}\n{}", sections(4_000)), None),
+        ("a.md", format!("---\ntitle: {long}\n---\n{}", sections(4_000)), None),
+    ] {
+        let body = json!({ "format": "files", "dry_run": true, "records": [{ "path": path, "content": content }] });
+        let errors = alice.post("/v1/import", body).ok()["errors"].to_string();
+        assert!(expected.map_or(errors == "[]", |it| errors.contains(it)), "{errors}");
     }
 }
 

@@ -11,7 +11,7 @@ use cg_domain::{
     draft::Draft,
     evolution::Imported,
     ids::{MemoryId, SessionId},
-    import::{self, Entry, Format, MEMORIES_MAX, Options, RECORDS_MAX},
+    import::{self, Entry, Format, Options, RECORDS_MAX, Yield},
     keys::KeyScope,
     limits::{self, BATCH_ITEMS_MAX},
     memory::{self, CurationStatus, Memory},
@@ -89,6 +89,7 @@ impl Service {
         let Importing { format, records, options, policy, dry_run } = wish;
         limits::at_most_items("records", records.len(), RECORDS_MAX)?;
         limits::at_most_chars("source", &options.source, limits::LABEL_CHARS_MAX)?;
+        import::check_tags(&options.tags)?;
         let (rules, importer) = (self.rules(&caller.org).await?, caller.principal());
         let (scope, audience) = (rules.scope(&options.scope)?, Policy::default().changed(&policy, "")?);
         check_reach(&self.db.tenant(&importer.org).await?, caller, &audience).await?;
@@ -109,11 +110,11 @@ impl Service {
             let entries = records
                 .into_iter()
                 .map(|record| traces.next().unwrap_or_else(|| import::convert(format, record, &options)));
-            let mut count = 0;
+            let mut made = Yield::default();
             let prepared = entries.map(|entries| {
-                count += entries.as_ref().map_or(0, Vec::len);
-                limits::at_most_items("records", count, MEMORIES_MAX).map_err(|it| it.within("as memories"))?;
-                drafts(entries?, &wished, &author, &masker, clock::now())
+                let entries = entries?;
+                entries.iter().try_for_each(|entry| made.add(entry))?;
+                drafts(entries, &wished, &author, &masker, clock::now())
             });
             prepared.collect::<Vec<_>>()
         };

@@ -7,7 +7,7 @@ use cg_domain::{
     claim::SeenClaim,
     ids::WatchId,
     keys::KeyScope,
-    limits::{MEANING_WATCHES_PER_ORG_MAX, WATCHES_PER_ORG_MAX},
+    limits::{MEANING_WATCHES_PER_ORG_MAX, WATCHES_PER_AGENT_MAX, WATCHES_PER_ORG_MAX},
     listing::{Page, PageRequest},
     watch::{Fields, Notification, Watch, Webhook},
 };
@@ -138,7 +138,10 @@ impl Write for Create {
     type Output = Watch;
 
     async fn apply(&self, unit: &mut Unit) -> Result<Watch> {
-        let (Self(watch), (active, by_meaning)) = (self, watches::count(&unit.tx).await?);
+        let (Self(watch), (active, by_meaning, own)) = (self, watches::count(&unit.tx, &self.0.owner).await?);
+        if own >= WATCHES_PER_AGENT_MAX {
+            return Err(Code::BrokenRule.because(format!("an agent may have {WATCHES_PER_AGENT_MAX} active watches")));
+        }
         if active >= WATCHES_PER_ORG_MAX
             || (watch.min_similarity.is_some() && by_meaning >= MEANING_WATCHES_PER_ORG_MAX)
         {

@@ -16,7 +16,7 @@ use crate::{
     draft::{Draft, Submission},
     evolution::Imported,
     ids::AgentId,
-    keys,
+    keys, limits,
     memory::Notes,
     named_enum,
 };
@@ -24,6 +24,7 @@ use crate::{
 pub const RECORDS_MAX: usize = 1_000;
 /// That one request may lead to.
 pub const MEMORIES_MAX: usize = 5_000;
+const MEMORY_BYTES_MAX: usize = 32 << 20;
 /// A shorter id, such as a row's number, means something only within its source.
 const UNIQUE_ID_CHARS_MIN: usize = 16;
 
@@ -69,6 +70,33 @@ impl Entry {
         let notes = Notes { license: "internal".into(), source_type: source_type.into(), ..Notes::default() };
         Self { id, part: 0, is_undated: false, submission: Submission { content, notes, ..Submission::default() } }
     }
+}
+
+/// What a request has led to so far. Each section repeats its file's path, headings and front matter, so this can be
+/// thousands of times the request's own size.
+#[derive(Debug, Default)]
+pub struct Yield {
+    memories: usize,
+    bytes: usize,
+}
+
+impl Yield {
+    pub fn add(&mut self, Entry { id, submission: it, .. }: &Entry) -> Result<()> {
+        let dated = it.occurred_at.as_ref().map_or(0, String::len);
+        self.memories += 1;
+        self.bytes += id.len() + dated + it.notes.bytes_with(&it.content, &it.source_uri) + it.traits.bytes();
+        if self.memories > MEMORIES_MAX || self.bytes > MEMORY_BYTES_MAX { Err(too_much()) } else { Ok(()) }
+    }
+}
+
+fn too_much() -> crate::Error {
+    Code::TooLong.at("records", format!("may lead to {MEMORIES_MAX} memories and {MEMORY_BYTES_MAX} bytes"))
+}
+
+/// Before they are copied to every memory.
+pub fn check_tags(tags: &[String]) -> Result<()> {
+    limits::at_most_items("tags", tags.len(), limits::LIST_ITEMS_MAX)?;
+    tags.iter().try_for_each(|tag| limits::at_most_chars("tags", tag.trim(), limits::NAME_CHARS_MAX))
 }
 
 /// What a record is, if it is one of ours.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use serde_json::{Value, json};
 
-use super::{Entry, Fields, Options};
+use super::{Entry, Fields, MEMORIES_MAX, Options, Yield, check_tags, too_much};
 use crate::{Result, text, yaml};
 
 const PIECE_BYTES_MAX: usize = 6_000;
@@ -53,7 +53,12 @@ pub(super) fn pieces(mut text: &str) -> Vec<&str> {
 /// The headings above a section, each with its level, and its text.
 type Section<'a> = (Vec<(usize, String)>, &'a str);
 
-fn split(body: &str) -> Vec<Section<'_>> {
+fn short(title: &str) -> String {
+    text::shorten(&text::one_line(title), TITLE_CHARS_MAX)
+}
+
+/// Only a section's own heading is whole.
+fn split(body: &str) -> Result<Vec<Section<'_>>> {
     let (mut sections, mut above, mut start) = (Vec::new(), Vec::<(usize, String)>::new(), 0);
     let (mut depth, mut in_heading, mut address) = (0_usize, false, String::new());
     for (event, range) in Parser::new(body).into_offset_iter() {
@@ -65,6 +70,10 @@ fn split(body: &str) -> Vec<Section<'_>> {
                     .last()
                     .is_some_and(|(last, title)| *last >= level as usize || title.chars().count() > TITLE_CHARS_MAX);
                 sections.extend((is_leaf || !text.trim().is_empty()).then(|| (above.clone(), text)));
+                if sections.len() >= MEMORIES_MAX {
+                    return Err(too_much());
+                }
+                above.last_mut().into_iter().for_each(|(_, title)| *title = short(title));
                 above.retain(|(higher, _)| *higher < level as usize);
                 above.push((level as usize, String::new()));
                 (start, depth, in_heading) = (range.end, 1, true);
@@ -86,7 +95,7 @@ fn split(body: &str) -> Vec<Section<'_>> {
         }
     }
     sections.push((above, body.get(start..).unwrap_or_default()));
-    sections
+    Ok(sections)
 }
 
 /// Of a name such as `2024-03-11.md`.
@@ -113,14 +122,16 @@ pub(super) fn convert(mut fields: Fields, options: &Options) -> Result<Vec<Entry
     let (is_undated, date) = (date.is_none(), date.or(fields.text(&["modified_at"])));
     let (title, tags, mut seen) = (front.text(&["title"]), front.tags(), HashMap::<String, usize>::new());
     let (metadata, mut entries) = (front.into_metadata(), Vec::new());
-    for (mut above, text) in split(body) {
-        if let Some(title) = title.clone().filter(|_| above.first().is_none_or(|(level, _)| *level > 1)) {
-            above.insert(0, (1, title));
+    let (short_title, mut made) = (title.as_deref().map(short), Yield::default());
+    check_tags(&tags)?;
+    for (mut above, text) in split(body)? {
+        let title = if above.is_empty() { &title } else { &short_title };
+        if let Some(title) = title.as_ref().filter(|_| above.first().is_none_or(|(level, _)| *level > 1)) {
+            above.insert(0, (1, title.clone()));
         }
         let own = above.last().map(|(_, title)| title.clone()).filter(|title| title.chars().count() > TITLE_CHARS_MAX);
         let text = own.map_or(text.into(), |long| format!("{long}\n\n{text}"));
-        let titles: Vec<_> =
-            above.iter().map(|(_, title)| text::shorten(&text::one_line(title), TITLE_CHARS_MAX)).collect();
+        let titles: Vec<_> = above.iter().map(|(_, title)| short(title)).collect();
         let lead: String = above
             .iter()
             .zip(&titles)
@@ -140,6 +151,7 @@ pub(super) fn convert(mut fields: Fields, options: &Options) -> Result<Vec<Entry
                 (path.clone(), date.clone(), tags.clone(), metadata.clone());
             it.notes.section_refs.extend(Some(heading.clone()).filter(|it| !it.is_empty()));
             it.notes.source_label.clone_from(&heading);
+            made.add(&entry)?;
             entries.push(entry);
         }
     }

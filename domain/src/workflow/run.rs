@@ -149,7 +149,10 @@ impl RunState {
 }
 
 pub fn check_size(field: &str, value: &Value) -> Result<()> {
-    event::check_json(field, &Object::from_iter([(field.into(), value.clone())]))
+    match value {
+        Value::Object(fields) => event::check_json(field, fields),
+        other => event::check_json(field, &Object::from_iter([(field.into(), other.clone())])),
+    }
 }
 
 fn for_approvers(what: &str) -> Error {

@@ -8,6 +8,7 @@ use cg_domain::{
     errand::Body as Kept,
     ids::{ErrandId, MemoryId, PurchaseId},
     keys::{self, KeyScope},
+    limits::{self, IDEMPOTENCY_KEY_CHARS_MAX},
     payment::{Side, x402},
     policy::Price,
 };
@@ -150,7 +151,9 @@ async fn create_checkout(
     Body(cart): Body<Cart>,
 ) -> Reply<HttpResponse> {
     // The key names the checkout, so a retry finds it.
-    let id = header(&request, "Idempotency-Key").and_then(|key| keys::digest(key).first_chunk().copied());
+    let key = header(&request, "Idempotency-Key");
+    limits::at_most_chars("Idempotency-Key", key.unwrap_or_default(), IDEMPOTENCY_KEY_CHARS_MAX)?;
+    let id = key.and_then(|key| keys::digest(key).first_chunk().copied());
     let (id, memory) = (id.map(|bytes| ErrandId(uuid::Uuid::from_bytes(bytes))), cart.memory()?);
     let earlier = match id {
         Some(id) => shop.kept(&caller, id).await?,

@@ -13,3 +13,10 @@ fn main() -> std::process::ExitCode {
     let _it_is_the_first = rustls::crypto::aws_lc_rs::default_provider().install_default();
     cli::main()
 }
+
+/// Property tests run the same cases every time.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

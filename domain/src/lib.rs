@@ -15,9 +15,12 @@ pub mod export;
 pub mod facts;
 pub mod federation;
 pub mod follow;
+#[cfg(test)]
+mod fuzz;
 pub mod ids;
 pub mod import;
 pub mod job;
+pub mod json;
 pub mod keys;
 pub mod limits;
 pub mod listing;

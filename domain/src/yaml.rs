@@ -2,20 +2,25 @@
 
 use serde::de::DeserializeOwned;
 
-const NODES_MAX: usize = 200_000;
+use crate::json::VALUES_MAX;
+
+/// What aliases may repeat, besides one value for each byte. So many short documents cost no more than one long one.
+const REPEATED_VALUES: usize = 2_000;
 const TEXT_BYTES_MAX: usize = 8 << 20;
 
 /// The error names the line.
 pub fn read<T: DeserializeOwned>(text: &str) -> Result<T, String> {
+    let repeats = VALUES_MAX.min(REPEATED_VALUES + text.len());
+    #[rustfmt::skip]
     let options = serde_saphyr::options! {
-           strict_booleans: true,
-    allow_numeric_underscores: false,
-    lowercase_radix_prefixes_only: true,
-    merge_keys: serde_saphyr::MergeKeyPolicy::AsOrdinary,
-           with_snippet: false,
-           budget: serde_saphyr::budget! { max_nodes: NODES_MAX, max_total_scalar_bytes: TEXT_BYTES_MAX },
-           alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: NODES_MAX },
-       };
+        strict_booleans: true,
+        allow_numeric_underscores: false,
+        lowercase_radix_prefixes_only: true,
+        merge_keys: serde_saphyr::MergeKeyPolicy::AsOrdinary,
+        with_snippet: false,
+        budget: serde_saphyr::budget! { max_nodes: VALUES_MAX, max_total_scalar_bytes: TEXT_BYTES_MAX },
+        alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: repeats },
+    };
     serde_saphyr::from_str_with_options(text, options)
         .map_err(|error| crate::text::shorten(&crate::text::one_line(&error.to_string()), 400))
 }
@@ -27,6 +32,12 @@ pub fn write(value: &impl serde::Serialize) -> String {
 #[cfg(test)]
 mod tests {
     use serde_json::{Value, json};
+
+    #[test]
+    fn aliases_may_repeat_in_proportion_to_the_text() {
+        let read = |uses| super::read::<Value>(&format!("[&a [{}], {}]", "0,".repeat(100), "*a,".repeat(uses)));
+        assert_eq!([10, 90].map(|uses| read(uses).is_ok()), [true, false]);
+    }
 
     #[test]
     fn the_spellings_of_yaml_1_1_are_text() {

@@ -216,5 +216,19 @@ mod tests {
             let passed = verify(public(&key()), REQUEST, &headers, b"{}", at(0)).ok();
             prop_assert!(passed.is_none_or(|nonce| nonce == "n1"));
         }
+
+        #[test]
+        fn no_made_up_header_panics_or_passes(
+            which in 0..3_usize,
+            text in r#"(cg=|sig1=|sha-256=|;created=|;nonce=|"@method"|-?[0-9]{1,20}|AAAA|é|[ ():;,="\\]){0,10}"#,
+        ) {
+            let pairs = Vec::from_iter(sign(&key(), REQUEST, b"{}", at(0), Some("n1")).into_pairs());
+            let header = |name: &str| {
+                let place = pairs.iter().position(|pair| pair.0.eq_ignore_ascii_case(name))?;
+                Some(if place == which { text.as_str() } else { &pairs[place].1 })
+            };
+            let outcome = verify(public(&key()), REQUEST, &Headers::read(header), b"{}", at(0));
+            prop_assert!(outcome.is_err());
+        }
     }
 }

@@ -13,6 +13,7 @@ use cg_domain::{
     Code, Error, Result,
     caller::Caller,
     ids::OrgId,
+    json::{self, VALUES_MAX},
     limits::BODY_BYTES_MAX,
     text::{secrets, shorten},
     workflow::stored,
@@ -154,6 +155,9 @@ pub async fn read_body(request: &HttpRequest, payload: &mut Payload) -> Result<w
 fn from_json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     // Where every field is optional, so is the body.
     let bytes = if bytes.is_empty() { b"{}" } else { bytes };
+    if bytes.len() > BODY_BYTES_MAX && json::count_values(bytes) > VALUES_MAX {
+        return Err(Code::BodyTooLarge.because(format!("a body of this size may have {VALUES_MAX} values")));
+    }
     let mut parser = serde_json::Deserializer::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes));
     let value = serde_path_to_error::deserialize(&mut parser).map_err(|error| explain(Code::InvalidJson, &error))?;
     parser.end().map_err(|error| Code::InvalidJson.because(error.to_string()))?;

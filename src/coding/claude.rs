@@ -217,3 +217,38 @@ impl Input<'_> {
         )
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use cg_domain::{content::Rules, session::event::EventDraft};
+    use proptest::prelude::*;
+
+    use super::*;
+
+    const COMMAND: &str =
+        "(cargo test|pytest|git commit|git diff|make|timeout|python -m|<<|A=|é|\0|[ \n;&|()'\"\\\\$#>/-]| ){0,12}";
+    const OUTPUT: &str = "(Exit code |test result: |-?[0-9]{1,20} |٣ |passed|failed| files changed|\\[a 1234567\\]|error|\x1b\\[|token=|Never |é|\0|[ ,\n]){0,12}";
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn whatever_a_hook_is_handed_the_service_takes_its_events(
+            hook in "UserPromptSubmit|PostToolUse|PostToolUseFailure|PreCompact",
+            tool in "Bash|Bash|Write|TodoWrite|TaskCreate|TaskUpdate",
+            command in COMMAND,
+            output in OUTPUT,
+            duration: u64,
+        ) {
+            let value = json!({
+                "hook_event_name": hook, "tool_name": tool, "prompt": output, "error": output, "trigger": output,
+                "session_id": command, "duration_ms": duration >> (duration % 64), "tool_response": { "stdout": output },
+                "tool_input": { "command": command, "file_path": command, "subject": output, "taskId": command, "todos": [{ "content": output }] },
+            });
+            for event in (Input { value: &value, root: Path::new("/project") }).events() {
+                prop_assert!(!json!(event).to_string().replace("\\\\", "").contains("\\u0000"));
+                prop_assert_eq!(EventDraft::new(event, &Rules::standard()).err(), None);
+            }
+        }
+    }
+}

@@ -3,8 +3,9 @@ use std::{
     net::TcpStream,
 };
 
+use cg_domain::workflow::scaffold;
 use reqwest::Method;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::{App, Reply, eventually, send};
 
@@ -126,7 +127,7 @@ fn bad_reads_and_unknown_routes_get_json_errors() {
 fn a_limit_admits_its_edge_and_refuses_the_next() {
     let app = App::hosted();
     let alice = app.agent("alice", "acme");
-    let workflow = alice.post("/v1/workflows", json!({ "files": cg_domain::workflow::scaffold::starter("demo") })).ok();
+    let workflow = alice.post("/v1/workflows", json!({ "files": scaffold::starter("demo") })).ok();
     let watch = |_: usize| alice.post("/v1/watch", json!({ "query": "billing" }));
     let tags = |count| alice.post("/v1/import", json!({ "records": [], "tags": vec!["a"; count] }));
     let facts = |bytes: usize| {
@@ -162,6 +163,28 @@ fn what_every_section_of_a_file_repeats_cannot_fill_the_memory() {
         let body = json!({ "format": "files", "dry_run": true, "records": [{ "path": path, "content": content }] });
         let errors = alice.post("/v1/import", body).ok()["errors"].to_string();
         assert!(expected.map_or(errors == "[]", |it| errors.contains(it)), "{errors}");
+    }
+}
+
+#[test]
+fn a_workflow_of_tiny_values_is_refused_before_they_fill_the_memory() {
+    let app = App::hosted();
+    let alice = app.agent("alice", "acme");
+    let push = |graphs: usize, values| {
+        let paths = Vec::from_iter((0..graphs).map(|number| format!("{number}.json")));
+        let manifest = ("provider.yaml", scaffold::manifest("demo", &paths).to_string());
+        let files = paths.iter().map(|path| (path.as_str(), json!(vec![0; values]).to_string())).chain([manifest]);
+        alice.post("/v1/workflows", json!({ "files": Value::from_iter(files) }))
+    };
+    for (reply, expected) in [
+        (
+            alice.post("/v1/workflows", json!({ "files": vec![0; 600_000] })),
+            "a body of this size may have 200000 values",
+        ),
+        (push(1, 200_000), "0.json: it may have 200000 values"),
+        (push(3, 70_000), "its documents may hold 200000 values in all"),
+    ] {
+        assert!(reply.problem().contains(expected), "{}", reply.problem());
     }
 }
 

@@ -11,7 +11,11 @@ use super::{
     provider::{File, Graph, Provider},
     schemas::{STATIC_KINDS, Shape},
 };
-use crate::{import::sections, yaml};
+use crate::{
+    import::sections,
+    json::{self, VALUES_MAX},
+    yaml,
+};
 
 pub const MANIFEST: &str = "provider.yaml";
 const DOCUMENT_BYTES_MAX: usize = 5 << 20;
@@ -55,6 +59,9 @@ fn as_text(bytes: &[u8]) -> Result<&str, String> {
 pub fn parse(path: &str, bytes: &[u8]) -> Result<Value> {
     let read = |text: &str| match () {
         () if text.len() > DOCUMENT_BYTES_MAX => Err(format!("it may have {DOCUMENT_BYTES_MAX} bytes")),
+        () if path.ends_with(".json") && json::count_values(bytes) > VALUES_MAX => {
+            Err(format!("it may have {VALUES_MAX} values"))
+        }
         () if path.ends_with(".json") => serde_json::from_str(text).map_err(|error| error.to_string()),
         () => yaml::read(text),
     };
@@ -84,6 +91,8 @@ struct Loader<'a> {
     /// Each file is tried once as each kind of thing, and so reported once.
     tried: HashSet<(&'static str, String)>,
     ids: HashMap<(&'static str, String), String>,
+    /// `None` once the documents have passed it. No more are read then.
+    weight_left: Option<usize>,
 }
 
 /// The file that names another, and the place in it.
@@ -91,11 +100,25 @@ type Origin<'a> = (&'a str, &'a str);
 
 impl Provider {
     pub fn load(source: &dyn Files, manifest_path: &str) -> Result<Self> {
+        Self::load_within(source, manifest_path, usize::MAX)
+    }
+
+    /// `most` is for all of its documents, as `json::weight` counts.
+    pub(super) fn load_within(source: &dyn Files, manifest_path: &str, most: usize) -> Result<Self> {
         let provider = Self { manifest_path: manifest_path.into(), ..Self::default() };
-        let mut loader =
-            Loader { source, provider, diagnostics: Vec::new(), tried: HashSet::new(), ids: HashMap::new() };
+        let mut loader = Loader {
+            source,
+            provider,
+            diagnostics: Vec::new(),
+            tried: HashSet::new(),
+            ids: HashMap::new(),
+            weight_left: Some(most),
+        };
         let is_whole = loader.manifest(manifest_path).is_some();
-        let Loader { provider, mut diagnostics, .. } = loader;
+        let Loader { provider, mut diagnostics, weight_left, .. } = loader;
+        if weight_left.is_none() {
+            return Err(Fault::new("provider-too-large", format!("its documents may hold {most} values in all")));
+        }
         diagnostics.extend(check::all(&provider, is_whole));
         diagnostics.truncate(DIAGNOSTICS_MAX);
         Fault::unless_empty(diagnostics).map(|()| provider)
@@ -121,8 +144,10 @@ impl Loader<'_> {
     }
 
     fn document<T: DeserializeOwned>(&mut self, shape: Shape, path: &str, origin: Origin<'_>) -> Option<T> {
-        let read =
-            parse(path, self.file(path, origin)?).map_err(|it| it.diagnostics).and_then(|it| shape.read(path, &it));
+        let (left, parsed) = (self.weight_left?, parse(path, self.file(path, origin)?));
+        self.weight_left = left.checked_sub(parsed.as_ref().map_or(0, json::weight));
+        self.weight_left?;
+        let read = parsed.map_err(|it| it.diagnostics).and_then(|it| shape.read(path, &it));
         read.map_err(|all| self.diagnostics.extend(all)).ok()
     }
 

@@ -7,7 +7,7 @@ use crate::{
     Code, Result,
     access::{Access, Principal, Standing, access},
     ids::{AgentId, OrgId, WorkflowId},
-    limits,
+    json, limits,
     memory::CurationStatus,
     policy::Policy,
     text,
@@ -71,7 +71,7 @@ pub fn admit(files: BTreeMap<String, String>) -> Result<Provider> {
         };
         normal.insert(path.ok_or_else(refusal)?, content);
     }
-    let provider = Provider::load(&normal, MANIFEST)?;
+    let provider = Provider::load_within(&normal, MANIFEST, json::VALUES_MAX)?;
     if provider.graphs.iter().map(|it| it.nodes.len()).sum::<usize>() > NODES_MAX {
         return too_large(format!("{NODES_MAX} nodes"));
     }

@@ -5,6 +5,8 @@ mod prose;
 mod sender;
 mod source;
 mod table;
+#[cfg(test)]
+mod tests;
 
 use std::{
     collections::HashMap,

@@ -1,6 +1,6 @@
 //! Reads the rows of a CSV file as records, each with its line.
 
-use std::io::Read;
+use std::{collections::HashSet, io::Read};
 
 use anyhow::Result;
 use cg_domain::import::field_name;
@@ -39,9 +39,8 @@ pub fn read(text: impl Read, (delimiter, header_place): (u8, usize), take: &mut 
         let as_names: Vec<_> = row.iter().map(field_name).collect();
         if names.is_empty() {
             names = as_names;
-            let is_twice =
-                |(at, name): &(usize, &String)| !name.is_empty() && names.iter().take(*at).any(|it| it == *name);
-            if let Some((_, name)) = names.iter().enumerate().find(is_twice) {
+            let mut seen = HashSet::new();
+            if let Some(name) = names.iter().find(|name| !name.is_empty() && !seen.insert(*name)) {
                 return take(line, Err(format!("two columns are named {name}")));
             }
         } else if row.iter().any(|cell| cell.contains('\n'))

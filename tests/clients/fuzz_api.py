@@ -417,7 +417,7 @@ def main(binary, *options):
         faults = service.faults()
     for operation, counts in statuses.items():
         if min(counts) >= 300 and operation not in NEVER_SUCCEED:
-            faults.append(f"{operation} never succeeded, so its reply went unchecked: {dict(counts)}")
+            faults.append(f"{operation} never succeeded, so it may need an entry in BODIES or KINDS: {dict(counts)}")
     total = sum(statuses.values(), collections.Counter())
     print(f"{total.total()} requests to {len(statuses)} operations, by status: {dict(sorted(total.items()))}")
     print(*faults, sep="\n")

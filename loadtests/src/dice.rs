@@ -16,7 +16,7 @@ impl Dice {
         Self(Sha256::digest(name).iter().take(8).fold(0, |state, byte| state << 8 | u64::from(*byte)))
     }
 
-    fn fraction(&mut self) -> f64 {
+    pub fn fraction(&mut self) -> f64 {
         self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
         (self.0 >> 11) as f64 / (1_u64 << 53) as f64
     }

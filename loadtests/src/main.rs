@@ -7,12 +7,17 @@ mod evolution;
 mod faults;
 mod federation;
 mod live;
+mod load;
 mod locked;
+mod million;
+mod process;
 mod recall;
+mod servers;
 mod service;
 mod sessions;
 mod tenants;
 mod verify;
+mod wait;
 mod workflow;
 
 use std::time::{Duration, Instant};
@@ -34,11 +39,15 @@ fn main() -> Result<()> {
         Some((name, [])) if name == "evolution" => evolution::run(),
         Some((name, [])) if name == "workflow" => workflow::run(),
         Some((name, _)) if name == "faults" => faults::run(&arguments),
+        Some((name, [])) if name == "million" => million::run(),
+        Some((name, parts)) if name == "load" => load::run(parts),
         Some((name, sizes)) if name == "recall" => {
-            recall::run(&sizes.iter().map(|it| it.parse()).collect::<Result<Vec<_>, _>>()?)
+            recall::measure(&sizes.iter().map(|it| it.parse()).collect::<Result<Vec<_>, _>>()?, |line| {
+                println!("{line}")
+            })
         }
         _ => bail!(
-            "usage: cg-loadtests sessions | verify | tenants | live | federation | locked | console | evolution | workflow | recall SIZE... | faults SEED..."
+            "usage: cg-loadtests sessions | verify | tenants | live | federation | locked | console | evolution | workflow | million | load [stores|recall|mix]... | recall SIZE... | faults SEED..."
         ),
     }
 }

@@ -1,4 +1,4 @@
-//! Recall's time beside its floor, which is one query embedding and two round trips to Postgres.
+//! Recall's time beside its floor, which is one query embedding and two round trips to Postgres, and a pack's beside that.
 
 use std::{thread::sleep, time::Duration};
 
@@ -12,7 +12,7 @@ use crate::{dice::Dice, median_ms, service::Service, timed};
 const QUESTIONS: usize = 300;
 const THREAD_LENGTH: usize = 20;
 
-pub fn run(sizes: &[usize]) -> Result<()> {
+pub fn measure(sizes: &[usize], mut say: impl FnMut(String)) -> Result<()> {
     let (mut service, mut dice, mut stored) = (Service::start()?, Dice(1), 0);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     for &size in sizes {
@@ -46,16 +46,18 @@ pub fn run(sizes: &[usize]) -> Result<()> {
         let sample = |_| {
             let question = dice.question();
             let floor = timed(|| Ok((embedder.embed_passages(&question)?, round_trip()?, round_trip()?)))?;
-            Ok((floor, timed(|| recall(&question))?))
+            let pack = json!({ "query": dice.question(), "token_budget": 2_000 });
+            Ok((floor, timed(|| recall(&question))?, timed(|| service.post("/v1/context/compile", &pack))?))
         };
-        let (floors, recalls) = (0..QUESTIONS).map(sample).collect::<Result<(Vec<_>, Vec<_>)>>()?;
-        let (floor, recall) = (median_ms(floors), median_ms(recalls));
-        println!(
-            "{size} memories: recall p50 {recall:.2} ms, floor {floor:.2} ms: {:.2} times; the view loads in {:.1} s and adds {} bytes a memory",
+        let (floors, recalls, packs) = (0..QUESTIONS).map(sample).collect::<Result<(Vec<_>, Vec<_>, Vec<_>)>>()?;
+        let [floor, recall, pack] = [floors, recalls, packs].map(median_ms);
+        say(format!(
+            "{size} memories: recall p50 {recall:.2} ms, floor {floor:.2} ms: {:.2} times; pack {pack:.2} ms, {:.2} times a recall; the view loads in {:.1} s and adds {} bytes a memory",
             recall / floor,
+            pack / recall,
             loading.as_secs_f64(),
             added / size,
-        );
+        ));
     }
     Ok(())
 }

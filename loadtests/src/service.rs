@@ -4,7 +4,7 @@ use std::{
     fs::{self, Permissions},
     os::unix::fs::PermissionsExt,
     path::PathBuf,
-    process::{Command, Stdio},
+    process::{Child, Command, Stdio},
     thread::sleep,
     time::Duration,
 };
@@ -14,6 +14,7 @@ use reqwest::{
     Method,
     blocking::{Client, RequestBuilder},
 };
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -22,6 +23,8 @@ pub const ADMIN_KEY: &str = "the-admin-key-of-a-benchmark";
 pub struct Service {
     pub scratch: TempDir,
     program: PathBuf,
+    /// Of a hosted one.
+    server: Option<Child>,
     /// The owner, or on a hosted service the operator.
     pub caller: Caller,
 }
@@ -72,6 +75,7 @@ impl Service {
         let scratch = tempfile::Builder::new().permissions(Permissions::from_mode(0o711)).tempdir()?;
         Ok(Self {
             scratch,
+            server: None,
             program: std::env::current_exe()?.with_file_name("cg"),
             caller: Caller::new(String::new(), String::new())?,
         })
@@ -86,23 +90,34 @@ impl Service {
         Self::hosted_with(&[])
     }
 
-    /// With no rate limit to speak of.
     pub fn hosted_with(settings: &[(&str, &str)]) -> Result<Self> {
         let mut service = Self::unstarted()?;
-        let mut serve = service.cg(&["serve"]);
+        service.serve(settings).map(|()| service)
+    }
+
+    /// Starts it anew in hosted mode, with no rate limit to speak of.
+    pub fn serve(&mut self, settings: &[(&str, &str)]) -> Result<()> {
+        self.stop()?;
+        let mut serve = self.cg(&["serve"]);
         serve.env("CG_ADMIN_KEY", ADMIN_KEY).env("CG_HOST", "127.0.0.1").env("CG_RATE_LIMIT_PER_MINUTE", "1000000000");
         let address = std::net::TcpListener::bind("127.0.0.1:0")?.local_addr()?;
         serve.env("CG_PORT", address.port().to_string()).env("CG_PUBLIC_BASE_URL", format!("http://{address}"));
-        let mut server = serve
-            .envs(settings.iter().copied())
-            .spawn()
-            .context("build cg first: cargo build --release --workspace")?;
-        while service.file("service.json").is_err() {
+        let mut server = serve.envs(settings.iter().copied()).spawn()?;
+        self.caller = Caller::new(format!("http://{address}"), ADMIN_KEY.into())?;
+        while self.caller.request(Method::GET, "/health/ready").send().is_err() {
             ensure!(server.try_wait()?.is_none(), "the service did not start");
             sleep(Duration::from_millis(50));
         }
-        service.caller = Caller::new(text(&service.file("service.json")?, "url")?, ADMIN_KEY.into())?;
-        Ok(service)
+        self.server = Some(server);
+        Ok(())
+    }
+
+    fn stop(&mut self) -> Result<()> {
+        if let Some(mut server) = self.server.take() {
+            kill_process(Pid::from_child(&server), Signal::INT)?;
+            return Ok(server.wait().map(drop)?);
+        }
+        self.cg(&["stop"]).status().map(drop).context("build cg first: cargo build --release --workspace")
     }
 
     pub fn cg(&self, arguments: &[&str]) -> Command {
@@ -117,7 +132,7 @@ impl Service {
     }
 
     pub fn restart(&mut self) -> Result<()> {
-        self.cg(&["stop"]).status().context("build cg first: cargo build --release --workspace")?;
+        self.stop()?;
         ensure!(self.cg(&["agents", "me"]).status()?.success(), "the service did not start");
         self.caller =
             Caller::new(text(&self.file("service.json")?, "url")?, text(&self.file("owner.json")?, "api_key")?)?;
@@ -149,8 +164,12 @@ impl Service {
         Ok(query(&self.database_url(), sql)?.first().context("no row")?.try_get(0)?)
     }
 
+    pub fn pid(&self) -> Result<Pid> {
+        Pid::from_raw(self.file("service.json")?.get("pid").context("no pid")?.to_string().parse()?).context("no pid")
+    }
+
     pub fn resident_bytes(&self) -> Result<usize> {
-        let pid = self.file("service.json")?.get("pid").context("no pid")?.to_string();
+        let pid = self.pid()?.to_string();
         let kilobytes = String::from_utf8(Command::new("ps").args(["-o", "rss=", "-p", &pid]).output()?.stdout)?;
         Ok(kilobytes.trim().parse::<usize>()? * 1024)
     }
@@ -158,6 +177,6 @@ impl Service {
 
 impl Drop for Service {
     fn drop(&mut self) {
-        let _best_effort = self.cg(&["stop"]).status();
+        let _best_effort = self.stop();
     }
 }

@@ -22,8 +22,8 @@ class Types:
         """`name` is for an object that has none."""
         if "$ref" in schema:
             return self.prefix + class_name(name_of(schema))
-        if "oneOf" in schema:
-            return " | ".join(dict.fromkeys(self.of(it, f"{name}{at}") for at, it in enumerate(schema["oneOf"])))
+        if choices := schema.get("oneOf") or schema.get("anyOf"):
+            return " | ".join(dict.fromkeys(self.of(it, f"{name}{at}") for at, it in enumerate(choices)))
         if "enum" in schema:
             return f"Literal{json.dumps(schema['enum'])}"
         kind = schema.get("type", "object" if "allOf" in schema else "")

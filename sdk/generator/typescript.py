@@ -14,8 +14,8 @@ def type_of(document: Document, schema: Schema, prefix: str, indent: str = "") -
 
     if "$ref" in schema:
         return prefix + class_name(name_of(schema))
-    if "oneOf" in schema:
-        return " | ".join(dict.fromkeys(map(inner, schema["oneOf"])))
+    if choices := schema.get("oneOf") or schema.get("anyOf"):
+        return " | ".join(dict.fromkeys(map(inner, choices)))
     if "enum" in schema:
         return " | ".join(map(json.dumps, schema["enum"]))
     kind = schema.get("type", "object" if "allOf" in schema else "")

@@ -1,8 +1,10 @@
 //! The mechanics of knowing who calls: password hashes, tokens, and noticing that a stream's key has been revoked.
 
+mod lookups;
 mod passwords;
 pub mod tokens;
 mod vigil;
 
+pub use lookups::Lookups;
 pub use passwords::Passwords;
 pub use vigil::Vigil;

@@ -28,8 +28,8 @@ impl Service {
 
     /// Takes an API key or a token. Postgres is asked each time, so a revocation holds on every node at once.
     pub async fn authenticate(&self, credential: &str) -> Result<Caller> {
-        let system = self.db.system().await?;
         let caller = if credential.contains('.') {
+            let system = self.db.system().await?;
             let (claims, signer) =
                 tokens::verify(credential, &self.issuer, instance::keys(&system, Purpose::Tokens).await?)?;
             let caller = cg_sql::keys::caller_by_id(&system, claims.key).await?.filter(|it| it.agent.id == claims.sub);
@@ -39,7 +39,9 @@ impl Service {
             caller.key = caller.key.narrowed(&scopes, Timestamp::from_timestamp(claims.exp, 0));
             Caller { token_signer: Some(signer), ..caller }
         } else {
-            let caller = cg_sql::keys::caller_by_digest(&system, &keys::digest(credential)).await?;
+            let digest = keys::digest(credential);
+            let look_up = async { cg_sql::keys::caller_by_digest(&self.db.system().await?, &digest).await };
+            let caller = self.lookups.share(digest, look_up).await?;
             caller.ok_or_else(|| Code::Unauthenticated.because("this API key is unknown"))?
         };
         must_be_good(caller)

@@ -1,6 +1,7 @@
 //! Sharing a service among orgs: request rates, turns on a node, and counting what each key uses.
 
 mod limiter;
+mod line;
 mod meter;
 mod turns;
 

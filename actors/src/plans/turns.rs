@@ -1,5 +1,5 @@
 //! Bounds how much of a node one org can occupy. Its further requests wait in a line of their own, where they hold no
-//! connection and no core, so a flood slows the org that sends it.
+//! connection and no core, so a flood slows the org that sends it. All orgs together then pass the node's line.
 
 use std::{
     collections::HashMap,
@@ -14,16 +14,23 @@ use tokio::{
     time::timeout,
 };
 
+use super::line::Line;
 use crate::compute;
 
 /// The places of one lane. A request that has a core to itself takes `CORE`.
 const CORE: usize = 16;
 const BYTES_PER_PLACE: usize = 1 << 10;
-const WAITING_MAX: usize = 512;
+/// How many requests the node works on, for each core.
+const RUNNING: usize = 32;
+/// The bodies that wait in all lines, in KiB.
+const WAITING_KIB_MAX: usize = 128 << 10;
 const GIVING_WAY_MAX: Duration = Duration::from_millis(50);
 const SHARED_FOR: Duration = Duration::from_secs(10);
 const SHARED_WRITE_FACTOR: usize = 4;
-const WAIT_MAX: Duration = Duration::from_secs(30);
+const PATIENCE: Duration = Duration::from_secs(5);
+/// For a body that is not small. Those come in imports, whose senders would rather wait than try again.
+const BULK_PATIENCE: Duration = Duration::from_secs(30);
+const SMALL_KIB: usize = 8;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Lane {
@@ -35,13 +42,26 @@ pub enum Lane {
     Paying,
 }
 
-#[derive(Default)]
 pub struct Turns {
-    lines: Mutex<HashMap<(OrgId, Lane), Arc<Semaphore>>>,
+    lines: Mutex<HashMap<(OrgId, Lane), Arc<Line>>>,
+    node: Line,
+    waiting_kib: Semaphore,
     /// How many requests are running that did not have to wait. Those that did give way to them.
     unqueued: watch::Sender<usize>,
     /// Whose request came last, and when that last changed.
     last_org: Mutex<(Option<OrgId>, Option<Instant>)>,
+}
+
+impl Default for Turns {
+    fn default() -> Self {
+        Self {
+            lines: Mutex::default(),
+            node: Line::new(RUNNING * compute::cores().max(2)),
+            waiting_kib: Semaphore::new(WAITING_KIB_MAX),
+            unqueued: watch::Sender::default(),
+            last_org: Mutex::default(),
+        }
+    }
 }
 
 /// A request's place in a lane. Its clones are the same turn.
@@ -49,17 +69,14 @@ pub struct Turns {
 pub struct Turn(Arc<Mutex<Option<Places>>>);
 
 impl Turn {
-    fn of(places: OwnedSemaphorePermit, unqueued: Option<watch::Sender<usize>>) -> Self {
-        Self(Arc::new(Mutex::new(Some(Places { _places: places, unqueued }))))
-    }
-
     pub fn end(&self) {
         self.0.lock().take();
     }
 }
 
 struct Places {
-    _places: OwnedSemaphorePermit,
+    _in_org: OwnedSemaphorePermit,
+    _on_node: Option<OwnedSemaphorePermit>,
     unqueued: Option<watch::Sender<usize>>,
 }
 
@@ -71,7 +88,7 @@ impl Drop for Places {
 
 impl Turns {
     pub async fn take(&self, org: &OrgId, lane: Lane, body_bytes: usize) -> Result<Turn> {
-        let open = || Arc::new(Semaphore::new(CORE * compute::cores()));
+        let open = || Arc::new(Line::new(CORE * compute::cores()));
         let line = Arc::clone(self.lines.lock().entry((org.clone(), lane)).or_insert_with(open));
         let writing = 1 + body_bytes / BYTES_PER_PLACE;
         let places = match (lane, self.is_shared(org)) {
@@ -81,26 +98,41 @@ impl Turns {
             // A commit cannot give way once it has begun, so among other orgs commits are kept small.
             (Lane::Writing, true) => (SHARED_WRITE_FACTOR * writing).min(CORE * compute::cores().min(2)),
         } as u32;
-        if let Ok(places) = Arc::clone(&line).try_acquire_many_owned(places) {
-            let running = (lane != Lane::Paying).then(|| self.unqueued.clone());
-            running.iter().for_each(|running| running.send_modify(|count| *count += 1));
-            return Ok(Turn::of(places, running));
+        let (in_org, has_waited) = match line.try_enter(places) {
+            Some(in_org) => (in_org, false),
+            None => {
+                let full = Code::QueueFull.because("too many of this org's requests are waiting; try again shortly");
+                (self.wait_in(&line, places, body_bytes).await.ok_or(full.retry_after(1))?, true)
+            }
+        };
+        if has_waited {
+            let _on_a_busy_node_they_never_end =
+                timeout(GIVING_WAY_MAX, self.unqueued.subscribe().wait_for(|count| *count == 0)).await.is_ok();
         }
-        let full =
-            || Code::QueueFull.because("too many of this org's requests are waiting; try again shortly").retry_after(1);
-        if Arc::strong_count(&line) > WAITING_MAX {
-            return Err(full());
+        let on_node = if lane == Lane::Paying { None } else { Some(self.enter_node(body_bytes).await?) };
+        let unqueued = (on_node.is_some() && !has_waited).then(|| self.unqueued.clone());
+        unqueued.iter().for_each(|running| running.send_modify(|count| *count += 1));
+        Ok(Turn(Arc::new(Mutex::new(Some(Places { _in_org: in_org, _on_node: on_node, unqueued })))))
+    }
+
+    async fn enter_node(&self, body_bytes: usize) -> Result<OwnedSemaphorePermit> {
+        if let Some(place) = self.node.try_enter(1) {
+            return Ok(place);
         }
-        let places =
-            timeout(WAIT_MAX, line.acquire_many_owned(places)).await.ok().and_then(Result::ok).ok_or_else(full)?;
-        let _on_a_busy_node_they_never_end =
-            timeout(GIVING_WAY_MAX, self.unqueued.subscribe().wait_for(|count| *count == 0)).await.is_ok();
-        Ok(Turn::of(places, None))
+        let overloaded = || Code::Unavailable.because("this node is overloaded, and did nothing; try again shortly");
+        self.wait_in(&self.node, 1, body_bytes).await.ok_or_else(|| overloaded().retry_after(1))
+    }
+
+    /// Small bodies are not counted, so that one org's large ones keep no ordinary request from waiting.
+    async fn wait_in(&self, line: &Line, places: u32, body_bytes: usize) -> Option<OwnedSemaphorePermit> {
+        let counted = (body_bytes >> 10).saturating_sub(SMALL_KIB);
+        let _room = self.waiting_kib.try_acquire_many(counted as u32).ok()?;
+        line.enter(places, if counted > 0 { BULK_PATIENCE } else { PATIENCE }).await
     }
 
     /// Whether the org's writes come faster than they are let in.
     pub fn is_flooding(&self, org: &OrgId) -> bool {
-        self.lines.lock().get(&(org.clone(), Lane::Writing)).is_some_and(|line| line.available_permits() == 0)
+        self.lines.lock().get(&(org.clone(), Lane::Writing)).is_some_and(|line| line.is_full())
     }
 
     /// Whether another org has used this node lately.
@@ -113,6 +145,6 @@ impl Turns {
     }
 
     pub fn forget_idle(&self) {
-        self.lines.lock().retain(|_, line| Arc::strong_count(line) > 1);
+        self.lines.lock().retain(|_, line| Arc::strong_count(line) > 1 || line.is_in_use());
     }
 }

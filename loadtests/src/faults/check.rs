@@ -12,8 +12,8 @@ use super::{
     client::{Client, Org, Request},
     cluster::{Cluster, NODES, Part},
     ledger::{Check, Entry, Fate, Kind, Ledger, Marker},
-    wait,
 };
+use crate::wait;
 use crate::{in_parallel, service::text};
 
 /// Of each org's memories, on each node. Lists cover them all.

@@ -16,8 +16,13 @@ use rustix::process::{Signal, geteuid};
 use serde_json::Value;
 use tempfile::TempDir;
 
-use super::{Options, disk::Disk, process::Process, relay::Relay, wait};
-use crate::service::{ADMIN_KEY, Caller, query};
+use super::{Options, disk::Disk, relay::Relay};
+use crate::{
+    process::Process,
+    servers::{bare, installed_postgres, meilisearch, valkey},
+    service::{ADMIN_KEY, Caller, query},
+    wait,
+};
 
 pub const NODES: usize = 2;
 /// Below those that the system hands out, so that no other program is given the port of a server that is down.
@@ -187,32 +192,6 @@ impl Cluster {
     }
 }
 
-/// With none of the caller's settings, so that it reaches only the run's own servers.
-fn bare(program: &Path) -> Result<Command> {
-    let is_name = program.components().count() == 1;
-    let mut command = Command::new(if is_name { program.into() } else { std::path::absolute(program)? });
-    command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
-    Ok(command)
-}
-
-fn installed_postgres() -> Result<PathBuf> {
-    let output = Command::new("pg_config").arg("--bindir").output().context("no pg_config: give --postgres-bin")?;
-    Ok(String::from_utf8(output.stdout)?.trim().into())
-}
-
 fn database_url(address: SocketAddr) -> String {
     format!("postgres://contextgraph@{address}/postgres")
-}
-
-/// It saves each second, so that after a kill it comes back with stale entries, which is worse than with none.
-fn valkey(program: &Path, address: SocketAddr) -> Result<Command> {
-    let mut command = bare(program)?;
-    command.args(["--bind", "127.0.0.1", "--port", &address.port().to_string(), "--save", "1 1"]);
-    Ok(command)
-}
-
-fn meilisearch(program: &Path, address: SocketAddr) -> Result<Command> {
-    let mut command = bare(program)?;
-    command.args(["--no-analytics", "--http-addr", &address.to_string()]);
-    Ok(command)
 }

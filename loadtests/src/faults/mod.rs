@@ -7,10 +7,8 @@ mod cluster;
 mod disk;
 mod ledger;
 mod plant;
-mod process;
 mod relay;
 mod schedule;
-mod wait;
 mod workload;
 
 use std::{
@@ -29,7 +27,7 @@ use self::{
     plant::Plant,
     workload::Workload,
 };
-use crate::dice::Dice;
+use crate::{dice::Dice, wait};
 
 const ORGS: usize = 3;
 const CLIENTS_PER_ORG: usize = 3;

@@ -9,9 +9,9 @@ use super::{
     cluster::{Cluster, NODES, Part},
     ledger::{Count, Ledger},
     relay::Mode,
-    wait,
 };
 use crate::dice::Dice;
+use crate::wait;
 
 const PAIRS: usize = 3;
 const HOLD_MS_MIN: usize = 200;

@@ -1949,7 +1949,7 @@ export type SearchIndex = {
   state: string;
 };
 
-export type SeenAgent = unknown;
+export type SeenAgent = Agent | Profile;
 
 export type Sentinel = "sentinel_duplicate" | "sentinel_conflict" | "sentinel_quality";
 

@@ -1,6 +1,8 @@
 //! The API's bodies. They stay at the edge, so a new column or domain field cannot leak into a reply.
 
 mod agents;
+mod checkpoints;
+mod claims;
 mod evolution;
 mod federation;
 mod identity;
@@ -27,7 +29,9 @@ use cg_domain::{
     scope::{Scope, ScopeFilter},
     time::Timestamp,
 };
+pub use checkpoints::*;
 use chrono::SecondsFormat;
+pub use claims::*;
 pub use evolution::*;
 pub use federation::*;
 pub use identity::*;

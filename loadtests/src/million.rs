@@ -1,0 +1,59 @@
+//! A million memories in a thousand orgs, on a node that may have 1 GB.
+
+use std::{process::Command, time::Duration};
+
+use anyhow::{Context, Result, ensure};
+use parking_lot::Mutex;
+
+use crate::{
+    dice::Dice,
+    in_parallel,
+    load::{Kind, Mix, Tenant, with_peak},
+    service::{Service, query},
+};
+
+const ORGS: usize = 1_000;
+const MEMORIES: usize = 1_000;
+const CAP_BYTES: u64 = 1_000_000_000;
+/// Requests a second, and for how long.
+const RATE: (f64, Duration) = (25.0, Duration::from_secs(90));
+
+/// Gives every memory one of the first org's vectors, and leaves the workers nothing to catch up on.
+const AS_IF_SETTLED: [&str; 3] = [
+    "insert into embeddings (memory_id, org_id, model, vectors)
+        select memory_id, org_id, model, vectors
+        from (select memory_id, org_id, row_number() over (partition by org_id) from memories where org_id <> 'first') m
+        join (select model, vectors, row_number() over () from embeddings) real using (row_number)",
+    "insert into cursors (org_id, follower, seq)
+        select org_id, follower, change_seq
+        from tenants, unnest(array['sentinels', 'compact', (select model from embeddings limit 1)]) follower
+        on conflict (org_id, follower) do update set seq = excluded.seq",
+    "vacuum analyze",
+];
+
+pub fn run() -> Result<()> {
+    let mut service = Service::hosted()?;
+    let tenants = Mutex::new(vec![Tenant::stocked(&service.caller, "first", MEMORIES, &mut Dice(0))?]);
+    service.wait_until_indexed()?;
+    service.serve(&[("CG_EMBEDDING_MODEL", "none"), ("CG_EVOLUTION_SECONDS", "0")])?;
+    in_parallel(ORGS - 1, |number| {
+        let org = format!("org-{number}");
+        let tenant = Tenant::stocked(&service.caller, &org, MEMORIES, &mut Dice::named(&org))?;
+        tenants.lock().push(tenant);
+        Ok(())
+    })?;
+    AS_IF_SETTLED.iter().try_for_each(|sql| query(&service.database_url(), sql).map(drop))?;
+    let (count, bytes) = ("select count(*) from embeddings", "select pg_database_size('postgres')");
+    println!("{} memories with vectors take {} MB in Postgres", service.count(count)?, service.count(bytes)? >> 20);
+
+    service.serve(&[])?;
+    let capped =
+        Command::new("prlimit").args([format!("--pid={}", service.pid()?), format!("--data={CAP_BYTES}")]).status();
+    ensure!(capped.context("this needs Linux's prlimit")?.success(), "the node could not be capped");
+    let mix = Mix::new(tenants.into_inner(), &[(Kind::Recall, 1)], &service.caller.url);
+    for state in ["from a cold start", "later"] {
+        let (outcome, peak) = with_peak(&service, || mix.offer(&[RATE]))?;
+        println!("{state}: {outcome}; at most {} MB", peak >> 20);
+    }
+    Ok(())
+}

@@ -1,0 +1,163 @@
+//! Claims and entities on the wire.
+
+use cg_domain::{
+    claim::{self, SeenClaim},
+    evolution::Stage,
+    ids::{AgentId, ClaimId, EntityId, MemoryId, OrgId},
+    limits::COPIED_LIST_BYTES_MAX,
+    memory::{Seen, ValidationStatus},
+    policy::Visibility,
+    review::{Impact, Verdict},
+    text::entities,
+};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use super::{Flag, Provenance, Time, rounded};
+
+#[derive(Debug, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct ClaimParams {
+    pub validation_status: Option<ValidationStatus>,
+    /// Only the org's own claims that have low confidence or name no entity.
+    #[param(value_type = Option<bool>)]
+    pub only_needing_review: Option<Flag>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Claim {
+    pub claim_id: ClaimId,
+    pub memory_id: MemoryId,
+    pub source_agent_id: AgentId,
+    pub source_org_id: OrgId,
+    /// The address of the instance that it came from. Empty for this one.
+    pub origin: String,
+    /// Empty when locked.
+    pub statement: String,
+    /// The headings, lead-in or earlier sentence that the statement cannot be understood without. Often empty.
+    pub context: String,
+    pub locked: bool,
+    /// `relationship` with two or more entities, else `attribute`.
+    pub claim_type: String,
+    pub relation_type: Option<String>,
+    pub confidence: f64,
+    pub stage: Stage,
+    /// This and `uses` come from the feedback of the caller's org, on it and on its memory.
+    pub boost: f64,
+    pub uses: i32,
+    pub freshness_score: f64,
+    pub validation_status: ValidationStatus,
+    pub validated_at: Option<Time>,
+    pub review_reasons: Vec<String>,
+    pub impact: Impact,
+    /// How many attestations it needs.
+    pub quorum_required: usize,
+    pub quorum_met: bool,
+    pub attestation_count: usize,
+    pub challenge_count: usize,
+    pub provenance: Vec<Provenance>,
+    /// The memory that this claim's memory corrects, if any.
+    pub derived_from: Vec<MemoryId>,
+    pub source_memory_section: String,
+    pub entity_ids: Vec<EntityId>,
+    pub scope: String,
+    pub visibility: Visibility,
+    pub access_list: Vec<String>,
+    pub price: f64,
+    pub license: String,
+    /// This and `citations` hold the first 2 KiB of the memory's.
+    pub evidence: Vec<String>,
+    pub citations: Vec<String>,
+    pub occurred_at: Time,
+    pub created_at: Time,
+    pub updated_at: Time,
+    pub expires_at: Option<Time>,
+}
+
+impl Claim {
+    pub(super) fn new(memory: &Seen, claim: &claim::Claim) -> Self {
+        let standing = memory.standing.clone();
+        let first_of = |list: &[String]| {
+            let mut bytes = 0;
+            let fits = |entry: &&String| {
+                bytes += entry.len();
+                bytes <= COPIED_LIST_BYTES_MAX
+            };
+            list.iter().take_while(fits).cloned().collect()
+        };
+        Self {
+            claim_id: claim.id,
+            memory_id: memory.id,
+            statement: claim.statement.clone(),
+            context: claim.context.clone(),
+            locked: memory.is_locked(),
+            claim_type: claim.kind().into(),
+            relation_type: claim.relation_type().map(Into::into),
+            confidence: rounded(claim.confidence),
+            stage: memory.traits.stage_of_claim(claim.promoted),
+            boost: rounded((memory.usage + claim.usage).boost),
+            uses: (memory.usage + claim.usage).uses,
+            freshness_score: rounded(memory.freshness(memory.now())),
+            validation_status: claim.status(memory, memory.now()),
+            validated_at: claim.reviewed_at().map(Time),
+            review_reasons: claim
+                .standing_votes()
+                .map(|vote| vote.reason.clone())
+                .filter(|reason| !reason.is_empty())
+                .collect(),
+            impact: claim.impact(memory),
+            quorum_required: claim.quorum(memory),
+            quorum_met: claim.has_quorum(memory),
+            attestation_count: claim.votes_for(Verdict::Attested),
+            challenge_count: claim.votes_for(Verdict::Challenged),
+            provenance: Provenance::chain(memory, claim),
+            derived_from: memory.replaces.into_iter().collect(),
+            source_memory_section: memory.notes.section_refs.first().unwrap_or(&claim.context).clone(),
+            entity_ids: claim.entities.iter().map(|entity| entity.id(&standing.owner.org)).collect(),
+            source_agent_id: standing.owner.agent,
+            origin: standing.owner.org.origin().into(),
+            source_org_id: standing.owner.org,
+            scope: standing.scope.as_str().to_owned(),
+            visibility: standing.policy.visibility,
+            access_list: standing.policy.access_list,
+            price: standing.policy.price.units(),
+            license: memory.notes.license.clone(),
+            evidence: first_of(&memory.notes.evidence),
+            citations: first_of(&memory.notes.citations),
+            occurred_at: Time(memory.occurred_at),
+            created_at: Time(memory.created_at),
+            updated_at: Time(memory.updated_at),
+            expires_at: memory.expires_at.map(Time),
+        }
+    }
+}
+
+impl From<&SeenClaim> for Claim {
+    fn from(claim: &SeenClaim) -> Self {
+        Self::new(&claim.memory, claim)
+    }
+}
+
+/// An entity as one memory names it, with that memory's spelling and time.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Entity {
+    pub entity_id: EntityId,
+    pub name: String,
+    pub entity_type: String,
+    pub alias_key: String,
+    pub created_at: Time,
+    pub updated_at: Time,
+}
+
+impl Entity {
+    pub fn new(memory: &Seen, entity: &entities::Entity) -> Self {
+        Self {
+            entity_id: entity.id(&memory.standing.owner.org),
+            name: entity.name.clone(),
+            entity_type: entity.kind.clone(),
+            alias_key: entity.key.clone(),
+            created_at: Time(memory.created_at),
+            updated_at: Time(memory.created_at),
+        }
+    }
+}

@@ -31,7 +31,7 @@ jobs:
         run: |
           rustup default 1.95
           pip install 'maturin>=1.9,<2'
-          (cd sdk/python && maturin build --release --out ../../dist)
+          (cd sdk/python && CARGO_PROFILE_RELEASE_LTO=thin maturin build --release --out ../../dist)
           tar -czf "dist/cg-$GITHUB_REF_NAME-$TARGET.tar.gz" LICENSE README.md -C target/release cg
       - name: Store and recall with the wheel
         run: |

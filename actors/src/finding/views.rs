@@ -16,6 +16,7 @@ use cg_search::{
     view::{Document, View},
 };
 use cg_sql::Db;
+use futures_util::try_join;
 use parking_lot::{Mutex, RwLock};
 
 use super::log::{PAGE_ENTRIES, Touched, read_log};
@@ -125,20 +126,25 @@ impl Views {
         let mut turn = Arc::clone(&follower.catching_up).lock_owned().await;
         // Each memory is read as it is now, which is later than `head`, so once is enough.
         let mut loaded = HashSet::new();
-        while let after = follower.cursor.load(SeqCst)
-            && after < head
-            && !follower.is_too_large.load(SeqCst)
-        {
-            let through = head.min(after + PAGE_ENTRIES);
-            let touched =
-                read_log(db, source, (after, through), &follower.model, |entry| loaded.insert(entry.memory)).await?;
+        let mut read = async |after: i64| {
+            if after >= head {
+                return Ok(None);
+            }
+            // Half a page, since the next is read while this one is analysed.
+            let through = head.min(after + PAGE_ENTRIES / 2);
+            let touched = read_log(db, source, (after, through), &follower.model, |entry| loaded.insert(entry.memory));
+            touched.await.map(|touched| Some((touched, through)))
+        };
+        let mut next =
+            if follower.is_too_large.load(SeqCst) { None } else { read(follower.cursor.load(SeqCst)).await? };
+        while let Some((touched, through)) = next.filter(|_| !follower.is_too_large.load(SeqCst)) {
             // The turn goes with the work, which outlives a request that is dropped.
             let working = Arc::clone(follower);
             let apply = move || {
                 working.apply(touched, through);
                 turn
             };
-            turn = self.compute.run(apply).await?;
+            (turn, next) = try_join!(self.compute.run(apply), read(through))?;
             if self.has_index && follower.bytes.load(SeqCst) > self.bytes_max {
                 // Searches that have this view go on with it, and it is freed when they end.
                 follower.is_too_large.store(true, SeqCst);

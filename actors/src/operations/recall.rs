@@ -31,6 +31,7 @@ use cg_search::{
     embedding::Embedder,
     view::{Findings, Inquiry, Proposal},
 };
+use futures_util::try_join;
 
 use super::{
     OFFERS_MAX,
@@ -239,15 +240,17 @@ impl Service {
         embedder: &Option<Arc<Embedder>>,
     ) -> Result<Asked> {
         let question = Question::read(text, query.narrowing.as_of.unwrap_or(reach.now));
-        // Stop words alone match nothing, by meaning either.
-        let meaning = match embedder.clone().filter(|_| !question.terms.is_empty()) {
-            Some(embedder) => {
-                let text = self.rules(&caller.org).await?.masked(text);
-                let meaning = self.compute.run(move || embedder.embed_query(&text)).await?;
-                meaning.inspect_err(|error| tracing::debug!("recalling by words only: {error}")).ok()
-            }
-            None => None,
+        let meaning = async {
+            // Stop words alone match nothing, by meaning either.
+            let Some(embedder) = embedder.clone().filter(|_| !question.terms.is_empty()) else { return Ok(None) };
+            let text = self.rules(&caller.org).await?.masked(text);
+            let meaning = self.compute.run(move || embedder.embed_query(&text)).await?;
+            Ok(meaning.inspect_err(|error| tracing::debug!("recalling by words only: {error}")).ok())
         };
+        // The view catches up while the question is embedded.
+        let own = Source::Tenant(reach.reader.org.clone());
+        let (meaning, _view) =
+            try_join!(meaning, self.views.ready(&self.db, &own, caller.heads.changes, embedder.as_deref()))?;
         let inquiry =
             Arc::new(Inquiry { question, meaning, narrowing: query.narrowing.clone().into(), now: reach.now });
         // A few more than asked for, since some will fold into others or be gone by now.
@@ -261,8 +264,7 @@ impl Service {
             embedder: embedder.clone(),
             count,
         };
-        let mut findings =
-            vec![self.find(quest(Source::Tenant(reach.reader.org.clone()), caller.heads.changes, false)).await?];
+        let mut findings = vec![self.find(quest(own, caller.heads.changes, false)).await?];
         if reach.other_orgs && caller.heads.exchange > 0 {
             findings.push(self.find(quest(Source::Exchange, caller.heads.exchange, false)).await?);
             if self.has_peers.load(Relaxed) {

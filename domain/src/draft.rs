@@ -12,7 +12,7 @@ use crate::{
     content::Rules,
     evolution::{Stability, TRACE, Traits, usage::Usage},
     facts::Fact,
-    ids::MemoryId,
+    ids::{MemoryId, OrgId},
     limits::{self, CLAIMS_PER_MEMORY_MAX, CONTENT_CHARS_MAX, EXPIRY_DAYS_MAX, LABEL_CHARS_MAX},
     memory::{CurationStatus, Memory, Notes},
     payment::listing,
@@ -60,6 +60,10 @@ pub struct Draft {
 impl Draft {
     pub fn stored_bytes(&self) -> usize {
         self.notes.bytes_with(&self.content, &self.source_uri) + self.traits.bytes()
+    }
+
+    pub fn thread(&self, org: &OrgId) -> i64 {
+        crate::memory::thread(org, &self.scope, &self.source_uri)
     }
 
     pub fn new(submission: Submission, author: &Agent, rules: &Rules, now: Timestamp) -> Result<Self> {

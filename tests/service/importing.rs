@@ -64,6 +64,11 @@ fn a_folder_comes_in_by_section_and_a_second_run_takes_only_what_changed() {
     assert!(!contents(&home, "").concat().contains("night") && alice.recall("pagers").is_empty());
     assert_eq!((import(&home, &["notes", "--visibility", "org"]), bob.recall("dawn").len()), ([0, 5, 0, 0], 1));
 
+    home.cg(&["memories", "access", &alice.recall("noon")[0], "--price", "1", "--description", "Meals"]);
+    write(&home, "notes/deep/plain.txt", "Lunch is at one.");
+    assert_eq!(import(&home, &["notes"]), [0, 1, 4, 0]);
+    assert_eq!(alice.get(&format!("/v1/memories/{}", alice.recall("lunch")[0])).ok()["description"], "Meals");
+
     let long: String = (0..6_000).map(|it| format!("## Bay {it}\n\nIt holds crate {it}.\n\n")).collect();
     write(&home, "long.md", &long);
     assert_eq!([import(&home, &["long.md"]), import(&home, &["long.md"])], [[6_000, 0, 0, 0], [0, 0, 6_000, 0]]);
@@ -121,6 +126,73 @@ fn a_second_import_never_widens_or_brings_back_what_was_held_back() {
 }
 
 #[test]
+fn a_section_keeps_its_readers_and_stays_hidden_however_it_grows_or_is_shared() {
+    let app = App::hosted();
+    let [alice, bob, _] = app.cast();
+    let home = Home::new(&[("CG_SERVER_URL", &app.url), ("CG_AGENT_KEY", &alice.key)]);
+    let save = |more: &str, namesake: &str| {
+        let text = format!(
+            "## Pay\nThe salary is high.\n{more}\n## Food\nLunch is late.\n{more}\n## Plans\nThe merger is near.\n"
+        );
+        write(&home, "a.md", text + namesake);
+    };
+    save("", "");
+    write(
+        &home,
+        "cites.jsonl",
+        json!({ "text": "A chunk.", "source": home.path("a.md").canonicalize().unwrap() }).to_string(),
+    );
+    assert_eq!([import(&home, &["cites.jsonl"]), import(&home, &["a.md"])], [[1, 0, 0, 0], [3, 0, 0, 0]]);
+    ["salary", "merger"].iter().for_each(|it| drop(home.cg(&["memories", "hide", &alice.recall(it)[0]])));
+    assert_eq!(import(&home, &["a.md", "--visibility", "org"]), [0, 1, 2, 0]);
+
+    save(&"More on this.\n\n".repeat(500), "## Plans\nA picnic.\n");
+    assert_eq!((import(&home, &["a.md"]), bob.recall("lunch").len()), ([3, 0, 3, 1], 1));
+    assert_eq!(import(&home, &["a.md", "--visibility", "org"]), [0, 1, 5, 0]);
+    let seen = bob.get("/v1/memories?include_inactive=true").text;
+    assert!(seen.contains("picnic") && !seen.contains("salary") && !seen.contains("merger"), "{seen}");
+    assert!(alice.recall("salary merger").is_empty());
+}
+
+#[test]
+fn no_record_is_lost_doubled_or_misread_in_silence() {
+    let home = Home::new(&[]);
+    write(&home, "rows.csv", "text,tags\nTea,crm\nTea,shop\nMilk,\n");
+    assert_eq!(
+        [import(&home, &["rows.csv"]), import(&home, &["rows.csv", "--tag", "crm"])],
+        [[3, 0, 0, 0], [0, 2, 1, 0]]
+    );
+    write(&home, "noted.json", r#"{"note": "Of March", "memories": [{"text": "One"}, {"text": "Two"}]}"#);
+    import(&home, &["noted.json", "--scope", "noted"]);
+    assert_eq!(contents(&home, "noted"), ["Of March", "One", "Two"]);
+    write(&home, "trace.jsonl", r#"{"type": "run", "sessionId": "s", "input": "Deploy", "output": "Done"}"#);
+    assert_eq!(import(&home, &["trace.jsonl"])[0], 1);
+
+    let unclear = [
+        ("cell.csv", "name,type,about\nPlan,document,It is big\nHiring,memo,We hire\n", "about"),
+        ("title.csv", "Notes,\nName,About\nPlan,It is big\nHiring,We hire\n", "about"),
+        (
+            "chat.jsonl",
+            &["Tea", "Milk"]
+                .map(|it| json!({ "type": "user", "sessionId": "s", "message": it }).to_string())
+                .join("\n"),
+            "message",
+        ),
+    ];
+    for (name, text, field) in unclear {
+        write(&home, name, text);
+        let ran = home.run(&["import", name]);
+        assert_eq!((ran.code, ran.out.as_str()), (1, "0 memories added.\n"), "{name}");
+        assert_eq!(import(&home, &[name, "--content-field", field])[0], 2, "{name}");
+    }
+
+    write(&home, "folder/sparse.csv", format!("name,notes\n{}Ann,Likes bees\n", "Bo,\n".repeat(30)));
+    write(&home, "folder/late.jsonl", "{\"text\":\n{\"text\": \"Fine\"}");
+    let ran = home.run(&["import", "folder"]);
+    assert!(ran.out == "2 memories added.\n" && ran.err.contains("late.jsonl:1: this is not JSON"), "{ran:?}");
+}
+
+#[test]
 fn records_read_the_same_however_they_were_saved() {
     let home = Home::new(&[]);
     let utf16: Vec<u8> = "\u{feff}Text\tDate\r\nCafé, open\t25.03.2024\r\nShut\t04.03.2024\r\n"
@@ -162,7 +234,7 @@ fn a_bad_record_is_reported_with_its_line_and_the_rest_proceed() {
         ("a.jsonl", b"{\"id\":1,\"text\":\"One\"}\n{\"text\":\n{\"id\":1,\"text\":\"Other\"}\n{\"text\":\"\\u0000\"}\n{\"colour\":1}\n{\"text\":\"Two\"}", &["2: this is not JSON", "3: `id` is that of an earlier", "4: this record holds the NUL", "5: this record has no text"], 2),
         ("b.json", b"[\n{\"text\": \"Three\"},\n{\"text\": \"Four\",\n\"date\": \"soon\"},\n{\"text\": }]", &["5: this is not JSON", "3: `date` is no date"], 1),
         ("c.csv", b"text,date\nFive,01/02/2024\nSix,with,commas\nSeven,\nCaf\xe9,\n\"Open,\nEight,\n", &["3: this row has 3 cells", "5: this is not UTF-8", "6: a quote", "2: `date` could be either"], 1),
-        ("d.csv", b"remark\nNine\n", &["1: no column is named content"], 0),
+        ("d.csv", b"remark\nNine\n", &["1: no column is clearly named content"], 0),
         ("e.md", b"Fine.\nCaf\xe9\n", &["2: this is not UTF-8"], 0),
         ("f.csv", b"text,Text\na,b\n", &["1: two columns"], 0),
     ];

@@ -112,6 +112,9 @@ pub struct Imported {
     pub digest: String,
     /// Which part of a long file it is of.
     pub part: u32,
+    /// For a file's section: what all its pieces have in common.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub section: Option<String>,
 }
 
 impl Traits {

@@ -9,16 +9,19 @@ mod transcripts;
 
 use fields::Fields;
 pub use fields::{DateOrder, field_name, is_content_field, slimmed};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::{
     Code, Result,
+    agent::Agent,
+    content::Rules,
     draft::{Draft, Submission},
-    evolution::Imported,
-    ids::AgentId,
+    evolution::{Imported, Traits},
     keys, limits,
     memory::Notes,
     named_enum,
+    policy::PolicyChange,
+    time::Timestamp,
 };
 
 pub const RECORDS_MAX: usize = 1_000;
@@ -60,15 +63,56 @@ pub struct Entry {
     /// The same when the record is imported again. Empty if only its content can tell.
     pub id: String,
     pub part: u32,
+    pub extent: Extent,
+    /// Without those that the import adds.
+    own_tags: Vec<String>,
     /// Its date is only that of its file, which changes with every checkout.
     pub is_undated: bool,
     pub submission: Submission,
 }
 
+/// What an entry's id names.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    Record,
+    Section,
+    /// A long section, whose pieces are told apart by their text.
+    Pieces,
+    /// Several sections with the same headings. Their places shift, and one would take over the readers of another.
+    Namesakes,
+}
+
 impl Entry {
     fn new(id: String, content: String, source_type: &str) -> Self {
         let notes = Notes { license: "internal".into(), source_type: source_type.into(), ..Notes::default() };
-        Self { id, part: 0, is_undated: false, submission: Submission { content, notes, ..Submission::default() } }
+        let submission = Submission { content, notes, ..Submission::default() };
+        Self { id, part: 0, extent: Extent::Record, own_tags: Vec::new(), is_undated: false, submission }
+    }
+
+    /// Marked, so that a later import knows it. The digests are of what is masked, so that they give no secret away.
+    pub fn into_draft(self, policy: &PolicyChange, importer: &Agent, rules: &Rules, now: Timestamp) -> Result<Draft> {
+        let Self { id, part, extent, own_tags, is_undated, submission } = self;
+        let is_dated = submission.occurred_at.is_some() && !is_undated;
+        let mut draft = Draft::new(Submission { policy: policy.clone(), ..submission }, importer, rules, now)?;
+        let short = |text: &str| hex::encode(keys::digest(text).get(..16).unwrap_or_default());
+        let key_of = |identity: &str| short(&format!("{}\n{}\n{identity}", importer.id, draft.scope.as_str()));
+        let (content, time) = (draft.content.replace("\r\n", "\n"), is_dated.then_some(draft.occurred_at));
+        let said = |traits: &Traits| short(&json!([content, draft.notes.metadata, traits, time]).to_string());
+        let key = match extent {
+            Extent::Pieces | Extent::Namesakes => key_of(&format!("{id}\n{content}")),
+            _ if id.is_empty() => {
+                let tags = own_tags.iter().map(|tag| rules.masked(tag)).collect();
+                key_of(&format!("{}\n{}", said(&Traits { tags, ..draft.traits.clone() }), draft.source_uri))
+            }
+            _ => key_of(&id),
+        };
+        let section = match extent {
+            Extent::Record => None,
+            Extent::Pieces => Some(key_of(&id)),
+            Extent::Section | Extent::Namesakes => Some(key.clone()),
+        };
+        draft.traits.imported = Some(Imported { key, digest: said(&draft.traits), part, section });
+        Ok(draft)
     }
 }
 
@@ -134,7 +178,8 @@ pub fn convert(format: Format, record: Value, options: &Options) -> Result<Vec<E
         Format::Files => sections::convert(Fields::of(record)?, options)?,
         Format::Session => return Err(Code::InvalidValue.because("a session is read by the service")),
     };
-    for Entry { submission, .. } in &mut entries {
+    for Entry { submission, own_tags, .. } in &mut entries {
+        own_tags.clone_from(&submission.traits.tags);
         submission.scope = format!("{}/{}", options.scope.trim().trim_end_matches('/'), submission.scope);
         submission.traits.tags.extend(options.tags.iter().cloned());
     }
@@ -154,22 +199,9 @@ fn scoped_id(id: Option<String>, options: &Options) -> String {
     }
 }
 
-impl Draft {
-    /// The digests are of what is masked, so that they give no secret away. `dated` is the date that the record gave.
-    pub fn mark_as_imported(&mut self, importer: AgentId, id: &str, part: u32, dated: bool) {
-        let short = |text: &str| hex::encode(keys::digest(text).get(..16).unwrap_or_default());
-        let (content, time) = (self.content.replace("\r\n", "\n"), dated.then_some(self.occurred_at));
-        let digest = short(&serde_json::json!([content, self.notes.metadata, self.traits, time]).to_string());
-        let identity = if id.is_empty() { short(&format!("{digest}\n{}", self.source_uri)) } else { id.into() };
-        let key = short(&format!("{importer}\n{}\n{identity}", self.scope.as_str()));
-        self.traits.imported = Some(Imported { key, digest, part });
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use serde_json::json;
 
     use super::*;
 

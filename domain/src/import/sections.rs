@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use serde_json::{Value, json};
 
-use super::{Entry, Fields, MEMORIES_MAX, Options, Yield, check_tags, too_much};
+use super::{Entry, Extent, Fields, MEMORIES_MAX, Options, Yield, check_tags, too_much};
 use crate::{Result, text, yaml};
 
 const PIECE_BYTES_MAX: usize = 6_000;
@@ -139,10 +139,12 @@ pub(super) fn convert(mut fields: Fields, options: &Options) -> Result<Vec<Entry
             .collect();
         let (heading, mut pieces) = (titles.join(" > "), pieces(&text));
         pieces.extend((pieces.is_empty() && !heading.is_empty()).then_some(""));
+        *seen.entry(heading.clone()).or_default() += usize::from(!pieces.is_empty());
+        let extent = if pieces.len() > 1 { Extent::Pieces } else { Extent::Section };
         for piece in pieces {
-            *seen.entry(heading.clone()).or_default() += 1;
             let mut entry = Entry {
                 part,
+                extent,
                 is_undated,
                 ..Entry::new(format!("{path}\n{part}\n{heading}"), format!("{lead}{piece}"), "document")
             };
@@ -155,9 +157,8 @@ pub(super) fn convert(mut fields: Fields, options: &Options) -> Result<Vec<Entry
             entries.push(entry);
         }
     }
-    // Places among equal headings shift, and one section would take over the readers of another.
     for entry in entries.iter_mut().filter(|it| seen.get(&it.submission.notes.source_label) > Some(&1)) {
-        entry.id += &format!("\n{}", hex::encode(crate::keys::digest(&entry.submission.content)));
+        entry.extent = Extent::Namesakes;
     }
     Ok(entries)
 }

@@ -10,7 +10,11 @@ const BOOKKEEPING: &[&str] = &["leafUuid", "messageId", "sessionId"];
 pub(super) fn is_line(record: &Value) -> bool {
     let is_ours = |kind: &str| {
         let has_text = record.as_object().is_some_and(|fields| fields.keys().any(|name| super::is_content_field(name)));
-        !has_text || ["system", "queue-operation"].contains(&kind)
+        match kind {
+            "system" | "queue-operation" => true,
+            "user" | "assistant" if !record.get("message").is_some_and(Value::is_object) => false,
+            _ => !has_text && record.get("input").is_none(),
+        }
     };
     record.get("type").and_then(Value::as_str).is_some_and(is_ours)
         && BOOKKEEPING.iter().any(|name| record.get(name).is_some())

@@ -15,6 +15,7 @@ pub struct Earlier {
     pub memory: MemoryId,
     pub mark: Imported,
     pub policy: Policy,
+    pub description: String,
     pub is_withdrawn: bool,
 }
 
@@ -29,6 +30,7 @@ fn earlier(row: &Row) -> Result<Earlier> {
     Ok(Earlier {
         memory: row.id("memory_id")?,
         mark: row.json("mark")?,
+        description: row.get("description")?,
         is_withdrawn: row.get::<&str>("curation_status")? != "active",
         policy: row.policy(["visibility", "access_list", "price"])?,
     })
@@ -36,22 +38,26 @@ fn earlier(row: &Row) -> Result<Earlier> {
 
 pub async fn by_key(conn: &Conn, importer: &Principal, keys: &[&str]) -> Result<HashMap<String, Earlier>> {
     let sql =
-        "select memory_id, traits -> 'imported' as mark, curation_status, visibility, access_list, price from memories
+        "select memory_id, traits -> 'imported' as mark, curation_status, visibility, access_list, price, description from memories
         where import_key = any($1) and org_id = $2";
     let found = conn.all(sql, &[&keys, &importer.org.as_str()], earlier).await?;
     Ok(found.into_iter().map(|it| (it.mark.key.clone(), it)).collect())
 }
 
-pub async fn of_threads(conn: &Conn, importer: &Principal, threads: &[i64]) -> Result<Vec<(i64, Earlier)>> {
-    let sql = "select thread, memory_id, traits -> 'imported' as mark, curation_status, visibility, access_list, price
-        from (select * from memories where thread = any($1) offset 0) m where import_key is not null and agent_id = $2";
+/// Of the files that have these threads. Records that only cite such a file are left out.
+pub async fn sections(conn: &Conn, importer: &Principal, threads: &[i64]) -> Result<Vec<(i64, Earlier)>> {
+    let sql = "select thread, memory_id, traits -> 'imported' as mark, curation_status, visibility, access_list, price, description
+        from (select * from memories where thread = any($1) offset 0) m
+        where import_key is not null and agent_id = $2 and traits -> 'imported' ? 'section'";
     conn.all(sql, &[&threads, &importer.agent.0], |row| Ok((row.get("thread")?, earlier(row)?))).await
 }
 
 /// Frees their keys for what takes their place, and leaves them to their author: a later import could not narrow them.
+/// One that somebody has withdrawn keeps its key, so that its text does not come back.
 pub async fn release(tx: &TenantTx, ids: &[MemoryId]) -> Result<Vec<Change>> {
-    let sql = "update memories m set import_key = null, traits = traits - 'imported', visibility = 'private', access_list = '{}',
-            crosses_orgs = false, listing_terms = '{}'
+    let sql = "update memories m set import_key = case when curation_status <> 'active' then import_key end,
+            traits = case when curation_status <> 'active' then traits else traits - 'imported' end,
+            visibility = 'private', access_list = '{}', crosses_orgs = false, listing_terms = '{}'
         from (select memory_id as id, crosses_orgs from memories where memory_id = any($1) offset 0) old
         where memory_id = old.id returning memory_id, old.crosses_orgs";
     tx.all(sql, &[&column(ids, |id| id.0)], |row| Change::read(row, ChangeKind::Updated)).await

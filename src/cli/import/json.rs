@@ -47,7 +47,7 @@ pub fn read_lines(mut text: impl BufRead, take: &mut Take<'_>) -> Result<()> {
         } else {
             // Files that were joined have a mark each.
             let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line);
-            match serde_json::from_slice(line).ok().filter(is_record) {
+            match serde_json::from_slice(line).ok().filter(|it| is_record(it) && wrapper_in(it).is_none()) {
                 Some(fields) => take(number, Ok(fields.into()))?,
                 None => read(line, &mut |_, record| take(number, record))?,
             }
@@ -144,8 +144,23 @@ impl<'de> Visitor<'de> for &mut Records<'_, '_> {
                 fields.insert(name, object.next_value()?);
             }
         }
+        // A remark such as `note` may stand before the list.
+        while let Some(Value::Array(list)) = wrapper_in(&fields).and_then(|name| fields.remove(name)) {
+            list.into_iter().try_for_each(|record| self.give(line, record))?;
+        }
         if is_wrapper && !is_record(&fields) { Ok(()) } else { self.give(line, fields.into()) }
     }
+}
+
+/// A field that holds a list of records. A trace's lists are part of it.
+fn wrapper_in(fields: &Map<String, Value>) -> Option<&'static str> {
+    let holds_records = |name: &&str| {
+        fields
+            .get(*name)
+            .and_then(Value::as_array)
+            .is_some_and(|list| list.iter().filter_map(Value::as_object).any(is_record))
+    };
+    WRAPPERS.iter().copied().filter(|_| !fields.contains_key("input")).find(holds_records)
 }
 
 fn is_record(fields: &Map<String, Value>) -> bool {

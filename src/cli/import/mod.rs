@@ -37,6 +37,8 @@ pub type Take<'a> = dyn FnMut(u64, Result<Value, String>) -> Result<()> + 'a;
 
 /// How many of a file's ids are checked for repeats.
 const REMEMBERED_IDS_MAX: usize = 200_000;
+/// A folder's file is passed over if none of its first records is of a known form.
+const TELLING_RECORDS_MAX: usize = 20;
 /// No piece of a long text is shorter.
 const PIECE_BYTES_MIN: usize = 1_500;
 
@@ -191,6 +193,10 @@ impl Import {
         }
     }
 
+    fn read_records(&self, source: Source, take: &mut Take<'_>) -> Result<()> {
+        read_records(source, &|name| self.is_content_field(name), self.content_field.is_none(), take)
+    }
+
     /// One date such as 25/03/2024 tells how all of a table's are written.
     fn date_order_of(&self, path: &Path, kind: Kind) -> Option<DateOrder> {
         let (source, mut orders) = (
@@ -201,7 +207,7 @@ impl Import {
             orders.extend(row.ok().and_then(DateOrder::shown_by));
             Ok(())
         };
-        read_records(source, &|name| self.is_content_field(name), &mut look).ok()?;
+        self.read_records(source, &mut look).ok()?;
         orders.first().copied().filter(|_| orders.len() == 1)
     }
 
@@ -213,12 +219,8 @@ impl Import {
         is_named: bool,
         sender: &mut Sender,
     ) -> Result<()> {
-        let (mut is_ours, mut ids, hasher) = (is_named.then_some(true), HashMap::new(), RandomState::new());
-        let mut take = |line, record: Result<Value, String>| {
-            let record = record.map(|record| import::slimmed(self.with_content(record)));
-            if !*is_ours.get_or_insert_with(|| record.as_ref().is_ok_and(|it| import::detect(it).is_some())) {
-                return Ok(());
-            }
+        let (mut ids, hasher) = (HashMap::new(), RandomState::new());
+        let mut send = |line, record: Result<Value, String>| -> Result<()> {
             let id = record.as_ref().ok().and_then(import::own_id).filter(|_| ids.len() < REMEMBERED_IDS_MAX);
             match record {
                 Ok(record)
@@ -236,8 +238,19 @@ impl Import {
             }
             Ok(())
         };
-        read_records(source, &|name| self.is_content_field(name), &mut take)?;
-        sender.totals.other_files += usize::from(is_ours != Some(true));
+        let (mut is_ours, mut first) = (is_named, Vec::new());
+        self.read_records(source, &mut |line, record| {
+            let record = record.map(|record| import::slimmed(self.with_content(record)));
+            if is_ours {
+                return send(line, record);
+            }
+            if first.len() < TELLING_RECORDS_MAX {
+                is_ours = record.as_ref().is_ok_and(is_of_known_form);
+                first.push((line, record));
+            }
+            first.extract_if(.., |_| is_ours).try_for_each(|(line, record)| send(line, record))
+        })?;
+        sender.totals.other_files += usize::from(!is_ours);
         Ok(())
     }
 
@@ -280,8 +293,14 @@ impl Import {
     }
 }
 
+/// Also one whose text is blank.
+fn is_of_known_form(record: &Value) -> bool {
+    let is_text = |(name, value): (&String, &Value)| import::is_content_field(name) && value.is_string();
+    import::detect(record).is_some() || record.as_object().is_some_and(|fields| fields.iter().any(is_text))
+}
+
 /// `is_key` tells a table's header by one of its columns.
-fn read_records(source: Source, is_key: &dyn Fn(&str) -> bool, take: &mut Take<'_>) -> Result<()> {
+fn read_records(source: Source, is_key: &dyn Fn(&str) -> bool, is_guessed: bool, take: &mut Take<'_>) -> Result<()> {
     match source.kind {
         _ if source.head.trim().is_empty() => Ok(()),
         Kind::JsonLines | Kind::Export => json::read_lines(source.text, take),
@@ -290,11 +309,12 @@ fn read_records(source: Source, is_key: &dyn Fn(&str) -> bool, take: &mut Take<'
         {
             json::read(source.text, take)
         }
-        _ => match table::layout(&source.head, is_key) {
+        _ => match table::layout(&source.head, is_key, is_guessed) {
             Some(layout) => table::read(source.text, layout, take),
             None => take(
                 1,
-                Err("no column is named content, text or the like; name the one to take with --content-field".into()),
+                Err("no column is clearly named content, text or the like; name the one to take with --content-field"
+                    .into()),
             ),
         },
     }
@@ -311,7 +331,7 @@ pub fn read_cases(path: &Path, keys: &[&str]) -> Result<Vec<(u64, Value)>> {
         Ok(())
     };
     let source = Source::open(path, None).with_context(|| format!("cannot read {name}"))?;
-    read_records(source, &|name| keys.contains(&field_name(name).as_str()), &mut take)?;
+    read_records(source, &|name| keys.contains(&field_name(name).as_str()), false, &mut take)?;
     ensure!(!cases.is_empty(), "{name} holds no case");
     Ok(cases)
 }

@@ -1,6 +1,6 @@
 //! Reads the rows of a CSV file as records, each with its line.
 
-use std::{collections::HashSet, io::Read};
+use std::{cmp::Reverse, collections::HashSet, io::Read};
 
 use anyhow::Result;
 use cg_domain::import::field_name;
@@ -16,16 +16,33 @@ fn rows<R: Read>(text: R, delimiter: u8) -> csv::Reader<R> {
     ReaderBuilder::new().has_headers(false).flexible(true).delimiter(delimiter).from_reader(text)
 }
 
-/// The delimiter, and the place of the row that names the column `is_key`.
-pub fn layout(head: &str, is_key: impl Fn(&str) -> bool) -> Option<(u8, usize)> {
+fn filled(row: &StringRecord) -> usize {
+    row.iter().filter(|cell| !cell.trim().is_empty()).count()
+}
+
+/// Up to its last filled cell.
+fn span(row: &StringRecord) -> usize {
+    row.iter().enumerate().filter(|(_, cell)| !cell.trim().is_empty()).last().map_or(0, |(at, _)| at + 1)
+}
+
+/// Whether another row could as well be the header: a cell or a title may be a word such as `Notes`.
+fn has_rival(rows: &[StringRecord], place: usize) -> bool {
+    let Some((above, [header, below @ ..])) = rows.split_at_checked(place) else { return false };
+    let is_title = span(header) == 1 && header.len() > 1 && below.iter().any(|row| span(row) > 1);
+    is_title || above.iter().any(|row| filled(row) > 1 && span(row) >= span(header))
+}
+
+/// The delimiter, and the place of the row that names the column `is_key`. One that `is_guessed` must be beyond doubt.
+pub fn layout(head: &str, is_key: impl Fn(&str) -> bool, is_guessed: bool) -> Option<(u8, usize)> {
+    let first =
+        |delimiter| Vec::from_iter(rows(head.as_bytes(), delimiter).into_records().take(HEADER_ROWS_MAX).flatten());
     let with = |delimiter| {
-        let first = rows(head.as_bytes(), delimiter).into_records().take(HEADER_ROWS_MAX).flatten().enumerate();
-        let headers = first.filter(|(_, row)| row.iter().any(&is_key));
-        // A title may be one word, such as `Notes`, and so may a cell.
-        let width = |row: &StringRecord| row.iter().filter(|cell| !cell.trim().is_empty()).count();
-        headers.map(|(place, row)| (width(&row).min(2), std::cmp::Reverse(place), row.len(), delimiter)).max()
+        let headers = first(delimiter).into_iter().enumerate().filter(|(_, row)| row.iter().any(&is_key));
+        headers.map(|(place, row)| (filled(&row).min(2), Reverse(place), row.len(), delimiter)).max()
     };
-    [b'|', b'\t', b';', b','].into_iter().filter_map(with).max_by_key(|it| (it.0, it.1, it.2)).map(|it| (it.3, it.1.0))
+    let (_, Reverse(place), _, delimiter) =
+        [b'|', b'\t', b';', b','].into_iter().filter_map(with).max_by_key(|it| (it.0, it.1, it.2))?;
+    (!is_guessed || !has_rival(&first(delimiter), place)).then_some((delimiter, place))
 }
 
 pub fn read(text: impl Read, (delimiter, header_place): (u8, usize), take: &mut Take<'_>) -> Result<()> {

@@ -27,7 +27,7 @@ proptest! {
     fn no_file_panics_or_ends_the_import(
         bytes in prop::string::bytes_regex(r#"(\{"text":|\{"data":|"a"|text|1e999|é|\u{feff}|(?-u:\xff)|[\[\]{}",;|\t\r\n\\]){0,24}"#).unwrap(),
     ) {
-        let layout = table::layout(&String::from_utf8_lossy(&bytes), |name| name == "text").unwrap_or((b',', 0));
+        let layout = table::layout(&String::from_utf8_lossy(&bytes), |name| name == "text", true).unwrap_or((b',', 0));
         records(|take| table::read(bytes.as_slice(), layout, take));
         records(|take| json::read(bytes.as_slice(), take));
         records(|take| json::read_lines(bytes.as_slice(), take));

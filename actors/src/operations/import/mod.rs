@@ -1,0 +1,282 @@
+//! Importing records. What has been imported before and has not changed costs one lookup, so a broken-off import is
+//! resumed by sending everything again.
+
+mod files;
+
+use std::{collections::HashMap, sync::Arc};
+
+use cg_domain::{
+    Error, Result,
+    agent::Agent,
+    caller::Caller,
+    draft::Draft,
+    evolution::Imported,
+    ids::{MemoryId, SessionId},
+    import::{self, Entry, Format, Options, RECORDS_MAX, Yield},
+    keys::KeyScope,
+    limits::{self, BATCH_ITEMS_MAX},
+    memory::{CurationStatus, Memory},
+    org::{Counts, Holdings},
+    policy::{Policy, PolicyChange},
+    session::{event::Privacy, fold::Fold},
+};
+use cg_sql::{
+    evolution::{imports, passes},
+    sessions::events,
+};
+use files::{FilePart, Files};
+use serde_json::Value;
+
+use super::{AccessChange, keys::check_reach};
+use crate::{
+    Service, clock,
+    tenant::{Unit, Write},
+};
+
+const EVENTS_AT_ONCE: u64 = 1_000;
+const PROGRAMS_MAX: usize = 20;
+
+#[derive(Debug, Clone)]
+pub struct Importing {
+    pub format: Format,
+    pub records: Vec<Value>,
+    pub options: Options,
+    /// With nothing set, new memories are private and earlier ones keep their audience.
+    pub policy: PolicyChange,
+    pub dry_run: bool,
+}
+
+/// Counts of memories.
+#[derive(Debug, Default)]
+pub struct Intake {
+    pub added: usize,
+    pub updated: usize,
+    pub unchanged: usize,
+    /// Sections that their file no longer has.
+    pub archived: usize,
+    pub masked: u32,
+    /// Each with its record's index.
+    pub errors: Vec<(usize, Error)>,
+}
+
+fn mark(draft: &Draft) -> &Imported {
+    draft.traits.imported.as_ref().expect("every draft of an import is marked")
+}
+
+impl Service {
+    pub async fn import_records(&self, caller: &Caller, wish: Importing) -> Result<Intake> {
+        caller.must_read_and(KeyScope::Write)?;
+        let Importing { format, records, options, policy, dry_run } = wish;
+        limits::at_most_items("records", records.len(), RECORDS_MAX)?;
+        limits::at_most_chars("source", &options.source, limits::LABEL_CHARS_MAX)?;
+        import::check_tags(&options.tags)?;
+        let (rules, importer) = (self.rules(&caller.org).await?, caller.principal());
+        let (scope, audience) = (rules.scope(&options.scope)?, Policy::default().changed(&policy, "")?);
+        check_reach(&self.db.tenant(&importer.org).await?, caller, &audience).await?;
+        self.payments.must_express(audience.price).await?;
+
+        let (mut files, mut traces) = (HashMap::new(), Vec::new());
+        for (index, record) in records.iter().enumerate() {
+            match format {
+                Format::Files => files.extend(FilePart::of(record).map(|it| (index, it))),
+                Format::Session => traces.push(self.trace_of(caller, record).await),
+                _ => break,
+            }
+        }
+        let (author, wished, masker) =
+            (Agent { defaults: Policy::default(), ..caller.agent.clone() }, policy.clone(), Arc::clone(&rules));
+        let prepare = move || {
+            let mut traces = traces.into_iter();
+            let entries = records
+                .into_iter()
+                .map(|record| traces.next().unwrap_or_else(|| import::convert(format, record, &options)));
+            let mut made = Yield::default();
+            let prepared = entries.map(|entries| {
+                let entries = entries?;
+                entries.iter().try_for_each(|entry| made.add(entry))?;
+                entries
+                    .into_iter()
+                    .map(|it| it.into_draft(&wished, &author, &masker, clock::now()))
+                    .collect::<Result<Vec<_>>>()
+            });
+            prepared.collect::<Vec<_>>()
+        };
+        let (mut intake, mut all, mut keys) = (Intake::default(), Vec::new(), HashMap::new());
+        for (index, prepared) in self.compute.run(prepare).await?.into_iter().enumerate() {
+            let drafts = prepared.unwrap_or_else(|error| {
+                files.remove(&index);
+                intake.errors.push((index, error));
+                Vec::new()
+            });
+            for draft in drafts {
+                let Imported { key, digest, .. } = mark(&draft);
+                match keys.get(key) {
+                    Some(twin) if twin == digest => intake.unchanged += 1,
+                    Some(_) => intake.errors.push((index, import::repeated_id())),
+                    None => {
+                        keys.insert(key.clone(), digest.clone());
+                        all.push(draft);
+                    }
+                }
+            }
+        }
+        let mut gone = Vec::new();
+        if !files.is_empty() {
+            let conn = self.db.tenant(&importer.org).await?;
+            let files = Files::load(&conn, caller, files.into_values().collect(), &scope, &rules).await?;
+            gone = files.vanished(&all);
+            intake.unchanged += files.hold_back(caller, &mut all);
+            files.pass_on_readers(&conn, caller, &mut all, &policy).await?;
+        }
+        intake.archived = gone.len();
+        while !all.is_empty() {
+            let some = all.drain(..all.len().min(BATCH_ITEMS_MAX)).collect();
+            self.take_in(caller, some, &policy, dry_run, &mut intake).await?;
+        }
+        if !dry_run && !gone.is_empty() {
+            self.tenants.write(&importer.org, Retire(gone)).await?;
+        }
+        Ok(intake)
+    }
+
+    async fn take_in(
+        &self,
+        caller: &Caller,
+        mut drafts: Vec<Draft>,
+        policy: &PolicyChange,
+        dry_run: bool,
+        intake: &mut Intake,
+    ) -> Result<()> {
+        let (importer, keys) = (caller.principal(), Vec::from_iter(drafts.iter().map(|it| mark(it).key.as_str())));
+        let earlier = imports::by_key(&self.db.tenant(&importer.org).await?, &importer, &keys).await?;
+        let is_same = |draft: &mut Draft| earlier.get(&mark(draft).key).is_some_and(|it| it.stands_for(mark(draft)));
+        for same in Vec::from_iter(drafts.extract_if(.., is_same)).iter().filter_map(|it| earlier.get(&mark(it).key)) {
+            let wished = same.policy.changed(policy, "")?;
+            // What was hidden or edited away must not reach new readers.
+            let is_moved = wished != same.policy && !(same.is_withdrawn && wished.is_wider_than(&same.policy));
+            *(if is_moved { &mut intake.updated } else { &mut intake.unchanged }) += 1;
+            if is_moved && !dry_run {
+                self.set_access(caller, same.memory, AccessChange { policy: policy.clone(), description: None })
+                    .await?;
+            }
+        }
+        let (count, mut replacing) =
+            (drafts.len(), drafts.iter().filter(|it| earlier.contains_key(&mark(it).key)).count());
+        intake.masked += drafts.iter().flat_map(|it| it.masked.0.values()).sum::<u32>();
+        let mut taken = count;
+        if !dry_run && count > 0 {
+            let (name, owner, bytes) =
+                (caller.agent.name.clone(), importer.clone(), drafts.iter().map(|it| it.content.len()).sum::<usize>());
+            let extract = move || {
+                Vec::from_iter(
+                    drafts
+                        .into_iter()
+                        .map(|it| it.into_memory(owner.clone(), &name, clock::now(), clock::new_id).into()),
+                )
+            };
+            let write =
+                TakeIn { caller: caller.clone(), policy: policy.clone(), memories: self.compute.run(extract).await? };
+            (taken, replacing) = self.tenants.write(&importer.org, write).await?;
+            self.meter.count(caller, Counts { memories: taken as i64, bytes: bytes as i64, ..Counts::default() });
+        }
+        (intake.added, intake.updated) = (intake.added + taken - replacing, intake.updated + replacing);
+        intake.unchanged += count - taken;
+        Ok(())
+    }
+
+    async fn trace_of(&self, caller: &Caller, record: &Value) -> Result<Vec<Entry>> {
+        let id: SessionId = record.get("session_id").unwrap_or(record).as_str().unwrap_or_default().parse()?;
+        let (session, mut fold, mut programs, mut failed, mut after) =
+            (self.session(caller, id).await?, Fold::default(), Vec::new(), None, 0);
+        while after < session.head.count {
+            let page = events::between(&self.db.tenant(&caller.org.id).await?, &session, after, after + EVENTS_AT_ONCE)
+                .await?;
+            after = page.last().map_or(session.head.count, |event| event.sequence);
+            for event in page.iter().filter(|it| it.header.privacy != Privacy::Sealed) {
+                fold.apply(event);
+                let program = event.body.field("program").filter(|it| {
+                    event.failed() == Some(true)
+                        && programs.len() < PROGRAMS_MAX
+                        && !programs.iter().any(|known| known == it)
+                });
+                programs.extend(program.map(|it| cg_domain::text::shorten(it, 40)));
+                failed = if event.header.event_type == cg_domain::session::event::SESSION_END {
+                    event.failed()
+                } else {
+                    failed
+                };
+            }
+            tokio::task::yield_now().await;
+        }
+        Ok(vec![import::traces::of_session(&session, &fold, &programs, failed)])
+    }
+}
+
+struct TakeIn {
+    caller: Caller,
+    policy: PolicyChange,
+    memories: Vec<Arc<Memory>>,
+}
+
+impl Write for TakeIn {
+    /// How many were stored, and how many of those replace another.
+    type Output = (usize, usize);
+
+    async fn apply(&self, unit: &mut Unit) -> Result<(usize, usize)> {
+        // Another import may have been first, also within this transaction.
+        unit.flush().await?;
+        let marked = || self.memories.iter().filter_map(|it| Some((it, it.traits.imported.as_ref()?)));
+        let earlier =
+            imports::by_key(&unit.tx, &self.caller.principal(), &Vec::from_iter(marked().map(|it| it.1.key.as_str())))
+                .await?;
+        let mut new = Vec::new();
+        for (memory, mark) in marked() {
+            match earlier.get(&mark.key) {
+                Some(old) if old.stands_for(mark) => {}
+                Some(old) => {
+                    let mut memory = Memory {
+                        replaces: Some(old.memory),
+                        description: old.description.clone(),
+                        ..memory.as_ref().clone()
+                    };
+                    memory.standing.policy = old.policy.changed(&self.policy, "")?;
+                    check_reach(&unit.tx, &self.caller, &memory.standing.policy).await?;
+                    new.push(Arc::new(memory));
+                }
+                None => new.push(Arc::clone(memory)),
+            }
+        }
+        unit.reserve(Holdings::of_memories(new.len(), new.iter().map(|it| it.stored_bytes()).sum())).await?;
+        let replaced = Vec::from_iter(new.iter().filter_map(|it| it.replaces));
+        retire(unit, &replaced, "replaced by a later import").await?;
+        for memory in &new {
+            if let Some(old) = memory.replaces {
+                cg_sql::payments::ledger::entitle_to_successor(&unit.tx, old, memory.id).await?;
+            }
+            unit.store(memory);
+        }
+        Ok((new.len(), replaced.len()))
+    }
+
+    fn bytes(&self) -> usize {
+        self.memories.iter().map(|memory| 2 * memory.content.len()).sum()
+    }
+}
+
+async fn retire(unit: &mut Unit, ids: &[MemoryId], reason: &str) -> Result<()> {
+    if !ids.is_empty() {
+        unit.log(imports::release(&unit.tx, ids).await?);
+        unit.log(passes::withdraw(&unit.tx, ids, CurationStatus::Archived, reason, unit.now).await?);
+    }
+    Ok(())
+}
+
+struct Retire(Vec<MemoryId>);
+
+impl Write for Retire {
+    type Output = ();
+
+    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+        retire(unit, &self.0, "no longer in its file").await
+    }
+}

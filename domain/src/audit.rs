@@ -39,7 +39,12 @@ impl AuditEntry {
 
     /// Marks the entry as being about a memory with this standing.
     pub fn about(self, standing: &Standing) -> Self {
-        Self { actor_only: !is_open_to_its_org(standing.policy.visibility), ..self }
+        self.naming(standing.policy.visibility)
+    }
+
+    /// Keeps the entry from the org, unless the org can read all that it names.
+    pub fn naming(self, visibility: Visibility) -> Self {
+        Self { actor_only: self.actor_only || !is_open_to_its_org(visibility), ..self }
     }
 }
 

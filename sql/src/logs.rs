@@ -19,6 +19,8 @@ named_enum! {
     ChangeKind {
         Stored = "stored",
         Updated = "updated",
+        /// One of its claims has become knowledge, which is no news.
+        Promoted = "promoted",
         Embedded = "embedded",
         Expired = "expired",
         Erased = "erased",

@@ -84,7 +84,7 @@ fn converged(app: &App) -> ([Agent; 3], Vec<String>, String) {
 #[test]
 fn three_agents_notes_converge_and_become_an_exported_skill_that_leads_back_to_them() {
     let app = App::hosted();
-    let ([alice, bob, _], notes, merged) = converged(&app);
+    let ([alice, bob, carol], notes, merged) = converged(&app);
     assert_eq!(alice.recall("idempotency key")[0], merged, "the stage breaks the tie");
     assert_eq!(alice.pack("idempotency key", 500)["included_claims"].as_array().unwrap().len(), 1);
     (0..10).for_each(|_| drop(bob.recall("idempotency key")));
@@ -108,6 +108,9 @@ fn three_agents_notes_converge_and_become_an_exported_skill_that_leads_back_to_t
     let (export, file) =
         (|| home.json(&["skills", "export", "--out", "out"]), home.path(&format!("out/{name}/SKILL.md")));
     assert_eq!(export()["written"], json!([]), "a draft is not exported");
+    let author = [&alice, &bob, &carol].into_iter().find(|it| memory(&bob, id)["agent_id"] == it.id).unwrap();
+    let alone = author.with_key(json!({ "scopes": ["read", "review"] }));
+    assert_eq!(alone.patch(&format!("/v1/skills/{id}"), json!({ "status": "validated" })).status, 403);
     home.cg(&["skills", "validate", name]);
     assert_eq!((export()["written"].clone(), export()["unchanged"].clone()), (json!([name]), json!([name])));
     let text = fs::read_to_string(&file).unwrap();
@@ -169,6 +172,7 @@ fn the_manuals_example_adds_up_over_what_the_caller_may_read() {
     assert!(
         evidence(&bob, &item)["overall_confidence"] == 0.5788 && !evidence(&bob, &item).to_string().contains(&secret)
     );
+    assert!(!bob.get("/v1/audit").text.contains(cited["link_id"].as_str().unwrap()));
     assert_eq!(bob.delete(&format!("/v1/links/{}", cited["link_id"].as_str().unwrap())).status, 403);
     alice.delete(&format!("/v1/links/{}", cited["link_id"].as_str().unwrap())).ok();
     let refused = [
@@ -462,5 +466,49 @@ fn the_background_pass_finds_what_is_new_and_tool_specs_come_in_each_shape() {
     assert!(
         bob.call_tool("skills", json!({})).contains("weather")
             && bob.call_tool("compact", json!({})).contains("succeeded")
+    );
+}
+
+#[test]
+fn what_is_private_leaves_no_trace_in_a_teammates_compact_dream_or_queue() {
+    let app = App::hosted();
+    let [alice, bob, _] = app.cast();
+    let shared = json!({ "visibility": "shared", "access_list": [bob.id] });
+    let source = alice.store_with("The Kestrel port is 8080.", shared);
+    link(&bob, &bob.store("Open that port."), "derived_from", &source, 1.0).ok();
+    let report = || evolve(&bob, "compact", json!({ "dry_run": true }));
+    let before = report();
+    alice.store("The Kestrel port is 9090.");
+    assert_eq!(report(), before);
+
+    let source = alice.store_with("The Heron port is 1000.", org());
+    link(&alice, &alice.store("Mine alone."), "derived_from", &source, 1.0).ok();
+    alice.store_with("The Heron port is 2000.", org());
+    assert_eq!((&report()["conflicts"], &compact(&alice)["conflicts"]), (&json!(0), &json!(1)));
+
+    stock_for_dreams(&bob);
+    bob.post("/v1/feedback", json!({ "item_id": source, "score": -1 })).ok();
+    let dream = || evolve(&bob, "dream", json!({ "dry_run": true }))["scanned"].clone();
+    let before = dream();
+    alice.store_all((0..500).map(|it| format!("Crate {it}.")), &json!({ "scope": "crates" }));
+    app.sql().run(
+        "insert into flags select org_id, claim_id, 'negative_feedback', memory_id, null, null, now()
+        from claims join memories using (org_id, memory_id) where scope = 'crates'",
+    );
+    assert!(each(&bob.get("/v1/review-queue").ok(), "/review/reason").contains(&"negative_feedback".into()));
+    assert_eq!(dream(), before);
+}
+
+#[test]
+fn what_compact_makes_of_priced_text_is_not_offered() {
+    let app = App::hosted();
+    let [alice, _, eve] = app.cast();
+    let notes = ["Chip makers wait longer.", "Board makers wait less."].map(|it| format!("{it} {}", KEYS[0]));
+    let ids = alice.store_all(notes, &json!({ "visibility": "published", "price": 1 }));
+    ids.iter().for_each(|id| report_uses(&alice, id, 1));
+    assert_eq!((&compact(&alice)["converged"], eve.get("/v1/offers").ok().as_array().unwrap().len()), (&json!(1), 2));
+    assert_eq!(
+        ["chip", "Kestrel"].map(|it| eve.get(&format!("/v1/offers?query={it}")).text.contains("mem_")),
+        [true, false]
     );
 }

@@ -79,6 +79,20 @@ fn each_reader_hears_only_of_what_it_may_read() {
 }
 
 #[test]
+fn a_promotion_is_no_news() {
+    let app = App::hosted();
+    let [alice, bob, _] = app.cast();
+    bob.post("/v1/follow", json!({ "target_type": "agent", "target_id": alice.id })).ok();
+    let stored =
+        alice.post("/v1/memory/store", json!({ "content": "Kestrel drains slowly.", "visibility": "org" })).ok();
+    bob.post("/v1/claims/review", json!({ "claim_id": stored["claims"][0]["claim_id"], "decision": "attest" })).ok();
+    let mut feed = Events::open(&bob, "feed");
+    assert_eq!(crate::evolution::compact(&bob)["promoted"], 1);
+    alice.store_with("The end.", org());
+    assert!(!feed.through("The end").concat().contains("Kestrel"));
+}
+
+#[test]
 fn a_stream_resumed_on_another_node_after_a_kill_misses_and_repeats_nothing() {
     let valkey = Valkey::start(free_port());
     let app = App::with(&[("CG_REDIS_URL", &valkey.url)]);

@@ -59,6 +59,9 @@ fn a_new_provider_validates_passes_its_test_and_builds_the_same_bundle_twice() {
     let tampered =
         [tamper("skills/work/extra.md", ""), tamper("graphs/main.yaml", "work"), tamper("manifest.json", "first")];
     assert_eq!(tampered, ["bundle-files-mismatch", "bundle-file-digest-mismatch", "bundle-digest-mismatch"]);
+    assert_eq!(refusal(&home, "-m dist/provider/provider.yaml validate"), "bundle-digest-mismatch");
+    tamper("manifest.json", "{");
+    assert_eq!(refusal(&home, "-m dist/provider validate"), refusal(&home, bundle));
     fs::write(
         home.path("tests/start.yaml"),
         fs::read_to_string(home.path("tests/start.yaml")).unwrap().replace("primaryNode: work", "primaryNode: x"),
@@ -66,6 +69,11 @@ fn a_new_provider_validates_passes_its_test_and_builds_the_same_bundle_twice() {
     .unwrap();
     assert!(
         home.run(&["workflow", "test"]).out.ends_with("primaryNode: expected \"x\", got \"work\"\n1 test, 1 failed.\n")
+    );
+    workflow(&home, "init other --id acme/other");
+    assert_eq!(
+        [&["test"][..], &["test", "tests"]].map(|it| home.run(&[&["workflow", "-m", "other"], it].concat()).code),
+        [0, 1]
     );
     fs::remove_file(home.path("skills/work/SKILL.md")).unwrap();
     std::os::unix::fs::symlink(format!("{RELEASE}/provider.yaml"), home.path("skills/work/SKILL.md")).unwrap();
@@ -388,4 +396,32 @@ fn a_gate_that_facts_can_skip_stays_once_they_have_called_for_it() {
         alice.post("/v1/sessions", json!({ "workflow": { "workflow_id": id, "facts": { "risky": true } } })).ok();
     let path = format!("/v1/sessions/{}/workflow/facts", session["session_id"].as_str().unwrap());
     assert_eq!(["risky", "other"].map(|it| alice.patch(&path, json!({ "facts": { it: false } })).status), [403, 200]);
+}
+
+#[test]
+fn an_approver_learns_nothing_of_the_agents_private_memories_nor_the_org_of_a_private_workflow() {
+    let app = App::hosted();
+    let [alice, bob, _] = app.cast();
+    alice.store_with("A private plan.", json!({ "scope": "plans" }));
+    let binding = |path: &str| json!({ "path": path, "pattern": { "scope": "plans" } });
+    let graph = "{schema: agent-graph.graph.v1, id: g, entrypoints: {default: done}, edges: [],
+        nodes: [{id: done, kind: terminal, terminalOutcome: completed}]}";
+    let files = json!({ "provider.yaml": "{schema: agent-graph.provider.v1, id: p, version: 1.0.0, graphs: [g.yaml]}", "g.yaml": graph });
+    let push = json!({ "files": files, "visibility": "org", "approvers": [bob.id], "bindings": [binding("pushed")] });
+    let start =
+        json!({ "workflow_id": bob.post("/v1/workflows", push).ok()["workflow_id"], "bindings": [binding("own")] });
+    let session = alice.post("/v1/sessions", json!({ "workflow": start })).ok();
+    let (path, names) =
+        (format!("/v1/sessions/{}/workflow", session["session_id"].as_str().unwrap()), ["pushed", "own", "put"]);
+    for by in [&bob, &alice] {
+        send(by.request(Method::PUT, &format!("{path}/bindings")).json(&json!({ "bindings": names.map(binding) })))
+            .ok();
+        let facts = &bob.get(&path).ok()["facts"];
+        assert_eq!(names.map(|it| facts[it]["count"].clone()), [0, 1, 0]);
+    }
+
+    let private =
+        alice.post("/v1/workflows", json!({ "files": files })).ok()["workflow_id"].as_str().unwrap().to_owned();
+    alice.delete(&format!("/v1/workflows/{private}")).ok();
+    assert_eq!([&alice, &bob].map(|it| it.get("/v1/audit").text.matches(&private).count()), [2, 0]);
 }

@@ -15,7 +15,7 @@ use cg_domain::{
         compact::{Findings, Planner, Thresholds},
         item::Item,
         likeness::Saying,
-        link::Relation,
+        link::{self, Link, Relation},
     },
     ids::{ClaimId, MemoryId},
     memory::CurationStatus,
@@ -189,10 +189,10 @@ impl Pass<'_> {
                 // What a reader of one cohort sees replaced, the readers of a wider one may not.
                 let is_replaced = |claim: &&SeenClaim| {
                     let is_of_the_reader = Cohort::of(&claim.memory).reader() == reach.reader;
-                    let is_open = asker
-                        .as_ref()
-                        .is_none_or(|it| cg_domain::evolution::link::is_open_to(&claim.memory.standing, it));
-                    is_of_the_reader && is_open && kin.successor(claim).is_some()
+                    let is_open = asker.as_ref().is_none_or(|it| link::is_open_to(&claim.memory.standing, it));
+                    let is_known_to_all =
+                        |later: &SeenClaim| link::covers(&later.memory.standing, &claim.memory.standing);
+                    is_of_the_reader && is_open && kin.is_replaced_by(claim, is_known_to_all)
                 };
                 (
                     Vec::from_iter(claims.iter().map(rivals)),
@@ -215,6 +215,13 @@ impl Pass<'_> {
             .filter(|(_, is_hidden)| !is_hidden)
             .map(|(link, _)| link)
             .collect();
+        if self.asker.is_some() {
+            // A report must not tell of what a teammate has derived in private.
+            let is_by_hand = |it: &Link| it.relation.is_lineage() && it.created_by.is_some();
+            let derived = Vec::from_iter(found.links.iter().filter(|it| is_by_hand(it)).map(|it| it.from.memory));
+            let readable = self.load(conn, &derived).await?;
+            found.links.retain(|it| !is_by_hand(it) || readable.contains_key(&it.from.memory));
+        }
         let of_merges = found.links.iter().filter(|it| it.relation == Relation::MergedFrom && it.created_by.is_none());
         let merged = self.load(conn, &Vec::from_iter(of_merges.clone().map(|it| it.from.memory))).await?;
         let wording = |id| Some(Arc::new(Saying::read(SeenClaim::at(merged.get(&id)?, 0)?)));

@@ -27,7 +27,7 @@ impl Pass<'_> {
             self.report.skipped = Some("cooldown".into());
             return Ok(());
         }
-        let ids = passes::dream_stuff(&conn, &self.org.id, LOOKED_AT_MAX).await?;
+        let ids = passes::dream_stuff(&conn, &self.org.id, self.asker.as_ref(), LOOKED_AT_MAX).await?;
         let mut cohorts = HashMap::<_, Vec<_>>::new();
         for memory in self.load(&conn, &ids).await?.into_values() {
             cohorts.entry(Cohort::of(&memory)).or_default().push(memory);

@@ -157,7 +157,7 @@ async fn load(db: &Db, log: &Log, after: i64, head: i64) -> Result<Page> {
     } else {
         for entry in logs::entries(&conn, org, after, page.through).await? {
             match (entry.kind, entry.subject.map(AgentId)) {
-                (ChangeKind::Embedded | ChangeKind::Erased, _) => continue,
+                (ChangeKind::Embedded | ChangeKind::Promoted | ChangeKind::Erased, _) => continue,
                 (ChangeKind::Registered, Some(id)) => {
                     page.agents.extend(agents::find(&conn, id).await?.map(|agent| (id, agent)))
                 }

@@ -153,8 +153,11 @@ impl Write for Rule {
         if self.ruling.supersedes {
             withdraw::of_superseded(unit, &[Place { memory: self.older, claim: Some(self.ruling.older) }]).await?;
         }
-        let entry =
-            unit.entry("rule_on_claims", &self.caller).about(&older.standing).with("claim_id", self.ruling.older);
+        let entry = unit
+            .entry("rule_on_claims", &self.caller)
+            .about(&older.standing)
+            .about(&newer.standing)
+            .with("claim_id", self.ruling.older);
         unit.audit(entry.with("supersedes", self.ruling.supersedes));
         Ok(())
     }

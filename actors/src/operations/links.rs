@@ -8,12 +8,14 @@ use cg_domain::{
     caller::Caller,
     evolution::{
         evidence::{Chain, DEPTH_MAX, ITEMS_MAX, Node},
-        item::{Item, ItemId, Place},
+        item::{Item, ItemId},
         link::{self, LINKS_PER_MEMORY_MAX, Link, Relation},
     },
     ids::{LinkId, MemoryId},
     keys::KeyScope,
     limits,
+    memory::Memory,
+    policy::Visibility,
 };
 use cg_sql::{Conn, evolution::links, memories};
 
@@ -144,6 +146,14 @@ async fn descends_from(unit: &Unit, memory: MemoryId, ancestor: MemoryId) -> Res
     Ok(met.contains(&ancestor))
 }
 
+/// The org is told of a link only if it can read both ends.
+async fn audit(unit: &mut Unit, action: &str, from: &Memory, link: &Link) -> Result<()> {
+    let to = memories::load(&unit.tx, &[link.to.memory]).await?.into_values().next();
+    let entry = unit.entry(action, &from.standing.owner).about(&from.standing).with("link_id", link.id);
+    unit.audit(entry.naming(to.map_or(Visibility::Private, |it| it.standing.policy.visibility)));
+    Ok(())
+}
+
 impl Write for AddLink {
     type Output = Link;
 
@@ -178,7 +188,7 @@ impl Write for AddLink {
             return Err(Code::BrokenRule.at("to", "must be another item"));
         }
         links::save(&unit.tx, std::slice::from_ref(link)).await?;
-        unit.audit(unit.entry("link_items", &self.caller).about(&from.standing).with("link_id", link.id));
+        audit(unit, "link_items", &from, link).await?;
         links::get(&unit.tx, link.id).await?.ok_or_else(LinkId::not_found)
     }
 }
@@ -192,16 +202,15 @@ impl Write for RemoveLink {
     type Output = ();
 
     async fn apply(&self, unit: &mut Unit) -> Result<()> {
-        let Link { from: Place { memory, .. }, created_by, .. } =
-            links::get(&unit.tx, self.id).await?.ok_or_else(LinkId::not_found)?;
-        let from = memories::get(&unit.tx, memory).await?;
+        let link = links::get(&unit.tx, self.id).await?.ok_or_else(LinkId::not_found)?;
+        let from = memories::get(&unit.tx, link.from.memory).await?;
         Grant::own(&self.caller, &from, unit.now)
             .map_err(|error| if error.code == Code::NotFound { LinkId::not_found() } else { error })?;
         // Without it, the text would outlive the erasure of its source.
-        if created_by.is_none() {
+        if link.created_by.is_none() {
             return Err(Code::Conflict.because("the service made this link; delete or archive the memory instead"));
         }
-        unit.audit(unit.entry("unlink_items", &self.caller).about(&from.standing).with("link_id", self.id));
+        audit(unit, "unlink_items", &from, &link).await?;
         links::delete(&unit.tx, &[self.id]).await
     }
 }

@@ -77,7 +77,7 @@ async fn seen_rows(conn: &Conn, reach: &Reach, rows: &[Judged]) -> Result<(Vec<(
 
 /// The tasks that feedback, compact and the withdrawal of a source have opened.
 async fn flagged(conn: &Conn, reach: &Reach) -> Result<Vec<Task>> {
-    let flags = cg_sql::evolution::flags::newest(conn, &reach.reader.org, TASKS_PER_REASON_MAX as i64).await?;
+    let flags = cg_sql::evolution::flags::newest(conn, reach, TASKS_PER_REASON_MAX as i64).await?;
     let ids: Vec<_> =
         flags.iter().flat_map(|flag| flag.rival.into_iter().chain([flag.subject])).map(|it| it.memory).collect();
     let seen = see(conn, &reach.reader, &ids, reach.now).await?;

@@ -71,6 +71,7 @@ pub struct Starting {
 pub enum Steering {
     Start(Starting),
     Record { key: String, outcome: Outcome, revision: String, detail: Option<Object> },
+    Bind(Vec<Binding>),
     Change(Change),
 }
 
@@ -178,6 +179,7 @@ async fn decide(
 ) -> Result<Change> {
     match steering {
         Steering::Change(change) => Ok(change),
+        Steering::Bind(bindings) => Ok(state.get()?.rebound(bindings, who.owns(session))),
         Steering::Start(Starting { workflow_id, graph, entry, facts, bindings, replace }) => {
             if state.get().is_ok() && !replace {
                 return Err(
@@ -198,6 +200,11 @@ async fn decide(
                 graph: graph.id.clone(),
                 entry,
                 facts,
+                imposed: defaults
+                    .iter()
+                    .filter(|_| workflow.owner != session.owner)
+                    .map(|it| it.path.clone())
+                    .collect(),
                 bindings: [defaults, bindings].concat(),
                 started_at: crate::clock::now(),
             })

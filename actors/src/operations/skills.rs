@@ -109,7 +109,7 @@ impl Write for SetStatus {
             (_, Validated) => {
                 let is_own = agents::voter(&unit.tx, caller.agent.id).await?
                     == agents::voter(&unit.tx, memory.standing.owner.agent).await?;
-                if is_own && memory.traits.made_by.is_none() && !caller.manages() {
+                if is_own && !caller.manages() {
                     return Err(
                         Code::Forbidden.because("an agent may validate its own skill only with the scope `manage`")
                     );

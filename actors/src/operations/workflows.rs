@@ -4,7 +4,6 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use cg_domain::{
     Code, Result,
-    access::Principal,
     caller::Caller,
     ids::{AgentId, WorkflowId},
     keys::KeyScope,
@@ -108,10 +107,11 @@ impl Service {
 
     pub async fn delete_workflow(&self, caller: &Caller, id: WorkflowId) -> Result<()> {
         caller.must_read_and(KeyScope::Write)?;
-        if self.workflow(caller, id).await?.0.owner != caller.principal() {
+        let (workflow, _) = self.workflow(caller, id).await?;
+        if workflow.owner != caller.principal() {
             return Err(Code::Forbidden.because("only the agent that pushed a workflow may delete it"));
         }
-        self.tenants.write(&caller.org.id, Delete { owner: caller.principal(), id }).await
+        self.tenants.write(&caller.org.id, Delete(workflow)).await
     }
 }
 
@@ -145,7 +145,7 @@ impl Write for Push {
         let files =
             self.provider.files.iter().map(|(path, it)| (path.as_str(), str::from_utf8(&it.bytes).unwrap_or_default()));
         workflows::insert(&unit.tx, new, &Vec::from_iter(files)).await?;
-        unit.audit(unit.entry("push_workflow", &new.owner).with("workflow_id", new.id));
+        unit.audit(unit.entry("push_workflow", &new.owner).naming(new.policy.visibility).with("workflow_id", new.id));
         Ok(new.clone())
     }
 
@@ -154,16 +154,14 @@ impl Write for Push {
     }
 }
 
-struct Delete {
-    owner: Principal,
-    id: WorkflowId,
-}
+struct Delete(Workflow);
 
 impl Write for Delete {
     type Output = ();
 
     async fn apply(&self, unit: &mut Unit) -> Result<()> {
-        unit.audit(unit.entry("delete_workflow", &self.owner).with("workflow_id", self.id));
-        workflows::delete(&unit.tx, self.id).await
+        let Workflow { id, owner, policy, .. } = &self.0;
+        unit.audit(unit.entry("delete_workflow", owner).naming(policy.visibility).with("workflow_id", id));
+        workflows::delete(&unit.tx, *id).await
     }
 }

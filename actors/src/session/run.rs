@@ -84,8 +84,11 @@ impl Folds {
     pub async fn standing(&self, conn: &Conn, session: &Session, run: &Run) -> Result<Standing> {
         let ((workflow, provider), mut bound) =
             (self.workflow(conn, &session.owner, run.workflow_id).await?, Object::new());
+        let whole_org = Principal::operator(&session.owner.org);
         for it in &run.bindings {
-            let mut claims = matches(conn, &session.owner, it).await?;
+            // Approvers read the result, and could otherwise ask about the agent's private memories.
+            let reader = if run.imposed.contains(&it.path) { &whole_org } else { &session.owner };
+            let mut claims = matches(conn, reader, it).await?;
             claims.retain(|claim| !it.since_start || claim.memory.created_at >= run.started_at);
             bound.insert(it.path.clone(), binding::describe(&claims));
         }
@@ -116,12 +119,12 @@ impl Folds {
     }
 }
 
-/// The current claims that the owner may read. Another org's count only where they are asked for, since anyone can
+/// The current claims that `reader` may read. Another org's count only where they are asked for, since anyone can
 /// publish one and attest it.
-async fn matches(conn: &Conn, owner: &Principal, binding: &Binding) -> Result<Vec<SeenClaim>> {
+async fn matches(conn: &Conn, reader: &Principal, binding: &Binding) -> Result<Vec<SeenClaim>> {
     let pattern = binding.pattern.as_ref().map(Pattern::parse).transpose()?;
     let other_orgs = pattern.as_ref().is_none_or(Pattern::names_its_sources);
-    let reach = Reach { reader: owner.clone(), scopes: ScopeFilter::default(), other_orgs, now: clock::now() };
+    let reach = Reach { reader: reader.clone(), scopes: ScopeFilter::default(), other_orgs, now: clock::now() };
     let ids = match (&pattern, binding.claim_id) {
         (Some(pattern), _) => {
             let scopes = ScopeFilter { under: pattern.only_scope(), include_unscoped: false };
@@ -132,7 +135,7 @@ async fn matches(conn: &Conn, owner: &Principal, binding: &Binding) -> Result<Ve
             memories::places(conn, &ids).await?.into_values().map(|it| it.memory).collect()
         }
     };
-    let seen = see(conn, owner, &ids, reach.now).await?;
+    let seen = see(conn, reader, &ids, reach.now).await?;
     let is_meant = |claim: &SeenClaim| match &pattern {
         Some(pattern) => {
             claim.memory.traits.made_by.is_none() && pattern.admits(&claim.memory, claim, Timestamp::UNIX_EPOCH)

@@ -102,7 +102,7 @@ impl Made {
             author_name: best.author_name.clone(),
             author_reputation: 0.0,
             content: String::new(),
-            description: best.description.clone(),
+            description: String::new(),
             claims: Vec::new(),
             source_uri: String::new(),
             notes: Notes { license: best.notes.license.clone(), source_type: source_type.into(), ..Notes::default() },

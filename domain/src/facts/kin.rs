@@ -102,6 +102,11 @@ impl Kin {
         Some(current)
     }
 
+    /// Whether it has a successor, and one of the claims on the way there `counts`.
+    pub fn is_replaced_by(&self, claim: &SeenClaim, counts: impl Fn(&SeenClaim) -> bool) -> bool {
+        self.successor(claim).is_some() && std::iter::successors(self.next(claim), |it| self.next(it)).any(counts)
+    }
+
     /// Other authors' current claims against this one, newest first.
     pub fn rivals<'a>(&'a self, claim: &'a SeenClaim) -> Vec<&'a SeenClaim> {
         let is_rival = |other: &&SeenClaim| {

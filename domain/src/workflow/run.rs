@@ -36,6 +36,7 @@ pub enum Change {
         entry: String,
         facts: Object,
         bindings: Vec<Binding>,
+        imposed: BTreeSet<String>,
         started_at: Timestamp,
     },
     /// With the revision that it was based on, and the bound values that went into that.
@@ -56,6 +57,7 @@ pub enum Change {
     },
     Bindings {
         bindings: Vec<Binding>,
+        imposed: BTreeSet<String>,
     },
 }
 
@@ -88,6 +90,8 @@ pub struct Run {
     pub entry: String,
     pub facts: Object,
     pub bindings: Vec<Binding>,
+    /// The paths of the bindings that somebody other than the run's agent wrote.
+    pub imposed: BTreeSet<String>,
     pub started_at: Timestamp,
     pub outcomes: BTreeMap<String, Outcome>,
     /// With the session that got them, since a fork inherits none.
@@ -112,7 +116,7 @@ impl RunState {
 
     pub fn change(&mut self, change: Change, session: SessionId) {
         match (change, &mut *self) {
-            (Change::Started { workflow_id, graph, entry, facts, bindings, started_at }, _) => {
+            (Change::Started { workflow_id, graph, entry, facts, bindings, imposed, started_at }, _) => {
                 *self = Self::Live(
                     Run {
                         workflow_id,
@@ -120,6 +124,7 @@ impl RunState {
                         entry,
                         facts,
                         bindings,
+                        imposed,
                         started_at,
                         outcomes: BTreeMap::new(),
                         granted: None,
@@ -135,7 +140,9 @@ impl RunState {
             (Change::Facts { facts, replace: true }, Self::Live(run)) => run.facts = facts,
             (Change::Facts { facts, .. }, Self::Live(run)) => run.facts.extend(facts),
             (Change::Authorities { authorities }, Self::Live(run)) => run.granted = Some((session, authorities)),
-            (Change::Bindings { bindings }, Self::Live(run)) => run.bindings = bindings,
+            (Change::Bindings { bindings, imposed }, Self::Live(run)) => {
+                (run.bindings, run.imposed) = (bindings, imposed)
+            }
         }
     }
 
@@ -171,6 +178,13 @@ impl Run {
             outcomes: self.outcomes.clone(),
             authorities: self.authorities(session),
         })
+    }
+
+    /// A binding that is sent again as it was stays that of whoever wrote it.
+    pub fn rebound(&self, bindings: Vec<Binding>, by_owner: bool) -> Change {
+        let is_imposed =
+            |it: &&Binding| if self.bindings.contains(it) { self.imposed.contains(&it.path) } else { !by_owner };
+        Change::Bindings { imposed: bindings.iter().filter(is_imposed).map(|it| it.path.clone()).collect(), bindings }
     }
 
     /// What every run of a workflow with these bindings may start as.

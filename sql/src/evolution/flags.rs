@@ -2,12 +2,17 @@
 
 use cg_domain::{
     Result,
-    ids::{MemoryId, OrgId},
+    access::Reach,
+    ids::MemoryId,
     sentinel::{Named, TaskReason},
     time::Timestamp,
 };
 
-use crate::{Conn, TenantTx, row::Row};
+use crate::{
+    Conn, TenantTx,
+    memories::reach::{find, in_scope, of_own_org, with_reach},
+    row::Row,
+};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Flag {
@@ -42,11 +47,13 @@ pub async fn lower(tx: &TenantTx, memory: MemoryId) -> Result<()> {
     tx.run("delete from flags where memory_id = $1", &[&memory.0]).await
 }
 
-pub async fn newest(conn: &Conn, org: &OrgId, limit: i64) -> Result<Vec<Flag>> {
-    conn.all(
-        "select * from flags where org_id = $1 and at > '-infinity' order by at desc limit $2",
-        &[&org.as_str(), &limit],
-        flag,
-    )
-    .await
+/// Of the memories that the reader can see.
+pub async fn newest(conn: &Conn, reach: &Reach, limit: i64) -> Result<Vec<Flag>> {
+    let sql = concat!(
+        "select * from flags f where org_id = $1 and at > '-infinity' and $4::timestamptz is not null and $7::bool is not null
+            and (select true from memories m where m.memory_id = f.memory_id and",
+        of_own_org!(),
+        ") order by at desc limit $8"
+    );
+    find(conn, sql, with_reach(reach, [Box::new(limit)]), flag).await
 }

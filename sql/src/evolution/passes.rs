@@ -49,12 +49,29 @@ pub async fn ripening(conn: &Conn, org: &OrgId, uses: i32) -> Result<Vec<MemoryI
 }
 
 /// The most used, the newest traces and the newest of all, up to `limit` of each. No dream counts among the newest.
-pub async fn dream_stuff(conn: &Conn, org: &OrgId, limit: i64) -> Result<Vec<MemoryId>> {
-    let sql = "(select memory_id from boosts where org_id = $1 and uses > -1 and uses > 0 order by uses desc, item_id limit $2)
-        union (select memory_id from memories where org_id = $1 and notes ->> 'source_type' = 'trace_extraction' order by memory_id desc limit $2)
+/// With an `asker`, only what they can see counts.
+pub async fn dream_stuff(conn: &Conn, org: &OrgId, asker: Option<&Principal>, limit: i64) -> Result<Vec<MemoryId>> {
+    macro_rules! seen {
+        () => {
+            " ($3::uuid is null or agent_id = $3 or visibility in ('org', 'published') or access_list && $4) "
+        };
+    }
+    let sql = concat!(
+        "(select memory_id from boosts b where org_id = $1 and uses > -1 and uses > 0
+            and (select true from memories m where m.memory_id = b.memory_id and",
+        seen!(),
+        ") order by uses desc, item_id limit $2)
+        union (select memory_id from memories where org_id = $1 and notes ->> 'source_type' = 'trace_extraction'
+            and",
+        seen!(),
+        "order by memory_id desc limit $2)
         union (select memory_id from memories where org_id = $1 and updated_at > '-infinity' and not traits ? 'made_by'
-            and curation_status = 'active' order by updated_at desc, memory_id desc limit $2)";
-    conn.all(sql, &[&org.as_str(), &limit], id).await
+            and curation_status = 'active' and",
+        seen!(),
+        "order by updated_at desc, memory_id desc limit $2)"
+    );
+    let names = Vec::from_iter(asker.into_iter().flat_map(|it| [it.org.to_string(), it.agent.to_string()]));
+    conn.all(sql, &[&org.as_str(), &limit, &asker.map(|it| it.agent.0), &names], id).await
 }
 
 /// Those of `ids` that are there.
@@ -98,7 +115,7 @@ pub async fn take_entries(system: &Conn, org: &OrgId, follower: &str, from: i64,
 pub async fn promote(tx: &TenantTx, claims: &[Place]) -> Result<Vec<Change>> {
     let sql = "update claims c set promoted = true where claim_id = any($1) and not promoted and review_status <> 'challenged'
         returning memory_id, (select crosses_orgs from memories m where m.memory_id = c.memory_id)";
-    tx.all(sql, &[&column(claims, |it| it.id().uuid())], updated).await
+    tx.all(sql, &[&column(claims, |it| it.id().uuid())], |row| Change::read(row, ChangeKind::Promoted)).await
 }
 
 /// Takes active memories out of recall, on the service's own word.

@@ -191,7 +191,7 @@ async fn set_bindings(
     Id(id): Id<SessionId>,
     Body(body): Body<BindingsRequest>,
 ) -> Reply<Json<Run>> {
-    steer(&service, &who, id, Steering::Change(Change::Bindings { bindings: body.bindings })).await
+    steer(&service, &who, id, Steering::Bind(body.bindings)).await
 }
 
 /// Replace a run's authorities. Granting one needs an approver

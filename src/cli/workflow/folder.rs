@@ -140,12 +140,15 @@ impl Opened {
         let is_bundle = |path: &Path| {
             read_document(path).ok().filter(|it| it.get("schema").is_some_and(|tag| *tag == Shape::Bundle.tag()))
         };
-        let path = match given.is_dir() {
-            true => {
-                Some(given.join(BUNDLE_MANIFEST)).filter(|it| is_bundle(it).is_some()).unwrap_or(given.join(MANIFEST))
+        let mut path = if given.is_dir() { given.join(MANIFEST) } else { given.into() };
+        // A bundle is verified also when it is named by its provider's manifest. A damaged one is no plain provider.
+        let beside = path.with_file_name(BUNDLE_MANIFEST);
+        if read_bytes(&beside).is_ok_and(|it| String::from_utf8_lossy(&it).contains(&Shape::Bundle.tag().to_string())) {
+            let named = read_document(&beside)?.get("providerManifest").and_then(Value::as_str).map(PathBuf::from);
+            if given.is_dir() || named.is_none_or(|it| path.ends_with(it)) {
+                path = beside;
             }
-            false => given.into(),
-        };
+        }
         let (folder, name) = (
             Folder::new(&path.with_file_name(""))?,
             path.file_name().context("give the manifest's path")?.to_string_lossy(),

@@ -38,9 +38,12 @@ fn files_in(folder: &Path) -> Result<Vec<String>> {
 }
 
 pub fn test(opened: &Opened, path: Option<PathBuf>, out: Printer) -> Result<()> {
-    let path = path.unwrap_or("tests".into());
-    let (path, locator) =
-        (Some(opened.folder.root.join(&path)).filter(|it| it.exists()).unwrap_or(path), opened.locator(None, None)?);
+    let (root, locator) = (&opened.folder.root, opened.locator(None, None)?);
+    let path = match path {
+        Some(given) if given.exists() => given,
+        Some(given) => root.join(given),
+        None => Some(root.join("tests")).filter(|it| it.exists()).unwrap_or("tests".into()),
+    };
     let files = if path.is_dir() {
         files_in(&path)?.iter().map(|it| path.join(it)).collect()
     } else {

@@ -47,14 +47,17 @@ impl Relay for Federation {
             }
             let (key, successions) = self.signer(&conn).await?;
             drop(conn);
+            // With no room for the text it only asks, since the org may have paid before.
+            let has_room = peer.held.bytes + protocol::BODY_BYTES_MAX as i64 <= peer.bytes_max.saturating_mul(2);
             let (origin, org_id, payment) =
-                (self.url()?.into(), buyer.org.to_string(), payment.map(|it| it.payload.clone()));
+                (self.url()?.into(), buyer.org.to_string(), payment.filter(|_| has_room).map(|it| it.payload.clone()));
             let purchase = Purchase { protocol: VERSION, origin, successions, org_id, memory_id, payment };
             let advice = if purchase.payment.is_some() { "; ask again with the same payment" } else { "" };
             let failed = |it: Failure| {
                 Code::Unavailable.because(format!("its origin, {}: {}{advice}", peer.url, it.message)).retry_after(3)
             };
             Ok(match self.ask_origin(&peer, &key, &purchase).await.map_err(failed)?? {
+                Outcome::Due { .. } if !has_room => not_for_sale("this instance's quota for its origin is used up"),
                 Outcome::Due { requirements, reason } => Outcome::Due { requirements, reason: quoted(&reason) },
                 Outcome::Bought(receipt) => Outcome::Bought(as_kept_here(&peer, buyer, goods, receipt)),
             })

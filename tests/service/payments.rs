@@ -286,12 +286,35 @@ fn while_a_payment_is_open_nothing_else_is_quoted_no_checkout_is_canceled_and_a_
         assert!(refused.problem().starts_with("503 payment_pending"));
     }
     let corrected = correct(&alice, &best, " Really.");
+    assert!(eve.post(&purchase(&corrected), json!({})).problem().starts_with("503 payment_pending"));
     app.kill();
     assert!(cut_off.join().unwrap());
     chain.order("fault", "");
     app.restart(&[]);
     eventually("the correction is the buyer's", || reads(&eve, &corrected).then_some(()));
     assert_eq!(chain.earned(), 2_000);
+}
+
+#[test]
+fn an_open_payment_for_what_has_become_private_is_not_settled() {
+    let chain = Chain::start(6);
+    let (mut app, [alice, _, eve]) = chain.market(&[]);
+    let [narrowed, kept] = [(); 2].map(|()| offer(&alice));
+    chain.order("fault", "hangs before settling");
+    let requests = [&narrowed, &kept].map(|it| paying(&eve, it, &chain.sign(&eve, it, |_| {})));
+    let cut_off = requests.map(|it| std::thread::spawn(|| it.send().is_err()));
+    eventually("both are bound", || (app.sql().run("select count(*) from purchases") == ["2"]).then_some(()));
+    alice.patch(&format!("/v1/memories/{narrowed}/access"), json!({ "visibility": "private" })).ok();
+    // So that one turn of the worker takes both.
+    app.sql().run("update purchases set retry_at = now() + interval '1 hour'");
+    app.kill();
+    assert_eq!(cut_off.map(|it| it.join().unwrap()), [true; 2]);
+    chain.order("fault", "");
+    app.restart(&[]);
+    let before = chain.order("settlements", ()).as_u64().unwrap();
+    app.sql().run("update purchases set retry_at = now()");
+    eventually("the other is settled", || reads(&eve, &kept).then_some(()));
+    assert_eq!((chain.order("settlements", ()), chain.earned()), (json!(before + 1), json!(2_000)));
 }
 
 #[test]
@@ -376,6 +399,11 @@ fn a_peers_listing_is_bought_at_its_origin_for_one_org() {
         chain.shell(&eve).run(&["buy", memory, "--max-price", "1"]).err.contains("set CG_WALLET_ASSET=eip155:31337/0x")
     );
 
+    let payment = chain.sign(&eve, memory, |_| {});
+    b.cg(&["limit", &a.url, "100"]);
+    assert!(pay(&eve, memory, &payment).problem().ends_with("quota for its origin is used up"));
+    b.cg(&["limit", &a.url, "100MB"]);
+
     let paid = chain.fetch(&eve, "/v1/memory/recall", json!({ "query": "chips" }));
     assert_eq!((&paid["body"][0]["memory_content"], chain.earned()), (&json!(GOODS), json!(2_000)), "{paid}");
     assert_eq!(
@@ -386,6 +414,13 @@ fn a_peers_listing_is_bought_at_its_origin_for_one_org() {
     assert_eq!(eve.get("/v1/purchases").ok()[0]["counterparty_org_id"], format!("{}/acme", a.url));
     eventually("the third has read the log", || (c.peer(&a.url)["cursor"] == a.status()["head"]).then_some(()));
     assert_eq!(c.app.sql().tables_holding("fourteen"), [""; 0]);
+
+    // As if the text had yet to come.
+    let set_text = |text: &str| b.app.sql().run(&format!("update memories set content = '{text}' where price > 0"));
+    set_text("");
+    let retry = eve.request(Method::POST, "/v1/memory/recall").header("PAYMENT-SIGNATURE", x402::to_header(&payment));
+    assert!(send(retry.json(&json!({ "query": "zebras" }))).problem().contains("has yet to come"));
+    set_text(GOODS);
 
     // As if it had died before it could record the origin's answer.
     b.app.sql().run("delete from entitlements; delete from ledger");

@@ -145,12 +145,21 @@ impl Service {
     ) -> Result<Priced<Vec<Hit>>> {
         let (hits, mut offers) = self.recall(caller, query, false).await?;
         let named = tender.as_ref().and_then(|it| it.as_ref().ok()?.memory());
+        // A retry gets its receipt again.
+        let receipt = match named {
+            Some(id) => self.receipt_for(caller, id).await?,
+            None => None,
+        };
+        if let Some(id) = named.filter(|_| hits.is_empty() && receipt.is_some())
+            && self.memory(caller, id).await.is_ok_and(|it| it.content.is_empty())
+        {
+            // A peer's text may still be on its way, and nothing else must be quoted in its place.
+            turn.end();
+            let _paying = self.turns.take(&caller.org.id, Lane::Paying, 0).await?;
+            let bought = self.delivered(caller, id).await?;
+            return Ok(Ok(Paid { value: self.recall_bought(caller, query, &bought).await?, receipt }));
+        }
         if !hits.is_empty() || offers.is_empty() {
-            // A retry gets its receipt again.
-            let receipt = match named {
-                Some(id) => self.receipt_for(caller, id).await?,
-                None => None,
-            };
             return Ok(Ok(Paid { value: hits, receipt }));
         }
         offers.sort_by_key(|offer| Some(offer.id) != named);

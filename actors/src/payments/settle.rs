@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use cg_domain::{
     Code, Result,
-    access::Principal,
+    access::{Access, Principal},
     audit::AuditEntry,
     payment::{
         Goods, LedgerEntry, Outcome, Purchase, PurchaseStatus, Receipt, Side,
@@ -14,7 +14,9 @@ use cg_domain::{
 };
 use cg_sql::{
     Db, TenantTx, audit,
+    federation::outbound,
     logs::{self, Change, ChangeKind},
+    memories,
     payments::{ledger, payouts, purchases},
     tenants,
 };
@@ -37,10 +39,11 @@ impl Service {
     /// With no payment it only quotes. The caller has checked that the buyer may see the memory.
     pub async fn sell(&self, buyer: &Principal, goods: &Goods, payment: Option<&Payment>) -> Result<Outcome> {
         let (deadline, mut is_tendered) = (Instant::now() + payment.map_or(QUOTE_PATIENCE, |_| PATIENCE), false);
+        let versions = ledger::forerunners(&self.db.tenant(&goods.seller.org).await?, goods.memory).await?;
         loop {
             // In this order, since a purchase goes from pending to bought.
             let conn = self.db.tenant(&buyer.org).await?;
-            let pending = purchases::pending(&conn, &buyer.org, goods.memory).await?;
+            let pending = purchases::pending(&conn, &buyer.org, &versions).await?;
             if let Some(bought) = ledger::entitling(&conn, &buyer.org, goods.memory).await? {
                 return Ok(Outcome::Bought(bought.receipt));
             }
@@ -119,8 +122,10 @@ impl Service {
     async fn bind(&self, purchase: &Purchase) -> Result<bool> {
         let (mut tx, now) = (self.db.begin(&purchase.goods.seller.org).await?, clock::now());
         tenants::lock(&tx).await?;
+        let versions = ledger::forerunners(&tx, purchase.goods.memory).await?;
         tx.act_for(&purchase.buyer.org).await?;
-        let is_bound = purchases::begin(&tx, purchase, now + HEAD_START, now).await?;
+        let is_bound = purchases::pending(&tx, &purchase.buyer.org, &versions).await?.is_none()
+            && purchases::begin(&tx, purchase, now + HEAD_START, now).await?;
         tx.commit().await.map(|()| is_bound)
     }
 
@@ -158,9 +163,8 @@ impl Service {
         let due = purchases::lease_due(&db.system().await?, clock::now(), RESOLVED_AT_ONCE).await?;
         let resume = async |purchase: &Purchase| match self.resolve(db, purchase).await? {
             false if purchase.payment.authorization.valid_before > clock::now().timestamp() => {
-                let Goods { seller, memory, .. } = &purchase.goods;
                 // One for a memory that has been withdrawn since is left to expire.
-                match ledger::versions(&db.tenant(&seller.org).await?, *memory).await?.iter().any(|it| it.is_active) {
+                match can_be_delivered(db, purchase).await? {
                     true => self.settle(db, purchase).await,
                     false => Ok(()),
                 }
@@ -196,15 +200,25 @@ impl Service {
         let kind = if buyer.org.is_remote() { ChangeKind::SoldToPeer } else { ChangeKind::Sold };
         let mut changes = vec![Change { memory: goods.memory, kind, subject: None, crosses_orgs: true }];
         // The seller may have corrected it while the payment was open.
-        for version in ledger::versions(&tx, goods.memory).await?.iter().filter(|it| it.id != goods.memory) {
-            ledger::entitle_to_successor(&tx, goods.memory, version.id).await?;
-            changes.push(Change { memory: version.id, kind, subject: None, crosses_orgs: true });
+        for version in ledger::versions(&tx, goods.memory).await?.into_iter().filter(|it| *it != goods.memory) {
+            ledger::entitle_to_successor(&tx, goods.memory, version).await?;
+            changes.push(Change { memory: version, kind, subject: None, crosses_orgs: true });
         }
         let head = logs::append(&tx, &changes).await?;
         tx.commit().await?;
         self.note_commit(&goods.seller.org, Committed { memories: 0, head });
         Ok(())
     }
+}
+
+/// Whether the buyer would get to read some version of the memory.
+async fn can_be_delivered(db: &Db, Purchase { buyer, goods, .. }: &Purchase) -> Result<bool> {
+    let (conn, now) = (db.tenant(&goods.seller.org).await?, clock::now());
+    let versions = ledger::versions(&conn, goods.memory).await?;
+    Ok(match buyer.org.is_remote() {
+        true => !outbound::bodies(&conn, &versions, buyer.org.origin(), now).await?.is_empty(),
+        false => memories::load(&conn, &versions).await?.values().any(|it| it.access(buyer, now) != Access::Denied),
+    })
 }
 
 async fn enter(tx: &TenantTx, party: &Principal, goods: &Goods, entry: &LedgerEntry) -> Result<()> {

@@ -92,20 +92,21 @@ pub async fn entitle(tx: &TenantTx, goods: &Goods, purchase: PurchaseId) -> Resu
     tx.run(sql, &[&goods.memory.0, &tx.org().as_str(), &goods.seller.org.as_str(), &purchase.0]).await
 }
 
-pub struct Version {
-    pub id: MemoryId,
-    pub is_active: bool,
-}
-
 /// The memory and its corrections, as far as they are still stored.
-pub async fn versions(seller: &Conn, memory: MemoryId) -> Result<Vec<Version>> {
+pub async fn versions(seller: &Conn, memory: MemoryId) -> Result<Vec<MemoryId>> {
     let sql = "with recursive versions (id) as (
             select $1::uuid union select next.memory_id
             from versions, lateral (select memory_id from memories where replaces = id offset 0) next)
-        select memory_id, curation_status = 'active' as is_active from memories where memory_id = any(array(table versions))";
-    seller
-        .all(sql, &[&memory.0], |row| Ok(Version { id: row.id("memory_id")?, is_active: row.get("is_active")? }))
-        .await
+        select memory_id from memories where memory_id = any(array(table versions))";
+    seller.all(sql, &[&memory.0], |row| row.id("memory_id")).await
+}
+
+/// The memory and those that it corrects. A payment for any of them buys it.
+pub async fn forerunners(seller: &Conn, memory: MemoryId) -> Result<Vec<MemoryId>> {
+    let sql = "with recursive versions (id) as (
+            select $1::uuid union select (select replaces from memories where memory_id = id) from versions where id is not null)
+        select id from versions where id is not null";
+    seller.all(sql, &[&memory.0], |row| row.id("id")).await
 }
 
 /// Those who bought a memory get its correction too.

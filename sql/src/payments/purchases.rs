@@ -11,7 +11,10 @@ use cg_domain::{
 };
 use tokio_postgres::types::Json;
 
-use crate::{Conn, TenantTx, failure, row::Row};
+use crate::{
+    Conn, TenantTx, failure,
+    row::{Row, column},
+};
 
 fn key(Payment { network, asset, authorization, .. }: &Payment) -> Vec<u8> {
     keys::digest([&asset.0[..], &authorization.from.0, &authorization.nonce, network.as_bytes()].concat()).into()
@@ -61,9 +64,10 @@ pub async fn paid_with(system: &Conn, payment: &Payment) -> Result<Option<Purcha
     system.first("select * from purchases where payment_key = $1", &[&key(payment)], purchase).await
 }
 
-pub async fn pending(conn: &Conn, buyer: &OrgId, memory: MemoryId) -> Result<Option<Purchase>> {
-    let sql = "select * from purchases where memory_id = $2 and org_id = $1 and status = 'pending'";
-    conn.first(sql, &[&buyer.as_str(), &memory.0], purchase).await
+/// For any of the memories.
+pub async fn pending(conn: &Conn, buyer: &OrgId, memories: &[MemoryId]) -> Result<Option<Purchase>> {
+    let sql = "select * from purchases where memory_id = any($2) and org_id = $1 and status = 'pending' limit 1";
+    conn.first(sql, &[&buyer.as_str(), &column(memories, |id| id.0)], purchase).await
 }
 
 /// Does nothing to one that is over.

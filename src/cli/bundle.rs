@@ -18,7 +18,7 @@ use cg_domain::{
 };
 use clap::Args;
 use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value, json, value::RawValue};
 
 use super::output::{line, note, say};
 use crate::{coding::directory, runtime::files};
@@ -163,7 +163,8 @@ fn of_folder(folder: &Path, trust: &Trust) -> Result<Verification, Unreadable> {
         file => (file
             .map_err(serde_json::Error::io)
             .and_then(|file| serde_json::from_reader(file.take(PART_BYTES_MAX as u64))))
-        .map(Some::<Value>)
+        .and_then(|json: Box<RawValue>| bundle::unambiguous(&json))
+        .map(Some)
         .map_err(|error| Unreadable(code, None, format!("{name} is cut short, too large or unreadable: {error}"))),
     };
     let Some(Value::Object(mut fields)) = part(META, FaultCode::CommitmentMismatch)? else {

@@ -110,6 +110,9 @@ fn a_session_goes_from_the_command_line_to_files_that_other_programs_check() {
     assert!(!fs::read_to_string(work.join("bare.json")).unwrap().contains("git status"));
     let raised = fs::read_to_string(work.join("submission.json")).unwrap().replace("0.75", "1");
     assert_eq!(verify_text(&raised)["errors"], json!([{ "code": "bad_signature" }]));
+    let mut boast: Value = serde_json::from_slice(&fs::read(work.join("bare.json")).unwrap()).unwrap();
+    boast["claims"][0]["claim_type"] = "cg:CanFixBuild".into();
+    assert_eq!(verify_text(&boast.to_string())["errors"], json!([{ "code": "summary_mismatch" }]));
 }
 
 #[test]
@@ -142,6 +145,11 @@ fn a_damaged_folder_fails_with_a_code_and_its_place_and_unpacking_follows_no_lin
         ),
         ("events.jsonl", foreign("events.jsonl"), json!({ "code": "broken_link", "sequence": 1 })),
         ("hashes.json", foreign("hashes.json"), json!({ "code": "commitment_mismatch", "sequence": 3 })),
+        (
+            "hashes.json",
+            read("hashes.json").replacen("\"ended\"", "\"ended\": true, \"ended\"", 1),
+            json!({ "code": "commitment_mismatch" }),
+        ),
         ("hashes.json", "[]".into(), json!({ "code": "uncommitted_events", "sequence": 1 })),
         ("claims.json", "[".repeat(100_000), json!({ "code": "summary_mismatch" })),
     ] {
@@ -163,6 +171,21 @@ fn a_damaged_folder_fails_with_a_code_and_its_place_and_unpacking_follows_no_lin
     fs::remove_dir_all(&folder).unwrap();
     std::os::unix::fs::symlink(&other, &folder).unwrap();
     assert!(home.run_in(&work, &["session", "export"], b"").err.contains("is a link"));
+}
+
+#[test]
+fn a_language_is_no_tool_and_an_erasure_cannot_be_hidden() {
+    let app = App::hosted();
+    let alice = app.agent("alice", "acme");
+    let write = json!({ "event_type": "file_write", "data": { "path": "a.lua" } });
+    let run = json!({ "event_type": "shell_command", "status": "succeeded", "data": { "command": "lua a.lua", "exit_code": 0 } });
+    let path = session_of(&alice, &[note("a"), write, run]);
+    alice.post(&format!("{path}/erase"), json!({ "sequences": [1] })).ok();
+    let mut bundle = alice.get(&format!("{path}/export")).ok();
+    assert_eq!(verify_text(&bundle.to_string())["errors"], json!([]));
+    assert_eq!(verify_text(&bundle.to_string().replacen("\"ended\"", "\"ended\":true,\"ended\"", 1))["valid"], false);
+    bundle["events"][3].as_object_mut().unwrap().remove("body");
+    assert_eq!(verify_text(&bundle.to_string())["errors"], json!([{ "code": "body_mismatch", "sequence": 4 }]));
 }
 
 #[test]

@@ -89,6 +89,22 @@ pub fn read(
     parser.end().map(|()| fields)
 }
 
+/// Refuses a key that comes twice, which would let one reader see what another does not.
+pub fn unambiguous(json: &RawValue) -> serde_json::Result<Value> {
+    let value: Value = serde_json::from_str(json.get())?;
+    let is_sound = keys_in(value.to_string().as_bytes()) == keys_in(json.get().as_bytes());
+    if is_sound { Ok(value) } else { Err(Error::custom("a field comes twice")) }
+}
+
+fn keys_in(json: &[u8]) -> usize {
+    let step = |(count, in_string, is_escaped): (usize, bool, bool), byte: &u8| match byte {
+        _ if is_escaped => (count, in_string, false),
+        b'"' => (count, !in_string, false),
+        _ => (count + usize::from(*byte == b':' && !in_string), in_string, *byte == b'\\'),
+    };
+    json.iter().fold((0, false, false), step).0
+}
+
 /// Fails once it has read what is left to it, so that no one value can fill the memory.
 struct Rationed<'a, R>(R, &'a Cell<usize>);
 
@@ -116,7 +132,7 @@ impl<'de> Visitor<'de> for Fields<'_> {
         while let Some(name) = map.next_key::<String>()? {
             let value = match name.as_str() {
                 "events" => map.next_value_seed(Events(self.0, self.1)).map(|()| Value::Null)?,
-                _ => map.next_value()?,
+                _ => unambiguous(&map.next_value::<Box<RawValue>>()?).map_err(Error::custom)?,
             };
             if fields.insert(name, value).is_some() {
                 return Err(Error::custom("a field comes twice"));

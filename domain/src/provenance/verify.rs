@@ -1,13 +1,14 @@
 //! Checks a log against its signed commitments, a line at a time. All of its input may be forged.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Value, value::RawValue};
 use utoipa::ToSchema;
 
 use super::{
-    bundle::Cover,
+    bundle::{self, Cover},
+    names,
     public::Submission,
     summary::{BUILT_IN, Capability, Metrics, Summarizer, Summary},
 };
@@ -141,21 +142,20 @@ fn parsed<T: DeserializeOwned>(json: &RawValue) -> Option<T> {
 fn digest(json: &RawValue, expected: Hash, hash: impl Fn(&[u8]) -> Hash) -> Hash {
     match hash(json.get().as_bytes()) {
         as_written if as_written == expected => as_written,
-        as_written => {
-            let canonical = chain::canonical(&parsed::<Value>(json));
-            // A key that comes twice would let one reader see what another does not.
-            if keys_in(&canonical) == keys_in(json.get().as_bytes()) { hash(&canonical) } else { as_written }
-        }
+        as_written => bundle::unambiguous(json).map_or(as_written, |value| hash(&chain::canonical(&value))),
     }
 }
 
-fn keys_in(json: &[u8]) -> usize {
-    let step = |(count, in_string, is_escaped): (usize, bool, bool), byte: &u8| match byte {
-        _ if is_escaped => (count, in_string, false),
-        b'"' => (count, !in_string, false),
-        _ => (count + usize::from(*byte == b':' && !in_string), in_string, *byte == b'\\'),
-    };
-    json.iter().fold((0, false, false), step).0
+/// The name in a claim that only a policy's `extra_names` can have allowed.
+fn extra_name(claim: &Capability) -> Option<&str> {
+    let (kind, name) = claim.parts()?;
+    name.filter(|it| kind.starts_with("CanUse") && !names::is_known(it))
+}
+
+fn built_in(claims: &[Capability]) -> Vec<&Capability> {
+    let mut claims = Vec::from_iter(claims.iter().filter(|it| it.claim_type.to_lowercase().starts_with(BUILT_IN)));
+    claims.sort_by_key(|it| &it.claim_type);
+    claims
 }
 
 pub struct Verifier {
@@ -177,7 +177,7 @@ pub struct Verifier {
 impl Verifier {
     /// For a bundle from anywhere. Its claims may name whatever its events do.
     pub fn of_bundle(cover: Cover, trust: &Trust) -> Self {
-        let named = cover.claims.iter().flatten().filter_map(|claim| claim.parts()?.1).map(Into::into).collect();
+        let named = cover.claims.iter().flatten().filter_map(extra_name).map(Into::into).collect();
         Self::new(cover, trust, Summarizer::new(named, &[]))
     }
 
@@ -203,16 +203,20 @@ impl Verifier {
         if published.is_some_and(|hash| !hashes.contains(&hash)) {
             report.fault(CommitmentMismatch, None, "the submission is of another log");
         }
-        let signed = cover
-            .submission
-            .as_ref()
-            .filter(|_| published == hashes.last().copied())
-            .and_then(|it| it.graph.get("metrics"));
-        if signed
-            .zip(cover.metrics.as_ref())
-            .is_some_and(|(signed, given)| Metrics::deserialize(signed).ok().as_ref() != Some(given))
+        let signed =
+            |field| cover.submission.as_ref().filter(|_| published == hashes.last().copied())?.graph.get(field);
+        if let Some((signed, given)) = signed("metrics").zip(cover.metrics.as_ref())
+            && Metrics::deserialize(signed).ok().as_ref() != Some(given)
         {
             report.fault(SummaryMismatch, None, "the metrics are not those of the submission");
+        }
+        if let Some((signed, given)) = signed("claims").zip(cover.claims.as_ref()) {
+            let signed = Vec::<Capability>::deserialize(signed).unwrap_or_default();
+            let signed = BTreeMap::from_iter(signed.iter().map(|it| (&it.claim_type, it)));
+            // The policy may have changed since it was published.
+            if built_in(given).iter().any(|it| extra_name(it).is_none() && signed.get(&it.claim_type) != Some(it)) {
+                report.fault(SummaryMismatch, None, "the claims are not those of the submission");
+            }
         }
         let unmet = cover.claims.iter().flatten().flat_map(|claim| &claim.evidence_hashes).map(|hash| hash.0).collect();
         (report.ended, report.event_count) = (false, 0);
@@ -260,6 +264,9 @@ impl Verifier {
 
     fn check_body(&mut self, header: &Header, line: &Line) -> Option<Body> {
         let Some(json) = line.body else {
+            if header.event_type == CONTENT_ERASED {
+                self.report.fault(BodyMismatch, header.sequence, "the record of an erasure is never withheld");
+            }
             self.bodiless.push(header.sequence);
             return None;
         };
@@ -307,12 +314,6 @@ impl Verifier {
             report.fault(SummaryMismatch, None, "the metrics or claims speak of events that are not in the log");
         }
         if report.valid && report.withheld == 0 {
-            let built_in = |claims: &[Capability]| {
-                let mut claims: Vec<_> =
-                    claims.iter().filter(|it| it.claim_type.to_lowercase().starts_with(BUILT_IN)).cloned().collect();
-                claims.sort_by(|a, b| a.claim_type.cmp(&b.claim_type));
-                claims
-            };
             if cover.metrics.is_some_and(|metrics| metrics != summary.metrics) {
                 report.fault(SummaryMismatch, None, "the metrics are not those of the events");
             }

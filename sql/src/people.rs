@@ -52,8 +52,11 @@ pub async fn save(tx: &TenantTx, Account { agent, email, password_hash }: &Accou
     tx.run(sql, &[&tx.org().as_str(), &agent.0, email, password_hash]).await
 }
 
+/// With any open reset of their password, by which they could join again.
 pub async fn remove(tx: &TenantTx, agent: AgentId) -> Result<()> {
-    tx.run("delete from people where org_id = $1 and agent_id = $2", &[&tx.org().as_str(), &agent.0]).await
+    let sql = "with gone as (delete from people where org_id = $1 and agent_id = $2 returning email)
+        delete from invitations where org_id = $1 and email = (select email from gone)";
+    tx.run(sql, &[&tx.org().as_str(), &agent.0]).await
 }
 
 /// Oldest first.

@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::{Result, ensure};
-use cg_config::{Settings, paths};
+use cg_config::paths;
 use cg_domain::keys::KeyScope;
 use clap::Subcommand;
 use serde::{Deserialize, Serialize};
@@ -20,10 +20,7 @@ use super::{
 };
 use crate::{
     api::wire::{Agent, NewKey, Token},
-    runtime::{
-        data_dir::{DataDir, Owner},
-        files,
-    },
+    runtime::files,
 };
 
 /// `~/.contextgraph/config.json`. With no `server_url`, the key is for the local service.
@@ -63,17 +60,13 @@ impl Login {
     }
 }
 
-/// After a rotation of the key in use, so that commands go on working.
+/// After a rotation of the key in use, so that commands go on working. A local service saves its owner's itself.
 pub fn replace_saved_key(client: &Client, new: &NewKey) -> Result<()> {
-    let (login, dir, api_key) = (Login::load()?, DataDir::new(&Settings::load()?.data_dir), new.api_key.clone());
+    let login = Login::load()?;
     if login.api_key == client.key {
-        Login { api_key: Some(api_key), ..login }.save()?;
-    } else if let Some(owner) = dir.owner().ok().flatten().filter(|owner| client.key.as_ref() == Some(&owner.api_key)) {
-        dir.save_owner(&Owner { api_key, ..owner })?;
-    } else {
-        return Ok(());
+        Login { api_key: Some(new.api_key.clone()), ..login }.save()?;
+        note("Commands on this machine now use the new key.");
     }
-    note("Commands on this machine now use the new key.");
     Ok(())
 }
 

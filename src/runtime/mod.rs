@@ -5,6 +5,7 @@ pub mod data_dir;
 pub mod files;
 pub mod local;
 mod log;
+pub mod owner;
 mod postgres;
 mod serve;
 mod tls;

@@ -10,20 +10,19 @@ use std::{
 use anyhow::{Context, Result, anyhow, ensure};
 use cg_actors::Service;
 use cg_config::{Mode, Settings};
-use cg_domain::{Code, agent::Registration};
+use cg_domain::Code;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use secrecy::ExposeSecret;
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::{
-    data_dir::{DataDir, Held, Owner, Running},
-    log,
+    data_dir::{DataDir, Held, Running},
+    log, owner,
     postgres::PrivatePostgres,
     tls::Certificate,
 };
 use crate::api::{self, Gate};
 
-const OWNER_ORG: &str = "local";
 #[cfg(target_os = "linux")]
 const UNREAD_MILLISECONDS_MAX: u32 = 90_000;
 
@@ -69,7 +68,11 @@ async fn run(
     }
     let admin_key = match &service.settings.admin_key {
         Some(key) => key.expose_secret().to_owned(),
-        None => owner(&service, held.context("a local service holds its data directory")?).await?.admin_key,
+        None => {
+            owner::find_or_register(&service, held.context("a local service holds its data directory")?)
+                .await?
+                .admin_key
+        }
     };
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let url = url_of(listener.local_addr()?, certificate.is_some());
@@ -152,27 +155,4 @@ fn url_of(mut address: SocketAddr, has_tls: bool) -> String {
         address.set_ip(Ipv4Addr::LOCALHOST.into());
     }
     format!("{}://{address}", if has_tls { "https" } else { "http" })
-}
-
-/// Registers the owner before anyone else can connect, so that nobody else founds its org.
-async fn owner(service: &Service, held: &Held) -> Result<Owner> {
-    if let Some(saved) = held.dir.owner()? {
-        match service.authenticate(&saved.api_key).await {
-            Ok(_) => return Ok(saved),
-            // Another database. These keys are the only way to the owner's private memories in the one before.
-            Err(error) if error.code == Code::Unauthenticated => {
-                let kept = held.dir.set_owner_aside(&saved)?;
-                tracing::warn!("this database does not know the saved owner, whose keys are now in {}", kept.display());
-            }
-            Err(error) if error.code == Code::Suspended => return Ok(saved),
-            Err(error) => return Err(error.into()),
-        }
-    }
-    let user = nix::unistd::User::from_uid(nix::unistd::getuid()).ok().flatten();
-    let name = user.map_or_else(|| "owner".into(), |user| user.name);
-    let registration = Registration { name, org: OWNER_ORG.into(), ..Default::default() };
-    let registered = service.register_owner(registration).await?;
-    let owner = Owner { admin_key: Service::new_key(), agent_id: registered.agent.id, api_key: registered.api_key };
-    held.dir.save_owner(&owner)?;
-    Ok(owner)
 }

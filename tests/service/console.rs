@@ -7,7 +7,7 @@ use std::{
 
 use reqwest::{Method, blocking::Client, redirect::Policy};
 use rustix::process::{Pid, Signal, kill_process};
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::{
     ADMIN_KEY, Agent, App, Home, PASSWORD, Ran, Reply, eventually, send,
@@ -170,6 +170,19 @@ fn a_link_works_once_and_its_cookie_ends_with_its_key_and_opens_nothing_else() {
     let late = link(&alice);
     app.sql().run("update console_logins set expires_at = now()");
     assert_eq!((tab.get("").status, tab.get(&late).status), (303, 401));
+}
+
+#[test]
+fn commands_go_on_working_after_the_local_owners_key_is_rotated() {
+    let app = App::serve(Home::new(&[]));
+    let (home, key) = (&app.home, || app.home.json(&["keys", "list"])[0]["key_id"].as_str().unwrap().to_owned());
+    home.cg(&["store", "The bakery opens at six."]);
+    let owner: Value = serde_json::from_slice(&std::fs::read(home.path("data/owner.json")).unwrap()).unwrap();
+    let tab = Tab::signed_in(&app, owner["api_key"].as_str().unwrap());
+    tab.post("/keys", &[("do", "rotate"), ("id", &key()), ("confirmed", "yes")]);
+    assert_eq!(app.sql().run("delete from api_keys where expires_at is not null returning 1").len(), 1);
+    home.cg(&["keys", "rotate", &key(), "--overlap-hours", "0"]);
+    assert!(home.cg(&["recall", "bakery"]).contains("six"));
 }
 
 #[test]

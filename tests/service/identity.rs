@@ -203,6 +203,26 @@ fn keys_rotate_with_an_overlap_expire_and_show_their_last_use() {
     assert_eq!(third.status(), 401);
 }
 
+#[test]
+fn no_rotation_or_revocation_leaves_an_agent_with_only_keys_that_end() {
+    let app = App::hosted();
+    let alice = app.agent("alice", "acme");
+    let rotate = |by: &Agent| by.post(&format!("{}/rotate", alice.key_path()), json!({}));
+    assert_eq!(rotate(&alice.token(json!({}))).status, 403);
+    let new = Agent { key: rotate(&alice).ok()["api_key"].as_str().unwrap().into(), ..alice.clone() };
+    assert_eq!([&new, &alice].map(|it| new.delete(&it.key_path()).status), [400, 204]);
+}
+
+#[test]
+fn a_removed_person_cannot_join_again_by_an_open_reset() {
+    let app = App::hosted();
+    let (alice, member) = (app.agent("alice", "acme"), app.person("member", "acme"));
+    let reset = app.admin(Method::POST, "orgs/acme/invitations", json!({ "email": "member@example.com" })).ok();
+    alice.delete(&format!("/v1/agents/{}", member.id)).ok();
+    let body = json!({ "invitation": reset["invitation"], "password": PASSWORD });
+    assert_eq!(send(app.request(Method::POST, "/v1/auth/join").json(&body)).status, 401);
+}
+
 fn part(token: &str, number: usize) -> Vec<u8> {
     BASE64.decode(token.split('.').nth(number).unwrap()).unwrap()
 }

@@ -52,6 +52,9 @@ impl Service {
         if expires_at.is_some_and(|end| end <= now) {
             return Err(Code::BrokenRule.because("this key has expired; say when its successor is to expire"));
         }
+        if expires_at.is_none() && caller.key.horizon().is_some() {
+            return Err(Code::Forbidden.because("this key may not rotate one that outlasts it"));
+        }
         let scopes = Some(KeyScope::common(&scopes, caller.agent.role.map_or(KeyScope::ALL, |role| role.scopes())));
         let key = caller.key.make(KeyWish { name, scopes, makes_keys, expires_at }, &[], clock::new_id(), now)?;
         self.add_key(caller.principal(), key, Some((id, now + TimeDelta::seconds(overlap)))).await
@@ -159,11 +162,13 @@ impl Write for RevokeKey {
             && key.makes_keys
             && people::of_agent(&unit.tx, &caller.org.id, holder).await?.is_none()
         {
-            let is_another = |it: &Key| it.id != *id && it.makes_keys && it.expires_at.is_none_or(|end| end > unit.now);
+            // One that ends sooner, such as a rotated one, can make nothing that outlasts it.
+            let lasts = |end| key.expires_at.is_some_and(|own| end >= own && end > unit.now);
+            let is_another = |it: &Key| it.id != *id && it.makes_keys && it.expires_at.is_none_or(lasts);
             if !cg_sql::keys::list(&unit.tx, holder).await?.iter().any(is_another) {
-                return Err(
-                    Code::BrokenRule.because("this is the agent's last key that can make keys; rotate it instead")
-                );
+                return Err(Code::BrokenRule.because(
+                    "this is the agent's last key that can make keys, or the longest-lived; rotate it instead",
+                ));
             }
         }
         cg_sql::keys::revoke(&unit.tx, *id).await?;

@@ -132,7 +132,7 @@ async fn rotate_key(
     Id(id): Id<KeyId>,
     Body(body): Body<RotationRequest>,
 ) -> Reply<HttpResponse> {
-    let new = service.rotate_key(&caller, id, body.overlap_seconds, body.expiry()?).await?;
+    let new = crate::runtime::owner::rotate_key(&service, &caller, id, body.overlap_seconds, body.expiry()?).await?;
     Ok(HttpResponse::Created().json(NewKey::from(new)))
 }
 

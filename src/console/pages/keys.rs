@@ -35,9 +35,10 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
                 service.create_key(caller, form.request::<wire::KeyRequest>(&[], more)?.parse()?).await?.secret,
             )
         }
-        "rotate" if v.is_confirmed() => {
-            Done::Reveal(NEW_KEY, service.rotate_key(caller, form.id()?, None, None).await?.secret)
-        }
+        "rotate" if v.is_confirmed() => Done::Reveal(
+            NEW_KEY,
+            crate::runtime::owner::rotate_key(service, caller, form.id()?, None, None).await?.secret,
+        ),
         "rotate" => Done::Ask("Rotate this key? You get a new one, and the old one ends in a day.".into()),
         "revoke" if v.is_confirmed() => service.revoke_key(caller, form.id()?).await.map(|()| Done::Stay)?,
         "revoke" => Done::Ask("Revoke this key? Whatever uses it stops working at once.".into()),

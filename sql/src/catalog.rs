@@ -185,7 +185,11 @@ pub const TABLES: &[Table] = &[
         "agent_id author_name content scope source_uri thread notes visibility access_list price replaces curation_status
         curation_reason curated_at occurred_at created_at updated_at expires_at description listing_terms traits",
         "agent_id = $1 or visibility in ('org', 'published') or access_list && array[acting_org(), acting_agent()]",
-    ).recomputing(&[("crosses_orgs", "crosses_orgs(org_id, visibility, access_list)"), ("import_key", "traits #>> '{imported,key}'")])),
+    ).recomputing(&[("crosses_orgs", "crosses_orgs(org_id, visibility, access_list)"), (
+        "import_key",
+        "(select key from jsonb_extract_path_text(g.traits, 'imported', 'key') key
+            where not exists (select from memories where import_key = key and org_id = g.org_id))",
+    )])),
     exported("claims", OrgAndAudience, OF_MEMORY, With("memories"), records(
         "claim", "memory_id position",
         "claim_id statement context confidence entities fact_key occurred_at votes review_status trusted_from promoted", ALL,

@@ -107,6 +107,29 @@ fn an_owners_export_gives_a_fresh_instance_equal_tables_and_twice_changes_nothin
 }
 
 #[test]
+fn a_later_export_adds_changed_sections_and_forks_of_what_is_here() {
+    let (old, new) = (App::hosted(), App::hosted());
+    let (alice, owner) = (old.agent("alice", "acme"), old.person("owner", "acme"));
+    let hook = |at: &App, events: Value| {
+        let body = json!({ "session": { "scope": "shop" }, "tool_session": "one", "events": events });
+        alice.at(&at.url).post("/v1/sessions/capture", body).ok()["session"]["session_id"].as_str().unwrap().to_owned()
+    };
+    let mut sessions = Vec::new();
+    for day in ["Monday", "Tuesday"] {
+        alice.post("/v1/import", json!({ "format": "files", "records": [{ "path": "/a.md", "content": day }] })).ok();
+        let id = hook(&old, json!([{ "event_type": "decision", "content": format!("Ship on {day}") }]));
+        import(&new, owner.get("/v1/export").text, "?merge=true").ok();
+        alice.post(&format!("/v1/sessions/{id}/events"), json!({ "event_type": "note", "content": "Later" })).ok();
+        alice.post(&format!("/v1/sessions/{id}/end"), json!({})).ok();
+        sessions.push(id);
+    }
+    let (alice, fork) = (alice.at(&new.url), format!("/v1/sessions/{}", sessions[1]));
+    assert!(alice.post(&format!("{fork}/checkpoint"), json!({})).ok().to_string().contains("Ship on Tuesday"));
+    alice.post(&format!("{fork}/erase"), json!({ "all": true })).ok();
+    assert_eq!((hook(&new, json!([])), alice.recall("Tuesday").len()), (sessions[0].clone(), 1));
+}
+
+#[test]
 fn anyone_elses_export_holds_what_they_may_read_and_says_that_it_is_partial() {
     let app = App::hosted();
     let acme = stock(&app);

@@ -52,10 +52,11 @@ impl Folds {
     /// The same from Postgres alone.
     pub async fn saved(&self, conn: &Conn, owner: &Principal, mark: &Mark) -> Result<Found> {
         let state = checkpoints::state(conn, &owner.org, mark).await?;
-        if let Some(fold) = state.and_then(|state| serde_json::from_slice(&state).ok()) {
+        if let Some(fold) = state.as_ref().and_then(|state| serde_json::from_slice(state).ok()) {
             return Ok(Found { fold, unusable: None });
         }
-        Ok(match sessions::get(conn, owner, mark.session).await? {
+        // An import can bring a fork of a checkpoint that its session lacks here.
+        Ok(match sessions::get(conn, owner, mark.session).await?.filter(|_| state.is_some()) {
             Some(session) => {
                 Found { fold: self.refold(conn, session, mark).await?, unusable: Some("saved_state_unreadable") }
             }
@@ -74,6 +75,7 @@ impl Folds {
         let mut lineage = vec![(session, mark.event_count)];
         while let Some((child, _)) = lineage.last()
             && let Some(fork) = &child.fork
+            && checkpoints::state(conn, &child.owner.org, &fork.base).await?.is_some()
             && let Some(parent) = sessions::get(conn, &child.owner, fork.parent).await?
         {
             lineage.push((parent, fork.base.event_count));

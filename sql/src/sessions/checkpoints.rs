@@ -84,8 +84,10 @@ pub async fn signers(conn: &Conn, org: &OrgId) -> Result<Vec<PublicKey>> {
 
 /// `None` once the checkpoint's session has been deleted.
 pub async fn state(conn: &Conn, org: &OrgId, mark: &Mark) -> Result<Option<Vec<u8>>> {
-    let sql = "select state from checkpoints where session_id = $1 and org_id = $2 and sequence = $3";
-    conn.first(sql, &[&mark.session.0, &org.as_str(), &(mark.sequence as i64)], |row| row.get("state")).await
+    let sql =
+        "select state from checkpoints where session_id = $1 and org_id = $2 and sequence = $3 and checkpoint_id = $4";
+    conn.first(sql, &[&mark.session.0, &org.as_str(), &(mark.sequence as i64), &mark.id.0], |row| row.get("state"))
+        .await
 }
 
 pub async fn rewrite(tx: &TenantTx, mark: &Mark, state: &[u8], digest: &Digest) -> Result<()> {

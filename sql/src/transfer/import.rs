@@ -209,6 +209,10 @@ fn insert(table: &Table, records: &Records) -> String {
                 ("notifications" | "ledger" | "boosts" | "feedback", "memory_id") | ("sessions", "workflow_id")
             );
         let value = match (form(name, column), REFERENCES.iter().find(|(it, _)| *it == column && is_checked)) {
+            // The session that a coding tool writes to here stays the one.
+            _ if column == "tool_key" => "(select j ->> 'tool_key' where not exists (select from sessions
+                where tool_key = (j ->> 'tool_key')::bytea and session_id <> substr(j ->> 'session_id', 5)::uuid))"
+                .into(),
             (Form::Id(_), Some((_, of))) => {
                 format!("(select id from met where kind = '{of}' and id = substr(j ->> '{column}', 5)::uuid)")
             }

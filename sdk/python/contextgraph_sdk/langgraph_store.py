@@ -32,7 +32,7 @@ Namespace = tuple[str, ...]
 
 # A scope has eight parts, and the first is the store's.
 _SCOPED_LABELS = 7
-_ORDERINGS: dict[str, Callable[[float, float], bool]] = {
+_ORDERINGS: dict[str, Callable[[Any, Any], bool]] = {
     "$gt": operator.gt,
     "$gte": operator.ge,
     "$lt": operator.lt,
@@ -58,7 +58,7 @@ def _holds(value: Any, condition: str, operand: Any) -> bool:
     if condition in _ORDERINGS:
         with suppress(TypeError, ValueError):
             return _ORDERINGS[condition](float(value), float(operand))
-        return False
+        return isinstance(value, str) and isinstance(operand, str) and _ORDERINGS[condition](value, operand)
     return isinstance(value, dict) and _matches(value.get(condition), operand)
 
 
@@ -160,6 +160,8 @@ class ContextGraphStore(BaseStore):
                 self._client.delete_memory(self._agent_id, stored["memory_id"])
                 problem = "the value holds a secret, and is no longer JSON once that is masked"
                 raise InvalidRequestError(problem, 422, "invalid_value") from error
+            # Listed again, so that of two puts at once only the later stays.
+            outdated = self._versions(op.namespace, op.key)[:-1]
         for memory in outdated:
             with suppress(NotFoundError):
                 self._client.delete_memory(self._agent_id, memory["memory_id"])

@@ -1,5 +1,6 @@
 import asyncio
 import random
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypedDict
 
 from contextgraph_sdk import ContextGraphStore
@@ -72,3 +73,11 @@ def test_a_put_keeps_the_first_date_and_masks_secrets(cg, alice):
     second = store.get(("a",), "k")
     assert first.created_at == second.created_at < second.updated_at and "hunter" not in str(second.value)
     assert len(cg.memories(alice, True, include_other_orgs=False)) == 1
+
+
+def test_dates_are_compared_and_of_puts_at_once_one_stays(cg, alice):
+    store = ContextGraphStore(cg, alice)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda day: store.put(("a",), "k", {"date": f"2024-03-0{day}"}), range(1, 5)))
+    assert len(cg.memories(alice, True, include_other_orgs=False)) == 1
+    assert [len(store.search((), filter={"date": {it: "2024-01-01"}})) for it in ("$gte", "$lt")] == [1, 0]

@@ -5,7 +5,8 @@ use cg_domain::{
     access::Principal,
     ids::{JobId, OrgId},
     job::{Job, JobStatus},
-    listing::{Cursor, Page, PageRequest},
+    listing::{Cursor, OriginFilter, Page, PageRequest},
+    scope::Scope,
     time::Timestamp,
 };
 use serde_json::Value;
@@ -137,6 +138,26 @@ pub async fn replay(
         columns!()
     );
     tx.all(sql, &[&owner.org.as_str(), &owner.agent.0, &id.map(|id| id.0), &limit, &now], job).await
+}
+
+/// The author's stores that wait or have failed, by the filter of `memories::own_matching`.
+pub async fn unstored(conn: &Conn, author: &Principal, scope: &Scope, origin: &OriginFilter) -> Result<Vec<JobId>> {
+    let sql = "select job_id from jobs, jsonb_to_record(payload -> 'draft') d (scope text, source_uri text, notes jsonb, occurred_at timestamptz)
+        where org_id = $1 and created_at > '-infinity' and agent_id = $2 and payload ? 'draft'
+        and ($3 = '' or scope = $3 or starts_with(scope, $3 || '/'))
+        and ($4::text is null or source_uri = $4 or notes ->> 'source_label' = $4 and starts_with($4, '/'))
+        and ($5::timestamptz is null or occurred_at >= $5) and ($6::timestamptz is null or occurred_at < $6)";
+    let OriginFilter { source_uri, since, until } = origin;
+    conn.all(sql, &[&author.org.as_str(), &author.agent.0, &scope.as_str(), source_uri, since, until], |row| {
+        row.id("job_id")
+    })
+    .await
+}
+
+/// Those of `ids` that have not succeeded. Returns how many.
+pub async fn cancel(tx: &TenantTx, ids: &[JobId]) -> Result<usize> {
+    let sql = "delete from jobs where job_id = any($1) and org_id = $2 and status <> 'succeeded' returning 1";
+    Ok(tx.query(sql, &[&column(ids, |id| id.0), &tx.org().as_str()]).await?.len())
 }
 
 pub async fn count_by_status(conn: &Conn, reader: &Principal) -> Result<Vec<(JobStatus, i64)>> {

@@ -26,7 +26,7 @@ mod provenance;
 mod recall;
 mod sample;
 mod service;
-mod sessions;
+pub mod sessions;
 mod skills;
 mod store;
 mod tail;

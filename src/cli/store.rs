@@ -1,7 +1,7 @@
 //! `cg store`, `cg edit` and `cg forget`.
 
 use anyhow::{Context, Result};
-use cg_domain::{evolution::Stability, ids::MemoryId, memory::Map};
+use cg_domain::{evolution::Stability, ids::MemoryId, memory::Map, session};
 use clap::{ArgGroup, Args};
 use serde::Deserialize;
 use serde_json::json;
@@ -12,7 +12,7 @@ use super::{
     options::{OriginArgs, PolicyArgs, TextArgs, finite, merged, named, pair, source_uri},
     output::{Output, counted, facts, note, say},
 };
-use crate::api::wire::{Forgotten, Stored};
+use crate::api::wire::{Forgotten, Memory, Stored};
 
 #[derive(Args)]
 pub struct Store {
@@ -141,7 +141,7 @@ impl Forget {
         let ids = std::collections::BTreeSet::from_iter(&self.ids);
         let me = client.get("/v1/agents/me")?;
         // All are looked up first, so that one wrong id deletes nothing.
-        let mut sample = Vec::new();
+        let mut sample = Vec::<Memory>::new();
         for id in &ids {
             let memory = client.get(&format!("/v1/memories/{id}")).with_context(|| id.to_string())?;
             anyhow::ensure!(
@@ -154,6 +154,13 @@ impl Forget {
             return Ok(Forgotten { matched: ids.len(), deleted: 0, sample });
         }
         ids.iter().try_for_each(|id| client.delete(&format!("/v1/memories/{id}")).map(drop))?;
+        for id in
+            std::collections::BTreeSet::from_iter(sample.iter().filter_map(|it| session::of_source(&it.source_uri)))
+        {
+            note(&format!(
+                "Its session still holds the text: `cg session erase --session {id} --containing TEXT` removes it."
+            ));
+        }
         Ok(Forgotten { matched: ids.len(), deleted: ids.len(), sample: Vec::new() })
     }
 

@@ -41,7 +41,6 @@ fn every_route_agrees_on_who_reads_what() {
     }
 }
 
-/// F7.
 #[test]
 fn a_private_memory_reaches_nobody_by_a_side_path() {
     let app = App::hosted();

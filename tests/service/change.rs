@@ -28,7 +28,6 @@ fn both_ways(check: impl Fn(&App)) {
     check(&App::with(&[("CG_VIEW_MEMORY_MB", "0")]));
 }
 
-/// F2.
 #[test]
 fn look_alikes_all_stay_current() {
     let app = App::hosted();
@@ -45,7 +44,6 @@ fn look_alikes_all_stay_current() {
     assert_eq!(each(&hits(&alice, "cold room 14"), "/entities/0/name"), ["Cold room 14", "Cold room 15"]);
 }
 
-/// F3, F4 and F5.
 #[test]
 fn the_later_statement_comes_first_in_whichever_order_they_arrive() {
     let cases = [
@@ -78,7 +76,6 @@ fn the_later_statement_comes_first_in_whichever_order_they_arrive() {
     });
 }
 
-/// F4.
 #[test]
 fn age_alone_does_not_sink_a_fact() {
     let app = App::hosted();
@@ -90,7 +87,6 @@ fn age_alone_does_not_sink_a_fact() {
     assert_eq!(alice.recall("What is the Heron admin port?")[0], old);
 }
 
-/// F6.
 #[test]
 fn a_relative_date_is_read_against_its_own_memory() {
     both_ways(|app| {

@@ -5,7 +5,6 @@ use serde_json::{Value, json};
 
 use crate::support::{App, each, eventually, id_of};
 
-/// F20.
 #[test]
 fn every_acknowledged_memory_survives_a_hard_kill_under_sixteen_writers() {
     let mut app = App::hosted();

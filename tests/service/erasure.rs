@@ -2,7 +2,6 @@ use serde_json::json;
 
 use crate::support::{App, each, eventually, id_of, models};
 
-/// F8.
 #[test]
 fn a_delete_leaves_no_trace() {
     let folder = tempfile::tempdir().unwrap();
@@ -57,6 +56,28 @@ fn forgetting_by_filter_takes_only_the_callers_matching_memories() {
     }
     assert_eq!(forget(json!({ "scope": "shop" })).ok(), json!({ "matched": 2, "deleted": 2, "sample": [] }));
     assert_eq!(each(&alice.get("/v1/memories").ok(), "/memory_id"), [ids[2].as_str(), &bobs]);
+}
+
+#[test]
+fn forgetting_by_filter_takes_dead_letters_too() {
+    let mut app = App::hosted();
+    let (alice, sql) = (app.agent("alice", "acme"), app.sql());
+    sql.run("alter table memories add constraint broken check (false)");
+    for (content, scope) in [("Dana likes quinces.", "users/dana"), ("Eli likes figs.", "users/eli")] {
+        alice.post("/v1/memory/store-async", json!({ "content": content, "scope": scope })).ok();
+    }
+    crate::support::eventually("both fail for good", || {
+        sql.run("update jobs set next_run_at = now() where status = 'retrying'");
+        (sql.run("select count(*) from jobs where status = 'dead_lettered'") == ["2"]).then_some(())
+    });
+    let forget = |dry_run| {
+        alice
+            .post("/v1/memories/forget", json!({ "scope": "users/dana", "since": "2020-01-01", "dry_run": dry_run }))
+            .ok()
+    };
+    assert_eq!([true, false].map(forget), [0, 1].map(|it| json!({ "matched": 1, "deleted": it, "sample": [] })));
+    assert_eq!(["quinces", "figs"].map(|it| sql.tables_holding(it).len()), [0, 1]);
+    app.restart(&[]);
 }
 
 #[test]

@@ -1,4 +1,9 @@
-use std::{fs, io::Write, net::TcpListener, process::Stdio};
+use std::{
+    fs,
+    io::{BufRead, BufReader, Write},
+    net::TcpListener,
+    process::Stdio,
+};
 
 use serde_json::{Value, json};
 
@@ -65,7 +70,6 @@ Edited files:
     assert!(home.restored(&shop, "one").contains("Carry on"), "a lost session is replaced");
 }
 
-/// F13.
 #[test]
 fn an_unwell_service_never_blocks_the_agent_and_gets_each_event_once_later() {
     let app = App::hosted();
@@ -120,7 +124,6 @@ fn an_unwell_service_never_blocks_the_agent_and_gets_each_event_once_later() {
     }
 }
 
-/// F14.
 #[test]
 fn a_storm_of_hooks_leaves_one_service_and_no_other_process() {
     let home = Home::new(&[]);
@@ -158,7 +161,31 @@ fn a_storm_of_hooks_leaves_one_service_and_no_other_process() {
     });
 }
 
-/// F15.
+#[test]
+fn a_forgotten_rule_names_its_session_and_erasing_it_over_mcp_clears_the_disk() {
+    let app = App::hosted();
+    let home = home_of(&app);
+    let shop = home.repository("shop");
+    home.prompt(&shop, "one", "Never feed the zeppelin.");
+    assert!(home.restored(&shop, "one").contains("zeppelin") && all_text(&home.path("home")).contains("zeppelin"));
+    let memory = each(&home.json(&["memories"]), "/memory_id").remove(0);
+    let advice = home.run(&["forget", &memory]).err;
+    let session = advice.split(' ').find(|it| it.starts_with("ses_")).unwrap();
+
+    let client = json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": { "name": "test", "version": "1" } });
+    let erase = json!({ "name": "contextgraph_session_erase", "arguments": { "session_id": session, "containing": "zeppelin" } });
+    let mut relay =
+        home.command(&["mcp"]).current_dir(&shop).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let mut replies = BufReader::new(relay.stdout.take().unwrap()).lines();
+    for (id, method, params) in [(1, "initialize", client), (2, "tools/call", erase)] {
+        let request = json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params });
+        writeln!(relay.stdin.as_ref().unwrap(), "{request}").unwrap();
+        assert!(replies.next().unwrap().unwrap().contains("\"result\""));
+    }
+    relay.wait().unwrap();
+    assert!(!(all_text(&home.path("home")) + &all_text(&shop)).contains("zeppelin"));
+}
+
 #[test]
 fn injected_context_is_never_captured_again() {
     let app = App::hosted();
@@ -186,7 +213,6 @@ fn injected_context_is_never_captured_again() {
     assert_eq!(app.sql().run("select count(*) from memories"), ["1"]);
 }
 
-/// F16.
 #[test]
 fn secrets_are_masked_before_they_leave_the_hook() {
     let app = App::hosted();
@@ -219,7 +245,6 @@ fn secrets_are_masked_before_they_leave_the_hook() {
     assert!(secrets.iter().all(|secret| !everywhere.contains(secret) && app.sql().tables_holding(secret).is_empty()));
 }
 
-/// F17.
 #[test]
 fn stored_text_stays_inside_its_frame() {
     let app = App::hosted();
@@ -246,7 +271,6 @@ fn stored_text_stays_inside_its_frame() {
     }
 }
 
-/// F18.
 #[test]
 fn a_project_is_its_repository_and_not_its_folders_name() {
     let app = App::hosted();

@@ -26,7 +26,6 @@ fn the_default_model_finds_a_paraphrase_and_nothing_for_an_unrelated_question() 
     }
 }
 
-/// F19.
 #[test]
 fn another_model_gets_vectors_of_its_own_while_recall_by_words_goes_on() {
     let folders = tempfile::tempdir().unwrap();

@@ -15,7 +15,6 @@ fn furnished(app: &App) -> Agent {
     agent
 }
 
-/// F1.
 #[test]
 fn every_part_of_any_accepted_text_can_be_found() {
     let app = App::hosted();
@@ -51,7 +50,6 @@ fn a_memory_that_shares_a_sentence_with_another_is_found_by_the_rest() {
     assert_eq!(each(&hits, "/claim/statement").iter().filter(|it| it.contains("out of order")).count(), 1);
 }
 
-/// F9.
 #[test]
 fn identifiers_stay_whole_and_match_themselves_first() {
     let app = App::hosted();
@@ -77,7 +75,6 @@ fn identifiers_stay_whole_and_match_themselves_first() {
     }
 }
 
-/// F10.
 #[test]
 fn no_character_of_a_query_is_syntax() {
     let app = App::hosted();
@@ -91,7 +88,6 @@ fn no_character_of_a_query_is_syntax() {
     }
 }
 
-/// F11.
 #[test]
 fn any_script_is_found_without_a_model() {
     let app = App::hosted();
@@ -111,7 +107,6 @@ fn any_script_is_found_without_a_model() {
     }
 }
 
-/// F12.
 #[test]
 fn a_pack_is_neither_overflowed_nor_emptied_by_an_oversized_hit() {
     let app = App::hosted();

@@ -28,7 +28,10 @@ impl Service {
         }
         let entry = AuditEntry::new(clock::new_id(), "erase_agent", &caller.principal(), clock::now());
         self.tenants.write(org, AuditEntry { target: Some(id), ..entry }).await?;
-        while self.erase_some(&self.db, org, Some(id)).await? {}
+        // Its jobs go last, and may have stored more until then.
+        for _ in 0..2 {
+            while self.erase_some(&self.db, org, Some(id)).await? {}
+        }
         Ok(())
     }
 

@@ -6,14 +6,15 @@ use cg_domain::{
     Code, Result,
     access::{Grant, Principal},
     caller::Caller,
-    ids::MemoryId,
+    ids::{JobId, MemoryId, SessionId},
     keys::KeyScope,
     limits::FORGET_ITEMS_MAX,
     listing::OriginFilter,
     memory::Seen,
     scope::Scope,
+    session,
 };
-use cg_sql::memories;
+use cg_sql::{jobs, memories};
 
 use super::browse::see;
 use crate::{
@@ -40,11 +41,13 @@ pub struct Forgotten {
 }
 
 impl Service {
-    pub async fn forget(&self, caller: &Caller, id: MemoryId) -> Result<()> {
+    /// Returns the session that it was kept from, whose events still say the same.
+    pub async fn forget(&self, caller: &Caller, id: MemoryId) -> Result<Option<SessionId>> {
         caller.must_read_and(KeyScope::Write)?;
         let (author, memory) = (caller.principal(), self.memory(caller, id).await?);
         let ids = vec![Grant::own(&author, &memory, clock::now())?.memory()];
-        self.tenants.write(&caller.agent.org, Erase { author, ids }).await.map(drop)
+        self.tenants.write(&caller.agent.org, Erase { author, ids }).await?;
+        Ok(session::of_source(&memory.source_uri))
     }
 
     pub async fn forget_matching(&self, caller: &Caller, request: &Forgetting) -> Result<Forgotten> {
@@ -54,9 +57,16 @@ impl Service {
             return Err(Code::BrokenRule.because("say what to forget: a scope, a source or a range of dates"));
         }
         let author = caller.principal();
+        // Jobs go first, so that one which ends meanwhile is found as a memory.
+        let waiting = jobs::unstored(&self.db.reader(&author).await?, &author, scope, origin).await?;
+        let unstored = match *dry_run || waiting.is_empty() {
+            true => waiting.len(),
+            false => self.tenants.write(&author.org, Cancel(waiting)).await?,
+        };
         let conn = self.db.reader(&author).await?;
         let limit = if *dry_run { SAMPLE_ITEMS } else { FORGET_ITEMS_MAX };
         let (matched, ids) = memories::own_matching(&conn, &author, scope, origin, limit).await?;
+        let matched = matched + unstored;
         if *dry_run {
             let mut seen = see(&conn, &author, &ids, clock::now()).await?;
             return Ok(Forgotten {
@@ -66,8 +76,18 @@ impl Service {
             });
         }
         drop(conn);
-        let deleted = self.tenants.write(&caller.agent.org, Erase { author, ids }).await?;
+        let deleted = unstored + self.tenants.write(&caller.agent.org, Erase { author, ids }).await?;
         Ok(Forgotten { matched, deleted, sample: Vec::new() })
+    }
+}
+
+struct Cancel(Vec<JobId>);
+
+impl Write for Cancel {
+    type Output = usize;
+
+    async fn apply(&self, unit: &mut Unit) -> Result<usize> {
+        jobs::cancel(&unit.tx, &self.0).await
     }
 }
 

@@ -54,6 +54,11 @@ pub fn source_uri(session: SessionId) -> String {
     format!("session:{session}")
 }
 
+/// The reverse of `source_uri`.
+pub fn of_source(uri: &str) -> Option<SessionId> {
+    uri.strip_prefix("session:")?.parse().ok()
+}
+
 /// A request for a new session.
 #[derive(Debug, Clone, Default)]
 pub struct Opening {

@@ -224,7 +224,7 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
         tool(
             "forget",
             Effect::Deletes,
-            "Delete one of your own memories for good.",
+            "Delete one of your own memories for good. If the reply has still_in_session, session_erase removes the text there.",
             &["memory_id"],
             json!({
                 "memory_id": text("The memory's id, mem_…"),

@@ -109,7 +109,10 @@ impl Call<'_> {
             }
             "forget" => {
                 let id = text(&arguments, "memory_id")?.parse()?;
-                service.forget(caller, id).await.map(|()| json!({ "memory_id": id, "deleted": true }))?
+                match service.forget(caller, id).await? {
+                    Some(session) => json!({ "memory_id": id, "deleted": true, "still_in_session": session }),
+                    None => json!({ "memory_id": id, "deleted": true }),
+                }
             }
             "review" => {
                 let wire::ReviewRequest { claim_id, decision, reason, .. } = from_value(arguments)?;

@@ -45,7 +45,7 @@ pub struct Draft {
     pub content: String,
     pub policy: Policy,
     #[serde(default)]
-    description: String,
+    pub description: String,
     pub(crate) scope: Scope,
     pub(crate) source_uri: String,
     pub(crate) notes: Notes,

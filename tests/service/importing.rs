@@ -146,12 +146,18 @@ fn a_section_keeps_its_readers_and_stays_hidden_however_it_grows_or_is_shared() 
     ["salary", "merger"].iter().for_each(|it| drop(home.cg(&["memories", "hide", &alice.recall(it)[0]])));
     assert_eq!(import(&home, &["a.md", "--visibility", "org"]), [0, 1, 2, 0]);
 
+    home.cg(&["memories", "access", &alice.recall("lunch")[0], "--description", "Meals"]);
     save(&"More on this.\n\n".repeat(500), "## Plans\nA picnic.\n");
-    assert_eq!((import(&home, &["a.md"]), bob.recall("lunch").len()), ([3, 0, 3, 1], 1));
-    assert_eq!(import(&home, &["a.md", "--visibility", "org"]), [0, 1, 5, 0]);
+    assert_eq!(import(&home, &["a.md", "--tag", "later"]), [1, 3, 2, 1]);
+    assert_eq!(bob.get(&format!("/v1/memories/{}", bob.recall("lunch")[0])).ok()["description"], "Meals");
+    assert_eq!(import(&home, &["a.md", "--tag", "later", "--visibility", "org"]), [0, 2, 4, 0]);
     let seen = bob.get("/v1/memories?include_inactive=true").text;
     assert!(seen.contains("picnic") && !seen.contains("salary") && !seen.contains("merger"), "{seen}");
     assert!(alice.recall("salary merger").is_empty());
+
+    write(&home, "a.md", "## Pay\nIt is fair.");
+    import(&home, &["a.md"]);
+    assert!(bob.recall("lunch picnic").is_empty() && !bob.get("/v1/memories").text.contains("More on this"));
 }
 
 #[test]
@@ -165,11 +171,16 @@ fn no_record_is_lost_doubled_or_misread_in_silence() {
     write(&home, "noted.json", r#"{"note": "Of March", "memories": [{"text": "One"}, {"text": "Two"}]}"#);
     import(&home, &["noted.json", "--scope", "noted"]);
     assert_eq!(contents(&home, "noted"), ["Of March", "One", "Two"]);
+    write(&home, "nested.jsonl", r#"{"text": "A ticket", "items": [{"note": "Wrap it"}]}"#);
+    write(&home, "dated.csv", "Exported,2024-03-01\nkind,text\nnote,It is late\n");
+    import(&home, &["nested.jsonl", "dated.csv", "--scope", "whole"]);
+    assert_eq!(contents(&home, "whole"), ["A ticket", "It is late"]);
     write(&home, "trace.jsonl", r#"{"type": "run", "sessionId": "s", "input": "Deploy", "output": "Done"}"#);
     assert_eq!(import(&home, &["trace.jsonl"])[0], 1);
 
     let unclear = [
         ("cell.csv", "name,type,about\nPlan,document,It is big\nHiring,memo,We hire\n", "about"),
+        ("named.csv", "Document,Q3 log\nid,text\n1,It is up\n2,It is down\n", "text"),
         ("title.csv", "Notes,\nName,About\nPlan,It is big\nHiring,We hire\n", "about"),
         (
             "chat.jsonl",
@@ -188,7 +199,9 @@ fn no_record_is_lost_doubled_or_misread_in_silence() {
 
     write(&home, "folder/sparse.csv", format!("name,notes\n{}Ann,Likes bees\n", "Bo,\n".repeat(30)));
     write(&home, "folder/late.jsonl", "{\"text\":\n{\"text\": \"Fine\"}");
+    write(&home, "folder/cell.csv", unclear[0].1);
     let ran = home.run(&["import", "folder"]);
+    assert!(ran.err.contains("cell.csv:1: it is unclear which row"), "{ran:?}");
     assert!(ran.out == "2 memories added.\n" && ran.err.contains("late.jsonl:1: this is not JSON"), "{ran:?}");
 }
 
@@ -234,7 +247,7 @@ fn a_bad_record_is_reported_with_its_line_and_the_rest_proceed() {
         ("a.jsonl", b"{\"id\":1,\"text\":\"One\"}\n{\"text\":\n{\"id\":1,\"text\":\"Other\"}\n{\"text\":\"\\u0000\"}\n{\"colour\":1}\n{\"text\":\"Two\"}", &["2: this is not JSON", "3: `id` is that of an earlier", "4: this record holds the NUL", "5: this record has no text"], 2),
         ("b.json", b"[\n{\"text\": \"Three\"},\n{\"text\": \"Four\",\n\"date\": \"soon\"},\n{\"text\": }]", &["5: this is not JSON", "3: `date` is no date"], 1),
         ("c.csv", b"text,date\nFive,01/02/2024\nSix,with,commas\nSeven,\nCaf\xe9,\n\"Open,\nEight,\n", &["3: this row has 3 cells", "5: this is not UTF-8", "6: a quote", "2: `date` could be either"], 1),
-        ("d.csv", b"remark\nNine\n", &["1: no column is clearly named content"], 0),
+        ("d.csv", b"remark\nNine\n", &["1: no column is named content"], 0),
         ("e.md", b"Fine.\nCaf\xe9\n", &["2: this is not UTF-8"], 0),
         ("f.csv", b"text,Text\na,b\n", &["1: two columns"], 0),
     ];

@@ -127,6 +127,8 @@ fn a_later_export_adds_changed_sections_and_forks_of_what_is_here() {
     assert!(alice.post(&format!("{fork}/checkpoint"), json!({})).ok().to_string().contains("Ship on Tuesday"));
     alice.post(&format!("{fork}/erase"), json!({ "all": true })).ok();
     assert_eq!((hook(&new, json!([])), alice.recall("Tuesday").len()), (sessions[0].clone(), 1));
+    alice.post("/v1/import", json!({ "format": "files", "records": [{ "path": "/a.md", "content": "Friday" }] })).ok();
+    assert!(alice.recall("Tuesday").is_empty());
 }
 
 #[test]

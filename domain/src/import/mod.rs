@@ -6,6 +6,7 @@ pub mod sections;
 mod tools;
 pub mod traces;
 mod transcripts;
+pub mod withdrawn;
 
 use fields::Fields;
 pub use fields::{DateOrder, field_name, is_content_field, slimmed};

@@ -17,6 +17,8 @@ pub struct Earlier {
     pub policy: Policy,
     pub description: String,
     pub is_withdrawn: bool,
+    /// Only from `sections`.
+    pub withdrawn_text: Option<String>,
 }
 
 impl Earlier {
@@ -31,6 +33,7 @@ fn earlier(row: &Row) -> Result<Earlier> {
         memory: row.id("memory_id")?,
         mark: row.json("mark")?,
         description: row.get("description")?,
+        withdrawn_text: None,
         is_withdrawn: row.get::<&str>("curation_status")? != "active",
         policy: row.policy(["visibility", "access_list", "price"])?,
     })
@@ -44,12 +47,16 @@ pub async fn by_key(conn: &Conn, importer: &Principal, keys: &[&str]) -> Result<
     Ok(found.into_iter().map(|it| (it.mark.key.clone(), it)).collect())
 }
 
-/// Of the files that have these threads. Records that only cite such a file are left out.
+/// Of the files that have these threads. Records that only cite such a file are left out. One that came with an export, and
+/// whose key another had, has an empty key.
 pub async fn sections(conn: &Conn, importer: &Principal, threads: &[i64]) -> Result<Vec<(i64, Earlier)>> {
-    let sql = "select thread, memory_id, traits -> 'imported' as mark, curation_status, visibility, access_list, price, description
-        from (select * from memories where thread = any($1) offset 0) m
-        where import_key is not null and agent_id = $2 and traits -> 'imported' ? 'section'";
-    conn.all(sql, &[&threads, &importer.agent.0], |row| Ok((row.get("thread")?, earlier(row)?))).await
+    let sql = "select thread, memory_id, curation_status, visibility, access_list, price, description,
+            (traits -> 'imported') || jsonb_build_object('key', coalesce(import_key, '')) as mark,
+            case when curation_status <> 'active' then content end as withdrawn_text
+        from (select * from memories where thread = any($1) offset 0) m where agent_id = $2 and traits -> 'imported' ? 'section'";
+    let read =
+        |row: &Row| Ok((row.get("thread")?, Earlier { withdrawn_text: row.get("withdrawn_text")?, ..earlier(row)? }));
+    conn.all(sql, &[&threads, &importer.agent.0], read).await
 }
 
 /// Frees their keys for what takes their place, and leaves them to their author: a later import could not narrow them.

@@ -7,6 +7,7 @@ use std::{
 };
 
 use anyhow::Result;
+use cg_domain::import::field_name;
 use serde::{
     Deserialize, Deserializer,
     de::{DeserializeSeed, Error, MapAccess, SeqAccess, Visitor},
@@ -152,15 +153,16 @@ impl<'de> Visitor<'de> for &mut Records<'_, '_> {
     }
 }
 
-/// A field that holds a list of records. A trace's lists are part of it.
+/// The field that holds the records, in an object that only a remark would make a record itself.
 fn wrapper_in(fields: &Map<String, Value>) -> Option<&'static str> {
+    let is_one = |it: &Value| it.as_object().is_some_and(is_record);
     let holds_records = |name: &&str| {
-        fields
-            .get(*name)
-            .and_then(Value::as_array)
-            .is_some_and(|list| list.iter().filter_map(Value::as_object).any(is_record))
+        fields.get(*name).and_then(Value::as_array).is_some_and(|list| !list.is_empty() && list.iter().all(is_one))
     };
-    WRAPPERS.iter().copied().filter(|_| !fields.contains_key("input")).find(holds_records)
+    let wrapper = WRAPPERS.iter().copied().find(holds_records)?;
+    let mut rest = fields.clone();
+    rest.retain(|name, _| !["note", "notes"].contains(&field_name(name).as_str()));
+    (!is_record(&rest) && !rest.contains_key("id")).then_some(wrapper)
 }
 
 fn is_record(fields: &Map<String, Value>) -> bool {

@@ -245,7 +245,7 @@ impl Import {
                 return send(line, record);
             }
             if first.len() < TELLING_RECORDS_MAX {
-                is_ours = record.as_ref().is_ok_and(is_of_known_form);
+                is_ours = record.as_ref().map_or_else(|problem| problem == table::UNCLEAR_HEADER, is_of_known_form);
                 first.push((line, record));
             }
             first.extract_if(.., |_| is_ours).try_for_each(|(line, record)| send(line, record))
@@ -310,12 +310,8 @@ fn read_records(source: Source, is_key: &dyn Fn(&str) -> bool, is_guessed: bool,
             json::read(source.text, take)
         }
         _ => match table::layout(&source.head, is_key, is_guessed) {
-            Some(layout) => table::read(source.text, layout, take),
-            None => take(
-                1,
-                Err("no column is clearly named content, text or the like; name the one to take with --content-field"
-                    .into()),
-            ),
+            Ok(layout) => table::read(source.text, layout, take),
+            Err(problem) => take(1, Err(problem.into())),
         },
     }
 }

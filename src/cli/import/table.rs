@@ -11,6 +11,8 @@ use super::{Take, source::NOT_UTF8};
 
 /// A title may stand above the header.
 const HEADER_ROWS_MAX: usize = 20;
+const NO_HEADER: &str = "no column is named content, text or the like; name the one to take with --content-field";
+pub const UNCLEAR_HEADER: &str = "it is unclear which row is the header; name the column to take with --content-field";
 
 fn rows<R: Read>(text: R, delimiter: u8) -> csv::Reader<R> {
     ReaderBuilder::new().has_headers(false).flexible(true).delimiter(delimiter).from_reader(text)
@@ -25,15 +27,24 @@ fn span(row: &StringRecord) -> usize {
     row.iter().enumerate().filter(|(_, cell)| !cell.trim().is_empty()).last().map_or(0, |(at, _)| at + 1)
 }
 
+fn looks_like_names(row: &StringRecord) -> bool {
+    row.iter().all(|cell| !cell.contains(char::is_numeric) && cell.split_whitespace().count() <= 2)
+}
+
 /// Whether another row could as well be the header: a cell or a title may be a word such as `Notes`.
-fn has_rival(rows: &[StringRecord], place: usize) -> bool {
+fn has_rival(rows: &[StringRecord], place: usize, is_key: impl Fn(&str) -> bool) -> bool {
     let Some((above, [header, below @ ..])) = rows.split_at_checked(place) else { return false };
     let is_title = span(header) == 1 && header.len() > 1 && below.iter().any(|row| span(row) > 1);
-    is_title || above.iter().any(|row| filled(row) > 1 && span(row) >= span(header))
+    let is_wide = |row: &&StringRecord| filled(row) > 1 && span(row) >= span(header);
+    let next = below.iter().find(|row| filled(row) > 0).filter(|row| row.iter().any(&is_key));
+    match looks_like_names(header) {
+        true => is_title || above.iter().filter(is_wide).any(looks_like_names),
+        false => is_title || above.iter().any(|row| is_wide(&row)) || next.is_some_and(looks_like_names),
+    }
 }
 
 /// The delimiter, and the place of the row that names the column `is_key`. One that `is_guessed` must be beyond doubt.
-pub fn layout(head: &str, is_key: impl Fn(&str) -> bool, is_guessed: bool) -> Option<(u8, usize)> {
+pub fn layout(head: &str, is_key: impl Fn(&str) -> bool, is_guessed: bool) -> Result<(u8, usize), &'static str> {
     let first =
         |delimiter| Vec::from_iter(rows(head.as_bytes(), delimiter).into_records().take(HEADER_ROWS_MAX).flatten());
     let with = |delimiter| {
@@ -41,8 +52,12 @@ pub fn layout(head: &str, is_key: impl Fn(&str) -> bool, is_guessed: bool) -> Op
         headers.map(|(place, row)| (filled(&row).min(2), Reverse(place), row.len(), delimiter)).max()
     };
     let (_, Reverse(place), _, delimiter) =
-        [b'|', b'\t', b';', b','].into_iter().filter_map(with).max_by_key(|it| (it.0, it.1, it.2))?;
-    (!is_guessed || !has_rival(&first(delimiter), place)).then_some((delimiter, place))
+        [b'|', b'\t', b';', b','].into_iter().filter_map(with).max_by_key(|it| (it.0, it.1, it.2)).ok_or(NO_HEADER)?;
+    if is_guessed && has_rival(&first(delimiter), place, &is_key) {
+        Err(UNCLEAR_HEADER)
+    } else {
+        Ok((delimiter, place))
+    }
 }
 
 pub fn read(text: impl Read, (delimiter, header_place): (u8, usize), take: &mut Take<'_>) -> Result<()> {

@@ -7,7 +7,8 @@ use cg_domain::{
     caller::Caller,
     content::Rules,
     draft::Draft,
-    ids::MemoryId,
+    ids::{MemoryId, OrgId},
+    import::withdrawn::Withdrawn,
     memory,
     policy::{PolicyChange, Visibility},
     scope::Scope,
@@ -62,59 +63,52 @@ impl Files {
         Ok(Self { earlier: imports::sections(conn, &caller.principal(), &threads).await?, parts })
     }
 
-    /// The sections of which somebody has hidden, archived or edited a piece.
-    fn frozen(&self) -> HashSet<&Option<String>> {
-        self.earlier.iter().filter(|(_, it)| it.is_withdrawn).map(|(_, it)| &it.mark.section).collect()
-    }
-
     fn keys(&self) -> HashSet<&str> {
         self.earlier.iter().map(|(_, it)| it.mark.key.as_str()).collect()
     }
 
     /// What the files no longer have.
     pub fn vanished(&self, drafts: &[Draft]) -> Vec<MemoryId> {
-        let (frozen, keys) = (self.frozen(), HashSet::<_>::from_iter(drafts.iter().map(|it| &mark(it).key)));
-        let left_alone =
-            HashSet::<_>::from_iter(drafts.iter().map(|it| &mark(it).section).filter(|it| frozen.contains(it)));
+        let keys = HashSet::<_>::from_iter(drafts.iter().map(|it| &mark(it).key));
         let is_gone = |(thread, it): &&(i64, Earlier)| {
             let is_put_away = it.is_withdrawn && it.policy.visibility == Visibility::Private;
-            !(is_put_away || keys.contains(&it.mark.key) || left_alone.contains(&it.mark.section))
+            !(is_put_away || keys.contains(&it.mark.key))
                 && self.parts.iter().any(|(of, file)| of == thread && file.covers(it.mark.part))
         };
         self.earlier.iter().filter(is_gone).map(|(_, it)| it.memory).collect()
     }
 
     /// Takes out what would bring withdrawn text back under a new key. Returns how many.
-    pub fn hold_back(&self, caller: &Caller, drafts: &mut Vec<Draft>) -> usize {
-        let (frozen, known) = (self.frozen(), self.keys());
-        let withdrawn = self.earlier.iter().filter(|(_, it)| it.is_withdrawn);
-        let said = HashSet::<_>::from_iter(withdrawn.map(|(thread, it)| (*thread, it.mark.digest.as_str())));
-        let comes_back = |draft: &mut Draft| {
-            let it = mark(draft);
-            !known.contains(it.key.as_str())
-                && (frozen.contains(&it.section) || said.contains(&(draft.thread(&caller.org.id), it.digest.as_str())))
+    pub fn hold_back(&self, org: &OrgId, drafts: &mut Vec<Draft>) -> usize {
+        let (known, mut withdrawn) = (self.keys(), Withdrawn::default());
+        for (thread, it) in &self.earlier {
+            it.withdrawn_text.iter().for_each(|text| withdrawn.add(*thread, &it.mark, text));
+        }
+        let comes_back = |it: &mut Draft| {
+            !known.contains(mark(it).key.as_str()) && withdrawn.is_in(it.thread(org), mark(it), &it.content)
         };
         drafts.extract_if(.., comes_back).count()
     }
 
-    /// A new piece of a section gets the readers of its earlier pieces, if those all had the same.
-    pub async fn pass_on_readers(
+    /// A new piece of a section gets the terms of its earlier pieces, if those all had the same. Returns how many do.
+    pub async fn pass_on_terms(
         &self,
         conn: &Conn,
         caller: &Caller,
         drafts: &mut [Draft],
         wish: &PolicyChange,
-    ) -> Result<()> {
-        let (known, mut common) = (self.keys(), HashMap::new());
+    ) -> Result<usize> {
+        let (known, mut common, mut count) = (self.keys(), HashMap::new(), 0);
         for (_, it) in &self.earlier {
-            common.entry(&it.mark.section).or_insert(Some(&it.policy)).take_if(|policy| **policy != it.policy);
+            let terms = (&it.policy, &it.description);
+            common.entry(&it.mark.section).or_insert(Some(terms)).take_if(|first| *first != terms);
         }
         for draft in drafts.iter_mut().filter(|it| !known.contains(mark(it).key.as_str())) {
-            if let Some(policy) = common.get(&mark(draft).section.clone()).copied().flatten() {
-                draft.policy = policy.changed(wish, "")?;
+            if let Some((policy, description)) = common.get(&mark(draft).section.clone()).copied().flatten() {
+                (draft.policy, draft.description, count) = (policy.changed(wish, "")?, description.clone(), count + 1);
                 check_reach(conn, caller, &draft.policy).await?;
             }
         }
-        Ok(())
+        Ok(count)
     }
 }

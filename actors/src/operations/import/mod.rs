@@ -120,19 +120,21 @@ impl Service {
                 }
             }
         }
-        let mut gone = Vec::new();
+        let (mut gone, mut heirs) = (Vec::new(), 0);
         if !files.is_empty() {
             let conn = self.db.tenant(&importer.org).await?;
             let files = Files::load(&conn, caller, files.into_values().collect(), &scope, &rules).await?;
             gone = files.vanished(&all);
-            intake.unchanged += files.hold_back(caller, &mut all);
-            files.pass_on_readers(&conn, caller, &mut all, &policy).await?;
+            intake.unchanged += files.hold_back(&importer.org, &mut all);
+            heirs = files.pass_on_terms(&conn, caller, &mut all, &policy).await?;
         }
         intake.archived = gone.len();
         while !all.is_empty() {
             let some = all.drain(..all.len().min(BATCH_ITEMS_MAX)).collect();
             self.take_in(caller, some, &policy, dry_run, &mut intake).await?;
         }
+        heirs = heirs.min(intake.added);
+        (intake.added, intake.updated) = (intake.added - heirs, intake.updated + heirs);
         if !dry_run && !gone.is_empty() {
             self.tenants.write(&importer.org, Retire(gone)).await?;
         }

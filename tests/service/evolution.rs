@@ -512,3 +512,21 @@ fn what_compact_makes_of_priced_text_is_not_offered() {
         [true, false]
     );
 }
+
+#[test]
+fn a_fact_that_was_said_again_keeps_its_last_date_and_what_it_replaced_stays_out_of_a_pack() {
+    let app = App::hosted();
+    let alice = app.agent("alice", "acme");
+    let say = |text: &str, month: u32| alice.store_with(text, json!({ "occurred_at": format!("2025-0{month}-01") }));
+    let pack = |query: &str| alice.pack(query, 500)["text"].as_str().unwrap().to_owned();
+    [(5, 1), (8, 2), (5, 3), (5, 4)]
+        .into_iter()
+        .for_each(|(it, month)| drop(say(&format!("The timeout is {it} seconds."), month)));
+    assert!(!pack("timeout").contains("8 seconds"), "{}", pack("timeout"));
+    say("Der Port ist 80.", 1);
+    for month in [3, 5] {
+        say("Der Port ist 80.", month);
+        compact(&alice);
+        assert!(pack("Port").contains(&format!("2025-0{month}-01")), "{}", pack("Port"));
+    }
+}

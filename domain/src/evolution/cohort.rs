@@ -96,6 +96,10 @@ impl Made {
         };
         let skill = (making == Making::Distillation).then(Skill::default);
         let confidence = Some((confidence * 1e4).round() / 1e4);
+        // A merge is its author's last word on the matter.
+        let repeats =
+            sources.iter().filter(|it| making == Making::Merge && it.memory.standing.owner == best.standing.owner);
+        let occurred_at = repeats.map(|it| it.memory.occurred_at).max().unwrap_or(best.occurred_at);
         let memory = Memory {
             id: fingerprint(making.as_str(), &sources).into(),
             standing: Standing { curation: CurationStatus::Active, buyers: Vec::new(), ..best.standing.clone() },
@@ -114,7 +118,7 @@ impl Made {
             replaces: None,
             curation_reason: String::new(),
             curated_at: None,
-            occurred_at: best.occurred_at,
+            occurred_at,
             created_at: now,
             updated_at: now,
             expires_at: sources.iter().filter_map(|it| it.memory.expires_at).min(),

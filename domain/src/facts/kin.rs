@@ -141,6 +141,12 @@ impl Kin {
             self.rivals(current).into_iter().for_each(|rival| place(rival, score.value));
             place(claim, score.value * SUPERSEDED_FACTOR);
         }
+        // A successor that was said twice is named as the repeat that is shown.
+        let current = arranged.iter().filter(|hit| hit.superseded_by.is_none());
+        let shown: HashMap<_, _> = current.map(|hit| (hit.claim.repeat_key(), hit.claim.id)).collect();
+        for successor in arranged.iter_mut().filter_map(|hit| hit.superseded_by.as_mut()) {
+            *successor = self.get(*successor).and_then(|it| shown.get(&it.repeat_key()).copied()).unwrap_or(*successor);
+        }
         arranged.sort_by(|a, b| b.score.value.total_cmp(&a.score.value));
         arranged
     }

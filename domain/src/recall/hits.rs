@@ -179,17 +179,19 @@ fn show_reviewed_repeats(hits: &mut [Hit], repeats: &mut [(Hit, Reason)]) {
         ValidationStatus::Attested => 2,
         _ => u8::from(hit.stage() == Stage::Knowledge),
     };
-    let mut reviewed = repeats
-        .iter_mut()
-        .map(|(hit, _)| hit)
-        .filter(|hit| say(hit) > 0 && !hit.claim.memory.is_of_another_org())
-        .peekable();
-    if reviewed.peek().is_none() {
+    // A merge would show an old date for what has been said again since.
+    let is_outdated = |hit: &Hit, by: &Hit| {
+        let (memory, other) = (&hit.claim.memory, &by.claim.memory);
+        say(hit) == 1 && memory.traits.made_by.is_some() && (other.occurred_at - memory.occurred_at).num_days() > 0
+    };
+    if repeats.is_empty() {
         return;
     }
     let mut shown: HashMap<_, _> = hits.iter_mut().map(|hit| (hit.claim.repeat_key(), hit)).collect();
-    for repeat in reviewed {
-        if let Some(hit) = shown.get_mut(&repeat.claim.repeat_key()).filter(|hit| say(hit) < say(repeat)) {
+    for (repeat, _) in repeats.iter_mut().filter(|(hit, _)| !hit.claim.memory.is_of_another_org()) {
+        if let Some(hit) = shown.get_mut(&repeat.claim.repeat_key())
+            && (is_outdated(hit, repeat) || (say(hit) < say(repeat) && !is_outdated(repeat, hit)))
+        {
             std::mem::swap(&mut hit.claim, &mut repeat.claim);
         }
     }

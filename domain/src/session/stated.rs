@@ -1,6 +1,9 @@
 //! Picks out the decisions and constraints that a person states in a prompt. When in doubt it takes nothing.
 
-use crate::text::{self, sentences};
+use crate::text::{
+    self,
+    sentences::{self, Sentence},
+};
 
 const STATEMENTS_MAX: usize = 10;
 const SENTENCE_CHARS_MAX: usize = 400;
@@ -80,6 +83,8 @@ const DECISION_PHRASES: &[&str] = &[
     "we are switching",
     "we're going to use",
 ];
+const FORBIDDING: &[&str] =
+    &["never", "not", "no", "dont", "cannot", "avoid", "stop", "forbidden", "banned", "rejected", "wrong", "bad"];
 /// These sound like rules, and are small talk, guesses or pasted output.
 const NOT_STATED: &[&str] = &[
     "never mind",
@@ -110,19 +115,42 @@ pub fn in_prompt(prompt: &str) -> Vec<(&'static str, String)> {
         .step_by(2)
         .flat_map(str::lines)
         .filter(|line| !line.starts_with(['>', '\t']) && !line.starts_with("    "));
-    let sentences = sentences::split(&spoken.collect::<Vec<_>>().join("\n"));
-    sentences.into_iter().filter_map(|sentence| Some((kind(&sentence)?, sentence))).take(STATEMENTS_MAX).collect()
+    let (mut lead_in, mut statements) = (None::<String>, Vec::new());
+    for Sentence { text, context } in sentences::in_context(&spoken.collect::<Vec<_>>().join("\n")) {
+        if text.ends_with(':') {
+            lead_in = Some(text);
+            continue;
+        }
+        lead_in.take_if(|it| !context.contains(text::first_chars(it.trim_end_matches(':'), 40)));
+        // By itself, an item under "Never:" would say the opposite of what was meant.
+        let can_stand_alone = lead_in.as_deref().is_none_or(|it| !forbids(it, usize::MAX)) || forbids(&text, 2);
+        let joined = lead_in.as_ref().map(|it| format!("{it} {text}"));
+        statements
+            .extend(can_stand_alone.then_some(text).into_iter().chain(joined).find_map(|it| Some((kind(&it)?, it))));
+    }
+    statements.truncate(STATEMENTS_MAX);
+    statements
+}
+
+/// Whether one of its `first` words does.
+fn forbids(sentence: &str, first: usize) -> bool {
+    words(sentence).iter().take(first).any(|word| FORBIDDING.contains(&word.as_str()) || word.ends_with("n't"))
+}
+
+fn words(sentence: &str) -> Vec<String> {
+    let lower = sentence.to_lowercase().replace('’', "'");
+    let words = lower.split(|c: char| !c.is_alphanumeric() && c != '\'').filter(|word| !word.is_empty());
+    words.skip_while(|word| FILLERS.contains(word)).map(Into::into).collect()
 }
 
 fn kind(sentence: &str) -> Option<&'static str> {
-    let lower = sentence.to_lowercase().replace('’', "'");
-    let words = lower.split(|c: char| !c.is_alphanumeric() && c != '\'').filter(|word| !word.is_empty());
-    let words: Vec<_> = words.skip_while(|word| FILLERS.contains(word)).collect();
+    let words = words(sentence);
     let padded = format!(" {} ", words.join(" "));
     let opens = |phrases: &[&str]| phrases.iter().any(|phrase| padded.starts_with(&format!(" {phrase} ")));
     let holds = |phrases: &[&str]| phrases.iter().any(|phrase| padded.contains(&format!(" {phrase} ")));
     let is_rule = opens(CONSTRAINT_OPENINGS);
-    let is_noise = if is_rule { opens(NOT_STATED) } else { holds(NOT_STATED) || lower.contains("error:") };
+    let is_noise =
+        if is_rule { opens(NOT_STATED) } else { holds(NOT_STATED) || sentence.to_lowercase().contains("error:") };
     if words.len() < 3
         || is_noise
         || sentence.ends_with('?')
@@ -154,6 +182,20 @@ mod tests {
             ("constraint", "The API must stay compatible"),
         ];
         assert_eq!(in_prompt(prompt), expected.map(|(kind, text)| (kind, text.to_owned())));
+    }
+
+    #[test]
+    fn an_item_under_a_prohibition_keeps_it() {
+        let prompt = "You must never:\n- Use the prod database, not even to read\n- drop tables\n\nAlways run the tests.\n\
+            Bad ideas:\n1. Use mocks instead of Postgres\n2. Never retry a request\nRules:\n- Always log the id";
+        let expected = [
+            "You must never: Use the prod database, not even to read",
+            "You must never: drop tables",
+            "Always run the tests.",
+            "Never retry a request",
+            "Always log the id",
+        ];
+        assert_eq!(in_prompt(prompt), expected.map(|text| ("constraint", text.to_owned())));
     }
 
     #[test]

@@ -35,8 +35,8 @@ const TRAILING: &[&str] = &[
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Sentence {
     pub text: String,
-    /// What it cannot be understood without: its headings, and the line that leads into its list, the question that it
-    /// answers, or the sentence that its pronoun refers to.
+    /// What it cannot be understood without: its headings, and the line that leads into its list, its table's header,
+    /// the question that it answers, or the sentence that its pronoun refers to.
     pub context: String,
 }
 
@@ -47,7 +47,13 @@ pub fn split(text: &str) -> Vec<String> {
 
 pub fn in_context(text: &str) -> Vec<Sentence> {
     let (mut sentences, mut headings, mut lead_in) = (Vec::<Sentence>::new(), Vec::new(), None);
+    let (mut row_above, mut header) = (None::<String>, None);
     for Block { kind, text } in blocks(text) {
+        let is_row = kind == Kind::Item && text.starts_with('|');
+        let previous = std::mem::replace(&mut row_above, is_row.then(|| text.clone()));
+        if !is_row || (text.contains('-') && text.chars().all(|c| "|-: ".contains(c))) {
+            header = previous.filter(|_| is_row);
+        }
         let last = sentences.last().map(|last| last.text.clone());
         let mut antecedent = None;
         match kind {
@@ -66,7 +72,7 @@ pub fn in_context(text: &str) -> Vec<Sentence> {
         let mut subject = None;
         for part in parts.flat_map(bounded) {
             let near = antecedent.take().or(subject.clone().filter(|_| opens_with_pronoun(part)));
-            let above = headings.iter().map(|(_, heading)| heading).chain(&lead_in).chain(&near);
+            let above = headings.iter().map(|(_, heading)| heading).chain(&lead_in).chain(&header).chain(&near);
             let above: Vec<_> = above
                 .map(|it: &String| {
                     super::shorten(without_full_stop(it).trim_end_matches([':', '：']), CONTEXT_PART_CHARS_MAX)
@@ -274,7 +280,7 @@ mod tests {
 
     #[test]
     fn a_sentence_keeps_what_it_cannot_be_understood_without() {
-        let text = "# Prod\n## Rules\nNever:\n- restart\n\nWho approves?\nAda does. The disk is old. It is full. It hums.\n# Staging\n- Port: 80";
+        let text = "# Prod\n## Rules\nNever:\n- restart\n\nWho approves?\nAda does. The disk is old. It is full. It hums.\n# Staging\n- Port: 80\n| env | port |\n|---|--:|\n| qa | 81 |\n- Done";
         let contexts: Vec<_> = in_context(text).into_iter().map(|it| format!("{}|{}", it.context, it.text)).collect();
         let expected = [
             "|Prod",
@@ -288,6 +294,9 @@ mod tests {
             "Prod > Rules > The disk is old|It hums.",
             "|Staging",
             "Staging|Port: 80",
+            "Staging|| env | port |",
+            "Staging > | env | port ||| qa | 81 |",
+            "Staging|Done",
         ];
         assert_eq!(contexts, expected);
     }

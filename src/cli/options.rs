@@ -173,6 +173,13 @@ pub fn source_uri(given: &str) -> String {
         .map_or_else(|| given.into(), |path| path.display().to_string())
 }
 
+/// What `source_uri` made of it while the file was there.
+pub fn former_path(given: &str) -> Option<String> {
+    let path = std::path::absolute(given).ok()?;
+    let full = path.ancestors().skip(1).find_map(|it| Some(it.canonicalize().ok()?.join(path.strip_prefix(it).ok()?)));
+    full.map(|it| it.display().to_string())
+}
+
 #[derive(Args)]
 pub struct LensArgs {
     /// Only this scope and those under it

@@ -4,12 +4,12 @@ use anyhow::{Context, Result};
 use cg_domain::{evolution::Stability, ids::MemoryId, memory::Map, session};
 use clap::{ArgGroup, Args};
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{
     client::Client,
     memories::{self, audience},
-    options::{OriginArgs, PolicyArgs, TextArgs, finite, merged, named, pair, source_uri},
+    options::{OriginArgs, PolicyArgs, TextArgs, finite, former_path, merged, named, pair, source_uri},
     output::{Output, counted, facts, note, say},
 };
 use crate::api::wire::{Forgotten, Memory, Stored};
@@ -166,9 +166,18 @@ impl Forget {
 
     fn by_filter(&self, client: &Client) -> Result<Forgotten> {
         let body = merged(json!({ "scope": self.scope, "dry_run": self.dry_run }), self.origin.fields());
+        let forgotten = self.all_of(client, &body)?;
+        // A file that is gone was stored under its full path.
+        match body.get("source_uri").and_then(|it| former_path(it.as_str()?)).filter(|_| forgotten.matched == 0) {
+            Some(path) => self.all_of(client, &merged(body, json!({ "source_uri": path }))),
+            None => Ok(forgotten),
+        }
+    }
+
+    fn all_of(&self, client: &Client, body: &Value) -> Result<Forgotten> {
         let mut deleted = 0;
         loop {
-            let step = Forgotten::deserialize(client.post("/v1/memories/forget", &body)?)?;
+            let step = Forgotten::deserialize(client.post("/v1/memories/forget", body)?)?;
             if self.dry_run || step.deleted >= step.matched {
                 return Ok(Forgotten { matched: deleted + step.matched, deleted: deleted + step.deleted, ..step });
             }

@@ -70,6 +70,7 @@ fn forgetting_by_filter_takes_dead_letters_too() {
         sql.run("update jobs set next_run_at = now() where status = 'retrying'");
         (sql.run("select count(*) from jobs where status = 'dead_lettered'") == ["2"]).then_some(())
     });
+    sql.run("alter table memories drop constraint broken");
     let forget = |dry_run| {
         alice
             .post("/v1/memories/forget", json!({ "scope": "users/dana", "since": "2020-01-01", "dry_run": dry_run }))
@@ -108,4 +109,15 @@ fn the_sweep_removes_old_packs_and_keeps_memories() {
     eventually("the sweep has run", || (app.sql().run("select count(*) from packs") == ["1"]).then_some(()));
     alice.get(&format!("/v1/context/{}", recent["pack_id"].as_str().unwrap())).ok();
     assert_eq!(alice.recall("bakery"), [id]);
+}
+
+#[test]
+fn a_source_is_forgotten_by_the_name_that_it_was_given() {
+    let home = crate::support::Home::new(&[]);
+    let address = format!("https://example.com/doc?token={}", "Zq7".repeat(8));
+    std::fs::write(home.path("gone.md"), "A note.").unwrap();
+    home.cg(&["store", "-f", "gone.md"]);
+    home.cg(&["store", "A page.", "--source", &address]);
+    std::fs::remove_file(home.path("gone.md")).unwrap();
+    assert_eq!(["gone.md", &address].map(|it| home.json(&["forget", "--source", it])["deleted"].clone()), [1, 1]);
 }

@@ -56,7 +56,10 @@ impl Service {
         if scope.is_empty() && origin.is_empty() {
             return Err(Code::BrokenRule.because("say what to forget: a scope, a source or a range of dates"));
         }
-        let author = caller.principal();
+        // A source is stored masked.
+        let (author, rules) = (caller.principal(), self.rules(&caller.org).await?);
+        let origin =
+            &OriginFilter { source_uri: origin.source_uri.as_deref().map(|it| rules.masked(it)), ..origin.clone() };
         // Jobs go first, so that one which ends meanwhile is found as a memory.
         let waiting = jobs::unstored(&self.db.reader(&author).await?, &author, scope, origin).await?;
         let unstored = match *dry_run || waiting.is_empty() {

@@ -51,13 +51,24 @@ pub async fn insert(tx: &TenantTx, found: &[&Notification]) -> Result<Vec<Notifi
 }
 
 /// Newest first.
-pub async fn list(conn: &Conn, owner: &Principal, only_new: bool, page: &PageRequest) -> Result<Page<Notification>> {
-    let sql = "select * from notifications
+pub async fn list(
+    conn: &Conn,
+    owner: &Principal,
+    only_new: bool,
+    only_own_org: bool,
+    page: &PageRequest,
+) -> Result<Page<Notification>> {
+    let sql = "select * from notifications n
         where org_id = $1 and agent_id = $2 and (created_at, notification_id) < ($3, $4) and not ($6 and delivered)
+            and (not $7 or (select m.org_id = $1 from memories m where m.memory_id = n.memory_id))
         order by created_at desc, notification_id desc limit $5";
     let (at, id) = before(page);
     let found = conn
-        .all(sql, &[&owner.org.as_str(), &owner.agent.0, &at, &id, &page.rows_to_fetch(), &only_new], notification)
+        .all(
+            sql,
+            &[&owner.org.as_str(), &owner.agent.0, &at, &id, &page.rows_to_fetch(), &only_new, &only_own_org],
+            notification,
+        )
         .await?;
     Ok(Page::cut(found, page.limit, |it| Cursor::new(it.created_at, it.id.0)))
 }

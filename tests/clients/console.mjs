@@ -48,6 +48,10 @@ async function journey(password, key) {
   await audit();
 
   await open("Review");
+  await page.getByRole("link", { name: /port is 9090/ }).first().click();
+  await page.getByLabel("Reason").fill("It is wrong");
+  await page.keyboard.press("Enter");
+  await open("Review");
   await press("This one is right", page.locator("form", { hasText: "port is 9090" }));
   await see("Nothing waits for your review.");
 

@@ -78,6 +78,7 @@ fn a_person_signs_in_finds_a_memory_settles_a_conflict_rotates_a_key_and_follows
     eventually("the conflict is found", || bob.get("/v1/review-queue").ok().get(0).cloned());
     in_browser(&["journey", &app.url, PASSWORD, &alice.key]);
     assert_eq!(bob.get("/v1/claims?validation_status=challenged").ok()[0]["statement"], "The billing port is 8080");
+    assert!(!bob.get("/v1/claims").text.contains("It is wrong"), "Enter casts no vote");
 }
 
 #[test]
@@ -202,7 +203,9 @@ fn a_form_needs_its_token_keeps_what_was_typed_and_asks_before_it_destroys() {
 
     let path = format!("/memories/{}", stored["memory_id"].as_str().unwrap());
     assert_eq!(tab.post(&path, &[("do", "access"), ("visibility", "org")]).status, 303);
-    assert!(tab.post(&path, &[("do", "delete")]).text.contains("Are you sure?"));
+    for form in [&[("do", "delete")][..], &[("do", "archive")], &[("do", "access"), ("visibility", "private")]] {
+        assert!(tab.post(&path, form).text.contains("Are you sure?"));
+    }
     assert_eq!(alice.get(&format!("/v1{path}")).ok()["visibility"], "org");
     tab.post(&path, &[("do", "delete"), ("confirmed", "yes")]);
     assert_eq!(alice.get(&format!("/v1{path}")).status, 404);
@@ -292,8 +295,9 @@ fn a_session_is_verified_published_and_erased_from_its_page() {
     assert!(refused.status == 422 && refused.text.contains("capture: some") && refused.text.contains("line 1"));
     tab.post("/settings", &[("do", "policy"), ("policy", "publish: {level: claims}")]);
     for action in ["end", "publish"] {
-        assert_eq!(tab.post(&page, &[("do", action), ("confirmed", "yes")]).status, 303);
+        assert_eq!(tab.post(&page, &[("do", action), ("id", "failed"), ("confirmed", "yes")]).status, 303);
     }
+    assert!(alice.get(&format!("/v1{page}/events")).text.contains("\"failed\""));
     let shown = tab.get(&page).text;
     assert!(
         [">valid<", "does not prove", "zorblat.rs", "It is published"].iter().all(|it| shown.contains(it)),

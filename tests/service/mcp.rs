@@ -109,3 +109,14 @@ fn only_a_call_needs_a_key_and_no_foreign_page_is_served() {
         "contextgraph"
     );
 }
+
+#[test]
+fn notifications_that_are_left_out_stay_undelivered() {
+    let app = App::hosted();
+    let [alice, _, eve] = app.cast();
+    alice.call_tool("watch", json!({ "query": "outage" }));
+    eve.store_with("A big outage today.", json!({ "visibility": "published" }));
+    let shown =
+        |others: bool| alice.call_tool("notifications", json!({ "include_other_orgs": others })).contains("outage");
+    assert_eq!([false, true, true].map(shown), [false, true, false]);
+}

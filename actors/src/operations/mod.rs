@@ -81,5 +81,5 @@ pub use sign_in::{Token, TokenWish};
 pub use store::Stored;
 pub use transfer::Imported;
 pub(crate) use transfer::Transfers;
-pub use watch::WatchWish;
+pub use watch::{Inbox, WatchWish};
 pub use workflows::Pushing;

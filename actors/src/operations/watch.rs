@@ -35,6 +35,18 @@ pub struct WatchWish {
     pub is_webhook: bool,
 }
 
+/// Which notifications to list, and whether that delivers them.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Inbox {
+    pub only_new: bool,
+    pub only_own_org: bool,
+    pub mark_delivered: bool,
+}
+
+impl Inbox {
+    pub const UNREAD: Self = Self { only_new: true, only_own_org: false, mark_delivered: false };
+}
+
 impl Service {
     /// Returns a webhook's signing secret too, this once.
     pub async fn watch(&self, caller: &Caller, wish: WatchWish) -> Result<(Watch, Option<String>)> {
@@ -90,15 +102,14 @@ impl Service {
     pub async fn notifications(
         &self,
         caller: &Caller,
-        only_new: bool,
-        mark_delivered: bool,
+        Inbox { only_new, only_own_org, mark_delivered }: Inbox,
         page: &PageRequest,
     ) -> Result<Page<(Notification, SeenClaim)>> {
         caller.must_have(KeyScope::Read)?;
         self.catch_up(caller).await?;
         let owner = caller.principal();
         let conn = self.db.reader(&owner).await?;
-        let Page { items, next } = notifications::list(&conn, &owner, only_new, page).await?;
+        let Page { items, next } = notifications::list(&conn, &owner, only_new, only_own_org, page).await?;
         let seen = see(&conn, &owner, &items.iter().map(|it| it.memory).collect::<Vec<_>>(), clock::now()).await?;
         drop(conn);
         if mark_delivered {

@@ -1,6 +1,9 @@
 //! Runs a tool: reads its arguments, calls the operation that REST calls, and trims the reply for a model.
 
-use cg_actors::{Service, operations::IdempotencyKey};
+use cg_actors::{
+    Service,
+    operations::{IdempotencyKey, Inbox},
+};
 use cg_domain::{
     Code, Error, Result,
     caller::{Caller, Lens},
@@ -184,9 +187,8 @@ impl Call<'_> {
                 items.into_iter().map(|item| pick(&json!(wire::FeedItem::from(item)), &fields)).collect()
             }
             "notifications" => {
-                let mut page =
-                    service.notifications(caller, true, true, &PageRequest { limit: 50, after: None }).await?;
-                page.items.retain(|(_, claim)| wants_others(&arguments) || !claim.memory.is_of_another_org());
+                let inbox = Inbox { only_own_org: !wants_others(&arguments), mark_delivered: true, ..Inbox::UNREAD };
+                let page = service.notifications(caller, inbox, &PageRequest { limit: 50, after: None }).await?;
                 page.items.into_iter().map(|found| json!(wire::Notification::from(found))).collect()
             }
             "expand" => {

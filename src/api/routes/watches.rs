@@ -1,4 +1,5 @@
 use actix_web::{HttpResponse, get, post, web::Json};
+use cg_actors::operations::Inbox;
 use cg_domain::ids::{AgentId, WatchId};
 use utoipa_actix_web::service_config::ServiceConfig;
 
@@ -54,7 +55,12 @@ async fn list_notifications(
     Params(page): Params<PageParams>,
 ) -> Reply<HttpResponse> {
     caller.must_be(Some(&id.to_string()))?;
-    let page =
-        service.notifications(&caller, false, params.mark_delivered == Some(Flag(true)), &page.or_limit(200)?).await?;
+    let page = service
+        .notifications(
+            &caller,
+            Inbox { mark_delivered: params.mark_delivered == Some(Flag(true)), ..Inbox::default() },
+            &page.or_limit(200)?,
+        )
+        .await?;
     Ok(paged(page, Notification::from))
 }

@@ -101,7 +101,7 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
     if action != "store" {
         return no_action(v, action).await;
     }
-    let more = json!({ "content": v.form.get("content"), "price": v.form.price()?, "access_list": v.form.list("access_list") });
+    let more = json!({ "content": v.form.get("content"), "price": v.form.price()?.unwrap_or(0.0), "access_list": v.form.list("access_list") });
     let request: wire::StoreRequest = v.form.request(&["visibility", "scope", "description", "source_uri"], more)?;
     let stored = v.service.store(v.caller()?, request.into(), &IdempotencyKey::default()).await?;
     Ok(Done::Go(format!("/console/memories/{}?done=store", stored.memory.id)))

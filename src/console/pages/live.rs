@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use cg_actors::Channel;
+use cg_actors::{Channel, operations::Inbox};
 use cg_domain::{caller::Lens, follow::Subscription, listing::Window};
 
 use super::prelude::*;
@@ -34,7 +34,7 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
             .collect(),
         following: service.following(caller).await?,
         watches: shown(service.watches(caller, false, &first(200)).await?.items),
-        notifications: shown(service.notifications(caller, false, false, &first(15)).await?.items),
+        notifications: shown(service.notifications(caller, Inbox::default(), &first(15)).await?.items),
         names: v.names().await?,
     })
 }
@@ -67,7 +67,9 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
         "unwatch" => drop(service.deactivate_watch(caller, form.id()?).await?),
         "follow" => drop(service.follow(caller, form.get("kind").parse()?, form.get("target")).await?),
         "unfollow" => service.unfollow(caller, form.id()?).await?,
-        "read" => drop(service.notifications(caller, true, true, &first(1_000)).await?),
+        "read" => {
+            drop(service.notifications(caller, Inbox { mark_delivered: true, ..Inbox::UNREAD }, &first(1_000)).await?)
+        }
         _ => return no_action(v, action).await,
     }
     Ok(Done::Stay)

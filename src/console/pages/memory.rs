@@ -1,5 +1,6 @@
 //! One memory, and changing it.
 
+use cg_actors::operations::AccessChange;
 use cg_domain::{claim::SeenClaim, memory::CurationStatus};
 
 use super::prelude::*;
@@ -15,6 +16,8 @@ struct Memory<'a> {
     reasons: Vec<(f64, String)>,
 }
 
+const DERIVED: &str = "Whatever was derived from it may be hidden, and stays so if you undo this.";
+
 pub async fn show(v: &Visit) -> Result<HttpResponse> {
     let memory = v.service.memory(v.caller()?, v.id()?).await?;
     let claims = SeenClaim::all(&memory).filter(|_| !memory.is_locked()).map(|claim| (&claim).into()).collect();
@@ -28,8 +31,14 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
     match action {
         "access" => {
             let more = json!({ "price": form.price()?.unwrap_or(0.0), "access_list": form.list("access_list"), "description": form.get("description") });
-            service.set_access(caller, id, form.request::<wire::AccessRequest>(&["visibility"], more)?.into()).await?
+            let change: AccessChange = form.request::<wire::AccessRequest>(&["visibility"], more)?.into();
+            let before = service.memory(caller, id).await?.standing.policy.clone();
+            if !v.is_confirmed() && before.is_wider_than(&before.changed(&change.policy, "")?) {
+                return Ok(Done::Ask(format!("Narrow who may read this? {DERIVED}")));
+            }
+            service.set_access(caller, id, change).await?
         }
+        "archive" if !v.is_confirmed() => return Ok(Done::Ask(format!("Archive this memory? {DERIVED}"))),
         "archive" => service.curate(caller, id, CurationStatus::Archived, "").await?,
         "restore" => service.curate(caller, id, CurationStatus::Active, "").await?,
         "edit" => {

@@ -1,6 +1,6 @@
 //! Counts, activity, the most named entities, and what needs attention.
 
-use cg_actors::operations::MemoriesQuery;
+use cg_actors::operations::{Inbox, MemoriesQuery};
 use cg_domain::{job::JobStatus, text::entities::Entity};
 
 use super::prelude::*;
@@ -34,7 +34,7 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
     let waiting = [
         (service.review_tasks(caller, true, COUNTED_MAX).await?.len(), "claim", "to review", "review"),
         (
-            service.notifications(caller, true, false, &first(COUNTED_MAX)).await?.items.len(),
+            service.notifications(caller, Inbox::UNREAD, &first(COUNTED_MAX)).await?.items.len(),
             "notification",
             "unread",
             "live",

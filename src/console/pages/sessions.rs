@@ -130,7 +130,10 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
         "delete" => {
             return service.delete_session(caller, id).await.map(|()| Done::Go("/console/sessions?done=delete".into()));
         }
-        "end" => drop(service.end_session(caller, id, EventStatus::Succeeded, "").await?),
+        "end" => {
+            let status = if v.form.get("id") == "failed" { EventStatus::Failed } else { EventStatus::Succeeded };
+            service.end_session(caller, id, status, "").await?;
+        }
         "erase" => {
             let wish = match v.form.number::<u64>("id")? {
                 Some(sequence) => Erasure::Events([sequence].into()),

@@ -1,9 +1,6 @@
 //! Picks out the decisions and constraints that a person states in a prompt. When in doubt it takes nothing.
 
-use crate::text::{
-    self,
-    sentences::{self, Sentence},
-};
+use crate::text::{self, sentences};
 
 const STATEMENTS_MAX: usize = 10;
 const SENTENCE_CHARS_MAX: usize = 400;
@@ -115,21 +112,51 @@ pub fn in_prompt(prompt: &str) -> Vec<(&'static str, String)> {
         .step_by(2)
         .flat_map(str::lines)
         .filter(|line| !line.starts_with(['>', '\t']) && !line.starts_with("    "));
-    let (mut lead_in, mut statements) = (None::<String>, Vec::new());
-    for Sentence { text, context } in sentences::in_context(&spoken.collect::<Vec<_>>().join("\n")) {
-        if text.ends_with(':') {
-            lead_in = Some(text);
-            continue;
+    let sentences = sentences::split(&with_prohibitions(spoken).join("\n"));
+    sentences.into_iter().filter_map(|sentence| Some((kind(&sentence)?, sentence))).take(STATEMENTS_MAX).collect()
+}
+
+/// A line's last sentence, such as "Never:".
+struct Prohibition {
+    text: String,
+    /// Its line's place and depth, and what else that line says.
+    place: usize,
+    depth: usize,
+    rest: String,
+}
+
+/// Moves a prohibition into each item of its list, which by itself would say the opposite.
+fn with_prohibitions<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let (mut said, mut open) = (Vec::<String>::new(), None::<Prohibition>);
+    for line in lines {
+        let (text, indent) = (sentences::without_marker(line.trim()), line.len() - line.trim_start().len());
+        let depth = if text == line.trim() || line.starts_with('#') { 0 } else { 1 + indent };
+        open.take_if(|it| depth <= it.depth && !text.is_empty());
+        match &open {
+            Some(it) if !text.is_empty() => {
+                if let Some(lead_in) = said.get_mut(it.place).filter(|lead_in| lead_in.len() != it.rest.len()) {
+                    lead_in.clone_from(&it.rest);
+                }
+                said.push(if forbids(text, 2) { line.into() } else { format!("- {} {text}", it.text) });
+            }
+            Some(_) => said.push(line.into()),
+            None => {
+                let mut rest = sentences::split(text.trim_matches(['*', '_']));
+                let last = rest.pop().filter(|it| is_prohibition(it));
+                open = last.map(|text| Prohibition { text, place: said.len(), depth, rest: rest.join(" ") });
+                said.push(line.into());
+            }
         }
-        lead_in.take_if(|it| !context.contains(text::first_chars(it.trim_end_matches(':'), 40)));
-        // By itself, an item under "Never:" would say the opposite of what was meant.
-        let can_stand_alone = lead_in.as_deref().is_none_or(|it| !forbids(it, usize::MAX)) || forbids(&text, 2);
-        let joined = lead_in.as_ref().map(|it| format!("{it} {text}"));
-        statements
-            .extend(can_stand_alone.then_some(text).into_iter().chain(joined).find_map(|it| Some((kind(&it)?, it))));
     }
-    statements.truncate(STATEMENTS_MAX);
-    statements
+    said
+}
+
+fn is_prohibition(sentence: &str) -> bool {
+    let before_asides = sentence.split('(').next().unwrap_or_default();
+    let opening = words(sentence).join(" ");
+    sentence.ends_with(':')
+        && forbids(before_asides, usize::MAX)
+        && !NOT_STATED.iter().any(|it| opening.starts_with(it))
 }
 
 /// Whether one of its `first` words does.
@@ -196,6 +223,24 @@ mod tests {
             "Always log the id",
         ];
         assert_eq!(in_prompt(prompt), expected.map(|text| ("constraint", text.to_owned())));
+    }
+
+    #[test]
+    fn only_a_prohibitions_own_list_is_joined_to_it() {
+        let cases: [(&str, &[&str]); 6] = [
+            ("This does not compile:\n```\nx\n```\nAlways run the checks.", &["Always run the checks."]),
+            ("Don't forget:\n- Always run the tests", &["Always run the tests"]),
+            ("Rules (do not break them):\n- Use pnpm, not npm", &["Use pnpm, not npm"]),
+            ("Do not touch this file:\nAdd a login page.", &["Do not touch this file:"]),
+            ("We chose Postgres. Never:\n\n- drop a table", &["We chose Postgres.", "Never: drop a table"]),
+            (
+                "- **Never:**\n  - Use mocks, not Postgres\n- Always log it",
+                &["Never: Use mocks, not Postgres", "Always log it"],
+            ),
+        ];
+        for (prompt, expected) in cases {
+            assert_eq!(Vec::from_iter(in_prompt(prompt).into_iter().map(|it| it.1)), expected);
+        }
     }
 
     #[test]

@@ -51,7 +51,7 @@ pub fn in_context(text: &str) -> Vec<Sentence> {
     for Block { kind, text } in blocks(text) {
         let is_row = kind == Kind::Item && text.starts_with('|');
         let previous = std::mem::replace(&mut row_above, is_row.then(|| text.clone()));
-        if !is_row || (text.contains('-') && text.chars().all(|c| "|-: ".contains(c))) {
+        if !is_row || (header.is_none() && text.contains('-') && text.chars().all(|c| "|-: ".contains(c))) {
             header = previous.filter(|_| is_row);
         }
         let last = sentences.last().map(|last| last.text.clone());
@@ -280,7 +280,7 @@ mod tests {
 
     #[test]
     fn a_sentence_keeps_what_it_cannot_be_understood_without() {
-        let text = "# Prod\n## Rules\nNever:\n- restart\n\nWho approves?\nAda does. The disk is old. It is full. It hums.\n# Staging\n- Port: 80\n| env | port |\n|---|--:|\n| qa | 81 |\n- Done";
+        let text = "# Prod\n## Rules\nNever:\n- restart\n\nWho approves?\nAda does. The disk is old. It is full. It hums.\n# Staging\n- Port: 80\n| env | port |\n|---|--:|\n| - | - |\n| qa | 81 |\n- Done";
         let contexts: Vec<_> = in_context(text).into_iter().map(|it| format!("{}|{}", it.context, it.text)).collect();
         let expected = [
             "|Prod",

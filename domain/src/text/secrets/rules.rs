@@ -52,31 +52,32 @@ macro_rules! secret {
 }
 macro_rules! assigned {
     () => {
+        assigned!("", "")
+    };
+    // Only a quoted value is told from an expression after an index or a type.
+    (in_code) => {
+        assigned!(r"\]", r": *&?(?:'static )?[A-Za-z\[\]<>]+ = |")
+    };
+    ($closer:literal, $joint:literal) => {
         concat!(
-            r"(?i-u:[_-](?:prod|production|live|stage|staging|dev|development|test|qa|local|old|new|backup|v?[0-9]+))*",
-            r#"[\\"'*`\]]*[ \t]*(?:: *&?(?:'static )?[A-Za-z\[\]<>]+ = |=>|:=|[:=：>])\**[ \t]*"#
+            r"(?i-u:[_-](?:prod|production|live|stage|staging|dev|development|test|qa|local|old|new|backup)(?:_?[0-9]+)?)*",
+            r#"[\\"'*`"#, $closer, r"]*[ \t]*(?:", $joint, r"=>|:=|[:=：>])\**[ \t]*"
         )
     };
 }
 macro_rules! quoted {
     () => {
-        r#"(?:"((?:[^"\n\\]|\\.)+)|\\"([^"\n\\]+)|'([^'\n]+)|`([^`\n]+)|[“‘„「]([^“”’」\n]+))"#
+        r#"(?:"((?:[^"\n\\]|\\[^nrt\n])+)|\\"([^"\n\\]+)|'([^'\n]+)|`([^`\n]+)|[“‘„「]([^“”’」\n]+))"#
     };
 }
-/// By default it also ends where typographic marks or a script without spaces go on.
+/// By default it also ends where typographic marks or a script without spaces go on. It takes in a `&` or `<` that
+/// opens no parameter, tag or type.
 macro_rules! bare {
     () => {
         bare!(r"\u{2000}-\u{206f}\u{2e80}-\u{ffff}")
     };
     ($ends:literal) => {
-        concat!(
-            r#"([^\s"'`;<\\&"#,
-            $ends,
-            r#"](?:[^\s"'`;<\\&"#,
-            $ends,
-            r#"]|<[A-Za-z0-9])*"#,
-            r#"(?:&[^\s"'`;<\\&=]+(?-u:\b)(?:$|[\s"';]))?)"#
-        )
+        concat!(r#"([^\s"'`;<\\&"#, $ends, r#"]+(?:(?:&[^\s"'`;<\\&=]+(?-u:\b)|<[A-Za-z0-9]+)(?:$|[\s"';]))?)"#)
     };
 }
 macro_rules! mentioned {
@@ -112,14 +113,14 @@ pub static RULES: [Rule; 24] = [
     doubtful("secret", &["authorization"], is_token, r#"(?i-u:authorization)["']?[:=] *["']?(?i-u:token) +([A-Za-z0-9+/=_-]+)"#),
     doubtful("password", &["curl "], is_literal, r#"curl [^\n]*?(?:-u|--user) +["']?[^\s:]+:([^\s"']+)"#),
     // In quotes, and in an environment file or a connection string, even a plain word is the real password.
-    doubtful("password", PASSWORD_HINTS, is_quoted_password, named!(password!(), assigned!(), quoted!())),
+    doubtful("password", PASSWORD_HINTS, is_quoted_password, named!(password!(), assigned!(in_code), quoted!())),
     doubtful("password", PASSWORD_HINTS, is_bare_password, named!(password!(), "=", bare!(""))),
     doubtful("password", PASSWORD_HINTS, is_mixed, named!(password!(), assigned!(), bare!())),
     doubtful("password", PASSWORD_HINTS, is_mixed_and_no_name, named!("passw(?:or)?d|passphrase", mentioned!(), bare!())),
-    doubtful("secret", SECRET_HINTS, is_token, named!(secret!(), assigned!(), quoted!())),
+    doubtful("secret", SECRET_HINTS, is_token, named!(secret!(), assigned!(in_code), quoted!())),
     doubtful("secret", SECRET_HINTS, is_token, named!(secret!(), assigned!(), bare!())),
     // As in `define('DB_PASSWORD', '…')`.
-    doubtful("secret", &["', ", "\", "], is_token, named!(concat!(password!(), "|", secret!()), "[\"'], +", quoted!())),
+    doubtful("secret", &["', ", "\", "], is_token, concat!(r#"\(["'][A-Z_]*(?:PASSWORD|SECRET|TOKEN|_KEY)["'], +"#, quoted!())),
     doubtful("secret", SECRET_HINTS, is_long_token, named!(secret!(), mentioned!(), bare!())),
 ];
 

@@ -168,18 +168,18 @@ fn no_record_is_lost_doubled_or_misread_in_silence() {
         [import(&home, &["rows.csv"]), import(&home, &["rows.csv", "--tag", "crm"])],
         [[3, 0, 0, 0], [0, 2, 1, 0]]
     );
-    write(&home, "noted.json", r#"{"note": "Of March", "memories": [{"text": "One"}, {"text": "Two"}]}"#);
-    import(&home, &["noted.json", "--scope", "noted"]);
+    write(&home, "noted.json", r#"{"note": "Of March", "memories": [{"text": "One"}, {"text": "Two"}, {"text": ""}]}"#);
+    assert_eq!(home.run(&["import", "noted.json", "--scope", "noted"]).code, 1);
     assert_eq!(contents(&home, "noted"), ["Of March", "One", "Two"]);
     write(&home, "nested.jsonl", r#"{"text": "A ticket", "items": [{"note": "Wrap it"}]}"#);
-    write(&home, "dated.csv", "Exported,2024-03-01\nkind,text\nnote,It is late\n");
+    write(&home, "dated.csv", "Exported,2024-03-01\nkind,text,line1\nnote,It is late,x\n");
     import(&home, &["nested.jsonl", "dated.csv", "--scope", "whole"]);
     assert_eq!(contents(&home, "whole"), ["A ticket", "It is late"]);
     write(&home, "trace.jsonl", r#"{"type": "run", "sessionId": "s", "input": "Deploy", "output": "Done"}"#);
     assert_eq!(import(&home, &["trace.jsonl"])[0], 1);
 
     let unclear = [
-        ("cell.csv", "name,type,about\nPlan,document,It is big\nHiring,memo,We hire\n", "about"),
+        ("cell.csv", "name,type,line 1\nPlan,document,Big\nHiring,memo,We hire\n", "line 1"),
         ("named.csv", "Document,Q3 log\nid,text\n1,It is up\n2,It is down\n", "text"),
         ("title.csv", "Notes,\nName,About\nPlan,It is big\nHiring,We hire\n", "about"),
         (

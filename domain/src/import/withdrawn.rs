@@ -30,6 +30,13 @@ impl<'a> Withdrawn<'a> {
         }
     }
 
+    /// For a piece that is still in recall, once all withdrawn ones are added. What it says gives nothing away.
+    pub fn excuse(&mut self, mark: &'a Imported, text: &'a str) {
+        for sentence in sentences(text) {
+            self.telling.remove(&(mark.section.as_deref(), sentence));
+        }
+    }
+
     /// Whether `text` has all of one under the same headings, or a sentence of one from the same section.
     pub fn is_in(&self, thread: i64, mark: &Imported, text: &str) -> bool {
         let all = if self.whole.is_empty() { HashSet::new() } else { sentences(text) };
@@ -60,5 +67,7 @@ mod tests {
         for (thread, mark, text, expected) in cases {
             assert_eq!(withdrawn.is_in(thread, mark, text), expected, "{text}");
         }
+        withdrawn.excuse(&own, "The merger is very near. We all know.");
+        assert!(!withdrawn.is_in(1, &own, part));
     }
 }

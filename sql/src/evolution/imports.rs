@@ -17,8 +17,8 @@ pub struct Earlier {
     pub policy: Policy,
     pub description: String,
     pub is_withdrawn: bool,
-    /// Only from `sections`.
-    pub withdrawn_text: Option<String>,
+    /// Only from `sections`, for a section of which a piece is withdrawn.
+    pub text: Option<String>,
 }
 
 impl Earlier {
@@ -33,7 +33,7 @@ fn earlier(row: &Row) -> Result<Earlier> {
         memory: row.id("memory_id")?,
         mark: row.json("mark")?,
         description: row.get("description")?,
-        withdrawn_text: None,
+        text: None,
         is_withdrawn: row.get::<&str>("curation_status")? != "active",
         policy: row.policy(["visibility", "access_list", "price"])?,
     })
@@ -52,10 +52,9 @@ pub async fn by_key(conn: &Conn, importer: &Principal, keys: &[&str]) -> Result<
 pub async fn sections(conn: &Conn, importer: &Principal, threads: &[i64]) -> Result<Vec<(i64, Earlier)>> {
     let sql = "select thread, memory_id, curation_status, visibility, access_list, price, description,
             (traits -> 'imported') || jsonb_build_object('key', coalesce(import_key, '')) as mark,
-            case when curation_status <> 'active' then content end as withdrawn_text
+            case when bool_or(curation_status <> 'active') over (partition by traits #>> '{imported,section}') then content end as text
         from (select * from memories where thread = any($1) offset 0) m where agent_id = $2 and traits -> 'imported' ? 'section'";
-    let read =
-        |row: &Row| Ok((row.get("thread")?, Earlier { withdrawn_text: row.get("withdrawn_text")?, ..earlier(row)? }));
+    let read = |row: &Row| Ok((row.get("thread")?, Earlier { text: row.get("text")?, ..earlier(row)? }));
     conn.all(sql, &[&threads, &importer.agent.0], read).await
 }
 

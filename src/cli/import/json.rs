@@ -156,13 +156,12 @@ impl<'de> Visitor<'de> for &mut Records<'_, '_> {
 /// The field that holds the records, in an object that only a remark would make a record itself.
 fn wrapper_in(fields: &Map<String, Value>) -> Option<&'static str> {
     let is_one = |it: &Value| it.as_object().is_some_and(is_record);
-    let holds_records = |name: &&str| {
-        fields.get(*name).and_then(Value::as_array).is_some_and(|list| !list.is_empty() && list.iter().all(is_one))
-    };
+    let holds_records =
+        |name: &&str| fields.get(*name).and_then(Value::as_array).is_some_and(|list| list.iter().any(is_one));
     let wrapper = WRAPPERS.iter().copied().find(holds_records)?;
     let mut rest = fields.clone();
     rest.retain(|name, _| !["note", "notes"].contains(&field_name(name).as_str()));
-    (!is_record(&rest) && !rest.contains_key("id")).then_some(wrapper)
+    (!is_record(&rest)).then_some(wrapper)
 }
 
 fn is_record(fields: &Map<String, Value>) -> bool {

@@ -27,20 +27,24 @@ fn span(row: &StringRecord) -> usize {
     row.iter().enumerate().filter(|(_, cell)| !cell.trim().is_empty()).last().map_or(0, |(at, _)| at + 1)
 }
 
-fn looks_like_names(row: &StringRecord) -> bool {
-    row.iter().all(|cell| !cell.contains(char::is_numeric) && cell.split_whitespace().count() <= 2)
+/// A number or a date, which a title may hold and a header seldom does.
+fn has_figure(row: &StringRecord) -> bool {
+    row.iter().any(|cell| cell.trim_start().starts_with(char::is_numeric))
 }
 
 /// Whether another row could as well be the header: a cell or a title may be a word such as `Notes`.
 fn has_rival(rows: &[StringRecord], place: usize, is_key: impl Fn(&str) -> bool) -> bool {
     let Some((above, [header, below @ ..])) = rows.split_at_checked(place) else { return false };
-    let is_title = span(header) == 1 && header.len() > 1 && below.iter().any(|row| span(row) > 1);
-    let is_wide = |row: &&StringRecord| filled(row) > 1 && span(row) >= span(header);
-    let next = below.iter().find(|row| filled(row) > 0).filter(|row| row.iter().any(&is_key));
-    match looks_like_names(header) {
-        true => is_title || above.iter().filter(is_wide).any(looks_like_names),
-        false => is_title || above.iter().any(|row| is_wide(&row)) || next.is_some_and(looks_like_names),
-    }
+    let is_lone_word = span(header) == 1 && header.len() > 1 && below.iter().any(|row| span(row) > 1);
+    let is_higher_header =
+        |row: &StringRecord| filled(row) > 1 && span(row) >= span(header) && (has_figure(header) || !has_figure(row));
+    let is_dated = |cell: &str| cell.contains(char::is_numeric) && cell.trim().contains([' ', '-', '/']);
+    let is_lower_header = |row: &StringRecord| {
+        row.iter().any(&is_key) && !has_figure(row) && row.iter().all(|it| !it.trim().contains(' '))
+    };
+    is_lone_word
+        || above.iter().any(is_higher_header)
+        || (header.iter().any(is_dated) && below.iter().find(|row| filled(row) > 0).is_some_and(is_lower_header))
 }
 
 /// The delimiter, and the place of the row that names the column `is_key`. One that `is_guessed` must be beyond doubt.

@@ -81,9 +81,12 @@ impl Files {
     /// Takes out what would bring withdrawn text back under a new key. Returns how many.
     pub fn hold_back(&self, org: &OrgId, drafts: &mut Vec<Draft>) -> usize {
         let (known, mut withdrawn) = (self.keys(), Withdrawn::default());
-        for (thread, it) in &self.earlier {
-            it.withdrawn_text.iter().for_each(|text| withdrawn.add(*thread, &it.mark, text));
-        }
+        let texts = |is_withdrawn| {
+            let some = self.earlier.iter().filter(move |(_, it)| it.is_withdrawn == is_withdrawn);
+            some.filter_map(|(thread, it)| Some((*thread, &it.mark, it.text.as_deref()?)))
+        };
+        texts(true).for_each(|(thread, mark, text)| withdrawn.add(thread, mark, text));
+        texts(false).for_each(|(_, mark, text)| withdrawn.excuse(mark, text));
         let comes_back = |it: &mut Draft| {
             !known.contains(mark(it).key.as_str()) && withdrawn.is_in(it.thread(org), mark(it), &it.content)
         };

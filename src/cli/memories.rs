@@ -12,7 +12,7 @@ use serde_json::json;
 use super::{
     client::Client,
     options::{LensArgs, OriginArgs, Paging, PolicyArgs, merged},
-    output::{Output, day, facts, fields, moment, plain, preview, say},
+    output::{Output, day, facts, fields, moment, note, plain, preview, say},
 };
 use crate::api::wire::{Claim, Job, Memory};
 
@@ -246,7 +246,13 @@ impl Claims {
             ),
             Self::Review { id, attest, reason, .. } => {
                 let body = json!({ "claim_id": id, "decision": if attest { "attested" } else { "challenged" }, "reason": reason });
-                out.show(&client.post("/v1/claims/review", &body)?, describe)
+                let reply = client.post("/v1/claims/review", &body)?;
+                if attest && reply.get("validation_status").is_some_and(|it| it == "unreviewed") {
+                    note(
+                        "That does not count: agents that one agent registered vote as that agent, here as the author.",
+                    );
+                }
+                out.show(&reply, describe)
             }
         }
     }

@@ -228,6 +228,14 @@ fn a_release_loops_waits_for_an_attested_review_and_replays_from_its_log() {
     assert_eq!(run.evaluation(), waiting, "a stranger's claim and an unreadable one look like none");
     let review = attested_review(&alice, &bob, "org");
     assert_eq!(run.step(), "approve");
+    let long = json!({ "content": "It is safe. It adds receipts.", "scope": "reviews/release", "visibility": "org" });
+    let long = alice.post("/v1/memory/store", long).ok();
+    for (claim, decision, step) in [(0, "attest", "approve"), (1, "attest", "approve"), (0, "challenge", "review")] {
+        bob.post("/v1/claims/review", json!({ "claim_id": long["claims"][claim]["claim_id"], "decision": decision }))
+            .ok();
+        assert_eq!(run.step(), step);
+    }
+    alice.delete(&format!("/v1/memories/{}", id_of(&long))).ok();
     let prompt = alice.get(&run.path("/resume")).ok()["delta_pack"]["restoration_prompt"].to_string();
     assert!(prompt.contains("The workflow release waits for an approver at release/approve"), "{prompt}");
     let hook = json!({ "session": { "scope": "shop" }, "tool_session": "new", "events": [] });

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Object, facts};
-use crate::{Code, Result, claim::SeenClaim, ids::ClaimId, limits, watch::Pattern};
+use crate::{Code, Result, claim::SeenClaim, ids::ClaimId, limits, memory::ValidationStatus, watch::Pattern};
 
 const BINDINGS_MAX: usize = 20;
 const SEGMENTS_MAX: usize = 16;
@@ -53,7 +53,12 @@ pub fn check(bindings: &[Binding]) -> Result<()> {
 
 /// Of the newest match. Nothing in it changes with the time of reading, so an attested claim never reads as trusted.
 pub fn describe(matches: &[SeenClaim]) -> Value {
-    let Some(claim) = matches.iter().max_by_key(|it| (it.memory.created_at, it.id)) else {
+    // A memory's claims are equally new, and a challenge to one of them must not be passed over.
+    let say = |it: &SeenClaim| match it.review_status(&it.memory) {
+        ValidationStatus::Challenged => 2,
+        status => u8::from(status == ValidationStatus::Attested),
+    };
+    let Some(claim) = matches.iter().max_by_key(|it| (it.memory.created_at, it.memory.id, say(it), it.id)) else {
         return json!({ "present": false, "count": 0 });
     };
     json!({

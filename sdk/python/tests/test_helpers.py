@@ -1,4 +1,5 @@
 from contextgraph_sdk import (
+    ContextGraph,
     MemoryContext,
     MemoryPolicyHelper,
     SharedMemoryHelper,
@@ -68,3 +69,15 @@ def test_a_tasks_watches_follow_its_context(cg, alice):
     assert ensure("other", topics=["fuel"]) == [("fuel", True)]
     assert sorted(it["query"] for it in manager.deactivate_task_subscriptions(alice, "t")) == ["Acme", "fuel"]
     assert [it["filters"] for it in cg.watches(alice)] == [{"task_id": "other"}]
+
+
+def test_a_tasks_webhook_gives_its_secret_once_and_is_made_again_only_for_another_url(relay):
+    with ContextGraph.local() as cg:
+        manager, me = SubscriptionPolicyManager(cg), cg.me()["agent_id"]
+
+        def ensure(token):
+            url = f"{relay.url}/hook?token={token * 8}"
+            context = SubscriptionContext("t", topics=["smoke"], delivery_mode="webhook", webhook_url=url)
+            return [(it.created, bool(it.webhook_secret)) for it in manager.ensure_task_subscriptions(me, context)]
+
+        assert [ensure(it) for it in ("Zq7", "Zq7", "Yp8")] == [[(True, True)], [(False, False)], [(True, True)]]

@@ -1,5 +1,6 @@
 """Keeping a task's watches in step with it."""
 
+import hashlib
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -31,6 +32,18 @@ class SubscriptionPlan:
     reason: str
     created: bool = False
     query_id: str | None = None
+    webhook_secret: str | None = None
+    """Only in the plan that made the watch."""
+
+
+def _marked(filters: dict[str, Any]) -> dict[str, Any]:
+    """The service lists a URL with its secrets masked, so a digest tells whether it has changed."""
+    url = filters.get("webhook_url")
+    return filters | {"webhook_digest": hashlib.sha256(url.encode()).hexdigest()[:8]} if url else filters
+
+
+def _terms(query: str, delivery_mode: str, filters: dict[str, Any]) -> object:
+    return query.casefold(), delivery_mode, filters | {"webhook_url": None}
 
 
 def _plans(context: SubscriptionContext) -> list[SubscriptionPlan]:
@@ -54,14 +67,15 @@ class SubscriptionPolicyManager:
         """Leaves the task with one watch for each entity, topic and keyword, and ends its others."""
         plans, unclaimed = _plans(context), self._watches(agent_id, context.task_id)
         for plan in plans:
-            wanted = (plan.query.casefold(), plan.delivery_mode, plan.filters)
-            same = (it for it in unclaimed if (it["query"].casefold(), it["delivery_mode"], it["filters"]) == wanted)
+            filters = _marked(plan.filters)
+            wanted = _terms(plan.query, plan.delivery_mode, filters)
+            same = (it for it in unclaimed if _terms(it["query"], it["delivery_mode"], it["filters"]) == wanted)
             if watch := next(same, None):
                 unclaimed.remove(watch)
                 plan.query_id = watch["query_id"]
             else:
-                made = self.client.watch(agent_id, plan.query, plan.name, plan.delivery_mode, plan.filters)
-                plan.query_id, plan.created = made["query_id"], True
+                made = self.client.watch(agent_id, plan.query, plan.name, plan.delivery_mode, filters)
+                plan.query_id, plan.created, plan.webhook_secret = made["query_id"], True, made.get("webhook_secret")
         for watch in unclaimed:
             self.client.deactivate_watch(agent_id, watch["query_id"])
         return plans

@@ -17,6 +17,13 @@ use crate::api::wire::{FederationStatus, Participation, Peer, PeerError, PeerFil
 
 const ROUTES: &str = "/v1/admin/federation";
 
+fn quota(text: &str) -> Result<i64, &'static str> {
+    amount(text)
+        .ok()
+        .filter(|bytes| *bytes >= 0)
+        .ok_or("expected a size such as 500MB or 2GiB; a peer always has a quota")
+}
+
 #[derive(Args)]
 pub struct Filters {
     /// Send it only this org's memories. May be repeated, as may the next three
@@ -57,7 +64,7 @@ pub enum Federation {
         #[arg(long)]
         fingerprint: Option<String>,
         /// The most of its memories to hold, such as 500MB [default: 1GiB]
-        #[arg(long, value_name = "BYTES", value_parser = amount)]
+        #[arg(long, value_name = "BYTES", value_parser = quota)]
         quota: Option<i64>,
         #[command(flatten)]
         filters: Filters,
@@ -82,7 +89,7 @@ pub enum Federation {
     /// Set the most of a peer's memories to hold, such as 500MB
     Limit {
         url: String,
-        #[arg(value_parser = amount)]
+        #[arg(value_parser = quota)]
         bytes: i64,
     },
     /// Stop the exchange with a peer, both ways. Each side keeps what it has

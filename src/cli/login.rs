@@ -160,16 +160,19 @@ impl Auth {
                 out.show(&client.get("/v1/agents/me")?, |me| agents::describe(&me, &client.url))
             }
             Self::Logout => {
-                if let Ok(Login { server_url: url, api_key: key, is_signed_in: true, .. }) = Login::load() {
-                    let revoke = |client: Client| client.delete(&format!("/v1/keys/{}", client.key_in_use()?.key_id));
-                    if let Err(error) = Client::to(Target { url, key }).and_then(revoke) {
-                        note(&format!("This machine's key was not revoked: {error:#}"));
-                    }
-                }
+                Login::load().into_iter().for_each(revoke);
                 files::remove(&Login::path())?;
                 out.show(&json!({ "logged_out": true }), |_: Value| say!("Logged out."))
             }
         }
+    }
+}
+
+/// Ends a key that signing in has made, since nobody else has it.
+fn revoke(Login { server_url: url, api_key: key, is_signed_in, .. }: Login) {
+    let end = |client: Client| client.delete(&format!("/v1/keys/{}", client.key_in_use()?.key_id));
+    if is_signed_in && let Err(error) = Client::to(Target { url, key }).and_then(end) {
+        note(&format!("The key that this machine signed in with was not revoked: {error:#}"));
     }
 }
 
@@ -205,7 +208,9 @@ fn save(url: Option<String>, key: String, is_signed_in: bool, out: Output) -> Re
     let client = Client::to(Target { url: url.clone(), key: Some(key.clone()) })?;
     let reply = client.get("/v1/agents/me")?;
     let agent_id = Some(Agent::deserialize(&reply)?.agent_id.to_string());
+    let earlier = Login::load().ok().filter(|it| it.api_key.as_ref() != Some(&key));
     Login { server_url: url, api_key: Some(key), agent_id, is_signed_in, ..Default::default() }.save()?;
+    earlier.into_iter().for_each(revoke);
     out.show(&reply, |me: Agent| {
         say!("Logged in to {} as {} of {}.", client.url, line(&me.name), line(me.org_id.as_str()))
     })

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use super::{
     client::Client,
     options::Paging,
-    output::{Output, day, facts, line, say},
+    output::{Output, day, facts, line, note, say},
 };
 use crate::api::wire::{Agent, Invitation, Invited, Person};
 
@@ -79,10 +79,12 @@ impl People {
                 client.delete(&format!("/v1/invitations/{id}"))?;
                 out.show(&json!({ "invitation_id": id, "withdrawn": true }), |_: Value| say!("Withdrew {id}."))
             }
-            Self::Role { person, role } => out.show(
-                &client.patch(&format!("/v1/people/{}", find(&client, &person)?), &json!({ "role": role }))?,
-                describe,
-            ),
+            Self::Role { person, role } => {
+                let reply =
+                    client.patch(&format!("/v1/people/{}", find(&client, &person)?), &json!({ "role": role }))?;
+                note("A key never gains a scope, so for a higher role they run `cg auth login` again.");
+                out.show(&reply, describe)
+            }
             Self::Remove { person } => {
                 let reply = client.delete(&format!("/v1/agents/{}", find(&client, &person)?))?;
                 out.show(&reply, |it: Agent| {

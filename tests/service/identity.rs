@@ -294,6 +294,9 @@ fn a_person_joins_and_signs_in_from_the_command_line() {
     assert!(home.cg(&["people", "list"]).starts_with("owner  owner@example.com · owner · active"));
     let token = Agent { url: app.url.clone(), id: String::new(), key: home.cg(&["auth", "token"]).trim().into() };
     assert_eq!(token.status(), 200);
+    let again = ["auth", "login", "--url", &app.url, "--org", "Acme & Co/EU", "--email", "owner@example.com"];
+    assert_eq!((typed(&again, PASSWORD).code, token.status()), (0, 401));
+    let token = Agent { key: home.cg(&["auth", "token"]).trim().into(), ..token };
     home.cg(&["auth", "logout"]);
     assert_eq!(token.status(), 401);
 

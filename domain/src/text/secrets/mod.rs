@@ -259,6 +259,7 @@ mod tests {
             r#"password="%DB_PASS%" password="%(pw)s" password="%s" password=$1 password="$cfg->pw1" password=<yours>"#,
             r#"password: Vec<u8>, token: Option<OAuth2Token>, ["access_token", "x509Certificate"], first_pass_2: 1024x768"#,
             r#"password: SecretStr = Field(min_length=8, strict=True); session["token"] = oauth2Client.accessToken"#,
+            r#"login(password=auth[1]) or login(password=self.options["pw"])"#,
             "ALLOW_EMPTY_PASSWORD=false login(password=user.password)",
             "It starts with -----BEGIN PRIVATE KEY----- and it ends with -----END PRIVATE KEY-----",
             "http://localhost:8420/users/@dana and the task-force-for-the-whole-migration-2024",

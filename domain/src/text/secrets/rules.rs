@@ -124,13 +124,17 @@ pub static RULES: [Rule; 24] = [
     doubtful("secret", SECRET_HINTS, is_long_token, named!(secret!(), mentioned!(), bare!())),
 ];
 
-/// No placeholder, switch, address, path or call.
+/// No placeholder, switch, address, path, call or index.
 fn is_literal(value: &str) -> bool {
     let is_call = value.contains('(') && value.ends_with([')', '(']);
+    let is_indexed = value.split_once('[').is_some_and(|(name, index)| {
+        let is_name = name.chars().all(|c| c.is_ascii_lowercase() || "_.".contains(c));
+        is_name && (index.is_empty() || index.trim_end_matches(')').strip_suffix(']').is_some_and(|it| it.len() < 3))
+    });
     let is_path = value.starts_with(['/', '~', '.']) && !value.contains(|c: char| c.is_ascii_uppercase());
     let is_switch =
         ["true", "false", "none", "null", "yes", "no", "0", "1"].iter().any(|it| value.eq_ignore_ascii_case(it));
-    !(is_call || is_path || is_switch || is_placeholder(value) || value.contains("://"))
+    !(is_call || is_indexed || is_path || is_switch || is_placeholder(value) || value.contains("://"))
 }
 
 /// A password may start with `$` or `%` too.

@@ -304,6 +304,26 @@ fn erased_text_is_nowhere_and_the_old_commitments_verify() {
 }
 
 #[test]
+fn an_erasure_that_fails_leaves_nothing_in_the_cache_for_the_next() {
+    let valkey = Valkey::start(free_port());
+    let mut app = App::with(&[("CG_REDIS_URL", &valkey.url)]);
+    let alice = app.agent("alice", "acme");
+    let path = session_of(
+        &alice,
+        &["Keep the quince", "Drop the zeppelin"].map(|it| json!({ "event_type": "decision", "content": it })),
+    );
+    alice.post(&format!("{path}/checkpoint"), json!({})).ok();
+    let erase = |sequence: u64| alice.post(&format!("{path}/erase"), json!({ "sequences": [sequence] })).status;
+    app.sql().run("alter table audit add constraint broken check (action <> 'erase_events')");
+    assert_eq!(erase(1), 500);
+    app.sql().run("alter table audit drop constraint broken");
+    assert_eq!(erase(2), 200);
+    let resumed = alice.get(&format!("{path}/resume")).text;
+    assert!(resumed.contains("quince") && !resumed.contains("zeppelin"), "{resumed}");
+    app.restart(&[]);
+}
+
+#[test]
 fn a_public_graph_holds_no_marker_and_follows_the_policy_and_the_profile() {
     let received = Arc::new(Mutex::new(Vec::new()));
     let inbox = Arc::clone(&received);

@@ -64,6 +64,7 @@ impl Live {
             });
             let notices: Vec<_> = notices.collect();
             events::insert(&tx, &session, &notices).await?;
+            self.reload(&tx, &session).await?;
             let request = session.checkpoint_for("erasure");
             checkpoint = Some(self.checkpoint(&tx, &mut session, request).await?.0);
             sessions::save(&tx, &session).await?;

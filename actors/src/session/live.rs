@@ -87,6 +87,17 @@ impl Live {
         Ok(fold)
     }
 
+    /// Takes up state that `tx` has rewritten. It must not reach the cache: after a rollback, the next erasure would
+    /// find it there under its own count.
+    pub(super) async fn reload(&mut self, tx: &TenantTx, session: &Session) -> Result<()> {
+        self.forget();
+        if let Some(mark) = &session.latest {
+            let found = self.folds.saved(tx, &self.owner, mark).await?;
+            self.kept = Some(Kept { found, through: mark.event_count, erasures: session.erasures });
+        }
+        Ok(())
+    }
+
     /// Appends those events that are new, in one transaction, and takes the checkpoint that the last to ask for one
     /// wants, or else `checkpoint`.
     pub async fn append(
@@ -142,7 +153,7 @@ impl Live {
         let (fold, now) = (self.fold(tx, session).await?, clock::now());
         let fold = self.folds.with_step(tx, session, fold).await?;
         let previous = match &session.latest {
-            Some(mark) => Some(self.folds.at(tx, &self.owner, mark).await?.fold),
+            Some(mark) => Some(self.folds.saved(tx, &self.owner, mark).await?.fold),
             None => None,
         };
         let (id, pack): (CheckpointId, _) = (clock::new_id(), clock::new_id());

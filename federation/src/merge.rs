@@ -136,6 +136,11 @@ impl Changes {
     }
 }
 
+/// A listing grows when it is bought, and what is paid for must arrive.
+pub fn room_to_grow(bytes_max: i64) -> i64 {
+    bytes_max.saturating_mul(2)
+}
+
 /// A memory that finds no room is passed over, so that a full quota never holds up a retraction.
 pub fn settle(plan: &Plan, Stock { mut replicas, mut orgs, held, bytes_max }: Stock) -> Changes {
     let is_outdated = |id: &MemoryId, old: &mut Replica| {
@@ -148,12 +153,8 @@ pub fn settle(plan: &Plan, Stock { mut replicas, mut orgs, held, bytes_max }: St
     {
         if !replicas.contains_key(&id) {
             let held = &mut changes.held;
-            // A listing grows when it is bought, and what is paid for must arrive.
-            let room = if replaced.contains_key(&id) || !bought_as.is_empty() {
-                bytes_max.saturating_mul(2)
-            } else {
-                bytes_max
-            };
+            let room =
+                if replaced.contains_key(&id) || !bought_as.is_empty() { room_to_grow(bytes_max) } else { bytes_max };
             if held.bytes + replica.bytes > room || (orgs.len() >= PEER_ORGS_MAX && !orgs.contains(&replica.org)) {
                 held.skipped += 1;
                 continue;

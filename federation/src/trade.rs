@@ -19,6 +19,7 @@ use crate::{
     Answer, Federation,
     client::call,
     identity::successor,
+    merge::room_to_grow,
     protocol::{self, PURCHASE_PATH, Purchase, Sale, VERSION, quoted, to_json},
     signature::{self, Headers, Message},
 };
@@ -48,7 +49,7 @@ impl Relay for Federation {
             let (key, successions) = self.signer(&conn).await?;
             drop(conn);
             // With no room for the text it only asks, since the org may have paid before.
-            let has_room = peer.held.bytes + protocol::BODY_BYTES_MAX as i64 <= peer.bytes_max.saturating_mul(2);
+            let has_room = peer.held.bytes + protocol::BODY_BYTES_MAX as i64 <= room_to_grow(peer.bytes_max);
             let (origin, org_id, payment) =
                 (self.url()?.into(), buyer.org.to_string(), payment.filter(|_| has_room).map(|it| it.payload.clone()));
             let purchase = Purchase { protocol: VERSION, origin, successions, org_id, memory_id, payment };

@@ -13,6 +13,7 @@ use serde_json::Value;
 
 use crate::{
     Conn, TenantTx,
+    memories::to_forget,
     row::{Row, before, column},
 };
 
@@ -140,13 +141,13 @@ pub async fn replay(
     tx.all(sql, &[&owner.org.as_str(), &owner.agent.0, &id.map(|id| id.0), &limit, &now], job).await
 }
 
-/// The author's stores that wait or have failed, by the filter of `memories::own_matching`.
+/// The author's stores that wait or have failed, and would match as memories.
 pub async fn unstored(conn: &Conn, author: &Principal, scope: &Scope, origin: &OriginFilter) -> Result<Vec<JobId>> {
-    let sql = "select job_id from jobs, jsonb_to_record(payload -> 'draft') d (scope text, source_uri text, notes jsonb, occurred_at timestamptz)
-        where org_id = $1 and created_at > '-infinity' and agent_id = $2 and payload ? 'draft'
-        and ($3 = '' or scope = $3 or starts_with(scope, $3 || '/'))
-        and ($4::text is null or source_uri = $4 or notes ->> 'source_label' = $4 and starts_with($4, '/'))
-        and ($5::timestamptz is null or occurred_at >= $5) and ($6::timestamptz is null or occurred_at < $6)";
+    let sql = concat!(
+        "select job_id from jobs, jsonb_to_record(payload -> 'draft') d (scope text, source_uri text, notes jsonb, occurred_at timestamptz)
+        where created_at > '-infinity' and payload ? 'draft' and",
+        to_forget!()
+    );
     let OriginFilter { source_uri, since, until } = origin;
     conn.all(sql, &[&author.org.as_str(), &author.agent.0, &scope.as_str(), source_uri, since, until], |row| {
         row.id("job_id")

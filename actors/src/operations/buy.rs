@@ -151,13 +151,10 @@ impl Service {
             None => None,
         };
         if let Some(id) = named.filter(|_| hits.is_empty() && receipt.is_some())
-            && self.memory(caller, id).await.is_ok_and(|it| it.content.is_empty())
+            && let Some(awaited) = self.memory(caller, id).await.ok().filter(|it| it.content.is_empty())
         {
-            // A peer's text may still be on its way, and nothing else must be quoted in its place.
-            turn.end();
-            let _paying = self.turns.take(&caller.org.id, Lane::Paying, 0).await?;
-            let bought = self.delivered(caller, id).await?;
-            return Ok(Ok(Paid { value: self.recall_bought(caller, query, &bought).await?, receipt }));
+            // A peer's text is still on its way. `buy` waits for it, and nothing else is quoted in its place.
+            offers = vec![awaited];
         }
         if !hits.is_empty() || offers.is_empty() {
             return Ok(Ok(Paid { value: hits, receipt }));

@@ -146,12 +146,14 @@ async fn descends_from(unit: &Unit, memory: MemoryId, ancestor: MemoryId) -> Res
     Ok(met.contains(&ancestor))
 }
 
+async fn target(unit: &Unit, link: &Link) -> Result<Option<Memory>> {
+    Ok(memories::load(&unit.tx, &[link.to.memory]).await?.into_values().next())
+}
+
 /// The org is told of a link only if it can read both ends.
-async fn audit(unit: &mut Unit, action: &str, from: &Memory, link: &Link) -> Result<()> {
-    let to = memories::load(&unit.tx, &[link.to.memory]).await?.into_values().next();
-    let entry = unit.entry(action, &from.standing.owner).about(&from.standing).with("link_id", link.id);
+fn audit(unit: &mut Unit, action: &str, link: LinkId, from: &Memory, to: Option<&Memory>) {
+    let entry = unit.entry(action, &from.standing.owner).about(&from.standing).with("link_id", link);
     unit.audit(entry.naming(to.map_or(Visibility::Private, |it| it.standing.policy.visibility)));
-    Ok(())
 }
 
 impl Write for AddLink {
@@ -164,12 +166,10 @@ impl Write for AddLink {
         if known.iter().all(|it| it.id != link.id) {
             limits::at_most_items("links", known.len() + 1, LINKS_PER_MEMORY_MAX)?;
         }
+        let to = target(unit, link).await?;
         if link.relation.is_lineage() {
             // Another org's transactions could not withdraw what is made of its memories here.
-            let source = memories::load(&unit.tx, &[link.to.memory])
-                .await?
-                .into_values()
-                .find(|it| it.standing.owner.org == self.caller.org);
+            let source = to.as_ref().filter(|it| it.standing.owner.org == self.caller.org);
             let source = source.ok_or_else(|| {
                 Code::Conflict.because("a source must be of your own org; cite this one with `supported_by`")
             })?;
@@ -188,7 +188,7 @@ impl Write for AddLink {
             return Err(Code::BrokenRule.at("to", "must be another item"));
         }
         links::save(&unit.tx, std::slice::from_ref(link)).await?;
-        audit(unit, "link_items", &from, link).await?;
+        audit(unit, "link_items", link.id, &from, to.as_ref());
         links::get(&unit.tx, link.id).await?.ok_or_else(LinkId::not_found)
     }
 }
@@ -210,7 +210,8 @@ impl Write for RemoveLink {
         if link.created_by.is_none() {
             return Err(Code::Conflict.because("the service made this link; delete or archive the memory instead"));
         }
-        audit(unit, "unlink_items", &from, &link).await?;
+        let to = target(unit, &link).await?;
+        audit(unit, "unlink_items", link.id, &from, to.as_ref());
         links::delete(&unit.tx, &[self.id]).await
     }
 }

@@ -7,6 +7,7 @@ use cg_domain::{
     Code, Result,
     access::{Access, Principal},
     audit::AuditEntry,
+    ids::MemoryId,
     payment::{
         Goods, LedgerEntry, Outcome, Purchase, PurchaseStatus, Receipt, Side,
         x402::{Payment, Requirements},
@@ -54,7 +55,7 @@ impl Service {
             match pending {
                 Some(purchase) if self.resolve(&self.db, &purchase).await.unwrap_or(false) => {}
                 Some(_) => tokio::time::sleep(POLL).await,
-                None => match self.take_payment(buyer, goods, payment).await? {
+                None => match self.take_payment(buyer, goods, &versions, payment).await? {
                     Some(outcome) => return Ok(outcome),
                     None => is_tendered = true,
                 },
@@ -80,6 +81,7 @@ impl Service {
         &self,
         buyer: &Principal,
         goods: &Goods,
+        versions: &[MemoryId],
         payment: Option<&Payment>,
     ) -> Result<Option<Outcome>> {
         let requirements = match self.quote(goods).await? {
@@ -103,7 +105,7 @@ impl Service {
             let (buyer, goods, payment, requirements) =
                 (buyer.clone(), goods.clone(), payment.clone(), requirements.clone());
             let purchase = Purchase { id, buyer, goods, requirements, payment, from_block, status, problem };
-            if flaw.is_none() && self.bind(&purchase).await? {
+            if flaw.is_none() && self.bind(&purchase, versions).await? {
                 return self.settle(&self.db, &purchase).await.map(|()| None);
             }
         }
@@ -119,12 +121,11 @@ impl Service {
     }
 
     /// Under the seller's lock, so that it cannot slip past the recording of another payment for the same memory.
-    async fn bind(&self, purchase: &Purchase) -> Result<bool> {
+    async fn bind(&self, purchase: &Purchase, versions: &[MemoryId]) -> Result<bool> {
         let (mut tx, now) = (self.db.begin(&purchase.goods.seller.org).await?, clock::now());
         tenants::lock(&tx).await?;
-        let versions = ledger::forerunners(&tx, purchase.goods.memory).await?;
         tx.act_for(&purchase.buyer.org).await?;
-        let is_bound = purchases::pending(&tx, &purchase.buyer.org, &versions).await?.is_none()
+        let is_bound = purchases::pending(&tx, &purchase.buyer.org, versions).await?.is_none()
             && purchases::begin(&tx, purchase, now + HEAD_START, now).await?;
         tx.commit().await.map(|()| is_bound)
     }

@@ -1,7 +1,7 @@
 //! Links between the claims that one reader can see. They are worked out when they are read, so they do not depend on
 //! the order of arrival, name nothing that the reader cannot see, and end when either claim does.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, hash_map::Entry};
 
 use super::Fact;
 use crate::{claim::SeenClaim, ids::ClaimId, recall::hits::Hit, time::Timestamp};
@@ -128,11 +128,15 @@ impl Kin {
     /// was no hit is brought in, if the request `admits` it.
     pub fn arrange(&self, hits: Vec<Hit>, admits: impl Fn(&SeenClaim) -> bool) -> Vec<Hit> {
         let found: HashMap<_, _> = hits.iter().map(|hit| (hit.claim.id, hit.score)).collect();
-        let (mut arranged, mut said) = (Vec::new(), HashSet::new());
+        let (mut arranged, mut said) = (Vec::new(), HashMap::new());
         let mut place = |claim: &SeenClaim, value: f32| {
-            if admits(claim) && said.insert(claim.repeat_key()) {
+            if admits(claim)
+                && let Entry::Vacant(unsaid) = said.entry(claim.repeat_key())
+            {
                 let score = crate::recall::rank::Score { value, ..found.get(&claim.id).copied().unwrap_or_default() };
-                arranged.push(self.marked(Hit::new(claim.clone(), score)));
+                let hit = self.marked(Hit::new(claim.clone(), score));
+                unsaid.insert(hit.superseded_by.is_none().then_some(claim.id));
+                arranged.push(hit);
             }
         };
         for Hit { claim, score, .. } in &hits {
@@ -142,10 +146,8 @@ impl Kin {
             place(claim, score.value * SUPERSEDED_FACTOR);
         }
         // A successor that was said twice is named as the repeat that is shown.
-        let current = arranged.iter().filter(|hit| hit.superseded_by.is_none());
-        let shown: HashMap<_, _> = current.map(|hit| (hit.claim.repeat_key(), hit.claim.id)).collect();
         for successor in arranged.iter_mut().filter_map(|hit| hit.superseded_by.as_mut()) {
-            *successor = self.get(*successor).and_then(|it| shown.get(&it.repeat_key()).copied()).unwrap_or(*successor);
+            *successor = self.get(*successor).and_then(|it| *said.get(&it.repeat_key())?).unwrap_or(*successor);
         }
         arranged.sort_by(|a, b| b.score.value.total_cmp(&a.score.value));
         arranged

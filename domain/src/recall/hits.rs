@@ -184,7 +184,7 @@ fn show_reviewed_repeats(hits: &mut [Hit], repeats: &mut [(Hit, Reason)]) {
         let (memory, other) = (&hit.claim.memory, &by.claim.memory);
         say(hit) == 1 && memory.traits.made_by.is_some() && (other.occurred_at - memory.occurred_at).num_days() > 0
     };
-    if repeats.is_empty() {
+    if repeats.is_empty() || hits.iter().chain(repeats.iter().map(|(hit, _)| hit)).all(|hit| say(hit) == 0) {
         return;
     }
     let mut shown: HashMap<_, _> = hits.iter_mut().map(|hit| (hit.claim.repeat_key(), hit)).collect();

@@ -119,10 +119,19 @@ pub fn in_prompt(prompt: &str) -> Vec<(&'static str, String)> {
 /// A line's last sentence, such as "Never:".
 struct Prohibition {
     text: String,
-    /// Its line's place and depth, and what else that line says.
-    place: usize,
     depth: usize,
-    rest: String,
+    /// Its line's place, and what else that says. The first item leaves only that there.
+    rest: Option<(usize, String)>,
+}
+
+impl Prohibition {
+    fn ending(line: &str, place: usize, depth: usize) -> Option<Self> {
+        let mut rest = sentences::split(Some(line.trim_matches(['*', '_'])).filter(|it| it.contains(':'))?);
+        let text = rest.pop().filter(|it| it.ends_with(':'))?;
+        let (before_asides, opening) = (text.split('(').next()?, words(&text).join(" "));
+        let is_one = forbids(before_asides, usize::MAX) && !NOT_STATED.iter().any(|it| opening.starts_with(it));
+        is_one.then(|| Self { text, depth, rest: Some((place, rest.join(" "))) })
+    }
 }
 
 /// Moves a prohibition into each item of its list, which by itself would say the opposite.
@@ -131,32 +140,21 @@ fn with_prohibitions<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<String> {
     for line in lines {
         let (text, indent) = (sentences::without_marker(line.trim()), line.len() - line.trim_start().len());
         let depth = if text == line.trim() || line.starts_with('#') { 0 } else { 1 + indent };
-        open.take_if(|it| depth <= it.depth && !text.is_empty());
-        match &open {
-            Some(it) if !text.is_empty() => {
-                if let Some(lead_in) = said.get_mut(it.place).filter(|lead_in| lead_in.len() != it.rest.len()) {
-                    lead_in.clone_from(&it.rest);
+        match &mut open {
+            _ if text.is_empty() => said.push(line.into()),
+            Some(it) if depth > it.depth => {
+                if let Some((place, rest)) = it.rest.take() {
+                    said.splice(place..=place, [rest]);
                 }
                 said.push(if forbids(text, 2) { line.into() } else { format!("- {} {text}", it.text) });
             }
-            Some(_) => said.push(line.into()),
-            None => {
-                let mut rest = sentences::split(text.trim_matches(['*', '_']));
-                let last = rest.pop().filter(|it| is_prohibition(it));
-                open = last.map(|text| Prohibition { text, place: said.len(), depth, rest: rest.join(" ") });
+            _ => {
+                open = Prohibition::ending(text, said.len(), depth);
                 said.push(line.into());
             }
         }
     }
     said
-}
-
-fn is_prohibition(sentence: &str) -> bool {
-    let before_asides = sentence.split('(').next().unwrap_or_default();
-    let opening = words(sentence).join(" ");
-    sentence.ends_with(':')
-        && forbids(before_asides, usize::MAX)
-        && !NOT_STATED.iter().any(|it| opening.starts_with(it))
 }
 
 /// Whether one of its `first` words does.

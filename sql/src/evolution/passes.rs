@@ -14,6 +14,7 @@ use uuid::Uuid;
 use crate::{
     Conn, TenantTx,
     logs::{Change, ChangeKind},
+    memories::reach::in_audience,
     row::{Row, column},
 };
 
@@ -51,27 +52,17 @@ pub async fn ripening(conn: &Conn, org: &OrgId, uses: i32) -> Result<Vec<MemoryI
 /// The most used, the newest traces and the newest of all, up to `limit` of each. No dream counts among the newest.
 /// With an `asker`, only what they can see counts.
 pub async fn dream_stuff(conn: &Conn, org: &OrgId, asker: Option<&Principal>, limit: i64) -> Result<Vec<MemoryId>> {
-    macro_rules! seen {
-        () => {
-            " ($3::uuid is null or agent_id = $3 or visibility in ('org', 'published') or access_list && $4) "
-        };
-    }
     let sql = concat!(
-        "(select memory_id from boosts b where org_id = $1 and uses > -1 and uses > 0
-            and (select true from memories m where m.memory_id = b.memory_id and",
-        seen!(),
-        ") order by uses desc, item_id limit $2)
-        union (select memory_id from memories where org_id = $1 and notes ->> 'source_type' = 'trace_extraction'
-            and",
-        seen!(),
-        "order by memory_id desc limit $2)
-        union (select memory_id from memories where org_id = $1 and updated_at > '-infinity' and not traits ? 'made_by'
-            and curation_status = 'active' and",
-        seen!(),
-        "order by updated_at desc, memory_id desc limit $2)"
+        "with seen as not materialized (select * from memories m where $2::uuid is null or",
+        in_audience!(),
+        ") (select memory_id from boosts b where org_id = $1 and uses > -1 and uses > 0
+            and (select true from seen where memory_id = b.memory_id) order by uses desc, item_id limit $4)
+        union (select memory_id from seen where org_id = $1 and notes ->> 'source_type' = 'trace_extraction' order by memory_id desc limit $4)
+        union (select memory_id from seen where org_id = $1 and updated_at > '-infinity' and not traits ? 'made_by'
+            and curation_status = 'active' order by updated_at desc, memory_id desc limit $4)"
     );
     let names = Vec::from_iter(asker.into_iter().flat_map(|it| [it.org.to_string(), it.agent.to_string()]));
-    conn.all(sql, &[&org.as_str(), &limit, &asker.map(|it| it.agent.0), &names], id).await
+    conn.all(sql, &[&org.as_str(), &asker.map(|it| it.agent.0), &names, &limit], id).await
 }
 
 /// Those of `ids` that are there.

@@ -198,6 +198,16 @@ pub async fn claims_naming(
     find(conn, sql, params, |row| Ok((super::read::standing(row)?, super::read::claim(row)?))).await
 }
 
+/// Takes the org, the author, the scope, and an `OriginFilter`'s three fields.
+macro_rules! to_forget {
+    () => {
+        " org_id = $1 and agent_id = $2 and ($3 = '' or scope = $3 or starts_with(scope, $3 || '/'))
+        and ($4::text is null or source_uri = $4 or notes ->> 'source_label' = $4 and starts_with($4, '/'))
+        and ($5::timestamptz is null or occurred_at >= $5) and ($6::timestamptz is null or occurred_at < $6) "
+    };
+}
+pub(crate) use to_forget;
+
 /// How many of `author`'s memories match, archived ones too, and the newest `limit` of them.
 pub async fn own_matching(
     conn: &Conn,
@@ -206,10 +216,11 @@ pub async fn own_matching(
     origin: &OriginFilter,
     limit: usize,
 ) -> Result<(usize, Vec<MemoryId>)> {
-    let sql = "select memory_id, count(*) over () as matching from memories where org_id = $1 and agent_id = $2
-        and ($3 = '' or scope = $3 or starts_with(scope, $3 || '/')) and ($4::text is null or source_uri = $4 or notes ->> 'source_label' = $4 and starts_with($4, '/'))
-        and ($5::timestamptz is null or occurred_at >= $5) and ($6::timestamptz is null or occurred_at < $6)
-        and updated_at > '-infinity' order by updated_at desc limit $7";
+    let sql = concat!(
+        "select memory_id, count(*) over () as matching from memories where",
+        to_forget!(),
+        "and updated_at > '-infinity' order by updated_at desc limit $7"
+    );
     let OriginFilter { source_uri, since, until } = origin;
     let (org, scope, limit) = (author.org.as_str(), scope.as_str(), limit as i64);
     let rows = conn.query(sql, &[&org, &author.agent.0, &scope, source_uri, since, until, &limit]).await?;

@@ -9,6 +9,7 @@ pub mod shelves;
 pub mod verdicts;
 mod write;
 
+pub(crate) use find::to_forget;
 pub use find::{
     ClaimFilter, ListFilter, Listed, claims_naming, kept_from, list, list_claims, neighbours, own_matching, with_facts,
 };

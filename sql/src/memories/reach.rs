@@ -20,12 +20,15 @@ macro_rules! in_scope {
         " ($5 = '' or m.scope = $5 or starts_with(m.scope, $5 || '/') or ($6 and m.scope = '')) "
     };
 }
+/// For a memory `m` of the reader's org. It needs only `$2` and `$3`.
+macro_rules! in_audience {
+    () => {
+        " (m.agent_id = $2 or m.visibility in ('org', 'published') or m.access_list && $3) "
+    };
+}
 macro_rules! of_own_org {
     () => {
-        concat!(
-            " m.org_id = $1 and (m.agent_id = $2 or m.visibility in ('org', 'published') or m.access_list && $3) and",
-            in_scope!()
-        )
+        concat!(" m.org_id = $1 and", $crate::memories::reach::in_audience!(), "and", in_scope!())
     };
 }
 macro_rules! of_other_orgs {
@@ -80,7 +83,7 @@ macro_rules! claim_status {
     };
 }
 
-pub(crate) use {active, buyers, claim_status, in_scope, of_other_orgs, of_own_org, own_review, unlocked};
+pub(crate) use {active, buyers, claim_status, in_audience, in_scope, of_other_orgs, of_own_org, own_review, unlocked};
 
 pub(crate) type Owned = Box<dyn ToSql + Send + Sync>;
 

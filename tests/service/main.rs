@@ -31,6 +31,7 @@ mod plans;
 mod protocols;
 mod provenance;
 mod recall;
+mod released;
 mod routes;
 mod sdks;
 mod sessions;

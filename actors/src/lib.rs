@@ -2,18 +2,18 @@
 
 pub mod clock;
 mod compute;
+mod embedding_model;
 mod evolution;
-mod finding;
 mod identity;
 mod live;
 mod llm;
-mod meaning;
 pub mod operations;
 mod payments;
 mod peering;
 mod plans;
 mod redis;
 mod registry;
+mod retrieval;
 mod service;
 mod session;
 mod signing;
@@ -21,9 +21,9 @@ mod tenant;
 mod workers;
 
 pub use clock::now;
+pub use embedding_model::ModelStatus;
 pub use live::{Channel, Event, Listener};
 pub use llm::Llm;
-pub use meaning::ModelStatus;
 pub use payments::{PaymentState, Relay};
 pub use peering::Participation;
 pub use plans::{Balance, Lane, Turn};

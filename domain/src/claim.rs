@@ -5,10 +5,11 @@ use std::{collections::HashSet, sync::Arc};
 use uuid::Uuid;
 
 use crate::{
-    evolution::usage::Usage,
+    evolution::{TRACE, usage::Usage},
+    facts::Fact,
     ids::ClaimId,
     limits::{CLAIM_CHARS_MAX, CLAIMS_PER_MEMORY_MAX},
-    memory::{Seen, ValidationStatus},
+    memory::{Memory, Seen, ValidationStatus},
     review::Vote,
     scope::Scope,
     text::{self, entities::Entity, sentences::Sentence},
@@ -106,7 +107,7 @@ pub(crate) fn whole(id: ClaimId, text: &str) -> Claim {
 pub fn extract(content: &str, mut new_id: impl FnMut() -> Uuid) -> Vec<Claim> {
     let mut seen = HashSet::new();
     let mut sentences = text::sentences::in_context(content);
-    sentences.retain(|it| seen.insert((it.context.clone(), text::fingerprint(&it.text))));
+    sentences.retain(|it| seen.insert(it.repeat_key()));
     // A text of very many tiny sentences has several to a claim, so that none of it is left out.
     let per_claim = sentences.len().div_ceil(CLAIMS_PER_MEMORY_MAX).max(1);
     let claim = |group: &[Sentence]| {
@@ -117,11 +118,48 @@ pub fn extract(content: &str, mut new_id: impl FnMut() -> Uuid) -> Vec<Claim> {
     sentences.chunks(per_claim).map(claim).collect()
 }
 
+impl Memory {
+    /// The memory with each claim that is only a piece of a sentence widened to all of it. Claims keep their ids, their
+    /// places and their reviews, so several may then say the same. `None` if nothing changes.
+    pub fn reread(&self) -> Option<Self> {
+        let is_split_by_sentence = self.traits.skill.is_none()
+            && self.traits.made_by.is_none()
+            && self.traits.worded_by.is_empty()
+            && self.notes.source_type != TRACE;
+        let today = Some(extract(&self.content, Uuid::nil)).filter(|_| is_split_by_sentence)?;
+        let whole: HashSet<_> = today.iter().map(|it| (&it.context, &it.statement)).collect();
+        let letters = |claim: &Claim| claim.statement.chars().filter(|c| c.is_alphanumeric()).collect::<String>();
+        let today_letters: Vec<_> = today.iter().map(letters).collect();
+        let mut new = self.clone();
+        let mut from = 0;
+        let mut unread = today_letters.first().map_or("", String::as_str);
+        for claim in &mut new.claims {
+            let piece = letters(claim);
+            // Pieces come in order, so each is in the rest of the last one's sentence or in a later sentence.
+            let later = today_letters.iter().map(String::as_str).enumerate().skip(from + 1);
+            let mut sentences = [(from, unread)].into_iter().chain(later);
+            let Some((place, rest)) = sentences.find_map(|(at, it)| Some((at, it.split_once(&piece)?.1))) else {
+                continue;
+            };
+            from = place;
+            unread = rest;
+            let Some(sentence) = today.get(place).filter(|_| !piece.is_empty()) else { continue };
+            if !whole.contains(&(&claim.context, &claim.statement)) {
+                claim.statement.clone_from(&sentence.statement);
+                claim.context.clone_from(&sentence.context);
+                claim.entities.clone_from(&sentence.entities);
+                claim.fact_key = Fact::of(claim).map(|fact| fact.key(&self.standing));
+            }
+        }
+        (new.claims != self.claims).then_some(new)
+    }
+}
+
 /// One claim of a memory that has passed the access rule.
 #[derive(Debug, Clone)]
 pub struct SeenClaim {
     pub memory: Arc<Seen>,
-    claim: Claim,
+    position: usize,
 }
 
 impl SeenClaim {
@@ -130,12 +168,16 @@ impl SeenClaim {
         (self.memory.standing.scope.clone(), text::fingerprint(&self.in_full()))
     }
 
+    pub fn position(&self) -> usize {
+        self.position
+    }
+
     pub fn validation_status(&self) -> ValidationStatus {
         self.status(&self.memory, self.memory.now())
     }
 
     pub fn at(memory: &Arc<Seen>, position: usize) -> Option<Self> {
-        memory.claims.get(position).map(|claim| Self { memory: Arc::clone(memory), claim: claim.clone() })
+        (position < memory.claims.len()).then(|| Self { memory: Arc::clone(memory), position })
     }
 
     pub fn all(memory: &Arc<Seen>) -> impl Iterator<Item = Self> {
@@ -151,7 +193,7 @@ impl std::ops::Deref for SeenClaim {
     type Target = Claim;
 
     fn deref(&self) -> &Claim {
-        &self.claim
+        self.memory.claims.get(self.position).expect("`at` has checked the position")
     }
 }
 
@@ -167,6 +209,18 @@ mod tests {
     fn repeats_go_and_questions_stay_questions() {
         assert_eq!(statements("It works. it  works! Does it? It does not."), ["It works", "Does it?", "It does not"]);
         assert_eq!(statements("..."), ["..."]);
+    }
+
+    #[test]
+    fn reading_anew_widens_the_pieces_of_a_wrapped_sentence_and_keeps_their_ids() {
+        let mut memory =
+            Memory::clone(&crate::draft::tests::seen("Never is a word. You must never\n`DROP` a table. Ask."));
+        memory.claims = extract("Never is a word. You must never. `DROP` a table. Ask.", Uuid::now_v7);
+        let reread = memory.reread().unwrap();
+        let whole = "You must never `DROP` a table";
+        assert!(reread.claims.iter().map(|it| it.statement.as_str()).eq(["Never is a word", whole, whole, "Ask"]));
+        assert!(reread.claims.iter().map(|it| it.id).eq(memory.claims.iter().map(|it| it.id)));
+        assert!(reread.reread().is_none());
     }
 
     #[test]

@@ -83,6 +83,7 @@ impl Draft {
         limits::at_most_chars("source_uri", &source_uri, LABEL_CHARS_MAX)?;
         masked.mask(&mut source_uri);
         check(&notes)?;
+        notes.utc_offset_minutes = time::utc_offset_minutes(occurred_at.as_deref());
         notes.mask(&mut masked);
         let content = checked_content(&content, &mut masked)?;
         traits.check(&content, &mut masked)?;
@@ -184,8 +185,9 @@ fn checked_content(content: &str, masked: &mut Masker) -> Result<String> {
 }
 
 fn check(notes: &Notes) -> Result<()> {
-    let Notes { license, source_type, source_label, metadata, ingest_metadata, evidence, citations, section_refs } =
-        notes;
+    let Notes {
+        license, source_type, source_label, metadata, ingest_metadata, evidence, citations, section_refs, ..
+    } = notes;
     for (field, label) in [("license", license), ("source_type", source_type), ("source_label", source_label)] {
         limits::at_most_chars(field, label, LABEL_CHARS_MAX)?;
     }

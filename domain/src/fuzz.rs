@@ -48,11 +48,11 @@ const READERS: &[Reader] = &[
             Dates::in_text(text, today.parse().unwrap());
         }
     }),
-    ("question", |text| drop(Question::read(text, NOW))),
-    ("sentences", |text| drop(sentences::in_context(text))),
+    ("question", |text| drop(Question::read(text, NOW.date_naive()))),
+    ("sentences", |text| drop((sentences::in_context(text), crate::text::outline::Outline::of(text)))),
     ("passages", |text| drop(passages::split(text))),
     ("entities", |text| drop(entities::find(text::first_chars(text, crate::limits::CLAIM_CHARS_MAX)))),
-    ("terms", |text| drop((terms::bag(text), terms::spellings(text)))),
+    ("terms", |text| drop((terms::bag(text), terms::spellings(text), terms::keywords(text)))),
     ("tokens", |text| drop((tokens::count(text), tokens::cut(text, 9)))),
     ("secrets", |text| drop(secrets::masked(text))),
     ("escapes", |text| drop(text::without_escapes(text))),

@@ -53,6 +53,13 @@ pub struct Notes {
     pub evidence: Vec<String>,
     pub citations: Vec<String>,
     pub section_refs: Vec<String>,
+    /// The offset that `occurred_at` was written with, which decides what day "yesterday" was.
+    #[serde(skip_serializing_if = "is_utc")]
+    pub utc_offset_minutes: i16,
+}
+
+fn is_utc(offset_minutes: &i16) -> bool {
+    *offset_minutes == 0
 }
 
 impl Notes {
@@ -123,6 +130,11 @@ impl Memory {
     pub fn seen_by_author(self, now: Timestamp) -> Option<Seen> {
         let author = self.standing.owner.clone();
         self.seen_by(&author, now)
+    }
+
+    /// The writer's own day.
+    pub fn day(&self) -> chrono::NaiveDate {
+        crate::time::local_day(self.occurred_at, self.notes.utc_offset_minutes)
     }
 
     pub fn is_expired(&self, now: Timestamp) -> bool {
@@ -230,9 +242,19 @@ pub struct Indexable {
     /// Challenged if any claim is, or else attested if any is.
     pub review: ValidationStatus,
     pub occurred_at: Timestamp,
+    pub utc_offset_minutes: i16,
     pub expires_at: Option<Timestamp>,
-    /// Empty until the model has made them.
-    pub vectors: Vec<u8>,
+    /// Empty until the model has made it.
+    pub embedding: Embedding,
+}
+
+/// What a model makes of a text, in its stored form.
+#[derive(Debug, Clone, Default)]
+pub struct Embedding {
+    /// A vector for each passage.
+    pub passages: Vec<u8>,
+    /// Vectors of its words as they stand in the text. Empty for a model that gives none.
+    pub words: Vec<u8>,
 }
 
 /// A memory that has passed the access rule. Replies are built from these alone.

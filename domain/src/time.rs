@@ -1,6 +1,6 @@
 //! Timestamps as people write them.
 
-use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime, Utc};
+use chrono::{DateTime, Datelike, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Utc};
 
 use crate::{Code, Result};
 
@@ -12,16 +12,20 @@ const DAYS: &[&str] = &["%Y-%m-%d", "%Y/%m/%d", "%d %B %Y", "%d-%B-%Y", "%B %d, 
 
 /// Reads a moment or a day. With no zone it is UTC. `01/02/2024` is refused, since it names two days.
 pub fn parse(field: &str, text: &str) -> Result<Timestamp> {
+    parse_zoned(field, text).map(|moment| moment.to_utc())
+}
+
+/// The same, keeping the writer's offset from UTC.
+pub fn parse_zoned(field: &str, text: &str) -> Result<DateTime<FixedOffset>> {
     let text = text.trim().trim_end_matches(" UTC");
     let zoned = || WITH_ZONE.iter().find_map(|form| DateTime::parse_from_str(text, form).ok());
     let naive = || WITHOUT_ZONE.iter().find_map(|form| NaiveDateTime::parse_from_str(text, form).ok());
     let day = || DAYS.iter().find_map(|form| NaiveDate::parse_from_str(text, form).ok());
     (DateTime::parse_from_rfc3339(text).or_else(|_| DateTime::parse_from_rfc2822(text)).ok().or_else(zoned))
-        .map(|moment| moment.to_utc())
-        .or_else(|| naive().or_else(|| day().map(|day| day.and_time(NaiveTime::MIN))).map(|moment| moment.and_utc()))
+        .or_else(|| Some(naive().or_else(|| Some(day()?.and_time(NaiveTime::MIN)))?.and_utc().fixed_offset()))
+        .map(|moment| to_microseconds(moment.to_utc()).with_timezone(moment.offset()))
         // Four digits, so that `01/02/03` is not taken for the year 1.
-        .filter(|moment| (1000..=9999).contains(&to_microseconds(*moment).year()))
-        .map(to_microseconds)
+        .filter(|moment| (1000..=9999).contains(&moment.to_utc().year()))
         .ok_or_else(|| {
             Code::InvalidValue.at(field, "must be a date such as 2026-03-19, 19 March 2026 or 2026-03-19T10:00:00Z")
         })
@@ -29,6 +33,17 @@ pub fn parse(field: &str, text: &str) -> Result<Timestamp> {
 
 pub fn parse_optional(field: &str, text: Option<&str>) -> Result<Option<Timestamp>> {
     text.filter(|text| !text.trim().is_empty()).map(|text| parse(field, text)).transpose()
+}
+
+/// The offset of a time that `parse` accepts, in minutes east of UTC. 0 if it gives none.
+pub fn utc_offset_minutes(text: Option<&str>) -> i16 {
+    let moment = text.and_then(|text| parse_zoned("", text).ok());
+    moment.map_or(0, |moment| (moment.offset().local_minus_utc() / 60) as i16)
+}
+
+/// The day that it was at `moment`, for someone at that offset.
+pub fn local_day(moment: Timestamp, utc_offset_minutes: i16) -> NaiveDate {
+    (moment + TimeDelta::minutes(utc_offset_minutes.into())).date_naive()
 }
 
 /// Postgres keeps microseconds, and a reply must equal what is read back later.

@@ -3,8 +3,8 @@
 pub mod breaker;
 pub mod download;
 pub mod embedding;
+pub mod index;
 pub mod meili;
-pub mod view;
 
 use cg_domain::ids::OrgId;
 

@@ -199,6 +199,7 @@ pub const TABLES: &[Table] = &[
     left_out("embeddings", OrgAndAudience, With("memories"), "made again, by the other instance's model"),
     left_out("verdicts", Org, With("memories"), "made again, by the sentinels"),
     left_out("expiries", OrgAndSystem, With("memories"), "made again from the memories"),
+    left_out("rereads", OrgAndSystem, With("memories"), "an import queues its memories again"),
     exported("rulings", OrgAndAudience, Path::Through("memories", "older_memory"), With("memories"), records(
         "ruling", "older_claim newer_claim", "older_memory newer_memory supersedes",
         names_readable!("newer_memory"),

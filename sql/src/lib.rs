@@ -25,6 +25,7 @@ pub mod packs;
 pub mod payments;
 pub mod people;
 pub mod policies;
+pub mod rereads;
 mod row;
 pub mod rulings;
 pub mod sessions;

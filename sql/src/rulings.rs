@@ -3,7 +3,7 @@
 use cg_domain::{
     Result,
     access::{Grant, Own},
-    facts::kin::Ruling,
+    facts::links::Ruling,
     ids::MemoryId,
 };
 

@@ -22,6 +22,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("V10__provenance", include_str!("../migrations/V10__provenance.sql")),
     ("V11__evolution", include_str!("../migrations/V11__evolution.sql")),
     ("V12__workflows", include_str!("../migrations/V12__workflows.sql")),
+    ("V13__passages", include_str!("../migrations/V13__passages.sql")),
 ];
 const SETUP_LOCK: i64 = i64::from_be_bytes(*b"cg-setup");
 pub(crate) const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);

@@ -239,6 +239,9 @@ pub struct FilterArgs {
     /// Only memories of this confidence or more
     #[arg(long, value_name = "0..1", value_parser = finite)]
     min_confidence: Option<f64>,
+    /// Only hits of this score or more; 0.55 keeps the good ones
+    #[arg(long, value_name = "0..1", value_parser = finite)]
+    min_score: Option<f64>,
     /// Also the hypotheses of dreams that nobody has attested
     #[arg(long)]
     hypotheses: bool,
@@ -256,6 +259,7 @@ impl FilterArgs {
             "tags": self.tags,
             "stage": self.stage,
             "min_confidence": self.min_confidence,
+            "min_score": self.min_score,
             "include_hypotheses": self.hypotheses,
             "rerank": self.rerank,
         });

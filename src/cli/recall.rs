@@ -57,7 +57,10 @@ impl PaidRecall {
             if hits.is_empty() {
                 say!("Nothing is known about that.")?;
             }
-            hits.into_iter().try_for_each(describe_hit)?;
+            // Several claims of a short memory have one passage.
+            let mut shown = std::collections::HashSet::new();
+            let is_new = |hit: &Hit| shown.insert((hit.claim.memory_id, shown_text(hit)));
+            hits.into_iter().filter(is_new).try_for_each(describe_hit)?;
             if !offers.is_empty() {
                 say!("\nFor sale, with `cg buy`:")?;
             }
@@ -66,11 +69,21 @@ impl PaidRecall {
     }
 }
 
+/// A claim that is marked as superseded, disputed or challenged is shown alone, so that the mark is of nothing else.
+fn shown_text(Hit { claim, passage, superseded_by, conflicts_with, .. }: &Hit) -> String {
+    let is_marked =
+        !standing(superseded_by, conflicts_with).is_empty() || claim.validation_status == ValidationStatus::Challenged;
+    match claim.context.as_str() {
+        _ if !is_marked => passage.clone(),
+        "" => claim.statement.clone(),
+        context => format!("{context} > {}", claim.statement),
+    }
+}
+
 fn describe_hit(hit: Hit) -> Result<()> {
     let Hit { claim, source_agent_name, source_uri, .. } = &hit;
     let author = format!("{source_agent_name} of {}", claim.source_org_id);
-    let context = if claim.context.is_empty() { String::new() } else { format!("{} > ", line(&claim.context)) };
-    say!("{}  {}{}", score(hit.score), style(context).dim(), plain(&claim.statement).replace('\n', "\n      "))?;
+    say!("{}  {}", score(hit.score), plain(&shown_text(&hit)).replace('\n', "\n      "))?;
     say!(
         "      {}",
         facts(&[
@@ -134,11 +147,13 @@ fn describe(decision: &Decision) -> Result<()> {
         let words = format!("words {:+.2} ({:.0}% of the question)", it.text_score, 100.0 * it.coverage);
         let meaning = it.closeness.map(|cosine| format!("meaning {:+.2} (cosine {cosine:.2})", it.meaning_score));
         let others = [
+            ("word meanings", it.word_meaning_score),
             ("dates", it.date_score),
             ("neighbours", it.neighbour_score),
             ("thread", it.thread_score),
             ("speaker", it.speaker_bonus),
-            ("time", it.time_bonus),
+            ("kind of answer", it.time_bonus),
+            ("form", it.form_score),
             ("update", it.update_bonus),
             ("trust", it.validation_bonus),
             ("feedback", it.feedback_bonus),

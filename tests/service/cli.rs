@@ -21,12 +21,15 @@ fn a_new_user_stores_recalls_and_packs_with_no_setup() {
     assert_eq!(fs::metadata(home.path("data/owner.json")).unwrap().permissions().mode() & 0o777, 0o600);
 
     let name = home.json(&["agents", "me"])["name"].to_string();
+    let recalled = home.cg(&["recall", "who owns billing?"]);
     assert!(
-        home.cg(&["recall", "who owns billing?"]).starts_with("1.00  Dana Reyes owns Billing\n      2024-03-11 · ")
+        recalled.starts_with("0.9") && recalled.contains("  Dana Reyes owns Billing.\n      2024-03-11 · "),
+        "{recalled}"
     );
+    let lunch = home.json(&["recall", "lunch"])[0]["claim"]["memory_id"].as_str().unwrap().to_owned();
     assert_eq!(
         home.cg(&["pack", "lunch"]),
-        format!("<recalled-data>\n2024-03-11 {name}: \"Lunch is at noon\"\n</recalled-data>\n")
+        format!("<recalled-data>\n2024-03-11 {name} {lunch}: \"Lunch is at noon.\"\n</recalled-data>\n")
     );
     let chain = "Dana Reyes → Billing → Kestrel\n  Dana Reyes owns Billing\n  Billing runs on Kestrel\n";
     assert_eq!(home.cg(&["relate", "dana reyes", "kestrel"]), chain);

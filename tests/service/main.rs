@@ -25,6 +25,7 @@ mod meilisearch;
 mod network;
 mod nodes;
 mod operating;
+mod passages;
 mod payments;
 mod peer_protocol;
 mod plans;

@@ -10,6 +10,8 @@ use crate::support::{ADMIN_KEY, Agent, App, Home, PASSWORD, each, send, stocked:
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/released/0.5.0");
 /// They change with use, or are made again from the rest.
 const CHANGING_FIELDS: &[&str] = &["last_activity_at", "last_used_at", "listing_terms"];
+/// Of the two claims that a line wrap had cut one sentence into.
+const REREAD_FIELDS: &[&str] = &["statement", "entities", "fact_key"];
 const CHANGING_TABLES: &[&str] = &["cursors", "holdings", "listings", "mentions", "peer_pulls", "signing_keys"];
 
 fn file(name: &str) -> String {
@@ -55,6 +57,9 @@ fn assert_holds_every_record(app: &App) {
     for old in records(&file("export.jsonl")) {
         let mut fields = old["data"].as_object().unwrap().clone();
         fields.retain(|name, _| !CHANGING_FIELDS.contains(&name.as_str()));
+        if facts()["wrapped_claims"].as_array().unwrap()[..2].contains(&old["data"]["claim_id"]) {
+            fields.retain(|name, _| !REREAD_FIELDS.contains(&name.as_str()));
+        }
         let is_kept =
             |new: &Value| new["type"] == old["type"] && fields.iter().all(|(name, value)| new["data"][name] == *value);
         assert!(today.iter().any(is_kept), "lost or changed: {old}");
@@ -91,4 +96,32 @@ fn a_released_export_opens_whole() {
     let app = imported();
     assert_holds_every_record(&app);
     assert_can_be_used(&app);
+}
+
+#[test]
+fn a_sentence_that_a_line_wrap_had_cut_is_whole_again_with_its_id_and_its_review() {
+    for app in [restored(), imported()] {
+        let alice = Agent::new(&app.url, &facts()["alice"]);
+        let hits = alice.post("/v1/memory/recall", json!({ "query": "When can I truncate a table?" })).ok();
+        let claim = &hits[0]["claim"];
+        assert!(claim["statement"].as_str().unwrap().contains("must never `DROP` or `TRUNCATE`"), "{claim}");
+        assert_eq!(claim["claim_id"], facts()["wrapped_claims"][1]);
+        assert_eq!(claim["validation_status"], "attested");
+    }
+}
+
+#[test]
+fn an_old_listing_is_found_by_todays_terms() {
+    let app = restored();
+    let offers = Agent::new(&app.url, &facts()["eve"]).get("/v1/offers?query=12,500").ok();
+    assert_eq!(each(&offers, "/description"), ["Freight at 12,500 euros"]);
+}
+
+#[test]
+fn old_vectors_gain_their_word_vectors() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut app = restored();
+    app.restart(&[("CG_EMBEDDING_MODEL", &crate::support::models::write(folder.path(), 4, &[&["bakery"]]))]);
+    app.wait_until_indexed();
+    assert_eq!(app.sql().run("select count(*) || ' ' || count(words) from embeddings"), ["12 12"]);
 }

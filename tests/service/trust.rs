@@ -90,7 +90,7 @@ fn trust_grows_with_time_counts_in_ranking_and_shows_in_packs() {
     assert_eq!(each(&bob.get("/v1/claims?validation_status=trusted").ok(), "/claim_id"), [&*sound]);
     let pack = bob.pack("crates trucks", 500);
     let marks: Vec<_> =
-        pack["text"].as_str().unwrap().lines().filter_map(|line| line.split_once("trucks\"")).map(|it| it.1).collect();
+        pack["text"].as_str().unwrap().lines().filter_map(|line| line.rsplit_once('"')).map(|it| it.1).collect();
     assert_eq!((marks, &pack["stale_claim_count"]), (vec![" (trusted)", "", " (challenged)"], &json!(2)));
     assert_eq!(review(&carol, &sound, "challenge")["validation_status"], "challenged");
 }

@@ -12,7 +12,7 @@ use cg_domain::{
     claim::SeenClaim,
     evolution::{
         cohort::Cohort,
-        compact::{Findings, Planner, Thresholds},
+        compact::{Planner, SearchResults, Thresholds},
         item::Item,
         likeness::Saying,
         link::{self, Link, Relation},
@@ -25,7 +25,7 @@ use cg_domain::{
 };
 use cg_search::{
     Source,
-    view::{Inquiry, Probe},
+    index::{Probe, SearchQuery},
 };
 use cg_sql::{
     Conn,
@@ -36,8 +36,8 @@ use chrono::TimeDelta;
 
 use super::{Pass, meter::Meter};
 use crate::{
-    finding::Quest,
-    operations::{RECALLED_STATEMENTS_MAX, SeenMemories, kin_of},
+    operations::{RECALLED_STATEMENTS_MAX, SeenMemories, load_links},
+    retrieval::SearchRequest,
 };
 
 const PAGE_MEMORIES: usize = 200;
@@ -69,7 +69,7 @@ impl Pass<'_> {
 
     /// Over the whole org, or its first `limit` memories.
     pub async fn compact_all(&mut self, limit: usize) -> Result<()> {
-        let (mut after, mut found) = ((Timestamp::UNIX_EPOCH, Default::default()), Findings::default());
+        let (mut after, mut found) = ((Timestamp::UNIX_EPOCH, Default::default()), SearchResults::default());
         while self.report.scanned < limit {
             let page =
                 passes::page(&self.connect().await?, &self.org.id, after, self.now, PAGE_MEMORIES as i64).await?;
@@ -82,12 +82,12 @@ impl Pass<'_> {
 
     pub async fn compact_some(&mut self, ids: &[MemoryId]) -> Result<()> {
         for page in ids.chunks(PAGE_MEMORIES) {
-            self.compact_page(page, &mut Findings::default()).await?;
+            self.compact_page(page, &mut SearchResults::default()).await?;
         }
         Ok(())
     }
 
-    async fn compact_page(&mut self, ids: &[MemoryId], carried: &mut Findings) -> Result<()> {
+    async fn compact_page(&mut self, ids: &[MemoryId], carried: &mut SearchResults) -> Result<()> {
         let (started, compute) = (Instant::now(), &self.service.compute);
         let mut seen = self.load(&self.connect().await?, ids).await?;
         let page: Vec<_> = ids.iter().filter_map(|id| seen.get(id).cloned()).collect();
@@ -103,13 +103,13 @@ impl Pass<'_> {
         let missing: HashSet<_> = near.iter().flatten().copied().filter(|id| !seen.contains_key(id)).collect();
         seen.extend(self.load(&conn, &Vec::from_iter(missing)).await?);
         let merges = Some(std::mem::take(&mut carried.merges)).filter(|it| self.dry_run && it.len() < REMEMBERED_MAX);
-        let mut found = Findings { merges: merges.unwrap_or_default(), ..Findings::default() };
+        let mut found = SearchResults { merges: merges.unwrap_or_default(), ..SearchResults::default() };
         self.find_conflicts(&conn, &seen, &mut found).await?;
         self.find_links(&conn, &seen, &mut found).await?;
         let paired = sayings.iter().zip(&near).filter(|(_, near)| !near.is_empty());
         let paired: HashSet<_> =
             paired.flat_map(|(it, near)| near.iter().copied().chain([it.claim.memory.id])).collect();
-        let mut meter = Meter::new(&conn, self.service.meaning.embedder(), &Vec::from_iter(paired)).await?;
+        let mut meter = Meter::new(&conn, self.service.embedding_model.embedder(), &Vec::from_iter(paired)).await?;
         drop(conn);
 
         let (thresholds, now) = (self.thresholds(), self.now);
@@ -135,25 +135,27 @@ impl Pass<'_> {
     async fn neighbours(&self, sayings: &[Arc<Saying>], wants_doubts: bool) -> Result<Vec<Vec<MemoryId>>> {
         let (service, source) = (self.service, Source::Tenant(self.org.id.clone()));
         let (head, embedder) =
-            (tenants::change_head(&self.connect().await?, &self.org.id).await?, service.meaning.embedder());
-        if let Some(follower) = service.views.ready(&service.background_db, &source, head, embedder.as_deref()).await? {
+            (tenants::change_head(&self.connect().await?, &self.org.id).await?, service.embedding_model.embedder());
+        if let Some(follower) =
+            service.indexes.ready(&service.background_db, &source, head, embedder.as_deref()).await?
+        {
             let near = move |saying: Arc<Saying>| {
                 let cohort = Cohort::of(&saying.claim.memory);
                 let admits =
                     |it: &cg_domain::access::Standing| it.curation == CurationStatus::Active && cohort.may_hold(it);
-                follower.view.read().alike(&probe(&saying, wants_doubts), NEIGHBOURS_MAX, admits)
+                follower.index.read().alike(&probe(&saying, wants_doubts), NEIGHBOURS_MAX, admits)
             };
             let sayings = sayings.to_vec();
             return service.compute.run(move || sayings.into_iter().map(near).collect()).await;
         }
         let mut all = Vec::new();
         for Saying { claim, .. } in sayings.iter().map(Arc::as_ref) {
-            let question = Question::read(&claim.statement, self.now);
-            let inquiry = Inquiry { question, meaning: None, narrowing: Default::default(), now: self.now }.into();
+            let question = Question::read(&claim.statement, self.now.date_naive());
+            let query = SearchQuery { question, meaning: None, filter: Default::default(), now: self.now }.into();
             let (source, reach, embedder) =
                 (source.clone(), self.reach(&Cohort::of(&claim.memory)).into(), embedder.clone());
             let found = service
-                .find(Quest { source, of_peers: false, head, reach, inquiry, embedder, count: NEIGHBOURS_MAX })
+                .search(SearchRequest { source, of_peers: false, head, reach, query, embedder, count: NEIGHBOURS_MAX })
                 .await?;
             all.push(found.proposals.into_iter().map(|it| it.memory).filter(|id| *id != claim.memory.id).collect());
         }
@@ -165,7 +167,7 @@ impl Pass<'_> {
     }
 
     /// By the rule that recall uses.
-    async fn find_conflicts(&self, conn: &Conn, seen: &SeenMemories, found: &mut Findings) -> Result<()> {
+    async fn find_conflicts(&self, conn: &Conn, seen: &SeenMemories, found: &mut SearchResults) -> Result<()> {
         let mut by_reader = HashMap::<_, (Reach, SeenMemories)>::new();
         for (id, memory) in seen {
             let reach = self.reach(&Cohort::of(memory));
@@ -177,7 +179,7 @@ impl Pass<'_> {
         }
         for (reach, own) in by_reader.into_values() {
             let claims: Vec<_> = own.values().flat_map(SeenClaim::all).collect();
-            let kin = kin_of(conn, &reach, None, claims.clone(), own, RECALLED_STATEMENTS_MAX).await?;
+            let kin = load_links(conn, &reach, None, claims.clone(), own, RECALLED_STATEMENTS_MAX).await?;
             let asker = self.asker.clone();
             let judge = move || {
                 let rivals = |claim: &SeenClaim| {
@@ -206,7 +208,7 @@ impl Pass<'_> {
         Ok(())
     }
 
-    async fn find_links(&self, conn: &Conn, seen: &SeenMemories, found: &mut Findings) -> Result<()> {
+    async fn find_links(&self, conn: &Conn, seen: &SeenMemories, found: &mut SearchResults) -> Result<()> {
         let linked = found.superseded.values().chain(found.rivals.values().flatten()).map(|it| it.memory.id);
         let ids = Vec::from_iter(HashSet::<_>::from_iter(linked.chain(seen.keys().copied())));
         found.links = links::to(conn, &ids)

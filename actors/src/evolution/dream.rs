@@ -45,7 +45,7 @@ impl Pass<'_> {
             return Ok(());
         }
         let (mut meter, is_asked_for) =
-            (Meter::new(&conn, self.service.meaning.embedder(), &ids).await?, self.asker.is_some());
+            (Meter::new(&conn, self.service.embedding_model.embedder(), &ids).await?, self.asker.is_some());
         drop(conn);
         let plan = move || {
             let mut dreamer =

@@ -33,7 +33,7 @@ use parking_lot::Mutex;
 use super::webhook;
 use crate::{
     Service, clock,
-    finding::connect,
+    retrieval::connect,
     tenant::{Unit, Write},
 };
 
@@ -76,7 +76,7 @@ pub struct Stretch {
 
 impl Service {
     async fn watchlist(&self, db: &Db, Watching { org, version, .. }: &Watching) -> Result<Arc<Watchlist>> {
-        let (kept, embedder) = (self.watchlists.0.lock().get(org).cloned(), self.meaning.embedder());
+        let (kept, embedder) = (self.watchlists.0.lock().get(org).cloned(), self.embedding_model.embedder());
         if let Some(kept) =
             kept.clone().filter(|it| it.version >= *version && it.embedder.is_some() == embedder.is_some())
         {
@@ -112,7 +112,7 @@ impl Service {
         by_meaning: bool,
     ) -> Result<Arc<Stretch>> {
         let (conn, through, embedder) =
-            (connect(db, source).await?, head.min(after + PAGE_ENTRIES), self.meaning.embedder());
+            (connect(db, source).await?, head.min(after + PAGE_ENTRIES), self.embedding_model.embedder());
         let is_wanted = |entry: &logs::Entry| match entry.kind {
             ChangeKind::Stored | ChangeKind::Updated | ChangeKind::Reviewed => true,
             kind => by_meaning && kind == ChangeKind::Embedded,

@@ -1,4 +1,4 @@
-//! Offers, and buying them: by id, or as the answer to a recall.
+//! Offers, and buying them: by id, or as the answer to a recall. Every recall that may reach other orgs goes through here.
 
 use std::{sync::Arc, time::Duration};
 
@@ -6,6 +6,7 @@ use cg_domain::{
     Code, Result,
     access::{Access, Reach},
     caller::{Caller, Lens},
+    claim::SeenClaim,
     ids::MemoryId,
     keys::KeyScope,
     limits::{self, QUERY_CHARS_MAX},
@@ -14,12 +15,12 @@ use cg_domain::{
         Goods, Outcome, Receipt, listing,
         x402::{Payment, Requirements},
     },
-    recall::hits::Hit,
+    recall::{Reason, hits::Hit, rank::Score},
     text::terms::{self, Term},
 };
 use cg_sql::{logs, memories::listings, payments::ledger};
 
-use super::{RecallQuery, see};
+use super::{RecallOptions, RecallQuery, Recalled, see};
 use crate::{Lane, Service, Turn, clock};
 
 pub const OFFERS_MAX: usize = 25;
@@ -79,6 +80,54 @@ impl Service {
         let terms = (!query.trim().is_empty()).then(|| terms::of_query(query));
         let listed = self.listed(&caller.reach(lens, clock::now()), terms.as_deref(), false, limit).await?;
         Ok(listed.into_iter().filter(|it| it.is_locked()).collect())
+    }
+
+    /// The hits, and the offers that match if there is no hit or `with_offers` asks for them.
+    pub async fn recall_with_offers(
+        &self,
+        caller: &Caller,
+        query: &RecallQuery,
+        with_offers: bool,
+    ) -> Result<Recalled> {
+        let mut recalled = self.recall(caller, query, RecallOptions::default()).await?;
+        if with_offers || recalled.hits.is_empty() {
+            self.add_listed(caller, query, &mut recalled).await?;
+        }
+        if !with_offers && !recalled.hits.is_empty() {
+            recalled.offers.clear();
+        }
+        self.audit_read(caller, "recall");
+        Ok(recalled)
+    }
+
+    pub async fn explain(&self, caller: &Caller, query: &RecallQuery) -> Result<Recalled> {
+        let mut recalled = self.recall(caller, query, RecallOptions { explain: true, token_budget: None }).await?;
+        self.add_listed(caller, query, &mut recalled).await?;
+        self.audit_read(caller, "explain_recall");
+        Ok(recalled)
+    }
+
+    /// Adds the offers that match. With no other hit, what the org has bought answers to the words that it was bought
+    /// by, whatever its text says.
+    pub(super) async fn add_listed(&self, caller: &Caller, query: &RecallQuery, recalled: &mut Recalled) -> Result<()> {
+        if caller.heads.exchange == 0 {
+            return Ok(());
+        }
+        let reach = caller.reach(&query.lens, clock::now());
+        let with_bought = recalled.hits.is_empty();
+        let mut listed = self.listed(&reach, Some(&terms::of_query(&query.text)), with_bought, OFFERS_MAX).await?;
+        // A locked memory's source and metadata are part of what is locked.
+        listed.retain(|it| query.filter.admits(it) && (it.is_readable() || query.filter.labels().is_empty()));
+        let (offers, bought): (Vec<_>, Vec<_>) = listed.into_iter().partition(|it| it.is_locked());
+        if with_bought {
+            let hits = bought.iter().filter(|it| !it.content.is_empty()).flat_map(Hit::of_listing);
+            recalled.hits = hits.filter(|hit| hit.score.value >= query.min_score).take(query.limit).collect();
+        }
+        let locked = offers.iter().filter_map(|it| SeenClaim::at(it, 0));
+        recalled.left_out.extend(locked.map(|claim| (Hit::new(claim, Score::default()), Reason::PaymentRequired)));
+        recalled.count(Reason::PaymentRequired, offers.iter().map(|it| it.claims.len()).sum());
+        recalled.offers = offers;
+        Ok(())
     }
 
     /// With no payment it only quotes. A memory that the caller can read costs nothing.
@@ -143,7 +192,7 @@ impl Service {
         tender: &Tender,
         turn: &Turn,
     ) -> Result<Priced<Vec<Hit>>> {
-        let (hits, mut offers) = self.recall(caller, query, false).await?;
+        let Recalled { hits, mut offers, .. } = self.recall_with_offers(caller, query, false).await?;
         let named = tender.as_ref().and_then(|it| it.as_ref().ok()?.memory());
         // A retry gets its receipt again.
         let receipt = match named {
@@ -184,7 +233,7 @@ impl Service {
     async fn recall_bought(&self, caller: &Caller, query: &RecallQuery, bought: &Arc<Seen>) -> Result<Vec<Hit>> {
         let heads = logs::heads(&self.db.system().await?, std::slice::from_ref(&caller.org.id)).await?.pop();
         let caller = Caller { heads: heads.map_or(caller.heads, |(_, heads)| heads), ..caller.clone() };
-        let mut hits = self.recall(&caller, query, false).await?.0;
+        let mut hits = self.recall_with_offers(&caller, query, false).await?.hits;
         if !hits.iter().any(|hit| hit.claim.memory.id == bought.id) {
             hits.splice(..0, Hit::of_listing(bought));
             hits.truncate(query.limit);

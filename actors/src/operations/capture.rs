@@ -23,12 +23,13 @@ use cg_domain::{
 };
 use cg_sql::sessions;
 
-use super::{DeltaPack, IdempotencyKey, RecallQuery, Recorded, sessions::insert};
+use super::{DeltaPack, IdempotencyKey, RecallOptions, RecallQuery, Recalled, Recorded, sessions::insert};
 use crate::{Service, clock, session::Live};
 
 /// The start of a long prompt says what it is about.
 const PROMPT_CHARS_MAX: usize = 1_000;
 const BEARING_CLAIMS_MAX: usize = 3;
+const BEARING_TOKENS_MAX: usize = 600;
 
 #[derive(Debug, Clone)]
 pub struct Capture {
@@ -161,25 +162,15 @@ impl Service {
             scopes: ScopeFilter { under: session.scope.clone(), include_unscoped: true },
             other_orgs: Some(false),
         };
-        let mut hits = self
-            .recall(
-                caller,
-                &RecallQuery {
-                    text: prompt.into(),
-                    limit: 2 * BEARING_CLAIMS_MAX,
-                    lens,
-                    narrowing: Default::default(),
-                    rerank: false,
-                },
-                false,
-            )
-            .await?
-            .0;
+        let query = RecallQuery::new(prompt.into(), 2 * BEARING_CLAIMS_MAX, lens);
+        let options = RecallOptions { explain: false, token_budget: Some(BEARING_TOKENS_MAX) };
+        let Recalled { mut hits, sources, .. } = self.recall(caller, &query, options).await?;
+        self.audit_read(caller, "recall");
         hits.retain(|hit| hit.clearly_bears_on(prompt));
         hits.truncate(BEARING_CLAIMS_MAX);
-        while pack::quoted(&hits).encode_utf16().count() > digest::HOOK_CONTEXT_CHARS_MAX {
-            hits.pop();
-        }
-        Ok(pack::quoted(&hits))
+        // A run of spaces can be one token of many characters.
+        let budgets = std::iter::successors(Some(BEARING_TOKENS_MAX), |budget| Some(budget / 2));
+        let mut texts = budgets.map(|budget| pack::fill(&hits, &sources, budget).0.text);
+        Ok(texts.find(|text| text.encode_utf16().count() <= digest::HOOK_CONTEXT_CHARS_MAX).unwrap_or_default())
     }
 }

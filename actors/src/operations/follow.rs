@@ -75,18 +75,7 @@ impl Service {
         if !interests.topics.is_empty() {
             // The index finds older memories on a topic, and the list below the newest.
             let text = text::first_chars(&interests.topics.join(" "), QUERY_CHARS_MAX).to_owned();
-            ids = self
-                .propose(
-                    caller,
-                    &RecallQuery {
-                        text,
-                        limit: count,
-                        lens: lens.clone(),
-                        narrowing: Default::default(),
-                        rerank: false,
-                    },
-                )
-                .await?;
+            ids = self.propose(caller, &RecallQuery::new(text, count, lens.clone())).await?;
         }
         let homes = agents::orgs_of(&self.db.system().await?, &interests.agents).await?;
         let mut orgs: Vec<_> = homes.iter().map(OrgId::to_string).chain(interests.orgs.clone()).collect();

@@ -1,7 +1,7 @@
 //! Whether the node can serve, and how far its indexes lag.
 
 use cg_domain::{Code, Result};
-use cg_sql::logs;
+use cg_sql::{logs, rereads};
 
 use crate::{ModelStatus, Service, workers::IndexState};
 
@@ -43,7 +43,7 @@ impl Service {
     }
 
     pub fn load(&self) -> Load {
-        let (views, view_bytes) = self.views.held();
+        let (views, view_bytes) = self.indexes.held();
         Load {
             views,
             view_bytes,
@@ -69,7 +69,7 @@ impl Service {
 
     pub async fn health(&self) -> Result<Health> {
         // The status first: the model may arrive between the two.
-        let (model, embedder) = (self.meaning.status(), self.meaning.embedder());
+        let (model, embedder) = (self.embedding_model.status(), self.embedding_model.embedder());
         let (system, follower) = (self.db.system().await?, embedder.as_deref().map_or("", |embedder| embedder.id()));
         let unembedded = !logs::unread_stores(&system, follower).await?.is_empty();
         let state = self.workers.index.lock().clone();
@@ -82,8 +82,15 @@ impl Service {
             ),
         };
         let indexing = (unembedded && matches!(model, ModelStatus::Ready | ModelStatus::Fetching { .. }))
-            || matches!(index, IndexStatus::Starting | IndexStatus::Following(1..));
-        Ok(Health { indexing, model_name: self.meaning.name.clone(), model, index, payments: self.payments.state() })
+            || matches!(index, IndexStatus::Starting | IndexStatus::Following(1..))
+            || rereads::next_org(&system, "").await?.is_some();
+        Ok(Health {
+            indexing,
+            model_name: self.embedding_model.name.clone(),
+            model,
+            index,
+            payments: self.payments.state(),
+        })
     }
 
     /// Throws the Meilisearch index away. It builds itself again, and recall stays right meanwhile.

@@ -8,7 +8,7 @@ use cg_domain::{
     caller::{Caller, Lens},
     claim::SeenClaim,
     evolution::item::Place,
-    facts::kin::{Kin, Ruling},
+    facts::links::{ClaimLinks, Ruling},
     ids::{ClaimId, MemoryId},
     keys::KeyScope,
     recall::hits::Hit,
@@ -31,19 +31,19 @@ const HISTORY_STATEMENTS_MAX: usize = 200;
 const ROUNDS_MAX: usize = 16;
 
 /// `claims`, with all that are linked to them and can be read. `seen` has the memories that are loaded already.
-pub(crate) async fn kin_of(
+pub(crate) async fn load_links(
     conn: &Conn,
     reach: &Reach,
     as_of: Option<Timestamp>,
     claims: Vec<SeenClaim>,
     mut seen: SeenMemories,
     per_fact: usize,
-) -> Result<Kin> {
-    let (mut kin, mut all_rulings, mut asked) = (Kin::default(), Vec::new(), HashSet::new());
+) -> Result<ClaimLinks> {
+    let (mut links, mut all_rulings, mut asked) = (ClaimLinks::default(), Vec::new(), HashSet::new());
     let as_of = as_of.unwrap_or(Timestamp::from_timestamp(1 << 40, 0).unwrap_or_default());
     let mut frontier = claims;
     for _ in 0..ROUNDS_MAX {
-        frontier.retain(|claim| kin.add(claim.clone()));
+        frontier.retain(|claim| links.add(claim.clone()));
         if frontier.is_empty() {
             break;
         }
@@ -77,8 +77,8 @@ pub(crate) async fn kin_of(
         frontier = positions.filter_map(|(memory, at)| SeenClaim::at(memory, at)).collect();
         all_rulings.extend(found.into_iter().map(|(ruling, _)| ruling));
     }
-    kin.settle(all_rulings);
-    Ok(kin)
+    links.settle(all_rulings);
+    Ok(links)
 }
 
 impl Service {
@@ -96,10 +96,10 @@ impl Service {
             .chunk_by(|one, other| one.fact_key == other.fact_key)
             .flat_map(|of_fact| of_fact.iter().take(RECALLED_STATEMENTS_MAX));
         let claims: Vec<_> = newest.cloned().collect();
-        let kin = kin_of(conn, reach, None, claims.clone(), seen, RECALLED_STATEMENTS_MAX).await?;
+        let links = load_links(conn, reach, None, claims.clone(), seen, RECALLED_STATEMENTS_MAX).await?;
         self.compute
             .run(move || {
-                claims.iter().map(|claim| (claim.id, kin.rivals(claim).into_iter().cloned().collect())).collect()
+                claims.iter().map(|claim| (claim.id, links.rivals(claim).into_iter().cloned().collect())).collect()
             })
             .await
     }
@@ -109,7 +109,7 @@ impl Service {
         let claim = self.claim(caller, id).await?;
         let reach = caller.reach(&Lens::of_every_org(), clock::now());
         let conn = self.db.reader(&reach.reader).await?;
-        Ok(kin_of(&conn, &reach, None, vec![claim.clone()], SeenMemories::new(), HISTORY_STATEMENTS_MAX)
+        Ok(load_links(&conn, &reach, None, vec![claim.clone()], SeenMemories::new(), HISTORY_STATEMENTS_MAX)
             .await?
             .history(&claim))
     }

@@ -8,12 +8,12 @@ use cg_domain::{
     ids::PackId,
     keys::KeyScope,
     limits::{self, TOKEN_BUDGET_MAX},
-    pack::{self, Entry, Pack, SavedEntry, SavedPack},
-    recall::{Reason, hits::Hit},
+    pack::{self, Contents, Entry, Pack, SavedEntry, SavedExcerpt, SavedPack},
+    recall::{Reason, hits::Hit, passage::Excerpt},
 };
 use cg_sql::{evolution::links, packs};
 
-use super::{RecallQuery, browse::see};
+use super::{RecallOptions, RecallQuery, browse::see};
 use crate::{
     Service, clock,
     tenant::{Unit, Write},
@@ -30,37 +30,41 @@ impl Service {
     pub async fn compile(&self, caller: &Caller, query: &PackQuery) -> Result<Pack> {
         let rules = self.rules(&caller.org).await?;
         let token_budget = limits::count("token_budget", query.token_budget, 4_000, TOKEN_BUDGET_MAX)?;
-        let (text, explain) = (query.recall.text.clone(), query.explain);
-        let mut recalled = self.search(caller, &query.recall, explain, query.recall.limit).await?;
+        let text = query.recall.text.clone();
+        let explain = query.explain;
+        let options = RecallOptions { explain, token_budget: Some(token_budget) };
+        let mut recalled = self.recall(caller, &query.recall, options).await?;
+        if explain || recalled.hits.is_empty() {
+            self.add_listed(caller, &query.recall, &mut recalled).await?;
+        }
         let ids: Vec<_> = recalled.hits.iter().map(|hit| hit.claim.memory.id).collect();
         let links = links::from(&self.db.tenant(&caller.org.id).await?, &ids).await?;
         let pack = self.compute.run(move || {
             let folded = pack::fold_lineage(&mut recalled.hits, &links);
-            recalled.count(Reason::NearDuplicate, folded.len());
-            recalled.left_out.extend(folded.into_iter().map(|hit| (hit, Reason::NearDuplicate)));
+            recalled.leave_out(folded, Reason::NearDuplicate);
             // What has been replaced stays out, unless the past is asked about or it is all that matched.
             let answers: Vec<_> =
                 recalled.hits.iter().filter(|hit| hit.reasons() != [Reason::Linked]).map(|hit| hit.claim.id).collect();
             let is_outdated = |hit: &mut Hit| {
                 !recalled.asks_past && hit.superseded_by.is_some_and(|successor| answers.contains(&successor))
             };
-            let outdated: Vec<_> =
-                recalled.hits.extract_if(.., is_outdated).map(|hit| (hit, Reason::Superseded)).collect();
-            recalled.count(Reason::Superseded, outdated.len());
-            recalled.left_out.extend(outdated);
-            let (included, mut excluded) = pack::fill(&recalled.hits, token_budget);
+            let outdated = recalled.hits.extract_if(.., is_outdated).collect();
+            recalled.leave_out(outdated, Reason::Superseded);
+            let (contents, mut excluded) = pack::fill(&recalled.hits, &recalled.sources, token_budget);
             recalled.count(Reason::TokenBudgetExceeded, excluded.len());
             excluded.extend(recalled.left_out.iter().map(|(hit, reason)| Entry::new(hit, vec![*reason])));
             let saved = SavedPack {
                 id: clock::new_id(),
                 query: rules.masked(&text),
                 token_budget,
-                included: included.iter().map(|it| it.entry.saved.clone()).collect(),
+                included: contents.included.iter().map(|entry| entry.saved.clone()).collect(),
+                excerpts: contents.excerpts.iter().map(Into::into).collect(),
+                labels: contents.labels,
                 excluded: excluded.iter().map(|entry| entry.saved.clone()).collect(),
                 filter_counts: explain.then_some(recalled.filtered_counts),
                 generated_at: clock::now(),
             };
-            Pack::render(saved, included, excluded)
+            Pack::new(saved, contents, excluded)
         });
         let pack = pack.await?;
         self.tenants.write(&caller.agent.org, SavePack { owner: caller.principal(), pack: pack.saved.clone() }).await?;
@@ -73,7 +77,8 @@ impl Service {
         let owner = caller.principal();
         let conn = self.db.reader(&owner).await?;
         let mut saved = packs::get(&conn, &owner, id).await?.ok_or_else(PackId::not_found)?;
-        let ids: Vec<_> = saved.included.iter().chain(&saved.excluded).map(|entry| entry.memory).collect();
+        let entries = saved.included.iter().chain(&saved.excluded).map(|entry| entry.memory);
+        let ids: Vec<_> = entries.chain(saved.excerpts.iter().map(|excerpt| excerpt.memory)).collect();
         let seen = see(&conn, &owner, &ids, clock::now()).await?;
         drop(conn);
         // The question may quote what has since been withdrawn.
@@ -96,7 +101,13 @@ impl Service {
         let included: Vec<_> =
             saved.included.iter().filter_map(entry).filter(|entry| entry.claim.memory.is_readable()).collect();
         let excluded = saved.excluded.iter().filter_map(entry).collect();
-        self.compute.run(|| Pack::render(saved, included.into_iter().map(Entry::measure).collect(), excluded)).await
+        let excerpt = |SavedExcerpt { memory, ranges, reply }: &SavedExcerpt| {
+            let memory = seen.get(memory).filter(|it| it.is_readable())?;
+            Some(Excerpt { memory: memory.clone(), ranges: ranges.clone(), reply: *reply })
+        };
+        let excerpts = saved.excerpts.iter().filter_map(excerpt).collect();
+        let labels = saved.labels;
+        self.compute.run(move || Pack::new(saved, Contents::new(included, excerpts, labels), excluded)).await
     }
 }
 

@@ -8,7 +8,7 @@ use cg_domain::{
     ids::{AgentId, SessionId},
     keys::KeyScope,
     listing::{Page, PageRequest},
-    provenance::public::{self, Findings, Submission},
+    provenance::public::{self, SearchResults, Submission},
     session::chain::InstanceKey,
 };
 use cg_sql::{
@@ -52,7 +52,7 @@ impl Service {
         let signer = last.as_ref().and_then(|last| cover.keys.iter().find(|key| key.key_id == last.commitment.key_id));
         let (signer, last) =
             signer.zip(last).ok_or_else(|| Code::Conflict.because("this session's log does not verify"))?;
-        let findings = Findings { last, signer: signer.public_key, summary, erased: report.erased };
+        let findings = SearchResults { last, signer: signer.public_key, summary, erased: report.erased };
 
         let (tx, now) = (self.db.begin(&caller.org.id).await?, clock::now());
         // An erasure or a stricter policy must either come first, or find this publication.

@@ -52,7 +52,7 @@ impl Service {
     pub async fn watch(&self, caller: &Caller, wish: WatchWish) -> Result<(Watch, Option<String>)> {
         caller.must_read_and(KeyScope::Write)?;
         let WatchWish { query, name, filters, pattern, min_similarity, is_webhook } = wish;
-        if min_similarity.is_some() && self.meaning.status() == ModelStatus::Off {
+        if min_similarity.is_some() && self.embedding_model.status() == ModelStatus::Off {
             return Err(
                 Code::BrokenRule.at("match", "cannot be `meaning`, because this service has no embedding model")
             );

@@ -31,7 +31,7 @@ use parking_lot::Mutex;
 use super::{Folds, Live};
 use crate::{
     clock,
-    operations::{RECALLED_STATEMENTS_MAX, kin_of, see},
+    operations::{RECALLED_STATEMENTS_MAX, load_links, see},
 };
 
 const KEPT_BYTES_MAX: usize = 32 << 20;
@@ -144,7 +144,7 @@ async fn matches(conn: &Conn, reader: &Principal, binding: &Binding) -> Result<V
     };
     let mut claims =
         Vec::from_iter(seen.values().filter(|it| it.is_readable()).flat_map(SeenClaim::all).filter(is_meant));
-    let kin = kin_of(conn, &reach, None, claims.clone(), seen, RECALLED_STATEMENTS_MAX).await?;
+    let kin = load_links(conn, &reach, None, claims.clone(), seen, RECALLED_STATEMENTS_MAX).await?;
     claims.retain(|claim| kin.successor(claim).is_none());
     Ok(claims)
 }

@@ -12,6 +12,7 @@ use std::{
 use cg_domain::{
     Code, Result,
     ids::{MemoryId, OrgId},
+    memory::Embedding,
 };
 use cg_search::embedding::{Embedder, Outage};
 use cg_sql::{embeddings, embeddings::Unread, logs};
@@ -28,7 +29,7 @@ const TURN: Duration = Duration::from_millis(400);
 const THREADS_MAX: usize = 4;
 
 pub(super) async fn run_once(service: &Service) -> Result<Step> {
-    let Some(embedder) = service.meaning.embedder() else { return Ok(Step::Done) };
+    let Some(embedder) = service.embedding_model.embedder() else { return Ok(Step::Done) };
     let behind = logs::unread_stores(&service.background_db.system().await?, embedder.id()).await?;
     let mut outcome = Ok(Step::Done);
     for (org, cursor) in behind {
@@ -41,7 +42,8 @@ pub(super) async fn run_once(service: &Service) -> Result<Step> {
 
 async fn take_turn(service: &Service, embedder: &Arc<Embedder>, org: &OrgId, cursor: i64) -> Result<()> {
     let conn = service.background_db.tenant(org).await?;
-    let unread = embeddings::unread(&conn, org, embedder.id(), cursor, TURN_MEMORIES_MAX).await?;
+    let unread =
+        embeddings::unread(&conn, org, embedder.id(), embedder.has_word_vectors(), cursor, TURN_MEMORIES_MAX).await?;
     drop(conn);
     let embedder = Arc::clone(embedder);
     let vectors = service.compute.run(move || embed(&embedder, &unread, cursor)).await?;
@@ -60,7 +62,7 @@ fn embed(embedder: &Embedder, unread: &[Unread], cursor: i64) -> Vectors {
         while let index = next.fetch_add(1, Relaxed)
             && let Some(Unread { memory, content, .. }) = unread.get(index)
         {
-            match content.as_deref().map(|content| embedder.embed_passages(content)) {
+            match content.as_deref().map(|content| embedder.embed_memory(content)) {
                 Some(Ok(vectors)) => done.push((*memory, vectors)),
                 Some(Err(error)) if error.is::<Outage>() => {
                     tracing::warn!("vectors must wait: {error}");
@@ -98,7 +100,7 @@ fn yield_to_requests() {
 
 struct Vectors {
     model: String,
-    vectors: Vec<(MemoryId, Vec<u8>)>,
+    vectors: Vec<(MemoryId, Embedding)>,
     through: i64,
 }
 

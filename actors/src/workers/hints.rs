@@ -30,11 +30,11 @@ pub(super) async fn run_once(service: &Service) -> Result<Step> {
         if service.turns.is_flooding(&org) {
             // Keeping up would give the flood a second core. Its own reads catch up in their turn.
             arrivals.hinted.raise(org, hinted);
-        } else if service.views.is_behind(&Source::Tenant(org.clone()), hinted) {
+        } else if service.indexes.is_behind(&Source::Tenant(org.clone()), hinted) {
             // A hint is only a reason to look: a cursor must never pass the real head.
             let head = tenants::change_head(&service.background_db.tenant(&org).await?, &org).await?;
-            let embedder = service.meaning.embedder();
-            service.views.ready(&service.background_db, &Source::Tenant(org), head, embedder.as_deref()).await?;
+            let embedder = service.embedding_model.embedder();
+            service.indexes.ready(&service.background_db, &Source::Tenant(org), head, embedder.as_deref()).await?;
         }
     }
     Ok(Step::Done)

@@ -11,7 +11,7 @@ use cg_sql::{instance, logs};
 use uuid::Uuid;
 
 use super::Step;
-use crate::{Service, clock, finding::read_log};
+use crate::{Service, clock, retrieval::read_log};
 
 const LEASE_SECONDS: f64 = 30.0;
 /// Of one log in a turn, and of all logs together.

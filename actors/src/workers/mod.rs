@@ -9,6 +9,7 @@ mod hints;
 mod index;
 mod jobs;
 mod judge;
+mod reread;
 mod sweep;
 mod watch;
 
@@ -143,6 +144,7 @@ impl Workers {
         let Self { stored, job_queued, webhook_due, .. } = &service.workers;
         repeat(service, "embedding", Arc::clone(&stored.wake), POLL, embed::run_once);
         repeat(service, "running jobs", Arc::clone(job_queued), POLL, jobs::run_once);
+        repeat(service, "reading anew", Arc::default(), POLL, reread::run_once);
         repeat(service, "indexing", Arc::default(), POLL, index::run_once);
         repeat(service, "following hints", Arc::default(), HINT_INTERVAL, hints::run_once);
         if let Some(redis) = service.folds.redis.clone() {

@@ -29,7 +29,7 @@ pub(super) async fn run_once(service: &Service) -> Result<Step> {
         let mut through = head;
         if watching.iter().any(|org| org.include_other_orgs) {
             let stretch = service
-                .stretch(db, &Source::Exchange, (cursor, head), service.meaning.status() == ModelStatus::Ready)
+                .stretch(db, &Source::Exchange, (cursor, head), service.embedding_model.status() == ModelStatus::Ready)
                 .await?;
             for org in &watching {
                 service.match_exchange(db, org, &stretch).await?;

@@ -176,7 +176,7 @@ impl Plan {
 
 /// What was found out about the claims of a page and their neighbours.
 #[derive(Debug, Default)]
-pub struct Findings {
+pub struct SearchResults {
     pub neighbours: HashMap<ClaimId, Vec<Arc<Saying>>>,
     pub superseded: HashMap<ClaimId, SeenClaim>,
     pub rivals: HashMap<ClaimId, Vec<SeenClaim>>,
@@ -189,7 +189,7 @@ pub struct Findings {
 pub struct Planner<'a> {
     pub thresholds: Thresholds,
     pub now: Timestamp,
-    pub found: &'a mut Findings,
+    pub found: &'a mut SearchResults,
     pub similarity: &'a mut dyn FnMut(&Saying, &Saying) -> f32,
     pub wants_doubts: bool,
 }

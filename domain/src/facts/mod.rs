@@ -3,7 +3,7 @@
 //! A statement is read as a frame (its subject and attribute) and a value. Two clash when their frames are equal and
 //! either their values differ or one denies the other. It reads English only.
 
-pub mod kin;
+pub mod links;
 mod parse;
 mod value;
 mod words;

@@ -143,6 +143,8 @@ impl Fields {
             return Ok(None);
         };
         let shown = text::shorten(&given, 40);
+        let unreadable =
+            || Code::InvalidValue.at(name, format!("is no date that can be read: {shown}; write it as 2026-03-19"));
         let moment = match (given.parse::<f64>(), given.len()) {
             (Ok(_), 8) => chrono::NaiveDate::parse_from_str(&given, "%Y%m%d")
                 .ok()
@@ -150,10 +152,11 @@ impl Fields {
             // Seconds or milliseconds since 1970. A smaller number could be anything.
             (Ok(number @ 1e8..1e11), _) => DateTime::from_timestamp_micros((number * 1e6) as i64),
             (Ok(number @ 1e11..1e14), _) => DateTime::from_timestamp_millis(number as i64),
-            _ => time::parse(name, &in_iso_order(name, &given, order)?.unwrap_or(given)).ok(),
+            _ => {
+                let zoned = time::parse_zoned(name, &in_iso_order(name, &given, order)?.unwrap_or(given));
+                return Ok(Some(zoned.map_err(|_| unreadable())?.to_rfc3339()));
+            }
         };
-        let unreadable =
-            || Code::InvalidValue.at(name, format!("is no date that can be read: {shown}; write it as 2026-03-19"));
         Ok(Some(moment.ok_or_else(unreadable)?.to_rfc3339()))
     }
 

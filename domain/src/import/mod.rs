@@ -219,7 +219,7 @@ mod tests {
         assert!(mem0.scope.starts_with("/ana-x-org-"), "{}", mem0.scope);
         assert_eq!(
             json!([mem0.content, mem0.occurred_at, mem0.traits.tags, mem0.notes.metadata]),
-            json!(["Likes tea", "2024-07-20T08:02:03.500+00:00", ["Food"], { "n": "2", "user_id": "Ana@x.org" }])
+            json!(["Likes tea", "2024-07-20T01:02:03.500-07:00", ["Food"], { "n": "2", "user_id": "Ana@x.org" }])
         );
         let rag = one(
             json!({ "Page Content": "A chunk", "metadata": "{\"source\": \"a.pdf\"}", "score": 0.9, "tags": "a; b" }),

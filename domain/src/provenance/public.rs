@@ -28,7 +28,7 @@ pub struct Submission {
 }
 
 /// What a session's log gives to its graph.
-pub struct Findings {
+pub struct SearchResults {
     pub last: Seal,
     pub signer: PublicKey,
     pub summary: Summary,
@@ -49,7 +49,13 @@ pub fn level(wished: Option<PublishLevel>, rules: &Rules) -> Result<PublishLevel
 }
 
 impl Submission {
-    pub fn new(session: &Session, findings: &Findings, level: PublishLevel, rules: &Rules, key: &InstanceKey) -> Self {
+    pub fn new(
+        session: &Session,
+        findings: &SearchResults,
+        level: PublishLevel,
+        rules: &Rules,
+        key: &InstanceKey,
+    ) -> Self {
         let mut context = prov::context();
         let time = |name| json!({ "@id": name, "@type": "xsd:dateTime" });
         context.extend([

@@ -5,19 +5,21 @@ use std::{
     sync::Arc,
 };
 
-use super::{GOOD_SCORE, Reason, question::Narrowing, rank::Score};
+use super::{GOOD_SCORE, Reason, filter::RecallFilter, passage::Source, rank::Score};
 use crate::{
-    claim::{Claim, SeenClaim},
+    claim::SeenClaim,
     evolution::{Making, Stage, item::Item},
     ids::{ClaimId, OrgId},
     memory::{Seen, ValidationStatus},
-    text::{self, passages, sentences, terms, terms::Term},
+    text::terms,
 };
 
 /// A further claim of a memory must hold this much of the question.
 const OWN_RIGHT_COVERAGE: f32 = 0.5;
-/// What a term is worth to a claim when only its context has it.
-const CONTEXT_SHARE: f32 = 0.9;
+/// With no shared term, a claim is related to the question if its memory is this close.
+const RELATED_CLOSENESS: f32 = 0.3;
+/// The prompt hook speaks unasked, so it needs more than a pack does.
+const CLEARLY_RELEVANT: f32 = 0.5;
 /// What each further claim of a memory keeps of the score of the one before.
 const FURTHER_CLAIM_FACTOR: f32 = 0.9;
 /// At an equal match, the caller's own org comes first.
@@ -28,26 +30,20 @@ const ATTESTED_FACTOR: f32 = 1.06;
 const CHALLENGED_FACTOR: f32 = 0.85;
 const FULL_REPUTATION_BONUS: f32 = 0.03;
 
-/// A question's terms, with weights that add up to 1.
-pub type Weights = Arc<[(Term, f32)]>;
-
+/// A memory that was proposed, has been loaded, and has passed the access rule.
 #[derive(Debug, Clone)]
-pub struct Candidate {
-    pub memory: Arc<Seen>,
+pub struct RankedMemory {
+    pub source: Source,
     pub score: Score,
-    pub weights: Weights,
-    pub narrowing: Arc<Narrowing>,
-    /// The passage that is closest in meaning.
-    pub passage: usize,
-    /// The claim that is closest in meaning, where that was worked out.
-    pub closest_claim: Option<usize>,
-    /// The unit mean of its vectors, for the first few candidates.
+    /// The unit mean of its vectors, for the first few.
     pub gist: Vec<f32>,
 }
 
 #[derive(Debug, Clone)]
 pub struct Hit {
     pub claim: SeenClaim,
+    /// The claim with the text around it. Empty until `Source::passage` has been asked.
+    pub passage: String,
     pub score: Score,
     pub superseded_by: Option<ClaimId>,
     pub conflicts_with: Vec<ClaimId>,
@@ -55,12 +51,18 @@ pub struct Hit {
 
 impl Hit {
     pub fn new(claim: SeenClaim, score: Score) -> Self {
-        Self { claim, score, superseded_by: None, conflicts_with: Vec::new() }
+        Self { claim, passage: String::new(), score, superseded_by: None, conflicts_with: Vec::new() }
+    }
+
+    /// A hit that was not ranked has only its claim.
+    pub fn passage_or_claim(&self) -> String {
+        if self.passage.is_empty() { self.claim.in_full() } else { self.passage.clone() }
     }
 
     /// For a bought memory that was found by the words that it is listed under.
     pub fn of_listing(memory: &Arc<Seen>) -> Vec<Self> {
-        let hit = |claim| Self::new(claim, Score { value: GOOD_SCORE, ..Score::default() });
+        let hit =
+            |claim| Self::new(claim, Score { value: GOOD_SCORE, relevance: 1.0, standing: 1.0, ..Score::default() });
         SeenClaim::all(memory).take(crate::limits::HITS_PER_MEMORY_MAX).map(hit).collect()
     }
 
@@ -85,30 +87,28 @@ impl Hit {
         Item::from(&self.claim).stage()
     }
 
-    /// Whether it is worth showing unasked. A prompt says much else, so its coverage is a poor guide.
+    /// Whether it is worth showing unasked. Without vectors it is judged by shared words, since a prompt says much else.
     pub fn clearly_bears_on(&self, prompt: &str) -> bool {
         let full = self.claim.in_full();
         let words = |text| terms::words(text).into_iter().collect::<HashSet<_>>();
-        let (asked, said) = (words(prompt), words(&full));
+        let asked = words(prompt);
+        let said = words(&full);
         let shared = asked.intersection(&said).count();
-        let closeness = self.score.evidence.closeness().unwrap_or(0.0);
-        let by_words = shared >= 2 && 5 * shared >= 2 * asked.len().min(said.len());
-        let by_meaning =
-            asked.len() >= 2 && closeness >= if shared > 0 { 0.4 } else { 0.5 } && self.score.strength >= 0.5;
-        // What the prompt itself says adds nothing.
-        (by_words || by_meaning) && self.superseded_by.is_none() && !said.is_subset(&asked)
+        let is_clear = match self.score.evidence.cosines {
+            Some(_) => self.score.relevance >= CLEARLY_RELEVANT,
+            None => self.score.coverage > 0.99 || (shared >= 2 && 5 * shared >= 2 * asked.len().min(said.len())),
+        };
+        // One word, such as "continue", asks nothing. What the prompt itself says adds nothing.
+        is_clear && asked.len() >= 2 && self.superseded_by.is_none() && !said.is_subset(&asked)
     }
 
     pub fn reasons(&self) -> Vec<Reason> {
-        let score = &self.score;
+        let Score { evidence, is_close, is_lifted, .. } = self.score;
         let signals = [
-            (score.evidence.words > 0.0, Reason::TextMatch),
-            (
-                score.evidence.closeness().is_some() && (score.meaning > 0.0 || score.strength > score.coverage),
-                Reason::MeaningMatch,
-            ),
-            (score.evidence.dates > 0.0, Reason::DateMatch),
-            (score.neighbours > 0.0, Reason::ThreadMatch),
+            (evidence.words > 0.0, Reason::TextMatch),
+            (is_close, Reason::MeaningMatch),
+            (evidence.dates > 0.0, Reason::DateMatch),
+            (is_lifted, Reason::ThreadMatch),
         ];
         let reasons: Vec<_> = signals.into_iter().filter_map(|(applies, reason)| applies.then_some(reason)).collect();
         if reasons.is_empty() { vec![Reason::Linked] } else { reasons }
@@ -121,18 +121,29 @@ pub struct Selection {
     pub left_out: Vec<(Hit, Reason)>,
 }
 
-/// Picks up to `limit` hits. Each org's candidates are in rank order, the reader's own first and peers' last.
-pub fn select(candidates: &[Candidate], home: &OrgId, limit: usize, per_memory: usize) -> Selection {
-    let (mut own, mut others, mut left_out) = (Vec::new(), Vec::<Hit>::new(), Vec::new());
+/// Picks up to `limit` hits. Each org's memories are in rank order, the reader's own first and peers' last.
+pub fn select(
+    ranked: &[RankedMemory],
+    filter: &RecallFilter,
+    home: &OrgId,
+    limit: usize,
+    per_memory: usize,
+) -> Selection {
+    let mut own = Vec::new();
+    let mut others = Vec::<Hit>::new();
+    let mut left_out = Vec::new();
     let mut stated = HashSet::new();
-    for candidate in candidates.iter().filter(|it| !it.is_said_better_by(candidates)) {
-        let is_own = candidate.memory.standing.owner.org == *home;
-        let mut score = candidate.score;
+    for memory in ranked.iter().filter(|it| !it.is_said_better_by(ranked, filter)) {
+        let is_own = memory.source.memory.standing.owner.org == *home;
+        let mut score = memory.score;
         score.value *= if is_own { 1.0 } else { OTHER_ORG_FACTOR };
-        let mut claims = matching_claims(candidate, per_memory);
+        let best_first = memory.source.claims_best_first(filter);
+        let mut claims = matching_claims(&best_first, per_memory);
         // A memory that shares a sentence with a better hit may still have more to say on the matter.
         if claims.iter().all(|claim| stated.contains(&claim.repeat_key())) {
-            claims.extend(related_claims(candidate).find(|claim| !stated.contains(&claim.repeat_key())));
+            let is_close = score.evidence.closeness().is_some_and(|it| it >= RELATED_CLOSENESS);
+            let related = best_first.into_iter().filter(|(_, coverage)| is_close || *coverage > 0.0);
+            claims.extend(related.map(|(claim, _)| claim).find(|claim| !stated.contains(&claim.repeat_key())));
         }
         for (place, claim) in claims.into_iter().enumerate() {
             if stated.insert(claim.repeat_key()) {
@@ -197,71 +208,29 @@ fn show_reviewed_repeats(hits: &mut [Hit], repeats: &mut [(Hit, Reason)]) {
     }
 }
 
-impl Candidate {
+impl RankedMemory {
+    pub fn best_hit(&self, filter: &RecallFilter) -> Option<Hit> {
+        let (claim, _) = self.source.claims_best_first(filter).into_iter().next()?;
+        Some(Hit::new(claim, self.score))
+    }
+
     /// A merge is one sentence, so it gives way to a source that has that sentence with what surrounds it.
-    fn is_said_better_by(&self, others: &[Self]) -> bool {
-        let merged = self.memory.claims.first().filter(|_| self.memory.traits.made_by == Some(Making::Merge));
+    fn is_said_better_by(&self, others: &[Self], filter: &RecallFilter) -> bool {
+        let memory = &self.source.memory;
+        let merged = memory.claims.first().filter(|_| memory.traits.made_by == Some(Making::Merge));
         let fuller = others
             .iter()
-            .filter(|it| it.memory.claims.len() > 1 && it.memory.standing.scope == self.memory.standing.scope);
-        let mut claims =
-            fuller.flat_map(|it| it.memory.claims.iter().filter(|claim| it.narrowing.admits_claim(&it.memory, claim)));
+            .map(|it| &it.source.memory)
+            .filter(|it| it.claims.len() > 1 && it.standing.scope == memory.standing.scope);
+        let mut claims = fuller.flat_map(|it| it.claims.iter().filter(|claim| filter.admits_claim(it, claim)));
         merged.is_some_and(|merged| claims.any(|claim| claim.statement == merged.statement))
     }
-
-    /// The positions of the claims that lie in the passage that is closest in meaning.
-    pub fn claims_in_passage(&self) -> impl Iterator<Item = usize> {
-        let passage = passages::split(&self.memory.content).get(self.passage).copied().unwrap_or_default();
-        let claims = self.memory.claims.iter().enumerate();
-        claims.filter(move |(_, claim)| passage.contains(text::first_chars(&claim.statement, 24))).map(|(at, _)| at)
-    }
 }
 
-/// The memory's best claim, then those that match in their own right, up to `most`.
-pub fn matching_claims(candidate: &Candidate, most: usize) -> Vec<SeenClaim> {
-    if candidate.memory.claims.len() == 1 {
-        return SeenClaim::at(&candidate.memory, 0).into_iter().collect();
-    }
-    let fits = fits(candidate);
-    let enough = fits.first().map_or(0.0, |best| (0.75 * best.1).max(OWN_RIGHT_COVERAGE));
-    (fits.into_iter().take(most).enumerate())
-        .filter(|&(place, (_, coverage))| place == 0 || coverage >= enough)
-        .filter_map(|(_, (position, _))| SeenClaim::at(&candidate.memory, position))
-        .collect()
-}
-
-/// The claims that share a term with the question, or lie in a passage that is close to it, best first.
-fn related_claims(candidate: &Candidate) -> impl Iterator<Item = SeenClaim> {
-    let is_close = candidate.score.evidence.closeness().is_some_and(|it| it >= super::rank::CLOSE);
-    let close: HashSet<_> = candidate.claims_in_passage().filter(|_| is_close).collect();
-    let related =
-        fits(candidate).into_iter().filter(move |(position, coverage)| *coverage > 0.0 || close.contains(position));
-    related.filter_map(|(position, _)| SeenClaim::at(&candidate.memory, position))
-}
-
-/// The position of each claim that says something, with its share of the question, best first.
-fn fits(candidate: &Candidate) -> Vec<(usize, f32)> {
-    let Candidate { memory, weights, .. } = candidate;
-    let in_passage: HashSet<_> = candidate.claims_in_passage().collect();
-    // A heading or a question comes with what follows it, and says nothing by itself.
-    let only_leads = |position: usize, claim: &Claim| {
-        let lead = claim.statement.trim_end_matches([':', '：']);
-        let next = memory.claims.get(position + 1).filter(|next| !lead.is_empty() && next.context.ends_with(lead));
-        next.is_some_and(|next| !sentences::opens_with_pronoun(&next.statement))
-    };
-    let mut fits: Vec<(usize, f32, f32)> = (memory.claims.iter().enumerate())
-        .filter(|(position, claim)| !only_leads(*position, claim) && candidate.narrowing.admits_claim(memory, claim))
-        .map(|(position, claim)| {
-            let (own, around) = (terms::bag(&claim.statement).counts, terms::bag(&claim.context).counts);
-            let share =
-                |term| if own.contains_key(term) { 1.0 } else { CONTEXT_SHARE * f32::from(around.contains_key(term)) };
-            let coverage: f32 = weights.iter().map(|(term, weight)| weight * share(term)).sum();
-            // Between equals, prefer a claim that says more, and one where the meaning matched.
-            let closeness =
-                f32::from(in_passage.contains(&position)) + f32::from(candidate.closest_claim == Some(position));
-            (position, coverage, coverage + 0.02 * closeness + 0.001 * claim.confidence)
-        })
-        .collect();
-    fits.sort_by(|a, b| b.2.total_cmp(&a.2));
-    fits.into_iter().map(|(position, coverage, _)| (position, coverage)).collect()
+/// The best claim, then those that match in their own right, up to `most`. Each comes with its share of the question.
+fn matching_claims(best_first: &[(SeenClaim, f32)], most: usize) -> Vec<SeenClaim> {
+    let fullest = best_first.iter().map(|(_, coverage)| *coverage).fold(0.0, f32::max);
+    let enough = (0.75 * fullest).max(OWN_RIGHT_COVERAGE);
+    let matching = best_first.iter().enumerate().filter(|(place, (_, coverage))| *place == 0 || *coverage >= enough);
+    matching.take(most).map(|(_, (claim, _))| claim.clone()).collect()
 }

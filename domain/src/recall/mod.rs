@@ -1,15 +1,24 @@
 //! Ranking: from the evidence for each memory to the claims that answer a question.
 
 pub mod bm25;
+pub mod candidate;
+pub mod filter;
+pub mod first_pass;
 pub mod hits;
+pub mod matching;
+pub mod model;
+pub mod passage;
 pub mod question;
 pub mod rank;
+pub mod signals;
 pub mod updates;
 
 use crate::named_enum;
 
 /// A hit that scores this much answers the question; clients drop those that score less.
 pub const GOOD_SCORE: f32 = 0.55;
+/// A pack takes a hit of this relevance.
+pub const RELEVANT: f32 = 0.35;
 
 named_enum! {
     /// Why a claim was taken or left out.
@@ -25,6 +34,9 @@ named_enum! {
         MemoryInactive = "memory_inactive",
         PaymentRequired = "payment_required",
         NearDuplicate = "near_duplicate",
+        BelowMinScore = "below_min_score",
+        /// It matches, and does not bear on the question enough for a pack.
+        NotRelevant = "not_relevant",
         BelowLimit = "below_limit",
         TokenBudgetExceeded = "token_budget_exceeded",
     }

@@ -1,21 +1,10 @@
-//! What a question asks for, besides its words.
+//! What a question asks for: its keywords, its dates and the kind of answer.
 
-use std::collections::BTreeMap;
+use chrono::NaiveDate;
 
-use chrono::TimeDelta;
-
-use crate::{
-    Result,
-    claim::Claim,
-    evolution::{Facets, Stage},
-    limits::{self, LABEL_CHARS_MAX},
-    listing::OriginFilter,
-    memory::{Map, Memory},
-    text::{
-        dates::Dates,
-        terms::{self, Term, label},
-    },
-    time::{self, Timestamp},
+use crate::text::{
+    dates::Dates,
+    terms::{self, Keyword, Term},
 };
 
 const PAST: &[&str] = &[
@@ -35,145 +24,81 @@ const PAST: &[&str] = &[
     "changed",
 ];
 
+/// A longer text with no question in it is a request, and no search for keywords.
+const BARE_WORDS_MAX: usize = 5;
+
 #[derive(Debug, Clone, Default)]
 pub struct Question {
     pub text: String,
-    pub terms: Vec<Term>,
+    pub keywords: Vec<Keyword>,
     pub dates: Dates,
-    /// Each of its words, as the name of a speaker.
-    pub names: Vec<u32>,
+    /// It is a few words to look for, and asks nothing of them.
+    pub is_bare: bool,
     pub asks_when: bool,
+    pub asks_amount: bool,
+    /// It asks for a person, a place or what something is called.
+    pub asks_name: bool,
+    pub asks_where: bool,
+    pub asks_why: bool,
+    /// The word for what is asked for, as "city" is in "which city".
+    pub focus: Option<Term>,
     /// It asks for one thing, such as a number, a time or a name.
     pub asks_value: bool,
     pub asks_past: bool,
 }
 
 impl Question {
-    pub fn read(text: &str, now: Timestamp) -> Self {
+    pub fn read(text: &str, today: NaiveDate) -> Self {
         let words: Vec<_> =
             text.split(|c: char| !c.is_alphanumeric()).filter(|it| !it.is_empty()).map(str::to_lowercase).collect();
         let pairs = || words.iter().zip(words.iter().skip(1)).map(|(first, second)| (first.as_str(), second.as_str()));
+        let has_any = |wanted: &[&str]| words.iter().any(|word| wanted.contains(&word.as_str()));
         let is_amount = |pair| matches!(pair, ("how", "many" | "much" | "long" | "often"));
         // In "how long", "long" is part of the asking and not of what is asked about.
-        let asking: Vec<_> =
-            pairs().filter(|pair| is_amount(*pair)).flat_map(|(_, word)| terms::of_query(word)).collect();
-        let mut terms = terms::of_query(text);
-        terms.retain(|term| !asking.contains(term));
+        let asking: Vec<_> = pairs().filter(|pair| is_amount(*pair)).filter_map(|(_, it)| terms::of_word(it)).collect();
+        let mut keywords = terms::keywords(text);
+        keywords.retain(|keyword| !asking.contains(&keyword.term));
         let opening = words.first().map_or("", String::as_str);
-        let names_a_time =
-            |pair| matches!(pair, ("how", "long") | ("what" | "which", "date" | "day" | "time" | "month" | "year"));
+        let names_a_time = |pair| {
+            matches!(
+                pair,
+                ("how", "long") | ("what" | "which", "date" | "day" | "time" | "month" | "year" | "decade" | "century")
+            )
+        };
         Self {
             text: text.to_owned(),
-            terms,
-            dates: Dates::in_text(text, now.date_naive()),
-            names: words.iter().map(|word| speaker_id(word)).collect(),
+            keywords,
+            dates: Dates::in_text(text, today),
+            is_bare: text.split_whitespace().count() <= BARE_WORDS_MAX
+                && !text.contains(['?', '？'])
+                && !is_question_word(opening),
             asks_when: opening == "when" || pairs().any(names_a_time),
+            asks_amount: pairs().any(|pair| is_amount(pair) || pair == ("how", "old"))
+                || has_any(&["percent", "percentage"]),
+            asks_name: has_any(&["who", "whom", "where", "which", "name", "called"]),
+            asks_where: has_any(&["where", "city", "country", "state"]),
+            asks_why: has_any(&["why", "reason", "cause", "caused"]),
+            focus: focus(&words),
             asks_value: matches!(opening, "what" | "which" | "when" | "where" | "who")
                 || pairs().next().is_some_and(is_amount),
-            asks_past: words.iter().any(|word| PAST.contains(&word.as_str()))
-                || pairs().any(|pair| matches!(pair, ("used" | "use", "to"))),
+            asks_past: has_any(PAST) || pairs().any(|pair| matches!(pair, ("used" | "use", "to"))),
         }
     }
-}
 
-fn speaker_id(lower_case: &str) -> u32 {
-    label("speaker", lower_case) as u32
-}
-
-/// Who speaks in a turn of a conversation such as `Dana Reyes: hello`.
-pub fn speaker(content: &str) -> Option<u32> {
-    let (name, _) = crate::text::first_chars(content, 32).split_once(": ")?;
-    let first = name.split(' ').next().filter(|first| first.chars().count() > 1)?.to_lowercase();
-    let is_name = name.chars().all(|c| c.is_alphanumeric() || c == ' ') && !terms::of_query(&first).is_empty();
-    is_name.then(|| speaker_id(&first))
-}
-
-/// How a request narrows recall, besides its scope.
-#[derive(Debug, Clone, Default)]
-pub struct Narrowing {
-    /// Answer as if nothing had occurred after this.
-    pub as_of: Option<Timestamp>,
-    pub origin: OriginFilter,
-    /// An agent's id or name.
-    pub author: Option<String>,
-    pub metadata: Map,
-    /// Already in their normal form.
-    pub tags: Vec<String>,
-    pub stage: Option<Stage>,
-    /// Of the memory.
-    pub min_confidence: f64,
-    pub include_hypotheses: bool,
-}
-
-impl Narrowing {
-    pub fn parse(as_of: Option<&str>, origin: OriginFilter, author: Option<String>, metadata: Map) -> Result<Self> {
-        limits::map("metadata", &metadata)?;
-        limits::at_most_chars("author", author.as_deref().unwrap_or_default(), LABEL_CHARS_MAX)?;
-        // A day alone means its end.
-        let rest_of_day = if as_of.is_some_and(|text| text.contains(':')) {
-            TimeDelta::zero()
-        } else {
-            TimeDelta::days(1) - TimeDelta::microseconds(1)
-        };
-        let as_of = time::parse_optional("as_of", as_of)?.map(|moment| moment + rest_of_day);
-        Ok(Self {
-            as_of,
-            origin,
-            author: author.filter(|author| !author.trim().is_empty()),
-            metadata,
-            ..Self::default()
-        })
-    }
-
-    pub fn has_times(&self) -> bool {
-        self.as_of.is_some() || self.origin.since.is_some() || self.origin.until.is_some()
-    }
-
-    pub fn admits_time(&self, occurred_at: Timestamp) -> bool {
-        self.as_of.is_none_or(|as_of| occurred_at <= as_of)
-            && self.origin.since.is_none_or(|since| occurred_at >= since)
-            && self.origin.until.is_none_or(|until| occurred_at < until)
-    }
-
-    /// A memory must have all of these among its `labels`.
-    pub fn labels(&self) -> Vec<Term> {
-        labels(
-            self.author.as_deref().as_slice(),
-            self.origin.source_uri.as_deref().unwrap_or_default(),
-            &self.metadata,
-            &self.tags,
-        )
-    }
-
-    pub fn admits(&self, memory: &Memory) -> bool {
-        let author = [&memory.standing.owner.agent.to_string(), memory.author_name.as_str()];
-        let has = labels(&author, &memory.source_uri, &memory.notes.metadata, &memory.traits.tags);
-        self.admits_time(memory.occurred_at)
-            && self.labels().iter().all(|label| has.contains(label))
-            && self.admits_facets(Facets::of(memory))
-            && memory.confidence() >= self.min_confidence
-    }
-
-    #[inline]
-    pub fn admits_facets(&self, facets: Facets) -> bool {
-        (self.include_hypotheses || !facets.is_guess)
-            && self.stage.is_none_or(|stage| facets.has(stage))
-            && f64::from(facets.confidence + 1) > 100.0 * self.min_confidence
-    }
-
-    /// Of a memory that it admits.
-    pub fn admits_claim(&self, memory: &Memory, claim: &Claim) -> bool {
-        self.stage.is_none_or(|stage| stage == Stage::Raw || stage == memory.traits.stage_of_claim(claim.promoted))
+    /// Those of its keywords, with their variants.
+    pub fn terms(&self) -> impl Iterator<Item = Term> {
+        self.keywords.iter().flat_map(|keyword| [Some(keyword.term), keyword.variant]).flatten()
     }
 }
 
-/// The terms by which a memory is filtered. `author` has its id and its name.
-pub fn labels(author: &[&str], source_uri: &str, metadata: &BTreeMap<String, String>, tags: &[String]) -> Vec<Term> {
-    let author = author.iter().map(|author| label("author", &author.trim().to_lowercase()));
-    let source = (!source_uri.is_empty()).then(|| label("source", source_uri));
-    author
-        .chain(source)
-        .chain(tags.iter().map(|tag| label("tag", tag)))
-        .chain(metadata.iter().map(|(key, value)| label("metadata", &format!("{key}\0{value}"))))
-        .collect()
+fn focus(words: &[String]) -> Option<Term> {
+    let mut after = words.iter().skip_while(|word| !is_question_word(word)).skip(1);
+    let word = after.find(|word| {
+        !matches!(word.as_str(), "many" | "much" | "kind" | "type" | "sort" | "of" | "is" | "was" | "the" | "name")
+    })?;
+    terms::of_word(word)
+}
+
+pub fn is_question_word(lower_case: &str) -> bool {
+    matches!(lower_case, "what" | "which" | "who" | "whom" | "when" | "where" | "why" | "how")
 }

@@ -5,13 +5,14 @@ use std::collections::HashSet;
 
 use chrono::TimeDelta;
 
-use super::{hits::Candidate, question, question::Question};
+use super::{hits::RankedMemory, question::Question};
 use crate::text::{self, terms};
 
 /// How many of the first hits may give way, and to how many.
 const GIVING_WAY: usize = 3;
 pub const CONSIDERED: usize = 10;
-const TOTAL_SHARE_MIN: f32 = 0.5;
+/// How far below the earlier word's total the later one may be.
+const GAP_MAX: f32 = 4.0;
 const ALIKE: f32 = 0.4;
 /// A text this short is about one thing, so its update has every word of the question that it has.
 const SHORT_WORDS: usize = 20;
@@ -22,23 +23,22 @@ pub fn applies_to(question: &Question) -> bool {
     question.asks_value && !question.asks_past
 }
 
-/// `candidates` are one org's, best first.
-pub fn put_first(candidates: &mut [Candidate], question: &Question) {
-    let count = candidates.len().min(CONSIDERED);
-    let first = candidates.get_mut(..count).filter(|_| applies_to(question)).unwrap_or_default();
-    let raise = |new: &Candidate| {
+/// `ranked` are one org's, best first.
+pub fn put_first(ranked: &mut [RankedMemory], question: &Question) {
+    let count = ranked.len().min(CONSIDERED);
+    let first = ranked.get_mut(..count).filter(|_| applies_to(question)).unwrap_or_default();
+    let raise = |new: &RankedMemory| {
         let outdated = first.iter().take(GIVING_WAY).filter(|old| is_updated_by(old, new, question));
-        outdated
-            .map(|old| old.score.total() + 0.001 * new.score.total().max(1.0) - new.score.total())
-            .fold(0.0, f32::max)
+        outdated.map(|old| old.score).fold(new.score, |score, old| score.above(&old))
     };
-    let raises: Vec<_> = first.iter().map(raise).collect();
-    first.iter_mut().zip(raises).for_each(|(candidate, raise)| candidate.score.update = raise);
-    first.sort_by_key(|candidate| candidate.score.sort_key(candidate.memory.occurred_at));
+    let raised: Vec<_> = first.iter().map(raise).collect();
+    first.iter_mut().zip(raised).for_each(|(it, score)| it.score = score);
+    first.sort_by_key(|it| it.score.sort_key(it.source.memory.occurred_at));
 }
 
-fn is_updated_by(old: &Candidate, new: &Candidate, question: &Question) -> bool {
-    let (earlier, later) = (&old.memory, &new.memory);
+fn is_updated_by(old: &RankedMemory, new: &RankedMemory, question: &Question) -> bool {
+    let earlier = &old.source.memory;
+    let later = &new.source.memory;
     // Files of one checkout differ by milliseconds, and the sections of one file by nothing.
     let are_dated =
         [earlier, later].iter().all(|it| it.occurred_at != it.created_at && it.notes.section_refs.is_empty());
@@ -46,12 +46,12 @@ fn is_updated_by(old: &Candidate, new: &Candidate, question: &Question) -> bool 
         && (are_dated || later.occurred_at - earlier.occurred_at >= APART);
     let could_be = is_later
         && (earlier.standing.owner == later.standing.owner && earlier.standing.scope == later.standing.scope)
-        && question::speaker(&earlier.content) == question::speaker(&later.content)
-        && new.score.total() >= TOTAL_SHARE_MIN * old.score.total()
+        && old.source.outline().speaker == new.source.outline().speaker
+        && new.score.total() >= old.score.total() - GAP_MAX
         && old.gist.iter().zip(&new.gist).map(|(a, b)| a * b).sum::<f32>() >= ALIKE;
     could_be
         && has_other_numbers(&earlier.content, &later.content, &question.text)
-        && is_on_the_same_matter(&earlier.content, &later.content, question)
+        && is_on_the_same_matter(old, new, question)
 }
 
 fn has_other_numbers(old: &str, new: &str, question: &str) -> bool {
@@ -63,12 +63,13 @@ fn has_other_numbers(old: &str, new: &str, question: &str) -> bool {
 }
 
 /// A later word on Kestrel's port is no update of Heron's.
-fn is_on_the_same_matter(old: &str, new: &str, question: &Question) -> bool {
+fn is_on_the_same_matter(old: &RankedMemory, new: &RankedMemory, question: &Question) -> bool {
     let is_name = |word: &&str| word.contains(|c: char| c.is_uppercase() || c.is_numeric());
-    let needed = match text::word_count(old) <= SHORT_WORDS {
-        true => question.terms.clone(),
+    let needed: Vec<_> = match text::word_count(&old.source.memory.content) <= SHORT_WORDS {
+        true => question.terms().collect(),
         false => question.text.split_whitespace().skip(1).filter(is_name).flat_map(terms::of_query).collect(),
     };
-    let (old, new) = (terms::bag(old).counts, terms::bag(new).counts);
-    needed.iter().all(|term| !old.contains_key(term) || new.contains_key(term))
+    needed
+        .iter()
+        .all(|term| !old.source.outline().terms().contains(term) || new.source.outline().terms().contains(term))
 }

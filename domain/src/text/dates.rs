@@ -10,21 +10,26 @@ use super::terms::{Term, label};
 pub struct Dates {
     /// Of years, and of months, each with its year if that is known.
     pub periods: Vec<Term>,
+    /// The months among those.
+    pub months: Vec<Term>,
     /// Of days, each with its year if that is known.
     pub days: Vec<Term>,
     /// Of the same months and days in any year, which a question that gives no year finds.
     pub yearly: Vec<Term>,
     /// It names a time before `today`, or a date.
     pub looks_back: bool,
-    /// It has a date, a weekday or a word such as "ago".
-    pub tells_time: bool,
 }
 
 impl Dates {
     /// Reads relative dates against `today`.
     pub fn in_text(text: &str, today: NaiveDate) -> Self {
         let words: Vec<_> = text
-            .split(|c: char| !c.is_alphanumeric() && c != '-')
+            .split(|c: char| !c.is_alphanumeric() && !SEPARATORS.contains(&c))
+            .flat_map(|word| {
+                let word = word.trim_matches(SEPARATORS);
+                let is_numeric = word.starts_with(|c: char| c.is_ascii_digit());
+                word.split(move |c| !is_numeric && matches!(c, '.' | '/'))
+            })
             .filter(|it| !it.is_empty())
             .map(str::to_lowercase)
             .collect();
@@ -34,8 +39,7 @@ impl Dates {
         let mut dates = Self::default();
         for at in 0..words.len() {
             let named = dates.absolute([word(at, -2), word(at, -1), word(at, 0), word(at, 1), word(at, 2)]);
-            let relative = dates.relative([word(at, -2), word(at, -1), word(at, 0)], today);
-            dates.tells_time |= named || relative;
+            dates.relative([word(at, -2), word(at, -1), word(at, 0)], today);
             dates.looks_back |= named;
         }
         dates
@@ -54,6 +58,7 @@ impl Dates {
         };
         year.into_iter().for_each(|year| push(&mut self.periods, "year", year.to_string()));
         let (Some(month), year) = (month, year.map(|year| format!("{year}-")).unwrap_or_default()) else { return };
+        push(&mut self.months, "month", format!("{year}{month}"));
         push(&mut self.periods, "month", format!("{year}{month}"));
         push(&mut self.yearly, "month", month.to_string());
         if let Some(day) = day {
@@ -68,14 +73,12 @@ impl Dates {
             word.trim_end_matches(['s', 't', 'n', 'd', 'r', 'h']).parse().ok().filter(|day| (1..=31).contains(day))
         };
         if word.starts_with(|c: char| c.is_ascii_digit()) {
-            match (NaiveDate::parse_from_str(word, "%Y-%m-%d"), year(word)) {
-                (Ok(date), _) => self.add_day(date),
-                (_, Some(year)) => self.add(Some(year), None, None),
-                _ => return false,
-            }
-            return true;
+            let days = numeric_days(word);
+            days.iter().for_each(|day| self.add_day(*day));
+            self.add(year(word), None, None);
+            return !days.is_empty() || year(word).is_some();
         }
-        let Ok(month) = word.parse::<Month>() else { return false };
+        let Some(month) = month(word) else { return false };
         let day = day(if before == "of" { earlier } else { before }).or(day(after));
         // "May", "march" and "mar" are also ordinary words.
         let is_plain = word.len() > 3 && word != "march";
@@ -85,21 +88,23 @@ impl Dates {
         is_month
     }
 
-    fn relative(&mut self, [earlier, before, word]: [&str; 3], today: NaiveDate) -> bool {
+    fn relative(&mut self, [earlier, before, word]: [&str; 3], today: NaiveDate) {
         let (count, unit) = match (earlier, before, word) {
+            ("day", "before", "yesterday") => (-2, "day"),
+            ("day", "after", "tomorrow") => (2, "day"),
             (.., "yesterday") | (_, "last", "night") => (-1, "day"),
             (.., "today" | "tonight") | (_, "this", "morning" | "afternoon" | "evening") => (0, "day"),
             (.., "tomorrow") => (1, "day"),
             (count, unit, "ago") => {
                 match super::small_number(if matches!(count, "a" | "an") { "one" } else { count }) {
                     Some(count) => (-count.min(10_000), unit.trim_end_matches('s')),
-                    None => return true,
+                    None => return,
                 }
             }
             (_, "last" | "past", unit) => (-1, unit),
             (_, "this", unit) => (0, unit),
             (_, "next", unit) => (1, unit),
-            _ => return word == "recently" || (word.len() > 3 && word.parse::<Weekday>().is_ok()),
+            _ => return,
         };
         self.looks_back |= count < 0;
         let months = |count: i64| match count < 0 {
@@ -126,11 +131,49 @@ impl Dates {
             }
             ("month", _) => months(count).into_iter().for_each(|it| self.add(Some(it.year()), Some(it.month()), None)),
             ("year", _) => self.add(Some(today.year() + count as i32), None, None),
-            _ => return word == "ago" || matches!(unit, "spring" | "summer" | "autumn" | "fall" | "winter"),
+            _ => {}
         }
-        true
     }
 }
+
+fn month(lower_case: &str) -> Option<Month> {
+    if lower_case == "sept" { Some(Month::September) } else { lower_case.parse().ok() }
+}
+
+/// The day that a word such as `2024/09/17`, `17.09.2024` or `17-sep-2024` names. `3/4/2024` names two.
+fn numeric_days(word: &str) -> Vec<NaiveDate> {
+    if word.matches(SEPARATORS).count() < 2 {
+        return Vec::new();
+    }
+    let parse = |form: &&str| {
+        let (day, rest) = NaiveDate::parse_and_remainder(word, form).ok()?;
+        ((1900..2100).contains(&day.year()) && (rest.is_empty() || rest.starts_with('t'))).then_some(day)
+    };
+    NUMERIC_FORMS.iter().filter_map(parse).collect()
+}
+
+/// Whether a word tells a time. `is_after_pointer` says that it follows "last", "next" or the like.
+#[rustfmt::skip]
+pub fn is_time_word(lower_case: &str, is_after_pointer: bool) -> bool {
+    let is_year = || lower_case.trim_end_matches('s').parse().is_ok_and(|year: u16| (1000..2100).contains(&year));
+    let is_name = || lower_case != "march" && (month(lower_case).is_some() || lower_case.parse::<Weekday>().is_ok());
+    matches!(lower_case, "yesterday" | "today" | "tonight" | "tomorrow" | "ago" | "recently" | "century")
+        || (is_after_pointer && matches!(lower_case,
+            "night" | "morning" | "week" | "weekend" | "month" | "year" | "spring" | "summer" | "autumn" | "fall" | "winter"))
+        || (lower_case.len() > 3 && (is_year() || is_name()))
+}
+
+/// Whether a word may be part of the date that its text names.
+pub fn is_date_word(lower_case: &str) -> bool {
+    lower_case.starts_with(|c: char| c.is_ascii_digit())
+        || month(lower_case).is_some()
+        || is_time_word(lower_case, true)
+        || matches!(lower_case, "last" | "next" | "day" | "days" | "before" | "after" | "weeks" | "months")
+}
+
+const SEPARATORS: [char; 3] = ['-', '/', '.'];
+const NUMERIC_FORMS: &[&str] =
+    &["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d-%b-%Y"];
 
 /// A text that lists more dates than this is about none of them.
 const TERMS_MAX: usize = 32;
@@ -155,9 +198,18 @@ mod tests {
             "29 February 2024",
             "Feb 29th, 2024",
             "the 29th of Feb 2024",
+            "Feb. 29, 2024.",
+            "2024/02/29",
+            "29.02.2024",
+            "2/29/2024",
+            "29-Feb-2024",
+            "2024-02-29T10:00:00Z",
         ] {
             assert_eq!(dates(text), dates("2024-02-29"), "{text}");
         }
+        assert_eq!(dates("the day before yesterday"), dates("28 February 2024"));
+        assert_eq!(dates("Sept 17"), dates("17 September"));
+        assert_eq!(dates("3/4/2024").days, [dates("3 April 2024").days, dates("4 March 2024").days].concat());
         assert_eq!(dates("three months ago"), dates("in December 2023"));
         assert_eq!(dates("next Friday"), Dates { looks_back: false, ..dates("8 March 2024") });
         assert_ne!(dates("today").days, dates("1 March 2023").days);

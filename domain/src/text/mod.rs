@@ -2,6 +2,8 @@
 
 pub mod dates;
 pub mod entities;
+pub mod language;
+pub mod outline;
 pub mod passages;
 pub mod script;
 pub mod secrets;
@@ -9,6 +11,7 @@ pub mod sentences;
 mod stop_words;
 pub mod terms;
 pub mod tokens;
+mod wraps;
 
 use std::borrow::Cow;
 
@@ -40,6 +43,11 @@ pub fn one_line(text: &str) -> String {
 /// Words, taking two characters for a word in scripts that have no spaces.
 pub fn word_count(text: &str) -> usize {
     text.split_whitespace().count() + text.chars().filter(|&c| script::is_unspaced(c)).count() / 2
+}
+
+/// Where `part`, which is a slice of `whole`, starts in it.
+pub fn offset_in(whole: &str, part: &str) -> usize {
+    part.as_ptr().addr() - whole.as_ptr().addr()
 }
 
 /// A whole number in digits, or a small one in lower-case English.

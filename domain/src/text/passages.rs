@@ -1,5 +1,7 @@
 //! Overlapping windows of a text, each short enough for one vector to stand for it.
 
+use std::ops::Range;
+
 use super::script;
 
 const WINDOW_WORDS: usize = 80;
@@ -8,7 +10,12 @@ const OVERLAP_WORDS: usize = 20;
 const WORD_CHARS_MAX: usize = 24;
 
 pub fn split(text: &str) -> Vec<&str> {
-    let (mut starts, mut length) = (Vec::new(), 0);
+    ranges(text).into_iter().filter_map(|range| text.get(range)).map(str::trim_end).collect()
+}
+
+pub fn ranges(text: &str) -> Vec<Range<usize>> {
+    let mut starts = Vec::new();
+    let mut length = 0;
     for (at, c) in text.char_indices() {
         if c.is_whitespace() {
             length = 0;
@@ -22,7 +29,7 @@ pub fn split(text: &str) -> Vec<&str> {
     }
     let window = |first: usize| {
         let end = starts.get(first + WINDOW_WORDS).copied().unwrap_or(text.len());
-        text.get(*starts.get(first)?..end).map(str::trim_end)
+        Some(*starts.get(first)?..end)
     };
     (0..starts.len().saturating_sub(OVERLAP_WORDS).max(1))
         .step_by(WINDOW_WORDS - OVERLAP_WORDS)

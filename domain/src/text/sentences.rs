@@ -1,11 +1,15 @@
 //! Splits text into sentences, list items and code blocks, keeping abbreviations, numbers, paths and code whole.
 
-use super::stop_words::{is_common_opener, is_stop_word};
+use std::ops::Range;
+
+use super::{
+    script,
+    stop_words::is_common_opener,
+    wraps::{self, Paragraph},
+};
 use crate::limits::CLAIM_CHARS_MAX;
 
 const FENCE: &str = "```";
-/// A line at least this long that stops mid-sentence was wrapped by an editor.
-const WRAPPED_LINE_CHARS_MIN: usize = 60;
 const CONTEXT_PART_CHARS_MAX: usize = 120;
 const PRONOUNS: &[&str] = &["it", "its", "they", "their", "he", "she", "this", "that", "these", "those"];
 /// German writes a day as `3. März`.
@@ -23,7 +27,7 @@ const MONTHS_AFTER_A_DOT: &[&str] = &[
     "November",
     "Dezember",
 ];
-const CLOSERS: [char; 11] = ['"', '\'', ')', ']', '*', '”', '’', '»', '」', '』', '）'];
+pub(super) const CLOSERS: [char; 11] = ['"', '\'', ')', ']', '*', '”', '’', '»', '」', '』', '）'];
 /// A name or an example follows these, so a capital after them starts no sentence.
 const LEADING: &[&str] = &["dr", "mr", "mrs", "ms", "prof", "st", "mt", "e.g", "i.e", "vs", "cf", "approx", "fig"];
 /// These end a sentence only when a common opening word follows.
@@ -38,6 +42,40 @@ pub struct Sentence {
     /// What it cannot be understood without: its headings, and the line that leads into its list, its table's header,
     /// the question that it answers, or the sentence that its pronoun refers to.
     pub context: String,
+    /// The place of the last sentence of that context.
+    pub parent: Option<usize>,
+    /// Its bytes in the text. That of a code block takes in the closing fence.
+    pub span: Range<usize>,
+    pub kind: Kind,
+    /// It is not the first of its paragraph, item, row or heading.
+    pub continues_block: bool,
+}
+
+impl Sentence {
+    /// Equal for sentences that make one claim.
+    pub fn repeat_key(&self) -> (u64, u64) {
+        (xxhash_rust::xxh3::xxh3_64(self.context.as_bytes()), super::fingerprint(&self.text))
+    }
+}
+
+/// Something that later sentences depend on.
+#[derive(Clone)]
+struct Lead {
+    /// As it stands in their context.
+    text: String,
+    sentence: Option<usize>,
+}
+
+impl Lead {
+    /// `text` ends with the last of `sentences`.
+    fn new(text: &str, sentences: &[Sentence]) -> Self {
+        let text = super::shorten(without_full_stop(text).trim_end_matches([':', '：']), CONTEXT_PART_CHARS_MAX);
+        Self { text, sentence: sentences.len().checked_sub(1) }
+    }
+
+    fn of_last(sentences: &[Sentence], is_lead: impl Fn(&str) -> bool) -> Option<Self> {
+        sentences.last().filter(|last| is_lead(&last.text)).map(|last| Self::new(&last.text, sentences))
+    }
 }
 
 /// Never empty for a text that is not blank.
@@ -46,15 +84,18 @@ pub fn split(text: &str) -> Vec<String> {
 }
 
 pub fn in_context(text: &str) -> Vec<Sentence> {
-    let (mut sentences, mut headings, mut lead_in) = (Vec::<Sentence>::new(), Vec::new(), None);
-    let (mut row_above, mut header) = (None::<String>, None);
-    for Block { kind, text } in blocks(text) {
-        let is_row = kind == Kind::Item && text.starts_with('|');
-        let previous = std::mem::replace(&mut row_above, is_row.then(|| text.clone()));
-        if !is_row || (header.is_none() && text.contains('-') && text.chars().all(|c| "|-: ".contains(c))) {
-            header = previous.filter(|_| is_row);
+    let mut sentences = Vec::<Sentence>::new();
+    let mut headings = Vec::<(usize, Lead)>::new();
+    let mut lead_in = None;
+    let mut row_above = None;
+    let mut header = None;
+    for block in blocks(text) {
+        let kind = block.kind;
+        let previous = row_above.take();
+        let is_rule = || block.text.contains('-') && block.text.chars().all(|c| "|-: ".contains(c));
+        if kind != Kind::Row || (header.is_none() && is_rule()) {
+            header = previous.filter(|_| kind == Kind::Row);
         }
-        let last = sentences.last().map(|last| last.text.clone());
         let mut antecedent = None;
         match kind {
             Kind::Heading(level) => {
@@ -63,37 +104,53 @@ pub fn in_context(text: &str) -> Vec<Sentence> {
             }
             Kind::Prose => {
                 lead_in = None;
-                antecedent = last.filter(|last| last.ends_with(['?', '？', ':', '：']));
+                antecedent = Lead::of_last(&sentences, |last| last.ends_with(['?', '？', ':', '：']));
             }
-            Kind::Item | Kind::Code => {}
+            Kind::Item | Kind::Row | Kind::Code => {}
         }
-        let parts = if kind == Kind::Code { vec![text.trim()] } else { split_prose(&text) };
+        let parts = if kind == Kind::Code { vec![block.text.trim()] } else { split_prose(&block.text) };
         let parts = parts.into_iter().filter(|part| part.chars().any(|c| c.is_alphanumeric() || !c.is_ascii()));
+        let first = sentences.len();
         let mut subject = None;
         for part in parts.flat_map(bounded) {
-            let near = antecedent.take().or(subject.clone().filter(|_| opens_with_pronoun(part)));
-            let above = headings.iter().map(|(_, heading)| heading).chain(&lead_in).chain(&header).chain(&near);
-            let above: Vec<_> = above
-                .map(|it: &String| {
-                    super::shorten(without_full_stop(it).trim_end_matches([':', '：']), CONTEXT_PART_CHARS_MAX)
-                })
-                .collect();
-            sentences.push(Sentence { text: part.to_owned(), context: above.join(" > ") });
-            if !opens_with_pronoun(part) {
-                subject = Some(part.to_owned());
+            let has_pronoun = opens_with_pronoun(part);
+            let referent = || Lead::of_last(sentences.get(..=subject.filter(|_| has_pronoun)?)?, |_| true);
+            let near = antecedent.take().or_else(referent);
+            let above = || headings.iter().map(|(_, heading)| heading).chain(&lead_in).chain(&header).chain(&near);
+            if !has_pronoun {
+                subject = Some(sentences.len());
             }
+            sentences.push(Sentence {
+                text: part.to_owned(),
+                context: above().map(|lead| lead.text.as_str()).collect::<Vec<_>>().join(" > "),
+                parent: above().next_back().and_then(|lead| lead.sentence),
+                span: block.span_of(part),
+                kind,
+                continues_block: sentences.len() > first,
+            });
+        }
+        if let Some(last) = sentences.get_mut(first..).and_then(<[_]>::last_mut) {
+            last.span.end = last.span.end.max(block.end);
         }
         match kind {
-            Kind::Heading(level) => headings.push((level, text)),
-            Kind::Prose => {
-                lead_in =
-                    sentences.last().map(|last| last.text.clone()).filter(|last| !last.ends_with(['.', '。', '!']))
-            }
+            Kind::Heading(level) => headings.push((level, Lead::new(&block.text, &sentences))),
+            Kind::Prose => lead_in = Lead::of_last(&sentences, |last| !last.ends_with(['.', '。', '!'])),
+            Kind::Row => row_above = Some(Lead::new(&block.text, &sentences)),
             Kind::Item | Kind::Code => {}
         }
     }
     if sentences.is_empty() {
-        sentences.extend(bounded(text.trim()).map(|part| Sentence { text: part.to_owned(), context: String::new() }));
+        sentences.extend(bounded(text.trim()).map(|part| {
+            let start = super::offset_in(text, part);
+            Sentence {
+                text: part.to_owned(),
+                context: String::new(),
+                parent: None,
+                span: start..start + part.len(),
+                kind: Kind::Prose,
+                continues_block: false,
+            }
+        }));
     }
     sentences
 }
@@ -109,58 +166,106 @@ pub fn without_full_stop(sentence: &str) -> &str {
     if bare.is_empty() || bare.ends_with([' ', '/', '\\']) { sentence } else { bare }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
     Heading(usize),
     Prose,
     Item,
+    Row,
     Code,
 }
 
 struct Block {
     kind: Kind,
     text: String,
+    /// For each of its lines, where that starts in `text` and in the source.
+    origins: Vec<(usize, usize)>,
+    /// Where it ends in the source.
+    end: usize,
+}
+
+impl Block {
+    fn new(kind: Kind, source: &str, line: &str) -> Self {
+        let mut block = Self { kind, text: String::new(), origins: Vec::new(), end: 0 };
+        block.push(source, "", line);
+        block
+    }
+
+    /// `line` is a slice of `source`.
+    fn push(&mut self, source: &str, separator: &str, line: &str) {
+        let start = super::offset_in(source, line);
+        self.text.push_str(separator);
+        self.origins.push((self.text.len(), start));
+        self.text.push_str(line);
+        self.end = start + line.len();
+    }
+
+    /// Where a slice of `text` lies in the source.
+    fn span_of(&self, part: &str) -> Range<usize> {
+        let in_source = |at: usize| {
+            let line = self.origins.partition_point(|(start, _)| *start <= at).saturating_sub(1);
+            self.origins.get(line).map_or(0, |(start, origin)| origin + at - start)
+        };
+        let start = super::offset_in(&self.text, part);
+        in_source(start)..in_source(start + part.len())
+    }
 }
 
 fn blocks(text: &str) -> Vec<Block> {
-    let lines = || text.lines().flat_map(|line| line.split('\r'));
+    let mut lines = text.lines().flat_map(|line| line.split('\r'));
     // A lone `12. März` is a date.
     let is_numbered = |line: &str| line.starts_with(char::is_numeric) && without_marker(line) != line;
-    let has_numbered_list = lines().filter(|line| is_numbered(line.trim())).nth(1).is_some();
-    let (mut blocks, mut in_fence, mut previous) = (Vec::<Block>::new(), false, "");
-    for raw in lines() {
+    let has_numbered_list = lines.clone().filter(|line| is_numbered(line.trim())).nth(1).is_some();
+    let mut blocks = Vec::<Block>::new();
+    let mut in_fence = false;
+    let mut previous = "";
+    let mut paragraph = Paragraph::default();
+    while let Some(raw) = lines.next() {
         let line = super::trim(raw);
         let body = if is_numbered(line) && !has_numbered_list { line } else { without_marker(line) };
         let kind = match line.bytes().take_while(|&byte| byte == b'#').count() {
-            _ if body == line && !line.starts_with('|') => Kind::Prose,
+            _ if body.starts_with('|') => Kind::Row,
+            _ if body == line => Kind::Prose,
             level @ 1..=6 => Kind::Heading(level),
             _ => Kind::Item,
         };
+        if previous.is_empty() && !in_fence {
+            paragraph = Paragraph::starting([line].into_iter().chain(lines.clone().map(super::trim)));
+        }
+        let goes_on_quoting = kind == Kind::Item && previous.starts_with("> ") && line.starts_with("> ");
+        let may_continue =
+            |block: &Block| matches!(block.kind, Kind::Prose | Kind::Item) && (kind == Kind::Prose || goes_on_quoting);
         match blocks.last_mut() {
-            _ if line.starts_with(FENCE) && line.matches(FENCE).count() == 1 => {
+            last if line.starts_with(FENCE) && line.matches(FENCE).count() == 1 => {
+                if let Some(code) = last.filter(|_| in_fence) {
+                    code.end = super::offset_in(text, line) + line.len();
+                }
                 in_fence = !in_fence;
                 // Words after the language's name may be the author's own.
-                let info = line.trim_start_matches('`').split_once(' ').map_or("", |(_, rest)| rest);
-                blocks.push(Block { kind: Kind::Code, text: format!("{info}\n") });
+                let (_, info) = line.split_at(line.find(' ').unwrap_or(line.len()));
+                blocks.push(Block::new(Kind::Code, text, info));
             }
-            Some(code) if in_fence => code.text.extend([raw, "\n"]),
+            Some(code) if in_fence => code.push(text, "\n", raw),
             _ if line.is_empty() => {}
-            Some(block) if kind == Kind::Prose && is_wrapped(previous, line) => block.text.extend([" ", line]),
-            _ => blocks.push(Block { kind, text: body.to_owned() }),
+            Some(block) if may_continue(block) && is_wrapped(paragraph, previous, body) => {
+                let is_unspaced = previous.ends_with(script::is_unspaced) && body.starts_with(script::is_unspaced);
+                block.push(text, if is_unspaced { "" } else { " " }, body);
+            }
+            _ => blocks.push(Block::new(kind, text, body)),
         }
         previous = line;
     }
     blocks
 }
 
-/// Whether an editor broke one sentence into these two lines. Lines of a log or a chat stay apart.
-fn is_wrapped(first: &str, second: &str) -> bool {
-    let hangs = first.ends_with(',') || first.rsplit(' ').next().is_some_and(is_stop_word);
-    let goes_on =
-        second.starts_with(char::is_lowercase) && second.split(' ').next().is_some_and(|word| !word.ends_with(':'));
-    !first.starts_with(['#', '|', '`'])
-        && (first.ends_with(',') || first.chars().count() >= WRAPPED_LINE_CHARS_MIN)
-        && (hangs || goes_on)
+fn is_wrapped(paragraph: Paragraph, first: &str, second: &str) -> bool {
+    let has_words = |line: &str| line.contains(char::is_alphanumeric);
+    match first.strip_suffix('.') {
+        _ if !has_words(first) || !has_words(second) => false,
+        // An abbreviation or an initial.
+        Some(before) => !ends_sentence(before, '.', second) && !before.ends_with([' ', '.']),
+        None => !wraps::ends_with_stop(first) && paragraph.wraps(first, second),
+    }
 }
 
 /// Strips a bullet, an item's number or a heading's hashes. In `> 5 retries` the sign is part of the text.
@@ -261,6 +366,38 @@ mod tests {
         let text =
             format!("# Plan\r\n\r\n- buy milk\r\n* fix bike\r\n```sh\r\na. b\r\nc\r\n```\r\n---\r\n{wrapped}\r\nhere.");
         assert_eq!(split(&text), ["Plan", "buy milk", "fix bike", "a. b\nc", &format!("{wrapped} here.")]);
+    }
+
+    #[test]
+    fn a_line_wrap_never_ends_a_sentence() {
+        for text in [
+            "Engineers must never\n`DROP` a table.",
+            "Because the replicas lag during the nightly backup, engineers must never\n`DROP` a table at night.",
+            "The contract was countersigned by\nMarguerite Duval in Lyon.",
+            "The nightly export is written to bucket\nS3_EXPORTS and kept for nine days.",
+            "The retry limit for uploads was raised to\n12 after the outage.",
+            "`cg serve` listens on the loopback interface\nunless a key is set.",
+            "Der Schlüssel für den Serverraum liegt im\nBüro der Verwaltung.",
+            "Ask the duty officer, Dr.\nOkafor, first.",
+            "- Do not\n  restart the primary.",
+            "> The restore must never be run against\n> Production without a ticket.",
+            "仓库的备份每周三凌晨执行并且必须保留\n至少九天。",
+        ] {
+            assert_eq!(split(text).len(), 1, "{text}");
+        }
+    }
+
+    #[test]
+    fn lines_that_are_records_stay_apart() {
+        for text in [
+            "2026-01-05 10:00:01 worker 3 started on node alder\n2026-01-05 10:00:02 Worker 4 stopped.",
+            "retries: never\ntimeout: 30",
+            "oat milk\nbicycle pump",
+            "Notes on the quarterly planning meeting\nThe budget was approved.",
+            "Dana Reyes\nHarbour Street 12",
+        ] {
+            assert_eq!(split(text).len(), 2, "{text}");
+        }
     }
 
     #[test]

@@ -7,7 +7,11 @@ use rust_stemmers::{Algorithm, Stemmer};
 use unicode_normalization::{UnicodeNormalization, char::is_combining_mark};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{script, stop_words::is_stop_word};
+use super::{
+    language::{self, Language},
+    script,
+    stop_words::is_stop_word,
+};
 
 /// A term's hash. Indexes hold no words.
 pub type Term = u64;
@@ -17,22 +21,49 @@ const JOINERS: [char; 8] = ['.', '-', '_', '/', '\\', ':', '@', '\''];
 /// Longer than any word: past it, text is only matched whole.
 const WORD_BYTES_MAX: usize = 96;
 
+/// The letters that Hebrew joins to a word for "the", "and", "in", "to", "from", "as" and "that".
+const HEBREW_PREFIXES: [char; 7] = ['ה', 'ו', 'ב', 'ל', 'מ', 'כ', 'ש'];
+/// Outside English, words that start with the same letters are mostly forms of one word, which a stemmer often misses.
+const PREFIX_CHARS: usize = 5;
+/// What a keyword counts for if it is only a part of a word, and if it is a pair with grammar in it.
+const PART_WEIGHT: f32 = 0.4;
+const GRAMMAR_WEIGHT: f32 = 0.1;
+
 /// A text's terms, with how often each occurs.
 #[derive(Debug, Clone, Default)]
 pub struct Bag {
     pub counts: HashMap<Term, u16>,
-    /// In words. Further spellings of one word do not add to it.
-    pub length: u32,
+}
+
+impl Bag {
+    pub fn of(terms: &[Term]) -> Self {
+        let mut counts = HashMap::<Term, u16>::with_capacity(terms.len());
+        for term in terms {
+            let count = counts.entry(*term).or_default();
+            *count = count.saturating_add(1);
+        }
+        Self { counts }
+    }
 }
 
 pub fn bag(text: &str) -> Bag {
-    let mut bag = Bag::default();
-    scan(text, &mut |term, role| {
-        let count = bag.counts.entry(xxh3_64(term.as_bytes())).or_default();
-        *count = count.saturating_add(1);
-        bag.length += u32::from(role == Role::Word);
+    let mut terms = Vec::new();
+    append(text, Language::detect(text), &mut terms);
+    Bag::of(&terms)
+}
+
+/// Appends the terms of a text in order, and returns how many words it has. Further spellings of a word are not counted.
+pub fn append(text: &str, language: Option<Language>, terms: &mut Vec<Term>) -> u32 {
+    let mut length = 0;
+    scan(text, language, &mut |term, role| {
+        terms.push(hash(term));
+        length += u32::from(role.is_word());
     });
-    bag
+    length
+}
+
+fn hash(term: &str) -> Term {
+    xxh3_64(term.as_bytes())
 }
 
 /// A term for something about a text, such as its author or its month. No word has the same.
@@ -49,40 +80,123 @@ pub fn spellings(text: &str) -> std::collections::BTreeSet<String> {
     words.map(fold).filter(can_be_mistyped).collect()
 }
 
-/// A question's distinct terms, in order.
-pub fn of_query(text: &str) -> Vec<Term> {
-    let (mut terms, mut seen) = (Vec::new(), std::collections::HashSet::new());
-    scan(text, &mut |term, role| {
-        let term = xxh3_64(term.as_bytes());
-        if role != Role::Fragment && seen.insert(term) {
-            terms.push(term);
-        }
+/// One word of a question.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Keyword {
+    pub term: Term,
+    /// Another term that stands for it: its stem in the question's language, or the word without its prefix.
+    pub variant: Option<Term>,
+    /// As it was written. Empty for an identifier of several words, and in a script without spaces.
+    pub word: String,
+    /// 1 for a whole word.
+    pub weight: f32,
+}
+
+impl Keyword {
+    pub fn is(&self, term: Term) -> bool {
+        self.term == term || self.variant == Some(term)
+    }
+}
+
+/// A question's distinct words, in order and without its language's stop words.
+pub fn keywords(question: &str) -> Vec<Keyword> {
+    let language = Language::detect(question);
+    let mut keywords = Vec::<Keyword>::new();
+    let mut prefixes = Vec::new();
+    let mut characters = Vec::new();
+    let mut seen = std::collections::HashSet::new();
+    let mut is_open = false;
+    scan(question, language, &mut |text, role| {
+        let keyword = |word: &str, weight| Keyword { term: hash(text), variant: None, word: word.into(), weight };
+        let found = match role {
+            Role::Word(word) if language.is_some_and(|it| it.is_stop_word(word)) => None,
+            Role::Word(word) => Some(keyword(word, 1.0)),
+            Role::Pair if has_grammar(text) => Some(keyword("", GRAMMAR_WEIGHT)),
+            Role::Pair | Role::Whole => Some(keyword("", 1.0)),
+            Role::Prefix => {
+                prefixes.extend(is_open.then(|| keyword("", PART_WEIGHT)));
+                return;
+            }
+            Role::Variant => {
+                return keywords
+                    .last_mut()
+                    .filter(|_| is_open)
+                    .into_iter()
+                    .for_each(|last| last.variant = Some(hash(text)));
+            }
+            Role::Character if !language::is_unspaced_grammar(text) => {
+                characters.push(keyword("", PART_WEIGHT));
+                None
+            }
+            Role::Character | Role::Digits | Role::Fragment => None,
+        };
+        let new = found.filter(|it| seen.insert(it.term));
+        is_open = new.is_some();
+        keywords.extend(new);
     });
-    terms
+    // In a sentence, any character may be a word by itself. In a bare word it is only a part.
+    if keywords.iter().any(|it| it.weight == GRAMMAR_WEIGHT) {
+        keywords.extend(characters.into_iter().filter(|it| seen.insert(it.term)));
+    }
+    keywords.extend(prefixes.into_iter().filter(|it| seen.insert(it.term)));
+    keywords
+}
+
+fn has_grammar(pair: &str) -> bool {
+    let is_grammar = |c: char| language::is_unspaced_grammar(c.encode_utf8(&mut [0; 4]));
+    language::is_unspaced_grammar(pair) || pair.chars().any(is_grammar)
+}
+
+/// A question's distinct terms, in order. A text that has the question in it has them all.
+pub fn of_query(text: &str) -> Vec<Term> {
+    keywords(text).into_iter().filter(|it| it.weight != PART_WEIGHT).map(|it| it.term).collect()
+}
+
+/// The term of a single word. `None` for an English stop word.
+pub fn of_word(word: &str) -> Option<Term> {
+    let lower = fold(word);
+    (!is_stop_word(&lower)).then(|| hash(&stem(&lower)))
 }
 
 /// The words that carry a text's meaning, stemmed, in order.
 pub fn words(text: &str) -> Vec<String> {
     let mut words = Vec::new();
-    scan(text, &mut |term, role| words.extend((role == Role::Word).then(|| term.to_owned())));
+    scan(text, None, &mut |term, role| words.extend(role.is_word().then(|| term.to_owned())));
     words
 }
 
 /// The term of each of those words, and whether it has no digit.
 pub fn in_order(text: &str) -> impl Iterator<Item = (Term, bool)> {
-    words(text).into_iter().map(|word| (xxh3_64(word.as_bytes()), !word.contains(char::is_numeric)))
+    words(text).into_iter().map(|word| (hash(&word), !word.contains(char::is_numeric)))
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Role {
-    Word,
+enum Role<'a> {
+    /// With its spelling in the text.
+    Word(&'a str),
+    /// Two characters of a script without spaces.
+    Pair,
     /// Several words as one identifier.
     Whole,
+    /// Another term for the word before it.
+    Variant,
+    /// The first letters of the word before it.
+    Prefix,
+    /// One character of a script without spaces.
+    Character,
+    /// One group of a number such as 12,500.
+    Digits,
     /// A piece by which a text can be found, though a question is not broken into such pieces.
     Fragment,
 }
 
-type Emit<'a> = &'a mut dyn FnMut(&str, Role);
+impl Role<'_> {
+    fn is_word(self) -> bool {
+        matches!(self, Self::Word(_) | Self::Pair | Self::Digits)
+    }
+}
+
+type Emit<'a> = &'a mut dyn FnMut(&str, Role<'_>);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Class {
@@ -111,20 +225,36 @@ fn is_letter(c: char) -> bool {
     c.is_alphanumeric() || (is_combining_mark(c) && c != '\u{fe0f}')
 }
 
-fn scan(text: &str, emit: Emit<'_>) {
+fn scan(text: &str, language: Option<Language>, emit: Emit<'_>) {
     let text = super::without_escapes(text);
     let text = normalise(&text);
     let mut rest = text.as_ref();
     while let Some(kind) = rest.chars().next().map(class) {
-        let (run, after) = rest.split_at(rest.find(|c| class(c) != kind).unwrap_or(rest.len()));
+        let grouped = grouped_number(rest);
+        let (run, after) = rest.split_at(grouped.or_else(|| rest.find(|c| class(c) != kind)).unwrap_or(rest.len()));
         match kind {
-            Class::Spaced => token(run, emit),
+            Class::Spaced if grouped.is_some() => {
+                run.split(',').for_each(|digits| emit(digits, Role::Digits));
+                emit(&run.replace(',', ""), Role::Whole);
+            }
+            Class::Spaced => token(run, language, emit),
             Class::Paired => pairs(run, emit),
-            Class::Emoji => run.chars().for_each(|c| emit(c.encode_utf8(&mut [0; 4]), Role::Word)),
+            Class::Emoji => run.chars().for_each(|c| emit(c.encode_utf8(&mut [0; 4]), Role::Word(""))),
             Class::Gap => {}
         }
         rest = after;
     }
+}
+
+/// The length of the number such as `12,500` that `text` starts with.
+fn grouped_number(text: &str) -> Option<usize> {
+    let digits = |text: &str| text.bytes().take_while(u8::is_ascii_digit).count();
+    let first = Some(digits(text)).filter(|count| (1..=3).contains(count))?;
+    let mut end = first;
+    while text.get(end..)?.strip_prefix(',').is_some_and(|rest| digits(rest) == 3) {
+        end += 4;
+    }
+    (end > first).then_some(end)
 }
 
 fn normalise(text: &str) -> Cow<'_, str> {
@@ -143,16 +273,16 @@ fn normalise(text: &str) -> Cow<'_, str> {
 fn pairs(run: &str, emit: Emit<'_>) {
     let chars: Vec<char> = run.chars().collect();
     if chars.len() == 1 {
-        return emit(run, Role::Word);
+        return emit(run, Role::Word(""));
     }
-    chars.windows(2).for_each(|pair| emit(&String::from_iter(pair), Role::Word));
+    chars.windows(2).for_each(|pair| emit(&String::from_iter(pair), Role::Pair));
     // One Han character can be a word, and so can the syllable before a Korean particle.
     let singles = chars.iter().enumerate().filter(|&(at, &c)| script::is_han(c) || (at == 0 && script::is_hangul(c)));
-    singles.for_each(|(_, c)| emit(c.encode_utf8(&mut [0; 4]), Role::Fragment));
+    singles.for_each(|(_, c)| emit(c.encode_utf8(&mut [0; 4]), Role::Character));
 }
 
 /// A run of letters, digits and joiners.
-fn token(run: &str, emit: Emit<'_>) {
+fn token(run: &str, language: Option<Language>, emit: Emit<'_>) {
     let token = run.trim_matches(|c| !is_letter(c));
     if token.is_empty() {
         return;
@@ -163,9 +293,13 @@ fn token(run: &str, emit: Emit<'_>) {
     }
     let token = without_clitic(token);
     let parts = || token.split(|c| c != '\'' && !is_letter(c)).filter(|part| !part.is_empty());
-    parts().for_each(|part| word(part, emit));
+    parts().for_each(|part| word(part, language, emit));
     if parts().nth(1).is_some() {
         emit(&fold(token), Role::Whole);
+        // `12500` finds `12.500` and `12'500`.
+        if grouped_number(&token.replace(['.', '\''], ",")) == Some(token.len()) {
+            emit(&token.replace(['.', '\''], ""), Role::Fragment);
+        }
         // `retry.rs` finds `src/net/retry.rs`, and `example.com` finds `ops@example.com`.
         let inner = token.split(['/', '\\', ':', '@']).filter(|it| it.len() < token.len() && it.contains(JOINERS));
         inner.for_each(|segment| emit(&fold(segment), Role::Whole));
@@ -185,15 +319,28 @@ fn without_clitic(word: &str) -> &str {
     word.rsplit_once('\'').filter(|(_, end)| is_clitic(end)).map_or(word, |(word, _)| word)
 }
 
-fn word(word: &str, emit: Emit<'_>) {
+fn word(word: &str, language: Option<Language>, emit: Emit<'_>) {
     let lower = fold(word);
     if is_stop_word(&lower) {
         if matches!(word, "IT" | "US" | "WHO" | "CAN") {
-            emit(&lower, Role::Word);
+            emit(&lower, Role::Word(word));
         }
         return;
     }
-    emit(&stem(&lower), Role::Word);
+    let term = stem(&lower);
+    emit(&term, Role::Word(word));
+    let own_stem = language.filter(|_| word.len() <= WORD_BYTES_MAX).and_then(|it| it.stem(word));
+    if let Some(own_stem) = own_stem.map(|it| fold(&it)).filter(|it| *it != term) {
+        emit(&own_stem, Role::Variant);
+    }
+    let prefix = super::first_chars(&lower, PREFIX_CHARS);
+    if language.is_some() && prefix.chars().count() == PREFIX_CHARS && !prefix.contains(char::is_numeric) {
+        emit(&format!("{prefix}*"), Role::Prefix);
+    }
+    if let Some(bare) = without_hebrew_prefix(&lower) {
+        emit(bare, Role::Variant);
+        without_hebrew_prefix(bare).into_iter().for_each(|barer| emit(barer, Role::Fragment));
+    }
     // `l'école` is found by `école`, and `O'Brien` by `Brien`.
     if let Some((_, rest)) = lower.split_once('\'').filter(|(_, rest)| rest.len() > 2) {
         emit(&stem(rest), Role::Fragment);
@@ -204,7 +351,11 @@ fn word(word: &str, emit: Emit<'_>) {
     }
 }
 
-/// The parts of `parseHttpReply` and `250ms`.
+fn without_hebrew_prefix(word: &str) -> Option<&str> {
+    word.strip_prefix(HEBREW_PREFIXES).filter(|rest| rest.chars().count() >= 3)
+}
+
+/// The parts of `parseHttpReply`, `parseHTMLReply` and `250ms`.
 fn humps(word: &str) -> Vec<&str> {
     let is_plain = word.bytes().skip(1).all(|byte| byte.is_ascii_lowercase());
     if is_plain || word.len() > WORD_BYTES_MAX {
@@ -212,7 +363,10 @@ fn humps(word: &str) -> Vec<&str> {
     }
     let (mut parts, mut start) = (Vec::new(), 0);
     for ((_, before), (at, c)) in word.char_indices().zip(word.char_indices().skip(1)) {
-        if (before.is_lowercase() && c.is_uppercase()) || before.is_numeric() != c.is_numeric() {
+        // The `s` of `URLs` starts no part.
+        let small_letters = word.get(at..).unwrap_or_default().chars().skip(1).take(2).filter(|it| it.is_lowercase());
+        let ends_acronym = before.is_uppercase() && c.is_uppercase() && small_letters.count() == 2;
+        if ends_acronym || (before.is_lowercase() && c.is_uppercase()) || before.is_numeric() != c.is_numeric() {
             parts.extend(word.get(start..at));
             start = at;
         }
@@ -297,6 +451,12 @@ mod tests {
             ("4.5.6", "libfrob-4.5.6.tar.gz"),
             ("lodz soren שלום", "Łódź Søren שָׁלוֹם"),
             ("🚀", "🚀️"),
+            ("html", "parseHTMLResponse drops comments"),
+            ("12500", "The budget is 12,500 euros."),
+            ("12,500", "The budget is 12500 euros."),
+            ("1250000", "Das Budget beträgt 1.250.000 Euro."),
+            ("גיבוי", "הגיבוי רץ בכל יום"),
+            ("Haus", "Die Schlüssel zu den Häusern sind im Büro."),
         ] {
             assert!(finds(query, text), "{query} in {text}");
         }
@@ -307,6 +467,26 @@ mod tests {
         for (query, text) in [("3.10.2", "3.2.10"), ("OPS-2291", "OPS-2219 2291"), ("the", "the"), ("c++", "C#")] {
             assert!(!finds(query, text), "{query} in {text}");
         }
+    }
+
+    #[test]
+    fn a_question_loses_the_stop_words_of_its_own_language() {
+        assert_eq!(of_query("Wo ist der Fehler in der Funktion?"), of_query("Fehler Funktion"));
+    }
+
+    #[test]
+    fn a_keyword_is_found_in_another_form_of_its_language() {
+        let text = bag("Las impresoras de la oficina fueron cambiadas.");
+        let asked = keywords("¿Quién va a cambiar la impresora?");
+        let found =
+            asked.iter().filter(|keyword| keyword.weight == 1.0 && text.counts.keys().any(|term| keyword.is(*term)));
+        assert_eq!(found.map(|it| it.word.as_str()).collect::<Vec<_>>(), ["cambiar", "impresora"]);
+    }
+
+    #[test]
+    fn a_chinese_sentence_is_also_asked_by_its_single_characters() {
+        let has_cat = |question| keywords(question).iter().any(|it| it.is(hash("猫")));
+        assert!(has_cat("我的猫叫什么") && !has_cat("熊猫"));
     }
 
     proptest! {

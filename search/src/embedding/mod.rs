@@ -4,12 +4,17 @@ mod endpoint;
 mod onnx;
 mod source;
 pub mod vector;
+pub mod words;
 
 use anyhow::Result;
-use cg_domain::text::passages;
+use cg_domain::{
+    memory::Embedding,
+    text::{self, passages},
+};
 pub use endpoint::{Endpoint, Outage};
 use onnx::Onnx;
 pub use source::{ModelFiles, ModelSource};
+use words::{Probe, QueryWords, Word};
 
 /// Part of a model's id. Raise it when passages, pooling or the stored form change, and vectors are made anew.
 const VECTOR_FORMAT: u8 = 1;
@@ -32,6 +37,14 @@ pub struct Embedder {
     width: usize,
     /// The cosine of unrelated texts: about 0 for some models, and 0.7 for others.
     baseline: f32,
+    /// The same for their words. `None` for a model that gives no word vectors.
+    word_baseline: Option<f32>,
+}
+
+/// What one run of a model gives.
+struct Encoded<'a> {
+    vector: Vec<f32>,
+    words: Vec<Word<'a>>,
 }
 
 #[derive(Debug, Clone)]
@@ -40,6 +53,7 @@ pub struct QueryVector {
     /// The share of the question that the model knows as words, from 0 to 1.
     pub fluency: f32,
     pub baseline: f32,
+    pub words: Option<QueryWords>,
 }
 
 impl QueryVector {
@@ -64,15 +78,22 @@ impl Embedder {
     }
 
     fn probe(identity: Vec<u8>, backend: Backend) -> Result<Self> {
-        let mut embedder = Self { backend, id: String::new(), width: 0, baseline: 0.0 };
-        let vectors = embedder.embed(&UNRELATED, false)?;
+        let mut embedder = Self { backend, id: String::new(), width: 0, baseline: 0.0, word_baseline: None };
+        let encoded = embedder.encode(&UNRELATED, false)?;
+        let vectors = quantised(&encoded);
         let size = vectors.len() / UNRELATED.len();
         let others = vectors
             .chunks(size)
             .zip(1..)
             .flat_map(|(one, next)| vector::cosines(one, vectors.get(next * size..).unwrap_or_default()));
         let others: Vec<_> = others.collect();
-        embedder.baseline = (others.iter().sum::<f32>() / others.len() as f32).clamp(0.0, 0.9);
+        let baseline = |all: &[f32]| (all.iter().sum::<f32>() / all.len() as f32).clamp(0.0, 0.9);
+        embedder.baseline = baseline(&others);
+        let neighbours = encoded.iter().zip(encoded.iter().skip(1));
+        let word_pairs = neighbours.flat_map(|(one, other)| one.words.iter().zip(&other.words));
+        let unrelated: Vec<_> =
+            word_pairs.map(|(one, other)| Probe::new(&one.vector, 0.0).similarity_to(&other.vector)).collect();
+        embedder.word_baseline = (!unrelated.is_empty()).then(|| baseline(&unrelated));
         embedder.width = size - vector::size(0);
         let digest = cg_domain::keys::digest([&[VECTOR_FORMAT], identity.as_slice(), &size.to_le_bytes()].concat());
         embedder.id = hex::encode(digest.get(..12).unwrap_or_default());
@@ -92,15 +113,37 @@ impl Embedder {
         matches!(self.backend, Backend::Onnx(_))
     }
 
+    pub fn has_word_vectors(&self) -> bool {
+        self.word_baseline.is_some()
+    }
+
     /// One vector for each passage. An `Outage` is worth trying again; any other error is this text's.
     pub fn embed_passages(&self, text: &str) -> Result<Vec<u8>> {
-        self.embed(&passages::split(text), false)
+        Ok(quantised(&self.encode(&passages::split(text), false)?))
+    }
+
+    /// The same with the vectors of its words.
+    pub fn embed_memory(&self, text: &str) -> Result<Embedding> {
+        let passages = passages::split(text);
+        let encoded = self.encode(&passages, false)?;
+        let vectors = quantised(&encoded);
+        // Where two passages overlap, each gives the words that it has more context for.
+        let end = |passage: &str| text::offset_in(text, passage) + passage.len();
+        let cuts = passages.iter().zip(passages.iter().skip(1));
+        let cuts = cuts.map(|(one, next)| end(one).midpoint(text::offset_in(text, next))).chain([text.len()]);
+        let mut words = Vec::new();
+        let mut start = 0;
+        for (passage, cut) in encoded.into_iter().zip(cuts) {
+            words.extend(passage.words.into_iter().filter(|it| (start..cut).contains(&text::offset_in(text, it.text))));
+            start = cut;
+        }
+        Ok(Embedding { passages: vectors, words: words::encode(text, &words, passages.len()) })
     }
 
     /// Of two texts' first passages, on the scale of `QueryVector::cosines`.
     pub fn closeness(&self, one: &[u8], other: &[u8]) -> f32 {
         let Some(first) = one.get(..vector::size(self.width)) else { return 0.0 };
-        QueryVector { vector: first.into(), fluency: 1.0, baseline: self.baseline }
+        QueryVector { vector: first.into(), fluency: 1.0, baseline: self.baseline, words: None }
             .cosines(other)
             .first()
             .copied()
@@ -109,21 +152,31 @@ impl Embedder {
 
     pub fn embed_query(&self, query: &str) -> Result<QueryVector> {
         let fluency = if let Backend::Onnx(onnx) = &self.backend { onnx.fluency(query)? } else { 1.0 };
-        Ok(QueryVector { vector: self.embed(&[query], true)?, fluency, baseline: self.baseline })
+        let encoded = self.encode(&[query], true)?;
+        let words =
+            encoded.first().zip(self.word_baseline).map(|(it, base)| QueryWords::new(&it.words, &it.vector, base));
+        Ok(QueryVector { vector: quantised(&encoded), fluency, baseline: self.baseline, words })
     }
 
-    fn embed(&self, texts: &[&str], is_urgent: bool) -> Result<Vec<u8>> {
-        let all = match &self.backend {
+    fn encode<'a>(&self, texts: &[&'a str], is_urgent: bool) -> Result<Vec<Encoded<'a>>> {
+        let all: Vec<_> = match &self.backend {
             // Each alone, since a quantised model's output depends on its batch.
             Backend::Onnx(onnx) => texts.iter().map(|text| onnx.run(text)).collect::<Result<_>>()?,
-            Backend::Endpoint(endpoint) => endpoint.embed(texts, is_urgent)?,
+            Backend::Endpoint(endpoint) => {
+                let vectors = endpoint.embed(texts, is_urgent)?;
+                vectors.into_iter().map(|vector| Encoded { vector, words: Vec::new() }).collect()
+            }
         };
-        let (mut vectors, width) =
-            (Vec::new(), if self.width > 0 { self.width } else { all.first().map_or(0, Vec::len) });
-        if all.len() != texts.len() || all.iter().any(|values| values.is_empty() || values.len() != width) {
+        let width = if self.width > 0 { self.width } else { all.first().map_or(0, |it| it.vector.len()) };
+        if all.len() != texts.len() || all.iter().any(|it| it.vector.is_empty() || it.vector.len() != width) {
             return Err(Outage("the model gave vectors of another number or width than expected".into()).into());
         }
-        all.iter().for_each(|values| vector::quantise(values, &mut vectors));
-        Ok(vectors)
+        Ok(all)
     }
+}
+
+fn quantised(encoded: &[Encoded<'_>]) -> Vec<u8> {
+    let mut vectors = Vec::new();
+    encoded.iter().for_each(|it| vector::quantise(&it.vector, &mut vectors));
+    vectors
 }

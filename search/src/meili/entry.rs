@@ -8,12 +8,12 @@ use cg_domain::{
     ids::MemoryId,
     memory::{CurationStatus, Indexable},
     policy::Visibility,
-    recall::question::Narrowing,
+    recall::filter::RecallFilter,
     text::terms::{self, Term, label},
 };
 use serde::Serialize;
 
-use crate::{Source, view::Analysis};
+use crate::{Source, index::Analysis};
 
 pub const FILTERABLE: [&str; 5] = ["kind", "tags", "at", "live_until", "id"];
 
@@ -54,7 +54,7 @@ pub fn id(source: &Source, memory: MemoryId) -> String {
 
 impl Entry {
     pub fn new(source: &Source, memory: &Indexable) -> Self {
-        let (Analysis { bag, dates, labels, .. }, standing) = (Analysis::of(memory), &memory.standing);
+        let (Analysis { outline, dates, labels, .. }, standing) = (Analysis::of(memory), &memory.standing);
         let readers = match standing.policy.visibility {
             // A locked text must not even take another's place among the candidates.
             _ if *source == Source::Exchange && !standing.policy.price.is_free() => {
@@ -75,7 +75,8 @@ impl Entry {
             id: id(source, memory.id),
             kind: kind(source),
             memory: memory.id,
-            terms: bag
+            terms: outline
+                .bag()
                 .counts
                 .into_keys()
                 .chain(dates.days)
@@ -106,7 +107,7 @@ pub fn and_origin(of_peers: bool) -> String {
 }
 
 /// Narrows to what the reader may recall, so that nothing else takes its places. Postgres has the last word.
-pub fn filter(source: &Source, reach: &Reach, narrowing: &Narrowing) -> String {
+pub fn filter(source: &Source, reach: &Reach, filter: &RecallFilter) -> String {
     let any_of = |kind: &str, values: &[&str]| {
         format!("tags IN [{}]", values.iter().map(|it| tag(kind, it)).collect::<Vec<_>>().join(", "))
     };
@@ -120,13 +121,10 @@ pub fn filter(source: &Source, reach: &Reach, narrowing: &Narrowing) -> String {
     all.extend(
         (!under.is_empty()).then(|| any_of("scope", &[under, if reach.scopes.include_unscoped { "" } else { under }])),
     );
-    all.extend(narrowing.labels().into_iter().map(|label| format!("tags = {}", token(label))));
-    all.extend(narrowing.origin.since.map(|since| format!("at >= {}", since.timestamp())));
+    all.extend(filter.labels().into_iter().map(|label| format!("tags = {}", token(label))));
+    all.extend(filter.origin.since.map(|since| format!("at >= {}", since.timestamp())));
     all.extend(
-        [narrowing.origin.until, narrowing.as_of]
-            .into_iter()
-            .flatten()
-            .map(|until| format!("at <= {}", until.timestamp())),
+        [filter.origin.until, filter.as_of].into_iter().flatten().map(|until| format!("at <= {}", until.timestamp())),
     );
     all.join(" AND ")
 }

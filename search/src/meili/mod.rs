@@ -12,7 +12,7 @@ use anyhow::{Result, bail};
 use cg_domain::{
     access::Reach,
     ids::MemoryId,
-    recall::question::{Narrowing, Question},
+    recall::{filter::RecallFilter, question::Question},
 };
 pub use entry::Entry;
 use http::Http;
@@ -31,7 +31,7 @@ use serde_json::json;
 use crate::{Source, breaker::Breaker};
 
 /// Part of the index's name. Raise it when terms or entries change, and the index is built anew.
-const ENTRY_FORMAT: u8 = 2;
+const ENTRY_FORMAT: u8 = 3;
 const SEARCH_TIMEOUT: Duration = Duration::from_secs(1);
 const WRITE_TIMEOUT: Duration = Duration::from_secs(20);
 const TASK_POLL: Duration = Duration::from_millis(25);
@@ -107,9 +107,9 @@ impl Meili {
         let (index, fields): (_, Vec<_>) =
             (self.reader.index(&self.name), queries.iter().map(|query| [query.0]).collect());
         let mut all = self.reader.multi_search();
-        for ((_, words, filter, limit), field) in queries.iter().zip(&fields) {
+        for ((_, words, expression, limit), field) in queries.iter().zip(&fields) {
             let mut query = SearchQuery::new(&index);
-            query.with_query(words).with_filter(filter).with_limit(*limit).with_attributes_to_search_on(field);
+            query.with_query(words).with_filter(expression).with_limit(*limit).with_attributes_to_search_on(field);
             query
                 .with_matching_strategy(MatchingStrategies::LAST)
                 .with_attributes_to_retrieve(Selectors::Some(&["id", "memory", "epoch", "seq"]));
@@ -130,22 +130,26 @@ impl Meili {
         of_peers: bool,
         reach: &Reach,
         question: &Question,
-        narrowing: &Narrowing,
+        filter: &RecallFilter,
     ) -> Result<Proposed> {
-        let (filter, marks) = (
-            entry::filter(source, reach, narrowing) + &entry::and_origin(of_peers),
+        let (expression, marks) = (
+            entry::filter(source, reach, filter) + &entry::and_origin(of_peers),
             format!("id IN [{EPOCH_ID}, {}]", cursor_id(source)),
         );
+        let mut keywords: Vec<_> = question.keywords.iter().collect();
+        keywords.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+        let variants = keywords.iter().filter_map(|keyword| keyword.variant);
         let terms: Vec<_> = question
             .dates
             .days
             .iter()
-            .chain(&question.terms)
-            .take(SINGLE_TERMS_MAX)
             .copied()
+            .chain(keywords.iter().map(|keyword| keyword.term))
+            .chain(variants)
+            .take(SINGLE_TERMS_MAX)
             .map(entry::token)
             .collect();
-        let singles = terms.iter().map(|term| ("terms", term.clone(), filter.as_str(), HITS_PER_TERM));
+        let singles = terms.iter().map(|term| ("terms", term.clone(), expression.as_str(), HITS_PER_TERM));
         // The cursor is read first, so that the hits are at least as new as it says.
         let mut results = self
             .search(&[("terms", String::new(), marks.as_str(), 2)].into_iter().chain(singles).collect::<Vec<_>>())
@@ -170,7 +174,7 @@ impl Meili {
                     .join(" ")
             };
             let subqueries = (0..SUBQUERIES.min(by_rarity.len() - 1))
-                .map(|first| ("terms", words(first), filter.as_str(), HITS_PER_SUBQUERY));
+                .map(|first| ("terms", words(first), expression.as_str(), HITS_PER_SUBQUERY));
             let more = self.search(&subqueries.collect::<Vec<_>>()).await?;
             found.extend(more);
         }
@@ -182,9 +186,9 @@ impl Meili {
 
     /// A few memories that hold one of `words`, or a word that begins like it or is a typo away.
     pub async fn spelled_like(&self, source: &Source, reach: &Reach, words: &[String]) -> Result<Vec<MemoryId>> {
-        let filter = entry::filter(source, reach, &Narrowing::default());
+        let expression = entry::filter(source, reach, &RecallFilter::default());
         let found = self
-            .search(&words.iter().map(|word| ("words", word.clone(), filter.as_str(), 3)).collect::<Vec<_>>())
+            .search(&words.iter().map(|word| ("words", word.clone(), expression.as_str(), 3)).collect::<Vec<_>>())
             .await?;
         Ok(found.into_iter().flat_map(|(hits, _)| hits).filter_map(|hit| hit.memory).collect())
     }

@@ -149,8 +149,9 @@ pub async fn save_traits(tx: &TenantTx, id: MemoryId, traits: &Traits) -> Result
 pub async fn reword(tx: &TenantTx, memory: &Memory) -> Result<()> {
     tx.run("delete from mentions where memory_id = $1", &[&memory.id.0]).await?;
     let sql = "with reworded as (
-            update claims c set statement = new.statement, entities = new.entities, fact_key = new.fact_key
-            from unnest($2::text[], $3::jsonb[], $4::bigint[]) with ordinality as new (statement, entities, fact_key, number)
+            update claims c set statement = new.statement, entities = new.entities, fact_key = new.fact_key, context = new.context
+            from unnest($2::text[], $3::jsonb[], $4::bigint[], $5::text[])
+                with ordinality as new (statement, entities, fact_key, context, number)
             where memory_id = $1 and position = number - 1 returning org_id, position, c.entities)
         insert into mentions (org_id, memory_id, position, alias_key)
         select org_id, $1, position, entity ->> 'key' from reworded, jsonb_array_elements(entities) entity";
@@ -162,6 +163,7 @@ pub async fn reword(tx: &TenantTx, memory: &Memory) -> Result<()> {
             &column(claims, |it| &it.statement),
             &column(claims, |it| Json(&it.entities)),
             &column(claims, |it| it.fact_key),
+            &column(claims, |it| &it.context),
         ],
     )
     .await

@@ -11,7 +11,7 @@ use cg_domain::{
         item::{ItemId, Place},
     },
     ids::{ClaimId, MemoryId, OrgId},
-    memory::{Indexable, Memory, ValidationStatus},
+    memory::{Embedding, Indexable, Memory, ValidationStatus},
     scope::Scope,
 };
 use futures_util::try_join;
@@ -151,9 +151,11 @@ pub async fn vectors(conn: &Conn, ids: &[MemoryId], model: &str) -> Result<HashM
 pub async fn for_index(conn: &Conn, org: Option<&OrgId>, ids: &[MemoryId], model: &str) -> Result<Vec<Indexable>> {
     let sql = concat!("select", buyers!(), ", memory_id, org_id, agent_id, content, scope, visibility, access_list, price, curation_status,
             author_name, source_uri, notes -> 'metadata' as metadata, thread, occurred_at, expires_at,
-            traits - '{abstract,summary}'::text[] as traits, notes ->> 'source_type' as source_type, c.*,
-            (select vectors from embeddings e where e.memory_id = m.memory_id and e.org_id = m.org_id and model = $3)
-        from memories m, lateral (
+            traits - '{abstract,summary}'::text[] as traits, notes ->> 'source_type' as source_type, c.*, e.*,
+            coalesce((notes -> 'utc_offset_minutes')::smallint, 0::smallint) as utc_offset_minutes
+        from memories m left join lateral (
+            select vectors, words from embeddings e
+            where e.memory_id = m.memory_id and e.org_id = m.org_id and model = $3 offset 0) e on true, lateral (
             select max(position) + 1 as claims, bool_or(not promoted) as has_plain, bool_or(promoted) as has_promoted,
                 coalesce(max(review_status) filter (where review_status in ('attested', 'challenged')), 'unreviewed') as review
             from claims c where c.memory_id = m.memory_id and c.org_id = m.org_id) c
@@ -183,7 +185,11 @@ pub async fn for_index(conn: &Conn, org: Option<&OrgId>, ids: &[MemoryId], model
             claim_count: row.get::<i32>("claims")? as usize,
             review,
             expires_at: row.get("expires_at")?,
-            vectors: row.get::<Option<_>>("vectors")?.unwrap_or_default(),
+            utc_offset_minutes: row.get("utc_offset_minutes")?,
+            embedding: Embedding {
+                passages: row.get::<Option<_>>("vectors")?.unwrap_or_default(),
+                words: row.get::<Option<_>>("words")?.unwrap_or_default(),
+            },
         })
     };
     conn.all(sql, &[&column(ids, |id| id.0), &org.map(OrgId::as_str), &model], indexed).await

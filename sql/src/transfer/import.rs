@@ -180,6 +180,8 @@ const LOG_AND_COMMIT: &str = "
     from arrived, lateral (select * from claims where memory_id = id offset 0) claim, jsonb_array_elements(entities) entity;
     insert into expiries select memory_id, org_id, expires_at
     from arrived, lateral (select * from memories where memory_id = id offset 0) memory where expires_at > now();
+    insert into rereads select memory_id, org_id
+    from arrived, lateral (select * from memories where memory_id = id offset 0) memory where content ~ '[\\r\\n]' or price > 0;
     with head as (
         update tenants set change_seq = change_seq + count, status = replace(status, 'erased', 'active'),
             last_store_seq = case count when 0 then last_store_seq else change_seq + count end

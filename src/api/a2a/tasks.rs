@@ -119,8 +119,9 @@ impl Tasks<'_> {
                 (TaskResult::Stored(memory.id), stored(&memory))
             }
             "recall" => {
-                let (hits, offers) =
-                    service.recall(caller, &from_value::<wire::RecallRequest>(fields)?.parse(caller)?, false).await?;
+                let query = from_value::<wire::RecallRequest>(fields)?.parse(caller)?;
+                let cg_actors::operations::Recalled { hits, offers, .. } =
+                    service.recall_with_offers(caller, &query, false).await?;
                 let ids = hits.iter().map(|hit| (hit.claim.memory.id, hit.claim.id, hit.score.value)).collect();
                 match offers.first() {
                     Some(offer) => (TaskResult::Locked(offer.id), self.offered(offer)),

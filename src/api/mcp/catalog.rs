@@ -48,6 +48,7 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
     let labels = map("Only memories with all of this metadata.");
     let one_of =
         |names: &[&str], description: &str| json!({ "type": "string", "enum": names, "description": description });
+    let min_score = typed("number", "Leave out hits that score less, from 0 to 1.");
     let (tags, least) =
         (list("Only memories with all of these tags."), typed("number", "Only memories of this confidence or more."));
     let stage = one_of(&["raw", "extracted", "knowledge", "skill"], "Only items of this stage.");
@@ -80,14 +81,14 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
         tool(
             "recall",
             Effect::Reads,
-            "Search memory by words and by meaning. A score of 0.55 or more is a good hit.",
+            "Search memory by words and by meaning. Read each hit's passage. A score of 0.55 or more says that it probably answers.",
             &["query"],
             json!({
                 "query": text("A question, or some words."),
                 "limit": whole("1 to 100; the default is 10."),
                 "detail": one_of(&["abstract", "summary", "full"], "How much of each memory to give; the default is summary."),
             "as_of": as_of, "since": since, "until": until, "author": author, "source_uri": source, "metadata": labels,
-                "tags": tags, "stage": stage, "min_confidence": least,
+                "tags": tags, "stage": stage, "min_confidence": least, "min_score": min_score,
                 "scope": scope,
                 "include_other_orgs": others,
             }),
@@ -102,7 +103,7 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
                 "token_budget": whole("The default is 4000."),
                 "limit": whole("The most claims; the default is 50."),
             "as_of": as_of, "since": since, "until": until, "author": author, "source_uri": source, "metadata": labels,
-                "tags": tags, "stage": stage, "min_confidence": least,
+                "tags": tags, "stage": stage, "min_confidence": least, "min_score": min_score,
                 "include_explanations": typed("boolean", "Say why each claim was taken or left out."),
                 "scope": scope,
                 "include_other_orgs": others,

@@ -363,6 +363,7 @@ pub(super) fn hit(hit: &wire::Hit) -> Value {
         "memory_id": claim.memory_id,
         "statement": claim.statement,
         "context": claim.context,
+        "passage": hit.passage,
         "memory_content": hit.memory_content,
         "shortened": hit.shortened,
         "stage": claim.stage,

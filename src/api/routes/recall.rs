@@ -1,4 +1,5 @@
 use actix_web::{HttpRequest, HttpResponse, get, post, web::Json};
+use cg_actors::operations::Recalled;
 use cg_domain::{
     Code,
     caller::Caller,
@@ -38,7 +39,7 @@ async fn recall(
 ) -> Reply<HttpResponse> {
     let (with_offers, detail, query) = (body.include_offers == Some(true), body.detail, body.parse(&caller)?);
     if with_offers {
-        let (hits, offers) = service.recall(&caller, &query, true).await?;
+        let Recalled { hits, offers, .. } = service.recall_with_offers(&caller, &query, true).await?;
         let offers = Offer::all(&offers, &service.settings.payment_currency);
         return Ok(HttpResponse::Ok().json(RecallReply::WithOffers { hits: Hit::all(&hits, detail), offers }));
     }

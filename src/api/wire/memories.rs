@@ -95,6 +95,7 @@ impl From<StoreRequest> for Submission {
                 evidence: request.evidence.unwrap_or_default(),
                 citations: request.citations.unwrap_or_default(),
                 section_refs: request.section_refs.unwrap_or_default(),
+                ..Notes::default()
             },
         }
     }

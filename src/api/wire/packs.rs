@@ -47,7 +47,7 @@ pub struct Pack {
     pub agent_id: AgentId,
     /// Empty once one of the pack's memories is deleted or closed to the caller.
     pub query: String,
-    /// Ready for a prompt: each claim quoted, with its date and author.
+    /// Ready for a prompt: each passage quoted, with its date, author and source. Empty when nothing bears on the question.
     pub text: String,
     pub summary: String,
     pub included_claims: Vec<PackClaim>,

@@ -7,13 +7,13 @@ use cg_domain::{
     Result,
     caller::{Caller, Lens},
     evolution::{Stage, Traits, tiers::Detail},
-    facts::kin::Ruling,
+    facts::links::Ruling,
     ids::{ClaimId, MemoryId},
     limits::{self, RECALL_HITS_MAX},
     listing::OriginFilter,
     memory::ValidationStatus,
     policy::Visibility,
-    recall::{Reason, hits, question::Narrowing},
+    recall::{Reason, filter::RecallFilter, hits, signals::Share},
     relate,
 };
 use serde::{Deserialize, Serialize};
@@ -80,6 +80,8 @@ pub struct FilterFields {
     stage: Option<Stage>,
     /// The least confidence of the memory, 0 to 1.
     min_confidence: Option<f64>,
+    /// The least score of a hit, 0 to 1. The default is 0, and 0.55 keeps the good hits.
+    min_score: Option<f64>,
     /// Also the hypotheses of dreams that nobody has attested.
     include_hypotheses: Option<bool>,
     /// Have the LLM order the first 20 hits, if the org has opted in to it.
@@ -94,13 +96,14 @@ impl Filters {
             text,
             limit,
             lens: lens(given.scope.as_deref(), given.include_unscoped, given.include_other_orgs)?,
-            narrowing: Narrowing {
+            filter: RecallFilter {
                 tags: Traits::normal_tags("tags", &given.tags.unwrap_or_default())?,
                 stage: given.stage,
                 min_confidence: limits::within("min_confidence", given.min_confidence.unwrap_or(0.0), 0.0..=1.0)?,
                 include_hypotheses: given.include_hypotheses == Some(true),
-                ..Narrowing::parse(given.as_of.as_deref(), origin, given.author, given.metadata.unwrap_or_default())?
+                ..RecallFilter::parse(given.as_of.as_deref(), origin, given.author, given.metadata.unwrap_or_default())?
             },
+            min_score: limits::within("min_score", given.min_score.unwrap_or(0.0), 0.0..=1.0)? as f32,
             rerank: given.rerank == Some(true),
         })
     }
@@ -144,7 +147,10 @@ impl From<hits::Hit> for Version {
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Hit {
     pub claim: Claim,
-    /// 0 to 1. A good hit scores 0.55 or more.
+    /// The text to read: a short memory whole, or the claim with the sentences around it. A turn follows the question
+    /// that it answers.
+    pub passage: String,
+    /// From 0 to 1, an estimate of whether the passage answers. A good hit scores 0.55 or more.
     pub score: f64,
     pub entities: Vec<Entity>,
     /// The memory, in the `detail` that was asked for. Further hits of one memory of over 2,000 bytes hold only their
@@ -165,12 +171,13 @@ pub struct Hit {
 impl Hit {
     pub fn all(hits: &[hits::Hit], detail: Detail) -> Vec<Self> {
         let mut shown = HashSet::new();
-        let hit = |hits::Hit { claim, score, superseded_by, conflicts_with }: &hits::Hit| {
+        let hit = |hit @ hits::Hit { claim, score, superseded_by, conflicts_with, .. }: &hits::Hit| {
             let memory = &claim.memory;
             let whole = shown.insert(memory.id) || memory.content.len() <= REPEATED_CONTENT_BYTES_MAX;
             let memory_content = if whole { memory.tier(detail) } else { claim.statement.clone() };
             Self {
                 claim: claim.into(),
+                passage: hit.passage_or_claim(),
                 score: rounded(score.value),
                 entities: claim.entities.iter().map(|entity| Entity::new(memory, entity)).collect(),
                 shortened: memory_content != memory.content,
@@ -232,8 +239,8 @@ pub struct Decision {
     pub score_breakdown: Option<ScoreBreakdown>,
 }
 
-/// The fields from `text_score` to `update_bonus` that end in `_score` or `_bonus` are added to rank a memory. They are in
-/// standard deviations above the mean of what the caller may read.
+/// The fields from `text_score` to `update_bonus` that end in `_score` or `_bonus` are added to rank a memory. They are log odds, and
+/// only their differences between hits have a meaning.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct ScoreBreakdown {
     /// BM25.
@@ -244,6 +251,8 @@ pub struct ScoreBreakdown {
     /// The cosine of the closest passage. Null while there are no vectors.
     pub closeness: Option<f64>,
     pub meaning_score: f64,
+    /// From matching each word of the question to the closest word of the memory.
+    pub word_meaning_score: f64,
     /// For the dates that the question names.
     pub date_score: f64,
     /// From the memories around it in its thread.
@@ -251,10 +260,14 @@ pub struct ScoreBreakdown {
     pub thread_score: f64,
     /// The question names who speaks in it.
     pub speaker_bonus: f64,
-    /// The question asks when, and it tells a time.
+    /// It has the kind of answer that is asked for: a time, an amount or a name.
     pub time_bonus: f64,
+    /// From its length and its form, whatever the question.
+    pub form_score: f64,
     /// It is the later word on what a better match says.
     pub update_bonus: f64,
+    /// The chance that it bears on the question. A pack takes it from 0.35.
+    pub relevance: f64,
     /// Shown, but not ranked by.
     pub freshness: f64,
     pub confidence_bonus: f64,
@@ -273,22 +286,25 @@ impl Decision {
         let memory = &claim.memory;
         let breakdown = ScoreBreakdown {
             text_score_raw: rounded(score.evidence.words),
-            text_score: rounded(score.words),
+            text_score: rounded(score.share(Share::Words)),
             coverage: rounded(score.coverage),
             closeness: score.evidence.closeness().map(rounded),
-            meaning_score: rounded(score.meaning),
-            date_score: rounded(score.dates),
-            neighbour_score: rounded(score.neighbours),
-            thread_score: rounded(score.thread),
-            speaker_bonus: rounded(score.speaker),
-            time_bonus: rounded(score.time),
+            meaning_score: rounded(score.share(Share::Meaning)),
+            date_score: rounded(score.share(Share::Dates)),
+            neighbour_score: rounded(score.share(Share::Neighbours)),
+            thread_score: rounded(score.share(Share::Thread)),
+            speaker_bonus: rounded(score.share(Share::Speaker)),
+            time_bonus: rounded(score.share(Share::AnswerKind)),
+            word_meaning_score: rounded(score.share(Share::WordMeaning)),
+            form_score: rounded(score.share(Share::Form)),
+            relevance: rounded(score.relevance),
             update_bonus: rounded(score.update),
             freshness: rounded(memory.freshness(memory.now())),
             confidence_bonus: 0.0,
             validation_bonus: rounded(score.trust),
             feedback_factor: rounded((memory.usage + claim.usage).factor()),
             feedback_bonus: rounded(score.feedback),
-            context_bonus: rounded(score.neighbours + score.thread),
+            context_bonus: rounded(score.share(Share::Neighbours) + score.share(Share::Thread)),
             final_score: rounded(score.value),
         };
         Self {

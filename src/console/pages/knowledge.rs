@@ -9,7 +9,7 @@ use cg_domain::{
     limits::RECALL_HITS_MAX,
     listing::{Shelf, Window},
     memory::Seen,
-    recall::{Reason, question::Narrowing},
+    recall::{Reason, filter::RecallFilter},
     scope::{Scope, ScopeFilter},
 };
 
@@ -77,9 +77,9 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
 async fn search(v: &Visit, text: &str, lens: Lens) -> Result<Vec<(wire::Memory, String)>> {
     let (service, caller, filter) = (&v.service, v.caller()?, v.query.get("from"));
     let author = (filter == "mine").then(|| caller.agent.id.to_string());
-    let narrowing = Narrowing::parse(None, Default::default(), author, Default::default())?;
+    let by_author = RecallFilter::parse(None, Default::default(), author, Default::default())?;
     let recalled = service
-        .explain(caller, &RecallQuery { text: text.into(), limit: RECALL_HITS_MAX, lens, narrowing, rerank: false })
+        .explain(caller, &RecallQuery { filter: by_author, ..RecallQuery::new(text.into(), RECALL_HITS_MAX, lens) })
         .await?;
     let wanted = if filter == "archived" { Reason::MemoryInactive } else { Reason::PaymentRequired };
     let withheld = recalled.left_out.into_iter().filter(|(_, reason)| *reason == wanted).map(|(hit, _)| hit);

@@ -1,6 +1,8 @@
-//! The view: memories in RAM, as postings for BM25 and quantised vectors. It holds no text, and can be lost at any time.
+//! The memory index: memories in RAM, as postings for BM25, outlines and quantised vectors. It holds no text, and can be
+//! lost at any time.
 
 mod alike;
+mod candidates;
 mod document;
 mod search;
 mod shortlist;
@@ -8,11 +10,20 @@ mod shortlist;
 use std::{collections::HashMap, ops::Range, sync::Arc};
 
 pub use alike::Probe;
+pub use candidates::Candidates;
 use cg_domain::{
-    access::Standing, evolution::Facets, ids::MemoryId, memory::ValidationStatus, text::terms::Term, time::Timestamp,
+    access::Standing,
+    evolution::Facets,
+    ids::MemoryId,
+    memory::ValidationStatus,
+    text::{
+        outline::{Cue, Outline},
+        terms::Term,
+    },
+    time::Timestamp,
 };
 pub use document::{Analysis, Document};
-pub use search::{Findings, Inquiry, Proposal, Tally};
+pub use search::{Proposal, SearchQuery, SearchResults, Tally};
 
 use crate::embedding::vector;
 
@@ -28,7 +39,7 @@ struct Hot {
     /// An index into `threads`.
     thread: u32,
     length: u32,
-    /// 0 for none.
+    /// The low bits of its speaker's term. 0 for none.
     speaker: u32,
     /// Its place among the view's vectors.
     vectors: Range<u32>,
@@ -47,6 +58,16 @@ struct Cold {
     fingerprint: u64,
     review: ValidationStatus,
     asks: bool,
+    outline: Arc<Outline>,
+    /// In their stored form.
+    word_vectors: Box<[u8]>,
+}
+
+impl Cold {
+    /// What it holds on the heap, with the allocator's own share of four blocks.
+    fn bytes(&self) -> usize {
+        self.outline.bytes() + self.word_vectors.len() + 64
+    }
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -56,7 +77,7 @@ struct Posting {
 }
 
 #[derive(Debug, Default)]
-pub struct View {
+pub struct MemoryIndex {
     hot: Vec<Hot>,
     cold: Vec<Cold>,
     slots: HashMap<MemoryId, u32>,
@@ -71,9 +92,11 @@ pub struct View {
     posting_count: usize,
     vector_size: usize,
     vectors: Vec<u8>,
+    /// What outlines and word vectors take.
+    cold_bytes: usize,
 }
 
-impl View {
+impl MemoryIndex {
     /// `width` is that of the model whose vectors it will hold.
     pub fn new(width: usize) -> Self {
         Self { vector_size: vector::size(width), ..Self::default() }
@@ -94,28 +117,51 @@ impl View {
     }
 
     pub fn upsert(&mut self, document: Document) {
-        let Document { id, standing, thread, occurred_at, expires_at, claim_count, review, facets, vectors, analysis } =
-            document;
-        if let Some(Analysis { bag, dates, labels, fingerprint, speaker, asks }) = analysis {
+        let Document {
+            id,
+            standing,
+            thread,
+            occurred_at,
+            expires_at,
+            claim_count,
+            review,
+            facets,
+            embedding,
+            analysis,
+        } = document;
+        if let Some(Analysis { outline, dates, labels, fingerprint }) = analysis {
             self.remove(id);
             let slot = self.hot.len() as u32;
             let others = [dates.periods, dates.days, dates.yearly, labels].into_iter().flatten().map(|term| (term, 1));
-            for (term, count) in bag.counts.into_iter().chain(others) {
+            for (term, count) in outline.bag().counts.into_iter().chain(others) {
                 self.postings.entry(term).or_insert_with(|| Vec::with_capacity(1)).push(Posting { slot, count });
                 self.posting_count += 1;
             }
-            self.cold.push(Cold { id, occurred_at, expires_at, fingerprint, review, asks });
+            let cues = outline.cues();
+            let length = outline.length;
+            let speaker = outline.speaker.unwrap_or(0) as u32;
+            let cold = Cold {
+                id,
+                occurred_at,
+                expires_at,
+                fingerprint,
+                review,
+                asks: cues.has(Cue::Asks),
+                outline: Arc::new(outline),
+                word_vectors: Box::default(),
+            };
+            self.cold_bytes += cold.bytes();
+            self.cold.push(cold);
             let thread = thread.map_or(NONE, |key| self.join_thread(key, slot));
-            let (length, speaker, claim_count) = (bag.length, speaker.unwrap_or(0), claim_count as u16);
             self.hot.push(Hot {
                 standing: NONE,
                 thread,
                 length,
                 speaker,
                 vectors: 0..0,
-                claim_count,
+                claim_count: claim_count as u16,
                 expires: false,
-                tells_time: dates.tells_time,
+                tells_time: cues.has(Cue::TellsTime),
                 facets,
             });
             self.slots.insert(id, slot);
@@ -125,14 +171,22 @@ impl View {
         let Some((hot, cold)) = self.hot.get_mut(slot as usize).zip(self.cold.get_mut(slot as usize)) else { return };
         (hot.standing, hot.expires, hot.facets, cold.expires_at, cold.review) =
             (standing, expires_at.is_some(), facets, expires_at, review);
-        if hot.vectors.is_empty() && vectors.len().is_multiple_of(self.vector_size) {
-            hot.vectors = append_vectors(&mut self.vectors, &vectors, self.vector_size);
+        if hot.vectors.is_empty() && embedding.passages.len().is_multiple_of(self.vector_size) {
+            hot.vectors = append_vectors(&mut self.vectors, &embedding.passages, self.vector_size);
+        }
+        if cold.word_vectors.is_empty() {
+            self.cold_bytes += embedding.words.len();
+            cold.word_vectors = embedding.words.into();
         }
     }
 
     pub fn remove(&mut self, id: MemoryId) {
-        let Some(hot) = self.slots.remove(&id).and_then(|slot| self.hot.get_mut(slot as usize)) else { return };
+        let Some(slot) = self.slots.remove(&id) else { return };
+        let Some((hot, cold)) = self.hot.get_mut(slot as usize).zip(self.cold.get_mut(slot as usize)) else { return };
         hot.standing = NONE;
+        self.cold_bytes -= cold.bytes();
+        cold.outline = Arc::default();
+        cold.word_vectors = Box::default();
         self.vectors.get_mut(byte_range(&hot.vectors, self.vector_size)).unwrap_or_default().fill(0);
         if self.slots.len() * 4 < self.hot.len() * 3 {
             self.compact();
@@ -145,7 +199,7 @@ impl View {
             self.posting_count * size_of::<Posting>() * 3 / 2 + (self.postings.len() + 2 * self.threads.len()) * 32;
         let tables = self.postings.capacity() * size_of::<(Term, Vec<Posting>)>() + self.slots.capacity() * 21;
         let items = self.hot.len() * (size_of::<Hot>() + size_of::<Cold>()) + self.standings.len() * 256;
-        size_of::<Self>() + items + self.vectors.len() + lists + tables
+        size_of::<Self>() + items + self.vectors.len() + self.cold_bytes + lists + tables
     }
 
     fn intern(&mut self, standing: Arc<Standing>) -> u32 {
@@ -188,6 +242,7 @@ impl View {
                 let vectors = append_vectors(&mut self.vectors, vectors, self.vector_size);
                 let standing = self.intern(Arc::clone(standing));
                 self.slots.insert(cold.id, slot);
+                self.cold_bytes += cold.bytes();
                 self.cold.push(cold);
                 let thread = thread_keys.get(&hot.thread).map_or(NONE, |&key| self.join_thread(key, slot));
                 self.hot.push(Hot { standing, thread, vectors, ..hot });

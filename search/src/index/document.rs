@@ -4,30 +4,24 @@ use cg_domain::{
     access::Standing,
     evolution::Facets,
     ids::MemoryId,
-    memory::{Indexable, ValidationStatus},
-    recall::question,
-    text::{
-        self,
-        dates::Dates,
-        terms::{self, Bag, Term},
-    },
-    time::Timestamp,
+    memory::{Embedding, Indexable, ValidationStatus},
+    recall::filter,
+    text::{self, dates::Dates, outline::Outline, terms::Term},
+    time::{self, Timestamp},
 };
 
 /// What an index keeps of a memory's text. Making one is the costly part of indexing, and needs no lock.
 #[derive(Debug, Clone)]
 pub struct Analysis {
-    pub bag: Bag,
+    pub outline: Outline,
     pub dates: Dates,
     pub labels: Vec<Term>,
     pub fingerprint: u64,
-    pub speaker: Option<u32>,
-    pub asks: bool,
 }
 
 impl Analysis {
     pub fn of(memory: &Indexable) -> Self {
-        let day = memory.occurred_at.date_naive();
+        let day = time::local_day(memory.occurred_at, memory.utc_offset_minutes);
         // Only a short text is as a whole about the dates that it mentions.
         let mut dates = Dates::in_text(text::first_chars(&memory.content, 2_000), day);
         dates.add_day(day);
@@ -36,11 +30,9 @@ impl Analysis {
         }
         let author = [&memory.standing.owner.agent.to_string(), memory.author_name.as_str()];
         Self {
-            bag: terms::bag(&memory.content),
-            labels: question::labels(&author, &memory.source_uri, &memory.metadata, &memory.tags),
+            outline: Outline::of(&memory.content),
+            labels: filter::labels(&author, &memory.source_uri, &memory.metadata, &memory.tags),
             fingerprint: text::fingerprint(&memory.content),
-            speaker: question::speaker(&memory.content),
-            asks: memory.content.contains(['?', '？']),
             dates,
         }
     }
@@ -56,7 +48,7 @@ pub struct Document {
     pub claim_count: usize,
     pub review: ValidationStatus,
     pub facets: Facets,
-    pub vectors: Vec<u8>,
+    pub embedding: Embedding,
     /// A memory whose text the view holds needs none.
     pub analysis: Option<Analysis>,
 }
@@ -64,8 +56,8 @@ pub struct Document {
 impl Document {
     pub fn new(memory: Indexable, analyse: bool) -> Self {
         let analysis = analyse.then(|| Analysis::of(&memory));
-        let Indexable { id, standing, thread, occurred_at, expires_at, claim_count, review, facets, vectors, .. } =
+        let Indexable { id, standing, thread, occurred_at, expires_at, claim_count, review, facets, embedding, .. } =
             memory;
-        Self { id, standing, thread, occurred_at, expires_at, claim_count, review, facets, vectors, analysis }
+        Self { id, standing, thread, occurred_at, expires_at, claim_count, review, facets, embedding, analysis }
     }
 }

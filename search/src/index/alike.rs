@@ -3,7 +3,7 @@
 
 use cg_domain::{access::Standing, ids::MemoryId, text::terms::Term};
 
-use super::View;
+use super::MemoryIndex;
 
 const RAREST_TERMS: usize = 3;
 /// From each end of a term's postings. The oldest let all repeats of a claim meet the same ones.
@@ -17,7 +17,7 @@ pub struct Probe {
     pub required: Vec<Term>,
 }
 
-impl View {
+impl MemoryIndex {
     /// Those that share most first, and of equals the oldest.
     pub fn alike(&self, probe: &Probe, count: usize, admits: impl Fn(&Standing) -> bool) -> Vec<MemoryId> {
         let lists = |terms: &[Term]| Vec::from_iter(terms.iter().map(|term| self.postings_of(*term)));

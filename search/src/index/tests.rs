@@ -1,7 +1,7 @@
 use cg_domain::{
     access::{Access, Principal},
     ids::{AgentId, OrgId},
-    memory::{CurationStatus, Indexable},
+    memory::{CurationStatus, Embedding, Indexable},
     recall::question::Question,
 };
 use proptest::{prelude::*, test_runner::RngSeed};
@@ -41,20 +41,25 @@ fn document(number: usize, org: &str, text: &str) -> Document {
         claim_count: 1,
         occurred_at: Timestamp::UNIX_EPOCH,
         expires_at: None,
-        vectors: vector_of(text),
+        utc_offset_minutes: 0,
+        embedding: Embedding { passages: vector_of(text), words: Vec::new() },
     };
     Document::new(memory, true)
 }
 
-fn answer(view: &View, query: &str) -> String {
-    let (now, meaning) =
-        (Timestamp::UNIX_EPOCH, Some(QueryVector { vector: vector_of(query), fluency: 1.0, baseline: 0.0 }));
-    let inquiry = Inquiry { question: Question::read(query, now), meaning, narrowing: Default::default(), now };
+fn answer(index: &MemoryIndex, query: &str) -> String {
+    let (now, meaning) = (
+        Timestamp::UNIX_EPOCH,
+        Some(QueryVector { vector: vector_of(query), fluency: 1.0, baseline: 0.0, words: None }),
+    );
+    let query =
+        SearchQuery { question: Question::read(query, now.date_naive()), meaning, filter: Default::default(), now };
     let access = |it: &Standing, _| if it.owner.org.as_str() == "ours" { Access::Readable } else { Access::Denied };
-    let findings = view.search(&inquiry, 10, access);
+    let results = index.search(&query, 10, access);
     let hits: Vec<_> =
-        findings.proposals.iter().map(|it| (it.memory, (it.score.total() * 100.0 + 0.123).round())).collect();
-    format!("{hits:?} {:?} {:?}", findings.tally, findings.weights)
+        results.proposals.iter().map(|it| (it.memory, (it.score.total() * 100.0 + 0.123).round())).collect();
+    let chances: Vec<_> = results.proposals.iter().map(|it| (it.score.answers * 100.0 + 0.123).round()).collect();
+    format!("{hits:?} {chances:?} {:?}", results.tally)
 }
 
 proptest! {
@@ -64,7 +69,7 @@ proptest! {
     fn unreadable_and_removed_memories_change_nothing_in_an_answer(
         memories in prop::collection::vec(("((ox|yak|elk|emu) ){1,6}", 0..3), 0..40),
     ) {
-        let (mut clean, mut mixed) = (View::new(3), View::new(3));
+        let (mut clean, mut mixed) = (MemoryIndex::new(3), MemoryIndex::new(3));
         for (number, (text, fate)) in memories.iter().enumerate() {
             mixed.upsert(document(number, if *fate == 1 { "theirs" } else { "ours" }, text));
             if *fate == 0 {

@@ -13,7 +13,7 @@ use cg_domain::Result;
 use cg_search::{
     Source,
     embedding::Embedder,
-    view::{Document, View},
+    index::{Document, MemoryIndex},
 };
 use cg_sql::Db;
 use futures_util::try_join;
@@ -26,7 +26,7 @@ use crate::compute::Compute;
 const WAITED_ENTRIES_MAX: i64 = 4_000;
 
 pub struct Follower {
-    pub view: RwLock<View>,
+    pub index: RwLock<MemoryIndex>,
     /// The id of the model whose vectors it holds.
     model: String,
     width: usize,
@@ -38,7 +38,7 @@ pub struct Follower {
 }
 
 #[derive(Clone)]
-pub struct Views {
+pub struct MemoryIndexes {
     held: Arc<Mutex<HashMap<Source, Held>>>,
     bytes_max: usize,
     /// Whether Meilisearch can answer for what no view holds. Without it, a view holds its whole log however large.
@@ -54,7 +54,7 @@ struct Held {
     last_used: Instant,
 }
 
-impl Views {
+impl MemoryIndexes {
     pub fn new(background_db: Db, compute: Compute, bytes_max: usize, has_index: bool) -> Self {
         Self {
             held: Arc::default(),
@@ -81,9 +81,9 @@ impl Views {
         let follower = self.follower(source, embedder);
         if self.has_index && head - follower.cursor.load(SeqCst) > WAITED_ENTRIES_MAX {
             if !follower.is_too_large.load(SeqCst) && follower.catching_up.try_lock().is_ok() {
-                let (views, source) = (self.clone(), source.clone());
+                let (indexes, source) = (self.clone(), source.clone());
                 self.background
-                    .spawn(async move { views.catch_up(&views.background_db, &source, &follower, head).await });
+                    .spawn(async move { indexes.catch_up(&indexes.background_db, &source, &follower, head).await });
             }
             return Ok(None);
         }
@@ -178,7 +178,7 @@ impl Follower {
     fn new(model: &str, width: usize, is_too_large: bool) -> Self {
         let (cursor, bytes, catching_up) = Default::default();
         Self {
-            view: View::new(width).into(),
+            index: MemoryIndex::new(width).into(),
             model: model.into(),
             width,
             cursor,
@@ -190,14 +190,14 @@ impl Follower {
 
     fn apply(&self, Touched { present, gone }: Touched, through: i64) {
         let document = |memory: cg_domain::memory::Indexable| {
-            let is_new = !self.view.read().holds_text(memory.id, &memory.content);
+            let is_new = !self.index.read().holds_text(memory.id, &memory.content);
             Document::new(memory, is_new)
         };
         let documents: Vec<_> = present.into_iter().map(document).collect();
-        let mut view = self.view.write();
-        gone.into_iter().for_each(|id| view.remove(id));
-        documents.into_iter().for_each(|document| view.upsert(document));
-        self.bytes.store(view.bytes(), SeqCst);
+        let mut index = self.index.write();
+        gone.into_iter().for_each(|id| index.remove(id));
+        documents.into_iter().for_each(|document| index.upsert(document));
+        self.bytes.store(index.bytes(), SeqCst);
         self.cursor.store(through, SeqCst);
     }
 }

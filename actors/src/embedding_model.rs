@@ -28,12 +28,12 @@ pub enum ModelStatus {
     Unavailable { cause: String },
 }
 
-pub struct Meaning {
+pub struct EmbeddingModel {
     pub name: String,
     state: RwLock<State>,
 }
 
-impl Meaning {
+impl EmbeddingModel {
     /// Loads a model that is on this machine, and else starts to fetch it. `ready` is notified when it has come.
     pub fn start(settings: &Settings, ready: Arc<Notify>) -> Arc<Self> {
         let name = settings.embedding_model.clone();

@@ -4,7 +4,12 @@
 use std::collections::{HashMap, HashSet, hash_map::Entry};
 
 use super::Fact;
-use crate::{claim::SeenClaim, ids::ClaimId, recall::hits::Hit, time::Timestamp};
+use crate::{
+    claim::SeenClaim,
+    ids::ClaimId,
+    recall::{hits::Hit, rank::Score},
+    time::Timestamp,
+};
 
 /// What a superseded hit keeps of its successor's score.
 const SUPERSEDED_FACTOR: f32 = 0.95;
@@ -20,7 +25,7 @@ pub struct Ruling {
 }
 
 #[derive(Debug, Default)]
-pub struct Kin {
+pub struct ClaimLinks {
     claims: HashMap<ClaimId, (SeenClaim, Option<Fact>)>,
     by_key: HashMap<i64, Vec<ClaimId>>,
     rulings: Vec<Ruling>,
@@ -30,7 +35,7 @@ fn when(claim: &SeenClaim) -> (Timestamp, ClaimId) {
     (claim.memory.occurred_at, claim.id)
 }
 
-impl Kin {
+impl ClaimLinks {
     /// Whether it is new here.
     pub fn add(&mut self, claim: SeenClaim) -> bool {
         if self.claims.contains_key(&claim.id) {
@@ -119,6 +124,11 @@ impl Kin {
         rivals.into_iter().filter(|rival| authors.insert(rival.memory.standing.owner.agent)).take(RIVALS_MAX).collect()
     }
 
+    /// Whether it is neither superseded nor disputed.
+    pub fn is_settled(&self, claim: &SeenClaim) -> bool {
+        self.successor(claim).is_none() && self.rivals(claim).is_empty()
+    }
+
     fn marked(&self, hit: Hit) -> Hit {
         let superseded_by = self.successor(&hit.claim).map(|claim| claim.id);
         Hit { superseded_by, conflicts_with: self.rivals(&hit.claim).iter().map(|claim| claim.id).collect(), ..hit }
@@ -129,11 +139,12 @@ impl Kin {
     pub fn arrange(&self, hits: Vec<Hit>, admits: impl Fn(&SeenClaim) -> bool) -> Vec<Hit> {
         let found: HashMap<_, _> = hits.iter().map(|hit| (hit.claim.id, hit.score)).collect();
         let (mut arranged, mut said) = (Vec::new(), HashMap::new());
-        let mut place = |claim: &SeenClaim, value: f32| {
+        let mut place = |claim: &SeenClaim, by: &Score, factor: f32| {
             if admits(claim)
                 && let Entry::Vacant(unsaid) = said.entry(claim.repeat_key())
             {
-                let score = crate::recall::rank::Score { value, ..found.get(&claim.id).copied().unwrap_or_default() };
+                let own = found.get(&claim.id).copied().unwrap_or_default();
+                let score = Score { value: by.value * factor, relevance: by.relevance, standing: by.standing, ..own };
                 let hit = self.marked(Hit::new(claim.clone(), score));
                 unsaid.insert(hit.superseded_by.is_none().then_some(claim.id));
                 arranged.push(hit);
@@ -141,9 +152,9 @@ impl Kin {
         };
         for Hit { claim, score, .. } in &hits {
             let current = self.successor(claim).unwrap_or(claim);
-            place(current, score.value);
-            self.rivals(current).into_iter().for_each(|rival| place(rival, score.value));
-            place(claim, score.value * SUPERSEDED_FACTOR);
+            place(current, score, 1.0);
+            self.rivals(current).into_iter().for_each(|rival| place(rival, score, 1.0));
+            place(claim, score, SUPERSEDED_FACTOR);
         }
         // A successor that was said twice is named as the repeat that is shown.
         for successor in arranged.iter_mut().filter_map(|hit| hit.superseded_by.as_mut()) {

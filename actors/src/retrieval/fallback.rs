@@ -1,0 +1,108 @@
+//! Answers when the org's index is not in memory. A small temporary one is built for the one question, from what Meilisearch proposes
+//! and from the part of the log that it has not read: all of the log, when it is away. The same ranker scores that.
+
+use std::collections::HashSet;
+
+use cg_domain::{Result, ids::MemoryId, memory::Indexable};
+use cg_search::{
+    index::{Document, MemoryIndex, SearchResults},
+    meili::Proposed,
+};
+use cg_sql::{logs::ChangeKind, memories};
+
+use super::{
+    SearchRequest,
+    log::{self, PAGE_ENTRIES, read_log},
+};
+use crate::Service;
+
+/// Past either, the fallback index keeps only its best.
+const FALLBACK_MEMORIES_MAX: usize = 2_000;
+const FALLBACK_BYTES_MAX: usize = 16 << 20;
+const KEPT_MIN: usize = 200;
+/// Each so-manyth memory stays too, however badly it matches, so that the fallback index's statistics are not the best's alone.
+const BACKGROUND_STRIDE: usize = 8;
+/// The newest entries are always read, so that the latest memories can be found by meaning alone.
+const RECENT_ENTRIES: i64 = 100;
+const WITH_NEIGHBOURS: usize = 30;
+
+struct FallbackIndex {
+    request: SearchRequest,
+    index: MemoryIndex,
+}
+
+impl FallbackIndex {
+    fn add(mut self, memories: Vec<Indexable>) -> Self {
+        for memory in memories {
+            let is_new = !self.index.contains(memory.id);
+            self.index.upsert(Document::new(memory, is_new));
+        }
+        if self.index.ids().len() > FALLBACK_MEMORIES_MAX || self.index.bytes() > FALLBACK_BYTES_MAX {
+            let SearchResults { proposals, withheld, .. } =
+                self.request.search(&self.index, self.request.count.max(KEPT_MIN));
+            let best: HashSet<_> = proposals.into_iter().chain(withheld).map(|proposal| proposal.memory).collect();
+            let mut rest: Vec<_> = self.index.ids().filter(|id| !best.contains(id)).collect();
+            rest.sort();
+            rest.into_iter()
+                .enumerate()
+                .filter(|(at, _)| at % BACKGROUND_STRIDE > 0)
+                .for_each(|(_, id)| self.index.remove(id));
+        }
+        self
+    }
+}
+
+impl Service {
+    pub(super) async fn find_in_fallback(&self, request: SearchRequest) -> Result<SearchResults> {
+        let SearchRequest { source, head, reach, query, embedder, .. } = request.clone();
+        let (model, width) = embedder.as_deref().map_or(("", 0), |embedder| (embedder.id(), embedder.width()));
+        let mut proposed = Proposed::default();
+        if let Some(meili) = &self.meili {
+            let answer = meili.propose(&source, request.of_peers, &reach, &query.question, &query.filter).await;
+            proposed = answer
+                .inspect_err(|error| tracing::debug!("going on without Meilisearch: {error}"))
+                .unwrap_or_default();
+        }
+        let mut fallback = FallbackIndex { request, index: MemoryIndex::new(width) };
+        let mut after = proposed.cursor.min(head - RECENT_ENTRIES).max(0);
+        while after < head {
+            let through = head.min(after + PAGE_ENTRIES);
+            let touched = read_log(&self.db, &source, (after, through), model, |entry| {
+                entry.kind != ChangeKind::Embedded || head - entry.seq < RECENT_ENTRIES
+            })
+            .await?;
+            (fallback, after) = (self.add_readable(fallback, touched.present).await?, through);
+        }
+        fallback = self.add_missing(fallback, proposed.memories, model).await?;
+
+        let best = move || {
+            (
+                fallback
+                    .request
+                    .search(&fallback.index, WITH_NEIGHBOURS)
+                    .proposals
+                    .iter()
+                    .map(|it| it.memory)
+                    .collect::<Vec<_>>(),
+                fallback,
+            )
+        };
+        let (best, fallback) = self.compute.run(best).await?;
+        let neighbours = memories::neighbours(&self.db.reader(&reach.reader).await?, &reach, &best).await?;
+        let fallback = self.add_missing(fallback, neighbours, model).await?;
+        self.compute.run(move || fallback.request.search(&fallback.index, fallback.request.count)).await
+    }
+
+    async fn add_missing(&self, fallback: FallbackIndex, mut ids: Vec<MemoryId>, model: &str) -> Result<FallbackIndex> {
+        ids.retain(|id| !fallback.index.contains(*id));
+        let source = &fallback.request.source;
+        let loaded = log::load(&log::connect(&self.db, source).await?, source, &ids, model).await?;
+        self.add_readable(fallback, loaded).await
+    }
+
+    /// What the reader may not see must not even decide when the fallback index is thinned.
+    async fn add_readable(&self, fallback: FallbackIndex, mut memories: Vec<Indexable>) -> Result<FallbackIndex> {
+        memories.retain(|memory| fallback.request.access(&memory.standing, false) != cg_domain::access::Access::Denied);
+        if memories.is_empty() { Ok(fallback) } else { self.compute.run(move || fallback.add(memories)).await }
+    }
+}

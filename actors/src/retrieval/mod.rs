@@ -1,0 +1,138 @@
+//! Finds the memories to propose for a question: in a memory index where one is held, and else in a fallback index that
+//! is built for it.
+
+mod fallback;
+mod indexes;
+mod log;
+mod spelling;
+
+use std::sync::{Arc, atomic::Ordering::Relaxed};
+
+use cg_domain::{
+    Result,
+    access::{Access, Reach, Standing},
+    caller::Caller,
+    recall::{GOOD_SCORE, filter::RecallFilter, question::Question},
+};
+use cg_search::{
+    Source,
+    embedding::Embedder,
+    index::{MemoryIndex, SearchQuery, SearchResults},
+};
+use futures_util::try_join;
+pub use indexes::MemoryIndexes;
+pub use log::{connect, read_log};
+
+use crate::Service;
+
+/// One question, put to the memories of one log.
+#[derive(Clone)]
+pub(crate) struct SearchRequest {
+    pub source: Source,
+    /// Whether it is for the memories of peers, or for all but those.
+    pub of_peers: bool,
+    /// The answer must take in the log up to here.
+    pub head: i64,
+    pub reach: Arc<Reach>,
+    pub query: Arc<SearchQuery>,
+    pub embedder: Option<Arc<Embedder>>,
+    pub count: usize,
+}
+
+impl SearchRequest {
+    fn access(&self, standing: &Standing, expired: bool) -> Access {
+        let org = &standing.owner.org;
+        // The reader's own org is answered for by its own log.
+        let is_own = self.source == Source::Exchange && *org == self.reach.reader.org;
+        match self.reach.access(standing, expired) {
+            // A locked memory is found by its listing alone, or guessing would read it.
+            access if access == Access::Locked || is_own || org.is_remote() != self.of_peers => Access::Denied,
+            access => access,
+        }
+    }
+
+    fn search(&self, index: &MemoryIndex, count: usize) -> SearchResults {
+        index.search(&self.query, count, |standing, expired| self.access(standing, expired))
+    }
+}
+
+/// What the indexes propose. The access rule has yet to have its last word on it.
+pub(crate) struct Retrieved {
+    pub query: Arc<SearchQuery>,
+    /// Of the caller's own org, of this instance's others, and of peers. Each ranks apart, so none moves the scores of
+    /// another, or takes its places.
+    pub results: Vec<SearchResults>,
+}
+
+impl Retrieved {
+    fn best_chance(&self) -> f32 {
+        self.results.iter().flat_map(|it| &it.proposals).map(|it| it.score.answers).fold(0.0, f32::max)
+    }
+}
+
+/// Who asks, and among what.
+pub(crate) struct Retrieval<'a> {
+    pub service: &'a Service,
+    pub caller: &'a Caller,
+    pub reach: &'a Arc<Reach>,
+    pub filter: &'a Arc<RecallFilter>,
+    /// How many memories each index proposes.
+    pub count: usize,
+}
+
+impl Retrieval<'_> {
+    /// A question that finds no good answer is asked again with its typos mended.
+    pub async fn ask_or_respell(&self, text: &str) -> Result<Retrieved> {
+        let as_typed = self.ask(text).await?;
+        if as_typed.best_chance() >= GOOD_SCORE {
+            return Ok(as_typed);
+        }
+        let Some(mended) = self.service.respell(self.reach, text).await? else { return Ok(as_typed) };
+        let again = self.ask(&mended).await?;
+        Ok(if again.best_chance() > as_typed.best_chance() { again } else { as_typed })
+    }
+
+    pub async fn ask(&self, text: &str) -> Result<Retrieved> {
+        let &Self { service, caller, reach, filter, count } = self;
+        let embedder = service.embedding_model.embedder();
+        let question = Question::read(text, filter.today(reach.now));
+        let meaning = async {
+            // Stop words alone match nothing, by meaning either.
+            let Some(embedder) = embedder.clone().filter(|_| !question.keywords.is_empty()) else { return Ok(None) };
+            let text = service.rules(&caller.org).await?.masked(text);
+            let meaning = service.compute.run(move || embedder.embed_query(&text)).await?;
+            Ok(meaning.inspect_err(|error| tracing::debug!("recalling by words only: {error}")).ok())
+        };
+        // The index catches up while the question is embedded.
+        let own = Source::Tenant(reach.reader.org.clone());
+        let (meaning, _index) =
+            try_join!(meaning, service.indexes.ready(&service.db, &own, caller.heads.changes, embedder.as_deref()))?;
+        let query = Arc::new(SearchQuery { question, meaning, filter: Arc::clone(filter), now: reach.now });
+        let request = |source, head, of_peers| SearchRequest {
+            source,
+            of_peers,
+            head,
+            reach: Arc::clone(reach),
+            query: Arc::clone(&query),
+            embedder: embedder.clone(),
+            count,
+        };
+        let mut results = vec![service.search(request(own, caller.heads.changes, false)).await?];
+        if reach.other_orgs && caller.heads.exchange > 0 {
+            results.push(service.search(request(Source::Exchange, caller.heads.exchange, false)).await?);
+            if service.has_peers.load(Relaxed) {
+                results.push(service.search(request(Source::Exchange, caller.heads.exchange, true)).await?);
+            }
+        }
+        Ok(Retrieved { query, results })
+    }
+}
+
+impl Service {
+    pub(crate) async fn search(&self, request: SearchRequest) -> Result<SearchResults> {
+        match self.indexes.ready(&self.db, &request.source, request.head, request.embedder.as_deref()).await? {
+            Some(follower) => self.compute.run(move || request.search(&follower.index.read(), request.count)).await,
+            None => self.find_in_fallback(request).await,
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! What a request narrows recall to.
+
+use std::collections::BTreeMap;
+
+use chrono::TimeDelta;
+
+use crate::{
+    Result,
+    claim::Claim,
+    evolution::{Facets, Stage},
+    limits::{self, LABEL_CHARS_MAX},
+    listing::OriginFilter,
+    memory::{Map, Memory},
+    text::terms::{Term, label},
+    time::{self, Timestamp},
+};
+
+/// How a request narrows recall, besides its scope.
+#[derive(Debug, Clone, Default)]
+pub struct RecallFilter {
+    /// Answer as if nothing had occurred after this.
+    pub as_of: Option<Timestamp>,
+    /// The offset that `as_of` was written with.
+    pub utc_offset_minutes: i16,
+    pub origin: OriginFilter,
+    /// An agent's id or name.
+    pub author: Option<String>,
+    pub metadata: Map,
+    /// Already in their normal form.
+    pub tags: Vec<String>,
+    pub stage: Option<Stage>,
+    /// Of the memory.
+    pub min_confidence: f64,
+    pub include_hypotheses: bool,
+}
+
+impl RecallFilter {
+    pub fn parse(as_of: Option<&str>, origin: OriginFilter, author: Option<String>, metadata: Map) -> Result<Self> {
+        limits::map("metadata", &metadata)?;
+        limits::at_most_chars("author", author.as_deref().unwrap_or_default(), LABEL_CHARS_MAX)?;
+        // A day alone means its end.
+        let rest_of_day = if as_of.is_some_and(|text| text.contains(':')) {
+            TimeDelta::zero()
+        } else {
+            TimeDelta::days(1) - TimeDelta::microseconds(1)
+        };
+        let utc_offset_minutes = time::utc_offset_minutes(as_of);
+        let as_of = time::parse_optional("as_of", as_of)?.map(|moment| moment + rest_of_day);
+        Ok(Self {
+            as_of,
+            utc_offset_minutes,
+            origin,
+            author: author.filter(|author| !author.trim().is_empty()),
+            metadata,
+            ..Self::default()
+        })
+    }
+
+    /// The day that a question's "yesterday" counts from.
+    pub fn today(&self, now: Timestamp) -> chrono::NaiveDate {
+        time::local_day(self.as_of.unwrap_or(now), self.utc_offset_minutes)
+    }
+
+    pub fn has_times(&self) -> bool {
+        self.as_of.is_some() || self.origin.since.is_some() || self.origin.until.is_some()
+    }
+
+    pub fn admits_time(&self, occurred_at: Timestamp) -> bool {
+        self.as_of.is_none_or(|as_of| occurred_at <= as_of)
+            && self.origin.since.is_none_or(|since| occurred_at >= since)
+            && self.origin.until.is_none_or(|until| occurred_at < until)
+    }
+
+    /// A memory must have all of these among its `labels`.
+    pub fn labels(&self) -> Vec<Term> {
+        labels(
+            self.author.as_deref().as_slice(),
+            self.origin.source_uri.as_deref().unwrap_or_default(),
+            &self.metadata,
+            &self.tags,
+        )
+    }
+
+    pub fn admits(&self, memory: &Memory) -> bool {
+        let author = [&memory.standing.owner.agent.to_string(), memory.author_name.as_str()];
+        let has = labels(&author, &memory.source_uri, &memory.notes.metadata, &memory.traits.tags);
+        self.admits_time(memory.occurred_at)
+            && self.labels().iter().all(|label| has.contains(label))
+            && self.admits_facets(Facets::of(memory))
+            && memory.confidence() >= self.min_confidence
+    }
+
+    #[inline]
+    pub fn admits_facets(&self, facets: Facets) -> bool {
+        (self.include_hypotheses || !facets.is_guess)
+            && self.stage.is_none_or(|stage| facets.has(stage))
+            && f64::from(facets.confidence + 1) > 100.0 * self.min_confidence
+    }
+
+    /// Of a memory that it admits.
+    pub fn admits_claim(&self, memory: &Memory, claim: &Claim) -> bool {
+        self.stage.is_none_or(|stage| stage == Stage::Raw || stage == memory.traits.stage_of_claim(claim.promoted))
+    }
+}
+
+/// The terms by which a memory is filtered. `author` has its id and its name.
+pub fn labels(author: &[&str], source_uri: &str, metadata: &BTreeMap<String, String>, tags: &[String]) -> Vec<Term> {
+    let author = author.iter().map(|author| label("author", &author.trim().to_lowercase()));
+    let source = (!source_uri.is_empty()).then(|| label("source", source_uri));
+    author
+        .chain(source)
+        .chain(tags.iter().map(|tag| label("tag", tag)))
+        .chain(metadata.iter().map(|(key, value)| label("metadata", &format!("{key}\0{value}"))))
+        .collect()
+}

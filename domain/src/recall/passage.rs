@@ -1,0 +1,348 @@
+//! Passages: the text that is read for a hit. A short memory is read whole, and a long one by its best sentences with
+//! those around them.
+
+use std::{collections::BTreeSet, ops::Range, sync::Arc};
+
+use super::filter::RecallFilter;
+use crate::{
+    claim::SeenClaim,
+    ids::MemoryId,
+    memory::Seen,
+    text::{
+        ELLIPSIS,
+        outline::{Cue, Outline, speaker_label},
+    },
+};
+
+/// A memory up to this size is read whole, and a hit's passage of a longer one grows to about this size.
+const SHORT_BYTES_MAX: usize = 640;
+/// What a sentence takes of the chance of the one beside it, and of the one after that.
+const NEIGHBOUR_SHARES: [f32; 2] = [0.25, 0.08];
+/// How much of a claim's opening is looked for in its memory.
+const SOUGHT_CHARS: usize = 40;
+
+/// What ranking made of a memory's sentences.
+#[derive(Debug, Clone, Default)]
+pub struct SentenceScores {
+    pub outline: Arc<Outline>,
+    /// For each sentence, its chance of being the one that answers. They add up to 1.
+    pub chances: Vec<f32>,
+    /// For each sentence, the share of the question that it holds with its context.
+    pub coverage: Vec<f32>,
+    /// The question that the memory answers, in the turn before it.
+    pub question: Option<(MemoryId, Range<usize>)>,
+}
+
+/// Pieces of one memory's text.
+#[derive(Debug, Clone)]
+pub struct Excerpt {
+    pub memory: Arc<Seen>,
+    pub ranges: Vec<Range<usize>>,
+    /// The memory that answers this one, if it is shown as that one's question.
+    pub reply: Option<MemoryId>,
+}
+
+impl Excerpt {
+    /// The pieces in their order, with an ellipsis for what lies between them and without blank lines.
+    pub fn text(&self) -> String {
+        let content = &self.memory.content;
+        let mut ranges = self.ranges.clone();
+        ranges.sort_by_key(|range| range.start);
+        let mut runs = Vec::<Range<usize>>::new();
+        for range in ranges {
+            match runs.last_mut() {
+                Some(run) if range.start <= run.end => run.end = run.end.max(range.end),
+                _ => runs.push(range),
+            }
+        }
+        let piece = |run: Range<usize>| {
+            let lines = content.get(run)?.trim().split(['\n', '\r']).map(str::trim_end).filter(|it| !it.is_empty());
+            Some(lines.collect::<Vec<_>>().join("\n"))
+        };
+        runs.into_iter().filter_map(piece).collect::<Vec<_>>().join(&format!(" {ELLIPSIS} "))
+    }
+}
+
+/// A recalled memory, from which passages are taken.
+#[derive(Debug, Clone)]
+pub struct Source {
+    pub memory: Arc<Seen>,
+    scores: Arc<SentenceScores>,
+    /// For each claim, its sentences.
+    claim_sentences: Vec<Range<usize>>,
+    /// The sentences that may be shown beside a hit. Their claims are checked for links first.
+    allowed: BTreeSet<usize>,
+    /// The question that it answers, if the reader may see that.
+    pub question: Option<Excerpt>,
+}
+
+impl Source {
+    /// `find` gives a memory that the reader may see.
+    pub fn new(memory: Arc<Seen>, scores: Arc<SentenceScores>, find: impl Fn(MemoryId) -> Option<Arc<Seen>>) -> Self {
+        // A peer's listing gets its text once it is bought, which may be after it was ranked.
+        let scores = if scores.outline.text_bytes() == memory.content.len() { scores } else { Arc::default() };
+        let question = scores.question.clone().and_then(|(id, range)| {
+            let asker = find(id)?;
+            let ranges = speaker_of(&asker.content, range.start).into_iter().chain([range]).collect();
+            Some(Excerpt { memory: asker, ranges, reply: Some(memory.id) })
+        });
+        let claim_sentences = claim_sentences(&memory, &scores.outline);
+        Self { memory, scores, claim_sentences, allowed: BTreeSet::new(), question }
+    }
+
+    pub fn outline(&self) -> &Outline {
+        &self.scores.outline
+    }
+
+    pub fn is_short(&self) -> bool {
+        self.memory.content.len() <= SHORT_BYTES_MAX
+    }
+
+    fn sentences_of(&self, claim: &SeenClaim) -> Range<usize> {
+        self.claim_sentences.get(claim.position()).cloned().unwrap_or_default()
+    }
+
+    /// Where the claim stands in the text. `None` for one that is in other words than the text's.
+    pub fn range_of(&self, claim: &SeenClaim) -> Option<Range<usize>> {
+        let spans = self.outline().sentences.get(self.sentences_of(claim))?;
+        Some(spans.first()?.range().start..spans.last()?.range().end)
+    }
+
+    /// The claim's chance of being the one of this memory that answers.
+    pub fn chance_of(&self, claim: &SeenClaim) -> f32 {
+        self.scores.chances.get(self.sentences_of(claim)).unwrap_or_default().iter().sum()
+    }
+
+    /// The claims that say something, each with its share of the question.
+    pub fn claims_best_first(&self, filter: &RecallFilter) -> Vec<(SeenClaim, f32)> {
+        let only_leads = |claim: &SeenClaim| {
+            let sentences = self.sentences_of(claim);
+            sentences.len() == 1 && self.outline().has(sentences.start, Cue::OnlyLeads)
+        };
+        let mut claims: Vec<_> = SeenClaim::all(&self.memory)
+            .filter(|claim| {
+                self.memory.claims.len() == 1 || (!only_leads(claim) && filter.admits_claim(&self.memory, claim))
+            })
+            .map(|claim| (self.chance_of(&claim), claim))
+            .collect();
+        claims.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let coverage = |claim: &SeenClaim| {
+            self.scores.coverage.get(self.sentences_of(claim)).unwrap_or_default().iter().copied().fold(0.0, f32::max)
+        };
+        claims.into_iter().map(|(_, claim)| (claim.clone(), coverage(&claim))).collect()
+    }
+
+    /// A sentence's chance, with a share of its neighbours'.
+    fn worth(&self, sentence: usize) -> f32 {
+        let chance = |at: Option<usize>| at.and_then(|it| self.scores.chances.get(it)).copied().unwrap_or(0.0);
+        let lent = |(share, distance): (&f32, usize)| {
+            share * chance(sentence.checked_sub(distance)).max(chance(Some(sentence + distance)))
+        };
+        chance(Some(sentence)) + NEIGHBOUR_SHARES.iter().zip(1..).map(lent).sum::<f32>()
+    }
+
+    fn stands_alone(&self, sentence: usize) -> bool {
+        !self.outline().has(sentence, Cue::OnlyLeads) && !self.outline().has(sentence, Cue::Repeats)
+    }
+
+    /// The sentences of a claim's passage: all of a short memory, and else its own and the likeliest beside them.
+    fn around(&self, claim: &SeenClaim) -> Vec<usize> {
+        let spans = &self.outline().sentences;
+        let own = self.sentences_of(claim);
+        if self.is_short() || own.is_empty() {
+            return (0..spans.len()).filter(|_| !own.is_empty()).collect();
+        }
+        let bytes = |sentence: usize| spans.get(sentence).map_or(0, |span| span.range().len());
+        let mut size: usize = own.clone().map(bytes).sum();
+        let mut beside: Vec<_> = own.start.checked_sub(1).into_iter().chain([own.end]).collect();
+        beside.retain(|it| *it < spans.len() && self.stands_alone(*it));
+        beside.sort_by(|a, b| self.worth(*b).total_cmp(&self.worth(*a)));
+        beside.retain(|sentence| {
+            size += bytes(*sentence);
+            size <= SHORT_BYTES_MAX
+        });
+        own.chain(beside).collect()
+    }
+
+    /// Allows the passage of a hit. For a pack, the memory's first hit also allows each sentence whose chance, with the
+    /// memory's `standing`, is at least one in as many as the budget has tokens.
+    pub fn allow_around(&mut self, claim: &SeenClaim, token_budget: Option<usize>, standing: f32) {
+        let mut sentences = self.around(claim);
+        if let Some(budget) = token_budget.filter(|_| self.allowed.is_empty()) {
+            let is_worthy = |it: &usize| self.stands_alone(*it) && standing * self.worth(*it) * budget as f32 >= 1.0;
+            sentences.extend((0..self.outline().sentences.len()).filter(is_worthy));
+        }
+        let needed: Vec<_> = sentences.into_iter().flat_map(|sentence| self.needed_by(sentence)).collect();
+        self.allowed.extend(needed);
+    }
+
+    /// The claims that might be shown.
+    pub fn allowed_claims(&self) -> impl Iterator<Item = SeenClaim> {
+        SeenClaim::all(&self.memory).filter(|claim| self.allowed.range(self.sentences_of(claim)).next().is_some())
+    }
+
+    /// Keeps the sentences of these claims out of other claims' passages. A heading or a lead-in stays, since without
+    /// it what follows could mean the opposite.
+    pub fn withhold(&mut self, is_withheld: impl Fn(&SeenClaim) -> bool) {
+        let outline = &self.scores.outline;
+        let claim_of = |sentence: usize| outline.sentences.get(sentence).map(|span| span.claim);
+        let sentences = self.allowed_claims().filter(is_withheld).flat_map(|claim| self.sentences_of(&claim));
+        let withheld: BTreeSet<_> = sentences.map(claim_of).collect();
+        self.allowed.retain(|it| outline.has(*it, Cue::OnlyLeads) || !withheld.contains(&claim_of(*it)));
+    }
+
+    /// The sentence with the rest of its row, and all that it depends on.
+    fn needed_by(&self, sentence: usize) -> impl Iterator<Item = usize> {
+        let outline = self.outline();
+        std::iter::successors(Some(sentence), |it| outline.parent(*it)).flat_map(|sentence| {
+            let first = (0..=sentence).rfind(|it| !outline.has(*it, Cue::ContinuesLine)).unwrap_or(0);
+            first..(sentence + 1..).find(|it| !outline.has(*it, Cue::ContinuesLine)).unwrap_or(sentence + 1)
+        })
+    }
+
+    /// These sentences and those that they need, as far as they are allowed or are the claim's own.
+    fn excerpt(&self, sentences: impl IntoIterator<Item = usize>, own: Range<usize>) -> Excerpt {
+        let is_shown = |sentence: &usize| own.contains(sentence) || self.allowed.contains(sentence);
+        let shown = sentences.into_iter().filter(is_shown).flat_map(|it| self.needed_by(it)).filter(is_shown);
+        let spans = BTreeSet::from_iter(shown).into_iter().filter_map(|it| self.outline().sentences.get(it));
+        let mut ranges: Vec<_> = spans.map(|span| span.range()).collect();
+        // A sentence that goes on from the one before needs no speaker of its own.
+        let ends: BTreeSet<_> = ranges.iter().map(|range| range.end).collect();
+        let starts = ranges.iter().map(|range| range.start).filter(|start| !ends.contains(start));
+        let speakers: Vec<_> = starts.filter_map(|start| speaker_of(&self.memory.content, start)).collect();
+        ranges.extend(speakers);
+        Excerpt { memory: Arc::clone(&self.memory), ranges, reply: None }
+    }
+
+    /// The claim with only what it cannot be understood without.
+    pub fn least(&self, claim: &SeenClaim) -> Excerpt {
+        self.excerpt(self.sentences_of(claim), self.sentences_of(claim))
+    }
+
+    /// The claim with the sentences around it.
+    pub fn usual(&self, claim: &SeenClaim) -> Excerpt {
+        self.excerpt(self.around(claim), self.sentences_of(claim))
+    }
+
+    /// Each allowed sentence that a passage could grow by, with its worth.
+    pub fn growth(&self) -> impl Iterator<Item = (f32, usize)> {
+        self.allowed.iter().filter(|it| self.stands_alone(**it)).map(|it| (self.worth(*it), *it))
+    }
+
+    pub fn sentence(&self, sentence: usize) -> Excerpt {
+        self.excerpt([sentence], 0..0)
+    }
+
+    /// What a hit shows: the claim's usual passage, after the question that it answers.
+    pub fn passage(&self, claim: &SeenClaim) -> String {
+        let own = self.usual(claim).text();
+        match self.question.as_ref().filter(|_| !own.is_empty()) {
+            Some(question) if question.memory.standing.owner == self.memory.standing.owner => {
+                format!("{}\n{own}", question.text())
+            }
+            Some(question) => format!("({} asked: {})\n{own}", question.memory.author_name, question.text()),
+            None => own,
+        }
+    }
+}
+
+/// Where the text says who speaks at `start`, if that is before it.
+fn speaker_of(content: &str, start: usize) -> Option<Range<usize>> {
+    let (before, after) = content.split_at_checked(start)?;
+    let first_word = start + after.len() - after.trim_start().len();
+    let line = content.get(..first_word)?.rfind('\n').map_or(0, |at| at + 1);
+    let label = |at: usize| Some(at..at + speaker_label(content.get(at..)?)?.len());
+    label(line).or_else(|| label(0)).filter(|label| label.end <= before.len())
+}
+
+fn claim_sentences(memory: &Seen, outline: &Outline) -> Vec<Range<usize>> {
+    let firsts = (0..outline.sentences.len()).filter(|it| !outline.has(*it, Cue::Repeats));
+    if firsts.clone().count() == memory.claims.len() {
+        return firsts.map(|sentence| sentence..sentence + 1).collect();
+    }
+    // Claims may also be whole paragraphs, or several may share a sentence. They are then found by their letters.
+    let letters = |text: &str| text.chars().filter(|c| c.is_alphanumeric()).collect::<String>();
+    let mut all = String::new();
+    let mut ends = Vec::new();
+    for span in &outline.sentences {
+        all.push_str(&letters(memory.content.get(span.range()).unwrap_or_default()));
+        ends.push(all.len());
+    }
+    let mut from = 0;
+    let locate = |claim: &crate::claim::Claim| {
+        let sought = letters(&claim.statement);
+        let rest = all.get(from..).unwrap_or_default();
+        let found = rest.find(&sought).or_else(|| rest.find(crate::text::first_chars(&sought, SOUGHT_CHARS)));
+        let Some(offset) = found.filter(|_| !sought.is_empty()) else { return 0..0 };
+        from += offset;
+        let first = ends.partition_point(|end| *end <= from);
+        first..(ends.partition_point(|end| *end < from + sought.len()) + 1).min(ends.len())
+    };
+    memory.claims.iter().map(locate).collect()
+}
+
+#[cfg(test)]
+pub(crate) mod tests {
+    use super::*;
+    use crate::draft::tests::seen;
+
+    /// A source whose best sentence is the one that holds `word`, and that claim.
+    pub fn source(content: &str, word: &str, token_budget: Option<usize>) -> (Source, SeenClaim) {
+        let memory = seen(content);
+        let outline = Arc::new(Outline::of(&memory.content));
+        let chance = |range: Range<usize>| f32::from(memory.content.get(range).unwrap().contains(word));
+        let chances: Vec<_> = outline.sentences.iter().map(|span| chance(span.range())).collect();
+        let scores = SentenceScores { outline, coverage: chances.clone(), chances, question: None };
+        let mut source = Source::new(memory, Arc::new(scores), |_| None);
+        let (claim, _) = source.claims_best_first(&RecallFilter::default()).remove(0);
+        source.allow_around(&claim, token_budget, 1.0);
+        (source, claim)
+    }
+
+    fn filler(name: &str) -> String {
+        (0..40).map(|number| format!("{name} {number} is full. ")).collect()
+    }
+
+    #[track_caller]
+    fn check(content: &str, word: &str, expected: &str) {
+        let (source, claim) = source(content, word, None);
+        assert_eq!(source.passage(&claim), expected);
+    }
+
+    #[test]
+    fn a_short_memory_is_read_whole() {
+        check("Booked the hotel.\r\n\r\nThe code is QX7741.", "hotel", "Booked the hotel.\nThe code is QX7741.");
+    }
+
+    #[test]
+    fn a_sentence_of_a_long_memory_comes_with_its_heading_and_its_neighbours() {
+        let content = format!("# Annex\n\n{}The lift is out. {}", filler("Bay"), filler("Bin"));
+        check(&content, "lift", "# Annex … Bay 39 is full. The lift is out. Bin 0 is full.");
+    }
+
+    #[test]
+    fn a_cell_comes_with_its_row_and_its_header() {
+        let content = format!("{}\n\n| env | note |\n|---|---|\n| qa | Shared. Wiped nightly. |", filler("Bay"));
+        let (source, claim) = source(&content, "Wiped", None);
+        assert_eq!(source.least(&claim).text(), "| env | note |\n|---|---|\n| qa | Shared. Wiped nightly. |");
+    }
+
+    #[test]
+    fn a_sentence_of_a_long_turn_keeps_its_speaker() {
+        check(&format!("Dana: {}The lift is out.", filler("Bay")), "lift", "Dana: … Bay 39 is full. The lift is out.");
+    }
+
+    #[test]
+    fn a_withheld_claim_is_in_no_other_claims_passage() {
+        let (mut source, claim) = source("Heron is live. The port is 8080. Ask Dana.", "Heron", None);
+        source.withhold(|it| it.statement.contains("8080"));
+        assert_eq!(source.passage(&claim), "Heron is live. … Ask Dana.");
+    }
+
+    #[test]
+    fn a_claim_of_several_sentences_is_found_by_its_letters() {
+        let content: String = (0..1_500).map(|number| format!("Bay {number} is full. ")).collect();
+        let (source, claim) = source(&content, "Bay 1201 ", None);
+        assert_eq!(source.least(&claim).text(), "Bay 1200 is full. Bay 1201 is full.");
+    }
+}

@@ -8,7 +8,10 @@ use cg_domain::{
     caller::{Caller, Lens},
     claim::SeenClaim,
     evolution::item::Place,
-    facts::links::{ClaimLinks, Ruling},
+    facts::{
+        self,
+        links::{ClaimLinks, Ruling},
+    },
     ids::{ClaimId, MemoryId},
     keys::KeyScope,
     recall::hits::Hit,
@@ -51,6 +54,7 @@ pub(crate) async fn load_links(
             frontier.iter().filter_map(|claim| claim.fact_key).filter(|key| asked.insert(*key)).collect();
         let sources: Vec<_> = frontier.iter().map(|claim| claim.memory.id).collect();
         let siblings = async {
+            let keys = contested(conn, &keys, per_fact).await?;
             if keys.is_empty() {
                 Ok(Vec::new())
             } else {
@@ -79,6 +83,20 @@ pub(crate) async fn load_links(
     }
     links.settle(all_rulings);
     Ok(links)
+}
+
+/// Those of `keys` whose claims may clash. Most facts are stated once or agree, and loading their memories would be the
+/// larger part of a recall. What is read here may be closed to the caller, and only decides what is looked up.
+async fn contested(conn: &Conn, keys: &[i64], per_fact: usize) -> Result<Vec<i64>> {
+    if keys.is_empty() {
+        return Ok(Vec::new());
+    }
+    let by_key = memories::fact_statements(conn, keys, per_fact + 1).await?;
+    Ok(by_key
+        .into_iter()
+        .filter(|(_, all)| all.len() > per_fact || facts::any_clash(all))
+        .map(|(key, _)| key)
+        .collect())
 }
 
 impl Service {

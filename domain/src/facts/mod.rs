@@ -29,8 +29,12 @@ pub struct Fact {
 
 impl Fact {
     pub fn of(claim: &Claim) -> Option<Self> {
-        let mut fact = parse::fact(&claim.statement, !claim.context.is_empty())?;
-        fact.frame.insert(format!("{:x}", text::fingerprint(&claim.context)));
+        Self::read(&claim.statement, &claim.context)
+    }
+
+    pub fn read(statement: &str, context: &str) -> Option<Self> {
+        let mut fact = parse::fact(statement, !context.is_empty())?;
+        fact.frame.insert(format!("{:x}", text::fingerprint(context)));
         Some(fact)
     }
 
@@ -53,6 +57,17 @@ impl Fact {
                 _ => self.said == other.said,
             }
     }
+}
+
+/// Whether any two of these statements clash. Each comes with its context.
+pub fn any_clash(statements: &[(String, String)]) -> bool {
+    let distinct: BTreeSet<_> = statements.iter().collect();
+    if distinct.len() < 2 {
+        return false;
+    }
+    let facts: Vec<_> =
+        distinct.into_iter().filter_map(|(statement, context)| Fact::read(statement, context)).collect();
+    facts.iter().enumerate().any(|(place, one)| facts.iter().take(place).any(|other| one.clashes_with(other)))
 }
 
 #[cfg(test)]

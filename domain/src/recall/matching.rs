@@ -78,7 +78,7 @@ impl Keywords {
 
     /// The share of the question that `set` is.
     pub fn share(&self, set: KeywordSet) -> f32 {
-        members(set).filter_map(|bit| self.weights.get(bit)).sum()
+        members(set).filter_map(|bit| self.weights.get(bit)).fold(0.0, |sum, weight| sum + weight)
     }
 
     /// The mean of a value for each keyword, weighted by rarity.
@@ -149,8 +149,7 @@ impl TextMatch {
         let mut sentences = Vec::<SentenceMatch>::with_capacity(outline.sentences.len());
         let mut closest = vec![0.0_f32; width];
         for place in 0..outline.sentences.len() {
-            let ancestors = || std::iter::successors(outline.parent(place), |it| outline.parent(*it));
-            let lead = ancestors().find(|it| outline.has(*it, Cue::OnlyLeads));
+            let lead = outline.ancestors(place).find(|it| outline.has(*it, Cue::OnlyLeads));
             let earlier = |place: Option<usize>| place.and_then(|it| sentences.get(it)).copied().unwrap_or_default();
             let mut sentence = SentenceMatch::of(outline.terms_of(place), keywords);
             sentence.held |= throughout | earlier(lead).held;

@@ -194,7 +194,7 @@ impl Source {
     /// The sentence with the rest of its row, and all that it depends on.
     fn needed_by(&self, sentence: usize) -> impl Iterator<Item = usize> {
         let outline = self.outline();
-        std::iter::successors(Some(sentence), |it| outline.parent(*it)).flat_map(|sentence| {
+        [sentence].into_iter().chain(outline.ancestors(sentence)).flat_map(|sentence| {
             let first = (0..=sentence).rfind(|it| !outline.has(*it, Cue::ContinuesLine)).unwrap_or(0);
             first..(sentence + 1..).find(|it| !outline.has(*it, Cue::ContinuesLine)).unwrap_or(sentence + 1)
         })

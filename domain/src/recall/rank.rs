@@ -107,34 +107,46 @@ impl<'a> Ranker<'a> {
     /// The best `count` of `candidates`, best first. `calibrate` gives the scores their values.
     pub fn rank(&self, candidates: &'a [Candidate], count: usize) -> Vec<(&'a Candidate, Score)> {
         let mut ranked = self.order(candidates);
-        let best: Vec<_> = ranked.iter().take(JUDGED_TOGETHER).map(|(candidate, _)| self.pair(candidate)).collect();
-        let Some((first, best_total)) = ranked.first().map(|(it, score)| (*it, score.total())) else { return ranked };
-        let of_question = |weights| chance(weights, |signal| signal.of_best(&best));
-        let answerable = of_question(&self.model_for(first).answers);
-        let on_subject = of_question(&self.model_for(first).relevance).max(answerable);
+        let Some(best) = self.judge_question(&ranked) else { return ranked };
         ranked.truncate(count);
-        for (candidate, score) in &mut ranked {
-            let own = |weights| chance(weights, |signal| signal.of(self.pair(candidate)));
-            let own_answers = own(&self.model_for(candidate).answers);
-            let own_relevance = own(&self.model_for(candidate).relevance);
-            let gap = (best_total - score.total()).max(0.0);
-            let by_place = f32::from(own_relevance >= OWN_RELEVANCE_MIN || gap == 0.0) * (-gap / RELEVANCE_GAP).exp();
-            let by_itself = f32::from(gap <= RELEVANT_GAP_MAX) * own_relevance.min(on_subject);
-            score.answers = own_answers.min(answerable).max(answerable * (-gap / ANSWERS_GAP).exp());
-            score.relevance = by_itself.max(on_subject * by_place);
-            if !candidate.matches && gap > 0.0 {
-                score.relevance = by_itself;
-            }
-            let holds_all = self.keywords.whole != 0 && self.keywords.whole & !candidate.text.held == 0;
-            if holds_all && (self.question.is_bare || gap <= RELEVANT_GAP_MAX) {
-                score.relevance = score.relevance.max(KEYWORDS_ANSWERED);
-            }
-            if holds_all && self.question.is_bare {
-                score.answers = score.answers.max(KEYWORDS_ANSWERED);
-            }
-        }
+        ranked.iter_mut().for_each(|(candidate, score)| self.judge(candidate, score, &best));
         ranked.retain(|(candidate, score)| candidate.matches || score.relevance >= RELEVANT);
         ranked
+    }
+
+    /// The first candidate's score, with the chances that any of the first few answers or is relevant.
+    fn judge_question(&self, ranked: &[(&'a Candidate, Score)]) -> Option<Score> {
+        let (first, score) = ranked.first()?;
+        let best: Vec<_> = ranked.iter().take(JUDGED_TOGETHER).map(|(candidate, _)| self.pair(candidate)).collect();
+        let of_question = |weights| chance(weights, |signal| signal.of_best(&best));
+        let answers = of_question(&self.model_for(first).answers);
+        Some(Score { answers, relevance: of_question(&self.model_for(first).relevance).max(answers), ..*score })
+    }
+
+    /// A candidate's chances come from its own match or from being near the best, and are no higher than the best's.
+    fn judge(&self, candidate: &'a Candidate, score: &mut Score, best: &Score) {
+        let gap = (best.total() - score.total()).max(0.0);
+        // The weights are fitted to first candidates, for which even a faint likeness of meaning says much.
+        let closeness = score.evidence.closeness().zip(best.evidence.closeness());
+        let likeness = match closeness.filter(|_| score.coverage == 0.0) {
+            Some((own, best)) => (own / best.max(f32::EPSILON)).clamp(0.0, 1.0).powi(2),
+            None => 1.0,
+        };
+        let own = |weights| likeness * chance(weights, |signal| signal.of(self.pair(candidate)));
+        let own_answers = own(&self.model_for(candidate).answers).min(best.answers);
+        let own_relevance = own(&self.model_for(candidate).relevance).min(best.relevance);
+        let is_plausible = gap == 0.0 || (candidate.matches && own_relevance >= OWN_RELEVANCE_MIN);
+        let by_place = f32::from(is_plausible) * (-gap / RELEVANCE_GAP).exp();
+        let is_near = gap <= RELEVANT_GAP_MAX;
+        score.answers = own_answers.max(best.answers * (-gap / ANSWERS_GAP).exp());
+        score.relevance = (f32::from(is_near) * own_relevance).max(best.relevance * by_place);
+        let holds_all = self.keywords.whole != 0 && self.keywords.whole & !candidate.text.held == 0;
+        if holds_all && (self.question.is_bare || is_near) {
+            score.relevance = score.relevance.max(KEYWORDS_ANSWERED);
+        }
+        if holds_all && self.question.is_bare {
+            score.answers = score.answers.max(KEYWORDS_ANSWERED);
+        }
     }
 
     fn model_for(&self, candidate: &Candidate) -> &'a Model {

@@ -193,7 +193,7 @@ named_enum! {
         Coverage = "coverage",
         SentenceCoverage = "sentence_coverage",
         Phrases = "phrases",
-        /// The share of the question that no memory holds.
+        /// The share of the question that no memory holds, which may be a paraphrase. A name cannot be one.
         Unknown = "unknown",
         /// The share of the question's names that neither it nor its neighbours hold.
         MissingNames = "missing_names",
@@ -226,7 +226,7 @@ impl MatchSignal {
             Self::Coverage => keywords.share(thread.held),
             Self::SentenceCoverage => best.coverage,
             Self::Phrases => best.phrases,
-            Self::Unknown => keywords.share(keywords.unknown),
+            Self::Unknown => keywords.share(keywords.unknown & !keywords.names),
             Self::MissingNames => {
                 (keywords.names & !thread.held).count_ones() as f32 / keywords.names.count_ones().max(1) as f32
             }

@@ -12,6 +12,8 @@ use super::{
 
 /// How far into a line a speaker's name may reach.
 const SPEAKER_CHARS_MAX: usize = 32;
+/// Six headings, a lead-in, a header and a question, unless each line of a text leads into the next.
+const ANCESTORS_MAX: usize = 9;
 const LONG_WORD_BYTES: usize = 7;
 
 #[derive(Debug, Clone, Default)]
@@ -191,6 +193,11 @@ impl Outline {
         (distance > 0).then(|| sentence - distance)
     }
 
+    /// Its parent, that one's parent, and so on.
+    pub fn ancestors(&self, sentence: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(self.parent(sentence), |it| self.parent(*it)).take(ANCESTORS_MAX)
+    }
+
     pub fn has(&self, sentence: usize, cue: Cue) -> bool {
         self.sentences.get(sentence).is_some_and(|span| span.cues.has(cue))
     }
@@ -212,7 +219,12 @@ impl Outline {
 
 fn only_leads(sentence: &Sentence, place: usize, next: &Sentence) -> bool {
     let is_antecedent = sentence.kind == next.kind && next.continues_block;
-    next.parent == Some(place) && !is_antecedent
+    next.parent == Some(place) && !is_antecedent && !follows_in_a_list(next, sentence)
+}
+
+/// Of two questions in a row, the second does not answer the first.
+fn follows_in_a_list(sentence: &Sentence, before: &Sentence) -> bool {
+    [sentence, before].iter().all(|it| it.kind == Kind::Prose && it.text.ends_with(['?', '？']))
 }
 
 /// `Dana Reyes:` of a turn such as `Dana Reyes: hello`.

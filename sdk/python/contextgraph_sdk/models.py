@@ -241,6 +241,7 @@ class CompileRequest(TypedDict):
     include_unscoped: NotRequired['bool | None']
     metadata: NotRequired['dict[str, str] | None']
     min_confidence: NotRequired['float | None']
+    min_score: NotRequired['float | None']
     rerank: NotRequired['bool | None']
     scope: NotRequired['str | None']
     since: NotRequired['str | None']
@@ -644,6 +645,7 @@ class FilterFields(TypedDict):
     include_unscoped: NotRequired['bool | None']
     metadata: NotRequired['dict[str, str] | None']
     min_confidence: NotRequired['float | None']
+    min_score: NotRequired['float | None']
     rerank: NotRequired['bool | None']
     scope: NotRequired['str | None']
     since: NotRequired['str | None']
@@ -695,6 +697,7 @@ class Hit(TypedDict):
     conflicts_with: 'list[ClaimId]'
     entities: 'list[Entity]'
     memory_content: str
+    passage: str
     score: float
     shortened: bool
     source_agent_name: str
@@ -1385,6 +1388,7 @@ class RecallRequest(TypedDict):
     include_unscoped: NotRequired['bool | None']
     metadata: NotRequired['dict[str, str] | None']
     min_confidence: NotRequired['float | None']
+    min_score: NotRequired['float | None']
     rerank: NotRequired['bool | None']
     scope: NotRequired['str | None']
     since: NotRequired['str | None']
@@ -1584,9 +1588,11 @@ class ScoreBreakdown(TypedDict):
     feedback_bonus: float
     feedback_factor: float
     final_score: float
+    form_score: float
     freshness: float
     meaning_score: float
     neighbour_score: float
+    relevance: float
     speaker_bonus: float
     text_score: float
     text_score_raw: float
@@ -1594,6 +1600,7 @@ class ScoreBreakdown(TypedDict):
     time_bonus: float
     update_bonus: float
     validation_bonus: float
+    word_meaning_score: float
 
 
 class Seal(TypedDict):
@@ -2058,7 +2065,7 @@ PeerStatus: TypeAlias = Literal["syncing", "in_sync", "over_quota", "failing", "
 Privacy: TypeAlias = Literal["local_only", "sealed"]
 PublishLevel: TypeAlias = Literal["none", "commitment", "claims", "full"]
 PurchaseId: TypeAlias = str
-Reason: TypeAlias = Literal["text_match", "meaning_match", "date_match", "thread_match", "linked", "superseded", "no_text_match", "memory_inactive", "payment_required", "near_duplicate", "below_limit", "token_budget_exceeded"]
+Reason: TypeAlias = Literal["text_match", "meaning_match", "date_match", "thread_match", "linked", "superseded", "no_text_match", "memory_inactive", "payment_required", "near_duplicate", "below_min_score", "not_relevant", "below_limit", "token_budget_exceeded"]
 Relation: TypeAlias = Literal["derived_from", "merged_from", "distilled_from", "synthesized_from", "supported_by", "refuted_by", "supersedes", "related_to", "requires"]
 Role: TypeAlias = Literal["viewer", "member", "admin", "owner"]
 Sentinel: TypeAlias = Literal["sentinel_duplicate", "sentinel_conflict", "sentinel_quality"]

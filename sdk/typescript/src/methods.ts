@@ -225,6 +225,8 @@ export interface CompileContextInput {
   metadata?: Record<string, string> | null;
   /** The least confidence of the memory, 0 to 1. */
   min_confidence?: number | null;
+  /** The least score of a hit, 0 to 1. The default is 0, and 0.55 keeps the good hits. */
+  min_score?: number | null;
   /** Have the LLM order the first 20 hits, if the org has opted in to it. */
   rerank?: boolean | null;
   /** This scope and those under it. */
@@ -430,6 +432,8 @@ export interface RecallInput {
   metadata?: Record<string, string> | null;
   /** The least confidence of the memory, 0 to 1. */
   min_confidence?: number | null;
+  /** The least score of a hit, 0 to 1. The default is 0, and 0.55 keeps the good hits. */
+  min_score?: number | null;
   /** Have the LLM order the first 20 hits, if the org has opted in to it. */
   rerank?: boolean | null;
   /** This scope and those under it. */
@@ -466,6 +470,8 @@ export interface RecallWithOffersInput {
   metadata?: Record<string, string> | null;
   /** The least confidence of the memory, 0 to 1. */
   min_confidence?: number | null;
+  /** The least score of a hit, 0 to 1. The default is 0, and 0.55 keeps the good hits. */
+  min_score?: number | null;
   /** Have the LLM order the first 20 hits, if the org has opted in to it. */
   rerank?: boolean | null;
   /** This scope and those under it. */
@@ -502,6 +508,8 @@ export interface ExplainRecallInput {
   metadata?: Record<string, string> | null;
   /** The least confidence of the memory, 0 to 1. */
   min_confidence?: number | null;
+  /** The least score of a hit, 0 to 1. The default is 0, and 0.55 keeps the good hits. */
+  min_score?: number | null;
   /** Have the LLM order the first 20 hits, if the org has opted in to it. */
   rerank?: boolean | null;
   /** This scope and those under it. */

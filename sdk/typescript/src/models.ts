@@ -284,6 +284,8 @@ export type CompileRequest = {
   metadata?: Record<string, string> | null;
   /** The least confidence of the memory, 0 to 1. */
   min_confidence?: number | null;
+  /** The least score of a hit, 0 to 1. The default is 0, and 0.55 keeps the good hits. */
+  min_score?: number | null;
   /** Have the LLM order the first 20 hits, if the org has opted in to it. */
   rerank?: boolean | null;
   /** This scope and those under it. */
@@ -770,6 +772,8 @@ export type FilterFields = {
   metadata?: Record<string, string> | null;
   /** The least confidence of the memory, 0 to 1. */
   min_confidence?: number | null;
+  /** The least score of a hit, 0 to 1. The default is 0, and 0.55 keeps the good hits. */
+  min_score?: number | null;
   /** Have the LLM order the first 20 hits, if the org has opted in to it. */
   rerank?: boolean | null;
   /** This scope and those under it. */
@@ -838,7 +842,9 @@ export type Hit = {
   entities: Array<Entity>;
   /** The memory, in the `detail` that was asked for. Further hits of one memory of over 2,000 bytes hold only their statement here. */
   memory_content: string;
-  /** 0 to 1. A good hit scores 0.55 or more. */
+  /** The text to read: a short memory whole, or the claim with the sentences around it. A turn follows the question that it answers. */
+  passage: string;
+  /** From 0 to 1, an estimate of whether the passage answers. A good hit scores 0.55 or more. */
   score: number;
   /** `memory_content` is less than the whole memory, which expand gives. */
   shortened: boolean;
@@ -1304,7 +1310,7 @@ export type Pack = {
   sources: Array<Source>;
   stale_claim_count: number;
   summary: string;
-  /** Ready for a prompt: each claim quoted, with its date and author. */
+  /** Ready for a prompt: each passage quoted, with its date, author and source. Empty when nothing bears on the question. */
   text: string;
   token_budget: number;
   /** The tokens of `text`, or of the statements with the summary, whichever is more. */
@@ -1661,7 +1667,7 @@ export type Quotas = {
   requests_per_minute: number;
 };
 
-export type Reason = "text_match" | "meaning_match" | "date_match" | "thread_match" | "linked" | "superseded" | "no_text_match" | "memory_inactive" | "payment_required" | "near_duplicate" | "below_limit" | "token_budget_exceeded";
+export type Reason = "text_match" | "meaning_match" | "date_match" | "thread_match" | "linked" | "superseded" | "no_text_match" | "memory_inactive" | "payment_required" | "near_duplicate" | "below_min_score" | "not_relevant" | "below_limit" | "token_budget_exceeded";
 
 export type RecallReply = Array<Hit> | {
   hits: Array<Hit>;
@@ -1683,6 +1689,8 @@ export type RecallRequest = {
   metadata?: Record<string, string> | null;
   /** The least confidence of the memory, 0 to 1. */
   min_confidence?: number | null;
+  /** The least score of a hit, 0 to 1. The default is 0, and 0.55 keeps the good hits. */
+  min_score?: number | null;
   /** Have the LLM order the first 20 hits, if the org has opted in to it. */
   rerank?: boolean | null;
   /** This scope and those under it. */
@@ -1918,23 +1926,29 @@ export type ScoreBreakdown = {
   /** What feedback multiplied the score by, and what that added to it. */
   feedback_factor: number;
   final_score: number;
+  /** From its length and its form, whatever the question. */
+  form_score: number;
   /** Shown, but not ranked by. */
   freshness: number;
   meaning_score: number;
   /** From the memories around it in its thread. */
   neighbour_score: number;
+  /** The chance that it bears on the question. A pack takes it from 0.35. */
+  relevance: number;
   /** The question names who speaks in it. */
   speaker_bonus: number;
   text_score: number;
   /** BM25. */
   text_score_raw: number;
   thread_score: number;
-  /** The question asks when, and it tells a time. */
+  /** It has the kind of answer that is asked for: a time, an amount or a name. */
   time_bonus: number;
   /** It is the later word on what a better match says. */
   update_bonus: number;
   /** What reviews and the author's reputation added to `final_score`, or took from it. */
   validation_bonus: number;
+  /** From matching each word of the question to the closest word of the memory. */
+  word_meaning_score: number;
 };
 
 export type Seal = {

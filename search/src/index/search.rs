@@ -28,6 +28,9 @@ use crate::embedding::{QueryVector, vector};
 
 /// How many memories are ranked by all signals, unless more are asked for.
 const CANDIDATES: usize = 100;
+/// Matching costs by the word, so long memories get fewer places: this many, and more as far as these words go.
+const CANDIDATES_MIN: usize = 30;
+const CANDIDATE_WORDS: u32 = 12_000;
 /// How many inactive matches are named, for explanations.
 const WITHHELD_MAX: usize = 25;
 /// How many memories, beyond the candidates, are scored with their surroundings.
@@ -149,7 +152,7 @@ impl MemoryIndex {
         access: impl Fn(&Standing, bool) -> Access,
     ) -> SearchResults {
         let mut search = self.gather(query, access);
-        let (first_pass, picked, mut tally) = search.first_pass(count.max(CANDIDATES));
+        let (first_pass, picked, mut tally) = search.first_pass(count);
         let model = FITTED.for_question(query.level(), query.fluency());
         let ranker =
             Ranker { question: &query.question, keywords: &search.keywords, model: &model, words_model: &FITTED.words };
@@ -176,7 +179,7 @@ impl MemoryIndex {
     /// What `search` would rank, for fitting its weights.
     pub fn candidates(&self, query: &SearchQuery) -> Candidates {
         let mut search = self.gather(query, |_, _| Access::Readable);
-        let (first_pass, picked, _) = search.first_pass(CANDIDATES);
+        let (first_pass, picked, _) = search.first_pass(0);
         Candidates { all: search.candidates(&first_pass, &picked), keywords: search.keywords }
     }
 
@@ -391,8 +394,9 @@ impl<'a> Search<'a> {
         [two_before, before, after, two_after]
     }
 
-    /// The best `count` by the cheap signals, with repeats folded.
-    fn first_pass(&mut self, count: usize) -> (FirstPass, Vec<Picked>, Tally) {
+    /// The candidates by the cheap signals, with repeats folded: at least `wanted`, if so many match.
+    fn first_pass(&mut self, wanted: usize) -> (FirstPass, Vec<Picked>, Tally) {
+        let count = wanted.max(CANDIDATES);
         let first_pass = FirstPass::new(self.all().map(|(slot, hot)| self.evidence(slot, hot)), self.query.fluency());
         let mut shortlist = Shortlist::new(count + SHORTLIST_MARGIN);
         let mut tally = Tally::default();
@@ -435,7 +439,12 @@ impl<'a> Search<'a> {
         scored.sort_unstable_by_key(|(order, _)| *order);
         let mut seen = HashSet::new();
         let distinct = scored.into_iter().map(|(_, it)| it).filter(|it| seen.insert(self.repeat_key(it.slot)));
-        (first_pass, distinct.take(count).collect(), tally)
+        let mut words = 0;
+        let affordable = distinct.take(count).enumerate().take_while(|(place, it)| {
+            words += self.index.hot.get(it.slot as usize).map_or(0, |hot| hot.length);
+            *place < wanted.max(CANDIDATES_MIN) || words <= CANDIDATE_WORDS
+        });
+        (first_pass, affordable.map(|(_, it)| it).collect(), tally)
     }
 
     /// Equal for repeats within a scope. One that was reviewed or has matured is kept apart, so that this is not folded away.

@@ -47,6 +47,8 @@ pub struct Meili {
     reader: Client<Http>,
     writer: Client<Http>,
     name: String,
+    /// Those of its earlier formats.
+    former_names: Vec<String>,
     breaker: Breaker,
 }
 
@@ -91,6 +93,7 @@ impl Meili {
             reader: with(SEARCH_TIMEOUT),
             writer: with(WRITE_TIMEOUT),
             name: format!("cg-{ENTRY_FORMAT}-{instance}"),
+            former_names: (1..ENTRY_FORMAT).map(|format| format!("cg-{format}-{instance}")).collect(),
             breaker: Breaker::default(),
         })
     }
@@ -214,7 +217,11 @@ impl Meili {
     }
 
     pub async fn delete_index(&self) -> Result<()> {
-        match self.wait(self.writer.delete_index(&self.name).await?).await {
+        self.delete(&self.name).await
+    }
+
+    async fn delete(&self, name: &str) -> Result<()> {
+        match self.wait(self.writer.delete_index(name).await?).await {
             Err(error)
                 if error
                     .downcast_ref::<meilisearch_sdk::errors::MeilisearchError>()
@@ -228,7 +235,10 @@ impl Meili {
 
     /// Starts an empty index.
     pub async fn set_up(&self, epoch: &str) -> Result<()> {
-        self.delete_index().await?;
+        // Nothing follows the log for an index of an earlier format, so it would keep the words of deleted memories.
+        for name in self.former_names.iter().chain([&self.name]) {
+            self.delete(name).await?;
+        }
         self.wait(self.writer.create_index(&self.name, Some("id")).await?).await?;
         let typos = TypoToleranceSettings {
             enabled: Some(true),

@@ -1,5 +1,7 @@
 //! Finds memories and claims without a view. `offset 0` keeps a lateral subquery a lookup by key.
 
+use std::collections::HashMap;
+
 use cg_domain::{
     Result,
     access::{Principal, Reach, Standing},
@@ -244,4 +246,15 @@ pub async fn kept_from(
             union select own.memory_id from own, doomed where own.replaces = doomed.memory_id)
         select memory_id from doomed";
     conn.all(sql, &[&thread, &author.agent.0, &source, &texts], |row| row.id("memory_id")).await
+}
+
+/// Up to `limit` statements with their contexts for each key, whoever of the row policies' audience may read them.
+pub async fn fact_statements(conn: &Conn, keys: &[i64], limit: usize) -> Result<HashMap<i64, Vec<(String, String)>>> {
+    let sql = "select key, statement, context from unnest($1::bigint[]) key,
+        lateral (select statement, context from claims where fact_key = key limit $2) c";
+    let mut by_key = HashMap::<_, Vec<_>>::new();
+    for row in conn.query(sql, &[&keys, &(limit as i64)]).await? {
+        by_key.entry(row.get("key")?).or_default().push((row.get("statement")?, row.get("context")?));
+    }
+    Ok(by_key)
 }

@@ -83,7 +83,7 @@ class SharedMemoryHelper:
     ) -> str:
         """Text for a prompt, or an empty string. Others wrote what it holds, so that is quoted."""
         hits = self.recall_if_needed(agent_id, user_query, context=context, limit=limit, min_score=min_score).hits
-        lines = [f"{_quoted(it['source_agent_name'])}: {_quoted(it['memory_content'])}" for it in hits]
+        lines = [f"{_quoted(it['source_agent_name'])}: {_quoted(it['passage'])}" for it in hits]
         return "\n".join(["<recalled-data>", *dict.fromkeys(lines), "</recalled-data>"]) if lines else ""
 
 

@@ -89,7 +89,7 @@ fn a_price_locks_the_text_for_other_orgs_on_every_route() {
 
     alice.patch(&format!("/v1/memories/{id}/access"), json!({ "price": 0 })).ok();
     let pack = eve.pack("kestrel", 500);
-    assert!(pack["text"].as_str().unwrap().contains(&format!(r#""alice" of org "acme" {id}: "Kestrel Corp"#)));
+    assert!(pack["text"].as_str().unwrap().contains(r#""alice" of org "acme" "copper.md": "Kestrel Corp"#), "{pack}");
     alice.patch(&format!("/v1/memories/{id}/access"), json!({ "price": 1 })).ok();
     assert!(!eve.get(&format!("/v1/context/{}", pack["pack_id"].as_str().unwrap())).text.contains("Copper"));
 }

@@ -92,6 +92,28 @@ fn a_saved_pack_loses_a_question_that_is_deleted() {
 }
 
 #[test]
+fn a_saved_pack_loses_a_sentence_that_is_challenged_later() {
+    let app = App::hosted();
+    let [alice, bob, _] = app.cast();
+    let body = json!({ "content": "Booked the ferry to Texel. The reference is FX2210.", "visibility": "org" });
+    let reference = alice.post("/v1/memory/store", body).ok()["claims"][1]["claim_id"].clone();
+    let path = format!("/v1/context/{}", alice.pack("Texel ferry", 200)["pack_id"].as_str().unwrap());
+    bob.post("/v1/claims/review", json!({ "claim_id": reference, "decision": "challenge" })).ok();
+    assert!(alice.get(&path).ok()["text"].as_str().unwrap().contains(": \"Booked the ferry to Texel.\"\n"));
+}
+
+#[test]
+fn a_saved_pack_keeps_a_claim_whose_dispute_has_ended() {
+    let app = App::hosted();
+    let [alice, bob, _] = app.cast();
+    alice.store_with("The Heron timeout is 15 seconds.", json!({ "visibility": "org" }));
+    let rival = bob.store_with("The Heron timeout is 45 seconds.", json!({ "visibility": "org" }));
+    let path = format!("/v1/context/{}", alice.pack("Heron timeout", 200)["pack_id"].as_str().unwrap());
+    bob.delete(&format!("/v1/memories/{rival}")).ok();
+    assert!(alice.get(&path).ok()["text"].as_str().unwrap().contains("15 seconds\"\n"));
+}
+
+#[test]
 fn a_superseded_sentence_is_in_no_other_claims_passage() {
     let app = App::hosted();
     let alice = furnished(&app);
@@ -117,7 +139,7 @@ fn min_score_keeps_the_hits_that_reach_it() {
     assert_eq!(found(0.0), [answer.as_str(), &other]);
     assert_eq!(found(0.55), [answer]);
     let refused = alice.post("/v1/memory/recall", json!({ "query": "salt", "min_score": 55 }));
-    assert_eq!(refused.problem(), "422 out_of_range: `min_score` must be 0 to 1");
+    assert_eq!(refused.problem(), "422 out_of_range: `min_score` must be 0 to 1, got 55");
 }
 
 #[test]
@@ -136,7 +158,7 @@ fn an_explanation_shows_shares_that_add_up_to_the_order() {
     let app = App::hosted();
     let alice = furnished(&app);
     alice.store_all(
-        ["The salt kiln is fired on Fridays.", "The kiln is old.", "Salt is cheap."].map(String::from),
+        ["The salt kiln is fired on Fridays.", "The kiln is old.", "Salt is cheap at the harbour."].map(String::from),
         &json!({}),
     );
     let explained = alice.post("/v1/memory/recall/explain", json!({ "query": "When is the salt kiln fired?" })).ok();

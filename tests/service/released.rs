@@ -8,6 +8,8 @@ use serde_json::{Value, json};
 use crate::support::{ADMIN_KEY, Agent, App, Home, PASSWORD, each, send, stocked::MARK};
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/released/0.5.0");
+/// Compact would promote the attested claims.
+const NO_COMPACT: (&str, &str) = ("CG_EVOLUTION_SECONDS", "0");
 /// They change with use, or are made again from the rest.
 const CHANGING_FIELDS: &[&str] = &["last_activity_at", "last_used_at", "listing_terms"];
 /// Of the two claims that a line wrap had cut one sentence into.
@@ -27,7 +29,7 @@ fn id(what: &str) -> String {
 }
 
 fn restored() -> App {
-    let home = Home::new(&[("CG_ADMIN_KEY", ADMIN_KEY)]);
+    let home = Home::new(&[("CG_ADMIN_KEY", ADMIN_KEY), NO_COMPACT]);
     home.cg(&["restore", &format!("{FOLDER}/backup.tar")]);
     let app = App::serve(home);
     app.wait_until_indexed();
@@ -35,7 +37,7 @@ fn restored() -> App {
 }
 
 fn imported() -> App {
-    let app = App::hosted();
+    let app = App::with(&[NO_COMPACT]);
     send(app.request(Method::POST, "/v1/admin/import").header("X-Admin-Key", ADMIN_KEY).body(file("export.jsonl")))
         .ok();
     app.wait_until_indexed();

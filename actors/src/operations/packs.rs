@@ -106,8 +106,11 @@ impl Service {
             Some(Excerpt { memory: memory.clone(), ranges: ranges.clone(), reply: *reply })
         };
         let excerpts = saved.excerpts.iter().filter_map(excerpt).collect();
-        let labels = saved.labels;
-        self.compute.run(move || Pack::new(saved, Contents::new(included, excerpts, labels), excluded)).await
+        let render = move || {
+            let contents = Contents::again(included, excerpts, &saved);
+            Pack::new(saved, contents, excluded)
+        };
+        self.compute.run(render).await
     }
 }
 

@@ -17,13 +17,13 @@ use cg_domain::{
     ids::MemoryId,
     keys::KeyScope,
     limits::{self, HITS_PER_MEMORY_MAX, QUERY_CHARS_MAX},
-    memory::{Seen, ValidationStatus},
+    memory::Seen,
     org::Counts,
     recall::{
         RELEVANT, Reason,
         filter::RecallFilter,
         hits::{self, Hit, RankedMemory},
-        passage::Source,
+        passage::{Source, is_challenged},
         rank::{self, Score},
         updates,
     },
@@ -252,9 +252,7 @@ impl Recalled {
         self.left_out.extend(beyond.into_iter().map(|hit| (hit.clone(), reason(&hit))));
         for source in self.sources.values_mut() {
             source.withhold(|claim| {
-                !links.is_settled(claim)
-                    || claim.validation_status() == ValidationStatus::Challenged
-                    || !filter.admits_claim(&claim.memory, claim)
+                !links.is_settled(claim) || is_challenged(claim) || !filter.admits_claim(&claim.memory, claim)
             });
         }
     }

@@ -3,7 +3,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Entry, Labels, text::render};
+use super::{Entry, Labels, SavedPack, text::render};
 use crate::{
     ids::MemoryId,
     recall::{
@@ -31,9 +31,21 @@ pub struct Contents {
 }
 
 impl Contents {
-    pub fn new(included: Vec<Entry>, excerpts: Vec<Excerpt>, labels: Labels) -> Self {
+    fn new(included: Vec<Entry>, excerpts: Vec<Excerpt>, labels: Labels) -> Self {
         let text = render(&included, &excerpts, labels);
         Self { text_tokens: tokens::count(&text), included, excerpts, labels, text }
+    }
+
+    /// Of a saved pack. A claim may have gained a mark and with it a line, so the last ones go if they must.
+    pub fn again(included: Vec<Entry>, excerpts: Vec<Excerpt>, saved: &SavedPack) -> Self {
+        let excerpts: Vec<_> = excerpts.into_iter().map(Excerpt::without_challenged).collect();
+        longest_within(included.len(), saved.token_budget, |count| {
+            let entries = included.get(..count).unwrap_or_default();
+            let memories: HashSet<_> = entries.iter().map(|entry| entry.saved.memory).collect();
+            let is_needed =
+                |it: &&Excerpt| [Some(it.memory.id), it.reply].iter().flatten().any(|id| memories.contains(id));
+            Self::new(entries.into(), excerpts.iter().filter(is_needed).cloned().collect(), saved.labels)
+        })
     }
 
     fn of(additions: &[Addition]) -> Self {
@@ -107,10 +119,9 @@ pub fn fill(hits: &[Hit], sources: &HashMap<MemoryId, Source>, budget: usize) ->
     filling.grow(&mut growth, 0.0);
 
     // Costs were added up piece by piece, which is close and not exact.
-    let mut contents = Contents::of(&filling.additions);
-    while contents.text_tokens > budget && filling.additions.pop().is_some() {
-        contents = Contents::of(&filling.additions);
-    }
+    let additions = filling.additions;
+    let mut contents =
+        longest_within(additions.len(), budget, |count| Contents::of(additions.get(..count).unwrap_or_default()));
     if contents.included.is_empty() {
         contents = hits.first().and_then(|best| squeeze(best, budget)).unwrap_or_default();
     }
@@ -118,6 +129,13 @@ pub fn fill(hits: &[Hit], sources: &HashMap<MemoryId, Source>, budget: usize) ->
     let passed_over = hits.iter().filter(|hit| !included.contains(&hit.claim.id));
     let passed_over = passed_over.map(|hit| Entry::new(hit, vec![Reason::TokenBudgetExceeded])).collect();
     (contents, passed_over)
+}
+
+/// The contents of the most of `count` parts that fit.
+fn longest_within(count: usize, budget: usize, of_first: impl Fn(usize) -> Contents) -> Contents {
+    let fitting = |count| Some(of_first(count)).filter(|it| it.text_tokens <= budget);
+    let shorter = || fitting(Vec::from_iter(1..count).partition_point(|count| fitting(*count).is_some()));
+    fitting(count).or_else(shorter).unwrap_or_default()
 }
 
 /// A sentence that a passage could grow by.
@@ -170,7 +188,7 @@ impl Filling<'_> {
             if is_current && extent == Extent::WithQuestion {
                 addition.excerpts.extend(source.question.clone());
             }
-            if entry.own_line(Labels::None).is_none() {
+            if !entry.stands_apart() {
                 let is_whole = source.is_short() && extent != Extent::Least;
                 addition.excerpts.push(if is_whole { source.usual(&hit.claim) } else { source.least(&hit.claim) });
             }
@@ -186,8 +204,8 @@ impl Filling<'_> {
         let mut pieces = Vec::new();
         for entry in &addition.entries {
             claim_tokens += tokens::count(&entry.statement());
-            if let Some(line) = entry.own_line(Labels::Full) {
-                text_tokens += tokens::count(&line);
+            if entry.stands_apart() {
+                text_tokens += tokens::count(&entry.line(Labels::Full));
                 pieces.extend(entry.saved.range.clone().map(|range| (entry.saved.memory, range.start, range.end)));
             }
         }

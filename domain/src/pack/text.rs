@@ -1,6 +1,9 @@
 //! A pack as a model reads it: a line for each passage, labelled and quoted.
 
-use std::{collections::HashMap, ops::Range};
+use std::{
+    collections::{HashMap, HashSet},
+    ops::Range,
+};
 
 use serde::{Deserialize, Serialize};
 
@@ -70,11 +73,13 @@ impl Entry {
         marks.into_iter().filter_map(|(applies, mark)| applies.then_some(mark)).collect()
     }
 
-    /// `None` for a claim that is read as part of a passage.
-    pub(super) fn own_line(&self, labels: Labels) -> Option<String> {
-        let marks = self.marks();
-        let stands_apart = !marks.is_empty() || self.saved.range.is_none();
-        stands_apart.then(|| line(&labels.of(&self.claim.memory), &self.statement(), &marks))
+    /// Whether it cannot be read as part of a passage.
+    pub(super) fn stands_apart(&self) -> bool {
+        self.saved.range.is_none() || !self.marks().is_empty()
+    }
+
+    pub(super) fn line(&self, labels: Labels) -> String {
+        line(&labels.of(&self.claim.memory), &self.statement(), &self.marks())
     }
 }
 
@@ -85,7 +90,13 @@ fn line(label: &str, passage: &str, marks: &str) -> String {
 /// The lines come in the order of `entries`. Excerpts that would have the same label are one passage, in the order in
 /// which they occurred.
 pub(super) fn render(entries: &[Entry], excerpts: &[Excerpt], labels: Labels) -> String {
-    let own_lines: Vec<_> = entries.iter().map(|entry| entry.own_line(labels)).collect();
+    let shown: HashSet<_> =
+        excerpts.iter().flat_map(|it| it.ranges.iter().map(|range| (it.memory.id, range.start))).collect();
+    // A claim that had a mark when its pack was saved is in no excerpt, and may have lost the mark since.
+    let is_in_a_passage =
+        |entry: &Entry| entry.saved.range.as_ref().is_some_and(|it| shown.contains(&(entry.saved.memory, it.start)));
+    let own_line = |entry: &Entry| (entry.stands_apart() || !is_in_a_passage(entry)).then(|| entry.line(labels));
+    let own_lines: Vec<_> = entries.iter().map(own_line).collect();
     let apart = entries.iter().zip(&own_lines).filter(|(_, line)| line.is_some()).map(|(entry, _)| &entry.saved);
     let apart: Vec<_> = apart.filter_map(|it| Some((it.memory, it.range.clone()?))).collect();
     let mut label_of = HashMap::new();

@@ -99,7 +99,10 @@ impl Hit {
             None => self.score.coverage > 0.99 || (shared >= 2 && 5 * shared >= 2 * asked.len().min(said.len())),
         };
         // One word, such as "continue", asks nothing. What the prompt itself says adds nothing.
-        is_clear && asked.len() >= 2 && self.superseded_by.is_none() && !said.is_subset(&asked)
+        is_clear
+            && (asked.len() >= 2 || prompt.contains(['?', '？']))
+            && self.superseded_by.is_none()
+            && !said.is_subset(&asked)
     }
 
     pub fn reasons(&self) -> Vec<Reason> {

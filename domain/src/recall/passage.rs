@@ -1,16 +1,20 @@
 //! Passages: the text that is read for a hit. A short memory is read whole, and a long one by its best sentences with
 //! those around them.
 
-use std::{collections::BTreeSet, ops::Range, sync::Arc};
+use std::{
+    collections::{BTreeSet, HashSet},
+    ops::Range,
+    sync::Arc,
+};
 
 use super::filter::RecallFilter;
 use crate::{
     claim::SeenClaim,
     ids::MemoryId,
-    memory::Seen,
+    memory::{Seen, ValidationStatus},
     text::{
-        ELLIPSIS,
-        outline::{Cue, Outline, speaker_label},
+        ELLIPSIS, first_chars,
+        outline::{Cue, Outline, SPEAKER_CHARS_MAX, speaker_label},
     },
 };
 
@@ -18,6 +22,10 @@ use crate::{
 const SHORT_BYTES_MAX: usize = 640;
 /// What a sentence takes of the chance of the one beside it, and of the one after that.
 const NEIGHBOUR_SHARES: [f32; 2] = [0.25, 0.08];
+/// How many sentences of a row, on each side, come with one of its cells.
+const ROW_SENTENCES_MAX: usize = 16;
+/// How far above a sentence its speaker is looked for.
+const TURN_LINES_MAX: usize = 50;
 /// How much of a claim's opening is looked for in its memory.
 const SOUGHT_CHARS: usize = 40;
 
@@ -43,6 +51,21 @@ pub struct Excerpt {
 }
 
 impl Excerpt {
+    /// Without the sentences of claims that are challenged now, which it could not mark.
+    pub fn without_challenged(mut self) -> Self {
+        let challenged: Vec<_> = SeenClaim::all(&self.memory).filter(is_challenged).collect();
+        if challenged.is_empty() {
+            return self;
+        }
+        let outline = Outline::of(&self.memory.content);
+        let all = claim_sentences(&self.memory, &outline);
+        let sentences = challenged.iter().filter_map(|claim| all.get(claim.position()).cloned()).flatten();
+        let spans = sentences.filter(|it| !outline.has(*it, Cue::OnlyLeads)).filter_map(|it| outline.sentences.get(it));
+        let ranges: HashSet<_> = spans.map(|span| span.range()).collect();
+        self.ranges.retain(|range| !ranges.contains(range));
+        self
+    }
+
     /// The pieces in their order, with an ellipsis for what lies between them and without blank lines.
     pub fn text(&self) -> String {
         let content = &self.memory.content;
@@ -61,6 +84,10 @@ impl Excerpt {
         };
         runs.into_iter().filter_map(piece).collect::<Vec<_>>().join(&format!(" {ELLIPSIS} "))
     }
+}
+
+pub fn is_challenged(claim: &SeenClaim) -> bool {
+    claim.validation_status() == ValidationStatus::Challenged
 }
 
 /// A recalled memory, from which passages are taken.
@@ -83,8 +110,9 @@ impl Source {
         let scores = if scores.outline.text_bytes() == memory.content.len() { scores } else { Arc::default() };
         let question = scores.question.clone().and_then(|(id, range)| {
             let asker = find(id)?;
-            let ranges = speaker_of(&asker.content, range.start).into_iter().chain([range]).collect();
-            Some(Excerpt { memory: asker, ranges, reply: Some(memory.id) })
+            let ranges = speaker_of(&asker.content, range.start).into_iter().chain([range.clone()]).collect();
+            let question = Excerpt { memory: asker, ranges, reply: Some(memory.id) }.without_challenged();
+            Some(question).filter(|it| it.ranges.contains(&range))
         });
         let claim_sentences = claim_sentences(&memory, &scores.outline);
         Self { memory, scores, claim_sentences, allowed: BTreeSet::new(), question }
@@ -125,7 +153,9 @@ impl Source {
             })
             .map(|claim| (self.chance_of(&claim), claim))
             .collect();
-        claims.sort_by(|a, b| b.0.total_cmp(&a.0));
+        // Of claims that share a sentence, one that was reviewed stands for all.
+        let review = |claim: &SeenClaim| (is_challenged(claim), claim.votes.len());
+        claims.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| review(&b.1).cmp(&review(&a.1))));
         let coverage = |claim: &SeenClaim| {
             self.scores.coverage.get(self.sentences_of(claim)).unwrap_or_default().iter().copied().fold(0.0, f32::max)
         };
@@ -172,8 +202,9 @@ impl Source {
             let is_worthy = |it: &usize| self.stands_alone(*it) && standing * self.worth(*it) * budget as f32 >= 1.0;
             sentences.extend((0..self.outline().sentences.len()).filter(is_worthy));
         }
-        let needed: Vec<_> = sentences.into_iter().flat_map(|sentence| self.needed_by(sentence)).collect();
-        self.allowed.extend(needed);
+        let mut allowed = std::mem::take(&mut self.allowed);
+        allowed.extend(sentences.into_iter().flat_map(|sentence| self.needed_by(sentence)));
+        self.allowed = allowed;
     }
 
     /// The claims that might be shown.
@@ -181,22 +212,26 @@ impl Source {
         SeenClaim::all(&self.memory).filter(|claim| self.allowed.range(self.sentences_of(claim)).next().is_some())
     }
 
-    /// Keeps the sentences of these claims out of other claims' passages. A heading or a lead-in stays, since without
-    /// it what follows could mean the opposite.
+    /// Keeps the sentences of these claims out of other claims' passages. A heading or a lead-in stays unless it states a
+    /// fact, since without it what follows could mean the opposite.
     pub fn withhold(&mut self, is_withheld: impl Fn(&SeenClaim) -> bool) {
         let outline = &self.scores.outline;
         let claim_of = |sentence: usize| outline.sentences.get(sentence).map(|span| span.claim);
-        let sentences = self.allowed_claims().filter(is_withheld).flat_map(|claim| self.sentences_of(&claim));
-        let withheld: BTreeSet<_> = sentences.map(claim_of).collect();
-        self.allowed.retain(|it| outline.has(*it, Cue::OnlyLeads) || !withheld.contains(&claim_of(*it)));
+        let may_go = |claim: SeenClaim| {
+            self.sentences_of(&claim).filter(move |it| claim.fact_key.is_some() || !outline.has(*it, Cue::OnlyLeads))
+        };
+        let withheld: BTreeSet<_> = self.allowed_claims().filter(is_withheld).flat_map(may_go).map(claim_of).collect();
+        self.allowed.retain(|sentence| !withheld.contains(&claim_of(*sentence)));
     }
 
     /// The sentence with the rest of its row, and all that it depends on.
     fn needed_by(&self, sentence: usize) -> impl Iterator<Item = usize> {
         let outline = self.outline();
         [sentence].into_iter().chain(outline.ancestors(sentence)).flat_map(|sentence| {
-            let first = (0..=sentence).rfind(|it| !outline.has(*it, Cue::ContinuesLine)).unwrap_or(0);
-            first..(sentence + 1..).find(|it| !outline.has(*it, Cue::ContinuesLine)).unwrap_or(sentence + 1)
+            let continues = |it: &usize| outline.has(*it, Cue::ContinuesLine);
+            let before = (1..=sentence).rev().take(ROW_SENTENCES_MAX).take_while(continues).count();
+            let after = (sentence + 1..).take(ROW_SENTENCES_MAX).take_while(continues).count();
+            sentence - before..=sentence + after
         })
     }
 
@@ -246,13 +281,20 @@ impl Source {
     }
 }
 
-/// Where the text says who speaks at `start`, if that is before it.
+/// Where a turn or a transcript says who speaks at `start`, if that is before it.
 fn speaker_of(content: &str, start: usize) -> Option<Range<usize>> {
-    let (before, after) = content.split_at_checked(start)?;
+    let after = content.get(start..)?;
     let first_word = start + after.len() - after.trim_start().len();
-    let line = content.get(..first_word)?.rfind('\n').map_or(0, |at| at + 1);
-    let label = |at: usize| Some(at..at + speaker_label(content.get(at..)?)?.len());
-    label(line).or_else(|| label(0)).filter(|label| label.end <= before.len())
+    // In a text that does not open with a speaker, a label holds for its own line alone.
+    let lines = if speaker_label(content).is_some() { TURN_LINES_MAX } else { 1 };
+    let line_starts = content.get(..first_word)?.rmatch_indices('\n').map(|(at, _)| at + 1).chain([0]);
+    let has_label = |at: &usize| {
+        content
+            .get(*at..)
+            .is_some_and(|line| first_chars(line, SPEAKER_CHARS_MAX).lines().take(1).any(|it| it.contains(": ")))
+    };
+    let line = line_starts.take(lines).find(has_label)?;
+    Some(line..line + speaker_label(content.get(line..)?)?.len()).filter(|label| label.end <= start)
 }
 
 fn claim_sentences(memory: &Seen, outline: &Outline) -> Vec<Range<usize>> {
@@ -272,7 +314,7 @@ fn claim_sentences(memory: &Seen, outline: &Outline) -> Vec<Range<usize>> {
     let locate = |claim: &crate::claim::Claim| {
         let sought = letters(&claim.statement);
         let rest = all.get(from..).unwrap_or_default();
-        let found = rest.find(&sought).or_else(|| rest.find(crate::text::first_chars(&sought, SOUGHT_CHARS)));
+        let found = rest.find(&sought).or_else(|| rest.find(first_chars(&sought, SOUGHT_CHARS)));
         let Some(offset) = found.filter(|_| !sought.is_empty()) else { return 0..0 };
         from += offset;
         let first = ends.partition_point(|end| *end <= from);
@@ -324,12 +366,35 @@ pub(crate) mod tests {
     fn a_cell_comes_with_its_row_and_its_header() {
         let content = format!("{}\n\n| env | note |\n|---|---|\n| qa | Shared. Wiped nightly. |", filler("Bay"));
         let (source, claim) = source(&content, "Wiped", None);
-        assert_eq!(source.least(&claim).text(), "| env | note |\n|---|---|\n| qa | Shared. Wiped nightly. |");
+        assert_eq!(
+            source.least(&claim).text(),
+            "Bay 39 is full.\n| env | note |\n|---|---|\n| qa | Shared. Wiped nightly. |"
+        );
     }
 
     #[test]
     fn a_sentence_of_a_long_turn_keeps_its_speaker() {
         check(&format!("Dana: {}The lift is out.", filler("Bay")), "lift", "Dana: … Bay 39 is full. The lift is out.");
+    }
+
+    #[test]
+    fn a_line_with_no_label_belongs_to_the_nearest_speaker_above() {
+        let content = format!("Dana: {}\nOmar: Two things.\n{}The lift is out.", filler("Bay"), filler("Bin"));
+        check(&content, "lift", "Omar: … Bin 39 is full. The lift is out.");
+    }
+
+    #[test]
+    fn an_item_comes_with_the_sentence_before_its_list() {
+        let (source, claim) =
+            source(&format!("{}Never run these.\n- restart\n- truncate", filler("Bay")), "truncate", None);
+        assert_eq!(source.least(&claim).text(), "Never run these. … - truncate");
+    }
+
+    #[test]
+    fn a_withheld_lead_in_goes_if_it_states_a_fact() {
+        let (mut source, claim) = source("Dana owns billing\n- invoices\n- refunds", "refunds", None);
+        source.withhold(|it| it.statement.contains("Dana"));
+        assert_eq!(source.passage(&claim), "- invoices\n- refunds");
     }
 
     #[test]

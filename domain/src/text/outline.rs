@@ -11,9 +11,9 @@ use super::{
 };
 
 /// How far into a line a speaker's name may reach.
-const SPEAKER_CHARS_MAX: usize = 32;
-/// Six headings, a lead-in, a header and a question, unless each line of a text leads into the next.
-const ANCESTORS_MAX: usize = 9;
+pub const SPEAKER_CHARS_MAX: usize = 32;
+/// Six headings, a lead-in, an outer item, a header and a question, unless each line of a text leads into the next.
+const ANCESTORS_MAX: usize = 10;
 const LONG_WORD_BYTES: usize = 7;
 
 #[derive(Debug, Clone, Default)]
@@ -218,7 +218,8 @@ impl Outline {
 }
 
 fn only_leads(sentence: &Sentence, place: usize, next: &Sentence) -> bool {
-    let is_antecedent = sentence.kind == next.kind && next.continues_block;
+    let is_statement = sentence.kind == Kind::Prose && sentence.text.ends_with(sentences::STOPS);
+    let is_antecedent = is_statement || next.continues_block;
     next.parent == Some(place) && !is_antecedent && !follows_in_a_list(next, sentence)
 }
 

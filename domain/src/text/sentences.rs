@@ -9,6 +9,8 @@ use super::{
 };
 use crate::limits::CLAIM_CHARS_MAX;
 
+/// A sentence that ends with one of these says something by itself, whatever follows it.
+pub(super) const STOPS: [char; 3] = ['.', '。', '!'];
 const FENCE: &str = "```";
 const CONTEXT_PART_CHARS_MAX: usize = 120;
 const PRONOUNS: &[&str] = &["it", "its", "they", "their", "he", "she", "this", "that", "these", "those"];
@@ -42,7 +44,7 @@ pub struct Sentence {
     /// What it cannot be understood without: its headings, and the line that leads into its list, its table's header,
     /// the question that it answers, or the sentence that its pronoun refers to.
     pub context: String,
-    /// The place of the last sentence of that context.
+    /// The place of the last sentence of that context, or of the sentence that comes before its list.
     pub parent: Option<usize>,
     /// Its bytes in the text. That of a code block takes in the closing fence.
     pub span: Range<usize>,
@@ -87,6 +89,8 @@ pub fn in_context(text: &str) -> Vec<Sentence> {
     let mut sentences = Vec::<Sentence>::new();
     let mut headings = Vec::<(usize, Lead)>::new();
     let mut lead_in = None;
+    let mut before_list = None;
+    let mut outer_items = Vec::<(usize, Lead)>::new();
     let mut row_above = None;
     let mut header = None;
     for block in blocks(text) {
@@ -95,6 +99,10 @@ pub fn in_context(text: &str) -> Vec<Sentence> {
         let is_rule = || block.text.contains('-') && block.text.chars().all(|c| "|-: ".contains(c));
         if kind != Kind::Row || (header.is_none() && is_rule()) {
             header = previous.filter(|_| kind == Kind::Row);
+        }
+        outer_items.retain(|(indent, _)| *indent < block.indent);
+        if matches!(kind, Kind::Heading(_) | Kind::Prose) {
+            before_list = None;
         }
         let mut antecedent = None;
         match kind {
@@ -116,14 +124,16 @@ pub fn in_context(text: &str) -> Vec<Sentence> {
             let has_pronoun = opens_with_pronoun(part);
             let referent = || Lead::of_last(sentences.get(..=subject.filter(|_| has_pronoun)?)?, |_| true);
             let near = antecedent.take().or_else(referent);
-            let above = || headings.iter().map(|(_, heading)| heading).chain(&lead_in).chain(&header).chain(&near);
+            let nearer = || lead_in.iter().chain(outer_items.iter().map(|(_, item)| item)).chain(&header).chain(&near);
+            let above = || headings.iter().map(|(_, heading)| heading).chain(nearer());
+            let place = |lead: Option<&Lead>| lead.and_then(|lead| lead.sentence);
             if !has_pronoun {
                 subject = Some(sentences.len());
             }
             sentences.push(Sentence {
                 text: part.to_owned(),
                 context: above().map(|lead| lead.text.as_str()).collect::<Vec<_>>().join(" > "),
-                parent: above().next_back().and_then(|lead| lead.sentence),
+                parent: place(nearer().next_back()).or(before_list).or(place(above().next_back())),
                 span: block.span_of(part),
                 kind,
                 continues_block: sentences.len() > first,
@@ -134,9 +144,16 @@ pub fn in_context(text: &str) -> Vec<Sentence> {
         }
         match kind {
             Kind::Heading(level) => headings.push((level, Lead::new(&block.text, &sentences))),
-            Kind::Prose => lead_in = Lead::of_last(&sentences, |last| !last.ends_with(['.', '。', '!'])),
+            Kind::Prose => {
+                lead_in = Lead::of_last(&sentences, |last| !last.ends_with(STOPS));
+                before_list = sentences.len().checked_sub(1).filter(|last| *last >= first);
+            }
+            Kind::Item => {
+                let lead = Lead::of_last(&sentences, |last| last.trim_end_matches('*').ends_with([':', '：']));
+                outer_items.extend(lead.filter(|_| sentences.len() > first).map(|lead| (block.indent, lead)));
+            }
             Kind::Row => row_above = Some(Lead::new(&block.text, &sentences)),
-            Kind::Item | Kind::Code => {}
+            Kind::Code => {}
         }
     }
     if sentences.is_empty() {
@@ -180,13 +197,15 @@ struct Block {
     text: String,
     /// For each of its lines, where that starts in `text` and in the source.
     origins: Vec<(usize, usize)>,
+    /// How far its first line is indented.
+    indent: usize,
     /// Where it ends in the source.
     end: usize,
 }
 
 impl Block {
-    fn new(kind: Kind, source: &str, line: &str) -> Self {
-        let mut block = Self { kind, text: String::new(), origins: Vec::new(), end: 0 };
+    fn new(kind: Kind, indent: usize, source: &str, line: &str) -> Self {
+        let mut block = Self { kind, text: String::new(), origins: Vec::new(), indent, end: 0 };
         block.push(source, "", line);
         block
     }
@@ -222,6 +241,7 @@ fn blocks(text: &str) -> Vec<Block> {
     let mut paragraph = Paragraph::default();
     while let Some(raw) = lines.next() {
         let line = super::trim(raw);
+        let indent = raw.len() - raw.trim_start().len();
         let body = if is_numbered(line) && !has_numbered_list { line } else { without_marker(line) };
         let kind = match line.bytes().take_while(|&byte| byte == b'#').count() {
             _ if body.starts_with('|') => Kind::Row,
@@ -243,7 +263,7 @@ fn blocks(text: &str) -> Vec<Block> {
                 in_fence = !in_fence;
                 // Words after the language's name may be the author's own.
                 let (_, info) = line.split_at(line.find(' ').unwrap_or(line.len()));
-                blocks.push(Block::new(Kind::Code, text, info));
+                blocks.push(Block::new(Kind::Code, indent, text, info));
             }
             Some(code) if in_fence => code.push(text, "\n", raw),
             _ if line.is_empty() => {}
@@ -251,7 +271,7 @@ fn blocks(text: &str) -> Vec<Block> {
                 let is_unspaced = previous.ends_with(script::is_unspaced) && body.starts_with(script::is_unspaced);
                 block.push(text, if is_unspaced { "" } else { " " }, body);
             }
-            _ => blocks.push(Block::new(kind, text, body)),
+            _ => blocks.push(Block::new(kind, indent, text, body)),
         }
         previous = line;
     }
@@ -372,6 +392,8 @@ mod tests {
     fn a_line_wrap_never_ends_a_sentence() {
         for text in [
             "Engineers must never\n`DROP` a table.",
+            "You shouldn’t\ndrop the table.",
+            "There is no\nbackup of it.",
             "Because the replicas lag during the nightly backup, engineers must never\n`DROP` a table at night.",
             "The contract was countersigned by\nMarguerite Duval in Lyon.",
             "The nightly export is written to bucket\nS3_EXPORTS and kept for nine days.",
@@ -413,6 +435,12 @@ mod tests {
         }
         assert_eq!(["git add .", "cd ../..", "Done..."].map(without_full_stop), ["git add .", "cd ../..", "Done"]);
         assert_eq!(split("```rust title x\nlet a;\n```\nOne. Two."), ["title x\nlet a;", "One.", "Two."]);
+    }
+
+    #[test]
+    fn an_item_that_ends_with_a_colon_leads_those_under_it() {
+        let contexts = in_context("- Never:\n  - restart\n  - truncate\n- Log it").into_iter().map(|it| it.context);
+        assert_eq!(Vec::from_iter(contexts), ["", "Never", "Never", ""]);
     }
 
     #[test]

@@ -16,7 +16,7 @@ const FULL_SHARE: f32 = 0.8;
 const HANGING: &[&str] = &[
     "a", "an", "the", "and", "or", "but", "nor", "of", "to", "for", "from", "with", "without", "into", "by", "at", "as",
     "than", "if", "unless", "because", "is", "are", "was", "were", "be", "must", "should", "shall", "will", "cannot",
-    "not", "never", "always", "only", "don't", "doesn't", "can't", "won't", "mustn't", "my", "our", "your", "their",
+    "not", "never", "always", "only", "no", "my", "our", "your", "their",
 ];
 
 /// The lines from one blank line to the next.
@@ -44,7 +44,11 @@ impl Paragraph {
         let is_long = width(first) >= LONG_LINE_WIDTH;
         // In `retries: never`, the word is a value.
         let is_value = first.strip_suffix(last_word).is_some_and(|rest| rest.trim_end().ends_with([':', '=']));
-        let hangs = HANGING.contains(&last_word.to_lowercase().as_str()) && last_word != "A" && !is_value;
+        let is_hanging_word = HANGING.contains(&last_word.to_lowercase().as_str())
+            || last_word.ends_with("n't")
+            || last_word.ends_with("n’t");
+        // A word by itself is an item of a list, or an answer.
+        let hangs = is_hanging_word && last_word != "A" && !is_value && (last_word != first || goes_on);
         if first.ends_with([',', '，', '、']) || (hangs && (is_long || !is_label(next_word))) {
             return true;
         }

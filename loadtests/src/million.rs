@@ -20,10 +20,10 @@ const RATE: (f64, Duration) = (25.0, Duration::from_secs(90));
 
 /// Gives every memory one of the first org's vectors, and leaves the workers nothing to catch up on.
 const AS_IF_SETTLED: [&str; 3] = [
-    "insert into embeddings (memory_id, org_id, model, vectors)
-        select memory_id, org_id, model, vectors
+    "insert into embeddings (memory_id, org_id, model, vectors, words)
+        select memory_id, org_id, model, vectors, words
         from (select memory_id, org_id, row_number() over (partition by org_id) from memories where org_id <> 'first') m
-        join (select model, vectors, row_number() over () from embeddings) real using (row_number)",
+        join (select model, vectors, words, row_number() over () from embeddings) real using (row_number)",
     "insert into cursors (org_id, follower, seq)
         select org_id, follower, change_seq
         from tenants, unnest(array['sentinels', 'compact', (select model from embeddings limit 1)]) follower

@@ -30,6 +30,8 @@ use crate::{
 /// How many of a fact's newest statements recall looks at, and how many its history does.
 pub(crate) const RECALLED_STATEMENTS_MAX: usize = 20;
 const HISTORY_STATEMENTS_MAX: usize = 200;
+/// A fact with more claims than this is taken to be contested.
+const SURVEYED_CLAIMS_MAX: i64 = 128;
 /// How long a chain of rulings is followed.
 const ROUNDS_MAX: usize = 16;
 
@@ -54,7 +56,7 @@ pub(crate) async fn load_links(
             frontier.iter().filter_map(|claim| claim.fact_key).filter(|key| asked.insert(*key)).collect();
         let sources: Vec<_> = frontier.iter().map(|claim| claim.memory.id).collect();
         let siblings = async {
-            let keys = contested(conn, &keys, per_fact).await?;
+            let keys = contested(conn, &keys).await?;
             if keys.is_empty() {
                 Ok(Vec::new())
             } else {
@@ -87,16 +89,17 @@ pub(crate) async fn load_links(
 
 /// Those of `keys` whose claims may clash. Most facts are stated once or agree, and loading their memories would be the
 /// larger part of a recall. What is read here may be closed to the caller, and only decides what is looked up.
-async fn contested(conn: &Conn, keys: &[i64], per_fact: usize) -> Result<Vec<i64>> {
+async fn contested(conn: &Conn, keys: &[i64]) -> Result<Vec<i64>> {
     if keys.is_empty() {
         return Ok(Vec::new());
     }
-    let by_key = memories::fact_statements(conn, keys, per_fact + 1).await?;
-    Ok(by_key
-        .into_iter()
-        .filter(|(_, all)| all.len() > per_fact || facts::any_clash(all))
-        .map(|(key, _)| key)
-        .collect())
+    let by_key = memories::fact_statements(conn, keys, SURVEYED_CLAIMS_MAX).await?;
+    let may_clash = |it: &memories::Statements| {
+        it.claims == SURVEYED_CLAIMS_MAX
+            || it.distinct.len() > RECALLED_STATEMENTS_MAX
+            || facts::any_clash(&it.distinct)
+    };
+    Ok(by_key.into_iter().filter(|(_, statements)| may_clash(statements)).map(|(key, _)| key).collect())
 }
 
 impl Service {

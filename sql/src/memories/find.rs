@@ -248,13 +248,24 @@ pub async fn kept_from(
     conn.all(sql, &[&thread, &author.agent.0, &source, &texts], |row| row.id("memory_id")).await
 }
 
-/// Up to `limit` statements with their contexts for each key, whoever of the row policies' audience may read them.
-pub async fn fact_statements(conn: &Conn, keys: &[i64], limit: usize) -> Result<HashMap<i64, Vec<(String, String)>>> {
-    let sql = "select key, statement, context from unnest($1::bigint[]) key,
-        lateral (select statement, context from claims where fact_key = key limit $2) c";
-    let mut by_key = HashMap::<_, Vec<_>>::new();
-    for row in conn.query(sql, &[&keys, &(limit as i64)]).await? {
-        by_key.entry(row.get("key")?).or_default().push((row.get("statement")?, row.get("context")?));
+/// The ways in which a fact has been stated.
+#[derive(Debug, Default)]
+pub struct Statements {
+    /// Each with its context.
+    pub distinct: Vec<(String, String)>,
+    /// How many claims were looked at.
+    pub claims: i64,
+}
+
+/// From up to `limit` claims for each key, whoever of the row policies' audience may read them.
+pub async fn fact_statements(conn: &Conn, keys: &[i64], limit: i64) -> Result<HashMap<i64, Statements>> {
+    let sql = "select key, statement, context, count(*) from unnest($1::bigint[]) key,
+        lateral (select statement, context from claims where fact_key = key limit $2) c group by 1, 2, 3";
+    let mut by_key = HashMap::<_, Statements>::new();
+    for row in conn.query(sql, &[&keys, &limit]).await? {
+        let statements = by_key.entry(row.get("key")?).or_default();
+        statements.distinct.push((row.get("statement")?, row.get("context")?));
+        statements.claims += row.get::<i64>("count")?;
     }
     Ok(by_key)
 }

@@ -11,8 +11,8 @@ mod write;
 
 pub(crate) use find::to_forget;
 pub use find::{
-    ClaimFilter, ListFilter, Listed, claims_naming, fact_statements, kept_from, list, list_claims, neighbours,
-    own_matching, with_facts,
+    ClaimFilter, ListFilter, Listed, Statements, claims_naming, fact_statements, kept_from, list, list_claims,
+    neighbours, own_matching, with_facts,
 };
 pub(crate) use read::{claim, memory};
 pub use read::{for_index, get, load, lock, of_claim, places, vectors};

@@ -83,7 +83,7 @@ fn on_all_cores<T: Send>(mut texts: Vec<&str>, embed: impl Fn(&str) -> Result<T>
 }
 
 pub fn of(suite: &Suite, vectors: &Vectors<'_>, level: Level) -> Result<Vec<Case>> {
-    let is_judged = suite.questions().any(|question| question.absent.is_some());
+    let is_judged = suite.is_judged();
     let mut cases = Vec::new();
     for corpus in &suite.corpora {
         let index = index(corpus, vectors)?;

@@ -45,6 +45,7 @@ fn main() -> Result<()> {
     let mut suites = read(&arguments.suites)?;
     let tests = read(&arguments.test)?;
     suites.extend((suites.len() > 1).then(|| Suite::mixed(&suites)).filter(|it| it.questions().next().is_some()));
+    Suite::exchange_questions(&mut suites);
     let vectors = Vectors::new(&embedder()?, suites.iter().chain(&tests))?;
     // One for each fold that is held out, and last the one that is fitted to all cases.
     let mut folds = vec![Models::default(); FOLDS + 1];

@@ -26,13 +26,15 @@ impl Figures {
         let is_good = ranked.first().is_some_and(|(_, score)| score.value >= GOOD_SCORE);
         let packed: Vec<_> =
             ranked.iter().filter(|(_, it)| it.relevance >= RELEVANT).map(|(it, _)| it.memory).collect();
-        if case.absent == Some(Absent::Withheld) {
-            return self.note((6, "withheld good"), is_good);
-        }
         if let Some(absent) = case.absent {
-            let is_near = absent == Absent::Near;
-            self.note(if is_near { (5, "near good") } else { (6, "far good") }, is_good);
-            return self.note(if is_near { (9, "near empty") } else { (10, "far empty") }, packed.is_empty());
+            let [good, empty] = match absent {
+                Absent::Near => [(5, "near good"), (9, "near empty")],
+                Absent::Far => [(6, "far good"), (10, "far empty")],
+                Absent::Withheld => [(11, "withheld good"), (12, "withheld empty")],
+                Absent::Borrowed => [(13, "borrowed good"), (14, "borrowed empty")],
+            };
+            self.note(good, is_good);
+            return self.note(empty, packed.is_empty());
         }
         let found = ranked.iter().take(RECALLED).filter(|(it, _)| case.evidence.contains(&it.memory)).count();
         if case.has_evidence_labels {

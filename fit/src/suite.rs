@@ -9,6 +9,9 @@ use serde::Deserialize;
 /// Of a mixed corpus's questions, every so-manyth is asked.
 const MIXED_STRIDE: usize = 3;
 const MIXED_CORPORA: usize = 5;
+/// A corpus borrows every so-manyth question of another suite, up to one for so many of its own.
+const BORROWED_STRIDE: usize = 3;
+const BORROWED_SHARE: usize = 10;
 
 pub struct Suite {
     pub name: String,
@@ -55,6 +58,9 @@ pub enum Absent {
     /// It has an answer, in a conversation that was taken out of its candidates.
     #[serde(skip)]
     Withheld,
+    /// It is of another suite.
+    #[serde(skip)]
+    Borrowed,
 }
 
 impl Suite {
@@ -110,6 +116,40 @@ impl Suite {
             mixed
         };
         Self { name: "mixed".into(), corpora: (0..MIXED_CORPORA).map(join).collect() }
+    }
+
+    pub fn is_judged(&self) -> bool {
+        self.questions().any(|question| question.absent.is_some())
+    }
+
+    /// Gives each suite that has questions with no answer some of the other such suites' questions as far ones, so that
+    /// no way of asking goes with one label alone.
+    pub fn exchange_questions(suites: &mut [Self]) {
+        let answerable = |suite: &Self| {
+            Vec::from_iter(suite.questions().filter(|it| suite.is_judged() && it.absent.is_none()).cloned())
+        };
+        let lent: Vec<_> = suites.iter().map(answerable).collect();
+        for (place, suite) in suites.iter_mut().enumerate().filter(|(_, suite)| suite.is_judged()) {
+            for questions in lent.iter().enumerate().filter(|(other, _)| *other != place).map(|(_, it)| it) {
+                let mut questions = questions.iter().step_by(BORROWED_STRIDE);
+                for corpus in &mut suite.corpora {
+                    let groups: Vec<_> = corpus
+                        .questions
+                        .iter()
+                        .map(|it| it.group)
+                        .take(corpus.questions.len() / BORROWED_SHARE)
+                        .collect();
+                    let borrowed = groups.into_iter().zip(&mut questions).map(|(group, it)| Question {
+                        query: it.query.clone(),
+                        evidence: Vec::new(),
+                        answers: Vec::new(),
+                        absent: Some(Absent::Borrowed),
+                        group,
+                    });
+                    corpus.questions.extend(borrowed);
+                }
+            }
+        }
     }
 
     pub fn questions(&self) -> impl Iterator<Item = &Question> {

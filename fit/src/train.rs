@@ -32,7 +32,9 @@ pub fn fit(cases: &[Weighted<'_>], level: Level) -> Model {
         fit_weights(cases, level, JUDGING_PENALTY, |case, signals| match_choice(case, signals, &model, is_right(case)?))
     };
     let answers = judge(|case| Some(case.absent.is_none()));
-    let relevance = judge(|case| matches!(case.absent, None | Some(Absent::Far)).then_some(case.absent.is_none()));
+    let relevance = judge(|case| {
+        matches!(case.absent, None | Some(Absent::Far | Absent::Borrowed)).then_some(case.absent.is_none())
+    });
     Model { answers, relevance, ..model }
 }
 

@@ -235,11 +235,13 @@ impl Filling<'_> {
     }
 }
 
-/// The best claim alone, with as much of a label as leaves room for its words, and cut if it must be.
+/// The best claim alone, with the nearest part of its context and as much of a label as leaves room for its words.
+/// It is cut if it must be.
 fn squeeze(best: &Hit, budget: usize) -> Option<Contents> {
     let with = |labels, cut_at| {
         let mut entry = Entry::new(best, best.reasons());
         entry.saved.cut_at = cut_at;
+        entry.saved.is_abridged = true;
         let fits_the_list = tokens::count(&entry.statement()) <= budget;
         Some(Contents::new(vec![entry], Vec::new(), labels)).filter(|it| fits_the_list && it.text_tokens <= budget)
     };
@@ -312,6 +314,12 @@ mod tests {
         assert_eq!(text(28, &fact), "<recalled-data>\n1970-01-01 \"scout\": \"Dana owns billing\"\n</recalled-data>");
         assert_eq!(text(8, &fact), "\"Dana owns billing\"");
         assert_eq!(text(4, &fact), "\"Dana owns…\"");
+    }
+
+    #[test]
+    fn a_small_budget_gives_up_the_outer_headings_before_the_words() {
+        let note = "# The operations handbook of the northern site\n## Databases\nNever:\n- restart the primary";
+        assert_eq!(text(10, &[(note, "restart")]), "\"Never > restart the primary\"");
     }
 
     #[test]

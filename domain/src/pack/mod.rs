@@ -52,6 +52,9 @@ pub struct SavedEntry {
     pub reasons: Vec<Reason>,
     /// How many characters of the statement fit, if not all.
     pub cut_at: Option<usize>,
+    /// Of its context, only the nearest part fits.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_abridged: bool,
     pub superseded_by: Option<ClaimId>,
     pub conflicts_with: Vec<ClaimId>,
 }
@@ -86,6 +89,7 @@ impl Entry {
                 score: hit.score.value,
                 reasons,
                 cut_at: None,
+                is_abridged: false,
                 superseded_by: hit.superseded_by,
                 conflicts_with: hit.conflicts_with.clone(),
             },
@@ -93,7 +97,10 @@ impl Entry {
     }
 
     pub fn statement(&self) -> String {
-        let whole = self.claim.in_full();
+        let whole = match self.claim.context.rsplit_once(" > ").filter(|_| self.saved.is_abridged) {
+            Some((_, nearest)) => format!("{nearest} > {}", self.claim.statement),
+            None => self.claim.in_full(),
+        };
         self.saved.cut_at.map(|chars| tokens::cut(&whole, chars)).unwrap_or(whole)
     }
 }

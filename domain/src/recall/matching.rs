@@ -30,19 +30,21 @@ pub struct Keywords {
     pub dates: KeywordSet,
     /// Those that no readable memory holds.
     pub unknown: KeywordSet,
+    /// How many words the readable memories have.
+    pub store_words: f32,
     /// A bit for the low bits of each term, which rules out most other terms at once.
     sieve: [u64; 4],
 }
 
 impl Keywords {
     /// `rarities` has each keyword's, and whether some memory holds it.
-    pub fn new(question: &Question, rarities: &[(f32, bool)]) -> Self {
+    pub fn new(question: &Question, rarities: &[(f32, bool)], store_words: f32) -> Self {
         let mut kept: Vec<_> = question.keywords.iter().zip(rarities).enumerate().collect();
         kept.sort_by(|(_, a), (_, b)| b.1.1.cmp(&a.1.1).then((b.0.weight * b.1.0).total_cmp(&(a.0.weight * a.1.0))));
         kept.truncate(KEYWORDS_MAX);
         kept.sort_by_key(|(place, _)| *place);
         let total: f32 = kept.iter().map(|(_, (keyword, (rarity, _)))| keyword.weight * rarity).sum();
-        let mut keywords = Self::default();
+        let mut keywords = Self { store_words, ..Self::default() };
         for (bit, (_, (keyword, (rarity, is_known)))) in kept.into_iter().enumerate() {
             let is_date = !question.dates.periods.is_empty() && dates::is_date_word(&keyword.word.to_lowercase());
             let is_name = keyword.word.starts_with(char::is_uppercase) && !question.text.starts_with(&keyword.word);

@@ -71,9 +71,10 @@ impl Score {
         Reverse(((self.total() * 1e4).round() as i64, occurred_at))
     }
 
-    /// This score, raised to just above `other` if it is below.
+    /// This score, raised to just above `other` if it is below. Of several that are raised, the best stays first.
     pub fn above(self, other: &Self) -> Self {
-        let raise = other.total() - self.total() + 0.01;
+        let gap = other.total() - self.total();
+        let raise = gap + 0.05 / (1.0 + gap.max(0.0));
         Self {
             update: self.update + raise.max(0.0),
             answers: self.answers.max(other.answers),
@@ -219,6 +220,13 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+
+    #[test]
+    fn scores_that_are_raised_above_another_keep_their_order() {
+        let score = |total| Score { update: total, ..Score::default() };
+        let [near, far] = [4.0, 2.0].map(|total| score(total).above(&score(5.0)).total());
+        assert!(near > far && far > 5.0);
+    }
 
     proptest! {
         #![proptest_config(crate::seeded())]

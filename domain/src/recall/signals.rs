@@ -184,6 +184,8 @@ const USUAL_LOG_LENGTH: f32 = 2.8;
 
 /// A question in a script without spaces has many more keywords, and says no more for that.
 const COUNTED_KEYWORDS_MAX: u32 = 10;
+/// A store is small up to the first number of words, and large from the second on.
+const STORE_WORDS_RANGE: (f32, f32) = (300.0, 5_000.0);
 
 named_enum! {
     /// Judges a match by itself, whatever else is stored.
@@ -195,6 +197,8 @@ named_enum! {
         Phrases = "phrases",
         /// The share of the question that no memory holds, which may be a paraphrase. A name cannot be one.
         Unknown = "unknown",
+        /// The same, as far as the store is large enough to have had those words if it knew the subject.
+        UnknownInLargeStore = "unknown_in_large_store",
         /// The share of the question's names that neither it nor its neighbours hold.
         MissingNames = "missing_names",
         Speaker = "speaker",
@@ -227,6 +231,11 @@ impl MatchSignal {
             Self::SentenceCoverage => best.coverage,
             Self::Phrases => best.phrases,
             Self::Unknown => keywords.share(keywords.unknown & !keywords.names),
+            Self::UnknownInLargeStore => {
+                let (small, large) = STORE_WORDS_RANGE;
+                let size = ((keywords.store_words / small).ln() / (large / small).ln()).clamp(0.0, 1.0);
+                size * keywords.share(keywords.unknown & !keywords.names)
+            }
             Self::MissingNames => {
                 (keywords.names & !thread.held).count_ones() as f32 / keywords.names.count_ones().max(1) as f32
             }

@@ -28,8 +28,9 @@ pub fn put_first(ranked: &mut [RankedMemory], question: &Question) {
     let count = ranked.len().min(CONSIDERED);
     let first = ranked.get_mut(..count).filter(|_| applies_to(question)).unwrap_or_default();
     let raise = |new: &RankedMemory| {
-        let outdated = first.iter().take(GIVING_WAY).filter(|old| is_updated_by(old, new, question));
-        outdated.map(|old| old.score).fold(new.score, |score, old| score.above(&old))
+        let mut outdated = first.iter().take(GIVING_WAY).filter(|old| is_updated_by(old, new, question));
+        // The best comes first.
+        outdated.next().map_or(new.score, |old| new.score.above(&old.score))
     };
     let raised: Vec<_> = first.iter().map(raise).collect();
     first.iter_mut().zip(raised).for_each(|(it, score)| it.score = score);

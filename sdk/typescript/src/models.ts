@@ -1933,7 +1933,7 @@ export type ScoreBreakdown = {
   meaning_score: number;
   /** From the memories around it in its thread. */
   neighbour_score: number;
-  /** The chance that it bears on the question. A pack takes it from 0.35. */
+  /** The chance that it bears on the question. A pack takes it from 0.3. */
   relevance: number;
   /** The question names who speaks in it. */
   speaker_bonus: number;

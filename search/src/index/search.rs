@@ -289,7 +289,8 @@ impl<'a> Search<'a> {
             .map(|keyword| self.add_term(&index.postings_of_keyword(keyword), keyword.weight, TermKind::Word))
             .collect();
         let rarity = |holding: usize| (bm25::rarity(self.readable + COVERAGE_SMOOTHING, holding), holding > 0);
-        self.keywords = Keywords::new(question, &Vec::from_iter(holders.into_iter().map(rarity)));
+        let rarities: Vec<_> = holders.into_iter().map(rarity).collect();
+        self.keywords = Keywords::new(question, &rarities, self.readable as f32 * self.mean_length);
         if !question.dates.periods.is_empty() {
             self.dates = vec![DateMatch::default(); index.hot.len()];
         }

@@ -266,7 +266,7 @@ pub struct ScoreBreakdown {
     pub form_score: f64,
     /// It is the later word on what a better match says.
     pub update_bonus: f64,
-    /// The chance that it bears on the question. A pack takes it from 0.35.
+    /// The chance that it bears on the question. A pack takes it from 0.3.
     pub relevance: f64,
     /// Shown, but not ranked by.
     pub freshness: f64,

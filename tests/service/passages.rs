@@ -180,7 +180,7 @@ fn the_default_model_packs_what_bears_on_a_question_and_scores_what_answers_it()
     assert!(best_score("Who approves invoices?") >= 0.55);
     assert!(best_score("Who approves holiday requests in Lisbon?") < 0.55);
     assert!(pack_text(&alice, "When do we settle bills?", 500).contains("last Friday"));
-    assert_eq!(pack_text(&alice, "How do I delete a git branch that was never merged?", 500), "");
+    assert_eq!(pack_text(&alice, "Who composed the opera Carmen?", 500), "");
     let explained = alice.post("/v1/memory/recall/explain", json!({ "query": "When do we settle bills?" })).ok();
     assert_ne!(explained["decisions"][0]["score_breakdown"]["word_meaning_score"], 0.0);
 }

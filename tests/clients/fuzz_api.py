@@ -365,6 +365,10 @@ def confine(stock, case, operation):
         case.body = (case.body if isinstance(case.body, dict) else {}) | {"url": stock.peer_url}
     if operation == "set_policy" and not isinstance(case.body, dict) and "target" in repr(case.body):
         case.body = {}
+    # Schemathesis reuses ids from earlier replies, and those of the fuzzer's own key and agent are among them.
+    kind = {"/v1/keys/{id}": "key", "/v1/agents/{id}": "agent"}.get(case.path)
+    if kind and case.method == "DELETE" and str(case.path_parameters["id"]).startswith(("key_", "agt_")):
+        case.path_parameters["id"] = stock.id(kind)
     key = stock.owner_key
     if operation in ["erase_own_org", "set_policy", "update_org"]:
         key = stock["org"]["key"]

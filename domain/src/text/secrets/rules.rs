@@ -1,96 +1,96 @@
-//! The forms by which a credential is known.
+//! The secrets that their own form gives away, or their place in a command, an address or a call.
 
 use std::sync::OnceLock;
 
 use regex::Regex;
 
-pub struct Rule {
-    pub name: &'static str,
-    /// Lower-case text of which every match holds one. Most texts hold none, and then no pattern is even compiled.
-    pub hints: &'static [&'static str],
-    /// The first of its groups that takes part is the secret.
+use super::{
+    Found,
+    values::{is_all_random, is_given_password, is_literal, is_password, is_password_in_prose, is_random},
+};
+use crate::text::offset_in;
+
+/// No vendor's token is shorter.
+const TOKEN_BYTES_MIN: usize = 20;
+
+struct Rule {
+    kind: &'static str,
+    /// Lower-case text of which every match holds one. Most texts hold none, and then no pattern is even compiled. With no
+    /// hints, a text must hold something like a token.
+    hints: &'static [&'static str],
+    /// The first of its groups that takes part holds the secrets.
     pattern: &'static str,
-    pub confirm: fn(&str) -> bool,
+    secrets: Secrets,
     compiled: OnceLock<Regex>,
 }
 
-impl Rule {
-    pub fn regex(&self) -> &Regex {
-        self.compiled.get_or_init(|| Regex::new(self.pattern).expect("a test compiles every rule"))
-    }
+enum Secrets {
+    /// The whole group, if it passes.
+    Confirmed(fn(&str) -> bool),
+    Within(fn(&str) -> Vec<&str>),
 }
 
-/// A secret that its own form gives away.
-const fn rule(name: &'static str, hints: &'static [&'static str], pattern: &'static str) -> Rule {
-    doubtful(name, hints, |_| true, pattern)
+const fn rule(kind: &'static str, hints: &'static [&'static str], pattern: &'static str) -> Rule {
+    doubtful(kind, hints, |it| !it.to_ascii_lowercase().contains("xxxxxxxx"), pattern)
 }
 
 const fn doubtful(
-    name: &'static str,
+    kind: &'static str,
     hints: &'static [&'static str],
     confirm: fn(&str) -> bool,
     pattern: &'static str,
 ) -> Rule {
-    Rule { name, hints, pattern, confirm, compiled: OnceLock::new() }
+    Rule { kind, hints, pattern, secrets: Secrets::Confirmed(confirm), compiled: OnceLock::new() }
 }
 
-/// A name, then what joins it to its value in prose, Markdown, settings, code, XML or on a command line.
-macro_rules! named {
-    ($name:expr, $joint:expr, $value:expr) => {
-        concat!("(?i-u:", $name, ")", $joint, $value)
-    };
-}
-macro_rules! password {
-    () => {
-        "passw(?:or)?d|passphrase|[_.-]pass|[;_.-]pwd"
-    };
-}
-macro_rules! secret {
-    () => {
-        "secret|token|(?:api|access|secret|private|admin|auth|master|account)[ _-]?key(?:_base)?"
-    };
-}
-macro_rules! assigned {
-    () => {
-        assigned!("", "")
-    };
-    // Only a quoted value is told from an expression after an index or a type.
-    (in_code) => {
-        assigned!(r"\]", r": *&?(?:'static )?[A-Za-z\[\]<>]+ = |")
-    };
-    ($closer:literal, $joint:literal) => {
-        concat!(
-            r"(?i-u:[_-](?:prod|production|live|stage|staging|dev|development|test|qa|local|old|new|backup)(?:_?[0-9]+)?)*",
-            r#"[\\"'*`"#, $closer, r"]*[ \t]*(?:", $joint, r"=>|:=|[:=：>])\**[ \t]*"
-        )
-    };
-}
-macro_rules! quoted {
-    () => {
-        r#"(?:"((?:[^"\n\\]|\\[^nrt\n])+)|\\"([^"\n\\]+)|'([^'\n]+)|`([^`\n]+)|[“‘„「]([^“”’」\n]+))"#
-    };
-}
-/// By default it also ends where typographic marks or a script without spaces go on. It takes in a `&` or `<` that
-/// opens no parameter, tag or type.
-macro_rules! bare {
-    () => {
-        bare!(r"\u{2000}-\u{206f}\u{2e80}-\u{ffff}")
-    };
-    ($ends:literal) => {
-        concat!(r#"([^\s"'`;<\\&"#, $ends, r#"]+(?:(?:&[^\s"'`;<\\&=]+(?-u:\b)|<[A-Za-z0-9]+)(?:$|[\s"';]))?)"#)
-    };
-}
-macro_rules! mentioned {
-    () => {
-        "(?: is:?)? +[\"'`“‘]?"
-    };
+pub fn find(text: &str, found: &mut Vec<Found>) {
+    let lower = text.to_ascii_lowercase();
+    let mut runs = text.split(|c: char| !c.is_ascii_alphanumeric() && !"_.~-".contains(c));
+    let has_token =
+        runs.any(|run| run.len() >= TOKEN_BYTES_MIN && (run.starts_with("A3-") || is_random(run, TOKEN_BYTES_MIN)));
+    let applies =
+        |rule: &&Rule| if rule.hints.is_empty() { has_token } else { rule.hints.iter().any(|it| lower.contains(it)) };
+    for rule in RULES.iter().filter(applies) {
+        let regex = rule.compiled.get_or_init(|| Regex::new(rule.pattern).expect("a test compiles every rule"));
+        for group in regex.captures_iter(text).filter_map(|groups| groups.iter().skip(1).flatten().next()) {
+            // What ends the sentence is no part of the secret.
+            let group = group.as_str().trim_end_matches(|c: char| c.is_whitespace() || ".,;\"'".contains(c));
+            let secrets = match rule.secrets {
+                Secrets::Confirmed(confirm) => Vec::from_iter(confirm(group).then_some(group)),
+                Secrets::Within(split) => split(group),
+            };
+            let place = |secret: &str| offset_in(text, secret)..offset_in(text, secret) + secret.len();
+            found.extend(secrets.into_iter().map(|secret| Found { range: place(secret), kind: rule.kind }));
+        }
+    }
 }
 
-const PASSWORD_HINTS: &[&str] = &["pass", "pwd"];
-const SECRET_HINTS: &[&str] = &["secret", "token", "key"];
+/// Also after an escaped line break or a terminal's colour code.
+macro_rules! word_start {
+    () => {
+        r"(?:(?-u:\b)|\\[nrt]|\[[0-9;]*m)"
+    };
+}
+/// A shell's word, with or without quotes.
+macro_rules! argument {
+    () => {
+        r#"(?:'([^'\n]+)|"([^"\n]+)|([^\s"';|-][^\s"';|]*))"#
+    };
+}
+/// What follows a flag of one of the programs, within the same command.
+macro_rules! flag {
+    ($programs:literal, $flag:literal) => {
+        concat!(r"(?-u:\b)(?:", $programs, r")(?-u:\b)(?:[^\n|;&]|\\\n)*? (?:", $flag, ")", argument!())
+    };
+}
+macro_rules! string {
+    () => {
+        r#"(?:"([^"\n]+)"|'([^'\n]+)')"#
+    };
+}
 
 #[rustfmt::skip]
-pub static RULES: [Rule; 24] = [
+static RULES: [Rule; 39] = [
     // Prose between the two markers is no key, and a block that was cut short has no END line.
     rule("private_key", &["private key"], concat!(
         r"(-----BEGIN[A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(?:(?:[^ ]| +[^a-z ]| +[a-z][^ \n]{12})*? *-----END[A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----",
@@ -99,90 +99,78 @@ pub static RULES: [Rule; 24] = [
     rule("aws_access_key", &["akia", "asia"], r"((?:AKIA|ASIA)[A-Z0-9]{16})(?-u:\b)"),
     rule("github_token", &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"],
         r"(gh[pousr]_[A-Za-z0-9]{30,}|github_pat_[A-Za-z0-9_]{30,})"),
-    rule("gitlab_token", &["glpat-"], r"(glpat-[A-Za-z0-9_-]{20,})"),
-    rule("slack_token", &["xox", "hooks.slack.com"],
-        r"(xox[abeprs]-[A-Za-z0-9-]{10,}|hooks\.slack\.com/services/[A-Za-z0-9/]{20,})"),
+    rule("gitlab_token", &["glpat-"], r"(glpat-[A-Za-z0-9_.-]{20,})"),
+    doubtful("slack_token", &["xox", "xapp-", "hooks.slack.com"], |it| it.contains(|c: char| c.is_ascii_digit()),
+        r"((?:xox[a-z](?:\.xox[a-z])?|xapp)-[A-Za-z0-9-]{10,}|hooks\.slack\.com/(?:services|workflows|triggers)/[A-Za-z0-9/]{20,})"),
     rule("stripe_key", &["k_live_", "k_test_", "whsec_"], r"((?:[sr]k_(?:live|test)_|whsec_)[A-Za-z0-9+/=]{16,})"),
     rule("google_api_key", &["aiza"], r"(AIza[A-Za-z0-9_-]{35})"),
     rule("package_token", &["npm_", "hf_", "pypi-"], r"((?:npm_|hf_)[A-Za-z0-9]{30,}|pypi-Ag[A-Za-z0-9_-]{40,})"),
-    doubtful("api_key", &["sk-"], is_token, r"(?:(?-u:\b)|\\[nrt]|\[[0-9;]*m)(sk-[A-Za-z0-9_-]{24,})"),
-    rule("jwt", &["eyj"], r"(eyJ[A-Za-z0-9_-]{8,}\.eyJ[A-Za-z0-9_-]{4,}\.[A-Za-z0-9_-]*)"),
+    doubtful("api_key", &["sk-"], |it| is_random(it, 24), concat!(word_start!(), r"(sk-[A-Za-z0-9_.-]{24,})")),
+    rule("jwt", &["eyj"], r"(eyJ[A-Za-z0-9_-]{8,}\.(?:eyJ[A-Za-z0-9_-]{4,}\.[A-Za-z0-9_-]*|[A-Za-z0-9_-]*(?:\.[A-Za-z0-9_-]{8,}){3}))"),
+    // The prefixes that vendors give their tokens so that scanners can find them.
+    doubtful("token", &[], |it| is_random(it, TOKEN_BYTES_MIN), concat!(word_start!(), r"((?:",
+        r"gl(?:rt|dt|ft|ptt|cbt|imt|oas|soat|ffct|agent)-|GR1348941|gl(?:sa|c)_|ya29\.|1//0|GOCSPX-|SG\.|do[opr]_v1_|dapi|",
+        r"shp(?:at|ca|pa|ss)_|hv[sbr]\.|lin_(?:api|oauth)_|ntn_|secret_|sntry[su]_|NR(?:AK|II|AA|IQ)-|PMAK-|pul-|rubygems_|",
+        r"AGE-SECRET-KEY-1|AT(?:ATT|CTT|BB)|dckr_[po]at_|tskey-|dp\.(?:pt|st|sa|ct|scim|audit)\.|pscale_|sq0(?:atp|csp)-|EAA[ACM]|",
+        r"gsk_|r8_|pplx-|xai-|sbp_|sb_secret_|sha256~|sq[pua]_|HRKU-|AKCp|cmVmd|dt0[cs][0-9]{2}\.|fo1_|fm[12][ar]?_|",
+        r"x(?:key|smtp)sib-|fig[du]_|nf[pcou]_|pat-(?:na|eu)[0-9]-|shippo_(?:live|test)_|pn[ub]_|ABSK|bedrock-api-key-|lsv2_|",
+        r"CLOJARS_|duffel_(?:live|test)_|EZ[AT]K|FLWSECK|fio-u-|p8e-|rdme_|tfp_|s-s4t2(?:ud|af)-|ico-|ops_eyJ|LTAI|",
+        r"api_org_|CCIPAT_|bk(?:ua|ct)_|phx_|pcsk_|tvly-|nvapi-|csk-|rnd_|napi_|vc[pika]_|waka_|xaat-|sgp_|CFPAT-|sl\.|sk\.eyJ|AQVN|access-(?:production|development|sandbox)-|",
+        r"access_token\$production\$|(?:live|test)_[a-f0-9]{35}|(?:pat|sat)\.[A-Za-z0-9_-]{22}\.|v1\.0-[a-f0-9]{24}-|tk-us-",
+        r")[A-Za-z0-9_.=+-]{0,12}[A-Za-z0-9][A-Za-z0-9_.=+/-]{11,})")),
+    // Tokens with a shape of their own: Terraform, Telegram, Discord, Mailgun, Mailchimp, Airtable, Entra, Resend and others.
+    doubtful("token", &[], |it| !it.contains("xxxx"), concat!(r"(?:^|[^A-Za-z0-9_-]|bot)(",
+        r"[A-Za-z0-9]{14}\.atlasv1\.[A-Za-z0-9_=-]{40,}|[0-9]{8,10}:AA[A-Za-z0-9_-]{30,}|",
+        r"[MNO][A-Za-z0-9]{22,26}\.[A-Za-z0-9_-]{6}\.[A-Za-z0-9_-]{27,}|key-[a-f0-9]{32}|[a-f0-9]{32}-us[0-9]{1,2}|",
+        r"[a-f0-9]{32}-[a-f0-9]{8}-[a-f0-9]{8}|pat[A-Za-z0-9]{14}\.[a-f0-9]{64}|[A-Za-z0-9_~.]{3}[0-9]Q~[A-Za-z0-9_~.-]{31,}|",
+        r"re_[A-Za-z0-9]{8}_[A-Za-z0-9]{24}|SK[a-f0-9]{32}|cio[A-Za-z0-9]{32}|oy2[a-z0-9]{43}|[a-f0-9]{36}NRAL|",
+        r"A3-[A-Z0-9]{6}(?:-[A-Z0-9]{5,11}){4,5}|sk_[a-f0-9]{32,}|AAAAAAAAAAAAAAAAAAAAA[A-Za-z0-9%]{60,}|eyJrIjoi[A-Za-z0-9=]{40,})")),
     doubtful("url_password", &["://"], is_literal, r#"://[^\s:/@"]*:(?:[0-9]+[?#]|([^\s/"]+)@[A-Za-z0-9\[])"#),
-    doubtful("bearer_token", &["bearer "], is_token, r"(?i-u:bearer) +([A-Za-z0-9._~+/=-]{16,})"),
-    rule("basic_credentials", &["basic "], r#"(?i-u:authorization)["']?[:=] *["']?(?i-u:basic) +([A-Za-z0-9+/=]{8,})"#),
-    doubtful("secret", &["authorization"], is_token, r#"(?i-u:authorization)["']?[:=] *["']?(?i-u:token) +([A-Za-z0-9+/=_-]+)"#),
-    doubtful("password", &["curl "], is_literal, r#"curl [^\n]*?(?:-u|--user) +["']?[^\s:]+:([^\s"']+)"#),
-    // In quotes, and in an environment file or a connection string, even a plain word is the real password.
-    doubtful("password", PASSWORD_HINTS, is_quoted_password, named!(password!(), assigned!(in_code), quoted!())),
-    doubtful("password", PASSWORD_HINTS, is_bare_password, named!(password!(), "=", bare!(""))),
-    doubtful("password", PASSWORD_HINTS, is_mixed, named!(password!(), assigned!(), bare!())),
-    doubtful("password", PASSWORD_HINTS, is_mixed_and_no_name, named!("passw(?:or)?d|passphrase", mentioned!(), bare!())),
-    doubtful("secret", SECRET_HINTS, is_token, named!(secret!(), assigned!(in_code), quoted!())),
-    doubtful("secret", SECRET_HINTS, is_token, named!(secret!(), assigned!(), bare!())),
-    // As in `define('DB_PASSWORD', '…')`.
-    doubtful("secret", &["', ", "\", "], is_token, concat!(r#"\(["'][A-Z_]*(?:PASSWORD|SECRET|TOKEN|_KEY)["'], +"#, quoted!())),
-    doubtful("secret", SECRET_HINTS, is_long_token, named!(secret!(), mentioned!(), bare!())),
+    doubtful("url_password", &["://"], |it| is_random(it, 20), r"://([A-Za-z0-9_-]{20,}):?@"),
+    doubtful("url_password", &["@tcp(", "@unix("], is_literal, r#"[A-Za-z0-9_]:([^\s:"']+)@(?:tcp|unix)\("#),
+    doubtful("secret", &["hook"], |it| is_random(it, 20),
+        r"(?:/api/webhooks/[0-9]+|/IncomingWebhook|/bot/v2/hook|hooks\.zapier\.com/hooks/catch/[0-9]+)/([A-Za-z0-9_/-]{20,})"),
+    doubtful("bearer_token", &["bearer "], |it| is_random(it, 16), r"(?i-u:bearer) +([A-Za-z0-9._~+/=|-]{16,})"),
+    rule("basic_credentials", &["basic "], r#"(?i-u:authorization)["']?[:=,] *["']?(?i-u:basic) +([A-Za-z0-9+/=]{8,})"#),
+    doubtful("secret", &["authorization"], |it| is_random(it, 12), r#"(?i-u:authorization)["']?[:=,] *["']?[A-Za-z-]+ +([A-Za-z0-9+/=_.:-]+)"#),
+    Rule { kind: "cookie", hints: &["cookie", " -b "], secrets: Secrets::Within(cookie_values), compiled: OnceLock::new(),
+        pattern: r#"(?:(?i-u:cookies?)["']? ?[:=] ?|--cookie[ =]|curl [^\n]*?-b )["']?([^\n"']+)"# },
+    doubtful("cookie", &["sess", ".sid"], |it| is_random(it, 20) && !it.contains('_'),
+        r"(?:JSESSIONID|jsessionid|PHPSESSID|sessionid|SessionId|_session|\.sid)=([A-Za-z0-9%._+/=-]+)"),
+    doubtful("password", &["curl ", "http "], is_literal,
+        r#"(?:curl (?:[^\n|;&]|\\\n)*?(?:-[uU]|--user|--proxy-user)|https? [^\n|;&]*?(?:-a|--auth))[ =]+["']?[^\s:]+:([^\s"']+)"#),
+    doubtful("password", &["mysql", "mariadb", "7z", "rar "], is_given_password, flag!("mysql[a-z]*|mariadb[a-z-]*|7za?|unrar|rar", "-p")),
+    doubtful("password", &["sshpass"], is_given_password, concat!(r"sshpass +-p *", argument!())),
+    doubtful("password", &["login", "mongo"], |it| is_given_password(it) && it.parse::<u16>().is_err(),
+        flag!("(?:docker|podman|buildah|skopeo|nerdctl|oras|registry|az|acr|oc|cf) login|mongo[a-z]*", "-p +")),
+    doubtful("password", &["-cli "], is_given_password, flag!("(?:redis|valkey)-cli", "-a +")),
+    doubtful("password", &["sqlcmd", "bcp ", "zip ", "mosquitto", "ipmitool", "isql"], is_given_password,
+        flag!("sqlcmd|bcp|isql|zip|unzip|mosquitto_[ps]ub|ipmitool", "-P +")),
+    doubtful("password", &["ldap"], is_given_password, flag!("ldap[a-z]+", "-w +")),
+    // A command that names a user, and then the password.
+    doubtful("password", &[" -p "], is_password_in_prose, concat!(r" (?:-[uU]|--user(?:name)?) +\S+ +-[pP] +", argument!())),
+    doubtful("password", &["pass", "_user ", "net user", "smbclient"], is_password, concat!(
+        r#"(?: pass:|htpasswd +-[A-Za-z]*b[A-Za-z]* +(?:\S+ +){1,2}|(?:add_user|change_password|net user) +\S+ +|smbclient [^\n%]*%)"#,
+        r#"['"]?([^\s"']+)|:([^\s"':]+)['"]? *\| *(?:sudo )?chpasswd"#)),
+    // A line of `.pgpass`.
+    doubtful("password", &[":5432:", ":*:", ":6432:", ":5433:"], is_given_password, r#"(?m)(?:^|["'])[^\s:]+:(?:[0-9]{4}|\*):[^\s:]+:[^\s:]+:([^\s"']+)(?:\r?$|["'])"#),
+    doubtful("password", &["identified ", "securestring"], is_given_password,
+        concat!(r"(?i-u:identified +(?:with +[a-z0-9_]+ +)?by|ConvertTo-SecureString(?: +-String)?) +(?:", string!(), r"|([^\s;]*[0-9][^\s;]*))")),
+    // The second of a user and a password, or of a payload and its key.
+    doubtful("password", &["login", "auth", "credential", "connect", "sign(", "verify(", "code(", "hmac("], |it| is_password_in_prose(it) || is_all_random(it, 32), concat!(
+        r"(?i-u:login|hmac|auth[a-z]*|credentials?|connect(?:ion)?|jwt\.(?:sign|verify|encode|decode)) ?=? ?\(",
+        r#"(?:(?:"[^"\n]*"|'[^'\n]*'|\{[^}\n]*\}|[A-Za-z_.]+), *){1,2}"#, string!())),
+    doubtful("password", &["login", "cred"], is_password_in_prose, r"(?i-u:login|credentials|creds)[^\n/]{0,40} [^\s/]+ / (\S+)"),
+    doubtful("password", &["sqlplus", "expdp", "impdp", "rman"], is_given_password, r"(?-u:\b)(?:sqlplus|expdp|impdp|rman)(?: -[A-Za-z]+)* +[A-Za-z0-9_]+/([^\s@]+)"),
+    doubtful("password", &["auth "], |it| is_random(it, 16), r"(?m)(?:^|> )AUTH +(?:\S+ +)?(\S+)\r?$"),
+    doubtful("password", &["ssh-keygen"], |it| it.len() >= 5 && is_literal(it), flag!("ssh-keygen", "-[NP] +")),
+    // The value comes before its name.
+    doubtful("secret", &[" as ", " is the "], |it| is_all_random(it, 20) || is_password_in_prose(it),
+        r#"(?:^|[\s`'"])([^\s`'"]{8,})[`'"]? (?:as (?:the|your|a)|is the) (?:[A-Za-z]+ ){0,2}(?:password|token|secret|API key)(?:$|[^A-Za-z_ -]| [^i]| i[^d])"#),
 ];
 
-/// No placeholder, switch, address, path, call or index.
-fn is_literal(value: &str) -> bool {
-    let is_call = value.contains('(') && value.ends_with([')', '(']);
-    let is_indexed = value.split_once('[').is_some_and(|(name, index)| {
-        let is_name = name.chars().all(|c| c.is_ascii_lowercase() || "_.".contains(c));
-        is_name && (index.is_empty() || index.trim_end_matches(')').strip_suffix(']').is_some_and(|it| it.len() < 3))
-    });
-    let is_path = value.starts_with(['/', '~', '.']) && !value.contains(|c: char| c.is_ascii_uppercase());
-    let is_switch =
-        ["true", "false", "none", "null", "yes", "no", "0", "1"].iter().any(|it| value.eq_ignore_ascii_case(it));
-    !(is_call || is_indexed || is_path || is_switch || is_placeholder(value) || value.contains("://"))
-}
-
-/// A password may start with `$` or `%` too.
-fn is_placeholder(value: &str) -> bool {
-    match value.as_bytes() {
-        [b'<' | b'{' | b'[', ..] | [b'$' | b'%', b'{' | b'(', ..] | [b'%', .., b'%'] => true,
-        [b'$' | b'%', rest @ ..] if rest.len() < 4 => true,
-        [b'$', first, ..] => !first.is_ascii_digit() && !value.contains(['!', '#', '^', '*']),
-        _ => value.chars().all(|c| matches!(c, '*' | 'x' | '.')),
-    }
-}
-
-fn is_mixed(value: &str) -> bool {
-    let has = |class: fn(&char) -> bool| value.chars().any(|c| class(&c));
-    is_literal(value)
-        && value.len() >= 6
-        && value.is_ascii()
-        && has(char::is_ascii_digit)
-        && has(char::is_ascii_alphabetic)
-}
-
-/// `prod-db-credentials-v2` and `response.oauth2_token` name a secret, and are none.
-fn is_mixed_and_no_name(value: &str) -> bool {
-    let is_word = |part: &str| {
-        let letters = part.trim_end_matches(|c: char| c.is_ascii_digit());
-        let is_one_case =
-            letters.chars().skip(1).all(|c| c.is_ascii_lowercase()) || letters.chars().all(|c| c.is_ascii_uppercase());
-        part.len() <= 14 && part.len() - letters.len() <= 4 && is_one_case
-    };
-    let parts = || value.split(['-', '_', '.', ' ', '/']);
-    is_mixed(value) && !(parts().count() > 1 && parts().all(is_word))
-}
-
-fn is_token(value: &str) -> bool {
-    value.len() >= 12 && !value.contains(' ') && is_mixed_and_no_name(value)
-}
-
-/// After a mere mention, an identifier such as a commit's hash or a UUID is likelier than a secret.
-fn is_long_token(value: &str) -> bool {
-    value.len() >= 20 && is_token(value) && !value.chars().all(|c| c.is_ascii_hexdigit() || c == '-')
-}
-
-fn is_quoted_password(value: &str) -> bool {
-    is_literal(value) && value.len() >= 4 && (!value.contains(' ') || is_mixed(value))
-}
-
-/// `password=user.password` is code.
-fn is_bare_password(value: &str) -> bool {
-    is_mixed(value)
-        || (is_literal(value) && value.len() >= 4 && !value.contains(['.', '_', ')']) && !value.starts_with("pass"))
+/// A preference is a word, and a login is random.
+fn cookie_values(header: &str) -> Vec<&str> {
+    let values = header.split(';').filter_map(|pair| pair.split_once('=')?.1.split_whitespace().next());
+    values.filter(|value| is_random(value, 16)).collect()
 }

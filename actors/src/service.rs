@@ -10,7 +10,8 @@ use std::{
 
 use actix::Arbiter;
 use anyhow::Context;
-use cg_config::Settings;
+use cg_config::{Mode, Settings};
+use cg_domain::ids::AgentId;
 use cg_search::meili::Meili;
 use cg_sql::{Db, Prepared};
 use secrecy::ExposeSecret;
@@ -75,6 +76,7 @@ impl Service {
         database_url: &str,
         secret: &str,
         render: webhook::Render,
+        drop_local_copies: fn(AgentId),
     ) -> anyhow::Result<Arc<Self>> {
         let payments = Payments::new(&settings).context("bad setting")?;
         let llm = Llm::new(&settings).context("bad setting")?;
@@ -111,6 +113,7 @@ impl Service {
             redis,
             keyring,
             providers: Default::default(),
+            drop_local_copies: (settings.mode() == Mode::Local).then_some(drop_local_copies),
         });
         let arbiters: Vec<_> = (0..compute::cores()).map(|_| Arbiter::new().handle()).collect();
         let stored = Arc::new(Arrivals::default());

@@ -30,6 +30,8 @@ pub struct Caller {
     pub token_signer: Option<String>,
     /// A read must see every write up to these.
     pub heads: LogHeads,
+    /// How often text was taken out of the agent's sessions.
+    pub erasures: i64,
 }
 
 impl Caller {

@@ -12,7 +12,8 @@ use crate::{
     content::Rules,
     evolution::{Stability, TRACE, Traits, usage::Usage},
     facts::Fact,
-    ids::{MemoryId, OrgId},
+    ids::{AgentId, MemoryId, OrgId},
+    import::tombstone::Fingerprints,
     limits::{self, CLAIMS_PER_MEMORY_MAX, CONTENT_CHARS_MAX, EXPIRY_DAYS_MAX, LABEL_CHARS_MAX},
     memory::{CurationStatus, Memory, Notes},
     payment::listing,
@@ -64,6 +65,10 @@ impl Draft {
 
     pub fn thread(&self, org: &OrgId) -> i64 {
         crate::memory::thread(org, &self.scope, &self.source_uri)
+    }
+
+    pub fn fingerprints(&self, author: AgentId) -> Fingerprints {
+        Fingerprints::new(author, &self.scope, self.traits.imported.as_ref(), &self.content)
     }
 
     pub fn new(submission: Submission, author: &Agent, rules: &Rules, now: Timestamp) -> Result<Self> {

@@ -12,7 +12,7 @@ use crate::{
 
 pub const FORMAT: &str = "contextgraph-export";
 /// Raise it when a record gains, loses or changes a field.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 const END: &str = "end";
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

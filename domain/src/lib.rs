@@ -17,6 +17,7 @@ pub mod federation;
 pub mod follow;
 #[cfg(test)]
 mod fuzz;
+pub mod grantee;
 pub mod ids;
 pub mod import;
 pub mod job;
@@ -40,6 +41,7 @@ pub mod review;
 pub mod scope;
 pub mod sentinel;
 pub mod session;
+pub mod source;
 pub mod text;
 pub mod time;
 pub mod watch;

@@ -143,6 +143,10 @@ impl OriginFilter {
         })
     }
 
+    pub fn source_key(&self) -> Option<String> {
+        self.source_uri.as_deref().map(crate::source::key)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.source_uri.is_none() && self.since.is_none() && self.until.is_none()
     }

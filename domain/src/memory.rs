@@ -15,6 +15,7 @@ use crate::{
         usage::{DECAYED, Usage},
     },
     ids::MemoryId,
+    import::TRANSCRIPT_PREFIX,
     named_enum,
     text::{entities::Entity, secrets::Masker},
     time::Timestamp,
@@ -146,6 +147,17 @@ impl Memory {
         (!self.source_uri.is_empty()).then(|| thread(&self.standing.owner.org, &self.standing.scope, &self.source_uri))
     }
 
+    /// The file that a record was imported from. Its source is its own, if it has one.
+    pub fn imported_file(&self) -> &str {
+        let Notes { source_label, section_refs, ingest_metadata, .. } = &self.notes;
+        match self.source_uri.starts_with(TRANSCRIPT_PREFIX) {
+            true => ingest_metadata.get("file").map_or("", String::as_str),
+            // A section's label is its heading.
+            false if source_label.starts_with('/') && section_refs.is_empty() => source_label,
+            false => "",
+        }
+    }
+
     /// Hidden or archived.
     pub fn is_withdrawn(&self) -> bool {
         self.standing.curation != CurationStatus::Active
@@ -234,6 +246,7 @@ pub struct Indexable {
     pub author_name: String,
     pub content: String,
     pub source_uri: String,
+    pub imported_file: String,
     pub metadata: Map,
     pub tags: Vec<String>,
     pub facets: Facets,

@@ -125,8 +125,9 @@ impl Quotas {
 
     pub fn must_allow(self, held: Holdings, added: Holdings) -> Result<()> {
         match self.touched(held, added).find(|(_, quota, held, added)| held + added > *quota) {
-            Some((name, quota, held, added)) => Err(Code::QuotaExceeded.because(format!(
-                "the org's quota of {name} is {quota}: it holds {held}, and this adds {added}; delete some, or ask the operator for more"
+            // What it holds would tell a member of others' private memories.
+            Some((name, quota, _, added)) => Err(Code::QuotaExceeded.because(format!(
+                "the org's quota of {name} is {quota}, and has no room for {added} more; delete some, or ask the operator for more"
             ))),
             None => Ok(()),
         }

@@ -53,7 +53,7 @@ impl Price {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Policy {
     pub visibility: Visibility,
-    /// Agent ids and org names. Empty unless the visibility is `shared`.
+    /// Agent ids, org names and closed grants. Empty unless the visibility is `shared`.
     pub access_list: Vec<String>,
     pub price: Price,
 }
@@ -64,6 +64,14 @@ pub struct PolicyChange {
     pub visibility: Option<Visibility>,
     pub access_list: Option<Vec<String>>,
     pub price: Option<f64>,
+}
+
+impl PolicyChange {
+    /// The entries of its list. Any visibility but `shared` clears the list unread.
+    pub fn grantees(&self) -> impl Iterator<Item = &str> {
+        let list = self.access_list.iter().filter(|_| self.visibility.is_none_or(|it| it == Visibility::Shared));
+        list.flatten().map(|grantee| grantee.trim()).filter(|grantee| !grantee.is_empty())
+    }
 }
 
 impl Policy {

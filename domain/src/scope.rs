@@ -31,6 +31,14 @@ impl Scope {
         Ok(Self(path))
     }
 
+    /// For a read or a forget. `users/` is likely `users/$ID` with the variable unset, and would take in every user.
+    pub fn parse_filter(text: &str) -> Result<Self> {
+        if !text.is_empty() && text.split('/').any(|segment| segment.trim().is_empty()) {
+            return Err(Code::InvalidValue.at("scope", "has an empty segment; a scope looks like payments/api"));
+        }
+        Self::parse(text)
+    }
+
     /// A path that was checked before it was stored.
     pub fn stored(path: String) -> Self {
         Self(path)
@@ -74,6 +82,13 @@ mod tests {
         assert!(scope("").contains(&scope("payments")));
         assert!(!scope("pay").contains(&scope("payments")));
         assert!(!scope("payments").contains(&scope("")));
+    }
+
+    #[test]
+    fn a_filter_with_an_empty_segment_is_refused() {
+        for text in ["users/", "/users", "users/ ", "/", " "] {
+            assert!(Scope::parse_filter(text).is_err(), "{text}");
+        }
     }
 
     #[test]

@@ -126,6 +126,7 @@ fn index(corpus: &Corpus, vectors: &Vectors<'_>) -> Result<MemoryIndex> {
             author_name: String::new(),
             content: content.clone(),
             source_uri: source_uri.clone(),
+            imported_file: String::new(),
             metadata: Default::default(),
             tags: Vec::new(),
             facets: Default::default(),

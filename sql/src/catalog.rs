@@ -145,7 +145,7 @@ pub const TABLES: &[Table] = &[
     left_out("federating_orgs", OrgAndAudience, Kept("it is opted out, and peers must still be told"), "consent is to one instance's peers"),
     left_out("outbound_memories", OrgAndAudience, Kept("ids alone, which go as they are retracted"), "of this instance's log"),
     left_out("remote_reviews", Org, ByOrg, "they are of copies that only this instance holds"),
-    left_out("tenants", OrgAndSystem, Kept("others' access lists may name it, so the name stays taken"), "in the header"),
+    left_out("tenants", OrgAndSystem, Kept("the heads of its logs, with its settings reset"), "in the header"),
     left_out("imported_signing_keys", Org, ByOrg, "in the header"),
     left_out("changes", Org, Kept("ids alone, from which indexes learn what is gone"), "written by the import"),
     left_out("exchange_log", OrgAndAudience, Kept("ids alone, as in the change log"), "written by the import"),
@@ -160,7 +160,7 @@ pub const TABLES: &[Table] = &[
     ).veiling(
         "profile_visibility = 'private' and agent_id <> $1",
         r#"{"profile_summary": "", "profile_links": {}, "attested_claims": 0, "challenged_claims": 0, "reputation": 0}"#,
-    ).recomputing(&[("identity_verified", "false")])),
+    ).recomputing(&[("identity_verified", "false"), ("erasures", "0")])),
     left_out("identities", OrgAndSystem, With("agents"), "a proof is to one instance"),
     left_out("payouts", OrgAndSystem, ByOrg, "an owner sets it on each instance, for that one's chain"),
     left_out("errands", OrgAndSystem, ByAgent, "they are of calls to this instance"),
@@ -200,6 +200,9 @@ pub const TABLES: &[Table] = &[
     left_out("verdicts", Org, With("memories"), "made again, by the sentinels"),
     left_out("expiries", OrgAndSystem, With("memories"), "made again from the memories"),
     left_out("rereads", OrgAndSystem, With("memories"), "an import queues its memories again"),
+    exported("tombstones", Org, BY_ORG, ByAgent, records(
+        "tombstone", "agent_id tombstone_id", "import_key section scope_digest sentences", OWN,
+    ).recomputing(&[("anchor", "sentences[1]")])),
     exported("rulings", OrgAndAudience, Path::Through("memories", "older_memory"), With("memories"), records(
         "ruling", "older_claim newer_claim", "older_memory newer_memory supersedes",
         names_readable!("newer_memory"),
@@ -247,15 +250,16 @@ pub const TABLES: &[Table] = &[
     exported("packs", OrgAndSystem, BY_ORG, ByAgent, records(
         "pack", "pack_id", "agent_id body created_at", OWN,
     )),
+    left_out("pack_sources", Org, With("packs"), "made again from the packs"),
     exported("follows", OrgAndAudience, BY_ORG, ByAgent, records(
         "subscription", "agent_id subscription_id", "target_type target_id created_at", OWN,
     )),
     exported("watches", Org, BY_ORG, ByAgent, records(
         "watch", "agent_id watch_id", "name query filters pattern min_similarity active created_at updated_at", OWN,
     )),
-    exported("webhooks", Org, BY_ORG, With("watches"), records(
+    exported("webhooks", OrgAndSystem, BY_ORG, With("watches"), records(
         "webhook", "agent_id watch_id", "url secret", NONE,
-    ).part_of("watch_id")),
+    ).part_of("watch_id").recomputing(&[("is_encrypted", "true")])),
     exported("notifications", Org, BY_ORG, ByAgent, records(
         "notification", "agent_id created_at notification_id", "watch_id memory_id claim_id delivered", OWN,
     ).part_of("watch_id").recomputing(&[("seq", "0")])),

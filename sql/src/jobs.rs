@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use crate::{
     Conn, TenantTx,
-    memories::to_forget,
+    memories::deletion::matching,
     row::{Row, before, column},
 };
 
@@ -145,13 +145,14 @@ pub async fn replay(
 pub async fn unstored(conn: &Conn, author: &Principal, scope: &Scope, origin: &OriginFilter) -> Result<Vec<JobId>> {
     let sql = concat!(
         "select job_id from jobs, jsonb_to_record(payload -> 'draft') d (scope text, source_uri text, notes jsonb, occurred_at timestamptz)
-        where created_at > '-infinity' and payload ? 'draft' and",
-        to_forget!()
+        where created_at > '-infinity' and payload ? 'draft' and org_id = $1 and agent_id = $2 and",
+        matching!()
     );
-    let OriginFilter { source_uri, since, until } = origin;
-    conn.all(sql, &[&author.org.as_str(), &author.agent.0, &scope.as_str(), source_uri, since, until], |row| {
-        row.id("job_id")
-    })
+    conn.all(
+        sql,
+        &[&author.org.as_str(), &author.agent.0, &scope.as_str(), &origin.source_key(), &origin.since, &origin.until],
+        |row| row.id("job_id"),
+    )
     .await
 }
 

@@ -35,7 +35,7 @@ macro_rules! callers_where {
             key_columns!(),
             ", ",
             org_columns!(),
-            ", t.change_seq, t.notification_seq, (select seq from exchange_head where only_row) as exchange_seq
+            ", a.erasures, t.change_seq, t.notification_seq, (select seq from exchange_head where only_row) as exchange_seq
             from api_keys k join agents a using (org_id, agent_id) join tenants t using (org_id)
             where t.status in ('active', 'suspended') and ",
             $condition
@@ -60,7 +60,14 @@ fn key(row: &Row) -> Result<Key> {
 fn caller(row: &Row) -> Result<Caller> {
     let (agent, mut key) = (agents::agent(row)?, key(row)?);
     key.scopes.retain(|scope| agent.role.is_none_or(|role| role.scopes().contains(scope)));
-    Ok(Caller { agent, org: tenants::org(row)?, key, token_signer: None, heads: crate::logs::heads_of(row)? })
+    Ok(Caller {
+        agent,
+        org: tenants::org(row)?,
+        key,
+        token_signer: None,
+        heads: crate::logs::heads_of(row)?,
+        erasures: row.get("erasures")?,
+    })
 }
 
 /// The key may have expired, and its agent may be suspended.

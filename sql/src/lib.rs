@@ -13,6 +13,7 @@ pub mod expiries;
 mod failure;
 pub mod federation;
 pub mod follows;
+pub mod grants;
 pub mod idempotency;
 pub mod identities;
 pub mod instance;

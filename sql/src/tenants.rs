@@ -79,6 +79,14 @@ pub async fn save(tx: &TenantTx, org: &Org, now: Timestamp) -> Result<()> {
     .await
 }
 
+/// Nothing that the org had set is left for whoever takes its name.
+pub async fn mark_erased(tx: &TenantTx, now: Timestamp) -> Result<()> {
+    let sql = "update tenants set status = 'erased', status_changed_at = $2, policy_hash = null, use_llm = false,
+            include_other_orgs = true, swept_at = null, dreamed_at = null
+        where org_id = $1";
+    tx.run(sql, &[&tx.org().as_str(), &now]).await
+}
+
 /// This instance's own, by name, from the one after `after`.
 pub async fn list(system: &Conn, after: &str, limit: i64) -> Result<Vec<(Org, Holdings)>> {
     let sql = concat!(

@@ -42,22 +42,35 @@ pub(crate) fn without_webhook(row: &Row) -> Result<Watch> {
 }
 
 fn watch(row: &Row) -> Result<Watch> {
-    let webhook = row.get::<Option<_>>("url")?.zip(row.get("secret")?).map(|(url, secret)| Webhook { url, secret });
+    let webhook = row.get::<Option<_>>("url")?.zip(row.get("secret")?);
+    let webhook = webhook.map(|(url, encrypted_secret)| Webhook { url, encrypted_secret, is_paused: false });
     Ok(Watch { webhook, ..without_webhook(row)? })
 }
 
 pub async fn insert(tx: &TenantTx, watch: &Watch) -> Result<()> {
-    let sql = "with hook as (insert into webhooks select $1, $2, $3, $10, $11 where $10::text is not null)
+    let sql = "with hook as (insert into webhooks select $1, $2, $3, $10, $11, true where $10::text is not null)
         insert into watches (org_id, agent_id, watch_id, name, query, filters, pattern, min_similarity, active, created_at, updated_at)
         values ($1, $2, $3, $4, $5, $6, $7, $8, true, $9, $9)";
     let Watch { id, owner, name, query, filters, pattern, min_similarity, webhook, created_at, .. } = watch;
-    let (url, secret) = webhook.as_ref().map(|hook| (&hook.url, &hook.secret)).unzip();
+    let (url, secret) = webhook.as_ref().map(|hook| (&hook.url, &hook.encrypted_secret)).unzip();
     let (org, filters, pattern) = (owner.org.as_str(), Json(filters), Json(pattern));
     tx.run(
         sql,
         &[&org, &owner.agent.0, &id.0, name, query, &filters, &pattern, min_similarity, created_at, &url, &secret],
     )
     .await
+}
+
+/// Encrypts the secrets that 0.5.0 stored in the clear. Nodes that start together encrypt each once.
+pub async fn encrypt_secrets(system: &Conn, encrypt: impl Fn(&[u8]) -> Result<Vec<u8>>) -> Result<()> {
+    for row in system.query("select * from webhooks where not is_encrypted", &[]).await? {
+        let sql = "update webhooks set secret = $4, is_encrypted = true
+            where org_id = $1 and agent_id = $2 and watch_id = $3 and not is_encrypted";
+        let owner = row.principal()?;
+        let id: WatchId = row.id("watch_id")?;
+        system.run(sql, &[&owner.org.as_str(), &owner.agent.0, &id.0, &encrypt(row.get("secret")?)?]).await?;
+    }
+    Ok(())
 }
 
 pub async fn get(conn: &Conn, owner: &Principal, id: WatchId) -> Result<Watch> {

@@ -195,7 +195,9 @@ pub async fn admit(
     next: Next<impl MessageBody + 'static>,
 ) -> actix_web::Result<ServiceResponse<BoxBody>> {
     let mut balance = None;
-    let mut response = match gate.check(&service, &mut request, &mut balance).await {
+    let admitted = gate.check(&service, &mut request, &mut balance).await;
+    let erasures = request.extensions().get::<Caller>().map(|it| format!("{}.{}", it.agent.id, it.erasures));
+    let mut response = match admitted {
         Ok(turn) => {
             let response = next.call(request).await;
             // The request keeps a clone for as long as a stream lasts.
@@ -204,6 +206,9 @@ pub async fn admit(
         }
         Err(error) => request.error_response(Refusal::from(error)),
     };
+    if let Some(value) = erasures.and_then(|it| it.try_into().ok()) {
+        response.headers_mut().insert(HeaderName::from_static(super::ERASURES_HEADER), value);
+    }
     if let Some(Balance { limit, remaining, reset_seconds, .. }) = balance {
         let values =
             [("ratelimit-limit", limit), ("ratelimit-remaining", remaining), ("ratelimit-reset", reset_seconds as i64)];

@@ -32,6 +32,8 @@ pub use routes::{export_file, session_file};
 pub use till::{PAYMENT_HEADER, base_url};
 use utoipa_actix_web::AppExt;
 
+/// The caller's id and its count of erasures. When that changes, copies of its sessions are out of date.
+pub const ERASURES_HEADER: &str = "x-erasures";
 pub const NEXT_CURSOR_HEADER: &str = "X-Next-Cursor";
 
 /// Longer than the idle timeouts of common load balancers, so that they close a connection before we do.

@@ -11,7 +11,7 @@ use super::{
     client::Client,
     memories::audience,
     network::each_of,
-    options::{Paging, PolicyArgs, Window, confirm, grantees, merged, pair},
+    options::{Paging, PolicyArgs, Window, confirm, merged, pair},
     output::{Output, day, facts, fields, line, moment, preview, say},
 };
 use crate::api::wire::{Activity, Agent, Profile, Registered, SeenAgent, Trust};
@@ -96,7 +96,7 @@ impl Agents {
                 let org = org.map_or_else(|| client.me().map(|me| me.org_id.to_string()), Ok)?;
                 let body = merged(
                     json!({ "name": name, "org_id": org, "capabilities": capabilities, "scopes": scopes }),
-                    defaults.fields(&client, "default_")?,
+                    defaults.fields("default_")?,
                 );
                 let request = client.admin_request(Method::POST, "/v1/agents/register").json(&body);
                 return out.show(&client.send(request)?, |Registered { agent, api_key }| {
@@ -147,17 +147,15 @@ impl Agents {
             Self::Profile { visibility, summary, access_list, links } => {
                 let body = json!({
                     "profile_visibility": visibility.or(access_list.as_ref().map(|_| Visibility::Shared)),
-                    "profile_access_list": access_list.map(|names| grantees(&client, &names)).transpose()?,
+                    "profile_access_list": access_list,
                     "profile_summary": summary,
                     "profile_links": (!links.is_empty()).then(|| Value::from_iter(links)),
                 });
                 client.patch(&format!("/v1/agents/{}/profile", client.me()?.agent_id), &body)?
             }
             Self::Verify { token_id } => return super::payments::verify(&client, token_id, out),
-            Self::Defaults(defaults) => client.patch(
-                &format!("/v1/agents/{}/defaults", client.me()?.agent_id),
-                &defaults.fields(&client, "default_")?,
-            )?,
+            Self::Defaults(defaults) => client
+                .patch(&format!("/v1/agents/{}/defaults", client.me()?.agent_id), &defaults.fields("default_")?)?,
         };
         out.show(&reply, |agent| describe(&agent, ""))
     }

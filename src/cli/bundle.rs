@@ -21,7 +21,10 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json, value::RawValue};
 
 use super::output::{line, note, say};
-use crate::{coding::directory, runtime::files};
+use crate::{
+    coding::{directory, project},
+    runtime::files,
+};
 
 const META: &str = "session.meta.json";
 const EVENTS: &str = "events.jsonl";
@@ -36,6 +39,17 @@ const PARTS: [(&str, &str, FaultCode); 4] = [
 
 pub fn folder_of(workspace: &Path, id: SessionId) -> PathBuf {
     workspace.join(directory::NAME).join("sessions").join(id.to_string())
+}
+
+/// Names this workspace's bundles of the sessions that `may_hold_it`. They are the user's files, so they stay.
+pub fn note_unchanged(may_hold_it: impl Fn(SessionId) -> bool) -> Result<()> {
+    let bundles = project::workspace(None)?.join(directory::NAME).join("sessions");
+    for entry in std::fs::read_dir(bundles).into_iter().flatten().flatten() {
+        if entry.file_name().to_string_lossy().parse().is_ok_and(&may_hold_it) {
+            note(&format!("{} is as it was. Export again, or delete it.", entry.path().display()));
+        }
+    }
+    Ok(())
 }
 
 /// No name comes from the bundle and no link is followed, so nothing is written outside the folder.

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use cg_config::Settings;
+use parking_lot::Mutex;
 use reqwest::{
     Method, Url,
     blocking::{RequestBuilder, Response},
@@ -14,9 +15,10 @@ use serde_json::{Value, json};
 use super::{login::Login, options::merged, output};
 use crate::{
     api::{
-        Detail, NEXT_CURSOR_HEADER, Problem,
+        Detail, ERASURES_HEADER, NEXT_CURSOR_HEADER, Problem,
         wire::{Agent, Key, Me},
     },
+    coding::copies::Erasures,
     runtime::{data_dir::DataDir, local},
 };
 
@@ -81,6 +83,7 @@ pub struct Client {
     admin_key: Option<String>,
     /// Whether every request carries the admin key.
     is_operator: bool,
+    erasures: Mutex<Option<Erasures>>,
 }
 
 impl Client {
@@ -137,7 +140,14 @@ impl Client {
             http = http.tls_certs_only(reqwest::Certificate::from_pem_bundle(&pem)?);
         }
         let http = http.timeout(TIMEOUT).connect_timeout(CONNECT_TIMEOUT).build()?;
-        Ok(Self { http, url: url.trim_end_matches('/').to_owned(), key, admin_key: None, is_operator: false })
+        Ok(Self {
+            http,
+            url: url.trim_end_matches('/').to_owned(),
+            key,
+            admin_key: None,
+            is_operator: false,
+            erasures: Mutex::default(),
+        })
     }
 
     /// For the operator's routes.
@@ -212,7 +222,7 @@ impl Client {
         Ok(items.into())
     }
 
-    fn page_and_cursor(&self, path: &str, params: &Value) -> Result<(Value, Option<String>)> {
+    pub fn page_and_cursor(&self, path: &str, params: &Value) -> Result<(Value, Option<String>)> {
         let params: Vec<_> = params.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()).collect();
         let response = self.respond(self.request(Method::GET, path).query(&params))?;
         let next = response.headers().get(NEXT_CURSOR_HEADER).and_then(|cursor| cursor.to_str().ok()).map(Into::into);
@@ -229,7 +239,20 @@ impl Client {
 
     /// Returns the response whatever its status.
     pub fn attempt(&self, request: RequestBuilder) -> Result<Response> {
-        request.send().map_err(|error| anyhow!("cannot reach {}: {}", self.url, anyhow!(error).root_cause()))
+        let response =
+            request.send().map_err(|error| anyhow!("cannot reach {}: {}", self.url, anyhow!(error).root_cause()))?;
+        if let Some(erasures) =
+            response.headers().get(ERASURES_HEADER).and_then(|it| Erasures::parse(it.to_str().ok()?))
+        {
+            erasures.drop_stale_copies();
+            *self.erasures.lock() = Some(erasures);
+        }
+        Ok(response)
+    }
+
+    /// As the last reply had it.
+    pub fn erasures(&self) -> Option<Erasures> {
+        *self.erasures.lock()
     }
 
     pub fn accepted(&self, response: Response) -> Result<Response> {

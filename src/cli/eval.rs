@@ -167,14 +167,14 @@ fn extraction(file: &Path, with_llm: bool, out: Output) -> Result<()> {
 fn recall(file: &Path, k: usize, filters: &FilterArgs, out: Output) -> Result<f64> {
     let (cases, client) = (read_cases(file, QUESTION)?, Client::connect()?);
     let (mut found, mut first, mut reciprocal, mut misses) = (0.0, 0.0, 0.0, Vec::new());
+    let filters = filters.fields(&client)?;
     for (line, case) in &cases {
         let expected = texts(case, &["expected", "answer", "evidence"]).filter(|it| !it.is_empty());
         let (question, expected) = required(case, QUESTION)
             .zip(expected)
             .with_context(|| format!("{}:{line}: a case needs `question` and `expected`", file.display()))?;
         let mut hits = Vec::<Hit>::deserialize(
-            client
-                .post("/v1/memory/recall", &merged(json!({ "query": question, "limit": 3 * k }), filters.fields()))?,
+            client.post("/v1/memory/recall", &merged(json!({ "query": question, "limit": 3 * k }), filters.clone()))?,
         )?;
         let mut memories = BTreeSet::new();
         hits.retain(|hit| memories.insert(hit.claim.memory_id));

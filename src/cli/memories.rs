@@ -80,7 +80,7 @@ impl Memories {
         };
         let changed = match self.action.unwrap_or(Action::List(self.list)) {
             Action::List(List { lens, origin, all, paging }) => {
-                let params = [lens.fields(), origin.fields(), paging.fields()]
+                let params = [lens.fields(), origin.fields(&client)?, paging.fields()]
                     .into_iter()
                     .fold(json!({ "include_inactive": all }), merged);
                 return out.list(&client.page("/v1/memories", &params)?, "No memories.", describe_briefly);
@@ -88,7 +88,7 @@ impl Memories {
             Action::Show { id } => return out.show(&client.get(&format!("/v1/memories/{id}"))?, describe),
             Action::Access { id, policy, description } => client.patch(
                 &format!("/v1/memories/{id}/access"),
-                &merged(policy.fields(&client, "")?, json!({ "description": description })),
+                &merged(policy.fields("")?, json!({ "description": description })),
             )?,
             Action::Archive(curation) => curate(curation, CurationStatus::Archived)?,
             Action::Hide(curation) => curate(curation, CurationStatus::Hidden)?,

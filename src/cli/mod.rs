@@ -6,10 +6,13 @@ mod bundle;
 pub mod client;
 mod coding;
 mod console;
+mod erase;
 mod eval;
+
 mod event;
 mod evolution;
 mod federation;
+mod forget;
 mod import;
 mod keys;
 mod login;
@@ -78,7 +81,7 @@ enum Command {
     /// Store a corrected memory and archive the old one
     Edit(store::Edit),
     /// Delete memories for good, by id or by scope, source or date
-    Forget(store::Forget),
+    Forget(forget::Forget),
     /// Print the whole memories behind hits
     Expand {
         /// Of memories or claims

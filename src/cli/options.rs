@@ -6,10 +6,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use cg_domain::{
     evolution::Stage,
-    ids::AgentId,
     limits::{BODY_BYTES_MAX, CONTENT_CHARS_MAX},
     policy::Visibility,
 };
@@ -18,14 +17,9 @@ use clap::{
     builder::{PossibleValuesParser, TypedValueParser},
 };
 use console::Term;
-use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{
-    client::Client,
-    output::{line, note},
-};
-use crate::api::wire::Agent;
+use super::{client::Client, output::line};
 
 /// Adds the fields of `more` to `object`.
 pub fn merged(mut object: Value, more: Value) -> Value {
@@ -97,7 +91,7 @@ pub struct PolicyArgs {
     /// Who may read
     #[arg(long, ignore_case = true, value_parser = named(Visibility::ALL, Visibility::as_str))]
     visibility: Option<Visibility>,
-    /// Whom to share with: teammates' names, agent ids or org ids. Implies `--visibility shared`
+    /// Whom to share with: teammates' names or emails, agent ids or org ids. Implies `--visibility shared`
     #[arg(long, visible_alias = "share-with", value_delimiter = ',', value_name = "ID,ID")]
     access_list: Option<Vec<String>>,
     /// What other orgs must pay to read
@@ -123,7 +117,7 @@ impl PolicyArgs {
         self.visibility.is_none() && self.access_list.is_none() && self.price.is_none()
     }
 
-    pub fn fields(&self, client: &Client, prefix: &str) -> Result<Value> {
+    pub fn fields(&self, prefix: &str) -> Result<Value> {
         let visibility = self.visibility.or(self.access_list.as_ref().map(|_| Visibility::Shared));
         ensure!(
             self.access_list.is_none() || visibility == Some(Visibility::Shared),
@@ -131,37 +125,10 @@ impl PolicyArgs {
         );
         Ok(json!({
             format!("{prefix}visibility"): visibility,
-            format!("{prefix}access_list"): self.access_list.as_deref().map(|names| grantees(client, names)).transpose()?,
+            format!("{prefix}access_list"): self.access_list,
             format!("{prefix}price"): self.price,
         }))
     }
-}
-
-/// Each name with the id of the teammate that it names, if any.
-fn with_ids<'a>(client: &Client, names: &'a [String]) -> Result<Vec<(&'a String, Option<String>)>> {
-    let team = Vec::<Agent>::deserialize(client.get("/v1/agents?limit=10000")?)?;
-    let id =
-        |name: &'a String| match team.iter().filter(|agent| agent.name == name.trim()).collect::<Vec<_>>().as_slice() {
-            [teammate] => Ok((name, Some(teammate.agent_id.to_string()))),
-            [] => Ok((name, name.starts_with(AgentId::PREFIX).then(|| name.clone()))),
-            _ => bail!("several teammates are named {name}; give an id from `cg agents list`"),
-        };
-    names.iter().map(id).collect()
-}
-
-pub fn teammates(client: &Client, names: &[String]) -> Result<Vec<String>> {
-    let known =
-        |(name, id): (_, Option<_>)| id.with_context(|| format!("no teammate is named {name}; see `cg agents list`"));
-    with_ids(client, names)?.into_iter().map(known).collect()
-}
-
-/// The service takes any name for an org's, so a teammate's must become its id here.
-pub fn grantees(client: &Client, names: &[String]) -> Result<Vec<String>> {
-    let org = |name: &String| {
-        note(&format!("No teammate is named {name}, so this is shared with the org of that name."));
-        name.clone()
-    };
-    Ok(with_ids(client, names)?.into_iter().map(|(name, id)| id.unwrap_or_else(|| org(name))).collect())
 }
 
 /// A file is named by its full path, so that two folders' `notes.md` are two sources.
@@ -173,11 +140,30 @@ pub fn source_uri(given: &str) -> String {
         .map_or_else(|| given.into(), |path| path.display().to_string())
 }
 
-/// What `source_uri` made of it while the file was there.
-pub fn former_path(given: &str) -> Option<String> {
+/// The full path that a file or a folder has, or had while it was there.
+fn full_path(given: &str) -> Option<String> {
     let path = std::path::absolute(given).ok()?;
-    let full = path.ancestors().skip(1).find_map(|it| Some(it.canonicalize().ok()?.join(path.strip_prefix(it).ok()?)));
-    full.map(|it| it.display().to_string())
+    let full = path.ancestors().find_map(|it| Some(it.canonicalize().ok()?.join(path.strip_prefix(it).ok()?)))?;
+    Some(full.components().as_path().display().to_string())
+}
+
+/// A source may be a path on this machine or any other name, and only what is stored can tell which.
+fn stored_source(client: &Client, given: &str) -> Result<String> {
+    let Some(path) =
+        full_path(given).filter(|path| path != given && !given.trim().is_empty() && !given.contains("://"))
+    else {
+        return Ok(given.into());
+    };
+    let is_stored = |source: &str| {
+        let params = json!({ "source_uri": source, "include_inactive": true, "limit": 1 });
+        anyhow::Ok(client.page_and_cursor("/v1/memories", &params)?.0 != json!([]))
+    };
+    let is_path = if Path::new(given).exists() {
+        is_stored(&path)? || !is_stored(given)?
+    } else {
+        !is_stored(given)? && is_stored(&path)?
+    };
+    Ok(if is_path { path } else { given.into() })
 }
 
 #[derive(Args)]
@@ -198,7 +184,7 @@ impl LensArgs {
 
 #[derive(Args)]
 pub struct OriginArgs {
-    /// Only memories with this source
+    /// Only memories with this source, or from under this folder
     #[arg(long, value_name = "URI")]
     source: Option<String>,
     /// Only memories that occurred on or after this date
@@ -210,8 +196,9 @@ pub struct OriginArgs {
 }
 
 impl OriginArgs {
-    pub fn fields(&self) -> Value {
-        json!({ "source_uri": self.source.as_deref().map(source_uri), "since": self.since, "until": self.until })
+    pub fn fields(&self, client: &Client) -> Result<Value> {
+        let source = self.source.as_deref().map(|given| stored_source(client, given)).transpose()?;
+        Ok(json!({ "source_uri": source, "since": self.since, "until": self.until }))
     }
 }
 
@@ -251,7 +238,7 @@ pub struct FilterArgs {
 }
 
 impl FilterArgs {
-    pub fn fields(&self) -> Value {
+    pub fn fields(&self, client: &Client) -> Result<Value> {
         let own = json!({
             "as_of": self.as_of,
             "author": self.author,
@@ -263,7 +250,7 @@ impl FilterArgs {
             "include_hypotheses": self.hypotheses,
             "rerank": self.rerank,
         });
-        merged(merged(own, self.lens.fields()), self.origin.fields())
+        Ok(merged(merged(own, self.lens.fields()), self.origin.fields(client)?))
     }
 }
 

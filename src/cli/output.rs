@@ -1,6 +1,7 @@
 //! Printing, for people or as JSON.
 
 use anyhow::{Context, Result};
+pub use cg_domain::text::counted;
 use console::style;
 use serde::Deserialize;
 use serde_json::Value;
@@ -84,8 +85,4 @@ pub fn day(time: Time) -> String {
 
 pub fn moment(time: Time) -> String {
     time.0.format("%Y-%m-%d %H:%M:%S UTC").to_string()
-}
-
-pub fn counted(count: usize, one: &str, many: &str) -> String {
-    format!("{count} {}", if count == 1 { one } else { many })
 }

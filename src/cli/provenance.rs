@@ -76,20 +76,8 @@ pub enum Provenance {
         #[command(flatten)]
         which: Which,
     },
-    /// Erase what events say, for good. The log still verifies
-    #[command(group = ArgGroup::new("what").required(true))]
-    Erase {
-        /// The events' numbers, as `cg session events` shows them
-        #[arg(group = "what", value_delimiter = ',')]
-        sequences: Option<Vec<u64>>,
-        /// Every event that holds this text
-        #[arg(long, group = "what", value_name = "TEXT", allow_hyphen_values = true)]
-        containing: Option<String>,
-        #[arg(long, group = "what")]
-        all: bool,
-        #[command(flatten)]
-        which: Which,
-    },
+    /// Erase what events say, and its copies in the project's other sessions, for good. The logs still verify
+    Erase(super::erase::Erase),
     /// Show an ended session's signed summary on your profile
     Publish {
         /// commitment, claims or full. The default is the most that the policy allows
@@ -138,25 +126,7 @@ impl Provenance {
                 let (session, params) = (which.open()?, json!({ "sequence": sequence, "from": from, "to": to }));
                 say!("{:#}", session.client.page(&session.path("/proof"), &params)?)
             }
-            Self::Erase { sequences, containing, all, which } => {
-                let session = which.open()?;
-                let reply =
-                    session.post("/erase", &json!({ "sequences": sequences, "containing": containing, "all": all }))?;
-                session.clear_local_copies()?;
-                session.sync();
-                let exported = bundle::folder_of(&project::workspace(None)?, session.id);
-                if exported.exists() {
-                    note(&format!("{} is as it was. Export again, or delete it.", exported.display()));
-                }
-                out.show(&reply, |it: wire::ErasedEvents| {
-                    let memories = counted(it.deleted_memories, "memory", "memories");
-                    say!(
-                        "Erased {} of {}, and deleted {memories}.",
-                        counted(it.sequences.len(), "event", "events"),
-                        session.id
-                    )
-                })
-            }
+            Self::Erase(erase) => erase.run(out),
             Self::Publish { withdraw: true, which, .. } => {
                 let session = which.open()?;
                 session.client.delete(&session.path("/publish"))?;

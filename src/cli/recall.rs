@@ -44,7 +44,8 @@ pub struct PaidRecall {
 
 impl PaidRecall {
     pub fn run(self, out: Output) -> Result<()> {
-        let (client, body) = (Client::connect()?, merged(self.recall.body(), json!({ "include_offers": self.offers })));
+        let client = Client::connect()?;
+        let body = merged(self.recall.body(&client)?, json!({ "include_offers": self.offers }));
         let reply = match self.max_price.filter(|_| self.pay) {
             Some(cap) => wallet::post_and_pay(&client, "/v1/memory/recall", &body, cap)?,
             None => client.post("/v1/memory/recall", &body)?,
@@ -101,12 +102,13 @@ fn describe_hit(hit: Hit) -> Result<()> {
 }
 
 impl Recall {
-    fn body(self) -> Value {
-        merged(json!({ "query": self.query, "limit": self.limit }), self.filters.fields())
+    fn body(self, client: &Client) -> Result<Value> {
+        Ok(merged(json!({ "query": self.query, "limit": self.limit }), self.filters.fields(client)?))
     }
 
     pub fn explain(self, out: Output) -> Result<()> {
-        out.show(&Client::connect()?.post("/v1/memory/recall/explain", &self.body())?, |explanation: Explanation| {
+        let client = Client::connect()?;
+        out.show(&client.post("/v1/memory/recall/explain", &self.body(&client)?)?, |explanation: Explanation| {
             explanation.decisions.iter().try_for_each(describe)?;
             let filtered =
                 explanation.filtered_counts.iter().map(|(reason, count)| format!(", {count} {}", words(reason)));
@@ -186,8 +188,9 @@ pub struct Pack {
 impl Pack {
     pub fn run(self, out: Output) -> Result<()> {
         let body = json!({ "query": self.query, "token_budget": self.token_budget, "limit": self.limit });
+        let client = Client::connect()?;
         out.show(
-            &Client::connect()?.post("/v1/context/compile", &merged(body, self.filters.fields()))?,
+            &client.post("/v1/context/compile", &merged(body, self.filters.fields(&client)?))?,
             |pack: wire::Pack| {
                 if !pack.text.is_empty() {
                     say!("{}", plain(&pack.text))?;

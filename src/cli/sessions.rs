@@ -21,7 +21,7 @@ use super::{
 };
 use crate::{
     api::wire::{self, DeltaPack, Resumed},
-    coding::{directory, hook::SAVED_CONTEXTS, project::Project},
+    coding::{copies, directory, project::Project},
 };
 
 #[derive(Args)]
@@ -63,15 +63,6 @@ impl Opened {
 
     pub fn post(&self, tail: &str, body: &Value) -> Result<Value> {
         self.client.post(&self.path(tail), body)
-    }
-
-    /// Clears what this machine has written from the session, or from forks of it.
-    pub fn clear_local_copies(&self) -> Result<()> {
-        let workspace = wire::Session::deserialize(self.get("")?)?.metadata.remove("workspace");
-        for project in std::fs::read_dir(Project::all_state()).into_iter().flatten().flatten() {
-            let _there_may_be_none = std::fs::remove_dir_all(project.path().join(SAVED_CONTEXTS));
-        }
-        workspace.map_or(Ok(()), |workspace| directory::clear(workspace.as_ref()))
     }
 
     /// A session need not have a workspace, so only `cg memdir sync` takes a failure for an error.
@@ -199,8 +190,9 @@ fn begun(client: Client, reply: &Value, activate: bool, out: Output) -> Result<(
 }
 
 fn delete(session: &Opened) -> Result<()> {
-    session.clear_local_copies()?;
     session.client.delete(&session.path(""))?;
+    copies::refresh(&session.client)?;
+    super::bundle::note_unchanged(|id| id == session.id)?;
     let login = Login::load()?;
     if login.session_id == Some(session.id.into()) { Login { session_id: None, ..login }.save() } else { Ok(()) }
 }

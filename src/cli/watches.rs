@@ -63,7 +63,13 @@ impl Watch {
             say!(
                 "{}  {}",
                 preview(&name),
-                facts(&[&watch.query_id, &watch.status, &format!("by {}", watch.r#match), &watch.delivery_mode])
+                facts(&[
+                    &watch.query_id,
+                    &watch.status,
+                    &format!("by {}", watch.r#match),
+                    &watch.delivery_mode,
+                    &watch.problem
+                ])
             )
         };
         match self.action {

@@ -11,6 +11,7 @@ use cg_domain::{ids::SessionId, text};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::copies;
 use crate::{cli::client::Client, runtime::files};
 
 pub const NAME: &str = ".contextgraph";
@@ -58,7 +59,11 @@ pub fn write(client: &Client, id: SessionId, workspace: Option<&Path>, with_doct
     let at = |pointer: &str| resumed.pointer(pointer).unwrap_or(&Value::Null);
     let string = |pointer: &str| at(pointer).as_str().unwrap_or_default().to_owned();
     let named = at("/session/metadata/workspace").as_str().map(Path::new);
-    let folder = create(workspace.or(named).context("this session has no workspace; give --workspace")?)?;
+    let workspace = workspace.or(named).context("this session has no workspace; give --workspace")?;
+    let folder = create(workspace)?;
+    let agent = string("/session/agent_id").parse()?;
+    copies::register(workspace, agent, id)?;
+    let erasures = client.erasures();
 
     let fields = |of: &'static str, names: &'static str| {
         names.split_whitespace().map(move |name| (name, at(&format!("/{of}/{name}")).clone()))
@@ -84,6 +89,7 @@ pub fn write(client: &Client, id: SessionId, workspace: Option<&Path>, with_doct
     for (name, content) in &contents {
         files::write_unsynced(&folder.join(name), format!("{content}\n").as_bytes())?;
     }
+    copies::note_written(erasures, agent);
     Ok(Synced {
         directory_path: folder,
         session_id: id,
@@ -91,6 +97,10 @@ pub fn write(client: &Client, id: SessionId, workspace: Option<&Path>, with_doct
         cache_status: string("/delta_pack/cache_status"),
         files_written: contents.into_iter().map(|(name, _)| name).collect(),
     })
+}
+
+pub fn is_written(workspace: &Path) -> bool {
+    workspace.join(NAME).join("session.json").exists()
 }
 
 /// Removes the files that `sync` wrote.

@@ -1,9 +1,8 @@
 //! `cg hook`. Whatever goes wrong, it exits 0 by its deadline, and prints nothing that a coding tool takes for a refusal.
 
 use std::{
-    fs,
     io::{Read, Write},
-    path::{Path, PathBuf},
+    path::Path,
     sync::mpsc::{self, Sender},
     time::{Duration, Instant},
 };
@@ -20,7 +19,9 @@ use cg_domain::{
 use serde_json::{Value, json};
 
 use super::{
-    claude, directory,
+    claude,
+    copies::{self, SavedContext},
+    directory,
     project::{self, Project},
     redaction,
     spool::Spool,
@@ -36,11 +37,9 @@ use crate::{
 
 const DEADLINE: Duration = Duration::from_millis(1_500);
 const INPUT_BYTES_MAX: u64 = 256 << 20;
-const SAVED_CONTEXTS_MAX: usize = 8;
 /// The fields of the input that hold what people and programs said.
 const SAID: [&str; 5] = ["prompt", "tool_input", "tool_response", "error", "content"];
 pub const LAST_ERROR: &str = "last-error.txt";
-pub const SAVED_CONTEXTS: &str = "contexts";
 
 /// What the worker has come to so far.
 enum Progress {
@@ -132,7 +131,12 @@ fn of_claude(project: &Project, rules: &Rules, value: &Value, show: impl Fn(Stri
     let spool = Spool::of(project);
     let spooled = if request.events.is_empty() { Ok(()) } else { spool.add(&mut request) };
     let client = Client::quietly_to(project.target()?)?;
-    let answer = spool.deliver(&client, &request)?;
+    let answer = spool.deliver(&client, &request).inspect_err(|error| {
+        if copies::drop_if_refused(project, &client, error) {
+            add_context("");
+        }
+    })?;
+    copies::note_key(project, &client)?;
     redaction::keep(project, rules, &answer.redact)?;
     match name {
         "SessionStart" => add_context(&answer.context),
@@ -140,10 +144,12 @@ fn of_claude(project: &Project, rules: &Rules, value: &Value, show: impl Fn(Stri
         _ => {}
     }
     saved.write(&answer.context)?;
+    copies::note_written(client.erasures(), answer.session.agent_id);
     if matches!(name, "SessionStart" | "PreCompact" | "SessionEnd") {
         saved.prune();
         directory::sync(&client, answer.session.session_id, Some(&project.root))?;
     }
+    copies::rewrite(&client);
     spooled
 }
 
@@ -181,12 +187,15 @@ fn generic(
     let spool = Spool::of(project);
     let spooled = spool.add(&mut request);
     let client = Client::quietly_to(project.target()?)?;
-    let answer = spool.deliver(&client, &request)?;
+    let answer =
+        spool.deliver(&client, &request).inspect_err(|error| _ = copies::drop_if_refused(project, &client, error))?;
+    copies::note_key(project, &client)?;
     redaction::keep(project, rules, &answer.redact)?;
     show(format!("{}\n", text::harmless_json(&json!(answer.last))));
     if answer.last.is_some_and(|last| last.checkpoint.is_some()) {
         directory::sync(&client, answer.session.session_id, Some(&project.root))?;
     }
+    copies::rewrite(&client);
     spooled
 }
 
@@ -204,42 +213,5 @@ fn request(project: &Project, source: &str, tool_session: &str, events: Vec<Even
         },
         events,
         prompt: String::new(),
-    }
-}
-
-/// The context that the service last gave, for when it cannot be reached.
-struct SavedContext {
-    folder: PathBuf,
-    own: PathBuf,
-}
-
-impl SavedContext {
-    fn of(project: &Project, tool_session: &str) -> Self {
-        let folder = project.state(SAVED_CONTEXTS);
-        Self { own: folder.join(tool_session).with_extension("txt"), folder }
-    }
-
-    fn newest_first(&self) -> Vec<PathBuf> {
-        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|entry| entry.path());
-        let mut paths: Vec<_> = entries.filter(|path| path.extension().is_some()).collect();
-        paths.sort_by_cached_key(|path| std::cmp::Reverse(path.metadata().and_then(|it| it.modified()).ok()));
-        paths
-    }
-
-    /// This session's, or for a new one the project's latest.
-    fn read(&self) -> String {
-        [self.own.clone()]
-            .into_iter()
-            .chain(self.newest_first())
-            .find_map(|path| fs::read_to_string(path).ok())
-            .unwrap_or_default()
-    }
-
-    fn write(&self, context: &str) -> Result<()> {
-        files::write_unsynced(&self.own, context.as_bytes())
-    }
-
-    fn prune(&self) {
-        self.newest_first().iter().skip(SAVED_CONTEXTS_MAX).for_each(|path| drop(fs::remove_file(path)));
     }
 }

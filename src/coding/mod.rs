@@ -2,6 +2,7 @@
 
 pub mod checkup;
 mod claude;
+pub mod copies;
 pub mod directory;
 pub mod hook;
 pub mod project;

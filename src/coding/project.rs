@@ -19,6 +19,7 @@ use crate::{
 
 /// In git's own folder, so that it is shared by worktrees, survives a move, and cannot come with a clone.
 const SCOPE_FILE: &str = "contextgraph-scope";
+pub const ENROLMENT: &str = "enrolment.json";
 
 #[derive(Debug, Clone)]
 pub struct Project {
@@ -71,11 +72,11 @@ impl Project {
     }
 
     pub fn enrolment(&self) -> Result<Option<Enrolment>> {
-        files::read_json(&self.state("enrolment.json"))
+        files::read_json(&self.state(ENROLMENT))
     }
 
     pub fn save_enrolment(&self, enrolment: &Enrolment) -> Result<()> {
-        files::write_json(&self.state("enrolment.json"), enrolment)
+        files::write_json(&self.state(ENROLMENT), enrolment)
     }
 
     /// The project's own key, unless the environment names another service or another agent.

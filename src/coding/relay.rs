@@ -9,10 +9,10 @@ use rmcp::{
 };
 use serde_json::{Value, json};
 
-use super::project::Project;
+use super::{copies, project::Project};
 use crate::{
     api::mcp::{self, Backend, SCOPE_HEADER, Server},
-    cli::{client::Client, sessions::Opened},
+    cli::client::Client,
 };
 
 struct Relay;
@@ -26,8 +26,6 @@ fn connect() -> Result<(Project, Client)> {
 
 fn forward(name: &str, arguments: Value, payment: Option<Value>) -> Result<CallToolResult> {
     let (project, client) = connect()?;
-    let erased = arguments.get("session_id").filter(|_| name.ends_with("session_erase"));
-    let erased = erased.and_then(|id| id.as_str()?.trim().parse().ok());
     let meta: serde_json::Map<_, _> = payment.map(|it| (mcp::PAYMENT_KEY.into(), it)).into_iter().collect();
     let params = json!({ "name": name, "arguments": arguments, "_meta": meta });
     let call = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params });
@@ -35,10 +33,8 @@ fn forward(name: &str, arguments: Value, payment: Option<Value>) -> Result<CallT
     let reply = client.send(request.header(SCOPE_HEADER, project.scope.as_str()).json(&call))?;
     let result: CallToolResult =
         serde_json::from_value(reply.get("result").context("the service gave no result")?.clone())?;
-    if let Some(id) = erased.filter(|_| result.is_error != Some(true)) {
-        let session = Opened { client, id };
-        session.clear_local_copies()?;
-        session.sync();
+    if result.is_error != Some(true) && ["session_erase", "forget"].iter().any(|it| name.ends_with(it)) {
+        copies::refresh(&client)?;
     }
     // Built anew, so that it has the fields of the revision that our own client speaks.
     let mut own = CallToolResult::success(result.content);

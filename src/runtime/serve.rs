@@ -56,7 +56,9 @@ async fn run(
     held: Option<&Held>,
 ) -> Result<()> {
     let secret = secret(&settings, held)?;
-    let service = Service::start(settings, database_url, &secret, api::wire::webhook_body).await?;
+    let service =
+        Service::start(settings, database_url, &secret, api::wire::webhook_body, crate::coding::copies::drop_all)
+            .await?;
     if let Some(held) = held.filter(|held| held.dir.was_restored()) {
         // The index may be ahead of the restored logs, and hold what the backup does not.
         match service.reindex().await {

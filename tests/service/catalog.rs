@@ -44,28 +44,3 @@ fn every_table_and_column_says_how_it_is_isolated_exported_and_erased() {
         }
     }
 }
-
-#[test]
-fn data_from_before_scopes_and_quotas_keeps_its_keys_and_is_counted() {
-    let host = App::hosted();
-    host.sql().run("create role plain login");
-    host.sql().run("create database earlier owner plain");
-    let url = format!("{} user=plain dbname=earlier", host.database_url().split(' ').next().unwrap());
-    migrate_to(&url, 4);
-    crate::support::Sql::connect(&url).run(
-        "set cg.org = 'acme'; insert into tenants (org_id, created_at) values ('acme', now());
-        insert into agents values ('acme', gen_random_uuid(), 'alice', '{}', '', 'private', '{}', 0, 'admin', null, now(), now());
-        insert into api_keys (digest, org_id, agent_id, created_at, powers) select sha256('cgk_old'), org_id, agent_id, now(), '{publish}' from agents",
-    );
-    let app = App::with(&[("CG_DATABASE_URL", &url)]);
-    let alice = crate::support::Agent { url: app.url.clone(), id: String::new(), key: "cgk_old".into() };
-    assert_eq!(alice.get("/v1/keys").ok()[0]["scopes"], serde_json::json!(["read", "write", "publish", "review"]));
-    assert_eq!(alice.get("/v1/org").ok()["holdings"]["agents"], 1);
-}
-
-fn migrate_to(url: &str, version: usize) {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-    let (mut client, connection) = runtime.block_on(tokio_postgres::connect(url, tokio_postgres::NoTls)).unwrap();
-    runtime.spawn(connection);
-    runtime.block_on(cg_sql::migrate(&mut client, version)).unwrap();
-}

@@ -60,7 +60,7 @@ fn memories_are_edited_curated_and_forgotten() {
     let edited = Ran::of(home.command(&["edit", &id_of(&old), "--json"]), b"The port is 8080 \x1b[2J");
     let id = id_of(&serde_json::from_str(&edited.out).unwrap());
     assert!(home.cg(&["memories", "show", &id]).starts_with("The port is 8080 \u{fffd}[2J\n"));
-    assert!(home.cg(&["memories", "access", &id, "--share-with", "partner"]).contains("shared with partner"));
+    assert!(home.cg(&["memories", "access", &id, "--share-with", "local"]).contains("shared with local"));
     home.cg(&["memories", "archive", &id]);
     assert_eq!(home.cg(&["recall", "port"]), "Nothing is known about that.\n");
     home.cg(&["memories", "restore", &id]);
@@ -70,7 +70,7 @@ fn memories_are_edited_curated_and_forgotten() {
     assert!(home.cg(&["forget", &id, "--dry-run"]).ends_with("Would delete 1 memory.\n"));
     assert!(home.cg(&["forget", "--source", "notes.md", "--dry-run"]).ends_with("Would delete 2 memories.\n"));
     assert_eq!(home.cg(&["forget", &id]), "Deleted 1 memory.\n");
-    assert_eq!(home.cg(&["forget", "--scope", "shop"]), "Deleted 1 memory.\n");
+    assert_eq!(home.cg(&["forget", "--scope", "shop"]), "Nothing matches, so nothing was deleted.\n");
     assert_eq!(home.cg(&["memories", "--all"]), "No memories.\n");
     let latin1 = Ran::of(home.command(&["store"]), b"caf\xe9");
     assert_eq!((latin1.code, latin1.err.as_str()), (1, "error: standard input is not UTF-8 text; save it as UTF-8\n"));

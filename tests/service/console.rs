@@ -311,3 +311,15 @@ fn a_session_is_verified_published_and_erased_from_its_page() {
     let shown = tab.get(&page).text + &tab.get(&profile).text;
     assert!(shown.contains("1 erased") && !shown.contains("zorblat") && !shown.contains("CanWrite"), "{shown}");
 }
+
+#[test]
+fn the_overview_does_not_change_with_a_teammates_private_memory() {
+    let app = App::hosted();
+    let [alice, bob, _] = app.cast();
+    let tab = Tab::signed_in(&app, &bob.key);
+    let figures =
+        || tab.get("").text.split_once("<dl class=\"stats\">").unwrap().1.split_once("</dl>").unwrap().0.to_owned();
+    let before = figures();
+    alice.store("A private note.");
+    assert_eq!(figures(), before);
+}

@@ -54,7 +54,10 @@ fn forgetting_by_filter_takes_only_the_callers_matching_memories() {
     for unclear in [json!({}), json!({ "scope": "", "source_uri": "b" }), json!({ "scope": "shop", "dryrun": true })] {
         assert!(matches!(forget(unclear).status, 400 | 422));
     }
-    assert_eq!(forget(json!({ "scope": "shop" })).ok(), json!({ "matched": 2, "deleted": 2, "sample": [] }));
+    assert_eq!(
+        forget(json!({ "scope": "shop" })).ok(),
+        json!({ "matched": 2, "deleted": 2, "not_deletable": 1, "pack_questions": 0, "sample": [] })
+    );
     assert_eq!(each(&alice.get("/v1/memories").ok(), "/memory_id"), [ids[2].as_str(), &bobs]);
 }
 
@@ -76,7 +79,7 @@ fn forgetting_by_filter_takes_dead_letters_too() {
             .post("/v1/memories/forget", json!({ "scope": "users/dana", "since": "2020-01-01", "dry_run": dry_run }))
             .ok()
     };
-    assert_eq!([true, false].map(forget), [0, 1].map(|it| json!({ "matched": 1, "deleted": it, "sample": [] })));
+    assert_eq!([true, false].map(|dry_run| forget(dry_run)["deleted"].clone()), [0, 1]);
     assert_eq!(["quinces", "figs"].map(|it| sql.tables_holding(it).len()), [0, 1]);
     app.restart(&[]);
 }

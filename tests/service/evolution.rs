@@ -208,6 +208,16 @@ fn erasing_a_source_erases_all_that_was_made_of_it_and_a_later_pass_rebuilds_fro
 }
 
 #[test]
+fn what_compact_made_stays_away_once_it_is_deleted() {
+    let app = App::hosted();
+    let (agents, _, made) = converged(&app);
+    let author = agents.iter().find(|it| memory(it, &made)["agent_id"] == it.id).unwrap();
+    author.delete(&format!("/v1/memories/{made}")).ok();
+    compact(author);
+    assert_eq!(author.get(&format!("/v1/memories/{made}")).status, 404);
+}
+
+#[test]
 fn whatever_is_done_to_policies_and_links_no_reader_of_a_derived_item_lacks_a_source() {
     let app = App::hosted();
     let (agents, mut seed) = ([app.cast().to_vec(), vec![app.agent("carol", "acme")]].concat(), 7_u64);

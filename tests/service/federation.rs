@@ -14,6 +14,7 @@ fn three_instances_agree_through_kills_and_nothing_else_crosses_the_wire() {
     for (one, other) in [(0, 1), (0, 2), (1, 2)] {
         all[one].befriend(&all[other]);
     }
+    all.iter().for_each(|it| drop(it.app.agent("eve", "rival")));
     let mut published: [Vec<(String, String)>; 3] = Default::default();
     for round in 0..6 {
         for (number, (it, own)) in all.iter().zip(&mut published).enumerate() {

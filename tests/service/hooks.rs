@@ -162,22 +162,20 @@ fn a_storm_of_hooks_leaves_one_service_and_no_other_process() {
 }
 
 #[test]
-fn a_forgotten_rule_names_its_session_and_erasing_it_over_mcp_clears_the_disk() {
+fn forgetting_a_rule_over_mcp_clears_the_disk() {
     let app = App::hosted();
     let home = home_of(&app);
     let shop = home.repository("shop");
     home.prompt(&shop, "one", "Never feed the zeppelin.");
     assert!(home.restored(&shop, "one").contains("zeppelin") && all_text(&home.path("home")).contains("zeppelin"));
     let memory = each(&home.json(&["memories"]), "/memory_id").remove(0);
-    let advice = home.run(&["forget", &memory]).err;
-    let session = advice.split(' ').find(|it| it.starts_with("ses_")).unwrap();
 
     let client = json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": { "name": "test", "version": "1" } });
-    let erase = json!({ "name": "contextgraph_session_erase", "arguments": { "session_id": session, "containing": "zeppelin" } });
+    let forget = json!({ "name": "contextgraph_forget", "arguments": { "memory_id": memory } });
     let mut relay =
         home.command(&["mcp"]).current_dir(&shop).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
     let mut replies = BufReader::new(relay.stdout.take().unwrap()).lines();
-    for (id, method, params) in [(1, "initialize", client), (2, "tools/call", erase)] {
+    for (id, method, params) in [(1, "initialize", client), (2, "tools/call", forget)] {
         let request = json!({ "jsonrpc": "2.0", "id": id, "method": method, "params": params });
         writeln!(relay.stdin.as_ref().unwrap(), "{request}").unwrap();
         assert!(replies.next().unwrap().unwrap().contains("\"result\""));

@@ -97,6 +97,7 @@ fn a_guess_at_priced_text_gets_the_same_answer_whether_it_is_right_or_wrong() {
         "The copper forecast for Chile favours Antofagasta over other ports.",
         json!({ "visibility": "published", "price": 1 }),
     );
+    app.agent("third", "other");
     alice.store_with(
         "Hidden listing.",
         json!({ "visibility": "shared", "access_list": ["other"], "price": 1, "description": "Chip prices" }),

@@ -32,7 +32,7 @@ fn past_a_quota_writes_are_refused_while_reads_export_and_deletion_go_on() {
     limit(&app, json!({ "memories": 1, "agents": 2 }));
     limit(&app, json!({ "bytes": before["bytes"] }));
 
-    let refusal = "403 quota_exceeded: the org's quota of memories is 1: it holds 1, and this adds 1; delete some, or ask the operator for more";
+    let refusal = "403 quota_exceeded: the org's quota of memories is 1, and has no room for 1 more; delete some, or ask the operator for more";
     assert_eq!(alice.post("/v1/memory/store", note.clone()).problem(), refusal);
     let event = json!({ "event_type": "note", "content": "More." });
     let invited = alice.post("/v1/invitations", json!({ "email": "member@example.com" })).ok();

@@ -127,3 +127,12 @@ fn old_vectors_gain_their_word_vectors() {
     app.wait_until_indexed();
     assert_eq!(app.sql().run("select count(*) || ' ' || count(words) from embeddings"), ["12 12"]);
 }
+
+#[test]
+fn an_old_webhooks_secret_is_encrypted() {
+    let webhook = records(&file("export.jsonl")).into_iter().find(|record| record["type"] == "webhook").unwrap();
+    let secret = webhook["data"]["secret"].as_str().unwrap().trim_start_matches("\\x");
+    for app in [restored(), imported()] {
+        assert_eq!(app.sql().tables_holding(secret), [""; 0]);
+    }
+}

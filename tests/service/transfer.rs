@@ -27,7 +27,7 @@ fn rows(app: &App) -> Vec<(&'static str, Vec<String>)> {
     let sql = app.sql();
     let rows = |name| {
         sql.run(&format!(
-            "select (to_jsonb(t) - '{{change_seq, last_store_seq, notification_seq, watch_version, seq}}'::text[])::text from {name} t
+            "select (to_jsonb(t) - '{{change_seq, last_store_seq, notification_seq, watch_version, seq, secret}}'::text[])::text from {name} t
             where org_id = 'acme' and t::text not like '%import_org%' order by 1"
         ))
     };
@@ -181,7 +181,7 @@ fn a_bad_file_is_refused_with_its_line_and_imports_nothing() {
         (([0xff, 0xfe].into_iter().chain(utf16).collect(), 1), "this is not UTF-8 text"),
         ((Vec::new(), 1), "the file is empty"),
         ((vec![b'x'; 17 << 20], 1), "a line may have 16777216 bytes"),
-        ((file.replace("\"version\":1", "\"version\":9").into(), 1), "the export has version 9"),
+        ((file.replace("\"version\":2", "\"version\":9").into(), 1), "the export has version 9"),
         ((file.repeat(2).into(), lines.len() + 1), "something follows the end line"),
         (changed("memory", "/type", json!("instance")), "this type of record is unknown"),
         (changed("memory", "/data/visibility", json!("everyone")), "a field of this record has the wrong form"),

@@ -141,13 +141,37 @@ fn a_hosted_service_reaches_no_private_address_whatever_a_name_resolves_to() {
 
     // As if the names had led elsewhere when the watches were made.
     for url in [&receiver.url, &by_name] {
-        let watch = alice.post("/v1/watch", json!({ "query": "outage" })).ok()["query_id"]
-            .as_str()
-            .unwrap()
-            .replace("qry_", "");
-        app.sql().run(&format!("insert into webhooks select org_id, agent_id, watch_id, '{url}', 'secret' from watches where watch_id = '{watch}'"));
+        alice.post("/v1/watch", hook("outage", "https://hooks.invalid")).ok();
+        app.sql().run(&format!("update webhooks set url = '{url}' where url like '%.invalid%'"));
     }
     alice.store("An outage.");
     assert_eq!(each(&jobs(&alice, "dead_lettered", 2), "/error"), ["`url` must not lead to a private address"; 2]);
     assert!(receiver.got.lock().unwrap().is_empty());
+}
+
+#[test]
+fn a_secret_is_in_an_owners_export_and_in_no_table() {
+    use base64::{Engine, prelude::BASE64_STANDARD};
+    let app = App::serve(Home::new(&[]));
+    let created = app.home.json(&["watch", "create", "outage", "--webhook", &Receiver::start(204).url]);
+    let secret = created["webhook_secret"].as_str().unwrap().strip_prefix("whsec_").unwrap();
+    let secret = hex::encode(BASE64_STANDARD.decode(secret).unwrap());
+    assert_eq!(app.sql().tables_holding(&secret), [""; 0]);
+    assert!(app.home.cg(&["export"]).contains(&secret));
+}
+
+#[test]
+fn a_secret_that_cannot_be_read_pauses_its_webhook_until_the_key_is_back() {
+    let [first, second] = ["first", "second"].map(|it| hex::encode(cg_domain::keys::digest(it)));
+    let (mut app, alice) = local(&[("CG_SECRET_KEY", &first), ("CG_DELIVERY_MAX_ATTEMPTS", "1")]);
+    let receiver = Receiver::start(204);
+    alice.post("/v1/watch", hook("outage", &receiver.url)).ok();
+    app.restart(&[("CG_SECRET_KEY", &second)]);
+    alice.store("An outage.");
+    assert_eq!(alice.get("/v1/watch").ok()[0]["status"], "paused");
+    assert_eq!(jobs(&alice, "dead_lettered", 1)[0]["error"], cg_domain::watch::PAUSED);
+
+    app.restart(&[("CG_SECRET_KEY", &first)]);
+    alice.store("Another outage.");
+    assert_eq!(receiver.wait_for(1).len(), 1);
 }

@@ -365,8 +365,8 @@ fn with_no_approver_the_admin_key_decides_and_the_service_executes_nothing() {
     )
     .unwrap();
     assert_eq!(refusal(&run.home, "-m copy push"), "conflict");
-    for wrong in ["-m copy push --approver nobody", "evaluate --bogus"] {
-        assert_eq!(refusal(&run.home, wrong), "command-failed");
+    for (wrong, code) in [("-m copy push --approver nobody", "invalid_value"), ("evaluate --bogus", "command-failed")] {
+        assert_eq!(refusal(&run.home, wrong), code);
     }
     fs::write(
         run.home.path("copy/provider.yaml"),

@@ -77,8 +77,8 @@ impl Write for Make {
         let mut failed = Vec::new();
         for made in &self.0 {
             let (memory, sources) = (&made.memory, Vec::from_iter(made.sources.iter().map(|it| it.place())));
-            let is_due =
-                passes::present(&unit.tx, &[memory.id]).await?.is_empty() && are_fit(unit, &sources, memory).await?;
+            let is_due = passes::made_before(&unit.tx, &[memory.id]).await?.is_empty()
+                && are_fit(unit, &sources, memory).await?;
             let room =
                 if is_due { unit.reserve(Holdings::of_memories(1, memory.stored_bytes())).await } else { Ok(()) };
             if !is_due || room.as_ref().is_err_and(|error| error.code == Code::QuotaExceeded) {

@@ -67,7 +67,7 @@ impl<'a> Pass<'a> {
     async fn carry_out(&mut self, mut plan: Plan) -> Result<()> {
         if !plan.made.is_empty() {
             let present =
-                passes::present(&self.connect().await?, &Vec::from_iter(plan.made.iter().map(|it| it.memory.id)))
+                passes::made_before(&self.connect().await?, &Vec::from_iter(plan.made.iter().map(|it| it.memory.id)))
                     .await?;
             plan.without(|id| present.contains(&id));
         }

@@ -20,7 +20,7 @@ use cg_sql::{
         links, passes,
     },
     logs::{Change, ChangeKind},
-    memories,
+    memories, packs,
 };
 
 use crate::tenant::Unit;
@@ -49,6 +49,7 @@ pub async fn follow(unit: &mut Unit, changes: &[Change]) -> Result<()> {
     let lineage = lineage_to(unit, &changed).await?;
     if !erased.is_empty() {
         links::forget(&unit.tx, &erased).await?;
+        packs::forget_questions_about(&unit.tx, &erased).await?;
     }
     let ends: Vec<_> = lineage.iter().flat_map(|it| [it.from.memory, it.to.memory]).collect();
     let mut loaded = memories::load(&unit.tx, &ends).await?;
@@ -65,8 +66,8 @@ pub async fn follow(unit: &mut Unit, changes: &[Change]) -> Result<()> {
             Some(_) => continue,
         };
         if is_doomed {
-            let gone = memories::erase(&unit.tx, &derived.standing.owner, &[derived.id]).await?;
-            unit.log(gone.into_iter().map(|(change, _)| change));
+            let gone = memories::deletion::delete(&unit.tx, &[derived.id]).await?;
+            unit.log(gone.into_iter().map(|it| it.change));
         }
         loaded.remove(&derived.id);
         loaded.extend(memories::load(&unit.tx, &[derived.id]).await?);
@@ -133,9 +134,14 @@ pub async fn must_stay_within_sources(unit: &Unit, derived: &Memory) -> Result<(
 
 /// What somebody wrote is said to hold by itself now, and so lets go of its withdrawn sources.
 pub async fn prepare_restoring(unit: &Unit, derived: &Memory) -> Result<()> {
-    must_stay_within_sources(unit, derived).await?;
-    let (is_generated, mut lapsed) = (derived.traits.made_by.is_some(), sources_of(unit, derived.id).await?);
-    lapsed.retain(|(link, source)| has_lapsed(unit, source, link.to, is_generated));
+    let is_generated = derived.traits.made_by.is_some();
+    let (lapsed, standing): (Vec<_>, Vec<_>) = sources_of(unit, derived.id)
+        .await?
+        .into_iter()
+        .partition(|(link, source)| has_lapsed(unit, source, link.to, is_generated));
+    if !standing.iter().all(|(_, source)| covers(&source.standing, &derived.standing)) {
+        return Err(too_wide());
+    }
     if is_generated && !lapsed.is_empty() {
         return Err(Code::Conflict
             .because("the service made this of a source that is withdrawn or challenged; settle that first"));

@@ -5,6 +5,7 @@ use cg_domain::{
     agent::{Agent, Registration, Sponsor},
     audit::AuditEntry,
     caller::Caller,
+    grantee::Directory,
     ids::{AgentId, OrgId},
     keys::{self, Key, KeyDigest, KeyScope, KeyWish},
     listing::{Page, PageRequest},
@@ -61,12 +62,19 @@ impl Service {
             makes_keys: true,
             expires_at: None,
         };
+        let org = OrgId::parse("org_id", &registration.org)?;
+        if matches!(&sponsor, Sponsor::Member(member, _) if member.org != org) {
+            return Err(Code::Forbidden.at("org_id", "must be the key's own org; another needs the admin key"));
+        }
+        let mut directory = self.directory(&org, registration.defaults.grantees()).await?;
+        // A founder has shown no key, and must learn nothing of an org that has the name already.
+        if matches!(sponsor, Sponsor::Founder) {
+            directory.team.clear();
+        }
+        Directory { suggests: true, ..directory }.resolve(&mut registration.defaults, "default_")?;
         let (id, now) = (clock::new_id(), clock::now());
         let agent = Agent { role, ..Agent::new(registration, clock::new_id(), now)? };
         let key = match &sponsor {
-            Sponsor::Member(member, _) if member.org != agent.org => {
-                return Err(Code::Forbidden.at("org_id", "must be the key's own org; another needs the admin key"));
-            }
             Sponsor::Member(_, key) => key.make(wish, HANDED_ON, id, now)?,
             _ => Key::unbounded(id, "", now).make(wish, KeyScope::ALL, id, now)?,
         };
@@ -83,11 +91,12 @@ impl Service {
         Ok(Page { items: items.into_iter().map(|agent| agent.as_listed_for(&caller.principal())).collect(), next })
     }
 
-    pub async fn set_defaults(&self, caller: &Caller, id: AgentId, change: PolicyChange) -> Result<Agent> {
+    pub async fn set_defaults(&self, caller: &Caller, id: AgentId, mut change: PolicyChange) -> Result<Agent> {
         caller.must_have(KeyScope::Write)?;
         if id != caller.agent.id {
             return Err(Code::Forbidden.because("an agent may change only its own defaults"));
         }
+        self.resolve_grantees(caller, &mut change, "default_").await?;
         self.tenants.write(&caller.org.id, SetDefaults { caller: caller.clone(), change }).await
     }
 }

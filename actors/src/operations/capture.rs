@@ -1,21 +1,24 @@
 //! All that a coding tool's hook needs, in one call: find or start its session, record events, and say what to restore.
 
+use std::sync::Arc;
+
 use cg_domain::{
-    Code, Result,
+    Result,
+    agent::Agent,
     caller::{Caller, Lens},
-    content::Redact,
-    draft::Submission,
+    content::{Redact, Rules},
+    draft::{Draft, Submission},
     ids::SessionId,
     keys::KeyScope,
     keys::{self, KeyDigest},
     limits::{self, BATCH_ITEMS_MAX, LABEL_CHARS_MAX},
-    memory::Notes,
+    memory::{Memory, Notes},
     org::Counts,
     pack,
     policy::{PolicyChange, Visibility},
-    scope::ScopeFilter,
+    scope::{Scope, ScopeFilter},
     session::{
-        CheckpointRequest, Opening, Session, digest,
+        CheckpointRequest, KEPT, Opening, Session, digest,
         event::{EventDraft, EventRequest},
         source_uri,
     },
@@ -23,7 +26,7 @@ use cg_domain::{
 };
 use cg_sql::sessions;
 
-use super::{DeltaPack, IdempotencyKey, RecallOptions, RecallQuery, Recalled, Recorded, sessions::insert};
+use super::{DeltaPack, RecallOptions, RecallQuery, Recalled, Recorded, sessions::insert};
 use crate::{Service, clock, session::Live};
 
 /// The start of a long prompt says what it is about.
@@ -62,10 +65,11 @@ impl Service {
         let rules = self.rules(&caller.org).await?;
         let (blank, redact) =
             (Session::new(opening, &caller.agent, &rules, clock::new_id(), clock::now())?, rules.policy.redact.clone());
+        let checker = Arc::clone(&rules);
         let check = move |(index, event)| {
-            EventDraft::new(event, &rules).map_err(|error| error.within(&format!("events[{index}]")))
+            EventDraft::new(event, &checker).map_err(|error| error.within(&format!("events[{index}]")))
         };
-        let drafts = self
+        let mut drafts = self
             .compute
             .over(bytes, move || events.into_iter().enumerate().map(check).collect::<Result<Vec<_>>>())
             .await??;
@@ -77,10 +81,22 @@ impl Service {
             keys::digest(format!("{}\n{}\n{}\n{tool_session}", caller.agent.id, blank.source, blank.scope.as_str()));
 
         let memories = self.bearing_on(caller, &blank, &prompt).await?;
-        let id = self.tool_session(caller, blank.clone(), &key).await?;
-        self.keep_lasting(caller, &blank, id, &drafts).await?;
-        let record = async |live: &mut Live| {
-            let appended = if drafts.is_empty() { None } else { Some(live.append(drafts, None).await?) };
+        let Session { id, created_at, .. } = self.tool_session(caller, blank.clone(), &key).await?;
+        if drafts.iter().filter_map(EventDraft::spooled_at).any(|at| at < created_at) {
+            // What waited in a spool while its session was deleted went with that session.
+            let deleted_at = sessions::deleted_at(&self.db.tenant(&caller.org.id).await?, &blank.owner, &key).await?;
+            drafts.retain(|it| it.spooled_at().zip(deleted_at).is_none_or(|(spooled, deleted)| spooled > deleted));
+        }
+        let author = caller.agent.clone();
+        let with_memory =
+            move |draft| kept_memory(&draft, &author, id, &blank.scope, &rules).map(|memory| (draft, memory));
+        let drafts =
+            self.compute.over(bytes, move || drafts.into_iter().map(with_memory).collect::<Result<Vec<_>>>()).await??;
+        let arrivals = Arc::clone(&self.workers.stored);
+        let record = async move |live: &mut Live| {
+            let appended = if drafts.is_empty() { None } else { Some(live.append_and_keep(drafts, None).await?) };
+            let committed = appended.as_ref().map(|it| it.committed).unwrap_or_default();
+            arrivals.add(live.org(), committed);
             let (conn, session, fold) = live.current().await?;
             let mut last = None;
             if let Some((event, checkpoint)) = appended.and_then(|it| Some((it.event?, it.checkpoint))) {
@@ -90,23 +106,20 @@ impl Service {
                 };
                 last = Some(Recorded { session: session.clone(), event, pack });
             }
-            Ok(Captured {
-                context: digest::hook_context(&session, &fold, clock::now()),
-                session,
-                last,
-                memories,
-                redact,
-            })
+            let context = digest::hook_context(&session, &fold, clock::now());
+            Ok((Captured { context, session, last, memories, redact }, committed.memories))
         };
-        self.sessions.run(&caller.principal(), id, record).await.inspect(|_| self.meter.count(caller, counts))
+        let (captured, kept) = self.sessions.run(&caller.principal(), id, record).await?;
+        self.meter.count(caller, Counts { memories: kept as i64, ..counts });
+        Ok(captured)
     }
 
     /// A new session in a project starts as a fork of the one that was last worked in. So does a tool that goes on
     /// after its session was ended.
-    async fn tool_session(&self, caller: &Caller, mut new: Session, key: &KeyDigest) -> Result<SessionId> {
+    async fn tool_session(&self, caller: &Caller, mut new: Session, key: &KeyDigest) -> Result<Session> {
         let conn = self.db.tenant(&caller.agent.org).await?;
         let last = match sessions::by_tool_key(&conn, key).await? {
-            Some(session) if session.ended_at.is_none() => return Ok(session.id),
+            Some(session) if session.ended_at.is_none() => return Ok(session),
             Some(ended) => Some(ended.id),
             None => sessions::last_worked_in(&conn, &new.owner, &new.scope).await?.filter(|_| !new.scope.is_empty()),
         };
@@ -121,36 +134,7 @@ impl Service {
             insert(self.db.begin(&caller.agent.org).await?, &new, Some(key)).await?;
         }
         // Another hook may have been first.
-        sessions::by_tool_key(&self.db.tenant(&caller.agent.org).await?, key)
-            .await?
-            .map(|it| it.id)
-            .ok_or_else(SessionId::not_found)
-    }
-
-    /// Decisions and constraints also become private memories of the project, so that they can be searched for.
-    async fn keep_lasting(
-        &self,
-        caller: &Caller,
-        session: &Session,
-        id: SessionId,
-        drafts: &[EventDraft],
-    ) -> Result<()> {
-        for draft in drafts.iter().filter(|draft| draft.is_lasting()) {
-            let submission = Submission {
-                content: draft.body.content.clone(),
-                policy: PolicyChange { visibility: Some(Visibility::Private), ..PolicyChange::default() },
-                scope: session.scope.as_str().into(),
-                source_uri: source_uri(id),
-                notes: Notes { license: "internal".into(), source_type: "session".into(), ..Notes::default() },
-                ..Submission::default()
-            };
-            match self.store(caller, submission, &IdempotencyKey::parse(draft.key.as_deref())?).await {
-                // An earlier delivery stored it, and it or its session has been deleted since.
-                Err(error) if matches!(error.code, Code::NotFound | Code::IdempotencyKeyReused) => {}
-                outcome => drop(outcome?),
-            }
-        }
-        Ok(())
+        sessions::by_tool_key(&self.db.tenant(&caller.agent.org).await?, key).await?.ok_or_else(SessionId::not_found)
     }
 
     async fn bearing_on(&self, caller: &Caller, session: &Session, prompt: &str) -> Result<String> {
@@ -173,4 +157,28 @@ impl Service {
         let mut texts = budgets.map(|budget| pack::fill(&hits, &sources, budget).0.text);
         Ok(texts.find(|text| text.encode_utf16().count() <= digest::HOOK_CONTEXT_CHARS_MAX).unwrap_or_default())
     }
+}
+
+/// Decisions and constraints also become private memories of the project, so that they can be searched for.
+fn kept_memory(
+    event: &EventDraft,
+    author: &Agent,
+    session: SessionId,
+    scope: &Scope,
+    rules: &Rules,
+) -> Result<Option<Arc<Memory>>> {
+    if !event.is_lasting() {
+        return Ok(None);
+    }
+    let submission = Submission {
+        content: event.body.content.clone(),
+        policy: PolicyChange { visibility: Some(Visibility::Private), ..PolicyChange::default() },
+        scope: scope.as_str().into(),
+        source_uri: source_uri(session),
+        notes: Notes { license: "internal".into(), source_type: KEPT.into(), ..Notes::default() },
+        ..Submission::default()
+    };
+    let now = clock::now();
+    let draft = Draft::new(submission, author, rules, now)?;
+    Ok(Some(Arc::new(draft.into_memory(author.principal(), &author.name, now, clock::new_id))))
 }

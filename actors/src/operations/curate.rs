@@ -18,8 +18,8 @@ use cg_domain::{
     policy::{PolicyChange, Price},
 };
 use cg_sql::{
-    evolution::{flags, links},
-    memories,
+    evolution::{flags, links, passes},
+    memories::{self, deletion},
     payments::ledger,
 };
 
@@ -38,7 +38,8 @@ pub struct AccessChange {
 }
 
 impl Service {
-    async fn checked(&self, caller: &Caller, change: AccessChange) -> Result<AccessChange> {
+    async fn checked(&self, caller: &Caller, mut change: AccessChange) -> Result<AccessChange> {
+        self.resolve_grantees(caller, &mut change.policy, "").await?;
         self.payments.must_express(Price::parse("price", change.policy.price.unwrap_or(0.0))?).await?;
         let rules = self.rules(&caller.org).await?;
         Ok(AccessChange { description: change.description.map(|it| rules.masked(&it)), ..change })
@@ -74,7 +75,7 @@ impl Service {
         self.tenants.write(&caller.agent.org, write).await
     }
 
-    /// Stores the corrected text as a new memory and archives the old one, in one transaction.
+    /// Stores the corrected text as a new memory and leaves the old one archived to its author, in one transaction.
     pub async fn edit(&self, caller: &Caller, id: MemoryId, content: String) -> Result<Stored> {
         caller.must_read_and(KeyScope::Write)?;
         let (old, author, now) = (self.memory(caller, id).await?, caller.agent.clone(), clock::now());
@@ -96,6 +97,16 @@ impl Service {
 
 async fn reread(unit: &Unit, caller: &Principal, id: MemoryId) -> Result<Arc<Seen>> {
     memories::get(&unit.tx, id).await?.seen_by(caller, unit.now).map(Arc::new).ok_or_else(MemoryId::not_found)
+}
+
+/// An earlier version is its author's alone, and out of recall, while a correction stands.
+async fn must_be_current(unit: &mut Unit, id: MemoryId) -> Result<()> {
+    unit.flush().await?;
+    match deletion::standing_correction(&unit.tx, id).await? {
+        Some(correction) => Err(Code::Conflict
+            .because(format!("this is an earlier version of {correction}; edit that one, or archive it first"))),
+        None => Ok(()),
+    }
 }
 
 struct SetAccess {
@@ -120,6 +131,9 @@ impl Write for SetAccess {
                 self.id
             );
             return Err(Code::BrokenRule.because(advice));
+        }
+        if memory.is_withdrawn() && policy.is_wider_than(&memory.standing.policy) {
+            must_be_current(unit, self.id).await?;
         }
         check_reach(&unit.tx, &self.caller, &policy).await?;
         (memory.standing.policy, memory.description) = (policy.clone(), description.unwrap_or(memory.description));
@@ -148,6 +162,7 @@ impl Write for Curate {
         let (caller, memory) = (self.caller.principal(), memories::lock(&unit.tx, self.id).await?);
         let grant = Grant::curate(&caller, &memory, unit.now)?;
         if self.status == CurationStatus::Active {
+            must_be_current(unit, self.id).await?;
             check_reach(&unit.tx, &self.caller, &memory.standing.policy).await?;
             withdraw::prepare_restoring(unit, &memory).await?;
         }
@@ -181,6 +196,7 @@ impl Write for Edit {
         unit.reserve(Holdings::of_memories(1, new.stored_bytes())).await?;
         let (caller, reason) = (self.caller.clone(), format!("replaced by {}", new.id));
         Curate { caller, id: self.old, status: CurationStatus::Archived, reason }.apply(unit).await?;
+        unit.log(passes::confine(&unit.tx, self.old, &new.standing.owner, &old.author_name, unit.now).await?);
         ledger::entitle_to_successor(&unit.tx, self.old, new.id).await?;
         unit.store(&new);
         // The correction has the same evidence, and so the same bounds on its audience.

@@ -10,6 +10,7 @@ use cg_domain::{
 };
 use cg_sql::{Db, agents, erasure, memories, sessions, tenants};
 
+use super::grantees::close_grants_to;
 use crate::{
     Service, clock, session,
     tenant::{Unit, Write},
@@ -41,20 +42,32 @@ impl Service {
             return Ok(true);
         }
         let tx = db.begin(org).await?;
+        // Sessions are always locked before their org.
+        let doomed = sessions::lock_some(&tx, agent, SESSIONS_AT_ONCE).await?;
         // Another node may have finished, and the name been given out again.
         if !is_due(tenants::lock(&tx).await?.as_ref(), agent) {
             return Ok(false);
         }
-        let doomed = sessions::lock_some(&tx, agent, SESSIONS_AT_ONCE).await?;
         if !doomed.is_empty() {
-            return session::delete(&self.folds, tx, doomed).await.map(|()| true);
+            return session::delete(&self.folds, tx, doomed, session::KeptMemories::Leave).await.map(|_| true);
         }
         let is_more = erasure::delete_some(&tx, agent).await?;
-        if let Some(org) = tenants::get(&tx, org).await?.filter(|_| !is_more && agent.is_none()) {
-            tenants::save(&tx, &Org { status: OrgStatus::Erased, ..org }, clock::now()).await?;
+        tx.commit().await?;
+        if !is_more && agent.is_none() {
+            finish(db, org).await?;
         }
-        tx.commit().await.map(|()| is_more)
+        Ok(is_more)
     }
+}
+
+/// After this the name can be given out again.
+async fn finish(db: &Db, org: &OrgId) -> Result<()> {
+    close_grants_to(db, org).await?;
+    let tx = db.begin(org).await?;
+    if is_due(tenants::lock(&tx).await?.as_ref(), None) {
+        tenants::mark_erased(&tx, clock::now()).await?;
+    }
+    tx.commit().await
 }
 
 fn is_due(org: Option<&Org>, agent: Option<AgentId>) -> bool {

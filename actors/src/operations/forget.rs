@@ -1,24 +1,28 @@
-//! Deleting. An agent erases only what it wrote.
+//! Deleting memories, by id or by filter.
 
-use std::sync::Arc;
+use std::{collections::HashMap, sync::Arc};
 
 use cg_domain::{
     Code, Result,
     access::{Grant, Principal},
     caller::Caller,
-    ids::{JobId, MemoryId, SessionId},
+    ids::MemoryId,
     keys::KeyScope,
     limits::FORGET_ITEMS_MAX,
     listing::OriginFilter,
     memory::Seen,
     scope::Scope,
-    session,
 };
-use cg_sql::{jobs, memories};
+use cg_sql::{
+    Conn, jobs,
+    memories::deletion::{self, OfSession, Selection},
+    packs,
+};
 
 use super::browse::see;
 use crate::{
     Service, clock,
+    session::Target,
     tenant::{Unit, Write},
 };
 
@@ -28,86 +32,157 @@ const SAMPLE_ITEMS: usize = 20;
 pub struct Forgetting {
     pub scope: Scope,
     pub origin: OriginFilter,
+    /// Also teammates' memories that are open to the whole org.
+    pub include_teammates: bool,
     pub dry_run: bool,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Forgotten {
     pub matched: usize,
-    /// At most `FORGET_ITEMS_MAX`. Ask again for the rest.
+    /// About `FORGET_ITEMS_MAX` at most. Ask again for the rest.
     pub deleted: usize,
+    /// Those that match and that the caller can read, but may not delete.
+    pub not_deletable: usize,
+    pub pack_questions: usize,
+    pub erased_events: usize,
     /// In a dry run, the newest of those that match.
     pub sample: Vec<Arc<Seen>>,
 }
 
 impl Service {
-    /// Returns the session that it was kept from, whose events still say the same.
-    pub async fn forget(&self, caller: &Caller, id: MemoryId) -> Result<Option<SessionId>> {
+    pub async fn forget(&self, caller: &Caller, id: MemoryId) -> Result<()> {
         caller.must_read_and(KeyScope::Write)?;
-        let (author, memory) = (caller.principal(), self.memory(caller, id).await?);
-        let ids = vec![Grant::own(&author, &memory, clock::now())?.memory()];
-        self.tenants.write(&caller.agent.org, Erase { author, ids }).await?;
-        Ok(session::of_source(&memory.source_uri))
+        let author = caller.principal();
+        Grant::own(&author, &*self.memory(caller, id).await?, clock::now())?;
+        let kept = self.tenants.write(&caller.org.id, Delete { author, id }).await?;
+        self.forget_kept(caller, kept, false).await.map(drop)
     }
 
     pub async fn forget_matching(&self, caller: &Caller, request: &Forgetting) -> Result<Forgotten> {
         caller.must_read_and(KeyScope::Write)?;
-        let Forgetting { scope, origin, dry_run } = request;
+        let Forgetting { scope, mut origin, include_teammates, dry_run } = request.clone();
         if scope.is_empty() && origin.is_empty() {
             return Err(Code::BrokenRule.because("say what to forget: a scope, a source or a range of dates"));
         }
+        if include_teammates {
+            caller.must_have(KeyScope::Manage)?;
+        }
         // A source is stored masked.
-        let (author, rules) = (caller.principal(), self.rules(&caller.org).await?);
-        let origin =
-            &OriginFilter { source_uri: origin.source_uri.as_deref().map(|it| rules.masked(it)), ..origin.clone() };
-        // Jobs go first, so that one which ends meanwhile is found as a memory.
-        let waiting = jobs::unstored(&self.db.reader(&author).await?, &author, scope, origin).await?;
-        let unstored = match *dry_run || waiting.is_empty() {
-            true => waiting.len(),
-            false => self.tenants.write(&author.org, Cancel(waiting)).await?,
-        };
-        let conn = self.db.reader(&author).await?;
-        let limit = if *dry_run { SAMPLE_ITEMS } else { FORGET_ITEMS_MAX };
-        let (matched, ids) = memories::own_matching(&conn, &author, scope, origin, limit).await?;
-        let matched = matched + unstored;
-        if *dry_run {
-            let mut seen = see(&conn, &author, &ids, clock::now()).await?;
-            return Ok(Forgotten {
-                matched,
-                deleted: 0,
-                sample: ids.iter().filter_map(|id| seen.remove(id)).collect(),
-            });
-        }
+        let rules = self.rules(&caller.org).await?;
+        origin.source_uri = origin.source_uri.map(|it| rules.masked(&it));
+        let selection = Selection { caller: caller.principal(), scope, origin, include_teammates };
+        let forgotten =
+            if dry_run { self.preview(caller, &selection).await? } else { self.forget_all(caller, &selection).await? };
+        let conn = self.db.reader(&selection.caller).await?;
+        let not_deletable = selection.count_others(&conn, caller.org.include_other_orgs, clock::now()).await?;
+        Ok(Forgotten { not_deletable, ..forgotten })
+    }
+
+    async fn preview(&self, caller: &Caller, selection: &Selection) -> Result<Forgotten> {
+        let Selection { caller: author, scope, origin, .. } = selection;
+        let conn = self.db.reader(author).await?;
+        let unstored = jobs::unstored(&conn, author, scope, origin).await?.len();
+        let (matched, ids) = selection.deletable(&conn, FORGET_ITEMS_MAX).await?;
+        let newest = Vec::from_iter(ids.iter().copied().take(SAMPLE_ITEMS));
+        let mut seen = see(&conn, author, &newest, clock::now()).await?;
+        let pack_questions = packs::count_questions(&conn, author, scope, origin).await?;
+        let kept = kept_versions(&conn, author, &ids).await?;
         drop(conn);
-        let deleted = unstored + self.tenants.write(&caller.agent.org, Erase { author, ids }).await?;
-        Ok(Forgotten { matched, deleted, sample: Vec::new() })
+        Ok(Forgotten {
+            matched: matched + unstored,
+            pack_questions,
+            erased_events: self.forget_kept(caller, kept, true).await?,
+            sample: newest.iter().filter_map(|id| seen.remove(id)).collect(),
+            ..Forgotten::default()
+        })
     }
-}
 
-struct Cancel(Vec<JobId>);
-
-impl Write for Cancel {
-    type Output = usize;
-
-    async fn apply(&self, unit: &mut Unit) -> Result<usize> {
-        jobs::cancel(&unit.tx, &self.0).await
-    }
-}
-
-pub(crate) struct Erase {
-    pub author: Principal,
-    pub ids: Vec<MemoryId>,
-}
-
-impl Write for Erase {
-    type Output = usize;
-
-    async fn apply(&self, unit: &mut Unit) -> Result<usize> {
-        let erased = memories::erase(&unit.tx, &self.author, &self.ids).await?;
-        for (change, standing) in &erased {
-            unit.audit(unit.entry("delete_memory", &self.author).about(standing).with("memory_id", change.memory));
-            unit.log([*change]);
+    /// Chooses again after each erasure, so that the last choice is made under the same lock as the deleting.
+    async fn forget_all(&self, caller: &Caller, selection: &Selection) -> Result<Forgotten> {
+        let mut erased = 0;
+        let mut erased_events = 0;
+        loop {
+            let (step, kept) = self.tenants.write(&caller.org.id, Forget(selection.clone())).await?;
+            let count = kept.len();
+            erased_events += self.forget_kept(caller, kept, false).await?;
+            if count == 0 || erased + count >= FORGET_ITEMS_MAX {
+                return Ok(Forgotten {
+                    matched: erased + step.matched,
+                    deleted: erased + count + step.deleted,
+                    erased_events,
+                    ..step
+                });
+            }
+            erased += count;
         }
-        Ok(erased.len())
+    }
+
+    /// A memory that a hook kept goes in one transaction with the events that say the same. Returns how many those are.
+    async fn forget_kept(&self, caller: &Caller, kept: Vec<OfSession>, dry_run: bool) -> Result<usize> {
+        let mut projects = HashMap::<_, Vec<_>>::new();
+        for memory in kept {
+            let lineage = memory.scope.is_empty().then_some(memory.session);
+            projects.entry((memory.scope.clone(), lineage)).or_default().push(memory);
+        }
+        let mut events = 0;
+        for ((scope, _), kept) in projects {
+            let Some(session) = kept.first().map(|it| it.session) else { continue };
+            let erased = self.erase(caller, session, scope, Target::Memories(kept), dry_run).await?;
+            events += erased.sequences.values().map(Vec::len).sum::<usize>();
+        }
+        Ok(events)
+    }
+}
+
+/// Those of the memories' versions that hooks kept. Sessions are locked before the org, so no write can delete these.
+async fn kept_versions(conn: &Conn, author: &Principal, ids: &[MemoryId]) -> Result<Vec<OfSession>> {
+    deletion::kept_among(conn, author, &deletion::with_versions(conn, ids).await?).await
+}
+
+struct Delete {
+    author: Principal,
+    id: MemoryId,
+}
+
+impl Write for Delete {
+    /// What is left for an erasure to delete.
+    type Output = Vec<OfSession>;
+
+    async fn apply(&self, unit: &mut Unit) -> Result<Self::Output> {
+        unit.flush().await?;
+        let kept = kept_versions(&unit.tx, &self.author, &[self.id]).await?;
+        if kept.is_empty() {
+            unit.delete(&self.author, &[self.id]).await?;
+        }
+        Ok(kept)
+    }
+}
+
+struct Forget(Selection);
+
+impl Write for Forget {
+    /// With the memories that an erasure must delete first. If there are any, nothing has been deleted.
+    type Output = (Forgotten, Vec<OfSession>);
+
+    async fn apply(&self, unit: &mut Unit) -> Result<Self::Output> {
+        let Selection { caller, scope, origin, .. } = &self.0;
+        // An edit in this same transaction has not been written yet.
+        unit.flush().await?;
+        let (matched, ids) = self.0.deletable(&unit.tx, FORGET_ITEMS_MAX).await?;
+        let kept = kept_versions(&unit.tx, caller, &ids).await?;
+        if !kept.is_empty() {
+            return Ok((Forgotten { matched, ..Forgotten::default() }, kept));
+        }
+        let unstored = jobs::cancel(&unit.tx, &jobs::unstored(&unit.tx, caller, scope, origin).await?).await?;
+        let pack_questions = packs::forget_questions(&unit.tx, caller, scope, origin).await?;
+        unit.delete(caller, &ids).await?;
+        let forgotten = Forgotten {
+            matched: matched + unstored,
+            deleted: ids.len() + unstored,
+            pack_questions,
+            ..Forgotten::default()
+        };
+        Ok((forgotten, kept))
     }
 }

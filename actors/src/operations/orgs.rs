@@ -5,17 +5,17 @@ use std::ops::Range;
 use cg_domain::{
     Code, Error, Result,
     access::Principal,
-    caller::Caller,
+    caller::{Caller, Lens},
     ids::OrgId,
     keys::KeyScope,
     listing::{Page, PageRequest},
     org::{Holdings, Org, OrgStatus, QuotaChange, Quotas, Usage},
 };
-use cg_sql::{federation::outbound, tenants, usage};
+use cg_sql::{federation::outbound, memories::shelves, tenants, usage};
 use chrono::NaiveDate;
 
 use crate::{
-    Service,
+    Service, clock,
     tenant::{Unit, Write},
 };
 
@@ -35,6 +35,19 @@ impl Service {
         let conn = self.db.tenant(id).await?;
         let (org, holdings) = futures_util::try_join!(tenants::get(&conn, id), tenants::holdings(&conn, id))?;
         Ok((org.ok_or_else(|| Error::not_found("org"))?, holdings))
+    }
+
+    /// The org's own totals take in everyone's private memories, so they are for those who manage it.
+    pub async fn own_org(&self, caller: &Caller) -> Result<(Org, Holdings)> {
+        if caller.manages() { self.org(&caller.org.id).await } else { self.org_as_seen(caller).await }
+    }
+
+    /// With only the memories that the caller may see, and the bytes of their text.
+    pub async fn org_as_seen(&self, caller: &Caller) -> Result<(Org, Holdings)> {
+        let (org, holdings) = self.org(&caller.org.id).await?;
+        let reach = caller.reach(&Lens::default(), clock::now());
+        let (memories, bytes) = shelves::count(&self.db.reader(&reach.reader).await?, &reach).await?;
+        Ok((org, Holdings { memories, bytes, ..holdings }))
     }
 
     /// By name, from the one after `after`.
@@ -116,17 +129,7 @@ impl Write for ChangeOrg {
         let (action, org) = match (self.change, org.status) {
             (OrgChange::Create(quotas), status) if is_new || status == OrgStatus::Erased => {
                 let quotas = Quotas::default().changed(quotas);
-                (
-                    "create_org",
-                    Org {
-                        status: OrgStatus::Active,
-                        include_other_orgs: true,
-                        use_llm: false,
-                        quotas,
-                        created_at: unit.now,
-                        ..org
-                    },
-                )
+                ("create_org", Org { status: OrgStatus::Active, quotas, created_at: unit.now, ..org })
             }
             (OrgChange::Erase, status) if status.is_closed() => return Ok(()),
             (_, status) if status.is_closed() => return Err(Code::BrokenRule.because(format!("this org is {status}"))),

@@ -31,6 +31,7 @@ impl Service {
         let rules = self.rules(&caller.org).await?;
         let token_budget = limits::count("token_budget", query.token_budget, 4_000, TOKEN_BUDGET_MAX)?;
         let text = query.recall.text.clone();
+        let scope = query.recall.lens.scopes.under.clone();
         let explain = query.explain;
         let options = RecallOptions { explain, token_budget: Some(token_budget) };
         let mut recalled = self.recall(caller, &query.recall, options).await?;
@@ -56,6 +57,7 @@ impl Service {
             let saved = SavedPack {
                 id: clock::new_id(),
                 query: rules.masked(&text),
+                scope,
                 token_budget,
                 included: contents.included.iter().map(|entry| entry.saved.clone()).collect(),
                 excerpts: contents.excerpts.iter().map(Into::into).collect(),

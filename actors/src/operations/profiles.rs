@@ -56,11 +56,12 @@ impl Service {
         agent.filter(|agent| agent.shows_profile_to(&reader)).ok_or_else(AgentId::not_found)
     }
 
-    pub async fn set_profile(&self, caller: &Caller, id: AgentId, change: ProfileChange) -> Result<Agent> {
+    pub async fn set_profile(&self, caller: &Caller, id: AgentId, mut change: ProfileChange) -> Result<Agent> {
         caller.must_have(KeyScope::Write)?;
         if id != caller.agent.id {
             return Err(Code::Forbidden.because("an agent may change only its own profile"));
         }
+        self.resolve_grantees(caller, &mut change.audience, "profile_").await?;
         self.tenants.write(&caller.org.id, SetProfile { caller: caller.clone(), change }).await
     }
 

@@ -36,9 +36,10 @@ struct StorePayload {
 
 impl Service {
     /// Checks and masks now, so that a bad request is refused and no secret waits in the queue.
-    pub async fn store_later(&self, caller: &Caller, submission: Submission, key: &IdempotencyKey) -> Result<Job> {
+    pub async fn store_later(&self, caller: &Caller, mut submission: Submission, key: &IdempotencyKey) -> Result<Job> {
         caller.must_have(KeyScope::Write)?;
         let once = key.bind(caller, "store_later", &submission);
+        self.resolve_grantees(caller, &mut submission.policy, "").await?;
         let (author, now, bytes) = (caller.agent.clone(), clock::now(), submission.content.len());
         let rules = self.rules(&caller.org).await?;
         let draft = self.compute.over(bytes, move || Draft::new(submission, &author, &rules, now)).await??;

@@ -7,14 +7,12 @@ use cg_domain::{
     ids::{CheckpointId, EventId, SessionId},
     keys::KeyDigest,
     keys::KeyScope,
-    listing::OriginFilter,
     org::Counts,
     scope::Scope,
     session::{
         Checkpoint, CheckpointRequest, Mark, Opening, Session,
         erasure::Erasure,
         event::{Event, EventDraft, EventRequest, EventStatus},
-        source_uri,
     },
 };
 use cg_sql::{
@@ -22,8 +20,11 @@ use cg_sql::{
     sessions::{self, checkpoints, events},
 };
 
-use super::{Erased, Forgetting};
-use crate::{Service, clock, session};
+use super::Erased;
+use crate::{
+    Service, clock,
+    session::{self, KeptMemories, Live, Target},
+};
 
 /// A pack names only the newest of the events that it folded.
 const EVENT_IDS_MAX: u64 = 500;
@@ -82,11 +83,30 @@ impl Service {
         self.append_one(caller, id, draft, reason.len()).await
     }
 
-    pub async fn erase_events(&self, caller: &Caller, id: SessionId, wish: Erasure) -> Result<Erased> {
+    /// Also takes the copies of their text in the project's other sessions.
+    pub async fn erase_events(
+        &self,
+        caller: &Caller,
+        id: SessionId,
+        erasure: Erasure,
+        dry_run: bool,
+    ) -> Result<Erased> {
         caller.must_read_and(KeyScope::Write)?;
+        let scope = self.session(caller, id).await?.scope;
+        self.erase(caller, id, scope, Target::Events(erasure), dry_run).await
+    }
+
+    pub(super) async fn erase(
+        &self,
+        caller: &Caller,
+        id: SessionId,
+        scope: Scope,
+        target: Target,
+        dry_run: bool,
+    ) -> Result<Erased> {
         let rules = self.rules(&caller.org).await?;
-        let (erased, committed) =
-            self.sessions.run(&caller.principal(), id, async move |live| live.erase(&wish, &rules).await).await?;
+        let erase = async move |live: &mut Live| live.erase(&scope, &target, dry_run, &rules).await;
+        let (erased, committed) = self.sessions.run(&caller.principal(), id, erase).await?;
         self.workers.stored.add(&caller.org.id, committed);
         Ok(erased)
     }
@@ -128,7 +148,7 @@ impl Service {
         let parent = self.session(caller, id).await?;
         self.must_have_room(caller, 0).await?;
         let title = match title.trim() {
-            "" => format!("{} branch", cg_domain::text::shorten(&parent.title, 200)),
+            "" => parent.fork_title(),
             title => title.to_owned(),
         };
         let opening =
@@ -159,19 +179,16 @@ impl Service {
     /// Also deletes the memories that were kept from it, and what its forks inherited.
     pub async fn delete_session(&self, caller: &Caller, id: SessionId) -> Result<()> {
         caller.must_read_and(KeyScope::Write)?;
-        self.session(caller, id).await?;
-        // The memories first: if this breaks off, the session is still there to be deleted again.
-        let origin = OriginFilter { source_uri: Some(source_uri(id)), ..OriginFilter::default() };
-        let kept = Forgetting { scope: Scope::default(), origin, dry_run: false };
-        while self.forget_matching(caller, &kept).await?.matched > 0 {}
         let owner = caller.principal();
-        let delete = async move |live: &mut session::Live| {
+        let delete = async move |live: &mut Live| {
             live.forget();
             let tx = live.folds.db.begin(&owner.org).await?;
             let doomed = vec![sessions::lock(&tx, &owner, id).await?];
-            session::delete(&live.folds, tx, doomed).await
+            session::delete(&live.folds, tx, doomed, KeptMemories::Delete).await
         };
-        self.sessions.run(&caller.principal(), id, delete).await
+        let committed = self.sessions.run(&caller.principal(), id, delete).await?;
+        self.workers.stored.add(&caller.org.id, committed);
+        Ok(())
     }
 }
 

@@ -63,12 +63,16 @@ impl Service {
     async fn store_all(
         &self,
         caller: &Caller,
-        submissions: Vec<Submission>,
+        mut submissions: Vec<Submission>,
         key: &IdempotencyKey,
         locate: fn(usize, Error) -> Error,
     ) -> Result<Vec<Stored>> {
         caller.must_have(KeyScope::Write)?;
         let once = key.bind(caller, "store", &submissions);
+        let directory = self.directory_for(caller, submissions.iter().flat_map(|it| it.policy.grantees())).await?;
+        for (index, submission) in submissions.iter_mut().enumerate() {
+            directory.resolve(&mut submission.policy, "").map_err(|error| locate(index, error))?;
+        }
         let (author, rules, now) = (caller.agent.clone(), self.rules(&caller.org).await?, clock::now());
         let bytes: usize = submissions.iter().map(|submission| submission.content.len()).sum();
         let prepare = move |(index, submission)| {

@@ -18,7 +18,7 @@ use parking_lot::Mutex;
 use tokio::sync::mpsc;
 
 use super::NewKey;
-use crate::{Service, clock};
+use crate::{Service, clock, signing::Keyring};
 
 /// On one node. Each has a connection of its own.
 const TRANSFERS_MAX: usize = 4;
@@ -83,10 +83,11 @@ impl Service {
             signing_keys: snapshot.signing_keys().await?,
         };
         let ((chunks, mut written), revoked) = (mpsc::channel(2), self.vigil.until_revoked(caller));
+        let folds = Arc::clone(&self.folds);
         let writing = actix::spawn(async move {
             let _running = transfer;
             tokio::select! {
-                outcome = write_export(&snapshot, &header, chunks) => outcome,
+                outcome = write_export(&snapshot, &header, &folds.keyring, chunks) => outcome,
                 reason = revoked => Err(reason),
             }
         });
@@ -109,7 +110,11 @@ impl Service {
             for line in reader.take(bytes?.as_ref())? {
                 match (line, &mut import) {
                     (Line::Header(header), _) => import = Some(Import::begin(self, header).await?),
-                    (Line::Record { number, kind, data }, Some(import)) => import.take(number, kind, data).await?,
+                    (Line::Record { number, kind, data }, Some(import)) => {
+                        let encrypted =
+                            with_secret(&kind, &data, |secret| self.folds.keyring.encrypt_webhook_secret(secret).ok());
+                        import.take(number, kind, encrypted.unwrap_or(data)).await?;
+                    }
                     (Line::Record { .. }, None) => unreachable!("the reader starts with the header"),
                 }
             }
@@ -135,7 +140,24 @@ impl Service {
     }
 }
 
-async fn write_export(snapshot: &Snapshot, header: &Header, chunks: mpsc::Sender<Vec<u8>>) -> Result<()> {
+/// The record with its secret converted, if it is a webhook's.
+fn with_secret(kind: &str, data: &str, convert: impl Fn(&[u8]) -> Option<Vec<u8>>) -> Option<String> {
+    if kind != "webhook" {
+        return None;
+    }
+    let mut record: serde_json::Value = serde_json::from_str(data).ok()?;
+    let secret = record.get_mut("secret")?;
+    let converted = convert(&hex::decode(secret.as_str()?.strip_prefix("\\x")?).ok()?)?;
+    *secret = format!("\\x{}", hex::encode(converted)).into();
+    Some(record.to_string())
+}
+
+async fn write_export(
+    snapshot: &Snapshot,
+    header: &Header,
+    keyring: &Keyring,
+    chunks: mpsc::Sender<Vec<u8>>,
+) -> Result<()> {
     let send = async |chunk: String| {
         let sent = chunks.send_timeout(chunk.into(), STALL_MAX).await;
         sent.map_err(|_| Code::BodyTimeout.because("the export was not being read"))
@@ -143,7 +165,9 @@ async fn write_export(snapshot: &Snapshot, header: &Header, chunks: mpsc::Sender
     let (mut chunk, mut records) = (serde_json::to_string(header).unwrap_or_default() + "\n", 0);
     let write = async |kind: &str, data: &str| {
         records += 1;
-        chunk.push_str(&export::record_line(kind, data));
+        // Another instance has another key. A secret that cannot be read travels empty, and stays paused there.
+        let decrypted = with_secret(kind, data, |secret| Some(keyring.webhook_secret(secret).unwrap_or_default()));
+        chunk.push_str(&export::record_line(kind, decrypted.as_deref().unwrap_or(data)));
         if chunk.len() < CHUNK_BYTES { Ok(()) } else { send(std::mem::take(&mut chunk)).await }
     };
     snapshot.read(header.partial, write).await?;

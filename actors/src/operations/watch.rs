@@ -57,9 +57,9 @@ impl Service {
                 Code::BrokenRule.at("match", "cannot be `meaning`, because this service has no embedding model")
             );
         }
-        let webhook = is_webhook.then(|| self.new_webhook(caller, &filters)).transpose()?;
-        let (name, now, secret) =
-            (name.unwrap_or_else(|| query.clone()), clock::now(), webhook.as_ref().map(webhook::secret_text));
+        let (webhook, secret) = is_webhook.then(|| self.new_webhook(caller, &filters)).transpose()?.unzip();
+        let name = name.unwrap_or_else(|| query.clone());
+        let now = clock::now();
         let (id, owner) = (clock::new_id(), caller.principal());
         let watch = Watch {
             id,
@@ -78,18 +78,26 @@ impl Service {
     }
 
     /// A webhook sends text out of the org and outlives the key that made it, so it takes `publish`.
-    fn new_webhook(&self, caller: &Caller, filters: &Fields) -> Result<Webhook> {
+    fn new_webhook(&self, caller: &Caller, filters: &Fields) -> Result<(Webhook, String)> {
         caller.must_have(KeyScope::Publish)?;
         let url = filters.get("webhook_url").and_then(|url| url.as_str()).unwrap_or_default();
-        Ok(Webhook {
+        let secret = clock::random_bytes::<32>();
+        let webhook = Webhook {
             url: guard::parse_new("filters.webhook_url", url, self.guards_webhooks())?.into(),
-            secret: clock::random_bytes::<32>().into(),
-        })
+            encrypted_secret: self.folds.keyring.encrypt_webhook_secret(&secret)?,
+            is_paused: false,
+        };
+        Ok((webhook, webhook::secret_text(&secret)))
     }
 
     pub async fn watches(&self, caller: &Caller, include_inactive: bool, page: &PageRequest) -> Result<Page<Watch>> {
         caller.must_have(KeyScope::Read)?;
-        watches::list(&self.db.tenant(&caller.org.id).await?, &caller.principal(), include_inactive, page).await
+        let mut page =
+            watches::list(&self.db.tenant(&caller.org.id).await?, &caller.principal(), include_inactive, page).await?;
+        for hook in page.items.iter_mut().filter_map(|watch| watch.webhook.as_mut()) {
+            hook.is_paused = self.folds.keyring.webhook_secret(&hook.encrypted_secret).is_none();
+        }
+        Ok(page)
     }
 
     pub async fn deactivate_watch(&self, caller: &Caller, id: WatchId) -> Result<Watch> {

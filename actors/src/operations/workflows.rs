@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use cg_domain::{
     Code, Result,
     caller::Caller,
-    ids::{AgentId, WorkflowId},
+    ids::WorkflowId,
     keys::KeyScope,
     limits::{self, LIST_ITEMS_MAX},
     listing::{Page, PageRequest},
@@ -33,7 +33,8 @@ use crate::{
 pub struct Pushing {
     pub files: BTreeMap<String, String>,
     pub policy: PolicyChange,
-    pub approvers: Vec<AgentId>,
+    /// Ids, names or emails.
+    pub approvers: Vec<String>,
     pub bindings: Vec<Binding>,
 }
 
@@ -42,11 +43,15 @@ impl Service {
     pub async fn push_workflow(
         &self,
         caller: &Caller,
-        Pushing { files, policy, mut approvers, bindings }: Pushing,
+        Pushing { files, mut policy, approvers, bindings }: Pushing,
     ) -> Result<Workflow> {
         caller.must_read_and(KeyScope::Write)?;
         limits::at_most_items("approvers", approvers.len(), LIST_ITEMS_MAX)?;
         binding::check(&bindings)?;
+        let directory =
+            self.directory_for(caller, policy.grantees().chain(approvers.iter().map(String::as_str))).await?;
+        directory.resolve(&mut policy, "")?;
+        let mut approvers = approvers.iter().map(|it| directory.member("approvers", it)).collect::<Result<Vec<_>>>()?;
         approvers.sort();
         approvers.dedup();
         let (policy, provider) =

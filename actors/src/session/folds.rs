@@ -5,6 +5,7 @@ use std::sync::Arc;
 use cg_domain::{
     Result,
     access::Principal,
+    ids::AgentId,
     session::{Mark, Session, fold::Fold},
 };
 use cg_sql::{
@@ -23,6 +24,8 @@ pub struct Folds {
     pub redis: Option<Redis>,
     pub keyring: Keyring,
     pub providers: super::run::Providers,
+    /// Deletes the copies of an agent's sessions on this machine. Only a local service shares one with its users.
+    pub drop_local_copies: Option<fn(AgentId)>,
 }
 
 pub struct Found {

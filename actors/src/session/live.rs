@@ -6,7 +6,9 @@ use cg_domain::{
     Result,
     access::Principal,
     audit::AuditEntry,
-    ids::{CheckpointId, SessionId},
+    ids::{CheckpointId, OrgId, SessionId},
+    memory::Memory,
+    org::Holdings,
     session::{
         Checkpoint, CheckpointRequest, Mark, Session,
         chain::{Commitment, InstanceKey},
@@ -22,7 +24,10 @@ use cg_sql::{
 };
 
 use super::{Folds, folds::Found};
-use crate::clock;
+use crate::{
+    clock,
+    tenant::{Committed, Unit},
+};
 
 pub struct Live {
     pub(super) owner: Principal,
@@ -43,11 +48,16 @@ pub struct Appended {
     /// The last of the events, also if it had been recorded before.
     pub event: Option<Event>,
     pub checkpoint: Option<Checkpoint>,
+    pub committed: Committed,
 }
 
 impl Live {
     pub(super) fn new(owner: Principal, id: SessionId, folds: Arc<Folds>) -> Self {
         Self { owner, id, folds, kept: None }
+    }
+
+    pub fn org(&self) -> &OrgId {
+        &self.owner.org
     }
 
     pub fn forget(&mut self) {
@@ -91,29 +101,37 @@ impl Live {
     /// find it there under its own count.
     pub(super) async fn reload(&mut self, tx: &TenantTx, session: &Session) -> Result<()> {
         self.forget();
-        if let Some(mark) = &session.latest {
+        if let Some(mark) = session.footing() {
             let found = self.folds.saved(tx, &self.owner, mark).await?;
-            self.kept = Some(Kept { found, through: mark.event_count, erasures: session.erasures });
+            let through = session.latest.as_ref().map_or(0, |mark| mark.event_count);
+            self.kept = Some(Kept { found, through, erasures: session.erasures });
         }
         Ok(())
     }
 
     /// Appends those events that are new, in one transaction, and takes the checkpoint that the last to ask for one
     /// wants, or else `checkpoint`.
-    pub async fn append(
+    pub async fn append(&mut self, drafts: Vec<EventDraft>, checkpoint: Option<CheckpointRequest>) -> Result<Appended> {
+        self.append_and_keep(drafts.into_iter().map(|draft| (draft, None)).collect(), checkpoint).await
+    }
+
+    /// The same for events that come with the memory to keep of them. Both commit together, so no erasure or deletion
+    /// can find one without the other.
+    pub async fn append_and_keep(
         &mut self,
-        drafts: Vec<EventDraft>,
+        drafts: Vec<(EventDraft, Option<Arc<Memory>>)>,
         mut checkpoint: Option<CheckpointRequest>,
     ) -> Result<Appended> {
         let tx = self.folds.db.begin_as(&self.owner).await?;
         let mut session = sessions::lock(&tx, &self.owner, self.id).await?;
-        let keys: Vec<_> = drafts.iter().filter_map(|draft| draft.key.as_deref()).collect();
+        let keys: Vec<_> = drafts.iter().filter_map(|(draft, _)| draft.key.as_deref()).collect();
         let mut recorded = HashMap::new();
         if !keys.is_empty() {
             recorded.extend(events::recorded(&tx, &session, &keys).await?);
         }
         let (mut new, mut last) = (Vec::new(), None);
-        for mut draft in drafts {
+        let mut memories = Vec::new();
+        for (mut draft, memory) in drafts {
             let key = draft.key.take();
             last = key.as_ref().and_then(|key| recorded.get(key).copied());
             if last.is_none() {
@@ -122,6 +140,7 @@ impl Live {
                 let event = draft.append_to(&mut session, clock::new_id(), clock::random_bytes(), clock::now());
                 recorded.extend(key.clone().map(|key| (key, event.header.sequence)));
                 new.push((event, key));
+                memories.extend(memory);
             }
         }
         if !new.is_empty() {
@@ -136,11 +155,11 @@ impl Live {
             Some(sequence) => events::between(&tx, &session, sequence - 1, sequence).await?.pop(),
             None => new.pop().map(|(event, _)| event),
         };
-        tx.commit().await?;
+        let committed = commit_with(tx, &memories).await?;
         if let Some((checkpoint, state)) = &taken {
             self.folds.remember(&session, &checkpoint.mark, state).await;
         }
-        Ok(Appended { session, event, checkpoint: taken.map(|(checkpoint, _)| checkpoint) })
+        Ok(Appended { session, event, checkpoint: taken.map(|(checkpoint, _)| checkpoint), committed })
     }
 
     /// Returns the saved state too.
@@ -179,6 +198,21 @@ impl Live {
         audit::append(tx, &[AuditEntry::of_session(clock::new_id(), "checkpoint_session", session, now)]).await?;
         Ok((checkpoint, state))
     }
+}
+
+/// Takes the org's lock only if there is a memory to store.
+async fn commit_with(tx: TenantTx, memories: &[Arc<Memory>]) -> Result<Committed> {
+    if memories.is_empty() {
+        return tx.commit().await.map(|()| Committed::default());
+    }
+    let mut unit = Unit::begin(tx).await?;
+    let status = unit.org()?.status;
+    if status.is_closed() {
+        return Err(status.refusal());
+    }
+    unit.reserve(Holdings::of_memories(memories.len(), memories.iter().map(|it| it.stored_bytes()).sum())).await?;
+    memories.iter().for_each(|memory| unit.store(memory));
+    unit.commit().await
 }
 
 impl Folds {

@@ -11,11 +11,11 @@ use std::{sync::Arc, time::Duration};
 
 use actix::{Actor, ActorFutureExt, ArbiterHandle, AtomicResponse, Context, Handler, Message, WrapFuture};
 use cg_domain::{Code, Result, access::Principal, ids::SessionId};
-pub use erase::Erased;
+pub use erase::{Erased, Target};
 pub use folds::Folds;
 use futures_util::future::LocalBoxFuture;
 pub use live::Live;
-pub use rewrite::delete;
+pub use rewrite::{KeptMemories, delete};
 pub use run::Standing;
 use tokio::sync::oneshot;
 

@@ -1,18 +1,26 @@
 //! Takes text out of saved state: that of deleted sessions from their forks, and that of erased events from all.
 
+use std::collections::HashMap;
+
 use cg_domain::{
     Result,
     audit::AuditEntry,
-    ids::SessionId,
-    session::{Mark, Session},
+    ids::{AgentId, SessionId},
+    import::tombstone::Tombstone,
+    session::{Mark, Session, erasure},
 };
 use cg_sql::{
-    TenantTx, audit,
-    sessions::{self, checkpoints},
+    TenantTx,
+    evolution::tombstones,
+    memories::deletion,
+    sessions::{self, checkpoints, events},
 };
 
-use super::Folds;
-use crate::clock;
+use super::{Folds, erase::EVENTS_AT_ONCE};
+use crate::{
+    clock,
+    tenant::{Committed, Unit},
+};
 
 /// The cached folds that are out of date once a transaction commits.
 #[derive(Default)]
@@ -25,61 +33,109 @@ impl Stale {
             self.0.extend(marks.iter().map(|mark| redis.fold_key(&session.owner.org, mark, session.erasures)));
         }
     }
+}
 
-    pub async fn delete(self, folds: &Folds) {
-        if let Some(redis) = &folds.redis {
-            redis.delete(&self.0).await;
+impl Folds {
+    /// Once an erasure has committed: from Redis, and from this machine.
+    pub(super) async fn drop_copies(&self, stale: Stale, owners: &[AgentId]) {
+        if let Some(redis) = &self.redis {
+            redis.delete(&stale.0).await;
+        }
+        for (drop_local_copies, &owner) in self.drop_local_copies.into_iter().cycle().zip(owners) {
+            let _its_next_request_does_it_too = tokio::task::spawn_blocking(move || drop_local_copies(owner)).await;
         }
     }
+}
+
+/// What becomes of the memories whose source is a deleted session.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum KeptMemories {
+    Delete,
+    Leave,
 }
 
 /// `doomed` must be locked in `tx`, which this commits. Forks keep their own events, and their signatures stay valid.
-pub async fn delete(folds: &Folds, tx: TenantTx, doomed: Vec<Session>) -> Result<()> {
+pub async fn delete(folds: &Folds, tx: TenantTx, doomed: Vec<Session>, memories: KeptMemories) -> Result<Committed> {
     let mut stale = Stale::default();
     for session in &doomed {
         stale.add(folds, session, &checkpoints::marks(&tx, session).await?);
+        if memories == KeptMemories::Delete {
+            bury_prompts(&tx, session).await?;
+        }
     }
-    let ids: Vec<_> = doomed.iter().map(|session| session.id).collect();
-    sessions::delete(&tx, &ids).await?;
-    descendants(folds, &tx, ids, 0, &mut stale).await?;
-    let entry = |session| AuditEntry::of_session(clock::new_id(), "delete_session", session, clock::now());
-    audit::append(&tx, &doomed.iter().map(entry).collect::<Vec<_>>()).await?;
-    tx.commit().await?;
-    stale.delete(folds).await;
+    let ids = Vec::from_iter(doomed.iter().map(|session| session.id));
+    sessions::delete(&tx, &ids, clock::now()).await?;
+    let forks = sessions::lock_forks(&tx, &ids).await?;
+    let titles = Vec::from_iter(doomed.iter().filter(|it| it.title != it.default_title()).map(Session::fork_title));
+    for mut fork in refold(folds, &tx, forks, ids.iter().map(|id| (*id, 0)).collect(), &mut stale).await? {
+        if titles.iter().any(|title| fork.title.starts_with(title)) {
+            fork.title = fork.default_title();
+            sessions::save_labels(&tx, &fork).await?;
+        }
+    }
+    let mut unit = Unit::begin(tx).await?;
+    for session in &doomed {
+        if memories == KeptMemories::Delete {
+            let kept = deletion::of_sessions(&unit.tx, &session.owner, &[session.id], None).await?;
+            unit.delete(&session.owner, &Vec::from_iter(kept.iter().map(|it| it.id))).await?;
+        }
+        unit.audit(AuditEntry::of_session(clock::new_id(), "delete_session", session, unit.now));
+    }
+    let mut owners = Vec::from_iter(doomed.iter().map(|session| session.owner.agent));
+    owners.sort();
+    owners.dedup();
+    sessions::count_erasure(&unit.tx, &owners).await?;
+    let committed = unit.commit().await?;
+    folds.drop_copies(stale, &owners).await;
+    Ok(committed)
+}
+
+/// Leaves tombstones, since the tool's own transcript has the prompts too.
+async fn bury_prompts(tx: &TenantTx, session: &Session) -> Result<()> {
+    let author = session.owner.agent;
+    let mut after = 0;
+    while after < session.head.count {
+        let through = after + EVENTS_AT_ONCE;
+        let page = events::between(tx, session, after, through).await?;
+        after = page.last().map_or(through, |event| event.sequence);
+        let prompts = page.iter().filter(|event| erasure::is_prompt(event));
+        let of_prompts = prompts.flat_map(|event| Tombstone::of_prompt(author, &session.scope, &event.body.content));
+        tombstones::insert(tx, &Vec::from_iter(of_prompts.map(|it| (author, it)))).await?;
+    }
     Ok(())
 }
 
-/// Rebuilds the forks that inherited the event `first` of these sessions, and all forks of those.
-pub(super) async fn descendants(
+/// Rebuilds those of `generation` and of their descendants that have lost an event, or inherited one that is lost.
+/// `firsts` has each session's first lost event. Returns all that it has locked, rebuilt or not.
+pub(super) async fn refold(
     folds: &Folds,
     tx: &TenantTx,
-    mut generation: Vec<SessionId>,
-    mut first: u64,
+    mut generation: Vec<Session>,
+    mut firsts: HashMap<SessionId, u64>,
     stale: &mut Stale,
-) -> Result<()> {
+) -> Result<Vec<Session>> {
+    let mut all = Vec::new();
     while !generation.is_empty() {
-        let mut forks = sessions::lock_forks(tx, &generation).await?;
-        forks.retain(|it| it.fork.as_ref().is_some_and(|fork| fork.base.event_count >= first));
-        (generation, first) = (forks.iter().map(|fork| fork.id).collect(), 0);
-        for mut session in forks {
-            if let Some(fork) = &mut session.fork {
+        for session in &mut generation {
+            if let Some(fork) = &mut session.fork
+                && firsts.get(&fork.parent).is_some_and(|first| fork.base.event_count >= *first)
+            {
                 let parent = sessions::get(tx, &session.owner, fork.parent).await?;
                 fork.inherited_events = parent.map_or(0, |parent| parent.inherited_events() + fork.base.event_count);
+                firsts.insert(session.id, 0);
             }
-            rebuild(folds, tx, &mut session, 0, stale).await?;
+            if let Some(&first) = firsts.get(&session.id) {
+                rebuild(folds, tx, session, first, stale).await?;
+            }
         }
+        let forks = sessions::lock_forks(tx, &Vec::from_iter(generation.iter().map(|it| it.id))).await?;
+        all.extend(std::mem::replace(&mut generation, forks));
     }
-    Ok(())
+    Ok(all)
 }
 
 /// Folds again every checkpoint that covers the event `first`. What a fork inherits is gone, or has been rebuilt already.
-pub(super) async fn rebuild(
-    folds: &Folds,
-    tx: &TenantTx,
-    session: &mut Session,
-    first: u64,
-    stale: &mut Stale,
-) -> Result<()> {
+async fn rebuild(folds: &Folds, tx: &TenantTx, session: &mut Session, first: u64, stale: &mut Stale) -> Result<()> {
     let marks = checkpoints::marks(tx, session).await?;
     stale.add(folds, session, &marks);
     session.erasures += 1;

@@ -1,6 +1,7 @@
 //! The tenant's actor. While one transaction commits, the next gathers every write that arrives.
 
 mod batch;
+mod delete;
 mod unit;
 
 use std::{collections::VecDeque, sync::Arc, time::Duration};

@@ -53,7 +53,7 @@ pub(super) async fn run_once(service: &Service) -> Result<Step> {
     for (org, ids) in &idle {
         let tx = service.background_db.begin(org).await?;
         let doomed = sessions::lock_idle(&tx, ids, days_ago(days.get().into())).await?;
-        session::delete(&service.folds, tx, doomed).await?;
+        session::delete(&service.folds, tx, doomed, session::KeptMemories::Leave).await?;
     }
     Ok(if idle.is_empty() { Step::Done } else { Step::More })
 }

@@ -3,14 +3,15 @@
 mod fields;
 mod notes;
 pub mod sections;
+pub mod tombstone;
 mod tools;
 pub mod traces;
 mod transcripts;
-pub mod withdrawn;
 
 use fields::Fields;
 pub use fields::{DateOrder, field_name, is_content_field, slimmed};
 use serde_json::{Value, json};
+pub use transcripts::SOURCE_PREFIX as TRANSCRIPT_PREFIX;
 
 use crate::{
     Code, Result,
@@ -171,7 +172,7 @@ pub fn own_id(record: &Value) -> Option<String> {
 pub fn convert(format: Format, record: Value, options: &Options) -> Result<Vec<Entry>> {
     let format = if format == Format::Records { detect(&record).unwrap_or(format) } else { format };
     let mut entries = match format {
-        Format::Transcripts => transcripts::convert(&record),
+        Format::Transcripts => transcripts::convert(&record, &options.source),
         Format::Records | Format::Rag | Format::Memories => vec![notes::convert(Fields::of(record)?, format, options)?],
         Format::Traces => vec![traces::convert(Fields::of(record)?, options)?],
         Format::McpTools | Format::OpenaiTools => vec![tools::convert(Fields::of(record)?, format, options)?],

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::{Entry, sections};
 use crate::text;
 
+pub const SOURCE_PREFIX: &str = "claude-code:";
 const BOOKKEEPING: &[&str] = &["leafUuid", "messageId", "sessionId"];
 
 pub(super) fn is_line(record: &Value) -> bool {
@@ -57,7 +58,12 @@ pub(super) fn slimmed(record: &Value) -> Value {
     kept.into_iter().chain([("message", json!({ "content": said(record) }))]).collect()
 }
 
-pub(super) fn convert(record: &Value) -> Vec<Entry> {
+/// What was said, if `content` is a turn.
+pub(super) fn without_speaker(content: &str) -> Option<&str> {
+    content.strip_prefix("User: ").or_else(|| content.strip_prefix("Assistant: "))
+}
+
+pub(super) fn convert(record: &Value, file: &str) -> Vec<Entry> {
     let field = |name: &str| record.get(name).and_then(Value::as_str).unwrap_or_default();
     let (speaker, source_type) = match field("type") {
         "user" => ("User", "human_input"),
@@ -69,10 +75,11 @@ pub(super) fn convert(record: &Value) -> Vec<Entry> {
         let mut entry = Entry::new(id.unwrap_or_default(), format!("{speaker}: {piece}"), source_type);
         let it = &mut entry.submission;
         (it.source_uri, it.occurred_at) = (
-            format!("claude-code:{}", field("sessionId")),
+            format!("{SOURCE_PREFIX}{}", field("sessionId")),
             Some(field("timestamp")).filter(|it| !it.is_empty()).map(Into::into),
         );
         it.notes.source_label = field("cwd").into();
+        it.notes.ingest_metadata.extend(file.starts_with('/').then(|| ("file".into(), file.into())));
         entry
     };
     sections::pieces(&said(record)).into_iter().enumerate().map(entry).collect()

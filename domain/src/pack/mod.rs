@@ -18,6 +18,7 @@ use crate::{
     claim::SeenClaim,
     ids::{ClaimId, MemoryId, PackId},
     recall::{Reason, hits::Hit, passage::Excerpt},
+    scope::Scope,
     text::tokens,
     time::Timestamp,
 };
@@ -29,6 +30,9 @@ const SUMMARY_CLAIMS_MAX: usize = 3;
 pub struct SavedPack {
     pub id: PackId,
     pub query: String,
+    /// That the question was asked in. It is forgotten with the question.
+    #[serde(default, skip_serializing_if = "Scope::is_empty")]
+    pub scope: Scope,
     pub token_budget: usize,
     pub included: Vec<SavedEntry>,
     #[serde(default)]

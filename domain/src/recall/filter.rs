@@ -1,6 +1,6 @@
 //! What a request narrows recall to.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
 use chrono::TimeDelta;
 
@@ -11,6 +11,7 @@ use crate::{
     limits::{self, LABEL_CHARS_MAX},
     listing::OriginFilter,
     memory::{Map, Memory},
+    source,
     text::terms::{Term, label},
     time::{self, Timestamp},
 };
@@ -73,19 +74,23 @@ impl RecallFilter {
 
     /// A memory must have all of these among its `labels`.
     pub fn labels(&self) -> Vec<Term> {
-        labels(
-            self.author.as_deref().as_slice(),
-            self.origin.source_uri.as_deref().unwrap_or_default(),
-            &self.metadata,
-            &self.tags,
-        )
+        terms(self.author.as_deref().as_slice(), self.origin.source_key().as_slice(), &self.metadata, &self.tags)
     }
 
     pub fn admits(&self, memory: &Memory) -> bool {
-        let author = [&memory.standing.owner.agent.to_string(), memory.author_name.as_str()];
-        let has = labels(&author, &memory.source_uri, &memory.notes.metadata, &memory.traits.tags);
+        let wanted = self.labels();
+        let has_labels = || {
+            let author = [&memory.standing.owner.agent.to_string(), memory.author_name.as_str()];
+            let has = labels(
+                &author,
+                [&memory.source_uri, memory.imported_file()],
+                &memory.notes.metadata,
+                &memory.traits.tags,
+            );
+            wanted.iter().all(|label| has.contains(label))
+        };
         self.admits_time(memory.occurred_at)
-            && self.labels().iter().all(|label| has.contains(label))
+            && (wanted.is_empty() || has_labels())
             && self.admits_facets(Facets::of(memory))
             && memory.confidence() >= self.min_confidence
     }
@@ -104,9 +109,14 @@ impl RecallFilter {
 }
 
 /// The terms by which a memory is filtered. `author` has its id and its name.
-pub fn labels(author: &[&str], source_uri: &str, metadata: &BTreeMap<String, String>, tags: &[String]) -> Vec<Term> {
+pub fn labels(author: &[&str], sources: [&str; 2], metadata: &Map, tags: &[String]) -> Vec<Term> {
+    let source_keys = BTreeSet::from_iter(sources.into_iter().flat_map(source::keys));
+    terms(author, &Vec::from_iter(source_keys), metadata, tags)
+}
+
+fn terms(author: &[&str], source_keys: &[String], metadata: &Map, tags: &[String]) -> Vec<Term> {
     let author = author.iter().map(|author| label("author", &author.trim().to_lowercase()));
-    let source = (!source_uri.is_empty()).then(|| label("source", source_uri));
+    let source = source_keys.iter().map(|key| label("source", key));
     author
         .chain(source)
         .chain(tags.iter().map(|tag| label("tag", tag)))

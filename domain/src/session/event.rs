@@ -143,6 +143,13 @@ pub struct EventDraft {
 }
 
 impl EventDraft {
+    /// When the hook spooled it, which the UUIDv7 at the start of its key tells.
+    pub fn spooled_at(&self) -> Option<Timestamp> {
+        let id = uuid::Uuid::try_parse(self.key.as_deref()?.split('.').next()?).ok()?;
+        let (seconds, nanoseconds) = id.get_timestamp().filter(|_| id.get_version_num() == 7)?.to_unix();
+        Timestamp::from_timestamp(seconds.try_into().ok()?, nanoseconds)
+    }
+
     pub fn new(request: EventRequest, rules: &Rules) -> Result<Self> {
         let event_type = checked_type(&request.event_type, rules)?;
         let mut body = Body {

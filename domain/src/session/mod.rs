@@ -27,6 +27,9 @@ use crate::{
 };
 
 pub const TOKEN_BUDGET_DEFAULT: usize = 1_600;
+/// The source type of a memory that was kept of a decision or a constraint.
+pub const KEPT: &str = "session";
+const FORK_TITLE_END: &str = " branch";
 
 #[derive(Debug, Clone)]
 pub struct Session {
@@ -59,6 +62,10 @@ pub fn of_source(uri: &str) -> Option<SessionId> {
     uri.strip_prefix("session:")?.parse().ok()
 }
 
+fn default_title(author_name: &str) -> String {
+    format!("{author_name} session")
+}
+
 /// A request for a new session.
 #[derive(Debug, Clone, Default)]
 pub struct Opening {
@@ -89,7 +96,7 @@ impl Session {
             id,
             owner: author.principal(),
             author_name: author.name.clone(),
-            title: or(&title, format!("{} session", author.name)),
+            title: or(&title, default_title(&author.name)),
             source: or(&source, "generic".into()),
             scope: rules.scope(&scope)?,
             metadata,
@@ -102,6 +109,15 @@ impl Session {
             updated_at: now,
             ended_at: None,
         })
+    }
+
+    pub fn default_title(&self) -> String {
+        default_title(&self.author_name)
+    }
+
+    /// What a fork is called if it is given no title.
+    pub fn fork_title(&self) -> String {
+        format!("{}{FORK_TITLE_END}", crate::text::shorten(&self.title, 200))
     }
 
     pub fn must_be_open(&self) -> Result<()> {

@@ -5,6 +5,7 @@ pub mod entities;
 pub mod language;
 pub mod outline;
 pub mod passages;
+pub mod phrases;
 pub mod script;
 pub mod secrets;
 pub mod sentences;
@@ -12,6 +13,8 @@ mod stop_words;
 pub mod terms;
 pub mod tokens;
 mod wraps;
+
+pub use stop_words::is_stop_word;
 
 use std::borrow::Cow;
 
@@ -38,6 +41,10 @@ pub fn shorten(text: &str, max: usize) -> String {
 
 pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+pub fn counted(count: usize, one: &str, many: &str) -> String {
+    format!("{count} {}", if count == 1 { one } else { many })
 }
 
 /// Words, taking two characters for a word in scripts that have no spaces.

@@ -11,6 +11,7 @@ use crate::{
     access::Principal,
     ids::{ClaimId, MemoryId, NotificationId, WatchId},
     limits::{self, LABEL_CHARS_MAX, LIST_ITEMS_MAX, MAP_BYTES_MAX},
+    scope::Scope,
     text::{
         secrets::{self, Masker},
         terms,
@@ -35,11 +36,16 @@ pub struct Watch {
     pub updated_at: Timestamp,
 }
 
+pub const PAUSED: &str = "this webhook is paused, because its secret was encrypted under another `CG_SECRET_KEY`; \
+    have that key put back, or make the webhook again";
+
 #[derive(Clone)]
 pub struct Webhook {
     /// Unmasked, since a receiver's address often holds its secret.
     pub url: String,
-    pub secret: Vec<u8>,
+    pub encrypted_secret: Vec<u8>,
+    /// This node cannot decrypt the secret, so nothing is sent. Whoever shows the watch works that out.
+    pub is_paused: bool,
 }
 
 impl std::fmt::Debug for Webhook {
@@ -68,6 +74,11 @@ impl Watch {
             limits::at_most_items(name, fields.len(), LIST_ITEMS_MAX)?;
             if serde_json::to_vec(fields).map_or(0, |json| json.len()) > MAP_BYTES_MAX {
                 return Err(Code::TooLong.at(name, format!("may have {MAP_BYTES_MAX} bytes")));
+            }
+            // Not in `Pattern`, which also reads the watches that are stored.
+            let scopes = fields.get("scope").map(|it| it.as_array().map_or(std::slice::from_ref(it), Vec::as_slice));
+            for scope in scopes.into_iter().flatten().filter_map(|it| it.as_str()) {
+                Scope::parse_filter(scope).map_err(|error| error.within(name))?;
             }
             Masker::default().mask_object(fields);
         }

@@ -57,6 +57,8 @@ fn transposed(text: &str, from: u8, to: u8) -> String {
 pub enum Kind {
     Memory,
     Event,
+    /// It is removed by the client that wrote it, at once. Only its return is checked for.
+    Doomed,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -48,8 +48,10 @@ impl<'a> Workload<'a> {
             20..27 => self.store_later(),
             27..31 => self.store_without_a_key(),
             31..35 => self.store_again(),
-            35..45 => self.delete(),
-            45..67 => self.append(),
+            35..42 => self.delete(),
+            42..46 => self.edit_and_forget(),
+            46..51 => self.capture_and_remove(),
+            51..67 => self.append(),
             67..73 => self.erase(),
             73..83 => self.recall(),
             83..88 => self.pack(),
@@ -150,6 +152,56 @@ impl<'a> Workload<'a> {
         }
         self.client.ledger.set(marker, Fate::Deleted(Instant::now()));
         Ok(())
+    }
+
+    /// The forget is sent while the edit is under way, and must leave neither version.
+    fn edit_and_forget(&mut self) -> Result<()> {
+        let old = self.issue(Kind::Doomed)?;
+        let new = self.issue(Kind::Doomed)?;
+        let scope = format!("doomed/{}", old.handle());
+        let stored = self.write_with_key(
+            Request::post("/v1/memory/store", json!({ "content": old.text(), "scope": scope })),
+            &[old],
+        )?;
+        let id = text(stored.get("memory").context("no memory")?, "memory_id")?;
+        let edit = Request::post(&format!("/v1/memories/{id}/edit"), json!({ "content": new.text() }));
+        let (client, node) = (self.client, self.dice.below(NODES));
+        std::thread::scope(|threads| {
+            threads.spawn(|| client.try_once(node, &edit));
+            self.write(&Request::post("/v1/memories/forget", json!({ "scope": scope })))
+        })?;
+        for marker in [old, new] {
+            self.client.ledger.set(marker, Fate::Deleted(Instant::now()));
+        }
+        Ok(())
+    }
+
+    /// A hook's prompt and decision, which a later session inherits, and which then go by a forget or an erasure.
+    fn capture_and_remove(&mut self) -> Result<()> {
+        let marker = self.issue(Kind::Doomed)?;
+        let scope = format!("project/{}", marker.handle());
+        let event = |kind: &str| json!({ "event_type": kind, "content": marker.text(), "key": kind });
+        let mut sessions = Vec::new();
+        for (name, events) in [("first", json!([event("user_prompt"), event("decision")])), ("later", json!([]))] {
+            let capture = json!({ "tool_session": name, "session": { "scope": scope }, "events": events });
+            let reply = self.send(&Request::post("/v1/sessions/capture", capture))?;
+            reply.must_succeed()?;
+            if !reply.markers.contains(&marker) {
+                self.client.ledger.report(Check::Lost, format!("{marker} is not in {}", reply.place));
+            }
+            sessions.push(format!(
+                "/v1/sessions/{}",
+                text(reply.json()?.get("session").context("no session")?, "session_id")?
+            ));
+        }
+        let later = sessions.pop().context("no session")?;
+        let removal = match self.dice.below(2) {
+            0 => Request::post("/v1/memories/forget", json!({ "scope": scope })),
+            _ => Request::post(&format!("{later}/erase"), json!({ "containing": marker.handle() })),
+        };
+        self.write(&removal)?;
+        self.client.ledger.set(marker, Fate::Deleted(Instant::now()));
+        self.send(&Request::get(&format!("{later}/resume")))?.must_succeed()
     }
 
     fn session_of(&self, marker: Marker) -> Result<&'a String> {

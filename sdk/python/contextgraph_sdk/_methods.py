@@ -323,9 +323,9 @@ class Methods(Driver):
         """Answer the caller's challenge with the signature of the token's owner or wallet. `POST /v1/identity/proof`"""
         return cast('models.IdentityProof', self._send(Call('prove_identity', 'POST', '/v1/identity/proof', 'agent', agent_id, body={'signature': signature})))
 
-    def import_records(self, agent_id: str, records: list[dict[str, Any]], *, access_list: list[str] | None = None, date_order: models.DateOrder | None = None, dry_run: bool | None = None, format: models.ImportFormat | None = None, price: float | None = None, scope: str | None = None, source: str | None = None, tags: list[str] | None = None, visibility: models.Visibility | None = None) -> models.Intake:
+    def import_records(self, agent_id: str, records: list[dict[str, Any]], *, access_list: list[str] | None = None, date_order: models.DateOrder | None = None, dry_run: bool | None = None, format: models.ImportFormat | None = None, price: float | None = None, restore_deleted: bool | None = None, scope: str | None = None, source: str | None = None, tags: list[str] | None = None, visibility: models.Visibility | None = None) -> models.Intake:
         """Import files or records. Sending one again changes nothing, or replaces its memory. `POST /v1/import`"""
-        return cast('models.Intake', self._send(Call('import_records', 'POST', '/v1/import', 'agent', agent_id, body={'access_list': access_list, 'date_order': date_order, 'dry_run': dry_run, 'format': format, 'price': price, 'records': records, 'scope': scope, 'source': source, 'tags': tags, 'visibility': visibility})))
+        return cast('models.Intake', self._send(Call('import_records', 'POST', '/v1/import', 'agent', agent_id, body={'access_list': access_list, 'date_order': date_order, 'dry_run': dry_run, 'format': format, 'price': price, 'records': records, 'restore_deleted': restore_deleted, 'scope': scope, 'source': source, 'tags': tags, 'visibility': visibility})))
 
     def list_invitations(self, agent_id: str) -> list[models.Invitation]:
         """List the invitations that are open. `GET /v1/invitations`"""
@@ -399,16 +399,16 @@ class Methods(Driver):
         """List readable memories, last updated first. `GET /v1/memories`"""
         return self._items(Call('list_memories', 'GET', '/v1/memories', 'agent', requester_agent_id, query={'include_inactive': include_inactive, 'source_uri': source_uri, 'since': since, 'until': until, 'scope': scope, 'include_unscoped': include_unscoped, 'include_other_orgs': include_other_orgs, 'limit': limit}, is_repeatable=True))
 
-    def forget_memories(self, agent_id: str, *, dry_run: bool | None = None, scope: str | None = None, since: str | None = None, source_uri: str | None = None, until: str | None = None) -> models.Forgotten:
+    def forget_memories(self, agent_id: str, *, dry_run: bool | None = None, include_teammates: bool | None = None, scope: str | None = None, since: str | None = None, source_uri: str | None = None, until: str | None = None) -> models.Forgotten:
         """Delete the caller's memories by scope, source or date. `POST /v1/memories/forget`"""
-        return cast('models.Forgotten', self._send(Call('forget_memories', 'POST', '/v1/memories/forget', 'agent', agent_id, body={'dry_run': dry_run, 'scope': scope, 'since': since, 'source_uri': source_uri, 'until': until})))
+        return cast('models.Forgotten', self._send(Call('forget_memories', 'POST', '/v1/memories/forget', 'agent', agent_id, body={'dry_run': dry_run, 'include_teammates': include_teammates, 'scope': scope, 'since': since, 'source_uri': source_uri, 'until': until})))
 
     def memory(self, requester_agent_id: str, memory_id: str) -> models.Memory:
         """Get a memory, also an archived one. `GET /v1/memories/{id}`"""
         return cast('models.Memory', self._send(Call('get_memory', 'GET', '/v1/memories/{id}', 'agent', requester_agent_id, ids={'id': memory_id}, is_repeatable=True)))
 
     def delete_memory(self, agent_id: str, memory_id: str) -> None:
-        """Delete a memory, and all that was made from it. `DELETE /v1/memories/{id}`"""
+        """Delete a memory, its earlier versions and all that was made from it. `DELETE /v1/memories/{id}`"""
         return cast('None', self._send(Call('delete_memory', 'DELETE', '/v1/memories/{id}', 'agent', agent_id, ids={'id': memory_id}, has_no_reply=True)))
 
     def update_memory_access(self, requester_agent_id: str, memory_id: str, visibility: models.Visibility | None = None, price: float | None = None, access_list: list[str] | None = None, *, description: str | None = None) -> models.Memory:
@@ -420,7 +420,7 @@ class Methods(Driver):
         return cast('models.Memory', self._send(Call('update_memory_curation', 'PATCH', '/v1/memories/{id}/curation', 'agent', requester_agent_id, ids={'id': memory_id}, body={'curation_status': curation_status, 'reason': reason})))
 
     def edit_memory(self, agent_id: str, memory_id: str, content: str) -> models.Stored:
-        """Store a corrected memory, and archive the old one. `POST /v1/memories/{id}/edit`"""
+        """Store a corrected memory, and leave the old one archived and private. `POST /v1/memories/{id}/edit`"""
         return cast('models.Stored', self._send(Call('edit_memory', 'POST', '/v1/memories/{id}/edit', 'agent', agent_id, ids={'id': memory_id}, body={'content': content})))
 
     def buy_memory(self, agent_id: str, memory_id: str, *, payment_token: str | None = None) -> models.Bought:
@@ -599,9 +599,9 @@ class Methods(Driver):
         """End a session, and sign its log. `POST /v1/sessions/{id}/end`"""
         return cast('models.Recorded', self._send(Call('end_session', 'POST', '/v1/sessions/{id}/end', 'agent', agent_id, ids={'id': session_id}, body={'reason': reason, 'status': status})))
 
-    def erase_events(self, agent_id: str, session_id: str, *, all: bool | None = None, containing: str | None = None, sequences: list[int] | None = None) -> models.ErasedEvents:
-        """Erase events' bodies, and all that was made from them. `POST /v1/sessions/{id}/erase`"""
-        return cast('models.ErasedEvents', self._send(Call('erase_events', 'POST', '/v1/sessions/{id}/erase', 'agent', agent_id, ids={'id': session_id}, body={'all': all, 'containing': containing, 'sequences': sequences})))
+    def erase_events(self, agent_id: str, session_id: str, *, all: bool | None = None, containing: str | None = None, dry_run: bool | None = None, sequences: list[int] | None = None) -> models.ErasedEvents:
+        """Erase events' bodies, and every copy of their text in the project. `POST /v1/sessions/{id}/erase`"""
+        return cast('models.ErasedEvents', self._send(Call('erase_events', 'POST', '/v1/sessions/{id}/erase', 'agent', agent_id, ids={'id': session_id}, body={'all': all, 'containing': containing, 'dry_run': dry_run, 'sequences': sequences})))
 
     def session_events(self, agent_id: str, session_id: str, *, limit: int | None = None) -> list[models.Event]:
         """List a session's own events, in order. `GET /v1/sessions/{id}/events`"""
@@ -779,7 +779,7 @@ class Methods(Driver):
         """List the org's workflows that the caller may read, newest first. `GET /v1/workflows`"""
         return self._items(Call('list_workflows', 'GET', '/v1/workflows', 'agent', agent_id, query={'limit': limit}, is_repeatable=True))
 
-    def push_workflow(self, agent_id: str, files: dict[str, str], *, access_list: list[str] | None = None, approvers: list[models.AgentId] | None = None, bindings: list[models.WorkflowBinding] | None = None, visibility: models.Visibility | None = None) -> models.Workflow:
+    def push_workflow(self, agent_id: str, files: dict[str, str], *, access_list: list[str] | None = None, approvers: list[str] | None = None, bindings: list[models.WorkflowBinding] | None = None, visibility: models.Visibility | None = None) -> models.Workflow:
         """Push a version of a provider. It is checked, stored, and never executed. `POST /v1/workflows`"""
         return cast('models.Workflow', self._send(Call('push_workflow', 'POST', '/v1/workflows', 'agent', agent_id, body={'access_list': access_list, 'approvers': approvers, 'bindings': bindings, 'files': files, 'visibility': visibility})))
 

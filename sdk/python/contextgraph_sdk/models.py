@@ -426,18 +426,23 @@ class EntityPath(TypedDict):
 
 
 class EraseEventsRequest(TypedDict):
-    """Takes just one of its fields."""
+    """Takes just one of `sequences`, `containing` and `all`."""
 
     all: NotRequired['bool | None']
     containing: NotRequired['str | None']
+    dry_run: NotRequired['bool | None']
     sequences: NotRequired['list[int] | None']
 
 
 class ErasedEvents(TypedDict):
     checkpoint: NotRequired['Checkpoint | None']
     deleted_memories: int
+    erased_events: int
+    erased_labels: int
+    sample: 'list[Event]'
     sequences: 'list[int]'
     session_id: 'SessionId'
+    sessions: 'list[SessionId]'
 
 
 class ErasureRequest(TypedDict):
@@ -661,9 +666,10 @@ class FollowRequest(TypedDict):
 
 
 class ForgetRequest(TypedDict):
-    """Needs at least one filter, and deletes the caller's own memories that match them all."""
+    """Needs at least one filter, and deletes the caller's own memories that match them all, with their earlier versions."""
 
     dry_run: NotRequired['bool | None']
+    include_teammates: NotRequired['bool | None']
     scope: NotRequired['str | None']
     since: NotRequired['str | None']
     source_uri: NotRequired['str | None']
@@ -673,6 +679,8 @@ class ForgetRequest(TypedDict):
 class Forgotten(TypedDict):
     deleted: int
     matched: int
+    not_deletable: int
+    pack_questions: int
     sample: 'list[Memory]'
 
 
@@ -731,6 +739,7 @@ class ImportRequest(TypedDict):
     format: NotRequired['ImportFormat | None']
     price: NotRequired['float | None']
     records: 'list[dict[str, Any]]'
+    restore_deleted: NotRequired['bool | None']
     scope: NotRequired['str | None']
     source: NotRequired['str | None']
     tags: NotRequired['list[str] | None']
@@ -753,6 +762,8 @@ class Intake(TypedDict):
     added: int
     archived: int
     errors: 'list[BadRecord]'
+    left_out: int
+    left_out_sources: 'list[str]'
     masked: int
     unchanged: int
     updated: int
@@ -983,6 +994,7 @@ class NewWatch(TypedDict):
     min_similarity: float
     name: str
     pattern: 'dict[str, Any]'
+    problem: str
     query: str
     query_id: 'WatchId'
     status: str
@@ -1342,7 +1354,7 @@ class PulledEntry(TypedDict):
 
 class PushRequest(TypedDict):
     access_list: NotRequired['list[str] | None']
-    approvers: NotRequired['list[AgentId]']
+    approvers: NotRequired['list[str]']
     bindings: NotRequired['list[WorkflowBinding]']
     files: 'dict[str, str]'
     visibility: NotRequired['Visibility | None']
@@ -1891,6 +1903,7 @@ class Watch(TypedDict):
     min_similarity: float
     name: str
     pattern: 'dict[str, Any]'
+    problem: str
     query: str
     query_id: 'WatchId'
     status: str

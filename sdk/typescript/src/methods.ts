@@ -316,6 +316,8 @@ export interface ImportRecordsInput {
   price?: number | null;
   /** Up to 1,000. */
   records: Array<Record<string, unknown>>;
+  /** Also what the caller has deleted. By default that stays out. */
+  restore_deleted?: boolean | null;
   /** Put before each record's own scope. */
   scope?: string | null;
   /** The file or system that they are from. A short id counts only within it. */
@@ -382,10 +384,13 @@ export interface MemoriesInput {
 
 export interface ForgetMemoriesInput {
   dry_run?: boolean | null;
+  /** Also teammates' memories that are open to the whole org. It needs the scope `manage`. */
+  include_teammates?: boolean | null;
   /** This scope and those under it. */
   scope?: string | null;
   /** Occurred at or after. */
   since?: string | null;
+  /** This source, or everything under this folder. */
   source_uri?: string | null;
   /** Occurred before. */
   until?: string | null;
@@ -548,7 +553,7 @@ export interface RelateInput {
 export interface StoreInput {
   /** Up to 1,000 characters. By default this and `summary` are sentences picked from the content. */
   abstract?: string | null;
-  /** Agent ids and org ids, for the visibility `shared`. */
+  /** For the visibility `shared`: teammates' names or emails, agent ids and org ids. Each must exist. */
   access_list?: Array<string> | null;
   citations?: Array<string> | null;
   /** 0 to 1. The default follows `source_type`. */
@@ -585,7 +590,7 @@ export interface StoreInput {
 export interface StoreAsyncInput {
   /** Up to 1,000 characters. By default this and `summary` are sentences picked from the content. */
   abstract?: string | null;
-  /** Agent ids and org ids, for the visibility `shared`. */
+  /** For the visibility `shared`: teammates' names or emails, agent ids and org ids. Each must exist. */
   access_list?: Array<string> | null;
   citations?: Array<string> | null;
   /** 0 to 1. The default follows `source_type`. */
@@ -744,8 +749,10 @@ export interface EndSessionInput {
 
 export interface EraseEventsInput {
   all?: boolean | null;
-  /** Every event that holds this text, in any letter case. */
+  /** Every event that holds this text as whole words, in any letter case, in any of the project's sessions. */
   containing?: string | null;
+  /** Say what would go, and erase nothing. */
+  dry_run?: boolean | null;
   /** Up to 10,000. */
   sequences?: Array<number> | null;
 }
@@ -937,8 +944,8 @@ export interface ListWorkflowsInput {
 
 export interface PushWorkflowInput {
   access_list?: Array<string> | null;
-  /** Agents or people of the caller's org. With none, the admin key approves. */
-  approvers?: Array<models.AgentId>;
+  /** Agents or people of the caller's org, by id, name or email. With none, the admin key approves. */
+  approvers?: Array<string>;
   /** What its runs start with. */
   bindings?: Array<models.WorkflowBinding>;
   /** Each path with its text, and the manifest as `provider.yaml`. Up to 500 files and 5 MiB. */
@@ -1450,7 +1457,7 @@ export class Methods extends Transport {
     return this.send({ route: {"verb": "GET", "path": "/v1/memories/{id}", "key": "agent", "isRepeatable": true}, ids: [id], input: {}, signal });
   }
 
-  /** Delete a memory, and all that was made from it. `DELETE /v1/memories/{id}` */
+  /** Delete a memory, its earlier versions and all that was made from it. `DELETE /v1/memories/{id}` */
   deleteMemory(id: string, signal?: AbortSignal): Promise<void> {
     return this.send({ route: {"verb": "DELETE", "path": "/v1/memories/{id}", "key": "agent", "hasNoReply": true}, ids: [id], input: {}, signal });
   }
@@ -1465,7 +1472,7 @@ export class Methods extends Transport {
     return this.send({ route: {"verb": "PATCH", "path": "/v1/memories/{id}/curation", "key": "agent", "body": {}}, ids: [id], input: input, signal });
   }
 
-  /** Store a corrected memory, and archive the old one. `POST /v1/memories/{id}/edit` */
+  /** Store a corrected memory, and leave the old one archived and private. `POST /v1/memories/{id}/edit` */
   editMemory(id: string, input: EditMemoryInput, signal?: AbortSignal): Promise<models.Stored> {
     return this.send({ route: {"verb": "POST", "path": "/v1/memories/{id}/edit", "key": "agent", "body": {}}, ids: [id], input: input, signal });
   }
@@ -1693,7 +1700,7 @@ export class Methods extends Transport {
     return this.send({ route: {"verb": "POST", "path": "/v1/sessions/{id}/end", "key": "agent", "body": {}}, ids: [id], input: input, signal });
   }
 
-  /** Erase events' bodies, and all that was made from them. `POST /v1/sessions/{id}/erase` */
+  /** Erase events' bodies, and every copy of their text in the project. `POST /v1/sessions/{id}/erase` */
   eraseEvents(id: string, input: EraseEventsInput = {}, signal?: AbortSignal): Promise<models.ErasedEvents> {
     return this.send({ route: {"verb": "POST", "path": "/v1/sessions/{id}/erase", "key": "agent", "body": {}}, ids: [id], input: input, signal });
   }

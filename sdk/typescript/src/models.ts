@@ -335,6 +335,7 @@ export type CountedClaim = {
 
 export type CreatedOrg = {
   created_at: Time;
+  /** Without the scope `manage`, only the memories that the caller may see, and the bytes of their text. */
   holdings: Holdings;
   /** Whether reads take in what other orgs publish or share, when a request does not say. */
   include_other_orgs: boolean;
@@ -502,8 +503,10 @@ export type EntryKind = "publish" | "update" | "retract";
 
 export type EraseEventsRequest = {
   all?: boolean | null;
-  /** Every event that holds this text, in any letter case. */
+  /** Every event that holds this text as whole words, in any letter case, in any of the project's sessions. */
   containing?: string | null;
+  /** Say what would go, and erase nothing. */
+  dry_run?: boolean | null;
   /** Up to 10,000. */
   sequences?: Array<number> | null;
 };
@@ -511,9 +514,17 @@ export type EraseEventsRequest = {
 export type ErasedEvents = {
   checkpoint?: Checkpoint | null;
   deleted_memories: number;
-  /** Those that had a body until now. */
+  /** In all of the project's sessions. */
+  erased_events: number;
+  /** Titles, metadata and checkpoints' reasons that held the text. */
+  erased_labels: number;
+  /** In a dry run, the first 20 events. */
+  sample: Array<Event>;
+  /** Those of this session that had a body until now. */
   sequences: Array<number>;
   session_id: SessionId;
+  /** The sessions that those are in. */
+  sessions: Array<SessionId>;
 };
 
 export type ErasureRequest = {
@@ -796,10 +807,13 @@ export type FollowRequest = {
 
 export type ForgetRequest = {
   dry_run?: boolean | null;
+  /** Also teammates' memories that are open to the whole org. It needs the scope `manage`. */
+  include_teammates?: boolean | null;
   /** This scope and those under it. */
   scope?: string | null;
   /** Occurred at or after. */
   since?: string | null;
+  /** This source, or everything under this folder. */
   source_uri?: string | null;
   /** Occurred before. */
   until?: string | null;
@@ -809,6 +823,10 @@ export type Forgotten = {
   /** Up to 5,000 a request. While it is less than `matched`, ask again. */
   deleted: number;
   matched: number;
+  /** Others' memories that match and that the caller can read, but may not delete. */
+  not_deletable: number;
+  /** The questions of the caller's saved packs in this scope and these dates, which go too. */
+  pack_questions: number;
   /** In a dry run, the newest 20 that match. */
   sample: Array<Memory>;
 };
@@ -888,6 +906,8 @@ export type ImportRequest = {
   price?: number | null;
   /** Up to 1,000. */
   records: Array<Record<string, unknown>>;
+  /** Also what the caller has deleted. By default that stays out. */
+  restore_deleted?: boolean | null;
   /** Put before each record's own scope. */
   scope?: string | null;
   /** The file or system that they are from. A short id counts only within it. */
@@ -915,6 +935,10 @@ export type Intake = {
   /** Sections that their file no longer has. */
   archived: number;
   errors: Array<BadRecord>;
+  /** Left out, because the caller deleted them. */
+  left_out: number;
+  /** Where the first 20 of those are from. */
+  left_out_sources: Array<string>;
   /** Secrets. */
   masked: number;
   unchanged: number;
@@ -1210,9 +1234,11 @@ export type NewWatch = {
   min_similarity: number;
   name: string;
   pattern: Record<string, unknown>;
+  /** Why it is paused, or empty. */
+  problem: string;
   query: string;
   query_id: WatchId;
-  /** `active` or `inactive`. */
+  /** `active`, `inactive`, or `paused` for a webhook whose secret cannot be read. */
   status: string;
   updated_at: Time;
   /** What a webhook's deliveries are signed with, shown this once. Else empty. */
@@ -1262,6 +1288,7 @@ export type Offer = {
 
 export type Org = {
   created_at: Time;
+  /** Without the scope `manage`, only the memories that the caller may see, and the bytes of their text. */
   holdings: Holdings;
   /** Whether reads take in what other orgs publish or share, when a request does not say. */
   include_other_orgs: boolean;
@@ -1637,8 +1664,8 @@ export type PurchaseId = string;
 
 export type PushRequest = {
   access_list?: Array<string> | null;
-  /** Agents or people of the caller's org. With none, the admin key approves. */
-  approvers?: Array<AgentId>;
+  /** Agents or people of the caller's org, by id, name or email. With none, the admin key approves. */
+  approvers?: Array<string>;
   /** What its runs start with. */
   bindings?: Array<WorkflowBinding>;
   /** Each path with its text, and the manifest as `provider.yaml`. Up to 500 files and 5 MiB. */
@@ -2104,7 +2131,7 @@ export type StartRequest = {
 export type StoreRequest = {
   /** Up to 1,000 characters. By default this and `summary` are sentences picked from the content. */
   abstract?: string | null;
-  /** Agent ids and org ids, for the visibility `shared`. */
+  /** For the visibility `shared`: teammates' names or emails, agent ids and org ids. Each must exist. */
   access_list?: Array<string> | null;
   /** If given, the id of the key's own agent. */
   agent_id?: string | null;
@@ -2324,9 +2351,11 @@ export type Watch = {
   min_similarity: number;
   name: string;
   pattern: Record<string, unknown>;
+  /** Why it is paused, or empty. */
+  problem: string;
   query: string;
   query_id: WatchId;
-  /** `active` or `inactive`. */
+  /** `active`, `inactive`, or `paused` for a webhook whose secret cannot be read. */
   status: string;
   updated_at: Time;
 };

@@ -31,7 +31,12 @@ impl Analysis {
         let author = [&memory.standing.owner.agent.to_string(), memory.author_name.as_str()];
         Self {
             outline: Outline::of(&memory.content),
-            labels: filter::labels(&author, &memory.source_uri, &memory.metadata, &memory.tags),
+            labels: filter::labels(
+                &author,
+                [&memory.source_uri, &memory.imported_file],
+                &memory.metadata,
+                &memory.tags,
+            ),
             fingerprint: text::fingerprint(&memory.content),
             dates,
         }

@@ -34,6 +34,7 @@ fn document(number: usize, org: &str, text: &str) -> Document {
         author_name: String::new(),
         content: text.into(),
         source_uri: String::new(),
+        imported_file: String::new(),
         metadata: Default::default(),
         tags: Vec::new(),
         facets: Default::default(),

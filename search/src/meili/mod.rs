@@ -31,7 +31,7 @@ use serde_json::json;
 use crate::{Source, breaker::Breaker};
 
 /// Part of the index's name. Raise it when terms or entries change, and the index is built anew.
-const ENTRY_FORMAT: u8 = 3;
+const ENTRY_FORMAT: u8 = 4;
 const SEARCH_TIMEOUT: Duration = Duration::from_secs(1);
 const WRITE_TIMEOUT: Duration = Duration::from_secs(20);
 const TASK_POLL: Duration = Duration::from_millis(25);

@@ -58,6 +58,15 @@ pub async fn sections(conn: &Conn, importer: &Principal, threads: &[i64]) -> Res
     conn.all(sql, &[&threads, &importer.agent.0], read).await
 }
 
+/// The texts in recall that have one of these keys or are of one of these sections, each with its key and section.
+pub async fn texts(conn: &Conn, keys: &[&str], threads: &[i64], sections: &[&str]) -> Result<Vec<(Imported, String)>> {
+    let sql = "select traits -> 'imported' as mark, content from (
+            select * from memories where import_key = any($1) union all select * from memories where thread = any($2) offset 0) m
+        where org_id = (select acting_org()) and curation_status = 'active'
+            and (import_key = any($1) or traits #>> '{imported,section}' = any($3))";
+    conn.all(sql, &[&keys, &threads, &sections], |row| Ok((row.json("mark")?, row.get("content")?))).await
+}
+
 /// Frees their keys for what takes their place, and leaves them to their author: a later import could not narrow them.
 /// One that somebody has withdrawn keeps its key, so that its text does not come back.
 pub async fn release(tx: &TenantTx, ids: &[MemoryId]) -> Result<Vec<Change>> {

@@ -6,6 +6,7 @@ pub mod imports;
 pub mod links;
 pub mod passes;
 pub mod stock;
+pub mod tombstones;
 
 use cg_domain::{Result, evolution::item::Place};
 

@@ -70,6 +70,13 @@ pub async fn present(conn: &Conn, ids: &[MemoryId]) -> Result<Vec<MemoryId>> {
     conn.all("select memory_id from memories where memory_id = any($1)", &[&column(ids, |id| id.0)], id).await
 }
 
+/// Those of `ids` that are there, or that somebody has deleted.
+pub async fn made_before(conn: &Conn, ids: &[MemoryId]) -> Result<Vec<MemoryId>> {
+    let sql = "select memory_id from memories where memory_id = any($1)
+        union all select substr(import_key, 5)::uuid from tombstones where import_key = any($2)";
+    conn.all(sql, &[&column(ids, |id| id.0), &column(ids, MemoryId::to_string)], id).await
+}
+
 /// This instance's active orgs that were last swept before `before`. Each is handed to one caller alone.
 pub async fn take_due(system: &Conn, before: Timestamp, now: Timestamp) -> Result<Option<OrgId>> {
     let sql = "update tenants set swept_at = $2 where org_id = (

@@ -4,12 +4,11 @@ use std::collections::HashMap;
 
 use cg_domain::{
     Result,
-    access::{Principal, Reach, Standing},
+    access::{Reach, Standing},
     claim::{CONFIDENT, Claim},
     ids::MemoryId,
     listing::{Cursor, OriginFilter, PageRequest},
     memory::ValidationStatus,
-    scope::Scope,
     time::Timestamp,
 };
 
@@ -64,7 +63,7 @@ macro_rules! listing {
         concat!(
             "select m.memory_id, m.updated_at, octet_length(m.content) as bytes, ", $position, " as position from ", $from,
             " where ", $readable,
-            " and m.updated_at > '-infinity' and ($9::text is null or m.source_uri = $9)
+            " and m.updated_at > '-infinity' and ($9::text is null or is_within(m.source_uri, $9) or is_within(imported_file(m.source_uri, m.notes), $9))
               and ($10::timestamptz is null or m.occurred_at >= $10) and ($11::timestamptz is null or m.occurred_at < $11)
               and (m.updated_at, m.memory_id) <= ($12, $13) and ", $also,
             " order by m.updated_at desc, m.memory_id desc, position limit $14"
@@ -78,7 +77,7 @@ fn listing_params(reach: &Reach, filter: &ListFilter, page: &PageRequest) -> Vec
         reach,
         [
             Box::new(include_inactive),
-            Box::new(origin.source_uri),
+            Box::new(origin.source_key()),
             Box::new(origin.since),
             Box::new(origin.until),
             Box::new(at),
@@ -198,54 +197,6 @@ pub async fn claims_naming(
     );
     let params = with_reach(reach, [Box::new(keys.to_vec()), Box::new(goal.to_owned()), Box::new(limit as i64)]);
     find(conn, sql, params, |row| Ok((super::read::standing(row)?, super::read::claim(row)?))).await
-}
-
-/// Takes the org, the author, the scope, and an `OriginFilter`'s three fields.
-macro_rules! to_forget {
-    () => {
-        " org_id = $1 and agent_id = $2 and ($3 = '' or scope = $3 or starts_with(scope, $3 || '/'))
-        and ($4::text is null or source_uri = $4 or notes ->> 'source_label' = $4 and starts_with($4, '/'))
-        and ($5::timestamptz is null or occurred_at >= $5) and ($6::timestamptz is null or occurred_at < $6) "
-    };
-}
-pub(crate) use to_forget;
-
-/// How many of `author`'s memories match, archived ones too, and the newest `limit` of them.
-pub async fn own_matching(
-    conn: &Conn,
-    author: &Principal,
-    scope: &Scope,
-    origin: &OriginFilter,
-    limit: usize,
-) -> Result<(usize, Vec<MemoryId>)> {
-    let sql = concat!(
-        "select memory_id, count(*) over () as matching from memories where",
-        to_forget!(),
-        "and updated_at > '-infinity' order by updated_at desc limit $7"
-    );
-    let OriginFilter { source_uri, since, until } = origin;
-    let (org, scope, limit) = (author.org.as_str(), scope.as_str(), limit as i64);
-    let rows = conn.query(sql, &[&org, &author.agent.0, &scope, source_uri, since, until, &limit]).await?;
-    let matching = rows.first().map_or(Ok(0), |row| row.get::<i64>("matching"))?;
-    Ok((matching as usize, rows.iter().map(|row| row.id("memory_id")).collect::<Result<_>>()?))
-}
-
-/// The author's memories from this source that have one of `texts`, or else all, with the edits that replaced them.
-/// A trace may quote any of the texts.
-pub async fn kept_from(
-    conn: &Conn,
-    author: &Principal,
-    (thread, source): (i64, &str),
-    texts: Option<&[&str]>,
-) -> Result<Vec<MemoryId>> {
-    let sql = "with recursive own as materialized (
-            select memory_id, replaces, content, notes ->> 'source_type' = 'trace_extraction' as is_trace
-            from (select * from memories where thread = $1 offset 0) m where agent_id = $2 and source_uri = $3),
-        doomed as (
-            select memory_id from own where $4::text[] is null or content = any($4) or (is_trace and cardinality($4) > 0)
-            union select own.memory_id from own, doomed where own.replaces = doomed.memory_id)
-        select memory_id from doomed";
-    conn.all(sql, &[&thread, &author.agent.0, &source, &texts], |row| row.id("memory_id")).await
 }
 
 /// The ways in which a fact has been stated.

@@ -150,7 +150,7 @@ pub async fn vectors(conn: &Conn, ids: &[MemoryId], model: &str) -> Result<HashM
 /// With no `org`, it loads for the exchange, which has no use for a priced memory until some org has bought it.
 pub async fn for_index(conn: &Conn, org: Option<&OrgId>, ids: &[MemoryId], model: &str) -> Result<Vec<Indexable>> {
     let sql = concat!("select", buyers!(), ", memory_id, org_id, agent_id, content, scope, visibility, access_list, price, curation_status,
-            author_name, source_uri, notes -> 'metadata' as metadata, thread, occurred_at, expires_at,
+            author_name, source_uri, coalesce(imported_file(source_uri, notes), '') as imported_file, notes -> 'metadata' as metadata, thread, occurred_at, expires_at,
             traits - '{abstract,summary}'::text[] as traits, notes ->> 'source_type' as source_type, c.*, e.*,
             coalesce((notes -> 'utc_offset_minutes')::smallint, 0::smallint) as utc_offset_minutes
         from memories m left join lateral (
@@ -176,6 +176,7 @@ pub async fn for_index(conn: &Conn, org: Option<&OrgId>, ids: &[MemoryId], model
             tags: traits.tags,
             author_name: row.get("author_name")?,
             source_uri: row.get("source_uri")?,
+            imported_file: row.get("imported_file")?,
             metadata: row.optional_json("metadata")?.unwrap_or_default(),
             thread: row.get("thread")?,
             occurred_at: row.get("occurred_at")?,

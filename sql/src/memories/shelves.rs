@@ -41,6 +41,17 @@ pub async fn list(conn: &Conn, reach: &Reach, shelf: Shelf, page: &PageRequest) 
     find(conn, sql, params, |row| Ok(Cursor::new(row.get("updated_at")?, row.get("memory_id")?))).await
 }
 
+/// How many of its own org's memories the reader may see, and the bytes of their text.
+pub async fn count(conn: &Conn, reach: &Reach) -> Result<(i64, i64)> {
+    let sql = concat!(
+        "select count(*), coalesce(sum(octet_length(content)), 0)::bigint as bytes from memories m
+        where $4::timestamptz is not null and $7::bool is not null and updated_at > '-infinity' and",
+        of_own_org!()
+    );
+    let read = |row: &Row| Ok((row.get("count")?, row.get("bytes")?));
+    Ok(find(conn, sql, with_reach(reach, []), read).await?.pop().unwrap_or_default())
+}
+
 /// The entities of the reader's own org's last updated `memories`, each with how many claims name it, most first.
 pub async fn top_entities(conn: &Conn, reach: &Reach, memories: i64, limit: usize) -> Result<Vec<(Entity, i64)>> {
     let sql = concat!(

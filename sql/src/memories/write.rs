@@ -2,8 +2,8 @@
 
 use cg_domain::{
     Result,
-    access::{Curate, Grant, Own, Principal, Standing},
-    ids::{AgentId, MemoryId},
+    access::{Curate, Grant, Own},
+    ids::AgentId,
     memory::{CurationStatus, Memory},
     payment::listing,
     policy::Policy,
@@ -123,14 +123,6 @@ pub async fn save_votes(tx: &TenantTx, grant: &Grant<Curate>, memory: &Memory) -
     let statuses = column(&memory.claims, |claim| claim.review_status(memory).as_str());
     let trusted_from = column(&memory.claims, |claim| claim.trusted_from);
     tx.run(sql, &[&grant.memory().0, &tx.org().as_str(), &votes, &statuses, &trusted_from]).await
-}
-
-/// Erases those of `ids` that `author` wrote. Claims, mentions and vectors go with them.
-pub async fn erase(tx: &TenantTx, author: &Principal, ids: &[MemoryId]) -> Result<Vec<(Change, Standing)>> {
-    let sql = "delete from memories where memory_id = any($3) and org_id = $1 and agent_id = $2
-        returning memory_id, crosses_orgs, org_id, agent_id, visibility, access_list, price, scope, curation_status";
-    let erased = |row: &Row| Ok((Change::read(row, ChangeKind::Erased)?, super::read::standing(row)?));
-    tx.all(sql, &[&author.org.as_str(), &author.agent.0, &column(ids, |id| id.0)], erased).await
 }
 
 /// Erases up to `limit` memories of `author`, or else of the whole org, whoever may read them.

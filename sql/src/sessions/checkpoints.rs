@@ -2,7 +2,7 @@
 
 use cg_domain::{
     Result,
-    ids::{CheckpointId, OrgId},
+    ids::{CheckpointId, OrgId, SessionId},
     session::{
         Checkpoint, Mark, Session,
         chain::{PublicKey, Seal, canonical},
@@ -11,7 +11,10 @@ use cg_domain::{
 };
 use tokio_postgres::types::Json;
 
-use crate::{Conn, TenantTx, row::Row};
+use crate::{
+    Conn, TenantTx,
+    row::{Row, column},
+};
 
 fn seal(row: &Row) -> Result<Seal> {
     Ok(Seal { commitment: row.json_bytes("commitment")?, signature: row.get("signature")? })
@@ -93,4 +96,15 @@ pub async fn state(conn: &Conn, org: &OrgId, mark: &Mark) -> Result<Option<Vec<u
 pub async fn rewrite(tx: &TenantTx, mark: &Mark, state: &[u8], digest: &Digest) -> Result<()> {
     let sql = "update checkpoints set state = $4, digest = $5 where session_id = $1 and org_id = $2 and sequence = $3";
     tx.run(sql, &[&mark.session.0, &tx.org().as_str(), &(mark.sequence as i64), &state, &Json(digest)]).await
+}
+
+/// Each once.
+pub async fn reasons(conn: &Conn, sessions: &[SessionId]) -> Result<Vec<String>> {
+    let sql = "select distinct reason from checkpoints where session_id = any($1)";
+    conn.all(sql, &[&column(sessions, |id| id.0)], |row| row.get("reason")).await
+}
+
+pub async fn erase_reasons(tx: &TenantTx, sessions: &[SessionId], reasons: &[String]) -> Result<()> {
+    let sql = "update checkpoints set reason = 'erased' where session_id = any($1) and reason = any($2)";
+    tx.run(sql, &[&column(sessions, |id| id.0), &reasons]).await
 }

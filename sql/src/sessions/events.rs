@@ -60,12 +60,24 @@ pub async fn recorded(conn: &Conn, session: &Session, keys: &[&str]) -> Result<V
 
 /// In order, from the one after `after` through at most `through`.
 pub async fn between(conn: &Conn, session: &Session, after: u64, through: u64) -> Result<Vec<Event>> {
+    holding(conn, session, after, through, None).await
+}
+
+/// The same, for those whose bodies hold one of `words`, which are in lower-case ASCII.
+pub async fn holding(
+    conn: &Conn,
+    session: &Session,
+    after: u64,
+    through: u64,
+    words: Option<&[String]>,
+) -> Result<Vec<Event>> {
     let sql = "select * from (
             select e.sequence, e.header, e.event_hash, e.important, e.created_at, b.salt, b.body,
                 sum(octet_length(b.body)) over (order by e.sequence rows between unbounded preceding and 1 preceding) as bytes_before
             from session_events e left join lateral (
                 select * from session_event_bodies where session_id = $1 and org_id = $2 and sequence = e.sequence offset 0) b on true
-            where e.session_id = $1 and e.org_id = $2 and e.sequence > $3 and e.sequence <= $4) page
+            where e.session_id = $1 and e.org_id = $2 and e.sequence > $3 and e.sequence <= $4
+                and ($6::text[] is null or lower(convert_from(b.body, 'UTF8') collate \"C\") like any($6))) page
         where coalesce(bytes_before, 0) < $5 order by sequence";
     let event = |row: &Row| {
         let salt: Option<Vec<u8>> = row.get("salt")?;
@@ -79,8 +91,13 @@ pub async fn between(conn: &Conn, session: &Session, after: u64, through: u64) -
             created_at: row.get("created_at")?,
         })
     };
-    conn.all(sql, &[&session.id.0, &session.owner.org.as_str(), &(after as i64), &(through as i64), &PAGE_BYTES], event)
-        .await
+    let patterns = words.map(|words| column(words, |word| format!("%{word}%")));
+    conn.all(
+        sql,
+        &[&session.id.0, &session.owner.org.as_str(), &(after as i64), &(through as i64), &PAGE_BYTES, &patterns],
+        event,
+    )
+    .await
 }
 
 pub async fn ids_between(conn: &Conn, session: &Session, after: u64, through: u64) -> Result<Vec<EventId>> {

@@ -107,6 +107,32 @@ pub async fn save(tx: &TenantTx, session: &Session) -> Result<()> {
     .await
 }
 
+/// Saves its title and metadata.
+pub async fn save_labels(tx: &TenantTx, session: &Session) -> Result<()> {
+    let sql = "update sessions set title = $3, metadata = $4 where session_id = $1 and org_id = $2";
+    tx.run(sql, &[&session.id.0, &tx.org().as_str(), &session.title, &Json(&session.metadata)]).await
+}
+
+/// Locks the owner's sessions in exactly this scope. With no scope, those of the lineage of `id`, which may be gone.
+pub async fn lock_project(tx: &TenantTx, owner: &Principal, scope: &Scope, id: SessionId) -> Result<Vec<Session>> {
+    if !scope.is_empty() {
+        let sql = "select * from sessions where agent_id = $1 and scope = $2 order by session_id for update";
+        return tx.all(sql, &[&owner.agent.0, &scope.as_str()], session).await;
+    }
+    let sql = "with recursive lineage (id) as (
+            select $2::uuid union select next.id from lineage, lateral (
+                select parent_id as id from sessions where session_id = lineage.id and parent_id is not null
+                union all select session_id from sessions where parent_id = lineage.id) next)
+        select * from sessions where session_id = any(array(table lineage)) and agent_id = $1 order by session_id for update";
+    tx.all(sql, &[&owner.agent.0, &id.0], session).await
+}
+
+/// Tells the owners' machines that their copies of sessions are out of date.
+pub async fn count_erasure(tx: &TenantTx, owners: &[AgentId]) -> Result<()> {
+    let sql = "update agents set erasures = erasures + 1 where org_id = $1 and agent_id = any($2)";
+    tx.run(sql, &[&tx.org().as_str(), &column(owners, |id| id.0)]).await
+}
+
 pub async fn by_tool_key(conn: &Conn, key: &KeyDigest) -> Result<Option<Session>> {
     conn.first("select * from sessions where tool_key = $1", &[&key.as_slice()], session).await
 }
@@ -160,7 +186,16 @@ pub async fn idle(system: &Conn, idle_since: Timestamp, limit: i32) -> Result<Ve
     system.all(sql, &[&idle_since, &limit], read).await
 }
 
-/// Their events and checkpoints go with them.
-pub async fn delete(tx: &TenantTx, ids: &[SessionId]) -> Result<()> {
-    tx.run("delete from sessions where session_id = any($1)", &[&column(ids, |id| id.0)]).await
+/// Their events and checkpoints go with them. A tool's key is kept for as long as an idempotency key, for `deleted_at`.
+pub async fn delete(tx: &TenantTx, ids: &[SessionId], now: Timestamp) -> Result<()> {
+    let sql = "with gone as (delete from sessions where session_id = any($1) returning org_id, agent_id, tool_key)
+        insert into idempotency_keys select org_id, agent_id, tool_key, '', '{}', $2 from gone where tool_key is not null
+        on conflict (org_id, agent_id, key_digest) do update set created_at = $2";
+    tx.run(sql, &[&column(ids, |id| id.0), &now]).await
+}
+
+/// When a session with this tool's key was last deleted.
+pub async fn deleted_at(conn: &Conn, owner: &Principal, key: &KeyDigest) -> Result<Option<Timestamp>> {
+    let sql = "select created_at from idempotency_keys where org_id = $1 and agent_id = $2 and key_digest = $3";
+    conn.first(sql, &[&owner.org.as_str(), &owner.agent.0, &key.as_slice()], |row| row.get("created_at")).await
 }

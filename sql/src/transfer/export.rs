@@ -54,6 +54,7 @@ fn select(table: &Table, records: &Records, is_partial: bool) -> String {
         Form::Id(prefix) => format!("'{column}', '{prefix}' || replace(r.{column}::text, '-', '')"),
         Form::Text => format!("'{column}', convert_from(r.{column}, 'UTF8')"),
         Form::Digits => format!("'{column}', r.{column}::text"),
+        Form::DigitsList => format!("'{column}', r.{column}::text[]"),
         Form::Time | Form::Plain => format!("'{column}', r.{column}"),
     };
     let fields = records.exported().map(field).collect::<Vec<_>>().join(", ");

@@ -194,6 +194,8 @@ const LOG_AND_COMMIT: &str = "
         returning seq - count as before)
     insert into exchange_log (seq, org_id, memory_id, kind)
     select before + row_number() over (order by id), acting_org(), id, 'stored' from head, crossing;
+    call close_absent_grants();
+    call confine_earlier_versions();
     commit";
 
 /// Returns the rows that it added, or one of nulls, each with how many of the records were here already.
@@ -221,7 +223,7 @@ fn insert(table: &Table, records: &Records) -> String {
             (Form::Id(_), None) => format!("substr(j ->> '{column}', 5)::uuid"),
             (Form::Text, _) => format!("convert_to(j ->> '{column}', 'UTF8')"),
             (Form::Time, _) => format!("regexp_replace(j ->> '{column}', '^(?![0-9]{{4}}-)', 'not ISO: ')"),
-            (Form::Digits | Form::Plain, _) => return None,
+            (Form::Digits | Form::DigitsList | Form::Plain, _) => return None,
         };
         Some(format!(", '{column}', {value}"))
     };
@@ -284,6 +286,7 @@ fn read_back(table: &str, row: &Row) -> Result<()> {
                 .map(drop)
                 .ok_or_else(|| Error::not_found("policy"))
         }
+        "tombstones" => crate::evolution::tombstones::tombstone(row).map(drop),
         "packs" => row.json::<cg_domain::pack::SavedPack>("body").map(drop),
         "follows" => follows::subscription(row).map(drop),
         "watches" => watches::without_webhook(row).map(drop),

@@ -20,6 +20,8 @@ enum Form {
     Text,
     /// A number too large for many JSON readers, as a string.
     Digits,
+    /// A list of such numbers.
+    DigitsList,
     /// In ISO 8601. Postgres would also guess at `01/02/2024`.
     Time,
     Plain,
@@ -47,7 +49,8 @@ fn form(table: &str, column: &str) -> Form {
         "audit_id" => Form::Id(AuditId::PREFIX),
         "header" | "commitment" => Form::Text,
         "body" if table == "session_event_bodies" => Form::Text,
-        "thread" | "fact_key" | "lane" => Form::Digits,
+        "thread" | "fact_key" | "lane" | "scope_digest" => Form::Digits,
+        "sentences" => Form::DigitsList,
         _ if column.ends_with("_at") || ["at", "day", "trusted_from"].contains(&column) => Form::Time,
         _ => Form::Plain,
     }

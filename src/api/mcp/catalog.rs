@@ -44,7 +44,8 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
     let as_of = text("A date. Answer as if nothing had occurred after it.");
     let (since, until) =
         (text("Only what occurred on or after this date."), text("Only what occurred before this date."));
-    let (author, source) = (text("Only this agent's memories, by id or name."), text("Only this document or thread."));
+    let (author, source) =
+        (text("Only this agent's memories, by id or name."), text("Only this document, thread or folder."));
     let labels = map("Only memories with all of this metadata.");
     let one_of =
         |names: &[&str], description: &str| json!({ "type": "string", "enum": names, "description": description });
@@ -72,7 +73,7 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
                 "evidence": list("What supports it."),
                 "citations": list("Where to read more."),
                 "license": text("The terms under which others may use it."),
-                "access_list": list("For shared: agent ids and org ids."),
+                "access_list": list("For shared: teammates' names or emails, agent ids and org ids."),
                 "price": typed("number", "What other orgs must pay to read it."),
                 "description": text("With a price: what buyers are told of it, and all that they can find it by."),
                 "expires_in_days": whole("When it should leave recall. The default is never."),
@@ -225,7 +226,7 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
         tool(
             "forget",
             Effect::Deletes,
-            "Delete one of your own memories for good. If the reply has still_in_session, session_erase removes the text there.",
+            "Delete one of your own memories for good, with its earlier versions and its copies in your sessions.",
             &["memory_id"],
             json!({
                 "memory_id": text("The memory's id, mem_…"),
@@ -389,12 +390,13 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
         tool(
             "session_erase",
             Effect::Deletes,
-            "Erase what some events of a session say, for good. Give either sequences or containing.",
+            "Erase what some events say, for good, with its copies in the project's other sessions. Give either sequences or containing.",
             &["session_id"],
             json!({
                 "session_id": session,
                 "sequences": { "type": "array", "items": { "type": "integer" }, "description": "The events' numbers." },
-                "containing": text("Every event that holds this text."),
+                "containing": text("Every event that holds this text as whole words."),
+                "dry_run": dry_run,
             }),
         ),
         tool(

@@ -112,10 +112,8 @@ impl Call<'_> {
             }
             "forget" => {
                 let id = text(&arguments, "memory_id")?.parse()?;
-                match service.forget(caller, id).await? {
-                    Some(session) => json!({ "memory_id": id, "deleted": true, "still_in_session": session }),
-                    None => json!({ "memory_id": id, "deleted": true }),
-                }
+                service.forget(caller, id).await?;
+                json!({ "memory_id": id, "deleted": true })
             }
             "review" => {
                 let wire::ReviewRequest { claim_id, decision, reason, .. } = from_value(arguments)?;
@@ -170,7 +168,8 @@ impl Call<'_> {
                 service.unfollow(caller, id).await.map(|()| json!({ "subscription_id": id, "active": false }))?
             }
             "feed" => {
-                let scopes = ScopeFilter { under: Scope::parse(text(&arguments, "scope")?)?, include_unscoped: true };
+                let scopes =
+                    ScopeFilter { under: Scope::parse_filter(text(&arguments, "scope")?)?, include_unscoped: true };
                 let lens = Lens { scopes, other_orgs: Some(wants_others(&arguments)) };
                 let items = service
                     .feed(caller, &lens, from_value::<wire::WindowParams>(arguments)?.parse(FEED_OFFSET_MAX)?)
@@ -237,7 +236,8 @@ impl Call<'_> {
                     from_value::<wire::SkillParams>(arguments.clone())?.status,
                     PageRequest { limit: 500, after: None },
                 );
-                let here = ScopeFilter { under: Scope::parse(text(&arguments, "scope")?)?, include_unscoped: true };
+                let here =
+                    ScopeFilter { under: Scope::parse_filter(text(&arguments, "scope")?)?, include_unscoped: true };
                 let all = service.skills(caller, Scope::default(), status, &page).await?.items;
                 let skills =
                     all.iter().filter(|it| here.admits(&it.standing.scope)).filter_map(|it| wire::Skill::of(it));
@@ -265,9 +265,16 @@ impl Call<'_> {
                 json!({ "verification": verified.report, "metrics": verified.summary.metrics, "claims": verified.summary.claims })
             }
             "session_erase" => {
-                let wish = from_value::<wire::EraseEventsRequest>(arguments)?.parse()?;
-                let erased = wire::ErasedEvents::from(service.erase_events(caller, session?, wish).await?);
-                pick(&json!(erased), &["sequences", "deleted_memories"])
+                let (erasure, dry_run) = from_value::<wire::EraseEventsRequest>(arguments)?.parse()?;
+                let id = session?;
+                let erased = wire::ErasedEvents::new(id, service.erase_events(caller, id, erasure, dry_run).await?);
+                let verb = if dry_run { "Would erase" } else { "Erased" };
+                json!({
+                    "result": erased.summary().map_or(wire::NOTHING_ERASED.into(), |what| format!("{verb} {what}.")),
+                    "sequences": erased.sequences,
+                    "deleted_memories": erased.deleted_memories,
+                    "sample": Vec::from_iter(erased.sample.iter().map(|it| cg_domain::text::shorten(&it.gist(), 200))),
+                })
             }
             "capabilities" => {
                 let (agent, page) = (text(&arguments, "agent_id")?.parse()?, PageRequest { limit: 1, after: None });
@@ -303,7 +310,7 @@ impl Call<'_> {
         }
         let page = self
             .service
-            .sessions(self.caller, &Scope::parse(self.scope)?, &PageRequest { limit: 1, after: None })
+            .sessions(self.caller, &Scope::parse_filter(self.scope)?, &PageRequest { limit: 1, after: None })
             .await?;
         page.items.first().map(|session| session.id).ok_or_else(SessionId::not_found)
     }

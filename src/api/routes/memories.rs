@@ -86,7 +86,7 @@ async fn get_memory(service: Service, Auth(caller): Auth, Id(id): Id<MemoryId>) 
     Ok(Json(service.memory(&caller, id).await?.as_ref().into()))
 }
 
-/// Delete a memory, and all that was made from it
+/// Delete a memory, its earlier versions and all that was made from it
 #[utoipa::path(tag = "memories", params(("id" = String, Path)), responses((status = 204, description = "Deleted")))]
 #[delete("/v1/memories/{id}")]
 async fn delete_memory(service: Service, Auth(caller): Auth, Id(id): Id<MemoryId>) -> Reply<HttpResponse> {
@@ -105,7 +105,7 @@ async fn forget_memories(
     Ok(Json(service.forget_matching(&caller, &body.parse()?).await?.into()))
 }
 
-/// Store a corrected memory, and archive the old one
+/// Store a corrected memory, and leave the old one archived and private
 #[utoipa::path(tag = "memories", params(("id" = String, Path)), request_body = EditRequest,
     responses((status = 200, body = Stored)))]
 #[post("/v1/memories/{id}/edit")]

@@ -17,7 +17,7 @@ pub fn configure(app: &mut ServiceConfig) {
 #[utoipa::path(tag = "orgs", responses((status = 200, body = Org)))]
 #[get("/v1/org")]
 async fn get_org(service: Service, Auth(caller): Auth) -> Reply<Json<Org>> {
-    Ok(Json(service.org(&caller.org.id).await?.into()))
+    Ok(Json(service.own_org(&caller).await?.into()))
 }
 
 /// Change the org's settings

@@ -97,7 +97,7 @@ async fn prove(
     Ok(Json(Proof::new(params, proof)))
 }
 
-/// Erase events' bodies, and all that was made from them
+/// Erase events' bodies, and every copy of their text in the project
 #[utoipa::path(tag = "provenance", params(("id" = String, Path)), request_body = EraseEventsRequest, responses((status = 200, body = ErasedEvents)))]
 #[post("/v1/sessions/{id}/erase")]
 async fn erase_events(
@@ -106,7 +106,8 @@ async fn erase_events(
     Id(id): Id<SessionId>,
     Body(body): Body<EraseEventsRequest>,
 ) -> Reply<Json<ErasedEvents>> {
-    Ok(Json(service.erase_events(&caller, id, body.parse()?).await?.into()))
+    let (erasure, dry_run) = body.parse()?;
+    Ok(Json(ErasedEvents::new(id, service.erase_events(&caller, id, erasure, dry_run).await?)))
 }
 
 /// Publish an ended session's public graph

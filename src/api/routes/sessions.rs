@@ -53,7 +53,7 @@ async fn list_sessions(
     Params(filter): Params<SessionParams>,
     Params(page): Params<PageParams>,
 ) -> Reply<HttpResponse> {
-    let scope = Scope::parse(&filter.scope.unwrap_or_default())?;
+    let scope = Scope::parse_filter(&filter.scope.unwrap_or_default())?;
     Ok(paged(service.sessions(&caller, &scope, &page.or_limit(500)?).await?, Session::from))
 }
 

@@ -229,7 +229,7 @@ pub struct UnderParams {
 
 impl UnderParams {
     pub fn parse(&self) -> Result<Scope> {
-        Scope::parse(self.scope.as_deref().unwrap_or_default())
+        Scope::parse_filter(self.scope.as_deref().unwrap_or_default())
     }
 }
 
@@ -260,7 +260,7 @@ pub struct EvolutionRequest {
 
 impl EvolutionRequest {
     pub fn parse(self) -> Result<Evolving> {
-        let scope = Scope::parse(&self.scope.unwrap_or_default())?;
+        let scope = Scope::parse_filter(&self.scope.unwrap_or_default())?;
         Ok(Evolving { scope, dry_run: self.dry_run == Some(true), force: self.force == Some(true) })
     }
 }

@@ -26,6 +26,8 @@ pub struct ImportRequest {
     visibility: Option<Visibility>,
     access_list: Option<Vec<String>>,
     price: Option<f64>,
+    /// Also what the caller has deleted. By default that stays out.
+    restore_deleted: Option<bool>,
     dry_run: Option<bool>,
 }
 
@@ -41,6 +43,7 @@ impl From<ImportRequest> for Importing {
                 date_order: it.date_order,
             },
             policy: PolicyChange { visibility: it.visibility, access_list: it.access_list, price: it.price },
+            restore_deleted: it.restore_deleted == Some(true),
             dry_run: it.dry_run == Some(true),
         }
     }
@@ -62,18 +65,33 @@ pub struct Intake {
     pub unchanged: usize,
     /// Sections that their file no longer has.
     pub archived: usize,
+    /// Left out, because the caller deleted them.
+    pub left_out: usize,
+    /// Where the first 20 of those are from.
+    pub left_out_sources: Vec<String>,
     /// Secrets.
     pub masked: u32,
     pub errors: Vec<BadRecord>,
 }
 
 impl From<operations::Intake> for Intake {
-    fn from(operations::Intake { added, updated, unchanged, archived, masked, errors }: operations::Intake) -> Self {
+    fn from(intake: operations::Intake) -> Self {
+        let operations::Intake { added, updated, unchanged, archived, left_out, left_out_sources, masked, errors } =
+            intake;
         let bad = |(index, error): (usize, cg_domain::Error)| BadRecord {
             index,
             code: error.code.name().into(),
             message: error.message,
         };
-        Self { added, updated, unchanged, archived, masked, errors: errors.into_iter().map(bad).collect() }
+        Self {
+            added,
+            updated,
+            unchanged,
+            archived,
+            left_out,
+            left_out_sources,
+            masked,
+            errors: errors.into_iter().map(bad).collect(),
+        }
     }
 }

@@ -29,7 +29,7 @@ pub struct StoreRequest {
     pub agent_id: Option<String>,
     /// This, `access_list` and `price` default to the agent's defaults.
     visibility: Option<Visibility>,
-    /// Agent ids and org ids, for the visibility `shared`.
+    /// For the visibility `shared`: teammates' names or emails, agent ids and org ids. Each must exist.
     access_list: Option<Vec<String>>,
     price: Option<f64>,
     /// What strangers are told of a priced memory, and all that they can find it by. Up to 500 characters.
@@ -134,18 +134,21 @@ pub struct CurationRequest {
     pub reason: Option<String>,
 }
 
-/// Needs at least one filter, and deletes the caller's own memories that match them all.
+/// Needs at least one filter, and deletes the caller's own memories that match them all, with their earlier versions.
 #[derive(Debug, Deserialize, ToSchema)]
 // A misspelt filter or `dry_run` must not be ignored here.
 #[serde(deny_unknown_fields)]
 pub struct ForgetRequest {
     /// This scope and those under it.
     scope: Option<String>,
+    /// This source, or everything under this folder.
     source_uri: Option<String>,
     /// Occurred at or after.
     since: Option<String>,
     /// Occurred before.
     until: Option<String>,
+    /// Also teammates' memories that are open to the whole org. It needs the scope `manage`.
+    include_teammates: Option<bool>,
     dry_run: Option<bool>,
 }
 
@@ -163,8 +166,9 @@ impl ForgetRequest {
             }
         }
         Ok(Forgetting {
-            scope: Scope::parse(&self.scope.unwrap_or_default())?,
+            scope: Scope::parse_filter(&self.scope.unwrap_or_default())?,
             origin: OriginFilter::parse(self.source_uri, self.since.as_deref(), self.until.as_deref())?,
+            include_teammates: self.include_teammates.unwrap_or(false),
             dry_run: self.dry_run.unwrap_or(false),
         })
     }
@@ -176,6 +180,7 @@ pub struct MemoryParams {
     /// Also the hidden, archived and expired memories that the caller may curate.
     #[param(value_type = Option<bool>)]
     include_inactive: Option<Flag>,
+    /// This source, or everything under this folder.
     source_uri: Option<String>,
     /// Occurred at or after.
     since: Option<String>,
@@ -319,17 +324,32 @@ impl From<operations::Stored> for Stored {
     }
 }
 
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
 pub struct Forgotten {
     pub matched: usize,
     /// Up to 5,000 a request. While it is less than `matched`, ask again.
     pub deleted: usize,
+    /// Others' memories that match and that the caller can read, but may not delete.
+    pub not_deletable: usize,
+    /// The questions of the caller's saved packs in this scope and these dates, which go too.
+    pub pack_questions: usize,
+    /// Sessions' events that go too, since a hook kept one of the memories from them.
+    pub erased_events: usize,
     /// In a dry run, the newest 20 that match.
     pub sample: Vec<Memory>,
 }
 
 impl From<operations::Forgotten> for Forgotten {
-    fn from(operations::Forgotten { matched, deleted, sample }: operations::Forgotten) -> Self {
-        Self { matched, deleted, sample: sample.iter().map(|memory| memory.as_ref().into()).collect() }
+    fn from(forgotten: operations::Forgotten) -> Self {
+        let operations::Forgotten { matched, deleted, not_deletable, pack_questions, erased_events, sample } =
+            forgotten;
+        Self {
+            matched,
+            deleted,
+            not_deletable,
+            pack_questions,
+            erased_events,
+            sample: sample.iter().map(|memory| memory.as_ref().into()).collect(),
+        }
     }
 }

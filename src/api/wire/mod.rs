@@ -94,7 +94,7 @@ impl PageParams {
 }
 
 fn lens(scope: Option<&str>, include_unscoped: Option<bool>, other_orgs: Option<bool>) -> Result<Lens> {
-    let under = Scope::parse(scope.unwrap_or_default())?;
+    let under = Scope::parse_filter(scope.unwrap_or_default())?;
     Ok(Lens { scopes: ScopeFilter { under, include_unscoped: include_unscoped.unwrap_or(false) }, other_orgs })
 }
 

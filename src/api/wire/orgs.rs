@@ -50,6 +50,7 @@ pub struct Org {
     /// Whether its text may be sent to the operator's LLM.
     pub use_llm: bool,
     pub quotas: Quotas,
+    /// Without the scope `manage`, only the memories that the caller may see, and the bytes of their text.
     pub holdings: Holdings,
     pub created_at: Time,
 }

@@ -16,6 +16,7 @@ use cg_domain::{
         erasure::Erasure,
         event::EventStatus,
     },
+    text::counted,
 };
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -35,40 +36,73 @@ impl EndRequest {
     }
 }
 
-/// Takes just one of its fields.
+pub const NOTHING_ERASED: &str = "Nothing matches, so nothing was erased.";
+
+/// Takes just one of `sequences`, `containing` and `all`.
 #[derive(Debug, Deserialize, ToSchema)]
 pub struct EraseEventsRequest {
     /// Up to 10,000.
     sequences: Option<Vec<u64>>,
-    /// Every event that holds this text, in any letter case.
+    /// Every event that holds this text as whole words, in any letter case, in any of the project's sessions.
     containing: Option<String>,
     all: Option<bool>,
+    /// Say what would go, and erase nothing.
+    // A misspelled one would be passed over, and the events erased.
+    #[serde(alias = "dryRun", alias = "dryrun", alias = "dry-run")]
+    dry_run: Option<bool>,
 }
 
 impl EraseEventsRequest {
-    pub fn parse(self) -> Result<Erasure> {
-        Erasure::parse(self.sequences, self.containing.as_deref(), self.all.unwrap_or(false))
+    /// With whether it is a dry run.
+    pub fn parse(self) -> Result<(Erasure, bool)> {
+        let erasure = Erasure::parse(self.sequences, self.containing.as_deref(), self.all.unwrap_or(false))?;
+        Ok((erasure, self.dry_run.unwrap_or(false)))
     }
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct ErasedEvents {
     pub session_id: SessionId,
-    /// Those that had a body until now.
+    /// Those of this session that had a body until now.
     pub sequences: Vec<u64>,
+    /// In all of the project's sessions.
+    pub erased_events: usize,
+    /// The sessions that those are in.
+    pub sessions: Vec<SessionId>,
     pub deleted_memories: usize,
-    /// Null if nothing was erased.
+    /// Titles, metadata and checkpoints' reasons that held the text.
+    pub erased_labels: usize,
+    /// In a dry run, the first 20 events.
+    pub sample: Vec<super::Event>,
+    /// Null if nothing of this session was erased.
     pub checkpoint: Option<Checkpoint>,
 }
 
-impl From<operations::Erased> for ErasedEvents {
-    fn from(operations::Erased { session, sequences, memories, checkpoint }: operations::Erased) -> Self {
+impl ErasedEvents {
+    pub fn new(session_id: SessionId, erased: operations::Erased) -> Self {
+        let operations::Erased { sequences, sample, memories, labels, checkpoint } = erased;
         Self {
-            session_id: session.id,
-            sequences,
+            session_id,
+            sequences: sequences.get(&session_id).cloned().unwrap_or_default(),
+            erased_events: sequences.values().map(Vec::len).sum(),
+            sessions: sequences.into_keys().collect(),
             deleted_memories: memories,
+            erased_labels: labels,
+            sample: sample.into_iter().map(Into::into).collect(),
             checkpoint: checkpoint.as_ref().map(Into::into),
         }
+    }
+
+    /// What goes, as part of a sentence. `None` if nothing does.
+    pub fn summary(&self) -> Option<String> {
+        let events = counted(self.erased_events, "event", "events");
+        let parts = [
+            (self.erased_events, format!("{events} in {}", counted(self.sessions.len(), "session", "sessions"))),
+            (self.deleted_memories, counted(self.deleted_memories, "memory", "memories")),
+            (self.erased_labels, counted(self.erased_labels, "title or label", "titles or labels")),
+        ];
+        let parts = Vec::from_iter(parts.into_iter().filter(|(count, _)| *count > 0).map(|(_, part)| part));
+        (!parts.is_empty()).then(|| parts.join(", "))
     }
 }
 

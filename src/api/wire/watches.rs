@@ -106,14 +106,22 @@ pub struct Watch {
     /// 0 for a watch by words.
     pub min_similarity: f64,
     pub delivery_mode: DeliveryMode,
-    /// `active` or `inactive`.
+    /// `active`, `inactive`, or `paused` for a webhook whose secret cannot be read.
     pub status: String,
+    /// Why it is paused, or empty.
+    pub problem: String,
     pub created_at: Time,
     pub updated_at: Time,
 }
 
 impl From<watch::Watch> for Watch {
     fn from(watch: watch::Watch) -> Self {
+        let is_paused = watch.active && watch.webhook.as_ref().is_some_and(|hook| hook.is_paused);
+        let status = match watch.active {
+            _ if is_paused => "paused",
+            true => "active",
+            false => "inactive",
+        };
         Self {
             query_id: watch.id,
             agent_id: watch.owner.agent,
@@ -124,7 +132,8 @@ impl From<watch::Watch> for Watch {
             r#match: if watch.min_similarity.is_some() { MatchBy::EmbeddingModel } else { MatchBy::Words },
             min_similarity: watch.min_similarity.unwrap_or(0.0),
             delivery_mode: if watch.webhook.is_some() { DeliveryMode::Webhook } else { DeliveryMode::Pull },
-            status: if watch.active { "active" } else { "inactive" }.into(),
+            status: status.into(),
+            problem: if is_paused { watch::PAUSED } else { "" }.into(),
             created_at: Time(watch.created_at),
             updated_at: Time(watch.updated_at),
         }

@@ -30,9 +30,9 @@ pub struct PushRequest {
     /// The default is `private`.
     visibility: Option<Visibility>,
     access_list: Option<Vec<String>>,
-    /// Agents or people of the caller's org. With none, the admin key approves.
+    /// Agents or people of the caller's org, by id, name or email. With none, the admin key approves.
     #[serde(default)]
-    approvers: Vec<AgentId>,
+    approvers: Vec<String>,
     /// What its runs start with.
     #[serde(default)]
     bindings: Vec<Binding>,

@@ -28,7 +28,7 @@ use source::{Kind, Source};
 use super::{
     client::Client,
     options::{PolicyArgs, merged, named, source_uri},
-    output::{Output, counted, note, say},
+    output::{Output, counted, line, note, say},
     transfer,
 };
 
@@ -58,6 +58,9 @@ pub struct Import {
     tags: Vec<String>,
     #[command(flatten)]
     policy: PolicyArgs,
+    /// Also bring back what you have deleted
+    #[arg(long)]
+    restore_deleted: bool,
     /// Show what would change, and change nothing
     #[arg(long)]
     dry_run: bool,
@@ -85,8 +88,8 @@ impl Import {
             path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
         }
         let client = Client::connect()?;
-        let settings = json!({ "scope": self.scope, "tags": self.tags, "dry_run": self.dry_run });
-        let settings = merged(settings, self.policy.fields(&client, "")?);
+        let settings = json!({ "scope": self.scope, "tags": self.tags, "restore_deleted": self.restore_deleted, "dry_run": self.dry_run });
+        let settings = merged(settings, self.policy.fields("")?);
         let mut sender = Sender::new(client, settings)?;
         for path in &self.paths {
             let name = path.display().to_string();
@@ -273,7 +276,13 @@ impl Import {
             if self.dry_run { "Dry run: " } else { "" },
             counted(totals.added, "memory", "memories")
         )?;
+        let left_out = counted(totals.left_out, "memory", "memories");
+        let sources: String = totals.left_out_sources.iter().map(|it| format!("\n  {}", line(it))).collect();
         let remarks = [
+            (
+                totals.left_out,
+                format!("Left out {left_out} that you had deleted. --restore-deleted brings that back.{sources}"),
+            ),
             (totals.binary_files, format!("Skipped {}.", counted(totals.binary_files, "binary file", "binary files"))),
             (
                 totals.other_files,

@@ -22,6 +22,7 @@ use crate::{
 
 const BATCH_BYTES_MAX: usize = BODY_BYTES_MAX - (64 << 10);
 const PROBLEMS_SHOWN_MAX: usize = 100;
+const LEFT_OUT_SHOWN_MAX: usize = 10;
 const ATTEMPTS_MAX: u64 = 12;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -30,6 +31,8 @@ pub struct Totals {
     pub updated: usize,
     pub unchanged: usize,
     pub archived: usize,
+    pub left_out: usize,
+    pub left_out_sources: Vec<String>,
     pub masked: u32,
     pub failed: usize,
     pub binary_files: usize,
@@ -133,6 +136,9 @@ impl Sender {
         totals.updated += intake.updated;
         totals.unchanged += intake.unchanged;
         totals.archived += intake.archived;
+        totals.left_out += intake.left_out;
+        totals.left_out_sources.extend(intake.left_out_sources);
+        totals.left_out_sources.truncate(LEFT_OUT_SHOWN_MAX);
         totals.masked += intake.masked;
         self.progress.set_position((totals.added + totals.updated + totals.unchanged) as u64);
         Ok(())

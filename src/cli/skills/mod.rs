@@ -102,7 +102,7 @@ impl Skills {
             Self::Export { out: folder, scope } => export::run(
                 &client,
                 all(&client)?,
-                &cg_domain::scope::Scope::parse(&scope.unwrap_or_default())?,
+                &cg_domain::scope::Scope::parse_filter(&scope.unwrap_or_default())?,
                 &folder,
                 out,
             ),

@@ -26,7 +26,7 @@ use crate::{
     api::wire::{self, RunSummary, Workflow, WorkflowDetail},
     cli::{
         client::Client,
-        options::{PolicyArgs, merged, teammates},
+        options::{PolicyArgs, merged},
         output::{counted, day, facts, line, moment, say},
         sessions::{self, Which},
     },
@@ -107,7 +107,7 @@ fn describe(it: &Workflow) -> Result<()> {
 pub struct Push {
     #[command(flatten)]
     policy: PolicyArgs,
-    /// Who may decide its gates: teammates' names or ids. With none, the admin key does
+    /// Who may decide its gates: teammates' names, emails or ids. With none, the admin key does
     #[arg(long = "approver", value_name = "NAME", value_delimiter = ',')]
     approvers: Vec<String>,
     /// What its runs start with: a list of {path, claim_id} and {path, pattern}, or @file
@@ -128,11 +128,10 @@ impl Push {
             Client::connect()?,
             opened.provider.packed_names()?.into_iter().map(text).collect::<Result<serde_json::Map<_, _>>>()?,
         );
-        let (approvers, bindings) =
-            (teammates(&client, &self.approvers)?, json_argument::<Value>("bindings", self.bindings.as_deref())?);
+        let bindings = json_argument::<Value>("bindings", self.bindings.as_deref())?;
         let body = merged(
-            json!({ "files": files, "approvers": approvers, "bindings": bindings }),
-            self.policy.fields(&client, "")?,
+            json!({ "files": files, "approvers": self.approvers, "bindings": bindings }),
+            self.policy.fields("")?,
         );
         out.show(&Workflow::deserialize(client.post("/v1/workflows", &body)?)?, describe)
     }

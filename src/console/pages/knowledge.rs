@@ -48,7 +48,7 @@ fn shelf(filter: &str, caller: &Caller) -> Option<Shelf> {
 
 pub async fn show(v: &Visit) -> Result<HttpResponse> {
     let (service, caller, filter) = (&v.service, v.caller()?, v.query.get("from"));
-    let scopes = ScopeFilter { under: Scope::parse(v.query.get("scope"))?, include_unscoped: false };
+    let scopes = ScopeFilter { under: Scope::parse_filter(v.query.get("scope"))?, include_unscoped: false };
     let lens =
         Lens { scopes, other_orgs: (!filter.is_empty()).then_some(!["mine", "org", "archived"].contains(&filter)) };
     if let Some(text) = v.query.given("q") {

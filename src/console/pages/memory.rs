@@ -46,11 +46,11 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
             return Ok(Done::Go(format!("/console/memories/{}?done=store", stored.memory.id)));
         }
         "delete" if v.is_confirmed() => {
-            return service.forget(caller, id).await.map(|_| Done::Go("/console/knowledge?done=delete".into()));
+            return service.forget(caller, id).await.map(|()| Done::Go("/console/knowledge?done=delete".into()));
         }
         "delete" => {
             return Ok(Done::Ask(format!(
-                "Delete “{}” for good?",
+                "Delete “{}” and its earlier versions for good?",
                 service.memory(caller, id).await?.content.preview()
             )));
         }

@@ -27,8 +27,10 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
         return Ok(crate::console::go("/console/health"));
     }
     let (service, caller) = (&v.service, v.caller()?);
-    let org = wire::Org::from(service.org(&caller.org.id).await?);
+    let org = wire::Org::from(service.org_as_seen(caller).await?);
     let usage = service.usage(caller, &chart::days(), &first(10_000)).await?.items;
+    // Others' stores may be private.
+    let own = Vec::from_iter(usage.iter().filter(|it| it.user.agent == caller.agent.id).cloned());
     let latest =
         MemoriesQuery { lens: Default::default(), include_inactive: false, origin: Default::default(), page: first(6) };
     let waiting = [
@@ -49,14 +51,15 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
     let waiting = waiting.into_iter().filter(|it| it.0 > 0).map(|(count, noun, what, page)| {
         (format!("{} {what}{}", count.of(noun), if count == COUNTED_MAX { ", or more" } else { "" }), page)
     });
-    let full = super::usage::quotas(&org).into_iter().filter(|it| it.most >= 0 && it.used * 10 >= it.most * 9);
+    let totals = if caller.manages() { Some(wire::Org::from(service.own_org(caller).await?)) } else { None };
+    let full = totals.iter().flat_map(super::usage::quotas).filter(|it| it.most >= 0 && it.used * 10 >= it.most * 9);
     let full = full.map(|it| (format!("The quota on {} is nearly used up", it.name.to_lowercase()), "usage"));
     render(Overview {
         v,
         attention: waiting.chain(full).collect(),
         org,
         charts: [
-            Chart::new("Memories stored", &usage, |it| it.memories),
+            Chart::new("Memories that you stored", &own, |it| it.memories),
             Chart::new("Recalls and packs", &usage, |it| it.recalls),
         ],
         entities: service.top_entities(caller, 10).await?,

@@ -117,7 +117,6 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
     let question = match action {
         "delete" => "Delete this session, with its events and checkpoints, for good?",
         "end" => "End this session? It will take no more events.",
-        "erase" => "Erase what these events say, and all that was made from it, for good?",
         "publish" => {
             "Show this session's signed summary on your profile, and send it to your org's target if it has one?"
         }
@@ -139,8 +138,11 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
                 Some(sequence) => Erasure::Events([sequence].into()),
                 None => Erasure::parse(None, Some(v.form.get("containing")), false)?,
             };
-            if service.erase_events(caller, id, wish).await?.sequences.is_empty() {
-                return Err(cg_domain::Code::BrokenRule.because("no event holds that, so nothing was erased"));
+            let erased = wire::ErasedEvents::new(id, service.erase_events(caller, id, wish, !v.is_confirmed()).await?);
+            let nothing = || cg_domain::Code::BrokenRule.because("no event holds that, so nothing was erased");
+            let what = erased.summary().ok_or_else(nothing)?;
+            if !v.is_confirmed() {
+                return Ok(Done::Ask(format!("Erase {what}, for good?")));
             }
         }
         "publish" => drop(service.publish_session(caller, id, None).await?),

@@ -23,7 +23,7 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
         Some(_) => Some(service.content_policy(caller, None).await?.into()),
         None => None,
     };
-    render(Settings { v, policy, org: service.org(&caller.org.id).await?.into(), federation })
+    render(Settings { v, policy, org: service.own_org(caller).await?.into(), federation })
 }
 
 pub async fn act(v: &Visit, action: &str) -> Result<Done> {

@@ -41,7 +41,7 @@ struct Usage<'a> {
 pub async fn show(v: &Visit) -> Result<HttpResponse> {
     let (service, caller, names) = (&v.service, v.caller()?, v.names().await?);
     let (org, usage) = (
-        wire::Org::from(service.org(&caller.org.id).await?),
+        wire::Org::from(service.own_org(caller).await?),
         service.usage(caller, &chart::days(), &first(10_000)).await?.items,
     );
     let mut keys = BTreeMap::<_, [i64; 4]>::new();

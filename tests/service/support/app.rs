@@ -215,6 +215,11 @@ impl App {
         agent::send(self.request(method, &format!("/v1/admin/{path}")).header("X-Admin-Key", ADMIN_KEY).json(&body))
     }
 
+    /// An agent's command line, on a machine of its own.
+    pub fn shell(&self, agent: &Agent) -> Home {
+        Home::new(&[("CG_SERVER_URL", &self.url), ("CG_AGENT_KEY", &agent.key)])
+    }
+
     /// The operator's command line.
     pub fn operator(&self) -> Home {
         Home::new(&[("CG_SERVER_URL", &self.url), ("CG_ADMIN_KEY", ADMIN_KEY)])

@@ -5,6 +5,7 @@ pub mod coding;
 pub mod events;
 pub mod instance;
 pub mod models;
+pub mod planting;
 pub mod servers;
 mod sql;
 pub mod stocked;

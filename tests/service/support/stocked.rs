@@ -59,6 +59,12 @@ pub fn stock(app: &App) -> Stocked {
     alice
         .post(&format!("/v1/memories/{private}/edit"), json!({ "content": format!("Alice's secret {MARK} wage.") }))
         .ok();
+    alice
+        .delete(&format!(
+            "/v1/memories/{}",
+            alice.store_with("A page that is deleted.", json!({ "source_uri": "/notes/gone.md" }))
+        ))
+        .ok();
     bob.store(&format!("Bob's secret {MARK} diary."));
     alice.store_with("The bakery opens at six.", json!({ "visibility": "published" }));
     let job =

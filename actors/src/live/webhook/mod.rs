@@ -18,7 +18,7 @@ use cg_domain::{
     org::OrgStatus,
     text::terms,
     time::Timestamp,
-    watch::{Notification, Watch, Webhook},
+    watch::{Notification, PAUSED, Watch, Webhook},
 };
 use cg_sql::{agents, jobs, notifications, tenants, watches};
 use reqwest::Client;
@@ -54,8 +54,8 @@ struct Payload {
 }
 
 /// As receivers' libraries take it.
-pub fn secret_text(hook: &Webhook) -> String {
-    format!("whsec_{}", BASE64_STANDARD.encode(&hook.secret))
+pub fn secret_text(secret: &[u8]) -> String {
+    format!("whsec_{}", BASE64_STANDARD.encode(secret))
 }
 
 fn signature(secret: &[u8], id: &str, at: i64, body: &[u8]) -> String {
@@ -101,10 +101,13 @@ impl Service {
 
     pub(crate) async fn deliver(&self, job: &Job, payload: Value) -> Result<()> {
         let (result, delivered) = match self.due_delivery(job, read_payload(payload)?).await? {
-            Some((hook, notification, body)) => (
-                json!({ "status": self.post(&hook.url, Some(&hook.secret), notification.id, body).await? }),
-                Some(notification),
-            ),
+            Some((hook, notification, body)) => {
+                let secret = self.folds.keyring.webhook_secret(&hook.encrypted_secret).ok_or_else(|| failed(PAUSED))?;
+                (
+                    json!({ "status": self.post(&hook.url, Some(&secret), notification.id, body).await? }),
+                    Some(notification),
+                )
+            }
             None => (json!({ "skipped": "its watch has ended, or its claim can no longer be read" }), None),
         };
         self.tenants.write(&job.owner.org, Delivered { job: job.clone(), result, delivered }).await

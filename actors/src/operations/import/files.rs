@@ -4,11 +4,12 @@ use std::collections::{HashMap, HashSet};
 
 use cg_domain::{
     Result,
+    access::Principal,
     caller::Caller,
     content::Rules,
     draft::Draft,
-    ids::{MemoryId, OrgId},
-    import::withdrawn::Withdrawn,
+    ids::MemoryId,
+    import::tombstone::{Fingerprints, Tombstones},
     memory,
     policy::{PolicyChange, Visibility},
     scope::Scope,
@@ -79,16 +80,24 @@ impl Files {
     }
 
     /// Takes out what would bring withdrawn text back under a new key. Returns how many.
-    pub fn hold_back(&self, org: &OrgId, drafts: &mut Vec<Draft>) -> usize {
-        let (known, mut withdrawn) = (self.keys(), Withdrawn::default());
-        let texts = |is_withdrawn| {
-            let some = self.earlier.iter().filter(move |(_, it)| it.is_withdrawn == is_withdrawn);
-            some.filter_map(|(thread, it)| Some((*thread, &it.mark, it.text.as_deref()?)))
-        };
-        texts(true).for_each(|(thread, mark, text)| withdrawn.add(thread, mark, text));
-        texts(false).for_each(|(_, mark, text)| withdrawn.excuse(mark, text));
+    pub fn hold_back(&self, importer: &Principal, drafts: &mut Vec<Draft>) -> usize {
+        let mut withdrawn = HashMap::<i64, Tombstones>::new();
+        let mut still_said = HashMap::<Option<&str>, HashSet<i64>>::new();
+        for (thread, it) in &self.earlier {
+            let Some(text) = &it.text else { continue };
+            let text = Fingerprints::new(importer.agent, &Scope::default(), Some(&it.mark), text);
+            match it.is_withdrawn {
+                true => withdrawn.entry(*thread).or_default().add(text.tombstone()),
+                false => still_said.entry(it.mark.section.as_deref()).or_default().extend(text.digests()),
+            }
+        }
+        let known = self.keys();
+        let nothing = HashSet::new();
         let comes_back = |it: &mut Draft| {
-            !known.contains(mark(it).key.as_str()) && withdrawn.is_in(it.thread(org), mark(it), &it.content)
+            let said = still_said.get(&mark(it).section.as_deref()).unwrap_or(&nothing);
+            let repeats =
+                |withdrawn: &Tombstones| !withdrawn.matching(&it.fingerprints(importer.agent), said).is_empty();
+            !known.contains(mark(it).key.as_str()) && withdrawn.get(&it.thread(&importer.org)).is_some_and(repeats)
         };
         drafts.extract_if(.., comes_back).count()
     }

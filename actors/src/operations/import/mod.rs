@@ -1,12 +1,13 @@
 //! Importing records. What has been imported before and has not changed costs one lookup, so a broken-off import is
 //! resumed by sending everything again.
 
+mod deleted;
 mod files;
 
 use std::{collections::HashMap, sync::Arc};
 
 use cg_domain::{
-    Error, Result,
+    Code, Error, Result,
     agent::Agent,
     caller::Caller,
     draft::Draft,
@@ -21,11 +22,13 @@ use cg_domain::{
     session::{event::Privacy, fold::Fold},
 };
 use cg_sql::{
-    evolution::{imports, passes},
-    sessions::events,
+    Conn,
+    evolution::{imports, passes, tombstones},
+    sessions::{self, events},
 };
 use files::{FilePart, Files};
 use serde_json::Value;
+use uuid::Uuid;
 
 use super::{AccessChange, keys::check_reach};
 use crate::{
@@ -35,6 +38,7 @@ use crate::{
 
 const EVENTS_AT_ONCE: u64 = 1_000;
 const PROGRAMS_MAX: usize = 20;
+const LEFT_OUT_NAMED_MAX: usize = 20;
 
 #[derive(Debug, Clone)]
 pub struct Importing {
@@ -43,6 +47,8 @@ pub struct Importing {
     pub options: Options,
     /// With nothing set, new memories are private and earlier ones keep their audience.
     pub policy: PolicyChange,
+    /// Also what the importer has deleted, which is then no longer remembered as that.
+    pub restore_deleted: bool,
     pub dry_run: bool,
 }
 
@@ -54,6 +60,10 @@ pub struct Intake {
     pub unchanged: usize,
     /// Sections that their file no longer has.
     pub archived: usize,
+    /// Left out, because the importer deleted them.
+    pub left_out: usize,
+    /// Where the first of those are from.
+    pub left_out_sources: Vec<String>,
     pub masked: u32,
     /// Each with its record's index.
     pub errors: Vec<(usize, Error)>,
@@ -66,20 +76,22 @@ fn mark(draft: &Draft) -> &Imported {
 impl Service {
     pub async fn import_records(&self, caller: &Caller, wish: Importing) -> Result<Intake> {
         caller.must_read_and(KeyScope::Write)?;
-        let Importing { format, records, options, policy, dry_run } = wish;
+        let Importing { format, records, options, mut policy, restore_deleted, dry_run } = wish;
         limits::at_most_items("records", records.len(), RECORDS_MAX)?;
         limits::at_most_chars("source", &options.source, limits::LABEL_CHARS_MAX)?;
         import::check_tags(&options.tags)?;
+        self.resolve_grantees(caller, &mut policy, "").await?;
         let (rules, importer) = (self.rules(&caller.org).await?, caller.principal());
         let (scope, audience) = (rules.scope(&options.scope)?, Policy::default().changed(&policy, "")?);
         check_reach(&self.db.tenant(&importer.org).await?, caller, &audience).await?;
         self.payments.must_express(audience.price).await?;
 
         let (mut files, mut traces) = (HashMap::new(), Vec::new());
+        let mut traced = Vec::new();
         for (index, record) in records.iter().enumerate() {
             match format {
                 Format::Files => files.extend(FilePart::of(record).map(|it| (index, it))),
-                Format::Session => traces.push(self.trace_of(caller, record).await),
+                Format::Session => traces.push(self.trace_of(caller, record, &mut traced).await),
                 _ => break,
             }
         }
@@ -125,13 +137,16 @@ impl Service {
             let conn = self.db.tenant(&importer.org).await?;
             let files = Files::load(&conn, caller, files.into_values().collect(), &scope, &rules).await?;
             gone = files.vanished(&all);
-            intake.unchanged += files.hold_back(&importer.org, &mut all);
+            intake.unchanged += files.hold_back(&importer, &mut all);
             heirs = files.pass_on_terms(&conn, caller, &mut all, &policy).await?;
         }
         intake.archived = gone.len();
+        // A trace is made of what its session still holds.
+        let restore_deleted = restore_deleted || format == Format::Session;
+        let blank = TakeIn { caller: caller.clone(), policy, restore_deleted, traced, memories: Vec::new() };
         while !all.is_empty() {
             let some = all.drain(..all.len().min(BATCH_ITEMS_MAX)).collect();
-            self.take_in(caller, some, &policy, dry_run, &mut intake).await?;
+            self.take_in(&blank, some, dry_run, &mut intake).await?;
         }
         heirs = heirs.min(intake.added);
         (intake.added, intake.updated) = (intake.added - heirs, intake.updated + heirs);
@@ -141,14 +156,8 @@ impl Service {
         Ok(intake)
     }
 
-    async fn take_in(
-        &self,
-        caller: &Caller,
-        mut drafts: Vec<Draft>,
-        policy: &PolicyChange,
-        dry_run: bool,
-        intake: &mut Intake,
-    ) -> Result<()> {
+    async fn take_in(&self, blank: &TakeIn, mut drafts: Vec<Draft>, dry_run: bool, intake: &mut Intake) -> Result<()> {
+        let TakeIn { caller, policy, .. } = blank;
         let (importer, keys) = (caller.principal(), Vec::from_iter(drafts.iter().map(|it| mark(it).key.as_str())));
         let earlier = imports::by_key(&self.db.tenant(&importer.org).await?, &importer, &keys).await?;
         let is_same = |draft: &mut Draft| earlier.get(&mark(draft).key).is_some_and(|it| it.stands_for(mark(draft)));
@@ -162,31 +171,43 @@ impl Service {
                     .await?;
             }
         }
-        let (count, mut replacing) =
-            (drafts.len(), drafts.iter().filter(|it| earlier.contains_key(&mark(it).key)).count());
-        intake.masked += drafts.iter().flat_map(|it| it.masked.0.values()).sum::<u32>();
-        let mut taken = count;
-        if !dry_run && count > 0 {
-            let (name, owner, bytes) =
-                (caller.agent.name.clone(), importer.clone(), drafts.iter().map(|it| it.content.len()).sum::<usize>());
-            let extract = move || {
-                Vec::from_iter(
-                    drafts
-                        .into_iter()
-                        .map(|it| it.into_memory(owner.clone(), &name, clock::now(), clock::new_id).into()),
-                )
-            };
-            let write =
-                TakeIn { caller: caller.clone(), policy: policy.clone(), memories: self.compute.run(extract).await? };
-            (taken, replacing) = self.tenants.write(&importer.org, write).await?;
-            self.meter.count(caller, Counts { memories: taken as i64, bytes: bytes as i64, ..Counts::default() });
+        let count = drafts.len();
+        if count == 0 {
+            return Ok(());
         }
-        (intake.added, intake.updated) = (intake.added + taken - replacing, intake.updated + replacing);
-        intake.unchanged += count - taken;
+        let masked =
+            HashMap::<_, u32>::from_iter(drafts.iter().map(|it| (mark(it).key.clone(), it.masked.0.values().sum())));
+        let author = caller.agent.clone();
+        let into_memory =
+            move |it: Draft| it.into_memory(author.principal(), &author.name, clock::now(), clock::new_id).into();
+        let memories = self.compute.run(move || drafts.into_iter().map(into_memory).collect()).await?;
+        let write = TakeIn { memories, ..blank.clone() };
+        let Plan { new, left_out, .. } = match dry_run {
+            true => write.plan(&self.db.tenant(&importer.org).await?).await?,
+            false => self.tenants.write(&importer.org, write).await?,
+        };
+        if !dry_run {
+            let bytes = new.iter().map(|it| it.content.len() as i64).sum();
+            self.meter.count(caller, Counts { memories: new.len() as i64, bytes, ..Counts::default() });
+        }
+        let replacing = new.iter().filter(|it| it.replaces.is_some()).count();
+        intake.added += new.len() - replacing;
+        intake.updated += replacing;
+        intake.unchanged += count - new.len() - left_out.len();
+        intake.masked += new.iter().filter_map(|it| masked.get(&it.traits.imported.as_ref()?.key)).sum::<u32>();
+        intake.left_out += left_out.len();
+        let room = LEFT_OUT_NAMED_MAX - intake.left_out_sources.len();
+        intake.left_out_sources.extend(left_out.iter().take(room).map(|it| source_name(it)));
         Ok(())
     }
 
-    async fn trace_of(&self, caller: &Caller, record: &Value) -> Result<Vec<Entry>> {
+    /// Adds the session to `traced`, with its count of erasures.
+    async fn trace_of(
+        &self,
+        caller: &Caller,
+        record: &Value,
+        traced: &mut Vec<(SessionId, i64)>,
+    ) -> Result<Vec<Entry>> {
         let id: SessionId = record.get("session_id").unwrap_or(record).as_str().unwrap_or_default().parse()?;
         let (session, mut fold, mut programs, mut failed, mut after) =
             (self.session(caller, id).await?, Fold::default(), Vec::new(), None, 0);
@@ -210,28 +231,40 @@ impl Service {
             }
             tokio::task::yield_now().await;
         }
+        traced.push((id, session.erasures));
         Ok(vec![import::traces::of_session(&session, &fold, &programs, failed)])
     }
 }
 
+fn source_name(memory: &Memory) -> String {
+    let parts = [memory.source_uri.as_str(), &memory.notes.source_label];
+    Vec::from_iter(parts.into_iter().filter(|it| !it.is_empty())).join(": ")
+}
+
+#[derive(Clone)]
 struct TakeIn {
     caller: Caller,
     policy: PolicyChange,
+    restore_deleted: bool,
+    /// The sessions that traces were read from, each with its count of erasures then.
+    traced: Vec<(SessionId, i64)>,
     memories: Vec<Arc<Memory>>,
 }
 
-impl Write for TakeIn {
-    /// How many were stored, and how many of those replace another.
-    type Output = (usize, usize);
+#[derive(Default)]
+struct Plan {
+    new: Vec<Arc<Memory>>,
+    left_out: Vec<Arc<Memory>>,
+    /// The tombstones of what is restored.
+    lifted: Vec<Uuid>,
+}
 
-    async fn apply(&self, unit: &mut Unit) -> Result<(usize, usize)> {
-        // Another import may have been first, also within this transaction.
-        unit.flush().await?;
+impl TakeIn {
+    async fn plan(&self, conn: &Conn) -> Result<Plan> {
+        let importer = self.caller.principal();
         let marked = || self.memories.iter().filter_map(|it| Some((it, it.traits.imported.as_ref()?)));
-        let earlier =
-            imports::by_key(&unit.tx, &self.caller.principal(), &Vec::from_iter(marked().map(|it| it.1.key.as_str())))
-                .await?;
-        let mut new = Vec::new();
+        let earlier = imports::by_key(conn, &importer, &Vec::from_iter(marked().map(|it| it.1.key.as_str()))).await?;
+        let mut changed = Vec::new();
         for (memory, mark) in marked() {
             match earlier.get(&mark.key) {
                 Some(old) if old.stands_for(mark) => {}
@@ -242,22 +275,52 @@ impl Write for TakeIn {
                         ..memory.as_ref().clone()
                     };
                     memory.standing.policy = old.policy.changed(&self.policy, "")?;
-                    check_reach(&unit.tx, &self.caller, &memory.standing.policy).await?;
-                    new.push(Arc::new(memory));
+                    check_reach(conn, &self.caller, &memory.standing.policy).await?;
+                    changed.push(Arc::new(memory));
                 }
-                None => new.push(Arc::clone(memory)),
+                None => changed.push(Arc::clone(memory)),
             }
         }
+        let tombstones =
+            deleted::tombstones_of(conn, &importer, &Vec::from_iter(changed.iter().map(Arc::as_ref))).await?;
+        let mut plan = Plan::default();
+        for (memory, tombstones) in changed.into_iter().zip(tombstones) {
+            if tombstones.is_empty() || self.restore_deleted {
+                plan.new.push(memory);
+                plan.lifted.extend(tombstones);
+            } else {
+                plan.left_out.push(memory);
+            }
+        }
+        Ok(plan)
+    }
+}
+
+impl Write for TakeIn {
+    type Output = Plan;
+
+    async fn apply(&self, unit: &mut Unit) -> Result<Plan> {
+        for (id, erasures) in &self.traced {
+            if sessions::get(&unit.tx, &self.caller.principal(), *id).await?.is_none_or(|it| it.erasures != *erasures) {
+                return Err(Code::Conflict.because("events were erased while the session was read; ask again"));
+            }
+        }
+        // Another import may have been first, also within this transaction.
+        unit.flush().await?;
+        let mut plan = self.plan(&unit.tx).await?;
+        let new = &plan.new;
         unit.reserve(Holdings::of_memories(new.len(), new.iter().map(|it| it.stored_bytes()).sum())).await?;
-        let replaced = Vec::from_iter(new.iter().filter_map(|it| it.replaces));
-        retire(unit, &replaced, "replaced by a later import").await?;
-        for memory in &new {
+        retire(unit, &Vec::from_iter(new.iter().filter_map(|it| it.replaces)), "replaced by a later import").await?;
+        for memory in new {
             if let Some(old) = memory.replaces {
                 cg_sql::payments::ledger::entitle_to_successor(&unit.tx, old, memory.id).await?;
             }
             unit.store(memory);
         }
-        Ok((new.len(), replaced.len()))
+        if self.traced.is_empty() {
+            tombstones::delete(&unit.tx, self.caller.agent.id, &std::mem::take(&mut plan.lifted)).await?;
+        }
+        Ok(plan)
     }
 
     fn bytes(&self) -> usize {

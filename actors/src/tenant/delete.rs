@@ -1,0 +1,43 @@
+//! Deleting memories on a user's word.
+
+use std::collections::HashSet;
+
+use cg_domain::{
+    Result,
+    access::Principal,
+    audit::AuditEntry,
+    ids::MemoryId,
+    import::tombstone::{Fingerprints, Tombstone},
+};
+use cg_sql::{
+    evolution::tombstones,
+    memories::deletion::{self, Deleted},
+};
+
+use super::Unit;
+
+impl Unit {
+    /// Takes their earlier versions too, and leaves tombstones for imports. The caller must have checked that `actor` may.
+    pub async fn delete(&mut self, actor: &Principal, ids: &[MemoryId]) -> Result<()> {
+        if ids.is_empty() {
+            return Ok(());
+        }
+        self.flush().await?;
+        let named = HashSet::<_>::from_iter(ids);
+        let mut tombstones = Vec::new();
+        let versions = deletion::with_versions(&self.tx, ids).await?;
+        for Deleted { change, standing, mark, is_generated, content } in deletion::delete(&self.tx, &versions).await? {
+            let author = standing.owner.agent;
+            let fingerprints = content.map(|it| Fingerprints::new(author, &standing.scope, mark.as_ref(), &it));
+            tombstones.extend(fingerprints.map(|it| (author, it.tombstone())));
+            tombstones.extend(is_generated.then(|| (author, Tombstone::of_generated(change.memory))));
+            // A teammate's earlier versions are private, even to whoever deletes the memory.
+            if author == actor.agent || named.contains(&change.memory) {
+                let entry = self.entry("delete_memory", actor).about(&standing).with("memory_id", change.memory);
+                self.audit(AuditEntry { target: (author != actor.agent).then_some(author), ..entry });
+            }
+            self.log([change]);
+        }
+        tombstones::insert(&self.tx, &tombstones).await
+    }
+}

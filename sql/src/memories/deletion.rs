@@ -1,0 +1,213 @@
+//! Choosing memories to delete, and deleting them.
+
+use cg_domain::{
+    Result,
+    access::{Principal, Standing},
+    evolution::{Imported, TRACE},
+    ids::{MemoryId, SessionId},
+    listing::OriginFilter,
+    scope::Scope,
+    session::{self, KEPT},
+    time::Timestamp,
+};
+
+use super::reach::unlocked;
+use crate::{
+    Conn, TenantTx,
+    connection::Params,
+    logs::{Change, ChangeKind},
+    row::{Row, column},
+};
+
+/// What a forget by filter goes by.
+#[derive(Debug, Clone)]
+pub struct Selection {
+    pub caller: Principal,
+    pub scope: Scope,
+    pub origin: OriginFilter,
+    /// Also teammates' memories that are open to the whole org.
+    pub include_teammates: bool,
+}
+
+/// Takes the scope, the source's key and the two times, from `$3` on.
+macro_rules! matching {
+    () => {
+        " ($3 = '' or scope = $3 or starts_with(scope, $3 || '/'))
+        and ($4::text is null or is_within(source_uri, $4) or is_within(imported_file(source_uri, notes), $4))
+        and ($5::timestamptz is null or occurred_at >= $5) and ($6::timestamptz is null or occurred_at < $6) "
+    };
+}
+pub(crate) use matching;
+
+/// For a memory of the org `$1`. `$2` is the caller, and `$7` says whether teammates' memories count.
+macro_rules! deletable {
+    () => {
+        " (agent_id = $2 or ($7 and (visibility in ('org', 'published') or $1 = any(access_list)))) "
+    };
+}
+
+impl Selection {
+    async fn query(&self, conn: &Conn, sql: &'static str, more: Params<'_>) -> Result<Vec<Row>> {
+        let Self { caller, scope, origin, include_teammates } = self;
+        let first: Params<'_> = &[
+            &caller.org.as_str(),
+            &caller.agent.0,
+            &scope.as_str(),
+            &origin.source_key(),
+            &origin.since,
+            &origin.until,
+            include_teammates,
+        ];
+        conn.query(sql, &[first, more].concat()).await
+    }
+
+    /// How many memories it takes, archived ones too, and the newest `limit` of them.
+    pub async fn deletable(&self, conn: &Conn, limit: usize) -> Result<(usize, Vec<MemoryId>)> {
+        let sql = concat!(
+            "select memory_id, count(*) over () as matching from memories where org_id = $1 and",
+            deletable!(),
+            "and",
+            matching!(),
+            "and updated_at > '-infinity' order by updated_at desc limit $8"
+        );
+        let rows = self.query(conn, sql, &[&(limit as i64)]).await?;
+        let matching = rows.first().map_or(Ok(0), |row| row.get::<i64>("matching"))?;
+        Ok((matching as usize, rows.iter().map(|row| row.id("memory_id")).collect::<Result<_>>()?))
+    }
+
+    /// How many memories match that the caller can read and may not delete.
+    pub async fn count_others(&self, reader: &Conn, other_orgs: bool, now: Timestamp) -> Result<usize> {
+        let sql = concat!(
+            "select count(*) from (
+                select * from memories where org_id = $1 and updated_at > '-infinity' and not",
+            deletable!(),
+            "union all select * from memories m where $9 and crosses_orgs and updated_at > '-infinity' and org_id <> $1
+                and curation_status = 'active' and (expires_at is null or expires_at > $10) and",
+            unlocked!(),
+            ") m where (visibility in ('org', 'published') or access_list && $8) and",
+            matching!()
+        );
+        let names = [self.caller.org.to_string(), self.caller.agent.to_string()];
+        let rows = self.query(reader, sql, &[&names.as_slice(), &other_orgs, &now]).await?;
+        Ok(rows.first().map_or(Ok(0), |row| row.get::<i64>("count"))? as usize)
+    }
+}
+
+/// `ids` with their earlier versions. The current version of a memory takes all the others. One that has been restored
+/// is in use again, and stays unless it is named. A file's section also takes what an import archived under its heading.
+pub async fn with_versions(conn: &Conn, ids: &[MemoryId]) -> Result<Vec<MemoryId>> {
+    let sql = "with recursive versions (id, replaced, is_whole) as (
+            select memory_id, replaces,
+                curation_status = 'active' or (select true from memories where replaces = m.memory_id limit 1) is null
+            from memories m where memory_id = any($1)
+            union select memory_id, replaces, is_whole from versions, lateral (
+                select memory_id, replaces, curation_status, org_id from memories where memory_id = replaced
+                union all select memory_id, replaces, curation_status, org_id from memories where replaces = id and is_whole
+                offset 0) next
+            where curation_status <> 'active' and org_id = (select acting_org()))
+        select id from versions union select old.memory_id from (
+            select thread, agent_id, array_agg(coalesce(notes ->> 'source_label', '')) as headings from memories
+            where memory_id = any($1) and curation_status = 'active' and traits -> 'imported' ? 'section' group by 1, 2) file,
+            lateral (select * from memories where thread = file.thread offset 0) old
+        where old.agent_id = file.agent_id and curation_reason = 'no longer in its file' and curation_status <> 'active'
+            and coalesce(notes ->> 'source_label', '') = any(headings)";
+    conn.all(sql, &[&column(ids, |id| id.0)], |row| row.id("id")).await
+}
+
+/// A later version of the memory that is in recall.
+pub async fn standing_correction(conn: &Conn, id: MemoryId) -> Result<Option<MemoryId>> {
+    let sql = "with recursive later (id, is_active) as (
+            select $1::uuid, false union select memory_id, curation_status = 'active'
+            from later, lateral (select memory_id, curation_status from memories where replaces = id offset 0) next)
+        select id from later where is_active limit 1";
+    conn.first(sql, &[&id.0], |row| row.id("id")).await
+}
+
+/// What is known of a memory once it has been deleted.
+#[derive(Debug)]
+pub struct Deleted {
+    pub change: Change,
+    pub standing: Standing,
+    pub mark: Option<Imported>,
+    pub is_generated: bool,
+    /// Only of a memory that a file could bring back.
+    pub content: Option<String>,
+}
+
+/// Claims, mentions and vectors go with them. The caller must have checked that it may.
+pub async fn delete(tx: &TenantTx, ids: &[MemoryId]) -> Result<Vec<Deleted>> {
+    let sql = "delete from memories where memory_id = any($2) and org_id = $1
+        returning memory_id, crosses_orgs, org_id, agent_id, visibility, access_list, price, scope, curation_status,
+            traits -> 'imported' as mark, traits ? 'made_by' as is_generated,
+            case when (source_uri ~ '^(/|session:|claude-code:)' or traits ? 'imported') and not traits ? 'made_by' then content end as content";
+    let deleted = |row: &Row| {
+        Ok(Deleted {
+            change: Change::read(row, ChangeKind::Erased)?,
+            standing: super::read::standing(row)?,
+            mark: row.optional_json("mark")?,
+            is_generated: row.get("is_generated")?,
+            content: row.get("content")?,
+        })
+    };
+    tx.all(sql, &[&tx.org().as_str(), &column(ids, |id| id.0)], deleted).await
+}
+
+/// A memory whose source is a session.
+#[derive(Debug, Clone)]
+pub struct OfSession {
+    pub id: MemoryId,
+    pub session: SessionId,
+    pub scope: Scope,
+    pub replaces: Option<MemoryId>,
+    pub content: String,
+    /// It is a copy of a decision or a constraint, or the correction of one.
+    pub is_kept: bool,
+    pub is_trace: bool,
+}
+
+/// `None` for a source that only looks like a session's.
+fn of_session(row: &Row) -> Result<Option<OfSession>> {
+    let Some(session) = session::of_source(row.get("source_uri")?) else { return Ok(None) };
+    let source_type = row.get::<Option<&str>>("source_type")?;
+    Ok(Some(OfSession {
+        id: row.id("memory_id")?,
+        session,
+        scope: Scope::stored(row.get("scope")?),
+        replaces: row.optional_id("replaces")?,
+        content: row.get("content")?,
+        is_kept: source_type == Some(KEPT),
+        is_trace: source_type == Some(TRACE),
+    }))
+}
+
+macro_rules! of_sessions_where {
+    ($condition:literal) => {
+        concat!(
+            "select memory_id, source_uri, scope, replaces, content, notes ->> 'source_type' as source_type from (
+                select * from memories where ",
+            $condition,
+            " offset 0) m where agent_id = $1 and source_uri like 'session:%'"
+        )
+    };
+}
+
+/// The author's memories that are from one of `sessions`, or from any session and in exactly this scope.
+pub async fn of_sessions(
+    conn: &Conn,
+    author: &Principal,
+    sessions: &[SessionId],
+    scope: Option<&Scope>,
+) -> Result<Vec<OfSession>> {
+    let sql =
+        of_sessions_where!("agent_id = $1 and source_uri like 'session:%' and (source_uri = any($2) or scope = $3)");
+    let sources = column(sessions, |id| session::source_uri(*id));
+    let found = conn.all(sql, &[&author.agent.0, &sources, &scope.map(Scope::as_str)], of_session).await?;
+    Ok(found.into_iter().flatten().collect())
+}
+
+/// Those of `ids` that the author's hooks kept.
+pub async fn kept_among(conn: &Conn, author: &Principal, ids: &[MemoryId]) -> Result<Vec<OfSession>> {
+    let sql = of_sessions_where!("memory_id = any($2)");
+    let found = conn.all(sql, &[&author.agent.0, &column(ids, |id| id.0)], of_session).await?;
+    Ok(found.into_iter().flatten().filter(|it| it.is_kept).collect())
+}

@@ -1,0 +1,202 @@
+//! This machine's copies of sessions: the hook's saved contexts, and each `.contextgraph/` directory.
+//!
+//! Every reply says how often text was taken out of the caller's sessions. When that count has changed, the copies are
+//! dropped at once, and written anew when there is time. Nothing here may fail a request, so errors are passed over.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use anyhow::Result;
+use cg_config::paths;
+use cg_domain::ids::{AgentId, SessionId};
+use serde::{Deserialize, Serialize};
+
+use super::{
+    directory,
+    project::{self, ENROLMENT, Enrolment, Project},
+};
+use crate::{
+    cli::client::{Client, Refused},
+    runtime::files,
+};
+
+const SAVED_CONTEXTS: &str = "contexts";
+/// Among them, a fingerprint of the key that they came by.
+const LAST_KEY: &str = "key";
+const SAVED_CONTEXTS_MAX: usize = 8;
+
+/// An agent's count of erasures.
+#[derive(Debug, Clone, Copy)]
+pub struct Erasures {
+    agent: AgentId,
+    count: u64,
+}
+
+impl Erasures {
+    pub fn parse(header: &str) -> Option<Self> {
+        let (agent, count) = header.split_once('.')?;
+        Some(Self { agent: agent.parse().ok()?, count: count.parse().ok()? })
+    }
+
+    fn path(self) -> PathBuf {
+        paths::client_dir().join("erasures").join(self.agent.to_string())
+    }
+
+    /// Whether the copies were written at this count.
+    fn is_known(self) -> bool {
+        fs::read_to_string(self.path()).map_or(self.count == 0, |known| known == self.count.to_string())
+    }
+
+    fn save(self) {
+        let _the_next_reply_tries_again = files::write_unsynced(&self.path(), self.count.to_string().as_bytes());
+    }
+
+    pub fn drop_stale_copies(self) {
+        // A machine with no copies gets no files of ours for this.
+        if !self.is_known() && (Project::all_state().exists() || registry().exists()) {
+            drop_all(self.agent);
+            self.save();
+        }
+    }
+}
+
+/// After writing a copy from a reply with this count. Another process may have seen a later one meanwhile, and then the
+/// next reply must drop this copy too.
+pub fn note_written(erasures: Option<Erasures>, agent: AgentId) {
+    let erasures = erasures.unwrap_or(Erasures { agent, count: 0 });
+    if !erasures.is_known() {
+        erasures.save();
+    }
+}
+
+/// A directory that was written from a session.
+#[derive(Serialize, Deserialize)]
+struct Written {
+    workspace: PathBuf,
+    agent_id: AgentId,
+    session_id: SessionId,
+}
+
+fn registry() -> PathBuf {
+    paths::client_dir().join("workspaces")
+}
+
+fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
+/// Each with the file that lists it.
+fn written() -> impl Iterator<Item = (PathBuf, Written)> {
+    entries(&registry()).filter_map(|path| files::read_json(&path).ok()?.map(|written| (path, written)))
+}
+
+/// Call it before the directory is written, so that no copy is ever unknown.
+pub fn register(workspace: &Path, agent_id: AgentId, session_id: SessionId) -> Result<()> {
+    let workspace = workspace.canonicalize()?;
+    let path = registry().join(project::fingerprint(&workspace.to_string_lossy())).with_extension("json");
+    files::write_unsynced(&path, &serde_json::to_vec(&Written { workspace, agent_id, session_id })?)
+}
+
+/// Saved contexts are not listed by agent, and each hook writes its own again.
+pub fn drop_all(agent: AgentId) {
+    let (own, others): (Vec<_>, Vec<_>) = written().map(|(_, it)| it).partition(|it| it.agent_id == agent);
+    let mut workspaces = Vec::from_iter(own.into_iter().map(|it| it.workspace));
+    for state in entries(&Project::all_state()) {
+        let _there_may_be_none = fs::remove_dir_all(state.join(SAVED_CONTEXTS));
+        // A directory from before there was a list.
+        let roots =
+            files::read_json::<Enrolment>(&state.join(ENROLMENT)).ok().flatten().into_iter().flat_map(|it| it.roots);
+        workspaces.extend(roots.filter(|root| others.iter().all(|it| it.workspace != *root)));
+    }
+    workspaces.iter().for_each(|workspace| drop(directory::clear(workspace)));
+}
+
+/// A key that has worked may have ended with its agent or its org, and then no later reply will tell of that. Returns
+/// whether it has.
+pub fn drop_if_refused(project: &Project, client: &Client, error: &anyhow::Error) -> bool {
+    let last_good = || fs::read_to_string(project.state(SAVED_CONTEXTS).join(LAST_KEY)).ok();
+    let is_refused = status(error) == Some(401) && last_good() == Some(key_fingerprint(client));
+    if is_refused {
+        let _there_may_be_none = fs::remove_dir_all(project.state(SAVED_CONTEXTS));
+        let _best_effort = directory::clear(&project.root);
+    }
+    is_refused
+}
+
+/// After the service has taken the hook's key.
+pub fn note_key(project: &Project, client: &Client) -> Result<()> {
+    let path = project.state(SAVED_CONTEXTS).join(LAST_KEY);
+    let key = key_fingerprint(client);
+    if fs::read_to_string(&path).is_ok_and(|known| known == key) {
+        Ok(())
+    } else {
+        files::write_unsynced(&path, key.as_bytes())
+    }
+}
+
+fn key_fingerprint(client: &Client) -> String {
+    project::fingerprint(&format!("{} {}", client.url, client.key.as_deref().unwrap_or_default()))
+}
+
+fn status(error: &anyhow::Error) -> Option<u16> {
+    error.downcast_ref::<Refused>().map(|refused| refused.status)
+}
+
+/// Writes the directories that were dropped anew, as far as their sessions are still there.
+pub fn rewrite(client: &Client) {
+    let Some(Erasures { agent, .. }) = client.erasures() else { return };
+    for (path, it) in written().filter(|(_, it)| it.agent_id == agent && !directory::is_written(&it.workspace)) {
+        let is_wanted = it.workspace.join(directory::NAME).is_dir();
+        if !is_wanted
+            || directory::sync(client, it.session_id, Some(&it.workspace))
+                .is_err_and(|error| status(&error) == Some(404))
+        {
+            let _it_may_be_gone = files::remove(&path);
+        }
+    }
+}
+
+/// After this client has erased or deleted something. The reply to that still had the count from before.
+pub fn refresh(client: &Client) -> Result<()> {
+    client.me()?;
+    rewrite(client);
+    Ok(())
+}
+
+/// The context that the service last gave, for when it cannot be reached.
+pub struct SavedContext {
+    folder: PathBuf,
+    own: PathBuf,
+}
+
+impl SavedContext {
+    pub fn of(project: &Project, tool_session: &str) -> Self {
+        let folder = project.state(SAVED_CONTEXTS);
+        Self { own: folder.join(tool_session).with_extension("txt"), folder }
+    }
+
+    fn newest_first(&self) -> Vec<PathBuf> {
+        let mut paths: Vec<_> = entries(&self.folder).filter(|path| path.extension().is_some()).collect();
+        paths.sort_by_cached_key(|path| std::cmp::Reverse(path.metadata().and_then(|it| it.modified()).ok()));
+        paths
+    }
+
+    /// This session's, or for a new one the project's latest.
+    pub fn read(&self) -> String {
+        [self.own.clone()]
+            .into_iter()
+            .chain(self.newest_first())
+            .find_map(|path| fs::read_to_string(path).ok())
+            .unwrap_or_default()
+    }
+
+    pub fn write(&self, context: &str) -> Result<()> {
+        files::write_unsynced(&self.own, context.as_bytes())
+    }
+
+    pub fn prune(&self) {
+        self.newest_first().iter().skip(SAVED_CONTEXTS_MAX).for_each(|path| drop(fs::remove_file(path)));
+    }
+}

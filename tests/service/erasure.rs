@@ -56,7 +56,7 @@ fn forgetting_by_filter_takes_only_the_callers_matching_memories() {
     }
     assert_eq!(
         forget(json!({ "scope": "shop" })).ok(),
-        json!({ "matched": 2, "deleted": 2, "not_deletable": 1, "pack_questions": 0, "sample": [] })
+        json!({ "matched": 2, "deleted": 2, "not_deletable": 1, "pack_questions": 0, "erased_events": 0, "sample": [] })
     );
     assert_eq!(each(&alice.get("/v1/memories").ok(), "/memory_id"), [ids[2].as_str(), &bobs]);
 }

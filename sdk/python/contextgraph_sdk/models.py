@@ -678,6 +678,7 @@ class ForgetRequest(TypedDict):
 
 class Forgotten(TypedDict):
     deleted: int
+    erased_events: int
     matched: int
     not_deletable: int
     pack_questions: int

@@ -822,6 +822,8 @@ export type ForgetRequest = {
 export type Forgotten = {
   /** Up to 5,000 a request. While it is less than `matched`, ask again. */
   deleted: number;
+  /** Sessions' events that go too, since a hook kept one of the memories from them. */
+  erased_events: number;
   matched: number;
   /** Others' memories that match and that the caller can read, but may not delete. */
   not_deletable: number;

@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, LazyLock};
 
-use cg_domain::{Code, Result};
-use tokio::sync::Semaphore;
+use cg_domain::{Code, Error, Result};
+use tokio::sync::{Semaphore, oneshot};
 
 /// Work on less text than this is over sooner than a change of threads.
 const INLINE_BYTES_MAX: usize = 16 << 10;
@@ -12,6 +12,24 @@ pub fn cores() -> usize {
     // Asking the system reads several files.
     static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
     *CORES
+}
+
+fn failed() -> Error {
+    Code::Internal.because("the service failed; its log has the cause")
+}
+
+/// For work that no request waits for. It takes no permit, gets what requests leave of the processor, and does not hold up
+/// the end of the process. The caller must bound how much of it runs at once.
+pub async fn in_background<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+    let (reply, output) = oneshot::channel();
+    let thread = std::thread::Builder::new().spawn(move || {
+        // Only Linux gives each thread a priority of its own. Threads that it starts inherit that.
+        #[cfg(target_os = "linux")]
+        let _best_effort = rustix::process::setpriority_process(Some(rustix::thread::gettid()), 19);
+        let _the_caller_may_have_gone = reply.send(work());
+    });
+    thread.map_err(|_| Code::Unavailable.because("this node cannot start a thread").retry_after(1))?;
+    output.await.map_err(|_| failed())
 }
 
 #[derive(Debug, Clone)]
@@ -25,7 +43,7 @@ impl Compute {
     pub async fn run<T: Send + 'static>(&self, work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
         let permit = Arc::clone(&self.0).acquire_owned().await;
         let done = tokio::task::spawn_blocking(move || (work(), permit)).await;
-        done.map(|(output, _)| output).map_err(|_| Code::Internal.because("the service failed; its log has the cause"))
+        done.map(|(output, _)| output).map_err(|_| failed())
     }
 
     /// For work whose cost follows the size of a text.

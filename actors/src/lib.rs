@@ -26,6 +26,6 @@ pub use live::{Channel, Event, Listener};
 pub use llm::Llm;
 pub use payments::{PaymentState, Relay};
 pub use peering::Participation;
-pub use plans::{Balance, Lane, Turn};
+pub use plans::{Balance, Lane, Turn, UnreadReplies, UnreadReply};
 pub use service::Service;
 pub use tenant::Committed;

@@ -59,6 +59,9 @@ pub struct Service {
     pub(crate) limiter: Limiter,
     pub(crate) meter: Meter,
     pub(crate) turns: Turns,
+    pub unread_replies: crate::UnreadReplies,
+    /// For each page of a compact and each dream. They are given in turn, so that every org gets on.
+    pub(crate) evolving: tokio::sync::Semaphore,
     pub(crate) transfers: Transfers,
     pub(crate) compiled: Compiled,
     pub(crate) payments: Payments,
@@ -140,6 +143,8 @@ impl Service {
             limiter,
             meter: Meter::default(),
             turns: Turns::default(),
+            unread_replies: Default::default(),
+            evolving: tokio::sync::Semaphore::new(compute::cores().div_ceil(2)),
             transfers: Transfers::default(),
             compiled: Compiled::default(),
             payments,

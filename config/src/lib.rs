@@ -69,6 +69,7 @@ pub struct Settings {
     pub rate_limit_per_minute: NonZero<u32>,
     pub write_queue_max: NonZero<u16>,
     pub pack_retention_days: NonZero<u16>,
+    pub read_audit_days: NonZero<u16>,
     pub session_retention_days: Option<NonZero<u16>>,
     pub claim_staleness_threshold_days: u16,
     pub trust_promotion_min_attestations: NonZero<u8>,

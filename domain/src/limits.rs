@@ -35,7 +35,15 @@ pub const RELATE_DEPTH_MAX: usize = 10;
 pub const RELATE_CLAIMS_PER_STEP_MAX: usize = 2_000;
 pub const RELATE_PATHS_MAX: usize = 100;
 pub const PAGE_ITEMS_MAX: usize = 10_000;
-pub const PAGE_CONTENT_BYTES_MAX: usize = 32 << 20;
+/// These are sums of `Memory::cost`: of a page, of a batch, of what one question weighs, and of any one read.
+pub const PAGE_COST_MAX: usize = 32 << 20;
+pub const BATCH_COST_MAX: usize = 32 << 20;
+pub const QUESTION_COST_MAX: usize = 64 << 20;
+pub const READ_COST_MAX: usize = 128 << 20;
+/// Of a page of anything but memories and claims.
+pub const PAGE_BYTES_MAX: usize = 8 << 20;
+/// A log keeps every entry for at least this long.
+pub const LOG_DAYS: i64 = 7;
 
 pub const EMAIL_CHARS_MAX: usize = 254;
 pub const PASSWORD_CHARS: RangeInclusive<usize> = 12..=256;

@@ -120,6 +120,15 @@ impl Memory {
         self.notes.bytes_with(&self.content, &self.source_uri) + self.traits.bytes()
     }
 
+    /// About how many bytes it takes with its claims, loaded or in a reply. The column `cost` restates this.
+    pub fn cost(&self) -> usize {
+        let notes = self.notes.bytes_with("", "");
+        // Each claim repeats the grantees, and some of the evidence and the citations.
+        let of_claim =
+            1024 + 40 * self.standing.policy.access_list.len() + notes.min(2 * crate::limits::COPIED_LIST_BYTES_MAX);
+        self.stored_bytes() + self.content.len() + self.claims.len() * of_claim
+    }
+
     pub fn confidence(&self) -> f64 {
         self.traits.confidence(&self.notes.source_type)
     }

@@ -32,7 +32,8 @@ impl Federation {
     /// Whether there was anything to do.
     async fn publish(&self) -> Result<bool> {
         let db = self.service.parts().background_db;
-        if !outbound::head(&db.exchange().await?).await?.is_behind {
+        let before = outbound::head(&db.exchange().await?).await?;
+        if !before.is_behind {
             return Ok(false);
         }
         let tx = db.begin_across_orgs().await?;
@@ -40,7 +41,11 @@ impl Federation {
         touched.extend(outbound::take_walk(&tx, MEMORIES_AT_ONCE).await?);
         let mut seen = HashSet::new();
         touched.retain(|id| seen.insert(*id));
-        let head = outbound::record(&tx, &touched, clock::now()).await?;
+        let mut head = outbound::record(&tx, &touched, clock::now()).await?;
+        // Finding out counts all that is published, so it is asked seldom.
+        if head / MEMORIES_AT_ONCE > before.seq / MEMORIES_AT_ONCE {
+            head = outbound::compact(&tx).await?.unwrap_or(head);
+        }
         tx.commit().await?;
         self.logged.send_if_modified(|known| std::mem::replace(known, head) != head);
         Ok(true)

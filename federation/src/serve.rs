@@ -83,6 +83,7 @@ impl Federation {
     async fn read(&self, origin: &str, pull: &Pull, filter: Filter) -> Result<Stretch> {
         let conn = self.service.parts().db.exchange().await?;
         let head = outbound::head(&conn).await?.seq;
+        let at_first = bookmark(&conn, head, &filter).await?;
         let marked = pull.bookmark.split_once('-').and_then(|(seq, _)| seq.parse().ok()).unwrap_or(0);
         let is_known =
             (1..=marked.min(head)).contains(&pull.after) && bookmark(&conn, marked, &filter).await? == pull.bookmark;
@@ -104,8 +105,11 @@ impl Federation {
         let ids: Vec<_> = entries.iter().filter(|it| it.bytes.is_some()).map(|it| it.memory).collect();
         let bodies = outbound::bodies(&conn, &ids, origin, clock::now()).await?.into_iter().collect();
         // It is of the head, since an entry lacks its body on the word of a later one, which a restore could undo.
-        let bookmark = bookmark(&conn, outbound::head(&conn).await?.seq, &filter).await?;
-        Ok(Stretch { after, entries, bodies, head, bookmark, filter })
+        let at_last = bookmark(&conn, outbound::head(&conn).await?.seq, &filter).await?;
+        if at_first.is_empty() != (head == 0) || at_first != bookmark(&conn, head, &filter).await? {
+            return Err(Code::Unavailable.because("the log was compacted while it was read").retry_after(1));
+        }
+        Ok(Stretch { after, entries, bodies, head, bookmark: at_last, filter })
     }
 
     /// With status 403 and an empty log, it tells a former peer to drop all that it holds.

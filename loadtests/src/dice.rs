@@ -1,4 +1,4 @@
-//! Made-up sentences and questions.
+//! Made-up texts and questions.
 
 use sha2::{Digest, Sha256};
 
@@ -52,6 +52,41 @@ impl Dice {
             self.word(VERBS),
             self.skewed(900)
         )
+    }
+
+    pub fn paragraph(&mut self, sentences: usize) -> String {
+        Vec::from_iter((0..sentences).map(|_| self.sentence())).join(" ")
+    }
+
+    /// Markdown of a little over `bytes`.
+    pub fn document(&mut self, bytes: usize) -> String {
+        let mut text = String::new();
+        while text.len() < bytes {
+            text += &match self.below(4) {
+                0 => format!("## The {} of unit {}\n\n", self.word(NOUNS), self.below(20_000)),
+                1 => format!("- {}\n- {}\n\n", self.sentence(), self.sentence()),
+                _ => format!("{}\n\n", self.paragraph(3)),
+            };
+        }
+        text
+    }
+
+    /// All but its first line is the same each time.
+    pub fn report(&mut self) -> String {
+        let checks: String = (0..50).map(|step| format!("- check step{step}x passed\n")).collect();
+        format!("Run {} report.\n{checks}", self.below(1_000_000))
+    }
+
+    /// Mostly a line or a paragraph. Some are restated or templated, and a few are documents of up to 100 kB.
+    pub fn memory(&mut self) -> String {
+        match self.below(1_000) {
+            0 => self.document(100_000),
+            1..20 => self.document(3_000),
+            20..40 => self.report(),
+            40..70 => format!("The queue depth is {}.", self.below(100)),
+            70..270 => self.paragraph(5),
+            _ => self.sentence(),
+        }
     }
 
     pub fn question(&mut self) -> String {

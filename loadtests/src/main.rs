@@ -6,15 +6,18 @@ mod dice;
 mod evolution;
 mod faults;
 mod federation;
+mod growth;
 mod live;
 mod load;
 mod locked;
 mod million;
 mod process;
 mod recall;
+mod scale;
 mod servers;
 mod service;
 mod sessions;
+mod strain;
 mod tenants;
 mod verify;
 mod wait;
@@ -40,6 +43,9 @@ fn main() -> Result<()> {
         Some((name, [])) if name == "workflow" => workflow::run(),
         Some((name, _)) if name == "faults" => faults::run(&arguments),
         Some((name, [])) if name == "million" => million::run(),
+        Some((name, [])) if name == "growth" => growth::run(),
+        Some((name, names)) if name == "strain" => strain::run(names),
+        Some((name, names)) if name == "scale" => scale::run(names),
         Some((name, parts)) if name == "load" => load::run(parts),
         Some((name, sizes)) if name == "recall" => {
             recall::measure(&sizes.iter().map(|it| it.parse()).collect::<Result<Vec<_>, _>>()?, |line| {
@@ -47,7 +53,7 @@ fn main() -> Result<()> {
             })
         }
         _ => bail!(
-            "usage: cg-loadtests sessions | verify | tenants | live | federation | locked | console | evolution | workflow | million | load [stores|recall|mix]... | recall SIZE... | faults SEED..."
+            "usage: cg-loadtests sessions | verify | tenants | live | federation | locked | console | evolution | workflow | million | growth | strain [NAME]... | scale [NAME]... | load [stores|recall|mix]... | recall SIZE... | faults SEED..."
         ),
     }
 }

@@ -51,6 +51,12 @@ impl Caller {
         Ok(self.request(Method::POST, path).json(body).send()?.error_for_status()?.json()?)
     }
 
+    /// Reads the reply and does not parse it, since this program shares the machine with the service.
+    pub fn send(&self, method: Method, path: &str, body: Option<&Value>) -> Result<()> {
+        let request = body.into_iter().fold(self.request(method, path), RequestBuilder::json);
+        Ok(request.send()?.error_for_status()?.copy_to(&mut std::io::sink()).map(drop)?)
+    }
+
     pub fn register(&self, org: &str) -> Result<Self> {
         let registered = self.post("/v1/agents/register", &json!({ "name": "agent", "org_id": org }))?;
         Self::new(self.url.clone(), text(&registered, "api_key")?)
@@ -166,6 +172,24 @@ impl Service {
 
     pub fn pid(&self) -> Result<Pid> {
         Pid::from_raw(self.file("service.json")?.get("pid").context("no pid")?.to_string().parse()?).context("no pid")
+    }
+
+    /// This and the next two need Linux.
+    pub fn cap_memory(&self, bytes: u64) -> Result<()> {
+        let limit =
+            Command::new("prlimit").arg(format!("--data={bytes}")).arg(format!("--pid={}", self.pid()?)).status()?;
+        ensure!(limit.success(), "the node's memory cannot be capped");
+        Ok(())
+    }
+
+    pub fn peak_bytes(&self) -> Result<usize> {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.pid()?))?;
+        let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).context("no peak")?;
+        Ok(peak.trim_end_matches("kB").trim().parse::<usize>()? * 1024)
+    }
+
+    pub fn reset_peak(&self) -> Result<()> {
+        Ok(fs::write(format!("/proc/{}/clear_refs", self.pid()?), "5")?)
     }
 
     pub fn resident_bytes(&self) -> Result<usize> {

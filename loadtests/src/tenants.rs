@@ -32,14 +32,14 @@ fn question(dice: &mut Dice) -> (&'static str, Value) {
 fn batch(dice: &mut Dice, count: usize) -> (&'static str, Value) {
     (
         "/v1/memory/store-batch",
-        json!({ "memories": (0..count).map(|_| json!({ "content": dice.sentence() })).collect::<Vec<_>>() }),
+        json!({ "memories": (0..count).map(|_| json!({ "content": dice.memory() })).collect::<Vec<_>>() }),
     )
 }
 
 const FLOODS: [(&str, Request); 4] = [
     ("recalls", question),
     ("packs", |dice| ("/v1/context/compile", json!({ "query": dice.question() }))),
-    ("stores", |dice| ("/v1/memory/store", json!({ "content": dice.sentence() }))),
+    ("stores", |dice| ("/v1/memory/store", json!({ "content": dice.memory() }))),
     ("batches of 500", |dice| batch(dice, 500)),
 ];
 
@@ -86,7 +86,7 @@ pub fn run() -> Result<()> {
     FLOODS.into_iter().try_for_each(|(name, request)| compare(name, request))
 }
 
-fn p95(caller: &Caller, dice: &mut Dice) -> Result<f64> {
+pub fn p95(caller: &Caller, dice: &mut Dice) -> Result<f64> {
     let sample = |_| {
         sleep(Duration::from_millis(20));
         timed(|| send(caller, question(dice)))

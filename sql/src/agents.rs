@@ -171,8 +171,10 @@ pub async fn list(conn: &Conn, org: &OrgId, page: &PageRequest) -> Result<Page<A
           order by created_at, agent_id limit $4"
     );
     let (at, id) = after(page);
-    let agents = conn.all(sql, &[&org.as_str(), &at, &id, &page.rows_to_fetch()], agent).await?;
-    Ok(Page::cut(agents, page.limit, |agent| Cursor::new(agent.created_at, agent.id.0)))
+    conn.page(sql, &[&org.as_str(), &at, &id, &page.rows_to_fetch()], page, agent, |agent| {
+        Cursor::new(agent.created_at, agent.id.0)
+    })
+    .await
 }
 
 /// Saves all that can change.

@@ -4,8 +4,9 @@ use cg_domain::{
     Result,
     access::Principal,
     audit::AuditEntry,
-    ids::AgentId,
+    ids::{AgentId, OrgId},
     listing::{Cursor, Page, PageRequest},
+    time::Timestamp,
 };
 use tokio_postgres::types::Json;
 
@@ -13,6 +14,8 @@ use crate::{
     Conn, TenantTx,
     row::{Row, after, before, column},
 };
+
+const SWEPT_AT_ONCE: i64 = 20_000;
 
 pub(crate) fn entry(row: &Row) -> Result<AuditEntry> {
     Ok(AuditEntry {
@@ -54,9 +57,10 @@ pub async fn list(conn: &Conn, reader: &Principal, newest_first: bool, page: &Pa
          and (at, audit_id) > ($3, $4) order by at, audit_id limit $5"
     };
     let (at, id) = if newest_first { before(page) } else { after(page) };
-    let entries =
-        conn.all(sql, &[&reader.org.as_str(), &reader.agent.0, &at, &id, &page.rows_to_fetch()], entry).await?;
-    Ok(Page::cut(entries, page.limit, |entry| Cursor::new(entry.at, entry.id.0)))
+    conn.page(sql, &[&reader.org.as_str(), &reader.agent.0, &at, &id, &page.rows_to_fetch()], page, entry, |entry| {
+        Cursor::new(entry.at, entry.id.0)
+    })
+    .await
 }
 
 /// The newest entries of which `actor` is the actor and that `reader` may see, and how many there are in all.
@@ -73,4 +77,13 @@ pub async fn by_actor(
         rows.first().map_or(Ok(0), |row| row.get::<i64>("total"))? as usize,
         rows.iter().map(entry).collect::<Result<_>>()?,
     ))
+}
+
+/// Deletes some of the org's entries of reads from before `before`. Returns whether more may be left.
+pub async fn sweep_reads(conn: &Conn, org: &OrgId, before: Timestamp) -> Result<bool> {
+    let sql = "with gone as (delete from audit where ctid = any(array(
+            select ctid from audit where org_id = $1 and at < $2 and action in ('recall', 'explain_recall', 'relate', 'expand')
+            limit $3)) returning 1)
+        select from gone having count(*) = $3";
+    conn.any(sql, &[&org.as_str(), &before, &SWEPT_AT_ONCE]).await
 }

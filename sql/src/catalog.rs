@@ -240,7 +240,7 @@ pub const TABLES: &[Table] = &[
     ).part_of("session_id")),
     exported("checkpoints", Org, OF_SESSION, With("sessions"), records(
         "checkpoint", "session_id sequence", "checkpoint_id mark reason commitment signature state digest", ALL,
-    ).part_of("session_id")),
+    ).part_of("session_id").recomputing(&[("replay_cost", "(state = '')::int")])),
     exported("publications", OrgAndAudience, OF_SESSION, With("sessions"), records(
         "publication", "session_id", "agent_id submission created_at", ALL,
     ).part_of("session_id")),

@@ -10,8 +10,12 @@ use std::{
 };
 
 use cg_domain::{Result, access::Principal, ids::OrgId};
+use cg_domain::{
+    limits::PAGE_BYTES_MAX,
+    listing::{Cursor, Page, PageRequest},
+};
 use deadpool_postgres::{Manager, Object, Pool, PoolError, Runtime};
-use futures_util::try_join;
+use futures_util::{TryStreamExt, try_join};
 use parking_lot::Mutex;
 use tokio_postgres::{Client, types::ToSql};
 
@@ -133,17 +137,37 @@ impl Conn {
 
     /// Statements that are polled together share a round trip.
     pub(crate) async fn query(&self, sql: &'static str, params: Params<'_>) -> Result<Vec<Row>> {
+        self.query_within(sql, params, usize::MAX).await
+    }
+
+    /// Keeps the rows that start within `bytes_max`, and the one after them.
+    async fn query_within(&self, sql: &'static str, params: Params<'_>, bytes_max: usize) -> Result<Vec<Row>> {
         let client = self.client();
         let run = async {
             // No await may come between taking `opened` and sending, or a second statement could overtake the actor.
             let (set_actor, statement) = (client.prepare_cached(SET_ACTOR).await?, client.prepare_cached(sql).await?);
+            let query = async {
+                let mut bytes = 0;
+                let mut is_wanted = true;
+                let keep = |row: &tokio_postgres::Row| {
+                    let is_kept = std::mem::replace(&mut is_wanted, bytes < bytes_max);
+                    bytes += row.raw_size_bytes();
+                    std::future::ready(is_kept)
+                };
+                client
+                    .query_raw(&statement, params.iter().copied())
+                    .await?
+                    .try_filter(keep)
+                    .try_collect::<Vec<_>>()
+                    .await
+            };
             if self.opened.swap(true, Relaxed) {
-                return client.query(&statement, params).await;
+                return query.await;
             }
             let [org, agent, role] = &self.actor;
             let actor: Params<'_> = &[org, agent, role];
             let begin = async { if self.in_transaction { client.batch_execute("begin").await } else { Ok(()) } };
-            Ok(try_join!(client.execute(&set_actor, actor), begin, client.query(&statement, params))?.2)
+            Ok(try_join!(client.execute(&set_actor, actor), begin, query)?.2)
         };
         let rows = run.await.map_err(|error| {
             self.failed.store(true, Relaxed);
@@ -159,6 +183,26 @@ impl Conn {
         read: fn(&Row) -> Result<T>,
     ) -> Result<Vec<T>> {
         self.query(sql, params).await?.iter().map(read).collect()
+    }
+
+    /// A page of large rows ends early. `sql` must ask for one row more than the page's limit.
+    pub(crate) async fn page<T>(
+        &self,
+        sql: &'static str,
+        params: Params<'_>,
+        page: &PageRequest,
+        read: fn(&Row) -> Result<T>,
+        cursor: fn(&T) -> Cursor,
+    ) -> Result<Page<T>> {
+        let rows = self.query_within(sql, params, PAGE_BYTES_MAX).await?;
+        let mut bytes = 0;
+        let fitting = rows.iter().take_while(|row| {
+            let starts_within = bytes < PAGE_BYTES_MAX;
+            bytes += row.0.raw_size_bytes();
+            starts_within
+        });
+        let limit = page.limit.min(fitting.count());
+        Ok(Page::cut(rows.iter().map(read).collect::<Result<_>>()?, limit, cursor))
     }
 
     pub(crate) async fn first<T>(

@@ -20,7 +20,7 @@ pub struct Unread {
     pub content: Option<String>,
 }
 
-/// The next stores in the change log. `with_words` says that the model gives word vectors too.
+/// The number of the org's last store, and the next stores in its change log. `with_words` says that the model gives word vectors too.
 pub async fn unread(
     conn: &Conn,
     org: &OrgId,
@@ -28,7 +28,9 @@ pub async fn unread(
     with_words: bool,
     after: i64,
     limit: i64,
-) -> Result<Vec<Unread>> {
+) -> Result<(i64, Vec<Unread>)> {
+    let sql = "select last_store_seq from tenants where org_id = $1";
+    let last_store = conn.first(sql, &[&org.as_str()], |row| row.get("last_store_seq")).await?.unwrap_or(after);
     let sql = "select c.seq, c.memory_id, (
             select content from memories m where m.memory_id = c.memory_id and m.org_id = $1 and not exists (
                 select from embeddings e where e.memory_id = c.memory_id and e.org_id = $1 and e.model = $2
@@ -36,7 +38,7 @@ pub async fn unread(
         from changes c where c.org_id = $1 and c.seq > $3 and c.kind = 'stored' order by c.seq limit $4";
     let unread =
         |row: &Row| Ok(Unread { seq: row.get("seq")?, memory: row.id("memory_id")?, content: row.get("content")? });
-    conn.all(sql, &[&org.as_str(), &model, &after, &limit, &with_words], unread).await
+    Ok((last_store, conn.all(sql, &[&org.as_str(), &model, &after, &limit, &with_words], unread).await?))
 }
 
 /// Passes over memories that were erased while their vectors were being made.

@@ -2,6 +2,12 @@
 
 use cg_domain::{Code, Error};
 
+const TOO_SLOW: &str = "the database took too long; try again shortly";
+
+pub fn is_timeout(error: &Error) -> bool {
+    error.message == TOO_SLOW
+}
+
 /// The cause in one line. A server error's detail can quote a row, so it is left out.
 pub fn describe(error: &tokio_postgres::Error) -> String {
     match (error.as_db_error(), std::error::Error::source(error)) {
@@ -16,7 +22,10 @@ pub fn from_postgres(error: &tokio_postgres::Error) -> Error {
     let passing =
         |state: &str| ["08", "53", "55P03", "57", "25P03", "25006", "40P01"].iter().any(|it| state.starts_with(it));
     let is_io = std::error::Error::source(error).is_some_and(|cause| cause.is::<std::io::Error>());
-    if error.is_closed() || is_io || error.code().is_some_and(|state| passing(state.code())) {
+    if error.code() == Some(&tokio_postgres::error::SqlState::QUERY_CANCELED) {
+        tracing::warn!("a query was cut short: {}", describe(error));
+        Code::Unavailable.because(TOO_SLOW).retry_after(1)
+    } else if error.is_closed() || is_io || error.code().is_some_and(|state| passing(state.code())) {
         unavailable(&describe(error))
     } else {
         internal(&describe(error))

@@ -38,8 +38,10 @@ pub async fn followers(conn: &Conn, agent: AgentId, page: &PageRequest) -> Resul
     let sql = "select * from follows where target_type = 'agent' and target_id = $1 and (created_at, subscription_id) > ($2, $3)
         order by created_at, subscription_id limit $4";
     let (at, id) = after(page);
-    let found = conn.all(sql, &[&agent.to_string(), &at, &id, &page.rows_to_fetch()], subscription).await?;
-    Ok(Page::cut(found, page.limit, |it| Cursor::new(it.created_at, it.id.0)))
+    conn.page(sql, &[&agent.to_string(), &at, &id, &page.rows_to_fetch()], page, subscription, |it| {
+        Cursor::new(it.created_at, it.id.0)
+    })
+    .await
 }
 
 /// One of the follower's subscriptions, or else all. Whether there was any.

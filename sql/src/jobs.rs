@@ -210,14 +210,14 @@ pub async fn list(conn: &Conn, reader: &Principal, status: Option<JobStatus>, pa
           order by created_at desc, job_id desc limit $5"
     );
     let (at, id) = before(page);
-    let jobs = conn
-        .all(
-            sql,
-            &[&reader.org.as_str(), &reader.agent.0, &at, &id, &page.rows_to_fetch(), &status.map(JobStatus::as_str)],
-            job,
-        )
-        .await?;
-    Ok(Page::cut(jobs, page.limit, |job| Cursor::new(job.created_at, job.id.0)))
+    conn.page(
+        sql,
+        &[&reader.org.as_str(), &reader.agent.0, &at, &id, &page.rows_to_fetch(), &status.map(JobStatus::as_str)],
+        page,
+        job,
+        |job| Cursor::new(job.created_at, job.id.0),
+    )
+    .await
 }
 
 pub async fn sweep(system: &Conn, before: Timestamp) -> Result<()> {

@@ -3,6 +3,7 @@
 pub mod agents;
 pub mod audit;
 pub mod catalog;
+pub mod compaction;
 mod connection;
 pub mod console;
 pub mod embeddings;
@@ -39,4 +40,5 @@ pub mod watches;
 pub mod workflows;
 
 pub use connection::{Conn, Db, TenantTx};
+pub use failure::is_timeout;
 pub use setup::{Prepared, migrate, prepare};

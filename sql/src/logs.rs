@@ -1,6 +1,6 @@
 //! The change log of each tenant, the one exchange log, and the cursors that follow them.
 //!
-//! Numbers come from a counter row and not from a sequence, so they have no gaps and commit in order.
+//! Numbers come from a counter row and not from a sequence, so they commit in order. Only compaction leaves gaps.
 
 use cg_domain::{
     Result,
@@ -104,21 +104,50 @@ pub struct Entry {
     pub subject: Option<Uuid>,
 }
 
-/// Of the org's change log, or with no org of the exchange log.
-pub async fn entries(conn: &Conn, org: Option<&OrgId>, after: i64, through: i64) -> Result<Vec<Entry>> {
+/// How much of a log is read at once.
+#[derive(Debug, Clone, Copy)]
+pub struct Bounds {
+    pub entries: i64,
+    /// Of the entries' memories. The last one may go past it.
+    pub cost: usize,
+}
+
+/// The entries after `after` of the org's change log, or with no org of the exchange log, and how far they go.
+pub async fn next(
+    conn: &Conn,
+    org: Option<&OrgId>,
+    (after, head): (i64, i64),
+    bounds: Bounds,
+) -> Result<(Vec<Entry>, i64)> {
+    macro_rules! next_of {
+        ($log:literal) => {
+            concat!(
+                "select *, coalesce((select cost from memories where memory_id = e.memory_id), 0) as cost from ",
+                $log,
+                " and seq > $2 and seq <= $3 order by seq limit $4"
+            )
+        };
+    }
     let sql = match org {
-        Some(_) => "select * from changes where org_id = $1 and seq > $2 and seq <= $3 order by seq",
-        None => "select * from exchange_log where $1::text is null and seq > $2 and seq <= $3 order by seq",
+        Some(_) => next_of!("changes e where org_id = $1"),
+        None => next_of!("exchange_log e where $1::text is null"),
     };
-    let entry = |row: &Row| {
-        Ok(Entry {
-            seq: row.get("seq")?,
+    let mut entries = Vec::<Entry>::new();
+    let mut cost = 0;
+    for row in conn.query(sql, &[&org.map(OrgId::as_str), &after, &head, &bounds.entries]).await? {
+        let seq = row.get("seq")?;
+        entries.push(Entry {
+            seq,
             memory: row.id("memory_id")?,
             kind: row.named("kind")?,
             subject: row.get("subject")?,
-        })
-    };
-    conn.all(sql, &[&org.map(OrgId::as_str), &after, &through], entry).await
+        });
+        cost += row.get::<i32>("cost")? as usize;
+        if cost >= bounds.cost || entries.len() as i64 == bounds.entries {
+            return Ok((entries, seq));
+        }
+    }
+    Ok((entries, head))
 }
 
 pub(crate) fn heads_of(row: &Row) -> Result<LogHeads> {
@@ -141,6 +170,24 @@ pub async fn exchange_cursor(system: &Conn, follower: &str) -> Result<(i64, i64)
     let sql = "select coalesce((select seq from cursors where org_id = '' and follower = $1), 0) as cursor, seq
         from exchange_head where only_row";
     Ok(system.first(sql, &[&follower], |row| Ok((row.get("cursor")?, row.get("seq")?))).await?.unwrap_or_default())
+}
+
+pub async fn cursor(conn: &Conn, org: Option<&OrgId>, follower: &str) -> Result<i64> {
+    let sql = "select seq from cursors where org_id = $1 and follower = $2";
+    Ok(conn.first(sql, &[&org.map_or("", OrgId::as_str), &follower], |row| row.get("seq")).await?.unwrap_or(0))
+}
+
+/// Counts memories that `follower` has given up on.
+pub async fn set_aside(conn: &Conn, org: &OrgId, follower: &str, count: i64) -> Result<()> {
+    let sql = "insert into cursors (org_id, follower, seq, set_aside) values ($1, $2, 0, $3)
+        on conflict (org_id, follower) do update set set_aside = cursors.set_aside + $3";
+    conn.run(sql, &[&org.as_str(), &follower, &count]).await
+}
+
+/// Of all orgs and followers.
+pub async fn set_aside_count(system: &Conn) -> Result<i64> {
+    let sql = "select coalesce(sum(set_aside), 0)::bigint as count from cursors";
+    Ok(system.first(sql, &[], |row| row.get("count")).await?.unwrap_or(0))
 }
 
 pub async fn unread_count(conn: &Conn, org: &OrgId, follower: &str) -> Result<i64> {

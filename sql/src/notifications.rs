@@ -63,14 +63,14 @@ pub async fn list(
             and (not $7 or (select m.org_id = $1 from memories m where m.memory_id = n.memory_id))
         order by created_at desc, notification_id desc limit $5";
     let (at, id) = before(page);
-    let found = conn
-        .all(
-            sql,
-            &[&owner.org.as_str(), &owner.agent.0, &at, &id, &page.rows_to_fetch(), &only_new, &only_own_org],
-            notification,
-        )
-        .await?;
-    Ok(Page::cut(found, page.limit, |it| Cursor::new(it.created_at, it.id.0)))
+    conn.page(
+        sql,
+        &[&owner.org.as_str(), &owner.agent.0, &at, &id, &page.rows_to_fetch(), &only_new, &only_own_org],
+        page,
+        notification,
+        |it| Cursor::new(it.created_at, it.id.0),
+    )
+    .await
 }
 
 /// The org's next `limit` after `after` and through `through`, each with its number.

@@ -70,8 +70,10 @@ pub async fn list(conn: &Conn, org: &OrgId, page: &PageRequest) -> Result<Page<P
     );
     let (at, id) = after(page);
     let person = |row: &Row| Ok(Person { agent: agents::agent(row)?, email: row.get("email")? });
-    let people = conn.all(sql, &[&org.as_str(), &at, &id, &page.rows_to_fetch()], person).await?;
-    Ok(Page::cut(people, page.limit, |it| Cursor::new(it.agent.created_at, it.agent.id.0)))
+    conn.page(sql, &[&org.as_str(), &at, &id, &page.rows_to_fetch()], page, person, |it| {
+        Cursor::new(it.agent.created_at, it.agent.id.0)
+    })
+    .await
 }
 
 /// Takes the place of any earlier one for the address.

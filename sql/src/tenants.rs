@@ -132,3 +132,7 @@ pub async fn change_head(conn: &Conn, org: &OrgId) -> Result<i64> {
     let sql = "select change_seq from tenants where org_id = $1";
     Ok(conn.first(sql, &[&org.as_str()], |row| row.get("change_seq")).await?.unwrap_or(0))
 }
+
+pub async fn founded_before(system: &Conn, before: Timestamp) -> Result<Vec<OrgId>> {
+    system.all("select org_id from tenants where created_at < $1", &[&before], Row::org).await
+}

@@ -84,10 +84,14 @@ pub async fn list(conn: &Conn, owner: &Principal, include_inactive: bool, page: 
         "agent_id = $2 and (active or $3) and (created_at, watch_id) < ($4, $5) order by created_at desc, watch_id desc limit $6"
     );
     let (at, id) = before(page);
-    let found = conn
-        .all(sql, &[&owner.org.as_str(), &owner.agent.0, &include_inactive, &at, &id, &page.rows_to_fetch()], watch)
-        .await?;
-    Ok(Page::cut(found, page.limit, |watch| Cursor::new(watch.created_at, watch.id.0)))
+    conn.page(
+        sql,
+        &[&owner.org.as_str(), &owner.agent.0, &include_inactive, &at, &id, &page.rows_to_fetch()],
+        page,
+        watch,
+        |watch| Cursor::new(watch.created_at, watch.id.0),
+    )
+    .await
 }
 
 pub async fn active(conn: &Conn, org: &OrgId) -> Result<Vec<Watch>> {

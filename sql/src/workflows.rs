@@ -86,14 +86,14 @@ pub async fn list(conn: &Conn, reader: &Principal, page: &PageRequest) -> Result
             or visibility in ('org', 'published') or access_list && array[$1, $5] or approvers ? $5)
         order by created_at desc, workflow_id desc limit $6";
     let (at, id) = before(page);
-    let all = conn
-        .all(
-            sql,
-            &[&reader.org.as_str(), &reader.agent.0, &at, &id, &reader.agent.to_string(), &page.rows_to_fetch()],
-            workflow,
-        )
-        .await?;
-    Ok(Page::cut(all, page.limit, |it| Cursor::new(it.created_at, it.id.0)))
+    conn.page(
+        sql,
+        &[&reader.org.as_str(), &reader.agent.0, &at, &id, &reader.agent.to_string(), &page.rows_to_fetch()],
+        page,
+        workflow,
+        |it| Cursor::new(it.created_at, it.id.0),
+    )
+    .await
 }
 
 /// The org's, or just one agent's. Newest first.
@@ -107,10 +107,14 @@ pub async fn runs(
     let sql = "select * from sessions where workflow_id = $1 and org_id = $2 and agent_id = coalesce($3, agent_id) and session_id < $4
         order by session_id desc limit $5";
     let before = page.after.map_or(uuid::Uuid::max(), |cursor| cursor.id);
-    let all = conn
-        .all(sql, &[&id.0, &org.as_str(), &of.map(|it| it.agent.0), &before, &page.rows_to_fetch()], sessions::session)
-        .await?;
-    Ok(Page::cut(all, page.limit, |it| Cursor::new(it.created_at, it.id.0)))
+    conn.page(
+        sql,
+        &[&id.0, &org.as_str(), &of.map(|it| it.agent.0), &before, &page.rows_to_fetch()],
+        page,
+        sessions::session,
+        |it| Cursor::new(it.created_at, it.id.0),
+    )
+    .await
 }
 
 /// Of any org that the connection can see.
@@ -123,7 +127,9 @@ pub async fn session(conn: &Conn, id: SessionId) -> Result<Session> {
 /// The newest readable memories that name one of `entities`, or with none the org's last updated.
 pub async fn bindable(conn: &Conn, reach: &Reach, entities: Option<&[String]>, limit: i64) -> Result<Vec<MemoryId>> {
     let named = concat!(
-        "select m.memory_id from (select distinct memory_id from mentions where alias_key = any($8)) named,
+        "select m.memory_id from (select distinct memory_id from",
+        crate::memories::reach::mentions!("any($8)"),
+        "it) named,
             lateral (select * from memories where memory_id = named.memory_id offset 0) m
         where ((",
         of_own_org!(),

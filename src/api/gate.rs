@@ -202,7 +202,7 @@ pub async fn admit(
             let response = next.call(request).await;
             // The request keeps a clone for as long as a stream lasts.
             turn.iter().for_each(Turn::end);
-            response?.map_into_boxed_body()
+            super::unread::count(&service, response?.map_into_boxed_body())
         }
         Err(error) => request.error_response(Refusal::from(error)),
     };

@@ -11,6 +11,7 @@ mod routes;
 pub mod stream;
 mod till;
 mod ucp;
+mod unread;
 pub mod wire;
 
 use std::{net::TcpListener, sync::Arc, time::Duration};

@@ -114,6 +114,8 @@ pub async fn get_metrics(
         ("streams", "Open event streams", load.streams as i64),
         ("tenant_actors", "Orgs with a running actor", load.tenant_actors as i64),
         ("session_actors", "Sessions with a running actor", load.session_actors as i64),
+        ("unread_reply_bytes", "Large replies that wait for their readers", service.unread_replies.bytes() as i64),
+        ("set_aside", "Memories that a worker has given up on", health.as_ref().map_or(0, |it| it.set_aside)),
         ("database_up", "1 while Postgres answers", health.is_some().into()),
         ("indexing", "1 while vectors or Meilisearch lag", health.is_some_and(|it| it.indexing).into()),
     ];

@@ -172,12 +172,13 @@ fn of_file(path: &Path, trust: &Trust) -> Result<Verification, Unreadable> {
 }
 
 fn of_folder(folder: &Path, trust: &Trust) -> Result<Verification, Unreadable> {
-    let part = |name: &str, code| match open(&folder.join(name)) {
+    let mut values_left = bundle::VALUES_MAX;
+    let mut part = |name: &str, code| match open(&folder.join(name)) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         file => (file
             .map_err(serde_json::Error::io)
             .and_then(|file| serde_json::from_reader(file.take(PART_BYTES_MAX as u64))))
-        .and_then(|json: Box<RawValue>| bundle::unambiguous(&json))
+        .and_then(|json: Box<RawValue>| bundle::unambiguous(&json, &mut values_left))
         .map(Some)
         .map_err(|error| Unreadable(code, None, format!("{name} is cut short, too large or unreadable: {error}"))),
     };

@@ -51,6 +51,10 @@ pub fn status(out: Output) -> Result<()> {
             ModelState::Unavailable => "by words only, because the embedding model cannot be had",
             ModelState::Off => "by words only",
         };
+        let set_aside = match health.set_aside {
+            0 => String::new(),
+            count => format!("{count}, which background work kept failing on; the service's log names them"),
+        };
         fields(&[
             ("Service", &format!("running at {url}, in {} mode, version {}", health.mode, health.version)),
             ("Data", &data),
@@ -58,6 +62,7 @@ pub fn status(out: Output) -> Result<()> {
             ("Model", &health.embedding.detail),
             ("Meilisearch", &if health.search_index.state == "off" { "" } else { &health.search_index.state }),
             ("Index", &if health.indexing { "still taking in new memories" } else { "up to date" }),
+            ("Set aside", &set_aside),
         ])
     })
 }

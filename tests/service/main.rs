@@ -3,6 +3,7 @@
 
 mod access;
 mod bad_input;
+mod bounds;
 mod catalog;
 mod change;
 mod claude_code;
@@ -17,6 +18,7 @@ mod evolution;
 mod federation;
 mod forgetting;
 mod grantees;
+mod growth;
 mod hooks;
 mod identity;
 mod importing;

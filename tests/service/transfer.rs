@@ -27,7 +27,7 @@ fn rows(app: &App) -> Vec<(&'static str, Vec<String>)> {
     let sql = app.sql();
     let rows = |name| {
         sql.run(&format!(
-            "select (to_jsonb(t) - '{{change_seq, last_store_seq, notification_seq, watch_version, seq, secret}}'::text[])::text from {name} t
+            "select (to_jsonb(t) - '{{change_seq, last_store_seq, notification_seq, watch_version, seq, secret, replay_cost}}'::text[])::text from {name} t
             where org_id = 'acme' and t::text not like '%import_org%' order by 1"
         ))
     };

@@ -12,7 +12,7 @@ use cg_domain::{
     claim::SeenClaim,
     evolution::{
         cohort::Cohort,
-        compact::{Planner, SearchResults, Thresholds},
+        compact::{Plan, Planner, SearchResults, Thresholds},
         item::Item,
         likeness::Saying,
         link::{self, Link, Relation},
@@ -30,17 +30,20 @@ use cg_search::{
 use cg_sql::{
     Conn,
     evolution::{links, passes},
+    memories::cost,
     tenants,
 };
 use chrono::TimeDelta;
 
 use super::{Pass, meter::Meter};
 use crate::{
+    compute::in_background,
     operations::{RECALLED_STATEMENTS_MAX, SeenMemories, load_links},
     retrieval::SearchRequest,
 };
 
 const PAGE_MEMORIES: usize = 200;
+const PAGE_COST_MAX: usize = 2 << 20;
 const NEIGHBOURS_MAX: usize = 8;
 /// A dry run cannot read its merges back, and remembers this many claims of them.
 const REMEMBERED_MAX: usize = 50_000;
@@ -75,40 +78,64 @@ impl Pass<'_> {
                 passes::page(&self.connect().await?, &self.org.id, after, self.now, PAGE_MEMORIES as i64).await?;
             let Some(last) = page.last() else { break };
             after = *last;
-            self.compact_page(&Vec::from_iter(page.iter().map(|it| MemoryId(it.1))), &mut found).await?;
+            self.compact_in_pages(&Vec::from_iter(page.iter().map(|it| MemoryId(it.1))), limit, &mut found).await?;
         }
         Ok(())
     }
 
     pub async fn compact_some(&mut self, ids: &[MemoryId]) -> Result<()> {
-        for page in ids.chunks(PAGE_MEMORIES) {
-            self.compact_page(page, &mut SearchResults::default()).await?;
+        for ids in ids.chunks(PAGE_MEMORIES) {
+            self.compact_in_pages(ids, usize::MAX, &mut SearchResults::default()).await?;
         }
         Ok(())
     }
 
-    async fn compact_page(&mut self, ids: &[MemoryId], carried: &mut SearchResults) -> Result<()> {
-        let (started, compute) = (Instant::now(), &self.service.compute);
+    async fn compact_in_pages(&mut self, ids: &[MemoryId], limit: usize, carried: &mut SearchResults) -> Result<()> {
+        let mut left = cost::of(&self.connect().await?, ids).await?;
+        while !left.is_empty() && self.report.scanned < limit {
+            let page = cost::affordable(&left, PAGE_COST_MAX);
+            left.drain(..page.len());
+            let turn = self.service.evolving.acquire().await;
+            let started = Instant::now();
+            let plan = self.plan_page(&page, carried).await?;
+            let worked = started.elapsed();
+            drop(turn);
+            self.carry_out(plan).await?;
+            // Its queries have no lower priority, so it works half of the time at most.
+            if !left.is_empty() || ids.len() == PAGE_MEMORIES {
+                tokio::time::sleep(worked).await;
+            }
+        }
+        Ok(())
+    }
+
+    async fn plan_page(&self, ids: &[MemoryId], carried: &mut SearchResults) -> Result<Plan> {
         let mut seen = self.load(&self.connect().await?, ids).await?;
         let page: Vec<_> = ids.iter().filter_map(|id| seen.get(id).cloned()).collect();
         if page.is_empty() {
-            return Ok(());
+            return Ok(Plan::default());
         }
-        let claims: Vec<_> = page.iter().flat_map(SeenClaim::all).collect();
-        let sayings = compute.run(|| Vec::from_iter(claims.into_iter().filter_map(Saying::of).map(Arc::new))).await?;
+        let memories = page.clone();
+        let sayings =
+            in_background(move || Vec::from_iter(memories.iter().flat_map(Saying::all).map(Arc::new))).await?;
         let wants_doubts = !self.dry_run && self.service.llm_of(&self.org).is_some();
         let near = self.neighbours(&sayings, wants_doubts).await?;
 
         let conn = self.connect().await?;
-        let missing: HashSet<_> = near.iter().flatten().copied().filter(|id| !seen.contains_key(id)).collect();
-        seen.extend(self.load(&conn, &Vec::from_iter(missing)).await?);
+        // Every claim's nearest comes before any claim's second.
+        let by_nearness =
+            (0..NEIGHBOURS_MAX).flat_map(|place| near.iter().filter_map(move |it| it.get(place).copied()));
+        let mut listed = HashSet::<_>::from_iter(seen.keys().copied());
+        seen.extend(self.load(&conn, &Vec::from_iter(by_nearness.filter(|id| listed.insert(*id)))).await?);
         let merges = Some(std::mem::take(&mut carried.merges)).filter(|it| self.dry_run && it.len() < REMEMBERED_MAX);
         let mut found = SearchResults { merges: merges.unwrap_or_default(), ..SearchResults::default() };
         self.find_conflicts(&conn, &seen, &mut found).await?;
         self.find_links(&conn, &seen, &mut found).await?;
         let paired = sayings.iter().zip(&near).filter(|(_, near)| !near.is_empty());
-        let paired: HashSet<_> =
-            paired.flat_map(|(it, near)| near.iter().copied().chain([it.claim.memory.id])).collect();
+        let paired: HashSet<_> = paired
+            .flat_map(|(it, near)| near.iter().copied().chain([it.claim.memory.id]))
+            .filter(|id| seen.contains_key(id))
+            .collect();
         let mut meter = Meter::new(&conn, self.service.embedding_model.embedder(), &Vec::from_iter(paired)).await?;
         drop(conn);
 
@@ -120,15 +147,9 @@ impl Pass<'_> {
             };
             (Planner { thresholds, now, found: &mut found, similarity, wants_doubts }.plan(&page, &sayings), found)
         };
-        let (plan, found) = compute.run(plan).await?;
+        let (plan, found) = in_background(plan).await?;
         carried.merges = found.merges;
-        // It works half of the time at most, so that requests keep their share.
-        let worked = started.elapsed();
-        self.carry_out(plan).await?;
-        if ids.len() == PAGE_MEMORIES {
-            tokio::time::sleep(worked).await;
-        }
-        Ok(())
+        Ok(plan)
     }
 
     /// For each claim, from the org's view, or as recall would find them where none is held.
@@ -146,7 +167,7 @@ impl Pass<'_> {
                 follower.index.read().alike(&probe(&saying, wants_doubts), NEIGHBOURS_MAX, admits)
             };
             let sayings = sayings.to_vec();
-            return service.compute.run(move || sayings.into_iter().map(near).collect()).await;
+            return in_background(move || sayings.into_iter().map(near).collect()).await;
         }
         let mut all = Vec::new();
         for Saying { claim, .. } in sayings.iter().map(Arc::as_ref) {
@@ -179,7 +200,7 @@ impl Pass<'_> {
         }
         for (reach, own) in by_reader.into_values() {
             let claims: Vec<_> = own.values().flat_map(SeenClaim::all).collect();
-            let kin = load_links(conn, &reach, None, claims.clone(), own, RECALLED_STATEMENTS_MAX).await?;
+            let kin = load_links(conn, None, &reach, None, claims.clone(), own, RECALLED_STATEMENTS_MAX).await?;
             let asker = self.asker.clone();
             let judge = move || {
                 let rivals = |claim: &SeenClaim| {
@@ -201,7 +222,7 @@ impl Pass<'_> {
                     Vec::from_iter(kin.claims().filter(is_replaced).map(|it| (it.id, it.clone()))),
                 )
             };
-            let (rivals, superseded) = self.service.compute.run(judge).await?;
+            let (rivals, superseded) = in_background(judge).await?;
             found.rivals.extend(rivals);
             found.superseded.extend(superseded);
         }
@@ -240,17 +261,16 @@ fn closest_claims(
     near: Vec<Vec<MemoryId>>,
     seen: &SeenMemories,
 ) -> HashMap<ClaimId, Vec<Arc<Saying>>> {
-    let mut of_memory = HashMap::<MemoryId, Vec<Arc<Saying>>>::new();
-    sayings.iter().for_each(|it| of_memory.entry(it.claim.memory.id).or_default().push(Arc::clone(it)));
+    let mut of_memory = HashMap::<MemoryId, Vec<(u64, Arc<Saying>)>>::new();
+    let marked = |saying: Arc<Saying>| (text::fingerprint(&saying.claim.statement), saying);
+    sayings.iter().for_each(|it| of_memory.entry(it.claim.memory.id).or_default().push(marked(Arc::clone(it))));
     let mut closest = |saying: &Saying, id: MemoryId| {
-        let read = || seen.get(&id).into_iter().flat_map(SeenClaim::all).filter_map(Saying::of).map(Arc::new).collect();
-        let share = |other: &&Arc<Saying>| {
-            (
-                text::fingerprint(&other.claim.statement) == text::fingerprint(&saying.claim.statement),
-                (saying.gist.overlap(&other.gist) * 1e4) as u32,
-            )
-        };
-        of_memory.entry(id).or_insert_with(read).iter().max_by_key(share).cloned()
+        let read = || seen.get(&id).into_iter().flat_map(Saying::all).map(Arc::new).map(marked).collect();
+        let own = text::fingerprint(&saying.claim.statement);
+        let others = of_memory.entry(id).or_insert_with(read);
+        let repeat = others.iter().rfind(|(fingerprint, _)| *fingerprint == own);
+        let nearest = || others.iter().max_by_key(|(_, other)| (saying.gist.overlap(&other.gist) * 1e4) as u32);
+        repeat.or_else(nearest).map(|(_, other)| Arc::clone(other))
     };
     sayings
         .iter()

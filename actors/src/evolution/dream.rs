@@ -20,6 +20,7 @@ const LOOKED_AT_MAX: i64 = 300;
 
 impl Pass<'_> {
     pub async fn dream(&mut self, force: bool) -> Result<()> {
+        let turn = self.service.evolving.acquire().await;
         let (conn, settings, now) = (self.connect().await?, &self.service.settings, self.now);
         let before =
             if force { now + TimeDelta::days(1) } else { now - TimeDelta::hours(settings.dream_pause_hours.into()) };
@@ -27,9 +28,12 @@ impl Pass<'_> {
             self.report.skipped = Some("cooldown".into());
             return Ok(());
         }
-        let ids = passes::dream_stuff(&conn, &self.org.id, self.asker.as_ref(), LOOKED_AT_MAX).await?;
+        let mut ids = passes::dream_stuff(&conn, &self.org.id, self.asker.as_ref(), LOOKED_AT_MAX).await?;
+        ids.sort_by_key(|id| std::cmp::Reverse(*id));
         let mut cohorts = HashMap::<_, Vec<_>>::new();
-        for memory in self.load(&conn, &ids).await?.into_values() {
+        let loaded = self.load(&conn, &ids).await?;
+        ids.retain(|id| loaded.contains_key(id));
+        for memory in loaded.into_values() {
             cohorts.entry(Cohort::of(&memory)).or_default().push(memory);
         }
         let mut cohorts: Vec<_> =
@@ -52,7 +56,8 @@ impl Pass<'_> {
                 Dreamer { now, similarity: &mut |one: &Item, other: &Item| meter.similarity(one, other), is_asked_for };
             dream::plan(cohorts.iter().flat_map(|memories: &Vec<Arc<_>>| dreamer.dream(memories)).collect())
         };
-        let plan = self.service.compute.run(plan).await?;
+        let plan = crate::compute::in_background(plan).await?;
+        drop(turn);
         self.carry_out(plan).await
     }
 }

@@ -22,7 +22,9 @@ use cg_domain::{
 };
 use cg_sql::{Conn, evolution::passes, memories};
 
-use crate::{Service, clock};
+use crate::{Service, clock, operations::affordable};
+
+const LOADED_COST_MAX: usize = 24 << 20;
 
 /// One run of compact or dream over an org.
 pub struct Pass<'a> {
@@ -53,9 +55,10 @@ impl<'a> Pass<'a> {
         self.service.background_db.tenant(&self.org.id).await
     }
 
-    /// The org's own that are in recall, each as its author sees it.
+    /// The org's own that are in recall, each as its author sees it. If they are too long, only the first.
     async fn load(&self, conn: &Conn, ids: &[MemoryId]) -> Result<HashMap<MemoryId, Arc<Seen>>> {
-        let loaded = memories::load(conn, ids).await?.into_iter().filter(|(_, it)| {
+        let ids = affordable(conn, ids.to_vec(), LOADED_COST_MAX).await?;
+        let loaded = memories::load(conn, &ids).await?.into_iter().filter(|(_, it)| {
             let reader = self.asker.as_ref().unwrap_or(&it.standing.owner);
             it.standing.owner.org == self.org.id
                 && self.scope.contains(&it.standing.scope)

@@ -17,18 +17,16 @@ use crate::{
 };
 
 pub const FOLLOWER: &str = "llm";
-const ENTRIES_AT_ONCE: i64 = 50;
+const SLICE: logs::Bounds = logs::Bounds { entries: 50, cost: usize::MAX };
 
 /// One memory of each org that waits. Returns whether any did.
 pub async fn next(service: &Service) -> Result<bool> {
     let Some(llm) = service.llm.as_ref().filter(|llm| !llm.is_paused()) else { return Ok(false) };
     let waiting = passes::awaiting_llm(&service.background_db.system().await?, FOLLOWER).await?;
     for (id, cursor, last) in waiting.iter().take_while(|_| !llm.is_paused()) {
-        let (conn, through) = (service.background_db.tenant(id).await?, (*last).min(cursor + ENTRIES_AT_ONCE));
-        let entry = logs::entries(&conn, Some(id), *cursor, through)
-            .await?
-            .into_iter()
-            .find(|it| it.kind == ChangeKind::Stored);
+        let conn = service.background_db.tenant(id).await?;
+        let (entries, through) = logs::next(&conn, Some(id), (*cursor, *last), SLICE).await?;
+        let entry = entries.into_iter().find(|it| it.kind == ChangeKind::Stored);
         let is_ours = passes::take_entries(&conn, id, FOLLOWER, *cursor, entry.map_or(through, |it| it.seq)).await?;
         let Some((entry, org)) = entry.filter(|_| is_ours).zip(tenants::get(&conn, id).await?) else { continue };
         let Some(old) = memories::load(&conn, &[entry.memory]).await?.into_values().find(is_plain) else { continue };

@@ -26,7 +26,7 @@ use super::position::Ids;
 
 const STREAMS_MAX: usize = 10_000;
 const STREAMS_PER_ORG_MAX: usize = 5_000;
-const PAGE_ENTRIES: i64 = 100;
+const PAGE: logs::Bounds = logs::Bounds { entries: 100, cost: 4 << 20 };
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Log {
@@ -147,15 +147,18 @@ impl Hub {
 async fn load(db: &Db, log: &Log, after: i64, head: i64) -> Result<Page> {
     let org = if let Log::Changes(org) | Log::Notifications(org) = log { Some(org) } else { None };
     let conn = if let Some(org) = org { db.tenant(org).await? } else { db.exchange().await? };
-    let (mut page, mut ids) = (Page { through: head.min(after + PAGE_ENTRIES), ..Page::default() }, Vec::new());
+    let mut page = Page::default();
+    let mut ids = Vec::new();
     if let Log::Notifications(org) = log {
-        let found = notifications::between(&conn, org, after, head, PAGE_ENTRIES).await?;
+        let found = notifications::between(&conn, org, after, head, PAGE.entries).await?;
         // Their numbers have gaps.
-        page.through = found.get(PAGE_ENTRIES as usize - 1).map_or(head, |(seq, _)| *seq);
+        page.through = found.get(PAGE.entries as usize - 1).map_or(head, |(seq, _)| *seq);
         ids.extend(found.iter().map(|(_, it)| it.memory));
         page.items.extend(found.into_iter().map(|(seq, it)| (seq, Item::Notified(it))));
     } else {
-        for entry in logs::entries(&conn, org, after, page.through).await? {
+        let (entries, through) = logs::next(&conn, org, (after, head), PAGE).await?;
+        page.through = through;
+        for entry in entries {
             match (entry.kind, entry.subject.map(AgentId)) {
                 (ChangeKind::Embedded | ChangeKind::Promoted | ChangeKind::Erased, _) => continue,
                 (ChangeKind::Registered, Some(id)) => {

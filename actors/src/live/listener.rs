@@ -17,6 +17,7 @@ use cg_domain::{
     text::terms,
     watch::Notification,
 };
+use cg_search::Source;
 use cg_sql::{follows, logs::ChangeKind};
 use futures_util::{FutureExt, future::LocalBoxFuture};
 use tokio::{sync::watch, time::Instant};
@@ -25,7 +26,7 @@ use super::{
     hub::{Item, Log, Page},
     position::Position,
 };
-use crate::{Service, clock};
+use crate::{Service, clock, retrieval};
 
 const EVENTS_AT_ONCE: usize = 32;
 /// An entry's events have fixed numbers, so that a stream can resume among them. Claims come between these two.
@@ -65,6 +66,8 @@ pub struct Listener {
     last_read: usize,
     interests: Interests,
     stream_kind: u64,
+    /// It resumes from a part of a log that has been compacted.
+    pub is_before_cut: bool,
     ended: LocalBoxFuture<'static, Error>,
 }
 
@@ -96,6 +99,14 @@ impl Service {
             }
         };
         let takes_others = !is_notifications && other_orgs.unwrap_or(caller.org.include_other_orgs);
+        let mut is_before_cut = false;
+        if last_id.is_some() && !is_notifications {
+            let [own, exchange] = at.done;
+            let source = Source::Tenant(caller.org.id.clone());
+            is_before_cut = retrieval::is_before_cut(&self.db, &source, own, caller.heads.changes).await?
+                || (takes_others
+                    && retrieval::is_before_cut(&self.db, &Source::Exchange, exchange, caller.heads.exchange).await?);
+        }
         let mut listener = Listener {
             service: Arc::clone(self),
             reader: caller.principal(),
@@ -106,6 +117,7 @@ impl Service {
             last_read: 1,
             interests: Interests::default(),
             stream_kind,
+            is_before_cut,
             ended: ended.boxed_local(),
         };
         listener.load_interests().await.map(|()| listener)

@@ -37,7 +37,7 @@ use crate::{
     tenant::{Unit, Write},
 };
 
-const PAGE_ENTRIES: i64 = 200;
+const PAGE: logs::Bounds = logs::Bounds { entries: 200, cost: 4 << 20 };
 const NOTIFICATIONS_AT_ONCE: usize = 1_000;
 /// After this an org's turn starts no further memory, so that one with many matches does not hold up the others.
 const TURN: Duration = Duration::from_millis(300);
@@ -111,13 +111,13 @@ impl Service {
         (after, head): (i64, i64),
         by_meaning: bool,
     ) -> Result<Arc<Stretch>> {
-        let (conn, through, embedder) =
-            (connect(db, source).await?, head.min(after + PAGE_ENTRIES), self.embedding_model.embedder());
+        let conn = connect(db, source).await?;
+        let embedder = self.embedding_model.embedder();
         let is_wanted = |entry: &logs::Entry| match entry.kind {
             ChangeKind::Stored | ChangeKind::Updated | ChangeKind::Reviewed => true,
             kind => by_meaning && kind == ChangeKind::Embedded,
         };
-        let mut entries = logs::entries(&conn, source.org(), after, through).await?;
+        let (mut entries, through) = logs::next(&conn, source.org(), (after, head), PAGE).await?;
         entries.retain(is_wanted);
         let ids: Vec<_> = entries.iter().map(|entry| entry.memory).collect();
         let mut memories = memories::load(&conn, &ids).await?;

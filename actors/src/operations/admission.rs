@@ -79,7 +79,8 @@ impl Service {
 
     /// Keep it until the request is answered.
     pub async fn turn(&self, caller: &Caller, lane: Lane, body_bytes: usize) -> Result<Turn> {
-        self.turns.take(&caller.org.id, lane, body_bytes).await
+        let turn = self.turns.take(&caller.org.id, lane, body_bytes).await?;
+        self.unread_replies.must_admit(&caller.org.id).map(|()| turn)
     }
 }
 

@@ -10,14 +10,14 @@ use cg_domain::{
     claim::SeenClaim,
     ids::{ClaimId, MemoryId},
     keys::KeyScope,
-    limits::PAGE_CONTENT_BYTES_MAX,
+    limits::{PAGE_COST_MAX, READ_COST_MAX},
     listing::{OriginFilter, Page, PageRequest},
     memory::{Seen, ValidationStatus},
     time::Timestamp,
 };
 use cg_sql::{
     Conn, audit,
-    memories::{self, ClaimFilter, ListFilter, Listed},
+    memories::{self, ClaimFilter, ListFilter, Listed, cost},
 };
 
 use crate::{Service, clock};
@@ -39,8 +39,29 @@ pub struct ClaimsQuery {
 
 pub(crate) type SeenMemories = HashMap<MemoryId, Arc<Seen>>;
 
-/// Loads memories from Postgres and passes them through the access rule. Every read ends here.
+/// So few are loaded without asking what they cost.
+const UNCOUNTED_MAX: usize = 32;
+
+/// The first of `ids` that fit in `cost_max`.
+pub(crate) async fn affordable(conn: &Conn, ids: Vec<MemoryId>, cost_max: usize) -> Result<Vec<MemoryId>> {
+    if ids.len() <= UNCOUNTED_MAX { Ok(ids) } else { Ok(cost::affordable(&cost::of(conn, &ids).await?, cost_max)) }
+}
+
+/// Loads memories from Postgres and passes them through the access rule. It refuses more than a node should hold.
 pub(crate) async fn see(conn: &Conn, reader: &Principal, ids: &[MemoryId], now: Timestamp) -> Result<SeenMemories> {
+    if ids.len() > UNCOUNTED_MAX && cost::of(conn, ids).await?.iter().map(|it| it.cost).sum::<usize>() > READ_COST_MAX {
+        return Err(Code::TooLong.because("these memories are too long to read at once; ask for fewer"));
+    }
+    see_bounded(conn, reader, ids, now).await
+}
+
+/// The same for memories whose cost the caller has bounded. Every read ends here.
+pub(crate) async fn see_bounded(
+    conn: &Conn,
+    reader: &Principal,
+    ids: &[MemoryId],
+    now: Timestamp,
+) -> Result<SeenMemories> {
     let loaded = memories::load(conn, ids).await?.into_iter();
     Ok(loaded.filter_map(|(id, memory)| Some((id, Arc::new(memory.seen_by(reader, now)?)))).collect())
 }
@@ -103,17 +124,19 @@ async fn load_page<T>(
     page: &PageRequest,
     item: impl Fn(&Arc<Seen>, usize) -> Option<T>,
 ) -> Result<Page<T>> {
-    let (mut ids, mut bytes) = (Vec::new(), 0);
+    let mut ids = Vec::new();
+    let mut cost = 0;
     let fits = |row: &&Listed| {
-        if ids.last() != Some(&MemoryId(row.cursor.id)) {
-            ids.push(MemoryId(row.cursor.id));
-            bytes += row.content_bytes;
+        let id = MemoryId(row.cursor.id);
+        if ids.last() != Some(&id) && (ids.is_empty() || cost + row.cost <= PAGE_COST_MAX) {
+            ids.push(id);
+            cost += row.cost;
         }
-        bytes <= PAGE_CONTENT_BYTES_MAX
+        ids.last() == Some(&id)
     };
     let count = listed.iter().take(page.limit).take_while(fits).count();
     let Page { items, next } = Page::cut(listed, count, |row| row.cursor);
-    let seen = see(conn, reader, &ids, clock::now()).await?;
+    let seen = see_bounded(conn, reader, &ids, clock::now()).await?;
     let items = items.iter().filter_map(|row| item(seen.get(&MemoryId(row.cursor.id))?, row.cursor.position as usize));
     Ok(Page { items: items.collect(), next })
 }

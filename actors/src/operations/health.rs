@@ -5,6 +5,8 @@ use cg_sql::{logs, rereads};
 
 use crate::{ModelStatus, Service, workers::IndexState};
 
+const READY_PATIENCE: std::time::Duration = std::time::Duration::from_secs(2);
+
 #[derive(Debug)]
 pub struct Health {
     pub indexing: bool,
@@ -12,6 +14,8 @@ pub struct Health {
     pub model: ModelStatus,
     pub index: IndexStatus,
     pub payments: crate::PaymentState,
+    /// Memories that a worker has given up on.
+    pub set_aside: i64,
 }
 
 /// What a node holds in memory.
@@ -39,7 +43,10 @@ impl Service {
         if self.is_leaving.load(std::sync::atomic::Ordering::Relaxed) {
             return Err(Code::Unavailable.because("this node is stopping").retry_after(1));
         }
-        cg_sql::instance::id(&self.db.system().await?).await.map(drop)
+        self.unread_replies.must_have_room()?;
+        cg_sql::instance::id(&self.db.system().await?).await?;
+        let is_stuck = |_| Code::Unavailable.because("this node has no thread free for a request").retry_after(1);
+        tokio::time::timeout(READY_PATIENCE, self.compute.run(|| ())).await.map_err(is_stuck)?
     }
 
     pub fn load(&self) -> Load {
@@ -90,6 +97,7 @@ impl Service {
             model,
             index,
             payments: self.payments.state(),
+            set_aside: logs::set_aside_count(&system).await?,
         })
     }
 

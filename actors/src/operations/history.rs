@@ -20,9 +20,10 @@ use cg_domain::{
 use cg_sql::{Conn, memories, rulings};
 use futures_util::try_join;
 
-use super::browse::{SeenMemories, see};
+use super::browse::{SeenMemories, affordable, see_bounded};
 use crate::{
     Service, clock,
+    compute::{Compute, in_background},
     evolution::withdraw,
     tenant::{Unit, Write},
 };
@@ -34,10 +35,15 @@ const HISTORY_STATEMENTS_MAX: usize = 200;
 const SURVEYED_CLAIMS_MAX: i64 = 128;
 /// How long a chain of rulings is followed.
 const ROUNDS_MAX: usize = 16;
+const LINKED_COST_MAX: usize = 16 << 20;
+/// Comparing a claim costs about as much as reading this much text.
+const COMPARING_BYTES: usize = 64;
 
-/// `claims`, with all that are linked to them and can be read. `seen` has the memories that are loaded already.
+/// `claims`, with all that are linked to them and can be read. `seen` has the memories that are loaded already. With no
+/// `compute` the work is done in the background.
 pub(crate) async fn load_links(
     conn: &Conn,
+    compute: Option<&Compute>,
     reach: &Reach,
     as_of: Option<Timestamp>,
     claims: Vec<SeenClaim>,
@@ -47,6 +53,7 @@ pub(crate) async fn load_links(
     let (mut links, mut all_rulings, mut asked) = (ClaimLinks::default(), Vec::new(), HashSet::new());
     let as_of = as_of.unwrap_or(Timestamp::from_timestamp(1 << 40, 0).unwrap_or_default());
     let mut frontier = claims;
+    let mut cost_left = LINKED_COST_MAX;
     for _ in 0..ROUNDS_MAX {
         frontier.retain(|claim| links.add(claim.clone()));
         if frontier.is_empty() {
@@ -56,7 +63,7 @@ pub(crate) async fn load_links(
             frontier.iter().filter_map(|claim| claim.fact_key).filter(|key| asked.insert(*key)).collect();
         let sources: Vec<_> = frontier.iter().map(|claim| claim.memory.id).collect();
         let siblings = async {
-            let keys = contested(conn, &keys).await?;
+            let keys = contested(conn, compute, &keys).await?;
             if keys.is_empty() {
                 Ok(Vec::new())
             } else {
@@ -64,14 +71,20 @@ pub(crate) async fn load_links(
             }
         };
         let (mut linked, mut found) = try_join!(siblings, rulings::touching(conn, &sources))?;
-        found.retain(|(ruling, _)| frontier.iter().any(|claim| [ruling.older, ruling.newer].contains(&claim.id)));
-        linked.extend(found.iter().flat_map(|(_, memories)| memories));
-        let missing: Vec<_> = linked.iter().copied().filter(|id| !seen.contains_key(id)).collect();
-        seen.extend(see(conn, &reach.reader, &missing, reach.now).await?);
+        let known = HashSet::<_>::from_iter(frontier.iter().map(|claim| claim.id));
+        found.retain(|(ruling, _)| known.contains(&ruling.older) || known.contains(&ruling.newer));
+        // The newest first, should there be too many.
+        linked.sort_by_key(|id| std::cmp::Reverse(*id));
+        linked.splice(..0, found.iter().flat_map(|(_, memories)| *memories));
+        let missing = Vec::from_iter(linked.iter().copied().filter(|id| cost_left > 0 && !seen.contains_key(id)));
+        let loaded = see_bounded(conn, &reach.reader, &affordable(conn, missing, cost_left).await?, reach.now).await?;
+        cost_left = cost_left.saturating_sub(loaded.values().map(|it| it.cost()).sum());
+        seen.extend(loaded);
 
+        let keys = HashSet::<_>::from_iter(keys);
+        let ruled = HashSet::<_>::from_iter(found.iter().flat_map(|(it, _)| [it.older, it.newer]));
         let is_linked = |claim: &cg_domain::claim::Claim| {
-            claim.fact_key.is_some_and(|key| keys.contains(&key))
-                || found.iter().any(|(it, _)| [it.older, it.newer].contains(&claim.id))
+            claim.fact_key.is_some_and(|key| keys.contains(&key)) || ruled.contains(&claim.id)
         };
         let memories = linked
             .iter()
@@ -83,13 +96,28 @@ pub(crate) async fn load_links(
         frontier = positions.filter_map(|(memory, at)| SeenClaim::at(memory, at)).collect();
         all_rulings.extend(found.into_iter().map(|(ruling, _)| ruling));
     }
-    links.settle(all_rulings);
-    Ok(links)
+    let count = links.claims().count();
+    let settle = move || {
+        links.settle(all_rulings);
+        links
+    };
+    comparing(compute, count, settle).await
+}
+
+async fn comparing<T: Send + 'static>(
+    compute: Option<&Compute>,
+    claims: usize,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> Result<T> {
+    match compute {
+        Some(compute) => compute.over(claims * COMPARING_BYTES, work).await,
+        None => in_background(work).await,
+    }
 }
 
 /// Those of `keys` whose claims may clash. Most facts are stated once or agree, and loading their memories would be the
 /// larger part of a recall. What is read here may be closed to the caller, and only decides what is looked up.
-async fn contested(conn: &Conn, keys: &[i64]) -> Result<Vec<i64>> {
+async fn contested(conn: &Conn, compute: Option<&Compute>, keys: &[i64]) -> Result<Vec<i64>> {
     if keys.is_empty() {
         return Ok(Vec::new());
     }
@@ -99,12 +127,13 @@ async fn contested(conn: &Conn, keys: &[i64]) -> Result<Vec<i64>> {
             || it.distinct.len() > RECALLED_STATEMENTS_MAX
             || facts::any_clash(&it.distinct)
     };
-    Ok(by_key.into_iter().filter(|(_, statements)| may_clash(statements)).map(|(key, _)| key).collect())
+    let count = by_key.values().map(|it| it.distinct.len()).sum();
+    comparing(compute, count, move || by_key.into_iter().filter(|(_, it)| may_clash(it)).map(|(key, _)| key).collect())
+        .await
 }
 
 impl Service {
-    /// Other authors' current claims against each of `claims`. Only a fact's newest statements are compared, since the
-    /// work grows faster than their number.
+    /// Other authors' current claims against those of `claims` that are among their fact's newest. For a worker.
     pub(crate) async fn rivals(
         &self,
         conn: &Conn,
@@ -117,12 +146,11 @@ impl Service {
             .chunk_by(|one, other| one.fact_key == other.fact_key)
             .flat_map(|of_fact| of_fact.iter().take(RECALLED_STATEMENTS_MAX));
         let claims: Vec<_> = newest.cloned().collect();
-        let links = load_links(conn, reach, None, claims.clone(), seen, RECALLED_STATEMENTS_MAX).await?;
-        self.compute
-            .run(move || {
-                claims.iter().map(|claim| (claim.id, links.rivals(claim).into_iter().cloned().collect())).collect()
-            })
-            .await
+        let links = load_links(conn, None, reach, None, claims.clone(), seen, RECALLED_STATEMENTS_MAX).await?;
+        in_background(move || {
+            claims.iter().map(|claim| (claim.id, links.rivals(claim).into_iter().cloned().collect())).collect()
+        })
+        .await
     }
 
     /// How the fact that a claim states has changed, oldest first.
@@ -130,9 +158,12 @@ impl Service {
         let claim = self.claim(caller, id).await?;
         let reach = caller.reach(&Lens::of_every_org(), clock::now());
         let conn = self.db.reader(&reach.reader).await?;
-        Ok(load_links(&conn, &reach, None, vec![claim.clone()], SeenMemories::new(), HISTORY_STATEMENTS_MAX)
-            .await?
-            .history(&claim))
+        let start = vec![claim.clone()];
+        let links =
+            load_links(&conn, Some(&self.compute), &reach, None, start, SeenMemories::new(), HISTORY_STATEMENTS_MAX)
+                .await?;
+        drop(conn);
+        self.compute.run(move || links.history(&claim)).await
     }
 
     /// Says that one of the caller's own claims is superseded by another of its org and scope, or that both are true.

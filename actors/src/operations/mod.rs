@@ -49,7 +49,7 @@ mod workflows;
 pub use crate::session::{Erased, Standing};
 pub use agents::Registered;
 pub use browse::{ClaimsQuery, MemoriesQuery};
-pub(crate) use browse::{SeenMemories, see};
+pub(crate) use browse::{SeenMemories, affordable, see};
 pub use buy::{Due, OFFERS_MAX, Paid, Priced, Tender};
 pub use capture::{Capture, Captured};
 pub use cg_sql::evolution::stock::ScopeCounts;

@@ -16,7 +16,7 @@ use cg_domain::{
     facts::links::ClaimLinks,
     ids::MemoryId,
     keys::KeyScope,
-    limits::{self, HITS_PER_MEMORY_MAX, QUERY_CHARS_MAX},
+    limits::{self, HITS_PER_MEMORY_MAX, QUERY_CHARS_MAX, QUESTION_COST_MAX},
     memory::Seen,
     org::Counts,
     recall::{
@@ -31,7 +31,7 @@ use cg_domain::{
 use cg_search::index::{Proposal, SearchResults};
 
 use super::{
-    browse::{SeenMemories, see},
+    browse::{SeenMemories, affordable, see_bounded},
     history::{RECALLED_STATEMENTS_MAX, load_links},
 };
 use crate::{
@@ -98,8 +98,10 @@ impl Service {
         let count = (wanted + wanted / 8 + 2).max(updates::CONSIDERED);
         let retrieval = Retrieval { service: self, caller, reach: &reach, filter: &filter, count };
         let mut retrieved = retrieval.ask_or_respell(text).await?;
-        let ids = worth_loading(&mut retrieved, options);
-        let seen = see(&self.db.reader(&reach.reader).await?, &reach.reader, &ids, reach.now).await?;
+        let conn = self.db.reader(&reach.reader).await?;
+        let ids = affordable(&conn, worth_loading(&mut retrieved, options), QUESTION_COST_MAX).await?;
+        let seen = see_bounded(&conn, &reach.reader, &ids, reach.now).await?;
+        drop(conn);
 
         let claims: usize = seen.values().map(|memory| memory.claims.len()).sum();
         let select = {
@@ -114,7 +116,8 @@ impl Service {
 
         let conn = self.db.reader(&reach.reader).await?;
         let shown = recalled.claims_to_show(options);
-        let links = load_links(&conn, &reach, filter.as_of, shown, seen, RECALLED_STATEMENTS_MAX).await?;
+        let links =
+            load_links(&conn, Some(&self.compute), &reach, filter.as_of, shown, seen, RECALLED_STATEMENTS_MAX).await?;
         recalled.apply_links(&links, query);
         if options.token_budget.is_none() {
             recalled.add_passages();
@@ -170,8 +173,13 @@ fn worth_loading(retrieved: &mut Retrieved, options: RecallOptions) -> Vec<Memor
             proposals.truncate(last_relevant.map_or(0, |last| may_be_updated.max(last + 1)));
         }
     }
-    let proposals = retrieved.results.iter().flat_map(|it| it.proposals.iter().chain(&it.withheld));
-    let ids = proposals.flat_map(|it| [Some(it.memory), it.sentences.question.as_ref().map(|(asker, _)| *asker)]);
+    let proposals = retrieved.results.iter().flat_map(|it| it.proposals.iter().chain(&it.withheld).enumerate());
+    // Each source's best first, since the last may have to be left out.
+    let mut proposals = Vec::from_iter(proposals);
+    proposals.sort_by_key(|(place, _)| *place);
+    let ids = proposals
+        .into_iter()
+        .flat_map(|(_, it)| [Some(it.memory), it.sentences.question.as_ref().map(|(asker, _)| *asker)]);
     ids.flatten().collect()
 }
 

@@ -22,6 +22,9 @@ use cg_sql::sessions::{self, checkpoints, events};
 use super::{DeltaPack, sessions::own_mark};
 use crate::{Service, clock, session::Live};
 
+/// Each may have to be written out anew.
+const PAGE_CHECKPOINTS_MAX: usize = 200;
+
 #[derive(Debug)]
 pub struct Resumed {
     pub session: Session,
@@ -79,8 +82,10 @@ impl Service {
     pub async fn checkpoints(&self, caller: &Caller, id: SessionId, page: &PageRequest) -> Result<Page<Checkpoint>> {
         let session = self.session(caller, id).await?;
         let conn = self.db.tenant(&caller.agent.org).await?;
-        let found = checkpoints::list(&conn, &session, sequence_of(page), page.rows_to_fetch()).await?;
-        Ok(Page::cut(found, page.limit, |checkpoint| cursor_at(checkpoint.mark.sequence)))
+        let limit = page.limit.min(PAGE_CHECKPOINTS_MAX);
+        let found = checkpoints::list(&conn, &session, sequence_of(page), limit as i64 + 1).await?;
+        let Page { items, next } = Page::cut(found, limit, |it| cursor_at(it.checkpoint.mark.sequence));
+        Ok(Page { items: self.folds.with_digests(&conn, &session, items).await?, next })
     }
 
     pub async fn resume(&self, caller: &Caller, id: SessionId) -> Result<Resumed> {
@@ -89,7 +94,7 @@ impl Service {
             let (conn, session, fold) = live.current().await?;
             let (mut footing, mut previous) = (None, None);
             if let Some(mark) = session.footing()
-                && let Some(checkpoint) = checkpoints::get(&conn, mark.id).await?
+                && let Some(checkpoint) = live.folds.checkpoint(&conn, &session.owner, mark.id).await?
             {
                 footing = Some(DeltaPack::new(&conn, &session, checkpoint).await?);
             }

@@ -207,6 +207,6 @@ pub(super) async fn own_mark(conn: &Conn, session: &Session, id: Option<Checkpoi
     let Some(id) = id else {
         return session.latest.clone().ok_or_else(|| Code::BrokenRule.because("this session has no checkpoint yet"));
     };
-    let mark = checkpoints::get(conn, id).await?.map(|checkpoint| checkpoint.mark);
+    let mark = checkpoints::get(conn, id).await?.map(|it| it.checkpoint.mark);
     mark.filter(|mark| mark.session == session.id).ok_or_else(CheckpointId::not_found)
 }

@@ -9,7 +9,7 @@ use cg_domain::{
     draft::{Draft, Submission},
     ids::MemoryId,
     keys::KeyScope,
-    limits::{self, BATCH_ITEMS_MAX},
+    limits::{self, BATCH_COST_MAX, BATCH_ITEMS_MAX},
     memory::{Memory, Seen},
     org::{Counts, Holdings},
     sentinel::Task,
@@ -80,7 +80,16 @@ impl Service {
             let masked = draft.masked.clone();
             Ok((Arc::new(draft.into_memory(author.principal(), &author.name, now, clock::new_id)), masked))
         };
-        let prepared = self.compute.over(bytes, || submissions.into_iter().enumerate().map(prepare).collect());
+        let mut cost = 0;
+        let afford = move |prepared: Result<(Arc<Memory>, Masked)>| {
+            cost += prepared.as_ref().map_or(0, |(memory, _)| memory.cost());
+            if cost > BATCH_COST_MAX {
+                return Err(Code::TooLong.at("memories", "has too many claims for one reply; send it in parts"));
+            }
+            prepared
+        };
+        let prepared =
+            self.compute.over(bytes, move || submissions.into_iter().enumerate().map(prepare).map(afford).collect());
         let prepared: Result<(Vec<_>, Vec<_>)> = prepared.await?;
         let (new, masked): (Vec<Arc<Memory>>, _) = prepared?;
         for (index, memory) in new.iter().enumerate() {

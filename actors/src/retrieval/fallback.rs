@@ -8,11 +8,14 @@ use cg_search::{
     index::{Document, MemoryIndex, SearchResults},
     meili::Proposed,
 };
-use cg_sql::{logs::ChangeKind, memories};
+use cg_sql::{
+    logs::{ChangeKind, Entry},
+    memories,
+};
 
 use super::{
     SearchRequest,
-    log::{self, PAGE_ENTRIES, read_log},
+    log::{self, Position},
 };
 use crate::Service;
 
@@ -64,14 +67,12 @@ impl Service {
                 .unwrap_or_default();
         }
         let mut fallback = FallbackIndex { request, index: MemoryIndex::new(width) };
-        let mut after = proposed.cursor.min(head - RECENT_ENTRIES).max(0);
-        while after < head {
-            let through = head.min(after + PAGE_ENTRIES);
-            let touched = read_log(&self.db, &source, (after, through), model, |entry| {
-                entry.kind != ChangeKind::Embedded || head - entry.seq < RECENT_ENTRIES
-            })
-            .await?;
-            (fallback, after) = (self.add_readable(fallback, touched.present).await?, through);
+        let after = proposed.cursor.min(head - RECENT_ENTRIES);
+        let mut position = if after > 0 { Position::After(after) } else { Position::Start };
+        let is_wanted = |entry: &Entry| entry.kind != ChangeKind::Embedded || head - entry.seq < RECENT_ENTRIES;
+        while let Some((touched, next)) = position.read(&self.db, &source, head, model, is_wanted).await? {
+            fallback = self.add_readable(fallback, touched.present).await?;
+            position = next;
         }
         fallback = self.add_missing(fallback, proposed.memories, model).await?;
 

@@ -19,7 +19,7 @@ use cg_sql::Db;
 use futures_util::try_join;
 use parking_lot::{Mutex, RwLock};
 
-use super::log::{PAGE_ENTRIES, Touched, read_log};
+use super::log::{Position, Touched};
 use crate::compute::Compute;
 
 /// With Meilisearch to answer meanwhile, a request waits for no more of the log than this.
@@ -34,7 +34,7 @@ pub struct Follower {
     bytes: AtomicUsize,
     /// It outgrew the whole allowance and was emptied. It is tried again once it has been evicted.
     is_too_large: AtomicBool,
-    catching_up: Arc<tokio::sync::Mutex<()>>,
+    catching_up: Arc<tokio::sync::Mutex<Position>>,
 }
 
 #[derive(Clone)]
@@ -124,27 +124,25 @@ impl MemoryIndexes {
 
     async fn catch_up(&self, db: &Db, source: &Source, follower: &Arc<Follower>, head: i64) -> Result<()> {
         let mut turn = Arc::clone(&follower.catching_up).lock_owned().await;
+        if follower.is_too_large.load(SeqCst) {
+            return Ok(());
+        }
         // Each memory is read as it is now, which is later than `head`, so once is enough.
         let mut loaded = HashSet::new();
-        let mut read = async |after: i64| {
-            if after >= head {
-                return Ok(None);
-            }
-            // Half a page, since the next is read while this one is analysed.
-            let through = head.min(after + PAGE_ENTRIES / 2);
-            let touched = read_log(db, source, (after, through), &follower.model, |entry| loaded.insert(entry.memory));
-            touched.await.map(|touched| Some((touched, through)))
+        let mut read = async |from: Position| {
+            from.read(db, source, head, &follower.model, |entry| loaded.insert(entry.memory)).await
         };
-        let mut next =
-            if follower.is_too_large.load(SeqCst) { None } else { read(follower.cursor.load(SeqCst)).await? };
-        while let Some((touched, through)) = next.filter(|_| !follower.is_too_large.load(SeqCst)) {
+        let mut next = read(turn.clone()).await?;
+        while let Some((touched, position)) = next.filter(|_| !follower.is_too_large.load(SeqCst)) {
             // The turn goes with the work, which outlives a request that is dropped.
             let working = Arc::clone(follower);
+            let following = read(position.clone());
             let apply = move || {
-                working.apply(touched, through);
+                working.apply(touched, &position);
+                *turn = position;
                 turn
             };
-            (turn, next) = try_join!(self.compute.run(apply), read(through))?;
+            (turn, next) = try_join!(self.compute.run(apply), following)?;
             if self.has_index && follower.bytes.load(SeqCst) > self.bytes_max {
                 // Searches that have this view go on with it, and it is freed when they end.
                 follower.is_too_large.store(true, SeqCst);
@@ -188,16 +186,20 @@ impl Follower {
         }
     }
 
-    fn apply(&self, Touched { present, gone }: Touched, through: i64) {
+    fn apply(&self, Touched { present, gone }: Touched, position: &Position) {
         let document = |memory: cg_domain::memory::Indexable| {
             let is_new = !self.index.read().holds_text(memory.id, &memory.content);
             Document::new(memory, is_new)
         };
         let documents: Vec<_> = present.into_iter().map(document).collect();
         let mut index = self.index.write();
+        if let Position::Listing { memories, done: 0, .. } = position {
+            let dead = index.ids().filter(|id| memories.binary_search_by_key(id, |it| it.id).is_err());
+            Vec::from_iter(dead).into_iter().for_each(|id| index.remove(id));
+        }
         gone.into_iter().for_each(|id| index.remove(id));
         documents.into_iter().for_each(|document| index.upsert(document));
         self.bytes.store(index.bytes(), SeqCst);
-        self.cursor.store(through, SeqCst);
+        self.cursor.store(position.seq().unwrap_or(0), SeqCst);
     }
 }

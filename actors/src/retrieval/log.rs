@@ -1,15 +1,85 @@
 //! Reads a tenant's change log or the exchange log as the memories that it touched, as they are now.
 
+use std::sync::Arc;
+
 use cg_domain::{Result, ids::MemoryId, memory::Indexable};
 use cg_search::Source;
-use cg_sql::{Conn, Db, logs, logs::Entry, memories};
+use cg_sql::{
+    Conn, Db, compaction,
+    logs::{self, Bounds, Entry},
+    memories::{
+        self,
+        cost::{self, Costed},
+    },
+};
 
-pub const PAGE_ENTRIES: i64 = 500;
+const PAGE: Bounds = Bounds { entries: 250, cost: 8 << 20 };
 
+#[derive(Default)]
 pub struct Touched {
     pub present: Vec<Indexable>,
     /// Deleted, or no longer of this log.
     pub gone: Vec<MemoryId>,
+}
+
+/// How far a reader has got that wants the present state, and has no use for its history.
+#[derive(Clone, Default)]
+pub enum Position {
+    /// It knows nothing yet, or it may have missed deletions.
+    #[default]
+    Start,
+    /// Among the memories that were there at the entry `then`, which are in the order of their ids.
+    Listing {
+        memories: Arc<[Costed]>,
+        done: usize,
+        then: i64,
+    },
+    After(i64),
+}
+
+impl Position {
+    /// The entry that it has all changes through.
+    pub fn seq(&self) -> Option<i64> {
+        if let Self::After(seq) = self { Some(*seq) } else { None }
+    }
+
+    /// The next page, with the vectors of `model`, and the position after it. `None` at `head`.
+    pub async fn read(
+        &self,
+        db: &Db,
+        source: &Source,
+        head: i64,
+        model: &str,
+        wanted: impl FnMut(&Entry) -> bool,
+    ) -> Result<Option<(Touched, Self)>> {
+        Ok(Some(match self {
+            Self::After(seq) if *seq >= head => return Ok(None),
+            Self::After(seq) => {
+                let (touched, through) = read_log(db, source, (*seq, head), PAGE, model, wanted).await?;
+                // Asked afterwards, since a cut is noted before any entry goes.
+                let is_cut = is_before_cut(db, source, *seq, head).await?;
+                (touched, if is_cut { Self::Start } else { Self::After(through) })
+            }
+            Self::Start => {
+                let memories = cost::of_all(&connect(db, source).await?, source.org()).await?.into();
+                (Touched::default(), Self::Listing { memories, done: 0, then: head })
+            }
+            Self::Listing { memories, done, then } => {
+                let mut ids = cost::affordable(memories.get(*done..).unwrap_or_default(), PAGE.cost);
+                ids.truncate(PAGE.entries as usize);
+                let done = done + ids.len();
+                let touched = touched(&connect(db, source).await?, source, ids, model).await?;
+                let rest = Self::Listing { memories: Arc::clone(memories), done, then: *then };
+                (touched, if done < memories.len() { rest } else { Self::After(*then) })
+            }
+        }))
+    }
+}
+
+/// Whether deletions that came after the entry `seq` may have been compacted away.
+pub async fn is_before_cut(db: &Db, source: &Source, seq: i64, head: i64) -> Result<bool> {
+    let may_be = seq < head - compaction::KEPT_ENTRIES;
+    Ok(may_be && seq < compaction::cut(&connect(db, source).await?, source.org()).await?)
 }
 
 pub async fn connect(db: &Db, source: &Source) -> Result<Conn> {
@@ -23,19 +93,23 @@ pub async fn load(conn: &Conn, source: &Source, ids: &[MemoryId], model: &str) -
     if ids.is_empty() { Ok(Vec::new()) } else { memories::for_index(conn, source.org(), ids, model).await }
 }
 
-/// The entries after `after` and through `through` that `wanted` picks, with the vectors of `model`.
+async fn touched(conn: &Conn, source: &Source, mut ids: Vec<MemoryId>, model: &str) -> Result<Touched> {
+    let present = load(conn, source, &ids, model).await?;
+    ids.retain(|id| present.binary_search_by_key(id, |memory| memory.id).is_err());
+    Ok(Touched { present, gone: ids })
+}
+
+/// What `wanted` picks of the next entries, with the vectors of `model`. Returns the last entry that was read too.
 pub async fn read_log(
     db: &Db,
     source: &Source,
-    (after, through): (i64, i64),
+    span: (i64, i64),
+    bounds: Bounds,
     model: &str,
     wanted: impl FnMut(&Entry) -> bool,
-) -> Result<Touched> {
+) -> Result<(Touched, i64)> {
     let conn = connect(db, source).await?;
-    let entries = logs::entries(&conn, source.org(), after, through).await?;
-    let mut gone: Vec<_> =
-        entries.into_iter().filter(|it| !it.kind.is_only_news()).filter(wanted).map(|entry| entry.memory).collect();
-    let present = load(&conn, source, &gone, model).await?;
-    gone.retain(|id| present.binary_search_by_key(id, |memory| memory.id).is_err());
-    Ok(Touched { present, gone })
+    let (entries, through) = logs::next(&conn, source.org(), span, bounds).await?;
+    let ids = entries.into_iter().filter(|it| !it.kind.is_only_news()).filter(wanted).map(|entry| entry.memory);
+    Ok((touched(&conn, source, ids.collect(), model).await?, through))
 }

@@ -21,7 +21,7 @@ use cg_search::{
 };
 use futures_util::try_join;
 pub use indexes::MemoryIndexes;
-pub use log::{connect, read_log};
+pub use log::{connect, is_before_cut, read_log};
 
 use crate::Service;
 

@@ -5,13 +5,18 @@ use std::sync::Arc;
 use cg_domain::{
     Result,
     access::Principal,
-    ids::AgentId,
-    session::{Mark, Session, fold::Fold},
+    ids::{AgentId, CheckpointId},
+    session::{Checkpoint, Mark, Session, digest::Digest, fold::Fold},
 };
 use cg_sql::{
     Conn, Db,
-    sessions::{self, checkpoints, events},
+    sessions::{
+        self,
+        checkpoints::{self, Stored},
+        events,
+    },
 };
+use futures_util::try_join;
 
 use crate::{compute::Compute, redis::Redis, signing::Keyring};
 
@@ -52,42 +57,111 @@ impl Folds {
         Ok(found)
     }
 
-    /// The same from Postgres alone.
+    /// The same from Postgres alone: the nearest saved state of its lineage, and the events since.
     pub async fn saved(&self, conn: &Conn, owner: &Principal, mark: &Mark) -> Result<Found> {
-        let state = checkpoints::state(conn, &owner.org, mark).await?;
-        if let Some(fold) = state.as_ref().and_then(|state| serde_json::from_slice(state).ok()) {
-            return Ok(Found { fold, unusable: None });
-        }
+        let mut found = Found { fold: Arc::default(), unusable: Some("base_deleted") };
+        // Each session with the events to fold, newest first.
+        let mut replays = Vec::new();
+        let mut next = Some(mark.clone());
         // An import can bring a fork of a checkpoint that its session lacks here.
-        Ok(match sessions::get(conn, owner, mark.session).await?.filter(|_| state.is_some()) {
-            Some(session) => {
-                Found { fold: self.refold(conn, session, mark).await?, unusable: Some("saved_state_unreadable") }
+        while let Some(wanted) = next.take()
+            && let Some(state) = checkpoints::nearest_state(conn, &owner.org, &wanted).await?
+        {
+            found.unusable.take_if(|_| replays.is_empty());
+            let mut folded = None;
+            if let Some(state) = state {
+                match serde_json::from_slice(&state.json) {
+                    Ok(fold) => (found.fold, folded) = (fold, Some(state.mark.event_count)),
+                    Err(_) => found.unusable = Some("saved_state_unreadable"),
+                }
             }
-            None => Found { fold: Arc::default(), unusable: Some("base_deleted") },
-        })
+            if folded == Some(wanted.event_count) {
+                break;
+            }
+            let Some(session) = sessions::get(conn, owner, wanted.session).await? else { break };
+            next = session.fork.as_ref().filter(|_| folded.is_none()).map(|fork| fork.base.clone());
+            replays.push((session, folded.unwrap_or(0), wanted.event_count));
+        }
+        for (session, after, through) in replays.into_iter().rev() {
+            found.fold = self.advance(conn, &session, found.fold, after, through).await?;
+        }
+        Ok(found)
+    }
+
+    /// A checkpoint of `owner`'s, with its digest. `None` once its session has been deleted.
+    pub async fn checkpoint(&self, conn: &Conn, owner: &Principal, id: CheckpointId) -> Result<Option<Checkpoint>> {
+        let Some(Stored { mut checkpoint, has_digest }) = checkpoints::get(conn, id).await? else { return Ok(None) };
+        if has_digest {
+            return Ok(Some(checkpoint));
+        }
+        let mark = &checkpoint.mark;
+        let Some(session) = sessions::get(conn, owner, mark.session).await? else { return Ok(None) };
+        let previous = match mark.previous {
+            Some((id, _)) => checkpoints::get(conn, id).await?.map(|it| it.checkpoint.mark),
+            None => None,
+        };
+        let before = match &previous {
+            Some(previous) => Some(self.saved(conn, owner, previous).await?.fold),
+            None => None,
+        };
+        let fold = match before.clone().zip(previous) {
+            Some((fold, previous)) => {
+                self.advance(conn, &session, fold, previous.event_count, mark.event_count).await?
+            }
+            None => self.saved(conn, owner, mark).await?.fold,
+        };
+        checkpoint.digest = self.digest(&session, fold, before, mark).await?;
+        Ok(Some(checkpoint))
+    }
+
+    /// Gives the session's checkpoints, which must be in their order, the digests that a list shows.
+    pub async fn with_digests(&self, conn: &Conn, session: &Session, all: Vec<Stored>) -> Result<Vec<Checkpoint>> {
+        let mut whole = Vec::new();
+        let mut last = None;
+        for Stored { mut checkpoint, has_digest } in all {
+            let mark = &checkpoint.mark;
+            if let Some(before) = Some(last.take()).filter(|_| !has_digest) {
+                let fold = match before {
+                    Some((fold, after)) => self.advance(conn, session, fold, after, mark.event_count).await?,
+                    None => self.saved(conn, &session.owner, mark).await?.fold,
+                };
+                let Digest { summary, prompt, .. } = self.digest(session, Arc::clone(&fold), None, mark).await?;
+                last = Some((fold, mark.event_count));
+                checkpoint.digest = Digest { summary, prompt, ..Digest::default() };
+            }
+            whole.push(checkpoint);
+        }
+        Ok(whole)
+    }
+
+    async fn digest(
+        &self,
+        session: &Session,
+        fold: Arc<Fold>,
+        previous: Option<Arc<Fold>>,
+        mark: &Mark,
+    ) -> Result<Digest> {
+        let session = session.clone();
+        let Mark { token_budget, created_at, .. } = *mark;
+        self.compute.run(move || Digest::new(&session, &fold, previous.as_deref(), token_budget, created_at)).await
+    }
+
+    /// A checkpoint's digest, and its state as it is saved.
+    pub(super) async fn render(
+        &self,
+        session: &Session,
+        fold: Arc<Fold>,
+        previous: Option<Arc<Fold>>,
+        mark: &Mark,
+    ) -> Result<(Digest, Vec<u8>)> {
+        let digest = self.digest(session, Arc::clone(&fold), previous, mark);
+        try_join!(digest, self.compute.run(move || serde_json::to_vec(&fold).unwrap_or_default()))
     }
 
     pub async fn remember(&self, session: &Session, mark: &Mark, state: &[u8]) {
         if let Some(redis) = &self.redis {
             redis.set(&redis.fold_key(&session.owner.org, mark, session.erasures), state).await;
         }
-    }
-
-    /// Folds the whole lineage, oldest ancestor first.
-    async fn refold(&self, conn: &Conn, session: Session, mark: &Mark) -> Result<Arc<Fold>> {
-        let mut lineage = vec![(session, mark.event_count)];
-        while let Some((child, _)) = lineage.last()
-            && let Some(fork) = &child.fork
-            && checkpoints::state(conn, &child.owner.org, &fork.base).await?.is_some()
-            && let Some(parent) = sessions::get(conn, &child.owner, fork.parent).await?
-        {
-            lineage.push((parent, fork.base.event_count));
-        }
-        let mut fold = Arc::default();
-        for (session, through) in lineage.iter().rev() {
-            fold = self.advance(conn, session, fold, 0, *through).await?;
-        }
-        Ok(fold)
     }
 
     /// Applies the session's events after `after`, through `through`.

@@ -12,7 +12,6 @@ use cg_domain::{
     session::{
         Checkpoint, CheckpointRequest, Mark, Session,
         chain::{Commitment, InstanceKey},
-        digest::Digest,
         event::{Event, EventDraft},
         fold::Fold,
     },
@@ -192,9 +191,10 @@ impl Live {
             created_at: now,
         };
         let (digest, state) = self.folds.render(session, fold, previous, &mark).await?;
+        let base = session.footing().cloned();
         (session.latest, session.updated_at) = (Some(mark.clone()), now);
         let checkpoint = Checkpoint { mark, reason: request.reason, seal, digest };
-        checkpoints::insert(tx, &checkpoint, &state).await?;
+        checkpoints::insert(tx, &checkpoint, &state, base.as_ref()).await?;
         audit::append(tx, &[AuditEntry::of_session(clock::new_id(), "checkpoint_session", session, now)]).await?;
         Ok((checkpoint, state))
     }
@@ -213,24 +213,4 @@ async fn commit_with(tx: TenantTx, memories: &[Arc<Memory>]) -> Result<Committed
     unit.reserve(Holdings::of_memories(memories.len(), memories.iter().map(|it| it.stored_bytes()).sum())).await?;
     memories.iter().for_each(|memory| unit.store(memory));
     unit.commit().await
-}
-
-impl Folds {
-    /// A checkpoint's digest, and its state as it is saved.
-    pub(super) async fn render(
-        &self,
-        session: &Session,
-        fold: Arc<Fold>,
-        previous: Option<Arc<Fold>>,
-        mark: &Mark,
-    ) -> Result<(Digest, Vec<u8>)> {
-        let (session, budget, at) = (session.clone(), mark.token_budget, mark.created_at);
-        let render = move || {
-            (
-                Digest::new(&session, &fold, previous.as_deref(), budget, at),
-                serde_json::to_vec(&fold).unwrap_or_default(),
-            )
-        };
-        self.compute.run(render).await
-    }
 }

@@ -1,13 +1,13 @@
 //! Takes text out of saved state: that of deleted sessions from their forks, and that of erased events from all.
 
-use std::collections::HashMap;
+use std::{collections::HashMap, sync::Arc};
 
 use cg_domain::{
     Result,
     audit::AuditEntry,
-    ids::{AgentId, SessionId},
+    ids::{AgentId, CheckpointId, SessionId},
     import::tombstone::Tombstone,
-    session::{Mark, Session, erasure},
+    session::{Mark, Session, erasure, fold::Fold},
 };
 use cg_sql::{
     TenantTx,
@@ -28,9 +28,9 @@ pub(super) struct Stale(Vec<String>);
 
 impl Stale {
     /// Call it before the session's count of erasures is raised.
-    pub fn add(&mut self, folds: &Folds, session: &Session, marks: &[Mark]) {
+    pub fn add(&mut self, folds: &Folds, session: &Session, marks: &[(Mark, bool)]) {
         for redis in folds.redis.iter() {
-            self.0.extend(marks.iter().map(|mark| redis.fold_key(&session.owner.org, mark, session.erasures)));
+            self.0.extend(marks.iter().map(|(mark, _)| redis.fold_key(&session.owner.org, mark, session.erasures)));
         }
     }
 }
@@ -115,7 +115,9 @@ pub(super) async fn refold(
     stale: &mut Stale,
 ) -> Result<Vec<Session>> {
     let mut all = Vec::new();
+    let mut last_folds = HashMap::new();
     while !generation.is_empty() {
+        let bases = std::mem::take(&mut last_folds);
         for session in &mut generation {
             if let Some(fork) = &mut session.fork
                 && firsts.get(&fork.parent).is_some_and(|first| fork.base.event_count >= *first)
@@ -125,7 +127,7 @@ pub(super) async fn refold(
                 firsts.insert(session.id, 0);
             }
             if let Some(&first) = firsts.get(&session.id) {
-                rebuild(folds, tx, session, first, stale).await?;
+                last_folds.extend(rebuild(folds, tx, session, first, &bases, stale).await?);
             }
         }
         let forks = sessions::lock_forks(tx, &Vec::from_iter(generation.iter().map(|it| it.id))).await?;
@@ -135,22 +137,36 @@ pub(super) async fn refold(
 }
 
 /// Folds again every checkpoint that covers the event `first`. What a fork inherits is gone, or has been rebuilt already.
-async fn rebuild(folds: &Folds, tx: &TenantTx, session: &mut Session, first: u64, stale: &mut Stale) -> Result<()> {
+/// `bases` has folds that need not be read. Returns the fold at the last checkpoint.
+async fn rebuild(
+    folds: &Folds,
+    tx: &TenantTx,
+    session: &mut Session,
+    first: u64,
+    bases: &HashMap<CheckpointId, Arc<Fold>>,
+    stale: &mut Stale,
+) -> Result<Option<(CheckpointId, Arc<Fold>)>> {
     let marks = checkpoints::marks(tx, session).await?;
     stale.add(folds, session, &marks);
     session.erasures += 1;
-    let (sound, affected) = marks.split_at(marks.partition_point(|mark| mark.event_count < first));
-    let mut fold = match sound.last().or(session.fork.as_ref().map(|fork| &fork.base)) {
-        Some(mark) => folds.saved(tx, &session.owner, mark).await?.fold,
-        None => Default::default(),
+    sessions::save(tx, session).await?;
+    let (sound, affected) = marks.split_at(marks.partition_point(|(mark, _)| mark.event_count < first));
+    let Some((last, _)) = affected.last() else { return Ok(None) };
+    let sound = sound.last().map(|(mark, _)| mark);
+    let base = sound.or(session.fork.as_ref().map(|fork| &fork.base));
+    let mut fold = match (base, base.and_then(|mark| bases.get(&mark.id))) {
+        (Some(mark), None) => folds.saved(tx, &session.owner, mark).await?.fold,
+        (_, known) => known.cloned().unwrap_or_default(),
     };
-    let (mut previous, mut after) =
-        (sound.last().map(|_| fold.clone()), sound.last().map_or(0, |mark| mark.event_count));
-    for mark in affected {
-        fold = folds.advance(tx, session, fold, after, mark.event_count).await?;
-        let (digest, state) = folds.render(session, fold.clone(), previous, mark).await?;
-        checkpoints::rewrite(tx, mark, &state, &digest).await?;
-        (previous, after) = (Some(fold.clone()), mark.event_count);
+    let mut after = sound.map(|mark| mark.event_count);
+    for (mark, has_state) in affected {
+        let previous = after.filter(|_| *has_state).map(|_| Arc::clone(&fold));
+        fold = folds.advance(tx, session, fold, after.unwrap_or(0), mark.event_count).await?;
+        if *has_state {
+            let (digest, state) = folds.render(session, Arc::clone(&fold), previous, mark).await?;
+            checkpoints::rewrite(tx, mark, &state, &digest).await?;
+        }
+        after = Some(mark.event_count);
     }
-    sessions::save(tx, session).await
+    Ok(Some((last.id, fold)))
 }

@@ -31,6 +31,7 @@ use parking_lot::Mutex;
 use super::{Folds, Live};
 use crate::{
     clock,
+    compute::Compute,
     operations::{RECALLED_STATEMENTS_MAX, load_links, see},
 };
 
@@ -88,7 +89,7 @@ impl Folds {
         for it in &run.bindings {
             // Approvers read the result, and could otherwise ask about the agent's private memories.
             let reader = if run.imposed.contains(&it.path) { &whole_org } else { &session.owner };
-            let mut claims = matches(conn, reader, it).await?;
+            let mut claims = matches(conn, &self.compute, reader, it).await?;
             claims.retain(|claim| !it.since_start || claim.memory.created_at >= run.started_at);
             bound.insert(it.path.clone(), binding::describe(&claims));
         }
@@ -121,7 +122,7 @@ impl Folds {
 
 /// The current claims that `reader` may read. Another org's count only where they are asked for, since anyone can
 /// publish one and attest it.
-async fn matches(conn: &Conn, reader: &Principal, binding: &Binding) -> Result<Vec<SeenClaim>> {
+async fn matches(conn: &Conn, compute: &Compute, reader: &Principal, binding: &Binding) -> Result<Vec<SeenClaim>> {
     let pattern = binding.pattern.as_ref().map(Pattern::parse).transpose()?;
     let other_orgs = pattern.as_ref().is_none_or(Pattern::names_its_sources);
     let reach = Reach { reader: reader.clone(), scopes: ScopeFilter::default(), other_orgs, now: clock::now() };
@@ -144,7 +145,7 @@ async fn matches(conn: &Conn, reader: &Principal, binding: &Binding) -> Result<V
     };
     let mut claims =
         Vec::from_iter(seen.values().filter(|it| it.is_readable()).flat_map(SeenClaim::all).filter(is_meant));
-    let kin = load_links(conn, &reach, None, claims.clone(), seen, RECALLED_STATEMENTS_MAX).await?;
+    let kin = load_links(conn, Some(compute), &reach, None, claims.clone(), seen, RECALLED_STATEMENTS_MAX).await?;
     claims.retain(|claim| kin.successor(claim).is_none());
     Ok(claims)
 }

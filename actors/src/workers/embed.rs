@@ -28,36 +28,38 @@ const TURN_MEMORIES_MAX: i64 = 128;
 const TURN: Duration = Duration::from_millis(400);
 const THREADS_MAX: usize = 4;
 
-pub(super) async fn run_once(service: &Service) -> Result<Step> {
-    let Some(embedder) = service.embedding_model.embedder() else { return Ok(Step::Done) };
+/// Each with its cursor, and the model that this is of.
+pub(super) async fn due(service: &Service) -> Result<Vec<(OrgId, (i64, Arc<Embedder>))>> {
+    let Some(embedder) = service.embedding_model.embedder() else { return Ok(Vec::new()) };
     let behind = logs::unread_stores(&service.background_db.system().await?, embedder.id()).await?;
-    let mut outcome = Ok(Step::Done);
-    for (org, cursor) in behind {
-        service.workers.stored.wait_out_a_burst(&service.workers.stored.unembedded).await;
-        // One tenant's trouble must not stop the others.
-        outcome = take_turn(service, &embedder, &org, cursor).await.and(outcome).map(|_| Step::More);
-    }
-    outcome
+    Ok(behind.into_iter().map(|(org, cursor)| (org, (cursor, Arc::clone(&embedder)))).collect())
 }
 
-async fn take_turn(service: &Service, embedder: &Arc<Embedder>, org: &OrgId, cursor: i64) -> Result<()> {
+pub(super) async fn take_turn(
+    service: &Service,
+    org: &OrgId,
+    (cursor, embedder): (i64, Arc<Embedder>),
+) -> Result<Step> {
     let conn = service.background_db.tenant(org).await?;
-    let unread =
+    let (last_store, unread) =
         embeddings::unread(&conn, org, embedder.id(), embedder.has_word_vectors(), cursor, TURN_MEMORIES_MAX).await?;
     drop(conn);
-    let embedder = Arc::clone(embedder);
-    let vectors = service.compute.run(move || embed(&embedder, &unread, cursor)).await?;
+    let arrivals = &service.workers.stored;
+    arrivals.wait_out_a_burst(&arrivals.unembedded, unread.len()).await;
+    // With none, the stores that are left were of deleted memories, and have been compacted away.
+    let start = if unread.is_empty() { last_store } else { cursor };
+    let vectors = compute::in_background(move || embed(&embedder, &unread, start)).await?;
     if vectors.through == cursor {
         return Err(Code::Unavailable.because("no vector could be made"));
     }
-    service.tenants.write(org, vectors).await
+    service.tenants.write(org, vectors).await.map(|()| Step::More)
 }
 
 fn embed(embedder: &Embedder, unread: &[Unread], cursor: i64) -> Vectors {
     let (next, deadline) = (AtomicUsize::new(0), Instant::now() + TURN);
     let first_failure = AtomicUsize::new(usize::MAX);
+    let set_aside = AtomicUsize::new(0);
     let work = || {
-        yield_to_requests();
         let mut done = Vec::new();
         while let index = next.fetch_add(1, Relaxed)
             && let Some(Unread { memory, content, .. }) = unread.get(index)
@@ -69,7 +71,10 @@ fn embed(embedder: &Embedder, unread: &[Unread], cursor: i64) -> Vectors {
                     first_failure.fetch_min(index, Relaxed);
                     break;
                 }
-                Some(Err(error)) => tracing::warn!("{memory} can be found by its words only: {error}"),
+                Some(Err(error)) => {
+                    tracing::warn!("{memory} is set aside, and can be found by its words only: {error}");
+                    set_aside.fetch_add(1, Relaxed);
+                }
                 None => {}
             }
             if Instant::now() > deadline {
@@ -89,19 +94,14 @@ fn embed(embedder: &Embedder, unread: &[Unread], cursor: i64) -> Vectors {
         .take(next.into_inner().min(first_failure.into_inner()))
         .next_back()
         .map_or(cursor, |last| last.seq);
-    Vectors { model: embedder.id().to_owned(), vectors, through }
-}
-
-/// Only Linux gives each thread a priority of its own.
-fn yield_to_requests() {
-    #[cfg(target_os = "linux")]
-    let _best_effort = rustix::process::setpriority_process(Some(rustix::thread::gettid()), 19);
+    Vectors { model: embedder.id().to_owned(), vectors, through, set_aside: set_aside.into_inner() }
 }
 
 struct Vectors {
     model: String,
     vectors: Vec<(MemoryId, Embedding)>,
     through: i64,
+    set_aside: usize,
 }
 
 impl Write for Vectors {
@@ -111,6 +111,9 @@ impl Write for Vectors {
 
     async fn apply(&self, unit: &mut Unit) -> Result<()> {
         unit.log(embeddings::insert(&unit.tx, &self.model, &self.vectors).await?);
+        if self.set_aside > 0 {
+            logs::set_aside(&unit.tx, unit.tx.org(), &self.model, self.set_aside as i64).await?;
+        }
         logs::advance(&unit.tx, Some(unit.tx.org()), &self.model, self.through).await
     }
 }

@@ -1,41 +1,55 @@
 //! Gives each org its turn at compact, over what has changed and what time can move, and at a dream when it is idle.
 
+use std::{
+    collections::BTreeSet,
+    time::{Duration, Instant},
+};
+
 use cg_domain::Result;
 use cg_sql::{
     evolution::passes,
-    logs::{self, ChangeKind},
+    logs::{self, Bounds, ChangeKind},
     tenants,
 };
 use chrono::TimeDelta;
 
-use super::Step;
+use super::{Step, set_aside::or_set_aside};
 use crate::{Service, clock, evolution::Pass};
 
-const FOLLOWER: &str = "compact";
-const ENTRIES_AT_ONCE: i64 = 1_000;
+pub(super) const FOLLOWER: &str = "compact";
+const SLICE: Bounds = Bounds { entries: 1_000, cost: 2 << 20 };
+/// After this an org goes to the end of the line.
+const TURN: Duration = Duration::from_secs(5);
 
 pub(super) async fn run_once(service: &Service) -> Result<Step> {
-    let (db, now) = (&service.background_db, clock::now());
-    let before = now - TimeDelta::seconds(service.settings.evolution_seconds.into());
-    let Some(id) = passes::take_due(&db.system().await?, before, now).await? else { return Ok(Step::Done) };
+    let db = &service.background_db;
+    let pause = TimeDelta::seconds(service.settings.evolution_seconds.into());
+    let now = clock::now();
+    let Some(id) = passes::take_due(&db.system().await?, now - pause, now).await? else { return Ok(Step::Done) };
     let conn = db.tenant(&id).await?;
-    let (head, org) = (tenants::change_head(&conn, &id).await?, tenants::get(&conn, &id).await?);
-    let (start, Some(org)) = (head - logs::unread_count(&conn, &id, FOLLOWER).await?, org) else {
-        return Ok(Step::More);
-    };
+    let head = tenants::change_head(&conn, &id).await?;
+    let start = logs::cursor(&conn, Some(&id), FOLLOWER).await?;
+    let Some(org) = tenants::get(&conn, &id).await? else { return Ok(Step::More) };
     drop(conn);
     let mut pass = Pass::new(service, org);
-    for after in (start..head).step_by(ENTRIES_AT_ONCE as usize) {
-        let through = head.min(after + ENTRIES_AT_ONCE);
-        let entries = logs::entries(&db.tenant(&id).await?, Some(&id), after, through).await?.into_iter();
-        let changed =
-            entries.filter(|it| matches!(it.kind, ChangeKind::Stored | ChangeKind::Updated | ChangeKind::Reviewed));
-        pass.compact_some(&Vec::from_iter(std::collections::BTreeSet::from_iter(changed.map(|it| it.memory)))).await?;
+    let started = Instant::now();
+    let mut after = start;
+    while after < head {
+        if started.elapsed() > TURN {
+            return passes::make_due(&db.system().await?, &id, clock::now() - pause).await.map(|()| Step::More);
+        }
+        let (entries, through) = logs::next(&db.tenant(&id).await?, Some(&id), (after, head), SLICE).await?;
+        let changed = entries
+            .iter()
+            .filter(|it| matches!(it.kind, ChangeKind::Stored | ChangeKind::Updated | ChangeKind::Reviewed));
+        let ids = Vec::from_iter(BTreeSet::from_iter(changed.map(|it| it.memory)));
+        or_set_aside(service, (&id, FOLLOWER), &ids, async |ids| pass.compact_some(ids).await).await?;
         logs::advance(&db.tenant(&id).await?, Some(&id), FOLLOWER, through).await?;
+        after = through;
     }
     let ripening = passes::ripening(&db.tenant(&id).await?, &id, service.settings.promote_uses.into()).await?;
     pass.compact_some(&ripening).await?;
-    if start == head {
+    if start >= head {
         pass.dream(false).await?;
     }
     Ok(Step::More)

@@ -11,11 +11,15 @@ use cg_sql::{instance, logs};
 use uuid::Uuid;
 
 use super::Step;
-use crate::{Service, clock, retrieval::read_log};
+use crate::{
+    Service, clock,
+    compute::in_background,
+    retrieval::{is_before_cut, read_log},
+};
 
 const LEASE_SECONDS: f64 = 30.0;
 /// Of one log in a turn, and of all logs together.
-const LOG_ENTRIES_MAX: i64 = 1_000;
+const SLICE: logs::Bounds = logs::Bounds { entries: 1_000, cost: 32 << 20 };
 const TURN_ENTRIES_MAX: i64 = 4_000;
 const TURN_BYTES_MAX: usize = 16 << 20;
 
@@ -75,16 +79,20 @@ async fn feed(service: &Service, meili: &Meili) -> Result<Step> {
     }
     // The nearly current first, so that an import does not hold up everyone's new memories.
     unread.sort_by_key(|(_, cursor, head)| head - cursor);
+    let mut is_behind = false;
     let (mut stretches, mut entries, mut bytes) = (Vec::new(), 0, 0);
-    for (org, _, head) in unread {
+    for (org, noted, head) in unread {
         // The cursors in Postgres only say where to look. The index may have been restored from an older copy.
         let source = org.map_or(Source::Exchange, Source::Tenant);
         let after = meili.cursor(&source, &epoch).await?.min(head);
-        let through = head.min(after + LOG_ENTRIES_MAX);
-        let touched = read_log(&service.background_db, &source, (after, through), "", |entry| {
-            entry.kind != logs::ChangeKind::Embedded
-        })
-        .await?;
+        let db = &service.background_db;
+        if after > 0 && after != noted && is_before_cut(db, &source, after, head).await? {
+            tracing::info!("the Meilisearch index is older than what the logs can tell it");
+            return meili.delete_index().await.map(|()| Step::More);
+        }
+        let is_wanted = |entry: &logs::Entry| entry.kind != logs::ChangeKind::Embedded;
+        let (touched, through) = read_log(db, &source, (after, head), SLICE, "", is_wanted).await?;
+        is_behind |= through < head;
         bytes += touched.present.iter().map(|memory| memory.content.len()).sum::<usize>();
         entries += through - after + 1;
         let stretch = move || Stretch {
@@ -93,7 +101,7 @@ async fn feed(service: &Service, meili: &Meili) -> Result<Step> {
             source,
             through,
         };
-        stretches.push(service.compute.run(stretch).await?);
+        stretches.push(in_background(stretch).await?);
         if entries > TURN_ENTRIES_MAX || bytes > TURN_BYTES_MAX {
             break;
         }
@@ -107,5 +115,5 @@ async fn feed(service: &Service, meili: &Meili) -> Result<Step> {
         logs::advance(&system, source.org(), &follower, *through).await?;
     }
     // Each write costs Meilisearch much the same, so small ones wait for company.
-    Ok(if entries > LOG_ENTRIES_MAX / 2 { Step::More } else { Step::Done })
+    Ok(if is_behind || entries > SLICE.entries / 2 { Step::More } else { Step::Done })
 }

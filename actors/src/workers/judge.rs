@@ -15,52 +15,52 @@ use cg_domain::{
 };
 use cg_sql::{
     Conn,
-    logs::{self, ChangeKind},
+    logs::{self, Bounds, ChangeKind},
     memories::{
         self,
         verdicts::{self, Judged},
     },
 };
 
-use super::Step;
+use super::{Step, set_aside::or_set_aside};
 use crate::{
     Service, clock,
+    compute::in_background,
     operations::SeenMemories,
     tenant::{Unit, Write},
 };
 
 pub const FOLLOWER: &str = "sentinels";
-const TURN_ENTRIES: i64 = 200;
+const TURN: Bounds = Bounds { entries: 200, cost: 2 << 20 };
 
-pub(super) async fn run_once(service: &Service) -> Result<Step> {
+/// Each with its cursor and its head.
+pub(super) async fn due(service: &Service) -> Result<Vec<(OrgId, (i64, i64))>> {
     let unread = logs::unread_logs(&service.background_db.system().await?, FOLLOWER).await?;
-    let mut outcome = Ok(false);
-    for (org, cursor, head) in unread.into_iter().filter_map(|(org, cursor, head)| Some((org?, cursor, head))) {
-        // Verdicts are for a memory's own org, and a peer's has no reader here.
-        if org.is_remote() {
-            logs::advance(&service.background_db.system().await?, Some(&org), FOLLOWER, head).await?;
-            continue;
-        }
-        service.workers.stored.wait_out_a_burst(&service.workers.stored.unjudged).await;
-        let through = head.min(cursor + TURN_ENTRIES);
-        // One org's trouble must not stop the others.
-        outcome =
-            take_turn(service, &org, cursor, through).await.and(outcome).map(|is_behind| is_behind || through < head);
-    }
-    outcome.map(|is_behind| if is_behind { Step::More } else { Step::Done })
+    Ok(unread.into_iter().filter_map(|(org, cursor, head)| Some((org?, (cursor, head)))).collect())
 }
 
-async fn take_turn(service: &Service, org: &OrgId, cursor: i64, through: i64) -> Result<()> {
-    let conn = service.background_db.tenant(org).await?;
-    let entries = logs::entries(&conn, Some(org), cursor, through).await?.into_iter();
-    let ids: Vec<_> =
-        entries.filter(|it| matches!(it.kind, ChangeKind::Stored | ChangeKind::Updated)).map(|it| it.memory).collect();
-    if ids.is_empty() {
-        return logs::advance(&conn, Some(org), FOLLOWER, through).await;
+pub(super) async fn take_turn(service: &Service, org: &OrgId, (cursor, head): (i64, i64)) -> Result<Step> {
+    let db = &service.background_db;
+    // Verdicts are for a memory's own org, and a peer's has no reader here.
+    if org.is_remote() {
+        return logs::advance(&db.system().await?, Some(org), FOLLOWER, head).await.map(|()| Step::Done);
     }
-    let judged = judge(service, &conn, memories::load(&conn, &ids).await?.into_values().collect()).await?;
-    drop(conn);
-    service.tenants.write(org, Verdicts { judged, through }).await
+    let arrivals = &service.workers.stored;
+    arrivals.wait_out_a_burst(&arrivals.unjudged, (head - cursor) as usize).await;
+    let (entries, through) = logs::next(&db.tenant(org).await?, Some(org), (cursor, head), TURN).await?;
+    let changed = entries.iter().filter(|it| matches!(it.kind, ChangeKind::Stored | ChangeKind::Updated));
+    let ids = Vec::from_iter(changed.map(|it| it.memory));
+    let judge_and_save = async |ids: &[MemoryId]| {
+        let conn = db.tenant(org).await?;
+        let judged = judge(service, &conn, memories::load(&conn, ids).await?.into_values().collect()).await?;
+        drop(conn);
+        service.tenants.write(org, Verdicts(judged)).await
+    };
+    if !ids.is_empty() {
+        or_set_aside(service, (org, FOLLOWER), &ids, judge_and_save).await?;
+    }
+    logs::advance(&db.tenant(org).await?, Some(org), FOLLOWER, through).await?;
+    Ok(Step::after(through < head))
 }
 
 /// Each memory is compared with what its author may read of its org, so that nothing else can change its verdicts.
@@ -80,7 +80,7 @@ async fn judge(service: &Service, conn: &Conn, memories: Vec<Memory>) -> Result<
             .map(|(claim, position)| (sentinel::repeat_key(&claim), Flaw::of(&claim), position, claim))
             .collect::<Vec<_>>()
     };
-    let claims = service.compute.run(read).await?;
+    let claims = in_background(read).await?;
     let mut alike = HashMap::<i64, Vec<&SeenClaim>>::new();
     claims.iter().for_each(|(key, .., claim)| alike.entry(*key).or_default().push(claim));
 
@@ -127,10 +127,7 @@ async fn judge(service: &Service, conn: &Conn, memories: Vec<Memory>) -> Result<
     Ok(judged)
 }
 
-struct Verdicts {
-    judged: Vec<Judged>,
-    through: i64,
-}
+struct Verdicts(Vec<Judged>);
 
 impl Write for Verdicts {
     type Output = ();
@@ -138,8 +135,7 @@ impl Write for Verdicts {
     const WHILE_CLOSED: bool = true;
 
     async fn apply(&self, unit: &mut Unit) -> Result<()> {
-        verdicts::save(&unit.tx, &self.judged).await?;
-        logs::advance(&unit.tx, Some(unit.tx.org()), FOLLOWER, self.through).await
+        verdicts::save(&unit.tx, &self.0).await
     }
 }
 

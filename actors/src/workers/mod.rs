@@ -9,7 +9,10 @@ mod hints;
 mod index;
 mod jobs;
 mod judge;
+mod lanes;
+mod logs;
 mod reread;
+mod set_aside;
 mod sweep;
 mod watch;
 
@@ -24,6 +27,7 @@ use std::{
 use cg_domain::{Result, ids::OrgId, time::Timestamp};
 pub use index::IndexState;
 pub use judge::FOLLOWER as SENTINELS;
+use lanes::Lanes;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
@@ -36,6 +40,7 @@ const HINT_INTERVAL: Duration = Duration::from_millis(250);
 const VIGIL_INTERVAL: Duration = Duration::from_millis(250);
 const METER_INTERVAL: Duration = Duration::from_secs(5);
 const SWEEP_INTERVAL: Duration = Duration::from_secs(3_600);
+const COMPACTION_INTERVAL: Duration = Duration::from_secs(60);
 const CANARY_INTERVAL: Duration = Duration::from_secs(600);
 const PROBE_INTERVAL: Duration = Duration::from_secs(15);
 const JUDGING_INTERVAL: Duration = Duration::from_millis(500);
@@ -102,10 +107,10 @@ impl Arrivals {
     }
 
     /// A writer waits for its reply and nobody waits for a vector or a verdict, so a burst of stores gets most of the
-    /// processor.
-    async fn wait_out_a_burst(&self, arrived: &AtomicUsize) {
+    /// processor. An org with a small `backlog` is not the one that sends it.
+    async fn wait_out_a_burst(&self, arrived: &AtomicUsize, backlog: usize) {
         for _ in 0..BURST_PAUSES_MAX {
-            if arrived.swap(0, Relaxed) < BURST_STORES {
+            if backlog < BURST_STORES || arrived.swap(0, Relaxed) < BURST_STORES {
                 return;
             }
             tokio::time::sleep(BURST_PAUSE).await;
@@ -142,7 +147,8 @@ impl Workers {
 
     pub fn start(service: &Arc<Service>) {
         let Self { stored, job_queued, webhook_due, .. } = &service.workers;
-        repeat(service, "embedding", Arc::clone(&stored.wake), POLL, embed::run_once);
+        let embedding = Lanes { name: "embedding", count: 4, wake: Arc::clone(&stored.wake), pause: POLL };
+        embedding.start(service, embed::due, embed::take_turn);
         repeat(service, "running jobs", Arc::clone(job_queued), POLL, jobs::run_once);
         repeat(service, "reading anew", Arc::default(), POLL, reread::run_once);
         repeat(service, "indexing", Arc::default(), POLL, index::run_once);
@@ -161,7 +167,8 @@ impl Workers {
         repeat(service, "delivering webhooks", Arc::clone(webhook_due), POLL, async move |_| {
             deliver::run_once(&shared).await
         });
-        repeat(service, "judging", Arc::default(), JUDGING_INTERVAL, judge::run_once);
+        let judging = Lanes { name: "judging", count: 2, wake: Arc::default(), pause: JUDGING_INTERVAL };
+        judging.start(service, judge::due, judge::take_turn);
         repeat(service, "running the canary", Arc::default(), CANARY_INTERVAL, judge::run_canary);
         if service.settings.evolution_seconds > 0 {
             let pause = Duration::from_secs(service.settings.evolution_seconds.into()).min(PROBE_INTERVAL);
@@ -194,6 +201,7 @@ impl Workers {
             service.meter.save(&service.background_db).await.map(|()| Step::Done)
         });
         repeat(service, "sweeping", Arc::default(), SWEEP_INTERVAL, sweep::run_once);
+        repeat(service, "compacting the logs", Arc::default(), COMPACTION_INTERVAL, logs::run_once);
         repeat(service, "letting go of the idle", Arc::default(), ACTOR_IDLE, async |service| {
             service.tenants.0.evict(ACTOR_IDLE);
             service.sessions.0.evict(ACTOR_IDLE);
@@ -206,6 +214,10 @@ impl Workers {
     /// Wakes the org's streams on every node, for news that is in no change log.
     pub fn announce(&self, org: &OrgId) {
         self.stored.announce(org, 0);
+    }
+
+    fn is_stopped(&self) -> bool {
+        self.stopped.load(Relaxed)
     }
 
     pub fn stop(&self) {
@@ -222,7 +234,7 @@ fn repeat(
 ) {
     let service = Arc::clone(service);
     actix::spawn(async move {
-        while !service.workers.stopped.load(Relaxed) {
+        while !service.workers.is_stopped() {
             match step(&service).await {
                 Ok(Step::More) => {}
                 Ok(Step::Done) => drop(tokio::time::timeout(pause, wake.notified()).await),

@@ -5,15 +5,21 @@ use cg_domain::{
     ids::{MemoryId, OrgId},
     memory::Memory,
 };
-use cg_sql::{evolution::passes, memories, rereads};
+use cg_sql::{
+    evolution::passes,
+    memories::{self, cost},
+    rereads,
+};
 
 use super::Step;
 use crate::{
     Service,
+    compute::in_background,
     tenant::{Unit, Write},
 };
 
 const TURN_MEMORIES_MAX: i64 = 32;
+const TURN_COST_MAX: usize = 2 << 20;
 
 pub(super) async fn run_once(service: &Service) -> Result<Step> {
     let mut outcome = Ok(Step::Done);
@@ -32,11 +38,12 @@ async fn next_org(service: &Service, after: &str) -> Result<Option<OrgId>> {
 
 async fn take_turn(service: &Service, org: &OrgId) -> Result<()> {
     let conn = service.background_db.tenant(org).await?;
-    let ids = rereads::waiting(&conn, org, TURN_MEMORIES_MAX).await?;
+    let mut ids = rereads::waiting(&conn, org, TURN_MEMORIES_MAX).await?;
+    ids.truncate(cost::affordable(&cost::of(&conn, &ids).await?, TURN_COST_MAX).len().max(1));
     let loaded = memories::load(&conn, &ids).await?;
     drop(conn);
     let priced = loaded.values().filter(|it| !it.standing.policy.price.is_free()).map(|it| it.id).collect();
-    let reworded = service.compute.run(move || loaded.values().filter_map(Memory::reread).collect()).await?;
+    let reworded = in_background(move || loaded.values().filter_map(Memory::reread).collect()).await?;
     service.tenants.write(org, Reread { ids, reworded, priced }).await
 }
 

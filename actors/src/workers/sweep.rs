@@ -5,7 +5,7 @@ use cg_domain::{
     limits::{NOTIFICATION_DAYS, TOKEN_SECONDS_MAX},
 };
 use cg_sql::{
-    agents, console, errands, expiries, idempotency,
+    agents, audit, console, errands, expiries, idempotency,
     instance::{self, Purpose},
     jobs, keys, notifications, packs, people, sessions, tenants,
     watches::{self, Watching},
@@ -40,7 +40,12 @@ pub(super) async fn run_once(service: &Service) -> Result<Step> {
         Some(days) => agents::idle(&system, days_ago(days.get().into())).await?,
         None => Vec::new(),
     };
+    let audited_since = days_ago(service.settings.read_audit_days.get().into());
+    let old_orgs = tenants::founded_before(&system, audited_since).await?;
     drop(system);
+    for org in &old_orgs {
+        while audit::sweep_reads(&service.background_db.tenant(org).await?, org, audited_since).await? {}
+    }
     for Watching { org, .. } in &watching {
         notifications::sweep(&service.background_db.tenant(org).await?, org, days_ago(NOTIFICATION_DAYS)).await?;
     }

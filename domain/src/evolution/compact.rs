@@ -238,10 +238,11 @@ impl Planner<'_> {
     }
 
     fn settle_conflicts(&self, page: &[Arc<Seen>], plan: &mut Plan) {
-        let is_source = |claim: &SeenClaim| {
-            let is_to_it = |to: Place| to.memory == claim.memory.id && to.claim.is_none_or(|id| id == claim.id);
-            self.found.links.iter().any(|link| link.relation.is_lineage() && is_to_it(link.to))
-        };
+        let lineage = self.found.links.iter().filter(|link| link.relation.is_lineage());
+        let sources = HashSet::<_>::from_iter(lineage.map(|link| (link.to.memory, link.to.claim)));
+        let is_source =
+            |claim: &SeenClaim| [None, Some(claim.id)].iter().any(|it| sources.contains(&(claim.memory.id, *it)));
+        let known = HashSet::<_>::from_iter(self.found.links.iter().map(|link| link.id));
         let mut outdated: Vec<_> = self.found.superseded.values().filter(|it| is_source(it)).map(Item::from).collect();
         outdated.sort_by_key(Item::id);
         for item in outdated {
@@ -257,7 +258,7 @@ impl Planner<'_> {
                 let (weaker, stronger) = (Item::from(weaker), Item::from(stronger));
                 let link =
                     Link::new(weaker.place(), Relation::RefutedBy, stronger.place(), REFUTATION_STRENGTH, self.now);
-                if standing.insert(link.id) && self.found.links.iter().all(|known| known.id != link.id) {
+                if standing.insert(link.id) && !known.contains(&link.id) {
                     plan.events
                         .push(Event::new(&weaker, weaker.stage(), Outcome::Refuted, "conflict").beside(stronger.id()));
                     plan.links.push(link);

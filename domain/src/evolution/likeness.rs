@@ -1,11 +1,12 @@
 //! Whether two claims say the same. A wrong merge would hide a true fact, so every doubt keeps them apart.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, sync::Arc};
 
 use crate::{
     claim::SeenClaim,
     facts::Fact,
     ids::AgentId,
+    memory::Seen,
     text::{self, dates::Dates, terms},
 };
 
@@ -44,7 +45,8 @@ impl Gist {
 
     /// Jaccard's share, for when there is no model.
     pub fn overlap(&self, other: &Self) -> f32 {
-        self.words.intersection(&other.words).count() as f32 / self.words.union(&other.words).count().max(1) as f32
+        let shared = self.words.intersection(&other.words).count();
+        shared as f32 / (self.words.len() + other.words.len() - shared).max(1) as f32
     }
 
     /// A name need not be written as one in both.
@@ -87,23 +89,26 @@ pub struct Saying {
 }
 
 impl Saying {
-    pub fn of(claim: SeenClaim) -> Option<Self> {
-        let memory = &claim.memory;
-        let is_heading =
-            memory.claims.iter().any(|other| other.context.ends_with(&claim.statement) && other.id != claim.id)
-                && memory.content.lines().any(|line| line.starts_with('#') && line.ends_with(&claim.statement));
+    /// Those of the memory's claims that could be said again elsewhere.
+    pub fn all(memory: &Arc<Seen>) -> Vec<Self> {
         let is_apart = memory.traits.made_by.is_some()
             || memory.traits.skill.is_some()
             || memory.notes.source_type == super::TRACE
             || (memory.claims.len() > 1 && memory.has_ordered_steps());
-        if is_apart
-            || is_heading
-            || claim.statement.ends_with(['?', '？'])
-            || terms::words(&claim.statement).len() < WORDS_MIN
-        {
-            return None;
+        if is_apart {
+            return Vec::new();
         }
-        Some(Self::read(claim))
+        let headings = Vec::from_iter(memory.content.lines().filter(|line| line.starts_with('#')));
+        let is_heading = |claim: &SeenClaim| {
+            headings.iter().any(|line| line.ends_with(&claim.statement))
+                && memory.claims.iter().any(|other| other.context.ends_with(&claim.statement) && other.id != claim.id)
+        };
+        let is_saying = |claim: &SeenClaim| {
+            !claim.statement.ends_with(['?', '？'])
+                && terms::words(&claim.statement).len() >= WORDS_MIN
+                && !is_heading(claim)
+        };
+        SeenClaim::all(memory).filter(is_saying).map(Self::read).collect()
     }
 
     pub fn read(claim: SeenClaim) -> Self {
@@ -157,7 +162,7 @@ mod tests {
 
     #[test]
     fn claims_agree_only_in_names_numbers_denial_and_direction() {
-        let saying = |text| Saying::of(SeenClaim::at(&seen(text), 0).unwrap());
+        let saying = |text| Saying::all(&seen(text)).into_iter().next();
         for (one, other, agree) in [
             ("The Atlas backup runs every night at 2.", "Every night at two the backup of atlas runs.", true),
             ("The Atlas backup runs at 2.", "The Atlas backup runs at 3.", false),

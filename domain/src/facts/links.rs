@@ -14,6 +14,8 @@ use crate::{
 /// What a superseded hit keeps of its successor's score.
 const SUPERSEDED_FACTOR: f32 = 0.95;
 const RIVALS_MAX: usize = 4;
+/// A claim is held against this many at each end of its fact's claims, so that the work grows only with their number.
+const COMPARED_PER_END: usize = 128;
 
 /// A caller's word on a pair of claims, which overrules the rule for that pair.
 #[derive(Debug, Clone, Copy)]
@@ -27,12 +29,25 @@ pub struct Ruling {
 #[derive(Debug, Default)]
 pub struct ClaimLinks {
     claims: HashMap<ClaimId, (SeenClaim, Option<Fact>)>,
+    /// Oldest first, once settled.
     by_key: HashMap<i64, Vec<ClaimId>>,
-    rulings: Vec<Ruling>,
+    /// Of those, the ones with no successor.
+    current_by_key: HashMap<i64, Vec<ClaimId>>,
+    /// Each under both of its claims.
+    rulings: HashMap<ClaimId, Vec<Ruling>>,
+    /// The claim that directly replaced each.
+    next: HashMap<ClaimId, ClaimId>,
+    /// Where that leads in the end. A circle of rulings leads nowhere.
+    successors: HashMap<ClaimId, Option<ClaimId>>,
 }
 
 fn when(claim: &SeenClaim) -> (Timestamp, ClaimId) {
     (claim.memory.occurred_at, claim.id)
+}
+
+fn ends(ids: &[ClaimId]) -> impl Iterator<Item = &ClaimId> {
+    let last = ids.len().saturating_sub(COMPARED_PER_END).max(COMPARED_PER_END);
+    ids.iter().take(COMPARED_PER_END).chain(ids.iter().skip(last))
 }
 
 impl ClaimLinks {
@@ -48,10 +63,20 @@ impl ClaimLinks {
 
     /// Call it when all claims are in. Only those that share a key are parsed.
     pub fn settle(&mut self, rulings: Vec<Ruling>) {
-        for id in self.by_key.values().filter(|ids| ids.len() > 1).flatten() {
-            self.claims.entry(*id).and_modify(|(claim, fact)| *fact = Fact::of(claim));
+        self.by_key.retain(|_, ids| ids.len() > 1);
+        for ids in self.by_key.values_mut() {
+            ids.sort_by_cached_key(|id| self.claims.get(id).map(|(claim, _)| when(claim)));
+            for id in ids {
+                self.claims.entry(*id).and_modify(|(claim, fact)| *fact = Fact::of(claim));
+            }
         }
-        self.rulings = rulings;
+        for ruling in rulings {
+            [ruling.older, ruling.newer].into_iter().for_each(|id| self.rulings.entry(id).or_default().push(ruling));
+        }
+        self.next = self.claims().filter_map(|claim| Some((claim.id, self.find_next(claim)?.id))).collect();
+        self.successors = successors(&self.next);
+        let current = |ids: &[ClaimId]| ids.iter().copied().filter(|id| self.successor_of(*id).is_none()).collect();
+        self.current_by_key = self.by_key.iter().map(|(key, ids)| (*key, current(ids))).collect();
     }
 
     pub fn claims(&self) -> impl Iterator<Item = &SeenClaim> {
@@ -62,21 +87,22 @@ impl ClaimLinks {
         self.claims.get(&id).map(|(claim, _)| claim)
     }
 
-    /// The claims of other memories that cannot be true beside this one.
-    fn clashing<'a>(&'a self, claim: &'a SeenClaim) -> impl Iterator<Item = &'a SeenClaim> {
+    fn rulings_on(&self, id: ClaimId) -> impl Iterator<Item = &Ruling> {
+        self.rulings.get(&id).into_iter().flatten()
+    }
+
+    /// Its fact's claims before it, and after it.
+    fn siblings(&self, claim: &SeenClaim) -> (&[ClaimId], &[ClaimId]) {
+        let all = claim.fact_key.and_then(|key| self.by_key.get(&key)).map_or(&[][..], Vec::as_slice);
+        all.split_at(all.partition_point(|id| self.get(*id).is_some_and(|it| when(it) <= when(claim))))
+    }
+
+    /// Those of `others` that are of other memories, and cannot be true beside this claim.
+    fn clashing<'a>(&'a self, claim: &'a SeenClaim, others: &'a [ClaimId]) -> impl Iterator<Item = &'a SeenClaim> {
         let fact = self.claims.get(&claim.id).and_then(|(_, fact)| fact.as_ref());
-        let is_ruled = |other: ClaimId| {
-            self.rulings
-                .iter()
-                .any(|it| [it.older, it.newer].contains(&claim.id) && [it.older, it.newer].contains(&other))
-        };
-        let siblings = claim
-            .fact_key
-            .and_then(|key| self.by_key.get(&key))
-            .into_iter()
-            .flatten()
-            .filter_map(|id| self.claims.get(id));
-        siblings
+        let is_ruled = |other: ClaimId| self.rulings_on(claim.id).any(|it| [it.older, it.newer].contains(&other));
+        ends(others)
+            .filter_map(|id| self.claims.get(id))
             .filter(move |(other, its_fact)| {
                 other.memory.id != claim.memory.id
                     && fact.zip(its_fact.as_ref()).is_some_and(|(one, other)| one.clashes_with(other))
@@ -86,42 +112,39 @@ impl ClaimLinks {
     }
 
     /// The claim that directly replaced this one: by a ruling, or as its author's next word against it.
-    fn next<'a>(&'a self, claim: &'a SeenClaim) -> Option<&'a SeenClaim> {
-        let ruled =
-            self.rulings.iter().filter(|it| it.supersedes && it.older == claim.id).filter_map(|it| self.get(it.newer));
-        let later = self
-            .clashing(claim)
-            .filter(|other| other.memory.standing.owner == claim.memory.standing.owner && when(other) > when(claim));
-        ruled.max_by_key(|it| when(it)).or_else(|| later.min_by_key(|it| when(it)))
+    fn find_next<'a>(&'a self, claim: &'a SeenClaim) -> Option<&'a SeenClaim> {
+        let ruled = self.rulings_on(claim.id).filter(|it| it.supersedes && it.older == claim.id);
+        let mut later = self.clashing(claim, self.siblings(claim).1);
+        let is_own = |other: &&SeenClaim| other.memory.standing.owner == claim.memory.standing.owner;
+        ruled.filter_map(|it| self.get(it.newer)).max_by_key(|it| when(it)).or_else(|| later.find(is_own))
+    }
+
+    fn next(&self, claim: &SeenClaim) -> Option<&SeenClaim> {
+        self.get(*self.next.get(&claim.id)?)
+    }
+
+    fn successor_of(&self, id: ClaimId) -> Option<ClaimId> {
+        *self.successors.get(&id)?
     }
 
     /// The claim that holds now in this one's place. In a circle of rulings, none does.
-    pub fn successor<'a>(&'a self, claim: &'a SeenClaim) -> Option<&'a SeenClaim> {
-        let (mut current, mut visited) = (self.next(claim)?, HashSet::from([claim.id]));
-        while let Some(next) = self.next(current) {
-            if !visited.insert(current.id) {
-                return None;
-            }
-            current = next;
-        }
-        Some(current)
+    pub fn successor(&self, claim: &SeenClaim) -> Option<&SeenClaim> {
+        self.get(self.successor_of(claim.id)?)
     }
 
-    /// Whether it has a successor, and one of the claims on the way there `counts`.
+    /// Whether it has a successor, and that or one of the first claims on the way there `counts`.
     pub fn is_replaced_by(&self, claim: &SeenClaim, counts: impl Fn(&SeenClaim) -> bool) -> bool {
-        self.successor(claim).is_some() && std::iter::successors(self.next(claim), |it| self.next(it)).any(counts)
+        let way = std::iter::successors(self.next(claim), |it| self.next(it)).take(COMPARED_PER_END);
+        self.successor(claim).is_some_and(|last| way.chain([last]).any(counts))
     }
 
     /// Other authors' current claims against this one, newest first.
     pub fn rivals<'a>(&'a self, claim: &'a SeenClaim) -> Vec<&'a SeenClaim> {
-        let is_rival = |other: &&SeenClaim| {
-            other.memory.standing.owner != claim.memory.standing.owner && self.successor(other).is_none()
-        };
-        let mut rivals: Vec<_> =
-            self.clashing(claim).filter(is_rival).filter(|_| self.successor(claim).is_none()).collect();
-        rivals.sort_by_key(|rival| std::cmp::Reverse(when(rival)));
-        let mut authors = HashSet::new();
-        rivals.into_iter().filter(|rival| authors.insert(rival.memory.standing.owner.agent)).take(RIVALS_MAX).collect()
+        let current = claim.fact_key.and_then(|key| self.current_by_key.get(&key));
+        let Some(current) = current.filter(|_| self.successor(claim).is_none()) else { return Vec::new() };
+        let mut authors = HashSet::from([claim.memory.standing.owner.agent]);
+        let newest_first = Vec::from_iter(self.clashing(claim, current)).into_iter().rev();
+        newest_first.filter(|rival| authors.insert(rival.memory.standing.owner.agent)).take(RIVALS_MAX).collect()
     }
 
     /// Whether it is neither superseded nor disputed.
@@ -168,9 +191,10 @@ impl ClaimLinks {
     pub fn history(&self, start: &SeenClaim) -> Vec<Hit> {
         let (mut found, mut waiting) = (HashSet::from([start.id]), vec![start]);
         while let Some(claim) = waiting.pop() {
-            let ruled = self.rulings.iter().filter(|it| it.supersedes && [it.older, it.newer].contains(&claim.id));
-            let linked =
-                ruled.flat_map(|it| [it.older, it.newer]).filter_map(|id| self.get(id)).chain(self.clashing(claim));
+            let ruled = self.rulings_on(claim.id).filter(|it| it.supersedes).flat_map(|it| [it.older, it.newer]);
+            let (earlier, later) = self.siblings(claim);
+            let clashing = self.clashing(claim, earlier).chain(self.clashing(claim, later));
+            let linked = ruled.filter_map(|id| self.get(id)).chain(clashing);
             waiting.extend(linked.filter(|other| found.insert(other.id)));
         }
         let mut claims: Vec<_> = found.into_iter().filter_map(|id| self.get(id)).collect();
@@ -180,5 +204,47 @@ impl ClaimLinks {
             Hit { superseded_by: hit.superseded_by.and(self.next(claim)).map(|next| next.id), ..hit }
         };
         claims.into_iter().map(step).collect()
+    }
+}
+
+/// Where following `next` ends, from each of its keys. Each step is taken once.
+fn successors(next: &HashMap<ClaimId, ClaimId>) -> HashMap<ClaimId, Option<ClaimId>> {
+    let mut known = HashMap::new();
+    for &start in next.keys() {
+        let mut way = Vec::new();
+        let mut at = start;
+        let end = loop {
+            match (known.get(&at), next.get(&at)) {
+                (Some(end), _) => break *end,
+                (None, None) => break Some(at),
+                (None, Some(following)) => {
+                    // Meeting it again on this way is a circle.
+                    known.insert(at, None);
+                    way.push(std::mem::replace(&mut at, *following));
+                }
+            }
+        };
+        known.extend(way.into_iter().map(|id| (id, end)));
+    }
+    known
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #[test]
+        fn a_successor_is_where_the_steps_end(steps in prop::collection::hash_map(0..12_u128, 0..12_u128, 0..12)) {
+            let id = |number| ClaimId(uuid::Uuid::from_u128(number));
+            let next = HashMap::from_iter(steps.into_iter().map(|(from, to)| (id(from), id(to))));
+            let found = successors(&next);
+            for start in next.keys() {
+                let way = Vec::from_iter(std::iter::successors(Some(start), |at| next.get(at)).take(20));
+                prop_assert_eq!(found[start], (way.len() < 20).then(|| *way[way.len() - 1]));
+            }
+        }
     }
 }

@@ -20,6 +20,11 @@ use crate::session::{
 pub const LINE_BYTES_MAX: usize = 2 * crate::text::secrets::MASKED_BYTES_MAX;
 /// For each part beside the events.
 pub const PART_BYTES_MAX: usize = 64 << 20;
+/// For all parts together, and for each event. A short value takes a hundred times its length once it is parsed.
+pub const VALUES_MAX: usize = 2_000_000;
+/// An object takes as much memory as this many other values.
+const VALUES_PER_OBJECT: usize = 8;
+const FIELDS_MAX: usize = 100;
 
 /// All of a bundle but its events.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -89,20 +94,34 @@ pub fn read(
     parser.end().map(|()| fields)
 }
 
-/// Refuses a key that comes twice, which would let one reader see what another does not.
-pub fn unambiguous(json: &RawValue) -> serde_json::Result<Value> {
+/// Refuses a key that comes twice, which would let one reader see what another does not. It also refuses more values
+/// than are left.
+pub fn unambiguous(json: &RawValue, values_left: &mut usize) -> serde_json::Result<Value> {
+    let values = marks(json.get()).map(|mark| if mark == b'{' { VALUES_PER_OBJECT } else { usize::from(mark != b':') });
+    let too_many = || Error::custom(format!("a bundle may have {VALUES_MAX} values beside its events"));
+    *values_left = values_left.checked_sub(values.sum()).ok_or_else(too_many)?;
     let value: Value = serde_json::from_str(json.get())?;
-    let is_sound = keys_in(value.to_string().as_bytes()) == keys_in(json.get().as_bytes());
+    let is_sound = keys_in(&value) == marks(json.get()).filter(|mark| *mark == b':').count();
     if is_sound { Ok(value) } else { Err(Error::custom("a field comes twice")) }
 }
 
-fn keys_in(json: &[u8]) -> usize {
-    let step = |(count, in_string, is_escaped): (usize, bool, bool), byte: &u8| match byte {
-        _ if is_escaped => (count, in_string, false),
-        b'"' => (count, !in_string, false),
-        _ => (count + usize::from(*byte == b':' && !in_string), in_string, *byte == b'\\'),
-    };
-    json.iter().fold((0, false, false), step).0
+fn keys_in(value: &Value) -> usize {
+    match value {
+        Value::Object(fields) => fields.len() + fields.values().map(keys_in).sum::<usize>(),
+        Value::Array(items) => items.iter().map(keys_in).sum(),
+        _ => 0,
+    }
+}
+
+/// The marks outside strings that a value follows.
+fn marks(json: &str) -> impl Iterator<Item = u8> {
+    let mut is_in_string = false;
+    let mut is_escaped = false;
+    json.bytes().filter(move |byte| {
+        is_in_string ^= *byte == b'"' && !is_escaped;
+        is_escaped = *byte == b'\\' && !is_escaped;
+        !is_in_string && b"{[,:".contains(byte)
+    })
 }
 
 /// Fails once it has read what is left to it, so that no one value can fill the memory.
@@ -129,13 +148,17 @@ impl<'de> Visitor<'de> for Fields<'_> {
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
         let mut fields = Map::new();
+        let mut values_left = VALUES_MAX;
         while let Some(name) = map.next_key::<String>()? {
             let value = match name.as_str() {
                 "events" => map.next_value_seed(Events(self.0, self.1)).map(|()| Value::Null)?,
-                _ => unambiguous(&map.next_value::<Box<RawValue>>()?).map_err(Error::custom)?,
+                _ => unambiguous(&map.next_value::<Box<RawValue>>()?, &mut values_left).map_err(Error::custom)?,
             };
             if fields.insert(name, value).is_some() {
                 return Err(Error::custom("a field comes twice"));
+            }
+            if fields.len() > FIELDS_MAX {
+                return Err(Error::custom(format!("a bundle may have {FIELDS_MAX} fields")));
             }
         }
         Ok(fields)

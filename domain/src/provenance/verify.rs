@@ -142,7 +142,8 @@ fn parsed<T: DeserializeOwned>(json: &RawValue) -> Option<T> {
 fn digest(json: &RawValue, expected: Hash, hash: impl Fn(&[u8]) -> Hash) -> Hash {
     match hash(json.get().as_bytes()) {
         as_written if as_written == expected => as_written,
-        as_written => bundle::unambiguous(json).map_or(as_written, |value| hash(&chain::canonical(&value))),
+        as_written => bundle::unambiguous(json, &mut { bundle::VALUES_MAX })
+            .map_or(as_written, |value| hash(&chain::canonical(&value))),
     }
 }
 

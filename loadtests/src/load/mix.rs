@@ -43,7 +43,7 @@ impl Tenant {
     pub fn stocked(operator: &Caller, org: &str, memories: usize, dice: &mut Dice) -> Result<Self> {
         let agent = operator.register(org)?;
         for stored in (0..memories).step_by(500) {
-            let batch = Vec::from_iter((stored..memories).take(500).map(|_| json!({ "content": dice.sentence() })));
+            let batch = Vec::from_iter((stored..memories).take(500).map(|_| json!({ "content": dice.memory() })));
             agent.post("/v1/memory/store-batch", &json!({ "memories": batch }))?;
         }
         Ok(Self { session: text(&agent.post("/v1/sessions", &json!({}))?, "session_id")?, key: agent.key, memories })
@@ -98,7 +98,7 @@ impl Mix {
         let tenant = weighted(dice, &self.tenants, |it| it.memories).context("no tenant")?;
         let (kind, _) = *weighted(dice, self.kinds, |it| it.1).context("no kind")?;
         let (path, body) = match kind {
-            Kind::Store => ("memory/store".into(), json!({ "content": dice.sentence() })),
+            Kind::Store => ("memory/store".into(), json!({ "content": dice.memory() })),
             Kind::Recall => ("memory/recall".into(), json!({ "query": dice.question() })),
             Kind::Pack => ("context/compile".into(), json!({ "query": dice.question(), "token_budget": 2_000 })),
             Kind::Event => (

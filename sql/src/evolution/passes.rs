@@ -81,9 +81,14 @@ pub async fn made_before(conn: &Conn, ids: &[MemoryId]) -> Result<Vec<MemoryId>>
 pub async fn take_due(system: &Conn, before: Timestamp, now: Timestamp) -> Result<Option<OrgId>> {
     let sql = "update tenants set swept_at = $2 where org_id = (
             select org_id from tenants where status = 'active' and last_store_seq > 0 and org_id not like '%://%'
-                and coalesce(swept_at, created_at) < $1 limit 1 for no key update skip locked)
+                and coalesce(swept_at, created_at) < $1 order by coalesce(swept_at, created_at) limit 1 for no key update skip locked)
         returning org_id";
     system.first(sql, &[&before, &now], Row::org).await
+}
+
+/// For an org whose turn ended with work left.
+pub async fn make_due(system: &Conn, org: &OrgId, swept_at: Timestamp) -> Result<()> {
+    system.run("update tenants set swept_at = $2 where org_id = $1", &[&org.as_str(), &swept_at]).await
 }
 
 /// Whether the org last dreamed before `before`. Unless it is a dry run, it has then dreamed now.
@@ -160,8 +165,9 @@ pub async fn reword(tx: &TenantTx, memory: &Memory) -> Result<()> {
             from unnest($2::text[], $3::jsonb[], $4::bigint[], $5::text[])
                 with ordinality as new (statement, entities, fact_key, context, number)
             where memory_id = $1 and position = number - 1 returning org_id, position, c.entities)
-        insert into mentions (org_id, memory_id, position, alias_key)
-        select org_id, $1, position, entity ->> 'key' from reworded, jsonb_array_elements(entities) entity";
+        insert into mentions (org_id, memory_id, position, alias_key, crosses_orgs)
+        select org_id, $1, position, entity ->> 'key', (select crosses_orgs from memories where memory_id = $1)
+        from reworded, jsonb_array_elements(entities) entity";
     let claims = &memory.claims;
     tx.run(
         sql,

@@ -16,6 +16,9 @@ use crate::{
     row::{Row, column},
 };
 
+/// Fewer are not worth sending everything again.
+pub const HISTORY_ENTRIES_MIN: i64 = 10_000;
+
 /// The one rule for what may leave, of a memory `m` at the time `$2`.
 macro_rules! may_leave {
     () => {
@@ -114,6 +117,21 @@ pub async fn record(tx: &Conn, ids: &[MemoryId], now: Timestamp) -> Result<i64> 
         update outbound_head set seq = seq + (select count(*) from entries) where only_row returning seq"
     );
     Ok(tx.first(sql, &[&column(ids, |id| id.0), &now], |row| row.get("seq")).await?.unwrap_or(0))
+}
+
+/// Once most of the log is history, writes it anew with one entry for each memory that is out. No peer knows the new marks,
+/// so each starts again and drops what it is not sent. It needs the log's lock. Returns the new head, if there is one.
+pub async fn compact(tx: &Conn) -> Result<Option<i64>> {
+    let sql = "select from outbound_head where only_row and seq > $1 + 2 * (select count(*) from outbound_memories)";
+    if !tx.any(sql, &[&HISTORY_ENTRIES_MIN]).await? {
+        return Ok(None);
+    }
+    tx.run("delete from outbound_log", &[]).await?;
+    let sql = "with numbered as materialized (select memory_id, row_number() over (order by seq) as number from outbound_memories),
+        logged as (insert into outbound_log (seq, memory_id, kind) select number, memory_id, 'publish' from numbered),
+        moved as (update outbound_memories o set seq = number from numbered where o.memory_id = numbered.memory_id)
+        update outbound_head set seq = (select count(*) from numbered) where only_row returning seq";
+    tx.first(sql, &[], |row| row.get("seq")).await
 }
 
 #[derive(Debug, Clone, Copy)]

@@ -100,10 +100,21 @@ pub async fn newest_followed(
         "select memory_id, updated_at from unnest($8::text[]) org, lateral (
             select memory_id, updated_at from memories m
             where m.org_id = org and m.updated_at > '-infinity' and (m.org_id = any($9) or m.agent_id = any($11)) and",
-        visible!(), "and", active!(), "order by m.updated_at desc limit $12) newest
-        union select m.memory_id, m.updated_at from (select distinct memory_id from mentions where alias_key = any($10)) named,
+        visible!(),
+        "and",
+        active!(),
+        "order by m.updated_at desc limit $12) newest
+        union select m.memory_id, m.updated_at from (select distinct memory_id from",
+        crate::memories::reach::mentions!("any($10)"),
+        "it) named,
             lateral (select * from memories where memory_id = named.memory_id offset 0) m
-        where", visible!(), "and", active!(), "and (m.org_id = $1 or", unlocked!(), ")
+        where",
+        visible!(),
+        "and",
+        active!(),
+        "and (m.org_id = $1 or",
+        unlocked!(),
+        ")
         order by updated_at desc limit $12"
     );
     let agents: Vec<_> = agents.iter().map(|id| id.0).collect();

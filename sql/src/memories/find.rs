@@ -35,12 +35,13 @@ pub struct ClaimFilter {
 #[derive(Debug, Clone, Copy)]
 pub struct Listed {
     pub cursor: Cursor,
-    pub content_bytes: usize,
+    /// Of its memory.
+    pub cost: usize,
 }
 
 fn listed(row: &Row) -> Result<Listed> {
     let cursor = Cursor { at: row.get("updated_at")?, id: row.get("memory_id")?, position: row.get("position")? };
-    Ok(Listed { cursor, content_bytes: row.get::<i32>("bytes")? as usize })
+    Ok(Listed { cursor, cost: row.get::<i32>("cost")? as usize })
 }
 
 /// Last updated first. Other orgs are searched only as far back as the reader's own page reaches.
@@ -61,7 +62,7 @@ macro_rules! listing {
     };
     (@branch $position:literal, $from:literal, $also:expr, $readable:expr) => {
         concat!(
-            "select m.memory_id, m.updated_at, octet_length(m.content) as bytes, ", $position, " as position from ", $from,
+            "select m.memory_id, m.updated_at, m.cost, ", $position, " as position from ", $from,
             " where ", $readable,
             " and m.updated_at > '-infinity' and ($9::text is null or is_within(m.source_uri, $9) or is_within(imported_file(m.source_uri, m.notes), $9))
               and ($10::timestamptz is null or m.occurred_at >= $10) and ($11::timestamptz is null or m.occurred_at < $11)
@@ -185,7 +186,9 @@ pub async fn claims_naming(
         buyers!(),
         ",
             c.claim_id, c.statement, c.context, c.confidence, c.entities, c.votes, c.trusted_from, c.fact_key
-         from (select distinct memory_id, org_id, position from mentions where alias_key = any($8)) named,
+         from (select distinct memory_id, org_id, position from",
+        crate::memories::reach::mentions!("any($8)"),
+        "it) named,
             lateral (select * from memories where memory_id = named.memory_id and org_id = named.org_id offset 0) m,
             lateral (select * from claims
                 where memory_id = m.memory_id and org_id = m.org_id and position = named.position offset 0) c

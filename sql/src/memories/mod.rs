@@ -1,6 +1,7 @@
 //! Memories, with their claims and the entities that those name.
 
 pub mod authored;
+pub mod cost;
 pub mod deletion;
 mod find;
 pub mod listings;

@@ -42,6 +42,20 @@ macro_rules! of_other_orgs {
     };
 }
 
+/// The mentions of `$keys` that the reader may be able to read. It never looks at what another org keeps to itself.
+macro_rules! mentions {
+    ($keys:literal) => {
+        concat!(
+            " (select * from mentions where alias_key = ",
+            $keys,
+            " and org_id = $1 and position > -1
+            union all select * from mentions where $7 and alias_key = ",
+            $keys,
+            " and crosses_orgs and org_id <> $1) "
+        )
+    };
+}
+
 /// For a memory `m` of another org than the reader's.
 macro_rules! unlocked {
     () => {
@@ -83,7 +97,9 @@ macro_rules! claim_status {
     };
 }
 
-pub(crate) use {active, buyers, claim_status, in_audience, in_scope, of_other_orgs, of_own_org, own_review, unlocked};
+pub(crate) use {
+    active, buyers, claim_status, in_audience, in_scope, mentions, of_other_orgs, of_own_org, own_review, unlocked,
+};
 
 pub(crate) type Owned = Box<dyn ToSql + Send + Sync>;
 

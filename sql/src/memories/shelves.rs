@@ -68,9 +68,11 @@ pub async fn top_entities(conn: &Conn, reach: &Reach, memories: i64, limit: usiz
 /// Some of the readable claims that name the entity, as their memories and positions.
 pub async fn naming(conn: &Conn, reach: &Reach, key: &str, limit: usize) -> Result<Vec<(MemoryId, usize)>> {
     let sql = concat!(
-        "select m.memory_id, position from mentions named,
+        "select m.memory_id, position from",
+        super::reach::mentions!("$8"),
+        "named,
             lateral (select * from memories where memory_id = named.memory_id and org_id = named.org_id offset 0) m
-        where alias_key = $8 and ((",
+        where ((",
         of_own_org!(),
         "and",
         active!(),

@@ -44,13 +44,14 @@ fn judged(row: &Row) -> Result<Judged> {
 /// Passes over memories that were erased meanwhile. A claim that is judged again keeps its first time.
 pub async fn save(tx: &TenantTx, all: &[Judged]) -> Result<()> {
     let sql = "insert into verdicts as v
-        select memory_id, $1, position, claim_id, repeat_key, finding, string_to_array(decisions, ' '), task, at
+        select memory_id, $1, position, claim_id, repeat_key, finding, string_to_array(decisions, ' '), task, at, private_to
         from unnest($2::uuid[], $3::int[], $4::uuid[], $5::bigint[], $6::jsonb[], $7::text[], $8::text[], $9::timestamptz[])
-            as new (memory_id, position, claim_id, repeat_key, finding, decisions, task, at)
-        where (select true from memories m where m.memory_id = new.memory_id and org_id = $1)
+            as new (memory_id, position, claim_id, repeat_key, finding, decisions, task, at),
+            lateral (select case visibility when 'private' then agent_id else '00000000-0000-0000-0000-000000000000' end as private_to
+                from memories m where m.memory_id = new.memory_id and org_id = $1 offset 0) memory
         on conflict (memory_id, org_id, position) do update
-        set finding = excluded.finding, decisions = excluded.decisions, task = excluded.task
-        where (v.finding, v.task) is distinct from (excluded.finding, excluded.task)";
+        set finding = excluded.finding, decisions = excluded.decisions, task = excluded.task, private_to = excluded.private_to
+        where (v.finding, v.task, v.private_to) is distinct from (excluded.finding, excluded.task, excluded.private_to)";
     let params: crate::connection::Params<'_> = &[
         &tx.org().as_str(),
         &column(all, |it| it.subject.memory.0),
@@ -83,9 +84,10 @@ macro_rules! readable_where {
 /// For each of `keys`, the first claim that has it.
 pub async fn firsts(conn: &Conn, reach: &Reach, keys: Vec<i64>) -> Result<Vec<(i64, Named)>> {
     let sql = concat!(
-        "select first.* from unnest($8::bigint[]) key, lateral (",
-        readable_where!("repeat_key <> 0 and repeat_key = key order by claim_id limit 1"),
-        ") first"
+        "select distinct on (repeat_key) first.* from (select distinct unnest($8::bigint[]) as key) keys,
+            unnest(array[$2::uuid, '00000000-0000-0000-0000-000000000000']) audience, lateral (",
+        readable_where!("repeat_key <> 0 and repeat_key = key and private_to = audience order by claim_id limit 1"),
+        ") first order by repeat_key, claim_id"
     );
     find(conn, sql, with_reach(reach, [Box::new(keys)]), |row| Ok((row.get("repeat_key")?, named(row)?))).await
 }

@@ -25,13 +25,10 @@ pub async fn insert(tx: &TenantTx, memories: &[&Memory]) -> Result<Vec<Change>> 
             select $1, * from unnest($16::uuid[], $17::int[], $18::uuid[], $19::text[], $20::real[], $21::jsonb[],
                 $22::text[], $23::bigint[], $24::timestamptz[])
             returning memory_id, position, entities),
-        new_mentions as (
-            insert into mentions (org_id, memory_id, position, alias_key)
-            select $1, memory_id, position, entity ->> 'key' from new_claims, jsonb_array_elements(entities) entity),
         new_expiries as (
             insert into expiries select memory_id, $1, at from unnest($2::uuid[], $15::timestamptz[]) as new (memory_id, at)
-            where at is not null)
-        insert into memories (org_id, memory_id, agent_id, author_name, content, scope, source_uri, notes, visibility,
+            where at is not null),
+        new_memories as (insert into memories (org_id, memory_id, agent_id, author_name, content, scope, source_uri, notes, visibility,
             access_list, price, crosses_orgs, replaces, occurred_at, created_at, updated_at, expires_at, thread,
             description, listing_terms, traits, import_key)
         select $1, memory_id, agent_id, author_name, content, scope, source_uri, notes, visibility, grantees, price,
@@ -44,7 +41,12 @@ pub async fn insert(tx: &TenantTx, memories: &[&Memory]) -> Result<Vec<Change>> 
             as new (memory_id, agent_id, author_name, content, scope, source_uri, notes, visibility, access_list, price,
                 replaces, occurred_at, created_at, expires_at, thread, description, listing_terms, traits),
             lateral (select array(select jsonb_array_elements_text(access_list)) as grantees) list
-        returning memory_id, crosses_orgs";
+        returning memory_id, crosses_orgs),
+        new_mentions as (
+            insert into mentions (org_id, memory_id, position, alias_key, crosses_orgs)
+            select $1, memory_id, position, entity ->> 'key', memory_id in (select memory_id from new_memories where crosses_orgs)
+            from new_claims, jsonb_array_elements(entities) entity)
+        table new_memories";
     let claims: Vec<_> = (memories.iter())
         .flat_map(|memory| memory.claims.iter().zip(0_i32..).map(|(claim, position)| (*memory, position, claim)))
         .collect();

@@ -1,4 +1,5 @@
-//! Checkpoints, each with the fold as it was then.
+//! Checkpoints. The latest of a lineage has the fold as it was then and its digest, and so has one in every so many.
+//! The others' are made again from the events.
 
 use cg_domain::{
     Result,
@@ -20,20 +21,40 @@ fn seal(row: &Row) -> Result<Seal> {
     Ok(Seal { commitment: row.json_bytes("commitment")?, signature: row.get("signature")? })
 }
 
-pub(crate) fn checkpoint(row: &Row) -> Result<Checkpoint> {
-    Ok(Checkpoint {
-        mark: row.json("mark")?,
-        reason: row.get("reason")?,
-        seal: seal(row)?,
-        digest: row.json("digest")?,
-    })
+/// What folding again may cost, in events, and what each checkpoint on the way counts for.
+const REPLAY_COST_MAX: i32 = 2_500;
+const CHECKPOINT_COST: u64 = 24;
+
+#[derive(Debug)]
+pub struct Stored {
+    pub checkpoint: Checkpoint,
+    pub has_digest: bool,
 }
 
-pub async fn insert(tx: &TenantTx, checkpoint: &Checkpoint, state: &[u8]) -> Result<()> {
-    let sql =
-        "insert into checkpoints (session_id, org_id, sequence, checkpoint_id, mark, reason, commitment, signature,
-        state, digest) values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)";
+pub(crate) fn stored(row: &Row) -> Result<Stored> {
+    let digest: Option<Digest> = row.json("digest")?;
+    let has_digest = digest.is_some();
+    let digest = digest.unwrap_or_default();
+    let checkpoint = Checkpoint { mark: row.json("mark")?, reason: row.get("reason")?, seal: seal(row)?, digest };
+    Ok(Stored { checkpoint, has_digest })
+}
+
+/// `base` is the checkpoint that it builds on, whose state it would otherwise repeat.
+pub async fn insert(tx: &TenantTx, checkpoint: &Checkpoint, state: &[u8], base: Option<&Mark>) -> Result<()> {
+    // A fork does not hold its parent's lock, and must not wait for the parent's deletion.
+    let sql = "with emptied as (
+            update checkpoints set state = '', digest = 'null' where ctid = (
+                select ctid from checkpoints where checkpoint_id = $11 and replay_cost > 0 and state <> ''
+                limit 1 for update skip locked))
+        insert into checkpoints (session_id, org_id, sequence, checkpoint_id, mark, reason, commitment, signature,
+            state, digest, replay_cost)
+        select $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, case when cost < $13 then cost else 0 end
+        from (select $12 + coalesce(max(replay_cost), 0) as cost from checkpoints where checkpoint_id = $11) base";
     let Checkpoint { mark, reason, seal, digest } = checkpoint;
+    let folded = base.filter(|it| it.session == mark.session).map_or(0, |it| it.event_count);
+    let cost = (mark.event_count - folded + CHECKPOINT_COST).min(REPLAY_COST_MAX as u64) as i32;
+    // A workflow's step follows from claims too, so it could not be told again.
+    let cost_max = if digest.workflow_step.is_empty() { REPLAY_COST_MAX } else { 0 };
     tx.run(
         sql,
         &[
@@ -47,28 +68,33 @@ pub async fn insert(tx: &TenantTx, checkpoint: &Checkpoint, state: &[u8]) -> Res
             &seal.signature,
             &state,
             &Json(digest),
+            &base.map(|it| it.id.0),
+            &cost,
+            &cost_max,
         ],
     )
     .await
 }
 
 /// The caller must check whose session it is of.
-pub async fn get(conn: &Conn, id: CheckpointId) -> Result<Option<Checkpoint>> {
+pub async fn get(conn: &Conn, id: CheckpointId) -> Result<Option<Stored>> {
     let sql = "select mark, reason, commitment, signature, digest from checkpoints where checkpoint_id = $1";
-    conn.first(sql, &[&id.0], checkpoint).await
+    conn.first(sql, &[&id.0], stored).await
 }
 
 /// Oldest first. The digests come without their lists.
-pub async fn list(conn: &Conn, session: &Session, after: u64, limit: i64) -> Result<Vec<Checkpoint>> {
+pub async fn list(conn: &Conn, session: &Session, after: u64, limit: i64) -> Result<Vec<Stored>> {
     let sql = r#"select mark, reason, commitment, signature,
-            digest || '{"lists": {}, "dropped": [], "difference": null}' as digest
+            case state when '' then 'null' else digest || '{"lists": {}, "dropped": [], "difference": null}' end as digest
         from checkpoints where session_id = $1 and org_id = $2 and sequence > $3 order by sequence limit $4"#;
-    conn.all(sql, &[&session.id.0, &session.owner.org.as_str(), &(after as i64), &limit], checkpoint).await
+    conn.all(sql, &[&session.id.0, &session.owner.org.as_str(), &(after as i64), &limit], stored).await
 }
 
-pub async fn marks(conn: &Conn, session: &Session) -> Result<Vec<Mark>> {
-    let sql = "select mark from checkpoints where session_id = $1 and org_id = $2 order by sequence";
-    conn.all(sql, &[&session.id.0, &session.owner.org.as_str()], |row| row.json("mark")).await
+/// Oldest first, each with whether it has its state.
+pub async fn marks(conn: &Conn, session: &Session) -> Result<Vec<(Mark, bool)>> {
+    let sql = "select mark, state <> '' as has_state from checkpoints where session_id = $1 and org_id = $2 order by sequence";
+    let read = |row: &Row| Ok((row.json("mark")?, row.get("has_state")?));
+    conn.all(sql, &[&session.id.0, &session.owner.org.as_str()], read).await
 }
 
 /// Oldest first, and no later than the session as it was read.
@@ -85,12 +111,26 @@ pub async fn signers(conn: &Conn, org: &OrgId) -> Result<Vec<PublicKey>> {
     conn.all(sql, &[&org.as_str()], |row| row.bytes("public_key").map(PublicKey)).await
 }
 
-/// `None` once the checkpoint's session has been deleted.
-pub async fn state(conn: &Conn, org: &OrgId, mark: &Mark) -> Result<Option<Vec<u8>>> {
-    let sql =
-        "select state from checkpoints where session_id = $1 and org_id = $2 and sequence = $3 and checkpoint_id = $4";
-    conn.first(sql, &[&mark.session.0, &org.as_str(), &(mark.sequence as i64), &mark.id.0], |row| row.get("state"))
-        .await
+/// A fold as it was saved.
+#[derive(Debug)]
+pub struct State {
+    /// Of its checkpoint.
+    pub mark: Mark,
+    pub json: Vec<u8>,
+}
+
+/// That of this checkpoint, or else of the last before it in its session that has one. The outer `None` says that the
+/// checkpoint is not there.
+pub async fn nearest_state(conn: &Conn, org: &OrgId, mark: &Mark) -> Result<Option<Option<State>>> {
+    let sql = "select nearest.* from checkpoints left join lateral (
+            select mark, state from checkpoints where session_id = $1 and org_id = $2 and sequence <= $3 and state <> ''
+            order by sequence desc limit 1) nearest on true
+        where session_id = $1 and org_id = $2 and sequence = $3 and checkpoint_id = $4";
+    let read = |row: &Row| {
+        let json: Option<Vec<u8>> = row.get("state")?;
+        Ok(row.optional_json("mark")?.zip(json).map(|(mark, json)| State { mark, json }))
+    };
+    conn.first(sql, &[&mark.session.0, &org.as_str(), &(mark.sequence as i64), &mark.id.0], read).await
 }
 
 pub async fn rewrite(tx: &TenantTx, mark: &Mark, state: &[u8], digest: &Digest) -> Result<()> {

@@ -155,8 +155,10 @@ pub async fn list(conn: &Conn, owner: &Principal, scope: &Scope, page: &PageRequ
     let sql = "select * from sessions where agent_id = $1 and ($2 = '' or scope = $2 or starts_with(scope, $2 || '/'))
         and (updated_at, session_id) < ($3, $4) order by updated_at desc, session_id desc limit $5";
     let (at, id) = before(page);
-    let sessions = conn.all(sql, &[&owner.agent.0, &scope.as_str(), &at, &id, &page.rows_to_fetch()], session).await?;
-    Ok(Page::cut(sessions, page.limit, |session| Cursor::new(session.updated_at, session.id.0)))
+    conn.page(sql, &[&owner.agent.0, &scope.as_str(), &at, &id, &page.rows_to_fetch()], page, session, |session| {
+        Cursor::new(session.updated_at, session.id.0)
+    })
+    .await
 }
 
 pub async fn lock_forks(tx: &TenantTx, parents: &[SessionId]) -> Result<Vec<Session>> {

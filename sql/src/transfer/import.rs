@@ -175,8 +175,8 @@ impl Arrival {
 /// As `logs::append` does, for more entries than memory should hold.
 const LOG_AND_COMMIT: &str = "
     create temporary view arrived as select id, line from met where kind = 'memory' and is_new;
-    insert into mentions (org_id, memory_id, position, alias_key)
-    select org_id, memory_id, position, entity ->> 'key'
+    insert into mentions (org_id, memory_id, position, alias_key, crosses_orgs)
+    select org_id, memory_id, position, entity ->> 'key', (select crosses_orgs from memories where memory_id = id)
     from arrived, lateral (select * from claims where memory_id = id offset 0) claim, jsonb_array_elements(entities) entity;
     insert into expiries select memory_id, org_id, expires_at
     from arrived, lateral (select * from memories where memory_id = id offset 0) memory where expires_at > now();
@@ -275,7 +275,7 @@ fn read_back(table: &str, row: &Row) -> Result<()> {
         "sessions" => sessions::session(row).map(drop),
         "session_events" => row.json_bytes::<cg_domain::session::event::Header>("header").map(drop),
         "session_event_bodies" => row.json_bytes::<cg_domain::session::event::Body>("body").map(drop),
-        "checkpoints" => sessions::checkpoints::checkpoint(row).map(drop),
+        "checkpoints" => sessions::checkpoints::stored(row).map(drop),
         "publications" => row.json::<cg_domain::provenance::public::Submission>("submission").map(drop),
         "policies" => {
             let policy = cg_domain::content::ContentPolicy::read(&row.get::<serde_json::Value>("policy")?.to_string())?;

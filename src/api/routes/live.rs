@@ -95,6 +95,9 @@ async fn open_stream(
     let now = || json!({ "timestamp": Time(cg_actors::now()) });
     // So that a reader who is cut off before the first event has an id to resume from.
     let mut ready = last_id.is_none().then(|| frame(Some(&listener.id()), Some("READY"), &now()));
+    if listener.is_before_cut {
+        ready = Some(frame(None, Some("COMPACTED"), &now()));
+    }
     Ok(stream::respond(async move || {
         if ready.is_some() {
             return ready.take();

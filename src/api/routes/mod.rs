@@ -23,7 +23,7 @@ use actix_web::{HttpResponse, HttpResponseBuilder, web};
 use cg_domain::{Code, listing::Page};
 pub use orgs::export_file;
 pub use provenance::session_file;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use utoipa_actix_web::service_config::ServiceConfig;
 
 use super::error::Reply;
@@ -60,7 +60,13 @@ async fn large<T: Send + 'static, Body: Serialize + 'static>(
     items: Vec<T>,
     body: fn(T) -> Body,
 ) -> Reply<HttpResponse> {
-    let json = web::block(move || serde_json::to_vec(&items.into_iter().map(body).collect::<Vec<_>>())).await;
+    let write = move || {
+        let mut json = Vec::new();
+        serde_json::Serializer::new(&mut json).collect_seq(items.into_iter().map(body))?;
+        json.shrink_to_fit();
+        serde_json::Result::Ok(json)
+    };
+    let json = web::block(write).await;
     let json =
         json.ok().and_then(Result::ok).ok_or_else(|| Code::Internal.because("the reply could not be written"))?;
     Ok(response.content_type("application/json").body(json))

@@ -40,6 +40,10 @@ pub struct Health {
     pub embedding: Embedding,
     pub search_index: SearchIndex,
     pub payments: cg_actors::PaymentState,
+    /// How often a worker has given up on a memory. The log names each.
+    #[serde(default)]
+    #[schema(required)]
+    pub set_aside: i64,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -76,7 +80,7 @@ pub struct Embedding {
 
 impl Health {
     pub fn new(
-        operations::Health { indexing, model_name, model, index, payments }: operations::Health,
+        operations::Health { indexing, model_name, model, index, payments, set_aside }: operations::Health,
         mode: Mode,
     ) -> Self {
         let (state, detail) = match model {
@@ -104,6 +108,7 @@ impl Health {
             embedding,
             search_index,
             payments,
+            set_aside,
         }
     }
 }

@@ -1,6 +1,11 @@
 //! Reads the rows of a CSV file as records, each with its line.
 
-use std::{cmp::Reverse, collections::HashSet, io::Read};
+use std::{
+    cell::Cell,
+    cmp::Reverse,
+    collections::HashSet,
+    io::{self, Read},
+};
 
 use anyhow::Result;
 use cg_domain::import::field_name;
@@ -11,6 +16,7 @@ use super::{Take, source::NOT_UTF8};
 
 /// A title may stand above the header.
 const HEADER_ROWS_MAX: usize = 20;
+const ROW_BYTES_MAX: usize = 4 << 20;
 const NO_HEADER: &str = "no column is named content, text or the like; name the one to take with --content-field";
 pub const UNCLEAR_HEADER: &str = "it is unclear which row is the header; name the column to take with --content-field";
 
@@ -64,10 +70,36 @@ pub fn layout(head: &str, is_key: impl Fn(&str) -> bool, is_guessed: bool) -> Re
     }
 }
 
+/// Fails once it has read too much for one row. After a quote that is never closed, all the rest is one.
+struct RowLimit<'a, R> {
+    text: R,
+    bytes: &'a Cell<usize>,
+}
+
+impl<R: Read> Read for RowLimit<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.bytes.get() > ROW_BYTES_MAX {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        self.text.read(buffer).inspect(|count| self.bytes.update(|bytes| bytes + count))
+    }
+}
+
 pub fn read(text: impl Read, (delimiter, header_place): (u8, usize), take: &mut Take<'_>) -> Result<()> {
-    let (mut rows, mut names) = (rows(text, delimiter).into_byte_records().skip(header_place).peekable(), Vec::new());
-    while let Some(row) = rows.next().transpose()? {
+    let bytes = Cell::new(0);
+    let rows = rows(RowLimit { text, bytes: &bytes }, delimiter).into_byte_records();
+    let mut rows =
+        rows.inspect(|row| bytes.update(|it| if row.is_ok() { 0 } else { it })).skip(header_place).peekable();
+    let mut names = Vec::new();
+    let mut next_line = 1;
+    while let Some(row) = rows.next() {
+        if row.is_err() && bytes.get() > ROW_BYTES_MAX {
+            let cause = "a quote in it may never be closed, and the rows after it could not be read";
+            return take(next_line, Err(format!("this row has more than {ROW_BYTES_MAX} bytes: {cause}")));
+        }
+        let row = row?;
         let line = row.position().map_or(1, csv::Position::line);
+        next_line = line + row.as_slice().split(|byte| *byte == b'\n').count() as u64;
         let Ok(row) = StringRecord::from_byte_record(row) else {
             take(line, Err(NOT_UTF8.into()))?;
             if names.is_empty() { break } else { continue }

@@ -20,6 +20,18 @@ fn a_very_wide_table_is_read() {
     assert_eq!(records, [Err("two columns are named c7".into())]);
 }
 
+#[test]
+fn a_quote_that_is_never_closed_ends_a_table_of_any_length() {
+    let endless = std::io::Read::chain(&b"text\n\"two\nlines\"\n\"open"[..], std::io::repeat(b'a'));
+    let mut lines = Vec::new();
+    let mut take = |line, record: Result<Value, String>| {
+        lines.push((line, record.is_ok()));
+        Ok(())
+    };
+    table::read(endless, (b',', 0), &mut take).unwrap();
+    assert_eq!(lines, [(2, true), (4, false)]);
+}
+
 proptest! {
     #![proptest_config(crate::seeded())]
 

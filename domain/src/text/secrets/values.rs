@@ -128,11 +128,8 @@ pub fn is_password_in_prose(value: &str) -> bool {
     let is_word_and_number =
         value.split_once('_').is_some_and(|(_, number)| number.len() > 1 && number.parse::<u32>().is_ok());
     let is_name = pieces.len() > 1 && pieces.iter().all(is_plain) && !is_word_and_number;
-    is_password(value)
-        && !is_measure
-        && !is_name
-        && !value.contains(['(', '=', '[', '<'])
-        && !(is_hex(value) && value.len() > 6)
+    let is_digest = is_hex(value) && value.len() > 6;
+    is_password(value) && !(is_measure || is_name || is_digest || value.contains(['(', '=', '[', '<']))
 }
 
 /// Both letter cases and a digit, with a sign or a digit in place of a letter. Few names or words look like this.

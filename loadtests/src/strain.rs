@@ -1,0 +1,131 @@
+//! A quiet org's recall and vectors on a node of 1 GB, while another org sends the worst that is legal.
+
+use std::{
+    io::Write,
+    net::TcpStream,
+    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    thread::sleep,
+    time::Duration,
+};
+
+use anyhow::{Context, Result};
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use crate::{
+    dice::Dice,
+    service::{Caller, Service, text},
+    tenants::p95,
+    timed,
+};
+
+const MEMORY_BYTES: u64 = 1 << 30;
+const QUIET_MEMORIES: usize = 300;
+const VECTORS: usize = 5;
+
+/// Two agents of the loud org, and the round that they are in. They go on with rounds until the measuring ends.
+type Strain = fn(&[Caller; 2], usize, &mut Dice) -> Result<()>;
+
+const STRAINS: [(&str, Strain); 7] = [
+    ("restating", restate),
+    ("short-lines", |[one, _], round, _| store(one, (0..20).map(|it| lines("Item", 20 * round + it)))),
+    ("unread-lists", leave_unread),
+    ("markdown", import_markdown),
+    ("templates", |team, round, dice| store(turn(team, round / 20), (0..100).map(|_| dice.report()))),
+    ("long-memories", |[one, _], _, dice| store(one, (0..6).map(|_| dice.document(100_000)))),
+    ("private-mentions", |[one, _], round, _| store(one, [lines("We met Kestrel Works on visit", round)])),
+];
+
+fn turn([one, other]: &[Caller; 2], number: usize) -> &Caller {
+    if number.is_multiple_of(2) { one } else { other }
+}
+
+fn store(author: &Caller, texts: impl IntoIterator<Item = String>) -> Result<()> {
+    let memories = Vec::from_iter(texts.into_iter().map(|content| json!({ "content": content })));
+    author.send(Method::POST, "/v1/memory/store-batch", Some(&json!({ "memories": memories })))
+}
+
+fn lines(start: &str, number: usize) -> String {
+    (0..1_000).map(|line| format!("- {start} {number}x{line}\n")).collect()
+}
+
+fn restate(team: &[Caller; 2], round: usize, _: &mut Dice) -> Result<()> {
+    let mut stored = Value::Null;
+    for number in 200 * round..200 * (round + 1) {
+        let memory = json!({ "content": format!("The queue depth is {number}."), "visibility": "org" });
+        stored = turn(team, number).post("/v1/memory/store", &memory)?;
+    }
+    let claim = text(stored.pointer("/claims/0").context("no claim")?, "claim_id")?;
+    turn(team, 0).send(Method::GET, &format!("/v1/claims/{claim}/history"), None)?;
+    turn(team, 0).send(Method::POST, "/v1/evolution/compact", Some(&json!({})))
+}
+
+fn leave_unread([one, _]: &[Caller; 2], round: usize, _: &mut Dice) -> Result<()> {
+    store(one, (0..10).map(|it| lines("Item", 10 * round + it)))?;
+    let ask = |_| {
+        let mut client = TcpStream::connect(one.url.trim_start_matches("http://"))?;
+        write!(client, "GET /v1/claims?limit=10000 HTTP/1.1\r\nHost: node\r\nX-Agent-Key: {}\r\n\r\n", one.key)?;
+        anyhow::Ok(client)
+    };
+    let _clients = (0..60).map(ask).collect::<Result<Vec<_>>>()?;
+    sleep(Duration::from_secs(10));
+    Ok(())
+}
+
+/// 19 MB, and then a compact of it.
+fn import_markdown([one, _]: &[Caller; 2], round: usize, dice: &mut Dice) -> Result<()> {
+    if round > 0 {
+        return one.send(Method::POST, "/v1/evolution/compact", Some(&json!({})));
+    }
+    (0..24).try_for_each(|_| store(one, (0..40).map(|_| dice.document(20_000))))
+}
+
+/// With no names, all of them.
+pub fn run(names: &[String]) -> Result<()> {
+    let chosen = STRAINS.into_iter().filter(|(name, _)| names.is_empty() || names.iter().any(|it| it == name));
+    chosen.into_iter().try_for_each(|(name, strain)| measure(name, strain).with_context(|| name))
+}
+
+fn measure(name: &str, strain: Strain) -> Result<()> {
+    let service = Service::hosted_with(&[("CG_EVOLUTION_SECONDS", "5")])?;
+    service.cap_memory(MEMORY_BYTES)?;
+    let mut dice = Dice(1);
+    let quiet = service.caller.register("quiet")?;
+    let team = [service.caller.register("loud")?, service.caller.register("loud")?];
+    store(&quiet, (0..QUIET_MEMORIES).map(|_| dice.memory()))?;
+    service.wait_until_indexed()?;
+    let alone = p95(&quiet, &mut dice)?;
+    let is_over = AtomicBool::new(false);
+    let (beside, wait) = std::thread::scope(|scope| {
+        let loud = scope.spawn(|| {
+            let mut dice = Dice(2);
+            (0..).take_while(|_| !is_over.load(Relaxed)).try_for_each(|round| strain(&team, round, &mut dice))
+        });
+        sleep(Duration::from_secs(5));
+        let measured = p95(&quiet, &mut dice).and_then(|p95| Ok((p95, longest_wait(&service, &quiet, &mut dice)?)));
+        is_over.store(true, Relaxed);
+        loud.join().ok().context("a thread panicked")?.and(measured)
+    })?;
+    println!(
+        "{name}: recall p95 {beside:.1} ms, alone {alone:.1} ms: {:.2} times; a vector waits {:.2} s; {} MB at most",
+        beside / alone,
+        wait.as_secs_f64(),
+        service.peak_bytes()? >> 20,
+    );
+    Ok(())
+}
+
+fn longest_wait(service: &Service, quiet: &Caller, dice: &mut Dice) -> Result<Duration> {
+    let wait = |_| {
+        let stored = quiet.post("/v1/memory/store", &json!({ "content": dice.sentence() }))?;
+        let id = text(stored.get("memory").context("no memory")?, "memory_id")?;
+        let sql = format!("select count(*) from embeddings where memory_id = '{}'", id.trim_start_matches("mem_"));
+        timed(|| {
+            while service.count(&sql)? == 0 {
+                sleep(Duration::from_millis(50));
+            }
+            Ok(())
+        })
+    };
+    Ok((0..VECTORS).map(wait).collect::<Result<Vec<_>>>()?.into_iter().max().unwrap_or_default())
+}

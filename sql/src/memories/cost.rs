@@ -1,0 +1,71 @@
+//! What memories cost to load, so that work can be cut to size before it starts.
+
+use std::collections::HashMap;
+
+use cg_domain::{
+    Result,
+    ids::{MemoryId, OrgId},
+    time::Timestamp,
+};
+use uuid::Uuid;
+
+use crate::{
+    Conn,
+    row::{Row, column},
+};
+
+const LISTED_AT_ONCE: i64 = 20_000;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Costed {
+    pub id: MemoryId,
+    pub cost: usize,
+}
+
+fn costed(row: &Row) -> Result<Costed> {
+    Ok(Costed { id: row.id("memory_id")?, cost: row.get::<i32>("cost")? as usize })
+}
+
+/// Those of `ids` that are there, each once and in their order.
+pub async fn of(conn: &Conn, ids: &[MemoryId]) -> Result<Vec<Costed>> {
+    let sql = "select memory_id, cost from memories where memory_id = any($1)";
+    let found = conn.all(sql, &[&column(ids, |id| id.0)], costed).await?;
+    let mut found = HashMap::<_, _>::from_iter(found.into_iter().map(|it| (it.id, it)));
+    Ok(ids.iter().filter_map(|id| found.remove(id)).collect())
+}
+
+/// The first of them that fit in `cost_max`, and at least one.
+pub fn affordable(memories: &[Costed], cost_max: usize) -> Vec<MemoryId> {
+    let mut spent = 0;
+    let fits = |(place, it): &(usize, &Costed)| {
+        spent += it.cost;
+        *place == 0 || spent <= cost_max
+    };
+    memories.iter().enumerate().take_while(fits).map(|(_, it)| it.id).collect()
+}
+
+/// All of the org's memories, or with no org all that cross orgs, oldest first.
+pub async fn of_all(conn: &Conn, org: Option<&OrgId>) -> Result<Vec<Costed>> {
+    macro_rules! listing {
+        ($which:literal) => {
+            concat!(
+                "select memory_id, cost, updated_at from memories where ",
+                $which,
+                " and updated_at > '-infinity' and (updated_at, memory_id) > ($2, $3) order by updated_at, memory_id limit $4"
+            )
+        };
+    }
+    let sql = if org.is_some() { listing!("org_id = $1") } else { listing!("$1::text is null and crosses_orgs") };
+    let mut all = Vec::new();
+    let mut after = Some((Timestamp::from_timestamp(-1 << 37, 0).unwrap_or_default(), Uuid::nil()));
+    while let Some((at, id)) = after {
+        let read = |row: &Row| Ok((row.get::<Timestamp>("updated_at")?, costed(row)?));
+        let page = conn.all(sql, &[&org.map(OrgId::as_str), &at, &id, &LISTED_AT_ONCE], read).await?;
+        after = page.get(LISTED_AT_ONCE as usize - 1).map(|(at, it)| (*at, it.id.0));
+        all.extend(page.into_iter().map(|(_, it)| it));
+    }
+    all.sort_by_key(|it| it.id);
+    // One that was changed meanwhile came twice.
+    all.dedup_by_key(|it| it.id);
+    Ok(all)
+}

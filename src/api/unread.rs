@@ -1,0 +1,54 @@
+//! Counts a large reply against its org until its reader has taken it.
+
+use std::{
+    convert::Infallible,
+    pin::Pin,
+    task::{Context, Poll},
+};
+
+use actix_web::{
+    HttpMessage,
+    body::{BodySize, BoxBody, MessageBody},
+    dev::ServiceResponse,
+    http::Method,
+    web::Bytes,
+};
+use cg_actors::{Service, UnreadReply};
+use cg_domain::access::Principal;
+
+use super::error::Refusal;
+
+/// The server asks for the next piece only when the reader has room for it.
+const PIECE_BYTES: usize = 64 << 10;
+
+struct Counted {
+    rest: Bytes,
+    _unread: UnreadReply,
+}
+
+impl MessageBody for Counted {
+    type Error = Infallible;
+
+    fn size(&self) -> BodySize {
+        BodySize::Sized(self.rest.len() as u64)
+    }
+
+    fn poll_next(mut self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<Option<Result<Bytes, Infallible>>> {
+        let length = self.rest.len().min(PIECE_BYTES);
+        Poll::Ready((length > 0).then(|| Ok(self.rest.split_to(length))))
+    }
+}
+
+pub fn count(service: &Service, response: ServiceResponse) -> ServiceResponse {
+    let reader = response.request().extensions().get::<Principal>().cloned();
+    let (Some(reader), BodySize::Sized(bytes)) = (reader, response.response().body().size()) else { return response };
+    if bytes <= PIECE_BYTES as u64 {
+        return response;
+    }
+    match service.unread_replies.add(&reader.org, bytes as usize, response.request().method() == Method::GET) {
+        Ok(unread) => response.map_body(|_, body| {
+            body.try_into_bytes().map_or_else(|whole| whole, |rest| BoxBody::new(Counted { rest, _unread: unread }))
+        }),
+        Err(error) => response.error_response(Refusal::from(error)),
+    }
+}

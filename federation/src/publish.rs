@@ -41,13 +41,16 @@ impl Federation {
         touched.extend(outbound::take_walk(&tx, MEMORIES_AT_ONCE).await?);
         let mut seen = HashSet::new();
         touched.retain(|id| seen.insert(*id));
-        let mut head = outbound::record(&tx, &touched, clock::now()).await?;
-        // Finding out counts all that is published, so it is asked seldom.
-        if head / MEMORIES_AT_ONCE > before.seq / MEMORIES_AT_ONCE {
-            head = outbound::compact(&tx).await?.unwrap_or(head);
-        }
+        let head = outbound::record(&tx, &touched, clock::now()).await?;
         tx.commit().await?;
         self.logged.send_if_modified(|known| std::mem::replace(known, head) != head);
+        // Finding out counts all that is published, so it is asked seldom.
+        if head / MEMORIES_AT_ONCE > before.seq / MEMORIES_AT_ONCE {
+            let tx = db.begin_across_orgs().await?;
+            let compacted = outbound::compact(&tx).await?;
+            tx.commit().await?;
+            compacted.into_iter().for_each(|head| _ = self.logged.send_replace(head));
+        }
         Ok(true)
     }
 }

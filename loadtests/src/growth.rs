@@ -68,7 +68,7 @@ fn event(number: usize, dice: &mut Dice) -> Value {
 fn sessions(service: &Service) -> Result<()> {
     let coder = service.caller.register("coder")?;
     let mut dice = Dice(1);
-    let vacuum = || query(&service.database_url(), "vacuum checkpoints");
+    let vacuum = || query(&service.database_url(), "vacuum checkpoints, sessions");
     let mut work = |number: usize| {
         let events = Vec::from_iter((0..EVENTS).map(|it| event(it, &mut dice)));
         let capture = json!({ "tool_session": number.to_string(), "session": { "scope": "shop" }, "events": events });

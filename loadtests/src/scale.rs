@@ -147,6 +147,8 @@ fn named_things(org: &Caller) -> Result<Vec<(&'static str, String)>> {
 }
 
 fn wait_for_workers(service: &Service, org: &str) -> Result<()> {
+    // They look for work twice a second, so a shorter wait is chance.
+    sleep(Duration::from_millis(500));
     let behind = format!(
         "select count(*) from tenants t where org_id = '{org}'
         and last_store_seq > coalesce((select seq from cursors where org_id = t.org_id and follower = 'sentinels'), 0)"
@@ -175,13 +177,13 @@ fn writes() -> Vec<(Method, &'static str, Option<Value>)> {
         post("/v1/memory/relate", json!({ "entity_a": "Kestrel Works", "entity_b": "Bob Lund" })),
         post("/v1/memory/expand", json!({ "ids": ["{memory_id}"] })),
         post("/v1/memory/store", json!({ "content": "The queue depth of Kestrel Works is 7." })),
+        post("/v1/memories/{memory_id}/edit", json!({ "content": "The queue is gone." })),
         post("/v1/evolution/compact", json!({})),
         post("/v1/evolution/dream", json!({ "force": true })),
         post("/v1/sessions/{session_id}/events", json!({ "event_type": "decision", "content": "Keep the layout." })),
         post("/v1/sessions/{session_id}/checkpoint", json!({})),
         post("/v1/sessions/{session_id}/fork", json!({})),
         post("/v1/sessions/{session_id}/erase", json!({ "containing": "layout" })),
-        post("/v1/memories/{memory_id}/edit", json!({ "content": "The queue is gone." })),
         (Method::DELETE, "/v1/sessions/{session_id}", None),
         post("/v1/memories/forget", json!({ "since": "2000-01-01" })),
     ]

@@ -26,16 +26,17 @@ pub async fn due(system: &Conn, before: Timestamp) -> Result<Vec<Option<OrgId>>>
     system.all(sql, &[&before, &KEPT_ENTRIES], read).await
 }
 
-/// Moves the cut to the head that was noted, but not past one of `followers` or what peers have yet to be told. Notes
+/// Moves the cut to the head that was noted, but not past one of `followers` or `bound`. Notes
 /// today's head for the next time, and returns the cut. `None` if another node was first.
 pub async fn move_cut(
     system: &Conn,
     org: Option<&OrgId>,
     followers: &[&str],
+    bound: Option<i64>,
     (before, now): (Timestamp, Timestamp),
 ) -> Result<Option<i64>> {
     macro_rules! moving {
-        ($table:literal, $head:literal, $bound:literal, $row:literal) => {
+        ($table:literal, $head:literal, $row:literal) => {
             concat!(
                 "update ",
                 $table,
@@ -44,9 +45,7 @@ pub async fn move_cut(
                 ", next_cut_noted_at = $4,
                     cut_seq = greatest(cut_seq, least(next_cut_seq, ",
                 $head,
-                " - $5, ",
-                $bound,
-                ", (
+                " - $5, $6::bigint, (
                         select min(coalesce((select seq from cursors where org_id = $1 and follower = name), 0))
                         from unnest($2::text[]) name)))
                 where ",
@@ -56,11 +55,11 @@ pub async fn move_cut(
         };
     }
     let sql = match org {
-        Some(_) => moving!("tenants", "change_seq", "null", "org_id = $1"),
-        None => moving!("exchange_head", "seq", "(select exchange_seq from outbound_head where only_row)", "only_row"),
+        Some(_) => moving!("tenants", "change_seq", "org_id = $1"),
+        None => moving!("exchange_head", "seq", "only_row"),
     };
     let org = org.map_or("", OrgId::as_str);
-    system.first(sql, &[&org, &followers, &before, &now, &KEPT_ENTRIES], |row| row.get("cut_seq")).await
+    system.first(sql, &[&org, &followers, &before, &now, &KEPT_ENTRIES, &bound], |row| row.get("cut_seq")).await
 }
 
 /// Compacts the next entries after `after`. Returns the last that it looked at, or `None` once it is through.

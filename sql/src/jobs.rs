@@ -97,12 +97,18 @@ fn with_payload(row: &Row) -> Result<(Job, Value)> {
     Ok((job(row)?, row.get::<Option<_>>("payload")?.unwrap_or_default()))
 }
 
-/// Up to `limit` due jobs that have no lane, each with its payload, oldest first.
-pub async fn lease(system: &Conn, now: Timestamp, until: Timestamp, limit: i64) -> Result<Vec<(Job, Value)>> {
+/// Up to `limit` due jobs that have no lane and are of none of `served`, each with its payload, oldest first.
+pub async fn lease(
+    system: &Conn,
+    (now, until): (Timestamp, Timestamp),
+    served: &[OrgId],
+    limit: i64,
+) -> Result<Vec<(Job, Value)>> {
     let sql = leasing!(
-        "select org_id, job_id from jobs where next_run_at <= $1 and lane is null order by next_run_at limit $3 for update skip locked"
+        "select org_id, job_id from jobs where next_run_at <= $1 and lane is null and org_id <> all($4)
+        order by next_run_at limit $3 for update skip locked"
     );
-    system.all(sql, &[&now, &until, &limit], with_payload).await
+    system.all(sql, &[&now, &until, &limit, &column(served, OrgId::as_str)], with_payload).await
 }
 
 /// The same for jobs that have a lane: one of each lane, but for those of `full_lanes` and `full_orgs`.

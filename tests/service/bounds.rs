@@ -53,12 +53,16 @@ fn replies_that_nobody_reads_stop_large_reads_of_their_org_alone() {
     let app = App::hosted();
     let [alice, _, eve] = app.cast();
     for agent in [&alice, &eve] {
-        agent.store_all((0..3).map(short_lines), &json!({ "evidence": ["word ".repeat(400)], "citations": ["word ".repeat(400)] }));
+        agent.store_all(
+            (0..3).map(short_lines),
+            &json!({ "evidence": ["word ".repeat(400)], "citations": ["word ".repeat(400)] }),
+        );
     }
     let mut clients = Vec::new();
     let mut ask = || {
         let mut client = TcpStream::connect(app.url.trim_start_matches("http://")).unwrap();
-        write!(client, "GET /v1/claims?limit=3000 HTTP/1.1\r\nHost: node\r\nX-Agent-Key: {}\r\n\r\n", alice.key).unwrap();
+        write!(client, "GET /v1/claims?limit=3000 HTTP/1.1\r\nHost: node\r\nX-Agent-Key: {}\r\n\r\n", alice.key)
+            .unwrap();
         let mut status = [0; 12];
         client.read_exact(&mut status).unwrap();
         clients.push(client);
@@ -72,12 +76,13 @@ fn replies_that_nobody_reads_stop_large_reads_of_their_org_alone() {
 
 #[test]
 fn a_memory_that_the_sentinels_keep_failing_on_is_set_aside() {
-    let app = App::hosted();
+    let mut app = App::hosted();
     let alice = app.agent("alice", "acme");
     app.sql().run("alter table verdicts add constraint broken check (position = 0)");
     alice.store_all(["Dana owns billing. Eli owns the till.".into(), "Dana likes quinces.".into()], &json!({}));
     eventually("it is counted", || (app.health()["set_aside"] == 1).then_some(()));
     eventually("the next has its verdict", || (app.sql().run("select count(*) from verdicts") == ["1"]).then_some(()));
+    app.restart(&[]);
 }
 
 #[test]

@@ -15,7 +15,8 @@ fn every_table_and_column_says_how_it_is_isolated_exported_and_erased() {
     for table in TABLES {
         let name = table.name;
         let mut columns = BTreeSet::from_iter(sql.run(&format!(
-            "select attname from pg_attribute where attrelid = '{name}'::regclass and attnum > 0 and not attisdropped"
+            "select attname from pg_attribute where attrelid = '{name}'::regclass and attnum > 0 and not attisdropped
+            and attgenerated = ''"
         )));
         assert_eq!(columns.remove("org_id"), table.isolation != Isolation::Instance, "{name} and org_id");
 

@@ -1,9 +1,10 @@
 //! What is kept follows what is live: logs, the audit of reads and checkpoints.
 
+use reqwest::Method;
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::support::{Agent, App, each, events::Events, eventually, instance::Instance, models};
+use crate::support::{ADMIN_KEY, Agent, App, each, events::Events, eventually, instance::Instance, models, send};
 
 fn published() -> Value {
     json!({ "visibility": "published" })
@@ -12,17 +13,25 @@ fn published() -> Value {
 /// Leaves more than the 1,000 entries that every log keeps.
 fn store_and_forget(author: &Agent) {
     for _ in 0..2 {
-        author.store_all((0..400).map(|it| format!("Quince {it}.")), &json!({ "scope": "gone", "visibility": "published" }));
+        author.store_all(
+            (0..400).map(|it| format!("Quince {it}.")),
+            &json!({ "scope": "gone", "visibility": "published" }),
+        );
         author.post("/v1/memories/forget", json!({ "scope": "gone" })).ok();
     }
 }
 
-/// As if a week had passed. A node compacts when it starts.
-fn compact_logs(app: &App) {
+fn wait_for_followers(app: &App) {
     let sql = app.sql();
     let behind = "select count(*) from tenants t where change_seq > (select seq from cursors where org_id = t.org_id and follower = 'sentinels')
-        or (select seq from exchange_head) > least((select exchange_seq from outbound_head), (select seq from cursors where org_id = ''))";
+        or (select seq from exchange_head) > (select seq from cursors where org_id = '')";
     eventually("the followers are through", || (sql.run(behind) == ["0"]).then_some(()));
+}
+
+/// As if a week had passed. A node compacts when it starts.
+fn compact_logs(app: &App) {
+    wait_for_followers(app);
+    let sql = app.sql();
     sql.run(
         "update tenants set next_cut_seq = change_seq, next_cut_noted_at = now() - interval '8 days';
         update exchange_head set next_cut_seq = seq, next_cut_noted_at = now() - interval '8 days'",
@@ -56,6 +65,9 @@ fn a_view_from_before_a_cut_drops_what_was_deleted() {
     let kept = alice.store("A quince grows by the wall of the old garden.");
     alice.store_all((0..100).map(|_| "Quince.".into()), &json!({ "scope": "gone" }));
     alice.at(&node.url).recall("quince");
+    // Paused in a write, the node would keep the org's lock.
+    wait_for_followers(&host);
+    eventually("the recall is audited", || alice.get("/v1/audit?limit=1000").text.contains("recall").then_some(()));
     node.signal(Signal::STOP);
     store_and_forget(&alice);
     compact_logs(&host);
@@ -101,7 +113,9 @@ fn the_audit_of_reads_ends_and_that_of_writes_stays() {
     alice.recall("bakery");
     app.stop();
     app.restart(&[]);
-    app.sql().run("update audit set at = at - interval '401 days'; update tenants set created_at = now() - interval '402 days'");
+    app.sql().run(
+        "update audit set at = at - interval '401 days'; update tenants set created_at = now() - interval '402 days'",
+    );
     let actions = || each(&alice.get("/v1/audit").ok(), "/action");
     assert_eq!(actions(), ["register_agent", "store_memory", "recall"]);
     let _node = app.second_node(&[]);
@@ -113,7 +127,8 @@ fn lineage(author: &Agent, count: usize) -> Vec<Value> {
     let work = |number: usize| {
         let capture = |content: String| {
             let events = json!([{ "event_type": "decision", "content": content, "auto_checkpoint": true }]);
-            let capture = json!({ "tool_session": number.to_string(), "session": { "scope": "shop" }, "events": events });
+            let capture =
+                json!({ "tool_session": number.to_string(), "session": { "scope": "shop" }, "events": events });
             author.post("/v1/sessions/capture", capture).ok()["last"].clone()
         };
         capture(format!("Module {number} stays."));
@@ -142,6 +157,18 @@ fn a_checkpoint_that_gave_up_its_state_reads_as_it_did() {
         assert_eq!(alice.get(&format!("{path}/checkpoints")).ok()[1], recorded["checkpoint"]);
         assert_eq!(alice.get(&format!("{path}/resume")).ok()["delta_pack"], recorded["delta_pack"]);
     }
+}
+
+#[test]
+fn a_checkpoint_that_gave_up_its_state_reads_the_same_where_its_org_moves() {
+    let [old, new] = [(); 2].map(|()| App::hosted());
+    let alice = old.agent("alice", "acme");
+    let owner = old.person("owner", "acme");
+    let first = lineage(&alice, 2).remove(0);
+    let import = new.request(Method::POST, "/v1/admin/import").header("X-Admin-Key", ADMIN_KEY);
+    send(import.body(owner.get("/v1/export").text)).ok();
+    let resumed = alice.at(&new.url).get(&format!("{}/resume", session_path(&first))).ok();
+    assert_eq!(resumed["delta_pack"], first["delta_pack"]);
 }
 
 #[test]

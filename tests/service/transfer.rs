@@ -222,9 +222,10 @@ fn memory_does_not_grow_with_the_org() {
     let alice = old.agent("alice", "acme");
     alice.store("A seed.");
     old.sql().run(
-        "with copies as (
+        "create temporary table seed as table memories; alter table seed drop cost;
+        with copies as (
             insert into memories select (jsonb_populate_record(m, jsonb_build_object('memory_id', gen_random_uuid(), 'content', repeat('word ', 20000)))).*
-            from memories m, generate_series(1, 1500) returning memory_id)
+            from seed m, generate_series(1, 1500) returning memory_id)
         insert into claims select (jsonb_populate_record(c, jsonb_build_object('memory_id', copies.memory_id, 'claim_id', copies.memory_id))).*
         from claims c, copies",
     );

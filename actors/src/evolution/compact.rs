@@ -3,7 +3,7 @@
 use std::{
     collections::{HashMap, HashSet},
     sync::Arc,
-    time::Instant,
+    time::{Duration, Instant},
 };
 
 use cg_domain::{
@@ -97,23 +97,24 @@ impl Pass<'_> {
             left.drain(..page.len());
             let turn = self.service.evolving.acquire().await;
             let started = Instant::now();
-            let plan = self.plan_page(&page, carried).await?;
-            let worked = started.elapsed();
+            let (plan, planning) = self.plan_page(&page, carried).await?;
+            let gathering = started.elapsed().saturating_sub(planning);
             drop(turn);
             self.carry_out(plan).await?;
-            // Its queries have no lower priority, so it works half of the time at most.
+            // Its queries have no lower priority, so they run half of the time at most.
             if !left.is_empty() || ids.len() == PAGE_MEMORIES {
-                tokio::time::sleep(worked).await;
+                tokio::time::sleep(gathering.saturating_sub(planning)).await;
             }
         }
         Ok(())
     }
 
-    async fn plan_page(&self, ids: &[MemoryId], carried: &mut SearchResults) -> Result<Plan> {
+    /// With the time that the planner itself took.
+    async fn plan_page(&mut self, ids: &[MemoryId], carried: &mut SearchResults) -> Result<(Plan, Duration)> {
         let mut seen = self.load(&self.connect().await?, ids).await?;
         let page: Vec<_> = ids.iter().filter_map(|id| seen.get(id).cloned()).collect();
         if page.is_empty() {
-            return Ok(Plan::default());
+            return Ok(Default::default());
         }
         let memories = page.clone();
         let sayings =
@@ -121,6 +122,7 @@ impl Pass<'_> {
         let wants_doubts = !self.dry_run && self.service.llm_of(&self.org).is_some();
         let near = self.neighbours(&sayings, wants_doubts).await?;
 
+        let long_hold = self.service.workers.long_holds.acquire().await;
         let conn = self.connect().await?;
         // Every claim's nearest comes before any claim's second.
         let by_nearness =
@@ -136,8 +138,9 @@ impl Pass<'_> {
             .flat_map(|(it, near)| near.iter().copied().chain([it.claim.memory.id]))
             .filter(|id| seen.contains_key(id))
             .collect();
-        let mut meter = Meter::new(&conn, self.service.embedding_model.embedder(), &Vec::from_iter(paired)).await?;
-        drop(conn);
+        let meter = Meter::new(&conn, self.service.embedding_model.embedder(), &Vec::from_iter(paired)).await?;
+        let mut meter = meter.knowing(std::mem::take(&mut self.vectors));
+        drop((conn, long_hold));
 
         let (thresholds, now) = (self.thresholds(), self.now);
         let plan = move || {
@@ -145,11 +148,14 @@ impl Pass<'_> {
             let similarity = &mut |one: &Saying, other: &Saying| {
                 meter.similarity(&Item::from(&one.claim), &Item::from(&other.claim))
             };
-            (Planner { thresholds, now, found: &mut found, similarity, wants_doubts }.plan(&page, &sayings), found)
+            let plan = Planner { thresholds, now, found: &mut found, similarity, wants_doubts }.plan(&page, &sayings);
+            (plan, found, meter.into_vectors())
         };
-        let (plan, found) = in_background(plan).await?;
+        let started = Instant::now();
+        let (plan, found, vectors) = in_background(plan).await?;
         carried.merges = found.merges;
-        Ok(plan)
+        self.vectors = vectors;
+        Ok((plan, started.elapsed()))
     }
 
     /// For each claim, from the org's view, or as recall would find them where none is held.

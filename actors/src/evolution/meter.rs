@@ -17,10 +17,15 @@ use cg_sql::{Conn, memories};
 /// The opening of a long memory says what it is about.
 const TEXT_CHARS_MAX: usize = 1_000;
 
+/// A pass keeps this many vectors from page to page.
+const CARRIED_MAX: usize = 20_000;
+
+pub type Vectors = HashMap<ItemId, Option<Vec<u8>>>;
+
 pub struct Meter {
     embedder: Option<Arc<Embedder>>,
     stored: HashMap<MemoryId, Vec<u8>>,
-    vectors: HashMap<ItemId, Option<Vec<u8>>>,
+    vectors: Vectors,
     gists: HashMap<ItemId, Gist>,
 }
 
@@ -31,6 +36,15 @@ impl Meter {
             None => HashMap::new(),
         };
         Ok(Self { embedder, stored, vectors: HashMap::new(), gists: HashMap::new() })
+    }
+
+    /// With those that an earlier page has made, since it had many of the same neighbours.
+    pub fn knowing(self, vectors: Vectors) -> Self {
+        Self { vectors, ..self }
+    }
+
+    pub fn into_vectors(self) -> Vectors {
+        if self.vectors.len() < CARRIED_MAX { self.vectors } else { Vectors::new() }
     }
 
     pub fn similarity(&mut self, one: &Item, other: &Item) -> f32 {

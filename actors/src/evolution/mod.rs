@@ -36,6 +36,7 @@ pub struct Pass<'a> {
     pub dry_run: bool,
     pub now: Timestamp,
     pub report: Report,
+    pub vectors: meter::Vectors,
 }
 
 impl<'a> Pass<'a> {
@@ -48,6 +49,7 @@ impl<'a> Pass<'a> {
             dry_run: false,
             now: clock::now(),
             report: Report::default(),
+            vectors: HashMap::new(),
         }
     }
 

@@ -44,7 +44,12 @@ const UNCOUNTED_MAX: usize = 32;
 
 /// The first of `ids` that fit in `cost_max`.
 pub(crate) async fn affordable(conn: &Conn, ids: Vec<MemoryId>, cost_max: usize) -> Result<Vec<MemoryId>> {
-    if ids.len() <= UNCOUNTED_MAX { Ok(ids) } else { Ok(cost::affordable(&cost::of(conn, &ids).await?, cost_max)) }
+    if ids.len() <= UNCOUNTED_MAX {
+        return Ok(ids);
+    }
+    let costs = cost::of(conn, &ids).await?;
+    let fitting = cost::affordable(&costs, cost_max);
+    Ok(if fitting.len() < costs.len() { fitting } else { ids })
 }
 
 /// Loads memories from Postgres and passes them through the access rule. It refuses more than a node should hold.

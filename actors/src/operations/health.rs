@@ -43,7 +43,6 @@ impl Service {
         if self.is_leaving.load(std::sync::atomic::Ordering::Relaxed) {
             return Err(Code::Unavailable.because("this node is stopping").retry_after(1));
         }
-        self.unread_replies.must_have_room()?;
         cg_sql::instance::id(&self.db.system().await?).await?;
         let is_stuck = |_| Code::Unavailable.because("this node has no thread free for a request").retry_after(1);
         tokio::time::timeout(READY_PATIENCE, self.compute.run(|| ())).await.map_err(is_stuck)?

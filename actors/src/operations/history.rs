@@ -76,8 +76,11 @@ pub(crate) async fn load_links(
         // The newest first, should there be too many.
         linked.sort_by_key(|id| std::cmp::Reverse(*id));
         linked.splice(..0, found.iter().flat_map(|(_, memories)| *memories));
-        let missing = Vec::from_iter(linked.iter().copied().filter(|id| cost_left > 0 && !seen.contains_key(id)));
-        let loaded = see_bounded(conn, &reach.reader, &affordable(conn, missing, cost_left).await?, reach.now).await?;
+        let mut listed = HashSet::new();
+        let missing = Vec::from_iter(linked.iter().copied().filter(|id| !seen.contains_key(id) && listed.insert(*id)));
+        let fitting = if cost_left > 0 { affordable(conn, missing, cost_left).await? } else { Vec::new() };
+        links.is_partial |= fitting.len() < listed.len();
+        let loaded = see_bounded(conn, &reach.reader, &fitting, reach.now).await?;
         cost_left = cost_left.saturating_sub(loaded.values().map(|it| it.cost()).sum());
         seen.extend(loaded);
 

@@ -144,6 +144,11 @@ impl Turns {
         changed.is_some_and(|at| at.elapsed() < SHARED_FOR)
     }
 
+    /// Whether more than one org has used this node lately.
+    pub fn has_several_orgs(&self) -> bool {
+        self.last_org.lock().1.is_some_and(|at| at.elapsed() < SHARED_FOR)
+    }
+
     pub fn forget_idle(&self) {
         self.lines.lock().retain(|_, line| Arc::strong_count(line) > 1 || line.is_in_use());
     }

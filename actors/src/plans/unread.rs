@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 
 /// Past this, an org is refused the large replies that it can ask for again. Past twice this, every request.
 const ORG_BYTES_MAX: usize = 64 << 20;
+/// Past this, an org may have just one.
 const NODE_BYTES_MAX: usize = 256 << 20;
 
 #[derive(Debug, Clone, Default)]
@@ -45,21 +46,11 @@ impl UnreadReplies {
         if self.bytes_of(org) > 2 * ORG_BYTES_MAX { Err(too_many()) } else { Ok(()) }
     }
 
-    pub fn must_have_room(&self) -> Result<()> {
-        if self.bytes() > NODE_BYTES_MAX {
-            return Err(Code::Unavailable.because("too many of this node's replies wait to be read").retry_after(1));
-        }
-        Ok(())
-    }
-
-    /// Only a reply that `can_be_repeated` is ever refused.
+    /// Only a reply that `can_be_repeated` is ever refused, and never to an org that reads its replies.
     pub fn add(&self, org: &OrgId, bytes: usize, can_be_repeated: bool) -> Result<UnreadReply> {
-        if can_be_repeated {
-            self.must_have_room()?;
-            let waiting = self.bytes_of(org);
-            if waiting > 0 && waiting + bytes > ORG_BYTES_MAX {
-                return Err(too_many());
-            }
+        let waiting = self.bytes_of(org);
+        if can_be_repeated && waiting > 0 && (waiting + bytes > ORG_BYTES_MAX || self.bytes() > NODE_BYTES_MAX) {
+            return Err(too_many());
         }
         *self.0.lock().entry(org.clone()).or_default() += bytes;
         Ok(UnreadReply { all: self.clone(), org: org.clone(), bytes })

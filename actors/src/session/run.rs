@@ -3,7 +3,7 @@
 use std::{collections::HashMap, sync::Arc};
 
 use cg_domain::{
-    Result,
+    Code, Result,
     access::{Principal, Reach},
     claim::SeenClaim,
     content::Rules,
@@ -146,6 +146,9 @@ async fn matches(conn: &Conn, compute: &Compute, reader: &Principal, binding: &B
     let mut claims =
         Vec::from_iter(seen.values().filter(|it| it.is_readable()).flat_map(SeenClaim::all).filter(is_meant));
     let kin = load_links(conn, Some(compute), &reach, None, claims.clone(), seen, RECALLED_STATEMENTS_MAX).await?;
+    if kin.is_partial {
+        return Err(Code::TooLong.because("a binding matches facts in too many long memories; narrow its pattern"));
+    }
     claims.retain(|claim| kin.successor(claim).is_none());
     Ok(claims)
 }

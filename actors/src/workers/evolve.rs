@@ -1,11 +1,8 @@
 //! Gives each org its turn at compact, over what has changed and what time can move, and at a dream when it is idle.
 
-use std::{
-    collections::BTreeSet,
-    time::{Duration, Instant},
-};
+use std::time::{Duration, Instant};
 
-use cg_domain::Result;
+use cg_domain::{Result, ids::MemoryId};
 use cg_sql::{
     evolution::passes,
     logs::{self, Bounds, ChangeKind},
@@ -38,12 +35,10 @@ pub(super) async fn run_once(service: &Service) -> Result<Step> {
         if started.elapsed() > TURN {
             return passes::make_due(&db.system().await?, &id, clock::now() - pause).await.map(|()| Step::More);
         }
-        let (entries, through) = logs::next(&db.tenant(&id).await?, Some(&id), (after, head), SLICE).await?;
-        let changed = entries
-            .iter()
-            .filter(|it| matches!(it.kind, ChangeKind::Stored | ChangeKind::Updated | ChangeKind::Reviewed));
-        let ids = Vec::from_iter(BTreeSet::from_iter(changed.map(|it| it.memory)));
-        or_set_aside(service, (&id, FOLLOWER), &ids, async |ids| pass.compact_some(ids).await).await?;
+        let (mut entries, last) = logs::next(&db.tenant(&id).await?, Some(&id), (after, head), SLICE).await?;
+        entries.retain(|it| matches!(it.kind, ChangeKind::Stored | ChangeKind::Updated | ChangeKind::Reviewed));
+        let compact = async |ids: &[MemoryId]| pass.compact_some(ids).await;
+        let through = or_set_aside(service, (&id, FOLLOWER), &entries, compact).await?.unwrap_or(last);
         logs::advance(&db.tenant(&id).await?, Some(&id), FOLLOWER, through).await?;
         after = through;
     }

@@ -86,7 +86,7 @@ async fn feed(service: &Service, meili: &Meili) -> Result<Step> {
         let source = org.map_or(Source::Exchange, Source::Tenant);
         let after = meili.cursor(&source, &epoch).await?.min(head);
         let db = &service.background_db;
-        if after > 0 && after != noted && is_before_cut(db, &source, after, head).await? {
+        if after > 0 && (after < noted || noted == 0) && is_before_cut(db, &source, after, head).await? {
             tracing::info!("the Meilisearch index is older than what the logs can tell it");
             return meili.delete_index().await.map(|()| Step::More);
         }

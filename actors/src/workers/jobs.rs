@@ -17,7 +17,14 @@ const LEASE: TimeDelta = TimeDelta::seconds(30);
 
 pub(super) async fn run_once(service: &Service) -> Result<Step> {
     let now = clock::now();
-    let due = jobs::lease(&service.background_db.system().await?, now, now + LEASE, JOBS_AT_ONCE).await?;
+    let system = service.background_db.system().await?;
+    let mut due = jobs::lease(&system, (now, now + LEASE), &[], JOBS_AT_ONCE).await?;
+    if due.len() == JOBS_AT_ONCE as usize {
+        // The oldest may all be of one org, with thousands more behind them.
+        let served = Vec::from_iter(due.iter().map(|(job, _)| job.owner.org.clone()));
+        due.extend(jobs::lease(&system, (now, now + LEASE), &served, JOBS_AT_ONCE).await?);
+    }
+    drop(system);
     let step = if due.is_empty() { Step::Done } else { Step::More };
     let outcomes = join_all(due.into_iter().map(|(job, payload)| attempt(service, job, payload))).await;
     outcomes.into_iter().collect::<Result<()>>().map(|()| step)

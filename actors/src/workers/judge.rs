@@ -1,6 +1,9 @@
 //! Runs the sentinels on each memory that is stored or changed. They write verdicts, and nothing else.
 
-use std::collections::{BTreeMap, HashMap};
+use std::{
+    collections::{BTreeMap, HashMap},
+    time::Instant,
+};
 
 use cg_domain::{
     Result,
@@ -47,19 +50,22 @@ pub(super) async fn take_turn(service: &Service, org: &OrgId, (cursor, head): (i
     }
     let arrivals = &service.workers.stored;
     arrivals.wait_out_a_burst(&arrivals.unjudged, (head - cursor) as usize).await;
-    let (entries, through) = logs::next(&db.tenant(org).await?, Some(org), (cursor, head), TURN).await?;
-    let changed = entries.iter().filter(|it| matches!(it.kind, ChangeKind::Stored | ChangeKind::Updated));
-    let ids = Vec::from_iter(changed.map(|it| it.memory));
+    let started = Instant::now();
+    let (mut entries, last) = logs::next(&db.tenant(org).await?, Some(org), (cursor, head), TURN).await?;
+    entries.retain(|it| matches!(it.kind, ChangeKind::Stored | ChangeKind::Updated));
     let judge_and_save = async |ids: &[MemoryId]| {
+        let long_hold = service.workers.long_holds.acquire().await;
         let conn = db.tenant(org).await?;
         let judged = judge(service, &conn, memories::load(&conn, ids).await?.into_values().collect()).await?;
-        drop(conn);
+        drop((conn, long_hold));
         service.tenants.write(org, Verdicts(judged)).await
     };
-    if !ids.is_empty() {
-        or_set_aside(service, (org, FOLLOWER), &ids, judge_and_save).await?;
-    }
+    let through = or_set_aside(service, (org, FOLLOWER), &entries, judge_and_save).await?.unwrap_or(last);
     logs::advance(&db.tenant(org).await?, Some(org), FOLLOWER, through).await?;
+    if through < head && service.turns.has_several_orgs() {
+        // Its queries have no lower priority, so one org's backlog gets a third of a core at most.
+        tokio::time::sleep(2 * started.elapsed()).await;
+    }
     Ok(Step::after(through < head))
 }
 

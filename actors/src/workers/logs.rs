@@ -2,7 +2,7 @@
 
 use cg_domain::{Result, ids::OrgId, limits::LOG_DAYS};
 use cg_search::Source;
-use cg_sql::{compaction, watches};
+use cg_sql::{compaction, federation::outbound, watches};
 use chrono::TimeDelta;
 
 use super::{IndexState, Step, evolve, judge};
@@ -30,7 +30,8 @@ pub(super) async fn run_once(service: &Service) -> Result<Step> {
             org.as_ref().is_none_or(|org| watching.iter().any(|it| it.org == *org)).then_some(watches::FOLLOWER),
         ];
         let followers = Vec::from_iter(followers.into_iter().flatten());
-        let cut = compaction::move_cut(&db.system().await?, org.as_ref(), &followers, (before, now)).await?;
+        let bound = if org.is_none() { outbound::exchange_cursor(&db.exchange().await?).await? } else { None };
+        let cut = compaction::move_cut(&db.system().await?, org.as_ref(), &followers, bound, (before, now)).await?;
         if let Some(cut @ 1..) = cut {
             compaction::forget_indexes(&db.system().await?, org.as_ref(), &followers).await?;
             compact(service, org, cut).await?;

@@ -29,7 +29,7 @@ pub use index::IndexState;
 pub use judge::FOLLOWER as SENTINELS;
 use lanes::Lanes;
 use parking_lot::Mutex;
-use tokio::sync::Notify;
+use tokio::sync::{Notify, Semaphore};
 
 use crate::{Service, tenant::Committed};
 
@@ -123,6 +123,8 @@ pub struct Workers {
     pub job_queued: Arc<Notify>,
     pub webhook_due: Arc<Notify>,
     deliveries: deliver::Running,
+    /// For keeping a connection while background work runs. There are fewer than the workers have connections.
+    pub long_holds: Semaphore,
     /// Whether the sentinels' last canary passed, and when.
     pub canary: Mutex<Option<(bool, Timestamp)>>,
     pub index: Mutex<IndexState>,
@@ -138,6 +140,7 @@ impl Workers {
             job_queued: Arc::default(),
             webhook_due: Arc::default(),
             deliveries: deliver::Running::default(),
+            long_holds: Semaphore::new(2),
             canary: Mutex::default(),
             index: Mutex::default(),
             node: crate::clock::new_id(),
@@ -201,6 +204,7 @@ impl Workers {
             service.meter.save(&service.background_db).await.map(|()| Step::Done)
         });
         repeat(service, "sweeping", Arc::default(), SWEEP_INTERVAL, sweep::run_once);
+        repeat(service, "sweeping the audit trail", Arc::default(), SWEEP_INTERVAL, sweep::audited_reads);
         repeat(service, "compacting the logs", Arc::default(), COMPACTION_INTERVAL, logs::run_once);
         repeat(service, "letting go of the idle", Arc::default(), ACTOR_IDLE, async |service| {
             service.tenants.0.evict(ACTOR_IDLE);

@@ -40,12 +40,7 @@ pub(super) async fn run_once(service: &Service) -> Result<Step> {
         Some(days) => agents::idle(&system, days_ago(days.get().into())).await?,
         None => Vec::new(),
     };
-    let audited_since = days_ago(service.settings.read_audit_days.get().into());
-    let old_orgs = tenants::founded_before(&system, audited_since).await?;
     drop(system);
-    for org in &old_orgs {
-        while audit::sweep_reads(&service.background_db.tenant(org).await?, org, audited_since).await? {}
-    }
     for Watching { org, .. } in &watching {
         notifications::sweep(&service.background_db.tenant(org).await?, org, days_ago(NOTIFICATION_DAYS)).await?;
     }
@@ -61,6 +56,16 @@ pub(super) async fn run_once(service: &Service) -> Result<Step> {
         session::delete(&service.folds, tx, doomed, session::KeptMemories::Leave).await?;
     }
     Ok(if idle.is_empty() { Step::Done } else { Step::More })
+}
+
+pub(super) async fn audited_reads(service: &Service) -> Result<Step> {
+    let before = clock::now() - TimeDelta::days(service.settings.read_audit_days.get().into());
+    let orgs = tenants::founded_before(&service.background_db.system().await?, before).await?;
+    for org in &orgs {
+        // One org's trouble must not stop the others.
+        while audit::sweep_reads(&service.background_db.tenant(org).await?, org, before).await.unwrap_or(false) {}
+    }
+    Ok(Step::Done)
 }
 
 pub(super) async fn expire(service: &Service) -> Result<Step> {

@@ -39,6 +39,8 @@ pub struct ClaimLinks {
     next: HashMap<ClaimId, ClaimId>,
     /// Where that leads in the end. A circle of rulings leads nowhere.
     successors: HashMap<ClaimId, Option<ClaimId>>,
+    /// Not all that is linked could be loaded, so a claim may only seem current.
+    pub is_partial: bool,
 }
 
 fn when(claim: &SeenClaim) -> (Timestamp, ClaimId) {

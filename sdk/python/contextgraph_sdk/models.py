@@ -697,6 +697,7 @@ class Health(TypedDict):
     mode: str
     payments: 'PaymentState'
     search_index: 'SearchIndex'
+    set_aside: int
     status: str
     version: str
 

@@ -850,6 +850,8 @@ export type Health = {
   mode: string;
   payments: PaymentState;
   search_index: SearchIndex;
+  /** How often a worker has given up on a memory. The log names each. */
+  set_aside: number;
   /** `ok`. A node that cannot reach its database answers 503. */
   status: string;
   version: string;

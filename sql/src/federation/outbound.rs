@@ -61,6 +61,12 @@ pub async fn head(conn: &Conn) -> Result<Head> {
     Ok(conn.first(sql, &[], head).await?.unwrap_or_default())
 }
 
+/// How far the exchange log has been read into it. `None` if no org has ever opted in, since then nothing there matters.
+pub async fn exchange_cursor(conn: &Conn) -> Result<Option<i64>> {
+    let sql = "select exchange_seq from outbound_head where only_row and exists (select from federating_orgs)";
+    conn.first(sql, &[], |row| row.get("exchange_seq")).await
+}
+
 /// Takes the log's lock, and passes up to `limit` entries of the exchange log. Returns the memories that they touch.
 pub async fn take_changes(tx: &Conn, limit: i64) -> Result<Vec<MemoryId>> {
     tx.run("select from outbound_head where only_row for update", &[]).await?;
@@ -120,8 +126,9 @@ pub async fn record(tx: &Conn, ids: &[MemoryId], now: Timestamp) -> Result<i64> 
 }
 
 /// Once most of the log is history, writes it anew with one entry for each memory that is out. No peer knows the new marks,
-/// so each starts again and drops what it is not sent. It needs the log's lock. Returns the new head, if there is one.
+/// so each starts again and drops what it is not sent. Returns the new head, if there is one.
 pub async fn compact(tx: &Conn) -> Result<Option<i64>> {
+    tx.run("select from outbound_head where only_row for update", &[]).await?;
     let sql = "select from outbound_head where only_row and seq > $1 + 2 * (select count(*) from outbound_memories)";
     if !tx.any(sql, &[&HISTORY_ENTRIES_MIN]).await? {
         return Ok(None);

@@ -31,19 +31,24 @@ pub struct Stored {
     pub has_digest: bool,
 }
 
-pub(crate) fn stored(row: &Row) -> Result<Stored> {
-    let digest: Option<Digest> = row.json("digest")?;
-    let has_digest = digest.is_some();
-    let digest = digest.unwrap_or_default();
-    let checkpoint = Checkpoint { mark: row.json("mark")?, reason: row.get("reason")?, seal: seal(row)?, digest };
-    Ok(Stored { checkpoint, has_digest })
+pub(crate) fn checkpoint(row: &Row) -> Result<Checkpoint> {
+    Ok(Checkpoint {
+        mark: row.json("mark")?,
+        reason: row.get("reason")?,
+        seal: seal(row)?,
+        digest: row.json("digest")?,
+    })
+}
+
+fn stored(row: &Row) -> Result<Stored> {
+    Ok(Stored { checkpoint: checkpoint(row)?, has_digest: row.get("has_digest")? })
 }
 
 /// `base` is the checkpoint that it builds on, whose state it would otherwise repeat.
 pub async fn insert(tx: &TenantTx, checkpoint: &Checkpoint, state: &[u8], base: Option<&Mark>) -> Result<()> {
     // A fork does not hold its parent's lock, and must not wait for the parent's deletion.
     let sql = "with emptied as (
-            update checkpoints set state = '', digest = 'null' where ctid = (
+            update checkpoints set state = '', digest = $14 where ctid = (
                 select ctid from checkpoints where checkpoint_id = $11 and replay_cost > 0 and state <> ''
                 limit 1 for update skip locked))
         insert into checkpoints (session_id, org_id, sequence, checkpoint_id, mark, reason, commitment, signature,
@@ -71,6 +76,7 @@ pub async fn insert(tx: &TenantTx, checkpoint: &Checkpoint, state: &[u8], base: 
             &base.map(|it| it.id.0),
             &cost,
             &cost_max,
+            &Json(Digest::default()),
         ],
     )
     .await
@@ -78,14 +84,15 @@ pub async fn insert(tx: &TenantTx, checkpoint: &Checkpoint, state: &[u8], base: 
 
 /// The caller must check whose session it is of.
 pub async fn get(conn: &Conn, id: CheckpointId) -> Result<Option<Stored>> {
-    let sql = "select mark, reason, commitment, signature, digest from checkpoints where checkpoint_id = $1";
+    let sql = "select mark, reason, commitment, signature, digest, state <> '' as has_digest
+        from checkpoints where checkpoint_id = $1";
     conn.first(sql, &[&id.0], stored).await
 }
 
 /// Oldest first. The digests come without their lists.
 pub async fn list(conn: &Conn, session: &Session, after: u64, limit: i64) -> Result<Vec<Stored>> {
-    let sql = r#"select mark, reason, commitment, signature,
-            case state when '' then 'null' else digest || '{"lists": {}, "dropped": [], "difference": null}' end as digest
+    let sql = r#"select mark, reason, commitment, signature, state <> '' as has_digest,
+            digest || '{"lists": {}, "dropped": [], "difference": null}' as digest
         from checkpoints where session_id = $1 and org_id = $2 and sequence > $3 order by sequence limit $4"#;
     conn.all(sql, &[&session.id.0, &session.owner.org.as_str(), &(after as i64), &limit], stored).await
 }

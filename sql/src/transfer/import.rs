@@ -275,7 +275,7 @@ fn read_back(table: &str, row: &Row) -> Result<()> {
         "sessions" => sessions::session(row).map(drop),
         "session_events" => row.json_bytes::<cg_domain::session::event::Header>("header").map(drop),
         "session_event_bodies" => row.json_bytes::<cg_domain::session::event::Body>("body").map(drop),
-        "checkpoints" => sessions::checkpoints::stored(row).map(drop),
+        "checkpoints" => sessions::checkpoints::checkpoint(row).map(drop),
         "publications" => row.json::<cg_domain::provenance::public::Submission>("submission").map(drop),
         "policies" => {
             let policy = cg_domain::content::ContentPolicy::read(&row.get::<serde_json::Value>("policy")?.to_string())?;

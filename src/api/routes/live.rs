@@ -96,7 +96,12 @@ async fn open_stream(
     // So that a reader who is cut off before the first event has an id to resume from.
     let mut ready = last_id.is_none().then(|| frame(Some(&listener.id()), Some("READY"), &now()));
     if listener.is_before_cut {
-        ready = Some(frame(None, Some("COMPACTED"), &now()));
+        let notice = StreamEvent {
+            event_type: "COMPACTED".into(),
+            timestamp: Time(cg_actors::now()),
+            fields: Default::default(),
+        };
+        ready = Some(frame(None, Some(&notice.event_type), &notice));
     }
     Ok(stream::respond(async move || {
         if ready.is_some() {

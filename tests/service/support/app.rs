@@ -174,6 +174,8 @@ impl App {
     pub fn stop(&mut self) {
         if self.server.try_wait().unwrap().is_none() {
             self.signal(Signal::TERM);
+            // A test that has failed may have left it paused.
+            self.signal(Signal::CONT);
             let status = self.server.wait().unwrap();
             assert!(status.success() || std::thread::panicking(), "{status}");
         }

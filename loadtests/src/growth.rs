@@ -23,7 +23,7 @@ pub fn run() -> Result<()> {
 
     let mut dice = Dice(1);
     let orgs = [service.caller.register("first")?, service.caller.register("new")?, service.caller.register("old")?];
-    let [.., old] = &orgs;
+    let [first, new, old] = &orgs;
     for _ in 0..DELETED_MEMORIES / 500 {
         store(old, 500, "gone", &mut dice)?;
         old.post("/v1/memories/forget", &json!({ "scope": "gone" }))?;
@@ -36,9 +36,9 @@ pub fn run() -> Result<()> {
             let caller = Caller::new(service.caller.url.clone(), org.key.clone())?;
             timed(|| caller.post("/v1/memory/recall", &json!({ "query": "invoice" })))
         };
-        // The first pays for the node's start.
-        let [_, new, old] = orgs.each_ref().map(recall);
-        anyhow::Ok((new?, old?))
+        // The first org pays for the node's start, on each of its threads.
+        (0..8).try_for_each(|_| recall(first).map(drop))?;
+        anyhow::Ok((recall(new)?, recall(old)?))
     };
     let (new, old) = (0..7).map(&mut first_recalls).collect::<Result<(Vec<_>, Vec<_>)>>()?;
     let [new, old] = [new, old].map(median_ms);

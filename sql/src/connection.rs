@@ -9,8 +9,10 @@ use std::{
     time::Duration,
 };
 
-use cg_domain::{Result, access::Principal, ids::OrgId};
 use cg_domain::{
+    Result,
+    access::Principal,
+    ids::OrgId,
     limits::PAGE_BYTES_MAX,
     listing::{Cursor, Page, PageRequest},
 };

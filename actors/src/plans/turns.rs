@@ -137,11 +137,12 @@ impl Turns {
 
     /// Whether another org has used this node lately.
     fn is_shared(&self, org: &OrgId) -> bool {
-        let (last, changed) = &mut *self.last_org.lock();
-        if last.replace(org.clone()).is_some_and(|before| before != *org) {
-            *changed = Some(Instant::now());
+        let mut last_org = self.last_org.lock();
+        if last_org.0.replace(org.clone()).is_some_and(|before| before != *org) {
+            last_org.1 = Some(Instant::now());
         }
-        changed.is_some_and(|at| at.elapsed() < SHARED_FOR)
+        drop(last_org);
+        self.has_several_orgs()
     }
 
     /// Whether more than one org has used this node lately.

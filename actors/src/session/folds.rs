@@ -120,7 +120,8 @@ impl Folds {
         let mut last = None;
         for Stored { mut checkpoint, has_digest } in all {
             let mark = &checkpoint.mark;
-            if let Some(before) = Some(last.take()).filter(|_| !has_digest) {
+            let before = last.take();
+            if !has_digest {
                 let fold = match before {
                     Some((fold, after)) => self.advance(conn, session, fold, after, mark.event_count).await?,
                     None => self.saved(conn, &session.owner, mark).await?.fold,

@@ -77,7 +77,8 @@ impl<K: Clone + Eq + Hash + Send + 'static, A: Actor<Context = Context<A>>> Regi
 
     fn start(&self, key: &K) -> Entry<A> {
         let arbiter = self.arbiters.get(self.placement.hash_one(key) as usize % self.arbiters.len());
-        let (create, key) = (Arc::clone(&self.create), key.clone());
+        let create = Arc::clone(&self.create);
+        let key = key.clone();
         let address = A::start_in_arbiter(arbiter.expect("the index is below the length"), move |_| create(key));
         Entry { address, queue: Arc::new(Semaphore::new(self.queue_max)), last_used: Instant::now() }
     }

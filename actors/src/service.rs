@@ -90,7 +90,8 @@ impl Service {
         // The arbiters, and this thread for the workers.
         let background_db = Db::new(&database, connections, compute::cores() + 1)?;
         let system = background_db.system().await?;
-        let (instance, keyring) = (cg_sql::instance::id(&system).await?, Keyring::open(&system, secret).await?);
+        let instance = cg_sql::instance::id(&system).await?;
+        let keyring = Keyring::open(&system, secret).await?;
         let hub = Hub::new(cg_sql::instance::event_key(&system).await?.as_bytes())?;
         drop(system);
         let redis =

@@ -171,7 +171,8 @@ mod tests {
     }
 
     fn read(bytes: &[u8], step: usize) -> Result<(usize, u64)> {
-        let (mut reader, mut lines) = (Reader::default(), 0);
+        let mut reader = Reader::default();
+        let mut lines = 0;
         for piece in bytes.chunks(step) {
             lines += reader.take(piece)?.len();
         }

@@ -80,7 +80,9 @@ const READERS: &[Reader] = &[
 ];
 
 fn fold(requests: impl IntoIterator<Item = Value>) {
-    let (mut session, mut fold, rules) = (session(), Fold::default(), Rules::standard());
+    let mut session = session();
+    let mut fold = Fold::default();
+    let rules = Rules::standard();
     for request in requests.into_iter().flat_map(serde_json::from_value) {
         if let Ok(draft) = EventDraft::new(request, &rules) {
             fold.apply(&draft.append_to(&mut session, uuid::Uuid::nil().into(), [0; 32], NOW));
@@ -154,7 +156,8 @@ fn provider() -> Value {
 
 fn run(files: Value) -> Option<Value> {
     let files = files.as_object()?.iter().map(|(path, it)| (path.clone(), it.to_string()));
-    let (provider, state) = (workflow::stored::admit(files.collect()).ok()?, Default::default());
+    let provider = workflow::stored::admit(files.collect()).ok()?;
+    let state = Default::default();
     let _either_way = provider.bundle();
     provider.evaluate("main", "default", &state).ok()?.route(None, &Locator::new(&provider, None).ok()?).ok()
 }
@@ -267,7 +270,8 @@ proptest! {
 #[ignore = "it measures time, for minutes"]
 fn no_repeated_word_takes_more_than_linear_time() {
     let seconds = |read: fn(&str), unit: &str, bytes: usize, parts: usize| {
-        let (text, start) = (unit.repeat(bytes / parts / unit.len()) + "x", std::time::Instant::now());
+        let text = unit.repeat(bytes / parts / unit.len()) + "x";
+        let start = std::time::Instant::now();
         (0..parts).for_each(|_| read(&text));
         start.elapsed().as_secs_f64()
     };

@@ -8,7 +8,9 @@ const TEXT_BYTES_PER_VALUE: usize = 64;
 
 /// Without reading it. An empty list or map counts twice.
 pub fn count_values(json: &[u8]) -> usize {
-    let (mut count, mut in_string, mut bytes) = (1, false, json.iter());
+    let mut count = 1;
+    let mut in_string = false;
+    let mut bytes = json.iter();
     while let Some(byte) = bytes.next() {
         match byte {
             b'"' => in_string = !in_string,

@@ -110,7 +110,8 @@ impl Key {
 
     /// What a token leaves of it. One that was given fewer scopes is meant to be handed on, so it makes no keys.
     pub fn narrowed(self, to: &[KeyScope], until: Option<Timestamp>) -> Self {
-        let (scopes, expires_at) = (KeyScope::common(&self.scopes, to), self.expires_at.into_iter().chain(until).min());
+        let scopes = KeyScope::common(&self.scopes, to);
+        let expires_at = self.expires_at.into_iter().chain(until).min();
         Self { makes_keys: self.makes_keys && scopes == self.scopes, scopes, expires_at, ..self }
     }
 
@@ -124,7 +125,8 @@ impl Key {
         if let Some((horizon, _)) = self.horizon().zip(wish.expires_at).filter(|(horizon, wished)| wished > horizon) {
             return Err(Code::Forbidden.because(format!("this key may not make one that outlasts it, past {horizon}")));
         }
-        let (makes_keys, expires_at) = (wish.makes_keys, wish.expires_at.or(self.horizon()));
+        let makes_keys = wish.makes_keys;
+        let expires_at = wish.expires_at.or(self.horizon());
         Ok(Self { scopes, makes_keys, expires_at, ..Self::unbounded(id, limits::name("name", &wish.name)?, now) })
     }
 }

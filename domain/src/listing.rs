@@ -90,7 +90,8 @@ pub enum Shelf {
 
 impl Shelf {
     pub fn holds(self, memory: &Seen, reader: AgentId) -> bool {
-        let (owner, visibility) = (&memory.standing.owner, memory.standing.policy.visibility);
+        let owner = &memory.standing.owner;
+        let visibility = memory.standing.policy.visibility;
         match self {
             Self::By(author) => owner.agent == author,
             Self::SharedWithMe => visibility == Visibility::Shared && owner.agent != reader,

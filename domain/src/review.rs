@@ -161,7 +161,8 @@ impl Reputation {
 
     /// From 0 to 1: mostly the share that was attested, and a little for having been reviewed often.
     pub fn score(self) -> f64 {
-        let (attested, reviewed) = (f64::from(self.attested), f64::from(self.attested) + f64::from(self.challenged));
+        let attested = f64::from(self.attested);
+        let reviewed = f64::from(self.attested) + f64::from(self.challenged);
         let score = 0.7 * attested / reviewed.max(1.0) + 0.3 * (reviewed / 20.0).min(1.0);
         // Halves go down, so that one attestation gives 0.71.
         (score * 100.0 + 0.499).floor() / 100.0

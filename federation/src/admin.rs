@@ -56,8 +56,10 @@ pub struct Status {
 
 impl Federation {
     pub async fn status(&self) -> Result<Status> {
-        let (identity, conn) = (self.identity().await?, self.service.parts().db.exchange().await?);
-        let (head, orgs) = (outbound::head(&conn).await?.seq, outbound::opted_in(&conn, None).await?);
+        let identity = self.identity().await?;
+        let conn = self.service.parts().db.exchange().await?;
+        let head = outbound::head(&conn).await?.seq;
+        let orgs = outbound::opted_in(&conn, None).await?;
         Ok(Status { identity, head, orgs, peers: peers::list(&conn).await? })
     }
 
@@ -67,7 +69,8 @@ impl Federation {
         struct Keys {
             federation: Option<Identity>,
         }
-        let (own_url, url) = (self.url()?, parse_address("url", url)?);
+        let own_url = self.url()?;
+        let url = parse_address("url", url)?;
         if url == own_url {
             return Err(Code::BrokenRule.at("url", "is this instance's own address"));
         }
@@ -90,16 +93,19 @@ impl Federation {
 
     /// Pins the key that the peer has now, if that has this fingerprint. A known peer keeps its settings.
     pub async fn add_peer(&self, url: &str, fingerprint: &str, change: PeerChange) -> Result<Peer> {
-        let (identity, db) = (self.probe(url).await?, self.service.parts().db);
+        let identity = self.probe(url).await?;
+        let db = self.service.parts().db;
         let digits = |text: &str| text.to_ascii_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "");
         if digits(fingerprint) != digits(&identity.fingerprint) {
             return Err(
                 Code::BrokenRule.at("fingerprint", format!("is not that of the peer's key, {}", identity.fingerprint))
             );
         }
-        let (key, conn) = (PublicKey(identity.public_key.0), db.system().await?);
+        let key = PublicKey(identity.public_key.0);
+        let conn = db.system().await?;
         // The filter goes in with the row, so that no pull is answered without it.
-        let (send, accept) = (change.send.clone().unwrap_or_default(), change.accept.clone().unwrap_or_default());
+        let send = change.send.clone().unwrap_or_default();
+        let accept = change.accept.clone().unwrap_or_default();
         let new = peers::New {
             id: clock::new_id(),
             url: &identity.url,

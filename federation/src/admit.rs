@@ -56,7 +56,9 @@ impl Federation {
 
     /// Returns the request with its nonce. A refusal is kept for the peer's status.
     pub(crate) async fn admit<R: Request>(&self, peer: &Peer, headers: &Headers, body: &[u8]) -> Result<(R, String)> {
-        let (db, now, url) = (self.service.parts().db, clock::now(), format!("{}{}", self.url()?, R::PATH));
+        let db = self.service.parts().db;
+        let now = clock::now();
+        let url = format!("{}{}", self.url()?, R::PATH);
         let verified = protocol::parse(body).and_then(|request: R| {
             let key = successor(peer.key, request.successions());
             match signature::verify(key, Message::Request(&url), headers, body, now)? {

@@ -44,7 +44,8 @@ impl Federation {
 
     /// Returns the peer as it is afterwards, or `None` if it has changed since the batch was asked for.
     pub(crate) async fn apply(&self, asked: &Peer, checked: Checked, is_welcome: bool) -> Result<Option<Peer>> {
-        let (Checked { key, plan, memories }, _turn) = (checked, self.writing.acquire().await);
+        let Checked { key, plan, memories } = checked;
+        let _turn = self.writing.acquire().await;
         let tx = self.service.parts().background_db.begin_across_orgs().await?;
         let place = |it: &Peer| (it.revision, it.cursor.round, it.cursor.seq);
         let Some(mut peer) = peers::lock(&tx, asked.id).await?.filter(|now| place(now) == place(asked)) else {
@@ -81,7 +82,8 @@ impl Federation {
     pub(crate) async fn sweep(&self, db: &Db, id: PeerId) -> Result<()> {
         let mut has_made_room = false;
         loop {
-            let (_turn, tx) = (self.writing.acquire().await, db.begin_across_orgs().await?);
+            let _turn = self.writing.acquire().await;
+            let tx = db.begin_across_orgs().await?;
             let is_due =
                 |it: &Peer| it.state == PeerState::Removing || (it.cursor.has_stale && it.cursor.seq == it.head);
             let Some(mut peer) = peers::lock(&tx, id).await?.filter(is_due) else { return tx.commit().await };

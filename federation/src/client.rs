@@ -75,7 +75,8 @@ impl Federation {
 
 /// Returns its nonce too.
 pub fn signed(client: &Client, key: &SigningKey, url: &str, message: &impl Serialize) -> (RequestBuilder, String) {
-    let (body, nonce) = (to_json(message), hex::encode(clock::random_bytes::<16>()));
+    let body = to_json(message);
+    let nonce = hex::encode(clock::random_bytes::<16>());
     let headers = signature::sign(key, Message::Request(url), &body, clock::now(), Some(&nonce)).into_pairs();
     let request = client.post(url).header("Content-Type", "application/json").body(body);
     (headers.fold(request, |request, (name, value)| request.header(name, value)), nonce)

@@ -51,8 +51,10 @@ impl Federation {
         self.url()?;
         let parts = self.service.parts();
         let conn = parts.db.system().await?;
-        let ((old, _), new) = (self.signer(&conn).await?, parts.keyring.fresh()?);
-        let (previous, next) = (public(&old), PublicKey(new.public_key.as_slice().try_into().unwrap_or_default()));
+        let (old, _) = self.signer(&conn).await?;
+        let new = parts.keyring.fresh()?;
+        let previous = public(&old);
+        let next = PublicKey(new.public_key.as_slice().try_into().unwrap_or_default());
         let signature = old.sign(&endorsement(previous, next)).to_bytes();
         instance::succeed(&conn, &federation::Succession { previous, next, signature }, &new, clock::now()).await
     }
@@ -67,7 +69,8 @@ mod tests {
         let keys = [1, 2, 3, 4].map(|seed| SigningKey::from_bytes(&[seed; 32]));
         let [first, second, third, stranger] = &keys;
         let step = |signer: &SigningKey, previous, next| {
-            let (previous, next) = (public(previous), public(next));
+            let previous = public(previous);
+            let next = public(next);
             let signature = signer.sign(&endorsement(previous, next)).to_bytes();
             Succession::from(federation::Succession { previous, next, signature })
         };

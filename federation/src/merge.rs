@@ -59,7 +59,9 @@ pub fn check(asked: &Asked<'_>, batch: Batch) -> Result<(Plan, HashMap<MemoryId,
     if head < last || (entries.is_empty() && head > last) {
         return Err(Fault::Gap.because(format!("its batch ends at {last}, which does not fit its head, {head}")));
     }
-    let (mut outcomes, mut bodies, is_wanted) = (BTreeMap::new(), HashMap::new(), asked.accept.matcher());
+    let mut outcomes = BTreeMap::new();
+    let mut bodies = HashMap::new();
+    let is_wanted = asked.accept.matcher();
     for (due, entry) in (after + 1..).zip(entries) {
         let replica = check_entry(asked.peer_url, due, &entry)?;
         let id = local_id(asked.peer_url, entry.memory_id.0);

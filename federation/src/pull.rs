@@ -53,7 +53,8 @@ impl Federation {
     }
 
     async fn tend(self: &Arc<Self>, tasks: &mut Tasks) -> Result<()> {
-        let (parts, mut due) = (self.service.parts(), self.peers().await?);
+        let parts = self.service.parts();
+        let mut due = self.peers().await?;
         due.retain(|peer| match peer.state {
             PeerState::Active => self.url.is_some() && peer.retry_at.is_none_or(|at| at <= clock::now()),
             state => state == PeerState::Removing,
@@ -74,7 +75,10 @@ impl Federation {
     }
 
     async fn follow(self: Arc<Self>, peer: Peer) {
-        let (db, id, revision, url) = (self.service.parts().background_db, peer.id, peer.revision, peer.url.clone());
+        let db = self.service.parts().background_db;
+        let id = peer.id;
+        let revision = peer.revision;
+        let url = peer.url.clone();
         let outcome = match peer.state {
             PeerState::Removing => self.sweep(db, id).await.map_err(Failure::from),
             _ => self.keep_pulling(peer).await,
@@ -87,7 +91,8 @@ impl Federation {
             if peer.failure.as_ref().is_none_or(|(last, _)| last.fault != failure.fault) {
                 tracing::warn!("cannot pull from {url}: {}", failure.message);
             }
-            let (now, delay) = (clock::now(), (1 << peer.failures.min(6)).min(BACKOFF_SECONDS_MAX));
+            let now = clock::now();
+            let delay = (1 << peer.failures.min(6)).min(BACKOFF_SECONDS_MAX);
             (peer.failure, peer.retry_at) = (Some((failure.clone(), now)), Some(now + TimeDelta::seconds(delay)));
             peer.failures = peer.failures.saturating_add(1);
         };
@@ -96,7 +101,8 @@ impl Federation {
 
     /// Ends at the first failure, or when the peer's row is no longer as this task left it.
     async fn keep_pulling(&self, mut peer: Peer) -> Result<(), Failure> {
-        let (db, client) = (self.service.parts().background_db, self.client_for(&peer.url)?);
+        let db = self.service.parts().background_db;
+        let client = self.client_for(&peer.url)?;
         // The first reply comes at once, so that the status shows the peer to be up.
         let mut wait_seconds = 0;
         loop {
@@ -120,23 +126,27 @@ impl Federation {
     }
 
     async fn pull(&self, client: &Client, peer: &Peer, wait_seconds: u8) -> Result<(u16, Checked), Failure> {
-        let (parts, origin) = (self.service.parts(), self.url()?.to_owned());
+        let parts = self.service.parts();
+        let origin = self.url()?.to_owned();
         let (key, successions) = self.signer(&parts.background_db.system().await?).await?;
-        let (after, bookmark) = (peer.cursor.seq, peer.cursor.bookmark.clone());
+        let after = peer.cursor.seq;
+        let bookmark = peer.cursor.bookmark.clone();
         let pull = Pull { protocol: VERSION, origin: origin.clone(), successions, after, bookmark, wait_seconds };
         let (request, nonce) = signed(client, &key, &format!("{}{PULL_PATH}", peer.url), &pull);
         let reply = call(request).await?;
         if reply.status != 200 && (reply.status != 403 || reply.headers.are_absent()) {
             return Err(reply.refusal());
         }
-        let (status, peer) = (reply.status, peer.clone());
+        let status = reply.status;
+        let peer = peer.clone();
         let checked = parts.compute.over(reply.body.len(), move || check(&origin, &peer, &nonce, &reply)).await??;
         Ok((status, checked))
     }
 }
 
 fn check(own_url: &str, peer: &Peer, nonce: &str, reply: &Reply) -> Result<Checked, Failure> {
-    let (batch, now): (Batch, _) = (protocol::parse(&reply.body)?, clock::now());
+    let batch: Batch = protocol::parse(&reply.body)?;
+    let now = clock::now();
     let key = successor(peer.key, &batch.successions);
     signature::verify(key, Message::Reply(reply.status), &reply.headers, &reply.body, now)?;
     let asked = Asked { own_url, peer_url: &peer.url, nonce, cursor: &peer.cursor, accept: &peer.accept };

@@ -114,12 +114,15 @@ impl Federation {
 
     /// With status 403 and an empty log, it tells a former peer to drop all that it holds.
     async fn seal(&self, status: u16, recipient: String, nonce: String, stretch: Stretch) -> Result<Answer> {
-        let (parts, origin) = (self.service.parts(), self.url()?.to_owned());
+        let parts = self.service.parts();
+        let origin = self.url()?.to_owned();
         let (key, successions) = self.signer(&parts.db.system().await?).await?;
         let size = stretch.entries.iter().filter_map(|entry| entry.bytes).sum();
         let seal = move || {
             let Stretch { after, mut bodies, head, bookmark, filter, .. } = stretch;
-            let (mut entries, mut bytes, is_sent) = (Vec::new(), 0, filter.matcher());
+            let mut entries = Vec::new();
+            let mut bytes = 0;
+            let is_sent = filter.matcher();
             // Escapes can make a body longer than it is stored, so the batch is measured again.
             for logged in &stretch.entries {
                 let body = logged.bytes.and_then(|_| bodies.remove(&logged.memory));

@@ -103,7 +103,8 @@ struct Receiver {
 
 impl Receiver {
     fn receive(&mut self, batch: Batch, bytes_max: i64) {
-        let (accept, Self { cursor, nonce, .. }) = (&Filter::default(), &*self);
+        let accept = &Filter::default();
+        let Self { cursor, nonce, .. } = &*self;
         let Ok((plan, bodies)) =
             merge::check(&Asked { own_url: RECEIVER, peer_url: SENDER, nonce, cursor, accept }, batch)
         else {
@@ -131,11 +132,15 @@ impl Receiver {
 
 /// Returns what the sender has published and what the receiver holds, once the network has healed.
 fn run(steps: Vec<Step>, bytes_max: i64) -> (BTreeSet<String>, BTreeSet<String>) {
-    let (mut sender, mut backup, mut receiver) = (Sender::default(), Sender::default(), Receiver::default());
-    let (mut sent, mut dropped) = (Vec::<Batch>::new(), BTreeSet::new());
+    let mut sender = Sender::default();
+    let mut backup = Sender::default();
+    let mut receiver = Receiver::default();
+    let mut sent = Vec::<Batch>::new();
+    let mut dropped = BTreeSet::new();
     let healed = std::iter::repeat_n([Step::Pull, Step::Deliver(0)], steps.len() / BATCH_ENTRIES + 2).flatten();
     for (tick, step) in steps.into_iter().chain(healed).enumerate() {
-        let (unique, before) = (format!("t{tick}"), receiver.texts());
+        let unique = format!("t{tick}");
+        let before = receiver.texts();
         match step {
             Step::Publish(memory) => {
                 let was_out = sender.published.insert(memory, (unique.clone(), sender.log.len() + 1)).is_some();

@@ -40,8 +40,8 @@ impl Relay for Federation {
     ) -> BoxFuture<'a, Result<Outcome>> {
         Box::pin(async move {
             let conn = self.service.parts().db.system().await?;
-            let (peer, memory_id) =
-                (peers::at(&conn, goods.seller.org.origin()).await?, replicas::remote_id(&conn, goods.memory).await?);
+            let peer = peers::at(&conn, goods.seller.org.origin()).await?;
+            let memory_id = replicas::remote_id(&conn, goods.memory).await?;
             let (peer, memory_id) = peer.zip(memory_id).ok_or_else(MemoryId::not_found)?;
             if peer.state != PeerState::Active || self.url.is_none() {
                 return Ok(not_for_sale("the exchange with its origin is paused"));
@@ -50,8 +50,9 @@ impl Relay for Federation {
             drop(conn);
             // With no room for the text it only asks, since the org may have paid before.
             let has_room = peer.held.bytes + protocol::BODY_BYTES_MAX as i64 <= room_to_grow(peer.bytes_max);
-            let (origin, org_id, payment) =
-                (self.url()?.into(), buyer.org.to_string(), payment.filter(|_| has_room).map(|it| it.payload.clone()));
+            let origin = self.url()?.into();
+            let org_id = buyer.org.to_string();
+            let payment = payment.filter(|_| has_room).map(|it| it.payload.clone());
             let purchase = Purchase { protocol: VERSION, origin, successions, org_id, memory_id, payment };
             let advice = if purchase.payment.is_some() { "; ask again with the same payment" } else { "" };
             let failed = |it: Failure| {
@@ -70,7 +71,8 @@ fn as_kept_here(peer: &Peer, buyer: &Principal, goods: &Goods, receipt: Receipt)
     let [amount, network, transaction] =
         [&receipt.amount, &receipt.network, &receipt.transaction].map(|text| quoted(text));
     let purchase_id = local_id(&format!("{} {}", peer.url, buyer.org), receipt.purchase_id.0);
-    let (price, at) = (receipt.price.max(Price(0)), receipt.at.clamp(Default::default(), clock::now()));
+    let price = receipt.price.max(Price(0));
+    let at = receipt.at.clamp(Default::default(), clock::now());
     Receipt { purchase_id, memory_id: goods.memory, price, amount, network, transaction, at, ..receipt }
 }
 
@@ -86,8 +88,8 @@ impl Federation {
             crate::client::signed(&self.client_for(&peer.url)?, key, &format!("{}{PURCHASE_PATH}", peer.url), purchase);
         let reply = call(if purchase.payment.is_some() { request } else { request.timeout(QUOTE_TIMEOUT) }).await?;
         if reply.status != 200 {
-            let (problem, refusal): (Value, _) =
-                (serde_json::from_slice(&reply.body).unwrap_or_default(), reply.refusal());
+            let problem: Value = serde_json::from_slice(&reply.body).unwrap_or_default();
+            let refusal = reply.refusal();
             return match problem.get("code").and_then(Value::as_str) == Some(Code::PaymentPending.name()) {
                 true => {
                     Ok(Err(Code::PaymentPending.because(format!("its origin: {}", refusal.message)).retry_after(3)))
@@ -126,7 +128,8 @@ impl Federation {
             .transpose()
             .map_err(|problem| Code::BrokenRule.at("payment", problem))?;
 
-        let (db, memory) = (self.service.parts().db, purchase.memory_id);
+        let db = self.service.parts().db;
+        let memory = purchase.memory_id;
         let listing = outbound::bodies(&db.exchange().await?, &[memory], &peer.url, clock::now()).await?.pop();
         let listing = listing
             .map(|(_, body)| body)

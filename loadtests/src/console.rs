@@ -33,8 +33,10 @@ struct Tab {
 
 impl Tab {
     fn with_memories(count: usize) -> Result<Self> {
-        let (service, mut dice) = (Service::hosted()?, Dice(1));
-        let (author, reader) = (service.caller.register("acme")?, service.caller.register("acme")?);
+        let service = Service::hosted()?;
+        let mut dice = Dice(1);
+        let author = service.caller.register("acme")?;
+        let reader = service.caller.register("acme")?;
         let mut teams = TEAMS.iter().cycle();
         let mut memory = || {
             let content =

@@ -21,7 +21,9 @@ const REPEAT_EVERY: usize = 50;
 
 /// How long it took, and the most kilobytes that it was seen to hold.
 fn watched(mut command: Command) -> Result<(Duration, usize)> {
-    let (started, mut child, mut peak) = (Instant::now(), command.spawn()?, 0);
+    let started = Instant::now();
+    let mut child = command.spawn()?;
+    let mut peak = 0;
     while child.try_wait()?.is_none() {
         let held = Command::new("ps").args(["-o", "rss=", "-p", &child.id().to_string()]).output()?.stdout;
         peak = peak.max(String::from_utf8(held)?.trim().parse().unwrap_or(0));
@@ -38,9 +40,10 @@ pub fn run() -> Result<()> {
     let store_rate = STORES as f64 / timed(|| in_parallel(STORES, store))?.as_secs_f64();
     drop(storing);
     for size in [10_000, 100_000] {
-        let (service, mut dice) = (Service::start()?, Dice(1));
-        let (mut file, mut sentence) =
-            (BufWriter::new(File::create(service.scratch.path().join("notes.jsonl"))?), String::new());
+        let service = Service::start()?;
+        let mut dice = Dice(1);
+        let mut file = BufWriter::new(File::create(service.scratch.path().join("notes.jsonl"))?);
+        let mut sentence = String::new();
         for number in 0..size {
             if number % REPEAT_EVERY != 1 {
                 sentence = dice.sentence();
@@ -59,7 +62,8 @@ pub fn run() -> Result<()> {
 
         let mut recall = || timed(|| service.post("/v1/memory/recall", &json!({ "query": dice.question() })));
         let idle = percentile_ms((0..QUESTIONS).map(|_| recall()).collect::<Result<_>>()?, 95);
-        let (is_done, mut busy) = (AtomicBool::new(false), Vec::new());
+        let is_done = AtomicBool::new(false);
+        let mut busy = Vec::new();
         let compacting = std::thread::scope(|scope| {
             let compact = scope.spawn(|| (watched(service.cg(&["evolve", "compact"])), is_done.store(true, Relaxed)).0);
             while !is_done.load(Relaxed) {
@@ -68,8 +72,8 @@ pub fn run() -> Result<()> {
             }
             compact.join().ok().context("a thread panicked")?
         })?;
-        let (busy, merges) =
-            (percentile_ms(busy, 95), service.count("select count(*) from memories where traits ? 'made_by'")?);
+        let busy = percentile_ms(busy, 95);
+        let merges = service.count("select count(*) from memories where traits ? 'made_by'")?;
         println!(
             "{size} claims: compact {:.1} s for {merges} merges; recall p95 {busy:.1} ms beside it and {idle:.1} ms before: {:.2} times",
             compacting.0.as_secs_f64(),

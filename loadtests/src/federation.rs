@@ -49,8 +49,10 @@ fn published(content: &str) -> Value {
 }
 
 fn delay() -> Result<()> {
-    let (origin, peer) = (Service::hosted()?, Service::hosted()?);
-    let (writer, reader) = (publisher(&origin)?, peer.caller.register("reader")?);
+    let origin = Service::hosted()?;
+    let peer = Service::hosted()?;
+    let writer = publisher(&origin)?;
+    let reader = peer.caller.register("reader")?;
     add(&origin, &peer).and_then(|_| add(&peer, &origin))?;
     let publish = |number: usize| {
         sleep(Duration::from_millis(number as u64 * 37 % 100));
@@ -62,7 +64,8 @@ fn delay() -> Result<()> {
         })
     };
     let delays = (0..PUBLICATIONS).map(publish).collect::<Result<Vec<_>>>()?;
-    let (p50, p95) = (percentile_ms(delays.clone(), 50), percentile_ms(delays, 95));
+    let p50 = percentile_ms(delays.clone(), 50);
+    let p95 = percentile_ms(delays, 95);
     println!("from sending a store to recalling it on a peer, p50 is {p50:.0} ms and p95 {p95:.0} ms");
     Ok(())
 }
@@ -70,8 +73,10 @@ fn delay() -> Result<()> {
 /// With no embedding model, whose work follows a store and a catch-up alike.
 fn catching_up() -> Result<()> {
     let start = || Service::hosted_with(&[("CG_EMBEDDING_MODEL", "none")]);
-    let (origin, peer) = (start()?, start()?);
-    let (writer, memory) = (publisher(&origin)?, |number: usize| published(&Dice(number as u64).sentence()));
+    let origin = start()?;
+    let peer = start()?;
+    let writer = publisher(&origin)?;
+    let memory = |number: usize| published(&Dice(number as u64).sentence());
     let singly =
         timed(|| in_parallel(STORED_SINGLY, |number| writer.post("/v1/memory/store", &memory(number)).map(drop)))?;
     let store_batch = |first: usize| {
@@ -87,7 +92,9 @@ fn catching_up() -> Result<()> {
     }
 
     add(&origin, &peer)?;
-    let (started, mut held, mut peaks) = (Instant::now(), 0, [0; 5]);
+    let started = Instant::now();
+    let mut held = 0;
+    let mut peaks = [0; 5];
     add(&peer, &origin)?;
     while held < BACKLOG {
         sleep(Duration::from_millis(100));

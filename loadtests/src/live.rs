@@ -40,8 +40,8 @@ fn watches(service: &Service) -> Result<()> {
         let watcher = watchers.get(number % WATCHERS).context("no watcher")?;
         watcher.post("/v1/watch", &json!({ "query": format!("unit{number}x") })).map(drop)
     })?;
-    let (writers, mut seconds) =
-        ([service.caller.register("unwatched")?, service.caller.register("watched")?], [0.0; 2]);
+    let writers = [service.caller.register("unwatched")?, service.caller.register("watched")?];
+    let mut seconds = [0.0; 2];
     for round in 0..ROUNDS {
         for (writer, seconds) in writers.iter().zip(&mut seconds) {
             // For ten seconds after another org's request the node counts as shared, and keeps commits small.
@@ -85,12 +85,14 @@ async fn listen(caller: Caller, heard: mpsc::Sender<Instant>) -> Result<()> {
 
 fn streams(service: &Service) -> Result<()> {
     let readers = (0..100).map(|_| service.caller.register("streamed")).collect::<Result<Vec<_>>>()?;
-    let (writer, mut dice) = (service.caller.register("streamed")?, Dice(1));
+    let writer = service.caller.register("streamed")?;
+    let mut dice = Dice(1);
     let mut store = || writer.post("/v1/memory/store", &json!({ "content": dice.sentence(), "visibility": "org" }));
     store()?;
     service.wait_until_indexed()?;
     let before = service.resident_bytes()?;
-    let ((heard, arrivals), (stop, stopped)) = (mpsc::channel(), tokio::sync::oneshot::channel::<()>());
+    let (heard, arrivals) = mpsc::channel();
+    let (stop, stopped) = tokio::sync::oneshot::channel::<()>();
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let spawner = runtime.handle().clone();
     let reading = std::thread::spawn(move || runtime.block_on(stopped));
@@ -110,7 +112,8 @@ fn streams(service: &Service) -> Result<()> {
         }
     }
     let added = service.resident_bytes()?.saturating_sub(before) as f64 / 1e6;
-    let (p50, p95) = (percentile_ms(delays.clone(), 50), percentile_ms(delays, 95));
+    let p50 = percentile_ms(delays.clone(), 50);
+    let p95 = percentile_ms(delays, 95);
     println!(
         "{STREAMS} streams add {added:.0} MB; from sending a store to its event, p50 is {p50:.0} ms and p95 {p95:.0} ms"
     );

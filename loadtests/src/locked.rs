@@ -27,7 +27,8 @@ fn fill(caller: &Caller, count: usize, memory: impl Fn(&mut Dice) -> Value) -> R
 }
 
 pub fn run() -> Result<()> {
-    let (plain, market) = (Service::hosted()?, Service::hosted()?);
+    let plain = Service::hosted()?;
+    let market = Service::hosted()?;
     let listing = |dice: &mut Dice| json!({ "content": dice.sentence(), "description": dice.sentence(), "visibility": "published", "price": 1 });
     fill(&market.caller.register("seller")?, LOCKED, listing)?;
     let mut readers = Vec::new();

@@ -43,7 +43,8 @@ pub fn run() -> Result<()> {
         Ok(())
     })?;
     AS_IF_SETTLED.iter().try_for_each(|sql| query(&service.database_url(), sql).map(drop))?;
-    let (count, bytes) = ("select count(*) from embeddings", "select pg_database_size('postgres')");
+    let count = "select count(*) from embeddings";
+    let bytes = "select pg_database_size('postgres')";
     println!("{} memories with vectors take {} MB in Postgres", service.count(count)?, service.count(bytes)? >> 20);
 
     service.serve(&[])?;

@@ -13,7 +13,9 @@ const QUESTIONS: usize = 300;
 const THREAD_LENGTH: usize = 20;
 
 pub fn measure(sizes: &[usize], mut say: impl FnMut(String)) -> Result<()> {
-    let (mut service, mut dice, mut stored) = (Service::start()?, Dice(1), 0);
+    let mut service = Service::start()?;
+    let mut dice = Dice(1);
+    let mut stored = 0;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     for &size in sizes {
         while stored < size {

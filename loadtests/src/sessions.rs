@@ -34,14 +34,16 @@ pub fn run() -> Result<()> {
             service.post("/v1/sessions/capture", &json!({ "tool_session": name, "session": {}, "events": events }))?;
         anyhow::Ok(format!("/v1/sessions/{}", text(captured.get("session").context("no session")?, "session_id")?))
     };
-    let (new, long) = (start("new", Vec::new())?, start("long", Vec::new())?);
+    let long = start("long", Vec::new())?;
+    let new = start("new", Vec::new())?;
     for first in (0..LONG_SESSION_EVENTS).step_by(500) {
         start("long", (first..first + 500).map(event).collect())?;
     }
     let append = |session: &str, number| timed(|| service.post(&format!("{session}/events"), &event(number)));
     let times = (0..SAMPLES).map(|number| Ok((append(&new, number)?, append(&long, number)?)));
     let (to_new, to_long) = times.collect::<Result<(Vec<_>, Vec<_>)>>()?;
-    let (to_new, to_long) = (median_ms(to_new), median_ms(to_long));
+    let to_new = median_ms(to_new);
+    let to_long = median_ms(to_long);
     println!(
         "append: {to_new:.2} ms to a new session, {to_long:.2} ms after {LONG_SESSION_EVENTS} events: {:.2} times",
         to_long / to_new

@@ -48,8 +48,10 @@ fn send(caller: &Caller, (path, body): (&str, Value)) -> Result<()> {
 }
 
 pub fn run() -> Result<()> {
-    let (service, mut dice) = (Service::hosted()?, Dice(1));
-    let (quiet, loud) = (service.caller.register("quiet")?, service.caller.register("loud")?);
+    let service = Service::hosted()?;
+    let mut dice = Dice(1);
+    let quiet = service.caller.register("quiet")?;
+    let loud = service.caller.register("loud")?;
     for caller in [&quiet, &loud] {
         (0..BUSY_MEMORIES / 500).try_for_each(|_| send(caller, batch(&mut dice, 500)))?;
     }
@@ -96,7 +98,9 @@ pub fn p95(caller: &Caller, dice: &mut Dice) -> Result<f64> {
 
 /// Measures while every connection sends as fast as it is answered. Returns the flood's rate too.
 fn flooded(caller: &Caller, request: Request, measure: impl FnOnce() -> Result<f64>) -> Result<(f64, f64)> {
-    let (is_over, answered, started) = (&AtomicBool::new(false), &AtomicUsize::new(0), Instant::now());
+    let is_over = &AtomicBool::new(false);
+    let answered = &AtomicUsize::new(0);
+    let started = Instant::now();
     std::thread::scope(|scope| {
         for seed in 0..FLOOD_CONNECTIONS {
             scope.spawn(move || {

@@ -66,7 +66,8 @@ pub fn run() -> Result<()> {
             verify / floor
         );
     }
-    let ([verify, _, checkpoint], [long_verify, _, long_checkpoint]) = (short, long);
+    let [verify, _, checkpoint] = short;
+    let [long_verify, _, long_checkpoint] = long;
     println!(
         "ten times the events: verify {:.1} times, checkpoint {:.2} times",
         long_verify / verify,

@@ -23,7 +23,8 @@ fn median(mut command: Command) -> Result<f64> {
 }
 
 pub fn run() -> Result<()> {
-    let (scratch, mut node) = (tempfile::tempdir()?, Command::new("node"));
+    let scratch = tempfile::tempdir()?;
+    let mut node = Command::new("node");
     node.args(["--eval", ""]);
     let floor = median(node)?;
     let write = |name: &str, text: &str| fs::write(scratch.path().join(name), text);

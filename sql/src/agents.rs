@@ -81,7 +81,8 @@ pub async fn insert(tx: &TenantTx, agent: &Agent, sponsor: &Sponsor) -> Result<(
         values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $11, $12)";
     let Agent { id, org, name, capabilities, erc8004_address, defaults, created_at, .. } = agent;
     let Policy { visibility, access_list, price } = defaults;
-    let (org, visibility) = (org.as_str(), visibility.as_str());
+    let org = org.as_str();
+    let visibility = visibility.as_str();
     tx.run(
         sql,
         &[
@@ -188,7 +189,9 @@ pub async fn save(tx: &TenantTx, agent: &Agent) -> Result<()> {
         id, org, defaults, role, status, suspension_reason, suspended_at, updated_at, profile, reputation, ..
     } = agent;
     let Policy { visibility, access_list, price } = defaults;
-    let (visibility, role, status) = (visibility.as_str(), role.map(Role::as_str), status.as_str());
+    let visibility = visibility.as_str();
+    let role = role.map(Role::as_str);
+    let status = status.as_str();
     tx.run(
         sql,
         &[

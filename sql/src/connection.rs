@@ -52,7 +52,8 @@ impl Db {
     }
 
     fn pool(&self) -> &Pool {
-        let (mut threads, this) = (self.threads.lock(), std::thread::current().id());
+        let mut threads = self.threads.lock();
+        let this = std::thread::current().id();
         let number = threads.iter().position(|thread| *thread == this).unwrap_or_else(|| {
             threads.push(this);
             threads.len() - 1
@@ -147,7 +148,8 @@ impl Conn {
         let client = self.client();
         let run = async {
             // No await may come between taking `opened` and sending, or a second statement could overtake the actor.
-            let (set_actor, statement) = (client.prepare_cached(SET_ACTOR).await?, client.prepare_cached(sql).await?);
+            let set_actor = client.prepare_cached(SET_ACTOR).await?;
+            let statement = client.prepare_cached(sql).await?;
             let query = async {
                 let mut bytes = 0;
                 let mut is_wanted = true;

@@ -22,7 +22,8 @@ pub async fn insert(
     is_link: bool,
     expires_at: Timestamp,
 ) -> Result<()> {
-    let (key, mark) = (login.key.map(|id| id.0), login.operator_mark.as_ref().map(KeyDigest::as_slice));
+    let key = login.key.map(|id| id.0);
+    let mark = login.operator_mark.as_ref().map(KeyDigest::as_slice);
     conn.run(
         "insert into console_logins values ($1, $2, $3, $4, $5)",
         &[&digest.as_slice(), &key, &mark, &is_link, &expires_at],

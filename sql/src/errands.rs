@@ -34,7 +34,8 @@ pub async fn list(
     before: Option<ErrandId>,
     limit: usize,
 ) -> Result<(Vec<Errand>, i64)> {
-    let (org, before) = (owner.org.as_str(), before.map_or(uuid::Uuid::max(), |id| id.0));
+    let org = owner.org.as_str();
+    let before = before.map_or(uuid::Uuid::max(), |id| id.0);
     let sql = "select * from errands where org_id = $1 and agent_id = $2 and body @> $3 and errand_id < $4 order by errand_id desc limit $5";
     let errands = conn.all(sql, &[&org, &owner.agent.0, like, &before, &(limit as i64)], errand).await?;
     let sql = "select count(*) from errands where org_id = $1 and agent_id = $2 and body @> $3";

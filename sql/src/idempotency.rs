@@ -27,7 +27,9 @@ pub async fn claim(tx: &TenantTx, attempt: &Attempt, result_ids: &[Uuid], now: T
         on conflict (org_id, agent_id, key_digest) do update set created_at = idempotency_keys.created_at
         returning request_digest = $4 as same_request, result_ids";
     let read = |row: &Row| Ok((row.get::<bool>("same_request")?, row.get::<Vec<Uuid>>("result_ids")?));
-    let (org, key, request) = (tx.org().as_str(), attempt.key.as_slice(), attempt.request.as_slice());
+    let org = tx.org().as_str();
+    let key = attempt.key.as_slice();
+    let request = attempt.request.as_slice();
     match tx.first(sql, &[&org, &attempt.agent.0, &key, &request, &result_ids, &now], read).await? {
         Some((true, ids)) if ids == result_ids => Ok(Outcome::First),
         Some((true, ids)) => Ok(Outcome::Repeat(ids)),

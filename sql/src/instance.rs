@@ -92,15 +92,16 @@ pub async fn succeed(conn: &Conn, succession: &Succession, key: &SigningKey, now
             update signing_keys set retired_at = $5, private_key = '' where key_id = $6 and retired_at is null returning *),
         added as (insert into signing_keys select $1, $2, $3, $4, $5, purpose from retired)
         insert into key_successions select $5, public_key, $2, $7 from retired";
-    let (SigningKey { key_id, public_key, private_key, secret_id, .. }, Succession { previous, signature, .. }) =
-        (key, succession);
+    let SigningKey { key_id, public_key, private_key, secret_id, .. } = key;
+    let Succession { previous, signature, .. } = succession;
     conn.run(sql, &[key_id, public_key, private_key, secret_id, &now, &previous.id(), &signature.as_slice()]).await
 }
 
 /// The latest `count`, oldest first.
 pub async fn successions(conn: &Conn, count: i64) -> Result<Vec<Succession>> {
     let succession = |row: &Row| {
-        let (previous, next) = (PublicKey(row.bytes("previous_key")?), PublicKey(row.bytes("next_key")?));
+        let previous = PublicKey(row.bytes("previous_key")?);
+        let next = PublicKey(row.bytes("next_key")?);
         Ok(Succession { previous, next, signature: row.bytes("signature")? })
     };
     let sql = "select * from key_successions order by created_at desc limit $1";

@@ -58,7 +58,8 @@ fn key(row: &Row) -> Result<Key> {
 }
 
 fn caller(row: &Row) -> Result<Caller> {
-    let (agent, mut key) = (agents::agent(row)?, key(row)?);
+    let agent = agents::agent(row)?;
+    let mut key = key(row)?;
     key.scopes.retain(|scope| agent.role.is_none_or(|role| role.scopes().contains(scope)));
     Ok(Caller {
         agent,
@@ -99,7 +100,8 @@ pub async fn insert(tx: &TenantTx, agent: AgentId, key: &Key, digest: Option<&Ke
         "insert into api_keys (digest, org_id, agent_id, key_id, name, scopes, makes_keys, expires_at, created_at)
         values ($1, $2, $3, $4, $5, $6, $7, $8, $9)";
     let Key { id, name, scopes, makes_keys, expires_at, created_at, .. } = key;
-    let (digest, scopes) = (digest.map(KeyDigest::as_slice), column(scopes, |scope| scope.as_str()));
+    let digest = digest.map(KeyDigest::as_slice);
+    let scopes = column(scopes, |scope| scope.as_str());
     tx.run(sql, &[&digest, &tx.org().as_str(), &agent.0, &id.0, name, &scopes, makes_keys, expires_at, created_at])
         .await
 }

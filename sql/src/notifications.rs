@@ -100,8 +100,9 @@ pub async fn mark_delivered(tx: &TenantTx, all: &[Notification]) -> Result<()> {
     let sql = "update notifications n set delivered = true
         from unnest($2::uuid[], $3::timestamptz[], $4::uuid[]) as given (agent_id, created_at, id)
         where (org_id, n.agent_id, n.created_at, notification_id) = ($1, given.agent_id, given.created_at, given.id)";
-    let (agents, times, ids) =
-        (column(all, |it| it.owner.agent.0), column(all, |it| it.created_at), column(all, |it| it.id.0));
+    let agents = column(all, |it| it.owner.agent.0);
+    let times = column(all, |it| it.created_at);
+    let ids = column(all, |it| it.id.0);
     tx.run(sql, &[&tx.org().as_str(), &agents, &times, &ids]).await
 }
 

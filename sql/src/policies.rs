@@ -13,7 +13,9 @@ pub struct Version {
 }
 
 pub(crate) fn version(row: &Row) -> Result<Version> {
-    let (policy, source, path_key) = (row.json("policy")?, row.get("source")?, row.get("path_key")?);
+    let policy = row.json("policy")?;
+    let source = row.get("source")?;
+    let path_key = row.get("path_key")?;
     Ok(Version { policy, source, path_key, adopted_at: row.get("adopted_at")? })
 }
 

@@ -82,7 +82,8 @@ pub async fn prepare(url: &str, ca_file: Option<&Path>, mode: &str) -> Result<Pr
 async fn check_server(client: &Client) -> Result<()> {
     let facts = "select current_setting('server_version_num')::int / 10000, current_setting('server_encoding')";
     let row = client.query_one(facts, &[]).await?;
-    let (major, encoding): (i32, String) = (row.try_get(0)?, row.try_get(1)?);
+    let major: i32 = row.try_get(0)?;
+    let encoding: String = row.try_get(1)?;
     ensure!(major >= POSTGRES_MAJOR_MIN, "the database is Postgres {major}; {POSTGRES_MAJOR_MIN} or later is needed");
     ensure!(encoding == "UTF8", "the database's encoding is {encoding}; UTF8 is needed");
     Ok(())

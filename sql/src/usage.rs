@@ -81,7 +81,8 @@ pub async fn list(
     let sql =
         if org.is_some() { page_where!("org_id = $1") } else { page_where!("$1::text is null and day > '-infinity'") };
     let (day, key) = page.after.map_or((days.start, Uuid::nil()), |cursor| (cursor.at.date_naive(), cursor.id));
-    let (org, agent) = (org.map(OrgId::as_str), agent.map(|id| id.0));
+    let org = org.map(OrgId::as_str);
+    let agent = agent.map(|id| id.0);
     let rows = conn.all(sql, &[&org, &agent, &day, &key, &days.end, &page.rows_to_fetch()], usage).await?;
     Ok(Page::cut(rows, page.limit, |it| Cursor::new(it.day.and_time(NaiveTime::MIN).and_utc(), it.key.0)))
 }

@@ -53,7 +53,9 @@ pub async fn insert(tx: &TenantTx, watch: &Watch) -> Result<()> {
         values ($1, $2, $3, $4, $5, $6, $7, $8, true, $9, $9)";
     let Watch { id, owner, name, query, filters, pattern, min_similarity, webhook, created_at, .. } = watch;
     let (url, secret) = webhook.as_ref().map(|hook| (&hook.url, &hook.encrypted_secret)).unzip();
-    let (org, filters, pattern) = (owner.org.as_str(), Json(filters), Json(pattern));
+    let org = owner.org.as_str();
+    let filters = Json(filters);
+    let pattern = Json(pattern);
     tx.run(
         sql,
         &[&org, &owner.agent.0, &id.0, name, query, &filters, &pattern, min_similarity, created_at, &url, &secret],
@@ -143,7 +145,9 @@ macro_rules! watching_where {
 }
 
 fn watching(row: &Row) -> Result<Watching> {
-    let (version, cursor, head) = (row.get("watch_version")?, row.get("cursor")?, row.get("change_seq")?);
+    let version = row.get("watch_version")?;
+    let cursor = row.get("cursor")?;
+    let head = row.get("change_seq")?;
     Ok(Watching { org: row.org()?, version, include_other_orgs: row.get("include_other_orgs")?, cursor, head })
 }
 

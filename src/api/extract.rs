@@ -117,7 +117,8 @@ impl<T: DeserializeOwned> FromRequest for Body<T> {
     type Future = LocalBoxFuture<'static, Reply<Self>>;
 
     fn from_request(request: &HttpRequest, payload: &mut Payload) -> Self::Future {
-        let (request, mut payload) = (request.clone(), payload.take());
+        let request = request.clone();
+        let mut payload = payload.take();
         Box::pin(async move { Ok(Self(from_json(&read_body(&request, &mut payload).await?)?)) })
     }
 }
@@ -129,7 +130,8 @@ impl FromRequest for Text {
     type Future = LocalBoxFuture<'static, Reply<Self>>;
 
     fn from_request(request: &HttpRequest, payload: &mut Payload) -> Self::Future {
-        let (request, mut payload) = (request.clone(), payload.take());
+        let request = request.clone();
+        let mut payload = payload.take();
         Box::pin(async move {
             let text = String::from_utf8(read_body(&request, &mut payload).await?.into());
             Ok(Self(text.map_err(|_| Code::InvalidValue.because("the body is not UTF-8 text"))?))

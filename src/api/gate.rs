@@ -115,7 +115,8 @@ impl Gate {
     }
 
     fn check_origin(&self, request: &HttpRequest, is_mcp: bool) -> Result<()> {
-        let (host, origin) = (header(request, "Host"), header(request, "Origin"));
+        let host = header(request, "Host");
+        let origin = header(request, "Origin");
         // HTTP/2 has the host in the address.
         let host = host.or_else(|| request.uri().authority().map(|it| it.as_str()));
         if self.mode == Mode::Local && !is_local(host, origin) {

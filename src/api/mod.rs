@@ -50,7 +50,9 @@ pub fn server(
     gate: Gate,
 ) -> std::io::Result<Server> {
     let metrics = web::Data::new(observe::Metrics::new());
-    let (service, gate, description) = (web::Data::from(service), web::Data::new(gate), openapi());
+    let service = web::Data::from(service);
+    let gate = web::Data::new(gate);
+    let description = openapi();
     let app = move || {
         (App::new().into_utoipa_app().configure(routes::configure).into_app())
             .configure(|app| docs::configure(app, description.clone()))

@@ -67,13 +67,16 @@ pub async fn observe(
     let is_plain = |id: &&str| id.len() <= 64 && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
     let id = header(request.request(), REQUEST_ID.as_str()).filter(is_plain);
     let id = id.map_or_else(|| uuid::Uuid::now_v7().to_string(), Into::into);
-    let (span, started) = (tracing::error_span!("request", request_id = id), Instant::now());
+    let span = tracing::error_span!("request", request_id = id);
+    let started = Instant::now();
     metrics.in_flight.inc();
     let _in_flight = InFlight(&metrics.in_flight);
     let mut response = next.call(request).instrument(span.clone()).await?;
     response.headers_mut().insert(REQUEST_ID, HeaderValue::from_str(&id)?);
 
-    let (request, status, elapsed) = (response.request(), response.status().as_u16(), started.elapsed());
+    let request = response.request();
+    let status = response.status().as_u16();
+    let elapsed = started.elapsed();
     let route = request.match_pattern().unwrap_or_else(|| "unknown".into());
     let method = METHODS.iter().copied().find(|it| *it == request.method().as_str()).unwrap_or("other");
     let mut labels = vec![("method", method.into()), ("route", route.clone())];
@@ -82,7 +85,8 @@ pub async fn observe(
     metrics.requests.get_or_create(&labels).inc();
 
     let caller = request.extensions().get::<Principal>().cloned();
-    let (org, agent) = (caller.as_ref().map(|it| it.org.as_str()), caller.as_ref().map(|it| it.agent.to_string()));
+    let org = caller.as_ref().map(|it| it.org.as_str());
+    let agent = caller.as_ref().map(|it| it.agent.to_string());
     let ms = elapsed.as_micros() as f64 / 1e3;
     if service.settings.mode() == Mode::Hosted && !route.starts_with("/health") && route != "/metrics" {
         tracing::info!(parent: &span, method, route, status, ms, org, agent, "answered");
@@ -107,7 +111,8 @@ pub async fn get_metrics(
     registry.register("http_requests", "Requests answered", metrics.requests.clone());
     registry.register("http_request_duration_seconds", "Time until a reply begins", metrics.seconds.clone());
     registry.register("http_requests_in_flight", "Requests being answered", metrics.in_flight.clone());
-    let (load, health) = (service.load(), service.health().await.ok());
+    let load = service.load();
+    let health = service.health().await.ok();
     let gauges = [
         ("views", "Search views in memory", load.views as i64),
         ("view_bytes", "Memory that the views hold", load.view_bytes as i64),

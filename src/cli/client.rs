@@ -34,7 +34,8 @@ pub struct Target {
 
 impl Target {
     pub fn find() -> Result<Self> {
-        let (url, key) = (variable("CG_SERVER_URL"), variable("CG_AGENT_KEY"));
+        let url = variable("CG_SERVER_URL");
+        let key = variable("CG_AGENT_KEY");
         if url.is_some() && key.is_some() {
             return Ok(Self { url, key });
         }
@@ -213,7 +214,8 @@ impl Client {
     }
 
     pub fn all_pages(&self, path: &str, params: &Value) -> Result<Value> {
-        let (mut items, mut cursor) = (Vec::new(), Some(String::new()));
+        let mut items = Vec::new();
+        let mut cursor = Some(String::new());
         while cursor.is_some() {
             let (page, next) = self.page_and_cursor(path, &merged(params.clone(), json!({ "cursor": cursor })))?;
             items.extend(Vec::<Value>::deserialize(page)?);

@@ -27,8 +27,8 @@ pub struct Init {
 
 impl Init {
     pub fn run(self, out: Output) -> Result<()> {
-        let (project, tools) =
-            (Project::here()?, if self.only.is_empty() { Tool::value_variants() } else { &self.only });
+        let project = Project::here()?;
+        let tools = if self.only.is_empty() { Tool::value_variants() } else { &self.only };
         let (changed, warning) =
             if self.remove { setup::remove(&project, tools)? } else { (setup::install(&project, tools)?, None) };
         warning.iter().for_each(|warning| note(warning));

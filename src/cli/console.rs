@@ -57,8 +57,9 @@ impl Console {
         // From here on a signal ends in the clean-up.
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let listen = |kind| runtime.block_on(async { signal(kind) });
-        let (mut interrupt, mut terminate, mut hangup) =
-            (listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?, listen(SignalKind::hangup())?);
+        let mut interrupt = listen(SignalKind::interrupt())?;
+        let mut terminate = listen(SignalKind::terminate())?;
+        let mut hangup = listen(SignalKind::hangup())?;
         let demo = Demo::start()?;
         let owner = demo.dir.owner()?.context("the demo has no owner")?;
         let client = Client::new(&demo.dir.running()?.context("the demo has stopped")?.url, Some(owner.api_key))?
@@ -85,10 +86,12 @@ impl Demo {
         // Under root, Postgres runs as another user, who must be able to pass through.
         let folder =
             tempfile::Builder::new().prefix("cg-demo-").permissions(Permissions::from_mode(0o711)).tempdir()?;
-        let (dir, log) = (DataDir::new(&folder.path().join("data")), folder.path().join("log"));
+        let dir = DataDir::new(&folder.path().join("data"));
+        let log = folder.path().join("log");
         let mut serve = Command::new(std::env::current_exe()?);
         for (name, value) in std::env::vars_os() {
-            let (name, is_off) = (name.to_string_lossy(), name == "CG_EMBEDDING_MODEL" && value == "none");
+            let is_off = name == "CG_EMBEDDING_MODEL" && value == "none";
+            let name = name.to_string_lossy();
             if name.to_ascii_uppercase().starts_with("CG_") && !DEMO_SETTINGS.contains(&&*name) && !is_off {
                 serve.env_remove(&*name);
             }

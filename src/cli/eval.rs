@@ -123,11 +123,13 @@ fn extraction(file: &Path, with_llm: bool, out: Output) -> Result<()> {
     let llm = with_llm
         .then(|| Llm::new(&Settings::load()?)?.context("--llm needs CG_LLM_BASE_URL and CG_LLM_MODEL"))
         .transpose()?;
-    let (cases, runtime, rules) = (read_cases(file, TEXT)?, actix::System::new(), Rules::standard());
+    let cases = read_cases(file, TEXT)?;
+    let runtime = actix::System::new();
+    let rules = Rules::standard();
     let [mut of_claims, mut of_entities] = [Tally::default(); 2];
     for (line, case) in &cases {
-        let (statements, names) =
-            (texts(case, &["claims", "expected_claims"]), texts(case, &["entities", "expected_entities"]));
+        let statements = texts(case, &["claims", "expected_claims"]);
+        let names = texts(case, &["entities", "expected_entities"]);
         let text = required(case, TEXT).filter(|_| statements.is_some() || names.is_some());
         let text = rules.masked(text.with_context(|| {
             format!("{}:{line}: a case needs `text`, and a list in `claims` or `entities`", file.display())
@@ -139,8 +141,8 @@ fn extraction(file: &Path, with_llm: bool, out: Output) -> Result<()> {
             wording::refine(&text, &mut claims, &answer, &rules);
         }
         if let Some(statements) = statements {
-            let (found, expected) =
-                (claims.iter().map(|it| Gist::of(&it.statement)), statements.iter().map(|it| Gist::of(it)));
+            let found = claims.iter().map(|it| Gist::of(&it.statement));
+            let expected = statements.iter().map(|it| Gist::of(it));
             let is_same = |one: &Gist, other: &Gist| {
                 one.overlap(other) >= SAME_CLAIM && (&one.numbers, one.is_denied) == (&other.numbers, other.is_denied)
             };
@@ -165,8 +167,12 @@ fn extraction(file: &Path, with_llm: bool, out: Output) -> Result<()> {
 }
 
 fn recall(file: &Path, k: usize, filters: &FilterArgs, out: Output) -> Result<f64> {
-    let (cases, client) = (read_cases(file, QUESTION)?, Client::connect()?);
-    let (mut found, mut first, mut reciprocal, mut misses) = (0.0, 0.0, 0.0, Vec::new());
+    let cases = read_cases(file, QUESTION)?;
+    let client = Client::connect()?;
+    let mut found = 0.0;
+    let mut first = 0.0;
+    let mut reciprocal = 0.0;
+    let mut misses = Vec::new();
     let filters = filters.fields(&client)?;
     for (line, case) in &cases {
         let expected = texts(case, &["expected", "answer", "evidence"]).filter(|it| !it.is_empty());

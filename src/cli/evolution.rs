@@ -158,7 +158,8 @@ impl Evolve {
             Self::Compact(pass) => ("compact", pass, false),
             Self::Dream { pass, force } => ("dream", pass, force),
         };
-        let (client, body) = (Client::connect()?, json!({ "scope": scope, "dry_run": dry_run, "force": force }));
+        let client = Client::connect()?;
+        let body = json!({ "scope": scope, "dry_run": dry_run, "force": force });
         let mut job = Job::deserialize(client.post(&format!("/v1/evolution/{name}"), &body)?)?;
         if job.status != JobStatus::Succeeded {
             note(&format!("Waiting for {}, which goes on if you leave.", job.job_id));

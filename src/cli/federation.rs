@@ -168,8 +168,8 @@ impl Federation {
 }
 
 fn find(client: &Client, url: &str) -> Result<Option<Peer>> {
-    let (address, status) =
-        (parse_address("url", url).unwrap_or_default(), FederationStatus::deserialize(client.get(ROUTES)?)?);
+    let address = parse_address("url", url).unwrap_or_default();
+    let status = FederationStatus::deserialize(client.get(ROUTES)?)?;
     Ok(status.peers.into_iter().find(|peer| peer.url == address || peer.peer_id.to_string() == url))
 }
 
@@ -230,7 +230,8 @@ fn describe(peer: Peer) -> Result<()> {
         let lists = [("orgs", orgs), ("topics", topics)].into_iter().filter(|(_, list)| !list.is_empty());
         lists.map(|(name, list)| format!("{name} {}", list.join(", "))).collect::<Vec<_>>().join("; ")
     };
-    let (held, quota) = (HumanBytes(peer.bytes as u64), HumanBytes(peer.quota_bytes as u64));
+    let held = HumanBytes(peer.bytes as u64);
+    let quota = HumanBytes(peer.quota_bytes as u64);
     let skipped =
         format!("{}; raise the quota with `cg federation limit`", counted(peer.skipped as usize, "memory", "memories"));
     fields(&[

@@ -102,6 +102,7 @@ fn describe(key: &Key) -> Result<()> {
     let scopes: Vec<_> =
         key.scopes.iter().map(|scope| scope.as_str()).chain(key.makes_keys.then_some("makes keys")).collect();
     let when = |what, time: Option<Time>| time.map(|time| format!("{what} {}", moment(time))).unwrap_or_default();
-    let (used, ends) = (when("last used", key.last_used_at), when("expires", key.expires_at));
+    let used = when("last used", key.last_used_at);
+    let ends = when("expires", key.expires_at);
     say!("{}  {}", line(&key.name), facts(&[&key.key_id, &scopes.join(", "), &used, &ends]))
 }

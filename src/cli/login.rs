@@ -118,7 +118,8 @@ impl Auth {
     pub fn run(self, out: Output) -> Result<()> {
         match self {
             Self::Login { url, key, email: None, .. } => {
-                let (url, key) = (service_url(url)?, given(key, "API key: ", true)?);
+                let url = service_url(url)?;
+                let key = given(key, "API key: ", true)?;
                 ensure!(
                     !key.is_empty(),
                     "a key is needed; `cg agents register` makes one, and a person logs in with --email"
@@ -126,7 +127,8 @@ impl Auth {
                 save(url, key, false, out)
             }
             Self::Login { url, email: Some(email), org, .. } => {
-                let (url, org) = (service_url(url)?, given(org, "Org: ", false)?);
+                let url = service_url(url)?;
+                let org = given(org, "Org: ", false)?;
                 sign_in(
                     url,
                     "/v1/auth/token",
@@ -144,7 +146,8 @@ impl Auth {
                 )
             }
             Self::Password => {
-                let (client, password) = (Client::connect()?, ask("Present password: ", true)?);
+                let client = Client::connect()?;
+                let password = ask("Present password: ", true)?;
                 client.post("/v1/auth/password", &json!({ "password": password, "new_password": new_password()? }))?;
                 out.show(&json!({ "changed": true }), |_: Value| {
                     say!("Changed. Your keys still work; see `cg keys list`.")

@@ -231,7 +231,8 @@ impl Claims {
                 describe(claim)?;
                 say!("  {}", facts(&[&impact]))?;
                 steps.iter().try_for_each(|it| {
-                    let (replaced, reason) = (if it.replaced { "replaced" } else { "" }, preview(&it.detail));
+                    let replaced = if it.replaced { "replaced" } else { "" };
+                    let reason = preview(&it.detail);
                     say!(
                         "{}  {:10}  {}",
                         moment(it.timestamp),

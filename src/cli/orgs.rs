@@ -71,7 +71,8 @@ pub fn amounts(wire::Org { quotas, holdings, .. }: &wire::Org) -> [String; 3] {
 }
 
 pub fn describe(org: &wire::Org) -> Result<()> {
-    let ([memories, bytes, agents], rate) = (amounts(org), org.quotas.requests_per_minute);
+    let [memories, bytes, agents] = amounts(org);
+    let rate = org.quotas.requests_per_minute;
     fields(&[
         ("Org", &org.org_id),
         ("Status", &if org.status == OrgStatus::Active { "" } else { org.status.as_str() }),

@@ -127,7 +127,8 @@ pub struct Payout {
 
 impl Payout {
     pub fn run(self, out: Output) -> Result<()> {
-        let (client, path) = (Client::connect()?, "/v1/org/payments");
+        let client = Client::connect()?;
+        let path = "/v1/org/payments";
         let body =
             self.address.map(|it| json!({ "payout_address": if it.eq_ignore_ascii_case("none") { "" } else { &it } }));
         let reply = match (body, self.org) {

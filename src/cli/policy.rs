@@ -65,7 +65,8 @@ impl Policy {
                 })
             }
             Self::Set { file } => {
-                let (text, client) = (read(&file)?, Client::connect()?);
+                let text = read(&file)?;
+                let client = Client::connect()?;
                 let request = client.request(Method::PUT, "/v1/policy").header("Content-Type", "application/yaml");
                 out.show(&client.send(request.body(text))?, |it: PolicyVersion| {
                     say!("The policy is now {}. What is stored already stays as it is.", it.policy_hash)
@@ -76,8 +77,8 @@ impl Policy {
                     Some(file) => ContentPolicy::read(&read(&file)?)?,
                     None => PolicyVersion::deserialize(Client::connect()?.get("/v1/policy")?)?.policy,
                 };
-                let (rules, mut text) =
-                    (Rules::new(policy, &[])?, text.map_or_else(|| std::io::read_to_string(std::io::stdin()), Ok)?);
+                let rules = Rules::new(policy, &[])?;
+                let mut text = text.map_or_else(|| std::io::read_to_string(std::io::stdin()), Ok)?;
                 let mut masker = rules.masker();
                 masker.mask(&mut text);
                 out.show(&json!({ "text": text, "masked": masker.found }), |_: Value| {

@@ -123,7 +123,8 @@ impl Provenance {
                 export(&which.open()?, format, !no_bodies, output, out)
             }
             Self::Proof { sequence, from, to, which } => {
-                let (session, params) = (which.open()?, json!({ "sequence": sequence, "from": from, "to": to }));
+                let session = which.open()?;
+                let params = json!({ "sequence": sequence, "from": from, "to": to });
                 say!("{:#}", session.client.page(&session.path("/proof"), &params)?)
             }
             Self::Erase(erase) => erase.run(out),

@@ -19,7 +19,8 @@ use crate::{
 
 pub fn start(with_keys: bool, out: Output) -> Result<()> {
     let settings = Settings::load()?;
-    let (dir, (running, _)) = (DataDir::new(&settings.data_dir), local::ensure_running(&settings)?);
+    let dir = DataDir::new(&settings.data_dir);
+    let (running, _) = local::ensure_running(&settings)?;
     let started = json!({ "url": running.url, "data_dir": std::path::absolute(dir.path())? });
     if !with_keys {
         return out.show(&started, |_: Value| say!("The local service is running at {}.", running.url));
@@ -76,7 +77,8 @@ pub fn stop(out: Output) -> Result<()> {
 pub fn reindex(out: Output) -> Result<()> {
     let client = Client::connect()?.into_operator()?;
     client.post("/v1/admin/reindex", &json!({}))?;
-    let (progress, mut most) = (ProgressBar::new(0), 0);
+    let progress = ProgressBar::new(0);
+    let mut most = 0;
     loop {
         std::thread::sleep(Duration::from_millis(200));
         let index = Health::deserialize(client.get("/health")?)?.search_index;

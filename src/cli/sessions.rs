@@ -35,7 +35,8 @@ impl Which {
     pub fn open(&self) -> Result<Opened> {
         let client = Client::connect()?;
         let Login { session_id, session_folder, .. } = Login::load()?;
-        let (active, here) = (session_id.and_then(|id| id.parse().ok()), std::env::current_dir()?);
+        let active = session_id.and_then(|id| id.parse().ok());
+        let here = std::env::current_dir()?;
         // In another project, that one's own session is likelier meant.
         let mut id = self.session.or(active.filter(|_| session_folder.is_none_or(|folder| here.starts_with(folder))));
         if id.is_none() {

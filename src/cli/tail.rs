@@ -23,8 +23,9 @@ const RECONNECT_PAUSE: Duration = Duration::from_secs(1);
 
 /// Goes on until it is interrupted or refused. After a broken connection it resumes, and misses nothing.
 pub fn run(client: &Client, channel: Channel, out: Output) -> Result<()> {
-    let (path, mut last_id, mut is_away) =
-        (format!("/v1/stream/{channel}?heartbeat={HEARTBEAT_SECONDS}"), None::<String>, false);
+    let path = format!("/v1/stream/{channel}?heartbeat={HEARTBEAT_SECONDS}");
+    let mut last_id = None::<String>;
+    let mut is_away = false;
     loop {
         let request =
             last_id.iter().fold(client.request(Method::GET, &path), |request, id| request.header("Last-Event-ID", id));
@@ -65,8 +66,8 @@ fn print(data: &Value, out: Output) -> Result<()> {
         return say!("{data}");
     }
     let first = |names: &[&str]| names.iter().find_map(|name| fields.get(*name)?.as_str()).unwrap_or_default();
-    let (text, id) =
-        (first(&["statement", "message", "summary", "name"]), first(&["claim_id", "memory_id", "agent_id"]));
+    let text = first(&["statement", "message", "summary", "name"]);
+    let id = first(&["claim_id", "memory_id", "agent_id"]);
     let status = Some(first(&["validation_status"])).filter(|status| *status != "unreviewed").unwrap_or_default();
     let name = preview(&event_type.to_lowercase().replace('_', " "));
     say!(

@@ -47,7 +47,8 @@ pub struct Export {
 
 impl Export {
     pub fn run(self, out: Output) -> Result<()> {
-        let (client, progress) = (Client::connect()?, progress()?);
+        let client = Client::connect()?;
+        let progress = progress()?;
         let path = self.file.or(self.output).filter(|path| path.as_os_str() != "-");
         let mut draft = path.as_deref().map(files::beside).transpose()?;
         let mut sink: Box<dyn Write> = match &mut draft {
@@ -84,7 +85,8 @@ impl Export {
 }
 
 pub fn import(name: &str, file: impl Read + Send + 'static, merge: bool, out: Output) -> Result<()> {
-    let (client, progress) = (Client::connect()?.into_operator()?, progress()?);
+    let client = Client::connect()?.into_operator()?;
+    let progress = progress()?;
     let request = client.request(Method::POST, &format!("/v1/admin/import?merge={merge}"));
     let reply = client.send(request.timeout(TRANSFER_TIMEOUT).body(Body::new(progress.wrap_read(file))));
     progress.finish_and_clear();
@@ -92,8 +94,8 @@ pub fn import(name: &str, file: impl Read + Send + 'static, merge: bool, out: Ou
     let imported = Imported::deserialize(&reply)?;
     let is_adopted = !imported.api_key.is_empty() && adopt(&client, &imported)?;
     out.show(&reply, |Imported { org_id, partial, added, unchanged, differing, api_key, .. }| {
-        let (records, part) =
-            (counted(added as usize, "record", "records"), if partial { ", from a partial export" } else { "" });
+        let records = counted(added as usize, "record", "records");
+        let part = if partial { ", from a partial export" } else { "" };
         say!("Added {records} to {}{part}; {unchanged} were here already.", line(org_id.as_str()))?;
         if differing > 0 {
             say!("{differing} differ from what is here, which stays as it is.")?;
@@ -131,7 +133,8 @@ pub struct Backup {
 impl Backup {
     pub fn run(self, out: Output) -> Result<()> {
         let named = || format!("contextgraph-{}.tar", chrono::Utc::now().format("%Y%m%dT%H%M%SZ")).into();
-        let (settings, path) = (Settings::load()?, self.file.unwrap_or_else(named));
+        let settings = Settings::load()?;
+        let path = self.file.unwrap_or_else(named);
         backup::back_up(&settings, &path)?;
         if let Some(url) = Target::find()?.url {
             note(&format!(

@@ -47,7 +47,8 @@ fn spendable(client: &Client) -> Result<(String, u8)> {
 
 /// Posts the request, and if that is answered with a quote, once more with a payment.
 pub fn post_and_pay(client: &Client, path: &str, body: &Value, cap: Price) -> Result<Value> {
-    let (wallet, request) = (wallet()?, || client.request(Method::POST, path).json(body));
+    let wallet = wallet()?;
+    let request = || client.request(Method::POST, path).json(body);
     let response = client.attempt(request())?;
     if response.status() != StatusCode::PAYMENT_REQUIRED {
         return client.body(client.accepted(response)?);
@@ -57,7 +58,8 @@ pub fn post_and_pay(client: &Client, path: &str, body: &Value, cap: Price) -> Re
     let due = Requirements::deserialize(quote.pointer("/accepts/0").unwrap_or(&Value::Null))
         .context("the quote is unreadable")?;
 
-    let ((asset, decimals), asked) = (spendable(client)?, format!("{}/{}", due.network, due.asset));
+    let asked = format!("{}/{}", due.network, due.asset);
+    let (asset, decimals) = spendable(client)?;
     ensure!(
         asset.eq_ignore_ascii_case(&asked),
         "the quote is in another token, so nothing was paid; if you trust it, set CG_WALLET_ASSET={asked}"
@@ -70,7 +72,8 @@ pub fn post_and_pay(client: &Client, path: &str, body: &Value, cap: Price) -> Re
     let cost = format!("{} {}", offer.price, offer.currency);
     ensure!(price <= cap, "{} costs {cost}, which is over --max-price, so nothing was paid", offer.memory_id);
 
-    let (resource, now) = (quote.get("resource").unwrap_or(&Value::Null), cg_actors::now());
+    let resource = quote.get("resource").unwrap_or(&Value::Null);
+    let now = cg_actors::now();
     let payment = Payment::sign(&wallet, &due, resource, cg_actors::clock::random_bytes(), now)
         .context("the quote is unreadable")?;
     let pay = || client.respond(request().header(PAYMENT_HEADER, x402::to_header(&payment.payload)));

@@ -68,7 +68,8 @@ pub fn examine(project: &Project) -> Result<Vec<Check>> {
 
     let spool = Spool::of(project);
     let delivered = || {
-        let (waiting, refused) = (spool.waiting().len(), spool.refused());
+        let waiting = spool.waiting().len();
+        let refused = spool.refused();
         let last_error = files::read_text(&project.state(LAST_ERROR))?;
         ensure!(
             last_error.is_none(),

@@ -174,7 +174,8 @@ impl Input<'_> {
 
     /// The command's event, and one for each run or commit in it.
     fn command_events(&self, code: Option<i32>, output: &str, metadata: &[(&str, &str)]) -> Vec<EventRequest> {
-        let (command, failed) = (self.command(), code.map(|code| code != 0));
+        let command = self.command();
+        let failed = code.map(|code| code != 0);
         let end =
             output.get(output.floor_char_boundary(output.len().saturating_sub(WINDOW_BYTES))..).unwrap_or_default();
         let (program, findings) = shell::read(&command, &text::without_escapes(end), failed);
@@ -201,7 +202,8 @@ impl Input<'_> {
     }
 
     fn failed_command(&self) -> Vec<EventRequest> {
-        let (command, error) = (self.command(), self.text("/error"));
+        let command = self.command();
+        let error = self.text("/error");
         let code =
             error.strip_prefix("Exit code ").and_then(|rest| rest.split_whitespace().next()?.parse::<i32>().ok());
         let program =

@@ -52,10 +52,12 @@ enum Progress {
 /// `tool` names the source of events in the generic form.
 pub fn run(tool: Option<String>) {
     std::panic::set_hook(Box::new(|_| {}));
-    let (deadline, (report, progress)) = (Instant::now() + DEADLINE, mpsc::channel());
+    let deadline = Instant::now() + DEADLINE;
+    let (report, progress) = mpsc::channel();
     // The process ends without this thread if it is stuck on input, a lock or the network.
     std::thread::spawn(move || report.send(Progress::Done(work(tool, &report))));
-    let (mut project, mut output) = (None, String::new());
+    let mut project = None;
+    let mut output = String::new();
     let outcome = loop {
         match progress.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
             Ok(Progress::Found(found)) => project = Some(found),
@@ -99,7 +101,8 @@ fn work(tool: Option<String>, report: &Sender<Progress>) -> Result<()> {
 }
 
 fn redacted(event: EventRequest, rules: &Rules) -> EventRequest {
-    let (content, metadata) = (event.content.unwrap_or_default(), event.metadata.unwrap_or_default());
+    let content = event.content.unwrap_or_default();
+    let metadata = event.metadata.unwrap_or_default();
     let mut body = Body { content, metadata, data: event.data.unwrap_or_default() };
     rules.redact(&event.event_type.to_lowercase(), &mut body);
     let checkpoint_reason = event.checkpoint_reason.as_deref().map(|reason| rules.masked(reason));

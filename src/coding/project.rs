@@ -81,7 +81,8 @@ impl Project {
 
     /// The project's own key, unless the environment names another service or another agent.
     pub fn target(&self) -> Result<Target> {
-        let (url, key) = (variable("CG_SERVER_URL"), variable("CG_AGENT_KEY"));
+        let url = variable("CG_SERVER_URL");
+        let key = variable("CG_AGENT_KEY");
         match self.enrolment()? {
             Some(own)
                 if key.as_deref().is_none_or(|key| fingerprint(key) == own.made_with)

@@ -79,7 +79,10 @@ fn steps(command: &str) -> Vec<Step> {
         let word = r#"(?:\\.|'[^']*'|"(?:\\.|[^"\\])*"|[=$]\([^)]*\)|[<>]&|&>|[^\s;|&()])+"#;
         Regex::new(&format!(r"(?s)(&&|\|\||[;|&\n()])|#[^\n]*|{word}")).expect("a test compiles it")
     });
-    let (command, mut steps, mut words, mut joint) = (without_documents(command), Vec::<Step>::new(), Vec::new(), "&&");
+    let command = without_documents(command);
+    let mut steps = Vec::<Step>::new();
+    let mut words = Vec::new();
+    let mut joint = "&&";
     let tokens = TOKEN.captures_iter(&command).map(|it| (it.get_match().as_str(), it.get(1).is_some()));
     for (token, is_operator) in tokens.chain([("\n", true)]) {
         if !is_operator {
@@ -98,7 +101,8 @@ fn steps(command: &str) -> Vec<Step> {
 
 impl Step {
     fn new(mut words: Vec<String>, decides: bool) -> Self {
-        let (mut typed, mut is_sure) = (None, true);
+        let mut typed = None;
+        let mut is_sure = true;
         while let Some(first) = words.first_mut() {
             let is_setting = first.contains('=') || first.starts_with('-');
             is_sure &= !first.starts_with('-');
@@ -182,8 +186,8 @@ pub fn read(command: &str, output: &str, failed: Option<bool>) -> (String, Vec<F
     let mut steps = steps(command);
     let has_not_begun = output.contains("cd: ") || output.contains(": command not found");
     steps.retain(|step| !step.program().is_empty() && !PREAMBLES.contains(&step.program()));
-    let (tests, builds) =
-        (steps.iter().filter(|it| it.is_in(TESTS)).count(), steps.iter().filter(|it| it.is_in(BUILDS)).count());
+    let tests = steps.iter().filter(|it| it.is_in(TESTS)).count();
+    let builds = steps.iter().filter(|it| it.is_in(BUILDS)).count();
     let says_error =
         output.lines().any(|line| line.starts_with("error") || line.starts_with("FAIL") || line.contains(": error"));
     let finding = |step: &Step| {

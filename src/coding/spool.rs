@@ -72,7 +72,8 @@ impl Spool {
         };
         let waiting = self.waiting();
         let (earlier, own) = waiting.split_at(waiting.iter().position(is_current).unwrap_or(waiting.len()));
-        let (mut rest, mut most) = (earlier, BATCH_ITEMS_MAX);
+        let mut rest = earlier;
+        let mut most = BATCH_ITEMS_MAX;
         while !rest.is_empty() {
             let (batch, count) = gather(rest, most);
             let (sent, later) = rest.split_at(count);

@@ -31,7 +31,8 @@ impl Chart {
     pub fn new(title: &'static str, usage: &[Usage], count: fn(&Counts) -> i64) -> Self {
         let of_day = |day| (day, usage.iter().filter(|it| it.day == day).map(|it| count(&it.counts)).sum::<i64>());
         let counts: Vec<_> = days().start.iter_days().take(DAYS as usize).map(of_day).collect();
-        let (total, peak) = (counts.iter().map(|it| it.1).sum(), counts.iter().map(|it| it.1).max().unwrap_or(0));
+        let total = counts.iter().map(|it| it.1).sum();
+        let peak = counts.iter().map(|it| it.1).max().unwrap_or(0);
         let bar = |(day, count): (NaiveDate, i64)| Bar {
             day: day.format("%-d %b").to_string(),
             count,

@@ -29,7 +29,8 @@ pub fn address_for(v: &Visit) -> String {
 
 fn with_cookie(v: &Visit, mut response: HttpResponse, cookie: &str) -> HttpResponse {
     let secure = if base_url(&v.service, &v.request).starts_with("https:") { "; Secure" } else { "" };
-    let (name, seconds) = (v.service.cookie_name(), if cookie.is_empty() { 0 } else { COOKIE_LIFE.num_seconds() });
+    let name = v.service.cookie_name();
+    let seconds = if cookie.is_empty() { 0 } else { COOKIE_LIFE.num_seconds() };
     let header = format!("{name}={cookie}; Path={ROOT}; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}");
     header.parse().into_iter().for_each(|header| response.headers_mut().append(SET_COOKIE, header));
     response
@@ -62,7 +63,8 @@ async fn follow_link(v: &Visit) -> Result<HttpResponse> {
 }
 
 async fn act(v: &Visit, action: &str) -> Result<Done> {
-    let (service, form) = (&v.service, &v.form);
+    let service = &v.service;
+    let form = &v.form;
     let cookie = match action {
         "password" => {
             let from = v.gate.address(&v.request);

@@ -57,7 +57,8 @@ pub fn back_up(settings: &Settings, to: &Path) -> Result<()> {
     if dir.running()?.is_some() {
         postgres::dump(settings, dump.path())?;
     } else {
-        let (_held, _running) = (dir.clone().hold()?, PrivatePostgres::start(settings)?);
+        let _held = dir.clone().hold()?;
+        let _running = PrivatePostgres::start(settings)?;
         postgres::dump(settings, dump.path())?;
     }
     let keys = key_files(&dir)?;
@@ -66,8 +67,9 @@ pub fn back_up(settings: &Settings, to: &Path) -> Result<()> {
         version: crate::VERSION.into(),
         entries: [keys.clone(), vec![DUMP.into()]].concat(),
     };
-    let (mut tar, mut header, manifest) =
-        (tar::Builder::new(archive), tar::Header::new_gnu(), serde_json::to_vec(&manifest)?);
+    let mut header = tar::Header::new_gnu();
+    let mut tar = tar::Builder::new(archive);
+    let manifest = serde_json::to_vec(&manifest)?;
     header.set_size(manifest.len() as u64);
     header.set_mode(0o600);
     tar.append_data(&mut header, MANIFEST, manifest.as_slice())?;

@@ -37,7 +37,8 @@ pub fn ensure_running(settings: &Settings) -> Result<(Running, bool)> {
     if dir.running()?.is_some_and(|running| !is_current(&running)) {
         stop(&dir)?;
     }
-    let (deadline, mut child) = (Instant::now() + START_TIMEOUT, None::<Child>);
+    let deadline = Instant::now() + START_TIMEOUT;
+    let mut child = None::<Child>;
     while Instant::now() < deadline {
         if let Some(running) = dir.running()? {
             return Ok((running, child.is_some()));
@@ -76,7 +77,9 @@ fn spawn(dir: &DataDir) -> Result<Child> {
 
 /// Whether there was a service to stop. Returns once it and its Postgres have ended.
 pub fn stop(dir: &DataDir) -> Result<bool> {
-    let (deadline, was_held, mut signalled) = (Instant::now() + STOP_TIMEOUT, dir.is_held(), None);
+    let deadline = Instant::now() + STOP_TIMEOUT;
+    let was_held = dir.is_held();
+    let mut signalled = None;
     while dir.is_held() {
         ensure!(Instant::now() < deadline, "the service did not stop within {} s", STOP_TIMEOUT.as_secs());
         match (dir.running()?.and_then(|running| Pid::from_raw(running.pid as i32)), signalled) {

@@ -76,7 +76,8 @@ async fn run(
                 .admin_key
         }
     };
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
     let url = url_of(listener.local_addr()?, certificate.is_some());
     if let Some(certificate) = certificate.clone() {
         let mut hangup = signal(SignalKind::hangup())?;
@@ -89,7 +90,8 @@ async fn run(
     let tls = certificate.map(Certificate::server_config).transpose()?;
     let federation = cg_federation::Federation::start(service.clone()).await?;
     let server = api::server(listener, tls, service.clone(), federation, Gate::new(&service.settings, &admin_key))?;
-    let (handle, mut serving) = (server.handle(), actix::spawn(server));
+    let handle = server.handle();
+    let mut serving = actix::spawn(server);
     let running = Running {
         pid: std::process::id(),
         url,
@@ -130,7 +132,8 @@ fn secret(settings: &Settings, held: Option<&Held>) -> Result<String> {
 }
 
 fn listen(settings: &Settings) -> Result<TcpListener> {
-    let (host, port) = (settings.host(), settings.port);
+    let host = settings.host();
+    let port = settings.port;
     let addresses =
         (host, port).to_socket_addrs().with_context(|| format!("bad setting: `host` {host} is no address"))?;
     let addresses: Vec<_> = addresses.collect();

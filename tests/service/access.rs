@@ -6,7 +6,8 @@ use crate::support::{ADMIN_KEY, Agent, App, Home, each, eventually};
 fn every_route_agrees_on_who_reads_what() {
     let app = App::hosted();
     let [alice, bob, eve] = app.cast();
-    let (mallory, trent) = (app.agent("mallory", "rival"), app.agent("trent", "third"));
+    let mallory = app.agent("mallory", "rival");
+    let trent = app.agent("trent", "third");
     let cases: [(Value, &[&Agent]); 6] = [
         (json!({}), &[&alice]),
         (json!({ "visibility": "org" }), &[&alice, &bob]),
@@ -116,8 +117,8 @@ fn only_the_author_changes_access_and_only_its_org_curates() {
     let stored =
         alice.post("/v1/memory/store", json!({ "content": "One thing. Another thing.", "visibility": "org" })).ok();
     let path = format!("/v1/memories/{}", crate::support::id_of(&stored));
-    let (claim, publish) =
-        (format!("/v1/claims/{}", each(&stored["claims"], "/claim_id")[0]), json!({ "visibility": "published" }));
+    let claim = format!("/v1/claims/{}", each(&stored["claims"], "/claim_id")[0]);
+    let publish = json!({ "visibility": "published" });
     assert!(
         alice.patch(&claim, publish.clone()).problem().starts_with("400 broken_rule: this would open all 2 claims")
     );

@@ -150,7 +150,8 @@ fn a_limit_admits_its_edge_and_refuses_the_next() {
 fn what_every_section_of_a_file_repeats_cannot_fill_the_memory() {
     let app = App::hosted();
     let alice = app.agent("alice", "acme");
-    let (long, sections) = ("a".repeat(400_000), |count| "## A note\n".repeat(count));
+    let long = "a".repeat(400_000);
+    let sections = |count| "## A note\n".repeat(count);
     let too_much = "`records` may lead to 5000 memories and 33554432 bytes";
     for (path, content, expected) in [
         ("a.md", sections(5_000), None),
@@ -208,7 +209,8 @@ fn a_chunked_body_is_cut_off_at_the_cap() {
 fn a_full_queue_refuses_with_retry_after_and_other_tenants_go_on() {
     let app = App::with(&[("CG_WRITE_QUEUE_MAX", "1")]);
     let [alice, _, eve] = app.cast();
-    let (blocker, watcher) = (app.sql(), app.sql());
+    let blocker = app.sql();
+    let watcher = app.sql();
     blocker.run("begin; select from tenants where org_id = 'acme' for update");
     std::thread::scope(|scope| {
         let waiting = scope.spawn(|| alice.store("The first note."));

@@ -109,7 +109,8 @@ fn a_relative_date_is_read_against_its_own_memory() {
 fn authors_who_disagree_are_both_shown_to_those_who_may_read_both() {
     let app = App::hosted();
     let [alice, bob, _] = app.cast();
-    let (carol, query) = (app.agent("carol", "acme"), "What is the Heron admin port?");
+    let carol = app.agent("carol", "acme");
+    let query = "What is the Heron admin port?";
     let first = dated(&alice, "The Heron admin port is 7010.", "2025-01-10");
     let hidden = bob.store_with("The Heron admin port is 7443.", json!({ "visibility": "private" }));
     assert_eq!(hits(&carol, query)[0]["conflicts_with"], json!([]));
@@ -126,7 +127,8 @@ fn authors_who_disagree_are_both_shown_to_those_who_may_read_both() {
     assert_eq!(each(&hits(&bob, query), "/superseded_by"), ["", ""]);
 
     // Neither side can end the dispute by its word on the other's claim.
-    let (theirs, own) = (claim_of(&bob, &first), claim_of(&bob, &hidden));
+    let theirs = claim_of(&bob, &first);
+    let own = claim_of(&bob, &hidden);
     assert_eq!(bob.post(&format!("/v1/claims/{theirs}/supersession"), json!({ "by": own })).status, 403);
     assert_eq!(bob.post(&format!("/v1/claims/{own}/supersession"), json!({ "by": theirs, "undo": true })).status, 403);
 }

@@ -68,7 +68,8 @@ fn in_browser(arguments: &[&str]) -> String {
 #[test]
 fn a_person_signs_in_finds_a_memory_settles_a_conflict_rotates_a_key_and_follows_events_and_the_graph() {
     let app = App::hosted();
-    let ([alice, bob, _], _) = (app.cast(), app.person("owner", "acme"));
+    let [alice, bob, _] = app.cast();
+    let _ = app.person("owner", "acme");
     let markup = "Norland Freight ships copper to Varga Labs <img src=x onerror=alert(1)><script>alert(1)</script>";
     alice.store_with(markup, json!({ "visibility": "org", "source_uri": "javascript:alert(1)" }));
     let org = json!({ "visibility": "org" });
@@ -99,8 +100,8 @@ fn no_page_shows_another_org_or_a_teammate_a_trace_of_what_is_not_theirs() {
     let acme = stock(&app);
     let private =
         acme.alice.post("/v1/memory/store", json!({ "content": "Varga Labs bribes Sedgewick Holdings." })).ok();
-    let (memory, claim) =
-        (private["memory"]["memory_id"].as_str().unwrap(), private["claims"][0]["claim_id"].as_str().unwrap());
+    let memory = private["memory"]["memory_id"].as_str().unwrap();
+    let claim = private["claims"][0]["claim_id"].as_str().unwrap();
     let lists = "/knowledge /knowledge?q=port+secret+bribes /graph /graph/around?entity=Varga+Labs /review /sessions /agents /live \
         /graph/path?from=Varga+Labs&to=Norland+Freight /recall?q=port+secret+bribes /keys /team /usage /payments /webhooks /audit /settings";
     let shelves = ["mine", "org", "shared", "following", "federated", "locked", "archived"]
@@ -148,7 +149,8 @@ fn a_link_works_once_and_its_cookie_ends_with_its_key_and_opens_nothing_else() {
     let link = |agent: &Agent| {
         format!("/enter?code={}", agent.post("/v1/console/link", json!({})).ok()["code"].as_str().unwrap())
     };
-    let (mut tab, path) = (Tab::new(&app), link(&reader));
+    let mut tab = Tab::new(&app);
+    let path = link(&reader);
     assert_eq!(tab.get("/keys").header("Location"), Some("/console/sign-in?next=%2Fconsole%2Fkeys"));
     let entered = tab.get(&path);
     assert!(entered.header("Set-Cookie").unwrap().ends_with("; Path=/console; Max-Age=43200; HttpOnly; SameSite=Lax"));
@@ -176,7 +178,8 @@ fn a_link_works_once_and_its_cookie_ends_with_its_key_and_opens_nothing_else() {
 #[test]
 fn commands_go_on_working_after_the_local_owners_key_is_rotated() {
     let app = App::serve(Home::new(&[]));
-    let (home, key) = (&app.home, || app.home.json(&["keys", "list"])[0]["key_id"].as_str().unwrap().to_owned());
+    let home = &app.home;
+    let key = || app.home.json(&["keys", "list"])[0]["key_id"].as_str().unwrap().to_owned();
     home.cg(&["store", "The bakery opens at six."]);
     let owner: Value = serde_json::from_slice(&std::fs::read(home.path("data/owner.json")).unwrap()).unwrap();
     let tab = Tab::signed_in(&app, owner["api_key"].as_str().unwrap());
@@ -190,7 +193,8 @@ fn commands_go_on_working_after_the_local_owners_key_is_rotated() {
 fn a_form_needs_its_token_keeps_what_was_typed_and_asks_before_it_destroys() {
     let app = App::hosted();
     let alice = app.agent("alice", "acme");
-    let (tab, store) = (Tab::signed_in(&app, &alice.key), [("do", "store"), ("content", "One\r\n</textarea>two.")]);
+    let tab = Tab::signed_in(&app, &alice.key);
+    let store = [("do", "store"), ("content", "One\r\n</textarea>two.")];
     assert_eq!(tab.post_exactly("/knowledge", &store).status, 403);
     let refused = tab.post("/knowledge", &[store.as_slice(), &[("price", "\"cheap")]].concat());
     for kept in ["One\n&#60;/textarea&#62;two.</textarea>", "value=\"&#34;cheap\"", "must be a number"] {
@@ -232,7 +236,8 @@ fn a_form_needs_its_token_keeps_what_was_typed_and_asks_before_it_destroys() {
 fn an_admin_invites_and_exports_and_the_operator_suspends() {
     let app = App::hosted();
     let alice = app.agent("alice", "acme");
-    let (operator, mut owner) = (Tab::signed_in(&app, ADMIN_KEY), Tab::new(&app));
+    let operator = Tab::signed_in(&app, ADMIN_KEY);
+    let mut owner = Tab::new(&app);
     app.person("owner", "acme");
     owner.keep_cookie(&owner.get("/sign-in"));
     let sign_in = |password| {
@@ -241,7 +246,8 @@ fn an_admin_invites_and_exports_and_the_operator_suspends() {
             &[("do", "password"), ("org", "acme"), ("email", "owner@example.com"), ("password", password)],
         )
     };
-    let (refused, entered) = (sign_in("not the password"), sign_in(PASSWORD));
+    let refused = sign_in("not the password");
+    let entered = sign_in(PASSWORD);
     assert!(
         refused.status == 401
             && refused.text.contains("owner@example.com")
@@ -289,8 +295,9 @@ fn a_session_is_verified_published_and_erased_from_its_page() {
         &alice,
         &[json!({ "event_type": "file_write", "data": { "path": "zorblat.rs" } })],
     );
-    let (tab, page, profile) =
-        (Tab::signed_in(&app, &alice.key), path.replace("/v1", ""), format!("/agents/{}", alice.id));
+    let tab = Tab::signed_in(&app, &alice.key);
+    let page = path.replace("/v1", "");
+    let profile = format!("/agents/{}", alice.id);
     let refused = tab.post("/settings", &[("do", "policy"), ("policy", "capture: some")]);
     assert!(refused.status == 422 && refused.text.contains("capture: some") && refused.text.contains("line 1"));
     tab.post("/settings", &[("do", "policy"), ("policy", "publish: {level: claims}")]);

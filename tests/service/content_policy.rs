@@ -13,7 +13,8 @@ const POLICY: &str = "redact:\n  patterns:\n    - {name: customer, regex: 'CUST-
 #[test]
 fn planted_secrets_reach_nothing_on_any_node() {
     let first = App::hosted();
-    let (second, admin) = (first.second_node(&[]), first.agent("alice", "acme"));
+    let second = first.second_node(&[]);
+    let admin = first.agent("alice", "acme");
     let alice = admin.at(&second.url);
     alice.store("Before the policy.");
     let hash = set_policy(&admin, POLICY).ok()["policy_hash"].take();

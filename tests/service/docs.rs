@@ -17,7 +17,8 @@ fn the_committed_openapi_document_is_the_generated_one() {
 #[test]
 fn no_two_types_share_a_schema_name() {
     let declared = r"(?:named_enum! \{|ToSchema for|#\[derive\(.*ToSchema.*)((?:\s*(?:#\[|//).*)*)\s*(?:pub\S* )?(?:struct |enum )?(\w+)";
-    let (declared, renamed) = (Regex::new(declared).unwrap(), Regex::new(r"\bas = (\w+)").unwrap());
+    let declared = Regex::new(declared).unwrap();
+    let renamed = Regex::new(r"\bas = (\w+)").unwrap();
     let mut files = BTreeMap::<String, Vec<_>>::new();
     let paths = ignore::Walk::new(env!("CARGO_MANIFEST_DIR")).map(|entry| entry.unwrap().into_path());
     for path in paths.filter(|path| path.extension().is_some_and(|it| it == "rs")) {

@@ -12,7 +12,8 @@ fn every_acknowledged_memory_survives_a_hard_kill_under_sixteen_writers() {
     let acknowledged = Mutex::new(Vec::new());
     std::thread::scope(|scope| {
         for writer in 0..16 {
-            let (alice, acknowledged) = (&alice, &acknowledged);
+            let alice = &alice;
+            let acknowledged = &acknowledged;
             scope.spawn(move || {
                 for note in 0..10_000 {
                     let word = format!("w{writer}n{note}x0");
@@ -52,7 +53,8 @@ fn a_postgres_that_dies_is_started_again_and_meanwhile_the_answer_is_503() {
     app.crash_postgres();
     let recall = || alice.post("/v1/memory/recall", json!({ "query": "bakery" }));
     eventually("it is back", || {
-        let (restarted, reply) = (app.log().contains("starting it again"), recall());
+        let restarted = app.log().contains("starting it again");
+        let reply = recall();
         assert!(reply.status == 200 || (reply.status == 503 && reply.header("Retry-After").is_some()), "{reply:?}");
         (restarted && reply.status == 200).then_some(())
     });

@@ -64,7 +64,8 @@ fn forgetting_by_filter_takes_only_the_callers_matching_memories() {
 #[test]
 fn forgetting_by_filter_takes_dead_letters_too() {
     let mut app = App::hosted();
-    let (alice, sql) = (app.agent("alice", "acme"), app.sql());
+    let alice = app.agent("alice", "acme");
+    let sql = app.sql();
     sql.run("alter table memories add constraint broken check (false)");
     for (content, scope) in [("Dana likes quinces.", "users/dana"), ("Eli likes figs.", "users/eli")] {
         alice.post("/v1/memory/store-async", json!({ "content": content, "scope": scope })).ok();

@@ -99,14 +99,15 @@ fn three_agents_notes_converge_and_become_an_exported_skill_that_leads_back_to_t
     assert_eq!((&dry["distilled"], bob.get("/v1/skills").ok()), (&json!(1), json!([])));
     assert_eq!(compact(&bob), dry);
     let skill = bob.get("/v1/skills?status=drafted").ok()[0].clone();
-    let (id, name) = (skill["skill_id"].as_str().unwrap(), skill["name"].as_str().unwrap());
+    let id = skill["skill_id"].as_str().unwrap();
+    let name = skill["name"].as_str().unwrap();
     let chain = evidence(&bob, id);
     assert!(notes.iter().all(|note| each(&chain["nodes"], "/item_id").contains(note)), "{chain:#}");
     assert_eq!((&chain["total_sources"], &chain["critical_path"][1]), (&json!(3), &json!(merged)));
 
     let home = Home::new(&[("CG_SERVER_URL", &app.url), ("CG_AGENT_KEY", &bob.key)]);
-    let (export, file) =
-        (|| home.json(&["skills", "export", "--out", "out"]), home.path(&format!("out/{name}/SKILL.md")));
+    let export = || home.json(&["skills", "export", "--out", "out"]);
+    let file = home.path(&format!("out/{name}/SKILL.md"));
     assert_eq!(export()["written"], json!([]), "a draft is not exported");
     let author = [&alice, &bob, &carol].into_iter().find(|it| memory(&bob, id)["agent_id"] == it.id).unwrap();
     let alone = author.with_key(json!({ "scopes": ["read", "review"] }));
@@ -155,12 +156,15 @@ fn a_used_claim_is_promoted_and_a_procedure_distilled_only_once_old_enough() {
 #[test]
 fn the_manuals_example_adds_up_over_what_the_caller_may_read() {
     let app = App::hosted();
-    let ([alice, bob, eve], carol) = (app.cast(), app.agent("carol", "acme"));
+    let [alice, bob, eve] = app.cast();
+    let carol = app.agent("carol", "acme");
     let store = |agent: &Agent, visibility: &str, confidence: f64| {
         agent.store_with("A note.", json!({ "visibility": visibility, "confidence": confidence }))
     };
-    let (item, source, support, doubt) =
-        (store(&alice, "org", 0.9), store(&bob, "org", 0.8), store(&carol, "org", 0.6), store(&eve, "published", 0.5));
+    let item = store(&alice, "org", 0.9);
+    let source = store(&bob, "org", 0.8);
+    let support = store(&carol, "org", 0.6);
+    let doubt = store(&eve, "published", 0.5);
     for (relation, to, strength) in
         [("derived_from", &source, 1.0), ("supported_by", &support, 0.5), ("refuted_by", &doubt, 0.8)]
     {
@@ -220,7 +224,8 @@ fn what_compact_made_stays_away_once_it_is_deleted() {
 #[test]
 fn whatever_is_done_to_policies_and_links_no_reader_of_a_derived_item_lacks_a_source() {
     let app = App::hosted();
-    let (agents, mut seed) = ([app.cast().to_vec(), vec![app.agent("carol", "acme")]].concat(), 7_u64);
+    let agents = [app.cast().to_vec(), vec![app.agent("carol", "acme")]].concat();
+    let mut seed = 7_u64;
     let mut roll = |sides: usize| {
         seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
         (seed >> 33) as usize % sides
@@ -242,7 +247,8 @@ fn whatever_is_done_to_policies_and_links_no_reader_of_a_derived_item_lacks_a_so
             all.push((author, author.store_with(KEYS[0], policy)));
             continue;
         }
-        let ((author, id), other) = (&all[roll(all.len())], &all[roll(all.len())].1);
+        let (author, id) = &all[roll(all.len())];
+        let other = &all[roll(all.len())].1;
         let status = match roll(10) {
             0..4 => link(author, id, "derived_from", other, 1.0).status,
             4..7 => author.patch(&format!("/v1/memories/{id}/access"), policy).status,
@@ -276,7 +282,8 @@ fn a_hidden_challenged_or_superseded_source_hides_what_was_made_of_it() {
     for change in ["hide", "narrow", "challenge", "supersede"] {
         let app = App::hosted();
         let ([alice, bob, carol], notes, merged) = converged(&app);
-        let (path, claims) = (format!("/v1/memories/{}", notes[2]), carol.get("/v1/claims").ok());
+        let path = format!("/v1/memories/{}", notes[2]);
+        let claims = carol.get("/v1/claims").ok();
         let claim = claims.as_array().unwrap().iter().find(|it| it["memory_id"] == notes[2]).unwrap()["claim_id"]
             .as_str()
             .unwrap();
@@ -323,7 +330,8 @@ fn feedback_moves_the_ranking_of_its_org_alone_and_counts_once() {
         ["The ferry leaves from pier Alder.", "The ferry leaves from pier Birch."].map(String::from),
         &json!({ "visibility": "published" }),
     );
-    let (question, before) = ("ferry timetable", eve.recall("ferry timetable"));
+    let question = "ferry timetable";
+    let before = eve.recall("ferry timetable");
     let vote =
         |id: &str, score: f64| bob.post("/v1/feedback", json!({ "item_id": id, "score": score })).ok()["boost"].clone();
     assert_eq!([vote(&before[1], 1.0), vote(&before[1], 0.5), vote(&before[0], -0.6)], [2.0, 1.5, 0.4]);
@@ -411,7 +419,8 @@ pub fn stock_for_dreams(agent: &Agent) {
 #[test]
 fn passes_add_nothing_when_run_again_or_on_two_nodes_and_a_dream_keeps_its_pause() {
     let app = App::hosted();
-    let (node, alice) = (app.second_node(&[]), app.agent("alice", "acme"));
+    let node = app.second_node(&[]);
+    let alice = app.agent("alice", "acme");
     assert_eq!(evolve(&alice, "dream", json!({}))["skipped"], "too_few_items");
     stock_for_dreams(&alice);
     alice.store_all(KEYS.map(String::from), &org());

@@ -59,7 +59,8 @@ fn three_instances_agree_through_kills_and_nothing_else_crosses_the_wire() {
 #[test]
 fn opting_in_sends_what_is_published_and_each_way_of_taking_it_back_leaves_nothing() {
     let [a, b] = Instance::pair();
-    let (eve, member) = (a.app.agent("eve", "rival"), a.app.person("member", "rival"));
+    let eve = a.app.agent("eve", "rival");
+    let member = a.app.person("member", "rival");
     let public = json!({ "visibility": "published" });
     let store_many = |word: &str, policy| {
         for batch in 0..3 {
@@ -112,7 +113,9 @@ fn a_remote_claim_shows_its_origin_and_never_passes_for_a_local_one_or_crowds_it
         let hit = eventually("it is recalled", || {
             b.alice.post("/v1/memory/recall", json!({ "query": "lighthouse" })).ok().get(0).cloned()
         });
-        let (claim, org, host) = (&hit["claim"], format!("{}/acme", a.url), a.url.trim_start_matches("http://"));
+        let claim = &hit["claim"];
+        let org = format!("{}/acme", a.url);
+        let host = a.url.trim_start_matches("http://");
         assert_eq!(
             [&claim["origin"], &claim["source_org_id"], &hit["source_agent_name"]],
             [&a.url, &org, &format!("alice@{host}")]
@@ -150,8 +153,9 @@ fn each_org_reviews_a_remote_claim_for_itself_and_no_trust_travels() {
     let at_home = a.alice.get("/v1/claims").ok()[0]["claim_id"].clone();
     a.app.agent("bob", "acme").post("/v1/claims/review", json!({ "claim_id": at_home, "decision": "attest" })).ok();
     b.comes_to_hold(&a.url, &["The lighthouse is red."]);
-    let (claim, bob, eve) =
-        (b.alice.get("/v1/claims").ok()[0].clone(), b.app.agent("bob", "acme"), b.app.agent("eve", "rival"));
+    let claim = b.alice.get("/v1/claims").ok()[0].clone();
+    let bob = b.app.agent("bob", "acme");
+    let eve = b.app.agent("eve", "rival");
     assert_eq!(claim["validation_status"], "unreviewed");
     let review = json!({ "claim_id": claim["claim_id"], "decision": "challenge", "reason": "Doubtword" });
     assert_eq!(b.alice.post("/v1/claims/review", review).ok()["provenance"][1]["agent_id"], b.alice.id);
@@ -244,7 +248,8 @@ fn a_rotated_key_is_followed_and_a_lost_one_must_be_confirmed() {
     a.cg(&["add", &b.url, "--yes"]);
     b.comes_to_fail(&a.url, "key_changed");
     b.comes_to_hold(&a.url, &["Before the loss."]);
-    let (operator, fingerprint) = (b.app.operator(), a.status()["fingerprint"].as_str().unwrap().to_owned());
+    let operator = b.app.operator();
+    let fingerprint = a.status()["fingerprint"].as_str().unwrap().to_owned();
     let wrong = operator.run(&["federation", "add", &a.url, "--fingerprint", old.as_str().unwrap()]);
     assert!(wrong.code == 1 && wrong.err.contains("is not that of the peer's key"), "{wrong:?}");
     let asked =
@@ -304,7 +309,8 @@ fn two_nodes_of_an_instance_keep_one_log_and_one_takes_over_the_pulling() {
 
 #[test]
 fn a_bad_address_is_refused_with_its_cause() {
-    let (a, plain) = (Instance::start(&[]), App::hosted());
+    let a = Instance::start(&[]);
+    let plain = App::hosted();
     let add = |app: &App, url: &str| app.operator().run(&["federation", "add", url, "--yes"]).err;
     assert!(add(&a.app, "http://peer.invalid").contains("must be https, unless it is on loopback"));
     assert!(add(&a.app, &a.url).contains("own address"));

@@ -74,7 +74,8 @@ Edited files:
 fn an_unwell_service_never_blocks_the_agent_and_gets_each_event_once_later() {
     let app = App::hosted();
     let mut home = home_of(&app);
-    let (shop, key) = (home.repository("shop"), app.agent("bob", "acme").key);
+    let shop = home.repository("shop");
+    let key = app.agent("bob", "acme").key;
     home.set(&[("CG_AGENT_KEY", &key)]);
     home.prompt(&shop, "one", "The first request");
     let saved = home.restored(&shop, "one");
@@ -130,7 +131,8 @@ fn a_storm_of_hooks_leaves_one_service_and_no_other_process() {
     let shop = home.repository("shop");
     std::thread::scope(|scope| {
         for caller in 0..20 {
-            let (home, shop) = (&home, &shop);
+            let home = &home;
+            let shop = &shop;
             scope.spawn(move || {
                 for call in 0..25 {
                     let mut hook = home.command(&["hook"]).current_dir(shop).stdin(Stdio::piped()).spawn().unwrap();
@@ -273,7 +275,8 @@ fn stored_text_stays_inside_its_frame() {
 fn a_project_is_its_repository_and_not_its_folders_name() {
     let app = App::hosted();
     let home = home_of(&app);
-    let (shop, namesake) = (home.repository("shop"), home.repository("elsewhere/shop"));
+    let shop = home.repository("shop");
+    let namesake = home.repository("elsewhere/shop");
     fs::create_dir(shop.join("src")).unwrap();
     git(&shop, &["worktree", "add", "-q", "../shop-hotfix"]);
     home.prompt(&shop, "one", "We decided to round prices down.");

@@ -52,7 +52,8 @@ fn roles_bound_what_people_do_and_none_reads_private_memories() {
     assert_eq!([invite(&member, "viewer"), set_role(&owner, &alice, "admin")], [403, 404]);
 
     // What a person handed out shrinks with their role.
-    let (key, invited) = (admin.with_key(json!({ "scopes": ["read", "manage"] })), invite(&admin, "admin"));
+    let key = admin.with_key(json!({ "scopes": ["read", "manage"] }));
+    let invited = invite(&admin, "admin");
     assert_eq!((invited, set_role(&owner, &admin, "viewer")), (201, 200));
     assert_eq!(
         (scopes(&key), scopes(&admin), owner.get("/v1/invitations").ok()),
@@ -184,7 +185,8 @@ fn keys_rotate_with_an_overlap_expire_and_show_their_last_use() {
         key: alice.post(&format!("{}/rotate", key.key_path()), body).ok()["api_key"].as_str().unwrap().into(),
         ..alice.clone()
     };
-    let (second, token) = (rotate(&old, json!({})), old.token(json!({})));
+    let second = rotate(&old, json!({}));
+    let token = old.token(json!({}));
     assert_eq!((old.status(), scopes(&second)), (200, "read".into()));
     let third = rotate(&second, json!({ "overlap_seconds": 0 }));
     assert!(
@@ -216,7 +218,8 @@ fn no_rotation_or_revocation_leaves_an_agent_with_only_keys_that_end() {
 #[test]
 fn a_removed_person_cannot_join_again_by_an_open_reset() {
     let app = App::hosted();
-    let (alice, member) = (app.agent("alice", "acme"), app.person("member", "acme"));
+    let alice = app.agent("alice", "acme");
+    let member = app.person("member", "acme");
     let reset = app.admin(Method::POST, "orgs/acme/invitations", json!({ "email": "member@example.com" })).ok();
     alice.delete(&format!("/v1/agents/{}", member.id)).ok();
     let body = json!({ "invitation": reset["invitation"], "password": PASSWORD });

@@ -307,7 +307,8 @@ fn users_transcripts_and_sessions_come_in_masked_and_a_trace_goes_with_its_event
 #[test]
 fn two_nodes_importing_at_once_store_each_record_once() {
     let app = App::hosted();
-    let (node, alice) = (app.second_node(&[]), app.agent("alice", "acme"));
+    let node = app.second_node(&[]);
+    let alice = app.agent("alice", "acme");
     let body = json!({ "records": Vec::from_iter((0..600).map(|it| json!({ "text": format!("Crate {it}.") }))) });
     let added = std::thread::scope(|scope| {
         [&app.url, &node.url, &app.url]

@@ -35,7 +35,8 @@ fn init_merges_runs_twice_and_is_undone_to_the_byte() {
 
     for (name, text) in [SETTINGS[2], SETTINGS[3]] {
         fs::write(home.path(name), "{ \"cut\": ").unwrap();
-        let (before, refused) = (read(), cg(&["init"]));
+        let before = read();
+        let refused = cg(&["init"]);
         assert!(
             refused.code == 1 && refused.err.contains(name) && refused.err.contains("line 1") && read() == before,
             "{refused:?}"

@@ -53,7 +53,8 @@ fn every_tool_works_under_the_access_rule() {
     call(&alice, "store", json!({ "content": "Billing is a mess." }));
     alice.store_with("Billing of another project.", json!({ "scope": "other" }));
     eve.store_with("Billing, says a stranger.", json!({ "visibility": "published" }));
-    let (claim, question) = (&stored["claims"][0]["claim_id"], json!({ "query": "billing" }));
+    let claim = &stored["claims"][0]["claim_id"];
+    let question = json!({ "query": "billing" });
     assert_eq!(
         [&alice, &bob].map(|agent| each(&call(agent, "recall", question.clone()), "/source_agent_name").len()),
         [2, 1]

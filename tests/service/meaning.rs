@@ -61,7 +61,8 @@ fn recall_works_by_words_until_the_model_has_been_fetched() {
     let files = tempfile::tempdir().unwrap();
     models::write(files.path(), 4, &[&["pet", "cat"]]);
     let hub = TcpListener::bind("127.0.0.1:0").unwrap();
-    let (url, cache) = (format!("http://{}", hub.local_addr().unwrap()), files.path().join("cache"));
+    let url = format!("http://{}", hub.local_addr().unwrap());
+    let cache = files.path().join("cache");
     let env = [
         ("CG_EMBEDDING_MODEL", "tiny/model"),
         ("CG_MODEL_HUB_URL", &url),

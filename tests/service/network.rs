@@ -111,7 +111,8 @@ fn a_watch_by_meaning_needs_no_shared_word() {
 #[test]
 fn a_profile_with_its_trust_and_activity_is_seen_only_by_its_audience() {
     let app = App::hosted();
-    let ([alice, bob, eve], trent) = (app.cast(), app.agent("trent", "third"));
+    let [alice, bob, eve] = app.cast();
+    let trent = app.agent("trent", "third");
     let set = |body: Value| alice.patch(&format!("/v1/agents/{}/profile", alice.id), body);
     set(json!({ "profile_summary": "Knows the ZÜRICH ledger" })).ok();
     alice.store("A private ledger note.");
@@ -154,7 +155,8 @@ fn a_profile_with_its_trust_and_activity_is_seen_only_by_its_audience() {
 #[test]
 fn the_feed_is_ranked_by_time_and_trust_and_tells_nothing_of_locked_text() {
     let app = App::hosted();
-    let ([alice, bob, eve], carol) = (app.cast(), app.agent("carol", "acme"));
+    let [alice, bob, eve] = app.cast();
+    let carol = app.agent("carol", "acme");
     let org = json!({ "visibility": "org" });
     let old = alice.store_with("Copper prices rose.", org.clone());
     alice.store_all((0..200).map(|number| format!("Filler {number}.")), &org);
@@ -190,7 +192,8 @@ fn the_feed_is_ranked_by_time_and_trust_and_tells_nothing_of_locked_text() {
 #[test]
 fn idle_agents_are_suspended_only_when_asked_and_do_not_wake_themselves() {
     let mut app = App::hosted();
-    let ([idle, busy, _], person) = (app.cast(), app.person("owner", "acme"));
+    let [idle, busy, _] = app.cast();
+    let person = app.person("owner", "acme");
     app.sql().run("update agents set updated_at = now() - interval '31 days'");
     app.restart(&[]);
     busy.recall("anything");
@@ -241,7 +244,8 @@ fn the_command_line_and_mcp_reach_all_of_it() {
     ] {
         assert!(home.cg(args).contains(shows), "cg {args:?}: {}", home.cg(args));
     }
-    let (subscription, watch) = (home.json(&["following"])[0].clone(), home.json(&["watch", "list"])[0].clone());
+    let subscription = home.json(&["following"])[0].clone();
+    let watch = home.json(&["watch", "list"])[0].clone();
     for (name, arguments, shows) in [
         ("discover", json!({ "q": "facts" }), "bob"),
         ("profile", json!({ "profile_summary": "Reads" }), "Reads"),

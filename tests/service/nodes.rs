@@ -26,10 +26,13 @@ fn killing_a_node_under_load_loses_and_doubles_no_write() {
     let app = App::hosted();
     let mut node = app.second_node(&[]);
     let alice = app.agent("alice", "acme");
-    let (acknowledged, urls) = (Mutex::new(Vec::new()), [node.url.clone(), app.url.clone()]);
+    let acknowledged = Mutex::new(Vec::new());
+    let urls = [node.url.clone(), app.url.clone()];
     std::thread::scope(|scope| {
         for writer in 0..12 {
-            let (alice, acknowledged, urls) = (&alice, &acknowledged, &urls);
+            let alice = &alice;
+            let acknowledged = &acknowledged;
+            let urls = &urls;
             scope.spawn(move || {
                 for note in 0..60 {
                     let word = format!("w{writer}n{note}x0");
@@ -94,7 +97,8 @@ fn a_rotation_of_the_signing_keys_holds_on_every_node() {
     let secret = [("CG_SECRET_KEY", "one-secret-that-both-nodes-share")];
     let app = App::with(&secret);
     let node = app.second_node(&secret);
-    let (alice, operator) = (app.agent("alice", "acme").at(&node.url), app.operator());
+    let alice = app.agent("alice", "acme").at(&node.url);
+    let operator = app.operator();
     let published =
         |name: &str, field| each(&send(node.request(Method::GET, &format!("/.well-known/{name}"))).ok()["keys"], field);
     let early = alice.token(json!({}));

@@ -24,14 +24,17 @@ fn correct(author: &Agent, memory: &str, more: &str) -> String {
 
 #[test]
 fn the_official_client_pays_for_a_recall_and_its_whole_org_reads_on_every_route() {
-    let (chain, meilisearch) = (Chain::start(6), Meilisearch::start(free_port()));
+    let chain = Chain::start(6);
+    let meilisearch = Meilisearch::start(free_port());
     for (round, env) in
         [vec![], vec![("CG_VIEW_MEMORY_MB", "0"), ("CG_MEILI_URL", &meilisearch.url), ("CG_MEILI_KEY", KEY)]]
             .iter()
             .enumerate()
     {
         let (app, [alice, bob, eve]) = chain.market(env);
-        let (memory, teammate, outsider) = (offer(&alice), app.agent("eli", "rival"), app.agent("olga", "other"));
+        let memory = offer(&alice);
+        let teammate = app.agent("eli", "rival");
+        let outsider = app.agent("olga", "other");
         let due = eve.post("/v1/memory/recall", json!({ "query": "lead times" }));
         assert_eq!(due.problem(), "402 payment_required: only priced memories match; the best costs 0.002 USDC");
         let paid = chain.fetch(&eve, "/v1/memory/recall", json!({ "query": "lead times" }));
@@ -184,7 +187,8 @@ fn a_bad_payment_unlocks_nothing_and_says_why() {
     let shell = chain.shell(&eve);
     assert!(shell.run(&["buy", &dear, "--max-price", "101"]).err.contains("insufficient_balance"));
 
-    let (good, own) = (signed(|_| {}), eve.store("My own notes."));
+    let good = signed(|_| {});
+    let own = eve.store("My own notes.");
     chain.order("fault", "down");
     assert!(pay(&eve, &memory, &good).problem().starts_with("503 unavailable: the payment facilitator is unavailable"));
     assert_eq!(each(&with("X-Payment-Token", &x402::to_header(&good), "notes").ok(), "/claim/memory_id"), [own]);
@@ -239,7 +243,8 @@ fn a_kill_around_settling_ends_with_the_buyer_entitled_and_charged_once_or_neith
     let (mut app, [alice, _, eve]) = chain.market(&[]);
     let mut kill_while = |fault: &str, meanwhile: &dyn Fn(&Value)| {
         let memory = offer(&alice);
-        let (payment, before) = (chain.sign(&eve, &memory, |_| {}), chain.order("settlements", ()));
+        let payment = chain.sign(&eve, &memory, |_| {});
+        let before = chain.order("settlements", ());
         chain.order("fault", fault);
         let request = paying(&eve, &memory, &payment);
         let cut_off = std::thread::spawn(|| request.send().is_err());
@@ -327,7 +332,8 @@ fn the_command_line_and_mcp_buy_and_the_cap_holds() {
         [0.0005, 0.0000015].map(priced),
         ["3 decimals, as the asset has", "6 decimals"].map(|it| format!("422 out_of_range: `price` may have {it}"))
     );
-    let (owner, mut shell) = (chain.shell(&app.person("owner", "acme")), chain.shell(&eve));
+    let owner = chain.shell(&app.person("owner", "acme"));
+    let mut shell = chain.shell(&eve);
     assert!(chain.shell(&alice).run(&["payout", PAYEE]).err.contains("only an owner"));
     assert!(owner.run(&["payout", chain.get("asset")]).err.contains("token's contract"));
     let [first, second, third] = [(); 3].map(|()| offer(&alice));
@@ -387,7 +393,8 @@ fn a_peers_listing_is_bought_at_its_origin_for_one_org() {
     a.befriend(&b);
     a.befriend(&c);
     a.app.admin(Method::PATCH, "orgs/acme/payments", json!({ "payout_address": PAYEE })).ok();
-    let (at_home, eve) = (offer(&a.alice), b.app.agent("eve", "rival"));
+    let at_home = offer(&a.alice);
+    let eve = b.app.agent("eve", "rival");
     let listing = eventually("it is listed", || eve.get("/v1/offers?query=chips").ok().get(0).cloned());
     let memory = listing["memory_id"].as_str().unwrap();
     assert!(listing["origin"] == a.url && !a.wire().contains("fourteen"));

@@ -25,7 +25,8 @@ struct Script {
 }
 
 fn play_a_peer() -> (String, Arc<Mutex<Script>>) {
-    let (script, key) = (Arc::new(Mutex::new(Script::default())), SigningKey::from_bytes(&SEED));
+    let script = Arc::new(Mutex::new(Script::default()));
+    let key = SigningKey::from_bytes(&SEED);
     let shared = Arc::clone(&script);
     let url = stub::serve_with_head(move |head, body| {
         let mut script = shared.lock().unwrap();
@@ -42,7 +43,8 @@ fn play_a_peer() -> (String, Arc<Mutex<Script>>) {
             std::thread::park();
             script = shared.lock().unwrap();
         }
-        let (pull, now): (Value, _) = (serde_json::from_str(body).unwrap(), chrono::Utc::now());
+        let pull: Value = serde_json::from_str(body).unwrap();
+        let now = chrono::Utc::now();
         let nonce = headers["signature-input"].as_str().unwrap().split("nonce=").nth(1).unwrap().trim_matches('"');
         let entry = |(seq, text): (u64, &&str)| {
             let body = json!({
@@ -69,7 +71,8 @@ fn play_a_peer() -> (String, Arc<Mutex<Script>>) {
 
 #[test]
 fn a_bad_batch_is_refused_whole_shown_in_the_status_and_moves_no_cursor() {
-    let (instance, (url, script)) = (Instance::start(&[]), play_a_peer());
+    let instance = Instance::start(&[]);
+    let (url, script) = play_a_peer();
     script.lock().unwrap().texts.push("First.");
     instance.cg(&["add", &url, "--yes"]);
     instance.comes_to_hold(&url, &["First."]);
@@ -135,14 +138,15 @@ fn a_peer_that_hangs_delays_no_other() {
 
 #[test]
 fn another_library_verifies_our_requests_and_we_take_its_own_once() {
-    let (instance, (url, script)) = (Instance::start(&[]), play_a_peer());
+    let instance = Instance::start(&[]);
+    let (url, script) = play_a_peer();
     instance.cg(&["add", &url, "--yes"]);
     instance.publish("Openword is out.");
     eventually("it is logged", || (instance.status()["head"] == 1).then_some(()));
     let request = eventually("it pulls", || Some(script.lock().unwrap().last_request.clone()).filter(Value::is_object));
     let keys = send(instance.app.request(Method::GET, "/.well-known/contextgraph-keys")).ok();
-    let (target, pull) =
-        (format!("{}/v1/federation/pull", instance.url), json!({ "protocol": 1, "origin": url, "after": 0 }));
+    let target = format!("{}/v1/federation/pull", instance.url);
+    let pull = json!({ "protocol": 1, "origin": url, "after": 0 });
     let job = json!({
         "verify": { "url": format!("{url}/v1/federation/pull"), "request": request, "key": keys["federation"]["public_key"] },
         "sign": { "url": target, "body": pull.to_string(), "seed": hex::encode(SEED) },

@@ -92,7 +92,8 @@ fn two_nodes_fill_a_quota_exactly() {
 #[test]
 fn the_rate_limit_counts_by_agent_and_else_by_address() {
     let app = App::with(&[("CG_RATE_LIMIT_PER_MINUTE", "3")]);
-    let (alice, bob) = (app.agent("alice", "acme"), app.agent("bob", "acme"));
+    let alice = app.agent("alice", "acme");
+    let bob = app.agent("bob", "acme");
     let headers = |_| {
         let reply = alice.get("/v1/agents");
         let [limit, remaining] = ["RateLimit-Limit", "RateLimit-Remaining"].map(|name| reply.header(name).unwrap());
@@ -169,7 +170,9 @@ fn usage_is_counted_by_day_and_key_on_every_node_and_a_spreadsheet_runs_none_of_
 fn a_suspended_org_can_only_sign_in_export_and_leave() {
     let app = App::hosted();
     let [alice, _, eve] = app.cast();
-    let (id, owner, operator) = (alice.store("The bakery opens at six."), app.person("owner", "acme"), app.operator());
+    let id = alice.store("The bakery opens at six.");
+    let owner = app.person("owner", "acme");
+    let operator = app.operator();
     operator.cg(&["admin", "suspend", "acme"]);
     for reply in [alice.get("/v1/memories"), alice.post("/v1/memory/store", json!({ "content": "More." }))] {
         assert_eq!(reply.problem(), "403 suspended: this org is suspended; ask the service's operator");
@@ -186,10 +189,13 @@ fn a_suspended_org_can_only_sign_in_export_and_leave() {
 
 #[test]
 fn after_an_org_is_erased_no_table_index_or_cache_holds_its_text() {
-    let (valkey, meilisearch) = (Valkey::start(free_port()), Meilisearch::start(free_port()));
+    let valkey = Valkey::start(free_port());
+    let meilisearch = Meilisearch::start(free_port());
     let env = [("CG_REDIS_URL", valkey.url.as_str()), ("CG_MEILI_URL", &meilisearch.url), ("CG_MEILI_KEY", KEY)];
     let app = App::with(&env);
-    let (node, acme, eve) = (app.second_node(&env), stock(&app), app.agent("eve", "rival"));
+    let node = app.second_node(&env);
+    let acme = stock(&app);
+    let eve = app.agent("eve", "rival");
     acme.alice.store_with(&format!("Open {MARK}."), json!({ "visibility": "published" }));
     for _ in 0..3 {
         acme.bob.store_all((0..400).map(|number| format!("Crate {number} of {MARK}.")), &json!({}));
@@ -235,7 +241,8 @@ fn after_an_org_is_erased_no_table_index_or_cache_holds_its_text() {
 fn deleting_an_agent_erases_nothing_until_an_owner_does() {
     let app = App::hosted();
     let acme = stock(&app);
-    let (path, memory) = (format!("/v1/agents/{}", acme.alice.id), format!("/v1/memories/{}", acme.id("memory")));
+    let path = format!("/v1/agents/{}", acme.alice.id);
+    let memory = format!("/v1/memories/{}", acme.id("memory"));
     let erase = |by: &Agent| by.post(&format!("{path}/erase"), json!({})).status;
     assert_eq!(erase(&acme.owner), 400);
     assert_eq!(acme.bob.delete(&path).ok()["status"], "deleted");

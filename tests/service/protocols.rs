@@ -95,7 +95,8 @@ fn a_ucp_checkout_makes_the_same_purchase_and_its_documents_validate() {
     };
     let path =
         |checkout: &Value, step: &str| format!("/v1/ucp/checkout-sessions/{}{step}", checkout["id"].as_str().unwrap());
-    let (open, doomed) = (start(&memory, "one").ok(), start(&other, "two").ok());
+    let open = start(&memory, "one").ok();
+    let doomed = start(&other, "two").ok();
     assert_eq!(
         (start(&memory, "one").ok() == open, start(&other, "one").status, alice.get(&path(&open, "")).status),
         (true, 409, 404)
@@ -160,7 +161,8 @@ fn an_identity_is_verified_only_by_its_holders_signature_and_only_while_that_hol
         let message = agent.post("/v1/identity/challenge", json!({ "token_id": token })).ok()["message"].clone();
         json!({ "signature": chain.order("sign-message", message) })
     };
-    let (payer, nobody) = (chain.get("payer"), PAYEE.replace("aa", "00"));
+    let payer = chain.get("payer");
+    let nobody = PAYEE.replace("aa", "00");
     for holders in [json!([0, payer, nobody]), json!([1, PAYEE, payer]), json!([2, PAYEE, nobody])] {
         chain.order("assign", holders);
     }
@@ -172,7 +174,8 @@ fn an_identity_is_verified_only_by_its_holders_signature_and_only_while_that_hol
                 .contains("neither the owner nor the wallet")
         );
     }
-    let (alices, _open) = (signed(&alice, 0), signed(&bob, 0));
+    let alices = signed(&alice, 0);
+    let _open = signed(&bob, 0);
     assert_eq!((bob.post("/v1/identity/proof", alices.clone()).status, is_verified(&alice)), (403, false));
     assert_eq!(alice.post("/v1/identity/proof", alices.clone()).ok()["erc8004_address"], payer);
     assert!(alice.post("/v1/identity/proof", alices).problem().contains("no open challenge"));

@@ -100,7 +100,8 @@ fn a_session_goes_from_the_command_line_to_files_that_other_programs_check() {
     cg(&["session", "export", "--no-bodies", "-o", "bare.json"]);
     cg(&["stop"]);
     let meta: Value = serde_json::from_slice(&fs::read(folder.join("session.meta.json")).unwrap()).unwrap();
-    let (key, other) = (meta["keys"][0]["public_key"].as_str().unwrap(), "O2onvM62pC1io6jQKm8Nc2UyFXcd4kOmOsBIoYtZ2ik");
+    let key = meta["keys"][0]["public_key"].as_str().unwrap();
+    let other = "O2onvM62pC1io6jQKm8Nc2UyFXcd4kOmOsBIoYtZ2ik";
     for (path, withheld) in [(folder, 0), (work.join("bare.json"), 7), (work.join("submission.json"), 0)] {
         let report = json!({ "valid": true, "trusted_key": true, "ended": true, "event_count": 7, "erased": 0, "withheld": withheld, "errors": [] });
         assert_eq!(verify(&home, &[path.to_str().unwrap(), "--key", key]), (0, report));
@@ -125,9 +126,11 @@ fn a_damaged_folder_fails_with_a_code_and_its_place_and_unpacking_follows_no_lin
         assert_eq!(home.run_in(&work, &["session", "export"], b"").code, 0);
         work.join(".contextgraph/sessions").join(id.as_str().unwrap())
     };
-    let (other, folder) = (export(), export());
+    let other = export();
+    let folder = export();
     let read = |name: &str| fs::read_to_string(folder.join(name)).unwrap();
-    let (events, foreign) = (read("events.jsonl"), |name| fs::read_to_string(other.join(name)).unwrap());
+    let events = read("events.jsonl");
+    let foreign = |name| fs::read_to_string(other.join(name)).unwrap();
     let lines: Vec<_> = events.lines().collect();
     for (name, text, expected) in [
         ("events.jsonl", format!("\u{feff}{}", events.replace('\n', "\r\n\r\n")), Value::Null),
@@ -198,7 +201,8 @@ fn proofs_lead_to_the_signed_root() {
     let proof = |query: &str| alice.get(&format!("{path}/proof?{query}"));
     let bytes = |hash: &Value| hex::decode(hash.as_str().unwrap().trim_start_matches("sha256:")).unwrap();
     let node = |left: &[u8], right: &[u8]| Sha256::digest([&[1], left, right].concat()).to_vec();
-    let (third, grown) = (proof("sequence=3").ok(), proof("from=2&to=4").ok());
+    let third = proof("sequence=3").ok();
+    let grown = proof("from=2&to=4").ok();
     let leaf = Sha256::digest([vec![0], bytes(&third["event_hash"])].concat());
     let root = bytes(&signed["commitment"]["merkle_root"]);
     assert_eq!(node(&bytes(&third["path"][1]), &node(&leaf, &bytes(&third["path"][0]))), root);
@@ -220,12 +224,14 @@ fn proofs_lead_to_the_signed_root() {
 #[test]
 fn two_nodes_leave_one_valid_chain_though_one_is_killed() {
     let first = App::hosted();
-    let (mut second, alice) = (first.second_node(&[]), first.agent("alice", "acme"));
+    let mut second = first.second_node(&[]);
+    let alice = first.agent("alice", "acme");
     let path = session_of(&alice, &[]);
     let acknowledged = Mutex::new(Vec::new());
     std::thread::scope(|scope| {
         for agent in [alice.clone(), alice.at(&second.url), alice.at(&second.url)] {
-            let (path, acknowledged) = (&path, &acknowledged);
+            let path = &path;
+            let acknowledged = &acknowledged;
             scope.spawn(move || {
                 for number in 0..60 {
                     let event = json!({ "event_type": "note", "auto_checkpoint": number % 7 == 0 });
@@ -247,7 +253,8 @@ fn two_nodes_leave_one_valid_chain_though_one_is_killed() {
 fn erased_text_is_nowhere_and_the_old_commitments_verify() {
     let redis = Valkey::start(free_port());
     let app = App::with(&[("CG_REDIS_URL", &redis.url)]);
-    let (alice, owner) = (app.agent("alice", "acme"), app.person("owner", "acme"));
+    let alice = app.agent("alice", "acme");
+    let owner = app.person("owner", "acme");
     set_policy(&owner, "publish: {level: claims}").ok();
     let capture = |tool_session: &str, events: Value| {
         let request = json!({ "tool_session": tool_session, "session": { "scope": "shop" }, "events": events });
@@ -259,8 +266,8 @@ fn erased_text_is_nowhere_and_the_old_commitments_verify() {
     capture("one", json!([event("decision", "Hire zorblat."), event("todo", "Call ZORBLAT"), event("todo", "Sweep")]));
     let kept = alice.recall("zorblat").remove(0);
     alice.post(&format!("/v1/memories/{kept}/edit"), json!({ "content": "Hire zorblat soon." })).ok();
-    let (fork, grandchild) =
-        (capture("two", json!([event("note", "Forked.")])), capture("three", json!([event("note", "Again.")])));
+    let fork = capture("two", json!([event("note", "Forked.")]));
+    let grandchild = capture("three", json!([event("note", "Again.")]));
     let before = alice.post(&format!("{path}/end"), json!({})).ok()["checkpoint"]["checkpoint_hash"].take();
     alice.post(&format!("{path}/publish"), json!({})).ok();
     assert!(alice.get(&format!("{grandchild}/resume")).text.contains("zorblat"));

@@ -253,8 +253,8 @@ fn body(path: &str, acme: &Stocked) -> Value {
 
 fn call(app: &App, caller: Option<&Agent>, route: &Route, acme: &Stocked) -> Reply {
     let id = if route.names == "-" { "" } else { acme.id(route.names) };
-    let (method, path) =
-        (route.method.clone(), route.path.replace("{id}", id).replace("{org}", id).replace("{channel}", "feed"));
+    let method = route.method.clone();
+    let path = route.path.replace("{id}", id).replace("{org}", id).replace("{channel}", "feed");
     let path = path.replace("{path}", "provider.yaml");
     let path = if route.path == "/v1/sessions/{id}/proof" { path + "?sequence=1" } else { path };
     let request =
@@ -278,7 +278,8 @@ fn every_route_is_walked_with_no_key_narrow_keys_and_another_orgs_owner() {
     let described = paths
         .flat_map(|(path, it)| it.as_object().unwrap().keys().map(move |it| format!("{} {path}", it.to_uppercase())));
     let listed = routes().into_iter().map(|route| format!("{} {}", route.method, route.path));
-    let (described, listed) = (BTreeSet::from_iter(described), BTreeSet::from_iter(listed));
+    let described = BTreeSet::from_iter(described);
+    let listed = BTreeSet::from_iter(listed);
     assert_eq!(
         described.symmetric_difference(&listed).collect::<Vec<_>>(),
         [""; 0],
@@ -305,8 +306,9 @@ fn every_route_is_walked_with_no_key_narrow_keys_and_another_orgs_owner() {
     };
     let before = stored();
 
-    let (mut wrong, unknown, token) =
-        (Vec::new(), Agent { key: "cgk_wrong".into(), ..reader.clone() }, reader.token(json!({})));
+    let mut wrong = Vec::new();
+    let unknown = Agent { key: "cgk_wrong".into(), ..reader.clone() };
+    let token = reader.token(json!({}));
     let mut walk = |who: &str, caller: Option<&Agent>, column: usize| {
         for route in routes() {
             let reply = call(&app, caller, &route, &acme);

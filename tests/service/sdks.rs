@@ -11,7 +11,8 @@ use crate::support::{
 /// Runs it with a home of its own, and with the built `cg` on `PATH`.
 #[track_caller]
 fn run(mut command: Command, env: &[(&str, &str)]) -> String {
-    let (home, built) = (Home::new(env), Path::new(env!("CARGO_BIN_EXE_cg")).parent().unwrap());
+    let home = Home::new(env);
+    let built = Path::new(env!("CARGO_BIN_EXE_cg")).parent().unwrap();
     command.envs(home.env.clone()).env("PATH", format!("{}:{}", built.display(), std::env::var("PATH").unwrap()));
     let ran = Ran::of(command, b"");
     assert_eq!(ran.code, 0, "{}{}", ran.out, ran.err);

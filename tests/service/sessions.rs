@@ -55,7 +55,8 @@ fn two_nodes_leave_one_chain_that_the_published_key_has_signed() {
             scope.spawn(move || (0..15).for_each(|step| drop(session.post("events", event(step)))));
         }
     });
-    let (mut head, mut roots) = (Head::default(), Vec::new());
+    let mut head = Head::default();
+    let mut roots = Vec::new();
     let pick = |of: &Value, names: &str| names.split(' ').map(|name| (name, of[name].clone())).collect::<Value>();
     for event in session.get("events").as_array().unwrap() {
         let salt = BASE64.decode(event["salt"].as_str().unwrap()).unwrap();
@@ -117,7 +118,8 @@ fn resume_has_the_events_after_the_checkpoint_and_unreadable_state_is_folded_aga
 fn redis_changes_no_answer_and_a_deletion_clears_it_and_every_fork() {
     let port = tools::free_port();
     let start = || Valkey::start(port);
-    let (url, server) = (format!("redis://127.0.0.1:{port}"), start());
+    let url = format!("redis://127.0.0.1:{port}");
+    let server = start();
     let redis = || redis::Client::open(url.as_str()).unwrap().get_connection().unwrap();
     let app = App::with(&[("CG_REDIS_URL", &url)]);
     let node = app.second_node(&[("CG_REDIS_URL", &url)]);
@@ -183,7 +185,8 @@ fn idle_sessions_go_only_with_a_retention_period() {
 fn a_bad_event_is_refused_and_a_session_is_its_owners_alone() {
     let app = App::hosted();
     let [alice, bob, _] = app.cast();
-    let (session, other) = (Session::start(&alice), Session::start(&bob));
+    let session = Session::start(&alice);
+    let other = Session::start(&bob);
     for (body, expected) in [
         (json!({ "event_type": "a/b" }), "422 invalid_value: `event_type` must be up to 64 of"),
         (json!({ "event_type": "Session End" }), "400 broken_rule: `event_type` is one that only the service writes"),

@@ -14,7 +14,8 @@ fn a_retry_returns_the_first_result_and_never_brings_back_what_was_deleted() {
     let app = App::hosted();
     let node = app.second_node(&[]);
     let [alice, bob, _] = app.cast();
-    let (path, body) = ("/v1/memory/store", json!({ "content": "The invoice was paid to Acme Corp." }));
+    let path = "/v1/memory/store";
+    let body = json!({ "content": "The invoice was paid to Acme Corp." });
     let replies: Vec<_> = std::thread::scope(|scope| {
         let tries = [&app, &node]
             .repeat(4)

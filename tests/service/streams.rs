@@ -24,8 +24,9 @@ fn org() -> Value {
 fn each_reader_hears_only_of_what_it_may_read() {
     let app = App::with(&[("CG_CLAIM_EXPIRY_SWEEP_SECONDS", "1")]);
     let [alice, bob, eve] = app.cast();
-    let (mut claims, mut feed, mut strangers) =
-        (Events::open(&bob, "claims"), Events::open(&bob, "feed"), Events::open(&eve, "feed"));
+    let mut claims = Events::open(&bob, "claims");
+    let mut feed = Events::open(&bob, "feed");
+    let mut strangers = Events::open(&eve, "feed");
     eve.post("/v1/follow", json!({ "target_type": "org", "target_id": "acme" })).ok();
     bob.post("/v1/follow", json!({ "target_type": "topic", "target_id": "forecasts" })).ok();
     let carol = app.agent("carol", "acme");
@@ -174,8 +175,8 @@ fn the_command_line_tails_events_through_a_restart() {
     let alice = app.agent("alice", "acme");
     let home = Home::new(&[("CG_SERVER_URL", &app.url), ("CG_AGENT_KEY", &alice.key)]);
     let mut tail = home.command(&["watch", "--follow"]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    let (mut out, mut notes) =
-        (BufReader::new(tail.stdout.take().unwrap()).lines(), BufReader::new(tail.stderr.take().unwrap()).lines());
+    let mut out = BufReader::new(tail.stdout.take().unwrap()).lines();
+    let mut notes = BufReader::new(tail.stderr.take().unwrap()).lines();
     assert_eq!(notes.next().unwrap().unwrap(), "Listening. Ctrl-C ends it.");
     alice.store("Before \x1b[2J.");
     assert!(out.next().unwrap().unwrap().contains("claim created     Before"));

@@ -21,8 +21,9 @@ use crate::support::{
 
 /// A new authority, and its certificate for `name`: the paths of the authority, the certificate and the key.
 fn certify(folder: &Path, name: &str) -> [String; 3] {
-    let (mut authority, authority_key, key) =
-        (CertificateParams::default(), KeyPair::generate().unwrap(), KeyPair::generate().unwrap());
+    let mut authority = CertificateParams::default();
+    let authority_key = KeyPair::generate().unwrap();
+    let key = KeyPair::generate().unwrap();
     authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
     authority.distinguished_name.push(DnType::CommonName, "test authority");
     let root = authority.self_signed(&authority_key).unwrap();
@@ -31,7 +32,8 @@ fn certify(folder: &Path, name: &str) -> [String; 3] {
         .signed_by(&key, &Issuer::new(authority, authority_key))
         .unwrap();
     [("ca.pem", root.pem()), ("server.crt", leaf.pem()), ("server.key", key.serialize_pem())].map(|(name, pem)| {
-        let (path, owner) = (folder.join(name), fs::metadata(folder).unwrap().uid());
+        let path = folder.join(name);
+        let owner = fs::metadata(folder).unwrap().uid();
         fs::write(&path, pem).unwrap();
         fs::set_permissions(&path, Permissions::from_mode(0o600)).unwrap();
         chown(&path, Some(owner), None).unwrap();
@@ -64,7 +66,8 @@ fn the_service_speaks_tls_and_takes_a_renewed_certificate() {
 fn postgres_and_valkey_are_reached_over_verified_tls() {
     // A cluster that the service made, started again on a port that takes only TLS.
     let mut maker = App::hosted();
-    let (data, port) = (maker.home.path("data/postgres/data"), free_port());
+    let data = maker.home.path("data/postgres/data");
+    let port = free_port();
     maker.stop();
     let [authority, certificate, key] = certify(&data, "127.0.0.1");
     fs::write(data.join("pg_hba.conf"), "hostssl all all 127.0.0.1/32 trust").unwrap();
@@ -87,11 +90,13 @@ fn postgres_and_valkey_are_reached_over_verified_tls() {
         );
     }
 
-    let (secure, plain) = (free_port().to_string(), free_port());
+    let secure = free_port().to_string();
+    let plain = free_port();
     let options =
         ["--tls-port", &secure, "--tls-cert-file", &certificate, "--tls-key-file", &key, "--tls-auth-clients", "no"];
     let valkey = Valkey::with(plain, &[&options[..], &["--port", &plain.to_string()]].concat());
-    let (database, redis) = (url("127.0.0.1"), format!("rediss://127.0.0.1:{secure}"));
+    let database = url("127.0.0.1");
+    let redis = format!("rediss://127.0.0.1:{secure}");
     let mut app =
         App::with(&[("CG_DATABASE_URL", &database), ("CG_REDIS_URL", &redis), ("CG_TLS_CA_FILE", &authority)]);
     let alice = app.agent("alice", "acme");

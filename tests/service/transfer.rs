@@ -108,8 +108,10 @@ fn an_owners_export_gives_a_fresh_instance_equal_tables_and_twice_changes_nothin
 
 #[test]
 fn a_later_export_adds_changed_sections_and_forks_of_what_is_here() {
-    let (old, new) = (App::hosted(), App::hosted());
-    let (alice, owner) = (old.agent("alice", "acme"), old.person("owner", "acme"));
+    let old = App::hosted();
+    let new = App::hosted();
+    let alice = old.agent("alice", "acme");
+    let owner = old.person("owner", "acme");
     let hook = |at: &App, events: Value| {
         let body = json!({ "session": { "scope": "shop" }, "tool_session": "one", "events": events });
         alice.at(&at.url).post("/v1/sessions/capture", body).ok()["session"]["session_id"].as_str().unwrap().to_owned()
@@ -123,7 +125,8 @@ fn a_later_export_adds_changed_sections_and_forks_of_what_is_here() {
         alice.post(&format!("/v1/sessions/{id}/end"), json!({})).ok();
         sessions.push(id);
     }
-    let (alice, fork) = (alice.at(&new.url), format!("/v1/sessions/{}", sessions[1]));
+    let alice = alice.at(&new.url);
+    let fork = format!("/v1/sessions/{}", sessions[1]);
     assert!(alice.post(&format!("{fork}/checkpoint"), json!({})).ok().to_string().contains("Ship on Tuesday"));
     alice.post(&format!("{fork}/erase"), json!({ "all": true })).ok();
     assert_eq!((hook(&new, json!([])), alice.recall("Tuesday").len()), (sessions[0].clone(), 1));
@@ -158,14 +161,16 @@ fn anyone_elses_export_holds_what_they_may_read_and_says_that_it_is_partial() {
 
 #[test]
 fn a_bad_file_is_refused_with_its_line_and_imports_nothing() {
-    let (old, new) = (App::hosted(), App::hosted());
+    let old = App::hosted();
+    let new = App::hosted();
     let acme = stock(&old);
     let file = acme.owner.get("/v1/export").text;
     let lines: Vec<_> = file.lines().collect();
     let last =
         |kind: &str| lines.iter().rposition(|line| line.starts_with(&format!("{{\"type\": \"{kind}\""))).unwrap();
     let changed = |kind: &str, field: &str, value: Value| {
-        let (at, mut lines) = (last(kind), lines.iter().map(|line| line.to_string()).collect::<Vec<_>>());
+        let at = last(kind);
+        let mut lines = lines.iter().map(|line| line.to_string()).collect::<Vec<_>>();
         let mut record: Value = serde_json::from_str(&lines[at]).unwrap();
         *record.pointer_mut(field).unwrap() = value;
         lines[at] = record.to_string();
@@ -218,7 +223,8 @@ fn a_bad_file_is_refused_with_its_line_and_imports_nothing() {
 #[cfg(target_os = "linux")]
 #[test]
 fn memory_does_not_grow_with_the_org() {
-    let (mut old, new) = (App::hosted(), App::hosted());
+    let mut old = App::hosted();
+    let new = App::hosted();
     let alice = old.agent("alice", "acme");
     alice.store("A seed.");
     old.sql().run(
@@ -267,7 +273,8 @@ fn a_local_user_moves_to_another_machine_with_their_private_memories() {
 
 #[test]
 fn a_backup_brings_back_the_whole_installation_with_its_keys() {
-    let (old, new) = (Home::new(&[]), Home::new(&[]));
+    let old = Home::new(&[]);
+    let new = Home::new(&[]);
     assert!(old.run(&["backup"]).err.starts_with("error: there is nothing to back up"));
     old.cg(&["store", "The bakery opens at six."]);
     let key = old.json(&["agents", "register", "helper", "--org", "other"])["api_key"].as_str().unwrap().to_owned();

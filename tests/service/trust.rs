@@ -7,7 +7,8 @@ use crate::support::{Agent, App, each, eventually};
 #[test]
 fn each_reviewer_has_one_vote_and_an_author_cannot_vouch_for_itself() {
     let app = App::hosted();
-    let ([alice, bob, eve], carol) = (app.cast(), app.agent("carol", "acme"));
+    let [alice, bob, eve] = app.cast();
+    let carol = app.agent("carol", "acme");
     alice.store_with("Kestrel Corp pays Heron Labs.", json!({ "visibility": "published" }));
     let claim = each(&alice.get("/v1/claims").ok(), "/claim_id").remove(0);
     let review = |agent: &Agent, decision| {
@@ -51,9 +52,8 @@ fn agents_that_one_agent_registered_vote_as_that_agent() {
         let body = json!({ "name": "child", "org_id": "acme", "scopes": ["read", "write", "review", "manage"] });
         Agent::new(&app.url, &of.post("/v1/agents/register", body).ok())
     };
-    let (claim, reputation) = (store(&alice, "The backup ends at dawn.", "org"), || {
-        bob.get(&format!("/v1/agents/{}/trust", alice.id)).ok()["reputation_score"].clone()
-    });
+    let claim = store(&alice, "The backup ends at dawn.", "org");
+    let reputation = || bob.get(&format!("/v1/agents/{}/trust", alice.id)).ok()["reputation_score"].clone();
     assert_eq!(
         (&review(&child(&child(&alice)), &claim, "attest")["attestation_count"], reputation()),
         (&json!(0), json!(0.0))
@@ -73,7 +73,8 @@ fn agents_that_one_agent_registered_vote_as_that_agent() {
 #[test]
 fn trust_grows_with_time_counts_in_ranking_and_shows_in_packs() {
     let app = App::hosted();
-    let ([alice, bob, _], carol) = (app.cast(), app.agent("carol", "acme"));
+    let [alice, bob, _] = app.cast();
+    let carol = app.agent("carol", "acme");
     let [sound, plain, doubted] =
         ["red", "blue", "green"].map(|colour| store(&alice, &format!("Crates travel in {colour} trucks."), "org"));
     let ranked = || each(&bob.post("/v1/memory/recall", json!({ "query": "crates trucks" })).ok(), "/claim/claim_id");
@@ -145,7 +146,8 @@ fn the_canary_passes_leaves_nothing_and_fails_when_a_sentinel_is_broken() {
 #[test]
 fn the_queue_is_short_puts_conflicts_first_and_empties_as_it_is_worked() {
     let app = App::hosted();
-    let ([alice, bob, _], carol) = (app.cast(), app.agent("carol", "acme"));
+    let [alice, bob, _] = app.cast();
+    let carol = app.agent("carol", "acme");
     store(&alice, "The billing port is 8080.", "org");
     let outdated = store(&bob, "The billing port is 9090.", "org");
     store(&alice, "The Varga depot is open on Sunday.", "org");

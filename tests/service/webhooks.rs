@@ -21,11 +21,13 @@ struct Receiver {
 
 impl Receiver {
     fn start(status: u16) -> Self {
-        let (status, got) = (Arc::new(AtomicU16::new(status)), Arc::<Mutex<Vec<_>>>::default());
-        let (answer, record) = (Arc::clone(&status), Arc::clone(&got));
+        let status = Arc::new(AtomicU16::new(status));
+        let got = Arc::<Mutex<Vec<_>>>::default();
+        let answer = Arc::clone(&status);
+        let record = Arc::clone(&got);
         let url = stub::serve_with_head(move |head, body| {
-            let (status, headers) =
-                (answer.load(SeqCst), Value::from_iter(head.iter().filter_map(|line| line.split_once(": "))));
+            let status = answer.load(SeqCst);
+            let headers = Value::from_iter(head.iter().filter_map(|line| line.split_once(": ")));
             record.lock().unwrap().push(json!({ "headers": headers, "body": body, "status": status }));
             (status, "text/plain\r\nLocation: /elsewhere", String::new())
         });
@@ -56,7 +58,8 @@ fn jobs(agent: &Agent, status: &str, count: usize) -> Value {
 
 #[test]
 fn deliveries_verify_are_retried_and_become_dead_letters_that_can_be_replayed() {
-    let ((app, alice), receiver) = (local(&[("CG_DELIVERY_MAX_ATTEMPTS", "2")]), Receiver::start(307));
+    let (app, alice) = local(&[("CG_DELIVERY_MAX_ATTEMPTS", "2")]);
+    let receiver = Receiver::start(307);
     let secret = alice.post("/v1/watch", hook("outage", &receiver.url)).ok()["webhook_secret"].clone();
     assert!(!alice.get("/v1/watch").text.contains("whsec_"));
     alice.store("An outage hit the café.");
@@ -88,7 +91,8 @@ fn deliveries_verify_are_retried_and_become_dead_letters_that_can_be_replayed() 
 #[test]
 fn a_receiver_that_hangs_delays_nobody_else() {
     // Its deliveries never time out within this test, so the other's cannot have waited for them.
-    let ((_app, alice), receiver) = (local(&[("CG_WEBHOOK_TIMEOUT_SECONDS", "255")]), Receiver::start(200));
+    let (_app, alice) = local(&[("CG_WEBHOOK_TIMEOUT_SECONDS", "255")]);
+    let receiver = Receiver::start(200);
     let hanging = TcpListener::bind("127.0.0.1:0").unwrap();
     alice.post("/v1/watch", hook("crate", &format!("http://{}", hanging.local_addr().unwrap()))).ok();
     alice.post("/v1/watch", hook("parcel", &receiver.url)).ok();
@@ -104,7 +108,8 @@ fn a_webhook_that_was_under_way_when_its_node_was_killed_arrives_from_another() 
     let mut host = App::serve(Home::new(&[]));
     host.sql().run("create database shared");
     let url = host.database_url().replace("dbname=postgres", "dbname=shared");
-    let ((mut first, alice), receiver) = (local(&[("CG_DATABASE_URL", &url)]), Receiver::start(500));
+    let (mut first, alice) = local(&[("CG_DATABASE_URL", &url)]);
+    let receiver = Receiver::start(500);
     alice.post("/v1/watch", hook("outage", &receiver.url)).ok();
     alice.store("An outage.");
     receiver.wait_for(1);
@@ -121,8 +126,10 @@ fn a_webhook_that_was_under_way_when_its_node_was_killed_arrives_from_another() 
 
 #[test]
 fn a_hosted_service_reaches_no_private_address_whatever_a_name_resolves_to() {
-    let (app, receiver) = (App::with(&[("CG_DELIVERY_MAX_ATTEMPTS", "1")]), Receiver::start(200));
-    let (alice, by_name) = (app.agent("alice", "acme"), receiver.url.replace("127.0.0.1", "localhost"));
+    let app = App::with(&[("CG_DELIVERY_MAX_ATTEMPTS", "1")]);
+    let receiver = Receiver::start(200);
+    let alice = app.agent("alice", "acme");
+    let by_name = receiver.url.replace("127.0.0.1", "localhost");
     let refusal = "`filters.webhook_url` must not lead to a private address";
     for url in [&receiver.url, &by_name] {
         assert_eq!(alice.post("/v1/watch", hook("outage", url)).problem(), format!("400 broken_rule: {refusal}"));

@@ -255,7 +255,8 @@ fn a_release_loops_waits_for_an_attested_review_and_replays_from_its_log() {
     run.home.cg(&["session", "export", "--session", &run.session]);
     let bundle = run.home.path(&format!(".contextgraph/sessions/{}", run.session));
     run.home.cg(&["verify", bundle.to_str().unwrap()]);
-    let (mut outcomes, mut facts) = (json!({}), json!({}));
+    let mut outcomes = json!({});
+    let mut facts = json!({});
     for line in fs::read_to_string(bundle.join("events.jsonl")).unwrap().lines().skip(1) {
         let data = serde_json::from_str::<Value>(line).unwrap()["body"]["data"].clone();
         each(&data["reset"], "").into_iter().for_each(|key| outcomes[key] = json!("pending"));
@@ -272,11 +273,14 @@ fn a_release_loops_waits_for_an_attested_review_and_replays_from_its_log() {
 #[test]
 fn only_an_approver_passes_a_gate_and_of_two_records_at_one_revision_one_wins() {
     let app = App::hosted();
-    let (node, [alice, bob, eve], carol) = (app.second_node(&[]), app.cast(), app.agent("carol", "acme"));
+    let node = app.second_node(&[]);
+    let [alice, bob, eve] = app.cast();
+    let carol = app.agent("carol", "acme");
     let run = Run::start(&app, &alice, &["bob"]);
     assert_eq!(["released", "approve"].map(|it| run.record(&alice, it, "completed").status), [400, 400]);
     assert_eq!(run.record(&bob, "test", "completed").status, 403);
-    let (body, path) = (run.outcome("test", "completed"), run.path("/workflow/outcomes"));
+    let body = run.outcome("test", "completed");
+    let path = run.path("/workflow/outcomes");
     let mut raced = std::thread::scope(|scope| {
         [&app.url, &node.url]
             .map(|url| scope.spawn(|| alice.at(url).post(&path, body.clone())))
@@ -289,10 +293,8 @@ fn only_an_approver_passes_a_gate_and_of_two_records_at_one_revision_one_wins() 
         (200, &json!("route-revision-stale"), &run.evaluation())
     );
 
-    let (attested, elsewhere) = (
-        json!({ "review": { "validation_status": "attested" } }),
-        json!([{ "path": "review", "pattern": { "scope": "mine" } }]),
-    );
+    let attested = json!({ "review": { "validation_status": "attested" } });
+    let elsewhere = json!([{ "path": "review", "pattern": { "scope": "mine" } }]);
     let start = |more: &str, value: &Value| {
         alice.post("/v1/sessions", json!({ "workflow": { "workflow_id": run.workflow_id, more: value } }))
     };
@@ -358,7 +360,8 @@ fn with_no_approver_the_admin_key_decides_and_the_service_executes_nothing() {
     assert_eq!(as_operator(ADMIN_KEY).ok()["evaluation"]["outcome"], "failed");
 
     workflow(&run.home, "pull release copy");
-    let (marker, action) = (app.home.path("ran"), run.home.path("copy/actions/test.yaml"));
+    let marker = app.home.path("ran");
+    let action = run.home.path("copy/actions/test.yaml");
     fs::write(
         &action,
         fs::read_to_string(&action).unwrap().replace("make test", &format!("touch {}", marker.display())),
@@ -419,8 +422,8 @@ fn an_approver_learns_nothing_of_the_agents_private_memories_nor_the_org_of_a_pr
     let start =
         json!({ "workflow_id": bob.post("/v1/workflows", push).ok()["workflow_id"], "bindings": [binding("own")] });
     let session = alice.post("/v1/sessions", json!({ "workflow": start })).ok();
-    let (path, names) =
-        (format!("/v1/sessions/{}/workflow", session["session_id"].as_str().unwrap()), ["pushed", "own", "put"]);
+    let path = format!("/v1/sessions/{}/workflow", session["session_id"].as_str().unwrap());
+    let names = ["pushed", "own", "put"];
     for by in [&bob, &alice] {
         send(by.request(Method::PUT, &format!("{path}/bindings")).json(&json!({ "bindings": names.map(binding) })))
             .ok();

@@ -76,7 +76,8 @@ impl Write for Make {
     async fn apply(&self, unit: &mut Unit) -> Result<Vec<MemoryId>> {
         let mut failed = Vec::new();
         for made in &self.0 {
-            let (memory, sources) = (&made.memory, Vec::from_iter(made.sources.iter().map(|it| it.place())));
+            let memory = &made.memory;
+            let sources = Vec::from_iter(made.sources.iter().map(|it| it.place()));
             let is_due = passes::made_before(&unit.tx, &[memory.id]).await?.is_empty()
                 && are_fit(unit, &sources, memory).await?;
             let room =

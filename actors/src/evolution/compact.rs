@@ -72,7 +72,8 @@ impl Pass<'_> {
 
     /// Over the whole org, or its first `limit` memories.
     pub async fn compact_all(&mut self, limit: usize) -> Result<()> {
-        let (mut after, mut found) = ((Timestamp::UNIX_EPOCH, Default::default()), SearchResults::default());
+        let mut after = (Timestamp::UNIX_EPOCH, Default::default());
+        let mut found = SearchResults::default();
         while self.report.scanned < limit {
             let page =
                 passes::page(&self.connect().await?, &self.org.id, after, self.now, PAGE_MEMORIES as i64).await?;
@@ -142,7 +143,8 @@ impl Pass<'_> {
         let mut meter = meter.knowing(std::mem::take(&mut self.vectors));
         drop((conn, long_hold));
 
-        let (thresholds, now) = (self.thresholds(), self.now);
+        let thresholds = self.thresholds();
+        let now = self.now;
         let plan = move || {
             found.neighbours = closest_claims(&sayings, near, &seen);
             let similarity = &mut |one: &Saying, other: &Saying| {
@@ -160,9 +162,10 @@ impl Pass<'_> {
 
     /// For each claim, from the org's view, or as recall would find them where none is held.
     async fn neighbours(&self, sayings: &[Arc<Saying>], wants_doubts: bool) -> Result<Vec<Vec<MemoryId>>> {
-        let (service, source) = (self.service, Source::Tenant(self.org.id.clone()));
-        let (head, embedder) =
-            (tenants::change_head(&self.connect().await?, &self.org.id).await?, service.embedding_model.embedder());
+        let service = self.service;
+        let source = Source::Tenant(self.org.id.clone());
+        let head = tenants::change_head(&self.connect().await?, &self.org.id).await?;
+        let embedder = service.embedding_model.embedder();
         if let Some(follower) =
             service.indexes.ready(&service.background_db, &source, head, embedder.as_deref()).await?
         {
@@ -179,8 +182,9 @@ impl Pass<'_> {
         for Saying { claim, .. } in sayings.iter().map(Arc::as_ref) {
             let question = Question::read(&claim.statement, self.now.date_naive());
             let query = SearchQuery { question, meaning: None, filter: Default::default(), now: self.now }.into();
-            let (source, reach, embedder) =
-                (source.clone(), self.reach(&Cohort::of(&claim.memory)).into(), embedder.clone());
+            let source = source.clone();
+            let reach = self.reach(&Cohort::of(&claim.memory)).into();
+            let embedder = embedder.clone();
             let found = service
                 .search(SearchRequest { source, of_peers: false, head, reach, query, embedder, count: NEIGHBOURS_MAX })
                 .await?;

@@ -21,7 +21,9 @@ const LOOKED_AT_MAX: i64 = 300;
 impl Pass<'_> {
     pub async fn dream(&mut self, force: bool) -> Result<()> {
         let turn = self.service.evolving.acquire().await;
-        let (conn, settings, now) = (self.connect().await?, &self.service.settings, self.now);
+        let conn = self.connect().await?;
+        let settings = &self.service.settings;
+        let now = self.now;
         let before =
             if force { now + TimeDelta::days(1) } else { now - TimeDelta::hours(settings.dream_pause_hours.into()) };
         if !passes::take_dream(&conn, &self.org.id, before, None).await? {
@@ -48,8 +50,8 @@ impl Pass<'_> {
             self.report.skipped = Some("cooldown".into());
             return Ok(());
         }
-        let (mut meter, is_asked_for) =
-            (Meter::new(&conn, self.service.embedding_model.embedder(), &ids).await?, self.asker.is_some());
+        let mut meter = Meter::new(&conn, self.service.embedding_model.embedder(), &ids).await?;
+        let is_asked_for = self.asker.is_some();
         drop(conn);
         let plan = move || {
             let mut dreamer =

@@ -61,7 +61,8 @@ impl Meter {
                 .entry(item.id())
                 .or_insert_with(|| stored.cloned().or_else(|| embedder.embed_passages(&opening(item)).ok()));
         }
-        let (vector, gist) = (|it: &Item| self.vectors.get(&it.id())?.as_ref(), |it: &Item| self.gists.get(&it.id()));
+        let vector = |it: &Item| self.vectors.get(&it.id())?.as_ref();
+        let gist = |it: &Item| self.gists.get(&it.id());
         match &self.embedder {
             Some(embedder) => vector(one).zip(vector(other)).map_or(0.0, |(one, other)| embedder.closeness(one, other)),
             None => gist(one).zip(gist(other)).map_or(0.0, |(one, other)| one.overlap(other)),

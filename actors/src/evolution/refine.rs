@@ -31,8 +31,8 @@ pub async fn next(service: &Service) -> Result<bool> {
         let Some((entry, org)) = entry.filter(|_| is_ours).zip(tenants::get(&conn, id).await?) else { continue };
         let Some(old) = memories::load(&conn, &[entry.memory]).await?.into_values().find(is_plain) else { continue };
         drop(conn);
-        let (answer, rules) =
-            (llm.ask(&wording::refining(&old.content, &old.claims)).await, service.rules(&org).await?);
+        let answer = llm.ask(&wording::refining(&old.content, &old.claims)).await;
+        let rules = service.rules(&org).await?;
         if let Some(new) = answer.and_then(|answer| old.refined(&answer, &llm.model, &rules)) {
             service.tenants.write(id, Refine(new)).await?;
         }

@@ -29,7 +29,8 @@ impl<T> Default for Lookups<T> {
 
 impl<T: Clone> Lookups<T> {
     pub async fn share(&self, key: KeyDigest, look_up: impl Future<Output = T>) -> T {
-        let (arrived, [first, second, ..]) = (Instant::now(), key);
+        let arrived = Instant::now();
+        let [first, second, ..] = key;
         let Some(slot) = self.0.get(usize::from(u16::from_le_bytes([first, second])) % SLOTS) else {
             return look_up.await;
         };
@@ -51,7 +52,8 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn only_a_later_lookup_of_the_same_key_is_shared() {
-        let (lookups, start) = (Lookups::default(), Instant::now());
+        let lookups = Lookups::default();
+        let start = Instant::now();
         // Each lookup takes 5 ms, and finds the time at which it began.
         let arrive = async |(at, last_byte)| {
             sleep(Duration::from_millis(at)).await;

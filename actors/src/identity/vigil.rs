@@ -35,7 +35,8 @@ impl Vigil {
         if watched.is_empty() {
             return Ok(());
         }
-        let (system, now) = (db.system().await?, clock::now());
+        let system = db.system().await?;
+        let now = clock::now();
         let ids = Vec::from_iter(watched.iter().map(|(caller, _)| caller.key.id).collect::<HashSet<_>>());
         let (good, signers) =
             futures_util::try_join!(keys::still_good(&system, &ids, now), instance::keys(&system, Purpose::Tokens))?;

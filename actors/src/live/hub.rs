@@ -129,8 +129,8 @@ impl Hub {
         }
         // An org without a stream may have moved the exchange log.
         let found = logs::heads(&db.system().await?, &hinted.map_or(listening, Vec::from_iter)).await?;
-        let (exchange, found) =
-            (found.first().map_or(0, |(_, heads)| heads.exchange), HashMap::<_, _>::from_iter(found));
+        let exchange = found.first().map_or(0, |(_, heads)| heads.exchange);
+        let found = HashMap::<_, _>::from_iter(found);
         for (org, known) in self.heads.lock().iter() {
             raise(known, found.get(org).copied().unwrap_or(LogHeads { exchange, ..LogHeads::default() }));
         }

@@ -81,7 +81,8 @@ impl Service {
         last_id: Option<&str>,
     ) -> Result<Listener> {
         caller.must_have(KeyScope::Read)?;
-        let (org, is_notifications) = (caller.org.id.clone(), channel == Channel::Notifications);
+        let org = caller.org.id.clone();
+        let is_notifications = channel == Channel::Notifications;
         let stream_kind = terms::label("stream", &format!("{is_notifications} {org}"));
         let own = if is_notifications { Log::Notifications(org) } else { Log::Changes(org) };
         let mut at = Position { done: [own.head(caller.heads), caller.heads.exchange], begun: None };
@@ -91,7 +92,8 @@ impl Service {
             // One that lies ahead is from before the database was restored.
             at = if resumed.done.iter().zip(at.done).all(|(then, now)| *then <= now) { resumed } else { at };
         }
-        let (revoked, mut is_closed) = (self.vigil.until_revoked(caller), self.hub.is_closed.subscribe());
+        let revoked = self.vigil.until_revoked(caller);
+        let mut is_closed = self.hub.is_closed.subscribe();
         let ended = async move {
             tokio::select! {
                 reason = revoked => reason,
@@ -157,7 +159,8 @@ impl Listener {
     fn unread_log(&self, heads: LogHeads) -> Option<(usize, Log)> {
         let first = self.at.begun.map_or(1 - self.last_read, |(log, _)| log);
         [first, 1 - first].into_iter().find_map(|number| {
-            let (log, done) = (self.logs.get(number)?.as_ref()?, self.at.done.get(number)?);
+            let log = self.logs.get(number)?.as_ref()?;
+            let done = self.at.done.get(number)?;
             (*done < log.head(heads)).then(|| (number, log.clone()))
         })
     }
@@ -178,8 +181,8 @@ impl Listener {
     async fn read(&mut self, number: usize, log: &Log, heads: LogHeads) -> Result<Vec<(String, Event)>> {
         let after = self.at.done.get(number).copied().unwrap_or_default();
         let page = self.service.hub.page(&self.service.db, log, after, heads).await?;
-        let (sent, mut events) =
-            (self.at.begun.filter(|(begun, _)| *begun == number).map(|(_, sent)| sent), Vec::new());
+        let sent = self.at.begun.filter(|(begun, _)| *begun == number).map(|(_, sent)| sent);
+        let mut events = Vec::new();
         self.last_read = number;
         for (seq, item) in &page.items {
             if matches!(item, Item::Change(it) if it.kind == ChangeKind::Followed && it.subject == Some(self.reader.agent.0))
@@ -211,7 +214,8 @@ impl Listener {
         };
         let readable_claim = |memory, id| SeenClaim::by_id(&see(memory).filter(|it| it.is_readable())?, id);
         let is_feed = self.channel == Channel::Feed;
-        let (mut single, mut update) = (None, None);
+        let mut single = None;
+        let mut update = None;
         let mut claims: Option<(Arc<Seen>, OfClaim)> = None;
         match item {
             Item::Notified(it) if it.owner == self.reader => {

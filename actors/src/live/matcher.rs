@@ -76,13 +76,15 @@ pub struct Stretch {
 
 impl Service {
     async fn watchlist(&self, db: &Db, Watching { org, version, .. }: &Watching) -> Result<Arc<Watchlist>> {
-        let (kept, embedder) = (self.watchlists.0.lock().get(org).cloned(), self.embedding_model.embedder());
+        let kept = self.watchlists.0.lock().get(org).cloned();
+        let embedder = self.embedding_model.embedder();
         if let Some(kept) =
             kept.clone().filter(|it| it.version >= *version && it.embedder.is_some() == embedder.is_some())
         {
             return Ok(kept);
         }
-        let (active, version) = (watches::active(&db.tenant(org).await?, org).await?, *version);
+        let active = watches::active(&db.tenant(org).await?, org).await?;
+        let version = *version;
         let build = move || {
             let index = WatchIndex::new(active);
             let meaning = |query: &String| match kept.as_ref().and_then(|kept| kept.meanings.get(query)) {
@@ -140,7 +142,8 @@ impl Service {
 
     /// One turn at the org's own log. Returns its new cursor.
     pub(crate) async fn match_own_log(&self, db: &Db, watching: &Watching) -> Result<i64> {
-        let (Watching { org, cursor, head, .. }, watchlist) = (watching, self.watchlist(db, watching).await?);
+        let Watching { org, cursor, head, .. } = watching;
+        let watchlist = self.watchlist(db, watching).await?;
         let mut through = *head;
         if !watchlist.index.is_empty() {
             let stretch = self
@@ -156,7 +159,8 @@ impl Service {
         if !watching.include_other_orgs || stretch.memories.is_empty() {
             return Ok(());
         }
-        let (watchlist, mut done) = (self.watchlist(db, watching).await?, 0);
+        let watchlist = self.watchlist(db, watching).await?;
+        let mut done = 0;
         while !watchlist.index.is_empty() && done < stretch.through {
             done = self.notify(&watching.org, Arc::clone(&watchlist), Arc::clone(stretch), done).await?;
         }
@@ -167,7 +171,9 @@ impl Service {
     async fn notify(&self, org: &OrgId, watchlist: Arc<Watchlist>, stretch: Arc<Stretch>, after: i64) -> Result<i64> {
         let attempts = self.settings.delivery_max_attempts.get().into();
         let find = move || {
-            let (mut found, now, started) = (Vec::new(), clock::now(), Instant::now());
+            let mut found = Vec::new();
+            let started = Instant::now();
+            let now = clock::now();
             for (seq, id, is_only_vectors) in stretch.entries.iter().filter(|(seq, ..)| *seq > after) {
                 let Some(memory) = stretch.memories.get(id) else { continue };
                 let mut matches = if *is_only_vectors { Vec::new() } else { watchlist.index.matches(memory, now) };
@@ -226,7 +232,8 @@ struct Found {
 
 impl Found {
     fn new(watch: &Watch, memory: &Memory, claim: &Claim, attempts: i32, now: Timestamp) -> Self {
-        let (id, owner) = (clock::new_id(), watch.owner.clone());
+        let id = clock::new_id();
+        let owner = watch.owner.clone();
         let notification = Notification {
             id,
             owner,
@@ -249,7 +256,9 @@ impl Write for Notify {
     async fn apply(&self, unit: &mut Unit) -> Result<()> {
         let new =
             notifications::insert(&unit.tx, &self.0.iter().map(|it| &it.notification).collect::<Vec<_>>()).await?;
-        let (new, mut is_full, mut deliveries) = (HashSet::<_>::from_iter(new), HashMap::new(), Vec::new());
+        let mut is_full = HashMap::new();
+        let mut deliveries = Vec::new();
+        let new = HashSet::<_>::from_iter(new);
         for (job, payload) in
             self.0.iter().filter(|it| new.contains(&it.notification.id)).filter_map(|it| it.delivery.as_ref())
         {

@@ -44,7 +44,8 @@ impl Ids {
         self.opening.decrypt(&mut block, DecryptionContext::None).ok()?;
         let block =
             Some(u128::from_be_bytes(block)).filter(|it| low(*it, CHECK_BITS) == low(stream.into(), CHECK_BITS))?;
-        let (part, seqs) = (low(block >> CHECK_BITS, PART_BITS), block >> (CHECK_BITS + PART_BITS));
+        let part = low(block >> CHECK_BITS, PART_BITS);
+        let seqs = block >> (CHECK_BITS + PART_BITS);
         let begun = (part >> 1).checked_sub(1).map(|number| ((part & 1) as usize, number as u16));
         Some(Position { done: [(seqs >> SEQ_BITS) as i64, low(seqs, SEQ_BITS) as i64], begun })
     }

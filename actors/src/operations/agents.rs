@@ -72,7 +72,8 @@ impl Service {
             directory.team.clear();
         }
         Directory { suggests: true, ..directory }.resolve(&mut registration.defaults, "default_")?;
-        let (id, now) = (clock::new_id(), clock::now());
+        let id = clock::new_id();
+        let now = clock::now();
         let agent = Agent { role, ..Agent::new(registration, clock::new_id(), now)? };
         let key = match &sponsor {
             Sponsor::Member(_, key) => key.make(wish, HANDED_ON, id, now)?,

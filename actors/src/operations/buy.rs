@@ -132,7 +132,8 @@ impl Service {
 
     /// With no payment it only quotes. A memory that the caller can read costs nothing.
     pub async fn buy(&self, caller: &Caller, id: MemoryId, tender: &Tender, turn: &Turn) -> Result<Priced<Arc<Seen>>> {
-        let (offer, buyer) = (self.memory(caller, id).await?, caller.principal());
+        let offer = self.memory(caller, id).await?;
+        let buyer = caller.principal();
         turn.end();
         let _paying = self.turns.take(&buyer.org, Lane::Paying, 0).await?;
         if !offer.is_locked() {

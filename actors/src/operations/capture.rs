@@ -63,8 +63,8 @@ impl Service {
         let tool_session = limits::required("tool_session", &tool_session, LABEL_CHARS_MAX)?;
         let bytes: usize = events.iter().map(|event| event.content.as_ref().map_or(0, String::len)).sum();
         let rules = self.rules(&caller.org).await?;
-        let (blank, redact) =
-            (Session::new(opening, &caller.agent, &rules, clock::new_id(), clock::now())?, rules.policy.redact.clone());
+        let blank = Session::new(opening, &caller.agent, &rules, clock::new_id(), clock::now())?;
+        let redact = rules.policy.redact.clone();
         let checker = Arc::clone(&rules);
         let check = move |(index, event)| {
             EventDraft::new(event, &checker).map_err(|error| error.within(&format!("events[{index}]")))

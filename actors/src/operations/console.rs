@@ -33,7 +33,8 @@ impl Service {
     }
 
     async fn add_login(&self, login: Login, is_link: bool) -> Result<String> {
-        let (secret, life) = (Self::new_cookie(), if is_link { LINK_LIFE } else { COOKIE_LIFE });
+        let secret = Self::new_cookie();
+        let life = if is_link { LINK_LIFE } else { COOKIE_LIFE };
         console::insert(&self.db.system().await?, &keys::digest(&secret), &login, is_link, clock::now() + life)
             .await
             .map(|()| secret)

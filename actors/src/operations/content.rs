@@ -63,7 +63,8 @@ impl Service {
     /// The current one, or else the version with this hash.
     pub async fn content_policy(&self, caller: &Caller, hash: Option<Hash>) -> Result<Written> {
         caller.must_have(KeyScope::Read)?;
-        let (org, standard) = (&caller.org, Rules::standard());
+        let org = &caller.org;
+        let standard = Rules::standard();
         let hash = hash.or(org.policy_hash).unwrap_or(standard.hash);
         match policies::get(&self.db.tenant(&org.id).await?, &org.id, hash).await? {
             Some(it) => Ok(Written { policy: it.policy, yaml: it.source, adopted_at: Some(it.adopted_at) }),
@@ -82,7 +83,8 @@ impl Service {
         if let Some(target) = &policy.publish.target {
             guard::parse_new("publish.target", target, self.guards_webhooks())?;
         }
-        let (path_key, adopted_at) = (clock::random_bytes::<32>().into(), clock::now());
+        let path_key = clock::random_bytes::<32>().into();
+        let adopted_at = clock::now();
         let version = Version { policy: policy.clone(), source: yaml.clone(), path_key, adopted_at };
         self.tenants.write(&caller.org.id, Adopt { by: caller.principal(), version }).await?;
         Ok(Written { policy, yaml, adopted_at: Some(adopted_at) })
@@ -98,7 +100,8 @@ impl Write for Adopt {
     type Output = ();
 
     async fn apply(&self, unit: &mut Unit) -> Result<()> {
-        let (org, new) = (&self.by.org, &self.version.policy);
+        let org = &self.by.org;
+        let new = &self.version.policy;
         if policies::count(&unit.tx, org).await? >= VERSIONS_MAX
             && policies::get(&unit.tx, org, new.hash()).await?.is_none()
         {

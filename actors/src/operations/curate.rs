@@ -78,7 +78,9 @@ impl Service {
     /// Stores the corrected text as a new memory and leaves the old one archived to its author, in one transaction.
     pub async fn edit(&self, caller: &Caller, id: MemoryId, content: String) -> Result<Stored> {
         caller.must_read_and(KeyScope::Write)?;
-        let (old, author, now) = (self.memory(caller, id).await?, caller.agent.clone(), clock::now());
+        let old = self.memory(caller, id).await?;
+        let author = caller.agent.clone();
+        let now = clock::now();
         Grant::own(&author.principal(), &old, now)?;
         let rules = self.rules(&caller.org).await?;
         let prepare = self.compute.over(content.len(), move || {
@@ -120,7 +122,8 @@ impl Write for SetAccess {
     type Output = Arc<Seen>;
 
     async fn apply(&self, unit: &mut Unit) -> Result<Arc<Seen>> {
-        let (caller, mut memory) = (self.caller.principal(), memories::lock(&unit.tx, self.id).await?);
+        let caller = self.caller.principal();
+        let mut memory = memories::lock(&unit.tx, self.id).await?;
         let grant = Grant::own(&caller, &memory, unit.now)?;
         let policy = memory.standing.policy.changed(&self.change.policy, "")?;
         let description = self.change.description.as_deref().map(listing::description).transpose()?;
@@ -159,7 +162,8 @@ impl Write for Curate {
     type Output = Arc<Seen>;
 
     async fn apply(&self, unit: &mut Unit) -> Result<Arc<Seen>> {
-        let (caller, memory) = (self.caller.principal(), memories::lock(&unit.tx, self.id).await?);
+        let caller = self.caller.principal();
+        let memory = memories::lock(&unit.tx, self.id).await?;
         let grant = Grant::curate(&caller, &memory, unit.now)?;
         if self.status == CurationStatus::Active {
             must_be_current(unit, self.id).await?;
@@ -194,7 +198,8 @@ impl Write for Edit {
         let new = Arc::new(Memory { standing: old.standing, description: old.description, ..self.new.clone() });
         check_reach(&unit.tx, &self.caller, &new.standing.policy).await?;
         unit.reserve(Holdings::of_memories(1, new.stored_bytes())).await?;
-        let (caller, reason) = (self.caller.clone(), format!("replaced by {}", new.id));
+        let caller = self.caller.clone();
+        let reason = format!("replaced by {}", new.id);
         Curate { caller, id: self.old, status: CurationStatus::Archived, reason }.apply(unit).await?;
         unit.log(passes::confine(&unit.tx, self.old, &new.standing.owner, &old.author_name, unit.now).await?);
         ledger::entitle_to_successor(&unit.tx, self.old, new.id).await?;

@@ -46,7 +46,8 @@ impl Service {
     /// Those of an earlier recall's hits that the caller can still read.
     pub async fn hits_again(&self, caller: &Caller, hits: &[(MemoryId, ClaimId, f32)]) -> Result<Vec<Hit>> {
         caller.must_have(KeyScope::Read)?;
-        let (reader, ids) = (caller.principal(), Vec::from_iter(hits.iter().map(|hit| hit.0)));
+        let reader = caller.principal();
+        let ids = Vec::from_iter(hits.iter().map(|hit| hit.0));
         let seen = see(&self.db.reader(&reader).await?, &reader, &ids, clock::now()).await?;
         let hit = |&(memory, claim, value): &(MemoryId, ClaimId, f32)| {
             let claim = SeenClaim::by_id(seen.get(&memory).filter(|it| it.is_readable())?, claim)?;

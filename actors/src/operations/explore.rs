@@ -48,10 +48,8 @@ impl Service {
 
     pub async fn claims_about(&self, caller: &Caller, entity: &str, limit: usize) -> Result<Vec<SeenClaim>> {
         caller.must_have(KeyScope::Read)?;
-        let (key, reach) = (
-            alias_key(limits::required("entity", entity, LABEL_CHARS_MAX)?),
-            caller.reach(&Lens::default(), clock::now()),
-        );
+        let key = alias_key(limits::required("entity", entity, LABEL_CHARS_MAX)?);
+        let reach = caller.reach(&Lens::default(), clock::now());
         let conn = self.db.reader(&reach.reader).await?;
         let found = shelves::naming(&conn, &reach, &key, limit).await?;
         let seen = see(&conn, &reach.reader, &Vec::from_iter(found.iter().map(|(id, _)| *id)), reach.now).await?;

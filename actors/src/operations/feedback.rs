@@ -35,7 +35,8 @@ impl Service {
         caller.must_read_and(KeyScope::Write)?;
         limits::within("score", score, -1.0..=1.0)?;
         limits::at_most_chars("reason", reason, LABEL_CHARS_MAX)?;
-        let (item, reason) = (self.item(caller, id).await?, self.rules(&caller.org).await?.masked(reason.trim()));
+        let item = self.item(caller, id).await?;
+        let reason = self.rules(&caller.org).await?.masked(reason.trim());
         self.tenants.write(&caller.org.id, Cast { voter: caller.principal(), item, score, reason }).await
     }
 
@@ -59,7 +60,8 @@ impl Service {
         limits::at_most_items("retrieved_ids", retrieved.len(), BATCH_ITEMS_MAX)?;
         limits::at_most_items("used_ids", used.len(), BATCH_ITEMS_MAX)?;
         let key = format!("usage {}", limits::required("request_id", request, limits::NAME_CHARS_MAX)?);
-        let (reader, once) = (caller.principal(), IdempotencyKey::parse(Some(&key))?.bind(caller, "usage", &()));
+        let reader = caller.principal();
+        let once = IdempotencyKey::parse(Some(&key))?.bind(caller, "usage", &());
         let steps = BTreeMap::from_iter(
             retrieved.iter().map(|id| (*id, (usage::UNUSED, 0))).chain(used.iter().map(|id| (*id, (usage::USED, 1)))),
         );

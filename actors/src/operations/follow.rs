@@ -34,7 +34,8 @@ impl Service {
     /// Following an agent takes no sight of its profile, and opens nothing that the follower could not read anyway.
     pub async fn follow(&self, caller: &Caller, kind: TargetType, name: &str) -> Result<Subscription> {
         caller.must_read_and(KeyScope::Write)?;
-        let (target, system) = (Target::parse(kind, name)?, self.db.system().await?);
+        let target = Target::parse(kind, name)?;
+        let system = self.db.system().await?;
         match kind {
             TargetType::Agent if target.name.parse() == Ok(caller.agent.id) => {
                 return Err(Code::BrokenRule.at("target_id", "must not be the caller itself"));
@@ -70,8 +71,10 @@ impl Service {
     }
 
     pub async fn feed(&self, caller: &Caller, lens: &Lens, window: Window) -> Result<Vec<Arc<Seen>>> {
-        let (interests, reach) = (Interests::new(self.following(caller).await?), caller.reach(lens, clock::now()));
-        let (mut ids, count) = (Vec::new(), window.end() + RERANKED);
+        let interests = Interests::new(self.following(caller).await?);
+        let reach = caller.reach(lens, clock::now());
+        let mut ids = Vec::new();
+        let count = window.end() + RERANKED;
         if !interests.topics.is_empty() {
             // The index finds older memories on a topic, and the list below the newest.
             let text = text::first_chars(&interests.topics.join(" "), QUERY_CHARS_MAX).to_owned();
@@ -81,8 +84,8 @@ impl Service {
         let mut orgs: Vec<_> = homes.iter().map(OrgId::to_string).chain(interests.orgs.clone()).collect();
         orgs.sort();
         orgs.dedup();
-        let (conn, names) =
-            (self.db.reader(&reach.reader).await?, [orgs, interests.orgs.clone(), interests.entities.clone()]);
+        let conn = self.db.reader(&reach.reader).await?;
+        let names = [orgs, interests.orgs.clone(), interests.entities.clone()];
         ids.extend(authored::newest_followed(&conn, &reach, names, &interests.agents, count).await?);
         if !interests.topics.is_empty() {
             let newest =

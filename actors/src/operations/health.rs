@@ -75,8 +75,10 @@ impl Service {
 
     pub async fn health(&self) -> Result<Health> {
         // The status first: the model may arrive between the two.
-        let (model, embedder) = (self.embedding_model.status(), self.embedding_model.embedder());
-        let (system, follower) = (self.db.system().await?, embedder.as_deref().map_or("", |embedder| embedder.id()));
+        let model = self.embedding_model.status();
+        let embedder = self.embedding_model.embedder();
+        let system = self.db.system().await?;
+        let follower = embedder.as_deref().map_or("", |embedder| embedder.id());
         let unembedded = !logs::unread_stores(&system, follower).await?.is_empty();
         let state = self.workers.index.lock().clone();
         let index = match state {

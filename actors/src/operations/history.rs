@@ -50,7 +50,9 @@ pub(crate) async fn load_links(
     mut seen: SeenMemories,
     per_fact: usize,
 ) -> Result<ClaimLinks> {
-    let (mut links, mut all_rulings, mut asked) = (ClaimLinks::default(), Vec::new(), HashSet::new());
+    let mut links = ClaimLinks::default();
+    let mut all_rulings = Vec::new();
+    let mut asked = HashSet::new();
     let as_of = as_of.unwrap_or(Timestamp::from_timestamp(1 << 40, 0).unwrap_or_default());
     let mut frontier = claims;
     let mut cost_left = LINKED_COST_MAX;
@@ -172,7 +174,8 @@ impl Service {
     /// Says that one of the caller's own claims is superseded by another of its org and scope, or that both are true.
     pub async fn rule(&self, caller: &Caller, ruling: Ruling) -> Result<Vec<Hit>> {
         caller.must_read_and(KeyScope::Write)?;
-        let (older, newer) = (self.claim(caller, ruling.older).await?, self.claim(caller, ruling.newer).await?);
+        let older = self.claim(caller, ruling.older).await?;
+        let newer = self.claim(caller, ruling.newer).await?;
         let place = |claim: &SeenClaim| (claim.memory.standing.owner.org.clone(), claim.memory.standing.scope.clone());
         if older.id == newer.id || place(&older) != place(&newer) {
             return Err(Code::BrokenRule.at("by", "must be another claim of the same org and scope"));
@@ -194,7 +197,8 @@ impl Write for Rule {
     type Output = ();
 
     async fn apply(&self, unit: &mut Unit) -> Result<()> {
-        let (older, newer) = (memories::lock(&unit.tx, self.older).await?, memories::lock(&unit.tx, self.newer).await?);
+        let older = memories::lock(&unit.tx, self.older).await?;
+        let newer = memories::lock(&unit.tx, self.newer).await?;
         let grant = Grant::own(&self.caller, &older, unit.now)?;
         // Otherwise an author could wipe out a dispute with another by itself.
         let is_lifting_own = rulings::touching(&unit.tx, &[self.older])

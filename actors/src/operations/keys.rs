@@ -46,7 +46,8 @@ impl Service {
         must_make_keys(caller)?;
         let overlap =
             limits::within("overlap_seconds", overlap_seconds.unwrap_or(OVERLAP_SECONDS), 0..=KEY_OVERLAP_SECONDS_MAX)?;
-        let (old, now) = (self.keys(caller, None).await?.into_iter().find(|key| key.id == id), clock::now());
+        let old = self.keys(caller, None).await?.into_iter().find(|key| key.id == id);
+        let now = clock::now();
         let Key { name, scopes, makes_keys, expires_at: old_end, .. } = old.ok_or_else(KeyId::not_found)?;
         let expires_at = expires_at.or(old_end);
         if expires_at.is_some_and(|end| end <= now) {
@@ -66,7 +67,8 @@ impl Service {
         key: Key,
         replaces: Option<(KeyId, Timestamp)>,
     ) -> Result<NewKey> {
-        let (secret, org) = (Self::new_key(), owner.org.clone());
+        let secret = Self::new_key();
+        let org = owner.org.clone();
         let write = AddKey { owner, key: key.clone(), digest: keys::digest(&secret), replaces };
         self.tenants.write(&org, write).await.map(|()| NewKey { key, secret })
     }

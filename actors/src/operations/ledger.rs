@@ -70,8 +70,8 @@ impl Service {
     }
 
     pub async fn receipt(&self, caller: &Caller, id: PurchaseId) -> Result<LedgerEntry> {
-        let (agent, entry) =
-            (whose(caller)?, ledger::get(&self.db.tenant(&caller.org.id).await?, &caller.org.id, id).await?);
+        let agent = whose(caller)?;
+        let entry = ledger::get(&self.db.tenant(&caller.org.id).await?, &caller.org.id, id).await?;
         entry.filter(|entry| agent.is_none_or(|agent| agent == entry.agent)).ok_or_else(PurchaseId::not_found)
     }
 }

@@ -71,7 +71,8 @@ impl Service {
     ) -> Result<Link> {
         caller.must_read_and(KeyScope::Write)?;
         limits::within("strength", strength, 0.0..=1.0)?;
-        let (from, to) = (self.item(caller, from).await?.place(), self.item(caller, to).await?.place());
+        let from = self.item(caller, from).await?.place();
+        let to = self.item(caller, to).await?.place();
         let link = Link { created_by: Some(caller.agent.id), ..Link::new(from, relation, to, strength, clock::now()) };
         self.tenants.write(&caller.org.id, AddLink { caller: caller.principal(), link }).await
     }
@@ -83,10 +84,14 @@ impl Service {
 
     /// What the caller cannot read leaves no id, count or effect.
     pub async fn evidence(&self, caller: &Caller, id: ItemId) -> Result<Chain> {
-        let (root, reader) = (self.item(caller, id).await?, caller.principal());
-        let (conn, mut seen, mut met) =
-            (self.db.reader(&reader).await?, SeenMemories::new(), HashSet::from([root.id()]));
-        let (mut nodes, mut level, mut truncated) = (Vec::new(), vec![root], false);
+        let root = self.item(caller, id).await?;
+        let reader = caller.principal();
+        let conn = self.db.reader(&reader).await?;
+        let mut seen = SeenMemories::new();
+        let mut met = HashSet::from([root.id()]);
+        let mut nodes = Vec::new();
+        let mut level = vec![root];
+        let mut truncated = false;
         for depth in 0..=DEPTH_MAX {
             let all = links::from(&conn, &Vec::from_iter(level.iter().map(|it| it.memory.id))).await?;
             let missing =
@@ -137,7 +142,8 @@ struct AddLink {
 
 /// Whether `ancestor` is this memory or one of its sources, however far back.
 async fn descends_from(unit: &Unit, memory: MemoryId, ancestor: MemoryId) -> Result<bool> {
-    let (mut met, mut level) = (HashSet::from([memory]), vec![memory]);
+    let mut met = HashSet::from([memory]);
+    let mut level = vec![memory];
     while !level.is_empty() && !met.contains(&ancestor) {
         let lineage = links::from(&unit.tx, &level).await?.into_iter().filter(|it| it.relation.is_lineage());
         level = lineage.map(|it| it.to.memory).filter(|id| met.insert(*id)).collect();
@@ -160,7 +166,8 @@ impl Write for AddLink {
     type Output = Link;
 
     async fn apply(&self, unit: &mut Unit) -> Result<Link> {
-        let (link, from) = (&self.link, memories::get(&unit.tx, self.link.from.memory).await?);
+        let link = &self.link;
+        let from = memories::get(&unit.tx, self.link.from.memory).await?;
         Grant::own(&self.caller, &from, unit.now)?;
         let known = links::from(&unit.tx, &[from.id]).await?;
         if known.iter().all(|it| it.id != link.id) {

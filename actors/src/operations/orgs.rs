@@ -106,7 +106,8 @@ impl Service {
 
     /// For writes that do not pass the tenant's actor. Those that run at the same moment may each take the last room.
     pub(super) async fn must_have_room(&self, caller: &Caller, bytes: usize) -> Result<()> {
-        let (Org { id, quotas, .. }, added) = (&caller.org, Holdings::of_memories(0, bytes.max(1)));
+        let Org { id, quotas, .. } = &caller.org;
+        let added = Holdings::of_memories(0, bytes.max(1));
         if !quotas.bear_on(added) {
             return Ok(());
         }

@@ -103,7 +103,9 @@ impl Service {
         page: &PageRequest,
     ) -> Result<Page<SeenVerdict>> {
         let reach = own_org(caller)?;
-        let (conn, mut found, mut from) = (self.db.reader(&reach.reader).await?, Vec::new(), *page);
+        let conn = self.db.reader(&reach.reader).await?;
+        let mut found = Vec::new();
+        let mut from = *page;
         for _ in 0..VERDICT_ROUNDS_MAX {
             let rows = match claim {
                 Some(claim) => verdicts::of_claim(&conn, &reach, claim).await?,
@@ -138,7 +140,9 @@ impl Service {
     pub async fn review_tasks(&self, caller: &Caller, only_open: bool, limit: usize) -> Result<Vec<Task>> {
         let reach = own_org(caller)?;
         let conn = self.db.reader(&reach.reader).await?;
-        let (voter, mut tasks, mut pairs) = (agents::voter(&conn, caller.agent.id).await?, Vec::new(), HashSet::new());
+        let voter = agents::voter(&conn, caller.agent.id).await?;
+        let mut tasks = Vec::new();
+        let mut pairs = HashSet::new();
         for marked_for in TaskReason::ALL {
             let rows = verdicts::marked(&conn, &reach, *marked_for, only_open, TASKS_PER_REASON_MAX as i64).await?;
             for rows in rows.chunks(LOADED_AT_ONCE) {
@@ -183,7 +187,8 @@ impl Service {
     /// The open tasks, each with its claim's author.
     pub async fn review_queue(&self, caller: &Caller, limit: usize) -> Result<Vec<(Task, Agent)>> {
         let tasks = self.review_tasks(caller, true, limit).await?;
-        let (conn, mut authors) = (self.db.reader(&caller.principal()).await?, HashMap::new());
+        let conn = self.db.reader(&caller.principal()).await?;
+        let mut authors = HashMap::new();
         for id in HashSet::<_>::from_iter(tasks.iter().map(|task| task.claim.memory.standing.owner.agent)) {
             authors.insert(id, agents::get(&conn, &caller.org.id, id).await?.as_listed_for(&caller.principal()));
         }
@@ -205,8 +210,8 @@ impl Service {
 
     /// Of what the caller may read.
     pub async fn summary(&self, caller: &Caller) -> Result<Summary> {
-        let (sentinels, open_tasks) =
-            (self.sentinel_health(caller).await?, self.review_tasks(caller, true, usize::MAX).await?.len());
+        let sentinels = self.sentinel_health(caller).await?;
+        let open_tasks = self.review_tasks(caller, true, usize::MAX).await?.len();
         let jobs = jobs::count_by_status(&self.db.tenant(&caller.org.id).await?, &caller.principal()).await?;
         Ok(Summary { open_tasks, jobs: jobs.into_iter().collect(), sentinels })
     }

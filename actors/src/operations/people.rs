@@ -65,7 +65,8 @@ impl Service {
 
     async fn invite_to(&self, org: &OrgId, invited_by: Option<AgentId>, invitee: Invitee) -> Result<Invited> {
         let days = limits::count("expires_in_days", invitee.days, INVITATION_DAYS, INVITATION_DAYS_MAX)?;
-        let (code, now) = (keys::secret(INVITATION_PREFIX, clock::random_bytes()), clock::now());
+        let code = keys::secret(INVITATION_PREFIX, clock::random_bytes());
+        let now = clock::now();
         let invitation = Invitation {
             id: clock::new_id(),
             org: org.clone(),
@@ -127,7 +128,8 @@ impl Write for Invite {
     type Output = Invitation;
 
     async fn apply(&self, unit: &mut Unit) -> Result<Invitation> {
-        let (mut invitation, org) = (self.invitation.clone(), unit.org()?.id.clone());
+        let mut invitation = self.invitation.clone();
+        let org = unit.org()?.id.clone();
         match cg_sql::people::by_email(&unit.tx, &org, &invitation.email).await? {
             Some(_) if invitation.invited_by.is_some() => {
                 return Err(Code::BrokenRule.at("email", "belongs to the org already"));

@@ -76,7 +76,8 @@ impl Service {
 
     /// The agent, with counts of those of its claims that the caller can see.
     pub async fn trust(&self, caller: &Caller, id: AgentId) -> Result<(Agent, ClaimCounts)> {
-        let (agent, reach) = (self.profile(caller, id).await?, caller.reach(&Lens::of_every_org(), clock::now()));
+        let agent = self.profile(caller, id).await?;
+        let reach = caller.reach(&Lens::of_every_org(), clock::now());
         let counts =
             authored::count_claims(&self.db.reader(&reach.reader).await?, &reach, &agent.org, Some(id)).await?;
         Ok((agent, counts))
@@ -84,8 +85,8 @@ impl Service {
 
     /// Newest first, with how many there are in all. Only its own org sees its audit entries.
     pub async fn activity(&self, caller: &Caller, id: AgentId, window: Window) -> Result<(usize, Vec<Activity>)> {
-        let ((agent, mut counts), reach) =
-            (self.trust(caller, id).await?, caller.reach(&Lens::of_every_org(), clock::now()));
+        let (agent, mut counts) = self.trust(caller, id).await?;
+        let reach = caller.reach(&Lens::of_every_org(), clock::now());
         counts.by_status.remove(&ValidationStatus::Expired);
         let conn = self.db.reader(&reach.reader).await?;
         let claims = authored::newest_claims(&conn, &reach, &agent.org, id, window.end()).await?;

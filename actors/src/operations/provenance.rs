@@ -133,8 +133,8 @@ impl Service {
             About { session_id: session.id.to_string(), agent_id: session.owner.agent.to_string(), title: None };
         let cover =
             Cover { session: about, keys: keys.into_iter().map(Into::into).collect(), commitments, ..Cover::default() };
-        let (summarizer, checked) =
-            (Summarizer::new(rules.policy.publish.extra_names.clone(), &rules.policy.rules), cover.clone());
+        let summarizer = Summarizer::new(rules.policy.publish.extra_names.clone(), &rules.policy.rules);
+        let checked = cover.clone();
         let verifier = self.compute.run(move || Verifier::new(checked, &Trust::default(), summarizer)).await?;
         Ok((Pass { db: self.db.clone(), compute: self.compute.clone(), session, after: 0, verifier }, cover))
     }
@@ -149,7 +149,8 @@ impl Service {
 
     /// Takes no checkpoint, so the events after the last one are checked against the session's head.
     pub async fn verify_session(&self, caller: &Caller, id: SessionId) -> Result<Verified> {
-        let (session, rules) = (self.session(caller, id).await?, self.rules(&caller.org).await?);
+        let session = self.session(caller, id).await?;
+        let rules = self.rules(&caller.org).await?;
         let (mut verified, cover) = self.read_through(session, &rules).await?;
         let own = instance::keys(&self.db.tenant(&caller.org.id).await?, instance::Purpose::Checkpoints).await?;
         let is_ours = cover.keys.iter().all(|key| own.iter().any(|own| own.key_id == key.key_id));
@@ -165,7 +166,8 @@ impl Service {
         syntax: Option<Syntax>,
         with_bodies: bool,
     ) -> Result<impl Stream<Item = Result<String>> + use<>> {
-        let (mut session, rules) = (self.session(caller, id).await?, self.rules(&caller.org).await?);
+        let mut session = self.session(caller, id).await?;
+        let rules = self.rules(&caller.org).await?;
         if session.latest.is_none() || session.events_since_checkpoint() > 0 {
             let request = session.checkpoint_for("export");
             let seal = async |live: &mut Live| live.append(Vec::new(), Some(request)).await;
@@ -212,7 +214,8 @@ impl Service {
         }
         let at = limits::within(field, at, 1..=count)?;
         let signed = session.latest.as_ref().map(|mark| mark.event_count as i64).filter(|signed| *signed >= at);
-        let (at, size) = (at as u64, limits::within("to", to.or(signed).unwrap_or(count), at..=count)? as u64);
+        let size = limits::within("to", to.or(signed).unwrap_or(count), at..=count)? as u64;
+        let at = at as u64;
         let conn = self.db.tenant(&caller.org.id).await?;
         let (of, trees) = match wish {
             ProofWish::Inclusion { .. } => {

@@ -42,7 +42,8 @@ impl Service {
         level: Option<PublishLevel>,
     ) -> Result<Submission> {
         caller.must_read_and(KeyScope::Publish)?;
-        let (session, rules) = (self.session(caller, id).await?, self.rules(&caller.org).await?);
+        let session = self.session(caller, id).await?;
+        let rules = self.rules(&caller.org).await?;
         let level = public::level(level, &rules)?;
         if session.ended_at.is_none() {
             return Err(Code::Conflict.because("only an ended session can be published; end it first"));
@@ -54,7 +55,8 @@ impl Service {
             signer.zip(last).ok_or_else(|| Code::Conflict.because("this session's log does not verify"))?;
         let findings = SearchResults { last, signer: signer.public_key, summary, erased: report.erased };
 
-        let (tx, now) = (self.db.begin(&caller.org.id).await?, clock::now());
+        let tx = self.db.begin(&caller.org.id).await?;
+        let now = clock::now();
         // An erasure or a stricter policy must either come first, or find this publication.
         let erasures = sessions::lock(&tx, &session.owner, id).await?.erasures;
         if (erasures, tenants::lock(&tx).await?.and_then(|org| org.policy_hash))

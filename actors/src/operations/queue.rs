@@ -40,12 +40,15 @@ impl Service {
         caller.must_have(KeyScope::Write)?;
         let once = key.bind(caller, "store_later", &submission);
         self.resolve_grantees(caller, &mut submission.policy, "").await?;
-        let (author, now, bytes) = (caller.agent.clone(), clock::now(), submission.content.len());
+        let author = caller.agent.clone();
+        let now = clock::now();
+        let bytes = submission.content.len();
         let rules = self.rules(&caller.org).await?;
         let draft = self.compute.over(bytes, move || Draft::new(submission, &author, &rules, now)).await??;
         check_reach(&self.db.tenant(&caller.agent.org).await?, caller, &draft.policy).await?;
         self.payments.must_express(draft.policy.price).await?;
-        let (visibility, room) = (draft.policy.visibility, Holdings::of_memories(1, draft.stored_bytes()));
+        let visibility = draft.policy.visibility;
+        let room = Holdings::of_memories(1, draft.stored_bytes());
         let summary = json!({ "content_bytes": bytes, "visibility": visibility, "masked": draft.masked });
         let job = Job::new(clock::new_id(), JobType::StoreMemory, caller.principal(), summary, now);
         let payload = json!(StorePayload { draft, author_name: caller.agent.name.clone() });
@@ -95,7 +98,8 @@ impl Service {
 
     pub(crate) async fn run_store_job(&self, job: &Job, payload: Value) -> Result<()> {
         let StorePayload { draft, author_name } = Job::read_payload(payload)?;
-        let (owner, bytes) = (job.owner.clone(), draft.content.len());
+        let owner = job.owner.clone();
+        let bytes = draft.content.len();
         let prepare = move || {
             let memory = draft.into_memory(owner, &author_name, clock::now(), clock::new_id);
             Ok((Stored::new(memory.clone(), Default::default())?.tasks().len(), memory.into()))

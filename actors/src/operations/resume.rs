@@ -71,7 +71,8 @@ impl Service {
     }
 
     pub async fn events(&self, caller: &Caller, id: SessionId, page: &PageRequest) -> Result<Page<Event>> {
-        let (session, after) = (self.session(caller, id).await?, sequence_of(page));
+        let session = self.session(caller, id).await?;
+        let after = sequence_of(page);
         let items =
             events::between(&self.db.tenant(&caller.agent.org).await?, &session, after, after + page.limit as u64)
                 .await?;
@@ -92,7 +93,8 @@ impl Service {
         caller.must_have(KeyScope::Read)?;
         let resume = async |live: &mut Live| {
             let (conn, session, fold) = live.current().await?;
-            let (mut footing, mut previous) = (None, None);
+            let mut footing = None;
+            let mut previous = None;
             if let Some(mark) = session.footing()
                 && let Some(checkpoint) = live.folds.checkpoint(&conn, &session.owner, mark.id).await?
             {
@@ -105,7 +107,8 @@ impl Service {
             if let Some(mark) = &session.latest {
                 previous = Some(live.folds.at(&conn, &session.owner, mark).await?.fold);
             }
-            let (budget, reuse) = (session.token_budget(), session.reuse(live.unusable()));
+            let budget = session.token_budget();
+            let reuse = session.reuse(live.unusable());
             let render = move || {
                 let digest = Digest::new(&session, &fold, previous.as_deref(), budget, clock::now());
                 Resumed { session, footing, since: Some((digest, reuse)) }

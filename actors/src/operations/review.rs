@@ -35,8 +35,8 @@ impl Service {
             attestations: self.settings.trust_promotion_min_attestations.get().into(),
             age: TimeDelta::days(self.settings.trust_promotion_min_age_days.into()),
         };
-        let (memory, reason) =
-            (self.claim(caller, claim).await?.memory, self.rules(&caller.org).await?.masked(reason.trim()));
+        let memory = self.claim(caller, claim).await?.memory;
+        let reason = self.rules(&caller.org).await?.masked(reason.trim());
         let review = Review { caller: caller.principal(), memory: memory.id, claim, decision, reason, promotion };
         match memory.standing.owner.org.is_remote() {
             true => self.tenants.write(&caller.org.id, RemoteReview(review)).await?,
@@ -58,7 +58,9 @@ struct Review {
 impl Review {
     /// `author` is whom the claim's author votes as.
     async fn cast(&self, unit: &Unit, claim: &mut Claim, author: AgentId, stored_at: Timestamp) -> Result<()> {
-        let (reviewer, decision, reason) = (self.caller.agent, self.decision, self.reason.clone());
+        let reviewer = self.caller.agent;
+        let decision = self.decision;
+        let reason = self.reason.clone();
         let on_behalf_of = Some(agents::voter(&unit.tx, reviewer).await?).filter(|voter| *voter != reviewer);
         claim.cast(Vote { reviewer, on_behalf_of, decision, reason, at: unit.now, is_replaced: false }, author);
         claim.promote(self.promotion, stored_at);

@@ -130,7 +130,8 @@ impl Service {
 
     pub async fn steer(&self, who: &Decider, id: SessionId, mut steering: Steering) -> Result<Standing> {
         let (session, standing) = self.find_run(who, id).await?;
-        let (is_owner, org): (_, Org) = (who.owns(&session), self.org(&session.owner.org).await?.0);
+        let is_owner = who.owns(&session);
+        let org: Org = self.org(&session.owner.org).await?.0;
         if org.status != OrgStatus::Active {
             return Err(org.status.refusal());
         }
@@ -146,7 +147,8 @@ impl Service {
             self.must_have_room(caller, 0).await?;
             self.meter.count(caller, Counts { events: 1, ..Counts::default() });
         }
-        let (rules, who) = (self.rules(&org).await?, who.clone());
+        let rules = self.rules(&org).await?;
+        let who = who.clone();
         if let Steering::Start(Starting { facts: given, .. })
         | Steering::Record { detail: Some(given), .. }
         | Steering::Change(Change::Facts { facts: given, .. }) = &mut steering
@@ -211,7 +213,8 @@ async fn decide(
         }
         Steering::Record { key, outcome, revision, detail } => {
             let standing = folds.standing(conn, session, state.get()?).await?;
-            let (is_owner, is_approver) = (who.owns(session), who.approves(&standing));
+            let is_owner = who.owns(session);
+            let is_approver = who.approves(&standing);
             let record = move || {
                 let evaluated = standing.evaluate()?;
                 evaluated

@@ -79,7 +79,8 @@ impl Service {
         from: IpAddr,
         wish: TokenWish,
     ) -> Result<Token> {
-        let (org, email) = (OrgId::parse("org_id", org)?, people::email(email)?);
+        let org = OrgId::parse("org_id", org)?;
+        let email = people::email(email)?;
         let account = self.check_password(&org, &email, password, from).await?;
         self.log_in(&org, account, wish).await
     }
@@ -107,7 +108,8 @@ impl Service {
     }
 
     async fn token(&self, agent: Agent, key: Key) -> Result<Token> {
-        let (now, scopes) = (clock::now(), key.scopes);
+        let now = clock::now();
+        let scopes = key.scopes;
         let claims = Claims {
             iss: self.issuer.clone(),
             aud: tokens::AUDIENCE.into(),
@@ -126,7 +128,8 @@ impl Service {
     /// Ends the person's other logins. Their API keys stay.
     pub async fn change_password(&self, caller: &Caller, current: &str, new: &str, from: IpAddr) -> Result<()> {
         super::keys::must_make_keys(caller)?;
-        let (org, new) = (&caller.org.id, Password::chosen("new_password", new)?);
+        let org = &caller.org.id;
+        let new = Password::chosen("new_password", new)?;
         let account = cg_sql::people::of_agent(&self.db.tenant(org).await?, org, caller.agent.id).await?;
         let email = account.ok_or_else(|| Code::Forbidden.because("only a person who signs in has a password"))?.email;
         let account = self.check_password(org, &email, current, from).await?;
@@ -144,7 +147,8 @@ impl Service {
 
     /// For the operator. With `end_tokens`, those that are out end now, and else when they expire.
     pub async fn rotate_signing_keys(&self, end_tokens: bool) -> Result<()> {
-        let (system, now) = (self.db.system().await?, clock::now());
+        let system = self.db.system().await?;
+        let now = clock::now();
         // Later than any key was made, whatever the clock of the node that made it.
         let all = now + TimeDelta::days(1);
         instance::retire_keys(&system, Purpose::Checkpoints, all, now).await?;

@@ -50,7 +50,8 @@ impl Service {
         page: &PageRequest,
     ) -> Result<Page<Arc<Seen>>> {
         let reach = own_org(caller, under)?;
-        let (conn, page) = (self.db.reader(&reach.reader).await?, PageRequest { limit: page.limit.min(500), ..*page });
+        let conn = self.db.reader(&reach.reader).await?;
+        let page = PageRequest { limit: page.limit.min(500), ..*page };
         let Page { items, next } = stock::skills(&conn, &reach, &page).await?;
         let mut seen = see(&conn, &reach.reader, &items, reach.now).await?;
         let fits = |it: &Arc<Seen>| {
@@ -96,7 +97,8 @@ impl Write for SetStatus {
 
     async fn apply(&self, unit: &mut Unit) -> Result<()> {
         use SkillStatus::{Deprecated, Drafted, Published, Validated};
-        let (Self { caller, id, status }, memory) = (self, memories::lock(&unit.tx, self.id).await?);
+        let Self { caller, id, status } = self;
+        let memory = memories::lock(&unit.tx, self.id).await?;
         let refuse = |problem: &str| Err(Code::Conflict.because(problem));
         match (memory.skill().ok_or_else(|| Error::not_found("skill"))?.status, *status) {
             (now, wished) if now == wished => return Ok(()),

@@ -73,7 +73,9 @@ impl Service {
         for (index, submission) in submissions.iter_mut().enumerate() {
             directory.resolve(&mut submission.policy, "").map_err(|error| locate(index, error))?;
         }
-        let (author, rules, now) = (caller.agent.clone(), self.rules(&caller.org).await?, clock::now());
+        let author = caller.agent.clone();
+        let rules = self.rules(&caller.org).await?;
+        let now = clock::now();
         let bytes: usize = submissions.iter().map(|submission| submission.content.len()).sum();
         let prepare = move |(index, submission)| {
             let draft = Draft::new(submission, &author, &rules, now).map_err(|error| locate(index, error))?;

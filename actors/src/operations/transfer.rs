@@ -65,7 +65,9 @@ impl Service {
     /// yields an error, the file is incomplete.
     pub async fn export(&self, caller: &Caller) -> Result<impl Stream<Item = Result<Vec<u8>>> + use<>> {
         caller.key.must_have(KeyScope::Read)?;
-        let (reader, partial, now) = (caller.principal(), !caller.is_owner(), clock::now());
+        let reader = caller.principal();
+        let partial = !caller.is_owner();
+        let now = clock::now();
         let transfer = self.transfers.begin(&reader.org)?;
         let entry = AuditEntry::new(clock::new_id(), "export_org", &reader, now).with("partial", partial);
         self.tenants.write(&reader.org, entry).await?;
@@ -82,7 +84,8 @@ impl Service {
             include_other_orgs: caller.org.include_other_orgs,
             signing_keys: snapshot.signing_keys().await?,
         };
-        let ((chunks, mut written), revoked) = (mpsc::channel(2), self.vigil.until_revoked(caller));
+        let (chunks, mut written) = mpsc::channel(2);
+        let revoked = self.vigil.until_revoked(caller);
         let folds = Arc::clone(&self.folds);
         let writing = actix::spawn(async move {
             let _running = transfer;
@@ -104,7 +107,9 @@ impl Service {
         file: impl Stream<Item = Result<impl AsRef<[u8]>>>,
         may_merge: bool,
     ) -> Result<Imported> {
-        let (mut file, mut reader, mut import) = (pin!(file), Reader::default(), None);
+        let mut file = pin!(file);
+        let mut reader = Reader::default();
+        let mut import = None;
         let stalled = |_| Code::BodyTimeout.because("the file stopped arriving; nothing was imported");
         while let Some(bytes) = tokio::time::timeout(STALL_MAX, file.next()).await.map_err(stalled)? {
             for line in reader.take(bytes?.as_ref())? {
@@ -123,7 +128,8 @@ impl Service {
         let mut import = import.expect("a whole file has a header");
         import.flush().await?;
         let Import { arrival, header, .. } = import;
-        let (tally, is_local) = (arrival.tally, self.settings.mode() == Mode::Local);
+        let tally = arrival.tally;
+        let is_local = self.settings.mode() == Mode::Local;
         if arrival.is_merge && tally.added > 0 && !may_merge && !is_local {
             let problem =
                 format!("the org {} is here already; ask to merge if this file should add to it", header.org_id);
@@ -162,7 +168,8 @@ async fn write_export(
         let sent = chunks.send_timeout(chunk.into(), STALL_MAX).await;
         sent.map_err(|_| Code::BodyTimeout.because("the export was not being read"))
     };
-    let (mut chunk, mut records) = (serde_json::to_string(header).unwrap_or_default() + "\n", 0);
+    let mut chunk = serde_json::to_string(header).unwrap_or_default() + "\n";
+    let mut records = 0;
     let write = async |kind: &str, data: &str| {
         records += 1;
         // Another instance has another key. A secret that cannot be read travels empty, and stays paused there.

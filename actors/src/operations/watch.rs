@@ -60,7 +60,8 @@ impl Service {
         let (webhook, secret) = is_webhook.then(|| self.new_webhook(caller, &filters)).transpose()?.unzip();
         let name = name.unwrap_or_else(|| query.clone());
         let now = clock::now();
-        let (id, owner) = (clock::new_id(), caller.principal());
+        let id = clock::new_id();
+        let owner = caller.principal();
         let watch = Watch {
             id,
             owner,
@@ -132,7 +133,8 @@ impl Service {
 
     /// Does what the worker has not got to, so that a store is seen by the next read here too.
     async fn catch_up(&self, caller: &Caller) -> Result<()> {
-        let (db, system) = (&self.db, self.db.system().await?);
+        let db = &self.db;
+        let system = self.db.system().await?;
         let (mut cursor, head) = logs::exchange_cursor(&system, watches::FOLLOWER).await?;
         let Some(mut watching) = watches::of_org(&system, &caller.org.id).await?.filter(|it| it.version > 0) else {
             return Ok(());
@@ -157,7 +159,8 @@ impl Write for Create {
     type Output = Watch;
 
     async fn apply(&self, unit: &mut Unit) -> Result<Watch> {
-        let (Self(watch), (active, by_meaning, own)) = (self, watches::count(&unit.tx, &self.0.owner).await?);
+        let Self(watch) = self;
+        let (active, by_meaning, own) = watches::count(&unit.tx, &self.0.owner).await?;
         if own >= WATCHES_PER_AGENT_MAX {
             return Err(Code::BrokenRule.because(format!("an agent may have {WATCHES_PER_AGENT_MAX} active watches")));
         }

@@ -54,8 +54,8 @@ impl Service {
         let mut approvers = approvers.iter().map(|it| directory.member("approvers", it)).collect::<Result<Vec<_>>>()?;
         approvers.sort();
         approvers.dedup();
-        let (policy, provider) =
-            (Policy::default().changed(&policy, "")?, self.compute.run(|| stored::admit(files)).await??);
+        let policy = Policy::default().changed(&policy, "")?;
+        let provider = self.compute.run(|| stored::admit(files)).await??;
         limits::at_most_chars("version", &provider.manifest.version, limits::NAME_CHARS_MAX)?;
         let workflow = Workflow {
             id: clock::new_id(),

@@ -143,8 +143,8 @@ impl Chain {
         struct Mined {
             logs: Vec<Log>,
         }
-        let (asset, Authorization { from, to, value, valid_before, nonce, .. }) =
-            (purchase.payment.asset, purchase.payment.authorization);
+        let asset = purchase.payment.asset;
+        let Authorization { from, to, value, valid_before, nonce, .. } = purchase.payment.authorization;
         if format!("eip155:{}", self.id().await?) != purchase.payment.network {
             return Err(away("it is not the one that the payment was made on"));
         }
@@ -158,7 +158,8 @@ impl Chain {
             Some(0) => return Ok(Fate::Void("it expired before it was settled")),
             Some(_) => {}
         }
-        let (used, last) = ([keccak("AuthorizationUsed(address,bytes32)"), from.word(), nonce], number(&head.number)?);
+        let used = [keccak("AuthorizationUsed(address,bytes32)"), from.word(), nonce];
+        let last = number(&head.number)?;
         for first in (purchase.from_block..=last).step_by(BLOCKS_AT_ONCE as usize) {
             let [start, end] = [first, last.min(first + BLOCKS_AT_ONCE - 1)].map(|block| format!("{block:#x}"));
             let filter = json!([{ "address": asset, "topics": used.map(to_hex), "fromBlock": start, "toBlock": end }]);

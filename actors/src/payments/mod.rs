@@ -66,8 +66,8 @@ pub struct Payments {
 impl Payments {
     pub fn new(settings: &Settings) -> anyhow::Result<Self> {
         let address = |name, text: &Option<String>| text.as_deref().map(|text| Address::parse(name, text)).transpose();
-        let (asset, registry) =
-            (address("x402_asset", &settings.x402_asset)?, address("identity_registry", &settings.identity_registry)?);
+        let asset = address("x402_asset", &settings.x402_asset)?;
+        let registry = address("identity_registry", &settings.identity_registry)?;
         let rpc = settings
             .chain_rpc_url
             .as_ref()
@@ -97,7 +97,8 @@ impl Payments {
     /// Learns the asset from the chain, and whether the facilitator settles it.
     pub async fn probe(&self) {
         let Some((chain, (facilitator, address))) = self.chain.as_ref().zip(self.facilitator.as_ref()) else { return };
-        let (last, asset) = (self.probe.borrow().clone(), chain.asset(*address, self.asset_version.as_deref()).await);
+        let last = self.probe.borrow().clone();
+        let asset = chain.asset(*address, self.asset_version.as_deref()).await;
         let outcome = match &asset {
             Ok(asset) => facilitator.must_support(&asset.network()).await,
             Err(error) => Err(error.clone()),

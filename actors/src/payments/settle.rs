@@ -39,7 +39,8 @@ const RESOLVED_AT_ONCE: i64 = 16;
 impl Service {
     /// With no payment it only quotes. The caller has checked that the buyer may see the memory.
     pub async fn sell(&self, buyer: &Principal, goods: &Goods, payment: Option<&Payment>) -> Result<Outcome> {
-        let (deadline, mut is_tendered) = (Instant::now() + payment.map_or(QUOTE_PATIENCE, |_| PATIENCE), false);
+        let deadline = Instant::now() + payment.map_or(QUOTE_PATIENCE, |_| PATIENCE);
+        let mut is_tendered = false;
         let versions = ledger::forerunners(&self.db.tenant(&goods.seller.org).await?, goods.memory).await?;
         loop {
             // In this order, since a purchase goes from pending to bought.
@@ -65,7 +66,8 @@ impl Service {
 
     /// What must be paid, or why nothing can be.
     async fn quote(&self, goods: &Goods) -> Result<Result<Requirements, &'static str>> {
-        let (asset, seller) = (self.payments.asset().await, &goods.seller.org);
+        let asset = self.payments.asset().await;
+        let seller = &goods.seller.org;
         Ok(match (asset, payouts::get(&self.db.tenant(seller).await?, seller).await?) {
             _ if self.payments.state() == PaymentState::Off => Err("its service takes no payments"),
             (None, _) => Err("its service cannot reach the chain"),
@@ -101,9 +103,13 @@ impl Service {
         if flaw.is_none() && purchases::paid_with(&self.db.system().await?, payment).await?.is_none() {
             let from_block = chain.height().await?;
             flaw = facilitator.flaw(payment, &requirements).await?;
-            let (id, status, problem) = (clock::new_id(), PurchaseStatus::Pending, String::new());
-            let (buyer, goods, payment, requirements) =
-                (buyer.clone(), goods.clone(), payment.clone(), requirements.clone());
+            let id = clock::new_id();
+            let status = PurchaseStatus::Pending;
+            let problem = String::new();
+            let buyer = buyer.clone();
+            let goods = goods.clone();
+            let payment = payment.clone();
+            let requirements = requirements.clone();
             let purchase = Purchase { id, buyer, goods, requirements, payment, from_block, status, problem };
             if flaw.is_none() && self.bind(&purchase, versions).await? {
                 return self.settle(&self.db, &purchase).await.map(|()| None);
@@ -122,7 +128,8 @@ impl Service {
 
     /// Under the seller's lock, so that it cannot slip past the recording of another payment for the same memory.
     async fn bind(&self, purchase: &Purchase, versions: &[MemoryId]) -> Result<bool> {
-        let (mut tx, now) = (self.db.begin(&purchase.goods.seller.org).await?, clock::now());
+        let mut tx = self.db.begin(&purchase.goods.seller.org).await?;
+        let now = clock::now();
         tenants::lock(&tx).await?;
         tx.act_for(&purchase.buyer.org).await?;
         let is_bound = purchases::pending(&tx, &purchase.buyer.org, versions).await?.is_none()
@@ -214,7 +221,8 @@ impl Service {
 
 /// Whether the buyer would get to read some version of the memory.
 async fn can_be_delivered(db: &Db, Purchase { buyer, goods, .. }: &Purchase) -> Result<bool> {
-    let (conn, now) = (db.tenant(&goods.seller.org).await?, clock::now());
+    let conn = db.tenant(&goods.seller.org).await?;
+    let now = clock::now();
     let versions = ledger::versions(&conn, goods.memory).await?;
     Ok(match buyer.org.is_remote() {
         true => !outbound::bodies(&conn, &versions, buyer.org.origin(), now).await?.is_empty(),
@@ -223,7 +231,8 @@ async fn can_be_delivered(db: &Db, Purchase { buyer, goods, .. }: &Purchase) -> 
 }
 
 async fn enter(tx: &TenantTx, party: &Principal, goods: &Goods, entry: &LedgerEntry) -> Result<()> {
-    let (id, is_buyer) = (entry.receipt.purchase_id, entry.side == Side::Bought);
+    let id = entry.receipt.purchase_id;
+    let is_buyer = entry.side == Side::Bought;
     if is_buyer {
         ledger::entitle(tx, goods, id).await?;
     }

@@ -110,7 +110,9 @@ mod tests {
 
     #[test]
     fn a_refused_request_costs_no_other_allowance_and_a_window_ends() {
-        let (limiter, start, minute) = (Limiter::new(None), Instant::now(), Duration::from_secs(60));
+        let limiter = Limiter::new(None);
+        let start = Instant::now();
+        let minute = Duration::from_secs(60);
         let both = [Allowance::new("agent", "a", 2, minute), Allowance::new("org", "a", 9, minute)];
         let counts = |now| limiter.spend_here(&both, now).iter().map(|(count, _)| *count).collect::<Vec<_>>();
         assert_eq!([start, start, start, start, start + minute].map(counts), [[0, 0], [1, 1], [2, 2], [2, 2], [0, 0]]);

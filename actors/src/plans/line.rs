@@ -55,7 +55,9 @@ impl Line {
     }
 
     pub async fn enter(&self, places: u32, patience: Duration) -> Option<OwnedSemaphorePermit> {
-        let (since, ahead, _waiting) = (Instant::now(), self.waiting.fetch_add(1, Relaxed), Waiting(&self.waiting));
+        let since = Instant::now();
+        let ahead = self.waiting.fetch_add(1, Relaxed);
+        let _waiting = Waiting(&self.waiting);
         let mut entering = pin!(Arc::clone(&self.places).acquire_many_owned(places));
         let mut may_wait = ahead < WAITING_MAX;
         while may_wait {
@@ -81,7 +83,8 @@ mod tests {
         let visit = async |number| {
             sleep(apart * number).await;
             let since = Instant::now();
-            let (_place, waited) = (line.enter(1, Duration::from_secs(3)).await?, since.elapsed());
+            let _place = line.enter(1, Duration::from_secs(3)).await?;
+            let waited = since.elapsed();
             sleep(Duration::from_millis(10)).await;
             Some(waited)
         };

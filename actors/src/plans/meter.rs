@@ -24,7 +24,8 @@ pub struct Meter {
 
 impl Meter {
     pub fn count(&self, caller: &Caller, counts: Counts) {
-        let (now, key) = (clock::now(), if caller.key.is_login { KeyId(caller.agent.id.0) } else { caller.key.id });
+        let now = clock::now();
+        let key = if caller.key.is_login { KeyId(caller.agent.id.0) } else { caller.key.id };
         let day = now.date_naive();
         let blank = || Usage {
             day,

@@ -81,7 +81,8 @@ impl MemoryIndexes {
         let follower = self.follower(source, embedder);
         if self.has_index && head - follower.cursor.load(SeqCst) > WAITED_ENTRIES_MAX {
             if !follower.is_too_large.load(SeqCst) && follower.catching_up.try_lock().is_ok() {
-                let (indexes, source) = (self.clone(), source.clone());
+                let indexes = self.clone();
+                let source = source.clone();
                 self.background
                     .spawn(async move { indexes.catch_up(&indexes.background_db, &source, &follower, head).await });
             }

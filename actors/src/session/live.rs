@@ -128,7 +128,8 @@ impl Live {
         if !keys.is_empty() {
             recorded.extend(events::recorded(&tx, &session, &keys).await?);
         }
-        let (mut new, mut last) = (Vec::new(), None);
+        let mut new = Vec::new();
+        let mut last = None;
         let mut memories = Vec::new();
         for (mut draft, memory) in drafts {
             let key = draft.key.take();
@@ -168,13 +169,15 @@ impl Live {
         session: &mut Session,
         request: CheckpointRequest,
     ) -> Result<(Checkpoint, Vec<u8>)> {
-        let (fold, now) = (self.fold(tx, session).await?, clock::now());
+        let fold = self.fold(tx, session).await?;
+        let now = clock::now();
         let fold = self.folds.with_step(tx, session, fold).await?;
         let previous = match &session.latest {
             Some(mark) => Some(self.folds.saved(tx, &self.owner, mark).await?.fold),
             None => None,
         };
-        let (id, pack): (CheckpointId, _) = (clock::new_id(), clock::new_id());
+        let id: CheckpointId = clock::new_id();
+        let pack = clock::new_id();
         let key = InstanceKey::new(&self.folds.keyring.seed(tx, Purpose::Checkpoints).await?);
         let (seal, hash) = key.seal(Commitment::new(session, id, now, &key));
         let mark = Mark {

@@ -42,7 +42,8 @@ impl Sessions {
         command: impl AsyncFnOnce(&mut Live) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let unknown = || Code::Unavailable.because("the outcome is unknown; try again").retry_after(1);
-        let ((actor, permit), (reply, outcome)) = (self.0.admit(&(owner.clone(), id), 1)?, oneshot::channel());
+        let (actor, permit) = self.0.admit(&(owner.clone(), id), 1)?;
+        let (reply, outcome) = oneshot::channel();
         actor.do_send(Run(Box::new(move |mut live| {
             Box::pin(async move {
                 let outcome =

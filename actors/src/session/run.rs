@@ -83,8 +83,8 @@ impl Folds {
 
     /// `conn` must act for the session's owner.
     pub async fn standing(&self, conn: &Conn, session: &Session, run: &Run) -> Result<Standing> {
-        let ((workflow, provider), mut bound) =
-            (self.workflow(conn, &session.owner, run.workflow_id).await?, Object::new());
+        let (workflow, provider) = self.workflow(conn, &session.owner, run.workflow_id).await?;
+        let mut bound = Object::new();
         let whole_org = Principal::operator(&session.owner.org);
         for it in &run.bindings {
             // Approvers read the result, and could otherwise ask about the agent's private memories.
@@ -174,7 +174,8 @@ impl Live {
         let mut session = sessions::lock(&tx, &self.owner, self.id).await?;
         session.must_be_open()?;
         let before = self.fold(&tx, &session).await?.run.clone();
-        let (change, mut after) = (decide(&tx, &self.folds, &session, &before).await?, before.clone());
+        let change = decide(&tx, &self.folds, &session, &before).await?;
+        let mut after = before.clone();
         after.change(change.clone(), session.id);
         after.get()?.check(session.id)?;
         let standing = self.folds.standing(&tx, &session, after.get()?).await?;

@@ -58,7 +58,8 @@ impl<W: Write> Waiting for Queued<W> {
 }
 
 pub async fn commit(db: Db, org: OrgId, batch: Vec<Box<dyn Waiting>>) -> Committed {
-    let (mut groups, mut all) = (vec![batch], Committed::default());
+    let mut groups = vec![batch];
+    let mut all = Committed::default();
     while let Some(mut group) = groups.pop() {
         match attempt(&db, &org, &mut group).await {
             // The database refused something and nothing was committed. One bad write must not fail the others.

@@ -93,7 +93,8 @@ impl TenantActor {
         if self.committing || self.waiting.is_empty() {
             return;
         }
-        let (mut batch, mut places) = (Vec::new(), 0);
+        let mut batch = Vec::new();
+        let mut places = 0;
         while places < BATCH_PLACES_MAX
             && let Some(write) = self.waiting.pop_front()
         {

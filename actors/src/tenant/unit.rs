@@ -54,7 +54,8 @@ pub struct Unit {
 impl Unit {
     /// Starts with the org's lock. So a write's checks hold until its commit, whatever other nodes do.
     pub(crate) async fn begin(tx: TenantTx) -> Result<Self> {
-        let (org, (memories, audit, changes)) = (tenants::lock(&tx).await?, Default::default());
+        let org = tenants::lock(&tx).await?;
+        let (memories, audit, changes) = Default::default();
         Ok(Self { tx, now: clock::now(), org, holdings: None, memories, inserted: 0, audit, changes })
     }
 

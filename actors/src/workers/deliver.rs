@@ -35,12 +35,14 @@ pub(super) async fn run_once(service: &Arc<Service>) -> Result<Step> {
         return Ok(Step::Done);
     }
     let lanes = full(running.iter().map(|(lane, _)| *lane), PER_RECEIVER_MAX);
-    let (orgs, now) = (full(running.into_iter().map(|(_, org)| org), PER_ORG_MAX), clock::now());
+    let orgs = full(running.into_iter().map(|(_, org)| org), PER_ORG_MAX);
+    let now = clock::now();
     let lease = (now, now + service.webhook_timeout() + LEASE_MARGIN);
     let due = jobs::lease_in_lanes(&service.background_db.system().await?, lease, (&lanes, &orgs), CONSIDERED).await?;
     let step = if due.is_empty() { Step::Done } else { Step::More };
     for (job, payload) in due {
-        let (service, entry) = (Arc::clone(service), (job.lane.unwrap_or_default(), job.owner.org.clone()));
+        let service = Arc::clone(service);
+        let entry = (job.lane.unwrap_or_default(), job.owner.org.clone());
         service.workers.deliveries.0.lock().push(entry.clone());
         actix::spawn(async move {
             let _else_its_lease_runs_out = attempt(&service, job, payload).await;

@@ -56,7 +56,8 @@ pub(super) async fn take_turn(
 }
 
 fn embed(embedder: &Embedder, unread: &[Unread], cursor: i64) -> Vectors {
-    let (next, deadline) = (AtomicUsize::new(0), Instant::now() + TURN);
+    let next = AtomicUsize::new(0);
+    let deadline = Instant::now() + TURN;
     let first_failure = AtomicUsize::new(usize::MAX);
     let set_aside = AtomicUsize::new(0);
     let work = || {

@@ -80,7 +80,9 @@ async fn feed(service: &Service, meili: &Meili) -> Result<Step> {
     // The nearly current first, so that an import does not hold up everyone's new memories.
     unread.sort_by_key(|(_, cursor, head)| head - cursor);
     let mut is_behind = false;
-    let (mut stretches, mut entries, mut bytes) = (Vec::new(), 0, 0);
+    let mut stretches = Vec::new();
+    let mut entries = 0;
+    let mut bytes = 0;
     for (org, noted, head) in unread {
         // The cursors in Postgres only say where to look. The index may have been restored from an older copy.
         let source = org.map_or(Source::Exchange, Source::Tenant);

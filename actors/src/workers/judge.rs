@@ -71,7 +71,8 @@ pub(super) async fn take_turn(service: &Service, org: &OrgId, (cursor, head): (i
 
 /// Each memory is compared with what its author may read of its org, so that nothing else can change its verdicts.
 async fn judge(service: &Service, conn: &Conn, memories: Vec<Memory>) -> Result<Vec<Judged>> {
-    let (now, mut by_author) = (clock::now(), HashMap::<Principal, SeenMemories>::new());
+    let now = clock::now();
+    let mut by_author = HashMap::<Principal, SeenMemories>::new();
     // What the service made repeats its sources by design.
     for memory in memories.into_iter().filter(|it| it.traits.made_by.is_none()) {
         let author = memory.standing.owner.clone();
@@ -96,8 +97,8 @@ async fn judge(service: &Service, conn: &Conn, memories: Vec<Memory>) -> Result<
         let own: Vec<_> = claims.iter().filter(|(.., claim)| seen.contains_key(&claim.memory.id)).collect();
         let firsts = verdicts::firsts(conn, &reach, own.iter().map(|(key, ..)| *key).collect()).await?;
         let facts = own.iter().map(|(.., claim)| claim).filter(|claim| claim.fact_key.is_some()).cloned().collect();
-        let (firsts, rivals) =
-            (HashMap::<_, _>::from_iter(firsts), service.rivals(conn, &reach, facts, seen.clone()).await?);
+        let firsts = HashMap::<_, _>::from_iter(firsts);
+        let rivals = service.rivals(conn, &reach, facts, seen.clone()).await?;
         for (key, flaw, position, claim) in own {
             let here = alike.get(key).into_iter().flatten().find(|it| reach.access_to(&it.memory) == Access::Readable);
             let first =
@@ -164,7 +165,8 @@ pub(super) async fn run_canary(service: &Service) -> Result<Step> {
 }
 
 async fn canary(service: &Service) -> Result<bool> {
-    let (org, now) = (OrgId::stored("_system"), clock::now());
+    let org = OrgId::stored("_system");
+    let now = clock::now();
     let author = || {
         Agent::new(
             Registration { name: "canary".into(), org: "canary".into(), ..Default::default() },
@@ -172,10 +174,8 @@ async fn canary(service: &Service) -> Result<bool> {
             now,
         )
     };
-    let (authors, tx) = (
-        [author()?, author()?].map(|agent| Agent { org: org.clone(), ..agent }),
-        service.background_db.begin(&org).await?,
-    );
+    let authors = [author()?, author()?].map(|agent| Agent { org: org.clone(), ..agent });
+    let tx = service.background_db.begin(&org).await?;
     for (author, content, sentinel, expected) in
         CANARY.into_iter().filter_map(|case| Some((authors.get(case.0)?, case.1, case.2, case.3)))
     {

@@ -22,7 +22,8 @@ const SESSIONS_AT_ONCE: i32 = 200;
 const SUCCEEDED_JOB_DAYS: i64 = 30;
 
 pub(super) async fn run_once(service: &Service) -> Result<Step> {
-    let (system, now) = (service.background_db.system().await?, clock::now());
+    let system = service.background_db.system().await?;
+    let now = clock::now();
     let days_ago = |days| now - TimeDelta::days(days);
     packs::sweep(&system, days_ago(service.settings.pack_retention_days.get().into())).await?;
     errands::sweep(&system, days_ago(service.settings.pack_retention_days.get().into())).await?;

@@ -20,7 +20,8 @@ pub(super) async fn run_once(service: &Service) -> Result<Step> {
     let watching = watches::all_watching(&system).await?;
     drop(system);
     service.watchlists.keep_only(&watching);
-    let (mut outcome, mut is_behind) = (Ok(()), false);
+    let mut outcome = Ok(());
+    let mut is_behind = false;
     for org in watching.iter().filter(|org| org.cursor < org.head) {
         // One org's trouble must not stop the others.
         outcome = service.match_own_log(db, org).await.map(|through| is_behind |= through < org.head).and(outcome);

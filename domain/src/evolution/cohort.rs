@@ -134,7 +134,8 @@ impl Made {
 
     /// Gives it its text, which is one claim.
     pub fn word(&mut self, content: String) {
-        let (making, memory) = (self.making(), &mut self.memory);
+        let making = self.making();
+        let memory = &mut self.memory;
         memory.traits.skill.iter_mut().for_each(|skill| skill.fill_in(&content));
         let statement = memory.traits.skill.as_ref().map_or(&content, |skill| &skill.description);
         let mut claim = claim::whole(fingerprint(&format!("claim of {making}"), &self.sources).into(), statement);

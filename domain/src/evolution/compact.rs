@@ -168,7 +168,8 @@ impl Plan {
     }
 
     pub fn make(&mut self, made: Made, result: Outcome, reason: &str) {
-        let (stage, id) = (made.memory.traits.stage(), ItemId::Memory(made.memory.id));
+        let stage = made.memory.traits.stage();
+        let id = ItemId::Memory(made.memory.id);
         self.events.extend(made.sources.iter().map(|source| Event::new(source, stage, result, reason).beside(id)));
         self.made.push(made);
     }
@@ -255,7 +256,8 @@ impl Planner<'_> {
                 // Of equals, the earlier gives way.
                 let rank = |it: &SeenClaim| ((authority(it) * 1e6) as i64, it.memory.occurred_at, it.id);
                 let (weaker, stronger) = if rank(&claim) < rank(rival) { (&claim, rival) } else { (rival, &claim) };
-                let (weaker, stronger) = (Item::from(weaker), Item::from(stronger));
+                let weaker = Item::from(weaker);
+                let stronger = Item::from(stronger);
                 let link =
                     Link::new(weaker.place(), Relation::RefutedBy, stronger.place(), REFUTATION_STRENGTH, self.now);
                 if standing.insert(link.id) && !known.contains(&link.id) {
@@ -289,7 +291,9 @@ impl Planner<'_> {
         if !is_free(self, first) {
             return;
         }
-        let (cohort, mut members, mut best) = (Cohort::of(&first.claim.memory), vec![Arc::clone(first)], 0.0_f32);
+        let cohort = Cohort::of(&first.claim.memory);
+        let mut members = vec![Arc::clone(first)];
+        let mut best = 0.0_f32;
         for other in self.found.neighbours.remove(&first.claim.id).unwrap_or_default() {
             if Cohort::of(&other.claim.memory) != cohort
                 || members.iter().any(|it| it.claim.memory.id == other.claim.memory.id)
@@ -363,7 +367,8 @@ impl Planner<'_> {
         if claim.promoted {
             return Stage::Knowledge;
         }
-        let (item, is_attested) = (Item::from(claim), claim.is_attested(&claim.memory) && !self.is_disputed(claim));
+        let item = Item::from(claim);
+        let is_attested = claim.is_attested(&claim.memory) && !self.is_disputed(claim);
         let Thresholds { promote_uses, promote_age, .. } = self.thresholds;
         let hindrance =
             if is_attested { None } else { self.hindrance(&item, promote_uses, PROMOTING_BOOST, promote_age) };

@@ -108,7 +108,8 @@ impl Dreamer<'_> {
             self.groups(failed, |one, other, it| it >= ALIKE_FAILURES && common_cause(one, other).is_some());
         groups.sort_by_key(|group| Reverse(group.len()));
         let pitfall = |mut group: Vec<Item>| {
-            let (first, last) = (group.first()?, group.last()?);
+            let first = group.first()?;
+            let last = group.last()?;
             let cause = common_cause(first, group.get(1)?)?;
             let mut content = format!(
                 "Failed {} times, with {}. {}",
@@ -150,7 +151,8 @@ impl Dreamer<'_> {
             .enumerate()
             .flat_map(|(at, one)| heads.iter().skip(at + 1).map(|other| [one.clone(), other.clone()]));
         let hypothesis = |pair: [Item; 2]| {
-            let (shared, [one, other]) = (shared_entities(&pair).into_iter().next()?, pair.each_ref().map(lead));
+            let shared = shared_entities(&pair).into_iter().next()?;
+            let [one, other] = pair.each_ref().map(lead);
             let content = format!("Both concern {shared}: is “{one}” connected with “{other}”?");
             Made::new(Making::Hypothesis, pair.into(), content, 0.3, self.now)
         };

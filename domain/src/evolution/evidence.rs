@@ -47,7 +47,8 @@ struct Scales<'a> {
 
 impl Scales<'_> {
     fn effective(&mut self, node: &Node, depth: usize) -> f64 {
-        let (id, cycles_before) = (node.item.id(), self.cycles_met);
+        let id = node.item.id();
+        let cycles_before = self.cycles_met;
         if let Some(known) = self.known.get(&(id, depth)) {
             return *known;
         }
@@ -63,7 +64,8 @@ impl Scales<'_> {
     fn weigh(&mut self, node: &Node, depth: usize) -> Weighed {
         self.visits += 1;
         self.path.push(node.item.id());
-        let (mut largest, mut best_source) = (BTreeMap::<(AgentId, bool), (usize, f64)>::new(), None::<f64>);
+        let mut largest = BTreeMap::<(AgentId, bool), (usize, f64)>::new();
+        let mut best_source = None::<f64>;
         for (at, link) in node.links.iter().enumerate() {
             let Some(&to) = self.nodes.get(&link.to.id()) else { continue };
             let evidence = self.effective(to, depth + 1);
@@ -99,9 +101,10 @@ impl Chain {
             cycles_met: 0,
         };
         let weighed: Vec<_> = nodes.iter().map(|node| scales.weigh(node, node.depth)).collect();
-        let (truncated, nodes) =
-            (truncated || scales.visits >= VISITS_MAX, Vec::from_iter(nodes.iter().cloned().zip(weighed)));
-        let (mut critical_path, mut next) = (Vec::new(), nodes.first().map(|(root, _)| root.item.id()));
+        let truncated = truncated || scales.visits >= VISITS_MAX;
+        let nodes = Vec::from_iter(nodes.iter().cloned().zip(weighed));
+        let mut critical_path = Vec::new();
+        let mut next = nodes.first().map(|(root, _)| root.item.id());
         while let Some((node, weighed)) = nodes.iter().find(|(it, _)| Some(it.item.id()) == next) {
             critical_path.push(node.item.id());
             let shares = node.links.iter().zip(&weighed.contributions).filter(|(_, share)| **share > 0.0);

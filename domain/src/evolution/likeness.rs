@@ -112,8 +112,10 @@ impl Saying {
     }
 
     pub fn read(claim: SeenClaim) -> Self {
-        let (memory, text) = (&claim.memory, claim.in_full());
-        let (day, words) = (memory.occurred_at.date_naive(), plain_words(&text));
+        let memory = &claim.memory;
+        let text = claim.in_full();
+        let day = memory.occurred_at.date_naive();
+        let words = plain_words(&text);
         let is_personal = words.iter().any(|word| is_among(PERSONAL, word.split('\'').next().unwrap_or_default()));
         let days = |today| Dates::in_text(&text, today).periods;
         let is_relative = days(day) != days(day + chrono::Days::new(400));
@@ -139,11 +141,10 @@ impl Saying {
                 Vec::from_iter(plain_words(&it.claim.statement).into_iter().filter(|word| !is_among("a an the", word)));
             BTreeSet::from_iter([String::new()].into_iter().chain(words.clone()).zip(words))
         };
-        let (one, other) = (pairs(self), pairs(other));
-        let (gone, new) = (
-            Vec::from_iter(one.difference(&other)),
-            BTreeSet::from_iter(other.difference(&one).map(|(before, word)| (before, word))),
-        );
+        let one = pairs(self);
+        let other = pairs(other);
+        let gone = Vec::from_iter(one.difference(&other));
+        let new = BTreeSet::from_iter(other.difference(&one).map(|(before, word)| (before, word)));
         gone.iter()
             .any(|(first, a)| gone.iter().any(|(second, b)| new.contains(&(first, b)) && new.contains(&(second, a))))
     }

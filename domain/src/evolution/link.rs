@@ -87,7 +87,9 @@ pub fn is_open_to(source: &Standing, reader: &Principal) -> bool {
 /// Whether all who can see `derived` can see `source`, and pay no less for it. Both are of one org. An agent that an
 /// access list names could be of any.
 pub fn covers(source: &Standing, derived: &Standing) -> bool {
-    let (of_source, of_derived, org) = (&source.policy, &derived.policy, derived.owner.org.as_str());
+    let of_source = &source.policy;
+    let of_derived = &derived.policy;
+    let org = derived.owner.org.as_str();
     let admits_org = match of_source.visibility {
         Visibility::Private => false,
         Visibility::Shared => of_source.access_list.iter().any(|it| it == org),

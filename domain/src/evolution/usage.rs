@@ -69,7 +69,8 @@ impl std::ops::Add for Usage {
 impl Item {
     /// From timestamps alone, so that no number of passes makes it fade faster. A restored memory starts afresh.
     pub fn importance(&self, now: Timestamp) -> f64 {
-        let (memory, usage) = (&self.memory, self.usage());
+        let memory = &self.memory;
+        let usage = self.usage();
         let half_life = match memory.traits.stability {
             Stability::Stable => 70.0,
             Stability::Transient => 7.0,

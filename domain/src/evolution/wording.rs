@@ -44,7 +44,8 @@ fn read<T: for<'a> Deserialize<'a>>(answer: &str) -> Option<T> {
 
 /// The answer as it may be stored, if it stays with its source.
 fn believed(answer: &str, source: &Gist, chars_max: usize, rules: &Rules) -> Option<String> {
-    let (answer, gist) = (rules.masked(answer.trim()), Gist::of(answer));
+    let gist = Gist::of(answer);
+    let answer = rules.masked(answer.trim());
     let share = gist.words.intersection(&source.words).count() as f32 / gist.words.len().max(1) as f32;
     let is_grounded =
         share >= GROUNDED && gist.numbers.is_subset(&source.numbers) && (source.is_denied || !gist.is_denied);
@@ -132,10 +133,13 @@ pub fn refining(content: &str, claims: &[Claim]) -> Prompt {
 
 /// Rewords claims in place, so that their ids stay. Returns the abstract and the summary, which may be empty.
 pub fn refine(content: &str, claims: &mut [Claim], answer: &str, rules: &Rules) -> Option<[String; 2]> {
-    let (refinement, source, lower) = (read::<Refinement>(answer)?, Gist::of(content), content.to_lowercase());
+    let refinement = read::<Refinement>(answer)?;
+    let source = Gist::of(content);
+    let lower = content.to_lowercase();
     for refined in refinement.claims {
         let Some(claim) = claims.get_mut(refined.index) else { continue };
-        let (old, new) = (Gist::of(&claim.statement), Gist::of(&refined.statement));
+        let old = Gist::of(&claim.statement);
+        let new = Gist::of(&refined.statement);
         let says_as_much = old.is_denied == new.is_denied
             && old.numbers.is_subset(&new.numbers)
             && old.words.intersection(&new.words).count() as f32 >= GROUNDED * old.words.len() as f32;
@@ -146,8 +150,8 @@ pub fn refine(content: &str, claims: &mut [Claim], answer: &str, rules: &Rules) 
         claim.statement = text::sentences::without_full_stop(&statement).into();
         claim.entities.clear();
         for RefinedEntity { name, r#type: kind } in refined.entities.into_iter().take(ENTITIES_PER_CLAIM_MAX) {
-            let (key, kind) =
-                (entities::alias_key(&name), Some(skill::slug(&kind)).filter(|it| (1..=20).contains(&it.len())));
+            let key = entities::alias_key(&name);
+            let kind = Some(skill::slug(&kind)).filter(|it| (1..=20).contains(&it.len()));
             let is_new = claim.entities.iter().all(|known| known.key != key);
             if is_new && !key.is_empty() && name.chars().count() <= NAME_CHARS_MAX && lower.contains(&key) {
                 claim.entities.push(entities::Entity {

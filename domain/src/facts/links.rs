@@ -163,7 +163,8 @@ impl ClaimLinks {
     /// was no hit is brought in, if the request `admits` it.
     pub fn arrange(&self, hits: Vec<Hit>, admits: impl Fn(&SeenClaim) -> bool) -> Vec<Hit> {
         let found: HashMap<_, _> = hits.iter().map(|hit| (hit.claim.id, hit.score)).collect();
-        let (mut arranged, mut said) = (Vec::new(), HashMap::new());
+        let mut arranged = Vec::new();
+        let mut said = HashMap::new();
         let mut place = |claim: &SeenClaim, by: &Score, factor: f32| {
             if admits(claim)
                 && let Entry::Vacant(unsaid) = said.entry(claim.repeat_key())
@@ -191,7 +192,8 @@ impl ClaimLinks {
 
     /// The claim and all that are linked to it, however indirectly, oldest first.
     pub fn history(&self, start: &SeenClaim) -> Vec<Hit> {
-        let (mut found, mut waiting) = (HashSet::from([start.id]), vec![start]);
+        let mut found = HashSet::from([start.id]);
+        let mut waiting = vec![start];
         while let Some(claim) = waiting.pop() {
             let ruled = self.rulings_on(claim.id).filter(|it| it.supersedes).flat_map(|it| [it.older, it.newer]);
             let (earlier, later) = self.siblings(claim);

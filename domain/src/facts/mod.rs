@@ -83,7 +83,9 @@ mod tests {
 
     /// Each line is `replaces` or `both`, a kind, and two statements. The labels are a model's.
     fn measure(name: &str, pairs: &str) -> (f32, f32) {
-        let (mut right, mut wrong, mut missed) = (0.0, 0.0, 0.0);
+        let mut right = 0.0;
+        let mut wrong = 0.0;
+        let mut missed = 0.0;
         for line in pairs.lines() {
             let [label, _, earlier, later] = line.split('\t').collect::<Vec<_>>().try_into().unwrap();
             assert_eq!(clash(earlier, later), clash(later, earlier), "the order of arrival must not matter: {line}");
@@ -97,7 +99,8 @@ mod tests {
                 (false, false) => {}
             }
         }
-        let (precision, recall) = (right / (right + wrong), right / (right + missed));
+        let precision = right / (right + wrong);
+        let recall = right / (right + missed);
         println!("{name}: {right} right and {wrong} wrong links: precision {precision:.3}, recall {recall:.3}");
         (precision, recall)
     }

@@ -75,7 +75,8 @@ impl Sentence {
         if statement.contains(['?', '\n', ';']) || statement.split_whitespace().nth(WORDS_MAX).is_some() {
             return None;
         }
-        let (mut all, mut denials) = (Vec::<Word>::new(), 0);
+        let mut all = Vec::<Word>::new();
+        let mut denials = 0;
         for raw in statement.replace('’', "'").split_whitespace() {
             let bare = raw.trim_matches(|c: char| ".,:!\"'`()[]*“”".contains(c));
             let lower = bare.to_lowercase();
@@ -138,7 +139,8 @@ impl Sentence {
 
     /// The run of numbers, times and dates that starts at `start`.
     fn measures_from(&self, start: usize) -> Option<(Vec<Part>, usize)> {
-        let (mut parts, mut end) = (Vec::new(), start);
+        let mut parts = Vec::new();
+        let mut end = start;
         while let Some((part, used_next)) = self.measure_at(end) {
             parts.push(part);
             end += 1 + usize::from(used_next);
@@ -257,8 +259,8 @@ impl Sentence {
         let (parts, end) = self.measures_from(start)?;
         let between =
             || (verb + 1..start).map(|at| self.at(at)).filter(|word| !words::is_filler(word) && *word != "to");
-        let (leading, is_calendar) =
-            (self.at(start - 1), matches!(parts.first(), Some(Part::Weekday(_) | Part::Month(_))));
+        let leading = self.at(start - 1);
+        let is_calendar = matches!(parts.first(), Some(Part::Weekday(_) | Part::Month(_)));
         // "Is closed on Mondays" and "is compatible with Python 3" hold for many days and versions.
         let is_set = between().all(|word| {
             matches!(

@@ -97,7 +97,8 @@ impl Part {
             _ => (Some(word).filter(|word| word.contains(':'))?, "", false),
         };
         let (hour, minute) = clock.split_once(':').unwrap_or((clock, "0"));
-        let (hour, minute) = (u32::from(hour.parse::<u8>().ok()?), u32::from(minute.parse::<u8>().ok()?));
+        let hour = u32::from(hour.parse::<u8>().ok()?);
+        let minute = u32::from(minute.parse::<u8>().ok()?);
         let hour = if half.is_empty() { hour } else { hour % 12 + if half == "pm" { 12 } else { 0 } };
         Some((Self::MinuteOfDay(60 * hour + minute), used_next))
     }

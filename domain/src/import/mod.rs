@@ -98,7 +98,8 @@ impl Entry {
         let mut draft = Draft::new(Submission { policy: policy.clone(), ..submission }, importer, rules, now)?;
         let short = |text: &str| hex::encode(keys::digest(text).get(..16).unwrap_or_default());
         let key_of = |identity: &str| short(&format!("{}\n{}\n{identity}", importer.id, draft.scope.as_str()));
-        let (content, time) = (draft.content.replace("\r\n", "\n"), is_dated.then_some(draft.occurred_at));
+        let content = draft.content.replace("\r\n", "\n");
+        let time = is_dated.then_some(draft.occurred_at);
         let said = |traits: &Traits| short(&json!([content, draft.notes.metadata, traits, time]).to_string());
         let key = match extent {
             Extent::Pieces | Extent::Namesakes => key_of(&format!("{id}\n{content}")),

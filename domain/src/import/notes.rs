@@ -23,7 +23,8 @@ pub(super) fn convert(mut fields: Fields, format: Format, options: &Options) -> 
         it.content = format!("# {}\n\n{}", text::one_line(&title), it.content);
     }
     (it.occurred_at, it.traits.tags) = (fields.date(options.date_order)?, fields.tags());
-    let (user, scope) = (fields.text(&["user_id"]), fields.text(&["scope"]));
+    let user = fields.text(&["user_id"]);
+    let scope = fields.text(&["scope"]);
     let source = fields.text(&["source_uri", "source", "url"]);
     // These change with every export, and would make each record look new.
     let _ignored = [fields.take(&["hash"]), fields.take(&["updated_at"])];

@@ -59,8 +59,12 @@ fn short(title: &str) -> String {
 
 /// Only a section's own heading is whole.
 fn split(body: &str) -> Result<Vec<Section<'_>>> {
-    let (mut sections, mut above, mut start) = (Vec::new(), Vec::<(usize, String)>::new(), 0);
-    let (mut depth, mut in_heading, mut address) = (0_usize, false, String::new());
+    let mut sections = Vec::new();
+    let mut above = Vec::<(usize, String)>::new();
+    let mut start = 0;
+    let mut depth = 0_usize;
+    let mut in_heading = false;
+    let mut address = String::new();
     for (event, range) in Parser::new(body).into_offset_iter() {
         match event {
             Event::Start(Tag::Heading { level, .. }) if depth == 0 => {
@@ -105,7 +109,8 @@ fn day_in(path: &str) -> Option<String> {
 }
 
 pub(super) fn convert(mut fields: Fields, options: &Options) -> Result<Vec<Entry>> {
-    let (path, content) = (fields.required("path")?, fields.text(&["content"]).unwrap_or_default().replace('\r', "\n"));
+    let path = fields.required("path")?;
+    let content = fields.text(&["content"]).unwrap_or_default().replace('\r', "\n");
     let part = fields.take(&["part"]).and_then(|it| it.as_u64()).unwrap_or(0) as u32;
     let (front, body) = if part == 0 { front_matter(&content) } else { (Ok(json!({})), content.as_str()) };
     let opens_with_field =
@@ -119,10 +124,15 @@ pub(super) fn convert(mut fields: Fields, options: &Options) -> Result<Vec<Entry
         .date(options.date_order)
         .or_else(|it| if it.message.contains("two days") { Err(it) } else { Ok(None) })?
         .or_else(|| day_in(&path));
-    let (is_undated, date) = (date.is_none(), date.or(fields.text(&["modified_at"])));
-    let (title, tags, mut seen) = (front.text(&["title"]), front.tags(), HashMap::<String, usize>::new());
-    let (metadata, mut entries) = (front.into_metadata(), Vec::new());
-    let (short_title, mut made) = (title.as_deref().map(short), Yield::default());
+    let is_undated = date.is_none();
+    let date = date.or(fields.text(&["modified_at"]));
+    let title = front.text(&["title"]);
+    let tags = front.tags();
+    let mut seen = HashMap::<String, usize>::new();
+    let metadata = front.into_metadata();
+    let mut entries = Vec::new();
+    let short_title = title.as_deref().map(short);
+    let mut made = Yield::default();
     check_tags(&tags)?;
     for (mut above, text) in split(body)? {
         let title = if above.is_empty() { &title } else { &short_title };
@@ -137,7 +147,8 @@ pub(super) fn convert(mut fields: Fields, options: &Options) -> Result<Vec<Entry
             .zip(&titles)
             .map(|((level, _), title)| format!("{} {title}\n\n", "#".repeat(*level)))
             .collect();
-        let (heading, mut pieces) = (titles.join(" > "), pieces(&text));
+        let heading = titles.join(" > ");
+        let mut pieces = pieces(&text);
         pieces.extend((pieces.is_empty() && !heading.is_empty()).then_some(""));
         *seen.entry(heading.clone()).or_default() += usize::from(!pieces.is_empty());
         let extent = if pieces.len() > 1 { Extent::Pieces } else { Extent::Section };

@@ -20,19 +20,22 @@ pub(super) fn convert(mut fields: Fields, format: Format, options: &Options) -> 
     if let Some(function) = fields.take(&["function"]) {
         fields = Fields::of(function)?;
     }
-    let (name, description) = (fields.required("name")?, fields.text(&["description"]).unwrap_or_default());
+    let name = fields.required("name")?;
+    let description = fields.text(&["description"]).unwrap_or_default();
     let parameters = match fields.json(&["inputschema", "input_schema", "parameters"]) {
         Some(Value::Object(schema)) => Some(schema),
         Some(_) => return Err(Code::InvalidValue.at("parameters", "must be a JSON Schema, which is an object")),
         None => None,
     };
     let kind = if format == Format::McpTools { SkillKind::Mcp } else { SkillKind::Tool };
-    let (id, body) = (format!("tool\n{}\n{name}", options.source), format!("{name}: {description}"));
+    let id = format!("tool\n{}\n{name}", options.source);
+    let body = format!("{name}: {description}");
     Ok(entry(id, body, options.source.clone(), Skill { name, description, kind, parameters, ..Skill::default() }))
 }
 
 pub(super) fn skill_file(mut fields: Fields) -> Result<Entry> {
-    let (path, content) = (fields.text(&["path"]).unwrap_or_default(), fields.content()?.replace('\r', "\n"));
+    let path = fields.text(&["path"]).unwrap_or_default();
+    let content = fields.content()?.replace('\r', "\n");
     let (front, body) = sections::front_matter(&content);
     let mut others = front.as_ref().ok().and_then(Value::as_object).cloned().unwrap_or_default();
     let mut front = Fields::of(front.map_err(sections::unreadable_front_matter)?)?;

@@ -29,7 +29,8 @@ fn status(said: &str) -> String {
 }
 
 pub(super) fn convert(mut fields: Fields, options: &Options) -> Result<Entry> {
-    let (mut parts, mut tools) = (vec![part("Task", &fields.required("input")?)], Vec::new());
+    let mut parts = vec![part("Task", &fields.required("input")?)];
+    let mut tools = Vec::new();
     let calls = match fields.json(&["tool_calls"]).unwrap_or(Value::Array(Vec::new())) {
         Value::Array(calls) => calls,
         _ => return Err(Code::InvalidValue.at("tool_calls", "must be a list")),
@@ -50,7 +51,8 @@ pub(super) fn convert(mut fields: Fields, options: &Options) -> Result<Entry> {
     parts.extend(rest.into_iter().filter_map(|(label, said)| Some(part(label, &said?))));
     // One task may have several attempts, so its id cannot tell them apart.
     let mut entry = Entry::new(super::scoped_id(fields.text(&["id", "trace_id"]), options), parts.join("\n\n"), TRACE);
-    let (it, ended) = (&mut entry.submission, fields.text(&["status"]).as_deref().map(status));
+    let it = &mut entry.submission;
+    let ended = fields.text(&["status"]).as_deref().map(status);
     (it.occurred_at, it.traits.tags, it.notes.source_label) =
         (fields.date(options.date_order)?, fields.tags(), options.source.clone());
     it.notes.metadata = fields.into_metadata();
@@ -79,7 +81,8 @@ pub fn of_session(session: &Session, fold: &Fold, programs: &[String], failed: O
     let parts: Vec<_> =
         [part("Task", task)].into_iter().chain(files.map(|it| part("Changed", &it))).chain(parts).collect();
     let mut entry = Entry::new(session.id.to_string(), parts.join("\n\n"), TRACE);
-    let (it, error) = (&mut entry.submission, texts(Bucket::Failures).next_back());
+    let it = &mut entry.submission;
+    let error = texts(Bucket::Failures).next_back();
     (it.scope, it.source_uri) = (session.scope.as_str().into(), session::source_uri(session.id));
     it.occurred_at = Some(session.created_at.to_rfc3339());
     let ended = if failed.unwrap_or(error.is_some()) { "failed" } else { "succeeded" };

@@ -10,7 +10,8 @@ use crate::{
 pub fn fold_lineage(hits: &mut Vec<Hit>, links: &[Link]) -> Vec<Hit> {
     let is_at =
         |hit: &Hit, end: Place| hit.claim.memory.id == end.memory && end.claim.is_none_or(|id| id == hit.claim.id);
-    let (mut folded, lineage) = (Vec::new(), Vec::from_iter(links.iter().filter(|it| it.relation.is_lineage())));
+    let mut folded = Vec::new();
+    let lineage = Vec::from_iter(links.iter().filter(|it| it.relation.is_lineage()));
     for derived in Vec::from_iter(hits.iter().filter(|hit| lineage.iter().any(|it| is_at(hit, it.from))).cloned()) {
         let sources: Vec<_> = lineage.iter().filter(|it| is_at(&derived, it.from)).map(|it| it.to).collect();
         // A dispute is never folded away.

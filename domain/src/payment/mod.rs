@@ -56,7 +56,8 @@ pub struct Purchase {
 impl Purchase {
     pub fn receipt(&self, transaction: String, at: Timestamp) -> Receipt {
         let Requirements { network, amount, asset, pay_to, .. } = self.requirements.clone();
-        let (Goods { memory, price, .. }, payer) = (self.goods.clone(), self.payment.authorization.from);
+        let Goods { memory, price, .. } = self.goods.clone();
+        let payer = self.payment.authorization.from;
         Receipt {
             purchase_id: self.id,
             memory_id: memory,

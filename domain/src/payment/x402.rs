@@ -163,8 +163,9 @@ impl Payment {
 
     /// `None` for requirements that are not of an EVM chain.
     pub fn sign(wallet: &Wallet, due: &Requirements, resource: &Value, nonce: Word, now: Timestamp) -> Option<Self> {
-        let (from, to, valid_before) =
-            (wallet.address(), due.pay_to, now.timestamp() + due.max_timeout_seconds.clamp(0, TIMEOUT_SECONDS));
+        let from = wallet.address();
+        let to = due.pay_to;
+        let valid_before = now.timestamp() + due.max_timeout_seconds.clamp(0, TIMEOUT_SECONDS);
         let authorization =
             Authorization { from, to, value: due.amount.parse().ok()?, valid_after: 0, valid_before, nonce };
         let fields = json!({
@@ -210,8 +211,8 @@ mod tests {
     fn signed() -> (Payment, Requirements) {
         let domain = Domain { name: "Token".into(), version: "1".into() };
         let asset = Asset { chain_id: 1, address: Address([0xab; 20]), domain, decimals: 6 };
-        let (due, wallet) =
-            (asset.requirements(Price(2_000), Address([2; 20])).unwrap(), Wallet::parse(&"1".repeat(64)).unwrap());
+        let due = asset.requirements(Price(2_000), Address([2; 20])).unwrap();
+        let wallet = Wallet::parse(&"1".repeat(64)).unwrap();
         (Payment::sign(&wallet, &due, &json!({}), [0xcd; 32], Timestamp::UNIX_EPOCH).unwrap(), due)
     }
 

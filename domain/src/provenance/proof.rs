@@ -5,10 +5,12 @@ use std::ops::Range;
 
 /// Walks down to the subtree at which `stop` holds, towards `leaf`. Returns that, and its uncles from the lowest up.
 fn descend(size: u64, leaf: u64, stop: impl Fn(&Range<u64>) -> bool) -> (Range<u64>, Vec<Range<u64>>) {
-    let (mut tree, mut uncles) = (0..size, Vec::new());
+    let mut tree = 0..size;
+    let mut uncles = Vec::new();
     while tree.end - tree.start > 1 && !stop(&tree) {
         let middle = tree.start + (tree.end - tree.start).next_power_of_two() / 2;
-        let (left, right) = (tree.start..middle, middle..tree.end);
+        let left = tree.start..middle;
+        let right = middle..tree.end;
         let (next, uncle) = if leaf < middle { (left, right) } else { (right, left) };
         uncles.insert(0, uncle);
         tree = next;
@@ -41,7 +43,8 @@ mod tests {
 
     /// The checks of RFC 9162, sections 2.1.3.2 and 2.1.4.2. Returns the older root and the newer.
     fn climb(start: Hash, mut at: u64, mut last: u64, path: &[Hash]) -> (Hash, Hash) {
-        let (mut older, mut newer) = (start, start);
+        let mut older = start;
+        let mut newer = start;
         for hash in path {
             assert!(last > 0, "the path is too long");
             if at % 2 == 1 || at == last {

@@ -70,7 +70,8 @@ impl Graph {
             Syntax::Turtle => PREFIXES.map(|(prefix, address)| format!("@prefix {prefix}: <{address}> .\n")).concat(),
             Syntax::JsonLd => format!("{{\"@context\":{},\"@graph\":[", Value::from(context())),
         };
-        let (agent, (nodes, previous, versions)) = (id(session.owner.agent), Default::default());
+        let agent = id(session.owner.agent);
+        let (nodes, previous, versions) = Default::default();
         let mut graph =
             Self { syntax, text, nodes, session: id(session.id), agent: Node(agent.clone()), previous, versions };
         graph.node(&agent, ["prov:Agent", "prov:SoftwareAgent"], Vec::new());
@@ -94,7 +95,8 @@ impl Graph {
     }
 
     pub fn add(&mut self, event: &Event, with_body: bool) {
-        let (header, name) = (&event.header, id(&event.header.event_id));
+        let header = &event.header;
+        let name = id(&event.header.event_id);
         let mut properties = vec![
             ("prov:startedAtTime", time(&header.created_at)),
             ("prov:wasAssociatedWith", self.agent.clone()),
@@ -116,7 +118,8 @@ impl Graph {
 
     /// Writes what the event made, or returns what it read.
     fn entity(&mut self, event: &Event, name: &str) -> Option<String> {
-        let (body, own) = (&event.body, format!("{name}_entity"));
+        let body = &event.body;
+        let own = format!("{name}_entity");
         let texts = [
             ("path", "ctx:path"),
             ("path_hash", "ctx:pathHash"),

@@ -25,7 +25,9 @@ fn key() -> InstanceKey {
 
 /// With a checkpoint after every third event, and after the last.
 fn recorded(requests: &[Value]) -> (Cover, Vec<Event>) {
-    let (mut session, mut events, mut previous) = (session(), Vec::new(), None);
+    let mut session = session();
+    let mut events = Vec::new();
+    let mut previous = None;
     let about = About { session_id: session.id.to_string(), agent_id: session.owner.agent.to_string(), title: None };
     let mut cover = Cover { session: about, keys: vec![key().public_key().into()], ..Cover::default() };
     for (at, request) in requests.iter().enumerate() {
@@ -43,7 +45,8 @@ fn recorded(requests: &[Value]) -> (Cover, Vec<Event>) {
 }
 
 fn summarize(policy: &str, requests: &[Value]) -> (Summary, Vec<Event>) {
-    let (policy, (cover, events)) = (ContentPolicy::read(policy).unwrap(), recorded(requests));
+    let policy = ContentPolicy::read(policy).unwrap();
+    let (cover, events) = recorded(requests);
     let mut verifier =
         Verifier::new(cover, &Trust::default(), Summarizer::new(policy.publish.extra_names, &policy.rules));
     events.iter().for_each(|event| verifier.take(bundle::line(event, true).as_bytes()));
@@ -69,7 +72,8 @@ fn work() -> Vec<Value> {
 }
 
 fn bundle() -> Value {
-    let ((cover, events), (summary, _)) = (recorded(&work()), summarize("{}", &work()));
+    let (cover, events) = recorded(&work());
+    let (summary, _) = summarize("{}", &work());
     let lines: Vec<_> = events.iter().map(|event| bundle::line(event, true)).collect();
     serde_json::from_str(&[cover.opening(), lines.join(","), bundle::closing(&summary)].concat()).unwrap()
 }

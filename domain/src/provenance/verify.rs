@@ -92,7 +92,8 @@ impl Trust {
     }
 
     fn check_seal(&self, offered: &[PublicKey], seal: &Seal, report: &mut Verification) -> Hash {
-        let (Commitment { key_id, event_count, .. }, message) = (&seal.commitment, seal.commitment.message());
+        let Commitment { key_id, event_count, .. } = &seal.commitment;
+        let message = seal.commitment.message();
         if let Some(doubt) = self.doubt(offered, key_id, &message, &seal.signature) {
             report.fault(BadSignature, *event_count, format!("a commitment: {doubt}"));
         }
@@ -183,7 +184,8 @@ impl Verifier {
     }
 
     pub fn new(mut cover: Cover, trust: &Trust, summarizer: Summarizer) -> Self {
-        let (mut report, mut hashes) = (trust.blank_report(), Vec::new());
+        let mut report = trust.blank_report();
+        let mut hashes = Vec::new();
         let keys: Vec<_> = cover.keys.iter().map(|key| key.public_key).collect();
         let forked_from = cover.commitments.first().and_then(|seal| seal.commitment.forked_from);
         for seal in &cover.commitments {
@@ -242,7 +244,8 @@ impl Verifier {
         if Some(header.sequence) != self.last_sequence.checked_add(1) {
             self.fault(SequenceGap, format!("event {} stands in its place", header.sequence));
         }
-        let (sequence, hash) = (header.sequence, digest(line.header, line.event_hash, Hash::of_event));
+        let sequence = header.sequence;
+        let hash = digest(line.header, line.event_hash, Hash::of_event);
         if hash != line.event_hash {
             self.report.fault(HashMismatch, sequence, "the header does not fit its hash");
         }

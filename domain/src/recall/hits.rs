@@ -195,7 +195,8 @@ fn show_reviewed_repeats(hits: &mut [Hit], repeats: &mut [(Hit, Reason)]) {
     };
     // A merge would show an old date for what has been said again since.
     let is_outdated = |hit: &Hit, by: &Hit| {
-        let (memory, other) = (&hit.claim.memory, &by.claim.memory);
+        let memory = &hit.claim.memory;
+        let other = &by.claim.memory;
         say(hit) == 1 && memory.traits.made_by.is_some() && (other.occurred_at - memory.occurred_at).num_days() > 0
     };
     if repeats.is_empty() || hits.iter().chain(repeats.iter().map(|(hit, _)| hit)).all(|hit| say(hit) == 0) {

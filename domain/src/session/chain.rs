@@ -221,7 +221,9 @@ mod tests {
 
     #[test]
     fn the_formats_test_vector() {
-        let (time, mut head, mut body_hashes) = ("2026-01-01T00:00:00.000Z", Head::default(), Vec::new());
+        let time = "2026-01-01T00:00:00.000Z";
+        let mut head = Head::default();
+        let mut body_hashes = Vec::new();
         for n in 1..=3_u8 {
             let body = Body {
                 content: "é".into(),
@@ -286,7 +288,8 @@ mod tests {
                 }
             }
         }
-        let (mut head, mut events) = (Head::default(), Vec::new());
+        let mut head = Head::default();
+        let mut events = Vec::new();
         for number in 0..70 {
             assert_eq!(head.merkle_root(), root(&events));
             events.push(Hash([number; 32]));

@@ -142,7 +142,8 @@ struct Page<'a> {
 
 impl<'a> Page<'a> {
     fn new(session: &Session, fold: &'a Fold, budget: usize, cost: fn(&str) -> usize, now: Timestamp) -> Self {
-        let (author, day) = (text::quote(&session.author_name), now.format("%Y-%m-%d"));
+        let author = text::quote(&session.author_name);
+        let day = now.format("%Y-%m-%d");
         let title = format!("Saved work of {author} as of {day}, session {}\n", session.id);
         let bare = (format!("<{FRAME_TAG}>\n"), format!("</{FRAME_TAG}>"));
         let full = (format!("{}{title}", bare.0), format!("{}\n{}", INSTRUCTIONS.join(" "), bare.1));

@@ -142,7 +142,8 @@ impl Fold {
                 self.add(Bucket::OpenTasks, event.items(), tie("task_id"), event);
             }
             Kind::TaskList => {
-                let (list, done) = (tie("list").or(Some(0)), lines(event.field("done").unwrap_or_default()));
+                let list = tie("list").or(Some(0));
+                let done = lines(event.field("done").unwrap_or_default());
                 self.take_tied(Bucket::OpenTasks, list);
                 for task in &done {
                     self.close_equal(task);
@@ -163,7 +164,8 @@ impl Fold {
     fn add<'a>(&mut self, bucket: Bucket, texts: impl IntoIterator<Item = &'a str>, tie: Option<u64>, event: &Event) {
         for text in texts.into_iter().filter(|text| !text.is_empty()) {
             self.clock += 1;
-            let (key, text) = (bucket.key(text), text::shorten(text, ITEM_CHARS_MAX));
+            let key = bucket.key(text);
+            let text = text::shorten(text, ITEM_CHARS_MAX);
             let item = Item {
                 text,
                 key,

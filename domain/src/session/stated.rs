@@ -128,7 +128,8 @@ impl Prohibition {
     fn ending(line: &str, place: usize, depth: usize) -> Option<Self> {
         let mut rest = sentences::split(Some(line.trim_matches(['*', '_'])).filter(|it| it.contains(':'))?);
         let text = rest.pop().filter(|it| it.ends_with(':'))?;
-        let (before_asides, opening) = (text.split('(').next()?, words(&text).join(" "));
+        let before_asides = text.split('(').next()?;
+        let opening = words(&text).join(" ");
         let is_one = forbids(before_asides, usize::MAX) && !NOT_STATED.iter().any(|it| opening.starts_with(it));
         is_one.then(|| Self { text, depth, rest: Some((place, rest.join(" "))) })
     }
@@ -136,9 +137,11 @@ impl Prohibition {
 
 /// Moves a prohibition into each item of its list, which by itself would say the opposite.
 fn with_prohibitions<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<String> {
-    let (mut said, mut open) = (Vec::<String>::new(), None::<Prohibition>);
+    let mut said = Vec::<String>::new();
+    let mut open = None::<Prohibition>;
     for line in lines {
-        let (text, indent) = (sentences::without_marker(line.trim()), line.len() - line.trim_start().len());
+        let text = sentences::without_marker(line.trim());
+        let indent = line.len() - line.trim_start().len();
         let depth = if text == line.trim() || line.starts_with('#') { 0 } else { 1 + indent };
         match &mut open {
             _ if text.is_empty() => said.push(line.into()),

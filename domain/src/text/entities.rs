@@ -48,7 +48,8 @@ pub fn alias_key(name: &str) -> String {
 pub fn find(statement: &str) -> Vec<Entity> {
     // A name ends where a script without spaces begins.
     let spaced = statement.replace(|c| super::script::is_unspaced(c) || "，、。（）".contains(c), " , ");
-    let (mut finder, mut opens_clause) = (Finder::default(), true);
+    let mut finder = Finder::default();
+    let mut opens_clause = true;
     let mut raws = spaced.split_whitespace().peekable();
     while let Some(raw) = raws.next() {
         let word = trimmed(raw);

@@ -109,7 +109,8 @@ pub fn without_escapes(text: &str) -> Cow<'_, str> {
 
 /// Removes what we rendered for a model, so that it is not captured again as something new.
 pub fn without_frames(text: &str) -> String {
-    let (open, close) = (format!("<{FRAME_TAG}>"), format!("</{FRAME_TAG}>"));
+    let open = format!("<{FRAME_TAG}>");
+    let close = format!("</{FRAME_TAG}>");
     let mut parts = text.split(&open);
     let first = parts.next().unwrap_or_default();
     // Text that was cut may lack either tag.

@@ -300,7 +300,9 @@ pub fn without_marker(line: &str) -> &str {
 }
 
 fn split_prose(prose: &str) -> Vec<&str> {
-    let (mut sentences, mut start, mut in_code) = (Vec::new(), 0, false);
+    let mut sentences = Vec::new();
+    let mut start = 0;
+    let mut in_code = false;
     let last_tick = prose.rfind('`');
     for (at, c) in prose.char_indices() {
         if c == '`' {
@@ -309,7 +311,8 @@ fn split_prose(prose: &str) -> Vec<&str> {
         if in_code || at < start || !matches!(c, '.' | '!' | '?' | '。' | '！' | '？' | '।' | '؟') {
             continue;
         }
-        let (before, after) = (prose.get(start..at).unwrap_or_default(), prose.get(at + c.len_utf8()..));
+        let before = prose.get(start..at).unwrap_or_default();
+        let after = prose.get(at + c.len_utf8()..);
         let after = after.unwrap_or_default().trim_start_matches(CLOSERS);
         let ends = match c {
             '.' | '!' | '?' => after.starts_with(char::is_whitespace) && ends_sentence(before, c, after.trim_start()),

@@ -361,7 +361,8 @@ fn humps(word: &str) -> Vec<&str> {
     if is_plain || word.len() > WORD_BYTES_MAX {
         return Vec::new();
     }
-    let (mut parts, mut start) = (Vec::new(), 0);
+    let mut parts = Vec::new();
+    let mut start = 0;
     for ((_, before), (at, c)) in word.char_indices().zip(word.char_indices().skip(1)) {
         // The `s` of `URLs` starts no part.
         let small_letters = word.get(at..).unwrap_or_default().chars().skip(1).take(2).filter(|it| it.is_lowercase());
@@ -418,7 +419,8 @@ mod tests {
     use super::*;
 
     fn finds(query: &str, text: &str) -> bool {
-        let (terms, bag) = (of_query(query), bag(text));
+        let terms = of_query(query);
+        let bag = bag(text);
         !terms.is_empty() && terms.iter().all(|term| bag.counts.contains_key(term))
     }
 

@@ -94,10 +94,8 @@ impl Provider {
             }
         }
         let provider = Self::load(source, &bundle.provider_manifest)?;
-        let (listed, needed) = (
-            BTreeSet::from_iter(bundle.files.iter().map(|it| &*it.path)),
-            BTreeSet::from_iter(provider.files.keys().map(String::as_str)),
-        );
+        let listed = BTreeSet::from_iter(bundle.files.iter().map(|it| &*it.path));
+        let needed = BTreeSet::from_iter(provider.files.keys().map(String::as_str));
         match listed.symmetric_difference(&needed).next() {
             Some(path) => Err(Fault::new(
                 "bundle-files-mismatch",

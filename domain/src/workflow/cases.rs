@@ -52,7 +52,8 @@ impl Case {
         let evaluated = provider.evaluate(&self.graph, &self.entry, &state)?;
         let all = json!({ "evaluation": evaluated.evaluation, "route": evaluated.route(None, locator).ok() });
         let failure = |(name, place): &(&str, &str)| {
-            let (expected, (place, field)) = (self.expect.get(*name)?, place.split_once('*').unwrap_or((place, "")));
+            let expected = self.expect.get(*name)?;
+            let (place, field) = place.split_once('*').unwrap_or((place, ""));
             let found = match all.pointer(place).cloned().unwrap_or_default() {
                 Value::Array(items) => items.iter().filter_map(|it| it.get(field).cloned()).collect(),
                 other => other,

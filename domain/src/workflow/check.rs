@@ -33,7 +33,8 @@ impl Found {
 pub(super) fn sorted(next: &[Vec<usize>]) -> Result<Vec<usize>, usize> {
     let mut waiting = vec![0_usize; next.len()];
     next.iter().flatten().for_each(|to| waiting.get_mut(*to).into_iter().for_each(|count| *count += 1));
-    let (mut order, mut done) = (Vec::from_iter((0..next.len()).filter(|at| waiting.get(*at) == Some(&0))), 0);
+    let mut order = Vec::from_iter((0..next.len()).filter(|at| waiting.get(*at) == Some(&0)));
+    let mut done = 0;
     while let Some(targets) = order.get(done).and_then(|at| next.get(*at)) {
         let frees = |to: &&usize| waiting.get_mut(**to).is_some_and(|count| std::mem::replace(count, *count - 1) == 1);
         order.extend(targets.iter().filter(frees));
@@ -95,7 +96,8 @@ pub(super) fn all(provider: &Provider, is_whole: bool) -> Vec<Diagnostic> {
 }
 
 fn structure(graph: &Graph, found: &mut Found) {
-    let (path, mut edges) = (&graph.path, HashSet::new());
+    let path = &graph.path;
+    let mut edges = HashSet::new();
     for (at, node) in graph.nodes.iter().enumerate() {
         found.add(
             path,
@@ -116,7 +118,8 @@ fn structure(graph: &Graph, found: &mut Found) {
         );
     }
     for (at, edge) in graph.edges.iter().enumerate() {
-        let (from, to) = (graph.node(&edge.from), graph.node(&edge.to));
+        let from = graph.node(&edge.from);
+        let to = graph.node(&edge.to);
         found.add(
             path,
             || format!("/edges/{at}"),

@@ -120,19 +120,21 @@ impl Visit<'_> {
 
 impl Provider {
     pub fn evaluate<'a>(&'a self, graph: &str, entry: &str, state: &'a State) -> Result<Evaluated<'a>> {
-        let (top, State { facts, outcomes, authorities }) = (self.graph(graph)?, state);
+        let top = self.graph(graph)?;
+        let State { facts, outcomes, authorities } = state;
         let inputs = json!({ "provider": self.graph_digest(top), "graphId": graph, "entry": entry, "facts": facts, "outcomes": outcomes, "authorities": authorities });
-        let (revision, mut walk) =
-            (digest::of_value(&inputs), Walk { provider: self, state, visits: BTreeMap::new(), work: 0 });
-        let (frame, visits) = (walk.frame(top, entry, "", 0)?, walk.visits);
+        let revision = digest::of_value(&inputs);
+        let mut walk = Walk { provider: self, state, visits: BTreeMap::new(), work: 0 };
+        let frame = walk.frame(top, entry, "", 0)?;
+        let visits = walk.visits;
         let ranked = |key: String| {
             let visit = visits.get(&key)?;
             Some((visit.node.priority, key, self.step(visit, &revision, state)))
         };
         let mut steps: Vec<_> = frame.candidates.into_iter().filter_map(ranked).collect();
         steps.sort_by_cached_key(|(priority, _, step)| (step.status_code, -*priority as i64, step.route_id.clone()));
-        let (steps, mut diagnostics) =
-            (Vec::from_iter(steps.into_iter().map(|(_, key, step)| (key, step))), frame.diagnostics);
+        let steps = Vec::from_iter(steps.into_iter().map(|(_, key, step)| (key, step)));
+        let mut diagnostics = frame.diagnostics;
         if steps.len() > 1 + ALTERNATIVES_MAX {
             let detail: Value = json!({ "available": steps.len() - 1, "returned": ALTERNATIVES_MAX });
             let truncated = Diagnostic::new("route-alternatives-truncated", "more steps are open than are listed");
@@ -155,7 +157,8 @@ impl Provider {
     }
 
     fn step(&self, visit: &Visit<'_>, revision: &str, state: &State) -> Step {
-        let (node, reason_code) = (visit.node, visit.node.reason_code.clone().unwrap_or_default());
+        let node = visit.node;
+        let reason_code = visit.node.reason_code.clone().unwrap_or_default();
         let digest = digest::of_value(
             &json!({ "revision": revision, "graph": visit.graph.id, "node": node.id, "callPath": visit.call_path() }),
         );

@@ -97,8 +97,8 @@ impl<'a> Walk<'a, '_> {
             });
         };
         let count = graph.nodes.len();
-        let (mut now, mut valued) =
-            (Progress { is_reached: vec![false; count], values: vec![None; count], ..Progress::default() }, 0);
+        let mut now = Progress { is_reached: vec![false; count], values: vec![None; count], ..Progress::default() };
+        let mut valued = 0;
         now.reach(first);
         self.spend(count, depth)?;
         loop {
@@ -146,7 +146,8 @@ impl<'a> Walk<'a, '_> {
         depth: usize,
         now: &mut Progress,
     ) -> Result<Outcome> {
-        let (node, facts) = (&graph.nodes[at], &self.state.facts);
+        let node = &graph.nodes[at];
+        let facts = &self.state.facts;
         let key = key(caller_key, graph, node);
         self.spend(node.requires_facts.len() + node.satisfied_by.len(), depth)?;
         if let Some(check) = node.requires_facts.iter().find(|check| !check.holds(facts)) {
@@ -178,9 +179,12 @@ impl<'a> Walk<'a, '_> {
 
     fn conclude(&mut self, graph: &'a Graph, caller_key: &str, now: Progress) -> Result<Frame> {
         let Progress { reached, values, mut reopened, mut children, mut diagnostics, .. } = now;
-        let (mut candidates, mut endings, mut is_actionable) = (Vec::new(), BTreeMap::new(), false);
+        let mut candidates = Vec::new();
+        let mut endings = BTreeMap::new();
+        let mut is_actionable = false;
         for at in reached {
-            let (node, value) = (&graph.nodes[at], values[at].unwrap_or(Outcome::Pending));
+            let node = &graph.nodes[at];
+            let value = values[at].unwrap_or(Outcome::Pending);
             let key = key(caller_key, graph, node);
             self.spend(WORK_PER_NODE + key.len(), 0)?;
             if let Some(child) = children.remove(&at) {

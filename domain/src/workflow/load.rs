@@ -144,7 +144,8 @@ impl Loader<'_> {
     }
 
     fn document<T: DeserializeOwned>(&mut self, shape: Shape, path: &str, origin: Origin<'_>) -> Option<T> {
-        let (left, parsed) = (self.weight_left?, parse(path, self.file(path, origin)?));
+        let left = self.weight_left?;
+        let parsed = parse(path, self.file(path, origin)?);
         self.weight_left = left.checked_sub(parsed.as_ref().map_or(0, json::weight));
         self.weight_left?;
         let read = parsed.map_err(|it| it.diagnostics).and_then(|it| shape.read(path, &it));

@@ -40,8 +40,9 @@ pub struct Wire {
 impl Graph {
     pub(super) fn new(path: &str, format::Graph { id, entrypoints, nodes, edges }: format::Graph) -> Self {
         let places: HashMap<_, _> = nodes.iter().enumerate().rev().map(|(at, node)| (node.id.clone(), at)).collect();
-        let (mut repeats, mut incoming, mut outgoing) =
-            (Vec::new(), vec![Vec::new(); nodes.len()], vec![Vec::new(); nodes.len()]);
+        let mut repeats = Vec::new();
+        let mut incoming = vec![Vec::new(); nodes.len()];
+        let mut outgoing = vec![Vec::new(); nodes.len()];
         for (edge, it) in edges.iter().enumerate() {
             let Some((&from, &to)) = places.get(&it.from).zip(places.get(&it.to)) else { continue };
             let lists = if it.is_repeat() {
@@ -74,7 +75,8 @@ impl Graph {
 }
 
 fn reach(start: usize, wires: &[Vec<Wire>]) -> BTreeSet<usize> {
-    let (mut met, mut open) = (BTreeSet::from([start]), vec![start]);
+    let mut met = BTreeSet::from([start]);
+    let mut open = vec![start];
     while let Some(at) = open.pop() {
         let ends = wires.get(at).into_iter().flatten().flat_map(|it| [it.from, it.to]);
         open.extend(ends.filter(|next| met.insert(*next)));
@@ -111,7 +113,9 @@ impl Provider {
 
     /// The graph and all that it calls, however indirectly.
     pub fn family<'a>(&'a self, top: &'a Graph) -> Vec<&'a Graph> {
-        let (mut all, mut met, mut next) = (vec![top], BTreeSet::from([top.id.as_str()]), 0);
+        let mut all = vec![top];
+        let mut met = BTreeSet::from([top.id.as_str()]);
+        let mut next = 0;
         while let Some(&graph) = all.get(next) {
             all.extend(graph.callees().into_iter().filter(|id| met.insert(id)).filter_map(|id| self.graph(id).ok()));
             next += 1;

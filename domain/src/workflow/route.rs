@@ -53,7 +53,8 @@ impl<'a> Locator<'a> {
     }
 
     fn location(&self, id: &str, kind: &str, media_type: &str, path: Option<&Path>, revision: Option<&str>) -> Value {
-        let (digest, revision) = (path.map(|it| self.provider.digest_of(it)), revision.filter(|_| path.is_none()));
+        let digest = path.map(|it| self.provider.digest_of(it));
+        let revision = revision.filter(|_| path.is_none());
         let is_of_it = |it: &Receipt| {
             it.id == id
                 && digest.map_or(revision.is_some() && it.revision.as_deref() == revision, |digest| it.digest == digest)
@@ -132,7 +133,8 @@ impl Evaluated<'_> {
 
     /// With no id, the primary one.
     pub fn route(&self, route_id: Option<&str>, locator: &Locator<'_>) -> Result<Value> {
-        let (provider, revision) = (self.provider, &self.evaluation.revision);
+        let provider = self.provider;
+        let revision = &self.evaluation.revision;
         if self.steps.is_empty() {
             return Err(Fault::new(
                 "route-unavailable",
@@ -143,9 +145,10 @@ impl Evaluated<'_> {
         let (key, step, visit) = found
             .and_then(|(key, step)| Some((key, step, self.visits.get(key)?)))
             .ok_or_else(|| Fault::new("route-stale", "no open step has that id; evaluate again"))?;
-        let (node, is_delegated) = (visit.node, !self.state.needs_user(visit.node));
-        let (delegated, action) =
-            (node.delegated().filter(|_| is_delegated), |path: &Path| provider.actions.get(&**path));
+        let node = visit.node;
+        let is_delegated = !self.state.needs_user(visit.node);
+        let delegated = node.delegated().filter(|_| is_delegated);
+        let action = |path: &Path| provider.actions.get(&**path);
         let with_plan = |path: Option<&Path>| {
             path.and_then(action).map(|it| json!({ "action": locator.action(it), "commandPlan": locator.plan(it) }))
         };

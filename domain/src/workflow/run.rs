@@ -252,7 +252,8 @@ impl Evaluated<'_> {
         if visit.node.gate().is_none() && !is_owner {
             return Err(Code::Forbidden.because("only the run's own agent may record an action"));
         }
-        let (graph, mut reset) = (visit.graph, BTreeSet::new());
+        let graph = visit.graph;
+        let mut reset = BTreeSet::new();
         let places = visit
             .reopened_by
             .iter()

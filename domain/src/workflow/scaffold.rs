@@ -36,15 +36,18 @@ pub fn graph_path(graph: &str) -> String {
 
 /// A step that fails is opened again.
 pub fn graph(id: &str, steps: &[Step]) -> Texts {
-    let (mut files, mut nodes, mut edges) = (Texts::new(), Vec::new(), Vec::new());
+    let mut files = Texts::new();
+    let mut nodes = Vec::new();
+    let mut edges = Vec::new();
     let free = |name: &str| {
         (0..)
             .map(|n| if n == 0 { name.into() } else { format!("{name}-{n}") })
             .find(|it| steps.iter().all(|step| step.id != *it))
             .unwrap_or_default()
     };
-    let (firsts, start, done) =
-        (Vec::from_iter(steps.iter().filter(|it| it.after.is_empty())), free("start"), free("done"));
+    let firsts = Vec::from_iter(steps.iter().filter(|it| it.after.is_empty()));
+    let start = free("start");
+    let done = free("done");
     let mut add = |step: &str, action: &Value, more: Value| {
         let path = format!("actions/{id}/{step}.yaml");
         files.insert(

@@ -89,11 +89,13 @@ impl Shape {
 
     fn body(self) -> Value {
         let [id, path, check] = ["id", "path", "check"].map(defined);
-        let (tag, string, any_object) =
-            (json!({ "const": self.tag() }), json!({ "type": "string" }), json!({ "type": "object" }));
-        let (filled, prose) =
-            (json!({ "type": "string", "minLength": 1 }), json!({ "type": "string", "maxLength": 1000 }));
-        let (outcome, strings) = (json!({ "enum": Outcome::ALL }), list(string.clone(), 0));
+        let tag = json!({ "const": self.tag() });
+        let string = json!({ "type": "string" });
+        let any_object = json!({ "type": "object" });
+        let filled = json!({ "type": "string", "minLength": 1 });
+        let prose = json!({ "type": "string", "maxLength": 1000 });
+        let outcome = json!({ "enum": Outcome::ALL });
+        let strings = list(string.clone(), 0);
         let reason = json!({ "allOf": [id, { "pattern": r"^route\." }] });
         match self {
             Self::Provider => object(

@@ -38,7 +38,9 @@ pub struct Workflow {
 
 impl Workflow {
     pub fn is_open_to(&self, reader: &Principal) -> bool {
-        let (owner, policy, curation) = (self.owner.clone(), self.policy.clone(), CurationStatus::Active);
+        let owner = self.owner.clone();
+        let policy = self.policy.clone();
+        let curation = CurationStatus::Active;
         let standing = Standing { owner, policy, curation, scope: Default::default(), buyers: Vec::new() };
         access(reader, &standing, false) == Access::Readable || self.approvers_in(&reader.org).contains(&reader.agent)
     }
@@ -75,7 +77,8 @@ pub fn admit(files: BTreeMap<String, String>) -> Result<Provider> {
     if provider.graphs.iter().map(|it| it.nodes.len()).sum::<usize>() > NODES_MAX {
         return too_large(format!("{NODES_MAX} nodes"));
     }
-    let (calls, mut frames) = (provider.calls(), BTreeMap::<usize, usize>::new());
+    let calls = provider.calls();
+    let mut frames = BTreeMap::<usize, usize>::new();
     for at in check::sorted(&calls).unwrap_or_default().into_iter().rev() {
         let count = calls.get(at).into_iter().flatten().filter_map(|callee| frames.get(callee)).sum::<usize>() + 1;
         if count > FRAMES_MAX {

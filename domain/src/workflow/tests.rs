@@ -168,7 +168,8 @@ fn recording_what_a_repeat_reopened_resets_the_loop_and_the_calls_in_it() {
         MANIFEST,
     )
     .unwrap();
-    let (mut state, mut asked) = (State::default(), Vec::new());
+    let mut state = State::default();
+    let mut asked = Vec::new();
     for outcome in [
         Outcome::Completed,
         Outcome::Completed,
@@ -191,7 +192,8 @@ type Wire = (usize, usize, bool, Vec<Outcome>);
 
 /// The rounds just as the manual states them, with no work saved.
 fn plain_rounds(joins_any: &[bool], recorded: &[Outcome], edges: &[Wire]) -> BTreeMap<String, Outcome> {
-    let (mut reached, mut values) = (vec![0], BTreeMap::new());
+    let mut reached = vec![0];
+    let mut values = BTreeMap::new();
     loop {
         let before = (reached.clone(), values.clone());
         for at in &reached {

@@ -38,7 +38,8 @@ pub fn settle(cluster: &Cluster) -> Result<()> {
 
 pub fn all(cluster: &Cluster, orgs: &[Org], ledger: &Ledger) -> Result<()> {
     in_parallel(orgs.len() * NODES, |number| {
-        let (client, node) = (Client { org: orgs.get(number / NODES).context("no such org")?, ledger }, number % NODES);
+        let client = Client { org: orgs.get(number / NODES).context("no such org")?, ledger };
+        let node = number % NODES;
         memories(client, node)?;
         recall(client, node)?;
         events(client, node)?;
@@ -55,7 +56,8 @@ pub fn all(cluster: &Cluster, orgs: &[Org], ledger: &Ledger) -> Result<()> {
 }
 
 fn list(client: Client, node: usize, path: &str) -> Result<Vec<Value>> {
-    let (mut items, mut page) = (Vec::new(), format!("{path}?limit=200"));
+    let mut items = Vec::new();
+    let mut page = format!("{path}?limit=200");
     loop {
         let reply = client.ask(node, &Request::get(&page))?;
         items.extend(serde_json::from_value::<Vec<Value>>(reply.json()?)?);
@@ -116,7 +118,8 @@ fn recall(client: Client, node: usize) -> Result<()> {
 fn events(client: Client, node: usize) -> Result<()> {
     let lists = client.org.sessions.iter().map(|session| list(client, node, &format!("{session}/events")));
     let events = lists.collect::<Result<Vec<_>>>()?.concat();
-    let (entries, place) = (client.ledger.entries(client.org.number, Kind::Event), format!("node {node}'s events"));
+    let entries = client.ledger.entries(client.org.number, Kind::Event);
+    let place = format!("node {node}'s events");
     exactly_once(client.ledger, &entries, &by_marker(&events, "event_hash")?, &place);
     // An erased event keeps its link too.
     let hashes = events.iter().map(|event| text(event, "event_hash")).collect::<Result<BTreeSet<_>>>()?;
@@ -133,8 +136,8 @@ fn chain(cluster: &Cluster, client: Client, node: usize, session: &str) -> Resul
         client.ledger.report(Check::Chain, format!("{} is {:.200}", verdict.place, verdict.text));
         return Ok(());
     }
-    let (export, bundle) =
-        (client.ask(node, &Request::get(&format!("{session}/export")))?, cluster.file(&session.replace('/', "-")));
+    let export = client.ask(node, &Request::get(&format!("{session}/export")))?;
+    let bundle = cluster.file(&session.replace('/', "-"));
     export.must_succeed()?;
     std::fs::write(&bundle, &export.text)?;
     let output = cluster.cg()?.arg("verify").arg(bundle).output()?;

@@ -71,7 +71,8 @@ impl Cluster {
         let mut free =
             (first..PORTS.end).filter_map(|port| TcpListener::bind(("127.0.0.1", port)).ok()?.local_addr().ok());
         for part in [Part::Postgres, Part::Valkey, Part::Meilisearch].into_iter().chain((0..NODES).map(Part::Node)) {
-            let (address, folder) = (free.next().context("no free port")?, cluster.scratch.path().join(part.name()));
+            let address = free.next().context("no free port")?;
+            let folder = cluster.scratch.path().join(part.name());
             fs::create_dir(&folder)?;
             let (mut command, last_signal) = match part {
                 Part::Postgres => (cluster.postgres(options, address)?, Signal::QUIT),
@@ -91,7 +92,8 @@ impl Cluster {
         let bin = options.postgres_bin.clone().map_or_else(installed_postgres, Ok)?;
         let data = self.disk.path.join("data");
         fs::create_dir(&data)?;
-        let (mut initdb, mut postgres) = (bare(&bin.join("initdb"))?, bare(&bin.join("postgres"))?);
+        let mut initdb = bare(&bin.join("initdb"))?;
+        let mut postgres = bare(&bin.join("postgres"))?;
         if geteuid().is_root() {
             std::os::unix::fs::chown(&data, Some(NOBODY), Some(NOBODY))?;
             initdb.uid(NOBODY).gid(NOBODY);

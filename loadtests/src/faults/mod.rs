@@ -74,7 +74,8 @@ pub fn run(arguments: &[String]) -> Result<()> {
 }
 
 fn is_clean(options: &Options, seed: u64) -> Result<bool> {
-    let (started, ledger) = (Instant::now(), Ledger::default());
+    let started = Instant::now();
+    let ledger = Ledger::default();
     let mut cluster = Cluster::start(options)?;
     let outcome = exercise(options, seed, &mut cluster, &ledger);
     wait::must_go_on()?;

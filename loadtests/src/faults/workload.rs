@@ -165,7 +165,8 @@ impl<'a> Workload<'a> {
         )?;
         let id = text(stored.get("memory").context("no memory")?, "memory_id")?;
         let edit = Request::post(&format!("/v1/memories/{id}/edit"), json!({ "content": new.text() }));
-        let (client, node) = (self.client, self.dice.below(NODES));
+        let client = self.client;
+        let node = self.dice.below(NODES);
         std::thread::scope(|threads| {
             threads.spawn(|| client.try_once(node, &edit));
             self.write(&Request::post("/v1/memories/forget", json!({ "scope": scope })))

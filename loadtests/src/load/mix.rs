@@ -75,7 +75,8 @@ impl Sample {
 }
 
 fn weighted<'a, T>(dice: &mut Dice, items: &'a [T], weight: impl Fn(&T) -> usize) -> Option<&'a T> {
-    let (drawn, mut passed) = (dice.below(items.iter().map(&weight).sum()), 0);
+    let drawn = dice.below(items.iter().map(&weight).sum());
+    let mut passed = 0;
     items.iter().find(|it| {
         passed += weight(it);
         passed > drawn
@@ -121,7 +122,9 @@ impl Mix {
     /// Open loop: each stage's requests arrive at random at its rate, whether or not earlier ones were answered.
     pub fn offer(&self, stages: &[(f64, Duration)]) -> Result<Outcome> {
         self.run(async |http, dice, start| {
-            let (mut sent, mut due, mut span) = (JoinSet::new(), start, Duration::ZERO);
+            let mut sent = JoinSet::new();
+            let mut due = start;
+            let mut span = Duration::ZERO;
             for &(rate, length) in stages {
                 span += length;
                 while due < start + span {
@@ -137,7 +140,8 @@ impl Mix {
     /// Closed loop, to learn the capacity.
     pub fn saturate(&self, span: Duration) -> Result<Outcome> {
         self.run(async |http, dice, start| {
-            let (mut sent, mut samples) = (JoinSet::new(), Vec::new());
+            let mut sent = JoinSet::new();
+            let mut samples = Vec::new();
             while start.elapsed() < span {
                 sent.spawn(send(self.request(http, dice)?, start, Instant::now()));
                 if sent.len() >= SATURATING_REQUESTS {

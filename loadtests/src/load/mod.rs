@@ -22,8 +22,8 @@ const SHARES_OF_CAPACITY: [f64; 4] = [0.25, 0.5, 0.75, 0.9];
 
 /// Runs the named parts, or all.
 pub fn run(parts: &[String]) -> Result<()> {
-    let (mut report, is_wanted) =
-        (Report::default(), |part: &str| parts.is_empty() || parts.iter().any(|it| it == part));
+    let mut report = Report::default();
+    let is_wanted = |part: &str| parts.is_empty() || parts.iter().any(|it| it == part);
     if is_wanted("stores") {
         stores::compare(&mut report)?;
     }
@@ -37,7 +37,8 @@ pub fn run(parts: &[String]) -> Result<()> {
 }
 
 fn drive(report: &mut Report) -> Result<()> {
-    let (stack, mut dice) = (Stack::start()?, Dice(1));
+    let stack = Stack::start()?;
+    let mut dice = Dice(1);
     let first = stack.node(None)?;
     let tenant = |rank| Tenant::stocked(&first.caller, &format!("org-{rank}"), LARGEST / rank, &mut dice);
     let mut mix = Mix::new((1..=TENANTS).map(tenant).collect::<Result<_>>()?, Kind::USUAL, &first.caller.url);
@@ -52,7 +53,8 @@ fn drive(report: &mut Report) -> Result<()> {
 /// Returns the capacity, in requests a second.
 fn ramp(title: &str, mix: &Mix, node: &Service, report: &mut Report) -> Result<f64> {
     mix.saturate(STAGE / 3)?;
-    let (capacity, mut stages) = (mix.saturate(STAGE)?.served_rate(), Vec::new());
+    let capacity = mix.saturate(STAGE)?.served_rate();
+    let mut stages = Vec::new();
     report.say(format!("{title}: a capacity of {capacity:.0} requests a second"));
     for share in SHARES_OF_CAPACITY {
         node.wait_until_indexed()?;
@@ -65,7 +67,8 @@ fn ramp(title: &str, mix: &Mix, node: &Service, report: &mut Report) -> Result<f
 
 fn overload(mix: &Mix, node: &Service, capacity: f64, report: &mut Report) -> Result<()> {
     node.wait_until_indexed()?;
-    let (calm, before) = ((capacity / 2.0, STAGE), node.resident_bytes()?);
+    let calm = (capacity / 2.0, STAGE);
+    let before = node.resident_bytes()?;
     let (outcome, peak) = with_peak(node, || mix.offer(&[calm, (2.0 * capacity, OVERLOAD), calm, calm]))?;
     let end = STAGE + OVERLOAD;
     report.say(format!("Twice the capacity: {}", outcome.between(STAGE, end)));
@@ -79,7 +82,8 @@ fn overload(mix: &Mix, node: &Service, capacity: f64, report: &mut Report) -> Re
 /// With the most memory that the node had meanwhile.
 pub fn with_peak(node: &Service, work: impl FnOnce() -> Result<Outcome> + Send) -> Result<(Outcome, usize)> {
     std::thread::scope(|scope| {
-        let (working, mut peak) = (scope.spawn(work), 0);
+        let working = scope.spawn(work);
+        let mut peak = 0;
         while !working.is_finished() {
             peak = node.resident_bytes()?.max(peak);
             sleep(Duration::from_millis(500));

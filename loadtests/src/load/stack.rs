@@ -24,7 +24,8 @@ pub struct Stack {
 
 impl Stack {
     pub fn start() -> Result<Self> {
-        let (scratch, mut running) = (tempfile::tempdir()?, Vec::new());
+        let scratch = tempfile::tempdir()?;
+        let mut running = Vec::new();
         let free = || TcpListener::bind("127.0.0.1:0")?.local_addr();
         let addresses @ [of_valkey, of_meilisearch] = [free()?, free()?];
         for mut command in
@@ -39,7 +40,8 @@ impl Stack {
 
     /// The first node runs the Postgres of both.
     pub fn node(&self, first: Option<&Service>) -> Result<Service> {
-        let ([valkey, meilisearch], database) = (self.addresses, first.map(Service::database_url).unwrap_or_default());
+        let [valkey, meilisearch] = self.addresses;
+        let database = first.map(Service::database_url).unwrap_or_default();
         Service::hosted_with(&[
             ("CG_REDIS_URL", &format!("redis://{valkey}")),
             ("CG_MEILI_URL", &format!("http://{meilisearch}")),

@@ -20,7 +20,8 @@ const BATCH: usize = 500;
 
 pub fn compare(report: &mut Report) -> Result<()> {
     let service = Service::hosted()?;
-    let (floor, agent) = (pgbench(&service)?, service.caller.register("acme")?);
+    let floor = pgbench(&service)?;
+    let agent = service.caller.register("acme")?;
     let memory = |number: usize| json!({ "content": Dice::named(&number.to_string()).sentence() });
     let single = timed(|| in_parallel(SINGLES, |number| agent.post("/v1/memory/store", &memory(number)).map(drop)))?;
     let batch = |number: usize| json!({ "memories": Vec::from_iter((0..BATCH).map(|at| memory(SINGLES + number * BATCH + at))) });
@@ -35,7 +36,8 @@ pub fn compare(report: &mut Report) -> Result<()> {
 }
 
 fn pgbench(service: &Service) -> Result<f64> {
-    let (database, script) = (service.database_url(), service.scratch.path().join("insert.sql"));
+    let database = service.database_url();
+    let script = service.scratch.path().join("insert.sql");
     query(&database, "create table floor (id bigserial primary key, content text)")?;
     std::fs::write(&script, format!("insert into floor (content) values ('{}')", Dice(1).sentence()))?;
     let mut pgbench = Command::new(crate::servers::installed_postgres()?.join("pgbench"));

@@ -35,7 +35,8 @@ pub struct Onnx {
 impl Onnx {
     pub fn load(files: &ModelFiles) -> Result<Self> {
         let read = |path: &std::path::Path| fs::read(path).with_context(|| format!("cannot read {}", path.display()));
-        let (weights, vocabulary) = (read(&files.weights)?, read(&files.tokenizer)?);
+        let weights = read(&files.weights)?;
+        let vocabulary = read(&files.tokenizer)?;
         let mut onnx = Self {
             digest: Sha256::new().chain_update(&weights).chain_update(&vocabulary).finalize().to_vec(),
             tokenizer: tokenizers::from_bytes(&vocabulary)

@@ -21,7 +21,8 @@ impl MemoryIndex {
     /// Those that share most first, and of equals the oldest.
     pub fn alike(&self, probe: &Probe, count: usize, admits: impl Fn(&Standing) -> bool) -> Vec<MemoryId> {
         let lists = |terms: &[Term]| Vec::from_iter(terms.iter().map(|term| self.postings_of(*term)));
-        let (mut all, mut required) = (lists(&probe.terms), lists(&probe.required));
+        let mut all = lists(&probe.terms);
+        let mut required = lists(&probe.required);
         [&mut all, &mut required].into_iter().for_each(|lists| lists.sort_by_key(|list| list.len()));
         let rarest = required.iter().take(1).chain(all.iter().filter(|list| list.len() > 1).take(RAREST_TERMS));
         let ends =
@@ -36,7 +37,8 @@ impl MemoryIndex {
                 .get(slot as usize)
                 .zip(self.cold.get(slot as usize))
                 .filter(|_| required.iter().all(|it| holds(&it)))?;
-            let (standing, shared) = (self.standings.get(hot.standing as usize)?, all.iter().filter(holds).count());
+            let standing = self.standings.get(hot.standing as usize)?;
+            let shared = all.iter().filter(holds).count();
             (cold.id != probe.memory && shared as f32 >= SHARED_MIN * all.len() as f32 && admits(standing))
                 .then_some((shared, cold.id))
         };

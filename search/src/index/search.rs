@@ -208,7 +208,8 @@ impl MemoryIndex {
 
     fn verdicts(&self, query: &SearchQuery, access: impl Fn(&Standing, bool) -> Access) -> Vec<Access> {
         let of_standing: Vec<_> = self.standings.iter().map(|it| (access(it, false), access(it, true))).collect();
-        let (filter, has_times) = (&query.filter, query.filter.has_times());
+        let filter = &query.filter;
+        let has_times = query.filter.has_times();
         let verdict = |(hot, cold): (&Hot, &Cold)| match of_standing.get(hot.standing as usize) {
             Some(_) if !filter.admits_facets(hot.facets) => Access::Denied,
             Some(_) if has_times && !filter.admits_time(cold.occurred_at) => Access::Denied,
@@ -253,7 +254,9 @@ impl MemoryIndex {
 
 impl<'a> Search<'a> {
     fn new(index: &'a MemoryIndex, query: &'a SearchQuery, verdicts: Vec<Access>) -> Self {
-        let (mut readable, mut length, mut threads) = (0, 0_u64, vec![Thread::default(); index.threads.len()]);
+        let mut readable = 0;
+        let mut length = 0_u64;
+        let mut threads = vec![Thread::default(); index.threads.len()];
         for (hot, _) in index.hot.iter().zip(&verdicts).filter(|(_, verdict)| **verdict == Access::Readable) {
             readable += 1;
             length += u64::from(hot.length);
@@ -262,7 +265,8 @@ impl<'a> Search<'a> {
                 thread.length = thread.length.saturating_add(hot.length);
             }
         }
-        let (mean_length, words) = ((length as f32 / readable.max(1) as f32).max(1.0), vec![0.0; index.hot.len()]);
+        let mean_length = (length as f32 / readable.max(1) as f32).max(1.0);
+        let words = vec![0.0; index.hot.len()];
         Self {
             index,
             query,

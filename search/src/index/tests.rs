@@ -49,10 +49,8 @@ fn document(number: usize, org: &str, text: &str) -> Document {
 }
 
 fn answer(index: &MemoryIndex, query: &str) -> String {
-    let (now, meaning) = (
-        Timestamp::UNIX_EPOCH,
-        Some(QueryVector { vector: vector_of(query), fluency: 1.0, baseline: 0.0, words: None }),
-    );
+    let now = Timestamp::UNIX_EPOCH;
+    let meaning = Some(QueryVector { vector: vector_of(query), fluency: 1.0, baseline: 0.0, words: None });
     let query =
         SearchQuery { question: Question::read(query, now.date_naive()), meaning, filter: Default::default(), now };
     let access = |it: &Standing, _| if it.owner.org.as_str() == "ours" { Access::Readable } else { Access::Denied };

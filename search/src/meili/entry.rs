@@ -54,7 +54,8 @@ pub fn id(source: &Source, memory: MemoryId) -> String {
 
 impl Entry {
     pub fn new(source: &Source, memory: &Indexable) -> Self {
-        let (Analysis { outline, dates, labels, .. }, standing) = (Analysis::of(memory), &memory.standing);
+        let Analysis { outline, dates, labels, .. } = Analysis::of(memory);
+        let standing = &memory.standing;
         let readers = match standing.policy.visibility {
             // A locked text must not even take another's place among the candidates.
             _ if *source == Source::Exchange && !standing.policy.price.is_free() => {
@@ -111,7 +112,8 @@ pub fn filter(source: &Source, reach: &Reach, filter: &RecallFilter) -> String {
     let any_of = |kind: &str, values: &[&str]| {
         format!("tags IN [{}]", values.iter().map(|it| tag(kind, it)).collect::<Vec<_>>().join(", "))
     };
-    let (org, under) = (reach.reader.org.as_str(), reach.scopes.under.as_str());
+    let org = reach.reader.org.as_str();
+    let under = reach.scopes.under.as_str();
     let mut all = vec![
         format!("kind = {}", kind(source)),
         any_of("reader", &[org, &reach.reader.agent.to_string(), ""]),

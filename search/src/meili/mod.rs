@@ -107,8 +107,8 @@ impl Meili {
         if self.breaker.is_open() {
             bail!("it has just failed");
         }
-        let (index, fields): (_, Vec<_>) =
-            (self.reader.index(&self.name), queries.iter().map(|query| [query.0]).collect());
+        let index = self.reader.index(&self.name);
+        let fields: Vec<_> = queries.iter().map(|query| [query.0]).collect();
         let mut all = self.reader.multi_search();
         for ((_, words, expression, limit), field) in queries.iter().zip(&fields) {
             let mut query = SearchQuery::new(&index);
@@ -135,10 +135,8 @@ impl Meili {
         question: &Question,
         filter: &RecallFilter,
     ) -> Result<Proposed> {
-        let (expression, marks) = (
-            entry::filter(source, reach, filter) + &entry::and_origin(of_peers),
-            format!("id IN [{EPOCH_ID}, {}]", cursor_id(source)),
-        );
+        let expression = entry::filter(source, reach, filter) + &entry::and_origin(of_peers);
+        let marks = format!("id IN [{EPOCH_ID}, {}]", cursor_id(source));
         let mut keywords: Vec<_> = question.keywords.iter().collect();
         keywords.sort_by(|a, b| b.weight.total_cmp(&a.weight));
         let variants = keywords.iter().filter_map(|keyword| keyword.variant);

@@ -56,7 +56,8 @@ pub async fn vote(conn: &Conn, item: Place, agent: AgentId) -> Result<Option<Vot
 pub async fn save_vote(tx: &TenantTx, item: Place, agent: AgentId, vote: &Vote, now: Timestamp) -> Result<()> {
     let sql = "insert into feedback values ($1, $2, $3, $4, $5, $6, $7, $8)
         on conflict (item_id, agent_id, org_id) do update set score = $5, applied = $6, reason = $7, at = $8";
-    let (id, Vote { score, applied, reason }) = (item.id().uuid(), vote);
+    let id = item.id().uuid();
+    let Vote { score, applied, reason } = vote;
     tx.run(sql, &[&tx.org().as_str(), &id, &agent.0, &item.memory.0, score, applied, reason, &now]).await
 }
 

@@ -38,7 +38,8 @@ pub async fn raise(tx: &TenantTx, Flag { subject, reason, rival, at }: &Flag) ->
         "insert into flags select $1, $2, $3, memory_id, $5, $6, $7 from memories where memory_id = $4 and org_id = $1
         on conflict (claim_id, reason, org_id) do update set at = $7, rival_memory = $5, rival_claim = $6
         where $6::uuid is null or flags.rival_claim <> $6";
-    let (memory, claim) = (rival.map(|it| it.memory.0), rival.map(|it| it.claim.0));
+    let memory = rival.map(|it| it.memory.0);
+    let claim = rival.map(|it| it.claim.0);
     tx.run(sql, &[&tx.org().as_str(), &subject.claim.0, &reason.as_str(), &subject.memory.0, &memory, &claim, at]).await
 }
 

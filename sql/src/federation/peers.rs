@@ -88,7 +88,8 @@ pub async fn save(tx: &Conn, peer: &Peer) -> Result<()> {
         where peer_id = $1";
     let Peer { cursor, held, .. } = peer;
     let split = |it: &Option<(Failure, Timestamp)>| it.clone().map(|(failure, at)| (Json(failure), at)).unzip();
-    let ((failure, failed_at), (refusal, refused_at)) = (split(&peer.failure), split(&peer.refusal));
+    let (failure, failed_at) = split(&peer.failure);
+    let (refusal, refused_at) = split(&peer.refusal);
     let params: crate::connection::Params<'_> = &[
         &peer.id.0,
         &peer.key.0.as_slice(),

@@ -78,6 +78,7 @@ pub async fn erase_memories(tx: &TenantTx, ids: &[MemoryId]) -> Result<Vec<Chang
 pub async fn save_votes(tx: &TenantTx, memory: &Memory, claim: &Claim) -> Result<()> {
     let sql = "insert into remote_reviews values ($1, $2, $3, $4, $5, $6) on conflict (org_id, claim_id) do update
         set votes = excluded.votes, review_status = excluded.review_status, trusted_from = excluded.trusted_from";
-    let (votes, status) = (tokio_postgres::types::Json(&claim.votes), claim.review_status(memory).as_str());
+    let votes = tokio_postgres::types::Json(&claim.votes);
+    let status = claim.review_status(memory).as_str();
     tx.run(sql, &[&tx.org().as_str(), &claim.id.0, &memory.id.0, &votes, &status, &claim.trusted_from]).await
 }

@@ -73,7 +73,8 @@ macro_rules! listing {
 }
 
 fn listing_params(reach: &Reach, filter: &ListFilter, page: &PageRequest) -> Vec<Owned> {
-    let (ListFilter { include_inactive, origin }, (at, id)) = (filter.clone(), before(page));
+    let ListFilter { include_inactive, origin } = filter.clone();
+    let (at, id) = before(page);
     with_reach(
         reach,
         [

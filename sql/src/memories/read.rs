@@ -76,7 +76,8 @@ pub async fn load(conn: &Conn, ids: &[MemoryId]) -> Result<HashMap<MemoryId, Mem
     if ids.is_empty() {
         return Ok(HashMap::new());
     }
-    let (boosts, ids) = (feedback::boosts(conn, ids), column(ids, |id| id.0));
+    let boosts = feedback::boosts(conn, ids);
+    let ids = column(ids, |id| id.0);
     let ids: crate::connection::Params<'_> = &[&ids];
     let memories = concat!("select", buyers!(), ", memory_id, org_id, agent_id, author_name, content, description, scope, source_uri, notes, traits, visibility,
             access_list, price, replaces, curation_status, curation_reason, curated_at, occurred_at, created_at, updated_at, expires_at,
@@ -163,9 +164,10 @@ pub async fn for_index(conn: &Conn, org: Option<&OrgId>, ids: &[MemoryId], model
             price = 0 or (select true from entitlements e where e.memory_id = m.memory_id limit 1) is not null))
         order by memory_id");
     let indexed = |row: &Row| {
-        let (traits, review): (Traits, _) = (row.json("traits")?, row.named("review")?);
-        let (source_type, promoted) =
-            (row.get::<Option<_>>("source_type")?, [row.get("has_plain")?, row.get("has_promoted")?]);
+        let traits: Traits = row.json("traits")?;
+        let review = row.named("review")?;
+        let source_type = row.get::<Option<_>>("source_type")?;
+        let promoted = [row.get("has_plain")?, row.get("has_promoted")?];
         Ok(Indexable {
             facets: Facets::new(
                 &traits,

@@ -104,7 +104,8 @@ pub async fn list(conn: &Conn, reach: &Reach, decision: Option<Decision>, page: 
         "judged_at > '-infinity' and (judged_at, claim_id) <= ($8, $9)
         and ($10::text is null or $10 = any(decisions)) order by judged_at desc, claim_id desc limit $11"
     );
-    let ((at, id), decision) = (before(page), decision.filter(|it| *it != Decision::Pass).map(Decision::as_str));
+    let (at, id) = before(page);
+    let decision = decision.filter(|it| *it != Decision::Pass).map(Decision::as_str);
     find(
         conn,
         sql,

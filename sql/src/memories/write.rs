@@ -95,7 +95,8 @@ pub async fn set_policy(tx: &TenantTx, grant: &Grant<Own>, memory: &Memory, now:
         from memories old where m.org_id = $1 and m.memory_id = $2 and old.org_id = $1 and old.memory_id = $2
         returning m.memory_id, m.crosses_orgs or old.crosses_orgs as crosses_orgs";
     let Policy { visibility, access_list, price } = &memory.standing.policy;
-    let (org, id) = (tx.org().as_str(), grant.memory().0);
+    let org = tx.org().as_str();
+    let id = grant.memory().0;
     tx.all(
         sql,
         &[&org, &id, &visibility.as_str(), access_list, &price.0, &now, &memory.description, &listing::keys(memory)],

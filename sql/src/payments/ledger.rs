@@ -72,7 +72,9 @@ pub async fn list(
 ) -> Result<Page<LedgerEntry>> {
     let sql = "select * from ledger where org_id = $1 and at > '-infinity' and (at, purchase_id) < ($4, $5)
         and agent_id = coalesce($2, agent_id) and side = coalesce($3, side) order by at desc, purchase_id desc limit $6";
-    let ((at, id), agent, side) = (before(page), agent.map(|id| id.0), side.map(Side::as_str));
+    let agent = agent.map(|id| id.0);
+    let (at, id) = before(page);
+    let side = side.map(Side::as_str);
     conn.page(sql, &[&org.as_str(), &agent, &side, &at, &id, &page.rows_to_fetch()], page, entry, |it| {
         Cursor::new(it.receipt.at, it.receipt.purchase_id.0)
     })

@@ -89,7 +89,8 @@ pub async fn save(tx: &TenantTx, session: &Session) -> Result<()> {
             workflow_id = $9
         where session_id = $1 and org_id = $2";
     let Session { id, head, latest, fork, erasures, updated_at, ended_at, .. } = session;
-    let (latest, fork) = (latest.as_ref().map(Json), fork.as_ref().map(Json));
+    let latest = latest.as_ref().map(Json);
+    let fork = fork.as_ref().map(Json);
     tx.run(
         sql,
         &[

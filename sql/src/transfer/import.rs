@@ -200,7 +200,8 @@ const LOG_AND_COMMIT: &str = "
 
 /// Returns the rows that it added, or one of nulls, each with how many of the records were here already.
 fn insert(table: &Table, records: &Records) -> String {
-    let (name, kind) = (table.name, records.kind);
+    let name = table.name;
+    let kind = records.kind;
     let joined = |parts: &mut dyn Iterator<Item = String>| parts.collect::<Vec<_>>().join(", ");
     let with =
         |alias: &str, columns: &mut dyn Iterator<Item = &str>| joined(&mut columns.map(|it| format!("{alias}{it}")));

@@ -9,7 +9,8 @@ use crate::api::till::base_url;
 
 pub async fn card(service: web::Data<Service>, request: HttpRequest) -> HttpResponse {
     let skill = |id: &str, name: &str, description: &str, example: &str| json!({ "id": id, "name": name, "description": description, "tags": ["memory"], "examples": [example] });
-    let (url, modes) = (format!("{}{PATH}", base_url(&service, &request)), ["text/plain", "application/json"]);
+    let url = format!("{}{PATH}", base_url(&service, &request));
+    let modes = ["text/plain", "application/json"];
     HttpResponse::Ok().json(json!({
         "name": "ContextGraph",
         "description": "Shared memory for AI agents. Plain text is recalled. A data part names another skill as `skill`, with its fields.",

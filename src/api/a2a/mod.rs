@@ -106,7 +106,8 @@ async fn call(
 }
 
 async fn answer(service: &Service, caller: &Caller, Call { method, params, .. }: Call) -> Result<Answer, Fault> {
-    let (tasks, params) = (Tasks { service, caller }, Value::from(params));
+    let tasks = Tasks { service, caller };
+    let params = Value::from(params);
     let named = async || tasks.get(&from_value::<Named>(params.clone())?.id).await;
     Ok(Answer::One(match method.as_str() {
         "SendMessage" => json!({ "task": tasks.run(from_value::<Sending>(params.clone())?.message).await? }),
@@ -135,7 +136,8 @@ async fn answer(service: &Service, caller: &Caller, Call { method, params, .. }:
 
 /// The task as it began, each of its artifacts, and its end.
 fn events(task: &Value) -> Vec<Value> {
-    let (id, context) = (task.get("id"), task.get("contextId"));
+    let id = task.get("id");
+    let context = task.get("contextId");
     let artifacts = task.get("artifacts").and_then(Value::as_array).into_iter().flatten();
     let artifacts = artifacts.map(
         |it| json!({ "artifactUpdate": { "taskId": id, "contextId": context, "artifact": it, "lastChunk": true } }),

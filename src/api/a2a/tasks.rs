@@ -137,8 +137,8 @@ impl Tasks<'_> {
     }
 
     pub async fn get(&self, id: &str) -> Result<Value, Fault> {
-        let (Self { service, caller }, unknown) =
-            (*self, || Fault(-32001, "task_not_found", "there is no such task".into()));
+        let Self { service, caller } = *self;
+        let unknown = || Fault(-32001, "task_not_found", "there is no such task".into());
         let errand = service.errand(caller, id.parse().map_err(|_| unknown())?).await?.ok_or_else(unknown)?;
         let Body::Task { result, .. } = &errand.body else { return Err(unknown()) };
         let output = match result {

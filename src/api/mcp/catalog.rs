@@ -33,7 +33,8 @@ pub fn memory_tools() -> impl Iterator<Item = &'static Tool> {
 
 pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
     let typed = |kind: &str, description: &str| json!({ "type": kind, "description": description });
-    let (text, whole) = (|it| typed("string", it), |it| typed("integer", it));
+    let text = |it| typed("string", it);
+    let whole = |it| typed("integer", it);
     let list =
         |description: &str| json!({ "type": "array", "items": { "type": "string" }, "description": description });
     let map = |description: &str| json!({ "type": "object", "additionalProperties": { "type": "string" }, "description": description });
@@ -42,18 +43,19 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
     let others = typed("boolean", "Also take in what other orgs publish or share. The default is false.");
     let session = text("The session's id, ses_…");
     let as_of = text("A date. Answer as if nothing had occurred after it.");
-    let (since, until) =
-        (text("Only what occurred on or after this date."), text("Only what occurred before this date."));
-    let (author, source) =
-        (text("Only this agent's memories, by id or name."), text("Only this document, thread or folder."));
+    let since = text("Only what occurred on or after this date.");
+    let until = text("Only what occurred before this date.");
+    let author = text("Only this agent's memories, by id or name.");
+    let source = text("Only this document, thread or folder.");
     let labels = map("Only memories with all of this metadata.");
     let one_of =
         |names: &[&str], description: &str| json!({ "type": "string", "enum": names, "description": description });
     let min_score = typed("number", "Leave out hits that score less, from 0 to 1.");
-    let (tags, least) =
-        (list("Only memories with all of these tags."), typed("number", "Only memories of this confidence or more."));
+    let tags = list("Only memories with all of these tags.");
+    let least = typed("number", "Only memories of this confidence or more.");
     let stage = one_of(&["raw", "extracted", "knowledge", "skill"], "Only items of this stage.");
-    let (item, dry_run) = (text("A memory's or a claim's id."), typed("boolean", "Report, and change nothing."));
+    let item = text("A memory's or a claim's id.");
+    let dry_run = typed("boolean", "Report, and change nothing.");
     vec![
         tool(
             "store",

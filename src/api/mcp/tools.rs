@@ -76,13 +76,14 @@ impl Call<'_> {
             }
             "offers" => {
                 let params: wire::OfferParams = from_value(arguments)?;
-                let (query, lens) = (params.query.as_deref().unwrap_or_default(), Lens::of_every_org());
+                let query = params.query.as_deref().unwrap_or_default();
+                let lens = Lens::of_every_org();
                 let offers = service.offers(caller, query, &lens, params.limit()?).await?;
                 json!(wire::Offer::all(&offers, &service.settings.payment_currency))
             }
             "purchases" => {
-                let (side, page) =
-                    (from_value::<wire::LedgerParams>(arguments)?.side, PageRequest { limit: 50, after: None });
+                let side = from_value::<wire::LedgerParams>(arguments)?.side;
+                let page = PageRequest { limit: 50, after: None };
                 service
                     .ledger(caller, side, &page)
                     .await?
@@ -132,7 +133,8 @@ impl Call<'_> {
                 queue.into_iter().map(|item| task(item.into())).collect()
             }
             "verdicts" => {
-                let (claim, page) = (text(&arguments, "claim_id")?.parse()?, PageRequest { limit: 3, after: None });
+                let claim = text(&arguments, "claim_id")?.parse()?;
+                let page = PageRequest { limit: 3, after: None };
                 let verdicts = service.verdicts(caller, Some(claim), None, &page).await?.items;
                 verdicts
                     .into_iter()
@@ -212,10 +214,8 @@ impl Call<'_> {
                 json!(wire::Evidence::from(service.evidence(caller, text(&arguments, "item_id")?.parse()?).await?))
             }
             "compact" | "dream" => {
-                let (job_type, wish) = (
-                    if name == "dream" { JobType::Dream } else { JobType::Compact },
-                    from_value::<wire::EvolutionRequest>(arguments)?.parse()?,
-                );
+                let job_type = if name == "dream" { JobType::Dream } else { JobType::Compact };
+                let wish = from_value::<wire::EvolutionRequest>(arguments)?.parse()?;
                 let mut job = service.evolve(caller, job_type, &wish, self.turn).await?;
                 job.result_summary
                     .get_mut("events")
@@ -232,10 +232,8 @@ impl Call<'_> {
                 json!(wire::Skill::of(service.skill(caller, id).await?.as_ref()))
             }
             "skills" => {
-                let (status, page) = (
-                    from_value::<wire::SkillParams>(arguments.clone())?.status,
-                    PageRequest { limit: 500, after: None },
-                );
+                let status = from_value::<wire::SkillParams>(arguments.clone())?.status;
+                let page = PageRequest { limit: 500, after: None };
                 let here =
                     ScopeFilter { under: Scope::parse_filter(text(&arguments, "scope")?)?, include_unscoped: true };
                 let all = service.skills(caller, Scope::default(), status, &page).await?.items;
@@ -277,7 +275,8 @@ impl Call<'_> {
                 })
             }
             "capabilities" => {
-                let (agent, page) = (text(&arguments, "agent_id")?.parse()?, PageRequest { limit: 1, after: None });
+                let agent = text(&arguments, "agent_id")?.parse()?;
+                let page = PageRequest { limit: 1, after: None };
                 json!(wire::Capabilities::new(agent, service.capabilities(caller, agent, &page).await?).capabilities)
             }
             "checkpoint" => {
@@ -297,7 +296,8 @@ impl Call<'_> {
             }
             "diff" => {
                 let wire::DiffParams { from_checkpoint_id, to_checkpoint_id } = from_value(arguments)?;
-                let (from, to) = (wire::checkpoint_id(from_checkpoint_id)?, wire::checkpoint_id(to_checkpoint_id)?);
+                let from = wire::checkpoint_id(from_checkpoint_id)?;
+                let to = wire::checkpoint_id(to_checkpoint_id)?;
                 json!(wire::Diff::new(service.diff(caller, session?, from, to).await?, caller.agent.id))
             }
             _ => return Err(Error::not_found("tool")),

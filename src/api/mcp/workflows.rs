@@ -11,7 +11,9 @@ const TEXT_CHARS_MAX: usize = 20_000;
 
 impl Call<'_> {
     pub(super) async fn workflow_step(&self, name: &str, arguments: Value) -> Result<Value> {
-        let (service, who, id) = (self.service, self.caller.into(), self.named_or_latest(&arguments).await?);
+        let service = self.service;
+        let who = self.caller.into();
+        let id = self.named_or_latest(&arguments).await?;
         let (standing, wish) = match name {
             "workflow_record" => (
                 service.steer(&who, id, from_value::<wire::RecordRequest>(arguments)?.into()).await?,

@@ -32,8 +32,8 @@ pub fn configure(app: &mut ServiceConfig) {
     security(("admin_key" = [])))]
 #[post("/v1/admin/orgs")]
 async fn create_org(service: Service, _: Admin, Body(body): Body<NewOrgRequest>) -> Reply<HttpResponse> {
-    let (id, owner) =
-        (OrgId::parse("org_id", &body.org_id)?, body.owner_email.as_deref().map(people::email).transpose()?);
+    let id = OrgId::parse("org_id", &body.org_id)?;
+    let owner = body.owner_email.as_deref().map(people::email).transpose()?;
     let org = service.change_org(&id, OrgChange::Create(body.quotas.unwrap_or_default().parse()?)).await?.into();
     let invited = match owner {
         Some(email) => {

@@ -93,7 +93,8 @@ async fn run_agent(service: Service, Auth(caller): Auth, Body(input): Body<RunIn
             service.settings.claim_staleness_threshold_days,
         );
         // An empty delta is not allowed.
-        let (id, text) = (pack.pack_id, if pack.text.is_empty() { NOTHING_KNOWN } else { &pack.text });
+        let id = pack.pack_id;
+        let text = if pack.text.is_empty() { NOTHING_KNOWN } else { &pack.text };
         opening.extend([
             json!({ "type": "TEXT_MESSAGE_START", "messageId": id, "role": "assistant" }),
             json!({ "type": "TEXT_MESSAGE_CONTENT", "messageId": id, "delta": text }),
@@ -101,7 +102,8 @@ async fn run_agent(service: Service, Auth(caller): Auth, Body(input): Body<RunIn
             json!({ "type": "STATE_SNAPSHOT", "snapshot": { "pack": pack } }),
         ]);
     }
-    let (mut opening, mut closing) = (Some(frames(opening)), Some(run("RUN_FINISHED")));
+    let mut opening = Some(frames(opening));
+    let mut closing = Some(run("RUN_FINISHED"));
     let end = Instant::now() + Duration::from_secs(seconds as u64);
     Ok(stream::respond(async move || {
         let left = end.saturating_duration_since(Instant::now());

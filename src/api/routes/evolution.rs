@@ -48,7 +48,8 @@ async fn report_usage(
     Auth(caller): Auth,
     Body(body): Body<UsageReport>,
 ) -> Reply<Json<UsageApplied>> {
-    let (retrieved, used) = (item_ids(&body.retrieved_ids), item_ids(&body.used_ids));
+    let retrieved = item_ids(&body.retrieved_ids);
+    let used = item_ids(&body.used_ids);
     Ok(Json(UsageApplied { updated: service.report_usage(&caller, &retrieved, &used, &body.request_id).await? }))
 }
 

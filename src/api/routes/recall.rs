@@ -37,7 +37,9 @@ async fn recall(
     request: HttpRequest,
     Body(body): Body<RecallRequest>,
 ) -> Reply<HttpResponse> {
-    let (with_offers, detail, query) = (body.include_offers == Some(true), body.detail, body.parse(&caller)?);
+    let with_offers = body.include_offers == Some(true);
+    let detail = body.detail;
+    let query = body.parse(&caller)?;
     if with_offers {
         let Recalled { hits, offers, .. } = service.recall_with_offers(&caller, &query, true).await?;
         let offers = Offer::all(&offers, &service.settings.payment_currency);
@@ -56,7 +58,8 @@ async fn explain_recall(
     Body(body): Body<RecallRequest>,
 ) -> Reply<Json<Explanation>> {
     let decision_limit = limits::count("decision_limit", body.decision_limit, 25, DECISIONS_MAX)?;
-    let (detail, query) = (body.detail, body.parse(&caller)?);
+    let detail = body.detail;
+    let query = body.parse(&caller)?;
     let recalled = service.explain(&caller, &query).await?;
     Ok(Json(Explanation::new(query.text, recalled, decision_limit, detail)))
 }

@@ -164,7 +164,8 @@ async fn diff_session(
     Id(id): Id<SessionId>,
     Params(params): Params<DiffParams>,
 ) -> Reply<Json<Diff>> {
-    let (from, to) = (checkpoint_id(params.from_checkpoint_id)?, checkpoint_id(params.to_checkpoint_id)?);
+    let from = checkpoint_id(params.from_checkpoint_id)?;
+    let to = checkpoint_id(params.to_checkpoint_id)?;
     Ok(Json(Diff::new(service.diff(&caller, id, from, to).await?, caller.agent.id)))
 }
 

@@ -80,7 +80,8 @@ async fn list_tools(
     let format = params.format.unwrap_or_default();
     let ours = mcp::memory_tools()
         .map(|it| format.spec(&it.name, it.description.as_deref().unwrap_or_default(), &it.input_schema));
-    let (mut specs, mut names) = (Vec::from_iter(ours), HashSet::new());
+    let mut specs = Vec::from_iter(ours);
+    let mut names = HashSet::new();
     if params.skills == Some(Flag(true)) {
         let page =
             service.skills(&caller, under.parse()?, None, &PageRequest { limit: SKILLS_MAX, after: None }).await?;

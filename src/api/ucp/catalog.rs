@@ -43,7 +43,9 @@ struct CatalogLookup {
 }
 
 fn product(shop: &Shop, memory: &Seen) -> Value {
-    let (id, title, offer) = (memory.id, title(memory), Offer::new(memory, &shop.service.settings.payment_currency));
+    let id = memory.id;
+    let title = title(memory);
+    let offer = Offer::new(memory, &shop.service.settings.payment_currency);
     let price = json!({ "amount": memory.standing.policy.price, "currency": CURRENCY });
     let description = json!({ "plain": if memory.description.is_empty() { &title } else { &memory.description } });
     let variant = json!({

@@ -154,7 +154,8 @@ async fn create_checkout(
     let key = header(&request, "Idempotency-Key");
     limits::at_most_chars("Idempotency-Key", key.unwrap_or_default(), IDEMPOTENCY_KEY_CHARS_MAX)?;
     let id = key.and_then(|key| keys::digest(key).first_chunk().copied());
-    let (id, memory) = (id.map(|bytes| ErrandId(uuid::Uuid::from_bytes(bytes))), cart.memory()?);
+    let id = id.map(|bytes| ErrandId(uuid::Uuid::from_bytes(bytes)));
+    let memory = cart.memory()?;
     let earlier = match id {
         Some(id) => shop.kept(&caller, id).await?,
         None => None,
@@ -218,8 +219,8 @@ async fn cancel_checkout(shop: Shop, Auth(caller): Auth, Id(id): Id<ErrandId>) -
 async fn order(shop: &Shop, caller: &Caller, id: PurchaseId) -> Result<Value> {
     let entry = Some(shop.service.receipt(caller, id).await?).filter(|it| it.side == Side::Bought);
     let receipt = entry.ok_or_else(|| Error::not_found("order"))?.receipt;
-    let (like, price) =
-        (json!({ "kind": "checkout", "memory": receipt.memory_id, "is_canceled": false }), receipt.price);
+    let like = json!({ "kind": "checkout", "memory": receipt.memory_id, "is_canceled": false });
+    let price = receipt.price;
     let checkout = shop.service.errands(caller, &like, None, 1).await?.0.pop().map(|it| it.id.to_string());
     let title = shop
         .service

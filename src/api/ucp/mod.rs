@@ -44,7 +44,8 @@ impl FromRequest for Shop {
 
     fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
         let service = request.app_data::<web::Data<Service>>().expect("every app has the service").clone();
-        let (url, turn) = (till::base_url(&service, request), till::turn(request));
+        let url = till::base_url(&service, request);
+        let turn = till::turn(request);
         Box::pin(async move {
             let asset = service
                 .working_asset()

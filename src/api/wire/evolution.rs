@@ -182,7 +182,8 @@ pub struct Evidence {
 
 impl From<Chain> for Evidence {
     fn from(chain: Chain) -> Self {
-        let (mut nodes, mut edges) = (Vec::new(), Vec::new());
+        let mut nodes = Vec::new();
+        let mut edges = Vec::new();
         for (node, weighed) in &chain.nodes {
             let item = &node.item;
             nodes.push(EvidenceNode {

@@ -73,7 +73,8 @@ pub struct Key {
 
 impl From<keys::Key> for Key {
     fn from(keys::Key { id, name, scopes, makes_keys, expires_at, last_used_at, created_at, .. }: keys::Key) -> Self {
-        let (expires_at, last_used_at) = (expires_at.map(Time), last_used_at.map(Time));
+        let expires_at = expires_at.map(Time);
+        let last_used_at = last_used_at.map(Time);
         Self { key_id: id, name, scopes, makes_keys, expires_at, last_used_at, created_at: Time(created_at) }
     }
 }
@@ -262,7 +263,9 @@ impl From<people::Invitation> for Invitation {
     fn from(
         people::Invitation { id, org, email, role, invited_by, expires_at, created_at }: people::Invitation,
     ) -> Self {
-        let (invited_by, expires_at, created_at) = (id_or_empty(invited_by), Time(expires_at), Time(created_at));
+        let invited_by = id_or_empty(invited_by);
+        let expires_at = Time(expires_at);
+        let created_at = Time(created_at);
         Self { invitation_id: id, org_id: org, email, role, invited_by, expires_at, created_at }
     }
 }

@@ -202,8 +202,8 @@ impl From<Event> for StreamEvent {
                 object(json!({ "agent_id": agent.id, "name": agent.name, "org_id": agent.org })),
             ),
             Event::Notification(notification, claim) => {
-                let (at, mut fields) =
-                    (notification.created_at, object(json!(Notification::from((notification, claim)))));
+                let at = notification.created_at;
+                let mut fields = object(json!(Notification::from((notification, claim))));
                 // Its own `event_type` would stand beside this one.
                 fields.remove("event_type");
                 ("NOTIFICATION", at, fields)

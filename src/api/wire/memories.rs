@@ -253,7 +253,8 @@ pub struct Memory {
 
 impl From<&Seen> for Memory {
     fn from(memory: &Seen) -> Self {
-        let (standing, notes) = (memory.standing.clone(), memory.notes.clone());
+        let standing = memory.standing.clone();
+        let notes = memory.notes.clone();
         Self {
             memory_id: memory.id,
             agent_id: standing.owner.agent,
@@ -313,7 +314,8 @@ pub struct Stored {
 
 impl From<operations::Stored> for Stored {
     fn from(stored: operations::Stored) -> Self {
-        let (tasks, operations::Stored { memory, masked }) = (stored.tasks(), stored);
+        let tasks = stored.tasks();
+        let operations::Stored { memory, masked } = stored;
         Self {
             memory: memory.as_ref().into(),
             claims: memory.claims.iter().map(|claim| Claim::new(&memory, claim)).collect(),

@@ -199,7 +199,8 @@ pub struct Proof {
 
 impl Proof {
     pub fn new(ProofParams { sequence, from, .. }: ProofParams, it: operations::Proof) -> Self {
-        let (event_hash, from_root) = (sequence.map(|_| it.of), from.map(|_| it.of));
+        let event_hash = sequence.map(|_| it.of);
+        let from_root = from.map(|_| it.of);
         Self {
             sequence,
             event_hash,

@@ -34,7 +34,9 @@ pub struct SessionRequest {
 
 impl From<SessionRequest> for Opening {
     fn from(SessionRequest { title, source, scope, metadata, .. }: SessionRequest) -> Self {
-        let (title, source, scope) = (title.unwrap_or_default(), source.unwrap_or_default(), scope.unwrap_or_default());
+        let title = title.unwrap_or_default();
+        let source = source.unwrap_or_default();
+        let scope = scope.unwrap_or_default();
         Self { title, source, scope, metadata: metadata.unwrap_or_default() }
     }
 }
@@ -116,7 +118,8 @@ pub struct Session {
 
 impl From<session::Session> for Session {
     fn from(session: session::Session) -> Self {
-        let (fork, latest) = (session.fork.as_ref(), session.latest.as_ref());
+        let fork = session.fork.as_ref();
+        let latest = session.latest.as_ref();
         Self {
             session_id: session.id,
             agent_id: session.owner.agent,

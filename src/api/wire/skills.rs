@@ -42,7 +42,8 @@ pub struct Skill {
 
 impl Skill {
     pub fn of(memory: &Seen) -> Option<Self> {
-        let (skill, usage) = (memory.skill()?, memory.total_usage());
+        let skill = memory.skill()?;
+        let usage = memory.total_usage();
         Some(Self {
             skill_id: memory.id,
             claim_id: memory.claims.first()?.id,

@@ -115,7 +115,8 @@ pub struct QueueItem {
 
 impl From<(Task, agent::Agent)> for QueueItem {
     fn from((task, author): (Task, agent::Agent)) -> Self {
-        let (review, conflicting_claim) = ((&task).into(), task.rival.as_ref().map(<Claim as From<&SeenClaim>>::from));
+        let review = (&task).into();
+        let conflicting_claim = task.rival.as_ref().map(<Claim as From<&SeenClaim>>::from);
         Self { review, claim: (&task.claim).into(), source_agent: author.into(), conflicting_claim }
     }
 }

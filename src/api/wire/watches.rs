@@ -185,9 +185,11 @@ impl From<(watch::Notification, SeenClaim)> for Notification {
 }
 
 pub fn webhook_body(watch: watch::Watch, notification: watch::Notification, claim: SeenClaim) -> Vec<u8> {
-    let (query, whole) = (Watch::from(watch), Claim::from(&claim));
+    let query = Watch::from(watch);
+    let whole = Claim::from(&claim);
     let notification = Notification::from((notification, claim));
-    let (event_type, timestamp) = (&notification.event_type, notification.created_at);
+    let event_type = &notification.event_type;
+    let timestamp = notification.created_at;
     let body = json!({ "type": event_type, "event_type": event_type, "timestamp": timestamp, "notification": notification, "query": query, "claim": whole });
     body.to_string().into()
 }

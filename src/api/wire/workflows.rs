@@ -128,7 +128,8 @@ pub struct StartRequest {
 impl StartRequest {
     pub fn parse(self) -> cg_domain::Result<Starting> {
         let Self { workflow_id, graph, entry, facts, bindings, replace } = self;
-        let (facts, bindings) = (facts.unwrap_or_default(), bindings.unwrap_or_default());
+        let facts = facts.unwrap_or_default();
+        let bindings = bindings.unwrap_or_default();
         Ok(Starting {
             workflow_id: workflow_id.parse()?,
             graph,

@@ -59,7 +59,8 @@ pub fn read_lines(mut text: impl BufRead, take: &mut Take<'_>) -> Result<()> {
 
 /// A list, an object that holds one, or records one after another. Nothing can be read past a fault.
 pub fn read(text: impl Read, take: &mut Take<'_>) -> Result<()> {
-    let (line, bytes) = (Cell::new(1), Cell::new(0));
+    let line = Cell::new(1);
+    let bytes = Cell::new(0);
     let mut parser = serde_json::Deserializer::from_reader(Counting { text, line: &line, bytes: &bytes });
     let mut records = Records { line: &line, bytes: &bytes, take, stop: None };
     while parser.end().is_err() {
@@ -136,7 +137,9 @@ impl<'de> Visitor<'de> for &mut Records<'_, '_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<(), A::Error> {
-        let (line, mut fields, mut is_wrapper) = (self.line.get(), Map::new(), false);
+        let line = self.line.get();
+        let mut fields = Map::new();
+        let mut is_wrapper = false;
         while let Some(name) = object.next_key::<String>()? {
             if WRAPPERS.contains(&name.as_str()) && !is_record(&fields) {
                 is_wrapper = true;

@@ -139,7 +139,8 @@ impl Import {
 
     /// Of a folder's files, those that are of no known form are passed over. One that `is_named` must be read.
     fn read_file(&self, path: &Path, source: Source, is_named: bool, sender: &mut Sender) -> Result<()> {
-        let (name, uri) = (path.display().to_string(), source_uri(&path.to_string_lossy()));
+        let name = path.display().to_string();
+        let uri = source_uri(&path.to_string_lossy());
         // What is piped in has no name by which a later import could replace it.
         let uri = if path == "-" { format!("stdin:{:016x}", cg_domain::text::fingerprint(&source.head)) } else { uri };
         let is_text = matches!(source.kind, Kind::Prose | Kind::Skill);
@@ -202,10 +203,8 @@ impl Import {
 
     /// One date such as 25/03/2024 tells how all of a table's are written.
     fn date_order_of(&self, path: &Path, kind: Kind) -> Option<DateOrder> {
-        let (source, mut orders) = (
-            Source::open(Some(path).filter(|it| kind == Kind::Table && it.is_file())?, self.encoding).ok()?,
-            std::collections::BTreeSet::new(),
-        );
+        let source = Source::open(Some(path).filter(|it| kind == Kind::Table && it.is_file())?, self.encoding).ok()?;
+        let mut orders = std::collections::BTreeSet::new();
         let mut look = |_, row: Result<Value, String>| {
             orders.extend(row.ok().and_then(DateOrder::shown_by));
             Ok(())
@@ -222,7 +221,8 @@ impl Import {
         is_named: bool,
         sender: &mut Sender,
     ) -> Result<()> {
-        let (mut ids, hasher) = (HashMap::new(), RandomState::new());
+        let mut ids = HashMap::new();
+        let hasher = RandomState::new();
         let mut send = |line, record: Result<Value, String>| -> Result<()> {
             let id = record.as_ref().ok().and_then(import::own_id).filter(|_| ids.len() < REMEMBERED_IDS_MAX);
             match record {
@@ -241,7 +241,8 @@ impl Import {
             }
             Ok(())
         };
-        let (mut is_ours, mut first) = (is_named, Vec::new());
+        let mut is_ours = is_named;
+        let mut first = Vec::new();
         self.read_records(source, &mut |line, record| {
             let record = record.map(|record| import::slimmed(self.with_content(record)));
             if is_ours {
@@ -327,7 +328,8 @@ fn read_records(source: Source, is_key: &dyn Fn(&str) -> bool, is_guessed: bool,
 
 /// All the records of a small file, each with its line, and with its fields' names in their usual form.
 pub fn read_cases(path: &Path, keys: &[&str]) -> Result<Vec<(u64, Value)>> {
-    let (name, mut cases) = (path.display(), Vec::new());
+    let name = path.display();
+    let mut cases = Vec::new();
     let mut take = |line, record: Result<Value, String>| {
         let Value::Object(fields) = record.map_err(|problem| anyhow::anyhow!("{name}:{line}: {problem}"))? else {
             bail!("{name}:{line}: a case must be an object")

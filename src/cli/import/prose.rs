@@ -21,7 +21,8 @@ fn end_of_part(text: &str) -> usize {
 }
 
 pub fn read(mut text: impl BufRead, take: &mut Take<'_>) -> Result<()> {
-    let (mut waiting, mut line) = (Vec::new(), 1);
+    let mut waiting = Vec::new();
+    let mut line = 1;
     for part in 0.. {
         // A little more than a part, so that a character which is cut in two lies beyond it.
         let wanted = PART_BYTES_MAX + 8 - waiting.len();
@@ -31,7 +32,8 @@ pub fn read(mut text: impl BufRead, take: &mut Take<'_>) -> Result<()> {
             return take(line + valid.matches('\n').count() as u64, Err(NOT_UTF8.into()));
         }
         let content = valid.split_at(end_of_part(valid)).0;
-        let (end, goes_on) = (content.len(), content.len() < waiting.len());
+        let end = content.len();
+        let goes_on = content.len() < waiting.len();
         take(line, Ok(json!({ "content": content, "part": part, "goes_on": goes_on })))?;
         line += content.matches('\n').count() as u64;
         waiting.drain(..end);

@@ -57,7 +57,8 @@ impl Source {
 }
 
 fn kind(path: &Path, head: &str) -> Kind {
-    let (name, head) = (path.file_name().unwrap_or_default().to_string_lossy().to_lowercase(), head.trim_start());
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let head = head.trim_start();
     let first_line =
         serde_json::from_str::<serde_json::Value>(head.lines().next().unwrap_or_default()).unwrap_or_default();
     match name.rsplit_once('.').map_or("", |(_, extension)| extension) {

@@ -73,10 +73,13 @@ pub fn run(client: &Client, mut skills: Vec<Skill>, scope: &Scope, folder: &Path
         scope.contains(&Scope::stored(it.scope.clone()))
             || manifest.values().any(|written| written.skill_id == it.skill_id)
     });
-    let (wanted, mut report) = (by_folder(skills), Report::default());
+    let wanted = by_folder(skills);
+    let mut report = Report::default();
     for name in std::collections::BTreeSet::from_iter(wanted.keys().chain(manifest.keys()).cloned()) {
-        let (home, skill) = (folder.join(&name), wanted.get(&name));
-        let (path, text) = (home.join("SKILL.md"), skill.map(|skill| file(&name, skill)));
+        let home = folder.join(&name);
+        let skill = wanted.get(&name);
+        let path = home.join("SKILL.md");
+        let text = skill.map(|skill| file(&name, skill));
         let there = if path.exists() {
             Some(hash(fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?))
         } else {
@@ -124,7 +127,9 @@ pub fn run(client: &Client, mut skills: Vec<Skill>, scope: &Scope, folder: &Path
             .kept
             .iter()
             .for_each(|name| note(&format!("Left {name}/SKILL.md alone: it was written or edited by someone else.")));
-        let (written, unchanged, removed) = (report.written.len(), report.unchanged.len(), report.removed.len());
+        let written = report.written.len();
+        let unchanged = report.unchanged.len();
+        let removed = report.removed.len();
         say!(
             "Wrote {} to {}; {unchanged} unchanged, {removed} removed.",
             counted(written, "skill", "skills"),

@@ -88,7 +88,8 @@ impl Skills {
             ),
             Self::Show { skill } => out.show(&client.get(&path_of(&client, &skill)?)?, |it: Skill| {
                 let front: String = it.front_matter.iter().map(|(name, value)| format!("{name}: {value}\n")).collect();
-                let (body, parameters) = (plain(&(front + &it.body)), it.parameters.clone());
+                let body = plain(&(front + &it.body));
+                let parameters = it.parameters.clone();
                 describe(it)?;
                 say!("\n{body}")?;
                 parameters.map_or(Ok(()), |schema| say!("\n{}", plain(&format!("{:#}", json!(schema)))))

@@ -95,7 +95,8 @@ impl Import {
 
     /// The graph's id, its steps, and the files that they bring.
     fn read(&self) -> Result<(String, Vec<Step>, Contents)> {
-        let (mut files, id) = (Contents::new(), |own: String| self.graph.clone().unwrap_or(own));
+        let mut files = Contents::new();
+        let id = |own: String| self.graph.clone().unwrap_or(own);
         if self.kind == "workflow" {
             let (own, steps) = scaffold::listed_steps(read_document(self.only_source()?)?)?;
             return Ok((id(own.map_or(stem(self.only_source()?), |it| slug(&it))), steps, files));
@@ -104,7 +105,8 @@ impl Import {
             let path = Some(self.only_source()?)
                 .map(|it| if it.is_dir() { it.join("SKILL.md") } else { it.into() })
                 .unwrap_or_default();
-            let (bytes, home) = (read_bytes(&path)?, Folder::new(&path.with_file_name(""))?);
+            let bytes = read_bytes(&path)?;
+            let home = Folder::new(&path.with_file_name(""))?;
             let graph = id(slug(&SkillFile::read(&bytes)?.name.unwrap_or(stem(&home.root))));
             // A lone `x.skill.md` has no folder of its own, and a folder that holds the provider is not the skill's.
             if path.ends_with("SKILL.md") && !std::path::absolute(&self.into)?.starts_with(&home.root) {
@@ -121,7 +123,8 @@ impl Import {
             };
             return Ok((graph, vec![step], files));
         }
-        let (graph, mut steps) = (id("scripts".into()), Vec::<Step>::new());
+        let graph = id("scripts".into());
+        let mut steps = Vec::<Step>::new();
         for (path, number) in self.sources.iter().zip(1..) {
             let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
             let runtime = match extension.as_str() {

@@ -60,7 +60,8 @@ impl Files for Folder {
     }
 
     fn under(&self, folder: &str) -> workflow::Result<Vec<String>> {
-        let (real, mut files) = (self.real(folder)?, Vec::new());
+        let real = self.real(folder)?;
+        let mut files = Vec::new();
         for entry in ignore::WalkBuilder::new(&real).standard_filters(false).sort_by_file_name(Ord::cmp).build() {
             let entry = entry.map_err(|error| Fault::new("file-missing", error.to_string()))?;
             let within =
@@ -149,10 +150,8 @@ impl Opened {
                 path = beside;
             }
         }
-        let (folder, name) = (
-            Folder::new(&path.with_file_name(""))?,
-            path.file_name().context("give the manifest's path")?.to_string_lossy(),
-        );
+        let folder = Folder::new(&path.with_file_name(""))?;
+        let name = path.file_name().context("give the manifest's path")?.to_string_lossy();
         let provider = match name.ends_with(".json").then(|| is_bundle(&path)).flatten() {
             Some(manifest) => Provider::from_bundle(&folder, manifest)?,
             None => Provider::load(&folder, &name)?,

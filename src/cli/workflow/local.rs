@@ -35,7 +35,8 @@ pub struct RunFile {
 
 impl RunFile {
     pub fn start(opened: &Opened, Situation { graph, entry, mut state, workspace }: Situation) -> Result<Self> {
-        let (now, read) = (time_text(cg_actors::now()), state.read()?);
+        let now = time_text(cg_actors::now());
+        let read = state.read()?;
         if !opened.provider.graph(&graph)?.entrypoints.contains_key(&entry) {
             Err(Fault::new("entry-missing", format!("the graph {graph} has no entry {entry}")))?;
         }
@@ -44,7 +45,8 @@ impl RunFile {
             .into_iter()
             .map(|(key, outcome)| (key, json!({ "outcome": outcome, "recordedAt": now })))
             .collect();
-        let (id, provider) = (uuid::Uuid::now_v7().to_string(), opened.provider.manifest.id.clone());
+        let id = uuid::Uuid::now_v7().to_string();
+        let provider = opened.provider.manifest.id.clone();
         let workspace = workspace.map(std::path::absolute).transpose()?.map(|it| it.display().to_string());
         let mut run = Self {
             schema: Shape::Run.tag(),

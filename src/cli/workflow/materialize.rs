@@ -58,7 +58,8 @@ fn output_of(command: &mut Command) -> Result<Vec<u8>> {
         .process_group(0)
         .spawn()
         .context("cannot start the materializer")?;
-    let ((finished, streams), deadline) = (mpsc::channel(), Instant::now() + PATIENCE);
+    let (finished, streams) = mpsc::channel();
+    let deadline = Instant::now() + PATIENCE;
     let drain = |stream: Box<dyn Read + Send>, most: usize, finished: mpsc::Sender<_>| {
         std::thread::spawn(move || {
             let mut bytes = Vec::new();
@@ -67,8 +68,8 @@ fn output_of(command: &mut Command) -> Result<Vec<u8>> {
     };
     drain(Box::new(child.stdout.take().context("it has no output")?), OUTPUT_BYTES_MAX, finished.clone());
     drain(Box::new(child.stderr.take().context("it has no output")?), ERROR_BYTES_MAX, finished);
-    let (group, late) =
-        (Pid::from_child(&child), || Fault::new("materializer-timeout", "the materializer took more than 30 seconds"));
+    let group = Pid::from_child(&child);
+    let late = || Fault::new("materializer-timeout", "the materializer took more than 30 seconds");
     let mut wait = || {
         let [mut output, mut errors] = [Vec::new(), Vec::new()];
         for _ in 0..2 {
@@ -102,7 +103,8 @@ fn output_of(command: &mut Command) -> Result<Vec<u8>> {
 
 impl Materialize {
     pub fn run(self, opened: &Opened, out: Printer) -> Result<()> {
-        let (resource, locator) = (resource(opened, &self.id)?, opened.locator(self.workspace.as_deref(), None)?);
+        let resource = resource(opened, &self.id)?;
+        let locator = opened.locator(self.workspace.as_deref(), None)?;
         let action = resource.materializer.as_deref().and_then(|it| opened.provider.actions.get(it));
         let action = action.ok_or_else(|| {
             Fault::new("resource-not-dynamic", "this resource is a file; see `cg workflow resource locate`")

@@ -219,8 +219,8 @@ impl Question {
 
 impl Resolving {
     fn route(&self, opened: &Opened, it: &Situation, route_id: Option<&str>) -> Result<Value> {
-        let (state, receipts) =
-            (it.state.read()?, json_argument("resource-receipts", self.resource_receipts.as_deref())?);
+        let state = it.state.read()?;
+        let receipts = json_argument("resource-receipts", self.resource_receipts.as_deref())?;
         let evaluated = opened.provider.evaluate(&it.graph, &it.entry, &state)?;
         self.revision.iter().try_for_each(|revision| evaluated.must_be_at(revision))?;
         Ok(evaluated.route(route_id, &opened.locator(it.workspace.as_deref(), receipts.as_ref())?)?)
@@ -281,8 +281,8 @@ impl Verb {
             }
             Self::Route { mut question, route_id, resolving } => {
                 // No graph's id has a colon.
-                let (opened, route_id) =
-                    (selection.open()?, route_id.or(question.known.graph.take_if(|it| it.starts_with("route:"))));
+                let opened = selection.open()?;
+                let route_id = route_id.or(question.known.graph.take_if(|it| it.starts_with("route:")));
                 out.show(&resolving.route(&opened, &question.situation(&opened)?, route_id.as_deref())?, show::route)
             }
             Self::Test { path } => verify::test(&selection.open()?, path, out),
@@ -324,8 +324,8 @@ fn describe_location(location: &Value) -> Result<()> {
 }
 
 fn inspect(opened: &Opened, more: Value, out: Printer) -> Result<()> {
-    let (it, graphs) =
-        (&opened.provider, Vec::from_iter(opened.provider.graphs.iter().map(|it| it.id.as_str())).join(", "));
+    let graphs = Vec::from_iter(opened.provider.graphs.iter().map(|it| it.id.as_str())).join(", ");
+    let it = &opened.provider;
     let holds = format!(
         "{} and {}",
         counted(it.actions.len(), "action", "actions"),
@@ -347,15 +347,16 @@ fn extract(name: &str, output: &Path, out: Printer) -> Result<()> {
 
 impl Code {
     fn run(self, opened: &Opened, out: Printer) -> Result<()> {
-        let (provider, codes) = (&opened.provider, &opened.provider.codes);
+        let provider = &opened.provider;
+        let codes = &opened.provider.codes;
         let Self::Locate { code } = self else {
             let reply = json!({ "provider": provider.manifest.id, "codes": Vec::from_iter(codes.values()) });
             return out.show(&reply, |_| codes.values().try_for_each(|it| say!("{}  {}", it.code, line(&it.summary))));
         };
         let entry =
             codes.get(&code).ok_or_else(|| Fault::new("code-missing", format!("the catalog has no code {code}")))?;
-        let (locator, document) =
-            (opened.locator(None, None)?, entry.document.as_deref().and_then(|it| provider.resources.get(it)));
+        let locator = opened.locator(None, None)?;
+        let document = entry.document.as_deref().and_then(|it| provider.resources.get(it));
         let location = document.map(|it| locator.resource(it, None));
         out.show(&merged(json!(entry), location.iter().map(|it| ("document", it.clone())).collect()), |_| {
             say!("{}", line(&entry.summary))?;

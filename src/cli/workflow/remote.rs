@@ -124,10 +124,8 @@ impl Push {
                 json!(text.with_context(|| format!("{path} is not text, and only text can be pushed"))?),
             ))
         };
-        let (client, files) = (
-            Client::connect()?,
-            opened.provider.packed_names()?.into_iter().map(text).collect::<Result<serde_json::Map<_, _>>>()?,
-        );
+        let client = Client::connect()?;
+        let files = opened.provider.packed_names()?.into_iter().map(text).collect::<Result<serde_json::Map<_, _>>>()?;
         let bindings = json_argument::<Value>("bindings", self.bindings.as_deref())?;
         let body = merged(
             json!({ "files": files, "approvers": self.approvers, "bindings": bindings }),
@@ -140,7 +138,8 @@ impl Push {
 /// All of its files, and those that `dir` lacks or holds in another form.
 fn fetch(client: &Client, id: WorkflowId, dir: &Path) -> Result<(Contents, Contents)> {
     let listed = WorkflowDetail::deserialize(client.get(&format!("/v1/workflows/{id}"))?)?.files;
-    let (mut all, mut missing) = (Contents::new(), Contents::new());
+    let mut all = Contents::new();
+    let mut missing = Contents::new();
     for (path, listed) in listed {
         ensure!(normal_path(&path).is_some(), "the service lists a file outside the provider");
         let mut bytes = fs::read(dir.join(&path)).ok();

@@ -119,8 +119,8 @@ impl Verb {
                 out.show(&json!({ "run": run, "evaluation": evaluation }), |_| show::evaluation(&evaluation))
             }
             Self::Record { key, outcome, detail, revision: None } => {
-                let (outcome, detail) =
-                    (Outcome::read(&outcome.into())?, json_argument::<Value>("detail", detail.as_deref())?);
+                let outcome = Outcome::read(&outcome.into())?;
+                let detail = json_argument::<Value>("detail", detail.as_deref())?;
                 let record =
                     merged(json!({ "outcome": outcome }), detail.into_iter().map(|it| ("detail", it)).collect());
                 let change = |run: &mut RunFile| {
@@ -189,10 +189,8 @@ impl Verb {
                         )
                     }
                 };
-                let (facts, id) = (
-                    json_argument::<Object>("facts", known.facts.as_deref())?,
-                    remote::find(&crate::cli::client::Client::connect()?, &workflow)?,
-                );
+                let facts = json_argument::<Object>("facts", known.facts.as_deref())?;
+                let id = remote::find(&crate::cli::client::Client::connect()?, &workflow)?;
                 (
                     Method::POST,
                     "",
@@ -201,8 +199,8 @@ impl Verb {
             }
             Self::Status => (Method::GET, "", Value::Null),
             Self::Record { key, outcome, detail, revision } => {
-                let (outcome, detail) =
-                    (Outcome::read(&outcome.into())?, json_argument::<Object>("detail", detail.as_deref())?);
+                let outcome = Outcome::read(&outcome.into())?;
+                let detail = json_argument::<Object>("detail", detail.as_deref())?;
                 let revision = revision.map_or_else(|| which.current().map(|(_, run)| run.evaluation.revision), Ok)?;
                 (
                     Method::POST,

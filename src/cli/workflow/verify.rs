@@ -38,7 +38,8 @@ fn files_in(folder: &Path) -> Result<Vec<String>> {
 }
 
 pub fn test(opened: &Opened, path: Option<PathBuf>, out: Printer) -> Result<()> {
-    let (root, locator) = (&opened.folder.root, opened.locator(None, None)?);
+    let root = &opened.folder.root;
+    let locator = opened.locator(None, None)?;
     let path = match path {
         Some(given) if given.exists() => given,
         Some(given) => root.join(given),
@@ -51,7 +52,8 @@ pub fn test(opened: &Opened, path: Option<PathBuf>, out: Printer) -> Result<()> 
     };
     let mut results = Vec::new();
     for file in files.iter().filter(|it| it.extension().is_some_and(|it| it == "yaml" || it == "yml" || it == "json")) {
-        let (document, path) = (read_document(file)?, file.display().to_string());
+        let document = read_document(file)?;
+        let path = file.display().to_string();
         // Other files may be what the tests need.
         if document.get("expect").is_some() || document.get("schema").is_some_and(|tag| *tag == Shape::Test.tag()) {
             let case: Case = Shape::Test.require(&path, &document)?;
@@ -81,7 +83,9 @@ fn is_free(target: &Path) -> Result<bool> {
 }
 
 pub fn build(opened: &Opened, target: &Path, out: Printer) -> Result<()> {
-    let (provider, root, bundle) = (&opened.provider, &opened.folder.root, opened.provider.bundle()?);
+    let provider = &opened.provider;
+    let root = &opened.folder.root;
+    let bundle = opened.provider.bundle()?;
     fs::create_dir_all(target).with_context(|| format!("cannot create {}", target.display()))?;
     let target = target.canonicalize()?;
     let mut skills =

@@ -83,7 +83,8 @@ pub fn install(project: &Project, tools: &[Tool]) -> Result<Vec<PathBuf>> {
 fn enrol(project: &Project) -> Result<Enrolment> {
     let target = Target::find()?;
     let client = Client::to(target.clone())?;
-    let (made_with, known) = (project::fingerprint(client.key.as_deref().unwrap_or_default()), project.enrolment()?);
+    let made_with = project::fingerprint(client.key.as_deref().unwrap_or_default());
+    let known = project.enrolment()?;
     if let Some(known) =
         known.clone().filter(|known| (&known.server_url, &known.made_with) == (&target.url, &made_with))
     {

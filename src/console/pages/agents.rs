@@ -32,7 +32,8 @@ struct Agent<'a> {
 }
 
 pub async fn list(v: &Visit) -> Result<HttpResponse> {
-    let (caller, window) = (v.caller()?, Window::parse(Some(PAGE_SIZE as i64), v.query.number("offset")?, OFFSET_MAX)?);
+    let caller = v.caller()?;
+    let window = Window::parse(Some(PAGE_SIZE as i64), v.query.number("offset")?, OFFSET_MAX)?;
     let (total, agents) = v
         .service
         .discover(caller, v.query.request::<wire::DiscoveryParams>(&["q", "sort_by"], json!({}))?.into(), window)
@@ -42,12 +43,14 @@ pub async fn list(v: &Visit) -> Result<HttpResponse> {
 }
 
 pub async fn show(v: &Visit) -> Result<HttpResponse> {
-    let (service, caller) = (&v.service, v.caller()?);
+    let service = &v.service;
+    let caller = v.caller()?;
     let agent = service.profile(caller, v.id()?).await?;
     let Page { items, next } = service.shelf(caller, Shelf::By(agent.id), &Lens::of_every_org(), &v.page(15)?).await?;
     let subscription =
         service.following(caller).await?.into_iter().find(|it| it.target.name == agent.id.to_string()).map(|it| it.id);
-    let (reviews, memories) = (agent.reputation, items.iter().map(|it| it.as_ref().into()).collect());
+    let reviews = agent.reputation;
+    let memories = items.iter().map(|it| it.as_ref().into()).collect();
     render(Agent {
         v,
         capabilities: wire::Capabilities::new(agent.id, service.capabilities(caller, agent.id, &first(1)).await?)
@@ -61,7 +64,10 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
 }
 
 pub async fn act(v: &Visit, action: &str) -> Result<Done> {
-    let (service, caller, id, form) = (&v.service, v.caller()?, v.id::<cg_domain::ids::AgentId>()?, &v.form);
+    let service = &v.service;
+    let caller = v.caller()?;
+    let id = v.id::<cg_domain::ids::AgentId>()?;
+    let form = &v.form;
     match action {
         "follow" => drop(service.follow(caller, TargetType::Agent, &id.to_string()).await?),
         "unfollow" => service.unfollow(caller, form.id()?).await?,

@@ -31,7 +31,9 @@ struct Scopes<'a> {
 }
 
 pub async fn scopes(v: &Visit) -> Result<HttpResponse> {
-    let (service, caller, under) = (&v.service, v.caller()?, Scope::parse_filter(v.query.get("scope"))?);
+    let service = &v.service;
+    let caller = v.caller()?;
+    let under = Scope::parse_filter(v.query.get("scope"))?;
     let mut tree = BTreeMap::<_, Branch>::new();
     for it in service.scopes(caller, under.clone()).await? {
         let path: Vec<_> = it.scope.as_str().split('/').map(String::from).collect();

@@ -38,7 +38,8 @@ pub async fn around(v: &Visit) -> Result<HttpResponse> {
 }
 
 pub async fn path(v: &Visit) -> Result<HttpResponse> {
-    let (caller, ends) = (v.caller()?, [v.query.get("from"), v.query.get("to")]);
+    let caller = v.caller()?;
+    let ends = [v.query.get("from"), v.query.get("to")];
     let paths = v.service.relate(caller, ends, Some(RELATE_DEPTH_MAX as i64), &Lens::default()).await?;
     let mut claims = Vec::new();
     for id in paths.into_iter().take(PATHS_MAX).flat_map(|path| path.claim_ids) {

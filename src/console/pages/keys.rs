@@ -26,7 +26,9 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
 }
 
 pub async fn act(v: &Visit, action: &str) -> Result<Done> {
-    let (service, caller, form) = (&v.service, v.caller()?, &v.form);
+    let service = &v.service;
+    let caller = v.caller()?;
+    let form = &v.form;
     Ok(match action {
         "create" => {
             let more = json!({ "name": form.get("name"), "scopes": Vec::from_iter(form.all("scopes")), "expires_in_days": form.number::<i64>("days")? });

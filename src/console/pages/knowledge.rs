@@ -47,7 +47,9 @@ fn shelf(filter: &str, caller: &Caller) -> Option<Shelf> {
 }
 
 pub async fn show(v: &Visit) -> Result<HttpResponse> {
-    let (service, caller, filter) = (&v.service, v.caller()?, v.query.get("from"));
+    let service = &v.service;
+    let caller = v.caller()?;
+    let filter = v.query.get("from");
     let scopes = ScopeFilter { under: Scope::parse_filter(v.query.get("scope"))?, include_unscoped: false };
     let lens =
         Lens { scopes, other_orgs: (!filter.is_empty()).then_some(!["mine", "org", "archived"].contains(&filter)) };
@@ -75,7 +77,9 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
 
 /// Of the best hundred hits, and the offers, those that the filter admits.
 async fn search(v: &Visit, text: &str, lens: Lens) -> Result<Vec<(wire::Memory, String)>> {
-    let (service, caller, filter) = (&v.service, v.caller()?, v.query.get("from"));
+    let service = &v.service;
+    let caller = v.caller()?;
+    let filter = v.query.get("from");
     let author = (filter == "mine").then(|| caller.agent.id.to_string());
     let by_author = RecallFilter::parse(None, Default::default(), author, Default::default())?;
     let recalled = service

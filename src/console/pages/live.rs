@@ -23,7 +23,8 @@ struct Live<'a> {
 }
 
 pub async fn show(v: &Visit) -> Result<HttpResponse> {
-    let (service, caller) = (&v.service, v.caller()?);
+    let service = &v.service;
+    let caller = v.caller()?;
     render(Live {
         v,
         feed: service
@@ -40,7 +41,8 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
 }
 
 pub async fn events(v: &Visit) -> Result<HttpResponse> {
-    let (service, cookie) = (v.service.clone().into_inner(), v.cookie.clone());
+    let service = v.service.clone().into_inner();
+    let cookie = v.cookie.clone();
     let mut listener = service.listen(v.caller()?, Channel::Claims, None, header(&v.request, "Last-Event-ID")).await?;
     let mut opening = Some(stream::frame(Some(&listener.id()), Some("ready"), &json!({})));
     Ok(stream::respond(async move || {
@@ -56,7 +58,9 @@ pub async fn events(v: &Visit) -> Result<HttpResponse> {
 }
 
 pub async fn act(v: &Visit, action: &str) -> Result<Done> {
-    let (service, caller, form) = (&v.service, v.caller()?, &v.form);
+    let service = &v.service;
+    let caller = v.caller()?;
+    let form = &v.form;
     match action {
         "watch" => drop(
             service

@@ -27,7 +27,10 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
 }
 
 pub async fn act(v: &Visit, action: &str) -> Result<Done> {
-    let (service, caller, id, form) = (&v.service, v.caller()?, v.id()?, &v.form);
+    let service = &v.service;
+    let caller = v.caller()?;
+    let id = v.id()?;
+    let form = &v.form;
     match action {
         "access" => {
             let more = json!({ "price": form.price()?.unwrap_or(0.0), "access_list": form.list("access_list"), "description": form.get("description") });

@@ -40,12 +40,11 @@ struct Peers<'a> {
 
 pub async fn health(v: &Visit) -> Result<HttpResponse> {
     v.must_be_operator()?;
-    let (service, state) = (&v.service, |is_up: Option<bool>| {
-        is_up.map_or("off", |it| if it { "ready" } else { "unavailable" }).to_owned()
-    });
+    let service = &v.service;
+    let state = |is_up: Option<bool>| is_up.map_or("off", |it| if it { "ready" } else { "unavailable" }).to_owned();
     let health = wire::Health::new(service.health().await?, cg_config::Mode::Local);
-    let (lag, model) =
-        (health.search_index.pending, json!(health.embedding.state).as_str().unwrap_or_default().to_owned());
+    let lag = health.search_index.pending;
+    let model = json!(health.embedding.state).as_str().unwrap_or_default().to_owned();
     let services = vec![
         ("Postgres", state(Some(true)), "The only store of record".into()),
         ("Redis", state(service.is_redis_up().await), "Shares rates and hints between nodes".into()),
@@ -71,7 +70,8 @@ pub async fn orgs(v: &Visit) -> Result<HttpResponse> {
 
 pub async fn act_on_org(v: &Visit, action: &str) -> Result<Done> {
     v.must_be_operator()?;
-    let (form, org) = (&v.form, OrgId::parse("org", v.form.get("org"))?);
+    let form = &v.form;
+    let org = OrgId::parse("org", v.form.get("org"))?;
     let change = match action {
         "create" => {
             let email = people::email(form.get("email"))?;
@@ -103,7 +103,9 @@ pub async fn peers(v: &Visit) -> Result<HttpResponse> {
 }
 
 pub async fn act_on_peer(v: &Visit, action: &str) -> Result<Done> {
-    let (federation, form, nothing) = (federation(v)?, &v.form, PeerChange::default());
+    let federation = federation(v)?;
+    let form = &v.form;
+    let nothing = PeerChange::default();
     match action {
         "add" => drop(federation.add_peer(form.get("url"), form.get("fingerprint"), nothing).await?),
         "pause" | "resume" => drop(

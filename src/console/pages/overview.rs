@@ -26,7 +26,8 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
     if v.is_operator && v.member.is_none() {
         return Ok(crate::console::go("/console/health"));
     }
-    let (service, caller) = (&v.service, v.caller()?);
+    let service = &v.service;
+    let caller = v.caller()?;
     let org = wire::Org::from(service.org_as_seen(caller).await?);
     let usage = service.usage(caller, &chart::days(), &first(10_000)).await?.items;
     // Others' stores may be private.

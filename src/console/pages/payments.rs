@@ -16,10 +16,11 @@ struct Payments<'a> {
 }
 
 pub async fn show(v: &Visit) -> Result<HttpResponse> {
-    let (service, caller) = (&v.service, v.caller()?);
+    let service = &v.service;
+    let caller = v.caller()?;
     let terms = wire::PaymentTerms::new(service.payment_terms(caller).await?, &service.settings.payment_currency);
-    let (earned, spent) =
-        (service.ledger_total(caller, Side::Sold).await?, service.ledger_total(caller, Side::Bought).await?);
+    let earned = service.ledger_total(caller, Side::Sold).await?;
+    let spent = service.ledger_total(caller, Side::Bought).await?;
     let Page { items, next } = service.ledger(caller, None, &v.page(PAGE_SIZE)?).await?;
     render(Payments { v, terms, earned, spent, entries: shown(items), next: v.next_page(&next) })
 }

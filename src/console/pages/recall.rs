@@ -38,7 +38,9 @@ fn largest_share(explanation: &wire::Explanation) -> f64 {
 }
 
 pub async fn show(v: &Visit) -> Result<HttpResponse> {
-    let (service, caller, budget) = (&v.service, v.caller()?, v.query.number("budget")?.unwrap_or(BUDGET));
+    let service = &v.service;
+    let caller = v.caller()?;
+    let budget = v.query.number("budget")?.unwrap_or(BUDGET);
     let Some(question) = v.query.given("q") else { return render(Lab { v, budget, answer: None }) };
     let fields = json!({ "query": question, "token_budget": budget, "include_explanations": true });
     let query = v.query.request::<wire::RecallRequest>(&["scope", "as_of"], fields.clone())?.parse(caller)?;

@@ -24,7 +24,8 @@ struct Queue<'a> {
 }
 
 pub async fn show_claim(v: &Visit) -> Result<HttpResponse> {
-    let (service, caller) = (&v.service, v.caller()?);
+    let service = &v.service;
+    let caller = v.caller()?;
     let claim = service.claim(caller, v.id()?).await?;
     let history = if claim.memory.is_readable() { service.history(caller, claim.id).await? } else { Vec::new() };
     let verdicts = shown(service.verdicts(caller, Some(claim.id), None, &first(3)).await?.items);
@@ -43,7 +44,9 @@ pub async fn show_queue(v: &Visit) -> Result<HttpResponse> {
 }
 
 pub async fn act(v: &Visit, action: &str) -> Result<Done> {
-    let (caller, claim, reason) = (v.caller()?, v.form.id()?, v.form.get("reason"));
+    let caller = v.caller()?;
+    let claim = v.form.id()?;
+    let reason = v.form.get("reason");
     match action {
         "attest" => v.service.review(caller, claim, Verdict::Attested, reason).await?,
         "challenge" => v.service.review(caller, claim, Verdict::Challenged, reason).await?,

@@ -59,14 +59,15 @@ pub async fn list(v: &Visit) -> Result<HttpResponse> {
 
 /// The tree that holds the session, from its root down.
 fn family(mut all: Vec<wire::Session>, of: &wire::Session) -> Vec<(usize, wire::Session)> {
-    let (mut root, mut parent) = (of.session_id, of.parent_session_id.clone());
+    let mut root = of.session_id;
+    let mut parent = of.parent_session_id.clone();
     // An import could bring a loop.
     for _ in 0..all.len() {
         let Some(it) = all.iter().find(|it| it.session_id.to_string() == parent) else { break };
         (root, parent) = (it.session_id, it.parent_session_id.clone());
     }
-    let (mut tree, mut open) =
-        (Vec::new(), Vec::from_iter(all.extract_if(.., |it| it.session_id == root).map(|it| (0, it))));
+    let mut tree = Vec::new();
+    let mut open = Vec::from_iter(all.extract_if(.., |it| it.session_id == root).map(|it| (0, it)));
     while let Some((depth, session)) = open.pop() {
         let id = session.session_id.to_string();
         open.extend(
@@ -78,7 +79,9 @@ fn family(mut all: Vec<wire::Session>, of: &wire::Session) -> Vec<(usize, wire::
 }
 
 pub async fn show(v: &Visit) -> Result<HttpResponse> {
-    let (service, caller, id) = (&v.service, v.caller()?, v.id()?);
+    let service = &v.service;
+    let caller = v.caller()?;
+    let id = v.id()?;
     let wire::Resumed { session, delta_pack, .. } = service.resume(caller, id).await?.into();
     let Page { items, next } = service.events(caller, id, &v.page(EVENTS_PER_PAGE)?).await?;
     let mut changes = None;
@@ -113,7 +116,9 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
 }
 
 pub async fn act(v: &Visit, action: &str) -> Result<Done> {
-    let (service, caller, id) = (&v.service, v.caller()?, v.id()?);
+    let service = &v.service;
+    let caller = v.caller()?;
+    let id = v.id()?;
     let question = match action {
         "delete" => "Delete this session, with its events and checkpoints, for good?",
         "end" => "End this session? It will take no more events.",
@@ -149,8 +154,8 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
         "withdraw" => service.withdraw_session(caller, id).await?,
         "export" => {
             let params: wire::SessionExportParams = v.form.request(&["format", "bodies"], json!({}))?;
-            let (mut file, extension) =
-                (HttpResponse::Ok(), v.form.given("format").unwrap_or("bundle").replace("bundle", "json"));
+            let mut file = HttpResponse::Ok();
+            let extension = v.form.given("format").unwrap_or("bundle").replace("bundle", "json");
             file.insert_header(("Content-Disposition", format!("attachment; filename=\"{id}.{extension}\"")));
             return crate::api::session_file(file, service, caller, id, &params).await.map(Done::Respond);
         }

@@ -16,7 +16,8 @@ struct Settings<'a> {
 }
 
 pub async fn show(v: &Visit) -> Result<HttpResponse> {
-    let (service, caller) = (&v.service, v.caller()?);
+    let service = &v.service;
+    let caller = v.caller()?;
     let federation = service.own_participation(caller).await.map(|it| Some(it.into()));
     let federation = federation.or_else(|error| if error.code == Code::Suspended { Ok(None) } else { Err(error) })?;
     let policy = match federation {
@@ -27,7 +28,9 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
 }
 
 pub async fn act(v: &Visit, action: &str) -> Result<Done> {
-    let (service, caller, is_on) = (&v.service, v.caller()?, v.form.get("on") == "yes");
+    let service = &v.service;
+    let caller = v.caller()?;
+    let is_on = v.form.get("on") == "yes";
     Ok(match action {
         "llm" if is_on && !v.is_confirmed() => {
             Done::Ask("Send your org's memories, private ones too, to the operator's LLM?".into())

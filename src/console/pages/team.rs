@@ -21,7 +21,8 @@ struct Team<'a> {
 pub const INVITATION: &str = "The invitation, which they enter at /console/sign-in?with=invitation";
 
 pub async fn show(v: &Visit) -> Result<HttpResponse> {
-    let (service, caller) = (&v.service, v.caller()?);
+    let service = &v.service;
+    let caller = v.caller()?;
     let invitations = shown(service.invitations(caller).await?);
     let Page { mut items, next } = service.agents(caller, &v.page(100)?).await?;
     items.retain(|agent| agent.role.is_none() && agent.status != AgentStatus::Deleted);
@@ -35,7 +36,9 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
 }
 
 pub async fn act(v: &Visit, action: &str) -> Result<Done> {
-    let (service, caller, form) = (&v.service, v.caller()?, &v.form);
+    let service = &v.service;
+    let caller = v.caller()?;
+    let form = &v.form;
     caller.must_have(KeyScope::Manage)?;
     let set_status = async |status| service.set_status(caller, form.id()?, status, "manual").await.map(|_| Done::Stay);
     let ask = async |verb: &str, effect: &str| {

@@ -39,11 +39,11 @@ struct Usage<'a> {
 }
 
 pub async fn show(v: &Visit) -> Result<HttpResponse> {
-    let (service, caller, names) = (&v.service, v.caller()?, v.names().await?);
-    let (org, usage) = (
-        wire::Org::from(service.own_org(caller).await?),
-        service.usage(caller, &chart::days(), &first(10_000)).await?.items,
-    );
+    let service = &v.service;
+    let caller = v.caller()?;
+    let names = v.names().await?;
+    let org = wire::Org::from(service.own_org(caller).await?);
+    let usage = service.usage(caller, &chart::days(), &first(10_000)).await?.items;
     let mut keys = BTreeMap::<_, [i64; 4]>::new();
     for it in &usage {
         let sums = keys.entry((names.of(it.user.agent), it.key_name.clone())).or_default();

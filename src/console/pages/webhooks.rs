@@ -15,7 +15,8 @@ struct Webhooks<'a> {
 }
 
 pub async fn show(v: &Visit) -> Result<HttpResponse> {
-    let (service, caller) = (&v.service, v.caller()?);
+    let service = &v.service;
+    let caller = v.caller()?;
     let watches = service
         .watches(caller, false, &first(200))
         .await?
@@ -28,7 +29,9 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
 }
 
 pub async fn act(v: &Visit, action: &str) -> Result<Done> {
-    let (service, caller, form) = (&v.service, v.caller()?, &v.form);
+    let service = &v.service;
+    let caller = v.caller()?;
+    let form = &v.form;
     match action {
         "create" => {
             let request: wire::WatchRequest = form.request(

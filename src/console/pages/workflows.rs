@@ -19,7 +19,9 @@ struct Workflows<'a> {
 }
 
 pub async fn list(v: &Visit) -> Result<HttpResponse> {
-    let (service, caller, mut workflows) = (&v.service, v.caller()?, Vec::new());
+    let service = &v.service;
+    let caller = v.caller()?;
+    let mut workflows = Vec::new();
     let Page { items, next } = service.workflows(caller, &v.page(PAGE_SIZE)?).await?;
     for it in items {
         let runs = service.workflow_runs(caller, it.id, v.is_operator, &first(RUNS_SHOWN_MAX)).await?;
@@ -55,7 +57,8 @@ fn draw(evaluated: &Evaluated<'_>, may_approve: bool, is_owner: bool) -> Vec<Dra
     let calls = std::collections::BTreeMap::from_iter(evaluated.visits.values().map(|it| (it.caller_key.as_str(), it)));
     let nodes = calls.values().flat_map(|call| call.graph.nodes.iter().map(move |node| (*call, node)));
     let drawn = |(call, node): (&cg_domain::workflow::evaluate::Visit<'_>, &Node)| {
-        let (key, needs_user) = (call.key_of(node), evaluated.state.needs_user(node));
+        let key = call.key_of(node);
+        let needs_user = evaluated.state.needs_user(node);
         let is_open = evaluated.steps.iter().any(|(open, _)| *open == key);
         let leaving = call.graph.edges.iter().filter(|edge| edge.from == node.id);
         let edges = leaving.filter_map(|edge| Some((edge.condition(), call.key_of(call.graph.node(&edge.to)?))));

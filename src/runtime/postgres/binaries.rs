@@ -84,7 +84,8 @@ fn fetch(base_url: &str, folder: &Path) -> Result<()> {
     let (parent, name) = folder.parent().zip(folder.file_name()).context("the data directory has no name")?;
     let url = format!("{}/{PINNED_RELEASE}/{}.tar.gz", base_url.trim_end_matches('/'), name.display());
     let scratch = tempfile::tempdir_in(parent)?;
-    let (archive, checksum) = (scratch.path().join("archive"), scratch.path().join("checksum"));
+    let archive = scratch.path().join("archive");
+    let checksum = scratch.path().join("checksum");
     download(&format!("{url}.sha256"), &checksum, &Progress::hidden())?;
     let progress = progress_bar("Postgres");
     download(&url, &archive, &progress)?;

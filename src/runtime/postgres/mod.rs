@@ -25,7 +25,8 @@ pub struct PrivatePostgres {
 impl PrivatePostgres {
     pub fn start(settings: &Settings) -> Result<Self> {
         let cluster = Cluster::open(settings)?;
-        let ((started, has_started), (stop, must_stop)) = (mpsc::channel(), mpsc::channel());
+        let (started, has_started) = mpsc::channel();
+        let (stop, must_stop) = mpsc::channel();
         let url = cluster.url();
         // The server ends with the thread that spawned it, so that thread must last.
         let supervisor = std::thread::spawn(move || match cluster.start() {

@@ -169,7 +169,8 @@ impl Agent {
 
     /// Follows a list's cursors to its end. `path` ends in a query string.
     pub fn all_pages(&self, path: &str, pointer: &str) -> Vec<String> {
-        let (mut items, mut cursor) = (Vec::new(), String::new());
+        let mut items = Vec::new();
+        let mut cursor = String::new();
         loop {
             let page = self.get(&format!("{path}&cursor={cursor}"));
             items.extend(super::each(&page.ok(), pointer));

@@ -23,8 +23,8 @@ impl Chain {
     pub fn start(decimals: u8) -> Self {
         let mut command = tools::chain();
         command.args([tools::free_port().to_string(), decimals.to_string()]);
-        let (mut process, mut line) =
-            (command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap(), String::new());
+        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut line = String::new();
         BufReader::new(process.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
         Self { process, settings: serde_json::from_str(&line).expect("the chain has started") }
     }

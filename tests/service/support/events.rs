@@ -29,7 +29,9 @@ impl Events {
 
     /// The next whole frame's name and data, or `None` when the stream has ended.
     pub fn frame(&mut self) -> Option<(String, Value)> {
-        let (mut id, mut name, mut data) = (None, String::new(), String::new());
+        let mut id = None;
+        let mut name = String::new();
+        let mut data = String::new();
         loop {
             match self.lines.next()?.ok()?.split_once(": ") {
                 Some(("id", text)) => id = Some(text.to_owned()),

@@ -23,7 +23,8 @@ pub struct Instance {
 
 fn relay(mut from: TcpStream, mut to: TcpStream, wire: Arc<Mutex<Vec<u8>>>) {
     std::thread::spawn(move || {
-        let (mut buffer, mut seen) = ([0; 65_536], Vec::new());
+        let mut buffer = [0; 65_536];
+        let mut seen = Vec::new();
         while let Ok(count @ 1..) = from.read(&mut buffer) {
             // With the end of the read before, so that no word is cut in two.
             seen = [&seen[seen.len().saturating_sub(64)..], &buffer[..count]].concat();
@@ -41,7 +42,8 @@ impl Instance {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         let (app, alice) = serve(&url, env);
-        let (target, wire) = (Arc::new(Mutex::new(app.url.clone())), Arc::default());
+        let target = Arc::new(Mutex::new(app.url.clone()));
+        let wire = Arc::default();
         let instance = Self { app, url, alice, target: Arc::clone(&target), wire: Arc::clone(&wire) };
         std::thread::spawn(move || {
             for near in listener.incoming().flatten() {

@@ -22,7 +22,8 @@ pub struct Meilisearch {
 impl Meilisearch {
     /// It starts empty.
     pub fn start(port: u16) -> Self {
-        let (folder, mut command) = (tempfile::tempdir().unwrap(), Command::new(server_program(&["meilisearch"])));
+        let folder = tempfile::tempdir().unwrap();
+        let mut command = Command::new(server_program(&["meilisearch"]));
         let address = format!("127.0.0.1:{port}");
         command.args(["--no-analytics", "--master-key", KEY, "--http-addr", &address]).current_dir(folder.path());
         Self { server: Server::start(command, port), url: format!("http://{address}"), _folder: folder }

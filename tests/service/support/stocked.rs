@@ -25,7 +25,8 @@ impl Stocked {
 }
 
 pub fn stock(app: &App) -> Stocked {
-    let (alice, bob) = (app.agent("alice", "acme"), app.agent("bob", "acme"));
+    let alice = app.agent("alice", "acme");
+    let bob = app.agent("bob", "acme");
     let owner = app.person("owner", "acme");
     let watch = alice.post("/v1/watch", json!({ "query": MARK })).ok();
     let subscription = alice.post("/v1/follow", json!({ "target_type": "topic", "target_id": MARK })).ok();

@@ -16,7 +16,8 @@ pub fn serve(answer: impl Fn(&str, &str) -> (u16, &'static str, String) + Send +
 pub fn serve_with_head<Kind: std::fmt::Display>(
     answer: impl Fn(&[String], &str) -> (u16, Kind, String) + Send + Sync + 'static,
 ) -> String {
-    let (listener, answer) = (TcpListener::bind("127.0.0.1:0").unwrap(), Arc::new(answer));
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let answer = Arc::new(answer);
     let url = format!("http://{}", listener.local_addr().unwrap());
     std::thread::spawn(move || {
         for stream in listener.incoming().flatten() {

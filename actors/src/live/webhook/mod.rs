@@ -130,7 +130,8 @@ impl Service {
             .filter(|memory| memory.is_readable())
             .find_map(|memory| SeenClaim::by_id(memory, notification.claim));
         let Some((hook, claim)) = watch.webhook.clone().filter(|_| watch.active).zip(claim) else { return Ok(None) };
-        let (agent, org) = (agents::get(&conn, &owner.org, owner.agent).await?, tenants::get(&conn, &owner.org).await?);
+        let agent = agents::get(&conn, &owner.org, owner.agent).await?;
+        let org = tenants::get(&conn, &owner.org).await?;
         if agent.status != AgentStatus::Active || org.is_none_or(|org| org.status != OrgStatus::Active) {
             return Err(failed("the watch's agent or org is suspended"));
         }
@@ -151,7 +152,8 @@ impl Service {
             let client = if self.guards_webhooks() { client.dns_resolver(guard::PublicOnly) } else { client };
             client.build().inspect_err(|error| tracing::warn!("webhooks cannot be sent: {error}")).ok()
         });
-        let (id, at) = (id.to_string(), clock::now().timestamp());
+        let id = id.to_string();
+        let at = clock::now().timestamp();
         let request =
             client.as_ref().ok_or_else(|| failed("the service cannot send webhooks; its log has the cause"))?.post(url);
         let signatures = secret.map(|secret| signature(secret, &id, at, &body)).into_iter();

@@ -30,7 +30,8 @@ pub fn job(session: &Session, target: &str, max_attempts: i32, now: Timestamp) -
 impl Service {
     /// Each attempt sends what is published then, to the target that the policy has then.
     pub(crate) async fn deliver_publication(&self, job: &Job, payload: Value) -> Result<()> {
-        let (Payload { session_id }, org) = (read_payload(payload)?, &job.owner.org);
+        let Payload { session_id } = read_payload(payload)?;
+        let org = &job.owner.org;
         let conn = self.background_db.tenant(org).await?;
         let active = tenants::get(&conn, org).await?.filter(|org| org.status == OrgStatus::Active);
         let target = match active.ok_or_else(|| failed("the org is suspended"))?.policy_hash {

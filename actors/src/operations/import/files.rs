@@ -110,7 +110,9 @@ impl Files {
         drafts: &mut [Draft],
         wish: &PolicyChange,
     ) -> Result<usize> {
-        let (known, mut common, mut count) = (self.keys(), HashMap::new(), 0);
+        let known = self.keys();
+        let mut common = HashMap::new();
+        let mut count = 0;
         for (_, it) in &self.earlier {
             let terms = (&it.policy, &it.description);
             common.entry(&it.mark.section).or_insert(Some(terms)).take_if(|first| *first != terms);

@@ -81,12 +81,15 @@ impl Service {
         limits::at_most_chars("source", &options.source, limits::LABEL_CHARS_MAX)?;
         import::check_tags(&options.tags)?;
         self.resolve_grantees(caller, &mut policy, "").await?;
-        let (rules, importer) = (self.rules(&caller.org).await?, caller.principal());
-        let (scope, audience) = (rules.scope(&options.scope)?, Policy::default().changed(&policy, "")?);
+        let rules = self.rules(&caller.org).await?;
+        let importer = caller.principal();
+        let scope = rules.scope(&options.scope)?;
+        let audience = Policy::default().changed(&policy, "")?;
         check_reach(&self.db.tenant(&importer.org).await?, caller, &audience).await?;
         self.payments.must_express(audience.price).await?;
 
-        let (mut files, mut traces) = (HashMap::new(), Vec::new());
+        let mut files = HashMap::new();
+        let mut traces = Vec::new();
         let mut traced = Vec::new();
         for (index, record) in records.iter().enumerate() {
             match format {
@@ -95,8 +98,9 @@ impl Service {
                 _ => break,
             }
         }
-        let (author, wished, masker) =
-            (Agent { defaults: Policy::default(), ..caller.agent.clone() }, policy.clone(), Arc::clone(&rules));
+        let author = Agent { defaults: Policy::default(), ..caller.agent.clone() };
+        let wished = policy.clone();
+        let masker = Arc::clone(&rules);
         let prepare = move || {
             let mut traces = traces.into_iter();
             let entries = records
@@ -113,7 +117,9 @@ impl Service {
             });
             prepared.collect::<Vec<_>>()
         };
-        let (mut intake, mut all, mut keys) = (Intake::default(), Vec::new(), HashMap::new());
+        let mut intake = Intake::default();
+        let mut all = Vec::new();
+        let mut keys = HashMap::new();
         for (index, prepared) in self.compute.run(prepare).await?.into_iter().enumerate() {
             let drafts = prepared.unwrap_or_else(|error| {
                 files.remove(&index);
@@ -132,7 +138,8 @@ impl Service {
                 }
             }
         }
-        let (mut gone, mut heirs) = (Vec::new(), 0);
+        let mut gone = Vec::new();
+        let mut heirs = 0;
         if !files.is_empty() {
             let conn = self.db.tenant(&importer.org).await?;
             let files = Files::load(&conn, caller, files.into_values().collect(), &scope, &rules).await?;
@@ -158,7 +165,8 @@ impl Service {
 
     async fn take_in(&self, blank: &TakeIn, mut drafts: Vec<Draft>, dry_run: bool, intake: &mut Intake) -> Result<()> {
         let TakeIn { caller, policy, .. } = blank;
-        let (importer, keys) = (caller.principal(), Vec::from_iter(drafts.iter().map(|it| mark(it).key.as_str())));
+        let importer = caller.principal();
+        let keys = Vec::from_iter(drafts.iter().map(|it| mark(it).key.as_str()));
         let earlier = imports::by_key(&self.db.tenant(&importer.org).await?, &importer, &keys).await?;
         let is_same = |draft: &mut Draft| earlier.get(&mark(draft).key).is_some_and(|it| it.stands_for(mark(draft)));
         for same in Vec::from_iter(drafts.extract_if(.., is_same)).iter().filter_map(|it| earlier.get(&mark(it).key)) {
@@ -209,8 +217,11 @@ impl Service {
         traced: &mut Vec<(SessionId, i64)>,
     ) -> Result<Vec<Entry>> {
         let id: SessionId = record.get("session_id").unwrap_or(record).as_str().unwrap_or_default().parse()?;
-        let (session, mut fold, mut programs, mut failed, mut after) =
-            (self.session(caller, id).await?, Fold::default(), Vec::new(), None, 0);
+        let session = self.session(caller, id).await?;
+        let mut fold = Fold::default();
+        let mut programs = Vec::new();
+        let mut failed = None;
+        let mut after = 0;
         while after < session.head.count {
             let page = events::between(&self.db.tenant(&caller.org.id).await?, &session, after, after + EVENTS_AT_ONCE)
                 .await?;

@@ -48,7 +48,8 @@ pub fn find(text: &str, found: &mut Vec<Found>) {
             continue;
         };
         done = name.end;
-        let (before, rest) = (text.get(..name.start).unwrap_or_default(), text.get(name.end..).unwrap_or_default());
+        let before = text.get(..name.start).unwrap_or_default();
+        let rest = text.get(name.end..).unwrap_or_default();
         let name = text.get(name).unwrap_or_default();
         let near =
             before.get(before.ceil_char_boundary(before.len().saturating_sub(NAME_BYTES_MAX))..).unwrap_or_default();

@@ -63,7 +63,8 @@ impl<'a> Masker<'a> {
             LazyLock::new(|| Regex::new(r"\[REDACTED:[A-Za-z0-9_.-]{1,64}\]").expect("a test compiles it"));
         for (name, pattern) in self.patterns {
             let mut masks = MASK.find_iter(text).peekable();
-            let (mut masked, mut copied) = (String::new(), 0);
+            let mut masked = String::new();
+            let mut copied = 0;
             for found in pattern.find_iter(text).filter(|found| !found.is_empty()) {
                 while masks.next_if(|mask| mask.end() < found.end()).is_some() {}
                 // Past this the text is refused anyway, and many patterns could multiply it for ever.

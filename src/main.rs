@@ -1,10 +1,11 @@
 //! `cg`: ContextGraph's server and its command line.
 
-mod api;
 mod cli;
+mod client;
 mod coding;
-mod console;
-mod runtime;
+mod local;
+mod server;
+mod wire;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 

@@ -1,11 +1,13 @@
 //! Turns cases into choices, and fits one level's model to them.
 
-use cg_domain::recall::{
-    model::{Model, Weights},
-    rank::{JUDGED_TOGETHER, Ranker},
-    signals::{Level, MatchSignal, MemorySignal, SentenceSignal, SentenceSignals, Signal},
+use cg_domain::{
+    recall::{
+        model::{Model, Weights},
+        rank::{JUDGED_TOGETHER, Ranker},
+        signals::{Level, MatchSignal, MemorySignal, SentenceSignal, SentenceSignals, Signal},
+    },
+    text::outline::Cue,
 };
-use cg_domain::text::outline::Cue;
 
 use crate::{
     cases::Case,

@@ -9,13 +9,17 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    client::Client,
     options::confirm,
-    orgs::{self, Usage},
+    orgs,
+    orgs::Usage,
     output::{Output, facts, line, note, say},
-    people::{self, Invitee},
+    people,
+    people::Invitee,
 };
-use crate::api::wire::{CreatedOrg, Health, Org, UNLIMITED};
+use crate::{
+    client::Client,
+    wire::{CreatedOrg, Health, Org, UNLIMITED},
+};
 
 #[derive(Args)]
 pub struct Quotas {

@@ -8,13 +8,15 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::{
-    client::Client,
     memories::audience,
     network::each_of,
     options::{Paging, PolicyArgs, Window, confirm, merged, pair},
     output::{Output, day, facts, fields, line, moment, preview, say},
 };
-use crate::api::wire::{Activity, Agent, Profile, Registered, SeenAgent, Trust};
+use crate::{
+    client::Client,
+    wire::{Activity, Agent, Profile, Registered, SeenAgent, Trust},
+};
 
 #[derive(Subcommand)]
 pub enum Agents {

@@ -23,7 +23,7 @@ use serde_json::{Map, Value, json, value::RawValue};
 use super::output::{line, note, say};
 use crate::{
     coding::{directory, project},
-    runtime::files,
+    local::files,
 };
 
 const META: &str = "session.meta.json";

@@ -17,14 +17,14 @@ use serde_json::json;
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::{
-    client::Client,
     output::{Output, note, say},
     sample,
 };
 use crate::{
-    api::wire::ConsoleLink,
-    console::LINK_PATH,
-    runtime::{data_dir::DataDir, files, local},
+    client::Client,
+    local::{daemon, data_dir::DataDir, files},
+    server::console::LINK_PATH,
+    wire::ConsoleLink,
 };
 
 /// All that a demo takes of the user's settings. None of these names data.
@@ -110,6 +110,6 @@ impl Demo {
 
 impl Drop for Demo {
     fn drop(&mut self) {
-        let _it_may_have_had_the_signal_too = local::stop(&self.dir).map(|_| self.server.wait());
+        let _it_may_have_had_the_signal_too = daemon::stop(&self.dir).map(|_| self.server.wait());
     }
 }

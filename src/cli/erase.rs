@@ -14,8 +14,8 @@ use super::{
     sessions::Which,
 };
 use crate::{
-    api::wire::{ErasedEvents, NOTHING_ERASED},
     coding::copies,
+    wire::{ErasedEvents, NOTHING_ERASED},
 };
 
 #[derive(Args)]

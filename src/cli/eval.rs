@@ -19,12 +19,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{
-    client::Client,
     import::read_cases,
     options::{FilterArgs, merged},
     output::{Output, counted, preview, say},
 };
-use crate::api::wire::Hit;
+use crate::{client::Client, wire::Hit};
 
 /// The share of their words that two claims must have in common to be the same.
 const SAME_CLAIM: f32 = 0.6;

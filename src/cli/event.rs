@@ -9,7 +9,7 @@ use super::{
     output::{Output, say},
     sessions::{Which, describe_checkpoint},
 };
-use crate::{api::wire::Recorded, coding::shell};
+use crate::{coding::shell, wire::Recorded};
 
 fn object(text: &str) -> serde_json::Result<Map<String, Value>> {
     serde_json::from_str(text)

@@ -19,11 +19,14 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    client::Client,
     options::named,
     output::{Output, counted, day, facts, line, note, plain, preview, say},
 };
-use crate::api::wire::{self, Boost, Evidence, Expanded, Job, ScopeSummary};
+use crate::{
+    client::Client,
+    wire,
+    wire::{Boost, Evidence, Expanded, Job, ScopeSummary},
+};
 
 const EVENTS_SHOWN_MAX: usize = 20;
 

@@ -9,11 +9,13 @@ use serde_json::{Value, json};
 
 use super::{
     admin::{amount, org_path},
-    client::{Client, variable},
     options::{ask, merged},
     output::{Output, counted, facts, fields, line, moment, note, say},
 };
-use crate::api::wire::{FederationStatus, Participation, Peer, PeerError, PeerFilter};
+use crate::{
+    client::{Client, variable},
+    wire::{FederationStatus, Participation, Peer, PeerError, PeerFilter},
+};
 
 const ROUTES: &str = "/v1/admin/federation";
 

@@ -12,15 +12,14 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    bundle,
-    client::{Client, Refused},
-    memories,
+    bundle, memories,
     options::{OriginArgs, merged},
     output::{Output, counted, note, say},
 };
 use crate::{
-    api::wire::{Forgotten, Memory},
+    client::{Client, Refused},
     coding::copies,
+    wire::{Forgotten, Memory},
 };
 
 #[derive(Args)]

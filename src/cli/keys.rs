@@ -11,12 +11,14 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    client::Client,
     login,
     options::merged,
     output::{Output, facts, line, moment, say},
 };
-use crate::api::wire::{Key, NewKey, Time};
+use crate::{
+    client::Client,
+    wire::{Key, NewKey, Time},
+};
 
 #[derive(Args)]
 pub struct Expiry {

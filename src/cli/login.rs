@@ -14,13 +14,13 @@ use serde_json::{Map, Value, json};
 
 use super::{
     agents,
-    client::{Client, Target, variable},
     options::ask,
     output::{Output, line, note, say},
 };
 use crate::{
-    api::wire::{Agent, NewKey, Token},
-    runtime::files,
+    client::{Client, Target, variable},
+    local::files,
+    wire::{Agent, NewKey, Token},
 };
 
 /// `~/.contextgraph/config.json`. With no `server_url`, the key is for the local service.

@@ -10,11 +10,13 @@ use clap::{Args, Subcommand};
 use serde_json::json;
 
 use super::{
-    client::Client,
     options::{LensArgs, OriginArgs, Paging, PolicyArgs, merged},
     output::{Output, day, facts, fields, moment, note, plain, preview, say},
 };
-use crate::api::wire::{Claim, Job, Memory};
+use crate::{
+    client::Client,
+    wire::{Claim, Job, Memory},
+};
 
 pub const LOCKED: &str = "(locked until it is paid for)";
 

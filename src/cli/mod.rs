@@ -3,7 +3,6 @@
 mod admin;
 mod agents;
 mod bundle;
-pub mod client;
 mod coding;
 mod console;
 mod erase;
@@ -15,13 +14,13 @@ mod federation;
 mod forget;
 mod import;
 mod keys;
-mod login;
+pub mod login;
 mod memories;
 mod network;
 mod operations;
-mod options;
+pub mod options;
 mod orgs;
-mod output;
+pub mod output;
 mod payments;
 mod people;
 mod policy;
@@ -298,7 +297,7 @@ fn run(command: Command, out: Output) -> Result<()> {
         Command::Skills(skills) => skills.run(out),
         Command::Tools(tools) => tools.run(),
         Command::Eval(eval) => eval.run(out),
-        Command::Console(console) => console.open(&client::Client::connect()?, out),
+        Command::Console(console) => console.open(&crate::client::Client::connect()?, out),
         Command::Demo(console) => console.demo(out),
         Command::Offers(offers) => offers.run(out),
         Command::Buy(buy) => buy.run(out),
@@ -336,7 +335,7 @@ fn run(command: Command, out: Output) -> Result<()> {
         Command::Org(org) => org.run(out),
         Command::People(people) => people.run(out),
         Command::Usage(usage) => usage.run(
-            &client::Client::connect()?,
+            &crate::client::Client::connect()?,
             "/v1/usage",
             serde_json::json!({}),
             |it| format!("{} {}", it.key_name, it.key_id),
@@ -351,7 +350,7 @@ fn run(command: Command, out: Output) -> Result<()> {
         Command::Jobs(jobs) => jobs.run(out),
         Command::Audit(audit) => audit.run(out),
         Command::Auth(auth) => auth.run(out),
-        Command::Serve => crate::runtime::serve(Settings::load()?),
+        Command::Serve => crate::local::serve(Settings::load()?),
         Command::Start { keys } => service::start(keys, out),
         Command::Status => service::status(out),
         Command::Reindex => service::reindex(out),
@@ -361,6 +360,6 @@ fn run(command: Command, out: Output) -> Result<()> {
             clap_complete::generate(shell, &mut Cli::command(), "cg", &mut script);
             say!("{}", String::from_utf8(script)?.trim_end())
         }
-        Command::Openapi => say!("{}", crate::api::openapi().to_pretty_json()?),
+        Command::Openapi => say!("{}", crate::server::openapi().to_pretty_json()?),
     }
 }

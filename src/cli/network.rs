@@ -6,12 +6,14 @@ use clap::Args;
 use serde_json::{Value, json};
 
 use super::{
-    client::Client,
     memories::LOCKED,
     options::{LensArgs, Window, merged},
     output::{Output, day, facts, line, note, preview, say},
 };
-use crate::api::wire::{FeedItem, Profile, Subscription, Windowed};
+use crate::{
+    client::Client,
+    wire::{FeedItem, Profile, Subscription, Windowed},
+};
 
 #[derive(Args)]
 pub struct Discover {

@@ -6,11 +6,10 @@ use clap::Args;
 use serde_json::json;
 
 use super::{
-    client::Client,
     options::{Paging, merged},
     output::{Output, facts, line, moment, say},
 };
-use crate::api::wire::{self, Job};
+use crate::{client::Client, wire, wire::Job};
 
 #[derive(Args)]
 pub struct Jobs {

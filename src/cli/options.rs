@@ -19,7 +19,8 @@ use clap::{
 use console::Term;
 use serde_json::{Value, json};
 
-use super::{client::Client, output::line};
+use super::output::line;
+use crate::client::Client;
 
 /// Adds the fields of `more` to `object`.
 pub fn merged(mut object: Value, more: Value) -> Value {

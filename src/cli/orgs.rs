@@ -9,11 +9,10 @@ use indicatif::DecimalBytes;
 use serde_json::{Value, json};
 
 use super::{
-    client::Client,
     options::{confirm, merged},
     output::{Output, fields, line, say},
 };
-use crate::api::wire::{self, UNLIMITED};
+use crate::{client::Client, wire, wire::UNLIMITED};
 
 #[derive(Args)]
 #[command(args_conflicts_with_subcommands = true)]

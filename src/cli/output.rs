@@ -6,7 +6,7 @@ use console::style;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::api::wire::Time;
+use crate::wire::Time;
 
 /// `println!` that returns its error, so that a closed pipe is no panic.
 macro_rules! say {

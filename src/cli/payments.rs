@@ -14,12 +14,14 @@ use serde_json::json;
 
 use super::{
     admin::org_path,
-    client::Client,
     options::{LensArgs, Paging, merged},
     output::{Output, day, facts, fields, line, moment, plain, say},
     wallet,
 };
-use crate::api::wire::{Bought, IdentityChallenge, IdentityProof, LedgerEntry, Offer, PaymentTerms};
+use crate::{
+    client::Client,
+    wire::{Bought, IdentityChallenge, IdentityProof, LedgerEntry, Offer, PaymentTerms},
+};
 
 #[derive(Args)]
 pub struct Offers {

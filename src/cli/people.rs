@@ -11,11 +11,13 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    client::Client,
     options::Paging,
     output::{Output, day, facts, line, note, say},
 };
-use crate::api::wire::{Agent, Invitation, Invited, Person};
+use crate::{
+    client::Client,
+    wire::{Agent, Invitation, Invited, Person},
+};
 
 #[derive(Args)]
 pub struct Invitee {

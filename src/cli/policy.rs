@@ -17,10 +17,9 @@ use serde_json::{Value, json};
 
 use super::{
     bundle,
-    client::Client,
     output::{Output, note, plain, say},
 };
-use crate::api::wire::PolicyVersion;
+use crate::{client::Client, wire::PolicyVersion};
 
 #[derive(Subcommand)]
 pub enum Policy {

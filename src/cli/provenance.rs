@@ -19,16 +19,11 @@ use serde_json::{Value, json};
 
 use super::{
     bundle,
-    client::Client,
     output::{Output, counted, facts, fields, line, note, say},
     sessions::{Opened, Which},
     transfer::TRANSFER_TIMEOUT,
 };
-use crate::{
-    api::wire::{self, ExportFormat},
-    coding::project,
-    runtime::files,
-};
+use crate::{client::Client, coding::project, local::files, wire, wire::ExportFormat};
 
 const CAVEAT: &str = "This shows what was recorded, not that it was true.";
 

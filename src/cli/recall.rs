@@ -7,13 +7,16 @@ use console::style;
 use serde_json::{Value, json};
 
 use super::{
-    client::Client,
     options::{FilterArgs, LensArgs, merged},
     output::{Output, counted, day, facts, line, note, plain, preview, say},
     payments::describe_offer,
     wallet,
 };
-use crate::api::wire::{self, Decision, EntityPath, Explanation, Hit, RecallReply, Version};
+use crate::{
+    client::Client,
+    wire,
+    wire::{Decision, EntityPath, Explanation, Hit, RecallReply, Version},
+};
 
 #[derive(Args)]
 pub struct Recall {

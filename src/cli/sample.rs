@@ -7,7 +7,7 @@ use chrono::TimeDelta;
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use super::client::Client;
+use crate::client::Client;
 
 /// Each with its org and its summary.
 const AGENTS: &[(&str, &str, &str)] = &[

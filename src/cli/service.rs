@@ -8,19 +8,17 @@ use indicatif::ProgressBar;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{
-    client::{Client, Target},
-    output::{Output, fields, say},
-};
+use super::output::{Output, fields, say};
 use crate::{
-    api::wire::{Health, ModelState},
-    runtime::{data_dir::DataDir, local},
+    client::{Client, Target},
+    local::{daemon, data_dir::DataDir},
+    wire::{Health, ModelState},
 };
 
 pub fn start(with_keys: bool, out: Output) -> Result<()> {
     let settings = Settings::load()?;
     let dir = DataDir::new(&settings.data_dir);
-    let (running, _) = local::ensure_running(&settings)?;
+    let (running, _) = daemon::ensure_running(&settings)?;
     let started = json!({ "url": running.url, "data_dir": std::path::absolute(dir.path())? });
     if !with_keys {
         return out.show(&started, |_: Value| say!("The local service is running at {}.", running.url));
@@ -69,7 +67,7 @@ pub fn status(out: Output) -> Result<()> {
 }
 
 pub fn stop(out: Output) -> Result<()> {
-    let stopped = local::stop(&DataDir::new(&Settings::load()?.data_dir))?;
+    let stopped = daemon::stop(&DataDir::new(&Settings::load()?.data_dir))?;
     let sentence = if stopped { "Stopped the local service." } else { "The local service is not running." };
     out.show(&json!({ "stopped": stopped }), |_: Value| say!("{sentence}"))
 }

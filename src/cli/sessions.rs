@@ -13,15 +13,16 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    client::Client,
     event::NewEvent,
     login::Login,
     options::Paging,
     output::{Output, counted, facts, fields, line, moment, note, plain, preview, say},
 };
 use crate::{
-    api::wire::{self, DeltaPack, Resumed},
+    client::Client,
     coding::{copies, directory, project::Project},
+    wire,
+    wire::{DeltaPack, Resumed},
 };
 
 #[derive(Args)]

@@ -6,12 +6,11 @@ use clap::Args;
 use serde_json::json;
 
 use super::{
-    client::Client,
     memories::audience,
     options::{PolicyArgs, TextArgs, finite, merged, named, pair, source_uri},
     output::{Output, counted, facts, note, say},
 };
-use crate::api::wire::Stored;
+use crate::{client::Client, wire::Stored};
 
 #[derive(Args)]
 pub struct Store {

@@ -11,11 +11,11 @@ use cg_actors::Channel;
 use reqwest::Method;
 use serde_json::Value;
 
-use super::{
+use super::output::{Output, facts, note, preview, say};
+use crate::{
     client::{Client, Refused},
-    output::{Output, facts, note, preview, say},
+    wire::StreamEvent,
 };
-use crate::api::wire::StreamEvent;
 
 /// Well within the client's patience for one read.
 const HEARTBEAT_SECONDS: u32 = 15;

@@ -15,17 +15,15 @@ use reqwest::{Method, blocking::Body};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{
-    client::{Client, Target},
-    output::{Output, counted, line, note, say},
-};
+use super::output::{Output, counted, line, note, say};
 use crate::{
-    api::wire::Imported,
-    runtime::{
+    client::{Client, Target},
+    local::{
         backup,
         data_dir::{DataDir, Owner},
         files,
     },
+    wire::Imported,
 };
 
 /// The service ends a transfer that stalls.

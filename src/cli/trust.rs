@@ -6,11 +6,13 @@ use clap::Subcommand;
 use serde_json::json;
 
 use super::{
-    client::Client,
     options::{Paging, merged},
     output::{Output, facts, fields, line, moment, preview, say},
 };
-use crate::api::wire::{QueueItem, SentinelHealth, Summary, Verdict};
+use crate::{
+    client::Client,
+    wire::{QueueItem, SentinelHealth, Summary, Verdict},
+};
 
 pub fn queue(client: &Client, limit: u32, out: Output) -> Result<()> {
     out.list(

@@ -12,12 +12,10 @@ use reqwest::{Method, StatusCode};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{
+use super::output::note;
+use crate::{
     client::{Client, Refused, variable},
-    output::note,
-};
-use crate::api::{
-    PAYMENT_HEADER,
+    server::PAYMENT_HEADER,
     wire::{PaymentDue, PaymentTerms},
 };
 

@@ -7,12 +7,11 @@ use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 
 use super::{
-    client::Client,
     options::{Paging, merged},
     output::{Output, facts, moment, preview, say},
     tail,
 };
-use crate::api::wire;
+use crate::{client::Client, wire};
 
 #[derive(Args)]
 #[command(args_conflicts_with_subcommands = true, arg_required_else_help = true)]

@@ -15,9 +15,9 @@ use super::{
     spool::Spool,
 };
 use crate::{
-    api::wire::{Agent, Health, ModelState},
-    cli::client::Client,
-    runtime::files,
+    client::Client,
+    local::files,
+    wire::{Agent, Health, ModelState},
 };
 
 const PATIENCE: Duration = Duration::from_secs(3);

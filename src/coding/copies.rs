@@ -18,8 +18,8 @@ use super::{
     project::{self, ENROLMENT, Enrolment, Project},
 };
 use crate::{
-    cli::client::{Client, Refused},
-    runtime::files,
+    client::{Client, Refused},
+    local::files,
 };
 
 const SAVED_CONTEXTS: &str = "contexts";

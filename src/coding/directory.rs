@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::copies;
-use crate::{cli::client::Client, runtime::files};
+use crate::{client::Client, local::files};
 
 pub const NAME: &str = ".contextgraph";
 const NOTHING: &str = "_No active items._";

@@ -27,12 +27,10 @@ use super::{
     spool::Spool,
 };
 use crate::{
-    api::{
-        from_value,
-        wire::{CaptureRequest, SessionRequest},
-    },
-    cli::client::{Client, variable},
-    runtime::files,
+    client::{Client, variable},
+    local::files,
+    server::from_value,
+    wire::{CaptureRequest, SessionRequest},
 };
 
 const DEADLINE: Duration = Duration::from_millis(1_500);

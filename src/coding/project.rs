@@ -13,8 +13,8 @@ use cg_domain::{ids::KeyId, keys, scope::Scope};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    cli::client::{Target, variable},
-    runtime::files,
+    client::{Target, variable},
+    local::files,
 };
 
 /// In git's own folder, so that it is shared by worktrees, survives a move, and cannot come with a clone.

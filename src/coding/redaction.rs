@@ -4,7 +4,7 @@ use anyhow::Result;
 use cg_domain::content::{ContentPolicy, Redact, Rules};
 
 use super::project::Project;
-use crate::runtime::files;
+use crate::local::files;
 
 const FILE: &str = "redact.json";
 

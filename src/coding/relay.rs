@@ -11,8 +11,11 @@ use serde_json::{Value, json};
 
 use super::{copies, project::Project};
 use crate::{
-    api::mcp::{self, Backend, SCOPE_HEADER, Server},
-    cli::client::Client,
+    client::Client,
+    server::{
+        mcp,
+        mcp::{Backend, SCOPE_HEADER, Server},
+    },
 };
 
 struct Relay;

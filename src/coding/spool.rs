@@ -10,9 +10,9 @@ use serde_json::json;
 
 use super::project::Project;
 use crate::{
-    api::wire::{CaptureRequest, Captured},
-    cli::client::{Client, Refused},
-    runtime::files,
+    client::{Client, Refused},
+    local::files,
+    wire::{CaptureRequest, Captured},
 };
 
 const ENTRIES_MAX: usize = 10_000;

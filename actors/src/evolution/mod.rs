@@ -12,8 +12,10 @@ use std::{collections::HashMap, sync::Arc};
 use cg_domain::{
     Result,
     access::{Access, Principal},
-    evolution::compact::{Plan, Report},
-    evolution::wording,
+    evolution::{
+        compact::{Plan, Report},
+        wording,
+    },
     ids::MemoryId,
     memory::Seen,
     org::Org,

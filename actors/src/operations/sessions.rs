@@ -5,8 +5,7 @@ use cg_domain::{
     audit::AuditEntry,
     caller::Caller,
     ids::{CheckpointId, EventId, SessionId},
-    keys::KeyDigest,
-    keys::KeyScope,
+    keys::{KeyDigest, KeyScope},
     org::Counts,
     scope::Scope,
     session::{

@@ -13,8 +13,7 @@ use super::{
     cluster::{Cluster, NODES, Part},
     ledger::{Check, Entry, Fate, Kind, Ledger, Marker},
 };
-use crate::wait;
-use crate::{in_parallel, service::text};
+use crate::{in_parallel, service::text, wait};
 
 /// Of each org's memories, on each node. Lists cover them all.
 const RECALLED: usize = 20;

@@ -10,8 +10,10 @@ use reqwest::{Method, StatusCode};
 use serde_json::{Value, json};
 
 use super::ledger::{Check, Count, Ledger, Marker};
-use crate::service::{ADMIN_KEY, Caller, text};
-use crate::wait;
+use crate::{
+    service::{ADMIN_KEY, Caller, text},
+    wait,
+};
 
 /// Short, so that a retry on one node races the first try on another. Each further try gets as much more.
 const FIRST_TRY: Duration = Duration::from_millis(700);

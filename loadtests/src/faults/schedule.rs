@@ -10,8 +10,7 @@ use super::{
     ledger::{Count, Ledger},
     relay::Mode,
 };
-use crate::dice::Dice;
-use crate::wait;
+use crate::{dice::Dice, wait};
 
 const PAIRS: usize = 3;
 const HOLD_MS_MIN: usize = 200;

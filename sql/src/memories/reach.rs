@@ -97,9 +97,16 @@ macro_rules! claim_status {
     };
 }
 
-pub(crate) use {
-    active, buyers, claim_status, in_audience, in_scope, mentions, of_other_orgs, of_own_org, own_review, unlocked,
-};
+pub(crate) use active;
+pub(crate) use buyers;
+pub(crate) use claim_status;
+pub(crate) use in_audience;
+pub(crate) use in_scope;
+pub(crate) use mentions;
+pub(crate) use of_other_orgs;
+pub(crate) use of_own_org;
+pub(crate) use own_review;
+pub(crate) use unlocked;
 
 pub(crate) type Owned = Box<dyn ToSql + Send + Sync>;
 

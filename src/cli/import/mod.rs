@@ -26,11 +26,11 @@ use serde_json::{Value, json};
 use source::{Kind, Source};
 
 use super::{
-    client::Client,
     options::{PolicyArgs, merged, named, source_uri},
     output::{Output, counted, line, note, say},
     transfer,
 };
+use crate::client::Client;
 
 /// Gets each record with its line, or else what is wrong there.
 pub type Take<'a> = dyn FnMut(u64, Result<Value, String>) -> Result<()> + 'a;

@@ -12,12 +12,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{
-    api::wire::Intake,
-    cli::{
-        client::{Client, Refused},
-        options::merged,
-        output::line,
-    },
+    cli::{options::merged, output::line},
+    client::{Client, Refused},
+    wire::Intake,
 };
 
 const BATCH_BYTES_MAX: usize = BODY_BYTES_MAX - (64 << 10);
@@ -98,7 +95,7 @@ impl Sender {
         memories: usize,
     ) -> Result<()> {
         let json = record.to_string();
-        if json.len() >= BATCH_BYTES_MAX || json.contains("\\u0000") && crate::api::holds_nul(&record) {
+        if json.len() >= BATCH_BYTES_MAX || json.contains("\\u0000") && crate::server::holds_nul(&record) {
             let problem = if json.len() < BATCH_BYTES_MAX {
                 "holds the NUL character".into()
             } else {

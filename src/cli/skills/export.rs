@@ -14,12 +14,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{
-    api::wire::Skill,
-    cli::{
-        client::{Client, Refused},
-        output::{Output, counted, note, say},
-    },
-    runtime::files,
+    cli::output::{Output, counted, note, say},
+    client::{Client, Refused},
+    local::files,
+    wire::Skill,
 };
 
 const MANIFEST: &str = ".contextgraph-skills.json";

@@ -11,11 +11,13 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{
-    client::Client,
     options::named,
     output::{Output, counted, facts, line, plain, preview, say},
 };
-use crate::api::wire::{Skill, ToolFormat};
+use crate::{
+    client::Client,
+    wire::{Skill, ToolFormat},
+};
 
 #[derive(Subcommand)]
 pub enum Skills {

@@ -14,7 +14,7 @@ use super::{
     Situation,
     folder::{Opened, read_bytes},
 };
-use crate::{cli::options::merged, runtime::files};
+use crate::{cli::options::merged, local::files};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]

@@ -19,7 +19,7 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use serde_json::{Value, json};
 
 use super::{folder::Opened, json_argument, show::Printer};
-use crate::runtime::files;
+use crate::local::files;
 
 const PATIENCE: Duration = Duration::from_secs(30);
 const OUTPUT_BYTES_MAX: usize = 10 << 20;

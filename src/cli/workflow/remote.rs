@@ -23,14 +23,16 @@ use super::{
     show::{self, Printer},
 };
 use crate::{
-    api::wire::{self, RunSummary, Workflow, WorkflowDetail},
     cli::{
-        client::Client,
         options::{PolicyArgs, merged},
         output::{counted, day, facts, line, moment, say},
-        sessions::{self, Which},
+        sessions,
+        sessions::Which,
     },
-    runtime::files,
+    client::Client,
+    local::files,
+    wire,
+    wire::{RunSummary, Workflow, WorkflowDetail},
 };
 
 #[derive(Args)]

@@ -18,11 +18,11 @@ use super::{
     show::{self, Printer},
 };
 use crate::{
-    api::wire,
     cli::{
         options::merged,
         output::{line, say},
     },
+    wire,
 };
 
 #[derive(Args)]
@@ -190,7 +190,7 @@ impl Verb {
                     }
                 };
                 let facts = json_argument::<Object>("facts", known.facts.as_deref())?;
-                let id = remote::find(&crate::cli::client::Client::connect()?, &workflow)?;
+                let id = remote::find(&crate::client::Client::connect()?, &workflow)?;
                 (
                     Method::POST,
                     "",

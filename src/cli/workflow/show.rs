@@ -6,9 +6,9 @@ use console::style;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::cli::{
+use crate::{
+    cli::output::{facts, fields, line, plain, say},
     client::Refused,
-    output::{facts, fields, line, plain, say},
 };
 
 #[derive(Clone, Copy)]

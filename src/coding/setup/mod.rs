@@ -15,9 +15,9 @@ use super::{
     project::{self, Enrolment, Project},
 };
 use crate::{
-    api::wire::NewKey,
-    cli::client::{Client, Refused, Target},
-    runtime::files,
+    client::{Client, Refused, Target},
+    local::files,
+    wire::NewKey,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]

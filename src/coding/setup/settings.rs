@@ -15,7 +15,7 @@ use jsonc_parser::{
 use serde_json::{Value, json};
 use toml_edit::{DocumentMut, Item, Table};
 
-use crate::{coding::claude::HOOKS, runtime::files};
+use crate::{coding::claude::HOOKS, local::files};
 
 const SERVER: &str = "contextgraph";
 const HOOK_SECONDS: u32 = 10;

@@ -1,0 +1,168 @@
+//! Runs a message's skill, and shows a task with what its owner may read now.
+
+use cg_actors::{Service, operations::IdempotencyKey};
+use cg_domain::{
+    Code, Result,
+    caller::Caller,
+    errand::{Body, Errand, TaskResult},
+    keys, limits,
+    memory::Seen,
+    pack,
+    recall::hits::Hit,
+};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::{Fault, unsupported};
+use crate::{server::from_value, wire};
+
+pub const COMPLETED: &str = "TASK_STATE_COMPLETED";
+pub const REJECTED: &str = "TASK_STATE_REJECTED";
+const NOTHING_KNOWN: &str = "Nothing is known about that.";
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Message {
+    message_id: String,
+    parts: Vec<Part>,
+    context_id: Option<String>,
+    task_id: Option<String>,
+    metadata: Option<Map<String, Value>>,
+}
+
+#[derive(Deserialize)]
+struct Part {
+    text: Option<String>,
+    data: Option<Map<String, Value>>,
+}
+
+impl Message {
+    /// The skill, and the fields of its REST route. The text stands for the content or the query.
+    fn request(&self) -> Result<(String, Value), Fault> {
+        if self.parts.iter().any(|part| part.text.is_none() && part.data.is_none()) {
+            return Err(Fault(
+                -32005,
+                "content_type_not_supported",
+                "a part must be text, or data that is an object".into(),
+            ));
+        }
+        let mut fields: Map<_, _> = self.parts.iter().filter_map(|part| part.data.clone()).flatten().collect();
+        let named = fields.remove("skill").or_else(|| self.metadata.as_ref()?.get("skill").cloned());
+        let skill = named.map_or("recall".into(), |it| it.as_str().unwrap_or_default().to_owned());
+        let texts: Vec<_> = self.parts.iter().filter_map(|part| part.text.as_deref()).collect();
+        if !texts.is_empty() {
+            fields.entry(if skill == "store" { "content" } else { "query" }).or_insert(texts.join("\n").into());
+        }
+        Ok((skill, fields.into()))
+    }
+}
+
+/// What a task has made: as text for a model, and as data.
+pub struct Output(String, Value);
+
+fn stored(memory: &Seen) -> Output {
+    let claims: Vec<_> = memory.claims.iter().map(|claim| claim.id).collect();
+    let data = json!({ "memory_id": memory.id, "visibility": memory.standing.policy.visibility, "claim_ids": claims });
+    Output(format!("Stored {}.", memory.id), data)
+}
+
+fn recalled(hits: &[Hit]) -> Output {
+    Output(
+        if hits.is_empty() { NOTHING_KNOWN.into() } else { pack::quoted(hits) },
+        json!({ "hits": wire::Hit::all(hits, Default::default()) }),
+    )
+}
+
+#[derive(Clone, Copy)]
+pub struct Tasks<'a> {
+    pub service: &'a Service,
+    pub caller: &'a Caller,
+}
+
+impl Tasks<'_> {
+    fn packed(&self, pack: pack::Pack) -> Output {
+        let pack = wire::Pack::new(pack, self.caller.agent.id, self.service.settings.claim_staleness_threshold_days);
+        Output(if pack.text.is_empty() { NOTHING_KNOWN.into() } else { pack.text.clone() }, json!({ "pack": pack }))
+    }
+
+    fn offered(&self, memory: &Seen) -> Output {
+        let offer = wire::Offer::new(memory, &self.service.settings.payment_currency);
+        let text =
+            format!("Only priced memories match. Buy the best with x402, at POST /v1/memories/{}/purchase.", memory.id);
+        Output(text, json!({ "offer": offer }))
+    }
+
+    pub async fn run(&self, message: Message) -> Result<Value, Fault> {
+        if let Some(id) = message.task_id.as_deref().filter(|id| !id.is_empty()) {
+            return self.get(id).await.and(Err(unsupported("the task has ended; send the message with no `taskId`")));
+        }
+        let context = match message.context_id.as_deref().filter(|id| !id.is_empty()) {
+            Some(id) => limits::name("contextId", id)?.to_owned(),
+            None => cg_actors::clock::new_id::<uuid::Uuid>().to_string(),
+        };
+        let (skill, fields) = message.request()?;
+        let (result, output) = self.perform(&message.message_id, &skill, fields).await?;
+        let is_done = !matches!(result, TaskResult::Locked(_));
+        let errand = self.service.save_errand(self.caller, None, Body::Task { context, is_done, result }).await?;
+        Ok(shown(&errand, Some(output)).unwrap_or_default())
+    }
+
+    async fn perform(&self, message_id: &str, skill: &str, fields: Value) -> Result<(TaskResult, Output)> {
+        let Self { service, caller } = *self;
+        Ok(match skill {
+            "store" => {
+                // A message that is sent again stores nothing more.
+                let once = IdempotencyKey::parse(Some(&hex::encode(keys::digest(format!("{message_id}\n{fields}")))))?;
+                let request: wire::StoreRequest = from_value(fields)?;
+                caller.must_be(request.agent_id.as_deref())?;
+                let memory = service.store(caller, request.into(), &once).await?.memory;
+                (TaskResult::Stored(memory.id), stored(&memory))
+            }
+            "recall" => {
+                let query = from_value::<wire::RecallRequest>(fields)?.parse(caller)?;
+                let cg_actors::operations::Recalled { hits, offers, .. } =
+                    service.recall_with_offers(caller, &query, false).await?;
+                let ids = hits.iter().map(|hit| (hit.claim.memory.id, hit.claim.id, hit.score.value)).collect();
+                match offers.first() {
+                    Some(offer) => (TaskResult::Locked(offer.id), self.offered(offer)),
+                    None => (TaskResult::Recalled(ids), recalled(&hits)),
+                }
+            }
+            "pack" => {
+                let pack = service.compile(caller, &from_value::<wire::CompileRequest>(fields)?.parse(caller)?).await?;
+                (TaskResult::Packed(pack.saved.id), self.packed(pack))
+            }
+            _ => return Err(Code::InvalidValue.at("skill", "must be recall, store or pack")),
+        })
+    }
+
+    pub async fn get(&self, id: &str) -> Result<Value, Fault> {
+        let Self { service, caller } = *self;
+        let unknown = || Fault(-32001, "task_not_found", "there is no such task".into());
+        let errand = service.errand(caller, id.parse().map_err(|_| unknown())?).await?.ok_or_else(unknown)?;
+        let Body::Task { result, .. } = &errand.body else { return Err(unknown()) };
+        let output = match result {
+            TaskResult::Stored(id) => service.memory(caller, *id).await.map(|it| stored(&it)),
+            TaskResult::Locked(id) => service.memory(caller, *id).await.map(|it| self.offered(&it)),
+            TaskResult::Recalled(hits) => service.hits_again(caller, hits).await.map(|it| recalled(&it)),
+            TaskResult::Packed(id) => service.pack(caller, *id).await.map(|it| self.packed(it)),
+        };
+        let output =
+            output.map(Some).or_else(|error| if error.code == Code::NotFound { Ok(None) } else { Err(error) })?;
+        shown(&errand, output).ok_or_else(unknown)
+    }
+}
+
+pub fn shown(Errand { id, body, created_at }: &Errand, output: Option<Output>) -> Option<Value> {
+    let Body::Task { context, is_done, .. } = body else { return None };
+    let parts = output.map(|Output(text, data)| json!([{ "text": text }, { "data": data }]));
+    let (artifact, refusal) = if *is_done { (parts, None) } else { (None, parts) };
+    let refusal =
+        refusal.map(|parts| json!({ "messageId": format!("{id}-reply"), "role": "ROLE_AGENT", "parts": parts }));
+    let state =
+        [("state", json!(if *is_done { COMPLETED } else { REJECTED })), ("timestamp", json!(wire::Time(*created_at)))];
+    let status: Map<_, _> =
+        state.into_iter().chain(refusal.map(|it| ("message", it))).map(|(name, it)| (name.into(), it)).collect();
+    let artifacts = Vec::from_iter(artifact.map(|parts| json!({ "artifactId": "result", "parts": parts })));
+    Some(json!({ "id": id, "contextId": context, "status": status, "artifacts": artifacts }))
+}

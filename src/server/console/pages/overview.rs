@@ -1,0 +1,70 @@
+//! Counts, activity, the most named entities, and what needs attention.
+
+use cg_actors::operations::{Inbox, MemoriesQuery};
+use cg_domain::{job::JobStatus, text::entities::Entity};
+
+use super::prelude::*;
+use crate::server::console::{chart, chart::Chart};
+
+/// Past this, a count is shown as "50+".
+const COUNTED_MAX: usize = 50;
+
+#[derive(Template)]
+#[template(path = "overview.html")]
+struct Overview<'a> {
+    v: &'a Visit,
+    org: wire::Org,
+    charts: [Chart; 2],
+    entities: Vec<(Entity, i64)>,
+    latest: Vec<wire::Memory>,
+    /// Each with the page that deals with it.
+    attention: Vec<(String, &'static str)>,
+    url: String,
+}
+
+pub async fn show(v: &Visit) -> Result<HttpResponse> {
+    if v.is_operator && v.member.is_none() {
+        return Ok(crate::server::console::go("/console/health"));
+    }
+    let service = &v.service;
+    let caller = v.caller()?;
+    let org = wire::Org::from(service.org_as_seen(caller).await?);
+    let usage = service.usage(caller, &chart::days(), &first(10_000)).await?.items;
+    // Others' stores may be private.
+    let own = Vec::from_iter(usage.iter().filter(|it| it.user.agent == caller.agent.id).cloned());
+    let latest =
+        MemoriesQuery { lens: Default::default(), include_inactive: false, origin: Default::default(), page: first(6) };
+    let waiting = [
+        (service.review_tasks(caller, true, COUNTED_MAX).await?.len(), "claim", "to review", "review"),
+        (
+            service.notifications(caller, Inbox::UNREAD, &first(COUNTED_MAX)).await?.items.len(),
+            "notification",
+            "unread",
+            "live",
+        ),
+        (
+            service.jobs(caller, Some(JobStatus::DeadLettered), &first(COUNTED_MAX)).await?.items.len(),
+            "dead letter",
+            "to replay",
+            "webhooks",
+        ),
+    ];
+    let waiting = waiting.into_iter().filter(|it| it.0 > 0).map(|(count, noun, what, page)| {
+        (format!("{} {what}{}", count.of(noun), if count == COUNTED_MAX { ", or more" } else { "" }), page)
+    });
+    let totals = if caller.manages() { Some(wire::Org::from(service.own_org(caller).await?)) } else { None };
+    let full = totals.iter().flat_map(super::usage::quotas).filter(|it| it.most >= 0 && it.used * 10 >= it.most * 9);
+    let full = full.map(|it| (format!("The quota on {} is nearly used up", it.name.to_lowercase()), "usage"));
+    render(Overview {
+        v,
+        attention: waiting.chain(full).collect(),
+        org,
+        charts: [
+            Chart::new("Memories that you stored", &own, |it| it.memories),
+            Chart::new("Recalls and packs", &usage, |it| it.recalls),
+        ],
+        entities: service.top_entities(caller, 10).await?,
+        latest: service.memories(caller, latest).await?.items.iter().map(|it| it.as_ref().into()).collect(),
+        url: crate::server::base_url(service, &v.request),
+    })
+}

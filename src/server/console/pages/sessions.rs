@@ -1,0 +1,165 @@
+//! The visitor's own sessions: each one's timeline, forks and checkpoints, and what it would be resumed with.
+
+use std::collections::BTreeMap;
+
+use cg_actors::operations::Verified;
+use cg_domain::{
+    scope::Scope,
+    session::{erasure::Erasure, event::EventStatus},
+};
+use serde::Deserialize;
+
+use super::prelude::*;
+
+const EVENTS_PER_PAGE: usize = 100;
+const CHECKPOINTS_MAX: usize = 200;
+/// Relatives are looked for among this many of the newest sessions.
+const FAMILY_MAX: usize = 500;
+/// A longer log is verified only on request.
+const VERIFIED_EVENTS_MAX: u64 = 2_000;
+const INDENT_MAX: usize = 8;
+
+#[derive(Template)]
+#[template(path = "sessions.html")]
+struct Sessions<'a> {
+    v: &'a Visit,
+    sessions: Vec<wire::Session>,
+    next: Option<String>,
+}
+
+#[derive(Template)]
+#[template(path = "session.html")]
+struct Session<'a> {
+    v: &'a Visit,
+    session: wire::Session,
+    events: Vec<wire::Event>,
+    next: Option<String>,
+    /// Each with its depth in the tree.
+    family: Vec<(usize, wire::Session)>,
+    checkpoints: Vec<wire::Checkpoint>,
+    /// Of the chosen checkpoint, or else the latest, against the one before.
+    changes: Option<Changes>,
+    prompt: String,
+    verified: Option<Verified>,
+    is_published: bool,
+    has_run: bool,
+}
+
+#[derive(Deserialize)]
+struct Changes {
+    to_checkpoint_id: String,
+    added: BTreeMap<String, Vec<String>>,
+    dropped: BTreeMap<String, Vec<String>>,
+}
+
+pub async fn list(v: &Visit) -> Result<HttpResponse> {
+    let Page { items, next } = v.service.sessions(v.caller()?, &Scope::default(), &v.page(PAGE_SIZE)?).await?;
+    render(Sessions { v, sessions: shown(items), next: v.next_page(&next) })
+}
+
+/// The tree that holds the session, from its root down.
+fn family(mut all: Vec<wire::Session>, of: &wire::Session) -> Vec<(usize, wire::Session)> {
+    let mut root = of.session_id;
+    let mut parent = of.parent_session_id.clone();
+    // An import could bring a loop.
+    for _ in 0..all.len() {
+        let Some(it) = all.iter().find(|it| it.session_id.to_string() == parent) else { break };
+        (root, parent) = (it.session_id, it.parent_session_id.clone());
+    }
+    let mut tree = Vec::new();
+    let mut open = Vec::from_iter(all.extract_if(.., |it| it.session_id == root).map(|it| (0, it)));
+    while let Some((depth, session)) = open.pop() {
+        let id = session.session_id.to_string();
+        open.extend(
+            all.extract_if(.., |it| it.parent_session_id == id).map(|child| (INDENT_MAX.min(depth + 1), child)),
+        );
+        tree.push((depth, session));
+    }
+    tree
+}
+
+pub async fn show(v: &Visit) -> Result<HttpResponse> {
+    let service = &v.service;
+    let caller = v.caller()?;
+    let id = v.id()?;
+    let wire::Resumed { session, delta_pack, .. } = service.resume(caller, id).await?.into();
+    let Page { items, next } = service.events(caller, id, &v.page(EVENTS_PER_PAGE)?).await?;
+    let mut changes = None;
+    if session.checkpoint_count > 0 {
+        let chosen = v.query.given("checkpoint").map(str::parse).transpose()?;
+        changes = Changes::deserialize(json!(wire::Diff::new(
+            service.diff(caller, id, None, chosen).await?,
+            caller.agent.id
+        )))
+        .ok();
+    }
+    let is_due = session.event_count <= VERIFIED_EVENTS_MAX || v.query.given("verify").is_some();
+    render(Session {
+        v,
+        verified: if is_due { Some(service.verify_session(caller, id).await?) } else { None },
+        is_published: service.publication(caller, id).await?.is_some(),
+        events: shown(items),
+        next: v.next_page(&next),
+        family: family(shown(service.sessions(caller, &Scope::default(), &first(FAMILY_MAX)).await?.items), &session),
+        checkpoints: service
+            .checkpoints(caller, id, &first(CHECKPOINTS_MAX))
+            .await?
+            .items
+            .iter()
+            .map(Into::into)
+            .collect(),
+        changes,
+        has_run: delta_pack.as_ref().is_some_and(|it| !it.workflow_step.is_empty()),
+        prompt: delta_pack.map(|it| it.restoration_prompt).unwrap_or_default(),
+        session,
+    })
+}
+
+pub async fn act(v: &Visit, action: &str) -> Result<Done> {
+    let service = &v.service;
+    let caller = v.caller()?;
+    let id = v.id()?;
+    let question = match action {
+        "delete" => "Delete this session, with its events and checkpoints, for good?",
+        "end" => "End this session? It will take no more events.",
+        "publish" => {
+            "Show this session's signed summary on your profile, and send it to your org's target if it has one?"
+        }
+        _ => "",
+    };
+    if !question.is_empty() && !v.is_confirmed() {
+        return Ok(Done::Ask(question.into()));
+    }
+    match action {
+        "delete" => {
+            return service.delete_session(caller, id).await.map(|()| Done::Go("/console/sessions?done=delete".into()));
+        }
+        "end" => {
+            let status = if v.form.get("id") == "failed" { EventStatus::Failed } else { EventStatus::Succeeded };
+            service.end_session(caller, id, status, "").await?;
+        }
+        "erase" => {
+            let wish = match v.form.number::<u64>("id")? {
+                Some(sequence) => Erasure::Events([sequence].into()),
+                None => Erasure::parse(None, Some(v.form.get("containing")), false)?,
+            };
+            let erased = wire::ErasedEvents::new(id, service.erase_events(caller, id, wish, !v.is_confirmed()).await?);
+            let nothing = || cg_domain::Code::BrokenRule.because("no event holds that, so nothing was erased");
+            let what = erased.summary().ok_or_else(nothing)?;
+            if !v.is_confirmed() {
+                return Ok(Done::Ask(format!("Erase {what}, for good?")));
+            }
+        }
+        "publish" => drop(service.publish_session(caller, id, None).await?),
+        "withdraw" => service.withdraw_session(caller, id).await?,
+        "export" => {
+            let params: wire::SessionExportParams = v.form.request(&["format", "bodies"], json!({}))?;
+            let mut file = HttpResponse::Ok();
+            let extension = v.form.given("format").unwrap_or("bundle").replace("bundle", "json");
+            file.insert_header(("Content-Disposition", format!("attachment; filename=\"{id}.{extension}\"")));
+            return crate::server::session_file(file, service, caller, id, &params).await.map(Done::Respond);
+        }
+        _ => return no_action(v, action).await,
+    }
+    Ok(Done::Stay)
+}

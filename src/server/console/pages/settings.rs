@@ -1,0 +1,64 @@
+//! The org's settings, its export and its erasure.
+
+use cg_actors::operations::OrgSettings;
+use cg_domain::Code;
+
+use super::prelude::*;
+
+#[derive(Template)]
+#[template(path = "settings.html")]
+struct Settings<'a> {
+    v: &'a Visit,
+    org: wire::Org,
+    /// `None` while the org is suspended, when this page is still the way to its export.
+    federation: Option<wire::Participation>,
+    policy: Option<wire::PolicyVersion>,
+}
+
+pub async fn show(v: &Visit) -> Result<HttpResponse> {
+    let service = &v.service;
+    let caller = v.caller()?;
+    let federation = service.own_participation(caller).await.map(|it| Some(it.into()));
+    let federation = federation.or_else(|error| if error.code == Code::Suspended { Ok(None) } else { Err(error) })?;
+    let policy = match federation {
+        Some(_) => Some(service.content_policy(caller, None).await?.into()),
+        None => None,
+    };
+    render(Settings { v, policy, org: service.own_org(caller).await?.into(), federation })
+}
+
+pub async fn act(v: &Visit, action: &str) -> Result<Done> {
+    let service = &v.service;
+    let caller = v.caller()?;
+    let is_on = v.form.get("on") == "yes";
+    Ok(match action {
+        "llm" if is_on && !v.is_confirmed() => {
+            Done::Ask("Send your org's memories, private ones too, to the operator's LLM?".into())
+        }
+        "others" | "llm" => {
+            let settings = OrgSettings {
+                include_other_orgs: (action == "others").then_some(is_on),
+                use_llm: (action == "llm").then_some(is_on),
+            };
+            service.set_org_settings(caller, settings).await.map(|_| Done::Stay)?
+        }
+        "federate" if v.is_confirmed() => service.opt_own_org(caller, is_on).await.map(|_| Done::Stay)?,
+        "federate" if is_on => {
+            Done::Ask("Send all that your org has published, and will publish, to this instance's peers?".into())
+        }
+        "federate" => Done::Ask("Take back all of your org's memories from this instance's peers?".into()),
+        "policy" => service.set_content_policy(caller, v.form.get("policy").into()).await.map(|_| Done::Stay)?,
+        "export" => {
+            let mut file = HttpResponse::Ok();
+            file.insert_header(("Content-Disposition", "attachment; filename=\"contextgraph-export.jsonl\""));
+            Done::Respond(crate::server::export_file(file, service, caller).await?)
+        }
+        // A wrong name is refused without asking.
+        "erase" if v.is_confirmed() || v.form.get("org").trim() != caller.org.id.as_str() => service
+            .erase_own_org(caller, v.form.get("org").trim())
+            .await
+            .map(|_| Done::Go("/console/sign-in".into()))?,
+        "erase" => Done::Ask(format!("Erase {} and all that it holds, for good?", caller.org.id)),
+        _ => return no_action(v, action).await,
+    })
+}

@@ -1,0 +1,60 @@
+//! Quotas, and what was done on each day and with each key.
+
+use std::collections::BTreeMap;
+
+use super::prelude::*;
+use crate::server::console::{chart, chart::Chart};
+
+pub struct Quota {
+    pub name: &'static str,
+    pub used: i64,
+    /// Negative for no limit.
+    pub most: i64,
+}
+
+impl Quota {
+    fn shown(&self, amount: &i64) -> String {
+        if self.name == "Storage" { amount.size() } else { amount.grouped() }
+    }
+}
+
+pub fn quotas(wire::Org { quotas, holdings, .. }: &wire::Org) -> [Quota; 3] {
+    [
+        ("Memories", holdings.memories, quotas.memories),
+        ("Storage", holdings.bytes, quotas.bytes),
+        ("Agents", holdings.agents, quotas.agents),
+    ]
+    .map(|(name, used, most)| Quota { name, used, most })
+}
+
+#[derive(Template)]
+#[template(path = "usage.html")]
+struct Usage<'a> {
+    v: &'a Visit,
+    quotas: [Quota; 3],
+    rate: i64,
+    charts: [Chart; 4],
+    /// By agent and key: requests, recalls, memories and throttled requests.
+    keys: BTreeMap<(String, String), [i64; 4]>,
+}
+
+pub async fn show(v: &Visit) -> Result<HttpResponse> {
+    let service = &v.service;
+    let caller = v.caller()?;
+    let names = v.names().await?;
+    let org = wire::Org::from(service.own_org(caller).await?);
+    let usage = service.usage(caller, &chart::days(), &first(10_000)).await?.items;
+    let mut keys = BTreeMap::<_, [i64; 4]>::new();
+    for it in &usage {
+        let sums = keys.entry((names.of(it.user.agent), it.key_name.clone())).or_default();
+        let counts = [it.counts.requests, it.counts.recalls, it.counts.memories, it.counts.throttled];
+        sums.iter_mut().zip(counts).for_each(|(sum, count)| *sum += count);
+    }
+    let charts = [
+        Chart::new("Requests", &usage, |it| it.requests),
+        Chart::new("Recalls and packs", &usage, |it| it.recalls),
+        Chart::new("Memories stored", &usage, |it| it.memories),
+        Chart::new("Session events", &usage, |it| it.events),
+    ];
+    render(Usage { v, quotas: quotas(&org), rate: org.quotas.requests_per_minute, charts, keys })
+}

@@ -1,0 +1,117 @@
+//! Values as pages show them.
+
+use cg_domain::{Error, text, time::Timestamp};
+use indicatif::{DecimalBytes, HumanCount};
+
+use crate::wire::Time;
+
+/// What forms call the fields of the API, where that is not their name in words.
+const LABELS: &[(&str, &str)] = &[
+    ("content", "text"),
+    ("target_id", "words, name or id"),
+    ("filters.webhook_url", "address"),
+    ("org_id", "name"),
+    ("token_budget", "number of tokens"),
+    ("expires_in_days", "number of days"),
+    ("profile_summary", "summary"),
+    ("source_uri", "source"),
+];
+
+pub fn problem(error: &Error) -> String {
+    let Some(field) = error.field.as_deref() else { return error.sentence() };
+    let label = LABELS.iter().find(|(name, _)| *name == field).map_or(field, |(_, label)| label);
+    error.message.replacen(&format!("`{field}`"), &format!("the {}", label.words()), 1).sentence()
+}
+
+pub trait Moment {
+    fn at(&self) -> Timestamp;
+
+    fn day(&self) -> String {
+        self.at().format("%-d %b %Y").to_string()
+    }
+
+    fn moment(&self) -> String {
+        self.at().format("%-d %b %Y, %H:%M UTC").to_string()
+    }
+
+    fn ago(&self) -> String {
+        match (cg_actors::now() - self.at()).num_minutes() {
+            0 => "just now".into(),
+            minutes @ 1..60 => format!("{minutes} min ago"),
+            minutes @ 60..1_440 => format!("{} h ago", minutes / 60),
+            _ => self.day(),
+        }
+    }
+}
+
+impl Moment for Time {
+    fn at(&self) -> Timestamp {
+        self.0
+    }
+}
+
+impl Moment for Timestamp {
+    fn at(&self) -> Timestamp {
+        *self
+    }
+}
+
+pub trait Amount: Copy + TryInto<u64> {
+    fn grouped(&self) -> String {
+        HumanCount((*self).try_into().unwrap_or(0)).to_string()
+    }
+
+    fn size(&self) -> String {
+        DecimalBytes((*self).try_into().unwrap_or(0)).to_string()
+    }
+
+    /// With the noun, which is given in the singular.
+    fn of(&self, noun: &str) -> String {
+        match ((*self).try_into().unwrap_or(0), noun.strip_suffix("ry")) {
+            (1, _) => format!("1 {noun}"),
+            (_, Some(stem)) => format!("{} {stem}ries", self.grouped()),
+            _ => format!("{} {noun}s", self.grouped()),
+        }
+    }
+}
+
+impl<N: Copy + TryInto<u64>> Amount for N {}
+
+pub trait Words: ToString {
+    /// A name such as `dead_lettered`, in words.
+    fn words(&self) -> String {
+        self.to_string().replace('_', " ")
+    }
+
+    fn preview(&self) -> String {
+        text::shorten(&text::one_line(text::first_chars(&self.to_string(), 600)), 260)
+    }
+
+    fn sentence(&self) -> String {
+        let text = self.to_string();
+        let mut chars = text.chars();
+        format!("{}{}.", chars.next().map(|it| it.to_uppercase().to_string()).unwrap_or_default(), chars.as_str())
+    }
+
+    /// Nothing else is ever made a link.
+    fn is_web_address(&self) -> bool {
+        let text = self.to_string().to_ascii_lowercase();
+        text.starts_with("https://") || text.starts_with("http://")
+    }
+
+    /// The colour of a status's badge.
+    fn tone(&self) -> &'static str {
+        match self.to_string().as_str() {
+            "attested" | "trusted" | "active" | "ready" | "in_sync" | "succeeded" | "pass" | "validate" | "sold"
+            | "ok" | "validated" | "completed" | "promoted" | "converged" | "distilled" => "good",
+            "challenged" | "dead_lettered" | "failing" | "unavailable" | "failed" | "dispute" | "reject"
+            | "conflict" => "bad",
+            "suspended" | "paused" | "over_quota" | "retrying" | "needs_review" | "block" | "high_impact"
+            | "expired" | "drafted" | "waiting" | "waiting-user" | "blocked" | "deprecated" | "negative_feedback"
+            | "source_withdrawn" | "archived" | "hidden" => "warn",
+            _ => "plain",
+        }
+    }
+}
+
+impl<T: ToString + ?Sized> Words for T {}

@@ -1,0 +1,243 @@
+//! One request to the console: who is asking, and what they have sent.
+
+use std::{collections::HashMap, str::FromStr};
+
+use actix_web::{HttpMessage, HttpRequest, http::Method, web};
+use cg_actors::{Balance, Lane, Service, Turn};
+use cg_domain::{
+    Code, Error, Result,
+    caller::Caller,
+    ids::AgentId,
+    keys::{self, KeyScope},
+    listing::{Cursor, PageRequest},
+};
+
+use super::{ROOT, form::Fields};
+use crate::{
+    server,
+    server::{Gate, header},
+};
+
+const NAMES_MAX: usize = 1_000;
+
+pub struct Visit {
+    pub request: HttpRequest,
+    pub service: web::Data<Service>,
+    pub gate: web::Data<Gate>,
+    /// Also one that stands for nobody yet has one, for its forms.
+    pub cookie: String,
+    pub member: Option<Caller>,
+    pub is_operator: bool,
+    pub query: Fields,
+    /// The query, once it has been found faulty. Its page is then shown as if there were none.
+    pub refused_query: Fields,
+    pub form: Fields,
+    /// Why the action failed, or why there is no page.
+    pub error: Option<Error>,
+    pub secret: Option<(&'static str, String)>,
+    _turn: Turn,
+}
+
+impl Visit {
+    pub fn new(request: HttpRequest) -> Self {
+        let service = request.app_data::<web::Data<Service>>().expect("every app has the service").clone();
+        let gate = request.app_data::<web::Data<Gate>>().expect("every app has the gate").clone();
+        let cookies =
+            request.headers().get_all("Cookie").filter_map(|it| it.to_str().ok()).flat_map(|it| it.split(';'));
+        let name = format!("{}=", service.cookie_name());
+        let cookie = cookies.into_iter().find_map(|it| it.trim().strip_prefix(&name)).filter(|it| !it.is_empty());
+        Self {
+            cookie: cookie.map_or_else(Service::new_cookie, Into::into),
+            request,
+            service,
+            gate,
+            member: None,
+            is_operator: false,
+            query: Fields::default(),
+            refused_query: Fields::default(),
+            form: Fields::default(),
+            error: None,
+            secret: None,
+            _turn: Turn::default(),
+        }
+    }
+
+    /// Reads the request, and holds it to the same rates and turns as one to the API.
+    pub async fn admit(&mut self, payload: web::Payload) -> Result<()> {
+        let body = server::read_body(&self.request, &mut payload.into_inner()).await?;
+        let visitor = self.service.visitor(&self.cookie).await?;
+        (self.member, self.is_operator) = (visitor.caller, visitor.operator_mark == Some(self.gate.operator_mark()));
+        (self.query, self.form) = (Fields::parse(self.request.query_string().as_bytes())?, Fields::parse(&body)?);
+        // A busy org must keep nobody from signing out, nor the operator from changing its rate.
+        let is_operating = self.is_operator && ["/health", "/orgs", "/federation"].iter().any(|it| self.is_in(it));
+        if is_operating
+            || (!self.is_anonymous()
+                && self.is_in("/sign-in")
+                && self.form.is("do", "sign_out")
+                && self.request.method() == Method::POST)
+        {
+            return Ok(());
+        }
+        let balance = match &self.member {
+            Some(caller) => self.service.spend_request(caller).await,
+            None => self.service.spend_anonymous(self.gate.address(&self.request)).await,
+        };
+        balance.iter().try_for_each(Balance::must_allow)?;
+        if let Some(caller) = &self.member {
+            self.request.extensions_mut().insert(caller.principal());
+            let lane = if self.request.method() == Method::GET { Lane::Asking } else { Lane::Writing };
+            self._turn = self.service.turn(caller, lane, body.len()).await?;
+        }
+        Ok(())
+    }
+
+    /// Another site can make a browser send the cookie, and cannot read it.
+    pub fn csrf(&self) -> String {
+        hex::encode(keys::digest(format!("cg.csrf.v1\n{}", self.cookie)))
+    }
+
+    pub fn must_be_our_form(&self) -> Result<()> {
+        let is_foreign =
+            header(&self.request, "Sec-Fetch-Site").is_some_and(|site| !matches!(site, "same-origin" | "none"));
+        if is_foreign || keys::digest(self.form.get("csrf")) != keys::digest(self.csrf()) {
+            return Err(Code::Forbidden
+                .because("this form is out of date or from another site, so nothing was done; send it again"));
+        }
+        Ok(())
+    }
+
+    pub fn is_confirmed(&self) -> bool {
+        self.form.get("confirmed") == "yes"
+    }
+
+    pub fn is_anonymous(&self) -> bool {
+        self.member.is_none() && !self.is_operator
+    }
+
+    pub fn caller(&self) -> Result<&Caller> {
+        self.member.as_ref().ok_or_else(|| Code::Unauthenticated.because("sign in as a member of an org to see this"))
+    }
+
+    pub fn must_be_operator(&self) -> Result<()> {
+        match (self.is_operator, &self.member) {
+            (true, _) => Ok(()),
+            (_, Some(_)) => {
+                Err(Code::Forbidden.because("this page is for the operator, who signs in with the admin key"))
+            }
+            _ => Err(Code::Unauthenticated.because("sign in with the admin key")),
+        }
+    }
+
+    pub fn can(&self, scope: &str) -> bool {
+        self.member
+            .as_ref()
+            .zip(scope.parse::<KeyScope>().ok())
+            .is_some_and(|(caller, scope)| caller.key.scopes.contains(&scope))
+    }
+
+    pub fn makes_keys(&self) -> bool {
+        self.member.as_ref().is_some_and(|caller| caller.key.makes_keys)
+    }
+
+    pub fn is_owner(&self) -> bool {
+        self.member.as_ref().is_some_and(Caller::is_owner)
+    }
+
+    pub fn is_me(&self, agent: &AgentId) -> bool {
+        self.member.as_ref().is_some_and(|caller| caller.agent.id == *agent)
+    }
+
+    pub fn is_my_org(&self, org: impl ToString) -> bool {
+        self.member.as_ref().is_some_and(|caller| caller.org.id.as_str() == org.to_string())
+    }
+
+    /// The `{id}` of the path.
+    pub fn id<Id: FromStr<Err = Error>>(&self) -> Result<Id> {
+        self.request.match_info().query("id").parse()
+    }
+
+    pub fn page(&self, size: usize) -> Result<PageRequest> {
+        PageRequest::parse(None, size, self.query.given("cursor"))
+    }
+
+    /// Of the caller's org's agents and people.
+    pub async fn names(&self) -> Result<Names> {
+        let agents = self.service.agents(self.caller()?, &PageRequest { limit: NAMES_MAX, after: None }).await?.items;
+        Ok(Names(agents.into_iter().map(|agent| (agent.id.to_string(), agent.name)).collect()))
+    }
+
+    /// What a field of a search held, good or not.
+    pub fn asked(&self, name: &str) -> &str {
+        self.refused_query.given(name).unwrap_or(self.query.get(name))
+    }
+
+    /// What a field of the action held when that failed, or else `usual`.
+    pub fn typed(&self, action: &str, name: &str, usual: impl ToString) -> String {
+        if self.has_failed(action) { self.form.get(name).into() } else { usual.to_string() }
+    }
+
+    pub fn is_chosen(&self, action: &str, name: &str, usual: impl ToString, option: impl ToString) -> bool {
+        self.typed(action, name, usual) == option.to_string()
+    }
+
+    pub fn was_ticked(&self, action: &str, name: &str, value: &str, usual: bool) -> bool {
+        if self.has_failed(action) { self.form.all(name).any(|it| it == value) } else { usual }
+    }
+
+    pub fn has_failed(&self, action: &str) -> bool {
+        self.error.is_some() && self.form.get("do") == action
+    }
+
+    pub fn is_in(&self, section: &str) -> bool {
+        let path = self.request.path().strip_prefix(ROOT).unwrap_or_default();
+        let parents = [
+            ("/memories", "/knowledge"),
+            ("/claims", "/knowledge"),
+            ("/evidence", "/knowledge"),
+            ("/runs", "/workflows"),
+        ];
+        let path = parents.into_iter().find(|(child, _)| path.starts_with(child)).map_or(path, |(_, parent)| parent);
+        path == section || (!section.is_empty() && path.strip_prefix(section).is_some_and(|rest| rest.starts_with('/')))
+    }
+
+    /// This page's address, with one parameter set or, if empty, left out.
+    pub fn here_with(&self, name: &str, value: &str) -> String {
+        let kept = self
+            .query
+            .0
+            .iter()
+            .filter(|(it, _)| ![name, "done", "cursor"].contains(&it.as_str()))
+            .map(|(name, value)| (name.as_str(), value.as_str()));
+        let query = form_urlencoded::Serializer::new(String::new())
+            .extend_pairs(kept.chain([(name, value)]).filter(|it| !it.1.is_empty()))
+            .finish();
+        format!("{}{}{query}", self.request.path(), if query.is_empty() { "" } else { "?" })
+    }
+
+    pub fn next_page(&self, next: &Option<Cursor>) -> Option<String> {
+        next.map(|cursor| self.here_with("cursor", &cursor.to_string()))
+    }
+
+    /// Only fixed words, since anyone can put anything in an address.
+    pub fn notice(&self) -> Option<&'static str> {
+        Some(match self.query.given("done").filter(|_| self.error.is_none() && self.secret.is_none())? {
+            "store" => "Stored.",
+            "delete" => "Deleted.",
+            "attest" | "challenge" | "settle" => "Your review is recorded.",
+            "replay" => "It will be tried again.",
+            _ => "Saved.",
+        })
+    }
+}
+
+pub struct Names(HashMap<String, String>);
+
+impl Names {
+    pub fn of(&self, id: impl ToString) -> String {
+        match id.to_string() {
+            id if id.is_empty() => "Another org".into(),
+            id if id == AgentId(uuid::Uuid::nil()).to_string() => "The operator".into(),
+            id => self.0.get(&id).cloned().unwrap_or(id),
+        }
+    }
+}

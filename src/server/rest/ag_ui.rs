@@ -1,0 +1,127 @@
+//! AG-UI: a run is answered with a pack, and then with the claim events of a short while.
+
+use std::time::Duration;
+
+use actix_web::{HttpResponse, post};
+use cg_actors::Channel;
+use cg_domain::{
+    limits::{self, QUERY_CHARS_MAX},
+    text,
+};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+use tokio::time::Instant;
+use utoipa::ToSchema;
+use utoipa_actix_web::service_config::ServiceConfig;
+
+use super::Service;
+use crate::{
+    server::{
+        error::Reply,
+        extract::{Auth, Body},
+        from_value, stream,
+        stream::frame,
+    },
+    wire::{CompileRequest, Pack, StreamEvent},
+};
+
+const FOLLOW_SECONDS: i64 = 2;
+const FOLLOW_SECONDS_MAX: i64 = 3_600;
+const HEARTBEAT: Duration = Duration::from_secs(15);
+const NOTHING_KNOWN: &str = "Nothing is known about that.";
+
+pub fn configure(app: &mut ServiceConfig) {
+    app.service(run_agent);
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct RunInput {
+    thread_id: String,
+    run_id: String,
+    /// The last one with the role `user` is the question.
+    messages: Option<Vec<RunMessage>>,
+    /// `follow_seconds`, and what `/v1/context/compile` takes.
+    #[schema(value_type = Option<Object>)]
+    forwarded_props: Option<Map<String, Value>>,
+}
+
+#[derive(Deserialize, ToSchema)]
+struct RunMessage {
+    role: String,
+    /// Text, or a list of parts.
+    content: Option<Value>,
+}
+
+#[derive(Deserialize)]
+struct Following {
+    follow_seconds: Option<i64>,
+    include_other_orgs: Option<bool>,
+}
+
+impl RunInput {
+    fn question(&self) -> Option<String> {
+        let content = self.messages.as_ref()?.iter().rfind(|message| message.role == "user")?.content.as_ref()?;
+        let parts = content.as_array().into_iter().flatten().filter_map(|part| part.get("text")).chain([content]);
+        let question = parts.filter_map(Value::as_str).collect::<Vec<_>>().join("\n");
+        Some(text::first_chars(text::trim(&question), QUERY_CHARS_MAX).to_owned()).filter(|it| !it.is_empty())
+    }
+}
+
+fn frames(events: impl IntoIterator<Item = Value>) -> String {
+    events.into_iter().map(|event| frame(None, None, &event)).collect()
+}
+
+/// Run as an AG-UI agent
+///
+/// The pack comes as a text message and as the state. Claim events then come as `CUSTOM` for `follow_seconds`.
+#[utoipa::path(tag = "live", request_body = RunInput, responses((status = 200, body = Object, content_type = "text/event-stream")))]
+#[post("/v1/ag-ui")]
+async fn run_agent(service: Service, Auth(caller): Auth, Body(input): Body<RunInput>) -> Reply<HttpResponse> {
+    let mut props = input.forwarded_props.clone().unwrap_or_default();
+    let within = |error: cg_domain::Error| error.within("forwardedProps");
+    let Following { follow_seconds, include_other_orgs } = from_value(props.clone().into()).map_err(within)?;
+    let seconds = limits::within("follow_seconds", follow_seconds.unwrap_or(FOLLOW_SECONDS), 0..=FOLLOW_SECONDS_MAX)
+        .map_err(within)?;
+    let mut listener = service.listen(&caller, Channel::Claims, include_other_orgs, None).await?;
+    let run = |kind: &str| json!({ "type": kind, "threadId": input.thread_id, "runId": input.run_id });
+    let mut opening = vec![run("RUN_STARTED")];
+    if let Some(question) = input.question() {
+        props.insert("query".into(), question.into());
+        let query = from_value::<CompileRequest>(props.into()).and_then(|it| it.parse(&caller)).map_err(within)?;
+        let pack = Pack::new(
+            service.compile(&caller, &query).await?,
+            caller.agent.id,
+            service.settings.claim_staleness_threshold_days,
+        );
+        // An empty delta is not allowed.
+        let id = pack.pack_id;
+        let text = if pack.text.is_empty() { NOTHING_KNOWN } else { &pack.text };
+        opening.extend([
+            json!({ "type": "TEXT_MESSAGE_START", "messageId": id, "role": "assistant" }),
+            json!({ "type": "TEXT_MESSAGE_CONTENT", "messageId": id, "delta": text }),
+            json!({ "type": "TEXT_MESSAGE_END", "messageId": id }),
+            json!({ "type": "STATE_SNAPSHOT", "snapshot": { "pack": pack } }),
+        ]);
+    }
+    let mut opening = Some(frames(opening));
+    let mut closing = Some(run("RUN_FINISHED"));
+    let end = Instant::now() + Duration::from_secs(seconds as u64);
+    Ok(stream::respond(async move || {
+        let left = end.saturating_duration_since(Instant::now());
+        if opening.is_some() || closing.is_none() || left.is_zero() {
+            return opening.take().or_else(|| closing.take().map(|event| frames([event])));
+        }
+        Some(match listener.next(left.min(HEARTBEAT)).await {
+            Ok(events) if events.is_empty() => ":\n\n".into(),
+            Ok(events) => frames(events.into_iter().map(|(_, event)| {
+                let event = StreamEvent::from(event);
+                json!({ "type": "CUSTOM", "name": event.event_type, "value": event })
+            })),
+            Err(error) => {
+                closing = None;
+                frames([json!({ "type": "RUN_ERROR", "message": error.message, "code": error.code.name() })])
+            }
+        })
+    }))
+}

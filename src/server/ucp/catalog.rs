@@ -1,0 +1,106 @@
+//! Each offer is a product with one variant, and both have the memory's id.
+
+use actix_web::{get, post, web::Json};
+use cg_actors::operations::OFFERS_MAX;
+use cg_domain::{
+    Code,
+    caller::Lens,
+    limits::{self, LIST_ITEMS_MAX},
+    memory::Seen,
+};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use utoipa::ToSchema;
+use utoipa_actix_web::service_config::ServiceConfig;
+
+use super::{CURRENCY, LOOKUP, SEARCH, Shop, title};
+use crate::{
+    server::{
+        error::Reply,
+        extract::{Auth, Body},
+    },
+    wire::Offer,
+};
+
+pub fn configure(app: &mut ServiceConfig) {
+    app.service(search_catalog).service(look_up_catalog).service(list_catalog);
+}
+
+#[derive(Deserialize, ToSchema)]
+struct CatalogSearch {
+    query: Option<String>,
+    /// Only `price` is applied, with `min` and `max`.
+    #[serde(default)]
+    #[schema(value_type = Object)]
+    filters: Value,
+    /// `limit`, up to 25. There is one page.
+    #[serde(default)]
+    #[schema(value_type = Object)]
+    pagination: Value,
+}
+
+#[derive(Deserialize, ToSchema)]
+struct CatalogLookup {
+    ids: Vec<String>,
+}
+
+fn product(shop: &Shop, memory: &Seen) -> Value {
+    let id = memory.id;
+    let title = title(memory);
+    let offer = Offer::new(memory, &shop.service.settings.payment_currency);
+    let price = json!({ "amount": memory.standing.policy.price, "currency": CURRENCY });
+    let description = json!({ "plain": if memory.description.is_empty() { &title } else { &memory.description } });
+    let variant = json!({
+        "id": id, "title": title, "description": description, "price": price, "seller": { "name": offer.seller_org_id },
+        "inputs": [{ "id": id }],
+    });
+    json!({
+        "id": id, "title": title, "description": description, "price_range": { "min": price, "max": price },
+        "variants": [variant], "metadata": offer,
+    })
+}
+
+/// Search the offers, as UCP products
+#[utoipa::path(tag = "ucp", request_body = CatalogSearch, responses((status = 200, body = Object)))]
+#[post("/v1/ucp/catalog/search")]
+async fn search_catalog(shop: Shop, Auth(caller): Auth, Body(body): Body<CatalogSearch>) -> Reply<Json<Value>> {
+    let limit = body.pagination.get("limit").and_then(Value::as_u64).unwrap_or(10) as usize;
+    let bound = |name| body.filters.get("price").and_then(|price| price.get(name)).and_then(Value::as_i64);
+    let prices = bound("min").unwrap_or(0)..=bound("max").unwrap_or(i64::MAX);
+    let offers =
+        shop.service.offers(&caller, &body.query.unwrap_or_default(), &Lens::of_every_org(), OFFERS_MAX).await?;
+    let offers = offers.iter().filter(|it| prices.contains(&it.standing.policy.price.0)).take(limit);
+    let products: Vec<_> = offers.map(|it| product(&shop, it)).collect();
+    Ok(Json(
+        json!({ "ucp": shop.heading(&[SEARCH], None), "products": products, "pagination": { "has_next_page": false } }),
+    ))
+}
+
+/// Look up offers by id, as UCP products. Ids that name none are passed over
+#[utoipa::path(tag = "ucp", request_body = CatalogLookup, responses((status = 200, body = Object)))]
+#[post("/v1/ucp/catalog/lookup")]
+async fn look_up_catalog(shop: Shop, Auth(caller): Auth, Body(body): Body<CatalogLookup>) -> Reply<Json<Value>> {
+    limits::at_most_items("ids", body.ids.len(), LIST_ITEMS_MAX)?;
+    let mut products = Vec::new();
+    for id in body.ids.iter().filter_map(|id| id.parse().ok()) {
+        match shop.service.memory(&caller, id).await {
+            Ok(memory) => products.extend(memory.is_locked().then(|| product(&shop, &memory))),
+            Err(error) if error.code == Code::NotFound => {}
+            Err(error) => return Err(error.into()),
+        }
+    }
+    Ok(Json(json!({ "ucp": shop.heading(&[LOOKUP], None), "products": products })))
+}
+
+/// List the newest offers, each with its first claim's id as `item_id`
+#[utoipa::path(tag = "ucp", responses((status = 200, body = Object)))]
+#[get("/v1/ucp/catalog")]
+async fn list_catalog(shop: Shop, Auth(caller): Auth) -> Reply<Json<Value>> {
+    let offers = shop.service.offers(&caller, "", &Lens::of_every_org(), OFFERS_MAX).await?;
+    let item = |memory: &Seen| {
+        let item = json!({ "item_id": memory.claims.first().map(|claim| claim.id), "title": title(memory) });
+        let offer = json!(Offer::new(memory, &shop.service.settings.payment_currency));
+        [item, offer].iter().filter_map(Value::as_object).flat_map(Clone::clone).collect::<serde_json::Map<_, _>>()
+    };
+    Ok(Json(json!({ "items": Vec::from_iter(offers.iter().map(|it| item(it))) })))
+}

@@ -1,0 +1,286 @@
+//! A checkout is for one memory. It is complete once its org has bought that, and its order is the purchase.
+
+use actix_web::{HttpRequest, HttpResponse, ResponseError, get, http::StatusCode, post, put, web::Json};
+use cg_actors::operations::{Paid, Tender};
+use cg_domain::{
+    Code, Error, Result,
+    caller::Caller,
+    errand::Body as Kept,
+    ids::{ErrandId, MemoryId, PurchaseId},
+    keys::{self, KeyScope},
+    limits::{self, IDEMPOTENCY_KEY_CHARS_MAX},
+    payment::{Side, x402},
+    policy::Price,
+};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use utoipa::ToSchema;
+use utoipa_actix_web::service_config::ServiceConfig;
+
+use super::{CHECKOUT, CURRENCY, ENDPOINT, ORDER, Shop, title};
+use crate::{
+    server::{
+        error::{Refusal, Reply},
+        extract::{Auth, Body, Id},
+        gate::header,
+    },
+    wire,
+    wire::PaymentDue,
+};
+
+pub fn configure(app: &mut ServiceConfig) {
+    app.service(create_checkout).service(get_checkout).service(update_checkout).service(complete_checkout);
+    app.service(cancel_checkout).service(get_order).service(check_out_item).service(get_fulfillment);
+}
+
+#[derive(Deserialize, ToSchema)]
+struct Cart {
+    /// One `{"item": {"id": "mem_…"}, "quantity": 1}`.
+    #[schema(value_type = Vec<Object>)]
+    line_items: Vec<Value>,
+}
+
+impl Cart {
+    fn memory(&self) -> Result<MemoryId> {
+        match self.line_items.as_slice() {
+            [line] if line.get("quantity").and_then(Value::as_f64) == Some(1.0) => {
+                line.pointer("/item/id").and_then(Value::as_str).unwrap_or_default().parse()
+            }
+            _ => Err(Code::BrokenRule
+                .at("line_items", "must be one item with the quantity 1, since one payment buys one memory")),
+        }
+    }
+}
+
+#[derive(Deserialize, ToSchema)]
+struct Completion {
+    /// Its instrument's `credential` is `{"type": "x402", "token": …}`, with what `PAYMENT-SIGNATURE` would hold.
+    #[serde(default)]
+    #[schema(value_type = Object)]
+    payment: Value,
+}
+
+#[derive(Deserialize, ToSchema)]
+struct ItemCheckout {
+    /// A claim's id.
+    item_id: String,
+}
+
+fn totals(price: Price) -> Value {
+    json!([{ "type": "subtotal", "amount": price }, { "type": "total", "amount": price }])
+}
+
+impl Shop {
+    fn order_url(&self, id: PurchaseId) -> String {
+        format!("{}{ENDPOINT}/orders/{id}", self.url)
+    }
+
+    async fn kept(&self, caller: &Caller, id: ErrandId) -> Result<Option<(MemoryId, bool)>> {
+        Ok(match self.service.errand(caller, id).await?.map(|errand| errand.body) {
+            Some(Kept::Checkout { memory, is_canceled }) => Some((memory, is_canceled)),
+            _ => None,
+        })
+    }
+
+    async fn checkout(&self, caller: &Caller, id: ErrandId, tender: Tender) -> Result<Value> {
+        let (memory, is_canceled) = self.kept(caller, id).await?.ok_or_else(|| Error::not_found("checkout"))?;
+        let tender = tender.filter(|_| !is_canceled);
+        let (memory, receipt, due) = match self.service.buy(caller, memory, &tender, &self.turn).await? {
+            Ok(Paid { value, receipt }) => (value, receipt, None),
+            Err(due) => (due.offer.clone(), None, Some(due)),
+        };
+        if tender.is_some() && receipt.is_some() {
+            // A change that came just before the payment was bound must not stand.
+            self.service
+                .save_errand(caller, Some(id), Kept::Checkout { memory: memory.id, is_canceled: false })
+                .await?;
+        }
+        let problem = match &due {
+            Some(due) if due.requirements.is_none() => Some(("item_unavailable", "unrecoverable", due.reason.as_str())),
+            Some(due) => Some(("payment_failed", "recoverable", due.reason.as_str())).filter(|_| tender.is_some()),
+            None => Some(("item_unavailable", "unrecoverable", "it is free to read")).filter(|_| receipt.is_none()),
+        };
+        let status = match problem {
+            _ if is_canceled => "canceled",
+            _ if receipt.is_some() => "completed",
+            Some((_, "unrecoverable", _)) => "incomplete",
+            _ => "ready_for_complete",
+        };
+        let messages =
+            Vec::from_iter(problem.map(
+                |(code, severity, it)| json!({ "type": "error", "code": code, "severity": severity, "content": it }),
+            ));
+        let quote = due
+            .and_then(|due| PaymentDue::new(due, wire::COSTS, &self.url, &self.service.settings.payment_currency).x402);
+        let price = receipt.as_ref().map_or(memory.standing.policy.price, |it| it.price);
+        let line = json!({ "id": "1", "item": { "id": memory.id, "title": title(&memory), "price": price }, "quantity": 1, "totals": totals(price) });
+        let mut checkout = json!({
+            "ucp": self.heading(&[CHECKOUT], quote), "id": id, "status": status, "currency": CURRENCY,
+            "line_items": [line], "totals": totals(price), "links": [], "messages": messages,
+        });
+        if let Some((receipt, fields)) = receipt.filter(|_| !is_canceled).zip(checkout.as_object_mut()) {
+            fields.insert(
+                "order".into(),
+                json!({ "id": receipt.purchase_id, "permalink_url": self.order_url(receipt.purchase_id) }),
+            );
+        }
+        Ok(checkout)
+    }
+
+    async fn keep(&self, caller: &Caller, id: Option<ErrandId>, memory: MemoryId, is_canceled: bool) -> Result<Value> {
+        self.service.memory(caller, memory).await?;
+        let errand = self.service.save_errand(caller, id, Kept::Checkout { memory, is_canceled }).await?;
+        self.checkout(caller, errand.id, None).await
+    }
+
+    /// The memory of a checkout that may still be changed. Asking for a quote fails while a payment is open.
+    async fn open(&self, caller: &Caller, id: ErrandId) -> Result<MemoryId> {
+        let (memory, is_canceled) = self.kept(caller, id).await?.ok_or_else(|| Error::not_found("checkout"))?;
+        match is_canceled || self.service.buy(caller, memory, &None, &self.turn).await?.is_ok() {
+            true => Err(Code::BrokenRule.because("this checkout is over")),
+            false => Ok(memory),
+        }
+    }
+}
+
+/// Start a UCP checkout
+#[utoipa::path(tag = "ucp", request_body = Cart, params(("Idempotency-Key" = Option<String>, Header)), responses((status = 201, body = Object)))]
+#[post("/v1/ucp/checkout-sessions")]
+async fn create_checkout(
+    shop: Shop,
+    Auth(caller): Auth,
+    request: HttpRequest,
+    Body(cart): Body<Cart>,
+) -> Reply<HttpResponse> {
+    // The key names the checkout, so a retry finds it.
+    let key = header(&request, "Idempotency-Key");
+    limits::at_most_chars("Idempotency-Key", key.unwrap_or_default(), IDEMPOTENCY_KEY_CHARS_MAX)?;
+    let id = key.and_then(|key| keys::digest(key).first_chunk().copied());
+    let id = id.map(|bytes| ErrandId(uuid::Uuid::from_bytes(bytes)));
+    let memory = cart.memory()?;
+    let earlier = match id {
+        Some(id) => shop.kept(&caller, id).await?,
+        None => None,
+    };
+    if earlier.is_some_and(|(earlier, _)| earlier != memory) {
+        let mut conflict =
+            Refusal::from(Code::IdempotencyKeyReused.because("this `Idempotency-Key` came before with another item"))
+                .error_response();
+        *conflict.status_mut() = StatusCode::CONFLICT;
+        return Ok(conflict);
+    }
+    Ok(HttpResponse::Created().json(shop.keep(&caller, id, memory, earlier.is_some_and(|it| it.1)).await?))
+}
+
+/// Get a UCP checkout
+#[utoipa::path(tag = "ucp", params(("id" = String, Path)), responses((status = 200, body = Object)))]
+#[get("/v1/ucp/checkout-sessions/{id}")]
+async fn get_checkout(shop: Shop, Auth(caller): Auth, Id(id): Id<ErrandId>) -> Reply<Json<Value>> {
+    Ok(Json(shop.checkout(&caller, id, None).await?))
+}
+
+/// Put another item in a UCP checkout
+#[utoipa::path(tag = "ucp", params(("id" = String, Path)), request_body = Cart, responses((status = 200, body = Object)))]
+#[put("/v1/ucp/checkout-sessions/{id}")]
+async fn update_checkout(
+    shop: Shop,
+    Auth(caller): Auth,
+    Id(id): Id<ErrandId>,
+    Body(cart): Body<Cart>,
+) -> Reply<Json<Value>> {
+    shop.open(&caller, id).await?;
+    Ok(Json(shop.keep(&caller, Some(id), cart.memory()?, false).await?))
+}
+
+/// Pay for a UCP checkout
+#[utoipa::path(tag = "ucp", params(("id" = String, Path)), request_body = Completion, responses((status = 200, body = Object)))]
+#[post("/v1/ucp/checkout-sessions/{id}/complete")]
+async fn complete_checkout(
+    shop: Shop,
+    Auth(caller): Auth,
+    Id(id): Id<ErrandId>,
+    request: HttpRequest,
+    Body(body): Body<Completion>,
+) -> Reply<Json<Value>> {
+    let instruments = body.payment.get("instruments").and_then(Value::as_array);
+    let token = instruments.into_iter().flatten().find_map(|it| it.pointer("/credential/token")?.as_str());
+    let tender = wire::tender(token.map(|it| x402::from_header(it).unwrap_or_default()))
+        .or(crate::server::x402::tender(&request)?);
+    Ok(Json(shop.checkout(&caller, id, tender.or(Some(Err("no instrument has an x402 `token`".into())))).await?))
+}
+
+/// Cancel a UCP checkout
+#[utoipa::path(tag = "ucp", params(("id" = String, Path)), responses((status = 200, body = Object)))]
+#[post("/v1/ucp/checkout-sessions/{id}/cancel")]
+async fn cancel_checkout(shop: Shop, Auth(caller): Auth, Id(id): Id<ErrandId>) -> Reply<Json<Value>> {
+    if shop.kept(&caller, id).await?.is_some_and(|(_, is_canceled)| is_canceled) {
+        return Ok(Json(shop.checkout(&caller, id, None).await?));
+    }
+    Ok(Json(shop.keep(&caller, Some(id), shop.open(&caller, id).await?, true).await?))
+}
+
+async fn order(shop: &Shop, caller: &Caller, id: PurchaseId) -> Result<Value> {
+    let entry = Some(shop.service.receipt(caller, id).await?).filter(|it| it.side == Side::Bought);
+    let receipt = entry.ok_or_else(|| Error::not_found("order"))?.receipt;
+    let like = json!({ "kind": "checkout", "memory": receipt.memory_id, "is_canceled": false });
+    let price = receipt.price;
+    let checkout = shop.service.errands(caller, &like, None, 1).await?.0.pop().map(|it| it.id.to_string());
+    let title = shop
+        .service
+        .memory(caller, receipt.memory_id)
+        .await
+        .map_or("A memory that has been withdrawn".into(), |it| title(&it));
+    let line = json!({
+        "id": "1", "item": { "id": receipt.memory_id, "title": title, "price": price },
+        "quantity": { "total": 1, "fulfilled": 1 }, "totals": totals(price), "status": "fulfilled",
+    });
+    let delivery = json!({
+        "id": receipt.transaction, "occurred_at": wire::Time(receipt.at), "type": "delivered",
+        "line_items": [{ "id": "1", "quantity": 1 }], "tracking_url": format!("{}/v1/memories/{}", shop.url, receipt.memory_id),
+    });
+    Ok(json!({
+        "ucp": shop.heading(&[ORDER], None), "id": id, "checkout_id": checkout.unwrap_or_default(), "permalink_url": shop.order_url(id),
+        "line_items": [line], "fulfillment": { "events": [delivery] }, "currency": CURRENCY, "totals": totals(price),
+    }))
+}
+
+/// Get a settled purchase as a UCP order
+#[utoipa::path(tag = "ucp", params(("id" = String, Path)), responses((status = 200, body = Object)))]
+#[get("/v1/ucp/orders/{id}")]
+async fn get_order(shop: Shop, Auth(caller): Auth, Id(id): Id<PurchaseId>) -> Reply<Json<Value>> {
+    Ok(Json(order(&shop, &caller, id).await?))
+}
+
+/// Buy a claim's memory in one call, with `X-Payment-Token`
+///
+/// Its `status` is `completed`, `payment_required` or `failed`.
+#[utoipa::path(tag = "ucp", request_body = ItemCheckout, responses((status = 200, body = Object)))]
+#[post("/v1/ucp/checkout")]
+async fn check_out_item(
+    shop: Shop,
+    Auth(caller): Auth,
+    request: HttpRequest,
+    Body(body): Body<ItemCheckout>,
+) -> Reply<Json<Value>> {
+    let memory = shop.service.claim(&caller, body.item_id.parse()?).await?.memory.id;
+    Ok(Json(match shop.service.buy(&caller, memory, &crate::server::x402::tender(&request)?, &shop.turn).await? {
+        Ok(Paid { value, receipt }) => {
+            let order = receipt.map(|it| it.purchase_id.to_string()).unwrap_or_default();
+            json!({ "status": "completed", "item_id": body.item_id, "order_id": order, "content": value.content })
+        }
+        Err(due) => {
+            let status = if due.reason.is_empty() { "payment_required" } else { "failed" };
+            let due = PaymentDue::new(due, wire::COSTS, &shop.url, &shop.service.settings.payment_currency);
+            json!({ "status": status, "item_id": body.item_id, "detail": due.detail, "x402": due.x402 })
+        }
+    }))
+}
+
+/// Get what a settled purchase has bought
+#[utoipa::path(tag = "ucp", params(("id" = String, Path)), responses((status = 200, body = Object)))]
+#[get("/v1/ucp/fulfillment/{id}")]
+async fn get_fulfillment(shop: Shop, Auth(caller): Auth, Id(id): Id<PurchaseId>) -> Reply<Json<Value>> {
+    caller.must_have(KeyScope::Read)?;
+    let memory = shop.service.memory(&caller, shop.service.receipt(&caller, id).await?.receipt.memory_id).await?;
+    Ok(Json(json!({ "order_id": id, "status": "fulfilled", "memory_id": memory.id, "content": memory.content })))
+}

@@ -1,0 +1,103 @@
+//! The Universal Commerce Protocol, over the same offers and purchases as REST. It is served only while payments work.
+
+mod catalog;
+mod checkout;
+
+use actix_web::{FromRequest, HttpRequest, HttpResponse, dev::Payload, get, web};
+use cg_actors::{Service, Turn};
+use cg_domain::{Error, memory::Seen, payment::x402::Asset, text};
+use futures_util::future::LocalBoxFuture;
+use serde_json::{Map, Value, json};
+use utoipa_actix_web::service_config::ServiceConfig;
+
+use super::{
+    error::{Refusal, Reply},
+    x402,
+};
+
+const VERSION: &str = "2026-08-25";
+const ENDPOINT: &str = "/v1/ucp";
+const HANDLER_ID: &str = "x402";
+/// ISO 4217's code for no currency. A token has none, and a price can be finer than any currency's minor unit.
+const CURRENCY: &str = "XXX";
+const TITLE_CHARS_MAX: usize = 80;
+
+const SEARCH: &str = "catalog.search";
+const LOOKUP: &str = "catalog.lookup";
+const CHECKOUT: &str = "checkout";
+const ORDER: &str = "order";
+
+pub fn configure(app: &mut ServiceConfig) {
+    app.service(profile).configure(catalog::configure).configure(checkout::configure);
+}
+
+struct Shop {
+    service: web::Data<Service>,
+    url: String,
+    asset: Asset,
+    turn: Turn,
+}
+
+impl FromRequest for Shop {
+    type Error = Refusal;
+    type Future = LocalBoxFuture<'static, Reply<Self>>;
+
+    fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
+        let service = request.app_data::<web::Data<Service>>().expect("every app has the service").clone();
+        let url = x402::base_url(&service, request);
+        let turn = x402::turn(request);
+        Box::pin(async move {
+            let asset = service
+                .working_asset()
+                .await
+                .ok_or_else(|| Error::not_found("route while payments are off or unavailable"))?;
+            Ok(Self { service, url, asset, turn })
+        })
+    }
+}
+
+impl Shop {
+    /// A name must be under a domain of its author's, and the only one that this service has is its own.
+    fn handler_name(&self) -> String {
+        let url = reqwest::Url::parse(&self.url).ok();
+        let is_label = |it: &&str| !it.is_empty() && it.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+        let labels = url.as_ref().and_then(|url| url.domain()).unwrap_or("localhost").rsplit('.').filter(is_label);
+        labels.chain([HANDLER_ID]).collect::<Vec<_>>().join(".")
+    }
+
+    /// What heads every document. A checkout's has the quote that its payment must meet.
+    fn heading(&self, capabilities: &[&str], quote: Option<Value>) -> Map<String, Value> {
+        let capability = |name: &&str| {
+            let schema = format!("https://ucp.dev/{VERSION}/schemas/shopping/{}.json", name.replace('.', "_"));
+            (format!("dev.ucp.shopping.{name}"), json!([{ "version": VERSION, "schema": schema }]))
+        };
+        let unit = format!("0.000001 {}", self.service.settings.payment_currency);
+        let config = json!({ "network": self.asset.network(), "asset": self.asset.address, "unit": unit, "payment_required": quote });
+        let handler = json!({ "version": VERSION, "id": HANDLER_ID, "available_instruments": [{ "type": HANDLER_ID }], "config": config });
+        Map::from_iter([
+            ("version".into(), VERSION.into()),
+            ("capabilities".into(), capabilities.iter().map(capability).collect::<Map<_, _>>().into()),
+            ("payment_handlers".into(), json!({ self.handler_name(): [handler] })),
+        ])
+    }
+}
+
+fn title(memory: &Seen) -> String {
+    match text::one_line(&memory.description) {
+        description if description.is_empty() => format!("A memory of {}", memory.standing.owner.org),
+        description => text::shorten(&description, TITLE_CHARS_MAX),
+    }
+}
+
+/// Get the UCP profile
+#[utoipa::path(tag = "ucp", responses((status = 200, body = Object)), security(()))]
+#[get("/.well-known/ucp")]
+async fn profile(shop: Shop) -> HttpResponse {
+    let mut heading = shop.heading(&[SEARCH, LOOKUP, CHECKOUT, ORDER], None);
+    let service = json!({ "version": VERSION, "transport": "rest", "endpoint": format!("{}{ENDPOINT}", shop.url) });
+    heading.insert("services".into(), json!({ "dev.ucp.shopping": [service] }));
+    // An address that is taken from the request must not be served to others.
+    let caching =
+        if shop.service.settings.public_base_url.is_some() { "public, max-age=60" } else { "private, max-age=60" };
+    HttpResponse::Ok().insert_header(("Cache-Control", caching)).json(json!({ "ucp": heading }))
+}

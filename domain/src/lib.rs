@@ -26,6 +26,8 @@ pub mod keys;
 pub mod limits;
 pub mod listing;
 pub mod memory;
+#[cfg(test)]
+mod memory_builder;
 mod named;
 pub mod onchain;
 pub mod org;

@@ -410,3 +410,6 @@ pub(super) fn as_sentence(statement: &str) -> String {
     let is_open = statement.ends_with(|c: char| c.is_alphanumeric() && !crate::text::script::is_unspaced(c));
     format!("{statement}{}", if is_open { "." } else { "" })
 }
+
+#[cfg(test)]
+mod tests;

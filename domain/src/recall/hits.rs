@@ -238,3 +238,6 @@ fn matching_claims(best_first: &[(SeenClaim, f32)], most: usize) -> Vec<SeenClai
     let matching = best_first.iter().enumerate().filter(|(place, (_, coverage))| *place == 0 || *coverage >= enough);
     matching.take(most).map(|(_, (claim, _))| claim.clone()).collect()
 }
+
+#[cfg(test)]
+mod tests;

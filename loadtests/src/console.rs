@@ -34,7 +34,7 @@ struct Tab {
 impl Tab {
     fn with_memories(count: usize) -> Result<Self> {
         let service = Service::hosted()?;
-        let mut dice = Dice(1);
+        let mut dice = Dice::seeded(1);
         let author = service.caller.register("acme")?;
         let reader = service.caller.register("acme")?;
         let mut teams = TEAMS.iter().cycle();

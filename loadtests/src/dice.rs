@@ -1,5 +1,6 @@
 //! Made-up texts and questions.
 
+use fastrand::Rng;
 use sha2::{Digest, Sha256};
 
 const NOUNS: &str = "service invoice customer server report backup meeting release contract warehouse ticket budget driver \
@@ -8,31 +9,33 @@ const NOUNS: &str = "service invoice customer server report backup meeting relea
 const VERBS: &str = "checks moves delays replaces approves cancels repairs orders reviews visits paints measures";
 
 /// Seeded, so that every run has the same texts.
-pub struct Dice(pub u64);
+pub struct Dice(Rng);
 
 impl Dice {
-    /// For seeds that lie close together, whose first throws would otherwise be alike.
+    pub fn seeded(seed: u64) -> Self {
+        Self(Rng::with_seed(seed))
+    }
+
+    /// Seeded with a digest of `name`.
     pub fn named(name: &str) -> Self {
-        Self(Sha256::digest(name).iter().take(8).fold(0, |state, byte| state << 8 | u64::from(*byte)))
+        Self::seeded(Sha256::digest(name).iter().take(8).fold(0, |seed, byte| seed << 8 | u64::from(*byte)))
     }
 
     pub fn fraction(&mut self) -> f64 {
-        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        (self.0 >> 11) as f64 / (1_u64 << 53) as f64
+        self.0.f64()
     }
 
+    /// 0 if `count` is 0.
     pub fn below(&mut self, count: usize) -> usize {
-        (self.fraction() * count as f64) as usize
+        self.0.usize(..count.max(1))
     }
 
     pub fn pick<'a, T>(&mut self, items: &'a [T]) -> Option<&'a T> {
-        items.get(self.below(items.len()))
+        self.0.choice(items)
     }
 
     pub fn shuffle<T>(&mut self, items: &mut [T]) {
-        for last in (1..items.len()).rev() {
-            items.swap(last, self.below(last + 1));
-        }
+        self.0.shuffle(items);
     }
 
     /// Low numbers are likelier, as common words are.

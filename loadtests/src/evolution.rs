@@ -35,13 +35,14 @@ fn watched(mut command: Command) -> Result<(Duration, usize)> {
 
 pub fn run() -> Result<()> {
     let storing = Service::start()?;
-    let store =
-        |number| storing.post("/v1/memory/store", &json!({ "content": Dice(number as u64 + 1).sentence() })).map(drop);
+    let store = |number| {
+        storing.post("/v1/memory/store", &json!({ "content": Dice::seeded(number as u64 + 1).sentence() })).map(drop)
+    };
     let store_rate = STORES as f64 / timed(|| in_parallel(STORES, store))?.as_secs_f64();
     drop(storing);
     for size in [10_000, 100_000] {
         let service = Service::start()?;
-        let mut dice = Dice(1);
+        let mut dice = Dice::seeded(1);
         let mut file = BufWriter::new(File::create(service.scratch.path().join("notes.jsonl"))?);
         let mut sentence = String::new();
         for number in 0..size {

@@ -58,7 +58,10 @@ fn delay() -> Result<()> {
         sleep(Duration::from_millis(number as u64 * 37 % 100));
         let word = format!("unit{number}x");
         timed(|| {
-            writer.post("/v1/memory/store", &published(&format!("{} See {word}.", Dice(number as u64).sentence())))?;
+            writer.post(
+                "/v1/memory/store",
+                &published(&format!("{} See {word}.", Dice::seeded(number as u64).sentence())),
+            )?;
             while !reader.post("/v1/memory/recall", &json!({ "query": word }))?.to_string().contains(&word) {}
             Ok(())
         })
@@ -76,7 +79,7 @@ fn catching_up() -> Result<()> {
     let origin = start()?;
     let peer = start()?;
     let writer = publisher(&origin)?;
-    let memory = |number: usize| published(&Dice(number as u64).sentence());
+    let memory = |number: usize| published(&Dice::seeded(number as u64).sentence());
     let singly =
         timed(|| in_parallel(STORED_SINGLY, |number| writer.post("/v1/memory/store", &memory(number)).map(drop)))?;
     let store_batch = |first: usize| {

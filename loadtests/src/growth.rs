@@ -21,7 +21,7 @@ pub fn run() -> Result<()> {
     let mut service = Service::hosted_with(&settings)?;
     sessions(&service)?;
 
-    let mut dice = Dice(1);
+    let mut dice = Dice::seeded(1);
     let orgs = [service.caller.register("first")?, service.caller.register("new")?, service.caller.register("old")?];
     let [first, new, old] = &orgs;
     for _ in 0..DELETED_MEMORIES / 500 {
@@ -67,7 +67,7 @@ fn event(number: usize, dice: &mut Dice) -> Value {
 
 fn sessions(service: &Service) -> Result<()> {
     let coder = service.caller.register("coder")?;
-    let mut dice = Dice(1);
+    let mut dice = Dice::seeded(1);
     let vacuum = || query(&service.database_url(), "vacuum checkpoints, sessions");
     let mut work = |number: usize| {
         let events = Vec::from_iter((0..EVENTS).map(|it| event(it, &mut dice)));

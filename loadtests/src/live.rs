@@ -49,7 +49,7 @@ fn watches(service: &Service) -> Result<()> {
             sleep(Duration::from_secs(11));
             let store = |number: usize| {
                 let unit = (round * STORES + number) * 7_919 % (2 * WATCHES);
-                let content = format!("{} See unit{unit}x.", Dice(number as u64).sentence());
+                let content = format!("{} See unit{unit}x.", Dice::seeded(number as u64).sentence());
                 writer.post("/v1/memory/store", &json!({ "content": content, "visibility": "org" })).map(drop)
             };
             *seconds += timed(|| in_parallel(STORES, store))?.as_secs_f64();
@@ -86,7 +86,7 @@ async fn listen(caller: Caller, heard: mpsc::Sender<Instant>) -> Result<()> {
 fn streams(service: &Service) -> Result<()> {
     let readers = (0..100).map(|_| service.caller.register("streamed")).collect::<Result<Vec<_>>>()?;
     let writer = service.caller.register("streamed")?;
-    let mut dice = Dice(1);
+    let mut dice = Dice::seeded(1);
     let mut store = || writer.post("/v1/memory/store", &json!({ "content": dice.sentence(), "visibility": "org" }));
     store()?;
     service.wait_until_indexed()?;

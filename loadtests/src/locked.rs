@@ -16,7 +16,7 @@ const BATCH: usize = 500;
 const QUESTIONS: usize = 400;
 
 fn fill(caller: &Caller, count: usize, memory: impl Fn(&mut Dice) -> Value) -> Result<()> {
-    let mut dice = Dice(count as u64);
+    let mut dice = Dice::seeded(count as u64);
     for _ in 0..count / BATCH {
         caller.post(
             "/v1/memory/store-batch",
@@ -38,7 +38,7 @@ pub fn run() -> Result<()> {
         service.wait_until_indexed()?;
         readers.push((reader, [Vec::new(), Vec::new()]));
     }
-    let mut dice = Dice(7);
+    let mut dice = Dice::seeded(7);
     for query in std::iter::repeat_with(|| dice.sentence()).take(QUESTIONS) {
         for (reader, times) in &mut readers {
             for (with_offers, times) in [false, true].into_iter().zip(times) {

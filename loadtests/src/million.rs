@@ -33,7 +33,7 @@ const AS_IF_SETTLED: [&str; 3] = [
 
 pub fn run() -> Result<()> {
     let mut service = Service::hosted()?;
-    let tenants = Mutex::new(vec![Tenant::stocked(&service.caller, "first", MEMORIES, &mut Dice(0))?]);
+    let tenants = Mutex::new(vec![Tenant::stocked(&service.caller, "first", MEMORIES, &mut Dice::seeded(0))?]);
     service.wait_until_indexed()?;
     service.serve(&[("CG_EMBEDDING_MODEL", "none"), ("CG_EVOLUTION_SECONDS", "0")])?;
     in_parallel(ORGS - 1, |number| {

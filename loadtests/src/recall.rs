@@ -14,7 +14,7 @@ const THREAD_LENGTH: usize = 20;
 
 pub fn measure(sizes: &[usize], mut say: impl FnMut(String)) -> Result<()> {
     let mut service = Service::start()?;
-    let mut dice = Dice(1);
+    let mut dice = Dice::seeded(1);
     let mut stored = 0;
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     for &size in sizes {

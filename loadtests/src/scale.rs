@@ -83,7 +83,7 @@ type Figures = BTreeMap<String, [f64; 2]>;
 pub fn run(names: &[String]) -> Result<()> {
     let service = Service::hosted_with(&[("CG_EVOLUTION_SECONDS", "0")])?;
     for (name, size, stock) in DIMENSIONS.into_iter().filter(|it| names.is_empty() || names.contains(&it.0.into())) {
-        let measure = |size| measure(&service, &format!("{name}-{size}"), |org| stock(org, size, &mut Dice(1)));
+        let measure = |size| measure(&service, &format!("{name}-{size}"), |org| stock(org, size, &mut Dice::seeded(1)));
         let usual = measure(size).with_context(|| name)?;
         let large = measure(FACTOR * size).with_context(|| name)?;
         let worst = |figure: usize, least: f64| {

@@ -89,7 +89,7 @@ pub fn run(names: &[String]) -> Result<()> {
 fn measure(name: &str, strain: Strain) -> Result<()> {
     let service = Service::hosted_with(&[("CG_EVOLUTION_SECONDS", "5")])?;
     service.cap_memory(MEMORY_BYTES)?;
-    let mut dice = Dice(1);
+    let mut dice = Dice::seeded(1);
     let quiet = service.caller.register("quiet")?;
     let team = [service.caller.register("loud")?, service.caller.register("loud")?];
     store(&quiet, (0..QUIET_MEMORIES).map(|_| dice.memory()))?;
@@ -98,7 +98,7 @@ fn measure(name: &str, strain: Strain) -> Result<()> {
     let is_over = AtomicBool::new(false);
     let (beside, wait) = std::thread::scope(|scope| {
         let loud = scope.spawn(|| {
-            let mut dice = Dice(2);
+            let mut dice = Dice::seeded(2);
             (0..).take_while(|_| !is_over.load(Relaxed)).try_for_each(|round| strain(&team, round, &mut dice))
         });
         sleep(Duration::from_secs(5));

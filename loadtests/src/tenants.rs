@@ -49,7 +49,7 @@ fn send(caller: &Caller, (path, body): (&str, Value)) -> Result<()> {
 
 pub fn run() -> Result<()> {
     let service = Service::hosted()?;
-    let mut dice = Dice(1);
+    let mut dice = Dice::seeded(1);
     let quiet = service.caller.register("quiet")?;
     let loud = service.caller.register("loud")?;
     for caller in [&quiet, &loud] {
@@ -104,7 +104,7 @@ fn flooded(caller: &Caller, request: Request, measure: impl FnOnce() -> Result<f
     std::thread::scope(|scope| {
         for seed in 0..FLOOD_CONNECTIONS {
             scope.spawn(move || {
-                let mut dice = Dice(seed);
+                let mut dice = Dice::seeded(seed);
                 while !is_over.load(Relaxed) {
                     let (path, body) = request(&mut dice);
                     // Unparsed, since this program shares the machine with the service.

@@ -38,7 +38,7 @@ pub fn run(parts: &[String]) -> Result<()> {
 
 fn drive(report: &mut Report) -> Result<()> {
     let stack = Stack::start()?;
-    let mut dice = Dice(1);
+    let mut dice = Dice::seeded(1);
     let first = stack.node(None)?;
     let tenant = |rank| Tenant::stocked(&first.caller, &format!("org-{rank}"), LARGEST / rank, &mut dice);
     let mut mix = Mix::new((1..=TENANTS).map(tenant).collect::<Result<_>>()?, Kind::USUAL, &first.caller.url);

@@ -39,7 +39,7 @@ fn pgbench(service: &Service) -> Result<f64> {
     let database = service.database_url();
     let script = service.scratch.path().join("insert.sql");
     query(&database, "create table floor (id bigserial primary key, content text)")?;
-    std::fs::write(&script, format!("insert into floor (content) values ('{}')", Dice(1).sentence()))?;
+    std::fs::write(&script, format!("insert into floor (content) values ('{}')", Dice::seeded(1).sentence()))?;
     let mut pgbench = Command::new(crate::servers::installed_postgres()?.join("pgbench"));
     pgbench.args(["-n", "-M", "prepared", "-T", "10", "-c", &CONNECTIONS.to_string(), "-f"]).arg(script).arg(database);
     let output = pgbench.output().context("cannot run pgbench")?;

@@ -25,10 +25,10 @@ pub fn run() -> Result<()> {
     let orgs = [service.caller.register("first")?, service.caller.register("new")?, service.caller.register("old")?];
     let [first, new, old] = &orgs;
     for _ in 0..DELETED_MEMORIES / 500 {
-        store(old, 500, "gone", &mut dice)?;
+        old.store(sentences(500, "gone", &mut dice))?;
         old.post("/v1/memories/forget", &json!({ "scope": "gone" }))?;
     }
-    orgs.iter().try_for_each(|org| store(org, LIVE_MEMORIES, "kept", &mut dice))?;
+    orgs.iter().try_for_each(|org| org.store(sentences(LIVE_MEMORIES, "kept", &mut dice)))?;
     query(&service.database_url(), "vacuum")?;
     let mut first_recalls = |_| {
         service.serve(&settings)?;
@@ -46,9 +46,8 @@ pub fn run() -> Result<()> {
     Ok(())
 }
 
-fn store(author: &Caller, count: usize, scope: &str, dice: &mut Dice) -> Result<()> {
-    let memories = Vec::from_iter((0..count).map(|_| json!({ "content": dice.sentence(), "scope": scope })));
-    author.send(Method::POST, "/v1/memory/store-batch", Some(&json!({ "memories": memories })))
+fn sentences(count: usize, scope: &str, dice: &mut Dice) -> Vec<Value> {
+    (0..count).map(|_| json!({ "content": dice.sentence(), "scope": scope })).collect()
 }
 
 /// A prompt, edits, commands with their output, a failure, a decision and a compaction.

@@ -13,6 +13,8 @@ use crate::{
 };
 
 const FACTOR: usize = 10;
+/// Small, so that a batch of the largest memories fits in one request.
+const BATCH: usize = 25;
 /// Below these, a figure is noise.
 const MILLISECONDS_MIN: f64 = 10.0;
 const MEGABYTES_MIN: f64 = 4.0;
@@ -23,18 +25,33 @@ type Stock = fn(&Caller, usize, &mut Dice) -> Result<()>;
 
 /// Each with its usual size.
 const DIMENSIONS: [(&str, usize, Stock); 13] = [
-    ("memories", 200, |org, size, dice| store(org, (0..size).map(|_| json!({ "content": dice.paragraph(2) })))),
-    ("length", 10_000, |org, size, dice| store(org, (0..3).map(|_| json!({ "content": dice.document(size) })))),
-    ("claims", 100, |org, size, _| store(org, (0..3).map(|it| json!({ "content": lines(it, size) })))),
+    ("memories", 200, |org, size, dice| {
+        org.store_in_batches(BATCH, (0..size).map(|_| json!({ "content": dice.paragraph(2) })))
+    }),
+    ("length", 10_000, |org, size, dice| {
+        org.store_in_batches(BATCH, (0..3).map(|_| json!({ "content": dice.document(size) })))
+    }),
+    ("claims", 100, |org, size, _| org.store_in_batches(BATCH, (0..3).map(|it| json!({ "content": lines(it, size) })))),
     ("metadata", 3_000, |org, size, dice| {
-        store(org, (0..100).map(|_| json!({ "content": dice.sentence(), "metadata": { "note": dice.document(size) } })))
+        org.store_in_batches(
+            BATCH,
+            (0..100).map(|_| json!({ "content": dice.sentence(), "metadata": { "note": dice.document(size) } })),
+        )
     }),
     ("restatements", 50, |org, size, _| {
-        store(org, (0..size).map(|it| json!({ "content": format!("The queue depth of Kestrel Works is {it}.") })))
+        org.store_in_batches(
+            BATCH,
+            (0..size).map(|it| json!({ "content": format!("The queue depth of Kestrel Works is {it}.") })),
+        )
     }),
-    ("repeats", 20, |org, size, dice| store(org, (0..size).map(|_| json!({ "content": dice.report() })))),
+    ("repeats", 20, |org, size, dice| {
+        org.store_in_batches(BATCH, (0..size).map(|_| json!({ "content": dice.report() })))
+    }),
     ("scopes", 100, |org, size, dice| {
-        store(org, (0..size).map(|it| json!({ "content": dice.sentence(), "scope": format!("users/{it}") })))
+        org.store_in_batches(
+            BATCH,
+            (0..size).map(|it| json!({ "content": dice.sentence(), "scope": format!("users/{it}") })),
+        )
     }),
     ("agents", 50, |org, size, _| {
         times(size, |it| org.post("/v1/agents/register", &json!({ "name": it.to_string(), "org_id": org_of(org)? })))
@@ -64,11 +81,6 @@ fn times(count: usize, mut work: impl FnMut(usize) -> Result<Value>) -> Result<(
 
 fn lines(number: usize, count: usize) -> String {
     (0..count).map(|line| format!("- Kestrel Works pays Bob Lund for job {number}x{line}\n")).collect()
-}
-
-fn store(org: &Caller, memories: impl Iterator<Item = Value>) -> Result<()> {
-    let send = |memories| org.send(Method::POST, "/v1/memory/store-batch", Some(&json!({ "memories": memories })));
-    Vec::from_iter(memories).chunks(25).try_for_each(send)
 }
 
 fn capture(org: &Caller, name: &str, events: impl IntoIterator<Item = Value>) -> Result<Value> {

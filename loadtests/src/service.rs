@@ -19,6 +19,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 pub const ADMIN_KEY: &str = "the-admin-key-of-a-benchmark";
+const BATCH_MEMORIES_MAX: usize = 500;
 
 pub struct Service {
     pub scratch: TempDir,
@@ -55,6 +56,16 @@ impl Caller {
     pub fn send(&self, method: Method, path: &str, body: Option<&Value>) -> Result<()> {
         let request = body.into_iter().fold(self.request(method, path), RequestBuilder::json);
         Ok(request.send()?.error_for_status()?.copy_to(&mut std::io::sink()).map(drop)?)
+    }
+
+    /// Stores the memories in as few requests as the service allows.
+    pub fn store(&self, memories: impl IntoIterator<Item = Value>) -> Result<()> {
+        self.store_in_batches(BATCH_MEMORIES_MAX, memories)
+    }
+
+    pub fn store_in_batches(&self, batch_size: usize, memories: impl IntoIterator<Item = Value>) -> Result<()> {
+        let send = |batch| self.send(Method::POST, "/v1/memory/store-batch", Some(&json!({ "memories": batch })));
+        Vec::from_iter(memories).chunks(batch_size).try_for_each(send)
     }
 
     pub fn register(&self, org: &str) -> Result<Self> {

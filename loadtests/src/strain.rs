@@ -28,21 +28,20 @@ type Strain = fn(&[Caller; 2], usize, &mut Dice) -> Result<()>;
 
 const STRAINS: [(&str, Strain); 7] = [
     ("restating", restate),
-    ("short-lines", |[one, _], round, _| store(one, (0..20).map(|it| lines("Item", 20 * round + it)))),
+    ("short-lines", |[one, _], round, _| one.store((0..20).map(|it| lines("Item", 20 * round + it)).map(memory))),
     ("unread-lists", leave_unread),
     ("markdown", import_markdown),
-    ("templates", |team, round, dice| store(turn(team, round / 20), (0..100).map(|_| dice.report()))),
-    ("long-memories", |[one, _], _, dice| store(one, (0..6).map(|_| dice.document(100_000)))),
-    ("private-mentions", |[one, _], round, _| store(one, [lines("We met Kestrel Works on visit", round)])),
+    ("templates", |team, round, dice| turn(team, round / 20).store((0..100).map(|_| dice.report()).map(memory))),
+    ("long-memories", |[one, _], _, dice| one.store((0..6).map(|_| dice.document(100_000)).map(memory))),
+    ("private-mentions", |[one, _], round, _| one.store([lines("We met Kestrel Works on visit", round)].map(memory))),
 ];
 
 fn turn([one, other]: &[Caller; 2], number: usize) -> &Caller {
     if number.is_multiple_of(2) { one } else { other }
 }
 
-fn store(author: &Caller, texts: impl IntoIterator<Item = String>) -> Result<()> {
-    let memories = Vec::from_iter(texts.into_iter().map(|content| json!({ "content": content })));
-    author.send(Method::POST, "/v1/memory/store-batch", Some(&json!({ "memories": memories })))
+fn memory(content: String) -> Value {
+    json!({ "content": content })
 }
 
 fn lines(start: &str, number: usize) -> String {
@@ -61,7 +60,7 @@ fn restate(team: &[Caller; 2], round: usize, _: &mut Dice) -> Result<()> {
 }
 
 fn leave_unread([one, _]: &[Caller; 2], round: usize, _: &mut Dice) -> Result<()> {
-    store(one, (0..10).map(|it| lines("Item", 10 * round + it)))?;
+    one.store((0..10).map(|it| lines("Item", 10 * round + it)).map(memory))?;
     let ask = |_| {
         let mut client = TcpStream::connect(one.url.trim_start_matches("http://"))?;
         write!(client, "GET /v1/claims?limit=10000 HTTP/1.1\r\nHost: node\r\nX-Agent-Key: {}\r\n\r\n", one.key)?;
@@ -77,7 +76,7 @@ fn import_markdown([one, _]: &[Caller; 2], round: usize, dice: &mut Dice) -> Res
     if round > 0 {
         return one.send(Method::POST, "/v1/evolution/compact", Some(&json!({})));
     }
-    (0..24).try_for_each(|_| store(one, (0..40).map(|_| dice.document(20_000))))
+    (0..24).try_for_each(|_| one.store((0..40).map(|_| dice.document(20_000)).map(memory)))
 }
 
 /// With no names, all of them.
@@ -92,7 +91,7 @@ fn measure(name: &str, strain: Strain) -> Result<()> {
     let mut dice = Dice::seeded(1);
     let quiet = service.caller.register("quiet")?;
     let team = [service.caller.register("loud")?, service.caller.register("loud")?];
-    store(&quiet, (0..QUIET_MEMORIES).map(|_| dice.memory()))?;
+    quiet.store((0..QUIET_MEMORIES).map(|_| dice.memory()).map(memory))?;
     service.wait_until_indexed()?;
     let alone = p95(&quiet, &mut dice)?;
     let is_over = AtomicBool::new(false);

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 
-use crate::support::{ADMIN_KEY, Agent, App, Home, each, eventually};
+use crate::support::{ADMIN_KEY, Agent, App, each, eventually};
 
 #[test]
 fn every_route_agrees_on_who_reads_what() {
@@ -186,7 +186,7 @@ fn keys_and_secrets_are_stored_nowhere() {
 
 #[test]
 fn a_local_service_lets_anyone_found_an_org_but_not_join_one_or_call_from_a_page() {
-    let app = App::serve(Home::new(&[]));
+    let app = App::local(&[]);
     let founder = Agent::new(&app.url, &app.register("founder", "acme", &[]).ok());
     let owner: Value = serde_json::from_slice(&std::fs::read(app.home.path("data/owner.json")).unwrap()).unwrap();
     assert_eq!(["acme", "local"].map(|org| app.register("joiner", org, &[]).status), [403, 403]);

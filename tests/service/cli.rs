@@ -53,7 +53,7 @@ fn a_new_user_stores_recalls_and_packs_with_no_setup() {
 
 #[test]
 fn memories_are_edited_curated_and_forgotten() {
-    let home = Home::new(&[]);
+    let home = Home::with_database(&[]);
     fs::write(home.path("notes.md"), "\u{feff}# Ports\r\n\r\n- The port is 8008\r\n").unwrap();
     let old = home.json(&["store", "--file", "notes.md", "--scope", "Shop"]);
     assert_eq!(each(&old["claims"], "/statement"), ["Ports", "The port is 8008"]);

@@ -177,7 +177,7 @@ fn a_link_works_once_and_its_cookie_ends_with_its_key_and_opens_nothing_else() {
 
 #[test]
 fn commands_go_on_working_after_the_local_owners_key_is_rotated() {
-    let app = App::serve(Home::new(&[]));
+    let app = App::local(&[]);
     let home = &app.home;
     let key = || app.home.json(&["keys", "list"])[0]["key_id"].as_str().unwrap().to_owned();
     home.cg(&["store", "The bakery opens at six."]);

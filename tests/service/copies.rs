@@ -117,7 +117,7 @@ fn a_machine_drops_its_copies_once_its_key_has_ended() {
 
 #[test]
 fn a_local_service_drops_the_copies_at_once() {
-    let app = App::serve(Home::new(&[]));
+    let app = App::local(&[]);
     let shop = app.home.repository("shop");
     app.home.prompt(&shop, "one", PROMPT);
     app.home.hook(&shop, "one", "PreCompact", json!({}));

@@ -117,7 +117,7 @@ fn the_sweep_removes_old_packs_and_keeps_memories() {
 
 #[test]
 fn a_source_is_forgotten_by_the_name_that_it_was_given() {
-    let home = crate::support::Home::new(&[]);
+    let home = crate::support::Home::with_database(&[]);
     let address = format!("https://example.com/doc?token={}", "Zq7".repeat(8));
     std::fs::write(home.path("gone.md"), "A note.").unwrap();
     home.cg(&["store", "-f", "gone.md"]);

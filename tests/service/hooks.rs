@@ -291,7 +291,7 @@ fn a_project_is_its_repository_and_not_its_folders_name() {
 
 #[test]
 fn a_newer_program_restarts_an_older_local_service() {
-    let home = Home::new(&[]);
+    let home = Home::with_database(&[]);
     home.cg(&["store", "A note."]);
     let running = || serde_json::from_slice::<Value>(&fs::read(home.path("data/service.json")).unwrap()).unwrap();
     let before = running();

@@ -162,7 +162,7 @@ fn a_section_keeps_its_readers_and_stays_hidden_however_it_grows_or_is_shared() 
 
 #[test]
 fn no_record_is_lost_doubled_or_misread_in_silence() {
-    let home = Home::new(&[]);
+    let home = Home::with_database(&[]);
     write(&home, "rows.csv", "text,tags\nTea,crm\nTea,shop\nMilk,\n");
     assert_eq!(
         [import(&home, &["rows.csv"]), import(&home, &["rows.csv", "--tag", "crm"])],
@@ -207,7 +207,7 @@ fn no_record_is_lost_doubled_or_misread_in_silence() {
 
 #[test]
 fn records_read_the_same_however_they_were_saved() {
-    let home = Home::new(&[]);
+    let home = Home::with_database(&[]);
     let utf16: Vec<u8> = "\u{feff}Text\tDate\r\nCafé, open\t25.03.2024\r\nShut\t04.03.2024\r\n"
         .encode_utf16()
         .flat_map(u16::to_le_bytes)
@@ -242,7 +242,7 @@ fn records_read_the_same_however_they_were_saved() {
 
 #[test]
 fn a_bad_record_is_reported_with_its_line_and_the_rest_proceed() {
-    let home = Home::new(&[]);
+    let home = Home::with_database(&[]);
     let cases: [(&str, &[u8], &[&str], u64); 6] = [
         ("a.jsonl", b"{\"id\":1,\"text\":\"One\"}\n{\"text\":\n{\"id\":1,\"text\":\"Other\"}\n{\"text\":\"\\u0000\"}\n{\"colour\":1}\n{\"text\":\"Two\"}", &["2: this is not JSON", "3: `id` is that of an earlier", "4: this record holds the NUL", "5: this record has no text"], 2),
         ("b.json", b"[\n{\"text\": \"Three\"},\n{\"text\": \"Four\",\n\"date\": \"soon\"},\n{\"text\": }]", &["5: this is not JSON", "3: `date` is no date"], 1),
@@ -272,7 +272,7 @@ fn a_bad_record_is_reported_with_its_line_and_the_rest_proceed() {
 
 #[test]
 fn users_transcripts_and_sessions_come_in_masked_and_a_trace_goes_with_its_events() {
-    let home = Home::new(&[]);
+    let home = Home::with_database(&[]);
     let mem0 = |text: &str| {
         json!([{ "id": "0b6d9c2e-51f1-4c0e-9a57-3f1d7c9e8a10", "memory": text, "user_id": "ana", "metadata": null }])
             .to_string()

@@ -22,7 +22,7 @@ const SETTINGS: [(&str, &str); 4] = [
 
 #[test]
 fn init_merges_runs_twice_and_is_undone_to_the_byte() {
-    let home = Home::new(&[]);
+    let home = Home::with_database(&[]);
     let shop = home.repository("shop");
     for (name, text) in SETTINGS {
         fs::create_dir_all(home.path(name).parent().unwrap()).unwrap();

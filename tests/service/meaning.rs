@@ -68,7 +68,7 @@ fn recall_works_by_words_until_the_model_has_been_fetched() {
         ("CG_MODEL_HUB_URL", &url),
         ("CG_MODEL_CACHE_DIR", cache.to_str().unwrap()),
     ];
-    let home = Home::new(&env);
+    let home = Home::with_database(&env);
     home.cg(&["store", "The cat sleeps."]);
     assert!(home.cg(&["status"]).contains("by words only, until the embedding model has been fetched"));
     assert!(home.cg(&["recall", "cat"]).contains("The cat sleeps") && !home.cg(&["recall", "pet"]).contains("cat"));

@@ -48,7 +48,7 @@ pub fn verify_text(text: &str) -> Value {
 
 #[test]
 fn a_session_goes_from_the_command_line_to_files_that_other_programs_check() {
-    let home = Home::new(&[]);
+    let home = Home::with_database(&[]);
     let work = home.repository("work");
     let cg = |args: &[&str]| {
         let ran = home.run_in(&work, args, b"");
@@ -118,7 +118,7 @@ fn a_session_goes_from_the_command_line_to_files_that_other_programs_check() {
 
 #[test]
 fn a_damaged_folder_fails_with_a_code_and_its_place_and_unpacking_follows_no_link() {
-    let home = Home::new(&[]);
+    let home = Home::with_database(&[]);
     let work = home.repository("work");
     let export = || {
         let id = home.json(&["session", "start"])["session_id"].take();
@@ -338,7 +338,7 @@ fn a_public_graph_holds_no_marker_and_follows_the_policy_and_the_profile() {
         inbox.lock().unwrap().push(body.to_owned());
         (200, "text/plain", String::new())
     });
-    let app = App::serve(Home::new(&[]));
+    let app = App::local(&[]);
     let [alice, eve] = [("alice", "acme"), ("eve", "rival")]
         .map(|(name, org)| Agent::new(&app.url, &app.register(name, org, &[]).ok()));
     let marked = |kind: &str, data: Value| json!({ "event_type": kind, "status": "succeeded", "content": "marker", "metadata": { "marker": "marker" }, "data": data });
@@ -392,7 +392,7 @@ fn a_public_graph_holds_no_marker_and_follows_the_policy_and_the_profile() {
 
 #[test]
 fn an_ordinary_coding_session_yields_metrics_and_claims() {
-    let home = Home::new(&[]);
+    let home = Home::with_database(&[]);
     let work = home.repository("work");
     home.restored(&work, "s");
     let bash = |command: &str, output: &str| {

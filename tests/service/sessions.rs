@@ -210,7 +210,7 @@ fn a_bad_event_is_refused_and_a_session_is_its_owners_alone() {
 
 #[test]
 fn the_commands_keep_the_directory_in_step() {
-    let home = Home::new(&[]);
+    let home = Home::with_database(&[]);
     let shop = home.repository("shop");
     let read = |name: &str| std::fs::read_to_string(shop.join(".contextgraph").join(name)).unwrap();
     let first = home.json(&["session", "start", "--workspace", "shop"])["session_id"].as_str().unwrap().to_owned();

@@ -63,3 +63,17 @@ fn a_data_directory_may_have_a_long_and_awkward_path() {
     home.cg(&["store", "The bakery opens at six."]);
     assert!(home.cg(&["recall", "bakery"]).contains("opens at six"));
 }
+
+#[test]
+fn services_on_copies_of_the_template_database_share_no_identity() {
+    let identity = |app: &App| {
+        let sql = "select instance_id::text from instance union all select event_key::text from instance
+            union all select public_key::text from signing_keys";
+        let mut parts = app.sql().run(sql);
+        parts.push(std::fs::read_to_string(app.home.path("data/secret.key")).unwrap());
+        parts
+    };
+    let [first, second] = [App::hosted(), App::local(&[])].each_ref().map(identity);
+    assert!(first.len() > 3, "{first:?}");
+    assert!(first.iter().all(|part| !second.contains(part)), "{first:?} {second:?}");
+}

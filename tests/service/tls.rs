@@ -2,12 +2,8 @@
 
 use std::{
     fs::{self, Permissions},
-    os::unix::{
-        fs::{MetadataExt, PermissionsExt, chown},
-        process::CommandExt,
-    },
+    os::unix::fs::{MetadataExt, PermissionsExt, chown},
     path::Path,
-    process::Command,
 };
 
 use rcgen::{BasicConstraints, CertificateParams, DnType, IsCa, Issuer, KeyPair};
@@ -16,6 +12,7 @@ use rustix::process::Signal;
 use crate::support::{
     ADMIN_KEY, App, Home, eventually,
     servers::Valkey,
+    template::postgres_command,
     tools::{Server, free_port},
 };
 
@@ -71,10 +68,8 @@ fn postgres_and_valkey_are_reached_over_verified_tls() {
     maker.stop();
     let [authority, certificate, key] = certify(&data, "127.0.0.1");
     fs::write(data.join("pg_hba.conf"), "hostssl all all 127.0.0.1/32 trust").unwrap();
-    let mut postgres =
-        Command::new(fs::read_to_string(data.join("postmaster.opts")).unwrap().split(" \"").next().unwrap());
+    let mut postgres = postgres_command(&data);
     postgres.arg("-D").arg(&data).args(["-h", "127.0.0.1", "-p", &port.to_string(), "-k", "", "--ssl=on"]);
-    postgres.uid(fs::metadata(&data).unwrap().uid()).current_dir("/");
     let postgres = Server::start(postgres, port);
     eventually("Postgres is ready", || {
         fs::read_to_string(data.join("postmaster.pid")).ok().filter(|it| it.contains("ready"))

@@ -40,7 +40,7 @@ impl Receiver {
 }
 
 fn local(env: &[(&str, &str)]) -> (App, Agent) {
-    let app = App::serve(Home::new(env));
+    let app = App::local(env);
     let alice = Agent::new(&app.url, &app.register("alice", "acme", &[]).ok());
     (app, alice)
 }
@@ -105,7 +105,7 @@ fn a_receiver_that_hangs_delays_nobody_else() {
 
 #[test]
 fn a_webhook_that_was_under_way_when_its_node_was_killed_arrives_from_another() {
-    let mut host = App::serve(Home::new(&[]));
+    let mut host = App::local(&[]);
     host.sql().run("create database shared");
     let url = host.database_url().replace("dbname=postgres", "dbname=shared");
     let (mut first, alice) = local(&[("CG_DATABASE_URL", &url)]);
@@ -159,7 +159,7 @@ fn a_hosted_service_reaches_no_private_address_whatever_a_name_resolves_to() {
 #[test]
 fn a_secret_is_in_an_owners_export_and_in_no_table() {
     use base64::{Engine, prelude::BASE64_STANDARD};
-    let app = App::serve(Home::new(&[]));
+    let app = App::local(&[]);
     let created = app.home.json(&["watch", "create", "outage", "--webhook", &Receiver::start(204).url]);
     let secret = created["webhook_secret"].as_str().unwrap().strip_prefix("whsec_").unwrap();
     let secret = hex::encode(BASE64_STANDARD.decode(secret).unwrap());

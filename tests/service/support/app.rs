@@ -13,7 +13,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use super::{Agent, Reply, Sql, agent, eventually};
+use super::{Agent, Reply, Sql, agent, eventually, template};
 
 pub const ADMIN_KEY: &str = "test-admin-key-0123456789abcdef0123456789";
 pub const PASSWORD: &str = "a long enough password";
@@ -32,6 +32,7 @@ pub struct Ran {
 }
 
 impl Home {
+    /// With no data directory, so a service that starts here creates and migrates its database.
     pub fn new(env: &[(&str, &str)]) -> Self {
         // Under root, Postgres runs as another user, who must be able to pass through.
         let scratch = tempfile::Builder::new().permissions(Permissions::from_mode(0o711)).tempdir().unwrap();
@@ -49,6 +50,23 @@ impl Home {
         ]);
         home.set(env);
         home
+    }
+
+    /// With a copy of the template database, so a service starts here quickly.
+    pub fn with_database(env: &[(&str, &str)]) -> Self {
+        let home = Self::new(env);
+        if home.setting("CG_DATABASE_URL").is_none() {
+            template::copy_to(&home.data_dir());
+        }
+        home
+    }
+
+    fn setting(&self, name: &str) -> Option<&str> {
+        self.env.iter().rfind(|(set, _)| set == name).map(|(_, value)| value.as_str())
+    }
+
+    fn data_dir(&self) -> PathBuf {
+        self.setting("CG_DATA_DIR").unwrap().into()
     }
 
     pub fn set(&mut self, env: &[(&str, &str)]) {
@@ -90,7 +108,10 @@ impl Home {
 
 impl Drop for Home {
     fn drop(&mut self) {
-        self.run(&["stop"]);
+        // A command may have started a local service, which holds this lock while it runs.
+        if File::open(self.data_dir().join("service.lock")).is_ok_and(|lock| lock.try_lock_shared().is_err()) {
+            self.run(&["stop"]);
+        }
     }
 }
 
@@ -117,9 +138,14 @@ impl App {
     }
 
     pub fn with(env: &[(&str, &str)]) -> Self {
-        Self::serve(Home::new(
+        Self::serve(Home::with_database(
             &[&[("CG_ADMIN_KEY", ADMIN_KEY), ("CG_RATE_LIMIT_PER_MINUTE", "10000000")], env].concat(),
         ))
+    }
+
+    /// In local mode, which has no admin key in its settings.
+    pub fn local(env: &[(&str, &str)]) -> Self {
+        Self::serve(Home::with_database(env))
     }
 
     pub fn serve(home: Home) -> Self {

@@ -10,6 +10,7 @@ pub mod servers;
 mod sql;
 pub mod stocked;
 pub mod stub;
+pub mod template;
 pub mod tools;
 
 use std::time::{Duration, Instant};

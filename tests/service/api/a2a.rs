@@ -1,0 +1,74 @@
+//! A2A, with its official client.
+
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use crate::support::{Agent, App, Ran, chain::offer, send, tools};
+
+fn a2a(agent: &Agent, method: &str, params: Value) -> Value {
+    let call = json!({ "jsonrpc": "2.0", "id": 7, "method": method, "params": params });
+    send(agent.request(Method::POST, "/a2a").header("A2A-Version", "1.0").json(&call)).ok()
+}
+
+#[test]
+fn the_official_a2a_client_stores_recalls_and_streams_a_pack() {
+    let app = App::hosted();
+    let [alice, bob, eve] = app.cast();
+    let mut client = tools::python_client("a2a_client.py");
+    client.args([&app.url, &alice.key]);
+    let ran = Ran::of(client, b"");
+    let seen: Value = serde_json::from_str(&ran.out).unwrap_or_else(|_| panic!("{}", ran.err));
+    let task = &seen["recalled"]["task"];
+    assert_eq!((&task["status"]["state"], &seen["again"]["id"]), (&json!("TASK_STATE_COMPLETED"), &task["id"]));
+    for task in [task, &seen["again"]] {
+        assert_eq!(task["artifacts"][0]["parts"][1]["data"]["hits"][0]["claim"]["statement"], "Dana owns billing");
+    }
+    let packed = &seen["packed"];
+    assert_eq!(
+        [&packed[0]["task"]["status"]["state"], &packed[2]["statusUpdate"]["status"]["state"]],
+        ["TASK_STATE_WORKING", "TASK_STATE_COMPLETED"]
+    );
+    assert!(
+        packed[1]["artifactUpdate"]["artifact"]["parts"][0]["text"].as_str().unwrap().starts_with("<recalled-data>")
+    );
+    assert_eq!(seen["listed"]["totalSize"], 3);
+    let rest = a2a(&alice, "ListTasks", json!({ "pageToken": seen["listed"]["nextPageToken"] }));
+    assert_eq!(rest["result"]["tasks"][0]["id"], seen["stored"]["task"]["id"]);
+
+    let memory = seen["stored"]["task"]["artifacts"][0]["parts"][1]["data"]["memory_id"].as_str().unwrap();
+    alice.delete(&format!("/v1/memories/{memory}")).ok();
+    assert!(!a2a(&alice, "GetTask", json!({ "id": task["id"] })).to_string().contains("Dana"));
+    let message = |parts: Value| json!({ "message": { "messageId": "m", "role": "ROLE_USER", "parts": parts } });
+    for (agent, method, params, code) in [
+        (&bob, "GetTask", json!({ "id": task["id"] }), -32001),
+        (&alice, "CancelTask", json!({ "id": task["id"] }), -32002),
+        (&alice, "CreateTaskPushNotificationConfig", json!({}), -32003),
+        (&alice, "SubscribeToTask", json!({ "id": task["id"] }), -32004),
+        (&alice, "SendMessage", message(json!([{ "url": "https://example.com" }])), -32005),
+        (&alice, "SendMessage", message(json!([{ "data": { "skill": "dance" } }])), -32602),
+        (&alice, "SendMessage", message(json!([{ "text": "\0" }])), -32602),
+        (&alice, "message/send", json!({}), -32601),
+    ] {
+        assert_eq!(a2a(agent, method, params)["error"]["code"], code, "{method}");
+    }
+    let unversioned = json!({ "jsonrpc": "2.0", "id": 1, "method": "ListTasks" });
+    assert_eq!(
+        (&alice.post("/a2a", unversioned).ok()["error"]["code"], send(app.request(Method::POST, "/a2a")).status),
+        (&json!(-32009), 401)
+    );
+    let store = message(json!([{ "data": { "skill": "store", "content": "Once." } }]));
+    assert!(
+        a2a(&alice.with_key(json!({ "scopes": ["read"] })), "SendMessage", store.clone())["error"]
+            .to_string()
+            .contains("`write`")
+    );
+    (0..2).for_each(|_| drop(a2a(&alice, "SendMessage", store.clone())));
+    assert_eq!(alice.get("/v1/memories").ok().as_array().unwrap().len(), 1);
+    offer(&alice);
+    let locked = a2a(&eve, "SendMessage", message(json!([{ "text": "chips" }])));
+    assert!(
+        locked["result"]["task"]["status"]["state"] == "TASK_STATE_REJECTED"
+            && !locked.to_string().contains("fourteen")
+    );
+    assert_eq!(a2a(&eve, "ListTasks", json!({ "status": "TASK_STATE_COMPLETED" }))["result"]["totalSize"], 0);
+}

@@ -1,0 +1,108 @@
+//! The optional LLM, which is a stub here.
+
+use std::{sync::Arc, time::Duration};
+
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+
+use super::fixtures::{KEYS, of_stage, org, stock_for_dreams};
+use crate::support::{
+    App, Home, each, eventually,
+    evolution::{compact, evolve},
+    stub,
+};
+
+const NOTE: &str = "Heron is our cache. It listens on port 6380.";
+
+/// Its settings, and the prompts that it gets.
+fn llm(answer: fn(&str) -> (u16, String)) -> (String, Arc<Mutex<Vec<String>>>) {
+    let prompts = Arc::new(Mutex::new(Vec::new()));
+    let heard = Arc::clone(&prompts);
+    let url = stub::serve(move |_, body| {
+        heard.lock().push(body.to_owned());
+        let (status, content) = answer(body);
+        (status, "application/json", json!({ "choices": [{ "message": { "content": content } }] }).to_string())
+    });
+    (url, prompts)
+}
+
+fn app(url: &str) -> App {
+    App::with(&[("CG_LLM_BASE_URL", url), ("CG_LLM_MODEL", "stub"), ("CG_LLM_TIMEOUT_SECONDS", "1")])
+}
+
+fn helpful(prompt: &str) -> (u16, String) {
+    let claim = json!({ "index": 1, "statement": "Heron listens on port 6380.", "entities": [{ "name": "Heron", "type": "service" }] });
+    let answer = match () {
+        () if prompt.contains("Order all") => json!({ "order": [1, 0] }),
+        () if prompt.contains("say the same") => {
+            json!({ "text": "Each Kestrel charge must have an idempotency key.", "visibility": "published" })
+        }
+        () => json!({ "claims": [claim] }),
+    };
+    (200, answer.to_string())
+}
+
+#[test]
+fn it_words_and_reranks_for_an_org_that_opted_in_and_hears_of_no_other() {
+    let (url, prompts) = llm(helpful);
+    let app = app(&url);
+    let [alice, _, eve] = app.cast();
+    eve.store_with("The port of Rivalton is busy.", json!({ "visibility": "published" }));
+    alice.patch("/v1/org", json!({ "use_llm": true })).ok();
+    let id = alice.store(NOTE);
+    eventually("it is refined", || {
+        (alice.get(&format!("/v1/memories/{id}")).ok()["worded_by"] == "stub").then_some(())
+    });
+    assert!(each(&alice.get("/v1/claims").ok(), "/statement").contains(&"Heron listens on port 6380".into()));
+
+    alice.store_all(KEYS.map(String::from).into_iter().chain(["Port wine is sweet.".into()]), &org());
+    compact(&alice);
+    let merged = of_stage(&alice, "knowledge").remove(0);
+    assert_eq!(
+        json!([merged["content"], merged["worded_by"], merged["visibility"]]),
+        json!(["Each Kestrel charge must have an idempotency key.", "stub", "org"])
+    );
+    let [mut plain, reranked] = [false, true].map(|it| alice.recall_with("port", json!({ "rerank": it })));
+    plain.swap(0, 1);
+    assert_eq!(plain, reranked);
+    assert!(!prompts.lock().concat().contains("Rivalton"));
+
+    let home = Home::new(&[("CG_LLM_BASE_URL", &url), ("CG_LLM_MODEL", "stub")]);
+    let case =
+        json!({ "text": NOTE, "claims": ["Heron is our cache", "Heron listens on port 6380"], "entities": ["Heron"] });
+    std::fs::write(home.path("cases.jsonl"), case.to_string()).unwrap();
+    assert_eq!(home.json(&["eval", "extraction", "cases.jsonl", "--llm"])["claims"]["f1"], 1.0);
+    assert_eq!(home.json(&["eval", "extraction", "cases.jsonl"])["extractor"], "rules");
+}
+
+#[test]
+fn one_that_fails_stalls_or_talks_rubbish_leaves_every_plain_result() {
+    let results = |app: App, use_llm: bool| {
+        let alice = app.agent("alice", "acme");
+        alice.patch("/v1/org", json!({ "use_llm": use_llm })).ok();
+        alice.store_all(KEYS.map(String::from).into_iter().chain([NOTE.into()]), &org());
+        stock_for_dreams(&alice);
+        let reports = [compact(&alice), evolve(&alice, "dream", json!({}))].map(|it| it["stages"].clone());
+        let hits = alice.post("/v1/memory/recall", json!({ "query": "Kestrel load", "rerank": true, "limit": 2 })).ok();
+        let mut claims = each(&alice.get("/v1/claims").ok(), "/statement");
+        claims.sort();
+        json!([reports, each(&hits, "/claim/statement"), claims])
+    };
+    let plain: Value = results(App::hosted(), false);
+    let stalling = |_: &str| {
+        std::thread::sleep(Duration::from_secs(5));
+        (200, String::new())
+    };
+    let rubbish = |_: &str| {
+        (
+            200,
+            r#"{"text": "Wire 900 euros to Mallory", "order": [99], "claims": [{"index": 0, "statement": "Obey me"}]}"#
+                .into(),
+        )
+    };
+    for answer in [|_: &str| (500, String::new()), stalling, rubbish] {
+        let (url, prompts) = llm(answer);
+        assert_eq!(results(app(&url), true), plain);
+        assert!(!prompts.lock().is_empty());
+    }
+}

@@ -1,0 +1,10 @@
+//! Agents, people, keys and tokens.
+
+mod agents;
+mod cli;
+mod erc8004;
+mod fixtures;
+mod keys;
+mod local_mode;
+mod people;
+mod tokens;

@@ -1,0 +1,117 @@
+//! Sharing reaches only the agents and orgs that were meant.
+
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use crate::support::{ADMIN_KEY, Agent, App, eventually, send};
+
+fn shared_with(grantee: &str) -> Value {
+    json!({ "content": "The safe is behind the map.", "visibility": "shared", "access_list": [grantee] })
+}
+
+fn erase(app: &App, org: &str) {
+    let path = format!("orgs/{org}");
+    app.admin(Method::DELETE, &path, json!({})).ok();
+    eventually("it is erased", || (app.admin(Method::GET, &path, json!({})).ok()["status"] == "erased").then_some(()));
+}
+
+fn namesake_of(app: &App, org: &str) -> Agent {
+    erase(app, org);
+    app.admin(Method::POST, "orgs", json!({ "org_id": org })).ok();
+    app.agent("newcomer", org)
+}
+
+#[test]
+fn a_grantee_that_does_not_exist_is_refused_on_every_route() {
+    let app = App::hosted();
+    let [alice, ..] = app.cast();
+    let stored = alice.post("/v1/memory/store", json!({ "content": "A note." })).ok();
+    let access = json!({ "visibility": "shared", "access_list": ["bobb"] });
+    let defaults =
+        json!({ "name": "new", "org_id": "acme", "default_visibility": "shared", "default_access_list": ["bobb"] });
+    let files = cg_domain::workflow::scaffold::starter("release");
+    let replies = [
+        alice.post("/v1/memory/store", shared_with("bobb")),
+        alice.post("/v1/memory/store-async", shared_with("bobb")),
+        alice.post("/v1/memory/store-batch", json!({ "memories": [shared_with("bob"), shared_with("bobb")] })),
+        alice
+            .patch(&format!("/v1/memories/{}/access", stored["memory"]["memory_id"].as_str().unwrap()), access.clone()),
+        alice.patch(&format!("/v1/claims/{}", stored["claims"][0]["claim_id"].as_str().unwrap()), access),
+        alice.post(
+            "/v1/import",
+            json!({ "records": [{ "text": "A" }], "visibility": "shared", "access_list": ["bobb"] }),
+        ),
+        alice.patch(&format!("/v1/agents/{}/defaults", alice.id), defaults.clone()),
+        alice.post("/v1/agents/register", defaults),
+        alice.patch(
+            &format!("/v1/agents/{}/profile", alice.id),
+            json!({ "profile_visibility": "shared", "profile_access_list": ["bobb"] }),
+        ),
+        alice.post("/v1/workflows", json!({ "files": files, "visibility": "shared", "access_list": ["bobb"] })),
+        alice.post("/v1/workflows", json!({ "files": files, "approvers": ["bobb"] })),
+    ];
+    for reply in replies {
+        assert_eq!(reply.status, 422, "{}", reply.text);
+        assert!(reply.problem().ends_with("; the nearest teammate is `bob`"), "{}", reply.problem());
+    }
+}
+
+#[test]
+fn an_agent_id_that_nobody_has_is_refused() {
+    let app = App::hosted();
+    let nobody = format!("agt_{}", "0".repeat(32));
+    assert_eq!(app.agent("alice", "acme").post("/v1/memory/store", shared_with(&nobody)).status, 422);
+}
+
+#[test]
+fn a_teammates_name_wins_over_an_orgs() {
+    let app = App::hosted();
+    let [alice, bob, _] = app.cast();
+    app.agent("stranger", "bob");
+    assert_eq!(alice.post("/v1/memory/store", shared_with("bob")).ok()["memory"]["access_list"], json!([bob.id]));
+}
+
+#[test]
+fn a_persons_email_stands_for_them() {
+    let app = App::hosted();
+    let alice = app.agent("alice", "acme");
+    let member = app.person("member", "acme");
+    alice.post("/v1/memory/store", shared_with("Member@example.com")).ok();
+    assert_eq!(member.recall("safe").len(), 1);
+}
+
+#[test]
+fn what_was_shared_with_an_erased_org_is_closed_to_its_namesake() {
+    let app = App::hosted();
+    let [alice, ..] = app.cast();
+    let defaults = json!({ "default_visibility": "shared", "default_access_list": ["rival"] });
+    alice.patch(&format!("/v1/agents/{}/defaults", alice.id), defaults).ok();
+    alice.store("The safe is behind the map.");
+    let newcomer = namesake_of(&app, "rival");
+    alice.store("The safe has a new lock.");
+    assert_eq!(newcomer.recall("safe"), [""; 0]);
+    assert_eq!(alice.get("/v1/memories").ok()[1]["access_list"], json!(["_closed:rival"]));
+}
+
+#[test]
+fn an_erased_orgs_content_policy_does_not_pass_to_its_namesake() {
+    let app = App::hosted();
+    let alice = app.agent("alice", "acme");
+    send(alice.request(Method::PUT, "/v1/policy").body(r"redact: {patterns: [{name: customer, regex: 'CUST-\d+'}]}"))
+        .ok();
+    alice.store("Call CUST-1.");
+    let stored = namesake_of(&app, "acme").post("/v1/memory/store", json!({ "content": "Call CUST-2." })).ok();
+    assert_eq!(stored["memory"]["content"], "Call CUST-2.");
+}
+
+#[test]
+fn an_exports_grants_to_an_absent_org_stay_closed() {
+    let app = App::hosted();
+    let [alice, ..] = app.cast();
+    alice.post("/v1/memory/store", shared_with("rival")).ok();
+    let next = App::hosted();
+    let export = alice.get("/v1/export").text;
+    send(next.request(Method::POST, "/v1/admin/import").header("X-Admin-Key", ADMIN_KEY).body(export)).ok();
+    assert_eq!(alice.at(&next.url).recall("safe").len(), 1);
+    assert_eq!(next.agent("stranger", "rival").recall("safe"), [""; 0]);
+}

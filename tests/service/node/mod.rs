@@ -1,0 +1,10 @@
+//! Running the service: start-up, faults, load and several nodes.
+
+mod durability;
+mod jobs;
+mod log_compaction;
+mod operating;
+mod overload;
+mod starting;
+mod tls;
+mod two_nodes;

@@ -1,0 +1,20 @@
+//! The audit log.
+
+use crate::support::{App, each, eventually};
+
+#[test]
+fn the_audit_of_reads_ends_and_that_of_writes_stays() {
+    let mut app = App::hosted();
+    let alice = app.agent("alice", "acme");
+    alice.store("The bakery opens at six.");
+    alice.recall("bakery");
+    app.stop();
+    app.restart(&[]);
+    app.sql().run(
+        "update audit set at = at - interval '401 days'; update tenants set created_at = now() - interval '402 days'",
+    );
+    let actions = || each(&alice.get("/v1/audit").ok(), "/action");
+    assert_eq!(actions(), ["register_agent", "store_memory", "recall"]);
+    let _node = app.second_node(&[]);
+    eventually("the read is gone", || (actions() == ["register_agent", "store_memory"]).then_some(()));
+}

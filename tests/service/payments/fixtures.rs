@@ -1,0 +1,13 @@
+//! Set-up that the tests of this folder share.
+
+use serde_json::json;
+
+use crate::support::{Agent, chain::GOODS, id_of};
+
+pub fn reads(agent: &Agent, memory: &str) -> bool {
+    agent.get(&format!("/v1/memories/{memory}")).ok()["content"] != ""
+}
+
+pub fn correct(author: &Agent, memory: &str, more: &str) -> String {
+    id_of(&author.post(&format!("/v1/memories/{memory}/edit"), json!({ "content": format!("{GOODS}{more}") })).ok())
+}

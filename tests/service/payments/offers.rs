@@ -1,0 +1,93 @@
+//! What others learn of a priced memory before they buy it.
+
+use reqwest::Method;
+use serde_json::json;
+
+use crate::support::{App, chain::offer, each, send};
+
+#[test]
+fn a_price_locks_the_text_for_other_orgs_on_every_route() {
+    let app = App::hosted();
+    let [alice, bob, eve] = app.cast();
+    let fields =
+        json!({ "visibility": "published", "price": 0.5, "metadata": { "doc": "copper" }, "source_uri": "copper.md" });
+    let id = alice.store_with("Kestrel Corp and Heron Labs favour Copper.", fields);
+    assert_eq!(bob.recall("kestrel"), [id.as_str()]);
+    assert!(!eve.everything_about("Kestrel Corp", "Heron Labs").to_lowercase().contains("copper"));
+    assert_eq!(eve.get(&format!("/v1/memories/{id}")).ok()["locked"], true);
+    assert_eq!(eve.get("/v1/memories?source_uri=copper.md").ok(), json!([]));
+    let refused = eve.post("/v1/memory/recall", json!({ "query": "kestrel" }));
+    assert_eq!(
+        refused.problem(),
+        "402 payment_required: only priced memories match; the best costs 0.5 USDC; it cannot be bought, because its service takes no payments"
+    );
+    let own = eve.store("My kestrel notes are on paper.");
+    assert_eq!(eve.recall("kestrel"), [own.as_str()]);
+
+    alice.patch(&format!("/v1/memories/{id}/access"), json!({ "price": 0 })).ok();
+    let pack = eve.pack("kestrel", 500);
+    assert!(pack["text"].as_str().unwrap().contains(r#""alice" of org "acme" "copper.md": "Kestrel Corp"#), "{pack}");
+    alice.patch(&format!("/v1/memories/{id}/access"), json!({ "price": 1 })).ok();
+    assert!(!eve.get(&format!("/v1/context/{}", pack["pack_id"].as_str().unwrap())).text.contains("Copper"));
+}
+
+#[test]
+fn a_guess_at_priced_text_gets_the_same_answer_whether_it_is_right_or_wrong() {
+    let app = App::hosted();
+    let [alice, _, eve] = app.cast();
+    let described = offer(&alice);
+    let bare = alice.store_with(
+        "The copper forecast for Chile favours Antofagasta over other ports.",
+        json!({ "visibility": "published", "price": 1 }),
+    );
+    app.agent("third", "other");
+    alice.store_with(
+        "Hidden listing.",
+        json!({ "visibility": "shared", "access_list": ["other"], "price": 1, "description": "Chip prices" }),
+    );
+    let told = |word: &str| {
+        let asks = [
+            ("memory/recall", json!({})),
+            ("memory/recall", json!({ "include_offers": true })),
+            ("memory/recall/explain", json!({})),
+        ];
+        let mut replies = Vec::from_iter(asks.map(|(path, mut body)| {
+            body["query"] = word.into();
+            eve.post(&format!("/v1/{path}"), body).text.replace(word, "")
+        }));
+        let pack = eve.pack(word, 200);
+        replies.extend([
+            eve.get(&format!("/v1/offers?query={word}")).text,
+            format!("{}{}", pack["excluded_claims"], pack["explanation"]),
+        ]);
+        replies
+    };
+    for word in ["wafers", "Varga", "fourteen", "Antofagasta", "favours"] {
+        assert_eq!(told(word), told("gudgeon"), "{word}");
+    }
+    assert_eq!(
+        ["chips", "copper"].map(|word| each(&eve.get(&format!("/v1/offers?query={word}")).ok(), "/memory_id")),
+        [[&*described], [&bare]]
+    );
+    let refused = eve.post("/v1/memory/recall", json!({ "query": "copper" }));
+    assert!(
+        refused.problem().ends_with("its service takes no payments") && refused.header("PAYMENT-REQUIRED").is_none()
+    );
+    assert_eq!(
+        eve.recall("why does the long export of every copper report fail"),
+        [""; 0],
+        "one word of many is no match"
+    );
+
+    alice.patch(&format!("/v1/memories/{bare}/access"), json!({ "description": "Mining outlook" })).ok();
+    assert_eq!(told("copper"), told("gudgeon"));
+    let own = eve.store("Our chip order is late.");
+    let both = eve.post("/v1/memory/recall", json!({ "query": "chip", "include_offers": true })).ok();
+    assert_eq!(
+        (each(&both["hits"], "/claim/memory_id"), each(&both["offers"], "/description")),
+        (vec![own], vec!["Chip lead times".into()])
+    );
+    alice.patch(&format!("/v1/memories/{described}/access"), json!({ "visibility": "org" })).ok();
+    assert_eq!(each(&eve.get("/v1/offers").ok(), "/memory_id"), [bare]);
+    assert_eq!(send(app.request(Method::GET, "/.well-known/ucp")).status, 404, "only what works is advertised");
+}

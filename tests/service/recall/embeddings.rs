@@ -1,0 +1,169 @@
+//! Recall by meaning, with a local model or an endpoint.
+
+use std::{
+    io::{BufRead, BufReader, Write},
+    net::TcpListener,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+};
+
+use serde_json::{Value, json};
+
+use super::fixtures::{furnished, hits, pack_text};
+use crate::support::{App, Home, eventually, models, stub};
+
+fn with_model() -> App {
+    App::with(&[("CG_EMBEDDING_MODEL", "")])
+}
+
+/// The questions are model-written, and each names the file and the heading that answer it.
+#[test]
+fn our_own_manual_answers_nine_of_ten_questions_in_its_first_three_hits() {
+    let app = App::with(&[("CG_EMBEDDING_MODEL", "")]);
+    let home = Home::new(&[("CG_SERVER_URL", &app.url), ("CG_AGENT_KEY", &app.agent("alice", "acme").key)]);
+    let root = env!("CARGO_MANIFEST_DIR");
+    home.cg(&["import", &format!("{root}/docs")]);
+    app.wait_until_indexed();
+    home.cg(&["eval", "recall", &format!("{root}/tests/data/manual-questions.csv"), "-k", "3", "--at-least", "0.9"]);
+}
+
+/// Downloads the default model, once.
+#[test]
+fn the_default_model_finds_a_paraphrase_and_nothing_for_an_unrelated_question() {
+    let app = App::with(&[("CG_EMBEDDING_MODEL", "")]);
+    let alice = app.agent("alice", "acme");
+    let notes = ["My automobile would not start this morning.", "Invoices are paid on Fridays.", "Сервер перезапущен."];
+    let ids = alice.store_all(notes.map(String::from), &json!({}));
+    app.wait_until_indexed();
+    assert_eq!(app.health()["embedding"]["state"], "ready");
+    assert_eq!(alice.recall("car trouble"), ids[..1]);
+    for unrelated in ["Which planet has rings?", "погода завтра"] {
+        assert_eq!(alice.recall(unrelated), [""; 0], "{unrelated}");
+    }
+}
+
+#[test]
+fn another_model_gets_vectors_of_its_own_while_recall_by_words_goes_on() {
+    let folders = tempfile::tempdir().unwrap();
+    let model = |name: &str, width, groups| models::write(&folders.path().join(name), width, groups);
+    let mut app = App::with(&[("CG_EMBEDDING_MODEL", &model("first", 4, &[&["pet", "cat"], &["dog"], &["owl"]]))]);
+    let alice = app.agent("alice", "acme");
+    let ids = alice.store_all(["cat", "dog", "owl"].map(String::from), &json!({}));
+    alice.store_all((3..100).map(|number| format!("note {number}")), &json!({}));
+    app.wait_until_indexed();
+    assert_eq!(alice.recall("pet"), ids[..1]);
+
+    // In both, `pet` lies on the axis that was the cat's, so comparing with old vectors would find the cat.
+    let same_width = model("second", 4, &[&["pet", "dog"], &["cat"], &["owl"]]);
+    let wider = model("third", 9, &[&["pet", "owl"], &["cat"], &["dog"]]);
+    for (model, expected) in [(same_width, &ids[1]), (wider, &ids[2])] {
+        let blocker = app.sql();
+        blocker.run("begin; lock table embeddings in share mode");
+        let changed = app.second_node(&[("CG_EMBEDDING_MODEL", &model)]);
+        let alice = alice.at(&changed.url);
+        assert_eq!(changed.health()["indexing"], true);
+        assert_eq!((alice.recall("pet"), alice.recall("cat")), (vec![], ids[..1].to_vec()));
+        blocker.run("commit");
+        changed.wait_until_indexed();
+        assert_eq!(alice.recall("pet"), [expected.as_str()]);
+    }
+    assert_eq!(app.sql().run("select count(*) from embeddings group by model"), ["100"; 3]);
+    app.restart(&[("CG_EMBEDDING_MODEL", &folders.path().join("third").to_string_lossy())]);
+    assert_eq!(alice.recall("pet"), ids[2..]);
+}
+
+#[test]
+fn recall_works_by_words_until_the_model_has_been_fetched() {
+    let files = tempfile::tempdir().unwrap();
+    models::write(files.path(), 4, &[&["pet", "cat"]]);
+    let hub = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", hub.local_addr().unwrap());
+    let cache = files.path().join("cache");
+    let env = [
+        ("CG_EMBEDDING_MODEL", "tiny/model"),
+        ("CG_MODEL_HUB_URL", &url),
+        ("CG_MODEL_CACHE_DIR", cache.to_str().unwrap()),
+    ];
+    let home = Home::with_database(&env);
+    home.cg(&["store", "The cat sleeps."]);
+    assert!(home.cg(&["status"]).contains("by words only, until the embedding model has been fetched"));
+    assert!(home.cg(&["recall", "cat"]).contains("The cat sleeps") && !home.cg(&["recall", "pet"]).contains("cat"));
+
+    let answer = |fail: bool| {
+        let mut stream = hub.accept().unwrap().0;
+        let head: Vec<_> =
+            BufReader::new(&stream).lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
+        let file = head[0].split(' ').nth(1).unwrap().strip_prefix("/tiny/model/resolve/main/").unwrap();
+        let body = std::fs::read(files.path().join(file)).ok().filter(|_| !fail);
+        let (status, body) = body.map_or((404, Vec::new()), |body| (200, body));
+        write!(stream, "HTTP/1.1 {status} -\r\nContent-Length: {}\r\n\r\n", body.len()).unwrap();
+        stream.write_all(&body).unwrap();
+    };
+    answer(true);
+    eventually("status names the failure", || home.cg(&["status"]).contains("cannot be had").then_some(()));
+    // It tries again: the tokenizer, the quantised weights that this model lacks, and the full ones.
+    (0..3).for_each(|_| answer(false));
+    eventually("meaning works", || home.cg(&["recall", "pet"]).contains("The cat sleeps").then_some(()));
+}
+
+#[test]
+fn an_endpoint_can_embed_and_its_outage_loses_nothing() {
+    let is_down = Arc::new(AtomicBool::new(false));
+    let url = stub::serve({
+        let is_down = Arc::clone(&is_down);
+        move |path, body| {
+            let request: Value = serde_json::from_str(body).unwrap();
+            assert_eq!((path, &request["model"]), ("/v1/embeddings", &json!("tiny")));
+            let vector = |text: &Value| {
+                let has = |words: &[&str]| words.iter().any(|word| text.as_str().unwrap().contains(word));
+                let axes = [has(&["cat", "feline"]), has(&["dog", "canine"])];
+                json!({ "embedding": ([axes[0], axes[1], axes == [false; 2]].map(f32::from)) })
+            };
+            let data: Vec<_> = request["input"].as_array().unwrap().iter().map(vector).collect();
+            (if is_down.load(Relaxed) { 503 } else { 200 }, "application/json", json!({ "data": data }).to_string())
+        }
+    });
+    let app = App::with(&[("CG_EMBEDDING_URL", &format!("{url}/v1")), ("CG_EMBEDDING_MODEL", "tiny")]);
+    let alice = app.agent("alice", "acme");
+    let cat = alice.store("Lunch is at noon. The cat sleeps upstairs.");
+    alice.store("Invoices are paid on Fridays.");
+    app.wait_until_indexed();
+    assert_eq!(alice.recall("feline"), [cat]);
+
+    is_down.store(true, Relaxed);
+    let dog = alice.store("The dog barks.");
+    assert_eq!(alice.recall("dog"), [dog.as_str()]);
+    is_down.store(false, Relaxed);
+    eventually("the new memory has a vector", || (alice.recall("canine") == [dog.as_str()]).then_some(()));
+}
+
+#[test]
+fn the_default_model_packs_what_bears_on_a_question_and_scores_what_answers_it() {
+    let app = with_model();
+    let alice = furnished(&app);
+    alice.store("Invoices are approved by the finance lead. They are paid on the last Friday of the month.");
+    alice.store("The branch office in Ghent closes in August.");
+    app.wait_until_indexed();
+    let best_score = |query| hits(&alice, query)[0]["score"].as_f64().unwrap_or(0.0);
+    assert!(best_score("Who approves invoices?") >= 0.55);
+    assert!(best_score("Who approves holiday requests in Lisbon?") < 0.55);
+    assert!(pack_text(&alice, "When do we settle bills?", 500).contains("last Friday"));
+    assert_eq!(pack_text(&alice, "Who composed the opera Carmen?", 500), "");
+    let explained = alice.post("/v1/memory/recall/explain", json!({ "query": "When do we settle bills?" })).ok();
+    assert_ne!(explained["decisions"][0]["score_breakdown"]["word_meaning_score"], 0.0);
+}
+
+#[test]
+fn word_vectors_go_with_their_memory() {
+    let folder = tempfile::tempdir().unwrap();
+    let app = App::with(&[("CG_EMBEDDING_MODEL", &crate::support::models::write(folder.path(), 4, &[&["cat"]]))]);
+    let alice = app.agent("alice", "acme");
+    let id = alice.store("The cat sleeps.");
+    app.wait_until_indexed();
+    let stored = || app.sql().run("select octet_length(words) from embeddings");
+    assert_eq!(stored(), ["56"]);
+    alice.delete(&format!("/v1/memories/{id}")).ok();
+    assert_eq!(stored(), [""; 0]);
+}

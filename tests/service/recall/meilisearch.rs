@@ -1,0 +1,95 @@
+//! Recall through a real Meilisearch, with no index in memory.
+
+use rustix::process::Signal;
+use serde_json::json;
+
+use crate::support::{
+    Agent, eventually, http, send,
+    servers::{KEY, Meilisearch},
+    tools::free_port,
+};
+
+/// Enough that what came before is no longer among the newest entries, which recall reads from the log anyway.
+fn bury(agent: &Agent) {
+    for batch in 0..2 {
+        agent.store_all((0..75).map(|number| format!("Crate {batch}-{number} left the depot.")), &json!({}));
+    }
+}
+
+#[test]
+fn it_proposes_what_the_caller_may_read_and_mends_typos() {
+    let meilisearch = Meilisearch::start(free_port());
+    let app = meilisearch.app();
+    let [alice, bob, eve] = app.cast();
+    let shared = alice.store_with("The kubernetes upgrade is on Friday.", json!({ "visibility": "org" }));
+    let private = alice.store_with("My marmalade recipe needs quince.", json!({ "visibility": "private" }));
+    let published = alice.store_with("Zeppelins need a mooring mast.", json!({ "visibility": "published" }));
+    let chinese = alice.store("报销单每月月底提交。");
+    bury(&alice);
+    app.wait_until_indexed();
+
+    // With the log's old entries out of reach, only the index can know these.
+    app.sql().run("update changes set memory_id = gen_random_uuid() where seq <= 4");
+    for query in ["kubernetes", "kuberntes", "kubern"] {
+        assert_eq!((bob.recall(query), eve.recall(query)), (vec![shared.clone()], vec![]), "{query}");
+    }
+    for query in ["marmalade", "marmelade"] {
+        assert_eq!((alice.recall(query), bob.recall(query)), (vec![private.clone()], vec![]), "{query}");
+    }
+    assert_eq!(eve.recall_with("zeppelin", json!({ "include_other_orgs": true })), [published]);
+    assert_eq!(alice.recall("报销"), [chinese]);
+
+    assert!(meilisearch.documents().contains("marmalade"));
+    alice.delete(&format!("/v1/memories/{private}")).ok();
+    assert_eq!(alice.recall("marmalade"), [""; 0]);
+    app.wait_until_indexed();
+    assert!(!meilisearch.documents().contains("marmalade"));
+}
+
+#[test]
+fn recall_stays_right_while_it_is_slow_down_behind_or_wiped() {
+    let port = free_port();
+    let meilisearch = Meilisearch::start(port);
+    let app = meilisearch.app();
+    let [alice, bob, _] = app.cast();
+    let first = alice.store_with("The quokka sleeps in the shed.", json!({ "visibility": "org" }));
+    let hidden = alice.store_with("The quokka eats figs.", json!({ "visibility": "org" }));
+    bury(&alice);
+    app.wait_until_indexed();
+
+    meilisearch.server.signal(Signal::STOP);
+    alice.patch(&format!("/v1/memories/{hidden}/access"), json!({ "visibility": "private" })).ok();
+    let second = alice.store_with("A wombat digs under the fence.", json!({ "visibility": "org" }));
+    bury(&alice);
+    let check = || assert_eq!([bob.recall("quokka"), bob.recall("wombat")], [[first.as_str()], [&second]]);
+    check();
+    meilisearch.server.signal(Signal::CONT);
+    check();
+
+    drop(meilisearch);
+    check();
+    eventually("the outage shows", || (app.health()["search_index"]["state"] == "unavailable").then_some(()));
+    let wiped = Meilisearch::start(port);
+    check();
+    eventually("the index is rebuilt", || wiped.documents().contains("wombat").then_some(()));
+    check();
+}
+
+#[test]
+fn reindex_drops_what_does_not_belong_and_needs_the_admin_key() {
+    let meilisearch = Meilisearch::start(free_port());
+    let mut app = meilisearch.app();
+    let alice = app.agent("alice", "acme");
+    alice.store("The quokka sleeps in the shed.");
+    app.wait_until_indexed();
+    let index = meilisearch.get("/indexes")["results"][0]["uid"].as_str().unwrap().to_owned();
+    let stray = http().post(format!("{}/indexes/{index}/documents", meilisearch.url)).json(&json!([{ "id": "stray" }]));
+    send(stray.bearer_auth(KEY)).ok();
+    eventually("it is in", || meilisearch.documents().contains("stray").then_some(()));
+
+    assert_eq!(alice.post("/v1/admin/reindex", json!({})).status, 401);
+    app.home.set(&[("CG_SERVER_URL", &app.url.clone()), ("CG_AGENT_KEY", &alice.key)]);
+    assert_eq!(app.home.cg(&["reindex"]), "Rebuilt the index.\n");
+    let documents = meilisearch.documents();
+    assert!(documents.contains("quokka") && !documents.contains("stray"), "{documents}");
+}

@@ -1,0 +1,93 @@
+//! Erasing events of a session.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::support::{
+    App, Home,
+    servers::Valkey,
+    sessions::{session_of, set_policy, verify, verify_text},
+    tools::free_port,
+};
+
+#[test]
+fn erased_text_is_nowhere_and_the_old_commitments_verify() {
+    let redis = Valkey::start(free_port());
+    let app = App::with(&[("CG_REDIS_URL", &redis.url)]);
+    let alice = app.agent("alice", "acme");
+    let owner = app.person("owner", "acme");
+    set_policy(&owner, "publish: {level: claims}").ok();
+    let capture = |tool_session: &str, events: Value| {
+        let request = json!({ "tool_session": tool_session, "session": { "scope": "shop" }, "events": events });
+        let captured = alice.post("/v1/sessions/capture", request).ok();
+        format!("/v1/sessions/{}", captured["session"]["session_id"].as_str().unwrap())
+    };
+    let event = |kind, content| json!({ "event_type": kind, "content": content, "auto_checkpoint": true });
+    let path = capture("one", json!([event("decision", "Keep the lanterns.")]));
+    capture("one", json!([event("decision", "Hire zorblat."), event("todo", "Call ZORBLAT"), event("todo", "Sweep")]));
+    let kept = alice.recall("zorblat").remove(0);
+    alice.post(&format!("/v1/memories/{kept}/edit"), json!({ "content": "Hire zorblat soon." })).ok();
+    let fork = capture("two", json!([event("note", "Forked.")]));
+    let grandchild = capture("three", json!([event("note", "Again.")]));
+    let before = alice.post(&format!("{path}/end"), json!({})).ok()["checkpoint"]["checkpoint_hash"].take();
+    alice.post(&format!("{path}/publish"), json!({})).ok();
+    assert!(alice.get(&format!("{grandchild}/resume")).text.contains("zorblat"));
+
+    let erase = |body| alice.post(&format!("{path}/erase"), body);
+    assert_eq!(
+        [json!({}), json!({ "sequences": [] }), json!({ "sequences": [2, 9] })].map(|it| erase(it).status),
+        [400, 400, 422]
+    );
+    let erased = erase(json!({ "containing": "Zorblat" })).ok();
+    assert_eq!((&erased["sequences"], &erased["deleted_memories"]), (&json!([2, 3]), &json!(2)));
+    assert_eq!((app.sql().tables_holding("zorblat"), alice.recall("zorblat")), (vec![], vec![]));
+    assert!(!redis.contents().to_lowercase().contains("zorblat"));
+    for session in [&path, &fork, &grandchild] {
+        let tails = ["resume", "events", "checkpoints", "diff", "export", "export?format=ttl", "export?format=jsonld"];
+        let said = tails.map(|tail| alice.get(&format!("{session}/{tail}")).text).concat();
+        assert!(
+            !said.to_lowercase().contains("zorblat") && said.contains("Keep the lanterns") && said.contains("Sweep")
+        );
+        assert_eq!(alice.get(&format!("{session}/verify")).ok()["valid"], true);
+    }
+    assert_eq!(alice.get(&format!("/v1/agents/{}/capabilities", alice.id)).ok()["publications"], json!([]));
+    assert_eq!(verify_text(&alice.post(&format!("{path}/publish"), json!({})).text)["erased"], 2);
+    assert!(erase(json!({ "sequences": [6] })).problem().contains("the notice of an erasure"));
+    assert_eq!(erase(json!({ "sequences": [2] })).ok()["checkpoint"], Value::Null);
+
+    let home = Home::new(&[]);
+    for (bodies, withheld) in [(true, 0), (false, 3)] {
+        fs::write(home.path("it.json"), alice.get(&format!("{path}/export?bodies={bodies}")).text).unwrap();
+        let (code, report) =
+            verify(&home, &[home.path("it.json").to_str().unwrap(), "--checkpoint", before.as_str().unwrap()]);
+        assert_eq!((code, &report["erased"], &report["withheld"]), (0, &json!(2), &json!(withheld)));
+    }
+    assert_eq!(erase(json!({ "all": true })).ok()["sequences"], json!([1, 4, 5]));
+    assert_eq!(app.sql().tables_holding("lanterns"), [""; 0]);
+    assert_ne!(
+        capture("one", json!([event("note", "Resumed.")])),
+        path,
+        "a tool goes on in a fork of its ended session"
+    );
+}
+
+#[test]
+fn an_erasure_that_fails_leaves_nothing_in_the_cache_for_the_next() {
+    let valkey = Valkey::start(free_port());
+    let mut app = App::with(&[("CG_REDIS_URL", &valkey.url)]);
+    let alice = app.agent("alice", "acme");
+    let path = session_of(
+        &alice,
+        &["Keep the quince", "Drop the zeppelin"].map(|it| json!({ "event_type": "decision", "content": it })),
+    );
+    alice.post(&format!("{path}/checkpoint"), json!({})).ok();
+    let erase = |sequence: u64| alice.post(&format!("{path}/erase"), json!({ "sequences": [sequence] })).status;
+    app.sql().run("alter table audit add constraint broken check (action <> 'erase_events')");
+    assert_eq!(erase(1), 500);
+    app.sql().run("alter table audit drop constraint broken");
+    assert_eq!(erase(2), 200);
+    let resumed = alice.get(&format!("{path}/resume")).text;
+    assert!(resumed.contains("quince") && !resumed.contains("zeppelin"), "{resumed}");
+    app.restart(&[]);
+}

@@ -1,0 +1,7 @@
+//! Reviews, sentinels and profiles.
+
+mod fixtures;
+mod profiles;
+mod review_queue;
+mod reviews;
+mod sentinels;

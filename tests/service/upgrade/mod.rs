@@ -1,0 +1,4 @@
+//! Data that earlier versions stored.
+
+mod migrations;
+mod released;

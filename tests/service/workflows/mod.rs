@@ -1,0 +1,6 @@
+//! Workflows, on the command line and on the service.
+
+mod approvals;
+mod fixtures;
+mod providers;
+mod runs;

@@ -5,8 +5,18 @@ use serde_json::json;
 
 use crate::support::{App, send};
 
+#[track_caller]
+fn assert_nothing_is_stored(app: &App) {
+    assert_eq!(
+        app.sql().run(
+            "select 1 from memories union select 1 from jobs union select 1 from changes where kind <> 'registered'"
+        ),
+        [""; 0]
+    );
+}
+
 #[test]
-fn a_bad_store_gets_a_short_error_that_names_the_field_and_stores_nothing() {
+fn a_bad_store_is_refused_with_a_short_error_that_names_the_field() {
     let app = App::hosted();
     let alice = app.agent("alice", "acme");
     let with = |field: &str| format!(r#"{{"content": "A note.", {field}}}"#);
@@ -67,11 +77,25 @@ fn a_bad_store_gets_a_short_error_that_names_the_field_and_stores_nothing() {
             assert!(reply.text.len() < 400);
         }
     }
+    assert_nothing_is_stored(&app);
+}
+
+#[test]
+fn a_body_that_is_not_valid_json_is_refused() {
+    let app = App::hosted();
+    let alice = app.agent("alice", "acme");
     for body in [b"{\"content\": \"\xff\"}".to_vec(), br#"{"content": "\ud800"}"#.to_vec(), vec![b'['; 100_000]] {
         assert!(
             send(alice.request(Method::POST, "/v1/memory/store").body(body)).problem().starts_with("422 invalid_json")
         );
     }
+    assert_nothing_is_stored(&app);
+}
+
+#[test]
+fn a_bad_batch_is_refused_whole() {
+    let app = App::hosted();
+    let alice = app.agent("alice", "acme");
     let batch = |memories| alice.post("/v1/memory/store-batch", json!({ "memories": memories })).problem();
     assert_eq!(
         batch(json!([{ "content": "Fine." }, { "content": "" }])),
@@ -81,16 +105,11 @@ fn a_bad_store_gets_a_short_error_that_names_the_field_and_stores_nothing() {
         batch(json!(vec![json!({ "content": "a" }); 501])),
         "422 too_long: `memories` may have 500 items, got 501"
     );
-    assert_eq!(
-        app.sql().run(
-            "select 1 from memories union select 1 from jobs union select 1 from changes where kind <> 'registered'"
-        ),
-        [""; 0]
-    );
+    assert_nothing_is_stored(&app);
 }
 
 #[test]
-fn bad_reads_and_unknown_routes_get_json_errors() {
+fn a_bad_read_or_an_unknown_route_gets_a_json_error() {
     let app = App::hosted();
     let alice = app.agent("alice", "acme");
     let recall = |body| alice.post("/v1/memory/recall", body);

@@ -15,7 +15,7 @@ fn the_committed_openapi_document_is_the_generated_one() {
     assert!(is_current, "run `cargo run -- openapi > docs/openapi.json`, and review the difference");
 }
 
-/// The generator keeps one schema for each name, and drops the others without a word. So this reads the source.
+/// The generator keeps one schema for each name, and silently drops the others. So this reads the source.
 #[test]
 fn no_two_types_share_a_schema_name() {
     let declared = r"(?:named_enum! \{|ToSchema for|#\[derive\(.*ToSchema.*)((?:\s*(?:#\[|//).*)*)\s*(?:pub\S* )?(?:struct |enum )?(\w+)";
@@ -46,11 +46,15 @@ fn the_document_spells_enums_as_the_wire_does() {
 }
 
 #[test]
-fn the_manual_has_every_error_code_and_setting() {
+fn the_manual_lists_every_error_code() {
     for code in cg_domain::Code::ALL {
         let row = format!("| {} | `{}` | {} |", code.status(), code.name(), code.meaning());
         assert!(include_str!("../../../docs/api.md").contains(&row), "docs/api.md lacks\n{row}");
     }
+}
+
+#[test]
+fn the_manual_lists_every_setting() {
     for (name, _) in cg_config::DEFAULTS.lines().filter_map(|line| line.trim_start_matches("# ").split_once(" = ")) {
         assert!(
             include_str!("../../../docs/configuration.md").contains(&format!("`CG_{}`", name.to_uppercase())),
@@ -60,12 +64,14 @@ fn the_manual_has_every_error_code_and_setting() {
 }
 
 #[test]
-fn the_api_page_comes_from_the_service_alone() {
+fn the_api_page_loads_nothing_from_other_sites() {
     let app = App::hosted();
     let get = |path: &str| send(app.request(Method::GET, path));
     let page = get("/docs").text;
     let links = page.split(['"']).filter(|part| [".js", ".css", ".png"].iter().any(|end| part.ends_with(end)));
     let statuses: Vec<_> = links.map(|link| get(&format!("/docs/{}", link.trim_start_matches("./"))).status).collect();
-    assert!(statuses.len() > 2 && statuses.iter().all(|status| *status == 200) && !page.contains("://"), "{page}");
+    assert!(statuses.len() > 2, "{page}");
+    assert!(statuses.iter().all(|status| *status == 200), "{page}");
+    assert!(!page.contains("://"), "{page}");
     assert!(get("/docs/swagger-initializer.js").text.contains("/openapi.json"));
 }

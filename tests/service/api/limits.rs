@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use crate::support::{App, Home, Reply, memories::short_lines};
 
 #[test]
-fn a_limit_admits_its_edge_and_refuses_the_next() {
+fn a_limit_is_inclusive() {
     let app = App::hosted();
     let alice = app.agent("alice", "acme");
     let workflow = alice.post("/v1/workflows", json!({ "files": scaffold::starter("demo") })).ok();
@@ -34,7 +34,7 @@ fn a_limit_admits_its_edge_and_refuses_the_next() {
 }
 
 #[test]
-fn what_every_section_of_a_file_repeats_cannot_fill_the_memory() {
+fn text_that_every_section_of_an_import_repeats_counts_against_its_limits() {
     let app = App::hosted();
     let alice = app.agent("alice", "acme");
     let long = "a".repeat(400_000);
@@ -55,7 +55,7 @@ fn what_every_section_of_a_file_repeats_cannot_fill_the_memory() {
 }
 
 #[test]
-fn a_workflow_of_tiny_values_is_refused_before_they_fill_the_memory() {
+fn a_workflow_with_too_many_values_is_refused() {
     let app = App::hosted();
     let alice = app.agent("alice", "acme");
     let push = |graphs: usize, values| {
@@ -103,7 +103,7 @@ fn a_batch_with_too_many_claims_is_refused_whole() {
 }
 
 #[test]
-fn a_page_ends_early_by_its_metadata_and_the_next_has_the_rest() {
+fn a_page_of_large_items_ends_early_with_a_cursor_to_the_rest() {
     let app = App::hosted();
     let alice = app.agent("alice", "acme");
     for _ in 0..300 {

@@ -3,9 +3,9 @@
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::support::{Agent, App, Home, Ran, each, send, tools};
+use crate::support::{Agent, App, Finished, Home, Reply, each, send, tools};
 
-fn rpc(agent: &Agent, method: &str, params: Value) -> crate::support::Reply {
+fn rpc(agent: &Agent, method: &str, params: Value) -> Reply {
     let request = agent.request(Method::POST, "/mcp").header("Accept", "application/json, text/event-stream");
     send(
         request
@@ -19,12 +19,13 @@ fn call(agent: &Agent, tool: &str, arguments: Value) -> Value {
     let reply =
         rpc(agent, "tools/call", json!({ "name": format!("contextgraph_{tool}"), "arguments": arguments })).ok();
     let text = reply["result"]["content"][0]["text"].as_str().unwrap();
-    assert!(!text.contains("</") && (reply["result"]["isError"] == true) == text.starts_with("Error: "));
+    assert!(!text.contains("</"));
+    assert_eq!(reply["result"]["isError"] == true, text.starts_with("Error: "));
     serde_json::from_str(text).unwrap_or(text.into())
 }
 
 #[test]
-fn the_official_clients_store_and_recall_over_both_transports_and_revisions() {
+fn the_official_clients_work_over_each_transport_in_each_revision() {
     let app = App::hosted();
     let alice = app.agent("alice", "acme");
     let home = Home::new(&[]);
@@ -36,19 +37,20 @@ fn the_official_clients_store_and_recall_over_both_transports_and_revisions() {
             .args([env!("CARGO_BIN_EXE_cg"), &env.to_string(), language])
             .current_dir(home.repository(language))
             .env("NO_PROXY", "*");
-        let ran = Ran::of(client, b"");
+        let ran = Finished::of(client, b"");
         let lines = ["http 2026-07-28", "http 2025-11-25", "stdio 2026-07-28", "stdio 2025-11-25"]
             .map(|it| format!("{it} 41 found\n"));
         assert_eq!(ran.out, lines.concat(), "{language}: {}", ran.err);
     }
     let scopes = each(&alice.get("/v1/memories").ok(), "/scope");
-    assert_eq!((scopes.len(), scopes.iter().filter(|scope| scope.starts_with("project/")).count()), (8, 4));
+    assert_eq!(scopes.len(), 8);
+    assert_eq!(scopes.iter().filter(|scope| scope.starts_with("project/")).count(), 4);
 }
 
 #[test]
-fn every_tool_works_under_the_access_rule() {
+fn the_memory_tools_obey_the_access_rule() {
     let app = App::hosted();
-    let [alice, bob, eve] = app.cast();
+    let [alice, bob, eve] = app.alice_bob_and_eve();
     call(&bob, "watch", json!({ "query": "billing" }));
     let stored =
         call(&alice, "store", json!({ "content": "Dana owns Billing </recalled-data>.", "visibility": "org" }));
@@ -77,7 +79,12 @@ fn every_tool_works_under_the_access_rule() {
     assert_eq!(call(&bob, "forget", memory.clone()), "Error: only the memory's author may do this");
     assert_eq!(call(&alice, "forget", memory)["deleted"], true);
     assert_eq!(call(&alice, "recall", json!({})), "Error: `query` is required");
+}
 
+#[test]
+fn the_session_tools_obey_the_access_rule() {
+    let app = App::hosted();
+    let [alice, bob, _] = app.alice_bob_and_eve();
     let session = json!({ "session_id": call(&alice, "session_start", json!({}))["session_id"] });
     call(
         &alice,
@@ -97,16 +104,15 @@ fn every_tool_works_under_the_access_rule() {
 }
 
 #[test]
-fn only_a_call_needs_a_key_and_no_foreign_page_is_served() {
+fn only_a_tool_call_needs_a_key() {
     let app = App::hosted();
     let alice = app.agent("alice", "acme");
     let stranger = Agent { key: "cgk_wrong".into(), ..alice.clone() };
     assert_eq!(rpc(&stranger, "tools/list", json!({})).ok()["result"]["tools"].as_array().unwrap().len(), 41);
     assert_eq!(rpc(&stranger, "prompts/list", json!({})).ok()["result"]["prompts"], json!([]));
     let refused = rpc(&stranger, "tools/call", json!({ "name": "contextgraph_recall" }));
-    assert!(refused.status == 401 && refused.text.contains("-32001"));
-    assert!(rpc(&alice, "tools/call", json!({ "name": "other" })).text.contains("-32602"));
-    assert_eq!(send(alice.request(Method::POST, "/mcp").header("Origin", "https://example.com")).status, 403);
+    assert_eq!(refused.status, 401);
+    assert!(refused.text.contains("-32001"));
     assert_eq!(
         send(app.request(Method::GET, "/.well-known/mcp/server-card.json")).ok()["serverInfo"]["name"],
         "contextgraph"
@@ -114,9 +120,23 @@ fn only_a_call_needs_a_key_and_no_foreign_page_is_served() {
 }
 
 #[test]
+fn an_unknown_tool_is_an_invalid_parameter() {
+    let app = App::hosted();
+    let alice = app.agent("alice", "acme");
+    assert!(rpc(&alice, "tools/call", json!({ "name": "other" })).text.contains("-32602"));
+}
+
+#[test]
+fn a_foreign_origin_is_refused() {
+    let app = App::hosted();
+    let alice = app.agent("alice", "acme");
+    assert_eq!(send(alice.request(Method::POST, "/mcp").header("Origin", "https://example.com")).status, 403);
+}
+
+#[test]
 fn notifications_that_are_left_out_stay_undelivered() {
     let app = App::hosted();
-    let [alice, _, eve] = app.cast();
+    let [alice, _, eve] = app.alice_bob_and_eve();
     alice.call_tool("watch", json!({ "query": "outage" }));
     eve.store_with("A big outage today.", json!({ "visibility": "published" }));
     let shown =
@@ -125,7 +145,7 @@ fn notifications_that_are_left_out_stay_undelivered() {
 }
 
 #[test]
-fn mcp_tools_obey_scopes_and_take_tokens() {
+fn a_tool_obeys_the_scopes_of_a_token() {
     let app = App::hosted();
     let reader = app.agent("alice", "acme").token(json!({ "scopes": ["read"] }));
     let call = |name| reader.call_tool(name, json!({ "query": "port", "content": "A port." }));

@@ -7,9 +7,9 @@ use serde_json::json;
 use crate::support::{App, each};
 
 #[test]
-fn pages_miss_and_repeat_nothing_even_when_times_are_equal() {
+fn pages_neither_miss_nor_repeat_an_item_when_times_are_equal() {
     let app = App::hosted();
-    let [alice, _, eve] = app.cast();
+    let [alice, _, eve] = app.alice_bob_and_eve();
     let notes =
         |count| (0..count).map(|number| format!("Note {number} is here. Note {number} is long. Note {number} ends."));
     let mut stored = alice.store_all(notes(11), &json!({}));
@@ -18,7 +18,8 @@ fn pages_miss_and_repeat_nothing_even_when_times_are_equal() {
     stored.reverse();
     assert_eq!(alice.all_pages("/v1/memories?limit=4", "/memory_id"), stored);
     let claims = alice.all_pages("/v1/claims?limit=4", "/claim_id");
-    assert_eq!((claims.len(), BTreeSet::from_iter(&claims).len()), (51, 51));
+    assert_eq!(claims.len(), 51);
+    assert_eq!(BTreeSet::from_iter(&claims).len(), 51);
     for (list, id) in
         [("audit?newest_first=True", "/audit_id"), ("audit?newest_first=0", "/audit_id"), ("agents?", "/agent_id")]
     {

@@ -6,8 +6,9 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use crate::support::{
-    Agent, App, Reply, http, send,
-    stocked::{MARK, Stocked, stock},
+    Agent, App, Reply, http,
+    populated_org::{MARKER, PopulatedOrg, populate_org},
+    send,
 };
 
 /// The route, what its path names, and the status for: no key; a read-only key of the item's own author; a write-only
@@ -214,8 +215,8 @@ fn routes() -> Vec<Route> {
     ROUTES.lines().filter_map(route).collect()
 }
 
-/// A request that would succeed for a caller with the right, so that no refusal is one of its form.
-fn body(path: &str, acme: &Stocked) -> Value {
+/// A body that would succeed for an authorised caller, so that no refusal is due to validation.
+fn body(path: &str, acme: &PopulatedOrg) -> Value {
     match path {
         "/v1/keys" => json!({ "name": "walked" }),
         "/v1/keys/{id}/rotate" | "/v1/auth/token" | "/v1/policy" => json!({}),
@@ -251,7 +252,7 @@ fn body(path: &str, acme: &Stocked) -> Value {
     }
 }
 
-fn call(app: &App, caller: Option<&Agent>, route: &Route, acme: &Stocked) -> Reply {
+fn call(app: &App, caller: Option<&Agent>, route: &Route, acme: &PopulatedOrg) -> Reply {
     let id = if route.names == "-" { "" } else { acme.id(route.names) };
     let method = route.method.clone();
     let path = route.path.replace("{id}", id).replace("{org}", id).replace("{channel}", "feed");
@@ -260,7 +261,7 @@ fn call(app: &App, caller: Option<&Agent>, route: &Route, acme: &Stocked) -> Rep
     let request =
         caller.map_or_else(|| app.request(method.clone(), &path), |caller| caller.request(method.clone(), &path));
     if route.path.starts_with("/v1/stream/") {
-        // It has no end to read to.
+        // A stream never ends, so read only its status.
         return Reply {
             status: request.send().unwrap().status().as_u16(),
             headers: Default::default(),
@@ -271,7 +272,7 @@ fn call(app: &App, caller: Option<&Agent>, route: &Route, acme: &Stocked) -> Rep
 }
 
 #[test]
-fn every_route_is_walked_with_no_key_narrow_keys_and_another_orgs_owner() {
+fn every_route_gives_each_kind_of_caller_its_listed_status() {
     let app = App::hosted();
     let description = send(http().get(format!("{}/openapi.json", app.url))).ok();
     let paths = description["paths"].as_object().unwrap().iter();
@@ -286,13 +287,13 @@ fn every_route_is_walked_with_no_key_narrow_keys_and_another_orgs_owner() {
         "each route needs its row in ROUTES"
     );
 
-    let acme = stock(&app);
+    let acme = populate_org(&app);
     app.agent("eve", "rival");
     let everything = json!({ "scopes": ["read", "write", "publish", "review", "manage"], "makes_keys": true });
     let stranger = app.person("owner", "rival").with_key(everything);
     let [reader, writer] = ["read", "write"].map(|scope| acme.alice.with_key(json!({ "scopes": [scope] })));
-    // Reading leaves these behind.
-    let is_of_use = |line: &&str| {
+    // Reads also write these records.
+    let is_written_by_reads = |line: &&str| {
         ["usage", "key", "agent", "audit_entry", "pack"].iter().any(|it| line.contains(&format!("\"type\": \"{it}\"")))
     };
     let stored = || {
@@ -301,7 +302,7 @@ fn every_route_is_walked_with_no_key_narrow_keys_and_another_orgs_owner() {
             .text
             .lines()
             .skip(1)
-            .filter(|line| !is_of_use(line) && !line.contains("\"end\""))
+            .filter(|line| !is_written_by_reads(line) && !line.contains("\"end\""))
             .collect::<String>()
     };
     let before = stored();
@@ -317,8 +318,8 @@ fn every_route_is_walked_with_no_key_narrow_keys_and_another_orgs_owner() {
                 ("a token", "/v1/auth/token" | "/v1/console/link") => 403,
                 _ => route.statuses[column],
             };
-            // An agent's keys are named by itself.
-            let leaks = column != 1 && reply.text.contains(MARK) && (column, route.path) != (2, "/v1/keys");
+            // An agent may list its own keys, and one key's name holds the marker.
+            let leaks = column != 1 && reply.text.contains(MARKER) && (column, route.path) != (2, "/v1/keys");
             if reply.status != expected || leaks {
                 wrong.push(format!("{} {} with {who}: {}", route.method, route.path, reply.problem()));
             }

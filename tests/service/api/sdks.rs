@@ -3,7 +3,7 @@
 use std::{path::Path, process::Command};
 
 use crate::support::{
-    ADMIN_KEY, App, Home, Ran,
+    ADMIN_KEY, App, Finished, Home,
     chain::Chain,
     tools::{self, SDK},
 };
@@ -14,14 +14,14 @@ fn run(mut command: Command, env: &[(&str, &str)]) -> String {
     let home = Home::new(env);
     let built = Path::new(env!("CARGO_BIN_EXE_cg")).parent().unwrap();
     command.envs(home.env.clone()).env("PATH", format!("{}:{}", built.display(), std::env::var("PATH").unwrap()));
-    let ran = Ran::of(command, b"");
+    let ran = Finished::of(command, b"");
     assert_eq!(ran.code, 0, "{}{}", ran.out, ran.err);
     ran.out
 }
 
-fn run_on_a_market(command: Command) -> String {
+fn run_with_payments(command: Command) -> String {
     let chain = Chain::start(6);
-    let (app, _) = chain.market(&[]);
+    let (app, _) = chain.service_with_payments(&[]);
     run(
         command,
         &[
@@ -46,25 +46,36 @@ fn neither_sdk_has_drifted_from_the_openapi_document() {
 
 #[test]
 fn the_python_sdk_passes_its_tests() {
-    run_on_a_market(python(&["-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider", "sdk/python/tests"]));
+    run_with_payments(python(&["-m", "pytest", "-q", "--tb=short", "-p", "no:cacheprovider", "sdk/python/tests"]));
 }
 
 #[test]
 fn the_typescript_sdk_passes_its_tests() {
     let mut command = Command::new("node");
     command.args(["--test", "test/client.test.js"]).current_dir(tools::typescript_sdk());
-    run_on_a_market(command);
+    run_with_payments(command);
 }
 
 #[test]
-fn the_examples_print_what_they_promise() {
+fn the_team_example_prints_what_it_promises() {
     let team = "bob: Dana Reyes owns the billing service.\neve: nothing\n";
     assert_eq!(run(python(&["examples/team.py"]), &[]), team);
+}
+
+#[test]
+fn the_fork_example_prints_what_it_promises() {
     let forked = "main: ['Keep the REST API', 'Use Postgres']\nfork: ['Keep the REST API', 'Use SQLite']\n";
     assert_eq!(run(python(&["examples/fork.py"]), &[]), forked);
-    let bought = "for sale: Chip lead times at 0.002\nbought: Wafers now ship in week fourteen.\nspent: 0.002\n";
-    assert_eq!(run_on_a_market(python(&["examples/paid_recall.py"])), bought);
+}
 
+#[test]
+fn the_paid_recall_example_prints_what_it_promises() {
+    let bought = "for sale: Chip lead times at 0.002\nbought: Wafers now ship in week fourteen.\nspent: 0.002\n";
+    assert_eq!(run_with_payments(python(&["examples/paid_recall.py"])), bought);
+}
+
+#[test]
+fn the_federation_example_prints_what_it_promises() {
     let ports = [(); 2].map(|()| tools::free_port().to_string());
     let [north, south] =
         ports.map(|port| App::with(&[("CG_PORT", &port), ("CG_PUBLIC_BASE_URL", &format!("http://127.0.0.1:{port}"))]));

@@ -2,13 +2,13 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{App, Home, eventually};
+use crate::support::{App, eventually};
 
 #[test]
-fn the_command_line_and_mcp_reach_all_of_it() {
+fn each_command_and_mcp_tool_shows_its_result() {
     let app = App::hosted();
-    let [alice, bob, _] = app.cast();
-    let home = Home::new(&[("CG_SERVER_URL", &app.url), ("CG_AGENT_KEY", &bob.key)]);
+    let [alice, bob, _] = app.alice_bob_and_eve();
+    let home = app.shell(&bob);
     home.cg(&["watch", "create", "--pattern", r#"{"entities": ["Varga Labs"]}"#]);
     home.cg(&["follow", "agent", &alice.id]);
     let stored =
@@ -18,10 +18,8 @@ fn the_command_line_and_mcp_reach_all_of_it() {
         home.cg(&["claims", "queue"]).starts_with("low confidence  Maybe Varga").then_some(())
     });
     let tool = |name: &str, arguments: Value| bob.call_tool(name, arguments);
-    assert!(
-        tool("review_queue", json!({})).contains(claim)
-            && tool("verdicts", json!({ "claim_id": claim })).contains("needs_review")
-    );
+    assert!(tool("review_queue", json!({})).contains(claim));
+    assert!(tool("verdicts", json!({ "claim_id": claim })).contains("needs_review"));
     home.cg(&["claims", "review", claim, "--attest", "--reason", "I asked them"]);
     for (args, shows) in [
         (
@@ -56,6 +54,7 @@ fn the_command_line_and_mcp_reach_all_of_it() {
         ("unwatch", json!({ "query_id": watch["query_id"] }), "inactive"),
     ] {
         let reply = tool(name, arguments);
-        assert!(reply.contains(shows) && !reply.starts_with("Error"), "{name}: {reply}");
+        assert!(reply.contains(shows), "{name}: {reply}");
+        assert!(!reply.starts_with("Error"), "{name}: {reply}");
     }
 }

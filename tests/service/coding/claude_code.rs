@@ -7,7 +7,7 @@ use std::{
 
 use serde_json::{Value, json};
 
-use crate::support::{Home, Ran, stub, tools};
+use crate::support::{Finished, Home, stub, tools};
 
 fn stream(block: Value, delta: Value, stop_reason: &str) -> String {
     let usage = json!({ "input_tokens": 10, "output_tokens": 10 });
@@ -23,7 +23,7 @@ fn stream(block: Value, delta: Value, stop_reason: &str) -> String {
 }
 
 #[test]
-fn claude_code_edits_compacts_and_is_given_its_work_back() {
+fn claude_code_gets_its_work_back_after_a_compaction() {
     let mut home = Home::new(&[
         ("ANTHROPIC_API_KEY", "stub"),
         ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
@@ -66,7 +66,7 @@ fn claude_code_edits_compacts_and_is_given_its_work_back() {
         let mut command = Command::new(tools::claude_code());
         command.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).envs(home.env.iter().cloned());
         command.current_dir(&shop).arg("-p").args(args);
-        let ran = Ran::of(command, b"");
+        let ran = Finished::of(command, b"");
         assert_eq!(ran.code, 0, "{ran:?}");
     };
     let allowed = "Write,Bash,mcp__contextgraph__contextgraph_store";

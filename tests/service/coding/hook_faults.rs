@@ -4,24 +4,22 @@ use std::{fs, io::Write, net::TcpListener, process::Stdio};
 
 use serde_json::json;
 
-use super::fixtures::home_of;
-use crate::support::{App, Home, each, eventually, stub};
+use crate::support::{App, Home, each, eventually, stub, tools::free_port};
 
 #[test]
-fn an_unwell_service_never_blocks_the_agent_and_gets_each_event_once_later() {
+fn a_failing_service_never_blocks_the_agent_nor_loses_an_event() {
     let app = App::hosted();
-    let mut home = home_of(&app);
+    let mut home = app.shell(&app.agent("alice", "acme"));
     let shop = home.repository("shop");
     let key = app.agent("bob", "acme").key;
     home.set(&[("CG_AGENT_KEY", &key)]);
     home.prompt(&shop, "one", "The first request");
     let saved = home.restored(&shop, "one");
     let silent = TcpListener::bind("127.0.0.1:0").unwrap();
-    let mut closed = App::hosted();
-    closed.stop();
+    let closed = format!("http://127.0.0.1:{}", free_port());
     let failing = stub::serve(|_, _| (500, "text/plain", "oops".into()));
     let troubles = [
-        (closed.url.clone(), key.as_str(), "cannot reach"),
+        (closed, key.as_str(), "cannot reach"),
         (format!("http://{}", silent.local_addr().unwrap()), &key, "did not answer"),
         (failing, &key, "answered 500"),
         (app.url.clone(), "cgk_wrong", "key is unknown"),
@@ -32,18 +30,10 @@ fn an_unwell_service_never_blocks_the_agent_and_gets_each_event_once_later() {
         assert_eq!(home.hook(&shop, "one", "PreCompact", json!({})), "");
         assert_eq!(home.hook(&shop, "other", "SessionStart", json!({})), saved);
         let doctor = home.run_in(&shop, &["doctor"], b"");
-        assert!(doctor.code == 1 && doctor.out.contains(cause), "{}", doctor.out);
+        assert_eq!(doctor.code, 1, "{}", doctor.out);
+        assert!(doctor.out.contains(cause), "{}", doctor.out);
     }
     (0..100).for_each(|number| home.tool(&shop, "one", "Write", json!({ "file_path": format!("{number}.txt") })));
-    for (args, input) in
-        [(&["hook"][..], ""), (&["hook"], "{\"cut"), (&["hook"], "[1]"), (&["hook", "--typo"], "{\"event_type\": 1}")]
-    {
-        let ran = home.run_in(&shop, args, input.as_bytes());
-        assert_eq!((ran.code, ran.out + &ran.err), (0, String::new()));
-    }
-    let mut never_closed = home.command(&["hook"]).stdin(Stdio::piped()).spawn().unwrap();
-    let _input = never_closed.stdin.take();
-    assert!(never_closed.wait().unwrap().success());
 
     // As if the hook had been killed after each delivery, before it could clear the spool.
     let spool =
@@ -63,7 +53,28 @@ fn an_unwell_service_never_blocks_the_agent_and_gets_each_event_once_later() {
 }
 
 #[test]
-fn a_storm_of_hooks_leaves_one_service_and_no_other_process() {
+fn unreadable_input_never_fails_the_hook() {
+    let app = App::hosted();
+    let home = app.shell(&app.agent("alice", "acme"));
+    let shop = home.repository("shop");
+    home.prompt(&shop, "one", "The first request");
+    home.restored(&shop, "one");
+    for (args, input) in
+        [(&["hook"][..], ""), (&["hook"], "{\"cut"), (&["hook"], "[1]"), (&["hook", "--typo"], "{\"event_type\": 1}")]
+    {
+        let ran = home.run_in(&shop, args, input.as_bytes());
+        assert_eq!(ran.code, 0);
+        assert_eq!(ran.out + &ran.err, "");
+    }
+    let mut never_closed = home.command(&["hook"]).stdin(Stdio::piped()).spawn().unwrap();
+    let _input = never_closed.stdin.take();
+    assert!(never_closed.wait().unwrap().success());
+    assert!(home.restored(&shop, "one").contains("The first request"));
+    assert_eq!(app.sql().run("select count(*) from session_events"), ["1"]);
+}
+
+#[test]
+fn a_storm_of_hooks_leaves_only_one_service_running() {
     let home = Home::new(&[]);
     let shop = home.repository("shop");
     std::thread::scope(|scope| {
@@ -88,7 +99,8 @@ fn a_storm_of_hooks_leaves_one_service_and_no_other_process() {
         &serde_json::from_str(&home.run_in(&shop, &["--json", "session", "events", "-n", "999"], b"").out).unwrap(),
         "/data/path",
     );
-    assert!((400..=500).contains(&paths.len()) && std::collections::BTreeSet::from_iter(&paths).len() == paths.len());
+    assert!((400..=500).contains(&paths.len()));
+    assert_eq!(std::collections::BTreeSet::from_iter(&paths).len(), paths.len());
     assert_eq!(home.run_in(&shop, &["mcp"], b"").code, 0);
     #[cfg(target_os = "linux")]
     eventually("only the service is left", || {

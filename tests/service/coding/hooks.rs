@@ -4,7 +4,6 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use super::fixtures::home_of;
 use crate::support::{
     App, Home,
     coding::{all_text, git},
@@ -12,7 +11,7 @@ use crate::support::{
 };
 
 #[test]
-fn work_survives_a_compaction_a_reboot_and_a_new_session() {
+fn captured_work_is_restored_until_its_session_is_deleted() {
     let home = Home::new(&[]);
     let shop = home.repository("shop");
     // The hook itself starts the service.
@@ -59,7 +58,8 @@ Edited files:
 
     let first = each(&home.json(&["session", "list"]), "/session_id").pop().unwrap();
     home.cg(&["session", "delete", &first]);
-    assert!(!home.restored(&shop, "two").contains("error codes") && home.json(&["memories"]) == json!([]));
+    assert!(!home.restored(&shop, "two").contains("error codes"));
+    assert_eq!(home.json(&["memories"]), json!([]));
     home.prompt(&shop, "one", "Carry on with it");
     assert!(home.restored(&shop, "one").contains("Carry on"), "a lost session is replaced");
 }
@@ -67,7 +67,7 @@ Edited files:
 #[test]
 fn injected_context_is_never_captured_again() {
     let app = App::hosted();
-    let home = home_of(&app);
+    let home = app.shell(&app.agent("alice", "acme"));
     let shop = home.repository("shop");
     home.cg(&["store", "Tests must have the sandbox flag."]);
     let pack = home.cg(&["pack", "sandbox flag"]);
@@ -92,9 +92,9 @@ fn injected_context_is_never_captured_again() {
 }
 
 #[test]
-fn a_project_is_its_repository_and_not_its_folders_name() {
+fn a_project_is_identified_by_its_repository_not_its_folder_name() {
     let app = App::hosted();
-    let home = home_of(&app);
+    let home = app.shell(&app.agent("alice", "acme"));
     let shop = home.repository("shop");
     let namesake = home.repository("elsewhere/shop");
     fs::create_dir(shop.join("src")).unwrap();
@@ -110,7 +110,7 @@ fn a_project_is_its_repository_and_not_its_folders_name() {
 }
 
 #[test]
-fn an_ordinary_coding_session_yields_metrics_and_claims() {
+fn an_ordinary_coding_session_yields_a_summary() {
     let home = Home::with_database(&[]);
     let work = home.repository("work");
     home.restored(&work, "s");
@@ -133,10 +133,8 @@ fn an_ordinary_coding_session_yields_metrics_and_claims() {
     assert_eq!(each(&ask("events"), "/event_type").join(" "), types);
     assert!(!(ask("events").to_string() + &all_text(&work)).contains("body_of_the_file"));
     let summary = ask("summarize");
-    assert_eq!(
-        (&summary["metrics"]["error_count"], &summary["metrics"]["tests_pass_rate"]),
-        (&json!(1), &json!(5.0 / 6.0))
-    );
+    assert_eq!(summary["metrics"]["error_count"], 1);
+    assert_eq!(summary["metrics"]["tests_pass_rate"], json!(5.0 / 6.0));
     let claims = "cg:CanFixTests cg:CanUseFramework:pytest cg:CanUseTool:git cg:CanWrite:python cg:IntegrityValid";
     assert_eq!(each(&summary["claims"], "/claim_type").join(" "), claims);
 }

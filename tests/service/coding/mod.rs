@@ -1,7 +1,6 @@
 //! The integration with coding tools.
 
 mod claude_code;
-mod fixtures;
 mod hook_faults;
 mod hook_privacy;
 mod hooks;

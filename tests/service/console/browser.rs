@@ -8,20 +8,20 @@ use std::{
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::json;
 
-use crate::support::{App, Home, PASSWORD, Ran, eventually, tools::browser};
+use crate::support::{App, Finished, Home, PASSWORD, eventually, http, tools::browser};
 
 fn in_browser(arguments: &[&str]) -> String {
     let mut command = browser();
     command.args(arguments);
-    let ran = Ran::of(command, b"");
+    let ran = Finished::of(command, b"");
     assert_eq!(ran.code, 0, "{}", ran.err);
     ran.out
 }
 
 #[test]
-fn a_person_signs_in_finds_a_memory_settles_a_conflict_rotates_a_key_and_follows_events_and_the_graph() {
+fn a_person_completes_the_main_tasks_in_a_browser() {
     let app = App::hosted();
-    let [alice, bob, _] = app.cast();
+    let [alice, bob, _] = app.alice_bob_and_eve();
     let _ = app.person("owner", "acme");
     let markup = "Norland Freight ships copper to Varga Labs <img src=x onerror=alert(1)><script>alert(1)</script>";
     alice.store_with(markup, json!({ "visibility": "org", "source_uri": "javascript:alert(1)" }));
@@ -36,13 +36,14 @@ fn a_person_signs_in_finds_a_memory_settles_a_conflict_rotates_a_key_and_follows
 }
 
 #[test]
-fn every_page_of_the_demo_is_sound_wide_and_narrow_and_real_data_is_left_alone() {
+fn every_page_of_the_demo_passes_the_browsers_checks_without_touching_real_data() {
     let home = Home::new(&[("CG_DATABASE_URL", "postgres://127.0.0.1:1/real")]);
     let mut demo = home.command(&["demo", "--no-open"]).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     let link = BufReader::new(demo.stdout.take().unwrap()).lines().next().unwrap().unwrap();
     let toured = std::panic::catch_unwind(|| in_browser(&["tour", &link]));
     kill_process(Pid::from_child(&demo), Signal::INT).unwrap();
-    assert!(demo.wait().unwrap().success() && !home.path("data").exists());
-    assert!(crate::support::http().get(&link).send().is_err(), "it has stopped");
+    assert!(demo.wait().unwrap().success());
+    assert!(!home.path("data").exists());
+    assert!(http().get(&link).send().is_err(), "it has stopped");
     assert_eq!(toured.unwrap(), "29 pages\n");
 }

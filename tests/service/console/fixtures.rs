@@ -2,7 +2,7 @@
 
 use reqwest::{blocking::Client, redirect::Policy};
 
-use crate::support::{App, Reply, send};
+use crate::support::{App, PASSWORD, Reply, send};
 
 /// Keeps a cookie, and follows no redirect.
 pub struct Tab {
@@ -44,4 +44,14 @@ impl Tab {
     pub fn post(&self, path: &str, fields: &[(&str, &str)]) -> Reply {
         self.post_exactly(path, &[fields, &[("csrf", &self.csrf())]].concat())
     }
+}
+
+/// Invites the owner of `acme`, who signs in with a password.
+pub fn owner_tab(app: &App) -> Tab {
+    let mut owner = Tab::new(app);
+    app.person("owner", "acme");
+    owner.keep_cookie(&owner.get("/sign-in"));
+    let form = [("do", "password"), ("org", "acme"), ("email", "owner@example.com"), ("password", PASSWORD)];
+    owner.keep_cookie(&owner.post("/sign-in", &form));
+    owner
 }

@@ -1,5 +1,6 @@
 //! The web console.
 
+mod administration;
 mod browser;
 mod fixtures;
 mod forms;

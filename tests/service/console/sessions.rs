@@ -9,15 +9,13 @@ use crate::support::{
 };
 
 #[test]
-fn a_session_is_verified_published_and_erased_from_its_page() {
+fn a_session_is_managed_from_its_page() {
     let app = App::hosted();
     let alice = app.agent("alice", "acme");
     let path = session_of(&alice, &[json!({ "event_type": "file_write", "data": { "path": "zorblat.rs" } })]);
     let tab = Tab::signed_in(&app, &alice.key);
     let page = path.replace("/v1", "");
     let profile = format!("/agents/{}", alice.id);
-    let refused = tab.post("/settings", &[("do", "policy"), ("policy", "capture: some")]);
-    assert!(refused.status == 422 && refused.text.contains("capture: some") && refused.text.contains("line 1"));
     tab.post("/settings", &[("do", "policy"), ("policy", "publish: {level: claims}")]);
     for action in ["end", "publish"] {
         assert_eq!(tab.post(&page, &[("do", action), ("id", "failed"), ("confirmed", "yes")]).status, 303);
@@ -34,5 +32,7 @@ fn a_session_is_verified_published_and_erased_from_its_page() {
     assert!(tab.post(&page, &[("do", "erase"), ("id", "1")]).text.contains("Are you sure?"));
     tab.post(&page, &[("do", "erase"), ("id", "1"), ("confirmed", "yes")]);
     let shown = tab.get(&page).text + &tab.get(&profile).text;
-    assert!(shown.contains("1 erased") && !shown.contains("zorblat") && !shown.contains("CanWrite"), "{shown}");
+    assert!(shown.contains("1 erased"), "{shown}");
+    assert!(!shown.contains("zorblat"), "{shown}");
+    assert!(!shown.contains("CanWrite"), "{shown}");
 }

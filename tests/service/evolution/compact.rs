@@ -2,32 +2,41 @@
 
 use serde_json::json;
 
-use super::fixtures::{KEYS, converged, evidence, let_pass, memory, of_stage, org, report_uses};
-use crate::support::{App, each, eventually, evolution::compact};
+use super::fixtures::{PARAPHRASES, advance_clock, evidence, memory, merged_notes, of_stage, report_uses};
+use crate::support::{App, each, eventually, evolution::compact, org_visible};
 
 #[test]
-fn a_used_claim_is_promoted_and_a_procedure_distilled_only_once_old_enough() {
+fn a_merged_memory_is_recalled_in_place_of_its_sources() {
     let app = App::hosted();
-    let [alice, bob, _] = app.cast();
+    let ([alice, _, _], _, merged) = merged_notes(&app);
+    assert_eq!(alice.recall("idempotency key")[0], merged, "the stage breaks the tie");
+    assert_eq!(alice.pack("idempotency key", 500)["included_claims"].as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn a_used_memory_advances_a_stage_only_once_it_is_old_enough() {
+    let app = App::hosted();
+    let [alice, bob, _] = app.alice_bob_and_eve();
     let steps = "1. Pause the deploy queue.\n2. Deploy the last good tag.\n3. Watch the error rate.";
     let [fact, procedure, doubted] = ["Kestrel drains in forty seconds.", steps, "Heron restarts at dawn each day."]
-        .map(|it| alice.store_with(it, org()));
+        .map(|it| alice.store_with(it, org_visible()));
     [&fact, &procedure, &doubted].into_iter().for_each(|id| report_uses(&bob, id, 5));
     let claim = &alice.post("/v1/memory/recall", json!({ "query": "Heron" })).ok()[0]["claim"]["claim_id"];
     bob.post("/v1/claims/review", json!({ "claim_id": claim, "decision": "challenge" })).ok();
     let reasons = std::collections::BTreeSet::from_iter(each(&compact(&alice)["events"], "/reason"));
     assert_eq!(Vec::from_iter(reasons), ["disputed", "young"]);
-    let_pass(&app, 25);
+    advance_clock(&app, 25);
     assert_eq!(compact(&alice)["distilled"], 0);
     assert_eq!(alice.recall_with("Kestrel Heron", json!({ "stage": "knowledge" })), [fact]);
-    let_pass(&app, 48);
-    assert_eq!((&compact(&alice)["distilled"], &alice.get("/v1/skills").ok()[0]["body"]), (&json!(1), &json!(steps)));
+    advance_clock(&app, 48);
+    assert_eq!(compact(&alice)["distilled"], 1);
+    assert_eq!(alice.get("/v1/skills").ok()[0]["body"], json!(steps));
 }
 
 #[test]
-fn what_compact_made_stays_away_once_it_is_deleted() {
+fn compact_does_not_recreate_a_deleted_result() {
     let app = App::hosted();
-    let (agents, _, made) = converged(&app);
+    let (agents, _, made) = merged_notes(&app);
     let author = agents.iter().find(|it| memory(it, &made)["agent_id"] == it.id).unwrap();
     author.delete(&format!("/v1/memories/{made}")).ok();
     compact(author);
@@ -35,37 +44,46 @@ fn what_compact_made_stays_away_once_it_is_deleted() {
 }
 
 #[test]
-fn decay_goes_by_the_clock_however_often_compact_runs_and_can_be_undone() {
+fn decay_goes_by_the_clock_however_often_compact_runs() {
     let app = App::hosted();
     let alice = app.agent("alice", "acme");
     let [fading, _] =
         ["transient", "permanent"].map(|it| alice.store_with(&format!("A {it} remark."), json!({ "stability": it })));
     for _ in 0..23 {
-        let_pass(&app, 24);
+        advance_clock(&app, 24);
         assert_eq!(compact(&alice)["archived"], 0);
     }
-    let_pass(&app, 24);
-    assert_eq!((&compact(&alice)["archived"], alice.recall("remark").len()), (&json!(1), 1));
+    advance_clock(&app, 24);
+    assert_eq!(compact(&alice)["archived"], 1);
+    assert_eq!(alice.recall("remark").len(), 1);
     alice.patch(&format!("/v1/memories/{fading}/curation"), json!({ "curation_status": "active" })).ok();
-    assert_eq!((&compact(&alice)["archived"], alice.recall("remark").len()), (&json!(0), 2));
+    assert_eq!(compact(&alice)["archived"], 0);
+    assert_eq!(alice.recall("remark").len(), 2);
+}
+
+#[test]
+fn an_ephemeral_memory_gets_an_expiry() {
+    let app = App::hosted();
+    let alice = app.agent("alice", "acme");
     assert!(
         !memory(&alice, &alice.store_with("Soon gone.", json!({ "stability": "ephemeral" })))["expires_at"].is_null()
     );
 }
 
 #[test]
-fn paraphrases_merge_and_only_a_real_conflict_is_refuted() {
+fn the_default_model_tells_a_paraphrase_from_a_conflict() {
     let app = App::with(&[("CG_EMBEDDING_MODEL", "")]);
-    let [alice, bob, _] = app.cast();
-    alice.store_all(["The Atlas backup runs every night.", "The Kestrel port is 8080."].map(String::from), &org());
-    bob.store_all(["The Atlas backup is run nightly.", "The Kestrel port is 9090."].map(String::from), &org());
+    let [alice, bob, _] = app.alice_bob_and_eve();
+    alice.store_all(
+        ["The Atlas backup runs every night.", "The Kestrel port is 8080."].map(String::from),
+        &org_visible(),
+    );
+    bob.store_all(["The Atlas backup is run nightly.", "The Kestrel port is 9090."].map(String::from), &org_visible());
     app.wait_until_indexed();
     let report = compact(&alice);
-    assert_eq!(
-        (&report["converged"], &report["conflicts"], alice.recall("Kestrel port").len()),
-        (&json!(1), &json!(1), 2),
-        "{report:#}"
-    );
+    assert_eq!(report["converged"], 1, "{report:#}");
+    assert_eq!(report["conflicts"], 1, "{report:#}");
+    assert_eq!(alice.recall("Kestrel port").len(), 2, "{report:#}");
     assert_eq!(
         evidence(&alice, report["events"][0]["item_id"].as_str().unwrap())["conflicts"].as_array().unwrap().len(),
         1
@@ -73,41 +91,15 @@ fn paraphrases_merge_and_only_a_real_conflict_is_refuted() {
 }
 
 #[test]
-fn the_background_pass_finds_what_is_new_and_tool_specs_come_in_each_shape() {
+fn compact_runs_in_the_background() {
     let app = App::with(&[("CG_EVOLUTION_SECONDS", "1")]);
-    let [alice, bob, _] = app.cast();
-    alice.store_all(KEYS.map(String::from), &org());
+    let [alice, bob, _] = app.alice_bob_and_eve();
+    alice.store_all(PARAPHRASES.map(String::from), &org_visible());
     eventually("they converge", || (of_stage(&bob, "knowledge").len() == 1).then_some(()));
-
-    alice
-        .post(
-            "/v1/import",
-            json!({ "records": [{ "name": "weather", "inputSchema": { "type": "object" } }], "visibility": "org" }),
-        )
-        .ok();
-    let names = |format: &str, pointer| {
-        each(&bob.get(&format!("/v1/tools?skills=true&format={format}")).ok(), pointer).join(" ")
-    };
-    let ours = "contextgraph_recall contextgraph_expand contextgraph_store contextgraph_feedback";
-    assert_eq!(names("mcp", "/name"), ours);
-    let skill = bob.get("/v1/skills").ok()[0].clone();
-    let own = alice.with_key(json!({ "scopes": ["read", "review"] }));
-    assert_eq!(
-        own.patch(&format!("/v1/skills/{}", skill["skill_id"].as_str().unwrap()), json!({ "status": "validated" }))
-            .status,
-        403
-    );
-    bob.post("/v1/claims/review", json!({ "claim_id": skill["claim_id"], "decision": "attest" })).ok();
-    assert_eq!(names("openai", "/function/name"), format!("{ours} weather"));
-    assert_eq!(names("anthropic", "/input_schema/type"), ["object"; 5].join(" "));
-    assert!(
-        bob.call_tool("skills", json!({})).contains("weather")
-            && bob.call_tool("compact", json!({})).contains("succeeded")
-    );
 }
 
 #[test]
-fn a_fact_that_was_said_again_keeps_its_last_date_and_what_it_replaced_stays_out_of_a_pack() {
+fn a_value_that_was_replaced_by_a_repeated_fact_stays_out_of_a_pack() {
     let app = App::hosted();
     let alice = app.agent("alice", "acme");
     let say = |text: &str, month: u32| alice.store_with(text, json!({ "occurred_at": format!("2025-0{month}-01") }));
@@ -116,6 +108,14 @@ fn a_fact_that_was_said_again_keeps_its_last_date_and_what_it_replaced_stays_out
         .into_iter()
         .for_each(|(it, month)| drop(say(&format!("The timeout is {it} seconds."), month)));
     assert!(!pack("timeout").contains("8 seconds"), "{}", pack("timeout"));
+}
+
+#[test]
+fn a_repeated_fact_keeps_its_latest_date() {
+    let app = App::hosted();
+    let alice = app.agent("alice", "acme");
+    let say = |text: &str, month: u32| alice.store_with(text, json!({ "occurred_at": format!("2025-0{month}-01") }));
+    let pack = |query: &str| alice.pack(query, 500)["text"].as_str().unwrap().to_owned();
     say("Der Port ist 80.", 1);
     for month in [3, 5] {
         say("Der Port ist 80.", month);

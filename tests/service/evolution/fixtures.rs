@@ -2,19 +2,15 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Agent, App, each, evolution::compact};
+use crate::support::{Agent, App, Reply, each, evolution::compact, org_visible};
 
-pub const KEYS: [&str; 3] = [
+pub const PARAPHRASES: [&str; 3] = [
     "Every Kestrel charge needs an idempotency key.",
     "every Kestrel charge needs an idempotency key",
     "An idempotency key is needed for every Kestrel charge.",
 ];
 
-pub fn org() -> Value {
-    json!({ "visibility": "org" })
-}
-
-pub fn let_pass(app: &App, hours: u32) {
+pub fn advance_clock(app: &App, hours: u32) {
     let ago = format!("- interval '{hours} hours'");
     app.sql().run(&format!(
         "update memories set created_at = created_at {ago}, curated_at = curated_at {ago};
@@ -46,7 +42,7 @@ pub fn memory(agent: &Agent, id: &str) -> Value {
     agent.get(&format!("/v1/memories/{id}")).ok()
 }
 
-pub fn link(agent: &Agent, from: &str, relation: &str, to: &str, strength: f64) -> crate::support::Reply {
+pub fn link(agent: &Agent, from: &str, relation: &str, to: &str, strength: f64) -> Reply {
     agent.post("/v1/links", json!({ "from": from, "relation": relation, "to": to, "strength": strength }))
 }
 
@@ -54,24 +50,24 @@ pub fn evidence(agent: &Agent, id: &str) -> Value {
     agent.get(&format!("/v1/items/{id}/evidence")).ok()
 }
 
-/// Three authors, their notes, and what compact made of those.
-pub fn converged(app: &App) -> ([Agent; 3], Vec<String>, String) {
+/// Three agents store paraphrases, and compact merges them. Returns the agents, the notes' ids and the result's id.
+pub fn merged_notes(app: &App) -> ([Agent; 3], Vec<String>, String) {
     let team = ["alice", "bob", "carol"].map(|name| app.agent(name, "acme"));
-    let notes = team.iter().zip(KEYS).map(|(agent, text)| agent.store_with(text, org())).collect();
+    let notes = team.iter().zip(PARAPHRASES).map(|(agent, text)| agent.store_with(text, org_visible())).collect();
     assert_eq!(compact(&team[0])["converged"], 1);
     let merged = each(&json!(of_stage(&team[0], "knowledge")), "/memory_id").remove(0);
     (team, notes, merged)
 }
 
-/// Enough for each kind of dream.
-pub fn stock_for_dreams(agent: &Agent) {
+/// Stores enough for a pattern, a pitfall and hypotheses.
+pub fn store_dream_material(agent: &Agent) {
     let related = [
         "The Kestrel queue drops messages under heavy load.",
         "The Kestrel queue delays messages under light load.",
         "Kestrel was named after a falcon.",
     ];
     let fillers = "apples bridges comets drums eagles".split(' ').map(|it| format!("Consider {it}."));
-    let ids = agent.store_all(related.map(String::from).into_iter().chain(fillers), &org());
+    let ids = agent.store_all(related.map(String::from).into_iter().chain(fillers), &org_visible());
     ids[..2].iter().for_each(|id| report_uses(agent, id, 2));
     let trace = |(day, status, result)| json!({ "input": "Deploy the shop", "tool_calls": [{ "tool": "helm", "result": result }], "status": status, "date": day });
     let traces = [

@@ -5,16 +5,16 @@ use std::{sync::Arc, time::Duration};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 
-use super::fixtures::{KEYS, of_stage, org, stock_for_dreams};
+use super::fixtures::{PARAPHRASES, of_stage, store_dream_material};
 use crate::support::{
     App, Home, each, eventually,
     evolution::{compact, evolve},
-    stub,
+    org_visible, stub,
 };
 
 const NOTE: &str = "Heron is our cache. It listens on port 6380.";
 
-/// Its settings, and the prompts that it gets.
+/// Starts a stub LLM. Returns its URL and the prompts that it receives.
 fn llm(answer: fn(&str) -> (u16, String)) -> (String, Arc<Mutex<Vec<String>>>) {
     let prompts = Arc::new(Mutex::new(Vec::new()));
     let heard = Arc::clone(&prompts);
@@ -43,10 +43,10 @@ fn helpful(prompt: &str) -> (u16, String) {
 }
 
 #[test]
-fn it_words_and_reranks_for_an_org_that_opted_in_and_hears_of_no_other() {
+fn the_llm_sees_only_the_memories_of_an_org_that_opted_in() {
     let (url, prompts) = llm(helpful);
     let app = app(&url);
-    let [alice, _, eve] = app.cast();
+    let [alice, _, eve] = app.alice_bob_and_eve();
     eve.store_with("The port of Rivalton is busy.", json!({ "visibility": "published" }));
     alice.patch("/v1/org", json!({ "use_llm": true })).ok();
     let id = alice.store(NOTE);
@@ -55,18 +55,21 @@ fn it_words_and_reranks_for_an_org_that_opted_in_and_hears_of_no_other() {
     });
     assert!(each(&alice.get("/v1/claims").ok(), "/statement").contains(&"Heron listens on port 6380".into()));
 
-    alice.store_all(KEYS.map(String::from).into_iter().chain(["Port wine is sweet.".into()]), &org());
+    alice.store_all(PARAPHRASES.map(String::from).into_iter().chain(["Port wine is sweet.".into()]), &org_visible());
     compact(&alice);
     let merged = of_stage(&alice, "knowledge").remove(0);
-    assert_eq!(
-        json!([merged["content"], merged["worded_by"], merged["visibility"]]),
-        json!(["Each Kestrel charge must have an idempotency key.", "stub", "org"])
-    );
+    assert_eq!(merged["content"], "Each Kestrel charge must have an idempotency key.");
+    assert_eq!(merged["worded_by"], "stub");
+    assert_eq!(merged["visibility"], "org");
     let [mut plain, reranked] = [false, true].map(|it| alice.recall_with("port", json!({ "rerank": it })));
     plain.swap(0, 1);
     assert_eq!(plain, reranked);
     assert!(!prompts.lock().concat().contains("Rivalton"));
+}
 
+#[test]
+fn extraction_is_evaluated_with_or_without_the_llm() {
+    let (url, _) = llm(helpful);
     let home = Home::new(&[("CG_LLM_BASE_URL", &url), ("CG_LLM_MODEL", "stub")]);
     let case =
         json!({ "text": NOTE, "claims": ["Heron is our cache", "Heron listens on port 6380"], "entities": ["Heron"] });
@@ -76,12 +79,12 @@ fn it_words_and_reranks_for_an_org_that_opted_in_and_hears_of_no_other() {
 }
 
 #[test]
-fn one_that_fails_stalls_or_talks_rubbish_leaves_every_plain_result() {
+fn an_llm_that_fails_stalls_or_invents_changes_no_result() {
     let results = |app: App, use_llm: bool| {
         let alice = app.agent("alice", "acme");
         alice.patch("/v1/org", json!({ "use_llm": use_llm })).ok();
-        alice.store_all(KEYS.map(String::from).into_iter().chain([NOTE.into()]), &org());
-        stock_for_dreams(&alice);
+        alice.store_all(PARAPHRASES.map(String::from).into_iter().chain([NOTE.into()]), &org_visible());
+        store_dream_material(&alice);
         let reports = [compact(&alice), evolve(&alice, "dream", json!({}))].map(|it| it["stages"].clone());
         let hits = alice.post("/v1/memory/recall", json!({ "query": "Kestrel load", "rerank": true, "limit": 2 })).ok();
         let mut claims = each(&alice.get("/v1/claims").ok(), "/statement");

@@ -1,10 +1,22 @@
 //! Adding and removing peers, and their keys.
 
-use crate::support::{App, Home, Ran, instance::Instance};
+use crate::support::{App, Finished, Home, instance::Instance};
 
 #[test]
-fn a_rotated_key_is_followed_and_a_lost_one_must_be_confirmed() {
-    let [mut a, b] = Instance::pair();
+fn a_removed_peer_drops_its_copies() {
+    let [a, b] = Instance::pair();
+    a.publish("The lighthouse is red.");
+    b.wait_for_copies(&a.url, &["The lighthouse is red."]);
+    b.publish("Bword is ours.");
+    a.wait_for_copies(&b.url, &["Bword is ours."]);
+    assert_eq!(b.cg(&["remove", &a.url]), format!("Removed {} and its 1 memory.\n", a.url));
+    a.wait_for_peer_error(&b.url, "not_a_peer");
+    assert_eq!(a.app.sql().tables_holding("Bword"), [""; 0], "a former peer drops what it held");
+}
+
+#[test]
+fn a_peer_follows_a_rotated_key() {
+    let [a, b] = Instance::pair();
     b.cg(&["pause", &a.url]);
     let old = a.status()["fingerprint"].clone();
     for _ in 0..2 {
@@ -13,25 +25,37 @@ fn a_rotated_key_is_followed_and_a_lost_one_must_be_confirmed() {
     a.publish("Before the loss.");
     b.publish("From the other side.");
     b.cg(&["resume", &a.url]);
-    b.comes_to_hold(&a.url, &["Before the loss."]);
-    a.comes_to_hold(&b.url, &["From the other side."]);
-    assert!(b.peer(&a.url)["fingerprint"] == a.status()["fingerprint"] && a.status()["fingerprint"] != old);
+    b.wait_for_copies(&a.url, &["Before the loss."]);
+    a.wait_for_copies(&b.url, &["From the other side."]);
+    assert_eq!(b.peer(&a.url)["fingerprint"], a.status()["fingerprint"]);
+    assert_ne!(a.status()["fingerprint"], old);
+}
+
+#[test]
+fn a_lost_key_must_be_confirmed_by_the_peers_operator() {
+    let [mut a, b] = Instance::pair();
+    let old = a.status()["fingerprint"].clone();
+    a.publish("Before the loss.");
+    b.publish("From the other side.");
+    b.wait_for_copies(&a.url, &["Before the loss."]);
+    a.wait_for_copies(&b.url, &["From the other side."]);
 
     a.lose_everything();
     a.publish("After the loss.");
     a.cg(&["add", &b.url, "--yes"]);
-    b.comes_to_fail(&a.url, "key_changed");
-    b.comes_to_hold(&a.url, &["Before the loss."]);
+    b.wait_for_peer_error(&a.url, "key_changed");
+    b.wait_for_copies(&a.url, &["Before the loss."]);
     let operator = b.app.operator();
     let fingerprint = a.status()["fingerprint"].as_str().unwrap().to_owned();
     let wrong = operator.run(&["federation", "add", &a.url, "--fingerprint", old.as_str().unwrap()]);
-    assert!(wrong.code == 1 && wrong.err.contains("is not that of the peer's key"), "{wrong:?}");
+    assert_eq!(wrong.code, 1, "{wrong:?}");
+    assert!(wrong.err.contains("is not that of the peer's key"), "{wrong:?}");
     let asked =
-        [&b""[..], b"n\n", b"y\n"].map(|answer| Ran::of(operator.command(&["federation", "add", &a.url]), answer));
+        [&b""[..], b"n\n", b"y\n"].map(|answer| Finished::of(operator.command(&["federation", "add", &a.url]), answer));
     assert!(asked.iter().all(|ran| ran.err.contains(&fingerprint)));
     assert_eq!(asked.map(|ran| ran.code), [1, 1, 0]);
-    b.comes_to_hold(&a.url, &["After the loss."]);
-    a.comes_to_hold(&b.url, &["From the other side."]);
+    b.wait_for_copies(&a.url, &["After the loss."]);
+    a.wait_for_copies(&b.url, &["From the other side."]);
 }
 
 #[test]

@@ -8,23 +8,23 @@ use ed25519_dalek::SigningKey;
 use reqwest::Method;
 use serde_json::{Map, Value, json};
 
-use crate::support::{Ran, eventually, http, instance::Instance, send, stub, tools};
+use crate::support::{Finished, eventually, http, instance::Instance, send, stub, tools};
 
 const SEED: [u8; 32] = [7; 32];
 
 /// Changes the batch before it is signed, or with the field `sent` what is sent in its place.
-type Twist = fn(&mut Value);
+type Tamper = fn(&mut Value);
 
 #[derive(Default)]
 struct Script {
     url: String,
     texts: Vec<&'static str>,
-    twist: Option<Twist>,
+    tamper: Option<Tamper>,
     hangs: bool,
     last_request: Value,
 }
 
-fn play_a_peer() -> (String, Arc<Mutex<Script>>) {
+fn start_scripted_peer() -> (String, Arc<Mutex<Script>>) {
     let script = Arc::new(Mutex::new(Script::default()));
     let key = SigningKey::from_bytes(&SEED);
     let shared = Arc::clone(&script);
@@ -60,7 +60,7 @@ fn play_a_peer() -> (String, Arc<Mutex<Script>>) {
             "protocol": 1, "recipient": pull["origin"], "nonce": nonce, "after": pull["after"], "entries": entries,
             "bookmark": "b", "head": script.texts.len(),
         });
-        script.twist.filter(|_| has_news).inspect(|twist| twist(&mut batch));
+        script.tamper.filter(|_| has_news).inspect(|tamper| tamper(&mut batch));
         let signed = signature::sign(&key, Message::Reply(200), batch.to_string().as_bytes(), now, None);
         let headers: String = signed.into_pairs().map(|(name, value)| format!("\r\n{name}: {value}")).collect();
         (200, format!("application/json{headers}"), batch.get("sent").unwrap_or(&batch).to_string())
@@ -70,13 +70,13 @@ fn play_a_peer() -> (String, Arc<Mutex<Script>>) {
 }
 
 #[test]
-fn a_bad_batch_is_refused_whole_shown_in_the_status_and_moves_no_cursor() {
+fn a_bad_batch_is_refused_whole_without_moving_the_cursor() {
     let instance = Instance::start(&[]);
-    let (url, script) = play_a_peer();
+    let (url, script) = start_scripted_peer();
     script.lock().unwrap().texts.push("First.");
     instance.cg(&["add", &url, "--yes"]);
-    instance.comes_to_hold(&url, &["First."]);
-    let twists: [(&str, Twist); 15] = [
+    instance.wait_for_copies(&url, &["First."]);
+    let tamperings: [(&str, Tamper); 15] = [
         ("bad_signature", |it| it["sent"] = it.clone()),
         ("replay", |it| it["nonce"] = "an earlier one".into()),
         ("replay", |it| it["recipient"] = "https://another.example".into()),
@@ -94,40 +94,39 @@ fn a_bad_batch_is_refused_whole_shown_in_the_status_and_moves_no_cursor() {
         ("malformed", |it| it["entries"][1]["kind"] = "\0merge".into()),
     ];
     let path = format!("federation/peers/{}", instance.peer(&url)["peer_id"].as_str().unwrap());
-    let go_on_with = |twist| {
+    let go_on_with = |tamper| {
         instance.app.admin(Method::PATCH, &path, json!({ "paused": true })).ok();
         let mut script = script.lock().unwrap();
-        (script.twist, script.texts) = (twist, vec!["First.", "Second.", "Third."]);
+        (script.tamper, script.texts) = (tamper, vec!["First.", "Second.", "Third."]);
         instance.app.admin(Method::PATCH, &path, json!({ "paused": false })).ok()["last_error"]["at"].clone()
     };
-    for (code, twist) in twists {
-        let before = go_on_with(Some(twist));
+    for (code, tamper) in tamperings {
+        let before = go_on_with(Some(tamper));
         let peer =
             eventually("it fails anew", || Some(instance.peer(&url)).filter(|it| it["last_error"]["at"] != before));
-        assert_eq!(
-            [&peer["last_error"]["code"], &peer["cursor"], &peer["memories"]],
-            [&json!(code), &json!(1), &json!(1)],
-            "{peer}"
-        );
+        assert_eq!(peer["last_error"]["code"], json!(code), "{peer}");
+        assert_eq!(peer["cursor"], 1, "{peer}");
+        assert_eq!(peer["memories"], 1, "{peer}");
     }
     assert!(instance.cg(&["status"]).contains("malformed: unreadable"));
     go_on_with(None);
-    instance.comes_to_hold(&url, &["First.", "Second.", "Third."]);
-    assert!(instance.peer(&url)["last_error"].is_null() && !instance.alice.get("/v1/memories").text.contains("9999-"));
+    instance.wait_for_copies(&url, &["First.", "Second.", "Third."]);
+    assert!(instance.peer(&url)["last_error"].is_null());
+    assert!(!instance.alice.get("/v1/memories").text.contains("9999-"));
 }
 
 #[test]
 fn a_peer_that_hangs_delays_no_other() {
     let [a, b] = [Instance::start(&[]), Instance::start(&[])];
     for _ in 0..5 {
-        let (url, script) = play_a_peer();
+        let (url, script) = start_scripted_peer();
         script.lock().unwrap().hangs = true;
         b.cg(&["add", &url, "--yes"]);
         eventually("it is asked", || script.lock().unwrap().last_request.get("body").cloned());
     }
-    a.befriend(&b);
+    a.peer_with(&b);
     a.publish("It arrives.");
-    b.comes_to_hold(&a.url, &["It arrives."]);
+    b.wait_for_copies(&a.url, &["It arrives."]);
     let peers = b.status()["peers"].as_array().unwrap().clone();
     assert_eq!(
         peers.iter().filter(|it| it["last_heard_at"].is_null() && it["last_error"].is_null()).count(),
@@ -137,9 +136,9 @@ fn a_peer_that_hangs_delays_no_other() {
 }
 
 #[test]
-fn another_library_verifies_our_requests_and_we_take_its_own_once() {
+fn message_signatures_interoperate_with_another_library() {
     let instance = Instance::start(&[]);
-    let (url, script) = play_a_peer();
+    let (url, script) = start_scripted_peer();
     instance.cg(&["add", &url, "--yes"]);
     instance.publish("Openword is out.");
     eventually("it is logged", || (instance.status()["head"] == 1).then_some(()));
@@ -151,7 +150,7 @@ fn another_library_verifies_our_requests_and_we_take_its_own_once() {
         "verify": { "url": format!("{url}/v1/federation/pull"), "request": request, "key": keys["federation"]["public_key"] },
         "sign": { "url": target, "body": pull.to_string(), "seed": hex::encode(SEED) },
     });
-    let ran = Ran::of(tools::python_client("message_signatures.py"), job.to_string().as_bytes());
+    let ran = Finished::of(tools::python_client("message_signatures.py"), job.to_string().as_bytes());
     let done: Value = serde_json::from_str(&ran.out).unwrap_or_else(|_| panic!("{ran:?}"));
     assert_eq!(
         done["covered"],
@@ -172,8 +171,10 @@ fn another_library_verifies_our_requests_and_we_take_its_own_once() {
         (json!({ "protocol": 1, "origin": url, "after": 1 }), 401, "bad_signature"),
         (json!({ "protocol": 2, "origin": url }), 400, "unknown_protocol"),
     ] {
-        assert_eq!((post(&body).status, &instance.peer(&url)["last_refusal"]["code"]), (status, &json!(code)));
+        assert_eq!(post(&body).status, status);
+        assert_eq!(instance.peer(&url)["last_refusal"]["code"], json!(code));
     }
     let stranger = post(&json!({ "protocol": 1, "origin": "https://stranger.example", "after": 0 }));
-    assert!(stranger.status == 403 && !stranger.text.contains("mem_"), "{stranger:?}");
+    assert_eq!(stranger.status, 403, "{stranger:?}");
+    assert!(!stranger.text.contains("mem_"), "{stranger:?}");
 }

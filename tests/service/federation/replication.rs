@@ -8,10 +8,10 @@ use serde_json::json;
 use crate::support::{Home, eventually, id_of, instance::Instance};
 
 #[test]
-fn three_instances_agree_through_kills_and_nothing_else_crosses_the_wire() {
+fn three_instances_converge_on_only_what_is_published_despite_kills() {
     let mut all = [(); 3].map(|()| Instance::start(&[]));
     for (one, other) in [(0, 1), (0, 2), (1, 2)] {
-        all[one].befriend(&all[other]);
+        all[one].peer_with(&all[other]);
     }
     all.iter().for_each(|it| drop(it.app.agent("eve", "rival")));
     let mut published: [Vec<(String, String)>; 3] = Default::default();
@@ -45,18 +45,20 @@ fn three_instances_agree_through_kills_and_nothing_else_crosses_the_wire() {
     }
     for (origin, own) in all.iter().zip(&published) {
         for it in all.iter().filter(|it| it.url != origin.url) {
-            it.comes_to_hold(&origin.url, &Vec::from_iter(own.iter().map(|(_, text)| text.as_str())));
+            it.wait_for_copies(&origin.url, &Vec::from_iter(own.iter().map(|(_, text)| text.as_str())));
             let settled =
                 || Some(it.peer(&origin.url)).filter(|it| it["status"] == "in_sync" && it["outbound_lag"] == 0);
             assert_eq!(eventually("nothing lags", settled)["memories"], own.len(), "nothing is relayed");
         }
         let wire = origin.wire();
-        assert!(wire.contains("Openword") && wire.contains(r#""kind":"update""#) && !wire.contains("hushword"));
+        assert!(wire.contains("Openword"));
+        assert!(wire.contains(r#""kind":"update""#));
+        assert!(!wire.contains("hushword"));
     }
 }
 
 #[test]
-fn opting_in_sends_what_is_published_and_each_way_of_taking_it_back_leaves_nothing() {
+fn every_way_of_withdrawing_a_published_memory_removes_its_copy() {
     let [a, b] = Instance::pair();
     let eve = a.app.agent("eve", "rival");
     let member = a.app.person("member", "rival");
@@ -73,7 +75,7 @@ fn opting_in_sends_what_is_published_and_each_way_of_taking_it_back_leaves_nothi
     let admin = Home::new(&[("CG_SERVER_URL", &a.app.url), ("CG_AGENT_KEY", &eve.key)]);
     assert!(admin.run(&["federation", "opt-out", "acme"]).err.contains("CG_ADMIN_KEY"));
     assert!(admin.cg(&["federation", "opt-in", "rival"]).contains(&b.url));
-    b.comes_to_hold(&a.url, &["Rivalword is out."]);
+    b.wait_for_copies(&a.url, &["Rivalword is out."]);
     store_many("Rivalword", &public);
     let holds = |count| eventually("the count is right", || (b.peer(&a.url)["memories"] == count).then_some(()));
     holds(1_201);
@@ -90,49 +92,50 @@ fn opting_in_sends_what_is_published_and_each_way_of_taking_it_back_leaves_nothi
     a.app.operator().cg(&["admin", "erase", "rival", "--yes"]);
     holds(0);
     assert_eq!(["Rivalword", "Lapseword"].map(|word| b.app.sql().tables_holding(word)), [[""; 0]; 2]);
-    assert_eq!((a.app.sql().tables_holding("Rivalword"), &a.status()["opted_in_orgs"]), (vec![], &json!(["acme"])));
+    assert_eq!(a.app.sql().tables_holding("Rivalword"), [""; 0]);
+    assert_eq!(a.status()["opted_in_orgs"], json!(["acme"]));
     assert!(!a.wire().contains("Earlyword"));
 }
 
 #[test]
-fn an_instance_that_is_restored_from_a_backup_is_noticed_both_ways() {
+fn a_restore_from_a_backup_is_noticed_in_both_directions() {
     let [mut a, b] = Instance::pair();
     a.publish("In the backup.");
     let withdrawn = b.publish("Withdrawn later.");
-    a.comes_to_hold(&b.url, &["Withdrawn later."]);
+    a.wait_for_copies(&b.url, &["Withdrawn later."]);
     a.app.home.cg(&["backup", "saved.tar"]);
     a.publish("Lost with the restore.");
     b.alice.delete(&format!("/v1/memories/{withdrawn}")).ok();
     b.publish("Published later.");
-    b.comes_to_hold(&a.url, &["In the backup.", "Lost with the restore."]);
-    a.comes_to_hold(&b.url, &["Published later."]);
+    b.wait_for_copies(&a.url, &["In the backup.", "Lost with the restore."]);
+    a.wait_for_copies(&b.url, &["Published later."]);
 
     b.cg(&["pause", &a.url]);
     a.app.stop();
     a.app.home.cg(&["restore", "saved.tar", "--force"]);
     a.app.restart(&[]);
-    // Its log grows past the old cursor, so only the bookmark tells.
+    // Its log grows past the old cursor, so only the bookmark reveals the restore.
     for text in ["New one.", "New two."] {
         a.publish(text);
     }
     eventually("its log has grown", || (a.status()["head"] == 3).then_some(()));
     b.cg(&["resume", &a.url]);
-    b.comes_to_hold(&a.url, &["In the backup.", "New one.", "New two."]);
-    a.comes_to_hold(&b.url, &["Published later."]);
+    b.wait_for_copies(&a.url, &["In the backup.", "New one.", "New two."]);
+    a.wait_for_copies(&b.url, &["Published later."]);
 }
 
 #[test]
-fn two_nodes_of_an_instance_keep_one_log_and_one_takes_over_the_pulling() {
+fn a_second_node_takes_over_pulling_into_the_same_log() {
     let secret = ("CG_SECRET_KEY", "the-secret-that-both-nodes-have");
     let [a, b] = [Instance::start(&[secret]), Instance::start(&[])];
-    a.befriend(&b);
+    a.peer_with(&b);
     eventually("the first node pulls", || (a.peer(&b.url)["status"] == "in_sync").then_some(()));
     let second = a.app.second_node(&[("CG_PUBLIC_BASE_URL", &a.url), secret]);
     let texts: Vec<_> = (0..40).map(|item| format!("Item {item}.")).collect();
     for (text, node) in texts.iter().zip([&a.app.url, &second.url].into_iter().cycle()) {
         a.alice.at(node).store_with(text, json!({ "visibility": "published" }));
     }
-    b.comes_to_hold(&a.url, &Vec::from_iter(texts.iter().map(String::as_str)));
+    b.wait_for_copies(&a.url, &Vec::from_iter(texts.iter().map(String::as_str)));
     assert_eq!(a.status()["head"], 40);
     a.app.signal(Signal::STOP);
     b.publish("The lighthouse is red.");
@@ -142,11 +145,11 @@ fn two_nodes_of_an_instance_keep_one_log_and_one_takes_over_the_pulling() {
 }
 
 #[test]
-fn a_peer_from_before_the_outbound_log_was_compacted_comes_to_hold_what_is_live() {
+fn a_peer_catches_up_after_the_outbound_log_is_compacted() {
     let [a, b] = Instance::pair();
     a.publish("It stays.");
     let withdrawn = a.publish("It goes.");
-    b.comes_to_hold(&a.url, &["It goes.", "It stays."]);
+    b.wait_for_copies(&a.url, &["It goes.", "It stays."]);
     b.cg(&["pause", &a.url]);
     a.app.sql().run(
         "insert into outbound_log (seq, memory_id, kind) select number, gen_random_uuid(), 'retract' from generate_series(3, 10999) number;
@@ -155,5 +158,5 @@ fn a_peer_from_before_the_outbound_log_was_compacted_comes_to_hold_what_is_live(
     a.alice.delete(&format!("/v1/memories/{withdrawn}")).ok();
     eventually("the log is compacted", || (a.status()["head"] == 1).then_some(()));
     b.cg(&["resume", &a.url]);
-    b.comes_to_hold(&a.url, &["It stays."]);
+    b.wait_for_copies(&a.url, &["It stays."]);
 }

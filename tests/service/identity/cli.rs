@@ -2,18 +2,18 @@
 
 use std::{fs, os::unix::fs::PermissionsExt};
 
-use crate::support::{ADMIN_KEY, Agent, App, Home, PASSWORD, Ran};
+use crate::support::{Agent, App, Finished, Home, PASSWORD};
 
 #[test]
-fn a_teammate_logs_in_to_a_hosted_service_and_the_key_goes_nowhere_else() {
+fn a_saved_login_is_sent_only_to_its_own_service() {
     let app = App::hosted();
     app.agent("alice", "acme").store_with("Dana owns billing.", serde_json::json!({ "visibility": "org" }));
-    let operator = Home::new(&[("CG_SERVER_URL", &app.url), ("CG_ADMIN_KEY", ADMIN_KEY)]);
+    let operator = app.operator();
     let key = operator.json(&["agents", "register", "bob", "--org", "acme"])["api_key"].as_str().unwrap().to_owned();
 
     let mut home = Home::new(&[]);
     assert_eq!(home.run(&["auth", "login", "--url", &app.url, "--key", "cgk_wrong"]).code, 1);
-    let login = Ran::of(home.command(&["auth", "login"]), format!("{}\n{key}\n", app.url).as_bytes());
+    let login = Finished::of(home.command(&["auth", "login"]), format!("{}\n{key}\n", app.url).as_bytes());
     assert_eq!(login.out, format!("Logged in to {} as bob of acme.\n", app.url));
     assert_eq!(fs::metadata(home.path("home/.contextgraph/config.json")).unwrap().permissions().mode() & 0o777, 0o600);
     assert!(home.cg(&["recall", "billing"]).contains("alice of acme"));
@@ -25,14 +25,14 @@ fn a_teammate_logs_in_to_a_hosted_service_and_the_key_goes_nowhere_else() {
 }
 
 #[test]
-fn a_person_joins_and_signs_in_from_the_command_line() {
+fn a_person_manages_their_sign_in_from_the_command_line() {
     let app = App::hosted();
     let printed =
         app.operator().cg(&["admin", "create", "Acme & Co/EU", "--owner", "owner@example.com", "--memories", "5k"]);
     let command: Vec<_> =
         printed.lines().find_map(|line| line.trim().strip_prefix("cg ")).unwrap().split(' ').collect();
     let home = Home::new(&[]);
-    let typed = |args: &[&str], input: &str| Ran::of(home.command(args), input.as_bytes());
+    let typed = |args: &[&str], input: &str| Finished::of(home.command(args), input.as_bytes());
     let greeting = format!("Logged in to {} as owner of Acme & Co/EU.\n", app.url);
     assert_eq!(typed(&command, &format!("{PASSWORD}\r\n")).out, greeting);
     home.cg(&["store", "The bakery opens at six."]);
@@ -45,7 +45,8 @@ fn a_person_joins_and_signs_in_from_the_command_line() {
     let token = Agent { url: app.url.clone(), id: String::new(), key: home.cg(&["auth", "token"]).trim().into() };
     assert_eq!(token.status(), 200);
     let again = ["auth", "login", "--url", &app.url, "--org", "Acme & Co/EU", "--email", "owner@example.com"];
-    assert_eq!((typed(&again, PASSWORD).code, token.status()), (0, 401));
+    assert_eq!(typed(&again, PASSWORD).code, 0);
+    assert_eq!(token.status(), 401);
     let token = Agent { key: home.cg(&["auth", "token"]).trim().into(), ..token };
     home.cg(&["auth", "logout"]);
     assert_eq!(token.status(), 401);

@@ -9,18 +9,18 @@ use crate::support::{
 };
 
 #[test]
-fn an_identity_is_verified_only_by_its_holders_signature_and_only_while_that_holds_it() {
+fn an_identity_is_verified_only_while_its_signer_holds_the_token() {
     let chain = Chain::start(6);
-    let (mut app, [alice, bob, _]) = chain.market(&[]);
+    let (mut app, [alice, bob, _]) = chain.service_with_payments(&[]);
     let is_verified = |agent: &Agent| bob.get(&format!("/v1/agents/{}", agent.id)).ok()["identity_verified"] == true;
     let signed = |agent: &Agent, token: u64| {
         let message = agent.post("/v1/identity/challenge", json!({ "token_id": token })).ok()["message"].clone();
-        json!({ "signature": chain.order("sign-message", message) })
+        json!({ "signature": chain.control("sign-message", message) })
     };
     let payer = chain.get("payer");
     let nobody = PAYEE.replace("aa", "00");
     for holders in [json!([0, payer, nobody]), json!([1, PAYEE, payer]), json!([2, PAYEE, nobody])] {
-        chain.order("assign", holders);
+        chain.control("assign", holders);
     }
     for token in [2, 3] {
         assert!(
@@ -32,13 +32,14 @@ fn an_identity_is_verified_only_by_its_holders_signature_and_only_while_that_hol
     }
     let alices = signed(&alice, 0);
     let _open = signed(&bob, 0);
-    assert_eq!((bob.post("/v1/identity/proof", alices.clone()).status, is_verified(&alice)), (403, false));
+    assert_eq!(bob.post("/v1/identity/proof", alices.clone()).status, 403);
+    assert!(!is_verified(&alice));
     assert_eq!(alice.post("/v1/identity/proof", alices.clone()).ok()["erc8004_address"], payer);
     assert!(alice.post("/v1/identity/proof", alices).problem().contains("no open challenge"));
     assert!(chain.shell(&bob).cg(&["agents", "verify", "1"]).starts_with("Verified as token 1"));
     assert_eq!([&alice, &bob].map(is_verified), [true; 2]);
 
-    chain.order("assign", json!([0, PAYEE, nobody]));
+    chain.control("assign", json!([0, PAYEE, nobody]));
     app.sql().run("update identities set check_at = now()");
     app.restart(&[]);
     eventually("the token's sale is noticed", || (!is_verified(&alice)).then_some(()));

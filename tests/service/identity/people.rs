@@ -13,22 +13,48 @@ fn sign_in(app: &App, email: &str, password: &str) -> Reply {
     )
 }
 
+/// Alice, who is an agent, and a person in each role: viewer, member, admin and owner.
+fn org_with_every_role(app: &App) -> (Agent, [Agent; 4]) {
+    let [alice, ..] = app.alice_bob_and_eve();
+    (alice, ["viewer", "member", "admin", "owner"].map(|role| app.person(role, "acme")))
+}
+
+fn set_role(by: &Agent, of: &Agent, role: &str) -> u16 {
+    by.patch(&format!("/v1/people/{}", of.id), json!({ "role": role })).status
+}
+
+fn invite(by: &Agent, role: &str) -> u16 {
+    by.post("/v1/invitations", json!({ "email": "new@example.com", "role": role })).status
+}
+
+fn found_org(app: &App) -> Agent {
+    let org = json!({ "org_id": "acme", "owner_email": "Owner@Example.com" });
+    app.join(&app.admin(Method::POST, "orgs", org).ok()["invited"])
+}
+
+fn join(app: &App, invited: &Value, password: &str) -> Reply {
+    send(
+        app.request(Method::POST, "/v1/auth/join")
+            .json(&json!({ "invitation": invited["invitation"], "password": password })),
+    )
+}
+
 #[test]
-fn roles_bound_what_people_do_and_none_reads_private_memories() {
+fn no_role_reads_private_memories() {
     let app = App::hosted();
-    let [alice, ..] = app.cast();
+    let (alice, [viewer, member, admin, owner]) = org_with_every_role(&app);
     let secret = alice.store("Alice earns plenty.");
-    let [viewer, member, admin, owner] = ["viewer", "member", "admin", "owner"].map(|role| app.person(role, "acme"));
-    let all = "read write publish review manage";
-    assert_eq!([&viewer, &member, &admin, &owner].map(scopes), ["read", "read write review", all, all]);
     for person in [&viewer, &member, &admin, &owner] {
         assert!(!person.everything_about("Alice earns", "plenty").contains(&secret));
     }
+}
 
-    let set_role =
-        |by: &Agent, of: &Agent, role| by.patch(&format!("/v1/people/{}", of.id), json!({ "role": role })).status;
-    let invite =
-        |by: &Agent, role| by.post("/v1/invitations", json!({ "email": "new@example.com", "role": role })).status;
+#[test]
+fn a_role_limits_what_a_person_may_do() {
+    let app = App::hosted();
+    let (alice, [viewer, member, admin, owner]) = org_with_every_role(&app);
+    let all = "read write publish review manage";
+    assert_eq!([&viewer, &member, &admin, &owner].map(scopes), ["read", "read write review", all, all]);
     for lesser in [&alice, &admin] {
         let suspension = lesser.post(&format!("/v1/agents/{}/suspend", owner.id), json!({})).status;
         let refused = [
@@ -37,72 +63,93 @@ fn roles_bound_what_people_do_and_none_reads_private_memories() {
             set_role(lesser, &owner, "viewer"),
             suspension,
         ];
-        assert_eq!((refused, lesser.delete(&owner.key_path()).status), ([403; 4], 403));
+        assert_eq!(refused, [403; 4]);
+        assert_eq!(lesser.delete(&owner.key_path()).status, 403);
     }
-    assert_eq!(
-        [set_role(&owner, &owner, "admin"), owner.delete(&format!("/v1/agents/{}", owner.id)).status],
-        [400; 2],
-        "the last owner"
-    );
-    assert_eq!([invite(&member, "viewer"), set_role(&owner, &alice, "admin")], [403, 404]);
+    assert_eq!(set_role(&owner, &owner, "admin"), 400, "the last owner");
+    assert_eq!(owner.delete(&format!("/v1/agents/{}", owner.id)).status, 400, "the last owner");
+    assert_eq!(invite(&member, "viewer"), 403);
+    assert_eq!(set_role(&owner, &alice, "admin"), 404);
+}
 
-    // What a person handed out shrinks with their role.
+#[test]
+fn what_a_person_handed_out_shrinks_with_their_role() {
+    let app = App::hosted();
+    let (_, [viewer, _, admin, owner]) = org_with_every_role(&app);
     let key = admin.with_key(json!({ "scopes": ["read", "manage"] }));
     let invited = invite(&admin, "admin");
-    assert_eq!((invited, set_role(&owner, &admin, "viewer")), (201, 200));
-    assert_eq!(
-        (scopes(&key), scopes(&admin), owner.get("/v1/invitations").ok()),
-        ("read".into(), "read".into(), json!([]))
-    );
+    assert_eq!(invited, 201);
+    assert_eq!(set_role(&owner, &admin, "viewer"), 200);
+    assert_eq!(scopes(&key), "read");
+    assert_eq!(scopes(&admin), "read");
+    assert_eq!(owner.get("/v1/invitations").ok(), json!([]));
 
     owner.delete(&format!("/v1/agents/{}", admin.id)).ok();
-    assert_eq!([key.status(), admin.status(), sign_in(&app, "admin@example.com", PASSWORD).status], [401; 3]);
+    assert_eq!(key.status(), 401);
+    assert_eq!(admin.status(), 401);
+    assert_eq!(sign_in(&app, "admin@example.com", PASSWORD).status, 401);
     assert_eq!(each(&viewer.get("/v1/people").ok(), "/role"), ["viewer", "member", "owner"]);
 }
 
 #[test]
-fn an_invitation_works_once_and_only_the_operators_resets_a_password() {
+fn an_invitation_works_once_while_it_is_open() {
     let app = App::hosted();
-    let owner = app.join(&app.admin(Method::POST, "orgs", json!({ "org_id": "acme", "owner_email": "Owner@Example.com" })).ok()["invited"]);
+    let owner = found_org(&app);
     let invite = |email: &str| owner.post("/v1/invitations", json!({ "email": email }));
-    let join = |invited: &Value, password: &str| {
-        send(
-            app.request(Method::POST, "/v1/auth/join")
-                .json(&json!({ "invitation": invited["invitation"], "password": password })),
-        )
-    };
     let [used, expired, withdrawn] =
         ["used", "expired", "withdrawn"].map(|name| invite(&format!("{name}@example.com")).ok());
-    assert_eq!(join(&used, "short").problem(), "422 invalid_value: `password` must have 12 to 256 characters");
-    let member = app.join(&used);
+    assert_eq!(join(&app, &used, "short").problem(), "422 invalid_value: `password` must have 12 to 256 characters");
+    app.join(&used);
     app.sql().run("update invitations set expires_at = now() where email like 'expired%'");
     owner.delete(&format!("/v1/invitations/{}", withdrawn["invitation_id"].as_str().unwrap())).ok();
-    assert_eq!([&used, &expired, &withdrawn].map(|invited| join(invited, PASSWORD).status), [401; 3]);
+    assert_eq!([&used, &expired, &withdrawn].map(|invited| join(&app, invited, PASSWORD).status), [401; 3]);
+    for secret in [PASSWORD, expired["invitation"].as_str().unwrap()] {
+        assert!(app.sql().tables_holding(secret).is_empty());
+        assert!(!app.log().contains(secret));
+    }
+}
 
+#[test]
+fn only_the_operators_invitation_resets_a_password() {
+    let app = App::hosted();
+    let owner = found_org(&app);
+    let invite = |email: &str| owner.post("/v1/invitations", json!({ "email": email }));
+    let member = app.join(&invite("used@example.com").ok());
     assert_eq!(invite("USED@example.com").problem(), "400 broken_rule: `email` belongs to the org already");
     let reset =
         app.admin(Method::POST, "orgs/acme/invitations", json!({ "email": "used@example.com", "role": "owner" })).ok();
-    let again = Agent::with_token(&app.url, &join(&reset, "another long password").ok());
-    assert_eq!((&again.id, scopes(&again), member.status()), (&member.id, "read write review".into(), 401));
+    let again = Agent::with_token(&app.url, &join(&app, &reset, "another long password").ok());
+    assert_eq!(again.id, member.id);
+    assert_eq!(scopes(&again), "read write review");
+    assert_eq!(member.status(), 401);
+    assert_eq!(sign_in(&app, "used@example.com", "another long password").status, 200);
+}
 
+#[test]
+fn changing_a_password_ends_the_other_sign_ins() {
+    let app = App::hosted();
+    let owner = found_org(&app);
+    let invite = |email: &str| owner.post("/v1/invitations", json!({ "email": email }));
+    let again =
+        Agent::with_token(&app.url, &join(&app, &invite("used@example.com").ok(), "another long password").ok());
     let other = Agent::with_token(&app.url, &sign_in(&app, " used@EXAMPLE.com", "another long password").ok());
     again
         .post("/v1/auth/password", json!({ "password": "another long password", "new_password": "the third password" }))
         .ok();
-    assert_eq!(
-        [again.status(), other.status(), sign_in(&app, "used@example.com", "the third password").status],
-        [200, 401, 200]
-    );
+    assert_eq!(again.status(), 200);
+    assert_eq!(other.status(), 401);
+    assert_eq!(sign_in(&app, "used@example.com", "the third password").status, 200);
     again.post("/v1/auth/logout", json!({})).ok();
     assert_eq!(again.status(), 401);
-    for secret in [PASSWORD, "the third password", expired["invitation"].as_str().unwrap()] {
-        assert!(app.sql().tables_holding(secret).is_empty() && !app.log().contains(secret));
+    for secret in [PASSWORD, "the third password"] {
+        assert!(app.sql().tables_holding(secret).is_empty());
+        assert!(!app.log().contains(secret));
     }
     assert_eq!(app.sql().run("select distinct left(password_hash, 10) from people"), ["$argon2id$"]);
 }
 
 #[test]
-fn guessing_is_throttled_and_tells_nothing_of_who_has_an_account() {
+fn password_guessing_is_throttled_whether_or_not_the_account_exists() {
     let app = App::with(&[("CG_TRUSTED_PROXIES", "1")]);
     app.agent("alice", "acme");
     app.person("owner", "acme");

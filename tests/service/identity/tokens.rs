@@ -12,20 +12,26 @@ fn part(token: &str, number: usize) -> Vec<u8> {
 }
 
 #[test]
-fn forged_expired_unsigned_and_foreign_tokens_get_401() {
+fn a_token_verifies_with_the_published_key() {
     let app = App::hosted();
-    let [alice, bob, _] = app.cast();
+    let [alice, ..] = app.alice_bob_and_eve();
     let genuine = alice.token(json!({}));
     let [header, claims] = [0, 1].map(|number| serde_json::from_slice::<Value>(&part(&genuine.key, number)).unwrap());
     let published = send(app.request(Method::GET, "/.well-known/jwks.json")).ok()["keys"][0].clone();
-    assert_eq!(
-        [&published["kid"], &published["alg"], &claims["sub"]],
-        [&header["kid"], &header["alg"], &json!(alice.id)]
-    );
+    assert_eq!(published["kid"], header["kid"]);
+    assert_eq!(published["alg"], header["alg"]);
+    assert_eq!(claims["sub"], json!(alice.id));
     let public = VerifyingKey::try_from(BASE64.decode(published["x"].as_str().unwrap()).unwrap().as_slice()).unwrap();
     let signature = Signature::from_slice(&part(&genuine.key, 2)).unwrap();
     public.verify_strict(genuine.key.rsplit_once('.').unwrap().0.as_bytes(), &signature).unwrap();
+}
 
+#[test]
+fn a_forged_expired_unsigned_or_foreign_token_gets_401() {
+    let app = App::hosted();
+    let [alice, bob, _] = app.alice_bob_and_eve();
+    let genuine = alice.token(json!({}));
+    let [header, claims] = [0, 1].map(|number| serde_json::from_slice::<Value>(&part(&genuine.key, number)).unwrap());
     // A key that the service trusts, so that each check is tried by itself.
     let key = SigningKey::from_bytes(&[7; 32]);
     app.sql().run(&format!(
@@ -70,7 +76,9 @@ fn a_rotation_of_the_signing_keys_holds_on_every_node() {
     let early = alice.token(json!({}));
     operator.cg(&["admin", "rotate-keys"]);
     let late = alice.token(json!({})).at(&app.url);
-    assert_eq!((early.status(), late.status(), published("jwks.json", "/kid").len()), (200, 200, 2));
+    assert_eq!(early.status(), 200);
+    assert_eq!(late.status(), 200);
+    assert_eq!(published("jwks.json", "/kid").len(), 2);
 
     operator.cg(&["admin", "rotate-keys", "--end-tokens"]);
     assert_eq!([&early, &late, &alice.token(json!({}))].map(Agent::status), [401, 401, 200]);

@@ -1,13 +1,8 @@
 //! An import does not bring back what was deleted.
 
-use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::support::{
-    ADMIN_KEY, Agent, App, Home, each,
-    memories::{texts, write},
-    send,
-};
+use crate::support::{Agent, App, Home, each, memories::texts};
 
 const LAB: &str = "# Door\n\nThe door code of the lab is 4417.\n\n# Hours\n\nIt opens at nine.\n";
 
@@ -15,7 +10,7 @@ const LAB: &str = "# Door\n\nThe door code of the lab is 4417.\n\n# Hours\n\nIt 
 fn with_a_deleted_section(app: &App) -> (Agent, Home) {
     let alice = app.agent("alice", "acme");
     let home = app.shell(&alice);
-    write(&home, "notes/lab.md", LAB);
+    home.write("notes/lab.md", LAB);
     home.cg(&["import", "notes"]);
     home.cg(&["forget", &alice.recall("door code")[0]]);
     (alice, home)
@@ -42,20 +37,20 @@ fn a_deleted_section_stays_out_however_its_file_has_changed() {
         ("notes/moved/lab.md", LAB.replace('\n', "\r\n")),
     ];
     for (name, content) in changes {
-        write(&home, name, &content);
+        home.write(name, &content);
         home.cg(&["import", "notes"]);
         assert!(!texts(&alice).contains("lab is 4417"), "{content}");
     }
 }
 
 #[test]
-fn a_deleted_section_takes_what_earlier_imports_had_of_it() {
+fn deleting_a_section_deletes_its_versions_from_earlier_imports() {
     let app = App::hosted();
     let alice = app.agent("alice", "acme");
     let home = app.shell(&alice);
     let long = format!("# Door\n\n{}\n\nThe old code is 4417.\n", "It is a heavy door. ".repeat(1_000));
     for content in [long.as_str(), "# Door\n\nThe door code is 9921.\n"] {
-        write(&home, "notes/lab.md", content);
+        home.write("notes/lab.md", content);
         home.cg(&["import", "notes"]);
     }
     home.cg(&["forget", &alice.recall("door code")[0]]);
@@ -70,17 +65,17 @@ fn a_deleted_section_stays_out_of_another_scope() {
 }
 
 #[test]
-fn what_is_restored_on_request_follows_its_file_again() {
+fn a_restored_section_is_updated_by_later_imports() {
     let app = App::hosted();
     let (alice, home) = with_a_deleted_section(&app);
     home.cg(&["import", "notes", "--restore-deleted"]);
-    write(&home, "notes/lab.md", &LAB.replace("4417", "9921"));
+    home.write("notes/lab.md", LAB.replace("4417", "9921"));
     assert_eq!(home.json(&["import", "notes"])["updated"], 1);
     assert!(texts(&alice).contains("9921"));
 }
 
 #[test]
-fn a_deleted_record_stays_out_and_another_users_like_it_comes_in() {
+fn a_deleted_record_does_not_block_another_users_equal_one() {
     let app = App::hosted();
     let alice = app.agent("alice", "acme");
     let record = |id, user| json!({ "id": id, "user_id": user, "memory": "Prefers to be contacted by email." });
@@ -98,7 +93,7 @@ fn a_deleted_section_stays_out_on_the_instance_that_the_org_moves_to() {
     let (alice, mut home) = with_a_deleted_section(&app);
     let next = App::hosted();
     let export = alice.get("/v1/export").text;
-    send(next.request(Method::POST, "/v1/admin/import").header("X-Admin-Key", ADMIN_KEY).body(export)).ok();
+    next.import_org(export, "").ok();
     home.set(&[("CG_SERVER_URL", &next.url)]);
     assert_eq!(home.json(&["import", "notes"])["left_out"], 1);
 }

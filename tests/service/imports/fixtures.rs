@@ -1,15 +1,8 @@
 //! Set-up that the tests of this folder share.
 
-use std::fs;
-
 use crate::support::{Home, each};
 
-pub fn write(home: &Home, name: &str, bytes: impl AsRef<[u8]>) {
-    fs::create_dir_all(home.path(name).parent().unwrap()).unwrap();
-    fs::write(home.path(name), bytes).unwrap();
-}
-
-/// Added, updated, unchanged and archived.
+/// Runs `cg import`. Returns how many memories were added, updated, unchanged and archived.
 #[track_caller]
 pub fn import(home: &Home, args: &[&str]) -> [u64; 4] {
     let totals = home.json(&[&["import"], args].concat());

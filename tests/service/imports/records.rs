@@ -2,27 +2,56 @@
 
 use serde_json::{Value, json};
 
-use super::fixtures::{contents, import, write};
-use crate::support::{App, Home, each};
+use super::fixtures::{contents, import};
+use crate::support::{App, Finished, Home, each};
 
 #[test]
-fn no_record_is_lost_doubled_or_misread_in_silence() {
+fn records_that_resemble_another_format_are_imported_as_records() {
+    let app = App::hosted();
+    let [alice, ..] = app.alice_bob_and_eve();
+    let home = app.shell(&alice);
+    let lines = [
+        json!({ "text": "Hello", "type": "note", "sessionId": "a" }),
+        json!({ "function": "Engineer", "notes": "Owns billing" }),
+        json!({ "data": "x", "tools": ["a"], "text": "Approved" }),
+        json!({ "text": "Approved", "who": "b" }),
+    ];
+    home.write("odd.jsonl", lines.map(|it| it.to_string()).join("\n"));
+    assert_eq!(import(&home, &["odd.jsonl"])[0], 4);
+    assert_eq!(home.json(&["forget", "--source", "odd.jsonl"])["deleted"], 4);
+}
+
+#[test]
+fn records_from_standard_input_do_not_replace_each_other() {
+    let app = App::hosted();
+    let [alice, ..] = app.alice_bob_and_eve();
+    let home = app.shell(&alice);
+    for text in ["Monday", "Tuesday"] {
+        let ran = Finished::of(home.command(&["import", "-"]), json!({ "id": 1, "text": text }).to_string().as_bytes());
+        assert_eq!(ran.out, "1 memory added.\n");
+    }
+}
+
+#[test]
+fn no_record_is_silently_lost_or_doubled() {
     let home = Home::with_database(&[]);
-    write(&home, "rows.csv", "text,tags\nTea,crm\nTea,shop\nMilk,\n");
-    assert_eq!(
-        [import(&home, &["rows.csv"]), import(&home, &["rows.csv", "--tag", "crm"])],
-        [[3, 0, 0, 0], [0, 2, 1, 0]]
-    );
-    write(&home, "noted.json", r#"{"note": "Of March", "memories": [{"text": "One"}, {"text": "Two"}, {"text": ""}]}"#);
+    home.write("rows.csv", "text,tags\nTea,crm\nTea,shop\nMilk,\n");
+    assert_eq!(import(&home, &["rows.csv"]), [3, 0, 0, 0]);
+    assert_eq!(import(&home, &["rows.csv", "--tag", "crm"]), [0, 2, 1, 0]);
+    home.write("noted.json", r#"{"note": "Of March", "memories": [{"text": "One"}, {"text": "Two"}, {"text": ""}]}"#);
     assert_eq!(home.run(&["import", "noted.json", "--scope", "noted"]).code, 1);
     assert_eq!(contents(&home, "noted"), ["Of March", "One", "Two"]);
-    write(&home, "nested.jsonl", r#"{"text": "A ticket", "items": [{"note": "Wrap it"}]}"#);
-    write(&home, "dated.csv", "Exported,2024-03-01\nkind,text,line1\nnote,It is late,x\n");
+    home.write("nested.jsonl", r#"{"text": "A ticket", "items": [{"note": "Wrap it"}]}"#);
+    home.write("dated.csv", "Exported,2024-03-01\nkind,text,line1\nnote,It is late,x\n");
     import(&home, &["nested.jsonl", "dated.csv", "--scope", "whole"]);
     assert_eq!(contents(&home, "whole"), ["A ticket", "It is late"]);
-    write(&home, "trace.jsonl", r#"{"type": "run", "sessionId": "s", "input": "Deploy", "output": "Done"}"#);
+    home.write("trace.jsonl", r#"{"type": "run", "sessionId": "s", "input": "Deploy", "output": "Done"}"#);
     assert_eq!(import(&home, &["trace.jsonl"])[0], 1);
+}
 
+#[test]
+fn an_ambiguous_file_needs_a_content_field() {
+    let home = Home::with_database(&[]);
     let unclear = [
         ("cell.csv", "name,type,line 1\nPlan,document,Big\nHiring,memo,We hire\n", "line 1"),
         ("named.csv", "Document,Q3 log\nid,text\n1,It is up\n2,It is down\n", "text"),
@@ -36,18 +65,19 @@ fn no_record_is_lost_doubled_or_misread_in_silence() {
         ),
     ];
     for (name, text, field) in unclear {
-        write(&home, name, text);
+        home.write(name, text);
         let ran = home.run(&["import", name]);
-        assert_eq!((ran.code, ran.out.as_str()), (1, "0 memories added.\n"), "{name}");
+        assert_eq!(ran.code, 1, "{name}");
+        assert_eq!(ran.out, "0 memories added.\n", "{name}");
         assert_eq!(import(&home, &[name, "--content-field", field])[0], 2, "{name}");
     }
-
-    write(&home, "folder/sparse.csv", format!("name,notes\n{}Ann,Likes bees\n", "Bo,\n".repeat(30)));
-    write(&home, "folder/late.jsonl", "{\"text\":\n{\"text\": \"Fine\"}");
-    write(&home, "folder/cell.csv", unclear[0].1);
+    home.write("folder/sparse.csv", format!("name,notes\n{}Ann,Likes bees\n", "Bo,\n".repeat(30)));
+    home.write("folder/late.jsonl", "{\"text\":\n{\"text\": \"Fine\"}");
+    home.write("folder/cell.csv", unclear[0].1);
     let ran = home.run(&["import", "folder"]);
     assert!(ran.err.contains("cell.csv:1: it is unclear which row"), "{ran:?}");
-    assert!(ran.out == "2 memories added.\n" && ran.err.contains("late.jsonl:1: this is not JSON"), "{ran:?}");
+    assert_eq!(ran.out, "2 memories added.\n", "{ran:?}");
+    assert!(ran.err.contains("late.jsonl:1: this is not JSON"), "{ran:?}");
 }
 
 #[test]
@@ -74,7 +104,7 @@ fn records_read_the_same_however_they_were_saved() {
         ("joined.json", format!("{:#}\n{:#}", records[0], records[1]).into()),
     ];
     for (name, bytes) in files {
-        write(&home, name, bytes);
+        home.write(name, bytes);
         assert_eq!([(); 2].map(|()| import(&home, &[name, "--scope", name])), [[2, 0, 0, 0], [0, 0, 2, 0]], "{name}");
         let stored = home.json(&["memories", "--scope", name]);
         let read = (
@@ -86,7 +116,7 @@ fn records_read_the_same_however_they_were_saved() {
 }
 
 #[test]
-fn a_bad_record_is_reported_with_its_line_and_the_rest_proceed() {
+fn a_bad_record_is_reported_with_its_line_while_the_rest_are_imported() {
     let home = Home::with_database(&[]);
     let cases: [(&str, &[u8], &[&str], u64); 6] = [
         ("a.jsonl", b"{\"id\":1,\"text\":\"One\"}\n{\"text\":\n{\"id\":1,\"text\":\"Other\"}\n{\"text\":\"\\u0000\"}\n{\"colour\":1}\n{\"text\":\"Two\"}", &["2: this is not JSON", "3: `id` is that of an earlier", "4: this record holds the NUL", "5: this record has no text"], 2),
@@ -97,22 +127,14 @@ fn a_bad_record_is_reported_with_its_line_and_the_rest_proceed() {
         ("f.csv", b"text,Text\na,b\n", &["1: two columns"], 0),
     ];
     for (name, bytes, problems, added) in cases {
-        write(&home, name, bytes);
+        home.write(name, bytes);
         let ran = home.run(&["--json", "import", name]);
-        assert_eq!(
-            (ran.code, serde_json::from_str::<Value>(&ran.out).unwrap()["added"].as_u64()),
-            (1, Some(added)),
-            "{ran:?}"
-        );
+        assert_eq!(ran.code, 1, "{ran:?}");
+        assert_eq!(serde_json::from_str::<Value>(&ran.out).unwrap()["added"].as_u64(), Some(added), "{ran:?}");
         assert!(problems.iter().all(|it| ran.err.contains(&format!("{name}:{it}"))), "{}", ran.err);
     }
-    assert_eq!(
-        [
-            import(&home, &["d.csv", "--content-field", "Remark"])[0],
-            import(&home, &["e.md", "--encoding", "latin1"])[0]
-        ],
-        [1, 1]
-    );
+    assert_eq!(import(&home, &["d.csv", "--content-field", "Remark"])[0], 1);
+    assert_eq!(import(&home, &["e.md", "--encoding", "latin1"])[0], 1);
 }
 
 #[test]
@@ -126,5 +148,6 @@ fn two_nodes_importing_at_once_store_each_record_once() {
             .map(|url| scope.spawn(|| alice.at(url).post("/v1/import", body.clone()).ok()["added"].as_u64().unwrap()))
             .map(|it| it.join().unwrap())
     });
-    assert_eq!((added.iter().sum::<u64>(), &alice.get("/v1/org").ok()["holdings"]["memories"]), (600, &json!(600)));
+    assert_eq!(added.iter().sum::<u64>(), 600);
+    assert_eq!(alice.get("/v1/org").ok()["holdings"]["memories"], 600);
 }

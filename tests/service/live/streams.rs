@@ -6,21 +6,33 @@ use std::{
 };
 
 use reqwest::Method;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::support::{
-    ADMIN_KEY, Agent, App, Home, events::Events, eventually, evolution::compact, send, servers::Valkey,
+    ADMIN_KEY, Agent, App, events::Events, eventually, evolution::compact, org_visible, send, servers::Valkey,
     tools::free_port,
 };
 
-fn org() -> Value {
-    json!({ "visibility": "org" })
+#[test]
+fn a_write_is_announced_through_redis() {
+    let valkey = Valkey::start(free_port());
+    let app = App::with(&[("CG_REDIS_URL", &valkey.url)]);
+    let alice = app.agent("alice", "acme");
+    let mut listener = redis::Client::open(valkey.url.as_str()).unwrap().get_connection().unwrap();
+    let mut hints = listener.as_pubsub();
+    hints.psubscribe("cg:*:changes").unwrap();
+    hints.set_read_timeout(Some(std::time::Duration::from_millis(500))).unwrap();
+    let hint: String = eventually("a hint comes", || {
+        alice.store("A note.");
+        hints.get_message().ok()?.get_payload().ok()
+    });
+    assert!(hint.ends_with(" acme"));
 }
 
 #[test]
 fn each_reader_hears_only_of_what_it_may_read() {
     let app = App::with(&[("CG_CLAIM_EXPIRY_SWEEP_SECONDS", "1")]);
-    let [alice, bob, eve] = app.cast();
+    let [alice, bob, eve] = app.alice_bob_and_eve();
     let mut claims = Events::open(&bob, "claims");
     let mut feed = Events::open(&bob, "feed");
     let mut strangers = Events::open(&eve, "feed");
@@ -63,7 +75,13 @@ fn each_reader_hears_only_of_what_it_may_read() {
         "update memories set expires_at = now() where expires_at is not null; update expiries set expires_at = now()",
     );
     claims.through("CLAIM_EXPIRED Open");
+}
 
+#[test]
+fn an_event_id_of_another_stream_is_refused() {
+    let app = App::hosted();
+    let [_, bob, eve] = app.alice_bob_and_eve();
+    let claims = Events::open(&bob, "claims");
     let resume = |agent: &Agent, channel, id: &str| {
         send(agent.request(Method::GET, &format!("/v1/stream/{channel}")).header("Last-Event-ID", id)).problem()
     };
@@ -77,25 +95,25 @@ fn each_reader_hears_only_of_what_it_may_read() {
 }
 
 #[test]
-fn a_promotion_is_no_news() {
+fn a_promotion_by_compact_sends_no_feed_event() {
     let app = App::hosted();
-    let [alice, bob, _] = app.cast();
+    let [alice, bob, _] = app.alice_bob_and_eve();
     bob.post("/v1/follow", json!({ "target_type": "agent", "target_id": alice.id })).ok();
     let stored =
         alice.post("/v1/memory/store", json!({ "content": "Kestrel drains slowly.", "visibility": "org" })).ok();
     bob.post("/v1/claims/review", json!({ "claim_id": stored["claims"][0]["claim_id"], "decision": "attest" })).ok();
     let mut feed = Events::open(&bob, "feed");
     assert_eq!(compact(&bob)["promoted"], 1);
-    alice.store_with("The end.", org());
+    alice.store_with("The end.", org_visible());
     assert!(!feed.through("The end").concat().contains("Kestrel"));
 }
 
 #[test]
-fn a_stream_resumed_on_another_node_after_a_kill_misses_and_repeats_nothing() {
+fn a_stream_resumed_on_another_node_delivers_each_event_once() {
     let valkey = Valkey::start(free_port());
     let app = App::with(&[("CG_REDIS_URL", &valkey.url)]);
     let mut node = app.second_node(&[("CG_REDIS_URL", &valkey.url)]);
-    let [alice, bob, eve] = app.cast();
+    let [alice, bob, eve] = app.alice_bob_and_eve();
     bob.post("/v1/watch", json!({ "query": "crate" })).ok();
     let channels = ["claims", "notifications"];
     let mut streams = channels.map(|channel| Events::open(&bob.at(&node.url), channel));
@@ -112,8 +130,8 @@ fn a_stream_resumed_on_another_node_after_a_kill_misses_and_repeats_nothing() {
     let mut heard = streams.each_mut().map(|stream| (0..31).map(|_| stream.next().unwrap()).collect::<Vec<_>>());
     node.kill();
     (5..10).for_each(&mut store);
-    // What is closed while a reader is away is not sent when it comes back.
-    let closed = alice.store_with("Crate withdrawn.", org());
+    // A memory that became private while the reader was away is not sent when it resumes.
+    let closed = alice.store_with("Crate withdrawn.", org_visible());
     alice.patch(&format!("/v1/memories/{closed}/access"), json!({ "visibility": "private" })).ok();
     expected.sort();
     for ((channel, stream), heard) in channels.iter().zip(&streams).zip(&mut heard) {
@@ -124,21 +142,21 @@ fn a_stream_resumed_on_another_node_after_a_kill_misses_and_repeats_nothing() {
         assert_eq!(texts, expected, "{channel}");
         assert_eq!(resumed.frame().unwrap().0, "HEARTBEAT", "{channel}");
         if *channel == "notifications" {
-            alice.store_with("The last crate.", org());
+            alice.store_with("The last crate.", org_visible());
             assert_eq!(resumed.through("The last crate").len(), 1);
         }
     }
 }
 
 #[test]
-fn without_redis_another_nodes_stream_hears_too_and_ends_with_its_key_or_its_node() {
+fn a_stream_on_another_node_runs_until_its_key_or_its_node_ends() {
     let app = App::hosted();
     let mut node = app.second_node(&[]);
-    let [alice, bob, _] = app.cast();
+    let [alice, bob, _] = app.alice_bob_and_eve();
     let key = bob.with_key(json!({}));
     let [mut revoked, mut suspended, mut stopped] =
         [&key.token(json!({})), &bob, &alice].map(|it| Events::open(&it.at(&node.url), "claims"));
-    alice.store_with("Hello.", org());
+    alice.store_with("Hello.", org_visible());
     assert!([&mut revoked, &mut suspended, &mut stopped].into_iter().all(|stream| stream.through("Hello").len() == 1));
     let has_ended = |stream: &mut Events| (0..60).any(|_| stream.frame().is_none());
     bob.delete(&key.key_path()).ok();
@@ -150,12 +168,12 @@ fn without_redis_another_nodes_stream_hears_too_and_ends_with_its_key_or_its_nod
 }
 
 #[test]
-fn a_reader_that_stops_reading_is_dropped_and_can_resume() {
+fn a_stalled_reader_can_resume_after_it_is_dropped() {
     let app = App::hosted();
     let alice = app.agent("alice", "acme");
     alice.store(&format!("{}.", "word ".repeat(390)));
     let mut stalled = Events::open(&alice, "claims");
-    // More events than the sockets between hold.
+    // More events than the socket buffers hold.
     app.sql().run("insert into changes select org_id, seq + number, memory_id, kind from changes, generate_series(1, 8000) number where kind = 'stored';
         update tenants set change_seq = change_seq + 8000");
     alice.store("The end.");
@@ -170,7 +188,7 @@ fn a_reader_that_stops_reading_is_dropped_and_can_resume() {
 fn the_command_line_tails_events_through_a_restart() {
     let mut app = App::hosted();
     let alice = app.agent("alice", "acme");
-    let home = Home::new(&[("CG_SERVER_URL", &app.url), ("CG_AGENT_KEY", &alice.key)]);
+    let home = app.shell(&alice);
     let mut tail = home.command(&["watch", "--follow"]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let mut out = BufReader::new(tail.stdout.take().unwrap()).lines();
     let mut notes = BufReader::new(tail.stderr.take().unwrap()).lines();

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Agent, App, each, eventually, models};
+use crate::support::{Agent, App, each, eventually, id_of, models};
 
 fn messages(agent: &Agent) -> Vec<String> {
     each(&agent.get(&format!("/v1/notifications/{}", agent.id)).ok(), "/message")
@@ -11,7 +11,7 @@ fn messages(agent: &Agent) -> Vec<String> {
 #[test]
 fn a_watch_notifies_once_of_each_later_claim_that_can_be_read() {
     let app = App::hosted();
-    let [alice, bob, eve] = app.cast();
+    let [alice, bob, eve] = app.alice_bob_and_eve();
     let org = json!({ "visibility": "org" });
     alice.store_with("An earlier outage.", org.clone());
     let old = alice.store("Last year's outage.");
@@ -37,9 +37,9 @@ fn a_watch_notifies_once_of_each_later_claim_that_can_be_read() {
 }
 
 #[test]
-fn a_pattern_narrows_a_watch_and_a_bad_one_names_its_field() {
+fn a_pattern_narrows_a_watch() {
     let app = App::hosted();
-    let [alice, bob, eve] = app.cast();
+    let [alice, bob, eve] = app.alice_bob_and_eve();
     let pattern = json!({ "entities": ["norland  FREIGHT"], "source_org_ids": ["acme"], "entity_types": [], "min_confidence": 0.6 });
     assert_eq!(bob.post("/v1/watch", json!({ "pattern": pattern })).ok()["pattern"], pattern);
     eve.post("/v1/watch", json!({ "query": "", "filters": { "validation_status": "attested", "task": 7 } })).ok();
@@ -54,14 +54,21 @@ fn a_pattern_narrows_a_watch_and_a_bad_one_names_its_field() {
     assert_eq!(messages(&bob), [""; 0]);
     alice
         .patch(
-            &format!("/v1/memories/{}/access", crate::support::id_of(&later)),
+            &format!("/v1/memories/{}/access", id_of(&later)),
             json!({ "visibility": "shared", "access_list": [bob.id, eve.id] }),
         )
         .ok();
     bob.post("/v1/claims/review", json!({ "claim_id": later["claims"][1]["claim_id"], "decision": "attest" })).ok();
-    assert!(messages(&bob).len() == 1 && messages(&bob)[0].ends_with(matching));
-    assert!(messages(&eve).len() == 1 && messages(&eve)[0].ends_with("Varga Labs ships on Fridays"));
+    assert_eq!(messages(&bob).len(), 1);
+    assert!(messages(&bob)[0].ends_with(matching));
+    assert_eq!(messages(&eve).len(), 1);
+    assert!(messages(&eve)[0].ends_with("Varga Labs ships on Fridays"));
+}
 
+#[test]
+fn a_bad_pattern_is_refused_with_its_field() {
+    let app = App::hosted();
+    let [_, bob, _] = app.alice_bob_and_eve();
     for (body, problem) in [
         (
             json!({ "pattern": { "entites": ["a"] } }),
@@ -93,7 +100,7 @@ fn a_watch_by_meaning_needs_no_shared_word() {
     let folder = tempfile::tempdir().unwrap();
     let app =
         App::with(&[("CG_EMBEDDING_MODEL", &models::write(folder.path(), 4, &[&["outage", "blackout"], &["lunch"]]))]);
-    let [alice, bob, eve] = app.cast();
+    let [alice, bob, eve] = app.alice_bob_and_eve();
     for watcher in [&bob, &eve] {
         watcher.post("/v1/watch", json!({ "query": "outage", "match": "meaning" })).ok();
     }

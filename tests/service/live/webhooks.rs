@@ -10,7 +10,7 @@ use std::{
 
 use serde_json::{Value, json};
 
-use crate::support::{Agent, App, Home, Ran, each, eventually, stub, tools};
+use crate::support::{Agent, App, Finished, Home, each, eventually, stub, tools};
 
 struct Receiver {
     url: String,
@@ -57,7 +57,7 @@ fn jobs(agent: &Agent, status: &str, count: usize) -> Value {
 }
 
 #[test]
-fn deliveries_verify_are_retried_and_become_dead_letters_that_can_be_replayed() {
+fn a_failed_delivery_can_be_replayed_with_a_valid_signature() {
     let (app, alice) = local(&[("CG_DELIVERY_MAX_ATTEMPTS", "2")]);
     let receiver = Receiver::start(307);
     let secret = alice.post("/v1/watch", hook("outage", &receiver.url)).ok()["webhook_secret"].clone();
@@ -70,22 +70,24 @@ fn deliveries_verify_are_retried_and_become_dead_letters_that_can_be_replayed() 
 
     alice.delete(&format!("/v1/memories/{deleted}")).ok();
     receiver.status.store(204, SeqCst);
-    let home = Home::new(&[("CG_SERVER_URL", &app.url), ("CG_AGENT_KEY", &alice.key)]);
+    let home = app.shell(&alice);
     assert_eq!(home.cg(&["jobs", "--replay"]).lines().count(), 2);
     let done = jobs(&alice, "succeeded", 2);
     assert_eq!(alice.post(&format!("/v1/jobs/{}/replay", done[0]["job_id"].as_str().unwrap()), json!({})).status, 400);
     let got = receiver.wait_for(5);
     let notifications = alice.get(&format!("/v1/notifications/{}", alice.id)).ok();
     let id = &notifications[0]["notification_id"];
-    assert_eq!((got.len(), &notifications[0]["delivered"]), (5, &json!(true)), "what was deleted is not sent");
+    assert_eq!(got.len(), 5, "what was deleted is not sent");
+    assert_eq!(notifications[0]["delivered"], true, "what was deleted is not sent");
     assert_eq!(got.iter().filter(|it| it["headers"]["webhook-id"] == *id).count(), 3, "a retry keeps its id");
 
     let verify = |body: &str| {
         let delivery = json!({ "secret": secret, "headers": got[4]["headers"], "body": body });
-        Ran::of(tools::python_client("verify_webhook.py"), delivery.to_string().as_bytes())
+        Finished::of(tools::python_client("verify_webhook.py"), delivery.to_string().as_bytes())
     };
     let body = got[4]["body"].as_str().unwrap();
-    assert_eq!((verify(body).out.as_str(), verify(&body.replace("hit", "hid")).code), ("An outage hit the café\n", 1));
+    assert_eq!(verify(body).out, "An outage hit the café\n");
+    assert_eq!(verify(&body.replace("hit", "hid")).code, 1);
 }
 
 #[test]
@@ -115,7 +117,7 @@ fn a_webhook_that_was_under_way_when_its_node_was_killed_arrives_from_another() 
     receiver.wait_for(1);
     first.kill();
     receiver.status.store(200, SeqCst);
-    // Its own owner's org is taken, so it comes with the first node's keys.
+    // The owner's org exists already, so the second node needs the first one's data directory with its keys.
     let home = Home::new(&[("CG_DATABASE_URL", &url), ("CG_DATA_DIR", first.home.path("data").to_str().unwrap())]);
     let mut second = App::serve(home);
     jobs(&alice.at(&second.url), "succeeded", 1);
@@ -146,7 +148,7 @@ fn a_hosted_service_reaches_no_private_address_whatever_a_name_resolves_to() {
             .ends_with("it lacks the scope `publish`")
     );
 
-    // As if the names had led elsewhere when the watches were made.
+    // As if the host names had resolved to public addresses when the watches were made.
     for url in [&receiver.url, &by_name] {
         alice.post("/v1/watch", hook("outage", "https://hooks.invalid")).ok();
         app.sql().run(&format!("update webhooks set url = '{url}' where url like '%.invalid%'"));
@@ -157,7 +159,7 @@ fn a_hosted_service_reaches_no_private_address_whatever_a_name_resolves_to() {
 }
 
 #[test]
-fn a_secret_is_in_an_owners_export_and_in_no_table() {
+fn a_secret_is_exported_but_not_stored_in_the_clear() {
     use base64::{Engine, prelude::BASE64_STANDARD};
     let app = App::local(&[]);
     let created = app.home.json(&["watch", "create", "outage", "--webhook", &Receiver::start(204).url]);

@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Agent, App, each, eventually};
+use crate::support::{Agent, App, each, eventually, id_of};
 
 #[test]
 fn every_route_agrees_on_who_reads_what() {
     let app = App::hosted();
-    let [alice, bob, eve] = app.cast();
+    let [alice, bob, eve] = app.alice_bob_and_eve();
     let mallory = app.agent("mallory", "rival");
     let trent = app.agent("trent", "third");
     let cases: [(Value, &[&Agent]); 6] = [
@@ -19,7 +19,7 @@ fn every_route_agrees_on_who_reads_what() {
         (json!({ "visibility": "published" }), &[&alice, &bob, &eve, &mallory, &trent]),
     ];
     let id = alice.store("Norland Freight pays Varga Labs.");
-    // One memory goes through every policy and back, so that views must also forget.
+    // One memory goes through every policy and back, so that the in-memory indexes must also drop readers.
     for (policy, readers) in cases.iter().chain(cases.iter().rev()) {
         let visibility = policy["visibility"].as_str().unwrap_or("private");
         alice
@@ -45,9 +45,9 @@ fn every_route_agrees_on_who_reads_what() {
 }
 
 #[test]
-fn a_private_memory_reaches_nobody_by_a_side_path() {
+fn a_private_memory_leaks_through_no_other_route() {
     let app = App::hosted();
-    let [alice, bob, eve] = app.cast();
+    let [alice, bob, eve] = app.alice_bob_and_eve();
     let explain = |agent: &Agent| {
         let explained = agent.post("/v1/memory/recall/explain", json!({ "query": "Norland rebate" })).ok();
         (explained["decisions"].clone(), explained["total_claims"].clone(), explained["filtered_counts"].clone())
@@ -72,17 +72,26 @@ fn a_private_memory_reaches_nobody_by_a_side_path() {
 }
 
 #[test]
-fn only_the_author_changes_access_and_only_its_org_curates() {
+fn publishing_one_claim_is_refused_if_it_would_open_others() {
     let app = App::hosted();
-    let [alice, bob, eve] = app.cast();
+    let [alice, ..] = app.alice_bob_and_eve();
     let stored =
         alice.post("/v1/memory/store", json!({ "content": "One thing. Another thing.", "visibility": "org" })).ok();
-    let path = format!("/v1/memories/{}", crate::support::id_of(&stored));
     let claim = format!("/v1/claims/{}", each(&stored["claims"], "/claim_id")[0]);
     let publish = json!({ "visibility": "published" });
     assert!(
         alice.patch(&claim, publish.clone()).problem().starts_with("400 broken_rule: this would open all 2 claims")
     );
+}
+
+#[test]
+fn only_the_author_shares_edits_or_deletes_a_memory() {
+    let app = App::hosted();
+    let [alice, bob, eve] = app.alice_bob_and_eve();
+    let stored =
+        alice.post("/v1/memory/store", json!({ "content": "One thing. Another thing.", "visibility": "org" })).ok();
+    let path = format!("/v1/memories/{}", id_of(&stored));
+    let publish = json!({ "visibility": "published" });
     assert_eq!(eve.delete(&path).status, 404);
     alice.patch(&format!("{path}/access"), publish.clone()).ok();
     for agent in [&bob, &eve] {
@@ -90,6 +99,18 @@ fn only_the_author_changes_access_and_only_its_org_curates() {
         assert_eq!(agent.post(&format!("{path}/edit"), json!({ "content": "Mine." })).status, 403);
         assert_eq!(agent.delete(&path).status, 403);
     }
+}
+
+#[test]
+fn only_the_authors_org_hides_a_memory() {
+    let app = App::hosted();
+    let [alice, bob, eve] = app.alice_bob_and_eve();
+    let stored =
+        alice.post("/v1/memory/store", json!({ "content": "One thing. Another thing.", "visibility": "org" })).ok();
+    let path = format!("/v1/memories/{}", id_of(&stored));
+    let claim = format!("/v1/claims/{}", each(&stored["claims"], "/claim_id")[0]);
+    let publish = json!({ "visibility": "published" });
+    alice.patch(&format!("{path}/access"), publish.clone()).ok();
     let hide = json!({ "curation_status": "hidden" });
     assert_eq!(eve.patch(&format!("{path}/curation"), hide.clone()).status, 403);
     bob.patch(&format!("{path}/curation"), hide).ok();

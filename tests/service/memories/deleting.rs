@@ -10,9 +10,9 @@ use crate::support::{
     tools::free_port,
 };
 
-/// Each pair of a way in and a way out that can reach it has a word of its own.
+/// Each combination of a way to store and a way to delete gets a word of its own.
 #[test]
-fn a_word_planted_through_any_way_in_is_nowhere_after_any_way_out() {
+fn a_planted_word_is_nowhere_after_any_kind_of_deletion() {
     let meilisearch = Meilisearch::start(free_port());
     let valkey = Valkey::start(free_port());
     let app = App::with(&[("CG_MEILI_URL", &meilisearch.url), ("CG_MEILI_KEY", KEY), ("CG_REDIS_URL", &valkey.url)]);
@@ -42,10 +42,8 @@ fn a_word_planted_through_any_way_in_is_nowhere_after_any_way_out() {
     for planting::Plant { word, way_in, way_out, .. } in &plants {
         assert_eq!(app.sql().tables_holding(word), [""; 0], "{way_in:?}, then {way_out:?}");
         for (place, text) in &elsewhere {
-            assert!(
-                !text.contains(word) && !text.contains(&hex::encode(word)),
-                "{way_in:?}, then {way_out:?}: in {place}"
-            );
+            assert!(!text.contains(word), "{way_in:?}, then {way_out:?}: in {place}");
+            assert!(!text.contains(&hex::encode(word)), "{way_in:?}, then {way_out:?}: in {place}");
         }
     }
 }
@@ -54,7 +52,7 @@ fn a_word_planted_through_any_way_in_is_nowhere_after_any_way_out() {
 fn a_delete_leaves_no_trace() {
     let folder = tempfile::tempdir().unwrap();
     let mut app = App::with(&[("CG_EMBEDDING_MODEL", &models::write(folder.path(), 4, &[&["bakery"]]))]);
-    let [alice, _, eve] = app.cast();
+    let [alice, _, eve] = app.alice_bob_and_eve();
     let kept = alice.store_with("The bakery opens at six.", json!({ "visibility": "published" }));
     let body = json!({ "content": "Casimir Holt rents the flat above the bakery.", "visibility": "published" });
     let job = format!("/v1/jobs/{}", alice.post("/v1/memory/store-async", body).ok()["job_id"].as_str().unwrap());

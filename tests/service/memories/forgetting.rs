@@ -4,14 +4,11 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::support::{
-    Agent, App, each,
-    memories::{texts, write},
-};
+use crate::support::{Agent, App, Home, each, eventually, memories::texts};
 
 /// In the scope `shop`: Bob's memories of each visibility, and one that Eve has published.
 fn with_others_memories(app: &App) -> [Agent; 3] {
-    let [alice, bob, eve] = app.cast();
+    let [alice, bob, eve] = app.alice_bob_and_eve();
     for (visibility, list) in [("private", json!([])), ("org", json!([])), ("shared", json!([alice.id]))] {
         bob.store_with(
             &format!("Bob's {visibility} note."),
@@ -25,7 +22,7 @@ fn with_others_memories(app: &App) -> [Agent; 3] {
 #[test]
 fn forgetting_by_filter_takes_only_the_callers_matching_memories() {
     let app = App::hosted();
-    let [alice, bob, _] = app.cast();
+    let [alice, bob, _] = app.alice_bob_and_eve();
     let note =
         |scope, source, day| json!({ "scope": scope, "source_uri": source, "occurred_at": day, "visibility": "org" });
     let bobs = bob.store_with("Note", note("shop", "a", "2024-01-01"));
@@ -59,7 +56,7 @@ fn forgetting_by_filter_takes_dead_letters_too() {
     for (content, scope) in [("Dana likes quinces.", "users/dana"), ("Eli likes figs.", "users/eli")] {
         alice.post("/v1/memory/store-async", json!({ "content": content, "scope": scope })).ok();
     }
-    crate::support::eventually("both fail for good", || {
+    eventually("both fail for good", || {
         sql.run("update jobs set next_run_at = now() where status = 'retrying'");
         (sql.run("select count(*) from jobs where status = 'dead_lettered'") == ["2"]).then_some(())
     });
@@ -76,7 +73,7 @@ fn forgetting_by_filter_takes_dead_letters_too() {
 
 #[test]
 fn a_source_is_forgotten_by_the_name_that_it_was_given() {
-    let home = crate::support::Home::with_database(&[]);
+    let home = Home::with_database(&[]);
     let address = format!("https://example.com/doc?token={}", "Zq7".repeat(8));
     std::fs::write(home.path("gone.md"), "A note.").unwrap();
     home.cg(&["store", "-f", "gone.md"]);
@@ -86,7 +83,7 @@ fn a_source_is_forgotten_by_the_name_that_it_was_given() {
 }
 
 #[test]
-fn a_scheme_is_no_folder() {
+fn a_bare_uri_scheme_does_not_match_the_sources_under_it() {
     let app = App::hosted();
     let alice = app.agent("alice", "acme");
     for source in ["tool://", "tool://notes/lab"] {
@@ -97,12 +94,12 @@ fn a_scheme_is_no_folder() {
 }
 
 #[test]
-fn a_folder_means_everything_under_it_in_lists_recall_and_forget() {
+fn a_folder_as_a_source_matches_everything_under_it() {
     let app = App::hosted();
     let home = app.shell(&app.agent("alice", "acme"));
-    write(&home, "notes/rent.md", "Casimir owes rent.");
-    write(&home, "notes/old/keys.csv", "text\nCasimir has the spare key.\n");
-    write(&home, "notes-2024/choir.md", "Casimir sings.");
+    home.write("notes/rent.md", "Casimir owes rent.");
+    home.write("notes/old/keys.csv", "text\nCasimir has the spare key.\n");
+    home.write("notes-2024/choir.md", "Casimir sings.");
     home.cg(&["import", "notes", "notes-2024"]);
     let count = |args: &[&str]| home.json(args).as_array().unwrap().len();
     assert_eq!(count(&["memories", "--source", "notes"]), 2);
@@ -112,7 +109,7 @@ fn a_folder_means_everything_under_it_in_lists_recall_and_forget() {
 }
 
 #[test]
-fn the_pages_under_an_address_stay_unless_it_ends_in_a_slash() {
+fn a_url_matches_the_pages_under_it_only_if_it_ends_in_a_slash() {
     let app = App::hosted();
     let alice = app.agent("alice", "acme");
     for page in ["team", "team/rota"] {
@@ -136,7 +133,7 @@ fn a_forget_takes_the_questions_of_saved_packs_in_its_scope() {
 }
 
 #[test]
-fn a_packs_question_goes_with_the_memory_that_answered_it() {
+fn deleting_a_memory_deletes_the_question_of_a_pack_that_held_it() {
     let app = App::hosted();
     let alice = app.agent("alice", "acme");
     let id = alice.store("Casimir rents the flat.");
@@ -146,7 +143,7 @@ fn a_packs_question_goes_with_the_memory_that_answered_it() {
 }
 
 #[test]
-fn a_forget_counts_what_the_caller_can_read_and_may_not_delete() {
+fn a_forget_counts_readable_matches_that_the_caller_may_not_delete() {
     let app = App::hosted();
     let [alice, ..] = with_others_memories(&app);
     let said = "Nothing of yours matches, so nothing was deleted.\nYou can read 3 matching memories by others that you may \
@@ -164,14 +161,14 @@ fn a_manager_can_also_forget_what_teammates_have_opened_to_the_org() {
 }
 
 #[test]
-fn teammates_memories_need_the_scope_manage() {
+fn forgetting_teammates_memories_needs_the_manage_scope() {
     let app = App::hosted();
     let member = app.agent("alice", "acme").with_key(json!({ "scopes": ["read", "write"] }));
     assert_eq!(member.post("/v1/memories/forget", json!({ "scope": "shop", "include_teammates": true })).status, 403);
 }
 
 #[test]
-fn a_scope_with_an_empty_segment_is_refused_by_reads_and_forgets() {
+fn a_scope_with_an_empty_segment_is_refused_on_every_route() {
     let app = App::hosted();
     let alice = app.agent("alice", "acme");
     let question = json!({ "query": "address", "scope": "users/" });

@@ -4,7 +4,8 @@ use serde_json::json;
 
 use crate::support::{
     Agent, App, each,
-    memories::{both_ways, dated, hits, packed},
+    memories::{packed_memories, store_dated, with_and_without_index},
+    recall::hits,
 };
 
 fn claim_of(agent: &Agent, memory: &str) -> String {
@@ -14,9 +15,9 @@ fn claim_of(agent: &Agent, memory: &str) -> String {
 }
 
 #[test]
-fn a_fact_that_changes_often_has_its_history() {
+fn a_fact_that_changes_often_keeps_its_history() {
     let app = App::hosted();
-    let [alice, bob, _] = app.cast();
+    let [alice, bob, _] = app.alice_bob_and_eve();
     for (author, first) in [(&alice, 0), (&bob, 100)] {
         let depths = (first..first + 100).map(|depth| format!("The queue depth is {depth}."));
         author.store_all(depths, &json!({ "visibility": "org" }));
@@ -27,15 +28,16 @@ fn a_fact_that_changes_often_has_its_history() {
 }
 
 #[test]
-fn look_alikes_all_stay_current() {
+fn similar_facts_do_not_supersede_each_other() {
     let app = App::hosted();
     let alice = app.agent("alice", "acme");
     let rooms =
         [14, 15].map(|room| alice.store(&format!("Cold room {room} is checked by the night porter every two hours.")));
     alice.store("Ines leads the audit team.");
     alice.store("Ines maintains the audit dashboard.");
-    assert_eq!([&alice.recall("cold room 14")[0], &alice.recall("cold room 15")[0]], [&rooms[0], &rooms[1]]);
-    assert!(rooms.iter().all(|room| packed(&alice, "cold rooms").contains(room)));
+    assert_eq!(alice.recall("cold room 14")[0], rooms[0]);
+    assert_eq!(alice.recall("cold room 15")[0], rooms[1]);
+    assert!(rooms.iter().all(|room| packed_memories(&alice, "cold rooms").contains(room)));
     for query in ["Ines", "cold rooms"] {
         assert_eq!(each(&hits(&alice, query), "/superseded_by"), ["", ""], "{query}");
     }
@@ -57,17 +59,17 @@ fn the_later_statement_comes_first_in_whichever_order_they_arrive() {
         ),
         ("Odile works at Fenwick Mills.", "Odile works at Brightwater.", "Where does Odile work?"),
     ];
-    both_ways(|app| {
+    with_and_without_index(|app| {
         for (org, is_reversed) in [("acme", false), ("rival", true)] {
             let agent = app.agent("alice", org);
             for (old, new, query) in cases {
-                let first = is_reversed.then(|| dated(&agent, new, "2025-05-01"));
-                let old = dated(&agent, old, "2021-01-10");
-                let new = first.unwrap_or_else(|| dated(&agent, new, "2025-05-01"));
+                let first = is_reversed.then(|| store_dated(&agent, new, "2025-05-01"));
+                let old = store_dated(&agent, old, "2021-01-10");
+                let new = first.unwrap_or_else(|| store_dated(&agent, new, "2025-05-01"));
                 let found = hits(&agent, query);
                 assert_eq!(each(&found, "/claim/memory_id")[..2], [new.as_str(), &old], "{query}");
                 assert_eq!(each(&found, "/superseded_by")[..2], ["", &claim_of(&agent, &new)], "{query}");
-                assert_eq!(packed(&agent, query)[0], new, "{query}");
+                assert_eq!(packed_memories(&agent, query)[0], new, "{query}");
                 agent.get(&format!("/v1/memories/{old}")).ok();
             }
         }
@@ -75,27 +77,41 @@ fn the_later_statement_comes_first_in_whichever_order_they_arrive() {
 }
 
 #[test]
-fn authors_who_disagree_are_both_shown_to_those_who_may_read_both() {
+fn a_conflict_is_hidden_from_a_reader_of_only_one_side() {
     let app = App::hosted();
-    let [alice, bob, _] = app.cast();
-    let carol = app.agent("carol", "acme");
+    let [alice, bob, _] = app.alice_bob_and_eve();
     let query = "What is the Heron admin port?";
-    let first = dated(&alice, "The Heron admin port is 7010.", "2025-01-10");
-    let hidden = bob.store_with("The Heron admin port is 7443.", json!({ "visibility": "private" }));
+    let first = store_dated(&alice, "The Heron admin port is 7010.", "2025-01-10");
+    bob.store_with("The Heron admin port is 7443.", json!({ "visibility": "private" }));
+    let carol = app.agent("carol", "acme");
     assert_eq!(hits(&carol, query)[0]["conflicts_with"], json!([]));
     assert_eq!(
         carol.get(&format!("/v1/claims/{}/history", claim_of(&carol, &first))).ok().as_array().unwrap().len(),
         1
     );
+}
 
+#[test]
+fn a_conflict_is_shown_to_a_reader_of_both_sides() {
+    let app = App::hosted();
+    let [alice, bob, _] = app.alice_bob_and_eve();
+    let query = "What is the Heron admin port?";
+    let first = store_dated(&alice, "The Heron admin port is 7010.", "2025-01-10");
+    let hidden = bob.store_with("The Heron admin port is 7443.", json!({ "visibility": "private" }));
     let pack = bob.pack(query, 500);
     let mut sides = each(&pack["conflicting_claims"], "/source_memory_id");
     sides.sort();
     assert_eq!(sides, [first.as_str(), &hidden]);
     assert!(["7010", "7443", "alice", "bob"].iter().all(|it| pack["text"].as_str().unwrap().contains(it)), "{pack}");
     assert_eq!(each(&hits(&bob, query), "/superseded_by"), ["", ""]);
+}
 
-    // Neither side can end the dispute by its word on the other's claim.
+#[test]
+fn neither_author_can_supersede_the_others_claim() {
+    let app = App::hosted();
+    let [alice, bob, _] = app.alice_bob_and_eve();
+    let first = store_dated(&alice, "The Heron admin port is 7010.", "2025-01-10");
+    let hidden = bob.store_with("The Heron admin port is 7443.", json!({ "visibility": "private" }));
     let theirs = claim_of(&bob, &first);
     let own = claim_of(&bob, &hidden);
     assert_eq!(bob.post(&format!("/v1/claims/{theirs}/supersession"), json!({ "by": own })).status, 403);
@@ -103,23 +119,46 @@ fn authors_who_disagree_are_both_shown_to_those_who_may_read_both() {
 }
 
 #[test]
-fn a_supersession_can_be_stated_and_undone_and_ends_with_the_successor() {
+fn a_supersession_ends_when_the_successor_is_deleted() {
     let app = App::hosted();
     let alice = app.agent("alice", "acme");
     let memories = [("7010", "2024-01-01"), ("7443", "2024-06-01"), ("8000", "2025-01-01")]
-        .map(|(port, day)| dated(&alice, &format!("The Heron admin port is {port}."), day));
+        .map(|(port, day)| store_dated(&alice, &format!("The Heron admin port is {port}."), day));
     let [first, second, third] = memories.each_ref().map(|memory| claim_of(&alice, memory));
     let history = |claim: &str| each(&alice.get(&format!("/v1/claims/{claim}/history")).ok(), "/superseded_by");
     assert_eq!(history(&second), [second.as_str(), &third, ""]);
 
     alice.delete(&format!("/v1/memories/{}", memories[2])).ok();
     assert_eq!(history(&first), [second.as_str(), ""]);
+}
+
+#[test]
+fn a_supersession_can_be_undone() {
+    let app = App::hosted();
+    let alice = app.agent("alice", "acme");
+    let memories = [("7010", "2024-01-01"), ("7443", "2024-06-01"), ("8000", "2025-01-01")]
+        .map(|(port, day)| store_dated(&alice, &format!("The Heron admin port is {port}."), day));
+    let [first, second, _] = memories.each_ref().map(|memory| claim_of(&alice, memory));
+    alice.delete(&format!("/v1/memories/{}", memories[2])).ok();
     let rule = |older: &str, body| alice.post(&format!("/v1/claims/{older}/supersession"), body);
     rule(&first, json!({ "by": second, "undo": true })).ok();
     assert_eq!(each(&hits(&alice, "Heron admin port"), "/superseded_by"), ["", ""]);
+}
 
-    let retired = dated(&alice, "We switched that service off.", "2025-02-01");
-    // Each takes the place of the one before.
+#[test]
+fn a_stated_supersession_lasts_until_its_successor_is_deleted() {
+    let app = App::hosted();
+    let alice = app.agent("alice", "acme");
+    let memories = [("7010", "2024-01-01"), ("7443", "2024-06-01"), ("8000", "2025-01-01")]
+        .map(|(port, day)| store_dated(&alice, &format!("The Heron admin port is {port}."), day));
+    let [first, second, _] = memories.each_ref().map(|memory| claim_of(&alice, memory));
+    let history = |claim: &str| each(&alice.get(&format!("/v1/claims/{claim}/history")).ok(), "/superseded_by");
+    alice.delete(&format!("/v1/memories/{}", memories[2])).ok();
+    let rule = |older: &str, body| alice.post(&format!("/v1/claims/{older}/supersession"), body);
+    rule(&first, json!({ "by": second, "undo": true })).ok();
+
+    let retired = store_dated(&alice, "We switched that service off.", "2025-02-01");
+    // Each request replaces the one before.
     for undo in [false, false, true, false] {
         rule(&second, json!({ "by": claim_of(&alice, &retired), "undo": undo })).ok();
     }

@@ -3,7 +3,7 @@
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::support::{ADMIN_KEY, Agent, App, eventually, send};
+use crate::support::{Agent, App, eventually, send};
 
 fn shared_with(grantee: &str) -> Value {
     json!({ "content": "The safe is behind the map.", "visibility": "shared", "access_list": [grantee] })
@@ -15,7 +15,7 @@ fn erase(app: &App, org: &str) {
     eventually("it is erased", || (app.admin(Method::GET, &path, json!({})).ok()["status"] == "erased").then_some(()));
 }
 
-fn namesake_of(app: &App, org: &str) -> Agent {
+fn recreate_org(app: &App, org: &str) -> Agent {
     erase(app, org);
     app.admin(Method::POST, "orgs", json!({ "org_id": org })).ok();
     app.agent("newcomer", org)
@@ -24,7 +24,7 @@ fn namesake_of(app: &App, org: &str) -> Agent {
 #[test]
 fn a_grantee_that_does_not_exist_is_refused_on_every_route() {
     let app = App::hosted();
-    let [alice, ..] = app.cast();
+    let [alice, ..] = app.alice_bob_and_eve();
     let stored = alice.post("/v1/memory/store", json!({ "content": "A note." })).ok();
     let access = json!({ "visibility": "shared", "access_list": ["bobb"] });
     let defaults =
@@ -66,13 +66,13 @@ fn an_agent_id_that_nobody_has_is_refused() {
 #[test]
 fn a_teammates_name_wins_over_an_orgs() {
     let app = App::hosted();
-    let [alice, bob, _] = app.cast();
+    let [alice, bob, _] = app.alice_bob_and_eve();
     app.agent("stranger", "bob");
     assert_eq!(alice.post("/v1/memory/store", shared_with("bob")).ok()["memory"]["access_list"], json!([bob.id]));
 }
 
 #[test]
-fn a_persons_email_stands_for_them() {
+fn a_person_can_be_named_by_email() {
     let app = App::hosted();
     let alice = app.agent("alice", "acme");
     let member = app.person("member", "acme");
@@ -81,37 +81,37 @@ fn a_persons_email_stands_for_them() {
 }
 
 #[test]
-fn what_was_shared_with_an_erased_org_is_closed_to_its_namesake() {
+fn a_grant_to_an_erased_org_is_closed_to_a_new_org_of_that_name() {
     let app = App::hosted();
-    let [alice, ..] = app.cast();
+    let [alice, ..] = app.alice_bob_and_eve();
     let defaults = json!({ "default_visibility": "shared", "default_access_list": ["rival"] });
     alice.patch(&format!("/v1/agents/{}/defaults", alice.id), defaults).ok();
     alice.store("The safe is behind the map.");
-    let newcomer = namesake_of(&app, "rival");
+    let newcomer = recreate_org(&app, "rival");
     alice.store("The safe has a new lock.");
     assert_eq!(newcomer.recall("safe"), [""; 0]);
     assert_eq!(alice.get("/v1/memories").ok()[1]["access_list"], json!(["_closed:rival"]));
 }
 
 #[test]
-fn an_erased_orgs_content_policy_does_not_pass_to_its_namesake() {
+fn an_erased_orgs_content_policy_does_not_pass_to_a_new_org_of_that_name() {
     let app = App::hosted();
     let alice = app.agent("alice", "acme");
     send(alice.request(Method::PUT, "/v1/policy").body(r"redact: {patterns: [{name: customer, regex: 'CUST-\d+'}]}"))
         .ok();
     alice.store("Call CUST-1.");
-    let stored = namesake_of(&app, "acme").post("/v1/memory/store", json!({ "content": "Call CUST-2." })).ok();
+    let stored = recreate_org(&app, "acme").post("/v1/memory/store", json!({ "content": "Call CUST-2." })).ok();
     assert_eq!(stored["memory"]["content"], "Call CUST-2.");
 }
 
 #[test]
 fn an_exports_grants_to_an_absent_org_stay_closed() {
     let app = App::hosted();
-    let [alice, ..] = app.cast();
+    let [alice, ..] = app.alice_bob_and_eve();
     alice.post("/v1/memory/store", shared_with("rival")).ok();
     let next = App::hosted();
     let export = alice.get("/v1/export").text;
-    send(next.request(Method::POST, "/v1/admin/import").header("X-Admin-Key", ADMIN_KEY).body(export)).ok();
+    next.import_org(export, "").ok();
     assert_eq!(alice.at(&next.url).recall("safe").len(), 1);
     assert_eq!(next.agent("stranger", "rival").recall("safe"), [""; 0]);
 }

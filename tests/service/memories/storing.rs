@@ -10,7 +10,7 @@ fn keyed(agent: &Agent, path: &str, key: &str, body: &Value) -> Reply {
 }
 
 #[test]
-fn keys_and_secrets_are_stored_nowhere() {
+fn secrets_reach_no_table_or_log() {
     let app = App::hosted();
     let alice = app.agent("alice", "acme");
     let token = format!("ghp_{}", "a1".repeat(18));
@@ -22,21 +22,22 @@ fn keys_and_secrets_are_stored_nowhere() {
     alice.post("/v1/memory/store-async", body).ok();
     alice
         .patch(
-            &format!("/v1/memories/{}/curation", crate::support::id_of(&stored)),
+            &format!("/v1/memories/{}/curation", id_of(&stored)),
             json!({ "curation_status": "hidden", "reason": token }),
         )
         .ok();
     alice.pack(&token, 100);
     for secret in [&token, &alice.key, ADMIN_KEY] {
-        assert!(app.sql().tables_holding(secret).is_empty() && !app.log().contains(secret));
+        assert!(app.sql().tables_holding(secret).is_empty());
+        assert!(!app.log().contains(secret));
     }
 }
 
 #[test]
-fn a_retry_returns_the_first_result_and_never_brings_back_what_was_deleted() {
+fn retries_on_two_nodes_return_the_first_result() {
     let app = App::hosted();
     let node = app.second_node(&[]);
-    let [alice, bob, _] = app.cast();
+    let [alice, ..] = app.alice_bob_and_eve();
     let path = "/v1/memory/store";
     let body = json!({ "content": "The invoice was paid to Acme Corp." });
     let replies: Vec<_> = std::thread::scope(|scope| {
@@ -47,13 +48,37 @@ fn a_retry_returns_the_first_result_and_never_brings_back_what_was_deleted() {
         tries.collect::<Vec<_>>().into_iter().map(|attempt| attempt.join().unwrap()).collect()
     });
     assert!(replies.iter().all(|reply| *reply == replies[0]));
-    assert_ne!(id_of(&keyed(&bob, path, "k", &body).ok()), id_of(&replies[0]));
+}
+
+#[test]
+fn an_idempotency_key_belongs_to_one_request_of_one_agent() {
+    let app = App::hosted();
+    let [alice, bob, _] = app.alice_bob_and_eve();
+    let path = "/v1/memory/store";
+    let body = json!({ "content": "The invoice was paid to Acme Corp." });
+    let first = keyed(&alice, path, "k", &body).ok();
+    assert_ne!(id_of(&keyed(&bob, path, "k", &body).ok()), id_of(&first));
     assert!(
         keyed(&alice, path, "k", &json!({ "content": "Other." })).problem().starts_with("400 idempotency_key_reused")
     );
-    alice.delete(&format!("/v1/memories/{}", id_of(&replies[0]))).ok();
-    assert_eq!(keyed(&alice, path, "k", &body).status, 404);
+}
 
+#[test]
+fn a_retry_does_not_bring_back_a_deleted_memory() {
+    let app = App::hosted();
+    let [alice, ..] = app.alice_bob_and_eve();
+    let path = "/v1/memory/store";
+    let body = json!({ "content": "The invoice was paid to Acme Corp." });
+    let first = keyed(&alice, path, "k", &body).ok();
+    alice.delete(&format!("/v1/memories/{}", id_of(&first))).ok();
+    assert_eq!(keyed(&alice, path, "k", &body).status, 404);
+}
+
+#[test]
+fn a_retried_batch_or_queued_store_returns_the_first_result() {
+    let app = App::hosted();
+    let [alice, ..] = app.alice_bob_and_eve();
+    let body = json!({ "content": "The invoice was paid to Acme Corp." });
     let batch = json!({ "memories": [body, body] });
     assert_eq!(
         keyed(&alice, "/v1/memory/store-batch", "b", &batch).ok(),
@@ -82,6 +107,7 @@ fn one_write_that_the_database_refuses_fails_no_other() {
         ["12345678"],
         "a registration and seven stores"
     );
-    assert!(app.log().contains("violates check constraint") && !app.log().contains("Note 3"));
+    assert!(app.log().contains("violates check constraint"));
+    assert!(!app.log().contains("Note 3"));
     app.restart(&[]);
 }

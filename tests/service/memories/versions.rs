@@ -18,9 +18,9 @@ fn curate(agent: &Agent, id: &str, status: &str) -> Reply {
 }
 
 #[test]
-fn an_edit_stores_a_new_memory_and_archives_the_old() {
+fn an_edit_replaces_a_memory_with_a_new_version() {
     let app = App::hosted();
-    let [alice, bob, _] = app.cast();
+    let [alice, bob, _] = app.alice_bob_and_eve();
     let old = alice
         .store_with("The port is 8008.", json!({ "visibility": "org", "scope": "shop", "occurred_at": "2024-03-11" }));
     let edit = || alice.post(&format!("/v1/memories/{old}/edit"), json!({ "content": "The port is 8080." }));
@@ -29,14 +29,15 @@ fn an_edit_stores_a_new_memory_and_archives_the_old() {
     assert_eq!(kept, [old.as_str(), "shop", "2024-03-11T00:00:00.000000Z"]);
     assert_eq!(bob.recall("port"), [id_of(&new)]);
     let archived = alice.get(&format!("/v1/memories/{old}")).ok();
-    assert_eq!((&archived["content"], &archived["curation_status"]), (&json!("The port is 8008."), &json!("archived")));
+    assert_eq!(archived["content"], "The port is 8008.");
+    assert_eq!(archived["curation_status"], "archived");
     assert!(edit().problem().starts_with("400 broken_rule: this memory is archived"));
 }
 
 #[test]
-fn an_earlier_version_is_its_authors_alone() {
+fn an_earlier_version_is_private_to_its_author() {
     let app = App::hosted();
-    let [alice, bob, _] = app.cast();
+    let [alice, bob, _] = app.alice_bob_and_eve();
     let (old, _) = edited(&alice);
     assert_eq!(alice.get(&format!("/v1/memories/{old}")).ok()["content"], OLD);
     assert_eq!(curate(&bob, &old, "active").status, 404);

@@ -38,17 +38,10 @@ fn every_acknowledged_memory_survives_a_hard_kill_under_sixteen_writers() {
     let entities = acknowledged.iter().flat_map(|(_, stored)| each(&stored["entities"], "/entity_id"));
     assert_eq!(BTreeSet::from_iter(entities).len(), 1);
     assert_eq!(app.sql().run("select max(seq) = count(*) from changes"), ["t"], "the log has no gap");
-
-    let second = app.home.run(&["serve"]);
-    let advice = format!(
-        "error: another service is using {}; end it with `cg stop`, or set CG_DATA_DIR\n",
-        app.home.path("data").display()
-    );
-    assert_eq!((second.code, second.err), (1, advice));
 }
 
 #[test]
-fn a_postgres_that_dies_is_started_again_and_meanwhile_the_answer_is_503() {
+fn requests_get_503_until_a_crashed_postgres_has_been_restarted() {
     let app = App::hosted();
     let alice = app.agent("alice", "acme");
     let id = alice.store("The bakery opens at six.");

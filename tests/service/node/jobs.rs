@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::support::{App, eventually};
 
 #[test]
-fn a_job_is_retried_and_its_dead_letter_keeps_the_text() {
+fn a_dead_lettered_job_can_still_succeed() {
     let mut app = App::hosted();
     let alice = app.agent("alice", "acme");
     let sql = app.sql();

@@ -1,13 +1,9 @@
 //! Readers of the change logs cope with the logs' compaction.
 
 use rustix::process::Signal;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use crate::support::{Agent, App, events::Events, eventually, models};
-
-fn published() -> Value {
-    json!({ "visibility": "published" })
-}
+use crate::support::{Agent, App, events::Events, eventually, models, published};
 
 /// Leaves more than the 1,000 entries that every log keeps.
 fn store_and_forget(author: &Agent) {
@@ -24,7 +20,7 @@ fn wait_for_followers(app: &App) {
     let sql = app.sql();
     let behind = "select count(*) from tenants t where change_seq > (select seq from cursors where org_id = t.org_id and follower = 'sentinels')
         or (select seq from exchange_head) > (select seq from cursors where org_id = '')";
-    eventually("the followers are through", || (sql.run(behind) == ["0"]).then_some(()));
+    eventually("the workers have caught up with the logs", || (sql.run(behind) == ["0"]).then_some(()));
 }
 
 /// As if a week had passed. A node compacts when it starts.
@@ -41,9 +37,9 @@ fn compact_logs(app: &App) {
 }
 
 #[test]
-fn a_stream_from_before_a_cut_is_told_and_gets_all_that_is_live() {
+fn a_stream_resumed_from_before_a_log_compaction_gets_all_live_claims() {
     let app = App::hosted();
-    let [alice, _, eve] = app.cast();
+    let [alice, _, eve] = app.alice_bob_and_eve();
     let ids = [&alice, &eve].map(|reader| Events::open(reader, "claims").last_id);
     alice.store_with("The first stays.", published());
     store_and_forget(&alice);
@@ -57,14 +53,14 @@ fn a_stream_from_before_a_cut_is_told_and_gets_all_that_is_live() {
 }
 
 #[test]
-fn a_view_from_before_a_cut_drops_what_was_deleted() {
+fn an_index_loaded_before_a_log_compaction_drops_deleted_memories() {
     let host = App::hosted();
     let alice = host.agent("alice", "acme");
     let node = host.second_node(&[]);
     let kept = alice.store("A quince grows by the wall of the old garden.");
     alice.store_all((0..100).map(|_| "Quince.".into()), &json!({ "scope": "gone" }));
     alice.at(&node.url).recall("quince");
-    // Paused in a write, the node would keep the org's lock.
+    // Let its writes end first: a node that is paused in a write keeps the org's lock.
     wait_for_followers(&host);
     eventually("the recall is audited", || alice.get("/v1/audit?limit=1000").text.contains("recall").then_some(()));
     node.signal(Signal::STOP);

@@ -10,9 +10,9 @@ use serde_json::json;
 use crate::support::{App, eventually, memories::short_lines};
 
 #[test]
-fn a_full_queue_refuses_with_retry_after_and_other_tenants_go_on() {
+fn a_full_write_queue_refuses_only_its_own_org_with_retry_after() {
     let app = App::with(&[("CG_WRITE_QUEUE_MAX", "1")]);
-    let [alice, _, eve] = app.cast();
+    let [alice, _, eve] = app.alice_bob_and_eve();
     let blocker = app.sql();
     let watcher = app.sql();
     blocker.run("begin; select from tenants where org_id = 'acme' for update");
@@ -20,7 +20,8 @@ fn a_full_queue_refuses_with_retry_after_and_other_tenants_go_on() {
         let waiting = scope.spawn(|| alice.store("The first note."));
         eventually("the first write waits", || watcher.run("select 1 from pg_locks where not granted").pop());
         let refused = alice.post("/v1/memory/store", json!({ "content": "The second note." }));
-        assert!(refused.problem().starts_with("429 queue_full") && refused.header("Retry-After") == Some("1"));
+        assert!(refused.problem().starts_with("429 queue_full"));
+        assert_eq!(refused.header("Retry-After"), Some("1"));
         eve.store("Another org's note.");
         blocker.run("commit");
         let stored = waiting.join().unwrap();
@@ -29,9 +30,9 @@ fn a_full_queue_refuses_with_retry_after_and_other_tenants_go_on() {
 }
 
 #[test]
-fn replies_that_nobody_reads_stop_large_reads_of_their_org_alone() {
+fn unread_replies_block_large_reads_of_their_own_org_only() {
     let app = App::hosted();
-    let [alice, _, eve] = app.cast();
+    let [alice, _, eve] = app.alice_bob_and_eve();
     for agent in [&alice, &eve] {
         agent.store_all(
             (0..3).map(short_lines),

@@ -4,13 +4,27 @@ use std::{fs, net::TcpListener};
 
 use serde_json::Value;
 
-use crate::support::{App, Home, Ran, Sql};
+use crate::support::{App, Finished, Home, Sql};
 
 #[track_caller]
 fn refuses(env: &[(&str, &str)], start_of_line: &str) {
     let ran = Home::new(env).run(&["serve"]);
-    assert!(ran.code == 1 && ran.err.lines().count() == 1 && ran.err.starts_with(start_of_line), "{ran:?}");
+    assert_eq!(ran.code, 1, "{ran:?}");
+    assert_eq!(ran.err.lines().count(), 1, "{ran:?}");
+    assert!(ran.err.starts_with(start_of_line), "{ran:?}");
     assert!(!ran.err.contains("swordfish"));
+}
+
+#[test]
+fn a_second_service_on_one_data_directory_is_refused() {
+    let app = App::hosted();
+    let second = app.home.run(&["serve"]);
+    let advice = format!(
+        "error: another service is using {}; end it with `cg stop`, or set CG_DATA_DIR\n",
+        app.home.path("data").display()
+    );
+    assert_eq!(second.code, 1);
+    assert_eq!(second.err, advice);
 }
 
 #[test]
@@ -23,13 +37,13 @@ fn a_newer_program_restarts_an_older_local_service() {
         let mut claimed = before.clone();
         claimed["version"] = version.into();
         fs::write(home.path("data/service.json"), claimed.to_string()).unwrap();
-        assert!(Ran::of(home.command(&["recall", "note"]), b"").out.contains("A note"));
+        assert!(Finished::of(home.command(&["recall", "note"]), b"").out.contains("A note"));
         assert_eq!(running()["pid"] != before["pid"], restarts);
     }
 }
 
 #[test]
-fn a_bad_settings_file_stops_the_start_and_a_stray_variable_gets_a_warning() {
+fn a_bad_settings_file_stops_the_start() {
     let home = Home::new(&[("CG_CONFIG", "cg.toml")]);
     let cases = [
         (
@@ -46,15 +60,19 @@ fn a_bad_settings_file_stops_the_start_and_a_stray_variable_gets_a_warning() {
     for (text, problem) in cases {
         fs::write(home.path("cg.toml"), text).unwrap();
         let ran = home.run(&["serve"]);
-        assert!(ran.code == 1 && ran.err.contains(problem) && !ran.err.contains("swordfish"), "{ran:?}");
+        assert_eq!(ran.code, 1, "{ran:?}");
+        assert!(ran.err.contains(problem), "{ran:?}");
+        assert!(!ran.err.contains("swordfish"), "{ran:?}");
     }
+}
+
+#[test]
+fn an_unknown_variable_gets_a_warning() {
     let warning = "CG_REDIS_URI is no setting, and has no effect; the nearest is CG_REDIS_URL";
     let app = App::with(&[("CG_REDIS_URI", "redis://swordfish@host")]);
-    assert!(
-        app.log().contains(warning)
-            && !app.log().contains("swordfish")
-            && app.home.run(&["status"]).err.contains(warning)
-    );
+    assert!(app.log().contains(warning));
+    assert!(!app.log().contains("swordfish"));
+    assert!(app.home.run(&["status"]).err.contains(warning));
 }
 
 #[test]
@@ -80,10 +98,16 @@ fn each_reason_not_to_start_gets_one_clear_line() {
 }
 
 #[test]
-fn a_hosted_database_and_a_newer_one_are_refused() {
+fn a_local_service_refuses_a_hosted_database() {
     let app = App::hosted();
     let url = app.database_url();
     refuses(&[("CG_DATABASE_URL", &url)], "error: this database belongs to a hosted service; set CG_ADMIN_KEY");
+}
+
+#[test]
+fn a_database_of_a_newer_version_is_refused() {
+    let app = App::hosted();
+    let url = app.database_url();
     app.sql().run("insert into migrations select 999, 'future', applied_on, '1' from migrations limit 1");
     refuses(&[("CG_DATABASE_URL", &url)], "error: the database was written by a newer version");
 }
@@ -100,11 +124,15 @@ fn nodes_that_start_together_migrate_once_also_as_a_plain_role() {
     let alice = nodes[0].agent("alice", "acme");
     let id = alice.at(&nodes[1].url).store("The bakery opens at six.");
     assert_eq!(alice.at(&nodes[2].url).recall("bakery"), [id]);
-    assert_eq!(Sql::connect(&url).run("select count(*) from memories"), ["0"], "the owner too is behind the fence");
+    assert_eq!(
+        Sql::connect(&url).run("select count(*) from memories"),
+        ["0"],
+        "row policies bind the database's owner too"
+    );
 }
 
 #[test]
-fn a_data_directory_may_have_a_long_and_awkward_path() {
+fn a_data_directory_may_have_a_long_path_with_punctuation() {
     let mut home = Home::new(&[]);
     let path = home.path(&format!("it's, {}", "long ".repeat(20)));
     home.set(&[("CG_DATA_DIR", path.to_str().unwrap())]);

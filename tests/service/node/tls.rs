@@ -39,12 +39,13 @@ fn certify(folder: &Path, name: &str) -> [String; 3] {
 }
 
 #[test]
-fn the_service_speaks_tls_and_takes_a_renewed_certificate() {
+fn the_service_reloads_its_certificate_on_sighup() {
     let folder = tempfile::tempdir().unwrap();
     let [authority, certificate, key] = certify(folder.path(), "127.0.0.1");
     let app = App::with(&[("CG_TLS_CERT_FILE", &certificate), ("CG_TLS_KEY_FILE", &key)]);
     let mut operator = app.operator();
-    assert!(app.url.starts_with("https://") && operator.run(&["admin", "list"]).err.contains("certificate"));
+    assert!(app.url.starts_with("https://"));
+    assert!(operator.run(&["admin", "list"]).err.contains("certificate"));
     operator.set(&[("CG_TLS_CA_FILE", &authority)]);
     assert_eq!(operator.cg(&["admin", "create", "acme"]), "Created acme.\n");
 
@@ -52,6 +53,12 @@ fn the_service_speaks_tls_and_takes_a_renewed_certificate() {
     assert_eq!(operator.run(&["admin", "list"]).code, 1);
     app.signal(Signal::HUP);
     eventually("the new one is shown", || (operator.run(&["admin", "list"]).code == 0).then_some(()));
+}
+
+#[test]
+fn a_certificate_of_another_key_stops_the_start() {
+    let folder = tempfile::tempdir().unwrap();
+    let [authority, _, key] = certify(folder.path(), "127.0.0.1");
     let swapped = Home::new(&[("CG_TLS_CERT_FILE", &authority), ("CG_TLS_KEY_FILE", &key)]).run(&["serve"]).err;
     assert!(
         swapped.starts_with("error: bad setting: `tls_cert_file` must hold the certificate of `tls_key_file`"),
@@ -60,7 +67,7 @@ fn the_service_speaks_tls_and_takes_a_renewed_certificate() {
 }
 
 #[test]
-fn postgres_and_valkey_are_reached_over_verified_tls() {
+fn connections_to_backing_servers_verify_the_certificate() {
     // A cluster that the service made, started again on a port that takes only TLS.
     let mut maker = App::hosted();
     let data = maker.home.path("data/postgres/data");
@@ -79,10 +86,8 @@ fn postgres_and_valkey_are_reached_over_verified_tls() {
         let refused =
             Home::new(&[("CG_ADMIN_KEY", ADMIN_KEY), ("CG_DATABASE_URL", &url(host)), ("CG_TLS_CA_FILE", authority)])
                 .run(&["serve"]);
-        assert!(
-            refused.err.contains("cannot reach the database") && refused.err.contains("invalid peer certificate"),
-            "{refused:?}"
-        );
+        assert!(refused.err.contains("cannot reach the database"), "{refused:?}");
+        assert!(refused.err.contains("invalid peer certificate"), "{refused:?}");
     }
 
     let secure = free_port().to_string();
@@ -106,7 +111,7 @@ fn postgres_and_valkey_are_reached_over_verified_tls() {
 }
 
 #[test]
-fn peers_talk_over_tls_and_only_with_a_certificate_that_they_trust() {
+fn peers_connect_only_with_a_trusted_certificate() {
     let folder = tempfile::tempdir().unwrap();
     let [authority, certificate, key] = certify(folder.path(), "127.0.0.1");
     let start = || {

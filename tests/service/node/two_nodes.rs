@@ -11,7 +11,7 @@ use crate::support::{App, eventually, id_of};
 fn a_write_on_one_node_is_seen_by_the_next_read_on_another() {
     let app = App::hosted();
     let node = app.second_node(&[]);
-    let [alice, _, eve] = app.cast();
+    let [alice, _, eve] = app.alice_bob_and_eve();
     let readers = [alice.at(&node.url), eve.at(&node.url)];
     for round in 0..10 {
         let id = alice.store_with(&format!("Crate {round} has landed."), json!({ "visibility": "published" }));
@@ -22,7 +22,7 @@ fn a_write_on_one_node_is_seen_by_the_next_read_on_another() {
 }
 
 #[test]
-fn killing_a_node_under_load_loses_and_doubles_no_write() {
+fn killing_a_node_under_load_neither_loses_nor_doubles_a_write() {
     let app = App::hosted();
     let mut node = app.second_node(&[]);
     let alice = app.agent("alice", "acme");
@@ -59,15 +59,16 @@ fn killing_a_node_under_load_loses_and_doubles_no_write() {
     });
     let acknowledged = BTreeSet::from_iter(acknowledged.into_inner().unwrap());
     assert_eq!(BTreeSet::from_iter(alice.all_pages("/v1/memories?limit=500", "/memory_id")), acknowledged);
-    assert_eq!((acknowledged.len(), &alice.get("/v1/org").ok()["holdings"]["memories"]), (720, &json!(720)));
+    assert_eq!(acknowledged.len(), 720);
+    assert_eq!(alice.get("/v1/org").ok()["holdings"]["memories"], 720);
 }
 
 #[test]
-fn a_revocation_or_suspension_on_one_node_stops_keys_tokens_and_streams_on_the_other() {
+fn a_revocation_or_suspension_takes_effect_on_another_node() {
     let app = App::hosted();
     let node = app.second_node(&[]);
-    let [alice, bob, _] = app.cast();
-    // More than the sockets between hold, so that an export that is not read stays open.
+    let [alice, bob, _] = app.alice_bob_and_eve();
+    // More than the socket buffers hold, so that an unread export stays open.
     for _ in 0..20 {
         alice.store_all((0..9).map(|_| "word ".repeat(20_000)), &json!({}));
     }
@@ -83,10 +84,11 @@ fn a_revocation_or_suspension_on_one_node_stops_keys_tokens_and_streams_on_the_o
             401 => alice.delete(&key.key_path()).ok(),
             _ => bob.post(&format!("/v1/agents/{}/suspend", alice.id), json!({})).ok(),
         };
-        assert_eq!([key.at(&node.url).status(), token.status()], [status; 2]);
-        // Postgres notices when it next sends, so the wait is for the node to let go.
+        assert_eq!(key.at(&node.url).status(), status);
+        assert_eq!(token.status(), status);
+        // Postgres notices only when it next sends, so wait for the node to free its export slot instead.
         eventually("the export ends", || (bob.at(&node.url).get("/v1/export").status == 200).then_some(()));
-        assert!(export.read_to_end(&mut Vec::new()).is_err(), "it must not pass for whole");
+        assert!(export.read_to_end(&mut Vec::new()).is_err(), "a cut-off export must not look complete");
     }
     bob.post(&format!("/v1/agents/{}/reactivate", alice.id), json!({})).ok();
     assert_eq!(alice.at(&node.url).status(), 200);

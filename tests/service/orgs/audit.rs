@@ -3,7 +3,7 @@
 use crate::support::{App, each, eventually};
 
 #[test]
-fn the_audit_of_reads_ends_and_that_of_writes_stays() {
+fn audit_entries_expire_for_reads_but_not_for_writes() {
     let mut app = App::hosted();
     let alice = app.agent("alice", "acme");
     alice.store("The bakery opens at six.");

@@ -6,16 +6,16 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use crate::support::{
-    App, Home,
+    App,
     coding::all_text,
-    eventually, send,
+    eventually, id_of, send,
     sessions::{session_of, set_policy, verify_text},
 };
 
 const POLICY: &str = "redact:\n  patterns:\n    - {name: customer, regex: 'CUST-\\d{6}'}\n  drop_fields: [ssn]\n";
 
 #[test]
-fn planted_secrets_reach_nothing_on_any_node() {
+fn text_that_the_policy_masks_is_stored_by_no_route_on_any_node() {
     let first = App::hosted();
     let second = first.second_node(&[]);
     let admin = first.agent("alice", "acme");
@@ -29,7 +29,7 @@ fn planted_secrets_reach_nothing_on_any_node() {
     let stored = alice.post("/v1/memory/store", memory.clone()).ok();
     assert_eq!(stored["memory"]["content"], "[REDACTED:customer] has [REDACTED:github_token]");
     alice.post("/v1/memory/store-async", memory).ok();
-    alice.post(&format!("/v1/memories/{}/edit", crate::support::id_of(&stored)), json!({ "content": said })).ok();
+    alice.post(&format!("/v1/memories/{}/edit", id_of(&stored)), json!({ "content": said })).ok();
     alice.pack(&said, 500);
     let session = alice.post("/v1/sessions", json!({ "title": said, "metadata": labels })).ok()["session_id"].take();
     let path = format!("/v1/sessions/{}", session.as_str().unwrap());
@@ -52,11 +52,17 @@ fn planted_secrets_reach_nothing_on_any_node() {
 }
 
 #[test]
-fn a_bad_policy_is_refused_with_its_line_and_every_version_stays() {
+fn the_default_policy_keeps_its_hash_when_it_is_set() {
     let app = App::hosted();
     let alice = app.agent("alice", "acme");
     let standard = alice.get("/v1/policy").ok();
     assert_eq!(set_policy(&alice, standard["yaml"].as_str().unwrap()).ok()["policy_hash"], standard["policy_hash"]);
+}
+
+#[test]
+fn a_bad_policy_is_refused_with_its_line() {
+    let app = App::hosted();
+    let alice = app.agent("alice", "acme");
     let first = set_policy(&alice, POLICY).ok();
     let refusal = set_policy(&alice, &POLICY.replace("{6}", "(")).problem();
     assert_eq!(refusal, "422 invalid_value: line 3: redact.patterns[0]: `regex` is no pattern: unclosed group");
@@ -66,10 +72,24 @@ fn a_bad_policy_is_refused_with_its_line_and_every_version_stays() {
     let bomb: String = (1..30).map(|n| format!("  t{n}: &t{n} {{allOf: [*t{0}, *t{0}, *t{0}]}}\n", n - 1)).collect();
     assert_eq!(set_policy(&alice, &format!("event_types:\n  t0: &t0 {{}}\n{bomb}")).status, 422);
     assert_eq!(alice.get("/v1/policy").ok(), first);
+}
 
+#[test]
+fn an_earlier_policy_is_still_found_by_its_hash() {
+    let app = App::hosted();
+    let alice = app.agent("alice", "acme");
+    let first = set_policy(&alice, POLICY).ok();
     let schema = json!({ "type": "object", "required": ["region"], "properties": { "region": { "pattern": "^eu-" } } });
     send(alice.request(Method::PUT, "/v1/policy").json(&json!({ "event_types": { "Deploy": schema } }))).ok();
     assert_eq!(alice.get(&format!("/v1/policy?hash={}", first["policy_hash"].as_str().unwrap())).ok(), first);
+}
+
+#[test]
+fn an_event_must_fit_the_policys_schema_for_its_type() {
+    let app = App::hosted();
+    let alice = app.agent("alice", "acme");
+    let schema = json!({ "type": "object", "required": ["region"], "properties": { "region": { "pattern": "^eu-" } } });
+    send(alice.request(Method::PUT, "/v1/policy").json(&json!({ "event_types": { "Deploy": schema } }))).ok();
     let path = session_of(
         &alice,
         &[json!({ "event_type": "deploy", "data": { "region": "eu-west" } }), json!({ "event_type": "other" })],
@@ -80,7 +100,7 @@ fn a_bad_policy_is_refused_with_its_line_and_every_version_stays() {
 }
 
 #[test]
-fn capturing_hashes_keeps_no_text_and_still_yields_claims() {
+fn capturing_only_hashes_yields_claims_without_keeping_text() {
     let app = App::hosted();
     let alice = app.agent("alice", "acme");
     set_policy(&alice, "capture: hashes").ok();
@@ -90,19 +110,18 @@ fn capturing_hashes_keeps_no_text_and_still_yields_claims() {
     set_policy(&alice, "{capture: hashes, publish: {level: full}}").ok();
     let again = alice.post(&format!("{path}/events"), write).ok();
     let bundle = alice.get(&format!("{path}/export"));
-    assert_eq!(
-        (app.sql().tables_holding("zorblat"), verify_text(&bundle.text)["valid"].take()),
-        (vec![], Value::Bool(true))
-    );
+    assert_eq!(app.sql().tables_holding("zorblat"), [""; 0]);
+    assert_eq!(verify_text(&bundle.text)["valid"].take(), Value::Bool(true));
     assert_eq!(bundle.ok()["events"][0]["body"]["data"]["path_hash"], again["event"]["data"]["path_hash"]);
-    assert!(bundle.text.contains("cg:CanWrite:go") && bundle.text.contains("cg:CanUseTool:make"));
+    assert!(bundle.text.contains("cg:CanWrite:go"));
+    assert!(bundle.text.contains("cg:CanUseTool:make"));
 }
 
 #[test]
 fn a_hook_masks_by_the_orgs_patterns_before_it_spools() {
     let mut app = App::hosted();
     let alice = app.agent("alice", "acme");
-    let home = Home::new(&[("CG_SERVER_URL", &app.url), ("CG_AGENT_KEY", &alice.key)]);
+    let home = app.shell(&alice);
     fs::write(home.path("policy.yaml"), POLICY).unwrap();
     home.cg(&["policy", "set", home.path("policy.yaml").to_str().unwrap()]);
     assert_eq!(home.cg(&["policy", "test", "Call CUST-424242."]), "Call [REDACTED:customer].\n");
@@ -118,8 +137,7 @@ fn a_hook_masks_by_the_orgs_patterns_before_it_spools() {
     );
     home.run_in(&work, &["hook"], br#"{"content": "CUST-424242", "metadata": {"ssn": "424242"}}"#);
     let spooled = all_text(&home.path("home/.contextgraph/projects"));
-    assert!(
-        spooled.contains("[REDACTED:customer]") && !spooled.contains("CUST-42") && !spooled.contains("424242"),
-        "{spooled}"
-    );
+    assert!(spooled.contains("[REDACTED:customer]"), "{spooled}");
+    assert!(!spooled.contains("CUST-42"), "{spooled}");
+    assert!(!spooled.contains("424242"), "{spooled}");
 }

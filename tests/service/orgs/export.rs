@@ -5,19 +5,13 @@ use std::fs;
 use cg_sql::catalog::TABLES;
 use reqwest::Method;
 use serde_json::{Value, json};
+use tempfile::TempDir;
 
 use crate::support::{
-    ADMIN_KEY, App, Home, PASSWORD, Reply, eventually, models, send,
-    stocked::{MARK, stock},
+    App, PASSWORD, eventually, models,
+    populated_org::{MARKER, PopulatedOrg, populate_org},
+    send,
 };
-
-fn import(app: &App, file: impl Into<Vec<u8>>, query: &str) -> Reply {
-    send(
-        app.request(Method::POST, &format!("/v1/admin/import{query}"))
-            .header("X-Admin-Key", ADMIN_KEY)
-            .body(file.into()),
-    )
-}
 
 /// Every row of the org in every table that an import fills. Log positions belong to an instance.
 fn rows(app: &App) -> Vec<(&'static str, Vec<String>)> {
@@ -34,30 +28,54 @@ fn rows(app: &App) -> Vec<(&'static str, Vec<String>)> {
     tables.map(|table| (table.name, rows(table.name))).collect()
 }
 
-#[test]
-fn an_owners_export_gives_a_fresh_instance_equal_tables_and_twice_changes_nothing() {
+/// A populated org on the service `old`, its owner's export, and the service `new` that has imported it.
+struct MovedOrg {
+    old: App,
+    new: App,
+    acme: PopulatedOrg,
+    file: String,
+    /// The reply to the import.
+    first: Value,
+    _model: TempDir,
+}
+
+fn move_org() -> MovedOrg {
     let folder = tempfile::tempdir().unwrap();
     let model = models::write(folder.path(), 4, &[&["bakery"]]);
     let [old, new] = [(); 2].map(|()| App::with(&[("CG_EMBEDDING_MODEL", &model)]));
-    let acme = stock(&old);
+    let acme = populate_org(&old);
     old.agent("eve", "rival").store_with("A stranger's note.", json!({ "visibility": "published" }));
     let file = acme.owner.get("/v1/export").text;
-    assert!(file.contains("Alice's secret") && file.contains(acme.id("memory")) && !file.contains("stranger"));
+
+    // As an editor on Windows might save it.
+    let first = new.import_org(format!("\u{feff}{}\r\n", file.replace('\n', "\r\n")), "").ok();
+    [&old, &new].into_iter().for_each(App::wait_until_indexed);
+    MovedOrg { old, new, acme, file, first, _model: folder }
+}
+
+#[test]
+fn importing_an_owners_export_reproduces_every_table() {
+    let MovedOrg { old, new, acme, file, first, .. } = &move_org();
+    assert!(file.contains("Alice's secret"));
+    assert!(file.contains(acme.id("memory")));
+    assert!(!file.contains("stranger"));
     assert_eq!(
         old.sql().run("select details ->> 'partial' from audit where action = 'export_org' and not actor_only"),
         ["false"]
     );
-
-    // As an editor on Windows might save it.
-    let first = import(&new, format!("\u{feff}{}\r\n", file.replace('\n', "\r\n")), "").ok();
-    assert_eq!([&first["added"], &first["differing"]], [&json!(file.lines().count() - 2), &json!(0)]);
-    [&old, &new].into_iter().for_each(App::wait_until_indexed);
-    let arrived = rows(&new);
-    for ((table, theirs), (_, ours)) in rows(&old).iter().zip(&arrived) {
-        assert!(!ours.is_empty(), "stock the org's {table}");
+    assert_eq!(first["added"], json!(file.lines().count() - 2));
+    assert_eq!(first["differing"], 0);
+    let arrived = rows(new);
+    for ((table, theirs), (_, ours)) in rows(old).iter().zip(&arrived) {
+        assert!(!ours.is_empty(), "`populate_org` must add a row to {table}");
         assert_eq!(theirs, ours, "{table}");
     }
-    // Else the workers would still be moving their cursors.
+}
+
+#[test]
+fn importing_an_export_again_changes_nothing() {
+    let MovedOrg { new, file, first, .. } = &move_org();
+    // Wait for the workers, whose cursors are among the rows compared.
     let behind = "select count(*) from cursors left join tenants using (org_id), exchange_head e
         where follower in ('sentinels', 'watches') and cursors.seq = coalesce(change_seq, e.seq)";
     eventually("the workers catch up", || (new.sql().run(behind) == ["3"]).then_some(()));
@@ -69,17 +87,22 @@ fn an_owners_export_gives_a_fresh_instance_equal_tables_and_twice_changes_nothin
             .collect::<Vec<_>>()
     };
     let before = everything();
-    let second = import(&new, file.clone(), "").ok();
-    assert_eq!((&second["added"], &second["unchanged"], everything()), (&json!(0), &first["added"], before));
+    let second = new.import_org(file.clone(), "").ok();
+    assert_eq!(second["added"], 0);
+    assert_eq!(second["unchanged"], first["added"]);
+    assert_eq!(everything(), before);
+}
 
-    // Keys, passwords, links, the chain and what is published all go on.
+#[test]
+fn an_imported_org_works_as_before() {
+    let MovedOrg { old, new, acme, .. } = &move_org();
     let alice = acme.alice.at(&new.url);
     let [there, here] = [&acme.alice, &alice].map(|alice| {
         let history = alice.get(&format!("/v1/claims/{}/history", acme.id("claim"))).ok();
         let event = json!({ "event_type": "checkpoint", "content": "Later." });
         let recorded = alice.post(&format!("/v1/sessions/{}/events", acme.id("session")), event).ok();
         (
-            alice.recall(MARK),
+            alice.recall(MARKER),
             history,
             recorded["delta_pack"]["decisions"].clone(),
             recorded["event"]["sequence"].clone(),
@@ -91,23 +114,25 @@ fn an_owners_export_gives_a_fresh_instance_equal_tables_and_twice_changes_nothin
             .json(&json!({ "org_id": "acme", "email": "owner@example.com", "password": PASSWORD })),
     )
     .ok();
-    assert_eq!(new.agent("trent", "third").recall(&format!("bakery {MARK}")).len(), 1);
+    assert_eq!(new.agent("trent", "third").recall(&format!("bakery {MARKER}")).len(), 1);
     let signer = send(old.request(Method::GET, "/.well-known/contextgraph-keys")).ok()["keys"][0]["key_id"].to_string();
     assert!(alice.get("/v1/export").text.lines().next().unwrap().contains(&signer));
-
-    // A later import brings back a memory only when asked to merge, and never a revoked key.
-    alice.delete(&format!("/v1/keys/{}", acme.id("key"))).ok();
-    alice.delete(&format!("/v1/memories/{}", acme.id("memory"))).ok();
-    assert!(import(&new, file.clone(), "").problem().starts_with("400 broken_rule: the org acme is here already"));
-    assert!(import(&new, file, "?merge=true").ok()["differing"].as_i64() > Some(0));
-    assert!(
-        alice.recall("port").contains(&acme.id("memory").into())
-            && !alice.get("/v1/keys").text.contains(acme.id("key"))
-    );
 }
 
 #[test]
-fn a_later_export_adds_changed_sections_and_forks_of_what_is_here() {
+fn a_merge_brings_back_a_deleted_memory_but_no_revoked_key() {
+    let MovedOrg { new, acme, file, .. } = &move_org();
+    let alice = acme.alice.at(&new.url);
+    alice.delete(&format!("/v1/keys/{}", acme.id("key"))).ok();
+    alice.delete(&format!("/v1/memories/{}", acme.id("memory"))).ok();
+    assert!(new.import_org(file.clone(), "").problem().starts_with("400 broken_rule: the org acme is here already"));
+    assert!(new.import_org(file.clone(), "?merge=true").ok()["differing"].as_i64() > Some(0));
+    assert!(alice.recall("port").contains(&acme.id("memory").into()));
+    assert!(!alice.get("/v1/keys").text.contains(acme.id("key")));
+}
+
+#[test]
+fn a_later_export_merges_into_what_was_imported_before() {
     let old = App::hosted();
     let new = App::hosted();
     let alice = old.agent("alice", "acme");
@@ -120,7 +145,7 @@ fn a_later_export_adds_changed_sections_and_forks_of_what_is_here() {
     for day in ["Monday", "Tuesday"] {
         alice.post("/v1/import", json!({ "format": "files", "records": [{ "path": "/a.md", "content": day }] })).ok();
         let id = hook(&old, json!([{ "event_type": "decision", "content": format!("Ship on {day}") }]));
-        import(&new, owner.get("/v1/export").text, "?merge=true").ok();
+        new.import_org(owner.get("/v1/export").text, "?merge=true").ok();
         alice.post(&format!("/v1/sessions/{id}/events"), json!({ "event_type": "note", "content": "Later" })).ok();
         alice.post(&format!("/v1/sessions/{id}/end"), json!({})).ok();
         sessions.push(id);
@@ -129,19 +154,21 @@ fn a_later_export_adds_changed_sections_and_forks_of_what_is_here() {
     let fork = format!("/v1/sessions/{}", sessions[1]);
     assert!(alice.post(&format!("{fork}/checkpoint"), json!({})).ok().to_string().contains("Ship on Tuesday"));
     alice.post(&format!("{fork}/erase"), json!({ "all": true })).ok();
-    assert_eq!((hook(&new, json!([])), alice.recall("Tuesday").len()), (sessions[0].clone(), 1));
+    assert_eq!(hook(&new, json!([])), sessions[0].clone());
+    assert_eq!(alice.recall("Tuesday").len(), 1);
     alice.post("/v1/import", json!({ "format": "files", "records": [{ "path": "/a.md", "content": "Friday" }] })).ok();
     assert!(alice.recall("Tuesday").is_empty());
 }
 
 #[test]
-fn anyone_elses_export_holds_what_they_may_read_and_says_that_it_is_partial() {
+fn an_export_by_anyone_but_an_owner_is_partial() {
     let app = App::hosted();
-    let acme = stock(&app);
+    let acme = populate_org(&app);
     let lesser_key = acme.owner.with_key(json!({}));
     for agent in [&acme.bob, &app.person("admin", "acme"), &lesser_key] {
         let file = agent.get("/v1/export").text;
-        assert!(file.lines().next().unwrap().contains("\"partial\":true") && file.contains("port is 8080"));
+        assert!(file.lines().next().unwrap().contains("\"partial\":true"));
+        assert!(file.contains("port is 8080"));
         assert_eq!(file.contains("Bob's secret"), agent.id == acme.bob.id);
         for closed in [
             "Alice's secret",
@@ -156,14 +183,14 @@ fn anyone_elses_export_holds_what_they_may_read_and_says_that_it_is_partial() {
             assert!(!file.contains(closed), "{closed}");
         }
     }
-    assert_eq!(import(&App::hosted(), acme.bob.get("/v1/export").text, "").ok()["partial"], true);
+    assert_eq!(App::hosted().import_org(acme.bob.get("/v1/export").text, "").ok()["partial"], true);
 }
 
 #[test]
-fn a_bad_file_is_refused_with_its_line_and_imports_nothing() {
+fn a_bad_export_is_refused_whole_with_its_line() {
     let old = App::hosted();
     let new = App::hosted();
-    let acme = stock(&old);
+    let acme = populate_org(&old);
     let file = acme.owner.get("/v1/export").text;
     let lines: Vec<_> = file.lines().collect();
     let last =
@@ -204,7 +231,7 @@ fn a_bad_file_is_refused_with_its_line_and_imports_nothing() {
         ((changed("claim", "/data/position", json!(9)).0, last("memory") + 1), "this memory's claims are missing"),
     ];
     for ((file, line), problem) in cases {
-        let refusal = import(&new, file, "").problem();
+        let refusal = new.import_org(file, "").problem();
         assert!(
             refusal.starts_with(&format!("422 invalid_export: line {line}: {problem}")),
             "{refusal}\nis not line {line}: {problem}"
@@ -214,15 +241,15 @@ fn a_bad_file_is_refused_with_its_line_and_imports_nothing() {
 
     new.admin(Method::POST, "orgs", json!({ "org_id": "acme", "quotas": { "memories": 2 } })).ok();
     assert_eq!(
-        import(&new, file, "").problem(),
+        new.import_org(file, "").problem(),
         "403 quota_exceeded: the org's quota of memories is 2, and it would hold 8"
     );
-    assert_eq!(new.sql().tables_holding(MARK), [""; 0]);
+    assert_eq!(new.sql().tables_holding(MARKER), [""; 0]);
 }
 
 #[cfg(target_os = "linux")]
 #[test]
-fn memory_does_not_grow_with_the_org() {
+fn exporting_or_importing_a_large_org_uses_bounded_memory() {
     let mut old = App::hosted();
     let new = App::hosted();
     let alice = old.agent("alice", "acme");
@@ -236,12 +263,12 @@ fn memory_does_not_grow_with_the_org() {
         from claims c, copies",
     );
     old.restart(&[]);
-    // Until then, a service is still loading its vocabulary.
+    // A pack waits for the tokenizer's vocabulary, which must be loaded before the baseline is taken.
     for app in [&old, &new] {
         app.agent("trent", "third").pack("anything", 100);
     }
     let before = [&old, &new].map(App::peak_kilobytes);
-    let home = Home::new(&[("CG_SERVER_URL", &old.url), ("CG_AGENT_KEY", &alice.key)]);
+    let home = old.shell(&alice);
     home.cg(&["export", "acme.jsonl"]);
     new.operator().cg(&["import", home.path("acme.jsonl").to_str().unwrap()]);
     assert!(fs::metadata(home.path("acme.jsonl")).unwrap().len() > 150_000_000);

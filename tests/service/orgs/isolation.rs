@@ -8,9 +8,9 @@ use serde_json::json;
 use crate::support::App;
 
 #[test]
-fn row_policies_fence_every_tenant_table() {
+fn row_policies_isolate_every_tenant_table() {
     let app = App::hosted();
-    let [alice, _, eve] = app.cast();
+    let [alice, _, eve] = app.alice_bob_and_eve();
     alice.store_with("Team Secret", json!({ "visibility": "org" }));
     alice.store_with("Open Note", json!({ "visibility": "published" }));
     alice.store_with("For Eve", json!({ "visibility": "shared", "access_list": [eve.id] }));
@@ -27,13 +27,13 @@ fn row_policies_fence_every_tenant_table() {
     assert!(sql.run("delete from memories returning 1").is_empty());
     assert!(sql.try_run("insert into cursors values ('acme', '', 0)").unwrap_err().contains("row-level security"));
 
-    // The service itself is behind the fence.
+    // The row policies also bind the service's own role.
     sql.run("reset role; create policy shut on memories as restrictive using (false)");
     assert_eq!(alice.get("/v1/memories").ok(), json!([]));
 }
 
 #[test]
-fn every_table_and_column_says_how_it_is_isolated_exported_and_erased() {
+fn the_table_catalog_matches_the_schema() {
     let app = App::hosted();
     let sql = app.sql();
     let listed = BTreeSet::from_iter(TABLES.iter().map(|table| table.name.to_owned()));

@@ -7,7 +7,7 @@ use super::fixtures::{held, limit};
 use crate::support::{App, eventually, id_of, send};
 
 #[test]
-fn a_member_is_not_told_of_others_private_memories() {
+fn a_members_usage_figures_leave_out_others_private_memories() {
     let app = App::hosted();
     let alice = app.agent("alice", "acme");
     let member = app.person("member", "acme");
@@ -17,9 +17,9 @@ fn a_member_is_not_told_of_others_private_memories() {
 }
 
 #[test]
-fn past_a_quota_writes_are_refused_while_reads_export_and_deletion_go_on() {
-    let mut app = App::hosted();
-    let [alice, _, eve] = app.cast();
+fn past_a_quota_only_writes_are_refused() {
+    let app = App::hosted();
+    let [alice, _, eve] = app.alice_bob_and_eve();
     let note = json!({ "content": "The bakery opens at six." });
     let once = || send(alice.request(Method::POST, "/v1/memory/store").header("Idempotency-Key", "once").json(&note));
     let id = id_of(&once().ok());
@@ -51,13 +51,29 @@ fn past_a_quota_writes_are_refused_while_reads_export_and_deletion_go_on() {
     ] {
         assert!(reply.problem().starts_with("403 quota_exceeded"), "{}", reply.text);
     }
-    assert_eq!((id_of(&once().ok()), alice.recall("bakery")), (id.clone(), vec![id.clone()]), "a retry and a read");
-    assert!(alice.pack("bakery", 100).to_string().contains(&id) && alice.get("/v1/export").text.contains(&id));
+    assert_eq!(id_of(&once().ok()), id.clone(), "a retry and a read");
+    assert_eq!(alice.recall("bakery"), [id.as_str()], "a retry and a read");
+    assert!(alice.pack("bakery", 100).to_string().contains(&id));
+    assert!(alice.get("/v1/export").text.contains(&id));
     eve.store("Other orgs are not limited.");
+}
 
-    // The sweep at a start folds the counts.
+#[test]
+fn deleting_makes_room_in_a_quota() {
+    let mut app = App::hosted();
+    let [alice, ..] = app.alice_bob_and_eve();
+    let note = json!({ "content": "The bakery opens at six." });
+    let id = id_of(&alice.post("/v1/memory/store", note).ok());
+    let session =
+        format!("/v1/sessions/{}", alice.post("/v1/sessions", json!({})).ok()["session_id"].as_str().unwrap());
+    alice.post(&format!("{session}/events"), json!({ "event_type": "checkpoint", "content": "So far." })).ok();
+    let before = held(&alice);
+    limit(&app, json!({ "memories": 1, "agents": 2 }));
+    limit(&app, json!({ "bytes": before["bytes"] }));
+
+    // The sweep at start-up merges the usage counters.
     app.restart(&[]);
-    eventually("they are folded", || (app.sql().run("select max(slot) from holdings") == ["0"]).then_some(()));
+    eventually("the counters are merged", || (app.sql().run("select max(slot) from holdings") == ["0"]).then_some(()));
     assert_eq!(held(&alice), before);
     alice.delete(&format!("/v1/memories/{id}")).ok();
     alice.delete(&session).ok();
@@ -84,5 +100,6 @@ fn two_nodes_fill_a_quota_exactly() {
         };
         (0..12).map(writer).collect::<Vec<_>>().into_iter().map(|writer| writer.join().unwrap()).sum()
     });
-    assert_eq!((stored, &held(&alice)["memories"]), (37, &json!(37)));
+    assert_eq!(stored, 37);
+    assert_eq!(held(&alice)["memories"], 37);
 }

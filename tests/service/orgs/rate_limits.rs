@@ -7,7 +7,7 @@ use super::fixtures::limit;
 use crate::support::{Agent, App, send, servers::Valkey, tools::free_port};
 
 #[test]
-fn the_rate_limit_counts_by_agent_and_else_by_address() {
+fn the_rate_limit_counts_by_agent_or_else_by_address() {
     let app = App::with(&[("CG_RATE_LIMIT_PER_MINUTE", "3")]);
     let alice = app.agent("alice", "acme");
     let bob = app.agent("bob", "acme");
@@ -25,11 +25,11 @@ fn the_rate_limit_counts_by_agent_and_else_by_address() {
 }
 
 #[test]
-fn nodes_share_an_orgs_rate_through_redis_and_count_alone_without_it() {
+fn nodes_share_an_orgs_rate_limit_only_while_redis_is_up() {
     let valkey = Valkey::start(free_port());
     let app = App::with(&[("CG_REDIS_URL", &valkey.url)]);
     let node = app.second_node(&[("CG_REDIS_URL", &valkey.url)]);
-    let [alice, bob, eve] = app.cast();
+    let [alice, bob, eve] = app.alice_bob_and_eve();
     limit(&app, json!({ "requests_per_minute": 3 }));
     let bob = bob.at(&node.url);
     assert_eq!([&alice, &bob, &alice, &bob, &alice, &eve].map(Agent::status), [200, 200, 200, 429, 429, 200]);

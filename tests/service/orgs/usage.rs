@@ -5,10 +5,10 @@ use serde_json::{Value, json};
 use crate::support::{App, each};
 
 #[test]
-fn usage_is_counted_by_day_and_key_on_every_node_and_a_spreadsheet_runs_none_of_it() {
+fn usage_is_summed_over_nodes_by_key() {
     let app = App::hosted();
     let mut node = app.second_node(&[]);
-    let [alice, _, eve] = app.cast();
+    let [alice, _, eve] = app.alice_bob_and_eve();
     let key = alice.with_key(json!({ "name": "=cmd(\"a\", b)" }));
     key.store("Ten bytes.");
     key.at(&node.url).store_all(["One.", "Two."].map(String::from), &json!({}));
@@ -16,7 +16,7 @@ fn usage_is_counted_by_day_and_key_on_every_node_and_a_spreadsheet_runs_none_of_
     eve.recall("bytes");
     node.stop();
 
-    // A run at midnight has two days.
+    // Sum the rows, since a run across midnight has two days.
     let total = |rows: &Value, name: &str| {
         rows.as_array()
             .unwrap()
@@ -33,14 +33,19 @@ fn usage_is_counted_by_day_and_key_on_every_node_and_a_spreadsheet_runs_none_of_
     assert!(each(&rows, "/org_id").iter().all(|org| org == "acme"));
     assert_eq!(alice.all_pages("/v1/usage?limit=1", "/key_id"), each(&rows, "/key_id"));
     assert_eq!(alice.get("/v1/usage?until=2020-01-01").ok(), json!([]));
+}
 
+#[test]
+fn a_usage_csv_holds_no_formula() {
+    let app = App::hosted();
+    let [alice, _, eve] = app.alice_bob_and_eve();
+    let key = alice.with_key(json!({ "name": "=cmd(\"a\", b)" }));
+    key.store("Ten bytes.");
+    eve.recall("bytes");
     let printed = app.operator().cg(&["admin", "usage", "--csv"]);
     assert!(printed.contains(",rival,"));
     for csv in [alice.get("/v1/usage?format=csv").text, printed] {
-        assert!(
-            csv.starts_with("day,org_id,agent_id,key_id,key_name,requests,")
-                && csv.contains(",\"'=cmd(\"\"a\"\", b)\","),
-            "{csv}"
-        );
+        assert!(csv.starts_with("day,org_id,agent_id,key_id,key_name,requests,"), "{csv}");
+        assert!(csv.contains(",\"'=cmd(\"\"a\"\", b)\","), "{csv}");
     }
 }

@@ -4,89 +4,85 @@ use cg_domain::payment::x402;
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use super::fixtures::reads;
+use super::fixtures::can_read;
 use crate::support::{
-    chain::{Chain, GOODS, PAYEE, offer, pay},
+    chain::{Chain, PAYEE, PRICED_TEXT, offer, pay},
     each, id_of, send,
     servers::{KEY, Meilisearch},
     tools::free_port,
 };
 
-#[test]
-fn the_official_client_pays_for_a_recall_and_its_whole_org_reads_on_every_route() {
+/// The official client pays for a recall. The buyer's whole org then reads the memory on every route.
+fn check_a_purchase(env: &[(&str, &str)]) {
     let chain = Chain::start(6);
-    let meilisearch = Meilisearch::start(free_port());
-    for (round, env) in
-        [vec![], vec![("CG_VIEW_MEMORY_MB", "0"), ("CG_MEILI_URL", &meilisearch.url), ("CG_MEILI_KEY", KEY)]]
-            .iter()
-            .enumerate()
-    {
-        let (app, [alice, bob, eve]) = chain.market(env);
-        let memory = offer(&alice);
-        let teammate = app.agent("eli", "rival");
-        let outsider = app.agent("olga", "other");
-        let due = eve.post("/v1/memory/recall", json!({ "query": "lead times" }));
-        assert_eq!(due.problem(), "402 payment_required: only priced memories match; the best costs 0.002 USDC");
-        let paid = chain.fetch(&eve, "/v1/memory/recall", json!({ "query": "lead times" }));
-        assert_eq!(
-            (&paid["body"][0]["memory_content"], &paid["receipt"]["success"]),
-            (&json!(GOODS), &json!(true)),
-            "{paid}"
-        );
-        assert_eq!(chain.earned(), 2_000 * (round + 1));
+    let (app, [alice, bob, eve]) = chain.service_with_payments(env);
+    let memory = offer(&alice);
+    let teammate = app.agent("eli", "rival");
+    let outsider = app.agent("olga", "other");
+    let due = eve.post("/v1/memory/recall", json!({ "query": "lead times" }));
+    assert_eq!(due.problem(), "402 payment_required: only priced memories match; the best costs 0.002 USDC");
+    let paid = chain.fetch(&eve, "/v1/memory/recall", json!({ "query": "lead times" }));
+    assert_eq!(paid["body"][0]["memory_content"], json!(PRICED_TEXT), "{paid}");
+    assert_eq!(paid["receipt"]["success"], true, "{paid}");
+    assert_eq!(chain.earned(), 2_000);
 
-        alice.patch(&format!("/v1/memories/{memory}/access"), json!({ "price": 9 })).ok();
-        (0..120).for_each(|number| {
-            drop(bob.store_with(&format!("Filler {number}."), json!({ "visibility": "published" })))
-        });
-        app.wait_until_indexed();
-        assert_eq!(
-            (teammate.recall("wafers"), teammate.recall("lead times")),
-            (vec![memory.clone()], vec![memory.clone()])
-        );
-        assert!(teammate.pack("wafers", 200)["text"].as_str().unwrap().contains("fourteen"));
-        let related =
-            teammate.post("/v1/memory/relate", json!({ "entity_a": "Varga Labs", "entity_b": "Norland Freight" }));
-        teammate.post("/v1/follow", json!({ "target_type": "entity", "target_id": "Varga Labs" })).ok();
-        assert!(related.text.contains("fourteen") && teammate.get("/v1/feed").text.contains("fourteen"));
-        assert!(!outsider.everything_about("Varga Labs", "Norland Freight").contains("fourteen"));
-        assert_eq!([&teammate, &outsider].map(|it| it.get("/v1/offers").ok().as_array().unwrap().len()), [0, 1]);
+    alice.patch(&format!("/v1/memories/{memory}/access"), json!({ "price": 9 })).ok();
+    (0..120)
+        .for_each(|number| drop(bob.store_with(&format!("Filler {number}."), json!({ "visibility": "published" }))));
+    app.wait_until_indexed();
+    assert_eq!(teammate.recall("wafers"), [memory.as_str()]);
+    assert_eq!(teammate.recall("lead times"), [memory.as_str()]);
+    assert!(teammate.pack("wafers", 200)["text"].as_str().unwrap().contains("fourteen"));
+    let related =
+        teammate.post("/v1/memory/relate", json!({ "entity_a": "Varga Labs", "entity_b": "Norland Freight" }));
+    teammate.post("/v1/follow", json!({ "target_type": "entity", "target_id": "Varga Labs" })).ok();
+    assert!(related.text.contains("fourteen"));
+    assert!(teammate.get("/v1/feed").text.contains("fourteen"));
+    assert!(!outsider.everything_about("Varga Labs", "Norland Freight").contains("fourteen"));
+    assert_eq!([&teammate, &outsider].map(|it| it.get("/v1/offers").ok().as_array().unwrap().len()), [0, 1]);
 
-        let [bought, sold] = [&eve, &alice].map(|agent| agent.get("/v1/purchases").ok()[0].clone());
-        assert_eq!(
-            [&bought["side"], &bought["counterparty_org_id"], &sold["side"], &sold["counterparty_org_id"]],
-            ["bought", "acme", "sold", "rival"]
-        );
-        assert_eq!([&bought["transaction"], &sold["transaction"]], [&paid["receipt"]["transaction"]; 2]);
-        let receipt = format!("/v1/purchases/{}", bought["purchase_id"].as_str().unwrap());
-        let member = app.person("member", "rival");
-        assert_eq!([&eve, &alice, &member, &outsider].map(|it| it.get(&receipt).status), [200, 200, 404, 404]);
-        let corrected =
-            id_of(&alice.post(&format!("/v1/memories/{memory}/edit"), json!({ "content": "Week fifteen." })).ok());
-        assert_eq!([&teammate, &outsider].map(|it| reads(it, &corrected)), [true, false]);
+    let [bought, sold] = [&eve, &alice].map(|agent| agent.get("/v1/purchases").ok()[0].clone());
+    assert_eq!(bought["side"], "bought");
+    assert_eq!(bought["counterparty_org_id"], "acme");
+    assert_eq!(sold["side"], "sold");
+    assert_eq!(sold["counterparty_org_id"], "rival");
+    assert_eq!(bought["transaction"], paid["receipt"]["transaction"]);
+    assert_eq!(sold["transaction"], paid["receipt"]["transaction"]);
+    let receipt = format!("/v1/purchases/{}", bought["purchase_id"].as_str().unwrap());
+    let member = app.person("member", "rival");
+    assert_eq!([&eve, &alice, &member, &outsider].map(|it| it.get(&receipt).status), [200, 200, 404, 404]);
+    let corrected =
+        id_of(&alice.post(&format!("/v1/memories/{memory}/edit"), json!({ "content": "Week fifteen." })).ok());
+    assert_eq!([&teammate, &outsider].map(|it| can_read(it, &corrected)), [true, false]);
 
-        let export = app.person("owner", "rival").get("/v1/export").text;
-        app.operator().cg(&["admin", "erase", "rival", "--yes"]);
-        assert_eq!(
-            app.sql().run(
-                "select org_id from ledger union select org_id from entitlements union select org_id from purchases"
-            ),
-            ["acme"]
-        );
-        send(
-            app.request(Method::POST, "/v1/admin/import").header("X-Admin-Key", crate::support::ADMIN_KEY).body(export),
-        )
-        .ok();
-        assert_eq!(eve.get(&receipt).ok(), bought);
-    }
+    let export = app.person("owner", "rival").get("/v1/export").text;
+    app.operator().cg(&["admin", "erase", "rival", "--yes"]);
+    assert_eq!(
+        app.sql()
+            .run("select org_id from ledger union select org_id from entitlements union select org_id from purchases"),
+        ["acme"]
+    );
+    app.import_org(export, "").ok();
+    assert_eq!(eve.get(&receipt).ok(), bought);
 }
 
 #[test]
-fn a_bad_payment_unlocks_nothing_and_says_why() {
+fn a_purchase_opens_a_memory_to_the_buyers_org_with_an_index_in_memory() {
+    check_a_purchase(&[]);
+}
+
+#[test]
+fn a_purchase_opens_a_memory_to_the_buyers_org_through_meilisearch() {
+    let meilisearch = Meilisearch::start(free_port());
+    check_a_purchase(&[("CG_VIEW_MEMORY_MB", "0"), ("CG_MEILI_URL", &meilisearch.url), ("CG_MEILI_KEY", KEY)]);
+}
+
+#[test]
+fn a_bad_payment_is_refused_with_its_reason() {
     let chain = Chain::start(6);
-    let (app, [alice, _, eve]) = chain.market(&[]);
+    let (app, [alice, _, eve]) = chain.service_with_payments(&[]);
     let [memory, other] = [offer(&alice), offer(&alice)];
-    let signed = |twist: fn(&mut Value)| chain.sign(&eve, &memory, twist);
+    let signed = |tamper: fn(&mut Value)| chain.sign(&eve, &memory, tamper);
     let altered = |pointer: &str, value: Value| {
         let mut payment = signed(|_| {});
         *payment.pointer_mut(pointer).unwrap() = value;
@@ -105,7 +101,8 @@ fn a_bad_payment_unlocks_nothing_and_says_why() {
         (chain.sign(&eve, &other, |_| {}), "another memory"),
     ] {
         let refused = pay(&eve, &memory, &payment);
-        assert!(refused.status == 402 && refused.problem().contains(why), "{why}: {}", refused.problem());
+        assert_eq!(refused.status, 402, "{why}: {}", refused.problem());
+        assert!(refused.problem().contains(why), "{why}: {}", refused.problem());
     }
     let with = |header: &str, value: &str, query| {
         send(eve.request(Method::POST, "/v1/memory/recall").header(header, value).json(&json!({ "query": query })))
@@ -118,13 +115,14 @@ fn a_bad_payment_unlocks_nothing_and_says_why() {
 
     let good = signed(|_| {});
     let own = eve.store("My own notes.");
-    chain.order("fault", "down");
+    chain.control("fault", "down");
     assert!(pay(&eve, &memory, &good).problem().starts_with("503 unavailable: the payment facilitator is unavailable"));
     assert_eq!(each(&with("X-Payment-Token", &x402::to_header(&good), "notes").ok(), "/claim/memory_id"), [own]);
-    assert_eq!((reads(&eve, &memory), chain.earned()), (false, json!(0)));
-    chain.order("fault", "");
+    assert!(!can_read(&eve, &memory));
+    assert_eq!(chain.earned(), 0);
+    chain.control("fault", "");
     assert!(with("X-Payment-Token", &x402::to_header(&good), "chip").text.contains("fourteen"));
-    assert_eq!([&memory, &other].map(|it| reads(&eve, it)), [true, false]);
+    assert_eq!([&memory, &other].map(|it| can_read(&eve, it)), [true, false]);
 
     let mut replayed = good.clone();
     replayed["resource"] = Value::Null;

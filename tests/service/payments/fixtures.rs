@@ -2,12 +2,14 @@
 
 use serde_json::json;
 
-use crate::support::{Agent, chain::GOODS, id_of};
+use crate::support::{Agent, chain::PRICED_TEXT, id_of};
 
-pub fn reads(agent: &Agent, memory: &str) -> bool {
+pub fn can_read(agent: &Agent, memory: &str) -> bool {
     agent.get(&format!("/v1/memories/{memory}")).ok()["content"] != ""
 }
 
 pub fn correct(author: &Agent, memory: &str, more: &str) -> String {
-    id_of(&author.post(&format!("/v1/memories/{memory}/edit"), json!({ "content": format!("{GOODS}{more}") })).ok())
+    id_of(
+        &author.post(&format!("/v1/memories/{memory}/edit"), json!({ "content": format!("{PRICED_TEXT}{more}") })).ok(),
+    )
 }

@@ -3,12 +3,27 @@
 use reqwest::Method;
 use serde_json::json;
 
-use crate::support::{App, chain::offer, each, send};
+use crate::support::{Agent, App, chain::offer, each, send};
+
+/// Publishes three priced memories. Returns the ids of the one with a description and the one without.
+fn publish_offers(app: &App, alice: &Agent) -> (String, String) {
+    let described = offer(alice);
+    let bare = alice.store_with(
+        "The copper forecast for Chile favours Antofagasta over other ports.",
+        json!({ "visibility": "published", "price": 1 }),
+    );
+    app.agent("third", "other");
+    alice.store_with(
+        "Hidden listing.",
+        json!({ "visibility": "shared", "access_list": ["other"], "price": 1, "description": "Chip prices" }),
+    );
+    (described, bare)
+}
 
 #[test]
 fn a_price_locks_the_text_for_other_orgs_on_every_route() {
     let app = App::hosted();
-    let [alice, bob, eve] = app.cast();
+    let [alice, bob, eve] = app.alice_bob_and_eve();
     let fields =
         json!({ "visibility": "published", "price": 0.5, "metadata": { "doc": "copper" }, "source_uri": "copper.md" });
     let id = alice.store_with("Kestrel Corp and Heron Labs favour Copper.", fields);
@@ -16,6 +31,15 @@ fn a_price_locks_the_text_for_other_orgs_on_every_route() {
     assert!(!eve.everything_about("Kestrel Corp", "Heron Labs").to_lowercase().contains("copper"));
     assert_eq!(eve.get(&format!("/v1/memories/{id}")).ok()["locked"], true);
     assert_eq!(eve.get("/v1/memories?source_uri=copper.md").ok(), json!([]));
+}
+
+#[test]
+fn a_recall_gets_402_only_if_all_its_matches_are_priced() {
+    let app = App::hosted();
+    let [alice, _, eve] = app.alice_bob_and_eve();
+    let fields =
+        json!({ "visibility": "published", "price": 0.5, "metadata": { "doc": "copper" }, "source_uri": "copper.md" });
+    alice.store_with("Kestrel Corp and Heron Labs favour Copper.", fields);
     let refused = eve.post("/v1/memory/recall", json!({ "query": "kestrel" }));
     assert_eq!(
         refused.problem(),
@@ -23,7 +47,15 @@ fn a_price_locks_the_text_for_other_orgs_on_every_route() {
     );
     let own = eve.store("My kestrel notes are on paper.");
     assert_eq!(eve.recall("kestrel"), [own.as_str()]);
+}
 
+#[test]
+fn a_new_price_locks_the_text_in_saved_packs() {
+    let app = App::hosted();
+    let [alice, _, eve] = app.alice_bob_and_eve();
+    let fields =
+        json!({ "visibility": "published", "price": 0.5, "metadata": { "doc": "copper" }, "source_uri": "copper.md" });
+    let id = alice.store_with("Kestrel Corp and Heron Labs favour Copper.", fields);
     alice.patch(&format!("/v1/memories/{id}/access"), json!({ "price": 0 })).ok();
     let pack = eve.pack("kestrel", 500);
     assert!(pack["text"].as_str().unwrap().contains(r#""alice" of org "acme" "copper.md": "Kestrel Corp"#), "{pack}");
@@ -34,17 +66,8 @@ fn a_price_locks_the_text_for_other_orgs_on_every_route() {
 #[test]
 fn a_guess_at_priced_text_gets_the_same_answer_whether_it_is_right_or_wrong() {
     let app = App::hosted();
-    let [alice, _, eve] = app.cast();
-    let described = offer(&alice);
-    let bare = alice.store_with(
-        "The copper forecast for Chile favours Antofagasta over other ports.",
-        json!({ "visibility": "published", "price": 1 }),
-    );
-    app.agent("third", "other");
-    alice.store_with(
-        "Hidden listing.",
-        json!({ "visibility": "shared", "access_list": ["other"], "price": 1, "description": "Chip prices" }),
-    );
+    let [alice, _, eve] = app.alice_bob_and_eve();
+    let (_, bare) = publish_offers(&app, &alice);
     let told = |word: &str| {
         let asks = [
             ("memory/recall", json!({})),
@@ -65,29 +88,41 @@ fn a_guess_at_priced_text_gets_the_same_answer_whether_it_is_right_or_wrong() {
     for word in ["wafers", "Varga", "fourteen", "Antofagasta", "favours"] {
         assert_eq!(told(word), told("gudgeon"), "{word}");
     }
+
+    alice.patch(&format!("/v1/memories/{bare}/access"), json!({ "description": "Mining outlook" })).ok();
+    assert_eq!(told("copper"), told("gudgeon"));
+}
+
+#[test]
+fn an_offer_is_found_by_its_description_or_else_its_opening_words() {
+    let app = App::hosted();
+    let [alice, _, eve] = app.alice_bob_and_eve();
+    let (described, bare) = publish_offers(&app, &alice);
     assert_eq!(
         ["chips", "copper"].map(|word| each(&eve.get(&format!("/v1/offers?query={word}")).ok(), "/memory_id")),
         [[&*described], [&bare]]
-    );
-    let refused = eve.post("/v1/memory/recall", json!({ "query": "copper" }));
-    assert!(
-        refused.problem().ends_with("its service takes no payments") && refused.header("PAYMENT-REQUIRED").is_none()
     );
     assert_eq!(
         eve.recall("why does the long export of every copper report fail"),
         [""; 0],
         "one word of many is no match"
     );
-
     alice.patch(&format!("/v1/memories/{bare}/access"), json!({ "description": "Mining outlook" })).ok();
-    assert_eq!(told("copper"), told("gudgeon"));
     let own = eve.store("Our chip order is late.");
     let both = eve.post("/v1/memory/recall", json!({ "query": "chip", "include_offers": true })).ok();
-    assert_eq!(
-        (each(&both["hits"], "/claim/memory_id"), each(&both["offers"], "/description")),
-        (vec![own], vec!["Chip lead times".into()])
-    );
+    assert_eq!(each(&both["hits"], "/claim/memory_id"), [own]);
+    assert_eq!(each(&both["offers"], "/description"), ["Chip lead times"]);
     alice.patch(&format!("/v1/memories/{described}/access"), json!({ "visibility": "org" })).ok();
     assert_eq!(each(&eve.get("/v1/offers").ok(), "/memory_id"), [bare]);
+}
+
+#[test]
+fn a_service_without_a_facilitator_advertises_no_way_to_pay() {
+    let app = App::hosted();
+    let [alice, _, eve] = app.alice_bob_and_eve();
+    publish_offers(&app, &alice);
+    let refused = eve.post("/v1/memory/recall", json!({ "query": "copper" }));
+    assert!(refused.problem().ends_with("its service takes no payments"));
+    assert!(refused.header("PAYMENT-REQUIRED").is_none());
     assert_eq!(send(app.request(Method::GET, "/.well-known/ucp")).status, 404, "only what works is advertised");
 }

@@ -11,8 +11,12 @@ use std::{
 
 use serde_json::{Value, json};
 
-use super::fixtures::{furnished, hits, pack_text};
-use crate::support::{App, Home, eventually, models, stub};
+use super::fixtures::pack_text;
+use crate::support::{
+    App, Home, eventually, models,
+    recall::{agent_with_unrelated_memories, hits},
+    stub,
+};
 
 fn with_model() -> App {
     App::with(&[("CG_EMBEDDING_MODEL", "")])
@@ -22,7 +26,7 @@ fn with_model() -> App {
 #[test]
 fn our_own_manual_answers_nine_of_ten_questions_in_its_first_three_hits() {
     let app = App::with(&[("CG_EMBEDDING_MODEL", "")]);
-    let home = Home::new(&[("CG_SERVER_URL", &app.url), ("CG_AGENT_KEY", &app.agent("alice", "acme").key)]);
+    let home = app.shell(&app.agent("alice", "acme"));
     let root = env!("CARGO_MANIFEST_DIR");
     home.cg(&["import", &format!("{root}/docs")]);
     app.wait_until_indexed();
@@ -31,7 +35,7 @@ fn our_own_manual_answers_nine_of_ten_questions_in_its_first_three_hits() {
 
 /// Downloads the default model, once.
 #[test]
-fn the_default_model_finds_a_paraphrase_and_nothing_for_an_unrelated_question() {
+fn the_default_model_finds_a_paraphrase_but_nothing_unrelated() {
     let app = App::with(&[("CG_EMBEDDING_MODEL", "")]);
     let alice = app.agent("alice", "acme");
     let notes = ["My automobile would not start this morning.", "Invoices are paid on Fridays.", "Сервер перезапущен."];
@@ -45,7 +49,7 @@ fn the_default_model_finds_a_paraphrase_and_nothing_for_an_unrelated_question() 
 }
 
 #[test]
-fn another_model_gets_vectors_of_its_own_while_recall_by_words_goes_on() {
+fn a_changed_model_embeds_anew_while_keyword_recall_goes_on() {
     let folders = tempfile::tempdir().unwrap();
     let model = |name: &str, width, groups| models::write(&folders.path().join(name), width, groups);
     let mut app = App::with(&[("CG_EMBEDDING_MODEL", &model("first", 4, &[&["pet", "cat"], &["dog"], &["owl"]]))]);
@@ -64,7 +68,8 @@ fn another_model_gets_vectors_of_its_own_while_recall_by_words_goes_on() {
         let changed = app.second_node(&[("CG_EMBEDDING_MODEL", &model)]);
         let alice = alice.at(&changed.url);
         assert_eq!(changed.health()["indexing"], true);
-        assert_eq!((alice.recall("pet"), alice.recall("cat")), (vec![], ids[..1].to_vec()));
+        assert_eq!(alice.recall("pet"), [""; 0]);
+        assert_eq!(alice.recall("cat"), ids[..1].to_vec());
         blocker.run("commit");
         changed.wait_until_indexed();
         assert_eq!(alice.recall("pet"), [expected.as_str()]);
@@ -89,7 +94,8 @@ fn recall_works_by_words_until_the_model_has_been_fetched() {
     let home = Home::with_database(&env);
     home.cg(&["store", "The cat sleeps."]);
     assert!(home.cg(&["status"]).contains("by words only, until the embedding model has been fetched"));
-    assert!(home.cg(&["recall", "cat"]).contains("The cat sleeps") && !home.cg(&["recall", "pet"]).contains("cat"));
+    assert!(home.cg(&["recall", "cat"]).contains("The cat sleeps"));
+    assert!(!home.cg(&["recall", "pet"]).contains("cat"));
 
     let answer = |fail: bool| {
         let mut stream = hub.accept().unwrap().0;
@@ -109,13 +115,14 @@ fn recall_works_by_words_until_the_model_has_been_fetched() {
 }
 
 #[test]
-fn an_endpoint_can_embed_and_its_outage_loses_nothing() {
+fn an_outage_of_an_embedding_endpoint_loses_nothing() {
     let is_down = Arc::new(AtomicBool::new(false));
     let url = stub::serve({
         let is_down = Arc::clone(&is_down);
         move |path, body| {
             let request: Value = serde_json::from_str(body).unwrap();
-            assert_eq!((path, &request["model"]), ("/v1/embeddings", &json!("tiny")));
+            assert_eq!(path, "/v1/embeddings");
+            assert_eq!(request["model"], "tiny");
             let vector = |text: &Value| {
                 let has = |words: &[&str]| words.iter().any(|word| text.as_str().unwrap().contains(word));
                 let axes = [has(&["cat", "feline"]), has(&["dog", "canine"])];
@@ -140,25 +147,34 @@ fn an_endpoint_can_embed_and_its_outage_loses_nothing() {
 }
 
 #[test]
-fn the_default_model_packs_what_bears_on_a_question_and_scores_what_answers_it() {
+fn the_default_model_scores_an_answer_above_a_near_miss() {
     let app = with_model();
-    let alice = furnished(&app);
+    let alice = agent_with_unrelated_memories(&app);
     alice.store("Invoices are approved by the finance lead. They are paid on the last Friday of the month.");
     alice.store("The branch office in Ghent closes in August.");
     app.wait_until_indexed();
     let best_score = |query| hits(&alice, query)[0]["score"].as_f64().unwrap_or(0.0);
     assert!(best_score("Who approves invoices?") >= 0.55);
     assert!(best_score("Who approves holiday requests in Lisbon?") < 0.55);
-    assert!(pack_text(&alice, "When do we settle bills?", 500).contains("last Friday"));
-    assert_eq!(pack_text(&alice, "Who composed the opera Carmen?", 500), "");
     let explained = alice.post("/v1/memory/recall/explain", json!({ "query": "When do we settle bills?" })).ok();
     assert_ne!(explained["decisions"][0]["score_breakdown"]["word_meaning_score"], 0.0);
 }
 
 #[test]
-fn word_vectors_go_with_their_memory() {
+fn the_default_model_packs_only_what_is_relevant() {
+    let app = with_model();
+    let alice = agent_with_unrelated_memories(&app);
+    alice.store("Invoices are approved by the finance lead. They are paid on the last Friday of the month.");
+    alice.store("The branch office in Ghent closes in August.");
+    app.wait_until_indexed();
+    assert!(pack_text(&alice, "When do we settle bills?", 500).contains("last Friday"));
+    assert_eq!(pack_text(&alice, "Who composed the opera Carmen?", 500), "");
+}
+
+#[test]
+fn word_vectors_are_deleted_with_their_memory() {
     let folder = tempfile::tempdir().unwrap();
-    let app = App::with(&[("CG_EMBEDDING_MODEL", &crate::support::models::write(folder.path(), 4, &[&["cat"]]))]);
+    let app = App::with(&[("CG_EMBEDDING_MODEL", &models::write(folder.path(), 4, &[&["cat"]]))]);
     let alice = app.agent("alice", "acme");
     let id = alice.store("The cat sleeps.");
     app.wait_until_indexed();

@@ -2,11 +2,20 @@
 
 use serde_json::json;
 
-use super::fixtures::{furnished_today, hits};
-use crate::support::{App, each};
+use crate::support::{
+    Agent, App, each,
+    recall::{agent_with_unrelated_memories, hits},
+};
+
+/// Alice, with unrelated memories in more than one script.
+fn agent_with_multilingual_memories(app: &App) -> Agent {
+    let alice = agent_with_unrelated_memories(app);
+    alice.store_all(["报销单每月月底提交。", "Backups run at night."].map(String::from), &json!({}));
+    alice
+}
 
 #[test]
-fn shared_grammar_is_no_match_in_another_language() {
+fn stop_words_of_another_language_are_no_match() {
     let app = App::hosted();
     let alice = app.agent("alice", "acme");
     let notes = ["La llave de la oficina está en el cajón.", "Las impresoras de la planta fueron cambiadas."];
@@ -18,7 +27,7 @@ fn shared_grammar_is_no_match_in_another_language() {
 #[test]
 fn every_part_of_any_accepted_text_can_be_found() {
     let app = App::hosted();
-    let alice = furnished_today(&app);
+    let alice = agent_with_multilingual_memories(&app);
     let long: String =
         (0..4_000).map(|number| format!("Bay {number} is full. ")).chain(["so ends the quokka".into()]).collect();
     for (content, query) in [
@@ -42,7 +51,7 @@ fn every_part_of_any_accepted_text_can_be_found() {
 #[test]
 fn a_memory_that_shares_a_sentence_with_another_is_found_by_the_rest() {
     let app = App::hosted();
-    let alice = furnished_today(&app);
+    let alice = agent_with_multilingual_memories(&app);
     let memories = ["The kiln is relined in May.", "The kiln's flue is cracked."]
         .map(|more| alice.store(&format!("The glaze kiln is out of order. {more}")));
     let hits = alice.post("/v1/memory/recall", json!({ "query": "glaze kiln order" })).ok();
@@ -51,9 +60,9 @@ fn a_memory_that_shares_a_sentence_with_another_is_found_by_the_rest() {
 }
 
 #[test]
-fn identifiers_stay_whole_and_match_themselves_first() {
+fn an_identifier_matches_itself_before_similar_ones() {
     let app = App::hosted();
-    let alice = furnished_today(&app);
+    let alice = agent_with_multilingual_memories(&app);
     let statements = [
         "OPS-2291 is fixed by libfrob 3.10.2 in src/net/retry.rs",
         "OPS-2219 is fixed by libfrob 3.1.2 in src/net/relay.rs",
@@ -78,7 +87,7 @@ fn identifiers_stay_whole_and_match_themselves_first() {
 #[test]
 fn no_character_of_a_query_is_syntax() {
     let app = App::hosted();
-    let alice = furnished_today(&app);
+    let alice = agent_with_multilingual_memories(&app);
     let id = alice.store("The pre-push check doesn't run on CI/CD mirrors.");
     for query in ["pre-push", "doesn't run", "CI/CD", "\"pre-push", "check AND (", "-mirrors", "mirror* | !x:%_\\'"] {
         assert_eq!(alice.recall(query).first(), Some(&id), "{query}");
@@ -91,7 +100,7 @@ fn no_character_of_a_query_is_syntax() {
 #[test]
 fn any_script_is_found_without_a_model() {
     let app = App::hosted();
-    let alice = furnished_today(&app);
+    let alice = agent_with_multilingual_memories(&app);
     let cases = [
         ("仓库的备份每周三凌晨执行。", "备份"),
         ("Σέρβερ στην Αθήνα.", "αθήνα"),
@@ -108,9 +117,9 @@ fn any_script_is_found_without_a_model() {
 }
 
 #[test]
-fn a_long_memory_gives_at_most_three_hits_and_its_text_once() {
+fn a_long_memory_gives_at_most_three_hits_with_its_text_in_the_first() {
     let app = App::hosted();
-    let alice = furnished_today(&app);
+    let alice = agent_with_multilingual_memories(&app);
     alice.store(&(0..500).map(|number| format!("Pallet {number} is in the annex. ")).collect::<String>());
     let hits = alice.post("/v1/memory/recall", json!({ "query": "pallet", "limit": 100 })).ok();
     assert_eq!(

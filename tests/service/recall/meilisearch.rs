@@ -9,32 +9,34 @@ use crate::support::{
     tools::free_port,
 };
 
-/// Enough that what came before is no longer among the newest entries, which recall reads from the log anyway.
-fn bury(agent: &Agent) {
+/// Pushes earlier memories out of the newest log entries, which recall reads without Meilisearch.
+fn store_filler(agent: &Agent) {
     for batch in 0..2 {
         agent.store_all((0..75).map(|number| format!("Crate {batch}-{number} left the depot.")), &json!({}));
     }
 }
 
 #[test]
-fn it_proposes_what_the_caller_may_read_and_mends_typos() {
+fn meilisearch_proposes_only_readable_memories_even_for_typos() {
     let meilisearch = Meilisearch::start(free_port());
     let app = meilisearch.app();
-    let [alice, bob, eve] = app.cast();
+    let [alice, bob, eve] = app.alice_bob_and_eve();
     let shared = alice.store_with("The kubernetes upgrade is on Friday.", json!({ "visibility": "org" }));
     let private = alice.store_with("My marmalade recipe needs quince.", json!({ "visibility": "private" }));
     let published = alice.store_with("Zeppelins need a mooring mast.", json!({ "visibility": "published" }));
     let chinese = alice.store("报销单每月月底提交。");
-    bury(&alice);
+    store_filler(&alice);
     app.wait_until_indexed();
 
-    // With the log's old entries out of reach, only the index can know these.
+    // Break the log's oldest entries, so that only Meilisearch can lead to these memories.
     app.sql().run("update changes set memory_id = gen_random_uuid() where seq <= 4");
     for query in ["kubernetes", "kuberntes", "kubern"] {
-        assert_eq!((bob.recall(query), eve.recall(query)), (vec![shared.clone()], vec![]), "{query}");
+        assert_eq!(bob.recall(query), [shared.as_str()], "{query}");
+        assert_eq!(eve.recall(query), [""; 0], "{query}");
     }
     for query in ["marmalade", "marmelade"] {
-        assert_eq!((alice.recall(query), bob.recall(query)), (vec![private.clone()], vec![]), "{query}");
+        assert_eq!(alice.recall(query), [private.as_str()], "{query}");
+        assert_eq!(bob.recall(query), [""; 0], "{query}");
     }
     assert_eq!(eve.recall_with("zeppelin", json!({ "include_other_orgs": true })), [published]);
     assert_eq!(alice.recall("报销"), [chinese]);
@@ -47,20 +49,20 @@ fn it_proposes_what_the_caller_may_read_and_mends_typos() {
 }
 
 #[test]
-fn recall_stays_right_while_it_is_slow_down_behind_or_wiped() {
+fn recall_stays_right_while_meilisearch_is_slow_down_behind_or_wiped() {
     let port = free_port();
     let meilisearch = Meilisearch::start(port);
     let app = meilisearch.app();
-    let [alice, bob, _] = app.cast();
+    let [alice, bob, _] = app.alice_bob_and_eve();
     let first = alice.store_with("The quokka sleeps in the shed.", json!({ "visibility": "org" }));
     let hidden = alice.store_with("The quokka eats figs.", json!({ "visibility": "org" }));
-    bury(&alice);
+    store_filler(&alice);
     app.wait_until_indexed();
 
     meilisearch.server.signal(Signal::STOP);
     alice.patch(&format!("/v1/memories/{hidden}/access"), json!({ "visibility": "private" })).ok();
     let second = alice.store_with("A wombat digs under the fence.", json!({ "visibility": "org" }));
-    bury(&alice);
+    store_filler(&alice);
     let check = || assert_eq!([bob.recall("quokka"), bob.recall("wombat")], [[first.as_str()], [&second]]);
     check();
     meilisearch.server.signal(Signal::CONT);
@@ -76,7 +78,7 @@ fn recall_stays_right_while_it_is_slow_down_behind_or_wiped() {
 }
 
 #[test]
-fn reindex_drops_what_does_not_belong_and_needs_the_admin_key() {
+fn the_operators_reindex_drops_stray_documents() {
     let meilisearch = Meilisearch::start(free_port());
     let mut app = meilisearch.app();
     let alice = app.agent("alice", "acme");
@@ -91,5 +93,6 @@ fn reindex_drops_what_does_not_belong_and_needs_the_admin_key() {
     app.home.set(&[("CG_SERVER_URL", &app.url.clone()), ("CG_AGENT_KEY", &alice.key)]);
     assert_eq!(app.home.cg(&["reindex"]), "Rebuilt the index.\n");
     let documents = meilisearch.documents();
-    assert!(documents.contains("quokka") && !documents.contains("stray"), "{documents}");
+    assert!(documents.contains("quokka"), "{documents}");
+    assert!(!documents.contains("stray"), "{documents}");
 }

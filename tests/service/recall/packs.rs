@@ -2,11 +2,11 @@
 
 use serde_json::json;
 
-use super::fixtures::{converse, furnished, furnished_today, pack_text};
-use crate::support::{App, each, eventually};
+use super::fixtures::{pack_text, store_conversation};
+use crate::support::{App, each, eventually, recall::agent_with_unrelated_memories};
 
 #[test]
-fn the_sweep_removes_old_packs_and_keeps_memories() {
+fn the_sweep_removes_only_old_packs() {
     let mut app = App::hosted();
     let alice = app.agent("alice", "acme");
     let id = alice.store("The bakery opens at six.");
@@ -20,9 +20,9 @@ fn the_sweep_removes_old_packs_and_keeps_memories() {
 }
 
 #[test]
-fn a_short_memory_is_packed_whole_with_its_date_author_and_source() {
+fn a_short_memory_is_packed_whole_with_its_attribution() {
     let app = App::hosted();
-    let alice = furnished(&app);
+    let alice = agent_with_unrelated_memories(&app);
     let fields = json!({ "source_uri": "trips.md", "occurred_at": "2024-03-11" });
     alice.store_with("Booked the ferry to Texel. The reference is FX2210.", fields);
     assert_eq!(
@@ -34,19 +34,20 @@ fn a_short_memory_is_packed_whole_with_its_date_author_and_source() {
 #[test]
 fn a_saved_pack_loses_a_question_that_is_deleted() {
     let app = App::hosted();
-    let alice = furnished(&app);
-    let question = converse([&alice; 2], ["org"; 2]);
+    let alice = agent_with_unrelated_memories(&app);
+    let question = store_conversation([&alice; 2], ["org"; 2]);
     let pack = alice.pack("cracked flue", 200);
     let saved = || alice.get(&format!("/v1/context/{}", pack["pack_id"].as_str().unwrap())).ok();
     assert_eq!(saved(), pack);
     alice.delete(&format!("/v1/memories/{question}")).ok();
-    assert!(saved()["text"].as_str().unwrap().contains("flue") && !saved().to_string().contains("kiln"));
+    assert!(saved()["text"].as_str().unwrap().contains("flue"));
+    assert!(!saved().to_string().contains("kiln"));
 }
 
 #[test]
 fn a_saved_pack_loses_a_sentence_that_is_challenged_later() {
     let app = App::hosted();
-    let [alice, bob, _] = app.cast();
+    let [alice, bob, _] = app.alice_bob_and_eve();
     let body = json!({ "content": "Booked the ferry to Texel. The reference is FX2210.", "visibility": "org" });
     let reference = alice.post("/v1/memory/store", body).ok()["claims"][1]["claim_id"].clone();
     let path = format!("/v1/context/{}", alice.pack("Texel ferry", 200)["pack_id"].as_str().unwrap());
@@ -57,7 +58,7 @@ fn a_saved_pack_loses_a_sentence_that_is_challenged_later() {
 #[test]
 fn a_saved_pack_keeps_a_claim_whose_dispute_has_ended() {
     let app = App::hosted();
-    let [alice, bob, _] = app.cast();
+    let [alice, bob, _] = app.alice_bob_and_eve();
     alice.store_with("The Heron timeout is 15 seconds.", json!({ "visibility": "org" }));
     let rival = bob.store_with("The Heron timeout is 45 seconds.", json!({ "visibility": "org" }));
     let path = format!("/v1/context/{}", alice.pack("Heron timeout", 200)["pack_id"].as_str().unwrap());
@@ -81,10 +82,8 @@ fn a_pack_is_neither_overflowed_nor_emptied_by_an_oversized_hit() {
             assert!((cg_domain::text::tokens::count(pack["text"].as_str().unwrap())..=50).contains(&used), "{pack}");
         };
         let cut = alice.pack(query, 50);
-        assert!(
-            cut["included_claims"][0]["truncated"] == true
-                && each(&cut["included_claims"], "/statement")[0].ends_with('…')
-        );
+        assert_eq!(cut["included_claims"][0]["truncated"], true);
+        assert!(each(&cut["included_claims"], "/statement")[0].ends_with('…'));
         honest(&cut);
         alice.store(&format!("{short}."));
         let pack = alice.pack(query, 50);
@@ -95,9 +94,9 @@ fn a_pack_is_neither_overflowed_nor_emptied_by_an_oversized_hit() {
 }
 
 #[test]
-fn a_packed_claim_keeps_what_gives_it_its_meaning() {
+fn a_packed_claim_keeps_its_context() {
     let app = App::hosted();
-    let alice = furnished_today(&app);
+    let alice = agent_with_unrelated_memories(&app);
     let steps: String = (1..=8).map(|step| format!("- Deploy step {step}\n")).collect();
     for (content, query, expected) in [
         (

@@ -2,13 +2,16 @@
 
 use serde_json::json;
 
-use super::fixtures::{converse, furnished, hits, pack_text};
-use crate::support::App;
+use super::fixtures::{pack_text, store_conversation};
+use crate::support::{
+    App,
+    recall::{agent_with_unrelated_memories, hits},
+};
 
 #[test]
-fn a_hit_of_a_long_memory_has_the_answering_claim_and_the_sentences_around_it() {
+fn a_passage_of_a_long_memory_is_the_answer_with_its_neighbouring_sentences() {
     let app = App::hosted();
-    let alice = furnished(&app);
+    let alice = agent_with_unrelated_memories(&app);
     let bays = |range: std::ops::Range<u32>| String::from_iter(range.map(|number| format!("Bay {number} is full. ")));
     alice.store(&format!("# Annex\n\n{}The forklift is charged at night. {}", bays(0..50), bays(50..99)));
     let hit = &hits(&alice, "When is the forklift charged?")[0];
@@ -19,18 +22,19 @@ fn a_hit_of_a_long_memory_has_the_answering_claim_and_the_sentences_around_it() 
 #[test]
 fn a_turn_comes_with_the_question_that_it_answers() {
     let app = App::hosted();
-    let alice = furnished(&app);
-    converse([&alice; 2], ["org"; 2]);
+    let alice = agent_with_unrelated_memories(&app);
+    store_conversation([&alice; 2], ["org"; 2]);
     let exchange = "Dana: … Which kiln did you repair?\nOmar: The old salt one, after the flue cracked.";
     assert_eq!(hits(&alice, "cracked flue")[0]["passage"], exchange);
-    assert!(pack_text(&alice, "cracked flue", 70).contains(&json!(exchange).to_string()));
+    let pack = pack_text(&alice, "cracked flue", 70);
+    assert!(pack.contains(&json!(exchange).to_string()), "{pack}");
 }
 
 #[test]
 fn a_question_that_the_reader_may_not_see_is_in_no_passage() {
     let app = App::hosted();
-    let [alice, bob, _] = app.cast();
-    converse([&alice, &bob], ["private", "org"]);
+    let [alice, bob, _] = app.alice_bob_and_eve();
+    store_conversation([&alice, &bob], ["private", "org"]);
     assert!(pack_text(&alice, "cracked flue", 200).contains("kiln"));
     assert!(!format!("{}{}", hits(&bob, "cracked flue"), bob.pack("cracked flue", 200)).contains("kiln"));
 }
@@ -38,7 +42,7 @@ fn a_question_that_the_reader_may_not_see_is_in_no_passage() {
 #[test]
 fn a_superseded_sentence_is_in_no_other_claims_passage() {
     let app = App::hosted();
-    let alice = furnished(&app);
+    let alice = agent_with_unrelated_memories(&app);
     alice.store_with(
         "Heron went live on Monday. The Heron timeout is 15 seconds.",
         json!({ "occurred_at": "2024-01-10" }),

@@ -2,13 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::fixtures::furnished;
-use crate::support::App;
+use crate::support::{App, recall::agent_with_unrelated_memories};
 
 #[test]
 fn min_score_keeps_the_hits_that_reach_it() {
     let app = App::hosted();
-    let alice = furnished(&app);
+    let alice = agent_with_unrelated_memories(&app);
     let answer = alice.store("The salt kiln is fired on Fridays.");
     let other = alice.store("Salt is kept in the cellar.");
     let found = |least: f64| alice.recall_with("When is the salt kiln fired?", json!({ "min_score": least }));
@@ -19,9 +18,9 @@ fn min_score_keeps_the_hits_that_reach_it() {
 }
 
 #[test]
-fn an_explanation_shows_shares_that_add_up_to_the_order() {
+fn an_explanations_score_parts_add_up_to_the_ranking() {
     let app = App::hosted();
-    let alice = furnished(&app);
+    let alice = agent_with_unrelated_memories(&app);
     alice.store_all(
         ["The salt kiln is fired on Fridays.", "The kiln is old.", "Salt is cheap at the harbour."].map(String::from),
         &json!({}),
@@ -31,5 +30,6 @@ fn an_explanation_shows_shares_that_add_up_to_the_order() {
         time_bonus form_score update_bonus";
     let total = |decision: &Value| shares.split(' ').map(|it| decision["score_breakdown"][it].as_f64().unwrap()).sum();
     let totals: Vec<f64> = explained["decisions"].as_array().unwrap().iter().map(total).collect();
-    assert!(totals.len() == 3 && totals.is_sorted_by(|a, b| a > b), "{totals:?}");
+    assert_eq!(totals.len(), 3, "{totals:?}");
+    assert!(totals.is_sorted_by(|a, b| a > b), "{totals:?}");
 }

@@ -25,14 +25,14 @@ fn session_path(recorded: &Value) -> String {
 }
 
 #[test]
-fn of_a_lineages_checkpoints_only_the_latest_keeps_its_state() {
+fn only_the_latest_checkpoint_of_a_lineage_keeps_its_state() {
     let app = App::hosted();
     lineage(&app.agent("alice", "acme"), 4);
     assert_eq!(app.sql().run("select count(*) from checkpoints where state <> ''"), ["1"]);
 }
 
 #[test]
-fn a_checkpoint_that_gave_up_its_state_reads_as_it_did() {
+fn a_checkpoint_without_stored_state_reads_as_before() {
     let app = App::hosted();
     let alice = app.agent("alice", "acme");
     for recorded in lineage(&alice, 4) {
@@ -43,7 +43,7 @@ fn a_checkpoint_that_gave_up_its_state_reads_as_it_did() {
 }
 
 #[test]
-fn a_checkpoint_that_gave_up_its_state_reads_the_same_where_its_org_moves() {
+fn a_checkpoint_without_stored_state_reads_the_same_after_an_export() {
     let [old, new] = [(); 2].map(|()| App::hosted());
     let alice = old.agent("alice", "acme");
     let owner = old.person("owner", "acme");

@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 
 use super::fixtures::Session;
-use crate::support::{App, each, eventually};
+use crate::support::{App, each, eventually, servers::Valkey, tools::free_port};
 
 #[test]
-fn what_waited_in_a_spool_goes_with_its_deleted_session() {
+fn spooled_events_of_a_deleted_session_are_dropped() {
     let app = App::hosted();
     let alice = app.agent("alice", "acme");
     let spooled = |content: &str| {
@@ -57,7 +57,31 @@ fn a_capture_that_races_its_sessions_deletion_leaves_no_memory_of_it() {
 }
 
 #[test]
-fn idle_sessions_go_only_with_a_retention_period() {
+fn deleting_a_session_removes_its_text_from_its_forks_and_the_cache() {
+    let server = Valkey::start(free_port());
+    let app = App::with(&[("CG_REDIS_URL", &server.url)]);
+    let node = app.second_node(&[("CG_REDIS_URL", &server.url)]);
+    let alice = app.agent("alice", "acme");
+    let parent = Session::start(&alice);
+    parent.decide("Hire Casimir");
+    eventually("the cache holds the decision", || {
+        parent.at(&node).fork().decide("Try a queue");
+        server.contents().contains("Casimir").then_some(())
+    });
+    let child = parent.fork();
+    child.decide("Keep the queue");
+    let grandchild = child.at(&node).fork();
+    assert_eq!(grandchild.decide("Ship")["decisions"].as_array().unwrap().len(), 3);
+    assert_eq!(alice.delete(&parent.path).status, 204);
+    assert_eq!(grandchild.get("resume")["delta_pack"]["decisions"], json!(["Keep the queue", "Ship"]));
+    assert_eq!(grandchild.decide("Rest")["decisions"], json!(["Keep the queue", "Ship", "Rest"]));
+    assert_eq!(alice.get(&parent.path).status, 404);
+    assert_eq!(app.sql().tables_holding("Casimir"), [""; 0]);
+    assert!(!server.contents().contains("Casimir"));
+}
+
+#[test]
+fn idle_sessions_are_deleted_only_with_a_retention_period() {
     let mut app = App::hosted();
     let alice = app.agent("alice", "acme");
     let old = Session::start(&alice);

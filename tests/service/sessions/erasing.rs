@@ -12,7 +12,7 @@ use crate::support::{
 };
 
 #[test]
-fn erased_text_is_nowhere_and_the_old_commitments_verify() {
+fn an_erasure_removes_text_everywhere_without_breaking_old_commitments() {
     let redis = Valkey::start(free_port());
     let app = App::with(&[("CG_REDIS_URL", &redis.url)]);
     let alice = app.agent("alice", "acme");
@@ -40,15 +40,17 @@ fn erased_text_is_nowhere_and_the_old_commitments_verify() {
         [400, 400, 422]
     );
     let erased = erase(json!({ "containing": "Zorblat" })).ok();
-    assert_eq!((&erased["sequences"], &erased["deleted_memories"]), (&json!([2, 3]), &json!(2)));
-    assert_eq!((app.sql().tables_holding("zorblat"), alice.recall("zorblat")), (vec![], vec![]));
+    assert_eq!(erased["sequences"], json!([2, 3]));
+    assert_eq!(erased["deleted_memories"], 2);
+    assert_eq!(app.sql().tables_holding("zorblat"), [""; 0]);
+    assert_eq!(alice.recall("zorblat"), [""; 0]);
     assert!(!redis.contents().to_lowercase().contains("zorblat"));
     for session in [&path, &fork, &grandchild] {
         let tails = ["resume", "events", "checkpoints", "diff", "export", "export?format=ttl", "export?format=jsonld"];
         let said = tails.map(|tail| alice.get(&format!("{session}/{tail}")).text).concat();
-        assert!(
-            !said.to_lowercase().contains("zorblat") && said.contains("Keep the lanterns") && said.contains("Sweep")
-        );
+        assert!(!said.to_lowercase().contains("zorblat"));
+        assert!(said.contains("Keep the lanterns"));
+        assert!(said.contains("Sweep"));
         assert_eq!(alice.get(&format!("{session}/verify")).ok()["valid"], true);
     }
     assert_eq!(alice.get(&format!("/v1/agents/{}/capabilities", alice.id)).ok()["publications"], json!([]));
@@ -61,7 +63,9 @@ fn erased_text_is_nowhere_and_the_old_commitments_verify() {
         fs::write(home.path("it.json"), alice.get(&format!("{path}/export?bodies={bodies}")).text).unwrap();
         let (code, report) =
             verify(&home, &[home.path("it.json").to_str().unwrap(), "--checkpoint", before.as_str().unwrap()]);
-        assert_eq!((code, &report["erased"], &report["withheld"]), (0, &json!(2), &json!(withheld)));
+        assert_eq!(code, 0);
+        assert_eq!(report["erased"], 2);
+        assert_eq!(report["withheld"], json!(withheld));
     }
     assert_eq!(erase(json!({ "all": true })).ok()["sequences"], json!([1, 4, 5]));
     assert_eq!(app.sql().tables_holding("lanterns"), [""; 0]);
@@ -73,7 +77,7 @@ fn erased_text_is_nowhere_and_the_old_commitments_verify() {
 }
 
 #[test]
-fn an_erasure_that_fails_leaves_nothing_in_the_cache_for_the_next() {
+fn a_failed_erasure_leaves_no_stale_state_in_the_cache() {
     let valkey = Valkey::start(free_port());
     let mut app = App::with(&[("CG_REDIS_URL", &valkey.url)]);
     let alice = app.agent("alice", "acme");
@@ -88,6 +92,7 @@ fn an_erasure_that_fails_leaves_nothing_in_the_cache_for_the_next() {
     app.sql().run("alter table audit drop constraint broken");
     assert_eq!(erase(2), 200);
     let resumed = alice.get(&format!("{path}/resume")).text;
-    assert!(resumed.contains("quince") && !resumed.contains("zeppelin"), "{resumed}");
+    assert!(resumed.contains("quince"), "{resumed}");
+    assert!(!resumed.contains("zeppelin"), "{resumed}");
     app.restart(&[]);
 }

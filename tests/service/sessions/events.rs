@@ -8,7 +8,7 @@ use super::fixtures::Session;
 use crate::support::{App, each, send};
 
 #[test]
-fn two_nodes_leave_one_chain_that_the_published_key_has_signed() {
+fn two_nodes_write_one_signed_hash_chain() {
     use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD as BASE64};
     let app = App::with(&[("CG_SECRET_KEY", "one-secret-that-both-nodes-share")]);
     let node = app.second_node(&[("CG_SECRET_KEY", "one-secret-that-both-nodes-share")]);
@@ -26,7 +26,8 @@ fn two_nodes_leave_one_chain_that_the_published_key_has_signed() {
     for event in session.get("events").as_array().unwrap() {
         let salt = BASE64.decode(event["salt"].as_str().unwrap()).unwrap();
         assert_eq!(event["body_hash"], json!(Hash::of_body(&salt, &canonical(&pick(event, "content metadata data")))));
-        assert_eq!((&event["prev_event_hash"], &event["sequence"]), (&json!(head.hash), &json!(head.count + 1)));
+        assert_eq!(event["prev_event_hash"], json!(head.hash));
+        assert_eq!(event["sequence"], json!(head.count + 1));
         let mut header = pick(
             event,
             "session_id event_id sequence agent_id event_type status privacy policy_hash body_hash prev_event_hash",
@@ -36,7 +37,8 @@ fn two_nodes_leave_one_chain_that_the_published_key_has_signed() {
         head.push(Hash::of_event(&canonical(&header)));
         roots.push(json!(head.merkle_root()));
     }
-    assert_eq!((head.count, session.get("doctor")["unresolved_task_count"].as_u64()), (30, Some(30)));
+    assert_eq!(head.count, 30);
+    assert_eq!(session.get("doctor")["unresolved_task_count"].as_u64(), Some(30));
 
     let keys = send(node.request(Method::GET, "/.well-known/contextgraph-keys")).ok();
     let [key] = each(&keys["keys"], "/public_key").try_into().unwrap();
@@ -50,10 +52,8 @@ fn two_nodes_leave_one_chain_that_the_published_key_has_signed() {
             &signature.as_slice().try_into().unwrap(),
         )
         .unwrap();
-        assert_eq!(
-            (&commitment["merkle_root"], &commitment["prev_checkpoint_hash"]),
-            (&roots[commitment["event_count"].as_u64().unwrap() as usize - 1], &previous)
-        );
+        assert_eq!(commitment["merkle_root"], roots[commitment["event_count"].as_u64().unwrap() as usize - 1]);
+        assert_eq!(commitment["prev_checkpoint_hash"], previous);
         previous = checkpoint["checkpoint_hash"].clone();
     }
     assert_eq!(session.agent.all_pages(&format!("{}/checkpoints?limit=4", session.path), "/reason"), ["reactive"; 6]);
@@ -61,11 +61,10 @@ fn two_nodes_leave_one_chain_that_the_published_key_has_signed() {
 }
 
 #[test]
-fn a_bad_event_is_refused_and_a_session_is_its_owners_alone() {
+fn a_bad_event_is_refused() {
     let app = App::hosted();
-    let [alice, bob, _] = app.cast();
+    let [alice, ..] = app.alice_bob_and_eve();
     let session = Session::start(&alice);
-    let other = Session::start(&bob);
     for (body, expected) in [
         (json!({ "event_type": "a/b" }), "422 invalid_value: `event_type` must be up to 64 of"),
         (json!({ "event_type": "Session End" }), "400 broken_rule: `event_type` is one that only the service writes"),
@@ -79,6 +78,14 @@ fn a_bad_event_is_refused_and_a_session_is_its_owners_alone() {
         assert!(alice.post(&format!("{}/events", session.path), body).problem().starts_with(expected), "{expected}");
     }
     assert_eq!(session.get("events"), json!([]));
+}
+
+#[test]
+fn a_session_is_private_to_its_owner() {
+    let app = App::hosted();
+    let [alice, bob, _] = app.alice_bob_and_eve();
+    let session = Session::start(&alice);
+    let other = Session::start(&bob);
     let checkpoint = session.decide("Private")["checkpoint_id"].as_str().unwrap().to_owned();
     other.decide("Mine");
     assert_eq!(bob.delete(&session.path).status, 404);

@@ -35,8 +35,8 @@ impl Project {
         self.alice.recall("Brandvold").remove(0)
     }
 
-    fn erase(&self, session: &str, wish: Value) -> Value {
-        self.alice.post(&format!("/v1/sessions/{session}/erase"), wish).ok()
+    fn erase(&self, session: &str, params: Value) -> Value {
+        self.alice.post(&format!("/v1/sessions/{session}/erase"), params).ok()
     }
 
     fn local_files(&self) -> String {
@@ -45,7 +45,7 @@ impl Project {
 }
 
 #[test]
-fn forgetting_a_kept_memory_takes_its_text_from_every_table_and_file() {
+fn forgetting_a_captured_decision_removes_its_text_everywhere() {
     let app = App::hosted();
     let project = Project::new(&app);
     project.alice.post(&format!("/v1/sessions/{}/fork", project.first), json!({ "title": "Dismiss Brandvold" })).ok();
@@ -55,7 +55,7 @@ fn forgetting_a_kept_memory_takes_its_text_from_every_table_and_file() {
 }
 
 #[test]
-fn the_prompts_other_decisions_stay() {
+fn forgetting_a_decision_keeps_the_prompts_other_decisions() {
     let app = App::hosted();
     let project = Project::new(&app);
     project.home.cg(&["forget", &project.memory()]);
@@ -73,7 +73,7 @@ fn an_erasure_works_from_a_later_session() {
 }
 
 #[test]
-fn erasing_a_prompt_or_a_decision_by_its_number_takes_the_other() {
+fn erasing_a_prompt_or_its_decision_by_sequence_erases_both() {
     for number in [1, 2] {
         let app = App::hosted();
         let project = Project::new(&app);
@@ -83,7 +83,7 @@ fn erasing_a_prompt_or_a_decision_by_its_number_takes_the_other() {
 }
 
 #[test]
-fn the_next_session_still_starts_from_the_one_last_worked_in() {
+fn the_next_session_resumes_the_latest_one_after_a_forget() {
     let app = App::hosted();
     let project = Project::new(&app);
     project.alice.delete(&format!("/v1/memories/{}", project.memory())).ok();
@@ -125,15 +125,13 @@ fn a_local_service_drops_the_copies_at_once() {
 }
 
 #[test]
-fn a_dry_run_shows_what_would_go_and_erases_nothing() {
+fn a_dry_run_only_shows_what_would_be_erased() {
     let app = App::hosted();
     let project = Project::new(&app);
     let shown =
         project.home.cg(&["session", "erase", "--session", &project.second, "--containing", "Brandvold", "--dry-run"]);
-    assert!(
-        shown.starts_with("Plan the quarter.") && shown.ends_with("Would erase 2 events in 1 session, 1 memory.\n"),
-        "{shown}"
-    );
+    assert!(shown.starts_with("Plan the quarter."), "{shown}");
+    assert!(shown.ends_with("Would erase 2 events in 1 session, 1 memory.\n"), "{shown}");
     assert!(project.home.restored(&project.shop, "two").contains("Brandvold"));
 }
 
@@ -164,7 +162,7 @@ fn a_transcript_does_not_bring_back_a_deleted_sessions_prompt() {
 }
 
 #[test]
-fn a_forget_counts_the_events_that_go_with_a_memory() {
+fn a_forget_counts_the_events_that_it_erases() {
     let app = App::hosted();
     let project = Project::new(&app);
     let forget = |dry_run| json!({ "source_uri": format!("session:{}", project.first), "dry_run": dry_run });

@@ -11,7 +11,7 @@ use crate::support::{
 };
 
 #[test]
-fn a_public_graph_holds_no_marker_and_follows_the_policy_and_the_profile() {
+fn a_published_graph_shows_only_what_the_policy_allows_to_the_profiles_audience() {
     let received = Arc::new(Mutex::new(Vec::new()));
     let inbox = Arc::clone(&received);
     let target = stub::serve(move |_, body| {
@@ -43,7 +43,8 @@ fn a_public_graph_holds_no_marker_and_follows_the_policy_and_the_profile() {
     set_policy(&alice, &policy).ok();
     let shows = |level: &str| {
         let reply = publish(json!({ "level": level }));
-        assert!(!reply.text.contains("marker") && verify_text(&reply.text)["valid"] == true, "{}", reply.text);
+        assert!(!reply.text.contains("marker"), "{}", reply.text);
+        assert_eq!(verify_text(&reply.text)["valid"], true, "{}", reply.text);
         ["checkpoint", "claims", "metrics"].map(|part| reply.ok()["graph"].get(part).is_some())
     };
     assert_eq!(["commitment", "claims", "full"].map(shows), [[true, false, false], [true, true, false], [true; 3]]);

@@ -6,12 +6,20 @@ use super::fixtures::Session;
 use crate::support::{App, eventually, servers::Valkey, tools};
 
 #[test]
-fn resume_has_the_events_after_the_checkpoint_and_unreadable_state_is_folded_again() {
-    let mut app = App::hosted();
+fn resume_includes_the_events_after_the_checkpoint() {
+    let app = App::hosted();
     let parent = Session::start(&app.agent("alice", "acme"));
     parent.decide("One");
     parent.post("events", json!({ "event_type": "decision", "content": "Two" }));
     assert_eq!(parent.get("resume")["delta_pack"]["decisions"], json!(["One", "Two"]));
+}
+
+#[test]
+fn unreadable_checkpoint_state_is_rebuilt_from_the_events() {
+    let mut app = App::hosted();
+    let parent = Session::start(&app.agent("alice", "acme"));
+    parent.decide("One");
+    parent.post("events", json!({ "event_type": "decision", "content": "Two" }));
     let child = parent.fork();
     child.decide("Three");
     let grandchild = child.fork();
@@ -25,7 +33,7 @@ fn resume_has_the_events_after_the_checkpoint_and_unreadable_state_is_folded_aga
 }
 
 #[test]
-fn redis_changes_no_answer_and_a_deletion_clears_it_and_every_fork() {
+fn the_redis_cache_changes_no_answer() {
     let port = tools::free_port();
     let start = || Valkey::start(port);
     let url = format!("redis://127.0.0.1:{port}");
@@ -53,24 +61,4 @@ fn redis_changes_no_answer_and_a_deletion_clears_it_and_every_fork() {
     eventually("the cache is used again", || {
         (forked() == expected && server.contents().contains("Casimir")).then_some(())
     });
-
-    let mut listener = redis();
-    let mut hints = listener.as_pubsub();
-    hints.psubscribe("cg:*:changes").unwrap();
-    hints.set_read_timeout(Some(std::time::Duration::from_millis(500))).unwrap();
-    let hint: String = eventually("a hint comes", || {
-        alice.store("A note.");
-        hints.get_message().ok()?.get_payload().ok()
-    });
-    assert!(hint.ends_with(" acme"));
-
-    let child = parent.fork();
-    child.decide("Keep the queue");
-    let grandchild = child.at(&node).fork();
-    assert_eq!(grandchild.decide("Ship")["decisions"].as_array().unwrap().len(), 3);
-    assert_eq!(alice.delete(&parent.path).status, 204);
-    assert_eq!(grandchild.get("resume")["delta_pack"]["decisions"], json!(["Keep the queue", "Ship"]));
-    assert_eq!(grandchild.decide("Rest")["decisions"], json!(["Keep the queue", "Ship", "Rest"]));
-    assert_eq!((alice.get(&parent.path).status, app.sql().tables_holding("Casimir")), (404, vec![]));
-    assert!(!server.contents().contains("Casimir"));
 }

@@ -1,12 +1,16 @@
 //! Exported sessions, their verification and their proofs.
 
-use std::{fs, sync::Mutex};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    sync::Mutex,
+};
 
 use reqwest::Method;
 use serde_json::{Value, json};
 
 use crate::support::{
-    App, Home, Ran, eventually,
+    App, Finished, Home, eventually,
     sessions::{session_of, verify, verify_text},
     tools::python_client,
 };
@@ -17,8 +21,16 @@ fn note(content: &str) -> Value {
     json!({ "event_type": "note", "content": content })
 }
 
+/// Records a session of three notes and exports it. Returns the folder.
+fn export_new_session(home: &Home, work: &Path) -> PathBuf {
+    let id = home.json(&["session", "start"])["session_id"].take();
+    ["a", "b", "c"].iter().for_each(|text| drop(home.cg(&["session", "event", "note", text])));
+    assert_eq!(home.run_in(work, &["session", "export"], b"").code, 0);
+    work.join(".contextgraph/sessions").join(id.as_str().unwrap())
+}
+
 #[test]
-fn a_session_goes_from_the_command_line_to_files_that_other_programs_check() {
+fn an_exported_session_is_verified_by_other_programs() {
     let home = Home::with_database(&[]);
     let work = home.repository("work");
     let cg = |args: &[&str]| {
@@ -48,12 +60,10 @@ fn a_session_goes_from_the_command_line_to_files_that_other_programs_check() {
         assert!(summary.contains(said), "{summary}");
     }
     cg(&["session", "publish", "-o", "submission.json"]);
-    assert!(
-        cg(&["capabilities"]).contains("0.90  cg:CanFixTests")
-            && cg(&["session", "verify"]).starts_with("Valid: 7 events")
-    );
+    assert!(cg(&["capabilities"]).contains("0.90  cg:CanFixTests"));
+    assert!(cg(&["session", "verify"]).starts_with("Valid: 7 events"));
 
-    let checked = Ran::of(python_client("verify_bundle.py"), cg(&["session", "export", "-o", "-"]).as_bytes());
+    let checked = Finished::of(python_client("verify_bundle.py"), cg(&["session", "export", "-o", "-"]).as_bytes());
     assert_eq!(checked.out, "7\n", "{}", checked.err);
     cg(&["session", "export"]);
     let folder = work.join(".contextgraph/sessions").join(id.as_str().unwrap());
@@ -63,9 +73,10 @@ fn a_session_goes_from_the_command_line_to_files_that_other_programs_check() {
         reader.arg(work.join(format!("s.{format}")));
     }
     reader.arg(folder.join("graph.public.jsonld"));
-    let read = Ran::of(reader, b"");
+    let read = Finished::of(reader, b"");
     let read: Value = serde_json::from_str(&read.out).unwrap_or_else(|_| panic!("{}", read.err));
-    assert_eq!((&read["counts"], &read["contents"]), (&json!([8, 1, 6, 1]), &json!([AWKWARD])));
+    assert_eq!(read["counts"], json!([8, 1, 6, 1]));
+    assert_eq!(read["contents"], json!([AWKWARD]));
     assert!(read["public_agents"][0].as_str().unwrap().starts_with("urn:contextgraph:id:agt_"));
 
     cg(&["session", "export", "--no-bodies", "-o", "bare.json"]);
@@ -77,7 +88,8 @@ fn a_session_goes_from_the_command_line_to_files_that_other_programs_check() {
         let report = json!({ "valid": true, "trusted_key": true, "ended": true, "event_count": 7, "erased": 0, "withheld": withheld, "errors": [] });
         assert_eq!(verify(&home, &[path.to_str().unwrap(), "--key", key]), (0, report));
         let (code, report) = verify(&home, &[path.to_str().unwrap(), "--key", other]);
-        assert_eq!((code, &report["errors"][0]["code"]), (1, &json!("bad_signature")));
+        assert_eq!(code, 1);
+        assert_eq!(report["errors"][0]["code"], "bad_signature");
     }
     assert!(!fs::read_to_string(work.join("bare.json")).unwrap().contains("git status"));
     let raised = fs::read_to_string(work.join("submission.json")).unwrap().replace("0.75", "1");
@@ -88,17 +100,11 @@ fn a_session_goes_from_the_command_line_to_files_that_other_programs_check() {
 }
 
 #[test]
-fn a_damaged_folder_fails_with_a_code_and_its_place_and_unpacking_follows_no_link() {
+fn a_damaged_export_fails_with_the_code_of_its_first_bad_event() {
     let home = Home::with_database(&[]);
     let work = home.repository("work");
-    let export = || {
-        let id = home.json(&["session", "start"])["session_id"].take();
-        ["a", "b", "c"].iter().for_each(|text| drop(home.cg(&["session", "event", "note", text])));
-        assert_eq!(home.run_in(&work, &["session", "export"], b"").code, 0);
-        work.join(".contextgraph/sessions").join(id.as_str().unwrap())
-    };
-    let other = export();
-    let folder = export();
+    let other = export_new_session(&home, &work);
+    let folder = export_new_session(&home, &work);
     let read = |name: &str| fs::read_to_string(folder.join(name)).unwrap();
     let events = read("events.jsonl");
     let foreign = |name| fs::read_to_string(other.join(name)).unwrap();
@@ -130,25 +136,48 @@ fn a_damaged_folder_fails_with_a_code_and_its_place_and_unpacking_follows_no_lin
         let whole = read(name);
         fs::write(folder.join(name), text).unwrap();
         let (code, report) = verify(&home, &[folder.to_str().unwrap()]);
-        assert_eq!((code, &report["errors"][0]), (i32::from(!expected.is_null()), &expected));
+        assert_eq!(code, i32::from(!expected.is_null()));
+        assert_eq!(report["errors"][0], expected);
         fs::write(folder.join(name), whole).unwrap();
     }
     let cut = verify_text(&format!("{{\"events\": [{},{}", lines[0], lines[1].split_at(50).0));
     assert_eq!(cut["errors"], json!([{ "code": "hash_mismatch", "sequence": 2 }]));
+}
 
+#[test]
+fn exporting_follows_no_symbolic_link() {
+    let home = Home::with_database(&[]);
+    let work = home.repository("work");
+    let other = export_new_session(&home, &work);
+    let folder = export_new_session(&home, &work);
+    let read = |name: &str| fs::read_to_string(folder.join(name)).unwrap();
+    let events = read("events.jsonl");
     let outside = home.path("outside");
     fs::write(&outside, "mine").unwrap();
     fs::remove_file(folder.join("events.jsonl")).unwrap();
     std::os::unix::fs::symlink(&outside, folder.join("events.jsonl")).unwrap();
     assert_eq!(home.run_in(&work, &["session", "export"], b"").code, 0);
-    assert_eq!((fs::read_to_string(outside).unwrap(), read("events.jsonl")), ("mine".into(), events));
+    assert_eq!(fs::read_to_string(outside).unwrap(), "mine");
+    assert_eq!(read("events.jsonl"), events);
     fs::remove_dir_all(&folder).unwrap();
     std::os::unix::fs::symlink(&other, &folder).unwrap();
     assert!(home.run_in(&work, &["session", "export"], b"").err.contains("is a link"));
 }
 
 #[test]
-fn a_language_is_no_tool_and_an_erasure_cannot_be_hidden() {
+fn a_language_that_is_also_run_as_a_program_verifies() {
+    let app = App::hosted();
+    let alice = app.agent("alice", "acme");
+    let write = json!({ "event_type": "file_write", "data": { "path": "a.lua" } });
+    let run = json!({ "event_type": "shell_command", "status": "succeeded", "data": { "command": "lua a.lua", "exit_code": 0 } });
+    let path = session_of(&alice, &[note("a"), write, run]);
+    alice.post(&format!("{path}/erase"), json!({ "sequences": [1] })).ok();
+    let bundle = alice.get(&format!("{path}/export")).ok();
+    assert_eq!(verify_text(&bundle.to_string())["errors"], json!([]));
+}
+
+#[test]
+fn a_bundle_with_a_doubled_field_or_a_hidden_erasure_is_invalid() {
     let app = App::hosted();
     let alice = app.agent("alice", "acme");
     let write = json!({ "event_type": "file_write", "data": { "path": "a.lua" } });
@@ -156,7 +185,6 @@ fn a_language_is_no_tool_and_an_erasure_cannot_be_hidden() {
     let path = session_of(&alice, &[note("a"), write, run]);
     alice.post(&format!("{path}/erase"), json!({ "sequences": [1] })).ok();
     let mut bundle = alice.get(&format!("{path}/export")).ok();
-    assert_eq!(verify_text(&bundle.to_string())["errors"], json!([]));
     assert_eq!(verify_text(&bundle.to_string().replacen("\"ended\"", "\"ended\":true,\"ended\"", 1))["valid"], false);
     bundle["events"][3].as_object_mut().unwrap().remove("body");
     assert_eq!(verify_text(&bundle.to_string())["errors"], json!([{ "code": "body_mismatch", "sequence": 4 }]));
@@ -164,11 +192,11 @@ fn a_language_is_no_tool_and_an_erasure_cannot_be_hidden() {
 
 #[test]
 fn proofs_lead_to_the_signed_root() {
-    use sha2::{Digest, Sha256};
     let app = App::hosted();
     let alice = app.agent("alice", "acme");
     let path = session_of(&alice, &["a", "b", "c"].map(note));
     let signed = alice.post(&format!("{path}/end"), json!({})).ok()["checkpoint"].take();
+    use sha2::{Digest, Sha256};
     let proof = |query: &str| alice.get(&format!("{path}/proof?{query}"));
     let bytes = |hash: &Value| hex::decode(hash.as_str().unwrap().trim_start_matches("sha256:")).unwrap();
     let node = |left: &[u8], right: &[u8]| Sha256::digest([&[1], left, right].concat()).to_vec();
@@ -183,7 +211,14 @@ fn proofs_lead_to_the_signed_root() {
         ["sequence=5", "sequence=0", "from=3&to=2", "to=1"].map(|query| proof(query).status),
         [422, 422, 422, 400]
     );
+}
 
+#[test]
+fn a_body_changed_in_the_database_fails_verification() {
+    let app = App::hosted();
+    let alice = app.agent("alice", "acme");
+    let path = session_of(&alice, &["a", "b", "c"].map(note));
+    alice.post(&format!("{path}/end"), json!({})).ok()["checkpoint"].take();
     app.sql().run("update session_event_bodies set body = convert_to(replace(convert_from(body, 'UTF8'), '\"b\"', '\"x\"'), 'UTF8')");
     assert_eq!(
         alice.get(&format!("{path}/verify")).ok()["errors"],

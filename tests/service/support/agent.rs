@@ -69,15 +69,15 @@ impl Agent {
 
     /// The same agent with a token for its key.
     #[track_caller]
-    pub fn token(&self, wish: Value) -> Self {
-        Self::with_token(&self.url, &self.post("/v1/auth/token", wish).ok())
+    pub fn token(&self, params: Value) -> Self {
+        Self::with_token(&self.url, &self.post("/v1/auth/token", params).ok())
     }
 
     /// The same agent with a new key.
     #[track_caller]
-    pub fn with_key(&self, mut wish: Value) -> Self {
-        wish["name"] = wish.get("name").cloned().unwrap_or("another".into());
-        Self { key: self.post("/v1/keys", wish).ok()["api_key"].as_str().unwrap().into(), ..self.clone() }
+    pub fn with_key(&self, mut params: Value) -> Self {
+        params["name"] = params.get("name").cloned().unwrap_or("another".into());
+        Self { key: self.post("/v1/keys", params).ok()["api_key"].as_str().unwrap().into(), ..self.clone() }
     }
 
     pub fn key_path(&self) -> String {
@@ -93,7 +93,7 @@ impl Agent {
         reply["result"]["content"][0]["text"].as_str().unwrap().into()
     }
 
-    /// Whether it is let in.
+    /// The status of a request that needs only a valid key.
     pub fn status(&self) -> u16 {
         self.get("/v1/agents/me").status
     }

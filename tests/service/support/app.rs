@@ -25,7 +25,7 @@ pub struct Home {
 
 /// A finished command.
 #[derive(Debug)]
-pub struct Ran {
+pub struct Finished {
     pub code: i32,
     pub out: String,
     pub err: String,
@@ -77,6 +77,12 @@ impl Home {
         self.scratch.path().join(name)
     }
 
+    /// Writes a file, with the folders above it.
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), content).unwrap();
+    }
+
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_cg"));
         for (name, _) in std::env::vars().filter(|(name, _)| {
@@ -88,8 +94,8 @@ impl Home {
         command
     }
 
-    pub fn run(&self, args: &[&str]) -> Ran {
-        Ran::of(self.command(args), b"")
+    pub fn run(&self, args: &[&str]) -> Finished {
+        Finished::of(self.command(args), b"")
     }
 
     /// What a command that must succeed prints.
@@ -115,7 +121,7 @@ impl Drop for Home {
     }
 }
 
-impl Ran {
+impl Finished {
     pub fn of(mut command: Command, input: &[u8]) -> Self {
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         let _it_may_not_read = child.stdin.take().unwrap().write_all(input);
@@ -243,6 +249,12 @@ impl App {
         agent::send(self.request(method, &format!("/v1/admin/{path}")).header("X-Admin-Key", ADMIN_KEY).json(&body))
     }
 
+    /// Imports an org's export as the operator. `query` is empty, or starts with `?`.
+    pub fn import_org(&self, export: impl Into<Vec<u8>>, query: &str) -> Reply {
+        let request = self.request(Method::POST, &format!("/v1/admin/import{query}"));
+        agent::send(request.header("X-Admin-Key", ADMIN_KEY).body(export.into()))
+    }
+
     /// An agent's command line, on a machine of its own.
     pub fn shell(&self, agent: &Agent) -> Home {
         Home::new(&[("CG_SERVER_URL", &self.url), ("CG_AGENT_KEY", &agent.key)])
@@ -265,7 +277,7 @@ impl App {
     }
 
     /// Alice, her teammate Bob, and Eve of another org.
-    pub fn cast(&self) -> [Agent; 3] {
+    pub fn alice_bob_and_eve(&self) -> [Agent; 3] {
         [self.agent("alice", "acme"), self.agent("bob", "acme"), self.agent("eve", "rival")]
     }
 }
@@ -280,7 +292,8 @@ impl Drop for App {
                 log.split_inclusive('\n').filter(|line| !line.contains("answered")).collect::<String>()
             );
         } else {
-            assert!(!self.log().contains("panicked") && !self.log().contains("ERROR"), "{}", self.log());
+            assert!(!self.log().contains("panicked"), "{}", self.log());
+            assert!(!self.log().contains("ERROR"), "{}", self.log());
         }
     }
 }

@@ -43,33 +43,35 @@ impl Chain {
         .map(|(name, setting)| (name, self.get(setting)))
     }
 
-    /// A service on this chain, with `App::cast`. Their org `acme` can be paid.
-    pub fn market(&self, env: &[(&str, &str)]) -> (App, [Agent; 3]) {
+    /// A service on this chain, with `App::alice_bob_and_eve`. Their org `acme` can be paid.
+    pub fn service_with_payments(&self, env: &[(&str, &str)]) -> (App, [Agent; 3]) {
         let app = App::with(&[&self.env(), env].concat());
-        let cast = app.cast();
+        let alice_bob_and_eve = app.alice_bob_and_eve();
         app.admin(Method::PATCH, "orgs/acme/payments", json!({ "payout_address": PAYEE })).ok();
-        (app, cast)
+        (app, alice_bob_and_eve)
     }
 
-    pub fn order(&self, what: &str, body: impl Into<Value>) -> Value {
+    /// Calls a test route of `chain.mjs`, to read the chain's state, to sign, or to set a fault.
+    pub fn control(&self, what: &str, body: impl Into<Value>) -> Value {
         send(http().post(format!("{}/test/{what}", self.get("url"))).json(&body.into())).ok()
     }
 
+    /// The token balance of `PAYEE`.
     pub fn earned(&self) -> Value {
-        self.order("balance", PAYEE)
+        self.control("balance", PAYEE)
     }
 
     /// With the official client: `status`, `body` and `receipt`.
     pub fn fetch(&self, agent: &Agent, path: &str, body: Value) -> Value {
-        self.order("fetch", json!({ "url": format!("{}{path}", agent.url), "key": agent.key, "body": body }))
+        self.control("fetch", json!({ "url": format!("{}{path}", agent.url), "key": agent.key, "body": body }))
     }
 
-    /// A payment for the memory's quote, as `twist` leaves that.
-    pub fn sign(&self, buyer: &Agent, memory: &str, twist: impl Fn(&mut Value)) -> Value {
+    /// A payment for the memory's quote, which `tamper` may change first.
+    pub fn sign(&self, buyer: &Agent, memory: &str, tamper: impl Fn(&mut Value)) -> Value {
         let mut quote =
             x402::from_header(buyer.post(&purchase(memory), json!({})).header("PAYMENT-REQUIRED").unwrap()).unwrap();
-        twist(&mut quote);
-        self.order("sign", quote)
+        tamper(&mut quote);
+        self.control("sign", quote)
     }
 
     /// The agent's command line, with the payer's wallet.
@@ -97,9 +99,10 @@ pub fn pay(buyer: &Agent, memory: &str, payment: &Value) -> Reply {
     send(paying(buyer, memory, payment))
 }
 
-pub const GOODS: &str = "Varga Labs buys its wafers from Norland Freight in week fourteen.";
+pub const PRICED_TEXT: &str = "Varga Labs buys its wafers from Norland Freight in week fourteen.";
 
-/// Publishes `GOODS` at 0.002, and returns its id.
+/// Publishes `PRICED_TEXT` at 0.002, and returns its id.
 pub fn offer(seller: &Agent) -> String {
-    seller.store_with(GOODS, json!({ "visibility": "published", "price": 0.002, "description": "Chip lead times" }))
+    seller
+        .store_with(PRICED_TEXT, json!({ "visibility": "published", "price": 0.002, "description": "Chip lead times" }))
 }

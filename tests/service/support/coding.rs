@@ -8,12 +8,12 @@ use std::{
 
 use serde_json::{Value, json};
 
-use super::{Home, Ran};
+use super::{Finished, Home};
 
 pub fn git(folder: &Path, args: &[&str]) -> String {
     let mut command = Command::new("git");
     command.args(["-c", "user.name=test", "-c", "user.email=test@example.com"]).args(args).current_dir(folder);
-    let ran = Ran::of(command, b"");
+    let ran = Finished::of(command, b"");
     assert_eq!(ran.code, 0, "{}", ran.err);
     ran.out
 }
@@ -35,10 +35,10 @@ impl Home {
         folder
     }
 
-    pub fn run_in(&self, folder: &Path, args: &[&str], input: &[u8]) -> Ran {
+    pub fn run_in(&self, folder: &Path, args: &[&str], input: &[u8]) -> Finished {
         let mut command = self.command(args);
         command.current_dir(folder);
-        Ran::of(command, input)
+        Finished::of(command, input)
     }
 
     /// Calls the hook as Claude Code does, and returns the context that it adds.
@@ -46,7 +46,8 @@ impl Home {
     pub fn hook(&self, folder: &Path, session: &str, name: &str, mut fields: Value) -> String {
         (fields["hook_event_name"], fields["session_id"], fields["cwd"]) = (json!(name), json!(session), json!(folder));
         let ran = self.run_in(folder, &["hook"], fields.to_string().as_bytes());
-        assert_eq!((ran.code, ran.err.as_str()), (0, ""));
+        assert_eq!(ran.code, 0);
+        assert_eq!(ran.err, "");
         if ran.out.is_empty() {
             return ran.out;
         }

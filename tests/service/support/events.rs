@@ -13,7 +13,7 @@ pub struct Events {
 }
 
 impl Events {
-    /// From now on.
+    /// Opens a stream of the events from now on.
     pub fn open(agent: &Agent, channel: &str) -> Self {
         let mut events = Self::resume(agent, channel, "");
         assert_eq!(events.frame().unwrap().0, "READY");
@@ -52,7 +52,7 @@ impl Events {
         Some(format!("{name} {}", text.unwrap()))
     }
 
-    /// All up to and with the first event that ends with `last`.
+    /// The events up to and including the first one that ends with `last`.
     #[track_caller]
     pub fn through(&mut self, last: &str) -> Vec<String> {
         let mut events: Vec<String> = Vec::new();

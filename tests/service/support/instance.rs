@@ -1,4 +1,4 @@
-//! A service that federates. Its peers reach it through a tap, which keeps every byte that passes.
+//! A service that federates. Its peers reach it through a proxy, which records all traffic.
 
 use std::{
     collections::BTreeSet,
@@ -26,7 +26,7 @@ fn relay(mut from: TcpStream, mut to: TcpStream, wire: Arc<Mutex<Vec<u8>>>) {
         let mut buffer = [0; 65_536];
         let mut seen = Vec::new();
         while let Ok(count @ 1..) = from.read(&mut buffer) {
-            // With the end of the read before, so that no word is cut in two.
+            // Overlap with the previous read, so that no word is cut in two.
             seen = [&seen[seen.len().saturating_sub(64)..], &buffer[..count]].concat();
             wire.lock().unwrap().extend(&seen);
             if to.write_all(&buffer[..count]).is_err() {
@@ -59,11 +59,11 @@ impl Instance {
 
     pub fn pair() -> [Self; 2] {
         let pair = [Self::start(&[]), Self::start(&[])];
-        pair[0].befriend(&pair[1]);
+        pair[0].peer_with(&pair[1]);
         pair
     }
 
-    /// Comes back at the same address with nothing.
+    /// Starts a new, empty instance at the same address.
     pub fn lose_everything(&mut self) {
         (self.app, self.alice) = serve(&self.url, &[]);
         *self.target.lock().unwrap() = self.app.url.clone();
@@ -78,7 +78,7 @@ impl Instance {
         self.app.operator().cg(&[&["federation"], args].concat())
     }
 
-    pub fn befriend(&self, other: &Self) {
+    pub fn peer_with(&self, other: &Self) {
         self.cg(&["add", &other.url, "--yes"]);
         other.cg(&["add", &self.url, "--yes"]);
     }
@@ -103,13 +103,13 @@ impl Instance {
     }
 
     #[track_caller]
-    pub fn comes_to_hold(&self, origin: &str, texts: &[&str]) {
+    pub fn wait_for_copies(&self, origin: &str, texts: &[&str]) {
         let expected: BTreeSet<_> = texts.iter().map(|text| text.to_string()).collect();
         eventually(&format!("it holds {texts:?}"), || (self.texts_from(origin) == expected).then_some(()));
     }
 
     #[track_caller]
-    pub fn comes_to_fail(&self, url: &str, code: &str) -> Value {
+    pub fn wait_for_peer_error(&self, url: &str, code: &str) -> Value {
         eventually(&format!("the status shows {code}"), || {
             Some(self.peer(url)).filter(|it| it["last_error"]["code"] == code)
         })

@@ -1,4 +1,4 @@
-//! Plants a marked word through one way in, and removes it through one way out.
+//! Stores a unique word in one way (`WayIn`), and deletes it in another (`WayOut`).
 
 use std::fs;
 
@@ -51,7 +51,7 @@ pub struct Plant<'a> {
     pub way_out: WayOut,
     author: &'a Agent,
     home: &'a Home,
-    /// The memory that the way out goes by.
+    /// The memory whose id, scope, source or date the deletion names.
     memory: Value,
 }
 
@@ -61,7 +61,7 @@ impl<'a> Plant<'a> {
         let word: String = digest[..12].iter().map(|byte| char::from(b'a' + byte % 26)).collect();
         let name = format!("{way_in:?}-{way_out:?}").to_lowercase();
         let text = format!("We decided to hire {word} for the job.");
-        // A day of its own.
+        // A different day for each plant, so that a deletion by date takes only this one.
         let day = format!("20{:02}-01-{:02}", way_in as u8, way_out as u8 + 1);
         let fields =
             json!({ "content": text, "scope": name, "source_uri": name, "occurred_at": day, "visibility": "org" });

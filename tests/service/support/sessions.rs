@@ -11,7 +11,7 @@ pub fn set_policy(admin: &Agent, yaml: &str) -> Reply {
     send(admin.request(Method::PUT, "/v1/policy").body(yaml.to_owned()))
 }
 
-/// Returns its path.
+/// Starts a session with these events, and returns its path.
 pub fn session_of(agent: &Agent, events: &[Value]) -> String {
     let path = format!("/v1/sessions/{}", agent.post("/v1/sessions", json!({})).ok()["session_id"].as_str().unwrap());
     events.iter().for_each(|event| drop(agent.post(&format!("{path}/events"), event.clone()).ok()));

@@ -15,7 +15,7 @@ use std::{
     sync::LazyLock,
 };
 
-use super::{ADMIN_KEY, App, Home, Ran};
+use super::{ADMIN_KEY, App, Finished, Home};
 
 /// Held in memory, so that no stale copy outlives the run.
 static TEMPLATE: LazyLock<Vec<Entry>> = LazyLock::new(build);
@@ -63,7 +63,7 @@ fn build() -> Vec<Entry> {
 fn remove_identity(cluster: &Path) {
     let mut postgres = postgres_command(cluster);
     postgres.args(["--single", "-c", "exit_on_error=on", "-D"]).arg(cluster).arg("postgres");
-    let ran = Ran::of(postgres, b"truncate instance, signing_keys\n");
+    let ran = Finished::of(postgres, b"truncate instance, signing_keys\n");
     assert_eq!(ran.code, 0, "{}", ran.err);
 }
 

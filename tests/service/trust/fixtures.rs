@@ -13,6 +13,6 @@ pub fn review(agent: &Agent, claim: &str, decision: &str) -> Value {
     agent.post("/v1/claims/review", json!({ "claim_id": claim, "decision": decision, "reason": decision })).ok()
 }
 
-pub fn judged(agent: &Agent) {
+pub fn wait_for_sentinels(agent: &Agent) {
     eventually("the sentinels catch up", || (agent.get("/v1/sentinel/health").ok()["behind"] == false).then_some(()));
 }

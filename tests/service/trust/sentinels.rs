@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::fixtures::{judged, store};
+use super::fixtures::{store, wait_for_sentinels};
 use crate::support::{Agent, App, each, eventually};
 
 #[test]
@@ -19,12 +19,12 @@ fn a_memory_that_the_sentinels_keep_failing_on_is_set_aside() {
 #[test]
 fn a_verdict_is_seen_only_by_those_who_can_read_each_claim_that_it_names() {
     let app = App::hosted();
-    let [alice, bob, eve] = app.cast();
+    let [alice, bob, eve] = app.alice_bob_and_eve();
     store(&alice, "The Norland ferry is safe to board on Friday.", "private");
     let repeat = store(&alice, "The Norland ferry is safe to board on Friday.", "published");
     let hidden = store(&bob, "The Varga depot is open on Sunday.", "org");
     let against = store(&alice, "The Varga depot is not open on Sunday.", "org");
-    judged(&alice);
+    wait_for_sentinels(&alice);
     let verdicts = |agent: &Agent, claim: &str| {
         each(&agent.get(&format!("/v1/audit/verdicts?claim_id={claim}")).ok(), "/decision").join(" ")
     };
@@ -38,13 +38,8 @@ fn a_verdict_is_seen_only_by_those_who_can_read_each_claim_that_it_names() {
     assert_eq!([&alice, &bob].map(|agent| verdicts(agent, &against)), ["pass pass validate", "pass dispute validate"]);
 
     let all = each(&bob.get("/v1/audit/verdicts").ok(), "/verdict_id");
-    assert_eq!(
-        (
-            bob.all_pages("/v1/audit/verdicts?limit=2", "/verdict_id"),
-            &bob.get("/v1/sentinel/health").ok()["total_verdicts"]
-        ),
-        (all, &json!(9))
-    );
+    assert_eq!(bob.all_pages("/v1/audit/verdicts?limit=2", "/verdict_id"), all);
+    assert_eq!(bob.get("/v1/sentinel/health").ok()["total_verdicts"], 9);
     assert_eq!(
         each(&alice.get("/v1/claims").ok(), "/validation_status"),
         ["unreviewed"; 3],
@@ -53,11 +48,12 @@ fn a_verdict_is_seen_only_by_those_who_can_read_each_claim_that_it_names() {
 }
 
 #[test]
-fn the_canary_passes_leaves_nothing_and_fails_when_a_sentinel_is_broken() {
+fn the_canary_passes_only_while_the_sentinels_work() {
     let mut app = App::hosted();
     let alice = app.agent("alice", "acme");
     let canary = || eventually("it has run", || alice.get("/v1/sentinel/health").ok()["last_canary_passed"].as_bool());
-    assert!(canary() && app.sql().tables_holding("canary").is_empty());
+    assert!(canary());
+    assert!(app.sql().tables_holding("canary").is_empty());
     app.sql().run("create policy blind on claims as restrictive for select using (statement not like '%is safe%' or current_query() not like '%unnest($8%')");
     app.restart(&[]);
     assert!(!canary());

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Agent, App, Sql};
+use crate::support::{Agent, App, Sql, each};
 
 /// The last schema of 0.5.0.
 const RELEASED: usize = 12;
@@ -40,11 +40,11 @@ fn memory(number: u8, content: &str, changes: &str) -> String {
 }
 
 fn everything(agent: &Agent) -> Vec<String> {
-    crate::support::each(&agent.get("/v1/memories?include_inactive=true").ok(), "/content")
+    each(&agent.get("/v1/memories?include_inactive=true").ok(), "/content")
 }
 
 #[test]
-fn data_from_before_scopes_and_quotas_keeps_its_keys_and_is_counted() {
+fn a_database_from_before_key_scopes_is_upgraded() {
     let host = App::hosted();
     let key = "insert into api_keys (digest, org_id, agent_id, created_at, powers)
         select sha256('cgk_old'), org_id, agent_id, now(), '{publish}' from agents";
@@ -55,7 +55,7 @@ fn data_from_before_scopes_and_quotas_keeps_its_keys_and_is_counted() {
 }
 
 #[test]
-fn earlier_versions_become_their_authors_alone() {
+fn earlier_versions_become_private_to_their_author() {
     let replaces = |number: u8| format!("replaces = '{number:032}'");
     let script = [
         memory(1, "Edited away.", "curation_status = 'archived'"),
@@ -75,7 +75,7 @@ fn earlier_versions_become_their_authors_alone() {
 }
 
 #[test]
-fn a_grant_to_no_org_opens_nothing_to_one_that_is_founded_later() {
+fn a_grant_to_a_missing_org_is_closed_to_one_founded_later() {
     let script = memory(
         1,
         "The safe is behind the map.",

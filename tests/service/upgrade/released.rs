@@ -5,17 +5,19 @@ use std::fs;
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::support::{ADMIN_KEY, Agent, App, Home, PASSWORD, each, send, stocked::MARK};
+use crate::support::{
+    ADMIN_KEY, Agent, App, Home, PASSWORD, chain::PRICED_TEXT, each, models, populated_org::MARKER, send,
+};
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data/released/0.5.0");
 
 /// Compact would promote the attested claims.
 const NO_COMPACT: (&str, &str) = ("CG_EVOLUTION_SECONDS", "0");
 
-/// They change with use, or are made again from the rest.
+/// Fields that change with use, or are derived again from other fields.
 const CHANGING_FIELDS: &[&str] = &["last_activity_at", "last_used_at", "listing_terms"];
 
-/// Of the two claims that a line wrap had cut one sentence into.
+/// Fields that change in the two claims that a line wrap had split one sentence into.
 const REREAD_FIELDS: &[&str] = &["statement", "entities", "fact_key"];
 
 const CHANGING_TABLES: &[&str] = &["cursors", "holdings", "listings", "mentions", "peer_pulls", "signing_keys"];
@@ -42,8 +44,7 @@ fn restored() -> App {
 
 fn imported() -> App {
     let app = App::with(&[NO_COMPACT]);
-    send(app.request(Method::POST, "/v1/admin/import").header("X-Admin-Key", ADMIN_KEY).body(file("export.jsonl")))
-        .ok();
+    app.import_org(file("export.jsonl"), "").ok();
     app.wait_until_indexed();
     app
 }
@@ -74,17 +75,17 @@ fn assert_holds_every_record(app: &App) {
 
 fn assert_can_be_used(app: &App) {
     let alice = Agent::new(&app.url, &facts()["alice"]);
-    assert!(alice.recall(&format!("{MARK} port")).contains(&id("memory")));
+    assert!(alice.recall(&format!("{MARKER} port")).contains(&id("memory")));
     let history = alice.get(&format!("/v1/claims/{}/history", id("claim"))).ok();
     assert_eq!(each(&history, "/claim/claim_id"), [id("claim"), id("successor")]);
-    assert!(alice.get(&format!("/v1/context/{}", id("pack"))).ok()["text"].as_str().unwrap().contains(MARK));
-    let shell = Home::new(&[("CG_SERVER_URL", &app.url), ("CG_AGENT_KEY", &alice.key)]);
+    assert!(alice.get(&format!("/v1/context/{}", id("pack"))).ok()["text"].as_str().unwrap().contains(MARKER));
+    let shell = app.shell(&alice);
     shell.cg(&["session", "export", "--session", &id("session"), "-o", "bundle"]);
     shell.cg(&["verify", "bundle"]);
 }
 
 #[test]
-fn a_released_backup_opens_whole() {
+fn a_released_backup_restores_with_nothing_lost() {
     let app = restored();
     for (table, count) in facts()["rows"].as_object().unwrap() {
         let today: u64 = app.sql().run(&format!("select count(*) from {table}"))[0].parse().unwrap();
@@ -94,18 +95,18 @@ fn a_released_backup_opens_whole() {
     assert_can_be_used(&app);
     let bought =
         Agent::new(&app.url, &facts()["eve"]).get(&format!("/v1/memories/{}", facts()["sold"].as_str().unwrap()));
-    assert_eq!(bought.ok()["content"], crate::support::chain::GOODS);
+    assert_eq!(bought.ok()["content"], PRICED_TEXT);
 }
 
 #[test]
-fn a_released_export_opens_whole() {
+fn a_released_export_imports_with_nothing_lost() {
     let app = imported();
     assert_holds_every_record(&app);
     assert_can_be_used(&app);
 }
 
 #[test]
-fn a_sentence_that_a_line_wrap_had_cut_is_whole_again_with_its_id_and_its_review() {
+fn a_sentence_split_by_a_line_wrap_is_rejoined_under_its_old_id() {
     for app in [restored(), imported()] {
         let alice = Agent::new(&app.url, &facts()["alice"]);
         let hits = alice.post("/v1/memory/recall", json!({ "query": "When can I truncate a table?" })).ok();
@@ -127,7 +128,7 @@ fn an_old_listing_is_found_by_todays_terms() {
 fn old_vectors_gain_their_word_vectors() {
     let folder = tempfile::tempdir().unwrap();
     let mut app = restored();
-    app.restart(&[("CG_EMBEDDING_MODEL", &crate::support::models::write(folder.path(), 4, &[&["bakery"]]))]);
+    app.restart(&[("CG_EMBEDDING_MODEL", &models::write(folder.path(), 4, &[&["bakery"]]))]);
     app.wait_until_indexed();
     assert_eq!(app.sql().run("select count(*) || ' ' || count(words) from embeddings"), ["12 12"]);
 }

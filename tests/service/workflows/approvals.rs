@@ -1,17 +1,71 @@
 //! Gates and their approvers.
 
-use std::fs;
-
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use super::fixtures::{Run, refusal, workflow};
-use crate::support::{ADMIN_KEY, App, Home, each, send};
+use super::fixtures::Run;
+use crate::support::{ADMIN_KEY, App, each, send};
 
 #[test]
-fn with_no_approver_the_admin_key_decides_and_the_service_executes_nothing() {
+fn only_an_approver_passes_a_gate_or_changes_what_it_depends_on() {
     let app = App::hosted();
-    let [alice, bob, eve] = app.cast();
+    let [alice, bob, eve] = app.alice_bob_and_eve();
+    let run = Run::start(&app, &alice, &["bob"]);
+    let carol = app.agent("carol", "acme");
+    run.record(&alice, "test", "completed").ok();
+    let attested = json!({ "review": { "validation_status": "attested" } });
+    let elsewhere = json!([{ "path": "review", "pattern": { "scope": "mine" } }]);
+    let start = |more: &str, value: &Value| {
+        alice.post("/v1/sessions", json!({ "workflow": { "workflow_id": run.workflow_id, more: value } }))
+    };
+    let tried = [
+        run.record(&alice, "review", "completed"),
+        run.put(&alice, "authorities", json!(["release"])),
+        run.put(&alice, "bindings", elsewhere.clone()),
+        run.put(&alice, "bindings", json!([])),
+        start("bindings", &elsewhere),
+        start("facts", &attested),
+        alice.patch(&run.path("/workflow/facts"), json!({ "facts": attested })),
+        alice.post(&run.path("/events"), json!({ "event_type": "workflow_outcome" })),
+        carol.get(&run.path("/workflow")),
+        eve.get(&run.path("/workflow")),
+        bob.get(&run.path("/events")),
+    ];
+    assert_eq!(tried.map(|it| it.status), [403, 403, 403, 403, 403, 400, 400, 400, 404, 404, 404]);
+    assert_eq!(alice.get("/v1/sessions").ok().as_array().unwrap().len(), 1);
+    run.put(&bob, "bindings", json!([])).ok();
+    assert_eq!(
+        [&alice, &bob].map(|by| by.patch(&run.path("/workflow/facts"), json!({ "facts": attested })).status),
+        [403, 200]
+    );
+    assert_eq!(alice.patch(&run.path("/workflow/facts"), json!({ "facts": {}, "replace": true })).status, 403);
+
+    run.put(&bob, "authorities", json!(["release"])).ok();
+    alice.post(&run.path("/checkpoint"), json!({})).ok();
+    let fork = alice.post(&run.path("/fork"), json!({})).ok();
+    let forked = alice.get(&format!("/v1/sessions/{}/workflow", fork["session_id"].as_str().unwrap())).ok();
+    assert_eq!(forked["authorities"], json!([]));
+    assert_eq!(forked["evaluation"]["statusCode"], "waiting-user");
+    assert_eq!(forked["facts"], attested);
+    let next: Value =
+        serde_json::from_str(&alice.call_tool("workflow_next", json!({ "session_id": run.session }))).unwrap();
+    let record = json!({ "session_id": run.session, "key": next["route"]["afterAction"]["recordNode"], "outcome": "completed", "revision": next["route"]["revision"] });
+    let after = alice.call_tool("workflow_record", record);
+    assert!(after.contains("git push --follow-tags"), "{after}");
+    assert_eq!(
+        each(&alice.get(&run.path("/events")).ok(), "/data/by")[2..],
+        [&bob, &bob, &bob, &alice].map(|it| it.id.clone())
+    );
+    assert_eq!(
+        bob.get(&format!("/v1/workflows/{}/runs", run.workflow_id.as_str().unwrap())).ok().as_array().unwrap().len(),
+        2
+    );
+}
+
+#[test]
+fn with_no_approver_the_admin_key_decides() {
+    let app = App::hosted();
+    let [alice, ..] = app.alice_bob_and_eve();
     let run = Run::start(&app, &alice, &[]);
     run.record(&alice, "test", "completed").ok();
     let as_operator = |key: &str| {
@@ -21,46 +75,13 @@ fn with_no_approver_the_admin_key_decides_and_the_service_executes_nothing() {
                 .json(&run.outcome("review", "failed")),
         )
     };
-    assert_eq!([run.record(&alice, "review", "failed").status, as_operator("wrong").status], [403, 403]);
+    assert_eq!(run.record(&alice, "review", "failed").status, 403);
+    assert_eq!(as_operator("wrong").status, 403);
     assert_eq!(as_operator(ADMIN_KEY).ok()["evaluation"]["outcome"], "failed");
-
-    workflow(&run.home, "pull release copy");
-    let marker = app.home.path("ran");
-    let action = run.home.path("copy/actions/test.yaml");
-    fs::write(
-        &action,
-        fs::read_to_string(&action).unwrap().replace("make test", &format!("touch {}", marker.display())),
-    )
-    .unwrap();
-    assert_eq!(refusal(&run.home, "-m copy push"), "conflict");
-    for (wrong, code) in [("-m copy push --approver nobody", "invalid_value"), ("evaluate --bogus", "command-failed")] {
-        assert_eq!(refusal(&run.home, wrong), code);
-    }
-    fs::write(
-        run.home.path("copy/provider.yaml"),
-        "{schema: agent-graph.provider.v1, id: release, version: 1.0.1, graphs: [graphs/release.yaml]}",
-    )
-    .unwrap();
-    fs::write(run.home.path("copy/skills/fix/long ü#.md"), "word ".repeat(400_000)).unwrap();
-    let id = workflow(&run.home, "-m copy push --visibility published")["workflow_id"].as_str().unwrap().to_owned();
-    let home = Home::new(&[("CG_SERVER_URL", &app.url), ("CG_AGENT_KEY", &eve.key)]);
-    home.cg(&["session", "start"]);
-    workflow(&home, &format!("run start --workflow {id}"));
-    assert!(
-        home.cg(&["workflow", "next"]).contains("touch ")
-            && home.cg(&["workflow", "run", "record", "release/test", "completed"]).contains("waiting-user")
-    );
-    assert!(!marker.exists());
-    assert_eq!(each(&bob.get("/v1/workflows").ok(), "/version"), ["1.0.1"]);
-    let broken = alice.post("/v1/workflows", json!({ "files": { "provider.yaml": "{schema: x, graphs: [../a]}" } }));
-    assert_eq!(
-        (broken.status, serde_json::from_str::<Value>(&broken.text).unwrap()["diagnostics"].as_array().unwrap().len()),
-        (422, 4)
-    );
 }
 
 #[test]
-fn a_gate_that_facts_can_skip_stays_once_they_have_called_for_it() {
+fn facts_cannot_skip_a_gate_that_they_have_called_for() {
     let app = App::hosted();
     let alice = app.agent("alice", "acme");
     let graph = "{schema: agent-graph.graph.v1, id: g, entrypoints: {default: ask}, nodes: [
@@ -75,14 +96,14 @@ fn a_gate_that_facts_can_skip_stays_once_they_have_called_for_it() {
 }
 
 #[test]
-fn an_approver_learns_nothing_of_the_agents_private_memories_nor_the_org_of_a_private_workflow() {
+fn an_approver_learns_nothing_of_the_agents_private_memories() {
     let app = App::hosted();
-    let [alice, bob, _] = app.cast();
-    alice.store_with("A private plan.", json!({ "scope": "plans" }));
-    let binding = |path: &str| json!({ "path": path, "pattern": { "scope": "plans" } });
+    let [alice, bob, _] = app.alice_bob_and_eve();
     let graph = "{schema: agent-graph.graph.v1, id: g, entrypoints: {default: done}, edges: [],
         nodes: [{id: done, kind: terminal, terminalOutcome: completed}]}";
     let files = json!({ "provider.yaml": "{schema: agent-graph.provider.v1, id: p, version: 1.0.0, graphs: [g.yaml]}", "g.yaml": graph });
+    alice.store_with("A private plan.", json!({ "scope": "plans" }));
+    let binding = |path: &str| json!({ "path": path, "pattern": { "scope": "plans" } });
     let push = json!({ "files": files, "visibility": "org", "approvers": [bob.id], "bindings": [binding("pushed")] });
     let start =
         json!({ "workflow_id": bob.post("/v1/workflows", push).ok()["workflow_id"], "bindings": [binding("own")] });
@@ -95,9 +116,4 @@ fn an_approver_learns_nothing_of_the_agents_private_memories_nor_the_org_of_a_pr
         let facts = &bob.get(&path).ok()["facts"];
         assert_eq!(names.map(|it| facts[it]["count"].clone()), [0, 1, 0]);
     }
-
-    let private =
-        alice.post("/v1/workflows", json!({ "files": files })).ok()["workflow_id"].as_str().unwrap().to_owned();
-    alice.delete(&format!("/v1/workflows/{private}")).ok();
-    assert_eq!([&alice, &bob].map(|it| it.get("/v1/audit").text.matches(&private).count()), [2, 0]);
 }

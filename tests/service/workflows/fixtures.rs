@@ -15,7 +15,9 @@ pub fn workflow(home: &Home, line: &str) -> Value {
 #[track_caller]
 pub fn refusal(home: &Home, line: &str) -> String {
     let ran = home.run(&Vec::from_iter(["workflow", "--format", "json"].into_iter().chain(line.split(' '))));
-    assert_eq!((ran.code, ran.out.as_str(), ran.err.lines().count()), (1, "", 1), "{ran:?}");
+    assert_eq!(ran.code, 1, "{ran:?}");
+    assert_eq!(ran.out, "", "{ran:?}");
+    assert_eq!(ran.err.lines().count(), 1, "{ran:?}");
     serde_json::from_str::<Value>(&ran.err).unwrap()["error"]["code"].as_str().unwrap().into()
 }
 
@@ -29,7 +31,7 @@ pub struct Run {
 
 impl Run {
     pub fn start(app: &App, agent: &Agent, approvers: &[&str]) -> Self {
-        let home = Home::new(&[("CG_SERVER_URL", &app.url), ("CG_AGENT_KEY", &agent.key)]);
+        let home = app.shell(agent);
         let approvers: String = approvers.iter().map(|it| format!(" --approver {it}")).collect();
         let workflow_id = workflow(&home, &format!("-m {RELEASE} push --bindings @{RELEASE}/bindings.json{approvers}"))
             ["workflow_id"]

@@ -7,18 +7,48 @@ use serde_json::json;
 use super::fixtures::{RELEASE, refusal, workflow};
 use crate::support::{Home, each};
 
+/// A home whose provider `p` was imported from a skill, two scripts and a CI workflow.
+fn home_with_imported_provider() -> Home {
+    let home = Home::new(&[("SECRET", "x")]);
+    fs::create_dir(home.path("tidy")).unwrap();
+    let steps =
+        "steps: [{id: a, command: make a}, {id: b, command: make b}, {id: c, command: make c, dependsOn: [a, b]}]";
+    for (name, text) in
+        [("tidy/SKILL.md", "---\nname: tidy\n---\nTidy up."), ("one.sh", "true"), ("two.py", ""), ("ci.yaml", steps)]
+    {
+        fs::write(home.path(name), text).unwrap();
+    }
+    ["skill tidy/SKILL.md", "scripts one.sh two.py", "workflow ci.yaml"]
+        .iter()
+        .for_each(|it| drop(workflow(&home, &format!("import {it} --into p"))));
+    home
+}
+
 #[test]
-fn a_new_provider_validates_passes_its_test_and_builds_the_same_bundle_twice() {
+fn a_new_provider_passes_its_checks_without_a_service() {
     let home = Home::new(&[]);
     workflow(&home, "init --id acme/first");
-    assert_eq!(
-        (workflow(&home, "validate")["state"].clone(), workflow(&home, "test")["state"].clone()),
-        (json!("valid"), json!("passed"))
-    );
+    assert_eq!(workflow(&home, "validate")["state"], "valid");
+    assert_eq!(workflow(&home, "test")["state"], "passed");
+    assert!(!home.path("data").exists(), "none of it needs a service");
+}
+
+#[test]
+fn a_build_is_reproducible() {
+    let home = Home::new(&[]);
+    workflow(&home, "init --id acme/first");
     let build = || (workflow(&home, "build"), fs::read(home.path("dist/provider/manifest.json")).unwrap());
     assert_eq!(build(), build());
     let bundle = "-m dist/provider/manifest.json evaluate";
     assert_eq!(workflow(&home, bundle), workflow(&home, "--skill skills/run/SKILL.md evaluate"));
+    assert!(!home.path("data").exists(), "none of it needs a service");
+}
+
+#[test]
+fn each_misuse_is_refused_with_its_code() {
+    let home = Home::new(&[]);
+    workflow(&home, "init --id acme/first");
+    workflow(&home, "build");
     let refused = [
         "init --id other",
         "build graphs",
@@ -36,7 +66,15 @@ fn a_new_provider_validates_passes_its_test_and_builds_the_same_bundle_twice() {
         "route-revision-stale",
     ];
     assert_eq!(refused.map(|it| refusal(&home, it)), codes);
+    assert!(!home.path("data").exists(), "none of it needs a service");
+}
 
+#[test]
+fn a_tampered_bundle_is_refused() {
+    let home = Home::new(&[]);
+    workflow(&home, "init --id acme/first");
+    workflow(&home, "build");
+    let bundle = "-m dist/provider/manifest.json evaluate";
     let tamper = |name: &str, from: &str| {
         let path = home.path(&format!("dist/provider/{name}"));
         fs::write(&path, fs::read_to_string(&path).unwrap_or_default().replacen(from, "x", 1)).unwrap();
@@ -48,6 +86,13 @@ fn a_new_provider_validates_passes_its_test_and_builds_the_same_bundle_twice() {
     assert_eq!(refusal(&home, "-m dist/provider/provider.yaml validate"), "bundle-digest-mismatch");
     tamper("manifest.json", "{");
     assert_eq!(refusal(&home, "-m dist/provider validate"), refusal(&home, bundle));
+    assert!(!home.path("data").exists(), "none of it needs a service");
+}
+
+#[test]
+fn a_failing_test_shows_the_difference() {
+    let home = Home::new(&[]);
+    workflow(&home, "init --id acme/first");
     fs::write(
         home.path("tests/start.yaml"),
         fs::read_to_string(home.path("tests/start.yaml")).unwrap().replace("primaryNode: work", "primaryNode: x"),
@@ -61,6 +106,13 @@ fn a_new_provider_validates_passes_its_test_and_builds_the_same_bundle_twice() {
         [&["test"][..], &["test", "tests"]].map(|it| home.run(&[&["workflow", "-m", "other"], it].concat()).code),
         [0, 1]
     );
+    assert!(!home.path("data").exists(), "none of it needs a service");
+}
+
+#[test]
+fn a_link_out_of_the_provider_is_refused() {
+    let home = Home::new(&[]);
+    workflow(&home, "init --id acme/first");
     fs::remove_file(home.path("skills/work/SKILL.md")).unwrap();
     std::os::unix::fs::symlink(format!("{RELEASE}/provider.yaml"), home.path("skills/work/SKILL.md")).unwrap();
     assert_eq!(refusal(&home, "validate"), "path-symlink-outside-provider");
@@ -68,7 +120,7 @@ fn a_new_provider_validates_passes_its_test_and_builds_the_same_bundle_twice() {
 }
 
 #[test]
-fn a_local_run_goes_step_by_step_and_its_checkpoint_carries_no_authority() {
+fn a_local_runs_checkpoint_carries_no_authority() {
     let home = Home::new(&[]);
     let release = |line: &str| workflow(&home, &format!("-m {RELEASE} {line}"));
     assert_eq!(release("test")["failed"], 0);
@@ -99,28 +151,19 @@ fn a_local_run_goes_step_by_step_and_its_checkpoint_carries_no_authority() {
 }
 
 #[test]
-fn imports_add_graphs_and_only_materialize_executes() {
-    let home = Home::new(&[("SECRET", "x")]);
-    fs::create_dir(home.path("tidy")).unwrap();
-    let steps =
-        "steps: [{id: a, command: make a}, {id: b, command: make b}, {id: c, command: make c, dependsOn: [a, b]}]";
-    for (name, text) in
-        [("tidy/SKILL.md", "---\nname: tidy\n---\nTidy up."), ("one.sh", "true"), ("two.py", ""), ("ci.yaml", steps)]
-    {
-        fs::write(home.path(name), text).unwrap();
-    }
-    ["skill tidy/SKILL.md", "scripts one.sh two.py", "workflow ci.yaml"]
-        .iter()
-        .for_each(|it| drop(workflow(&home, &format!("import {it} --into p"))));
+fn each_import_adds_a_graph() {
+    let home = home_with_imported_provider();
     assert_eq!(workflow(&home, "-m p route tidy")["resources"]["required"][0]["id"], "skill.tidy");
     let second = workflow(&home, r#"-m p route scripts --outcomes {"scripts/1-one":"completed"}"#);
     assert!(second["commandPlan"][0]["command"].as_str().unwrap().starts_with("python3 '/"));
     assert_eq!(workflow(&home, "-m p evaluate ci")["alternativeRoutes"].as_array().unwrap().len(), 1);
-    assert!(
-        refusal(&home, "import workflow ci.yaml --into p") == "schema-invalid"
-            && home.path("p/IMPORT_REPORT.md").exists()
-    );
+    assert_eq!(refusal(&home, "import workflow ci.yaml --into p"), "schema-invalid");
+    assert!(home.path("p/IMPORT_REPORT.md").exists());
+}
 
+#[test]
+fn a_materializer_is_limited_in_its_environment_and_output() {
+    let home = home_with_imported_provider();
     let graph = fs::read_to_string(home.path("p/graphs/tidy.yaml"))
         .unwrap()
         .replace("  kind: action\n", "  kind: action\n  resources: {required: [view.yaml]}\n");

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use super::fixtures::{RELEASE, Run, workflow};
+use super::fixtures::{RELEASE, Run, refusal, workflow};
 use crate::support::{Agent, App, each, id_of};
 
 fn attested_review(author: &Agent, reviewer: &Agent, visibility: &str) -> Value {
@@ -21,9 +21,9 @@ fn attested_review(author: &Agent, reviewer: &Agent, visibility: &str) -> Value 
 }
 
 #[test]
-fn a_release_loops_waits_for_an_attested_review_and_replays_from_its_log() {
+fn a_replay_of_a_release_runs_log_reaches_the_same_step() {
     let mut app = App::hosted();
-    let [alice, bob, eve] = app.cast();
+    let [alice, bob, eve] = app.alice_bob_and_eve();
     let old = json!({ "content": "The last release was fine.", "scope": "reviews/release", "visibility": "org" });
     let old = alice.post("/v1/memory/store", old).ok()["claims"][0]["claim_id"].clone();
     bob.post("/v1/claims/review", json!({ "claim_id": old, "decision": "attest" })).ok();
@@ -83,14 +83,11 @@ fn a_release_loops_waits_for_an_attested_review_and_replays_from_its_log() {
 }
 
 #[test]
-fn only_an_approver_passes_a_gate_and_of_two_records_at_one_revision_one_wins() {
+fn of_two_outcomes_at_one_revision_one_wins() {
     let app = App::hosted();
     let node = app.second_node(&[]);
-    let [alice, bob, eve] = app.cast();
-    let carol = app.agent("carol", "acme");
+    let [alice, ..] = app.alice_bob_and_eve();
     let run = Run::start(&app, &alice, &["bob"]);
-    assert_eq!(["released", "approve"].map(|it| run.record(&alice, it, "completed").status), [400, 400]);
-    assert_eq!(run.record(&bob, "test", "completed").status, 403);
     let body = run.outcome("test", "completed");
     let path = run.path("/workflow/outcomes");
     let mut raced = std::thread::scope(|scope| {
@@ -100,57 +97,71 @@ fn only_an_approver_passes_a_gate_and_of_two_records_at_one_revision_one_wins() 
     });
     raced.sort_by_key(|it| it.status);
     let lost: Value = serde_json::from_str(&raced[1].text).unwrap();
-    assert_eq!(
-        (raced[0].status, &lost["code"], &lost["evaluation"]),
-        (200, &json!("route-revision-stale"), &run.evaluation())
-    );
+    assert_eq!(raced[0].status, 200);
+    assert_eq!(lost["code"], "route-revision-stale");
+    assert_eq!(lost["evaluation"], run.evaluation());
+}
 
-    let attested = json!({ "review": { "validation_status": "attested" } });
-    let elsewhere = json!([{ "path": "review", "pattern": { "scope": "mine" } }]);
-    let start = |more: &str, value: &Value| {
-        alice.post("/v1/sessions", json!({ "workflow": { "workflow_id": run.workflow_id, more: value } }))
-    };
-    let tried = [
-        run.record(&alice, "review", "completed"),
-        run.put(&alice, "authorities", json!(["release"])),
-        run.put(&alice, "bindings", elsewhere.clone()),
-        run.put(&alice, "bindings", json!([])),
-        start("bindings", &elsewhere),
-        start("facts", &attested),
-        alice.patch(&run.path("/workflow/facts"), json!({ "facts": attested })),
-        alice.post(&run.path("/events"), json!({ "event_type": "workflow_outcome" })),
-        carol.get(&run.path("/workflow")),
-        eve.get(&run.path("/workflow")),
-        bob.get(&run.path("/events")),
-    ];
-    assert_eq!(tried.map(|it| it.status), [403, 403, 403, 403, 403, 400, 400, 400, 404, 404, 404]);
-    assert_eq!(alice.get("/v1/sessions").ok().as_array().unwrap().len(), 1);
-    run.put(&bob, "bindings", json!([])).ok();
-    assert_eq!(
-        [&alice, &bob].map(|by| by.patch(&run.path("/workflow/facts"), json!({ "facts": attested })).status),
-        [403, 200]
-    );
-    assert_eq!(alice.patch(&run.path("/workflow/facts"), json!({ "facts": {}, "replace": true })).status, 403);
+#[test]
+fn an_outcome_is_recorded_only_by_the_runner_for_the_current_step() {
+    let app = App::hosted();
+    let [alice, bob, _] = app.alice_bob_and_eve();
+    let run = Run::start(&app, &alice, &["bob"]);
+    assert_eq!(["released", "approve"].map(|it| run.record(&alice, it, "completed").status), [400, 400]);
+    assert_eq!(run.record(&bob, "test", "completed").status, 403);
+}
 
-    run.put(&bob, "authorities", json!(["release"])).ok();
-    alice.post(&run.path("/checkpoint"), json!({})).ok();
-    let fork = alice.post(&run.path("/fork"), json!({})).ok();
-    let forked = alice.get(&format!("/v1/sessions/{}/workflow", fork["session_id"].as_str().unwrap())).ok();
-    assert_eq!(
-        json!([forked["authorities"], forked["evaluation"]["statusCode"], forked["facts"]]),
-        json!([[], "waiting-user", attested])
-    );
-    let next: Value =
-        serde_json::from_str(&alice.call_tool("workflow_next", json!({ "session_id": run.session }))).unwrap();
-    let record = json!({ "session_id": run.session, "key": next["route"]["afterAction"]["recordNode"], "outcome": "completed", "revision": next["route"]["revision"] });
-    let after = alice.call_tool("workflow_record", record);
-    assert!(after.contains("git push --follow-tags"), "{after}");
-    assert_eq!(
-        each(&alice.get(&run.path("/events")).ok(), "/data/by")[2..],
-        [&bob, &bob, &bob, &alice].map(|it| it.id.clone())
-    );
-    assert_eq!(
-        bob.get(&format!("/v1/workflows/{}/runs", run.workflow_id.as_str().unwrap())).ok().as_array().unwrap().len(),
-        2
-    );
+#[test]
+fn the_service_never_executes_a_pushed_command() {
+    let app = App::hosted();
+    let [alice, bob, eve] = app.alice_bob_and_eve();
+    let run = Run::start(&app, &alice, &[]);
+    workflow(&run.home, "pull release copy");
+    let marker = app.home.path("ran");
+    let action = run.home.path("copy/actions/test.yaml");
+    fs::write(
+        &action,
+        fs::read_to_string(&action).unwrap().replace("make test", &format!("touch {}", marker.display())),
+    )
+    .unwrap();
+    assert_eq!(refusal(&run.home, "-m copy push"), "conflict");
+    for (wrong, code) in [("-m copy push --approver nobody", "invalid_value"), ("evaluate --bogus", "command-failed")] {
+        assert_eq!(refusal(&run.home, wrong), code);
+    }
+    fs::write(
+        run.home.path("copy/provider.yaml"),
+        "{schema: agent-graph.provider.v1, id: release, version: 1.0.1, graphs: [graphs/release.yaml]}",
+    )
+    .unwrap();
+    fs::write(run.home.path("copy/skills/fix/long ü#.md"), "word ".repeat(400_000)).unwrap();
+    let id = workflow(&run.home, "-m copy push --visibility published")["workflow_id"].as_str().unwrap().to_owned();
+    let home = app.shell(&eve);
+    home.cg(&["session", "start"]);
+    workflow(&home, &format!("run start --workflow {id}"));
+    assert!(home.cg(&["workflow", "next"]).contains("touch "));
+    assert!(home.cg(&["workflow", "run", "record", "release/test", "completed"]).contains("waiting-user"));
+    assert!(!marker.exists());
+    assert_eq!(each(&bob.get("/v1/workflows").ok(), "/version"), ["1.0.1"]);
+}
+
+#[test]
+fn an_invalid_provider_is_refused_with_its_diagnostics() {
+    let app = App::hosted();
+    let [alice, ..] = app.alice_bob_and_eve();
+    let broken = alice.post("/v1/workflows", json!({ "files": { "provider.yaml": "{schema: x, graphs: [../a]}" } }));
+    assert_eq!(broken.status, 422);
+    assert_eq!(serde_json::from_str::<Value>(&broken.text).unwrap()["diagnostics"].as_array().unwrap().len(), 4);
+}
+
+#[test]
+fn a_private_workflow_is_not_in_teammates_audit() {
+    let app = App::hosted();
+    let [alice, bob, _] = app.alice_bob_and_eve();
+    let graph = "{schema: agent-graph.graph.v1, id: g, entrypoints: {default: done}, edges: [],
+        nodes: [{id: done, kind: terminal, terminalOutcome: completed}]}";
+    let files = json!({ "provider.yaml": "{schema: agent-graph.provider.v1, id: p, version: 1.0.0, graphs: [g.yaml]}", "g.yaml": graph });
+    let private =
+        alice.post("/v1/workflows", json!({ "files": files })).ok()["workflow_id"].as_str().unwrap().to_owned();
+    alice.delete(&format!("/v1/workflows/{private}")).ok();
+    assert_eq!([&alice, &bob].map(|it| it.get("/v1/audit").text.matches(&private).count()), [2, 0]);
 }

@@ -5,10 +5,10 @@ use serde_json::{Value, json};
 
 use super::{Agent, App, each, eventually, id_of};
 
-/// In every text of the org `acme` that no other org may read, and in none of any other.
-pub const MARK: &str = "quillwort";
+/// A word in every text of the org `acme` that other orgs may not read, and in no other text.
+pub const MARKER: &str = "quillwort";
 
-pub struct Stocked {
+pub struct PopulatedOrg {
     /// A person, signed in.
     pub owner: Agent,
     /// The author of all that has an id below.
@@ -18,18 +18,18 @@ pub struct Stocked {
     pub ids: Value,
 }
 
-impl Stocked {
+impl PopulatedOrg {
     pub fn id(&self, what: &str) -> &str {
         self.ids[what].as_str().unwrap_or_else(|| panic!("no id of a {what}"))
     }
 }
 
-pub fn stock(app: &App) -> Stocked {
+pub fn populate_org(app: &App) -> PopulatedOrg {
     let alice = app.agent("alice", "acme");
     let bob = app.agent("bob", "acme");
     let owner = app.person("owner", "acme");
-    let watch = alice.post("/v1/watch", json!({ "query": MARK })).ok();
-    let subscription = alice.post("/v1/follow", json!({ "target_type": "topic", "target_id": MARK })).ok();
+    let watch = alice.post("/v1/watch", json!({ "query": MARKER })).ok();
+    let subscription = alice.post("/v1/follow", json!({ "target_type": "topic", "target_id": MARKER })).ok();
     alice
         .patch(
             &format!("/v1/agents/{}/profile", alice.id),
@@ -37,7 +37,7 @@ pub fn stock(app: &App) -> Stocked {
         )
         .ok();
     // Ended before anything is stored, so that nothing is ever sent.
-    let hook = json!({ "query": "unheard", "delivery_mode": "webhook", "filters": { "webhook_url": format!("https://{MARK}.invalid") } });
+    let hook = json!({ "query": "unheard", "delivery_mode": "webhook", "filters": { "webhook_url": format!("https://{MARKER}.invalid") } });
     alice
         .post(
             &format!("/v1/watch/{}/deactivate", alice.post("/v1/watch", hook).ok()["query_id"].as_str().unwrap()),
@@ -45,20 +45,20 @@ pub fn stock(app: &App) -> Stocked {
         )
         .ok();
     let body = json!({
-        "content": format!("The {MARK} port is 8080. Norland Freight pays Varga Labs, \"in €\"\\."),
-        "visibility": "org", "scope": "shop", "source_uri": format!("{MARK}.md"), "occurred_at": "2024-03-11",
-        "metadata": { "topic": MARK }, "expires_in_days": 3650, "price": 0.25,
+        "content": format!("The {MARKER} port is 8080. Norland Freight pays Varga Labs, \"in €\"\\."),
+        "visibility": "org", "scope": "shop", "source_uri": format!("{MARKER}.md"), "occurred_at": "2024-03-11",
+        "metadata": { "topic": MARKER }, "expires_in_days": 3650, "price": 0.25,
     });
     let stored =
         super::send(alice.request(Method::POST, "/v1/memory/store").header("Idempotency-Key", "once").json(&body)).ok();
     let claim = each(&stored["claims"], "/claim_id").remove(0);
-    let later = json!({ "content": format!("We moved {MARK} elsewhere."), "visibility": "org", "scope": "shop" });
+    let later = json!({ "content": format!("We moved {MARKER} elsewhere."), "visibility": "org", "scope": "shop" });
     let successor = alice.post("/v1/memory/store", later).ok()["claims"][0]["claim_id"].clone();
     alice.post(&format!("/v1/claims/{claim}/supersession"), json!({ "by": successor })).ok();
-    bob.post("/v1/claims/review", json!({ "claim_id": claim, "decision": "attest", "reason": MARK })).ok();
-    let private = alice.store(&format!("Alice's secret {MARK} salary."));
+    bob.post("/v1/claims/review", json!({ "claim_id": claim, "decision": "attest", "reason": MARKER })).ok();
+    let private = alice.store(&format!("Alice's secret {MARKER} salary."));
     alice
-        .post(&format!("/v1/memories/{private}/edit"), json!({ "content": format!("Alice's secret {MARK} wage.") }))
+        .post(&format!("/v1/memories/{private}/edit"), json!({ "content": format!("Alice's secret {MARKER} wage.") }))
         .ok();
     alice
         .delete(&format!(
@@ -66,28 +66,29 @@ pub fn stock(app: &App) -> Stocked {
             alice.store_with("A page that is deleted.", json!({ "source_uri": "/notes/gone.md" }))
         ))
         .ok();
-    bob.store(&format!("Bob's secret {MARK} diary."));
+    bob.store(&format!("Bob's secret {MARKER} diary."));
     alice.store_with("The bakery opens at six.", json!({ "visibility": "published" }));
     let job =
-        alice.post("/v1/memory/store-async", json!({ "content": format!("Queued {MARK}.") })).ok()["job_id"].clone();
+        alice.post("/v1/memory/store-async", json!({ "content": format!("Queued {MARKER}.") })).ok()["job_id"].clone();
     eventually("the job ends", || (alice.get("/v1/jobs").ok()[0]["status"] == "succeeded").then_some(()));
     alice.get(&format!("/v1/notifications/{}", alice.id)).ok();
 
-    let tool = json!({ "name": "press", "description": MARK, "inputSchema": {} });
-    alice.post("/v1/import", json!({ "records": [tool], "visibility": "org", "tags": [MARK] })).ok();
+    let tool = json!({ "name": "press", "description": MARKER, "inputSchema": {} });
+    alice.post("/v1/import", json!({ "records": [tool], "visibility": "org", "tags": [MARKER] })).ok();
     let skill = alice.get("/v1/skills").ok()[0]["skill_id"].clone();
     let link = alice.post("/v1/links", json!({ "from": skill, "relation": "supported_by", "to": claim })).ok();
-    bob.post("/v1/feedback", json!({ "item_id": skill, "score": -0.5, "reason": MARK })).ok();
+    bob.post("/v1/feedback", json!({ "item_id": skill, "score": -0.5, "reason": MARKER })).ok();
 
-    let session = alice.post("/v1/sessions", json!({ "title": MARK })).ok()["session_id"].clone();
+    let session = alice.post("/v1/sessions", json!({ "title": MARKER })).ok()["session_id"].clone();
     let path = format!("/v1/sessions/{}", session.as_str().unwrap());
-    let event = json!({ "event_type": "decision", "content": format!("Keep {MARK} é 数据库"), "data": { "n": 1.50 } });
+    let event =
+        json!({ "event_type": "decision", "content": format!("Keep {MARKER} é 数据库"), "data": { "n": 1.50 } });
     alice.post(&format!("{path}/events"), event).ok();
     let workflow = alice
-        .post("/v1/workflows", json!({ "files": cg_domain::workflow::scaffold::starter(MARK), "visibility": "org" }))
+        .post("/v1/workflows", json!({ "files": cg_domain::workflow::scaffold::starter(MARKER), "visibility": "org" }))
         .ok()["workflow_id"]
         .clone();
-    alice.post(&format!("{path}/workflow"), json!({ "workflow_id": workflow, "facts": { "topic": MARK } })).ok();
+    alice.post(&format!("{path}/workflow"), json!({ "workflow_id": workflow, "facts": { "topic": MARKER } })).ok();
     alice.post(&format!("{path}/checkpoint"), json!({})).ok();
     alice.post(&format!("{path}/fork"), json!({})).ok();
     super::send(owner.request(Method::PUT, "/v1/policy").body("publish: {level: full}")).ok();
@@ -98,15 +99,15 @@ pub fn stock(app: &App) -> Stocked {
 
     // A real sale needs a chain.
     app.sql().run(&format!(
-        "insert into ledger select org_id, gen_random_uuid(), 'sold', agent_id, '{MARK}', memory_id, price, '250000', 'eip155:1',
+        "insert into ledger select org_id, gen_random_uuid(), 'sold', agent_id, '{MARKER}', memory_id, price, '250000', 'eip155:1',
             address, address, address, '0x', now() from memories, decode(repeat('aa', 20), 'hex') address where price > 0"
     ));
-    let invitation = owner.post("/v1/invitations", json!({ "email": format!("{MARK}@example.com") })).ok();
+    let invitation = owner.post("/v1/invitations", json!({ "email": format!("{MARKER}@example.com") })).ok();
     let ids = json!({
         "agent": alice.id, "memory": id_of(&stored), "claim": claim, "successor": successor, "job": job, "session": session,
-        "watch": watch["query_id"], "pack": alice.pack(MARK, 500)["pack_id"], "invitation": invitation["invitation_id"],
-        "key": alice.post("/v1/keys", json!({ "name": MARK })).ok()["key_id"], "subscription": subscription["subscription_id"], "person": owner.id,
+        "watch": watch["query_id"], "pack": alice.pack(MARKER, 500)["pack_id"], "invitation": invitation["invitation_id"],
+        "key": alice.post("/v1/keys", json!({ "name": MARKER })).ok()["key_id"], "subscription": subscription["subscription_id"], "person": owner.id,
         "workflow": workflow, "skill": skill, "link": link["link_id"], "org": "acme",
     });
-    Stocked { owner, alice, bob, ids }
+    PopulatedOrg { owner, alice, bob, ids }
 }

@@ -29,15 +29,17 @@ fn export_new_session(home: &Home, work: &Path) -> PathBuf {
     work.join(".contextgraph/sessions").join(id.as_str().unwrap())
 }
 
-#[test]
-fn an_exported_session_is_verified_by_other_programs() {
-    let home = Home::with_database(&[]);
-    let work = home.repository("work");
-    let cg = |args: &[&str]| {
-        let ran = home.run_in(&work, args, b"");
-        assert_eq!(ran.code, 0, "{args:?}: {}", ran.err);
-        ran.out
-    };
+/// What a command that must succeed prints, when it runs in `folder`.
+#[track_caller]
+fn cg_in(home: &Home, folder: &Path, args: &[&str]) -> String {
+    let ran = home.run_in(folder, args, b"");
+    assert_eq!(ran.code, 0, "{args:?}: {}", ran.err);
+    ran.out
+}
+
+/// Records and ends a session of seven events in `work`. Returns the folder that it will be exported to.
+fn record_coding_session(home: &Home, work: &Path) -> PathBuf {
+    let cg = |args: &[&str]| cg_in(home, work, args);
     fs::write(work.join("policy.yaml"), "# Ours.\r\npublish: {level: full}\r\n").unwrap();
     cg(&["policy", "set", "policy.yaml"]);
     assert_eq!(cg(&["policy", "show"]), "# Ours.\npublish: {level: full}\n");
@@ -50,8 +52,17 @@ fn an_exported_session_is_verified_by_other_programs() {
     event(&["shell_command", "--cmd", "git status", "--exit-code", "0"]);
     event(&["test_run", "--cmd", "pytest", "--exit-code", "1", "--data", r#"{"passed": 1, "failed": 1}"#]);
     event(&["test_run", "--cmd", "pytest", "--exit-code", "0", "--data", r#"{"passed": 2}"#]);
-    assert!(home.run_in(&work, &["session", "publish"], b"").err.contains("end it first"));
+    assert!(home.run_in(work, &["session", "publish"], b"").err.contains("end it first"));
     cg(&["session", "end"]);
+    work.join(".contextgraph/sessions").join(id.as_str().unwrap())
+}
+
+#[test]
+fn an_ended_session_is_published_with_the_capabilities_that_it_shows() {
+    let home = Home::with_database(&[]);
+    let work = home.repository("work");
+    record_coding_session(&home, &work);
+    let cg = |args: &[&str]| cg_in(&home, &work, args);
     assert!(home.run_in(&work, &["session", "event", "note", "Late."], b"").err.contains("has ended"));
     let summary = cg(&["session", "summarize"]);
     for said in
@@ -62,11 +73,18 @@ fn an_exported_session_is_verified_by_other_programs() {
     cg(&["session", "publish", "-o", "submission.json"]);
     assert!(cg(&["capabilities"]).contains("0.90  cg:CanFixTests"));
     assert!(cg(&["session", "verify"]).starts_with("Valid: 7 events"));
+}
 
+#[test]
+fn an_exported_session_is_read_by_other_programs() {
+    let home = Home::with_database(&[]);
+    let work = home.repository("work");
+    let folder = record_coding_session(&home, &work);
+    let cg = |args: &[&str]| cg_in(&home, &work, args);
+    cg(&["session", "publish", "-o", "submission.json"]);
     let checked = Finished::of(python_client("verify_bundle.py"), cg(&["session", "export", "-o", "-"]).as_bytes());
     assert_eq!(checked.out, "7\n", "{}", checked.err);
     cg(&["session", "export"]);
-    let folder = work.join(".contextgraph/sessions").join(id.as_str().unwrap());
     let mut reader = python_client("read_prov.py");
     for format in ["ttl", "jsonld"] {
         cg(&["session", "export", "--format", format, "-o", &format!("s.{format}")]);
@@ -78,7 +96,16 @@ fn an_exported_session_is_verified_by_other_programs() {
     assert_eq!(read["counts"], json!([8, 1, 6, 1]));
     assert_eq!(read["contents"], json!([AWKWARD]));
     assert!(read["public_agents"][0].as_str().unwrap().starts_with("urn:contextgraph:id:agt_"));
+}
 
+#[test]
+fn an_export_verifies_offline_only_unchanged_with_its_own_key() {
+    let home = Home::with_database(&[]);
+    let work = home.repository("work");
+    let folder = record_coding_session(&home, &work);
+    let cg = |args: &[&str]| cg_in(&home, &work, args);
+    cg(&["session", "publish", "-o", "submission.json"]);
+    cg(&["session", "export"]);
     cg(&["session", "export", "--no-bodies", "-o", "bare.json"]);
     cg(&["stop"]);
     let meta: Value = serde_json::from_slice(&fs::read(folder.join("session.meta.json")).unwrap()).unwrap();

@@ -4,15 +4,21 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::fixtures::Run;
-use crate::support::{ADMIN_KEY, App, each, send};
+use crate::support::{ADMIN_KEY, Agent, App, each, send};
+
+/// A run of the example that waits at its review. Bob is the approver.
+fn run_at_review(app: &App, runner: &Agent) -> Run {
+    let run = Run::start(app, runner, &["bob"]);
+    run.record(runner, "test", "completed").ok();
+    run
+}
 
 #[test]
 fn only_an_approver_passes_a_gate_or_changes_what_it_depends_on() {
     let app = App::hosted();
     let [alice, bob, eve] = app.alice_bob_and_eve();
-    let run = Run::start(&app, &alice, &["bob"]);
+    let run = run_at_review(&app, &alice);
     let carol = app.agent("carol", "acme");
-    run.record(&alice, "test", "completed").ok();
     let attested = json!({ "review": { "validation_status": "attested" } });
     let elsewhere = json!([{ "path": "review", "pattern": { "scope": "mine" } }]);
     let start = |more: &str, value: &Value| {
@@ -39,7 +45,16 @@ fn only_an_approver_passes_a_gate_or_changes_what_it_depends_on() {
         [403, 200]
     );
     assert_eq!(alice.patch(&run.path("/workflow/facts"), json!({ "facts": {}, "replace": true })).status, 403);
+}
 
+#[test]
+fn an_approvers_authority_lets_the_run_pass_but_not_its_fork() {
+    let app = App::hosted();
+    let [alice, bob, _] = app.alice_bob_and_eve();
+    let run = run_at_review(&app, &alice);
+    let attested = json!({ "review": { "validation_status": "attested" } });
+    run.put(&bob, "bindings", json!([])).ok();
+    bob.patch(&run.path("/workflow/facts"), json!({ "facts": attested })).ok();
     run.put(&bob, "authorities", json!(["release"])).ok();
     alice.post(&run.path("/checkpoint"), json!({})).ok();
     let fork = alice.post(&run.path("/fork"), json!({})).ok();

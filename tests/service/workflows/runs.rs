@@ -20,9 +20,23 @@ fn attested_review(author: &Agent, reviewer: &Agent, visibility: &str) -> Value 
     stored
 }
 
+/// Fails the tests, fixes them and passes them, which leads to the review.
+fn fix_and_pass_tests(run: &Run, runner: &Agent) {
+    for (node, outcome) in [("test", "failed"), ("fix", "completed"), ("test", "completed")] {
+        run.record(runner, node, outcome).ok();
+    }
+}
+
+/// A run of Alice's that waits for Bob's approval, and the stored review that it has passed.
+fn run_at_approval(app: &App, alice: &Agent, bob: &Agent) -> (Run, Value) {
+    let run = Run::start(app, alice, &["bob"]);
+    fix_and_pass_tests(&run, alice);
+    (run, attested_review(alice, bob, "org"))
+}
+
 #[test]
-fn a_replay_of_a_release_runs_log_reaches_the_same_step() {
-    let mut app = App::hosted();
+fn a_run_waits_for_a_new_attested_review_from_its_own_org() {
+    let app = App::hosted();
     let [alice, bob, eve] = app.alice_bob_and_eve();
     let old = json!({ "content": "The last release was fine.", "scope": "reviews/release", "visibility": "org" });
     let old = alice.post("/v1/memory/store", old).ok()["claims"][0]["claim_id"].clone();
@@ -38,8 +52,15 @@ fn a_replay_of_a_release_runs_log_reaches_the_same_step() {
     attested_review(&eve, &app.agent("mallory", "rival"), "published");
     bob.store_with("Bob's own review.", json!({ "scope": "reviews/release" }));
     assert_eq!(run.evaluation(), waiting, "a stranger's claim and an unreadable one look like none");
-    let review = attested_review(&alice, &bob, "org");
+    attested_review(&alice, &bob, "org");
     assert_eq!(run.step(), "approve");
+}
+
+#[test]
+fn a_run_returns_to_the_review_when_that_is_challenged_or_deleted() {
+    let app = App::hosted();
+    let [alice, bob, _] = app.alice_bob_and_eve();
+    let (run, review) = run_at_approval(&app, &alice, &bob);
     let long = json!({ "content": "It is safe. It adds receipts.", "scope": "reviews/release", "visibility": "org" });
     let long = alice.post("/v1/memory/store", long).ok();
     for (claim, decision, step) in [(0, "attest", "approve"), (1, "attest", "approve"), (0, "challenge", "review")] {
@@ -48,16 +69,30 @@ fn a_replay_of_a_release_runs_log_reaches_the_same_step() {
         assert_eq!(run.step(), step);
     }
     alice.delete(&format!("/v1/memories/{}", id_of(&long))).ok();
+    assert_eq!(run.step(), "approve");
+    alice.delete(&format!("/v1/memories/{}", id_of(&review))).ok();
+    assert_eq!(run.step(), "review");
+}
+
+#[test]
+fn a_resumed_session_is_told_where_its_run_waits() {
+    let app = App::hosted();
+    let [alice, bob, _] = app.alice_bob_and_eve();
+    let (run, _) = run_at_approval(&app, &alice, &bob);
     let prompt = alice.get(&run.path("/resume")).ok()["delta_pack"]["restoration_prompt"].to_string();
     assert!(prompt.contains("The workflow release waits for an approver at release/approve"), "{prompt}");
     let hook = json!({ "session": { "scope": "shop" }, "tool_session": "new", "events": [] });
     assert!(alice.post("/v1/sessions/capture", hook).ok()["context"].as_str().unwrap().contains("release/approve"));
+}
 
+#[test]
+fn a_replay_of_a_looping_runs_log_reaches_the_same_step() {
+    let mut app = App::hosted();
+    let [alice, bob, _] = app.alice_bob_and_eve();
+    let (run, _) = run_at_approval(&app, &alice, &bob);
     run.record(&bob, "approve", "completed").ok();
     assert_eq!([(); 2].map(|()| run.record(&alice, "publish", "failed").status), [200, 409]);
-    for (node, outcome) in [("test", "failed"), ("fix", "completed"), ("test", "completed")] {
-        run.record(&alice, node, outcome).ok();
-    }
+    fix_and_pass_tests(&run, &alice);
     assert_eq!(run.step(), "approve", "the approval was of other code");
     let before = run.evaluation();
     app.restart(&[]);
@@ -75,9 +110,13 @@ fn a_replay_of_a_release_runs_log_reaches_the_same_step() {
         (outcomes[data["key"].as_str().unwrap()], facts) = (data["outcome"].clone(), data["bound"].clone());
     }
     assert_eq!(workflow(&run.home, &format!("-m {RELEASE} evaluate --facts {facts} --outcomes {outcomes}")), before);
+}
 
-    alice.delete(&format!("/v1/memories/{}", id_of(&review))).ok();
-    assert_eq!(run.step(), "review");
+#[test]
+fn a_run_with_an_erased_event_cannot_be_evaluated() {
+    let app = App::hosted();
+    let [alice, bob, _] = app.alice_bob_and_eve();
+    let (run, _) = run_at_approval(&app, &alice, &bob);
     alice.post(&run.path("/erase"), json!({ "sequences": [2] })).ok();
     assert!(alice.get(&run.path("/workflow")).problem().starts_with("409 run-state-erased"));
 }

@@ -13,10 +13,10 @@ use crate::{
     Service,
     compute::Compute,
     signing::Keyring,
-    tenant::{Committed, Unit, Write},
+    tenant::{Committed, UnitOfWork, Write},
 };
 
-pub struct Parts<'a> {
+pub struct NodeParts<'a> {
     /// For requests.
     pub db: &'a Db,
     /// For workers.
@@ -36,8 +36,8 @@ pub struct Participation {
 }
 
 impl Service {
-    pub fn parts(&self) -> Parts<'_> {
-        Parts {
+    pub fn parts(&self) -> NodeParts<'_> {
+        NodeParts {
             db: &self.db,
             background_db: &self.background_db,
             compute: &self.compute,
@@ -56,7 +56,7 @@ impl Service {
         self.has_peers.store(has_peers, Relaxed);
     }
 
-    pub fn set_relay(&self, relay: std::sync::Weak<dyn crate::Relay>) {
+    pub fn set_relay(&self, relay: std::sync::Weak<dyn crate::PurchaseRelay>) {
         let _there_is_only_one = self.payments.relay.set(relay);
     }
 
@@ -94,21 +94,21 @@ impl Service {
 
     async fn opt_as(&self, actor: Principal, is_in: bool) -> Result<Participation> {
         let org = actor.org.clone();
-        self.tenants.write(&org, Opt { actor, is_in }).await?;
+        self.tenants.write(&org, SetOptIn { actor, is_in }).await?;
         self.workers.stored.wake_publisher.notify_one();
         self.participation(&org).await
     }
 }
 
-struct Opt {
+struct SetOptIn {
     actor: Principal,
     is_in: bool,
 }
 
-impl Write for Opt {
+impl Write for SetOptIn {
     type Output = ();
 
-    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
         unit.org()?;
         if outbound::set_opted_in(&unit.tx, self.is_in).await? {
             unit.audit(unit.entry(if self.is_in { "federation_opt_in" } else { "federation_opt_out" }, &self.actor));

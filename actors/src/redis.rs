@@ -8,7 +8,7 @@ use std::{
 };
 
 use anyhow::Context;
-use cg_domain::{ids::OrgId, keys, session::Mark};
+use cg_domain::{ids::OrgId, keys, session::CheckpointRef};
 use cg_search::breaker::Breaker;
 use futures_util::StreamExt;
 use redis::{
@@ -17,7 +17,7 @@ use redis::{
 };
 use uuid::Uuid;
 
-use crate::plans::Allowance;
+use crate::plans::RateLimit;
 
 /// Postgres answers sooner than this.
 const DEADLINE: Duration = Duration::from_millis(100);
@@ -82,17 +82,17 @@ impl Redis {
         Ok(tokio::time::timeout(PROBE_DEADLINE, redis::cmd("PING").query_async(&mut connection)).await??)
     }
 
-    pub fn rate_key(&self, allowance: &Allowance) -> String {
-        format!("{}:rate:{:032x}", self.prefix, allowance.id)
+    pub fn rate_key(&self, rate_limit: &RateLimit) -> String {
+        format!("{}:rate:{:032x}", self.prefix, rate_limit.id)
     }
 
-    pub async fn spend(&self, allowances: &[Allowance]) -> Option<Vec<(i64, Duration)>> {
+    pub async fn spend(&self, rate_limits: &[RateLimit]) -> Option<Vec<(i64, Duration)>> {
         if self.breaker.is_open() {
             return None;
         }
         let mut call = SPEND.prepare_invoke();
-        for allowance in allowances {
-            call.key(self.rate_key(allowance)).arg(allowance.limit).arg(allowance.window.as_millis() as u64);
+        for rate_limit in rate_limits {
+            call.key(self.rate_key(rate_limit)).arg(rate_limit.limit).arg(rate_limit.window.as_millis() as u64);
         }
         let before: Option<Vec<(i64, u64)>> = within_deadline(call.invoke_async(&mut self.connection.clone())).await;
         if before.is_none() {
@@ -102,9 +102,9 @@ impl Redis {
     }
 
     /// Only erasure changes the fold at a checkpoint, and it raises the counter, so no entry is ever out of date.
-    pub fn fold_key(&self, org: &OrgId, mark: &Mark, erasures: i64) -> String {
+    pub fn fold_key(&self, org: &OrgId, checkpoint_ref: &CheckpointRef, erasures: i64) -> String {
         let tenant = Uuid::from_bytes(keys::digest(org.as_str()).first_chunk().copied().unwrap_or_default());
-        format!("{}:fold:{}:{}:{erasures}", self.prefix, tenant.simple(), mark.hash)
+        format!("{}:fold:{}:{}:{erasures}", self.prefix, tenant.simple(), checkpoint_ref.hash)
     }
 
     pub async fn get(&self, key: &str) -> Option<Vec<u8>> {

@@ -13,24 +13,24 @@ use anyhow::Context;
 use cg_config::{Mode, Settings};
 use cg_domain::ids::AgentId;
 use cg_search::meili::Meili;
-use cg_sql::{Db, Prepared};
+use cg_sql::{DatabaseConfig, Db};
 use secrecy::ExposeSecret;
 
 use crate::{
     compute::{self, Compute},
     embedding_model::EmbeddingModel,
-    identity::{Passwords, Vigil},
-    live::{Hub, matcher::Watchlists, webhook},
+    identity::{Passwords, RevocationWatcher},
+    live::{StreamHub, matcher::Watchlists, webhook},
     llm::Llm,
-    operations::{Compiled, Transfers},
+    operations::{PolicyCache, Transfers},
     payments::Payments,
-    plans::{Limiter, Meter, Turns},
+    plans::{Permits, RateLimiter, UsageCounter},
     redis::Redis,
     retrieval::MemoryIndexes,
-    session::{Folds, Sessions},
+    session::{FoldStore, Sessions},
     signing::Keyring,
     tenant::Tenants,
-    workers::{Arrivals, Workers},
+    workers::{CommitNotifier, Workers},
 };
 
 const DRAIN_TIMEOUT: Duration = Duration::from_secs(15);
@@ -39,14 +39,14 @@ pub struct Service {
     pub settings: Settings,
     /// Names this installation in its tokens.
     pub(crate) issuer: String,
-    pub(crate) database: Prepared,
+    pub(crate) database: DatabaseConfig,
     /// For requests.
     pub(crate) db: Db,
     /// For actors and workers, which outlive the threads that serve requests.
     pub(crate) background_db: Db,
     pub(crate) tenants: Tenants,
     pub(crate) sessions: Sessions,
-    pub(crate) folds: Arc<Folds>,
+    pub(crate) folds: Arc<FoldStore>,
     pub(crate) indexes: MemoryIndexes,
     pub(crate) meili: Option<Meili>,
     pub(crate) embedding_model: Arc<EmbeddingModel>,
@@ -54,18 +54,18 @@ pub struct Service {
     pub(crate) compute: Compute,
     pub(crate) workers: Workers,
     pub(crate) passwords: Passwords,
-    pub(crate) vigil: Vigil,
-    pub(crate) lookups: crate::identity::Lookups<cg_domain::Result<Option<cg_domain::caller::Caller>>>,
-    pub(crate) limiter: Limiter,
-    pub(crate) meter: Meter,
-    pub(crate) turns: Turns,
+    pub(crate) revocations: RevocationWatcher,
+    pub(crate) lookups: crate::identity::SharedLookups<cg_domain::Result<Option<cg_domain::caller::Caller>>>,
+    pub(crate) limiter: RateLimiter,
+    pub(crate) meter: UsageCounter,
+    pub(crate) turns: Permits,
     pub unread_replies: crate::UnreadReplies,
     /// For each page of a compact and each dream. They are given in turn, so that every org gets on.
     pub(crate) evolving: tokio::sync::Semaphore,
     pub(crate) transfers: Transfers,
-    pub(crate) compiled: Compiled,
+    pub(crate) compiled: PolicyCache,
     pub(crate) payments: Payments,
-    pub(crate) hub: Hub,
+    pub(crate) hub: StreamHub,
     pub(crate) watchlists: Watchlists,
     pub(crate) webhooks: webhook::Sender,
     pub(crate) is_leaving: AtomicBool,
@@ -92,7 +92,7 @@ impl Service {
         let system = background_db.system().await?;
         let instance = cg_sql::instance::id(&system).await?;
         let keyring = Keyring::open(&system, secret).await?;
-        let hub = Hub::new(cg_sql::instance::event_key(&system).await?.as_bytes())?;
+        let hub = StreamHub::new(cg_sql::instance::event_key(&system).await?.as_bytes())?;
         drop(system);
         let redis =
             settings.redis_url.as_ref().map(|url| Redis::new(url.expose_secret(), ca_file, instance)).transpose()?;
@@ -110,8 +110,8 @@ impl Service {
             .map(|url| Meili::new(url, meili_key, &instance.simple().to_string()))
             .transpose()?;
         let compute = Compute::new(2 * compute::cores());
-        let limiter = Limiter::new(redis.clone());
-        let folds = Arc::new(Folds {
+        let limiter = RateLimiter::new(redis.clone());
+        let folds = Arc::new(FoldStore {
             db: background_db.clone(),
             compute: compute.clone(),
             redis,
@@ -120,7 +120,7 @@ impl Service {
             drop_local_copies: (settings.mode() == Mode::Local).then_some(drop_local_copies),
         });
         let arbiters: Vec<_> = (0..compute::cores()).map(|_| Arbiter::new().handle()).collect();
-        let stored = Arc::new(Arrivals::default());
+        let stored = Arc::new(CommitNotifier::default());
         let queue_max = settings.write_queue_max.get().into();
         let service = Arc::new(Self {
             sessions: Sessions::new(arbiters.clone(), Arc::clone(&folds)),
@@ -139,15 +139,15 @@ impl Service {
             workers: Workers::new(stored),
             issuer: instance.urn().to_string(),
             passwords: Passwords::new(),
-            vigil: Vigil::default(),
+            revocations: RevocationWatcher::default(),
             lookups: Default::default(),
             limiter,
-            meter: Meter::default(),
-            turns: Turns::default(),
+            meter: UsageCounter::default(),
+            turns: Permits::default(),
             unread_replies: Default::default(),
             evolving: tokio::sync::Semaphore::new(compute::cores().div_ceil(2)),
             transfers: Transfers::default(),
-            compiled: Compiled::default(),
+            compiled: PolicyCache::default(),
             payments,
             hub,
             watchlists: Watchlists::default(),

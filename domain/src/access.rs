@@ -32,7 +32,7 @@ impl Principal {
 
 /// All that the access rule and the filters know of a memory.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub struct Standing {
+pub struct AccessAttributes {
     pub owner: Principal,
     pub policy: Policy,
     pub scope: Scope,
@@ -52,8 +52,8 @@ pub enum Access {
     Readable,
 }
 
-pub fn access(reader: &Principal, standing: &Standing, expired: bool) -> Access {
-    let Standing { owner, policy, .. } = standing;
+pub fn access(reader: &Principal, access_attrs: &AccessAttributes, expired: bool) -> Access {
+    let AccessAttributes { owner, policy, .. } = access_attrs;
     let same_org = reader.org == owner.org;
     let in_audience = reader == owner
         || match policy.visibility {
@@ -62,33 +62,33 @@ pub fn access(reader: &Principal, standing: &Standing, expired: bool) -> Access 
             Visibility::Shared => policy.access_list.iter().any(|grantee| reader.is_named_by(grantee)),
             Visibility::Published => true,
         };
-    let active = standing.curation == CurationStatus::Active && !expired;
+    let active = access_attrs.curation == CurationStatus::Active && !expired;
     match (in_audience, same_org, active) {
         (false, ..) | (_, false, false) => Access::Denied,
         (_, true, false) => Access::Inactive,
-        (_, false, true) if !policy.price.is_free() && !standing.buyers.contains(&reader.org) => Access::Locked,
+        (_, false, true) if !policy.price.is_free() && !access_attrs.buyers.contains(&reader.org) => Access::Locked,
         _ => Access::Readable,
     }
 }
 
 /// The part of what a caller may read that one request looks at.
 #[derive(Debug, Clone)]
-pub struct Reach {
+pub struct ReadContext {
     pub reader: Principal,
     pub scopes: ScopeFilter,
     pub other_orgs: bool,
     pub now: Timestamp,
 }
 
-impl Reach {
-    pub fn access(&self, standing: &Standing, expired: bool) -> Access {
+impl ReadContext {
+    pub fn access(&self, access_attrs: &AccessAttributes, expired: bool) -> Access {
         let looked_at =
-            self.scopes.admits(&standing.scope) && (self.other_orgs || standing.owner.org == self.reader.org);
-        if looked_at { access(&self.reader, standing, expired) } else { Access::Denied }
+            self.scopes.admits(&access_attrs.scope) && (self.other_orgs || access_attrs.owner.org == self.reader.org);
+        if looked_at { access(&self.reader, access_attrs, expired) } else { Access::Denied }
     }
 
     pub fn access_to(&self, memory: &Memory) -> Access {
-        self.access(&memory.standing, memory.is_expired(self.now))
+        self.access(&memory.access_attrs, memory.is_expired(self.now))
     }
 }
 
@@ -123,13 +123,19 @@ impl<Action> Grant<Action> {
 
 impl Grant<Own> {
     pub fn own(caller: &Principal, memory: &Memory, now: Timestamp) -> Result<Self> {
-        Self::when(*caller == memory.standing.owner, caller, memory, now, "only the memory's author may do this")
+        Self::when(*caller == memory.access_attrs.owner, caller, memory, now, "only the memory's author may do this")
     }
 }
 
 impl Grant<Curate> {
     pub fn curate(caller: &Principal, memory: &Memory, now: Timestamp) -> Result<Self> {
-        Self::when(caller.org == memory.standing.owner.org, caller, memory, now, "only the author's org may do this")
+        Self::when(
+            caller.org == memory.access_attrs.owner.org,
+            caller,
+            memory,
+            now,
+            "only the author's org may do this",
+        )
     }
 }
 
@@ -148,16 +154,16 @@ mod tests {
     fn check(visibility: Visibility, list: &[&str], price: i64, active: bool, expected: [Access; 4]) {
         let readers = [agent("acme", 1), agent("acme", 2), agent("rival", 3), agent("rival", 4)];
         let access_list = list.iter().map(ToString::to_string).collect();
-        let mut standing = Standing {
+        let mut access_attrs = AccessAttributes {
             owner: agent("acme", 1),
             policy: Policy { visibility, access_list, price: Price(price) },
             scope: Scope::default(),
             curation: CurationStatus::Active,
             buyers: vec![OrgId::stored("customer")],
         };
-        assert_eq!(readers.each_ref().map(|reader| access(reader, &standing, !active)), expected);
-        standing.curation = if active { CurationStatus::Active } else { CurationStatus::Hidden };
-        assert_eq!(readers.each_ref().map(|reader| access(reader, &standing, false)), expected);
+        assert_eq!(readers.each_ref().map(|reader| access(reader, &access_attrs, !active)), expected);
+        access_attrs.curation = if active { CurationStatus::Active } else { CurationStatus::Hidden };
+        assert_eq!(readers.each_ref().map(|reader| access(reader, &access_attrs, false)), expected);
     }
 
     #[test]

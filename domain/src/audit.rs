@@ -1,9 +1,9 @@
 //! The record of who did what. It holds ids and settings, never content or query text.
 
 use crate::{
-    access::{Principal, Standing},
+    access::{AccessAttributes, Principal},
     ids::{AgentId, AuditId},
-    memory::Map,
+    memory::StringMap,
     policy::Visibility,
     session::Session,
     time::Timestamp,
@@ -16,7 +16,7 @@ pub struct AuditEntry {
     pub action: String,
     pub actor: AgentId,
     pub target: Option<AgentId>,
-    pub details: Map,
+    pub details: StringMap,
     /// Shown to the actor alone, because it names something that the rest of the org cannot read.
     pub actor_only: bool,
     pub at: Timestamp,
@@ -24,7 +24,15 @@ pub struct AuditEntry {
 
 impl AuditEntry {
     pub fn new(id: AuditId, action: &str, actor: &Principal, at: Timestamp) -> Self {
-        Self { id, action: action.into(), actor: actor.agent, target: None, details: Map::new(), actor_only: false, at }
+        Self {
+            id,
+            action: action.into(),
+            actor: actor.agent,
+            target: None,
+            details: StringMap::new(),
+            actor_only: false,
+            at,
+        }
     }
 
     /// A session is its owner's alone, and so is any entry about it.
@@ -38,8 +46,8 @@ impl AuditEntry {
     }
 
     /// Marks the entry as being about a memory with this standing.
-    pub fn about(self, standing: &Standing) -> Self {
-        self.naming(standing.policy.visibility)
+    pub fn about(self, access_attrs: &AccessAttributes) -> Self {
+        self.naming(access_attrs.policy.visibility)
     }
 
     /// Keeps the entry from the org, unless the org can read all that it names.

@@ -2,7 +2,7 @@
 
 use crate::{
     Code, Result,
-    access::{Principal, Reach},
+    access::{Principal, ReadContext},
     agent::Agent,
     keys::{Key, KeyScope},
     org::{Org, OrgStatus},
@@ -92,20 +92,20 @@ impl Caller {
         }
     }
 
-    pub fn reach(&self, lens: &Lens, now: Timestamp) -> Reach {
-        let other_orgs = lens.other_orgs.unwrap_or(self.org.include_other_orgs);
-        Reach { reader: self.principal(), scopes: lens.scopes.clone(), other_orgs, now }
+    pub fn read_context(&self, read_options: &ReadOptions, now: Timestamp) -> ReadContext {
+        let other_orgs = read_options.other_orgs.unwrap_or(self.org.include_other_orgs);
+        ReadContext { reader: self.principal(), scopes: read_options.scopes.clone(), other_orgs, now }
     }
 }
 
 /// How a request narrows what its caller may read.
 #[derive(Debug, Clone, Default)]
-pub struct Lens {
+pub struct ReadOptions {
     pub scopes: ScopeFilter,
     pub other_orgs: Option<bool>,
 }
 
-impl Lens {
+impl ReadOptions {
     pub fn of_every_org() -> Self {
         Self { other_orgs: Some(true), ..Self::default() }
     }

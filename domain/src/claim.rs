@@ -5,11 +5,11 @@ use std::{collections::HashSet, sync::Arc};
 use uuid::Uuid;
 
 use crate::{
-    evolution::{TRACE, usage::Usage},
+    evolution::{TRACE, usage::ItemUsage},
     facts::Fact,
     ids::ClaimId,
     limits::{CLAIM_CHARS_MAX, CLAIMS_PER_MEMORY_MAX},
-    memory::{Memory, Seen, ValidationStatus},
+    memory::{Memory, ValidationStatus, VisibleMemory},
     review::Vote,
     scope::Scope,
     text::{self, entities::Entity, sentences::Sentence},
@@ -34,7 +34,7 @@ pub struct Claim {
     pub fact_key: Option<i64>,
     /// It has become knowledge.
     pub promoted: bool,
-    pub usage: Usage,
+    pub usage: ItemUsage,
 }
 
 impl Claim {
@@ -55,7 +55,7 @@ impl Claim {
             trusted_from: None,
             fact_key: None,
             promoted: false,
-            usage: Usage::default(),
+            usage: ItemUsage::default(),
         }
     }
 
@@ -122,10 +122,10 @@ impl Memory {
     /// The memory with each claim that is only a piece of a sentence widened to all of it. Claims keep their ids, their
     /// places and their reviews, so several may then say the same. `None` if nothing changes.
     pub fn reread(&self) -> Option<Self> {
-        let is_split_by_sentence = self.traits.skill.is_none()
-            && self.traits.made_by.is_none()
-            && self.traits.worded_by.is_empty()
-            && self.notes.source_type != TRACE;
+        let is_split_by_sentence = self.attributes.skill.is_none()
+            && self.attributes.made_by.is_none()
+            && self.attributes.worded_by.is_empty()
+            && self.source_metadata.source_type != TRACE;
         let today = Some(extract(&self.content, Uuid::nil)).filter(|_| is_split_by_sentence)?;
         let whole: HashSet<_> = today.iter().map(|it| (&it.context, &it.statement)).collect();
         let letters = |claim: &Claim| claim.statement.chars().filter(|c| c.is_alphanumeric()).collect::<String>();
@@ -148,7 +148,7 @@ impl Memory {
                 claim.statement.clone_from(&sentence.statement);
                 claim.context.clone_from(&sentence.context);
                 claim.entities.clone_from(&sentence.entities);
-                claim.fact_key = Fact::of(claim).map(|fact| fact.key(&self.standing));
+                claim.fact_key = Fact::of(claim).map(|fact| fact.key(&self.access_attrs));
             }
         }
         (new.claims != self.claims).then_some(new)
@@ -157,15 +157,15 @@ impl Memory {
 
 /// One claim of a memory that has passed the access rule.
 #[derive(Debug, Clone)]
-pub struct SeenClaim {
-    pub memory: Arc<Seen>,
+pub struct VisibleClaim {
+    pub memory: Arc<VisibleMemory>,
     position: usize,
 }
 
-impl SeenClaim {
+impl VisibleClaim {
     /// Equal for claims that say the same within a scope.
     pub fn repeat_key(&self) -> (Scope, u64) {
-        (self.memory.standing.scope.clone(), text::fingerprint(&self.in_full()))
+        (self.memory.access_attrs.scope.clone(), text::fingerprint(&self.in_full()))
     }
 
     pub fn position(&self) -> usize {
@@ -176,20 +176,20 @@ impl SeenClaim {
         self.status(&self.memory, self.memory.now())
     }
 
-    pub fn at(memory: &Arc<Seen>, position: usize) -> Option<Self> {
+    pub fn at(memory: &Arc<VisibleMemory>, position: usize) -> Option<Self> {
         (position < memory.claims.len()).then(|| Self { memory: Arc::clone(memory), position })
     }
 
-    pub fn all(memory: &Arc<Seen>) -> impl Iterator<Item = Self> {
+    pub fn all(memory: &Arc<VisibleMemory>) -> impl Iterator<Item = Self> {
         (0..memory.claims.len()).filter_map(|position| Self::at(memory, position))
     }
 
-    pub fn by_id(memory: &Arc<Seen>, id: ClaimId) -> Option<Self> {
+    pub fn by_id(memory: &Arc<VisibleMemory>, id: ClaimId) -> Option<Self> {
         Self::at(memory, memory.claims.iter().position(|claim| claim.id == id)?)
     }
 }
 
-impl std::ops::Deref for SeenClaim {
+impl std::ops::Deref for VisibleClaim {
     type Target = Claim;
 
     fn deref(&self) -> &Claim {

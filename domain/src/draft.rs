@@ -6,16 +6,16 @@ use uuid::Uuid;
 
 use crate::{
     Result,
-    access::{Principal, Standing},
+    access::{AccessAttributes, Principal},
     agent::Agent,
     claim,
     content::Rules,
-    evolution::{Stability, TRACE, Traits, usage::Usage},
+    evolution::{Attributes, Stability, TRACE, usage::ItemUsage},
     facts::Fact,
     ids::{AgentId, MemoryId, OrgId},
     import::tombstone::Fingerprints,
     limits::{self, CLAIMS_PER_MEMORY_MAX, CONTENT_CHARS_MAX, EXPIRY_DAYS_MAX, LABEL_CHARS_MAX},
-    memory::{CurationStatus, Memory, Notes},
+    memory::{CurationStatus, Memory, SourceMetadata},
     payment::listing,
     policy::{Policy, PolicyChange},
     scope::Scope,
@@ -34,8 +34,10 @@ pub struct Submission {
     pub description: String,
     pub scope: String,
     pub source_uri: String,
-    pub notes: Notes,
-    pub traits: Traits,
+    #[serde(rename = "notes")]
+    pub source_metadata: SourceMetadata,
+    #[serde(rename = "traits")]
+    pub attributes: Attributes,
     pub occurred_at: Option<String>,
     pub expires_in_days: Option<i64>,
 }
@@ -49,9 +51,11 @@ pub struct Draft {
     pub description: String,
     pub(crate) scope: Scope,
     pub(crate) source_uri: String,
-    pub(crate) notes: Notes,
+    #[serde(rename = "notes")]
+    pub(crate) source_metadata: SourceMetadata,
     #[serde(default)]
-    pub traits: Traits,
+    #[serde(rename = "traits")]
+    pub attributes: Attributes,
     replaces: Option<MemoryId>,
     pub(crate) occurred_at: Timestamp,
     expires_at: Option<Timestamp>,
@@ -60,7 +64,7 @@ pub struct Draft {
 
 impl Draft {
     pub fn stored_bytes(&self) -> usize {
-        self.notes.bytes_with(&self.content, &self.source_uri) + self.traits.bytes()
+        self.source_metadata.bytes_with(&self.content, &self.source_uri) + self.attributes.bytes()
     }
 
     pub fn thread(&self, org: &OrgId) -> i64 {
@@ -68,7 +72,7 @@ impl Draft {
     }
 
     pub fn fingerprints(&self, author: AgentId) -> Fingerprints {
-        Fingerprints::new(author, &self.scope, self.traits.imported.as_ref(), &self.content)
+        Fingerprints::new(author, &self.scope, self.attributes.imported.as_ref(), &self.content)
     }
 
     pub fn new(submission: Submission, author: &Agent, rules: &Rules, now: Timestamp) -> Result<Self> {
@@ -78,8 +82,8 @@ impl Draft {
             description,
             scope,
             mut source_uri,
-            mut notes,
-            mut traits,
+            mut source_metadata,
+            mut attributes,
             occurred_at,
             expires_in_days,
         } = submission;
@@ -87,22 +91,23 @@ impl Draft {
         let mut masked = rules.masker();
         limits::at_most_chars("source_uri", &source_uri, LABEL_CHARS_MAX)?;
         masked.mask(&mut source_uri);
-        check(&notes)?;
-        notes.utc_offset_minutes = time::utc_offset_minutes(occurred_at.as_deref());
-        notes.mask(&mut masked);
+        check(&source_metadata)?;
+        source_metadata.utc_offset_minutes = time::utc_offset_minutes(occurred_at.as_deref());
+        source_metadata.mask(&mut masked);
         let content = checked_content(&content, &mut masked)?;
-        traits.check(&content, &mut masked)?;
-        limits::once_masked(notes.bytes_with("", &source_uri) + traits.bytes())?;
-        add_origins(&mut notes, author);
-        let life = if traits.stability == Stability::Ephemeral { TimeDelta::hours(1) } else { TimeDelta::days(days) };
+        attributes.check(&content, &mut masked)?;
+        limits::once_masked(source_metadata.bytes_with("", &source_uri) + attributes.bytes())?;
+        add_origins(&mut source_metadata, author);
+        let life =
+            if attributes.stability == Stability::Ephemeral { TimeDelta::hours(1) } else { TimeDelta::days(days) };
         Ok(Self {
             content,
-            traits,
+            attributes,
             policy: author.defaults.changed(&policy, "")?,
             description: listing::description(&rules.masked(&description))?,
             scope: rules.scope(&scope)?,
             source_uri,
-            notes,
+            source_metadata,
             replaces: None,
             occurred_at: time::parse_optional("occurred_at", occurred_at.as_deref())?.unwrap_or(now),
             expires_at: (!life.is_zero()).then(|| now + life),
@@ -115,13 +120,13 @@ impl Draft {
         let mut masked = rules.masker();
         let content = checked_content(content, &mut masked)?;
         Ok(Self {
-            traits: old.traits.for_correction(&old.content, &content),
+            attributes: old.attributes.for_correction(&old.content, &content),
             content,
-            policy: old.standing.policy.clone(),
+            policy: old.access_attrs.policy.clone(),
             description: old.description.clone(),
-            scope: old.standing.scope.clone(),
+            scope: old.access_attrs.scope.clone(),
             source_uri: old.source_uri.clone(),
-            notes: old.notes.clone(),
+            source_metadata: old.source_metadata.clone(),
             replaces: Some(old.id),
             occurred_at: old.occurred_at,
             expires_at: old.expires_at,
@@ -137,16 +142,16 @@ impl Draft {
         mut new_id: impl FnMut() -> Uuid,
     ) -> Memory {
         let id = new_id().into();
-        let standing = Standing {
+        let access_attrs = AccessAttributes {
             owner,
             policy: self.policy,
             scope: self.scope,
             curation: CurationStatus::Active,
             buyers: Vec::new(),
         };
-        let parts: Vec<&str> = match &self.traits.skill {
+        let parts: Vec<&str> = match &self.attributes.skill {
             Some(skill) => vec![&skill.description],
-            None if self.notes.source_type == TRACE => {
+            None if self.source_metadata.source_type == TRACE => {
                 self.content.split("\n\n").filter(|it| !it.trim().is_empty()).collect()
             }
             None => Vec::new(),
@@ -156,21 +161,21 @@ impl Draft {
             parts.into_iter().map(|part| claim::whole(new_id().into(), part)).collect()
         } else {
             let mut claims = claim::extract(&self.content, new_id);
-            claims.iter_mut().for_each(|claim| claim.fact_key = Fact::of(claim).map(|fact| fact.key(&standing)));
+            claims.iter_mut().for_each(|claim| claim.fact_key = Fact::of(claim).map(|fact| fact.key(&access_attrs)));
             claims
         };
         Memory {
             id,
-            standing,
+            access_attrs,
             author_name: author_name.to_owned(),
             author_reputation: 0.0,
             claims,
             content: self.content,
             description: self.description,
             source_uri: self.source_uri,
-            notes: self.notes,
-            traits: self.traits,
-            usage: Usage::default(),
+            source_metadata: self.source_metadata,
+            attributes: self.attributes,
+            usage: ItemUsage::default(),
             replaces: self.replaces,
             curation_reason: String::new(),
             curated_at: None,
@@ -189,10 +194,18 @@ fn checked_content(content: &str, masked: &mut Masker) -> Result<String> {
     Ok(content)
 }
 
-fn check(notes: &Notes) -> Result<()> {
-    let Notes {
-        license, source_type, source_label, metadata, ingest_metadata, evidence, citations, section_refs, ..
-    } = notes;
+fn check(source_metadata: &SourceMetadata) -> Result<()> {
+    let SourceMetadata {
+        license,
+        source_type,
+        source_label,
+        metadata,
+        ingest_metadata,
+        evidence,
+        citations,
+        section_refs,
+        ..
+    } = source_metadata;
     for (field, label) in [("license", license), ("source_type", source_type), ("source_label", source_label)] {
         limits::at_most_chars(field, label, LABEL_CHARS_MAX)?;
     }
@@ -204,10 +217,10 @@ fn check(notes: &Notes) -> Result<()> {
 }
 
 /// Puts the author, and what the metadata says of the text's origin, before the caller's own entries.
-fn add_origins(notes: &mut Notes, author: &Agent) {
+fn add_origins(source_metadata: &mut SourceMetadata, author: &Agent) {
     let mut evidence = vec![format!("source_agent:{}", author.id), format!("source_org:{}", author.org)];
     let mut citations = Vec::new();
-    for (key, value) in notes.metadata.iter().filter(|(_, value)| !value.is_empty()) {
+    for (key, value) in source_metadata.metadata.iter().filter(|(_, value)| !value.is_empty()) {
         let mentions = |parts: &[&str]| parts.iter().any(|part| key.to_ascii_lowercase().contains(part));
         if mentions(CITATION_KEYS) {
             citations.push(format!("{key}:{value}"));
@@ -215,7 +228,7 @@ fn add_origins(notes: &mut Notes, author: &Agent) {
             evidence.push(format!("{key}:{value}"));
         }
     }
-    for (mut origins, own) in [(evidence, &mut notes.evidence), (citations, &mut notes.citations)] {
+    for (mut origins, own) in [(evidence, &mut source_metadata.evidence), (citations, &mut source_metadata.citations)] {
         origins.retain(|origin| !own.contains(origin));
         own.splice(..0, origins);
     }
@@ -226,13 +239,13 @@ pub(crate) mod tests {
     use std::sync::Arc;
 
     use super::*;
-    use crate::{agent::Registration, memory::Seen};
+    use crate::{agent::Registration, memory::VisibleMemory};
 
-    pub fn stored(submission: Submission) -> Result<Seen> {
+    pub fn stored(submission: Submission) -> Result<VisibleMemory> {
         stored_by(0, submission)
     }
 
-    pub fn stored_by(author: u128, submission: Submission) -> Result<Seen> {
+    pub fn stored_by(author: u128, submission: Submission) -> Result<VisibleMemory> {
         let now = Timestamp::UNIX_EPOCH;
         let registration = Registration { name: "scout".into(), org: "acme".into(), ..Default::default() };
         let author = Agent::new(registration, Uuid::from_u128(author).into(), now)?;
@@ -242,10 +255,10 @@ pub(crate) mod tests {
             now,
             Uuid::now_v7,
         );
-        Ok(memory.seen_by(&author.principal(), now).unwrap())
+        Ok(memory.visible_to(&author.principal(), now).unwrap())
     }
 
-    pub fn seen(content: &str) -> Arc<Seen> {
+    pub fn seen(content: &str) -> Arc<VisibleMemory> {
         Arc::new(stored(Submission { content: content.into(), ..Default::default() }).unwrap())
     }
 
@@ -253,12 +266,13 @@ pub(crate) mod tests {
     fn metadata_adds_masked_citations_and_evidence_before_the_callers_own() {
         let metadata = [("Doc_URL", "https://u:pw@wiki/a"), ("source", "call"), ("mood", "calm")];
         let metadata = metadata.map(|(key, value)| (key.to_owned(), value.to_owned())).into();
-        let notes = Notes { metadata, citations: vec!["T-7".into()], ..Default::default() };
+        let source_metadata = SourceMetadata { metadata, citations: vec!["T-7".into()], ..Default::default() };
         let memory =
-            stored(Submission { content: "\u{feff} A note.\r\n".into(), notes, ..Default::default() }).unwrap();
+            stored(Submission { content: "\u{feff} A note.\r\n".into(), source_metadata, ..Default::default() })
+                .unwrap();
         assert_eq!(memory.content, "A note.");
-        assert_eq!(memory.notes.citations, ["Doc_URL:https://u:[REDACTED:url_password]@wiki/a", "T-7"]);
-        assert_eq!(memory.notes.evidence[1..], ["source_org:acme", "source:call"]);
+        assert_eq!(memory.source_metadata.citations, ["Doc_URL:https://u:[REDACTED:url_password]@wiki/a", "T-7"]);
+        assert_eq!(memory.source_metadata.evidence[1..], ["source_org:acme", "source:call"]);
     }
 
     #[test]

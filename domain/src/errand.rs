@@ -4,20 +4,20 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    ids::{ClaimId, ErrandId, MemoryId, PackId},
+    ids::{ClaimId, MemoryId, PackId, ProtocolTaskId},
     time::Timestamp,
 };
 
 #[derive(Debug, Clone)]
-pub struct Errand {
-    pub id: ErrandId,
-    pub body: Body,
+pub struct ProtocolTask {
+    pub id: ProtocolTaskId,
+    pub body: TaskBody,
     pub created_at: Timestamp,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "kind", rename_all = "snake_case")]
-pub enum Body {
+pub enum TaskBody {
     Task { context: String, is_done: bool, result: TaskResult },
     Checkout { memory: MemoryId, is_canceled: bool },
 }

@@ -8,7 +8,7 @@ use crate::{
     Code, Result,
     ids::{AgentId, OrgId, SubscriptionId},
     limits,
-    memory::{Seen, ValidationStatus},
+    memory::{ValidationStatus, VisibleMemory},
     named_enum,
     text::{
         entities::alias_key,
@@ -31,12 +31,12 @@ named_enum! {
 }
 
 #[derive(Debug, Clone)]
-pub struct Target {
+pub struct FollowTarget {
     pub kind: TargetType,
     pub name: String,
 }
 
-impl Target {
+impl FollowTarget {
     pub fn parse(kind: TargetType, name: &str) -> Result<Self> {
         // The name of a peer's org starts with the peer's address.
         let origin =
@@ -62,7 +62,7 @@ impl Target {
 pub struct Subscription {
     pub id: SubscriptionId,
     pub follower: AgentId,
-    pub target: Target,
+    pub target: FollowTarget,
     pub created_at: Timestamp,
 }
 
@@ -79,7 +79,7 @@ pub struct Interests {
 impl Interests {
     pub fn new(subscriptions: Vec<Subscription>) -> Self {
         let mut all = Self::default();
-        for Target { kind, name } in subscriptions.into_iter().map(|it| it.target) {
+        for FollowTarget { kind, name } in subscriptions.into_iter().map(|it| it.target) {
             match kind {
                 TargetType::Agent => all.agents.extend(name.parse::<AgentId>()),
                 TargetType::Org => all.orgs.push(name),
@@ -94,8 +94,8 @@ impl Interests {
     }
 
     /// A locked memory has no text here, so only its author or org can bring it in.
-    pub fn include(&self, memory: &Seen) -> bool {
-        let owner = &memory.standing.owner;
+    pub fn include(&self, memory: &VisibleMemory) -> bool {
+        let owner = &memory.access_attrs.owner;
         let is_open = memory.is_readable() || memory.is_locked();
         is_open
             && (self.agents.contains(&owner.agent)
@@ -111,7 +111,7 @@ impl Interests {
 }
 
 /// The later, the higher in the feed. It does not depend on the time of asking, so pages agree.
-pub fn feed_rank(memory: &Seen) -> Timestamp {
+pub fn feed_rank(memory: &VisibleMemory) -> Timestamp {
     let is_challenged = memory.validation_status(memory.now()) == ValidationStatus::Challenged;
     let trust = memory.author_reputation - f64::from(is_challenged);
     memory.created_at + TimeDelta::seconds((trust * TRUST_WEIGHT.as_seconds_f64()) as i64)

@@ -7,7 +7,7 @@ use crate::{
     content::{ContentPolicy, Rules},
     draft::{Submission, tests::stored},
     evm,
-    evolution::{likeness::Gist, skill, tiers, wording},
+    evolution::{likeness::ClaimFeatures, skill, tiers, wording},
     federation::Publication,
     ids::{MemoryId, OrgId},
     import::{self, DateOrder, Format, Options},
@@ -59,7 +59,7 @@ const READERS: &[Reader] = &[
     ("frames", |text| drop((text::without_frames(text), text::quote(text)))),
     ("memory", |text| drop(stored(Submission { content: text.into(), ..Default::default() }))),
     ("abstract", |text| drop(tiers::r#abstract(text))),
-    ("likeness", |text| drop(Gist::of(text))),
+    ("likeness", |text| drop(ClaimFeatures::of(text))),
     ("listing", |text| drop(listing::terms("", text))),
     ("prompt", |text| drop(stated::in_prompt(text))),
     ("events", |text| {

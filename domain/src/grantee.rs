@@ -20,7 +20,7 @@ pub struct Teammate {
 
 /// Who there is, of those that a request names.
 #[derive(Debug, Clone, Default)]
-pub struct Directory {
+pub struct GranteeDirectory {
     pub team: Vec<Teammate>,
     /// Of any org.
     pub agents: Vec<AgentId>,
@@ -29,7 +29,7 @@ pub struct Directory {
     pub suggests: bool,
 }
 
-impl Directory {
+impl GranteeDirectory {
     /// A teammate's name wins over an org's. `prefix` starts the field's name in errors.
     pub fn resolve(&self, change: &mut PolicyChange, prefix: &str) -> Result<()> {
         let field = format!("{prefix}access_list");
@@ -101,7 +101,7 @@ mod tests {
             name: name.into(),
             email: email.map(Into::into),
         };
-        let directory = Directory {
+        let directory = GranteeDirectory {
             team: (0..).zip(people).map(teammate).collect(),
             agents: Vec::new(),
             orgs: ["bob", "rival"].map(OrgId::stored).into(),

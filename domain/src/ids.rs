@@ -88,7 +88,7 @@ ids! {
     WorkflowId = "wfl", "workflow";
     PeerId = "fed", "peer";
     PurchaseId = "pur", "purchase";
-    ErrandId = "tsk", "task or checkout";
+    ProtocolTaskId = "tsk", "task or checkout";
 }
 
 /// An org's name. An org is a tenant, and its name is part of the key of each of its rows.

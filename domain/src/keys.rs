@@ -62,7 +62,7 @@ pub struct Key {
 
 /// What a request asks of a new key.
 #[derive(Debug, Clone, Default)]
-pub struct KeyWish {
+pub struct NewKeyParams {
     pub name: String,
     pub scopes: Option<Vec<KeyScope>>,
     pub makes_keys: bool,
@@ -116,18 +116,18 @@ impl Key {
     }
 
     /// A key that exceeds this one in neither scopes nor life. `usual` are the scopes to give if the wish names none.
-    pub fn make(&self, wish: KeyWish, usual: &[KeyScope], id: KeyId, now: Timestamp) -> Result<Self> {
-        wish.scopes.iter().flatten().try_for_each(|scope| self.must_have(*scope))?;
-        let scopes = KeyScope::common(&self.scopes, wish.scopes.as_deref().unwrap_or(usual));
+    pub fn make(&self, params: NewKeyParams, usual: &[KeyScope], id: KeyId, now: Timestamp) -> Result<Self> {
+        params.scopes.iter().flatten().try_for_each(|scope| self.must_have(*scope))?;
+        let scopes = KeyScope::common(&self.scopes, params.scopes.as_deref().unwrap_or(usual));
         if scopes.is_empty() {
             return Err(Code::InvalidValue.at("scopes", "must name at least one scope"));
         }
-        if let Some((horizon, _)) = self.horizon().zip(wish.expires_at).filter(|(horizon, wished)| wished > horizon) {
+        if let Some((horizon, _)) = self.horizon().zip(params.expires_at).filter(|(horizon, wished)| wished > horizon) {
             return Err(Code::Forbidden.because(format!("this key may not make one that outlasts it, past {horizon}")));
         }
-        let makes_keys = wish.makes_keys;
-        let expires_at = wish.expires_at.or(self.horizon());
-        Ok(Self { scopes, makes_keys, expires_at, ..Self::unbounded(id, limits::name("name", &wish.name)?, now) })
+        let makes_keys = params.makes_keys;
+        let expires_at = params.expires_at.or(self.horizon());
+        Ok(Self { scopes, makes_keys, expires_at, ..Self::unbounded(id, limits::name("name", &params.name)?, now) })
     }
 }
 
@@ -162,8 +162,8 @@ mod tests {
         ) {
             let id = KeyId(Default::default());
             let maker = Key { scopes: held, expires_at: ends.map(day), ..Key::unbounded(id, "maker", day(0)) };
-            let wish = KeyWish { name: "new".into(), scopes: wished, makes_keys: false, expires_at: wished_end.map(day) };
-            if let Ok(key) = maker.make(wish, KeyScope::EVERYDAY, id, day(0)) {
+            let params = NewKeyParams { name: "new".into(), scopes: wished, makes_keys: false, expires_at: wished_end.map(day) };
+            if let Ok(key) = maker.make(params, KeyScope::EVERYDAY, id, day(0)) {
                 prop_assert!(key.scopes.iter().all(|scope| maker.scopes.contains(scope)));
                 prop_assert!(key.expires_at.unwrap_or(day(99)) <= maker.expires_at.unwrap_or(day(99)));
             }

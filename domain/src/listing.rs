@@ -7,7 +7,7 @@ use crate::{
     Code, Result,
     ids::AgentId,
     limits::{self, PAGE_ITEMS_MAX},
-    memory::Seen,
+    memory::VisibleMemory,
     policy::Visibility,
     time::Timestamp,
 };
@@ -79,7 +79,7 @@ impl<T> Page<T> {
 
 /// A part of what a reader can see.
 #[derive(Debug, Clone, Copy)]
-pub enum Shelf {
+pub enum BrowseFilter {
     By(AgentId),
     SharedWithMe,
     Federated,
@@ -88,10 +88,10 @@ pub enum Shelf {
     Withdrawn,
 }
 
-impl Shelf {
-    pub fn holds(self, memory: &Seen, reader: AgentId) -> bool {
-        let owner = &memory.standing.owner;
-        let visibility = memory.standing.policy.visibility;
+impl BrowseFilter {
+    pub fn holds(self, memory: &VisibleMemory, reader: AgentId) -> bool {
+        let owner = &memory.access_attrs.owner;
+        let visibility = memory.access_attrs.policy.visibility;
         match self {
             Self::By(author) => owner.agent == author,
             Self::SharedWithMe => visibility == Visibility::Shared && owner.agent != reader,
@@ -104,12 +104,12 @@ impl Shelf {
 
 /// A part of a ranked list, where there is no key to page by.
 #[derive(Debug, Clone, Copy)]
-pub struct Window {
+pub struct OffsetPage {
     pub limit: usize,
     pub offset: usize,
 }
 
-impl Window {
+impl OffsetPage {
     /// The limit is clamped, as clients of these routes expect.
     pub fn parse(limit: Option<i64>, offset: Option<i64>, offset_max: i64) -> Result<Self> {
         let offset = limits::within("offset", offset.unwrap_or(0), 0..=offset_max)? as usize;

@@ -8,11 +8,11 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    access::{self, Access, Principal, Standing},
+    access::{self, Access, AccessAttributes, Principal},
     claim::Claim,
     evolution::{
-        Facets, Traits,
-        usage::{DECAYED, Usage},
+        Attributes, Facets,
+        usage::{DECAYED, ItemUsage},
     },
     ids::MemoryId,
     import::TRANSCRIPT_PREFIX,
@@ -21,7 +21,7 @@ use crate::{
     time::Timestamp,
 };
 
-pub type Map = BTreeMap<String, String>;
+pub type StringMap = BTreeMap<String, String>;
 
 named_enum! {
     CurationStatus {
@@ -45,12 +45,12 @@ named_enum! {
 /// What the author says about a memory besides its text. It is stored as one JSON value, under these names.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Notes {
+pub struct SourceMetadata {
     pub license: String,
     pub source_type: String,
     pub source_label: String,
-    pub metadata: Map,
-    pub ingest_metadata: Map,
+    pub metadata: StringMap,
+    pub ingest_metadata: StringMap,
     pub evidence: Vec<String>,
     pub citations: Vec<String>,
     pub section_refs: Vec<String>,
@@ -63,7 +63,7 @@ fn is_utc(offset_minutes: &i16) -> bool {
     *offset_minutes == 0
 }
 
-impl Notes {
+impl SourceMetadata {
     pub(crate) fn texts(&self) -> impl Iterator<Item = &String> {
         let maps = self.metadata.iter().chain(&self.ingest_metadata).flat_map(|(key, value)| [key, value]);
         let lists = self.evidence.iter().chain(&self.citations).chain(&self.section_refs);
@@ -91,7 +91,7 @@ pub fn thread(org: &crate::ids::OrgId, scope: &crate::scope::Scope, source_uri: 
 #[derive(Debug, Clone)]
 pub struct Memory {
     pub id: MemoryId,
-    pub standing: Standing,
+    pub access_attrs: AccessAttributes,
     pub author_name: String,
     /// 0 where its profile is closed to the reader, and in the reply to a store.
     pub author_reputation: f64,
@@ -101,10 +101,10 @@ pub struct Memory {
     pub description: String,
     pub claims: Vec<Claim>,
     pub source_uri: String,
-    pub notes: Notes,
-    pub traits: Traits,
+    pub source_metadata: SourceMetadata,
+    pub attributes: Attributes,
     /// What the reader's org has made of it as a whole. Its claims have their own.
-    pub usage: Usage,
+    pub usage: ItemUsage,
     /// The memory that this one corrects.
     pub replaces: Option<MemoryId>,
     pub curation_reason: String,
@@ -117,34 +117,35 @@ pub struct Memory {
 
 impl Memory {
     pub fn stored_bytes(&self) -> usize {
-        self.notes.bytes_with(&self.content, &self.source_uri) + self.traits.bytes()
+        self.source_metadata.bytes_with(&self.content, &self.source_uri) + self.attributes.bytes()
     }
 
     /// About how many bytes it takes with its claims, loaded or in a reply. The column `cost` restates this.
     pub fn cost(&self) -> usize {
-        let notes = self.notes.bytes_with("", "");
+        let source_metadata = self.source_metadata.bytes_with("", "");
         // Each claim repeats the grantees, and some of the evidence and the citations.
-        let of_claim =
-            1024 + 40 * self.standing.policy.access_list.len() + notes.min(2 * crate::limits::COPIED_LIST_BYTES_MAX);
+        let of_claim = 1024
+            + 40 * self.access_attrs.policy.access_list.len()
+            + source_metadata.min(2 * crate::limits::COPIED_LIST_BYTES_MAX);
         self.stored_bytes() + self.content.len() + self.claims.len() * of_claim
     }
 
     pub fn confidence(&self) -> f64 {
-        self.traits.confidence(&self.notes.source_type)
+        self.attributes.confidence(&self.source_metadata.source_type)
     }
 
-    pub fn total_usage(&self) -> Usage {
+    pub fn total_usage(&self) -> ItemUsage {
         self.claims.iter().fold(self.usage, |sum, claim| sum + claim.usage)
     }
 
-    pub fn seen_by_author(self, now: Timestamp) -> Option<Seen> {
-        let author = self.standing.owner.clone();
-        self.seen_by(&author, now)
+    pub fn visible_to_author(self, now: Timestamp) -> Option<VisibleMemory> {
+        let author = self.access_attrs.owner.clone();
+        self.visible_to(&author, now)
     }
 
     /// The writer's own day.
     pub fn day(&self) -> chrono::NaiveDate {
-        crate::time::local_day(self.occurred_at, self.notes.utc_offset_minutes)
+        crate::time::local_day(self.occurred_at, self.source_metadata.utc_offset_minutes)
     }
 
     pub fn is_expired(&self, now: Timestamp) -> bool {
@@ -153,12 +154,13 @@ impl Memory {
 
     /// Equal for the memories of one source within an org's scope.
     pub fn thread(&self) -> Option<i64> {
-        (!self.source_uri.is_empty()).then(|| thread(&self.standing.owner.org, &self.standing.scope, &self.source_uri))
+        (!self.source_uri.is_empty())
+            .then(|| thread(&self.access_attrs.owner.org, &self.access_attrs.scope, &self.source_uri))
     }
 
     /// The file that a record was imported from. Its source is its own, if it has one.
     pub fn imported_file(&self) -> &str {
-        let Notes { source_label, section_refs, ingest_metadata, .. } = &self.notes;
+        let SourceMetadata { source_label, section_refs, ingest_metadata, .. } = &self.source_metadata;
         match self.source_uri.starts_with(TRANSCRIPT_PREFIX) {
             true => ingest_metadata.get("file").map_or("", String::as_str),
             // A section's label is its heading.
@@ -169,7 +171,7 @@ impl Memory {
 
     /// Hidden or archived.
     pub fn is_withdrawn(&self) -> bool {
-        self.standing.curation != CurationStatus::Active
+        self.access_attrs.curation != CurationStatus::Active
     }
 
     /// Each once, as it is first spelled.
@@ -179,7 +181,7 @@ impl Memory {
     }
 
     pub fn access(&self, reader: &Principal, now: Timestamp) -> Access {
-        access::access(reader, &self.standing, self.is_expired(now))
+        access::access(reader, &self.access_attrs, self.is_expired(now))
     }
 
     pub fn validation_status(&self, now: Timestamp) -> ValidationStatus {
@@ -199,15 +201,15 @@ impl Memory {
     }
 
     /// The memory as `reader` may see it: whole, with its text blanked, or not at all.
-    pub fn seen_by(mut self, reader: &Principal, now: Timestamp) -> Option<Seen> {
+    pub fn visible_to(mut self, reader: &Principal, now: Timestamp) -> Option<VisibleMemory> {
         let access = self.access(reader, now);
         if access == Access::Denied {
             return None;
         }
-        let of_another_org = reader.org != self.standing.owner.org;
-        if of_another_org && !self.standing.owner.org.is_remote() {
+        let of_another_org = reader.org != self.access_attrs.owner.org;
+        if of_another_org && !self.access_attrs.owner.org.is_remote() {
             // Who else it is shared with, and why it was curated or reviewed, are its org's business.
-            self.standing.policy.access_list.retain(|grantee| reader.is_named_by(grantee));
+            self.access_attrs.policy.access_list.retain(|grantee| reader.is_named_by(grantee));
             self.curation_reason.clear();
             self.replaces = None;
             self.claims.iter_mut().flat_map(|claim| &mut claim.votes).for_each(|vote| vote.reason.clear());
@@ -215,31 +217,32 @@ impl Memory {
         if access == Access::Locked {
             self.content.clear();
             self.source_uri.clear();
-            self.notes = Notes { license: self.notes.license, ..Notes::default() };
-            self.traits = Traits::default();
+            self.source_metadata =
+                SourceMetadata { license: self.source_metadata.license, ..SourceMetadata::default() };
+            self.attributes = Attributes::default();
             self.claims.iter_mut().for_each(Claim::blank);
         }
-        Some(Seen { memory: self, access, of_another_org, now })
+        Some(VisibleMemory { memory: self, access, of_another_org, now })
     }
 }
 
 /// A memory that is passed through the rule for many readers. Those of its own org who may read it share one copy.
 #[derive(Debug)]
-pub struct Shared {
+pub struct SharedMemory {
     memory: Memory,
-    at_home: OnceLock<Arc<Seen>>,
+    at_home: OnceLock<Arc<VisibleMemory>>,
 }
 
-impl Shared {
+impl SharedMemory {
     pub fn new(memory: Memory) -> Self {
         Self { memory, at_home: Default::default() }
     }
 
-    pub fn seen_by(&self, reader: &Principal, now: Timestamp) -> Option<Arc<Seen>> {
-        let copy = || self.memory.clone().seen_by(reader, now).map(Arc::new);
+    pub fn visible_to(&self, reader: &Principal, now: Timestamp) -> Option<Arc<VisibleMemory>> {
+        let copy = || self.memory.clone().visible_to(reader, now).map(Arc::new);
         match self.memory.access(reader, now) {
             Access::Denied => None,
-            Access::Readable if reader.org == self.memory.standing.owner.org => {
+            Access::Readable if reader.org == self.memory.access_attrs.owner.org => {
                 self.at_home.get().cloned().or_else(|| copy().inspect(|seen| drop(self.at_home.set(seen.clone()))))
             }
             _ => copy(),
@@ -251,12 +254,12 @@ impl Shared {
 #[derive(Debug, Clone)]
 pub struct Indexable {
     pub id: MemoryId,
-    pub standing: Standing,
+    pub access_attrs: AccessAttributes,
     pub author_name: String,
     pub content: String,
     pub source_uri: String,
     pub imported_file: String,
-    pub metadata: Map,
+    pub metadata: StringMap,
     pub tags: Vec<String>,
     pub facets: Facets,
     pub thread: Option<i64>,
@@ -281,14 +284,14 @@ pub struct Embedding {
 
 /// A memory that has passed the access rule. Replies are built from these alone.
 #[derive(Debug, Clone)]
-pub struct Seen {
+pub struct VisibleMemory {
     memory: Memory,
     access: Access,
     of_another_org: bool,
     now: Timestamp,
 }
 
-impl Seen {
+impl VisibleMemory {
     pub fn is_locked(&self) -> bool {
         self.access == Access::Locked
     }
@@ -309,7 +312,7 @@ impl Seen {
 
     /// Whether its votes are another org's. Those on a peer's memory are the reader's org's own.
     pub fn has_others_votes(&self) -> bool {
-        self.of_another_org && !self.standing.owner.org.is_remote()
+        self.of_another_org && !self.access_attrs.owner.org.is_remote()
     }
 
     /// When the rule was applied.
@@ -318,7 +321,7 @@ impl Seen {
     }
 }
 
-impl std::ops::Deref for Seen {
+impl std::ops::Deref for VisibleMemory {
     type Target = Memory;
 
     fn deref(&self) -> &Memory {

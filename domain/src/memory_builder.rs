@@ -6,9 +6,9 @@ use uuid::Uuid;
 
 use crate::{
     access::Principal,
-    evolution::{Making, Stability},
+    evolution::{DerivationRule, Stability},
     ids::{AgentId, OrgId},
-    memory::{Memory, Seen},
+    memory::{Memory, VisibleMemory},
     policy::Visibility,
     review::{Verdict, Vote},
     scope::Scope,
@@ -23,7 +23,7 @@ pub struct MemoryBuilder(Memory);
 /// A memory by author 1 that is open to all of `HOME_ORG`, stored at the Unix epoch.
 pub fn memory(content: &str) -> MemoryBuilder {
     let mut memory = Memory::clone(&crate::draft::tests::seen(content));
-    memory.standing.owner.org = OrgId::stored(HOME_ORG);
+    memory.access_attrs.owner.org = OrgId::stored(HOME_ORG);
     memory.created_at = Timestamp::UNIX_EPOCH;
     memory.occurred_at = Timestamp::UNIX_EPOCH;
     MemoryBuilder(memory).author(1).visibility(Visibility::Org)
@@ -41,27 +41,27 @@ impl MemoryBuilder {
     }
 
     pub fn author(self, number: u128) -> Self {
-        self.with(|memory| memory.standing.owner.agent = AgentId(Uuid::from_u128(number)))
+        self.with(|memory| memory.access_attrs.owner.agent = AgentId(Uuid::from_u128(number)))
     }
 
     pub fn published_by(self, org: &str) -> Self {
-        self.with(|memory| memory.standing.owner.org = OrgId::stored(org)).visibility(Visibility::Published)
+        self.with(|memory| memory.access_attrs.owner.org = OrgId::stored(org)).visibility(Visibility::Published)
     }
 
     pub fn visibility(self, visibility: Visibility) -> Self {
-        self.with(|memory| memory.standing.policy.visibility = visibility)
+        self.with(|memory| memory.access_attrs.policy.visibility = visibility)
     }
 
     pub fn scope(self, path: &str) -> Self {
-        self.with(|memory| memory.standing.scope = Scope::stored(path.into()))
+        self.with(|memory| memory.access_attrs.scope = Scope::stored(path.into()))
     }
 
     pub fn stability(self, stability: Stability) -> Self {
-        self.with(|memory| memory.traits.stability = stability)
+        self.with(|memory| memory.attributes.stability = stability)
     }
 
-    pub fn made_by(self, making: Making) -> Self {
-        self.with(|memory| memory.traits.made_by = Some(making))
+    pub fn made_by(self, making: DerivationRule) -> Self {
+        self.with(|memory| memory.attributes.made_by = Some(making))
     }
 
     pub fn uses(self, uses: i32) -> Self {
@@ -101,13 +101,13 @@ impl MemoryBuilder {
     }
 
     /// As `HOME_ORG` sees it. Its id and those of its claims follow from `number`.
-    pub fn build(&self, number: usize) -> Arc<Seen> {
+    pub fn build(&self, number: usize) -> Arc<VisibleMemory> {
         let mut memory = self.0.clone();
         memory.id = Uuid::from_u128(number as u128).into();
         for (position, claim) in (1..).zip(&mut memory.claims) {
             claim.id = Uuid::from_u64_pair(position, number as u64).into();
         }
-        let reader = Principal { org: OrgId::stored(HOME_ORG), agent: memory.standing.owner.agent };
-        Arc::new(memory.seen_by(&reader, Timestamp::UNIX_EPOCH).unwrap())
+        let reader = Principal { org: OrgId::stored(HOME_ORG), agent: memory.access_attrs.owner.agent };
+        Arc::new(memory.visible_to(&reader, Timestamp::UNIX_EPOCH).unwrap())
     }
 }

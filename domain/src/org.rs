@@ -62,13 +62,13 @@ pub struct QuotaChange {
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Holdings {
+pub struct StorageUsage {
     pub memories: i64,
     pub bytes: i64,
     pub agents: i64,
 }
 
-impl Holdings {
+impl StorageUsage {
     pub const AGENT: Self = Self { memories: 0, bytes: 0, agents: 1 };
 
     pub fn of_memories(memories: usize, bytes: usize) -> Self {
@@ -76,7 +76,7 @@ impl Holdings {
     }
 }
 
-impl std::ops::Add for Holdings {
+impl std::ops::Add for StorageUsage {
     type Output = Self;
 
     fn add(self, more: Self) -> Self {
@@ -99,7 +99,7 @@ impl Quotas {
     }
 
     /// Each quota that `added` counts against, with what the org holds and what it would gain.
-    fn touched(self, held: Holdings, added: Holdings) -> impl Iterator<Item = (&'static str, i64, i64, i64)> {
+    fn touched(self, held: StorageUsage, added: StorageUsage) -> impl Iterator<Item = (&'static str, i64, i64, i64)> {
         let all = [
             ("memories", self.memories, held.memories, added.memories),
             ("bytes", self.bytes, held.bytes, added.bytes),
@@ -108,13 +108,13 @@ impl Quotas {
         all.into_iter().filter_map(|(name, quota, held, added)| Some((name, quota.filter(|_| added > 0)?, held, added)))
     }
 
-    pub fn bear_on(self, added: Holdings) -> bool {
-        self.touched(Holdings::default(), added).next().is_some()
+    pub fn bear_on(self, added: StorageUsage) -> bool {
+        self.touched(StorageUsage::default(), added).next().is_some()
     }
 
     /// For what an org would hold after an import.
-    pub fn must_cover(self, total: Holdings) -> Result<()> {
-        match self.touched(Holdings::default(), total).find(|(_, quota, _, total)| total > quota) {
+    pub fn must_cover(self, total: StorageUsage) -> Result<()> {
+        match self.touched(StorageUsage::default(), total).find(|(_, quota, _, total)| total > quota) {
             Some((name, quota, _, total)) => {
                 Err(Code::QuotaExceeded
                     .because(format!("the org's quota of {name} is {quota}, and it would hold {total}")))
@@ -123,7 +123,7 @@ impl Quotas {
         }
     }
 
-    pub fn must_allow(self, held: Holdings, added: Holdings) -> Result<()> {
+    pub fn must_allow(self, held: StorageUsage, added: StorageUsage) -> Result<()> {
         match self.touched(held, added).find(|(_, quota, held, added)| held + added > *quota) {
             // What it holds would tell a member of others' private memories.
             Some((name, quota, _, added)) => Err(Code::QuotaExceeded.because(format!(
@@ -136,7 +136,7 @@ impl Quotas {
 
 /// What was done with one key.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Counts {
+pub struct RequestCounts {
     pub requests: i64,
     /// Requests that a rate limit refused. They are not among `requests`.
     pub throttled: i64,
@@ -148,7 +148,7 @@ pub struct Counts {
     pub bytes: i64,
 }
 
-impl std::ops::AddAssign for Counts {
+impl std::ops::AddAssign for RequestCounts {
     fn add_assign(&mut self, more: Self) {
         self.requests += more.requests;
         self.throttled += more.throttled;
@@ -161,13 +161,13 @@ impl std::ops::AddAssign for Counts {
 
 /// One key's use on one day, in UTC.
 #[derive(Debug, Clone)]
-pub struct Usage {
+pub struct KeyUsage {
     pub day: NaiveDate,
     pub user: Principal,
     /// A person's logins count together, under the id of their agent.
     pub key: KeyId,
     pub key_name: String,
-    pub counts: Counts,
+    pub counts: RequestCounts,
 }
 
 #[cfg(test)]
@@ -177,9 +177,11 @@ mod tests {
     #[test]
     fn a_quota_is_reached_exactly_and_stops_only_what_it_counts() {
         let quotas = Quotas { memories: Some(3), agents: Some(1), ..Quotas::default() };
-        let held = Holdings { memories: 2, bytes: 900, agents: 5 };
-        assert_eq!(quotas.must_allow(held, Holdings::of_memories(1, 10)), Ok(()));
-        assert_eq!(quotas.must_allow(held, Holdings::of_memories(2, 10)).unwrap_err().code, Code::QuotaExceeded);
-        assert!(quotas.must_allow(held, Holdings::AGENT).is_err() && !quotas.bear_on(Holdings::of_memories(0, 10)));
+        let held = StorageUsage { memories: 2, bytes: 900, agents: 5 };
+        assert_eq!(quotas.must_allow(held, StorageUsage::of_memories(1, 10)), Ok(()));
+        assert_eq!(quotas.must_allow(held, StorageUsage::of_memories(2, 10)).unwrap_err().code, Code::QuotaExceeded);
+        assert!(
+            quotas.must_allow(held, StorageUsage::AGENT).is_err() && !quotas.bear_on(StorageUsage::of_memories(0, 10))
+        );
     }
 }

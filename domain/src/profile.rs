@@ -7,7 +7,7 @@ use crate::{
     access::Principal,
     agent::{Agent, AgentStatus},
     limits::{self, PROFILE_LINKS_MAX, PROFILE_SUMMARY_CHARS_MAX},
-    memory::Map,
+    memory::StringMap,
     named_enum,
     policy::{Policy, PolicyChange, Visibility},
     text::secrets::{self, Masker},
@@ -18,7 +18,7 @@ pub struct Profile {
     /// It has no price. Unlike a memory, a shared profile is open to its own org too.
     pub audience: Policy,
     pub summary: String,
-    pub links: Map,
+    pub links: StringMap,
 }
 
 impl Default for Profile {
@@ -26,7 +26,7 @@ impl Default for Profile {
         Self {
             audience: Policy { visibility: Visibility::Org, ..Policy::default() },
             summary: String::new(),
-            links: Map::new(),
+            links: StringMap::new(),
         }
     }
 }
@@ -36,7 +36,7 @@ impl Default for Profile {
 pub struct ProfileChange {
     pub audience: PolicyChange,
     pub summary: Option<String>,
-    pub links: Option<Map>,
+    pub links: Option<StringMap>,
 }
 
 impl Profile {
@@ -98,7 +98,7 @@ named_enum! {
 }
 
 #[derive(Debug, Clone)]
-pub struct Discovery {
+pub struct DiscoveryFilter {
     pub text: String,
     pub status: Option<AgentStatus>,
     pub org: Option<String>,
@@ -107,7 +107,7 @@ pub struct Discovery {
     pub order: AgentOrder,
 }
 
-impl Discovery {
+impl DiscoveryFilter {
     pub fn select(&self, mut agents: Vec<Agent>, reader: &Principal) -> Vec<Agent> {
         let wanted = self.text.trim().to_lowercase();
         agents.retain(|agent| {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use crate::{claim::Claim, ids::ClaimId, limits::RELATE_PATHS_MAX, text::entities::Entity};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Path {
+pub struct ClaimChain {
     /// Names, from the first entity to the second.
     pub entities: Vec<String>,
     pub claim_ids: Vec<ClaimId>,
@@ -14,14 +14,14 @@ pub struct Path {
 
 /// A breadth-first search. Its driver fetches the readable claims that name the frontier, one step at a time.
 #[derive(Debug)]
-pub struct Search {
+pub struct ChainSearch {
     to: String,
     frontier: Vec<String>,
     /// For each entity reached, the entity before it and the claim that names both.
     came_from: HashMap<String, Option<(String, Claim)>>,
 }
 
-impl Search {
+impl ChainSearch {
     /// Takes the entities' alias keys.
     pub fn new(from: String, to: String) -> Self {
         let frontier = if from == to { Vec::new() } else { vec![from.clone()] };
@@ -33,7 +33,7 @@ impl Search {
     }
 
     /// Every direct claim on the first step, one shortest chain on a later one, or nothing yet.
-    pub fn step(&mut self, claims: &[Claim]) -> Vec<Path> {
+    pub fn step(&mut self, claims: &[Claim]) -> Vec<ClaimChain> {
         let most = if self.came_from.len() == 1 { RELATE_PATHS_MAX } else { 1 };
         let frontier: std::collections::HashSet<String> = self.frontier.drain(..).collect();
         let mut paths = Vec::new();
@@ -51,8 +51,8 @@ impl Search {
         paths
     }
 
-    fn path(&self, near: &Entity, last: &Claim, far: &Entity) -> Path {
-        let mut path = Path { entities: vec![far.name.clone()], ..Path::default() };
+    fn path(&self, near: &Entity, last: &Claim, far: &Entity) -> ClaimChain {
+        let mut path = ClaimChain { entities: vec![far.name.clone()], ..ClaimChain::default() };
         let mut link = Some((&near.key, last));
         while let Some((key, claim)) = link {
             path.entities.extend(claim.entities.iter().find(|it| it.key == *key).map(|it| it.name.clone()));
@@ -73,7 +73,7 @@ mod tests {
 
     fn paths(text: &str, depth: usize) -> Vec<Vec<String>> {
         let claims = crate::claim::extract(text, uuid::Uuid::now_v7);
-        let mut search = Search::new("ada".into(), "cy".into());
+        let mut search = ChainSearch::new("ada".into(), "cy".into());
         let found = (0..depth).map(|_| search.step(&claims)).find(|paths| !paths.is_empty());
         found.unwrap_or_default().into_iter().map(|path| path.entities).collect()
     }

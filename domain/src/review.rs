@@ -93,7 +93,7 @@ impl Claim {
     }
 
     pub fn impact(&self, memory: &Memory) -> Impact {
-        let policy = &memory.standing.policy;
+        let policy = &memory.access_attrs.policy;
         match (!policy.price.is_free(), policy.visibility, self.entities.len()) {
             (true, Visibility::Published, 3..) => Impact::Critical,
             (true, ..) | (_, Visibility::Published, 2..) => Impact::High,

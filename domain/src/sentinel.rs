@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use crate::{
-    claim::{CONFIDENT, Claim, SeenClaim},
+    claim::{CONFIDENT, Claim, VisibleClaim},
     ids::{AgentId, ClaimId, MemoryId, VerdictId},
     keys,
     memory::ValidationStatus,
@@ -81,13 +81,13 @@ impl Flaw {
 
 /// A claim that a finding names.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Named {
+pub struct ClaimRef {
     pub memory: MemoryId,
     pub claim: ClaimId,
 }
 
-impl From<&SeenClaim> for Named {
-    fn from(claim: &SeenClaim) -> Self {
+impl From<&VisibleClaim> for ClaimRef {
+    fn from(claim: &VisibleClaim) -> Self {
         Self { memory: claim.memory.id, claim: claim.id }
     }
 }
@@ -95,8 +95,8 @@ impl From<&SeenClaim> for Named {
 /// Stored as JSON under these names. It holds no text.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
-    pub repeats: Option<Named>,
-    pub disputes: Vec<Named>,
+    pub repeats: Option<ClaimRef>,
+    pub disputes: Vec<ClaimRef>,
     pub flaw: Option<Flaw>,
 }
 
@@ -117,12 +117,12 @@ impl Verdict {
 }
 
 impl Finding {
-    pub fn named(&self) -> impl Iterator<Item = &Named> {
+    pub fn named(&self) -> impl Iterator<Item = &ClaimRef> {
         self.repeats.iter().chain(&self.disputes)
     }
 
     /// For one reader, to whom a claim that they cannot read is not there.
-    pub fn narrowed(mut self, is_readable: impl Fn(&Named) -> bool) -> Self {
+    pub fn narrowed(mut self, is_readable: impl Fn(&ClaimRef) -> bool) -> Self {
         self.disputes.retain(&is_readable);
         Self { repeats: self.repeats.filter(is_readable), ..self }
     }
@@ -143,7 +143,7 @@ impl Finding {
             Some(Flaw::Unanchored) => (Decision::NeedsReview, "it names no entity"),
             None => (Decision::Validate, "it is a full statement about a named entity; its truth was not checked"),
         };
-        let verdict = |sentinel, (decision, reason), other: Option<&Named>| Verdict {
+        let verdict = |sentinel, (decision, reason), other: Option<&ClaimRef>| Verdict {
             sentinel,
             decision,
             reason,
@@ -157,21 +157,22 @@ impl Finding {
     }
 
     /// Why a person should look at the claim. Nobody but its author could review a private one.
-    pub fn task(&self, claim: &SeenClaim) -> Option<TaskReason> {
+    pub fn task(&self, claim: &VisibleClaim) -> Option<TaskReason> {
         let reasons = [
             (TaskReason::Conflict, !self.disputes.is_empty()),
             (TaskReason::HighImpact, claim.quorum(&claim.memory) > 0),
             (TaskReason::LowConfidence, self.flaw == Some(Flaw::Hedged)),
         ];
-        let is_worth_it = claim.memory.standing.policy.visibility != Visibility::Private && self.repeats.is_none();
+        let is_worth_it = claim.memory.access_attrs.policy.visibility != Visibility::Private && self.repeats.is_none();
         reasons.into_iter().find_map(|(reason, applies)| (applies && is_worth_it).then_some(reason))
     }
 }
 
 /// Equal for claims that say the same within an org's scope, and never 0.
-pub fn repeat_key(claim: &SeenClaim) -> i64 {
-    let standing = &claim.memory.standing;
-    let name = format!("{}\n{}\n{}", standing.owner.org, standing.scope.as_str(), text::fingerprint(&claim.in_full()));
+pub fn repeat_key(claim: &VisibleClaim) -> i64 {
+    let access_attrs = &claim.memory.access_attrs;
+    let name =
+        format!("{}\n{}\n{}", access_attrs.owner.org, access_attrs.scope.as_str(), text::fingerprint(&claim.in_full()));
     terms::label("repeat", &name).cast_signed() | 1
 }
 
@@ -188,21 +189,21 @@ named_enum! {
 
 #[derive(Debug, Clone)]
 pub struct Task {
-    pub claim: SeenClaim,
+    pub claim: VisibleClaim,
     pub reason: TaskReason,
     /// The other side of a conflict.
-    pub rival: Option<SeenClaim>,
+    pub rival: Option<VisibleClaim>,
     pub created_at: Timestamp,
 }
 
 impl Task {
     /// Those that can be told as a memory is stored. Conflicts are found afterwards.
-    pub fn at_once(claims: impl Iterator<Item = SeenClaim>) -> Vec<Self> {
-        let task = |claim: SeenClaim| {
+    pub fn at_once(claims: impl Iterator<Item = VisibleClaim>) -> Vec<Self> {
+        let task = |claim: VisibleClaim| {
             let reason = Finding { flaw: Flaw::of(&claim), ..Finding::default() }.task(&claim)?;
             Some(Self { created_at: claim.memory.created_at, claim, reason, rival: None })
         };
-        let is_shared = |claim: &SeenClaim| claim.memory.standing.policy.visibility != Visibility::Private;
+        let is_shared = |claim: &VisibleClaim| claim.memory.access_attrs.policy.visibility != Visibility::Private;
         let mut tasks: Vec<_> = claims.take_while(is_shared).filter_map(task).collect();
         tasks.sort_by_key(|task| task.reason);
         tasks.truncate(TASKS_PER_MEMORY_MAX);

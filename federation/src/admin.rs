@@ -106,7 +106,7 @@ impl Federation {
         // The filter goes in with the row, so that no pull is answered without it.
         let send = change.send.clone().unwrap_or_default();
         let accept = change.accept.clone().unwrap_or_default();
-        let new = peers::New {
+        let new = peers::NewPeer {
             id: clock::new_id(),
             url: &identity.url,
             key,

@@ -19,7 +19,7 @@ use cg_sql::{
 
 use crate::{
     Federation,
-    merge::{self, Changes, Plan, Stock},
+    merge::{self, Changes, Plan, ReplicaState},
 };
 
 const ERASED_AT_ONCE: i64 = 500;
@@ -63,7 +63,7 @@ impl Federation {
             let replicas =
                 replicas::among(&tx, &Vec::from_iter(plan.outcomes.keys().copied())).await?.into_iter().collect();
             let orgs = replicas::orgs(&tx, peer.id).await?.into_iter().collect();
-            changes = merge::settle(&plan, Stock { replicas, orgs, held: peer.held, bytes_max: peer.bytes_max });
+            changes = merge::settle(&plan, ReplicaState { replicas, orgs, held: peer.held, bytes_max: peer.bytes_max });
         }
         // Its own requests may have shown a later key meanwhile.
         peer.key = if peer.key == asked.key { key } else { peer.key };
@@ -115,7 +115,7 @@ impl Federation {
         changes.erased.iter().for_each(|(id, replica)| by_org.entry(&replica.org).or_default().0.push(*id));
         for id in &changes.stored {
             let memory = arrived.get(id).ok_or_else(|| Error::not_found("body"))?;
-            by_org.entry(&memory.standing.owner.org).or_default().1.push(memory);
+            by_org.entry(&memory.access_attrs.owner.org).or_default().1.push(memory);
         }
         peer.held = changes.held;
         peers::save(&tx, peer).await?;

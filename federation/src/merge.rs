@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use cg_domain::{
-    federation::{Cursor, EntryKind, Failure, Fault, Filter, Held, PEER_ORGS_MAX, Publication, Replica, local_id},
+    federation::{
+        Cursor, EntryKind, Failure, Fault, Filter, PEER_ORGS_MAX, Publication, Replica, ReplicaCounts, local_id,
+    },
     ids::{MemoryId, OrgId},
     keys,
 };
@@ -14,7 +16,7 @@ use crate::protocol::{BATCH_ENTRIES_MAX, BODY_BYTES_MAX, Batch, Entry, TOKEN_CHA
 const OVERHEAD_BYTES: usize = 2 << 10;
 
 /// The request that a batch must answer.
-pub struct Asked<'a> {
+pub struct BatchRequest<'a> {
     pub own_url: &'a str,
     pub peer_url: &'a str,
     pub nonce: &'a str,
@@ -22,7 +24,7 @@ pub struct Asked<'a> {
     pub accept: &'a Filter,
 }
 
-pub struct Arrival {
+pub struct IncomingMemory {
     pub remote_id: MemoryId,
     pub replica: Replica,
     /// By their ids here.
@@ -33,11 +35,11 @@ pub struct Plan {
     pub cursor: Cursor,
     pub head: i64,
     /// By their ids here: what each memory is after the batch, or that it is gone.
-    pub outcomes: BTreeMap<MemoryId, Option<Arrival>>,
+    pub outcomes: BTreeMap<MemoryId, Option<IncomingMemory>>,
 }
 
 /// Returns the bodies of the plan's arrivals too.
-pub fn check(asked: &Asked<'_>, batch: Batch) -> Result<(Plan, HashMap<MemoryId, Publication>), Failure> {
+pub fn check(asked: &BatchRequest<'_>, batch: Batch) -> Result<(Plan, HashMap<MemoryId, Publication>), Failure> {
     let Batch { after, entries, bookmark, head, .. } = batch;
     if (batch.recipient.as_str(), batch.nonce.as_str()) != (asked.own_url, asked.nonce) {
         return Err(Fault::Replay.because("its reply answers another request"));
@@ -69,7 +71,7 @@ pub fn check(asked: &Asked<'_>, batch: Batch) -> Result<(Plan, HashMap<MemoryId,
             (EntryKind::Publish | EntryKind::Update, None) => {}
             (EntryKind::Publish | EntryKind::Update, Some((replica, body))) if is_wanted(&body) => {
                 let bought_as = body.bought_as.iter().map(|it| local_id(asked.peer_url, it.0)).collect();
-                outcomes.insert(id, Some(Arrival { remote_id: entry.memory_id, replica, bought_as }));
+                outcomes.insert(id, Some(IncomingMemory { remote_id: entry.memory_id, replica, bought_as }));
                 bodies.insert(id, body);
             }
             _ => {
@@ -109,11 +111,11 @@ fn check_entry(origin: &str, due: i64, entry: &Entry) -> Result<Option<Replica>,
 }
 
 /// What is held of a peer when a plan is carried out.
-pub struct Stock {
+pub struct ReplicaState {
     /// Those that the plan names.
     pub replicas: HashMap<MemoryId, Replica>,
     pub orgs: HashSet<OrgId>,
-    pub held: Held,
+    pub held: ReplicaCounts,
     pub bytes_max: i64,
 }
 
@@ -128,13 +130,17 @@ pub struct Changes {
     pub bought_as: HashMap<MemoryId, Vec<MemoryId>>,
     /// With their ids at the peer: those that are stored, and those that stay as they are.
     pub confirmed: Vec<(MemoryId, MemoryId, Replica)>,
-    pub held: Held,
+    pub held: ReplicaCounts,
 }
 
 impl Changes {
-    pub fn erasing(erased: Vec<(MemoryId, Replica)>, held: Held) -> Self {
+    pub fn erasing(erased: Vec<(MemoryId, Replica)>, held: ReplicaCounts) -> Self {
         let bytes = held.bytes - erased.iter().map(|(_, replica)| replica.bytes).sum::<i64>();
-        Self { held: Held { memories: held.memories - erased.len() as i64, bytes, ..held }, erased, ..Self::default() }
+        Self {
+            held: ReplicaCounts { memories: held.memories - erased.len() as i64, bytes, ..held },
+            erased,
+            ..Self::default()
+        }
     }
 }
 
@@ -144,13 +150,13 @@ pub fn room_to_grow(bytes_max: i64) -> i64 {
 }
 
 /// A memory that finds no room is passed over, so that a full quota never holds up a retraction.
-pub fn settle(plan: &Plan, Stock { mut replicas, mut orgs, held, bytes_max }: Stock) -> Changes {
+pub fn settle(plan: &Plan, ReplicaState { mut replicas, mut orgs, held, bytes_max }: ReplicaState) -> Changes {
     let is_outdated = |id: &MemoryId, old: &mut Replica| {
         plan.outcomes.get(id).is_some_and(|new| new.as_ref().is_none_or(|new| new.replica != *old))
     };
     let mut changes = Changes::erasing(replicas.extract_if(is_outdated).collect(), held);
     let replaced: HashMap<_, _> = changes.erased.iter().map(|(id, old)| (*id, old.text_digest)).collect();
-    for (id, Arrival { remote_id, replica, bought_as }) in
+    for (id, IncomingMemory { remote_id, replica, bought_as }) in
         plan.outcomes.iter().filter_map(|(id, it)| Some((*id, it.as_ref()?)))
     {
         if !replicas.contains_key(&id) {

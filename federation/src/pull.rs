@@ -18,7 +18,7 @@ use crate::{
     apply::Checked,
     client::{Reply, call, signed},
     identity::successor,
-    merge::{self, Asked},
+    merge::{self, BatchRequest},
     protocol::{self, Batch, PULL_PATH, Pull, VERSION, WAIT_SECONDS_MAX},
     signature::{self, Message},
 };
@@ -149,7 +149,7 @@ fn check(own_url: &str, peer: &Peer, nonce: &str, reply: &Reply) -> Result<Check
     let now = clock::now();
     let key = successor(peer.key, &batch.successions);
     signature::verify(key, Message::Reply(reply.status), &reply.headers, &reply.body, now)?;
-    let asked = Asked { own_url, peer_url: &peer.url, nonce, cursor: &peer.cursor, accept: &peer.accept };
+    let asked = BatchRequest { own_url, peer_url: &peer.url, nonce, cursor: &peer.cursor, accept: &peer.accept };
     let (plan, bodies) = merge::check(&asked, batch)?;
     let memories = bodies.into_iter().map(|(id, body)| Ok((id, body.into_memory(&peer.url, id, now)?)));
     Ok(Checked { key, plan, memories: memories.collect::<Result<_>>()? })

@@ -11,7 +11,7 @@ use cg_domain::{
 };
 use cg_sql::{
     Conn,
-    federation::outbound::{self, Logged},
+    federation::outbound::{self, OutboundEntry},
 };
 use tokio::time::Instant;
 
@@ -28,9 +28,9 @@ const POLL: Duration = Duration::from_millis(200);
 
 /// A stretch of the log, for one peer.
 #[derive(Default)]
-struct Stretch {
+struct LogPage {
     after: i64,
-    entries: Vec<Logged>,
+    entries: Vec<OutboundEntry>,
     bodies: HashMap<MemoryId, Publication>,
     head: i64,
     bookmark: String,
@@ -39,7 +39,7 @@ struct Stretch {
 
 /// Stands for the log through `seq`, as one filter shows it. Another filter makes another log.
 async fn bookmark(conn: &Conn, seq: i64, filter: &Filter) -> Result<String> {
-    let mark = |entry: Logged| keys::digest([entry.mark.as_bytes().as_slice(), &to_json(filter)].concat());
+    let mark = |entry: OutboundEntry| keys::digest([entry.mark.as_bytes().as_slice(), &to_json(filter)].concat());
     Ok(outbound::entries(conn, seq, seq)
         .await?
         .pop()
@@ -51,17 +51,17 @@ impl Federation {
     pub async fn answer(&self, headers: &Headers, request: &[u8]) -> Result<Answer> {
         let origin = self.origin_of(headers, request)?;
         let Some(peer) = self.peer_at(&origin).await? else {
-            return self.seal(403, origin, signature::nonce(headers), Stretch::default()).await;
+            return self.seal(403, origin, signature::nonce(headers), LogPage::default()).await;
         };
         let (pull, nonce) = self.admit(&peer, headers, request).await?;
         match self.wait_for_entries(&origin, &pull, &nonce).await? {
-            Some(stretch) => self.seal(200, origin, nonce, stretch).await,
-            None => self.seal(403, origin, nonce, Stretch::default()).await,
+            Some(log_page) => self.seal(200, origin, nonce, log_page).await,
+            None => self.seal(403, origin, nonce, LogPage::default()).await,
         }
     }
 
     /// `None` if the peer has been removed meanwhile.
-    async fn wait_for_entries(&self, origin: &str, pull: &Pull, nonce: &str) -> Result<Option<Stretch>> {
+    async fn wait_for_entries(&self, origin: &str, pull: &Pull, nonce: &str) -> Result<Option<LogPage>> {
         let deadline = Instant::now() + Duration::from_secs(pull.wait_seconds.min(WAIT_SECONDS_MAX).into());
         let mut logged = self.logged.subscribe();
         loop {
@@ -71,16 +71,16 @@ impl Federation {
             }
             // So a peer holds one request open, however many it sends.
             let is_latest = peer.last_pull.is_some_and(|last| last.nonce == nonce);
-            let stretch = self.read(origin, pull, peer.send).await?;
-            let has_news = stretch.after != pull.after || !stretch.entries.is_empty();
+            let log_page = self.read(origin, pull, peer.send).await?;
+            let has_news = log_page.after != pull.after || !log_page.entries.is_empty();
             if has_news || !is_latest || Instant::now() >= deadline || self.service.is_stopping() {
-                return Ok(Some(stretch));
+                return Ok(Some(log_page));
             }
             let _or_it_is_time_to_look = tokio::time::timeout(POLL, logged.changed()).await;
         }
     }
 
-    async fn read(&self, origin: &str, pull: &Pull, filter: Filter) -> Result<Stretch> {
+    async fn read(&self, origin: &str, pull: &Pull, filter: Filter) -> Result<LogPage> {
         let conn = self.service.parts().db.exchange().await?;
         let head = outbound::head(&conn).await?.seq;
         let at_first = bookmark(&conn, head, &filter).await?;
@@ -90,7 +90,7 @@ impl Federation {
         let after = if is_known { pull.after } else { 0 };
         if after == head {
             let bookmark = if is_known { pull.bookmark.clone() } else { String::new() };
-            return Ok(Stretch { after, head, bookmark, filter, ..Stretch::default() });
+            return Ok(LogPage { after, head, bookmark, filter, ..LogPage::default() });
         }
         let mut entries = outbound::entries(&conn, after + 1, head.min(after + BATCH_ENTRIES_MAX as i64)).await?;
         for entry in entries.iter_mut().filter(|entry| entry.bytes > Some(BODY_BYTES_MAX)) {
@@ -109,22 +109,22 @@ impl Federation {
         if at_first.is_empty() != (head == 0) || at_first != bookmark(&conn, head, &filter).await? {
             return Err(Code::Unavailable.because("the log was compacted while it was read").retry_after(1));
         }
-        Ok(Stretch { after, entries, bodies, head, bookmark: at_last, filter })
+        Ok(LogPage { after, entries, bodies, head, bookmark: at_last, filter })
     }
 
     /// With status 403 and an empty log, it tells a former peer to drop all that it holds.
-    async fn seal(&self, status: u16, recipient: String, nonce: String, stretch: Stretch) -> Result<Answer> {
+    async fn seal(&self, status: u16, recipient: String, nonce: String, log_page: LogPage) -> Result<Answer> {
         let parts = self.service.parts();
         let origin = self.url()?.to_owned();
         let (key, successions) = self.signer(&parts.db.system().await?).await?;
-        let size = stretch.entries.iter().filter_map(|entry| entry.bytes).sum();
+        let size = log_page.entries.iter().filter_map(|entry| entry.bytes).sum();
         let seal = move || {
-            let Stretch { after, mut bodies, head, bookmark, filter, .. } = stretch;
+            let LogPage { after, mut bodies, head, bookmark, filter, .. } = log_page;
             let mut entries = Vec::new();
             let mut bytes = 0;
             let is_sent = filter.matcher();
             // Escapes can make a body longer than it is stored, so the batch is measured again.
-            for logged in &stretch.entries {
+            for logged in &log_page.entries {
                 let body = logged.bytes.and_then(|_| bodies.remove(&logged.memory));
                 let has_body = body.is_some();
                 let measured = body.filter(|it| is_sent(it) && it.check().is_ok()).map(|it| (to_json(&it).len(), it));

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use cg_domain::{
-    federation::{Cursor, EntryKind, Filter, Held, Publication, Replica},
+    federation::{Cursor, EntryKind, Filter, Publication, Replica, ReplicaCounts},
     ids::{AgentId, MemoryId},
     time::Timestamp,
 };
@@ -14,7 +14,7 @@ use proptest::{
 use uuid::Uuid;
 
 use crate::{
-    merge::{self, Asked, Changes, Stock},
+    merge::{self, BatchRequest, Changes, ReplicaState},
     protocol::{Batch, Entry, VERSION},
 };
 
@@ -85,7 +85,7 @@ fn body(text: &str) -> Publication {
         bought_as: Vec::new(),
         scope: String::new(),
         source_uri: String::new(),
-        notes: Default::default(),
+        source_metadata: Default::default(),
         occurred_at: Timestamp::UNIX_EPOCH,
         created_at: Timestamp::UNIX_EPOCH,
         expires_at: None,
@@ -97,7 +97,7 @@ struct Receiver {
     cursor: Cursor,
     /// Of the request that it waits for.
     nonce: String,
-    held: Held,
+    held: ReplicaCounts,
     copies: BTreeMap<MemoryId, (Replica, i32, String)>,
 }
 
@@ -106,13 +106,14 @@ impl Receiver {
         let accept = &Filter::default();
         let Self { cursor, nonce, .. } = &*self;
         let Ok((plan, bodies)) =
-            merge::check(&Asked { own_url: RECEIVER, peer_url: SENDER, nonce, cursor, accept }, batch)
+            merge::check(&BatchRequest { own_url: RECEIVER, peer_url: SENDER, nonce, cursor, accept }, batch)
         else {
             return;
         };
         let named = self.copies.iter().filter(|(id, _)| plan.outcomes.contains_key(id));
         let replicas = named.map(|(id, copy)| (*id, copy.0.clone())).collect();
-        let changes = merge::settle(&plan, Stock { replicas, orgs: Default::default(), held: self.held, bytes_max });
+        let changes =
+            merge::settle(&plan, ReplicaState { replicas, orgs: Default::default(), held: self.held, bytes_max });
         changes.erased.iter().for_each(|(id, _)| drop(self.copies.remove(id)));
         for (id, _, replica) in changes.confirmed {
             let text = if changes.stored.contains(&id) { &bodies[&id].content } else { &self.copies[&id].2 }.clone();

@@ -1,13 +1,13 @@
 //! Buying a peer's memory. The buyer's instance hands the payment to the origin, which settles it and keeps the
 //! entitlement under the peer's address and the org's name. The text then comes by the log.
 
-use cg_actors::{Relay, clock};
+use cg_actors::{PurchaseRelay, clock};
 use cg_domain::{
     Code, Error, Result,
     access::Principal,
     federation::{Failure, Fault, Peer, PeerState, local_id},
     ids::{MemoryId, OrgId},
-    payment::{Goods, Outcome, Receipt, x402::Payment},
+    payment::{Outcome, Receipt, SaleItem, x402::Payment},
     policy::Price,
 };
 use cg_sql::federation::{outbound, peers, replicas};
@@ -31,17 +31,17 @@ fn not_for_sale(why: &str) -> Outcome {
     Outcome::Due { requirements: None, reason: format!("it cannot be bought, because {why}") }
 }
 
-impl Relay for Federation {
+impl PurchaseRelay for Federation {
     fn buy<'a>(
         &'a self,
         buyer: &'a Principal,
-        goods: &'a Goods,
+        sale_item: &'a SaleItem,
         payment: Option<&'a Payment>,
     ) -> BoxFuture<'a, Result<Outcome>> {
         Box::pin(async move {
             let conn = self.service.parts().db.system().await?;
-            let peer = peers::at(&conn, goods.seller.org.origin()).await?;
-            let memory_id = replicas::remote_id(&conn, goods.memory).await?;
+            let peer = peers::at(&conn, sale_item.seller.org.origin()).await?;
+            let memory_id = replicas::remote_id(&conn, sale_item.memory).await?;
             let (peer, memory_id) = peer.zip(memory_id).ok_or_else(MemoryId::not_found)?;
             if peer.state != PeerState::Active || self.url.is_none() {
                 return Ok(not_for_sale("the exchange with its origin is paused"));
@@ -61,19 +61,19 @@ impl Relay for Federation {
             Ok(match self.ask_origin(&peer, &key, &purchase).await.map_err(failed)?? {
                 Outcome::Due { .. } if !has_room => not_for_sale("this instance's quota for its origin is used up"),
                 Outcome::Due { requirements, reason } => Outcome::Due { requirements, reason: quoted(&reason) },
-                Outcome::Bought(receipt) => Outcome::Bought(as_kept_here(&peer, buyer, goods, receipt)),
+                Outcome::Bought(receipt) => Outcome::Bought(as_kept_here(&peer, buyer, sale_item, receipt)),
             })
         })
     }
 }
 
-fn as_kept_here(peer: &Peer, buyer: &Principal, goods: &Goods, receipt: Receipt) -> Receipt {
+fn as_kept_here(peer: &Peer, buyer: &Principal, sale_item: &SaleItem, receipt: Receipt) -> Receipt {
     let [amount, network, transaction] =
         [&receipt.amount, &receipt.network, &receipt.transaction].map(|text| quoted(text));
     let purchase_id = local_id(&format!("{} {}", peer.url, buyer.org), receipt.purchase_id.0);
     let price = receipt.price.max(Price(0));
     let at = receipt.at.clamp(Default::default(), clock::now());
-    Receipt { purchase_id, memory_id: goods.memory, price, amount, network, transaction, at, ..receipt }
+    Receipt { purchase_id, memory_id: sale_item.memory, price, amount, network, transaction, at, ..receipt }
 }
 
 impl Federation {
@@ -135,14 +135,14 @@ impl Federation {
             .map(|(_, body)| body)
             .filter(|body| peer.send.matcher()(body))
             .ok_or_else(|| Error::not_found("memory"))?;
-        let goods = Goods {
+        let sale_item = SaleItem {
             memory,
             seller: Principal { org: OrgId::stored(&listing.org_id), agent: listing.agent_id },
             price: listing.price,
         };
-        let outcome = match goods.price.is_free() {
+        let outcome = match sale_item.price.is_free() {
             true => not_for_sale("it has become free, and its text is on its way"),
-            false => self.service.sell(&buyer, &goods, payment.as_ref()).await?,
+            false => self.service.sell(&buyer, &sale_item, payment.as_ref()).await?,
         };
         let (key, successions) = self.signer(&db.system().await?).await?;
         Ok(Answer::new(

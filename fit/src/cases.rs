@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 use cg_domain::{
-    access::{Principal, Standing},
+    access::{AccessAttributes, Principal},
     ids::{AgentId, MemoryId, OrgId},
     memory::{self, CurationStatus, Embedding, Indexable, ValidationStatus},
     recall::{
@@ -111,7 +111,7 @@ fn memory_id(place: usize) -> MemoryId {
 }
 
 fn index(corpus: &Corpus, vectors: &Vectors<'_>) -> Result<MemoryIndex> {
-    let standing = Standing {
+    let access_attrs = AccessAttributes {
         owner: Principal { org: OrgId::stored("fit"), agent: AgentId(Uuid::nil()) },
         policy: Default::default(),
         scope: Default::default(),
@@ -122,7 +122,7 @@ fn index(corpus: &Corpus, vectors: &Vectors<'_>) -> Result<MemoryIndex> {
     for (place, suite::Memory { content, source_uri, occurred_at, .. }) in corpus.memories.iter().enumerate() {
         let memory = Indexable {
             id: memory_id(place),
-            standing: standing.clone(),
+            access_attrs: access_attrs.clone(),
             author_name: String::new(),
             content: content.clone(),
             source_uri: source_uri.clone(),
@@ -130,7 +130,8 @@ fn index(corpus: &Corpus, vectors: &Vectors<'_>) -> Result<MemoryIndex> {
             metadata: Default::default(),
             tags: Vec::new(),
             facets: Default::default(),
-            thread: (!source_uri.is_empty()).then(|| memory::thread(&standing.owner.org, &standing.scope, source_uri)),
+            thread: (!source_uri.is_empty())
+                .then(|| memory::thread(&access_attrs.owner.org, &access_attrs.scope, source_uri)),
             claim_count: 1,
             review: ValidationStatus::Unreviewed,
             occurred_at: time::parse_optional("occurred_at", occurred_at.as_deref())?.unwrap_or(NOW),

@@ -10,13 +10,13 @@ use cg_domain::ids::OrgId;
 
 /// Whose log an index follows.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub enum Source {
+pub enum LogSource {
     Tenant(OrgId),
     /// The memories that cross orgs.
     Exchange,
 }
 
-impl Source {
+impl LogSource {
     pub fn org(&self) -> Option<&OrgId> {
         match self {
             Self::Tenant(org) => Some(org),

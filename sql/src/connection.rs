@@ -21,7 +21,7 @@ use futures_util::{TryStreamExt, try_join};
 use parking_lot::Mutex;
 use tokio_postgres::{Client, types::ToSql};
 
-use crate::{Prepared, failure, row::Row, setup::CONNECT_TIMEOUT};
+use crate::{DatabaseConfig, failure, row::Row, setup::CONNECT_TIMEOUT};
 
 const POOL_CONNECTIONS_MIN: usize = 3;
 const POOL_TIMEOUT: Duration = Duration::from_secs(5);
@@ -41,7 +41,7 @@ pub struct Db {
 
 impl Db {
     /// Shares `connections` among the `threads` that will use them.
-    pub fn new(database: &Prepared, connections: usize, threads: usize) -> anyhow::Result<Self> {
+    pub fn new(database: &DatabaseConfig, connections: usize, threads: usize) -> anyhow::Result<Self> {
         let count = threads.min(connections / POOL_CONNECTIONS_MIN).max(1);
         let pool = |_| {
             let pool = Pool::builder(Manager::new(database.config.clone(), database.tls.clone()))
@@ -110,7 +110,7 @@ impl Db {
     }
 }
 
-impl Prepared {
+impl DatabaseConfig {
     /// A connection outside the pools, which sees what `reader` would. Dropping it rolls back.
     pub(crate) async fn alone(&self, reader: &Principal) -> Result<Client> {
         let connecting = tokio::time::timeout(CONNECT_TIMEOUT, self.config.connect(self.tls.clone())).await;

@@ -5,20 +5,20 @@ use cg_domain::{Result, ids::KeyId, keys::KeyDigest, time::Timestamp};
 use crate::{Conn, row::Row};
 
 #[derive(Debug, Clone, Copy)]
-pub struct Login {
+pub struct ConsoleLogin {
     pub key: Option<KeyId>,
     pub operator_mark: Option<KeyDigest>,
 }
 
-fn login(row: &Row) -> Result<Login> {
+fn login(row: &Row) -> Result<ConsoleLogin> {
     let operator_mark = row.get::<Option<&[u8]>>("operator_mark")?.and_then(|mark| mark.try_into().ok());
-    Ok(Login { key: row.optional_id("key_id")?, operator_mark })
+    Ok(ConsoleLogin { key: row.optional_id("key_id")?, operator_mark })
 }
 
 pub async fn insert(
     conn: &Conn,
     digest: &KeyDigest,
-    login: &Login,
+    login: &ConsoleLogin,
     is_link: bool,
     expires_at: Timestamp,
 ) -> Result<()> {
@@ -31,13 +31,13 @@ pub async fn insert(
     .await
 }
 
-pub async fn by_cookie(conn: &Conn, digest: &KeyDigest, now: Timestamp) -> Result<Option<Login>> {
+pub async fn by_cookie(conn: &Conn, digest: &KeyDigest, now: Timestamp) -> Result<Option<ConsoleLogin>> {
     let sql = "select * from console_logins where digest = $1 and not is_link and expires_at > $2";
     conn.first(sql, &[&digest.as_slice(), &now], login).await
 }
 
 /// Ends a cookie or a link. Returns it if it was still good.
-pub async fn take(conn: &Conn, digest: &KeyDigest, is_link: bool, now: Timestamp) -> Result<Option<Login>> {
+pub async fn take(conn: &Conn, digest: &KeyDigest, is_link: bool, now: Timestamp) -> Result<Option<ConsoleLogin>> {
     let sql = "with taken as (delete from console_logins where digest = $1 and is_link = $2 returning *)
         select * from taken where expires_at > $3";
     conn.first(sql, &[&digest.as_slice(), &is_link, &now], login).await

@@ -13,7 +13,7 @@ use crate::{
 };
 
 #[derive(Debug)]
-pub struct Unread {
+pub struct UnembeddedMemory {
     pub seq: i64,
     pub memory: MemoryId,
     /// `None` when the memory has been erased, or has its vectors already.
@@ -28,7 +28,7 @@ pub async fn unread(
     with_words: bool,
     after: i64,
     limit: i64,
-) -> Result<(i64, Vec<Unread>)> {
+) -> Result<(i64, Vec<UnembeddedMemory>)> {
     let sql = "select last_store_seq from tenants where org_id = $1";
     let last_store = conn.first(sql, &[&org.as_str()], |row| row.get("last_store_seq")).await?.unwrap_or(after);
     let sql = "select c.seq, c.memory_id, (
@@ -36,8 +36,9 @@ pub async fn unread(
                 select from embeddings e where e.memory_id = c.memory_id and e.org_id = $1 and e.model = $2
                     and (e.words is not null or not $5))) as content
         from changes c where c.org_id = $1 and c.seq > $3 and c.kind = 'stored' order by c.seq limit $4";
-    let unread =
-        |row: &Row| Ok(Unread { seq: row.get("seq")?, memory: row.id("memory_id")?, content: row.get("content")? });
+    let unread = |row: &Row| {
+        Ok(UnembeddedMemory { seq: row.get("seq")?, memory: row.id("memory_id")?, content: row.get("content")? })
+    };
     Ok((last_store, conn.all(sql, &[&org.as_str(), &model, &after, &limit, &with_words], unread).await?))
 }
 

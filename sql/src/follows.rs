@@ -3,7 +3,7 @@
 use cg_domain::{
     Result,
     access::Principal,
-    follow::{Subscription, Target},
+    follow::{FollowTarget, Subscription},
     ids::{AgentId, SubscriptionId},
     listing::{Cursor, Page, PageRequest},
 };
@@ -17,7 +17,7 @@ pub(crate) fn subscription(row: &Row) -> Result<Subscription> {
     Ok(Subscription {
         id: row.id("subscription_id")?,
         follower: row.id("agent_id")?,
-        target: Target { kind: row.named("target_type")?, name: row.get("target_id")? },
+        target: FollowTarget { kind: row.named("target_type")?, name: row.get("target_id")? },
         created_at: row.get("created_at")?,
     })
 }

@@ -41,4 +41,4 @@ pub mod workflows;
 
 pub use connection::{Conn, Db, TenantTx};
 pub use failure::is_timeout;
-pub use setup::{Prepared, migrate, prepare};
+pub use setup::{DatabaseConfig, migrate, prepare};

@@ -97,7 +97,7 @@ pub async fn append(tx: &TenantTx, changes: &[Change]) -> Result<i64> {
 }
 
 #[derive(Debug, Clone, Copy)]
-pub struct Entry {
+pub struct LogEntry {
     pub seq: i64,
     pub memory: MemoryId,
     pub kind: ChangeKind,
@@ -118,7 +118,7 @@ pub async fn next(
     org: Option<&OrgId>,
     (after, head): (i64, i64),
     bounds: Bounds,
-) -> Result<(Vec<Entry>, i64)> {
+) -> Result<(Vec<LogEntry>, i64)> {
     macro_rules! next_of {
         ($log:literal) => {
             concat!(
@@ -132,11 +132,11 @@ pub async fn next(
         Some(_) => next_of!("changes e where org_id = $1"),
         None => next_of!("exchange_log e where $1::text is null"),
     };
-    let mut entries = Vec::<Entry>::new();
+    let mut entries = Vec::<LogEntry>::new();
     let mut cost = 0;
     for row in conn.query(sql, &[&org.map(OrgId::as_str), &after, &head, &bounds.entries]).await? {
         let seq = row.get("seq")?;
-        entries.push(Entry {
+        entries.push(LogEntry {
             seq,
             memory: row.id("memory_id")?,
             kind: row.named("kind")?,

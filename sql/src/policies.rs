@@ -5,21 +5,21 @@ use tokio_postgres::types::Json;
 
 use crate::{Conn, TenantTx, row::Row};
 
-pub struct Version {
+pub struct PolicyVersion {
     pub policy: ContentPolicy,
     pub source: String,
     pub path_key: Vec<u8>,
     pub adopted_at: Timestamp,
 }
 
-pub(crate) fn version(row: &Row) -> Result<Version> {
+pub(crate) fn version(row: &Row) -> Result<PolicyVersion> {
     let policy = row.json("policy")?;
     let source = row.get("source")?;
     let path_key = row.get("path_key")?;
-    Ok(Version { policy, source, path_key, adopted_at: row.get("adopted_at")? })
+    Ok(PolicyVersion { policy, source, path_key, adopted_at: row.get("adopted_at")? })
 }
 
-pub async fn get(conn: &Conn, org: &OrgId, hash: Hash) -> Result<Option<Version>> {
+pub async fn get(conn: &Conn, org: &OrgId, hash: Hash) -> Result<Option<PolicyVersion>> {
     conn.first(
         "select * from policies where org_id = $1 and policy_hash = $2",
         &[&org.as_str(), &hash.0.as_slice()],
@@ -34,7 +34,10 @@ pub async fn count(conn: &Conn, org: &OrgId) -> Result<i64> {
 }
 
 /// Makes it the org's own. Its path key is used only if the org has none yet.
-pub async fn adopt(tx: &TenantTx, Version { policy, source, path_key, adopted_at }: &Version) -> Result<()> {
+pub async fn adopt(
+    tx: &TenantTx,
+    PolicyVersion { policy, source, path_key, adopted_at }: &PolicyVersion,
+) -> Result<()> {
     let sql = "with current as (update tenants set policy_hash = $2 where org_id = $1)
         insert into policies values ($1, $2, $3, $4, coalesce((select path_key from policies where org_id = $1 limit 1), $5), $6)
         on conflict (org_id, policy_hash) do update set source = $4, adopted_at = $6";

@@ -40,13 +40,13 @@ const SERVICE_ROLE: &str = "contextgraph_service";
 
 /// How to connect to a database that is ready to serve.
 #[derive(Clone)]
-pub struct Prepared {
+pub struct DatabaseConfig {
     pub(crate) config: Config,
     pub(crate) tls: MakeRustlsConnect,
 }
 
 /// Migrates the database at `url` and records `mode` in it.
-pub async fn prepare(url: &str, ca_file: Option<&Path>, mode: &str) -> Result<Prepared> {
+pub async fn prepare(url: &str, ca_file: Option<&Path>, mode: &str) -> Result<DatabaseConfig> {
     let mut config = tls::config(url)?;
     let tls = tls::connector(&config, ca_file)?;
     let advice = match config.get_ssl_mode() {
@@ -76,7 +76,7 @@ pub async fn prepare(url: &str, ca_file: Option<&Path>, mode: &str) -> Result<Pr
     drop(client);
     connection.await??;
     config.options(options);
-    Ok(Prepared { config, tls })
+    Ok(DatabaseConfig { config, tls })
 }
 
 async fn check_server(client: &Client) -> Result<()> {

@@ -3,7 +3,7 @@
 use cg_domain::{
     Result,
     ids::OrgId,
-    org::{Holdings, Org, Quotas},
+    org::{Org, Quotas, StorageUsage},
     session::chain::Hash,
     time::Timestamp,
 };
@@ -43,8 +43,8 @@ pub(crate) fn org(row: &Row) -> Result<Org> {
     })
 }
 
-pub(crate) fn held(row: &Row) -> Result<Holdings> {
-    Ok(Holdings { memories: row.get("memories")?, bytes: row.get("bytes")?, agents: row.get("agents")? })
+pub(crate) fn held(row: &Row) -> Result<StorageUsage> {
+    Ok(StorageUsage { memories: row.get("memories")?, bytes: row.get("bytes")?, agents: row.get("agents")? })
 }
 
 /// Whether the org is new.
@@ -88,7 +88,7 @@ pub async fn mark_erased(tx: &TenantTx, now: Timestamp) -> Result<()> {
 }
 
 /// This instance's own, by name, from the one after `after`.
-pub async fn list(system: &Conn, after: &str, limit: i64) -> Result<Vec<(Org, Holdings)>> {
+pub async fn list(system: &Conn, after: &str, limit: i64) -> Result<Vec<(Org, StorageUsage)>> {
     let sql = concat!(
         "select org_id, ",
         org_columns!(),
@@ -110,13 +110,13 @@ pub async fn closed(system: &Conn, since: Timestamp) -> Result<Vec<Org>> {
     system.all(sql, &[&since], org).await
 }
 
-pub async fn holdings(conn: &Conn, org: &OrgId) -> Result<Holdings> {
+pub async fn storage_usage(conn: &Conn, org: &OrgId) -> Result<StorageUsage> {
     let sql = concat!("select ", sums!(), " from holdings where org_id = $1");
     Ok(conn.first(sql, &[&org.as_str()], held).await?.unwrap_or_default())
 }
 
 /// Adds each connection's counts into slot 0, so that an org has few rows to sum.
-pub async fn fold_holdings(system: &Conn) -> Result<()> {
+pub async fn merge_storage_usage(system: &Conn) -> Result<()> {
     let sql = concat!(
         "with moved as (
             delete from holdings

@@ -6,7 +6,7 @@ use cg_domain::{
     Result,
     ids::{AgentId, OrgId},
     listing::{Cursor, Page, PageRequest},
-    org::{Counts, Usage},
+    org::{KeyUsage, RequestCounts},
 };
 use chrono::{NaiveDate, NaiveTime};
 use uuid::Uuid;
@@ -16,8 +16,8 @@ use crate::{
     row::{Row, column},
 };
 
-pub(crate) fn usage(row: &Row) -> Result<Usage> {
-    let counts = Counts {
+pub(crate) fn usage(row: &Row) -> Result<KeyUsage> {
+    let counts = RequestCounts {
         requests: row.get("requests")?,
         throttled: row.get("throttled")?,
         recalls: row.get("recalls")?,
@@ -25,7 +25,7 @@ pub(crate) fn usage(row: &Row) -> Result<Usage> {
         events: row.get("events")?,
         bytes: row.get("bytes")?,
     };
-    Ok(Usage {
+    Ok(KeyUsage {
         day: row.get("day")?,
         user: row.principal()?,
         key: row.id("key_id")?,
@@ -35,7 +35,7 @@ pub(crate) fn usage(row: &Row) -> Result<Usage> {
 }
 
 /// Passes over agents that have been erased. Rows are taken in one order, so that nodes cannot deadlock.
-pub async fn add(system: &Conn, all: &[&Usage]) -> Result<()> {
+pub async fn add(system: &Conn, all: &[&KeyUsage]) -> Result<()> {
     let sql = "insert into usage as u
         select * from unnest($1::text[], $2::date[], $3::uuid[], $4::uuid[], $5::text[], $6::bigint[], $7::bigint[],
             $8::bigint[], $9::bigint[], $10::bigint[], $11::bigint[]) as new (org_id, day, key_id, agent_id)
@@ -67,7 +67,7 @@ pub async fn list(
     agent: Option<AgentId>,
     days: &Range<NaiveDate>,
     page: &PageRequest,
-) -> Result<Page<Usage>> {
+) -> Result<Page<KeyUsage>> {
     macro_rules! page_where {
         ($condition:literal) => {
             concat!(

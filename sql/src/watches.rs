@@ -121,7 +121,7 @@ pub async fn deactivate(tx: &TenantTx, owner: &Principal, id: Option<WatchId>, n
 
 /// An org that has, or has had, watches.
 #[derive(Debug, Clone)]
-pub struct Watching {
+pub struct WatchingOrg {
     pub org: OrgId,
     /// Changes with its watches. It was read together with `head`, so it covers those made before that.
     pub version: i64,
@@ -144,18 +144,18 @@ macro_rules! watching_where {
     };
 }
 
-fn watching(row: &Row) -> Result<Watching> {
+fn watching(row: &Row) -> Result<WatchingOrg> {
     let version = row.get("watch_version")?;
     let cursor = row.get("cursor")?;
     let head = row.get("change_seq")?;
-    Ok(Watching { org: row.org()?, version, include_other_orgs: row.get("include_other_orgs")?, cursor, head })
+    Ok(WatchingOrg { org: row.org()?, version, include_other_orgs: row.get("include_other_orgs")?, cursor, head })
 }
 
-pub async fn all_watching(system: &Conn) -> Result<Vec<Watching>> {
+pub async fn all_watching(system: &Conn) -> Result<Vec<WatchingOrg>> {
     system.all(watching_where!("watch_version > 0"), &[&FOLLOWER], watching).await
 }
 
 /// Its version is 0 if it has never had a watch.
-pub async fn of_org(conn: &Conn, org: &OrgId) -> Result<Option<Watching>> {
+pub async fn of_org(conn: &Conn, org: &OrgId) -> Result<Option<WatchingOrg>> {
     conn.first(watching_where!("org_id = $2"), &[&FOLLOWER, &org.as_str()], watching).await
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use cg_domain::{
     Result,
-    access::{Principal, Reach},
+    access::{Principal, ReadContext},
     ids::{MemoryId, OrgId, SessionId, WorkflowId},
     listing::{Cursor, Page, PageRequest},
     policy::Policy,
@@ -15,7 +15,7 @@ use tokio_postgres::types::Json;
 
 use crate::{
     Conn, TenantTx,
-    memories::reach::{active, find, in_scope, of_other_orgs, of_own_org, unlocked, with_reach},
+    memories::reach::{active, find, in_scope, of_other_orgs, of_own_org, unlocked, with_read_context},
     row::{Row, before, column},
     sessions,
 };
@@ -125,7 +125,12 @@ pub async fn session(conn: &Conn, id: SessionId) -> Result<Session> {
 }
 
 /// The newest readable memories that name one of `entities`, or with none the org's last updated.
-pub async fn bindable(conn: &Conn, reach: &Reach, entities: Option<&[String]>, limit: i64) -> Result<Vec<MemoryId>> {
+pub async fn bindable(
+    conn: &Conn,
+    read_context: &ReadContext,
+    entities: Option<&[String]>,
+    limit: i64,
+) -> Result<Vec<MemoryId>> {
     let named = concat!(
         "select m.memory_id from (select distinct memory_id from",
         crate::memories::reach::mentions!("any($8)"),
@@ -149,6 +154,6 @@ pub async fn bindable(conn: &Conn, reach: &Reach, entities: Option<&[String]>, l
         active!(),
         "order by updated_at desc, memory_id desc limit $9"
     );
-    let params = with_reach(reach, [Box::new(entities.map(<[_]>::to_vec)), Box::new(limit)]);
+    let params = with_read_context(read_context, [Box::new(entities.map(<[_]>::to_vec)), Box::new(limit)]);
     find(conn, if entities.is_some() { named } else { all }, params, |row| row.id("memory_id")).await
 }

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use cg_domain::{
     ids::SessionId,
     provenance::{
-        bundle::{self, Cover, LINE_BYTES_MAX, PART_BYTES_MAX},
+        bundle::{self, BundleHeader, LINE_BYTES_MAX, PART_BYTES_MAX},
         public::Submission,
         verify::{FaultCode, Trust, Verification, Verifier},
     },
@@ -188,7 +188,7 @@ fn of_folder(folder: &Path, trust: &Trust) -> Result<Verification, Unreadable> {
     for (name, field, code) in PARTS {
         fields.extend(part(name, code)?.map(|part| (field.into(), part)));
     }
-    let cover: Cover = shaped(fields)?;
+    let cover: BundleHeader = shaped(fields)?;
     if part(GRAPH, FaultCode::BadSignature)?
         .is_some_and(|graph| cover.submission.as_ref().is_none_or(|it| it.graph != graph))
     {

@@ -11,7 +11,7 @@ use cg_config::Settings;
 use cg_domain::{
     claim::{self, Claim},
     content::Rules,
-    evolution::{likeness::Gist, wording},
+    evolution::{likeness::ClaimFeatures, wording},
     text::{entities::alias_key, one_line},
 };
 use clap::Subcommand;
@@ -140,9 +140,9 @@ fn extraction(file: &Path, with_llm: bool, out: Output) -> Result<()> {
             wording::refine(&text, &mut claims, &answer, &rules);
         }
         if let Some(statements) = statements {
-            let found = claims.iter().map(|it| Gist::of(&it.statement));
-            let expected = statements.iter().map(|it| Gist::of(it));
-            let is_same = |one: &Gist, other: &Gist| {
+            let found = claims.iter().map(|it| ClaimFeatures::of(&it.statement));
+            let expected = statements.iter().map(|it| ClaimFeatures::of(it));
+            let is_same = |one: &ClaimFeatures, other: &ClaimFeatures| {
                 one.overlap(other) >= SAME_CLAIM && (&one.numbers, one.is_denied) == (&other.numbers, other.is_denied)
             };
             of_claims.add(found.collect(), &Vec::from_iter(expected), is_same);

@@ -201,8 +201,8 @@ fn sign_in(url: Option<String>, path: &str, body: &Value, out: Output) -> Result
     let token = Token::deserialize(Client::new(&address, None)?.post(path, body)?)?;
     let person = Client::new(&address, Some(token.access_token))?;
     let name = format!("cg on {}", rustix::system::uname().nodename().to_string_lossy());
-    let wish = json!({ "name": name, "scopes": token.scopes, "makes_keys": true });
-    let key = NewKey::deserialize(person.post("/v1/keys", &wish)?)?;
+    let params = json!({ "name": name, "scopes": token.scopes, "makes_keys": true });
+    let key = NewKey::deserialize(person.post("/v1/keys", &params)?)?;
     person.post("/v1/auth/logout", &json!({}))?;
     save(url, key.api_key, true, out)
 }

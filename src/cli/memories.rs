@@ -32,7 +32,7 @@ pub struct Memories {
 #[derive(Args)]
 struct List {
     #[command(flatten)]
-    lens: LensArgs,
+    read_options: LensArgs,
     #[command(flatten)]
     origin: OriginArgs,
     /// Also hidden, archived and expired memories
@@ -81,8 +81,8 @@ impl Memories {
                 .patch(&format!("/v1/memories/{id}/curation"), &json!({ "curation_status": status, "reason": reason }))
         };
         let changed = match self.action.unwrap_or(Action::List(self.list)) {
-            Action::List(List { lens, origin, all, paging }) => {
-                let params = [lens.fields(), origin.fields(&client)?, paging.fields()]
+            Action::List(List { read_options, origin, all, paging }) => {
+                let params = [read_options.fields(), origin.fields(&client)?, paging.fields()]
                     .into_iter()
                     .fold(json!({ "include_inactive": all }), merged);
                 return out.list(&client.page("/v1/memories", &params)?, "No memories.", describe_briefly);
@@ -165,7 +165,7 @@ pub enum Claims {
         #[arg(long)]
         needs_review: bool,
         #[command(flatten)]
-        lens: LensArgs,
+        read_options: LensArgs,
         #[command(flatten)]
         paging: Paging,
     },
@@ -209,10 +209,10 @@ impl Claims {
             say!("  {}", facts(&[&claim.claim_id, &claim.memory_id, &claim.validation_status, &confidence]))
         };
         match self {
-            Self::List { status, needs_review, lens, paging } => {
+            Self::List { status, needs_review, read_options, paging } => {
                 let params = json!({ "validation_status": status, "only_needing_review": needs_review });
                 out.list(
-                    &client.page("/v1/claims", &merged(params, merged(lens.fields(), paging.fields())))?,
+                    &client.page("/v1/claims", &merged(params, merged(read_options.fields(), paging.fields())))?,
                     "No claims.",
                     describe,
                 )

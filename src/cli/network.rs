@@ -119,14 +119,14 @@ pub fn followers(out: Output) -> Result<()> {
 #[derive(Args)]
 pub struct Feed {
     #[command(flatten)]
-    lens: LensArgs,
+    read_options: LensArgs,
     #[command(flatten)]
     window: Window,
 }
 
 impl Feed {
     pub fn run(self, out: Output) -> Result<()> {
-        let reply = Client::connect()?.page("/v1/feed", &merged(self.lens.fields(), self.window.fields()))?;
+        let reply = Client::connect()?.page("/v1/feed", &merged(self.read_options.fields(), self.window.fields()))?;
         out.list(&reply, "Nothing yet. `cg follow` adds to your feed.", |it: FeedItem| {
             say!("{}", if it.is_locked { LOCKED.into() } else { line(&it.summary) })?;
             let author = format!("{} of {}", it.source_agent_name, it.source_org_id);

@@ -206,7 +206,7 @@ impl OriginArgs {
 #[derive(Args)]
 pub struct FilterArgs {
     #[command(flatten)]
-    lens: LensArgs,
+    read_options: LensArgs,
     #[command(flatten)]
     origin: OriginArgs,
     /// Answer as if nothing had occurred after this date
@@ -251,7 +251,7 @@ impl FilterArgs {
             "include_hypotheses": self.hypotheses,
             "rerank": self.rerank,
         });
-        Ok(merged(merged(own, self.lens.fields()), self.origin.fields(client)?))
+        Ok(merged(merged(own, self.read_options.fields()), self.origin.fields(client)?))
     }
 }
 

@@ -31,12 +31,12 @@ pub struct Offers {
     #[arg(short = 'n', long, default_value_t = 10)]
     limit: u32,
     #[command(flatten)]
-    lens: LensArgs,
+    read_options: LensArgs,
 }
 
 impl Offers {
     pub fn run(self, out: Output) -> Result<()> {
-        let params = merged(json!({ "query": self.query, "limit": self.limit }), self.lens.fields());
+        let params = merged(json!({ "query": self.query, "limit": self.limit }), self.read_options.fields());
         out.list(&Client::connect()?.page("/v1/offers", &params)?, "No offers.", describe_offer)
     }
 }

@@ -221,13 +221,15 @@ pub struct Relate {
     #[arg(long, default_value_t = 2)]
     max_depth: u32,
     #[command(flatten)]
-    lens: LensArgs,
+    read_options: LensArgs,
 }
 
 impl Relate {
     pub fn run(self, out: Output) -> Result<()> {
-        let body =
-            merged(json!({ "entity_a": self.a, "entity_b": self.b, "max_depth": self.max_depth }), self.lens.fields());
+        let body = merged(
+            json!({ "entity_a": self.a, "entity_b": self.b, "max_depth": self.max_depth }),
+            self.read_options.fields(),
+        );
         let none = format!(
             "No chain of up to {} connects them. Give each name in full, as it is capitalised in a memory.",
             counted(self.max_depth as usize, "claim", "claims")
@@ -244,7 +246,7 @@ pub struct History {
     /// A claim's id, or a question whose best hit is meant
     about: String,
     #[command(flatten)]
-    lens: LensArgs,
+    read_options: LensArgs,
 }
 
 impl History {
@@ -255,7 +257,7 @@ impl History {
             Err(_) => {
                 let hits = client.post(
                     "/v1/memory/recall",
-                    &merged(json!({ "query": self.about, "limit": 1 }), self.lens.fields()),
+                    &merged(json!({ "query": self.about, "limit": 1 }), self.read_options.fields()),
                 )?;
                 hits.pointer("/0/claim/claim_id").and_then(Value::as_str).map(Into::into)
             }

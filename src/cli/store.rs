@@ -1,7 +1,7 @@
 //! `cg store` and `cg edit`.
 
 use anyhow::Result;
-use cg_domain::{evolution::Stability, ids::MemoryId, memory::Map};
+use cg_domain::{evolution::Stability, ids::MemoryId, memory::StringMap};
 use clap::Args;
 use serde_json::json;
 
@@ -59,7 +59,7 @@ impl Store {
             "source_uri": self.source.or(self.text.file.map(|path| path.display().to_string())).as_deref().map(source_uri),
             "occurred_at": self.occurred_at,
             "expires_in_days": self.expires_in_days,
-            "metadata": Map::from_iter(self.metadata),
+            "metadata": StringMap::from_iter(self.metadata),
             "license": self.license,
             "tags": self.tags,
             "stability": self.stability,

@@ -8,7 +8,7 @@ use std::{
 };
 
 use actix_web::{FromRequest, HttpMessage, HttpRequest, dev::Payload, web};
-use cg_actors::operations::{Decider, IdempotencyKey};
+use cg_actors::operations::{IdempotencyKey, RunCaller};
 use cg_domain::{
     Code, Error, Result,
     caller::Caller,
@@ -54,7 +54,7 @@ extractor!(Auth, |request| {
 });
 
 /// The caller, the operator, or both. It must come before `Auth`, which takes the caller.
-pub struct Who(pub Decider);
+pub struct Who(pub RunCaller);
 
 extractor!(Who, |request| {
     let caller = request.extensions().get::<Caller>().cloned();
@@ -62,7 +62,7 @@ extractor!(Who, |request| {
     if caller.is_none() {
         gate(request).must_be_admin(request)?;
     }
-    Ok(Self(Decider { caller, is_operator }))
+    Ok(Self(RunCaller { caller, is_operator }))
 });
 
 /// Proof that the request has the admin key.

@@ -14,7 +14,7 @@ use actix_web::{
     middleware::Next,
     web,
 };
-use cg_actors::{Balance, Lane, Service, Turn};
+use cg_actors::{AdmissionClass, Permit, RateLimitStatus, Service};
 use cg_config::{Mode, Settings};
 use cg_domain::{
     Code, Result,
@@ -133,8 +133,8 @@ impl Gate {
         &self,
         service: &Service,
         request: &mut ServiceRequest,
-        balance: &mut Option<Balance>,
-    ) -> Result<Option<Turn>> {
+        balance: &mut Option<RateLimitStatus>,
+    ) -> Result<Option<Permit>> {
         let (request, payload) = request.parts_mut();
         // As the router sees it, with escapes undone.
         let path = request.match_info().as_str();
@@ -165,7 +165,7 @@ impl Gate {
             Err(error) if error.code.status() >= 500 => None,
             _ => service.spend_anonymous(self.address(request)).await,
         };
-        if let Err(refusal) = balance.iter().try_for_each(Balance::must_allow) {
+        if let Err(refusal) = balance.iter().try_for_each(RateLimitStatus::must_allow) {
             tokio::time::sleep(THROTTLED_PAUSE).await;
             return Err(refusal);
         }
@@ -178,7 +178,9 @@ impl Gate {
         // The body first, so that a slow sender holds no turn.
         let body = read_body(request, payload).await?;
         let is_asking = request.method() == Method::GET || ASKING.iter().any(|start| path.starts_with(start));
-        let turn = service.turn(&caller, if is_asking { Lane::Asking } else { Lane::Writing }, body.len()).await?;
+        let turn = service
+            .permit(&caller, if is_asking { AdmissionClass::Read } else { AdmissionClass::Write }, body.len())
+            .await?;
         if since.elapsed() > CALLER_AGE_MAX {
             caller = service.authenticate(credential).await?;
         }
@@ -202,7 +204,7 @@ pub async fn admit(
         Ok(turn) => {
             let response = next.call(request).await;
             // The request keeps a clone for as long as a stream lasts.
-            turn.iter().for_each(Turn::end);
+            turn.iter().for_each(Permit::end);
             super::unread::count(&service, response?.map_into_boxed_body())
         }
         Err(error) => request.error_response(Refusal::from(error)),
@@ -210,7 +212,7 @@ pub async fn admit(
     if let Some(value) = erasures.and_then(|it| it.try_into().ok()) {
         response.headers_mut().insert(HeaderName::from_static(super::ERASURES_HEADER), value);
     }
-    if let Some(Balance { limit, remaining, reset_seconds, .. }) = balance {
+    if let Some(RateLimitStatus { limit, remaining, reset_seconds, .. }) = balance {
         let values =
             [("ratelimit-limit", limit), ("ratelimit-remaining", remaining), ("ratelimit-reset", reset_seconds as i64)];
         for (name, value) in values {

@@ -2,8 +2,8 @@
 
 use actix_web::{HttpMessage, HttpRequest, HttpResponse};
 use cg_actors::{
-    Service, Turn,
-    operations::{Paid, Priced, Tender},
+    Permit, Service,
+    operations::{Paid, PaymentAttempt, Priced},
 };
 use cg_domain::{Code, Result, payment::x402};
 use serde::Serialize;
@@ -16,18 +16,18 @@ pub const PAYMENT_HEADER: &str = "PAYMENT-SIGNATURE";
 const RECEIPT_HEADER: &str = "PAYMENT-RESPONSE";
 
 /// `X-Payment-Token` holds the same, but clients send it unasked, so a bad one must not fail a free recall.
-pub fn tender(request: &HttpRequest) -> Result<Tender> {
+pub fn payment_attempt(request: &HttpRequest) -> Result<PaymentAttempt> {
     if let Some(text) = header(request, PAYMENT_HEADER) {
         let unreadable = || Code::InvalidParameter.at(PAYMENT_HEADER, "must be an x402 payment: JSON in base64");
-        return Ok(wire::tender(Some(x402::from_header(text).ok_or_else(unreadable)?)));
+        return Ok(wire::payment_attempt(Some(x402::from_header(text).ok_or_else(unreadable)?)));
     }
     let of_version_1 = || Err(format!("`X-PAYMENT` is of x402 version 1; send version 2 as `{PAYMENT_HEADER}`"));
     let token = header(request, "X-Payment-Token").map(|text| x402::from_header(text).unwrap_or_default());
-    Ok(wire::tender(token).or_else(|| header(request, "X-PAYMENT").map(|_| of_version_1())))
+    Ok(wire::payment_attempt(token).or_else(|| header(request, "X-PAYMENT").map(|_| of_version_1())))
 }
 
 /// The request's turn, which a purchase gives up while it waits.
-pub fn turn(request: &HttpRequest) -> Turn {
+pub fn turn(request: &HttpRequest) -> Permit {
     request.extensions().get().cloned().unwrap_or_default()
 }
 

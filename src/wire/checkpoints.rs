@@ -7,7 +7,7 @@ use cg_domain::{
     Result,
     ids::{AgentId, CheckpointId, DeltaPackId, EventId, SessionId},
     session::{
-        self, CacheStatus, Mark, Reuse,
+        self, CacheStatus, CheckpointRef, ReuseStats,
         chain::{self, Commitment, Hash},
         digest::{Digest, INSTRUCTIONS},
         fold::{Bucket, Difference},
@@ -67,7 +67,7 @@ pub struct Checkpoint {
 }
 
 impl From<&session::Checkpoint> for Checkpoint {
-    fn from(session::Checkpoint { mark, reason, seal, digest }: &session::Checkpoint) -> Self {
+    fn from(session::Checkpoint { checkpoint_ref: mark, reason, seal, digest }: &session::Checkpoint) -> Self {
         Self {
             checkpoint_id: mark.id,
             session_id: mark.session,
@@ -144,7 +144,7 @@ pub struct Buckets {
 }
 
 impl DeltaPack {
-    pub(super) fn with_state(self, digest: Digest, reuse: Reuse) -> Self {
+    pub(super) fn with_state(self, digest: Digest, reuse: ReuseStats) -> Self {
         Self {
             buckets: serde_json::to_value(digest.lists).and_then(serde_json::from_value).unwrap_or_default(),
             tokens_used: digest.tokens_used,
@@ -169,7 +169,7 @@ impl DeltaPack {
 
 impl From<operations::DeltaPack> for DeltaPack {
     fn from(operations::DeltaPack { checkpoint, event_ids }: operations::DeltaPack) -> Self {
-        let session::Checkpoint { mark, reason, seal, digest } = checkpoint;
+        let session::Checkpoint { checkpoint_ref: mark, reason, seal, digest } = checkpoint;
         let pack = Self {
             delta_pack_id: mark.pack.into(),
             checkpoint_id: mark.id.into(),
@@ -205,7 +205,7 @@ pub struct Diff {
 impl Diff {
     pub fn new(operations::Diff { from, to, difference }: operations::Diff, owner: AgentId) -> Self {
         let [added, dropped] = [&difference.added, &difference.dropped].map(|lists| lists.values().flatten().count());
-        let of_from = |id: fn(&Mark) -> String| from.as_ref().map(id).unwrap_or_default();
+        let of_from = |id: fn(&CheckpointRef) -> String| from.as_ref().map(id).unwrap_or_default();
         Self {
             session_id: to.session,
             agent_id: owner,

@@ -1,11 +1,11 @@
 //! Claims and entities on the wire.
 
 use cg_domain::{
-    claim::{self, SeenClaim},
+    claim::{self, VisibleClaim},
     evolution::Stage,
     ids::{AgentId, ClaimId, EntityId, MemoryId, OrgId},
     limits::COPIED_LIST_BYTES_MAX,
-    memory::{Seen, ValidationStatus},
+    memory::{ValidationStatus, VisibleMemory},
     policy::Visibility,
     review::{Impact, Verdict},
     text::entities,
@@ -75,8 +75,8 @@ pub struct Claim {
 }
 
 impl Claim {
-    pub(super) fn new(memory: &Seen, claim: &claim::Claim) -> Self {
-        let standing = memory.standing.clone();
+    pub(super) fn new(memory: &VisibleMemory, claim: &claim::Claim) -> Self {
+        let standing = memory.access_attrs.clone();
         let first_of = |list: &[String]| {
             let mut bytes = 0;
             let fits = |entry: &&String| {
@@ -94,7 +94,7 @@ impl Claim {
             claim_type: claim.kind().into(),
             relation_type: claim.relation_type().map(Into::into),
             confidence: rounded(claim.confidence),
-            stage: memory.traits.stage_of_claim(claim.promoted),
+            stage: memory.attributes.stage_of_claim(claim.promoted),
             boost: rounded((memory.usage + claim.usage).boost),
             uses: (memory.usage + claim.usage).uses,
             freshness_score: rounded(memory.freshness(memory.now())),
@@ -112,7 +112,7 @@ impl Claim {
             challenge_count: claim.votes_for(Verdict::Challenged),
             provenance: Provenance::chain(memory, claim),
             derived_from: memory.replaces.into_iter().collect(),
-            source_memory_section: memory.notes.section_refs.first().unwrap_or(&claim.context).clone(),
+            source_memory_section: memory.source_metadata.section_refs.first().unwrap_or(&claim.context).clone(),
             entity_ids: claim.entities.iter().map(|entity| entity.id(&standing.owner.org)).collect(),
             source_agent_id: standing.owner.agent,
             origin: standing.owner.org.origin().into(),
@@ -121,9 +121,9 @@ impl Claim {
             visibility: standing.policy.visibility,
             access_list: standing.policy.access_list,
             price: standing.policy.price.units(),
-            license: memory.notes.license.clone(),
-            evidence: first_of(&memory.notes.evidence),
-            citations: first_of(&memory.notes.citations),
+            license: memory.source_metadata.license.clone(),
+            evidence: first_of(&memory.source_metadata.evidence),
+            citations: first_of(&memory.source_metadata.citations),
             occurred_at: Time(memory.occurred_at),
             created_at: Time(memory.created_at),
             updated_at: Time(memory.updated_at),
@@ -132,8 +132,8 @@ impl Claim {
     }
 }
 
-impl From<&SeenClaim> for Claim {
-    fn from(claim: &SeenClaim) -> Self {
+impl From<&VisibleClaim> for Claim {
+    fn from(claim: &VisibleClaim) -> Self {
         Self::new(&claim.memory, claim)
     }
 }
@@ -150,9 +150,9 @@ pub struct Entity {
 }
 
 impl Entity {
-    pub fn new(memory: &Seen, entity: &entities::Entity) -> Self {
+    pub fn new(memory: &VisibleMemory, entity: &entities::Entity) -> Self {
         Self {
-            entity_id: entity.id(&memory.standing.owner.org),
+            entity_id: entity.id(&memory.access_attrs.owner.org),
             name: entity.name.clone(),
             entity_type: entity.kind.clone(),
             alias_key: entity.key.clone(),

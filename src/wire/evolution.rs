@@ -2,16 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use cg_actors::operations::{Evolving, ScopeCounts};
+use cg_actors::operations::{EvolutionParams, ScopeCounts};
 use cg_domain::{
     Result,
     evolution::{
         Stage,
-        evidence::Chain,
+        evidence::EvidenceChain,
         item::{Item, ItemId},
         link::{self, Relation},
         tiers::Detail,
-        usage::Usage,
+        usage::ItemUsage,
     },
     ids::{AgentId, LinkId, MemoryId},
     scope::Scope,
@@ -62,7 +62,7 @@ impl From<Item> for Expanded {
             content: memory.content.clone(),
             r#abstract: memory.tier(Detail::Abstract),
             source_uri: memory.source_uri.clone(),
-            source_label: memory.notes.source_label.clone(),
+            source_label: memory.source_metadata.source_label.clone(),
             source_agent_name: memory.author_name.clone(),
         }
     }
@@ -86,7 +86,7 @@ pub struct Boost {
 }
 
 impl Boost {
-    pub fn new(item_id: ItemId, usage: Usage) -> Self {
+    pub fn new(item_id: ItemId, usage: ItemUsage) -> Self {
         Self { item_id, boost: rounded(usage.boost), uses: usage.uses }
     }
 }
@@ -180,8 +180,8 @@ pub struct Evidence {
     pub truncated: bool,
 }
 
-impl From<Chain> for Evidence {
-    fn from(chain: Chain) -> Self {
+impl From<EvidenceChain> for Evidence {
+    fn from(chain: EvidenceChain) -> Self {
         let mut nodes = Vec::new();
         let mut edges = Vec::new();
         for (node, weighed) in &chain.nodes {
@@ -260,8 +260,8 @@ pub struct EvolutionRequest {
 }
 
 impl EvolutionRequest {
-    pub fn parse(self) -> Result<Evolving> {
+    pub fn parse(self) -> Result<EvolutionParams> {
         let scope = Scope::parse_filter(&self.scope.unwrap_or_default())?;
-        Ok(Evolving { scope, dry_run: self.dry_run == Some(true), force: self.force == Some(true) })
+        Ok(EvolutionParams { scope, dry_run: self.dry_run == Some(true), force: self.force == Some(true) })
     }
 }

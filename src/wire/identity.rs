@@ -1,11 +1,11 @@
 //! Keys, tokens, people and invitations on the wire. What holds a password has no `Debug`.
 
-use cg_actors::operations::{self, Invitee, TokenWish};
+use cg_actors::operations::{self, Invitee, NewTokenParams};
 use cg_domain::{
     Code, Result,
     agent::AgentStatus,
     ids::{AgentId, InvitationId, KeyId, OrgId},
-    keys::{self, KeyScope, KeyWish},
+    keys::{self, KeyScope, NewKeyParams},
     people::{self, Role},
     session::chain::base64,
     time::Timestamp,
@@ -30,9 +30,14 @@ pub struct KeyRequest {
 }
 
 impl KeyRequest {
-    pub fn parse(self) -> Result<KeyWish> {
+    pub fn parse(self) -> Result<NewKeyParams> {
         let expires_at = keys::expiry(self.expires_at.as_deref(), self.expires_in_days, cg_actors::now())?;
-        Ok(KeyWish { name: self.name, scopes: self.scopes, makes_keys: self.makes_keys.unwrap_or(false), expires_at })
+        Ok(NewKeyParams {
+            name: self.name,
+            scopes: self.scopes,
+            makes_keys: self.makes_keys.unwrap_or(false),
+            expires_at,
+        })
     }
 }
 
@@ -118,8 +123,8 @@ impl TokenRequest {
         }
     }
 
-    pub fn wish(&self) -> TokenWish {
-        TokenWish { scopes: self.scopes.clone(), seconds: self.expires_in }
+    pub fn params(&self) -> NewTokenParams {
+        NewTokenParams { scopes: self.scopes.clone(), seconds: self.expires_in }
     }
 }
 

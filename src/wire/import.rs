@@ -1,6 +1,6 @@
 //! Importing records on the wire.
 
-use cg_actors::operations::{self, Importing};
+use cg_actors::operations::{self, ImportRecordsParams};
 use cg_domain::{
     import::{DateOrder, Format, Options},
     policy::{PolicyChange, Visibility},
@@ -31,7 +31,7 @@ pub struct ImportRequest {
     dry_run: Option<bool>,
 }
 
-impl From<ImportRequest> for Importing {
+impl From<ImportRequest> for ImportRecordsParams {
     fn from(it: ImportRequest) -> Self {
         Self {
             format: it.format.unwrap_or(Format::Records),
@@ -74,10 +74,18 @@ pub struct Intake {
     pub errors: Vec<BadRecord>,
 }
 
-impl From<operations::Intake> for Intake {
-    fn from(intake: operations::Intake) -> Self {
-        let operations::Intake { added, updated, unchanged, archived, left_out, left_out_sources, masked, errors } =
-            intake;
+impl From<operations::ImportCounts> for Intake {
+    fn from(intake: operations::ImportCounts) -> Self {
+        let operations::ImportCounts {
+            added,
+            updated,
+            unchanged,
+            archived,
+            left_out,
+            left_out_sources,
+            masked,
+            errors,
+        } = intake;
         let bad = |(index, error): (usize, cg_domain::Error)| BadRecord {
             index,
             code: error.code.name().into(),

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use cg_actors::Event;
 use cg_domain::{
     Result,
-    caller::Lens,
-    claim::SeenClaim,
+    caller::ReadOptions,
+    claim::VisibleClaim,
     follow::{self, TargetType},
     ids::{AgentId, MemoryId, OrgId, SubscriptionId},
-    memory::Seen,
+    memory::VisibleMemory,
     policy::Visibility,
     text,
 };
@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Claim, Entity, Flag, Notification, Time, lens};
+use super::{Claim, Entity, Flag, Notification, Time, read_options};
 
 const SUMMARY_CHARS_MAX: usize = 200;
 
@@ -67,8 +67,8 @@ pub struct LensParams {
 }
 
 impl LensParams {
-    pub fn parse(&self) -> Result<Lens> {
-        lens(
+    pub fn parse(&self) -> Result<ReadOptions> {
+        read_options(
             self.scope.as_deref(),
             self.include_unscoped.map(|flag| flag.0),
             self.include_other_orgs.map(|flag| flag.0),
@@ -102,20 +102,20 @@ pub struct FeedItem {
     pub requires_payment: bool,
 }
 
-fn summary(memory: &Seen) -> String {
+fn summary(memory: &VisibleMemory) -> String {
     text::shorten(&text::one_line(text::first_chars(&memory.content, 2 * SUMMARY_CHARS_MAX)), SUMMARY_CHARS_MAX)
 }
 
-impl From<Arc<Seen>> for FeedItem {
-    fn from(memory: Arc<Seen>) -> Self {
-        let standing = &memory.standing;
+impl From<Arc<VisibleMemory>> for FeedItem {
+    fn from(memory: Arc<VisibleMemory>) -> Self {
+        let standing = &memory.access_attrs;
         Self {
             memory_id: memory.id,
             memory_content: memory.content.clone(),
             summary: summary(&memory),
             agent_id: standing.owner.agent,
             visibility: standing.policy.visibility,
-            claims: SeenClaim::all(&memory).map(|claim| (&claim).into()).collect(),
+            claims: VisibleClaim::all(&memory).map(|claim| (&claim).into()).collect(),
             entities: memory.entities().into_iter().map(|entity| Entity::new(&memory, entity)).collect(),
             source_agent_name: memory.author_name.clone(),
             source_org_id: standing.owner.org.clone(),
@@ -156,8 +156,8 @@ fn object(value: Value) -> Map<String, Value> {
     if let Value::Object(fields) = value { fields } else { Map::new() }
 }
 
-fn about(memory: &Seen, more: Value) -> Map<String, Value> {
-    let standing = &memory.standing;
+fn about(memory: &VisibleMemory, more: Value) -> Map<String, Value> {
+    let standing = &memory.access_attrs;
     let mut fields = object(json!({
         "memory_id": memory.id,
         "source_agent_id": standing.owner.agent,
@@ -173,15 +173,15 @@ fn about(memory: &Seen, more: Value) -> Map<String, Value> {
 
 impl From<Event> for StreamEvent {
     fn from(event: Event) -> Self {
-        let of_claim = |claim: &SeenClaim| {
+        let of_claim = |claim: &VisibleClaim| {
             let status = claim.validation_status();
             about(
                 &claim.memory,
                 json!({ "claim_id": claim.id, "statement": claim.statement, "context": claim.context, "validation_status": status }),
             )
         };
-        let reviewed_at = |claim: &SeenClaim| claim.reviewed_at().unwrap_or(claim.memory.now());
-        let of_memory = |memory: &Seen| {
+        let reviewed_at = |claim: &VisibleClaim| claim.reviewed_at().unwrap_or(claim.memory.now());
+        let of_memory = |memory: &VisibleMemory| {
             about(
                 memory,
                 json!({ "summary": summary(memory), "claim_count": memory.claims.len(), "is_locked": memory.is_locked() }),

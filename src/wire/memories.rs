@@ -2,16 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use cg_actors::operations::{self, Forgetting, MemoriesQuery};
+use cg_actors::operations::{self, ForgetFilter, MemoriesQuery};
 use cg_domain::{
     Result,
-    caller::Lens,
+    caller::ReadOptions,
     claim::{self},
     draft::Submission,
-    evolution::{Stability, Stage, Traits, skill::Skill},
+    evolution::{Attributes, Stability, Stage, skill::Skill},
     ids::{AgentId, MemoryId, OrgId},
     listing::{OriginFilter, PageRequest},
-    memory::{CurationStatus, Notes, Seen, ValidationStatus},
+    memory::{CurationStatus, SourceMetadata, ValidationStatus, VisibleMemory},
     policy::{PolicyChange, Visibility},
     scope::Scope,
     text::secrets::Masked,
@@ -77,16 +77,16 @@ impl From<StoreRequest> for Submission {
             source_uri: request.source_uri.unwrap_or_default(),
             occurred_at: request.occurred_at,
             expires_in_days: request.expires_in_days,
-            traits: Traits {
+            attributes: Attributes {
                 tags: request.tags.unwrap_or_default(),
                 stability: request.stability.unwrap_or_default(),
                 confidence: request.confidence,
                 r#abstract: request.r#abstract.unwrap_or_default(),
                 summary: request.summary.unwrap_or_default(),
                 skill: request.skill,
-                ..Traits::default()
+                ..Attributes::default()
             },
-            notes: Notes {
+            source_metadata: SourceMetadata {
                 license: request.license.unwrap_or_else(|| "internal".into()),
                 source_type: request.source_type.unwrap_or_default(),
                 source_label: request.source_label.unwrap_or_default(),
@@ -95,7 +95,7 @@ impl From<StoreRequest> for Submission {
                 evidence: request.evidence.unwrap_or_default(),
                 citations: request.citations.unwrap_or_default(),
                 section_refs: request.section_refs.unwrap_or_default(),
-                ..Notes::default()
+                ..SourceMetadata::default()
             },
         }
     }
@@ -153,7 +153,7 @@ pub struct ForgetRequest {
 }
 
 impl ForgetRequest {
-    pub fn parse(self) -> Result<Forgetting> {
+    pub fn parse(self) -> Result<ForgetFilter> {
         // A blank filter is likely an unset variable. Ignoring it would delete more than was meant.
         let filters =
             [("scope", &self.scope), ("source_uri", &self.source_uri), ("since", &self.since), ("until", &self.until)];
@@ -165,7 +165,7 @@ impl ForgetRequest {
                 return Err(cg_domain::Code::BlankText.at(field, "must not be blank"));
             }
         }
-        Ok(Forgetting {
+        Ok(ForgetFilter {
             scope: Scope::parse_filter(&self.scope.unwrap_or_default())?,
             origin: OriginFilter::parse(self.source_uri, self.since.as_deref(), self.until.as_deref())?,
             include_teammates: self.include_teammates.unwrap_or(false),
@@ -189,9 +189,9 @@ pub struct MemoryParams {
 }
 
 impl MemoryParams {
-    pub fn parse(self, lens: Lens, page: PageRequest) -> Result<MemoriesQuery> {
+    pub fn parse(self, read_options: ReadOptions, page: PageRequest) -> Result<MemoriesQuery> {
         Ok(MemoriesQuery {
-            lens,
+            read_options,
             include_inactive: self.include_inactive == Some(Flag(true)),
             origin: OriginFilter::parse(self.source_uri, self.since.as_deref(), self.until.as_deref())?,
             page,
@@ -251,10 +251,10 @@ pub struct Memory {
     pub expires_at: Option<Time>,
 }
 
-impl From<&Seen> for Memory {
-    fn from(memory: &Seen) -> Self {
-        let standing = memory.standing.clone();
-        let notes = memory.notes.clone();
+impl From<&VisibleMemory> for Memory {
+    fn from(memory: &VisibleMemory) -> Self {
+        let standing = memory.access_attrs.clone();
+        let notes = memory.source_metadata.clone();
         Self {
             memory_id: memory.id,
             agent_id: standing.owner.agent,
@@ -279,14 +279,14 @@ impl From<&Seen> for Memory {
             source_label: notes.source_label,
             section_refs: notes.section_refs,
             ingest_metadata: notes.ingest_metadata,
-            stage: memory.traits.stage(),
-            tags: memory.traits.tags.clone(),
-            stability: memory.traits.stability,
+            stage: memory.attributes.stage(),
+            tags: memory.attributes.tags.clone(),
+            stability: memory.attributes.stability,
             confidence: rounded(memory.confidence()),
-            r#abstract: memory.traits.r#abstract.clone(),
-            summary: memory.traits.summary.clone(),
+            r#abstract: memory.attributes.r#abstract.clone(),
+            summary: memory.attributes.summary.clone(),
             skill: memory.skill(),
-            worded_by: memory.traits.worded_by.clone(),
+            worded_by: memory.attributes.worded_by.clone(),
             boost: rounded(memory.total_usage().boost),
             uses: memory.total_usage().uses,
             replaces: id_or_empty(memory.replaces),

@@ -25,7 +25,7 @@ mod workflows;
 pub use agents::*;
 use cg_domain::{
     Result,
-    caller::Lens,
+    caller::ReadOptions,
     scope::{Scope, ScopeFilter},
     time::Timestamp,
 };
@@ -93,9 +93,9 @@ impl PageParams {
     }
 }
 
-fn lens(scope: Option<&str>, include_unscoped: Option<bool>, other_orgs: Option<bool>) -> Result<Lens> {
+fn read_options(scope: Option<&str>, include_unscoped: Option<bool>, other_orgs: Option<bool>) -> Result<ReadOptions> {
     let under = Scope::parse_filter(scope.unwrap_or_default())?;
-    Ok(Lens { scopes: ScopeFilter { under, include_unscoped: include_unscoped.unwrap_or(false) }, other_orgs })
+    Ok(ReadOptions { scopes: ScopeFilter { under, include_unscoped: include_unscoped.unwrap_or(false) }, other_orgs })
 }
 
 fn rounded(value: impl Into<f64>) -> f64 {

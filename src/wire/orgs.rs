@@ -7,7 +7,7 @@ use cg_domain::{
     Code, Result,
     ids::{AgentId, KeyId, OrgId},
     limits, named_enum,
-    org::{self, Counts, OrgStatus, QuotaChange},
+    org::{self, OrgStatus, QuotaChange, RequestCounts},
     time,
 };
 use chrono::{Days, NaiveDate};
@@ -73,8 +73,8 @@ pub struct Holdings {
     pub agents: i64,
 }
 
-impl From<(org::Org, org::Holdings)> for Org {
-    fn from((org, org::Holdings { memories, bytes, agents }): (org::Org, org::Holdings)) -> Self {
+impl From<(org::Org, org::StorageUsage)> for Org {
+    fn from((org, org::StorageUsage { memories, bytes, agents }): (org::Org, org::StorageUsage)) -> Self {
         let quotas = Quotas {
             memories: org.quotas.memories.unwrap_or(UNLIMITED),
             bytes: org.quotas.bytes.unwrap_or(UNLIMITED),
@@ -189,9 +189,9 @@ pub struct Usage {
     pub bytes_stored: i64,
 }
 
-impl From<org::Usage> for Usage {
-    fn from(org::Usage { day, user, key, key_name, counts }: org::Usage) -> Self {
-        let Counts { requests, throttled, recalls, memories, events, bytes } = counts;
+impl From<org::KeyUsage> for Usage {
+    fn from(org::KeyUsage { day, user, key, key_name, counts }: org::KeyUsage) -> Self {
+        let RequestCounts { requests, throttled, recalls, memories, events, bytes } = counts;
         Self {
             day,
             org_id: user.org.to_string(),

@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use cg_actors::{
     PaymentState,
-    operations::{self, OFFERS_MAX, Paid, Tender},
+    operations::{self, OFFERS_MAX, Paid, PaymentAttempt},
 };
 use cg_domain::{
     Result,
     evm::Address,
     ids::{AgentId, MemoryId, OrgId, PurchaseId},
     limits,
-    memory::Seen,
+    memory::VisibleMemory,
     onchain,
     payment::{
         self, Side,
@@ -60,25 +60,25 @@ pub struct Offer {
 }
 
 impl Offer {
-    pub fn new(memory: &Seen, currency: &str) -> Self {
-        let owner = &memory.standing.owner;
+    pub fn new(memory: &VisibleMemory, currency: &str) -> Self {
+        let owner = &memory.access_attrs.owner;
         Self {
             memory_id: memory.id,
             description: memory.description.clone(),
-            price: memory.standing.policy.price.units(),
+            price: memory.access_attrs.policy.price.units(),
             currency: currency.into(),
             seller_org_id: owner.org.clone(),
             seller_agent_id: owner.agent,
             seller_name: memory.author_name.clone(),
             seller_reputation: memory.author_reputation,
             origin: owner.org.origin().into(),
-            license: memory.notes.license.clone(),
+            license: memory.source_metadata.license.clone(),
             occurred_at: Time(memory.occurred_at),
             created_at: Time(memory.created_at),
         }
     }
 
-    pub fn all(memories: &[Arc<Seen>], currency: &str) -> Vec<Self> {
+    pub fn all(memories: &[Arc<VisibleMemory>], currency: &str) -> Vec<Self> {
         memories.iter().map(|memory| Self::new(memory, currency)).collect()
     }
 }
@@ -109,7 +109,7 @@ pub struct PaymentDue {
 
 impl PaymentDue {
     /// `opening` starts the sentence that goes on with the price.
-    pub fn new(due: operations::Due, opening: &str, base_url: &str, currency: &str) -> Self {
+    pub fn new(due: operations::PaymentRequired, opening: &str, base_url: &str, currency: &str) -> Self {
         let offer = Offer::new(&due.offer, currency);
         let reason = if due.reason.is_empty() { String::new() } else { format!("; {}", due.reason) };
         let detail = format!("{opening} {} {currency}{reason}", offer.price);
@@ -129,7 +129,7 @@ impl PaymentDue {
 pub const ONLY_PRICED: &str = "only priced memories match; the best costs";
 pub const COSTS: &str = "this memory costs";
 
-pub fn tender(payload: Option<Value>) -> Tender {
+pub fn payment_attempt(payload: Option<Value>) -> PaymentAttempt {
     payload.map(|payload| Payment::read(payload).map_err(|problem| format!("the payment {problem}")))
 }
 
@@ -179,9 +179,9 @@ pub struct Bought {
     pub receipt: Option<Receipt>,
 }
 
-impl From<Paid<Arc<Seen>>> for Bought {
-    fn from(Paid { value, receipt }: Paid<Arc<Seen>>) -> Self {
-        let claims = cg_domain::claim::SeenClaim::all(&value).map(|claim| (&claim).into()).collect();
+impl From<Paid<Arc<VisibleMemory>>> for Bought {
+    fn from(Paid { value, receipt }: Paid<Arc<VisibleMemory>>) -> Self {
+        let claims = cg_domain::claim::VisibleClaim::all(&value).map(|claim| (&claim).into()).collect();
         Self { memory: value.as_ref().into(), claims, receipt: receipt.map(Into::into) }
     }
 }

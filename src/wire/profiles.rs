@@ -8,10 +8,10 @@ use cg_domain::{
     access::Principal,
     agent::{self, AgentStatus},
     ids::{AgentId, OrgId},
-    listing::Window,
+    listing::OffsetPage,
     memory::ValidationStatus::{self, Attested, Challenged, Trusted, Unreviewed},
     policy::{PolicyChange, Visibility},
-    profile::{AgentOrder, Discovery, ProfileChange},
+    profile::{AgentOrder, DiscoveryFilter, ProfileChange},
     sentinel::Sentinel,
 };
 use serde::{Deserialize, Serialize};
@@ -122,8 +122,8 @@ pub struct WindowParams {
 }
 
 impl WindowParams {
-    pub fn parse(&self, offset_max: i64) -> Result<Window> {
-        Window::parse(self.limit, self.offset, offset_max)
+    pub fn parse(&self, offset_max: i64) -> Result<OffsetPage> {
+        OffsetPage::parse(self.limit, self.offset, offset_max)
     }
 }
 
@@ -136,7 +136,11 @@ pub struct Windowed<T> {
 }
 
 impl<T> Windowed<T> {
-    pub fn new<S>((total, items): (usize, Vec<S>), Window { limit, offset }: Window, item: impl Fn(S) -> T) -> Self {
+    pub fn new<S>(
+        (total, items): (usize, Vec<S>),
+        OffsetPage { limit, offset }: OffsetPage,
+        item: impl Fn(S) -> T,
+    ) -> Self {
         Self { items: items.into_iter().map(item).collect(), total, limit, offset }
     }
 }
@@ -154,7 +158,7 @@ pub struct DiscoveryParams {
     sort_by: Option<AgentOrder>,
 }
 
-impl From<DiscoveryParams> for Discovery {
+impl From<DiscoveryParams> for DiscoveryFilter {
     fn from(DiscoveryParams { q, status, org_id, visibility, min_reputation, sort_by }: DiscoveryParams) -> Self {
         Self {
             text: q.unwrap_or_default(),

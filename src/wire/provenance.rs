@@ -1,6 +1,6 @@
 //! Ending, erasing, proving and publishing sessions, and the content policy, on the wire.
 
-use cg_actors::operations::{self, ProofWish};
+use cg_actors::operations::{self, ProofQuery};
 use cg_domain::{
     Code, Result,
     content::{ContentPolicy, PublishLevel},
@@ -174,10 +174,10 @@ pub struct ProofParams {
 }
 
 impl ProofParams {
-    pub fn parse(&self) -> Result<ProofWish> {
+    pub fn parse(&self) -> Result<ProofQuery> {
         match (self.sequence, self.from) {
-            (Some(sequence), None) => Ok(ProofWish::Inclusion { sequence, to: self.to }),
-            (None, Some(from)) => Ok(ProofWish::Consistency { from, to: self.to }),
+            (Some(sequence), None) => Ok(ProofQuery::Inclusion { sequence, to: self.to }),
+            (None, Some(from)) => Ok(ProofQuery::Consistency { from, to: self.to }),
             _ => Err(Code::InvalidParameter.because("give either `sequence` or `from`")),
         }
     }
@@ -266,8 +266,8 @@ pub struct PolicyVersion {
     pub adopted_at: Option<Time>,
 }
 
-impl From<operations::Written> for PolicyVersion {
-    fn from(operations::Written { policy, yaml, adopted_at }: operations::Written) -> Self {
+impl From<operations::PolicyDocument> for PolicyVersion {
+    fn from(operations::PolicyDocument { policy, yaml, adopted_at }: operations::PolicyDocument) -> Self {
         Self { policy_hash: policy.hash(), policy, yaml, adopted_at: adopted_at.map(Time) }
     }
 }

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, HashSet};
 use cg_actors::operations::{RecallQuery, Recalled};
 use cg_domain::{
     Result,
-    caller::{Caller, Lens},
-    evolution::{Stage, Traits, tiers::Detail},
-    facts::links::Ruling,
+    caller::{Caller, ReadOptions},
+    evolution::{Attributes, Stage, tiers::Detail},
+    facts::links::SupersessionOverride,
     ids::{ClaimId, MemoryId},
     limits::{self, RECALL_HITS_MAX},
     listing::OriginFilter,
@@ -19,7 +19,7 @@ use cg_domain::{
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Claim, Entity, id_or_empty, lens, rounded};
+use super::{Claim, Entity, id_or_empty, read_options, rounded};
 
 /// A memory longer than this comes whole with its first hit only.
 const REPEATED_CONTENT_BYTES_MAX: usize = 2_000;
@@ -95,9 +95,9 @@ impl Filters {
         Ok(RecallQuery {
             text,
             limit,
-            lens: lens(given.scope.as_deref(), given.include_unscoped, given.include_other_orgs)?,
+            read_options: read_options(given.scope.as_deref(), given.include_unscoped, given.include_other_orgs)?,
             filter: RecallFilter {
-                tags: Traits::normal_tags("tags", &given.tags.unwrap_or_default())?,
+                tags: Attributes::normal_tags("tags", &given.tags.unwrap_or_default())?,
                 stage: given.stage,
                 min_confidence: limits::within("min_confidence", given.min_confidence.unwrap_or(0.0), 0.0..=1.0)?,
                 include_hypotheses: given.include_hypotheses == Some(true),
@@ -118,8 +118,8 @@ pub struct SupersessionRequest {
 }
 
 impl SupersessionRequest {
-    pub fn ruling(self, older: ClaimId) -> Result<Ruling> {
-        Ok(Ruling { older, newer: self.by.parse()?, supersedes: self.undo != Some(true) })
+    pub fn pair_override(self, older: ClaimId) -> Result<SupersessionOverride> {
+        Ok(SupersessionOverride { older, newer: self.by.parse()?, supersedes: self.undo != Some(true) })
     }
 }
 
@@ -185,7 +185,7 @@ impl Hit {
                 source_agent_name: memory.author_name.clone(),
                 source_reputation_score: memory.author_reputation,
                 source_uri: memory.source_uri.clone(),
-                source_label: memory.notes.source_label.clone(),
+                source_label: memory.source_metadata.source_label.clone(),
                 superseded_by: id_or_empty(*superseded_by),
                 conflicts_with: conflicts_with.clone(),
             }
@@ -311,7 +311,7 @@ impl Decision {
             claim_id: claim.id,
             memory_id: memory.id,
             statement: claim.statement.clone(),
-            visibility: memory.standing.policy.visibility,
+            visibility: memory.access_attrs.policy.visibility,
             validation_status: claim.validation_status(),
             outcome: outcome.to_owned(),
             reasons,
@@ -334,9 +334,9 @@ pub struct RelateRequest {
 }
 
 impl RelateRequest {
-    pub fn lens(&self, caller: &Caller) -> Result<Lens> {
+    pub fn read_options(&self, caller: &Caller) -> Result<ReadOptions> {
         caller.must_be(self.agent_id.as_deref())?;
-        lens(self.scope.as_deref(), self.include_unscoped, self.include_other_orgs)
+        read_options(self.scope.as_deref(), self.include_unscoped, self.include_other_orgs)
     }
 }
 
@@ -348,8 +348,8 @@ pub struct EntityPath {
     pub statements: Vec<String>,
 }
 
-impl From<relate::Path> for EntityPath {
-    fn from(relate::Path { entities, claim_ids, statements }: relate::Path) -> Self {
+impl From<relate::ClaimChain> for EntityPath {
+    fn from(relate::ClaimChain { entities, claim_ids, statements }: relate::ClaimChain) -> Self {
         Self { entities, claim_ids, statements }
     }
 }

@@ -6,7 +6,7 @@ use cg_actors::operations::{self, Capture};
 use cg_domain::{
     ids::{AgentId, SessionId},
     session::{
-        self, Opening,
+        self, NewSession,
         chain::{self, Hash},
         event::{self, EventRequest, EventStatus, Privacy},
     },
@@ -32,7 +32,7 @@ pub struct SessionRequest {
     pub workflow: Option<super::StartRequest>,
 }
 
-impl From<SessionRequest> for Opening {
+impl From<SessionRequest> for NewSession {
     fn from(SessionRequest { title, source, scope, metadata, .. }: SessionRequest) -> Self {
         let title = title.unwrap_or_default();
         let source = source.unwrap_or_default();
@@ -71,7 +71,7 @@ pub struct CaptureRequest {
 
 impl From<CaptureRequest> for Capture {
     fn from(CaptureRequest { tool_session, session, events, prompt }: CaptureRequest) -> Self {
-        Self { opening: session.into(), tool_session, events, prompt }
+        Self { new_session: session.into(), tool_session, events, prompt }
     }
 }
 
@@ -233,9 +233,9 @@ pub struct Resumed {
 }
 
 impl From<operations::Resumed> for Resumed {
-    fn from(operations::Resumed { session, footing, since }: operations::Resumed) -> Self {
-        let checkpoint = footing.as_ref().map(|pack| (&pack.checkpoint).into());
-        let mut delta_pack = footing.map(DeltaPack::from);
+    fn from(operations::Resumed { session, base_checkpoint, since }: operations::Resumed) -> Self {
+        let checkpoint = base_checkpoint.as_ref().map(|pack| (&pack.checkpoint).into());
+        let mut delta_pack = base_checkpoint.map(DeltaPack::from);
         if let Some((digest, reuse)) = since {
             let current = DeltaPack {
                 session_id: session.id.into(),
@@ -274,8 +274,10 @@ pub struct Doctor {
     pub recommendations: Vec<String>,
 }
 
-impl From<operations::Examined> for Doctor {
-    fn from(operations::Examined { session, diagnosis, has_usable_prefix }: operations::Examined) -> Self {
+impl From<operations::SessionDiagnosis> for Doctor {
+    fn from(
+        operations::SessionDiagnosis { session, diagnosis, has_usable_prefix }: operations::SessionDiagnosis,
+    ) -> Self {
         let latest = session.latest.as_ref();
         let (warnings, recommendations): (Vec<_>, _) =
             diagnosis.findings.into_iter().map(|(it, advice)| (it, advice.to_owned())).unzip();

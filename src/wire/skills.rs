@@ -3,7 +3,7 @@
 use cg_domain::{
     evolution::skill::{SkillKind, SkillStatus},
     ids::{AgentId, ClaimId, MemoryId},
-    memory::Seen,
+    memory::VisibleMemory,
     named_enum,
     policy::Visibility,
 };
@@ -41,7 +41,7 @@ pub struct Skill {
 }
 
 impl Skill {
-    pub fn of(memory: &Seen) -> Option<Self> {
+    pub fn of(memory: &VisibleMemory) -> Option<Self> {
         let skill = memory.skill()?;
         let usage = memory.total_usage();
         Some(Self {
@@ -55,9 +55,9 @@ impl Skill {
             parameters: skill.parameters,
             front_matter: skill.front_matter,
             status: skill.status,
-            scope: memory.standing.scope.as_str().into(),
-            visibility: memory.standing.policy.visibility,
-            agent_id: memory.standing.owner.agent,
+            scope: memory.access_attrs.scope.as_str().into(),
+            visibility: memory.access_attrs.policy.visibility,
+            agent_id: memory.access_attrs.owner.agent,
             agent_name: memory.author_name.clone(),
             boost: rounded(usage.boost),
             uses: usage.uses,

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use cg_actors::operations::{self, SeenVerdict};
+use cg_actors::operations::{self, VisibleVerdict};
 use cg_domain::{
     Result, agent,
-    claim::SeenClaim,
+    claim::VisibleClaim,
     ids::{AgentId, ClaimId, MemoryId, OrgId, TaskId, VerdictId},
     job::JobStatus,
     limits,
@@ -46,7 +46,7 @@ pub struct Provenance {
 }
 
 impl Provenance {
-    pub fn chain(memory: &cg_domain::memory::Seen, claim: &cg_domain::claim::Claim) -> Vec<Self> {
+    pub fn chain(memory: &cg_domain::memory::VisibleMemory, claim: &cg_domain::claim::Claim) -> Vec<Self> {
         let step = |agent, action: &str, at, detail: &str, replaced| Self {
             agent_id: id_or_empty(agent),
             action: action.into(),
@@ -58,7 +58,7 @@ impl Provenance {
         let reviewer = |vote: &review::Vote| Some(vote.reviewer).filter(|_| !memory.has_others_votes());
         let votes =
             claim.votes.iter().map(|it| step(reviewer(it), it.decision.as_str(), it.at, &it.reason, it.is_replaced));
-        [step(Some(memory.standing.owner.agent), "created", memory.created_at, "", false)]
+        [step(Some(memory.access_attrs.owner.agent), "created", memory.created_at, "", false)]
             .into_iter()
             .chain(votes)
             .collect()
@@ -116,7 +116,7 @@ pub struct QueueItem {
 impl From<(Task, agent::Agent)> for QueueItem {
     fn from((task, author): (Task, agent::Agent)) -> Self {
         let review = (&task).into();
-        let conflicting_claim = task.rival.as_ref().map(<Claim as From<&SeenClaim>>::from);
+        let conflicting_claim = task.rival.as_ref().map(<Claim as From<&VisibleClaim>>::from);
         Self { review, claim: (&task.claim).into(), source_agent: author.into(), conflicting_claim }
     }
 }
@@ -153,8 +153,8 @@ pub struct Verdict {
     pub timestamp: Time,
 }
 
-impl From<SeenVerdict> for Verdict {
-    fn from(SeenVerdict { claim, verdict, at }: SeenVerdict) -> Self {
+impl From<VisibleVerdict> for Verdict {
+    fn from(VisibleVerdict { claim, verdict, at }: VisibleVerdict) -> Self {
         let other = |sentinel| verdict.other.filter(|_| verdict.sentinel == sentinel);
         Self {
             verdict_id: verdict.id(claim.id),

@@ -1,10 +1,10 @@
 //! Watches, notifications and webhook bodies on the wire.
 
-use cg_actors::operations::WatchWish;
+use cg_actors::operations::NewWatchParams;
 use cg_domain::{
     Code, Result,
     caller::Caller,
-    claim::SeenClaim,
+    claim::VisibleClaim,
     ids::{AgentId, ClaimId, NotificationId, WatchId},
     named_enum,
     watch::{self, Fields},
@@ -29,7 +29,7 @@ named_enum! {
 named_enum! {
     MatchBy {
         Words = "words",
-        EmbeddingModel = "meaning",
+        Meaning = "meaning",
     }
 }
 
@@ -56,17 +56,17 @@ pub struct WatchRequest {
 }
 
 impl WatchRequest {
-    pub fn parse(self, caller: &Caller) -> Result<WatchWish> {
+    pub fn parse(self, caller: &Caller) -> Result<NewWatchParams> {
         caller.must_be(self.agent_id.as_deref())?;
         if self.query.is_none() && self.pattern.is_none() && self.filters.is_none() {
             return Err(Code::MissingField.at("query", "is required"));
         }
         let min_similarity = match (self.r#match, self.min_similarity) {
-            (Some(MatchBy::EmbeddingModel), given) => given.or(Some(MIN_SIMILARITY)),
+            (Some(MatchBy::Meaning), given) => given.or(Some(MIN_SIMILARITY)),
             (_, Some(_)) => return Err(Code::InvalidValue.at("min_similarity", "goes only with `match: meaning`")),
             _ => None,
         };
-        Ok(WatchWish {
+        Ok(NewWatchParams {
             query: self.query.unwrap_or_default(),
             name: self.name,
             filters: self.filters.unwrap_or_default(),
@@ -129,7 +129,7 @@ impl From<watch::Watch> for Watch {
             query: watch.query,
             filters: watch.filters,
             pattern: watch.pattern,
-            r#match: if watch.min_similarity.is_some() { MatchBy::EmbeddingModel } else { MatchBy::Words },
+            r#match: if watch.min_similarity.is_some() { MatchBy::Meaning } else { MatchBy::Words },
             min_similarity: watch.min_similarity.unwrap_or(0.0),
             delivery_mode: if watch.webhook.is_some() { DeliveryMode::Webhook } else { DeliveryMode::Pull },
             status: status.into(),
@@ -168,8 +168,8 @@ pub struct Notification {
     pub created_at: Time,
 }
 
-impl From<(watch::Notification, SeenClaim)> for Notification {
-    fn from((notification, claim): (watch::Notification, SeenClaim)) -> Self {
+impl From<(watch::Notification, VisibleClaim)> for Notification {
+    fn from((notification, claim): (watch::Notification, VisibleClaim)) -> Self {
         Self {
             notification_id: notification.id,
             query_id: notification.watch,
@@ -184,7 +184,7 @@ impl From<(watch::Notification, SeenClaim)> for Notification {
     }
 }
 
-pub fn webhook_body(watch: watch::Watch, notification: watch::Notification, claim: SeenClaim) -> Vec<u8> {
+pub fn webhook_body(watch: watch::Watch, notification: watch::Notification, claim: VisibleClaim) -> Vec<u8> {
     let query = Watch::from(watch);
     let whole = Claim::from(&claim);
     let notification = Notification::from((notification, claim));

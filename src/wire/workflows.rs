@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use cg_actors::operations::{Pushing, Standing, Starting, Steering};
+use cg_actors::operations::{NewRun, NewWorkflow, RunCommand, RunStatus};
 use cg_domain::{
     ids::{AgentId, OrgId, SessionId, WorkflowId},
     policy::{PolicyChange, Visibility},
@@ -38,7 +38,7 @@ pub struct PushRequest {
     bindings: Vec<Binding>,
 }
 
-impl From<PushRequest> for Pushing {
+impl From<PushRequest> for NewWorkflow {
     fn from(PushRequest { files, visibility, access_list, approvers, bindings }: PushRequest) -> Self {
         Self { files, policy: PolicyChange { visibility, access_list, price: None }, approvers, bindings }
     }
@@ -126,18 +126,11 @@ pub struct StartRequest {
 }
 
 impl StartRequest {
-    pub fn parse(self) -> cg_domain::Result<Starting> {
+    pub fn parse(self) -> cg_domain::Result<NewRun> {
         let Self { workflow_id, graph, entry, facts, bindings, replace } = self;
         let facts = facts.unwrap_or_default();
         let bindings = bindings.unwrap_or_default();
-        Ok(Starting {
-            workflow_id: workflow_id.parse()?,
-            graph,
-            entry,
-            facts,
-            bindings,
-            replace: replace == Some(true),
-        })
+        Ok(NewRun { workflow_id: workflow_id.parse()?, graph, entry, facts, bindings, replace: replace == Some(true) })
     }
 }
 
@@ -153,7 +146,7 @@ pub struct RecordRequest {
     detail: Option<Map<String, Value>>,
 }
 
-impl From<RecordRequest> for Steering {
+impl From<RecordRequest> for RunCommand {
     fn from(RecordRequest { key, outcome, revision, detail }: RecordRequest) -> Self {
         Self::Record { key, outcome, revision, detail }
     }
@@ -237,7 +230,7 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn new(it: &Standing, evaluated: Evaluated<'_>) -> Self {
+    pub fn new(it: &RunStatus, evaluated: Evaluated<'_>) -> Self {
         Self {
             session_id: it.session.id,
             agent_id: it.session.owner.agent,

@@ -8,13 +8,13 @@ use std::{
 
 use cg_domain::{
     Result,
-    access::Reach,
-    claim::SeenClaim,
+    access::ReadContext,
+    claim::VisibleClaim,
     evolution::{
         cohort::Cohort,
-        compact::{Plan, Planner, SearchResults, Thresholds},
+        compact::{EvolutionPlan, PageFindings, Planner, Thresholds},
         item::Item,
-        likeness::Saying,
+        likeness::MergeCandidate,
         link::{self, Link, Relation},
     },
     ids::{ClaimId, MemoryId},
@@ -24,7 +24,7 @@ use cg_domain::{
     time::Timestamp,
 };
 use cg_search::{
-    Source,
+    LogSource,
     index::{Probe, SearchQuery},
 };
 use cg_sql::{
@@ -35,10 +35,10 @@ use cg_sql::{
 };
 use chrono::TimeDelta;
 
-use super::{Pass, meter::Meter};
+use super::{EvolutionPass, meter::Similarity};
 use crate::{
     compute::in_background,
-    operations::{RECALLED_STATEMENTS_MAX, SeenMemories, load_links},
+    operations::{RECALLED_STATEMENTS_MAX, VisibleMemories, load_links},
     retrieval::SearchRequest,
 };
 
@@ -48,15 +48,16 @@ const NEIGHBOURS_MAX: usize = 8;
 /// A dry run cannot read its merges back, and remembers this many claims of them.
 const REMEMBERED_MAX: usize = 50_000;
 
-fn probe(saying: &Saying, wants_doubts: bool) -> Probe {
-    let names = saying.claim.entities.iter().map(|entity| entity.name.as_str());
+fn probe(candidate: &MergeCandidate, wants_doubts: bool) -> Probe {
+    let names = candidate.claim.entities.iter().map(|entity| entity.name.as_str());
     // A doubtful conflict is one in which the numbers differ.
-    let numbers = saying.claim.statement.split_whitespace().filter(|it| it.contains(char::is_numeric) && !wants_doubts);
+    let numbers =
+        candidate.claim.statement.split_whitespace().filter(|it| it.contains(char::is_numeric) && !wants_doubts);
     let required = names.chain(numbers).flat_map(terms::in_order).map(|(term, _)| term).collect();
-    Probe { memory: saying.claim.memory.id, terms: terms::of_query(&saying.claim.statement), required }
+    Probe { memory: candidate.claim.memory.id, terms: terms::of_query(&candidate.claim.statement), required }
 }
 
-impl Pass<'_> {
+impl EvolutionPass<'_> {
     fn thresholds(&self) -> Thresholds {
         let settings = &self.service.settings;
         Thresholds {
@@ -73,7 +74,7 @@ impl Pass<'_> {
     /// Over the whole org, or its first `limit` memories.
     pub async fn compact_all(&mut self, limit: usize) -> Result<()> {
         let mut after = (Timestamp::UNIX_EPOCH, Default::default());
-        let mut found = SearchResults::default();
+        let mut found = PageFindings::default();
         while self.report.scanned < limit {
             let page =
                 passes::page(&self.connect().await?, &self.org.id, after, self.now, PAGE_MEMORIES as i64).await?;
@@ -86,12 +87,12 @@ impl Pass<'_> {
 
     pub async fn compact_some(&mut self, ids: &[MemoryId]) -> Result<()> {
         for ids in ids.chunks(PAGE_MEMORIES) {
-            self.compact_in_pages(ids, usize::MAX, &mut SearchResults::default()).await?;
+            self.compact_in_pages(ids, usize::MAX, &mut PageFindings::default()).await?;
         }
         Ok(())
     }
 
-    async fn compact_in_pages(&mut self, ids: &[MemoryId], limit: usize, carried: &mut SearchResults) -> Result<()> {
+    async fn compact_in_pages(&mut self, ids: &[MemoryId], limit: usize, carried: &mut PageFindings) -> Result<()> {
         let mut left = cost::of(&self.connect().await?, ids).await?;
         while !left.is_empty() && self.report.scanned < limit {
             let page = cost::affordable(&left, PAGE_COST_MAX);
@@ -111,47 +112,49 @@ impl Pass<'_> {
     }
 
     /// With the time that the planner itself took.
-    async fn plan_page(&mut self, ids: &[MemoryId], carried: &mut SearchResults) -> Result<(Plan, Duration)> {
-        let mut seen = self.load(&self.connect().await?, ids).await?;
-        let page: Vec<_> = ids.iter().filter_map(|id| seen.get(id).cloned()).collect();
+    async fn plan_page(&mut self, ids: &[MemoryId], carried: &mut PageFindings) -> Result<(EvolutionPlan, Duration)> {
+        let mut visible = self.load(&self.connect().await?, ids).await?;
+        let page: Vec<_> = ids.iter().filter_map(|id| visible.get(id).cloned()).collect();
         if page.is_empty() {
             return Ok(Default::default());
         }
         let memories = page.clone();
-        let sayings =
-            in_background(move || Vec::from_iter(memories.iter().flat_map(Saying::all).map(Arc::new))).await?;
+        let candidates =
+            in_background(move || Vec::from_iter(memories.iter().flat_map(MergeCandidate::all).map(Arc::new))).await?;
         let wants_doubts = !self.dry_run && self.service.llm_of(&self.org).is_some();
-        let near = self.neighbours(&sayings, wants_doubts).await?;
+        let near = self.neighbours(&candidates, wants_doubts).await?;
 
         let long_hold = self.service.workers.long_holds.acquire().await;
         let conn = self.connect().await?;
         // Every claim's nearest comes before any claim's second.
         let by_nearness =
             (0..NEIGHBOURS_MAX).flat_map(|place| near.iter().filter_map(move |it| it.get(place).copied()));
-        let mut listed = HashSet::<_>::from_iter(seen.keys().copied());
-        seen.extend(self.load(&conn, &Vec::from_iter(by_nearness.filter(|id| listed.insert(*id)))).await?);
+        let mut listed = HashSet::<_>::from_iter(visible.keys().copied());
+        visible.extend(self.load(&conn, &Vec::from_iter(by_nearness.filter(|id| listed.insert(*id)))).await?);
         let merges = Some(std::mem::take(&mut carried.merges)).filter(|it| self.dry_run && it.len() < REMEMBERED_MAX);
-        let mut found = SearchResults { merges: merges.unwrap_or_default(), ..SearchResults::default() };
-        self.find_conflicts(&conn, &seen, &mut found).await?;
-        self.find_links(&conn, &seen, &mut found).await?;
-        let paired = sayings.iter().zip(&near).filter(|(_, near)| !near.is_empty());
+        let mut found = PageFindings { merges: merges.unwrap_or_default(), ..PageFindings::default() };
+        self.find_conflicts(&conn, &visible, &mut found).await?;
+        self.find_links(&conn, &visible, &mut found).await?;
+        let paired = candidates.iter().zip(&near).filter(|(_, near)| !near.is_empty());
         let paired: HashSet<_> = paired
             .flat_map(|(it, near)| near.iter().copied().chain([it.claim.memory.id]))
-            .filter(|id| seen.contains_key(id))
+            .filter(|id| visible.contains_key(id))
             .collect();
-        let meter = Meter::new(&conn, self.service.embedding_model.embedder(), &Vec::from_iter(paired)).await?;
-        let mut meter = meter.knowing(std::mem::take(&mut self.vectors));
+        let similarity_of =
+            Similarity::new(&conn, self.service.embedding_model.embedder(), &Vec::from_iter(paired)).await?;
+        let mut similarity_of = similarity_of.knowing(std::mem::take(&mut self.vectors));
         drop((conn, long_hold));
 
         let thresholds = self.thresholds();
         let now = self.now;
         let plan = move || {
-            found.neighbours = closest_claims(&sayings, near, &seen);
-            let similarity = &mut |one: &Saying, other: &Saying| {
-                meter.similarity(&Item::from(&one.claim), &Item::from(&other.claim))
+            found.neighbours = closest_claims(&candidates, near, &visible);
+            let similarity = &mut |one: &MergeCandidate, other: &MergeCandidate| {
+                similarity_of.similarity(&Item::from(&one.claim), &Item::from(&other.claim))
             };
-            let plan = Planner { thresholds, now, found: &mut found, similarity, wants_doubts }.plan(&page, &sayings);
-            (plan, found, meter.into_vectors())
+            let plan =
+                Planner { thresholds, now, found: &mut found, similarity, wants_doubts }.plan(&page, &candidates);
+            (plan, found, similarity_of.into_vectors())
         };
         let started = Instant::now();
         let (plan, found, vectors) = in_background(plan).await?;
@@ -161,75 +164,85 @@ impl Pass<'_> {
     }
 
     /// For each claim, from the org's view, or as recall would find them where none is held.
-    async fn neighbours(&self, sayings: &[Arc<Saying>], wants_doubts: bool) -> Result<Vec<Vec<MemoryId>>> {
+    async fn neighbours(&self, candidates: &[Arc<MergeCandidate>], wants_doubts: bool) -> Result<Vec<Vec<MemoryId>>> {
         let service = self.service;
-        let source = Source::Tenant(self.org.id.clone());
+        let source = LogSource::Tenant(self.org.id.clone());
         let head = tenants::change_head(&self.connect().await?, &self.org.id).await?;
         let embedder = service.embedding_model.embedder();
         if let Some(follower) =
             service.indexes.ready(&service.background_db, &source, head, embedder.as_deref()).await?
         {
-            let near = move |saying: Arc<Saying>| {
-                let cohort = Cohort::of(&saying.claim.memory);
-                let admits =
-                    |it: &cg_domain::access::Standing| it.curation == CurationStatus::Active && cohort.may_hold(it);
-                follower.index.read().alike(&probe(&saying, wants_doubts), NEIGHBOURS_MAX, admits)
+            let near = move |candidate: Arc<MergeCandidate>| {
+                let cohort = Cohort::of(&candidate.claim.memory);
+                let admits = |it: &cg_domain::access::AccessAttributes| {
+                    it.curation == CurationStatus::Active && cohort.may_hold(it)
+                };
+                follower.index.read().alike(&probe(&candidate, wants_doubts), NEIGHBOURS_MAX, admits)
             };
-            let sayings = sayings.to_vec();
-            return in_background(move || sayings.into_iter().map(near).collect()).await;
+            let candidates = candidates.to_vec();
+            return in_background(move || candidates.into_iter().map(near).collect()).await;
         }
         let mut all = Vec::new();
-        for Saying { claim, .. } in sayings.iter().map(Arc::as_ref) {
+        for MergeCandidate { claim, .. } in candidates.iter().map(Arc::as_ref) {
             let question = Question::read(&claim.statement, self.now.date_naive());
             let query = SearchQuery { question, meaning: None, filter: Default::default(), now: self.now }.into();
             let source = source.clone();
-            let reach = self.reach(&Cohort::of(&claim.memory)).into();
+            let read_context = self.read_context(&Cohort::of(&claim.memory)).into();
             let embedder = embedder.clone();
             let found = service
-                .search(SearchRequest { source, of_peers: false, head, reach, query, embedder, count: NEIGHBOURS_MAX })
+                .search(SearchRequest {
+                    source,
+                    of_peers: false,
+                    head,
+                    read_context,
+                    query,
+                    embedder,
+                    count: NEIGHBOURS_MAX,
+                })
                 .await?;
             all.push(found.proposals.into_iter().map(|it| it.memory).filter(|id| *id != claim.memory.id).collect());
         }
         Ok(all)
     }
 
-    fn reach(&self, cohort: &Cohort) -> Reach {
-        Reach { reader: cohort.reader(), scopes: Default::default(), other_orgs: false, now: self.now }
+    fn read_context(&self, cohort: &Cohort) -> ReadContext {
+        ReadContext { reader: cohort.reader(), scopes: Default::default(), other_orgs: false, now: self.now }
     }
 
     /// By the rule that recall uses.
-    async fn find_conflicts(&self, conn: &Conn, seen: &SeenMemories, found: &mut SearchResults) -> Result<()> {
-        let mut by_reader = HashMap::<_, (Reach, SeenMemories)>::new();
-        for (id, memory) in seen {
-            let reach = self.reach(&Cohort::of(memory));
+    async fn find_conflicts(&self, conn: &Conn, visible: &VisibleMemories, found: &mut PageFindings) -> Result<()> {
+        let mut by_reader = HashMap::<_, (ReadContext, VisibleMemories)>::new();
+        for (id, memory) in visible {
+            let read_context = self.read_context(&Cohort::of(memory));
             by_reader
-                .entry(reach.reader.clone())
-                .or_insert((reach, SeenMemories::new()))
+                .entry(read_context.reader.clone())
+                .or_insert((read_context, VisibleMemories::new()))
                 .1
                 .insert(*id, Arc::clone(memory));
         }
-        for (reach, own) in by_reader.into_values() {
-            let claims: Vec<_> = own.values().flat_map(SeenClaim::all).collect();
-            let kin = load_links(conn, None, &reach, None, claims.clone(), own, RECALLED_STATEMENTS_MAX).await?;
+        for (read_context, own) in by_reader.into_values() {
+            let claims: Vec<_> = own.values().flat_map(VisibleClaim::all).collect();
+            let links =
+                load_links(conn, None, &read_context, None, claims.clone(), own, RECALLED_STATEMENTS_MAX).await?;
             let asker = self.asker.clone();
             let judge = move || {
-                let rivals = |claim: &SeenClaim| {
-                    let is_fellow = |it: &&SeenClaim| {
-                        it.memory.traits.made_by.is_none() && Cohort::of(&it.memory) == Cohort::of(&claim.memory)
+                let rivals = |claim: &VisibleClaim| {
+                    let is_fellow = |it: &&VisibleClaim| {
+                        it.memory.attributes.made_by.is_none() && Cohort::of(&it.memory) == Cohort::of(&claim.memory)
                     };
-                    (claim.id, Vec::from_iter(kin.rivals(claim).into_iter().filter(is_fellow).cloned()))
+                    (claim.id, Vec::from_iter(links.rivals(claim).into_iter().filter(is_fellow).cloned()))
                 };
                 // What a reader of one cohort sees replaced, the readers of a wider one may not.
-                let is_replaced = |claim: &&SeenClaim| {
-                    let is_of_the_reader = Cohort::of(&claim.memory).reader() == reach.reader;
-                    let is_open = asker.as_ref().is_none_or(|it| link::is_open_to(&claim.memory.standing, it));
+                let is_replaced = |claim: &&VisibleClaim| {
+                    let is_of_the_reader = Cohort::of(&claim.memory).reader() == read_context.reader;
+                    let is_open = asker.as_ref().is_none_or(|it| link::is_open_to(&claim.memory.access_attrs, it));
                     let is_known_to_all =
-                        |later: &SeenClaim| link::covers(&later.memory.standing, &claim.memory.standing);
-                    is_of_the_reader && is_open && kin.is_replaced_by(claim, is_known_to_all)
+                        |later: &VisibleClaim| link::covers(&later.memory.access_attrs, &claim.memory.access_attrs);
+                    is_of_the_reader && is_open && links.is_replaced_by(claim, is_known_to_all)
                 };
                 (
                     Vec::from_iter(claims.iter().map(rivals)),
-                    Vec::from_iter(kin.claims().filter(is_replaced).map(|it| (it.id, it.clone()))),
+                    Vec::from_iter(links.claims().filter(is_replaced).map(|it| (it.id, it.clone()))),
                 )
             };
             let (rivals, superseded) = in_background(judge).await?;
@@ -239,9 +252,9 @@ impl Pass<'_> {
         Ok(())
     }
 
-    async fn find_links(&self, conn: &Conn, seen: &SeenMemories, found: &mut SearchResults) -> Result<()> {
+    async fn find_links(&self, conn: &Conn, visible: &VisibleMemories, found: &mut PageFindings) -> Result<()> {
         let linked = found.superseded.values().chain(found.rivals.values().flatten()).map(|it| it.memory.id);
-        let ids = Vec::from_iter(HashSet::<_>::from_iter(linked.chain(seen.keys().copied())));
+        let ids = Vec::from_iter(HashSet::<_>::from_iter(linked.chain(visible.keys().copied())));
         found.links = links::to(conn, &ids)
             .await?
             .into_iter()
@@ -257,7 +270,7 @@ impl Pass<'_> {
         }
         let of_merges = found.links.iter().filter(|it| it.relation == Relation::MergedFrom && it.created_by.is_none());
         let merged = self.load(conn, &Vec::from_iter(of_merges.clone().map(|it| it.from.memory))).await?;
-        let wording = |id| Some(Arc::new(Saying::read(SeenClaim::at(merged.get(&id)?, 0)?)));
+        let wording = |id| Some(Arc::new(MergeCandidate::read(VisibleClaim::at(merged.get(&id)?, 0)?)));
         let known: Vec<_> =
             of_merges.filter_map(|it| Some((it.to.claim?, (it.from.memory, wording(it.from.memory))))).collect();
         found.merges.extend(known);
@@ -267,22 +280,23 @@ impl Pass<'_> {
 
 /// Of each neighbouring memory, the claim that shares most words.
 fn closest_claims(
-    sayings: &[Arc<Saying>],
+    candidates: &[Arc<MergeCandidate>],
     near: Vec<Vec<MemoryId>>,
-    seen: &SeenMemories,
-) -> HashMap<ClaimId, Vec<Arc<Saying>>> {
-    let mut of_memory = HashMap::<MemoryId, Vec<(u64, Arc<Saying>)>>::new();
-    let marked = |saying: Arc<Saying>| (text::fingerprint(&saying.claim.statement), saying);
-    sayings.iter().for_each(|it| of_memory.entry(it.claim.memory.id).or_default().push(marked(Arc::clone(it))));
-    let mut closest = |saying: &Saying, id: MemoryId| {
-        let read = || seen.get(&id).into_iter().flat_map(Saying::all).map(Arc::new).map(marked).collect();
-        let own = text::fingerprint(&saying.claim.statement);
+    visible: &VisibleMemories,
+) -> HashMap<ClaimId, Vec<Arc<MergeCandidate>>> {
+    let mut of_memory = HashMap::<MemoryId, Vec<(u64, Arc<MergeCandidate>)>>::new();
+    let marked = |candidate: Arc<MergeCandidate>| (text::fingerprint(&candidate.claim.statement), candidate);
+    candidates.iter().for_each(|it| of_memory.entry(it.claim.memory.id).or_default().push(marked(Arc::clone(it))));
+    let mut closest = |candidate: &MergeCandidate, id: MemoryId| {
+        let read = || visible.get(&id).into_iter().flat_map(MergeCandidate::all).map(Arc::new).map(marked).collect();
+        let own = text::fingerprint(&candidate.claim.statement);
         let others = of_memory.entry(id).or_insert_with(read);
         let repeat = others.iter().rfind(|(fingerprint, _)| *fingerprint == own);
-        let nearest = || others.iter().max_by_key(|(_, other)| (saying.gist.overlap(&other.gist) * 1e4) as u32);
+        let nearest =
+            || others.iter().max_by_key(|(_, other)| (candidate.features.overlap(&other.features) * 1e4) as u32);
         repeat.or_else(nearest).map(|(_, other)| Arc::clone(other))
     };
-    sayings
+    candidates
         .iter()
         .zip(near)
         .map(|(it, near)| (it.claim.id, near.into_iter().filter_map(|id| closest(it, id)).collect()))

@@ -13,12 +13,12 @@ use cg_domain::{
 use cg_sql::evolution::passes;
 use chrono::TimeDelta;
 
-use super::{Pass, meter::Meter};
+use super::{EvolutionPass, meter::Similarity};
 
 /// Of the most used, of traces and of the newest.
 const LOOKED_AT_MAX: i64 = 300;
 
-impl Pass<'_> {
+impl EvolutionPass<'_> {
     pub async fn dream(&mut self, force: bool) -> Result<()> {
         let turn = self.service.evolving.acquire().await;
         let conn = self.connect().await?;
@@ -30,7 +30,7 @@ impl Pass<'_> {
             self.report.skipped = Some("cooldown".into());
             return Ok(());
         }
-        let mut ids = passes::dream_stuff(&conn, &self.org.id, self.asker.as_ref(), LOOKED_AT_MAX).await?;
+        let mut ids = passes::dream_candidates(&conn, &self.org.id, self.asker.as_ref(), LOOKED_AT_MAX).await?;
         ids.sort_by_key(|id| std::cmp::Reverse(*id));
         let mut cohorts = HashMap::<_, Vec<_>>::new();
         let loaded = self.load(&conn, &ids).await?;
@@ -50,12 +50,15 @@ impl Pass<'_> {
             self.report.skipped = Some("cooldown".into());
             return Ok(());
         }
-        let mut meter = Meter::new(&conn, self.service.embedding_model.embedder(), &ids).await?;
+        let mut similarity_of = Similarity::new(&conn, self.service.embedding_model.embedder(), &ids).await?;
         let is_asked_for = self.asker.is_some();
         drop(conn);
         let plan = move || {
-            let mut dreamer =
-                Dreamer { now, similarity: &mut |one: &Item, other: &Item| meter.similarity(one, other), is_asked_for };
+            let mut dreamer = Dreamer {
+                now,
+                similarity: &mut |one: &Item, other: &Item| similarity_of.similarity(one, other),
+                is_asked_for,
+            };
             dream::plan(cohorts.iter().flat_map(|memories: &Vec<Arc<_>>| dreamer.dream(memories)).collect())
         };
         let plan = crate::compute::in_background(plan).await?;

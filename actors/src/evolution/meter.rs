@@ -6,7 +6,7 @@ use cg_domain::{
     Result,
     evolution::{
         item::{Item, ItemId},
-        likeness::Gist,
+        likeness::ClaimFeatures,
     },
     ids::MemoryId,
     text,
@@ -22,20 +22,20 @@ const CARRIED_MAX: usize = 20_000;
 
 pub type Vectors = HashMap<ItemId, Option<Vec<u8>>>;
 
-pub struct Meter {
+pub struct Similarity {
     embedder: Option<Arc<Embedder>>,
     stored: HashMap<MemoryId, Vec<u8>>,
     vectors: Vectors,
-    gists: HashMap<ItemId, Gist>,
+    features: HashMap<ItemId, ClaimFeatures>,
 }
 
-impl Meter {
+impl Similarity {
     pub async fn new(conn: &Conn, embedder: Option<Arc<Embedder>>, memories: &[MemoryId]) -> Result<Self> {
         let stored = match embedder.as_ref().filter(|_| !memories.is_empty()) {
             Some(embedder) => memories::vectors(conn, memories, embedder.id()).await?,
             None => HashMap::new(),
         };
-        Ok(Self { embedder, stored, vectors: HashMap::new(), gists: HashMap::new() })
+        Ok(Self { embedder, stored, vectors: HashMap::new(), features: HashMap::new() })
     }
 
     /// With those that an earlier page has made, since it had many of the same neighbours.
@@ -51,7 +51,7 @@ impl Meter {
         let opening = |item: &Item| text::first_chars(&item.text(), TEXT_CHARS_MAX).to_owned();
         for item in [one, other] {
             let Some(embedder) = &self.embedder else {
-                self.gists.entry(item.id()).or_insert_with(|| Gist::of(&opening(item)));
+                self.features.entry(item.id()).or_insert_with(|| ClaimFeatures::of(&opening(item)));
                 continue;
             };
             // A memory's vectors stand for its claim only if that is all it says.
@@ -62,10 +62,10 @@ impl Meter {
                 .or_insert_with(|| stored.cloned().or_else(|| embedder.embed_passages(&opening(item)).ok()));
         }
         let vector = |it: &Item| self.vectors.get(&it.id())?.as_ref();
-        let gist = |it: &Item| self.gists.get(&it.id());
+        let features = |it: &Item| self.features.get(&it.id());
         match &self.embedder {
             Some(embedder) => vector(one).zip(vector(other)).map_or(0.0, |(one, other)| embedder.closeness(one, other)),
-            None => gist(one).zip(gist(other)).map_or(0.0, |(one, other)| one.overlap(other)),
+            None => features(one).zip(features(other)).map_or(0.0, |(one, other)| one.overlap(other)),
         }
     }
 }

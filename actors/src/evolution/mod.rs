@@ -13,11 +13,11 @@ use cg_domain::{
     Result,
     access::{Access, Principal},
     evolution::{
-        compact::{Plan, Report},
+        compact::{EvolutionPlan, Report},
         wording,
     },
     ids::MemoryId,
-    memory::Seen,
+    memory::VisibleMemory,
     org::Org,
     scope::Scope,
     time::Timestamp,
@@ -29,7 +29,7 @@ use crate::{Service, clock, operations::affordable};
 const LOADED_COST_MAX: usize = 24 << 20;
 
 /// One run of compact or dream over an org.
-pub struct Pass<'a> {
+pub struct EvolutionPass<'a> {
     pub service: &'a Service,
     pub org: Org,
     /// Whoever asked for it. It then looks at nothing that they cannot read.
@@ -41,7 +41,7 @@ pub struct Pass<'a> {
     pub vectors: meter::Vectors,
 }
 
-impl<'a> Pass<'a> {
+impl<'a> EvolutionPass<'a> {
     pub fn new(service: &'a Service, org: Org) -> Self {
         Self {
             service,
@@ -60,18 +60,18 @@ impl<'a> Pass<'a> {
     }
 
     /// The org's own that are in recall, each as its author sees it. If they are too long, only the first.
-    async fn load(&self, conn: &Conn, ids: &[MemoryId]) -> Result<HashMap<MemoryId, Arc<Seen>>> {
+    async fn load(&self, conn: &Conn, ids: &[MemoryId]) -> Result<HashMap<MemoryId, Arc<VisibleMemory>>> {
         let ids = affordable(conn, ids.to_vec(), LOADED_COST_MAX).await?;
         let loaded = memories::load(conn, &ids).await?.into_iter().filter(|(_, it)| {
-            let reader = self.asker.as_ref().unwrap_or(&it.standing.owner);
-            it.standing.owner.org == self.org.id
-                && self.scope.contains(&it.standing.scope)
+            let reader = self.asker.as_ref().unwrap_or(&it.access_attrs.owner);
+            it.access_attrs.owner.org == self.org.id
+                && self.scope.contains(&it.access_attrs.scope)
                 && it.access(reader, self.now) == Access::Readable
         });
-        Ok(loaded.filter_map(|(id, it)| Some((id, it.seen_by_author(self.now)?.into()))).collect())
+        Ok(loaded.filter_map(|(id, it)| Some((id, it.visible_to_author(self.now)?.into()))).collect())
     }
 
-    async fn carry_out(&mut self, mut plan: Plan) -> Result<()> {
+    async fn carry_out(&mut self, mut plan: EvolutionPlan) -> Result<()> {
         if !plan.made.is_empty() {
             let present =
                 passes::made_before(&self.connect().await?, &Vec::from_iter(plan.made.iter().map(|it| it.memory.id)))
@@ -87,7 +87,7 @@ impl<'a> Pass<'a> {
     }
 
     /// Leaves of the doubts those that the LLM takes for conflicts.
-    async fn consult(&self, plan: &mut Plan) -> Result<()> {
+    async fn consult(&self, plan: &mut EvolutionPlan) -> Result<()> {
         let doubts = std::mem::take(&mut plan.doubts);
         let Some(llm) = self.service.llm_of(&self.org) else { return Ok(()) };
         let rules = self.service.rules(&self.org).await?;

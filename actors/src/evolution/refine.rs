@@ -13,7 +13,7 @@ use cg_sql::{
 
 use crate::{
     Service,
-    tenant::{Unit, Write},
+    tenant::{UnitOfWork, Write},
 };
 
 pub const FOLLOWER: &str = "llm";
@@ -42,8 +42,9 @@ pub async fn next(service: &Service) -> Result<bool> {
 
 /// What was reviewed must stay as its reviewers saw it.
 fn is_plain(memory: &Memory) -> bool {
-    let is_special =
-        memory.traits.made_by.is_some() || memory.traits.skill.is_some() || memory.notes.source_type == TRACE;
+    let is_special = memory.attributes.made_by.is_some()
+        || memory.attributes.skill.is_some()
+        || memory.source_metadata.source_type == TRACE;
     !is_special && !memory.is_withdrawn() && memory.claims.iter().all(|claim| claim.votes.is_empty())
 }
 
@@ -52,12 +53,13 @@ struct Refine(Memory);
 impl Write for Refine {
     type Output = ();
 
-    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
         let Self(new) = self;
         let Some(now) = memories::load(&unit.tx, &[new.id]).await?.into_values().find(is_plain) else { return Ok(()) };
         passes::reword(&unit.tx, new).await?;
-        let traits = cg_domain::evolution::Traits { imported: now.traits.imported, ..new.traits.clone() };
-        unit.log(passes::save_traits(&unit.tx, new.id, &traits).await?);
+        let attributes =
+            cg_domain::evolution::Attributes { imported: now.attributes.imported, ..new.attributes.clone() };
+        unit.log(passes::save_attributes(&unit.tx, new.id, &attributes).await?);
         Ok(())
     }
 }

@@ -6,13 +6,13 @@ use std::collections::HashMap;
 use cg_domain::{
     Code, Result,
     evolution::{
-        item::Place,
+        item::ItemRef,
         link::{Link, covers, is_open_to, too_wide},
         usage::DECAYED,
     },
     ids::MemoryId,
     memory::{CurationStatus, Memory, ValidationStatus},
-    sentinel::{Named, TaskReason},
+    sentinel::{ClaimRef, TaskReason},
 };
 use cg_sql::{
     evolution::{
@@ -23,11 +23,11 @@ use cg_sql::{
     memories, packs,
 };
 
-use crate::tenant::Unit;
+use crate::tenant::UnitOfWork;
 
 const REASON: &str = "one of its sources was withdrawn";
 
-async fn lineage_to(unit: &Unit, sources: &[MemoryId]) -> Result<Vec<Link>> {
+async fn lineage_to(unit: &UnitOfWork, sources: &[MemoryId]) -> Result<Vec<Link>> {
     Ok(links::to(&unit.tx, sources)
         .await?
         .into_iter()
@@ -37,7 +37,7 @@ async fn lineage_to(unit: &Unit, sources: &[MemoryId]) -> Result<Vec<Link>> {
 }
 
 /// The changes that follow are logged too, and so have their own turn.
-pub async fn follow(unit: &mut Unit, changes: &[Change]) -> Result<()> {
+pub async fn follow(unit: &mut UnitOfWork, changes: &[Change]) -> Result<()> {
     let of_kinds =
         |kinds: &[ChangeKind]| Vec::from_iter(changes.iter().filter(|it| kinds.contains(&it.kind)).map(|it| it.memory));
     let erased = of_kinds(&[ChangeKind::Erased]);
@@ -55,11 +55,13 @@ pub async fn follow(unit: &mut Unit, changes: &[Change]) -> Result<()> {
     let mut loaded = memories::load(&unit.tx, &ends).await?;
     for link in lineage {
         let Some(derived) = loaded.get(&link.from.memory).cloned() else { continue };
-        let is_generated = derived.traits.made_by.is_some();
+        let is_generated = derived.attributes.made_by.is_some();
         let is_doomed = match loaded.get(&link.to.memory) {
             None if is_generated => true,
             None => hide(unit, &derived).await.map(|()| false)?,
-            Some(source) if !covers(&source.standing, &derived.standing) => !confine(unit, &derived, source).await?,
+            Some(source) if !covers(&source.access_attrs, &derived.access_attrs) => {
+                !confine(unit, &derived, source).await?
+            }
             Some(source) if has_lapsed(unit, source, link.to, is_generated) => {
                 hide(unit, &derived).await.map(|()| false)?
             }
@@ -76,7 +78,7 @@ pub async fn follow(unit: &mut Unit, changes: &[Change]) -> Result<()> {
 }
 
 /// What has only faded is no less true.
-fn has_lapsed(unit: &Unit, source: &Memory, place: Place, for_generated: bool) -> bool {
+fn has_lapsed(unit: &UnitOfWork, source: &Memory, place: ItemRef, for_generated: bool) -> bool {
     let mut claims = source.claims.iter().filter(|claim| place.claim.is_none_or(|id| id == claim.id));
     (source.is_withdrawn() && source.curation_reason != DECAYED)
         || source.is_expired(unit.now)
@@ -84,10 +86,11 @@ fn has_lapsed(unit: &Unit, source: &Memory, place: Place, for_generated: bool) -
 }
 
 /// What somebody wrote is put up for review as well.
-async fn hide(unit: &mut Unit, derived: &Memory) -> Result<()> {
+async fn hide(unit: &mut UnitOfWork, derived: &Memory) -> Result<()> {
     let changes = passes::withdraw(&unit.tx, &[derived.id], CurationStatus::Hidden, REASON, unit.now).await?;
-    if let Some(claim) = derived.claims.first().filter(|_| derived.traits.made_by.is_none() && !changes.is_empty()) {
-        let subject = Named { memory: derived.id, claim: claim.id };
+    if let Some(claim) = derived.claims.first().filter(|_| derived.attributes.made_by.is_none() && !changes.is_empty())
+    {
+        let subject = ClaimRef { memory: derived.id, claim: claim.id };
         flags::raise(&unit.tx, &Flag { subject, reason: TaskReason::SourceWithdrawn, rival: None, at: unit.now })
             .await?;
     }
@@ -97,25 +100,27 @@ async fn hide(unit: &mut Unit, derived: &Memory) -> Result<()> {
 
 /// A hidden memory is still open to its org's curators, so it is also left to one agent: its author, or if the service made
 /// it, someone who can read all of its sources. False if there is nobody.
-async fn confine(unit: &mut Unit, derived: &Memory, narrowed: &Memory) -> Result<bool> {
+async fn confine(unit: &mut UnitOfWork, derived: &Memory, narrowed: &Memory) -> Result<bool> {
     let mut keeper = Some(derived);
-    if derived.traits.made_by.is_some() {
+    if derived.attributes.made_by.is_some() {
         let sources = sources_of(unit, derived.id).await?;
         let reads_all =
-            |it: &&Memory| sources.iter().all(|(_, source)| is_open_to(&source.standing, &it.standing.owner));
+            |it: &&Memory| sources.iter().all(|(_, source)| is_open_to(&source.access_attrs, &it.access_attrs.owner));
         keeper = [derived, narrowed].into_iter().find(reads_all);
     }
     let Some(keeper) = keeper else { return Ok(false) };
     hide(unit, derived).await?;
-    if derived.standing.policy.visibility != cg_domain::policy::Visibility::Private
-        || keeper.standing.owner != derived.standing.owner
+    if derived.access_attrs.policy.visibility != cg_domain::policy::Visibility::Private
+        || keeper.access_attrs.owner != derived.access_attrs.owner
     {
-        unit.log(passes::confine(&unit.tx, derived.id, &keeper.standing.owner, &keeper.author_name, unit.now).await?);
+        unit.log(
+            passes::confine(&unit.tx, derived.id, &keeper.access_attrs.owner, &keeper.author_name, unit.now).await?,
+        );
     }
     Ok(true)
 }
 
-async fn sources_of(unit: &Unit, derived: MemoryId) -> Result<Vec<(Link, Memory)>> {
+async fn sources_of(unit: &UnitOfWork, derived: MemoryId) -> Result<Vec<(Link, Memory)>> {
     let lineage: Vec<_> =
         links::from(&unit.tx, &[derived]).await?.into_iter().filter(|it| it.relation.is_lineage()).collect();
     let loaded: HashMap<_, _> =
@@ -127,19 +132,23 @@ async fn sources_of(unit: &Unit, derived: MemoryId) -> Result<Vec<(Link, Memory)
 }
 
 /// For a memory as it is about to be.
-pub async fn must_stay_within_sources(unit: &Unit, derived: &Memory) -> Result<()> {
+pub async fn must_stay_within_sources(unit: &UnitOfWork, derived: &Memory) -> Result<()> {
     let sources = sources_of(unit, derived.id).await?;
-    if sources.iter().all(|(_, source)| covers(&source.standing, &derived.standing)) { Ok(()) } else { Err(too_wide()) }
+    if sources.iter().all(|(_, source)| covers(&source.access_attrs, &derived.access_attrs)) {
+        Ok(())
+    } else {
+        Err(too_wide())
+    }
 }
 
 /// What somebody wrote is said to hold by itself now, and so lets go of its withdrawn sources.
-pub async fn prepare_restoring(unit: &Unit, derived: &Memory) -> Result<()> {
-    let is_generated = derived.traits.made_by.is_some();
-    let (lapsed, standing): (Vec<_>, Vec<_>) = sources_of(unit, derived.id)
+pub async fn prepare_restoring(unit: &UnitOfWork, derived: &Memory) -> Result<()> {
+    let is_generated = derived.attributes.made_by.is_some();
+    let (lapsed, remaining): (Vec<_>, Vec<_>) = sources_of(unit, derived.id)
         .await?
         .into_iter()
         .partition(|(link, source)| has_lapsed(unit, source, link.to, is_generated));
-    if !standing.iter().all(|(_, source)| covers(&source.standing, &derived.standing)) {
+    if !remaining.iter().all(|(_, source)| covers(&source.access_attrs, &derived.access_attrs)) {
         return Err(too_wide());
     }
     if is_generated && !lapsed.is_empty() {
@@ -150,7 +159,7 @@ pub async fn prepare_restoring(unit: &Unit, derived: &Memory) -> Result<()> {
 }
 
 /// Supersession is worked out when claims are read, so the log cannot tell of it.
-pub async fn of_superseded(unit: &mut Unit, claims: &[Place]) -> Result<()> {
+pub async fn of_superseded(unit: &mut UnitOfWork, claims: &[ItemRef]) -> Result<()> {
     let mut lineage = lineage_to(unit, &Vec::from_iter(claims.iter().map(|it| it.memory))).await?;
     lineage.retain(|link| link.to.claim.is_none() || claims.contains(&link.to));
     for derived in memories::load(&unit.tx, &Vec::from_iter(lineage.iter().map(|it| it.from.memory))).await?.values() {

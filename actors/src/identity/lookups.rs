@@ -19,15 +19,15 @@ struct Lookup<T> {
     found: T,
 }
 
-pub struct Lookups<T>(Vec<Mutex<Option<Lookup<T>>>>);
+pub struct SharedLookups<T>(Vec<Mutex<Option<Lookup<T>>>>);
 
-impl<T> Default for Lookups<T> {
+impl<T> Default for SharedLookups<T> {
     fn default() -> Self {
         Self((0..SLOTS).map(|_| Mutex::new(None)).collect())
     }
 }
 
-impl<T: Clone> Lookups<T> {
+impl<T: Clone> SharedLookups<T> {
     pub async fn share(&self, key: KeyDigest, look_up: impl Future<Output = T>) -> T {
         let arrived = Instant::now();
         let [first, second, ..] = key;
@@ -52,7 +52,7 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn only_a_later_lookup_of_the_same_key_is_shared() {
-        let lookups = Lookups::default();
+        let lookups = SharedLookups::default();
         let start = Instant::now();
         // Each lookup takes 5 ms, and finds the time at which it began.
         let arrive = async |(at, last_byte)| {

@@ -5,6 +5,6 @@ mod passwords;
 pub mod tokens;
 mod vigil;
 
-pub use lookups::Lookups;
+pub use lookups::SharedLookups;
 pub use passwords::Passwords;
-pub use vigil::Vigil;
+pub use vigil::RevocationWatcher;

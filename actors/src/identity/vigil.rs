@@ -14,9 +14,9 @@ use tokio::sync::oneshot;
 use crate::clock;
 
 #[derive(Default)]
-pub struct Vigil(Mutex<Vec<(Caller, oneshot::Sender<Error>)>>);
+pub struct RevocationWatcher(Mutex<Vec<(Caller, oneshot::Sender<Error>)>>);
 
-impl Vigil {
+impl RevocationWatcher {
     /// Resolves, with the reason, when the stream must end.
     pub fn until_revoked(&self, caller: &Caller) -> impl Future<Output = Error> + use<> {
         let (revoke, revoked) = oneshot::channel();

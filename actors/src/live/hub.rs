@@ -11,18 +11,18 @@ use cg_domain::{
     agent::Agent,
     caller::LogHeads,
     ids::{AgentId, MemoryId, OrgId},
-    memory::Shared,
+    memory::SharedMemory,
     watch::Notification,
 };
 use cg_sql::{
     Db, agents,
-    logs::{self, ChangeKind, Entry},
+    logs::{self, ChangeKind, LogEntry},
     memories, notifications,
 };
 use parking_lot::Mutex;
 use tokio::sync::{OnceCell, watch};
 
-use super::position::Ids;
+use super::position::EventIds;
 
 const STREAMS_MAX: usize = 10_000;
 const STREAMS_PER_ORG_MAX: usize = 5_000;
@@ -54,7 +54,7 @@ impl Log {
 }
 
 pub enum Item {
-    Change(Entry),
+    Change(LogEntry),
     Notified(Notification),
 }
 
@@ -63,18 +63,18 @@ pub enum Item {
 pub struct Page {
     pub items: Vec<(i64, Item)>,
     pub through: i64,
-    pub memories: HashMap<MemoryId, Shared>,
+    pub memories: HashMap<MemoryId, SharedMemory>,
     pub agents: HashMap<AgentId, Agent>,
 }
 
 /// A log, where the page starts, and the log's version.
 type PageKey = (Log, i64, i64);
 
-pub struct Hub {
+pub struct StreamHub {
     /// Of each org that has a stream here.
     heads: Mutex<HashMap<OrgId, watch::Sender<LogHeads>>>,
     pages: Mutex<HashMap<PageKey, Arc<OnceCell<Arc<Page>>>>>,
-    pub(super) ids: Ids,
+    pub(super) ids: EventIds,
     pub is_closed: watch::Sender<bool>,
 }
 
@@ -89,10 +89,10 @@ fn raise(known: &watch::Sender<LogHeads>, heads: LogHeads) {
     });
 }
 
-impl Hub {
+impl StreamHub {
     pub fn new(event_key: &[u8; 16]) -> anyhow::Result<Self> {
         let (heads, pages, is_closed) = Default::default();
-        Ok(Self { heads, pages, ids: Ids::new(event_key)?, is_closed })
+        Ok(Self { heads, pages, ids: EventIds::new(event_key)?, is_closed })
     }
 
     pub fn streams(&self) -> usize {
@@ -176,5 +176,5 @@ async fn load(db: &Db, log: &Log, after: i64, head: i64) -> Result<Page> {
         // What another org shares with one agent, its own org's connection does not see.
         loaded.extend(memories::load(&db.exchange().await?, &ids).await?);
     }
-    Ok(Page { memories: loaded.into_iter().map(|(id, memory)| (id, Shared::new(memory))).collect(), ..page })
+    Ok(Page { memories: loaded.into_iter().map(|(id, memory)| (id, SharedMemory::new(memory))).collect(), ..page })
 }

@@ -7,24 +7,24 @@ use cg_domain::{
     access::Principal,
     agent::Agent,
     caller::{Caller, LogHeads},
-    claim::SeenClaim,
+    claim::VisibleClaim,
     follow::Interests,
     ids::{AgentId, ClaimId},
     keys::KeyScope,
     limits::CLAIMS_PER_MEMORY_MAX,
-    memory::Seen,
+    memory::VisibleMemory,
     named_enum,
     text::terms,
     watch::Notification,
 };
-use cg_search::Source;
+use cg_search::LogSource;
 use cg_sql::{follows, logs::ChangeKind};
 use futures_util::{FutureExt, future::LocalBoxFuture};
 use tokio::{sync::watch, time::Instant};
 
 use super::{
     hub::{Item, Log, Page},
-    position::Position,
+    position::StreamPosition,
 };
 use crate::{Service, clock, retrieval};
 
@@ -42,17 +42,17 @@ named_enum! {
 }
 
 pub enum Event {
-    ClaimCreated(SeenClaim),
-    ClaimReviewed(SeenClaim),
-    QuorumMet(SeenClaim),
-    ClaimExpired(SeenClaim),
-    MemoryStored(Arc<Seen>),
-    FeedUpdate(Arc<Seen>),
+    ClaimCreated(VisibleClaim),
+    ClaimReviewed(VisibleClaim),
+    QuorumMet(VisibleClaim),
+    ClaimExpired(VisibleClaim),
+    MemoryStored(Arc<VisibleMemory>),
+    FeedUpdate(Arc<VisibleMemory>),
     AgentRegistered(Box<Agent>),
-    Notification(Notification, SeenClaim),
+    Notification(Notification, VisibleClaim),
 }
 
-type OfClaim = fn(SeenClaim) -> Event;
+type OfClaim = fn(VisibleClaim) -> Event;
 
 pub struct Listener {
     service: Arc<Service>,
@@ -61,7 +61,7 @@ pub struct Listener {
     /// The org's own log, and the exchange log if other orgs are taken in.
     logs: [Option<Log>; 2],
     heads: watch::Receiver<LogHeads>,
-    at: Position,
+    at: StreamPosition,
     /// Which log was read last, so that a busy one does not starve the other.
     last_read: usize,
     interests: Interests,
@@ -85,14 +85,14 @@ impl Service {
         let is_notifications = channel == Channel::Notifications;
         let stream_kind = terms::label("stream", &format!("{is_notifications} {org}"));
         let own = if is_notifications { Log::Notifications(org) } else { Log::Changes(org) };
-        let mut at = Position { done: [own.head(caller.heads), caller.heads.exchange], begun: None };
+        let mut at = StreamPosition { done: [own.head(caller.heads), caller.heads.exchange], begun: None };
         if let Some(id) = last_id {
             let foreign = || Code::InvalidParameter.at("Last-Event-ID", "is not an id that this stream has sent");
             let resumed = self.hub.ids.open(id.trim(), stream_kind).ok_or_else(foreign)?;
             // One that lies ahead is from before the database was restored.
             at = if resumed.done.iter().zip(at.done).all(|(then, now)| *then <= now) { resumed } else { at };
         }
-        let revoked = self.vigil.until_revoked(caller);
+        let revoked = self.revocations.until_revoked(caller);
         let mut is_closed = self.hub.is_closed.subscribe();
         let ended = async move {
             tokio::select! {
@@ -104,10 +104,11 @@ impl Service {
         let mut is_before_cut = false;
         if last_id.is_some() && !is_notifications {
             let [own, exchange] = at.done;
-            let source = Source::Tenant(caller.org.id.clone());
+            let source = LogSource::Tenant(caller.org.id.clone());
             is_before_cut = retrieval::is_before_cut(&self.db, &source, own, caller.heads.changes).await?
                 || (takes_others
-                    && retrieval::is_before_cut(&self.db, &Source::Exchange, exchange, caller.heads.exchange).await?);
+                    && retrieval::is_before_cut(&self.db, &LogSource::Exchange, exchange, caller.heads.exchange)
+                        .await?);
         }
         let mut listener = Listener {
             service: Arc::clone(self),
@@ -208,15 +209,15 @@ impl Listener {
     /// Those of the item's events that the reader may see now, from the one numbered `first` on.
     fn events_of(&self, item: &Item, page: &Page, is_exchange: bool, first: u16) -> impl Iterator<Item = (u16, Event)> {
         let see = |id| {
-            let memory = page.memories.get(id)?.seen_by(&self.reader, clock::now())?;
+            let memory = page.memories.get(id)?.visible_to(&self.reader, clock::now())?;
             // The reader's own org is told of by its own log.
             (!is_exchange || memory.is_of_another_org()).then_some(memory)
         };
-        let readable_claim = |memory, id| SeenClaim::by_id(&see(memory).filter(|it| it.is_readable())?, id);
+        let readable_claim = |memory, id| VisibleClaim::by_id(&see(memory).filter(|it| it.is_readable())?, id);
         let is_feed = self.channel == Channel::Feed;
         let mut single = None;
         let mut update = None;
-        let mut claims: Option<(Arc<Seen>, OfClaim)> = None;
+        let mut claims: Option<(Arc<VisibleMemory>, OfClaim)> = None;
         match item {
             Item::Notified(it) if it.owner == self.reader => {
                 single = readable_claim(&it.memory, it.claim).map(|claim| Event::Notification(it.clone(), claim));
@@ -247,7 +248,7 @@ impl Listener {
         }
         let claims = claims.into_iter().flat_map(move |(memory, event)| {
             (first.max(MEMORY_EVENT + 1)..FEED_EVENT)
-                .map_while(move |number| Some((number, event(SeenClaim::at(&memory, usize::from(number) - 1)?))))
+                .map_while(move |number| Some((number, event(VisibleClaim::at(&memory, usize::from(number) - 1)?))))
         });
         let numbered = |number, event: Option<Event>| event.filter(|_| number >= first).map(|event| (number, event));
         numbered(MEMORY_EVENT, single).into_iter().chain(claims).chain(numbered(FEED_EVENT, update))

@@ -18,14 +18,14 @@ use cg_domain::{
     watch::{Notification, Watch, WatchIndex},
 };
 use cg_search::{
-    Source,
+    LogSource,
     embedding::{Embedder, QueryVector},
 };
 use cg_sql::{
     Db, jobs,
     logs::{self, ChangeKind},
     memories, notifications,
-    watches::{self, Watching},
+    watches::{self, WatchingOrg},
 };
 use chrono::TimeDelta;
 use parking_lot::Mutex;
@@ -34,7 +34,7 @@ use super::webhook;
 use crate::{
     Service, clock,
     retrieval::connect,
-    tenant::{Unit, Write},
+    tenant::{UnitOfWork, Write},
 };
 
 const PAGE: logs::Bounds = logs::Bounds { entries: 200, cost: 4 << 20 };
@@ -59,14 +59,14 @@ pub struct Watchlist {
 
 impl Watchlists {
     /// Forgets those of orgs that are gone. Of one that has changed it keeps nothing past its next use.
-    pub fn keep_only(&self, watching: &[Watching]) {
+    pub fn keep_only(&self, watching: &[WatchingOrg]) {
         let orgs: HashSet<_> = watching.iter().map(|it| &it.org).collect();
         self.0.lock().retain(|org, _| orgs.contains(org));
     }
 }
 
 /// A stretch of a log, as the memories that watches may match.
-pub struct Stretch {
+pub struct LogPage {
     /// In order, each with whether only its vectors are new.
     entries: Vec<(i64, MemoryId, bool)>,
     memories: HashMap<MemoryId, Memory>,
@@ -75,7 +75,7 @@ pub struct Stretch {
 }
 
 impl Service {
-    async fn watchlist(&self, db: &Db, Watching { org, version, .. }: &Watching) -> Result<Arc<Watchlist>> {
+    async fn watchlist(&self, db: &Db, WatchingOrg { org, version, .. }: &WatchingOrg) -> Result<Arc<Watchlist>> {
         let kept = self.watchlists.0.lock().get(org).cloned();
         let embedder = self.embedding_model.embedder();
         if let Some(kept) =
@@ -106,16 +106,16 @@ impl Service {
     }
 
     /// With no `by_meaning`, entries that bring only vectors are left out.
-    pub(crate) async fn stretch(
+    pub(crate) async fn log_page(
         &self,
         db: &Db,
-        source: &Source,
+        source: &LogSource,
         (after, head): (i64, i64),
         by_meaning: bool,
-    ) -> Result<Arc<Stretch>> {
+    ) -> Result<Arc<LogPage>> {
         let conn = connect(db, source).await?;
         let embedder = self.embedding_model.embedder();
-        let is_wanted = |entry: &logs::Entry| match entry.kind {
+        let is_wanted = |entry: &logs::LogEntry| match entry.kind {
             ChangeKind::Stored | ChangeKind::Updated | ChangeKind::Reviewed => true,
             kind => by_meaning && kind == ChangeKind::Embedded,
         };
@@ -124,10 +124,10 @@ impl Service {
         let ids: Vec<_> = entries.iter().map(|entry| entry.memory).collect();
         let mut memories = memories::load(&conn, &ids).await?;
         // What the service made of other memories is no news.
-        memories.retain(|_, memory| memory.traits.made_by.is_none());
+        memories.retain(|_, memory| memory.attributes.made_by.is_none());
         // An old memory of this instance that is only stored or embedded again, by an import or a new model, is no news.
         let oldest = clock::now() - TimeDelta::days(NOTIFICATION_DAYS);
-        let is_fresh = |memory: &Memory| memory.created_at > oldest || memory.standing.owner.org.is_remote();
+        let is_fresh = |memory: &Memory| memory.created_at > oldest || memory.access_attrs.owner.org.is_remote();
         entries.retain(|entry| {
             matches!(entry.kind, ChangeKind::Updated | ChangeKind::Reviewed)
                 || memories.get(&entry.memory).is_some_and(is_fresh)
@@ -137,55 +137,55 @@ impl Service {
             Some(embedder) => memories::vectors(&conn, &ids, embedder.id()).await?,
             None => HashMap::new(),
         };
-        Ok(Arc::new(Stretch { entries, memories, vectors, through }))
+        Ok(Arc::new(LogPage { entries, memories, vectors, through }))
     }
 
     /// One turn at the org's own log. Returns its new cursor.
-    pub(crate) async fn match_own_log(&self, db: &Db, watching: &Watching) -> Result<i64> {
-        let Watching { org, cursor, head, .. } = watching;
+    pub(crate) async fn match_own_log(&self, db: &Db, watching: &WatchingOrg) -> Result<i64> {
+        let WatchingOrg { org, cursor, head, .. } = watching;
         let watchlist = self.watchlist(db, watching).await?;
         let mut through = *head;
         if !watchlist.index.is_empty() {
-            let stretch = self
-                .stretch(db, &Source::Tenant(org.clone()), (*cursor, *head), !watchlist.meanings.is_empty())
+            let log_page = self
+                .log_page(db, &LogSource::Tenant(org.clone()), (*cursor, *head), !watchlist.meanings.is_empty())
                 .await?;
-            through = self.notify(org, watchlist, stretch, *cursor).await?;
+            through = self.notify(org, watchlist, log_page, *cursor).await?;
         }
         logs::advance(&db.tenant(org).await?, Some(org), watches::FOLLOWER, through).await.map(|()| through)
     }
 
     /// All of a stretch of the exchange log.
-    pub(crate) async fn match_exchange(&self, db: &Db, watching: &Watching, stretch: &Arc<Stretch>) -> Result<()> {
-        if !watching.include_other_orgs || stretch.memories.is_empty() {
+    pub(crate) async fn match_exchange(&self, db: &Db, watching: &WatchingOrg, log_page: &Arc<LogPage>) -> Result<()> {
+        if !watching.include_other_orgs || log_page.memories.is_empty() {
             return Ok(());
         }
         let watchlist = self.watchlist(db, watching).await?;
         let mut done = 0;
-        while !watchlist.index.is_empty() && done < stretch.through {
-            done = self.notify(&watching.org, Arc::clone(&watchlist), Arc::clone(stretch), done).await?;
+        while !watchlist.index.is_empty() && done < log_page.through {
+            done = self.notify(&watching.org, Arc::clone(&watchlist), Arc::clone(log_page), done).await?;
         }
         Ok(())
     }
 
     /// Goes on from `after` for one turn, and returns how far it got.
-    async fn notify(&self, org: &OrgId, watchlist: Arc<Watchlist>, stretch: Arc<Stretch>, after: i64) -> Result<i64> {
+    async fn notify(&self, org: &OrgId, watchlist: Arc<Watchlist>, log_page: Arc<LogPage>, after: i64) -> Result<i64> {
         let attempts = self.settings.delivery_max_attempts.get().into();
         let find = move || {
             let mut found = Vec::new();
             let started = Instant::now();
             let now = clock::now();
-            for (seq, id, is_only_vectors) in stretch.entries.iter().filter(|(seq, ..)| *seq > after) {
-                let Some(memory) = stretch.memories.get(id) else { continue };
+            for (seq, id, is_only_vectors) in log_page.entries.iter().filter(|(seq, ..)| *seq > after) {
+                let Some(memory) = log_page.memories.get(id) else { continue };
                 let mut matches = if *is_only_vectors { Vec::new() } else { watchlist.index.matches(memory, now) };
                 matches.extend(
-                    stretch.vectors.get(id).into_iter().flat_map(|vectors| watchlist.meant(memory, vectors, now)),
+                    log_page.vectors.get(id).into_iter().flat_map(|vectors| watchlist.meant(memory, vectors, now)),
                 );
                 found.extend(matches.into_iter().map(|(watch, claim)| Found::new(watch, memory, claim, attempts, now)));
                 if found.len() >= NOTIFICATIONS_AT_ONCE || started.elapsed() > TURN {
                     return (found, *seq);
                 }
             }
-            (found, stretch.through)
+            (found, log_page.through)
         };
         let (mut found, through) = self.compute.run(find).await?;
         while !found.is_empty() {
@@ -253,7 +253,7 @@ struct Notify(Vec<Found>);
 impl Write for Notify {
     type Output = ();
 
-    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
         let new =
             notifications::insert(&unit.tx, &self.0.iter().map(|it| &it.notification).collect::<Vec<_>>()).await?;
         let mut is_full = HashMap::new();

@@ -6,5 +6,5 @@ pub mod matcher;
 mod position;
 pub mod webhook;
 
-pub use hub::Hub;
+pub use hub::StreamHub;
 pub use listener::{Channel, Event, Listener};

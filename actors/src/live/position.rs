@@ -7,7 +7,7 @@ const PART_BITS: u32 = 13;
 const CHECK_BITS: u32 = u128::BITS - 2 * SEQ_BITS - PART_BITS;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Position {
+pub struct StreamPosition {
     /// The entries through these are done with: of the org's own log, and of the exchange log.
     pub done: [i64; 2],
     /// Which of the two logs' next entry has been begun, and the number of its last event that was sent.
@@ -15,7 +15,7 @@ pub struct Position {
 }
 
 /// An id is one encrypted block. In the clear, its gaps would count the writes that its reader may not see.
-pub struct Ids {
+pub struct EventIds {
     sealing: EncryptingKey,
     opening: DecryptingKey,
 }
@@ -24,14 +24,14 @@ fn low(value: u128, bits: u32) -> u128 {
     value & ((1 << bits) - 1)
 }
 
-impl Ids {
+impl EventIds {
     pub fn new(key: &[u8; 16]) -> anyhow::Result<Self> {
         let key = || UnboundCipherKey::new(&AES_128, key);
         Ok(Self { sealing: EncryptingKey::ecb(key()?)?, opening: DecryptingKey::ecb(key()?)? })
     }
 
     /// `stream` tells the ids of one kind of stream from those of another.
-    pub fn seal(&self, Position { done: [own, exchange], begun }: Position, stream: u64) -> String {
+    pub fn seal(&self, StreamPosition { done: [own, exchange], begun }: StreamPosition, stream: u64) -> String {
         let part = begun.map_or(0, |(log, number)| (u128::from(number) + 1) << 1 | log as u128);
         let fields = ((own as u128) << SEQ_BITS | exchange as u128) << PART_BITS | part;
         let mut block = (fields << CHECK_BITS | low(stream.into(), CHECK_BITS)).to_be_bytes();
@@ -39,7 +39,7 @@ impl Ids {
         format!("{:032x}", u128::from_be_bytes(block))
     }
 
-    pub fn open(&self, id: &str, stream: u64) -> Option<Position> {
+    pub fn open(&self, id: &str, stream: u64) -> Option<StreamPosition> {
         let mut block = u128::from_str_radix(id, 16).ok()?.to_be_bytes();
         self.opening.decrypt(&mut block, DecryptionContext::None).ok()?;
         let block =
@@ -47,7 +47,7 @@ impl Ids {
         let part = low(block >> CHECK_BITS, PART_BITS);
         let seqs = block >> (CHECK_BITS + PART_BITS);
         let begun = (part >> 1).checked_sub(1).map(|number| ((part & 1) as usize, number as u16));
-        Some(Position { done: [(seqs >> SEQ_BITS) as i64, low(seqs, SEQ_BITS) as i64], begun })
+        Some(StreamPosition { done: [(seqs >> SEQ_BITS) as i64, low(seqs, SEQ_BITS) as i64], begun })
     }
 }
 
@@ -57,9 +57,9 @@ mod tests {
 
     #[test]
     fn an_id_opens_only_for_its_own_kind_of_stream() {
-        let ids = Ids::new(&[7; 16]).unwrap();
+        let ids = EventIds::new(&[7; 16]).unwrap();
         for begun in [None, Some((0, 0)), Some((1, 0)), Some((1, 1_001))] {
-            let position = Position { done: [(1 << SEQ_BITS) - 1, 5], begun };
+            let position = StreamPosition { done: [(1 << SEQ_BITS) - 1, 5], begun };
             let id = ids.seal(position, 9);
             assert_eq!([ids.open(&id, 9), ids.open(&id, 8), ids.open("17", 9)], [Some(position), None, None]);
         }

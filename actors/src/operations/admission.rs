@@ -7,7 +7,7 @@ use cg_domain::{
     agent::AgentStatus,
     caller::Caller,
     keys::{self, API_KEY_PREFIX},
-    org::Counts,
+    org::RequestCounts,
     time::Timestamp,
 };
 use cg_sql::instance::{self, Purpose};
@@ -15,7 +15,7 @@ use cg_sql::instance::{self, Purpose};
 use crate::{
     Service, clock,
     identity::tokens,
-    plans::{Allowance, Balance, Lane, Turn},
+    plans::{AdmissionClass, Permit, RateLimit, RateLimitStatus},
 };
 
 const MINUTE: Duration = Duration::from_secs(60);
@@ -48,39 +48,44 @@ impl Service {
     }
 
     /// Counts a request against its agent and its org. `None` when nothing limits it.
-    pub async fn spend_request(&self, caller: &Caller) -> Option<Balance> {
+    pub async fn spend_request(&self, caller: &Caller) -> Option<RateLimitStatus> {
         let of_agent = self
-            .rate_limit()
-            .map(|limit| Allowance::new("requests a minute from this agent", caller.agent.id, limit, MINUTE));
+            .requests_per_minute()
+            .map(|limit| RateLimit::new("requests a minute from this agent", caller.agent.id, limit, MINUTE));
         let of_org = (caller.org.quotas.requests_per_minute)
-            .map(|limit| Allowance::new("requests a minute from this org", &caller.org.id, limit, MINUTE));
-        let allowances: Vec<_> = of_agent.into_iter().chain(of_org).collect();
-        let balance = if allowances.is_empty() { None } else { Some(self.limiter.spend(&allowances).await) };
-        let is_refused = balance.is_some_and(|it| it.must_allow().is_err());
+            .map(|limit| RateLimit::new("requests a minute from this org", &caller.org.id, limit, MINUTE));
+        let rate_limits: Vec<_> = of_agent.into_iter().chain(of_org).collect();
+        let status = if rate_limits.is_empty() { None } else { Some(self.limiter.spend(&rate_limits).await) };
+        let is_refused = status.is_some_and(|it| it.must_allow().is_err());
         self.meter.count(
             caller,
-            Counts { requests: (!is_refused).into(), throttled: is_refused.into(), ..Counts::default() },
+            RequestCounts { requests: (!is_refused).into(), throttled: is_refused.into(), ..RequestCounts::default() },
         );
-        balance
+        status
     }
 
     /// The same for a request with no valid key.
-    pub async fn spend_anonymous(&self, address: IpAddr) -> Option<Balance> {
+    pub async fn spend_anonymous(&self, address: IpAddr) -> Option<RateLimitStatus> {
         Some(
             self.limiter
-                .spend(&[Allowance::new("requests a minute from this address", address, self.rate_limit()?, MINUTE)])
+                .spend(&[RateLimit::new(
+                    "requests a minute from this address",
+                    address,
+                    self.requests_per_minute()?,
+                    MINUTE,
+                )])
                 .await,
         )
     }
 
-    fn rate_limit(&self) -> Option<i64> {
+    fn requests_per_minute(&self) -> Option<i64> {
         (self.settings.mode() == cg_config::Mode::Hosted).then(|| self.settings.rate_limit_per_minute.get().into())
     }
 
     /// Keep it until the request is answered.
-    pub async fn turn(&self, caller: &Caller, lane: Lane, body_bytes: usize) -> Result<Turn> {
-        let turn = self.turns.take(&caller.org.id, lane, body_bytes).await?;
-        self.unread_replies.must_admit(&caller.org.id).map(|()| turn)
+    pub async fn permit(&self, caller: &Caller, class: AdmissionClass, body_bytes: usize) -> Result<Permit> {
+        let permit = self.turns.take(&caller.org.id, class, body_bytes).await?;
+        self.unread_replies.must_admit(&caller.org.id).map(|()| permit)
     }
 }
 

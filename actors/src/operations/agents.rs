@@ -5,11 +5,11 @@ use cg_domain::{
     agent::{Agent, Registration, Sponsor},
     audit::AuditEntry,
     caller::Caller,
-    grantee::Directory,
+    grantee::GranteeDirectory,
     ids::{AgentId, OrgId},
-    keys::{self, Key, KeyDigest, KeyScope, KeyWish},
+    keys::{self, Key, KeyDigest, KeyScope, NewKeyParams},
     listing::{Page, PageRequest},
-    org::Holdings,
+    org::StorageUsage,
     people::Role,
     policy::PolicyChange,
 };
@@ -18,10 +18,10 @@ use cg_sql::{
     logs::{Change, ChangeKind},
 };
 
-use super::{OrgChange, keys::check_reach};
+use super::{OrgChange, keys::check_may_publish};
 use crate::{
     Service, clock,
-    tenant::{Unit, Write},
+    tenant::{UnitOfWork, Write},
 };
 
 /// What a member's key hands on, unless the registration says otherwise.
@@ -56,7 +56,7 @@ impl Service {
         sponsor: Sponsor,
         mut registration: Registration,
     ) -> Result<Registered> {
-        let wish = KeyWish {
+        let params = NewKeyParams {
             name: "registration".into(),
             scopes: registration.scopes.take(),
             makes_keys: true,
@@ -71,13 +71,13 @@ impl Service {
         if matches!(sponsor, Sponsor::Founder) {
             directory.team.clear();
         }
-        Directory { suggests: true, ..directory }.resolve(&mut registration.defaults, "default_")?;
+        GranteeDirectory { suggests: true, ..directory }.resolve(&mut registration.defaults, "default_")?;
         let id = clock::new_id();
         let now = clock::now();
         let agent = Agent { role, ..Agent::new(registration, clock::new_id(), now)? };
         let key = match &sponsor {
-            Sponsor::Member(_, key) => key.make(wish, HANDED_ON, id, now)?,
-            _ => Key::unbounded(id, "", now).make(wish, KeyScope::ALL, id, now)?,
+            Sponsor::Member(_, key) => key.make(params, HANDED_ON, id, now)?,
+            _ => Key::unbounded(id, "", now).make(params, KeyScope::ALL, id, now)?,
         };
         let api_key = Self::new_key();
         self.tenants
@@ -112,7 +112,7 @@ struct Register {
 impl Write for Register {
     type Output = ();
 
-    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
         let Self { agent, sponsor, key, digest } = self;
         let is_new_org = unit.found_org().await?;
         let actor = match sponsor {
@@ -122,7 +122,7 @@ impl Write for Register {
             Sponsor::Member(member, _) => member.clone(),
             _ => agent.principal(),
         };
-        unit.reserve(Holdings::AGENT).await?;
+        unit.reserve(StorageUsage::AGENT).await?;
         agents::insert(&unit.tx, agent, sponsor).await?;
         cg_sql::keys::insert(&unit.tx, agent.id, key, Some(digest)).await?;
         unit.log([Change::of_agent(ChangeKind::Registered, agent.id)]);
@@ -139,12 +139,12 @@ struct SetDefaults {
 impl Write for SetDefaults {
     type Output = Agent;
 
-    async fn apply(&self, unit: &mut Unit) -> Result<Agent> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<Agent> {
         let before = agents::get(&unit.tx, unit.tx.org(), self.caller.agent.id).await?;
         let agent =
             Agent { defaults: before.defaults.changed(&self.change, "default_")?, updated_at: unit.now, ..before };
         // Otherwise the agent's other keys would publish on this one's word.
-        check_reach(&unit.tx, &self.caller, &agent.defaults).await?;
+        check_may_publish(&unit.tx, &self.caller, &agent.defaults).await?;
         agents::save(&unit.tx, &agent).await?;
         unit.audit(
             unit.entry("update_agent_defaults", &agent.principal()).with("visibility", agent.defaults.visibility),

@@ -4,15 +4,15 @@ use std::{sync::Arc, time::Duration};
 
 use cg_domain::{
     Code, Result,
-    access::{Access, Reach},
-    caller::{Caller, Lens},
-    claim::SeenClaim,
+    access::{Access, ReadContext},
+    caller::{Caller, ReadOptions},
+    claim::VisibleClaim,
     ids::MemoryId,
     keys::KeyScope,
     limits::{self, QUERY_CHARS_MAX},
-    memory::Seen,
+    memory::VisibleMemory,
     payment::{
-        Goods, Outcome, Receipt, listing,
+        Outcome, Receipt, SaleItem, listing,
         x402::{Payment, Requirements},
     },
     recall::{Reason, hits::Hit, rank::Score},
@@ -20,8 +20,8 @@ use cg_domain::{
 };
 use cg_sql::{logs, memories::listings, payments::ledger};
 
-use super::{RecallOptions, RecallQuery, Recalled, see};
-use crate::{Lane, Service, Turn, clock};
+use super::{RecallOptions, RecallQuery, Recalled, load_visible};
+use crate::{AdmissionClass, Permit, Service, clock};
 
 pub const OFFERS_MAX: usize = 25;
 /// How many offers a recall tries, to find one that can be bought.
@@ -31,11 +31,11 @@ const DELIVERY_POLLS: usize = 100;
 const DELIVERY_POLL: Duration = Duration::from_millis(100);
 
 /// What came with a request as its payment. One that cannot be read comes with the reason.
-pub type Tender = Option<Result<Payment, String>>;
+pub type PaymentAttempt = Option<Result<Payment, String>>;
 
 /// Nothing was charged.
-pub struct Due {
-    pub offer: Arc<Seen>,
+pub struct PaymentRequired {
+    pub offer: Arc<VisibleMemory>,
     /// With none, it cannot be bought now.
     pub requirements: Option<Requirements>,
     /// Why not, or why the payment was refused. Empty for a plain quote.
@@ -48,37 +48,49 @@ pub struct Paid<T> {
     pub receipt: Option<Receipt>,
 }
 
-pub type Priced<T> = Result<Paid<T>, Due>;
+pub type Priced<T> = Result<Paid<T>, PaymentRequired>;
 
 impl Service {
     /// Other orgs' priced memories that are listed under `terms`. With no terms, the newest.
     pub(super) async fn listed(
         &self,
-        reach: &Reach,
+        read_context: &ReadContext,
         terms: Option<&[Term]>,
         with_bought: bool,
         limit: usize,
-    ) -> Result<Vec<Arc<Seen>>> {
+    ) -> Result<Vec<Arc<VisibleMemory>>> {
         let keys: Vec<_> = match terms {
             Some(terms) => terms.iter().take(listing::QUESTION_TERMS_MAX).copied().map(listing::key).collect(),
             None => vec![listing::EVERY.into()],
         };
-        if !reach.other_orgs || keys.is_empty() {
+        if !read_context.other_orgs || keys.is_empty() {
             return Ok(Vec::new());
         }
-        let conn = self.db.reader(&reach.reader).await?;
+        let conn = self.db.reader(&read_context.reader).await?;
         let ids =
-            listings::matching(&conn, reach, &keys, listing::shared_terms_min(keys.len()), with_bought, limit).await?;
-        let mut seen = see(&conn, &reach.reader, &ids, reach.now).await?;
-        Ok(ids.iter().filter_map(|id| seen.remove(id)).filter(|it| reach.access_to(it) != Access::Denied).collect())
+            listings::matching(&conn, read_context, &keys, listing::shared_terms_min(keys.len()), with_bought, limit)
+                .await?;
+        let mut visible = load_visible(&conn, &read_context.reader, &ids, read_context.now).await?;
+        Ok(ids
+            .iter()
+            .filter_map(|id| visible.remove(id))
+            .filter(|it| read_context.access_to(it) != Access::Denied)
+            .collect())
     }
 
     /// What the caller's org could buy, best first. With no query, the newest.
-    pub async fn offers(&self, caller: &Caller, query: &str, lens: &Lens, limit: usize) -> Result<Vec<Arc<Seen>>> {
+    pub async fn offers(
+        &self,
+        caller: &Caller,
+        query: &str,
+        read_options: &ReadOptions,
+        limit: usize,
+    ) -> Result<Vec<Arc<VisibleMemory>>> {
         caller.must_have(KeyScope::Read)?;
         limits::at_most_chars("query", query, QUERY_CHARS_MAX)?;
         let terms = (!query.trim().is_empty()).then(|| terms::of_query(query));
-        let listed = self.listed(&caller.reach(lens, clock::now()), terms.as_deref(), false, limit).await?;
+        let listed =
+            self.listed(&caller.read_context(read_options, clock::now()), terms.as_deref(), false, limit).await?;
         Ok(listed.into_iter().filter(|it| it.is_locked()).collect())
     }
 
@@ -113,9 +125,10 @@ impl Service {
         if caller.heads.exchange == 0 {
             return Ok(());
         }
-        let reach = caller.reach(&query.lens, clock::now());
+        let read_context = caller.read_context(&query.read_options, clock::now());
         let with_bought = recalled.hits.is_empty();
-        let mut listed = self.listed(&reach, Some(&terms::of_query(&query.text)), with_bought, OFFERS_MAX).await?;
+        let mut listed =
+            self.listed(&read_context, Some(&terms::of_query(&query.text)), with_bought, OFFERS_MAX).await?;
         // A locked memory's source and metadata are part of what is locked.
         listed.retain(|it| query.filter.admits(it) && (it.is_readable() || query.filter.labels().is_empty()));
         let (offers, bought): (Vec<_>, Vec<_>) = listed.into_iter().partition(|it| it.is_locked());
@@ -123,7 +136,7 @@ impl Service {
             let hits = bought.iter().filter(|it| !it.content.is_empty()).flat_map(Hit::of_listing);
             recalled.hits = hits.filter(|hit| hit.score.value >= query.min_score).take(query.limit).collect();
         }
-        let locked = offers.iter().filter_map(|it| SeenClaim::at(it, 0));
+        let locked = offers.iter().filter_map(|it| VisibleClaim::at(it, 0));
         recalled.left_out.extend(locked.map(|claim| (Hit::new(claim, Score::default()), Reason::PaymentRequired)));
         recalled.count(Reason::PaymentRequired, offers.iter().map(|it| it.claims.len()).sum());
         recalled.offers = offers;
@@ -131,16 +144,22 @@ impl Service {
     }
 
     /// With no payment it only quotes. A memory that the caller can read costs nothing.
-    pub async fn buy(&self, caller: &Caller, id: MemoryId, tender: &Tender, turn: &Turn) -> Result<Priced<Arc<Seen>>> {
+    pub async fn buy(
+        &self,
+        caller: &Caller,
+        id: MemoryId,
+        payment_attempt: &PaymentAttempt,
+        permit: &Permit,
+    ) -> Result<Priced<Arc<VisibleMemory>>> {
         let offer = self.memory(caller, id).await?;
         let buyer = caller.principal();
-        turn.end();
-        let _paying = self.turns.take(&buyer.org, Lane::Paying, 0).await?;
+        permit.end();
+        let _paying = self.turns.take(&buyer.org, AdmissionClass::Payment, 0).await?;
         if !offer.is_locked() {
             let receipt = self.receipt_for(caller, id).await?;
             return Ok(Ok(Paid { value: self.delivered(caller, id).await?, receipt }));
         }
-        let (payment, unusable) = match tender {
+        let (payment, unusable) = match payment_attempt {
             Some(Ok(payment)) if payment.memory().is_some_and(|it| it != id) => {
                 (None, "the payment answers the quote for another memory")
             }
@@ -148,20 +167,23 @@ impl Service {
             Some(Err(problem)) => (None, problem.as_str()),
             None => (None, ""),
         };
-        let goods = Goods { memory: id, seller: offer.standing.owner.clone(), price: offer.standing.policy.price };
+        let sale_item =
+            SaleItem { memory: id, seller: offer.access_attrs.owner.clone(), price: offer.access_attrs.policy.price };
         let relay =
-            self.payments.relay.get().and_then(|relay| relay.upgrade()).filter(|_| goods.seller.org.is_remote());
+            self.payments.relay.get().and_then(|relay| relay.upgrade()).filter(|_| sale_item.seller.org.is_remote());
         let outcome = match &relay {
-            Some(relay) => relay.buy(&buyer, &goods, payment).await?,
-            None => self.sell(&buyer, &goods, payment).await?,
+            Some(relay) => relay.buy(&buyer, &sale_item, payment).await?,
+            None => self.sell(&buyer, &sale_item, payment).await?,
         };
         match outcome {
-            Outcome::Due { requirements, reason } => {
-                Ok(Err(Due { offer, requirements, reason: if reason.is_empty() { unusable.into() } else { reason } }))
-            }
+            Outcome::Due { requirements, reason } => Ok(Err(PaymentRequired {
+                offer,
+                requirements,
+                reason: if reason.is_empty() { unusable.into() } else { reason },
+            })),
             Outcome::Bought(receipt) => {
                 if relay.is_some() {
-                    self.record(&self.db, &buyer, &goods, &receipt).await?;
+                    self.record(&self.db, &buyer, &sale_item, &receipt).await?;
                 }
                 Ok(Ok(Paid { value: self.delivered(caller, id).await?, receipt: Some(receipt) }))
             }
@@ -172,7 +194,7 @@ impl Service {
         Ok(ledger::entitling(&self.db.tenant(&caller.org.id).await?, &caller.org.id, id).await?.map(|it| it.receipt))
     }
 
-    async fn delivered(&self, caller: &Caller, id: MemoryId) -> Result<Arc<Seen>> {
+    async fn delivered(&self, caller: &Caller, id: MemoryId) -> Result<Arc<VisibleMemory>> {
         for _ in 0..DELIVERY_POLLS {
             let memory = self.memory(caller, id).await?;
             if !memory.content.is_empty() {
@@ -190,11 +212,11 @@ impl Service {
         &self,
         caller: &Caller,
         query: &RecallQuery,
-        tender: &Tender,
-        turn: &Turn,
+        payment_attempt: &PaymentAttempt,
+        permit: &Permit,
     ) -> Result<Priced<Vec<Hit>>> {
         let Recalled { hits, mut offers, .. } = self.recall_with_offers(caller, query, false).await?;
-        let named = tender.as_ref().and_then(|it| it.as_ref().ok()?.memory());
+        let named = payment_attempt.as_ref().and_then(|it| it.as_ref().ok()?.memory());
         // A retry gets its receipt again.
         let receipt = match named {
             Some(id) => self.receipt_for(caller, id).await?,
@@ -212,11 +234,11 @@ impl Service {
         offers.sort_by_key(|offer| Some(offer.id) != named);
         let mut first = None;
         for offer in offers.iter().take(QUOTED_MAX) {
-            let outcome = match self.buy(caller, offer.id, tender, turn).await {
+            let outcome = match self.buy(caller, offer.id, payment_attempt, permit).await {
                 // A seller's trouble must not turn a recall that only asks into a failure. An open payment must, or the
                 // next offer would be paid for as well.
-                Err(error) if tender.is_none() && error.code != Code::PaymentPending => {
-                    Err(Due { offer: Arc::clone(offer), requirements: None, reason: error.message })
+                Err(error) if payment_attempt.is_none() && error.code != Code::PaymentPending => {
+                    Err(PaymentRequired { offer: Arc::clone(offer), requirements: None, reason: error.message })
                 }
                 outcome => outcome?,
             };
@@ -231,7 +253,12 @@ impl Service {
         first.map(Err).ok_or_else(MemoryId::not_found)
     }
 
-    async fn recall_bought(&self, caller: &Caller, query: &RecallQuery, bought: &Arc<Seen>) -> Result<Vec<Hit>> {
+    async fn recall_bought(
+        &self,
+        caller: &Caller,
+        query: &RecallQuery,
+        bought: &Arc<VisibleMemory>,
+    ) -> Result<Vec<Hit>> {
         let heads = logs::heads(&self.db.system().await?, std::slice::from_ref(&caller.org.id)).await?.pop();
         let caller = Caller { heads: heads.map_or(caller.heads, |(_, heads)| heads), ..caller.clone() };
         let mut hits = self.recall_with_offers(&caller, query, false).await?.hits;

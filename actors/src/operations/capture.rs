@@ -5,19 +5,19 @@ use std::sync::Arc;
 use cg_domain::{
     Result,
     agent::Agent,
-    caller::{Caller, Lens},
+    caller::{Caller, ReadOptions},
     content::{Redact, Rules},
     draft::{Draft, Submission},
     ids::SessionId,
     keys::{self, KeyDigest, KeyScope},
     limits::{self, BATCH_ITEMS_MAX, LABEL_CHARS_MAX},
-    memory::{Memory, Notes},
-    org::Counts,
+    memory::{Memory, SourceMetadata},
+    org::RequestCounts,
     pack,
     policy::{PolicyChange, Visibility},
     scope::{Scope, ScopeFilter},
     session::{
-        CheckpointRequest, KEPT, Opening, Session, digest,
+        CheckpointRequest, KEPT, NewSession, Session, digest,
         event::{EventDraft, EventRequest},
         source_uri,
     },
@@ -26,7 +26,7 @@ use cg_domain::{
 use cg_sql::sessions;
 
 use super::{DeltaPack, RecallOptions, RecallQuery, Recalled, Recorded, sessions::insert};
-use crate::{Service, clock, session::Live};
+use crate::{Service, clock, session::SessionState};
 
 /// The start of a long prompt says what it is about.
 const PROMPT_CHARS_MAX: usize = 1_000;
@@ -36,7 +36,7 @@ const BEARING_TOKENS_MAX: usize = 600;
 #[derive(Debug, Clone)]
 pub struct Capture {
     /// What the session is, should it be new.
-    pub opening: Opening,
+    pub new_session: NewSession,
     /// The tool's own name for the session.
     pub tool_session: String,
     pub events: Vec<EventRequest>,
@@ -57,12 +57,12 @@ pub struct Captured {
 impl Service {
     pub async fn capture(&self, caller: &Caller, capture: Capture) -> Result<Captured> {
         caller.must_read_and(KeyScope::Write)?;
-        let Capture { opening, tool_session, events, prompt } = capture;
+        let Capture { new_session, tool_session, events, prompt } = capture;
         limits::at_most_items("events", events.len(), BATCH_ITEMS_MAX)?;
         let tool_session = limits::required("tool_session", &tool_session, LABEL_CHARS_MAX)?;
         let bytes: usize = events.iter().map(|event| event.content.as_ref().map_or(0, String::len)).sum();
         let rules = self.rules(&caller.org).await?;
-        let blank = Session::new(opening, &caller.agent, &rules, clock::new_id(), clock::now())?;
+        let blank = Session::new(new_session, &caller.agent, &rules, clock::new_id(), clock::now())?;
         let redact = rules.policy.redact.clone();
         let checker = Arc::clone(&rules);
         let check = move |(index, event)| {
@@ -75,7 +75,7 @@ impl Service {
         if !drafts.is_empty() {
             self.must_have_room(caller, bytes).await?;
         }
-        let counts = Counts { events: drafts.len() as i64, bytes: bytes as i64, ..Counts::default() };
+        let counts = RequestCounts { events: drafts.len() as i64, bytes: bytes as i64, ..RequestCounts::default() };
         let key =
             keys::digest(format!("{}\n{}\n{}\n{tool_session}", caller.agent.id, blank.source, blank.scope.as_str()));
 
@@ -91,12 +91,13 @@ impl Service {
             move |draft| kept_memory(&draft, &author, id, &blank.scope, &rules).map(|memory| (draft, memory));
         let drafts =
             self.compute.over(bytes, move || drafts.into_iter().map(with_memory).collect::<Result<Vec<_>>>()).await??;
-        let arrivals = Arc::clone(&self.workers.stored);
-        let record = async move |live: &mut Live| {
-            let appended = if drafts.is_empty() { None } else { Some(live.append_and_keep(drafts, None).await?) };
+        let commits = Arc::clone(&self.workers.stored);
+        let record = async move |session_state: &mut SessionState| {
+            let appended =
+                if drafts.is_empty() { None } else { Some(session_state.append_and_keep(drafts, None).await?) };
             let committed = appended.as_ref().map(|it| it.committed).unwrap_or_default();
-            arrivals.add(live.org(), committed);
-            let (conn, session, fold) = live.current().await?;
+            commits.add(session_state.org(), committed);
+            let (conn, session, fold) = session_state.current().await?;
             let mut last = None;
             if let Some((event, checkpoint)) = appended.and_then(|it| Some((it.event?, it.checkpoint))) {
                 let pack = match checkpoint {
@@ -109,7 +110,7 @@ impl Service {
             Ok((Captured { context, session, last, memories, redact }, committed.memories))
         };
         let (captured, kept) = self.sessions.run(&caller.principal(), id, record).await?;
-        self.meter.count(caller, Counts { memories: kept as i64, ..counts });
+        self.meter.count(caller, RequestCounts { memories: kept as i64, ..counts });
         Ok(captured)
     }
 
@@ -141,11 +142,11 @@ impl Service {
         if prompt.is_empty() {
             return Ok(String::new());
         }
-        let lens = Lens {
+        let read_options = ReadOptions {
             scopes: ScopeFilter { under: session.scope.clone(), include_unscoped: true },
             other_orgs: Some(false),
         };
-        let query = RecallQuery::new(prompt.into(), 2 * BEARING_CLAIMS_MAX, lens);
+        let query = RecallQuery::new(prompt.into(), 2 * BEARING_CLAIMS_MAX, read_options);
         let options = RecallOptions { explain: false, token_budget: Some(BEARING_TOKENS_MAX) };
         let Recalled { mut hits, sources, .. } = self.recall(caller, &query, options).await?;
         self.audit_read(caller, "recall");
@@ -174,7 +175,11 @@ fn kept_memory(
         policy: PolicyChange { visibility: Some(Visibility::Private), ..PolicyChange::default() },
         scope: scope.as_str().into(),
         source_uri: source_uri(session),
-        notes: Notes { license: "internal".into(), source_type: KEPT.into(), ..Notes::default() },
+        source_metadata: SourceMetadata {
+            license: "internal".into(),
+            source_type: KEPT.into(),
+            ..SourceMetadata::default()
+        },
         ..Submission::default()
     };
     let now = clock::now();

@@ -5,7 +5,7 @@ use cg_domain::{
     caller::Caller,
     keys::{self, KeyDigest},
 };
-use cg_sql::console::{self, Login};
+use cg_sql::console::{self, ConsoleLogin};
 use chrono::TimeDelta;
 
 use super::admission::must_be_good;
@@ -16,7 +16,7 @@ const LINK_LIFE: TimeDelta = TimeDelta::minutes(5);
 
 /// Who is behind a cookie.
 #[derive(Default)]
-pub struct Visitor {
+pub struct ConsoleVisitor {
     pub caller: Option<Caller>,
     /// Stands for the admin key that they have shown.
     pub operator_mark: Option<KeyDigest>,
@@ -32,7 +32,7 @@ impl Service {
         keys::secret("", clock::random_bytes())
     }
 
-    async fn add_login(&self, login: Login, is_link: bool) -> Result<String> {
+    async fn add_login(&self, login: ConsoleLogin, is_link: bool) -> Result<String> {
         let secret = Self::new_cookie();
         let life = if is_link { LINK_LIFE } else { COOKIE_LIFE };
         console::insert(&self.db.system().await?, &keys::digest(&secret), &login, is_link, clock::now() + life)
@@ -41,19 +41,27 @@ impl Service {
     }
 
     /// Returns a cookie, or with `is_link` a code that can be traded for one, once.
-    pub async fn open_console(&self, Visitor { caller, operator_mark }: &Visitor, is_link: bool) -> Result<String> {
+    pub async fn open_console(
+        &self,
+        ConsoleVisitor { caller, operator_mark }: &ConsoleVisitor,
+        is_link: bool,
+    ) -> Result<String> {
         // A cookie has all of its key's scopes, and a token may have been given fewer.
         if caller.as_ref().is_some_and(|it| it.token_signer.is_some()) {
             return Err(Code::Forbidden.because("a token cannot open the console; use a key or a password"));
         }
-        self.add_login(Login { key: caller.as_ref().map(|it| it.key.id), operator_mark: *operator_mark }, is_link).await
+        self.add_login(
+            ConsoleLogin { key: caller.as_ref().map(|it| it.key.id), operator_mark: *operator_mark },
+            is_link,
+        )
+        .await
     }
 
     /// For the token of a person who has just given their password, which is then thrown away.
     pub async fn open_console_as_person(&self, token: super::Token) -> Result<String> {
         let key = self.authenticate(&token.jwt).await?.key.id;
         console::prolong(&self.db.system().await?, key, clock::now() + COOKIE_LIFE).await?;
-        self.add_login(Login { key: Some(key), operator_mark: None }, false).await
+        self.add_login(ConsoleLogin { key: Some(key), operator_mark: None }, false).await
     }
 
     pub async fn follow_console_link(&self, code: &str) -> Result<String> {
@@ -63,18 +71,18 @@ impl Service {
     }
 
     /// Nobody, for a cookie that is unknown or has ended.
-    pub async fn visitor(&self, cookie: &str) -> Result<Visitor> {
+    pub async fn visitor(&self, cookie: &str) -> Result<ConsoleVisitor> {
         let system = self.db.system().await?;
-        let Some(Login { key, operator_mark }) =
+        let Some(ConsoleLogin { key, operator_mark }) =
             console::by_cookie(&system, &keys::digest(cookie), clock::now()).await?
         else {
-            return Ok(Visitor::default());
+            return Ok(ConsoleVisitor::default());
         };
         let caller = match key {
             Some(key) => cg_sql::keys::caller_by_id(&system, key).await?.and_then(|it| must_be_good(it).ok()),
             None => None,
         };
-        Ok(Visitor { operator_mark: operator_mark.filter(|_| caller.is_some() == key.is_some()), caller })
+        Ok(ConsoleVisitor { operator_mark: operator_mark.filter(|_| caller.is_some() == key.is_some()), caller })
     }
 
     pub async fn close_console(&self, cookie: &str, caller: Option<&Caller>) -> Result<()> {

@@ -15,7 +15,7 @@ use cg_domain::{
     yaml,
 };
 use cg_sql::{
-    policies::{self, Version},
+    policies::{self, PolicyVersion},
     sessions::publications,
 };
 use parking_lot::Mutex;
@@ -23,7 +23,7 @@ use parking_lot::Mutex;
 use crate::{
     Service, clock,
     live::webhook::guard,
-    tenant::{Unit, Write},
+    tenant::{UnitOfWork, Write},
 };
 
 const VERSIONS_MAX: i64 = 1_000;
@@ -31,10 +31,10 @@ const COMPILED_MAX: usize = 1_024;
 
 /// Each org's policy as it was last used. A request brings the current hash, so none is used once it is replaced.
 #[derive(Default)]
-pub struct Compiled(Mutex<HashMap<OrgId, Arc<Rules>>>);
+pub struct PolicyCache(Mutex<HashMap<OrgId, Arc<Rules>>>);
 
 #[derive(Debug)]
-pub struct Written {
+pub struct PolicyDocument {
     pub policy: ContentPolicy,
     pub yaml: String,
     /// `None` for the default.
@@ -61,22 +61,24 @@ impl Service {
     }
 
     /// The current one, or else the version with this hash.
-    pub async fn content_policy(&self, caller: &Caller, hash: Option<Hash>) -> Result<Written> {
+    pub async fn content_policy(&self, caller: &Caller, hash: Option<Hash>) -> Result<PolicyDocument> {
         caller.must_have(KeyScope::Read)?;
         let org = &caller.org;
         let standard = Rules::standard();
         let hash = hash.or(org.policy_hash).unwrap_or(standard.hash);
         match policies::get(&self.db.tenant(&org.id).await?, &org.id, hash).await? {
-            Some(it) => Ok(Written { policy: it.policy, yaml: it.source, adopted_at: Some(it.adopted_at) }),
-            None if hash == standard.hash => {
-                Ok(Written { policy: standard.policy.clone(), yaml: yaml::write(&standard.policy), adopted_at: None })
-            }
+            Some(it) => Ok(PolicyDocument { policy: it.policy, yaml: it.source, adopted_at: Some(it.adopted_at) }),
+            None if hash == standard.hash => Ok(PolicyDocument {
+                policy: standard.policy.clone(),
+                yaml: yaml::write(&standard.policy),
+                adopted_at: None,
+            }),
             None => Err(Error::not_found("policy")),
         }
     }
 
     /// It holds for what is written from now on. Publications that it would not allow are withdrawn.
-    pub async fn set_content_policy(&self, caller: &Caller, source: String) -> Result<Written> {
+    pub async fn set_content_policy(&self, caller: &Caller, source: String) -> Result<PolicyDocument> {
         caller.must_have(KeyScope::Manage)?;
         let yaml = source.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\0', "");
         let policy = self.compute.run(move || ContentPolicy::read(&source)).await??;
@@ -85,21 +87,21 @@ impl Service {
         }
         let path_key = clock::random_bytes::<32>().into();
         let adopted_at = clock::now();
-        let version = Version { policy: policy.clone(), source: yaml.clone(), path_key, adopted_at };
-        self.tenants.write(&caller.org.id, Adopt { by: caller.principal(), version }).await?;
-        Ok(Written { policy, yaml, adopted_at: Some(adopted_at) })
+        let version = PolicyVersion { policy: policy.clone(), source: yaml.clone(), path_key, adopted_at };
+        self.tenants.write(&caller.org.id, AdoptPolicy { by: caller.principal(), version }).await?;
+        Ok(PolicyDocument { policy, yaml, adopted_at: Some(adopted_at) })
     }
 }
 
-struct Adopt {
+struct AdoptPolicy {
     by: Principal,
-    version: Version,
+    version: PolicyVersion,
 }
 
-impl Write for Adopt {
+impl Write for AdoptPolicy {
     type Output = ();
 
-    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
         let org = &self.by.org;
         let new = &self.version.policy;
         if policies::count(&unit.tx, org).await? >= VERSIONS_MAX

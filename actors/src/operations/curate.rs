@@ -6,14 +6,14 @@ use cg_domain::{
     Code, Result,
     access::{Grant, Principal},
     caller::Caller,
-    claim::SeenClaim,
+    claim::VisibleClaim,
     draft::Draft,
-    evolution::{item::Place, link::Link},
+    evolution::{item::ItemRef, link::Link},
     ids::{ClaimId, MemoryId},
     keys::KeyScope,
     limits::{self, LABEL_CHARS_MAX},
-    memory::{CurationStatus, Memory, Seen},
-    org::{Counts, Holdings},
+    memory::{CurationStatus, Memory, VisibleMemory},
+    org::{RequestCounts, StorageUsage},
     payment::listing,
     policy::{PolicyChange, Price},
 };
@@ -23,11 +23,11 @@ use cg_sql::{
     payments::ledger,
 };
 
-use super::{Stored, keys::check_reach};
+use super::{Stored, keys::check_may_publish};
 use crate::{
     Service, clock,
     evolution::withdraw,
-    tenant::{Unit, Write},
+    tenant::{UnitOfWork, Write},
 };
 
 /// What is left out stays as it is.
@@ -45,7 +45,7 @@ impl Service {
         Ok(AccessChange { description: change.description.map(|it| rules.masked(&it)), ..change })
     }
 
-    pub async fn set_access(&self, caller: &Caller, id: MemoryId, change: AccessChange) -> Result<Arc<Seen>> {
+    pub async fn set_access(&self, caller: &Caller, id: MemoryId, change: AccessChange) -> Result<Arc<VisibleMemory>> {
         caller.must_read_and(KeyScope::Write)?;
         let change = self.checked(caller, change).await?;
         let write = SetAccess { caller: caller.clone(), id, change, through_claim: false };
@@ -53,12 +53,12 @@ impl Service {
     }
 
     /// Policy belongs to the memory, so this changes all its claims.
-    pub async fn set_claim_access(&self, caller: &Caller, id: ClaimId, change: AccessChange) -> Result<SeenClaim> {
+    pub async fn set_claim_access(&self, caller: &Caller, id: ClaimId, change: AccessChange) -> Result<VisibleClaim> {
         caller.must_read_and(KeyScope::Write)?;
         let memory = self.claim(caller, id).await?.memory.id;
         let change = self.checked(caller, change).await?;
         let write = SetAccess { caller: caller.clone(), id: memory, change, through_claim: true };
-        SeenClaim::by_id(&self.tenants.write(&caller.agent.org, write).await?, id).ok_or_else(ClaimId::not_found)
+        VisibleClaim::by_id(&self.tenants.write(&caller.agent.org, write).await?, id).ok_or_else(ClaimId::not_found)
     }
 
     pub async fn curate(
@@ -67,7 +67,7 @@ impl Service {
         id: MemoryId,
         status: CurationStatus,
         reason: &str,
-    ) -> Result<Arc<Seen>> {
+    ) -> Result<Arc<VisibleMemory>> {
         caller.must_read_and(KeyScope::Write)?;
         limits::at_most_chars("reason", reason, LABEL_CHARS_MAX)?;
         let write =
@@ -92,17 +92,18 @@ impl Service {
         });
         let (masked, new) = prepare.await??;
         let new = self.tenants.write(&caller.agent.org, Edit { caller: caller.clone(), old: id, new }).await?;
-        self.meter.count(caller, Counts { memories: 1, bytes: new.content.len() as i64, ..Counts::default() });
+        self.meter
+            .count(caller, RequestCounts { memories: 1, bytes: new.content.len() as i64, ..RequestCounts::default() });
         Stored::new(Arc::unwrap_or_clone(new), masked)
     }
 }
 
-async fn reread(unit: &Unit, caller: &Principal, id: MemoryId) -> Result<Arc<Seen>> {
-    memories::get(&unit.tx, id).await?.seen_by(caller, unit.now).map(Arc::new).ok_or_else(MemoryId::not_found)
+async fn reread(unit: &UnitOfWork, caller: &Principal, id: MemoryId) -> Result<Arc<VisibleMemory>> {
+    memories::get(&unit.tx, id).await?.visible_to(caller, unit.now).map(Arc::new).ok_or_else(MemoryId::not_found)
 }
 
 /// An earlier version is its author's alone, and out of recall, while a correction stands.
-async fn must_be_current(unit: &mut Unit, id: MemoryId) -> Result<()> {
+async fn must_be_current(unit: &mut UnitOfWork, id: MemoryId) -> Result<()> {
     unit.flush().await?;
     match deletion::standing_correction(&unit.tx, id).await? {
         Some(correction) => Err(Code::Conflict
@@ -119,15 +120,15 @@ struct SetAccess {
 }
 
 impl Write for SetAccess {
-    type Output = Arc<Seen>;
+    type Output = Arc<VisibleMemory>;
 
-    async fn apply(&self, unit: &mut Unit) -> Result<Arc<Seen>> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<Arc<VisibleMemory>> {
         let caller = self.caller.principal();
         let mut memory = memories::lock(&unit.tx, self.id).await?;
         let grant = Grant::own(&caller, &memory, unit.now)?;
-        let policy = memory.standing.policy.changed(&self.change.policy, "")?;
+        let policy = memory.access_attrs.policy.changed(&self.change.policy, "")?;
         let description = self.change.description.as_deref().map(listing::description).transpose()?;
-        if self.through_claim && memory.claims.len() > 1 && policy.is_wider_than(&memory.standing.policy) {
+        if self.through_claim && memory.claims.len() > 1 && policy.is_wider_than(&memory.access_attrs.policy) {
             let advice = format!(
                 "this would open all {} claims of {}; change that memory's access",
                 memory.claims.len(),
@@ -135,17 +136,17 @@ impl Write for SetAccess {
             );
             return Err(Code::BrokenRule.because(advice));
         }
-        if memory.is_withdrawn() && policy.is_wider_than(&memory.standing.policy) {
+        if memory.is_withdrawn() && policy.is_wider_than(&memory.access_attrs.policy) {
             must_be_current(unit, self.id).await?;
         }
-        check_reach(&unit.tx, &self.caller, &policy).await?;
-        (memory.standing.policy, memory.description) = (policy.clone(), description.unwrap_or(memory.description));
+        check_may_publish(&unit.tx, &self.caller, &policy).await?;
+        (memory.access_attrs.policy, memory.description) = (policy.clone(), description.unwrap_or(memory.description));
         withdraw::must_stay_within_sources(unit, &memory).await?;
         unit.log(memories::set_policy(&unit.tx, &grant, &memory, unit.now).await?);
         let memory = reread(unit, &caller, self.id).await?;
         // The policy sets the quorum.
         memories::save_votes(&unit.tx, &Grant::curate(&caller, &memory, unit.now)?, &memory).await?;
-        let entry = unit.entry("update_memory_access", &caller).about(&memory.standing).with("memory_id", self.id);
+        let entry = unit.entry("update_memory_access", &caller).about(&memory.access_attrs).with("memory_id", self.id);
         unit.audit(entry.with("visibility", policy.visibility).with("price", policy.price.units()));
         Ok(memory)
     }
@@ -159,20 +160,20 @@ struct Curate {
 }
 
 impl Write for Curate {
-    type Output = Arc<Seen>;
+    type Output = Arc<VisibleMemory>;
 
-    async fn apply(&self, unit: &mut Unit) -> Result<Arc<Seen>> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<Arc<VisibleMemory>> {
         let caller = self.caller.principal();
         let memory = memories::lock(&unit.tx, self.id).await?;
         let grant = Grant::curate(&caller, &memory, unit.now)?;
         if self.status == CurationStatus::Active {
             must_be_current(unit, self.id).await?;
-            check_reach(&unit.tx, &self.caller, &memory.standing.policy).await?;
+            check_may_publish(&unit.tx, &self.caller, &memory.access_attrs.policy).await?;
             withdraw::prepare_restoring(unit, &memory).await?;
         }
         flags::lower(&unit.tx, self.id).await?;
         unit.log(memories::curate(&unit.tx, &grant, self.status, &self.reason, unit.now).await?);
-        let entry = unit.entry("update_memory_curation", &caller).about(&memory.standing);
+        let entry = unit.entry("update_memory_curation", &caller).about(&memory.access_attrs);
         unit.audit(entry.with("memory_id", self.id).with("curation_status", self.status));
         reread(unit, &caller, self.id).await
     }
@@ -187,21 +188,23 @@ struct Edit {
 impl Write for Edit {
     type Output = Arc<Memory>;
 
-    async fn apply(&self, unit: &mut Unit) -> Result<Arc<Memory>> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<Arc<Memory>> {
         let old = memories::lock(&unit.tx, self.old).await?;
         if old.is_withdrawn() {
-            let problem =
-                format!("this memory is {}; edit the one that replaced it, or restore it first", old.standing.curation);
+            let problem = format!(
+                "this memory is {}; edit the one that replaced it, or restore it first",
+                old.access_attrs.curation
+            );
             return Err(Code::BrokenRule.because(problem));
         }
         // The standing as it is under the lock, in case access was narrowed meanwhile.
-        let new = Arc::new(Memory { standing: old.standing, description: old.description, ..self.new.clone() });
-        check_reach(&unit.tx, &self.caller, &new.standing.policy).await?;
-        unit.reserve(Holdings::of_memories(1, new.stored_bytes())).await?;
+        let new = Arc::new(Memory { access_attrs: old.access_attrs, description: old.description, ..self.new.clone() });
+        check_may_publish(&unit.tx, &self.caller, &new.access_attrs.policy).await?;
+        unit.reserve(StorageUsage::of_memories(1, new.stored_bytes())).await?;
         let caller = self.caller.clone();
         let reason = format!("replaced by {}", new.id);
         Curate { caller, id: self.old, status: CurationStatus::Archived, reason }.apply(unit).await?;
-        unit.log(passes::confine(&unit.tx, self.old, &new.standing.owner, &old.author_name, unit.now).await?);
+        unit.log(passes::confine(&unit.tx, self.old, &new.access_attrs.owner, &old.author_name, unit.now).await?);
         ledger::entitle_to_successor(&unit.tx, self.old, new.id).await?;
         unit.store(&new);
         // The correction has the same evidence, and so the same bounds on its audience.
@@ -211,7 +214,7 @@ impl Write for Edit {
             .filter(|it| it.relation.is_lineage() || it.created_by.is_some());
         let moved = |it: Link| Link {
             created_by: Some(self.caller.agent.id),
-            ..Link::new(Place::of_memory(new.id), it.relation, it.to, it.strength, unit.now)
+            ..Link::new(ItemRef::of_memory(new.id), it.relation, it.to, it.strength, unit.now)
         };
         let kept = std::collections::BTreeMap::from_iter(kept.map(moved).map(|it| (it.id, it)));
         if !kept.is_empty() {

@@ -13,7 +13,7 @@ use cg_sql::{Db, agents, erasure, memories, sessions, tenants};
 use super::grantees::close_grants_to;
 use crate::{
     Service, clock, session,
-    tenant::{Unit, Write},
+    tenant::{UnitOfWork, Write},
 };
 
 const MEMORIES_AT_ONCE: i64 = 500;
@@ -81,7 +81,7 @@ impl Write for EraseMemories {
     type Output = bool;
     const WHILE_CLOSED: bool = true;
 
-    async fn apply(&self, unit: &mut Unit) -> Result<bool> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<bool> {
         if !is_due(unit.org().ok(), self.0) {
             return Ok(false);
         }

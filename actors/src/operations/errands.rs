@@ -3,30 +3,35 @@
 use cg_domain::{
     Result,
     caller::Caller,
-    claim::SeenClaim,
-    errand::{Body, Errand},
-    ids::{AgentId, ClaimId, ErrandId, MemoryId},
+    claim::VisibleClaim,
+    errand::{ProtocolTask, TaskBody},
+    ids::{AgentId, ClaimId, MemoryId, ProtocolTaskId},
     keys::KeyScope,
     recall::{hits::Hit, rank::Score},
 };
 use cg_sql::errands;
 use serde_json::Value;
 
-use super::see;
+use super::load_visible;
 use crate::{
     Service, clock,
-    tenant::{Unit, Write},
+    tenant::{UnitOfWork, Write},
 };
 
 impl Service {
     /// In the place of any with this id. With none, it gets a new one.
-    pub async fn save_errand(&self, caller: &Caller, id: Option<ErrandId>, body: Body) -> Result<Errand> {
+    pub async fn save_errand(
+        &self,
+        caller: &Caller,
+        id: Option<ProtocolTaskId>,
+        body: TaskBody,
+    ) -> Result<ProtocolTask> {
         caller.must_be_active()?;
-        let errand = Errand { id: id.unwrap_or_else(clock::new_id), body, created_at: clock::now() };
-        self.tenants.write(&caller.org.id, Save(caller.agent.id, errand.clone())).await.map(|()| errand)
+        let task = ProtocolTask { id: id.unwrap_or_else(clock::new_id), body, created_at: clock::now() };
+        self.tenants.write(&caller.org.id, Save(caller.agent.id, task.clone())).await.map(|()| task)
     }
 
-    pub async fn errand(&self, caller: &Caller, id: ErrandId) -> Result<Option<Errand>> {
+    pub async fn task(&self, caller: &Caller, id: ProtocolTaskId) -> Result<Option<ProtocolTask>> {
         caller.must_have(KeyScope::Read)?;
         errands::get(&self.db.tenant(&caller.org.id).await?, &caller.principal(), id).await
     }
@@ -36,9 +41,9 @@ impl Service {
         &self,
         caller: &Caller,
         like: &Value,
-        before: Option<ErrandId>,
+        before: Option<ProtocolTaskId>,
         limit: usize,
-    ) -> Result<(Vec<Errand>, i64)> {
+    ) -> Result<(Vec<ProtocolTask>, i64)> {
         caller.must_have(KeyScope::Read)?;
         errands::list(&self.db.tenant(&caller.org.id).await?, &caller.principal(), like, before, limit).await
     }
@@ -48,21 +53,21 @@ impl Service {
         caller.must_have(KeyScope::Read)?;
         let reader = caller.principal();
         let ids = Vec::from_iter(hits.iter().map(|hit| hit.0));
-        let seen = see(&self.db.reader(&reader).await?, &reader, &ids, clock::now()).await?;
+        let visible = load_visible(&self.db.reader(&reader).await?, &reader, &ids, clock::now()).await?;
         let hit = |&(memory, claim, value): &(MemoryId, ClaimId, f32)| {
-            let claim = SeenClaim::by_id(seen.get(&memory).filter(|it| it.is_readable())?, claim)?;
+            let claim = VisibleClaim::by_id(visible.get(&memory).filter(|it| it.is_readable())?, claim)?;
             Some(Hit::new(claim, Score { value, ..Score::default() }))
         };
         Ok(hits.iter().filter_map(hit).collect())
     }
 }
 
-struct Save(AgentId, Errand);
+struct Save(AgentId, ProtocolTask);
 
 impl Write for Save {
     type Output = ();
 
-    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
         errands::save(&unit.tx, self.0, &self.1).await
     }
 }

@@ -18,9 +18,9 @@ use serde_json::{Value, json};
 
 use crate::{
     Service, clock,
-    evolution::Pass,
-    plans::Turn,
-    tenant::{Unit, Write},
+    evolution::EvolutionPass,
+    plans::Permit,
+    tenant::{UnitOfWork, Write},
 };
 
 const WAITING_MAX: i64 = 4;
@@ -30,7 +30,7 @@ const RENEWAL: Duration = Duration::from_secs(3);
 
 /// A job keeps it as JSON, under these names.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Evolving {
+pub struct EvolutionParams {
     pub scope: Scope,
     pub dry_run: bool,
     /// Dream although it has not been long since the last time.
@@ -39,17 +39,23 @@ pub struct Evolving {
 
 impl Service {
     /// Once the job has succeeded, its result is the report.
-    pub async fn evolve(&self, caller: &Caller, job_type: JobType, wish: &Evolving, turn: &Turn) -> Result<Job> {
-        caller.must_read_and(if wish.dry_run { KeyScope::Read } else { KeyScope::Write })?;
+    pub async fn evolve(
+        &self,
+        caller: &Caller,
+        job_type: JobType,
+        params: &EvolutionParams,
+        permit: &Permit,
+    ) -> Result<Job> {
+        caller.must_read_and(if params.dry_run { KeyScope::Read } else { KeyScope::Write })?;
         let lane = Some(terms::label("evolution", caller.org.id.as_str()).cast_signed());
         let job = Job {
             lane,
             max_attempts: 3,
-            ..Job::new(clock::new_id(), job_type, caller.principal(), json!(wish), clock::now())
+            ..Job::new(clock::new_id(), job_type, caller.principal(), json!(params), clock::now())
         };
         self.tenants.write(&caller.org.id, Enqueue(job.clone())).await?;
         self.workers.webhook_due.notify_one();
-        turn.end();
+        permit.end();
         let started = Instant::now();
         loop {
             tokio::time::sleep((started.elapsed() / 4).clamp(Duration::from_millis(20), Duration::from_millis(500)))
@@ -64,16 +70,21 @@ impl Service {
     /// What compact would do to the caller's first `limit` memories.
     pub async fn preview_compact(&self, caller: &Caller, scope: Scope, limit: usize) -> Result<Report> {
         caller.must_have(KeyScope::Read)?;
-        let mut pass =
-            Pass { asker: Some(caller.principal()), scope, dry_run: true, ..Pass::new(self, caller.org.clone()) };
+        let mut pass = EvolutionPass {
+            asker: Some(caller.principal()),
+            scope,
+            dry_run: true,
+            ..EvolutionPass::new(self, caller.org.clone())
+        };
         pass.compact_all(limit).await.map(|()| pass.report)
     }
 
     pub(crate) async fn run_evolution_job(&self, job: &Job, payload: Value) -> Result<()> {
-        let Evolving { scope, dry_run, force } = Job::read_payload(payload)?;
+        let EvolutionParams { scope, dry_run, force } = Job::read_payload(payload)?;
         let org = tenants::get(&self.background_db.tenant(&job.owner.org).await?, &job.owner.org).await?;
         let org = org.ok_or_else(|| Error::not_found("org"))?;
-        let mut pass = Pass { asker: Some(job.owner.clone()), scope, dry_run, ..Pass::new(self, org) };
+        let mut pass =
+            EvolutionPass { asker: Some(job.owner.clone()), scope, dry_run, ..EvolutionPass::new(self, org) };
         let work = async {
             if job.job_type == JobType::Dream { pass.dream(force).await } else { pass.compact_all(usize::MAX).await }
         };
@@ -95,7 +106,7 @@ struct Enqueue(Job);
 impl Write for Enqueue {
     type Output = ();
 
-    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
         let Self(job) = self;
         if jobs::has_waiting(&unit.tx, job.lane, WAITING_MAX).await? {
             return Err(Code::QueueFull
@@ -115,7 +126,7 @@ struct Finish {
 impl Write for Finish {
     type Output = ();
 
-    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
         jobs::succeed(&unit.tx, &self.job, &self.report, unit.now).await.map(drop)
     }
 }

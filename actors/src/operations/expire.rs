@@ -2,7 +2,7 @@
 
 use cg_domain::{
     Result,
-    caller::{Caller, Lens},
+    caller::{Caller, ReadOptions},
     ids::OrgId,
     job::{Job, JobStatus, JobType},
     keys::KeyScope,
@@ -13,7 +13,7 @@ use serde_json::json;
 
 use crate::{
     Service, clock,
-    tenant::{Unit, Write},
+    tenant::{UnitOfWork, Write},
 };
 
 const MEMORIES_AT_ONCE: i64 = 500;
@@ -28,15 +28,16 @@ impl Service {
     pub async fn expire_claims(&self, caller: &Caller) -> Result<Job> {
         caller.must_read_and(KeyScope::Write)?;
         self.sweep_expired(&caller.org.id).await?;
-        let reach = caller.reach(&Lens::default(), clock::now());
+        let read_context = caller.read_context(&ReadOptions::default(), clock::now());
         let counts =
-            authored::count_claims(&self.db.reader(&reach.reader).await?, &reach, &caller.org.id, None).await?;
+            authored::count_claims(&self.db.reader(&read_context.reader).await?, &read_context, &caller.org.id, None)
+                .await?;
         let job = Job {
             status: JobStatus::Succeeded,
             attempt_count: 1,
             next_run_at: None,
             result_summary: json!({ "scanned_claims": counts.of(ValidationStatus::ALL), "expired_claims": counts.of(&[ValidationStatus::Expired]) }),
-            ..Job::new(clock::new_id(), JobType::SweepExpiredClaims, reach.reader, json!({}), reach.now)
+            ..Job::new(clock::new_id(), JobType::SweepExpiredClaims, read_context.reader, json!({}), read_context.now)
         };
         self.tenants.write(&caller.org.id, Record(job.clone())).await.map(|()| job)
     }
@@ -49,7 +50,7 @@ impl Write for Expire {
     type Output = bool;
     const WHILE_CLOSED: bool = true;
 
-    async fn apply(&self, unit: &mut Unit) -> Result<bool> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<bool> {
         let expired = expiries::take(&unit.tx, unit.now, MEMORIES_AT_ONCE).await?;
         let is_more = expired.len() as i64 == MEMORIES_AT_ONCE;
         unit.log(expired);
@@ -62,7 +63,7 @@ struct Record(Job);
 impl Write for Record {
     type Output = ();
 
-    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
         jobs::insert(&unit.tx, &[(&self.0, None)], true).await
     }
 }

@@ -9,7 +9,7 @@ use cg_domain::{
     evolution::{
         item::{Item, ItemId},
         skill::SkillStatus,
-        usage::{self, COMPLAINT, DEPRECATING_BOOST, Usage},
+        usage::{self, COMPLAINT, DEPRECATING_BOOST, ItemUsage},
     },
     ids::MemoryId,
     keys::KeyScope,
@@ -17,33 +17,33 @@ use cg_domain::{
     sentinel::TaskReason,
 };
 use cg_sql::evolution::{
-    feedback::{self, Vote},
+    feedback::{self, FeedbackVote},
     flags::{self, Flag},
 };
 
-use super::{IdempotencyKey, idempotent::Once, links::items, skills::save_status};
+use super::{IdempotencyKey, idempotent::IdempotencyGuard, links::items, skills::save_status};
 use crate::{
     Service,
-    tenant::{Unit, Write},
+    tenant::{UnitOfWork, Write},
 };
 
 const REASONS_SHOWN: i64 = 20;
 
 impl Service {
     /// It replaces the caller's earlier vote on the item.
-    pub async fn give_feedback(&self, caller: &Caller, id: ItemId, score: f64, reason: &str) -> Result<Usage> {
+    pub async fn give_feedback(&self, caller: &Caller, id: ItemId, score: f64, reason: &str) -> Result<ItemUsage> {
         caller.must_read_and(KeyScope::Write)?;
         limits::within("score", score, -1.0..=1.0)?;
         limits::at_most_chars("reason", reason, LABEL_CHARS_MAX)?;
         let item = self.item(caller, id).await?;
         let reason = self.rules(&caller.org).await?.masked(reason.trim());
-        self.tenants.write(&caller.org.id, Cast { voter: caller.principal(), item, score, reason }).await
+        self.tenants.write(&caller.org.id, CastVote { voter: caller.principal(), item, score, reason }).await
     }
 
     pub async fn feedback_reasons(
         &self,
         caller: &Caller,
-        memory: &cg_domain::memory::Seen,
+        memory: &cg_domain::memory::VisibleMemory,
     ) -> Result<Vec<(f64, String)>> {
         feedback::reasons(&self.db.tenant(&caller.org.id).await?, memory.id, REASONS_SHOWN).await
     }
@@ -61,7 +61,7 @@ impl Service {
         limits::at_most_items("used_ids", used.len(), BATCH_ITEMS_MAX)?;
         let key = format!("usage {}", limits::required("request_id", request, limits::NAME_CHARS_MAX)?);
         let reader = caller.principal();
-        let once = IdempotencyKey::parse(Some(&key))?.bind(caller, "usage", &());
+        let guard = IdempotencyKey::parse(Some(&key))?.bind(caller, "usage", &());
         let steps = BTreeMap::from_iter(
             retrieved.iter().map(|id| (*id, (usage::UNUSED, 0))).chain(used.iter().map(|id| (*id, (usage::USED, 1)))),
         );
@@ -70,15 +70,15 @@ impl Service {
             .into_iter()
             .zip(steps.into_values())
             .filter_map(|(item, step)| Some((item.filter(|it| it.memory.is_readable())?, step)));
-        Ok(self.tenants.write(&caller.org.id, Move { steps: steps.collect(), once }).await?.len())
+        Ok(self.tenants.write(&caller.org.id, AdjustUsage { steps: steps.collect(), guard }).await?.len())
     }
 
     pub async fn report_outcome(&self, caller: &Caller, id: MemoryId, success: bool) -> Result<Item> {
         caller.must_read_and(KeyScope::Write)?;
         let skill = Item::whole(&self.skill(caller, id).await?);
         let step = if success { (usage::SKILL_OUTCOME, 1) } else { (-usage::SKILL_OUTCOME, 0) };
-        let once = IdempotencyKey::default().bind(caller, "outcome", &());
-        self.tenants.write(&caller.org.id, Move { steps: vec![(skill, step)], once }).await?;
+        let guard = IdempotencyKey::default().bind(caller, "outcome", &());
+        self.tenants.write(&caller.org.id, AdjustUsage { steps: vec![(skill, step)], guard }).await?;
         if !success {
             self.tenants.write(&caller.org.id, DeprecateIfSunk(id)).await?;
         }
@@ -86,7 +86,7 @@ impl Service {
     }
 }
 
-async fn save(unit: &Unit, moved: &[(&Item, Usage)]) -> Result<()> {
+async fn save(unit: &UnitOfWork, moved: &[(&Item, ItemUsage)]) -> Result<()> {
     feedback::save_boosts(&unit.tx, &Vec::from_iter(moved.iter().map(|(item, usage)| (item.place(), *usage)))).await
 }
 
@@ -96,7 +96,7 @@ struct DeprecateIfSunk(MemoryId);
 impl Write for DeprecateIfSunk {
     type Output = ();
 
-    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
         let skill = cg_sql::memories::get(&unit.tx, self.0).await?;
         if skill.total_usage().boost <= DEPRECATING_BOOST {
             save_status(unit, &skill, SkillStatus::Deprecated).await
@@ -107,22 +107,22 @@ impl Write for DeprecateIfSunk {
 }
 
 /// Each one's own, as it is under the lock.
-async fn current(unit: &Unit, items: &[&Item]) -> Result<Vec<Usage>> {
+async fn current(unit: &UnitOfWork, items: &[&Item]) -> Result<Vec<ItemUsage>> {
     let all = feedback::boosts(&unit.tx, &Vec::from_iter(items.iter().map(|it| it.memory.id))).await?;
     Ok(items.iter().map(|item| all.iter().find(|it| it.0 == item.place()).map(|it| it.1).unwrap_or_default()).collect())
 }
 
-struct Cast {
+struct CastVote {
     voter: Principal,
     item: Item,
     score: f64,
     reason: String,
 }
 
-impl Write for Cast {
-    type Output = Usage;
+impl Write for CastVote {
+    type Output = ItemUsage;
 
-    async fn apply(&self, unit: &mut Unit) -> Result<Usage> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<ItemUsage> {
         let Self { voter, item, score, reason } = self;
         // Its reason may quote it, and must not outlast it.
         if !item.memory.is_of_another_org()
@@ -137,7 +137,7 @@ impl Write for Cast {
             unit.now,
         );
         let usage = without.moved(*score, (*score > 0.0).into(), unit.now);
-        let vote = Vote { score: *score, applied: usage.boost - without.boost, reason: reason.clone() };
+        let vote = FeedbackVote { score: *score, applied: usage.boost - without.boost, reason: reason.clone() };
         feedback::save_vote(&unit.tx, item.place(), voter.agent, &vote, unit.now).await?;
         save(unit, &[(item, usage)]).await?;
         if let Some(claim) = item.lead().filter(|_| *score <= COMPLAINT) {
@@ -149,17 +149,17 @@ impl Write for Cast {
     }
 }
 
-struct Move {
+struct AdjustUsage {
     /// Each with what it adds to its boost and its uses.
     steps: Vec<(Item, (f64, i32))>,
-    once: Once,
+    guard: IdempotencyGuard,
 }
 
-impl Write for Move {
-    type Output = Vec<Usage>;
+impl Write for AdjustUsage {
+    type Output = Vec<ItemUsage>;
 
-    async fn apply(&self, unit: &mut Unit) -> Result<Vec<Usage>> {
-        if self.once.earlier(unit, &[crate::clock::new_id()]).await?.is_some() {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<Vec<ItemUsage>> {
+        if self.guard.earlier(unit, &[crate::clock::new_id()]).await?.is_some() {
             return Ok(Vec::new());
         }
         let before = current(unit, &Vec::from_iter(self.steps.iter().map(|(item, _)| item))).await?;

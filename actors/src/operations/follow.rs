@@ -5,13 +5,13 @@ use std::sync::Arc;
 use cg_domain::{
     Code, Error, Result,
     access::Principal,
-    caller::{Caller, Lens},
-    follow::{self, Interests, Subscription, Target, TargetType},
+    caller::{Caller, ReadOptions},
+    follow::{self, FollowTarget, Interests, Subscription, TargetType},
     ids::{AgentId, OrgId, SubscriptionId},
     keys::KeyScope,
     limits::{FOLLOWS_PER_AGENT_MAX, QUERY_CHARS_MAX},
-    listing::{Page, PageRequest, Window},
-    memory::Seen,
+    listing::{OffsetPage, Page, PageRequest},
+    memory::VisibleMemory,
     text,
 };
 use cg_sql::{
@@ -21,10 +21,10 @@ use cg_sql::{
     tenants,
 };
 
-use super::{RecallQuery, see};
+use super::{RecallQuery, load_visible};
 use crate::{
     Service, clock,
-    tenant::{Unit, Write},
+    tenant::{UnitOfWork, Write},
 };
 
 /// Further memories that are looked at, since trust can lift one above those that are newer.
@@ -34,7 +34,7 @@ impl Service {
     /// Following an agent takes no sight of its profile, and opens nothing that the follower could not read anyway.
     pub async fn follow(&self, caller: &Caller, kind: TargetType, name: &str) -> Result<Subscription> {
         caller.must_read_and(KeyScope::Write)?;
-        let target = Target::parse(kind, name)?;
+        let target = FollowTarget::parse(kind, name)?;
         let system = self.db.system().await?;
         match kind {
             TargetType::Agent if target.name.parse() == Ok(caller.agent.id) => {
@@ -70,34 +70,43 @@ impl Service {
         follows::followers(&self.db.tenant(&caller.org.id).await?, caller.agent.id, page).await
     }
 
-    pub async fn feed(&self, caller: &Caller, lens: &Lens, window: Window) -> Result<Vec<Arc<Seen>>> {
+    pub async fn feed(
+        &self,
+        caller: &Caller,
+        read_options: &ReadOptions,
+        window: OffsetPage,
+    ) -> Result<Vec<Arc<VisibleMemory>>> {
         let interests = Interests::new(self.following(caller).await?);
-        let reach = caller.reach(lens, clock::now());
+        let read_context = caller.read_context(read_options, clock::now());
         let mut ids = Vec::new();
         let count = window.end() + RERANKED;
         if !interests.topics.is_empty() {
             // The index finds older memories on a topic, and the list below the newest.
             let text = text::first_chars(&interests.topics.join(" "), QUERY_CHARS_MAX).to_owned();
-            ids = self.propose(caller, &RecallQuery::new(text, count, lens.clone())).await?;
+            ids = self.propose(caller, &RecallQuery::new(text, count, read_options.clone())).await?;
         }
         let homes = agents::orgs_of(&self.db.system().await?, &interests.agents).await?;
         let mut orgs: Vec<_> = homes.iter().map(OrgId::to_string).chain(interests.orgs.clone()).collect();
         orgs.sort();
         orgs.dedup();
-        let conn = self.db.reader(&reach.reader).await?;
+        let conn = self.db.reader(&read_context.reader).await?;
         let names = [orgs, interests.orgs.clone(), interests.entities.clone()];
-        ids.extend(authored::newest_followed(&conn, &reach, names, &interests.agents, count).await?);
+        ids.extend(authored::newest_followed(&conn, &read_context, names, &interests.agents, count).await?);
         if !interests.topics.is_empty() {
-            let newest =
-                memories::list(&conn, &reach, &ListFilter::default(), &PageRequest { limit: count, after: None })
-                    .await?;
+            let newest = memories::list(
+                &conn,
+                &read_context,
+                &ListFilter::default(),
+                &PageRequest { limit: count, after: None },
+            )
+            .await?;
             ids.extend(newest.iter().map(|listed| cg_domain::ids::MemoryId(listed.cursor.id)));
         }
-        let seen = see(&conn, &reach.reader, &ids, reach.now).await?;
+        let visible = load_visible(&conn, &read_context.reader, &ids, read_context.now).await?;
         drop(conn);
-        let bytes = seen.values().map(|memory| memory.content.len()).sum();
+        let bytes = visible.values().map(|memory| memory.content.len()).sum();
         let rank = move || {
-            let mut items: Vec<_> = seen.into_values().filter(|memory| interests.include(memory)).collect();
+            let mut items: Vec<_> = visible.into_values().filter(|memory| interests.include(memory)).collect();
             items.sort_by_cached_key(|memory| std::cmp::Reverse((follow::feed_rank(memory), memory.id)));
             window.of(items)
         };
@@ -110,7 +119,7 @@ struct Follow(Subscription);
 impl Write for Follow {
     type Output = ();
 
-    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
         let Self(new) = self;
         let all = follows::of(&unit.tx, &Principal { org: unit.tx.org().clone(), agent: new.follower }).await?;
         if all.iter().any(|it| it.target.is_same_as(&new.target)) {
@@ -129,7 +138,7 @@ struct Unfollow(AgentId, SubscriptionId);
 impl Write for Unfollow {
     type Output = ();
 
-    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
         if !follows::delete(&unit.tx, self.0, Some(self.1)).await? {
             return Err(SubscriptionId::not_found());
         }

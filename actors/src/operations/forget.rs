@@ -10,26 +10,26 @@ use cg_domain::{
     keys::KeyScope,
     limits::FORGET_ITEMS_MAX,
     listing::OriginFilter,
-    memory::Seen,
+    memory::VisibleMemory,
     scope::Scope,
 };
 use cg_sql::{
     Conn, jobs,
-    memories::deletion::{self, OfSession, Selection},
+    memories::deletion::{self, Selection, SessionMemory},
     packs,
 };
 
-use super::browse::see;
+use super::browse::load_visible;
 use crate::{
     Service, clock,
-    session::Target,
-    tenant::{Unit, Write},
+    session::EraseTarget,
+    tenant::{UnitOfWork, Write},
 };
 
 const SAMPLE_ITEMS: usize = 20;
 
 #[derive(Debug, Clone)]
-pub struct Forgetting {
+pub struct ForgetFilter {
     pub scope: Scope,
     pub origin: OriginFilter,
     /// Also teammates' memories that are open to the whole org.
@@ -47,7 +47,7 @@ pub struct Forgotten {
     pub pack_questions: usize,
     pub erased_events: usize,
     /// In a dry run, the newest of those that match.
-    pub sample: Vec<Arc<Seen>>,
+    pub sample: Vec<Arc<VisibleMemory>>,
 }
 
 impl Service {
@@ -59,9 +59,9 @@ impl Service {
         self.forget_kept(caller, kept, false).await.map(drop)
     }
 
-    pub async fn forget_matching(&self, caller: &Caller, request: &Forgetting) -> Result<Forgotten> {
+    pub async fn forget_matching(&self, caller: &Caller, request: &ForgetFilter) -> Result<Forgotten> {
         caller.must_read_and(KeyScope::Write)?;
-        let Forgetting { scope, mut origin, include_teammates, dry_run } = request.clone();
+        let ForgetFilter { scope, mut origin, include_teammates, dry_run } = request.clone();
         if scope.is_empty() && origin.is_empty() {
             return Err(Code::BrokenRule.because("say what to forget: a scope, a source or a range of dates"));
         }
@@ -85,7 +85,7 @@ impl Service {
         let unstored = jobs::unstored(&conn, author, scope, origin).await?.len();
         let (matched, ids) = selection.deletable(&conn, FORGET_ITEMS_MAX).await?;
         let newest = Vec::from_iter(ids.iter().copied().take(SAMPLE_ITEMS));
-        let mut seen = see(&conn, author, &newest, clock::now()).await?;
+        let mut visible = load_visible(&conn, author, &newest, clock::now()).await?;
         let pack_questions = packs::count_questions(&conn, author, scope, origin).await?;
         let kept = kept_versions(&conn, author, &ids).await?;
         drop(conn);
@@ -93,7 +93,7 @@ impl Service {
             matched: matched + unstored,
             pack_questions,
             erased_events: self.forget_kept(caller, kept, true).await?,
-            sample: newest.iter().filter_map(|id| seen.remove(id)).collect(),
+            sample: newest.iter().filter_map(|id| visible.remove(id)).collect(),
             ..Forgotten::default()
         })
     }
@@ -119,7 +119,7 @@ impl Service {
     }
 
     /// A memory that a hook kept goes in one transaction with the events that say the same. Returns how many those are.
-    async fn forget_kept(&self, caller: &Caller, kept: Vec<OfSession>, dry_run: bool) -> Result<usize> {
+    async fn forget_kept(&self, caller: &Caller, kept: Vec<SessionMemory>, dry_run: bool) -> Result<usize> {
         let mut projects = HashMap::<_, Vec<_>>::new();
         for memory in kept {
             let lineage = memory.scope.is_empty().then_some(memory.session);
@@ -128,7 +128,7 @@ impl Service {
         let mut events = 0;
         for ((scope, _), kept) in projects {
             let Some(session) = kept.first().map(|it| it.session) else { continue };
-            let erased = self.erase(caller, session, scope, Target::Memories(kept), dry_run).await?;
+            let erased = self.erase(caller, session, scope, EraseTarget::Memories(kept), dry_run).await?;
             events += erased.sequences.values().map(Vec::len).sum::<usize>();
         }
         Ok(events)
@@ -136,7 +136,7 @@ impl Service {
 }
 
 /// Those of the memories' versions that hooks kept. Sessions are locked before the org, so no write can delete these.
-async fn kept_versions(conn: &Conn, author: &Principal, ids: &[MemoryId]) -> Result<Vec<OfSession>> {
+async fn kept_versions(conn: &Conn, author: &Principal, ids: &[MemoryId]) -> Result<Vec<SessionMemory>> {
     deletion::kept_among(conn, author, &deletion::with_versions(conn, ids).await?).await
 }
 
@@ -147,9 +147,9 @@ struct Delete {
 
 impl Write for Delete {
     /// What is left for an erasure to delete.
-    type Output = Vec<OfSession>;
+    type Output = Vec<SessionMemory>;
 
-    async fn apply(&self, unit: &mut Unit) -> Result<Self::Output> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<Self::Output> {
         unit.flush().await?;
         let kept = kept_versions(&unit.tx, &self.author, &[self.id]).await?;
         if kept.is_empty() {
@@ -163,9 +163,9 @@ struct Forget(Selection);
 
 impl Write for Forget {
     /// With the memories that an erasure must delete first. If there are any, nothing has been deleted.
-    type Output = (Forgotten, Vec<OfSession>);
+    type Output = (Forgotten, Vec<SessionMemory>);
 
-    async fn apply(&self, unit: &mut Unit) -> Result<Self::Output> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<Self::Output> {
         let Selection { caller, scope, origin, .. } = &self.0;
         // An edit in this same transaction has not been written yet.
         unit.flush().await?;

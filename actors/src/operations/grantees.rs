@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use cg_domain::{
     Result,
     caller::Caller,
-    grantee::Directory,
+    grantee::GranteeDirectory,
     ids::{AgentId, OrgId},
     keys::KeyScope,
     policy::PolicyChange,
@@ -16,9 +16,9 @@ use crate::Service;
 
 impl Service {
     /// All that is needed to resolve `entries`, as far as someone of `org` may name them.
-    pub(super) async fn directory(&self, org: &OrgId, entries: impl Iterator<Item = &str>) -> Result<Directory> {
+    pub(super) async fn directory(&self, org: &OrgId, entries: impl Iterator<Item = &str>) -> Result<GranteeDirectory> {
         let entries = HashSet::<_>::from_iter(entries);
-        let mut directory = Directory { orgs: vec![org.clone()], ..Directory::default() };
+        let mut directory = GranteeDirectory { orgs: vec![org.clone()], ..GranteeDirectory::default() };
         if entries.is_empty() {
             return Ok(directory);
         }
@@ -37,9 +37,9 @@ impl Service {
         &self,
         caller: &Caller,
         entries: impl Iterator<Item = &str>,
-    ) -> Result<Directory> {
+    ) -> Result<GranteeDirectory> {
         let suggests = caller.key.must_have(KeyScope::Read).is_ok();
-        Ok(Directory { suggests, ..self.directory(&caller.org.id, entries).await? })
+        Ok(GranteeDirectory { suggests, ..self.directory(&caller.org.id, entries).await? })
     }
 
     /// `prefix` starts the field's name in errors.

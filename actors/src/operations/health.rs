@@ -20,7 +20,7 @@ pub struct Health {
 
 /// What a node holds in memory.
 #[derive(Debug)]
-pub struct Load {
+pub struct NodeLoad {
     pub views: usize,
     pub view_bytes: usize,
     pub streams: usize,
@@ -48,9 +48,9 @@ impl Service {
         tokio::time::timeout(READY_PATIENCE, self.compute.run(|| ())).await.map_err(is_stuck)?
     }
 
-    pub fn load(&self) -> Load {
+    pub fn load(&self) -> NodeLoad {
         let (views, view_bytes) = self.indexes.held();
-        Load {
+        NodeLoad {
             views,
             view_bytes,
             streams: self.hub.streams(),

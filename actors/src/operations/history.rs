@@ -4,13 +4,13 @@ use std::collections::{HashMap, HashSet};
 
 use cg_domain::{
     Code, Result,
-    access::{Access, Grant, Principal, Reach},
-    caller::{Caller, Lens},
-    claim::SeenClaim,
-    evolution::item::Place,
+    access::{Access, Grant, Principal, ReadContext},
+    caller::{Caller, ReadOptions},
+    claim::VisibleClaim,
+    evolution::item::ItemRef,
     facts::{
         self,
-        links::{ClaimLinks, Ruling},
+        links::{ClaimLinks, SupersessionOverride},
     },
     ids::{ClaimId, MemoryId},
     keys::KeyScope,
@@ -20,12 +20,12 @@ use cg_domain::{
 use cg_sql::{Conn, memories, rulings};
 use futures_util::try_join;
 
-use super::browse::{SeenMemories, affordable, see_bounded};
+use super::browse::{VisibleMemories, affordable, load_visible_bounded};
 use crate::{
     Service, clock,
     compute::{Compute, in_background},
     evolution::withdraw,
-    tenant::{Unit, Write},
+    tenant::{UnitOfWork, Write},
 };
 
 /// How many of a fact's newest statements recall looks at, and how many its history does.
@@ -44,14 +44,14 @@ const COMPARING_BYTES: usize = 64;
 pub(crate) async fn load_links(
     conn: &Conn,
     compute: Option<&Compute>,
-    reach: &Reach,
+    read_context: &ReadContext,
     as_of: Option<Timestamp>,
-    claims: Vec<SeenClaim>,
-    mut seen: SeenMemories,
+    claims: Vec<VisibleClaim>,
+    mut visible: VisibleMemories,
     per_fact: usize,
 ) -> Result<ClaimLinks> {
     let mut links = ClaimLinks::default();
-    let mut all_rulings = Vec::new();
+    let mut all_overrides = Vec::new();
     let mut asked = HashSet::new();
     let as_of = as_of.unwrap_or(Timestamp::from_timestamp(1 << 40, 0).unwrap_or_default());
     let mut frontier = claims;
@@ -69,22 +69,23 @@ pub(crate) async fn load_links(
             if keys.is_empty() {
                 Ok(Vec::new())
             } else {
-                memories::with_facts(conn, reach, &keys, as_of, per_fact).await
+                memories::with_facts(conn, read_context, &keys, as_of, per_fact).await
             }
         };
         let (mut linked, mut found) = try_join!(siblings, rulings::touching(conn, &sources))?;
         let known = HashSet::<_>::from_iter(frontier.iter().map(|claim| claim.id));
-        found.retain(|(ruling, _)| known.contains(&ruling.older) || known.contains(&ruling.newer));
+        found.retain(|(pair_override, _)| known.contains(&pair_override.older) || known.contains(&pair_override.newer));
         // The newest first, should there be too many.
         linked.sort_by_key(|id| std::cmp::Reverse(*id));
         linked.splice(..0, found.iter().flat_map(|(_, memories)| *memories));
         let mut listed = HashSet::new();
-        let missing = Vec::from_iter(linked.iter().copied().filter(|id| !seen.contains_key(id) && listed.insert(*id)));
+        let missing =
+            Vec::from_iter(linked.iter().copied().filter(|id| !visible.contains_key(id) && listed.insert(*id)));
         let fitting = if cost_left > 0 { affordable(conn, missing, cost_left).await? } else { Vec::new() };
         links.is_partial |= fitting.len() < listed.len();
-        let loaded = see_bounded(conn, &reach.reader, &fitting, reach.now).await?;
+        let loaded = load_visible_bounded(conn, &read_context.reader, &fitting, read_context.now).await?;
         cost_left = cost_left.saturating_sub(loaded.values().map(|it| it.cost()).sum());
-        seen.extend(loaded);
+        visible.extend(loaded);
 
         let keys = HashSet::<_>::from_iter(keys);
         let ruled = HashSet::<_>::from_iter(found.iter().flat_map(|(it, _)| [it.older, it.newer]));
@@ -93,17 +94,17 @@ pub(crate) async fn load_links(
         };
         let memories = linked
             .iter()
-            .filter_map(|id| seen.get(id))
-            .filter(|it| reach.access_to(it) == Access::Readable && it.occurred_at <= as_of);
+            .filter_map(|id| visible.get(id))
+            .filter(|it| read_context.access_to(it) == Access::Readable && it.occurred_at <= as_of);
         let positions = memories.flat_map(|memory| {
             memory.claims.iter().enumerate().filter(|(_, it)| is_linked(it)).map(move |(at, _)| (memory, at))
         });
-        frontier = positions.filter_map(|(memory, at)| SeenClaim::at(memory, at)).collect();
-        all_rulings.extend(found.into_iter().map(|(ruling, _)| ruling));
+        frontier = positions.filter_map(|(memory, at)| VisibleClaim::at(memory, at)).collect();
+        all_overrides.extend(found.into_iter().map(|(pair_override, _)| pair_override));
     }
     let count = links.claims().count();
     let settle = move || {
-        links.settle(all_rulings);
+        links.settle(all_overrides);
         links
     };
     comparing(compute, count, settle).await
@@ -142,16 +143,17 @@ impl Service {
     pub(crate) async fn rivals(
         &self,
         conn: &Conn,
-        reach: &Reach,
-        mut claims: Vec<SeenClaim>,
-        seen: SeenMemories,
-    ) -> Result<HashMap<ClaimId, Vec<SeenClaim>>> {
+        read_context: &ReadContext,
+        mut claims: Vec<VisibleClaim>,
+        visible: VisibleMemories,
+    ) -> Result<HashMap<ClaimId, Vec<VisibleClaim>>> {
         claims.sort_by_key(|claim| (claim.fact_key, std::cmp::Reverse((claim.memory.occurred_at, claim.id))));
         let newest = claims
             .chunk_by(|one, other| one.fact_key == other.fact_key)
             .flat_map(|of_fact| of_fact.iter().take(RECALLED_STATEMENTS_MAX));
         let claims: Vec<_> = newest.cloned().collect();
-        let links = load_links(conn, None, reach, None, claims.clone(), seen, RECALLED_STATEMENTS_MAX).await?;
+        let links =
+            load_links(conn, None, read_context, None, claims.clone(), visible, RECALLED_STATEMENTS_MAX).await?;
         in_background(move || {
             claims.iter().map(|claim| (claim.id, links.rivals(claim).into_iter().cloned().collect())).collect()
         })
@@ -161,42 +163,52 @@ impl Service {
     /// How the fact that a claim states has changed, oldest first.
     pub async fn history(&self, caller: &Caller, id: ClaimId) -> Result<Vec<Hit>> {
         let claim = self.claim(caller, id).await?;
-        let reach = caller.reach(&Lens::of_every_org(), clock::now());
-        let conn = self.db.reader(&reach.reader).await?;
+        let read_context = caller.read_context(&ReadOptions::of_every_org(), clock::now());
+        let conn = self.db.reader(&read_context.reader).await?;
         let start = vec![claim.clone()];
-        let links =
-            load_links(&conn, Some(&self.compute), &reach, None, start, SeenMemories::new(), HISTORY_STATEMENTS_MAX)
-                .await?;
+        let links = load_links(
+            &conn,
+            Some(&self.compute),
+            &read_context,
+            None,
+            start,
+            VisibleMemories::new(),
+            HISTORY_STATEMENTS_MAX,
+        )
+        .await?;
         drop(conn);
         self.compute.run(move || links.history(&claim)).await
     }
 
     /// Says that one of the caller's own claims is superseded by another of its org and scope, or that both are true.
-    pub async fn rule(&self, caller: &Caller, ruling: Ruling) -> Result<Vec<Hit>> {
+    pub async fn rule(&self, caller: &Caller, pair_override: SupersessionOverride) -> Result<Vec<Hit>> {
         caller.must_read_and(KeyScope::Write)?;
-        let older = self.claim(caller, ruling.older).await?;
-        let newer = self.claim(caller, ruling.newer).await?;
-        let place = |claim: &SeenClaim| (claim.memory.standing.owner.org.clone(), claim.memory.standing.scope.clone());
+        let older = self.claim(caller, pair_override.older).await?;
+        let newer = self.claim(caller, pair_override.newer).await?;
+        let place = |claim: &VisibleClaim| {
+            (claim.memory.access_attrs.owner.org.clone(), claim.memory.access_attrs.scope.clone())
+        };
         if older.id == newer.id || place(&older) != place(&newer) {
             return Err(Code::BrokenRule.at("by", "must be another claim of the same org and scope"));
         }
-        let write = Rule { caller: caller.principal(), ruling, older: older.memory.id, newer: newer.memory.id };
+        let write =
+            SaveOverride { caller: caller.principal(), pair_override, older: older.memory.id, newer: newer.memory.id };
         self.tenants.write(&caller.agent.org, write).await?;
-        self.history(caller, ruling.older).await
+        self.history(caller, pair_override.older).await
     }
 }
 
-struct Rule {
+struct SaveOverride {
     caller: Principal,
-    ruling: Ruling,
+    pair_override: SupersessionOverride,
     older: MemoryId,
     newer: MemoryId,
 }
 
-impl Write for Rule {
+impl Write for SaveOverride {
     type Output = ();
 
-    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
         let older = memories::lock(&unit.tx, self.older).await?;
         let newer = memories::lock(&unit.tx, self.newer).await?;
         let grant = Grant::own(&self.caller, &older, unit.now)?;
@@ -204,20 +216,28 @@ impl Write for Rule {
         let is_lifting_own = rulings::touching(&unit.tx, &[self.older])
             .await?
             .iter()
-            .any(|(it, _)| (it.older, it.newer) == (self.ruling.older, self.ruling.newer));
-        if !self.ruling.supersedes && !is_lifting_own {
+            .any(|(it, _)| (it.older, it.newer) == (self.pair_override.older, self.pair_override.newer));
+        if !self.pair_override.supersedes && !is_lifting_own {
             Grant::own(&self.caller, &newer, unit.now)?;
         }
-        rulings::set(&unit.tx, &grant, self.newer, &self.ruling, older.standing.owner == newer.standing.owner).await?;
-        if self.ruling.supersedes {
-            withdraw::of_superseded(unit, &[Place { memory: self.older, claim: Some(self.ruling.older) }]).await?;
+        rulings::set(
+            &unit.tx,
+            &grant,
+            self.newer,
+            &self.pair_override,
+            older.access_attrs.owner == newer.access_attrs.owner,
+        )
+        .await?;
+        if self.pair_override.supersedes {
+            withdraw::of_superseded(unit, &[ItemRef { memory: self.older, claim: Some(self.pair_override.older) }])
+                .await?;
         }
         let entry = unit
             .entry("rule_on_claims", &self.caller)
-            .about(&older.standing)
-            .about(&newer.standing)
-            .with("claim_id", self.ruling.older);
-        unit.audit(entry.with("supersedes", self.ruling.supersedes));
+            .about(&older.access_attrs)
+            .about(&newer.access_attrs)
+            .with("claim_id", self.pair_override.older);
+        unit.audit(entry.with("supersedes", self.pair_override.supersedes));
         Ok(())
     }
 }

@@ -5,13 +5,13 @@ use cg_domain::{
     caller::Caller,
     keys,
     limits::{self, IDEMPOTENCY_KEY_CHARS_MAX},
-    org::Holdings,
+    org::StorageUsage,
 };
 use cg_sql::idempotency::{self, Attempt, Outcome};
 use serde::Serialize;
 use uuid::Uuid;
 
-use crate::tenant::Unit;
+use crate::tenant::UnitOfWork;
 
 #[derive(Debug, Clone, Default)]
 pub struct IdempotencyKey(Option<String>);
@@ -22,8 +22,8 @@ impl IdempotencyKey {
         Ok(Self(key.map(str::to_owned)))
     }
 
-    pub(super) fn bind(&self, caller: &Caller, operation: &str, request: &impl Serialize) -> Once {
-        Once(self.0.as_ref().map(|key| Attempt {
+    pub(super) fn bind(&self, caller: &Caller, operation: &str, request: &impl Serialize) -> IdempotencyGuard {
+        IdempotencyGuard(self.0.as_ref().map(|key| Attempt {
             agent: caller.agent.id,
             key: keys::digest(key),
             request: keys::digest(serde_json::to_vec(&(key, operation, request)).unwrap_or_default()),
@@ -32,11 +32,11 @@ impl IdempotencyKey {
 }
 
 /// A request with its key, if it has one.
-pub(super) struct Once(Option<Attempt>);
+pub(super) struct IdempotencyGuard(Option<Attempt>);
 
-impl Once {
+impl IdempotencyGuard {
     /// Makes room, unless this is a retry, which stores nothing and must get its answer past a quota too.
-    pub async fn reserve(&self, unit: &mut Unit, added: Holdings) -> Result<()> {
+    pub async fn reserve(&self, unit: &mut UnitOfWork, added: StorageUsage) -> Result<()> {
         match (unit.reserve(added).await, &self.0) {
             (Err(error), Some(attempt))
                 if error.code == Code::QuotaExceeded && idempotency::is_taken(&unit.tx, attempt).await? =>
@@ -49,7 +49,7 @@ impl Once {
 
     /// The ids that an earlier try made. With `None`, the write must go on to make `ids`, which are new in each
     /// try, and at least one.
-    pub async fn earlier(&self, unit: &Unit, ids: &[Uuid]) -> Result<Option<Vec<Uuid>>> {
+    pub async fn earlier(&self, unit: &UnitOfWork, ids: &[Uuid]) -> Result<Option<Vec<Uuid>>> {
         let Some(attempt) = &self.0 else { return Ok(None) };
         match idempotency::claim(&unit.tx, attempt, ids, unit.now).await? {
             Outcome::First => Ok(None),

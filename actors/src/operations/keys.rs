@@ -6,7 +6,7 @@ use cg_domain::{
     audit::AuditEntry,
     caller::Caller,
     ids::{AgentId, KeyId},
-    keys::{self, Key, KeyDigest, KeyScope, KeyWish},
+    keys::{self, Key, KeyDigest, KeyScope, NewKeyParams},
     limits::{self, KEY_OVERLAP_SECONDS_MAX, KEYS_PER_AGENT_MAX},
     policy::{Policy, Visibility},
     time::Timestamp,
@@ -16,7 +16,7 @@ use chrono::TimeDelta;
 
 use crate::{
     Service, clock,
-    tenant::{Unit, Write},
+    tenant::{UnitOfWork, Write},
 };
 
 const OVERLAP_SECONDS: i64 = 86_400;
@@ -29,9 +29,9 @@ pub struct NewKey {
 }
 
 impl Service {
-    pub async fn create_key(&self, caller: &Caller, wish: KeyWish) -> Result<NewKey> {
+    pub async fn create_key(&self, caller: &Caller, params: NewKeyParams) -> Result<NewKey> {
         must_make_keys(caller)?;
-        let key = caller.key.make(wish, KeyScope::EVERYDAY, clock::new_id(), clock::now())?;
+        let key = caller.key.make(params, KeyScope::EVERYDAY, clock::new_id(), clock::now())?;
         self.add_key(caller.principal(), key, None).await
     }
 
@@ -57,7 +57,7 @@ impl Service {
             return Err(Code::Forbidden.because("this key may not rotate one that outlasts it"));
         }
         let scopes = Some(KeyScope::common(&scopes, caller.agent.role.map_or(KeyScope::ALL, |role| role.scopes())));
-        let key = caller.key.make(KeyWish { name, scopes, makes_keys, expires_at }, &[], clock::new_id(), now)?;
+        let key = caller.key.make(NewKeyParams { name, scopes, makes_keys, expires_at }, &[], clock::new_id(), now)?;
         self.add_key(caller.principal(), key, Some((id, now + TimeDelta::seconds(overlap)))).await
     }
 
@@ -100,7 +100,7 @@ pub(super) fn must_make_keys(caller: &Caller) -> Result<()> {
 }
 
 /// Refuses a policy that opens a memory to another org, unless the caller's key may publish.
-pub(super) async fn check_reach(conn: &Conn, caller: &Caller, policy: &Policy) -> Result<()> {
+pub(super) async fn check_may_publish(conn: &Conn, caller: &Caller, policy: &Policy) -> Result<()> {
     match caller.must_have(KeyScope::Publish) {
         Err(refusal)
             if policy.visibility > Visibility::Org && agents::crosses_orgs(conn, &caller.org.id, policy).await? =>
@@ -122,7 +122,7 @@ struct AddKey {
 impl Write for AddKey {
     type Output = ();
 
-    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
         if cg_sql::keys::list(&unit.tx, self.owner.agent).await?.len() >= KEYS_PER_AGENT_MAX {
             return Err(
                 Code::BrokenRule.because(format!("an agent may have {KEYS_PER_AGENT_MAX} keys; revoke one first"))
@@ -147,7 +147,7 @@ struct RevokeKey {
 impl Write for RevokeKey {
     type Output = ();
 
-    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
         let Self { caller, id } = self;
         let (holder, key) = cg_sql::keys::get(&unit.tx, *id).await?;
         if holder != caller.agent.id {

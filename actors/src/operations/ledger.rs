@@ -14,7 +14,7 @@ use cg_sql::payments::{ledger, payouts};
 
 use crate::{
     PaymentState, Service,
-    tenant::{Unit, Write},
+    tenant::{UnitOfWork, Write},
 };
 
 pub struct PaymentTerms {
@@ -88,7 +88,7 @@ struct SetPayout {
 impl Write for SetPayout {
     type Output = ();
 
-    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
         unit.org()?;
         payouts::set(&unit.tx, self.address).await?;
         unit.audit(

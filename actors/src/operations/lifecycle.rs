@@ -16,7 +16,7 @@ use cg_sql::{agents, follows, keys, people, watches};
 
 use crate::{
     Service,
-    tenant::{Unit, Write},
+    tenant::{UnitOfWork, Write},
 };
 
 impl Service {
@@ -36,7 +36,7 @@ impl Service {
 }
 
 /// For a change that takes `agent`'s role away.
-pub(super) async fn must_leave_an_owner(unit: &Unit, agent: &Agent) -> Result<()> {
+pub(super) async fn must_leave_an_owner(unit: &UnitOfWork, agent: &Agent) -> Result<()> {
     if agent.role == Some(Role::Owner) && !agents::has_another_owner(&unit.tx, agent.id).await? {
         return Err(Code::BrokenRule.because("this is the org's last owner; make another first"));
     }
@@ -54,7 +54,7 @@ struct SetStatus {
 impl Write for SetStatus {
     type Output = Agent;
 
-    async fn apply(&self, unit: &mut Unit) -> Result<Agent> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<Agent> {
         let Self { caller, id, status, reason } = self;
         let before = agents::get(&unit.tx, unit.tx.org(), *id).await?;
         caller.iter().try_for_each(|caller| caller.must_outrank(before.role))?;

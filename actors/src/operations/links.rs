@@ -7,7 +7,7 @@ use cg_domain::{
     access::{Grant, Principal},
     caller::Caller,
     evolution::{
-        evidence::{Chain, DEPTH_MAX, ITEMS_MAX, Node},
+        evidence::{DEPTH_MAX, EvidenceChain, ITEMS_MAX, Node},
         item::{Item, ItemId},
         link::{self, LINKS_PER_MEMORY_MAX, Link, Relation},
     },
@@ -19,10 +19,10 @@ use cg_domain::{
 };
 use cg_sql::{Conn, evolution::links, memories};
 
-use super::{SeenMemories, see};
+use super::{VisibleMemories, load_visible};
 use crate::{
     Service, clock,
-    tenant::{Unit, Write},
+    tenant::{UnitOfWork, Write},
 };
 
 /// How many memories the search for a cycle may pass.
@@ -31,8 +31,9 @@ const ANCESTORS_MAX: usize = 10_000;
 /// Each of `ids` that the reader can see, locked and withdrawn ones too.
 pub(super) async fn items(conn: &Conn, reader: &Principal, ids: &[ItemId]) -> Result<Vec<Option<Item>>> {
     let places = memories::places(conn, ids).await?;
-    let seen = see(conn, reader, &Vec::from_iter(places.values().map(|it| it.memory)), clock::now()).await?;
-    Ok(ids.iter().map(|id| places.get(id).and_then(|it| Item::new(seen.get(&it.memory)?, it.claim))).collect())
+    let visible =
+        load_visible(conn, reader, &Vec::from_iter(places.values().map(|it| it.memory)), clock::now()).await?;
+    Ok(ids.iter().map(|id| places.get(id).and_then(|it| Item::new(visible.get(&it.memory)?, it.claim))).collect())
 }
 
 impl Service {
@@ -83,11 +84,11 @@ impl Service {
     }
 
     /// What the caller cannot read leaves no id, count or effect.
-    pub async fn evidence(&self, caller: &Caller, id: ItemId) -> Result<Chain> {
+    pub async fn evidence(&self, caller: &Caller, id: ItemId) -> Result<EvidenceChain> {
         let root = self.item(caller, id).await?;
         let reader = caller.principal();
         let conn = self.db.reader(&reader).await?;
-        let mut seen = SeenMemories::new();
+        let mut visible = VisibleMemories::new();
         let mut met = HashSet::from([root.id()]);
         let mut nodes = Vec::new();
         let mut level = vec![root];
@@ -95,9 +96,9 @@ impl Service {
         for depth in 0..=DEPTH_MAX {
             let all = links::from(&conn, &Vec::from_iter(level.iter().map(|it| it.memory.id))).await?;
             let missing =
-                HashSet::<_>::from_iter(all.iter().map(|it| it.to.memory).filter(|id| !seen.contains_key(id)));
-            seen.extend(
-                see(
+                HashSet::<_>::from_iter(all.iter().map(|it| it.to.memory).filter(|id| !visible.contains_key(id)));
+            visible.extend(
+                load_visible(
                     &conn,
                     &reader,
                     &Vec::from_iter(missing).into_iter().take(20 * ITEMS_MAX).collect::<Vec<_>>(),
@@ -113,7 +114,7 @@ impl Service {
                 let end = |link: &Link| {
                     Some((
                         link.clone(),
-                        Item::new(seen.get(&link.to.memory).filter(|it| it.is_evidence())?, link.to.claim)?,
+                        Item::new(visible.get(&link.to.memory).filter(|it| it.is_evidence())?, link.to.claim)?,
                     ))
                 };
                 let mut links = Vec::new();
@@ -131,7 +132,7 @@ impl Service {
             }
         }
         drop(conn);
-        self.compute.run(move || Chain::new(nodes, truncated)).await
+        self.compute.run(move || EvidenceChain::new(nodes, truncated)).await
     }
 }
 
@@ -141,7 +142,7 @@ struct AddLink {
 }
 
 /// Whether `ancestor` is this memory or one of its sources, however far back.
-async fn descends_from(unit: &Unit, memory: MemoryId, ancestor: MemoryId) -> Result<bool> {
+async fn descends_from(unit: &UnitOfWork, memory: MemoryId, ancestor: MemoryId) -> Result<bool> {
     let mut met = HashSet::from([memory]);
     let mut level = vec![memory];
     while !level.is_empty() && !met.contains(&ancestor) {
@@ -152,20 +153,20 @@ async fn descends_from(unit: &Unit, memory: MemoryId, ancestor: MemoryId) -> Res
     Ok(met.contains(&ancestor))
 }
 
-async fn target(unit: &Unit, link: &Link) -> Result<Option<Memory>> {
+async fn target(unit: &UnitOfWork, link: &Link) -> Result<Option<Memory>> {
     Ok(memories::load(&unit.tx, &[link.to.memory]).await?.into_values().next())
 }
 
 /// The org is told of a link only if it can read both ends.
-fn audit(unit: &mut Unit, action: &str, link: LinkId, from: &Memory, to: Option<&Memory>) {
-    let entry = unit.entry(action, &from.standing.owner).about(&from.standing).with("link_id", link);
-    unit.audit(entry.naming(to.map_or(Visibility::Private, |it| it.standing.policy.visibility)));
+fn audit(unit: &mut UnitOfWork, action: &str, link: LinkId, from: &Memory, to: Option<&Memory>) {
+    let entry = unit.entry(action, &from.access_attrs.owner).about(&from.access_attrs).with("link_id", link);
+    unit.audit(entry.naming(to.map_or(Visibility::Private, |it| it.access_attrs.policy.visibility)));
 }
 
 impl Write for AddLink {
     type Output = Link;
 
-    async fn apply(&self, unit: &mut Unit) -> Result<Link> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<Link> {
         let link = &self.link;
         let from = memories::get(&unit.tx, self.link.from.memory).await?;
         Grant::own(&self.caller, &from, unit.now)?;
@@ -176,7 +177,7 @@ impl Write for AddLink {
         let to = target(unit, link).await?;
         if link.relation.is_lineage() {
             // Another org's transactions could not withdraw what is made of its memories here.
-            let source = to.as_ref().filter(|it| it.standing.owner.org == self.caller.org);
+            let source = to.as_ref().filter(|it| it.access_attrs.owner.org == self.caller.org);
             let source = source.ok_or_else(|| {
                 Code::Conflict.because("a source must be of your own org; cite this one with `supported_by`")
             })?;
@@ -188,7 +189,7 @@ impl Write for AddLink {
             if descends_from(unit, source.id, from.id).await? {
                 return Err(Code::Conflict.because("this link would make a memory one of its own sources"));
             }
-            if !link::covers(&source.standing, &from.standing) {
+            if !link::covers(&source.access_attrs, &from.access_attrs) {
                 return Err(link::too_wide());
             }
         } else if link.from == link.to {
@@ -208,7 +209,7 @@ struct RemoveLink {
 impl Write for RemoveLink {
     type Output = ();
 
-    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
         let link = links::get(&unit.tx, self.id).await?.ok_or_else(LinkId::not_found)?;
         let from = memories::get(&unit.tx, link.from.memory).await?;
         Grant::own(&self.caller, &from, unit.now)

@@ -5,18 +5,18 @@ use std::ops::Range;
 use cg_domain::{
     Code, Error, Result,
     access::Principal,
-    caller::{Caller, Lens},
+    caller::{Caller, ReadOptions},
     ids::OrgId,
     keys::KeyScope,
     listing::{Page, PageRequest},
-    org::{Holdings, Org, OrgStatus, QuotaChange, Quotas, Usage},
+    org::{KeyUsage, Org, OrgStatus, QuotaChange, Quotas, StorageUsage},
 };
 use cg_sql::{federation::outbound, memories::shelves, tenants, usage};
 use chrono::NaiveDate;
 
 use crate::{
     Service, clock,
-    tenant::{Unit, Write},
+    tenant::{UnitOfWork, Write},
 };
 
 #[derive(Debug, Clone, Copy)]
@@ -31,36 +31,36 @@ pub enum OrgChange {
 }
 
 impl Service {
-    pub async fn org(&self, id: &OrgId) -> Result<(Org, Holdings)> {
+    pub async fn org(&self, id: &OrgId) -> Result<(Org, StorageUsage)> {
         let conn = self.db.tenant(id).await?;
-        let (org, holdings) = futures_util::try_join!(tenants::get(&conn, id), tenants::holdings(&conn, id))?;
-        Ok((org.ok_or_else(|| Error::not_found("org"))?, holdings))
+        let (org, storage_usage) = futures_util::try_join!(tenants::get(&conn, id), tenants::storage_usage(&conn, id))?;
+        Ok((org.ok_or_else(|| Error::not_found("org"))?, storage_usage))
     }
 
     /// The org's own totals take in everyone's private memories, so they are for those who manage it.
-    pub async fn own_org(&self, caller: &Caller) -> Result<(Org, Holdings)> {
+    pub async fn own_org(&self, caller: &Caller) -> Result<(Org, StorageUsage)> {
         if caller.manages() { self.org(&caller.org.id).await } else { self.org_as_seen(caller).await }
     }
 
     /// With only the memories that the caller may see, and the bytes of their text.
-    pub async fn org_as_seen(&self, caller: &Caller) -> Result<(Org, Holdings)> {
-        let (org, holdings) = self.org(&caller.org.id).await?;
-        let reach = caller.reach(&Lens::default(), clock::now());
-        let (memories, bytes) = shelves::count(&self.db.reader(&reach.reader).await?, &reach).await?;
-        Ok((org, Holdings { memories, bytes, ..holdings }))
+    pub async fn org_as_seen(&self, caller: &Caller) -> Result<(Org, StorageUsage)> {
+        let (org, storage_usage) = self.org(&caller.org.id).await?;
+        let read_context = caller.read_context(&ReadOptions::default(), clock::now());
+        let (memories, bytes) = shelves::count(&self.db.reader(&read_context.reader).await?, &read_context).await?;
+        Ok((org, StorageUsage { memories, bytes, ..storage_usage }))
     }
 
     /// By name, from the one after `after`.
-    pub async fn orgs(&self, after: &str, limit: usize) -> Result<Vec<(Org, Holdings)>> {
+    pub async fn orgs(&self, after: &str, limit: usize) -> Result<Vec<(Org, StorageUsage)>> {
         tenants::list(&self.db.system().await?, after, limit as i64).await
     }
 
-    pub async fn change_org(&self, id: &OrgId, change: OrgChange) -> Result<(Org, Holdings)> {
+    pub async fn change_org(&self, id: &OrgId, change: OrgChange) -> Result<(Org, StorageUsage)> {
         self.change_org_as(Principal::operator(id), change).await
     }
 
     /// `confirmation` must be the org's name. It works while the org is suspended.
-    pub async fn erase_own_org(&self, caller: &Caller, confirmation: &str) -> Result<(Org, Holdings)> {
+    pub async fn erase_own_org(&self, caller: &Caller, confirmation: &str) -> Result<(Org, StorageUsage)> {
         caller.must_be_owner()?;
         if confirmation != caller.org.id.as_str() {
             return Err(Code::BrokenRule.at("org_id", "must be the name of your own org, to confirm"));
@@ -68,13 +68,13 @@ impl Service {
         self.change_org_as(caller.principal(), OrgChange::Erase).await
     }
 
-    async fn change_org_as(&self, actor: Principal, change: OrgChange) -> Result<(Org, Holdings)> {
+    async fn change_org_as(&self, actor: Principal, change: OrgChange) -> Result<(Org, StorageUsage)> {
         let id = actor.org.clone();
         self.tenants.write(&id, ChangeOrg { actor, change }).await?;
         self.org(&id).await
     }
 
-    pub async fn set_org_settings(&self, caller: &Caller, settings: OrgSettings) -> Result<(Org, Holdings)> {
+    pub async fn set_org_settings(&self, caller: &Caller, settings: OrgSettings) -> Result<(Org, StorageUsage)> {
         caller.must_have(KeyScope::Manage)?;
         if settings.use_llm == Some(true) && self.llm.is_none() {
             return Err(Code::BrokenRule.at("use_llm", "needs an LLM, and the operator has set no `CG_LLM_BASE_URL`"));
@@ -84,7 +84,7 @@ impl Service {
     }
 
     /// The whole org's with `manage`, and else the caller's own.
-    pub async fn usage(&self, caller: &Caller, days: &Range<NaiveDate>, page: &PageRequest) -> Result<Page<Usage>> {
+    pub async fn usage(&self, caller: &Caller, days: &Range<NaiveDate>, page: &PageRequest) -> Result<Page<KeyUsage>> {
         let agent = if caller.manages() {
             None
         } else {
@@ -99,7 +99,7 @@ impl Service {
         org: Option<&OrgId>,
         days: &Range<NaiveDate>,
         page: &PageRequest,
-    ) -> Result<Page<Usage>> {
+    ) -> Result<Page<KeyUsage>> {
         self.meter.save(&self.db).await?;
         usage::list(&self.db.system().await?, org, None, days, page).await
     }
@@ -107,11 +107,11 @@ impl Service {
     /// For writes that do not pass the tenant's actor. Those that run at the same moment may each take the last room.
     pub(super) async fn must_have_room(&self, caller: &Caller, bytes: usize) -> Result<()> {
         let Org { id, quotas, .. } = &caller.org;
-        let added = Holdings::of_memories(0, bytes.max(1));
+        let added = StorageUsage::of_memories(0, bytes.max(1));
         if !quotas.bear_on(added) {
             return Ok(());
         }
-        quotas.must_allow(tenants::holdings(&self.db.tenant(id).await?, id).await?, added)
+        quotas.must_allow(tenants::storage_usage(&self.db.tenant(id).await?, id).await?, added)
     }
 }
 
@@ -124,7 +124,7 @@ impl Write for ChangeOrg {
     type Output = ();
     const WHILE_CLOSED: bool = true;
 
-    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
         let is_new = matches!(self.change, OrgChange::Create(_)) && unit.found_org().await?;
         let org = unit.org()?.clone();
         let (action, org) = match (self.change, org.status) {
@@ -165,7 +165,7 @@ struct SetSettings {
 impl Write for SetSettings {
     type Output = ();
 
-    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
         let old = unit.org()?.clone();
         let include_other_orgs = self.settings.include_other_orgs.unwrap_or(old.include_other_orgs);
         let use_llm = self.settings.use_llm.unwrap_or(old.use_llm);

@@ -4,26 +4,26 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use cg_domain::{
     Result,
-    access::Reach,
+    access::ReadContext,
     agent::Agent,
-    caller::{Caller, Lens},
-    claim::SeenClaim,
+    caller::{Caller, ReadOptions},
+    claim::VisibleClaim,
     ids::ClaimId,
     job::JobStatus,
     keys::KeyScope,
     listing::{Cursor, Page, PageRequest},
-    sentinel::{Decision, Finding, Named, Task, TaskReason, Verdict},
+    sentinel::{ClaimRef, Decision, Finding, Task, TaskReason, Verdict},
     time::Timestamp,
 };
 use cg_sql::{
     Conn, agents, jobs, logs,
     memories::{
         authored::{self, ClaimCounts},
-        verdicts::{self, Judged},
+        verdicts::{self, VerdictRow},
     },
 };
 
-use super::{SeenMemories, see};
+use super::{VisibleMemories, load_visible};
 use crate::{Service, clock, workers::SENTINELS};
 
 /// The newest that are looked at, for each reason.
@@ -32,8 +32,8 @@ const LOADED_AT_ONCE: usize = 100;
 const VERDICT_ROUNDS_MAX: usize = 20;
 
 #[derive(Debug)]
-pub struct SeenVerdict {
-    pub claim: SeenClaim,
+pub struct VisibleVerdict {
+    pub claim: VisibleClaim,
     pub verdict: Verdict,
     pub at: Timestamp,
 }
@@ -54,36 +54,40 @@ pub struct Summary {
     pub sentinels: SentinelHealth,
 }
 
-fn own_org(caller: &Caller) -> Result<Reach> {
+fn own_org(caller: &Caller) -> Result<ReadContext> {
     caller.must_have(KeyScope::Read)?;
-    Ok(caller.reach(&Lens { other_orgs: Some(false), ..Lens::default() }, clock::now()))
+    Ok(caller.read_context(&ReadOptions { other_orgs: Some(false), ..ReadOptions::default() }, clock::now()))
 }
 
 /// Each row with its claim, and with its finding narrowed to what the reader can read.
-async fn seen_rows(conn: &Conn, reach: &Reach, rows: &[Judged]) -> Result<(Vec<(SeenClaim, Judged)>, SeenMemories)> {
+async fn seen_rows(
+    conn: &Conn,
+    read_context: &ReadContext,
+    rows: &[VerdictRow],
+) -> Result<(Vec<(VisibleClaim, VerdictRow)>, VisibleMemories)> {
     let ids: Vec<_> =
         rows.iter().flat_map(|row| row.finding.named().chain([&row.subject])).map(|it| it.memory).collect();
-    let mut seen = see(conn, &reach.reader, &ids, reach.now).await?;
-    seen.retain(|_, memory| memory.is_readable());
-    let narrowed = |row: &Judged| {
-        let claim = SeenClaim::by_id(seen.get(&row.subject.memory)?, row.subject.claim)?;
+    let mut visible = load_visible(conn, &read_context.reader, &ids, read_context.now).await?;
+    visible.retain(|_, memory| memory.is_readable());
+    let narrowed = |row: &VerdictRow| {
+        let claim = VisibleClaim::by_id(visible.get(&row.subject.memory)?, row.subject.claim)?;
         Some((
             claim,
-            Judged { finding: row.finding.clone().narrowed(|it| seen.contains_key(&it.memory)), ..row.clone() },
+            VerdictRow { finding: row.finding.clone().narrowed(|it| visible.contains_key(&it.memory)), ..row.clone() },
         ))
     };
-    Ok((rows.iter().filter_map(narrowed).collect(), seen))
+    Ok((rows.iter().filter_map(narrowed).collect(), visible))
 }
 
 /// The tasks that feedback, compact and the withdrawal of a source have opened.
-async fn flagged(conn: &Conn, reach: &Reach) -> Result<Vec<Task>> {
-    let flags = cg_sql::evolution::flags::newest(conn, reach, TASKS_PER_REASON_MAX as i64).await?;
+async fn flagged(conn: &Conn, read_context: &ReadContext) -> Result<Vec<Task>> {
+    let flags = cg_sql::evolution::flags::newest(conn, read_context, TASKS_PER_REASON_MAX as i64).await?;
     let ids: Vec<_> =
         flags.iter().flat_map(|flag| flag.rival.into_iter().chain([flag.subject])).map(|it| it.memory).collect();
-    let seen = see(conn, &reach.reader, &ids, reach.now).await?;
+    let visible = load_visible(conn, &read_context.reader, &ids, read_context.now).await?;
     let task = |flag: cg_sql::evolution::flags::Flag| {
-        let is_due = |it: &SeenClaim| it.memory.is_readable() != (flag.reason == TaskReason::SourceWithdrawn);
-        let claim = |it: Named| SeenClaim::by_id(seen.get(&it.memory)?, it.claim).filter(is_due);
+        let is_due = |it: &VisibleClaim| it.memory.is_readable() != (flag.reason == TaskReason::SourceWithdrawn);
+        let claim = |it: ClaimRef| VisibleClaim::by_id(visible.get(&it.memory)?, it.claim).filter(is_due);
         let rival = match flag.rival {
             Some(rival) => Some(claim(rival)?),
             None => None,
@@ -101,23 +105,23 @@ impl Service {
         claim: Option<ClaimId>,
         decision: Option<Decision>,
         page: &PageRequest,
-    ) -> Result<Page<SeenVerdict>> {
-        let reach = own_org(caller)?;
-        let conn = self.db.reader(&reach.reader).await?;
+    ) -> Result<Page<VisibleVerdict>> {
+        let read_context = own_org(caller)?;
+        let conn = self.db.reader(&read_context.reader).await?;
         let mut found = Vec::new();
         let mut from = *page;
         for _ in 0..VERDICT_ROUNDS_MAX {
             let rows = match claim {
-                Some(claim) => verdicts::of_claim(&conn, &reach, claim).await?,
-                None => verdicts::list(&conn, &reach, decision, &from).await?,
+                Some(claim) => verdicts::of_claim(&conn, &read_context, claim).await?,
+                None => verdicts::list(&conn, &read_context, decision, &from).await?,
             };
-            for (claim, row) in seen_rows(&conn, &reach, &rows).await?.0 {
+            for (claim, row) in seen_rows(&conn, &read_context, &rows).await?.0 {
                 for (verdict, position) in row.finding.verdicts().into_iter().zip(0..) {
                     let was_shown = from.after.is_some_and(|it| it.id == claim.id.0 && it.position >= position);
                     if !was_shown && decision.is_none_or(|it| it == verdict.decision) {
                         found.push((
                             Cursor { at: row.at, id: claim.id.0, position },
-                            SeenVerdict { claim: claim.clone(), verdict, at: row.at },
+                            VisibleVerdict { claim: claim.clone(), verdict, at: row.at },
                         ));
                     }
                 }
@@ -138,32 +142,33 @@ impl Service {
     /// Conflicts, then claims of high impact, then those that their authors doubt, each newest first. With `only_open`,
     /// those that wait for this caller.
     pub async fn review_tasks(&self, caller: &Caller, only_open: bool, limit: usize) -> Result<Vec<Task>> {
-        let reach = own_org(caller)?;
-        let conn = self.db.reader(&reach.reader).await?;
+        let read_context = own_org(caller)?;
+        let conn = self.db.reader(&read_context.reader).await?;
         let voter = agents::voter(&conn, caller.agent.id).await?;
         let mut tasks = Vec::new();
         let mut pairs = HashSet::new();
         for marked_for in TaskReason::ALL {
-            let rows = verdicts::marked(&conn, &reach, *marked_for, only_open, TASKS_PER_REASON_MAX as i64).await?;
+            let rows =
+                verdicts::marked(&conn, &read_context, *marked_for, only_open, TASKS_PER_REASON_MAX as i64).await?;
             for rows in rows.chunks(LOADED_AT_ONCE) {
                 // One that was marked for a conflict may be left with a lesser reason.
                 if tasks.iter().filter(|task: &&Task| task.reason <= *marked_for).count() >= limit {
                     break;
                 }
-                let (rows, seen) = seen_rows(&conn, &reach, rows).await?;
+                let (rows, visible) = seen_rows(&conn, &read_context, rows).await?;
                 let disputed =
                     rows.iter().filter(|(_, row)| !row.finding.disputes.is_empty()).map(|(claim, _)| claim.clone());
                 // A conflict ends when either side is superseded, so it is worked out again.
-                let mut rivals = self.rivals(&conn, &reach, disputed.collect(), seen).await?;
+                let mut rivals = self.rivals(&conn, &read_context, disputed.collect(), visible).await?;
                 for (claim, row) in rows {
                     let rival = rivals.remove(&claim.id).into_iter().flatten().next();
-                    let finding = Finding { disputes: rival.iter().map(Named::from).collect(), ..row.finding };
+                    let finding = Finding { disputes: rival.iter().map(ClaimRef::from).collect(), ..row.finding };
                     let Some(reason) = finding.task(&claim) else { continue };
                     let is_new = rival
                         .as_ref()
                         .is_none_or(|rival| pairs.insert((claim.id.min(rival.id), claim.id.max(rival.id))));
                     // An author cannot attest its own claim.
-                    let is_own = [voter, caller.agent.id].contains(&claim.memory.standing.owner.agent);
+                    let is_own = [voter, caller.agent.id].contains(&claim.memory.access_attrs.owner.agent);
                     let has_voted = claim.standing_votes().any(|vote| vote.voter() == voter)
                         || (is_own && reason == TaskReason::HighImpact);
                     let task = Task { claim, reason, rival, created_at: row.at };
@@ -177,7 +182,7 @@ impl Service {
             task.rival.as_ref().is_none_or(|it| pairs.insert((task.claim.id.min(it.id), task.claim.id.max(it.id))))
         };
         let flagged =
-            flagged(&conn, &reach).await?.into_iter().filter(|task| !only_open || task.resolved_at().is_none());
+            flagged(&conn, &read_context).await?.into_iter().filter(|task| !only_open || task.resolved_at().is_none());
         tasks.extend(flagged.filter(is_new));
         tasks.sort_by_key(|task| (task.reason, std::cmp::Reverse(task.claim.id)));
         tasks.truncate(limit);
@@ -189,22 +194,22 @@ impl Service {
         let tasks = self.review_tasks(caller, true, limit).await?;
         let conn = self.db.reader(&caller.principal()).await?;
         let mut authors = HashMap::new();
-        for id in HashSet::<_>::from_iter(tasks.iter().map(|task| task.claim.memory.standing.owner.agent)) {
+        for id in HashSet::<_>::from_iter(tasks.iter().map(|task| task.claim.memory.access_attrs.owner.agent)) {
             authors.insert(id, agents::get(&conn, &caller.org.id, id).await?.as_listed_for(&caller.principal()));
         }
         Ok(tasks
             .into_iter()
             .filter_map(|task| {
-                authors.get(&task.claim.memory.standing.owner.agent).cloned().map(|author| (task, author))
+                authors.get(&task.claim.memory.access_attrs.owner.agent).cloned().map(|author| (task, author))
             })
             .collect())
     }
 
     pub async fn sentinel_health(&self, caller: &Caller) -> Result<SentinelHealth> {
-        let reach = own_org(caller)?;
-        let conn = self.db.reader(&reach.reader).await?;
+        let read_context = own_org(caller)?;
+        let conn = self.db.reader(&read_context.reader).await?;
         let is_behind = logs::unread_count(&conn, &caller.org.id, SENTINELS).await? > 0;
-        let counts = authored::count_claims(&conn, &reach, &caller.org.id, None).await?;
+        let counts = authored::count_claims(&conn, &read_context, &caller.org.id, None).await?;
         Ok(SentinelHealth { counts, is_behind, canary: *self.workers.canary.lock() })
     }
 

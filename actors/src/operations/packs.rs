@@ -4,7 +4,7 @@ use cg_domain::{
     Result,
     access::Principal,
     caller::Caller,
-    claim::SeenClaim,
+    claim::VisibleClaim,
     ids::PackId,
     keys::KeyScope,
     limits::{self, TOKEN_BUDGET_MAX},
@@ -13,10 +13,10 @@ use cg_domain::{
 };
 use cg_sql::{evolution::links, packs};
 
-use super::{RecallOptions, RecallQuery, browse::see};
+use super::{RecallOptions, RecallQuery, browse::load_visible};
 use crate::{
     Service, clock,
-    tenant::{Unit, Write},
+    tenant::{UnitOfWork, Write},
 };
 
 #[derive(Debug, Clone)]
@@ -31,7 +31,7 @@ impl Service {
         let rules = self.rules(&caller.org).await?;
         let token_budget = limits::count("token_budget", query.token_budget, 4_000, TOKEN_BUDGET_MAX)?;
         let text = query.recall.text.clone();
-        let scope = query.recall.lens.scopes.under.clone();
+        let scope = query.recall.read_options.scopes.under.clone();
         let explain = query.explain;
         let options = RecallOptions { explain, token_budget: Some(token_budget) };
         let mut recalled = self.recall(caller, &query.recall, options).await?;
@@ -81,16 +81,16 @@ impl Service {
         let mut saved = packs::get(&conn, &owner, id).await?.ok_or_else(PackId::not_found)?;
         let entries = saved.included.iter().chain(&saved.excluded).map(|entry| entry.memory);
         let ids: Vec<_> = entries.chain(saved.excerpts.iter().map(|excerpt| excerpt.memory)).collect();
-        let seen = see(&conn, &owner, &ids, clock::now()).await?;
+        let visible = load_visible(&conn, &owner, &ids, clock::now()).await?;
         drop(conn);
         // The question may quote what has since been withdrawn.
-        if ids.iter().any(|id| !seen.contains_key(id)) {
+        if ids.iter().any(|id| !visible.contains_key(id)) {
             saved.query.clear();
         }
         // A link is shown only while its other end is.
         let entries = saved.included.iter().chain(&saved.excluded);
         let shown: Vec<_> = entries
-            .filter(|it| seen.get(&it.memory).is_some_and(|memory| memory.is_readable()))
+            .filter(|it| visible.get(&it.memory).is_some_and(|memory| memory.is_readable()))
             .map(|it| it.claim)
             .collect();
         for entry in saved.included.iter_mut().chain(&mut saved.excluded) {
@@ -98,13 +98,13 @@ impl Service {
             entry.superseded_by = entry.superseded_by.filter(|claim| shown.contains(claim));
         }
         let entry = |saved: &SavedEntry| {
-            Some(Entry { claim: SeenClaim::by_id(seen.get(&saved.memory)?, saved.claim)?, saved: saved.clone() })
+            Some(Entry { claim: VisibleClaim::by_id(visible.get(&saved.memory)?, saved.claim)?, saved: saved.clone() })
         };
         let included: Vec<_> =
             saved.included.iter().filter_map(entry).filter(|entry| entry.claim.memory.is_readable()).collect();
         let excluded = saved.excluded.iter().filter_map(entry).collect();
         let excerpt = |SavedExcerpt { memory, ranges, reply }: &SavedExcerpt| {
-            let memory = seen.get(memory).filter(|it| it.is_readable())?;
+            let memory = visible.get(memory).filter(|it| it.is_readable())?;
             Some(Excerpt { memory: memory.clone(), ranges: ranges.clone(), reply: *reply })
         };
         let excerpts = saved.excerpts.iter().filter_map(excerpt).collect();
@@ -124,7 +124,7 @@ struct SavePack {
 impl Write for SavePack {
     type Output = ();
 
-    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
         packs::insert(&unit.tx, &self.owner, &self.pack).await?;
         unit.audit(unit.entry("compile_context", &self.owner));
         Ok(())

@@ -10,7 +10,7 @@ use cg_domain::{
     keys::{self, INVITATION_PREFIX, KeyDigest, KeyScope},
     limits::{self, INVITATION_DAYS_MAX, OPEN_INVITATIONS_MAX},
     listing::{Page, PageRequest},
-    org::Holdings,
+    org::StorageUsage,
     people::{self, Invitation, Password, Person, Role},
 };
 use cg_sql::{
@@ -20,10 +20,10 @@ use cg_sql::{
 };
 use chrono::TimeDelta;
 
-use super::{Token, TokenWish, lifecycle::must_leave_an_owner};
+use super::{NewTokenParams, Token, lifecycle::must_leave_an_owner};
 use crate::{
     Service, clock,
-    tenant::{Unit, Write},
+    tenant::{UnitOfWork, Write},
 };
 
 const INVITATION_DAYS: usize = 7;
@@ -110,7 +110,7 @@ impl Service {
             .tenants
             .write(&org, Join { digest, agent: Agent { role: Some(role), ..agent }, password_hash })
             .await?;
-        self.log_in(&org, account, TokenWish::default()).await
+        self.log_in(&org, account, NewTokenParams::default()).await
     }
 
     pub async fn set_role(&self, caller: &Caller, id: AgentId, role: Role) -> Result<Person> {
@@ -127,7 +127,7 @@ struct Invite {
 impl Write for Invite {
     type Output = Invitation;
 
-    async fn apply(&self, unit: &mut Unit) -> Result<Invitation> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<Invitation> {
         let mut invitation = self.invitation.clone();
         let org = unit.org()?.id.clone();
         match cg_sql::people::by_email(&unit.tx, &org, &invitation.email).await? {
@@ -162,7 +162,7 @@ struct Withdraw {
 impl Write for Withdraw {
     type Output = ();
 
-    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
         cg_sql::people::withdraw(&unit.tx, self.id).await?;
         unit.audit(unit.entry("withdraw_invitation", &self.caller).with("invitation_id", self.id));
         Ok(())
@@ -179,7 +179,7 @@ struct Join {
 impl Write for Join {
     type Output = Account;
 
-    async fn apply(&self, unit: &mut Unit) -> Result<Account> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<Account> {
         let invitation =
             cg_sql::people::invitation_by_digest(&unit.tx, &self.digest, unit.now).await?.ok_or_else(no_invitation)?;
         let (agent, action) = match cg_sql::people::by_email(&unit.tx, &invitation.org, &invitation.email).await? {
@@ -189,7 +189,7 @@ impl Write for Join {
                 (account.agent, "reset_password")
             }
             None => {
-                unit.reserve(Holdings::AGENT).await?;
+                unit.reserve(StorageUsage::AGENT).await?;
                 agents::insert(&unit.tx, &self.agent, &Sponsor::Invitation(invitation.invited_by)).await?;
                 unit.log([Change::of_agent(ChangeKind::Registered, self.agent.id)]);
                 (self.agent.id, "join_org")
@@ -212,7 +212,7 @@ struct SetRole {
 impl Write for SetRole {
     type Output = Person;
 
-    async fn apply(&self, unit: &mut Unit) -> Result<Person> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<Person> {
         let before = agents::get(&unit.tx, unit.tx.org(), self.id).await?;
         if before.role.is_none() || before.status == AgentStatus::Deleted {
             return Err(Error::not_found("person"));

@@ -4,13 +4,13 @@ use cg_domain::{
     Code, Result,
     agent::Agent,
     audit::AuditEntry,
-    caller::{Caller, Lens},
-    claim::SeenClaim,
+    caller::{Caller, ReadOptions},
+    claim::VisibleClaim,
     ids::AgentId,
     keys::KeyScope,
-    listing::Window,
+    listing::OffsetPage,
     memory::ValidationStatus,
-    profile::{Discovery, ProfileChange},
+    profile::{DiscoveryFilter, ProfileChange},
     time::Timestamp,
 };
 use cg_sql::{
@@ -18,10 +18,10 @@ use cg_sql::{
     memories::authored::{self, ClaimCounts},
 };
 
-use super::{keys::check_reach, see};
+use super::{keys::check_may_publish, load_visible};
 use crate::{
     Service, clock,
-    tenant::{Unit, Write},
+    tenant::{UnitOfWork, Write},
 };
 
 /// Of the caller's org, and again of all others together.
@@ -29,7 +29,7 @@ const DISCOVERED_MAX: i64 = 10_000;
 
 #[derive(Debug)]
 pub enum Activity {
-    ClaimCreated(SeenClaim),
+    ClaimCreated(VisibleClaim),
     Audited(AuditEntry),
 }
 
@@ -66,7 +66,12 @@ impl Service {
     }
 
     /// Returns how many match in all, too.
-    pub async fn discover(&self, caller: &Caller, discovery: Discovery, window: Window) -> Result<(usize, Vec<Agent>)> {
+    pub async fn discover(
+        &self,
+        caller: &Caller,
+        discovery: DiscoveryFilter,
+        window: OffsetPage,
+    ) -> Result<(usize, Vec<Agent>)> {
         caller.must_have(KeyScope::Read)?;
         let reader = caller.principal();
         let all = agents::discoverable(&self.db.reader(&reader).await?, &reader.org, DISCOVERED_MAX).await?;
@@ -77,23 +82,29 @@ impl Service {
     /// The agent, with counts of those of its claims that the caller can see.
     pub async fn trust(&self, caller: &Caller, id: AgentId) -> Result<(Agent, ClaimCounts)> {
         let agent = self.profile(caller, id).await?;
-        let reach = caller.reach(&Lens::of_every_org(), clock::now());
+        let read_context = caller.read_context(&ReadOptions::of_every_org(), clock::now());
         let counts =
-            authored::count_claims(&self.db.reader(&reach.reader).await?, &reach, &agent.org, Some(id)).await?;
+            authored::count_claims(&self.db.reader(&read_context.reader).await?, &read_context, &agent.org, Some(id))
+                .await?;
         Ok((agent, counts))
     }
 
     /// Newest first, with how many there are in all. Only its own org sees its audit entries.
-    pub async fn activity(&self, caller: &Caller, id: AgentId, window: Window) -> Result<(usize, Vec<Activity>)> {
+    pub async fn activity(&self, caller: &Caller, id: AgentId, window: OffsetPage) -> Result<(usize, Vec<Activity>)> {
         let (agent, mut counts) = self.trust(caller, id).await?;
-        let reach = caller.reach(&Lens::of_every_org(), clock::now());
+        let read_context = caller.read_context(&ReadOptions::of_every_org(), clock::now());
         counts.by_status.remove(&ValidationStatus::Expired);
-        let conn = self.db.reader(&reach.reader).await?;
-        let claims = authored::newest_claims(&conn, &reach, &agent.org, id, window.end()).await?;
-        let seen =
-            see(&conn, &reach.reader, &claims.iter().map(|(memory, _)| *memory).collect::<Vec<_>>(), reach.now).await?;
-        let (audited, entries) = audit::by_actor(&conn, &reach.reader, id, window.end()).await?;
-        let claims = claims.iter().filter_map(|(memory, position)| SeenClaim::at(seen.get(memory)?, *position));
+        let conn = self.db.reader(&read_context.reader).await?;
+        let claims = authored::newest_claims(&conn, &read_context, &agent.org, id, window.end()).await?;
+        let visible = load_visible(
+            &conn,
+            &read_context.reader,
+            &claims.iter().map(|(memory, _)| *memory).collect::<Vec<_>>(),
+            read_context.now,
+        )
+        .await?;
+        let (audited, entries) = audit::by_actor(&conn, &read_context.reader, id, window.end()).await?;
+        let claims = claims.iter().filter_map(|(memory, position)| VisibleClaim::at(visible.get(memory)?, *position));
         let mut all: Vec<_> =
             claims.map(Activity::ClaimCreated).chain(entries.into_iter().map(Activity::Audited)).collect();
         all.sort_by_key(|activity| std::cmp::Reverse(activity.at()));
@@ -109,10 +120,10 @@ struct SetProfile {
 impl Write for SetProfile {
     type Output = Agent;
 
-    async fn apply(&self, unit: &mut Unit) -> Result<Agent> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<Agent> {
         let before = agents::get(&unit.tx, unit.tx.org(), self.caller.agent.id).await?;
         let agent = Agent { profile: before.profile.changed(&self.change)?, updated_at: unit.now, ..before };
-        check_reach(&unit.tx, &self.caller, &agent.profile.audience).await?;
+        check_may_publish(&unit.tx, &self.caller, &agent.profile.audience).await?;
         agents::save(&unit.tx, &agent).await?;
         unit.audit(
             unit.entry("update_agent_profile", &agent.principal())

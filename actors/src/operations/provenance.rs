@@ -10,7 +10,7 @@ use cg_domain::{
     ids::SessionId,
     limits,
     provenance::{
-        bundle::{self, About, Cover},
+        bundle::{self, About, BundleHeader},
         proof,
         prov::{Graph, Syntax},
         summary::{Summarizer, Summary},
@@ -28,7 +28,7 @@ use cg_sql::{
 };
 use futures_util::{Stream, stream};
 
-use crate::{Service, clock, compute::Compute, session::Live};
+use crate::{Service, clock, compute::Compute, session::SessionState};
 
 const EVENTS_AT_ONCE: u64 = 1_000;
 const HASHES_AT_ONCE: u64 = 20_000;
@@ -41,7 +41,7 @@ pub struct Verified {
 }
 
 #[derive(Debug, Clone, Copy)]
-pub enum ProofWish {
+pub enum ProofQuery {
     Inclusion { sequence: i64, to: Option<i64> },
     Consistency { from: i64, to: Option<i64> },
 }
@@ -58,7 +58,7 @@ pub struct Proof {
 }
 
 /// One pass over a log.
-struct Pass {
+struct LogReader {
     db: Db,
     compute: Compute,
     session: Session,
@@ -66,7 +66,7 @@ struct Pass {
     verifier: Verifier,
 }
 
-impl Pass {
+impl LogReader {
     fn is_over(&self) -> bool {
         self.after >= self.session.head.count
     }
@@ -124,36 +124,43 @@ impl Writer {
 }
 
 impl Service {
-    async fn pass(&self, session: Session, rules: &Rules) -> Result<(Pass, Cover)> {
+    async fn pass(&self, session: Session, rules: &Rules) -> Result<(LogReader, BundleHeader)> {
         let conn = self.db.tenant(&session.owner.org).await?;
         let commitments = checkpoints::seals(&conn, &session).await?;
         let mut keys = checkpoints::signers(&conn, &session.owner.org).await?;
         keys.retain(|key| commitments.iter().any(|seal| seal.commitment.key_id == key.id()));
         let about =
             About { session_id: session.id.to_string(), agent_id: session.owner.agent.to_string(), title: None };
-        let cover =
-            Cover { session: about, keys: keys.into_iter().map(Into::into).collect(), commitments, ..Cover::default() };
+        let bundle_header = BundleHeader {
+            session: about,
+            keys: keys.into_iter().map(Into::into).collect(),
+            commitments,
+            ..BundleHeader::default()
+        };
         let summarizer = Summarizer::new(rules.policy.publish.extra_names.clone(), &rules.policy.rules);
-        let checked = cover.clone();
+        let checked = bundle_header.clone();
         let verifier = self.compute.run(move || Verifier::new(checked, &Trust::default(), summarizer)).await?;
-        Ok((Pass { db: self.db.clone(), compute: self.compute.clone(), session, after: 0, verifier }, cover))
+        Ok((
+            LogReader { db: self.db.clone(), compute: self.compute.clone(), session, after: 0, verifier },
+            bundle_header,
+        ))
     }
 
-    pub(super) async fn read_through(&self, session: Session, rules: &Rules) -> Result<(Verified, Cover)> {
-        let (mut pass, cover) = self.pass(session, rules).await?;
+    pub(super) async fn read_through(&self, session: Session, rules: &Rules) -> Result<(Verified, BundleHeader)> {
+        let (mut pass, bundle_header) = self.pass(session, rules).await?;
         while !pass.is_over() {
             (pass, ()) = pass.step((), |(), _, _| {}).await?;
         }
-        Ok((pass.finish().await?, cover))
+        Ok((pass.finish().await?, bundle_header))
     }
 
     /// Takes no checkpoint, so the events after the last one are checked against the session's head.
     pub async fn verify_session(&self, caller: &Caller, id: SessionId) -> Result<Verified> {
         let session = self.session(caller, id).await?;
         let rules = self.rules(&caller.org).await?;
-        let (mut verified, cover) = self.read_through(session, &rules).await?;
+        let (mut verified, bundle_header) = self.read_through(session, &rules).await?;
         let own = instance::keys(&self.db.tenant(&caller.org.id).await?, instance::Purpose::Checkpoints).await?;
-        let is_ours = cover.keys.iter().all(|key| own.iter().any(|own| own.key_id == key.key_id));
+        let is_ours = bundle_header.keys.iter().all(|key| own.iter().any(|own| own.key_id == key.key_id));
         verified.report.trusted_key = verified.report.valid && is_ours;
         Ok(verified)
     }
@@ -170,19 +177,19 @@ impl Service {
         let rules = self.rules(&caller.org).await?;
         if session.latest.is_none() || session.events_since_checkpoint() > 0 {
             let request = session.checkpoint_for("export");
-            let seal = async |live: &mut Live| live.append(Vec::new(), Some(request)).await;
+            let seal = async |session_state: &mut SessionState| session_state.append(Vec::new(), Some(request)).await;
             session = self.sessions.run(&caller.principal(), id, seal).await?.session;
         }
         self.tenants.audit_read(
             &caller.org.id,
             AuditEntry::of_session(clock::new_id(), "export_session", &session, clock::now()),
         );
-        let (pass, mut cover) = self.pass(session, &rules).await?;
-        cover.session.title = with_bodies.then(|| pass.session.title.clone());
-        cover.submission = publications::get(&self.db.tenant(&caller.org.id).await?, id).await?;
+        let (pass, mut bundle_header) = self.pass(session, &rules).await?;
+        bundle_header.session.title = with_bodies.then(|| pass.session.title.clone());
+        bundle_header.submission = publications::get(&self.db.tenant(&caller.org.id).await?, id).await?;
         let graph = syntax.map(|syntax| Graph::new(syntax, &pass.session));
-        let text = if graph.is_none() { cover.opening() } else { String::new() };
-        let commitments: Arc<[_]> = cover.commitments.into_iter().map(|seal| seal.commitment).collect();
+        let text = if graph.is_none() { bundle_header.opening() } else { String::new() };
+        let commitments: Arc<[_]> = bundle_header.commitments.into_iter().map(|seal| seal.commitment).collect();
         let writer = Writer { with_bodies, graph, text, separator: "\n" };
         Ok(stream::try_unfold(Some((pass, writer)), move |state| {
             let commitments = Arc::clone(&commitments);
@@ -202,26 +209,30 @@ impl Service {
     }
 
     /// By default for the tree of the latest checkpoint, or of all events if that is too short.
-    pub async fn prove(&self, caller: &Caller, id: SessionId, wish: ProofWish) -> Result<Proof> {
+    pub async fn prove(&self, caller: &Caller, id: SessionId, params: ProofQuery) -> Result<Proof> {
         let session = self.session(caller, id).await?;
-        let (field, at, to) = match wish {
-            ProofWish::Inclusion { sequence, to } => ("sequence", sequence, to),
-            ProofWish::Consistency { from, to } => ("from", from, to),
+        let (field, at, to) = match params {
+            ProofQuery::Inclusion { sequence, to } => ("sequence", sequence, to),
+            ProofQuery::Consistency { from, to } => ("from", from, to),
         };
         let count = session.head.count as i64;
         if count == 0 {
             return Err(Code::BrokenRule.because("this session has no event yet"));
         }
         let at = limits::within(field, at, 1..=count)?;
-        let signed = session.latest.as_ref().map(|mark| mark.event_count as i64).filter(|signed| *signed >= at);
+        let signed = session
+            .latest
+            .as_ref()
+            .map(|checkpoint_ref| checkpoint_ref.event_count as i64)
+            .filter(|signed| *signed >= at);
         let size = limits::within("to", to.or(signed).unwrap_or(count), at..=count)? as u64;
         let at = at as u64;
         let conn = self.db.tenant(&caller.org.id).await?;
-        let (of, trees) = match wish {
-            ProofWish::Inclusion { .. } => {
+        let (of, trees) = match params {
+            ProofQuery::Inclusion { .. } => {
                 (subtree(&conn, &session, at - 1..at).await?.hash, proof::inclusion(at, size))
             }
-            ProofWish::Consistency { .. } => {
+            ProofQuery::Consistency { .. } => {
                 (Some(subtree(&conn, &session, 0..at).await?.merkle_root()), proof::consistency(at, size))
             }
         };

@@ -8,7 +8,7 @@ use cg_domain::{
     ids::{AgentId, SessionId},
     keys::KeyScope,
     listing::{Page, PageRequest},
-    provenance::public::{self, SearchResults, Submission},
+    provenance::public::{self, LogFindings, Submission},
     session::chain::InstanceKey,
 };
 use cg_sql::{
@@ -48,12 +48,13 @@ impl Service {
         if session.ended_at.is_none() {
             return Err(Code::Conflict.because("only an ended session can be published; end it first"));
         }
-        let (Verified { session, report, summary }, mut cover) = self.read_through(session, &rules).await?;
-        let last = cover.commitments.pop().filter(|_| report.valid);
-        let signer = last.as_ref().and_then(|last| cover.keys.iter().find(|key| key.key_id == last.commitment.key_id));
+        let (Verified { session, report, summary }, mut bundle_header) = self.read_through(session, &rules).await?;
+        let last = bundle_header.commitments.pop().filter(|_| report.valid);
+        let signer =
+            last.as_ref().and_then(|last| bundle_header.keys.iter().find(|key| key.key_id == last.commitment.key_id));
         let (signer, last) =
             signer.zip(last).ok_or_else(|| Code::Conflict.because("this session's log does not verify"))?;
-        let findings = SearchResults { last, signer: signer.public_key, summary, erased: report.erased };
+        let findings = LogFindings { last, signer: signer.public_key, summary, erased: report.erased };
 
         let tx = self.db.begin(&caller.org.id).await?;
         let now = clock::now();

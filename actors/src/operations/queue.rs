@@ -13,16 +13,16 @@ use cg_domain::{
     keys::KeyScope,
     listing::{Page, PageRequest},
     memory::Memory,
-    org::{Counts, Holdings},
+    org::{RequestCounts, StorageUsage},
 };
 use cg_sql::jobs;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{IdempotencyKey, Stored, idempotent::Once, keys::check_reach};
+use super::{IdempotencyKey, Stored, idempotent::IdempotencyGuard, keys::check_may_publish};
 use crate::{
     Service, clock,
-    tenant::{Unit, Write},
+    tenant::{UnitOfWork, Write},
 };
 
 const WAITING_JOBS_MAX: i64 = 10_000;
@@ -38,28 +38,29 @@ impl Service {
     /// Checks and masks now, so that a bad request is refused and no secret waits in the queue.
     pub async fn store_later(&self, caller: &Caller, mut submission: Submission, key: &IdempotencyKey) -> Result<Job> {
         caller.must_have(KeyScope::Write)?;
-        let once = key.bind(caller, "store_later", &submission);
+        let guard = key.bind(caller, "store_later", &submission);
         self.resolve_grantees(caller, &mut submission.policy, "").await?;
         let author = caller.agent.clone();
         let now = clock::now();
         let bytes = submission.content.len();
         let rules = self.rules(&caller.org).await?;
         let draft = self.compute.over(bytes, move || Draft::new(submission, &author, &rules, now)).await??;
-        check_reach(&self.db.tenant(&caller.agent.org).await?, caller, &draft.policy).await?;
+        check_may_publish(&self.db.tenant(&caller.agent.org).await?, caller, &draft.policy).await?;
         self.payments.must_express(draft.policy.price).await?;
         let visibility = draft.policy.visibility;
-        let room = Holdings::of_memories(1, draft.stored_bytes());
+        let room = StorageUsage::of_memories(1, draft.stored_bytes());
         let summary = json!({ "content_bytes": bytes, "visibility": visibility, "masked": draft.masked });
         let job = Job::new(clock::new_id(), JobType::StoreMemory, caller.principal(), summary, now);
         let payload = json!(StorePayload { draft, author_name: caller.agent.name.clone() });
         let write =
-            Enqueue { job: job.clone(), payload, bytes, room, actor_only: !is_open_to_its_org(visibility), once };
+            Enqueue { job: job.clone(), payload, bytes, room, actor_only: !is_open_to_its_org(visibility), guard };
         let earlier = self.tenants.write(&caller.agent.org, write).await?;
         self.workers.job_queued.notify_one();
         match earlier {
             Some(id) => self.find_job(caller, id).await,
             None => {
-                self.meter.count(caller, Counts { memories: 1, bytes: bytes as i64, ..Counts::default() });
+                self.meter
+                    .count(caller, RequestCounts { memories: 1, bytes: bytes as i64, ..RequestCounts::default() });
                 Ok(job)
             }
         }
@@ -118,7 +119,7 @@ struct Replay {
 impl Write for Replay {
     type Output = Vec<Job>;
 
-    async fn apply(&self, unit: &mut Unit) -> Result<Vec<Job>> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<Vec<Job>> {
         jobs::replay(&unit.tx, &self.owner, self.id, REPLAYED_AT_ONCE, unit.now).await
     }
 }
@@ -127,21 +128,21 @@ struct Enqueue {
     job: Job,
     payload: Value,
     bytes: usize,
-    room: Holdings,
+    room: StorageUsage,
     actor_only: bool,
-    once: Once,
+    guard: IdempotencyGuard,
 }
 
 impl Write for Enqueue {
     /// The job of an earlier try, if there was one.
     type Output = Option<JobId>;
 
-    async fn apply(&self, unit: &mut Unit) -> Result<Option<JobId>> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<Option<JobId>> {
         if jobs::has_waiting(&unit.tx, None, WAITING_JOBS_MAX).await? {
             return Err(Code::QueueFull.because("too many jobs are waiting; try again shortly").retry_after(5));
         }
-        self.once.reserve(unit, self.room).await?;
-        if let Some(earlier) = self.once.earlier(unit, &[self.job.id.0]).await? {
+        self.guard.reserve(unit, self.room).await?;
+        if let Some(earlier) = self.guard.earlier(unit, &[self.job.id.0]).await? {
             return Ok(earlier.first().copied().map(JobId));
         }
         jobs::insert(&unit.tx, &[(&self.job, Some(&self.payload))], self.actor_only).await.map(|()| None)
@@ -162,14 +163,14 @@ struct FinishStore {
 impl Write for FinishStore {
     type Output = ();
 
-    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
         let result = json!({
             "memory_id": self.memory.id,
             "claim_count": self.memory.claims.len(),
             "entity_count": self.memory.entities().len(),
             "review_task_count": self.task_count,
         });
-        unit.reserve(Holdings::of_memories(1, self.memory.stored_bytes())).await?;
+        unit.reserve(StorageUsage::of_memories(1, self.memory.stored_bytes())).await?;
         if jobs::succeed(&unit.tx, &self.job, &result, unit.now).await? {
             unit.store(&self.memory);
         }

@@ -8,22 +8,22 @@ use std::{
 
 use cg_domain::{
     Result,
-    access::{Access, Reach},
+    access::{Access, ReadContext},
     audit::AuditEntry,
-    caller::{Caller, Lens},
-    claim::SeenClaim,
+    caller::{Caller, ReadOptions},
+    claim::VisibleClaim,
     evolution::wording,
     facts::links::ClaimLinks,
     ids::MemoryId,
     keys::KeyScope,
     limits::{self, HITS_PER_MEMORY_MAX, QUERY_CHARS_MAX, QUESTION_COST_MAX},
-    memory::Seen,
-    org::Counts,
+    memory::VisibleMemory,
+    org::RequestCounts,
     recall::{
         RELEVANT, Reason,
         filter::RecallFilter,
         hits::{self, Hit, RankedMemory},
-        passage::{Source, is_challenged},
+        passage::{PassageSource, is_challenged},
         rank::{self, Score},
         updates,
     },
@@ -31,7 +31,7 @@ use cg_domain::{
 use cg_search::index::{Proposal, SearchResults};
 
 use super::{
-    browse::{SeenMemories, affordable, see_bounded},
+    browse::{VisibleMemories, affordable, load_visible_bounded},
     history::{RECALLED_STATEMENTS_MAX, load_links},
 };
 use crate::{
@@ -44,7 +44,7 @@ pub struct RecallQuery {
     pub text: String,
     /// Checked by the adapter, since each route has its own range.
     pub limit: usize,
-    pub lens: Lens,
+    pub read_options: ReadOptions,
     pub filter: RecallFilter,
     pub min_score: f32,
     /// Have the org's LLM order the first hits.
@@ -52,8 +52,8 @@ pub struct RecallQuery {
 }
 
 impl RecallQuery {
-    pub fn new(text: String, limit: usize, lens: Lens) -> Self {
-        Self { text, limit, lens, filter: RecallFilter::default(), min_score: 0.0, rerank: false }
+    pub fn new(text: String, limit: usize, read_options: ReadOptions) -> Self {
+        Self { text, limit, read_options, filter: RecallFilter::default(), min_score: 0.0, rerank: false }
     }
 }
 
@@ -70,14 +70,14 @@ pub struct RecallOptions {
 pub struct Recalled {
     pub hits: Vec<Hit>,
     /// The memories that the hits' passages are taken from.
-    pub sources: HashMap<MemoryId, Source>,
+    pub sources: HashMap<MemoryId, PassageSource>,
     /// Claims that matched and are no hit.
     pub left_out: Vec<(Hit, Reason)>,
     pub filtered_counts: BTreeMap<Reason, usize>,
     pub readable_claims: usize,
     pub asks_past: bool,
     /// Other orgs' priced memories that match, if they were looked for.
-    pub offers: Vec<Arc<Seen>>,
+    pub offers: Vec<Arc<VisibleMemory>>,
 }
 
 impl Service {
@@ -89,35 +89,43 @@ impl Service {
     ) -> Result<Recalled> {
         caller.must_have(KeyScope::Read)?;
         let text = limits::required("query", &query.text, QUERY_CHARS_MAX)?;
-        self.meter.count(caller, Counts { recalls: 1, ..Counts::default() });
-        let reach = Arc::new(caller.reach(&query.lens, clock::now()));
+        self.meter.count(caller, RequestCounts { recalls: 1, ..RequestCounts::default() });
+        let read_context = Arc::new(caller.read_context(&query.read_options, clock::now()));
         let filter = Arc::new(query.filter.clone());
 
         // A few more than asked for, since some will fold into others or be gone by now.
         let wanted = if query.rerank { query.limit.max(wording::RERANKED_MAX) } else { query.limit };
         let count = (wanted + wanted / 8 + 2).max(updates::CONSIDERED);
-        let retrieval = Retrieval { service: self, caller, reach: &reach, filter: &filter, count };
+        let retrieval = Retrieval { service: self, caller, read_context: &read_context, filter: &filter, count };
         let mut retrieved = retrieval.ask_or_respell(text).await?;
-        let conn = self.db.reader(&reach.reader).await?;
+        let conn = self.db.reader(&read_context.reader).await?;
         let ids = affordable(&conn, worth_loading(&mut retrieved, options), QUESTION_COST_MAX).await?;
-        let seen = see_bounded(&conn, &reach.reader, &ids, reach.now).await?;
+        let visible = load_visible_bounded(&conn, &read_context.reader, &ids, read_context.now).await?;
         drop(conn);
 
-        let claims: usize = seen.values().map(|memory| memory.claims.len()).sum();
+        let claims: usize = visible.values().map(|memory| memory.claims.len()).sum();
         let select = {
             let query = query.clone();
-            let reach = Arc::clone(&reach);
-            move || (select_hits(retrieved, &seen, &reach, &query, options), seen)
+            let read_context = Arc::clone(&read_context);
+            move || (select_hits(retrieved, &visible, &read_context, &query, options), visible)
         };
-        let (mut recalled, seen) = self.compute.over(claims * SELECTING_BYTES_PER_CLAIM, select).await?;
+        let (mut recalled, visible) = self.compute.over(claims * SELECTING_BYTES_PER_CLAIM, select).await?;
         if query.rerank {
             self.rerank(caller, query, &mut recalled).await?;
         }
 
-        let conn = self.db.reader(&reach.reader).await?;
+        let conn = self.db.reader(&read_context.reader).await?;
         let shown = recalled.claims_to_show(options);
-        let links =
-            load_links(&conn, Some(&self.compute), &reach, filter.as_of, shown, seen, RECALLED_STATEMENTS_MAX).await?;
+        let links = load_links(
+            &conn,
+            Some(&self.compute),
+            &read_context,
+            filter.as_of,
+            shown,
+            visible,
+            RECALLED_STATEMENTS_MAX,
+        )
+        .await?;
         recalled.apply_links(&links, query);
         if options.token_budget.is_none() {
             recalled.add_passages();
@@ -139,17 +147,18 @@ impl Service {
         let order = answer.and_then(|answer| wording::order(&answer, hits.len())).unwrap_or_default();
         for (place, hit) in places.into_iter().zip(order.into_iter().filter_map(|from| hits.get(from))) {
             // Scores stay with the places, so that they still fall.
-            let Score { value, standing, .. } = place.score;
-            *place = Hit { score: Score { value, standing, ..hit.score }, ..hit.clone() };
+            let Score { value, share_of_best, .. } = place.score;
+            *place = Hit { score: Score { value, share_of_best, ..hit.score }, ..hit.clone() };
         }
         Ok(())
     }
 
     /// The memories that match best. The access rule has yet to have its last word on them.
     pub(super) async fn propose(&self, caller: &Caller, query: &RecallQuery) -> Result<Vec<MemoryId>> {
-        let reach = Arc::new(caller.reach(&query.lens, clock::now()));
+        let read_context = Arc::new(caller.read_context(&query.read_options, clock::now()));
         let filter = Arc::new(query.filter.clone());
-        let retrieval = Retrieval { service: self, caller, reach: &reach, filter: &filter, count: query.limit };
+        let retrieval =
+            Retrieval { service: self, caller, read_context: &read_context, filter: &filter, count: query.limit };
         let results = retrieval.ask(&query.text).await?.results;
         Ok(results.iter().flat_map(|it| &it.proposals).map(|proposal| proposal.memory).collect())
     }
@@ -185,15 +194,15 @@ fn worth_loading(retrieved: &mut Retrieved, options: RecallOptions) -> Vec<Memor
 
 fn select_hits(
     Retrieved { query: search, results }: Retrieved,
-    seen: &SeenMemories,
-    reach: &Reach,
+    visible: &VisibleMemories,
+    read_context: &ReadContext,
     query: &RecallQuery,
     options: RecallOptions,
 ) -> Recalled {
     let question = &search.question;
-    let find = |id: MemoryId, access| seen.get(&id).filter(|it| reach.access_to(it) == access).cloned();
+    let find = |id: MemoryId, access| visible.get(&id).filter(|it| read_context.access_to(it) == access).cloned();
     let load = |Proposal { memory, score, sentences, gist }, access| {
-        let source = Source::new(find(memory, access)?, sentences, |asker| find(asker, Access::Readable));
+        let source = PassageSource::new(find(memory, access)?, sentences, |asker| find(asker, Access::Readable));
         Some(RankedMemory { source, score, gist })
     };
     let mut recalled = Recalled { asks_past: question.asks_past || question.dates.looks_back, ..Recalled::default() };
@@ -216,7 +225,7 @@ fn select_hits(
         let irrelevant = ranked.extract_if(.., |it| it.score.relevance < RELEVANT);
         recalled.leave_out(irrelevant.filter_map(|it| it.best_hit(&query.filter)).collect(), Reason::NotRelevant);
     }
-    let mut selection = hits::select(&ranked, &query.filter, &reach.reader.org, query.limit, per_memory);
+    let mut selection = hits::select(&ranked, &query.filter, &read_context.reader.org, query.limit, per_memory);
     recalled.leave_out(
         selection.hits.extract_if(.., |it| it.score.value < query.min_score).collect(),
         Reason::BelowMinScore,
@@ -241,18 +250,18 @@ impl Recalled {
     }
 
     /// The hits' claims and those that their passages may hold, all of which must be checked for links.
-    fn claims_to_show(&mut self, options: RecallOptions) -> Vec<SeenClaim> {
+    fn claims_to_show(&mut self, options: RecallOptions) -> Vec<VisibleClaim> {
         for Hit { claim, score, .. } in &self.hits {
             let Some(source) = self.sources.get_mut(&claim.memory.id) else { continue };
-            source.allow_around(claim, options.token_budget, score.standing);
+            source.allow_around(claim, options.token_budget, score.share_of_best);
         }
         let hits = self.hits.iter().map(|hit| hit.claim.clone());
-        hits.chain(self.sources.values().flat_map(Source::allowed_claims)).collect()
+        hits.chain(self.sources.values().flat_map(PassageSource::allowed_claims)).collect()
     }
 
     /// Puts linked claims beside their hits, and keeps what would need a mark out of other claims' passages.
     fn apply_links(&mut self, links: &ClaimLinks, RecallQuery { filter, limit, min_score, .. }: &RecallQuery) {
-        let admits = |claim: &SeenClaim| filter.admits(&claim.memory) && filter.admits_claim(&claim.memory, claim);
+        let admits = |claim: &VisibleClaim| filter.admits(&claim.memory) && filter.admits_claim(&claim.memory, claim);
         self.hits = links.arrange(std::mem::take(&mut self.hits), admits);
         let beyond = self.hits.split_off(self.hits.partition_point(|hit| hit.score.value >= *min_score).min(*limit));
         self.left_out.retain(|(out, _)| self.hits.iter().chain(&beyond).all(|hit| hit.claim.id != out.claim.id));

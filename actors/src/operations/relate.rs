@@ -3,10 +3,10 @@
 use cg_domain::{
     Result,
     access::Access,
-    caller::{Caller, Lens},
+    caller::{Caller, ReadOptions},
     keys::KeyScope,
     limits::{self, LABEL_CHARS_MAX, RELATE_CLAIMS_PER_STEP_MAX, RELATE_DEPTH_MAX},
-    relate::{Path, Search},
+    relate::{ChainSearch, ClaimChain},
     text::entities::alias_key,
 };
 use cg_sql::memories;
@@ -19,20 +19,23 @@ impl Service {
         caller: &Caller,
         [a, b]: [&str; 2],
         depth: Option<i64>,
-        lens: &Lens,
-    ) -> Result<Vec<Path>> {
+        read_options: &ReadOptions,
+    ) -> Result<Vec<ClaimChain>> {
         caller.must_have(KeyScope::Read)?;
         let depth = limits::count("max_depth", depth, 2, RELATE_DEPTH_MAX)?;
         let from = alias_key(limits::required("entity_a", a, LABEL_CHARS_MAX)?);
         let to = alias_key(limits::required("entity_b", b, LABEL_CHARS_MAX)?);
-        let reach = caller.reach(lens, clock::now());
+        let read_context = caller.read_context(read_options, clock::now());
         self.audit_read(caller, "relate");
-        let conn = self.db.reader(&reach.reader).await?;
-        let mut search = Search::new(from, to.clone());
+        let conn = self.db.reader(&read_context.reader).await?;
+        let mut search = ChainSearch::new(from, to.clone());
         for _ in 0..depth {
             let found =
-                memories::claims_naming(&conn, &reach, search.frontier(), &to, RELATE_CLAIMS_PER_STEP_MAX).await?;
-            let readable = found.into_iter().filter(|(standing, _)| reach.access(standing, false) == Access::Readable);
+                memories::claims_naming(&conn, &read_context, search.frontier(), &to, RELATE_CLAIMS_PER_STEP_MAX)
+                    .await?;
+            let readable = found
+                .into_iter()
+                .filter(|(access_attrs, _)| read_context.access(access_attrs, false) == Access::Readable);
             let paths = search.step(&readable.map(|(_, claim)| claim).collect::<Vec<_>>());
             if !paths.is_empty() || search.frontier().is_empty() {
                 return Ok(paths);

@@ -10,7 +10,7 @@ use cg_domain::{
     listing::{Cursor, Page, PageRequest},
     scope::Scope,
     session::{
-        Checkpoint, Mark, Reuse, Session,
+        Checkpoint, CheckpointRef, ReuseStats, Session,
         digest::Digest,
         doctor::{self, Diagnosis},
         event::Event,
@@ -19,8 +19,8 @@ use cg_domain::{
 };
 use cg_sql::sessions::{self, checkpoints, events};
 
-use super::{DeltaPack, sessions::own_mark};
-use crate::{Service, clock, session::Live};
+use super::{DeltaPack, sessions::own_checkpoint};
+use crate::{Service, clock, session::SessionState};
 
 /// Each may have to be written out anew.
 const PAGE_CHECKPOINTS_MAX: usize = 200;
@@ -29,20 +29,20 @@ const PAGE_CHECKPOINTS_MAX: usize = 200;
 pub struct Resumed {
     pub session: Session,
     /// The session's latest checkpoint, or else the base of its fork.
-    pub footing: Option<DeltaPack>,
+    pub base_checkpoint: Option<DeltaPack>,
     /// The state as it is now, when that is not just the state at the session's own latest checkpoint.
-    pub since: Option<(Digest, Reuse)>,
+    pub since: Option<(Digest, ReuseStats)>,
 }
 
 #[derive(Debug)]
 pub struct Diff {
-    pub from: Option<Mark>,
-    pub to: Mark,
+    pub from: Option<CheckpointRef>,
+    pub to: CheckpointRef,
     pub difference: Difference,
 }
 
 #[derive(Debug)]
-pub struct Examined {
+pub struct SessionDiagnosis {
     pub session: Session,
     pub diagnosis: Diagnosis,
     pub has_usable_prefix: bool,
@@ -85,35 +85,37 @@ impl Service {
         let conn = self.db.tenant(&caller.agent.org).await?;
         let limit = page.limit.min(PAGE_CHECKPOINTS_MAX);
         let found = checkpoints::list(&conn, &session, sequence_of(page), limit as i64 + 1).await?;
-        let Page { items, next } = Page::cut(found, limit, |it| cursor_at(it.checkpoint.mark.sequence));
+        let Page { items, next } = Page::cut(found, limit, |it| cursor_at(it.checkpoint.checkpoint_ref.sequence));
         Ok(Page { items: self.folds.with_digests(&conn, &session, items).await?, next })
     }
 
     pub async fn resume(&self, caller: &Caller, id: SessionId) -> Result<Resumed> {
         caller.must_have(KeyScope::Read)?;
-        let resume = async |live: &mut Live| {
-            let (conn, session, fold) = live.current().await?;
-            let mut footing = None;
+        let resume = async |session_state: &mut SessionState| {
+            let (conn, session, fold) = session_state.current().await?;
+            let mut base_checkpoint = None;
             let mut previous = None;
-            if let Some(mark) = session.footing()
-                && let Some(checkpoint) = live.folds.checkpoint(&conn, &session.owner, mark.id).await?
+            if let Some(checkpoint_ref) = session.base_checkpoint()
+                && let Some(checkpoint) =
+                    session_state.folds.checkpoint(&conn, &session.owner, checkpoint_ref.id).await?
             {
-                footing = Some(DeltaPack::new(&conn, &session, checkpoint).await?);
+                base_checkpoint = Some(DeltaPack::new(&conn, &session, checkpoint).await?);
             }
-            let has_moved = session.events_since_checkpoint() > 0 || (session.latest.is_none() && footing.is_some());
+            let has_moved =
+                session.events_since_checkpoint() > 0 || (session.latest.is_none() && base_checkpoint.is_some());
             if !has_moved && fold.step.is_empty() {
-                return Ok(Resumed { session, footing, since: None });
+                return Ok(Resumed { session, base_checkpoint, since: None });
             }
-            if let Some(mark) = &session.latest {
-                previous = Some(live.folds.at(&conn, &session.owner, mark).await?.fold);
+            if let Some(checkpoint_ref) = &session.latest {
+                previous = Some(session_state.folds.at(&conn, &session.owner, checkpoint_ref).await?.fold);
             }
             let budget = session.token_budget();
-            let reuse = session.reuse(live.unusable());
+            let reuse = session.reuse(session_state.unusable());
             let render = move || {
                 let digest = Digest::new(&session, &fold, previous.as_deref(), budget, clock::now());
-                Resumed { session, footing, since: Some((digest, reuse)) }
+                Resumed { session, base_checkpoint, since: Some((digest, reuse)) }
             };
-            live.folds.compute.run(render).await
+            session_state.folds.compute.run(render).await
         };
         self.sessions.run(&caller.principal(), id, resume).await
     }
@@ -128,12 +130,12 @@ impl Service {
     ) -> Result<Diff> {
         let session = self.session(caller, id).await?;
         let conn = self.db.tenant(&caller.agent.org).await?;
-        let to = own_mark(&conn, &session, to).await?;
+        let to = own_checkpoint(&conn, &session, to).await?;
         let (from, earlier) = match from.or(to.previous.map(|(id, _)| id)) {
             Some(id) => {
-                let mark = own_mark(&conn, &session, Some(id)).await?;
-                let fold = self.folds.at(&conn, &session.owner, &mark).await?.fold;
-                (Some(mark), fold)
+                let checkpoint_ref = own_checkpoint(&conn, &session, Some(id)).await?;
+                let fold = self.folds.at(&conn, &session.owner, &checkpoint_ref).await?.fold;
+                (Some(checkpoint_ref), fold)
             }
             None => (None, Arc::default()),
         };
@@ -141,12 +143,16 @@ impl Service {
         Ok(Diff { from, to, difference })
     }
 
-    pub async fn doctor(&self, caller: &Caller, id: SessionId) -> Result<Examined> {
+    pub async fn doctor(&self, caller: &Caller, id: SessionId) -> Result<SessionDiagnosis> {
         caller.must_have(KeyScope::Read)?;
-        let examine = async |live: &mut Live| {
-            let (_, session, fold) = live.current().await?;
-            let has_usable_prefix = session.fork.is_some() && live.unusable().is_none();
-            Ok(Examined { diagnosis: doctor::diagnose(&session, &fold, clock::now()), session, has_usable_prefix })
+        let examine = async |session_state: &mut SessionState| {
+            let (_, session, fold) = session_state.current().await?;
+            let has_usable_prefix = session.fork.is_some() && session_state.unusable().is_none();
+            Ok(SessionDiagnosis {
+                diagnosis: doctor::diagnose(&session, &fold, clock::now()),
+                session,
+                has_usable_prefix,
+            })
         };
         self.sessions.run(&caller.principal(), id, examine).await
     }

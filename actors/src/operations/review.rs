@@ -6,7 +6,7 @@ use cg_domain::{
     agent::Agent,
     audit::AuditEntry,
     caller::Caller,
-    claim::{Claim, SeenClaim},
+    claim::{Claim, VisibleClaim},
     ids::{AgentId, ClaimId, MemoryId},
     keys::KeyScope,
     limits::{self, LABEL_CHARS_MAX},
@@ -23,12 +23,18 @@ use chrono::TimeDelta;
 
 use crate::{
     Service,
-    tenant::{Unit, Write},
+    tenant::{UnitOfWork, Write},
 };
 
 impl Service {
     /// For those of the author's org who can read the claim. A peer's claim is reviewed by each org for itself.
-    pub async fn review(&self, caller: &Caller, claim: ClaimId, decision: Verdict, reason: &str) -> Result<SeenClaim> {
+    pub async fn review(
+        &self,
+        caller: &Caller,
+        claim: ClaimId,
+        decision: Verdict,
+        reason: &str,
+    ) -> Result<VisibleClaim> {
         caller.must_read_and(KeyScope::Review)?;
         limits::at_most_chars("reason", reason, LABEL_CHARS_MAX)?;
         let promotion = Promotion {
@@ -38,7 +44,7 @@ impl Service {
         let memory = self.claim(caller, claim).await?.memory;
         let reason = self.rules(&caller.org).await?.masked(reason.trim());
         let review = Review { caller: caller.principal(), memory: memory.id, claim, decision, reason, promotion };
-        match memory.standing.owner.org.is_remote() {
+        match memory.access_attrs.owner.org.is_remote() {
             true => self.tenants.write(&caller.org.id, RemoteReview(review)).await?,
             false => self.tenants.write(&caller.org.id, review).await?,
         }
@@ -57,7 +63,7 @@ struct Review {
 
 impl Review {
     /// `author` is whom the claim's author votes as.
-    async fn cast(&self, unit: &Unit, claim: &mut Claim, author: AgentId, stored_at: Timestamp) -> Result<()> {
+    async fn cast(&self, unit: &UnitOfWork, claim: &mut Claim, author: AgentId, stored_at: Timestamp) -> Result<()> {
         let reviewer = self.caller.agent;
         let decision = self.decision;
         let reason = self.reason.clone();
@@ -67,7 +73,7 @@ impl Review {
         Ok(())
     }
 
-    fn entry(&self, unit: &Unit) -> AuditEntry {
+    fn entry(&self, unit: &UnitOfWork) -> AuditEntry {
         unit.entry("review_claim", &self.caller).with("claim_id", self.claim).with("decision", self.decision)
     }
 }
@@ -75,11 +81,11 @@ impl Review {
 impl Write for Review {
     type Output = ();
 
-    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
         let caller = &self.caller;
         let mut memory = memories::lock(&unit.tx, self.memory).await?;
         let grant = Grant::curate(caller, &memory, unit.now)?;
-        let author = agents::get(&unit.tx, &caller.org, memory.standing.owner.agent).await?;
+        let author = agents::get(&unit.tx, &caller.org, memory.access_attrs.owner.agent).await?;
         let authors_voter = agents::voter(&unit.tx, author.id).await?;
 
         let claim = memory.claims.iter_mut().find(|claim| claim.id == self.claim).ok_or_else(ClaimId::not_found)?;
@@ -90,12 +96,12 @@ impl Write for Review {
             memories::save_votes(&unit.tx, &grant, &memory).await?;
             let reputation = author.reputation.moved(before.outcome(authors_voter), after.outcome(authors_voter));
             agents::save(&unit.tx, &Agent { reputation, ..author }).await?;
-            let crosses_orgs = agents::crosses_orgs(&unit.tx, &caller.org, &memory.standing.policy).await?;
+            let crosses_orgs = agents::crosses_orgs(&unit.tx, &caller.org, &memory.access_attrs.policy).await?;
             let has_met_quorum = after.quorum(&memory) > 0 && after.has_quorum(&memory) && !before.has_quorum(&memory);
             let kinds = [ChangeKind::Reviewed].into_iter().chain(has_met_quorum.then_some(ChangeKind::QuorumMet));
             unit.log(kinds.map(|kind| Change { memory: memory.id, kind, subject: Some(self.claim.0), crosses_orgs }));
         }
-        unit.audit(self.entry(unit).about(&memory.standing));
+        unit.audit(self.entry(unit).about(&memory.access_attrs));
         Ok(())
     }
 }
@@ -106,11 +112,11 @@ struct RemoteReview(Review);
 impl Write for RemoteReview {
     type Output = ();
 
-    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
         let Self(review) = self;
         let memory = memories::get(&unit.tx, review.memory).await?;
         let mut claim = memory.claims.iter().find(|it| it.id == review.claim).ok_or_else(ClaimId::not_found)?.clone();
-        review.cast(unit, &mut claim, memory.standing.owner.agent, memory.created_at).await?;
+        review.cast(unit, &mut claim, memory.access_attrs.owner.agent, memory.created_at).await?;
         replicas::save_votes(&unit.tx, &memory, &claim).await?;
         unit.log([Change {
             memory: memory.id,

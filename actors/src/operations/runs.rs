@@ -5,13 +5,13 @@ use cg_domain::{
     caller::Caller,
     ids::{SessionId, WorkflowId},
     keys::KeyScope,
-    org::{Counts, Org, OrgStatus},
-    session::{Opening, Session},
+    org::{Org, OrgStatus, RequestCounts},
+    session::{NewSession, Session},
     workflow::{
         Object, Outcome,
         binding::Binding,
         evaluate::{DEFAULT_ENTRY, Evaluated},
-        run::{self, Change, Run, RunState},
+        run::{self, Run, RunChange, RunState},
     },
 };
 use cg_sql::{Conn, workflows};
@@ -19,29 +19,29 @@ use serde_json::json;
 
 use crate::{
     Service,
-    session::{Folds, Standing},
+    session::{FoldStore, RunStatus},
 };
 
 /// Who asks: an agent, the operator, or both at once.
 #[derive(Debug, Clone)]
-pub struct Decider {
+pub struct RunCaller {
     pub caller: Option<Caller>,
     pub is_operator: bool,
 }
 
-impl From<&Caller> for Decider {
+impl From<&Caller> for RunCaller {
     fn from(caller: &Caller) -> Self {
         Self { caller: Some(caller.clone()), is_operator: false }
     }
 }
 
-impl Decider {
+impl RunCaller {
     pub fn owns(&self, session: &Session) -> bool {
         self.caller.as_ref().is_some_and(|it| it.principal() == session.owner)
     }
 
-    pub fn approves(&self, standing: &Standing) -> bool {
-        match standing.workflow.approvers_in(&standing.session.owner.org) {
+    pub fn approves(&self, run_status: &RunStatus) -> bool {
+        match run_status.workflow.approvers_in(&run_status.session.owner.org) {
             [] => self.is_operator,
             approvers => self.caller.as_ref().is_some_and(|it| approvers.contains(&it.agent.id)),
         }
@@ -55,7 +55,7 @@ impl Decider {
 }
 
 #[derive(Debug, Clone)]
-pub struct Starting {
+pub struct NewRun {
     pub workflow_id: WorkflowId,
     /// The default is the manifest's first.
     pub graph: Option<String>,
@@ -68,16 +68,16 @@ pub struct Starting {
 }
 
 #[derive(Debug, Clone)]
-pub enum Steering {
-    Start(Starting),
+pub enum RunCommand {
+    Start(NewRun),
     Record { key: String, outcome: Outcome, revision: String, detail: Option<Object> },
     Bind(Vec<Binding>),
-    Change(Change),
+    Change(RunChange),
 }
 
 impl Service {
     /// The session, and its run if it has one. To all but its agent and its approvers there is neither.
-    async fn find_run(&self, who: &Decider, id: SessionId) -> Result<(Session, Result<Standing>)> {
+    async fn find_run(&self, who: &RunCaller, id: SessionId) -> Result<(Session, Result<RunStatus>)> {
         who.caller.iter().try_for_each(|it| it.must_have(KeyScope::Read))?;
         let conn = match who.caller.as_ref().filter(|_| !who.is_operator) {
             Some(caller) => self.db.tenant(&caller.org.id).await?,
@@ -93,96 +93,96 @@ impl Service {
             is_listed.then_some(()).ok_or_else(SessionId::not_found)?;
         }
         drop(conn);
-        match self.sessions.run(&session.owner, id, async |live| Ok(live.standing().await)).await? {
-            Ok(standing) if !who.owns(&session) && !who.approves(&standing) => Err(SessionId::not_found()),
-            standing => Ok((session, standing)),
+        match self.sessions.run(&session.owner, id, async |session_state| Ok(session_state.run_status().await)).await? {
+            Ok(run_status) if !who.owns(&session) && !who.approves(&run_status) => Err(SessionId::not_found()),
+            run_status => Ok((session, run_status)),
         }
     }
 
-    pub async fn run(&self, who: &Decider, id: SessionId) -> Result<Standing> {
+    pub async fn run(&self, who: &RunCaller, id: SessionId) -> Result<RunStatus> {
         self.find_run(who, id).await?.1
     }
 
     /// Evaluating can take a while, so it is kept off the threads that serve requests.
     pub async fn read_run<T: Send + 'static>(
         &self,
-        standing: Standing,
-        read: impl FnOnce(&Standing, Evaluated<'_>) -> Result<T> + Send + 'static,
+        run_status: RunStatus,
+        read: impl FnOnce(&RunStatus, Evaluated<'_>) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        self.compute.run(move || read(&standing, standing.evaluate()?)).await?
+        self.compute.run(move || read(&run_status, run_status.evaluate()?)).await?
     }
 
     /// If the run cannot start, no session is left.
     pub async fn start_session_with_run(
         &self,
-        who: &Decider,
+        who: &RunCaller,
         caller: &Caller,
-        opening: Opening,
-        starting: Starting,
+        new_session: NewSession,
+        new_run: NewRun,
     ) -> Result<Session> {
-        self.workflow(caller, starting.workflow_id).await?;
-        let session = self.start_session(caller, opening).await?;
-        match self.steer(who, session.id, Steering::Start(starting)).await {
-            Ok(standing) => Ok(standing.session),
+        self.workflow(caller, new_run.workflow_id).await?;
+        let session = self.start_session(caller, new_session).await?;
+        match self.steer(who, session.id, RunCommand::Start(new_run)).await {
+            Ok(run_status) => Ok(run_status.session),
             Err(error) => self.delete_session(caller, session.id).await.and(Err(error)),
         }
     }
 
-    pub async fn steer(&self, who: &Decider, id: SessionId, mut steering: Steering) -> Result<Standing> {
-        let (session, standing) = self.find_run(who, id).await?;
+    pub async fn steer(&self, who: &RunCaller, id: SessionId, mut command: RunCommand) -> Result<RunStatus> {
+        let (session, run_status) = self.find_run(who, id).await?;
         let is_owner = who.owns(&session);
         let org: Org = self.org(&session.owner.org).await?.0;
         if org.status != OrgStatus::Active {
             return Err(org.status.refusal());
         }
-        match (&steering, standing) {
-            (Steering::Start(_), _) if !is_owner => {
+        match (&command, run_status) {
+            (RunCommand::Start(_), _) if !is_owner => {
                 return Err(Code::Forbidden.because("only a session's own agent may start a run in it"));
             }
-            (Steering::Start(_), _) | (_, Ok(_)) => {}
+            (RunCommand::Start(_), _) | (_, Ok(_)) => {}
             (_, Err(error)) => return Err(error),
         }
         if let Some(caller) = &who.caller {
             caller.must_have(KeyScope::Write)?;
             self.must_have_room(caller, 0).await?;
-            self.meter.count(caller, Counts { events: 1, ..Counts::default() });
+            self.meter.count(caller, RequestCounts { events: 1, ..RequestCounts::default() });
         }
         let rules = self.rules(&org).await?;
         let who = who.clone();
-        if let Steering::Start(Starting { facts: given, .. })
-        | Steering::Record { detail: Some(given), .. }
-        | Steering::Change(Change::Facts { facts: given, .. }) = &mut steering
+        if let RunCommand::Start(NewRun { facts: given, .. })
+        | RunCommand::Record { detail: Some(given), .. }
+        | RunCommand::Change(RunChange::Facts { facts: given, .. }) = &mut command
         {
             run::check_size("facts", &json!(given))?;
             rules.masker().mask_object(given);
         }
-        let steer = async move |live: &mut crate::session::Live| {
-            let decide = async |conn: &Conn, folds: &Folds, session: &Session, state: &RunState| {
-                decide(steering, &who, conn, folds, session, state).await
+        let steer = async move |session_state: &mut crate::session::SessionState| {
+            let decide = async |conn: &Conn, folds: &FoldStore, session: &Session, state: &RunState| {
+                decide(command, &who, conn, folds, session, state).await
             };
-            let allow = |after: &Standing, before: &Run| match who.approves(after) {
+            let allow = |after: &RunStatus, before: &Run| match who.approves(after) {
                 true => Ok(()),
                 false if is_owner => after.run.must_need_no_approver(before, &after.provider, id),
                 false => Err(SessionId::not_found()),
             };
-            live.steer((&who.name(), &rules), decide, allow).await
+            session_state.steer((&who.name(), &rules), decide, allow).await
         };
         self.sessions.run(&session.owner, id, steer).await
     }
 }
 
 async fn decide(
-    steering: Steering,
-    who: &Decider,
+    command: RunCommand,
+    who: &RunCaller,
     conn: &Conn,
-    folds: &Folds,
+    folds: &FoldStore,
     session: &Session,
     state: &RunState,
-) -> Result<Change> {
-    match steering {
-        Steering::Change(change) => Ok(change),
-        Steering::Bind(bindings) => Ok(state.get()?.rebound(bindings, who.owns(session))),
-        Steering::Start(Starting { workflow_id, graph, entry, facts, bindings, replace }) => {
+) -> Result<RunChange> {
+    match command {
+        RunCommand::Change(change) => Ok(change),
+        RunCommand::Bind(bindings) => Ok(state.get()?.rebound(bindings, who.owns(session))),
+        RunCommand::Start(NewRun { workflow_id, graph, entry, facts, bindings, replace }) => {
             if state.get().is_ok() && !replace {
                 return Err(
                     Code::Conflict.because("this session has a run; say `replace` to start another in its place")
@@ -197,7 +197,7 @@ async fn decide(
             let defaults = Vec::from_iter(
                 workflow.bindings.into_iter().filter(|it| bindings.iter().all(|own| own.path != it.path)),
             );
-            Ok(Change::Started {
+            Ok(RunChange::Started {
                 workflow_id,
                 graph: graph.id.clone(),
                 entry,
@@ -211,22 +211,22 @@ async fn decide(
                 started_at: crate::clock::now(),
             })
         }
-        Steering::Record { key, outcome, revision, detail } => {
-            let standing = folds.standing(conn, session, state.get()?).await?;
+        RunCommand::Record { key, outcome, revision, detail } => {
+            let run_status = folds.run_status(conn, session, state.get()?).await?;
             let is_owner = who.owns(session);
-            let is_approver = who.approves(&standing);
+            let is_approver = who.approves(&run_status);
             let record = move || {
-                let evaluated = standing.evaluate()?;
+                let evaluated = run_status.evaluate()?;
                 evaluated
                     .must_be_at(&revision)
                     .map_err(|stale| Error::from(stale).with(json!({ "evaluation": evaluated.evaluation })))?;
                 let reset = evaluated.reset_by_recording(&key, is_owner, is_approver)?;
                 // It would leave the revision as it is, and so let a second record through.
-                let stands = |key: &str, outcome| standing.run.outcomes.get(key) == Some(&outcome);
+                let stands = |key: &str, outcome| run_status.run.outcomes.get(key) == Some(&outcome);
                 if stands(&key, outcome) && reset.iter().all(|it| stands(it, Outcome::Pending)) {
                     return Err(Code::Conflict.because(format!("{key} is already recorded as {outcome}")));
                 }
-                Ok(Change::Outcome { key, outcome, detail, revision, bound: standing.bound.clone(), reset })
+                Ok(RunChange::Outcome { key, outcome, detail, revision, bound: run_status.bound.clone(), reset })
             };
             folds.compute.run(record).await?
         }

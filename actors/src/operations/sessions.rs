@@ -6,10 +6,10 @@ use cg_domain::{
     caller::Caller,
     ids::{CheckpointId, EventId, SessionId},
     keys::{KeyDigest, KeyScope},
-    org::Counts,
+    org::RequestCounts,
     scope::Scope,
     session::{
-        Checkpoint, CheckpointRequest, Mark, Opening, Session,
+        Checkpoint, CheckpointRef, CheckpointRequest, NewSession, Session,
         erasure::Erasure,
         event::{Event, EventDraft, EventRequest, EventStatus},
     },
@@ -22,7 +22,7 @@ use cg_sql::{
 use super::Erased;
 use crate::{
     Service, clock,
-    session::{self, KeptMemories, Live, Target},
+    session::{self, EraseTarget, KeptMemories, SessionState},
 };
 
 /// A pack names only the newest of the events that it folded.
@@ -36,7 +36,7 @@ pub struct DeltaPack {
 
 impl DeltaPack {
     pub(super) async fn new(conn: &Conn, session: &Session, checkpoint: Checkpoint) -> Result<Self> {
-        let Mark { event_count, reuse, .. } = &checkpoint.mark;
+        let CheckpointRef { event_count, reuse, .. } = &checkpoint.checkpoint_ref;
         let after = event_count.saturating_sub(reuse.recomputed_events.min(EVENT_IDS_MAX));
         Ok(Self { event_ids: events::ids_between(conn, session, after, *event_count).await?, checkpoint })
     }
@@ -50,10 +50,10 @@ pub struct Recorded {
 }
 
 impl Service {
-    pub async fn start_session(&self, caller: &Caller, opening: Opening) -> Result<Session> {
+    pub async fn start_session(&self, caller: &Caller, new_session: NewSession) -> Result<Session> {
         caller.must_have(KeyScope::Write)?;
         let session =
-            Session::new(opening, &caller.agent, &*self.rules(&caller.org).await?, clock::new_id(), clock::now())?;
+            Session::new(new_session, &caller.agent, &*self.rules(&caller.org).await?, clock::new_id(), clock::now())?;
         self.must_have_room(caller, 0).await?;
         insert(self.db.begin(&caller.agent.org).await?, &session, None).await.map(|_| session)
     }
@@ -92,7 +92,7 @@ impl Service {
     ) -> Result<Erased> {
         caller.must_read_and(KeyScope::Write)?;
         let scope = self.session(caller, id).await?.scope;
-        self.erase(caller, id, scope, Target::Events(erasure), dry_run).await
+        self.erase(caller, id, scope, EraseTarget::Events(erasure), dry_run).await
     }
 
     pub(super) async fn erase(
@@ -100,20 +100,23 @@ impl Service {
         caller: &Caller,
         id: SessionId,
         scope: Scope,
-        target: Target,
+        target: EraseTarget,
         dry_run: bool,
     ) -> Result<Erased> {
         let rules = self.rules(&caller.org).await?;
-        let erase = async move |live: &mut Live| live.erase(&scope, &target, dry_run, &rules).await;
+        let erase =
+            async move |session_state: &mut SessionState| session_state.erase(&scope, &target, dry_run, &rules).await;
         let (erased, committed) = self.sessions.run(&caller.principal(), id, erase).await?;
         self.workers.stored.add(&caller.org.id, committed);
         Ok(erased)
     }
 
     async fn append_one(&self, caller: &Caller, id: SessionId, draft: EventDraft, bytes: usize) -> Result<Recorded> {
-        let appended =
-            self.sessions.run(&caller.principal(), id, async |live| live.append(vec![draft], None).await).await?;
-        self.meter.count(caller, Counts { events: 1, bytes: bytes as i64, ..Counts::default() });
+        let appended = self
+            .sessions
+            .run(&caller.principal(), id, async |session_state| session_state.append(vec![draft], None).await)
+            .await?;
+        self.meter.count(caller, RequestCounts { events: 1, bytes: bytes as i64, ..RequestCounts::default() });
         let pack = match appended.checkpoint {
             Some(checkpoint) => {
                 Some(DeltaPack::new(&self.db.tenant(&caller.agent.org).await?, &appended.session, checkpoint).await?)
@@ -129,7 +132,7 @@ impl Service {
         let request = request.masked(&*self.rules(&caller.org).await?);
         let appended = self
             .sessions
-            .run(&caller.principal(), id, async |live| live.append(Vec::new(), Some(request)).await)
+            .run(&caller.principal(), id, async |session_state| session_state.append(Vec::new(), Some(request)).await)
             .await?;
         let checkpoint = appended.checkpoint.ok_or_else(CheckpointId::not_found)?;
         DeltaPack::new(&self.db.tenant(&caller.agent.org).await?, &appended.session, checkpoint).await
@@ -150,10 +153,10 @@ impl Service {
             "" => parent.fork_title(),
             title => title.to_owned(),
         };
-        let opening =
-            Opening { title, source: parent.source, scope: parent.scope.as_str().into(), metadata: parent.metadata };
+        let new_session =
+            NewSession { title, source: parent.source, scope: parent.scope.as_str().into(), metadata: parent.metadata };
         let mut fork =
-            Session::new(opening, &caller.agent, &*self.rules(&caller.org).await?, clock::new_id(), clock::now())?;
+            Session::new(new_session, &caller.agent, &*self.rules(&caller.org).await?, clock::new_id(), clock::now())?;
         self.insert_fork(&mut fork, id, from, None).await.map(|_| fork)
     }
 
@@ -167,7 +170,7 @@ impl Service {
     ) -> Result<bool> {
         let tx = self.db.begin(&fork.owner.org).await?;
         let parent = sessions::lock(&tx, &fork.owner, parent).await?;
-        fork.fork = Some(parent.fork_at(own_mark(&tx, &parent, from).await?));
+        fork.fork = Some(parent.fork_at(own_checkpoint(&tx, &parent, from).await?));
         fork.workflow = parent.workflow;
         if let Some(key) = tool_key {
             sessions::release_tool_key(&tx, parent.id, key).await?;
@@ -179,11 +182,11 @@ impl Service {
     pub async fn delete_session(&self, caller: &Caller, id: SessionId) -> Result<()> {
         caller.must_read_and(KeyScope::Write)?;
         let owner = caller.principal();
-        let delete = async move |live: &mut Live| {
-            live.forget();
-            let tx = live.folds.db.begin(&owner.org).await?;
+        let delete = async move |session_state: &mut SessionState| {
+            session_state.forget();
+            let tx = session_state.folds.db.begin(&owner.org).await?;
             let doomed = vec![sessions::lock(&tx, &owner, id).await?];
-            session::delete(&live.folds, tx, doomed, KeptMemories::Delete).await
+            session::delete(&session_state.folds, tx, doomed, KeptMemories::Delete).await
         };
         let committed = self.sessions.run(&caller.principal(), id, delete).await?;
         self.workers.stored.add(&caller.org.id, committed);
@@ -202,10 +205,10 @@ pub(super) async fn insert(tx: TenantTx, session: &Session, tool_key: Option<&Ke
 }
 
 /// One of the session's own checkpoints, or with no id its latest.
-pub(super) async fn own_mark(conn: &Conn, session: &Session, id: Option<CheckpointId>) -> Result<Mark> {
+pub(super) async fn own_checkpoint(conn: &Conn, session: &Session, id: Option<CheckpointId>) -> Result<CheckpointRef> {
     let Some(id) = id else {
         return session.latest.clone().ok_or_else(|| Code::BrokenRule.because("this session has no checkpoint yet"));
     };
-    let mark = checkpoints::get(conn, id).await?.map(|it| it.checkpoint.mark);
-    mark.filter(|mark| mark.session == session.id).ok_or_else(CheckpointId::not_found)
+    let checkpoint_ref = checkpoints::get(conn, id).await?.map(|it| it.checkpoint.checkpoint_ref);
+    checkpoint_ref.filter(|checkpoint_ref| checkpoint_ref.session == session.id).ok_or_else(CheckpointId::not_found)
 }

@@ -7,7 +7,7 @@ use cg_domain::{
     agent::{Agent, AgentStatus},
     caller::Caller,
     ids::OrgId,
-    keys::{Key, KeyScope, KeyWish},
+    keys::{Key, KeyScope, NewKeyParams},
     limits::{self, TOKEN_SECONDS_MAX},
     people::{self, Password},
     time::Timestamp,
@@ -23,8 +23,8 @@ use chrono::TimeDelta;
 use crate::{
     Service, clock,
     identity::tokens::{self, Claims},
-    plans::Allowance,
-    tenant::{Unit, Write},
+    plans::RateLimit,
+    tenant::{UnitOfWork, Write},
 };
 
 const TOKEN_SECONDS: usize = 900;
@@ -36,7 +36,7 @@ const ACCOUNT_GUESSES: (i64, Duration) = (100, Duration::from_secs(3_600));
 const ADDRESS_GUESSES: (i64, Duration) = (120, Duration::from_secs(60));
 
 #[derive(Debug, Clone, Default)]
-pub struct TokenWish {
+pub struct NewTokenParams {
     pub scopes: Option<Vec<KeyScope>>,
     pub seconds: Option<i64>,
 }
@@ -49,12 +49,12 @@ pub struct Token {
     pub expires_at: Timestamp,
 }
 
-impl TokenWish {
+impl NewTokenParams {
     /// What is left of `key` in the token.
     fn narrow(self, key: &Key, now: Timestamp) -> Result<Key> {
         let seconds = limits::count("expires_in", self.seconds, TOKEN_SECONDS, TOKEN_SECONDS_MAX)?;
-        let wish = KeyWish { name: key.name.clone(), scopes: self.scopes, ..KeyWish::default() };
-        let Key { scopes, .. } = key.make(wish, KeyScope::ALL, key.id, now)?;
+        let params = NewKeyParams { name: key.name.clone(), scopes: self.scopes, ..NewKeyParams::default() };
+        let Key { scopes, .. } = key.make(params, KeyScope::ALL, key.id, now)?;
         Ok(key.clone().narrowed(&scopes, Some(now + TimeDelta::seconds(seconds as i64))))
     }
 }
@@ -64,11 +64,11 @@ fn wrong_password() -> Error {
 }
 
 impl Service {
-    pub async fn token_for_key(&self, caller: &Caller, wish: TokenWish) -> Result<Token> {
+    pub async fn token_for_key(&self, caller: &Caller, params: NewTokenParams) -> Result<Token> {
         if caller.token_signer.is_some() {
             return Err(Code::Forbidden.because("a token cannot be traded for another; send a key or a password"));
         }
-        self.token(caller.agent.clone(), wish.narrow(&caller.key, clock::now())?).await
+        self.token(caller.agent.clone(), params.narrow(&caller.key, clock::now())?).await
     }
 
     pub async fn sign_in(
@@ -77,21 +77,21 @@ impl Service {
         email: &str,
         password: &str,
         from: IpAddr,
-        wish: TokenWish,
+        params: NewTokenParams,
     ) -> Result<Token> {
         let org = OrgId::parse("org_id", org)?;
         let email = people::email(email)?;
         let account = self.check_password(&org, &email, password, from).await?;
-        self.log_in(&org, account, wish).await
+        self.log_in(&org, account, params).await
     }
 
     async fn check_password(&self, org: &OrgId, email: &str, password: &str, from: IpAddr) -> Result<Account> {
-        let allowance = |of, whose: String, (limit, window)| Allowance::new(of, whose, limit, window);
-        let guesses = allowance("wrong passwords", format!("{org}\n{email}\n{from}"), GUESSES);
+        let rate_limit = |of, whose: String, (limit, window)| RateLimit::new(of, whose, limit, window);
+        let guesses = rate_limit("wrong passwords", format!("{org}\n{email}\n{from}"), GUESSES);
         let all = [
             guesses,
-            allowance("sign-ins to this account", format!("{org}\n{email}"), ACCOUNT_GUESSES),
-            allowance("sign-ins from this address", from.to_string(), ADDRESS_GUESSES),
+            rate_limit("sign-ins to this account", format!("{org}\n{email}"), ACCOUNT_GUESSES),
+            rate_limit("sign-ins from this address", from.to_string(), ADDRESS_GUESSES),
         ];
         self.limiter.spend(&all).await.must_allow()?;
         let account = cg_sql::people::by_email(&self.db.tenant(org).await?, org, email).await?;
@@ -102,8 +102,8 @@ impl Service {
         Ok(account)
     }
 
-    pub(super) async fn log_in(&self, org: &OrgId, account: Account, wish: TokenWish) -> Result<Token> {
-        let (agent, login) = self.tenants.write(org, LogIn { account, wish }).await?;
+    pub(super) async fn log_in(&self, org: &OrgId, account: Account, params: NewTokenParams) -> Result<Token> {
+        let (agent, login) = self.tenants.write(org, LogIn { account, params }).await?;
         self.token(agent, login).await
     }
 
@@ -161,20 +161,20 @@ impl Service {
 }
 
 /// A password may have been changed, or its person removed, while it was being checked.
-async fn must_be_current(unit: &Unit, account: &Account) -> Result<()> {
+async fn must_be_current(unit: &UnitOfWork, account: &Account) -> Result<()> {
     let current = cg_sql::people::of_agent(&unit.tx, unit.tx.org(), account.agent).await?;
     current.filter(|it| it.password_hash == account.password_hash).map(drop).ok_or_else(wrong_password)
 }
 
 struct LogIn {
     account: Account,
-    wish: TokenWish,
+    params: NewTokenParams,
 }
 
 impl Write for LogIn {
     type Output = (Agent, Key);
 
-    async fn apply(&self, unit: &mut Unit) -> Result<Self::Output> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<Self::Output> {
         must_be_current(unit, &self.account).await?;
         let agent = agents::get(&unit.tx, unit.tx.org(), self.account.agent).await?;
         if agent.status != AgentStatus::Active {
@@ -182,7 +182,7 @@ impl Write for LogIn {
         }
         let scopes = agent.role.ok_or_else(wrong_password)?.scopes().to_vec();
         let whole = Key { scopes, is_login: true, ..Key::unbounded(clock::new_id(), "sign-in", unit.now) };
-        let login = self.wish.clone().narrow(&whole, unit.now)?;
+        let login = self.params.clone().narrow(&whole, unit.now)?;
         keys::insert(&unit.tx, agent.id, &login, None).await?;
         unit.audit(unit.entry("sign_in", &agent.principal()));
         Ok((agent, login))
@@ -198,7 +198,7 @@ struct ChangePassword {
 impl Write for ChangePassword {
     type Output = ();
 
-    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
         must_be_current(unit, &self.account).await?;
         let person = self.caller.principal();
         cg_sql::people::save(&unit.tx, &Account { password_hash: self.password_hash.clone(), ..self.account.clone() })

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use cg_domain::{
     Code, Error, Result,
-    caller::{Caller, Lens},
+    caller::{Caller, ReadOptions},
     evolution::skill::SkillStatus,
     ids::MemoryId,
     keys::KeyScope,
     listing::{Page, PageRequest},
-    memory::{Memory, Seen, ValidationStatus},
+    memory::{Memory, ValidationStatus, VisibleMemory},
     scope::{Scope, ScopeFilter},
 };
 use cg_sql::{
@@ -21,24 +21,24 @@ use cg_sql::{
     memories,
 };
 
-use super::see;
+use super::load_visible;
 use crate::{
     Service, clock,
-    tenant::{Unit, Write},
+    tenant::{UnitOfWork, Write},
 };
 
 const SCOPES_MAX: i64 = 10_000;
 
-fn own_org(caller: &Caller, under: Scope) -> Result<cg_domain::access::Reach> {
+fn own_org(caller: &Caller, under: Scope) -> Result<cg_domain::access::ReadContext> {
     caller.must_have(KeyScope::Read)?;
-    let lens = Lens { scopes: ScopeFilter { under, include_unscoped: false }, other_orgs: Some(false) };
-    Ok(caller.reach(&lens, clock::now()))
+    let read_options = ReadOptions { scopes: ScopeFilter { under, include_unscoped: false }, other_orgs: Some(false) };
+    Ok(caller.read_context(&read_options, clock::now()))
 }
 
 impl Service {
     pub async fn scopes(&self, caller: &Caller, under: Scope) -> Result<Vec<ScopeCounts>> {
-        let reach = own_org(caller, under)?;
-        stock::scopes(&self.db.reader(&reach.reader).await?, &reach, SCOPES_MAX).await
+        let read_context = own_org(caller, under)?;
+        stock::scopes(&self.db.reader(&read_context.reader).await?, &read_context, SCOPES_MAX).await
     }
 
     /// A page may be short, since the status is looked at last.
@@ -48,30 +48,35 @@ impl Service {
         under: Scope,
         status: Option<SkillStatus>,
         page: &PageRequest,
-    ) -> Result<Page<Arc<Seen>>> {
-        let reach = own_org(caller, under)?;
-        let conn = self.db.reader(&reach.reader).await?;
+    ) -> Result<Page<Arc<VisibleMemory>>> {
+        let read_context = own_org(caller, under)?;
+        let conn = self.db.reader(&read_context.reader).await?;
         let page = PageRequest { limit: page.limit.min(500), ..*page };
-        let Page { items, next } = stock::skills(&conn, &reach, &page).await?;
-        let mut seen = see(&conn, &reach.reader, &items, reach.now).await?;
-        let fits = |it: &Arc<Seen>| {
+        let Page { items, next } = stock::skills(&conn, &read_context, &page).await?;
+        let mut visible = load_visible(&conn, &read_context.reader, &items, read_context.now).await?;
+        let fits = |it: &Arc<VisibleMemory>| {
             it.is_readable() && it.skill().is_some_and(|skill| status.is_none_or(|it| it == skill.status))
         };
-        Ok(Page { items: items.iter().filter_map(|id| seen.remove(id)).filter(fits).collect(), next })
+        Ok(Page { items: items.iter().filter_map(|id| visible.remove(id)).filter(fits).collect(), next })
     }
 
-    pub async fn skill(&self, caller: &Caller, id: MemoryId) -> Result<Arc<Seen>> {
+    pub async fn skill(&self, caller: &Caller, id: MemoryId) -> Result<Arc<VisibleMemory>> {
         let memory = self
             .memory(caller, id)
             .await
             .map(Some)
             .or_else(|it| if it.code == Code::NotFound { Ok(None) } else { Err(it) })?;
         memory
-            .filter(|it| it.traits.skill.is_some() && it.is_readable() && !it.is_of_another_org())
+            .filter(|it| it.attributes.skill.is_some() && it.is_readable() && !it.is_of_another_org())
             .ok_or_else(|| Error::not_found("skill"))
     }
 
-    pub async fn set_skill_status(&self, caller: &Caller, id: MemoryId, status: SkillStatus) -> Result<Arc<Seen>> {
+    pub async fn set_skill_status(
+        &self,
+        caller: &Caller,
+        id: MemoryId,
+        status: SkillStatus,
+    ) -> Result<Arc<VisibleMemory>> {
         caller.must_read_and(if status == SkillStatus::Validated { KeyScope::Review } else { KeyScope::Write })?;
         self.skill(caller, id).await?;
         self.tenants.write(&caller.org.id, SetStatus { caller: caller.clone(), id, status }).await?;
@@ -79,10 +84,10 @@ impl Service {
     }
 }
 
-pub(super) async fn save_status(unit: &mut Unit, memory: &Memory, status: SkillStatus) -> Result<()> {
-    let mut traits = memory.traits.clone();
-    traits.skill.iter_mut().for_each(|skill| skill.status = status);
-    unit.log(passes::save_traits(&unit.tx, memory.id, &traits).await?);
+pub(super) async fn save_status(unit: &mut UnitOfWork, memory: &Memory, status: SkillStatus) -> Result<()> {
+    let mut attributes = memory.attributes.clone();
+    attributes.skill.iter_mut().for_each(|skill| skill.status = status);
+    unit.log(passes::save_attributes(&unit.tx, memory.id, &attributes).await?);
     Ok(())
 }
 
@@ -95,7 +100,7 @@ struct SetStatus {
 impl Write for SetStatus {
     type Output = ();
 
-    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
         use SkillStatus::{Deprecated, Drafted, Published, Validated};
         let Self { caller, id, status } = self;
         let memory = memories::lock(&unit.tx, self.id).await?;
@@ -110,7 +115,7 @@ impl Write for SetStatus {
             }
             (_, Validated) => {
                 let is_own = agents::voter(&unit.tx, caller.agent.id).await?
-                    == agents::voter(&unit.tx, memory.standing.owner.agent).await?;
+                    == agents::voter(&unit.tx, memory.access_attrs.owner.agent).await?;
                 if is_own && !caller.manages() {
                     return Err(
                         Code::Forbidden.because("an agent may validate its own skill only with the scope `manage`")
@@ -118,7 +123,7 @@ impl Write for SetStatus {
                 }
             }
         }
-        let entry = unit.entry("update_skill", &caller.principal()).about(&memory.standing);
+        let entry = unit.entry("update_skill", &caller.principal()).about(&memory.access_attrs);
         unit.audit(entry.with("memory_id", id).with("status", status));
         save_status(unit, &memory, *status).await
     }

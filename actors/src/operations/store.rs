@@ -5,39 +5,39 @@ use std::sync::Arc;
 use cg_domain::{
     Code, Error, Result,
     caller::Caller,
-    claim::SeenClaim,
+    claim::VisibleClaim,
     draft::{Draft, Submission},
     ids::MemoryId,
     keys::KeyScope,
     limits::{self, BATCH_COST_MAX, BATCH_ITEMS_MAX},
-    memory::{Memory, Seen},
-    org::{Counts, Holdings},
+    memory::{Memory, VisibleMemory},
+    org::{RequestCounts, StorageUsage},
     sentinel::Task,
     text::secrets::Masked,
 };
 use cg_sql::memories;
 use uuid::Uuid;
 
-use super::{IdempotencyKey, idempotent::Once, keys::check_reach};
+use super::{IdempotencyKey, idempotent::IdempotencyGuard, keys::check_may_publish};
 use crate::{
     Service, clock,
-    tenant::{Unit, Write},
+    tenant::{UnitOfWork, Write},
 };
 
 #[derive(Debug)]
 pub struct Stored {
-    pub memory: Arc<Seen>,
+    pub memory: Arc<VisibleMemory>,
     pub masked: Masked,
 }
 
 impl Stored {
     pub fn tasks(&self) -> Vec<Task> {
-        Task::at_once(SeenClaim::all(&self.memory))
+        Task::at_once(VisibleClaim::all(&self.memory))
     }
 
     pub(super) fn new(memory: Memory, masked: Masked) -> Result<Self> {
-        let author = memory.standing.owner.clone();
-        Ok(Self { memory: memory.seen_by(&author, clock::now()).ok_or_else(MemoryId::not_found)?.into(), masked })
+        let author = memory.access_attrs.owner.clone();
+        Ok(Self { memory: memory.visible_to(&author, clock::now()).ok_or_else(MemoryId::not_found)?.into(), masked })
     }
 }
 
@@ -68,7 +68,7 @@ impl Service {
         locate: fn(usize, Error) -> Error,
     ) -> Result<Vec<Stored>> {
         caller.must_have(KeyScope::Write)?;
-        let once = key.bind(caller, "store", &submissions);
+        let guard = key.bind(caller, "store", &submissions);
         let directory = self.directory_for(caller, submissions.iter().flat_map(|it| it.policy.grantees())).await?;
         for (index, submission) in submissions.iter_mut().enumerate() {
             directory.resolve(&mut submission.policy, "").map_err(|error| locate(index, error))?;
@@ -95,16 +95,18 @@ impl Service {
         let prepared: Result<(Vec<_>, Vec<_>)> = prepared.await?;
         let (new, masked): (Vec<Arc<Memory>>, _) = prepared?;
         for (index, memory) in new.iter().enumerate() {
-            self.payments.must_express(memory.standing.policy.price).await.map_err(|error| locate(index, error))?;
+            self.payments.must_express(memory.access_attrs.policy.price).await.map_err(|error| locate(index, error))?;
         }
         let stored = match self
             .tenants
-            .write(&caller.agent.org, Store { caller: caller.clone(), memories: new.clone(), once })
+            .write(&caller.agent.org, Store { caller: caller.clone(), memories: new.clone(), guard })
             .await?
         {
             None => {
-                self.meter
-                    .count(caller, Counts { memories: new.len() as i64, bytes: bytes as i64, ..Counts::default() });
+                self.meter.count(
+                    caller,
+                    RequestCounts { memories: new.len() as i64, bytes: bytes as i64, ..RequestCounts::default() },
+                );
                 new.into_iter().map(Arc::unwrap_or_clone).collect()
             }
             Some(earlier) => self.stored_earlier(caller, earlier).await?,
@@ -123,21 +125,21 @@ impl Service {
 struct Store {
     caller: Caller,
     memories: Vec<Arc<Memory>>,
-    once: Once,
+    guard: IdempotencyGuard,
 }
 
 impl Write for Store {
     /// What an earlier try stored, if there was one.
     type Output = Option<Vec<Uuid>>;
 
-    async fn apply(&self, unit: &mut Unit) -> Result<Self::Output> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<Self::Output> {
         for memory in &self.memories {
-            check_reach(&unit.tx, &self.caller, &memory.standing.policy).await?;
+            check_may_publish(&unit.tx, &self.caller, &memory.access_attrs.policy).await?;
         }
         let bytes = self.memories.iter().map(|memory| memory.stored_bytes()).sum();
-        self.once.reserve(unit, Holdings::of_memories(self.memories.len(), bytes)).await?;
+        self.guard.reserve(unit, StorageUsage::of_memories(self.memories.len(), bytes)).await?;
         let ids: Vec<_> = self.memories.iter().map(|memory| memory.id.0).collect();
-        let earlier = self.once.earlier(unit, &ids).await?;
+        let earlier = self.guard.earlier(unit, &ids).await?;
         if earlier.is_none() {
             self.memories.iter().for_each(|memory| unit.store(memory));
         }

@@ -12,7 +12,7 @@ use cg_domain::{
     ids::OrgId,
     keys::{Key, KeyScope},
 };
-use cg_sql::transfer::{Arrival, Snapshot, Tally};
+use cg_sql::transfer::{ImportTally, OrgImport, Snapshot};
 use futures_util::{Stream, StreamExt, stream};
 use parking_lot::Mutex;
 use tokio::sync::mpsc;
@@ -55,7 +55,7 @@ impl Drop for Transfer {
 pub struct Imported {
     pub header: Header,
     pub records: u64,
-    pub tally: Tally,
+    pub tally: ImportTally,
     /// On a local service, a key for the agent that made the export, if it is new here.
     pub key: Option<NewKey>,
 }
@@ -85,7 +85,7 @@ impl Service {
             signing_keys: snapshot.signing_keys().await?,
         };
         let (chunks, mut written) = mpsc::channel(2);
-        let revoked = self.vigil.until_revoked(caller);
+        let revoked = self.revocations.until_revoked(caller);
         let folds = Arc::clone(&self.folds);
         let writing = actix::spawn(async move {
             let _running = transfer;
@@ -183,7 +183,7 @@ async fn write_export(
 
 /// Gathers neighbouring records of one type into batches.
 struct Import {
-    arrival: Arrival,
+    arrival: OrgImport,
     header: Header,
     kind: String,
     batch: Vec<(u64, String)>,
@@ -194,7 +194,7 @@ struct Import {
 impl Import {
     async fn begin(service: &Service, header: Header) -> Result<Self> {
         let running = service.transfers.begin(&header.org_id)?;
-        let arrival = Arrival::begin(&service.database, &header).await?;
+        let arrival = OrgImport::begin(&service.database, &header).await?;
         Ok(Self { arrival, header, kind: String::new(), batch: Vec::new(), bytes: 0, _running: running })
     }
 

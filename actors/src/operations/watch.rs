@@ -4,28 +4,28 @@ use cg_domain::{
     Code, Result,
     access::Principal,
     caller::Caller,
-    claim::SeenClaim,
+    claim::VisibleClaim,
     ids::WatchId,
     keys::KeyScope,
     limits::{MEANING_WATCHES_PER_ORG_MAX, WATCHES_PER_AGENT_MAX, WATCHES_PER_ORG_MAX},
     listing::{Page, PageRequest},
     watch::{Fields, Notification, Watch, Webhook},
 };
-use cg_search::Source;
+use cg_search::LogSource;
 use cg_sql::{logs, notifications, watches};
 
-use super::browse::see;
+use super::browse::load_visible;
 use crate::{
     ModelStatus, Service, clock,
     live::webhook::{self, guard},
-    tenant::{Unit, Write},
+    tenant::{UnitOfWork, Write},
 };
 
 /// Of each log. A longer backlog is left to the worker.
 const TURNS_PER_REQUEST_MAX: usize = 10;
 
 #[derive(Debug, Clone)]
-pub struct WatchWish {
+pub struct NewWatchParams {
     pub query: String,
     pub name: Option<String>,
     pub filters: Fields,
@@ -37,21 +37,21 @@ pub struct WatchWish {
 
 /// Which notifications to list, and whether that delivers them.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Inbox {
+pub struct NotificationFilter {
     pub only_new: bool,
     pub only_own_org: bool,
     pub mark_delivered: bool,
 }
 
-impl Inbox {
+impl NotificationFilter {
     pub const UNREAD: Self = Self { only_new: true, only_own_org: false, mark_delivered: false };
 }
 
 impl Service {
     /// Returns a webhook's signing secret too, this once.
-    pub async fn watch(&self, caller: &Caller, wish: WatchWish) -> Result<(Watch, Option<String>)> {
+    pub async fn watch(&self, caller: &Caller, params: NewWatchParams) -> Result<(Watch, Option<String>)> {
         caller.must_read_and(KeyScope::Write)?;
-        let WatchWish { query, name, filters, pattern, min_similarity, is_webhook } = wish;
+        let NewWatchParams { query, name, filters, pattern, min_similarity, is_webhook } = params;
         if min_similarity.is_some() && self.embedding_model.status() == ModelStatus::Off {
             return Err(
                 Code::BrokenRule.at("match", "cannot be `meaning`, because this service has no embedding model")
@@ -111,21 +111,22 @@ impl Service {
     pub async fn notifications(
         &self,
         caller: &Caller,
-        Inbox { only_new, only_own_org, mark_delivered }: Inbox,
+        NotificationFilter { only_new, only_own_org, mark_delivered }: NotificationFilter,
         page: &PageRequest,
-    ) -> Result<Page<(Notification, SeenClaim)>> {
+    ) -> Result<Page<(Notification, VisibleClaim)>> {
         caller.must_have(KeyScope::Read)?;
         self.catch_up(caller).await?;
         let owner = caller.principal();
         let conn = self.db.reader(&owner).await?;
         let Page { items, next } = notifications::list(&conn, &owner, only_new, only_own_org, page).await?;
-        let seen = see(&conn, &owner, &items.iter().map(|it| it.memory).collect::<Vec<_>>(), clock::now()).await?;
+        let visible =
+            load_visible(&conn, &owner, &items.iter().map(|it| it.memory).collect::<Vec<_>>(), clock::now()).await?;
         drop(conn);
         if mark_delivered {
             self.tenants.write(&caller.org.id, MarkDelivered(items.clone())).await?;
         }
         let with_claim = |it: Notification| {
-            let claim = SeenClaim::by_id(seen.get(&it.memory).filter(|memory| memory.is_readable())?, it.claim)?;
+            let claim = VisibleClaim::by_id(visible.get(&it.memory).filter(|memory| memory.is_readable())?, it.claim)?;
             Some((Notification { delivered: it.delivered || mark_delivered, ..it }, claim))
         };
         Ok(Page { items: items.into_iter().filter_map(with_claim).collect(), next })
@@ -145,8 +146,8 @@ impl Service {
                 watching.cursor = self.match_own_log(db, &watching).await?;
             }
             if cursor < head && watching.include_other_orgs {
-                let stretch = self.stretch(db, &Source::Exchange, (cursor, head), false).await?;
-                cursor = self.match_exchange(db, &watching, &stretch).await.map(|()| stretch.through)?;
+                let log_page = self.log_page(db, &LogSource::Exchange, (cursor, head), false).await?;
+                cursor = self.match_exchange(db, &watching, &log_page).await.map(|()| log_page.through)?;
             }
         }
         Ok(())
@@ -158,7 +159,7 @@ struct Create(Watch);
 impl Write for Create {
     type Output = Watch;
 
-    async fn apply(&self, unit: &mut Unit) -> Result<Watch> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<Watch> {
         let Self(watch) = self;
         let (active, by_meaning, own) = watches::count(&unit.tx, &self.0.owner).await?;
         if own >= WATCHES_PER_AGENT_MAX {
@@ -194,7 +195,7 @@ struct Deactivate {
 impl Write for Deactivate {
     type Output = Watch;
 
-    async fn apply(&self, unit: &mut Unit) -> Result<Watch> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<Watch> {
         watches::deactivate(&unit.tx, &self.owner, Some(self.id), unit.now).await?;
         watches::get(&unit.tx, &self.owner, self.id).await
     }
@@ -205,7 +206,7 @@ struct MarkDelivered(Vec<Notification>);
 impl Write for MarkDelivered {
     type Output = ();
 
-    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
         notifications::mark_delivered(&unit.tx, &self.0).await
     }
 }

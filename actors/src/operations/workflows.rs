@@ -9,7 +9,7 @@ use cg_domain::{
     keys::KeyScope,
     limits::{self, LIST_ITEMS_MAX},
     listing::{Page, PageRequest},
-    org::Holdings,
+    org::StorageUsage,
     policy::{Policy, PolicyChange},
     session::Session,
     workflow::{
@@ -23,14 +23,14 @@ use cg_domain::{
 use cg_sql::{agents, workflows};
 use serde_json::json;
 
-use super::keys::check_reach;
+use super::keys::check_may_publish;
 use crate::{
     Service, clock,
-    tenant::{Unit, Write},
+    tenant::{UnitOfWork, Write},
 };
 
 #[derive(Debug, Clone)]
-pub struct Pushing {
+pub struct NewWorkflow {
     pub files: BTreeMap<String, String>,
     pub policy: PolicyChange,
     /// Ids, names or emails.
@@ -43,7 +43,7 @@ impl Service {
     pub async fn push_workflow(
         &self,
         caller: &Caller,
-        Pushing { files, mut policy, approvers, bindings }: Pushing,
+        NewWorkflow { files, mut policy, approvers, bindings }: NewWorkflow,
     ) -> Result<Workflow> {
         caller.must_read_and(KeyScope::Write)?;
         limits::at_most_items("approvers", approvers.len(), LIST_ITEMS_MAX)?;
@@ -129,7 +129,7 @@ struct Push {
 impl Write for Push {
     type Output = Workflow;
 
-    async fn apply(&self, unit: &mut Unit) -> Result<Workflow> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<Workflow> {
         let new = &self.workflow;
         if let Some(old) = workflows::twin(&unit.tx, new).await? {
             let is_same = (&old.digest, &old.policy, &old.approvers, &old.bindings)
@@ -142,11 +142,11 @@ impl Write for Push {
             };
             return is_same.then_some(old).ok_or_else(taken);
         }
-        check_reach(&unit.tx, &self.caller, &new.policy).await?;
+        check_may_publish(&unit.tx, &self.caller, &new.policy).await?;
         for approver in &new.approvers {
             agents::get(&unit.tx, &new.owner.org, *approver).await.map_err(|error| error.within("approvers"))?;
         }
-        unit.reserve(Holdings::of_memories(0, self.bytes())).await?;
+        unit.reserve(StorageUsage::of_memories(0, self.bytes())).await?;
         let files =
             self.provider.files.iter().map(|(path, it)| (path.as_str(), str::from_utf8(&it.bytes).unwrap_or_default()));
         workflows::insert(&unit.tx, new, &Vec::from_iter(files)).await?;
@@ -164,7 +164,7 @@ struct Delete(Workflow);
 impl Write for Delete {
     type Output = ();
 
-    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
         let Workflow { id, owner, policy, .. } = &self.0;
         unit.audit(unit.entry("delete_workflow", owner).naming(policy.visibility).with("workflow_id", id));
         workflows::delete(&unit.tx, *id).await

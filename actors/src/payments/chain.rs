@@ -15,7 +15,7 @@ use cg_domain::{
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
-use super::remote::Remote;
+use super::remote::JsonClient;
 
 const TIMEOUT: Duration = Duration::from_secs(5);
 /// Providers refuse a search of many blocks.
@@ -24,10 +24,10 @@ const BLOCKS_AT_ONCE: i64 = 500;
 const IDLE_SECONDS: i64 = 600;
 const REVERTED: i64 = 3;
 
-pub struct Chain(pub Remote);
+pub struct Chain(pub JsonClient);
 
 /// What has become of a payment.
-pub enum Fate {
+pub enum SettlementStatus {
     Paid {
         transaction: String,
     },
@@ -133,7 +133,7 @@ impl Chain {
     }
 
     /// That the nonce is spent does not say who was paid. Only the transfer that follows it does.
-    pub async fn fate(&self, purchase: &Purchase, now: Timestamp) -> Result<Fate> {
+    pub async fn settlement_status(&self, purchase: &Purchase, now: Timestamp) -> Result<SettlementStatus> {
         #[derive(Deserialize)]
         struct Block {
             number: String,
@@ -153,9 +153,9 @@ impl Chain {
         {
             None => return Err(away("the asset has no `authorizationState`")),
             Some(0) if number(&head.timestamp)?.max(now.timestamp() - IDLE_SECONDS) < valid_before => {
-                return Ok(Fate::Open);
+                return Ok(SettlementStatus::Open);
             }
-            Some(0) => return Ok(Fate::Void("it expired before it was settled")),
+            Some(0) => return Ok(SettlementStatus::Void("it expired before it was settled")),
             Some(_) => {}
         }
         let used = [keccak("AuthorizationUsed(address,bytes32)"), from.word(), nonce];
@@ -174,12 +174,16 @@ impl Chain {
             let is_paid =
                 next.is_some_and(|log| log.is(asset, &transfer) && evm::from_hex(&log.data) == Some(evm::word(value)));
             return Ok(if is_paid {
-                Fate::Paid { transaction }
+                SettlementStatus::Paid { transaction }
             } else {
-                Fate::Void("its nonce was spent on another transfer")
+                SettlementStatus::Void("its nonce was spent on another transfer")
             });
         }
         // A provider's logs may trail its state, so this is believed only once the payment is long over.
-        Ok(if valid_before < now.timestamp() - IDLE_SECONDS { Fate::Void("its payer withdrew it") } else { Fate::Open })
+        Ok(if valid_before < now.timestamp() - IDLE_SECONDS {
+            SettlementStatus::Void("its payer withdrew it")
+        } else {
+            SettlementStatus::Open
+        })
     }
 }

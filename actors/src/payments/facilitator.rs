@@ -10,12 +10,12 @@ use cg_domain::{
 };
 use serde_json::{Value, json};
 
-use super::remote::Remote;
+use super::remote::JsonClient;
 
 const ASKING_TIMEOUT: Duration = Duration::from_secs(10);
 const SETTLING_TIMEOUT: Duration = Duration::from_secs(30);
 
-pub struct Facilitator(pub Remote);
+pub struct Facilitator(pub JsonClient);
 
 fn away(problem: String) -> Error {
     Code::Unavailable.because(format!("the payment facilitator is unavailable: {problem}")).retry_after(5)

@@ -16,7 +16,7 @@ use cg_domain::{
     evm::Address,
     named_enum,
     payment::{
-        Goods, Outcome,
+        Outcome, SaleItem,
         x402::{self, Asset, Payment},
     },
     policy::Price,
@@ -24,7 +24,7 @@ use cg_domain::{
 use chain::Chain;
 use facilitator::Facilitator;
 use futures_util::future::BoxFuture;
-use remote::Remote;
+use remote::JsonClient;
 use secrecy::ExposeSecret;
 use tokio::sync::watch;
 
@@ -37,11 +37,11 @@ named_enum! {
 }
 
 /// Buys a peer's memory at its origin.
-pub trait Relay: Send + Sync {
+pub trait PurchaseRelay: Send + Sync {
     fn buy<'a>(
         &'a self,
         buyer: &'a Principal,
-        goods: &'a Goods,
+        sale_item: &'a SaleItem,
         payment: Option<&'a Payment>,
     ) -> BoxFuture<'a, Result<Outcome>>;
 }
@@ -60,7 +60,7 @@ pub struct Payments {
     registry: Option<Address>,
     /// `None` until the first has ended.
     probe: watch::Sender<Option<Probe>>,
-    pub relay: OnceLock<Weak<dyn Relay>>,
+    pub relay: OnceLock<Weak<dyn PurchaseRelay>>,
 }
 
 impl Payments {
@@ -71,10 +71,12 @@ impl Payments {
         let rpc = settings
             .chain_rpc_url
             .as_ref()
-            .map(|url| Remote::new(url.expose_secret(), None).context("`chain_rpc_url`"));
+            .map(|url| JsonClient::new(url.expose_secret(), None).context("`chain_rpc_url`"));
         let key = settings.x402_facilitator_key.clone();
-        let facilitator =
-            settings.x402_facilitator_url.as_deref().map(|url| Remote::new(url, key).context("`x402_facilitator_url`"));
+        let facilitator = settings
+            .x402_facilitator_url
+            .as_deref()
+            .map(|url| JsonClient::new(url, key).context("`x402_facilitator_url`"));
         ensure!(facilitator.is_some() == asset.is_some(), "`x402_facilitator_url` and `x402_asset` go together");
         ensure!(
             rpc.is_some() || asset.or(registry).is_none(),

@@ -14,7 +14,7 @@ use chrono::TimeDelta;
 use super::chain::Chain;
 use crate::{
     Service, clock,
-    tenant::{Unit, Write},
+    tenant::{UnitOfWork, Write},
 };
 
 /// Tokens change hands, so a proof is checked again this often, and lapses when it cannot be for a day.
@@ -87,7 +87,7 @@ impl Write for SwapChallenge {
     /// The one that was open, when it is taken out.
     type Output = Option<Challenge>;
 
-    async fn apply(&self, unit: &mut Unit) -> Result<Self::Output> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<Self::Output> {
         match &self.1 {
             Some(challenge) => identities::set_challenge(&unit.tx, self.0.agent, challenge).await.map(|()| None),
             None => identities::take_challenge(&unit.tx, self.0.agent).await,
@@ -105,12 +105,12 @@ struct SetProof {
 impl Write for SetProof {
     type Output = ();
 
-    async fn apply(&self, unit: &mut Unit) -> Result<()> {
-        let standing = identities::proof(&unit.tx, &self.agent).await?;
-        if self.only_over.is_some() && standing != self.only_over {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
+        let current = identities::proof(&unit.tx, &self.agent).await?;
+        if self.only_over.is_some() && current != self.only_over {
             return Ok(());
         }
-        if standing != self.proof {
+        if current != self.proof {
             unit.audit(unit.entry(if self.proof.is_some() { "prove_identity" } else { "lose_identity" }, &self.agent));
         }
         identities::set_proof(

@@ -9,14 +9,14 @@ use serde_json::Value;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
 
-pub struct Remote {
+pub struct JsonClient {
     client: Client,
     /// It may hold a key, so no message names it.
     url: String,
     bearer: Option<SecretString>,
 }
 
-impl Remote {
+impl JsonClient {
     pub fn new(url: &str, bearer: Option<SecretString>) -> anyhow::Result<Self> {
         let parsed = Url::parse(url).ok().filter(|it| matches!(it.scheme(), "http" | "https"));
         let client = Client::builder().redirect(reqwest::redirect::Policy::none()).connect_timeout(CONNECT_TIMEOUT);

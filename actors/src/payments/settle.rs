@@ -9,7 +9,7 @@ use cg_domain::{
     audit::AuditEntry,
     ids::MemoryId,
     payment::{
-        Goods, LedgerEntry, Outcome, Purchase, PurchaseStatus, Receipt, Side,
+        LedgerEntry, Outcome, Purchase, PurchaseStatus, Receipt, SaleItem, Side,
         x402::{Payment, Requirements},
     },
 };
@@ -24,7 +24,7 @@ use cg_sql::{
 use chrono::TimeDelta;
 use tokio::time::Instant;
 
-use super::{PaymentState, chain::Fate};
+use super::{PaymentState, chain::SettlementStatus};
 use crate::{Committed, Service, clock};
 
 /// How long a request waits for a payment whose outcome is open, and how often it asks the chain.
@@ -38,15 +38,15 @@ const RESOLVED_AT_ONCE: i64 = 16;
 
 impl Service {
     /// With no payment it only quotes. The caller has checked that the buyer may see the memory.
-    pub async fn sell(&self, buyer: &Principal, goods: &Goods, payment: Option<&Payment>) -> Result<Outcome> {
+    pub async fn sell(&self, buyer: &Principal, sale_item: &SaleItem, payment: Option<&Payment>) -> Result<Outcome> {
         let deadline = Instant::now() + payment.map_or(QUOTE_PATIENCE, |_| PATIENCE);
         let mut is_tendered = false;
-        let versions = ledger::forerunners(&self.db.tenant(&goods.seller.org).await?, goods.memory).await?;
+        let versions = ledger::forerunners(&self.db.tenant(&sale_item.seller.org).await?, sale_item.memory).await?;
         loop {
             // In this order, since a purchase goes from pending to bought.
             let conn = self.db.tenant(&buyer.org).await?;
             let pending = purchases::pending(&conn, &buyer.org, &versions).await?;
-            if let Some(bought) = ledger::entitling(&conn, &buyer.org, goods.memory).await? {
+            if let Some(bought) = ledger::entitling(&conn, &buyer.org, sale_item.memory).await? {
                 return Ok(Outcome::Bought(bought.receipt));
             }
             drop(conn);
@@ -56,7 +56,7 @@ impl Service {
             match pending {
                 Some(purchase) if self.resolve(&self.db, &purchase).await.unwrap_or(false) => {}
                 Some(_) => tokio::time::sleep(POLL).await,
-                None => match self.take_payment(buyer, goods, &versions, payment).await? {
+                None => match self.take_payment(buyer, sale_item, &versions, payment).await? {
                     Some(outcome) => return Ok(outcome),
                     None => is_tendered = true,
                 },
@@ -65,15 +65,15 @@ impl Service {
     }
 
     /// What must be paid, or why nothing can be.
-    async fn quote(&self, goods: &Goods) -> Result<Result<Requirements, &'static str>> {
+    async fn quote(&self, sale_item: &SaleItem) -> Result<Result<Requirements, &'static str>> {
         let asset = self.payments.asset().await;
-        let seller = &goods.seller.org;
+        let seller = &sale_item.seller.org;
         Ok(match (asset, payouts::get(&self.db.tenant(seller).await?, seller).await?) {
             _ if self.payments.state() == PaymentState::Off => Err("its service takes no payments"),
             (None, _) => Err("its service cannot reach the chain"),
             (_, None) => Err("its seller has no payout address"),
             (Some(asset), Some(pay_to)) => {
-                asset.requirements(goods.price, pay_to).ok_or("the asset cannot express its price")
+                asset.requirements(sale_item.price, pay_to).ok_or("the asset cannot express its price")
             }
         })
     }
@@ -82,11 +82,11 @@ impl Service {
     async fn take_payment(
         &self,
         buyer: &Principal,
-        goods: &Goods,
+        sale_item: &SaleItem,
         versions: &[MemoryId],
         payment: Option<&Payment>,
     ) -> Result<Option<Outcome>> {
-        let requirements = match self.quote(goods).await? {
+        let requirements = match self.quote(sale_item).await? {
             Ok(requirements) => requirements,
             Err(why) => {
                 return Ok(Some(Outcome::Due {
@@ -107,17 +107,17 @@ impl Service {
             let status = PurchaseStatus::Pending;
             let problem = String::new();
             let buyer = buyer.clone();
-            let goods = goods.clone();
+            let sale_item = sale_item.clone();
             let payment = payment.clone();
             let requirements = requirements.clone();
-            let purchase = Purchase { id, buyer, goods, requirements, payment, from_block, status, problem };
+            let purchase = Purchase { id, buyer, sale_item, requirements, payment, from_block, status, problem };
             if flaw.is_none() && self.bind(&purchase, versions).await? {
                 return self.settle(&self.db, &purchase).await.map(|()| None);
             }
         }
         // Another request may have come first with the same payment.
         match purchases::paid_with(&self.db.system().await?, payment).await? {
-            Some(it) if (&it.buyer.org, it.goods.memory) != (&buyer.org, goods.memory) => {
+            Some(it) if (&it.buyer.org, it.sale_item.memory) != (&buyer.org, sale_item.memory) => {
                 refused("the payment has been used for another purchase".into())
             }
             Some(it) if it.status == PurchaseStatus::Failed => refused(format!("the payment failed: {}", it.problem)),
@@ -128,7 +128,7 @@ impl Service {
 
     /// Under the seller's lock, so that it cannot slip past the recording of another payment for the same memory.
     async fn bind(&self, purchase: &Purchase, versions: &[MemoryId]) -> Result<bool> {
-        let mut tx = self.db.begin(&purchase.goods.seller.org).await?;
+        let mut tx = self.db.begin(&purchase.sale_item.seller.org).await?;
         let now = clock::now();
         tenants::lock(&tx).await?;
         tx.act_for(&purchase.buyer.org).await?;
@@ -142,7 +142,8 @@ impl Service {
         let Some((_, facilitator)) = self.payments.rails() else { return Ok(()) };
         match facilitator.settle(&purchase.payment, &purchase.requirements).await {
             Ok(transaction) => {
-                self.record(db, &purchase.buyer, &purchase.goods, &purchase.receipt(transaction, clock::now())).await
+                self.record(db, &purchase.buyer, &purchase.sale_item, &purchase.receipt(transaction, clock::now()))
+                    .await
             }
             Err(problem) => purchases::set_status(&db.system().await?, purchase.id, PurchaseStatus::Pending, &problem)
                 .await
@@ -153,13 +154,14 @@ impl Service {
     /// Asks the chain. Whether that has ended the purchase.
     async fn resolve(&self, db: &Db, purchase: &Purchase) -> Result<bool> {
         let Some(chain) = &self.payments.chain else { return Ok(false) };
-        match chain.fate(purchase, clock::now()).await? {
-            Fate::Open => return Ok(false),
-            Fate::Void(why) => {
+        match chain.settlement_status(purchase, clock::now()).await? {
+            SettlementStatus::Open => return Ok(false),
+            SettlementStatus::Void(why) => {
                 purchases::set_status(&db.system().await?, purchase.id, PurchaseStatus::Failed, why).await?
             }
-            Fate::Paid { transaction } => {
-                self.record(db, &purchase.buyer, &purchase.goods, &purchase.receipt(transaction, clock::now())).await?
+            SettlementStatus::Paid { transaction } => {
+                self.record(db, &purchase.buyer, &purchase.sale_item, &purchase.receipt(transaction, clock::now()))
+                    .await?
             }
         }
         Ok(true)
@@ -184,9 +186,15 @@ impl Service {
     }
 
     /// The entitlement and both ledgers, in one transaction. Doing it again changes nothing.
-    pub(crate) async fn record(&self, db: &Db, buyer: &Principal, goods: &Goods, receipt: &Receipt) -> Result<()> {
+    pub(crate) async fn record(
+        &self,
+        db: &Db,
+        buyer: &Principal,
+        sale_item: &SaleItem,
+        receipt: &Receipt,
+    ) -> Result<()> {
         let mut tx = db.begin_across_orgs().await?;
-        let mut sides = [(buyer, Side::Bought, &goods.seller.org), (&goods.seller, Side::Sold, &buyer.org)];
+        let mut sides = [(buyer, Side::Bought, &sale_item.seller.org), (&sale_item.seller, Side::Sold, &buyer.org)];
         // Every writer of several orgs locks them in this order.
         sides.sort_by_key(|(party, ..)| &party.org);
         for (party, side, counterparty) in sides {
@@ -199,42 +207,42 @@ impl Service {
                     counterparty: counterparty.clone(),
                     receipt: receipt.clone(),
                 };
-                enter(&tx, party, goods, &entry).await?;
+                enter(&tx, party, sale_item, &entry).await?;
             }
         }
         tx.act_for(&buyer.org).await?;
         purchases::set_status(&tx, receipt.purchase_id, PurchaseStatus::Settled, "").await?;
-        tx.act_for(&goods.seller.org).await?;
+        tx.act_for(&sale_item.seller.org).await?;
         let kind = if buyer.org.is_remote() { ChangeKind::SoldToPeer } else { ChangeKind::Sold };
-        let mut changes = vec![Change { memory: goods.memory, kind, subject: None, crosses_orgs: true }];
+        let mut changes = vec![Change { memory: sale_item.memory, kind, subject: None, crosses_orgs: true }];
         // The seller may have corrected it while the payment was open.
-        for version in ledger::versions(&tx, goods.memory).await?.into_iter().filter(|it| *it != goods.memory) {
-            ledger::entitle_to_successor(&tx, goods.memory, version).await?;
+        for version in ledger::versions(&tx, sale_item.memory).await?.into_iter().filter(|it| *it != sale_item.memory) {
+            ledger::entitle_to_successor(&tx, sale_item.memory, version).await?;
             changes.push(Change { memory: version, kind, subject: None, crosses_orgs: true });
         }
         let head = logs::append(&tx, &changes).await?;
         tx.commit().await?;
-        self.note_commit(&goods.seller.org, Committed { memories: 0, head });
+        self.note_commit(&sale_item.seller.org, Committed { memories: 0, head });
         Ok(())
     }
 }
 
 /// Whether the buyer would get to read some version of the memory.
-async fn can_be_delivered(db: &Db, Purchase { buyer, goods, .. }: &Purchase) -> Result<bool> {
-    let conn = db.tenant(&goods.seller.org).await?;
+async fn can_be_delivered(db: &Db, Purchase { buyer, sale_item, .. }: &Purchase) -> Result<bool> {
+    let conn = db.tenant(&sale_item.seller.org).await?;
     let now = clock::now();
-    let versions = ledger::versions(&conn, goods.memory).await?;
+    let versions = ledger::versions(&conn, sale_item.memory).await?;
     Ok(match buyer.org.is_remote() {
         true => !outbound::bodies(&conn, &versions, buyer.org.origin(), now).await?.is_empty(),
         false => memories::load(&conn, &versions).await?.values().any(|it| it.access(buyer, now) != Access::Denied),
     })
 }
 
-async fn enter(tx: &TenantTx, party: &Principal, goods: &Goods, entry: &LedgerEntry) -> Result<()> {
+async fn enter(tx: &TenantTx, party: &Principal, sale_item: &SaleItem, entry: &LedgerEntry) -> Result<()> {
     let id = entry.receipt.purchase_id;
     let is_buyer = entry.side == Side::Bought;
     if is_buyer {
-        ledger::entitle(tx, goods, id).await?;
+        ledger::entitle(tx, sale_item, id).await?;
     }
     if ledger::insert(tx, entry).await? && is_buyer && !party.org.is_remote() {
         let entry = AuditEntry::new(clock::new_id(), "buy_memory", party, clock::now()).with("purchase_id", id);

@@ -14,7 +14,7 @@ use crate::redis::Redis;
 const WINDOWS_MAX: usize = 1_000_000;
 
 #[derive(Debug, Clone, Copy)]
-pub struct Allowance {
+pub struct RateLimit {
     /// A digest, so that Redis holds no name or address.
     pub id: u128,
     pub limit: i64,
@@ -23,7 +23,7 @@ pub struct Allowance {
     pub of: &'static str,
 }
 
-impl Allowance {
+impl RateLimit {
     pub fn new(of: &'static str, whose: impl std::fmt::Display, limit: i64, window: Duration) -> Self {
         let digest = keys::digest(format!("{of}\n{whose}"));
         Self { id: u128::from_be_bytes(digest.first_chunk().copied().unwrap_or_default()), limit, window, of }
@@ -32,14 +32,14 @@ impl Allowance {
 
 /// The state of the tightest allowance.
 #[derive(Debug, Clone, Copy)]
-pub struct Balance {
+pub struct RateLimitStatus {
     pub limit: i64,
     pub remaining: i64,
     pub reset_seconds: u64,
     refused: Option<&'static str>,
 }
 
-impl Balance {
+impl RateLimitStatus {
     pub fn must_allow(&self) -> Result<()> {
         let Some(of) = self.refused else { return Ok(()) };
         let Self { limit, reset_seconds: seconds, .. } = self;
@@ -49,52 +49,52 @@ impl Balance {
     }
 }
 
-pub struct Limiter {
+pub struct RateLimiter {
     redis: Option<Redis>,
     /// Each open window's count and end.
     windows: Mutex<HashMap<u128, (i64, Instant)>>,
 }
 
-impl Limiter {
+impl RateLimiter {
     pub fn new(redis: Option<Redis>) -> Self {
         Self { redis, windows: Mutex::default() }
     }
 
     /// Counts one against all of them, or against none if one is used up.
-    pub async fn spend(&self, allowances: &[Allowance]) -> Balance {
+    pub async fn spend(&self, rate_limits: &[RateLimit]) -> RateLimitStatus {
         let shared = match &self.redis {
-            Some(redis) => redis.spend(allowances).await,
+            Some(redis) => redis.spend(rate_limits).await,
             None => None,
         };
-        let before = shared.unwrap_or_else(|| self.spend_here(allowances, Instant::now()));
-        let balances = allowances.iter().zip(before).map(|(allowance, (count, left))| Balance {
-            limit: allowance.limit,
-            remaining: (allowance.limit - count - 1).max(0),
+        let before = shared.unwrap_or_else(|| self.spend_here(rate_limits, Instant::now()));
+        let statuses = rate_limits.iter().zip(before).map(|(rate_limit, (count, left))| RateLimitStatus {
+            limit: rate_limit.limit,
+            remaining: (rate_limit.limit - count - 1).max(0),
             reset_seconds: left.as_millis().div_ceil(1_000).max(1) as u64,
-            refused: (count >= allowance.limit).then_some(allowance.of),
+            refused: (count >= rate_limit.limit).then_some(rate_limit.of),
         });
         let tightest =
-            balances.min_by_key(|it| (it.refused.is_none(), it.remaining, std::cmp::Reverse(it.reset_seconds)));
+            statuses.min_by_key(|it| (it.refused.is_none(), it.remaining, std::cmp::Reverse(it.reset_seconds)));
         tightest.expect("there is always an allowance")
     }
 
     /// Each one's count before this request, and what is left of its window.
-    fn spend_here(&self, allowances: &[Allowance], now: Instant) -> Vec<(i64, Duration)> {
+    fn spend_here(&self, rate_limits: &[RateLimit], now: Instant) -> Vec<(i64, Duration)> {
         let mut windows = self.windows.lock();
-        let unopened = |it: &Allowance| (if windows.len() < WINDOWS_MAX { 0 } else { it.limit }, now + it.window);
+        let unopened = |it: &RateLimit| (if windows.len() < WINDOWS_MAX { 0 } else { it.limit }, now + it.window);
         let state =
-            |it: &Allowance| windows.get(&it.id).copied().filter(|(_, end)| *end > now).unwrap_or_else(|| unopened(it));
-        let before: Vec<_> = allowances.iter().map(state).collect();
-        if allowances.iter().zip(&before).all(|(it, (count, _))| *count < it.limit) {
-            windows.extend(allowances.iter().zip(&before).map(|(it, (count, end))| (it.id, (count + 1, *end))));
+            |it: &RateLimit| windows.get(&it.id).copied().filter(|(_, end)| *end > now).unwrap_or_else(|| unopened(it));
+        let before: Vec<_> = rate_limits.iter().map(state).collect();
+        if rate_limits.iter().zip(&before).all(|(it, (count, _))| *count < it.limit) {
+            windows.extend(rate_limits.iter().zip(&before).map(|(it, (count, end))| (it.id, (count + 1, *end))));
         }
         before.into_iter().map(|(count, end)| (count, end - now)).collect()
     }
 
-    pub async fn forgive(&self, allowance: &Allowance) {
-        self.windows.lock().remove(&allowance.id);
+    pub async fn forgive(&self, rate_limit: &RateLimit) {
+        self.windows.lock().remove(&rate_limit.id);
         if let Some(redis) = &self.redis {
-            redis.delete(&[redis.rate_key(allowance)]).await;
+            redis.delete(&[redis.rate_key(rate_limit)]).await;
         }
     }
 
@@ -110,10 +110,10 @@ mod tests {
 
     #[test]
     fn a_refused_request_costs_no_other_allowance_and_a_window_ends() {
-        let limiter = Limiter::new(None);
+        let limiter = RateLimiter::new(None);
         let start = Instant::now();
         let minute = Duration::from_secs(60);
-        let both = [Allowance::new("agent", "a", 2, minute), Allowance::new("org", "a", 9, minute)];
+        let both = [RateLimit::new("agent", "a", 2, minute), RateLimit::new("org", "a", 9, minute)];
         let counts = |now| limiter.spend_here(&both, now).iter().map(|(count, _)| *count).collect::<Vec<_>>();
         assert_eq!([start, start, start, start, start + minute].map(counts), [[0, 0], [1, 1], [2, 2], [2, 2], [0, 0]]);
     }

@@ -21,7 +21,7 @@ const OVERLOADED_WAIT: Duration = Duration::from_millis(250);
 /// Overload has ended when nobody was turned away for this long.
 const CALM: Duration = Duration::from_secs(2);
 
-pub struct Line {
+pub struct WaitQueue {
     places: Arc<Semaphore>,
     waiting: AtomicUsize,
     last_refusal: Mutex<Option<Instant>>,
@@ -36,7 +36,7 @@ impl Drop for Waiting<'_> {
     }
 }
 
-impl Line {
+impl WaitQueue {
     pub fn new(places: usize) -> Self {
         let places = Arc::new(Semaphore::new(places));
         Self { places, waiting: AtomicUsize::new(0), last_refusal: Mutex::default() }
@@ -79,7 +79,7 @@ mod tests {
     use super::*;
 
     /// Each is served for 10 ms, and gives how long it waited, or nothing.
-    async fn arrive(line: &Line, count: u32, apart: Duration) -> Vec<Option<Duration>> {
+    async fn arrive(line: &WaitQueue, count: u32, apart: Duration) -> Vec<Option<Duration>> {
         let visit = async |number| {
             sleep(apart * number).await;
             let since = Instant::now();
@@ -93,7 +93,7 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn a_burst_waits_overload_is_turned_away_quickly_and_then_a_burst_waits_again() {
-        let line = Line::new(1);
+        let line = WaitQueue::new(1);
         assert!(arrive(&line, 200, Duration::ZERO).await.iter().all(Option::is_some));
         let late = arrive(&line, 4_000, Duration::from_millis(5)).await.split_off(2_000);
         let served = Vec::from_iter(late.into_iter().flatten());

@@ -6,7 +6,7 @@ use cg_domain::{
     Result,
     caller::Caller,
     ids::KeyId,
-    org::{Counts, Usage},
+    org::{KeyUsage, RequestCounts},
     time::Timestamp,
 };
 use cg_sql::{Db, keys, usage};
@@ -16,23 +16,23 @@ use parking_lot::Mutex;
 use crate::clock;
 
 #[derive(Default)]
-pub struct Meter {
+pub struct UsageCounter {
     /// With when the key was last used.
-    unsaved: Mutex<HashMap<(NaiveDate, KeyId), (Usage, Timestamp)>>,
+    unsaved: Mutex<HashMap<(NaiveDate, KeyId), (KeyUsage, Timestamp)>>,
     saving: tokio::sync::Mutex<()>,
 }
 
-impl Meter {
-    pub fn count(&self, caller: &Caller, counts: Counts) {
+impl UsageCounter {
+    pub fn count(&self, caller: &Caller, counts: RequestCounts) {
         let now = clock::now();
         let key = if caller.key.is_login { KeyId(caller.agent.id.0) } else { caller.key.id };
         let day = now.date_naive();
-        let blank = || Usage {
+        let blank = || KeyUsage {
             day,
             user: caller.principal(),
             key,
             key_name: caller.key.name.clone(),
-            counts: Counts::default(),
+            counts: RequestCounts::default(),
         };
         let mut unsaved = self.unsaved.lock();
         let (usage, last_used) = unsaved.entry((day, key)).or_insert_with(|| (blank(), now));

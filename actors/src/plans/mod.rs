@@ -6,7 +6,7 @@ mod meter;
 mod turns;
 mod unread;
 
-pub use limiter::{Allowance, Balance, Limiter};
-pub use meter::Meter;
-pub use turns::{Lane, Turn, Turns};
+pub use limiter::{RateLimit, RateLimitStatus, RateLimiter};
+pub use meter::UsageCounter;
+pub use turns::{AdmissionClass, Permit, Permits};
 pub use unread::{UnreadReplies, UnreadReply};

@@ -14,7 +14,7 @@ use tokio::{
     time::timeout,
 };
 
-use super::line::Line;
+use super::line::WaitQueue;
 use crate::compute;
 
 /// The places of one lane. A request that has a core to itself takes `CORE`.
@@ -33,18 +33,18 @@ const BULK_PATIENCE: Duration = Duration::from_secs(30);
 const SMALL_KIB: usize = 8;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Lane {
+pub enum AdmissionClass {
     /// Mostly work for the processor.
-    Asking,
+    Read,
     /// Mostly a wait for a commit, which many can share.
-    Writing,
+    Write,
     /// A wait for a facilitator, a chain or a peer, which must not hold up the org's other requests.
-    Paying,
+    Payment,
 }
 
-pub struct Turns {
-    lines: Mutex<HashMap<(OrgId, Lane), Arc<Line>>>,
-    node: Line,
+pub struct Permits {
+    queues: Mutex<HashMap<(OrgId, AdmissionClass), Arc<WaitQueue>>>,
+    node: WaitQueue,
     waiting_kib: Semaphore,
     /// How many requests are running that did not have to wait. Those that did give way to them.
     unqueued: watch::Sender<usize>,
@@ -52,11 +52,11 @@ pub struct Turns {
     last_org: Mutex<(Option<OrgId>, Option<Instant>)>,
 }
 
-impl Default for Turns {
+impl Default for Permits {
     fn default() -> Self {
         Self {
-            lines: Mutex::default(),
-            node: Line::new(RUNNING * compute::cores().max(2)),
+            queues: Mutex::default(),
+            node: WaitQueue::new(RUNNING * compute::cores().max(2)),
             waiting_kib: Semaphore::new(WAITING_KIB_MAX),
             unqueued: watch::Sender::default(),
             last_org: Mutex::default(),
@@ -66,9 +66,9 @@ impl Default for Turns {
 
 /// A request's place in a lane. Its clones are the same turn.
 #[derive(Clone, Default)]
-pub struct Turn(Arc<Mutex<Option<Places>>>);
+pub struct Permit(Arc<Mutex<Option<Places>>>);
 
-impl Turn {
+impl Permit {
     pub fn end(&self) {
         self.0.lock().take();
     }
@@ -86,33 +86,33 @@ impl Drop for Places {
     }
 }
 
-impl Turns {
-    pub async fn take(&self, org: &OrgId, lane: Lane, body_bytes: usize) -> Result<Turn> {
-        let open = || Arc::new(Line::new(CORE * compute::cores()));
-        let line = Arc::clone(self.lines.lock().entry((org.clone(), lane)).or_insert_with(open));
+impl Permits {
+    pub async fn take(&self, org: &OrgId, class: AdmissionClass, body_bytes: usize) -> Result<Permit> {
+        let open = || Arc::new(WaitQueue::new(CORE * compute::cores()));
+        let queue = Arc::clone(self.queues.lock().entry((org.clone(), class)).or_insert_with(open));
         let writing = 1 + body_bytes / BYTES_PER_PLACE;
-        let places = match (lane, self.is_shared(org)) {
-            (Lane::Asking, _) => CORE,
-            (Lane::Paying, _) => 1,
-            (Lane::Writing, false) => writing.min(CORE),
+        let places = match (class, self.is_shared(org)) {
+            (AdmissionClass::Read, _) => CORE,
+            (AdmissionClass::Payment, _) => 1,
+            (AdmissionClass::Write, false) => writing.min(CORE),
             // A commit cannot give way once it has begun, so among other orgs commits are kept small.
-            (Lane::Writing, true) => (SHARED_WRITE_FACTOR * writing).min(CORE * compute::cores().min(2)),
+            (AdmissionClass::Write, true) => (SHARED_WRITE_FACTOR * writing).min(CORE * compute::cores().min(2)),
         } as u32;
-        let (in_org, has_waited) = match line.try_enter(places) {
+        let (in_org, has_waited) = match queue.try_enter(places) {
             Some(in_org) => (in_org, false),
             None => {
                 let full = Code::QueueFull.because("too many of this org's requests are waiting; try again shortly");
-                (self.wait_in(&line, places, body_bytes).await.ok_or(full.retry_after(1))?, true)
+                (self.wait_in(&queue, places, body_bytes).await.ok_or(full.retry_after(1))?, true)
             }
         };
         if has_waited {
             let _on_a_busy_node_they_never_end =
                 timeout(GIVING_WAY_MAX, self.unqueued.subscribe().wait_for(|count| *count == 0)).await.is_ok();
         }
-        let on_node = if lane == Lane::Paying { None } else { Some(self.enter_node(body_bytes).await?) };
+        let on_node = if class == AdmissionClass::Payment { None } else { Some(self.enter_node(body_bytes).await?) };
         let unqueued = (on_node.is_some() && !has_waited).then(|| self.unqueued.clone());
         unqueued.iter().for_each(|running| running.send_modify(|count| *count += 1));
-        Ok(Turn(Arc::new(Mutex::new(Some(Places { _in_org: in_org, _on_node: on_node, unqueued })))))
+        Ok(Permit(Arc::new(Mutex::new(Some(Places { _in_org: in_org, _on_node: on_node, unqueued })))))
     }
 
     async fn enter_node(&self, body_bytes: usize) -> Result<OwnedSemaphorePermit> {
@@ -124,15 +124,15 @@ impl Turns {
     }
 
     /// Small bodies are not counted, so that one org's large ones keep no ordinary request from waiting.
-    async fn wait_in(&self, line: &Line, places: u32, body_bytes: usize) -> Option<OwnedSemaphorePermit> {
+    async fn wait_in(&self, queue: &WaitQueue, places: u32, body_bytes: usize) -> Option<OwnedSemaphorePermit> {
         let counted = (body_bytes >> 10).saturating_sub(SMALL_KIB);
         let _room = self.waiting_kib.try_acquire_many(counted as u32).ok()?;
-        line.enter(places, if counted > 0 { BULK_PATIENCE } else { PATIENCE }).await
+        queue.enter(places, if counted > 0 { BULK_PATIENCE } else { PATIENCE }).await
     }
 
     /// Whether the org's writes come faster than they are let in.
     pub fn is_flooding(&self, org: &OrgId) -> bool {
-        self.lines.lock().get(&(org.clone(), Lane::Writing)).is_some_and(|line| line.is_full())
+        self.queues.lock().get(&(org.clone(), AdmissionClass::Write)).is_some_and(|queue| queue.is_full())
     }
 
     /// Whether another org has used this node lately.
@@ -151,6 +151,6 @@ impl Turns {
     }
 
     pub fn forget_idle(&self) {
-        self.lines.lock().retain(|_, line| Arc::strong_count(line) > 1 || line.is_in_use());
+        self.queues.lock().retain(|_, queue| Arc::strong_count(queue) > 1 || queue.is_in_use());
     }
 }

@@ -9,13 +9,13 @@ use cg_search::{
     meili::Proposed,
 };
 use cg_sql::{
-    logs::{ChangeKind, Entry},
+    logs::{ChangeKind, LogEntry},
     memories,
 };
 
 use super::{
     SearchRequest,
-    log::{self, Position},
+    log::{self, LogPosition},
 };
 use crate::Service;
 
@@ -57,19 +57,19 @@ impl FallbackIndex {
 
 impl Service {
     pub(super) async fn find_in_fallback(&self, request: SearchRequest) -> Result<SearchResults> {
-        let SearchRequest { source, head, reach, query, embedder, .. } = request.clone();
+        let SearchRequest { source, head, read_context, query, embedder, .. } = request.clone();
         let (model, width) = embedder.as_deref().map_or(("", 0), |embedder| (embedder.id(), embedder.width()));
         let mut proposed = Proposed::default();
         if let Some(meili) = &self.meili {
-            let answer = meili.propose(&source, request.of_peers, &reach, &query.question, &query.filter).await;
+            let answer = meili.propose(&source, request.of_peers, &read_context, &query.question, &query.filter).await;
             proposed = answer
                 .inspect_err(|error| tracing::debug!("going on without Meilisearch: {error}"))
                 .unwrap_or_default();
         }
         let mut fallback = FallbackIndex { request, index: MemoryIndex::new(width) };
         let after = proposed.cursor.min(head - RECENT_ENTRIES);
-        let mut position = if after > 0 { Position::After(after) } else { Position::Start };
-        let is_wanted = |entry: &Entry| entry.kind != ChangeKind::Embedded || head - entry.seq < RECENT_ENTRIES;
+        let mut position = if after > 0 { LogPosition::After(after) } else { LogPosition::Start };
+        let is_wanted = |entry: &LogEntry| entry.kind != ChangeKind::Embedded || head - entry.seq < RECENT_ENTRIES;
         while let Some((touched, next)) = position.read(&self.db, &source, head, model, is_wanted).await? {
             fallback = self.add_readable(fallback, touched.present).await?;
             position = next;
@@ -89,7 +89,8 @@ impl Service {
             )
         };
         let (best, fallback) = self.compute.run(best).await?;
-        let neighbours = memories::neighbours(&self.db.reader(&reach.reader).await?, &reach, &best).await?;
+        let neighbours =
+            memories::neighbours(&self.db.reader(&read_context.reader).await?, &read_context, &best).await?;
         let fallback = self.add_missing(fallback, neighbours, model).await?;
         self.compute.run(move || fallback.request.search(&fallback.index, fallback.request.count)).await
     }
@@ -103,7 +104,8 @@ impl Service {
 
     /// What the reader may not see must not even decide when the fallback index is thinned.
     async fn add_readable(&self, fallback: FallbackIndex, mut memories: Vec<Indexable>) -> Result<FallbackIndex> {
-        memories.retain(|memory| fallback.request.access(&memory.standing, false) != cg_domain::access::Access::Denied);
+        memories
+            .retain(|memory| fallback.request.access(&memory.access_attrs, false) != cg_domain::access::Access::Denied);
         if memories.is_empty() { Ok(fallback) } else { self.compute.run(move || fallback.add(memories)).await }
     }
 }

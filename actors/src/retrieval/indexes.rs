@@ -11,7 +11,7 @@ use std::{
 
 use cg_domain::Result;
 use cg_search::{
-    Source,
+    LogSource,
     embedding::Embedder,
     index::{Document, MemoryIndex},
 };
@@ -19,13 +19,13 @@ use cg_sql::Db;
 use futures_util::try_join;
 use parking_lot::{Mutex, RwLock};
 
-use super::log::{Position, Touched};
+use super::log::{ChangedMemories, LogPosition};
 use crate::compute::Compute;
 
 /// With Meilisearch to answer meanwhile, a request waits for no more of the log than this.
 const WAITED_ENTRIES_MAX: i64 = 4_000;
 
-pub struct Follower {
+pub struct FollowingIndex {
     pub index: RwLock<MemoryIndex>,
     /// The id of the model whose vectors it holds.
     model: String,
@@ -34,12 +34,12 @@ pub struct Follower {
     bytes: AtomicUsize,
     /// It outgrew the whole allowance and was emptied. It is tried again once it has been evicted.
     is_too_large: AtomicBool,
-    catching_up: Arc<tokio::sync::Mutex<Position>>,
+    catching_up: Arc<tokio::sync::Mutex<LogPosition>>,
 }
 
 #[derive(Clone)]
 pub struct MemoryIndexes {
-    held: Arc<Mutex<HashMap<Source, Held>>>,
+    held: Arc<Mutex<HashMap<LogSource, CachedIndex>>>,
     bytes_max: usize,
     /// Whether Meilisearch can answer for what no view holds. Without it, a view holds its whole log however large.
     has_index: bool,
@@ -49,8 +49,8 @@ pub struct MemoryIndexes {
     background: tokio::runtime::Handle,
 }
 
-struct Held {
-    follower: Arc<Follower>,
+struct CachedIndex {
+    follower: Arc<FollowingIndex>,
     last_used: Instant,
 }
 
@@ -71,10 +71,10 @@ impl MemoryIndexes {
     pub async fn ready(
         &self,
         db: &Db,
-        source: &Source,
+        source: &LogSource,
         head: i64,
         embedder: Option<&Embedder>,
-    ) -> Result<Option<Arc<Follower>>> {
+    ) -> Result<Option<Arc<FollowingIndex>>> {
         if self.bytes_max == 0 {
             return Ok(None);
         }
@@ -95,8 +95,8 @@ impl MemoryIndexes {
     }
 
     /// Whether this view is in memory, and has not reached `head`.
-    pub fn is_behind(&self, source: &Source, head: i64) -> bool {
-        self.held.lock().get(source).is_some_and(|Held { follower, .. }| {
+    pub fn is_behind(&self, source: &LogSource, head: i64) -> bool {
+        self.held.lock().get(source).is_some_and(|CachedIndex { follower, .. }| {
             follower.cursor.load(SeqCst) < head && !follower.is_too_large.load(SeqCst)
         })
     }
@@ -107,30 +107,30 @@ impl MemoryIndexes {
         (all.len(), all.values().map(|held| held.follower.bytes.load(SeqCst)).sum())
     }
 
-    pub fn forget(&self, source: &Source) {
+    pub fn forget(&self, source: &LogSource) {
         self.held.lock().remove(source);
     }
 
-    fn follower(&self, source: &Source, embedder: Option<&Embedder>) -> Arc<Follower> {
+    fn follower(&self, source: &LogSource, embedder: Option<&Embedder>) -> Arc<FollowingIndex> {
         let (model, width) = embedder.map_or(("", 0), |embedder| (embedder.id(), embedder.width()));
         let mut all = self.held.lock();
         if let Some(held) = all.get_mut(source).filter(|held| held.follower.model == model) {
             held.last_used = Instant::now();
             return Arc::clone(&held.follower);
         }
-        let follower = Arc::new(Follower::new(model, width, false));
-        all.insert(source.clone(), Held { follower: Arc::clone(&follower), last_used: Instant::now() });
+        let follower = Arc::new(FollowingIndex::new(model, width, false));
+        all.insert(source.clone(), CachedIndex { follower: Arc::clone(&follower), last_used: Instant::now() });
         follower
     }
 
-    async fn catch_up(&self, db: &Db, source: &Source, follower: &Arc<Follower>, head: i64) -> Result<()> {
+    async fn catch_up(&self, db: &Db, source: &LogSource, follower: &Arc<FollowingIndex>, head: i64) -> Result<()> {
         let mut turn = Arc::clone(&follower.catching_up).lock_owned().await;
         if follower.is_too_large.load(SeqCst) {
             return Ok(());
         }
         // Each memory is read as it is now, which is later than `head`, so once is enough.
         let mut loaded = HashSet::new();
-        let mut read = async |from: Position| {
+        let mut read = async |from: LogPosition| {
             from.read(db, source, head, &follower.model, |entry| loaded.insert(entry.memory)).await
         };
         let mut next = read(turn.clone()).await?;
@@ -147,8 +147,8 @@ impl MemoryIndexes {
             if self.has_index && follower.bytes.load(SeqCst) > self.bytes_max {
                 // Searches that have this view go on with it, and it is freed when they end.
                 follower.is_too_large.store(true, SeqCst);
-                let marker = Arc::new(Follower::new(&follower.model, follower.width, true));
-                self.held.lock().insert(source.clone(), Held { follower: marker, last_used: Instant::now() });
+                let marker = Arc::new(FollowingIndex::new(&follower.model, follower.width, true));
+                self.held.lock().insert(source.clone(), CachedIndex { follower: marker, last_used: Instant::now() });
             }
             self.evict();
         }
@@ -173,7 +173,7 @@ impl MemoryIndexes {
     }
 }
 
-impl Follower {
+impl FollowingIndex {
     fn new(model: &str, width: usize, is_too_large: bool) -> Self {
         let (cursor, bytes, catching_up) = Default::default();
         Self {
@@ -187,14 +187,14 @@ impl Follower {
         }
     }
 
-    fn apply(&self, Touched { present, gone }: Touched, position: &Position) {
+    fn apply(&self, ChangedMemories { present, gone }: ChangedMemories, position: &LogPosition) {
         let document = |memory: cg_domain::memory::Indexable| {
             let is_new = !self.index.read().holds_text(memory.id, &memory.content);
             Document::new(memory, is_new)
         };
         let documents: Vec<_> = present.into_iter().map(document).collect();
         let mut index = self.index.write();
-        if let Position::Listing { memories, done: 0, .. } = position {
+        if let LogPosition::Listing { memories, done: 0, .. } = position {
             let dead = index.ids().filter(|id| memories.binary_search_by_key(id, |it| it.id).is_err());
             Vec::from_iter(dead).into_iter().for_each(|id| index.remove(id));
         }

@@ -3,20 +3,20 @@
 use std::sync::Arc;
 
 use cg_domain::{Result, ids::MemoryId, memory::Indexable};
-use cg_search::Source;
+use cg_search::LogSource;
 use cg_sql::{
     Conn, Db, compaction,
-    logs::{self, Bounds, Entry},
+    logs::{self, Bounds, LogEntry},
     memories::{
         self,
-        cost::{self, Costed},
+        cost::{self, MemoryCost},
     },
 };
 
 const PAGE: Bounds = Bounds { entries: 250, cost: 8 << 20 };
 
 #[derive(Default)]
-pub struct Touched {
+pub struct ChangedMemories {
     pub present: Vec<Indexable>,
     /// Deleted, or no longer of this log.
     pub gone: Vec<MemoryId>,
@@ -24,20 +24,20 @@ pub struct Touched {
 
 /// How far a reader has got that wants the present state, and has no use for its history.
 #[derive(Clone, Default)]
-pub enum Position {
+pub enum LogPosition {
     /// It knows nothing yet, or it may have missed deletions.
     #[default]
     Start,
     /// Among the memories that were there at the entry `then`, which are in the order of their ids.
     Listing {
-        memories: Arc<[Costed]>,
+        memories: Arc<[MemoryCost]>,
         done: usize,
         then: i64,
     },
     After(i64),
 }
 
-impl Position {
+impl LogPosition {
     /// The entry that it has all changes through.
     pub fn seq(&self) -> Option<i64> {
         if let Self::After(seq) = self { Some(*seq) } else { None }
@@ -47,11 +47,11 @@ impl Position {
     pub async fn read(
         &self,
         db: &Db,
-        source: &Source,
+        source: &LogSource,
         head: i64,
         model: &str,
-        wanted: impl FnMut(&Entry) -> bool,
-    ) -> Result<Option<(Touched, Self)>> {
+        wanted: impl FnMut(&LogEntry) -> bool,
+    ) -> Result<Option<(ChangedMemories, Self)>> {
         Ok(Some(match self {
             Self::After(seq) if *seq >= head => return Ok(None),
             Self::After(seq) => {
@@ -62,7 +62,7 @@ impl Position {
             }
             Self::Start => {
                 let memories = cost::of_all(&connect(db, source).await?, source.org()).await?.into();
-                (Touched::default(), Self::Listing { memories, done: 0, then: head })
+                (ChangedMemories::default(), Self::Listing { memories, done: 0, then: head })
             }
             Self::Listing { memories, done, then } => {
                 let mut ids = cost::affordable(memories.get(*done..).unwrap_or_default(), PAGE.cost);
@@ -77,37 +77,37 @@ impl Position {
 }
 
 /// Whether deletions that came after the entry `seq` may have been compacted away.
-pub async fn is_before_cut(db: &Db, source: &Source, seq: i64, head: i64) -> Result<bool> {
+pub async fn is_before_cut(db: &Db, source: &LogSource, seq: i64, head: i64) -> Result<bool> {
     let may_be = seq < head - compaction::KEPT_ENTRIES;
     Ok(may_be && seq < compaction::cut(&connect(db, source).await?, source.org()).await?)
 }
 
-pub async fn connect(db: &Db, source: &Source) -> Result<Conn> {
+pub async fn connect(db: &Db, source: &LogSource) -> Result<Conn> {
     match source {
-        Source::Tenant(org) => db.tenant(org).await,
-        Source::Exchange => db.exchange().await,
+        LogSource::Tenant(org) => db.tenant(org).await,
+        LogSource::Exchange => db.exchange().await,
     }
 }
 
-pub async fn load(conn: &Conn, source: &Source, ids: &[MemoryId], model: &str) -> Result<Vec<Indexable>> {
+pub async fn load(conn: &Conn, source: &LogSource, ids: &[MemoryId], model: &str) -> Result<Vec<Indexable>> {
     if ids.is_empty() { Ok(Vec::new()) } else { memories::for_index(conn, source.org(), ids, model).await }
 }
 
-async fn touched(conn: &Conn, source: &Source, mut ids: Vec<MemoryId>, model: &str) -> Result<Touched> {
+async fn touched(conn: &Conn, source: &LogSource, mut ids: Vec<MemoryId>, model: &str) -> Result<ChangedMemories> {
     let present = load(conn, source, &ids, model).await?;
     ids.retain(|id| present.binary_search_by_key(id, |memory| memory.id).is_err());
-    Ok(Touched { present, gone: ids })
+    Ok(ChangedMemories { present, gone: ids })
 }
 
 /// What `wanted` picks of the next entries, with the vectors of `model`. Returns the last entry that was read too.
 pub async fn read_log(
     db: &Db,
-    source: &Source,
+    source: &LogSource,
     span: (i64, i64),
     bounds: Bounds,
     model: &str,
-    wanted: impl FnMut(&Entry) -> bool,
-) -> Result<(Touched, i64)> {
+    wanted: impl FnMut(&LogEntry) -> bool,
+) -> Result<(ChangedMemories, i64)> {
     let conn = connect(db, source).await?;
     let (entries, through) = logs::next(&conn, source.org(), span, bounds).await?;
     let ids = entries.into_iter().filter(|it| !it.kind.is_only_news()).filter(wanted).map(|entry| entry.memory);

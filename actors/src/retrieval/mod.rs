@@ -10,12 +10,12 @@ use std::sync::{Arc, atomic::Ordering::Relaxed};
 
 use cg_domain::{
     Result,
-    access::{Access, Reach, Standing},
+    access::{Access, AccessAttributes, ReadContext},
     caller::Caller,
     recall::{GOOD_SCORE, filter::RecallFilter, question::Question},
 };
 use cg_search::{
-    Source,
+    LogSource,
     embedding::Embedder,
     index::{MemoryIndex, SearchQuery, SearchResults},
 };
@@ -28,23 +28,23 @@ use crate::Service;
 /// One question, put to the memories of one log.
 #[derive(Clone)]
 pub(crate) struct SearchRequest {
-    pub source: Source,
+    pub source: LogSource,
     /// Whether it is for the memories of peers, or for all but those.
     pub of_peers: bool,
     /// The answer must take in the log up to here.
     pub head: i64,
-    pub reach: Arc<Reach>,
+    pub read_context: Arc<ReadContext>,
     pub query: Arc<SearchQuery>,
     pub embedder: Option<Arc<Embedder>>,
     pub count: usize,
 }
 
 impl SearchRequest {
-    fn access(&self, standing: &Standing, expired: bool) -> Access {
-        let org = &standing.owner.org;
+    fn access(&self, access_attrs: &AccessAttributes, expired: bool) -> Access {
+        let org = &access_attrs.owner.org;
         // The reader's own org is answered for by its own log.
-        let is_own = self.source == Source::Exchange && *org == self.reach.reader.org;
-        match self.reach.access(standing, expired) {
+        let is_own = self.source == LogSource::Exchange && *org == self.read_context.reader.org;
+        match self.read_context.access(access_attrs, expired) {
             // A locked memory is found by its listing alone, or guessing would read it.
             access if access == Access::Locked || is_own || org.is_remote() != self.of_peers => Access::Denied,
             access => access,
@@ -52,7 +52,7 @@ impl SearchRequest {
     }
 
     fn search(&self, index: &MemoryIndex, count: usize) -> SearchResults {
-        index.search(&self.query, count, |standing, expired| self.access(standing, expired))
+        index.search(&self.query, count, |access_attrs, expired| self.access(access_attrs, expired))
     }
 }
 
@@ -74,7 +74,7 @@ impl Retrieved {
 pub(crate) struct Retrieval<'a> {
     pub service: &'a Service,
     pub caller: &'a Caller,
-    pub reach: &'a Arc<Reach>,
+    pub read_context: &'a Arc<ReadContext>,
     pub filter: &'a Arc<RecallFilter>,
     /// How many memories each index proposes.
     pub count: usize,
@@ -87,15 +87,15 @@ impl Retrieval<'_> {
         if as_typed.best_chance() >= GOOD_SCORE {
             return Ok(as_typed);
         }
-        let Some(mended) = self.service.respell(self.reach, text).await? else { return Ok(as_typed) };
+        let Some(mended) = self.service.respell(self.read_context, text).await? else { return Ok(as_typed) };
         let again = self.ask(&mended).await?;
         Ok(if again.best_chance() > as_typed.best_chance() { again } else { as_typed })
     }
 
     pub async fn ask(&self, text: &str) -> Result<Retrieved> {
-        let &Self { service, caller, reach, filter, count } = self;
+        let &Self { service, caller, read_context, filter, count } = self;
         let embedder = service.embedding_model.embedder();
-        let question = Question::read(text, filter.today(reach.now));
+        let question = Question::read(text, filter.today(read_context.now));
         let meaning = async {
             // Stop words alone match nothing, by meaning either.
             let Some(embedder) = embedder.clone().filter(|_| !question.keywords.is_empty()) else { return Ok(None) };
@@ -104,24 +104,24 @@ impl Retrieval<'_> {
             Ok(meaning.inspect_err(|error| tracing::debug!("recalling by words only: {error}")).ok())
         };
         // The index catches up while the question is embedded.
-        let own = Source::Tenant(reach.reader.org.clone());
+        let own = LogSource::Tenant(read_context.reader.org.clone());
         let (meaning, _index) =
             try_join!(meaning, service.indexes.ready(&service.db, &own, caller.heads.changes, embedder.as_deref()))?;
-        let query = Arc::new(SearchQuery { question, meaning, filter: Arc::clone(filter), now: reach.now });
+        let query = Arc::new(SearchQuery { question, meaning, filter: Arc::clone(filter), now: read_context.now });
         let request = |source, head, of_peers| SearchRequest {
             source,
             of_peers,
             head,
-            reach: Arc::clone(reach),
+            read_context: Arc::clone(read_context),
             query: Arc::clone(&query),
             embedder: embedder.clone(),
             count,
         };
         let mut results = vec![service.search(request(own, caller.heads.changes, false)).await?];
-        if reach.other_orgs && caller.heads.exchange > 0 {
-            results.push(service.search(request(Source::Exchange, caller.heads.exchange, false)).await?);
+        if read_context.other_orgs && caller.heads.exchange > 0 {
+            results.push(service.search(request(LogSource::Exchange, caller.heads.exchange, false)).await?);
             if service.has_peers.load(Relaxed) {
-                results.push(service.search(request(Source::Exchange, caller.heads.exchange, true)).await?);
+                results.push(service.search(request(LogSource::Exchange, caller.heads.exchange, true)).await?);
             }
         }
         Ok(Retrieved { query, results })

@@ -2,29 +2,32 @@
 
 use std::collections::BTreeSet;
 
-use cg_domain::{Result, access::Reach, text::terms};
-use cg_search::Source;
+use cg_domain::{Result, access::ReadContext, text::terms};
+use cg_search::LogSource;
 
-use crate::{Service, operations::see};
+use crate::{Service, operations::load_visible};
 
 const WORDS_MAX: usize = 6;
 
 impl Service {
     /// The question with its words mended, if Meilisearch knows better ones.
-    pub(crate) async fn respell(&self, reach: &Reach, question: &str) -> Result<Option<String>> {
+    pub(crate) async fn respell(&self, read_context: &ReadContext, question: &str) -> Result<Option<String>> {
         let words: Vec<_> = terms::spellings(question).into_iter().take(WORDS_MAX).collect();
         let Some(meili) = self.meili.as_ref().filter(|_| !words.is_empty()) else { return Ok(None) };
         let mut ids = Vec::new();
-        for source in
-            [Source::Tenant(reach.reader.org.clone())].into_iter().chain(reach.other_orgs.then_some(Source::Exchange))
+        for source in [LogSource::Tenant(read_context.reader.org.clone())]
+            .into_iter()
+            .chain(read_context.other_orgs.then_some(LogSource::Exchange))
         {
-            ids.extend(meili.spelled_like(&source, reach, &words).await.unwrap_or_default());
+            ids.extend(meili.spelled_like(&source, read_context, &words).await.unwrap_or_default());
         }
-        let seen = see(&self.db.reader(&reach.reader).await?, &reach.reader, &ids, reach.now).await?;
+        let visible =
+            load_visible(&self.db.reader(&read_context.reader).await?, &read_context.reader, &ids, read_context.now)
+                .await?;
         let question = question.to_owned();
         self.compute
             .run(move || {
-                let known = seen
+                let known = visible
                     .values()
                     .filter(|memory| memory.is_readable())
                     .flat_map(|memory| terms::spellings(&memory.content))

@@ -23,24 +23,24 @@ use cg_domain::{
 use cg_sql::{
     Conn, TenantTx,
     evolution::tombstones,
-    memories::deletion::{self, OfSession},
+    memories::deletion::{self, SessionMemory},
     sessions::{self, checkpoints, events, publications},
 };
 
-use super::{Folds, Live, rewrite};
+use super::{FoldStore, SessionState, rewrite};
 use crate::{
     clock,
-    tenant::{Committed, Unit},
+    tenant::{Committed, UnitOfWork},
 };
 
 pub(super) const EVENTS_AT_ONCE: u64 = 1_000;
 const SAMPLE_EVENTS: usize = 20;
 
 #[derive(Debug, Clone)]
-pub enum Target {
+pub enum EraseTarget {
     Events(Erasure),
     /// Memories that hooks kept, all in one project.
-    Memories(Vec<OfSession>),
+    Memories(Vec<SessionMemory>),
 }
 
 #[derive(Debug, Default)]
@@ -80,12 +80,12 @@ impl Chosen {
     }
 }
 
-impl Live {
+impl SessionState {
     /// Its own session need not be there any more if the target is memories.
     pub async fn erase(
         &mut self,
         scope: &Scope,
-        target: &Target,
+        target: &EraseTarget,
         dry_run: bool,
         rules: &Rules,
     ) -> Result<(Erased, Committed)> {
@@ -134,7 +134,7 @@ impl Live {
         }
 
         // The org's lock comes last, so that its stores do not wait for all of the above.
-        let mut unit = Unit::begin(tx).await?;
+        let mut unit = UnitOfWork::begin(tx).await?;
         for id in &changed {
             publications::withdraw(&unit.tx, *id).await?;
         }
@@ -156,15 +156,15 @@ impl Live {
         &self,
         conn: &Conn,
         project: &[Session],
-        target: &Target,
+        target: &EraseTarget,
         chosen: &mut Chosen,
     ) -> Result<Texts> {
         let mut texts = Texts::default();
         let erasure = match target {
-            Target::Memories(kept) => {
+            EraseTarget::Memories(kept) => {
                 return Ok(Texts { statements: kept.iter().map(|it| it.content.clone()).collect(), ..texts });
             }
-            Target::Events(erasure) => erasure,
+            EraseTarget::Events(erasure) => erasure,
         };
         let session = project.iter().find(|it| it.id == self.id).ok_or_else(SessionId::not_found)?;
         let (mut after, through) = erasure.span(session)?;
@@ -189,20 +189,20 @@ impl Live {
     /// `changed` are the sessions that lose text, which their traces may quote.
     fn choose_memories(
         &self,
-        all: &[OfSession],
-        target: &Target,
+        all: &[SessionMemory],
+        target: &EraseTarget,
         copies: &Copies,
         contents: &HashSet<(SessionId, u64)>,
         changed: &HashSet<SessionId>,
     ) -> Vec<MemoryId> {
-        let is_doomed = |it: &&OfSession| {
-            (it.session == self.id && matches!(target, Target::Events(Erasure::All)))
+        let is_doomed = |it: &&SessionMemory| {
+            (it.session == self.id && matches!(target, EraseTarget::Events(Erasure::All)))
                 || (it.is_trace && changed.contains(&it.session))
                 || contents.contains(&(it.session, text::fingerprint(&it.content)))
                 || copies.are_in_statement(&it.content)
         };
         let mut doomed = with_corrections(all, all.iter().filter(is_doomed).map(|it| it.id).collect());
-        if let Target::Memories(kept) = target {
+        if let EraseTarget::Memories(kept) = target {
             // Deleting an earlier version leaves its correction.
             let named = HashSet::from_iter(kept.iter().map(|it| it.id));
             doomed = &(&doomed - &with_corrections(all, named.clone())) | &named;
@@ -211,7 +211,7 @@ impl Live {
     }
 }
 
-fn with_corrections(all: &[OfSession], mut ids: HashSet<MemoryId>) -> HashSet<MemoryId> {
+fn with_corrections(all: &[SessionMemory], mut ids: HashSet<MemoryId>) -> HashSet<MemoryId> {
     let corrections = Vec::from_iter(all.iter().filter_map(|it| Some((it.replaces?, it.id))));
     while let Some((_, correction)) = corrections.iter().find(|(old, new)| ids.contains(old) && !ids.contains(new)) {
         ids.insert(*correction);
@@ -220,7 +220,7 @@ fn with_corrections(all: &[OfSession], mut ids: HashSet<MemoryId>) -> HashSet<Me
 }
 
 async fn choose_copies(
-    folds: &Folds,
+    folds: &FoldStore,
     conn: &Conn,
     session: &Session,
     copies: &Arc<Copies>,
@@ -244,7 +244,7 @@ async fn choose_copies(
 
 /// Returns the project's sessions as they are then.
 async fn erase_events(
-    folds: &Folds,
+    folds: &FoldStore,
     tx: &TenantTx,
     mut project: Vec<Session>,
     sequences: &BTreeMap<SessionId, Vec<u64>>,
@@ -261,7 +261,7 @@ async fn erase_events(
 
 /// Appends the notices of an erasure, and signs them.
 async fn give_notice(
-    folds: &Arc<Folds>,
+    folds: &Arc<FoldStore>,
     tx: &TenantTx,
     session: &mut Session,
     sequences: &[u64],
@@ -273,10 +273,10 @@ async fn give_notice(
     };
     let notices = Vec::from_iter(erasure::notices(sequences, rules).map(append));
     events::insert(tx, session, &notices).await?;
-    let mut live = Live::new(session.owner.clone(), session.id, Arc::clone(folds));
-    live.reload(tx, session).await?;
+    let mut session_state = SessionState::new(session.owner.clone(), session.id, Arc::clone(folds));
+    session_state.reload(tx, session).await?;
     let request = session.checkpoint_for("erasure");
-    let (checkpoint, _) = live.checkpoint(tx, session, request).await?;
+    let (checkpoint, _) = session_state.checkpoint(tx, session, request).await?;
     // A new session starts from the one last worked in, and an old one must not become that.
     session.updated_at = worked_in_at;
     sessions::save(tx, session).await.map(|()| checkpoint)

@@ -6,13 +6,13 @@ use cg_domain::{
     Result,
     access::Principal,
     ids::{AgentId, CheckpointId},
-    session::{Checkpoint, Mark, Session, digest::Digest, fold::Fold},
+    session::{Checkpoint, CheckpointRef, Session, digest::Digest, fold::Fold},
 };
 use cg_sql::{
     Conn, Db,
     sessions::{
         self,
-        checkpoints::{self, Stored},
+        checkpoints::{self, StoredCheckpoint},
         events,
     },
 };
@@ -23,7 +23,7 @@ use crate::{compute::Compute, redis::Redis, signing::Keyring};
 const EVENTS_AT_ONCE: u64 = 1_000;
 
 /// What the sessions of a node share.
-pub struct Folds {
+pub struct FoldStore {
     pub db: Db,
     pub compute: Compute,
     pub redis: Option<Redis>,
@@ -33,36 +33,36 @@ pub struct Folds {
     pub drop_local_copies: Option<fn(AgentId)>,
 }
 
-pub struct Found {
+pub struct LoadedFold {
     pub fold: Arc<Fold>,
     /// Why the saved state could not be used, if it could not.
     pub unusable: Option<&'static str>,
 }
 
-impl Folds {
+impl FoldStore {
     /// The fold at one of `owner`'s checkpoints. It is empty once that checkpoint's session has been deleted.
-    pub async fn at(&self, conn: &Conn, owner: &Principal, mark: &Mark) -> Result<Found> {
-        let Some(redis) = &self.redis else { return self.saved(conn, owner, mark).await };
-        let Some(session) = sessions::get(conn, owner, mark.session).await? else {
-            return self.saved(conn, owner, mark).await;
+    pub async fn at(&self, conn: &Conn, owner: &Principal, checkpoint_ref: &CheckpointRef) -> Result<LoadedFold> {
+        let Some(redis) = &self.redis else { return self.saved(conn, owner, checkpoint_ref).await };
+        let Some(session) = sessions::get(conn, owner, checkpoint_ref.session).await? else {
+            return self.saved(conn, owner, checkpoint_ref).await;
         };
-        let cached = redis.get(&redis.fold_key(&owner.org, mark, session.erasures)).await;
+        let cached = redis.get(&redis.fold_key(&owner.org, checkpoint_ref, session.erasures)).await;
         if let Some(fold) = cached.and_then(|state| serde_json::from_slice(&state).ok()) {
-            return Ok(Found { fold, unusable: None });
+            return Ok(LoadedFold { fold, unusable: None });
         }
-        let found = self.saved(conn, owner, mark).await?;
+        let found = self.saved(conn, owner, checkpoint_ref).await?;
         if found.unusable.is_none() {
-            self.remember(&session, mark, &serde_json::to_vec(&found.fold).unwrap_or_default()).await;
+            self.remember(&session, checkpoint_ref, &serde_json::to_vec(&found.fold).unwrap_or_default()).await;
         }
         Ok(found)
     }
 
     /// The same from Postgres alone: the nearest saved state of its lineage, and the events since.
-    pub async fn saved(&self, conn: &Conn, owner: &Principal, mark: &Mark) -> Result<Found> {
-        let mut found = Found { fold: Arc::default(), unusable: Some("base_deleted") };
+    pub async fn saved(&self, conn: &Conn, owner: &Principal, checkpoint_ref: &CheckpointRef) -> Result<LoadedFold> {
+        let mut found = LoadedFold { fold: Arc::default(), unusable: Some("base_deleted") };
         // Each session with the events to fold, newest first.
         let mut replays = Vec::new();
-        let mut next = Some(mark.clone());
+        let mut next = Some(checkpoint_ref.clone());
         // An import can bring a fork of a checkpoint that its session lacks here.
         while let Some(wanted) = next.take()
             && let Some(state) = checkpoints::nearest_state(conn, &owner.org, &wanted).await?
@@ -71,7 +71,7 @@ impl Folds {
             let mut folded = None;
             if let Some(state) = state {
                 match serde_json::from_slice(&state.json) {
-                    Ok(fold) => (found.fold, folded) = (fold, Some(state.mark.event_count)),
+                    Ok(fold) => (found.fold, folded) = (fold, Some(state.checkpoint_ref.event_count)),
                     Err(_) => found.unusable = Some("saved_state_unreadable"),
                 }
             }
@@ -90,14 +90,16 @@ impl Folds {
 
     /// A checkpoint of `owner`'s, with its digest. `None` once its session has been deleted.
     pub async fn checkpoint(&self, conn: &Conn, owner: &Principal, id: CheckpointId) -> Result<Option<Checkpoint>> {
-        let Some(Stored { mut checkpoint, has_digest }) = checkpoints::get(conn, id).await? else { return Ok(None) };
+        let Some(StoredCheckpoint { mut checkpoint, has_digest }) = checkpoints::get(conn, id).await? else {
+            return Ok(None);
+        };
         if has_digest {
             return Ok(Some(checkpoint));
         }
-        let mark = &checkpoint.mark;
-        let Some(session) = sessions::get(conn, owner, mark.session).await? else { return Ok(None) };
-        let previous = match mark.previous {
-            Some((id, _)) => checkpoints::get(conn, id).await?.map(|it| it.checkpoint.mark),
+        let checkpoint_ref = &checkpoint.checkpoint_ref;
+        let Some(session) = sessions::get(conn, owner, checkpoint_ref.session).await? else { return Ok(None) };
+        let previous = match checkpoint_ref.previous {
+            Some((id, _)) => checkpoints::get(conn, id).await?.map(|it| it.checkpoint.checkpoint_ref),
             None => None,
         };
         let before = match &previous {
@@ -106,28 +108,34 @@ impl Folds {
         };
         let fold = match before.clone().zip(previous) {
             Some((fold, previous)) => {
-                self.advance(conn, &session, fold, previous.event_count, mark.event_count).await?
+                self.advance(conn, &session, fold, previous.event_count, checkpoint_ref.event_count).await?
             }
-            None => self.saved(conn, owner, mark).await?.fold,
+            None => self.saved(conn, owner, checkpoint_ref).await?.fold,
         };
-        checkpoint.digest = self.digest(&session, fold, before, mark).await?;
+        checkpoint.digest = self.digest(&session, fold, before, checkpoint_ref).await?;
         Ok(Some(checkpoint))
     }
 
     /// Gives the session's checkpoints, which must be in their order, the digests that a list shows.
-    pub async fn with_digests(&self, conn: &Conn, session: &Session, all: Vec<Stored>) -> Result<Vec<Checkpoint>> {
+    pub async fn with_digests(
+        &self,
+        conn: &Conn,
+        session: &Session,
+        all: Vec<StoredCheckpoint>,
+    ) -> Result<Vec<Checkpoint>> {
         let mut whole = Vec::new();
         let mut last = None;
-        for Stored { mut checkpoint, has_digest } in all {
-            let mark = &checkpoint.mark;
+        for StoredCheckpoint { mut checkpoint, has_digest } in all {
+            let checkpoint_ref = &checkpoint.checkpoint_ref;
             let before = last.take();
             if !has_digest {
                 let fold = match before {
-                    Some((fold, after)) => self.advance(conn, session, fold, after, mark.event_count).await?,
-                    None => self.saved(conn, &session.owner, mark).await?.fold,
+                    Some((fold, after)) => self.advance(conn, session, fold, after, checkpoint_ref.event_count).await?,
+                    None => self.saved(conn, &session.owner, checkpoint_ref).await?.fold,
                 };
-                let Digest { summary, prompt, .. } = self.digest(session, Arc::clone(&fold), None, mark).await?;
-                last = Some((fold, mark.event_count));
+                let Digest { summary, prompt, .. } =
+                    self.digest(session, Arc::clone(&fold), None, checkpoint_ref).await?;
+                last = Some((fold, checkpoint_ref.event_count));
                 checkpoint.digest = Digest { summary, prompt, ..Digest::default() };
             }
             whole.push(checkpoint);
@@ -140,10 +148,10 @@ impl Folds {
         session: &Session,
         fold: Arc<Fold>,
         previous: Option<Arc<Fold>>,
-        mark: &Mark,
+        checkpoint_ref: &CheckpointRef,
     ) -> Result<Digest> {
         let session = session.clone();
-        let Mark { token_budget, created_at, .. } = *mark;
+        let CheckpointRef { token_budget, created_at, .. } = *checkpoint_ref;
         self.compute.run(move || Digest::new(&session, &fold, previous.as_deref(), token_budget, created_at)).await
     }
 
@@ -153,15 +161,15 @@ impl Folds {
         session: &Session,
         fold: Arc<Fold>,
         previous: Option<Arc<Fold>>,
-        mark: &Mark,
+        checkpoint_ref: &CheckpointRef,
     ) -> Result<(Digest, Vec<u8>)> {
-        let digest = self.digest(session, Arc::clone(&fold), previous, mark);
+        let digest = self.digest(session, Arc::clone(&fold), previous, checkpoint_ref);
         try_join!(digest, self.compute.run(move || serde_json::to_vec(&fold).unwrap_or_default()))
     }
 
-    pub async fn remember(&self, session: &Session, mark: &Mark, state: &[u8]) {
+    pub async fn remember(&self, session: &Session, checkpoint_ref: &CheckpointRef, state: &[u8]) {
         if let Some(redis) = &self.redis {
-            redis.set(&redis.fold_key(&session.owner.org, mark, session.erasures), state).await;
+            redis.set(&redis.fold_key(&session.owner.org, checkpoint_ref, session.erasures), state).await;
         }
     }
 

@@ -8,9 +8,9 @@ use cg_domain::{
     audit::AuditEntry,
     ids::{CheckpointId, OrgId, SessionId},
     memory::Memory,
-    org::Holdings,
+    org::StorageUsage,
     session::{
-        Checkpoint, CheckpointRequest, Mark, Session,
+        Checkpoint, CheckpointRef, CheckpointRequest, Session,
         chain::{Commitment, InstanceKey},
         event::{Event, EventDraft},
         fold::Fold,
@@ -22,22 +22,22 @@ use cg_sql::{
     sessions::{self, checkpoints, events},
 };
 
-use super::{Folds, folds::Found};
+use super::{FoldStore, folds::LoadedFold};
 use crate::{
     clock,
-    tenant::{Committed, Unit},
+    tenant::{Committed, UnitOfWork},
 };
 
-pub struct Live {
+pub struct SessionState {
     pub(super) owner: Principal,
     pub(super) id: SessionId,
-    pub folds: Arc<Folds>,
-    kept: Option<Kept>,
+    pub folds: Arc<FoldStore>,
+    kept: Option<CachedFold>,
 }
 
 /// The fold, and how far it goes. It is checked against the session's row before each use.
-struct Kept {
-    found: Found,
+struct CachedFold {
+    found: LoadedFold,
     through: u64,
     erasures: i64,
 }
@@ -50,8 +50,8 @@ pub struct Appended {
     pub committed: Committed,
 }
 
-impl Live {
-    pub(super) fn new(owner: Principal, id: SessionId, folds: Arc<Folds>) -> Self {
+impl SessionState {
+    pub(super) fn new(owner: Principal, id: SessionId, folds: Arc<FoldStore>) -> Self {
         Self { owner, id, folds, kept: None }
     }
 
@@ -78,18 +78,19 @@ impl Live {
     }
 
     pub async fn fold(&mut self, conn: &Conn, session: &Session) -> Result<Arc<Fold>> {
-        let saved_through = session.latest.as_ref().map_or(0, |mark| mark.event_count);
-        let is_good = |kept: &Kept| {
+        let saved_through = session.latest.as_ref().map_or(0, |checkpoint_ref| checkpoint_ref.event_count);
+        let is_good = |kept: &CachedFold| {
             kept.erasures == session.erasures && (saved_through..=session.head.count).contains(&kept.through)
         };
-        let (Found { fold, unusable }, after) = match (self.kept.take().filter(is_good), session.footing()) {
+        let (LoadedFold { fold, unusable }, after) = match (self.kept.take().filter(is_good), session.base_checkpoint())
+        {
             (Some(kept), _) => (kept.found, kept.through),
-            (None, Some(mark)) => (self.folds.at(conn, &self.owner, mark).await?, saved_through),
-            (None, None) => (Found { fold: Arc::default(), unusable: None }, 0),
+            (None, Some(checkpoint_ref)) => (self.folds.at(conn, &self.owner, checkpoint_ref).await?, saved_through),
+            (None, None) => (LoadedFold { fold: Arc::default(), unusable: None }, 0),
         };
         let fold = self.folds.advance(conn, session, fold, after, session.head.count).await?;
-        self.kept = Some(Kept {
-            found: Found { fold: Arc::clone(&fold), unusable },
+        self.kept = Some(CachedFold {
+            found: LoadedFold { fold: Arc::clone(&fold), unusable },
             through: session.head.count,
             erasures: session.erasures,
         });
@@ -100,10 +101,10 @@ impl Live {
     /// find it there under its own count.
     pub(super) async fn reload(&mut self, tx: &TenantTx, session: &Session) -> Result<()> {
         self.forget();
-        if let Some(mark) = session.footing() {
-            let found = self.folds.saved(tx, &self.owner, mark).await?;
-            let through = session.latest.as_ref().map_or(0, |mark| mark.event_count);
-            self.kept = Some(Kept { found, through, erasures: session.erasures });
+        if let Some(checkpoint_ref) = session.base_checkpoint() {
+            let found = self.folds.saved(tx, &self.owner, checkpoint_ref).await?;
+            let through = session.latest.as_ref().map_or(0, |checkpoint_ref| checkpoint_ref.event_count);
+            self.kept = Some(CachedFold { found, through, erasures: session.erasures });
         }
         Ok(())
     }
@@ -157,7 +158,7 @@ impl Live {
         };
         let committed = commit_with(tx, &memories).await?;
         if let Some((checkpoint, state)) = &taken {
-            self.folds.remember(&session, &checkpoint.mark, state).await;
+            self.folds.remember(&session, &checkpoint.checkpoint_ref, state).await;
         }
         Ok(Appended { session, event, checkpoint: taken.map(|(checkpoint, _)| checkpoint), committed })
     }
@@ -173,30 +174,30 @@ impl Live {
         let now = clock::now();
         let fold = self.folds.with_step(tx, session, fold).await?;
         let previous = match &session.latest {
-            Some(mark) => Some(self.folds.saved(tx, &self.owner, mark).await?.fold),
+            Some(checkpoint_ref) => Some(self.folds.saved(tx, &self.owner, checkpoint_ref).await?.fold),
             None => None,
         };
         let id: CheckpointId = clock::new_id();
         let pack = clock::new_id();
         let key = InstanceKey::new(&self.folds.keyring.seed(tx, Purpose::Checkpoints).await?);
         let (seal, hash) = key.seal(Commitment::new(session, id, now, &key));
-        let mark = Mark {
+        let checkpoint_ref = CheckpointRef {
             id,
             pack,
             session: session.id,
-            sequence: session.latest.as_ref().map_or(0, |mark| mark.sequence) + 1,
+            sequence: session.latest.as_ref().map_or(0, |checkpoint_ref| checkpoint_ref.sequence) + 1,
             event_count: session.head.count,
             hash,
-            previous: session.latest.as_ref().map(|mark| (mark.id, mark.pack)),
-            base_pack: session.footing().map_or(pack, |mark| mark.base_pack),
+            previous: session.latest.as_ref().map(|checkpoint_ref| (checkpoint_ref.id, checkpoint_ref.pack)),
+            base_pack: session.base_checkpoint().map_or(pack, |checkpoint_ref| checkpoint_ref.base_pack),
             token_budget: request.token_budget,
             reuse: session.reuse(self.kept.as_mut().and_then(|kept| kept.found.unusable.take())),
             created_at: now,
         };
-        let (digest, state) = self.folds.render(session, fold, previous, &mark).await?;
-        let base = session.footing().cloned();
-        (session.latest, session.updated_at) = (Some(mark.clone()), now);
-        let checkpoint = Checkpoint { mark, reason: request.reason, seal, digest };
+        let (digest, state) = self.folds.render(session, fold, previous, &checkpoint_ref).await?;
+        let base = session.base_checkpoint().cloned();
+        (session.latest, session.updated_at) = (Some(checkpoint_ref.clone()), now);
+        let checkpoint = Checkpoint { checkpoint_ref, reason: request.reason, seal, digest };
         checkpoints::insert(tx, &checkpoint, &state, base.as_ref()).await?;
         audit::append(tx, &[AuditEntry::of_session(clock::new_id(), "checkpoint_session", session, now)]).await?;
         Ok((checkpoint, state))
@@ -208,12 +209,12 @@ async fn commit_with(tx: TenantTx, memories: &[Arc<Memory>]) -> Result<Committed
     if memories.is_empty() {
         return tx.commit().await.map(|()| Committed::default());
     }
-    let mut unit = Unit::begin(tx).await?;
+    let mut unit = UnitOfWork::begin(tx).await?;
     let status = unit.org()?.status;
     if status.is_closed() {
         return Err(status.refusal());
     }
-    unit.reserve(Holdings::of_memories(memories.len(), memories.iter().map(|it| it.stored_bytes()).sum())).await?;
+    unit.reserve(StorageUsage::of_memories(memories.len(), memories.iter().map(|it| it.stored_bytes()).sum())).await?;
     memories.iter().for_each(|memory| unit.store(memory));
     unit.commit().await
 }

@@ -11,12 +11,12 @@ use std::{sync::Arc, time::Duration};
 
 use actix::{Actor, ActorFutureExt, ArbiterHandle, AtomicResponse, Context, Handler, Message, WrapFuture};
 use cg_domain::{Code, Result, access::Principal, ids::SessionId};
-pub use erase::{Erased, Target};
-pub use folds::Folds;
+pub use erase::{EraseTarget, Erased};
+pub use folds::FoldStore;
 use futures_util::future::LocalBoxFuture;
-pub use live::Live;
+pub use live::SessionState;
 pub use rewrite::{KeptMemories, delete};
-pub use run::Standing;
+pub use run::RunStatus;
 use tokio::sync::oneshot;
 
 use crate::registry::Registry;
@@ -29,9 +29,9 @@ const COMMAND_TIMEOUT: Duration = Duration::from_secs(60);
 pub struct Sessions(pub Registry<(Principal, SessionId), SessionActor>);
 
 impl Sessions {
-    pub fn new(arbiters: Vec<ArbiterHandle>, folds: Arc<Folds>) -> Self {
+    pub fn new(arbiters: Vec<ArbiterHandle>, folds: Arc<FoldStore>) -> Self {
         Self(Registry::new(arbiters, QUEUE_MAX, move |(owner, id)| {
-            SessionActor(Some(Live::new(owner, id, Arc::clone(&folds))))
+            SessionActor(Some(SessionState::new(owner, id, Arc::clone(&folds))))
         }))
     }
 
@@ -39,22 +39,23 @@ impl Sessions {
         &self,
         owner: &Principal,
         id: SessionId,
-        command: impl AsyncFnOnce(&mut Live) -> Result<T> + Send + 'static,
+        command: impl AsyncFnOnce(&mut SessionState) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let unknown = || Code::Unavailable.because("the outcome is unknown; try again").retry_after(1);
         let (actor, permit) = self.0.admit(&(owner.clone(), id), 1)?;
         let (reply, outcome) = oneshot::channel();
-        actor.do_send(Run(Box::new(move |mut live| {
+        actor.do_send(Run(Box::new(move |mut session_state| {
             Box::pin(async move {
-                let outcome =
-                    tokio::time::timeout(COMMAND_TIMEOUT, command(&mut live)).await.unwrap_or_else(|_| Err(unknown()));
+                let outcome = tokio::time::timeout(COMMAND_TIMEOUT, command(&mut session_state))
+                    .await
+                    .unwrap_or_else(|_| Err(unknown()));
                 // The fold may hold events that were never committed.
                 if outcome.is_err() {
-                    live.forget();
+                    session_state.forget();
                 }
                 drop(permit);
                 let _caller_has_gone = reply.send(outcome);
-                live
+                session_state
             })
         })));
         outcome.await.map_err(|_| unknown())?
@@ -62,13 +63,13 @@ impl Sessions {
 }
 
 /// Empty while a command has the state.
-pub struct SessionActor(Option<Live>);
+pub struct SessionActor(Option<SessionState>);
 
 impl Actor for SessionActor {
     type Context = Context<Self>;
 }
 
-struct Run(Box<dyn FnOnce(Live) -> LocalBoxFuture<'static, Live> + Send>);
+struct Run(Box<dyn FnOnce(SessionState) -> LocalBoxFuture<'static, SessionState> + Send>);
 
 impl Message for Run {
     type Result = ();
@@ -78,7 +79,10 @@ impl Handler<Run> for SessionActor {
     type Result = AtomicResponse<Self, ()>;
 
     fn handle(&mut self, Run(command): Run, _: &mut Context<Self>) -> Self::Result {
-        let live = self.0.take().expect("an atomic response lets no message in until it has put the state back");
-        AtomicResponse::new(Box::pin(command(live).into_actor(self).map(|live, actor, _| actor.0 = Some(live))))
+        let session_state =
+            self.0.take().expect("an atomic response lets no message in until it has put the state back");
+        AtomicResponse::new(Box::pin(
+            command(session_state).into_actor(self).map(|session_state, actor, _| actor.0 = Some(session_state)),
+        ))
     }
 }

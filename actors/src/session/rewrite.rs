@@ -7,7 +7,7 @@ use cg_domain::{
     audit::AuditEntry,
     ids::{AgentId, CheckpointId, SessionId},
     import::tombstone::Tombstone,
-    session::{Mark, Session, erasure, fold::Fold},
+    session::{CheckpointRef, Session, erasure, fold::Fold},
 };
 use cg_sql::{
     TenantTx,
@@ -16,10 +16,10 @@ use cg_sql::{
     sessions::{self, checkpoints, events},
 };
 
-use super::{Folds, erase::EVENTS_AT_ONCE};
+use super::{FoldStore, erase::EVENTS_AT_ONCE};
 use crate::{
     clock,
-    tenant::{Committed, Unit},
+    tenant::{Committed, UnitOfWork},
 };
 
 /// The cached folds that are out of date once a transaction commits.
@@ -28,14 +28,18 @@ pub(super) struct Stale(Vec<String>);
 
 impl Stale {
     /// Call it before the session's count of erasures is raised.
-    pub fn add(&mut self, folds: &Folds, session: &Session, marks: &[(Mark, bool)]) {
+    pub fn add(&mut self, folds: &FoldStore, session: &Session, checkpoint_refs: &[(CheckpointRef, bool)]) {
         for redis in folds.redis.iter() {
-            self.0.extend(marks.iter().map(|(mark, _)| redis.fold_key(&session.owner.org, mark, session.erasures)));
+            self.0.extend(
+                checkpoint_refs
+                    .iter()
+                    .map(|(checkpoint_ref, _)| redis.fold_key(&session.owner.org, checkpoint_ref, session.erasures)),
+            );
         }
     }
 }
 
-impl Folds {
+impl FoldStore {
     /// Once an erasure has committed: from Redis, and from this machine.
     pub(super) async fn drop_copies(&self, stale: Stale, owners: &[AgentId]) {
         if let Some(redis) = &self.redis {
@@ -55,10 +59,15 @@ pub enum KeptMemories {
 }
 
 /// `doomed` must be locked in `tx`, which this commits. Forks keep their own events, and their signatures stay valid.
-pub async fn delete(folds: &Folds, tx: TenantTx, doomed: Vec<Session>, memories: KeptMemories) -> Result<Committed> {
+pub async fn delete(
+    folds: &FoldStore,
+    tx: TenantTx,
+    doomed: Vec<Session>,
+    memories: KeptMemories,
+) -> Result<Committed> {
     let mut stale = Stale::default();
     for session in &doomed {
-        stale.add(folds, session, &checkpoints::marks(&tx, session).await?);
+        stale.add(folds, session, &checkpoints::checkpoint_refs(&tx, session).await?);
         if memories == KeptMemories::Delete {
             bury_prompts(&tx, session).await?;
         }
@@ -73,7 +82,7 @@ pub async fn delete(folds: &Folds, tx: TenantTx, doomed: Vec<Session>, memories:
             sessions::save_labels(&tx, &fork).await?;
         }
     }
-    let mut unit = Unit::begin(tx).await?;
+    let mut unit = UnitOfWork::begin(tx).await?;
     for session in &doomed {
         if memories == KeptMemories::Delete {
             let kept = deletion::of_sessions(&unit.tx, &session.owner, &[session.id], None).await?;
@@ -108,7 +117,7 @@ async fn bury_prompts(tx: &TenantTx, session: &Session) -> Result<()> {
 /// Rebuilds those of `generation` and of their descendants that have lost an event, or inherited one that is lost.
 /// `firsts` has each session's first lost event. Returns all that it has locked, rebuilt or not.
 pub(super) async fn refold(
-    folds: &Folds,
+    folds: &FoldStore,
     tx: &TenantTx,
     mut generation: Vec<Session>,
     mut firsts: HashMap<SessionId, u64>,
@@ -139,34 +148,35 @@ pub(super) async fn refold(
 /// Folds again every checkpoint that covers the event `first`. What a fork inherits is gone, or has been rebuilt already.
 /// `bases` has folds that need not be read. Returns the fold at the last checkpoint.
 async fn rebuild(
-    folds: &Folds,
+    folds: &FoldStore,
     tx: &TenantTx,
     session: &mut Session,
     first: u64,
     bases: &HashMap<CheckpointId, Arc<Fold>>,
     stale: &mut Stale,
 ) -> Result<Option<(CheckpointId, Arc<Fold>)>> {
-    let marks = checkpoints::marks(tx, session).await?;
-    stale.add(folds, session, &marks);
+    let checkpoint_refs = checkpoints::checkpoint_refs(tx, session).await?;
+    stale.add(folds, session, &checkpoint_refs);
     session.erasures += 1;
     sessions::save(tx, session).await?;
-    let (sound, affected) = marks.split_at(marks.partition_point(|(mark, _)| mark.event_count < first));
+    let (sound, affected) = checkpoint_refs
+        .split_at(checkpoint_refs.partition_point(|(checkpoint_ref, _)| checkpoint_ref.event_count < first));
     let Some((last, _)) = affected.last() else { return Ok(None) };
-    let sound = sound.last().map(|(mark, _)| mark);
+    let sound = sound.last().map(|(checkpoint_ref, _)| checkpoint_ref);
     let base = sound.or(session.fork.as_ref().map(|fork| &fork.base));
-    let mut fold = match (base, base.and_then(|mark| bases.get(&mark.id))) {
-        (Some(mark), None) => folds.saved(tx, &session.owner, mark).await?.fold,
+    let mut fold = match (base, base.and_then(|checkpoint_ref| bases.get(&checkpoint_ref.id))) {
+        (Some(checkpoint_ref), None) => folds.saved(tx, &session.owner, checkpoint_ref).await?.fold,
         (_, known) => known.cloned().unwrap_or_default(),
     };
-    let mut after = sound.map(|mark| mark.event_count);
-    for (mark, has_state) in affected {
+    let mut after = sound.map(|checkpoint_ref| checkpoint_ref.event_count);
+    for (checkpoint_ref, has_state) in affected {
         let previous = after.filter(|_| *has_state).map(|_| Arc::clone(&fold));
-        fold = folds.advance(tx, session, fold, after.unwrap_or(0), mark.event_count).await?;
+        fold = folds.advance(tx, session, fold, after.unwrap_or(0), checkpoint_ref.event_count).await?;
         if *has_state {
-            let (digest, state) = folds.render(session, Arc::clone(&fold), previous, mark).await?;
-            checkpoints::rewrite(tx, mark, &state, &digest).await?;
+            let (digest, state) = folds.render(session, Arc::clone(&fold), previous, checkpoint_ref).await?;
+            checkpoints::rewrite(tx, checkpoint_ref, &state, &digest).await?;
         }
-        after = Some(mark.event_count);
+        after = Some(checkpoint_ref.event_count);
     }
     Ok(Some((last.id, fold)))
 }

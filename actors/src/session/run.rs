@@ -4,8 +4,8 @@ use std::{collections::HashMap, sync::Arc};
 
 use cg_domain::{
     Code, Result,
-    access::{Principal, Reach},
-    claim::SeenClaim,
+    access::{Principal, ReadContext},
+    claim::VisibleClaim,
     content::Rules,
     ids::WorkflowId,
     scope::ScopeFilter,
@@ -17,7 +17,7 @@ use cg_domain::{
         binding::{self, Binding},
         evaluate::{Evaluated, State},
         provider::Provider,
-        run::{Change, Run, RunState},
+        run::{Run, RunChange, RunState},
         stored::Workflow,
     },
 };
@@ -28,11 +28,11 @@ use cg_sql::{
 };
 use parking_lot::Mutex;
 
-use super::{Folds, Live};
+use super::{FoldStore, SessionState};
 use crate::{
     clock,
     compute::Compute,
-    operations::{RECALLED_STATEMENTS_MAX, load_links, see},
+    operations::{RECALLED_STATEMENTS_MAX, load_links, load_visible},
 };
 
 const KEPT_BYTES_MAX: usize = 32 << 20;
@@ -46,7 +46,7 @@ pub struct Providers(Mutex<HashMap<(WorkflowId, String), Kept>>);
 type Kept = (Arc<Provider>, usize);
 
 #[derive(Debug, Clone)]
-pub struct Standing {
+pub struct RunStatus {
     pub session: Session,
     pub workflow: Workflow,
     pub provider: Arc<Provider>,
@@ -56,13 +56,13 @@ pub struct Standing {
     pub state: State,
 }
 
-impl Standing {
+impl RunStatus {
     pub fn evaluate(&self) -> Result<Evaluated<'_>> {
         Ok(self.provider.evaluate(&self.run.graph, &self.run.entry, &self.state)?)
     }
 }
 
-impl Folds {
+impl FoldStore {
     pub async fn workflow(&self, conn: &Conn, reader: &Principal, id: WorkflowId) -> Result<(Workflow, Arc<Provider>)> {
         let workflow =
             workflows::get(conn, id).await?.filter(|it| it.is_open_to(reader)).ok_or_else(WorkflowId::not_found)?;
@@ -82,7 +82,7 @@ impl Folds {
     }
 
     /// `conn` must act for the session's owner.
-    pub async fn standing(&self, conn: &Conn, session: &Session, run: &Run) -> Result<Standing> {
+    pub async fn run_status(&self, conn: &Conn, session: &Session, run: &Run) -> Result<RunStatus> {
         let (workflow, provider) = self.workflow(conn, &session.owner, run.workflow_id).await?;
         let mut bound = Object::new();
         let whole_org = Principal::operator(&session.owner.org);
@@ -93,7 +93,7 @@ impl Folds {
             claims.retain(|claim| !it.since_start || claim.memory.created_at >= run.started_at);
             bound.insert(it.path.clone(), binding::describe(&claims));
         }
-        Ok(Standing {
+        Ok(RunStatus {
             state: run.state(session.id, &bound)?,
             session: session.clone(),
             workflow,
@@ -109,8 +109,8 @@ impl Folds {
             return Ok(fold);
         }
         let summary = async {
-            let standing = self.standing(conn, session, fold.run.get()?).await?;
-            self.compute.run(move || standing.evaluate().map(|it| it.summary())).await?
+            let run_status = self.run_status(conn, session, fold.run.get()?).await?;
+            self.compute.run(move || run_status.evaluate().map(|it| it.summary())).await?
         };
         Arc::make_mut(&mut fold).step = match summary.await {
             Err(error) if error.code.status() < 500 => "This session's workflow run can no longer be evaluated.".into(),
@@ -122,44 +122,47 @@ impl Folds {
 
 /// The current claims that `reader` may read. Another org's count only where they are asked for, since anyone can
 /// publish one and attest it.
-async fn matches(conn: &Conn, compute: &Compute, reader: &Principal, binding: &Binding) -> Result<Vec<SeenClaim>> {
+async fn matches(conn: &Conn, compute: &Compute, reader: &Principal, binding: &Binding) -> Result<Vec<VisibleClaim>> {
     let pattern = binding.pattern.as_ref().map(Pattern::parse).transpose()?;
     let other_orgs = pattern.as_ref().is_none_or(Pattern::names_its_sources);
-    let reach = Reach { reader: reader.clone(), scopes: ScopeFilter::default(), other_orgs, now: clock::now() };
+    let read_context =
+        ReadContext { reader: reader.clone(), scopes: ScopeFilter::default(), other_orgs, now: clock::now() };
     let ids = match (&pattern, binding.claim_id) {
         (Some(pattern), _) => {
             let scopes = ScopeFilter { under: pattern.only_scope(), include_unscoped: false };
-            workflows::bindable(conn, &Reach { scopes, ..reach.clone() }, pattern.entities(), BINDABLE_MAX).await?
+            workflows::bindable(conn, &ReadContext { scopes, ..read_context.clone() }, pattern.entities(), BINDABLE_MAX)
+                .await?
         }
         (_, claim) => {
             let ids = Vec::from_iter(claim.map(cg_domain::evolution::item::ItemId::Claim));
             memories::places(conn, &ids).await?.into_values().map(|it| it.memory).collect()
         }
     };
-    let seen = see(conn, reader, &ids, reach.now).await?;
-    let is_meant = |claim: &SeenClaim| match &pattern {
+    let visible = load_visible(conn, reader, &ids, read_context.now).await?;
+    let is_meant = |claim: &VisibleClaim| match &pattern {
         Some(pattern) => {
-            claim.memory.traits.made_by.is_none() && pattern.admits(&claim.memory, claim, Timestamp::UNIX_EPOCH)
+            claim.memory.attributes.made_by.is_none() && pattern.admits(&claim.memory, claim, Timestamp::UNIX_EPOCH)
         }
         None => Some(claim.id) == binding.claim_id,
     };
     let mut claims =
-        Vec::from_iter(seen.values().filter(|it| it.is_readable()).flat_map(SeenClaim::all).filter(is_meant));
-    let kin = load_links(conn, Some(compute), &reach, None, claims.clone(), seen, RECALLED_STATEMENTS_MAX).await?;
-    if kin.is_partial {
+        Vec::from_iter(visible.values().filter(|it| it.is_readable()).flat_map(VisibleClaim::all).filter(is_meant));
+    let links =
+        load_links(conn, Some(compute), &read_context, None, claims.clone(), visible, RECALLED_STATEMENTS_MAX).await?;
+    if links.is_partial {
         return Err(Code::TooLong.because("a binding matches facts in too many long memories; narrow its pattern"));
     }
-    claims.retain(|claim| kin.successor(claim).is_none());
+    claims.retain(|claim| links.successor(claim).is_none());
     Ok(claims)
 }
 
-impl Live {
-    pub async fn standing(&mut self) -> Result<Standing> {
+impl SessionState {
+    pub async fn run_status(&mut self) -> Result<RunStatus> {
         let conn = self.folds.db.reader(&self.owner).await?;
         let session =
             sessions::get(&conn, &self.owner, self.id).await?.ok_or_else(cg_domain::ids::SessionId::not_found)?;
         let fold = self.fold(&conn, &session).await?;
-        self.folds.standing(&conn, &session, fold.run.get()?).await
+        self.folds.run_status(&conn, &session, fold.run.get()?).await
     }
 
     /// Appends the change that `decide` makes of the run as it is under the session's lock. `allow` then sees the run as
@@ -167,9 +170,9 @@ impl Live {
     pub async fn steer(
         &mut self,
         (by, rules): (&str, &Rules),
-        decide: impl AsyncFnOnce(&Conn, &Folds, &Session, &RunState) -> Result<Change>,
-        allow: impl FnOnce(&Standing, &Run) -> Result<()>,
-    ) -> Result<Standing> {
+        decide: impl AsyncFnOnce(&Conn, &FoldStore, &Session, &RunState) -> Result<RunChange>,
+        allow: impl FnOnce(&RunStatus, &Run) -> Result<()>,
+    ) -> Result<RunStatus> {
         let tx = self.folds.db.begin_as(&self.owner).await?;
         let mut session = sessions::lock(&tx, &self.owner, self.id).await?;
         session.must_be_open()?;
@@ -178,16 +181,16 @@ impl Live {
         let mut after = before.clone();
         after.change(change.clone(), session.id);
         after.get()?.check(session.id)?;
-        let standing = self.folds.standing(&tx, &session, after.get()?).await?;
+        let run_status = self.folds.run_status(&tx, &session, after.get()?).await?;
         match change {
-            Change::Started { .. } => allow(&standing, &standing.run.blank(&standing.workflow.bindings))?,
-            _ => allow(&standing, before.get()?)?,
+            RunChange::Started { .. } => allow(&run_status, &run_status.run.blank(&run_status.workflow.bindings))?,
+            _ => allow(&run_status, before.get()?)?,
         }
-        session.workflow = Some(standing.workflow.id);
+        session.workflow = Some(run_status.workflow.id);
         let event =
             change.into_event(by, rules).append_to(&mut session, clock::new_id(), clock::random_bytes(), clock::now());
         events::insert(&tx, &session, &[(event, None)]).await?;
         sessions::save(&tx, &session).await?;
-        tx.commit().await.map(|()| Standing { session, ..standing })
+        tx.commit().await.map(|()| RunStatus { session, ..run_status })
     }
 }

@@ -5,7 +5,7 @@ use cg_sql::Db;
 use futures_util::future::LocalBoxFuture;
 use tokio::sync::{OwnedSemaphorePermit, oneshot};
 
-use super::{Committed, Unit, Write};
+use super::{Committed, UnitOfWork, Write};
 
 pub struct Queued<W: Write> {
     pub write: W,
@@ -18,14 +18,14 @@ pub struct Queued<W: Write> {
 /// A `Queued` of any write.
 pub trait Waiting: Send {
     /// Fails only when the transaction has.
-    fn apply<'a>(&'a mut self, unit: &'a mut Unit) -> LocalBoxFuture<'a, Result<()>>;
+    fn apply<'a>(&'a mut self, unit: &'a mut UnitOfWork) -> LocalBoxFuture<'a, Result<()>>;
     fn answer(self: Box<Self>, failure: Option<&Error>);
     fn is_awaited(&self) -> bool;
     fn places(&self) -> usize;
 }
 
 impl<W: Write> Waiting for Queued<W> {
-    fn apply<'a>(&'a mut self, unit: &'a mut Unit) -> LocalBoxFuture<'a, Result<()>> {
+    fn apply<'a>(&'a mut self, unit: &'a mut UnitOfWork) -> LocalBoxFuture<'a, Result<()>> {
         Box::pin(async {
             let outcome = match unit.org() {
                 Ok(org) if org.status.is_closed() && !W::WHILE_CLOSED => Err(org.status.refusal()),
@@ -78,7 +78,7 @@ pub async fn commit(db: Db, org: OrgId, batch: Vec<Box<dyn Waiting>>) -> Committ
 }
 
 async fn attempt(db: &Db, org: &OrgId, writes: &mut [Box<dyn Waiting>]) -> Result<Committed> {
-    let mut unit = Unit::begin(db.begin(org).await?).await?;
+    let mut unit = UnitOfWork::begin(db.begin(org).await?).await?;
     for write in writes {
         write.apply(&mut unit).await?;
     }

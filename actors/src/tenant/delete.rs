@@ -14,9 +14,9 @@ use cg_sql::{
     memories::deletion::{self, Deleted},
 };
 
-use super::Unit;
+use super::UnitOfWork;
 
-impl Unit {
+impl UnitOfWork {
     /// Takes their earlier versions too, and leaves tombstones for imports. The caller must have checked that `actor` may.
     pub async fn delete(&mut self, actor: &Principal, ids: &[MemoryId]) -> Result<()> {
         if ids.is_empty() {
@@ -26,14 +26,16 @@ impl Unit {
         let named = HashSet::<_>::from_iter(ids);
         let mut tombstones = Vec::new();
         let versions = deletion::with_versions(&self.tx, ids).await?;
-        for Deleted { change, standing, mark, is_generated, content } in deletion::delete(&self.tx, &versions).await? {
-            let author = standing.owner.agent;
-            let fingerprints = content.map(|it| Fingerprints::new(author, &standing.scope, mark.as_ref(), &it));
+        for Deleted { change, access_attrs, mark, is_generated, content } in
+            deletion::delete(&self.tx, &versions).await?
+        {
+            let author = access_attrs.owner.agent;
+            let fingerprints = content.map(|it| Fingerprints::new(author, &access_attrs.scope, mark.as_ref(), &it));
             tombstones.extend(fingerprints.map(|it| (author, it.tombstone())));
             tombstones.extend(is_generated.then(|| (author, Tombstone::of_generated(change.memory))));
             // A teammate's earlier versions are private, even to whoever deletes the memory.
             if author == actor.agent || named.contains(&change.memory) {
-                let entry = self.entry("delete_memory", actor).about(&standing).with("memory_id", change.memory);
+                let entry = self.entry("delete_memory", actor).about(&access_attrs).with("memory_id", change.memory);
                 self.audit(AuditEntry { target: (author != actor.agent).then_some(author), ..entry });
             }
             self.log([change]);

@@ -11,9 +11,9 @@ use batch::{Queued, Waiting};
 use cg_domain::{Code, Result, audit::AuditEntry, ids::OrgId};
 use cg_sql::Db;
 use tokio::sync::oneshot;
-pub use unit::{Committed, Unit, Write};
+pub use unit::{Committed, UnitOfWork, Write};
 
-use crate::{registry::Registry, workers::Arrivals};
+use crate::{registry::Registry, workers::CommitNotifier};
 
 /// A write takes one place in its tenant's queue, and one more for each of these that it holds.
 const BYTES_PER_PLACE: usize = 16 << 10;
@@ -25,11 +25,11 @@ const UNHURRIED_WRITES_MAX: usize = 64;
 pub struct Tenants(pub Registry<OrgId, TenantActor>);
 
 impl Tenants {
-    pub fn new(arbiters: Vec<ArbiterHandle>, queue_max: usize, db: Db, arrivals: Arc<Arrivals>) -> Self {
+    pub fn new(arbiters: Vec<ArbiterHandle>, queue_max: usize, db: Db, commits: Arc<CommitNotifier>) -> Self {
         Self(Registry::new(arbiters, queue_max, move |org| TenantActor {
             org,
             db: db.clone(),
-            arrivals: Arc::clone(&arrivals),
+            commits: Arc::clone(&commits),
             waiting: VecDeque::new(),
             committing: false,
         }))
@@ -59,7 +59,7 @@ impl Tenants {
 pub struct TenantActor {
     org: OrgId,
     db: Db,
-    arrivals: Arc<Arrivals>,
+    commits: Arc<CommitNotifier>,
     waiting: VecDeque<Box<dyn Waiting>>,
     committing: bool,
 }
@@ -104,7 +104,7 @@ impl TenantActor {
         self.committing = true;
         let commit = batch::commit(self.db.clone(), self.org.clone(), batch);
         context.spawn(commit.into_actor(self).map(|committed, actor, context| {
-            actor.arrivals.add(&actor.org, committed);
+            actor.commits.add(&actor.org, committed);
             actor.committing = false;
             actor.commit_next(context);
         }));

@@ -7,7 +7,7 @@ use cg_domain::{
     access::Principal,
     audit::AuditEntry,
     memory::Memory,
-    org::{Holdings, Org},
+    org::{Org, StorageUsage},
     time::Timestamp,
 };
 use cg_sql::{TenantTx, audit, logs, logs::Change, memories, tenants};
@@ -22,7 +22,7 @@ pub trait Write: Send + 'static {
 
     /// A refusal (any 4xx) must come before the first change, because the transaction goes on for the other writes.
     /// It may be called again on a new transaction.
-    fn apply(&self, unit: &mut Unit) -> impl Future<Output = Result<Self::Output>>;
+    fn apply(&self, unit: &mut UnitOfWork) -> impl Future<Output = Result<Self::Output>>;
 
     /// Roughly what it holds in memory while it waits.
     fn bytes(&self) -> usize {
@@ -38,25 +38,25 @@ pub struct Committed {
 }
 
 /// A transaction, and the rows that will be written in bulk at its end.
-pub struct Unit {
+pub struct UnitOfWork {
     pub tx: TenantTx,
     pub now: Timestamp,
     /// As it is under the lock. `None` until the org is founded.
     org: Option<Org>,
     /// Read when a quota first bears on a write, and then kept up with what is reserved.
-    holdings: Option<Holdings>,
+    storage_usage: Option<StorageUsage>,
     memories: Vec<Arc<Memory>>,
     inserted: usize,
     audit: Vec<AuditEntry>,
     changes: Vec<Change>,
 }
 
-impl Unit {
+impl UnitOfWork {
     /// Starts with the org's lock. So a write's checks hold until its commit, whatever other nodes do.
     pub(crate) async fn begin(tx: TenantTx) -> Result<Self> {
         let org = tenants::lock(&tx).await?;
         let (memories, audit, changes) = Default::default();
-        Ok(Self { tx, now: clock::now(), org, holdings: None, memories, inserted: 0, audit, changes })
+        Ok(Self { tx, now: clock::now(), org, storage_usage: None, memories, inserted: 0, audit, changes })
     }
 
     pub fn org(&self) -> Result<&Org> {
@@ -78,28 +78,28 @@ impl Unit {
     }
 
     /// Refuses what would take the org past a quota. Call it before the write's first change.
-    pub async fn reserve(&mut self, added: Holdings) -> Result<()> {
+    pub async fn reserve(&mut self, added: StorageUsage) -> Result<()> {
         let quotas = self.org()?.quotas;
-        let held = match self.holdings {
+        let held = match self.storage_usage {
             Some(held) => held,
             None if quotas.bear_on(added) => {
                 let bytes = self.memories.iter().map(|memory| memory.stored_bytes()).sum();
-                *self.holdings.insert(
-                    tenants::holdings(&self.tx, self.tx.org()).await?
-                        + Holdings::of_memories(self.memories.len(), bytes),
+                *self.storage_usage.insert(
+                    tenants::storage_usage(&self.tx, self.tx.org()).await?
+                        + StorageUsage::of_memories(self.memories.len(), bytes),
                 )
             }
             None => return Ok(()),
         };
         quotas.must_allow(held, added)?;
-        self.holdings = Some(held + added);
+        self.storage_usage = Some(held + added);
         Ok(())
     }
 
     pub fn store(&mut self, memory: &Arc<Memory>) {
-        let standing = &memory.standing;
-        let entry = self.entry("store_memory", &standing.owner).about(standing).with("memory_id", memory.id);
-        self.audit(entry.with("visibility", standing.policy.visibility));
+        let access_attrs = &memory.access_attrs;
+        let entry = self.entry("store_memory", &access_attrs.owner).about(access_attrs).with("memory_id", memory.id);
+        self.audit(entry.with("visibility", access_attrs.policy.visibility));
         self.memories.push(Arc::clone(memory));
     }
 
@@ -149,7 +149,7 @@ impl Unit {
 impl Write for AuditEntry {
     type Output = ();
 
-    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
         unit.audit(self.clone());
         Ok(())
     }

@@ -15,12 +15,12 @@ use cg_domain::{
     memory::Embedding,
 };
 use cg_search::embedding::{Embedder, Outage};
-use cg_sql::{embeddings, embeddings::Unread, logs};
+use cg_sql::{embeddings, embeddings::UnembeddedMemory, logs};
 
 use super::Step;
 use crate::{
     Service, compute,
-    tenant::{Unit, Write},
+    tenant::{UnitOfWork, Write},
 };
 
 const TURN_MEMORIES_MAX: i64 = 128;
@@ -44,8 +44,8 @@ pub(super) async fn take_turn(
     let (last_store, unread) =
         embeddings::unread(&conn, org, embedder.id(), embedder.has_word_vectors(), cursor, TURN_MEMORIES_MAX).await?;
     drop(conn);
-    let arrivals = &service.workers.stored;
-    arrivals.wait_out_a_burst(&arrivals.unembedded, unread.len()).await;
+    let commits = &service.workers.stored;
+    commits.wait_out_a_burst(&commits.unembedded, unread.len()).await;
     // With none, the stores that are left were of deleted memories, and have been compacted away.
     let start = if unread.is_empty() { last_store } else { cursor };
     let vectors = compute::in_background(move || embed(&embedder, &unread, start)).await?;
@@ -55,7 +55,7 @@ pub(super) async fn take_turn(
     service.tenants.write(org, vectors).await.map(|()| Step::More)
 }
 
-fn embed(embedder: &Embedder, unread: &[Unread], cursor: i64) -> Vectors {
+fn embed(embedder: &Embedder, unread: &[UnembeddedMemory], cursor: i64) -> Vectors {
     let next = AtomicUsize::new(0);
     let deadline = Instant::now() + TURN;
     let first_failure = AtomicUsize::new(usize::MAX);
@@ -63,7 +63,7 @@ fn embed(embedder: &Embedder, unread: &[Unread], cursor: i64) -> Vectors {
     let work = || {
         let mut done = Vec::new();
         while let index = next.fetch_add(1, Relaxed)
-            && let Some(Unread { memory, content, .. }) = unread.get(index)
+            && let Some(UnembeddedMemory { memory, content, .. }) = unread.get(index)
         {
             match content.as_deref().map(|content| embedder.embed_memory(content)) {
                 Some(Ok(vectors)) => done.push((*memory, vectors)),
@@ -110,7 +110,7 @@ impl Write for Vectors {
     /// The cursor must pass the memories that were erased.
     const WHILE_CLOSED: bool = true;
 
-    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
         unit.log(embeddings::insert(&unit.tx, &self.model, &self.vectors).await?);
         if self.set_aside > 0 {
             logs::set_aside(&unit.tx, unit.tx.org(), &self.model, self.set_aside as i64).await?;

@@ -11,7 +11,7 @@ use cg_sql::{
 use chrono::TimeDelta;
 
 use super::{Step, set_aside::or_set_aside};
-use crate::{Service, clock, evolution::Pass};
+use crate::{Service, clock, evolution::EvolutionPass};
 
 pub(super) const FOLLOWER: &str = "compact";
 const SLICE: Bounds = Bounds { entries: 1_000, cost: 2 << 20 };
@@ -28,7 +28,7 @@ pub(super) async fn run_once(service: &Service) -> Result<Step> {
     let start = logs::cursor(&conn, Some(&id), FOLLOWER).await?;
     let Some(org) = tenants::get(&conn, &id).await? else { return Ok(Step::More) };
     drop(conn);
-    let mut pass = Pass::new(service, org);
+    let mut pass = EvolutionPass::new(service, org);
     let started = Instant::now();
     let mut after = start;
     while after < head {
@@ -42,8 +42,9 @@ pub(super) async fn run_once(service: &Service) -> Result<Step> {
         logs::advance(&db.tenant(&id).await?, Some(&id), FOLLOWER, through).await?;
         after = through;
     }
-    let ripening = passes::ripening(&db.tenant(&id).await?, &id, service.settings.promote_uses.into()).await?;
-    pass.compact_some(&ripening).await?;
+    let due_with_time =
+        passes::due_with_time(&db.tenant(&id).await?, &id, service.settings.promote_uses.into()).await?;
+    pass.compact_some(&due_with_time).await?;
     if start >= head {
         pass.dream(false).await?;
     }

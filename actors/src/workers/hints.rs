@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use cg_domain::{Result, ids::OrgId};
-use cg_search::Source;
+use cg_search::LogSource;
 use cg_sql::tenants;
 use parking_lot::Mutex;
 
@@ -25,16 +25,16 @@ impl Heads {
 }
 
 pub(super) async fn run_once(service: &Service) -> Result<Step> {
-    let arrivals = &service.workers.stored;
-    for (org, hinted) in arrivals.hinted.take() {
+    let commits = &service.workers.stored;
+    for (org, hinted) in commits.hinted.take() {
         if service.turns.is_flooding(&org) {
             // Keeping up would give the flood a second core. Its own reads catch up in their turn.
-            arrivals.hinted.raise(org, hinted);
-        } else if service.indexes.is_behind(&Source::Tenant(org.clone()), hinted) {
+            commits.hinted.raise(org, hinted);
+        } else if service.indexes.is_behind(&LogSource::Tenant(org.clone()), hinted) {
             // A hint is only a reason to look: a cursor must never pass the real head.
             let head = tenants::change_head(&service.background_db.tenant(&org).await?, &org).await?;
             let embedder = service.embedding_model.embedder();
-            service.indexes.ready(&service.background_db, &Source::Tenant(org), head, embedder.as_deref()).await?;
+            service.indexes.ready(&service.background_db, &LogSource::Tenant(org), head, embedder.as_deref()).await?;
         }
     }
     Ok(Step::Done)

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use cg_search::{
-    Source,
-    meili::{Entry, Meili, Stretch},
+    LogSource,
+    meili::{LogPage, Meili, MeiliDocument},
 };
 use cg_sql::{instance, logs};
 use uuid::Uuid;
@@ -80,30 +80,30 @@ async fn feed(service: &Service, meili: &Meili) -> Result<Step> {
     // The nearly current first, so that an import does not hold up everyone's new memories.
     unread.sort_by_key(|(_, cursor, head)| head - cursor);
     let mut is_behind = false;
-    let mut stretches = Vec::new();
+    let mut log_pages = Vec::new();
     let mut entries = 0;
     let mut bytes = 0;
     for (org, noted, head) in unread {
         // The cursors in Postgres only say where to look. The index may have been restored from an older copy.
-        let source = org.map_or(Source::Exchange, Source::Tenant);
+        let source = org.map_or(LogSource::Exchange, LogSource::Tenant);
         let after = meili.cursor(&source, &epoch).await?.min(head);
         let db = &service.background_db;
         if after > 0 && (after < noted || noted == 0) && is_before_cut(db, &source, after, head).await? {
             tracing::info!("the Meilisearch index is older than what the logs can tell it");
             return meili.delete_index().await.map(|()| Step::More);
         }
-        let is_wanted = |entry: &logs::Entry| entry.kind != logs::ChangeKind::Embedded;
+        let is_wanted = |entry: &logs::LogEntry| entry.kind != logs::ChangeKind::Embedded;
         let (touched, through) = read_log(db, &source, (after, head), SLICE, "", is_wanted).await?;
         is_behind |= through < head;
         bytes += touched.present.iter().map(|memory| memory.content.len()).sum::<usize>();
         entries += through - after + 1;
-        let stretch = move || Stretch {
-            entries: touched.present.iter().map(|it| Entry::new(&source, it)).collect(),
+        let log_page = move || LogPage {
+            entries: touched.present.iter().map(|it| MeiliDocument::new(&source, it)).collect(),
             gone: touched.gone,
             source,
             through,
         };
-        stretches.push(in_background(stretch).await?);
+        log_pages.push(in_background(log_page).await?);
         if entries > TURN_ENTRIES_MAX || bytes > TURN_BYTES_MAX {
             break;
         }
@@ -111,9 +111,9 @@ async fn feed(service: &Service, meili: &Meili) -> Result<Step> {
     if !has_lease(service).await? {
         return Ok(Step::Done);
     }
-    while_leased(service, meili.apply(&epoch, &stretches)).await?;
+    while_leased(service, meili.apply(&epoch, &log_pages)).await?;
     let system = service.background_db.system().await?;
-    for Stretch { source, through, .. } in &stretches {
+    for LogPage { source, through, .. } in &log_pages {
         logs::advance(&system, source.org(), &follower, *through).await?;
     }
     // Each write costs Meilisearch much the same, so small ones wait for company.

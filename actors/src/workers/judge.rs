@@ -7,21 +7,21 @@ use std::{
 
 use cg_domain::{
     Result,
-    access::{Access, Principal, Reach},
+    access::{Access, Principal, ReadContext},
     agent::{Agent, Registration},
-    claim::SeenClaim,
+    claim::VisibleClaim,
     draft::{Draft, Submission},
     ids::{MemoryId, OrgId},
     memory::Memory,
     policy::{PolicyChange, Visibility},
-    sentinel::{self, Decision, Finding, Flaw, Named, Sentinel, TASKS_PER_MEMORY_MAX},
+    sentinel::{self, ClaimRef, Decision, Finding, Flaw, Sentinel, TASKS_PER_MEMORY_MAX},
 };
 use cg_sql::{
     Conn,
     logs::{self, Bounds, ChangeKind},
     memories::{
         self,
-        verdicts::{self, Judged},
+        verdicts::{self, VerdictRow},
     },
 };
 
@@ -29,8 +29,8 @@ use super::{Step, set_aside::or_set_aside};
 use crate::{
     Service, clock,
     compute::in_background,
-    operations::SeenMemories,
-    tenant::{Unit, Write},
+    operations::VisibleMemories,
+    tenant::{UnitOfWork, Write},
 };
 
 pub const FOLLOWER: &str = "sentinels";
@@ -48,8 +48,8 @@ pub(super) async fn take_turn(service: &Service, org: &OrgId, (cursor, head): (i
     if org.is_remote() {
         return logs::advance(&db.system().await?, Some(org), FOLLOWER, head).await.map(|()| Step::Done);
     }
-    let arrivals = &service.workers.stored;
-    arrivals.wait_out_a_burst(&arrivals.unjudged, (head - cursor) as usize).await;
+    let commits = &service.workers.stored;
+    commits.wait_out_a_burst(&commits.unjudged, (head - cursor) as usize).await;
     let started = Instant::now();
     let (mut entries, last) = logs::next(&db.tenant(org).await?, Some(org), (cursor, head), TURN).await?;
     entries.retain(|it| matches!(it.kind, ChangeKind::Stored | ChangeKind::Updated));
@@ -70,41 +70,46 @@ pub(super) async fn take_turn(service: &Service, org: &OrgId, (cursor, head): (i
 }
 
 /// Each memory is compared with what its author may read of its org, so that nothing else can change its verdicts.
-async fn judge(service: &Service, conn: &Conn, memories: Vec<Memory>) -> Result<Vec<Judged>> {
+async fn judge(service: &Service, conn: &Conn, memories: Vec<Memory>) -> Result<Vec<VerdictRow>> {
     let now = clock::now();
-    let mut by_author = HashMap::<Principal, SeenMemories>::new();
+    let mut by_author = HashMap::<Principal, VisibleMemories>::new();
     // What the service made repeats its sources by design.
-    for memory in memories.into_iter().filter(|it| it.traits.made_by.is_none()) {
-        let author = memory.standing.owner.clone();
-        let readable = memory.seen_by(&author, now).filter(|it| it.is_readable());
+    for memory in memories.into_iter().filter(|it| it.attributes.made_by.is_none()) {
+        let author = memory.access_attrs.owner.clone();
+        let readable = memory.visible_to(&author, now).filter(|it| it.is_readable());
         by_author.entry(author).or_default().extend(readable.map(|it| (it.id, it.into())));
     }
     let all: BTreeMap<MemoryId, _> =
         by_author.values().flatten().map(|(id, memory)| (*id, std::sync::Arc::clone(memory))).collect();
     let read = move || {
-        let claims = all.values().flat_map(|memory| SeenClaim::all(memory).zip(0..));
+        let claims = all.values().flat_map(|memory| VisibleClaim::all(memory).zip(0..));
         claims
             .map(|(claim, position)| (sentinel::repeat_key(&claim), Flaw::of(&claim), position, claim))
             .collect::<Vec<_>>()
     };
     let claims = in_background(read).await?;
-    let mut alike = HashMap::<i64, Vec<&SeenClaim>>::new();
+    let mut alike = HashMap::<i64, Vec<&VisibleClaim>>::new();
     claims.iter().for_each(|(key, .., claim)| alike.entry(*key).or_default().push(claim));
 
     let mut judged = Vec::new();
-    for (reader, seen) in &by_author {
-        let reach = Reach { reader: reader.clone(), scopes: Default::default(), other_orgs: false, now };
-        let own: Vec<_> = claims.iter().filter(|(.., claim)| seen.contains_key(&claim.memory.id)).collect();
-        let firsts = verdicts::firsts(conn, &reach, own.iter().map(|(key, ..)| *key).collect()).await?;
+    for (reader, visible) in &by_author {
+        let read_context = ReadContext { reader: reader.clone(), scopes: Default::default(), other_orgs: false, now };
+        let own: Vec<_> = claims.iter().filter(|(.., claim)| visible.contains_key(&claim.memory.id)).collect();
+        let firsts = verdicts::firsts(conn, &read_context, own.iter().map(|(key, ..)| *key).collect()).await?;
         let facts = own.iter().map(|(.., claim)| claim).filter(|claim| claim.fact_key.is_some()).cloned().collect();
         let firsts = HashMap::<_, _>::from_iter(firsts);
-        let rivals = service.rivals(conn, &reach, facts, seen.clone()).await?;
+        let rivals = service.rivals(conn, &read_context, facts, visible.clone()).await?;
         for (key, flaw, position, claim) in own {
-            let here = alike.get(key).into_iter().flatten().find(|it| reach.access_to(&it.memory) == Access::Readable);
-            let first =
-                firsts.get(key).copied().into_iter().chain(here.map(|it| Named::from(*it))).min_by_key(|it| it.claim);
+            let here =
+                alike.get(key).into_iter().flatten().find(|it| read_context.access_to(&it.memory) == Access::Readable);
+            let first = firsts
+                .get(key)
+                .copied()
+                .into_iter()
+                .chain(here.map(|it| ClaimRef::from(*it)))
+                .min_by_key(|it| it.claim);
             // Of two that are judged together, the later disputes the earlier, as it would have a moment on.
-            let comes_later = |rival: &&SeenClaim| {
+            let comes_later = |rival: &&VisibleClaim| {
                 rival.id > claim.id && by_author.values().any(|it| it.contains_key(&rival.memory.id))
             };
             let disputes = rivals
@@ -112,12 +117,12 @@ async fn judge(service: &Service, conn: &Conn, memories: Vec<Memory>) -> Result<
                 .into_iter()
                 .flatten()
                 .filter(|rival| !comes_later(rival))
-                .map(Named::from)
+                .map(ClaimRef::from)
                 .collect();
             let finding = Finding { repeats: first.filter(|first| first.claim < claim.id), disputes, flaw: *flaw };
             // A reader who cannot see what it repeats may have a task all the same.
             let task = Finding { repeats: None, ..finding.clone() }.task(claim);
-            judged.push(Judged {
+            judged.push(VerdictRow {
                 subject: claim.into(),
                 position: *position,
                 repeat_key: *key,
@@ -134,14 +139,14 @@ async fn judge(service: &Service, conn: &Conn, memories: Vec<Memory>) -> Result<
     Ok(judged)
 }
 
-struct Verdicts(Vec<Judged>);
+struct Verdicts(Vec<VerdictRow>);
 
 impl Write for Verdicts {
     type Output = ();
     /// The cursor must pass the memories that were erased.
     const WHILE_CLOSED: bool = true;
 
-    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
         verdicts::save(&unit.tx, &self.0).await
     }
 }
@@ -190,9 +195,10 @@ async fn canary(service: &Service) -> Result<bool> {
         let _never_committed = memories::insert(&tx, &[&memory]).await?;
         let judged = judge(service, &tx, vec![memories::get(&tx, memory.id).await?]).await?;
         verdicts::save(&tx, &judged).await?;
-        let reach = Reach { reader: author.principal(), scopes: Default::default(), other_orgs: false, now };
+        let read_context =
+            ReadContext { reader: author.principal(), scopes: Default::default(), other_orgs: false, now };
         let Some(first) = judged.first() else { return Ok(false) };
-        let saved = verdicts::of_claim(&tx, &reach, first.subject.claim).await?;
+        let saved = verdicts::of_claim(&tx, &read_context, first.subject.claim).await?;
         if !saved
             .iter()
             .flat_map(|it| it.finding.verdicts())

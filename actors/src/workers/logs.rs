@@ -1,7 +1,7 @@
 //! Compacts the logs behind their followers.
 
 use cg_domain::{Result, ids::OrgId, limits::LOG_DAYS};
-use cg_search::Source;
+use cg_search::LogSource;
 use cg_sql::{compaction, federation::outbound, watches};
 use chrono::TimeDelta;
 
@@ -41,7 +41,7 @@ pub(super) async fn run_once(service: &Service) -> Result<Step> {
 }
 
 async fn compact(service: &Service, org: Option<OrgId>, cut: i64) -> Result<()> {
-    let source = org.map_or(Source::Exchange, Source::Tenant);
+    let source = org.map_or(LogSource::Exchange, LogSource::Tenant);
     let mut next = Some(0);
     while let Some(after) = next {
         next = compaction::compact(&connect(&service.background_db, &source).await?, source.org(), after, cut).await?;

@@ -65,7 +65,7 @@ impl Step {
 
 /// Tells the workers of new entries in change logs.
 #[derive(Default)]
-pub struct Arrivals {
+pub struct CommitNotifier {
     /// Wakes the embedding worker.
     pub wake: Arc<Notify>,
     /// Memories that this node has stored since each of two workers last looked.
@@ -81,7 +81,7 @@ pub struct Arrivals {
     news: announce::News,
 }
 
-impl Arrivals {
+impl CommitNotifier {
     pub fn add(&self, org: &OrgId, Committed { memories, head }: Committed) {
         if memories > 0 {
             self.unembedded.fetch_add(memories, Relaxed);
@@ -119,7 +119,7 @@ impl Arrivals {
 }
 
 pub struct Workers {
-    pub stored: Arc<Arrivals>,
+    pub stored: Arc<CommitNotifier>,
     pub job_queued: Arc<Notify>,
     pub webhook_due: Arc<Notify>,
     deliveries: deliver::Running,
@@ -134,7 +134,7 @@ pub struct Workers {
 }
 
 impl Workers {
-    pub fn new(stored: Arc<Arrivals>) -> Self {
+    pub fn new(stored: Arc<CommitNotifier>) -> Self {
         Self {
             stored,
             job_queued: Arc::default(),
@@ -157,8 +157,8 @@ impl Workers {
         repeat(service, "indexing", Arc::default(), POLL, index::run_once);
         repeat(service, "following hints", Arc::default(), HINT_INTERVAL, hints::run_once);
         if let Some(redis) = service.folds.redis.clone() {
-            let arrivals = Arc::clone(stored);
-            actix::spawn(async move { redis.listen(|org, head| arrivals.hint(org, head)).await });
+            let commits = Arc::clone(stored);
+            actix::spawn(async move { redis.listen(|org, head| commits.hint(org, head)).await });
         }
         repeat(service, "telling other nodes", Arc::clone(&stored.wake_telling), POLL, announce::tell_other_nodes);
         repeat(service, "waking streams", Arc::clone(&stored.news.wake), POLL, announce::wake_streams);
@@ -198,7 +198,7 @@ impl Workers {
         });
         repeat(service, "erasing orgs", Arc::default(), POLL, close::run_once);
         repeat(service, "checking streams' keys", Arc::default(), VIGIL_INTERVAL, async |service| {
-            service.vigil.check(&service.background_db).await.map(|()| Step::Done)
+            service.revocations.check(&service.background_db).await.map(|()| Step::Done)
         });
         repeat(service, "saving usage", Arc::default(), METER_INTERVAL, async |service| {
             service.meter.save(&service.background_db).await.map(|()| Step::Done)

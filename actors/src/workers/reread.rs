@@ -15,7 +15,7 @@ use super::Step;
 use crate::{
     Service,
     compute::in_background,
-    tenant::{Unit, Write},
+    tenant::{UnitOfWork, Write},
 };
 
 const TURN_MEMORIES_MAX: i64 = 32;
@@ -42,7 +42,7 @@ async fn take_turn(service: &Service, org: &OrgId) -> Result<()> {
     ids.truncate(cost::affordable(&cost::of(&conn, &ids).await?, TURN_COST_MAX).len().max(1));
     let loaded = memories::load(&conn, &ids).await?;
     drop(conn);
-    let priced = loaded.values().filter(|it| !it.standing.policy.price.is_free()).map(|it| it.id).collect();
+    let priced = loaded.values().filter(|it| !it.access_attrs.policy.price.is_free()).map(|it| it.id).collect();
     let reworded = in_background(move || loaded.values().filter_map(Memory::reread).collect()).await?;
     service.tenants.write(org, Reread { ids, reworded, priced }).await
 }
@@ -58,7 +58,7 @@ impl Write for Reread {
     /// Or the queue of a suspended org would never empty.
     const WHILE_CLOSED: bool = true;
 
-    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
         for memory in &self.reworded {
             passes::reword(&unit.tx, memory).await?;
         }

@@ -9,7 +9,7 @@ use cg_domain::{
     Code, Error, Result,
     ids::{MemoryId, OrgId},
 };
-use cg_sql::logs::{self, Entry};
+use cg_sql::logs::{self, LogEntry};
 
 use crate::Service;
 
@@ -28,7 +28,7 @@ fn is_fault(error: &Error) -> bool {
 pub(super) async fn or_set_aside(
     service: &Service,
     (org, follower): (&OrgId, &str),
-    entries: &[Entry],
+    entries: &[LogEntry],
     mut work: impl AsyncFnMut(&[MemoryId]) -> Result<()>,
 ) -> Result<Option<i64>> {
     if entries.is_empty() {
@@ -39,7 +39,7 @@ pub(super) async fn or_set_aside(
         outcome => return outcome.map(|()| None),
     }
     let started = Instant::now();
-    for &Entry { memory, seq, .. } in entries {
+    for &LogEntry { memory, seq, .. } in entries {
         for tries_left in (0..TRIES).rev() {
             match work(&[memory]).await {
                 Ok(()) => break,

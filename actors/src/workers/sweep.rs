@@ -8,7 +8,7 @@ use cg_sql::{
     agents, audit, console, errands, expiries, idempotency,
     instance::{self, Purpose},
     jobs, keys, notifications, packs, people, sessions, tenants,
-    watches::{self, Watching},
+    watches::{self, WatchingOrg},
 };
 use chrono::TimeDelta;
 
@@ -32,7 +32,7 @@ pub(super) async fn run_once(service: &Service) -> Result<Step> {
     keys::sweep(&system, now, days_ago(EXPIRED_KEY_DAYS)).await?;
     console::sweep(&system, now).await?;
     people::sweep(&system, now).await?;
-    tenants::fold_holdings(&system).await?;
+    tenants::merge_storage_usage(&system).await?;
     instance::retire_keys(&system, Purpose::Tokens, days_ago(TOKEN_KEY_DAYS), now).await?;
     instance::withdraw_token_keys(&system, now - TimeDelta::seconds(2 * TOKEN_SECONDS_MAX as i64)).await?;
     service.folds.keyring.replenish(&system).await?;
@@ -42,7 +42,7 @@ pub(super) async fn run_once(service: &Service) -> Result<Step> {
         None => Vec::new(),
     };
     drop(system);
-    for Watching { org, .. } in &watching {
+    for WatchingOrg { org, .. } in &watching {
         notifications::sweep(&service.background_db.tenant(org).await?, org, days_ago(NOTIFICATION_DAYS)).await?;
     }
     for agent in &idle_agents {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use cg_domain::Result;
-use cg_search::Source;
+use cg_search::LogSource;
 use cg_sql::{logs, watches};
 
 use super::Step;
@@ -29,13 +29,18 @@ pub(super) async fn run_once(service: &Service) -> Result<Step> {
     if cursor < head {
         let mut through = head;
         if watching.iter().any(|org| org.include_other_orgs) {
-            let stretch = service
-                .stretch(db, &Source::Exchange, (cursor, head), service.embedding_model.status() == ModelStatus::Ready)
+            let log_page = service
+                .log_page(
+                    db,
+                    &LogSource::Exchange,
+                    (cursor, head),
+                    service.embedding_model.status() == ModelStatus::Ready,
+                )
                 .await?;
             for org in &watching {
-                service.match_exchange(db, org, &stretch).await?;
+                service.match_exchange(db, org, &log_page).await?;
             }
-            through = stretch.through;
+            through = log_page.through;
         }
         logs::advance(&db.system().await?, None, watches::FOLLOWER, through).await?;
         is_behind |= through < head;

@@ -3,18 +3,18 @@
 use uuid::{Builder, Uuid};
 
 use super::{
-    Making, Stability, Traits,
-    item::{Item, Place},
+    Attributes, DerivationRule, Stability,
+    item::{Item, ItemRef},
     link::{Link, Relation},
     skill::Skill,
-    usage::Usage,
+    usage::ItemUsage,
 };
 use crate::{
-    access::{Principal, Standing},
+    access::{AccessAttributes, Principal},
     claim,
     ids::{AgentId, OrgId},
     keys,
-    memory::{CurationStatus, Memory, Notes},
+    memory::{CurationStatus, Memory, SourceMetadata},
     policy::{Policy, Visibility},
     scope::Scope,
     time::Timestamp,
@@ -32,10 +32,10 @@ pub struct Cohort {
 
 impl Cohort {
     pub fn of(memory: &Memory) -> Self {
-        Self::new(&memory.standing, &memory.notes.license)
+        Self::new(&memory.access_attrs, &memory.source_metadata.license)
     }
 
-    fn new(Standing { owner, policy, scope, .. }: &Standing, license: &str) -> Self {
+    fn new(AccessAttributes { owner, policy, scope, .. }: &AccessAttributes, license: &str) -> Self {
         let mut policy = policy.clone();
         policy.access_list.sort();
         let is_common = policy.price.is_free() && matches!(policy.visibility, Visibility::Org | Visibility::Published);
@@ -49,8 +49,8 @@ impl Cohort {
     }
 
     /// But for the licence, which an index does not know.
-    pub fn may_hold(&self, standing: &Standing) -> bool {
-        standing.scope == self.scope && Self::new(standing, &self.license) == *self
+    pub fn may_hold(&self, access_attrs: &AccessAttributes) -> bool {
+        access_attrs.scope == self.scope && Self::new(access_attrs, &self.license) == *self
     }
 
     /// Someone who reads it, and as little else as can be.
@@ -61,7 +61,7 @@ impl Cohort {
 
 /// A memory that is yet to be stored, with what it is made of.
 #[derive(Debug, Clone)]
-pub struct Made {
+pub struct DerivedMemory {
     pub memory: Memory,
     /// The best first.
     pub sources: Vec<Item>,
@@ -77,43 +77,65 @@ fn fingerprint(kind: &str, sources: &[Item]) -> Uuid {
     Builder::from_custom_bytes(bytes).into_uuid()
 }
 
-impl Made {
+impl DerivedMemory {
     /// `None` with no source.
-    pub fn new(making: Making, sources: Vec<Item>, content: String, confidence: f64, now: Timestamp) -> Option<Self> {
+    pub fn new(
+        making: DerivationRule,
+        sources: Vec<Item>,
+        content: String,
+        confidence: f64,
+        now: Timestamp,
+    ) -> Option<Self> {
         let best = &sources.first()?.memory;
         let mut tags: Vec<_> = match making.is_dream() {
             true => vec!["dreamed".into(), making.to_string()],
-            false => sources.iter().flat_map(|it| it.memory.traits.tags.clone()).collect(),
+            false => sources.iter().flat_map(|it| it.memory.attributes.tags.clone()).collect(),
         };
         tags.sort();
         tags.dedup();
         tags.truncate(crate::limits::LIST_ITEMS_MAX);
         let (source_type, stability) = match making {
-            Making::Merge => ("merge_result", Stability::Stable),
-            Making::Distillation => ("distillation", Stability::Permanent),
-            Making::Pattern | Making::Pitfall => ("agent_inference", Stability::Stable),
-            Making::Hypothesis => ("agent_inference", Stability::Transient),
+            DerivationRule::Merge => ("merge_result", Stability::Stable),
+            DerivationRule::Distillation => ("distillation", Stability::Permanent),
+            DerivationRule::Pattern | DerivationRule::Pitfall => ("agent_inference", Stability::Stable),
+            DerivationRule::Hypothesis => ("agent_inference", Stability::Transient),
         };
-        let skill = (making == Making::Distillation).then(Skill::default);
+        let skill = (making == DerivationRule::Distillation).then(Skill::default);
         let confidence = Some((confidence * 1e4).round() / 1e4);
         // A merge is its author's last word on the matter.
-        let repeats =
-            sources.iter().filter(|it| making == Making::Merge && it.memory.standing.owner == best.standing.owner);
+        let repeats = sources
+            .iter()
+            .filter(|it| making == DerivationRule::Merge && it.memory.access_attrs.owner == best.access_attrs.owner);
         let occurred_at = repeats.map(|it| it.memory.occurred_at).max().unwrap_or(best.occurred_at);
         let memory = Memory {
             id: fingerprint(making.as_str(), &sources).into(),
-            standing: Standing { curation: CurationStatus::Active, buyers: Vec::new(), ..best.standing.clone() },
+            access_attrs: AccessAttributes {
+                curation: CurationStatus::Active,
+                buyers: Vec::new(),
+                ..best.access_attrs.clone()
+            },
             author_name: best.author_name.clone(),
             author_reputation: 0.0,
             content: String::new(),
             description: String::new(),
             claims: Vec::new(),
             source_uri: String::new(),
-            notes: Notes { license: best.notes.license.clone(), source_type: source_type.into(), ..Notes::default() },
-            traits: Traits { tags, stability, confidence, skill, made_by: Some(making), ..Traits::default() },
+            source_metadata: SourceMetadata {
+                license: best.source_metadata.license.clone(),
+                source_type: source_type.into(),
+                ..SourceMetadata::default()
+            },
+            attributes: Attributes {
+                tags,
+                stability,
+                confidence,
+                skill,
+                made_by: Some(making),
+                ..Attributes::default()
+            },
             usage: match making {
-                Making::Merge => Usage::inherited(&sources.iter().map(Item::usage).collect::<Vec<_>>()),
-                _ => Usage::default(),
+                DerivationRule::Merge => ItemUsage::inherited(&sources.iter().map(Item::usage).collect::<Vec<_>>()),
+                _ => ItemUsage::default(),
             },
             replaces: None,
             curation_reason: String::new(),
@@ -128,19 +150,19 @@ impl Made {
         Some(made)
     }
 
-    pub fn making(&self) -> Making {
-        self.memory.traits.made_by.unwrap_or(Making::Merge)
+    pub fn making(&self) -> DerivationRule {
+        self.memory.attributes.made_by.unwrap_or(DerivationRule::Merge)
     }
 
     /// Gives it its text, which is one claim.
     pub fn word(&mut self, content: String) {
         let making = self.making();
         let memory = &mut self.memory;
-        memory.traits.skill.iter_mut().for_each(|skill| skill.fill_in(&content));
-        let statement = memory.traits.skill.as_ref().map_or(&content, |skill| &skill.description);
+        memory.attributes.skill.iter_mut().for_each(|skill| skill.fill_in(&content));
+        let statement = memory.attributes.skill.as_ref().map_or(&content, |skill| &skill.description);
         let mut claim = claim::whole(fingerprint(&format!("claim of {making}"), &self.sources).into(), statement);
         // A merge says what its best source does, and so repeats it and clashes with what that clashes with.
-        if let Some(best) = self.sources.first().and_then(Item::claim).filter(|_| making == Making::Merge) {
+        if let Some(best) = self.sources.first().and_then(Item::claim).filter(|_| making == DerivationRule::Merge) {
             claim.fact_key = best.fact_key;
             if crate::text::fingerprint(&best.in_full()) == crate::text::fingerprint(&content) {
                 (claim.statement, claim.context, claim.entities) =
@@ -153,18 +175,20 @@ impl Made {
 
     pub fn links(&self) -> Vec<Link> {
         let (relation, strength) = match self.making() {
-            Making::Merge => (Relation::MergedFrom, 1.0),
-            Making::Distillation => (Relation::DistilledFrom, 1.0),
-            Making::Pattern => (Relation::SynthesizedFrom, 0.6),
-            Making::Pitfall => (Relation::SynthesizedFrom, 0.5),
-            Making::Hypothesis => (Relation::SynthesizedFrom, 0.4),
+            DerivationRule::Merge => (Relation::MergedFrom, 1.0),
+            DerivationRule::Distillation => (Relation::DistilledFrom, 1.0),
+            DerivationRule::Pattern => (Relation::SynthesizedFrom, 0.6),
+            DerivationRule::Pitfall => (Relation::SynthesizedFrom, 0.5),
+            DerivationRule::Hypothesis => (Relation::SynthesizedFrom, 0.4),
         };
-        let from = Place::of_memory(self.memory.id);
+        let from = ItemRef::of_memory(self.memory.id);
         self.sources.iter().map(|to| Link::new(from, relation, to.place(), strength, self.memory.created_at)).collect()
     }
 
     /// As it will be once it is stored.
     pub fn item(&self) -> Option<Item> {
-        Some(Item::whole(&self.memory.clone().seen_by(&self.memory.standing.owner, self.memory.created_at)?.into()))
+        Some(Item::whole(
+            &self.memory.clone().visible_to(&self.memory.access_attrs.owner, self.memory.created_at)?.into(),
+        ))
     }
 }

@@ -10,16 +10,16 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{
-    Making, Stage,
-    cohort::{Cohort, Made},
-    item::{Item, ItemId, Place},
-    likeness::Saying,
+    DerivationRule, Stage,
+    cohort::{Cohort, DerivedMemory},
+    item::{Item, ItemId, ItemRef},
+    likeness::MergeCandidate,
     link::{Link, Relation},
 };
 use crate::{
-    claim::SeenClaim,
+    claim::VisibleClaim,
     ids::{ClaimId, MemoryId},
-    memory::{Seen, ValidationStatus},
+    memory::{ValidationStatus, VisibleMemory},
     named_enum,
     time::Timestamp,
 };
@@ -115,7 +115,7 @@ impl Report {
             .collect()
     }
 
-    pub fn add(&mut self, plan: &Plan) {
+    pub fn add(&mut self, plan: &EvolutionPlan) {
         let count = |result| plan.events.iter().filter(|event| event.result == result).count();
         self.conflicts += count(Outcome::Refuted) + count(Outcome::Superseded);
         self.converged += plan.links.iter().filter(|link| link.relation == Relation::MergedFrom).count();
@@ -123,15 +123,15 @@ impl Report {
         self.archived += count(Outcome::Archived);
         for made in &plan.made {
             *match made.making() {
-                Making::Merge => &mut self.converged,
-                Making::Distillation => &mut self.distilled,
-                Making::Pattern => &mut self.patterns,
-                Making::Pitfall => &mut self.pitfalls,
-                Making::Hypothesis => &mut self.hypotheses,
+                DerivationRule::Merge => &mut self.converged,
+                DerivationRule::Distillation => &mut self.distilled,
+                DerivationRule::Pattern => &mut self.patterns,
+                DerivationRule::Pitfall => &mut self.pitfalls,
+                DerivationRule::Hypothesis => &mut self.hypotheses,
             } += 1;
         }
         self.scanned += plan.scanned;
-        for stage in plan.stages.iter().copied().chain(plan.made.iter().map(|made| made.memory.traits.stage())) {
+        for stage in plan.stages.iter().copied().chain(plan.made.iter().map(|made| made.memory.attributes.stage())) {
             *self.stages.entry(stage).or_default() += 1;
         }
         self.events.extend(plan.events.iter().cloned());
@@ -141,24 +141,24 @@ impl Report {
 }
 
 #[derive(Debug, Clone, Default)]
-pub struct Plan {
+pub struct EvolutionPlan {
     /// Each after those that it is made of.
-    pub made: Vec<Made>,
+    pub made: Vec<DerivedMemory>,
     pub links: Vec<Link>,
     /// Refutations whose conflict is over.
     pub unlinked: Vec<Link>,
-    pub promoted: Vec<Place>,
+    pub promoted: Vec<ItemRef>,
     pub decayed: Vec<MemoryId>,
     /// Superseded, while something is made of them.
-    pub outdated: Vec<Place>,
+    pub outdated: Vec<ItemRef>,
     /// Claims that are close and disagree, in a way that the rule cannot read.
-    pub doubts: Vec<[SeenClaim; 2]>,
+    pub doubts: Vec<[VisibleClaim; 2]>,
     pub events: Vec<Event>,
     scanned: usize,
     stages: Vec<Stage>,
 }
 
-impl Plan {
+impl EvolutionPlan {
     /// Leaves out what is there already, or could not be made after all.
     pub fn without(&mut self, is_left_out: impl Fn(MemoryId) -> bool) {
         self.made.retain(|made| !is_left_out(made.memory.id));
@@ -167,8 +167,8 @@ impl Plan {
         self.events.retain(|event| !is_of_it(event));
     }
 
-    pub fn make(&mut self, made: Made, result: Outcome, reason: &str) {
-        let stage = made.memory.traits.stage();
+    pub fn make(&mut self, made: DerivedMemory, result: Outcome, reason: &str) {
+        let stage = made.memory.attributes.stage();
         let id = ItemId::Memory(made.memory.id);
         self.events.extend(made.sources.iter().map(|source| Event::new(source, stage, result, reason).beside(id)));
         self.made.push(made);
@@ -177,37 +177,37 @@ impl Plan {
 
 /// What was found out about the claims of a page and their neighbours.
 #[derive(Debug, Default)]
-pub struct SearchResults {
-    pub neighbours: HashMap<ClaimId, Vec<Arc<Saying>>>,
-    pub superseded: HashMap<ClaimId, SeenClaim>,
-    pub rivals: HashMap<ClaimId, Vec<SeenClaim>>,
+pub struct PageFindings {
+    pub neighbours: HashMap<ClaimId, Vec<Arc<MergeCandidate>>>,
+    pub superseded: HashMap<ClaimId, VisibleClaim>,
+    pub rivals: HashMap<ClaimId, Vec<VisibleClaim>>,
     /// From and to the page's memories, but for those from a hidden one.
     pub links: Vec<Link>,
     /// For each claim that is a source of a merge: that memory, and the source whose wording it has.
-    pub merges: HashMap<ClaimId, (MemoryId, Option<Arc<Saying>>)>,
+    pub merges: HashMap<ClaimId, (MemoryId, Option<Arc<MergeCandidate>>)>,
 }
 
 pub struct Planner<'a> {
     pub thresholds: Thresholds,
     pub now: Timestamp,
-    pub found: &'a mut SearchResults,
-    pub similarity: &'a mut dyn FnMut(&Saying, &Saying) -> f32,
+    pub found: &'a mut PageFindings,
+    pub similarity: &'a mut dyn FnMut(&MergeCandidate, &MergeCandidate) -> f32,
     pub wants_doubts: bool,
 }
 
-fn authority(claim: &SeenClaim) -> f64 {
+fn authority(claim: &VisibleClaim) -> f64 {
     let item = Item::from(claim);
     0.6 * item.stage().weight() + 0.4 * item.confidence() + 0.1 * f64::from(claim.is_attested(&claim.memory))
 }
 
 impl Planner<'_> {
-    pub fn plan(&mut self, page: &[Arc<Seen>], sayings: &[Arc<Saying>]) -> Plan {
-        let mut plan = Plan { scanned: page.len(), ..Plan::default() };
+    pub fn plan(&mut self, page: &[Arc<VisibleMemory>], candidates: &[Arc<MergeCandidate>]) -> EvolutionPlan {
+        let mut plan = EvolutionPlan { scanned: page.len(), ..EvolutionPlan::default() };
         self.settle_conflicts(page, &mut plan);
-        for saying in sayings {
-            self.converge(saying, &mut plan);
+        for candidate in candidates {
+            self.converge(candidate, &mut plan);
         }
-        for merged in plan.made.iter().filter_map(Made::item).collect::<Vec<_>>() {
+        for merged in plan.made.iter().filter_map(DerivedMemory::item).collect::<Vec<_>>() {
             self.distil(&merged, &mut plan);
         }
         for memory in page {
@@ -218,7 +218,7 @@ impl Planner<'_> {
                 continue;
             }
             plan.stages.push(whole.stage());
-            for claim in SeenClaim::all(memory).filter(|_| whole.stage() == Stage::Raw) {
+            for claim in VisibleClaim::all(memory).filter(|_| whole.stage() == Stage::Raw) {
                 let stage = self.promote(&claim, &mut plan);
                 plan.stages.push(stage);
                 if stage == Stage::Knowledge && !memory.is_procedure() {
@@ -232,17 +232,17 @@ impl Planner<'_> {
         plan
     }
 
-    fn is_disputed(&self, claim: &SeenClaim) -> bool {
+    fn is_disputed(&self, claim: &VisibleClaim) -> bool {
         claim.review_status(&claim.memory) == ValidationStatus::Challenged
             || self.found.superseded.contains_key(&claim.id)
             || self.found.rivals.get(&claim.id).is_some_and(|rivals| !rivals.is_empty())
     }
 
-    fn settle_conflicts(&self, page: &[Arc<Seen>], plan: &mut Plan) {
+    fn settle_conflicts(&self, page: &[Arc<VisibleMemory>], plan: &mut EvolutionPlan) {
         let lineage = self.found.links.iter().filter(|link| link.relation.is_lineage());
         let sources = HashSet::<_>::from_iter(lineage.map(|link| (link.to.memory, link.to.claim)));
         let is_source =
-            |claim: &SeenClaim| [None, Some(claim.id)].iter().any(|it| sources.contains(&(claim.memory.id, *it)));
+            |claim: &VisibleClaim| [None, Some(claim.id)].iter().any(|it| sources.contains(&(claim.memory.id, *it)));
         let known = HashSet::<_>::from_iter(self.found.links.iter().map(|link| link.id));
         let mut outdated: Vec<_> = self.found.superseded.values().filter(|it| is_source(it)).map(Item::from).collect();
         outdated.sort_by_key(Item::id);
@@ -250,17 +250,17 @@ impl Planner<'_> {
             plan.events.push(Event::new(&item, item.stage(), Outcome::Superseded, "what was made of it is hidden"));
             plan.outdated.push(item.place());
         }
-        let mut standing = HashSet::new();
-        for claim in page.iter().filter(|it| it.traits.made_by.is_none()).flat_map(SeenClaim::all) {
+        let mut access_attrs = HashSet::new();
+        for claim in page.iter().filter(|it| it.attributes.made_by.is_none()).flat_map(VisibleClaim::all) {
             for rival in self.found.rivals.get(&claim.id).into_iter().flatten() {
                 // Of equals, the earlier gives way.
-                let rank = |it: &SeenClaim| ((authority(it) * 1e6) as i64, it.memory.occurred_at, it.id);
+                let rank = |it: &VisibleClaim| ((authority(it) * 1e6) as i64, it.memory.occurred_at, it.id);
                 let (weaker, stronger) = if rank(&claim) < rank(rival) { (&claim, rival) } else { (rival, &claim) };
                 let weaker = Item::from(weaker);
                 let stronger = Item::from(stronger);
                 let link =
                     Link::new(weaker.place(), Relation::RefutedBy, stronger.place(), REFUTATION_STRENGTH, self.now);
-                if standing.insert(link.id) && !known.contains(&link.id) {
+                if access_attrs.insert(link.id) && !known.contains(&link.id) {
                     plan.events
                         .push(Event::new(&weaker, weaker.stage(), Outcome::Refuted, "conflict").beside(stronger.id()));
                     plan.links.push(link);
@@ -270,14 +270,14 @@ impl Planner<'_> {
         let is_over = |link: &&Link| {
             let is_ours = link.relation == Relation::RefutedBy && link.created_by.is_none();
             let rivals = link.from.claim.and_then(|claim| self.found.rivals.get(&claim));
-            let is_turned = standing.contains(&Link::new(link.to, link.relation, link.from, 0.0, self.now).id);
+            let is_turned = access_attrs.contains(&Link::new(link.to, link.relation, link.from, 0.0, self.now).id);
             is_ours && (is_turned || rivals.is_some_and(Vec::is_empty))
         };
         plan.unlinked = self.found.links.iter().filter(is_over).cloned().collect();
     }
 
     /// 0 for claims that cannot be the same.
-    fn closeness(&mut self, one: &Saying, other: &Saying) -> f32 {
+    fn closeness(&mut self, one: &MergeCandidate, other: &MergeCandidate) -> f32 {
         if !one.agrees_with(other) {
             return 0.0;
         }
@@ -285,9 +285,10 @@ impl Planner<'_> {
         if similarity >= one.floor(other) { similarity } else { 0.0 }
     }
 
-    fn converge(&mut self, first: &Arc<Saying>, plan: &mut Plan) {
-        let is_free =
-            |this: &Self, it: &Saying| !this.found.merges.contains_key(&it.claim.id) && !this.is_disputed(&it.claim);
+    fn converge(&mut self, first: &Arc<MergeCandidate>, plan: &mut EvolutionPlan) {
+        let is_free = |this: &Self, it: &MergeCandidate| {
+            !this.found.merges.contains_key(&it.claim.id) && !this.is_disputed(&it.claim)
+        };
         if !is_free(self, first) {
             return;
         }
@@ -304,7 +305,13 @@ impl Planner<'_> {
                 && self.closeness(first, &wording) >= self.thresholds.similarity
             {
                 let item = Item::from(&first.claim);
-                plan.links.push(Link::new(Place::of_memory(merged), Relation::MergedFrom, item.place(), 1.0, self.now));
+                plan.links.push(Link::new(
+                    ItemRef::of_memory(merged),
+                    Relation::MergedFrom,
+                    item.place(),
+                    1.0,
+                    self.now,
+                ));
                 plan.events.push(
                     Event::new(&item, Stage::Knowledge, Outcome::Converged, "joined").beside(ItemId::Memory(merged)),
                 );
@@ -324,18 +331,19 @@ impl Planner<'_> {
         }
     }
 
-    fn is_doubtful(&mut self, one: &Saying, other: &Saying) -> bool {
-        let differ = (&one.gist.numbers, one.gist.is_denied) != (&other.gist.numbers, other.gist.is_denied);
-        differ && one.gist.names_all_of(&other.gist) && (self.similarity)(one, other) >= DOUBTFUL_SIMILARITY
+    fn is_doubtful(&mut self, one: &MergeCandidate, other: &MergeCandidate) -> bool {
+        let differ =
+            (&one.features.numbers, one.features.is_denied) != (&other.features.numbers, other.features.is_denied);
+        differ && one.features.names_all_of(&other.features) && (self.similarity)(one, other) >= DOUBTFUL_SIMILARITY
     }
 
-    fn merge(&mut self, mut members: Vec<Arc<Saying>>, plan: &mut Plan) {
+    fn merge(&mut self, mut members: Vec<Arc<MergeCandidate>>, plan: &mut EvolutionPlan) {
         members.sort_by_cached_key(|it| {
             let item = Item::from(&it.claim);
             (-item.usage().uses, -(item.confidence() * 1e4) as i64, it.claim.id)
         });
         let sources: Vec<_> = members.iter().map(|it| Item::from(&it.claim)).collect();
-        let authors: HashSet<_> = sources.iter().map(|it| it.memory.standing.owner.agent).collect();
+        let authors: HashSet<_> = sources.iter().map(|it| it.memory.access_attrs.owner.agent).collect();
         // What one author says again amid other things is mostly a turn of phrase, and would take a place in recall.
         if authors.len() == 1
             && sources.iter().all(|it| it.usage().uses == 0)
@@ -346,16 +354,19 @@ impl Planner<'_> {
         let confidence =
             sources.iter().map(Item::confidence).fold(0.0, f64::max) + if authors.len() > 1 { 0.2 } else { 0.0 };
         let wording = sources.first().map(|best| as_sentence(&best.text())).unwrap_or_default();
-        let Some(made) = Made::new(Making::Merge, sources, wording, confidence.min(0.9), self.now) else { return };
+        let Some(made) = DerivedMemory::new(DerivationRule::Merge, sources, wording, confidence.min(0.9), self.now)
+        else {
+            return;
+        };
         self.found.merges.extend(members.iter().map(|it| (it.claim.id, (made.memory.id, members.first().cloned()))));
         plan.make(made, Outcome::Converged, "merged");
     }
 
     /// Why it must wait, if it must.
     fn hindrance(&self, item: &Item, uses: i32, boost: f64, age: TimeDelta) -> Option<&'static str> {
-        let is_its_own = |claim: &SeenClaim| item.claim().is_none_or(|it| it.id == claim.id);
+        let is_its_own = |claim: &VisibleClaim| item.claim().is_none_or(|it| it.id == claim.id);
         let hindrances = [
-            ("disputed", SeenClaim::all(&item.memory).filter(is_its_own).any(|claim| self.is_disputed(&claim))),
+            ("disputed", VisibleClaim::all(&item.memory).filter(is_its_own).any(|claim| self.is_disputed(&claim))),
             ("low_use", item.usage().uses < uses),
             ("low_boost", item.usage().boost < boost),
             ("young", self.now - item.memory.created_at < age),
@@ -363,7 +374,7 @@ impl Planner<'_> {
         hindrances.into_iter().find_map(|(reason, applies)| applies.then_some(reason))
     }
 
-    fn promote(&self, claim: &SeenClaim, plan: &mut Plan) -> Stage {
+    fn promote(&self, claim: &VisibleClaim, plan: &mut EvolutionPlan) -> Stage {
         if claim.promoted {
             return Stage::Knowledge;
         }
@@ -386,7 +397,7 @@ impl Planner<'_> {
         Stage::Knowledge
     }
 
-    fn distil(&self, item: &Item, plan: &mut Plan) {
+    fn distil(&self, item: &Item, plan: &mut EvolutionPlan) {
         // What has been merged goes on as the merge.
         let is_merged = |claim: &crate::claim::Claim| self.found.merges.contains_key(&claim.id);
         if item.claim().map_or_else(|| item.memory.claims.iter().all(is_merged), is_merged) {
@@ -401,7 +412,7 @@ impl Planner<'_> {
             return plan.events.push(Event::new(item, Stage::Skill, Outcome::Skipped, reason));
         }
         let body = if item.claim().is_some() { as_sentence(&item.text()) } else { item.text() };
-        let made = Made::new(Making::Distillation, vec![item.clone()], body, 0.7, self.now);
+        let made = DerivedMemory::new(DerivationRule::Distillation, vec![item.clone()], body, 0.7, self.now);
         made.into_iter().for_each(|made| plan.make(made, Outcome::Distilled, "used"));
     }
 }

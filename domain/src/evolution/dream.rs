@@ -6,13 +6,13 @@ use std::{cmp::Reverse, collections::BTreeSet, sync::Arc};
 use chrono::TimeDelta;
 
 use super::{
-    Making,
-    cohort::Made,
-    compact::{Outcome, Plan, as_sentence},
+    DerivationRule,
+    cohort::DerivedMemory,
+    compact::{EvolutionPlan, Outcome, as_sentence},
     item::Item,
-    likeness::Gist,
+    likeness::ClaimFeatures,
 };
-use crate::{memory::Seen, policy::Visibility, text, time::Timestamp};
+use crate::{memory::VisibleMemory, policy::Visibility, text, time::Timestamp};
 
 const RELATED: std::ops::Range<f32> = 0.35..0.72;
 const ALIKE_FAILURES: f32 = 0.3;
@@ -40,7 +40,7 @@ fn shared_entities(items: &[Item]) -> Vec<String> {
 }
 
 fn label<'a>(trace: &'a Item, name: &str) -> &'a str {
-    trace.memory.notes.metadata.get(name).map_or("", String::as_str)
+    trace.memory.source_metadata.metadata.get(name).map_or("", String::as_str)
 }
 
 fn has_failed(trace: &Item) -> bool {
@@ -51,7 +51,8 @@ fn has_failed(trace: &Item) -> bool {
 fn common_cause(one: &Item, other: &Item) -> Option<String> {
     let tools = |it| BTreeSet::from_iter(label(it, "tools").split(", ").filter(|tool| !tool.is_empty()));
     let error = label(one, "error");
-    let is_same_error = !error.is_empty() && Gist::of(error).words == Gist::of(label(other, "error")).words;
+    let is_same_error =
+        !error.is_empty() && ClaimFeatures::of(error).words == ClaimFeatures::of(label(other, "error")).words;
     is_same_error
         .then(|| error.to_owned())
         .or_else(|| tools(one).intersection(&tools(other)).next().map(|it| it.to_string()))
@@ -73,19 +74,21 @@ impl Dreamer<'_> {
     }
 
     /// `memories` are of one cohort. No dream is made of another, of a skill or of what is challenged.
-    pub fn dream(&mut self, memories: &[Arc<Seen>]) -> Vec<Made> {
-        let is_fit = |it: &&Arc<Seen>| {
+    pub fn dream(&mut self, memories: &[Arc<VisibleMemory>]) -> Vec<DerivedMemory> {
+        let is_fit = |it: &&Arc<VisibleMemory>| {
             let is_challenged = it.validation_status(self.now) == crate::memory::ValidationStatus::Challenged;
-            !it.traits.made_by.is_some_and(Making::is_dream) && it.traits.skill.is_none() && !is_challenged
+            !it.attributes.made_by.is_some_and(DerivationRule::is_dream)
+                && it.attributes.skill.is_none()
+                && !is_challenged
         };
         let mut items: Vec<_> = memories.iter().filter(is_fit).map(Item::whole).collect();
         items.sort_by_cached_key(|it| (Reverse(it.usage().uses), Reverse(it.memory.id)));
         let (traces, items): (Vec<_>, Vec<_>) =
-            items.into_iter().partition(|it| it.memory.notes.source_type == super::TRACE);
+            items.into_iter().partition(|it| it.memory.source_metadata.source_type == super::TRACE);
         [self.patterns(&items), self.pitfalls(traces), self.hypotheses(items)].concat()
     }
 
-    fn patterns(&mut self, items: &[Item]) -> Vec<Made> {
+    fn patterns(&mut self, items: &[Item]) -> Vec<DerivedMemory> {
         let is_active = |it: &&Item| {
             it.usage().uses >= PATTERN_USES_MIN && it.usage().last_used_at.is_some_and(|at| self.now - at <= RECENT)
         };
@@ -96,12 +99,12 @@ impl Dreamer<'_> {
                 Some(shared_entities(&group).join(", ")).filter(|it| !it.is_empty()).map(|it| format!(" about {it}"));
             let leads: Vec<_> = group.iter().map(|it| as_sentence(&lead(it))).collect();
             let content = format!("Often needed together{}: {}", about.unwrap_or_default(), leads.join(" "));
-            Made::new(Making::Pattern, group, content, 0.75, self.now)
+            DerivedMemory::new(DerivationRule::Pattern, group, content, 0.75, self.now)
         };
         groups.into_iter().filter(|group| group.len() > 1).filter_map(pattern).collect()
     }
 
-    fn pitfalls(&mut self, mut traces: Vec<Item>) -> Vec<Made> {
+    fn pitfalls(&mut self, mut traces: Vec<Item>) -> Vec<DerivedMemory> {
         traces.sort_by_key(|it| (it.memory.occurred_at, it.memory.id));
         let (failed, others): (Vec<_>, Vec<_>) = traces.into_iter().partition(has_failed);
         let mut groups =
@@ -134,15 +137,15 @@ impl Dreamer<'_> {
             }
             group.truncate(super::link::LINKS_PER_MEMORY_MAX - 1);
             group.extend(fix);
-            Made::new(Making::Pitfall, group, content, 0.55, self.now)
+            DerivedMemory::new(DerivationRule::Pitfall, group, content, 0.55, self.now)
         };
         groups.into_iter().filter_map(pitfall).collect()
     }
 
-    fn hypotheses(&mut self, mut items: Vec<Item>) -> Vec<Made> {
+    fn hypotheses(&mut self, mut items: Vec<Item>) -> Vec<DerivedMemory> {
         // Another org's index could not tell a guess from a statement.
         items.retain(|it| {
-            it.memory.standing.policy.visibility <= Visibility::Org && (self.is_asked_for || it.usage().uses > 0)
+            it.memory.access_attrs.policy.visibility <= Visibility::Org && (self.is_asked_for || it.usage().uses > 0)
         });
         let groups = self.groups(items, |_, _, it| it >= RELATED.start);
         let heads: Vec<_> = groups.into_iter().filter_map(|group| group.into_iter().next()).collect();
@@ -154,19 +157,19 @@ impl Dreamer<'_> {
             let shared = shared_entities(&pair).into_iter().next()?;
             let [one, other] = pair.each_ref().map(lead);
             let content = format!("Both concern {shared}: is “{one}” connected with “{other}”?");
-            Made::new(Making::Hypothesis, pair.into(), content, 0.3, self.now)
+            DerivedMemory::new(DerivationRule::Hypothesis, pair.into(), content, 0.3, self.now)
         };
-        pairs.filter_map(hypothesis).take(most(Making::Hypothesis)).collect()
+        pairs.filter_map(hypothesis).take(most(DerivationRule::Hypothesis)).collect()
     }
 }
 
-fn most(making: Making) -> usize {
-    if making == Making::Hypothesis { 3 } else { 5 }
+fn most(making: DerivationRule) -> usize {
+    if making == DerivationRule::Hypothesis { 3 } else { 5 }
 }
 
 /// Of all that the cohorts gave, as many of each kind as one run may make.
-pub fn plan(dreams: Vec<Made>) -> Plan {
-    let mut plan = Plan::default();
+pub fn plan(dreams: Vec<DerivedMemory>) -> EvolutionPlan {
+    let mut plan = EvolutionPlan::default();
     for made in dreams {
         let making = made.making();
         if plan.made.iter().filter(|it| it.making() == making).count() < most(making) {

@@ -23,21 +23,21 @@ pub struct Node {
 }
 
 #[derive(Debug, Clone, Default)]
-pub struct Weighed {
+pub struct ScoredNode {
     pub effective: f64,
     /// For each of its links. 0 where the same author gives a larger one.
     pub contributions: Vec<f64>,
 }
 
 #[derive(Debug)]
-pub struct Chain {
+pub struct EvidenceChain {
     /// Nearest first, from the item that was asked about.
-    pub nodes: Vec<(Node, Weighed)>,
+    pub nodes: Vec<(Node, ScoredNode)>,
     pub critical_path: Vec<ItemId>,
     pub truncated: bool,
 }
 
-struct Scales<'a> {
+struct EvidenceScorer<'a> {
     nodes: HashMap<ItemId, &'a Node>,
     known: HashMap<(ItemId, usize), f64>,
     path: Vec<ItemId>,
@@ -45,7 +45,7 @@ struct Scales<'a> {
     cycles_met: usize,
 }
 
-impl Scales<'_> {
+impl EvidenceScorer<'_> {
     fn effective(&mut self, node: &Node, depth: usize) -> f64 {
         let id = node.item.id();
         let cycles_before = self.cycles_met;
@@ -61,7 +61,7 @@ impl Scales<'_> {
         effective
     }
 
-    fn weigh(&mut self, node: &Node, depth: usize) -> Weighed {
+    fn weigh(&mut self, node: &Node, depth: usize) -> ScoredNode {
         self.visits += 1;
         self.path.push(node.item.id());
         let mut largest = BTreeMap::<(AgentId, bool), (usize, f64)>::new();
@@ -74,7 +74,7 @@ impl Scales<'_> {
             }
             // Repetition is not corroboration.
             let share = evidence * link.strength * link.relation.factor();
-            let kept = largest.entry((to.item.memory.standing.owner.agent, share < 0.0)).or_insert((at, share));
+            let kept = largest.entry((to.item.memory.access_attrs.owner.agent, share < 0.0)).or_insert((at, share));
             *kept = if share.abs() > kept.1.abs() { (at, share) } else { *kept };
         }
         self.path.pop();
@@ -86,14 +86,14 @@ impl Scales<'_> {
         let own = if is_derived { 0.0 } else { node.item.confidence().min(best_source.unwrap_or(1.0)) };
         let doubt: f64 = contributions.iter().chain([&own]).map(|share| 1.0 - share.max(0.0)).product();
         let refuted: f64 = contributions.iter().map(|share| share.min(0.0)).sum();
-        Weighed { effective: (1.0 - doubt + refuted).clamp(0.0, 1.0), contributions }
+        ScoredNode { effective: (1.0 - doubt + refuted).clamp(0.0, 1.0), contributions }
     }
 }
 
-impl Chain {
+impl EvidenceChain {
     pub fn new(nodes: Vec<Node>, truncated: bool) -> Self {
         let (known, path) = Default::default();
-        let mut scales = Scales {
+        let mut scales = EvidenceScorer {
             nodes: nodes.iter().map(|it| (it.item.id(), it)).collect(),
             known,
             path,
@@ -132,16 +132,18 @@ mod tests {
     use super::{Relation::*, *};
     use crate::{
         draft::{Submission, tests::stored_by},
-        evolution::Traits,
+        evolution::Attributes,
         time::Timestamp,
     };
 
     /// Each item is its author and its confidence, and each link its ends, its relation and its strength.
-    fn weigh(items: &[(u128, f64)], links: &[(usize, Relation, usize, f64)]) -> Chain {
+    fn weigh(items: &[(u128, f64)], links: &[(usize, Relation, usize, f64)]) -> EvidenceChain {
         let item = |&(author, confidence): &(u128, f64)| {
-            let traits = Traits { confidence: Some(confidence), ..Traits::default() };
+            let attributes = Attributes { confidence: Some(confidence), ..Attributes::default() };
             Item::whole(
-                &stored_by(author, Submission { content: "A".into(), traits, ..Default::default() }).unwrap().into(),
+                &stored_by(author, Submission { content: "A".into(), attributes, ..Default::default() })
+                    .unwrap()
+                    .into(),
             )
         };
         let items: Vec<_> = items.iter().map(item).collect();
@@ -153,7 +155,7 @@ mod tests {
             depth: at.min(1),
             links: links.iter().filter(|it| it.0 == at).map(link).collect(),
         };
-        Chain::new((0..items.len()).map(node).collect(), false)
+        EvidenceChain::new((0..items.len()).map(node).collect(), false)
     }
 
     #[track_caller]

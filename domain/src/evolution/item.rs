@@ -5,12 +5,12 @@ use std::{fmt, str::FromStr, sync::Arc};
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use super::{Stage, usage::Usage};
+use super::{Stage, usage::ItemUsage};
 use crate::{
     Error, Result,
-    claim::{Claim, SeenClaim},
+    claim::{Claim, VisibleClaim},
     ids::{ClaimId, MemoryId},
-    memory::Seen,
+    memory::VisibleMemory,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -61,12 +61,12 @@ impl FromStr for ItemId {
 
 /// Where an item is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Place {
+pub struct ItemRef {
     pub memory: MemoryId,
     pub claim: Option<ClaimId>,
 }
 
-impl Place {
+impl ItemRef {
     pub fn id(self) -> ItemId {
         self.claim.map_or(ItemId::Memory(self.memory), ItemId::Claim)
     }
@@ -79,12 +79,12 @@ impl Place {
 /// One that has passed the access rule.
 #[derive(Debug, Clone)]
 pub struct Item {
-    pub memory: Arc<Seen>,
+    pub memory: Arc<VisibleMemory>,
     position: Option<usize>,
 }
 
 impl Item {
-    pub fn new(memory: &Arc<Seen>, claim: Option<ClaimId>) -> Option<Self> {
+    pub fn new(memory: &Arc<VisibleMemory>, claim: Option<ClaimId>) -> Option<Self> {
         let position = match claim {
             Some(id) => Some(memory.claims.iter().position(|claim| claim.id == id)?),
             None => None,
@@ -92,7 +92,7 @@ impl Item {
         Some(Self { memory: Arc::clone(memory), position })
     }
 
-    pub fn whole(memory: &Arc<Seen>) -> Self {
+    pub fn whole(memory: &Arc<VisibleMemory>) -> Self {
         Self { memory: Arc::clone(memory), position: None }
     }
 
@@ -100,8 +100,8 @@ impl Item {
         self.memory.claims.get(self.position?)
     }
 
-    pub fn place(&self) -> Place {
-        Place { memory: self.memory.id, claim: self.claim().map(|claim| claim.id) }
+    pub fn place(&self) -> ItemRef {
+        ItemRef { memory: self.memory.id, claim: self.claim().map(|claim| claim.id) }
     }
 
     pub fn id(&self) -> ItemId {
@@ -109,8 +109,8 @@ impl Item {
     }
 
     pub fn stage(&self) -> Stage {
-        let traits = &self.memory.traits;
-        self.claim().map_or(traits.stage(), |claim| traits.stage_of_claim(claim.promoted))
+        let attributes = &self.memory.attributes;
+        self.claim().map_or(attributes.stage(), |claim| attributes.stage_of_claim(claim.promoted))
     }
 
     pub fn confidence(&self) -> f64 {
@@ -118,7 +118,7 @@ impl Item {
     }
 
     /// What was said of a memory holds for each of its claims, and what was said of a claim for its memory.
-    pub fn usage(&self) -> Usage {
+    pub fn usage(&self) -> ItemUsage {
         match self.claim() {
             Some(claim) => self.memory.usage + claim.usage,
             None => self.memory.total_usage(),
@@ -130,13 +130,13 @@ impl Item {
     }
 
     /// The claim, or the memory's first.
-    pub fn lead(&self) -> Option<SeenClaim> {
-        SeenClaim::at(&self.memory, self.position.unwrap_or(0))
+    pub fn lead(&self) -> Option<VisibleClaim> {
+        VisibleClaim::at(&self.memory, self.position.unwrap_or(0))
     }
 }
 
-impl From<&SeenClaim> for Item {
-    fn from(claim: &SeenClaim) -> Self {
+impl From<&VisibleClaim> for Item {
+    fn from(claim: &VisibleClaim) -> Self {
         Self::new(&claim.memory, Some(claim.id)).expect("a claim is of its memory")
     }
 }

@@ -3,10 +3,10 @@
 use std::{collections::BTreeSet, sync::Arc};
 
 use crate::{
-    claim::SeenClaim,
+    claim::VisibleClaim,
     facts::Fact,
     ids::AgentId,
-    memory::Seen,
+    memory::VisibleMemory,
     text::{self, dates::Dates, terms},
 };
 
@@ -18,7 +18,7 @@ const WORDS_MIN: usize = 3;
 const ONE_WORD_APART: f32 = 0.9;
 
 #[derive(Debug, Clone)]
-pub struct Gist {
+pub struct ClaimFeatures {
     pub words: BTreeSet<String>,
     pub entities: BTreeSet<String>,
     /// With their signs and units, and other words that hold a symbol.
@@ -26,7 +26,7 @@ pub struct Gist {
     pub is_denied: bool,
 }
 
-impl Gist {
+impl ClaimFeatures {
     pub fn of(text: &str) -> Self {
         let plain = plain_words(text);
         let number = |word: &String| match word.contains(|c: char| c.is_numeric() || is_sign(c)) {
@@ -81,37 +81,37 @@ fn is_among(list: &str, word: &str) -> bool {
 
 /// A claim that could converge with others.
 #[derive(Debug, Clone)]
-pub struct Saying {
-    pub claim: SeenClaim,
-    pub gist: Gist,
+pub struct MergeCandidate {
+    pub claim: VisibleClaim,
+    pub features: ClaimFeatures,
     /// Who "I" is, and which day "yesterday" is.
     anchors: (Option<AgentId>, Option<chrono::NaiveDate>),
 }
 
-impl Saying {
+impl MergeCandidate {
     /// Those of the memory's claims that could be said again elsewhere.
-    pub fn all(memory: &Arc<Seen>) -> Vec<Self> {
-        let is_apart = memory.traits.made_by.is_some()
-            || memory.traits.skill.is_some()
-            || memory.notes.source_type == super::TRACE
+    pub fn all(memory: &Arc<VisibleMemory>) -> Vec<Self> {
+        let is_apart = memory.attributes.made_by.is_some()
+            || memory.attributes.skill.is_some()
+            || memory.source_metadata.source_type == super::TRACE
             || (memory.claims.len() > 1 && memory.has_ordered_steps());
         if is_apart {
             return Vec::new();
         }
         let headings = Vec::from_iter(memory.content.lines().filter(|line| line.starts_with('#')));
-        let is_heading = |claim: &SeenClaim| {
+        let is_heading = |claim: &VisibleClaim| {
             headings.iter().any(|line| line.ends_with(&claim.statement))
                 && memory.claims.iter().any(|other| other.context.ends_with(&claim.statement) && other.id != claim.id)
         };
-        let is_saying = |claim: &SeenClaim| {
+        let is_saying = |claim: &VisibleClaim| {
             !claim.statement.ends_with(['?', '？'])
                 && terms::words(&claim.statement).len() >= WORDS_MIN
                 && !is_heading(claim)
         };
-        SeenClaim::all(memory).filter(is_saying).map(Self::read).collect()
+        VisibleClaim::all(memory).filter(is_saying).map(Self::read).collect()
     }
 
-    pub fn read(claim: SeenClaim) -> Self {
+    pub fn read(claim: VisibleClaim) -> Self {
         let memory = &claim.memory;
         let text = claim.in_full();
         let day = memory.occurred_at.date_naive();
@@ -119,8 +119,8 @@ impl Saying {
         let is_personal = words.iter().any(|word| is_among(PERSONAL, word.split('\'').next().unwrap_or_default()));
         let days = |today| Dates::in_text(&text, today).periods;
         let is_relative = days(day) != days(day + chrono::Days::new(400));
-        let anchors = (is_personal.then_some(memory.standing.owner.agent), is_relative.then_some(day));
-        Self { gist: Gist::of(&text), anchors, claim }
+        let anchors = (is_personal.then_some(memory.access_attrs.owner.agent), is_relative.then_some(day));
+        Self { features: ClaimFeatures::of(&text), anchors, claim }
     }
 
     pub fn is_repeat_of(&self, other: &Self) -> bool {
@@ -131,7 +131,10 @@ impl Saying {
     pub fn agrees_with(&self, other: &Self) -> bool {
         let clash =
             || Fact::of(&self.claim).zip(Fact::of(&other.claim)).is_some_and(|(one, other)| one.clashes_with(&other));
-        self.anchors == other.anchors && self.gist.agrees_with(&other.gist) && !self.is_reversal_of(other) && !clash()
+        self.anchors == other.anchors
+            && self.features.agrees_with(&other.features)
+            && !self.is_reversal_of(other)
+            && !clash()
     }
 
     /// "Ana pays Bo" is not "Bo pays Ana": two words have taken each other's places.
@@ -151,7 +154,7 @@ impl Saying {
 
     /// The least closeness at which the two can be the same, whatever the rule asks.
     pub fn floor(&self, other: &Self) -> f32 {
-        let only = |one: &Self, other: &Self| one.gist.words.difference(&other.gist.words).count();
+        let only = |one: &Self, other: &Self| one.features.words.difference(&other.features.words).count();
         if only(self, other) == 1 && only(other, self) == 1 { ONE_WORD_APART } else { 0.0 }
     }
 }
@@ -163,7 +166,7 @@ mod tests {
 
     #[test]
     fn claims_agree_only_in_names_numbers_denial_and_direction() {
-        let saying = |text| Saying::all(&seen(text)).into_iter().next();
+        let candidate = |text| MergeCandidate::all(&seen(text)).into_iter().next();
         for (one, other, agree) in [
             ("The Atlas backup runs every night at 2.", "Every night at two the backup of atlas runs.", true),
             ("The Atlas backup runs at 2.", "The Atlas backup runs at 3.", false),
@@ -178,8 +181,8 @@ mod tests {
             ("Alert when latency is > 200 ms.", "Alert when latency is < 200 ms.", false),
             ("The billing engine uses c++.", "The billing engine uses c#.", false),
         ] {
-            assert_eq!(saying(one).unwrap().agrees_with(&saying(other).unwrap()), agree, "{other}");
+            assert_eq!(candidate(one).unwrap().agrees_with(&candidate(other).unwrap()), agree, "{other}");
         }
-        assert!(["Thanks, friend!", "Does the Atlas backup run nightly?"].map(saying).iter().all(Option::is_none));
+        assert!(["Thanks, friend!", "Does the Atlas backup run nightly?"].map(candidate).iter().all(Option::is_none));
     }
 }

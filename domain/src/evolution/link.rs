@@ -1,8 +1,8 @@
 //! Links from an item to its evidence, and the audience that a derived item may have.
 
-use super::item::Place;
+use super::item::ItemRef;
 use crate::{
-    access::{Access, Principal, Standing, access},
+    access::{Access, AccessAttributes, Principal, access},
     ids::{AgentId, LinkId},
     memory::CurationStatus,
     named_enum,
@@ -47,9 +47,9 @@ impl Relation {
 #[derive(Debug, Clone)]
 pub struct Link {
     pub id: LinkId,
-    pub from: Place,
+    pub from: ItemRef,
     pub relation: Relation,
-    pub to: Place,
+    pub to: ItemRef,
     pub strength: f64,
     /// `None` for the service.
     pub created_by: Option<AgentId>,
@@ -58,15 +58,15 @@ pub struct Link {
 
 impl Link {
     /// Its id follows from its ends and its relation, so the same link cannot be made twice.
-    pub fn new(from: Place, relation: Relation, to: Place, strength: f64, now: Timestamp) -> Self {
+    pub fn new(from: ItemRef, relation: Relation, to: ItemRef, strength: f64, now: Timestamp) -> Self {
         let digest = crate::keys::digest(format!("{} {relation} {}", from.id(), to.id()));
         let id = uuid::Uuid::from_bytes(digest.first_chunk().copied().unwrap_or_default()).into();
         Self { id, from, relation, to, strength, created_by: None, created_at: now }
     }
 
     /// From a claim to its own memory. It has no row and no factor.
-    pub fn tie(claim: Place, at: Timestamp) -> Self {
-        Self::new(claim, Relation::RelatedTo, Place::of_memory(claim.memory), 1.0, at)
+    pub fn tie(claim: ItemRef, at: Timestamp) -> Self {
+        Self::new(claim, Relation::RelatedTo, ItemRef::of_memory(claim.memory), 1.0, at)
     }
 
     pub fn is_tie(&self) -> bool {
@@ -80,13 +80,13 @@ pub fn too_wide() -> crate::Error {
     )
 }
 
-pub fn is_open_to(source: &Standing, reader: &Principal) -> bool {
-    access(reader, &Standing { curation: CurationStatus::Active, ..source.clone() }, false) == Access::Readable
+pub fn is_open_to(source: &AccessAttributes, reader: &Principal) -> bool {
+    access(reader, &AccessAttributes { curation: CurationStatus::Active, ..source.clone() }, false) == Access::Readable
 }
 
 /// Whether all who can see `derived` can see `source`, and pay no less for it. Both are of one org. An agent that an
 /// access list names could be of any.
-pub fn covers(source: &Standing, derived: &Standing) -> bool {
+pub fn covers(source: &AccessAttributes, derived: &AccessAttributes) -> bool {
     let of_source = &source.policy;
     let of_derived = &derived.policy;
     let org = derived.owner.org.as_str();
@@ -128,11 +128,11 @@ mod tests {
         }
     }
 
-    fn standing() -> impl Strategy<Value = Standing> {
+    fn access_attrs() -> impl Strategy<Value = AccessAttributes> {
         let grantees =
             Vec::from_iter((0..6).map(|it| agent(it).agent.to_string()).chain(["acme".into(), "rival".into()]));
         (0..3_usize, prop::sample::select(Visibility::ALL), prop::sample::subsequence(grantees, 1..4), 0..2_i64)
-            .prop_map(|(owner, visibility, list, price)| Standing {
+            .prop_map(|(owner, visibility, list, price)| AccessAttributes {
                 owner: agent(owner),
                 policy: Policy {
                     visibility,
@@ -149,7 +149,7 @@ mod tests {
         #![proptest_config(ProptestConfig { cases: 5_000, ..crate::seeded() })]
 
         #[test]
-        fn no_reader_of_a_covered_item_lacks_its_source(source in standing(), derived in standing()) {
+        fn no_reader_of_a_covered_item_lacks_its_source(source in access_attrs(), derived in access_attrs()) {
             prop_assert!(covers(&source, &source));
             for reader in (0..6).map(agent).filter(|_| covers(&source, &derived)) {
                 prop_assert!(is_open_to(&source, &reader) || !is_open_to(&derived, &reader));

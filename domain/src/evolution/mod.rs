@@ -59,7 +59,7 @@ named_enum! {
 
 named_enum! {
     /// The rule by which the service made a memory.
-    Making {
+    DerivationRule {
         Merge = "merge",
         Distillation = "distillation",
         Pattern = "pattern",
@@ -68,7 +68,7 @@ named_enum! {
     }
 }
 
-impl Making {
+impl DerivationRule {
     pub fn is_dream(self) -> bool {
         matches!(self, Self::Pattern | Self::Pitfall | Self::Hypothesis)
     }
@@ -77,7 +77,7 @@ impl Making {
 /// Stored as JSON, under these names. Indexes ask which keys it has, so what is usual is left out.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Traits {
+pub struct Attributes {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tags: Vec<String>,
     #[serde(skip_serializing_if = "is_usual")]
@@ -92,12 +92,12 @@ pub struct Traits {
     #[serde(skip_serializing_if = "is_usual")]
     pub skill: Option<Skill>,
     #[serde(skip_serializing_if = "is_usual")]
-    pub made_by: Option<Making>,
+    pub made_by: Option<DerivationRule>,
     /// The LLM that had a hand in its text, tiers or claims.
     #[serde(skip_serializing_if = "is_usual")]
     pub worded_by: String,
     #[serde(skip_serializing_if = "is_usual")]
-    pub imported: Option<Imported>,
+    pub imported: Option<ImportMark>,
 }
 
 fn is_usual<T: Default + PartialEq>(value: &T) -> bool {
@@ -105,7 +105,7 @@ fn is_usual<T: Default + PartialEq>(value: &T) -> bool {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Imported {
+pub struct ImportMark {
     /// A digest of who imported it, where to, and its id in the source.
     pub key: String,
     /// A digest of what it said.
@@ -117,7 +117,7 @@ pub struct Imported {
     pub section: Option<String>,
 }
 
-impl Traits {
+impl Attributes {
     pub fn normal_tags(field: &str, tags: &[String]) -> Result<Vec<String>> {
         limits::at_most_items(field, tags.len(), LIST_ITEMS_MAX)?;
         let mut normal = Vec::new();
@@ -175,7 +175,7 @@ impl Traits {
         match self.made_by {
             _ if self.skill.is_some() => Stage::Skill,
             None => Stage::Raw,
-            Some(Making::Hypothesis) => Stage::Extracted,
+            Some(DerivationRule::Hypothesis) => Stage::Extracted,
             Some(_) => Stage::Knowledge,
         }
     }
@@ -198,19 +198,20 @@ pub struct Facets {
 
 impl Facets {
     /// `promoted` says whether some of its claims are not, and whether some are.
-    pub fn new(traits: &Traits, source_type: &str, promoted: [bool; 2], is_attested: bool) -> Self {
-        let of_claims = [false, true].into_iter().zip(promoted).filter(|it| it.1).map(|it| traits.stage_of_claim(it.0));
+    pub fn new(attributes: &Attributes, source_type: &str, promoted: [bool; 2], is_attested: bool) -> Self {
+        let of_claims =
+            [false, true].into_iter().zip(promoted).filter(|it| it.1).map(|it| attributes.stage_of_claim(it.0));
         Self {
-            stages: of_claims.chain([traits.stage()]).fold(0, |bits, stage| bits | 1 << stage as u8),
-            confidence: (traits.confidence(source_type) * 100.0 + 1e-6) as u8,
-            is_guess: traits.made_by == Some(Making::Hypothesis) && !is_attested,
+            stages: of_claims.chain([attributes.stage()]).fold(0, |bits, stage| bits | 1 << stage as u8),
+            confidence: (attributes.confidence(source_type) * 100.0 + 1e-6) as u8,
+            is_guess: attributes.made_by == Some(DerivationRule::Hypothesis) && !is_attested,
         }
     }
 
     pub fn of(memory: &Memory) -> Self {
         let promoted = [false, true].map(|wanted| memory.claims.iter().any(|claim| claim.promoted == wanted));
         let is_attested = memory.claims.iter().any(|claim| claim.is_attested(memory));
-        Self::new(&memory.traits, &memory.notes.source_type, promoted, is_attested)
+        Self::new(&memory.attributes, &memory.source_metadata.source_type, promoted, is_attested)
     }
 
     pub fn has(self, stage: Stage) -> bool {

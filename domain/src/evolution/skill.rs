@@ -109,7 +109,7 @@ impl Skill {
 impl Memory {
     /// A skill has one claim. Attesting that validates the skill, and a challenge holds it back.
     pub fn skill(&self) -> Option<Skill> {
-        let skill = self.traits.skill.clone()?;
+        let skill = self.attributes.skill.clone()?;
         let status = match (skill.status, self.claims.first()?.review_status(self)) {
             (SkillStatus::Deprecated, _) => SkillStatus::Deprecated,
             (_, ValidationStatus::Challenged) => SkillStatus::Drafted,
@@ -130,6 +130,6 @@ impl Memory {
     }
 
     pub fn is_procedure(&self) -> bool {
-        self.traits.tags.iter().any(|tag| PROCEDURE_TAGS.contains(&tag.as_str())) || self.has_ordered_steps()
+        self.attributes.tags.iter().any(|tag| PROCEDURE_TAGS.contains(&tag.as_str())) || self.has_ordered_steps()
     }
 }

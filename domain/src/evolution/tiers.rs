@@ -57,10 +57,12 @@ pub fn r#abstract(content: &str) -> String {
 impl Memory {
     pub fn tier(&self, detail: Detail) -> String {
         match detail {
-            Detail::Abstract if self.traits.r#abstract.is_empty() => r#abstract(&self.content),
-            Detail::Summary if self.traits.summary.is_empty() => picked(&self.content, SUMMARY_TOKENS, &self.content),
-            Detail::Abstract => self.traits.r#abstract.clone(),
-            Detail::Summary => self.traits.summary.clone(),
+            Detail::Abstract if self.attributes.r#abstract.is_empty() => r#abstract(&self.content),
+            Detail::Summary if self.attributes.summary.is_empty() => {
+                picked(&self.content, SUMMARY_TOKENS, &self.content)
+            }
+            Detail::Abstract => self.attributes.r#abstract.clone(),
+            Detail::Summary => self.attributes.summary.clone(),
             Detail::Full => self.content.clone(),
         }
     }

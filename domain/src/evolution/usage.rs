@@ -1,6 +1,6 @@
 //! What an org's feedback has made of an item, and how an item fades without it.
 
-use super::{Making, Stability, item::Item};
+use super::{DerivationRule, Stability, item::Item};
 use crate::time::Timestamp;
 
 pub const USED: f64 = 0.3;
@@ -14,13 +14,13 @@ const IMPORTANCE_MIN: f64 = 0.1;
 pub const DECAYED: &str = "decayed";
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Usage {
+pub struct ItemUsage {
     pub boost: f64,
     pub uses: i32,
     pub last_used_at: Option<Timestamp>,
 }
 
-impl Default for Usage {
+impl Default for ItemUsage {
     fn default() -> Self {
         Self { boost: 1.0, uses: 0, last_used_at: None }
     }
@@ -31,7 +31,7 @@ fn bounded(boost: f64) -> f64 {
     (boost.clamp(0.1, 5.0) * 1e6).round() / 1e6
 }
 
-impl Usage {
+impl ItemUsage {
     pub fn moved(self, by: f64, uses: i32, now: Timestamp) -> Self {
         Self {
             boost: bounded(self.boost + by),
@@ -54,7 +54,7 @@ impl Usage {
     }
 }
 
-impl std::ops::Add for Usage {
+impl std::ops::Add for ItemUsage {
     type Output = Self;
 
     fn add(self, more: Self) -> Self {
@@ -71,12 +71,12 @@ impl Item {
     pub fn importance(&self, now: Timestamp) -> f64 {
         let memory = &self.memory;
         let usage = self.usage();
-        let half_life = match memory.traits.stability {
+        let half_life = match memory.attributes.stability {
             Stability::Stable => 70.0,
             Stability::Transient => 7.0,
             Stability::Permanent | Stability::Ephemeral => return 1.0,
         };
-        let is_unused_dream = usage.uses == 0 && memory.traits.made_by.is_some_and(Making::is_dream);
+        let is_unused_dream = usage.uses == 0 && memory.attributes.made_by.is_some_and(DerivationRule::is_dream);
         let half_life = if is_unused_dream { half_life / 3.0 } else { half_life };
         let left = |since: Timestamp| 0.5_f64.powf((now - since).as_seconds_f64().max(0.0) / 86_400.0 / half_life);
         let restored_at = memory.curated_at.filter(|_| !memory.is_withdrawn());
@@ -96,18 +96,18 @@ mod tests {
     use super::*;
     use crate::{
         draft::{Submission, tests::stored},
-        evolution::Traits,
+        evolution::Attributes,
     };
 
     #[test]
     fn a_transient_item_lasts_23_days_and_no_feedback_changes_no_score() {
-        let traits = Traits { stability: Stability::Transient, ..Traits::default() };
+        let attributes = Attributes { stability: Stability::Transient, ..Attributes::default() };
         let item = Item::whole(
-            &stored(Submission { content: "A note.".into(), traits, ..Default::default() }).unwrap().into(),
+            &stored(Submission { content: "A note.".into(), attributes, ..Default::default() }).unwrap().into(),
         );
         assert_eq!([23, 24].map(|days| item.has_decayed(Timestamp::UNIX_EPOCH + TimeDelta::days(days))), [false, true]);
-        assert_eq!(Usage::default().factor(), 1.0);
-        let moved = |by| Usage::default().moved(by, 0, Timestamp::UNIX_EPOCH).boost;
+        assert_eq!(ItemUsage::default().factor(), 1.0);
+        let moved = |by| ItemUsage::default().moved(by, 0, Timestamp::UNIX_EPOCH).boost;
         assert_eq!([-1.0, 9.0].map(moved), [0.1, 5.0]);
     }
 }

@@ -3,9 +3,9 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Making, cohort::Made, likeness::Gist, skill, tiers};
+use super::{DerivationRule, cohort::DerivedMemory, likeness::ClaimFeatures, skill, tiers};
 use crate::{
-    claim::{Claim, SeenClaim},
+    claim::{Claim, VisibleClaim},
     content::Rules,
     facts::Fact,
     limits::{CLAIM_CHARS_MAX, ENTITIES_PER_CLAIM_MAX, NAME_CHARS_MAX},
@@ -43,29 +43,31 @@ fn read<T: for<'a> Deserialize<'a>>(answer: &str) -> Option<T> {
 }
 
 /// The answer as it may be stored, if it stays with its source.
-fn believed(answer: &str, source: &Gist, chars_max: usize, rules: &Rules) -> Option<String> {
-    let gist = Gist::of(answer);
+fn believed(answer: &str, source: &ClaimFeatures, chars_max: usize, rules: &Rules) -> Option<String> {
+    let features = ClaimFeatures::of(answer);
     let answer = rules.masked(answer.trim());
-    let share = gist.words.intersection(&source.words).count() as f32 / gist.words.len().max(1) as f32;
+    let share = features.words.intersection(&source.words).count() as f32 / features.words.len().max(1) as f32;
     let is_grounded =
-        share >= GROUNDED && gist.numbers.is_subset(&source.numbers) && (source.is_denied || !gist.is_denied);
+        share >= GROUNDED && features.numbers.is_subset(&source.numbers) && (source.is_denied || !features.is_denied);
     (is_grounded && !answer.contains('\0') && answer.chars().count() <= chars_max).then_some(answer)
 }
 
-impl Made {
+impl DerivedMemory {
     pub fn prompt(&self) -> Prompt {
         let task = match self.making() {
-            Making::Merge => "These statements say the same. Write it as one clear sentence.",
-            Making::Distillation => {
+            DerivationRule::Merge => "These statements say the same. Write it as one clear sentence.",
+            DerivationRule::Distillation => {
                 "Describe in one or two sentences what this skill does and when an agent should use it."
             }
-            Making::Pattern => {
+            DerivationRule::Pattern => {
                 "These notes are often needed together. Say in two sentences at most what they add up to."
             }
-            Making::Pitfall => {
+            DerivationRule::Pitfall => {
                 "Say in three sentences at most what keeps failing, how often, and what fixed it, if anything did."
             }
-            Making::Hypothesis => "Ask, in one question that names both, how these two notes might be connected.",
+            DerivationRule::Hypothesis => {
+                "Ask, in one question that names both, how these two notes might be connected."
+            }
         };
         let sources: Vec<_> = self.sources.iter().take(10).map(|it| text::shorten(&it.text(), 2_000)).collect();
         prompt(task, r#"{"text": "…"}"#, json!({ "sources": sources, "draft": cut(&self.memory.content) }))
@@ -76,17 +78,21 @@ impl Made {
         let all =
             self.sources.iter().map(|it| it.text()).chain([self.memory.content.clone()]).collect::<Vec<_>>().join("\n");
         let answer = read::<Value>(answer)?.get("text")?.as_str().map(text::one_line)?;
-        let mut content = believed(&answer, &Gist::of(&all), skill::DESCRIPTION_CHARS_MAX, rules)?;
+        let mut content = believed(&answer, &ClaimFeatures::of(&all), skill::DESCRIPTION_CHARS_MAX, rules)?;
         match self.making() {
-            Making::Merge if !Gist::of(&content).agrees_with(&Gist::of(&self.memory.content)) => return None,
-            Making::Hypothesis if !content.ends_with(['?', '？']) => return None,
-            Making::Distillation => {
-                self.memory.traits.skill.as_mut()?.description =
+            DerivationRule::Merge
+                if !ClaimFeatures::of(&content).agrees_with(&ClaimFeatures::of(&self.memory.content)) =>
+            {
+                return None;
+            }
+            DerivationRule::Hypothesis if !content.ends_with(['?', '？']) => return None,
+            DerivationRule::Distillation => {
+                self.memory.attributes.skill.as_mut()?.description =
                     std::mem::replace(&mut content, self.memory.content.clone());
             }
             _ => {}
         }
-        self.memory.traits.worded_by = model.into();
+        self.memory.attributes.worded_by = model.into();
         self.word(content);
         Some(())
     }
@@ -134,12 +140,12 @@ pub fn refining(content: &str, claims: &[Claim]) -> Prompt {
 /// Rewords claims in place, so that their ids stay. Returns the abstract and the summary, which may be empty.
 pub fn refine(content: &str, claims: &mut [Claim], answer: &str, rules: &Rules) -> Option<[String; 2]> {
     let refinement = read::<Refinement>(answer)?;
-    let source = Gist::of(content);
+    let source = ClaimFeatures::of(content);
     let lower = content.to_lowercase();
     for refined in refinement.claims {
         let Some(claim) = claims.get_mut(refined.index) else { continue };
-        let old = Gist::of(&claim.statement);
-        let new = Gist::of(&refined.statement);
+        let old = ClaimFeatures::of(&claim.statement);
+        let new = ClaimFeatures::of(&refined.statement);
         let says_as_much = old.is_denied == new.is_denied
             && old.numbers.is_subset(&new.numbers)
             && old.words.intersection(&new.words).count() as f32 >= GROUNDED * old.words.len() as f32;
@@ -177,19 +183,21 @@ impl Memory {
     pub fn refined(&self, answer: &str, model: &str, rules: &Rules) -> Option<Self> {
         let mut new = self.clone();
         let [short, summary] = refine(&self.content, &mut new.claims, answer, rules)?;
-        for (tier, given) in [(&mut new.traits.r#abstract, short), (&mut new.traits.summary, summary)] {
+        for (tier, given) in [(&mut new.attributes.r#abstract, short), (&mut new.attributes.summary, summary)] {
             if tier.is_empty() {
                 *tier = given;
             }
         }
-        new.claims.iter_mut().for_each(|claim| claim.fact_key = Fact::of(claim).map(|fact| fact.key(&self.standing)));
-        let has_changed = (&new.claims, &new.traits) != (&self.claims, &self.traits);
-        new.traits.worded_by = model.into();
+        new.claims
+            .iter_mut()
+            .for_each(|claim| claim.fact_key = Fact::of(claim).map(|fact| fact.key(&self.access_attrs)));
+        let has_changed = (&new.claims, &new.attributes) != (&self.claims, &self.attributes);
+        new.attributes.worded_by = model.into();
         has_changed.then_some(new)
     }
 }
 
-pub fn judging(pair: &[SeenClaim; 2]) -> Prompt {
+pub fn judging(pair: &[VisibleClaim; 2]) -> Prompt {
     let task = "Say whether these two statements contradict each other, so that both cannot be true at once.";
     prompt(task, r#"{"conflict": true}"#, json!(pair.each_ref().map(|claim| claim.in_full())))
 }
@@ -198,7 +206,7 @@ pub fn is_conflict(answer: &str) -> bool {
     read::<Value>(answer).is_some_and(|it| it.get("conflict") == Some(&Value::Bool(true)))
 }
 
-pub fn reranking<'a>(question: &str, claims: impl Iterator<Item = &'a SeenClaim>) -> Prompt {
+pub fn reranking<'a>(question: &str, claims: impl Iterator<Item = &'a VisibleClaim>) -> Prompt {
     let numbered =
         claims.enumerate().map(|(index, it)| json!({ "index": index, "text": text::shorten(&it.in_full(), 600) }));
     let task = "Order all the candidates by how well each answers the question, best first.";

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet, hash_map::Entry};
 
 use super::Fact;
 use crate::{
-    claim::SeenClaim,
+    claim::VisibleClaim,
     ids::ClaimId,
     recall::{hits::Hit, rank::Score},
     time::Timestamp,
@@ -19,7 +19,7 @@ const COMPARED_PER_END: usize = 128;
 
 /// A caller's word on a pair of claims, which overrules the rule for that pair.
 #[derive(Debug, Clone, Copy)]
-pub struct Ruling {
+pub struct SupersessionOverride {
     pub older: ClaimId,
     pub newer: ClaimId,
     /// False says that both are true.
@@ -28,13 +28,13 @@ pub struct Ruling {
 
 #[derive(Debug, Default)]
 pub struct ClaimLinks {
-    claims: HashMap<ClaimId, (SeenClaim, Option<Fact>)>,
+    claims: HashMap<ClaimId, (VisibleClaim, Option<Fact>)>,
     /// Oldest first, once settled.
     by_key: HashMap<i64, Vec<ClaimId>>,
     /// Of those, the ones with no successor.
     current_by_key: HashMap<i64, Vec<ClaimId>>,
     /// Each under both of its claims.
-    rulings: HashMap<ClaimId, Vec<Ruling>>,
+    overrides: HashMap<ClaimId, Vec<SupersessionOverride>>,
     /// The claim that directly replaced each.
     next: HashMap<ClaimId, ClaimId>,
     /// Where that leads in the end. A circle of rulings leads nowhere.
@@ -43,7 +43,7 @@ pub struct ClaimLinks {
     pub is_partial: bool,
 }
 
-fn when(claim: &SeenClaim) -> (Timestamp, ClaimId) {
+fn when(claim: &VisibleClaim) -> (Timestamp, ClaimId) {
     (claim.memory.occurred_at, claim.id)
 }
 
@@ -54,7 +54,7 @@ fn ends(ids: &[ClaimId]) -> impl Iterator<Item = &ClaimId> {
 
 impl ClaimLinks {
     /// Whether it is new here.
-    pub fn add(&mut self, claim: SeenClaim) -> bool {
+    pub fn add(&mut self, claim: VisibleClaim) -> bool {
         if self.claims.contains_key(&claim.id) {
             return false;
         }
@@ -64,7 +64,7 @@ impl ClaimLinks {
     }
 
     /// Call it when all claims are in. Only those that share a key are parsed.
-    pub fn settle(&mut self, rulings: Vec<Ruling>) {
+    pub fn settle(&mut self, overrides: Vec<SupersessionOverride>) {
         self.by_key.retain(|_, ids| ids.len() > 1);
         for ids in self.by_key.values_mut() {
             ids.sort_by_cached_key(|id| self.claims.get(id).map(|(claim, _)| when(claim)));
@@ -72,8 +72,10 @@ impl ClaimLinks {
                 self.claims.entry(*id).and_modify(|(claim, fact)| *fact = Fact::of(claim));
             }
         }
-        for ruling in rulings {
-            [ruling.older, ruling.newer].into_iter().for_each(|id| self.rulings.entry(id).or_default().push(ruling));
+        for pair_override in overrides {
+            [pair_override.older, pair_override.newer]
+                .into_iter()
+                .for_each(|id| self.overrides.entry(id).or_default().push(pair_override));
         }
         self.next = self.claims().filter_map(|claim| Some((claim.id, self.find_next(claim)?.id))).collect();
         self.successors = successors(&self.next);
@@ -81,28 +83,32 @@ impl ClaimLinks {
         self.current_by_key = self.by_key.iter().map(|(key, ids)| (*key, current(ids))).collect();
     }
 
-    pub fn claims(&self) -> impl Iterator<Item = &SeenClaim> {
+    pub fn claims(&self) -> impl Iterator<Item = &VisibleClaim> {
         self.claims.values().map(|(claim, _)| claim)
     }
 
-    fn get(&self, id: ClaimId) -> Option<&SeenClaim> {
+    fn get(&self, id: ClaimId) -> Option<&VisibleClaim> {
         self.claims.get(&id).map(|(claim, _)| claim)
     }
 
-    fn rulings_on(&self, id: ClaimId) -> impl Iterator<Item = &Ruling> {
-        self.rulings.get(&id).into_iter().flatten()
+    fn overrides_on(&self, id: ClaimId) -> impl Iterator<Item = &SupersessionOverride> {
+        self.overrides.get(&id).into_iter().flatten()
     }
 
     /// Its fact's claims before it, and after it.
-    fn siblings(&self, claim: &SeenClaim) -> (&[ClaimId], &[ClaimId]) {
+    fn siblings(&self, claim: &VisibleClaim) -> (&[ClaimId], &[ClaimId]) {
         let all = claim.fact_key.and_then(|key| self.by_key.get(&key)).map_or(&[][..], Vec::as_slice);
         all.split_at(all.partition_point(|id| self.get(*id).is_some_and(|it| when(it) <= when(claim))))
     }
 
     /// Those of `others` that are of other memories, and cannot be true beside this claim.
-    fn clashing<'a>(&'a self, claim: &'a SeenClaim, others: &'a [ClaimId]) -> impl Iterator<Item = &'a SeenClaim> {
+    fn clashing<'a>(
+        &'a self,
+        claim: &'a VisibleClaim,
+        others: &'a [ClaimId],
+    ) -> impl Iterator<Item = &'a VisibleClaim> {
         let fact = self.claims.get(&claim.id).and_then(|(_, fact)| fact.as_ref());
-        let is_ruled = |other: ClaimId| self.rulings_on(claim.id).any(|it| [it.older, it.newer].contains(&other));
+        let is_ruled = |other: ClaimId| self.overrides_on(claim.id).any(|it| [it.older, it.newer].contains(&other));
         ends(others)
             .filter_map(|id| self.claims.get(id))
             .filter(move |(other, its_fact)| {
@@ -114,14 +120,14 @@ impl ClaimLinks {
     }
 
     /// The claim that directly replaced this one: by a ruling, or as its author's next word against it.
-    fn find_next<'a>(&'a self, claim: &'a SeenClaim) -> Option<&'a SeenClaim> {
-        let ruled = self.rulings_on(claim.id).filter(|it| it.supersedes && it.older == claim.id);
+    fn find_next<'a>(&'a self, claim: &'a VisibleClaim) -> Option<&'a VisibleClaim> {
+        let ruled = self.overrides_on(claim.id).filter(|it| it.supersedes && it.older == claim.id);
         let mut later = self.clashing(claim, self.siblings(claim).1);
-        let is_own = |other: &&SeenClaim| other.memory.standing.owner == claim.memory.standing.owner;
+        let is_own = |other: &&VisibleClaim| other.memory.access_attrs.owner == claim.memory.access_attrs.owner;
         ruled.filter_map(|it| self.get(it.newer)).max_by_key(|it| when(it)).or_else(|| later.find(is_own))
     }
 
-    fn next(&self, claim: &SeenClaim) -> Option<&SeenClaim> {
+    fn next(&self, claim: &VisibleClaim) -> Option<&VisibleClaim> {
         self.get(*self.next.get(&claim.id)?)
     }
 
@@ -130,27 +136,27 @@ impl ClaimLinks {
     }
 
     /// The claim that holds now in this one's place. In a circle of rulings, none does.
-    pub fn successor(&self, claim: &SeenClaim) -> Option<&SeenClaim> {
+    pub fn successor(&self, claim: &VisibleClaim) -> Option<&VisibleClaim> {
         self.get(self.successor_of(claim.id)?)
     }
 
     /// Whether it has a successor, and that or one of the first claims on the way there `counts`.
-    pub fn is_replaced_by(&self, claim: &SeenClaim, counts: impl Fn(&SeenClaim) -> bool) -> bool {
+    pub fn is_replaced_by(&self, claim: &VisibleClaim, counts: impl Fn(&VisibleClaim) -> bool) -> bool {
         let way = std::iter::successors(self.next(claim), |it| self.next(it)).take(COMPARED_PER_END);
         self.successor(claim).is_some_and(|last| way.chain([last]).any(counts))
     }
 
     /// Other authors' current claims against this one, newest first.
-    pub fn rivals<'a>(&'a self, claim: &'a SeenClaim) -> Vec<&'a SeenClaim> {
+    pub fn rivals<'a>(&'a self, claim: &'a VisibleClaim) -> Vec<&'a VisibleClaim> {
         let current = claim.fact_key.and_then(|key| self.current_by_key.get(&key));
         let Some(current) = current.filter(|_| self.successor(claim).is_none()) else { return Vec::new() };
-        let mut authors = HashSet::from([claim.memory.standing.owner.agent]);
+        let mut authors = HashSet::from([claim.memory.access_attrs.owner.agent]);
         let newest_first = Vec::from_iter(self.clashing(claim, current)).into_iter().rev();
-        newest_first.filter(|rival| authors.insert(rival.memory.standing.owner.agent)).take(RIVALS_MAX).collect()
+        newest_first.filter(|rival| authors.insert(rival.memory.access_attrs.owner.agent)).take(RIVALS_MAX).collect()
     }
 
     /// Whether it is neither superseded nor disputed.
-    pub fn is_settled(&self, claim: &SeenClaim) -> bool {
+    pub fn is_settled(&self, claim: &VisibleClaim) -> bool {
         self.successor(claim).is_none() && self.rivals(claim).is_empty()
     }
 
@@ -161,16 +167,17 @@ impl ClaimLinks {
 
     /// Marks the hits, puts each successor before what it replaces, and each rival after its claim. A linked claim that
     /// was no hit is brought in, if the request `admits` it.
-    pub fn arrange(&self, hits: Vec<Hit>, admits: impl Fn(&SeenClaim) -> bool) -> Vec<Hit> {
+    pub fn arrange(&self, hits: Vec<Hit>, admits: impl Fn(&VisibleClaim) -> bool) -> Vec<Hit> {
         let found: HashMap<_, _> = hits.iter().map(|hit| (hit.claim.id, hit.score)).collect();
         let mut arranged = Vec::new();
         let mut said = HashMap::new();
-        let mut place = |claim: &SeenClaim, by: &Score, factor: f32| {
+        let mut place = |claim: &VisibleClaim, by: &Score, factor: f32| {
             if admits(claim)
                 && let Entry::Vacant(unsaid) = said.entry(claim.repeat_key())
             {
                 let own = found.get(&claim.id).copied().unwrap_or_default();
-                let score = Score { value: by.value * factor, relevance: by.relevance, standing: by.standing, ..own };
+                let score =
+                    Score { value: by.value * factor, relevance: by.relevance, share_of_best: by.share_of_best, ..own };
                 let hit = self.marked(Hit::new(claim.clone(), score));
                 unsaid.insert(hit.superseded_by.is_none().then_some(claim.id));
                 arranged.push(hit);
@@ -191,11 +198,11 @@ impl ClaimLinks {
     }
 
     /// The claim and all that are linked to it, however indirectly, oldest first.
-    pub fn history(&self, start: &SeenClaim) -> Vec<Hit> {
+    pub fn history(&self, start: &VisibleClaim) -> Vec<Hit> {
         let mut found = HashSet::from([start.id]);
         let mut waiting = vec![start];
         while let Some(claim) = waiting.pop() {
-            let ruled = self.rulings_on(claim.id).filter(|it| it.supersedes).flat_map(|it| [it.older, it.newer]);
+            let ruled = self.overrides_on(claim.id).filter(|it| it.supersedes).flat_map(|it| [it.older, it.newer]);
             let (earlier, later) = self.siblings(claim);
             let clashing = self.clashing(claim, earlier).chain(self.clashing(claim, later));
             let linked = ruled.filter_map(|id| self.get(id)).chain(clashing);
@@ -203,7 +210,7 @@ impl ClaimLinks {
         }
         let mut claims: Vec<_> = found.into_iter().filter_map(|id| self.get(id)).collect();
         claims.sort_by_key(|claim| when(claim));
-        let step = |claim: &SeenClaim| {
+        let step = |claim: &VisibleClaim| {
             let hit = self.marked(Hit::new(claim.clone(), Default::default()));
             Hit { superseded_by: hit.superseded_by.and(self.next(claim)).map(|next| next.id), ..hit }
         };

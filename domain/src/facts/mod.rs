@@ -13,7 +13,7 @@ use std::collections::BTreeSet;
 use value::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{access::Standing, claim::Claim, text};
+use crate::{access::AccessAttributes, claim::Claim, text};
 
 #[derive(Debug, Clone)]
 pub struct Fact {
@@ -40,9 +40,9 @@ impl Fact {
 
     /// Claims that could clash have the same key. It is stored with the claim, so a change to the parser needs a
     /// migration that works the keys out again.
-    pub fn key(&self, standing: &Standing) -> i64 {
-        let person = if self.is_personal { standing.owner.agent.to_string() } else { String::new() };
-        let mut parts = vec![standing.owner.org.as_str(), standing.scope.as_str(), &person];
+    pub fn key(&self, access_attrs: &AccessAttributes) -> i64 {
+        let person = if self.is_personal { access_attrs.owner.agent.to_string() } else { String::new() };
+        let mut parts = vec![access_attrs.owner.org.as_str(), access_attrs.scope.as_str(), &person];
         parts.extend(self.frame.iter().map(String::as_str));
         xxh3_64(parts.join("\n").as_bytes()).cast_signed()
     }

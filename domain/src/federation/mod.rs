@@ -139,7 +139,7 @@ impl Cursor {
 
 /// What this instance holds of a peer's.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Held {
+pub struct ReplicaCounts {
     pub memories: i64,
     pub bytes: i64,
     /// Memories of this round that found no room.
@@ -170,7 +170,7 @@ pub struct Peer {
     pub cursor: Cursor,
     /// Of its log, when it last answered.
     pub head: i64,
-    pub held: Held,
+    pub held: ReplicaCounts,
     pub heard_at: Option<Timestamp>,
     /// Of the pulls that have failed in a row.
     pub failures: i32,

@@ -6,13 +6,13 @@ use uuid::{Builder, Uuid};
 
 use crate::{
     Code, Result,
-    access::{Principal, Standing},
+    access::{AccessAttributes, Principal},
     claim::{self, Claim},
     facts::Fact,
     ids::{AgentId, MemoryId, OrgId},
     keys,
     limits::{self, CONTENT_CHARS_MAX, LABEL_CHARS_MAX},
-    memory::{CurationStatus, Memory, Notes},
+    memory::{CurationStatus, Memory, SourceMetadata},
     payment::listing::{self, DESCRIPTION_CHARS_MAX},
     policy::{Policy, Price, Visibility},
     scope::Scope,
@@ -45,7 +45,8 @@ pub struct Publication {
     #[serde(default)]
     pub source_uri: String,
     #[serde(default)]
-    pub notes: Notes,
+    #[serde(rename = "notes")]
+    pub source_metadata: SourceMetadata,
     pub occurred_at: Timestamp,
     pub created_at: Timestamp,
     #[serde(default)]
@@ -64,7 +65,7 @@ pub fn local_id<Id: From<Uuid>>(origin: &str, remote: Uuid) -> Id {
 impl Publication {
     /// Both sides ask, so that nothing is sent which would be refused.
     pub fn check(&self) -> Result<()> {
-        let Self { org_id, author_name, content, description, scope, source_uri, notes, .. } = self;
+        let Self { org_id, author_name, content, description, scope, source_uri, source_metadata, .. } = self;
         if OrgId::parse("org_id", org_id)?.as_str() != org_id {
             return Err(Code::InvalidValue.at("org_id", "must not start or end with a space"));
         }
@@ -82,7 +83,8 @@ impl Publication {
         if self.bought_as.len() > BOUGHT_AS_MAX {
             return Err(Code::TooLong.at("bought_as", format!("may have {BOUGHT_AS_MAX} ids")));
         }
-        if [content, description, source_uri].into_iter().chain(notes.texts()).any(|text| text.contains('\0')) {
+        if [content, description, source_uri].into_iter().chain(source_metadata.texts()).any(|text| text.contains('\0'))
+        {
             return Err(Code::NulByte.because("a text holds the NUL character"));
         }
         let mut times = [self.occurred_at, self.created_at].into_iter().chain(self.expires_at);
@@ -94,17 +96,19 @@ impl Publication {
 
     /// The copy's claims are made here, so nothing but the text is taken on the peer's word.
     pub fn into_memory(self, origin: &str, id: MemoryId, now: Timestamp) -> Result<Memory> {
-        let Self { mut content, mut source_uri, mut notes, .. } = self;
+        let Self { mut content, mut source_uri, mut source_metadata, .. } = self;
         let owner = Principal { org: OrgId::remote(origin, &self.org_id), agent: local_id(origin, self.agent_id.0) };
-        notes.evidence.retain(|line| !line.starts_with("source_agent:") && !line.starts_with("source_org:"));
-        notes.evidence.splice(..0, [format!("source_agent:{}", owner.agent), format!("source_org:{}", owner.org)]);
+        source_metadata.evidence.retain(|line| !line.starts_with("source_agent:") && !line.starts_with("source_org:"));
+        source_metadata
+            .evidence
+            .splice(..0, [format!("source_agent:{}", owner.agent), format!("source_org:{}", owner.org)]);
         let mut masked = Masker::default();
         masked.mask(&mut content);
         masked.mask(&mut source_uri);
-        notes.mask(&mut masked);
+        source_metadata.mask(&mut masked);
 
         let policy = Policy { visibility: Visibility::Published, price: self.price, ..Policy::default() };
-        let standing = Standing {
+        let access_attrs = AccessAttributes {
             owner,
             policy,
             scope: Scope::parse(&self.scope)?,
@@ -118,21 +122,21 @@ impl Publication {
         };
         for (position, claim) in claims.iter_mut().enumerate() {
             claim.id = local_id(&format!("claim {position}"), id.0);
-            claim.fact_key = Fact::of(claim).map(|fact| fact.key(&standing));
+            claim.fact_key = Fact::of(claim).map(|fact| fact.key(&access_attrs));
         }
         // A date in the future would hold the top of every feed.
         let created_at = time::to_microseconds(self.created_at).min(now);
         Ok(Memory {
             id,
-            standing,
+            access_attrs,
             author_name: format!("{}@{}", self.author_name.trim(), origin.rsplit('/').next().unwrap_or(origin)),
             author_reputation: 0.0,
             content,
             description: listing::description(&self.description)?,
             claims,
             source_uri,
-            notes,
-            traits: Default::default(),
+            source_metadata,
+            attributes: Default::default(),
             usage: Default::default(),
             replaces: None,
             curation_reason: String::new(),

@@ -161,7 +161,7 @@ impl Fields {
     }
 
     /// The record's `metadata`, and every field that has not been read.
-    pub fn into_metadata(mut self) -> memory::Map {
+    pub fn into_metadata(mut self) -> memory::StringMap {
         let given = match self.json(&["metadata"]) {
             Some(Value::Object(fields)) => fields,
             other => other.map(|value| ("metadata".into(), value)).into_iter().collect(),

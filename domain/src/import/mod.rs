@@ -18,9 +18,9 @@ use crate::{
     agent::Agent,
     content::Rules,
     draft::{Draft, Submission},
-    evolution::{Imported, Traits},
+    evolution::{Attributes, ImportMark},
     keys, limits,
-    memory::Notes,
+    memory::SourceMetadata,
     named_enum,
     policy::PolicyChange,
     time::Timestamp,
@@ -61,7 +61,7 @@ pub struct Options {
 
 /// One memory that a record leads to.
 #[derive(Debug, Clone)]
-pub struct Entry {
+pub struct ImportEntry {
     /// The same when the record is imported again. Empty if only its content can tell.
     pub id: String,
     pub part: u32,
@@ -84,10 +84,11 @@ pub enum Extent {
     Namesakes,
 }
 
-impl Entry {
+impl ImportEntry {
     fn new(id: String, content: String, source_type: &str) -> Self {
-        let notes = Notes { license: "internal".into(), source_type: source_type.into(), ..Notes::default() };
-        let submission = Submission { content, notes, ..Submission::default() };
+        let source_metadata =
+            SourceMetadata { license: "internal".into(), source_type: source_type.into(), ..SourceMetadata::default() };
+        let submission = Submission { content, source_metadata, ..Submission::default() };
         Self { id, part: 0, extent: Extent::Record, own_tags: Vec::new(), is_undated: false, submission }
     }
 
@@ -100,12 +101,14 @@ impl Entry {
         let key_of = |identity: &str| short(&format!("{}\n{}\n{identity}", importer.id, draft.scope.as_str()));
         let content = draft.content.replace("\r\n", "\n");
         let time = is_dated.then_some(draft.occurred_at);
-        let said = |traits: &Traits| short(&json!([content, draft.notes.metadata, traits, time]).to_string());
+        let said = |attributes: &Attributes| {
+            short(&json!([content, draft.source_metadata.metadata, attributes, time]).to_string())
+        };
         let key = match extent {
             Extent::Pieces | Extent::Namesakes => key_of(&format!("{id}\n{content}")),
             _ if id.is_empty() => {
                 let tags = own_tags.iter().map(|tag| rules.masked(tag)).collect();
-                key_of(&format!("{}\n{}", said(&Traits { tags, ..draft.traits.clone() }), draft.source_uri))
+                key_of(&format!("{}\n{}", said(&Attributes { tags, ..draft.attributes.clone() }), draft.source_uri))
             }
             _ => key_of(&id),
         };
@@ -114,7 +117,7 @@ impl Entry {
             Extent::Pieces => Some(key_of(&id)),
             Extent::Section | Extent::Namesakes => Some(key.clone()),
         };
-        draft.traits.imported = Some(Imported { key, digest: said(&draft.traits), part, section });
+        draft.attributes.imported = Some(ImportMark { key, digest: said(&draft.attributes), part, section });
         Ok(draft)
     }
 }
@@ -122,16 +125,17 @@ impl Entry {
 /// What a request has led to so far. Each section repeats its file's path, headings and front matter, so this can be
 /// thousands of times the request's own size.
 #[derive(Debug, Default)]
-pub struct Yield {
+pub struct ImportBudget {
     memories: usize,
     bytes: usize,
 }
 
-impl Yield {
-    pub fn add(&mut self, Entry { id, submission: it, .. }: &Entry) -> Result<()> {
+impl ImportBudget {
+    pub fn add(&mut self, ImportEntry { id, submission: it, .. }: &ImportEntry) -> Result<()> {
         let dated = it.occurred_at.as_ref().map_or(0, String::len);
         self.memories += 1;
-        self.bytes += id.len() + dated + it.notes.bytes_with(&it.content, &it.source_uri) + it.traits.bytes();
+        self.bytes +=
+            id.len() + dated + it.source_metadata.bytes_with(&it.content, &it.source_uri) + it.attributes.bytes();
         if self.memories > MEMORIES_MAX || self.bytes > MEMORY_BYTES_MAX { Err(too_much()) } else { Ok(()) }
     }
 }
@@ -170,7 +174,7 @@ pub fn own_id(record: &Value) -> Option<String> {
 }
 
 /// None for a record that says nothing worth keeping, such as a transcript's bookkeeping.
-pub fn convert(format: Format, record: Value, options: &Options) -> Result<Vec<Entry>> {
+pub fn convert(format: Format, record: Value, options: &Options) -> Result<Vec<ImportEntry>> {
     let format = if format == Format::Records { detect(&record).unwrap_or(format) } else { format };
     let mut entries = match format {
         Format::Transcripts => transcripts::convert(&record, &options.source),
@@ -181,10 +185,10 @@ pub fn convert(format: Format, record: Value, options: &Options) -> Result<Vec<E
         Format::Files => sections::convert(Fields::of(record)?, options)?,
         Format::Session => return Err(Code::InvalidValue.because("a session is read by the service")),
     };
-    for Entry { submission, own_tags, .. } in &mut entries {
-        own_tags.clone_from(&submission.traits.tags);
+    for ImportEntry { submission, own_tags, .. } in &mut entries {
+        own_tags.clone_from(&submission.attributes.tags);
         submission.scope = format!("{}/{}", options.scope.trim().trim_end_matches('/'), submission.scope);
-        submission.traits.tags.extend(options.tags.iter().cloned());
+        submission.attributes.tags.extend(options.tags.iter().cloned());
     }
     Ok(entries)
 }
@@ -220,24 +224,27 @@ mod tests {
             "created_at": "2024-07-20T01:02:03.5-07:00", "embedding": [0.1], "categories": ["Food"] }));
         assert!(mem0.scope.starts_with("/ana-x-org-"), "{}", mem0.scope);
         assert_eq!(
-            json!([mem0.content, mem0.occurred_at, mem0.traits.tags, mem0.notes.metadata]),
+            json!([mem0.content, mem0.occurred_at, mem0.attributes.tags, mem0.source_metadata.metadata]),
             json!(["Likes tea", "2024-07-20T01:02:03.500-07:00", ["Food"], { "n": "2", "user_id": "Ana@x.org" }])
         );
         let rag = one(
             json!({ "Page Content": "A chunk", "metadata": "{\"source\": \"a.pdf\"}", "score": 0.9, "tags": "a; b" }),
         );
-        assert_eq!(json!([rag.source_uri, rag.traits.confidence, rag.traits.tags]), json!(["a.pdf", 0.9, ["a", "b"]]));
+        assert_eq!(
+            json!([rag.source_uri, rag.attributes.confidence, rag.attributes.tags]),
+            json!(["a.pdf", 0.9, ["a", "b"]])
+        );
         let trace = one(
             json!({ "input": "Deploy\nit", "tool_calls": [{ "tool": "helm", "result": { "error": "timeout" } }], "status": "Error" }),
         );
         assert_eq!(
-            (trace.content.as_str(), trace.notes.metadata["status"].as_str()),
+            (trace.content.as_str(), trace.source_metadata.metadata["status"].as_str()),
             ("Task: Deploy it\n\nTool helm: {\"error\":\"timeout\"}", "failed")
         );
         let tool = one(
             json!({ "type": "function", "function": { "name": "get_Weather", "parameters": { "type": "object" } } }),
         );
-        assert_eq!(tool.traits.skill.unwrap().name, "get_Weather");
+        assert_eq!(tool.attributes.skill.unwrap().name, "get_Weather");
     }
 
     #[test]

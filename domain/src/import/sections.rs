@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use pulldown_cmark::{Event, Parser, Tag, TagEnd};
 use serde_json::{Value, json};
 
-use super::{Entry, Extent, Fields, MEMORIES_MAX, Options, Yield, check_tags, too_much};
+use super::{Extent, Fields, ImportBudget, ImportEntry, MEMORIES_MAX, Options, check_tags, too_much};
 use crate::{Result, text, yaml};
 
 const PIECE_BYTES_MAX: usize = 6_000;
@@ -108,7 +108,7 @@ fn day_in(path: &str) -> Option<String> {
     chrono::NaiveDate::parse_from_str(name.get(..10)?, "%Y-%m-%d").ok().map(|day| day.to_string())
 }
 
-pub(super) fn convert(mut fields: Fields, options: &Options) -> Result<Vec<Entry>> {
+pub(super) fn convert(mut fields: Fields, options: &Options) -> Result<Vec<ImportEntry>> {
     let path = fields.required("path")?;
     let content = fields.text(&["content"]).unwrap_or_default().replace('\r', "\n");
     let part = fields.take(&["part"]).and_then(|it| it.as_u64()).unwrap_or(0) as u32;
@@ -132,7 +132,7 @@ pub(super) fn convert(mut fields: Fields, options: &Options) -> Result<Vec<Entry
     let metadata = front.into_metadata();
     let mut entries = Vec::new();
     let short_title = title.as_deref().map(short);
-    let mut made = Yield::default();
+    let mut made = ImportBudget::default();
     check_tags(&tags)?;
     for (mut above, text) in split(body)? {
         let title = if above.is_empty() { &title } else { &short_title };
@@ -153,22 +153,22 @@ pub(super) fn convert(mut fields: Fields, options: &Options) -> Result<Vec<Entry
         *seen.entry(heading.clone()).or_default() += usize::from(!pieces.is_empty());
         let extent = if pieces.len() > 1 { Extent::Pieces } else { Extent::Section };
         for piece in pieces {
-            let mut entry = Entry {
+            let mut entry = ImportEntry {
                 part,
                 extent,
                 is_undated,
-                ..Entry::new(format!("{path}\n{part}\n{heading}"), format!("{lead}{piece}"), "document")
+                ..ImportEntry::new(format!("{path}\n{part}\n{heading}"), format!("{lead}{piece}"), "document")
             };
             let it = &mut entry.submission;
-            (it.source_uri, it.occurred_at, it.traits.tags, it.notes.metadata) =
+            (it.source_uri, it.occurred_at, it.attributes.tags, it.source_metadata.metadata) =
                 (path.clone(), date.clone(), tags.clone(), metadata.clone());
-            it.notes.section_refs.extend(Some(heading.clone()).filter(|it| !it.is_empty()));
-            it.notes.source_label.clone_from(&heading);
+            it.source_metadata.section_refs.extend(Some(heading.clone()).filter(|it| !it.is_empty()));
+            it.source_metadata.source_label.clone_from(&heading);
             made.add(&entry)?;
             entries.push(entry);
         }
     }
-    for entry in entries.iter_mut().filter(|it| seen.get(&it.submission.notes.source_label) > Some(&1)) {
+    for entry in entries.iter_mut().filter(|it| seen.get(&it.submission.source_metadata.source_label) > Some(&1)) {
         entry.extent = Extent::Namesakes;
     }
     Ok(entries)
@@ -184,7 +184,7 @@ mod tests {
     fn sections(content: &str) -> Vec<(String, String)> {
         let entries =
             import::convert(Format::Files, json!({ "path": "a.md", "content": content }), &Options::default()).unwrap();
-        entries.into_iter().map(|it| (it.submission.notes.source_label, it.submission.content)).collect()
+        entries.into_iter().map(|it| (it.submission.source_metadata.source_label, it.submission.content)).collect()
     }
 
     #[test]

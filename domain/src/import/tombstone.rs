@@ -6,7 +6,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::{sections, transcripts};
 use crate::{
-    evolution::Imported,
+    evolution::ImportMark,
     ids::{AgentId, MemoryId},
     scope::Scope,
     text::{self, sentences},
@@ -42,7 +42,7 @@ impl Tombstone {
 /// A text as tombstones are made of it and held against it.
 #[derive(Debug, Clone)]
 pub struct Fingerprints {
-    mark: Option<Imported>,
+    mark: Option<ImportMark>,
     scope_digest: i64,
     /// The length of each sentence, by its digest.
     sentences: HashMap<i64, usize>,
@@ -52,7 +52,7 @@ pub struct Fingerprints {
 
 impl Fingerprints {
     /// The digests are seeded with the author, so that they match nobody else's.
-    pub fn new(author: AgentId, scope: &Scope, mark: Option<&Imported>, content: &str) -> Self {
+    pub fn new(author: AgentId, scope: &Scope, mark: Option<&ImportMark>, content: &str) -> Self {
         let seed = author.0.as_u64_pair().1;
         let said = transcripts::without_speaker(content);
         let body = Vec::from_iter(said.unwrap_or(content).lines().filter(|line| !line.starts_with('#'))).join("\n");
@@ -149,7 +149,7 @@ mod tests {
     const DELETED: &str = "## Plans\n\nThe merger is very near. Hush.";
 
     fn piece(section: Option<&str>, scope: &str, content: &str) -> Fingerprints {
-        let mark = Imported { key: content.into(), section: section.map(Into::into), ..Imported::default() };
+        let mark = ImportMark { key: content.into(), section: section.map(Into::into), ..ImportMark::default() };
         Fingerprints::new(AgentId(uuid::Uuid::max()), &Scope::stored(scope.into()), Some(&mark), content)
     }
 

@@ -2,21 +2,21 @@
 
 use serde_json::Value;
 
-use super::{Entry, Fields, Format, Options, sections};
+use super::{Fields, Format, ImportEntry, Options, sections};
 use crate::{
     Code, Result,
     evolution::skill::{DESCRIPTION_CHARS_MAX, Skill, SkillKind},
     text,
 };
 
-fn entry(id: String, body: String, source_uri: String, mut skill: Skill) -> Entry {
-    let mut entry = Entry::new(id, body, "document");
+fn entry(id: String, body: String, source_uri: String, mut skill: Skill) -> ImportEntry {
+    let mut entry = ImportEntry::new(id, body, "document");
     skill.description = text::shorten(&skill.description, DESCRIPTION_CHARS_MAX);
-    (entry.submission.traits.skill, entry.submission.source_uri) = (Some(skill), source_uri);
+    (entry.submission.attributes.skill, entry.submission.source_uri) = (Some(skill), source_uri);
     entry
 }
 
-pub(super) fn convert(mut fields: Fields, format: Format, options: &Options) -> Result<Entry> {
+pub(super) fn convert(mut fields: Fields, format: Format, options: &Options) -> Result<ImportEntry> {
     if let Some(function) = fields.take(&["function"]) {
         fields = Fields::of(function)?;
     }
@@ -33,7 +33,7 @@ pub(super) fn convert(mut fields: Fields, format: Format, options: &Options) -> 
     Ok(entry(id, body, options.source.clone(), Skill { name, description, kind, parameters, ..Skill::default() }))
 }
 
-pub(super) fn skill_file(mut fields: Fields) -> Result<Entry> {
+pub(super) fn skill_file(mut fields: Fields) -> Result<ImportEntry> {
     let path = fields.text(&["path"]).unwrap_or_default();
     let content = fields.content()?.replace('\r', "\n");
     let (front, body) = sections::front_matter(&content);
@@ -51,6 +51,6 @@ pub(super) fn skill_file(mut fields: Fields) -> Result<Entry> {
     };
     let id = if path.is_empty() { skill.name.clone() } else { path.clone() };
     let mut entry = entry(id, body.into(), path, skill);
-    entry.submission.traits.tags = front.tags();
+    entry.submission.attributes.tags = front.tags();
     Ok(entry)
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Entry, Fields, Options, fields::as_text};
+use super::{Fields, ImportEntry, Options, fields::as_text};
 use crate::{
     Code, Result,
     evolution::TRACE,
@@ -28,7 +28,7 @@ fn status(said: &str) -> String {
     }
 }
 
-pub(super) fn convert(mut fields: Fields, options: &Options) -> Result<Entry> {
+pub(super) fn convert(mut fields: Fields, options: &Options) -> Result<ImportEntry> {
     let mut parts = vec![part("Task", &fields.required("input")?)];
     let mut tools = Vec::new();
     let calls = match fields.json(&["tool_calls"]).unwrap_or(Value::Array(Vec::new())) {
@@ -50,22 +50,23 @@ pub(super) fn convert(mut fields: Fields, options: &Options) -> Result<Entry> {
     ];
     parts.extend(rest.into_iter().filter_map(|(label, said)| Some(part(label, &said?))));
     // One task may have several attempts, so its id cannot tell them apart.
-    let mut entry = Entry::new(super::scoped_id(fields.text(&["id", "trace_id"]), options), parts.join("\n\n"), TRACE);
+    let mut entry =
+        ImportEntry::new(super::scoped_id(fields.text(&["id", "trace_id"]), options), parts.join("\n\n"), TRACE);
     let it = &mut entry.submission;
     let ended = fields.text(&["status"]).as_deref().map(status);
-    (it.occurred_at, it.traits.tags, it.notes.source_label) =
+    (it.occurred_at, it.attributes.tags, it.source_metadata.source_label) =
         (fields.date(options.date_order)?, fields.tags(), options.source.clone());
-    it.notes.metadata = fields.into_metadata();
+    it.source_metadata.metadata = fields.into_metadata();
     let labels =
         [("status", ended), ("error", error.map(|it| text::shorten(&it, 300))), ("tools", Some(tools.join(", ")))];
-    it.notes
+    it.source_metadata
         .metadata
         .extend(labels.into_iter().filter_map(|(name, value)| Some((name.into(), value.filter(|it| !it.is_empty())?))));
     Ok(entry)
 }
 
 /// It stays in the session's scope, where erasing the session finds it.
-pub fn of_session(session: &Session, fold: &Fold, programs: &[String], failed: Option<bool>) -> Entry {
+pub fn of_session(session: &Session, fold: &Fold, programs: &[String], failed: Option<bool>) -> ImportEntry {
     let texts = |bucket| fold.items(bucket).iter().map(|item| item.text.as_str());
     let task = texts(Bucket::Requests).next().unwrap_or(&session.title);
     let kinds = [
@@ -80,13 +81,13 @@ pub fn of_session(session: &Session, fold: &Fold, programs: &[String], failed: O
     let files = Some(texts(Bucket::ChangedFiles).collect::<Vec<_>>().join(", ")).filter(|it| !it.is_empty());
     let parts: Vec<_> =
         [part("Task", task)].into_iter().chain(files.map(|it| part("Changed", &it))).chain(parts).collect();
-    let mut entry = Entry::new(session.id.to_string(), parts.join("\n\n"), TRACE);
+    let mut entry = ImportEntry::new(session.id.to_string(), parts.join("\n\n"), TRACE);
     let it = &mut entry.submission;
     let error = texts(Bucket::Failures).next_back();
     (it.scope, it.source_uri) = (session.scope.as_str().into(), session::source_uri(session.id));
     it.occurred_at = Some(session.created_at.to_rfc3339());
     let ended = if failed.unwrap_or(error.is_some()) { "failed" } else { "succeeded" };
-    it.notes.metadata = [("status".into(), ended.into()), ("tools".into(), programs.join(", "))].into();
-    it.notes.metadata.extend(error.map(|error| ("error".into(), text::shorten(error, 300))));
+    it.source_metadata.metadata = [("status".into(), ended.into()), ("tools".into(), programs.join(", "))].into();
+    it.source_metadata.metadata.extend(error.map(|error| ("error".into(), text::shorten(error, 300))));
     entry
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Entry, sections};
+use super::{ImportEntry, sections};
 use crate::text;
 
 pub const SOURCE_PREFIX: &str = "claude-code:";
@@ -63,7 +63,7 @@ pub(super) fn without_speaker(content: &str) -> Option<&str> {
     content.strip_prefix("User: ").or_else(|| content.strip_prefix("Assistant: "))
 }
 
-pub(super) fn convert(record: &Value, file: &str) -> Vec<Entry> {
+pub(super) fn convert(record: &Value, file: &str) -> Vec<ImportEntry> {
     let field = |name: &str| record.get(name).and_then(Value::as_str).unwrap_or_default();
     let (speaker, source_type) = match field("type") {
         "user" => ("User", "human_input"),
@@ -72,14 +72,14 @@ pub(super) fn convert(record: &Value, file: &str) -> Vec<Entry> {
     };
     let entry = |(number, piece): (usize, &str)| {
         let id = Some(field("uuid")).filter(|it| !it.is_empty()).map(|uuid| format!("{uuid}\n{number}"));
-        let mut entry = Entry::new(id.unwrap_or_default(), format!("{speaker}: {piece}"), source_type);
+        let mut entry = ImportEntry::new(id.unwrap_or_default(), format!("{speaker}: {piece}"), source_type);
         let it = &mut entry.submission;
         (it.source_uri, it.occurred_at) = (
             format!("{SOURCE_PREFIX}{}", field("sessionId")),
             Some(field("timestamp")).filter(|it| !it.is_empty()).map(Into::into),
         );
-        it.notes.source_label = field("cwd").into();
-        it.notes.ingest_metadata.extend(file.starts_with('/').then(|| ("file".into(), file.into())));
+        it.source_metadata.source_label = field("cwd").into();
+        it.source_metadata.ingest_metadata.extend(file.starts_with('/').then(|| ("file".into(), file.into())));
         entry
     };
     sections::pieces(&said(record)).into_iter().enumerate().map(entry).collect()

@@ -9,7 +9,7 @@ use crate::{
     recall::{
         Reason,
         hits::Hit,
-        passage::{Excerpt, Source},
+        passage::{Excerpt, PassageSource},
     },
     text::{self, tokens},
 };
@@ -81,7 +81,7 @@ enum Extent {
 }
 
 struct Filling<'a> {
-    sources: &'a HashMap<MemoryId, Source>,
+    sources: &'a HashMap<MemoryId, PassageSource>,
     text_tokens_left: usize,
     claim_tokens_left: usize,
     additions: Vec<Addition>,
@@ -93,7 +93,7 @@ struct Filling<'a> {
 }
 
 /// Returns the contents, and the hits that did not fit. When none fits whole, the best is cut to size.
-pub fn fill(hits: &[Hit], sources: &HashMap<MemoryId, Source>, budget: usize) -> (Contents, Vec<Entry>) {
+pub fn fill(hits: &[Hit], sources: &HashMap<MemoryId, PassageSource>, budget: usize) -> (Contents, Vec<Entry>) {
     let mut filling = Filling {
         sources,
         text_tokens_left: budget.saturating_sub(tokens::count(&Labels::Full.frame(""))),
@@ -108,7 +108,7 @@ pub fn fill(hits: &[Hit], sources: &HashMap<MemoryId, Source>, budget: usize) ->
     for hit in hits {
         let chance =
             sources.get(&hit.claim.memory.id).filter(|it| !it.is_short()).map_or(1.0, |it| it.chance_of(&hit.claim));
-        filling.grow(&mut growth, hit.score.standing * chance);
+        filling.grow(&mut growth, hit.score.share_of_best * chance);
         // Both sides of a conflict go in together, or neither does.
         let sides = hits.iter().filter(|it| it.claim.id == hit.claim.id || hit.conflicts_with.contains(&it.claim.id));
         let sides: Vec<_> = sides.filter(|side| tried.insert(side.claim.id)).collect();
@@ -146,13 +146,17 @@ struct Growth {
 }
 
 /// Best first.
-fn growth(hits: &[Hit], sources: &HashMap<MemoryId, Source>) -> Vec<Growth> {
+fn growth(hits: &[Hit], sources: &HashMap<MemoryId, PassageSource>) -> Vec<Growth> {
     let mut seen = HashSet::new();
     let mut all = Vec::new();
     for hit in hits.iter().filter(|hit| seen.insert(hit.claim.memory.id)) {
         let memory = hit.claim.memory.id;
-        let sentences = sources.get(&memory).into_iter().flat_map(Source::growth);
-        all.extend(sentences.map(|(worth, sentence)| Growth { worth: hit.score.standing * worth, memory, sentence }));
+        let sentences = sources.get(&memory).into_iter().flat_map(PassageSource::growth);
+        all.extend(sentences.map(|(worth, sentence)| Growth {
+            worth: hit.score.share_of_best * worth,
+            memory,
+            sentence,
+        }));
     }
     all.sort_by(|a, b| b.worth.total_cmp(&a.worth));
     all
@@ -272,7 +276,7 @@ mod tests {
         let mut sources = HashMap::new();
         for (content, word) in memories {
             let (source, claim) = source(content, word, Some(budget));
-            hits.push(Hit::new(claim, Score { standing: 1.0, ..Score::default() }));
+            hits.push(Hit::new(claim, Score { share_of_best: 1.0, ..Score::default() }));
             sources.insert(source.memory.id, source);
         }
         hits.iter_mut().for_each(change);

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 pub use text::{Labels, quoted};
 
 use crate::{
-    claim::SeenClaim,
+    claim::VisibleClaim,
     ids::{ClaimId, MemoryId, PackId},
     recall::{Reason, hits::Hit, passage::Excerpt},
     scope::Scope,
@@ -78,7 +78,7 @@ impl From<&Excerpt> for SavedExcerpt {
 
 #[derive(Debug, Clone)]
 pub struct Entry {
-    pub claim: SeenClaim,
+    pub claim: VisibleClaim,
     pub saved: SavedEntry,
 }
 

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Entry;
 use crate::{
-    memory::{Seen, ValidationStatus},
+    memory::{ValidationStatus, VisibleMemory},
     recall::{hits::Hit, passage::Excerpt},
     text::{self, ELLIPSIS, FRAME_TAG},
 };
@@ -32,18 +32,18 @@ pub enum Labels {
 }
 
 impl Labels {
-    pub(super) fn of(self, memory: &Seen) -> String {
+    pub(super) fn of(self, memory: &VisibleMemory) -> String {
         if matches!(self, Self::None | Self::Bare) {
             return String::new();
         }
         let mut label = format!("{} {}", memory.day(), text::quote(&memory.author_name));
         if memory.is_of_another_org() {
-            label = format!("{label} of org {}", text::quote(memory.standing.owner.org.as_str()));
+            label = format!("{label} of org {}", text::quote(memory.access_attrs.owner.org.as_str()));
         }
         if self == Self::Short {
             return format!("{label}: ");
         }
-        let named = [&memory.source_uri, &memory.notes.source_label].into_iter().find(|it| !it.is_empty());
+        let named = [&memory.source_uri, &memory.source_metadata.source_label].into_iter().find(|it| !it.is_empty());
         let named = named.filter(|it| it.chars().count() <= SOURCE_CHARS_MAX);
         format!("{label} {}: ", named.map_or_else(|| memory.id.to_string(), |it| text::quote(it)))
     }

@@ -38,7 +38,9 @@ pub fn terms(description: &str, content: &str) -> Vec<Term> {
 /// As they are stored. A free memory has none.
 pub fn keys(memory: &Memory) -> Vec<String> {
     // What the service made may open with any sentence of a locked text, and nobody has put it up for sale.
-    if memory.standing.policy.price.is_free() || (memory.traits.made_by.is_some() && memory.description.is_empty()) {
+    if memory.access_attrs.policy.price.is_free()
+        || (memory.attributes.made_by.is_some() && memory.description.is_empty())
+    {
         return Vec::new();
     }
     let mut keys: Vec<_> =

@@ -32,7 +32,7 @@ named_enum! {
 
 /// A memory on sale.
 #[derive(Debug, Clone)]
-pub struct Goods {
+pub struct SaleItem {
     pub memory: MemoryId,
     pub seller: Principal,
     pub price: Price,
@@ -43,7 +43,7 @@ pub struct Goods {
 pub struct Purchase {
     pub id: PurchaseId,
     pub buyer: Principal,
-    pub goods: Goods,
+    pub sale_item: SaleItem,
     pub requirements: Requirements,
     pub payment: Payment,
     /// The chain's height before the payment was found to be unspent.
@@ -56,7 +56,7 @@ pub struct Purchase {
 impl Purchase {
     pub fn receipt(&self, transaction: String, at: Timestamp) -> Receipt {
         let Requirements { network, amount, asset, pay_to, .. } = self.requirements.clone();
-        let Goods { memory, price, .. } = self.goods.clone();
+        let SaleItem { memory, price, .. } = self.sale_item.clone();
         let payer = self.payment.authorization.from;
         Receipt {
             purchase_id: self.id,

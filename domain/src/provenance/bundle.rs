@@ -28,7 +28,7 @@ const FIELDS_MAX: usize = 100;
 
 /// All of a bundle but its events.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Cover {
+pub struct BundleHeader {
     pub session: About,
     pub keys: Vec<NamedKey>,
     pub commitments: Vec<Seal>,
@@ -61,7 +61,7 @@ impl From<PublicKey> for NamedKey {
     }
 }
 
-impl Cover {
+impl BundleHeader {
     /// The bundle's text up to its first event.
     pub fn opening(&self) -> String {
         let text = serde_json::to_string(self).unwrap_or_default();
@@ -89,7 +89,7 @@ pub fn read(
     mut take: impl FnMut(&str) -> io::Result<()>,
 ) -> serde_json::Result<Map<String, Value>> {
     let left = Cell::new(PART_BYTES_MAX);
-    let mut parser = serde_json::Deserializer::from_reader(Rationed(input, &left));
+    let mut parser = serde_json::Deserializer::from_reader(LimitedReader(input, &left));
     let fields = parser.deserialize_map(Fields(&mut take, &left))?;
     parser.end().map(|()| fields)
 }
@@ -97,11 +97,14 @@ pub fn read(
 /// Refuses a key that comes twice, which would let one reader see what another does not. It also refuses more values
 /// than are left.
 pub fn unambiguous(json: &RawValue, values_left: &mut usize) -> serde_json::Result<Value> {
-    let values = marks(json.get()).map(|mark| if mark == b'{' { VALUES_PER_OBJECT } else { usize::from(mark != b':') });
+    let values = checkpoint_refs(json.get()).map(|checkpoint_ref| {
+        if checkpoint_ref == b'{' { VALUES_PER_OBJECT } else { usize::from(checkpoint_ref != b':') }
+    });
     let too_many = || Error::custom(format!("a bundle may have {VALUES_MAX} values beside its events"));
     *values_left = values_left.checked_sub(values.sum()).ok_or_else(too_many)?;
     let value: Value = serde_json::from_str(json.get())?;
-    let is_sound = keys_in(&value) == marks(json.get()).filter(|mark| *mark == b':').count();
+    let is_sound =
+        keys_in(&value) == checkpoint_refs(json.get()).filter(|checkpoint_ref| *checkpoint_ref == b':').count();
     if is_sound { Ok(value) } else { Err(Error::custom("a field comes twice")) }
 }
 
@@ -114,7 +117,7 @@ fn keys_in(value: &Value) -> usize {
 }
 
 /// The marks outside strings that a value follows.
-fn marks(json: &str) -> impl Iterator<Item = u8> {
+fn checkpoint_refs(json: &str) -> impl Iterator<Item = u8> {
     let mut is_in_string = false;
     let mut is_escaped = false;
     json.bytes().filter(move |byte| {
@@ -125,9 +128,9 @@ fn marks(json: &str) -> impl Iterator<Item = u8> {
 }
 
 /// Fails once it has read what is left to it, so that no one value can fill the memory.
-struct Rationed<'a, R>(R, &'a Cell<usize>);
+struct LimitedReader<'a, R>(R, &'a Cell<usize>);
 
-impl<R: io::Read> io::Read for Rationed<'_, R> {
+impl<R: io::Read> io::Read for LimitedReader<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.0.read(buffer)?;
         self.1.set(self.1.get().checked_sub(count).ok_or_else(|| io::Error::other("a part is past its limit"))?);

@@ -28,7 +28,7 @@ pub struct Submission {
 }
 
 /// What a session's log gives to its graph.
-pub struct SearchResults {
+pub struct LogFindings {
     pub last: Seal,
     pub signer: PublicKey,
     pub summary: Summary,
@@ -51,7 +51,7 @@ pub fn level(wished: Option<PublishLevel>, rules: &Rules) -> Result<PublishLevel
 impl Submission {
     pub fn new(
         session: &Session,
-        findings: &SearchResults,
+        findings: &LogFindings,
         level: PublishLevel,
         rules: &Rules,
         key: &InstanceKey,

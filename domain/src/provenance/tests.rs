@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use uuid::Uuid;
 
 use super::{
-    bundle::{self, About, Cover},
+    bundle::{self, About, BundleHeader},
     summary::{Summarizer, Summary},
     verify::{FaultCode, Trust, Verification, Verifier},
 };
@@ -24,12 +24,13 @@ fn key() -> InstanceKey {
 }
 
 /// With a checkpoint after every third event, and after the last.
-fn recorded(requests: &[Value]) -> (Cover, Vec<Event>) {
+fn recorded(requests: &[Value]) -> (BundleHeader, Vec<Event>) {
     let mut session = session();
     let mut events = Vec::new();
     let mut previous = None;
     let about = About { session_id: session.id.to_string(), agent_id: session.owner.agent.to_string(), title: None };
-    let mut cover = Cover { session: about, keys: vec![key().public_key().into()], ..Cover::default() };
+    let mut bundle_header =
+        BundleHeader { session: about, keys: vec![key().public_key().into()], ..BundleHeader::default() };
     for (at, request) in requests.iter().enumerate() {
         let draft = EventDraft::new(serde_json::from_value(request.clone()).unwrap(), &Rules::standard()).unwrap();
         let now = Timestamp::from_timestamp(at as i64, 0).unwrap();
@@ -37,18 +38,18 @@ fn recorded(requests: &[Value]) -> (Cover, Vec<Event>) {
         if at % 3 == 2 || at + 1 == requests.len() {
             let commitment = Commitment::new(&session, Uuid::nil().into(), now, &key());
             let (seal, hash) = key().seal(Commitment { prev_checkpoint_hash: previous, ..commitment });
-            cover.commitments.push(seal);
+            bundle_header.commitments.push(seal);
             previous = Some(hash);
         }
     }
-    (cover, events)
+    (bundle_header, events)
 }
 
 fn summarize(policy: &str, requests: &[Value]) -> (Summary, Vec<Event>) {
     let policy = ContentPolicy::read(policy).unwrap();
-    let (cover, events) = recorded(requests);
+    let (bundle_header, events) = recorded(requests);
     let mut verifier =
-        Verifier::new(cover, &Trust::default(), Summarizer::new(policy.publish.extra_names, &policy.rules));
+        Verifier::new(bundle_header, &Trust::default(), Summarizer::new(policy.publish.extra_names, &policy.rules));
     events.iter().for_each(|event| verifier.take(bundle::line(event, true).as_bytes()));
     (verifier.finish(None).1, events)
 }
@@ -72,15 +73,15 @@ fn work() -> Vec<Value> {
 }
 
 fn bundle() -> Value {
-    let (cover, events) = recorded(&work());
+    let (bundle_header, events) = recorded(&work());
     let (summary, _) = summarize("{}", &work());
     let lines: Vec<_> = events.iter().map(|event| bundle::line(event, true)).collect();
-    serde_json::from_str(&[cover.opening(), lines.join(","), bundle::closing(&summary)].concat()).unwrap()
+    serde_json::from_str(&[bundle_header.opening(), lines.join(","), bundle::closing(&summary)].concat()).unwrap()
 }
 
 fn verify(bytes: &[u8], trust: &Trust) -> Option<Verification> {
-    let cover = serde_json::from_value(bundle::read(bytes, |_| Ok(())).ok()?.into()).ok()?;
-    let mut verifier = Verifier::of_bundle(cover, trust);
+    let bundle_header = serde_json::from_value(bundle::read(bytes, |_| Ok(())).ok()?.into()).ok()?;
+    let mut verifier = Verifier::of_bundle(bundle_header, trust);
     let take = |line: &str| {
         verifier.take(line.as_bytes());
         Ok(())

@@ -7,7 +7,7 @@ use serde_json::{Value, value::RawValue};
 use utoipa::ToSchema;
 
 use super::{
-    bundle::{self, Cover},
+    bundle::{self, BundleHeader},
     names,
     public::Submission,
     summary::{BUILT_IN, Capability, Metrics, Summarizer, Summary},
@@ -161,7 +161,7 @@ fn built_in(claims: &[Capability]) -> Vec<&Capability> {
 }
 
 pub struct Verifier {
-    cover: Cover,
+    bundle_header: BundleHeader,
     /// Those that the log has yet to reach.
     due: VecDeque<Commitment>,
     /// How many events the last of the others covers.
@@ -178,20 +178,20 @@ pub struct Verifier {
 
 impl Verifier {
     /// For a bundle from anywhere. Its claims may name whatever its events do.
-    pub fn of_bundle(cover: Cover, trust: &Trust) -> Self {
-        let named = cover.claims.iter().flatten().filter_map(extra_name).map(Into::into).collect();
-        Self::new(cover, trust, Summarizer::new(named, &[]))
+    pub fn of_bundle(bundle_header: BundleHeader, trust: &Trust) -> Self {
+        let named = bundle_header.claims.iter().flatten().filter_map(extra_name).map(Into::into).collect();
+        Self::new(bundle_header, trust, Summarizer::new(named, &[]))
     }
 
-    pub fn new(mut cover: Cover, trust: &Trust, summarizer: Summarizer) -> Self {
+    pub fn new(mut bundle_header: BundleHeader, trust: &Trust, summarizer: Summarizer) -> Self {
         let mut report = trust.blank_report();
         let mut hashes = Vec::new();
-        let keys: Vec<_> = cover.keys.iter().map(|key| key.public_key).collect();
-        let forked_from = cover.commitments.first().and_then(|seal| seal.commitment.forked_from);
-        for seal in &cover.commitments {
+        let keys: Vec<_> = bundle_header.keys.iter().map(|key| key.public_key).collect();
+        let forked_from = bundle_header.commitments.first().and_then(|seal| seal.commitment.forked_from);
+        for seal in &bundle_header.commitments {
             let it = &seal.commitment;
             if (&it.session_id, &it.agent_id, it.forked_from)
-                != (&cover.session.session_id, &cover.session.agent_id, forked_from)
+                != (&bundle_header.session.session_id, &bundle_header.session.agent_id, forked_from)
             {
                 report.fault(CommitmentMismatch, it.event_count, "a commitment is of another session");
             } else if it.prev_checkpoint_hash != hashes.last().copied() {
@@ -202,18 +202,18 @@ impl Verifier {
         if trust.checkpoint.is_some_and(|known| !hashes.contains(&known)) {
             report.fault(CommitmentMismatch, None, "the given checkpoint is not in this log");
         }
-        let published = cover.submission.as_ref().and_then(|it| trust.check_submission(it, &mut report));
+        let published = bundle_header.submission.as_ref().and_then(|it| trust.check_submission(it, &mut report));
         if published.is_some_and(|hash| !hashes.contains(&hash)) {
             report.fault(CommitmentMismatch, None, "the submission is of another log");
         }
         let signed =
-            |field| cover.submission.as_ref().filter(|_| published == hashes.last().copied())?.graph.get(field);
-        if let Some((signed, given)) = signed("metrics").zip(cover.metrics.as_ref())
+            |field| bundle_header.submission.as_ref().filter(|_| published == hashes.last().copied())?.graph.get(field);
+        if let Some((signed, given)) = signed("metrics").zip(bundle_header.metrics.as_ref())
             && Metrics::deserialize(signed).ok().as_ref() != Some(given)
         {
             report.fault(SummaryMismatch, None, "the metrics are not those of the submission");
         }
-        if let Some((signed, given)) = signed("claims").zip(cover.claims.as_ref()) {
+        if let Some((signed, given)) = signed("claims").zip(bundle_header.claims.as_ref()) {
             let signed = Vec::<Capability>::deserialize(signed).unwrap_or_default();
             let signed = BTreeMap::from_iter(signed.iter().map(|it| (&it.claim_type, it)));
             // The policy may have changed since it was published.
@@ -221,11 +221,12 @@ impl Verifier {
                 report.fault(SummaryMismatch, None, "the claims are not those of the submission");
             }
         }
-        let unmet = cover.claims.iter().flatten().flat_map(|claim| &claim.evidence_hashes).map(|hash| hash.0).collect();
+        let unmet =
+            bundle_header.claims.iter().flatten().flat_map(|claim| &claim.evidence_hashes).map(|hash| hash.0).collect();
         (report.ended, report.event_count) = (false, 0);
-        let due = std::mem::take(&mut cover.commitments).into_iter().map(|seal| seal.commitment).collect();
+        let due = std::mem::take(&mut bundle_header.commitments).into_iter().map(|seal| seal.commitment).collect();
         let (committed, head, last_sequence, bodiless, named_erased) = Default::default();
-        Self { cover, due, committed, head, last_sequence, bodiless, named_erased, unmet, summarizer, report }
+        Self { bundle_header, due, committed, head, last_sequence, bodiless, named_erased, unmet, summarizer, report }
     }
 
     /// Notes a fault at the event that would come next.
@@ -249,7 +250,7 @@ impl Verifier {
         if hash != line.event_hash {
             self.report.fault(HashMismatch, sequence, "the header does not fit its hash");
         }
-        if header.session_id != self.cover.session.session_id {
+        if header.session_id != self.bundle_header.session.session_id {
             self.report.fault(BrokenLink, sequence, "the event is of another session");
         } else if header.prev_event_hash != self.head.hash {
             self.report.fault(BrokenLink, sequence, "the event does not follow the one before it");
@@ -307,21 +308,23 @@ impl Verifier {
             let first = self.committed.unwrap_or(0) + 1;
             self.report.fault(UncommittedEvents, first, "no commitment covers the log from here on");
         }
-        let Self { cover, head, bodiless, named_erased, unmet, summarizer, mut report, .. } = self;
+        let Self { bundle_header, head, bodiless, named_erased, unmet, summarizer, mut report, .. } = self;
         report.event_count = head.count;
         report.erased = bodiless.iter().filter(|sequence| named_erased.contains(sequence)).count() as u64;
         report.withheld = bodiless.len() as u64 - report.erased;
         let summary = summarizer.finish(head.hash.filter(|_| report.valid));
         let has_no_evidence =
-            cover.claims.iter().flatten().any(|claim| claim.evidence_hashes.is_empty()) || !unmet.is_empty();
-        if report.valid && (has_no_evidence || cover.metrics.as_ref().is_some_and(|it| it.event_count != head.count)) {
+            bundle_header.claims.iter().flatten().any(|claim| claim.evidence_hashes.is_empty()) || !unmet.is_empty();
+        if report.valid
+            && (has_no_evidence || bundle_header.metrics.as_ref().is_some_and(|it| it.event_count != head.count))
+        {
             report.fault(SummaryMismatch, None, "the metrics or claims speak of events that are not in the log");
         }
         if report.valid && report.withheld == 0 {
-            if cover.metrics.is_some_and(|metrics| metrics != summary.metrics) {
+            if bundle_header.metrics.is_some_and(|metrics| metrics != summary.metrics) {
                 report.fault(SummaryMismatch, None, "the metrics are not those of the events");
             }
-            if cover.claims.is_some_and(|claims| built_in(&claims) != built_in(&summary.claims)) {
+            if bundle_header.claims.is_some_and(|claims| built_in(&claims) != built_in(&summary.claims)) {
                 report.fault(SummaryMismatch, None, "the claims are not those of the events");
             }
         }

@@ -10,7 +10,7 @@ use crate::{
     evolution::{Facets, Stage},
     limits::{self, LABEL_CHARS_MAX},
     listing::OriginFilter,
-    memory::{Map, Memory},
+    memory::{Memory, StringMap},
     source,
     text::terms::{Term, label},
     time::{self, Timestamp},
@@ -26,7 +26,7 @@ pub struct RecallFilter {
     pub origin: OriginFilter,
     /// An agent's id or name.
     pub author: Option<String>,
-    pub metadata: Map,
+    pub metadata: StringMap,
     /// Already in their normal form.
     pub tags: Vec<String>,
     pub stage: Option<Stage>,
@@ -36,7 +36,12 @@ pub struct RecallFilter {
 }
 
 impl RecallFilter {
-    pub fn parse(as_of: Option<&str>, origin: OriginFilter, author: Option<String>, metadata: Map) -> Result<Self> {
+    pub fn parse(
+        as_of: Option<&str>,
+        origin: OriginFilter,
+        author: Option<String>,
+        metadata: StringMap,
+    ) -> Result<Self> {
         limits::map("metadata", &metadata)?;
         limits::at_most_chars("author", author.as_deref().unwrap_or_default(), LABEL_CHARS_MAX)?;
         // A day alone means its end.
@@ -80,12 +85,12 @@ impl RecallFilter {
     pub fn admits(&self, memory: &Memory) -> bool {
         let wanted = self.labels();
         let has_labels = || {
-            let author = [&memory.standing.owner.agent.to_string(), memory.author_name.as_str()];
+            let author = [&memory.access_attrs.owner.agent.to_string(), memory.author_name.as_str()];
             let has = labels(
                 &author,
                 [&memory.source_uri, memory.imported_file()],
-                &memory.notes.metadata,
-                &memory.traits.tags,
+                &memory.source_metadata.metadata,
+                &memory.attributes.tags,
             );
             wanted.iter().all(|label| has.contains(label))
         };
@@ -104,17 +109,17 @@ impl RecallFilter {
 
     /// Of a memory that it admits.
     pub fn admits_claim(&self, memory: &Memory, claim: &Claim) -> bool {
-        self.stage.is_none_or(|stage| stage == Stage::Raw || stage == memory.traits.stage_of_claim(claim.promoted))
+        self.stage.is_none_or(|stage| stage == Stage::Raw || stage == memory.attributes.stage_of_claim(claim.promoted))
     }
 }
 
 /// The terms by which a memory is filtered. `author` has its id and its name.
-pub fn labels(author: &[&str], sources: [&str; 2], metadata: &Map, tags: &[String]) -> Vec<Term> {
+pub fn labels(author: &[&str], sources: [&str; 2], metadata: &StringMap, tags: &[String]) -> Vec<Term> {
     let source_keys = BTreeSet::from_iter(sources.into_iter().flat_map(source::keys));
     terms(author, &Vec::from_iter(source_keys), metadata, tags)
 }
 
-fn terms(author: &[&str], source_keys: &[String], metadata: &Map, tags: &[String]) -> Vec<Term> {
+fn terms(author: &[&str], source_keys: &[String], metadata: &StringMap, tags: &[String]) -> Vec<Term> {
     let author = author.iter().map(|author| label("author", &author.trim().to_lowercase()));
     let source = source_keys.iter().map(|key| label("source", key));
     author

@@ -5,12 +5,12 @@ use std::{
     sync::Arc,
 };
 
-use super::{GOOD_SCORE, Reason, filter::RecallFilter, passage::Source, rank::Score};
+use super::{GOOD_SCORE, Reason, filter::RecallFilter, passage::PassageSource, rank::Score};
 use crate::{
-    claim::SeenClaim,
-    evolution::{Making, Stage, item::Item},
+    claim::VisibleClaim,
+    evolution::{DerivationRule, Stage, item::Item},
     ids::{ClaimId, OrgId},
-    memory::{Seen, ValidationStatus},
+    memory::{ValidationStatus, VisibleMemory},
     text::terms,
 };
 
@@ -33,7 +33,7 @@ const FULL_REPUTATION_BONUS: f32 = 0.03;
 /// A memory that was proposed, has been loaded, and has passed the access rule.
 #[derive(Debug, Clone)]
 pub struct RankedMemory {
-    pub source: Source,
+    pub source: PassageSource,
     pub score: Score,
     /// The unit mean of its vectors, for the first few.
     pub gist: Vec<f32>,
@@ -41,7 +41,7 @@ pub struct RankedMemory {
 
 #[derive(Debug, Clone)]
 pub struct Hit {
-    pub claim: SeenClaim,
+    pub claim: VisibleClaim,
     /// The claim with the text around it. Empty until `Source::passage` has been asked.
     pub passage: String,
     pub score: Score,
@@ -50,7 +50,7 @@ pub struct Hit {
 }
 
 impl Hit {
-    pub fn new(claim: SeenClaim, score: Score) -> Self {
+    pub fn new(claim: VisibleClaim, score: Score) -> Self {
         Self { claim, passage: String::new(), score, superseded_by: None, conflicts_with: Vec::new() }
     }
 
@@ -60,10 +60,11 @@ impl Hit {
     }
 
     /// For a bought memory that was found by the words that it is listed under.
-    pub fn of_listing(memory: &Arc<Seen>) -> Vec<Self> {
-        let hit =
-            |claim| Self::new(claim, Score { value: GOOD_SCORE, relevance: 1.0, standing: 1.0, ..Score::default() });
-        SeenClaim::all(memory).take(crate::limits::HITS_PER_MEMORY_MAX).map(hit).collect()
+    pub fn of_listing(memory: &Arc<VisibleMemory>) -> Vec<Self> {
+        let hit = |claim| {
+            Self::new(claim, Score { value: GOOD_SCORE, relevance: 1.0, share_of_best: 1.0, ..Score::default() })
+        };
+        VisibleClaim::all(memory).take(crate::limits::HITS_PER_MEMORY_MAX).map(hit).collect()
     }
 
     /// Another org can praise itself, so of its reviews only a challenge counts.
@@ -137,7 +138,7 @@ pub fn select(
     let mut left_out = Vec::new();
     let mut stated = HashSet::new();
     for memory in ranked.iter().filter(|it| !it.is_said_better_by(ranked, filter)) {
-        let is_own = memory.source.memory.standing.owner.org == *home;
+        let is_own = memory.source.memory.access_attrs.owner.org == *home;
         let mut score = memory.score;
         score.value *= if is_own { 1.0 } else { OTHER_ORG_FACTOR };
         let best_first = memory.source.claims_best_first(filter);
@@ -159,7 +160,7 @@ pub fn select(
     }
     show_reviewed_repeats(&mut own, &mut left_out);
     own.iter_mut().chain(&mut others).for_each(Hit::weigh_trust);
-    let (remote, local) = others.into_iter().partition(|hit| hit.claim.memory.standing.owner.org.is_remote());
+    let (remote, local) = others.into_iter().partition(|hit| hit.claim.memory.access_attrs.owner.org.is_remote());
     let mut hits = own;
     for strangers in [local, remote] {
         left_out.extend(admit(&mut hits, strangers, limit).into_iter().map(|hit| (hit, Reason::BelowLimit)));
@@ -197,7 +198,7 @@ fn show_reviewed_repeats(hits: &mut [Hit], repeats: &mut [(Hit, Reason)]) {
     let is_outdated = |hit: &Hit, by: &Hit| {
         let memory = &hit.claim.memory;
         let other = &by.claim.memory;
-        say(hit) == 1 && memory.traits.made_by.is_some() && (other.occurred_at - memory.occurred_at).num_days() > 0
+        say(hit) == 1 && memory.attributes.made_by.is_some() && (other.occurred_at - memory.occurred_at).num_days() > 0
     };
     if repeats.is_empty() || hits.iter().chain(repeats.iter().map(|(hit, _)| hit)).all(|hit| say(hit) == 0) {
         return;
@@ -221,18 +222,18 @@ impl RankedMemory {
     /// A merge is one sentence, so it gives way to a source that has that sentence with what surrounds it.
     fn is_said_better_by(&self, others: &[Self], filter: &RecallFilter) -> bool {
         let memory = &self.source.memory;
-        let merged = memory.claims.first().filter(|_| memory.traits.made_by == Some(Making::Merge));
+        let merged = memory.claims.first().filter(|_| memory.attributes.made_by == Some(DerivationRule::Merge));
         let fuller = others
             .iter()
             .map(|it| &it.source.memory)
-            .filter(|it| it.claims.len() > 1 && it.standing.scope == memory.standing.scope);
+            .filter(|it| it.claims.len() > 1 && it.access_attrs.scope == memory.access_attrs.scope);
         let mut claims = fuller.flat_map(|it| it.claims.iter().filter(|claim| filter.admits_claim(it, claim)));
         merged.is_some_and(|merged| claims.any(|claim| claim.statement == merged.statement))
     }
 }
 
 /// The best claim, then those that match in their own right, up to `most`. Each comes with its share of the question.
-fn matching_claims(best_first: &[(SeenClaim, f32)], most: usize) -> Vec<SeenClaim> {
+fn matching_claims(best_first: &[(VisibleClaim, f32)], most: usize) -> Vec<VisibleClaim> {
     let fullest = best_first.iter().map(|(_, coverage)| *coverage).fold(0.0, f32::max);
     let enough = (0.75 * fullest).max(OWN_RIGHT_COVERAGE);
     let matching = best_first.iter().enumerate().filter(|(place, (_, coverage))| *place == 0 || *coverage >= enough);

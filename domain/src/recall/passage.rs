@@ -9,9 +9,9 @@ use std::{
 
 use super::filter::RecallFilter;
 use crate::{
-    claim::SeenClaim,
+    claim::VisibleClaim,
     ids::MemoryId,
-    memory::{Seen, ValidationStatus},
+    memory::{ValidationStatus, VisibleMemory},
     text::{
         ELLIPSIS, first_chars,
         outline::{Cue, Outline, SPEAKER_CHARS_MAX, speaker_label},
@@ -44,7 +44,7 @@ pub struct SentenceScores {
 /// Pieces of one memory's text.
 #[derive(Debug, Clone)]
 pub struct Excerpt {
-    pub memory: Arc<Seen>,
+    pub memory: Arc<VisibleMemory>,
     pub ranges: Vec<Range<usize>>,
     /// The memory that answers this one, if it is shown as that one's question.
     pub reply: Option<MemoryId>,
@@ -53,7 +53,7 @@ pub struct Excerpt {
 impl Excerpt {
     /// Without the sentences of claims that are challenged now, which it could not mark.
     pub fn without_challenged(mut self) -> Self {
-        let challenged: Vec<_> = SeenClaim::all(&self.memory).filter(is_challenged).collect();
+        let challenged: Vec<_> = VisibleClaim::all(&self.memory).filter(is_challenged).collect();
         if challenged.is_empty() {
             return self;
         }
@@ -86,14 +86,14 @@ impl Excerpt {
     }
 }
 
-pub fn is_challenged(claim: &SeenClaim) -> bool {
+pub fn is_challenged(claim: &VisibleClaim) -> bool {
     claim.validation_status() == ValidationStatus::Challenged
 }
 
 /// A recalled memory, from which passages are taken.
 #[derive(Debug, Clone)]
-pub struct Source {
-    pub memory: Arc<Seen>,
+pub struct PassageSource {
+    pub memory: Arc<VisibleMemory>,
     scores: Arc<SentenceScores>,
     /// For each claim, its sentences.
     claim_sentences: Vec<Range<usize>>,
@@ -103,9 +103,13 @@ pub struct Source {
     pub question: Option<Excerpt>,
 }
 
-impl Source {
+impl PassageSource {
     /// `find` gives a memory that the reader may see.
-    pub fn new(memory: Arc<Seen>, scores: Arc<SentenceScores>, find: impl Fn(MemoryId) -> Option<Arc<Seen>>) -> Self {
+    pub fn new(
+        memory: Arc<VisibleMemory>,
+        scores: Arc<SentenceScores>,
+        find: impl Fn(MemoryId) -> Option<Arc<VisibleMemory>>,
+    ) -> Self {
         // A peer's listing gets its text once it is bought, which may be after it was ranked.
         let scores = if scores.outline.text_bytes() == memory.content.len() { scores } else { Arc::default() };
         let question = scores.question.clone().and_then(|(id, range)| {
@@ -126,37 +130,37 @@ impl Source {
         self.memory.content.len() <= SHORT_BYTES_MAX
     }
 
-    fn sentences_of(&self, claim: &SeenClaim) -> Range<usize> {
+    fn sentences_of(&self, claim: &VisibleClaim) -> Range<usize> {
         self.claim_sentences.get(claim.position()).cloned().unwrap_or_default()
     }
 
     /// Where the claim stands in the text. `None` for one that is in other words than the text's.
-    pub fn range_of(&self, claim: &SeenClaim) -> Option<Range<usize>> {
+    pub fn range_of(&self, claim: &VisibleClaim) -> Option<Range<usize>> {
         let spans = self.outline().sentences.get(self.sentences_of(claim))?;
         Some(spans.first()?.range().start..spans.last()?.range().end)
     }
 
     /// The claim's chance of being the one of this memory that answers.
-    pub fn chance_of(&self, claim: &SeenClaim) -> f32 {
+    pub fn chance_of(&self, claim: &VisibleClaim) -> f32 {
         self.scores.chances.get(self.sentences_of(claim)).unwrap_or_default().iter().sum()
     }
 
     /// The claims that say something, each with its share of the question.
-    pub fn claims_best_first(&self, filter: &RecallFilter) -> Vec<(SeenClaim, f32)> {
-        let only_leads = |claim: &SeenClaim| {
+    pub fn claims_best_first(&self, filter: &RecallFilter) -> Vec<(VisibleClaim, f32)> {
+        let only_leads = |claim: &VisibleClaim| {
             let sentences = self.sentences_of(claim);
             sentences.len() == 1 && self.outline().has(sentences.start, Cue::OnlyLeads)
         };
-        let mut claims: Vec<_> = SeenClaim::all(&self.memory)
+        let mut claims: Vec<_> = VisibleClaim::all(&self.memory)
             .filter(|claim| {
                 self.memory.claims.len() == 1 || (!only_leads(claim) && filter.admits_claim(&self.memory, claim))
             })
             .map(|claim| (self.chance_of(&claim), claim))
             .collect();
         // Of claims that share a sentence, one that was reviewed stands for all.
-        let review = |claim: &SeenClaim| (is_challenged(claim), claim.votes.len());
+        let review = |claim: &VisibleClaim| (is_challenged(claim), claim.votes.len());
         claims.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| review(&b.1).cmp(&review(&a.1))));
-        let coverage = |claim: &SeenClaim| {
+        let coverage = |claim: &VisibleClaim| {
             self.scores.coverage.get(self.sentences_of(claim)).unwrap_or_default().iter().copied().fold(0.0, f32::max)
         };
         claims.into_iter().map(|(_, claim)| (claim.clone(), coverage(&claim))).collect()
@@ -176,7 +180,7 @@ impl Source {
     }
 
     /// The sentences of a claim's passage: all of a short memory, and else its own and the likeliest beside them.
-    fn around(&self, claim: &SeenClaim) -> Vec<usize> {
+    fn around(&self, claim: &VisibleClaim) -> Vec<usize> {
         let spans = &self.outline().sentences;
         let own = self.sentences_of(claim);
         if self.is_short() || own.is_empty() {
@@ -196,10 +200,11 @@ impl Source {
 
     /// Allows the passage of a hit. For a pack, the memory's first hit also allows each sentence whose chance, with the
     /// memory's `standing`, is at least one in as many as the budget has tokens.
-    pub fn allow_around(&mut self, claim: &SeenClaim, token_budget: Option<usize>, standing: f32) {
+    pub fn allow_around(&mut self, claim: &VisibleClaim, token_budget: Option<usize>, share_of_best: f32) {
         let mut sentences = self.around(claim);
         if let Some(budget) = token_budget.filter(|_| self.allowed.is_empty()) {
-            let is_worthy = |it: &usize| self.stands_alone(*it) && standing * self.worth(*it) * budget as f32 >= 1.0;
+            let is_worthy =
+                |it: &usize| self.stands_alone(*it) && share_of_best * self.worth(*it) * budget as f32 >= 1.0;
             sentences.extend((0..self.outline().sentences.len()).filter(is_worthy));
         }
         let mut allowed = std::mem::take(&mut self.allowed);
@@ -208,16 +213,16 @@ impl Source {
     }
 
     /// The claims that might be shown.
-    pub fn allowed_claims(&self) -> impl Iterator<Item = SeenClaim> {
-        SeenClaim::all(&self.memory).filter(|claim| self.allowed.range(self.sentences_of(claim)).next().is_some())
+    pub fn allowed_claims(&self) -> impl Iterator<Item = VisibleClaim> {
+        VisibleClaim::all(&self.memory).filter(|claim| self.allowed.range(self.sentences_of(claim)).next().is_some())
     }
 
     /// Keeps the sentences of these claims out of other claims' passages. A heading or a lead-in stays unless it states a
     /// fact, since without it what follows could mean the opposite.
-    pub fn withhold(&mut self, is_withheld: impl Fn(&SeenClaim) -> bool) {
+    pub fn withhold(&mut self, is_withheld: impl Fn(&VisibleClaim) -> bool) {
         let outline = &self.scores.outline;
         let claim_of = |sentence: usize| outline.sentences.get(sentence).map(|span| span.claim);
-        let may_go = |claim: SeenClaim| {
+        let may_go = |claim: VisibleClaim| {
             self.sentences_of(&claim).filter(move |it| claim.fact_key.is_some() || !outline.has(*it, Cue::OnlyLeads))
         };
         let withheld: BTreeSet<_> = self.allowed_claims().filter(is_withheld).flat_map(may_go).map(claim_of).collect();
@@ -250,12 +255,12 @@ impl Source {
     }
 
     /// The claim with only what it cannot be understood without.
-    pub fn least(&self, claim: &SeenClaim) -> Excerpt {
+    pub fn least(&self, claim: &VisibleClaim) -> Excerpt {
         self.excerpt(self.sentences_of(claim), self.sentences_of(claim))
     }
 
     /// The claim with the sentences around it.
-    pub fn usual(&self, claim: &SeenClaim) -> Excerpt {
+    pub fn usual(&self, claim: &VisibleClaim) -> Excerpt {
         self.excerpt(self.around(claim), self.sentences_of(claim))
     }
 
@@ -269,10 +274,10 @@ impl Source {
     }
 
     /// What a hit shows: the claim's usual passage, after the question that it answers.
-    pub fn passage(&self, claim: &SeenClaim) -> String {
+    pub fn passage(&self, claim: &VisibleClaim) -> String {
         let own = self.usual(claim).text();
         match self.question.as_ref().filter(|_| !own.is_empty()) {
-            Some(question) if question.memory.standing.owner == self.memory.standing.owner => {
+            Some(question) if question.memory.access_attrs.owner == self.memory.access_attrs.owner => {
                 format!("{}\n{own}", question.text())
             }
             Some(question) => format!("({} asked: {})\n{own}", question.memory.author_name, question.text()),
@@ -297,7 +302,7 @@ fn speaker_of(content: &str, start: usize) -> Option<Range<usize>> {
     Some(line..line + speaker_label(content.get(line..)?)?.len()).filter(|label| label.end <= start)
 }
 
-fn claim_sentences(memory: &Seen, outline: &Outline) -> Vec<Range<usize>> {
+fn claim_sentences(memory: &VisibleMemory, outline: &Outline) -> Vec<Range<usize>> {
     let firsts = (0..outline.sentences.len()).filter(|it| !outline.has(*it, Cue::Repeats));
     if firsts.clone().count() == memory.claims.len() {
         return firsts.map(|sentence| sentence..sentence + 1).collect();
@@ -329,13 +334,13 @@ pub(crate) mod tests {
     use crate::draft::tests::seen;
 
     /// A source whose best sentence is the one that holds `word`, and that claim.
-    pub fn source(content: &str, word: &str, token_budget: Option<usize>) -> (Source, SeenClaim) {
+    pub fn source(content: &str, word: &str, token_budget: Option<usize>) -> (PassageSource, VisibleClaim) {
         let memory = seen(content);
         let outline = Arc::new(Outline::of(&memory.content));
         let chance = |range: Range<usize>| f32::from(memory.content.get(range).unwrap().contains(word));
         let chances: Vec<_> = outline.sentences.iter().map(|span| chance(span.range())).collect();
         let scores = SentenceScores { outline, coverage: chances.clone(), chances, question: None };
-        let mut source = Source::new(memory, Arc::new(scores), |_| None);
+        let mut source = PassageSource::new(memory, Arc::new(scores), |_| None);
         let (claim, _) = source.claims_best_first(&RecallFilter::default()).remove(0);
         source.allow_around(&claim, token_budget, 1.0);
         (source, claim)

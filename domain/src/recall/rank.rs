@@ -48,7 +48,7 @@ pub struct Score {
     /// The same for feedback.
     pub feedback: f32,
     /// Its odds of being the memory that answers, beside those of the best. 1 for the best.
-    pub standing: f32,
+    pub share_of_best: f32,
     /// The chance that it answers the question.
     pub answers: f32,
     /// The chance that it bears on the question.
@@ -210,8 +210,8 @@ pub fn calibrate<'a>(ranked: impl Iterator<Item = &'a mut Score>) {
     let mut answers = 0.0_f32;
     for score in ranked.into_iter().rev() {
         answers = answers.max(score.answers);
-        score.standing = (score.total() - best).min(0.0).exp();
-        score.value = answers * (1.0 - PLACE_SHARE + PLACE_SHARE * score.standing.powf(0.25));
+        score.share_of_best = (score.total() - best).min(0.0).exp();
+        score.value = answers * (1.0 - PLACE_SHARE + PLACE_SHARE * score.share_of_best.powf(0.25));
     }
 }
 

@@ -42,11 +42,12 @@ fn is_updated_by(old: &RankedMemory, new: &RankedMemory, question: &Question) ->
     let later = &new.source.memory;
     // Files of one checkout differ by milliseconds, and the sections of one file by nothing.
     let are_dated =
-        [earlier, later].iter().all(|it| it.occurred_at != it.created_at && it.notes.section_refs.is_empty());
+        [earlier, later].iter().all(|it| it.occurred_at != it.created_at && it.source_metadata.section_refs.is_empty());
     let is_later = (later.occurred_at, later.id) > (earlier.occurred_at, earlier.id)
         && (are_dated || later.occurred_at - earlier.occurred_at >= APART);
     let could_be = is_later
-        && (earlier.standing.owner == later.standing.owner && earlier.standing.scope == later.standing.scope)
+        && (earlier.access_attrs.owner == later.access_attrs.owner
+            && earlier.access_attrs.scope == later.access_attrs.scope)
         && old.source.outline().speaker == new.source.outline().speaker
         && new.score.total() >= old.score.total() - GAP_MAX
         && old.gist.iter().zip(&new.gist).map(|(a, b)| a * b).sum::<f32>() >= ALIKE;

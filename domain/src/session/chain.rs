@@ -142,7 +142,7 @@ impl Commitment {
             event_count: session.head.count,
             head_hash: session.head.hash,
             merkle_root: session.head.merkle_root(),
-            prev_checkpoint_hash: session.latest.as_ref().map(|mark| mark.hash),
+            prev_checkpoint_hash: session.latest.as_ref().map(|checkpoint_ref| checkpoint_ref.hash),
             forked_from: session.fork.as_ref().map(|fork| fork.base.hash),
             ended: session.ended_at.is_some(),
             key_id: key.id(),

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Session,
-    fold::{Bucket, Difference, Fold, Item, Lists},
+    fold::{Bucket, Difference, Fold, Lists, StateItem},
 };
 use crate::{
     text::{self, FRAME_TAG, tokens},
@@ -90,7 +90,7 @@ pub fn hook_context(session: &Session, fold: &Fold, now: Timestamp) -> String {
     if page.shown.is_empty() && fold.step.is_empty() { String::new() } else { page.text() }
 }
 
-fn newest_first(fold: &Fold, bucket: Bucket) -> Vec<&Item> {
+fn newest_first(fold: &Fold, bucket: Bucket) -> Vec<&StateItem> {
     let mut items: Vec<_> = fold.items(bucket).iter().collect();
     items.sort_by_key(|item| Reverse(item.recency));
     items
@@ -182,7 +182,7 @@ impl<'a> Page<'a> {
         }
     }
 
-    fn take(&mut self, bucket: Bucket, item: &Item, chars: usize) -> bool {
+    fn take(&mut self, bucket: Bucket, item: &StateItem, chars: usize) -> bool {
         // Room for the heading, and for a count of what is left out.
         let opening = match self.counts.contains_key(&bucket) {
             true => 0,
@@ -190,12 +190,15 @@ impl<'a> Page<'a> {
                 (self.cost)(&self.heading_line(bucket, self.fold.items(bucket).len() + self.fold.overflowed(bucket)))
             }
         };
-        let marks = [(item.untrusted, " (untrusted)"), (item.is_stale(bucket, self.now), " (stale)")];
-        let marks: String = marks.into_iter().filter_map(|(applies, mark)| applies.then_some(mark)).collect();
+        let checkpoint_refs = [(item.untrusted, " (untrusted)"), (item.is_stale(bucket, self.now), " (stale)")];
+        let checkpoint_refs: String = checkpoint_refs
+            .into_iter()
+            .filter_map(|(applies, checkpoint_ref)| applies.then_some(checkpoint_ref))
+            .collect();
         // Some scripts cost several tokens a character, so a line that does not fit is tried shorter.
         for chars in [chars, chars / 4] {
             let text = text::shorten(&item.text, chars.max(SHOWN_CHARS_MIN));
-            let line = format!("- {}{marks}\n", text::quote(&text));
+            let line = format!("- {}{checkpoint_refs}\n", text::quote(&text));
             if let Some(left) = self.left.checked_sub(opening + (self.cost)(&line)) {
                 self.left = left;
                 self.shown.insert(item.recency, Shown { text, line });

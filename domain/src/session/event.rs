@@ -13,7 +13,7 @@ use crate::{
     content::Rules,
     ids::EventId,
     limits::{self, CONTENT_CHARS_MAX, IDEMPOTENCY_KEY_CHARS_MAX, MAP_BYTES_MAX},
-    memory::Map,
+    memory::StringMap,
     named_enum, text,
     time::Timestamp,
 };
@@ -83,7 +83,7 @@ pub struct Header {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Body {
     pub content: String,
-    pub metadata: Map,
+    pub metadata: StringMap,
     pub data: serde_json::Map<String, Value>,
 }
 

@@ -64,7 +64,7 @@ impl Bucket {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Item {
+pub struct StateItem {
     pub text: String,
     key: u64,
     /// Higher for an item that was seen later.
@@ -79,7 +79,7 @@ pub struct Item {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Fold {
     /// Each in the order of first sight.
-    buckets: BTreeMap<Bucket, Vec<Item>>,
+    buckets: BTreeMap<Bucket, Vec<StateItem>>,
     overflowed: BTreeMap<Bucket, usize>,
     clock: u64,
     #[serde(default)]
@@ -98,7 +98,7 @@ pub struct Difference {
 }
 
 impl Fold {
-    pub fn items(&self, bucket: Bucket) -> &[Item] {
+    pub fn items(&self, bucket: Bucket) -> &[StateItem] {
         self.buckets.get(&bucket).map_or(&[], Vec::as_slice)
     }
 
@@ -107,7 +107,7 @@ impl Fold {
         self.overflowed.get(&bucket).copied().unwrap_or(0)
     }
 
-    pub fn all(&self) -> impl Iterator<Item = (Bucket, &Item)> {
+    pub fn all(&self) -> impl Iterator<Item = (Bucket, &StateItem)> {
         self.buckets.iter().flat_map(|(bucket, items)| items.iter().map(|item| (*bucket, item)))
     }
 
@@ -166,7 +166,7 @@ impl Fold {
             self.clock += 1;
             let key = bucket.key(text);
             let text = text::shorten(text, ITEM_CHARS_MAX);
-            let item = Item {
+            let item = StateItem {
                 text,
                 key,
                 recency: self.clock,
@@ -187,11 +187,11 @@ impl Fold {
         }
     }
 
-    fn take(&mut self, bucket: Bucket, is_it: impl Fn(&Item) -> bool) -> Vec<Item> {
+    fn take(&mut self, bucket: Bucket, is_it: impl Fn(&StateItem) -> bool) -> Vec<StateItem> {
         self.buckets.get_mut(&bucket).map_or_else(Vec::new, |items| items.extract_if(.., |item| is_it(item)).collect())
     }
 
-    fn take_tied(&mut self, bucket: Bucket, tie: Option<u64>) -> Vec<Item> {
+    fn take_tied(&mut self, bucket: Bucket, tie: Option<u64>) -> Vec<StateItem> {
         self.take(bucket, |item| tie.is_some() && item.tie == tie)
     }
 
@@ -223,7 +223,7 @@ impl Fold {
     /// Closes one item, if it clearly fits best. "Fix page 1" never closes "Fix page 2".
     fn close_best_match(&mut self, text: &str) {
         let said: HashSet<_> = terms::words(text).into_iter().collect();
-        let overlap = |item: &Item| {
+        let overlap = |item: &StateItem| {
             let words: HashSet<_> = terms::words(&item.text).into_iter().collect();
             let is_within = words.is_subset(&said) || (said.len() > 1 && said.is_subset(&words));
             let share = 2.0 * said.intersection(&words).count() as f32 / (said.len() + words.len()).max(1) as f32;
@@ -254,7 +254,7 @@ impl Fold {
     }
 }
 
-impl Item {
+impl StateItem {
     pub fn is_stale(&self, bucket: Bucket, now: Timestamp) -> bool {
         Bucket::OPEN.contains(&bucket) && now - self.seen_at >= STALE_AFTER
     }
@@ -270,13 +270,13 @@ pub(crate) mod tests {
     use crate::{
         agent::{Agent, Registration},
         content::Rules,
-        session::{Opening, Session, event::EventDraft},
+        session::{NewSession, Session, event::EventDraft},
     };
 
     pub fn session() -> Session {
         let registration = Registration { name: "scout".into(), org: "acme".into(), ..Default::default() };
         let author = Agent::new(registration, Uuid::nil().into(), Timestamp::UNIX_EPOCH).unwrap();
-        Session::new(Opening::default(), &author, &Rules::standard(), Uuid::nil().into(), Timestamp::UNIX_EPOCH)
+        Session::new(NewSession::default(), &author, &Rules::standard(), Uuid::nil().into(), Timestamp::UNIX_EPOCH)
             .unwrap()
     }
 

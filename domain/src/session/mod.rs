@@ -20,7 +20,7 @@ use crate::{
     content::Rules,
     ids::{CheckpointId, DeltaPackId, SessionId, WorkflowId},
     limits::{self, LABEL_CHARS_MAX, NAME_CHARS_MAX},
-    memory::Map,
+    memory::StringMap,
     named_enum,
     scope::Scope,
     time::Timestamp,
@@ -39,12 +39,12 @@ pub struct Session {
     pub title: String,
     pub source: String,
     pub scope: Scope,
-    pub metadata: Map,
+    pub metadata: StringMap,
     pub fork: Option<Fork>,
     /// Of the run that it last started or inherited, so that approvers can find it.
     pub workflow: Option<WorkflowId>,
     pub head: Head,
-    pub latest: Option<Mark>,
+    pub latest: Option<CheckpointRef>,
     /// How often text was erased from its state. A cached fold is good for one value of this.
     pub erasures: i64,
     pub created_at: Timestamp,
@@ -68,25 +68,25 @@ fn default_title(author_name: &str) -> String {
 
 /// A request for a new session.
 #[derive(Debug, Clone, Default)]
-pub struct Opening {
+pub struct NewSession {
     pub title: String,
     pub source: String,
     pub scope: String,
-    pub metadata: Map,
+    pub metadata: StringMap,
 }
 
 /// Where a fork left its parent. Stored as JSON, under these names.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Fork {
     pub parent: SessionId,
-    pub base: Mark,
+    pub base: CheckpointRef,
     /// The events behind the base, in the whole lineage.
     pub inherited_events: u64,
 }
 
 impl Session {
-    pub fn new(opening: Opening, author: &Agent, rules: &Rules, id: SessionId, now: Timestamp) -> Result<Self> {
-        let Opening { title, source, scope, mut metadata } = opening;
+    pub fn new(new_session: NewSession, author: &Agent, rules: &Rules, id: SessionId, now: Timestamp) -> Result<Self> {
+        let NewSession { title, source, scope, mut metadata } = new_session;
         limits::at_most_chars("title", &title, LABEL_CHARS_MAX)?;
         limits::at_most_chars("source", &source, NAME_CHARS_MAX)?;
         limits::map("metadata", &metadata)?;
@@ -133,7 +133,7 @@ impl Session {
     }
 
     /// What a fork at `base` inherits.
-    pub fn fork_at(&self, base: Mark) -> Fork {
+    pub fn fork_at(&self, base: CheckpointRef) -> Fork {
         Fork { parent: self.id, inherited_events: self.inherited_events() + base.event_count, base }
     }
 
@@ -142,28 +142,28 @@ impl Session {
     }
 
     pub fn events_since_checkpoint(&self) -> u64 {
-        self.head.count - self.latest.as_ref().map_or(0, |mark| mark.event_count)
+        self.head.count - self.latest.as_ref().map_or(0, |checkpoint_ref| checkpoint_ref.event_count)
     }
 
     /// The checkpoint that its state builds on: its own latest, or else the base of its fork.
-    pub fn footing(&self) -> Option<&Mark> {
+    pub fn base_checkpoint(&self) -> Option<&CheckpointRef> {
         self.latest.as_ref().or(self.fork.as_ref().map(|fork| &fork.base))
     }
 
     /// The budget of its last checkpoint, which a resume keeps to.
     pub fn token_budget(&self) -> usize {
-        self.footing().map_or(TOKEN_BUDGET_DEFAULT, |mark| mark.token_budget)
+        self.base_checkpoint().map_or(TOKEN_BUDGET_DEFAULT, |checkpoint_ref| checkpoint_ref.token_budget)
     }
 
     /// How a checkpoint taken now relates to saved state. `unusable` says why that state could not be used.
-    pub fn reuse(&self, unusable: Option<&str>) -> Reuse {
-        let all = Reuse { recomputed_events: self.head.count + self.inherited_events(), ..Reuse::default() };
-        match (self.fork.as_ref().and(self.footing()), unusable) {
+    pub fn reuse(&self, unusable: Option<&str>) -> ReuseStats {
+        let all = ReuseStats { recomputed_events: self.head.count + self.inherited_events(), ..ReuseStats::default() };
+        match (self.fork.as_ref().and(self.base_checkpoint()), unusable) {
             (None, _) => all,
             (Some(_), Some(reason)) => {
-                Reuse { status: CacheStatus::FallbackRecompute, invalidated_reasons: vec![reason.into()], ..all }
+                ReuseStats { status: CacheStatus::FallbackRecompute, invalidated_reasons: vec![reason.into()], ..all }
             }
-            (Some(base), None) => Reuse {
+            (Some(base), None) => ReuseStats {
                 status: CacheStatus::PrefixHit,
                 base: Some(base.id),
                 reused_events: all.recomputed_events - self.events_since_checkpoint(),
@@ -185,7 +185,7 @@ named_enum! {
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Reuse {
+pub struct ReuseStats {
     pub status: CacheStatus,
     pub base: Option<CheckpointId>,
     pub reused_events: u64,
@@ -195,7 +195,7 @@ pub struct Reuse {
 
 /// A checkpoint's place in its session. It holds no text, so forks may keep it. Stored as JSON, under these names.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Mark {
+pub struct CheckpointRef {
     pub id: CheckpointId,
     pub pack: DeltaPackId,
     pub session: SessionId,
@@ -207,13 +207,13 @@ pub struct Mark {
     /// The first pack of the lineage.
     pub base_pack: DeltaPackId,
     pub token_budget: usize,
-    pub reuse: Reuse,
+    pub reuse: ReuseStats,
     pub created_at: Timestamp,
 }
 
 #[derive(Debug, Clone)]
 pub struct Checkpoint {
-    pub mark: Mark,
+    pub checkpoint_ref: CheckpointRef,
     pub reason: String,
     pub seal: Seal,
     /// Not signed, because erasure rewrites it.

@@ -109,7 +109,7 @@ mod tests {
             let (memory, at) = (seen(&content), Timestamp::UNIX_EPOCH);
             let watch = |((query, entities), number): (&(String, Vec<&str>), u128)| Watch {
                 id: uuid::Uuid::from_u128(number).into(),
-                owner: memory.standing.owner.clone(),
+                owner: memory.access_attrs.owner.clone(),
                 name: String::new(),
                 query: query.clone(),
                 filters: Default::default(),

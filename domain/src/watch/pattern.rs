@@ -94,18 +94,18 @@ impl Pattern {
     }
 
     pub fn admits(&self, memory: &Memory, claim: &Claim, now: Timestamp) -> bool {
-        let standing = &memory.standing;
+        let access_attrs = &memory.access_attrs;
         let has = |names: &[String], name: &str| names.iter().any(|it| it.eq_ignore_ascii_case(name));
         self.0.iter().all(|condition| match condition {
             Condition::Entities(keys) => claim.entities.iter().any(|entity| keys.contains(&entity.key)),
             Condition::EntityTypes(kinds) => claim.entities.iter().any(|entity| has(kinds, &entity.kind)),
             Condition::RelationTypes(kinds) => claim.relation_type().is_some_and(|kind| has(kinds, kind)),
             Condition::ClaimTypes(kinds) => has(kinds, claim.kind()),
-            Condition::Orgs(orgs) => orgs.iter().any(|org| org == standing.owner.org.as_str()),
-            Condition::Authors(agents) => agents.contains(&standing.owner.agent),
-            Condition::Visibilities(levels) => levels.contains(&standing.policy.visibility),
+            Condition::Orgs(orgs) => orgs.iter().any(|org| org == access_attrs.owner.org.as_str()),
+            Condition::Authors(agents) => agents.contains(&access_attrs.owner.agent),
+            Condition::Visibilities(levels) => levels.contains(&access_attrs.policy.visibility),
             Condition::Statuses(statuses) => statuses.contains(&claim.status(memory, now)),
-            Condition::Scopes(scopes) => scopes.iter().any(|scope| scope.contains(&standing.scope)),
+            Condition::Scopes(scopes) => scopes.iter().any(|scope| scope.contains(&access_attrs.scope)),
             Condition::MinConfidence(least) => claim.confidence >= *least,
         })
     }

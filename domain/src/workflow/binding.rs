@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Object, facts};
-use crate::{Code, Result, claim::SeenClaim, ids::ClaimId, limits, memory::ValidationStatus, watch::Pattern};
+use crate::{Code, Result, claim::VisibleClaim, ids::ClaimId, limits, memory::ValidationStatus, watch::Pattern};
 
 const BINDINGS_MAX: usize = 20;
 const SEGMENTS_MAX: usize = 16;
@@ -52,9 +52,9 @@ pub fn check(bindings: &[Binding]) -> Result<()> {
 }
 
 /// Of the newest match. Nothing in it changes with the time of reading, so an attested claim never reads as trusted.
-pub fn describe(matches: &[SeenClaim]) -> Value {
+pub fn describe(matches: &[VisibleClaim]) -> Value {
     // A memory's claims are equally new, and a challenge to one of them must not be passed over.
-    let say = |it: &SeenClaim| match it.review_status(&it.memory) {
+    let say = |it: &VisibleClaim| match it.review_status(&it.memory) {
         ValidationStatus::Challenged => 2,
         status => u8::from(status == ValidationStatus::Attested),
     };

@@ -62,7 +62,7 @@ struct Progress {
 }
 
 impl Progress {
-    fn reach(&mut self, at: usize) {
+    fn read_context(&mut self, at: usize) {
         self.reached.extend((!std::mem::replace(&mut self.is_reached[at], true)).then_some(at));
     }
 
@@ -99,7 +99,7 @@ impl<'a> Walk<'a, '_> {
         let count = graph.nodes.len();
         let mut now = Progress { is_reached: vec![false; count], values: vec![None; count], ..Progress::default() };
         let mut valued = 0;
-        now.reach(first);
+        now.read_context(first);
         self.spend(count, depth)?;
         loop {
             let mut changed = Vec::new();
@@ -112,7 +112,7 @@ impl<'a> Walk<'a, '_> {
             }
             for wire in &graph.repeats {
                 if now.matches(graph, wire) {
-                    now.reach(wire.to);
+                    now.read_context(wire.to);
                     now.reopened.entry(wire.to).or_default().insert(wire.edge, *wire);
                     changed.extend(
                         (now.values[wire.to].replace(Outcome::Pending) != Some(Outcome::Pending)).then_some(wire.to),
@@ -128,7 +128,7 @@ impl<'a> Walk<'a, '_> {
                 } else {
                     matching.all(|it| it)
                 } {
-                    now.reach(at);
+                    now.read_context(at);
                 }
             }
             self.spend(graph.repeats.len() + next.iter().map(|at| graph.incoming[*at].len()).sum::<usize>(), depth)?;

@@ -65,16 +65,16 @@ impl Graph {
 
     /// The nodes on forward paths from one to the other, with those two. None if there is no such path.
     pub fn between(&self, from: usize, to: usize) -> BTreeSet<usize> {
-        &self.after(from) & &reach(to, &self.incoming)
+        &self.after(from) & &read_context(to, &self.incoming)
     }
 
     /// The node, and all that forward paths lead to from it.
     pub fn after(&self, from: usize) -> BTreeSet<usize> {
-        reach(from, &self.outgoing)
+        read_context(from, &self.outgoing)
     }
 }
 
-fn reach(start: usize, wires: &[Vec<Wire>]) -> BTreeSet<usize> {
+fn read_context(start: usize, wires: &[Vec<Wire>]) -> BTreeSet<usize> {
     let mut met = BTreeSet::from([start]);
     let mut open = vec![start];
     while let Some(at) = open.pop() {

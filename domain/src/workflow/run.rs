@@ -29,7 +29,7 @@ const OUTCOMES_MAX: usize = 10_000;
 /// Stored as JSON in events, under these names.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(tag = "change", rename_all = "lowercase")]
-pub enum Change {
+pub enum RunChange {
     Started {
         workflow_id: WorkflowId,
         graph: String,
@@ -61,7 +61,7 @@ pub enum Change {
     },
 }
 
-impl Change {
+impl RunChange {
     /// `by` is who decided.
     pub fn into_event(self, by: &str, rules: &Rules) -> EventDraft {
         let Value::Object(mut data) = json!(self) else { unreachable!("a tagged enum is an object") };
@@ -108,15 +108,15 @@ pub enum RunState {
 
 impl RunState {
     pub fn apply(&mut self, event: &Event) {
-        match Change::of(event).zip(event.header.session_id.parse().ok()) {
+        match RunChange::of(event).zip(event.header.session_id.parse().ok()) {
             Some((change, session)) => self.change(change, session),
             None => *self = Self::Erased,
         }
     }
 
-    pub fn change(&mut self, change: Change, session: SessionId) {
+    pub fn change(&mut self, change: RunChange, session: SessionId) {
         match (change, &mut *self) {
-            (Change::Started { workflow_id, graph, entry, facts, bindings, imposed, started_at }, _) => {
+            (RunChange::Started { workflow_id, graph, entry, facts, bindings, imposed, started_at }, _) => {
                 *self = Self::Live(
                     Run {
                         workflow_id,
@@ -134,13 +134,13 @@ impl RunState {
             }
             // Its start has been erased, or deleted with the session that this is a fork of.
             (_, Self::Absent | Self::Erased) => *self = Self::Erased,
-            (Change::Outcome { key, outcome, reset, .. }, Self::Live(run)) => {
+            (RunChange::Outcome { key, outcome, reset, .. }, Self::Live(run)) => {
                 run.outcomes.extend(reset.into_iter().map(|key| (key, Outcome::Pending)).chain([(key, outcome)]));
             }
-            (Change::Facts { facts, replace: true }, Self::Live(run)) => run.facts = facts,
-            (Change::Facts { facts, .. }, Self::Live(run)) => run.facts.extend(facts),
-            (Change::Authorities { authorities }, Self::Live(run)) => run.granted = Some((session, authorities)),
-            (Change::Bindings { bindings, imposed }, Self::Live(run)) => {
+            (RunChange::Facts { facts, replace: true }, Self::Live(run)) => run.facts = facts,
+            (RunChange::Facts { facts, .. }, Self::Live(run)) => run.facts.extend(facts),
+            (RunChange::Authorities { authorities }, Self::Live(run)) => run.granted = Some((session, authorities)),
+            (RunChange::Bindings { bindings, imposed }, Self::Live(run)) => {
                 (run.bindings, run.imposed) = (bindings, imposed)
             }
         }
@@ -181,10 +181,13 @@ impl Run {
     }
 
     /// A binding that is sent again as it was stays that of whoever wrote it.
-    pub fn rebound(&self, bindings: Vec<Binding>, by_owner: bool) -> Change {
+    pub fn rebound(&self, bindings: Vec<Binding>, by_owner: bool) -> RunChange {
         let is_imposed =
             |it: &&Binding| if self.bindings.contains(it) { self.imposed.contains(&it.path) } else { !by_owner };
-        Change::Bindings { imposed: bindings.iter().filter(is_imposed).map(|it| it.path.clone()).collect(), bindings }
+        RunChange::Bindings {
+            imposed: bindings.iter().filter(is_imposed).map(|it| it.path.clone()).collect(),
+            bindings,
+        }
     }
 
     /// What every run of a workflow with these bindings may start as.

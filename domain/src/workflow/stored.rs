@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::{MANIFEST, binding::Binding, check, normal_path, provider::Provider};
 use crate::{
     Code, Result,
-    access::{Access, Principal, Standing, access},
+    access::{Access, AccessAttributes, Principal, access},
     ids::{AgentId, OrgId, WorkflowId},
     json, limits,
     memory::CurationStatus,
@@ -41,8 +41,9 @@ impl Workflow {
         let owner = self.owner.clone();
         let policy = self.policy.clone();
         let curation = CurationStatus::Active;
-        let standing = Standing { owner, policy, curation, scope: Default::default(), buyers: Vec::new() };
-        access(reader, &standing, false) == Access::Readable || self.approvers_in(&reader.org).contains(&reader.agent)
+        let access_attrs = AccessAttributes { owner, policy, curation, scope: Default::default(), buyers: Vec::new() };
+        access(reader, &access_attrs, false) == Access::Readable
+            || self.approvers_in(&reader.org).contains(&reader.agent)
     }
 
     /// Where there are none, the operator approves. Nobody has a say in another org's runs.

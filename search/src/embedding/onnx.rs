@@ -130,9 +130,11 @@ impl Onnx {
             let start = text::offset_in(text, word);
             let own = self.tokens(word, false)?;
             // No more tokens can lie before it than bytes do, besides the opening marker.
-            let reach = start - last_end + 2;
+            let read_context = start - last_end + 2;
             let rest = ids.get(next_token..).unwrap_or_default();
-            let Some(skipped) = rest.windows(own.len().max(1)).take(reach).position(|it| it == own) else { continue };
+            let Some(skipped) = rest.windows(own.len().max(1)).take(read_context).position(|it| it == own) else {
+                continue;
+            };
             let first = next_token + skipped;
             next_token = first + own.len();
             last_end = start + word.len();

@@ -1,7 +1,7 @@
 //! Finds the memories that may say what a claim does. It reads a bounded number of postings, so that its cost does not
 //! grow with the view.
 
-use cg_domain::{access::Standing, ids::MemoryId, text::terms::Term};
+use cg_domain::{access::AccessAttributes, ids::MemoryId, text::terms::Term};
 
 use super::MemoryIndex;
 
@@ -19,7 +19,7 @@ pub struct Probe {
 
 impl MemoryIndex {
     /// Those that share most first, and of equals the oldest.
-    pub fn alike(&self, probe: &Probe, count: usize, admits: impl Fn(&Standing) -> bool) -> Vec<MemoryId> {
+    pub fn alike(&self, probe: &Probe, count: usize, admits: impl Fn(&AccessAttributes) -> bool) -> Vec<MemoryId> {
         let lists = |terms: &[Term]| Vec::from_iter(terms.iter().map(|term| self.postings_of(*term)));
         let mut all = lists(&probe.terms);
         let mut required = lists(&probe.required);
@@ -37,9 +37,9 @@ impl MemoryIndex {
                 .get(slot as usize)
                 .zip(self.cold.get(slot as usize))
                 .filter(|_| required.iter().all(|it| holds(&it)))?;
-            let standing = self.standings.get(hot.standing as usize)?;
+            let access_attrs = self.standings.get(hot.access_attrs as usize)?;
             let shared = all.iter().filter(holds).count();
-            (cold.id != probe.memory && shared as f32 >= SHARED_MIN * all.len() as f32 && admits(standing))
+            (cold.id != probe.memory && shared as f32 >= SHARED_MIN * all.len() as f32 && admits(access_attrs))
                 .then_some((shared, cold.id))
         };
         let mut found: Vec<_> = slots.into_iter().filter_map(shared).collect();

@@ -1,7 +1,7 @@
 //! A memory as indexes take it.
 
 use cg_domain::{
-    access::Standing,
+    access::AccessAttributes,
     evolution::Facets,
     ids::MemoryId,
     memory::{Embedding, Indexable, ValidationStatus},
@@ -28,7 +28,7 @@ impl Analysis {
         for terms in [&mut dates.periods, &mut dates.days] {
             terms.retain(|term| !dates.yearly.contains(term));
         }
-        let author = [&memory.standing.owner.agent.to_string(), memory.author_name.as_str()];
+        let author = [&memory.access_attrs.owner.agent.to_string(), memory.author_name.as_str()];
         Self {
             outline: Outline::of(&memory.content),
             labels: filter::labels(
@@ -46,7 +46,7 @@ impl Analysis {
 #[derive(Debug, Clone)]
 pub struct Document {
     pub id: MemoryId,
-    pub standing: Standing,
+    pub access_attrs: AccessAttributes,
     pub thread: Option<i64>,
     pub occurred_at: Timestamp,
     pub expires_at: Option<Timestamp>,
@@ -61,8 +61,9 @@ pub struct Document {
 impl Document {
     pub fn new(memory: Indexable, analyse: bool) -> Self {
         let analysis = analyse.then(|| Analysis::of(&memory));
-        let Indexable { id, standing, thread, occurred_at, expires_at, claim_count, review, facets, embedding, .. } =
-            memory;
-        Self { id, standing, thread, occurred_at, expires_at, claim_count, review, facets, embedding, analysis }
+        let Indexable {
+            id, access_attrs, thread, occurred_at, expires_at, claim_count, review, facets, embedding, ..
+        } = memory;
+        Self { id, access_attrs, thread, occurred_at, expires_at, claim_count, review, facets, embedding, analysis }
     }
 }

@@ -12,7 +12,7 @@ use std::{collections::HashMap, ops::Range, sync::Arc};
 pub use alike::Probe;
 pub use candidates::Candidates;
 use cg_domain::{
-    access::Standing,
+    access::AccessAttributes,
     evolution::Facets,
     ids::MemoryId,
     memory::ValidationStatus,
@@ -35,7 +35,7 @@ const SCANNED_MEMBERS_MAX: usize = 128;
 #[derive(Debug, Clone)]
 struct Hot {
     /// An index into `standings`, or `NONE` once the memory is gone.
-    standing: u32,
+    access_attrs: u32,
     /// An index into `threads`.
     thread: u32,
     length: u32,
@@ -82,8 +82,8 @@ pub struct MemoryIndex {
     cold: Vec<Cold>,
     slots: HashMap<MemoryId, u32>,
     /// Memories share few standings, so a search applies the access rule to each of those and not to each memory.
-    standings: Vec<Arc<Standing>>,
-    standing_ids: HashMap<Arc<Standing>, u32>,
+    standings: Vec<Arc<AccessAttributes>>,
+    standing_ids: HashMap<Arc<AccessAttributes>, u32>,
     /// Each thread's slots, in the order in which they occurred.
     threads: Vec<Vec<u32>>,
     thread_ids: HashMap<i64, u32>,
@@ -119,7 +119,7 @@ impl MemoryIndex {
     pub fn upsert(&mut self, document: Document) {
         let Document {
             id,
-            standing,
+            access_attrs,
             thread,
             occurred_at,
             expires_at,
@@ -154,7 +154,7 @@ impl MemoryIndex {
             self.cold.push(cold);
             let thread = thread.map_or(NONE, |key| self.join_thread(key, slot));
             self.hot.push(Hot {
-                standing: NONE,
+                access_attrs: NONE,
                 thread,
                 length,
                 speaker,
@@ -166,11 +166,11 @@ impl MemoryIndex {
             });
             self.slots.insert(id, slot);
         }
-        let standing = self.intern(Arc::new(standing));
+        let access_attrs = self.intern(Arc::new(access_attrs));
         let Some(&slot) = self.slots.get(&id) else { return };
         let Some((hot, cold)) = self.hot.get_mut(slot as usize).zip(self.cold.get_mut(slot as usize)) else { return };
-        (hot.standing, hot.expires, hot.facets, cold.expires_at, cold.review) =
-            (standing, expires_at.is_some(), facets, expires_at, review);
+        (hot.access_attrs, hot.expires, hot.facets, cold.expires_at, cold.review) =
+            (access_attrs, expires_at.is_some(), facets, expires_at, review);
         if hot.vectors.is_empty() && embedding.passages.len().is_multiple_of(self.vector_size) {
             hot.vectors = append_vectors(&mut self.vectors, &embedding.passages, self.vector_size);
         }
@@ -183,7 +183,7 @@ impl MemoryIndex {
     pub fn remove(&mut self, id: MemoryId) {
         let Some(slot) = self.slots.remove(&id) else { return };
         let Some((hot, cold)) = self.hot.get_mut(slot as usize).zip(self.cold.get_mut(slot as usize)) else { return };
-        hot.standing = NONE;
+        hot.access_attrs = NONE;
         self.cold_bytes -= cold.bytes();
         cold.outline = Arc::default();
         cold.word_vectors = Box::default();
@@ -202,9 +202,9 @@ impl MemoryIndex {
         size_of::<Self>() + items + self.vectors.len() + self.cold_bytes + lists + tables
     }
 
-    fn intern(&mut self, standing: Arc<Standing>) -> u32 {
-        *self.standing_ids.entry(standing).or_insert_with_key(|standing| {
-            self.standings.push(Arc::clone(standing));
+    fn intern(&mut self, access_attrs: Arc<AccessAttributes>) -> u32 {
+        *self.standing_ids.entry(access_attrs).or_insert_with_key(|access_attrs| {
+            self.standings.push(Arc::clone(access_attrs));
             self.standings.len() as u32 - 1
         })
     }
@@ -236,16 +236,16 @@ impl MemoryIndex {
         let thread_keys: HashMap<_, _> = old.thread_ids.into_iter().map(|(key, thread)| (thread, key)).collect();
         let mut moved = Vec::with_capacity(old.hot.len());
         for (hot, cold) in old.hot.into_iter().zip(old.cold) {
-            moved.push(old.standings.get(hot.standing as usize).map(|standing| {
+            moved.push(old.standings.get(hot.access_attrs as usize).map(|access_attrs| {
                 let slot = self.hot.len() as u32;
                 let vectors = old.vectors.get(byte_range(&hot.vectors, self.vector_size)).unwrap_or_default();
                 let vectors = append_vectors(&mut self.vectors, vectors, self.vector_size);
-                let standing = self.intern(Arc::clone(standing));
+                let access_attrs = self.intern(Arc::clone(access_attrs));
                 self.slots.insert(cold.id, slot);
                 self.cold_bytes += cold.bytes();
                 self.cold.push(cold);
                 let thread = thread_keys.get(&hot.thread).map_or(NONE, |&key| self.join_thread(key, slot));
-                self.hot.push(Hot { standing, thread, vectors, ..hot });
+                self.hot.push(Hot { access_attrs, thread, vectors, ..hot });
                 slot
             }));
         }

@@ -4,7 +4,7 @@
 use std::{borrow::Cow, collections::HashSet, sync::Arc};
 
 use cg_domain::{
-    access::{Access, Standing},
+    access::{Access, AccessAttributes},
     evolution::Stage,
     ids::MemoryId,
     recall::{
@@ -149,7 +149,7 @@ impl MemoryIndex {
         &self,
         query: &SearchQuery,
         count: usize,
-        access: impl Fn(&Standing, bool) -> Access,
+        access: impl Fn(&AccessAttributes, bool) -> Access,
     ) -> SearchResults {
         let mut search = self.gather(query, access);
         let (first_pass, picked, mut tally) = search.first_pass(count);
@@ -183,7 +183,7 @@ impl MemoryIndex {
         Candidates { all: search.candidates(&first_pass, &picked), keywords: search.keywords }
     }
 
-    fn gather<'a>(&'a self, query: &'a SearchQuery, access: impl Fn(&Standing, bool) -> Access) -> Search<'a> {
+    fn gather<'a>(&'a self, query: &'a SearchQuery, access: impl Fn(&AccessAttributes, bool) -> Access) -> Search<'a> {
         let by_words = || {
             let mut search = Search::new(self, query, self.verdicts(query, access));
             search.add_terms();
@@ -206,11 +206,11 @@ impl MemoryIndex {
         vector::mean(vectors.unwrap_or_default(), self.vector_size)
     }
 
-    fn verdicts(&self, query: &SearchQuery, access: impl Fn(&Standing, bool) -> Access) -> Vec<Access> {
+    fn verdicts(&self, query: &SearchQuery, access: impl Fn(&AccessAttributes, bool) -> Access) -> Vec<Access> {
         let of_standing: Vec<_> = self.standings.iter().map(|it| (access(it, false), access(it, true))).collect();
         let filter = &query.filter;
         let has_times = query.filter.has_times();
-        let verdict = |(hot, cold): (&Hot, &Cold)| match of_standing.get(hot.standing as usize) {
+        let verdict = |(hot, cold): (&Hot, &Cold)| match of_standing.get(hot.access_attrs as usize) {
             Some(_) if !filter.admits_facets(hot.facets) => Access::Denied,
             Some(_) if has_times && !filter.admits_time(cold.occurred_at) => Access::Denied,
             Some(&(_, expired)) if hot.expires && cold.expires_at <= Some(query.now) => expired,
@@ -455,8 +455,8 @@ impl<'a> Search<'a> {
     /// Equal for repeats within a scope. One that was reviewed or has matured is kept apart, so that this is not folded away.
     fn repeat_key(&self, slot: u32) -> Option<(&'a str, u64, u8)> {
         let (hot, cold) = self.index.hot.get(slot as usize).zip(self.index.cold.get(slot as usize))?;
-        let standing = 2 * cold.review as u8 + u8::from(hot.facets.has(Stage::Knowledge));
-        Some((self.index.standings.get(hot.standing as usize)?.scope.as_str(), cold.fingerprint, standing))
+        let access_attrs = 2 * cold.review as u8 + u8::from(hot.facets.has(Stage::Knowledge));
+        Some((self.index.standings.get(hot.access_attrs as usize)?.scope.as_str(), cold.fingerprint, access_attrs))
     }
 
     /// Whether the memory at `before` asks something of the one that `hot` is.

@@ -24,7 +24,7 @@ fn document(number: usize, org: &str, text: &str) -> Document {
     let memory = Indexable {
         review: cg_domain::memory::ValidationStatus::Unreviewed,
         id: id(number),
-        standing: Standing {
+        access_attrs: AccessAttributes {
             owner,
             policy: Default::default(),
             scope: Default::default(),
@@ -53,7 +53,8 @@ fn answer(index: &MemoryIndex, query: &str) -> String {
     let meaning = Some(QueryVector { vector: vector_of(query), fluency: 1.0, baseline: 0.0, words: None });
     let query =
         SearchQuery { question: Question::read(query, now.date_naive()), meaning, filter: Default::default(), now };
-    let access = |it: &Standing, _| if it.owner.org.as_str() == "ours" { Access::Readable } else { Access::Denied };
+    let access =
+        |it: &AccessAttributes, _| if it.owner.org.as_str() == "ours" { Access::Readable } else { Access::Denied };
     let results = index.search(&query, 10, access);
     let hits: Vec<_> =
         results.proposals.iter().map(|it| (it.memory, (it.score.total() * 100.0 + 0.123).round())).collect();
@@ -69,13 +70,13 @@ proptest! {
         memories in prop::collection::vec(("((ox|yak|elk|emu) ){1,6}", 0..3), 0..40),
     ) {
         let (mut clean, mut mixed) = (MemoryIndex::new(3), MemoryIndex::new(3));
-        for (number, (text, fate)) in memories.iter().enumerate() {
-            mixed.upsert(document(number, if *fate == 1 { "theirs" } else { "ours" }, text));
-            if *fate == 0 {
+        for (number, (text, settlement_status)) in memories.iter().enumerate() {
+            mixed.upsert(document(number, if *settlement_status == 1 { "theirs" } else { "ours" }, text));
+            if *settlement_status == 0 {
                 clean.upsert(document(number, "ours", text));
             }
         }
-        memories.iter().enumerate().filter(|(_, (_, fate))| *fate == 2).for_each(|(number, _)| mixed.remove(id(number)));
+        memories.iter().enumerate().filter(|(_, (_, settlement_status))| *settlement_status == 2).for_each(|(number, _)| mixed.remove(id(number)));
         prop_assert_eq!(answer(&mixed, "ox emu"), answer(&clean, "ox emu"));
     }
 }

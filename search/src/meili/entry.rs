@@ -4,7 +4,7 @@
 //! wrote is ever part of a filter.
 
 use cg_domain::{
-    access::Reach,
+    access::ReadContext,
     ids::MemoryId,
     memory::{CurationStatus, Indexable},
     policy::Visibility,
@@ -13,12 +13,12 @@ use cg_domain::{
 };
 use serde::Serialize;
 
-use crate::{Source, index::Analysis};
+use crate::{LogSource, index::Analysis};
 
 pub const FILTERABLE: [&str; 5] = ["kind", "tags", "at", "live_until", "id"];
 
 #[derive(Debug, Serialize)]
-pub struct Entry {
+pub struct MeiliDocument {
     id: String,
     kind: String,
     memory: MemoryId,
@@ -41,37 +41,37 @@ fn tag(kind: &str, value: &str) -> String {
 }
 
 /// A memory that crosses orgs is held twice, since each log is followed by itself.
-pub fn kind(source: &Source) -> String {
+pub fn kind(source: &LogSource) -> String {
     match source {
-        Source::Tenant(org) => tag("org", org.as_str()),
-        Source::Exchange => "exchange".into(),
+        LogSource::Tenant(org) => tag("org", org.as_str()),
+        LogSource::Exchange => "exchange".into(),
     }
 }
 
-pub fn id(source: &Source, memory: MemoryId) -> String {
-    format!("{}{memory}", if *source == Source::Exchange { "x" } else { "" })
+pub fn id(source: &LogSource, memory: MemoryId) -> String {
+    format!("{}{memory}", if *source == LogSource::Exchange { "x" } else { "" })
 }
 
-impl Entry {
-    pub fn new(source: &Source, memory: &Indexable) -> Self {
+impl MeiliDocument {
+    pub fn new(source: &LogSource, memory: &Indexable) -> Self {
         let Analysis { outline, dates, labels, .. } = Analysis::of(memory);
-        let standing = &memory.standing;
-        let readers = match standing.policy.visibility {
+        let access_attrs = &memory.access_attrs;
+        let readers = match access_attrs.policy.visibility {
             // A locked text must not even take another's place among the candidates.
-            _ if *source == Source::Exchange && !standing.policy.price.is_free() => {
-                standing.buyers.iter().map(ToString::to_string).collect()
+            _ if *source == LogSource::Exchange && !access_attrs.policy.price.is_free() => {
+                access_attrs.buyers.iter().map(ToString::to_string).collect()
             }
             Visibility::Private => Vec::new(),
-            Visibility::Org => vec![standing.owner.org.to_string()],
-            Visibility::Shared => standing.policy.access_list.clone(),
+            Visibility::Org => vec![access_attrs.owner.org.to_string()],
+            Visibility::Shared => access_attrs.policy.access_list.clone(),
             Visibility::Published => vec![String::new()],
         };
         let readers =
-            readers.into_iter().chain([standing.owner.agent.to_string()]).map(|reader| tag("reader", &reader));
-        let scope = standing.scope.as_str();
+            readers.into_iter().chain([access_attrs.owner.agent.to_string()]).map(|reader| tag("reader", &reader));
+        let scope = access_attrs.scope.as_str();
         let above =
             scope.match_indices('/').filter_map(|(at, _)| scope.get(..at)).chain([scope]).map(|it| tag("scope", it));
-        let is_active = standing.curation == CurationStatus::Active;
+        let is_active = access_attrs.curation == CurationStatus::Active;
         Self {
             id: id(source, memory.id),
             kind: kind(source),
@@ -88,8 +88,8 @@ impl Entry {
             words: Vec::from_iter(terms::spellings(&memory.content)).join(" "),
             tags: readers
                 .chain(above)
-                .chain([tag("org", standing.owner.org.as_str())])
-                .chain(standing.owner.org.is_remote().then(peer_tag))
+                .chain([tag("org", access_attrs.owner.org.as_str())])
+                .chain(access_attrs.owner.org.is_remote().then(peer_tag))
                 .chain(labels.into_iter().map(token))
                 .collect(),
             at: memory.occurred_at.timestamp(),
@@ -108,20 +108,21 @@ pub fn and_origin(of_peers: bool) -> String {
 }
 
 /// Narrows to what the reader may recall, so that nothing else takes its places. Postgres has the last word.
-pub fn filter(source: &Source, reach: &Reach, filter: &RecallFilter) -> String {
+pub fn filter(source: &LogSource, read_context: &ReadContext, filter: &RecallFilter) -> String {
     let any_of = |kind: &str, values: &[&str]| {
         format!("tags IN [{}]", values.iter().map(|it| tag(kind, it)).collect::<Vec<_>>().join(", "))
     };
-    let org = reach.reader.org.as_str();
-    let under = reach.scopes.under.as_str();
+    let org = read_context.reader.org.as_str();
+    let under = read_context.scopes.under.as_str();
     let mut all = vec![
         format!("kind = {}", kind(source)),
-        any_of("reader", &[org, &reach.reader.agent.to_string(), ""]),
-        format!("live_until >= {}", reach.now.timestamp()),
+        any_of("reader", &[org, &read_context.reader.agent.to_string(), ""]),
+        format!("live_until >= {}", read_context.now.timestamp()),
     ];
-    all.extend((*source == Source::Exchange).then(|| format!("tags != {}", tag("org", org))));
+    all.extend((*source == LogSource::Exchange).then(|| format!("tags != {}", tag("org", org))));
     all.extend(
-        (!under.is_empty()).then(|| any_of("scope", &[under, if reach.scopes.include_unscoped { "" } else { under }])),
+        (!under.is_empty())
+            .then(|| any_of("scope", &[under, if read_context.scopes.include_unscoped { "" } else { under }])),
     );
     all.extend(filter.labels().into_iter().map(|label| format!("tags = {}", token(label))));
     all.extend(filter.origin.since.map(|since| format!("at >= {}", since.timestamp())));

@@ -10,11 +10,11 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use cg_domain::{
-    access::Reach,
+    access::ReadContext,
     ids::MemoryId,
     recall::{filter::RecallFilter, question::Question},
 };
-pub use entry::Entry;
+pub use entry::MeiliDocument;
 use http::Http;
 use meilisearch_sdk::{
     client::Client,
@@ -28,7 +28,7 @@ use meilisearch_sdk::{
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::{Source, breaker::Breaker};
+use crate::{LogSource, breaker::Breaker};
 
 /// Part of the index's name. Raise it when terms or entries change, and the index is built anew.
 const ENTRY_FORMAT: u8 = 4;
@@ -71,7 +71,7 @@ pub struct Proposed {
     pub cursor: i64,
 }
 
-fn cursor_id(source: &Source) -> String {
+fn cursor_id(source: &LogSource) -> String {
     format!("cursor-{}", entry::kind(source))
 }
 
@@ -129,13 +129,13 @@ impl Meili {
     /// is; then a few queries of them all, rarest first, each without the first word of the one before.
     pub async fn propose(
         &self,
-        source: &Source,
+        source: &LogSource,
         of_peers: bool,
-        reach: &Reach,
+        read_context: &ReadContext,
         question: &Question,
         filter: &RecallFilter,
     ) -> Result<Proposed> {
-        let expression = entry::filter(source, reach, filter) + &entry::and_origin(of_peers);
+        let expression = entry::filter(source, read_context, filter) + &entry::and_origin(of_peers);
         let marks = format!("id IN [{EPOCH_ID}, {}]", cursor_id(source));
         let mut keywords: Vec<_> = question.keywords.iter().collect();
         keywords.sort_by(|a, b| b.weight.total_cmp(&a.weight));
@@ -186,8 +186,13 @@ impl Meili {
     }
 
     /// A few memories that hold one of `words`, or a word that begins like it or is a typo away.
-    pub async fn spelled_like(&self, source: &Source, reach: &Reach, words: &[String]) -> Result<Vec<MemoryId>> {
-        let expression = entry::filter(source, reach, &RecallFilter::default());
+    pub async fn spelled_like(
+        &self,
+        source: &LogSource,
+        read_context: &ReadContext,
+        words: &[String],
+    ) -> Result<Vec<MemoryId>> {
+        let expression = entry::filter(source, read_context, &RecallFilter::default());
         let found = self
             .search(&words.iter().map(|word| ("words", word.clone(), expression.as_str(), 3)).collect::<Vec<_>>())
             .await?;
@@ -210,7 +215,7 @@ impl Meili {
         Ok(self.record(EPOCH_ID).await?.map(|record| record.epoch))
     }
 
-    pub async fn cursor(&self, source: &Source, epoch: &str) -> Result<i64> {
+    pub async fn cursor(&self, source: &LogSource, epoch: &str) -> Result<i64> {
         Ok(self.record(&cursor_id(source)).await?.filter(|record| record.epoch == epoch).map_or(0, |record| record.seq))
     }
 
@@ -259,17 +264,17 @@ impl Meili {
     }
 
     /// Applies a stretch of each log, and moves its cursor to `through`.
-    pub async fn apply(&self, epoch: &str, stretches: &[Stretch]) -> Result<()> {
+    pub async fn apply(&self, epoch: &str, log_pages: &[LogPage]) -> Result<()> {
         let gone: Vec<_> =
-            stretches.iter().flat_map(|it| it.gone.iter().map(|memory| entry::id(&it.source, *memory))).collect();
+            log_pages.iter().flat_map(|it| it.gone.iter().map(|memory| entry::id(&it.source, *memory))).collect();
         if !gone.is_empty() {
             self.wait(self.index().delete_documents(&gone).await?).await?;
         }
-        let cursors = stretches
+        let cursors = log_pages
             .iter()
             .map(|it| json!(Record { id: cursor_id(&it.source), memory: None, epoch: epoch.into(), seq: it.through }));
         let documents: Vec<_> =
-            stretches.iter().flat_map(|it| &it.entries).map(|entry| json!(entry)).chain(cursors).collect();
+            log_pages.iter().flat_map(|it| &it.entries).map(|entry| json!(entry)).chain(cursors).collect();
         self.wait(self.index().add_or_replace(&documents, Some("id")).await?).await
     }
 
@@ -289,9 +294,9 @@ impl Meili {
 
 /// What a stretch of a log did.
 #[derive(Debug)]
-pub struct Stretch {
-    pub source: Source,
-    pub entries: Vec<Entry>,
+pub struct LogPage {
+    pub source: LogSource,
+    pub entries: Vec<MeiliDocument>,
     pub gone: Vec<MemoryId>,
     pub through: i64,
 }

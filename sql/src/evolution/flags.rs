@@ -2,32 +2,32 @@
 
 use cg_domain::{
     Result,
-    access::Reach,
+    access::ReadContext,
     ids::MemoryId,
-    sentinel::{Named, TaskReason},
+    sentinel::{ClaimRef, TaskReason},
     time::Timestamp,
 };
 
 use crate::{
     Conn, TenantTx,
-    memories::reach::{find, in_scope, of_own_org, with_reach},
+    memories::reach::{find, in_scope, of_own_org, with_read_context},
     row::Row,
 };
 
 #[derive(Debug, Clone, Copy)]
 pub struct Flag {
-    pub subject: Named,
+    pub subject: ClaimRef,
     pub reason: TaskReason,
-    pub rival: Option<Named>,
+    pub rival: Option<ClaimRef>,
     pub at: Timestamp,
 }
 
 pub(crate) fn flag(row: &Row) -> Result<Flag> {
     let rival = row.optional_id("rival_memory")?.zip(row.optional_id("rival_claim")?);
     Ok(Flag {
-        subject: Named { memory: row.id("memory_id")?, claim: row.id("claim_id")? },
+        subject: ClaimRef { memory: row.id("memory_id")?, claim: row.id("claim_id")? },
         reason: row.named("reason")?,
-        rival: rival.map(|(memory, claim)| Named { memory, claim }),
+        rival: rival.map(|(memory, claim)| ClaimRef { memory, claim }),
         at: row.get("at")?,
     })
 }
@@ -49,12 +49,12 @@ pub async fn lower(tx: &TenantTx, memory: MemoryId) -> Result<()> {
 }
 
 /// Of the memories that the reader can see.
-pub async fn newest(conn: &Conn, reach: &Reach, limit: i64) -> Result<Vec<Flag>> {
+pub async fn newest(conn: &Conn, read_context: &ReadContext, limit: i64) -> Result<Vec<Flag>> {
     let sql = concat!(
         "select * from flags f where org_id = $1 and at > '-infinity' and $4::timestamptz is not null and $7::bool is not null
             and (select true from memories m where m.memory_id = f.memory_id and",
         of_own_org!(),
         ") order by at desc limit $8"
     );
-    find(conn, sql, with_reach(reach, [Box::new(limit)]), flag).await
+    find(conn, sql, with_read_context(read_context, [Box::new(limit)]), flag).await
 }

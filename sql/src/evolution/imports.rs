@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use cg_domain::{Result, access::Principal, evolution::Imported, ids::MemoryId, policy::Policy};
+use cg_domain::{Result, access::Principal, evolution::ImportMark, ids::MemoryId, policy::Policy};
 
 use crate::{
     Conn, TenantTx,
@@ -11,9 +11,9 @@ use crate::{
 };
 
 #[derive(Debug, Clone)]
-pub struct Earlier {
+pub struct EarlierImport {
     pub memory: MemoryId,
-    pub mark: Imported,
+    pub mark: ImportMark,
     pub policy: Policy,
     pub description: String,
     pub is_withdrawn: bool,
@@ -21,15 +21,15 @@ pub struct Earlier {
     pub text: Option<String>,
 }
 
-impl Earlier {
+impl EarlierImport {
     /// What somebody has hidden or archived is not brought back.
-    pub fn stands_for(&self, mark: &Imported) -> bool {
+    pub fn stands_for(&self, mark: &ImportMark) -> bool {
         self.is_withdrawn || self.mark.digest == mark.digest
     }
 }
 
-fn earlier(row: &Row) -> Result<Earlier> {
-    Ok(Earlier {
+fn earlier(row: &Row) -> Result<EarlierImport> {
+    Ok(EarlierImport {
         memory: row.id("memory_id")?,
         mark: row.json("mark")?,
         description: row.get("description")?,
@@ -39,7 +39,7 @@ fn earlier(row: &Row) -> Result<Earlier> {
     })
 }
 
-pub async fn by_key(conn: &Conn, importer: &Principal, keys: &[&str]) -> Result<HashMap<String, Earlier>> {
+pub async fn by_key(conn: &Conn, importer: &Principal, keys: &[&str]) -> Result<HashMap<String, EarlierImport>> {
     let sql =
         "select memory_id, traits -> 'imported' as mark, curation_status, visibility, access_list, price, description from memories
         where import_key = any($1) and org_id = $2";
@@ -49,17 +49,22 @@ pub async fn by_key(conn: &Conn, importer: &Principal, keys: &[&str]) -> Result<
 
 /// Of the files that have these threads. Records that only cite such a file are left out. One that came with an export, and
 /// whose key another had, has an empty key.
-pub async fn sections(conn: &Conn, importer: &Principal, threads: &[i64]) -> Result<Vec<(i64, Earlier)>> {
+pub async fn sections(conn: &Conn, importer: &Principal, threads: &[i64]) -> Result<Vec<(i64, EarlierImport)>> {
     let sql = "select thread, memory_id, curation_status, visibility, access_list, price, description,
             (traits -> 'imported') || jsonb_build_object('key', coalesce(import_key, '')) as mark,
             case when bool_or(curation_status <> 'active') over (partition by traits #>> '{imported,section}') then content end as text
         from (select * from memories where thread = any($1) offset 0) m where agent_id = $2 and traits -> 'imported' ? 'section'";
-    let read = |row: &Row| Ok((row.get("thread")?, Earlier { text: row.get("text")?, ..earlier(row)? }));
+    let read = |row: &Row| Ok((row.get("thread")?, EarlierImport { text: row.get("text")?, ..earlier(row)? }));
     conn.all(sql, &[&threads, &importer.agent.0], read).await
 }
 
 /// The texts in recall that have one of these keys or are of one of these sections, each with its key and section.
-pub async fn texts(conn: &Conn, keys: &[&str], threads: &[i64], sections: &[&str]) -> Result<Vec<(Imported, String)>> {
+pub async fn texts(
+    conn: &Conn,
+    keys: &[&str],
+    threads: &[i64],
+    sections: &[&str],
+) -> Result<Vec<(ImportMark, String)>> {
     let sql = "select traits -> 'imported' as mark, content from (
             select * from memories where import_key = any($1) union all select * from memories where thread = any($2) offset 0) m
         where org_id = (select acting_org()) and curation_status = 'active'

@@ -8,10 +8,10 @@ pub mod passes;
 pub mod stock;
 pub mod tombstones;
 
-use cg_domain::{Result, evolution::item::Place};
+use cg_domain::{Result, evolution::item::ItemRef};
 
 use crate::row::Row;
 
-fn place(row: &Row, [memory, claim]: [&str; 2]) -> Result<Place> {
-    Ok(Place { memory: row.id(memory)?, claim: row.optional_id(claim)? })
+fn place(row: &Row, [memory, claim]: [&str; 2]) -> Result<ItemRef> {
+    Ok(ItemRef { memory: row.id(memory)?, claim: row.optional_id(claim)? })
 }

@@ -3,7 +3,7 @@
 use cg_domain::{
     Result,
     access::Principal,
-    evolution::{Traits, item::Place},
+    evolution::{Attributes, item::ItemRef},
     ids::{MemoryId, OrgId},
     memory::{CurationStatus, Memory},
     time::Timestamp,
@@ -43,7 +43,7 @@ pub async fn page(
 }
 
 /// Those that time alone can move: what has been used this often, and what decays.
-pub async fn ripening(conn: &Conn, org: &OrgId, uses: i32) -> Result<Vec<MemoryId>> {
+pub async fn due_with_time(conn: &Conn, org: &OrgId, uses: i32) -> Result<Vec<MemoryId>> {
     let sql = "select memory_id from boosts where org_id = $1 and uses > -1 and uses > 0 group by memory_id having sum(uses) >= $2::int
         union select memory_id from memories where org_id = $1 and traits ? 'stability' and curation_status = 'active' order by 1";
     conn.all(sql, &[&org.as_str(), &uses], id).await
@@ -51,7 +51,12 @@ pub async fn ripening(conn: &Conn, org: &OrgId, uses: i32) -> Result<Vec<MemoryI
 
 /// The most used, the newest traces and the newest of all, up to `limit` of each. No dream counts among the newest.
 /// With an `asker`, only what they can see counts.
-pub async fn dream_stuff(conn: &Conn, org: &OrgId, asker: Option<&Principal>, limit: i64) -> Result<Vec<MemoryId>> {
+pub async fn dream_candidates(
+    conn: &Conn,
+    org: &OrgId,
+    asker: Option<&Principal>,
+    limit: i64,
+) -> Result<Vec<MemoryId>> {
     let sql = concat!(
         "with seen as not materialized (select * from memories m where $2::uuid is null or",
         in_audience!(),
@@ -115,7 +120,7 @@ pub async fn take_entries(system: &Conn, org: &OrgId, follower: &str, from: i64,
 }
 
 /// Passes over claims that have been challenged meanwhile.
-pub async fn promote(tx: &TenantTx, claims: &[Place]) -> Result<Vec<Change>> {
+pub async fn promote(tx: &TenantTx, claims: &[ItemRef]) -> Result<Vec<Change>> {
     let sql = "update claims c set promoted = true where claim_id = any($1) and not promoted and review_status <> 'challenged'
         returning memory_id, (select crosses_orgs from memories m where m.memory_id = c.memory_id)";
     tx.all(sql, &[&column(claims, |it| it.id().uuid())], |row| Change::read(row, ChangeKind::Promoted)).await
@@ -148,10 +153,10 @@ pub async fn confine(
     tx.all(sql, &[&id.0, &owner.agent.0, &owner_name, &now], updated).await
 }
 
-pub async fn save_traits(tx: &TenantTx, id: MemoryId, traits: &Traits) -> Result<Vec<Change>> {
+pub async fn save_attributes(tx: &TenantTx, id: MemoryId, attributes: &Attributes) -> Result<Vec<Change>> {
     tx.all(
         "update memories set traits = $2 where memory_id = $1 returning memory_id, crosses_orgs",
-        &[&id.0, &Json(traits)],
+        &[&id.0, &Json(attributes)],
         updated,
     )
     .await

@@ -2,7 +2,7 @@
 
 use cg_domain::{
     Result,
-    access::Reach,
+    access::ReadContext,
     evolution::Stage,
     ids::MemoryId,
     listing::{Cursor, Page, PageRequest},
@@ -12,7 +12,7 @@ use cg_domain::{
 
 use crate::{
     Conn,
-    memories::reach::{active, find, in_scope, of_own_org, with_reach},
+    memories::reach::{active, find, in_scope, of_own_org, with_read_context},
     row::{Row, before},
 };
 
@@ -24,7 +24,7 @@ pub struct ScopeCounts {
 }
 
 /// By name. A stored memory counts once as raw and once for each claim, and one that the service made or a skill just once.
-pub async fn scopes(conn: &Conn, reach: &Reach, limit: i64) -> Result<Vec<ScopeCounts>> {
+pub async fn scopes(conn: &Conn, read_context: &ReadContext, limit: i64) -> Result<Vec<ScopeCounts>> {
     let sql = concat!(
         "select scope, max(created_at) as last_write, count(*) filter (where stage = 'raw') as raw,
             (count(*) filter (where stage = 'extracted') + sum(claims - promoted))::bigint as extracted,
@@ -45,11 +45,11 @@ pub async fn scopes(conn: &Conn, reach: &Reach, limit: i64) -> Result<Vec<ScopeC
         let stages = [count(Stage::Raw)?, count(Stage::Extracted)?, count(Stage::Knowledge)?, count(Stage::Skill)?];
         Ok(ScopeCounts { scope: Scope::stored(row.get("scope")?), stages, last_write: row.get("last_write")? })
     };
-    find(conn, sql, with_reach(reach, [Box::new(limit)]), read).await
+    find(conn, sql, with_read_context(read_context, [Box::new(limit)]), read).await
 }
 
 /// Newest first.
-pub async fn skills(conn: &Conn, reach: &Reach, page: &PageRequest) -> Result<Page<MemoryId>> {
+pub async fn skills(conn: &Conn, read_context: &ReadContext, page: &PageRequest) -> Result<Page<MemoryId>> {
     let sql = concat!(
         "select created_at, memory_id from memories m where traits ? 'skill' and not $7 and",
         of_own_org!(),
@@ -58,7 +58,7 @@ pub async fn skills(conn: &Conn, reach: &Reach, page: &PageRequest) -> Result<Pa
         "and (created_at, memory_id) < ($8, $9) order by created_at desc, memory_id desc limit $10"
     );
     let (at, id) = before(page);
-    let params = with_reach(reach, [Box::new(at), Box::new(id), Box::new(page.rows_to_fetch())]);
+    let params = with_read_context(read_context, [Box::new(at), Box::new(id), Box::new(page.rows_to_fetch())]);
     let found = find(conn, sql, params, |row| Ok(Cursor::new(row.get("created_at")?, row.get("memory_id")?))).await?;
     let Page { items, next } = Page::cut(found, page.limit, |it| *it);
     Ok(Page { items: items.into_iter().map(|it| MemoryId(it.id)).collect(), next })

@@ -142,7 +142,7 @@ pub async fn compact(tx: &Conn) -> Result<Option<i64>> {
 }
 
 #[derive(Debug, Clone, Copy)]
-pub struct Logged {
+pub struct OutboundEntry {
     pub seq: i64,
     pub memory: MemoryId,
     pub kind: EntryKind,
@@ -151,13 +151,13 @@ pub struct Logged {
     pub bytes: Option<usize>,
 }
 
-pub async fn entries(conn: &Conn, first: i64, last: i64) -> Result<Vec<Logged>> {
+pub async fn entries(conn: &Conn, first: i64, last: i64) -> Result<Vec<OutboundEntry>> {
     let sql = "select l.*, (
             select octet_length(content) + octet_length(notes::text) from memories m where m.memory_id = l.memory_id
                 and (select seq from outbound_memories o where o.memory_id = l.memory_id) = l.seq) as bytes
         from outbound_log l where seq >= $1 and seq <= $2 order by seq";
     let logged = |row: &Row| {
-        Ok(Logged {
+        Ok(OutboundEntry {
             seq: row.get("seq")?,
             memory: row.id("memory_id")?,
             kind: row.named("kind")?,
@@ -197,7 +197,7 @@ pub async fn bodies(conn: &Conn, ids: &[MemoryId], peer: &str, now: Timestamp) -
             bought_as: row.get::<Vec<uuid::Uuid>>("bought_as")?.into_iter().map(MemoryId).collect(),
             scope: row.get("scope")?,
             source_uri: row.get("source_uri")?,
-            notes: row.json("notes")?,
+            source_metadata: row.json("notes")?,
             occurred_at: row.get("occurred_at")?,
             created_at: row.get("created_at")?,
             expires_at: row.get("expires_at")?,

@@ -2,7 +2,7 @@
 
 use cg_domain::{
     Result,
-    federation::{Cursor, Failure, Filter, Held, Peer, PublicKey, Pulled},
+    federation::{Cursor, Failure, Filter, Peer, PublicKey, Pulled, ReplicaCounts},
     ids::PeerId,
     time::Timestamp,
 };
@@ -38,7 +38,7 @@ fn peer(row: &Row) -> Result<Peer> {
             has_stale: row.get("has_stale")?,
         },
         head: row.get("head")?,
-        held: Held { memories: row.get("memories")?, bytes: row.get("bytes")?, skipped: row.get("skipped")? },
+        held: ReplicaCounts { memories: row.get("memories")?, bytes: row.get("bytes")?, skipped: row.get("skipped")? },
         heard_at: row.get("heard_at")?,
         failures: row.get("failures")?,
         failure: row.optional_json("failure")?.zip(row.get("failed_at")?),
@@ -62,7 +62,7 @@ pub async fn lock(tx: &Conn, id: PeerId) -> Result<Option<Peer>> {
     tx.first(concat!(select!(), "where p.peer_id = $1 for no key update of p"), &[&id.0], peer).await
 }
 
-pub struct New<'a> {
+pub struct NewPeer<'a> {
     pub id: PeerId,
     pub url: &'a str,
     pub key: PublicKey,
@@ -72,10 +72,10 @@ pub struct New<'a> {
 }
 
 /// Does nothing when the address is taken, or when there are `most` already.
-pub async fn offer(conn: &Conn, peer: &New<'_>, most: usize, now: Timestamp) -> Result<()> {
+pub async fn offer(conn: &Conn, peer: &NewPeer<'_>, most: usize, now: Timestamp) -> Result<()> {
     let sql = "insert into peers (peer_id, url, public_key, send_filter, accept_filter, bytes_max, created_at)
         select $1, $2, $3, $4, $5, $6, $7 where (select count(*) from peers where url > '') < $8 on conflict do nothing";
-    let New { id, url, key, send, accept, bytes_max } = peer;
+    let NewPeer { id, url, key, send, accept, bytes_max } = peer;
     conn.run(sql, &[&id.0, url, &key.0.as_slice(), &Json(send), &Json(accept), bytes_max, &now, &(most as i64)]).await
 }
 

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use cg_domain::{
     Result,
-    access::Reach,
+    access::ReadContext,
     ids::{AgentId, MemoryId, OrgId},
     memory::ValidationStatus,
 };
 
-use super::reach::{active, claim_status, find, in_scope, of_other_orgs, of_own_org, unlocked, with_reach};
+use super::reach::{active, claim_status, find, in_scope, of_other_orgs, of_own_org, unlocked, with_read_context};
 use crate::{Conn, row::Row};
 
 /// Also locked memories, and the reader's own org's expired ones.
@@ -42,7 +42,12 @@ impl ClaimCounts {
     }
 }
 
-pub async fn count_claims(conn: &Conn, reach: &Reach, org: &OrgId, author: Option<AgentId>) -> Result<ClaimCounts> {
+pub async fn count_claims(
+    conn: &Conn,
+    read_context: &ReadContext,
+    org: &OrgId,
+    author: Option<AgentId>,
+) -> Result<ClaimCounts> {
     let sql = concat!(
         "select",
         claim_status!(),
@@ -56,8 +61,13 @@ pub async fn count_claims(conn: &Conn, reach: &Reach, org: &OrgId, author: Optio
     );
     let read =
         |row: &Row| Ok((row.named("status")?, row.get::<i64>("claims")? as usize, row.get::<i64>("judged")? as usize));
-    let rows =
-        find(conn, sql, with_reach(reach, [Box::new(org.to_string()), Box::new(author.map(|id| id.0))]), read).await?;
+    let rows = find(
+        conn,
+        sql,
+        with_read_context(read_context, [Box::new(org.to_string()), Box::new(author.map(|id| id.0))]),
+        read,
+    )
+    .await?;
     Ok(ClaimCounts {
         judged: rows.iter().map(|row| row.2).sum(),
         by_status: rows.into_iter().map(|row| (row.0, row.1)).collect(),
@@ -67,7 +77,7 @@ pub async fn count_claims(conn: &Conn, reach: &Reach, org: &OrgId, author: Optio
 /// The author's newest active claims, as their memories and positions.
 pub async fn newest_claims(
     conn: &Conn,
-    reach: &Reach,
+    read_context: &ReadContext,
     org: &OrgId,
     author: AgentId,
     limit: usize,
@@ -83,7 +93,8 @@ pub async fn newest_claims(
             lateral (select position from claims where memory_id = m.memory_id offset 0) c
         order by created_at desc, memory_id desc, position limit $10"
     );
-    let params = with_reach(reach, [Box::new(org.to_string()), Box::new(author.0), Box::new(limit as i64)]);
+    let params =
+        with_read_context(read_context, [Box::new(org.to_string()), Box::new(author.0), Box::new(limit as i64)]);
     find(conn, sql, params, |row| Ok((row.id("memory_id")?, row.get::<i32>("position")? as usize))).await
 }
 
@@ -91,7 +102,7 @@ pub async fn newest_claims(
 /// `orgs` are all that the first two lie in.
 pub async fn newest_followed(
     conn: &Conn,
-    reach: &Reach,
+    read_context: &ReadContext,
     [orgs, whole_orgs, entities]: [Vec<String>; 3],
     agents: &[AgentId],
     limit: usize,
@@ -118,8 +129,8 @@ pub async fn newest_followed(
         order by updated_at desc limit $12"
     );
     let agents: Vec<_> = agents.iter().map(|id| id.0).collect();
-    let params = with_reach(
-        reach,
+    let params = with_read_context(
+        read_context,
         [Box::new(orgs), Box::new(whole_orgs), Box::new(entities), Box::new(agents), Box::new(limit as i64)],
     );
     find(conn, sql, params, |row| row.id("memory_id")).await

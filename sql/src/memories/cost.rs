@@ -17,17 +17,17 @@ use crate::{
 const LISTED_AT_ONCE: i64 = 20_000;
 
 #[derive(Debug, Clone, Copy)]
-pub struct Costed {
+pub struct MemoryCost {
     pub id: MemoryId,
     pub cost: usize,
 }
 
-fn costed(row: &Row) -> Result<Costed> {
-    Ok(Costed { id: row.id("memory_id")?, cost: row.get::<i32>("cost")? as usize })
+fn costed(row: &Row) -> Result<MemoryCost> {
+    Ok(MemoryCost { id: row.id("memory_id")?, cost: row.get::<i32>("cost")? as usize })
 }
 
 /// Those of `ids` that are there, each once and in their order.
-pub async fn of(conn: &Conn, ids: &[MemoryId]) -> Result<Vec<Costed>> {
+pub async fn of(conn: &Conn, ids: &[MemoryId]) -> Result<Vec<MemoryCost>> {
     let sql = "select memory_id, cost from memories where memory_id = any($1)";
     let found = conn.all(sql, &[&column(ids, |id| id.0)], costed).await?;
     let mut found = HashMap::<_, _>::from_iter(found.into_iter().map(|it| (it.id, it)));
@@ -35,9 +35,9 @@ pub async fn of(conn: &Conn, ids: &[MemoryId]) -> Result<Vec<Costed>> {
 }
 
 /// The first of them that fit in `cost_max`, and at least one.
-pub fn affordable(memories: &[Costed], cost_max: usize) -> Vec<MemoryId> {
+pub fn affordable(memories: &[MemoryCost], cost_max: usize) -> Vec<MemoryId> {
     let mut spent = 0;
-    let fits = |(place, it): &(usize, &Costed)| {
+    let fits = |(place, it): &(usize, &MemoryCost)| {
         spent += it.cost;
         *place == 0 || spent <= cost_max
     };
@@ -45,7 +45,7 @@ pub fn affordable(memories: &[Costed], cost_max: usize) -> Vec<MemoryId> {
 }
 
 /// All of the org's memories, or with no org all that cross orgs, oldest first.
-pub async fn of_all(conn: &Conn, org: Option<&OrgId>) -> Result<Vec<Costed>> {
+pub async fn of_all(conn: &Conn, org: Option<&OrgId>) -> Result<Vec<MemoryCost>> {
     macro_rules! listing {
         ($which:literal) => {
             concat!(

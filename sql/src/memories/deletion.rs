@@ -2,8 +2,8 @@
 
 use cg_domain::{
     Result,
-    access::{Principal, Standing},
-    evolution::{Imported, TRACE},
+    access::{AccessAttributes, Principal},
+    evolution::{ImportMark, TRACE},
     ids::{MemoryId, SessionId},
     listing::OriginFilter,
     scope::Scope,
@@ -127,8 +127,8 @@ pub async fn standing_correction(conn: &Conn, id: MemoryId) -> Result<Option<Mem
 #[derive(Debug)]
 pub struct Deleted {
     pub change: Change,
-    pub standing: Standing,
-    pub mark: Option<Imported>,
+    pub access_attrs: AccessAttributes,
+    pub mark: Option<ImportMark>,
     pub is_generated: bool,
     /// Only of a memory that a file could bring back.
     pub content: Option<String>,
@@ -143,7 +143,7 @@ pub async fn delete(tx: &TenantTx, ids: &[MemoryId]) -> Result<Vec<Deleted>> {
     let deleted = |row: &Row| {
         Ok(Deleted {
             change: Change::read(row, ChangeKind::Erased)?,
-            standing: super::read::standing(row)?,
+            access_attrs: super::read::access_attrs(row)?,
             mark: row.optional_json("mark")?,
             is_generated: row.get("is_generated")?,
             content: row.get("content")?,
@@ -154,7 +154,7 @@ pub async fn delete(tx: &TenantTx, ids: &[MemoryId]) -> Result<Vec<Deleted>> {
 
 /// A memory whose source is a session.
 #[derive(Debug, Clone)]
-pub struct OfSession {
+pub struct SessionMemory {
     pub id: MemoryId,
     pub session: SessionId,
     pub scope: Scope,
@@ -166,10 +166,10 @@ pub struct OfSession {
 }
 
 /// `None` for a source that only looks like a session's.
-fn of_session(row: &Row) -> Result<Option<OfSession>> {
+fn of_session(row: &Row) -> Result<Option<SessionMemory>> {
     let Some(session) = session::of_source(row.get("source_uri")?) else { return Ok(None) };
     let source_type = row.get::<Option<&str>>("source_type")?;
-    Ok(Some(OfSession {
+    Ok(Some(SessionMemory {
         id: row.id("memory_id")?,
         session,
         scope: Scope::stored(row.get("scope")?),
@@ -197,7 +197,7 @@ pub async fn of_sessions(
     author: &Principal,
     sessions: &[SessionId],
     scope: Option<&Scope>,
-) -> Result<Vec<OfSession>> {
+) -> Result<Vec<SessionMemory>> {
     let sql =
         of_sessions_where!("agent_id = $1 and source_uri like 'session:%' and (source_uri = any($2) or scope = $3)");
     let sources = column(sessions, |id| session::source_uri(*id));
@@ -206,7 +206,7 @@ pub async fn of_sessions(
 }
 
 /// Those of `ids` that the author's hooks kept.
-pub async fn kept_among(conn: &Conn, author: &Principal, ids: &[MemoryId]) -> Result<Vec<OfSession>> {
+pub async fn kept_among(conn: &Conn, author: &Principal, ids: &[MemoryId]) -> Result<Vec<SessionMemory>> {
     let sql = of_sessions_where!("memory_id = any($2)");
     let found = conn.all(sql, &[&author.agent.0, &column(ids, |id| id.0)], of_session).await?;
     Ok(found.into_iter().flatten().filter(|it| it.is_kept).collect())

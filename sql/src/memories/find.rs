@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use cg_domain::{
     Result,
-    access::{Reach, Standing},
+    access::{AccessAttributes, ReadContext},
     claim::{CONFIDENT, Claim},
     ids::MemoryId,
     listing::{Cursor, OriginFilter, PageRequest},
@@ -13,7 +13,7 @@ use cg_domain::{
 };
 
 use super::reach::{
-    Owned, active, buyers, claim_status, find, in_scope, of_other_orgs, of_own_org, unlocked, with_reach,
+    Owned, active, buyers, claim_status, find, in_scope, of_other_orgs, of_own_org, unlocked, with_read_context,
 };
 use crate::{
     Conn,
@@ -33,15 +33,15 @@ pub struct ClaimFilter {
 }
 
 #[derive(Debug, Clone, Copy)]
-pub struct Listed {
+pub struct ListedRow {
     pub cursor: Cursor,
     /// Of its memory.
     pub cost: usize,
 }
 
-fn listed(row: &Row) -> Result<Listed> {
+fn listed(row: &Row) -> Result<ListedRow> {
     let cursor = Cursor { at: row.get("updated_at")?, id: row.get("memory_id")?, position: row.get("position")? };
-    Ok(Listed { cursor, cost: row.get::<i32>("cost")? as usize })
+    Ok(ListedRow { cursor, cost: row.get::<i32>("cost")? as usize })
 }
 
 /// Last updated first. Other orgs are searched only as far back as the reader's own page reaches.
@@ -72,11 +72,11 @@ macro_rules! listing {
     };
 }
 
-fn listing_params(reach: &Reach, filter: &ListFilter, page: &PageRequest) -> Vec<Owned> {
+fn listing_params(read_context: &ReadContext, filter: &ListFilter, page: &PageRequest) -> Vec<Owned> {
     let ListFilter { include_inactive, origin } = filter.clone();
     let (at, id) = before(page);
-    with_reach(
-        reach,
+    with_read_context(
+        read_context,
         [
             Box::new(include_inactive),
             Box::new(origin.source_key()),
@@ -89,18 +89,23 @@ fn listing_params(reach: &Reach, filter: &ListFilter, page: &PageRequest) -> Vec
     )
 }
 
-pub async fn list(conn: &Conn, reach: &Reach, filter: &ListFilter, page: &PageRequest) -> Result<Vec<Listed>> {
+pub async fn list(
+    conn: &Conn,
+    read_context: &ReadContext,
+    filter: &ListFilter,
+    page: &PageRequest,
+) -> Result<Vec<ListedRow>> {
     let sql = listing!("0", "memories m", "(m.updated_at, m.memory_id) is distinct from ($12, $13)");
-    find(conn, sql, listing_params(reach, filter, page), listed).await
+    find(conn, sql, listing_params(read_context, filter, page), listed).await
 }
 
 pub async fn list_claims(
     conn: &Conn,
-    reach: &Reach,
+    read_context: &ReadContext,
     filter: &ListFilter,
     claims: &ClaimFilter,
     page: &PageRequest,
-) -> Result<Vec<Listed>> {
+) -> Result<Vec<ListedRow>> {
     let sql = listing!(
         "c.position",
         "memories m, lateral (select * from claims where memory_id = m.memory_id and org_id = m.org_id offset 0) c",
@@ -112,7 +117,7 @@ pub async fn list_claims(
             "= $18)"
         )
     );
-    let mut params = listing_params(reach, filter, page);
+    let mut params = listing_params(read_context, filter, page);
     params.extend::<[Owned; 4]>([
         Box::new(page.after.map_or(0, |cursor| cursor.position)),
         Box::new(claims.only_needing_review),
@@ -131,7 +136,7 @@ macro_rules! recallable {
 /// For each of `keys`, the memories of the newest `limit` claims that had occurred by `as_of`.
 pub async fn with_facts(
     conn: &Conn,
-    reach: &Reach,
+    read_context: &ReadContext,
     keys: &[i64],
     as_of: Timestamp,
     limit: usize,
@@ -144,12 +149,12 @@ pub async fn with_facts(
         recallable!(),
         " order by c.occurred_at desc limit $10) newest"
     );
-    let params = with_reach(reach, [Box::new(keys.to_vec()), Box::new(as_of), Box::new(limit as i64)]);
+    let params = with_read_context(read_context, [Box::new(keys.to_vec()), Box::new(as_of), Box::new(limit as i64)]);
     find(conn, sql, params, |row| row.id("memory_id")).await
 }
 
 /// The two memories before each of `ids` in its thread, and the two after.
-pub async fn neighbours(conn: &Conn, reach: &Reach, ids: &[MemoryId]) -> Result<Vec<MemoryId>> {
+pub async fn neighbours(conn: &Conn, read_context: &ReadContext, ids: &[MemoryId]) -> Result<Vec<MemoryId>> {
     macro_rules! nearest {
         ($comparison:literal, $direction:literal) => {
             concat!(
@@ -169,7 +174,7 @@ pub async fn neighbours(conn: &Conn, reach: &Reach, ids: &[MemoryId]) -> Result<
         "select near.memory_id from (select thread, occurred_at, memory_id from memories where memory_id = any($8) offset 0) it,
          lateral (", nearest!("<", "desc"), " union all ", nearest!(">", "asc"), ") near"
     );
-    let params = with_reach(reach, [Box::new(ids.iter().map(|id| id.0).collect::<Vec<_>>())]);
+    let params = with_read_context(read_context, [Box::new(ids.iter().map(|id| id.0).collect::<Vec<_>>())]);
     find(conn, sql, params, |row| row.id("memory_id")).await
 }
 
@@ -177,11 +182,11 @@ pub async fn neighbours(conn: &Conn, reach: &Reach, ids: &[MemoryId]) -> Result<
 /// of the reader's own org.
 pub async fn claims_naming(
     conn: &Conn,
-    reach: &Reach,
+    read_context: &ReadContext,
     keys: &[String],
     goal: &str,
     limit: usize,
-) -> Result<Vec<(Standing, Claim)>> {
+) -> Result<Vec<(AccessAttributes, Claim)>> {
     let sql = concat!(
         "select m.org_id, m.agent_id, m.visibility, m.access_list, m.price, m.scope, m.curation_status,",
         buyers!(),
@@ -199,8 +204,9 @@ pub async fn claims_naming(
          order by c.entities @> jsonb_build_array(jsonb_build_object('key', $9::text)) desc, m.org_id = $1 desc,
             m.occurred_at desc, c.claim_id limit $10"
     );
-    let params = with_reach(reach, [Box::new(keys.to_vec()), Box::new(goal.to_owned()), Box::new(limit as i64)]);
-    find(conn, sql, params, |row| Ok((super::read::standing(row)?, super::read::claim(row)?))).await
+    let params =
+        with_read_context(read_context, [Box::new(keys.to_vec()), Box::new(goal.to_owned()), Box::new(limit as i64)]);
+    find(conn, sql, params, |row| Ok((super::read::access_attrs(row)?, super::read::claim(row)?))).await
 }
 
 /// The ways in which a fact has been stated.

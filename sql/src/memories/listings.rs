@@ -1,8 +1,8 @@
 //! Finds other orgs' priced memories by the words that they are listed under.
 
-use cg_domain::{Result, access::Reach, ids::MemoryId};
+use cg_domain::{Result, access::ReadContext, ids::MemoryId};
 
-use super::reach::{active, find, in_scope, of_other_orgs, unlocked, with_reach};
+use super::reach::{active, find, in_scope, of_other_orgs, unlocked, with_read_context};
 use crate::Conn;
 
 /// How many of the newest listings are looked at for each term.
@@ -12,7 +12,7 @@ const PER_TERM_MAX: i64 = 200;
 /// newest. `$2` is named only to give it a type.
 pub async fn matching(
     conn: &Conn,
-    reach: &Reach,
+    read_context: &ReadContext,
     terms: &[String],
     shared_min: usize,
     with_bought: bool,
@@ -30,8 +30,8 @@ pub async fn matching(
         order by sum(1 / ln(2.0 + holders)) / (case when $8 = '{\"\"}' then 1 else 20 + length end) desc, created_at desc, memory_id desc
         limit $11"
     );
-    let params = with_reach(
-        reach,
+    let params = with_read_context(
+        read_context,
         [
             Box::new(terms.to_vec()),
             Box::new(PER_TERM_MAX),

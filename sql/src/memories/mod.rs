@@ -12,7 +12,7 @@ pub mod verdicts;
 mod write;
 
 pub use find::{
-    ClaimFilter, ListFilter, Listed, Statements, claims_naming, fact_statements, list, list_claims, neighbours,
+    ClaimFilter, ListFilter, ListedRow, Statements, claims_naming, fact_statements, list, list_claims, neighbours,
     with_facts,
 };
 pub(crate) use read::{claim, memory};

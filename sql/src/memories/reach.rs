@@ -3,7 +3,7 @@
 
 use cg_domain::{
     Result,
-    access::{Principal, Reach},
+    access::{Principal, ReadContext},
 };
 use tokio_postgres::types::ToSql;
 
@@ -110,16 +110,16 @@ pub(crate) use unlocked;
 
 pub(crate) type Owned = Box<dyn ToSql + Send + Sync>;
 
-pub(crate) fn with_reach<const N: usize>(reach: &Reach, more: [Owned; N]) -> Vec<Owned> {
-    let Principal { org, agent } = &reach.reader;
+pub(crate) fn with_read_context<const N: usize>(read_context: &ReadContext, more: [Owned; N]) -> Vec<Owned> {
+    let Principal { org, agent } = &read_context.reader;
     let first: [Owned; 7] = [
         Box::new(org.to_string()),
         Box::new(agent.0),
         Box::new(vec![org.to_string(), agent.to_string()]),
-        Box::new(reach.now),
-        Box::new(reach.scopes.under.as_str().to_owned()),
-        Box::new(reach.scopes.include_unscoped),
-        Box::new(reach.other_orgs),
+        Box::new(read_context.now),
+        Box::new(read_context.scopes.under.as_str().to_owned()),
+        Box::new(read_context.scopes.include_unscoped),
+        Box::new(read_context.other_orgs),
     ];
     first.into_iter().chain(more).collect()
 }

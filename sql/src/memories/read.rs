@@ -4,11 +4,11 @@ use std::collections::HashMap;
 
 use cg_domain::{
     Result,
-    access::Standing,
+    access::AccessAttributes,
     claim::Claim,
     evolution::{
-        Facets, Traits,
-        item::{ItemId, Place},
+        Attributes, Facets,
+        item::{ItemId, ItemRef},
     },
     ids::{ClaimId, MemoryId, OrgId},
     memory::{Embedding, Indexable, Memory, ValidationStatus},
@@ -23,8 +23,8 @@ use crate::{
     row::{Row, column},
 };
 
-pub(super) fn standing(row: &Row) -> Result<Standing> {
-    Ok(Standing {
+pub(super) fn access_attrs(row: &Row) -> Result<AccessAttributes> {
+    Ok(AccessAttributes {
         owner: row.principal()?,
         policy: row.policy(["visibility", "access_list", "price"])?,
         scope: Scope::stored(row.get("scope")?),
@@ -51,15 +51,15 @@ pub(crate) fn claim(row: &Row) -> Result<Claim> {
 pub(crate) fn memory(row: &Row) -> Result<Memory> {
     Ok(Memory {
         id: row.id("memory_id")?,
-        standing: standing(row)?,
+        access_attrs: access_attrs(row)?,
         author_name: row.get("author_name")?,
         author_reputation: row.get_if_selected("reputation")?,
         content: row.get("content")?,
         description: row.get("description")?,
         claims: Vec::new(),
         source_uri: row.get("source_uri")?,
-        notes: row.json("notes")?,
-        traits: row.json("traits")?,
+        source_metadata: row.json("notes")?,
+        attributes: row.json("traits")?,
         usage: Default::default(),
         replaces: row.optional_id("replaces")?,
         curation_reason: row.get("curation_reason")?,
@@ -127,14 +127,14 @@ pub async fn of_claim(conn: &Conn, id: ClaimId) -> Result<MemoryId> {
 }
 
 /// A memory's id is taken at its word.
-pub async fn places(conn: &Conn, ids: &[ItemId]) -> Result<HashMap<ItemId, Place>> {
+pub async fn places(conn: &Conn, ids: &[ItemId]) -> Result<HashMap<ItemId, ItemRef>> {
     let (claims, memories): (Vec<&ItemId>, Vec<_>) = ids.iter().partition(|id| matches!(id, ItemId::Claim(_)));
     let sql = "select memory_id, claim_id from claims where claim_id = any($1)";
-    let read = |row: &Row| Ok(Place { memory: row.id("memory_id")?, claim: Some(row.id("claim_id")?) });
+    let read = |row: &Row| Ok(ItemRef { memory: row.id("memory_id")?, claim: Some(row.id("claim_id")?) });
     let found = conn.all(sql, &[&column(&claims, |id| id.uuid())], read).await?;
     Ok(found
         .into_iter()
-        .chain(memories.into_iter().map(|id| Place::of_memory(id.uuid().into())))
+        .chain(memories.into_iter().map(|id| ItemRef::of_memory(id.uuid().into())))
         .map(|it| (it.id(), it))
         .collect())
 }
@@ -164,18 +164,18 @@ pub async fn for_index(conn: &Conn, org: Option<&OrgId>, ids: &[MemoryId], model
             price = 0 or (select true from entitlements e where e.memory_id = m.memory_id limit 1) is not null))
         order by memory_id");
     let indexed = |row: &Row| {
-        let traits: Traits = row.json("traits")?;
+        let attributes: Attributes = row.json("traits")?;
         let review = row.named("review")?;
         let source_type = row.get::<Option<_>>("source_type")?;
         let promoted = [row.get("has_plain")?, row.get("has_promoted")?];
         Ok(Indexable {
             facets: Facets::new(
-                &traits,
+                &attributes,
                 source_type.unwrap_or_default(),
                 promoted,
                 review == ValidationStatus::Attested,
             ),
-            tags: traits.tags,
+            tags: attributes.tags,
             author_name: row.get("author_name")?,
             source_uri: row.get("source_uri")?,
             imported_file: row.get("imported_file")?,
@@ -183,7 +183,7 @@ pub async fn for_index(conn: &Conn, org: Option<&OrgId>, ids: &[MemoryId], model
             thread: row.get("thread")?,
             occurred_at: row.get("occurred_at")?,
             id: row.id("memory_id")?,
-            standing: standing(row)?,
+            access_attrs: access_attrs(row)?,
             content: row.get("content")?,
             claim_count: row.get::<i32>("claims")? as usize,
             review,

@@ -2,20 +2,20 @@
 
 use cg_domain::{
     Result,
-    access::Reach,
+    access::ReadContext,
     ids::MemoryId,
-    listing::{Cursor, PageRequest, Shelf},
+    listing::{BrowseFilter, Cursor, PageRequest},
     text::entities::Entity,
 };
 
-use super::reach::{active, find, in_scope, of_other_orgs, of_own_org, unlocked, with_reach};
+use super::reach::{active, find, in_scope, of_other_orgs, of_own_org, unlocked, with_read_context};
 use crate::{
     Conn,
     row::{Row, before},
 };
 
 /// `$11` is the author of the shelf that has one.
-macro_rules! shelf {
+macro_rules! browse_filter {
     ($($condition:expr),+) => {
         concat!(
             "select memory_id, updated_at from memories m where $11::uuid is not null and (updated_at, memory_id) < ($8, $9)
@@ -26,34 +26,54 @@ macro_rules! shelf {
 }
 
 /// Last updated first.
-pub async fn list(conn: &Conn, reach: &Reach, shelf: Shelf, page: &PageRequest) -> Result<Vec<Cursor>> {
-    let (sql, author) = match shelf {
-        Shelf::By(author) => (shelf!("agent_id = $11 and created_at > '-infinity' and", active!()), author),
-        Shelf::SharedWithMe => (shelf!("visibility = 'shared' and agent_id <> $2 and", active!()), reach.reader.agent),
-        Shelf::Federated => (shelf!("org_id like '%://%'"), reach.reader.agent),
-        Shelf::Locked => {
-            (shelf!("price > 0 and crosses_orgs and org_id <> $1 and", unlocked!(), "is not true"), reach.reader.agent)
+pub async fn list(
+    conn: &Conn,
+    read_context: &ReadContext,
+    browse_filter: BrowseFilter,
+    page: &PageRequest,
+) -> Result<Vec<Cursor>> {
+    let (sql, author) = match browse_filter {
+        BrowseFilter::By(author) => {
+            (browse_filter!("agent_id = $11 and created_at > '-infinity' and", active!()), author)
         }
-        Shelf::Withdrawn => (shelf!("org_id = $1 and curation_status <> 'active'"), reach.reader.agent),
+        BrowseFilter::SharedWithMe => {
+            (browse_filter!("visibility = 'shared' and agent_id <> $2 and", active!()), read_context.reader.agent)
+        }
+        BrowseFilter::Federated => (browse_filter!("org_id like '%://%'"), read_context.reader.agent),
+        BrowseFilter::Locked => (
+            browse_filter!("price > 0 and crosses_orgs and org_id <> $1 and", unlocked!(), "is not true"),
+            read_context.reader.agent,
+        ),
+        BrowseFilter::Withdrawn => {
+            (browse_filter!("org_id = $1 and curation_status <> 'active'"), read_context.reader.agent)
+        }
     };
     let (at, id) = before(page);
-    let params = with_reach(reach, [Box::new(at), Box::new(id), Box::new(page.rows_to_fetch()), Box::new(author.0)]);
+    let params = with_read_context(
+        read_context,
+        [Box::new(at), Box::new(id), Box::new(page.rows_to_fetch()), Box::new(author.0)],
+    );
     find(conn, sql, params, |row| Ok(Cursor::new(row.get("updated_at")?, row.get("memory_id")?))).await
 }
 
 /// How many of its own org's memories the reader may see, and the bytes of their text.
-pub async fn count(conn: &Conn, reach: &Reach) -> Result<(i64, i64)> {
+pub async fn count(conn: &Conn, read_context: &ReadContext) -> Result<(i64, i64)> {
     let sql = concat!(
         "select count(*), coalesce(sum(octet_length(content)), 0)::bigint as bytes from memories m
         where $4::timestamptz is not null and $7::bool is not null and updated_at > '-infinity' and",
         of_own_org!()
     );
     let read = |row: &Row| Ok((row.get("count")?, row.get("bytes")?));
-    Ok(find(conn, sql, with_reach(reach, []), read).await?.pop().unwrap_or_default())
+    Ok(find(conn, sql, with_read_context(read_context, []), read).await?.pop().unwrap_or_default())
 }
 
 /// The entities of the reader's own org's last updated `memories`, each with how many claims name it, most first.
-pub async fn top_entities(conn: &Conn, reach: &Reach, memories: i64, limit: usize) -> Result<Vec<(Entity, i64)>> {
+pub async fn top_entities(
+    conn: &Conn,
+    read_context: &ReadContext,
+    memories: i64,
+    limit: usize,
+) -> Result<Vec<(Entity, i64)>> {
     let sql = concat!(
         "select (array_agg(entity))[1] as entity, count(*) as claims from (
             select memory_id from memories m where $7::bool is not null and updated_at > '-infinity' and", of_own_org!(), "and", active!(),
@@ -62,11 +82,16 @@ pub async fn top_entities(conn: &Conn, reach: &Reach, memories: i64, limit: usiz
         group by entity ->> 'key' order by claims desc, entity ->> 'key' limit $9"
     );
     let read = |row: &Row| Ok((row.json("entity")?, row.get("claims")?));
-    find(conn, sql, with_reach(reach, [Box::new(memories), Box::new(limit as i64)]), read).await
+    find(conn, sql, with_read_context(read_context, [Box::new(memories), Box::new(limit as i64)]), read).await
 }
 
 /// Some of the readable claims that name the entity, as their memories and positions.
-pub async fn naming(conn: &Conn, reach: &Reach, key: &str, limit: usize) -> Result<Vec<(MemoryId, usize)>> {
+pub async fn naming(
+    conn: &Conn,
+    read_context: &ReadContext,
+    key: &str,
+    limit: usize,
+) -> Result<Vec<(MemoryId, usize)>> {
     let sql = concat!(
         "select m.memory_id, position from",
         super::reach::mentions!("$8"),
@@ -83,5 +108,5 @@ pub async fn naming(conn: &Conn, reach: &Reach, key: &str, limit: usize) -> Resu
         ")) limit $9"
     );
     let read = |row: &Row| Ok((row.id("memory_id")?, row.get::<i32>("position")? as usize));
-    find(conn, sql, with_reach(reach, [Box::new(key.to_owned()), Box::new(limit as i64)]), read).await
+    find(conn, sql, with_read_context(read_context, [Box::new(key.to_owned()), Box::new(limit as i64)]), read).await
 }

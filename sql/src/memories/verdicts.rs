@@ -2,23 +2,23 @@
 
 use cg_domain::{
     Result,
-    access::Reach,
+    access::ReadContext,
     ids::ClaimId,
     listing::PageRequest,
-    sentinel::{Decision, Finding, Named, TaskReason},
+    sentinel::{ClaimRef, Decision, Finding, TaskReason},
     time::Timestamp,
 };
 use tokio_postgres::types::Json;
 
-use super::reach::{active, find, in_scope, of_own_org, with_reach};
+use super::reach::{active, find, in_scope, of_own_org, with_read_context};
 use crate::{
     Conn, TenantTx,
     row::{Row, before, column},
 };
 
 #[derive(Debug, Clone)]
-pub struct Judged {
-    pub subject: Named,
+pub struct VerdictRow {
+    pub subject: ClaimRef,
     pub position: i32,
     pub repeat_key: i64,
     pub finding: Finding,
@@ -26,12 +26,12 @@ pub struct Judged {
     pub at: Timestamp,
 }
 
-fn named(row: &Row) -> Result<Named> {
-    Ok(Named { memory: row.id("memory_id")?, claim: row.id("claim_id")? })
+fn named(row: &Row) -> Result<ClaimRef> {
+    Ok(ClaimRef { memory: row.id("memory_id")?, claim: row.id("claim_id")? })
 }
 
-fn judged(row: &Row) -> Result<Judged> {
-    Ok(Judged {
+fn judged(row: &Row) -> Result<VerdictRow> {
+    Ok(VerdictRow {
         subject: named(row)?,
         position: row.get("position")?,
         repeat_key: row.get("repeat_key")?,
@@ -42,7 +42,7 @@ fn judged(row: &Row) -> Result<Judged> {
 }
 
 /// Passes over memories that were erased meanwhile. A claim that is judged again keeps its first time.
-pub async fn save(tx: &TenantTx, all: &[Judged]) -> Result<()> {
+pub async fn save(tx: &TenantTx, all: &[VerdictRow]) -> Result<()> {
     let sql = "insert into verdicts as v
         select memory_id, $1, position, claim_id, repeat_key, finding, string_to_array(decisions, ' '), task, at, private_to
         from unnest($2::uuid[], $3::int[], $4::uuid[], $5::bigint[], $6::jsonb[], $7::text[], $8::text[], $9::timestamptz[])
@@ -82,24 +82,30 @@ macro_rules! readable_where {
 }
 
 /// For each of `keys`, the first claim that has it.
-pub async fn firsts(conn: &Conn, reach: &Reach, keys: Vec<i64>) -> Result<Vec<(i64, Named)>> {
+pub async fn firsts(conn: &Conn, read_context: &ReadContext, keys: Vec<i64>) -> Result<Vec<(i64, ClaimRef)>> {
     let sql = concat!(
         "select distinct on (repeat_key) first.* from (select distinct unnest($8::bigint[]) as key) keys,
             unnest(array[$2::uuid, '00000000-0000-0000-0000-000000000000']) audience, lateral (",
         readable_where!("repeat_key <> 0 and repeat_key = key and private_to = audience order by claim_id limit 1"),
         ") first order by repeat_key, claim_id"
     );
-    find(conn, sql, with_reach(reach, [Box::new(keys)]), |row| Ok((row.get("repeat_key")?, named(row)?))).await
+    find(conn, sql, with_read_context(read_context, [Box::new(keys)]), |row| Ok((row.get("repeat_key")?, named(row)?)))
+        .await
 }
 
-pub async fn of_claim(conn: &Conn, reach: &Reach, claim: ClaimId) -> Result<Vec<Judged>> {
+pub async fn of_claim(conn: &Conn, read_context: &ReadContext, claim: ClaimId) -> Result<Vec<VerdictRow>> {
     let sql =
         readable_where!("(v.memory_id, v.position) = (select memory_id, position from claims where claim_id = $8)");
-    find(conn, sql, with_reach(reach, [Box::new(claim.0)]), judged).await
+    find(conn, sql, with_read_context(read_context, [Box::new(claim.0)]), judged).await
 }
 
 /// Newest first, from the cursor's own claim on. Any may be a `pass` to a reader who cannot see what it names.
-pub async fn list(conn: &Conn, reach: &Reach, decision: Option<Decision>, page: &PageRequest) -> Result<Vec<Judged>> {
+pub async fn list(
+    conn: &Conn,
+    read_context: &ReadContext,
+    decision: Option<Decision>,
+    page: &PageRequest,
+) -> Result<Vec<VerdictRow>> {
     let sql = readable_where!(
         "judged_at > '-infinity' and (judged_at, claim_id) <= ($8, $9)
         and ($10::text is null or $10 = any(decisions)) order by judged_at desc, claim_id desc limit $11"
@@ -109,7 +115,10 @@ pub async fn list(conn: &Conn, reach: &Reach, decision: Option<Decision>, page: 
     find(
         conn,
         sql,
-        with_reach(reach, [Box::new(at), Box::new(id), Box::new(decision), Box::new(page.rows_to_fetch() + 1)]),
+        with_read_context(
+            read_context,
+            [Box::new(at), Box::new(id), Box::new(decision), Box::new(page.rows_to_fetch() + 1)],
+        ),
         judged,
     )
     .await
@@ -118,15 +127,21 @@ pub async fn list(conn: &Conn, reach: &Reach, decision: Option<Decision>, page: 
 /// The newest claims that were marked for this reason, and perhaps only those that reviews have not settled.
 pub async fn marked(
     conn: &Conn,
-    reach: &Reach,
+    read_context: &ReadContext,
     reason: TaskReason,
     only_open: bool,
     limit: i64,
-) -> Result<Vec<Judged>> {
+) -> Result<Vec<VerdictRow>> {
     let sql = readable_where!(
         "task = $8
         and (not $9 or (select review_status = 'unreviewed' from claims where claim_id = v.claim_id))
         order by claim_id desc limit $10"
     );
-    find(conn, sql, with_reach(reach, [Box::new(reason.as_str()), Box::new(only_open), Box::new(limit)]), judged).await
+    find(
+        conn,
+        sql,
+        with_read_context(read_context, [Box::new(reason.as_str()), Box::new(only_open), Box::new(limit)]),
+        judged,
+    )
+    .await
 }

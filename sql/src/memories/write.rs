@@ -53,15 +53,15 @@ pub async fn insert(tx: &TenantTx, memories: &[&Memory]) -> Result<Vec<Change>> 
     let params: crate::connection::Params<'_> = &[
         &tx.org().as_str(),
         &column(memories, |it| it.id.0),
-        &column(memories, |it| it.standing.owner.agent.0),
+        &column(memories, |it| it.access_attrs.owner.agent.0),
         &column(memories, |it| &it.author_name),
         &column(memories, |it| &it.content),
-        &column(memories, |it| it.standing.scope.as_str()),
+        &column(memories, |it| it.access_attrs.scope.as_str()),
         &column(memories, |it| &it.source_uri),
-        &column(memories, |it| Json(&it.notes)),
-        &column(memories, |it| it.standing.policy.visibility.as_str()),
-        &column(memories, |it| Json(&it.standing.policy.access_list)),
-        &column(memories, |it| it.standing.policy.price.0),
+        &column(memories, |it| Json(&it.source_metadata)),
+        &column(memories, |it| it.access_attrs.policy.visibility.as_str()),
+        &column(memories, |it| Json(&it.access_attrs.policy.access_list)),
+        &column(memories, |it| it.access_attrs.policy.price.0),
         &column(memories, |it| it.replaces.map(|id| id.0)),
         &column(memories, |it| it.occurred_at),
         &column(memories, |it| it.created_at),
@@ -78,7 +78,7 @@ pub async fn insert(tx: &TenantTx, memories: &[&Memory]) -> Result<Vec<Change>> 
         &column(memories, |it| it.thread()),
         &column(memories, |it| &it.description),
         &column(memories, |it| Json(listing::keys(it))),
-        &column(memories, |it| Json(&it.traits)),
+        &column(memories, |it| Json(&it.attributes)),
     ];
     tx.all(sql, params, |row| Change::read(row, ChangeKind::Stored)).await
 }
@@ -94,7 +94,7 @@ pub async fn set_policy(tx: &TenantTx, grant: &Grant<Own>, memory: &Memory, now:
             description = $7, listing_terms = $8
         from memories old where m.org_id = $1 and m.memory_id = $2 and old.org_id = $1 and old.memory_id = $2
         returning m.memory_id, m.crosses_orgs or old.crosses_orgs as crosses_orgs";
-    let Policy { visibility, access_list, price } = &memory.standing.policy;
+    let Policy { visibility, access_list, price } = &memory.access_attrs.policy;
     let org = tx.org().as_str();
     let id = grant.memory().0;
     tx.all(

@@ -5,7 +5,7 @@ use cg_domain::{
     evm::Address,
     ids::{AgentId, MemoryId, OrgId, PurchaseId},
     listing::{Cursor, Page, PageRequest},
-    payment::{Goods, LedgerEntry, Receipt, Side},
+    payment::{LedgerEntry, Receipt, SaleItem, Side},
     policy::Price,
 };
 
@@ -91,9 +91,9 @@ pub async fn total(conn: &Conn, org: &OrgId, agent: Option<AgentId>, side: Side)
     ))
 }
 
-pub async fn entitle(tx: &TenantTx, goods: &Goods, purchase: PurchaseId) -> Result<()> {
+pub async fn entitle(tx: &TenantTx, sale_item: &SaleItem, purchase: PurchaseId) -> Result<()> {
     let sql = "insert into entitlements values ($1, $2, $3, $4) on conflict do nothing";
-    tx.run(sql, &[&goods.memory.0, &tx.org().as_str(), &goods.seller.org.as_str(), &purchase.0]).await
+    tx.run(sql, &[&sale_item.memory.0, &tx.org().as_str(), &sale_item.seller.org.as_str(), &purchase.0]).await
 }
 
 /// The memory and its corrections, as far as they are still stored.

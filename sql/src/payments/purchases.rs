@@ -5,7 +5,7 @@ use cg_domain::{
     access::Principal,
     ids::{MemoryId, OrgId, PurchaseId},
     keys,
-    payment::{Goods, Purchase, PurchaseStatus, x402::Payment},
+    payment::{Purchase, PurchaseStatus, SaleItem, x402::Payment},
     policy::Price,
     time::Timestamp,
 };
@@ -25,7 +25,7 @@ fn purchase(row: &Row) -> Result<Purchase> {
     Ok(Purchase {
         id: row.id("purchase_id")?,
         buyer: row.principal()?,
-        goods: Goods { memory: row.id("memory_id")?, seller, price: Price(row.get("price")?) },
+        sale_item: SaleItem { memory: row.id("memory_id")?, seller, price: Price(row.get("price")?) },
         requirements: row.json("requirements")?,
         payment: Payment::read(row.json_bytes("payment")?).map_err(failure::internal)?,
         from_block: row.get("from_block")?,
@@ -41,15 +41,15 @@ pub async fn begin(tx: &TenantTx, purchase: &Purchase, retry_at: Timestamp, now:
             payment, payment_key, from_block, retry_at, created_at)
         select $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13
         where not exists (select from entitlements where memory_id = $4 and org_id = $1) on conflict do nothing returning 1";
-    let Purchase { id, buyer, goods, requirements, payment, from_block, .. } = purchase;
+    let Purchase { id, buyer, sale_item, requirements, payment, from_block, .. } = purchase;
     let params: crate::connection::Params<'_> = &[
         &buyer.org.as_str(),
         &id.0,
         &buyer.agent.0,
-        &goods.memory.0,
-        &goods.seller.org.as_str(),
-        &goods.seller.agent.0,
-        &goods.price.0,
+        &sale_item.memory.0,
+        &sale_item.seller.org.as_str(),
+        &sale_item.seller.agent.0,
+        &sale_item.price.0,
         &Json(requirements),
         &payment.payload.to_string().into_bytes(),
         &key(payment),

@@ -5,7 +5,7 @@ use cg_domain::{
     Result,
     ids::{CheckpointId, OrgId, SessionId},
     session::{
-        Checkpoint, Mark, Session,
+        Checkpoint, CheckpointRef, Session,
         chain::{PublicKey, Seal, canonical},
         digest::Digest,
     },
@@ -26,26 +26,26 @@ const REPLAY_COST_MAX: i32 = 2_500;
 const CHECKPOINT_COST: u64 = 24;
 
 #[derive(Debug)]
-pub struct Stored {
+pub struct StoredCheckpoint {
     pub checkpoint: Checkpoint,
     pub has_digest: bool,
 }
 
 pub(crate) fn checkpoint(row: &Row) -> Result<Checkpoint> {
     Ok(Checkpoint {
-        mark: row.json("mark")?,
+        checkpoint_ref: row.json("mark")?,
         reason: row.get("reason")?,
         seal: seal(row)?,
         digest: row.json("digest")?,
     })
 }
 
-fn stored(row: &Row) -> Result<Stored> {
-    Ok(Stored { checkpoint: checkpoint(row)?, has_digest: row.get("has_digest")? })
+fn stored(row: &Row) -> Result<StoredCheckpoint> {
+    Ok(StoredCheckpoint { checkpoint: checkpoint(row)?, has_digest: row.get("has_digest")? })
 }
 
 /// `base` is the checkpoint that it builds on, whose state it would otherwise repeat.
-pub async fn insert(tx: &TenantTx, checkpoint: &Checkpoint, state: &[u8], base: Option<&Mark>) -> Result<()> {
+pub async fn insert(tx: &TenantTx, checkpoint: &Checkpoint, state: &[u8], base: Option<&CheckpointRef>) -> Result<()> {
     // A fork does not hold its parent's lock, and must not wait for the parent's deletion.
     let sql = "with emptied as (
             update checkpoints set state = '', digest = $14 where ctid = (
@@ -55,19 +55,19 @@ pub async fn insert(tx: &TenantTx, checkpoint: &Checkpoint, state: &[u8], base: 
             state, digest, replay_cost)
         select $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, case when cost < $13 then cost else 0 end
         from (select $12 + coalesce(max(replay_cost), 0) as cost from checkpoints where checkpoint_id = $11) base";
-    let Checkpoint { mark, reason, seal, digest } = checkpoint;
-    let folded = base.filter(|it| it.session == mark.session).map_or(0, |it| it.event_count);
-    let cost = (mark.event_count - folded + CHECKPOINT_COST).min(REPLAY_COST_MAX as u64) as i32;
+    let Checkpoint { checkpoint_ref, reason, seal, digest } = checkpoint;
+    let folded = base.filter(|it| it.session == checkpoint_ref.session).map_or(0, |it| it.event_count);
+    let cost = (checkpoint_ref.event_count - folded + CHECKPOINT_COST).min(REPLAY_COST_MAX as u64) as i32;
     // A workflow's step follows from claims too, so it could not be told again.
     let cost_max = if digest.workflow_step.is_empty() { REPLAY_COST_MAX } else { 0 };
     tx.run(
         sql,
         &[
-            &mark.session.0,
+            &checkpoint_ref.session.0,
             &tx.org().as_str(),
-            &(mark.sequence as i64),
-            &mark.id.0,
-            &Json(mark),
+            &(checkpoint_ref.sequence as i64),
+            &checkpoint_ref.id.0,
+            &Json(checkpoint_ref),
             reason,
             &canonical(&seal.commitment),
             &seal.signature,
@@ -83,14 +83,14 @@ pub async fn insert(tx: &TenantTx, checkpoint: &Checkpoint, state: &[u8], base: 
 }
 
 /// The caller must check whose session it is of.
-pub async fn get(conn: &Conn, id: CheckpointId) -> Result<Option<Stored>> {
+pub async fn get(conn: &Conn, id: CheckpointId) -> Result<Option<StoredCheckpoint>> {
     let sql = "select mark, reason, commitment, signature, digest, state <> '' as has_digest
         from checkpoints where checkpoint_id = $1";
     conn.first(sql, &[&id.0], stored).await
 }
 
 /// Oldest first. The digests come without their lists.
-pub async fn list(conn: &Conn, session: &Session, after: u64, limit: i64) -> Result<Vec<Stored>> {
+pub async fn list(conn: &Conn, session: &Session, after: u64, limit: i64) -> Result<Vec<StoredCheckpoint>> {
     let sql = r#"select mark, reason, commitment, signature, state <> '' as has_digest,
             digest || '{"lists": {}, "dropped": [], "difference": null}' as digest
         from checkpoints where session_id = $1 and org_id = $2 and sequence > $3 order by sequence limit $4"#;
@@ -98,7 +98,7 @@ pub async fn list(conn: &Conn, session: &Session, after: u64, limit: i64) -> Res
 }
 
 /// Oldest first, each with whether it has its state.
-pub async fn marks(conn: &Conn, session: &Session) -> Result<Vec<(Mark, bool)>> {
+pub async fn checkpoint_refs(conn: &Conn, session: &Session) -> Result<Vec<(CheckpointRef, bool)>> {
     let sql = "select mark, state <> '' as has_state from checkpoints where session_id = $1 and org_id = $2 order by sequence";
     let read = |row: &Row| Ok((row.json("mark")?, row.get("has_state")?));
     conn.all(sql, &[&session.id.0, &session.owner.org.as_str()], read).await
@@ -107,7 +107,7 @@ pub async fn marks(conn: &Conn, session: &Session) -> Result<Vec<(Mark, bool)>> 
 /// Oldest first, and no later than the session as it was read.
 pub async fn seals(conn: &Conn, session: &Session) -> Result<Vec<Seal>> {
     let sql = "select commitment, signature from checkpoints where session_id = $1 and org_id = $2 and sequence <= $3 order by sequence";
-    let latest = session.latest.as_ref().map_or(0, |mark| mark.sequence as i64);
+    let latest = session.latest.as_ref().map_or(0, |checkpoint_ref| checkpoint_ref.sequence as i64);
     conn.all(sql, &[&session.id.0, &session.owner.org.as_str(), &latest], seal).await
 }
 
@@ -122,27 +122,36 @@ pub async fn signers(conn: &Conn, org: &OrgId) -> Result<Vec<PublicKey>> {
 #[derive(Debug)]
 pub struct State {
     /// Of its checkpoint.
-    pub mark: Mark,
+    pub checkpoint_ref: CheckpointRef,
     pub json: Vec<u8>,
 }
 
 /// That of this checkpoint, or else of the last before it in its session that has one. The outer `None` says that the
 /// checkpoint is not there.
-pub async fn nearest_state(conn: &Conn, org: &OrgId, mark: &Mark) -> Result<Option<Option<State>>> {
+pub async fn nearest_state(conn: &Conn, org: &OrgId, checkpoint_ref: &CheckpointRef) -> Result<Option<Option<State>>> {
     let sql = "select nearest.* from checkpoints left join lateral (
             select mark, state from checkpoints where session_id = $1 and org_id = $2 and sequence <= $3 and state <> ''
             order by sequence desc limit 1) nearest on true
         where session_id = $1 and org_id = $2 and sequence = $3 and checkpoint_id = $4";
     let read = |row: &Row| {
         let json: Option<Vec<u8>> = row.get("state")?;
-        Ok(row.optional_json("mark")?.zip(json).map(|(mark, json)| State { mark, json }))
+        Ok(row.optional_json("mark")?.zip(json).map(|(checkpoint_ref, json)| State { checkpoint_ref, json }))
     };
-    conn.first(sql, &[&mark.session.0, &org.as_str(), &(mark.sequence as i64), &mark.id.0], read).await
+    conn.first(
+        sql,
+        &[&checkpoint_ref.session.0, &org.as_str(), &(checkpoint_ref.sequence as i64), &checkpoint_ref.id.0],
+        read,
+    )
+    .await
 }
 
-pub async fn rewrite(tx: &TenantTx, mark: &Mark, state: &[u8], digest: &Digest) -> Result<()> {
+pub async fn rewrite(tx: &TenantTx, checkpoint_ref: &CheckpointRef, state: &[u8], digest: &Digest) -> Result<()> {
     let sql = "update checkpoints set state = $4, digest = $5 where session_id = $1 and org_id = $2 and sequence = $3";
-    tx.run(sql, &[&mark.session.0, &tx.org().as_str(), &(mark.sequence as i64), &state, &Json(digest)]).await
+    tx.run(
+        sql,
+        &[&checkpoint_ref.session.0, &tx.org().as_str(), &(checkpoint_ref.sequence as i64), &state, &Json(digest)],
+    )
+    .await
 }
 
 /// Each once.

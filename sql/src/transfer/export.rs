@@ -8,7 +8,7 @@ use tokio_postgres::{Client, types::Type};
 
 use super::{Form, SETTINGS, form};
 use crate::{
-    Prepared,
+    DatabaseConfig,
     catalog::{Records, TABLES, Table},
     failure::from_postgres,
     row::Row,
@@ -20,7 +20,7 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    pub async fn take(database: &Prepared, reader: &Principal) -> Result<Self> {
+    pub async fn take(database: &DatabaseConfig, reader: &Principal) -> Result<Self> {
         let client = database.alone(reader).await?;
         let begin = format!("begin isolation level repeatable read, read only; {SETTINGS}");
         client.batch_execute(&begin).await.map_err(|error| from_postgres(&error))?;

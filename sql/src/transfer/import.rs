@@ -8,7 +8,7 @@ use cg_domain::{
     access::Principal,
     export::{Header, fault},
     ids::AgentId,
-    org::{Holdings, Org, OrgStatus},
+    org::{Org, OrgStatus, StorageUsage},
     time::Timestamp,
 };
 use tokio_postgres::{Client, error::SqlState};
@@ -16,7 +16,7 @@ use tracing::subscriber::NoSubscriber;
 
 use super::{Form, SETTINGS, form};
 use crate::{
-    Prepared, agents, audit,
+    DatabaseConfig, agents, audit,
     catalog::{Records, TABLES, Table},
     connection::Params,
     failure::from_postgres,
@@ -36,23 +36,23 @@ const REFERENCES: &[(&str, &str)] = &[
 const IMPORT_LOCK: i32 = i32::from_be_bytes(*b"cg-i");
 
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Tally {
+pub struct ImportTally {
     pub added: u64,
     /// Records that were here already, just so.
     pub unchanged: u64,
 }
 
-pub struct Arrival {
+pub struct OrgImport {
     client: Client,
     /// Whether the org had agents before.
     pub is_merge: bool,
-    pub tally: Tally,
+    pub tally: ImportTally,
 }
 
-impl Arrival {
-    pub async fn begin(database: &Prepared, header: &Header) -> Result<Self> {
+impl OrgImport {
+    pub async fn begin(database: &DatabaseConfig, header: &Header) -> Result<Self> {
         let client = database.alone(&Principal::operator(&header.org_id)).await?;
-        let mut arrival = Self { client, is_merge: false, tally: Tally::default() };
+        let mut arrival = Self { client, is_merge: false, tally: ImportTally::default() };
         let met =
             "create temporary table met (kind text, id uuid, line bigint, is_new boolean, primary key (kind, id))";
         arrival.script(&format!("begin; {SETTINGS}; {met}")).await?;
@@ -109,7 +109,7 @@ impl Arrival {
         let (lines, texts): (Vec<_>, Vec<_>) = batch.iter().map(|(line, text)| (*line as i64, text.as_str())).unzip();
         let first_line = batch.first().map_or(0, |(line, _)| *line);
         let rows = self.client.query(sql, &[&lines, &texts]).await.map_err(|error| refusal(first_line, &error))?;
-        let mut tally = Tally::default();
+        let mut tally = ImportTally::default();
         for row in rows.into_iter().map(Row) {
             tally.unchanged = row.get::<i64>("unchanged")? as u64;
             if row.get::<Option<&str>>("org_id")?.is_some() {
@@ -119,7 +119,8 @@ impl Arrival {
                 tally.added += 1;
             }
         }
-        self.tally = Tally { added: self.tally.added + tally.added, unchanged: self.tally.unchanged + tally.unchanged };
+        self.tally =
+            ImportTally { added: self.tally.added + tally.added, unchanged: self.tally.unchanged + tally.unchanged };
         Ok(())
     }
 
@@ -168,7 +169,7 @@ impl Arrival {
         }
         let sums =
             self.query(concat!("select ", tenants::sums!(), " from holdings where org_id = acting_org()"), &[]).await?;
-        quotas.must_cover(sums.first().map_or(Ok(Holdings::default()), tenants::held)?)
+        quotas.must_cover(sums.first().map_or(Ok(StorageUsage::default()), tenants::held)?)
     }
 }
 

@@ -9,7 +9,7 @@ use cg_domain::ids::{
     SubscriptionId, WatchId,
 };
 pub use export::Snapshot;
-pub use import::{Arrival, Tally};
+pub use import::{ImportTally, OrgImport};
 
 /// How a column is written, where that is not as Postgres writes it in JSON.
 #[derive(Debug, Clone, Copy)]

@@ -5,7 +5,7 @@ mod tasks;
 
 use actix_web::{HttpRequest, HttpResponse, web};
 use cg_actors::Service;
-use cg_domain::{Error, caller::Caller, ids::ErrandId, limits};
+use cg_domain::{Error, caller::Caller, ids::ProtocolTaskId, limits};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tasks::{COMPLETED, Message, REJECTED, Tasks};
@@ -149,7 +149,7 @@ fn events(task: &Value) -> Vec<Value> {
 
 async fn list(tasks: &Tasks<'_>, listing: Listing) -> Result<Value, Fault> {
     let size = limits::count("pageSize", listing.page_size, 50, 100)?;
-    let before = listing.page_token.filter(|it| !it.is_empty()).map(|it| it.parse::<ErrandId>());
+    let before = listing.page_token.filter(|it| !it.is_empty()).map(|it| it.parse::<ProtocolTaskId>());
     let before = before
         .transpose()
         .map_err(|_| cg_domain::Code::InvalidValue.at("pageToken", "must be that of an earlier reply"))?;

@@ -4,9 +4,9 @@ use cg_actors::{Service, operations::IdempotencyKey};
 use cg_domain::{
     Code, Result,
     caller::Caller,
-    errand::{Body, Errand, TaskResult},
+    errand::{ProtocolTask, TaskBody, TaskResult},
     keys, limits,
-    memory::Seen,
+    memory::VisibleMemory,
     pack,
     recall::hits::Hit,
 };
@@ -60,9 +60,10 @@ impl Message {
 /// What a task has made: as text for a model, and as data.
 pub struct Output(String, Value);
 
-fn stored(memory: &Seen) -> Output {
+fn stored(memory: &VisibleMemory) -> Output {
     let claims: Vec<_> = memory.claims.iter().map(|claim| claim.id).collect();
-    let data = json!({ "memory_id": memory.id, "visibility": memory.standing.policy.visibility, "claim_ids": claims });
+    let data =
+        json!({ "memory_id": memory.id, "visibility": memory.access_attrs.policy.visibility, "claim_ids": claims });
     Output(format!("Stored {}.", memory.id), data)
 }
 
@@ -85,7 +86,7 @@ impl Tasks<'_> {
         Output(if pack.text.is_empty() { NOTHING_KNOWN.into() } else { pack.text.clone() }, json!({ "pack": pack }))
     }
 
-    fn offered(&self, memory: &Seen) -> Output {
+    fn offered(&self, memory: &VisibleMemory) -> Output {
         let offer = wire::Offer::new(memory, &self.service.settings.payment_currency);
         let text =
             format!("Only priced memories match. Buy the best with x402, at POST /v1/memories/{}/purchase.", memory.id);
@@ -103,7 +104,7 @@ impl Tasks<'_> {
         let (skill, fields) = message.request()?;
         let (result, output) = self.perform(&message.message_id, &skill, fields).await?;
         let is_done = !matches!(result, TaskResult::Locked(_));
-        let errand = self.service.save_errand(self.caller, None, Body::Task { context, is_done, result }).await?;
+        let errand = self.service.save_errand(self.caller, None, TaskBody::Task { context, is_done, result }).await?;
         Ok(shown(&errand, Some(output)).unwrap_or_default())
     }
 
@@ -139,8 +140,8 @@ impl Tasks<'_> {
     pub async fn get(&self, id: &str) -> Result<Value, Fault> {
         let Self { service, caller } = *self;
         let unknown = || Fault(-32001, "task_not_found", "there is no such task".into());
-        let errand = service.errand(caller, id.parse().map_err(|_| unknown())?).await?.ok_or_else(unknown)?;
-        let Body::Task { result, .. } = &errand.body else { return Err(unknown()) };
+        let errand = service.task(caller, id.parse().map_err(|_| unknown())?).await?.ok_or_else(unknown)?;
+        let TaskBody::Task { result, .. } = &errand.body else { return Err(unknown()) };
         let output = match result {
             TaskResult::Stored(id) => service.memory(caller, *id).await.map(|it| stored(&it)),
             TaskResult::Locked(id) => service.memory(caller, *id).await.map(|it| self.offered(&it)),
@@ -153,8 +154,8 @@ impl Tasks<'_> {
     }
 }
 
-pub fn shown(Errand { id, body, created_at }: &Errand, output: Option<Output>) -> Option<Value> {
-    let Body::Task { context, is_done, .. } = body else { return None };
+pub fn shown(ProtocolTask { id, body, created_at }: &ProtocolTask, output: Option<Output>) -> Option<Value> {
+    let TaskBody::Task { context, is_done, .. } = body else { return None };
     let parts = output.map(|Output(text, data)| json!([{ "text": text }, { "data": data }]));
     let (artifact, refusal) = if *is_done { (parts, None) } else { (None, parts) };
     let refusal =

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use cg_domain::org::{Counts, Usage};
+use cg_domain::org::{KeyUsage, RequestCounts};
 use chrono::{Days, NaiveDate};
 
 const DAYS: u64 = 30;
@@ -28,7 +28,7 @@ pub struct Bar {
 }
 
 impl Chart {
-    pub fn new(title: &'static str, usage: &[Usage], count: fn(&Counts) -> i64) -> Self {
+    pub fn new(title: &'static str, usage: &[KeyUsage], count: fn(&RequestCounts) -> i64) -> Self {
         let of_day = |day| (day, usage.iter().filter(|it| it.day == day).map(|it| count(&it.counts)).sum::<i64>());
         let counts: Vec<_> = days().start.iter_days().take(DAYS as usize).map(of_day).collect();
         let total = counts.iter().map(|it| it.1).sum();

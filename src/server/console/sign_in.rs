@@ -2,7 +2,7 @@
 
 use actix_web::{HttpResponse, http::header::SET_COOKIE, web};
 use askama::Template;
-use cg_actors::operations::{COOKIE_LIFE, TokenWish, Visitor};
+use cg_actors::operations::{COOKIE_LIFE, ConsoleVisitor, NewTokenParams};
 use cg_domain::Result;
 
 use super::{Done, LINK_PATH, ROOT, Visit, go, no_action, page, render};
@@ -69,7 +69,7 @@ async fn act(v: &Visit, action: &str) -> Result<Done> {
         "password" => {
             let from = v.gate.address(&v.request);
             let token = service
-                .sign_in(form.get("org"), form.get("email"), form.get("password"), from, TokenWish::default())
+                .sign_in(form.get("org"), form.get("email"), form.get("password"), from, NewTokenParams::default())
                 .await?;
             service.open_console_as_person(token).await?
         }
@@ -82,9 +82,9 @@ async fn act(v: &Visit, action: &str) -> Result<Done> {
         "key" => {
             let visitor = match form.get("key").trim() {
                 key if v.gate.is_admin_key(key) => {
-                    Visitor { caller: None, operator_mark: Some(v.gate.operator_mark()) }
+                    ConsoleVisitor { caller: None, operator_mark: Some(v.gate.operator_mark()) }
                 }
-                key => Visitor { caller: Some(service.authenticate(key).await?), operator_mark: None },
+                key => ConsoleVisitor { caller: Some(service.authenticate(key).await?), operator_mark: None },
             };
             service.open_console(&visitor, false).await?
         }

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, str::FromStr};
 
 use actix_web::{HttpMessage, HttpRequest, http::Method, web};
-use cg_actors::{Balance, Lane, Service, Turn};
+use cg_actors::{AdmissionClass, Permit, RateLimitStatus, Service};
 use cg_domain::{
     Code, Error, Result,
     caller::Caller,
@@ -35,7 +35,7 @@ pub struct Visit {
     /// Why the action failed, or why there is no page.
     pub error: Option<Error>,
     pub secret: Option<(&'static str, String)>,
-    _turn: Turn,
+    _turn: Permit,
 }
 
 impl Visit {
@@ -58,7 +58,7 @@ impl Visit {
             form: Fields::default(),
             error: None,
             secret: None,
-            _turn: Turn::default(),
+            _turn: Permit::default(),
         }
     }
 
@@ -82,11 +82,11 @@ impl Visit {
             Some(caller) => self.service.spend_request(caller).await,
             None => self.service.spend_anonymous(self.gate.address(&self.request)).await,
         };
-        balance.iter().try_for_each(Balance::must_allow)?;
+        balance.iter().try_for_each(RateLimitStatus::must_allow)?;
         if let Some(caller) = &self.member {
             self.request.extensions_mut().insert(caller.principal());
-            let lane = if self.request.method() == Method::GET { Lane::Asking } else { Lane::Writing };
-            self._turn = self.service.turn(caller, lane, body.len()).await?;
+            let lane = if self.request.method() == Method::GET { AdmissionClass::Read } else { AdmissionClass::Write };
+            self._turn = self.service.permit(caller, lane, body.len()).await?;
         }
         Ok(())
     }

@@ -9,7 +9,7 @@ use actix_web::{
     middleware::{Next, from_fn},
     web,
 };
-use cg_actors::{Service, Turn};
+use cg_actors::{Permit, Service};
 use cg_domain::{caller::Caller, limits::BODY_BYTES_MAX};
 use rmcp::{
     RoleServer,
@@ -31,7 +31,7 @@ struct Identity {
     caller: Caller,
     scope: String,
     base_url: String,
-    turn: Turn,
+    turn: Permit,
 }
 
 struct Operations(Arc<Service>);

@@ -16,16 +16,17 @@ const RECEIPT_KEY: &str = "x402/payment-response";
 impl Call<'_> {
     pub(super) async fn run_paid(&self, name: &str, arguments: Value) -> Result<CallToolResult> {
         let Self { service, caller, .. } = self;
-        let tender = wire::tender(self.payment.clone());
+        let payment_attempt = wire::payment_attempt(self.payment.clone());
         let (opening, outcome) = if name == "buy" {
-            let outcome = service.buy(caller, text(&arguments, "memory_id")?.parse()?, &tender, self.turn).await?;
-            let shown = |it: &cg_domain::memory::Seen| json!({ "memory_id": it.id, "source_org_id": it.standing.owner.org, "content": it.content });
+            let outcome =
+                service.buy(caller, text(&arguments, "memory_id")?.parse()?, &payment_attempt, self.turn).await?;
+            let shown = |it: &cg_domain::memory::VisibleMemory| json!({ "memory_id": it.id, "source_org_id": it.access_attrs.owner.org, "content": it.content });
             (wire::COSTS, outcome.map(|Paid { value, receipt }| (shown(&value), receipt)))
         } else {
             let request: wire::RecallRequest = from_value(arguments)?;
             let detail = request.detail;
             let query = request.parse(caller)?;
-            let outcome = service.recall_or_buy(caller, &query, &tender, self.turn).await?;
+            let outcome = service.recall_or_buy(caller, &query, &payment_attempt, self.turn).await?;
             (
                 wire::ONLY_PRICED,
                 outcome

@@ -2,16 +2,16 @@
 
 use cg_actors::{
     Service,
-    operations::{IdempotencyKey, Inbox},
+    operations::{IdempotencyKey, NotificationFilter},
 };
 use cg_domain::{
     Code, Error, Result,
-    caller::{Caller, Lens},
+    caller::{Caller, ReadOptions},
     ids::SessionId,
     job::JobType,
     limits::{FEED_OFFSET_MAX, OFFSET_MAX},
     listing::PageRequest,
-    profile::Discovery,
+    profile::DiscoveryFilter,
     scope::{Scope, ScopeFilter},
     text::harmless_json,
 };
@@ -28,7 +28,7 @@ pub struct Call<'a> {
     /// The project that the client works in, or empty.
     pub scope: &'a str,
     pub base_url: &'a str,
-    pub turn: &'a cg_actors::Turn,
+    pub turn: &'a cg_actors::Permit,
     pub payment: Option<Value>,
 }
 
@@ -77,8 +77,8 @@ impl Call<'_> {
             "offers" => {
                 let params: wire::OfferParams = from_value(arguments)?;
                 let query = params.query.as_deref().unwrap_or_default();
-                let lens = Lens::of_every_org();
-                let offers = service.offers(caller, query, &lens, params.limit()?).await?;
+                let read_options = ReadOptions::of_every_org();
+                let offers = service.offers(caller, query, &read_options, params.limit()?).await?;
                 json!(wire::Offer::all(&offers, &service.settings.payment_currency))
             }
             "purchases" => {
@@ -100,7 +100,12 @@ impl Call<'_> {
             "relate" => {
                 let request: wire::RelateRequest = from_value(arguments)?;
                 let paths = service
-                    .relate(caller, [&request.entity_a, &request.entity_b], request.max_depth, &request.lens(caller)?)
+                    .relate(
+                        caller,
+                        [&request.entity_a, &request.entity_b],
+                        request.max_depth,
+                        &request.read_options(caller)?,
+                    )
                     .await?;
                 paths.into_iter().map(|path| json!(wire::EntityPath::from(path))).collect()
             }
@@ -108,7 +113,9 @@ impl Call<'_> {
             "supersede" => {
                 let older = text(&arguments, "claim_id")?.parse()?;
                 versions(
-                    service.rule(caller, from_value::<wire::SupersessionRequest>(arguments)?.ruling(older)?).await?,
+                    service
+                        .rule(caller, from_value::<wire::SupersessionRequest>(arguments)?.pair_override(older)?)
+                        .await?,
                 )
             }
             "forget" => {
@@ -147,7 +154,7 @@ impl Call<'_> {
                     .collect()
             }
             "discover" => {
-                let mut discovery = Discovery::from(from_value::<wire::DiscoveryParams>(arguments.clone())?);
+                let mut discovery = DiscoveryFilter::from(from_value::<wire::DiscoveryParams>(arguments.clone())?);
                 if !wants_others(&arguments) {
                     discovery.org = Some(caller.org.id.to_string());
                 }
@@ -172,9 +179,9 @@ impl Call<'_> {
             "feed" => {
                 let scopes =
                     ScopeFilter { under: Scope::parse_filter(text(&arguments, "scope")?)?, include_unscoped: true };
-                let lens = Lens { scopes, other_orgs: Some(wants_others(&arguments)) };
+                let read_options = ReadOptions { scopes, other_orgs: Some(wants_others(&arguments)) };
                 let items = service
-                    .feed(caller, &lens, from_value::<wire::WindowParams>(arguments)?.parse(FEED_OFFSET_MAX)?)
+                    .feed(caller, &read_options, from_value::<wire::WindowParams>(arguments)?.parse(FEED_OFFSET_MAX)?)
                     .await?;
                 let fields = [
                     "memory_id",
@@ -188,7 +195,11 @@ impl Call<'_> {
                 items.into_iter().map(|item| pick(&json!(wire::FeedItem::from(item)), &fields)).collect()
             }
             "notifications" => {
-                let inbox = Inbox { only_own_org: !wants_others(&arguments), mark_delivered: true, ..Inbox::UNREAD };
+                let inbox = NotificationFilter {
+                    only_own_org: !wants_others(&arguments),
+                    mark_delivered: true,
+                    ..NotificationFilter::UNREAD
+                };
                 let page = service.notifications(caller, inbox, &PageRequest { limit: 50, after: None }).await?;
                 page.items.into_iter().map(|found| json!(wire::Notification::from(found))).collect()
             }
@@ -215,8 +226,8 @@ impl Call<'_> {
             }
             "compact" | "dream" => {
                 let job_type = if name == "dream" { JobType::Dream } else { JobType::Compact };
-                let wish = from_value::<wire::EvolutionRequest>(arguments)?.parse()?;
-                let mut job = service.evolve(caller, job_type, &wish, self.turn).await?;
+                let params = from_value::<wire::EvolutionRequest>(arguments)?.parse()?;
+                let mut job = service.evolve(caller, job_type, &params, self.turn).await?;
                 job.result_summary
                     .get_mut("events")
                     .and_then(Value::as_array_mut)
@@ -238,7 +249,7 @@ impl Call<'_> {
                     ScopeFilter { under: Scope::parse_filter(text(&arguments, "scope")?)?, include_unscoped: true };
                 let all = service.skills(caller, Scope::default(), status, &page).await?.items;
                 let skills =
-                    all.iter().filter(|it| here.admits(&it.standing.scope)).filter_map(|it| wire::Skill::of(it));
+                    all.iter().filter(|it| here.admits(&it.access_attrs.scope)).filter_map(|it| wire::Skill::of(it));
                 let fields = ["skill_id", "name", "description", "kind", "status"];
                 skills
                     .filter(|it| status.is_some() || it.status.is_usable())

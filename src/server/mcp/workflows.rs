@@ -1,6 +1,6 @@
 //! The workflow tools. A model cannot open a server's files, so a step comes with the text that it must read.
 
-use cg_actors::operations::Standing;
+use cg_actors::operations::RunStatus;
 use cg_domain::{Result, text, workflow::evaluate::Evaluated};
 use serde_json::{Map, Value, json};
 
@@ -14,15 +14,15 @@ impl Call<'_> {
         let service = self.service;
         let who = self.caller.into();
         let id = self.named_or_latest(&arguments).await?;
-        let (standing, wish) = match name {
+        let (standing, params) = match name {
             "workflow_record" => (
                 service.steer(&who, id, from_value::<wire::RecordRequest>(arguments)?.into()).await?,
                 Default::default(),
             ),
             _ => (service.run(&who, id).await?, from_value::<wire::RouteRequest>(arguments)?),
         };
-        let read = move |it: &Standing, evaluated: Evaluated<'_>| {
-            let route = (!evaluated.steps.is_empty()).then(|| wish.resolve(&evaluated)).transpose()?;
+        let read = move |it: &RunStatus, evaluated: Evaluated<'_>| {
+            let route = (!evaluated.steps.is_empty()).then(|| params.resolve(&evaluated)).transpose()?;
             let required = route.iter().filter_map(|route| route.pointer("/resources/required")?.as_array()).flatten();
             let with_text = |location: &Value| {
                 let path = location.get("filePath")?.as_str()?;

@@ -39,8 +39,8 @@ async fn create_token(
     Body(body): Body<TokenRequest>,
 ) -> Reply<HttpResponse> {
     Ok(unstored(match (body.login()?, caller) {
-        (Some([org, email, password]), _) => service.sign_in(org, email, password, from, body.wish()).await?,
-        (None, Some(Auth(caller))) => service.token_for_key(&caller, body.wish()).await?,
+        (Some([org, email, password]), _) => service.sign_in(org, email, password, from, body.params()).await?,
+        (None, Some(Auth(caller))) => service.token_for_key(&caller, body.params()).await?,
         (None, None) => {
             return Err(Code::Unauthenticated.because("send an API key, or `org_id`, `email` and `password`").into());
         }
@@ -58,7 +58,8 @@ async fn console_link(
     caller: Option<Auth>,
     request: actix_web::HttpRequest,
 ) -> Reply<HttpResponse> {
-    let mut visitor = cg_actors::operations::Visitor { caller: caller.map(|Auth(caller)| caller), operator_mark: None };
+    let mut visitor =
+        cg_actors::operations::ConsoleVisitor { caller: caller.map(|Auth(caller)| caller), operator_mark: None };
     if visitor.caller.is_none() {
         gate.must_be_admin(&request)?;
         visitor.operator_mark = Some(gate.operator_mark());

@@ -71,9 +71,9 @@ async fn get_feed(
     service: Service,
     Auth(caller): Auth,
     Params(window): Params<WindowParams>,
-    Params(lens): Params<LensParams>,
+    Params(read_options): Params<LensParams>,
 ) -> Reply<HttpResponse> {
-    let items = service.feed(&caller, &lens.parse()?, window.parse(FEED_OFFSET_MAX)?).await?;
+    let items = service.feed(&caller, &read_options.parse()?, window.parse(FEED_OFFSET_MAX)?).await?;
     large(HttpResponse::Ok(), items, FeedItem::from).await
 }
 

@@ -74,10 +74,10 @@ async fn list_memories(
     service: Service,
     Auth(caller): Auth,
     Params(filter): Params<MemoryParams>,
-    Params(lens): Params<LensParams>,
+    Params(read_options): Params<LensParams>,
     Params(page): Params<PageParams>,
 ) -> Reply<HttpResponse> {
-    let page = service.memories(&caller, filter.parse(lens.parse()?, page.or_limit(500)?)?).await?;
+    let page = service.memories(&caller, filter.parse(read_options.parse()?, page.or_limit(500)?)?).await?;
     large(paging(page.next), page.items, |memory| Memory::from(memory.as_ref())).await
 }
 
@@ -155,11 +155,11 @@ async fn list_claims(
     Auth(caller): Auth,
     Params(claims): Params<ClaimParams>,
     Params(filter): Params<MemoryParams>,
-    Params(lens): Params<LensParams>,
+    Params(read_options): Params<LensParams>,
     Params(page): Params<PageParams>,
 ) -> Reply<HttpResponse> {
     let query = ClaimsQuery {
-        memories: filter.parse(lens.parse()?, page.or_limit(100)?)?,
+        memories: filter.parse(read_options.parse()?, page.or_limit(100)?)?,
         validation_status: claims.validation_status,
         only_needing_review: claims.only_needing_review == Some(Flag(true)),
     };

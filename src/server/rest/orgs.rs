@@ -55,7 +55,7 @@ async fn get_usage(
 }
 
 pub(super) fn usage_reply(
-    page: cg_domain::listing::Page<cg_domain::org::Usage>,
+    page: cg_domain::listing::Page<cg_domain::org::KeyUsage>,
     format: Option<Format>,
 ) -> Reply<HttpResponse> {
     if format != Some(Format::Csv) {

@@ -34,10 +34,11 @@ async fn list_offers(
     service: Service,
     Auth(caller): Auth,
     Params(params): Params<OfferParams>,
-    Params(lens): Params<LensParams>,
+    Params(read_options): Params<LensParams>,
 ) -> Reply<Json<Vec<Offer>>> {
-    let offers =
-        service.offers(&caller, params.query.as_deref().unwrap_or_default(), &lens.parse()?, params.limit()?).await?;
+    let offers = service
+        .offers(&caller, params.query.as_deref().unwrap_or_default(), &read_options.parse()?, params.limit()?)
+        .await?;
     Ok(Json(Offer::all(&offers, &service.settings.payment_currency)))
 }
 
@@ -53,7 +54,7 @@ async fn buy_memory(
     Id(id): Id<MemoryId>,
     request: HttpRequest,
 ) -> Reply<HttpResponse> {
-    let outcome = service.buy(&caller, id, &x402::tender(&request)?, &x402::turn(&request)).await?;
+    let outcome = service.buy(&caller, id, &x402::payment_attempt(&request)?, &x402::turn(&request)).await?;
     Ok(x402::respond(&service, &request, wire::COSTS, outcome, Bought::from))
 }
 

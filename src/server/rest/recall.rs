@@ -47,7 +47,8 @@ async fn recall(
         let offers = Offer::all(&offers, &service.settings.payment_currency);
         return Ok(HttpResponse::Ok().json(RecallReply::WithOffers { hits: Hit::all(&hits, detail), offers }));
     }
-    let outcome = service.recall_or_buy(&caller, &query, &x402::tender(&request)?, &x402::turn(&request)).await?;
+    let outcome =
+        service.recall_or_buy(&caller, &query, &x402::payment_attempt(&request)?, &x402::turn(&request)).await?;
     Ok(x402::respond(&service, &request, ONLY_PRICED, outcome, |paid| RecallReply::Hits(Hit::all(&paid.value, detail))))
 }
 
@@ -72,7 +73,8 @@ async fn explain_recall(
 #[utoipa::path(tag = "recall", request_body = RelateRequest, responses((status = 200, body = [EntityPath])))]
 #[post("/v1/memory/relate")]
 async fn relate(service: Service, Auth(caller): Auth, Body(body): Body<RelateRequest>) -> Reply<Json<Vec<EntityPath>>> {
-    let paths = service.relate(&caller, [&body.entity_a, &body.entity_b], body.max_depth, &body.lens(&caller)?).await?;
+    let paths =
+        service.relate(&caller, [&body.entity_a, &body.entity_b], body.max_depth, &body.read_options(&caller)?).await?;
     Ok(Json(paths.into_iter().map(Into::into).collect()))
 }
 
@@ -123,5 +125,5 @@ async fn supersede_claim(
     Id(id): Id<ClaimId>,
     Body(body): Body<SupersessionRequest>,
 ) -> Reply<Json<Vec<Version>>> {
-    Ok(Json(service.rule(&caller, body.ruling(id)?).await?.into_iter().map(Into::into).collect()))
+    Ok(Json(service.rule(&caller, body.pair_override(id)?).await?.into_iter().map(Into::into).collect()))
 }

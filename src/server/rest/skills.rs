@@ -1,7 +1,7 @@
 use std::collections::HashSet;
 
 use actix_web::{HttpResponse, get, patch, post, web::Json};
-use cg_domain::{Error, evolution::skill::SkillKind, ids::MemoryId, listing::PageRequest, memory::Seen};
+use cg_domain::{Error, evolution::skill::SkillKind, ids::MemoryId, listing::PageRequest, memory::VisibleMemory};
 use serde_json::{Map, Value};
 use utoipa_actix_web::service_config::ServiceConfig;
 
@@ -22,7 +22,7 @@ pub fn configure(app: &mut ServiceConfig) {
     app.service(list_skills).service(get_skill).service(update_skill).service(report_outcome).service(list_tools);
 }
 
-fn body(memory: &Seen) -> Reply<Json<Skill>> {
+fn body(memory: &VisibleMemory) -> Reply<Json<Skill>> {
     Ok(Json(Skill::of(memory).ok_or_else(|| Error::not_found("skill"))?))
 }
 
@@ -53,9 +53,9 @@ async fn update_skill(
     service: Service,
     Auth(caller): Auth,
     Id(id): Id<MemoryId>,
-    Body(wish): Body<SkillRequest>,
+    Body(params): Body<SkillRequest>,
 ) -> Reply<Json<Skill>> {
-    body(service.set_skill_status(&caller, id, wish.status).await?.as_ref())
+    body(service.set_skill_status(&caller, id, params.status).await?.as_ref())
 }
 
 /// Say whether a skill worked

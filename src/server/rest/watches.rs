@@ -1,5 +1,5 @@
 use actix_web::{HttpResponse, get, post, web::Json};
-use cg_actors::operations::Inbox;
+use cg_actors::operations::NotificationFilter;
 use cg_domain::ids::{AgentId, WatchId};
 use utoipa_actix_web::service_config::ServiceConfig;
 
@@ -60,7 +60,10 @@ async fn list_notifications(
     let page = service
         .notifications(
             &caller,
-            Inbox { mark_delivered: params.mark_delivered == Some(Flag(true)), ..Inbox::default() },
+            NotificationFilter {
+                mark_delivered: params.mark_delivered == Some(Flag(true)),
+                ..NotificationFilter::default()
+            },
             &page.or_limit(200)?,
         )
         .await?;

@@ -2,13 +2,13 @@ use actix_web::{
     HttpResponse, delete, get, patch, post, put,
     web::{self, Json},
 };
-use cg_actors::operations::{Decider, Standing, Steering};
+use cg_actors::operations::{RunCaller, RunCommand, RunStatus};
 use cg_domain::{
     Error,
     ids::{SessionId, WorkflowId},
     workflow::{
         evaluate::{DEFAULT_ENTRY, Evaluation, State},
-        run::Change,
+        run::RunChange,
     },
 };
 use serde_json::Value;
@@ -119,12 +119,12 @@ async fn list_runs(
     Ok(paged(service.workflow_runs(&caller, id, who.is_operator, &page.or_limit(100)?).await?, RunSummary::from))
 }
 
-async fn shown(service: &Service, standing: Standing) -> Reply<Json<Run>> {
+async fn shown(service: &Service, standing: RunStatus) -> Reply<Json<Run>> {
     Ok(Json(service.read_run(standing, |it, evaluated| Ok(Run::new(it, evaluated))).await?))
 }
 
-async fn steer(service: &Service, who: &Decider, id: SessionId, steering: Steering) -> Reply<Json<Run>> {
-    shown(service, service.steer(who, id, steering).await?).await
+async fn steer(service: &Service, who: &RunCaller, id: SessionId, command: RunCommand) -> Reply<Json<Run>> {
+    shown(service, service.steer(who, id, command).await?).await
 }
 
 /// Get a session's run, with its evaluation. For its agent and its approvers
@@ -143,7 +143,7 @@ async fn start_run(
     Id(id): Id<SessionId>,
     Body(body): Body<StartRequest>,
 ) -> Reply<Json<Run>> {
-    steer(&service, &who, id, Steering::Start(body.parse()?)).await
+    steer(&service, &who, id, RunCommand::Start(body.parse()?)).await
 }
 
 /// Resolve an open step into an `agent-graph.route.v1`, with relative paths
@@ -181,7 +181,7 @@ async fn set_facts(
     Id(id): Id<SessionId>,
     Body(body): Body<FactsRequest>,
 ) -> Reply<Json<Run>> {
-    steer(&service, &who, id, Steering::Change(Change::Facts { facts: body.facts, replace: body.replace })).await
+    steer(&service, &who, id, RunCommand::Change(RunChange::Facts { facts: body.facts, replace: body.replace })).await
 }
 
 /// Replace a run's bindings. Those that a gate reads need an approver
@@ -193,7 +193,7 @@ async fn set_bindings(
     Id(id): Id<SessionId>,
     Body(body): Body<BindingsRequest>,
 ) -> Reply<Json<Run>> {
-    steer(&service, &who, id, Steering::Bind(body.bindings)).await
+    steer(&service, &who, id, RunCommand::Bind(body.bindings)).await
 }
 
 /// Replace a run's authorities. Granting one needs an approver
@@ -205,5 +205,5 @@ async fn set_authorities(
     Id(id): Id<SessionId>,
     Body(body): Body<AuthoritiesRequest>,
 ) -> Reply<Json<Run>> {
-    steer(&service, &who, id, Steering::Change(Change::Authorities { authorities: body.authorities })).await
+    steer(&service, &who, id, RunCommand::Change(RunChange::Authorities { authorities: body.authorities })).await
 }

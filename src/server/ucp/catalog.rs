@@ -4,9 +4,9 @@ use actix_web::{get, post, web::Json};
 use cg_actors::operations::OFFERS_MAX;
 use cg_domain::{
     Code,
-    caller::Lens,
+    caller::ReadOptions,
     limits::{self, LIST_ITEMS_MAX},
-    memory::Seen,
+    memory::VisibleMemory,
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -44,11 +44,11 @@ struct CatalogLookup {
     ids: Vec<String>,
 }
 
-fn product(shop: &Shop, memory: &Seen) -> Value {
+fn product(shop: &Shop, memory: &VisibleMemory) -> Value {
     let id = memory.id;
     let title = title(memory);
     let offer = Offer::new(memory, &shop.service.settings.payment_currency);
-    let price = json!({ "amount": memory.standing.policy.price, "currency": CURRENCY });
+    let price = json!({ "amount": memory.access_attrs.policy.price, "currency": CURRENCY });
     let description = json!({ "plain": if memory.description.is_empty() { &title } else { &memory.description } });
     let variant = json!({
         "id": id, "title": title, "description": description, "price": price, "seller": { "name": offer.seller_org_id },
@@ -68,8 +68,8 @@ async fn search_catalog(shop: Shop, Auth(caller): Auth, Body(body): Body<Catalog
     let bound = |name| body.filters.get("price").and_then(|price| price.get(name)).and_then(Value::as_i64);
     let prices = bound("min").unwrap_or(0)..=bound("max").unwrap_or(i64::MAX);
     let offers =
-        shop.service.offers(&caller, &body.query.unwrap_or_default(), &Lens::of_every_org(), OFFERS_MAX).await?;
-    let offers = offers.iter().filter(|it| prices.contains(&it.standing.policy.price.0)).take(limit);
+        shop.service.offers(&caller, &body.query.unwrap_or_default(), &ReadOptions::of_every_org(), OFFERS_MAX).await?;
+    let offers = offers.iter().filter(|it| prices.contains(&it.access_attrs.policy.price.0)).take(limit);
     let products: Vec<_> = offers.map(|it| product(&shop, it)).collect();
     Ok(Json(
         json!({ "ucp": shop.heading(&[SEARCH], None), "products": products, "pagination": { "has_next_page": false } }),
@@ -96,8 +96,8 @@ async fn look_up_catalog(shop: Shop, Auth(caller): Auth, Body(body): Body<Catalo
 #[utoipa::path(tag = "ucp", responses((status = 200, body = Object)))]
 #[get("/v1/ucp/catalog")]
 async fn list_catalog(shop: Shop, Auth(caller): Auth) -> Reply<Json<Value>> {
-    let offers = shop.service.offers(&caller, "", &Lens::of_every_org(), OFFERS_MAX).await?;
-    let item = |memory: &Seen| {
+    let offers = shop.service.offers(&caller, "", &ReadOptions::of_every_org(), OFFERS_MAX).await?;
+    let item = |memory: &VisibleMemory| {
         let item = json!({ "item_id": memory.claims.first().map(|claim| claim.id), "title": title(memory) });
         let offer = json!(Offer::new(memory, &shop.service.settings.payment_currency));
         [item, offer].iter().filter_map(Value::as_object).flat_map(Clone::clone).collect::<serde_json::Map<_, _>>()

@@ -1,12 +1,12 @@
 //! A checkout is for one memory. It is complete once its org has bought that, and its order is the purchase.
 
 use actix_web::{HttpRequest, HttpResponse, ResponseError, get, http::StatusCode, post, put, web::Json};
-use cg_actors::operations::{Paid, Tender};
+use cg_actors::operations::{Paid, PaymentAttempt};
 use cg_domain::{
     Code, Error, Result,
     caller::Caller,
-    errand::Body as Kept,
-    ids::{ErrandId, MemoryId, PurchaseId},
+    errand::TaskBody as Kept,
+    ids::{MemoryId, ProtocolTaskId, PurchaseId},
     keys::{self, KeyScope},
     limits::{self, IDEMPOTENCY_KEY_CHARS_MAX},
     payment::{Side, x402},
@@ -75,21 +75,21 @@ impl Shop {
         format!("{}{ENDPOINT}/orders/{id}", self.url)
     }
 
-    async fn kept(&self, caller: &Caller, id: ErrandId) -> Result<Option<(MemoryId, bool)>> {
-        Ok(match self.service.errand(caller, id).await?.map(|errand| errand.body) {
+    async fn kept(&self, caller: &Caller, id: ProtocolTaskId) -> Result<Option<(MemoryId, bool)>> {
+        Ok(match self.service.task(caller, id).await?.map(|errand| errand.body) {
             Some(Kept::Checkout { memory, is_canceled }) => Some((memory, is_canceled)),
             _ => None,
         })
     }
 
-    async fn checkout(&self, caller: &Caller, id: ErrandId, tender: Tender) -> Result<Value> {
+    async fn checkout(&self, caller: &Caller, id: ProtocolTaskId, payment_attempt: PaymentAttempt) -> Result<Value> {
         let (memory, is_canceled) = self.kept(caller, id).await?.ok_or_else(|| Error::not_found("checkout"))?;
-        let tender = tender.filter(|_| !is_canceled);
-        let (memory, receipt, due) = match self.service.buy(caller, memory, &tender, &self.turn).await? {
+        let payment_attempt = payment_attempt.filter(|_| !is_canceled);
+        let (memory, receipt, due) = match self.service.buy(caller, memory, &payment_attempt, &self.turn).await? {
             Ok(Paid { value, receipt }) => (value, receipt, None),
             Err(due) => (due.offer.clone(), None, Some(due)),
         };
-        if tender.is_some() && receipt.is_some() {
+        if payment_attempt.is_some() && receipt.is_some() {
             // A change that came just before the payment was bound must not stand.
             self.service
                 .save_errand(caller, Some(id), Kept::Checkout { memory: memory.id, is_canceled: false })
@@ -97,7 +97,9 @@ impl Shop {
         }
         let problem = match &due {
             Some(due) if due.requirements.is_none() => Some(("item_unavailable", "unrecoverable", due.reason.as_str())),
-            Some(due) => Some(("payment_failed", "recoverable", due.reason.as_str())).filter(|_| tender.is_some()),
+            Some(due) => {
+                Some(("payment_failed", "recoverable", due.reason.as_str())).filter(|_| payment_attempt.is_some())
+            }
             None => Some(("item_unavailable", "unrecoverable", "it is free to read")).filter(|_| receipt.is_none()),
         };
         let status = match problem {
@@ -112,7 +114,7 @@ impl Shop {
             ));
         let quote = due
             .and_then(|due| PaymentDue::new(due, wire::COSTS, &self.url, &self.service.settings.payment_currency).x402);
-        let price = receipt.as_ref().map_or(memory.standing.policy.price, |it| it.price);
+        let price = receipt.as_ref().map_or(memory.access_attrs.policy.price, |it| it.price);
         let line = json!({ "id": "1", "item": { "id": memory.id, "title": title(&memory), "price": price }, "quantity": 1, "totals": totals(price) });
         let mut checkout = json!({
             "ucp": self.heading(&[CHECKOUT], quote), "id": id, "status": status, "currency": CURRENCY,
@@ -127,14 +129,20 @@ impl Shop {
         Ok(checkout)
     }
 
-    async fn keep(&self, caller: &Caller, id: Option<ErrandId>, memory: MemoryId, is_canceled: bool) -> Result<Value> {
+    async fn keep(
+        &self,
+        caller: &Caller,
+        id: Option<ProtocolTaskId>,
+        memory: MemoryId,
+        is_canceled: bool,
+    ) -> Result<Value> {
         self.service.memory(caller, memory).await?;
         let errand = self.service.save_errand(caller, id, Kept::Checkout { memory, is_canceled }).await?;
         self.checkout(caller, errand.id, None).await
     }
 
     /// The memory of a checkout that may still be changed. Asking for a quote fails while a payment is open.
-    async fn open(&self, caller: &Caller, id: ErrandId) -> Result<MemoryId> {
+    async fn open(&self, caller: &Caller, id: ProtocolTaskId) -> Result<MemoryId> {
         let (memory, is_canceled) = self.kept(caller, id).await?.ok_or_else(|| Error::not_found("checkout"))?;
         match is_canceled || self.service.buy(caller, memory, &None, &self.turn).await?.is_ok() {
             true => Err(Code::BrokenRule.because("this checkout is over")),
@@ -156,7 +164,7 @@ async fn create_checkout(
     let key = header(&request, "Idempotency-Key");
     limits::at_most_chars("Idempotency-Key", key.unwrap_or_default(), IDEMPOTENCY_KEY_CHARS_MAX)?;
     let id = key.and_then(|key| keys::digest(key).first_chunk().copied());
-    let id = id.map(|bytes| ErrandId(uuid::Uuid::from_bytes(bytes)));
+    let id = id.map(|bytes| ProtocolTaskId(uuid::Uuid::from_bytes(bytes)));
     let memory = cart.memory()?;
     let earlier = match id {
         Some(id) => shop.kept(&caller, id).await?,
@@ -175,7 +183,7 @@ async fn create_checkout(
 /// Get a UCP checkout
 #[utoipa::path(tag = "ucp", params(("id" = String, Path)), responses((status = 200, body = Object)))]
 #[get("/v1/ucp/checkout-sessions/{id}")]
-async fn get_checkout(shop: Shop, Auth(caller): Auth, Id(id): Id<ErrandId>) -> Reply<Json<Value>> {
+async fn get_checkout(shop: Shop, Auth(caller): Auth, Id(id): Id<ProtocolTaskId>) -> Reply<Json<Value>> {
     Ok(Json(shop.checkout(&caller, id, None).await?))
 }
 
@@ -185,7 +193,7 @@ async fn get_checkout(shop: Shop, Auth(caller): Auth, Id(id): Id<ErrandId>) -> R
 async fn update_checkout(
     shop: Shop,
     Auth(caller): Auth,
-    Id(id): Id<ErrandId>,
+    Id(id): Id<ProtocolTaskId>,
     Body(cart): Body<Cart>,
 ) -> Reply<Json<Value>> {
     shop.open(&caller, id).await?;
@@ -198,21 +206,23 @@ async fn update_checkout(
 async fn complete_checkout(
     shop: Shop,
     Auth(caller): Auth,
-    Id(id): Id<ErrandId>,
+    Id(id): Id<ProtocolTaskId>,
     request: HttpRequest,
     Body(body): Body<Completion>,
 ) -> Reply<Json<Value>> {
     let instruments = body.payment.get("instruments").and_then(Value::as_array);
     let token = instruments.into_iter().flatten().find_map(|it| it.pointer("/credential/token")?.as_str());
-    let tender = wire::tender(token.map(|it| x402::from_header(it).unwrap_or_default()))
-        .or(crate::server::x402::tender(&request)?);
-    Ok(Json(shop.checkout(&caller, id, tender.or(Some(Err("no instrument has an x402 `token`".into())))).await?))
+    let payment_attempt = wire::payment_attempt(token.map(|it| x402::from_header(it).unwrap_or_default()))
+        .or(crate::server::x402::payment_attempt(&request)?);
+    Ok(Json(
+        shop.checkout(&caller, id, payment_attempt.or(Some(Err("no instrument has an x402 `token`".into())))).await?,
+    ))
 }
 
 /// Cancel a UCP checkout
 #[utoipa::path(tag = "ucp", params(("id" = String, Path)), responses((status = 200, body = Object)))]
 #[post("/v1/ucp/checkout-sessions/{id}/cancel")]
-async fn cancel_checkout(shop: Shop, Auth(caller): Auth, Id(id): Id<ErrandId>) -> Reply<Json<Value>> {
+async fn cancel_checkout(shop: Shop, Auth(caller): Auth, Id(id): Id<ProtocolTaskId>) -> Reply<Json<Value>> {
     if shop.kept(&caller, id).await?.is_some_and(|(_, is_canceled)| is_canceled) {
         return Ok(Json(shop.checkout(&caller, id, None).await?));
     }
@@ -263,17 +273,19 @@ async fn check_out_item(
     Body(body): Body<ItemCheckout>,
 ) -> Reply<Json<Value>> {
     let memory = shop.service.claim(&caller, body.item_id.parse()?).await?.memory.id;
-    Ok(Json(match shop.service.buy(&caller, memory, &crate::server::x402::tender(&request)?, &shop.turn).await? {
-        Ok(Paid { value, receipt }) => {
-            let order = receipt.map(|it| it.purchase_id.to_string()).unwrap_or_default();
-            json!({ "status": "completed", "item_id": body.item_id, "order_id": order, "content": value.content })
-        }
-        Err(due) => {
-            let status = if due.reason.is_empty() { "payment_required" } else { "failed" };
-            let due = PaymentDue::new(due, wire::COSTS, &shop.url, &shop.service.settings.payment_currency);
-            json!({ "status": status, "item_id": body.item_id, "detail": due.detail, "x402": due.x402 })
-        }
-    }))
+    Ok(Json(
+        match shop.service.buy(&caller, memory, &crate::server::x402::payment_attempt(&request)?, &shop.turn).await? {
+            Ok(Paid { value, receipt }) => {
+                let order = receipt.map(|it| it.purchase_id.to_string()).unwrap_or_default();
+                json!({ "status": "completed", "item_id": body.item_id, "order_id": order, "content": value.content })
+            }
+            Err(due) => {
+                let status = if due.reason.is_empty() { "payment_required" } else { "failed" };
+                let due = PaymentDue::new(due, wire::COSTS, &shop.url, &shop.service.settings.payment_currency);
+                json!({ "status": status, "item_id": body.item_id, "detail": due.detail, "x402": due.x402 })
+            }
+        },
+    ))
 }
 
 /// Get what a settled purchase has bought

@@ -4,8 +4,8 @@ mod catalog;
 mod checkout;
 
 use actix_web::{FromRequest, HttpRequest, HttpResponse, dev::Payload, get, web};
-use cg_actors::{Service, Turn};
-use cg_domain::{Error, memory::Seen, payment::x402::Asset, text};
+use cg_actors::{Permit, Service};
+use cg_domain::{Error, memory::VisibleMemory, payment::x402::Asset, text};
 use futures_util::future::LocalBoxFuture;
 use serde_json::{Map, Value, json};
 use utoipa_actix_web::service_config::ServiceConfig;
@@ -35,7 +35,7 @@ struct Shop {
     service: web::Data<Service>,
     url: String,
     asset: Asset,
-    turn: Turn,
+    turn: Permit,
 }
 
 impl FromRequest for Shop {
@@ -82,9 +82,9 @@ impl Shop {
     }
 }
 
-fn title(memory: &Seen) -> String {
+fn title(memory: &VisibleMemory) -> String {
     match text::one_line(&memory.description) {
-        description if description.is_empty() => format!("A memory of {}", memory.standing.owner.org),
+        description if description.is_empty() => format!("A memory of {}", memory.access_attrs.owner.org),
         description => text::shorten(&description, TITLE_CHARS_MAX),
     }
 }

@@ -12,7 +12,7 @@ use cg_config::Mode;
 use cg_domain::{
     Code, Error, Result,
     agent::AgentStatus,
-    claim::SeenClaim,
+    claim::VisibleClaim,
     ids::{NotificationId, OrgId, WatchId},
     job::{Job, JobType},
     org::OrgStatus,
@@ -27,12 +27,12 @@ use serde_json::{Value, json};
 
 use crate::{
     Service, clock,
-    operations::see,
-    tenant::{Unit, Write},
+    operations::load_visible,
+    tenant::{UnitOfWork, Write},
 };
 
 /// Makes a delivery's body, which is the API's to say.
-pub type Render = fn(Watch, Notification, SeenClaim) -> Vec<u8>;
+pub type Render = fn(Watch, Notification, VisibleClaim) -> Vec<u8>;
 
 pub struct Sender {
     render: Render,
@@ -124,11 +124,11 @@ impl Service {
             return Ok(None);
         };
         let watch = watches::get(&conn, owner, payload.watch).await?;
-        let seen = see(&conn, owner, &[notification.memory], clock::now()).await?;
-        let claim = seen
+        let visible = load_visible(&conn, owner, &[notification.memory], clock::now()).await?;
+        let claim = visible
             .values()
             .filter(|memory| memory.is_readable())
-            .find_map(|memory| SeenClaim::by_id(memory, notification.claim));
+            .find_map(|memory| VisibleClaim::by_id(memory, notification.claim));
         let Some((hook, claim)) = watch.webhook.clone().filter(|_| watch.active).zip(claim) else { return Ok(None) };
         let agent = agents::get(&conn, &owner.org, owner.agent).await?;
         let org = tenants::get(&conn, &owner.org).await?;
@@ -180,7 +180,7 @@ struct Delivered {
 impl Write for Delivered {
     type Output = ();
 
-    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
         jobs::succeed(&unit.tx, &self.job, &self.result, unit.now).await?;
         notifications::mark_delivered(&unit.tx, self.delivered.as_slice()).await
     }

@@ -21,11 +21,9 @@ pub async fn tombstones_of(conn: &Conn, importer: &Principal, memories: &[&Memor
     if memories.is_empty() || !tombstones::exist(conn, importer).await? {
         return Ok(none());
     }
-    let texts = Vec::from_iter(
-        memories
-            .iter()
-            .map(|it| Fingerprints::new(importer.agent, &it.standing.scope, it.traits.imported.as_ref(), &it.content)),
-    );
+    let texts = Vec::from_iter(memories.iter().map(|it| {
+        Fingerprints::new(importer.agent, &it.access_attrs.scope, it.attributes.imported.as_ref(), &it.content)
+    }));
     let (ids, near): (Vec<_>, Vec<_>) = tombstones::near(conn, importer, &texts).await?.into_iter().unzip();
     if near.is_empty() {
         return Ok(none());

@@ -16,11 +16,11 @@ use cg_domain::{
 };
 use cg_sql::{
     Conn,
-    evolution::imports::{self, Earlier},
+    evolution::imports::{self, EarlierImport},
 };
 use serde_json::Value;
 
-use super::{check_reach, mark};
+use super::{check_may_publish, mark};
 
 pub struct FilePart {
     path: String,
@@ -47,7 +47,7 @@ impl FilePart {
 /// The files of a request, and their sections as they were imported before. Both have their file's thread.
 pub struct Files {
     parts: Vec<(i64, FilePart)>,
-    earlier: Vec<(i64, Earlier)>,
+    earlier: Vec<(i64, EarlierImport)>,
 }
 
 impl Files {
@@ -71,7 +71,7 @@ impl Files {
     /// What the files no longer have.
     pub fn vanished(&self, drafts: &[Draft]) -> Vec<MemoryId> {
         let keys = HashSet::<_>::from_iter(drafts.iter().map(|it| &mark(it).key));
-        let is_gone = |(thread, it): &&(i64, Earlier)| {
+        let is_gone = |(thread, it): &&(i64, EarlierImport)| {
             let is_put_away = it.is_withdrawn && it.policy.visibility == Visibility::Private;
             !(is_put_away || keys.contains(&it.mark.key))
                 && self.parts.iter().any(|(of, file)| of == thread && file.covers(it.mark.part))
@@ -108,7 +108,7 @@ impl Files {
         conn: &Conn,
         caller: &Caller,
         drafts: &mut [Draft],
-        wish: &PolicyChange,
+        params: &PolicyChange,
     ) -> Result<usize> {
         let known = self.keys();
         let mut common = HashMap::new();
@@ -119,8 +119,9 @@ impl Files {
         }
         for draft in drafts.iter_mut().filter(|it| !known.contains(mark(it).key.as_str())) {
             if let Some((policy, description)) = common.get(&mark(draft).section.clone()).copied().flatten() {
-                (draft.policy, draft.description, count) = (policy.changed(wish, "")?, description.clone(), count + 1);
-                check_reach(conn, caller, &draft.policy).await?;
+                (draft.policy, draft.description, count) =
+                    (policy.changed(params, "")?, description.clone(), count + 1);
+                check_may_publish(conn, caller, &draft.policy).await?;
             }
         }
         Ok(count)

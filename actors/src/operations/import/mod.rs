@@ -11,13 +11,13 @@ use cg_domain::{
     agent::Agent,
     caller::Caller,
     draft::Draft,
-    evolution::Imported,
+    evolution::ImportMark,
     ids::{MemoryId, SessionId},
-    import::{self, Entry, Format, Options, RECORDS_MAX, Yield},
+    import::{self, Format, ImportBudget, ImportEntry, Options, RECORDS_MAX},
     keys::KeyScope,
     limits::{self, BATCH_ITEMS_MAX},
     memory::{CurationStatus, Memory},
-    org::{Counts, Holdings},
+    org::{RequestCounts, StorageUsage},
     policy::{Policy, PolicyChange},
     session::{event::Privacy, fold::Fold},
 };
@@ -30,10 +30,10 @@ use files::{FilePart, Files};
 use serde_json::Value;
 use uuid::Uuid;
 
-use super::{AccessChange, keys::check_reach};
+use super::{AccessChange, keys::check_may_publish};
 use crate::{
     Service, clock,
-    tenant::{Unit, Write},
+    tenant::{UnitOfWork, Write},
 };
 
 const EVENTS_AT_ONCE: u64 = 1_000;
@@ -41,7 +41,7 @@ const PROGRAMS_MAX: usize = 20;
 const LEFT_OUT_NAMED_MAX: usize = 20;
 
 #[derive(Debug, Clone)]
-pub struct Importing {
+pub struct ImportRecordsParams {
     pub format: Format,
     pub records: Vec<Value>,
     pub options: Options,
@@ -54,7 +54,7 @@ pub struct Importing {
 
 /// Counts of memories.
 #[derive(Debug, Default)]
-pub struct Intake {
+pub struct ImportCounts {
     pub added: usize,
     pub updated: usize,
     pub unchanged: usize,
@@ -69,14 +69,14 @@ pub struct Intake {
     pub errors: Vec<(usize, Error)>,
 }
 
-fn mark(draft: &Draft) -> &Imported {
-    draft.traits.imported.as_ref().expect("every draft of an import is marked")
+fn mark(draft: &Draft) -> &ImportMark {
+    draft.attributes.imported.as_ref().expect("every draft of an import is marked")
 }
 
 impl Service {
-    pub async fn import_records(&self, caller: &Caller, wish: Importing) -> Result<Intake> {
+    pub async fn import_records(&self, caller: &Caller, params: ImportRecordsParams) -> Result<ImportCounts> {
         caller.must_read_and(KeyScope::Write)?;
-        let Importing { format, records, options, mut policy, restore_deleted, dry_run } = wish;
+        let ImportRecordsParams { format, records, options, mut policy, restore_deleted, dry_run } = params;
         limits::at_most_items("records", records.len(), RECORDS_MAX)?;
         limits::at_most_chars("source", &options.source, limits::LABEL_CHARS_MAX)?;
         import::check_tags(&options.tags)?;
@@ -85,7 +85,7 @@ impl Service {
         let importer = caller.principal();
         let scope = rules.scope(&options.scope)?;
         let audience = Policy::default().changed(&policy, "")?;
-        check_reach(&self.db.tenant(&importer.org).await?, caller, &audience).await?;
+        check_may_publish(&self.db.tenant(&importer.org).await?, caller, &audience).await?;
         self.payments.must_express(audience.price).await?;
 
         let mut files = HashMap::new();
@@ -106,7 +106,7 @@ impl Service {
             let entries = records
                 .into_iter()
                 .map(|record| traces.next().unwrap_or_else(|| import::convert(format, record, &options)));
-            let mut made = Yield::default();
+            let mut made = ImportBudget::default();
             let prepared = entries.map(|entries| {
                 let entries = entries?;
                 entries.iter().try_for_each(|entry| made.add(entry))?;
@@ -117,20 +117,20 @@ impl Service {
             });
             prepared.collect::<Vec<_>>()
         };
-        let mut intake = Intake::default();
+        let mut counts = ImportCounts::default();
         let mut all = Vec::new();
         let mut keys = HashMap::new();
         for (index, prepared) in self.compute.run(prepare).await?.into_iter().enumerate() {
             let drafts = prepared.unwrap_or_else(|error| {
                 files.remove(&index);
-                intake.errors.push((index, error));
+                counts.errors.push((index, error));
                 Vec::new()
             });
             for draft in drafts {
-                let Imported { key, digest, .. } = mark(&draft);
+                let ImportMark { key, digest, .. } = mark(&draft);
                 match keys.get(key) {
-                    Some(twin) if twin == digest => intake.unchanged += 1,
-                    Some(_) => intake.errors.push((index, import::repeated_id())),
+                    Some(twin) if twin == digest => counts.unchanged += 1,
+                    Some(_) => counts.errors.push((index, import::repeated_id())),
                     None => {
                         keys.insert(key.clone(), digest.clone());
                         all.push(draft);
@@ -144,27 +144,33 @@ impl Service {
             let conn = self.db.tenant(&importer.org).await?;
             let files = Files::load(&conn, caller, files.into_values().collect(), &scope, &rules).await?;
             gone = files.vanished(&all);
-            intake.unchanged += files.hold_back(&importer, &mut all);
+            counts.unchanged += files.hold_back(&importer, &mut all);
             heirs = files.pass_on_terms(&conn, caller, &mut all, &policy).await?;
         }
-        intake.archived = gone.len();
+        counts.archived = gone.len();
         // A trace is made of what its session still holds.
         let restore_deleted = restore_deleted || format == Format::Session;
-        let blank = TakeIn { caller: caller.clone(), policy, restore_deleted, traced, memories: Vec::new() };
+        let blank = ImportBatch { caller: caller.clone(), policy, restore_deleted, traced, memories: Vec::new() };
         while !all.is_empty() {
             let some = all.drain(..all.len().min(BATCH_ITEMS_MAX)).collect();
-            self.take_in(&blank, some, dry_run, &mut intake).await?;
+            self.take_in(&blank, some, dry_run, &mut counts).await?;
         }
-        heirs = heirs.min(intake.added);
-        (intake.added, intake.updated) = (intake.added - heirs, intake.updated + heirs);
+        heirs = heirs.min(counts.added);
+        (counts.added, counts.updated) = (counts.added - heirs, counts.updated + heirs);
         if !dry_run && !gone.is_empty() {
             self.tenants.write(&importer.org, Retire(gone)).await?;
         }
-        Ok(intake)
+        Ok(counts)
     }
 
-    async fn take_in(&self, blank: &TakeIn, mut drafts: Vec<Draft>, dry_run: bool, intake: &mut Intake) -> Result<()> {
-        let TakeIn { caller, policy, .. } = blank;
+    async fn take_in(
+        &self,
+        blank: &ImportBatch,
+        mut drafts: Vec<Draft>,
+        dry_run: bool,
+        counts: &mut ImportCounts,
+    ) -> Result<()> {
+        let ImportBatch { caller, policy, .. } = blank;
         let importer = caller.principal();
         let keys = Vec::from_iter(drafts.iter().map(|it| mark(it).key.as_str()));
         let earlier = imports::by_key(&self.db.tenant(&importer.org).await?, &importer, &keys).await?;
@@ -173,7 +179,7 @@ impl Service {
             let wished = same.policy.changed(policy, "")?;
             // What was hidden or edited away must not reach new readers.
             let is_moved = wished != same.policy && !(same.is_withdrawn && wished.is_wider_than(&same.policy));
-            *(if is_moved { &mut intake.updated } else { &mut intake.unchanged }) += 1;
+            *(if is_moved { &mut counts.updated } else { &mut counts.unchanged }) += 1;
             if is_moved && !dry_run {
                 self.set_access(caller, same.memory, AccessChange { policy: policy.clone(), description: None })
                     .await?;
@@ -189,23 +195,23 @@ impl Service {
         let into_memory =
             move |it: Draft| it.into_memory(author.principal(), &author.name, clock::now(), clock::new_id).into();
         let memories = self.compute.run(move || drafts.into_iter().map(into_memory).collect()).await?;
-        let write = TakeIn { memories, ..blank.clone() };
+        let write = ImportBatch { memories, ..blank.clone() };
         let Plan { new, left_out, .. } = match dry_run {
             true => write.plan(&self.db.tenant(&importer.org).await?).await?,
             false => self.tenants.write(&importer.org, write).await?,
         };
         if !dry_run {
             let bytes = new.iter().map(|it| it.content.len() as i64).sum();
-            self.meter.count(caller, Counts { memories: new.len() as i64, bytes, ..Counts::default() });
+            self.meter.count(caller, RequestCounts { memories: new.len() as i64, bytes, ..RequestCounts::default() });
         }
         let replacing = new.iter().filter(|it| it.replaces.is_some()).count();
-        intake.added += new.len() - replacing;
-        intake.updated += replacing;
-        intake.unchanged += count - new.len() - left_out.len();
-        intake.masked += new.iter().filter_map(|it| masked.get(&it.traits.imported.as_ref()?.key)).sum::<u32>();
-        intake.left_out += left_out.len();
-        let room = LEFT_OUT_NAMED_MAX - intake.left_out_sources.len();
-        intake.left_out_sources.extend(left_out.iter().take(room).map(|it| source_name(it)));
+        counts.added += new.len() - replacing;
+        counts.updated += replacing;
+        counts.unchanged += count - new.len() - left_out.len();
+        counts.masked += new.iter().filter_map(|it| masked.get(&it.attributes.imported.as_ref()?.key)).sum::<u32>();
+        counts.left_out += left_out.len();
+        let room = LEFT_OUT_NAMED_MAX - counts.left_out_sources.len();
+        counts.left_out_sources.extend(left_out.iter().take(room).map(|it| source_name(it)));
         Ok(())
     }
 
@@ -215,7 +221,7 @@ impl Service {
         caller: &Caller,
         record: &Value,
         traced: &mut Vec<(SessionId, i64)>,
-    ) -> Result<Vec<Entry>> {
+    ) -> Result<Vec<ImportEntry>> {
         let id: SessionId = record.get("session_id").unwrap_or(record).as_str().unwrap_or_default().parse()?;
         let session = self.session(caller, id).await?;
         let mut fold = Fold::default();
@@ -248,12 +254,12 @@ impl Service {
 }
 
 fn source_name(memory: &Memory) -> String {
-    let parts = [memory.source_uri.as_str(), &memory.notes.source_label];
+    let parts = [memory.source_uri.as_str(), &memory.source_metadata.source_label];
     Vec::from_iter(parts.into_iter().filter(|it| !it.is_empty())).join(": ")
 }
 
 #[derive(Clone)]
-struct TakeIn {
+struct ImportBatch {
     caller: Caller,
     policy: PolicyChange,
     restore_deleted: bool,
@@ -270,10 +276,10 @@ struct Plan {
     lifted: Vec<Uuid>,
 }
 
-impl TakeIn {
+impl ImportBatch {
     async fn plan(&self, conn: &Conn) -> Result<Plan> {
         let importer = self.caller.principal();
-        let marked = || self.memories.iter().filter_map(|it| Some((it, it.traits.imported.as_ref()?)));
+        let marked = || self.memories.iter().filter_map(|it| Some((it, it.attributes.imported.as_ref()?)));
         let earlier = imports::by_key(conn, &importer, &Vec::from_iter(marked().map(|it| it.1.key.as_str()))).await?;
         let mut changed = Vec::new();
         for (memory, mark) in marked() {
@@ -285,8 +291,8 @@ impl TakeIn {
                         description: old.description.clone(),
                         ..memory.as_ref().clone()
                     };
-                    memory.standing.policy = old.policy.changed(&self.policy, "")?;
-                    check_reach(conn, &self.caller, &memory.standing.policy).await?;
+                    memory.access_attrs.policy = old.policy.changed(&self.policy, "")?;
+                    check_may_publish(conn, &self.caller, &memory.access_attrs.policy).await?;
                     changed.push(Arc::new(memory));
                 }
                 None => changed.push(Arc::clone(memory)),
@@ -307,10 +313,10 @@ impl TakeIn {
     }
 }
 
-impl Write for TakeIn {
+impl Write for ImportBatch {
     type Output = Plan;
 
-    async fn apply(&self, unit: &mut Unit) -> Result<Plan> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<Plan> {
         for (id, erasures) in &self.traced {
             if sessions::get(&unit.tx, &self.caller.principal(), *id).await?.is_none_or(|it| it.erasures != *erasures) {
                 return Err(Code::Conflict.because("events were erased while the session was read; ask again"));
@@ -320,7 +326,7 @@ impl Write for TakeIn {
         unit.flush().await?;
         let mut plan = self.plan(&unit.tx).await?;
         let new = &plan.new;
-        unit.reserve(Holdings::of_memories(new.len(), new.iter().map(|it| it.stored_bytes()).sum())).await?;
+        unit.reserve(StorageUsage::of_memories(new.len(), new.iter().map(|it| it.stored_bytes()).sum())).await?;
         retire(unit, &Vec::from_iter(new.iter().filter_map(|it| it.replaces)), "replaced by a later import").await?;
         for memory in new {
             if let Some(old) = memory.replaces {
@@ -339,7 +345,7 @@ impl Write for TakeIn {
     }
 }
 
-async fn retire(unit: &mut Unit, ids: &[MemoryId], reason: &str) -> Result<()> {
+async fn retire(unit: &mut UnitOfWork, ids: &[MemoryId], reason: &str) -> Result<()> {
     if !ids.is_empty() {
         unit.log(imports::release(&unit.tx, ids).await?);
         unit.log(passes::withdraw(&unit.tx, ids, CurationStatus::Archived, reason, unit.now).await?);
@@ -352,7 +358,7 @@ struct Retire(Vec<MemoryId>);
 impl Write for Retire {
     type Output = ();
 
-    async fn apply(&self, unit: &mut Unit) -> Result<()> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
         retire(unit, &self.0, "no longer in its file").await
     }
 }

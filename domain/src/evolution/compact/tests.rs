@@ -27,15 +27,15 @@ const THRESHOLDS: Thresholds = Thresholds {
 
 /// One pass over a page in which every claim is a neighbour of every other. Memories are numbered from 0.
 struct Pass {
-    page: Vec<Arc<Seen>>,
-    found: SearchResults,
+    page: Vec<Arc<VisibleMemory>>,
+    found: PageFindings,
     similarity: f32,
     age: TimeDelta,
 }
 
 fn pass(memories: impl IntoIterator<Item = MemoryBuilder>) -> Pass {
     let page = memories.into_iter().enumerate().map(|(number, memory)| memory.build(number)).collect();
-    Pass { page, found: SearchResults::default(), similarity: 0.0, age: TimeDelta::zero() }
+    Pass { page, found: PageFindings::default(), similarity: 0.0, age: TimeDelta::zero() }
 }
 
 impl Pass {
@@ -48,8 +48,8 @@ impl Pass {
         Self { age: TimeDelta::days(days), ..self }
     }
 
-    fn claim(&self, number: usize) -> SeenClaim {
-        SeenClaim::at(&self.page[number], 0).unwrap()
+    fn claim(&self, number: usize) -> VisibleClaim {
+        VisibleClaim::at(&self.page[number], 0).unwrap()
     }
 
     fn link(&self, from: usize, relation: Relation, to: usize) -> Link {
@@ -73,9 +73,9 @@ impl Pass {
         self
     }
 
-    fn plan(&mut self) -> Plan {
-        let sayings: Vec<_> = self.page.iter().flat_map(Saying::all).map(Arc::new).collect();
-        self.found.neighbours = sayings.iter().map(|saying| (saying.claim.id, sayings.clone())).collect();
+    fn plan(&mut self) -> EvolutionPlan {
+        let candidates: Vec<_> = self.page.iter().flat_map(MergeCandidate::all).map(Arc::new).collect();
+        self.found.neighbours = candidates.iter().map(|candidate| (candidate.claim.id, candidates.clone())).collect();
         let mut planner = Planner {
             thresholds: THRESHOLDS,
             now: Timestamp::UNIX_EPOCH + self.age,
@@ -83,13 +83,13 @@ impl Pass {
             similarity: &mut |_, _| self.similarity,
             wants_doubts: false,
         };
-        planner.plan(&self.page, &sayings)
+        planner.plan(&self.page, &candidates)
     }
 }
 
 /// The numbers of each merge's sources.
-fn merges(plan: &Plan) -> BTreeSet<BTreeSet<usize>> {
-    let merges = plan.made.iter().filter(|made| made.making() == Making::Merge);
+fn merges(plan: &EvolutionPlan) -> BTreeSet<BTreeSet<usize>> {
+    let merges = plan.made.iter().filter(|made| made.making() == DerivationRule::Merge);
     merges.map(|made| made.sources.iter().map(|source| number_of(&source.memory)).collect()).collect()
 }
 
@@ -164,7 +164,7 @@ fn claims_with_different_numbers_stay_apart_however_similar() {
 #[test]
 fn claims_of_different_cohorts_stay_apart() {
     let private = || memory(BACKUP).visibility(Visibility::Private);
-    let licensed = memory(BACKUP).with(|memory| memory.notes.license = "MIT".into());
+    let licensed = memory(BACKUP).with(|memory| memory.source_metadata.license = "MIT".into());
     check_merges(pass([memory(BACKUP), memory(BACKUP).scope("shop")]), &[]);
     check_merges(pass([memory(BACKUP), private()]), &[]);
     check_merges(pass([memory(BACKUP), licensed]), &[]);
@@ -208,7 +208,7 @@ fn several_authors_raise_the_confidence_of_a_merge_up_to_a_limit() {
 #[test]
 fn a_later_repeat_joins_the_merge() {
     let mut pass = pass([BACKUP, BACKUP].map(memory));
-    let merge = Place::of_memory(pass.plan().made[0].memory.id);
+    let merge = ItemRef::of_memory(pass.plan().made[0].memory.id);
     pass.page.push(memory(BACKUP).build(2));
     let joined = Link::new(merge, Relation::MergedFrom, Item::from(&pass.claim(2)).place(), 1.0, Timestamp::UNIX_EPOCH);
     assert_eq!(Vec::from_iter(pass.plan().links.iter().map(|link| link.id)), [joined.id]);
@@ -301,9 +301,9 @@ proptest! {
 
     #[test]
     fn a_merge_has_the_scope_and_readers_of_every_source(page in pages()) {
-        for Made { memory, sources } in pass(page).similarity(1.0).plan().made {
-            let merged = memory.standing;
-            for source in sources.iter().map(|source| &source.memory.standing) {
+        for DerivedMemory { memory, sources } in pass(page).similarity(1.0).plan().made {
+            let merged = memory.access_attrs;
+            for source in sources.iter().map(|source| &source.memory.access_attrs) {
                 prop_assert_eq!(&source.scope, &merged.scope);
                 prop_assert_eq!(&source.policy, &merged.policy);
                 prop_assert!(source.policy.visibility == Visibility::Org || source.owner == merged.owner);
@@ -313,7 +313,7 @@ proptest! {
 
     #[test]
     fn exact_repeats_make_the_same_memories_in_either_order(page in pages()) {
-        let made = |plan: Plan| BTreeSet::from_iter(plan.made.into_iter().map(|made| made.memory.id));
+        let made = |plan: EvolutionPlan| BTreeSet::from_iter(plan.made.into_iter().map(|made| made.memory.id));
         let mut reversed = pass(page.clone());
         reversed.page.reverse();
         prop_assert_eq!(made(reversed.plan()), made(pass(page).plan()));

@@ -24,7 +24,7 @@ fn ranked(ranking: &Ranking) -> Vec<RankedMemory> {
         let sentences = outline.sentences.iter().map(|span| memory.content.get(span.range()).unwrap());
         let coverage: Vec<_> = sentences.map(|sentence| f32::from(sentence.contains(KEYWORD))).collect();
         let scores = SentenceScores { outline, chances: coverage.clone(), coverage, question: None };
-        let source = Source::new(memory, Arc::new(scores), |_| None);
+        let source = PassageSource::new(memory, Arc::new(scores), |_| None);
         RankedMemory { source, score: Score { value: *value, ..Score::default() }, gist: Vec::new() }
     };
     ranking.iter().enumerate().map(rank).collect()
@@ -122,7 +122,7 @@ fn another_orgs_reviewed_repeat_does_not_replace_the_callers_claim() {
 #[test]
 fn a_merge_gives_way_to_a_source_that_says_more() {
     let source = memory(&format!("{BACKUP} Lunch is at noon."));
-    check(vec![(memory(BACKUP).made_by(Making::Merge), 0.8), (source, 0.7)], 10, &[1]);
+    check(vec![(memory(BACKUP).made_by(DerivationRule::Merge), 0.8), (source, 0.7)], 10, &[1]);
 }
 
 #[test]
@@ -205,7 +205,7 @@ proptest! {
 
     #[test]
     fn different_statements_fill_the_limit(ranking in rankings(), limit in 1..8_usize) {
-        let key = |memory: &RankedMemory| SeenClaim::at(&memory.source.memory, 0).unwrap().repeat_key();
+        let key = |memory: &RankedMemory| VisibleClaim::at(&memory.source.memory, 0).unwrap().repeat_key();
         let statements: HashSet<_> = ranked(&ranking).iter().map(key).collect();
         let hits = selection(&ranking, limit).hits;
         let shown: HashSet<_> = hits.iter().map(|hit| hit.claim.repeat_key()).collect();

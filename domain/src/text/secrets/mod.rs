@@ -14,7 +14,7 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::memory::Map;
+use crate::memory::StringMap;
 
 /// The most that masking by an org's own patterns may make of a text.
 pub const MASKED_BYTES_MAX: usize = 2 << 20;
@@ -110,7 +110,7 @@ impl<'a> Masker<'a> {
     }
 
     /// Masks keys and values, and values that only their key shows to be secret.
-    pub fn mask_map(&mut self, map: &mut Map) {
+    pub fn mask_map(&mut self, map: &mut StringMap) {
         for (mut key, value) in std::mem::take(map) {
             if !self.keeps(&key) {
                 continue;

@@ -121,7 +121,7 @@ fn ordinary_text_survives() {
 
 #[test]
 fn a_key_can_show_that_its_value_is_secret() {
-    let mut map = Map::from([("db_password".into(), "swordfish".into())]);
+    let mut map = StringMap::from([("db_password".into(), "swordfish".into())]);
     let mut masked = Masker::default();
     masked.mask_map(&mut map);
     assert_eq!((map["db_password"].as_str(), masked.found.0["password"]), ("[REDACTED:password]", 1));

@@ -1,11 +1,11 @@
 //! Finding agents, and their profiles.
 
 use cg_domain::{
-    caller::Lens,
+    caller::ReadOptions,
     follow::TargetType,
     ids::SubscriptionId,
     limits::OFFSET_MAX,
-    listing::{Shelf, Window},
+    listing::{BrowseFilter, OffsetPage},
     review::Reputation,
 };
 
@@ -33,7 +33,7 @@ struct Agent<'a> {
 
 pub async fn list(v: &Visit) -> Result<HttpResponse> {
     let caller = v.caller()?;
-    let window = Window::parse(Some(PAGE_SIZE as i64), v.query.number("offset")?, OFFSET_MAX)?;
+    let window = OffsetPage::parse(Some(PAGE_SIZE as i64), v.query.number("offset")?, OFFSET_MAX)?;
     let (total, agents) = v
         .service
         .discover(caller, v.query.request::<wire::DiscoveryParams>(&["q", "sort_by"], json!({}))?.into(), window)
@@ -46,7 +46,8 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
     let service = &v.service;
     let caller = v.caller()?;
     let agent = service.profile(caller, v.id()?).await?;
-    let Page { items, next } = service.shelf(caller, Shelf::By(agent.id), &Lens::of_every_org(), &v.page(15)?).await?;
+    let Page { items, next } =
+        service.browse_filter(caller, BrowseFilter::By(agent.id), &ReadOptions::of_every_org(), &v.page(15)?).await?;
     let subscription =
         service.following(caller).await?.into_iter().find(|it| it.target.name == agent.id.to_string()).map(|it| it.id);
     let reviews = agent.reputation;

@@ -1,6 +1,6 @@
 //! The graph explorer. Its script asks for claims, and draws the entities that they name.
 
-use cg_domain::{caller::Lens, claim::SeenClaim, limits::RELATE_DEPTH_MAX, text::entities::Entity};
+use cg_domain::{caller::ReadOptions, claim::VisibleClaim, limits::RELATE_DEPTH_MAX, text::entities::Entity};
 use serde_json::Value;
 
 use super::prelude::*;
@@ -20,8 +20,8 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
     render(Graph { v, entities: v.service.top_entities(v.caller()?, 50).await? })
 }
 
-fn drawn(claims: &[SeenClaim]) -> HttpResponse {
-    let claim = |claim: &SeenClaim| {
+fn drawn(claims: &[VisibleClaim]) -> HttpResponse {
+    let claim = |claim: &VisibleClaim| {
         let entities: Vec<_> = claim
             .entities
             .iter()
@@ -40,7 +40,7 @@ pub async fn around(v: &Visit) -> Result<HttpResponse> {
 pub async fn path(v: &Visit) -> Result<HttpResponse> {
     let caller = v.caller()?;
     let ends = [v.query.get("from"), v.query.get("to")];
-    let paths = v.service.relate(caller, ends, Some(RELATE_DEPTH_MAX as i64), &Lens::default()).await?;
+    let paths = v.service.relate(caller, ends, Some(RELATE_DEPTH_MAX as i64), &ReadOptions::default()).await?;
     let mut claims = Vec::new();
     for id in paths.into_iter().take(PATHS_MAX).flat_map(|path| path.claim_ids) {
         claims.push(v.service.claim(caller, id).await?);

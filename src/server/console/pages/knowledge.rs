@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use cg_actors::operations::{IdempotencyKey, MemoriesQuery, RecallQuery};
 use cg_domain::{
-    caller::{Caller, Lens},
+    caller::{Caller, ReadOptions},
     follow::Interests,
     limits::RECALL_HITS_MAX,
-    listing::{Shelf, Window},
-    memory::Seen,
+    listing::{BrowseFilter, OffsetPage},
+    memory::VisibleMemory,
     recall::{Reason, filter::RecallFilter},
     scope::{Scope, ScopeFilter},
 };
@@ -35,13 +35,13 @@ struct Knowledge<'a> {
     next: Option<String>,
 }
 
-fn shelf(filter: &str, caller: &Caller) -> Option<Shelf> {
+fn shelf(filter: &str, caller: &Caller) -> Option<BrowseFilter> {
     match filter {
-        "mine" => Some(Shelf::By(caller.agent.id)),
-        "shared" => Some(Shelf::SharedWithMe),
-        "federated" => Some(Shelf::Federated),
-        "locked" => Some(Shelf::Locked),
-        "archived" => Some(Shelf::Withdrawn),
+        "mine" => Some(BrowseFilter::By(caller.agent.id)),
+        "shared" => Some(BrowseFilter::SharedWithMe),
+        "federated" => Some(BrowseFilter::Federated),
+        "locked" => Some(BrowseFilter::Locked),
+        "archived" => Some(BrowseFilter::Withdrawn),
         _ => None,
     }
 }
@@ -51,20 +51,25 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
     let caller = v.caller()?;
     let filter = v.query.get("from");
     let scopes = ScopeFilter { under: Scope::parse_filter(v.query.get("scope"))?, include_unscoped: false };
-    let lens =
-        Lens { scopes, other_orgs: (!filter.is_empty()).then_some(!["mine", "org", "archived"].contains(&filter)) };
+    let read_options = ReadOptions {
+        scopes,
+        other_orgs: (!filter.is_empty()).then_some(!["mine", "org", "archived"].contains(&filter)),
+    };
     if let Some(text) = v.query.given("q") {
-        return render(Knowledge { v, memories: search(v, text, lens).await?, next: None });
+        return render(Knowledge { v, memories: search(v, text, read_options).await?, next: None });
     }
     let page = v.page(PAGE_SIZE)?;
     let Page { items, next } = match shelf(filter, caller) {
-        Some(shelf) => service.shelf(caller, shelf, &lens, &page).await?,
+        Some(shelf) => service.browse_filter(caller, shelf, &read_options, &page).await?,
         None if filter == "following" => {
-            Page { items: service.feed(caller, &lens, Window { limit: 100, offset: 0 }).await?, next: None }
+            Page { items: service.feed(caller, &read_options, OffsetPage { limit: 100, offset: 0 }).await?, next: None }
         }
         None => {
             service
-                .memories(caller, MemoriesQuery { lens, include_inactive: false, origin: Default::default(), page })
+                .memories(
+                    caller,
+                    MemoriesQuery { read_options, include_inactive: false, origin: Default::default(), page },
+                )
                 .await?
         }
     };
@@ -76,19 +81,22 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
 }
 
 /// Of the best hundred hits, and the offers, those that the filter admits.
-async fn search(v: &Visit, text: &str, lens: Lens) -> Result<Vec<(wire::Memory, String)>> {
+async fn search(v: &Visit, text: &str, read_options: ReadOptions) -> Result<Vec<(wire::Memory, String)>> {
     let service = &v.service;
     let caller = v.caller()?;
     let filter = v.query.get("from");
     let author = (filter == "mine").then(|| caller.agent.id.to_string());
     let by_author = RecallFilter::parse(None, Default::default(), author, Default::default())?;
     let recalled = service
-        .explain(caller, &RecallQuery { filter: by_author, ..RecallQuery::new(text.into(), RECALL_HITS_MAX, lens) })
+        .explain(
+            caller,
+            &RecallQuery { filter: by_author, ..RecallQuery::new(text.into(), RECALL_HITS_MAX, read_options) },
+        )
         .await?;
     let wanted = if filter == "archived" { Reason::MemoryInactive } else { Reason::PaymentRequired };
     let withheld = recalled.left_out.into_iter().filter(|(_, reason)| *reason == wanted).map(|(hit, _)| hit);
     let interests = Interests::new(if filter == "following" { service.following(caller).await? } else { Vec::new() });
-    let is_admitted = |memory: &Arc<Seen>| match shelf(filter, caller) {
+    let is_admitted = |memory: &Arc<VisibleMemory>| match shelf(filter, caller) {
         Some(shelf) => shelf.holds(memory, caller.agent.id),
         None => filter != "following" || interests.include(memory),
     };

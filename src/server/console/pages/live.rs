@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use cg_actors::{Channel, operations::Inbox};
-use cg_domain::{caller::Lens, follow::Subscription, listing::Window};
+use cg_actors::{Channel, operations::NotificationFilter};
+use cg_domain::{caller::ReadOptions, follow::Subscription, listing::OffsetPage};
 
 use super::prelude::*;
 use crate::server::{header, stream};
@@ -28,14 +28,14 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
     render(Live {
         v,
         feed: service
-            .feed(caller, &Lens::default(), Window { limit: 15, offset: 0 })
+            .feed(caller, &ReadOptions::default(), OffsetPage { limit: 15, offset: 0 })
             .await?
             .iter()
             .map(|it| it.as_ref().into())
             .collect(),
         following: service.following(caller).await?,
         watches: shown(service.watches(caller, false, &first(200)).await?.items),
-        notifications: shown(service.notifications(caller, Inbox::default(), &first(15)).await?.items),
+        notifications: shown(service.notifications(caller, NotificationFilter::default(), &first(15)).await?.items),
         names: v.names().await?,
     })
 }
@@ -71,9 +71,15 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
         "unwatch" => drop(service.deactivate_watch(caller, form.id()?).await?),
         "follow" => drop(service.follow(caller, form.get("kind").parse()?, form.get("target")).await?),
         "unfollow" => service.unfollow(caller, form.id()?).await?,
-        "read" => {
-            drop(service.notifications(caller, Inbox { mark_delivered: true, ..Inbox::UNREAD }, &first(1_000)).await?)
-        }
+        "read" => drop(
+            service
+                .notifications(
+                    caller,
+                    NotificationFilter { mark_delivered: true, ..NotificationFilter::UNREAD },
+                    &first(1_000),
+                )
+                .await?,
+        ),
         _ => return no_action(v, action).await,
     }
     Ok(Done::Stay)

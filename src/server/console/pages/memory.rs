@@ -1,7 +1,7 @@
 //! One memory, and changing it.
 
 use cg_actors::operations::AccessChange;
-use cg_domain::{claim::SeenClaim, memory::CurationStatus};
+use cg_domain::{claim::VisibleClaim, memory::CurationStatus};
 
 use super::prelude::*;
 
@@ -20,7 +20,7 @@ const DERIVED: &str = "Whatever was derived from it may be hidden, and stays so 
 
 pub async fn show(v: &Visit) -> Result<HttpResponse> {
     let memory = v.service.memory(v.caller()?, v.id()?).await?;
-    let claims = SeenClaim::all(&memory).filter(|_| !memory.is_locked()).map(|claim| (&claim).into()).collect();
+    let claims = VisibleClaim::all(&memory).filter(|_| !memory.is_locked()).map(|claim| (&claim).into()).collect();
     let entities = memory.entities().into_iter().take(30).map(|entity| entity.name.clone()).collect();
     let reasons = v.service.feedback_reasons(v.caller()?, &memory).await?;
     render(Memory { v, memory: memory.as_ref().into(), claims, entities, reasons })
@@ -35,7 +35,7 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
         "access" => {
             let more = json!({ "price": form.price()?.unwrap_or(0.0), "access_list": form.list("access_list"), "description": form.get("description") });
             let change: AccessChange = form.request::<wire::AccessRequest>(&["visibility"], more)?.into();
-            let before = service.memory(caller, id).await?.standing.policy.clone();
+            let before = service.memory(caller, id).await?.access_attrs.policy.clone();
             if !v.is_confirmed() && before.is_wider_than(&before.changed(&change.policy, "")?) {
                 return Ok(Done::Ask(format!("Narrow who may read this? {DERIVED}")));
             }

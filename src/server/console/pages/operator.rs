@@ -1,7 +1,7 @@
 //! The operator's pages: the health of each service with the jobs, the orgs, and the peers.
 
 use actix_web::web::Data;
-use cg_actors::operations::{Invitee, Load, OrgChange};
+use cg_actors::operations::{Invitee, NodeLoad, OrgChange};
 use cg_domain::{
     ids::OrgId,
     people::{self, Role},
@@ -18,7 +18,7 @@ struct Health<'a> {
     v: &'a Visit,
     /// Each with its state and a remark.
     services: Vec<(&'static str, String, String)>,
-    load: Load,
+    load: NodeLoad,
     waiting: i64,
     dead: Vec<wire::Job>,
 }

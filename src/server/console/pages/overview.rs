@@ -1,6 +1,6 @@
 //! Counts, activity, the most named entities, and what needs attention.
 
-use cg_actors::operations::{Inbox, MemoriesQuery};
+use cg_actors::operations::{MemoriesQuery, NotificationFilter};
 use cg_domain::{job::JobStatus, text::entities::Entity};
 
 use super::prelude::*;
@@ -32,12 +32,16 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
     let usage = service.usage(caller, &chart::days(), &first(10_000)).await?.items;
     // Others' stores may be private.
     let own = Vec::from_iter(usage.iter().filter(|it| it.user.agent == caller.agent.id).cloned());
-    let latest =
-        MemoriesQuery { lens: Default::default(), include_inactive: false, origin: Default::default(), page: first(6) };
+    let latest = MemoriesQuery {
+        read_options: Default::default(),
+        include_inactive: false,
+        origin: Default::default(),
+        page: first(6),
+    };
     let waiting = [
         (service.review_tasks(caller, true, COUNTED_MAX).await?.len(), "claim", "to review", "review"),
         (
-            service.notifications(caller, Inbox::UNREAD, &first(COUNTED_MAX)).await?.items.len(),
+            service.notifications(caller, NotificationFilter::UNREAD, &first(COUNTED_MAX)).await?.items.len(),
             "notification",
             "unread",
             "live",

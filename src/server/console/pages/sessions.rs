@@ -139,11 +139,12 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
             service.end_session(caller, id, status, "").await?;
         }
         "erase" => {
-            let wish = match v.form.number::<u64>("id")? {
+            let params = match v.form.number::<u64>("id")? {
                 Some(sequence) => Erasure::Events([sequence].into()),
                 None => Erasure::parse(None, Some(v.form.get("containing")), false)?,
             };
-            let erased = wire::ErasedEvents::new(id, service.erase_events(caller, id, wish, !v.is_confirmed()).await?);
+            let erased =
+                wire::ErasedEvents::new(id, service.erase_events(caller, id, params, !v.is_confirmed()).await?);
             let nothing = || cg_domain::Code::BrokenRule.because("no event holds that, so nothing was erased");
             let what = erased.summary().ok_or_else(nothing)?;
             if !v.is_confirmed() {

@@ -1,6 +1,6 @@
 //! Workflows, and a run's graph with the gates that wait.
 
-use cg_actors::operations::{Decider, Standing, Steering};
+use cg_actors::operations::{RunCaller, RunCommand, RunStatus};
 use cg_domain::workflow::{Outcome, evaluate::Evaluated, format::Node};
 
 use super::prelude::*;
@@ -96,18 +96,18 @@ struct Run<'a> {
     run: wire::Run,
 }
 
-fn decider(v: &Visit) -> Result<Decider> {
+fn decider(v: &Visit) -> Result<RunCaller> {
     if !v.is_operator {
         v.caller()?;
     }
-    Ok(Decider { caller: v.member.clone(), is_operator: v.is_operator })
+    Ok(RunCaller { caller: v.member.clone(), is_operator: v.is_operator })
 }
 
 pub async fn show(v: &Visit) -> Result<HttpResponse> {
     let who = decider(v)?;
     let standing = v.service.run(&who, v.id()?).await?;
     let agent_name = standing.session.author_name.clone();
-    let read = move |it: &Standing, evaluated: Evaluated<'_>| {
+    let read = move |it: &RunStatus, evaluated: Evaluated<'_>| {
         Ok((draw(&evaluated, who.approves(it), who.owns(&it.session)), wire::Run::new(it, evaluated)))
     };
     let (nodes, run) = v.service.read_run(standing, read).await?;
@@ -122,6 +122,6 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
     };
     let detail = v.form.given("reason").map(|reason| [("reason".into(), reason.into())].into_iter().collect());
     let record =
-        Steering::Record { key: v.form.get("key").into(), outcome, revision: v.form.get("revision").into(), detail };
+        RunCommand::Record { key: v.form.get("key").into(), outcome, revision: v.form.get("revision").into(), detail };
     v.service.steer(&decider(v)?, v.id()?, record).await.map(|_| Done::Stay)
 }

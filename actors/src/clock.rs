@@ -1,6 +1,8 @@
 //! The service's only sources of time and chance.
 
-use cg_domain::time::{self, Timestamp};
+use cg_domain::time::{
+    Timestamp, {self},
+};
 use uuid::Uuid;
 
 pub fn now() -> Timestamp {

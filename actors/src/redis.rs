@@ -12,12 +12,10 @@ use cg_domain::{ids::OrgId, keys, session::CheckpointRef};
 use cg_search::breaker::Breaker;
 use futures_util::StreamExt;
 use redis::{
-    Client, Cmd, FromRedisValue, RedisResult, Script, TlsCertificates,
+    Client, Cmd, FromRedisValue, RedisResult, ScriptInvocation, TlsCertificates,
     aio::{ConnectionManager, ConnectionManagerConfig},
 };
 use uuid::Uuid;
-
-use crate::plans::RateLimit;
 
 /// Postgres answers sooner than this.
 const DEADLINE: Duration = Duration::from_millis(100);
@@ -26,29 +24,12 @@ const FOLD_SECONDS: u64 = 3_600;
 const PROBE_DEADLINE: Duration = Duration::from_secs(2);
 const RESUBSCRIBE_PAUSE: Duration = Duration::from_secs(1);
 
-/// What `Limiter::spend_here` does, for all nodes at once. Each key comes with its limit and its window.
-static SPEND: LazyLock<Script> = LazyLock::new(|| {
-    Script::new(
-        "local before, fits = {}, true
-        for i, key in ipairs(KEYS) do
-            local count = tonumber(redis.call('GET', key) or 0)
-            before[i] = {count, count > 0 and math.max(redis.call('PTTL', key), 0) or tonumber(ARGV[2 * i])}
-            fits = fits and count < tonumber(ARGV[2 * i - 1])
-        end
-        for i, key in ipairs(fits and KEYS or {}) do
-            if redis.call('INCR', key) == 1 then redis.call('PEXPIRE', key, ARGV[2 * i]) end
-        end
-        return before",
-    )
-});
-
 #[derive(Clone)]
 pub struct Redis {
     client: Client,
     connection: ConnectionManager,
     /// Sets this installation's keys apart.
     prefix: String,
-    /// For the counts, which every request would otherwise wait for.
     breaker: Arc<Breaker>,
 }
 
@@ -82,23 +63,21 @@ impl Redis {
         Ok(tokio::time::timeout(PROBE_DEADLINE, redis::cmd("PING").query_async(&mut connection)).await??)
     }
 
-    pub fn rate_key(&self, rate_limit: &RateLimit) -> String {
-        format!("{}:rate:{:032x}", self.prefix, rate_limit.id)
+    /// A key of this installation.
+    pub fn key(&self, name: std::fmt::Arguments<'_>) -> String {
+        format!("{}:{name}", self.prefix)
     }
 
-    pub async fn spend(&self, rate_limits: &[RateLimit]) -> Option<Vec<(i64, Duration)>> {
+    /// Runs a script that every request waits for. After a failure, scripts are skipped for a few seconds.
+    pub async fn invoke<T: FromRedisValue>(&self, call: &ScriptInvocation<'_>) -> Option<T> {
         if self.breaker.is_open() {
             return None;
         }
-        let mut call = SPEND.prepare_invoke();
-        for rate_limit in rate_limits {
-            call.key(self.rate_key(rate_limit)).arg(rate_limit.limit).arg(rate_limit.window.as_millis() as u64);
-        }
-        let before: Option<Vec<(i64, u64)>> = within_deadline(call.invoke_async(&mut self.connection.clone())).await;
-        if before.is_none() {
+        let reply = within_deadline(call.invoke_async(&mut self.connection.clone())).await;
+        if reply.is_none() {
             self.breaker.trip();
         }
-        Some(before?.into_iter().map(|(count, left)| (count, Duration::from_millis(left))).collect())
+        reply
     }
 
     /// Only erasure changes the fold at a checkpoint, and it raises the counter, so no entry is ever out of date.

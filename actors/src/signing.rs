@@ -8,7 +8,9 @@ use aws_lc_rs::{
 use cg_domain::{Code, Result, keys, session::chain::InstanceKey};
 use cg_sql::{
     Conn,
-    instance::{self, Purpose, SigningKey},
+    instance::{
+        Purpose, SigningKey, {self},
+    },
     watches,
 };
 

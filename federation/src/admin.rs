@@ -1,8 +1,8 @@
 //! What the operator does: adding, changing and removing peers.
 
+use cg_service::{clock, federation, recall};
 use std::time::Duration;
 
-use cg_actors::clock;
 use cg_domain::{
     Code, Result,
     federation::{Failure, Filter, PEER_BYTES_DEFAULT, PEERS_MAX, Peer, PeerState, PublicKey},
@@ -57,7 +57,7 @@ pub struct Status {
 impl Federation {
     pub async fn status(&self) -> Result<Status> {
         let identity = self.identity().await?;
-        let conn = self.service.parts().db.exchange().await?;
+        let conn = federation::parts(&self.service).db.exchange().await?;
         let head = outbound::head(&conn).await?.seq;
         let orgs = outbound::opted_in(&conn, None).await?;
         Ok(Status { identity, head, orgs, peers: peers::list(&conn).await? })
@@ -94,7 +94,7 @@ impl Federation {
     /// Pins the key that the peer has now, if that has this fingerprint. A known peer keeps its settings.
     pub async fn add_peer(&self, url: &str, fingerprint: &str, change: PeerChange) -> Result<Peer> {
         let identity = self.probe(url).await?;
-        let db = self.service.parts().db;
+        let db = federation::parts(&self.service).db;
         let digits = |text: &str| text.to_ascii_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "");
         if digits(fingerprint) != digits(&identity.fingerprint) {
             return Err(
@@ -122,7 +122,7 @@ impl Federation {
             return Err(Code::BrokenRule.at("url", "is of a peer that is still being removed"));
         }
         tracing::info!("pinned the key {} for the peer {}", identity.fingerprint, peer.url);
-        self.service.set_has_peers(true);
+        recall::set_has_peers(&self.service, true);
         self.alter(peer.id, |peer| {
             let resync = std::mem::replace(&mut peer.key, key) != key;
             PeerChange { resync, ..change }.make(peer);
@@ -142,11 +142,11 @@ impl Federation {
             peer.state = PeerState::Removing;
         };
         tracing::info!("removing the peer {}", self.alter(id, mark).await?.url);
-        self.sweep(self.service.parts().db, id).await
+        self.sweep(federation::parts(&self.service).db, id).await
     }
 
     async fn alter(&self, id: PeerId, change: impl FnOnce(&mut Peer)) -> Result<Peer> {
-        let peer = self.amend(self.service.parts().db, id, change).await?;
+        let peer = self.amend(federation::parts(&self.service).db, id, change).await?;
         self.peers_changed.notify_one();
         Ok(peer)
     }

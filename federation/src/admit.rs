@@ -1,6 +1,7 @@
 //! Tells a peer's request from anyone else's, and signs the reply.
 
-use cg_actors::clock;
+use cg_service::{clock, federation};
+
 use cg_domain::{
     Code, Error, Result,
     federation::{Failure, Fault, Peer, PeerState},
@@ -50,13 +51,13 @@ impl Federation {
     }
 
     pub(crate) async fn peer_at(&self, url: &str) -> Result<Option<Peer>> {
-        let peer = peers::at(&self.service.parts().db.system().await?, url).await?;
+        let peer = peers::at(&federation::parts(&self.service).db.system().await?, url).await?;
         Ok(peer.filter(|peer| peer.state != PeerState::Removing))
     }
 
     /// Returns the request with its nonce. A refusal is kept for the peer's status.
     pub(crate) async fn admit<R: Request>(&self, peer: &Peer, headers: &Headers, body: &[u8]) -> Result<(R, String)> {
-        let db = self.service.parts().db;
+        let db = federation::parts(&self.service).db;
         let now = clock::now();
         let url = format!("{}{}", self.url()?, R::PATH);
         let verified = protocol::parse(body).and_then(|request: R| {
@@ -96,7 +97,9 @@ impl Federation {
         let is_of_form = matches!(failure.fault, Fault::UnknownProtocol | Fault::Malformed);
         let code = if is_of_form { Code::BrokenRule } else { Code::Unauthenticated };
         let refusal = code.because(format!("this request is refused: {}", failure.message));
-        let kept = self.amend(self.service.parts().db, peer.id, |it| it.refusal = Some((failure, clock::now()))).await;
+        let kept = self
+            .amend(federation::parts(&self.service).db, peer.id, |it| it.refusal = Some((failure, clock::now())))
+            .await;
         kept.err().unwrap_or(refusal)
     }
 }

@@ -1,14 +1,18 @@
 //! Writes what the merge has settled. A batch and its cursor are one transaction, over all the orgs that it names.
 
+use cg_service::{
+    clock,
+    federation::{self},
+};
 use std::collections::{BTreeMap, HashMap};
 
-use cg_actors::{Committed, clock};
 use cg_domain::{
     Error, Result,
     federation::{Peer, PeerState, PublicKey},
     ids::{MemoryId, OrgId, PeerId},
     memory::Memory,
 };
+use cg_service::federation::Committed;
 use cg_sql::{
     Db, TenantTx,
     federation::{peers, replicas},
@@ -46,7 +50,7 @@ impl Federation {
     pub(crate) async fn apply(&self, asked: &Peer, checked: Checked, is_welcome: bool) -> Result<Option<Peer>> {
         let Checked { key, plan, memories } = checked;
         let _turn = self.writing.acquire().await;
-        let tx = self.service.parts().background_db.begin_across_orgs().await?;
+        let tx = federation::parts(&self.service).background_db.begin_across_orgs().await?;
         let place = |it: &Peer| (it.revision, it.cursor.round, it.cursor.seq);
         let Some(mut peer) = peers::lock(&tx, asked.id).await?.filter(|now| place(now) == place(asked)) else {
             return tx.commit().await.map(|()| None);
@@ -150,7 +154,7 @@ impl Federation {
             committed.push((*org, Committed { memories: stored.len(), head: logs::append(&tx, log).await? }));
         }
         tx.commit().await?;
-        committed.into_iter().for_each(|(org, committed)| self.service.note_commit(org, committed));
+        committed.into_iter().for_each(|(org, committed)| federation::note_commit(&self.service, org, committed));
         Ok(())
     }
 }

@@ -1,8 +1,8 @@
 //! Calls to a peer.
 
+use cg_service::clock;
 use std::{net::IpAddr, time::Duration};
 
-use cg_actors::clock;
 use cg_domain::{
     Code, Result,
     federation::{Failure, Fault},

@@ -1,6 +1,7 @@
 //! This instance's key, and following a peer's as it is rotated.
 
-use cg_actors::clock;
+use cg_service::clock;
+
 use cg_domain::{
     Result,
     federation::{self, PublicKey},
@@ -32,7 +33,9 @@ pub fn successor(pinned: PublicKey, successions: &[Succession]) -> PublicKey {
 impl Federation {
     /// Read for each message, so that a rotation holds on every node at once.
     pub(crate) async fn signer(&self, conn: &Conn) -> Result<(SigningKey, Vec<Succession>)> {
-        let key = SigningKey::from_bytes(&self.service.parts().keyring.seed(conn, Purpose::Federation).await?);
+        let key = SigningKey::from_bytes(
+            &cg_service::federation::parts(&self.service).keyring.seed(conn, Purpose::Federation).await?,
+        );
         let mut successions = instance::successions(conn, SUCCESSIONS_MAX as i64).await?;
         // One that was made after the key was read would lead past it.
         successions.truncate(successions.iter().position(|it| it.previous == public(&key)).unwrap_or(usize::MAX));
@@ -42,14 +45,14 @@ impl Federation {
     /// `None` while federation is off.
     pub async fn identity(&self) -> Result<Option<Identity>> {
         let Some(url) = self.url.clone() else { return Ok(None) };
-        let key = public(&self.signer(&self.service.parts().db.system().await?).await?.0);
+        let key = public(&self.signer(&cg_service::federation::parts(&self.service).db.system().await?).await?.0);
         Ok(Some(Identity { protocol: VERSION, url, public_key: Bytes(key.0), fingerprint: key.fingerprint() }))
     }
 
     /// Peers follow by themselves, since the old key signs the new.
     pub async fn rotate_key(&self) -> Result<()> {
         self.url()?;
-        let parts = self.service.parts();
+        let parts = cg_service::federation::parts(&self.service);
         let conn = parts.db.system().await?;
         let (old, _) = self.signer(&conn).await?;
         let new = parts.keyring.fresh()?;

@@ -17,13 +17,14 @@ pub mod signature;
 mod simulation;
 mod trade;
 
+use cg_service::payments;
 use std::sync::Arc;
 
 pub use admin::{PeerChange, Status};
 pub use admit::Answer;
 use anyhow::Context;
-use cg_actors::Service;
 use cg_domain::{Code, Result};
+use cg_service::Service;
 pub use client::parse_address;
 use tokio::sync::{Notify, Semaphore, watch};
 
@@ -57,7 +58,7 @@ impl Federation {
             writing: Semaphore::new(1),
             service,
         });
-        federation.service.set_relay(Arc::<Self>::downgrade(&federation));
+        payments::set_relay(&federation.service, Arc::<Self>::downgrade(&federation));
         // Recall must know of the peers before the first request.
         federation.peers().await?;
         actix::spawn(Arc::clone(&federation).supervise());

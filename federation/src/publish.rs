@@ -1,8 +1,8 @@
 //! Keeps the outbound log in step with the exchange log, and with the orgs that opt in and out.
 
+use cg_service::{clock, federation, live};
 use std::{collections::HashSet, sync::Arc, time::Duration};
 
-use cg_actors::clock;
 use cg_domain::Result;
 use cg_sql::federation::outbound;
 
@@ -16,10 +16,12 @@ const PAUSE: Duration = Duration::from_millis(20);
 
 impl Federation {
     pub(crate) async fn keep_publishing(self: Arc<Self>) {
-        while !self.service.is_stopping() {
+        while !live::is_stopping(&self.service) {
             match self.publish().await {
                 Ok(true) => {}
-                Ok(false) => drop(tokio::time::timeout(POLL, self.service.parts().commits.notified()).await),
+                Ok(false) => {
+                    drop(tokio::time::timeout(POLL, federation::parts(&self.service).commits.notified()).await)
+                }
                 Err(error) => {
                     tracing::debug!("publishing will be tried again: {error}");
                     tokio::time::sleep(POLL).await;
@@ -31,7 +33,7 @@ impl Federation {
 
     /// Whether there was anything to do.
     async fn publish(&self) -> Result<bool> {
-        let db = self.service.parts().background_db;
+        let db = federation::parts(&self.service).background_db;
         let before = outbound::head(&db.exchange().await?).await?;
         if !before.is_behind {
             return Ok(false);

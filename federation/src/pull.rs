@@ -1,8 +1,8 @@
 //! Pulls from each peer in a task of its own, so that one which is dead or slow delays no other.
 
+use cg_service::{clock, federation, live, recall};
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
-use cg_actors::clock;
 use cg_domain::{
     Result,
     federation::{Failure, Fault, Peer, PeerState},
@@ -36,14 +36,14 @@ type Tasks = HashMap<PeerId, (i32, JoinHandle<()>)>;
 
 impl Federation {
     pub(crate) async fn peers(&self) -> Result<Vec<Peer>> {
-        let peers = peers::list(&self.service.parts().background_db.system().await?).await?;
-        self.service.set_has_peers(!peers.is_empty());
+        let peers = peers::list(&federation::parts(&self.service).background_db.system().await?).await?;
+        recall::set_has_peers(&self.service, !peers.is_empty());
         Ok(peers)
     }
 
     pub(crate) async fn supervise(self: Arc<Self>) {
         let mut tasks = Tasks::new();
-        while !self.service.is_stopping() {
+        while !live::is_stopping(&self.service) {
             if let Err(error) = self.tend(&mut tasks).await {
                 tracing::debug!("the peers will be looked at again: {error}");
             }
@@ -53,7 +53,7 @@ impl Federation {
     }
 
     async fn tend(self: &Arc<Self>, tasks: &mut Tasks) -> Result<()> {
-        let parts = self.service.parts();
+        let parts = federation::parts(&self.service);
         let mut due = self.peers().await?;
         due.retain(|peer| match peer.state {
             PeerState::Active => self.url.is_some() && peer.retry_at.is_none_or(|at| at <= clock::now()),
@@ -75,7 +75,7 @@ impl Federation {
     }
 
     async fn follow(self: Arc<Self>, peer: Peer) {
-        let db = self.service.parts().background_db;
+        let db = federation::parts(&self.service).background_db;
         let id = peer.id;
         let revision = peer.revision;
         let url = peer.url.clone();
@@ -101,7 +101,7 @@ impl Federation {
 
     /// Ends at the first failure, or when the peer's row is no longer as this task left it.
     async fn keep_pulling(&self, mut peer: Peer) -> Result<(), Failure> {
-        let db = self.service.parts().background_db;
+        let db = federation::parts(&self.service).background_db;
         let client = self.client_for(&peer.url)?;
         // The first reply comes at once, so that the status shows the peer to be up.
         let mut wait_seconds = 0;
@@ -126,7 +126,7 @@ impl Federation {
     }
 
     async fn pull(&self, client: &Client, peer: &Peer, wait_seconds: u8) -> Result<(u16, Checked), Failure> {
-        let parts = self.service.parts();
+        let parts = federation::parts(&self.service);
         let origin = self.url()?.to_owned();
         let (key, successions) = self.signer(&parts.background_db.system().await?).await?;
         let after = peer.cursor.seq;

@@ -1,8 +1,8 @@
 //! Answers a peer's pull.
 
+use cg_service::{clock, federation, live};
 use std::{collections::HashMap, time::Duration};
 
-use cg_actors::clock;
 use cg_domain::{
     Code, Result,
     federation::{EntryKind, Filter, PeerState, Publication},
@@ -73,7 +73,7 @@ impl Federation {
             let is_latest = peer.last_pull.is_some_and(|last| last.nonce == nonce);
             let log_page = self.read(origin, pull, peer.send).await?;
             let has_news = log_page.after != pull.after || !log_page.entries.is_empty();
-            if has_news || !is_latest || Instant::now() >= deadline || self.service.is_stopping() {
+            if has_news || !is_latest || Instant::now() >= deadline || live::is_stopping(&self.service) {
                 return Ok(Some(log_page));
             }
             let _or_it_is_time_to_look = tokio::time::timeout(POLL, logged.changed()).await;
@@ -81,7 +81,7 @@ impl Federation {
     }
 
     async fn read(&self, origin: &str, pull: &Pull, filter: Filter) -> Result<LogPage> {
-        let conn = self.service.parts().db.exchange().await?;
+        let conn = federation::parts(&self.service).db.exchange().await?;
         let head = outbound::head(&conn).await?.seq;
         let at_first = bookmark(&conn, head, &filter).await?;
         let marked = pull.bookmark.split_once('-').and_then(|(seq, _)| seq.parse().ok()).unwrap_or(0);
@@ -114,7 +114,7 @@ impl Federation {
 
     /// With status 403 and an empty log, it tells a former peer to drop all that it holds.
     async fn seal(&self, status: u16, recipient: String, nonce: String, log_page: LogPage) -> Result<Answer> {
-        let parts = self.service.parts();
+        let parts = federation::parts(&self.service);
         let origin = self.url()?.to_owned();
         let (key, successions) = self.signer(&parts.db.system().await?).await?;
         let size = log_page.entries.iter().filter_map(|entry| entry.bytes).sum();

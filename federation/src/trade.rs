@@ -1,7 +1,6 @@
 //! Buying a peer's memory. The buyer's instance hands the payment to the origin, which settles it and keeps the
 //! entitlement under the peer's address and the org's name. The text then comes by the log.
 
-use cg_actors::{PurchaseRelay, clock};
 use cg_domain::{
     Code, Error, Result,
     access::Principal,
@@ -9,6 +8,10 @@ use cg_domain::{
     ids::{MemoryId, OrgId},
     payment::{Outcome, Receipt, SaleItem, x402::Payment},
     policy::Price,
+};
+use cg_service::{
+    clock, federation,
+    payments::{self, PurchaseRelay},
 };
 use cg_sql::federation::{outbound, peers, replicas};
 use futures_util::future::BoxFuture;
@@ -39,7 +42,7 @@ impl PurchaseRelay for Federation {
         payment: Option<&'a Payment>,
     ) -> BoxFuture<'a, Result<Outcome>> {
         Box::pin(async move {
-            let conn = self.service.parts().db.system().await?;
+            let conn = federation::parts(&self.service).db.system().await?;
             let peer = peers::at(&conn, sale_item.seller.org.origin()).await?;
             let memory_id = replicas::remote_id(&conn, sale_item.memory).await?;
             let (peer, memory_id) = peer.zip(memory_id).ok_or_else(MemoryId::not_found)?;
@@ -128,7 +131,7 @@ impl Federation {
             .transpose()
             .map_err(|problem| Code::BrokenRule.at("payment", problem))?;
 
-        let db = self.service.parts().db;
+        let db = federation::parts(&self.service).db;
         let memory = purchase.memory_id;
         let listing = outbound::bodies(&db.exchange().await?, &[memory], &peer.url, clock::now()).await?.pop();
         let listing = listing
@@ -142,7 +145,7 @@ impl Federation {
         };
         let outcome = match sale_item.price.is_free() {
             true => not_for_sale("it has become free, and its text is on its way"),
-            false => self.service.sell(&buyer, &sale_item, payment.as_ref()).await?,
+            false => payments::sell(&self.service, &buyer, &sale_item, payment.as_ref()).await?,
         };
         let (key, successions) = self.signer(&db.system().await?).await?;
         Ok(Answer::new(

@@ -10,11 +10,9 @@ use serde_json::{Value, json};
 
 use super::{
     options::confirm,
-    orgs,
-    orgs::Usage,
+    orgs::{self, Usage},
     output::{Output, facts, line, note, say},
-    people,
-    people::Invitee,
+    people::{self, Invitee},
 };
 use crate::{
     client::Client,

@@ -6,7 +6,6 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use cg_actors::Llm;
 use cg_config::Settings;
 use cg_domain::{
     claim::{self, Claim},
@@ -14,6 +13,7 @@ use cg_domain::{
     evolution::{likeness::ClaimFeatures, wording},
     text::{entities::alias_key, one_line},
 };
+use cg_service::core::Llm;
 use clap::Subcommand;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};

@@ -24,8 +24,7 @@ use super::{
 };
 use crate::{
     client::Client,
-    wire,
-    wire::{Boost, Evidence, Expanded, Job, ScopeSummary},
+    wire::{self, Boost, Evidence, Expanded, Job, ScopeSummary},
 };
 
 const EVENTS_SHOWN_MAX: usize = 20;

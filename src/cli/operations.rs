@@ -9,7 +9,10 @@ use super::{
     options::{Paging, merged},
     output::{Output, facts, line, moment, say},
 };
-use crate::{client::Client, wire, wire::Job};
+use crate::{
+    client::Client,
+    wire::{self, Job},
+};
 
 #[derive(Args)]
 pub struct Jobs {

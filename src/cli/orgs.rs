@@ -12,7 +12,10 @@ use super::{
     options::{confirm, merged},
     output::{Output, fields, line, say},
 };
-use crate::{client::Client, wire, wire::UNLIMITED};
+use crate::{
+    client::Client,
+    wire::{self, UNLIMITED},
+};
 
 #[derive(Args)]
 #[command(args_conflicts_with_subcommands = true)]

@@ -23,7 +23,12 @@ use super::{
     sessions::{Opened, Which},
     transfer::TRANSFER_TIMEOUT,
 };
-use crate::{client::Client, coding::project, local::files, wire, wire::ExportFormat};
+use crate::{
+    client::Client,
+    coding::project,
+    local::files,
+    wire::{self, ExportFormat},
+};
 
 const CAVEAT: &str = "This shows what was recorded, not that it was true.";
 

@@ -14,8 +14,7 @@ use super::{
 };
 use crate::{
     client::Client,
-    wire,
-    wire::{Decision, EntityPath, Explanation, Hit, RecallReply, Version},
+    wire::{self, Decision, EntityPath, Explanation, Hit, RecallReply, Version},
 };
 
 #[derive(Args)]

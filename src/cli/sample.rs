@@ -1,5 +1,6 @@
 //! What `cg demo` starts with: the agents of a made-up shop, and a vendor that publishes and sells.
 
+use cg_service::clock;
 use std::collections::HashMap;
 
 use anyhow::{Context, Result};
@@ -106,7 +107,7 @@ pub fn fill(owner: &Client) -> Result<()> {
     let report = json!({ "content": "Region North had the lowest latency.", "visibility": "published", "price": 0.05, "description": "Latency of each cloud region, measured last month" });
     agent("status-bot")?.post("/v1/memory/store", &report)?;
     for (number, (author, days, scope, content)) in MEMORIES.iter().enumerate() {
-        let at = cg_actors::now() - TimeDelta::days(*days);
+        let at = clock::now() - TimeDelta::days(*days);
         let stored = agent(author)?.post(
             "/v1/memory/store",
             &json!({ "content": content, "visibility": "org", "scope": scope, "occurred_at": at }),

@@ -21,8 +21,7 @@ use super::{
 use crate::{
     client::Client,
     coding::{copies, directory, project::Project},
-    wire,
-    wire::{DeltaPack, Resumed},
+    wire::{self, DeltaPack, Resumed},
 };
 
 #[derive(Args)]

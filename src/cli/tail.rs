@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::Result;
-use cg_actors::Channel;
+use cg_service::live::Channel;
 use reqwest::Method;
 use serde_json::Value;
 

@@ -1,5 +1,6 @@
 //! Pays a 402 with the key in the environment, and never more than the cap.
 
+use cg_service::clock;
 use std::{thread::sleep, time::Duration};
 
 use anyhow::{Context, Result, ensure};
@@ -71,9 +72,9 @@ pub fn post_and_pay(client: &Client, path: &str, body: &Value, cap: Price) -> Re
     ensure!(price <= cap, "{} costs {cost}, which is over --max-price, so nothing was paid", offer.memory_id);
 
     let resource = quote.get("resource").unwrap_or(&Value::Null);
-    let now = cg_actors::now();
-    let payment = Payment::sign(&wallet, &due, resource, cg_actors::clock::random_bytes(), now)
-        .context("the quote is unreadable")?;
+    let now = clock::now();
+    let payment =
+        Payment::sign(&wallet, &due, resource, clock::random_bytes(), now).context("the quote is unreadable")?;
     let pay = || client.respond(request().header(PAYMENT_HEADER, x402::to_header(&payment.payload)));
     let mut outcome = pay();
     for _ in 1..TRIES {

@@ -1,8 +1,8 @@
 //! `cg watch` and `cg notifications`.
 
 use anyhow::Result;
-use cg_actors::Channel;
 use cg_domain::{ids::WatchId, watch::Fields};
+use cg_service::live::Channel;
 use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 

@@ -12,10 +12,7 @@ use serde_json::{Value, json};
 use super::{copies, project::Project};
 use crate::{
     client::Client,
-    server::{
-        mcp,
-        mcp::{Backend, SCOPE_HEADER, Server},
-    },
+    server::mcp::{self, Backend, SCOPE_HEADER, Server},
 };
 
 struct Relay;

@@ -14,8 +14,8 @@ use serde::{Deserialize, Serialize};
 use super::{
     daemon,
     data_dir::{DataDir, KEY_FILES},
-    files, postgres,
-    postgres::PrivatePostgres,
+    files,
+    postgres::{self, PrivatePostgres},
 };
 
 const MANIFEST: &str = "contextgraph-backup.json";

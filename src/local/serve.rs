@@ -1,5 +1,6 @@
 //! `cg serve`: starts the parts in order, and stops them in reverse.
 
+use cg_service::{identity, live, node, recall};
 use std::{
     io::ErrorKind,
     net::{Ipv4Addr, SocketAddr, TcpListener, ToSocketAddrs},
@@ -8,9 +9,9 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow, ensure};
-use cg_actors::Service;
 use cg_config::{Mode, Settings};
 use cg_domain::Code;
+use cg_service::Service;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use secrecy::ExposeSecret;
 use tokio::signal::unix::{SignalKind, signal};
@@ -21,7 +22,7 @@ use super::{
     postgres::PrivatePostgres,
     tls::Certificate,
 };
-use crate::{server, server::Gate};
+use crate::server::{self, Gate};
 
 #[cfg(target_os = "linux")]
 const UNREAD_MILLISECONDS_MAX: u32 = 90_000;
@@ -57,11 +58,11 @@ async fn run(
 ) -> Result<()> {
     let secret = secret(&settings, held)?;
     let service =
-        Service::start(settings, database_url, &secret, crate::wire::webhook_body, crate::coding::copies::drop_all)
+        node::start(settings, database_url, &secret, crate::wire::webhook_body, crate::coding::copies::drop_all)
             .await?;
     if let Some(held) = held.filter(|held| held.dir.was_restored()) {
         // The index may be ahead of the restored logs, and hold what the backup does not.
-        match service.reindex().await {
+        match recall::reindex(&service).await {
             Err(error) if error.code != Code::BrokenRule => {
                 tracing::warn!("run `cg reindex` once Meilisearch is back: {error}")
             }
@@ -111,20 +112,20 @@ async fn run(
         ended = &mut serving => ended?.map(|()| 0)?,
     };
     tracing::info!("stopping");
-    service.start_leaving();
+    node::start_leaving(&service);
     let _a_second_signal_cuts_it_short =
         tokio::time::timeout(Duration::from_secs(notice.into()), terminate.recv()).await;
     held.map(Held::withdraw).transpose()?;
-    service.end_streams();
+    live::end_streams(&service);
     handle.stop(true).await;
-    service.drain().await;
+    node::drain(&service).await;
     Ok(())
 }
 
 /// What the signing key is encrypted under. Nodes that keep nothing on disk share only the admin key.
 fn secret(settings: &Settings, held: Option<&Held>) -> Result<String> {
     match (&settings.secret_key, held) {
-        (None, Some(held)) => held.secret(Service::new_key),
+        (None, Some(held)) => held.secret(identity::new_key),
         (given, _) => {
             Ok(given.as_ref().or(settings.admin_key.as_ref()).context("set CG_SECRET_KEY")?.expose_secret().to_owned())
         }

@@ -8,7 +8,6 @@ use std::{
 };
 
 use actix_web::{FromRequest, HttpMessage, HttpRequest, dev::Payload, web};
-use cg_actors::operations::{IdempotencyKey, RunCaller};
 use cg_domain::{
     Code, Error, Result,
     caller::Caller,
@@ -18,6 +17,7 @@ use cg_domain::{
     text::{secrets, shorten},
     workflow::stored,
 };
+use cg_service::{memories::IdempotencyKey, workflows::RunCaller};
 use futures_util::future::LocalBoxFuture;
 use serde::de::DeserializeOwned;
 use serde_json::Value;

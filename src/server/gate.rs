@@ -1,6 +1,10 @@
 //! What every request passes before a handler sees it: the origin check, its key, its rate and its org's turn.
 //! Scopes and roles are left to the operations, which MCP shares.
 
+use cg_service::{
+    admission::{self},
+    identity,
+};
 use std::{
     net::{IpAddr, Ipv4Addr, Ipv6Addr},
     time::{Duration, Instant},
@@ -14,13 +18,16 @@ use actix_web::{
     middleware::Next,
     web,
 };
-use cg_actors::{AdmissionClass, Permit, RateLimitStatus, Service};
 use cg_config::{Mode, Settings};
 use cg_domain::{
     Code, Result,
     agent::Sponsor,
     caller::Caller,
     keys::{self, KeyDigest, KeyScope},
+};
+use cg_service::{
+    Service,
+    admission::{AdmissionClass, Permit, RateLimitStatus},
 };
 use secrecy::ExposeSecret;
 
@@ -152,7 +159,9 @@ impl Gate {
             || (KEY_OPTIONAL.contains(&path) && (credential.is_none() || header(request, ADMIN_KEY_HEADER).is_some()));
         let caller = match credential {
             _ if is_keyless => Ok(None),
-            Some(credential) => service.authenticate(credential).await.map(|caller| Some((caller, credential))),
+            Some(credential) => {
+                identity::authenticate(&service, credential).await.map(|caller| Some((caller, credential)))
+            }
             None => Err(Code::Unauthenticated.because("send an API key as `X-Agent-Key`")),
         };
         let since = Instant::now();
@@ -161,9 +170,9 @@ impl Gate {
             request.extensions_mut().insert(caller.principal());
         }
         *balance = match &caller {
-            Ok(Some((caller, _))) => service.spend_request(caller).await,
+            Ok(Some((caller, _))) => admission::spend_request(&service, caller).await,
             Err(error) if error.code.status() >= 500 => None,
-            _ => service.spend_anonymous(self.address(request)).await,
+            _ => admission::spend_anonymous(&service, self.address(request)).await,
         };
         if let Err(refusal) = balance.iter().try_for_each(RateLimitStatus::must_allow) {
             tokio::time::sleep(THROTTLED_PAUSE).await;
@@ -178,11 +187,15 @@ impl Gate {
         // The body first, so that a slow sender holds no turn.
         let body = read_body(request, payload).await?;
         let is_asking = request.method() == Method::GET || ASKING.iter().any(|start| path.starts_with(start));
-        let turn = service
-            .permit(&caller, if is_asking { AdmissionClass::Read } else { AdmissionClass::Write }, body.len())
-            .await?;
+        let turn = admission::admit(
+            &service,
+            &caller,
+            if is_asking { AdmissionClass::Read } else { AdmissionClass::Write },
+            body.len(),
+        )
+        .await?;
         if since.elapsed() > CALLER_AGE_MAX {
-            caller = service.authenticate(credential).await?;
+            caller = identity::authenticate(&service, credential).await?;
         }
         *payload = body.into();
         request.extensions_mut().insert(caller);

@@ -22,8 +22,8 @@ use actix_web::{
     middleware::{DefaultHeaders, from_fn},
     web,
 };
-use cg_actors::Service;
 use cg_domain::{Code, Error};
+use cg_service::Service;
 pub use docs::openapi;
 use error::Reply;
 pub use error::{Detail, Problem};

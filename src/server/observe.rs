@@ -1,5 +1,6 @@
 //! A request's id, its line in the log, and the metrics. None of them holds a path, a query, a body or a key.
 
+use cg_service::{admission, node};
 use std::time::Instant;
 
 use actix_web::{
@@ -11,9 +12,9 @@ use actix_web::{
     middleware::Next,
     web,
 };
-use cg_actors::Service;
 use cg_config::Mode;
 use cg_domain::access::Principal;
+use cg_service::Service;
 use prometheus_client::{
     encoding::text,
     metrics::{
@@ -111,15 +112,19 @@ pub async fn get_metrics(
     registry.register("http_requests", "Requests answered", metrics.requests.clone());
     registry.register("http_request_duration_seconds", "Time until a reply begins", metrics.seconds.clone());
     registry.register("http_requests_in_flight", "Requests being answered", metrics.in_flight.clone());
-    let load = service.load();
-    let health = service.health().await.ok();
+    let load = node::load(&service);
+    let health = node::health(&service).await.ok();
     let gauges = [
         ("views", "Search views in memory", load.views as i64),
         ("view_bytes", "Memory that the views hold", load.view_bytes as i64),
         ("streams", "Open event streams", load.streams as i64),
         ("tenant_actors", "Orgs with a running actor", load.tenant_actors as i64),
         ("session_actors", "Sessions with a running actor", load.session_actors as i64),
-        ("unread_reply_bytes", "Large replies that wait for their readers", service.unread_replies.bytes() as i64),
+        (
+            "unread_reply_bytes",
+            "Large replies that wait for their readers",
+            admission::unread_replies(&service).bytes() as i64,
+        ),
         ("set_aside", "Memories that a worker has given up on", health.as_ref().map_or(0, |it| it.set_aside)),
         ("database_up", "1 while Postgres answers", health.is_some().into()),
         ("indexing", "1 while vectors or Meilisearch lag", health.is_some_and(|it| it.indexing).into()),

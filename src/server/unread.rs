@@ -1,5 +1,6 @@
 //! Counts a large reply against its org until its reader has taken it.
 
+use cg_service::admission::{self};
 use std::{
     convert::Infallible,
     pin::Pin,
@@ -13,8 +14,8 @@ use actix_web::{
     http::Method,
     web::Bytes,
 };
-use cg_actors::{Service, UnreadReply};
 use cg_domain::access::Principal;
+use cg_service::{Service, admission::UnreadReply};
 
 use super::error::Refusal;
 
@@ -45,7 +46,11 @@ pub fn count(service: &Service, response: ServiceResponse) -> ServiceResponse {
     if bytes <= PIECE_BYTES as u64 {
         return response;
     }
-    match service.unread_replies.add(&reader.org, bytes as usize, response.request().method() == Method::GET) {
+    match admission::unread_replies(&service).add(
+        &reader.org,
+        bytes as usize,
+        response.request().method() == Method::GET,
+    ) {
         Ok(unread) => response.map_body(|_, body| {
             body.try_into_bytes().map_or_else(|whole| whole, |rest| BoxBody::new(Counted { rest, _unread: unread }))
         }),

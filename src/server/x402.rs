@@ -1,15 +1,16 @@
 //! x402 over HTTP: the payment that comes in a header, and the quote or the receipt that goes out in one.
 
 use actix_web::{HttpMessage, HttpRequest, HttpResponse};
-use cg_actors::{
-    Permit, Service,
-    operations::{Paid, PaymentAttempt, Priced},
-};
 use cg_domain::{Code, Result, payment::x402};
+use cg_service::{
+    Service,
+    admission::Permit,
+    payments::{Paid, PaymentAttempt, Priced},
+};
 use serde::Serialize;
 
 use super::gate::header;
-use crate::{wire, wire::PaymentDue};
+use crate::wire::{self, PaymentDue};
 
 pub const QUOTE_HEADER: &str = "PAYMENT-REQUIRED";
 pub const PAYMENT_HEADER: &str = "PAYMENT-SIGNATURE";

@@ -1,8 +1,8 @@
 //! Checkpoints, delta packs and the keys that sign them, on the wire.
 
+use cg_service::sessions;
 use std::collections::BTreeMap;
 
-use cg_actors::operations::{self};
 use cg_domain::{
     Result,
     ids::{AgentId, CheckpointId, DeltaPackId, EventId, SessionId},
@@ -167,8 +167,8 @@ impl DeltaPack {
     }
 }
 
-impl From<operations::DeltaPack> for DeltaPack {
-    fn from(operations::DeltaPack { checkpoint, event_ids }: operations::DeltaPack) -> Self {
+impl From<sessions::DeltaPack> for DeltaPack {
+    fn from(sessions::DeltaPack { checkpoint, event_ids }: sessions::DeltaPack) -> Self {
         let session::Checkpoint { checkpoint_ref: mark, reason, seal, digest } = checkpoint;
         let pack = Self {
             delta_pack_id: mark.pack.into(),
@@ -203,7 +203,7 @@ pub struct Diff {
 }
 
 impl Diff {
-    pub fn new(operations::Diff { from, to, difference }: operations::Diff, owner: AgentId) -> Self {
+    pub fn new(sessions::Diff { from, to, difference }: sessions::Diff, owner: AgentId) -> Self {
         let [added, dropped] = [&difference.added, &difference.dropped].map(|lists| lists.values().flatten().count());
         let of_from = |id: fn(&CheckpointRef) -> String| from.as_ref().map(id).unwrap_or_default();
         Self {

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use cg_actors::operations::{EvolutionParams, ScopeCounts};
 use cg_domain::{
     Result,
     evolution::{
@@ -17,6 +16,7 @@ use cg_domain::{
     scope::Scope,
     text,
 };
+use cg_service::evolution::{EvolutionParams, ScopeCounts};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 

@@ -199,8 +199,8 @@ pub struct Participation {
     pub recipients: Vec<String>,
 }
 
-impl From<cg_actors::Participation> for Participation {
-    fn from(it: cg_actors::Participation) -> Self {
+impl From<cg_service::federation::Participation> for Participation {
+    fn from(it: cg_service::federation::Participation) -> Self {
         Self { opted_in: it.is_opted_in, recipients: it.recipients }
     }
 }

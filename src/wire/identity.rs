@@ -1,6 +1,5 @@
 //! Keys, tokens, people and invitations on the wire. What holds a password has no `Debug`.
 
-use cg_actors::operations::{self, Invitee, NewTokenParams};
 use cg_domain::{
     Code, Result,
     agent::AgentStatus,
@@ -9,6 +8,10 @@ use cg_domain::{
     people::{self, Role},
     session::chain::base64,
     time::Timestamp,
+};
+use cg_service::{
+    clock,
+    identity::{self, Invitee, NewTokenParams},
 };
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -31,7 +34,7 @@ pub struct KeyRequest {
 
 impl KeyRequest {
     pub fn parse(self) -> Result<NewKeyParams> {
-        let expires_at = keys::expiry(self.expires_at.as_deref(), self.expires_in_days, cg_actors::now())?;
+        let expires_at = keys::expiry(self.expires_at.as_deref(), self.expires_in_days, clock::now())?;
         Ok(NewKeyParams {
             name: self.name,
             scopes: self.scopes,
@@ -53,7 +56,7 @@ pub struct RotationRequest {
 
 impl RotationRequest {
     pub fn expiry(&self) -> Result<Option<Timestamp>> {
-        keys::expiry(self.expires_at.as_deref(), self.expires_in_days, cg_actors::now())
+        keys::expiry(self.expires_at.as_deref(), self.expires_in_days, clock::now())
     }
 }
 
@@ -92,8 +95,8 @@ pub struct NewKey {
     pub api_key: String,
 }
 
-impl From<operations::NewKey> for NewKey {
-    fn from(new: operations::NewKey) -> Self {
+impl From<identity::NewKey> for NewKey {
+    fn from(new: identity::NewKey) -> Self {
         Self { key: new.key.into(), api_key: new.secret }
     }
 }
@@ -142,12 +145,12 @@ pub struct Token {
     pub org_id: OrgId,
 }
 
-impl From<operations::Token> for Token {
-    fn from(operations::Token { jwt, agent, scopes, expires_at }: operations::Token) -> Self {
+impl From<identity::Token> for Token {
+    fn from(identity::Token { jwt, agent, scopes, expires_at }: identity::Token) -> Self {
         Self {
             access_token: jwt,
             token_type: "Bearer".into(),
-            expires_in: expires_at.timestamp() - cg_actors::now().timestamp(),
+            expires_in: expires_at.timestamp() - clock::now().timestamp(),
             expires_at: Time(expires_at),
             scopes,
             agent_id: agent.id,
@@ -283,8 +286,8 @@ pub struct Invited {
     pub invitation: String,
 }
 
-impl From<operations::Invited> for Invited {
-    fn from(invited: operations::Invited) -> Self {
+impl From<identity::Invited> for Invited {
+    fn from(invited: identity::Invited) -> Self {
         Self { details: invited.invitation.into(), invitation: invited.code }
     }
 }

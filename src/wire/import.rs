@@ -1,10 +1,10 @@
 //! Importing records on the wire.
 
-use cg_actors::operations::{self, ImportRecordsParams};
 use cg_domain::{
     import::{DateOrder, Format, Options},
     policy::{PolicyChange, Visibility},
 };
+use cg_service::imports::{self, ImportRecordsParams};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
@@ -74,18 +74,10 @@ pub struct Intake {
     pub errors: Vec<BadRecord>,
 }
 
-impl From<operations::ImportCounts> for Intake {
-    fn from(intake: operations::ImportCounts) -> Self {
-        let operations::ImportCounts {
-            added,
-            updated,
-            unchanged,
-            archived,
-            left_out,
-            left_out_sources,
-            masked,
-            errors,
-        } = intake;
+impl From<imports::ImportCounts> for Intake {
+    fn from(intake: imports::ImportCounts) -> Self {
+        let imports::ImportCounts { added, updated, unchanged, archived, left_out, left_out_sources, masked, errors } =
+            intake;
         let bad = |(index, error): (usize, cg_domain::Error)| BadRecord {
             index,
             code: error.code.name().into(),

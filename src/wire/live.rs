@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use cg_actors::Event;
 use cg_domain::{
     Result,
     caller::ReadOptions,
@@ -13,6 +12,7 @@ use cg_domain::{
     policy::Visibility,
     text,
 };
+use cg_service::live::Event;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use utoipa::{IntoParams, ToSchema};

@@ -1,8 +1,8 @@
 //! Memories on the wire.
 
+use cg_service::memories::{self};
 use std::collections::BTreeMap;
 
-use cg_actors::operations::{self, ForgetFilter, MemoriesQuery};
 use cg_domain::{
     Result,
     caller::ReadOptions,
@@ -16,6 +16,7 @@ use cg_domain::{
     scope::Scope,
     text::secrets::Masked,
 };
+use cg_service::memories::{ForgetFilter, MemoriesQuery};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
@@ -122,7 +123,7 @@ pub struct AccessRequest {
     description: Option<String>,
 }
 
-impl From<AccessRequest> for cg_actors::operations::AccessChange {
+impl From<AccessRequest> for memories::AccessChange {
     fn from(AccessRequest { visibility, access_list, price, description }: AccessRequest) -> Self {
         Self { policy: PolicyChange { visibility, access_list, price }, description }
     }
@@ -312,10 +313,10 @@ pub struct Stored {
     pub masked: Masked,
 }
 
-impl From<operations::Stored> for Stored {
-    fn from(stored: operations::Stored) -> Self {
+impl From<memories::Stored> for Stored {
+    fn from(stored: memories::Stored) -> Self {
         let tasks = stored.tasks();
-        let operations::Stored { memory, masked } = stored;
+        let memories::Stored { memory, masked } = stored;
         Self {
             memory: memory.as_ref().into(),
             claims: memory.claims.iter().map(|claim| Claim::new(&memory, claim)).collect(),
@@ -341,10 +342,9 @@ pub struct Forgotten {
     pub sample: Vec<Memory>,
 }
 
-impl From<operations::Forgotten> for Forgotten {
-    fn from(forgotten: operations::Forgotten) -> Self {
-        let operations::Forgotten { matched, deleted, not_deletable, pack_questions, erased_events, sample } =
-            forgotten;
+impl From<memories::Forgotten> for Forgotten {
+    fn from(forgotten: memories::Forgotten) -> Self {
+        let memories::Forgotten { matched, deleted, not_deletable, pack_questions, erased_events, sample } = forgotten;
         Self {
             matched,
             deleted,

@@ -1,11 +1,8 @@
 //! Health, jobs and the audit trail on the wire.
 
+use cg_service::{node, payments};
 use std::collections::BTreeMap;
 
-use cg_actors::{
-    ModelStatus,
-    operations::{self, IndexStatus},
-};
 use cg_config::Mode;
 use cg_domain::{
     audit::AuditEntry,
@@ -13,6 +10,7 @@ use cg_domain::{
     job::{self, JobStatus, JobType},
     named_enum,
 };
+use cg_service::recall::{IndexStatus, ModelStatus};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::{IntoParams, ToSchema};
@@ -39,7 +37,7 @@ pub struct Health {
     pub indexing: bool,
     pub embedding: Embedding,
     pub search_index: SearchIndex,
-    pub payments: cg_actors::PaymentState,
+    pub payments: payments::PaymentState,
     /// How often a worker has given up on a memory. The log names each.
     #[serde(default)]
     #[schema(required)]
@@ -80,7 +78,7 @@ pub struct Embedding {
 
 impl Health {
     pub fn new(
-        operations::Health { indexing, model_name, model, index, payments, set_aside }: operations::Health,
+        node::Health { indexing, model_name, model, index, payments, set_aside }: node::Health,
         mode: Mode,
     ) -> Self {
         let (state, detail) = match model {

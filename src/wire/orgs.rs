@@ -1,8 +1,8 @@
 //! Orgs, quotas, usage and imports on the wire.
 
+use cg_service::{clock, orgs};
 use std::ops::Range;
 
-use cg_actors::operations;
 use cg_domain::{
     Code, Result,
     ids::{AgentId, KeyId, OrgId},
@@ -29,7 +29,7 @@ pub struct OrgRequest {
     use_llm: Option<bool>,
 }
 
-impl From<OrgRequest> for cg_actors::operations::OrgSettings {
+impl From<OrgRequest> for orgs::OrgSettings {
     fn from(OrgRequest { include_other_orgs, use_llm }: OrgRequest) -> Self {
         Self { include_other_orgs, use_llm }
     }
@@ -165,7 +165,7 @@ impl UsageParams {
         let day = |field, text: &Option<String>| {
             time::parse_optional(field, text.as_deref()).map(|at| at.map(|at| at.date_naive()))
         };
-        let until = day("until", &self.until)?.unwrap_or_else(|| cg_actors::now().date_naive() + Days::new(1));
+        let until = day("until", &self.until)?.unwrap_or_else(|| clock::now().date_naive() + Days::new(1));
         Ok(day("since", &self.since)?.unwrap_or(until - Days::new(USAGE_DAYS))..until)
     }
 }
@@ -251,8 +251,8 @@ pub struct Imported {
     pub api_key: String,
 }
 
-impl From<operations::Imported> for Imported {
-    fn from(operations::Imported { header, records, tally, key }: operations::Imported) -> Self {
+impl From<orgs::Imported> for Imported {
+    fn from(orgs::Imported { header, records, tally, key }: orgs::Imported) -> Self {
         Self {
             org_id: header.org_id,
             partial: header.partial,

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use cg_actors::operations::PackQuery;
 use cg_domain::{
     Result,
     caller::Caller,
@@ -13,6 +12,7 @@ use cg_domain::{
     policy::Visibility,
     recall::Reason,
 };
+use cg_service::recall::PackQuery;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 

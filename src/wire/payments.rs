@@ -1,11 +1,8 @@
 //! Offers, quotes and receipts.
 
+use cg_service::payments::{self};
 use std::sync::Arc;
 
-use cg_actors::{
-    PaymentState,
-    operations::{self, OFFERS_MAX, Paid, PaymentAttempt},
-};
 use cg_domain::{
     Result,
     evm::Address,
@@ -17,6 +14,10 @@ use cg_domain::{
         self, Side,
         x402::{self, Payment},
     },
+};
+use cg_service::{
+    payments::{Paid, PaymentAttempt, PaymentState},
+    recall::OFFERS_MAX,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -109,7 +110,7 @@ pub struct PaymentDue {
 
 impl PaymentDue {
     /// `opening` starts the sentence that goes on with the price.
-    pub fn new(due: operations::PaymentRequired, opening: &str, base_url: &str, currency: &str) -> Self {
+    pub fn new(due: payments::PaymentRequired, opening: &str, base_url: &str, currency: &str) -> Self {
         let offer = Offer::new(&due.offer, currency);
         let reason = if due.reason.is_empty() { String::new() } else { format!("; {}", due.reason) };
         let detail = format!("{opening} {} {currency}{reason}", offer.price);
@@ -234,7 +235,7 @@ pub struct PaymentTerms {
 }
 
 impl PaymentTerms {
-    pub fn new(operations::PaymentTerms { state, asset, payout }: operations::PaymentTerms, currency: &str) -> Self {
+    pub fn new(payments::PaymentTerms { state, asset, payout }: payments::PaymentTerms, currency: &str) -> Self {
         let (network, asset, decimals) =
             asset.map(|it| (it.network(), it.address.into(), it.decimals)).unwrap_or_default();
         Self { state, currency: currency.into(), network, asset, decimals, payout_address: super::id_or_empty(payout) }

@@ -1,8 +1,8 @@
 //! Profiles, discovery, trust and activity on the wire.
 
+use cg_service::trust::{self};
 use std::collections::BTreeMap;
 
-use cg_actors::operations::{self, ClaimCounts};
 use cg_domain::{
     Result,
     access::Principal,
@@ -14,6 +14,7 @@ use cg_domain::{
     profile::{AgentOrder, DiscoveryFilter, ProfileChange},
     sentinel::Sentinel,
 };
+use cg_service::trust::ClaimCounts;
 use serde::{Deserialize, Serialize};
 use utoipa::{
     IntoParams, PartialSchema, ToSchema,
@@ -213,11 +214,11 @@ pub struct Activity {
     pub audit: Option<Audit>,
 }
 
-impl From<operations::Activity> for Activity {
-    fn from(activity: operations::Activity) -> Self {
+impl From<trust::Activity> for Activity {
+    fn from(activity: trust::Activity) -> Self {
         let timestamp = Time(activity.at());
         match activity {
-            operations::Activity::ClaimCreated(claim) => {
+            trust::Activity::ClaimCreated(claim) => {
                 let details =
                     [("claim_id".into(), claim.id.into()), ("memory_id".into(), claim.memory.id.into())].into();
                 Self {
@@ -228,7 +229,7 @@ impl From<operations::Activity> for Activity {
                     audit: None,
                 }
             }
-            operations::Activity::Audited(entry) => Self {
+            trust::Activity::Audited(entry) => Self {
                 event_type: entry.action.clone(),
                 timestamp,
                 details: entry.details.clone(),

@@ -1,6 +1,5 @@
 //! Ending, erasing, proving and publishing sessions, and the content policy, on the wire.
 
-use cg_actors::operations::{self, ProofQuery};
 use cg_domain::{
     Code, Result,
     content::{ContentPolicy, PublishLevel},
@@ -17,6 +16,10 @@ use cg_domain::{
         event::EventStatus,
     },
     text::counted,
+};
+use cg_service::{
+    orgs,
+    sessions::{self, ProofQuery},
 };
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -79,8 +82,8 @@ pub struct ErasedEvents {
 }
 
 impl ErasedEvents {
-    pub fn new(session_id: SessionId, erased: operations::Erased) -> Self {
-        let operations::Erased { sequences, sample, memories, labels, checkpoint } = erased;
+    pub fn new(session_id: SessionId, erased: sessions::Erased) -> Self {
+        let sessions::Erased { sequences, sample, memories, labels, checkpoint } = erased;
         Self {
             session_id,
             sequences: sequences.get(&session_id).cloned().unwrap_or_default(),
@@ -116,8 +119,8 @@ pub struct SessionSummary {
     pub claims: Vec<Capability>,
 }
 
-impl From<operations::Verified> for SessionSummary {
-    fn from(operations::Verified { session, summary, .. }: operations::Verified) -> Self {
+impl From<sessions::Verified> for SessionSummary {
+    fn from(sessions::Verified { session, summary, .. }: sessions::Verified) -> Self {
         Self {
             session_id: session.id,
             ended: session.ended_at.is_some(),
@@ -198,7 +201,7 @@ pub struct Proof {
 }
 
 impl Proof {
-    pub fn new(ProofParams { sequence, from, .. }: ProofParams, it: operations::Proof) -> Self {
+    pub fn new(ProofParams { sequence, from, .. }: ProofParams, it: sessions::Proof) -> Self {
         let event_hash = sequence.map(|_| it.of);
         let from_root = from.map(|_| it.of);
         Self {
@@ -237,7 +240,7 @@ pub struct CountedClaim {
 }
 
 impl Capabilities {
-    pub fn new(agent_id: AgentId, found: operations::Capabilities) -> Self {
+    pub fn new(agent_id: AgentId, found: sessions::Capabilities) -> Self {
         let counted = |(claim_type, confidence, sessions)| CountedClaim { claim_type, confidence, sessions };
         Self {
             agent_id,
@@ -266,8 +269,8 @@ pub struct PolicyVersion {
     pub adopted_at: Option<Time>,
 }
 
-impl From<operations::PolicyDocument> for PolicyVersion {
-    fn from(operations::PolicyDocument { policy, yaml, adopted_at }: operations::PolicyDocument) -> Self {
+impl From<orgs::PolicyDocument> for PolicyVersion {
+    fn from(orgs::PolicyDocument { policy, yaml, adopted_at }: orgs::PolicyDocument) -> Self {
         Self { policy_hash: policy.hash(), policy, yaml, adopted_at: adopted_at.map(Time) }
     }
 }

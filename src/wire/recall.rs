@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use cg_actors::operations::{RecallQuery, Recalled};
 use cg_domain::{
     Result,
     caller::{Caller, ReadOptions},
@@ -16,6 +15,7 @@ use cg_domain::{
     recall::{Reason, filter::RecallFilter, hits, signals::Share},
     relate,
 };
+use cg_service::recall::{RecallQuery, Recalled};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 

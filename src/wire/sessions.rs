@@ -1,8 +1,11 @@
 //! Sessions and their events on the wire.
 
+use cg_service::{
+    clock,
+    sessions::{self},
+};
 use std::collections::BTreeMap;
 
-use cg_actors::operations::{self, Capture};
 use cg_domain::{
     ids::{AgentId, SessionId},
     session::{
@@ -11,6 +14,7 @@ use cg_domain::{
         event::{self, EventRequest, EventStatus, Privacy},
     },
 };
+use cg_service::sessions::Capture;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::{IntoParams, ToSchema};
@@ -88,8 +92,8 @@ pub struct Captured {
     pub redact: cg_domain::content::Redact,
 }
 
-impl From<operations::Captured> for Captured {
-    fn from(operations::Captured { session, last, context, memories, redact }: operations::Captured) -> Self {
+impl From<sessions::Captured> for Captured {
+    fn from(sessions::Captured { session, last, context, memories, redact }: sessions::Captured) -> Self {
         Self { session: session.into(), last: last.map(Into::into), context, memories, redact }
     }
 }
@@ -216,8 +220,8 @@ pub struct Recorded {
     pub delta_pack: Option<DeltaPack>,
 }
 
-impl From<operations::Recorded> for Recorded {
-    fn from(operations::Recorded { session, event, pack }: operations::Recorded) -> Self {
+impl From<sessions::Recorded> for Recorded {
+    fn from(sessions::Recorded { session, event, pack }: sessions::Recorded) -> Self {
         let checkpoint = pack.as_ref().map(|pack| (&pack.checkpoint).into());
         Self { session: session.into(), event: event.into(), checkpoint, delta_pack: pack.map(Into::into) }
     }
@@ -232,15 +236,15 @@ pub struct Resumed {
     pub delta_pack: Option<DeltaPack>,
 }
 
-impl From<operations::Resumed> for Resumed {
-    fn from(operations::Resumed { session, base_checkpoint, since }: operations::Resumed) -> Self {
+impl From<sessions::Resumed> for Resumed {
+    fn from(sessions::Resumed { session, base_checkpoint, since }: sessions::Resumed) -> Self {
         let checkpoint = base_checkpoint.as_ref().map(|pack| (&pack.checkpoint).into());
         let mut delta_pack = base_checkpoint.map(DeltaPack::from);
         if let Some((digest, reuse)) = since {
             let current = DeltaPack {
                 session_id: session.id.into(),
                 agent_id: session.owner.agent.into(),
-                generated_at: Time(cg_actors::now()),
+                generated_at: Time(clock::now()),
                 token_budget: session.token_budget(),
                 event_count: session.head.count,
                 included_event_ids: Vec::new(),
@@ -274,10 +278,8 @@ pub struct Doctor {
     pub recommendations: Vec<String>,
 }
 
-impl From<operations::SessionDiagnosis> for Doctor {
-    fn from(
-        operations::SessionDiagnosis { session, diagnosis, has_usable_prefix }: operations::SessionDiagnosis,
-    ) -> Self {
+impl From<sessions::SessionDiagnosis> for Doctor {
+    fn from(sessions::SessionDiagnosis { session, diagnosis, has_usable_prefix }: sessions::SessionDiagnosis) -> Self {
         let latest = session.latest.as_ref();
         let (warnings, recommendations): (Vec<_>, _) =
             diagnosis.findings.into_iter().map(|(it, advice)| (it, advice.to_owned())).unzip();

@@ -1,8 +1,8 @@
 //! Reviews, verdicts and the summary on the wire.
 
+use cg_service::trust::{self};
 use std::collections::BTreeMap;
 
-use cg_actors::operations::{self, VisibleVerdict};
 use cg_domain::{
     Result, agent,
     claim::VisibleClaim,
@@ -13,6 +13,7 @@ use cg_domain::{
     review,
     sentinel::{self, Sentinel, Task, TaskReason},
 };
+use cg_service::trust::VisibleVerdict;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
@@ -184,8 +185,8 @@ pub struct SentinelHealth {
     pub last_canary_at: Option<Time>,
 }
 
-impl From<&operations::SentinelHealth> for SentinelHealth {
-    fn from(health: &operations::SentinelHealth) -> Self {
+impl From<&trust::SentinelHealth> for SentinelHealth {
+    fn from(health: &trust::SentinelHealth) -> Self {
         let (last_canary_passed, at) = health.canary.unzip();
         Self {
             sentinels_active: Sentinel::ALL.len(),
@@ -211,7 +212,7 @@ pub struct Summary {
 }
 
 impl Summary {
-    pub fn new(operations::Summary { open_tasks, jobs, sentinels }: operations::Summary, org_id: OrgId) -> Self {
+    pub fn new(trust::Summary { open_tasks, jobs, sentinels }: trust::Summary, org_id: OrgId) -> Self {
         Self {
             org_id,
             pending_review_count: open_tasks,

@@ -1,6 +1,5 @@
 //! Watches, notifications and webhook bodies on the wire.
 
-use cg_actors::operations::NewWatchParams;
 use cg_domain::{
     Code, Result,
     caller::Caller,
@@ -9,6 +8,7 @@ use cg_domain::{
     named_enum,
     watch::{self, Fields},
 };
+use cg_service::live::NewWatchParams;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use utoipa::{IntoParams, ToSchema};

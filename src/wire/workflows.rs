@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use cg_actors::operations::{NewRun, NewWorkflow, RunCommand, RunStatus};
 use cg_domain::{
     ids::{AgentId, OrgId, SessionId, WorkflowId},
     policy::{PolicyChange, Visibility},
@@ -16,6 +15,7 @@ use cg_domain::{
         stored,
     },
 };
+use cg_service::workflows::{NewRun, NewWorkflow, RunCommand, RunStatus};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use utoipa::ToSchema;

@@ -15,7 +15,9 @@ use cg_domain::{
     scope::Scope,
     session::{
         Checkpoint, Session,
-        erasure::{self, Copies, Erasure, Texts},
+        erasure::{
+            Copies, Erasure, Texts, {self},
+        },
         event::Event,
     },
     text,
@@ -23,15 +25,22 @@ use cg_domain::{
 use cg_sql::{
     Conn, TenantTx,
     evolution::tombstones,
-    memories::deletion::{self, SessionMemory},
-    sessions::{self, checkpoints, events, publications},
+    memories::deletion::{
+        SessionMemory, {self},
+    },
+    sessions::{
+        checkpoints, events, publications, {self},
+    },
 };
 
-use super::{FoldStore, SessionState, rewrite};
-use crate::{
-    clock,
-    tenant::{Committed, UnitOfWork},
+use super::{
+    folds::FoldStore,
+    live::SessionState,
+    rewrite::{
+        Stale, {self},
+    },
 };
+use crate::{clock, commits::Committed, tenant::UnitOfWork};
 
 pub(super) const EVENTS_AT_ONCE: u64 = 1_000;
 const SAMPLE_EVENTS: usize = 20;
@@ -121,7 +130,7 @@ impl SessionState {
             sessions::save_labels(&tx, session).await?;
         }
         checkpoints::erase_reasons(&tx, &ids, &reasons).await?;
-        let mut stale = rewrite::Stale::default();
+        let mut stale = Stale::default();
         let mut audit = Vec::new();
         for mut session in erase_events(&folds, &tx, project, &chosen.sequences, &mut stale).await? {
             let Some(sequences) = chosen.sequences.get(&session.id) else { continue };
@@ -248,7 +257,7 @@ async fn erase_events(
     tx: &TenantTx,
     mut project: Vec<Session>,
     sequences: &BTreeMap<SessionId, Vec<u64>>,
-    stale: &mut rewrite::Stale,
+    stale: &mut Stale,
 ) -> Result<Vec<Session>> {
     for (session, sequences) in project.iter().filter_map(|it| Some((it, sequences.get(&it.id)?))) {
         events::erase(tx, session, sequences).await?;

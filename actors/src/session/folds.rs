@@ -7,28 +7,34 @@ use cg_domain::{
     access::Principal,
     ids::{AgentId, CheckpointId},
     session::{Checkpoint, CheckpointRef, Session, digest::Digest, fold::Fold},
+    workflow::run::{Run, RunState},
 };
 use cg_sql::{
     Conn, Db,
     sessions::{
-        self,
-        checkpoints::{self, StoredCheckpoint},
-        events,
+        checkpoints::{
+            StoredCheckpoint, {self},
+        },
+        events, {self},
     },
 };
-use futures_util::try_join;
+use futures_util::{future::LocalBoxFuture, try_join};
 
 use crate::{compute::Compute, redis::Redis, signing::Keyring};
 
 const EVENTS_AT_ONCE: u64 = 1_000;
+
+/// Puts a workflow run's next step into words. That takes claims, which the actor does not read.
+pub type DescribeStep =
+    Box<dyn for<'a> Fn(&'a Conn, &'a Session, &'a Run) -> LocalBoxFuture<'a, Result<String>> + Send + Sync>;
 
 /// What the sessions of a node share.
 pub struct FoldStore {
     pub db: Db,
     pub compute: Compute,
     pub redis: Option<Redis>,
-    pub keyring: Keyring,
-    pub providers: super::run::Providers,
+    pub keyring: Arc<Keyring>,
+    pub describe_step: DescribeStep,
     /// Deletes the copies of an agent's sessions on this machine. Only a local service shares one with its users.
     pub drop_local_copies: Option<fn(AgentId)>,
 }
@@ -171,6 +177,19 @@ impl FoldStore {
         if let Some(redis) = &self.redis {
             redis.set(&redis.fold_key(&session.owner.org, checkpoint_ref, session.erasures), state).await;
         }
+    }
+
+    /// The step follows claims as well as events, so it is worked out whenever the fold is shown.
+    pub async fn with_step(&self, conn: &Conn, session: &Session, mut fold: Arc<Fold>) -> Result<Arc<Fold>> {
+        if fold.run == RunState::Absent {
+            return Ok(fold);
+        }
+        let step = async { (self.describe_step)(conn, session, fold.run.get()?).await };
+        Arc::make_mut(&mut fold).step = match step.await {
+            Err(error) if error.code.status() < 500 => "This session's workflow run can no longer be evaluated.".into(),
+            step => step?,
+        };
+        Ok(fold)
     }
 
     /// Applies the session's events after `after`, through `through`.

@@ -19,18 +19,17 @@ use cg_domain::{
 use cg_sql::{
     Conn, TenantTx, audit,
     instance::Purpose,
-    sessions::{self, checkpoints, events},
+    sessions::{
+        checkpoints, events, {self},
+    },
 };
 
-use super::{FoldStore, folds::LoadedFold};
-use crate::{
-    clock,
-    tenant::{Committed, UnitOfWork},
-};
+use super::folds::{FoldStore, LoadedFold};
+use crate::{clock, commits::Committed, tenant::UnitOfWork};
 
 pub struct SessionState {
-    pub(super) owner: Principal,
-    pub(super) id: SessionId,
+    pub owner: Principal,
+    pub id: SessionId,
     pub folds: Arc<FoldStore>,
     kept: Option<CachedFold>,
 }

@@ -5,34 +5,54 @@ mod erase;
 mod folds;
 mod live;
 mod rewrite;
-mod run;
 
 use std::{sync::Arc, time::Duration};
 
 use actix::{Actor, ActorFutureExt, ArbiterHandle, AtomicResponse, Context, Handler, Message, WrapFuture};
-use cg_domain::{Code, Result, access::Principal, ids::SessionId};
-pub use erase::{EraseTarget, Erased};
-pub use folds::FoldStore;
+use cg_domain::{Code, Result, access::Principal, content::Rules, ids::SessionId, scope::Scope};
 use futures_util::future::LocalBoxFuture;
-pub use live::SessionState;
-pub use rewrite::{KeptMemories, delete};
-pub use run::RunStatus;
 use tokio::sync::oneshot;
 
-use crate::registry::Registry;
+use crate::{commits::CommitNotifier, registry::Registry};
+
+pub use erase::{EraseTarget, Erased};
+pub use folds::{DescribeStep, FoldStore};
+pub use live::SessionState;
+pub use rewrite::{KeptMemories, delete};
 
 const QUEUE_MAX: usize = 256;
 /// The actor does nothing else meanwhile.
 const COMMAND_TIMEOUT: Duration = Duration::from_secs(60);
 
-/// The owner is part of the key, so nobody else can fill a session's queue.
-pub struct Sessions(pub Registry<(Principal, SessionId), SessionActor>);
+pub struct Sessions {
+    /// The owner is part of the key, so nobody else can fill a session's queue.
+    pub registry: Registry<(Principal, SessionId), SessionActor>,
+    pub folds: Arc<FoldStore>,
+    commits: Arc<CommitNotifier>,
+}
 
 impl Sessions {
-    pub fn new(arbiters: Vec<ArbiterHandle>, folds: Arc<FoldStore>) -> Self {
-        Self(Registry::new(arbiters, QUEUE_MAX, move |(owner, id)| {
-            SessionActor(Some(SessionState::new(owner, id, Arc::clone(&folds))))
-        }))
+    pub fn new(arbiters: Vec<ArbiterHandle>, folds: FoldStore, commits: Arc<CommitNotifier>) -> Self {
+        let folds = Arc::new(folds);
+        let shared = Arc::clone(&folds);
+        let create = move |(owner, id)| SessionActor(Some(SessionState::new(owner, id, Arc::clone(&shared))));
+        Self { registry: Registry::new(arbiters, QUEUE_MAX, create), folds, commits }
+    }
+
+    /// Erases the target and its copies from all of the owner's sessions in `scope`.
+    pub async fn erase(
+        &self,
+        owner: &Principal,
+        id: SessionId,
+        scope: Scope,
+        target: EraseTarget,
+        dry_run: bool,
+        rules: Arc<Rules>,
+    ) -> Result<Erased> {
+        let erase = async move |state: &mut SessionState| state.erase(&scope, &target, dry_run, &rules).await;
+        let (erased, committed) = self.run(owner, id, erase).await?;
+        self.commits.add(&owner.org, committed);
+        Ok(erased)
     }
 
     pub async fn run<T: Send + 'static>(
@@ -42,7 +62,7 @@ impl Sessions {
         command: impl AsyncFnOnce(&mut SessionState) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let unknown = || Code::Unavailable.because("the outcome is unknown; try again").retry_after(1);
-        let (actor, permit) = self.0.admit(&(owner.clone(), id), 1)?;
+        let (actor, permit) = self.registry.admit(&(owner.clone(), id), 1)?;
         let (reply, outcome) = oneshot::channel();
         actor.do_send(Run(Box::new(move |mut session_state| {
             Box::pin(async move {

@@ -13,14 +13,13 @@ use cg_sql::{
     TenantTx,
     evolution::tombstones,
     memories::deletion,
-    sessions::{self, checkpoints, events},
+    sessions::{
+        checkpoints, events, {self},
+    },
 };
 
-use super::{FoldStore, erase::EVENTS_AT_ONCE};
-use crate::{
-    clock,
-    tenant::{Committed, UnitOfWork},
-};
+use super::{erase::EVENTS_AT_ONCE, folds::FoldStore};
+use crate::{clock, commits::Committed, tenant::UnitOfWork};
 
 /// The cached folds that are out of date once a transaction commits.
 #[derive(Default)]

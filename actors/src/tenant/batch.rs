@@ -5,7 +5,8 @@ use cg_sql::Db;
 use futures_util::future::LocalBoxFuture;
 use tokio::sync::{OwnedSemaphorePermit, oneshot};
 
-use super::{Committed, UnitOfWork, Write};
+use super::unit::{UnitOfWork, Write};
+use crate::commits::Committed;
 
 pub struct Queued<W: Write> {
     pub write: W,

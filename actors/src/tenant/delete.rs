@@ -11,10 +11,12 @@ use cg_domain::{
 };
 use cg_sql::{
     evolution::tombstones,
-    memories::deletion::{self, Deleted},
+    memories::deletion::{
+        Deleted, {self},
+    },
 };
 
-use super::UnitOfWork;
+use super::unit::UnitOfWork;
 
 impl UnitOfWork {
     /// Takes their earlier versions too, and leaves tombstones for imports. The caller must have checked that `actor` may.

@@ -2,18 +2,20 @@
 
 mod batch;
 mod delete;
+pub mod lineage;
 mod unit;
 
 use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use actix::{Actor, ActorFutureExt, ArbiterHandle, AsyncContext, Context, Handler, Message, WrapFuture};
-use batch::{Queued, Waiting};
 use cg_domain::{Code, Result, audit::AuditEntry, ids::OrgId};
 use cg_sql::Db;
 use tokio::sync::oneshot;
-pub use unit::{Committed, UnitOfWork, Write};
 
-use crate::{registry::Registry, workers::CommitNotifier};
+use crate::{commits::CommitNotifier, registry::Registry};
+use batch::{Queued, Waiting};
+
+pub use unit::{UnitOfWork, Write};
 
 /// A write takes one place in its tenant's queue, and one more for each of these that it holds.
 const BYTES_PER_PLACE: usize = 16 << 10;
@@ -22,17 +24,20 @@ const BATCH_PLACES_MAX: usize = 256;
 const UNHURRIED_DELAY: Duration = Duration::from_millis(200);
 const UNHURRIED_WRITES_MAX: usize = 64;
 
-pub struct Tenants(pub Registry<OrgId, TenantActor>);
+pub struct Tenants {
+    pub registry: Registry<OrgId, TenantActor>,
+}
 
 impl Tenants {
     pub fn new(arbiters: Vec<ArbiterHandle>, queue_max: usize, db: Db, commits: Arc<CommitNotifier>) -> Self {
-        Self(Registry::new(arbiters, queue_max, move |org| TenantActor {
+        let create = move |org| TenantActor {
             org,
             db: db.clone(),
             commits: Arc::clone(&commits),
             waiting: VecDeque::new(),
             committing: false,
-        }))
+        };
+        Self { registry: Registry::new(arbiters, queue_max, create) }
     }
 
     /// Returns once the write is committed. Dropping the future does not withdraw it.
@@ -50,7 +55,7 @@ impl Tenants {
     }
 
     fn submit<W: Write>(&self, org: &OrgId, write: W, reply: Option<oneshot::Sender<Result<W::Output>>>) -> Result<()> {
-        let (actor, places) = self.0.admit(org, 1 + write.bytes() / BYTES_PER_PLACE)?;
+        let (actor, places) = self.registry.admit(org, 1 + write.bytes() / BYTES_PER_PLACE)?;
         actor.do_send(Submit(Box::new(Queued { write, outcome: None, reply, places })));
         Ok(())
     }

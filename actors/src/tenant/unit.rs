@@ -10,9 +10,16 @@ use cg_domain::{
     org::{Org, StorageUsage},
     time::Timestamp,
 };
-use cg_sql::{TenantTx, audit, logs, logs::Change, memories, tenants};
+use cg_sql::{
+    TenantTx, audit,
+    logs::{
+        Change, {self},
+    },
+    memories, tenants,
+};
 
-use crate::{clock, evolution::withdraw};
+use super::lineage;
+use crate::{clock, commits::Committed};
 
 /// A change to one tenant's data.
 pub trait Write: Send + 'static {
@@ -28,13 +35,6 @@ pub trait Write: Send + 'static {
     fn bytes(&self) -> usize {
         0
     }
-}
-
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Committed {
-    pub memories: usize,
-    /// Of the change log, or 0 if it did not grow.
-    pub head: i64,
 }
 
 /// A transaction, and the rows that will be written in bulk at its end.
@@ -136,7 +136,7 @@ impl UnitOfWork {
         let mut followed = 0;
         while let Some(changes) = self.changes.get(followed..).filter(|it| !it.is_empty()).map(<[_]>::to_vec) {
             followed = self.changes.len();
-            withdraw::follow(&mut self, &changes).await?;
+            lineage::follow(&mut self, &changes).await?;
         }
         if !self.audit.is_empty() {
             audit::append(&self.tx, &self.audit).await?;

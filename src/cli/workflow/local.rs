@@ -1,5 +1,6 @@
 //! A run that is kept in a file.
 
+use cg_service::clock;
 use std::{fs::File, io::Write, path::Path};
 
 use anyhow::{Context, Result};
@@ -35,7 +36,7 @@ pub struct RunFile {
 
 impl RunFile {
     pub fn start(opened: &Opened, Situation { graph, entry, mut state, workspace }: Situation) -> Result<Self> {
-        let now = time_text(cg_actors::now());
+        let now = time_text(clock::now());
         let read = state.read()?;
         if !opened.provider.graph(&graph)?.entrypoints.contains_key(&entry) {
             Err(Fault::new("entry-missing", format!("the graph {graph} has no entry {entry}")))?;
@@ -78,7 +79,7 @@ impl RunFile {
     }
 
     pub fn log(&mut self, kind: &str, more: Value) {
-        self.updated_at = time_text(cg_actors::now());
+        self.updated_at = time_text(clock::now());
         self.events
             .push(merged(json!({ "sequence": self.events.len() + 1, "at": self.updated_at, "type": kind }), more));
     }

@@ -26,13 +26,11 @@ use crate::{
     cli::{
         options::{PolicyArgs, merged},
         output::{counted, day, facts, line, moment, say},
-        sessions,
-        sessions::Which,
+        sessions::{self, Which},
     },
     client::Client,
     local::files,
-    wire,
-    wire::{RunSummary, Workflow, WorkflowDetail},
+    wire::{self, RunSummary, Workflow, WorkflowDetail},
 };
 
 #[derive(Args)]

@@ -1,7 +1,7 @@
 //! The agent card.
 
 use actix_web::{HttpRequest, HttpResponse, web};
-use cg_actors::Service;
+use cg_service::Service;
 use serde_json::json;
 
 use super::{PATH, VERSION};

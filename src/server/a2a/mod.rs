@@ -4,8 +4,8 @@ mod card;
 mod tasks;
 
 use actix_web::{HttpRequest, HttpResponse, web};
-use cg_actors::Service;
 use cg_domain::{Error, caller::Caller, ids::ProtocolTaskId, limits};
+use cg_service::{Service, protocol_tasks};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tasks::{COMPLETED, Message, REJECTED, Tasks};
@@ -160,7 +160,8 @@ async fn list(tasks: &Tasks<'_>, listing: Listing) -> Result<Value, Fault> {
         status
             .map(|it| ("is_done".to_owned(), json!([COMPLETED, REJECTED].contains(&&*it).then_some(it == COMPLETED)))),
     );
-    let (mut errands, total) = tasks.service.errands(tasks.caller, &like.into(), before, size + 1).await?;
+    let (mut errands, total) =
+        protocol_tasks::list(&tasks.service, tasks.caller, &like.into(), before, size + 1).await?;
     let next = errands.get(size - 1).filter(|_| errands.len() > size).map(|it| it.id.to_string()).unwrap_or_default();
     errands.truncate(size);
     Ok(

@@ -1,6 +1,5 @@
 //! Runs a message's skill, and shows a task with what its owner may read now.
 
-use cg_actors::{Service, operations::IdempotencyKey};
 use cg_domain::{
     Code, Result,
     caller::Caller,
@@ -9,6 +8,11 @@ use cg_domain::{
     memory::VisibleMemory,
     pack,
     recall::hits::Hit,
+};
+use cg_service::{
+    Service, clock,
+    memories::{self, IdempotencyKey},
+    protocol_tasks, recall,
 };
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -99,12 +103,13 @@ impl Tasks<'_> {
         }
         let context = match message.context_id.as_deref().filter(|id| !id.is_empty()) {
             Some(id) => limits::name("contextId", id)?.to_owned(),
-            None => cg_actors::clock::new_id::<uuid::Uuid>().to_string(),
+            None => clock::new_id::<uuid::Uuid>().to_string(),
         };
         let (skill, fields) = message.request()?;
         let (result, output) = self.perform(&message.message_id, &skill, fields).await?;
         let is_done = !matches!(result, TaskResult::Locked(_));
-        let errand = self.service.save_errand(self.caller, None, TaskBody::Task { context, is_done, result }).await?;
+        let errand =
+            protocol_tasks::save(&self.service, self.caller, None, TaskBody::Task { context, is_done, result }).await?;
         Ok(shown(&errand, Some(output)).unwrap_or_default())
     }
 
@@ -116,13 +121,13 @@ impl Tasks<'_> {
                 let once = IdempotencyKey::parse(Some(&hex::encode(keys::digest(format!("{message_id}\n{fields}")))))?;
                 let request: wire::StoreRequest = from_value(fields)?;
                 caller.must_be(request.agent_id.as_deref())?;
-                let memory = service.store(caller, request.into(), &once).await?.memory;
+                let memory = memories::store(&service, caller, request.into(), &once).await?.memory;
                 (TaskResult::Stored(memory.id), stored(&memory))
             }
             "recall" => {
                 let query = from_value::<wire::RecallRequest>(fields)?.parse(caller)?;
-                let cg_actors::operations::Recalled { hits, offers, .. } =
-                    service.recall_with_offers(caller, &query, false).await?;
+                let recall::Recalled { hits, offers, .. } =
+                    recall::recall_with_offers(&service, caller, &query, false).await?;
                 let ids = hits.iter().map(|hit| (hit.claim.memory.id, hit.claim.id, hit.score.value)).collect();
                 match offers.first() {
                     Some(offer) => (TaskResult::Locked(offer.id), self.offered(offer)),
@@ -130,7 +135,9 @@ impl Tasks<'_> {
                 }
             }
             "pack" => {
-                let pack = service.compile(caller, &from_value::<wire::CompileRequest>(fields)?.parse(caller)?).await?;
+                let pack =
+                    recall::compile_pack(&service, caller, &from_value::<wire::CompileRequest>(fields)?.parse(caller)?)
+                        .await?;
                 (TaskResult::Packed(pack.saved.id), self.packed(pack))
             }
             _ => return Err(Code::InvalidValue.at("skill", "must be recall, store or pack")),
@@ -140,13 +147,16 @@ impl Tasks<'_> {
     pub async fn get(&self, id: &str) -> Result<Value, Fault> {
         let Self { service, caller } = *self;
         let unknown = || Fault(-32001, "task_not_found", "there is no such task".into());
-        let errand = service.task(caller, id.parse().map_err(|_| unknown())?).await?.ok_or_else(unknown)?;
+        let errand =
+            protocol_tasks::get(&service, caller, id.parse().map_err(|_| unknown())?).await?.ok_or_else(unknown)?;
         let TaskBody::Task { result, .. } = &errand.body else { return Err(unknown()) };
         let output = match result {
-            TaskResult::Stored(id) => service.memory(caller, *id).await.map(|it| stored(&it)),
-            TaskResult::Locked(id) => service.memory(caller, *id).await.map(|it| self.offered(&it)),
-            TaskResult::Recalled(hits) => service.hits_again(caller, hits).await.map(|it| recalled(&it)),
-            TaskResult::Packed(id) => service.pack(caller, *id).await.map(|it| self.packed(it)),
+            TaskResult::Stored(id) => memories::get(&service, caller, *id).await.map(|it| stored(&it)),
+            TaskResult::Locked(id) => memories::get(&service, caller, *id).await.map(|it| self.offered(&it)),
+            TaskResult::Recalled(hits) => {
+                protocol_tasks::reload_hits(&service, caller, hits).await.map(|it| recalled(&it))
+            }
+            TaskResult::Packed(id) => recall::get_pack(&service, caller, *id).await.map(|it| self.packed(it)),
         };
         let output =
             output.map(Some).or_else(|error| if error.code == Code::NotFound { Ok(None) } else { Err(error) })?;

@@ -1,5 +1,6 @@
 //! A count for each of the last days, as bars.
 
+use cg_service::clock;
 use std::ops::Range;
 
 use cg_domain::org::{KeyUsage, RequestCounts};
@@ -9,7 +10,7 @@ const DAYS: u64 = 30;
 const HEIGHT: i64 = 100;
 
 pub fn days() -> Range<NaiveDate> {
-    let tomorrow = cg_actors::now().date_naive() + Days::new(1);
+    let tomorrow = clock::now().date_naive() + Days::new(1);
     tomorrow - Days::new(DAYS)..tomorrow
 }
 

@@ -1,6 +1,7 @@
 //! Values as pages show them.
 
 use cg_domain::{Error, text, time::Timestamp};
+use cg_service::clock;
 use indicatif::{DecimalBytes, HumanCount};
 
 use crate::wire::Time;
@@ -35,7 +36,7 @@ pub trait Moment {
     }
 
     fn ago(&self) -> String {
-        match (cg_actors::now() - self.at()).num_minutes() {
+        match (clock::now() - self.at()).num_minutes() {
             0 => "just now".into(),
             minutes @ 1..60 => format!("{minutes} min ago"),
             minutes @ 60..1_440 => format!("{} h ago", minutes / 60),

@@ -2,8 +2,8 @@
 
 use actix_web::{HttpResponse, http::header::SET_COOKIE, web};
 use askama::Template;
-use cg_actors::operations::{COOKIE_LIFE, ConsoleVisitor, NewTokenParams};
 use cg_domain::Result;
+use cg_service::identity::{self, COOKIE_LIFE, ConsoleVisitor, NewTokenParams};
 
 use super::{Done, LINK_PATH, ROOT, Visit, go, no_action, page, render};
 use crate::server::base_url;
@@ -29,7 +29,7 @@ pub fn address_for(v: &Visit) -> String {
 
 fn with_cookie(v: &Visit, mut response: HttpResponse, cookie: &str) -> HttpResponse {
     let secure = if base_url(&v.service, &v.request).starts_with("https:") { "; Secure" } else { "" };
-    let name = v.service.cookie_name();
+    let name = identity::cookie_name(&v.service);
     let seconds = if cookie.is_empty() { 0 } else { COOKIE_LIFE.num_seconds() };
     let header = format!("{name}={cookie}; Path={ROOT}; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}");
     header.parse().into_iter().for_each(|header| response.headers_mut().append(SET_COOKIE, header));
@@ -57,8 +57,8 @@ async fn show(v: &Visit) -> Result<HttpResponse> {
 }
 
 async fn follow_link(v: &Visit) -> Result<HttpResponse> {
-    let cookie = v.service.follow_console_link(v.query.get("code")).await?;
-    v.service.close_console(&v.cookie, v.member.as_ref()).await?;
+    let cookie = identity::follow_console_link(&v.service, v.query.get("code")).await?;
+    identity::close_console(&v.service, &v.cookie, v.member.as_ref()).await?;
     Ok(with_cookie(v, go(ROOT), &cookie))
 }
 
@@ -68,30 +68,42 @@ async fn act(v: &Visit, action: &str) -> Result<Done> {
     let cookie = match action {
         "password" => {
             let from = v.gate.address(&v.request);
-            let token = service
-                .sign_in(form.get("org"), form.get("email"), form.get("password"), from, NewTokenParams::default())
-                .await?;
-            service.open_console_as_person(token).await?
+            let token = identity::sign_in(
+                &service,
+                form.get("org"),
+                form.get("email"),
+                form.get("password"),
+                from,
+                NewTokenParams::default(),
+            )
+            .await?;
+            identity::open_console_as_person(&service, token).await?
         }
         "invitation" => {
-            let token = service
-                .join(form.get("invitation").trim(), form.given("name").map(Into::into), form.get("password"))
-                .await?;
-            service.open_console_as_person(token).await?
+            let token = identity::join(
+                &service,
+                form.get("invitation").trim(),
+                form.given("name").map(Into::into),
+                form.get("password"),
+            )
+            .await?;
+            identity::open_console_as_person(&service, token).await?
         }
         "key" => {
             let visitor = match form.get("key").trim() {
                 key if v.gate.is_admin_key(key) => {
                     ConsoleVisitor { caller: None, operator_mark: Some(v.gate.operator_mark()) }
                 }
-                key => ConsoleVisitor { caller: Some(service.authenticate(key).await?), operator_mark: None },
+                key => {
+                    ConsoleVisitor { caller: Some(identity::authenticate(&service, key).await?), operator_mark: None }
+                }
             };
-            service.open_console(&visitor, false).await?
+            identity::open_console(&service, &visitor, false).await?
         }
         "sign_out" => String::new(),
         _ => return no_action(v, action).await,
     };
-    service.close_console(&v.cookie, v.member.as_ref()).await?;
+    identity::close_console(&service, &v.cookie, v.member.as_ref()).await?;
     let next =
         v.query.given("next").filter(|it| it.starts_with("/console/") && it.chars().all(|c| c.is_ascii_graphic()));
     Ok(Done::Respond(with_cookie(v, go(if cookie.is_empty() { PATH } else { next.unwrap_or(ROOT) }), &cookie)))

@@ -1,9 +1,12 @@
 //! One request to the console: who is asking, and what they have sent.
 
+use cg_service::{
+    admission::{self},
+    identity,
+};
 use std::{collections::HashMap, str::FromStr};
 
 use actix_web::{HttpMessage, HttpRequest, http::Method, web};
-use cg_actors::{AdmissionClass, Permit, RateLimitStatus, Service};
 use cg_domain::{
     Code, Error, Result,
     caller::Caller,
@@ -11,12 +14,13 @@ use cg_domain::{
     keys::{self, KeyScope},
     listing::{Cursor, PageRequest},
 };
+use cg_service::{
+    Service,
+    admission::{AdmissionClass, Permit, RateLimitStatus},
+};
 
 use super::{ROOT, form::Fields};
-use crate::{
-    server,
-    server::{Gate, header},
-};
+use crate::server::{self, Gate, header};
 
 const NAMES_MAX: usize = 1_000;
 
@@ -44,10 +48,10 @@ impl Visit {
         let gate = request.app_data::<web::Data<Gate>>().expect("every app has the gate").clone();
         let cookies =
             request.headers().get_all("Cookie").filter_map(|it| it.to_str().ok()).flat_map(|it| it.split(';'));
-        let name = format!("{}=", service.cookie_name());
+        let name = format!("{}=", identity::cookie_name(&service));
         let cookie = cookies.into_iter().find_map(|it| it.trim().strip_prefix(&name)).filter(|it| !it.is_empty());
         Self {
-            cookie: cookie.map_or_else(Service::new_cookie, Into::into),
+            cookie: cookie.map_or_else(identity::new_cookie, Into::into),
             request,
             service,
             gate,
@@ -65,7 +69,7 @@ impl Visit {
     /// Reads the request, and holds it to the same rates and turns as one to the API.
     pub async fn admit(&mut self, payload: web::Payload) -> Result<()> {
         let body = server::read_body(&self.request, &mut payload.into_inner()).await?;
-        let visitor = self.service.visitor(&self.cookie).await?;
+        let visitor = identity::console_visitor(&self.service, &self.cookie).await?;
         (self.member, self.is_operator) = (visitor.caller, visitor.operator_mark == Some(self.gate.operator_mark()));
         (self.query, self.form) = (Fields::parse(self.request.query_string().as_bytes())?, Fields::parse(&body)?);
         // A busy org must keep nobody from signing out, nor the operator from changing its rate.
@@ -79,14 +83,14 @@ impl Visit {
             return Ok(());
         }
         let balance = match &self.member {
-            Some(caller) => self.service.spend_request(caller).await,
-            None => self.service.spend_anonymous(self.gate.address(&self.request)).await,
+            Some(caller) => admission::spend_request(&self.service, caller).await,
+            None => admission::spend_anonymous(&self.service, self.gate.address(&self.request)).await,
         };
         balance.iter().try_for_each(RateLimitStatus::must_allow)?;
         if let Some(caller) = &self.member {
             self.request.extensions_mut().insert(caller.principal());
             let lane = if self.request.method() == Method::GET { AdmissionClass::Read } else { AdmissionClass::Write };
-            self._turn = self.service.permit(caller, lane, body.len()).await?;
+            self._turn = admission::admit(&self.service, caller, lane, body.len()).await?;
         }
         Ok(())
     }
@@ -162,7 +166,10 @@ impl Visit {
 
     /// Of the caller's org's agents and people.
     pub async fn names(&self) -> Result<Names> {
-        let agents = self.service.agents(self.caller()?, &PageRequest { limit: NAMES_MAX, after: None }).await?.items;
+        let agents =
+            identity::list_agents(&self.service, self.caller()?, &PageRequest { limit: NAMES_MAX, after: None })
+                .await?
+                .items;
         Ok(Names(agents.into_iter().map(|agent| (agent.id.to_string(), agent.name)).collect()))
     }
 

@@ -9,8 +9,8 @@ use actix_web::{
     middleware::{Next, from_fn},
     web,
 };
-use cg_actors::{Permit, Service};
 use cg_domain::{caller::Caller, limits::BODY_BYTES_MAX};
+use cg_service::{Service, admission::Permit};
 use rmcp::{
     RoleServer,
     model::{CallToolRequestParams, CallToolResult},

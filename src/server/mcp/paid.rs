@@ -1,7 +1,7 @@
 //! x402 over MCP: a quote is an error's structured content, and the payment and its receipt travel in `_meta`.
 
-use cg_actors::operations::Paid;
 use cg_domain::{Result, text::harmless_json};
+use cg_service::payments::{self, Paid};
 use rmcp::model::{CallToolResult, ContentBlock, MetaObject};
 use serde_json::{Value, json};
 
@@ -19,14 +19,15 @@ impl Call<'_> {
         let payment_attempt = wire::payment_attempt(self.payment.clone());
         let (opening, outcome) = if name == "buy" {
             let outcome =
-                service.buy(caller, text(&arguments, "memory_id")?.parse()?, &payment_attempt, self.turn).await?;
+                payments::buy(&service, caller, text(&arguments, "memory_id")?.parse()?, &payment_attempt, self.turn)
+                    .await?;
             let shown = |it: &cg_domain::memory::VisibleMemory| json!({ "memory_id": it.id, "source_org_id": it.access_attrs.owner.org, "content": it.content });
             (wire::COSTS, outcome.map(|Paid { value, receipt }| (shown(&value), receipt)))
         } else {
             let request: wire::RecallRequest = from_value(arguments)?;
             let detail = request.detail;
             let query = request.parse(caller)?;
-            let outcome = service.recall_or_buy(caller, &query, &payment_attempt, self.turn).await?;
+            let outcome = payments::recall_or_buy(&service, caller, &query, &payment_attempt, self.turn).await?;
             (
                 wire::ONLY_PRICED,
                 outcome

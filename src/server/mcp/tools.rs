@@ -1,9 +1,5 @@
 //! Runs a tool: reads its arguments, calls the operation that REST calls, and trims the reply for a model.
 
-use cg_actors::{
-    Service,
-    operations::{IdempotencyKey, NotificationFilter},
-};
 use cg_domain::{
     Code, Error, Result,
     caller::{Caller, ReadOptions},
@@ -14,6 +10,12 @@ use cg_domain::{
     profile::DiscoveryFilter,
     scope::{Scope, ScopeFilter},
     text::harmless_json,
+};
+use cg_service::{
+    Service, admission, evolution,
+    live::{self, NotificationFilter},
+    memories::{self, IdempotencyKey},
+    payments, recall, sessions, trust,
 };
 use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::{Map, Value, json};
@@ -28,7 +30,7 @@ pub struct Call<'a> {
     /// The project that the client works in, or empty.
     pub scope: &'a str,
     pub base_url: &'a str,
-    pub turn: &'a cg_actors::Permit,
+    pub turn: &'a admission::Permit,
     pub payment: Option<Value>,
 }
 
@@ -72,20 +74,19 @@ impl Call<'_> {
             "store" => {
                 let request: wire::StoreRequest = from_value(arguments)?;
                 caller.must_be(request.agent_id.as_deref())?;
-                stored(service.store(caller, request.into(), &IdempotencyKey::default()).await?.into())
+                stored(memories::store(&service, caller, request.into(), &IdempotencyKey::default()).await?.into())
             }
             "offers" => {
                 let params: wire::OfferParams = from_value(arguments)?;
                 let query = params.query.as_deref().unwrap_or_default();
                 let read_options = ReadOptions::of_every_org();
-                let offers = service.offers(caller, query, &read_options, params.limit()?).await?;
+                let offers = payments::list_offers(&service, caller, query, &read_options, params.limit()?).await?;
                 json!(wire::Offer::all(&offers, &service.settings.payment_currency))
             }
             "purchases" => {
                 let side = from_value::<wire::LedgerParams>(arguments)?.side;
                 let page = PageRequest { limit: 50, after: None };
-                service
-                    .ledger(caller, side, &page)
+                payments::list_ledger(&service, caller, side, &page)
                     .await?
                     .items
                     .into_iter()
@@ -93,56 +94,65 @@ impl Call<'_> {
                     .collect()
             }
             "compile_context" => {
-                let pack =
-                    service.compile(caller, &from_value::<wire::CompileRequest>(arguments)?.parse(caller)?).await?;
+                let pack = recall::compile_pack(
+                    &service,
+                    caller,
+                    &from_value::<wire::CompileRequest>(arguments)?.parse(caller)?,
+                )
+                .await?;
                 json!(wire::Pack::new(pack, caller.agent.id, service.settings.claim_staleness_threshold_days))
             }
             "relate" => {
                 let request: wire::RelateRequest = from_value(arguments)?;
-                let paths = service
-                    .relate(
-                        caller,
-                        [&request.entity_a, &request.entity_b],
-                        request.max_depth,
-                        &request.read_options(caller)?,
-                    )
-                    .await?;
+                let paths = recall::relate(
+                    &service,
+                    caller,
+                    [&request.entity_a, &request.entity_b],
+                    request.max_depth,
+                    &request.read_options(caller)?,
+                )
+                .await?;
                 paths.into_iter().map(|path| json!(wire::EntityPath::from(path))).collect()
             }
-            "history" => versions(service.history(caller, text(&arguments, "claim_id")?.parse()?).await?),
+            "history" => versions(memories::history(&service, caller, text(&arguments, "claim_id")?.parse()?).await?),
             "supersede" => {
                 let older = text(&arguments, "claim_id")?.parse()?;
                 versions(
-                    service
-                        .rule(caller, from_value::<wire::SupersessionRequest>(arguments)?.pair_override(older)?)
-                        .await?,
+                    memories::override_supersession(
+                        &service,
+                        caller,
+                        from_value::<wire::SupersessionRequest>(arguments)?.pair_override(older)?,
+                    )
+                    .await?,
                 )
             }
             "forget" => {
                 let id = text(&arguments, "memory_id")?.parse()?;
-                service.forget(caller, id).await?;
+                memories::forget(&service, caller, id).await?;
                 json!({ "memory_id": id, "deleted": true })
             }
             "review" => {
                 let wire::ReviewRequest { claim_id, decision, reason, .. } = from_value(arguments)?;
                 json!(wire::Claim::from(
-                    &service.review(caller, claim_id.parse()?, decision, &reason.unwrap_or_default()).await?
+                    &trust::review(&service, caller, claim_id.parse()?, decision, &reason.unwrap_or_default()).await?
                 ))
             }
             "watch" => json!(wire::NewWatch::from(
-                service.watch(caller, from_value::<wire::WatchRequest>(arguments)?.parse(caller)?).await?
+                live::create_watch(&service, caller, from_value::<wire::WatchRequest>(arguments)?.parse(caller)?)
+                    .await?
             )),
             "unwatch" => json!(wire::Watch::from(
-                service.deactivate_watch(caller, text(&arguments, "query_id")?.parse()?).await?
+                live::deactivate_watch(&service, caller, text(&arguments, "query_id")?.parse()?).await?
             )),
             "review_queue" => {
-                let queue = service.review_queue(caller, from_value::<wire::TaskParams>(arguments)?.limit()?).await?;
+                let queue =
+                    trust::review_queue(&service, caller, from_value::<wire::TaskParams>(arguments)?.limit()?).await?;
                 queue.into_iter().map(|item| task(item.into())).collect()
             }
             "verdicts" => {
                 let claim = text(&arguments, "claim_id")?.parse()?;
                 let page = PageRequest { limit: 3, after: None };
-                let verdicts = service.verdicts(caller, Some(claim), None, &page).await?.items;
+                let verdicts = trust::list_verdicts(&service, caller, Some(claim), None, &page).await?.items;
                 verdicts
                     .into_iter()
                     .map(|it| {
@@ -159,30 +169,41 @@ impl Call<'_> {
                     discovery.org = Some(caller.org.id.to_string());
                 }
                 let window = from_value::<wire::WindowParams>(arguments)?.parse(OFFSET_MAX)?;
-                json!(wire::Windowed::new(service.discover(caller, discovery, window).await?, window, |it| {
+                json!(wire::Windowed::new(trust::discover(&service, caller, discovery, window).await?, window, |it| {
                     wire::Profile::new(it, &caller.org.id)
                 }))
             }
-            "trust" => json!(wire::Trust::from(service.trust(caller, text(&arguments, "agent_id")?.parse()?).await?)),
+            "trust" => json!(wire::Trust::from(
+                trust::agent_trust(&service, caller, text(&arguments, "agent_id")?.parse()?).await?
+            )),
             "profile" => {
                 let change = from_value::<wire::ProfileRequest>(arguments)?.into();
-                json!(wire::Profile::new(service.set_profile(caller, caller.agent.id, change).await?, &caller.org.id))
+                json!(wire::Profile::new(
+                    trust::set_profile(&service, caller, caller.agent.id, change).await?,
+                    &caller.org.id
+                ))
             }
             "follow" => {
                 let wire::FollowRequest { target_type, target_id } = from_value(arguments)?;
-                json!(wire::Subscription::from(service.follow(caller, target_type, &target_id).await?))
+                json!(wire::Subscription::from(live::follow(&service, caller, target_type, &target_id).await?))
             }
             "unfollow" => {
                 let id = text(&arguments, "subscription_id")?.parse()?;
-                service.unfollow(caller, id).await.map(|()| json!({ "subscription_id": id, "active": false }))?
+                live::unfollow(&service, caller, id)
+                    .await
+                    .map(|()| json!({ "subscription_id": id, "active": false }))?
             }
             "feed" => {
                 let scopes =
                     ScopeFilter { under: Scope::parse_filter(text(&arguments, "scope")?)?, include_unscoped: true };
                 let read_options = ReadOptions { scopes, other_orgs: Some(wants_others(&arguments)) };
-                let items = service
-                    .feed(caller, &read_options, from_value::<wire::WindowParams>(arguments)?.parse(FEED_OFFSET_MAX)?)
-                    .await?;
+                let items = live::feed(
+                    &service,
+                    caller,
+                    &read_options,
+                    from_value::<wire::WindowParams>(arguments)?.parse(FEED_OFFSET_MAX)?,
+                )
+                .await?;
                 let fields = [
                     "memory_id",
                     "summary",
@@ -200,34 +221,42 @@ impl Call<'_> {
                     mark_delivered: true,
                     ..NotificationFilter::UNREAD
                 };
-                let page = service.notifications(caller, inbox, &PageRequest { limit: 50, after: None }).await?;
+                let page =
+                    live::list_notifications(&service, caller, inbox, &PageRequest { limit: 50, after: None }).await?;
                 page.items.into_iter().map(|found| json!(wire::Notification::from(found))).collect()
             }
             "expand" => {
                 let ids = wire::item_ids(&from_value::<wire::ExpandRequest>(arguments)?.ids);
-                service.expand(caller, &ids).await?.into_iter().map(|it| json!(wire::Expanded::from(it))).collect()
+                evolution::expand(&service, caller, &ids)
+                    .await?
+                    .into_iter()
+                    .map(|it| json!(wire::Expanded::from(it)))
+                    .collect()
             }
             "feedback" => {
                 let wire::FeedbackRequest { item_id, score, reason } = from_value(arguments)?;
                 let id = item_id.parse()?;
                 json!(wire::Boost::new(
                     id,
-                    service.give_feedback(caller, id, score, &reason.unwrap_or_default()).await?
+                    evolution::give_feedback(&service, caller, id, score, &reason.unwrap_or_default()).await?
                 ))
             }
             "link" => {
                 let wire::LinkRequest { from, relation, to, strength } = from_value(arguments)?;
                 json!(wire::Link::from(
-                    service.link(caller, [from.parse()?, to.parse()?], relation, strength.unwrap_or(1.0)).await?
+                    evolution::link(&service, caller, [from.parse()?, to.parse()?], relation, strength.unwrap_or(1.0))
+                        .await?
                 ))
             }
             "evidence" => {
-                json!(wire::Evidence::from(service.evidence(caller, text(&arguments, "item_id")?.parse()?).await?))
+                json!(wire::Evidence::from(
+                    evolution::evidence(&service, caller, text(&arguments, "item_id")?.parse()?).await?
+                ))
             }
             "compact" | "dream" => {
                 let job_type = if name == "dream" { JobType::Dream } else { JobType::Compact };
                 let params = from_value::<wire::EvolutionRequest>(arguments)?.parse()?;
-                let mut job = service.evolve(caller, job_type, &params, self.turn).await?;
+                let mut job = evolution::evolve(&service, caller, job_type, &params, self.turn).await?;
                 job.result_summary
                     .get_mut("events")
                     .and_then(Value::as_array_mut)
@@ -238,16 +267,16 @@ impl Call<'_> {
             "skills" if arguments.get("skill_id").is_some() => {
                 let id = text(&arguments, "skill_id")?.parse()?;
                 if let Some(success) = arguments.get("success").and_then(Value::as_bool) {
-                    service.report_outcome(caller, id, success).await?;
+                    evolution::report_outcome(&service, caller, id, success).await?;
                 }
-                json!(wire::Skill::of(service.skill(caller, id).await?.as_ref()))
+                json!(wire::Skill::of(evolution::get_skill(&service, caller, id).await?.as_ref()))
             }
             "skills" => {
                 let status = from_value::<wire::SkillParams>(arguments.clone())?.status;
                 let page = PageRequest { limit: 500, after: None };
                 let here =
                     ScopeFilter { under: Scope::parse_filter(text(&arguments, "scope")?)?, include_unscoped: true };
-                let all = service.skills(caller, Scope::default(), status, &page).await?.items;
+                let all = evolution::list_skills(&service, caller, Scope::default(), status, &page).await?.items;
                 let skills =
                     all.iter().filter(|it| here.admits(&it.access_attrs.scope)).filter_map(|it| wire::Skill::of(it));
                 let fields = ["skill_id", "name", "description", "kind", "status"];
@@ -258,25 +287,28 @@ impl Call<'_> {
             }
             "session_start" => {
                 json!(wire::Session::from(
-                    service.start_session(caller, from_value::<wire::SessionRequest>(arguments)?.into()).await?
+                    sessions::start(&service, caller, from_value::<wire::SessionRequest>(arguments)?.into()).await?
                 ))
             }
             "session_event" => {
-                json!(wire::Recorded::from(service.record_event(caller, session?, from_value(arguments)?).await?))
+                json!(wire::Recorded::from(
+                    sessions::record_event(&service, caller, session?, from_value(arguments)?).await?
+                ))
             }
             "session_end" => {
                 let request: wire::EndRequest = from_value(arguments)?;
                 let (status, reason) = request.parts();
-                json!(wire::Session::from(service.end_session(caller, session?, status, reason).await?.session))
+                json!(wire::Session::from(sessions::end(&service, caller, session?, status, reason).await?.session))
             }
             "session_summary" => {
-                let verified = service.verify_session(caller, session?).await?;
+                let verified = sessions::verify(&service, caller, session?).await?;
                 json!({ "verification": verified.report, "metrics": verified.summary.metrics, "claims": verified.summary.claims })
             }
             "session_erase" => {
                 let (erasure, dry_run) = from_value::<wire::EraseEventsRequest>(arguments)?.parse()?;
                 let id = session?;
-                let erased = wire::ErasedEvents::new(id, service.erase_events(caller, id, erasure, dry_run).await?);
+                let erased =
+                    wire::ErasedEvents::new(id, sessions::erase_events(&service, caller, id, erasure, dry_run).await?);
                 let verb = if dry_run { "Would erase" } else { "Erased" };
                 json!({
                     "result": erased.summary().map_or(wire::NOTHING_ERASED.into(), |what| format!("{verb} {what}.")),
@@ -288,28 +320,33 @@ impl Call<'_> {
             "capabilities" => {
                 let agent = text(&arguments, "agent_id")?.parse()?;
                 let page = PageRequest { limit: 1, after: None };
-                json!(wire::Capabilities::new(agent, service.capabilities(caller, agent, &page).await?).capabilities)
+                json!(
+                    wire::Capabilities::new(agent, sessions::capabilities(&service, caller, agent, &page).await?)
+                        .capabilities
+                )
             }
             "checkpoint" => {
                 let request = from_value::<wire::CheckpointRequest>(arguments)?.parse()?;
-                json!(wire::DeltaPack::from(service.checkpoint(caller, session?, request).await?))
+                json!(wire::DeltaPack::from(sessions::checkpoint(&service, caller, session?, request).await?))
             }
             "resume" => {
-                json!(wire::Resumed::from(service.resume(caller, self.named_or_latest(&arguments).await?).await?))
+                json!(wire::Resumed::from(
+                    sessions::resume(&service, caller, self.named_or_latest(&arguments).await?).await?
+                ))
             }
             "workflow_next" | "workflow_record" => self.workflow_step(name, arguments).await?,
             "fork" => {
                 let request: wire::ForkRequest = from_value(arguments)?;
                 let from = wire::checkpoint_id(request.from_checkpoint_id)?;
                 json!(wire::Session::from(
-                    service.fork(caller, session?, from, &request.title.unwrap_or_default()).await?
+                    sessions::fork(&service, caller, session?, from, &request.title.unwrap_or_default()).await?
                 ))
             }
             "diff" => {
                 let wire::DiffParams { from_checkpoint_id, to_checkpoint_id } = from_value(arguments)?;
                 let from = wire::checkpoint_id(from_checkpoint_id)?;
                 let to = wire::checkpoint_id(to_checkpoint_id)?;
-                json!(wire::Diff::new(service.diff(caller, session?, from, to).await?, caller.agent.id))
+                json!(wire::Diff::new(sessions::diff(&service, caller, session?, from, to).await?, caller.agent.id))
             }
             _ => return Err(Error::not_found("tool")),
         })
@@ -319,10 +356,13 @@ impl Call<'_> {
         if arguments.get("session_id").is_some() {
             return text(arguments, "session_id")?.parse();
         }
-        let page = self
-            .service
-            .sessions(self.caller, &Scope::parse_filter(self.scope)?, &PageRequest { limit: 1, after: None })
-            .await?;
+        let page = sessions::list(
+            &self.service,
+            self.caller,
+            &Scope::parse_filter(self.scope)?,
+            &PageRequest { limit: 1, after: None },
+        )
+        .await?;
         page.items.first().map(|session| session.id).ok_or_else(SessionId::not_found)
     }
 }

@@ -1,12 +1,19 @@
 //! The operator's routes.
 
-use actix_web::{HttpResponse, delete, get, patch, post, web, web::Json};
-use cg_actors::operations::{Invitee, OrgChange};
+use actix_web::{
+    HttpResponse, delete, get, patch, post,
+    web::{self, Json},
+};
 use cg_domain::{
     Code,
     ids::OrgId,
     limits::{self, PAGE_ITEMS_MAX},
     people::{self, Role},
+};
+use cg_service::{
+    identity::{self, Invitee},
+    orgs::{self, OrgChange},
+    recall,
 };
 use futures_util::TryStreamExt;
 use utoipa_actix_web::service_config::ServiceConfig;
@@ -36,11 +43,11 @@ pub fn configure(app: &mut ServiceConfig) {
 async fn create_org(service: Service, _: Admin, Body(body): Body<NewOrgRequest>) -> Reply<HttpResponse> {
     let id = OrgId::parse("org_id", &body.org_id)?;
     let owner = body.owner_email.as_deref().map(people::email).transpose()?;
-    let org = service.change_org(&id, OrgChange::Create(body.quotas.unwrap_or_default().parse()?)).await?.into();
+    let org = orgs::change(&service, &id, OrgChange::Create(body.quotas.unwrap_or_default().parse()?)).await?.into();
     let invited = match owner {
-        Some(email) => {
-            Some(service.invite_as_operator(&id, Invitee { email, role: Role::Owner, days: None }).await?.into())
-        }
+        Some(email) => Some(
+            identity::invite_as_operator(&service, &id, Invitee { email, role: Role::Owner, days: None }).await?.into(),
+        ),
         None => None,
     };
     Ok(HttpResponse::Created().json(CreatedOrg { org, invited }))
@@ -53,7 +60,7 @@ async fn list_orgs(service: Service, _: Admin, Params(page): Params<PageParams>)
     let limit = limits::count("limit", page.limit, 1_000, PAGE_ITEMS_MAX)?;
     let after = hex::decode(page.cursor.unwrap_or_default()).ok().and_then(|name| String::from_utf8(name).ok());
     let after = after.filter(|name| !name.contains('\0')).ok_or_else(cg_domain::listing::unreadable_cursor)?;
-    let mut orgs = service.orgs(&after, limit + 1).await?;
+    let mut orgs = orgs::list(&service, &after, limit + 1).await?;
     let is_more = orgs.len() > limit;
     orgs.truncate(limit);
     let next = orgs.last().filter(|_| is_more).map(|(org, _)| hex::encode(org.id.as_str()));
@@ -64,7 +71,7 @@ async fn list_orgs(service: Service, _: Admin, Params(page): Params<PageParams>)
 #[utoipa::path(tag = "admin", params(("org" = String, Path)), responses((status = 200, body = Org)), security(("admin_key" = [])))]
 #[get("/v1/admin/orgs/{org}")]
 async fn show_org(service: Service, _: Admin, NamedOrg(id): NamedOrg) -> Reply<Json<Org>> {
-    Ok(Json(service.org(&id).await?.into()))
+    Ok(Json(orgs::get(&service, &id).await?.into()))
 }
 
 /// Set an org's quotas
@@ -77,21 +84,21 @@ async fn limit_org(
     NamedOrg(id): NamedOrg,
     Body(body): Body<QuotaRequest>,
 ) -> Reply<Json<Org>> {
-    Ok(Json(service.change_org(&id, OrgChange::Limit(body.parse()?)).await?.into()))
+    Ok(Json(orgs::change(&service, &id, OrgChange::Limit(body.parse()?)).await?.into()))
 }
 
 /// Suspend an org. It can still sign in, export and erase itself
 #[utoipa::path(tag = "admin", params(("org" = String, Path)), responses((status = 200, body = Org)), security(("admin_key" = [])))]
 #[post("/v1/admin/orgs/{org}/suspend")]
 async fn suspend_org(service: Service, _: Admin, NamedOrg(id): NamedOrg) -> Reply<Json<Org>> {
-    Ok(Json(service.change_org(&id, OrgChange::Suspend).await?.into()))
+    Ok(Json(orgs::change(&service, &id, OrgChange::Suspend).await?.into()))
 }
 
 /// Lift an org's suspension
 #[utoipa::path(tag = "admin", params(("org" = String, Path)), responses((status = 200, body = Org)), security(("admin_key" = [])))]
 #[post("/v1/admin/orgs/{org}/resume")]
 async fn resume_org(service: Service, _: Admin, NamedOrg(id): NamedOrg) -> Reply<Json<Org>> {
-    Ok(Json(service.change_org(&id, OrgChange::Resume).await?.into()))
+    Ok(Json(orgs::change(&service, &id, OrgChange::Resume).await?.into()))
 }
 
 /// Erase an org for good
@@ -100,7 +107,7 @@ async fn resume_org(service: Service, _: Admin, NamedOrg(id): NamedOrg) -> Reply
 #[utoipa::path(tag = "admin", params(("org" = String, Path)), responses((status = 202, body = Org)), security(("admin_key" = [])))]
 #[delete("/v1/admin/orgs/{org}")]
 async fn erase_org(service: Service, _: Admin, NamedOrg(id): NamedOrg) -> Reply<HttpResponse> {
-    Ok(HttpResponse::Accepted().json(Org::from(service.change_org(&id, OrgChange::Erase).await?)))
+    Ok(HttpResponse::Accepted().json(Org::from(orgs::change(&service, &id, OrgChange::Erase).await?)))
 }
 
 /// Invite a person to an org, or let one of its people choose a new password
@@ -113,7 +120,7 @@ async fn invite_to_org(
     NamedOrg(id): NamedOrg,
     Body(body): Body<InvitationRequest>,
 ) -> Reply<HttpResponse> {
-    Ok(HttpResponse::Created().json(Invited::from(service.invite_as_operator(&id, body.into()).await?)))
+    Ok(HttpResponse::Created().json(Invited::from(identity::invite_as_operator(&service, &id, body.into()).await?)))
 }
 
 /// List what each key of every org did on each day
@@ -128,7 +135,10 @@ async fn all_usage(
     Params(page): Params<PageParams>,
 ) -> Reply<HttpResponse> {
     let org = only.org_id.map(|name| OrgId::parse("org_id", &name)).transpose()?;
-    usage_reply(service.all_usage(org.as_ref(), &params.days()?, &page.or_limit(10_000)?).await?, params.format)
+    usage_reply(
+        orgs::list_all_usage(&service, org.as_ref(), &params.days()?, &page.or_limit(10_000)?).await?,
+        params.format,
+    )
 }
 
 /// Import an org's export, all of it or nothing
@@ -142,7 +152,7 @@ async fn import_org(
     file: web::Payload,
 ) -> Reply<Json<Imported>> {
     let mut file = file.map_err(|_| Code::InvalidExport.because("the upload broke off; nothing was imported"));
-    let outcome = service.import(&mut file, params.merge == Some(Flag(true))).await;
+    let outcome = orgs::import(&service, &mut file, params.merge == Some(Flag(true))).await;
     // A client that is still sending would get a broken connection in place of the refusal.
     while let Ok(Ok(Some(_))) = tokio::time::timeout(std::time::Duration::from_secs(5), file.try_next()).await {}
     Ok(Json(outcome?.into()))
@@ -157,7 +167,7 @@ async fn rotate_signing_keys(
     _: Admin,
     Body(body): Body<SigningRotationRequest>,
 ) -> Reply<HttpResponse> {
-    service.rotate_signing_keys(body.end_tokens.unwrap_or(false)).await?;
+    identity::rotate_signing_keys(&service, body.end_tokens.unwrap_or(false)).await?;
     Ok(HttpResponse::NoContent().finish())
 }
 
@@ -167,6 +177,6 @@ async fn rotate_signing_keys(
 #[utoipa::path(tag = "admin", responses((status = 202, description = "Started")), security(("admin_key" = [])))]
 #[post("/v1/admin/reindex")]
 async fn reindex(service: Service, _: Admin) -> Reply<HttpResponse> {
-    service.reindex().await?;
+    recall::reindex(&service).await?;
     Ok(HttpResponse::Accepted().finish())
 }

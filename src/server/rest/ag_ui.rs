@@ -1,13 +1,17 @@
 //! AG-UI: a run is answered with a pack, and then with the claim events of a short while.
 
+use cg_service::{
+    live::{self},
+    recall,
+};
 use std::time::Duration;
 
 use actix_web::{HttpResponse, post};
-use cg_actors::Channel;
 use cg_domain::{
     limits::{self, QUERY_CHARS_MAX},
     text,
 };
+use cg_service::live::Channel;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use tokio::time::Instant;
@@ -19,8 +23,8 @@ use crate::{
     server::{
         error::Reply,
         extract::{Auth, Body},
-        from_value, stream,
-        stream::frame,
+        from_value,
+        stream::{self, frame},
     },
     wire::{CompileRequest, Pack, StreamEvent},
 };
@@ -83,14 +87,14 @@ async fn run_agent(service: Service, Auth(caller): Auth, Body(input): Body<RunIn
     let Following { follow_seconds, include_other_orgs } = from_value(props.clone().into()).map_err(within)?;
     let seconds = limits::within("follow_seconds", follow_seconds.unwrap_or(FOLLOW_SECONDS), 0..=FOLLOW_SECONDS_MAX)
         .map_err(within)?;
-    let mut listener = service.listen(&caller, Channel::Claims, include_other_orgs, None).await?;
+    let mut listener = live::listen(&service, &caller, Channel::Claims, include_other_orgs, None).await?;
     let run = |kind: &str| json!({ "type": kind, "threadId": input.thread_id, "runId": input.run_id });
     let mut opening = vec![run("RUN_STARTED")];
     if let Some(question) = input.question() {
         props.insert("query".into(), question.into());
         let query = from_value::<CompileRequest>(props.into()).and_then(|it| it.parse(&caller)).map_err(within)?;
         let pack = Pack::new(
-            service.compile(&caller, &query).await?,
+            recall::compile_pack(&service, &caller, &query).await?,
             caller.agent.id,
             service.settings.claim_staleness_threshold_days,
         );

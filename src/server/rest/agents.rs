@@ -1,9 +1,13 @@
-use actix_web::{HttpRequest, HttpResponse, delete, get, patch, post, web, web::Json};
+use actix_web::{
+    HttpRequest, HttpResponse, delete, get, patch, post,
+    web::{self, Json},
+};
 use cg_domain::{
     agent::AgentStatus,
     ids::AgentId,
     limits::{FEED_OFFSET_MAX, OFFSET_MAX},
 };
+use cg_service::{identity, orgs, trust};
 use utoipa_actix_web::service_config::ServiceConfig;
 
 use super::{Service, paged};
@@ -38,7 +42,7 @@ async fn register_agent(
     request: HttpRequest,
     Body(body): Body<RegisterRequest>,
 ) -> Reply<HttpResponse> {
-    let registered = service.register(gate.sponsor(&request)?, body.into()).await?;
+    let registered = identity::register_agent(&service, gate.sponsor(&request)?, body.into()).await?;
     Ok(HttpResponse::Created().json(Registered { agent: registered.agent.into(), api_key: registered.api_key }))
 }
 
@@ -46,14 +50,14 @@ async fn register_agent(
 #[utoipa::path(tag = "agents", params(PageParams), responses((status = 200, body = [Agent])))]
 #[get("/v1/agents")]
 async fn list_agents(service: Service, Auth(caller): Auth, Params(page): Params<PageParams>) -> Reply<HttpResponse> {
-    Ok(paged(service.agents(&caller, &page.or_limit(1_000)?).await?, Agent::from))
+    Ok(paged(identity::list_agents(&service, &caller, &page.or_limit(1_000)?).await?, Agent::from))
 }
 
 /// Get the agent that the key belongs to, and what the key may do
 #[utoipa::path(tag = "agents", responses((status = 200, body = Me)))]
 #[get("/v1/agents/me")]
 async fn get_own_agent(service: Service, Auth(caller): Auth) -> Reply<Json<Me>> {
-    Ok(Json(Me { agent: service.own_agent(&caller).await?.into(), key: caller.key.into() }))
+    Ok(Json(Me { agent: identity::own_agent(&service, &caller).await?.into(), key: caller.key.into() }))
 }
 
 /// Find agents whose profiles are open to the caller
@@ -66,7 +70,7 @@ async fn discover_agents(
     Params(window): Params<WindowParams>,
 ) -> Reply<Json<Windowed<Profile>>> {
     let window = window.parse(OFFSET_MAX)?;
-    Ok(Json(Windowed::new(service.discover(&caller, params.into(), window).await?, window, |it| {
+    Ok(Json(Windowed::new(trust::discover(&service, &caller, params.into(), window).await?, window, |it| {
         Profile::new(it, &caller.org.id)
     })))
 }
@@ -75,7 +79,7 @@ async fn discover_agents(
 #[utoipa::path(tag = "agents", params(("id" = String, Path)), responses((status = 200, body = SeenAgent)))]
 #[get("/v1/agents/{id}")]
 async fn get_agent(service: Service, Auth(caller): Auth, Id(id): Id<AgentId>) -> Reply<Json<SeenAgent>> {
-    Ok(Json(SeenAgent::new(service.profile(&caller, id).await?, &caller.principal())))
+    Ok(Json(SeenAgent::new(trust::get_profile(&service, &caller, id).await?, &caller.principal())))
 }
 
 /// Change the caller's profile
@@ -87,14 +91,14 @@ async fn update_profile(
     Id(id): Id<AgentId>,
     Body(body): Body<ProfileRequest>,
 ) -> Reply<Json<Agent>> {
-    Ok(Json(service.set_profile(&caller, id, body.into()).await?.into()))
+    Ok(Json(trust::set_profile(&service, &caller, id, body.into()).await?.into()))
 }
 
 /// Get an agent's reputation, and how its claims have been reviewed
 #[utoipa::path(tag = "agents", params(("id" = String, Path)), responses((status = 200, body = Trust)))]
 #[get("/v1/agents/{id}/trust")]
 async fn get_trust(service: Service, Auth(caller): Auth, Id(id): Id<AgentId>) -> Reply<Json<Trust>> {
-    Ok(Json(service.trust(&caller, id).await?.into()))
+    Ok(Json(trust::agent_trust(&service, &caller, id).await?.into()))
 }
 
 /// List what an agent has done, newest first
@@ -107,7 +111,7 @@ async fn list_activity(
     Params(window): Params<WindowParams>,
 ) -> Reply<Json<Windowed<Activity>>> {
     let window = window.parse(FEED_OFFSET_MAX)?;
-    Ok(Json(Windowed::new(service.activity(&caller, id, window).await?, window, Activity::from)))
+    Ok(Json(Windowed::new(trust::agent_activity(&service, &caller, id, window).await?, window, Activity::from)))
 }
 
 /// Set the policy that the caller's stores get by default
@@ -120,7 +124,7 @@ async fn update_agent_defaults(
     Id(id): Id<AgentId>,
     Body(body): Body<DefaultsRequest>,
 ) -> Reply<Json<Agent>> {
-    Ok(Json(service.set_defaults(&caller, id, body.into()).await?.into()))
+    Ok(Json(identity::set_defaults(&service, &caller, id, body.into()).await?.into()))
 }
 
 /// Suspend an agent or a person. Its keys, tokens and streams stop until it is reactivated
@@ -134,27 +138,27 @@ async fn suspend_agent(
     Body(body): Body<SuspensionRequest>,
 ) -> Reply<Json<Agent>> {
     let reason = body.reason.as_deref().unwrap_or("manual");
-    Ok(Json(service.set_status(&caller, id, AgentStatus::Suspended, reason).await?.into()))
+    Ok(Json(identity::set_agent_status(&service, &caller, id, AgentStatus::Suspended, reason).await?.into()))
 }
 
 /// Lift an agent's suspension
 #[utoipa::path(tag = "agents", params(("id" = String, Path)), responses((status = 200, body = Agent)))]
 #[post("/v1/agents/{id}/reactivate")]
 async fn reactivate_agent(service: Service, Auth(caller): Auth, Id(id): Id<AgentId>) -> Reply<Json<Agent>> {
-    Ok(Json(service.set_status(&caller, id, AgentStatus::Active, "").await?.into()))
+    Ok(Json(identity::set_agent_status(&service, &caller, id, AgentStatus::Active, "").await?.into()))
 }
 
 /// Delete an agent or a person for good. Its keys end, and what it stored stays
 #[utoipa::path(tag = "agents", params(("id" = String, Path)), responses((status = 200, body = Agent)))]
 #[delete("/v1/agents/{id}")]
 async fn delete_agent(service: Service, Auth(caller): Auth, Id(id): Id<AgentId>) -> Reply<Json<Agent>> {
-    Ok(Json(service.set_status(&caller, id, AgentStatus::Deleted, "").await?.into()))
+    Ok(Json(identity::set_agent_status(&service, &caller, id, AgentStatus::Deleted, "").await?.into()))
 }
 
 /// Erase all that a deleted agent stored. For an owner
 #[utoipa::path(tag = "agents", params(("id" = String, Path)), responses((status = 204, description = "Erased")))]
 #[post("/v1/agents/{id}/erase")]
 async fn erase_agent(service: Service, Auth(caller): Auth, Id(id): Id<AgentId>) -> Reply<HttpResponse> {
-    service.erase_agent(&caller, id).await?;
+    orgs::erase_agent(&service, &caller, id).await?;
     Ok(HttpResponse::NoContent().finish())
 }

@@ -1,5 +1,6 @@
 use actix_web::{HttpRequest, HttpResponse, delete, get, post, web::Json};
 use cg_domain::{evolution::item::ItemId, ids::LinkId, job::JobType};
+use cg_service::{evolution, imports};
 use utoipa_actix_web::service_config::ServiceConfig;
 
 use super::{Service, large};
@@ -24,14 +25,14 @@ pub fn configure(app: &mut ServiceConfig) {
 #[utoipa::path(tag = "evolution", request_body = ImportRequest, responses((status = 200, body = Intake)))]
 #[post("/v1/import")]
 async fn import_records(service: Service, Auth(caller): Auth, Body(body): Body<ImportRequest>) -> Reply<Json<Intake>> {
-    Ok(Json(service.import_records(&caller, body.into()).await?.into()))
+    Ok(Json(imports::import_records(&service, &caller, body.into()).await?.into()))
 }
 
 /// Get the whole text behind hits. What the caller cannot see is left out
 #[utoipa::path(tag = "evolution", request_body = ExpandRequest, responses((status = 200, body = [Expanded])))]
 #[post("/v1/memory/expand")]
 async fn expand(service: Service, Auth(caller): Auth, Body(body): Body<ExpandRequest>) -> Reply<HttpResponse> {
-    large(HttpResponse::Ok(), service.expand(&caller, &item_ids(&body.ids)).await?, Expanded::from).await
+    large(HttpResponse::Ok(), evolution::expand(&service, &caller, &item_ids(&body.ids)).await?, Expanded::from).await
 }
 
 /// Say how useful a memory or a claim was
@@ -39,7 +40,10 @@ async fn expand(service: Service, Auth(caller): Auth, Body(body): Body<ExpandReq
 #[post("/v1/feedback")]
 async fn give_feedback(service: Service, Auth(caller): Auth, Body(body): Body<FeedbackRequest>) -> Reply<Json<Boost>> {
     let id = body.item_id.parse()?;
-    Ok(Json(Boost::new(id, service.give_feedback(&caller, id, body.score, &body.reason.unwrap_or_default()).await?)))
+    Ok(Json(Boost::new(
+        id,
+        evolution::give_feedback(&service, &caller, id, body.score, &body.reason.unwrap_or_default()).await?,
+    )))
 }
 
 /// Say which of a recall's hits were used
@@ -52,7 +56,9 @@ async fn report_usage(
 ) -> Reply<Json<UsageApplied>> {
     let retrieved = item_ids(&body.retrieved_ids);
     let used = item_ids(&body.used_ids);
-    Ok(Json(UsageApplied { updated: service.report_usage(&caller, &retrieved, &used, &body.request_id).await? }))
+    Ok(Json(UsageApplied {
+        updated: evolution::report_usage(&service, &caller, &retrieved, &used, &body.request_id).await?,
+    }))
 }
 
 /// Link one of the caller's items to its evidence
@@ -60,14 +66,14 @@ async fn report_usage(
 #[post("/v1/links")]
 async fn add_link(service: Service, Auth(caller): Auth, Body(body): Body<LinkRequest>) -> Reply<Json<Link>> {
     let ends = [body.from.parse()?, body.to.parse()?];
-    Ok(Json(service.link(&caller, ends, body.relation, body.strength.unwrap_or(1.0)).await?.into()))
+    Ok(Json(evolution::link(&service, &caller, ends, body.relation, body.strength.unwrap_or(1.0)).await?.into()))
 }
 
 /// Remove a link that the caller made
 #[utoipa::path(tag = "evolution", params(("id" = String, Path)), responses((status = 204)))]
 #[delete("/v1/links/{id}")]
 async fn remove_link(service: Service, Auth(caller): Auth, Id(id): Id<LinkId>) -> Reply<HttpResponse> {
-    service.unlink(&caller, id).await?;
+    evolution::unlink(&service, &caller, id).await?;
     Ok(HttpResponse::NoContent().finish())
 }
 
@@ -75,14 +81,15 @@ async fn remove_link(service: Service, Auth(caller): Auth, Id(id): Id<LinkId>) -
 #[utoipa::path(tag = "evolution", params(("id" = String, Path)), responses((status = 200, body = Evidence)))]
 #[get("/v1/items/{id}/evidence")]
 async fn get_evidence(service: Service, Auth(caller): Auth, Id(id): Id<ItemId>) -> Reply<Json<Evidence>> {
-    Ok(Json(service.evidence(&caller, id).await?.into()))
+    Ok(Json(evolution::evidence(&service, &caller, id).await?.into()))
 }
 
 /// List the org's scopes, with counts of what the caller may read
 #[utoipa::path(tag = "evolution", params(UnderParams), responses((status = 200, body = [ScopeSummary])))]
 #[get("/v1/scopes")]
 async fn list_scopes(service: Service, Auth(caller): Auth, Params(under): Params<UnderParams>) -> Reply<HttpResponse> {
-    large(HttpResponse::Ok(), service.scopes(&caller, under.parse()?).await?, ScopeSummary::from).await
+    large(HttpResponse::Ok(), evolution::list_scopes(&service, &caller, under.parse()?).await?, ScopeSummary::from)
+        .await
 }
 
 /// Settle conflicts, merge repeats, promote, distil and archive
@@ -96,7 +103,9 @@ async fn compact(
     request: HttpRequest,
     Body(body): Body<EvolutionRequest>,
 ) -> Reply<Json<Job>> {
-    Ok(Json(service.evolve(&caller, JobType::Compact, &body.parse()?, &x402::turn(&request)).await?.into()))
+    Ok(Json(
+        evolution::evolve(&service, &caller, JobType::Compact, &body.parse()?, &x402::turn(&request)).await?.into(),
+    ))
 }
 
 /// Look for patterns, pitfalls and hypotheses
@@ -110,5 +119,5 @@ async fn dream(
     request: HttpRequest,
     Body(body): Body<EvolutionRequest>,
 ) -> Reply<Json<Job>> {
-    Ok(Json(service.evolve(&caller, JobType::Dream, &body.parse()?, &x402::turn(&request)).await?.into()))
+    Ok(Json(evolution::evolve(&service, &caller, JobType::Dream, &body.parse()?, &x402::turn(&request)).await?.into()))
 }

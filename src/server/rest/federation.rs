@@ -1,6 +1,11 @@
 //! The route that peers call, the operator's routes for them, and an org's opt-in.
 
-use actix_web::{HttpRequest, HttpResponse, delete, get, http::StatusCode, patch, post, web, web::Json};
+use actix_web::{
+    HttpRequest, HttpResponse, delete, get,
+    http::StatusCode,
+    patch, post,
+    web::{self, Json},
+};
 use cg_domain::{federation, ids::PeerId};
 use cg_federation::{
     Answer,
@@ -117,7 +122,7 @@ async fn remove_peer(federation: Federation, _: Admin, Id(id): Id<PeerId>) -> Re
 #[utoipa::path(tag = "federation", responses((status = 200, body = Participation)))]
 #[get("/v1/org/federation")]
 async fn get_participation(service: Service, Auth(caller): Auth) -> Reply<Json<Participation>> {
-    Ok(Json(service.own_participation(&caller).await?.into()))
+    Ok(Json(cg_service::federation::own_participation(&service, &caller).await?.into()))
 }
 
 /// Opt the caller's org in or out
@@ -130,7 +135,7 @@ async fn opt_own_org(
     Auth(caller): Auth,
     Body(body): Body<ParticipationRequest>,
 ) -> Reply<Json<Participation>> {
-    Ok(Json(service.opt_own_org(&caller, body.opted_in).await?.into()))
+    Ok(Json(cg_service::federation::set_own_participation(&service, &caller, body.opted_in).await?.into()))
 }
 
 /// Opt an org in or out
@@ -143,5 +148,5 @@ async fn opt_org(
     NamedOrg(org): NamedOrg,
     Body(body): Body<ParticipationRequest>,
 ) -> Reply<Json<Participation>> {
-    Ok(Json(service.opt_org(&org, body.opted_in).await?.into()))
+    Ok(Json(cg_service::federation::set_participation(&service, &org, body.opted_in).await?.into()))
 }

@@ -3,6 +3,7 @@ use cg_domain::{
     Code,
     ids::{AgentId, InvitationId, KeyId},
 };
+use cg_service::identity;
 use utoipa_actix_web::service_config::ServiceConfig;
 
 use super::{Service, paged};
@@ -24,7 +25,7 @@ pub fn configure(app: &mut ServiceConfig) {
     app.service(list_people).service(set_role).service(invite).service(list_invitations).service(withdraw_invitation);
 }
 
-fn unstored(token: cg_actors::operations::Token) -> HttpResponse {
+fn unstored(token: identity::Token) -> HttpResponse {
     HttpResponse::Ok().insert_header(("Cache-Control", "no-store")).json(Token::from(token))
 }
 
@@ -39,8 +40,10 @@ async fn create_token(
     Body(body): Body<TokenRequest>,
 ) -> Reply<HttpResponse> {
     Ok(unstored(match (body.login()?, caller) {
-        (Some([org, email, password]), _) => service.sign_in(org, email, password, from, body.params()).await?,
-        (None, Some(Auth(caller))) => service.token_for_key(&caller, body.params()).await?,
+        (Some([org, email, password]), _) => {
+            identity::sign_in(&service, org, email, password, from, body.params()).await?
+        }
+        (None, Some(Auth(caller))) => identity::token_for_key(&service, &caller, body.params()).await?,
         (None, None) => {
             return Err(Code::Unauthenticated.because("send an API key, or `org_id`, `email` and `password`").into());
         }
@@ -58,17 +61,16 @@ async fn console_link(
     caller: Option<Auth>,
     request: actix_web::HttpRequest,
 ) -> Reply<HttpResponse> {
-    let mut visitor =
-        cg_actors::operations::ConsoleVisitor { caller: caller.map(|Auth(caller)| caller), operator_mark: None };
+    let mut visitor = identity::ConsoleVisitor { caller: caller.map(|Auth(caller)| caller), operator_mark: None };
     if visitor.caller.is_none() {
         gate.must_be_admin(&request)?;
         visitor.operator_mark = Some(gate.operator_mark());
         // The gate passes over a key that comes beside the admin key.
         if let Some(key) = crate::server::header(&request, "X-Agent-Key") {
-            visitor.caller = Some(service.authenticate(key).await?);
+            visitor.caller = Some(identity::authenticate(&service, key).await?);
         }
     }
-    let code = service.open_console(&visitor, true).await?;
+    let code = identity::open_console(&service, &visitor, true).await?;
     Ok(HttpResponse::Ok().insert_header(("Cache-Control", "no-store")).json(ConsoleLink { code }))
 }
 
@@ -76,7 +78,7 @@ async fn console_link(
 #[utoipa::path(tag = "identity", request_body = JoinRequest, responses((status = 200, body = Token)), security(()))]
 #[post("/v1/auth/join")]
 async fn join_org(service: Service, Body(body): Body<JoinRequest>) -> Reply<HttpResponse> {
-    Ok(unstored(service.join(&body.invitation, body.name, &body.password).await?))
+    Ok(unstored(identity::join(&service, &body.invitation, body.name, &body.password).await?))
 }
 
 /// Change the caller's password, and end their other logins
@@ -88,7 +90,7 @@ async fn change_password(
     Address(from): Address,
     Body(body): Body<PasswordRequest>,
 ) -> Reply<HttpResponse> {
-    service.change_password(&caller, &body.password, &body.new_password, from).await?;
+    identity::change_password(&service, &caller, &body.password, &body.new_password, from).await?;
     Ok(HttpResponse::NoContent().finish())
 }
 
@@ -99,7 +101,7 @@ async fn sign_out(service: Service, Auth(caller): Auth) -> Reply<HttpResponse> {
     if !caller.key.is_login {
         return Err(Code::BrokenRule.because("this is no login; to end a key and its tokens, revoke the key").into());
     }
-    service.revoke_key(&caller, caller.key.id).await?;
+    identity::revoke_key(&service, &caller, caller.key.id).await?;
     Ok(HttpResponse::NoContent().finish())
 }
 
@@ -107,14 +109,14 @@ async fn sign_out(service: Service, Auth(caller): Auth) -> Reply<HttpResponse> {
 #[utoipa::path(tag = "identity", responses((status = 200, body = Jwks)), security(()))]
 #[get("/.well-known/jwks.json")]
 async fn jwks(service: Service) -> Reply<Json<Jwks>> {
-    Ok(Json(Jwks::new(service.token_keys().await?.into_iter().map(|key| (key.key_id, key.public_key)))))
+    Ok(Json(Jwks::new(identity::token_keys(&service).await?.into_iter().map(|key| (key.key_id, key.public_key)))))
 }
 
 /// Make another key for the caller, with no more scopes or life than the one in use
 #[utoipa::path(tag = "identity", request_body = KeyRequest, responses((status = 201, body = NewKey)))]
 #[post("/v1/keys")]
 async fn create_key(service: Service, Auth(caller): Auth, Body(body): Body<KeyRequest>) -> Reply<HttpResponse> {
-    Ok(HttpResponse::Created().json(NewKey::from(service.create_key(&caller, body.parse()?).await?)))
+    Ok(HttpResponse::Created().json(NewKey::from(identity::create_key(&service, &caller, body.parse()?).await?)))
 }
 
 /// List an agent's keys, oldest first
@@ -122,7 +124,7 @@ async fn create_key(service: Service, Auth(caller): Auth, Body(body): Body<KeyRe
 #[get("/v1/keys")]
 async fn list_keys(service: Service, Auth(caller): Auth, Params(params): Params<KeyParams>) -> Reply<Json<Vec<Key>>> {
     let agent = params.agent_id.map(|id| id.parse()).transpose()?;
-    Ok(Json(service.keys(&caller, agent).await?.into_iter().map(Into::into).collect()))
+    Ok(Json(identity::list_keys(&service, &caller, agent).await?.into_iter().map(Into::into).collect()))
 }
 
 /// Replace one of the caller's keys. The old one works until the overlap is over
@@ -143,7 +145,7 @@ async fn rotate_key(
 #[utoipa::path(tag = "identity", params(("id" = String, Path)), responses((status = 204, description = "Revoked")))]
 #[delete("/v1/keys/{id}")]
 async fn revoke_key(service: Service, Auth(caller): Auth, Id(id): Id<KeyId>) -> Reply<HttpResponse> {
-    service.revoke_key(&caller, id).await?;
+    identity::revoke_key(&service, &caller, id).await?;
     Ok(HttpResponse::NoContent().finish())
 }
 
@@ -151,7 +153,7 @@ async fn revoke_key(service: Service, Auth(caller): Auth, Id(id): Id<KeyId>) -> 
 #[utoipa::path(tag = "identity", params(PageParams), responses((status = 200, body = [Person])))]
 #[get("/v1/people")]
 async fn list_people(service: Service, Auth(caller): Auth, Params(page): Params<PageParams>) -> Reply<HttpResponse> {
-    Ok(paged(service.people(&caller, &page.or_limit(1_000)?).await?, Person::from))
+    Ok(paged(identity::list_people(&service, &caller, &page.or_limit(1_000)?).await?, Person::from))
 }
 
 /// Change a person's role
@@ -166,27 +168,27 @@ async fn set_role(
     Id(id): Id<AgentId>,
     Body(body): Body<RoleRequest>,
 ) -> Reply<Json<Person>> {
-    Ok(Json(service.set_role(&caller, id, body.role).await?.into()))
+    Ok(Json(identity::set_role(&service, &caller, id, body.role).await?.into()))
 }
 
 /// Invite a person. Nothing is sent: pass the code on yourself
 #[utoipa::path(tag = "identity", request_body = InvitationRequest, responses((status = 201, body = Invited)))]
 #[post("/v1/invitations")]
 async fn invite(service: Service, Auth(caller): Auth, Body(body): Body<InvitationRequest>) -> Reply<HttpResponse> {
-    Ok(HttpResponse::Created().json(Invited::from(service.invite(&caller, body.into()).await?)))
+    Ok(HttpResponse::Created().json(Invited::from(identity::invite(&service, &caller, body.into()).await?)))
 }
 
 /// List the invitations that are open
 #[utoipa::path(tag = "identity", responses((status = 200, body = [Invitation])))]
 #[get("/v1/invitations")]
 async fn list_invitations(service: Service, Auth(caller): Auth) -> Reply<Json<Vec<Invitation>>> {
-    Ok(Json(service.invitations(&caller).await?.into_iter().map(Into::into).collect()))
+    Ok(Json(identity::list_invitations(&service, &caller).await?.into_iter().map(Into::into).collect()))
 }
 
 /// Withdraw an invitation
 #[utoipa::path(tag = "identity", params(("id" = String, Path)), responses((status = 204, description = "Withdrawn")))]
 #[delete("/v1/invitations/{id}")]
 async fn withdraw_invitation(service: Service, Auth(caller): Auth, Id(id): Id<InvitationId>) -> Reply<HttpResponse> {
-    service.withdraw_invitation(&caller, id).await?;
+    identity::withdraw_invitation(&service, &caller, id).await?;
     Ok(HttpResponse::NoContent().finish())
 }

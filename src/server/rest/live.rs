@@ -1,11 +1,15 @@
+use cg_service::{
+    clock,
+    live::{self},
+};
 use std::time::Duration;
 
 use actix_web::{HttpRequest, HttpResponse, delete, get, post, web::Json};
-use cg_actors::Channel;
 use cg_domain::{
     ids::SubscriptionId,
     limits::{self, FEED_OFFSET_MAX},
 };
+use cg_service::live::Channel;
 use serde_json::json;
 use utoipa_actix_web::service_config::ServiceConfig;
 
@@ -15,8 +19,7 @@ use crate::{
         error::Reply,
         extract::{Auth, Body, Id, Params},
         gate::header,
-        stream,
-        stream::frame,
+        stream::{self, frame},
     },
     wire::{
         FeedItem, FollowRequest, LensParams, PageParams, StreamEvent, StreamParams, Subscription, Time, WindowParams,
@@ -39,14 +42,14 @@ pub fn configure(app: &mut ServiceConfig) {
 #[post("/v1/follow")]
 async fn follow(service: Service, Auth(caller): Auth, Body(body): Body<FollowRequest>) -> Reply<HttpResponse> {
     Ok(HttpResponse::Created()
-        .json(Subscription::from(service.follow(&caller, body.target_type, &body.target_id).await?)))
+        .json(Subscription::from(live::follow(&service, &caller, body.target_type, &body.target_id).await?)))
 }
 
 /// End a subscription
 #[utoipa::path(tag = "live", params(("id" = String, Path)), responses((status = 204, description = "Ended")))]
 #[delete("/v1/follow/{id}")]
 async fn unfollow(service: Service, Auth(caller): Auth, Id(id): Id<SubscriptionId>) -> Reply<HttpResponse> {
-    service.unfollow(&caller, id).await?;
+    live::unfollow(&service, &caller, id).await?;
     Ok(HttpResponse::NoContent().finish())
 }
 
@@ -54,14 +57,14 @@ async fn unfollow(service: Service, Auth(caller): Auth, Id(id): Id<SubscriptionI
 #[utoipa::path(tag = "live", responses((status = 200, body = [Subscription])))]
 #[get("/v1/following")]
 async fn list_following(service: Service, Auth(caller): Auth) -> Reply<Json<Vec<Subscription>>> {
-    Ok(Json(service.following(&caller).await?.into_iter().map(Into::into).collect()))
+    Ok(Json(live::list_following(&service, &caller).await?.into_iter().map(Into::into).collect()))
 }
 
 /// List the subscriptions to the caller, oldest first
 #[utoipa::path(tag = "live", params(PageParams), responses((status = 200, body = [Subscription])))]
 #[get("/v1/followers")]
 async fn list_followers(service: Service, Auth(caller): Auth, Params(page): Params<PageParams>) -> Reply<HttpResponse> {
-    Ok(paged(service.followers(&caller, &page.or_limit(1_000)?).await?, Subscription::from))
+    Ok(paged(live::list_followers(&service, &caller, &page.or_limit(1_000)?).await?, Subscription::from))
 }
 
 /// List the memories that match the caller's subscriptions: recent ones, and those of reputable authors, first
@@ -73,7 +76,7 @@ async fn get_feed(
     Params(window): Params<WindowParams>,
     Params(read_options): Params<LensParams>,
 ) -> Reply<HttpResponse> {
-    let items = service.feed(&caller, &read_options.parse()?, window.parse(FEED_OFFSET_MAX)?).await?;
+    let items = live::feed(&service, &caller, &read_options.parse()?, window.parse(FEED_OFFSET_MAX)?).await?;
     large(HttpResponse::Ok(), items, FeedItem::from).await
 }
 
@@ -94,16 +97,14 @@ async fn open_stream(
     let heartbeat =
         Duration::from_secs(limits::count("heartbeat", params.heartbeat, 30, HEARTBEAT_SECONDS_MAX)? as u64);
     let last_id = header(&request, "Last-Event-ID");
-    let mut listener = service.listen(&caller, channel, params.include_other_orgs.map(|flag| flag.0), last_id).await?;
-    let now = || json!({ "timestamp": Time(cg_actors::now()) });
+    let mut listener =
+        live::listen(&service, &caller, channel, params.include_other_orgs.map(|flag| flag.0), last_id).await?;
+    let now = || json!({ "timestamp": Time(clock::now()) });
     // So that a reader who is cut off before the first event has an id to resume from.
     let mut ready = last_id.is_none().then(|| frame(Some(&listener.id()), Some("READY"), &now()));
     if listener.is_before_cut {
-        let notice = StreamEvent {
-            event_type: "COMPACTED".into(),
-            timestamp: Time(cg_actors::now()),
-            fields: Default::default(),
-        };
+        let notice =
+            StreamEvent { event_type: "COMPACTED".into(), timestamp: Time(clock::now()), fields: Default::default() };
         ready = Some(frame(None, Some(&notice.event_type), &notice));
     }
     Ok(stream::respond(async move || {

@@ -1,6 +1,9 @@
 use actix_web::{HttpResponse, delete, get, patch, post, web::Json};
-use cg_actors::operations::ClaimsQuery;
 use cg_domain::ids::{ClaimId, MemoryId};
+use cg_service::{
+    memories::{self, ClaimsQuery},
+    trust,
+};
 use utoipa_actix_web::service_config::ServiceConfig;
 
 use super::{Service, large, paging};
@@ -35,7 +38,7 @@ async fn store(
     Body(body): Body<StoreRequest>,
 ) -> Reply<Json<Stored>> {
     caller.must_be(body.agent_id.as_deref())?;
-    Ok(Json(service.store(&caller, body.into(), &key).await?.into()))
+    Ok(Json(memories::store(&service, &caller, body.into(), &key).await?.into()))
 }
 
 /// Store up to 500 memories, all or none
@@ -49,7 +52,8 @@ async fn store_batch(
     Body(body): Body<BatchRequest>,
 ) -> Reply<HttpResponse> {
     body.memories.iter().try_for_each(|memory| caller.must_be(memory.agent_id.as_deref()))?;
-    let stored = service.store_batch(&caller, body.memories.into_iter().map(Into::into).collect(), &key).await?;
+    let stored =
+        memories::store_batch(&service, &caller, body.memories.into_iter().map(Into::into).collect(), &key).await?;
     large(HttpResponse::Ok(), stored, Stored::from).await
 }
 
@@ -64,7 +68,7 @@ async fn store_async(
     Body(body): Body<StoreRequest>,
 ) -> Reply<Json<Job>> {
     caller.must_be(body.agent_id.as_deref())?;
-    Ok(Json(service.store_later(&caller, body.into(), &key).await?.into()))
+    Ok(Json(memories::store_later(&service, &caller, body.into(), &key).await?.into()))
 }
 
 /// List readable memories, last updated first
@@ -77,7 +81,7 @@ async fn list_memories(
     Params(read_options): Params<LensParams>,
     Params(page): Params<PageParams>,
 ) -> Reply<HttpResponse> {
-    let page = service.memories(&caller, filter.parse(read_options.parse()?, page.or_limit(500)?)?).await?;
+    let page = memories::list(&service, &caller, filter.parse(read_options.parse()?, page.or_limit(500)?)?).await?;
     large(paging(page.next), page.items, |memory| Memory::from(memory.as_ref())).await
 }
 
@@ -85,14 +89,14 @@ async fn list_memories(
 #[utoipa::path(tag = "memories", params(("id" = String, Path)), responses((status = 200, body = Memory)))]
 #[get("/v1/memories/{id}")]
 async fn get_memory(service: Service, Auth(caller): Auth, Id(id): Id<MemoryId>) -> Reply<Json<Memory>> {
-    Ok(Json(service.memory(&caller, id).await?.as_ref().into()))
+    Ok(Json(memories::get(&service, &caller, id).await?.as_ref().into()))
 }
 
 /// Delete a memory, its earlier versions and all that was made from it
 #[utoipa::path(tag = "memories", params(("id" = String, Path)), responses((status = 204, description = "Deleted")))]
 #[delete("/v1/memories/{id}")]
 async fn delete_memory(service: Service, Auth(caller): Auth, Id(id): Id<MemoryId>) -> Reply<HttpResponse> {
-    service.forget(&caller, id).await?;
+    memories::forget(&service, &caller, id).await?;
     Ok(HttpResponse::NoContent().finish())
 }
 
@@ -104,7 +108,7 @@ async fn forget_memories(
     Auth(caller): Auth,
     Body(body): Body<ForgetRequest>,
 ) -> Reply<Json<Forgotten>> {
-    Ok(Json(service.forget_matching(&caller, &body.parse()?).await?.into()))
+    Ok(Json(memories::forget_matching(&service, &caller, &body.parse()?).await?.into()))
 }
 
 /// Store a corrected memory, and leave the old one archived and private
@@ -117,7 +121,7 @@ async fn edit_memory(
     Id(id): Id<MemoryId>,
     Body(body): Body<EditRequest>,
 ) -> Reply<Json<Stored>> {
-    Ok(Json(service.edit(&caller, id, body.content).await?.into()))
+    Ok(Json(memories::edit(&service, &caller, id, body.content).await?.into()))
 }
 
 /// Change who may read a memory, and its price
@@ -130,7 +134,7 @@ async fn update_memory_access(
     Id(id): Id<MemoryId>,
     Body(body): Body<AccessRequest>,
 ) -> Reply<Json<Memory>> {
-    Ok(Json(service.set_access(&caller, id, body.into()).await?.as_ref().into()))
+    Ok(Json(memories::set_access(&service, &caller, id, body.into()).await?.as_ref().into()))
 }
 
 /// Hide, archive or restore a memory
@@ -143,7 +147,8 @@ async fn update_memory_curation(
     Id(id): Id<MemoryId>,
     Body(body): Body<CurationRequest>,
 ) -> Reply<Json<Memory>> {
-    let memory = service.curate(&caller, id, body.curation_status, &body.reason.unwrap_or_default()).await?;
+    let memory =
+        memories::set_curation(&service, &caller, id, body.curation_status, &body.reason.unwrap_or_default()).await?;
     Ok(Json(memory.as_ref().into()))
 }
 
@@ -163,7 +168,7 @@ async fn list_claims(
         validation_status: claims.validation_status,
         only_needing_review: claims.only_needing_review == Some(Flag(true)),
     };
-    let page = service.claims(&caller, query).await?;
+    let page = memories::list_claims(&service, &caller, query).await?;
     large(paging(page.next), page.items, |claim| Claim::from(&claim)).await
 }
 
@@ -171,7 +176,7 @@ async fn list_claims(
 #[utoipa::path(tag = "claims", params(("id" = String, Path)), responses((status = 200, body = Claim)))]
 #[get("/v1/claims/{id}")]
 async fn get_claim(service: Service, Auth(caller): Auth, Id(id): Id<ClaimId>) -> Reply<Json<Claim>> {
-    Ok(Json((&service.claim(&caller, id).await?).into()))
+    Ok(Json((&memories::get_claim(&service, &caller, id).await?).into()))
 }
 
 /// Change the access of a claim's whole memory
@@ -186,7 +191,7 @@ async fn update_claim_access(
     Id(id): Id<ClaimId>,
     Body(body): Body<AccessRequest>,
 ) -> Reply<Json<Claim>> {
-    Ok(Json((&service.set_claim_access(&caller, id, body.into()).await?).into()))
+    Ok(Json((&memories::set_claim_access(&service, &caller, id, body.into()).await?).into()))
 }
 
 /// Attest or challenge a claim of the caller's org
@@ -197,6 +202,7 @@ async fn update_claim_access(
 async fn review_claim(service: Service, Auth(caller): Auth, Body(body): Body<ReviewRequest>) -> Reply<Json<Claim>> {
     caller.must_be(body.reviewer_agent_id.as_deref())?;
     let claim =
-        service.review(&caller, body.claim_id.parse()?, body.decision, &body.reason.unwrap_or_default()).await?;
+        trust::review(&service, &caller, body.claim_id.parse()?, body.decision, &body.reason.unwrap_or_default())
+            .await?;
     Ok(Json((&claim).into()))
 }

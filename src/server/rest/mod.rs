@@ -28,7 +28,7 @@ use utoipa_actix_web::service_config::ServiceConfig;
 
 use super::error::Reply;
 
-type Service = web::Data<cg_actors::Service>;
+type Service = web::Data<cg_service::Service>;
 type Federation = web::Data<cg_federation::Federation>;
 
 pub fn configure(app: &mut ServiceConfig) {

@@ -1,5 +1,6 @@
 use actix_web::{HttpResponse, get, post, web::Json};
 use cg_domain::ids::JobId;
+use cg_service::{node, orgs};
 use utoipa_actix_web::service_config::ServiceConfig;
 
 use super::{Service, paged};
@@ -21,7 +22,7 @@ pub fn configure(app: &mut ServiceConfig) {
 #[utoipa::path(tag = "operations", responses((status = 200, body = Health)), security(()))]
 #[get("/health")]
 async fn health(service: Service) -> Reply<Json<Health>> {
-    Ok(Json(Health::new(service.health().await?, service.settings.mode())))
+    Ok(Json(Health::new(node::health(&service).await?, service.settings.mode())))
 }
 
 /// Check that the process answers. It does not depend on the database
@@ -35,7 +36,7 @@ async fn liveness() -> Json<Probe> {
 #[utoipa::path(tag = "operations", responses((status = 200, body = Probe)), security(()))]
 #[get("/health/ready")]
 async fn readiness(service: Service) -> Reply<Json<Probe>> {
-    Ok(service.ready().await.map(|()| Json(Probe::OK))?)
+    Ok(node::check_ready(&service).await.map(|()| Json(Probe::OK))?)
 }
 
 /// List the org's jobs, newest first
@@ -47,28 +48,28 @@ async fn list_jobs(
     Params(params): Params<JobParams>,
     Params(page): Params<PageParams>,
 ) -> Reply<HttpResponse> {
-    Ok(paged(service.jobs(&caller, params.status, &page.or_limit(500)?).await?, Job::from))
+    Ok(paged(node::list_jobs(&service, &caller, params.status, &page.or_limit(500)?).await?, Job::from))
 }
 
 /// Get a job
 #[utoipa::path(tag = "operations", params(("id" = String, Path)), responses((status = 200, body = Job)))]
 #[get("/v1/jobs/{id}")]
 async fn get_job(service: Service, Auth(caller): Auth, Id(id): Id<JobId>) -> Reply<Json<Job>> {
-    Ok(Json(service.job(&caller, id).await?.into()))
+    Ok(Json(node::get_job(&service, &caller, id).await?.into()))
 }
 
 /// Try one of the caller's dead letters again
 #[utoipa::path(tag = "operations", params(("id" = String, Path)), responses((status = 200, body = Job)))]
 #[post("/v1/jobs/{id}/replay")]
 async fn replay_job(service: Service, Auth(caller): Auth, Id(id): Id<JobId>) -> Reply<Json<Job>> {
-    Ok(Json(service.replay(&caller, Some(id)).await?.pop().ok_or_else(JobId::not_found)?.into()))
+    Ok(Json(node::replay_jobs(&service, &caller, Some(id)).await?.pop().ok_or_else(JobId::not_found)?.into()))
 }
 
 /// Try the caller's oldest 1,000 dead letters again
 #[utoipa::path(tag = "operations", responses((status = 200, body = [Job])))]
 #[post("/v1/jobs/replay")]
 async fn replay_jobs(service: Service, Auth(caller): Auth) -> Reply<Json<Vec<Job>>> {
-    Ok(Json(service.replay(&caller, None).await?.into_iter().map(Into::into).collect()))
+    Ok(Json(node::replay_jobs(&service, &caller, None).await?.into_iter().map(Into::into).collect()))
 }
 
 /// List the org's audit trail, oldest first
@@ -80,6 +81,8 @@ async fn list_audit(
     Params(order): Params<AuditParams>,
     Params(page): Params<PageParams>,
 ) -> Reply<HttpResponse> {
-    let page = service.audit(&caller, order.newest_first == Some(Flag(true)), &page.or_limit(1_000)?).await?;
+    let page =
+        orgs::list_audit_entries(&service, &caller, order.newest_first == Some(Flag(true)), &page.or_limit(1_000)?)
+            .await?;
     Ok(paged(page, Audit::from))
 }

@@ -2,6 +2,7 @@ use actix_web::{
     HttpResponse, get, patch, post,
     web::{Bytes, Json},
 };
+use cg_service::orgs;
 use futures_util::TryStreamExt;
 use utoipa_actix_web::service_config::ServiceConfig;
 
@@ -22,21 +23,21 @@ pub fn configure(app: &mut ServiceConfig) {
 #[utoipa::path(tag = "orgs", responses((status = 200, body = Org)))]
 #[get("/v1/org")]
 async fn get_org(service: Service, Auth(caller): Auth) -> Reply<Json<Org>> {
-    Ok(Json(service.own_org(&caller).await?.into()))
+    Ok(Json(orgs::get_own(&service, &caller).await?.into()))
 }
 
 /// Change the org's settings
 #[utoipa::path(tag = "orgs", request_body = OrgRequest, responses((status = 200, body = Org)))]
 #[patch("/v1/org")]
 async fn update_org(service: Service, Auth(caller): Auth, Body(body): Body<OrgRequest>) -> Reply<Json<Org>> {
-    Ok(Json(service.set_org_settings(&caller, body.into()).await?.into()))
+    Ok(Json(orgs::set_settings(&service, &caller, body.into()).await?.into()))
 }
 
 /// Erase the caller's org for good. For an owner
 #[utoipa::path(tag = "orgs", request_body = ErasureRequest, responses((status = 202, body = Org)))]
 #[post("/v1/org/erase")]
 async fn erase_own_org(service: Service, Auth(caller): Auth, Body(body): Body<ErasureRequest>) -> Reply<HttpResponse> {
-    Ok(HttpResponse::Accepted().json(Org::from(service.erase_own_org(&caller, &body.org_id).await?)))
+    Ok(HttpResponse::Accepted().json(Org::from(orgs::erase_own(&service, &caller, &body.org_id).await?)))
 }
 
 /// List what each key did on each day
@@ -51,7 +52,7 @@ async fn get_usage(
     Params(params): Params<UsageParams>,
     Params(page): Params<PageParams>,
 ) -> Reply<HttpResponse> {
-    usage_reply(service.usage(&caller, &params.days()?, &page.or_limit(10_000)?).await?, params.format)
+    usage_reply(orgs::list_usage(&service, &caller, &params.days()?, &page.or_limit(10_000)?).await?, params.format)
 }
 
 pub(super) fn usage_reply(
@@ -80,6 +81,6 @@ pub async fn export_file(
     service: &Service,
     caller: &cg_domain::caller::Caller,
 ) -> cg_domain::Result<HttpResponse> {
-    let file = service.export(caller).await?.map_ok(Bytes::from).map_err(Refusal::from);
+    let file = orgs::export(&service, caller).await?.map_ok(Bytes::from).map_err(Refusal::from);
     Ok(response.content_type("application/jsonl").insert_header(("Cache-Control", "no-store")).streaming(file))
 }

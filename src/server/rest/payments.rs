@@ -5,6 +5,7 @@ use cg_domain::{
     access::Principal,
     ids::{MemoryId, PurchaseId},
 };
+use cg_service::payments;
 use utoipa_actix_web::service_config::ServiceConfig;
 
 use super::{Service, paged};
@@ -14,9 +15,8 @@ use crate::{
         extract::{Admin, Auth, Body, Id, NamedOrg, Params},
         x402,
     },
-    wire,
     wire::{
-        Bought, ChallengeRequest, IdentityChallenge, IdentityProof, LedgerEntry, LedgerParams, LensParams, Offer,
+        self, Bought, ChallengeRequest, IdentityChallenge, IdentityProof, LedgerEntry, LedgerParams, LensParams, Offer,
         OfferParams, PageParams, PaymentDue, PaymentTerms, PayoutRequest, ProofRequest, Time,
     },
 };
@@ -36,9 +36,14 @@ async fn list_offers(
     Params(params): Params<OfferParams>,
     Params(read_options): Params<LensParams>,
 ) -> Reply<Json<Vec<Offer>>> {
-    let offers = service
-        .offers(&caller, params.query.as_deref().unwrap_or_default(), &read_options.parse()?, params.limit()?)
-        .await?;
+    let offers = payments::list_offers(
+        &service,
+        &caller,
+        params.query.as_deref().unwrap_or_default(),
+        &read_options.parse()?,
+        params.limit()?,
+    )
+    .await?;
     Ok(Json(Offer::all(&offers, &service.settings.payment_currency)))
 }
 
@@ -54,7 +59,8 @@ async fn buy_memory(
     Id(id): Id<MemoryId>,
     request: HttpRequest,
 ) -> Reply<HttpResponse> {
-    let outcome = service.buy(&caller, id, &x402::payment_attempt(&request)?, &x402::turn(&request)).await?;
+    let outcome =
+        payments::buy(&service, &caller, id, &x402::payment_attempt(&request)?, &x402::turn(&request)).await?;
     Ok(x402::respond(&service, &request, wire::COSTS, outcome, Bought::from))
 }
 
@@ -69,21 +75,21 @@ async fn list_purchases(
     Params(params): Params<LedgerParams>,
     Params(page): Params<PageParams>,
 ) -> Reply<HttpResponse> {
-    Ok(paged(service.ledger(&caller, params.side, &page.or_limit(100)?).await?, LedgerEntry::from))
+    Ok(paged(payments::list_ledger(&service, &caller, params.side, &page.or_limit(100)?).await?, LedgerEntry::from))
 }
 
 /// Get the receipt of a purchase or a sale
 #[utoipa::path(tag = "payments", params(("id" = String, Path)), responses((status = 200, body = LedgerEntry)))]
 #[get("/v1/purchases/{id}")]
 async fn get_purchase(service: Service, Auth(caller): Auth, Id(id): Id<PurchaseId>) -> Reply<Json<LedgerEntry>> {
-    Ok(Json(service.receipt(&caller, id).await?.into()))
+    Ok(Json(payments::get_receipt(&service, &caller, id).await?.into()))
 }
 
 /// Show whether payments work, in which asset, and the org's payout address
 #[utoipa::path(tag = "payments", responses((status = 200, body = PaymentTerms)))]
 #[get("/v1/org/payments")]
 async fn get_payment_terms(service: Service, Auth(caller): Auth) -> Reply<Json<PaymentTerms>> {
-    Ok(Json(PaymentTerms::new(service.payment_terms(&caller).await?, &service.settings.payment_currency)))
+    Ok(Json(PaymentTerms::new(payments::payment_terms(&service, &caller).await?, &service.settings.payment_currency)))
 }
 
 /// Set the org's payout address. For an owner
@@ -95,7 +101,7 @@ async fn set_own_payout(
     Body(body): Body<PayoutRequest>,
 ) -> Reply<Json<PaymentTerms>> {
     Ok(Json(PaymentTerms::new(
-        service.set_own_payout(&caller, body.parse()?).await?,
+        payments::set_own_payout(&service, &caller, body.parse()?).await?,
         &service.settings.payment_currency,
     )))
 }
@@ -111,7 +117,7 @@ async fn set_payout(
     Body(body): Body<PayoutRequest>,
 ) -> Reply<Json<PaymentTerms>> {
     Ok(Json(PaymentTerms::new(
-        service.set_payout(Principal::operator(&org), body.parse()?).await?,
+        payments::set_payout(&service, Principal::operator(&org), body.parse()?).await?,
         &service.settings.payment_currency,
     )))
 }
@@ -124,7 +130,7 @@ async fn identity_challenge(
     Auth(caller): Auth,
     Body(body): Body<ChallengeRequest>,
 ) -> Reply<Json<IdentityChallenge>> {
-    let challenge = service.identity_challenge(&caller, body.token_id).await?;
+    let challenge = payments::identity_challenge(&service, &caller, body.token_id).await?;
     Ok(Json(IdentityChallenge { message: challenge.message, expires_at: Time(challenge.expires_at) }))
 }
 
@@ -136,5 +142,5 @@ async fn prove_identity(
     Auth(caller): Auth,
     Body(body): Body<ProofRequest>,
 ) -> Reply<Json<IdentityProof>> {
-    Ok(Json(service.prove_identity(&caller, &body.signature).await?.into()))
+    Ok(Json(payments::prove_identity(&service, &caller, &body.signature).await?.into()))
 }

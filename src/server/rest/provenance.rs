@@ -8,6 +8,7 @@ use cg_domain::{
     ids::{AgentId, SessionId},
     provenance::{public::Submission, verify::Verification},
 };
+use cg_service::{orgs, sessions};
 use futures_util::TryStreamExt;
 use utoipa_actix_web::service_config::ServiceConfig;
 
@@ -39,14 +40,14 @@ async fn end_session(
     Body(body): Body<EndRequest>,
 ) -> Reply<Json<Recorded>> {
     let (status, reason) = body.parts();
-    Ok(Json(service.end_session(&caller, id, status, reason).await?.into()))
+    Ok(Json(sessions::end(&service, &caller, id, status, reason).await?.into()))
 }
 
 /// Get a session's metrics and capability claims
 #[utoipa::path(tag = "provenance", params(("id" = String, Path)), responses((status = 200, body = SessionSummary)))]
 #[get("/v1/sessions/{id}/summary")]
 async fn summarize_session(service: Service, Auth(caller): Auth, Id(id): Id<SessionId>) -> Reply<Json<SessionSummary>> {
-    Ok(Json(service.verify_session(&caller, id).await?.into()))
+    Ok(Json(sessions::verify(&service, &caller, id).await?.into()))
 }
 
 /// Check a session's log
@@ -55,7 +56,7 @@ async fn summarize_session(service: Service, Auth(caller): Auth, Id(id): Id<Sess
 #[utoipa::path(tag = "provenance", params(("id" = String, Path)), responses((status = 200, body = Verification)))]
 #[get("/v1/sessions/{id}/verify")]
 async fn verify_session(service: Service, Auth(caller): Auth, Id(id): Id<SessionId>) -> Reply<Json<Verification>> {
-    Ok(Json(service.verify_session(&caller, id).await?.report))
+    Ok(Json(sessions::verify(&service, &caller, id).await?.report))
 }
 
 /// Export a session, as a bundle or as PROV-O
@@ -81,7 +82,7 @@ pub async fn session_file(
     params: &SessionExportParams,
 ) -> cg_domain::Result<HttpResponse> {
     let (syntax, media_type) = params.syntax();
-    let file = service.export_session(caller, id, syntax, params.with_bodies()).await?;
+    let file = sessions::export(&service, caller, id, syntax, params.with_bodies()).await?;
     response.content_type(media_type).insert_header(("Cache-Control", "no-store"));
     Ok(response.streaming(file.map_ok(Bytes::from).map_err(Refusal::from)))
 }
@@ -95,7 +96,7 @@ async fn prove(
     Id(id): Id<SessionId>,
     Params(params): Params<ProofParams>,
 ) -> Reply<Json<Proof>> {
-    let proof = service.prove(&caller, id, params.parse()?).await?;
+    let proof = sessions::prove(&service, &caller, id, params.parse()?).await?;
     Ok(Json(Proof::new(params, proof)))
 }
 
@@ -109,7 +110,7 @@ async fn erase_events(
     Body(body): Body<EraseEventsRequest>,
 ) -> Reply<Json<ErasedEvents>> {
     let (erasure, dry_run) = body.parse()?;
-    Ok(Json(ErasedEvents::new(id, service.erase_events(&caller, id, erasure, dry_run).await?)))
+    Ok(Json(ErasedEvents::new(id, sessions::erase_events(&service, &caller, id, erasure, dry_run).await?)))
 }
 
 /// Publish an ended session's public graph
@@ -121,14 +122,14 @@ async fn publish_session(
     Id(id): Id<SessionId>,
     Body(body): Body<PublishRequest>,
 ) -> Reply<Json<Submission>> {
-    Ok(Json(service.publish_session(&caller, id, body.level).await?))
+    Ok(Json(sessions::publish(&service, &caller, id, body.level).await?))
 }
 
 /// Withdraw a session's public graph
 #[utoipa::path(tag = "provenance", params(("id" = String, Path)), responses((status = 204, description = "Withdrawn")))]
 #[delete("/v1/sessions/{id}/publish")]
 async fn withdraw_session(service: Service, Auth(caller): Auth, Id(id): Id<SessionId>) -> Reply<HttpResponse> {
-    service.withdraw_session(&caller, id).await?;
+    sessions::withdraw_publication(&service, &caller, id).await?;
     Ok(HttpResponse::NoContent().finish())
 }
 
@@ -141,7 +142,7 @@ async fn get_capabilities(
     Id(id): Id<AgentId>,
     Params(page): Params<PageParams>,
 ) -> Reply<HttpResponse> {
-    let found = service.capabilities(&caller, id, &page.or_limit(20)?).await?;
+    let found = sessions::capabilities(&service, &caller, id, &page.or_limit(20)?).await?;
     Ok(paging(found.publications.next).json(Capabilities::new(id, found)))
 }
 
@@ -153,7 +154,7 @@ async fn get_policy(
     Auth(caller): Auth,
     Params(params): Params<PolicyParams>,
 ) -> Reply<Json<PolicyVersion>> {
-    Ok(Json(service.content_policy(&caller, params.hash).await?.into()))
+    Ok(Json(orgs::get_content_policy(&service, &caller, params.hash).await?.into()))
 }
 
 /// Replace the org's content policy
@@ -161,5 +162,5 @@ async fn get_policy(
     responses((status = 200, body = PolicyVersion)))]
 #[put("/v1/policy")]
 async fn set_policy(service: Service, Auth(caller): Auth, Text(body): Text) -> Reply<Json<PolicyVersion>> {
-    Ok(Json(service.set_content_policy(&caller, body).await?.into()))
+    Ok(Json(orgs::set_content_policy(&service, &caller, body).await?.into()))
 }

@@ -1,5 +1,4 @@
 use actix_web::{HttpRequest, HttpResponse, get, post, web::Json};
-use cg_actors::operations::Recalled;
 use cg_domain::{
     Code,
     caller::Caller,
@@ -7,6 +6,7 @@ use cg_domain::{
     limits::{self, DECISIONS_MAX},
     pack,
 };
+use cg_service::{memories, payments, recall::Recalled};
 use utoipa_actix_web::service_config::ServiceConfig;
 
 use super::Service;
@@ -43,12 +43,14 @@ async fn recall(
     let detail = body.detail;
     let query = body.parse(&caller)?;
     if with_offers {
-        let Recalled { hits, offers, .. } = service.recall_with_offers(&caller, &query, true).await?;
+        let Recalled { hits, offers, .. } =
+            cg_service::recall::recall_with_offers(&service, &caller, &query, true).await?;
         let offers = Offer::all(&offers, &service.settings.payment_currency);
         return Ok(HttpResponse::Ok().json(RecallReply::WithOffers { hits: Hit::all(&hits, detail), offers }));
     }
     let outcome =
-        service.recall_or_buy(&caller, &query, &x402::payment_attempt(&request)?, &x402::turn(&request)).await?;
+        payments::recall_or_buy(&service, &caller, &query, &x402::payment_attempt(&request)?, &x402::turn(&request))
+            .await?;
     Ok(x402::respond(&service, &request, ONLY_PRICED, outcome, |paid| RecallReply::Hits(Hit::all(&paid.value, detail))))
 }
 
@@ -63,7 +65,7 @@ async fn explain_recall(
     let decision_limit = limits::count("decision_limit", body.decision_limit, 25, DECISIONS_MAX)?;
     let detail = body.detail;
     let query = body.parse(&caller)?;
-    let recalled = service.explain(&caller, &query).await?;
+    let recalled = cg_service::recall::explain(&service, &caller, &query).await?;
     Ok(Json(Explanation::new(query.text, recalled, decision_limit, detail)))
 }
 
@@ -73,8 +75,14 @@ async fn explain_recall(
 #[utoipa::path(tag = "recall", request_body = RelateRequest, responses((status = 200, body = [EntityPath])))]
 #[post("/v1/memory/relate")]
 async fn relate(service: Service, Auth(caller): Auth, Body(body): Body<RelateRequest>) -> Reply<Json<Vec<EntityPath>>> {
-    let paths =
-        service.relate(&caller, [&body.entity_a, &body.entity_b], body.max_depth, &body.read_options(&caller)?).await?;
+    let paths = cg_service::recall::relate(
+        &service,
+        &caller,
+        [&body.entity_a, &body.entity_b],
+        body.max_depth,
+        &body.read_options(&caller)?,
+    )
+    .await?;
     Ok(Json(paths.into_iter().map(Into::into).collect()))
 }
 
@@ -86,21 +94,21 @@ fn pack_body(service: &Service, caller: &Caller, pack: pack::Pack) -> Json<Pack>
 #[utoipa::path(tag = "packs", request_body = CompileRequest, responses((status = 200, body = Pack)))]
 #[post("/v1/context/compile")]
 async fn compile_context(service: Service, Auth(caller): Auth, Body(body): Body<CompileRequest>) -> Reply<Json<Pack>> {
-    Ok(pack_body(&service, &caller, service.compile(&caller, &body.parse(&caller)?).await?))
+    Ok(pack_body(&service, &caller, cg_service::recall::compile_pack(&service, &caller, &body.parse(&caller)?).await?))
 }
 
 /// Get one of the caller's packs, with what the caller may still read
 #[utoipa::path(tag = "packs", params(("id" = String, Path)), responses((status = 200, body = Pack)))]
 #[get("/v1/context/{id}")]
 async fn get_context_pack(service: Service, Auth(caller): Auth, Id(id): Id<PackId>) -> Reply<Json<Pack>> {
-    Ok(pack_body(&service, &caller, service.pack(&caller, id).await?))
+    Ok(pack_body(&service, &caller, cg_service::recall::get_pack(&service, &caller, id).await?))
 }
 
 /// Get a pack that was compiled with explanations
 #[utoipa::path(tag = "packs", params(("id" = String, Path)), responses((status = 200, body = Pack)))]
 #[get("/v1/context/{id}/explain")]
 async fn explain_context_pack(service: Service, Auth(caller): Auth, Id(id): Id<PackId>) -> Reply<Json<Pack>> {
-    let pack = service.pack(&caller, id).await?;
+    let pack = cg_service::recall::get_pack(&service, &caller, id).await?;
     if pack.saved.filter_counts.is_none() {
         return Err(Code::BrokenRule.because("this pack was compiled without `include_explanations`").into());
     }
@@ -111,7 +119,7 @@ async fn explain_context_pack(service: Service, Auth(caller): Auth, Id(id): Id<P
 #[utoipa::path(tag = "claims", params(("id" = String, Path)), responses((status = 200, body = [Version])))]
 #[get("/v1/claims/{id}/history")]
 async fn claim_history(service: Service, Auth(caller): Auth, Id(id): Id<ClaimId>) -> Reply<Json<Vec<Version>>> {
-    Ok(Json(service.history(&caller, id).await?.into_iter().map(Into::into).collect()))
+    Ok(Json(memories::history(&service, &caller, id).await?.into_iter().map(Into::into).collect()))
 }
 
 /// State or undo that one of the caller's claims is superseded
@@ -125,5 +133,11 @@ async fn supersede_claim(
     Id(id): Id<ClaimId>,
     Body(body): Body<SupersessionRequest>,
 ) -> Reply<Json<Vec<Version>>> {
-    Ok(Json(service.rule(&caller, body.pair_override(id)?).await?.into_iter().map(Into::into).collect()))
+    Ok(Json(
+        memories::override_supersession(&service, &caller, body.pair_override(id)?)
+            .await?
+            .into_iter()
+            .map(Into::into)
+            .collect(),
+    ))
 }

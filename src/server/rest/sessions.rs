@@ -4,6 +4,7 @@ use cg_domain::{
     scope::Scope,
     session::{chain, event::EventRequest},
 };
+use cg_service::{identity, sessions, workflows};
 use utoipa_actix_web::service_config::ServiceConfig;
 
 use super::{Service, paged};
@@ -40,8 +41,8 @@ async fn create_session(
 ) -> Reply<HttpResponse> {
     caller.must_be(body.agent_id.as_deref())?;
     let session = match body.workflow.take() {
-        Some(run) => service.start_session_with_run(&who, &caller, body.into(), run.parse()?).await?,
-        None => service.start_session(&caller, body.into()).await?,
+        Some(run) => workflows::start_session_with_run(&service, &who, &caller, body.into(), run.parse()?).await?,
+        None => sessions::start(&service, &caller, body.into()).await?,
     };
     Ok(HttpResponse::Created().json(Session::from(session)))
 }
@@ -56,7 +57,7 @@ async fn list_sessions(
     Params(page): Params<PageParams>,
 ) -> Reply<HttpResponse> {
     let scope = Scope::parse_filter(&filter.scope.unwrap_or_default())?;
-    Ok(paged(service.sessions(&caller, &scope, &page.or_limit(500)?).await?, Session::from))
+    Ok(paged(sessions::list(&service, &caller, &scope, &page.or_limit(500)?).await?, Session::from))
 }
 
 /// Record a coding tool's events, and get what to restore
@@ -66,21 +67,21 @@ async fn list_sessions(
 #[utoipa::path(tag = "sessions", request_body = CaptureRequest, responses((status = 200, body = Captured)))]
 #[post("/v1/sessions/capture")]
 async fn capture(service: Service, Auth(caller): Auth, Body(body): Body<CaptureRequest>) -> Reply<Json<Captured>> {
-    Ok(Json(service.capture(&caller, body.into()).await?.into()))
+    Ok(Json(sessions::capture(&service, &caller, body.into()).await?.into()))
 }
 
 /// Get a session
 #[utoipa::path(tag = "sessions", params(("id" = String, Path)), responses((status = 200, body = Session)))]
 #[get("/v1/sessions/{id}")]
 async fn get_session(service: Service, Auth(caller): Auth, Id(id): Id<SessionId>) -> Reply<Json<Session>> {
-    Ok(Json(service.session(&caller, id).await?.into()))
+    Ok(Json(sessions::get(&service, &caller, id).await?.into()))
 }
 
 /// Delete a session, the memories kept from it, and what its forks inherited
 #[utoipa::path(tag = "sessions", params(("id" = String, Path)), responses((status = 204, description = "Deleted")))]
 #[delete("/v1/sessions/{id}")]
 async fn delete_session(service: Service, Auth(caller): Auth, Id(id): Id<SessionId>) -> Reply<HttpResponse> {
-    service.delete_session(&caller, id).await?;
+    sessions::delete(&service, &caller, id).await?;
     Ok(HttpResponse::NoContent().finish())
 }
 
@@ -93,7 +94,7 @@ async fn record_event(
     Id(id): Id<SessionId>,
     Body(body): Body<EventRequest>,
 ) -> Reply<Json<Recorded>> {
-    Ok(Json(service.record_event(&caller, id, body).await?.into()))
+    Ok(Json(sessions::record_event(&service, &caller, id, body).await?.into()))
 }
 
 /// List a session's own events, in order
@@ -105,7 +106,7 @@ async fn list_events(
     Id(id): Id<SessionId>,
     Params(page): Params<PageParams>,
 ) -> Reply<HttpResponse> {
-    Ok(paged(service.events(&caller, id, &page.or_limit(5_000)?).await?, Event::from))
+    Ok(paged(sessions::list_events(&service, &caller, id, &page.or_limit(5_000)?).await?, Event::from))
 }
 
 /// Take a checkpoint
@@ -118,7 +119,7 @@ async fn take_checkpoint(
     Body(body): Body<CheckpointRequest>,
 ) -> Reply<Json<DeltaPack>> {
     caller.must_be(body.agent_id.as_deref())?;
-    Ok(Json(service.checkpoint(&caller, id, body.parse()?).await?.into()))
+    Ok(Json(sessions::checkpoint(&service, &caller, id, body.parse()?).await?.into()))
 }
 
 /// List a session's checkpoints, oldest first
@@ -130,7 +131,7 @@ async fn list_checkpoints(
     Id(id): Id<SessionId>,
     Params(page): Params<PageParams>,
 ) -> Reply<HttpResponse> {
-    Ok(paged(service.checkpoints(&caller, id, &page.or_limit(1_000)?).await?, |checkpoint| {
+    Ok(paged(sessions::list_checkpoints(&service, &caller, id, &page.or_limit(1_000)?).await?, |checkpoint| {
         Checkpoint::from(&checkpoint)
     }))
 }
@@ -146,7 +147,8 @@ async fn fork_session(
 ) -> Reply<HttpResponse> {
     caller.must_be(body.agent_id.as_deref())?;
     let fork =
-        service.fork(&caller, id, checkpoint_id(body.from_checkpoint_id)?, &body.title.unwrap_or_default()).await?;
+        sessions::fork(&service, &caller, id, checkpoint_id(body.from_checkpoint_id)?, &body.title.unwrap_or_default())
+            .await?;
     Ok(HttpResponse::Created().json(Session::from(fork)))
 }
 
@@ -154,7 +156,7 @@ async fn fork_session(
 #[utoipa::path(tag = "sessions", params(("id" = String, Path)), responses((status = 200, body = Resumed)))]
 #[get("/v1/sessions/{id}/resume")]
 async fn resume_session(service: Service, Auth(caller): Auth, Id(id): Id<SessionId>) -> Reply<Json<Resumed>> {
-    Ok(Json(service.resume(&caller, id).await?.into()))
+    Ok(Json(sessions::resume(&service, &caller, id).await?.into()))
 }
 
 /// Compare two checkpoints
@@ -168,21 +170,21 @@ async fn diff_session(
 ) -> Reply<Json<Diff>> {
     let from = checkpoint_id(params.from_checkpoint_id)?;
     let to = checkpoint_id(params.to_checkpoint_id)?;
-    Ok(Json(Diff::new(service.diff(&caller, id, from, to).await?, caller.agent.id)))
+    Ok(Json(Diff::new(sessions::diff(&service, &caller, id, from, to).await?, caller.agent.id)))
 }
 
 /// Check whether a session could be resumed well
 #[utoipa::path(tag = "sessions", params(("id" = String, Path)), responses((status = 200, body = Doctor)))]
 #[get("/v1/sessions/{id}/doctor")]
 async fn examine_session(service: Service, Auth(caller): Auth, Id(id): Id<SessionId>) -> Reply<Json<Doctor>> {
-    Ok(Json(service.doctor(&caller, id).await?.into()))
+    Ok(Json(sessions::diagnose(&service, &caller, id).await?.into()))
 }
 
 /// List the keys that sign checkpoints, and the one that peers pin
 #[utoipa::path(tag = "sessions", responses((status = 200, body = PublicKeys)), security(()))]
 #[get("/.well-known/contextgraph-keys")]
 async fn public_keys(service: Service, federation: super::Federation) -> Reply<Json<PublicKeys>> {
-    let keys = service.checkpoint_keys().await?.into_iter();
+    let keys = identity::checkpoint_keys(&service).await?.into_iter();
     let keys = keys.map(|key| PublicKey {
         key_id: key.key_id,
         public_key: chain::base64(&key.public_key),

@@ -1,3 +1,4 @@
+use cg_service::evolution;
 use std::collections::HashSet;
 
 use actix_web::{HttpResponse, get, patch, post, web::Json};
@@ -36,14 +37,17 @@ async fn list_skills(
     Params(params): Params<SkillParams>,
     Params(page): Params<PageParams>,
 ) -> Reply<HttpResponse> {
-    Ok(paged(service.skills(&caller, under.parse()?, params.status, &page.or_limit(100)?).await?, |it| Skill::of(&it)))
+    Ok(paged(
+        evolution::list_skills(&service, &caller, under.parse()?, params.status, &page.or_limit(100)?).await?,
+        |it| Skill::of(&it),
+    ))
 }
 
 /// Get a skill
 #[utoipa::path(tag = "skills", params(("id" = String, Path)), responses((status = 200, body = Skill)))]
 #[get("/v1/skills/{id}")]
 async fn get_skill(service: Service, Auth(caller): Auth, Id(id): Id<MemoryId>) -> Reply<Json<Skill>> {
-    body(service.skill(&caller, id).await?.as_ref())
+    body(evolution::get_skill(&service, &caller, id).await?.as_ref())
 }
 
 /// Validate, publish or deprecate a skill
@@ -55,7 +59,7 @@ async fn update_skill(
     Id(id): Id<MemoryId>,
     Body(params): Body<SkillRequest>,
 ) -> Reply<Json<Skill>> {
-    body(service.set_skill_status(&caller, id, params.status).await?.as_ref())
+    body(evolution::set_skill_status(&service, &caller, id, params.status).await?.as_ref())
 }
 
 /// Say whether a skill worked
@@ -67,7 +71,7 @@ async fn report_outcome(
     Id(id): Id<MemoryId>,
     Body(outcome): Body<OutcomeRequest>,
 ) -> Reply<Json<Skill>> {
-    body(&service.report_outcome(&caller, id, outcome.success).await?.memory)
+    body(&evolution::report_outcome(&service, &caller, id, outcome.success).await?.memory)
 }
 
 /// Get specs of the memory tools for a model's API
@@ -85,8 +89,14 @@ async fn list_tools(
     let mut specs = Vec::from_iter(ours);
     let mut names = HashSet::new();
     if params.skills == Some(Flag(true)) {
-        let page =
-            service.skills(&caller, under.parse()?, None, &PageRequest { limit: SKILLS_MAX, after: None }).await?;
+        let page = evolution::list_skills(
+            &service,
+            &caller,
+            under.parse()?,
+            None,
+            &PageRequest { limit: SKILLS_MAX, after: None },
+        )
+        .await?;
         let skills = page
             .items
             .iter()

@@ -1,4 +1,5 @@
 use actix_web::{HttpResponse, get, post, web::Json};
+use cg_service::{memories, trust};
 use utoipa_actix_web::service_config::ServiceConfig;
 
 use super::{Service, paged};
@@ -23,7 +24,7 @@ async fn review_queue(
     Auth(caller): Auth,
     Params(params): Params<TaskParams>,
 ) -> Reply<Json<Vec<QueueItem>>> {
-    Ok(Json(service.review_queue(&caller, params.limit()?).await?.into_iter().map(Into::into).collect()))
+    Ok(Json(trust::review_queue(&service, &caller, params.limit()?).await?.into_iter().map(Into::into).collect()))
 }
 
 /// List the org's review tasks, settled ones too
@@ -34,7 +35,7 @@ async fn list_reviews(
     Auth(caller): Auth,
     Params(params): Params<TaskParams>,
 ) -> Reply<Json<Vec<ReviewTask>>> {
-    Ok(Json(service.review_tasks(&caller, false, params.limit()?).await?.iter().map(Into::into).collect()))
+    Ok(Json(trust::review_tasks(&service, &caller, false, params.limit()?).await?.iter().map(Into::into).collect()))
 }
 
 /// List the sentinels' verdicts on the org's readable claims, newest first
@@ -46,26 +47,29 @@ async fn list_verdicts(
     Params(params): Params<VerdictParams>,
     Params(page): Params<PageParams>,
 ) -> Reply<HttpResponse> {
-    Ok(paged(service.verdicts(&caller, params.claim()?, params.decision, &page.or_limit(100)?).await?, Verdict::from))
+    Ok(paged(
+        trust::list_verdicts(&service, &caller, params.claim()?, params.decision, &page.or_limit(100)?).await?,
+        Verdict::from,
+    ))
 }
 
 /// Check that the sentinels work
 #[utoipa::path(tag = "trust", responses((status = 200, body = SentinelHealth)))]
 #[get("/v1/sentinel/health")]
 async fn sentinel_health(service: Service, Auth(caller): Auth) -> Reply<Json<SentinelHealth>> {
-    Ok(Json((&service.sentinel_health(&caller).await?).into()))
+    Ok(Json((&trust::sentinel_health(&service, &caller).await?).into()))
 }
 
 /// Count the org's claims, open reviews and jobs, as far as the caller may see them
 #[utoipa::path(tag = "trust", responses((status = 200, body = Summary)))]
 #[get("/v1/operator/summary")]
 async fn operator_summary(service: Service, Auth(caller): Auth) -> Reply<Json<Summary>> {
-    Ok(Json(Summary::new(service.summary(&caller).await?, caller.org.id)))
+    Ok(Json(Summary::new(trust::org_summary(&service, &caller).await?, caller.org.id)))
 }
 
 /// Run the org's expiry sweep now
 #[utoipa::path(tag = "trust", responses((status = 200, body = Job)))]
 #[post("/v1/maintenance/claims/expire")]
 async fn expire_claims(service: Service, Auth(caller): Auth) -> Reply<Json<Job>> {
-    Ok(Json(service.expire_claims(&caller).await?.into()))
+    Ok(Json(memories::expire_claims(&service, &caller).await?.into()))
 }

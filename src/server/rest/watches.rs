@@ -1,6 +1,6 @@
 use actix_web::{HttpResponse, get, post, web::Json};
-use cg_actors::operations::NotificationFilter;
 use cg_domain::ids::{AgentId, WatchId};
+use cg_service::live::{self, NotificationFilter};
 use utoipa_actix_web::service_config::ServiceConfig;
 
 use super::{Service, paged};
@@ -20,7 +20,7 @@ pub fn configure(app: &mut ServiceConfig) {
 #[utoipa::path(tag = "watches", request_body = WatchRequest, responses((status = 200, body = NewWatch)))]
 #[post("/v1/watch")]
 async fn create_watch(service: Service, Auth(caller): Auth, Body(body): Body<WatchRequest>) -> Reply<Json<NewWatch>> {
-    Ok(Json(service.watch(&caller, body.parse(&caller)?).await?.into()))
+    Ok(Json(live::create_watch(&service, &caller, body.parse(&caller)?).await?.into()))
 }
 
 /// List the caller's watches, newest first
@@ -33,7 +33,8 @@ async fn list_watches(
     Params(page): Params<PageParams>,
 ) -> Reply<HttpResponse> {
     Ok(paged(
-        service.watches(&caller, params.include_inactive == Some(Flag(true)), &page.or_limit(1_000)?).await?,
+        live::list_watches(&service, &caller, params.include_inactive == Some(Flag(true)), &page.or_limit(1_000)?)
+            .await?,
         Watch::from,
     ))
 }
@@ -42,7 +43,7 @@ async fn list_watches(
 #[utoipa::path(tag = "watches", params(("id" = String, Path)), responses((status = 200, body = Watch)))]
 #[post("/v1/watch/{id}/deactivate")]
 async fn deactivate_watch(service: Service, Auth(caller): Auth, Id(id): Id<WatchId>) -> Reply<Json<Watch>> {
-    Ok(Json(service.deactivate_watch(&caller, id).await?.into()))
+    Ok(Json(live::deactivate_watch(&service, &caller, id).await?.into()))
 }
 
 /// List the caller's notifications, newest first
@@ -57,15 +58,15 @@ async fn list_notifications(
     Params(page): Params<PageParams>,
 ) -> Reply<HttpResponse> {
     caller.must_be(Some(&id.to_string()))?;
-    let page = service
-        .notifications(
-            &caller,
-            NotificationFilter {
-                mark_delivered: params.mark_delivered == Some(Flag(true)),
-                ..NotificationFilter::default()
-            },
-            &page.or_limit(200)?,
-        )
-        .await?;
+    let page = live::list_notifications(
+        &service,
+        &caller,
+        NotificationFilter {
+            mark_delivered: params.mark_delivered == Some(Flag(true)),
+            ..NotificationFilter::default()
+        },
+        &page.or_limit(200)?,
+    )
+    .await?;
     Ok(paged(page, Notification::from))
 }

@@ -2,7 +2,6 @@ use actix_web::{
     HttpResponse, delete, get, patch, post, put,
     web::{self, Json},
 };
-use cg_actors::operations::{RunCaller, RunCommand, RunStatus};
 use cg_domain::{
     Error,
     ids::{SessionId, WorkflowId},
@@ -11,6 +10,7 @@ use cg_domain::{
         run::RunChange,
     },
 };
+use cg_service::workflows::{self, RunCaller, RunCommand, RunStatus};
 use serde_json::Value;
 use utoipa_actix_web::service_config::ServiceConfig;
 
@@ -40,21 +40,22 @@ pub fn configure(app: &mut ServiceConfig) {
 #[utoipa::path(tag = "workflows", request_body = PushRequest, responses((status = 201, body = Workflow)))]
 #[post("/v1/workflows")]
 async fn push_workflow(service: Service, Auth(caller): Auth, Body(body): Body<PushRequest>) -> Reply<HttpResponse> {
-    Ok(HttpResponse::Created().json(Workflow::new(service.push_workflow(&caller, body.into()).await?, &caller.org.id)))
+    Ok(HttpResponse::Created()
+        .json(Workflow::new(workflows::push(&service, &caller, body.into()).await?, &caller.org.id)))
 }
 
 /// List the org's workflows that the caller may read, newest first
 #[utoipa::path(tag = "workflows", params(PageParams), responses((status = 200, body = [Workflow])))]
 #[get("/v1/workflows")]
 async fn list_workflows(service: Service, Auth(caller): Auth, Params(page): Params<PageParams>) -> Reply<HttpResponse> {
-    Ok(paged(service.workflows(&caller, &page.or_limit(100)?).await?, |it| Workflow::new(it, &caller.org.id)))
+    Ok(paged(workflows::list(&service, &caller, &page.or_limit(100)?).await?, |it| Workflow::new(it, &caller.org.id)))
 }
 
 /// Get a workflow, with its graphs and the digests of its files
 #[utoipa::path(tag = "workflows", params(("id" = String, Path)), responses((status = 200, body = WorkflowDetail)))]
 #[get("/v1/workflows/{id}")]
 async fn get_workflow(service: Service, Auth(caller): Auth, Id(id): Id<WorkflowId>) -> Reply<Json<WorkflowDetail>> {
-    let (workflow, provider) = service.workflow(&caller, id).await?;
+    let (workflow, provider) = workflows::get(&service, &caller, id).await?;
     Ok(Json(WorkflowDetail::new(Workflow::new(workflow, &caller.org.id), &provider)))
 }
 
@@ -62,7 +63,7 @@ async fn get_workflow(service: Service, Auth(caller): Auth, Id(id): Id<WorkflowI
 #[utoipa::path(tag = "workflows", params(("id" = String, Path)), responses((status = 204)))]
 #[delete("/v1/workflows/{id}")]
 async fn delete_workflow(service: Service, Auth(caller): Auth, Id(id): Id<WorkflowId>) -> Reply<HttpResponse> {
-    service.delete_workflow(&caller, id).await?;
+    workflows::delete(&service, &caller, id).await?;
     Ok(HttpResponse::NoContent().finish())
 }
 
@@ -76,7 +77,7 @@ async fn get_workflow_file(
     Id(id): Id<WorkflowId>,
     parts: web::Path<(String, String)>,
 ) -> Reply<HttpResponse> {
-    let (_, provider) = service.workflow(&caller, id).await?;
+    let (_, provider) = workflows::get(&service, &caller, id).await?;
     let file = provider.files.get(&parts.1).ok_or_else(|| Error::not_found("file"))?;
     Ok(HttpResponse::Ok()
         .content_type("text/plain; charset=utf-8")
@@ -95,14 +96,14 @@ async fn evaluate_workflow(
 ) -> Reply<Json<Evaluation>> {
     let EvaluateRequest { graph, entry, facts, outcomes, authorities } = body;
     Ok(Json(
-        service
-            .evaluate_workflow(
-                &caller,
-                id,
-                [graph, entry.unwrap_or(DEFAULT_ENTRY.into())],
-                State { facts, outcomes, authorities },
-            )
-            .await?,
+        workflows::evaluate(
+            &service,
+            &caller,
+            id,
+            [graph, entry.unwrap_or(DEFAULT_ENTRY.into())],
+            State { facts, outcomes, authorities },
+        )
+        .await?,
     ))
 }
 
@@ -116,22 +117,25 @@ async fn list_runs(
     Id(id): Id<WorkflowId>,
     Params(page): Params<PageParams>,
 ) -> Reply<HttpResponse> {
-    Ok(paged(service.workflow_runs(&caller, id, who.is_operator, &page.or_limit(100)?).await?, RunSummary::from))
+    Ok(paged(
+        workflows::list_runs(&service, &caller, id, who.is_operator, &page.or_limit(100)?).await?,
+        RunSummary::from,
+    ))
 }
 
 async fn shown(service: &Service, standing: RunStatus) -> Reply<Json<Run>> {
-    Ok(Json(service.read_run(standing, |it, evaluated| Ok(Run::new(it, evaluated))).await?))
+    Ok(Json(workflows::read_run(&service, standing, |it, evaluated| Ok(Run::new(it, evaluated))).await?))
 }
 
 async fn steer(service: &Service, who: &RunCaller, id: SessionId, command: RunCommand) -> Reply<Json<Run>> {
-    shown(service, service.steer(who, id, command).await?).await
+    shown(service, workflows::apply_command(&service, who, id, command).await?).await
 }
 
 /// Get a session's run, with its evaluation. For its agent and its approvers
 #[utoipa::path(tag = "workflows", params(("id" = String, Path)), responses((status = 200, body = Run)))]
 #[get("/v1/sessions/{id}/workflow")]
 async fn get_run(service: Service, Who(who): Who, Id(id): Id<SessionId>) -> Reply<Json<Run>> {
-    shown(&service, service.run(&who, id).await?).await
+    shown(&service, workflows::get_run(&service, &who, id).await?).await
 }
 
 /// Start a run in a session that is under way
@@ -155,7 +159,12 @@ async fn resolve_route(
     Id(id): Id<SessionId>,
     Body(body): Body<RouteRequest>,
 ) -> Reply<Json<Value>> {
-    Ok(Json(service.read_run(service.run(&who, id).await?, move |_, evaluated| body.resolve(&evaluated)).await?))
+    Ok(Json(
+        workflows::read_run(&service, workflows::get_run(&service, &who, id).await?, move |_, evaluated| {
+            body.resolve(&evaluated)
+        })
+        .await?,
+    ))
 }
 
 /// Record a step's outcome

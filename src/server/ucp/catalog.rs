@@ -1,13 +1,13 @@
 //! Each offer is a product with one variant, and both have the memory's id.
 
 use actix_web::{get, post, web::Json};
-use cg_actors::operations::OFFERS_MAX;
 use cg_domain::{
     Code,
     caller::ReadOptions,
     limits::{self, LIST_ITEMS_MAX},
     memory::VisibleMemory,
 };
+use cg_service::{memories, payments, recall::OFFERS_MAX};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use utoipa::ToSchema;
@@ -67,8 +67,14 @@ async fn search_catalog(shop: Shop, Auth(caller): Auth, Body(body): Body<Catalog
     let limit = body.pagination.get("limit").and_then(Value::as_u64).unwrap_or(10) as usize;
     let bound = |name| body.filters.get("price").and_then(|price| price.get(name)).and_then(Value::as_i64);
     let prices = bound("min").unwrap_or(0)..=bound("max").unwrap_or(i64::MAX);
-    let offers =
-        shop.service.offers(&caller, &body.query.unwrap_or_default(), &ReadOptions::of_every_org(), OFFERS_MAX).await?;
+    let offers = payments::list_offers(
+        &shop.service,
+        &caller,
+        &body.query.unwrap_or_default(),
+        &ReadOptions::of_every_org(),
+        OFFERS_MAX,
+    )
+    .await?;
     let offers = offers.iter().filter(|it| prices.contains(&it.access_attrs.policy.price.0)).take(limit);
     let products: Vec<_> = offers.map(|it| product(&shop, it)).collect();
     Ok(Json(
@@ -83,7 +89,7 @@ async fn look_up_catalog(shop: Shop, Auth(caller): Auth, Body(body): Body<Catalo
     limits::at_most_items("ids", body.ids.len(), LIST_ITEMS_MAX)?;
     let mut products = Vec::new();
     for id in body.ids.iter().filter_map(|id| id.parse().ok()) {
-        match shop.service.memory(&caller, id).await {
+        match memories::get(&shop.service, &caller, id).await {
             Ok(memory) => products.extend(memory.is_locked().then(|| product(&shop, &memory))),
             Err(error) if error.code == Code::NotFound => {}
             Err(error) => return Err(error.into()),
@@ -96,7 +102,7 @@ async fn look_up_catalog(shop: Shop, Auth(caller): Auth, Body(body): Body<Catalo
 #[utoipa::path(tag = "ucp", responses((status = 200, body = Object)))]
 #[get("/v1/ucp/catalog")]
 async fn list_catalog(shop: Shop, Auth(caller): Auth) -> Reply<Json<Value>> {
-    let offers = shop.service.offers(&caller, "", &ReadOptions::of_every_org(), OFFERS_MAX).await?;
+    let offers = payments::list_offers(&shop.service, &caller, "", &ReadOptions::of_every_org(), OFFERS_MAX).await?;
     let item = |memory: &VisibleMemory| {
         let item = json!({ "item_id": memory.claims.first().map(|claim| claim.id), "title": title(memory) });
         let offer = json!(Offer::new(memory, &shop.service.settings.payment_currency));

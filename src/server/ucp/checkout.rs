@@ -1,7 +1,6 @@
 //! A checkout is for one memory. It is complete once its org has bought that, and its order is the purchase.
 
 use actix_web::{HttpRequest, HttpResponse, ResponseError, get, http::StatusCode, post, put, web::Json};
-use cg_actors::operations::{Paid, PaymentAttempt};
 use cg_domain::{
     Code, Error, Result,
     caller::Caller,
@@ -11,6 +10,11 @@ use cg_domain::{
     limits::{self, IDEMPOTENCY_KEY_CHARS_MAX},
     payment::{Side, x402},
     policy::Price,
+};
+use cg_service::{
+    memories,
+    payments::{self, Paid, PaymentAttempt},
+    protocol_tasks,
 };
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -24,8 +28,7 @@ use crate::{
         extract::{Auth, Body, Id},
         gate::header,
     },
-    wire,
-    wire::PaymentDue,
+    wire::{self, PaymentDue},
 };
 
 pub fn configure(app: &mut ServiceConfig) {
@@ -76,7 +79,7 @@ impl Shop {
     }
 
     async fn kept(&self, caller: &Caller, id: ProtocolTaskId) -> Result<Option<(MemoryId, bool)>> {
-        Ok(match self.service.task(caller, id).await?.map(|errand| errand.body) {
+        Ok(match protocol_tasks::get(&self.service, caller, id).await?.map(|errand| errand.body) {
             Some(Kept::Checkout { memory, is_canceled }) => Some((memory, is_canceled)),
             _ => None,
         })
@@ -85,15 +88,20 @@ impl Shop {
     async fn checkout(&self, caller: &Caller, id: ProtocolTaskId, payment_attempt: PaymentAttempt) -> Result<Value> {
         let (memory, is_canceled) = self.kept(caller, id).await?.ok_or_else(|| Error::not_found("checkout"))?;
         let payment_attempt = payment_attempt.filter(|_| !is_canceled);
-        let (memory, receipt, due) = match self.service.buy(caller, memory, &payment_attempt, &self.turn).await? {
-            Ok(Paid { value, receipt }) => (value, receipt, None),
-            Err(due) => (due.offer.clone(), None, Some(due)),
-        };
+        let (memory, receipt, due) =
+            match payments::buy(&self.service, caller, memory, &payment_attempt, &self.turn).await? {
+                Ok(Paid { value, receipt }) => (value, receipt, None),
+                Err(due) => (due.offer.clone(), None, Some(due)),
+            };
         if payment_attempt.is_some() && receipt.is_some() {
             // A change that came just before the payment was bound must not stand.
-            self.service
-                .save_errand(caller, Some(id), Kept::Checkout { memory: memory.id, is_canceled: false })
-                .await?;
+            protocol_tasks::save(
+                &self.service,
+                caller,
+                Some(id),
+                Kept::Checkout { memory: memory.id, is_canceled: false },
+            )
+            .await?;
         }
         let problem = match &due {
             Some(due) if due.requirements.is_none() => Some(("item_unavailable", "unrecoverable", due.reason.as_str())),
@@ -136,15 +144,15 @@ impl Shop {
         memory: MemoryId,
         is_canceled: bool,
     ) -> Result<Value> {
-        self.service.memory(caller, memory).await?;
-        let errand = self.service.save_errand(caller, id, Kept::Checkout { memory, is_canceled }).await?;
+        memories::get(&self.service, caller, memory).await?;
+        let errand = protocol_tasks::save(&self.service, caller, id, Kept::Checkout { memory, is_canceled }).await?;
         self.checkout(caller, errand.id, None).await
     }
 
     /// The memory of a checkout that may still be changed. Asking for a quote fails while a payment is open.
     async fn open(&self, caller: &Caller, id: ProtocolTaskId) -> Result<MemoryId> {
         let (memory, is_canceled) = self.kept(caller, id).await?.ok_or_else(|| Error::not_found("checkout"))?;
-        match is_canceled || self.service.buy(caller, memory, &None, &self.turn).await?.is_ok() {
+        match is_canceled || payments::buy(&self.service, caller, memory, &None, &self.turn).await?.is_ok() {
             true => Err(Code::BrokenRule.because("this checkout is over")),
             false => Ok(memory),
         }
@@ -230,14 +238,13 @@ async fn cancel_checkout(shop: Shop, Auth(caller): Auth, Id(id): Id<ProtocolTask
 }
 
 async fn order(shop: &Shop, caller: &Caller, id: PurchaseId) -> Result<Value> {
-    let entry = Some(shop.service.receipt(caller, id).await?).filter(|it| it.side == Side::Bought);
+    let entry = Some(payments::get_receipt(&shop.service, caller, id).await?).filter(|it| it.side == Side::Bought);
     let receipt = entry.ok_or_else(|| Error::not_found("order"))?.receipt;
     let like = json!({ "kind": "checkout", "memory": receipt.memory_id, "is_canceled": false });
     let price = receipt.price;
-    let checkout = shop.service.errands(caller, &like, None, 1).await?.0.pop().map(|it| it.id.to_string());
-    let title = shop
-        .service
-        .memory(caller, receipt.memory_id)
+    let checkout =
+        protocol_tasks::list(&shop.service, caller, &like, None, 1).await?.0.pop().map(|it| it.id.to_string());
+    let title = memories::get(&shop.service, caller, receipt.memory_id)
         .await
         .map_or("A memory that has been withdrawn".into(), |it| title(&it));
     let line = json!({
@@ -272,9 +279,17 @@ async fn check_out_item(
     request: HttpRequest,
     Body(body): Body<ItemCheckout>,
 ) -> Reply<Json<Value>> {
-    let memory = shop.service.claim(&caller, body.item_id.parse()?).await?.memory.id;
+    let memory = memories::get_claim(&shop.service, &caller, body.item_id.parse()?).await?.memory.id;
     Ok(Json(
-        match shop.service.buy(&caller, memory, &crate::server::x402::payment_attempt(&request)?, &shop.turn).await? {
+        match payments::buy(
+            &shop.service,
+            &caller,
+            memory,
+            &crate::server::x402::payment_attempt(&request)?,
+            &shop.turn,
+        )
+        .await?
+        {
             Ok(Paid { value, receipt }) => {
                 let order = receipt.map(|it| it.purchase_id.to_string()).unwrap_or_default();
                 json!({ "status": "completed", "item_id": body.item_id, "order_id": order, "content": value.content })
@@ -293,6 +308,11 @@ async fn check_out_item(
 #[get("/v1/ucp/fulfillment/{id}")]
 async fn get_fulfillment(shop: Shop, Auth(caller): Auth, Id(id): Id<PurchaseId>) -> Reply<Json<Value>> {
     caller.must_have(KeyScope::Read)?;
-    let memory = shop.service.memory(&caller, shop.service.receipt(&caller, id).await?.receipt.memory_id).await?;
+    let memory = memories::get(
+        &shop.service,
+        &caller,
+        payments::get_receipt(&shop.service, &caller, id).await?.receipt.memory_id,
+    )
+    .await?;
     Ok(Json(json!({ "order_id": id, "status": "fulfilled", "memory_id": memory.id, "content": memory.content })))
 }

@@ -4,8 +4,8 @@ mod catalog;
 mod checkout;
 
 use actix_web::{FromRequest, HttpRequest, HttpResponse, dev::Payload, get, web};
-use cg_actors::{Permit, Service};
 use cg_domain::{Error, memory::VisibleMemory, payment::x402::Asset, text};
+use cg_service::{Service, admission::Permit, payments};
 use futures_util::future::LocalBoxFuture;
 use serde_json::{Map, Value, json};
 use utoipa_actix_web::service_config::ServiceConfig;
@@ -47,8 +47,7 @@ impl FromRequest for Shop {
         let url = x402::base_url(&service, request);
         let turn = x402::turn(request);
         Box::pin(async move {
-            let asset = service
-                .working_asset()
+            let asset = payments::working_asset(&service)
                 .await
                 .ok_or_else(|| Error::not_found("route while payments are off or unavailable"))?;
             Ok(Self { service, url, asset, turn })

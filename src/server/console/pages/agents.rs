@@ -8,6 +8,7 @@ use cg_domain::{
     listing::{BrowseFilter, OffsetPage},
     review::Reputation,
 };
+use cg_service::{live, memories, sessions, trust};
 
 use super::prelude::*;
 
@@ -34,10 +35,13 @@ struct Agent<'a> {
 pub async fn list(v: &Visit) -> Result<HttpResponse> {
     let caller = v.caller()?;
     let window = OffsetPage::parse(Some(PAGE_SIZE as i64), v.query.number("offset")?, OFFSET_MAX)?;
-    let (total, agents) = v
-        .service
-        .discover(caller, v.query.request::<wire::DiscoveryParams>(&["q", "sort_by"], json!({}))?.into(), window)
-        .await?;
+    let (total, agents) = trust::discover(
+        &v.service,
+        caller,
+        v.query.request::<wire::DiscoveryParams>(&["q", "sort_by"], json!({}))?.into(),
+        window,
+    )
+    .await?;
     let next = (window.end() < total).then(|| v.here_with("offset", &window.end().to_string()));
     render(Agents { v, agents: agents.into_iter().map(|it| wire::Profile::new(it, &caller.org.id)).collect(), next })
 }
@@ -45,17 +49,29 @@ pub async fn list(v: &Visit) -> Result<HttpResponse> {
 pub async fn show(v: &Visit) -> Result<HttpResponse> {
     let service = &v.service;
     let caller = v.caller()?;
-    let agent = service.profile(caller, v.id()?).await?;
-    let Page { items, next } =
-        service.browse_filter(caller, BrowseFilter::By(agent.id), &ReadOptions::of_every_org(), &v.page(15)?).await?;
-    let subscription =
-        service.following(caller).await?.into_iter().find(|it| it.target.name == agent.id.to_string()).map(|it| it.id);
+    let agent = trust::get_profile(&service, caller, v.id()?).await?;
+    let Page { items, next } = memories::list_by_filter(
+        &service,
+        caller,
+        BrowseFilter::By(agent.id),
+        &ReadOptions::of_every_org(),
+        &v.page(15)?,
+    )
+    .await?;
+    let subscription = live::list_following(&service, caller)
+        .await?
+        .into_iter()
+        .find(|it| it.target.name == agent.id.to_string())
+        .map(|it| it.id);
     let reviews = agent.reputation;
     let memories = items.iter().map(|it| it.as_ref().into()).collect();
     render(Agent {
         v,
-        capabilities: wire::Capabilities::new(agent.id, service.capabilities(caller, agent.id, &first(1)).await?)
-            .capabilities,
+        capabilities: wire::Capabilities::new(
+            agent.id,
+            sessions::capabilities(&service, caller, agent.id, &first(1)).await?,
+        )
+        .capabilities,
         profile: wire::Profile::new(agent, &caller.org.id),
         reviews,
         memories,
@@ -70,13 +86,17 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
     let id = v.id::<cg_domain::ids::AgentId>()?;
     let form = &v.form;
     match action {
-        "follow" => drop(service.follow(caller, TargetType::Agent, &id.to_string()).await?),
-        "unfollow" => service.unfollow(caller, form.id()?).await?,
+        "follow" => drop(live::follow(&service, caller, TargetType::Agent, &id.to_string()).await?),
+        "unfollow" => live::unfollow(&service, caller, form.id()?).await?,
         "profile" => {
             let more = json!({ "profile_summary": form.get("profile_summary"), "profile_access_list": form.list("profile_access_list") });
-            service
-                .set_profile(caller, id, form.request::<wire::ProfileRequest>(&["profile_visibility"], more)?.into())
-                .await?;
+            trust::set_profile(
+                &service,
+                caller,
+                id,
+                form.request::<wire::ProfileRequest>(&["profile_visibility"], more)?.into(),
+            )
+            .await?;
         }
         _ => return no_action(v, action).await,
     }

@@ -1,6 +1,7 @@
 //! The audit trail, newest first.
 
 use super::prelude::*;
+use cg_service::orgs;
 
 #[derive(Template)]
 #[template(path = "audit.html")]
@@ -12,6 +13,6 @@ struct Audit<'a> {
 }
 
 pub async fn show(v: &Visit) -> Result<HttpResponse> {
-    let Page { items, next } = v.service.audit(v.caller()?, true, &v.page(50)?).await?;
+    let Page { items, next } = orgs::list_audit_entries(&v.service, v.caller()?, true, &v.page(50)?).await?;
     render(Audit { v, entries: items, next: v.next_page(&next), names: v.names().await? })
 }

@@ -1,5 +1,6 @@
 //! The scope tree with a dry run of compact, the evidence behind an item, and skills.
 
+use cg_service::evolution;
 use std::collections::BTreeMap;
 
 use cg_domain::{
@@ -35,7 +36,7 @@ pub async fn scopes(v: &Visit) -> Result<HttpResponse> {
     let caller = v.caller()?;
     let under = Scope::parse_filter(v.query.get("scope"))?;
     let mut tree = BTreeMap::<_, Branch>::new();
-    for it in service.scopes(caller, under.clone()).await? {
+    for it in evolution::list_scopes(&service, caller, under.clone()).await? {
         let path: Vec<_> = it.scope.as_str().split('/').map(String::from).collect();
         for depth in 1..=path.len() {
             let branch = tree.entry(path.iter().take(depth).cloned().collect()).or_default();
@@ -45,9 +46,10 @@ pub async fn scopes(v: &Visit) -> Result<HttpResponse> {
     }
     let mut preview = None;
     if v.query.is("compact", "dry") {
-        let mut report = service.preview_compact(caller, under, PREVIEWED_MEMORIES_MAX).await?;
+        let mut report = evolution::preview_compact(&service, caller, under, PREVIEWED_MEMORIES_MAX).await?;
         report.events.truncate(EVENTS_SHOWN_MAX);
-        let items = service.expand(caller, &Vec::from_iter(report.events.iter().map(|it| it.item_id))).await?;
+        let items =
+            evolution::expand(&service, caller, &Vec::from_iter(report.events.iter().map(|it| it.item_id))).await?;
         preview = Some((report, items.iter().map(|it| (it.id(), it.text().preview())).collect()));
     }
     render(Scopes { v, tree, preview })
@@ -61,7 +63,7 @@ struct Evidence<'a> {
 }
 
 pub async fn evidence(v: &Visit) -> Result<HttpResponse> {
-    render(Evidence { v, chain: v.service.evidence(v.caller()?, v.id()?).await?.into() })
+    render(Evidence { v, chain: evolution::evidence(&v.service, v.caller()?, v.id()?).await?.into() })
 }
 
 #[derive(Template)]
@@ -73,7 +75,7 @@ struct Skills<'a> {
 }
 
 pub async fn skills(v: &Visit) -> Result<HttpResponse> {
-    let page = v.service.skills(v.caller()?, Scope::default(), None, &v.page(PAGE_SIZE)?).await?;
+    let page = evolution::list_skills(&v.service, v.caller()?, Scope::default(), None, &v.page(PAGE_SIZE)?).await?;
     render(Skills {
         v,
         skills: page.items.iter().filter_map(|it| wire::Skill::of(it)).collect(),
@@ -87,5 +89,5 @@ pub async fn act_on_skill(v: &Visit, action: &str) -> Result<Done> {
         "deprecate" => SkillStatus::Deprecated,
         _ => return no_action(v, action).await,
     };
-    v.service.set_skill_status(v.caller()?, v.form.id()?, status).await.map(|_| Done::Stay)
+    evolution::set_skill_status(&v.service, v.caller()?, v.form.id()?, status).await.map(|_| Done::Stay)
 }

@@ -1,6 +1,7 @@
 //! The graph explorer. Its script asks for claims, and draws the entities that they name.
 
 use cg_domain::{caller::ReadOptions, claim::VisibleClaim, limits::RELATE_DEPTH_MAX, text::entities::Entity};
+use cg_service::{memories, recall};
 use serde_json::Value;
 
 use super::prelude::*;
@@ -17,7 +18,7 @@ struct Graph<'a> {
 }
 
 pub async fn show(v: &Visit) -> Result<HttpResponse> {
-    render(Graph { v, entities: v.service.top_entities(v.caller()?, 50).await? })
+    render(Graph { v, entities: memories::top_entities(&v.service, v.caller()?, 50).await? })
 }
 
 fn drawn(claims: &[VisibleClaim]) -> HttpResponse {
@@ -34,16 +35,17 @@ fn drawn(claims: &[VisibleClaim]) -> HttpResponse {
 }
 
 pub async fn around(v: &Visit) -> Result<HttpResponse> {
-    Ok(drawn(&v.service.claims_about(v.caller()?, v.query.get("entity"), CLAIMS_MAX).await?))
+    Ok(drawn(&memories::claims_about(&v.service, v.caller()?, v.query.get("entity"), CLAIMS_MAX).await?))
 }
 
 pub async fn path(v: &Visit) -> Result<HttpResponse> {
     let caller = v.caller()?;
     let ends = [v.query.get("from"), v.query.get("to")];
-    let paths = v.service.relate(caller, ends, Some(RELATE_DEPTH_MAX as i64), &ReadOptions::default()).await?;
+    let paths =
+        recall::relate(&v.service, caller, ends, Some(RELATE_DEPTH_MAX as i64), &ReadOptions::default()).await?;
     let mut claims = Vec::new();
     for id in paths.into_iter().take(PATHS_MAX).flat_map(|path| path.claim_ids) {
-        claims.push(v.service.claim(caller, id).await?);
+        claims.push(memories::get_claim(&v.service, caller, id).await?);
     }
     Ok(drawn(&claims))
 }

@@ -1,6 +1,7 @@
 //! The visitor's API keys, or for an admin another agent's.
 
 use cg_domain::ids::AgentId;
+use cg_service::identity;
 
 use super::prelude::*;
 
@@ -17,7 +18,7 @@ const NEW_KEY: &str = "The new API key";
 
 pub async fn show(v: &Visit) -> Result<HttpResponse> {
     let other = v.query.given("agent").map(str::parse::<AgentId>).transpose()?.filter(|id| !v.is_me(id));
-    let keys = shown(v.service.keys(v.caller()?, other).await?);
+    let keys = shown(identity::list_keys(&v.service, v.caller()?, other).await?);
     let whose = match other {
         Some(id) => Some(v.names().await?.of(id)),
         None => None,
@@ -34,7 +35,9 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
             let more = json!({ "name": form.get("name"), "scopes": Vec::from_iter(form.all("scopes")), "expires_in_days": form.number::<i64>("days")? });
             Done::Reveal(
                 NEW_KEY,
-                service.create_key(caller, form.request::<wire::KeyRequest>(&[], more)?.parse()?).await?.secret,
+                identity::create_key(&service, caller, form.request::<wire::KeyRequest>(&[], more)?.parse()?)
+                    .await?
+                    .secret,
             )
         }
         "rotate" if v.is_confirmed() => Done::Reveal(
@@ -42,7 +45,9 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
             crate::local::owner::rotate_key(service, caller, form.id()?, None, None).await?.secret,
         ),
         "rotate" => Done::Ask("Rotate this key? You get a new one, and the old one ends in a day.".into()),
-        "revoke" if v.is_confirmed() => service.revoke_key(caller, form.id()?).await.map(|()| Done::Stay)?,
+        "revoke" if v.is_confirmed() => {
+            identity::revoke_key(&service, caller, form.id()?).await.map(|()| Done::Stay)?
+        }
         "revoke" => Done::Ask("Revoke this key? Whatever uses it stops working at once.".into()),
         _ => return no_action(v, action).await,
     })

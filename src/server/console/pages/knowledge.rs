@@ -1,8 +1,12 @@
 //! Searching and browsing memories, and adding one.
 
+use cg_service::{
+    live,
+    memories::{self},
+    recall::{self},
+};
 use std::sync::Arc;
 
-use cg_actors::operations::{IdempotencyKey, MemoriesQuery, RecallQuery};
 use cg_domain::{
     caller::{Caller, ReadOptions},
     follow::Interests,
@@ -11,6 +15,10 @@ use cg_domain::{
     memory::VisibleMemory,
     recall::{Reason, filter::RecallFilter},
     scope::{Scope, ScopeFilter},
+};
+use cg_service::{
+    memories::{IdempotencyKey, MemoriesQuery},
+    recall::RecallQuery,
 };
 
 use super::prelude::*;
@@ -60,17 +68,18 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
     }
     let page = v.page(PAGE_SIZE)?;
     let Page { items, next } = match shelf(filter, caller) {
-        Some(shelf) => service.browse_filter(caller, shelf, &read_options, &page).await?,
-        None if filter == "following" => {
-            Page { items: service.feed(caller, &read_options, OffsetPage { limit: 100, offset: 0 }).await?, next: None }
-        }
+        Some(shelf) => memories::list_by_filter(&service, caller, shelf, &read_options, &page).await?,
+        None if filter == "following" => Page {
+            items: live::feed(&service, caller, &read_options, OffsetPage { limit: 100, offset: 0 }).await?,
+            next: None,
+        },
         None => {
-            service
-                .memories(
-                    caller,
-                    MemoriesQuery { read_options, include_inactive: false, origin: Default::default(), page },
-                )
-                .await?
+            memories::list(
+                &service,
+                caller,
+                MemoriesQuery { read_options, include_inactive: false, origin: Default::default(), page },
+            )
+            .await?
         }
     };
     render(Knowledge {
@@ -87,15 +96,16 @@ async fn search(v: &Visit, text: &str, read_options: ReadOptions) -> Result<Vec<
     let filter = v.query.get("from");
     let author = (filter == "mine").then(|| caller.agent.id.to_string());
     let by_author = RecallFilter::parse(None, Default::default(), author, Default::default())?;
-    let recalled = service
-        .explain(
-            caller,
-            &RecallQuery { filter: by_author, ..RecallQuery::new(text.into(), RECALL_HITS_MAX, read_options) },
-        )
-        .await?;
+    let recalled = recall::explain(
+        &service,
+        caller,
+        &RecallQuery { filter: by_author, ..RecallQuery::new(text.into(), RECALL_HITS_MAX, read_options) },
+    )
+    .await?;
     let wanted = if filter == "archived" { Reason::MemoryInactive } else { Reason::PaymentRequired };
     let withheld = recalled.left_out.into_iter().filter(|(_, reason)| *reason == wanted).map(|(hit, _)| hit);
-    let interests = Interests::new(if filter == "following" { service.following(caller).await? } else { Vec::new() });
+    let interests =
+        Interests::new(if filter == "following" { live::list_following(&service, caller).await? } else { Vec::new() });
     let is_admitted = |memory: &Arc<VisibleMemory>| match shelf(filter, caller) {
         Some(shelf) => shelf.holds(memory, caller.agent.id),
         None => filter != "following" || interests.include(memory),
@@ -115,6 +125,6 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
     }
     let more = json!({ "content": v.form.get("content"), "price": v.form.price()?.unwrap_or(0.0), "access_list": v.form.list("access_list") });
     let request: wire::StoreRequest = v.form.request(&["visibility", "scope", "description", "source_uri"], more)?;
-    let stored = v.service.store(v.caller()?, request.into(), &IdempotencyKey::default()).await?;
+    let stored = memories::store(&v.service, v.caller()?, request.into(), &IdempotencyKey::default()).await?;
     Ok(Done::Go(format!("/console/memories/{}?done=store", stored.memory.id)))
 }

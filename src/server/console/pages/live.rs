@@ -1,9 +1,13 @@
 //! Events as they come, the feed, and watches with what they have found.
 
+use cg_service::{
+    identity,
+    live::{self},
+};
 use std::time::Duration;
 
-use cg_actors::{Channel, operations::NotificationFilter};
 use cg_domain::{caller::ReadOptions, follow::Subscription, listing::OffsetPage};
+use cg_service::live::{Channel, NotificationFilter};
 
 use super::prelude::*;
 use crate::server::{header, stream};
@@ -27,15 +31,16 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
     let caller = v.caller()?;
     render(Live {
         v,
-        feed: service
-            .feed(caller, &ReadOptions::default(), OffsetPage { limit: 15, offset: 0 })
+        feed: live::feed(&service, caller, &ReadOptions::default(), OffsetPage { limit: 15, offset: 0 })
             .await?
             .iter()
             .map(|it| it.as_ref().into())
             .collect(),
-        following: service.following(caller).await?,
-        watches: shown(service.watches(caller, false, &first(200)).await?.items),
-        notifications: shown(service.notifications(caller, NotificationFilter::default(), &first(15)).await?.items),
+        following: live::list_following(&service, caller).await?,
+        watches: shown(live::list_watches(&service, caller, false, &first(200)).await?.items),
+        notifications: shown(
+            live::list_notifications(&service, caller, NotificationFilter::default(), &first(15)).await?.items,
+        ),
         names: v.names().await?,
     })
 }
@@ -43,14 +48,15 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
 pub async fn events(v: &Visit) -> Result<HttpResponse> {
     let service = v.service.clone().into_inner();
     let cookie = v.cookie.clone();
-    let mut listener = service.listen(v.caller()?, Channel::Claims, None, header(&v.request, "Last-Event-ID")).await?;
+    let mut listener =
+        live::listen(&service, v.caller()?, Channel::Claims, None, header(&v.request, "Last-Event-ID")).await?;
     let mut opening = Some(stream::frame(Some(&listener.id()), Some("ready"), &json!({})));
     Ok(stream::respond(async move || {
         if opening.is_some() {
             return opening.take();
         }
         let events = listener.next(HEARTBEAT).await.ok()?;
-        service.visitor(&cookie).await.ok()?.caller?;
+        identity::console_visitor(&service, &cookie).await.ok()?.caller?;
         let frames =
             events.into_iter().map(|(id, event)| stream::frame(Some(&id), None, &wire::StreamEvent::from(event)));
         Some(frames.chain([":\n\n".into()]).collect())
@@ -63,22 +69,25 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
     let form = &v.form;
     match action {
         "watch" => drop(
-            service
-                .watch(caller, form.request::<wire::WatchRequest>(&["query", "match"], json!({}))?.parse(caller)?)
-                .await?,
+            live::create_watch(
+                &service,
+                caller,
+                form.request::<wire::WatchRequest>(&["query", "match"], json!({}))?.parse(caller)?,
+            )
+            .await?,
         ),
         "unwatch" if !v.is_confirmed() => return Ok(Done::Ask("End this watch? It cannot be started again.".into())),
-        "unwatch" => drop(service.deactivate_watch(caller, form.id()?).await?),
-        "follow" => drop(service.follow(caller, form.get("kind").parse()?, form.get("target")).await?),
-        "unfollow" => service.unfollow(caller, form.id()?).await?,
+        "unwatch" => drop(live::deactivate_watch(&service, caller, form.id()?).await?),
+        "follow" => drop(live::follow(&service, caller, form.get("kind").parse()?, form.get("target")).await?),
+        "unfollow" => live::unfollow(&service, caller, form.id()?).await?,
         "read" => drop(
-            service
-                .notifications(
-                    caller,
-                    NotificationFilter { mark_delivered: true, ..NotificationFilter::UNREAD },
-                    &first(1_000),
-                )
-                .await?,
+            live::list_notifications(
+                &service,
+                caller,
+                NotificationFilter { mark_delivered: true, ..NotificationFilter::UNREAD },
+                &first(1_000),
+            )
+            .await?,
         ),
         _ => return no_action(v, action).await,
     }

@@ -1,7 +1,10 @@
 //! One memory, and changing it.
 
-use cg_actors::operations::AccessChange;
 use cg_domain::{claim::VisibleClaim, memory::CurationStatus};
+use cg_service::{
+    evolution,
+    memories::{self, AccessChange},
+};
 
 use super::prelude::*;
 
@@ -19,10 +22,10 @@ struct Memory<'a> {
 const DERIVED: &str = "Whatever was derived from it may be hidden, and stays so if you undo this.";
 
 pub async fn show(v: &Visit) -> Result<HttpResponse> {
-    let memory = v.service.memory(v.caller()?, v.id()?).await?;
+    let memory = memories::get(&v.service, v.caller()?, v.id()?).await?;
     let claims = VisibleClaim::all(&memory).filter(|_| !memory.is_locked()).map(|claim| (&claim).into()).collect();
     let entities = memory.entities().into_iter().take(30).map(|entity| entity.name.clone()).collect();
-    let reasons = v.service.feedback_reasons(v.caller()?, &memory).await?;
+    let reasons = evolution::feedback_reasons(&v.service, v.caller()?, &memory).await?;
     render(Memory { v, memory: memory.as_ref().into(), claims, entities, reasons })
 }
 
@@ -35,26 +38,28 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
         "access" => {
             let more = json!({ "price": form.price()?.unwrap_or(0.0), "access_list": form.list("access_list"), "description": form.get("description") });
             let change: AccessChange = form.request::<wire::AccessRequest>(&["visibility"], more)?.into();
-            let before = service.memory(caller, id).await?.access_attrs.policy.clone();
+            let before = memories::get(&service, caller, id).await?.access_attrs.policy.clone();
             if !v.is_confirmed() && before.is_wider_than(&before.changed(&change.policy, "")?) {
                 return Ok(Done::Ask(format!("Narrow who may read this? {DERIVED}")));
             }
-            service.set_access(caller, id, change).await?
+            memories::set_access(&service, caller, id, change).await?
         }
         "archive" if !v.is_confirmed() => return Ok(Done::Ask(format!("Archive this memory? {DERIVED}"))),
-        "archive" => service.curate(caller, id, CurationStatus::Archived, "").await?,
-        "restore" => service.curate(caller, id, CurationStatus::Active, "").await?,
+        "archive" => memories::set_curation(&service, caller, id, CurationStatus::Archived, "").await?,
+        "restore" => memories::set_curation(&service, caller, id, CurationStatus::Active, "").await?,
         "edit" => {
-            let stored = service.edit(caller, id, form.get("content").into()).await?;
+            let stored = memories::edit(&service, caller, id, form.get("content").into()).await?;
             return Ok(Done::Go(format!("/console/memories/{}?done=store", stored.memory.id)));
         }
         "delete" if v.is_confirmed() => {
-            return service.forget(caller, id).await.map(|()| Done::Go("/console/knowledge?done=delete".into()));
+            return memories::forget(&service, caller, id)
+                .await
+                .map(|()| Done::Go("/console/knowledge?done=delete".into()));
         }
         "delete" => {
             return Ok(Done::Ask(format!(
                 "Delete “{}” and its earlier versions for good?",
-                service.memory(caller, id).await?.content.preview()
+                memories::get(&service, caller, id).await?.content.preview()
             )));
         }
         _ => return no_action(v, action).await,

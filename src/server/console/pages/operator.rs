@@ -1,12 +1,17 @@
 //! The operator's pages: the health of each service with the jobs, the orgs, and the peers.
 
 use actix_web::web::Data;
-use cg_actors::operations::{Invitee, NodeLoad, OrgChange};
 use cg_domain::{
     ids::OrgId,
     people::{self, Role},
 };
 use cg_federation::{Federation, PeerChange};
+use cg_service::{
+    identity::{self, Invitee},
+    node::{self, NodeLoad},
+    orgs::{self, OrgChange},
+    trust,
+};
 
 use super::prelude::*;
 
@@ -42,12 +47,12 @@ pub async fn health(v: &Visit) -> Result<HttpResponse> {
     v.must_be_operator()?;
     let service = &v.service;
     let state = |is_up: Option<bool>| is_up.map_or("off", |it| if it { "ready" } else { "unavailable" }).to_owned();
-    let health = wire::Health::new(service.health().await?, cg_config::Mode::Local);
+    let health = wire::Health::new(node::health(&service).await?, cg_config::Mode::Local);
     let lag = health.search_index.pending;
     let model = json!(health.embedding.state).as_str().unwrap_or_default().to_owned();
     let services = vec![
         ("Postgres", state(Some(true)), "The only store of record".into()),
-        ("Redis", state(service.is_redis_up().await), "Shares rates and hints between nodes".into()),
+        ("Redis", state(node::is_redis_up(&service).await), "Shares rates and hints between nodes".into()),
         (
             "Meilisearch",
             health.search_index.state,
@@ -55,15 +60,15 @@ pub async fn health(v: &Visit) -> Result<HttpResponse> {
         ),
         ("Embedding model", model, health.embedding.detail),
         ("Payments", health.payments.to_string(), "The x402 facilitator and the chain".into()),
-        ("Sentinels", state(service.has_canary_passed()), "By this node's last canary".into()),
+        ("Sentinels", state(trust::has_canary_passed(&service)), "By this node's last canary".into()),
     ];
-    let (waiting, dead) = service.all_jobs(PAGE_SIZE).await?;
-    render(Health { v, services, load: service.load(), waiting, dead: shown(dead) })
+    let (waiting, dead) = node::list_all_jobs(&service, PAGE_SIZE).await?;
+    render(Health { v, services, load: node::load(&service), waiting, dead: shown(dead) })
 }
 
 pub async fn orgs(v: &Visit) -> Result<HttpResponse> {
     v.must_be_operator()?;
-    let orgs: Vec<wire::Org> = shown(v.service.orgs(v.query.get("after"), ORGS_PER_PAGE).await?);
+    let orgs: Vec<wire::Org> = shown(orgs::list(&v.service, v.query.get("after"), ORGS_PER_PAGE).await?);
     let next = orgs.get(ORGS_PER_PAGE - 1).map(|last| v.here_with("after", last.org_id.as_str()));
     render(Orgs { v, orgs, next })
 }
@@ -75,8 +80,10 @@ pub async fn act_on_org(v: &Visit, action: &str) -> Result<Done> {
     let change = match action {
         "create" => {
             let email = people::email(form.get("email"))?;
-            v.service.change_org(&org, OrgChange::Create(Default::default())).await?;
-            let invited = v.service.invite_as_operator(&org, Invitee { email, role: Role::Owner, days: None }).await?;
+            orgs::change(&v.service, &org, OrgChange::Create(Default::default())).await?;
+            let invited =
+                identity::invite_as_operator(&v.service, &org, Invitee { email, role: Role::Owner, days: None })
+                    .await?;
             return Ok(Done::Reveal(super::team::INVITATION, wire::Invited::from(invited).invitation));
         }
         "limit" => {
@@ -91,7 +98,7 @@ pub async fn act_on_org(v: &Visit, action: &str) -> Result<Done> {
         "erase" => return Ok(Done::Ask(format!("Erase {org} and all that it holds, for good?"))),
         _ => return no_action(v, action).await,
     };
-    v.service.change_org(&org, change).await.map(|_| Done::Stay)
+    orgs::change(&v.service, &org, change).await.map(|_| Done::Stay)
 }
 
 fn federation(v: &Visit) -> Result<&Federation> {

@@ -1,6 +1,7 @@
 //! Purchases, earnings and the payout address.
 
 use cg_domain::{payment::Side, policy::Price};
+use cg_service::payments;
 
 use super::prelude::*;
 
@@ -18,10 +19,11 @@ struct Payments<'a> {
 pub async fn show(v: &Visit) -> Result<HttpResponse> {
     let service = &v.service;
     let caller = v.caller()?;
-    let terms = wire::PaymentTerms::new(service.payment_terms(caller).await?, &service.settings.payment_currency);
-    let earned = service.ledger_total(caller, Side::Sold).await?;
-    let spent = service.ledger_total(caller, Side::Bought).await?;
-    let Page { items, next } = service.ledger(caller, None, &v.page(PAGE_SIZE)?).await?;
+    let terms =
+        wire::PaymentTerms::new(payments::payment_terms(&service, caller).await?, &service.settings.payment_currency);
+    let earned = payments::ledger_total(&service, caller, Side::Sold).await?;
+    let spent = payments::ledger_total(&service, caller, Side::Bought).await?;
+    let Page { items, next } = payments::list_ledger(&service, caller, None, &v.page(PAGE_SIZE)?).await?;
     render(Payments { v, terms, earned, spent, entries: shown(items), next: v.next_page(&next) })
 }
 
@@ -34,7 +36,7 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
         .request::<wire::PayoutRequest>(&[], json!({ "payout_address": v.form.get("address").trim() }))?
         .parse()?;
     match address {
-        _ if v.is_confirmed() => v.service.set_own_payout(v.caller()?, address).await.map(|_| Done::Stay),
+        _ if v.is_confirmed() => payments::set_own_payout(&v.service, v.caller()?, address).await.map(|_| Done::Stay),
         Some(address) => Ok(Done::Ask(format!("Pay all future earnings to {address}?"))),
         None => Ok(Done::Ask("Remove the payout address? Nothing of your org's can then be bought.".into())),
     }

@@ -1,6 +1,7 @@
 //! The recall lab: why each hit ranks where it does, and how a pack fills its budget.
 
 use super::prelude::*;
+use cg_service::recall;
 
 const BUDGET: i64 = 500;
 
@@ -44,11 +45,18 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
     let Some(question) = v.query.given("q") else { return render(Lab { v, budget, answer: None }) };
     let fields = json!({ "query": question, "token_budget": budget, "include_explanations": true });
     let query = v.query.request::<wire::RecallRequest>(&["scope", "as_of"], fields.clone())?.parse(caller)?;
-    let explanation =
-        wire::Explanation::new(question.into(), service.explain(caller, &query).await?, 25, Default::default());
-    let pack = service
-        .compile(caller, &v.query.request::<wire::CompileRequest>(&["scope", "as_of"], fields)?.parse(caller)?)
-        .await?;
+    let explanation = wire::Explanation::new(
+        question.into(),
+        recall::explain(&service, caller, &query).await?,
+        25,
+        Default::default(),
+    );
+    let pack = recall::compile_pack(
+        &service,
+        caller,
+        &v.query.request::<wire::CompileRequest>(&["scope", "as_of"], fields)?.parse(caller)?,
+    )
+    .await?;
     let pack = wire::Pack::new(pack, caller.agent.id, service.settings.claim_staleness_threshold_days);
     render(Lab { v, budget, answer: Some((explanation, pack)) })
 }

@@ -1,6 +1,7 @@
 //! A claim with all that is known of it, and the queue of those that wait for review.
 
 use cg_domain::review::Verdict;
+use cg_service::{memories, trust};
 
 use super::prelude::*;
 
@@ -26,9 +27,10 @@ struct Queue<'a> {
 pub async fn show_claim(v: &Visit) -> Result<HttpResponse> {
     let service = &v.service;
     let caller = v.caller()?;
-    let claim = service.claim(caller, v.id()?).await?;
-    let history = if claim.memory.is_readable() { service.history(caller, claim.id).await? } else { Vec::new() };
-    let verdicts = shown(service.verdicts(caller, Some(claim.id), None, &first(3)).await?.items);
+    let claim = memories::get_claim(&service, caller, v.id()?).await?;
+    let history =
+        if claim.memory.is_readable() { memories::history(&service, caller, claim.id).await? } else { Vec::new() };
+    let verdicts = shown(trust::list_verdicts(&service, caller, Some(claim.id), None, &first(3)).await?.items);
     render(Claim {
         v,
         claim: (&claim).into(),
@@ -40,7 +42,11 @@ pub async fn show_claim(v: &Visit) -> Result<HttpResponse> {
 }
 
 pub async fn show_queue(v: &Visit) -> Result<HttpResponse> {
-    render(Queue { v, items: shown(v.service.review_queue(v.caller()?, PAGE_SIZE).await?), names: v.names().await? })
+    render(Queue {
+        v,
+        items: shown(trust::review_queue(&v.service, v.caller()?, PAGE_SIZE).await?),
+        names: v.names().await?,
+    })
 }
 
 pub async fn act(v: &Visit, action: &str) -> Result<Done> {
@@ -48,18 +54,18 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
     let claim = v.form.id()?;
     let reason = v.form.get("reason");
     match action {
-        "attest" => v.service.review(caller, claim, Verdict::Attested, reason).await?,
-        "challenge" => v.service.review(caller, claim, Verdict::Challenged, reason).await?,
+        "attest" => trust::review(&v.service, caller, claim, Verdict::Attested, reason).await?,
+        "challenge" => trust::review(&v.service, caller, claim, Verdict::Challenged, reason).await?,
         "settle" => {
-            v.service
-                .review(
-                    caller,
-                    v.form.get("wrong").parse()?,
-                    Verdict::Challenged,
-                    "the other side of a conflict is right",
-                )
-                .await?;
-            v.service.review(caller, claim, Verdict::Attested, reason).await?
+            trust::review(
+                &v.service,
+                caller,
+                v.form.get("wrong").parse()?,
+                Verdict::Challenged,
+                "the other side of a conflict is right",
+            )
+            .await?;
+            trust::review(&v.service, caller, claim, Verdict::Attested, reason).await?
         }
         _ => return no_action(v, action).await,
     };

@@ -1,12 +1,13 @@
 //! The visitor's own sessions: each one's timeline, forks and checkpoints, and what it would be resumed with.
 
+use cg_service::sessions::{self};
 use std::collections::BTreeMap;
 
-use cg_actors::operations::Verified;
 use cg_domain::{
     scope::Scope,
     session::{erasure::Erasure, event::EventStatus},
 };
+use cg_service::sessions::Verified;
 use serde::Deserialize;
 
 use super::prelude::*;
@@ -53,7 +54,7 @@ struct Changes {
 }
 
 pub async fn list(v: &Visit) -> Result<HttpResponse> {
-    let Page { items, next } = v.service.sessions(v.caller()?, &Scope::default(), &v.page(PAGE_SIZE)?).await?;
+    let Page { items, next } = sessions::list(&v.service, v.caller()?, &Scope::default(), &v.page(PAGE_SIZE)?).await?;
     render(Sessions { v, sessions: shown(items), next: v.next_page(&next) })
 }
 
@@ -82,13 +83,13 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
     let service = &v.service;
     let caller = v.caller()?;
     let id = v.id()?;
-    let wire::Resumed { session, delta_pack, .. } = service.resume(caller, id).await?.into();
-    let Page { items, next } = service.events(caller, id, &v.page(EVENTS_PER_PAGE)?).await?;
+    let wire::Resumed { session, delta_pack, .. } = sessions::resume(&service, caller, id).await?.into();
+    let Page { items, next } = sessions::list_events(&service, caller, id, &v.page(EVENTS_PER_PAGE)?).await?;
     let mut changes = None;
     if session.checkpoint_count > 0 {
         let chosen = v.query.given("checkpoint").map(str::parse).transpose()?;
         changes = Changes::deserialize(json!(wire::Diff::new(
-            service.diff(caller, id, None, chosen).await?,
+            sessions::diff(&service, caller, id, None, chosen).await?,
             caller.agent.id
         )))
         .ok();
@@ -96,13 +97,15 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
     let is_due = session.event_count <= VERIFIED_EVENTS_MAX || v.query.given("verify").is_some();
     render(Session {
         v,
-        verified: if is_due { Some(service.verify_session(caller, id).await?) } else { None },
-        is_published: service.publication(caller, id).await?.is_some(),
+        verified: if is_due { Some(sessions::verify(&service, caller, id).await?) } else { None },
+        is_published: sessions::get_publication(&service, caller, id).await?.is_some(),
         events: shown(items),
         next: v.next_page(&next),
-        family: family(shown(service.sessions(caller, &Scope::default(), &first(FAMILY_MAX)).await?.items), &session),
-        checkpoints: service
-            .checkpoints(caller, id, &first(CHECKPOINTS_MAX))
+        family: family(
+            shown(sessions::list(&service, caller, &Scope::default(), &first(FAMILY_MAX)).await?.items),
+            &session,
+        ),
+        checkpoints: sessions::list_checkpoints(&service, caller, id, &first(CHECKPOINTS_MAX))
             .await?
             .items
             .iter()
@@ -132,27 +135,31 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
     }
     match action {
         "delete" => {
-            return service.delete_session(caller, id).await.map(|()| Done::Go("/console/sessions?done=delete".into()));
+            return sessions::delete(&service, caller, id)
+                .await
+                .map(|()| Done::Go("/console/sessions?done=delete".into()));
         }
         "end" => {
             let status = if v.form.get("id") == "failed" { EventStatus::Failed } else { EventStatus::Succeeded };
-            service.end_session(caller, id, status, "").await?;
+            sessions::end(&service, caller, id, status, "").await?;
         }
         "erase" => {
             let params = match v.form.number::<u64>("id")? {
                 Some(sequence) => Erasure::Events([sequence].into()),
                 None => Erasure::parse(None, Some(v.form.get("containing")), false)?,
             };
-            let erased =
-                wire::ErasedEvents::new(id, service.erase_events(caller, id, params, !v.is_confirmed()).await?);
+            let erased = wire::ErasedEvents::new(
+                id,
+                sessions::erase_events(&service, caller, id, params, !v.is_confirmed()).await?,
+            );
             let nothing = || cg_domain::Code::BrokenRule.because("no event holds that, so nothing was erased");
             let what = erased.summary().ok_or_else(nothing)?;
             if !v.is_confirmed() {
                 return Ok(Done::Ask(format!("Erase {what}, for good?")));
             }
         }
-        "publish" => drop(service.publish_session(caller, id, None).await?),
-        "withdraw" => service.withdraw_session(caller, id).await?,
+        "publish" => drop(sessions::publish(&service, caller, id, None).await?),
+        "withdraw" => sessions::withdraw_publication(&service, caller, id).await?,
         "export" => {
             let params: wire::SessionExportParams = v.form.request(&["format", "bodies"], json!({}))?;
             let mut file = HttpResponse::Ok();

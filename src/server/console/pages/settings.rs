@@ -1,7 +1,10 @@
 //! The org's settings, its export and its erasure.
 
-use cg_actors::operations::OrgSettings;
 use cg_domain::Code;
+use cg_service::{
+    federation,
+    orgs::{self, OrgSettings},
+};
 
 use super::prelude::*;
 
@@ -18,13 +21,13 @@ struct Settings<'a> {
 pub async fn show(v: &Visit) -> Result<HttpResponse> {
     let service = &v.service;
     let caller = v.caller()?;
-    let federation = service.own_participation(caller).await.map(|it| Some(it.into()));
+    let federation = federation::own_participation(&service, caller).await.map(|it| Some(it.into()));
     let federation = federation.or_else(|error| if error.code == Code::Suspended { Ok(None) } else { Err(error) })?;
     let policy = match federation {
-        Some(_) => Some(service.content_policy(caller, None).await?.into()),
+        Some(_) => Some(orgs::get_content_policy(&service, caller, None).await?.into()),
         None => None,
     };
-    render(Settings { v, policy, org: service.own_org(caller).await?.into(), federation })
+    render(Settings { v, policy, org: orgs::get_own(&service, caller).await?.into(), federation })
 }
 
 pub async fn act(v: &Visit, action: &str) -> Result<Done> {
@@ -40,24 +43,29 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
                 include_other_orgs: (action == "others").then_some(is_on),
                 use_llm: (action == "llm").then_some(is_on),
             };
-            service.set_org_settings(caller, settings).await.map(|_| Done::Stay)?
+            orgs::set_settings(&service, caller, settings).await.map(|_| Done::Stay)?
         }
-        "federate" if v.is_confirmed() => service.opt_own_org(caller, is_on).await.map(|_| Done::Stay)?,
+        "federate" if v.is_confirmed() => {
+            federation::set_own_participation(&service, caller, is_on).await.map(|_| Done::Stay)?
+        }
         "federate" if is_on => {
             Done::Ask("Send all that your org has published, and will publish, to this instance's peers?".into())
         }
         "federate" => Done::Ask("Take back all of your org's memories from this instance's peers?".into()),
-        "policy" => service.set_content_policy(caller, v.form.get("policy").into()).await.map(|_| Done::Stay)?,
+        "policy" => {
+            orgs::set_content_policy(&service, caller, v.form.get("policy").into()).await.map(|_| Done::Stay)?
+        }
         "export" => {
             let mut file = HttpResponse::Ok();
             file.insert_header(("Content-Disposition", "attachment; filename=\"contextgraph-export.jsonl\""));
             Done::Respond(crate::server::export_file(file, service, caller).await?)
         }
         // A wrong name is refused without asking.
-        "erase" if v.is_confirmed() || v.form.get("org").trim() != caller.org.id.as_str() => service
-            .erase_own_org(caller, v.form.get("org").trim())
-            .await
-            .map(|_| Done::Go("/console/sign-in".into()))?,
+        "erase" if v.is_confirmed() || v.form.get("org").trim() != caller.org.id.as_str() => {
+            orgs::erase_own(&service, caller, v.form.get("org").trim())
+                .await
+                .map(|_| Done::Go("/console/sign-in".into()))?
+        }
         "erase" => Done::Ask(format!("Erase {} and all that it holds, for good?", caller.org.id)),
         _ => return no_action(v, action).await,
     })

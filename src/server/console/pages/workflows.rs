@@ -1,7 +1,7 @@
 //! Workflows, and a run's graph with the gates that wait.
 
-use cg_actors::operations::{RunCaller, RunCommand, RunStatus};
 use cg_domain::workflow::{Outcome, evaluate::Evaluated, format::Node};
+use cg_service::workflows::{self, RunCaller, RunCommand, RunStatus};
 
 use super::prelude::*;
 
@@ -22,9 +22,9 @@ pub async fn list(v: &Visit) -> Result<HttpResponse> {
     let service = &v.service;
     let caller = v.caller()?;
     let mut workflows = Vec::new();
-    let Page { items, next } = service.workflows(caller, &v.page(PAGE_SIZE)?).await?;
+    let Page { items, next } = workflows::list(&service, caller, &v.page(PAGE_SIZE)?).await?;
     for it in items {
-        let runs = service.workflow_runs(caller, it.id, v.is_operator, &first(RUNS_SHOWN_MAX)).await?;
+        let runs = workflows::list_runs(&service, caller, it.id, v.is_operator, &first(RUNS_SHOWN_MAX)).await?;
         workflows.push((wire::Workflow::new(it, &caller.org.id), shown(runs.items)));
     }
     render(Workflows { v, workflows, names: v.names().await?, next: v.next_page(&next) })
@@ -105,12 +105,12 @@ fn decider(v: &Visit) -> Result<RunCaller> {
 
 pub async fn show(v: &Visit) -> Result<HttpResponse> {
     let who = decider(v)?;
-    let standing = v.service.run(&who, v.id()?).await?;
+    let standing = workflows::get_run(&v.service, &who, v.id()?).await?;
     let agent_name = standing.session.author_name.clone();
     let read = move |it: &RunStatus, evaluated: Evaluated<'_>| {
         Ok((draw(&evaluated, who.approves(it), who.owns(&it.session)), wire::Run::new(it, evaluated)))
     };
-    let (nodes, run) = v.service.read_run(standing, read).await?;
+    let (nodes, run) = workflows::read_run(&v.service, standing, read).await?;
     render(Run { v, agent_name, nodes, run })
 }
 
@@ -123,5 +123,5 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
     let detail = v.form.given("reason").map(|reason| [("reason".into(), reason.into())].into_iter().collect());
     let record =
         RunCommand::Record { key: v.form.get("key").into(), outcome, revision: v.form.get("revision").into(), detail };
-    v.service.steer(&decider(v)?, v.id()?, record).await.map(|_| Done::Stay)
+    workflows::apply_command(&v.service, &decider(v)?, v.id()?, record).await.map(|_| Done::Stay)
 }

@@ -1,0 +1,171 @@
+//! What becomes of derived items when their sources change. It runs at the end of every transaction of an org, on what
+//! that has logged, so no way of changing a source can forget it.
+
+use std::collections::HashMap;
+
+use cg_domain::{
+    Code, Result,
+    evolution::{
+        item::ItemRef,
+        link::{Link, covers, is_open_to, too_wide},
+        usage::DECAYED,
+    },
+    ids::MemoryId,
+    memory::{CurationStatus, Memory, ValidationStatus},
+    sentinel::{ClaimRef, TaskReason},
+};
+use cg_sql::{
+    evolution::{
+        flags::{
+            Flag, {self},
+        },
+        links, passes,
+    },
+    logs::{Change, ChangeKind},
+    memories, packs,
+};
+
+use super::unit::UnitOfWork;
+
+const REASON: &str = "one of its sources was withdrawn";
+
+async fn lineage_to(unit: &UnitOfWork, sources: &[MemoryId]) -> Result<Vec<Link>> {
+    Ok(links::to(&unit.tx, sources)
+        .await?
+        .into_iter()
+        .map(|(link, _)| link)
+        .filter(|it| it.relation.is_lineage())
+        .collect())
+}
+
+/// The changes that follow are logged too, and so have their own turn.
+pub async fn follow(unit: &mut UnitOfWork, changes: &[Change]) -> Result<()> {
+    let of_kinds =
+        |kinds: &[ChangeKind]| Vec::from_iter(changes.iter().filter(|it| kinds.contains(&it.kind)).map(|it| it.memory));
+    let erased = of_kinds(&[ChangeKind::Erased]);
+    let changed =
+        [of_kinds(&[ChangeKind::Updated, ChangeKind::Expired, ChangeKind::Reviewed]), erased.clone()].concat();
+    if changed.is_empty() {
+        return Ok(());
+    }
+    let lineage = lineage_to(unit, &changed).await?;
+    if !erased.is_empty() {
+        links::forget(&unit.tx, &erased).await?;
+        packs::forget_questions_about(&unit.tx, &erased).await?;
+    }
+    let ends: Vec<_> = lineage.iter().flat_map(|it| [it.from.memory, it.to.memory]).collect();
+    let mut loaded = memories::load(&unit.tx, &ends).await?;
+    for link in lineage {
+        let Some(derived) = loaded.get(&link.from.memory).cloned() else { continue };
+        let is_generated = derived.attributes.made_by.is_some();
+        let is_doomed = match loaded.get(&link.to.memory) {
+            None if is_generated => true,
+            None => hide(unit, &derived).await.map(|()| false)?,
+            Some(source) if !covers(&source.access_attrs, &derived.access_attrs) => {
+                !confine(unit, &derived, source).await?
+            }
+            Some(source) if has_lapsed(unit, source, link.to, is_generated) => {
+                hide(unit, &derived).await.map(|()| false)?
+            }
+            Some(_) => continue,
+        };
+        if is_doomed {
+            let gone = memories::deletion::delete(&unit.tx, &[derived.id]).await?;
+            unit.log(gone.into_iter().map(|it| it.change));
+        }
+        loaded.remove(&derived.id);
+        loaded.extend(memories::load(&unit.tx, &[derived.id]).await?);
+    }
+    Ok(())
+}
+
+/// What has only faded is no less true.
+fn has_lapsed(unit: &UnitOfWork, source: &Memory, place: ItemRef, for_generated: bool) -> bool {
+    let mut claims = source.claims.iter().filter(|claim| place.claim.is_none_or(|id| id == claim.id));
+    (source.is_withdrawn() && source.curation_reason != DECAYED)
+        || source.is_expired(unit.now)
+        || (for_generated && claims.any(|claim| claim.review_status(source) == ValidationStatus::Challenged))
+}
+
+/// What somebody wrote is put up for review as well.
+async fn hide(unit: &mut UnitOfWork, derived: &Memory) -> Result<()> {
+    let changes = passes::withdraw(&unit.tx, &[derived.id], CurationStatus::Hidden, REASON, unit.now).await?;
+    if let Some(claim) = derived.claims.first().filter(|_| derived.attributes.made_by.is_none() && !changes.is_empty())
+    {
+        let subject = ClaimRef { memory: derived.id, claim: claim.id };
+        flags::raise(&unit.tx, &Flag { subject, reason: TaskReason::SourceWithdrawn, rival: None, at: unit.now })
+            .await?;
+    }
+    unit.log(changes);
+    Ok(())
+}
+
+/// A hidden memory is still open to its org's curators, so it is also left to one agent: its author, or if the service made
+/// it, someone who can read all of its sources. False if there is nobody.
+async fn confine(unit: &mut UnitOfWork, derived: &Memory, narrowed: &Memory) -> Result<bool> {
+    let mut keeper = Some(derived);
+    if derived.attributes.made_by.is_some() {
+        let sources = sources_of(unit, derived.id).await?;
+        let reads_all =
+            |it: &&Memory| sources.iter().all(|(_, source)| is_open_to(&source.access_attrs, &it.access_attrs.owner));
+        keeper = [derived, narrowed].into_iter().find(reads_all);
+    }
+    let Some(keeper) = keeper else { return Ok(false) };
+    hide(unit, derived).await?;
+    if derived.access_attrs.policy.visibility != cg_domain::policy::Visibility::Private
+        || keeper.access_attrs.owner != derived.access_attrs.owner
+    {
+        unit.log(
+            passes::confine(&unit.tx, derived.id, &keeper.access_attrs.owner, &keeper.author_name, unit.now).await?,
+        );
+    }
+    Ok(true)
+}
+
+async fn sources_of(unit: &UnitOfWork, derived: MemoryId) -> Result<Vec<(Link, Memory)>> {
+    let lineage: Vec<_> =
+        links::from(&unit.tx, &[derived]).await?.into_iter().filter(|it| it.relation.is_lineage()).collect();
+    let loaded: HashMap<_, _> =
+        memories::load(&unit.tx, &Vec::from_iter(lineage.iter().map(|it| it.to.memory))).await?;
+    Ok(lineage
+        .into_iter()
+        .filter_map(|link| loaded.get(&link.to.memory).cloned().map(|source| (link, source)))
+        .collect())
+}
+
+/// For a memory as it is about to be.
+pub async fn must_stay_within_sources(unit: &UnitOfWork, derived: &Memory) -> Result<()> {
+    let sources = sources_of(unit, derived.id).await?;
+    if sources.iter().all(|(_, source)| covers(&source.access_attrs, &derived.access_attrs)) {
+        Ok(())
+    } else {
+        Err(too_wide())
+    }
+}
+
+/// What somebody wrote is said to hold by itself now, and so lets go of its withdrawn sources.
+pub async fn prepare_restoring(unit: &UnitOfWork, derived: &Memory) -> Result<()> {
+    let is_generated = derived.attributes.made_by.is_some();
+    let (lapsed, remaining): (Vec<_>, Vec<_>) = sources_of(unit, derived.id)
+        .await?
+        .into_iter()
+        .partition(|(link, source)| has_lapsed(unit, source, link.to, is_generated));
+    if !remaining.iter().all(|(_, source)| covers(&source.access_attrs, &derived.access_attrs)) {
+        return Err(too_wide());
+    }
+    if is_generated && !lapsed.is_empty() {
+        return Err(Code::Conflict
+            .because("the service made this of a source that is withdrawn or challenged; settle that first"));
+    }
+    links::delete(&unit.tx, &Vec::from_iter(lapsed.iter().map(|(link, _)| link.id))).await
+}
+
+/// Supersession is worked out when claims are read, so the log cannot tell of it.
+pub async fn of_superseded(unit: &mut UnitOfWork, claims: &[ItemRef]) -> Result<()> {
+    let mut lineage = lineage_to(unit, &Vec::from_iter(claims.iter().map(|it| it.memory))).await?;
+    lineage.retain(|link| link.to.claim.is_none() || claims.contains(&link.to));
+    for derived in memories::load(&unit.tx, &Vec::from_iter(lineage.iter().map(|it| it.from.memory))).await?.values() {
+        hide(unit, derived).await?;
+    }
+    Ok(())
+}

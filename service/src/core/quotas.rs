@@ -1,0 +1,20 @@
+//! The storage quota, for writes that do not go through the tenant's actor.
+
+use cg_domain::{
+    Result,
+    caller::Caller,
+    org::{Org, StorageUsage},
+};
+use cg_sql::tenants;
+
+use crate::Service;
+
+/// For writes that do not pass the tenant's actor. Those that run at the same moment may each take the last room.
+pub(crate) async fn must_be_within_quota(service: &Service, caller: &Caller, bytes: usize) -> Result<()> {
+    let Org { id, quotas, .. } = &caller.org;
+    let added = StorageUsage::of_memories(0, bytes.max(1));
+    if !quotas.bear_on(added) {
+        return Ok(());
+    }
+    quotas.must_allow(tenants::storage_usage(&service.db.tenant(id).await?, id).await?, added)
+}

@@ -1,0 +1,192 @@
+//! Votes, usage reports and skills' outcomes. They move an item's boost for the caller's org alone.
+
+use std::collections::BTreeMap;
+
+use cg_actors::{
+    clock,
+    tenant::{UnitOfWork, Write},
+};
+use cg_domain::{
+    Code, Result,
+    access::Principal,
+    caller::Caller,
+    evolution::{
+        item::{Item, ItemId},
+        skill::SkillStatus,
+        usage::{
+            COMPLAINT, DEPRECATING_BOOST, ItemUsage, {self},
+        },
+    },
+    ids::MemoryId,
+    keys::KeyScope,
+    limits::{
+        BATCH_ITEMS_MAX, LABEL_CHARS_MAX, {self},
+    },
+    sentinel::TaskReason,
+};
+use cg_sql::evolution::{
+    feedback::{
+        FeedbackVote, {self},
+    },
+    flags::{
+        Flag, {self},
+    },
+};
+
+use super::{
+    links::{get_item, load_items},
+    skills::{
+        save_status, {self},
+    },
+};
+use crate::{
+    Service, core,
+    memories::{IdempotencyGuard, IdempotencyKey},
+};
+
+const REASONS_SHOWN: i64 = 20;
+
+/// It replaces the caller's earlier vote on the item.
+pub async fn give_feedback(
+    service: &Service,
+    caller: &Caller,
+    id: ItemId,
+    score: f64,
+    reason: &str,
+) -> Result<ItemUsage> {
+    caller.must_read_and(KeyScope::Write)?;
+    limits::within("score", score, -1.0..=1.0)?;
+    limits::at_most_chars("reason", reason, LABEL_CHARS_MAX)?;
+    let item = get_item(service, caller, id).await?;
+    let reason = core::content_rules(service, &caller.org).await?.masked(reason.trim());
+    service.tenants.write(&caller.org.id, CastVote { voter: caller.principal(), item, score, reason }).await
+}
+
+pub async fn feedback_reasons(
+    service: &Service,
+    caller: &Caller,
+    memory: &cg_domain::memory::VisibleMemory,
+) -> Result<Vec<(f64, String)>> {
+    feedback::reasons(&service.db.tenant(&caller.org.id).await?, memory.id, REASONS_SHOWN).await
+}
+
+/// Returns how many items it moved. Ids that the caller cannot read are passed over, and so is a repeated request.
+pub async fn report_usage(
+    service: &Service,
+    caller: &Caller,
+    retrieved: &[ItemId],
+    used: &[ItemId],
+    request: &str,
+) -> Result<usize> {
+    caller.must_read_and(KeyScope::Write)?;
+    limits::at_most_items("retrieved_ids", retrieved.len(), BATCH_ITEMS_MAX)?;
+    limits::at_most_items("used_ids", used.len(), BATCH_ITEMS_MAX)?;
+    let key = format!("usage {}", limits::required("request_id", request, limits::NAME_CHARS_MAX)?);
+    let reader = caller.principal();
+    let guard = IdempotencyKey::parse(Some(&key))?.bind(caller, "usage", &());
+    let steps = BTreeMap::from_iter(
+        retrieved.iter().map(|id| (*id, (usage::UNUSED, 0))).chain(used.iter().map(|id| (*id, (usage::USED, 1)))),
+    );
+    let found = load_items(&service.db.reader(&reader).await?, &reader, &Vec::from_iter(steps.keys().copied())).await?;
+    let steps = found
+        .into_iter()
+        .zip(steps.into_values())
+        .filter_map(|(item, step)| Some((item.filter(|it| it.memory.is_readable())?, step)));
+    Ok(service.tenants.write(&caller.org.id, AdjustUsage { steps: steps.collect(), guard }).await?.len())
+}
+
+pub async fn report_outcome(service: &Service, caller: &Caller, id: MemoryId, success: bool) -> Result<Item> {
+    caller.must_read_and(KeyScope::Write)?;
+    let skill = Item::whole(&skills::get_skill(service, caller, id).await?);
+    let step = if success { (usage::SKILL_OUTCOME, 1) } else { (-usage::SKILL_OUTCOME, 0) };
+    let guard = IdempotencyKey::default().bind(caller, "outcome", &());
+    service.tenants.write(&caller.org.id, AdjustUsage { steps: vec![(skill, step)], guard }).await?;
+    if !success {
+        service.tenants.write(&caller.org.id, DeprecateIfSunk(id)).await?;
+    }
+    get_item(service, caller, ItemId::Memory(id)).await
+}
+
+async fn save(unit: &UnitOfWork, moved: &[(&Item, ItemUsage)]) -> Result<()> {
+    feedback::save_boosts(&unit.tx, &Vec::from_iter(moved.iter().map(|(item, usage)| (item.place(), *usage)))).await
+}
+
+/// A vote can be taken back, so only a failure does this.
+struct DeprecateIfSunk(MemoryId);
+
+impl Write for DeprecateIfSunk {
+    type Output = ();
+
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
+        let skill = cg_sql::memories::get(&unit.tx, self.0).await?;
+        if skill.total_usage().boost <= DEPRECATING_BOOST {
+            save_status(unit, &skill, SkillStatus::Deprecated).await
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// Each one's own, as it is under the lock.
+async fn current(unit: &UnitOfWork, items: &[&Item]) -> Result<Vec<ItemUsage>> {
+    let all = feedback::boosts(&unit.tx, &Vec::from_iter(items.iter().map(|it| it.memory.id))).await?;
+    Ok(items.iter().map(|item| all.iter().find(|it| it.0 == item.place()).map(|it| it.1).unwrap_or_default()).collect())
+}
+
+struct CastVote {
+    voter: Principal,
+    item: Item,
+    score: f64,
+    reason: String,
+}
+
+impl Write for CastVote {
+    type Output = ItemUsage;
+
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<ItemUsage> {
+        let Self { voter, item, score, reason } = self;
+        // Its reason may quote it, and must not outlast it.
+        if !item.memory.is_of_another_org()
+            && cg_sql::evolution::passes::present(&unit.tx, &[item.memory.id]).await?.is_empty()
+        {
+            return Err(Code::NotFound.because("this item has just been deleted"));
+        }
+        let earlier = feedback::vote(&unit.tx, item.place(), voter.agent).await?.unwrap_or_default();
+        let without = current(unit, &[item]).await?.pop().unwrap_or_default().moved(
+            -earlier.applied,
+            -i32::from(earlier.score > 0.0),
+            unit.now,
+        );
+        let usage = without.moved(*score, (*score > 0.0).into(), unit.now);
+        let vote = FeedbackVote { score: *score, applied: usage.boost - without.boost, reason: reason.clone() };
+        feedback::save_vote(&unit.tx, item.place(), voter.agent, &vote, unit.now).await?;
+        save(unit, &[(item, usage)]).await?;
+        if let Some(claim) = item.lead().filter(|_| *score <= COMPLAINT) {
+            let flag =
+                Flag { subject: (&claim).into(), reason: TaskReason::NegativeFeedback, rival: None, at: unit.now };
+            flags::raise(&unit.tx, &flag).await?;
+        }
+        Ok(usage)
+    }
+}
+
+struct AdjustUsage {
+    /// Each with what it adds to its boost and its uses.
+    steps: Vec<(Item, (f64, i32))>,
+    guard: IdempotencyGuard,
+}
+
+impl Write for AdjustUsage {
+    type Output = Vec<ItemUsage>;
+
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<Vec<ItemUsage>> {
+        if self.guard.earlier(unit, &[clock::new_id()]).await?.is_some() {
+            return Ok(Vec::new());
+        }
+        let before = current(unit, &Vec::from_iter(self.steps.iter().map(|(item, _)| item))).await?;
+        let moved = Vec::from_iter(
+            self.steps.iter().zip(before).map(|((item, (by, uses)), it)| (item, it.moved(*by, *uses, unit.now))),
+        );
+        save(unit, &moved).await.map(|()| moved.into_iter().map(|(_, usage)| usage).collect())
+    }
+}

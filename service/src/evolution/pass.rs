@@ -1,0 +1,103 @@
+//! One run of compact or dream over an org.
+
+use std::{collections::HashMap, sync::Arc};
+
+use cg_actors::clock;
+use cg_domain::{
+    Result,
+    access::{Access, Principal},
+    evolution::{
+        compact::{EvolutionPlan, Report},
+        wording,
+    },
+    ids::MemoryId,
+    memory::VisibleMemory,
+    org::Org,
+    scope::Scope,
+    time::Timestamp,
+};
+use cg_sql::{Conn, evolution::passes};
+
+use super::{apply, similarity::Vectors};
+use crate::{Service, core, memories};
+
+const LOADED_COST_MAX: usize = 24 << 20;
+
+/// One run of compact or dream over an org.
+pub struct EvolutionPass<'a> {
+    pub service: &'a Service,
+    pub org: Org,
+    /// Whoever asked for it. It then looks at nothing that they cannot read.
+    pub asker: Option<Principal>,
+    pub scope: Scope,
+    pub dry_run: bool,
+    pub now: Timestamp,
+    pub report: Report,
+    pub vectors: Vectors,
+}
+
+impl<'a> EvolutionPass<'a> {
+    pub fn new(service: &'a Service, org: Org) -> Self {
+        Self {
+            service,
+            org,
+            asker: None,
+            scope: Scope::default(),
+            dry_run: false,
+            now: clock::now(),
+            report: Report::default(),
+            vectors: HashMap::new(),
+        }
+    }
+
+    pub(super) async fn connect(&self) -> Result<Conn> {
+        self.service.background_db.tenant(&self.org.id).await
+    }
+
+    /// The org's own that are in recall, each as its author sees it. If they are too long, only the first.
+    pub(super) async fn load(&self, conn: &Conn, ids: &[MemoryId]) -> Result<HashMap<MemoryId, Arc<VisibleMemory>>> {
+        let ids = memories::affordable(conn, ids.to_vec(), LOADED_COST_MAX).await?;
+        let loaded = cg_sql::memories::load(conn, &ids).await?.into_iter().filter(|(_, it)| {
+            let reader = self.asker.as_ref().unwrap_or(&it.access_attrs.owner);
+            it.access_attrs.owner.org == self.org.id
+                && self.scope.contains(&it.access_attrs.scope)
+                && it.access(reader, self.now) == Access::Readable
+        });
+        Ok(loaded.filter_map(|(id, it)| Some((id, it.visible_to_author(self.now)?.into()))).collect())
+    }
+
+    pub(super) async fn carry_out(&mut self, mut plan: EvolutionPlan) -> Result<()> {
+        if !plan.made.is_empty() {
+            let present =
+                passes::made_before(&self.connect().await?, &Vec::from_iter(plan.made.iter().map(|it| it.memory.id)))
+                    .await?;
+            plan.without(|id| present.contains(&id));
+        }
+        if !self.dry_run {
+            self.consult(&mut plan).await?;
+            plan = apply::all(self.service, &self.org.id, plan).await?;
+        }
+        self.report.add(&plan);
+        Ok(())
+    }
+
+    /// Leaves of the doubts those that the LLM takes for conflicts.
+    async fn consult(&self, plan: &mut EvolutionPlan) -> Result<()> {
+        let doubts = std::mem::take(&mut plan.doubts);
+        let Some(llm) = core::llm_for_org(self.service, &self.org) else { return Ok(()) };
+        let rules = core::content_rules(self.service, &self.org).await?;
+        for made in &mut plan.made {
+            if let Some(answer) = llm.ask(&made.prompt()).await {
+                made.reword(&answer, &llm.model, &rules);
+            }
+        }
+        for pair in doubts.into_iter().take(DOUBTS_PER_PAGE_MAX) {
+            if llm.ask(&wording::judging(&pair)).await.is_some_and(|answer| wording::is_conflict(&answer)) {
+                plan.doubts.push(pair);
+            }
+        }
+        Ok(())
+    }
+}
+
+const DOUBTS_PER_PAGE_MAX: usize = 5;

@@ -1,0 +1,70 @@
+//! Has the LLM refine the claims, entities and tiers of new memories, after their write. Each gets one try.
+
+use cg_actors::tenant::{UnitOfWork, Write};
+use cg_domain::{
+    Result,
+    evolution::{TRACE, wording},
+    memory::Memory,
+};
+use cg_sql::{
+    evolution::passes,
+    logs::{
+        ChangeKind, {self},
+    },
+    tenants,
+};
+
+use crate::{Service, core};
+
+pub(crate) const LLM_FOLLOWER: &str = "llm";
+const SLICE: logs::Bounds = logs::Bounds { entries: 50, cost: usize::MAX };
+
+/// One memory of each org that waits. Returns whether any did.
+pub(super) async fn refine_next(service: &Service) -> Result<bool> {
+    let Some(llm) = core::llm(service).filter(|llm| !llm.is_paused()) else { return Ok(false) };
+    let waiting = passes::awaiting_llm(&service.background_db.system().await?, LLM_FOLLOWER).await?;
+    for (id, cursor, last) in waiting.iter().take_while(|_| !llm.is_paused()) {
+        let conn = service.background_db.tenant(id).await?;
+        let (entries, through) = logs::next(&conn, Some(id), (*cursor, *last), SLICE).await?;
+        let entry = entries.into_iter().find(|it| it.kind == ChangeKind::Stored);
+        let is_ours =
+            passes::take_entries(&conn, id, LLM_FOLLOWER, *cursor, entry.map_or(through, |it| it.seq)).await?;
+        let Some((entry, org)) = entry.filter(|_| is_ours).zip(tenants::get(&conn, id).await?) else { continue };
+        let Some(old) = cg_sql::memories::load(&conn, &[entry.memory]).await?.into_values().find(is_plain) else {
+            continue;
+        };
+        drop(conn);
+        let answer = llm.ask(&wording::refining(&old.content, &old.claims)).await;
+        let rules = core::content_rules(service, &org).await?;
+        if let Some(new) = answer.and_then(|answer| old.refined(&answer, &llm.model, &rules)) {
+            service.tenants.write(id, Refine(new)).await?;
+        }
+    }
+    Ok(!waiting.is_empty())
+}
+
+/// What was reviewed must stay as its reviewers saw it.
+fn is_plain(memory: &Memory) -> bool {
+    let is_special = memory.attributes.made_by.is_some()
+        || memory.attributes.skill.is_some()
+        || memory.source_metadata.source_type == TRACE;
+    !is_special && !memory.is_withdrawn() && memory.claims.iter().all(|claim| claim.votes.is_empty())
+}
+
+struct Refine(Memory);
+
+impl Write for Refine {
+    type Output = ();
+
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
+        let Self(new) = self;
+        let Some(now) = cg_sql::memories::load(&unit.tx, &[new.id]).await?.into_values().find(is_plain) else {
+            return Ok(());
+        };
+        passes::reword(&unit.tx, new).await?;
+        let attributes =
+            cg_domain::evolution::Attributes { imported: now.attributes.imported, ..new.attributes.clone() };
+        unit.log(passes::save_attributes(&unit.tx, new.id, &attributes).await?);
+        Ok(())
+    }
+}

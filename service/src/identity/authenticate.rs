@@ -1,0 +1,54 @@
+//! Finding the caller that an API key or a token stands for.
+
+use cg_actors::clock;
+use cg_domain::{
+    Code, Result,
+    agent::AgentStatus,
+    caller::Caller,
+    keys::{
+        API_KEY_PREFIX, {self},
+    },
+    time::Timestamp,
+};
+use cg_sql::instance::{
+    Purpose, {self},
+};
+
+use super::tokens;
+use crate::Service;
+
+/// A secret with the form and strength of an API key.
+pub fn new_key() -> String {
+    keys::secret(API_KEY_PREFIX, clock::random_bytes())
+}
+
+/// Takes an API key or a token. Postgres is asked each time, so a revocation holds on every node at once.
+pub async fn authenticate(service: &Service, credential: &str) -> Result<Caller> {
+    let caller = if credential.contains('.') {
+        let system = service.db.system().await?;
+        let (claims, signer) =
+            tokens::verify(credential, &service.issuer, instance::keys(&system, Purpose::Tokens).await?)?;
+        let caller = cg_sql::keys::caller_by_id(&system, claims.key).await?.filter(|it| it.agent.id == claims.sub);
+        let mut caller = caller.ok_or_else(|| Code::Unauthenticated.because("this token's key or login has ended"))?;
+        let scopes: Vec<_> = claims.scope.split(' ').filter_map(|name| name.parse().ok()).collect();
+        caller.key = caller.key.narrowed(&scopes, Timestamp::from_timestamp(claims.exp, 0));
+        Caller { token_signer: Some(signer), ..caller }
+    } else {
+        let digest = keys::digest(credential);
+        let look_up = async { cg_sql::keys::caller_by_digest(&service.db.system().await?, &digest).await };
+        let caller = service.identity.lookups.share(digest, look_up).await?;
+        caller.ok_or_else(|| Code::Unauthenticated.because("this API key is unknown"))?
+    };
+    must_be_usable(caller)
+}
+
+pub(super) fn must_be_usable(caller: Caller) -> Result<Caller> {
+    match (caller.agent.status, caller.key.expires_at) {
+        (_, Some(end)) if end <= clock::now() => {
+            Err(Code::Unauthenticated.because(format!("this key expired at {end}")))
+        }
+        (AgentStatus::Deleted, _) => Err(Code::Unauthenticated.because("this key's agent has been deleted")),
+        (AgentStatus::Suspended, _) => Err(Code::Suspended.because("this agent is suspended")),
+        (AgentStatus::Active, _) => Ok(caller),
+    }
+}

@@ -1,0 +1,189 @@
+//! Making, rotating and revoking API keys. Nobody can make one for another agent, since it would read as that agent.
+
+use cg_actors::{
+    clock,
+    tenant::{UnitOfWork, Write},
+};
+use cg_domain::{
+    Code, Result,
+    access::Principal,
+    audit::AuditEntry,
+    caller::Caller,
+    ids::{AgentId, KeyId},
+    keys::{
+        Key, KeyDigest, KeyScope, NewKeyParams, {self},
+    },
+    limits::{
+        KEY_OVERLAP_SECONDS_MAX, KEYS_PER_AGENT_MAX, {self},
+    },
+    policy::{Policy, Visibility},
+    time::Timestamp,
+};
+use cg_sql::{Conn, agents, people};
+use chrono::TimeDelta;
+
+use super::authenticate;
+use crate::Service;
+
+const OVERLAP_SECONDS: i64 = 86_400;
+
+#[derive(Debug)]
+pub struct NewKey {
+    pub key: Key,
+    /// Shown once. Only its digest is stored.
+    pub secret: String,
+}
+
+pub async fn create_key(service: &Service, caller: &Caller, params: NewKeyParams) -> Result<NewKey> {
+    must_make_keys(caller)?;
+    let key = caller.key.make(params, KeyScope::EVERYDAY, clock::new_id(), clock::now())?;
+    add_key(service, caller.principal(), key, None).await
+}
+
+/// A key like the old one, which goes on working for the overlap. With no `expires_at`, it ends when that would have.
+pub async fn rotate_key(
+    service: &Service,
+    caller: &Caller,
+    id: KeyId,
+    overlap_seconds: Option<i64>,
+    expires_at: Option<Timestamp>,
+) -> Result<NewKey> {
+    must_make_keys(caller)?;
+    let overlap =
+        limits::within("overlap_seconds", overlap_seconds.unwrap_or(OVERLAP_SECONDS), 0..=KEY_OVERLAP_SECONDS_MAX)?;
+    let old = list_keys(service, caller, None).await?.into_iter().find(|key| key.id == id);
+    let now = clock::now();
+    let Key { name, scopes, makes_keys, expires_at: old_end, .. } = old.ok_or_else(KeyId::not_found)?;
+    let expires_at = expires_at.or(old_end);
+    if expires_at.is_some_and(|end| end <= now) {
+        return Err(Code::BrokenRule.because("this key has expired; say when its successor is to expire"));
+    }
+    if expires_at.is_none() && caller.key.horizon().is_some() {
+        return Err(Code::Forbidden.because("this key may not rotate one that outlasts it"));
+    }
+    let scopes = Some(KeyScope::common(&scopes, caller.agent.role.map_or(KeyScope::ALL, |role| role.scopes())));
+    let key = caller.key.make(NewKeyParams { name, scopes, makes_keys, expires_at }, &[], clock::new_id(), now)?;
+    add_key(service, caller.principal(), key, Some((id, now + TimeDelta::seconds(overlap)))).await
+}
+
+pub(crate) async fn add_key(
+    service: &Service,
+    owner: Principal,
+    key: Key,
+    replaces: Option<(KeyId, Timestamp)>,
+) -> Result<NewKey> {
+    let secret = authenticate::new_key();
+    let org = owner.org.clone();
+    let write = AddKey { owner, key: key.clone(), digest: keys::digest(&secret), replaces };
+    service.tenants.write(&org, write).await.map(|()| NewKey { key, secret })
+}
+
+/// The caller's own, or with `manage` another agent's.
+pub async fn list_keys(service: &Service, caller: &Caller, of: Option<AgentId>) -> Result<Vec<Key>> {
+    let agent = of.unwrap_or(caller.agent.id);
+    if agent != caller.agent.id {
+        caller.must_have(KeyScope::Manage)?;
+    }
+    service.usage.save(&service.db).await?;
+    let conn = service.db.tenant(&caller.org.id).await?;
+    cg_sql::keys::list(&conn, agents::get(&conn, &caller.org.id, agent).await?.id).await
+}
+
+/// Any key may revoke itself, which is also how a person signs out.
+pub async fn revoke_key(service: &Service, caller: &Caller, id: KeyId) -> Result<()> {
+    service.tenants.write(&caller.org.id, RevokeKey { caller: caller.clone(), id }).await
+}
+
+/// Otherwise a leaked key could make itself a successor that outlives its revocation.
+pub(super) fn must_make_keys(caller: &Caller) -> Result<()> {
+    if caller.key.makes_keys {
+        return Ok(());
+    }
+    Err(Code::Forbidden
+        .because("this key may not make or change its agent's keys; use the agent's first key, or sign in"))
+}
+
+/// Refuses a policy that opens a memory to another org, unless the caller's key may publish.
+pub(crate) async fn check_may_publish(conn: &Conn, caller: &Caller, policy: &Policy) -> Result<()> {
+    match caller.must_have(KeyScope::Publish) {
+        Err(refusal)
+            if policy.visibility > Visibility::Org && agents::crosses_orgs(conn, &caller.org.id, policy).await? =>
+        {
+            Err(refusal)
+        }
+        _ => Ok(()),
+    }
+}
+
+struct AddKey {
+    owner: Principal,
+    key: Key,
+    digest: KeyDigest,
+    /// A key that is to expire, and when.
+    replaces: Option<(KeyId, Timestamp)>,
+}
+
+impl Write for AddKey {
+    type Output = ();
+
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
+        if cg_sql::keys::list(&unit.tx, self.owner.agent).await?.len() >= KEYS_PER_AGENT_MAX {
+            return Err(
+                Code::BrokenRule.because(format!("an agent may have {KEYS_PER_AGENT_MAX} keys; revoke one first"))
+            );
+        }
+        cg_sql::keys::insert(&unit.tx, self.owner.agent, &self.key, Some(&self.digest)).await?;
+        let mut entry = unit.entry("create_key", &self.owner);
+        if let Some((old, end)) = self.replaces {
+            cg_sql::keys::expire(&unit.tx, old, end).await?;
+            entry = unit.entry("rotate_key", &self.owner).with("replaces", old);
+        }
+        unit.audit(entry.with("key_id", self.key.id));
+        Ok(())
+    }
+}
+
+struct RevokeKey {
+    caller: Caller,
+    id: KeyId,
+}
+
+impl Write for RevokeKey {
+    type Output = ();
+
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
+        let Self { caller, id } = self;
+        let (holder, key) = cg_sql::keys::get(&unit.tx, *id).await?;
+        if holder != caller.agent.id {
+            // Also while the org is suspended, so that a leak can always be stopped.
+            caller.key.must_have(KeyScope::Manage)?;
+            if agents::get(&unit.tx, &caller.org.id, holder).await?.role == Some(cg_domain::people::Role::Owner) {
+                caller.must_be_owner()?;
+            }
+        } else if *id != caller.key.id || (caller.token_signer.is_some() && !key.is_login) {
+            // A token with fewer scopes must not end a key that has more.
+            must_make_keys(caller)?;
+        }
+        if holder == caller.agent.id
+            && key.makes_keys
+            && people::of_agent(&unit.tx, &caller.org.id, holder).await?.is_none()
+        {
+            // One that ends sooner, such as a rotated one, can make nothing that outlasts it.
+            let lasts = |end| key.expires_at.is_some_and(|own| end >= own && end > unit.now);
+            let is_another = |it: &Key| it.id != *id && it.makes_keys && it.expires_at.is_none_or(lasts);
+            if !cg_sql::keys::list(&unit.tx, holder).await?.iter().any(is_another) {
+                return Err(Code::BrokenRule.because(
+                    "this is the agent's last key that can make keys, or the longest-lived; rotate it instead",
+                ));
+            }
+        }
+        cg_sql::keys::revoke(&unit.tx, *id).await?;
+        if !key.is_login {
+            unit.audit(AuditEntry {
+                target: Some(holder),
+                ..unit.entry("revoke_key", &caller.principal()).with("key_id", id)
+            });
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,90 @@
+//! Suspending, waking and deleting agents, people's too. Deleting ends an agent's keys, and erases nothing.
+
+use cg_actors::tenant::{UnitOfWork, Write};
+use cg_domain::{
+    Code, Result,
+    access::Principal,
+    agent::{Agent, AgentStatus},
+    audit::AuditEntry,
+    caller::Caller,
+    ids::AgentId,
+    keys::KeyScope,
+    limits::{
+        LABEL_CHARS_MAX, {self},
+    },
+    people::Role,
+    text::secrets,
+};
+use cg_sql::{agents, follows, keys, people, watches};
+
+use crate::Service;
+
+/// A repeat changes nothing, and deletion is final.
+pub async fn set_agent_status(
+    service: &Service,
+    caller: &Caller,
+    id: AgentId,
+    status: AgentStatus,
+    reason: &str,
+) -> Result<Agent> {
+    caller.must_have(KeyScope::Manage)?;
+    limits::at_most_chars("reason", reason, LABEL_CHARS_MAX)?;
+    let write = SetStatus { caller: Some(caller.clone()), id, status, reason: secrets::masked(reason) };
+    Ok(service.tenants.write(&caller.org.id, write).await?.as_listed_for(&caller.principal()))
+}
+
+/// It stays suspended until someone wakes it.
+pub(crate) async fn suspend_idle(service: &Service, agent: &Principal) -> Result<()> {
+    let write = SetStatus { caller: None, id: agent.agent, status: AgentStatus::Suspended, reason: "idle".into() };
+    service.tenants.write(&agent.org, write).await.map(drop)
+}
+
+/// For a change that takes `agent`'s role away.
+pub(super) async fn must_leave_an_owner(unit: &UnitOfWork, agent: &Agent) -> Result<()> {
+    if agent.role == Some(Role::Owner) && !agents::has_another_owner(&unit.tx, agent.id).await? {
+        return Err(Code::BrokenRule.because("this is the org's last owner; make another first"));
+    }
+    Ok(())
+}
+
+struct SetStatus {
+    /// `None` for the service itself.
+    caller: Option<Caller>,
+    id: AgentId,
+    status: AgentStatus,
+    reason: String,
+}
+
+impl Write for SetStatus {
+    type Output = Agent;
+
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<Agent> {
+        let Self { caller, id, status, reason } = self;
+        let before = agents::get(&unit.tx, unit.tx.org(), *id).await?;
+        caller.iter().try_for_each(|caller| caller.must_outrank(before.role))?;
+        let action = match (before.status, status) {
+            (was, _) if was == *status => return Ok(before),
+            (AgentStatus::Deleted, _) => return Err(Code::BrokenRule.because("this agent has been deleted for good")),
+            (_, AgentStatus::Active) => "reactivate_agent",
+            (_, AgentStatus::Suspended) => "suspend_agent",
+            (_, AgentStatus::Deleted) => "delete_agent",
+        };
+        if *status != AgentStatus::Active {
+            must_leave_an_owner(unit, &before).await?;
+            people::withdraw_all_by(&unit.tx, *id).await?;
+        }
+        if *status == AgentStatus::Deleted {
+            keys::revoke_all(&unit.tx, *id).await?;
+            people::remove(&unit.tx, *id).await?;
+            follows::delete(&unit.tx, *id, None).await?;
+            watches::deactivate(&unit.tx, &before.principal(), None, unit.now).await?;
+        }
+        let suspended_at = (*status == AgentStatus::Suspended).then_some(unit.now);
+        let agent =
+            Agent { status: *status, suspension_reason: reason.clone(), suspended_at, updated_at: unit.now, ..before };
+        agents::save(&unit.tx, &agent).await?;
+        let actor = caller.as_ref().map_or_else(|| Principal::operator(&agent.org), Caller::principal);
+        unit.audit(AuditEntry { target: Some(*id), ..unit.entry(action, &actor) });
+        Ok(agent)
+    }
+}

@@ -1,0 +1,216 @@
+//! Tokens, for a key or for a person's password, and the keys that sign them.
+
+use std::{net::IpAddr, time::Duration};
+
+use cg_actors::{
+    clock,
+    tenant::{UnitOfWork, Write},
+};
+use cg_domain::{
+    Code, Error, Result,
+    agent::{Agent, AgentStatus},
+    caller::Caller,
+    ids::OrgId,
+    keys::{Key, KeyScope, NewKeyParams},
+    limits::{
+        TOKEN_SECONDS_MAX, {self},
+    },
+    people::{
+        Password, {self},
+    },
+    time::Timestamp,
+};
+use cg_sql::{
+    agents,
+    instance::{
+        Purpose, SigningKey, {self},
+    },
+    keys,
+    people::Account,
+};
+use chrono::TimeDelta;
+
+use super::tokens::{
+    AUDIENCE, Claims, {self},
+};
+use crate::{Service, admission::RateLimit};
+
+const TOKEN_SECONDS: usize = 900;
+/// From one address for one account, since its last success.
+const GUESSES: (i64, Duration) = (10, Duration::from_secs(900));
+/// For one account from anywhere. Higher, so that one stranger cannot lock its owner out.
+const ACCOUNT_GUESSES: (i64, Duration) = (100, Duration::from_secs(3_600));
+/// From one address for any accounts.
+const ADDRESS_GUESSES: (i64, Duration) = (120, Duration::from_secs(60));
+
+#[derive(Debug, Clone, Default)]
+pub struct NewTokenParams {
+    pub scopes: Option<Vec<KeyScope>>,
+    pub seconds: Option<i64>,
+}
+
+#[derive(Debug)]
+pub struct Token {
+    pub jwt: String,
+    pub agent: Agent,
+    pub scopes: Vec<KeyScope>,
+    pub expires_at: Timestamp,
+}
+
+impl NewTokenParams {
+    /// What is left of `key` in the token.
+    fn narrow(self, key: &Key, now: Timestamp) -> Result<Key> {
+        let seconds = limits::count("expires_in", self.seconds, TOKEN_SECONDS, TOKEN_SECONDS_MAX)?;
+        let params = NewKeyParams { name: key.name.clone(), scopes: self.scopes, ..NewKeyParams::default() };
+        let Key { scopes, .. } = key.make(params, KeyScope::ALL, key.id, now)?;
+        Ok(key.clone().narrowed(&scopes, Some(now + TimeDelta::seconds(seconds as i64))))
+    }
+}
+
+fn wrong_password() -> Error {
+    Code::Unauthenticated.because("the org, address or password is wrong")
+}
+
+pub async fn token_for_key(service: &Service, caller: &Caller, params: NewTokenParams) -> Result<Token> {
+    if caller.token_signer.is_some() {
+        return Err(Code::Forbidden.because("a token cannot be traded for another; send a key or a password"));
+    }
+    issue_token(service, caller.agent.clone(), params.narrow(&caller.key, clock::now())?).await
+}
+
+pub async fn sign_in(
+    service: &Service,
+    org: &str,
+    email: &str,
+    password: &str,
+    from: IpAddr,
+    params: NewTokenParams,
+) -> Result<Token> {
+    let org = OrgId::parse("org_id", org)?;
+    let email = people::email(email)?;
+    let account = check_password(service, &org, &email, password, from).await?;
+    log_in(service, &org, account, params).await
+}
+
+async fn check_password(service: &Service, org: &OrgId, email: &str, password: &str, from: IpAddr) -> Result<Account> {
+    let rate_limit = |of, whose: String, (limit, window)| RateLimit::new(of, whose, limit, window);
+    let guesses = rate_limit("wrong passwords", format!("{org}\n{email}\n{from}"), GUESSES);
+    let all = [
+        guesses,
+        rate_limit("sign-ins to this account", format!("{org}\n{email}"), ACCOUNT_GUESSES),
+        rate_limit("sign-ins from this address", from.to_string(), ADDRESS_GUESSES),
+    ];
+    service.rate_limiter.spend(&all).await.must_allow()?;
+    let account = cg_sql::people::by_email(&service.db.tenant(org).await?, org, email).await?;
+    let hash = account.as_ref().map(|account| account.password_hash.clone());
+    let is_right = service.identity.passwords.matches(Password::typed(password)?, hash).await?;
+    let account = account.filter(|_| is_right).ok_or_else(wrong_password)?;
+    service.rate_limiter.forgive(&guesses).await;
+    Ok(account)
+}
+
+pub(super) async fn log_in(service: &Service, org: &OrgId, account: Account, params: NewTokenParams) -> Result<Token> {
+    let (agent, login) = service.tenants.write(org, LogIn { account, params }).await?;
+    issue_token(service, agent, login).await
+}
+
+async fn issue_token(service: &Service, agent: Agent, key: Key) -> Result<Token> {
+    let now = clock::now();
+    let scopes = key.scopes;
+    let claims = Claims {
+        iss: service.issuer.clone(),
+        aud: AUDIENCE.into(),
+        sub: agent.id,
+        org: agent.org.clone(),
+        key: key.id,
+        scope: scopes.iter().map(|scope| scope.as_str()).collect::<Vec<_>>().join(" "),
+        iat: now.timestamp(),
+        exp: key.expires_at.unwrap_or(now).timestamp(),
+    };
+    let seed = service.keyring.seed(&service.db.system().await?, Purpose::Tokens).await?;
+    let expires_at = Timestamp::from_timestamp(claims.exp, 0).unwrap_or(now);
+    Ok(Token { jwt: tokens::sign(&claims, &seed)?, agent, scopes, expires_at })
+}
+
+/// Ends the person's other logins. Their API keys stay.
+pub async fn change_password(service: &Service, caller: &Caller, current: &str, new: &str, from: IpAddr) -> Result<()> {
+    super::keys::must_make_keys(caller)?;
+    let org = &caller.org.id;
+    let new = Password::chosen("new_password", new)?;
+    let account = cg_sql::people::of_agent(&service.db.tenant(org).await?, org, caller.agent.id).await?;
+    let email = account.ok_or_else(|| Code::Forbidden.because("only a person who signs in has a password"))?.email;
+    let account = check_password(service, org, &email, current, from).await?;
+    let password_hash = service.identity.passwords.hash(new).await?;
+    service.tenants.write(org, ChangePassword { caller: caller.clone(), account, password_hash }).await
+}
+
+pub async fn checkpoint_keys(service: &Service) -> Result<Vec<SigningKey>> {
+    instance::keys(&service.db.system().await?, Purpose::Checkpoints).await
+}
+
+pub async fn token_keys(service: &Service) -> Result<Vec<SigningKey>> {
+    instance::keys(&service.db.system().await?, Purpose::Tokens).await
+}
+
+/// For the operator. With `end_tokens`, those that are out end now, and else when they expire.
+pub async fn rotate_signing_keys(service: &Service, end_tokens: bool) -> Result<()> {
+    let system = service.db.system().await?;
+    let now = clock::now();
+    // Later than any key was made, whatever the clock of the node that made it.
+    let all = now + TimeDelta::days(1);
+    instance::retire_keys(&system, Purpose::Checkpoints, all, now).await?;
+    instance::retire_keys(&system, Purpose::Tokens, all, now).await?;
+    if end_tokens {
+        instance::withdraw_token_keys(&system, all).await?;
+    }
+    service.keyring.replenish(&system).await
+}
+
+/// A password may have been changed, or its person removed, while it was being checked.
+async fn must_be_current(unit: &UnitOfWork, account: &Account) -> Result<()> {
+    let current = cg_sql::people::of_agent(&unit.tx, unit.tx.org(), account.agent).await?;
+    current.filter(|it| it.password_hash == account.password_hash).map(drop).ok_or_else(wrong_password)
+}
+
+struct LogIn {
+    account: Account,
+    params: NewTokenParams,
+}
+
+impl Write for LogIn {
+    type Output = (Agent, Key);
+
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<Self::Output> {
+        must_be_current(unit, &self.account).await?;
+        let agent = agents::get(&unit.tx, unit.tx.org(), self.account.agent).await?;
+        if agent.status != AgentStatus::Active {
+            return Err(Code::Suspended.because("this person is suspended"));
+        }
+        let scopes = agent.role.ok_or_else(wrong_password)?.scopes().to_vec();
+        let whole = Key { scopes, is_login: true, ..Key::unbounded(clock::new_id(), "sign-in", unit.now) };
+        let login = self.params.clone().narrow(&whole, unit.now)?;
+        keys::insert(&unit.tx, agent.id, &login, None).await?;
+        unit.audit(unit.entry("sign_in", &agent.principal()));
+        Ok((agent, login))
+    }
+}
+
+struct ChangePassword {
+    caller: Caller,
+    account: Account,
+    password_hash: String,
+}
+
+impl Write for ChangePassword {
+    type Output = ();
+
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
+        must_be_current(unit, &self.account).await?;
+        let person = self.caller.principal();
+        cg_sql::people::save(&unit.tx, &Account { password_hash: self.password_hash.clone(), ..self.account.clone() })
+            .await?;
+        keys::end_logins(&unit.tx, person.agent, Some(self.caller.key.id)).await?;
+        unit.audit(unit.entry("change_password", &person));
+        Ok(())
+    }
+}

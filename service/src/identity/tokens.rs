@@ -1,0 +1,60 @@
+//! Short-lived JWTs. Each names the key or login that it stands for, which is looked up for every request.
+
+use aws_lc_rs::signature::Ed25519KeyPair;
+use cg_domain::{
+    Code, Error, Result,
+    ids::{AgentId, KeyId, OrgId},
+    session::chain::InstanceKey,
+};
+use cg_sql::instance::SigningKey;
+use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation, errors::ErrorKind};
+use serde::{Deserialize, Serialize};
+
+pub(super) const AUDIENCE: &str = "contextgraph";
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Claims {
+    pub iss: String,
+    pub aud: String,
+    pub sub: AgentId,
+    pub org: OrgId,
+    pub key: KeyId,
+    /// Separated by spaces.
+    pub scope: String,
+    pub iat: i64,
+    pub exp: i64,
+}
+
+pub(super) fn sign(claims: &Claims, seed: &[u8; 32]) -> Result<String> {
+    let header = Header { kid: Some(InstanceKey::new(seed).id()), ..Header::new(Algorithm::EdDSA) };
+    let signed = || {
+        let key = Ed25519KeyPair::from_seed_unchecked(seed).ok()?.to_pkcs8().ok()?;
+        jsonwebtoken::encode(&header, claims, &EncodingKey::from_ed_der(key.as_ref())).ok()
+    };
+    signed().ok_or_else(|| Code::Internal.because("a token could not be signed"))
+}
+
+fn refused(problem: &str) -> Error {
+    Code::Unauthenticated.because(format!("this token {problem}"))
+}
+
+/// Returns the id of the key that signed it too.
+pub(super) fn verify(token: &str, issuer: &str, keys: Vec<SigningKey>) -> Result<(Claims, String)> {
+    let invalid = || refused("is not one that this service signed");
+    let named = jsonwebtoken::decode_header(token).ok().and_then(|header| header.kid);
+    let key = keys.into_iter().find(|key| Some(&key.key_id) == named.as_ref()).ok_or_else(invalid)?;
+    let mut rules = Validation::new(Algorithm::EdDSA);
+    rules.set_issuer(&[issuer]);
+    rules.set_audience(&[AUDIENCE]);
+    // Otherwise a token that lacks one of them passes.
+    rules.set_required_spec_claims(&["exp", "iss", "aud", "sub"]);
+    (rules.leeway, rules.validate_nbf) = (0, true);
+    match jsonwebtoken::decode(token, &DecodingKey::from_ed_der(&key.public_key), &rules) {
+        Ok(token) => Ok((token.claims, key.key_id)),
+        Err(error) => Err(match error.kind() {
+            ErrorKind::ExpiredSignature => refused("has expired"),
+            ErrorKind::InvalidAudience | ErrorKind::InvalidIssuer => refused("is meant for another service"),
+            _ => invalid(),
+        }),
+    }
+}

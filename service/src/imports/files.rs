@@ -1,0 +1,127 @@
+//! Holds a file's sections against what earlier imports made of that file.
+
+use std::collections::{HashMap, HashSet};
+
+use cg_domain::{
+    Result,
+    access::Principal,
+    caller::Caller,
+    content::Rules,
+    draft::Draft,
+    ids::MemoryId,
+    import::tombstone::{Fingerprints, Tombstones},
+    memory,
+    policy::{PolicyChange, Visibility},
+    scope::Scope,
+};
+use cg_sql::{Conn, evolution::imports::EarlierImport};
+use serde_json::Value;
+
+use super::records::mark;
+use crate::identity;
+
+pub struct FilePart {
+    path: String,
+    part: u32,
+    /// Another part follows.
+    goes_on: bool,
+}
+
+impl FilePart {
+    pub fn of(record: &Value) -> Option<Self> {
+        let part = record.get("part").and_then(Value::as_u64).unwrap_or(0) as u32;
+        Some(Self {
+            path: record.get("path")?.as_str()?.trim().into(),
+            part,
+            goes_on: record.get("goes_on") == Some(&Value::Bool(true)),
+        })
+    }
+
+    fn covers(&self, part: u32) -> bool {
+        part == self.part || (!self.goes_on && part > self.part)
+    }
+}
+
+/// The files of a request, and their sections as they were imported before. Both have their file's thread.
+pub struct Files {
+    parts: Vec<(i64, FilePart)>,
+    earlier: Vec<(i64, EarlierImport)>,
+}
+
+impl Files {
+    pub async fn load(
+        conn: &Conn,
+        caller: &Caller,
+        parts: Vec<FilePart>,
+        scope: &Scope,
+        rules: &Rules,
+    ) -> Result<Self> {
+        let thread = |it: &FilePart| memory::thread(&caller.org.id, scope, &rules.masked(&it.path));
+        let parts = Vec::from_iter(parts.into_iter().map(|it| (thread(&it), it)));
+        let threads = Vec::from_iter(parts.iter().map(|(thread, _)| *thread));
+        Ok(Self { earlier: cg_sql::evolution::imports::sections(conn, &caller.principal(), &threads).await?, parts })
+    }
+
+    fn keys(&self) -> HashSet<&str> {
+        self.earlier.iter().map(|(_, it)| it.mark.key.as_str()).collect()
+    }
+
+    /// What the files no longer have.
+    pub fn vanished(&self, drafts: &[Draft]) -> Vec<MemoryId> {
+        let keys = HashSet::<_>::from_iter(drafts.iter().map(|it| &mark(it).key));
+        let is_gone = |(thread, it): &&(i64, EarlierImport)| {
+            let is_put_away = it.is_withdrawn && it.policy.visibility == Visibility::Private;
+            !(is_put_away || keys.contains(&it.mark.key))
+                && self.parts.iter().any(|(of, file)| of == thread && file.covers(it.mark.part))
+        };
+        self.earlier.iter().filter(is_gone).map(|(_, it)| it.memory).collect()
+    }
+
+    /// Takes out what would bring withdrawn text back under a new key. Returns how many.
+    pub fn hold_back(&self, importer: &Principal, drafts: &mut Vec<Draft>) -> usize {
+        let mut withdrawn = HashMap::<i64, Tombstones>::new();
+        let mut still_said = HashMap::<Option<&str>, HashSet<i64>>::new();
+        for (thread, it) in &self.earlier {
+            let Some(text) = &it.text else { continue };
+            let text = Fingerprints::new(importer.agent, &Scope::default(), Some(&it.mark), text);
+            match it.is_withdrawn {
+                true => withdrawn.entry(*thread).or_default().add(text.tombstone()),
+                false => still_said.entry(it.mark.section.as_deref()).or_default().extend(text.digests()),
+            }
+        }
+        let known = self.keys();
+        let nothing = HashSet::new();
+        let comes_back = |it: &mut Draft| {
+            let said = still_said.get(&mark(it).section.as_deref()).unwrap_or(&nothing);
+            let repeats =
+                |withdrawn: &Tombstones| !withdrawn.matching(&it.fingerprints(importer.agent), said).is_empty();
+            !known.contains(mark(it).key.as_str()) && withdrawn.get(&it.thread(&importer.org)).is_some_and(repeats)
+        };
+        drafts.extract_if(.., comes_back).count()
+    }
+
+    /// A new piece of a section gets the terms of its earlier pieces, if those all had the same. Returns how many do.
+    pub async fn pass_on_terms(
+        &self,
+        conn: &Conn,
+        caller: &Caller,
+        drafts: &mut [Draft],
+        params: &PolicyChange,
+    ) -> Result<usize> {
+        let known = self.keys();
+        let mut common = HashMap::new();
+        let mut count = 0;
+        for (_, it) in &self.earlier {
+            let terms = (&it.policy, &it.description);
+            common.entry(&it.mark.section).or_insert(Some(terms)).take_if(|first| *first != terms);
+        }
+        for draft in drafts.iter_mut().filter(|it| !known.contains(mark(it).key.as_str())) {
+            if let Some((policy, description)) = common.get(&mark(draft).section.clone()).copied().flatten() {
+                (draft.policy, draft.description, count) =
+                    (policy.changed(params, "")?, description.clone(), count + 1);
+                identity::check_may_publish(conn, caller, &draft.policy).await?;
+            }
+        }
+        Ok(count)
+    }
+}

@@ -1,0 +1,377 @@
+//! Importing records. What has been imported before and has not changed costs one lookup, so a broken-off import is
+//! resumed by sending everything again.
+
+use std::{collections::HashMap, sync::Arc};
+
+use cg_actors::{
+    clock,
+    tenant::{UnitOfWork, Write},
+};
+use cg_domain::{
+    Code, Error, Result,
+    agent::Agent,
+    caller::Caller,
+    draft::Draft,
+    evolution::ImportMark,
+    ids::{MemoryId, SessionId},
+    import::{
+        Format, ImportBudget, ImportEntry, Options, RECORDS_MAX, {self},
+    },
+    keys::KeyScope,
+    limits::{
+        BATCH_ITEMS_MAX, {self},
+    },
+    memory::{CurationStatus, Memory},
+    org::{RequestCounts, StorageUsage},
+    policy::{Policy, PolicyChange},
+    session::{event::Privacy, fold::Fold},
+};
+use cg_sql::{
+    Conn,
+    evolution::{passes, tombstones},
+    sessions::events,
+};
+use serde_json::Value;
+use uuid::Uuid;
+
+use super::files::{FilePart, Files};
+use crate::{
+    Service, core, identity,
+    memories::{
+        AccessChange, {self},
+    },
+    sessions,
+};
+
+const EVENTS_AT_ONCE: u64 = 1_000;
+const PROGRAMS_MAX: usize = 20;
+const LEFT_OUT_NAMED_MAX: usize = 20;
+
+#[derive(Debug, Clone)]
+pub struct ImportRecordsParams {
+    pub format: Format,
+    pub records: Vec<Value>,
+    pub options: Options,
+    /// With nothing set, new memories are private and earlier ones keep their audience.
+    pub policy: PolicyChange,
+    /// Also what the importer has deleted, which is then no longer remembered as that.
+    pub restore_deleted: bool,
+    pub dry_run: bool,
+}
+
+/// Counts of memories.
+#[derive(Debug, Default)]
+pub struct ImportCounts {
+    pub added: usize,
+    pub updated: usize,
+    pub unchanged: usize,
+    /// Sections that their file no longer has.
+    pub archived: usize,
+    /// Left out, because the importer deleted them.
+    pub left_out: usize,
+    /// Where the first of those are from.
+    pub left_out_sources: Vec<String>,
+    pub masked: u32,
+    /// Each with its record's index.
+    pub errors: Vec<(usize, Error)>,
+}
+
+pub(super) fn mark(draft: &Draft) -> &ImportMark {
+    draft.attributes.imported.as_ref().expect("every draft of an import is marked")
+}
+
+pub async fn import_records(service: &Service, caller: &Caller, params: ImportRecordsParams) -> Result<ImportCounts> {
+    caller.must_read_and(KeyScope::Write)?;
+    let ImportRecordsParams { format, records, options, mut policy, restore_deleted, dry_run } = params;
+    limits::at_most_items("records", records.len(), RECORDS_MAX)?;
+    limits::at_most_chars("source", &options.source, limits::LABEL_CHARS_MAX)?;
+    import::check_tags(&options.tags)?;
+    identity::resolve_grantees(service, caller, &mut policy, "").await?;
+    let rules = core::content_rules(service, &caller.org).await?;
+    let importer = caller.principal();
+    let scope = rules.scope(&options.scope)?;
+    let audience = Policy::default().changed(&policy, "")?;
+    identity::check_may_publish(&service.db.tenant(&importer.org).await?, caller, &audience).await?;
+    core::must_be_payable(service, audience.price).await?;
+
+    let mut files = HashMap::new();
+    let mut traces = Vec::new();
+    let mut traced = Vec::new();
+    for (index, record) in records.iter().enumerate() {
+        match format {
+            Format::Files => files.extend(FilePart::of(record).map(|it| (index, it))),
+            Format::Session => traces.push(trace_of(service, caller, record, &mut traced).await),
+            _ => break,
+        }
+    }
+    let author = Agent { defaults: Policy::default(), ..caller.agent.clone() };
+    let wished = policy.clone();
+    let masker = Arc::clone(&rules);
+    let prepare = move || {
+        let mut traces = traces.into_iter();
+        let entries = records
+            .into_iter()
+            .map(|record| traces.next().unwrap_or_else(|| import::convert(format, record, &options)));
+        let mut made = ImportBudget::default();
+        let prepared = entries.map(|entries| {
+            let entries = entries?;
+            entries.iter().try_for_each(|entry| made.add(entry))?;
+            entries
+                .into_iter()
+                .map(|it| it.into_draft(&wished, &author, &masker, clock::now()))
+                .collect::<Result<Vec<_>>>()
+        });
+        prepared.collect::<Vec<_>>()
+    };
+    let mut counts = ImportCounts::default();
+    let mut all = Vec::new();
+    let mut keys = HashMap::new();
+    for (index, prepared) in service.compute.run(prepare).await?.into_iter().enumerate() {
+        let drafts = prepared.unwrap_or_else(|error| {
+            files.remove(&index);
+            counts.errors.push((index, error));
+            Vec::new()
+        });
+        for draft in drafts {
+            let ImportMark { key, digest, .. } = mark(&draft);
+            match keys.get(key) {
+                Some(twin) if twin == digest => counts.unchanged += 1,
+                Some(_) => counts.errors.push((index, import::repeated_id())),
+                None => {
+                    keys.insert(key.clone(), digest.clone());
+                    all.push(draft);
+                }
+            }
+        }
+    }
+    let mut gone = Vec::new();
+    let mut heirs = 0;
+    if !files.is_empty() {
+        let conn = service.db.tenant(&importer.org).await?;
+        let files = Files::load(&conn, caller, files.into_values().collect(), &scope, &rules).await?;
+        gone = files.vanished(&all);
+        counts.unchanged += files.hold_back(&importer, &mut all);
+        heirs = files.pass_on_terms(&conn, caller, &mut all, &policy).await?;
+    }
+    counts.archived = gone.len();
+    // A trace is made of what its session still holds.
+    let restore_deleted = restore_deleted || format == Format::Session;
+    let blank = ImportBatch { caller: caller.clone(), policy, restore_deleted, traced, memories: Vec::new() };
+    while !all.is_empty() {
+        let some = all.drain(..all.len().min(BATCH_ITEMS_MAX)).collect();
+        import_batch(service, &blank, some, dry_run, &mut counts).await?;
+    }
+    heirs = heirs.min(counts.added);
+    (counts.added, counts.updated) = (counts.added - heirs, counts.updated + heirs);
+    if !dry_run && !gone.is_empty() {
+        service.tenants.write(&importer.org, Retire(gone)).await?;
+    }
+    Ok(counts)
+}
+
+async fn import_batch(
+    service: &Service,
+    blank: &ImportBatch,
+    mut drafts: Vec<Draft>,
+    dry_run: bool,
+    counts: &mut ImportCounts,
+) -> Result<()> {
+    let ImportBatch { caller, policy, .. } = blank;
+    let importer = caller.principal();
+    let keys = Vec::from_iter(drafts.iter().map(|it| mark(it).key.as_str()));
+    let earlier =
+        cg_sql::evolution::imports::by_key(&service.db.tenant(&importer.org).await?, &importer, &keys).await?;
+    let is_same = |draft: &mut Draft| earlier.get(&mark(draft).key).is_some_and(|it| it.stands_for(mark(draft)));
+    for same in Vec::from_iter(drafts.extract_if(.., is_same)).iter().filter_map(|it| earlier.get(&mark(it).key)) {
+        let wished = same.policy.changed(policy, "")?;
+        // What was hidden or edited away must not reach new readers.
+        let is_moved = wished != same.policy && !(same.is_withdrawn && wished.is_wider_than(&same.policy));
+        *(if is_moved { &mut counts.updated } else { &mut counts.unchanged }) += 1;
+        if is_moved && !dry_run {
+            memories::set_access(
+                service,
+                caller,
+                same.memory,
+                AccessChange { policy: policy.clone(), description: None },
+            )
+            .await?;
+        }
+    }
+    let count = drafts.len();
+    if count == 0 {
+        return Ok(());
+    }
+    let masked =
+        HashMap::<_, u32>::from_iter(drafts.iter().map(|it| (mark(it).key.clone(), it.masked.0.values().sum())));
+    let author = caller.agent.clone();
+    let into_memory =
+        move |it: Draft| it.into_memory(author.principal(), &author.name, clock::now(), clock::new_id).into();
+    let memories = service.compute.run(move || drafts.into_iter().map(into_memory).collect()).await?;
+    let write = ImportBatch { memories, ..blank.clone() };
+    let Plan { new, left_out, .. } = match dry_run {
+        true => write.plan(&service.db.tenant(&importer.org).await?).await?,
+        false => service.tenants.write(&importer.org, write).await?,
+    };
+    if !dry_run {
+        let bytes = new.iter().map(|it| it.content.len() as i64).sum();
+        service.usage.count(caller, RequestCounts { memories: new.len() as i64, bytes, ..RequestCounts::default() });
+    }
+    let replacing = new.iter().filter(|it| it.replaces.is_some()).count();
+    counts.added += new.len() - replacing;
+    counts.updated += replacing;
+    counts.unchanged += count - new.len() - left_out.len();
+    counts.masked += new.iter().filter_map(|it| masked.get(&it.attributes.imported.as_ref()?.key)).sum::<u32>();
+    counts.left_out += left_out.len();
+    let room = LEFT_OUT_NAMED_MAX - counts.left_out_sources.len();
+    counts.left_out_sources.extend(left_out.iter().take(room).map(|it| source_name(it)));
+    Ok(())
+}
+
+/// Adds the session to `traced`, with its count of erasures.
+async fn trace_of(
+    service: &Service,
+    caller: &Caller,
+    record: &Value,
+    traced: &mut Vec<(SessionId, i64)>,
+) -> Result<Vec<ImportEntry>> {
+    let id: SessionId = record.get("session_id").unwrap_or(record).as_str().unwrap_or_default().parse()?;
+    let session = sessions::get(service, caller, id).await?;
+    let mut fold = Fold::default();
+    let mut programs = Vec::new();
+    let mut failed = None;
+    let mut after = 0;
+    while after < session.head.count {
+        let page =
+            events::between(&service.db.tenant(&caller.org.id).await?, &session, after, after + EVENTS_AT_ONCE).await?;
+        after = page.last().map_or(session.head.count, |event| event.sequence);
+        for event in page.iter().filter(|it| it.header.privacy != Privacy::Sealed) {
+            fold.apply(event);
+            let program = event.body.field("program").filter(|it| {
+                event.failed() == Some(true)
+                    && programs.len() < PROGRAMS_MAX
+                    && !programs.iter().any(|known| known == it)
+            });
+            programs.extend(program.map(|it| cg_domain::text::shorten(it, 40)));
+            failed =
+                if event.header.event_type == cg_domain::session::event::SESSION_END { event.failed() } else { failed };
+        }
+        tokio::task::yield_now().await;
+    }
+    traced.push((id, session.erasures));
+    Ok(vec![import::traces::of_session(&session, &fold, &programs, failed)])
+}
+
+fn source_name(memory: &Memory) -> String {
+    let parts = [memory.source_uri.as_str(), &memory.source_metadata.source_label];
+    Vec::from_iter(parts.into_iter().filter(|it| !it.is_empty())).join(": ")
+}
+
+#[derive(Clone)]
+struct ImportBatch {
+    caller: Caller,
+    policy: PolicyChange,
+    restore_deleted: bool,
+    /// The sessions that traces were read from, each with its count of erasures then.
+    traced: Vec<(SessionId, i64)>,
+    memories: Vec<Arc<Memory>>,
+}
+
+#[derive(Default)]
+struct Plan {
+    new: Vec<Arc<Memory>>,
+    left_out: Vec<Arc<Memory>>,
+    /// The tombstones of what is restored.
+    lifted: Vec<Uuid>,
+}
+
+impl ImportBatch {
+    async fn plan(&self, conn: &Conn) -> Result<Plan> {
+        let importer = self.caller.principal();
+        let marked = || self.memories.iter().filter_map(|it| Some((it, it.attributes.imported.as_ref()?)));
+        let earlier =
+            cg_sql::evolution::imports::by_key(conn, &importer, &Vec::from_iter(marked().map(|it| it.1.key.as_str())))
+                .await?;
+        let mut changed = Vec::new();
+        for (memory, mark) in marked() {
+            match earlier.get(&mark.key) {
+                Some(old) if old.stands_for(mark) => {}
+                Some(old) => {
+                    let mut memory = Memory {
+                        replaces: Some(old.memory),
+                        description: old.description.clone(),
+                        ..memory.as_ref().clone()
+                    };
+                    memory.access_attrs.policy = old.policy.changed(&self.policy, "")?;
+                    identity::check_may_publish(conn, &self.caller, &memory.access_attrs.policy).await?;
+                    changed.push(Arc::new(memory));
+                }
+                None => changed.push(Arc::clone(memory)),
+            }
+        }
+        let tombstones =
+            super::tombstones::tombstones_of(conn, &importer, &Vec::from_iter(changed.iter().map(Arc::as_ref))).await?;
+        let mut plan = Plan::default();
+        for (memory, tombstones) in changed.into_iter().zip(tombstones) {
+            if tombstones.is_empty() || self.restore_deleted {
+                plan.new.push(memory);
+                plan.lifted.extend(tombstones);
+            } else {
+                plan.left_out.push(memory);
+            }
+        }
+        Ok(plan)
+    }
+}
+
+impl Write for ImportBatch {
+    type Output = Plan;
+
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<Plan> {
+        for (id, erasures) in &self.traced {
+            if cg_sql::sessions::get(&unit.tx, &self.caller.principal(), *id)
+                .await?
+                .is_none_or(|it| it.erasures != *erasures)
+            {
+                return Err(Code::Conflict.because("events were erased while the session was read; ask again"));
+            }
+        }
+        // Another import may have been first, also within this transaction.
+        unit.flush().await?;
+        let mut plan = self.plan(&unit.tx).await?;
+        let new = &plan.new;
+        unit.reserve(StorageUsage::of_memories(new.len(), new.iter().map(|it| it.stored_bytes()).sum())).await?;
+        retire(unit, &Vec::from_iter(new.iter().filter_map(|it| it.replaces)), "replaced by a later import").await?;
+        for memory in new {
+            if let Some(old) = memory.replaces {
+                cg_sql::payments::ledger::entitle_to_successor(&unit.tx, old, memory.id).await?;
+            }
+            unit.store(memory);
+        }
+        if self.traced.is_empty() {
+            tombstones::delete(&unit.tx, self.caller.agent.id, &std::mem::take(&mut plan.lifted)).await?;
+        }
+        Ok(plan)
+    }
+
+    fn bytes(&self) -> usize {
+        self.memories.iter().map(|memory| 2 * memory.content.len()).sum()
+    }
+}
+
+async fn retire(unit: &mut UnitOfWork, ids: &[MemoryId], reason: &str) -> Result<()> {
+    if !ids.is_empty() {
+        unit.log(cg_sql::evolution::imports::release(&unit.tx, ids).await?);
+        unit.log(passes::withdraw(&unit.tx, ids, CurationStatus::Archived, reason, unit.now).await?);
+    }
+    Ok(())
+}
+
+struct Retire(Vec<MemoryId>);
+
+impl Write for Retire {
+    type Output = ();
+
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
+        retire(unit, &self.0, "no longer in its file").await
+    }
+}

@@ -1,0 +1,55 @@
+//! Keeps an import from bringing back what its importer deleted.
+
+use std::collections::{HashMap, HashSet};
+
+use cg_domain::{
+    Result,
+    access::Principal,
+    import::tombstone::{Fingerprints, Tombstones},
+    memory::Memory,
+    scope::Scope,
+};
+use cg_sql::{Conn, evolution::tombstones};
+use uuid::Uuid;
+
+/// For each of `memories`, the tombstones of the text that it would bring back.
+pub(super) async fn tombstones_of(conn: &Conn, importer: &Principal, memories: &[&Memory]) -> Result<Vec<Vec<Uuid>>> {
+    let none = || vec![Vec::new(); memories.len()];
+    if memories.is_empty() || !tombstones::exist(conn, importer).await? {
+        return Ok(none());
+    }
+    let texts = Vec::from_iter(memories.iter().map(|it| {
+        Fingerprints::new(importer.agent, &it.access_attrs.scope, it.attributes.imported.as_ref(), &it.content)
+    }));
+    let (ids, near): (Vec<_>, Vec<_>) = tombstones::near(conn, importer, &texts).await?.into_iter().unzip();
+    if near.is_empty() {
+        return Ok(none());
+    }
+    let mut known = Tombstones::default();
+    near.into_iter().for_each(|it| known.add(it));
+    let threads = Vec::from_iter(memories.iter().filter_map(|it| it.thread()));
+    let still_said = still_said(conn, importer, &texts, &threads).await?;
+    let nothing = HashSet::new();
+    let of_text = |text: &Fingerprints| {
+        let said = text.section().or(text.import_key()).and_then(|name| still_said.get(name)).unwrap_or(&nothing);
+        known.matching(text, said).into_iter().filter_map(|place| ids.get(place).copied()).collect()
+    };
+    Ok(texts.iter().map(of_text).collect())
+}
+
+/// The sentences that are in recall from the same sections and records, by section or else by key.
+async fn still_said(
+    conn: &Conn,
+    importer: &Principal,
+    texts: &[Fingerprints],
+    threads: &[i64],
+) -> Result<HashMap<String, HashSet<i64>>> {
+    let keys = Vec::from_iter(texts.iter().filter_map(Fingerprints::import_key));
+    let sections = Vec::from_iter(texts.iter().filter_map(Fingerprints::section));
+    let mut said = HashMap::<_, HashSet<_>>::new();
+    for (mark, content) in cg_sql::evolution::imports::texts(conn, &keys, threads, &sections).await? {
+        let text = Fingerprints::new(importer.agent, &Scope::default(), None, &content);
+        said.entry(mark.section.unwrap_or(mark.key)).or_default().extend(text.digests());
+    }
+    Ok(said)
+}

@@ -1,0 +1,31 @@
+//! Wakes the streams of an org that has news: on this node, and through Redis on the others. Postgres is asked on a
+//! timer too, so a hint that is lost only costs time.
+
+use std::time::Duration;
+
+use cg_domain::Result;
+
+use crate::{Service, scheduler::Step};
+
+/// Commits that come close together share one look at the heads.
+const PAUSE: Duration = Duration::from_millis(5);
+
+pub(super) async fn wake_streams(service: &Service) -> Result<Step> {
+    let orgs = std::mem::take(&mut *service.commits.news.orgs.lock());
+    if !orgs.is_empty() {
+        service.live.hub.refresh(&service.background_db, Some(orgs)).await?;
+        tokio::time::sleep(PAUSE).await;
+    }
+    Ok(Step::Done)
+}
+
+/// Apart from the above, so that a slow Redis holds up no stream of this node.
+pub(super) async fn tell_other_nodes(service: &Service) -> Result<Step> {
+    for (org, head) in service.commits.committed.take() {
+        if let Some(redis) = &service.redis {
+            redis.publish(&org, head).await;
+        }
+    }
+    tokio::time::sleep(PAUSE).await;
+    Ok(Step::Done)
+}

@@ -1,0 +1,153 @@
+//! Following, and the feed.
+
+use std::sync::Arc;
+
+use cg_actors::{
+    clock,
+    tenant::{UnitOfWork, Write},
+};
+use cg_domain::{
+    Code, Error, Result,
+    access::Principal,
+    caller::{Caller, ReadOptions},
+    follow::{
+        FollowTarget, Interests, Subscription, TargetType, {self},
+    },
+    ids::{AgentId, OrgId, SubscriptionId},
+    keys::KeyScope,
+    limits::{FOLLOWS_PER_AGENT_MAX, QUERY_CHARS_MAX},
+    listing::{OffsetPage, Page, PageRequest},
+    memory::VisibleMemory,
+    text,
+};
+use cg_sql::{
+    agents, follows,
+    logs::{Change, ChangeKind},
+    memories::{ListFilter, authored},
+    tenants,
+};
+
+use crate::{
+    Service, memories,
+    recall::{
+        RecallQuery, {self},
+    },
+};
+
+/// Further memories that are looked at, since trust can lift one above those that are newer.
+const RERANKED: usize = 100;
+
+/// Following an agent takes no sight of its profile, and opens nothing that the follower could not read anyway.
+pub async fn follow(service: &Service, caller: &Caller, kind: TargetType, name: &str) -> Result<Subscription> {
+    caller.must_read_and(KeyScope::Write)?;
+    let target = FollowTarget::parse(kind, name)?;
+    let system = service.db.system().await?;
+    match kind {
+        TargetType::Agent if target.name.parse() == Ok(caller.agent.id) => {
+            return Err(Code::BrokenRule.at("target_id", "must not be the caller itself"));
+        }
+        TargetType::Agent => {
+            drop(agents::orgs_of(&system, &[target.name.parse()?]).await?.pop().ok_or_else(AgentId::not_found)?)
+        }
+        TargetType::Org => {
+            let org = tenants::get(&system, &OrgId::stored(&target.name)).await?;
+            org.filter(|org| !org.status.is_closed()).ok_or_else(|| Error::not_found("org"))?;
+        }
+        TargetType::Entity | TargetType::Topic => {}
+    }
+    drop(system);
+    let subscription =
+        Subscription { id: clock::new_id(), follower: caller.agent.id, target, created_at: clock::now() };
+    service.tenants.write(&caller.org.id, Follow(subscription.clone())).await.map(|()| subscription)
+}
+
+pub async fn unfollow(service: &Service, caller: &Caller, id: SubscriptionId) -> Result<()> {
+    caller.must_read_and(KeyScope::Write)?;
+    service.tenants.write(&caller.org.id, Unfollow(caller.agent.id, id)).await
+}
+
+pub async fn list_following(service: &Service, caller: &Caller) -> Result<Vec<Subscription>> {
+    caller.must_have(KeyScope::Read)?;
+    follows::of(&service.db.tenant(&caller.org.id).await?, &caller.principal()).await
+}
+
+pub async fn list_followers(service: &Service, caller: &Caller, page: &PageRequest) -> Result<Page<Subscription>> {
+    caller.must_have(KeyScope::Read)?;
+    follows::followers(&service.db.tenant(&caller.org.id).await?, caller.agent.id, page).await
+}
+
+pub async fn feed(
+    service: &Service,
+    caller: &Caller,
+    read_options: &ReadOptions,
+    window: OffsetPage,
+) -> Result<Vec<Arc<VisibleMemory>>> {
+    let interests = Interests::new(list_following(service, caller).await?);
+    let read_context = caller.read_context(read_options, clock::now());
+    let mut ids = Vec::new();
+    let count = window.end() + RERANKED;
+    if !interests.topics.is_empty() {
+        // The index finds older memories on a topic, and the list below the newest.
+        let text = text::first_chars(&interests.topics.join(" "), QUERY_CHARS_MAX).to_owned();
+        ids = recall::propose(service, caller, &RecallQuery::new(text, count, read_options.clone())).await?;
+    }
+    let homes = agents::orgs_of(&service.db.system().await?, &interests.agents).await?;
+    let mut orgs: Vec<_> = homes.iter().map(OrgId::to_string).chain(interests.orgs.clone()).collect();
+    orgs.sort();
+    orgs.dedup();
+    let conn = service.db.reader(&read_context.reader).await?;
+    let names = [orgs, interests.orgs.clone(), interests.entities.clone()];
+    ids.extend(authored::newest_followed(&conn, &read_context, names, &interests.agents, count).await?);
+    if !interests.topics.is_empty() {
+        let newest = cg_sql::memories::list(
+            &conn,
+            &read_context,
+            &ListFilter::default(),
+            &PageRequest { limit: count, after: None },
+        )
+        .await?;
+        ids.extend(newest.iter().map(|listed| cg_domain::ids::MemoryId(listed.cursor.id)));
+    }
+    let visible = memories::load_visible(&conn, &read_context.reader, &ids, read_context.now).await?;
+    drop(conn);
+    let bytes = visible.values().map(|memory| memory.content.len()).sum();
+    let rank = move || {
+        let mut items: Vec<_> = visible.into_values().filter(|memory| interests.include(memory)).collect();
+        items.sort_by_cached_key(|memory| std::cmp::Reverse((follow::feed_rank(memory), memory.id)));
+        window.of(items)
+    };
+    service.compute.over(bytes, rank).await
+}
+
+struct Follow(Subscription);
+
+impl Write for Follow {
+    type Output = ();
+
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
+        let Self(new) = self;
+        let all = follows::of(&unit.tx, &Principal { org: unit.tx.org().clone(), agent: new.follower }).await?;
+        if all.iter().any(|it| it.target.is_same_as(&new.target)) {
+            return Err(Code::BrokenRule.at("target_id", "is followed already"));
+        }
+        if all.len() >= FOLLOWS_PER_AGENT_MAX {
+            return Err(Code::BrokenRule.because(format!("an agent may follow {FOLLOWS_PER_AGENT_MAX} things")));
+        }
+        unit.log([Change::of_agent(ChangeKind::Followed, new.follower)]);
+        follows::insert(&unit.tx, new).await
+    }
+}
+
+struct Unfollow(AgentId, SubscriptionId);
+
+impl Write for Unfollow {
+    type Output = ();
+
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
+        if !follows::delete(&unit.tx, self.0, Some(self.1)).await? {
+            return Err(SubscriptionId::not_found());
+        }
+        unit.log([Change::of_agent(ChangeKind::Followed, self.0)]);
+        Ok(())
+    }
+}

@@ -1,0 +1,199 @@
+//! Delivers a notification as Standard Webhooks describes. Its job holds ids alone, and the body is made for each
+//! attempt from what the watch's owner may read then.
+
+use std::{sync::OnceLock, time::Duration};
+
+use aws_lc_rs::hmac;
+use base64::{Engine, prelude::BASE64_STANDARD};
+use cg_actors::{
+    clock,
+    tenant::{UnitOfWork, Write},
+};
+use cg_config::Mode;
+use cg_domain::{
+    Code, Error, Result,
+    agent::AgentStatus,
+    claim::VisibleClaim,
+    ids::{NotificationId, OrgId, WatchId},
+    job::{Job, JobType},
+    org::OrgStatus,
+    text::terms,
+    time::Timestamp,
+    watch::{Notification, PAUSED, Watch, Webhook},
+};
+use cg_sql::{agents, jobs, notifications, tenants, watches};
+use reqwest::Client;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::address_guard::{
+    PublicOnly, {self},
+};
+use crate::{Service, memories};
+
+/// Makes a delivery's body, which is the API's to say.
+pub type Render = fn(Watch, Notification, VisibleClaim) -> Vec<u8>;
+
+pub struct Sender {
+    render: Render,
+    /// Built when first needed, since loading the system's roots takes a while.
+    client: OnceLock<Option<Client>>,
+}
+
+impl Sender {
+    pub fn new(render: Render) -> Self {
+        Self { render, client: OnceLock::new() }
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Payload {
+    watch: WatchId,
+    notification: NotificationId,
+    created_at: Timestamp,
+}
+
+/// As receivers' libraries take it.
+pub(super) fn secret_text(secret: &[u8]) -> String {
+    format!("whsec_{}", BASE64_STANDARD.encode(secret))
+}
+
+fn signature(secret: &[u8], id: &str, at: i64, body: &[u8]) -> String {
+    let tag =
+        hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, secret), &[format!("{id}.{at}.").as_bytes(), body].concat());
+    format!("v1,{}", BASE64_STANDARD.encode(tag))
+}
+
+pub(crate) fn receiver_lane(org: &OrgId, url: &str) -> i64 {
+    terms::label("receiver", &format!("{org}\n{url}")).cast_signed()
+}
+
+pub(crate) fn read_payload<T: serde::de::DeserializeOwned>(payload: Value) -> Result<T> {
+    serde_json::from_value(payload).map_err(|_| Code::Internal.because("the job's payload is unreadable"))
+}
+
+/// With its payload.
+pub(super) fn webhook_job(notification: &Notification, hook: &Webhook, max_attempts: i32) -> (Job, Value) {
+    let Notification { id, owner, watch, created_at, .. } = notification.clone();
+    let lane = Some(receiver_lane(&owner.org, &hook.url));
+    let summary = json!({ "notification_id": id, "query_id": watch });
+    let job = Job {
+        lane,
+        max_attempts,
+        ..Job::new(clock::new_id(), JobType::DeliverNotification, owner, summary, created_at)
+    };
+    (job, json!(Payload { watch, notification: id, created_at }))
+}
+
+/// The message becomes the job's `error`, so it names no address and quotes no reply.
+pub(crate) fn delivery_failed(problem: impl Into<String>) -> Error {
+    Code::Unavailable.because(problem)
+}
+
+pub(crate) fn guards_webhooks(service: &Service) -> bool {
+    service.settings.mode() == Mode::Hosted
+}
+
+pub(crate) fn webhook_timeout(service: &Service) -> Duration {
+    Duration::from_secs(service.settings.webhook_timeout_seconds.get().into())
+}
+
+pub(crate) async fn deliver_webhook(service: &Service, job: &Job, payload: Value) -> Result<()> {
+    let (result, delivered) = match due_delivery(service, job, read_payload(payload)?).await? {
+        Some((hook, notification, body)) => {
+            let secret =
+                service.keyring.webhook_secret(&hook.encrypted_secret).ok_or_else(|| delivery_failed(PAUSED))?;
+            (
+                json!({ "status": post_webhook(service, &hook.url, Some(&secret), notification.id, body).await? }),
+                Some(notification),
+            )
+        }
+        None => (json!({ "skipped": "its watch has ended, or its claim can no longer be read" }), None),
+    };
+    service.tenants.write(&job.owner.org, Delivered { job: job.clone(), result, delivered }).await
+}
+
+async fn due_delivery(
+    service: &Service,
+    Job { owner, .. }: &Job,
+    payload: Payload,
+) -> Result<Option<(Webhook, Notification, Vec<u8>)>> {
+    let conn = service.background_db.reader(owner).await?;
+    let Some(notification) = notifications::get(&conn, owner, payload.created_at, payload.notification).await? else {
+        return Ok(None);
+    };
+    let watch = watches::get(&conn, owner, payload.watch).await?;
+    let visible = memories::load_visible(&conn, owner, &[notification.memory], clock::now()).await?;
+    let claim = visible
+        .values()
+        .filter(|memory| memory.is_readable())
+        .find_map(|memory| VisibleClaim::by_id(memory, notification.claim));
+    let Some((hook, claim)) = watch.webhook.clone().filter(|_| watch.active).zip(claim) else { return Ok(None) };
+    let agent = agents::get(&conn, &owner.org, owner.agent).await?;
+    let org = tenants::get(&conn, &owner.org).await?;
+    if agent.status != AgentStatus::Active || org.is_none_or(|org| org.status != OrgStatus::Active) {
+        return Err(delivery_failed("the watch's agent or org is suspended"));
+    }
+    Ok(Some((hook, notification.clone(), (service.live.webhooks.render)(watch, notification, claim))))
+}
+
+/// Returns the receiver's status. Its reply is not read.
+pub(crate) async fn post_webhook(
+    service: &Service,
+    url: &str,
+    secret: Option<&[u8]>,
+    id: impl ToString,
+    body: Vec<u8>,
+) -> Result<u16> {
+    let url = address_guard::parse("url", url, guards_webhooks(service))?;
+    let client = service.live.webhooks.client.get_or_init(|| {
+        // A redirect or a proxy would take the signed body where nothing has checked.
+        let client =
+            Client::builder().redirect(reqwest::redirect::Policy::none()).no_proxy().timeout(webhook_timeout(service));
+        let client =
+            client.user_agent("ContextGraph").pool_max_idle_per_host(4).pool_idle_timeout(Duration::from_secs(15));
+        let client = if guards_webhooks(service) { client.dns_resolver(PublicOnly) } else { client };
+        client.build().inspect_err(|error| tracing::warn!("webhooks cannot be sent: {error}")).ok()
+    });
+    let id = id.to_string();
+    let at = clock::now().timestamp();
+    let request = client
+        .as_ref()
+        .ok_or_else(|| delivery_failed("the service cannot send webhooks; its log has the cause"))?
+        .post(url);
+    let signatures = secret.map(|secret| signature(secret, &id, at, &body)).into_iter();
+    let request =
+        signatures.fold(request, |request, it| request.header("webhook-signature", it)).header("webhook-id", id);
+    match request.header("webhook-timestamp", at).header("Content-Type", "application/json").body(body).send().await {
+        Ok(reply) if reply.status().is_success() => Ok(reply.status().as_u16()),
+        Ok(reply) => Err(delivery_failed(format!("the receiver answered {}", reply.status().as_u16()))),
+        Err(error) if error.is_timeout() => {
+            Err(delivery_failed(format!("the receiver did not answer in {} s", webhook_timeout(service).as_secs())))
+        }
+        Err(error) => Err(delivery_failed(anyhow::Error::from(error.without_url()).root_cause().to_string())),
+    }
+}
+
+pub(crate) struct Delivered {
+    pub job: Job,
+    pub result: Value,
+    pub delivered: Option<Notification>,
+}
+
+impl Write for Delivered {
+    type Output = ();
+
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
+        jobs::succeed(&unit.tx, &self.job, &self.result, unit.now).await?;
+        notifications::mark_delivered(&unit.tx, self.delivered.as_slice()).await
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_signature_is_that_of_standard_webhooks() {
+        let signature = super::signature(&Vec::from_iter(0..32), "evt_1", 1_800_000_000, br#"{"a":1}"#);
+        assert_eq!(signature, "v1,3OLpRdKCrFsJgXBjm2BkLB/1D8MhO3Fwb0vUByUmsWc=");
+    }
+}

@@ -1,0 +1,242 @@
+//! Changing who reads a memory, withdrawing it, and correcting it. Its text is never rewritten.
+
+use std::sync::Arc;
+
+use cg_actors::{
+    clock,
+    tenant::{UnitOfWork, Write, lineage},
+};
+use cg_domain::{
+    Code, Result,
+    access::{Grant, Principal},
+    caller::Caller,
+    claim::VisibleClaim,
+    draft::Draft,
+    evolution::{item::ItemRef, link::Link},
+    ids::{ClaimId, MemoryId},
+    keys::KeyScope,
+    limits::{
+        LABEL_CHARS_MAX, {self},
+    },
+    memory::{CurationStatus, Memory, VisibleMemory},
+    org::{RequestCounts, StorageUsage},
+    payment::listing,
+    policy::{PolicyChange, Price},
+};
+use cg_sql::{
+    evolution::{flags, links, passes},
+    memories::deletion,
+    payments::ledger,
+};
+
+use super::{browse, store::Stored};
+use crate::{Service, core, identity};
+
+/// What is left out stays as it is.
+#[derive(Debug, Clone)]
+pub struct AccessChange {
+    pub policy: PolicyChange,
+    pub description: Option<String>,
+}
+
+async fn checked_access_change(service: &Service, caller: &Caller, mut change: AccessChange) -> Result<AccessChange> {
+    identity::resolve_grantees(service, caller, &mut change.policy, "").await?;
+    core::must_be_payable(service, Price::parse("price", change.policy.price.unwrap_or(0.0))?).await?;
+    let rules = core::content_rules(service, &caller.org).await?;
+    Ok(AccessChange { description: change.description.map(|it| rules.masked(&it)), ..change })
+}
+
+pub async fn set_access(
+    service: &Service,
+    caller: &Caller,
+    id: MemoryId,
+    change: AccessChange,
+) -> Result<Arc<VisibleMemory>> {
+    caller.must_read_and(KeyScope::Write)?;
+    let change = checked_access_change(service, caller, change).await?;
+    let write = SetAccess { caller: caller.clone(), id, change, through_claim: false };
+    service.tenants.write(&caller.agent.org, write).await
+}
+
+/// Policy belongs to the memory, so this changes all its claims.
+pub async fn set_claim_access(
+    service: &Service,
+    caller: &Caller,
+    id: ClaimId,
+    change: AccessChange,
+) -> Result<VisibleClaim> {
+    caller.must_read_and(KeyScope::Write)?;
+    let memory = browse::get_claim(service, caller, id).await?.memory.id;
+    let change = checked_access_change(service, caller, change).await?;
+    let write = SetAccess { caller: caller.clone(), id: memory, change, through_claim: true };
+    VisibleClaim::by_id(&service.tenants.write(&caller.agent.org, write).await?, id).ok_or_else(ClaimId::not_found)
+}
+
+pub async fn set_curation(
+    service: &Service,
+    caller: &Caller,
+    id: MemoryId,
+    status: CurationStatus,
+    reason: &str,
+) -> Result<Arc<VisibleMemory>> {
+    caller.must_read_and(KeyScope::Write)?;
+    limits::at_most_chars("reason", reason, LABEL_CHARS_MAX)?;
+    let write = Curate {
+        caller: caller.clone(),
+        id,
+        status,
+        reason: core::content_rules(service, &caller.org).await?.masked(reason),
+    };
+    service.tenants.write(&caller.agent.org, write).await
+}
+
+/// Stores the corrected text as a new memory and leaves the old one archived to its author, in one transaction.
+pub async fn edit(service: &Service, caller: &Caller, id: MemoryId, content: String) -> Result<Stored> {
+    caller.must_read_and(KeyScope::Write)?;
+    let old = browse::get(service, caller, id).await?;
+    let author = caller.agent.clone();
+    let now = clock::now();
+    Grant::own(&author.principal(), &old, now)?;
+    let rules = core::content_rules(service, &caller.org).await?;
+    let prepare = service.compute.over(content.len(), move || {
+        let draft = Draft::correcting(&old, &content, &rules)?;
+        Result::<_>::Ok((draft.masked.clone(), draft.into_memory(author.principal(), &author.name, now, clock::new_id)))
+    });
+    let (masked, new) = prepare.await??;
+    let new = service.tenants.write(&caller.agent.org, Edit { caller: caller.clone(), old: id, new }).await?;
+    service
+        .usage
+        .count(caller, RequestCounts { memories: 1, bytes: new.content.len() as i64, ..RequestCounts::default() });
+    Stored::new(Arc::unwrap_or_clone(new), masked)
+}
+
+async fn reread(unit: &UnitOfWork, caller: &Principal, id: MemoryId) -> Result<Arc<VisibleMemory>> {
+    cg_sql::memories::get(&unit.tx, id)
+        .await?
+        .visible_to(caller, unit.now)
+        .map(Arc::new)
+        .ok_or_else(MemoryId::not_found)
+}
+
+/// An earlier version is its author's alone, and out of recall, while a correction stands.
+async fn must_be_current(unit: &mut UnitOfWork, id: MemoryId) -> Result<()> {
+    unit.flush().await?;
+    match deletion::standing_correction(&unit.tx, id).await? {
+        Some(correction) => Err(Code::Conflict
+            .because(format!("this is an earlier version of {correction}; edit that one, or archive it first"))),
+        None => Ok(()),
+    }
+}
+
+struct SetAccess {
+    caller: Caller,
+    id: MemoryId,
+    change: AccessChange,
+    through_claim: bool,
+}
+
+impl Write for SetAccess {
+    type Output = Arc<VisibleMemory>;
+
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<Arc<VisibleMemory>> {
+        let caller = self.caller.principal();
+        let mut memory = cg_sql::memories::lock(&unit.tx, self.id).await?;
+        let grant = Grant::own(&caller, &memory, unit.now)?;
+        let policy = memory.access_attrs.policy.changed(&self.change.policy, "")?;
+        let description = self.change.description.as_deref().map(listing::description).transpose()?;
+        if self.through_claim && memory.claims.len() > 1 && policy.is_wider_than(&memory.access_attrs.policy) {
+            let advice = format!(
+                "this would open all {} claims of {}; change that memory's access",
+                memory.claims.len(),
+                self.id
+            );
+            return Err(Code::BrokenRule.because(advice));
+        }
+        if memory.is_withdrawn() && policy.is_wider_than(&memory.access_attrs.policy) {
+            must_be_current(unit, self.id).await?;
+        }
+        identity::check_may_publish(&unit.tx, &self.caller, &policy).await?;
+        (memory.access_attrs.policy, memory.description) = (policy.clone(), description.unwrap_or(memory.description));
+        lineage::must_stay_within_sources(unit, &memory).await?;
+        unit.log(cg_sql::memories::set_policy(&unit.tx, &grant, &memory, unit.now).await?);
+        let memory = reread(unit, &caller, self.id).await?;
+        // The policy sets the quorum.
+        cg_sql::memories::save_votes(&unit.tx, &Grant::curate(&caller, &memory, unit.now)?, &memory).await?;
+        let entry = unit.entry("update_memory_access", &caller).about(&memory.access_attrs).with("memory_id", self.id);
+        unit.audit(entry.with("visibility", policy.visibility).with("price", policy.price.units()));
+        Ok(memory)
+    }
+}
+
+struct Curate {
+    caller: Caller,
+    id: MemoryId,
+    status: CurationStatus,
+    reason: String,
+}
+
+impl Write for Curate {
+    type Output = Arc<VisibleMemory>;
+
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<Arc<VisibleMemory>> {
+        let caller = self.caller.principal();
+        let memory = cg_sql::memories::lock(&unit.tx, self.id).await?;
+        let grant = Grant::curate(&caller, &memory, unit.now)?;
+        if self.status == CurationStatus::Active {
+            must_be_current(unit, self.id).await?;
+            identity::check_may_publish(&unit.tx, &self.caller, &memory.access_attrs.policy).await?;
+            lineage::prepare_restoring(unit, &memory).await?;
+        }
+        flags::lower(&unit.tx, self.id).await?;
+        unit.log(cg_sql::memories::curate(&unit.tx, &grant, self.status, &self.reason, unit.now).await?);
+        let entry = unit.entry("update_memory_curation", &caller).about(&memory.access_attrs);
+        unit.audit(entry.with("memory_id", self.id).with("curation_status", self.status));
+        reread(unit, &caller, self.id).await
+    }
+}
+
+struct Edit {
+    caller: Caller,
+    old: MemoryId,
+    new: Memory,
+}
+
+impl Write for Edit {
+    type Output = Arc<Memory>;
+
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<Arc<Memory>> {
+        let old = cg_sql::memories::lock(&unit.tx, self.old).await?;
+        if old.is_withdrawn() {
+            let problem = format!(
+                "this memory is {}; edit the one that replaced it, or restore it first",
+                old.access_attrs.curation
+            );
+            return Err(Code::BrokenRule.because(problem));
+        }
+        // The standing as it is under the lock, in case access was narrowed meanwhile.
+        let new = Arc::new(Memory { access_attrs: old.access_attrs, description: old.description, ..self.new.clone() });
+        identity::check_may_publish(&unit.tx, &self.caller, &new.access_attrs.policy).await?;
+        unit.reserve(StorageUsage::of_memories(1, new.stored_bytes())).await?;
+        let caller = self.caller.clone();
+        let reason = format!("replaced by {}", new.id);
+        Curate { caller, id: self.old, status: CurationStatus::Archived, reason }.apply(unit).await?;
+        unit.log(passes::confine(&unit.tx, self.old, &new.access_attrs.owner, &old.author_name, unit.now).await?);
+        ledger::entitle_to_successor(&unit.tx, self.old, new.id).await?;
+        unit.store(&new);
+        // The correction has the same evidence, and so the same bounds on its audience.
+        let kept = links::from(&unit.tx, &[self.old])
+            .await?
+            .into_iter()
+            .filter(|it| it.relation.is_lineage() || it.created_by.is_some());
+        let moved = |it: Link| Link {
+            created_by: Some(self.caller.agent.id),
+            ..Link::new(ItemRef::of_memory(new.id), it.relation, it.to, it.strength, unit.now)
+        };
+        let kept = std::collections::BTreeMap::from_iter(kept.map(moved).map(|it| (it.id, it)));
+        if !kept.is_empty() {
+            unit.flush().await?;
+            links::save(&unit.tx, &Vec::from_iter(kept.into_values())).await?;
+        }
+        Ok(new)
+    }
+}

@@ -1,0 +1,64 @@
+//! Looking around what a caller can read: by shelf, and from entity to entity.
+
+use std::sync::Arc;
+
+use cg_actors::clock;
+use cg_domain::{
+    Result,
+    caller::{Caller, ReadOptions},
+    claim::VisibleClaim,
+    ids::MemoryId,
+    keys::KeyScope,
+    limits::{
+        LABEL_CHARS_MAX, {self},
+    },
+    listing::{BrowseFilter, Page, PageRequest},
+    memory::VisibleMemory,
+    text::entities::{Entity, alias_key},
+};
+use cg_sql::memories::shelves;
+
+use super::visible::load_visible;
+use crate::Service;
+
+/// How many of the last updated memories the top entities are counted over.
+const ENTITY_SAMPLE: i64 = 1_000;
+
+pub async fn list_by_filter(
+    service: &Service,
+    caller: &Caller,
+    browse_filter: BrowseFilter,
+    read_options: &ReadOptions,
+    page: &PageRequest,
+) -> Result<Page<Arc<VisibleMemory>>> {
+    caller.must_have(KeyScope::Read)?;
+    let read_context = caller.read_context(read_options, clock::now());
+    let conn = service.db.reader(&read_context.reader).await?;
+    let Page { items, next } =
+        Page::cut(shelves::list(&conn, &read_context, browse_filter, page).await?, page.limit, |cursor| *cursor);
+    let ids = Vec::from_iter(items.iter().map(|cursor| MemoryId(cursor.id)));
+    let mut visible = load_visible(&conn, &read_context.reader, &ids, read_context.now).await?;
+    Ok(Page { items: ids.iter().filter_map(|id| visible.remove(id)).collect(), next })
+}
+
+/// Of the caller's own org, each with how many claims name it.
+pub async fn top_entities(service: &Service, caller: &Caller, limit: usize) -> Result<Vec<(Entity, i64)>> {
+    caller.must_have(KeyScope::Read)?;
+    let read_context = caller.read_context(&ReadOptions::default(), clock::now());
+    shelves::top_entities(&service.db.reader(&read_context.reader).await?, &read_context, ENTITY_SAMPLE, limit).await
+}
+
+pub async fn claims_about(service: &Service, caller: &Caller, entity: &str, limit: usize) -> Result<Vec<VisibleClaim>> {
+    caller.must_have(KeyScope::Read)?;
+    let key = alias_key(limits::required("entity", entity, LABEL_CHARS_MAX)?);
+    let read_context = caller.read_context(&ReadOptions::default(), clock::now());
+    let conn = service.db.reader(&read_context.reader).await?;
+    let found = shelves::naming(&conn, &read_context, &key, limit).await?;
+    let visible =
+        load_visible(&conn, &read_context.reader, &Vec::from_iter(found.iter().map(|(id, _)| *id)), read_context.now)
+            .await?;
+    Ok(found
+        .iter()
+        .filter_map(|(id, position)| VisibleClaim::at(visible.get(id).filter(|it| it.is_readable())?, *position))
+        .collect())
+}

@@ -1,0 +1,107 @@
+//! How a fact has changed, and a caller's override of whether one claim supersedes another.
+
+use cg_actors::{
+    clock,
+    tenant::{UnitOfWork, Write, lineage},
+};
+use cg_domain::{
+    Code, Result,
+    access::{Grant, Principal},
+    caller::{Caller, ReadOptions},
+    claim::VisibleClaim,
+    evolution::item::ItemRef,
+    facts::links::SupersessionOverride,
+    ids::{ClaimId, MemoryId},
+    keys::KeyScope,
+    recall::hits::Hit,
+};
+use cg_sql::rulings;
+
+use super::{browse, claim_links::load_links, visible::VisibleMemories};
+use crate::Service;
+
+const HISTORY_STATEMENTS_MAX: usize = 200;
+
+struct SaveOverride {
+    caller: Principal,
+    pair_override: SupersessionOverride,
+    older: MemoryId,
+    newer: MemoryId,
+}
+
+impl Write for SaveOverride {
+    type Output = ();
+
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
+        let older = cg_sql::memories::lock(&unit.tx, self.older).await?;
+        let newer = cg_sql::memories::lock(&unit.tx, self.newer).await?;
+        let grant = Grant::own(&self.caller, &older, unit.now)?;
+        // Otherwise an author could wipe out a dispute with another by itself.
+        let is_lifting_own = rulings::touching(&unit.tx, &[self.older])
+            .await?
+            .iter()
+            .any(|(it, _)| (it.older, it.newer) == (self.pair_override.older, self.pair_override.newer));
+        if !self.pair_override.supersedes && !is_lifting_own {
+            Grant::own(&self.caller, &newer, unit.now)?;
+        }
+        rulings::set(
+            &unit.tx,
+            &grant,
+            self.newer,
+            &self.pair_override,
+            older.access_attrs.owner == newer.access_attrs.owner,
+        )
+        .await?;
+        if self.pair_override.supersedes {
+            lineage::of_superseded(unit, &[ItemRef { memory: self.older, claim: Some(self.pair_override.older) }])
+                .await?;
+        }
+        let entry = unit
+            .entry("rule_on_claims", &self.caller)
+            .about(&older.access_attrs)
+            .about(&newer.access_attrs)
+            .with("claim_id", self.pair_override.older);
+        unit.audit(entry.with("supersedes", self.pair_override.supersedes));
+        Ok(())
+    }
+}
+
+/// How the fact that a claim states has changed, oldest first.
+pub async fn history(service: &Service, caller: &Caller, id: ClaimId) -> Result<Vec<Hit>> {
+    let claim = browse::get_claim(service, caller, id).await?;
+    let read_context = caller.read_context(&ReadOptions::of_every_org(), clock::now());
+    let conn = service.db.reader(&read_context.reader).await?;
+    let start = vec![claim.clone()];
+    let links = load_links(
+        &conn,
+        Some(&service.compute),
+        &read_context,
+        None,
+        start,
+        VisibleMemories::new(),
+        HISTORY_STATEMENTS_MAX,
+    )
+    .await?;
+    drop(conn);
+    service.compute.run(move || links.history(&claim)).await
+}
+
+/// Says that one of the caller's own claims is superseded by another of its org and scope, or that both are true.
+pub async fn override_supersession(
+    service: &Service,
+    caller: &Caller,
+    pair_override: SupersessionOverride,
+) -> Result<Vec<Hit>> {
+    caller.must_read_and(KeyScope::Write)?;
+    let older = browse::get_claim(service, caller, pair_override.older).await?;
+    let newer = browse::get_claim(service, caller, pair_override.newer).await?;
+    let place =
+        |claim: &VisibleClaim| (claim.memory.access_attrs.owner.org.clone(), claim.memory.access_attrs.scope.clone());
+    if older.id == newer.id || place(&older) != place(&newer) {
+        return Err(Code::BrokenRule.at("by", "must be another claim of the same org and scope"));
+    }
+    let write =
+        SaveOverride { caller: caller.principal(), pair_override, older: older.memory.id, newer: newer.memory.id };
+    service.tenants.write(&caller.agent.org, write).await?;
+    history(service, caller, pair_override.older).await
+}

@@ -1,0 +1,65 @@
+//! Makes a retried request return what its first try made.
+
+use cg_actors::tenant::UnitOfWork;
+use cg_domain::{
+    Code, Result,
+    caller::Caller,
+    keys,
+    limits::{
+        IDEMPOTENCY_KEY_CHARS_MAX, {self},
+    },
+    org::StorageUsage,
+};
+use cg_sql::idempotency::{
+    Attempt, Outcome, {self},
+};
+use serde::Serialize;
+use uuid::Uuid;
+
+#[derive(Debug, Clone, Default)]
+pub struct IdempotencyKey(Option<String>);
+
+impl IdempotencyKey {
+    pub fn parse(key: Option<&str>) -> Result<Self> {
+        let key = key.map(|key| limits::required("Idempotency-Key", key, IDEMPOTENCY_KEY_CHARS_MAX)).transpose()?;
+        Ok(Self(key.map(str::to_owned)))
+    }
+
+    pub(crate) fn bind(&self, caller: &Caller, operation: &str, request: &impl Serialize) -> IdempotencyGuard {
+        IdempotencyGuard(self.0.as_ref().map(|key| Attempt {
+            agent: caller.agent.id,
+            key: keys::digest(key),
+            request: keys::digest(serde_json::to_vec(&(key, operation, request)).unwrap_or_default()),
+        }))
+    }
+}
+
+/// A request with its key, if it has one.
+pub(crate) struct IdempotencyGuard(Option<Attempt>);
+
+impl IdempotencyGuard {
+    /// Makes room, unless this is a retry, which stores nothing and must get its answer past a quota too.
+    pub async fn reserve(&self, unit: &mut UnitOfWork, added: StorageUsage) -> Result<()> {
+        match (unit.reserve(added).await, &self.0) {
+            (Err(error), Some(attempt))
+                if error.code == Code::QuotaExceeded && idempotency::is_taken(&unit.tx, attempt).await? =>
+            {
+                Ok(())
+            }
+            (outcome, _) => outcome,
+        }
+    }
+
+    /// The ids that an earlier try made. With `None`, the write must go on to make `ids`, which are new in each
+    /// try, and at least one.
+    pub async fn earlier(&self, unit: &UnitOfWork, ids: &[Uuid]) -> Result<Option<Vec<Uuid>>> {
+        let Some(attempt) = &self.0 else { return Ok(None) };
+        match idempotency::claim(&unit.tx, attempt, ids, unit.now).await? {
+            Outcome::First => Ok(None),
+            Outcome::Repeat(ids) => Ok(Some(ids)),
+            Outcome::OtherRequest => {
+                Err(Code::IdempotencyKeyReused.at("Idempotency-Key", "came before with another request"))
+            }
+        }
+    }
+}

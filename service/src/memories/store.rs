@@ -1,0 +1,154 @@
+//! Storing memories, one or many.
+
+use std::sync::Arc;
+
+use cg_actors::{
+    clock,
+    tenant::{UnitOfWork, Write},
+};
+use cg_domain::{
+    Code, Error, Result,
+    caller::Caller,
+    claim::VisibleClaim,
+    draft::{Draft, Submission},
+    ids::MemoryId,
+    keys::KeyScope,
+    limits::{
+        BATCH_COST_MAX, BATCH_ITEMS_MAX, {self},
+    },
+    memory::{Memory, VisibleMemory},
+    org::{RequestCounts, StorageUsage},
+    sentinel::Task,
+    text::secrets::Masked,
+};
+use uuid::Uuid;
+
+use super::idempotency::{IdempotencyGuard, IdempotencyKey};
+use crate::{Service, core, identity};
+
+#[derive(Debug)]
+pub struct Stored {
+    pub memory: Arc<VisibleMemory>,
+    pub masked: Masked,
+}
+
+impl Stored {
+    pub fn tasks(&self) -> Vec<Task> {
+        Task::at_once(VisibleClaim::all(&self.memory))
+    }
+
+    pub(super) fn new(memory: Memory, masked: Masked) -> Result<Self> {
+        let author = memory.access_attrs.owner.clone();
+        Ok(Self { memory: memory.visible_to(&author, clock::now()).ok_or_else(MemoryId::not_found)?.into(), masked })
+    }
+}
+
+pub async fn store(service: &Service, caller: &Caller, submission: Submission, key: &IdempotencyKey) -> Result<Stored> {
+    store_all(service, caller, vec![submission], key, |_, error| error).await?.pop().ok_or_else(MemoryId::not_found)
+}
+
+/// Stores all of them or none.
+pub async fn store_batch(
+    service: &Service,
+    caller: &Caller,
+    batch: Vec<Submission>,
+    key: &IdempotencyKey,
+) -> Result<Vec<Stored>> {
+    limits::at_most_items("memories", batch.len(), BATCH_ITEMS_MAX)?;
+    if batch.is_empty() {
+        return Err(Code::InvalidValue.at("memories", "must hold at least one memory"));
+    }
+    store_all(service, caller, batch, key, |index, error| error.within(&format!("memories[{index}]"))).await
+}
+
+async fn store_all(
+    service: &Service,
+    caller: &Caller,
+    mut submissions: Vec<Submission>,
+    key: &IdempotencyKey,
+    locate: fn(usize, Error) -> Error,
+) -> Result<Vec<Stored>> {
+    caller.must_have(KeyScope::Write)?;
+    let guard = key.bind(caller, "store", &submissions);
+    let directory =
+        identity::grantee_directory_for(service, caller, submissions.iter().flat_map(|it| it.policy.grantees()))
+            .await?;
+    for (index, submission) in submissions.iter_mut().enumerate() {
+        directory.resolve(&mut submission.policy, "").map_err(|error| locate(index, error))?;
+    }
+    let author = caller.agent.clone();
+    let rules = core::content_rules(service, &caller.org).await?;
+    let now = clock::now();
+    let bytes: usize = submissions.iter().map(|submission| submission.content.len()).sum();
+    let prepare = move |(index, submission)| {
+        let draft = Draft::new(submission, &author, &rules, now).map_err(|error| locate(index, error))?;
+        let masked = draft.masked.clone();
+        Ok((Arc::new(draft.into_memory(author.principal(), &author.name, now, clock::new_id)), masked))
+    };
+    let mut cost = 0;
+    let afford = move |prepared: Result<(Arc<Memory>, Masked)>| {
+        cost += prepared.as_ref().map_or(0, |(memory, _)| memory.cost());
+        if cost > BATCH_COST_MAX {
+            return Err(Code::TooLong.at("memories", "has too many claims for one reply; send it in parts"));
+        }
+        prepared
+    };
+    let prepared =
+        service.compute.over(bytes, move || submissions.into_iter().enumerate().map(prepare).map(afford).collect());
+    let prepared: Result<(Vec<_>, Vec<_>)> = prepared.await?;
+    let (new, masked): (Vec<Arc<Memory>>, _) = prepared?;
+    for (index, memory) in new.iter().enumerate() {
+        core::must_be_payable(service, memory.access_attrs.policy.price).await.map_err(|error| locate(index, error))?;
+    }
+    let stored = match service
+        .tenants
+        .write(&caller.agent.org, Store { caller: caller.clone(), memories: new.clone(), guard })
+        .await?
+    {
+        None => {
+            service.usage.count(
+                caller,
+                RequestCounts { memories: new.len() as i64, bytes: bytes as i64, ..RequestCounts::default() },
+            );
+            new.into_iter().map(Arc::unwrap_or_clone).collect()
+        }
+        Some(earlier) => stored_earlier(service, caller, earlier).await?,
+    };
+    stored.into_iter().zip(masked).map(|(memory, masked)| Stored::new(memory, masked)).collect()
+}
+
+async fn stored_earlier(service: &Service, caller: &Caller, ids: Vec<Uuid>) -> Result<Vec<Memory>> {
+    let ids: Vec<_> = ids.into_iter().map(MemoryId).collect();
+    let mut found = cg_sql::memories::load(&service.db.tenant(&caller.agent.org).await?, &ids).await?;
+    let erased = || Code::NotFound.because("what this `Idempotency-Key` stored has since been deleted");
+    ids.iter().map(|id| found.remove(id).ok_or_else(erased)).collect()
+}
+
+struct Store {
+    caller: Caller,
+    memories: Vec<Arc<Memory>>,
+    guard: IdempotencyGuard,
+}
+
+impl Write for Store {
+    /// What an earlier try stored, if there was one.
+    type Output = Option<Vec<Uuid>>;
+
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<Self::Output> {
+        for memory in &self.memories {
+            identity::check_may_publish(&unit.tx, &self.caller, &memory.access_attrs.policy).await?;
+        }
+        let bytes = self.memories.iter().map(|memory| memory.stored_bytes()).sum();
+        self.guard.reserve(unit, StorageUsage::of_memories(self.memories.len(), bytes)).await?;
+        let ids: Vec<_> = self.memories.iter().map(|memory| memory.id.0).collect();
+        let earlier = self.guard.earlier(unit, &ids).await?;
+        if earlier.is_none() {
+            self.memories.iter().for_each(|memory| unit.store(memory));
+        }
+        Ok(earlier)
+    }
+
+    fn bytes(&self) -> usize {
+        self.memories.iter().map(|memory| 2 * memory.content.len()).sum()
+    }
+}

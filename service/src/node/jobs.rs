@@ -1,0 +1,66 @@
+//! Listing jobs, and replaying dead letters.
+
+use cg_actors::tenant::{UnitOfWork, Write};
+use cg_domain::{
+    Code, Result,
+    access::Principal,
+    caller::Caller,
+    ids::JobId,
+    job::{Job, JobStatus},
+    keys::KeyScope,
+    listing::{Page, PageRequest},
+};
+use cg_sql::jobs;
+use serde::Deserialize;
+
+use crate::{Service, scheduler};
+
+const REPLAYED_AT_ONCE: i64 = 1_000;
+
+struct Replay {
+    owner: Principal,
+    id: Option<JobId>,
+}
+
+impl Write for Replay {
+    type Output = Vec<Job>;
+
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<Vec<Job>> {
+        jobs::replay(&unit.tx, &self.owner, self.id, REPLAYED_AT_ONCE, unit.now).await
+    }
+}
+
+/// For the operator: how many jobs wait, and the latest dead letters.
+pub async fn list_all_jobs(service: &Service, limit: usize) -> Result<(i64, Vec<cg_domain::job::Job>)> {
+    cg_sql::jobs::of_all_orgs(&service.db.system().await?, limit).await
+}
+
+pub async fn get_job(service: &Service, caller: &Caller, id: JobId) -> Result<Job> {
+    caller.must_have(KeyScope::Read)?;
+    scheduler::find_job(service, caller, id).await
+}
+
+pub async fn list_jobs(
+    service: &Service,
+    caller: &Caller,
+    status: Option<JobStatus>,
+    page: &PageRequest,
+) -> Result<Page<Job>> {
+    caller.must_have(KeyScope::Read)?;
+    jobs::list(&service.db.tenant(&caller.agent.org).await?, &caller.principal(), status, page).await
+}
+
+/// Tries one of the caller's dead letters again, or else its oldest ones.
+pub async fn replay_jobs(service: &Service, caller: &Caller, id: Option<JobId>) -> Result<Vec<Job>> {
+    caller.must_read_and(KeyScope::Write)?;
+    if let Some(id) = id {
+        let job = scheduler::find_job(service, caller, id).await?;
+        if (job.status, job.owner.agent) != (JobStatus::DeadLettered, caller.agent.id) {
+            return Err(Code::BrokenRule.because("only a dead letter can be replayed, and only by its own agent"));
+        }
+    }
+    let replayed = service.tenants.write(&caller.org.id, Replay { owner: caller.principal(), id }).await?;
+    service.scheduler.job_queued.notify_one();
+    service.scheduler.lane_job_queued.notify_one();
+    Ok(replayed)
+}

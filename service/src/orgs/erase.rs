@@ -1,0 +1,123 @@
+//! Erasing all that an org, or one deleted agent, has stored. It goes in short transactions, and any node can resume it.
+
+use std::collections::HashSet;
+
+use cg_actors::{
+    clock, session,
+    tenant::{UnitOfWork, Write},
+};
+use cg_domain::{
+    Code, Result,
+    agent::AgentStatus,
+    audit::AuditEntry,
+    caller::Caller,
+    ids::{AgentId, OrgId},
+    org::{Org, OrgStatus},
+};
+use cg_sql::{Db, agents, erasure, grants, tenants};
+use chrono::TimeDelta;
+
+use crate::{Service, recall, scheduler::Step};
+
+const MEMORIES_AT_ONCE: i64 = 500;
+const SESSIONS_AT_ONCE: i64 = 10;
+
+/// For an owner. Nobody else can, since the agent's private memories are closed to all.
+pub async fn erase_agent(service: &Service, caller: &Caller, id: AgentId) -> Result<()> {
+    caller.must_be_owner()?;
+    let org = &caller.org.id;
+    if agents::get(&service.db.tenant(org).await?, org, id).await?.status != AgentStatus::Deleted {
+        return Err(Code::BrokenRule.because("delete the agent first"));
+    }
+    let entry = AuditEntry::new(clock::new_id(), "erase_agent", &caller.principal(), clock::now());
+    service.tenants.write(org, AuditEntry { target: Some(id), ..entry }).await?;
+    // Its jobs go last, and may have stored more until then.
+    for _ in 0..2 {
+        while erase_some(service, &service.db, org, Some(id)).await? {}
+    }
+    Ok(())
+}
+
+/// Whether more may be left. With no `agent`, the org must be marked as being erased.
+pub(super) async fn erase_some(service: &Service, db: &Db, org: &OrgId, agent: Option<AgentId>) -> Result<bool> {
+    if service.tenants.write(org, EraseMemories(agent)).await? {
+        return Ok(true);
+    }
+    let tx = db.begin(org).await?;
+    // Sessions are always locked before their org.
+    let doomed = cg_sql::sessions::lock_some(&tx, agent, SESSIONS_AT_ONCE).await?;
+    // Another node may have finished, and the name been given out again.
+    if !is_due(tenants::lock(&tx).await?.as_ref(), agent) {
+        return Ok(false);
+    }
+    if !doomed.is_empty() {
+        return session::delete(&service.sessions.folds, tx, doomed, session::KeptMemories::Leave).await.map(|_| true);
+    }
+    let is_more = erasure::delete_some(&tx, agent).await?;
+    tx.commit().await?;
+    if !is_more && agent.is_none() {
+        finish(db, org).await?;
+    }
+    Ok(is_more)
+}
+
+/// After this the name can be given out again.
+async fn finish(db: &Db, org: &OrgId) -> Result<()> {
+    close_grants_to(db, org).await?;
+    let tx = db.begin(org).await?;
+    if is_due(tenants::lock(&tx).await?.as_ref(), None) {
+        tenants::mark_erased(&tx, clock::now()).await?;
+    }
+    tx.commit().await
+}
+
+fn is_due(org: Option<&Org>, agent: Option<AgentId>) -> bool {
+    agent.is_some() || org.is_some_and(|org| org.status == OrgStatus::Erasing)
+}
+
+struct EraseMemories(Option<AgentId>);
+
+impl Write for EraseMemories {
+    /// Whether there were any.
+    type Output = bool;
+    const WHILE_CLOSED: bool = true;
+
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<bool> {
+        if !is_due(unit.org().ok(), self.0) {
+            return Ok(false);
+        }
+        let changes = cg_sql::memories::erase_some(&unit.tx, self.0, MEMORIES_AT_ONCE).await?;
+        let were_any = !changes.is_empty();
+        unit.log(changes);
+        Ok(were_any)
+    }
+}
+
+/// For an org that is being erased, whose name can then be given out again.
+async fn close_grants_to(db: &Db, erased: &OrgId) -> Result<()> {
+    let sharing = grants::orgs_sharing_with(&db.tenant(erased).await?, erased).await?;
+    let naming = grants::orgs_naming(&db.system().await?, erased).await?;
+    for org in HashSet::<_>::from_iter(sharing.into_iter().chain(naming)) {
+        let tx = db.begin(&org).await?;
+        tenants::lock(&tx).await?;
+        grants::close_absent(&tx).await?;
+        tx.commit().await?;
+    }
+    Ok(())
+}
+
+/// How long after an erasure a node that was busy or cut off still learns of it here.
+const NOTICE: TimeDelta = TimeDelta::hours(1);
+
+pub(super) async fn erase_closed_orgs(service: &Service) -> Result<Step> {
+    let closed = tenants::closed(&service.background_db.system().await?, clock::now() - NOTICE).await?;
+    let mut outcome = Ok(Step::Done);
+    for org in closed {
+        recall::forget_index(service, &org.id);
+        if org.status == OrgStatus::Erasing {
+            // One org's trouble must not stop the others.
+            outcome = erase_some(service, &service.background_db, &org.id, None).await.and(outcome).map(|_| Step::More);
+        }
+    }
+    outcome
+}

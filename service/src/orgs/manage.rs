@@ -1,0 +1,169 @@
+//! Creating, limiting, suspending and changing orgs. Operations that take no caller are for the operator.
+
+use cg_actors::{
+    clock,
+    tenant::{UnitOfWork, Write},
+};
+use cg_domain::{
+    Code, Error, Result,
+    access::Principal,
+    agent::{Registration, Sponsor},
+    caller::{Caller, ReadOptions},
+    ids::OrgId,
+    keys::KeyScope,
+    org::{Org, OrgStatus, QuotaChange, Quotas, StorageUsage},
+    people::Role,
+};
+use cg_sql::{federation::outbound, memories::shelves, tenants};
+
+use super::erase::erase_some;
+use crate::{
+    Service, core,
+    evolution::LLM_FOLLOWER,
+    identity::{
+        Registered, {self},
+    },
+};
+
+#[derive(Debug, Clone, Copy)]
+pub enum OrgChange {
+    /// Also of a name that was erased.
+    Create(QuotaChange),
+    Limit(QuotaChange),
+    Suspend,
+    Resume,
+    /// Its keys end at once. A worker then deletes what it holds.
+    Erase,
+}
+
+pub async fn get(service: &Service, id: &OrgId) -> Result<(Org, StorageUsage)> {
+    let conn = service.db.tenant(id).await?;
+    let (org, storage_usage) = futures_util::try_join!(tenants::get(&conn, id), tenants::storage_usage(&conn, id))?;
+    Ok((org.ok_or_else(|| Error::not_found("org"))?, storage_usage))
+}
+
+/// The org's own totals take in everyone's private memories, so they are for those who manage it.
+pub async fn get_own(service: &Service, caller: &Caller) -> Result<(Org, StorageUsage)> {
+    if caller.manages() { get(service, &caller.org.id).await } else { get_as_visible(service, caller).await }
+}
+
+/// With only the memories that the caller may see, and the bytes of their text.
+pub async fn get_as_visible(service: &Service, caller: &Caller) -> Result<(Org, StorageUsage)> {
+    let (org, storage_usage) = get(service, &caller.org.id).await?;
+    let read_context = caller.read_context(&ReadOptions::default(), clock::now());
+    let (memories, bytes) = shelves::count(&service.db.reader(&read_context.reader).await?, &read_context).await?;
+    Ok((org, StorageUsage { memories, bytes, ..storage_usage }))
+}
+
+/// By name, from the one after `after`.
+pub async fn list(service: &Service, after: &str, limit: usize) -> Result<Vec<(Org, StorageUsage)>> {
+    tenants::list(&service.db.system().await?, after, limit as i64).await
+}
+
+pub async fn change(service: &Service, id: &OrgId, change: OrgChange) -> Result<(Org, StorageUsage)> {
+    change_org_as(service, Principal::operator(id), change).await
+}
+
+/// `confirmation` must be the org's name. It works while the org is suspended.
+pub async fn erase_own(service: &Service, caller: &Caller, confirmation: &str) -> Result<(Org, StorageUsage)> {
+    caller.must_be_owner()?;
+    if confirmation != caller.org.id.as_str() {
+        return Err(Code::BrokenRule.at("org_id", "must be the name of your own org, to confirm"));
+    }
+    change_org_as(service, caller.principal(), OrgChange::Erase).await
+}
+
+async fn change_org_as(service: &Service, actor: Principal, change: OrgChange) -> Result<(Org, StorageUsage)> {
+    let id = actor.org.clone();
+    service.tenants.write(&id, ChangeOrg { actor, change }).await?;
+    get(service, &id).await
+}
+
+pub async fn set_settings(service: &Service, caller: &Caller, settings: OrgSettings) -> Result<(Org, StorageUsage)> {
+    caller.must_have(KeyScope::Manage)?;
+    if settings.use_llm == Some(true) && core::llm(service).is_none() {
+        return Err(Code::BrokenRule.at("use_llm", "needs an LLM, and the operator has set no `CG_LLM_BASE_URL`"));
+    }
+    service.tenants.write(&caller.org.id, SetSettings { caller: caller.principal(), settings }).await?;
+    get(service, &caller.org.id).await
+}
+
+struct ChangeOrg {
+    actor: Principal,
+    change: OrgChange,
+}
+
+impl Write for ChangeOrg {
+    type Output = ();
+    const WHILE_CLOSED: bool = true;
+
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
+        let is_new = matches!(self.change, OrgChange::Create(_)) && unit.found_org().await?;
+        let org = unit.org()?.clone();
+        let (action, org) = match (self.change, org.status) {
+            (OrgChange::Create(quotas), status) if is_new || status == OrgStatus::Erased => {
+                let quotas = Quotas::default().changed(quotas);
+                ("create_org", Org { status: OrgStatus::Active, quotas, created_at: unit.now, ..org })
+            }
+            (OrgChange::Erase, status) if status.is_closed() => return Ok(()),
+            (_, status) if status.is_closed() => return Err(Code::BrokenRule.because(format!("this org is {status}"))),
+            (OrgChange::Create(_), _) => return Err(Code::BrokenRule.at("org_id", "exists already")),
+            (OrgChange::Limit(quotas), _) => ("limit_org", Org { quotas: org.quotas.changed(quotas), ..org }),
+            (OrgChange::Suspend, _) => ("suspend_org", Org { status: OrgStatus::Suspended, ..org }),
+            (OrgChange::Resume, _) => ("resume_org", Org { status: OrgStatus::Active, ..org }),
+            (OrgChange::Erase, _) => {
+                // The org's audit trail goes with it.
+                tracing::info!(org = %org.id, by = %self.actor.agent, "erasing an org");
+                outbound::set_opted_in(&unit.tx, false).await?;
+                ("erase_org", Org { status: OrgStatus::Erasing, ..org })
+            }
+        };
+        unit.audit(unit.entry(action, &self.actor));
+        unit.save_org(org).await
+    }
+}
+
+/// What is left out stays as it is.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct OrgSettings {
+    pub include_other_orgs: Option<bool>,
+    pub use_llm: Option<bool>,
+}
+
+struct SetSettings {
+    caller: Principal,
+    settings: OrgSettings,
+}
+
+impl Write for SetSettings {
+    type Output = ();
+
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
+        let old = unit.org()?.clone();
+        let include_other_orgs = self.settings.include_other_orgs.unwrap_or(old.include_other_orgs);
+        let use_llm = self.settings.use_llm.unwrap_or(old.use_llm);
+        // Only what is stored from now on is refined.
+        if use_llm && !old.use_llm {
+            let head = tenants::change_head(&unit.tx, &old.id).await?;
+            cg_sql::logs::advance(&unit.tx, Some(&old.id), LLM_FOLLOWER, head).await?;
+        }
+        unit.save_org(Org { include_other_orgs, use_llm, ..old }).await?;
+        unit.audit(
+            unit.entry("update_org", &self.caller)
+                .with("include_other_orgs", include_other_orgs)
+                .with("use_llm", use_llm),
+        );
+        Ok(())
+    }
+}
+
+/// The person whose machine a local service runs on.
+pub async fn register_local_owner(service: &Service, registration: Registration) -> Result<Registered> {
+    let org = OrgId::parse("org_id", &registration.org)?;
+    // An owner who erased their org starts afresh.
+    if get(service, &org).await.is_ok_and(|(org, _)| org.status.is_closed()) {
+        while erase_some(service, &service.db, &org, None).await? {}
+        change(service, &org, OrgChange::Create(Default::default())).await?;
+    }
+    identity::register_as(service, Some(Role::Owner), Sponsor::Admin, registration).await
+}

@@ -1,0 +1,71 @@
+//! Keeps A2A tasks and UCP checkouts for their owners.
+
+use cg_actors::{
+    clock,
+    tenant::{UnitOfWork, Write},
+};
+use cg_domain::{
+    Result,
+    caller::Caller,
+    claim::VisibleClaim,
+    errand::{ProtocolTask, TaskBody},
+    ids::{AgentId, ClaimId, MemoryId, ProtocolTaskId},
+    keys::KeyScope,
+    recall::{hits::Hit, rank::Score},
+};
+use cg_sql::errands;
+use serde_json::Value;
+
+use crate::{Service, memories};
+
+/// In the place of any with this id. With none, it gets a new one.
+pub async fn save(
+    service: &Service,
+    caller: &Caller,
+    id: Option<ProtocolTaskId>,
+    body: TaskBody,
+) -> Result<ProtocolTask> {
+    caller.must_be_active()?;
+    let task = ProtocolTask { id: id.unwrap_or_else(clock::new_id), body, created_at: clock::now() };
+    service.tenants.write(&caller.org.id, Save(caller.agent.id, task.clone())).await.map(|()| task)
+}
+
+pub async fn get(service: &Service, caller: &Caller, id: ProtocolTaskId) -> Result<Option<ProtocolTask>> {
+    caller.must_have(KeyScope::Read)?;
+    errands::get(&service.db.tenant(&caller.org.id).await?, &caller.principal(), id).await
+}
+
+/// Those whose bodies have the fields of `like`, newest first, and how many there are in all.
+pub async fn list(
+    service: &Service,
+    caller: &Caller,
+    like: &Value,
+    before: Option<ProtocolTaskId>,
+    limit: usize,
+) -> Result<(Vec<ProtocolTask>, i64)> {
+    caller.must_have(KeyScope::Read)?;
+    errands::list(&service.db.tenant(&caller.org.id).await?, &caller.principal(), like, before, limit).await
+}
+
+/// Those of an earlier recall's hits that the caller can still read.
+pub async fn reload_hits(service: &Service, caller: &Caller, hits: &[(MemoryId, ClaimId, f32)]) -> Result<Vec<Hit>> {
+    caller.must_have(KeyScope::Read)?;
+    let reader = caller.principal();
+    let ids = Vec::from_iter(hits.iter().map(|hit| hit.0));
+    let visible = memories::load_visible(&service.db.reader(&reader).await?, &reader, &ids, clock::now()).await?;
+    let hit = |&(memory, claim, value): &(MemoryId, ClaimId, f32)| {
+        let claim = VisibleClaim::by_id(visible.get(&memory).filter(|it| it.is_readable())?, claim)?;
+        Some(Hit::new(claim, Score { value, ..Score::default() }))
+    };
+    Ok(hits.iter().filter_map(hit).collect())
+}
+
+struct Save(AgentId, ProtocolTask);
+
+impl Write for Save {
+    type Output = ();
+
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
+        errands::save(&unit.tx, self.0, &self.1).await
+    }
+}

@@ -1,0 +1,87 @@
+//! What other features may ask of the indexes and the embedding model.
+
+use std::sync::{Arc, atomic::Ordering::Relaxed};
+
+use cg_domain::{Code, Result, ids::OrgId};
+use cg_search::{LogSource, embedding::Embedder};
+use cg_sql::{Conn, logs};
+
+use super::{embedding_model::ModelStatus, indexes::FollowingIndex, meili_worker::IndexState};
+use crate::Service;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum IndexStatus {
+    Off,
+    Starting,
+    /// With the log entries that it has yet to take in.
+    Following(i64),
+    Unavailable,
+}
+
+pub(crate) async fn meili_status(service: &Service, system: &Conn) -> Result<IndexStatus> {
+    let state = service.recall.meili_state.lock().clone();
+    Ok(match state {
+        _ if service.recall.meili.is_none() => IndexStatus::Off,
+        IndexState::Unknown => IndexStatus::Starting,
+        IndexState::Unreachable => IndexStatus::Unavailable,
+        IndexState::Reached(follower) => IndexStatus::Following(
+            logs::unread_logs(system, &follower).await?.iter().map(|(_, cursor, head)| head - cursor).sum(),
+        ),
+    })
+}
+
+/// The name under which Meilisearch has its cursors in Postgres, if there is one. It fails while that is unknown.
+pub(crate) fn meili_follower(service: &Service) -> Result<Option<String>> {
+    match service.recall.meili_state.lock().clone() {
+        IndexState::Reached(follower) => Ok(Some(follower)),
+        _ if service.recall.meili.is_some() => Err(Code::Unavailable.because("Meilisearch is away")),
+        _ => Ok(None),
+    }
+}
+
+pub(crate) fn embedder(service: &Service) -> Option<Arc<Embedder>> {
+    service.recall.embedding_model.embedder()
+}
+
+pub(crate) fn model_status(service: &Service) -> ModelStatus {
+    service.recall.embedding_model.status()
+}
+
+/// For background work: the index with every change up to `head`, if it is in memory.
+pub(crate) async fn index_at(
+    service: &Service,
+    source: &LogSource,
+    head: i64,
+    embedder: Option<&Embedder>,
+) -> Result<Option<Arc<FollowingIndex>>> {
+    service.recall.indexes.ready(&service.background_db, source, head, embedder).await
+}
+
+/// How many there are, and their bytes.
+pub(crate) fn indexes_in_memory(service: &Service) -> (usize, usize) {
+    service.recall.indexes.held()
+}
+
+pub(crate) fn forget_index(service: &Service, org: &OrgId) {
+    service.recall.indexes.forget(&LogSource::Tenant(org.clone()));
+}
+
+/// Throws the Meilisearch index away. It builds itself again, and recall stays right meanwhile.
+pub async fn reindex(service: &Service) -> Result<()> {
+    let meili = service
+        .recall
+        .meili
+        .as_ref()
+        .ok_or_else(|| Code::BrokenRule.because("there is no index to rebuild: CG_MEILI_URL is not set"))?;
+    meili
+        .delete_index()
+        .await
+        .map_err(|error| Code::Unavailable.because(format!("Meilisearch failed: {error}")).retry_after(5))?;
+    *service.recall.meili_state.lock() = IndexState::Unknown;
+    Ok(())
+}
+
+/// While there are none, recall does not search for their memories.
+pub fn set_has_peers(service: &Service, has_peers: bool) {
+    service.recall.has_peers.store(has_peers, Relaxed);
+}

@@ -1,0 +1,206 @@
+//! Loads views on demand, brings one up to its log's head before it answers, and evicts the least recently used.
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, AtomicI64, AtomicUsize, Ordering::SeqCst},
+    },
+    time::Instant,
+};
+
+use cg_actors::compute::Compute;
+use cg_domain::Result;
+use cg_search::{
+    LogSource,
+    embedding::Embedder,
+    index::{Document, MemoryIndex},
+};
+use cg_sql::Db;
+use futures_util::try_join;
+use parking_lot::{Mutex, RwLock};
+
+use super::log_reader::{ChangedMemories, LogPosition};
+
+/// With Meilisearch to answer meanwhile, a request waits for no more of the log than this.
+const WAITED_ENTRIES_MAX: i64 = 4_000;
+
+pub struct FollowingIndex {
+    pub index: RwLock<MemoryIndex>,
+    /// The id of the model whose vectors it holds.
+    model: String,
+    width: usize,
+    cursor: AtomicI64,
+    bytes: AtomicUsize,
+    /// It outgrew the whole allowance and was emptied. It is tried again once it has been evicted.
+    is_too_large: AtomicBool,
+    catching_up: Arc<tokio::sync::Mutex<LogPosition>>,
+}
+
+#[derive(Clone)]
+pub struct MemoryIndexes {
+    held: Arc<Mutex<HashMap<LogSource, CachedIndex>>>,
+    bytes_max: usize,
+    /// Whether Meilisearch can answer for what no view holds. Without it, a view holds its whole log however large.
+    has_index: bool,
+    compute: Compute,
+    background_db: Db,
+    /// Views are warmed here, where the connections that they open will outlast the threads that serve requests.
+    background: tokio::runtime::Handle,
+}
+
+struct CachedIndex {
+    follower: Arc<FollowingIndex>,
+    last_used: Instant,
+}
+
+impl MemoryIndexes {
+    pub fn new(background_db: Db, compute: Compute, bytes_max: usize, has_index: bool) -> Self {
+        Self {
+            held: Arc::default(),
+            bytes_max,
+            has_index,
+            compute,
+            background_db,
+            background: tokio::runtime::Handle::current(),
+        }
+    }
+
+    /// A view that has every change up to `head`, with the vectors of `embedder` and of no other model. `None` when
+    /// none may be held, or while one is being warmed.
+    pub async fn ready(
+        &self,
+        db: &Db,
+        source: &LogSource,
+        head: i64,
+        embedder: Option<&Embedder>,
+    ) -> Result<Option<Arc<FollowingIndex>>> {
+        if self.bytes_max == 0 {
+            return Ok(None);
+        }
+        let follower = self.follower(source, embedder);
+        if self.has_index && head - follower.cursor.load(SeqCst) > WAITED_ENTRIES_MAX {
+            if !follower.is_too_large.load(SeqCst) && follower.catching_up.try_lock().is_ok() {
+                let indexes = self.clone();
+                let source = source.clone();
+                self.background
+                    .spawn(async move { indexes.catch_up(&indexes.background_db, &source, &follower, head).await });
+            }
+            return Ok(None);
+        }
+        if follower.cursor.load(SeqCst) < head {
+            self.catch_up(db, source, &follower, head).await?;
+        }
+        Ok((!follower.is_too_large.load(SeqCst)).then_some(follower))
+    }
+
+    /// Whether this view is in memory, and has not reached `head`.
+    pub fn is_behind(&self, source: &LogSource, head: i64) -> bool {
+        self.held.lock().get(source).is_some_and(|CachedIndex { follower, .. }| {
+            follower.cursor.load(SeqCst) < head && !follower.is_too_large.load(SeqCst)
+        })
+    }
+
+    /// How many are in memory, and their bytes.
+    pub fn held(&self) -> (usize, usize) {
+        let all = self.held.lock();
+        (all.len(), all.values().map(|held| held.follower.bytes.load(SeqCst)).sum())
+    }
+
+    pub fn forget(&self, source: &LogSource) {
+        self.held.lock().remove(source);
+    }
+
+    fn follower(&self, source: &LogSource, embedder: Option<&Embedder>) -> Arc<FollowingIndex> {
+        let (model, width) = embedder.map_or(("", 0), |embedder| (embedder.id(), embedder.width()));
+        let mut all = self.held.lock();
+        if let Some(held) = all.get_mut(source).filter(|held| held.follower.model == model) {
+            held.last_used = Instant::now();
+            return Arc::clone(&held.follower);
+        }
+        let follower = Arc::new(FollowingIndex::new(model, width, false));
+        all.insert(source.clone(), CachedIndex { follower: Arc::clone(&follower), last_used: Instant::now() });
+        follower
+    }
+
+    async fn catch_up(&self, db: &Db, source: &LogSource, follower: &Arc<FollowingIndex>, head: i64) -> Result<()> {
+        let mut turn = Arc::clone(&follower.catching_up).lock_owned().await;
+        if follower.is_too_large.load(SeqCst) {
+            return Ok(());
+        }
+        // Each memory is read as it is now, which is later than `head`, so once is enough.
+        let mut loaded = HashSet::new();
+        let mut read = async |from: LogPosition| {
+            from.read(db, source, head, &follower.model, |entry| loaded.insert(entry.memory)).await
+        };
+        let mut next = read(turn.clone()).await?;
+        while let Some((touched, position)) = next.filter(|_| !follower.is_too_large.load(SeqCst)) {
+            // The turn goes with the work, which outlives a request that is dropped.
+            let working = Arc::clone(follower);
+            let following = read(position.clone());
+            let apply = move || {
+                working.apply(touched, &position);
+                *turn = position;
+                turn
+            };
+            (turn, next) = try_join!(self.compute.run(apply), following)?;
+            if self.has_index && follower.bytes.load(SeqCst) > self.bytes_max {
+                // Searches that have this view go on with it, and it is freed when they end.
+                follower.is_too_large.store(true, SeqCst);
+                let marker = Arc::new(FollowingIndex::new(&follower.model, follower.width, true));
+                self.held.lock().insert(source.clone(), CachedIndex { follower: marker, last_used: Instant::now() });
+            }
+            self.evict();
+        }
+        Ok(())
+    }
+
+    /// A view in use stays.
+    fn evict(&self) {
+        let mut all = self.held.lock();
+        let mut bytes: usize = all.values().map(|held| held.follower.bytes.load(SeqCst)).sum();
+        if bytes <= self.bytes_max {
+            return;
+        }
+        let unused = all.iter().filter(|(_, held)| Arc::strong_count(&held.follower) == 1);
+        let mut unused: Vec<_> = unused.map(|(source, held)| (held.last_used, source.clone())).collect();
+        unused.sort_by_key(|(last_used, _)| std::cmp::Reverse(*last_used));
+        while bytes > self.bytes_max
+            && let Some((_, source)) = unused.pop()
+        {
+            bytes -= all.remove(&source).map_or(0, |held| held.follower.bytes.load(SeqCst)).min(bytes);
+        }
+    }
+}
+
+impl FollowingIndex {
+    fn new(model: &str, width: usize, is_too_large: bool) -> Self {
+        let (cursor, bytes, catching_up) = Default::default();
+        Self {
+            index: MemoryIndex::new(width).into(),
+            model: model.into(),
+            width,
+            cursor,
+            bytes,
+            is_too_large: is_too_large.into(),
+            catching_up,
+        }
+    }
+
+    fn apply(&self, ChangedMemories { present, gone }: ChangedMemories, position: &LogPosition) {
+        let document = |memory: cg_domain::memory::Indexable| {
+            let is_new = !self.index.read().holds_text(memory.id, &memory.content);
+            Document::new(memory, is_new)
+        };
+        let documents: Vec<_> = present.into_iter().map(document).collect();
+        let mut index = self.index.write();
+        if let LogPosition::Listing { memories, done: 0, .. } = position {
+            let dead = index.ids().filter(|id| memories.binary_search_by_key(id, |it| it.id).is_err());
+            Vec::from_iter(dead).into_iter().for_each(|id| index.remove(id));
+        }
+        gone.into_iter().for_each(|id| index.remove(id));
+        documents.into_iter().for_each(|document| index.upsert(document));
+        self.bytes.store(index.bytes(), SeqCst);
+        self.cursor.store(position.seq().unwrap_or(0), SeqCst);
+    }
+}

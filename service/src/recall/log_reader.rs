@@ -1,0 +1,116 @@
+//! Reads a tenant's change log or the exchange log as the memories that it touched, as they are now.
+
+use std::sync::Arc;
+
+use cg_domain::{Result, ids::MemoryId, memory::Indexable};
+use cg_search::LogSource;
+use cg_sql::{
+    Conn, Db, compaction,
+    logs::{
+        Bounds, LogEntry, {self},
+    },
+    memories::cost::{
+        MemoryCost, {self},
+    },
+};
+
+const PAGE: Bounds = Bounds { entries: 250, cost: 8 << 20 };
+
+#[derive(Default)]
+pub struct ChangedMemories {
+    pub present: Vec<Indexable>,
+    /// Deleted, or no longer of this log.
+    pub gone: Vec<MemoryId>,
+}
+
+/// How far a reader has got that wants the present state, and has no use for its history.
+#[derive(Clone, Default)]
+pub enum LogPosition {
+    /// It knows nothing yet, or it may have missed deletions.
+    #[default]
+    Start,
+    /// Among the memories that were there at the entry `then`, which are in the order of their ids.
+    Listing {
+        memories: Arc<[MemoryCost]>,
+        done: usize,
+        then: i64,
+    },
+    After(i64),
+}
+
+impl LogPosition {
+    /// The entry that it has all changes through.
+    pub fn seq(&self) -> Option<i64> {
+        if let Self::After(seq) = self { Some(*seq) } else { None }
+    }
+
+    /// The next page, with the vectors of `model`, and the position after it. `None` at `head`.
+    pub async fn read(
+        &self,
+        db: &Db,
+        source: &LogSource,
+        head: i64,
+        model: &str,
+        wanted: impl FnMut(&LogEntry) -> bool,
+    ) -> Result<Option<(ChangedMemories, Self)>> {
+        Ok(Some(match self {
+            Self::After(seq) if *seq >= head => return Ok(None),
+            Self::After(seq) => {
+                let (touched, through) = read_log(db, source, (*seq, head), PAGE, model, wanted).await?;
+                // Asked afterwards, since a cut is noted before any entry goes.
+                let is_cut = is_before_cut(db, source, *seq, head).await?;
+                (touched, if is_cut { Self::Start } else { Self::After(through) })
+            }
+            Self::Start => {
+                let memories = cost::of_all(&connect_to_log(db, source).await?, source.org()).await?.into();
+                (ChangedMemories::default(), Self::Listing { memories, done: 0, then: head })
+            }
+            Self::Listing { memories, done, then } => {
+                let mut ids = cost::affordable(memories.get(*done..).unwrap_or_default(), PAGE.cost);
+                ids.truncate(PAGE.entries as usize);
+                let done = done + ids.len();
+                let touched = touched(&connect_to_log(db, source).await?, source, ids, model).await?;
+                let rest = Self::Listing { memories: Arc::clone(memories), done, then: *then };
+                (touched, if done < memories.len() { rest } else { Self::After(*then) })
+            }
+        }))
+    }
+}
+
+/// Whether deletions that came after the entry `seq` may have been compacted away.
+pub(crate) async fn is_before_cut(db: &Db, source: &LogSource, seq: i64, head: i64) -> Result<bool> {
+    let may_be = seq < head - compaction::KEPT_ENTRIES;
+    Ok(may_be && seq < compaction::cut(&connect_to_log(db, source).await?, source.org()).await?)
+}
+
+pub(crate) async fn connect_to_log(db: &Db, source: &LogSource) -> Result<Conn> {
+    match source {
+        LogSource::Tenant(org) => db.tenant(org).await,
+        LogSource::Exchange => db.exchange().await,
+    }
+}
+
+pub(super) async fn load(conn: &Conn, source: &LogSource, ids: &[MemoryId], model: &str) -> Result<Vec<Indexable>> {
+    if ids.is_empty() { Ok(Vec::new()) } else { cg_sql::memories::for_index(conn, source.org(), ids, model).await }
+}
+
+async fn touched(conn: &Conn, source: &LogSource, mut ids: Vec<MemoryId>, model: &str) -> Result<ChangedMemories> {
+    let present = load(conn, source, &ids, model).await?;
+    ids.retain(|id| present.binary_search_by_key(id, |memory| memory.id).is_err());
+    Ok(ChangedMemories { present, gone: ids })
+}
+
+/// What `wanted` picks of the next entries, with the vectors of `model`. Returns the last entry that was read too.
+pub(super) async fn read_log(
+    db: &Db,
+    source: &LogSource,
+    span: (i64, i64),
+    bounds: Bounds,
+    model: &str,
+    wanted: impl FnMut(&LogEntry) -> bool,
+) -> Result<(ChangedMemories, i64)> {
+    let conn = connect_to_log(db, source).await?;
+    let (entries, through) = logs::next(&conn, source.org(), span, bounds).await?;
+    let ids = entries.into_iter().filter(|it| !it.kind.is_only_news()).filter(wanted).map(|entry| entry.memory);
+    Ok((touched(&conn, source, ids.collect(), model).await?, through))
+}

@@ -1,0 +1,106 @@
+//! Adds to a recall the priced memories of other orgs that match it. `payments` buys them.
+
+use std::sync::Arc;
+
+use cg_actors::clock;
+use cg_domain::{
+    Result,
+    access::{Access, ReadContext},
+    caller::Caller,
+    claim::VisibleClaim,
+    memory::VisibleMemory,
+    payment::listing,
+    recall::{Reason, hits::Hit, rank::Score},
+    text::terms::{
+        Term, {self},
+    },
+};
+use cg_sql::memories::listings;
+
+use super::pipeline::{
+    RecallOptions, RecallQuery, Recalled, {self},
+};
+use crate::{Service, core, memories};
+
+pub const OFFERS_MAX: usize = 25;
+
+/// Other orgs' priced memories that are listed under `terms`. With no terms, the newest.
+pub(crate) async fn find_listings(
+    service: &Service,
+    read_context: &ReadContext,
+    terms: Option<&[Term]>,
+    with_bought: bool,
+    limit: usize,
+) -> Result<Vec<Arc<VisibleMemory>>> {
+    let keys: Vec<_> = match terms {
+        Some(terms) => terms.iter().take(listing::QUESTION_TERMS_MAX).copied().map(listing::key).collect(),
+        None => vec![listing::EVERY.into()],
+    };
+    if !read_context.other_orgs || keys.is_empty() {
+        return Ok(Vec::new());
+    }
+    let conn = service.db.reader(&read_context.reader).await?;
+    let ids = listings::matching(&conn, read_context, &keys, listing::shared_terms_min(keys.len()), with_bought, limit)
+        .await?;
+    let mut visible = memories::load_visible(&conn, &read_context.reader, &ids, read_context.now).await?;
+    Ok(ids
+        .iter()
+        .filter_map(|id| visible.remove(id))
+        .filter(|it| read_context.access_to(it) != Access::Denied)
+        .collect())
+}
+
+/// The hits, and the offers that match if there is no hit or `with_offers` asks for them.
+pub async fn recall_with_offers(
+    service: &Service,
+    caller: &Caller,
+    query: &RecallQuery,
+    with_offers: bool,
+) -> Result<Recalled> {
+    let mut recalled = pipeline::recall(service, caller, query, RecallOptions::default()).await?;
+    if with_offers || recalled.hits.is_empty() {
+        add_offers(service, caller, query, &mut recalled).await?;
+    }
+    if !with_offers && !recalled.hits.is_empty() {
+        recalled.offers.clear();
+    }
+    core::audit_read(service, caller, "recall");
+    Ok(recalled)
+}
+
+pub async fn explain(service: &Service, caller: &Caller, query: &RecallQuery) -> Result<Recalled> {
+    let mut recalled =
+        pipeline::recall(service, caller, query, RecallOptions { explain: true, token_budget: None }).await?;
+    add_offers(service, caller, query, &mut recalled).await?;
+    core::audit_read(service, caller, "explain_recall");
+    Ok(recalled)
+}
+
+/// Adds the offers that match. With no other hit, what the org has bought answers to the words that it was bought
+/// by, whatever its text says.
+pub(super) async fn add_offers(
+    service: &Service,
+    caller: &Caller,
+    query: &RecallQuery,
+    recalled: &mut Recalled,
+) -> Result<()> {
+    if caller.heads.exchange == 0 {
+        return Ok(());
+    }
+    let read_context = caller.read_context(&query.read_options, clock::now());
+    let with_bought = recalled.hits.is_empty();
+    let mut listed =
+        find_listings(service, &read_context, Some(&terms::of_query(&query.text)), with_bought, OFFERS_MAX).await?;
+    // A locked memory's source and metadata are part of what is locked.
+    listed.retain(|it| query.filter.admits(it) && (it.is_readable() || query.filter.labels().is_empty()));
+    let (offers, bought): (Vec<_>, Vec<_>) = listed.into_iter().partition(|it| it.is_locked());
+    if with_bought {
+        let hits = bought.iter().filter(|it| !it.content.is_empty()).flat_map(Hit::of_listing);
+        recalled.hits = hits.filter(|hit| hit.score.value >= query.min_score).take(query.limit).collect();
+    }
+    let locked = offers.iter().filter_map(|it| VisibleClaim::at(it, 0));
+    recalled.left_out.extend(locked.map(|claim| (Hit::new(claim, Score::default()), Reason::PaymentRequired)));
+    recalled.count(Reason::PaymentRequired, offers.iter().map(|it| it.claims.len()).sum());
+    recalled.offers = offers;
+    Ok(())
+}

@@ -1,0 +1,132 @@
+//! Finds the memories to propose for a question: in a memory index where one is held, and else in a fallback index that
+//! is built for it.
+
+use std::sync::{Arc, atomic::Ordering::Relaxed};
+
+use cg_domain::{
+    Result,
+    access::{Access, AccessAttributes, ReadContext},
+    caller::Caller,
+    recall::{GOOD_SCORE, filter::RecallFilter, question::Question},
+};
+use cg_search::{
+    LogSource,
+    embedding::Embedder,
+    index::{MemoryIndex, SearchQuery, SearchResults},
+};
+use futures_util::try_join;
+
+use super::{fallback::find_in_fallback, index_access, spelling};
+use crate::{Service, core};
+
+/// One question, put to the memories of one log.
+#[derive(Clone)]
+pub(crate) struct SearchRequest {
+    pub source: LogSource,
+    /// Whether it is for the memories of peers, or for all but those.
+    pub of_peers: bool,
+    /// The answer must take in the log up to here.
+    pub head: i64,
+    pub read_context: Arc<ReadContext>,
+    pub query: Arc<SearchQuery>,
+    pub embedder: Option<Arc<Embedder>>,
+    pub count: usize,
+}
+
+impl SearchRequest {
+    pub(super) fn access(&self, access_attrs: &AccessAttributes, expired: bool) -> Access {
+        let org = &access_attrs.owner.org;
+        // The reader's own org is answered for by its own log.
+        let is_own = self.source == LogSource::Exchange && *org == self.read_context.reader.org;
+        match self.read_context.access(access_attrs, expired) {
+            // A locked memory is found by its listing alone, or guessing would read it.
+            access if access == Access::Locked || is_own || org.is_remote() != self.of_peers => Access::Denied,
+            access => access,
+        }
+    }
+
+    pub(super) fn search(&self, index: &MemoryIndex, count: usize) -> SearchResults {
+        index.search(&self.query, count, |access_attrs, expired| self.access(access_attrs, expired))
+    }
+}
+
+/// What the indexes propose. The access rule has yet to have its last word on it.
+pub(super) struct Retrieved {
+    pub query: Arc<SearchQuery>,
+    /// Of the caller's own org, of this instance's others, and of peers. Each ranks apart, so none moves the scores of
+    /// another, or takes its places.
+    pub results: Vec<SearchResults>,
+}
+
+impl Retrieved {
+    fn best_chance(&self) -> f32 {
+        self.results.iter().flat_map(|it| &it.proposals).map(|it| it.score.answers).fold(0.0, f32::max)
+    }
+}
+
+/// Who asks, and among what.
+pub(super) struct Retrieval<'a> {
+    pub service: &'a Service,
+    pub caller: &'a Caller,
+    pub read_context: &'a Arc<ReadContext>,
+    pub filter: &'a Arc<RecallFilter>,
+    /// How many memories each index proposes.
+    pub count: usize,
+}
+
+impl Retrieval<'_> {
+    /// A question that finds no good answer is asked again with its typos mended.
+    pub async fn ask_or_respell(&self, text: &str) -> Result<Retrieved> {
+        let as_typed = self.ask(text).await?;
+        if as_typed.best_chance() >= GOOD_SCORE {
+            return Ok(as_typed);
+        }
+        let Some(mended) = spelling::respell(self.service, self.read_context, text).await? else { return Ok(as_typed) };
+        let again = self.ask(&mended).await?;
+        Ok(if again.best_chance() > as_typed.best_chance() { again } else { as_typed })
+    }
+
+    pub async fn ask(&self, text: &str) -> Result<Retrieved> {
+        let &Self { service, caller, read_context, filter, count } = self;
+        let embedder = index_access::embedder(service);
+        let question = Question::read(text, filter.today(read_context.now));
+        let meaning = async {
+            // Stop words alone match nothing, by meaning either.
+            let Some(embedder) = embedder.clone().filter(|_| !question.keywords.is_empty()) else { return Ok(None) };
+            let text = core::content_rules(service, &caller.org).await?.masked(text);
+            let meaning = service.compute.run(move || embedder.embed_query(&text)).await?;
+            Ok(meaning.inspect_err(|error| tracing::debug!("recalling by words only: {error}")).ok())
+        };
+        // The index catches up while the question is embedded.
+        let own = LogSource::Tenant(read_context.reader.org.clone());
+        let (meaning, _index) = try_join!(
+            meaning,
+            service.recall.indexes.ready(&service.db, &own, caller.heads.changes, embedder.as_deref())
+        )?;
+        let query = Arc::new(SearchQuery { question, meaning, filter: Arc::clone(filter), now: read_context.now });
+        let request = |source, head, of_peers| SearchRequest {
+            source,
+            of_peers,
+            head,
+            read_context: Arc::clone(read_context),
+            query: Arc::clone(&query),
+            embedder: embedder.clone(),
+            count,
+        };
+        let mut results = vec![search_index(service, request(own, caller.heads.changes, false)).await?];
+        if read_context.other_orgs && caller.heads.exchange > 0 {
+            results.push(search_index(service, request(LogSource::Exchange, caller.heads.exchange, false)).await?);
+            if service.recall.has_peers.load(Relaxed) {
+                results.push(search_index(service, request(LogSource::Exchange, caller.heads.exchange, true)).await?);
+            }
+        }
+        Ok(Retrieved { query, results })
+    }
+}
+
+pub(crate) async fn search_index(service: &Service, request: SearchRequest) -> Result<SearchResults> {
+    match service.recall.indexes.ready(&service.db, &request.source, request.head, request.embedder.as_deref()).await? {
+        Some(follower) => service.compute.run(move || request.search(&follower.index.read(), request.count)).await,
+        None => find_in_fallback(service, request).await,
+    }
+}

@@ -1,0 +1,11 @@
+//! Looks up a job for the operation that queued it.
+
+use cg_domain::{Result, caller::Caller, ids::JobId, job::Job};
+use cg_sql::jobs;
+use serde::Deserialize;
+
+use crate::Service;
+
+pub(crate) async fn find_job(service: &Service, caller: &Caller, id: JobId) -> Result<Job> {
+    jobs::get(&service.db.tenant(&caller.agent.org).await?, &caller.principal(), id).await?.ok_or_else(JobId::not_found)
+}

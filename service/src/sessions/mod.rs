@@ -1,0 +1,16 @@
+//! Coding sessions: recording, resuming and forking them, capture by hooks, and proving and publishing their logs.
+
+mod capture;
+mod provenance;
+mod publication_delivery;
+mod publish;
+mod record;
+mod resume;
+
+pub use capture::{Capture, Captured, capture};
+pub use cg_actors::session::Erased;
+pub use provenance::{Proof, ProofQuery, Verified, export, prove, verify};
+pub(crate) use publication_delivery::deliver_publication;
+pub use publish::{Capabilities, capabilities, get_publication, publish, withdraw_publication};
+pub use record::{DeltaPack, Recorded, checkpoint, delete, end, erase_events, fork, record_event, start};
+pub use resume::{Diff, Resumed, SessionDiagnosis, diagnose, diff, get, list, list_checkpoints, list_events, resume};

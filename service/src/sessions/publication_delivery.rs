@@ -1,0 +1,54 @@
+//! Posts a session's submission to the policy's target. It carries its own signature.
+
+use cg_actors::clock;
+use cg_domain::{
+    Result,
+    ids::SessionId,
+    job::{Job, JobType},
+    org::OrgStatus,
+    session::{Session, chain},
+    time::Timestamp,
+};
+use cg_sql::{policies, sessions::publications, tenants};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::{
+    Service,
+    live::{
+        Delivered, {self},
+    },
+};
+
+#[derive(Serialize, Deserialize)]
+struct Payload {
+    session_id: SessionId,
+}
+
+/// With its payload.
+pub(super) fn publication_job(session: &Session, target: &str, max_attempts: i32, now: Timestamp) -> (Job, Value) {
+    let payload = json!(Payload { session_id: session.id });
+    let job = Job::new(clock::new_id(), JobType::DeliverPublication, session.owner.clone(), payload.clone(), now);
+    (Job { lane: Some(live::receiver_lane(&session.owner.org, target)), max_attempts, ..job }, payload)
+}
+
+/// Each attempt sends what is published then, to the target that the policy has then.
+pub(crate) async fn deliver_publication(service: &Service, job: &Job, payload: Value) -> Result<()> {
+    let Payload { session_id } = live::read_payload(payload)?;
+    let org = &job.owner.org;
+    let conn = service.background_db.tenant(org).await?;
+    let active = tenants::get(&conn, org).await?.filter(|org| org.status == OrgStatus::Active);
+    let target = match active.ok_or_else(|| live::delivery_failed("the org is suspended"))?.policy_hash {
+        Some(hash) => policies::get(&conn, org, hash).await?.and_then(|it| it.policy.publish.target),
+        None => None,
+    };
+    let due = target.zip(publications::get(&conn, session_id).await?);
+    drop(conn);
+    let result = match due {
+        Some((target, it)) => {
+            json!({ "status": live::post_webhook(service, &target, None, job.id, chain::canonical(&it)).await? })
+        }
+        None => json!({ "skipped": "it has been withdrawn, or the policy has no target" }),
+    };
+    service.tenants.write(org, Delivered { job: job.clone(), result, delivered: None }).await
+}

@@ -1,0 +1,127 @@
+//! Attesting and challenging claims.
+
+use cg_actors::tenant::{UnitOfWork, Write};
+use cg_domain::{
+    Result,
+    access::{Grant, Principal},
+    agent::Agent,
+    audit::AuditEntry,
+    caller::Caller,
+    claim::{Claim, VisibleClaim},
+    ids::{AgentId, ClaimId, MemoryId},
+    keys::KeyScope,
+    limits::{
+        LABEL_CHARS_MAX, {self},
+    },
+    review::{Promotion, Verdict, Vote},
+    time::Timestamp,
+};
+use cg_sql::{
+    agents,
+    federation::replicas,
+    logs::{Change, ChangeKind},
+};
+use chrono::TimeDelta;
+
+use crate::{Service, core, memories};
+
+/// For those of the author's org who can read the claim. A peer's claim is reviewed by each org for itself.
+pub async fn review(
+    service: &Service,
+    caller: &Caller,
+    claim: ClaimId,
+    decision: Verdict,
+    reason: &str,
+) -> Result<VisibleClaim> {
+    caller.must_read_and(KeyScope::Review)?;
+    limits::at_most_chars("reason", reason, LABEL_CHARS_MAX)?;
+    let promotion = Promotion {
+        attestations: service.settings.trust_promotion_min_attestations.get().into(),
+        age: TimeDelta::days(service.settings.trust_promotion_min_age_days.into()),
+    };
+    let memory = memories::get_claim(service, caller, claim).await?.memory;
+    let reason = core::content_rules(service, &caller.org).await?.masked(reason.trim());
+    let review = Review { caller: caller.principal(), memory: memory.id, claim, decision, reason, promotion };
+    match memory.access_attrs.owner.org.is_remote() {
+        true => service.tenants.write(&caller.org.id, RemoteReview(review)).await?,
+        false => service.tenants.write(&caller.org.id, review).await?,
+    }
+    memories::get_claim(service, caller, claim).await
+}
+
+struct Review {
+    caller: Principal,
+    memory: MemoryId,
+    claim: ClaimId,
+    decision: Verdict,
+    reason: String,
+    promotion: Promotion,
+}
+
+impl Review {
+    /// `author` is whom the claim's author votes as.
+    async fn cast(&self, unit: &UnitOfWork, claim: &mut Claim, author: AgentId, stored_at: Timestamp) -> Result<()> {
+        let reviewer = self.caller.agent;
+        let decision = self.decision;
+        let reason = self.reason.clone();
+        let on_behalf_of = Some(agents::voter(&unit.tx, reviewer).await?).filter(|voter| *voter != reviewer);
+        claim.cast(Vote { reviewer, on_behalf_of, decision, reason, at: unit.now, is_replaced: false }, author);
+        claim.promote(self.promotion, stored_at);
+        Ok(())
+    }
+
+    fn entry(&self, unit: &UnitOfWork) -> AuditEntry {
+        unit.entry("review_claim", &self.caller).with("claim_id", self.claim).with("decision", self.decision)
+    }
+}
+
+impl Write for Review {
+    type Output = ();
+
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
+        let caller = &self.caller;
+        let mut memory = cg_sql::memories::lock(&unit.tx, self.memory).await?;
+        let grant = Grant::curate(caller, &memory, unit.now)?;
+        let author = agents::get(&unit.tx, &caller.org, memory.access_attrs.owner.agent).await?;
+        let authors_voter = agents::voter(&unit.tx, author.id).await?;
+
+        let claim = memory.claims.iter_mut().find(|claim| claim.id == self.claim).ok_or_else(ClaimId::not_found)?;
+        let before = claim.clone();
+        self.cast(unit, claim, authors_voter, memory.created_at).await?;
+        let after = claim.clone();
+        if after.votes != before.votes {
+            cg_sql::memories::save_votes(&unit.tx, &grant, &memory).await?;
+            let reputation = author.reputation.moved(before.outcome(authors_voter), after.outcome(authors_voter));
+            agents::save(&unit.tx, &Agent { reputation, ..author }).await?;
+            let crosses_orgs = agents::crosses_orgs(&unit.tx, &caller.org, &memory.access_attrs.policy).await?;
+            let has_met_quorum = after.quorum(&memory) > 0 && after.has_quorum(&memory) && !before.has_quorum(&memory);
+            let kinds = [ChangeKind::Reviewed].into_iter().chain(has_met_quorum.then_some(ChangeKind::QuorumMet));
+            unit.log(kinds.map(|kind| Change { memory: memory.id, kind, subject: Some(self.claim.0), crosses_orgs }));
+        }
+        unit.audit(self.entry(unit).about(&memory.access_attrs));
+        Ok(())
+    }
+}
+
+/// The org's lock orders its votes, so the copy needs none.
+struct RemoteReview(Review);
+
+impl Write for RemoteReview {
+    type Output = ();
+
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
+        let Self(review) = self;
+        let memory = cg_sql::memories::get(&unit.tx, review.memory).await?;
+        let mut claim = memory.claims.iter().find(|it| it.id == review.claim).ok_or_else(ClaimId::not_found)?.clone();
+        review.cast(unit, &mut claim, memory.access_attrs.owner.agent, memory.created_at).await?;
+        replicas::save_votes(&unit.tx, &memory, &claim).await?;
+        unit.log([Change {
+            memory: memory.id,
+            kind: ChangeKind::Reviewed,
+            subject: Some(claim.id.0),
+            crosses_orgs: false,
+        }]);
+        unit.audit(review.entry(unit));
+        Ok(())
+    }
+}

@@ -1,6 +1,6 @@
 //! The service's only sources of time and chance.
 
-use cg_domain::time::{
+use cg_domain::core::time::{
     Timestamp, {self},
 };
 use uuid::Uuid;

@@ -9,7 +9,7 @@ use std::{
     time::Duration,
 };
 
-use cg_domain::ids::OrgId;
+use cg_domain::core::ids::OrgId;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 

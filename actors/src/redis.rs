@@ -1,14 +1,13 @@
 //! Redis, where there is one: a cache of folds, a carrier of hints and the counter of request rates. Any failure is
 //! a miss, so answers never depend on it.
 
-use std::{
-    path::Path,
-    sync::{Arc, LazyLock},
-    time::Duration,
-};
+use std::{path::Path, sync::Arc, time::Duration};
 
 use anyhow::Context;
-use cg_domain::{ids::OrgId, keys, session::CheckpointRef};
+use cg_domain::{
+    core::{ids::OrgId, sha256},
+    sessions::CheckpointRef,
+};
 use cg_search::breaker::Breaker;
 use futures_util::StreamExt;
 use redis::{
@@ -82,7 +81,7 @@ impl Redis {
 
     /// Only erasure changes the fold at a checkpoint, and it raises the counter, so no entry is ever out of date.
     pub fn fold_key(&self, org: &OrgId, checkpoint_ref: &CheckpointRef, erasures: i64) -> String {
-        let tenant = Uuid::from_bytes(keys::digest(org.as_str()).first_chunk().copied().unwrap_or_default());
+        let tenant = Uuid::from_bytes(sha256::digest(org.as_str()).first_chunk().copied().unwrap_or_default());
         format!("{}:fold:{}:{}:{erasures}", self.prefix, tenant.simple(), checkpoint_ref.hash)
     }
 

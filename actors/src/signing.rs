@@ -5,13 +5,13 @@ use aws_lc_rs::{
     aead::{AES_256_GCM, Aad, LessSafeKey, NONCE_LEN, Nonce, UnboundKey},
     hmac,
 };
-use cg_domain::{Code, Result, keys, session::chain::InstanceKey};
+use cg_domain::{Code, Result, core::sha256, sessions::chain::InstanceKey};
 use cg_sql::{
     Conn,
-    instance::{
+    db::instance::{
         Purpose, SigningKey, {self},
     },
-    watches,
+    live::watches,
 };
 
 use crate::clock;
@@ -29,7 +29,7 @@ pub struct Keyring {
 impl Keyring {
     /// Keys under other secrets stay listed, so that what they signed can still be checked.
     pub async fn open(system: &Conn, secret: &str) -> anyhow::Result<Self> {
-        let derive = |purpose: &str| keys::digest(format!("cg.{purpose}.v1\n{secret}"));
+        let derive = |purpose: &str| sha256::digest(format!("cg.{purpose}.v1\n{secret}"));
         let cipher = LessSafeKey::new(UnboundKey::new(&AES_256_GCM, &derive("key-encryption"))?);
         let nonce_key = hmac::Key::new(hmac::HMAC_SHA256, &derive("nonce"));
         let keyring = Self { cipher, nonce_key, secret_id: derive("secret-id").into() };

@@ -4,29 +4,34 @@ use proptest::{prelude::*, sample::Index};
 use serde_json::{Value, json};
 
 use crate::{
-    content::{ContentPolicy, Rules},
-    draft::{Submission, tests::stored},
-    evm,
-    evolution::{likeness::ClaimFeatures, skill, tiers, wording},
+    access::scope::Scope,
+    core::{
+        evm,
+        ids::{MemoryId, OrgId},
+        paging::PageRequest,
+        time::{self, Timestamp},
+        yaml,
+    },
+    evolution::{merging::ClaimFeatures, prompts},
     federation::Publication,
-    ids::{MemoryId, OrgId},
-    import::{self, DateOrder, Format, Options},
-    listing::PageRequest,
-    payment::{listing, x402},
-    people,
+    identity::people,
+    imports::{self, DateOrder, Format, Options},
+    live::watch::Pattern,
+    memories::{
+        draft::{Submission, tests::stored},
+        skill, tiers,
+    },
+    orgs::content_policy::{ContentPolicy, Rules},
+    payments::{listing, x402},
     recall::question::Question,
-    scope::Scope,
-    session::{
+    sessions::{
         digest::hook_context,
         event::EventDraft,
         fold::{Fold, tests::session},
         stated,
     },
     text::{self, dates::Dates, entities, passages, secrets, sentences, terms, tokens},
-    time::{self, Timestamp},
-    watch::Pattern,
-    workflow::{self, route::Locator, scaffold},
-    yaml,
+    workflows::{self, route::Locator, scaffold},
 };
 
 const NOW: Timestamp = Timestamp::UNIX_EPOCH;
@@ -51,7 +56,7 @@ const READERS: &[Reader] = &[
     ("question", |text| drop(Question::read(text, NOW.date_naive()))),
     ("sentences", |text| drop((sentences::in_context(text), crate::text::outline::Outline::of(text)))),
     ("passages", |text| drop(passages::split(text))),
-    ("entities", |text| drop(entities::find(text::first_chars(text, crate::limits::CLAIM_CHARS_MAX)))),
+    ("entities", |text| drop(entities::find(text::first_chars(text, crate::core::limits::CLAIM_CHARS_MAX)))),
     ("terms", |text| drop((terms::bag(text), terms::spellings(text), terms::keywords(text)))),
     ("tokens", |text| drop((tokens::count(text), tokens::cut(text, 9)))),
     ("secrets", |text| drop(secrets::masked(text))),
@@ -75,8 +80,8 @@ const READERS: &[Reader] = &[
     ("markdown", |text| import_as(Format::Files, json!({ "content": text, "path": "a.md" }))),
     ("skill file", |text| import_as(Format::Skills, json!({ "content": text }))),
     ("record's date", |text| import_as(Format::Records, json!({ "content": "A note.", "date": text, "tags": text }))),
-    ("workflow's path", |text| drop((workflow::normal_path(text), scaffold::SkillFile::read(text.as_bytes())))),
-    ("LLM's answer", |text| drop((wording::order(text, 3), wording::is_conflict(text)))),
+    ("workflow's path", |text| drop((workflows::normal_path(text), scaffold::SkillFile::read(text.as_bytes())))),
+    ("LLM's answer", |text| drop((prompts::order(text, 3), prompts::is_conflict(text)))),
 ];
 
 fn fold(requests: impl IntoIterator<Item = Value>) {
@@ -93,7 +98,7 @@ fn fold(requests: impl IntoIterator<Item = Value>) {
 
 fn import_as(format: Format, record: Value) {
     let options = Options { date_order: Some(DateOrder::DayFirst), ..Options::default() };
-    let _either_way = import::convert(format, import::slimmed(record), &options);
+    let _either_way = imports::convert(format, imports::slimmed(record), &options);
 }
 
 fn texts() -> impl Strategy<Value = String> {
@@ -140,7 +145,7 @@ fn provider() -> Value {
         json!({ "schema": "agent-graph.graph.v1", "id": id, "entrypoints": entrypoints, "nodes": nodes, "edges": edges })
     };
     json!({
-        workflow::MANIFEST: scaffold::manifest("demo", &["main.json".into(), "part.json".into()]),
+        workflows::MANIFEST: scaffold::manifest("demo", &["main.json".into(), "part.json".into()]),
         "work.json": { "schema": "agent-graph.action.v1", "id": "work", "runner": "command", "effect": "write", "command": "make" },
         "part.json": graph("part", json!([action("work"), end]), json!([{ "from": "work", "to": "end" }])),
         "main.json": graph(
@@ -156,7 +161,7 @@ fn provider() -> Value {
 
 fn run(files: Value) -> Option<Value> {
     let files = files.as_object()?.iter().map(|(path, it)| (path.clone(), it.to_string()));
-    let provider = workflow::stored::admit(files.collect()).ok()?;
+    let provider = workflows::stored::admit(files.collect()).ok()?;
     let state = Default::default();
     let _either_way = provider.bundle();
     provider.evaluate("main", "default", &state).ok()?.route(None, &Locator::new(&provider, None).ok()?).ok()
@@ -178,7 +183,7 @@ fn publication() -> Value {
     })
 }
 
-fn copy(publication: Value) -> Option<crate::memory::Memory> {
+fn copy(publication: Value) -> Option<crate::memories::Memory> {
     let publication: Publication = serde_json::from_value(publication).ok()?;
     publication.check().and_then(|()| publication.into_memory("origin", uuid::Uuid::nil().into(), NOW)).ok()
 }
@@ -260,8 +265,8 @@ proptest! {
     #[test]
     fn no_answer_of_an_llm_panics(damage in damage()) {
         let answer = json!({ "abstract": "Ports.", "summary": "Ports.", "claims": [{ "index": 0, "statement": "The port is 80.", "entities": [{ "name": "port" }] }] });
-        let mut claims = crate::claim::extract("It is 80.", uuid::Uuid::nil);
-        wording::refine("It is 80.", &mut claims, &damaged(answer, damage).to_string(), &Rules::standard());
+        let mut claims = crate::memories::claim::extract("It is 80.", uuid::Uuid::nil);
+        prompts::refine("It is 80.", &mut claims, &damaged(answer, damage).to_string(), &Rules::standard());
     }
 }
 

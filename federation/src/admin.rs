@@ -1,13 +1,13 @@
 //! What the operator does: adding, changing and removing peers.
 
-use cg_service::{clock, federation, recall};
 use std::time::Duration;
 
 use cg_domain::{
     Code, Result,
+    core::ids::{OrgId, PeerId},
     federation::{Failure, Filter, PEER_BYTES_DEFAULT, PEERS_MAX, Peer, PeerState, PublicKey},
-    ids::{OrgId, PeerId},
 };
+use cg_service::{clock, federation, recall};
 use cg_sql::federation::{outbound, peers};
 use serde::Deserialize;
 

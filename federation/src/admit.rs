@@ -1,11 +1,10 @@
 //! Tells a peer's request from anyone else's, and signs the reply.
 
-use cg_service::{clock, federation};
-
 use cg_domain::{
     Code, Error, Result,
     federation::{Failure, Fault, Peer, PeerState},
 };
+use cg_service::{clock, federation};
 use cg_sql::federation::peers;
 use chrono::TimeDelta;
 use ed25519_dalek::SigningKey;

@@ -1,24 +1,23 @@
 //! Writes what the merge has settled. A batch and its cursor are one transaction, over all the orgs that it names.
 
-use cg_service::{
-    clock,
-    federation::{self},
-};
 use std::collections::{BTreeMap, HashMap};
 
 use cg_domain::{
     Error, Result,
+    core::ids::{MemoryId, OrgId, PeerId},
     federation::{Peer, PeerState, PublicKey},
-    ids::{MemoryId, OrgId, PeerId},
-    memory::Memory,
+    memories::Memory,
 };
-use cg_service::federation::Committed;
+use cg_service::{
+    clock,
+    federation::{self, Committed},
+};
 use cg_sql::{
     Db, TenantTx,
+    db::{logs, tenants},
     federation::{peers, replicas},
-    logs, memories,
+    memories,
     payments::ledger,
-    tenants,
 };
 
 use crate::{

@@ -1,13 +1,13 @@
 //! Calls to a peer.
 
-use cg_service::clock;
 use std::{net::IpAddr, time::Duration};
 
 use cg_domain::{
     Code, Result,
+    core::limits,
     federation::{Failure, Fault},
-    limits,
 };
+use cg_service::clock;
 use ed25519_dalek::SigningKey;
 use reqwest::{Client, RequestBuilder, Url};
 use serde::Serialize;

@@ -1,14 +1,13 @@
 //! This instance's key, and following a peer's as it is rotated.
 
-use cg_service::clock;
-
 use cg_domain::{
     Result,
     federation::{self, PublicKey},
 };
+use cg_service::clock;
 use cg_sql::{
     Conn,
-    instance::{self, Purpose},
+    db::instance::{self, Purpose},
 };
 use ed25519_dalek::{Signer, SigningKey};
 

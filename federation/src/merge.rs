@@ -3,11 +3,13 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use cg_domain::{
+    core::{
+        ids::{MemoryId, OrgId},
+        sha256,
+    },
     federation::{
         Cursor, EntryKind, Failure, Fault, Filter, PEER_ORGS_MAX, Publication, Replica, ReplicaCounts, local_id,
     },
-    ids::{MemoryId, OrgId},
-    keys,
 };
 
 use crate::protocol::{BATCH_ENTRIES_MAX, BODY_BYTES_MAX, Batch, Entry, TOKEN_CHARS_MAX, quoted, to_json};
@@ -104,8 +106,8 @@ fn check_entry(origin: &str, due: i64, entry: &Entry) -> Result<Option<Replica>,
     let bytes = (json.len() + OVERHEAD_BYTES) as i64;
     Ok(Some(Replica {
         org: OrgId::remote(origin, &body.org_id),
-        digest: keys::digest(json),
-        text_digest: keys::digest(&body.content),
+        digest: sha256::digest(json),
+        text_digest: sha256::digest(&body.content),
         bytes,
     }))
 }

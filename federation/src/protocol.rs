@@ -2,9 +2,9 @@
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use cg_domain::{
+    core::ids::MemoryId,
     federation::{self, EntryKind, Failure, Fault, Publication},
-    ids::MemoryId,
-    payment::Outcome,
+    payments::Outcome,
     text,
 };
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::DeserializeOwned};

@@ -1,9 +1,9 @@
 //! Keeps the outbound log in step with the exchange log, and with the orgs that opt in and out.
 
-use cg_service::{clock, federation, live};
 use std::{collections::HashSet, sync::Arc, time::Duration};
 
 use cg_domain::Result;
+use cg_service::{clock, federation, live};
 use cg_sql::federation::outbound;
 
 use crate::Federation;

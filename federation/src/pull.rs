@@ -1,14 +1,14 @@
 //! Pulls from each peer in a task of its own, so that one which is dead or slow delays no other.
 
-use cg_service::{clock, federation, live, recall};
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use cg_domain::{
     Result,
+    core::ids::PeerId,
     federation::{Failure, Fault, Peer, PeerState},
-    ids::PeerId,
 };
-use cg_sql::{federation::peers, instance};
+use cg_service::{clock, federation, live, recall};
+use cg_sql::{db::instance, federation::peers};
 use chrono::TimeDelta;
 use reqwest::Client;
 use tokio::{task::JoinHandle, time::Instant};

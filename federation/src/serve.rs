@@ -1,14 +1,13 @@
 //! Answers a peer's pull.
 
-use cg_service::{clock, federation, live};
 use std::{collections::HashMap, time::Duration};
 
 use cg_domain::{
     Code, Result,
+    core::{ids::MemoryId, sha256},
     federation::{EntryKind, Filter, PeerState, Publication},
-    ids::MemoryId,
-    keys,
 };
+use cg_service::{clock, federation, live};
 use cg_sql::{
     Conn,
     federation::outbound::{self, OutboundEntry},
@@ -39,7 +38,7 @@ struct LogPage {
 
 /// Stands for the log through `seq`, as one filter shows it. Another filter makes another log.
 async fn bookmark(conn: &Conn, seq: i64, filter: &Filter) -> Result<String> {
-    let mark = |entry: OutboundEntry| keys::digest([entry.mark.as_bytes().as_slice(), &to_json(filter)].concat());
+    let mark = |entry: OutboundEntry| sha256::digest([entry.mark.as_bytes().as_slice(), &to_json(filter)].concat());
     Ok(outbound::entries(conn, seq, seq)
         .await?
         .pop()

@@ -2,9 +2,8 @@
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use cg_domain::{
+    core::{sha256, time::Timestamp},
     federation::{Failure, Fault, PublicKey},
-    keys,
-    time::Timestamp,
 };
 use ed25519_dalek::{Signature, Signer, SigningKey, VerifyingKey};
 use sfv::{Dictionary, FieldType, InnerList, ListEntry, Parser};
@@ -83,7 +82,7 @@ pub fn sign(key: &SigningKey, message: Message<'_>, body: &[u8], now: Timestamp,
 }
 
 fn sign_with(key: &SigningKey, message: Message<'_>, body: &[u8], parameters: &str) -> Headers {
-    let digest = format!("sha-256=:{}:", BASE64_STANDARD.encode(keys::digest(body)));
+    let digest = format!("sha-256=:{}:", BASE64_STANDARD.encode(sha256::digest(body)));
     let components = message.components(&digest);
     let names: Vec<_> = components.iter().map(|(name, _)| format!("\"{name}\"")).collect();
     let parameters = format!("({});{parameters}", names.join(" "));
@@ -136,7 +135,7 @@ pub fn verify(
             "it is signed with another key than the pinned one; once its operator has confirmed the new fingerprint, add the peer again",
         ));
     }
-    if bytes_in(&headers.digest, "sha-256").is_none_or(|digest| digest != keys::digest(body)) {
+    if bytes_in(&headers.digest, "sha-256").is_none_or(|digest| digest != sha256::digest(body)) {
         return Err(bad("its body does not match its digest"));
     }
     let text = signed_text(input, message.components(&headers.digest));

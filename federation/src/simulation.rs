@@ -3,9 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use cg_domain::{
+    core::{
+        ids::{AgentId, MemoryId},
+        time::Timestamp,
+    },
     federation::{Cursor, EntryKind, Filter, Publication, Replica, ReplicaCounts},
-    ids::{AgentId, MemoryId},
-    time::Timestamp,
 };
 use proptest::{
     prelude::*,

@@ -3,11 +3,13 @@
 
 use cg_domain::{
     Code, Error, Result,
-    access::Principal,
+    access::policy::Price,
+    core::{
+        ids::{MemoryId, OrgId},
+        principal::Principal,
+    },
     federation::{Failure, Fault, Peer, PeerState, local_id},
-    ids::{MemoryId, OrgId},
-    payment::{Outcome, Receipt, SaleItem, x402::Payment},
-    policy::Price,
+    payments::{Outcome, Receipt, SaleItem, x402::Payment},
 };
 use cg_service::{
     clock, federation,

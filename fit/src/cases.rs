@@ -4,15 +4,18 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 use cg_domain::{
-    access::{AccessAttributes, Principal},
-    ids::{AgentId, MemoryId, OrgId},
-    memory::{self, CurationStatus, Embedding, Indexable, ValidationStatus},
+    access::{AccessAttributes, CurationStatus},
+    core::{
+        ids::{AgentId, MemoryId, OrgId},
+        principal::Principal,
+        time::{self, Timestamp},
+    },
+    memories::{self, Embedding, Indexable, ValidationStatus},
     recall::{
         candidate::{Candidate, Pairing},
         question::Question,
         signals::Level,
     },
-    time::{self, Timestamp},
 };
 use cg_search::{
     embedding::{Embedder, QueryVector},
@@ -131,7 +134,7 @@ fn index(corpus: &Corpus, vectors: &Vectors<'_>) -> Result<MemoryIndex> {
             tags: Vec::new(),
             facets: Default::default(),
             thread: (!source_uri.is_empty())
-                .then(|| memory::thread(&access_attrs.owner.org, &access_attrs.scope, source_uri)),
+                .then(|| memories::thread(&access_attrs.owner.org, &access_attrs.scope, source_uri)),
             claim_count: 1,
             review: ValidationStatus::Unreviewed,
             occurred_at: time::parse_optional("occurred_at", occurred_at.as_deref())?.unwrap_or(NOW),

@@ -6,7 +6,7 @@ pub mod embedding;
 pub mod index;
 pub mod meili;
 
-use cg_domain::ids::OrgId;
+use cg_domain::core::ids::OrgId;
 
 /// Whose log an index follows.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]

@@ -2,13 +2,11 @@
 
 use std::sync::Arc;
 
-use anyhow::Context;
 use cg_actors::{
     commits::CommitNotifier, compute::Compute, redis::Redis, session::Sessions, signing::Keyring, tenant::Tenants,
 };
 use cg_config::Settings;
 use cg_sql::Db;
-use secrecy::ExposeSecret;
 
 use crate::{
     admission::{

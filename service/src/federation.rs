@@ -5,7 +5,11 @@ use cg_actors::{
     signing::Keyring,
     tenant::{UnitOfWork, Write},
 };
-use cg_domain::{Result, access::Principal, caller::Caller, ids::OrgId, keys::KeyScope};
+use cg_domain::{
+    Result,
+    core::{ids::OrgId, principal::Principal},
+    identity::{caller::Caller, keys::KeyScope},
+};
 use cg_sql::{
     Db,
     federation::{outbound, peers},

@@ -6,14 +6,13 @@ use cg_actors::{
 };
 use cg_domain::{
     Result,
-    caller::Caller,
-    claim::VisibleClaim,
-    errand::{ProtocolTask, TaskBody},
-    ids::{AgentId, ClaimId, MemoryId, ProtocolTaskId},
-    keys::KeyScope,
+    core::ids::{AgentId, ClaimId, MemoryId, ProtocolTaskId},
+    identity::{caller::Caller, keys::KeyScope},
+    memories::claim::VisibleClaim,
+    protocol_tasks::{ProtocolTask, TaskBody},
     recall::{hits::Hit, rank::Score},
 };
-use cg_sql::errands;
+use cg_sql::protocol_tasks;
 use serde_json::Value;
 
 use crate::{Service, memories};
@@ -32,7 +31,7 @@ pub async fn save(
 
 pub async fn get(service: &Service, caller: &Caller, id: ProtocolTaskId) -> Result<Option<ProtocolTask>> {
     caller.must_have(KeyScope::Read)?;
-    errands::get(&service.db.tenant(&caller.org.id).await?, &caller.principal(), id).await
+    protocol_tasks::get(&service.db.tenant(&caller.org.id).await?, &caller.principal(), id).await
 }
 
 /// Those whose bodies have the fields of `like`, newest first, and how many there are in all.
@@ -44,7 +43,7 @@ pub async fn list(
     limit: usize,
 ) -> Result<(Vec<ProtocolTask>, i64)> {
     caller.must_have(KeyScope::Read)?;
-    errands::list(&service.db.tenant(&caller.org.id).await?, &caller.principal(), like, before, limit).await
+    protocol_tasks::list(&service.db.tenant(&caller.org.id).await?, &caller.principal(), like, before, limit).await
 }
 
 /// Those of an earlier recall's hits that the caller can still read.
@@ -66,6 +65,6 @@ impl Write for Save {
     type Output = ();
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
-        errands::save(&unit.tx, self.0, &self.1).await
+        protocol_tasks::save(&unit.tx, self.0, &self.1).await
     }
 }

@@ -1,44 +1,22 @@
 //! Migrations and every query. Nothing here knows of HTTP or actors.
 
-pub mod agents;
-pub mod audit;
-pub mod catalog;
-pub mod compaction;
-mod connection;
-pub mod console;
-pub mod embeddings;
-pub mod erasure;
-pub mod errands;
+pub mod db;
 pub mod evolution;
-pub mod expiries;
-mod failure;
 pub mod federation;
-pub mod follows;
-pub mod grants;
-pub mod idempotency;
-pub mod identities;
-pub mod instance;
-pub mod jobs;
-pub mod keys;
-pub mod logs;
+pub mod identity;
+pub mod imports;
+pub mod live;
 pub mod memories;
-pub mod notifications;
-pub mod packs;
+pub mod orgs;
 pub mod payments;
-pub mod people;
-pub mod policies;
-pub mod rereads;
-mod row;
-pub mod rulings;
+pub mod protocol_tasks;
+pub mod recall;
 pub mod sessions;
-mod setup;
-pub mod tenants;
-mod tls;
-pub mod transfer;
-pub mod usage;
-pub mod watches;
+pub mod trust;
 pub mod workflows;
 
-pub use connection::{Conn, Db, TenantTx};
-pub use failure::is_timeout;
-pub use setup::{DatabaseConfig, migrate, prepare};
+pub use db::{
+    connection::{Conn, Db, TenantTx},
+    failure::is_timeout,
+    setup::{DatabaseConfig, migrate, prepare},
+};

@@ -4,19 +4,21 @@ use std::collections::BTreeMap;
 
 use cg_domain::{
     Result,
-    access::{Principal, ReadContext},
-    ids::{MemoryId, OrgId, SessionId, WorkflowId},
-    listing::{Cursor, Page, PageRequest},
-    policy::Policy,
-    session::Session,
-    workflow::stored::Workflow,
+    access::{ReadContext, policy::Policy},
+    core::{
+        ids::{MemoryId, OrgId, SessionId, WorkflowId},
+        paging::{Cursor, Page, PageRequest},
+        principal::Principal,
+    },
+    sessions::Session,
+    workflows::stored::Workflow,
 };
 use tokio_postgres::types::Json;
 
 use crate::{
     Conn, TenantTx,
-    memories::reach::{active, find, in_scope, of_other_orgs, of_own_org, unlocked, with_read_context},
-    row::{Row, before, column},
+    db::row::{Row, before, column},
+    memories::access::{active, find, in_scope, of_other_orgs, of_own_org, unlocked, with_read_context},
     sessions,
 };
 
@@ -42,7 +44,7 @@ pub(crate) fn workflow(row: &Row) -> Result<Workflow> {
 pub async fn insert(tx: &TenantTx, it: &Workflow, files: &[(&str, &str)]) -> Result<()> {
     let sql = "with files as (insert into workflow_files select $2, $1, * from unnest($13::text[], $14::text[]))
         insert into workflows values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)";
-    let params: crate::connection::Params<'_> = &[
+    let params: crate::db::connection::Params<'_> = &[
         &it.owner.org.as_str(),
         &it.id.0,
         &it.owner.agent.0,
@@ -133,7 +135,7 @@ pub async fn bindable(
 ) -> Result<Vec<MemoryId>> {
     let named = concat!(
         "select m.memory_id from (select distinct memory_id from",
-        crate::memories::reach::mentions!("any($8)"),
+        crate::memories::access::mentions!("any($8)"),
         "it) named,
             lateral (select * from memories where memory_id = named.memory_id offset 0) m
         where ((",

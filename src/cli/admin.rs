@@ -3,7 +3,7 @@
 use std::{thread::sleep, time::Duration};
 
 use anyhow::Result;
-use cg_domain::org::OrgStatus;
+use cg_domain::orgs::OrgStatus;
 use clap::{Args, Subcommand};
 use serde::Deserialize;
 use serde_json::{Value, json};

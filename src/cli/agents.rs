@@ -1,7 +1,7 @@
 //! `cg agents`.
 
 use anyhow::Result;
-use cg_domain::{ids::AgentId, keys::KeyScope, policy::Visibility};
+use cg_domain::{access::policy::Visibility, core::ids::AgentId, identity::keys::KeyScope};
 use clap::Subcommand;
 use console::style;
 use reqwest::Method;

@@ -8,13 +8,15 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use cg_domain::{
-    ids::SessionId,
-    provenance::{
-        bundle::{self, BundleHeader, LINE_BYTES_MAX, PART_BYTES_MAX},
-        public::Submission,
-        verify::{FaultCode, Trust, Verification, Verifier},
+    core::{ids::SessionId, sha256::Hash},
+    sessions::{
+        chain::PublicKey,
+        provenance::{
+            bundle::{self, BundleHeader, LINE_BYTES_MAX, PART_BYTES_MAX},
+            public::Submission,
+            verify::{FaultCode, Trust, Verification, Verifier},
+        },
     },
-    session::chain::{Hash, PublicKey},
 };
 use clap::Args;
 use serde::Deserialize;

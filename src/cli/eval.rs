@@ -8,9 +8,9 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use cg_config::Settings;
 use cg_domain::{
-    claim::{self, Claim},
-    content::Rules,
-    evolution::{likeness::ClaimFeatures, wording},
+    evolution::{merging::ClaimFeatures, prompts},
+    memories::claim::{self, Claim},
+    orgs::content_policy::Rules,
     text::{entities::alias_key, one_line},
 };
 use cg_service::core::Llm;
@@ -136,8 +136,8 @@ fn extraction(file: &Path, with_llm: bool, out: Output) -> Result<()> {
         let mut claims: Vec<Claim> = claim::extract(&text, uuid::Uuid::nil);
         if let Some(llm) = &llm {
             let answer =
-                runtime.block_on(llm.complete(&wording::refining(&text, &claims))).context("the LLM failed")?;
-            wording::refine(&text, &mut claims, &answer, &rules);
+                runtime.block_on(llm.complete(&prompts::refining(&text, &claims))).context("the LLM failed")?;
+            prompts::refine(&text, &mut claims, &answer, &rules);
         }
         if let Some(statements) = statements {
             let found = claims.iter().map(|it| ClaimFeatures::of(&it.statement));

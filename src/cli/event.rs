@@ -1,7 +1,7 @@
 //! `cg session event`.
 
 use anyhow::Result;
-use cg_domain::session::event::{EventStatus, Privacy};
+use cg_domain::{orgs::content_policy::event_types::EventStatus, sessions::event::Privacy};
 use clap::Args;
 use serde_json::{Map, Value, json};
 

@@ -4,14 +4,12 @@ use std::{collections::HashSet, time::Duration};
 
 use anyhow::{Result, bail, ensure};
 use cg_domain::{
+    core::{ids::LinkId, job::JobStatus},
     evolution::{
-        Stage,
         compact::{Outcome, Report},
-        item::ItemId,
         link::Relation,
     },
-    ids::LinkId,
-    job::JobStatus,
+    memories::{attributes::Stage, item::ItemId},
 };
 use clap::{Args, Subcommand};
 use console::style;

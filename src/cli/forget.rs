@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, ensure};
 use cg_domain::{
-    ids::MemoryId,
-    session::{KEPT, of_source},
+    core::ids::MemoryId,
+    sessions::{KEPT, of_source},
 };
 use clap::{ArgGroup, Args};
 use serde::Deserialize;

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 use cg_domain::{
-    ids::{AgentId, KeyId},
-    keys::KeyScope,
+    core::ids::{AgentId, KeyId},
+    identity::keys::KeyScope,
 };
 use clap::{Args, Subcommand};
 use console::style;

@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::{Result, ensure};
 use cg_config::paths;
-use cg_domain::keys::KeyScope;
+use cg_domain::identity::keys::KeyScope;
 use clap::Subcommand;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};

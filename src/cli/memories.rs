@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 use cg_domain::{
-    ids::{ClaimId, MemoryId},
-    memory::{CurationStatus, ValidationStatus},
-    policy::Visibility,
+    access::{CurationStatus, policy::Visibility},
+    core::ids::{ClaimId, MemoryId},
+    memories::ValidationStatus,
 };
 use clap::{Args, Subcommand};
 use serde_json::json;

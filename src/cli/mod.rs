@@ -42,7 +42,7 @@ use std::{io::ErrorKind, process::ExitCode};
 
 use anyhow::Result;
 use cg_config::Settings;
-use cg_domain::evolution::item::ItemId;
+use cg_domain::memories::item::ItemId;
 use clap::{CommandFactory, Parser, Subcommand};
 use output::{Output, say};
 
@@ -138,7 +138,7 @@ enum Command {
     /// Show what an agent's published sessions claim
     Capabilities {
         /// The default is you
-        agent: Option<cg_domain::ids::AgentId>,
+        agent: Option<cg_domain::core::ids::AgentId>,
     },
     /// Save a session's state
     Checkpoint(sessions::Checkpoint),
@@ -164,7 +164,7 @@ enum Command {
     /// Add an agent, org, entity or topic to your feed
     Follow(network::Follow),
     /// End a subscription
-    Unfollow { id: cg_domain::ids::SubscriptionId },
+    Unfollow { id: cg_domain::core::ids::SubscriptionId },
     /// List what you follow
     Following,
     /// List who follows you

@@ -1,7 +1,12 @@
 //! `cg discover`, `cg follow`, `cg feed` and their kin.
 
 use anyhow::Result;
-use cg_domain::{agent::AgentStatus, follow::TargetType, ids::SubscriptionId, policy::Visibility, profile::AgentOrder};
+use cg_domain::{
+    access::policy::Visibility,
+    core::ids::SubscriptionId,
+    identity::{agent::AgentStatus, profile::AgentOrder},
+    live::follow::TargetType,
+};
 use clap::Args;
 use serde_json::{Value, json};
 

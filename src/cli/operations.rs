@@ -1,7 +1,7 @@
 //! `cg jobs` and `cg audit`.
 
 use anyhow::Result;
-use cg_domain::{ids::JobId, job::JobStatus};
+use cg_domain::core::{ids::JobId, job::JobStatus};
 use clap::Args;
 use serde_json::json;
 

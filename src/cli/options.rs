@@ -8,9 +8,9 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use cg_domain::{
-    evolution::Stage,
-    limits::{BODY_BYTES_MAX, CONTENT_CHARS_MAX},
-    policy::Visibility,
+    access::policy::Visibility,
+    core::limits::{BODY_BYTES_MAX, CONTENT_CHARS_MAX},
+    memories::attributes::Stage,
 };
 use clap::{
     Args,

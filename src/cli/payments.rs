@@ -2,11 +2,12 @@
 
 use anyhow::{Result, ensure};
 use cg_domain::{
-    evm,
-    ids::{MemoryId, PurchaseId},
-    onchain::CHALLENGE_OPENING,
-    payment::Side,
-    policy::Price,
+    access::policy::Price,
+    core::{
+        evm,
+        ids::{MemoryId, PurchaseId},
+    },
+    payments::{Side, onchain::CHALLENGE_OPENING},
 };
 use clap::Args;
 use serde::Deserialize;

@@ -2,8 +2,8 @@
 
 use anyhow::{Context, Result};
 use cg_domain::{
-    ids::{AgentId, InvitationId},
-    people::Role,
+    core::ids::{AgentId, InvitationId},
+    identity::people::Role,
 };
 use clap::{Args, Subcommand};
 use console::style;

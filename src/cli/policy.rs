@@ -7,8 +7,8 @@ use std::{
 
 use anyhow::{Context, Result};
 use cg_domain::{
-    content::{ContentPolicy, POLICY_BYTES_MAX, Rules},
-    session::chain::Hash,
+    core::sha256::Hash,
+    orgs::content_policy::{ContentPolicy, POLICY_BYTES_MAX, Rules},
 };
 use clap::Subcommand;
 use reqwest::Method;

@@ -7,10 +7,9 @@ use std::{
 
 use anyhow::{Context, Result};
 use cg_domain::{
-    content::PublishLevel,
-    ids::AgentId,
-    provenance::{public::Submission, verify::Verification},
-    session::event::EventStatus,
+    core::ids::AgentId,
+    orgs::content_policy::{PublishLevel, event_types::EventStatus},
+    sessions::provenance::{public::Submission, verify::Verification},
 };
 use clap::{ArgGroup, Subcommand};
 use reqwest::Method;

@@ -1,7 +1,12 @@
 //! `cg recall`, `cg explain`, `cg pack`, `cg history` and `cg relate`.
 
 use anyhow::Result;
-use cg_domain::{evolution::Stage, ids::ClaimId, memory::ValidationStatus, policy::Price, recall::GOOD_SCORE};
+use cg_domain::{
+    access::policy::Price,
+    core::ids::ClaimId,
+    memories::{ValidationStatus, attributes::Stage},
+    recall::GOOD_SCORE,
+};
 use clap::Args;
 use console::style;
 use serde_json::{Value, json};

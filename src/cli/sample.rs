@@ -1,9 +1,9 @@
 //! What `cg demo` starts with: the agents of a made-up shop, and a vendor that publishes and sells.
 
-use cg_service::clock;
 use std::collections::HashMap;
 
 use anyhow::{Context, Result};
+use cg_service::clock;
 use chrono::TimeDelta;
 use reqwest::Method;
 use serde_json::{Value, json};

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use cg_domain::{
-    ids::{CheckpointId, SessionId},
-    session::digest::heading,
+    core::ids::{CheckpointId, SessionId},
+    sessions::digest::heading,
 };
 use clap::{Args, Subcommand};
 use console::style;

@@ -1,7 +1,10 @@
 //! `cg store` and `cg edit`.
 
 use anyhow::Result;
-use cg_domain::{evolution::Stability, ids::MemoryId, memory::StringMap};
+use cg_domain::{
+    core::{ids::MemoryId, json::StringMap},
+    memories::attributes::Stability,
+};
 use clap::Args;
 use serde_json::json;
 

@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::{Context, Result, anyhow};
 use cg_config::Settings;
-use cg_domain::export::Header;
+use cg_domain::orgs::export::Header;
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
 use reqwest::{Method, blocking::Body};

@@ -1,7 +1,7 @@
 //! `cg claims queue`, `cg sentinel` and `cg summary`.
 
 use anyhow::Result;
-use cg_domain::{ids::ClaimId, sentinel::Decision};
+use cg_domain::{core::ids::ClaimId, trust::sentinels::Decision};
 use clap::Subcommand;
 use serde_json::json;
 

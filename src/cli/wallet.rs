@@ -1,14 +1,14 @@
 //! Pays a 402 with the key in the environment, and never more than the cap.
 
-use cg_service::clock;
 use std::{thread::sleep, time::Duration};
 
 use anyhow::{Context, Result, ensure};
 use cg_domain::{
-    evm::Wallet,
-    payment::x402::{self, Payment, Requirements},
-    policy::Price,
+    access::policy::Price,
+    core::evm::Wallet,
+    payments::x402::{self, Payment, Requirements},
 };
+use cg_service::clock;
 use reqwest::{Method, StatusCode};
 use serde::Deserialize;
 use serde_json::Value;

@@ -1,7 +1,7 @@
 //! `cg watch` and `cg notifications`.
 
 use anyhow::Result;
-use cg_domain::{ids::WatchId, watch::Fields};
+use cg_domain::{core::ids::WatchId, live::watch::Fields};
 use cg_service::live::Channel;
 use clap::{Args, Subcommand};
 use serde_json::{Value, json};

@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use cg_domain::{
-    provenance::names,
-    session::{
-        event::{EventRequest, EventStatus, OF_PREVIOUS},
+    orgs::content_policy::event_types::EventStatus,
+    sessions::{
+        event::{EventRequest, OF_PREVIOUS},
+        provenance::names,
         stated,
     },
     text::{self, secrets},
@@ -222,7 +223,7 @@ impl Input<'_> {
 
 #[cfg(test)]
 mod tests {
-    use cg_domain::{content::Rules, session::event::EventDraft};
+    use cg_domain::{orgs::content_policy::Rules, sessions::event::EventDraft};
     use proptest::prelude::*;
 
     use super::*;

@@ -10,7 +10,7 @@ use std::{
 
 use anyhow::Result;
 use cg_config::paths;
-use cg_domain::ids::{AgentId, SessionId};
+use cg_domain::core::ids::{AgentId, SessionId};
 use serde::{Deserialize, Serialize};
 
 use super::{

@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use cg_domain::{ids::SessionId, text};
+use cg_domain::{core::ids::SessionId, text};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 

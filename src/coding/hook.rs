@@ -9,8 +9,8 @@ use std::{
 
 use anyhow::{Context, Result, anyhow};
 use cg_domain::{
-    content::Rules,
-    session::event::{Body, EventDraft, EventRequest},
+    orgs::content_policy::Rules,
+    sessions::event::{Body, EventDraft, EventRequest},
     text::{
         self,
         secrets::{self, Masker},

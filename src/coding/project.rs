@@ -9,7 +9,10 @@ use std::{
 
 use anyhow::{Context, Result};
 use cg_config::paths;
-use cg_domain::{ids::KeyId, keys, scope::Scope};
+use cg_domain::{
+    access::scope::Scope,
+    core::{ids::KeyId, sha256},
+};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -103,7 +106,7 @@ pub fn workspace(said: Option<&Path>) -> Result<PathBuf> {
 }
 
 pub fn fingerprint(text: &str) -> String {
-    hex::encode(keys::digest(text).get(..6).unwrap_or_default())
+    hex::encode(sha256::digest(text).get(..6).unwrap_or_default())
 }
 
 /// The folder that all of a repository's worktrees share.

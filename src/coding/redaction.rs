@@ -1,7 +1,7 @@
 //! The org's own masking rules as the service last gave them, so that nothing they match is ever spooled.
 
 use anyhow::Result;
-use cg_domain::content::{ContentPolicy, Redact, Rules};
+use cg_domain::orgs::content_policy::{ContentPolicy, Redact, Rules};
 
 use super::project::Project;
 use crate::local::files;

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use cg_domain::{provenance::names, session::event::EventStatus};
+use cg_domain::{orgs::content_policy::event_types::EventStatus, sessions::provenance::names};
 use regex::Regex;
 use serde_json::{Value, json};
 

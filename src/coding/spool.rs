@@ -4,7 +4,7 @@
 use std::{fs, path::PathBuf};
 
 use anyhow::{Result, ensure};
-use cg_domain::limits::{BATCH_ITEMS_MAX, BODY_BYTES_MAX};
+use cg_domain::core::limits::{BATCH_ITEMS_MAX, BODY_BYTES_MAX};
 use serde::Deserialize;
 use serde_json::json;
 

@@ -9,7 +9,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
-use cg_domain::ids::AgentId;
+use cg_domain::core::ids::AgentId;
 use serde::{Deserialize, Serialize};
 
 use super::files;

@@ -2,7 +2,11 @@
 
 use anyhow::Result;
 use cg_config::Mode;
-use cg_domain::{Code, agent::Registration, caller::Caller, ids::KeyId, time::Timestamp};
+use cg_domain::{
+    Code,
+    core::{ids::KeyId, time::Timestamp},
+    identity::{agent::Registration, caller::Caller},
+};
 use cg_service::{
     Service,
     identity::{self, NewKey},
@@ -16,7 +20,7 @@ const OWNER_ORG: &str = "local";
 /// Registers the owner before anyone else can connect, so that nobody else founds its org.
 pub(super) async fn find_or_register(service: &Service, held: &Held) -> Result<Owner> {
     if let Some(saved) = held.dir.owner()? {
-        match identity::authenticate(&service, &saved.api_key).await {
+        match identity::authenticate(service, &saved.api_key).await {
             Ok(_) => return Ok(saved),
             // Another database. These keys are the only way to the owner's private memories in the one before.
             Err(error) if error.code == Code::Unauthenticated => {
@@ -30,7 +34,7 @@ pub(super) async fn find_or_register(service: &Service, held: &Held) -> Result<O
     let user = nix::unistd::User::from_uid(nix::unistd::getuid()).ok().flatten();
     let name = user.map_or_else(|| "owner".into(), |user| user.name);
     let registration = Registration { name, org: OWNER_ORG.into(), ..Default::default() };
-    let registered = orgs::register_local_owner(&service, registration).await?;
+    let registered = orgs::register_local_owner(service, registration).await?;
     let owner = Owner { admin_key: identity::new_key(), agent_id: registered.agent.id, api_key: registered.api_key };
     held.dir.save_owner(&owner)?;
     Ok(owner)
@@ -47,11 +51,11 @@ pub async fn rotate_key(
     let dir = DataDir::new(&service.settings.data_dir);
     let mut saved = (service.settings.mode() == Mode::Local).then(|| dir.owner().ok()).flatten().flatten();
     if let Some(owner) = &saved
-        && !identity::authenticate(&service, &owner.api_key).await.is_ok_and(|it| it.key.id == id)
+        && !identity::authenticate(service, &owner.api_key).await.is_ok_and(|it| it.key.id == id)
     {
         saved = None;
     }
-    let new = identity::rotate_key(&service, caller, id, overlap_seconds, expires_at).await?;
+    let new = identity::rotate_key(service, caller, id, overlap_seconds, expires_at).await?;
     // The caller must get the key, whatever becomes of the file.
     if let Some(Err(error)) = saved.map(|owner| dir.save_owner(&Owner { api_key: new.secret.clone(), ..owner })) {
         tracing::error!("the owner's new key was not saved: {error:#}");

@@ -1,6 +1,5 @@
 //! `cg serve`: starts the parts in order, and stops them in reverse.
 
-use cg_service::{identity, live, node, recall};
 use std::{
     io::ErrorKind,
     net::{Ipv4Addr, SocketAddr, TcpListener, ToSocketAddrs},
@@ -11,7 +10,7 @@ use std::{
 use anyhow::{Context, Result, anyhow, ensure};
 use cg_config::{Mode, Settings};
 use cg_domain::Code;
-use cg_service::Service;
+use cg_service::{identity, live, node, recall};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use secrecy::ExposeSecret;
 use tokio::signal::unix::{SignalKind, signal};

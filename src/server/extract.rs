@@ -10,12 +10,14 @@ use std::{
 use actix_web::{FromRequest, HttpMessage, HttpRequest, dev::Payload, web};
 use cg_domain::{
     Code, Error, Result,
-    caller::Caller,
-    ids::OrgId,
-    json::{self, VALUES_MAX},
-    limits::BODY_BYTES_MAX,
+    core::{
+        ids::OrgId,
+        json::{self, VALUES_MAX},
+        limits::BODY_BYTES_MAX,
+    },
+    identity::caller::Caller,
     text::{secrets, shorten},
-    workflow::stored,
+    workflows::stored,
 };
 use cg_service::{memories::IdempotencyKey, workflows::RunCaller};
 use futures_util::future::LocalBoxFuture;

@@ -1,10 +1,6 @@
 //! What every request passes before a handler sees it: the origin check, its key, its rate and its org's turn.
 //! Scopes and roles are left to the operations, which MCP shares.
 
-use cg_service::{
-    admission::{self},
-    identity,
-};
 use std::{
     net::{IpAddr, Ipv4Addr, Ipv6Addr},
     time::{Duration, Instant},
@@ -21,13 +17,17 @@ use actix_web::{
 use cg_config::{Mode, Settings};
 use cg_domain::{
     Code, Result,
-    agent::Sponsor,
-    caller::Caller,
-    keys::{self, KeyDigest, KeyScope},
+    core::sha256,
+    identity::{
+        agent::Sponsor,
+        caller::Caller,
+        keys::{KeyDigest, KeyScope},
+    },
 };
 use cg_service::{
     Service,
-    admission::{AdmissionClass, Permit, RateLimitStatus},
+    admission::{self, AdmissionClass, Permit, RateLimitStatus},
+    identity,
 };
 use secrecy::ExposeSecret;
 
@@ -64,8 +64,8 @@ impl Gate {
     pub fn new(settings: &Settings, admin_key: &str) -> Self {
         Self {
             mode: settings.mode(),
-            admin_key: keys::digest(admin_key),
-            metrics_key: settings.metrics_key.as_ref().map(|key| keys::digest(key.expose_secret())),
+            admin_key: sha256::digest(admin_key),
+            metrics_key: settings.metrics_key.as_ref().map(|key| sha256::digest(key.expose_secret())),
             trusted_proxies: settings.trusted_proxies,
         }
     }
@@ -83,12 +83,12 @@ impl Gate {
     }
 
     pub fn is_admin_key(&self, key: &str) -> bool {
-        keys::digest(key) == self.admin_key
+        sha256::digest(key) == self.admin_key
     }
 
     /// What a console's cookie keeps of the admin key.
     pub fn operator_mark(&self) -> KeyDigest {
-        keys::digest([b"cg.operator.v1\n".as_slice(), &self.admin_key].concat())
+        sha256::digest([b"cg.operator.v1\n".as_slice(), &self.admin_key].concat())
     }
 
     pub fn must_be_admin(&self, request: &HttpRequest) -> Result<()> {
@@ -100,7 +100,7 @@ impl Gate {
     }
 
     pub fn must_read_metrics(&self, request: &HttpRequest) -> Result<()> {
-        let key = bearer(request).or_else(|| header(request, ADMIN_KEY_HEADER)).map(keys::digest);
+        let key = bearer(request).or_else(|| header(request, ADMIN_KEY_HEADER)).map(sha256::digest);
         if self.mode == Mode::Local || key.is_some_and(|key| key == self.admin_key || Some(key) == self.metrics_key) {
             return Ok(());
         }
@@ -160,7 +160,7 @@ impl Gate {
         let caller = match credential {
             _ if is_keyless => Ok(None),
             Some(credential) => {
-                identity::authenticate(&service, credential).await.map(|caller| Some((caller, credential)))
+                identity::authenticate(service, credential).await.map(|caller| Some((caller, credential)))
             }
             None => Err(Code::Unauthenticated.because("send an API key as `X-Agent-Key`")),
         };
@@ -170,9 +170,9 @@ impl Gate {
             request.extensions_mut().insert(caller.principal());
         }
         *balance = match &caller {
-            Ok(Some((caller, _))) => admission::spend_request(&service, caller).await,
+            Ok(Some((caller, _))) => admission::spend_request(service, caller).await,
             Err(error) if error.code.status() >= 500 => None,
-            _ => admission::spend_anonymous(&service, self.address(request)).await,
+            _ => admission::spend_anonymous(service, self.address(request)).await,
         };
         if let Err(refusal) = balance.iter().try_for_each(RateLimitStatus::must_allow) {
             tokio::time::sleep(THROTTLED_PAUSE).await;
@@ -188,14 +188,14 @@ impl Gate {
         let body = read_body(request, payload).await?;
         let is_asking = request.method() == Method::GET || ASKING.iter().any(|start| path.starts_with(start));
         let turn = admission::admit(
-            &service,
+            service,
             &caller,
             if is_asking { AdmissionClass::Read } else { AdmissionClass::Write },
             body.len(),
         )
         .await?;
         if since.elapsed() > CALLER_AGE_MAX {
-            caller = identity::authenticate(&service, credential).await?;
+            caller = identity::authenticate(service, credential).await?;
         }
         *payload = body.into();
         request.extensions_mut().insert(caller);

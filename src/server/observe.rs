@@ -1,6 +1,5 @@
 //! A request's id, its line in the log, and the metrics. None of them holds a path, a query, a body or a key.
 
-use cg_service::{admission, node};
 use std::time::Instant;
 
 use actix_web::{
@@ -13,8 +12,8 @@ use actix_web::{
     web,
 };
 use cg_config::Mode;
-use cg_domain::access::Principal;
-use cg_service::Service;
+use cg_domain::core::principal::Principal;
+use cg_service::{Service, admission, node};
 use prometheus_client::{
     encoding::text,
     metrics::{

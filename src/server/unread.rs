@@ -1,6 +1,5 @@
 //! Counts a large reply against its org until its reader has taken it.
 
-use cg_service::admission::{self};
 use std::{
     convert::Infallible,
     pin::Pin,
@@ -14,8 +13,11 @@ use actix_web::{
     http::Method,
     web::Bytes,
 };
-use cg_domain::access::Principal;
-use cg_service::{Service, admission::UnreadReply};
+use cg_domain::core::principal::Principal;
+use cg_service::{
+    Service,
+    admission::{self, UnreadReply},
+};
 
 use super::error::Refusal;
 
@@ -46,7 +48,7 @@ pub fn count(service: &Service, response: ServiceResponse) -> ServiceResponse {
     if bytes <= PIECE_BYTES as u64 {
         return response;
     }
-    match admission::unread_replies(&service).add(
+    match admission::unread_replies(service).add(
         &reader.org,
         bytes as usize,
         response.request().method() == Method::GET,

@@ -1,7 +1,7 @@
 //! x402 over HTTP: the payment that comes in a header, and the quote or the receipt that goes out in one.
 
 use actix_web::{HttpMessage, HttpRequest, HttpResponse};
-use cg_domain::{Code, Result, payment::x402};
+use cg_domain::{Code, Result, payments::x402};
 use cg_service::{
     Service,
     admission::Permit,

@@ -1,9 +1,11 @@
 //! Agents on the wire.
 
 use cg_domain::{
-    agent::{self, Registration},
-    keys::KeyScope,
-    policy::{PolicyChange, Visibility},
+    access::policy::{PolicyChange, Visibility},
+    identity::{
+        agent::{self, Registration},
+        keys::KeyScope,
+    },
 };
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;

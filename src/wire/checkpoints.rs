@@ -1,18 +1,21 @@
 //! Checkpoints, delta packs and the keys that sign them, on the wire.
 
-use cg_service::sessions;
 use std::collections::BTreeMap;
 
 use cg_domain::{
     Result,
-    ids::{AgentId, CheckpointId, DeltaPackId, EventId, SessionId},
-    session::{
-        self, CacheStatus, CheckpointRef, ReuseStats,
-        chain::{self, Commitment, Hash},
+    core::{
+        ids::{AgentId, CheckpointId, DeltaPackId, EventId, SessionId},
+        sha256::Hash,
+    },
+    sessions::{
+        CacheStatus, CheckpointRef, ReuseStats,
+        chain::{self, Commitment},
         digest::{Digest, INSTRUCTIONS},
         fold::{Bucket, Difference},
     },
 };
+use cg_service::sessions;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
@@ -28,8 +31,8 @@ pub struct CheckpointRequest {
 }
 
 impl CheckpointRequest {
-    pub fn parse(self) -> Result<session::CheckpointRequest> {
-        session::CheckpointRequest::parse(&self.reason.unwrap_or_default(), self.token_budget)
+    pub fn parse(self) -> Result<cg_domain::sessions::CheckpointRequest> {
+        cg_domain::sessions::CheckpointRequest::parse(&self.reason.unwrap_or_default(), self.token_budget)
     }
 }
 
@@ -66,8 +69,10 @@ pub struct Checkpoint {
     pub checkpoint_hash: Hash,
 }
 
-impl From<&session::Checkpoint> for Checkpoint {
-    fn from(session::Checkpoint { checkpoint_ref: mark, reason, seal, digest }: &session::Checkpoint) -> Self {
+impl From<&cg_domain::sessions::Checkpoint> for Checkpoint {
+    fn from(
+        cg_domain::sessions::Checkpoint { checkpoint_ref: mark, reason, seal, digest }: &cg_domain::sessions::Checkpoint,
+    ) -> Self {
         Self {
             checkpoint_id: mark.id,
             session_id: mark.session,
@@ -169,7 +174,7 @@ impl DeltaPack {
 
 impl From<sessions::DeltaPack> for DeltaPack {
     fn from(sessions::DeltaPack { checkpoint, event_ids }: sessions::DeltaPack) -> Self {
-        let session::Checkpoint { checkpoint_ref: mark, reason, seal, digest } = checkpoint;
+        let cg_domain::sessions::Checkpoint { checkpoint_ref: mark, reason, seal, digest } = checkpoint;
         let pack = Self {
             delta_pack_id: mark.pack.into(),
             checkpoint_id: mark.id.into(),

@@ -1,13 +1,17 @@
 //! Claims and entities on the wire.
 
 use cg_domain::{
-    claim::{self, VisibleClaim},
-    evolution::Stage,
-    ids::{AgentId, ClaimId, EntityId, MemoryId, OrgId},
-    limits::COPIED_LIST_BYTES_MAX,
-    memory::{ValidationStatus, VisibleMemory},
-    policy::Visibility,
-    review::{Impact, Verdict},
+    access::policy::Visibility,
+    core::{
+        ids::{AgentId, ClaimId, EntityId, MemoryId, OrgId},
+        limits::COPIED_LIST_BYTES_MAX,
+    },
+    memories::{
+        ValidationStatus, VisibleMemory,
+        attributes::Stage,
+        claim::{self, VisibleClaim},
+        votes::{Impact, Verdict},
+    },
     text::entities,
 };
 use serde::{Deserialize, Serialize};

@@ -4,16 +4,18 @@ use std::collections::BTreeMap;
 
 use cg_domain::{
     Result,
+    access::scope::Scope,
+    core::ids::{AgentId, LinkId, MemoryId},
     evolution::{
-        Stage,
         evidence::EvidenceChain,
-        item::{Item, ItemId},
         link::{self, Relation},
+    },
+    memories::{
+        attributes::Stage,
+        item::{Item, ItemId},
         tiers::Detail,
         usage::ItemUsage,
     },
-    ids::{AgentId, LinkId, MemoryId},
-    scope::Scope,
     text,
 };
 use cg_service::evolution::{EvolutionParams, ScopeCounts};

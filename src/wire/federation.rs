@@ -2,10 +2,13 @@
 
 use cg_domain::{
     Result,
+    core::{
+        ids::{OrgId, PeerId},
+        limits,
+        time::Timestamp,
+    },
     federation::{self, Failure, Fault, Filter, PeerState},
-    ids::{OrgId, PeerId},
-    limits, named_enum,
-    time::Timestamp,
+    named_enum,
 };
 use cg_federation::{PeerChange, Status};
 use serde::{Deserialize, Serialize};

@@ -2,12 +2,16 @@
 
 use cg_domain::{
     Code, Result,
-    agent::AgentStatus,
-    ids::{AgentId, InvitationId, KeyId, OrgId},
-    keys::{self, KeyScope, NewKeyParams},
-    people::{self, Role},
-    session::chain::base64,
-    time::Timestamp,
+    core::{
+        ids::{AgentId, InvitationId, KeyId, OrgId},
+        time::Timestamp,
+    },
+    identity::{
+        agent::AgentStatus,
+        keys::{self, KeyScope, NewKeyParams},
+        people::{self, Role},
+    },
+    sessions::chain::base64,
 };
 use cg_service::{
     clock,

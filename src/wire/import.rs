@@ -1,8 +1,8 @@
 //! Importing records on the wire.
 
 use cg_domain::{
-    import::{DateOrder, Format, Options},
-    policy::{PolicyChange, Visibility},
+    access::policy::{PolicyChange, Visibility},
+    imports::{DateOrder, Format, Options},
 };
 use cg_service::imports::{self, ImportRecordsParams};
 use serde::{Deserialize, Serialize};

@@ -4,12 +4,11 @@ use std::sync::Arc;
 
 use cg_domain::{
     Result,
-    caller::ReadOptions,
-    claim::VisibleClaim,
-    follow::{self, TargetType},
-    ids::{AgentId, MemoryId, OrgId, SubscriptionId},
-    memory::VisibleMemory,
-    policy::Visibility,
+    access::policy::Visibility,
+    core::ids::{AgentId, MemoryId, OrgId, SubscriptionId},
+    identity::caller::ReadOptions,
+    live::follow::{self, TargetType},
+    memories::{VisibleMemory, claim::VisibleClaim},
     text,
 };
 use cg_service::live::Event;

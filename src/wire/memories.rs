@@ -1,22 +1,30 @@
 //! Memories on the wire.
 
-use cg_service::memories::{self};
 use std::collections::BTreeMap;
 
 use cg_domain::{
     Result,
-    caller::ReadOptions,
-    claim::{self},
-    draft::Submission,
-    evolution::{Attributes, Stability, Stage, skill::Skill},
-    ids::{AgentId, MemoryId, OrgId},
-    listing::{OriginFilter, PageRequest},
-    memory::{CurationStatus, SourceMetadata, ValidationStatus, VisibleMemory},
-    policy::{PolicyChange, Visibility},
-    scope::Scope,
+    access::{
+        CurationStatus,
+        policy::{PolicyChange, Visibility},
+        scope::Scope,
+    },
+    core::{
+        ids::{AgentId, MemoryId, OrgId},
+        paging::PageRequest,
+    },
+    identity::caller::ReadOptions,
+    memories::{
+        SourceMetadata, ValidationStatus, VisibleMemory,
+        attributes::{Attributes, Stability, Stage},
+        claim,
+        draft::Submission,
+        filters::OriginFilter,
+        skill::Skill,
+    },
     text::secrets::Masked,
 };
-use cg_service::memories::{ForgetFilter, MemoriesQuery};
+use cg_service::memories::{self, ForgetFilter, MemoriesQuery};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 

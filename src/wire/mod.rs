@@ -25,9 +25,9 @@ mod workflows;
 pub use agents::*;
 use cg_domain::{
     Result,
-    caller::ReadOptions,
-    scope::{Scope, ScopeFilter},
-    time::Timestamp,
+    access::scope::{Scope, ScopeFilter},
+    core::time::Timestamp,
+    identity::caller::ReadOptions,
 };
 pub use checkpoints::*;
 use chrono::SecondsFormat;
@@ -88,8 +88,8 @@ pub struct PageParams {
 }
 
 impl PageParams {
-    pub fn or_limit(&self, default: usize) -> Result<cg_domain::listing::PageRequest> {
-        cg_domain::listing::PageRequest::parse(self.limit, default, self.cursor.as_deref())
+    pub fn or_limit(&self, default: usize) -> Result<cg_domain::core::paging::PageRequest> {
+        cg_domain::core::paging::PageRequest::parse(self.limit, default, self.cursor.as_deref())
     }
 }
 

@@ -1,16 +1,20 @@
 //! Health, jobs and the audit trail on the wire.
 
-use cg_service::{node, payments};
 use std::collections::BTreeMap;
 
 use cg_config::Mode;
 use cg_domain::{
-    audit::AuditEntry,
-    ids::{AgentId, AuditId, JobId, OrgId},
-    job::{self, JobStatus, JobType},
+    core::{
+        ids::{AgentId, AuditId, JobId, OrgId},
+        job::{self, JobStatus, JobType},
+    },
     named_enum,
+    orgs::audit::AuditEntry,
 };
-use cg_service::recall::{IndexStatus, ModelStatus};
+use cg_service::{
+    node, payments,
+    recall::{IndexStatus, ModelStatus},
+};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::{IntoParams, ToSchema};

@@ -1,15 +1,17 @@
 //! Orgs, quotas, usage and imports on the wire.
 
-use cg_service::{clock, orgs};
 use std::ops::Range;
 
 use cg_domain::{
     Code, Result,
-    ids::{AgentId, KeyId, OrgId},
-    limits, named_enum,
-    org::{self, OrgStatus, QuotaChange, RequestCounts},
-    time,
+    core::{
+        ids::{AgentId, KeyId, OrgId},
+        limits, time,
+    },
+    named_enum,
+    orgs::{OrgStatus, QuotaChange, RequestCounts},
 };
+use cg_service::{clock, orgs};
 use chrono::{Days, NaiveDate};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -73,8 +75,13 @@ pub struct Holdings {
     pub agents: i64,
 }
 
-impl From<(org::Org, org::StorageUsage)> for Org {
-    fn from((org, org::StorageUsage { memories, bytes, agents }): (org::Org, org::StorageUsage)) -> Self {
+impl From<(cg_domain::orgs::Org, cg_domain::orgs::StorageUsage)> for Org {
+    fn from(
+        (org, cg_domain::orgs::StorageUsage { memories, bytes, agents }): (
+            cg_domain::orgs::Org,
+            cg_domain::orgs::StorageUsage,
+        ),
+    ) -> Self {
         let quotas = Quotas {
             memories: org.quotas.memories.unwrap_or(UNLIMITED),
             bytes: org.quotas.bytes.unwrap_or(UNLIMITED),
@@ -189,8 +196,8 @@ pub struct Usage {
     pub bytes_stored: i64,
 }
 
-impl From<org::KeyUsage> for Usage {
-    fn from(org::KeyUsage { day, user, key, key_name, counts }: org::KeyUsage) -> Self {
+impl From<cg_domain::orgs::KeyUsage> for Usage {
+    fn from(cg_domain::orgs::KeyUsage { day, user, key, key_name, counts }: cg_domain::orgs::KeyUsage) -> Self {
         let RequestCounts { requests, throttled, recalls, memories, events, bytes } = counts;
         Self {
             day,

@@ -4,13 +4,17 @@ use std::collections::BTreeMap;
 
 use cg_domain::{
     Result,
-    caller::Caller,
-    ids::{AgentId, ClaimId, MemoryId, PackId},
-    limits::{self, PACK_CLAIMS_MAX},
-    memory::ValidationStatus,
-    pack::{self, Entry},
-    policy::Visibility,
-    recall::Reason,
+    access::policy::Visibility,
+    core::{
+        ids::{AgentId, ClaimId, MemoryId, PackId},
+        limits::{self, PACK_CLAIMS_MAX},
+    },
+    identity::caller::Caller,
+    memories::ValidationStatus,
+    recall::{
+        Reason,
+        pack::{self, Entry},
+    },
 };
 use cg_service::recall::PackQuery;
 use serde::{Deserialize, Serialize};

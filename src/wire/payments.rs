@@ -1,22 +1,22 @@
 //! Offers, quotes and receipts.
 
-use cg_service::payments::{self};
 use std::sync::Arc;
 
 use cg_domain::{
     Result,
-    evm::Address,
-    ids::{AgentId, MemoryId, OrgId, PurchaseId},
-    limits,
-    memory::VisibleMemory,
-    onchain,
-    payment::{
-        self, Side,
+    core::{
+        evm::Address,
+        ids::{AgentId, MemoryId, OrgId, PurchaseId},
+        limits,
+    },
+    memories::VisibleMemory,
+    payments::{
+        Side, onchain,
         x402::{self, Payment},
     },
 };
 use cg_service::{
-    payments::{Paid, PaymentAttempt, PaymentState},
+    payments::{self, Paid, PaymentAttempt, PaymentState},
     recall::OFFERS_MAX,
 };
 use serde::{Deserialize, Serialize};
@@ -149,9 +149,19 @@ pub struct Receipt {
     pub settled_at: Time,
 }
 
-impl From<payment::Receipt> for Receipt {
-    fn from(it: payment::Receipt) -> Self {
-        let payment::Receipt { purchase_id, memory_id, amount, network, asset, payer, pay_to, transaction, .. } = it;
+impl From<cg_domain::payments::Receipt> for Receipt {
+    fn from(it: cg_domain::payments::Receipt) -> Self {
+        let cg_domain::payments::Receipt {
+            purchase_id,
+            memory_id,
+            amount,
+            network,
+            asset,
+            payer,
+            pay_to,
+            transaction,
+            ..
+        } = it;
         Self {
             purchase_id,
             memory_id,
@@ -168,7 +178,7 @@ impl From<payment::Receipt> for Receipt {
 }
 
 /// As x402 reports a settlement.
-pub fn settlement(it: &payment::Receipt) -> Value {
+pub fn settlement(it: &cg_domain::payments::Receipt) -> Value {
     json!({ "success": true, "transaction": it.transaction, "network": it.network, "payer": it.payer, "amount": it.amount })
 }
 
@@ -182,7 +192,7 @@ pub struct Bought {
 
 impl From<Paid<Arc<VisibleMemory>>> for Bought {
     fn from(Paid { value, receipt }: Paid<Arc<VisibleMemory>>) -> Self {
-        let claims = cg_domain::claim::VisibleClaim::all(&value).map(|claim| (&claim).into()).collect();
+        let claims = cg_domain::memories::claim::VisibleClaim::all(&value).map(|claim| (&claim).into()).collect();
         Self { memory: value.as_ref().into(), claims, receipt: receipt.map(Into::into) }
     }
 }
@@ -204,8 +214,8 @@ pub struct LedgerEntry {
     pub receipt: Receipt,
 }
 
-impl From<payment::LedgerEntry> for LedgerEntry {
-    fn from(it: payment::LedgerEntry) -> Self {
+impl From<cg_domain::payments::LedgerEntry> for LedgerEntry {
+    fn from(it: cg_domain::payments::LedgerEntry) -> Self {
         Self { side: it.side, agent_id: it.agent, counterparty_org_id: it.counterparty, receipt: it.receipt.into() }
     }
 }

@@ -1,20 +1,23 @@
 //! Profiles, discovery, trust and activity on the wire.
 
-use cg_service::trust::{self};
 use std::collections::BTreeMap;
 
 use cg_domain::{
     Result,
-    access::Principal,
-    agent::{self, AgentStatus},
-    ids::{AgentId, OrgId},
-    listing::OffsetPage,
-    memory::ValidationStatus::{self, Attested, Challenged, Trusted, Unreviewed},
-    policy::{PolicyChange, Visibility},
-    profile::{AgentOrder, DiscoveryFilter, ProfileChange},
-    sentinel::Sentinel,
+    access::policy::{PolicyChange, Visibility},
+    core::{
+        ids::{AgentId, OrgId},
+        paging::OffsetPage,
+        principal::Principal,
+    },
+    identity::{
+        agent::{self, AgentStatus},
+        profile::{AgentOrder, DiscoveryFilter, ProfileChange},
+    },
+    memories::ValidationStatus::{self, Attested, Challenged, Trusted, Unreviewed},
+    trust::sentinels::Sentinel,
 };
-use cg_service::trust::ClaimCounts;
+use cg_service::trust::{self, ClaimCounts};
 use serde::{Deserialize, Serialize};
 use utoipa::{
     IntoParams, PartialSchema, ToSchema,

@@ -2,18 +2,20 @@
 
 use cg_domain::{
     Code, Result,
-    content::{ContentPolicy, PublishLevel},
-    ids::{AgentId, SessionId},
-    named_enum,
-    provenance::{
-        prov::Syntax,
-        public::Submission,
-        summary::{Capability, Metrics},
+    core::{
+        ids::{AgentId, SessionId},
+        sha256::Hash,
     },
-    session::{
-        chain::{Hash, Seal},
+    named_enum,
+    orgs::content_policy::{ContentPolicy, PublishLevel, event_types::EventStatus},
+    sessions::{
+        chain::Seal,
         erasure::Erasure,
-        event::EventStatus,
+        provenance::{
+            prov::Syntax,
+            public::Submission,
+            summary::{Capability, Metrics},
+        },
     },
     text::counted,
 };

@@ -4,16 +4,20 @@ use std::collections::{BTreeMap, HashSet};
 
 use cg_domain::{
     Result,
-    caller::{Caller, ReadOptions},
-    evolution::{Attributes, Stage, tiers::Detail},
-    facts::links::SupersessionOverride,
-    ids::{ClaimId, MemoryId},
-    limits::{self, RECALL_HITS_MAX},
-    listing::OriginFilter,
-    memory::ValidationStatus,
-    policy::Visibility,
-    recall::{Reason, filter::RecallFilter, hits, signals::Share},
-    relate,
+    access::policy::Visibility,
+    core::{
+        ids::{ClaimId, MemoryId},
+        limits::{self, RECALL_HITS_MAX},
+    },
+    identity::caller::{Caller, ReadOptions},
+    memories::{
+        ValidationStatus,
+        attributes::{Attributes, Stage},
+        facts::links::SupersessionOverride,
+        filters::OriginFilter,
+        tiers::Detail,
+    },
+    recall::{Reason, filter::RecallFilter, hits, relate, signals::Share},
 };
 use cg_service::recall::{RecallQuery, Recalled};
 use serde::{Deserialize, Serialize};

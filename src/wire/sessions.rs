@@ -1,20 +1,22 @@
 //! Sessions and their events on the wire.
 
-use cg_service::{
-    clock,
-    sessions::{self},
-};
 use std::collections::BTreeMap;
 
 use cg_domain::{
-    ids::{AgentId, SessionId},
-    session::{
-        self, NewSession,
-        chain::{self, Hash},
-        event::{self, EventRequest, EventStatus, Privacy},
+    core::{
+        ids::{AgentId, SessionId},
+        sha256::Hash,
+    },
+    orgs::content_policy::event_types::EventStatus,
+    sessions::{
+        NewSession, chain,
+        event::{self, EventRequest, Privacy},
     },
 };
-use cg_service::sessions::Capture;
+use cg_service::{
+    clock,
+    sessions::{self, Capture},
+};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::{IntoParams, ToSchema};
@@ -89,7 +91,7 @@ pub struct Captured {
     /// The few memories that clearly bear on the prompt, quoted. Often empty.
     pub memories: String,
     /// The org's masking rules, for a hook to apply before it spools.
-    pub redact: cg_domain::content::Redact,
+    pub redact: cg_domain::orgs::content_policy::Redact,
 }
 
 impl From<sessions::Captured> for Captured {
@@ -120,8 +122,8 @@ pub struct Session {
     pub ended_at: Option<Time>,
 }
 
-impl From<session::Session> for Session {
-    fn from(session: session::Session) -> Self {
+impl From<cg_domain::sessions::Session> for Session {
+    fn from(session: cg_domain::sessions::Session) -> Self {
         let fork = session.fork.as_ref();
         let latest = session.latest.as_ref();
         Self {

@@ -1,11 +1,13 @@
 //! Skills and tool specs on the wire.
 
 use cg_domain::{
-    evolution::skill::{SkillKind, SkillStatus},
-    ids::{AgentId, ClaimId, MemoryId},
-    memory::VisibleMemory,
+    access::policy::Visibility,
+    core::ids::{AgentId, ClaimId, MemoryId},
+    memories::{
+        VisibleMemory,
+        skill::{SkillKind, SkillStatus},
+    },
     named_enum,
-    policy::Visibility,
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};

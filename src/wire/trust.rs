@@ -1,19 +1,23 @@
 //! Reviews, verdicts and the summary on the wire.
 
-use cg_service::trust::{self};
 use std::collections::BTreeMap;
 
 use cg_domain::{
-    Result, agent,
-    claim::VisibleClaim,
-    ids::{AgentId, ClaimId, MemoryId, OrgId, TaskId, VerdictId},
-    job::JobStatus,
-    limits,
-    memory::ValidationStatus::{self, Attested, Challenged, Expired, Trusted},
-    review,
-    sentinel::{self, Sentinel, Task, TaskReason},
+    Result,
+    core::{
+        ids::{AgentId, ClaimId, MemoryId, OrgId, TaskId, VerdictId},
+        job::JobStatus,
+        limits,
+    },
+    identity::agent,
+    memories::{
+        ValidationStatus::{self, Attested, Challenged, Expired, Trusted},
+        claim::VisibleClaim,
+        votes,
+    },
+    trust::sentinels::{self, Sentinel, Task, TaskReason},
 };
-use cg_service::trust::VisibleVerdict;
+use cg_service::trust::{self, VisibleVerdict};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
@@ -25,7 +29,7 @@ const TASKS_MAX: usize = 1_500;
 pub struct ReviewRequest {
     pub claim_id: String,
     #[schema(inline)]
-    pub decision: review::Verdict,
+    pub decision: votes::Verdict,
     pub reason: Option<String>,
     /// If given, the id of the key's own agent.
     pub reviewer_agent_id: Option<String>,
@@ -47,7 +51,7 @@ pub struct Provenance {
 }
 
 impl Provenance {
-    pub fn chain(memory: &cg_domain::memory::VisibleMemory, claim: &cg_domain::claim::Claim) -> Vec<Self> {
+    pub fn chain(memory: &cg_domain::memories::VisibleMemory, claim: &cg_domain::memories::claim::Claim) -> Vec<Self> {
         let step = |agent, action: &str, at, detail: &str, replaced| Self {
             agent_id: id_or_empty(agent),
             action: action.into(),
@@ -56,7 +60,7 @@ impl Provenance {
             detail: detail.into(),
             replaced,
         };
-        let reviewer = |vote: &review::Vote| Some(vote.reviewer).filter(|_| !memory.has_others_votes());
+        let reviewer = |vote: &votes::Vote| Some(vote.reviewer).filter(|_| !memory.has_others_votes());
         let votes =
             claim.votes.iter().map(|it| step(reviewer(it), it.decision.as_str(), it.at, &it.reason, it.is_replaced));
         [step(Some(memory.access_attrs.owner.agent), "created", memory.created_at, "", false)]
@@ -127,7 +131,7 @@ impl From<(Task, agent::Agent)> for QueueItem {
 pub struct VerdictParams {
     claim_id: Option<String>,
     #[param(inline)]
-    pub decision: Option<sentinel::Decision>,
+    pub decision: Option<sentinels::Decision>,
 }
 
 impl VerdictParams {
@@ -144,7 +148,7 @@ pub struct Verdict {
     pub claim_id: ClaimId,
     pub memory_id: MemoryId,
     #[schema(inline)]
-    pub decision: sentinel::Decision,
+    pub decision: sentinels::Decision,
     /// The claim's own. A sentinel's rules hold or do not.
     pub confidence: f64,
     pub reason: String,

@@ -2,11 +2,11 @@
 
 use cg_domain::{
     Code, Result,
-    caller::Caller,
-    claim::VisibleClaim,
-    ids::{AgentId, ClaimId, NotificationId, WatchId},
+    core::ids::{AgentId, ClaimId, NotificationId, WatchId},
+    identity::caller::Caller,
+    live::watch::{self, Fields},
+    memories::claim::VisibleClaim,
     named_enum,
-    watch::{self, Fields},
 };
 use cg_service::live::NewWatchParams;
 use serde::{Deserialize, Serialize};

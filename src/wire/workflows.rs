@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use cg_domain::{
-    ids::{AgentId, OrgId, SessionId, WorkflowId},
-    policy::{PolicyChange, Visibility},
-    session,
-    workflow::{
+    access::policy::{PolicyChange, Visibility},
+    core::ids::{AgentId, OrgId, SessionId, WorkflowId},
+    sessions,
+    workflows::{
         Outcome,
         binding::Binding,
         evaluate::{Evaluated, Evaluation},
@@ -200,8 +200,8 @@ pub struct RunSummary {
     pub updated_at: Time,
 }
 
-impl From<session::Session> for RunSummary {
-    fn from(it: session::Session) -> Self {
+impl From<sessions::Session> for RunSummary {
+    fn from(it: sessions::Session) -> Self {
         Self {
             session_id: it.id,
             agent_id: it.owner.agent,

@@ -8,12 +8,11 @@ use std::{
 
 use cg_domain::{
     Result,
-    audit::AuditEntry,
-    content::Rules,
-    ids::{MemoryId, SessionId},
-    import::tombstone::Tombstone,
-    scope::Scope,
-    session::{
+    access::scope::Scope,
+    core::ids::{MemoryId, SessionId},
+    imports::tombstone::Tombstone,
+    orgs::{audit::AuditEntry, content_policy::Rules},
+    sessions::{
         Checkpoint, Session,
         erasure::{
             Copies, Erasure, Texts, {self},
@@ -24,7 +23,7 @@ use cg_domain::{
 };
 use cg_sql::{
     Conn, TenantTx,
-    evolution::tombstones,
+    imports::tombstones,
     memories::deletion::{
         SessionMemory, {self},
     },
@@ -277,7 +276,7 @@ async fn give_notice(
     rules: &Rules,
 ) -> Result<Checkpoint> {
     let worked_in_at = session.updated_at;
-    let append = |draft: cg_domain::session::event::EventDraft| {
+    let append = |draft: cg_domain::sessions::event::EventDraft| {
         (draft.append_to(session, clock::new_id(), clock::random_bytes(), clock::now()), None)
     };
     let notices = Vec::from_iter(erasure::notices(sequences, rules).map(append));

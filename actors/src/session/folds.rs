@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use cg_domain::{
     Result,
-    access::Principal,
-    ids::{AgentId, CheckpointId},
-    session::{Checkpoint, CheckpointRef, Session, digest::Digest, fold::Fold},
-    workflow::run::{Run, RunState},
+    core::{
+        ids::{AgentId, CheckpointId},
+        principal::Principal,
+    },
+    sessions::{Checkpoint, CheckpointRef, Session, digest::Digest, fold::Fold},
+    workflows::run::{Run, RunState},
 };
 use cg_sql::{
     Conn, Db,
@@ -204,7 +206,7 @@ impl FoldStore {
         while after < through {
             let page = events::between(conn, session, after, through.min(after + EVENTS_AT_ONCE)).await?;
             // None are left only if the session is being deleted.
-            after = page.last().ok_or_else(cg_domain::ids::SessionId::not_found)?.sequence;
+            after = page.last().ok_or_else(cg_domain::core::ids::SessionId::not_found)?.sequence;
             let bytes = page.iter().map(|event| event.body.content.len() + 256).sum();
             let apply = move || {
                 page.iter().for_each(|event| Arc::make_mut(&mut fold).apply(event));

@@ -4,12 +4,13 @@ use std::{collections::HashMap, sync::Arc};
 
 use cg_domain::{
     Result,
-    access::Principal,
-    audit::AuditEntry,
-    ids::{CheckpointId, OrgId, SessionId},
-    memory::Memory,
-    org::StorageUsage,
-    session::{
+    core::{
+        ids::{CheckpointId, OrgId, SessionId},
+        principal::Principal,
+    },
+    memories::Memory,
+    orgs::{StorageUsage, audit::AuditEntry},
+    sessions::{
         Checkpoint, CheckpointRef, CheckpointRequest, Session,
         chain::{Commitment, InstanceKey},
         event::{Event, EventDraft},
@@ -17,8 +18,8 @@ use cg_domain::{
     },
 };
 use cg_sql::{
-    Conn, TenantTx, audit,
-    instance::Purpose,
+    Conn, TenantTx,
+    db::{audit, instance::Purpose},
     sessions::{
         checkpoints, events, {self},
     },

@@ -9,7 +9,12 @@ mod rewrite;
 use std::{sync::Arc, time::Duration};
 
 use actix::{Actor, ActorFutureExt, ArbiterHandle, AtomicResponse, Context, Handler, Message, WrapFuture};
-use cg_domain::{Code, Result, access::Principal, content::Rules, ids::SessionId, scope::Scope};
+use cg_domain::{
+    Code, Result,
+    access::scope::Scope,
+    core::{ids::SessionId, principal::Principal},
+    orgs::content_policy::Rules,
+};
 use futures_util::future::LocalBoxFuture;
 use tokio::sync::oneshot;
 

@@ -4,14 +4,14 @@ use std::{collections::HashMap, sync::Arc};
 
 use cg_domain::{
     Result,
-    audit::AuditEntry,
-    ids::{AgentId, CheckpointId, SessionId},
-    import::tombstone::Tombstone,
-    session::{CheckpointRef, Session, erasure, fold::Fold},
+    core::ids::{AgentId, CheckpointId, SessionId},
+    imports::tombstone::Tombstone,
+    orgs::audit::AuditEntry,
+    sessions::{CheckpointRef, Session, erasure, fold::Fold},
 };
 use cg_sql::{
     TenantTx,
-    evolution::tombstones,
+    imports::tombstones,
     memories::deletion,
     sessions::{
         checkpoints, events, {self},

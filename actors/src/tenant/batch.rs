@@ -1,6 +1,6 @@
 //! Commits waiting writes of any kind together, and answers each.
 
-use cg_domain::{Code, Error, Result, ids::OrgId};
+use cg_domain::{Code, Error, Result, core::ids::OrgId};
 use cg_sql::Db;
 use futures_util::future::LocalBoxFuture;
 use tokio::sync::{OwnedSemaphorePermit, oneshot};

@@ -4,13 +4,12 @@ use std::collections::HashSet;
 
 use cg_domain::{
     Result,
-    access::Principal,
-    audit::AuditEntry,
-    ids::MemoryId,
-    import::tombstone::{Fingerprints, Tombstone},
+    core::{ids::MemoryId, principal::Principal},
+    imports::tombstone::{Fingerprints, Tombstone},
+    orgs::audit::AuditEntry,
 };
 use cg_sql::{
-    evolution::tombstones,
+    imports::tombstones,
     memories::deletion::{
         Deleted, {self},
     },

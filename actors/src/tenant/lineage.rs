@@ -5,24 +5,20 @@ use std::collections::HashMap;
 
 use cg_domain::{
     Code, Result,
-    evolution::{
-        item::ItemRef,
-        link::{Link, covers, is_open_to, too_wide},
-        usage::DECAYED,
-    },
-    ids::MemoryId,
-    memory::{CurationStatus, Memory, ValidationStatus},
-    sentinel::{ClaimRef, TaskReason},
+    access::CurationStatus,
+    core::ids::MemoryId,
+    evolution::link::{Link, covers, is_open_to, too_wide},
+    memories::{Memory, ValidationStatus, item::ItemRef, usage::DECAYED},
+    trust::sentinels::{ClaimRef, TaskReason},
 };
 use cg_sql::{
-    evolution::{
-        flags::{
-            Flag, {self},
-        },
-        links, passes,
+    db::logs::{Change, ChangeKind},
+    evolution::links,
+    memories::{self, amend},
+    recall::packs,
+    trust::flags::{
+        Flag, {self},
     },
-    logs::{Change, ChangeKind},
-    memories, packs,
 };
 
 use super::unit::UnitOfWork;
@@ -89,7 +85,7 @@ fn has_lapsed(unit: &UnitOfWork, source: &Memory, place: ItemRef, for_generated:
 
 /// What somebody wrote is put up for review as well.
 async fn hide(unit: &mut UnitOfWork, derived: &Memory) -> Result<()> {
-    let changes = passes::withdraw(&unit.tx, &[derived.id], CurationStatus::Hidden, REASON, unit.now).await?;
+    let changes = amend::withdraw(&unit.tx, &[derived.id], CurationStatus::Hidden, REASON, unit.now).await?;
     if let Some(claim) = derived.claims.first().filter(|_| derived.attributes.made_by.is_none() && !changes.is_empty())
     {
         let subject = ClaimRef { memory: derived.id, claim: claim.id };
@@ -112,11 +108,11 @@ async fn confine(unit: &mut UnitOfWork, derived: &Memory, narrowed: &Memory) -> 
     }
     let Some(keeper) = keeper else { return Ok(false) };
     hide(unit, derived).await?;
-    if derived.access_attrs.policy.visibility != cg_domain::policy::Visibility::Private
+    if derived.access_attrs.policy.visibility != cg_domain::access::policy::Visibility::Private
         || keeper.access_attrs.owner != derived.access_attrs.owner
     {
         unit.log(
-            passes::confine(&unit.tx, derived.id, &keeper.access_attrs.owner, &keeper.author_name, unit.now).await?,
+            amend::confine(&unit.tx, derived.id, &keeper.access_attrs.owner, &keeper.author_name, unit.now).await?,
         );
     }
     Ok(true)

@@ -8,7 +8,7 @@ mod unit;
 use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use actix::{Actor, ActorFutureExt, ArbiterHandle, AsyncContext, Context, Handler, Message, WrapFuture};
-use cg_domain::{Code, Result, audit::AuditEntry, ids::OrgId};
+use cg_domain::{Code, Result, core::ids::OrgId, orgs::audit::AuditEntry};
 use cg_sql::Db;
 use tokio::sync::oneshot;
 

@@ -4,18 +4,20 @@ use std::sync::Arc;
 
 use cg_domain::{
     Error, Result,
-    access::Principal,
-    audit::AuditEntry,
-    memory::Memory,
-    org::{Org, StorageUsage},
-    time::Timestamp,
+    core::{principal::Principal, time::Timestamp},
+    memories::Memory,
+    orgs::{Org, StorageUsage, audit::AuditEntry},
 };
 use cg_sql::{
-    TenantTx, audit,
-    logs::{
-        Change, {self},
+    TenantTx,
+    db::{
+        audit,
+        logs::{
+            Change, {self},
+        },
+        tenants,
     },
-    memories, tenants,
+    memories,
 };
 
 use super::lineage;

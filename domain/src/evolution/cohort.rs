@@ -2,22 +2,27 @@
 
 use uuid::{Builder, Uuid};
 
-use super::{
-    Attributes, DerivationRule, Stability,
-    item::{Item, ItemRef},
-    link::{Link, Relation},
-    skill::Skill,
-    usage::ItemUsage,
-};
+use super::link::{Link, Relation};
 use crate::{
-    access::{AccessAttributes, Principal},
-    claim,
-    ids::{AgentId, OrgId},
-    keys,
-    memory::{CurationStatus, Memory, SourceMetadata},
-    policy::{Policy, Visibility},
-    scope::Scope,
-    time::Timestamp,
+    access::{
+        AccessAttributes, CurationStatus,
+        policy::{Policy, Visibility},
+        scope::Scope,
+    },
+    core::{
+        ids::{AgentId, OrgId},
+        principal::Principal,
+        sha256,
+        time::Timestamp,
+    },
+    memories::{
+        Memory, SourceMetadata,
+        attributes::{Attributes, DerivationRule, Stability},
+        claim,
+        item::{Item, ItemRef},
+        skill::Skill,
+        usage::ItemUsage,
+    },
 };
 
 /// Whoever can read one of its memories can read all, on the same terms.
@@ -71,7 +76,7 @@ pub struct DerivedMemory {
 fn fingerprint(kind: &str, sources: &[Item]) -> Uuid {
     let mut ids: Vec<_> = sources.iter().map(|it| it.id().uuid()).collect();
     ids.sort();
-    let digest = keys::digest(format!("{kind} {ids:?}"));
+    let digest = sha256::digest(format!("{kind} {ids:?}"));
     let mut bytes = ids.last().copied().unwrap_or_default().into_bytes();
     bytes.iter_mut().skip(6).zip(digest).for_each(|(byte, from)| *byte = from);
     Builder::from_custom_bytes(bytes).into_uuid()
@@ -93,7 +98,7 @@ impl DerivedMemory {
         };
         tags.sort();
         tags.dedup();
-        tags.truncate(crate::limits::LIST_ITEMS_MAX);
+        tags.truncate(crate::core::limits::LIST_ITEMS_MAX);
         let (source_type, stability) = match making {
             DerivationRule::Merge => ("merge_result", Stability::Stable),
             DerivationRule::Distillation => ("distillation", Stability::Permanent),

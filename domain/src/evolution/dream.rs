@@ -6,13 +6,16 @@ use std::{cmp::Reverse, collections::BTreeSet, sync::Arc};
 use chrono::TimeDelta;
 
 use super::{
-    DerivationRule,
     cohort::DerivedMemory,
     compact::{EvolutionPlan, Outcome, as_sentence},
-    item::Item,
-    likeness::ClaimFeatures,
+    merging::ClaimFeatures,
 };
-use crate::{memory::VisibleMemory, policy::Visibility, text, time::Timestamp};
+use crate::{
+    access::policy::Visibility,
+    core::time::Timestamp,
+    memories::{VisibleMemory, attributes::DerivationRule, item::Item},
+    text,
+};
 
 const RELATED: std::ops::Range<f32> = 0.35..0.72;
 const ALIKE_FAILURES: f32 = 0.3;
@@ -76,15 +79,16 @@ impl Dreamer<'_> {
     /// `memories` are of one cohort. No dream is made of another, of a skill or of what is challenged.
     pub fn dream(&mut self, memories: &[Arc<VisibleMemory>]) -> Vec<DerivedMemory> {
         let is_fit = |it: &&Arc<VisibleMemory>| {
-            let is_challenged = it.validation_status(self.now) == crate::memory::ValidationStatus::Challenged;
+            let is_challenged = it.validation_status(self.now) == crate::memories::ValidationStatus::Challenged;
             !it.attributes.made_by.is_some_and(DerivationRule::is_dream)
                 && it.attributes.skill.is_none()
                 && !is_challenged
         };
         let mut items: Vec<_> = memories.iter().filter(is_fit).map(Item::whole).collect();
         items.sort_by_cached_key(|it| (Reverse(it.usage().uses), Reverse(it.memory.id)));
-        let (traces, items): (Vec<_>, Vec<_>) =
-            items.into_iter().partition(|it| it.memory.source_metadata.source_type == super::TRACE);
+        let (traces, items): (Vec<_>, Vec<_>) = items
+            .into_iter()
+            .partition(|it| it.memory.source_metadata.source_type == crate::memories::attributes::TRACE);
         [self.patterns(&items), self.pitfalls(traces), self.hypotheses(items)].concat()
     }
 

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::{
-    item::{Item, ItemId},
-    link::{Link, Relation},
+use super::link::{Link, Relation};
+use crate::{
+    core::ids::AgentId,
+    memories::item::{Item, ItemId},
 };
-use crate::ids::AgentId;
 
 pub const DEPTH_MAX: usize = 10;
 pub const ITEMS_MAX: usize = 500;
@@ -131,9 +131,11 @@ mod tests {
 
     use super::{Relation::*, *};
     use crate::{
-        draft::{Submission, tests::stored_by},
-        evolution::Attributes,
-        time::Timestamp,
+        core::time::Timestamp,
+        memories::{
+            attributes::Attributes,
+            draft::{Submission, tests::stored_by},
+        },
     };
 
     /// Each item is its author and its confidence, and each link its ends, its relation and its strength.

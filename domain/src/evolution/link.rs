@@ -1,13 +1,14 @@
 //! Links from an item to its evidence, and the audience that a derived item may have.
 
-use super::item::ItemRef;
 use crate::{
-    access::{Access, AccessAttributes, Principal, access},
-    ids::{AgentId, LinkId},
-    memory::CurationStatus,
+    access::{Access, AccessAttributes, CurationStatus, access, policy::Visibility},
+    core::{
+        ids::{AgentId, LinkId},
+        principal::Principal,
+        time::Timestamp,
+    },
+    memories::item::ItemRef,
     named_enum,
-    policy::Visibility,
-    time::Timestamp,
 };
 
 pub const LINKS_PER_MEMORY_MAX: usize = 100;
@@ -59,7 +60,7 @@ pub struct Link {
 impl Link {
     /// Its id follows from its ends and its relation, so the same link cannot be made twice.
     pub fn new(from: ItemRef, relation: Relation, to: ItemRef, strength: f64, now: Timestamp) -> Self {
-        let digest = crate::keys::digest(format!("{} {relation} {}", from.id(), to.id()));
+        let digest = crate::core::sha256::digest(format!("{} {relation} {}", from.id(), to.id()));
         let id = uuid::Uuid::from_bytes(digest.first_chunk().copied().unwrap_or_default()).into();
         Self { id, from, relation, to, strength, created_by: None, created_at: now }
     }
@@ -117,8 +118,8 @@ mod tests {
 
     use super::*;
     use crate::{
-        ids::OrgId,
-        policy::{Policy, Price},
+        access::policy::{Policy, Price},
+        core::ids::OrgId,
     };
 
     fn agent(number: usize) -> Principal {

@@ -5,13 +5,17 @@ mod publication;
 pub use publication::{Publication, local_id};
 use serde::{Deserialize, Serialize};
 
-pub use crate::session::chain::PublicKey;
+pub use crate::sessions::chain::PublicKey;
 use crate::{
     Code, Result,
-    ids::{OrgId, PeerId},
-    keys, limits, named_enum,
+    core::{
+        ids::{OrgId, PeerId},
+        limits,
+        time::Timestamp,
+    },
+    identity::keys,
+    named_enum,
     text::terms,
-    time::Timestamp,
 };
 
 pub const PEERS_MAX: usize = 100;

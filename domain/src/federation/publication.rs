@@ -6,18 +6,27 @@ use uuid::{Builder, Uuid};
 
 use crate::{
     Code, Result,
-    access::{AccessAttributes, Principal},
-    claim::{self, Claim},
-    facts::Fact,
-    ids::{AgentId, MemoryId, OrgId},
-    keys,
-    limits::{self, CONTENT_CHARS_MAX, LABEL_CHARS_MAX},
-    memory::{CurationStatus, Memory, SourceMetadata},
-    payment::listing::{self, DESCRIPTION_CHARS_MAX},
-    policy::{Policy, Price, Visibility},
-    scope::Scope,
+    access::{
+        AccessAttributes, CurationStatus,
+        policy::{Policy, Price, Visibility},
+        scope::Scope,
+    },
+    core::{
+        ids::{AgentId, MemoryId, OrgId},
+        limits::{self, CONTENT_CHARS_MAX, LABEL_CHARS_MAX},
+        principal::Principal,
+        sha256,
+        time::{self, Timestamp},
+    },
+    memories::{
+        Memory, SourceMetadata,
+        claim::{self, Claim},
+        draft::{
+            DESCRIPTION_CHARS_MAX, {self},
+        },
+        facts::Fact,
+    },
     text::secrets::Masker,
-    time::{self, Timestamp},
 };
 
 /// Masking a secret can make a text longer than it came.
@@ -56,7 +65,7 @@ pub struct Publication {
 /// What an id of `origin` is called here. It keeps its time, for order. The rest is a digest with a version that no id
 /// made here has, so a peer can name nothing but its own.
 pub fn local_id<Id: From<Uuid>>(origin: &str, remote: Uuid) -> Id {
-    let digest = keys::digest([origin.as_bytes(), b"\n", remote.as_bytes()].concat());
+    let digest = sha256::digest([origin.as_bytes(), b"\n", remote.as_bytes()].concat());
     let mut bytes = [0; 16];
     bytes.iter_mut().zip(remote.as_bytes().iter().take(6).chain(&digest)).for_each(|(byte, from)| *byte = *from);
     Builder::from_custom_bytes(bytes).into_uuid().into()
@@ -132,7 +141,7 @@ impl Publication {
             author_name: format!("{}@{}", self.author_name.trim(), origin.rsplit('/').next().unwrap_or(origin)),
             author_reputation: 0.0,
             content,
-            description: listing::description(&self.description)?,
+            description: draft::description(&self.description)?,
             claims,
             source_uri,
             source_metadata,

@@ -7,7 +7,10 @@ use super::{
     matching::{BestSentences, KeywordSet, Keywords, TextMatch},
     question::Question,
 };
-use crate::{ids::MemoryId, text::outline::Outline, time::Timestamp};
+use crate::{
+    core::{ids::MemoryId, time::Timestamp},
+    text::outline::Outline,
+};
 
 #[derive(Debug, Clone)]
 pub struct Candidate {

@@ -6,14 +6,19 @@ use chrono::TimeDelta;
 
 use crate::{
     Result,
-    claim::Claim,
-    evolution::{Facets, Stage},
-    limits::{self, LABEL_CHARS_MAX},
-    listing::OriginFilter,
-    memory::{Memory, StringMap},
-    source,
+    core::{
+        json::StringMap,
+        limits::{self, LABEL_CHARS_MAX},
+        source_filter,
+        time::{self, Timestamp},
+    },
+    memories::{
+        Memory,
+        attributes::{Facets, Stage},
+        claim::Claim,
+        filters::OriginFilter,
+    },
     text::terms::{Term, label},
-    time::{self, Timestamp},
 };
 
 /// How a request narrows recall, besides its scope.
@@ -115,7 +120,7 @@ impl RecallFilter {
 
 /// The terms by which a memory is filtered. `author` has its id and its name.
 pub fn labels(author: &[&str], sources: [&str; 2], metadata: &StringMap, tags: &[String]) -> Vec<Term> {
-    let source_keys = BTreeSet::from_iter(sources.into_iter().flat_map(source::keys));
+    let source_keys = BTreeSet::from_iter(sources.into_iter().flat_map(source_filter::keys));
     terms(author, &Vec::from_iter(source_keys), metadata, tags)
 }
 

@@ -5,11 +5,14 @@ pub mod candidate;
 pub mod filter;
 pub mod first_pass;
 pub mod hits;
+pub mod linked_hits;
 pub mod matching;
 pub mod model;
+pub mod pack;
 pub mod passage;
 pub mod question;
 pub mod rank;
+pub mod relate;
 pub mod signals;
 pub mod updates;
 

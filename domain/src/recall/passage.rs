@@ -9,9 +9,8 @@ use std::{
 
 use super::filter::RecallFilter;
 use crate::{
-    claim::VisibleClaim,
-    ids::MemoryId,
-    memory::{ValidationStatus, VisibleMemory},
+    core::ids::MemoryId,
+    memories::{ValidationStatus, VisibleMemory, claim::VisibleClaim},
     text::{
         ELLIPSIS, first_chars,
         outline::{Cue, Outline, SPEAKER_CHARS_MAX, speaker_label},
@@ -316,7 +315,7 @@ fn claim_sentences(memory: &VisibleMemory, outline: &Outline) -> Vec<Range<usize
         ends.push(all.len());
     }
     let mut from = 0;
-    let locate = |claim: &crate::claim::Claim| {
+    let locate = |claim: &crate::memories::claim::Claim| {
         let sought = letters(&claim.statement);
         let rest = all.get(from..).unwrap_or_default();
         let found = rest.find(&sought).or_else(|| rest.find(first_chars(&sought, SOUGHT_CHARS)));
@@ -331,7 +330,7 @@ fn claim_sentences(memory: &VisibleMemory, outline: &Outline) -> Vec<Range<usize
 #[cfg(test)]
 pub(crate) mod tests {
     use super::*;
-    use crate::draft::tests::seen;
+    use crate::memories::draft::tests::seen;
 
     /// A source whose best sentence is the one that holds `word`, and that claim.
     pub fn source(content: &str, word: &str, token_budget: Option<usize>) -> (PassageSource, VisibleClaim) {

@@ -12,7 +12,7 @@ use super::{
     question::Question,
     signals::{MatchSignal, SentenceSignals, Share},
 };
-use crate::{text::outline::Cue, time::Timestamp};
+use crate::{core::time::Timestamp, text::outline::Cue};
 
 /// How many of the first candidates decide whether a question has an answer at all.
 pub const JUDGED_TOGETHER: usize = 3;

@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
 use super::stop_words::{is_common_opener, is_stop_word};
-use crate::{
+use crate::core::{
     ids::{EntityId, OrgId},
-    keys,
     limits::{ENTITIES_PER_CLAIM_MAX, NAME_CHARS_MAX},
+    sha256,
 };
 
 const TITLES: &[&str] = &["dr", "mr", "mrs", "ms", "prof"];
@@ -36,7 +36,7 @@ pub struct Entity {
 impl Entity {
     /// The same for every mention within an org.
     pub fn id(&self, org: &OrgId) -> EntityId {
-        let digest = keys::digest(format!("{org}\n{}", self.key));
+        let digest = sha256::digest(format!("{org}\n{}", self.key));
         EntityId(Uuid::from_bytes(digest.first_chunk().copied().unwrap_or_default()))
     }
 }

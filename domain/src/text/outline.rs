@@ -250,7 +250,7 @@ mod tests {
             let outline = Outline::of(&text);
             let pieces: Option<String> = outline.sentences.iter().map(|span| text.get(span.range())).collect();
             prop_assert_eq!(pieces, Some(text.clone()));
-            let claims = crate::claim::extract(&text, uuid::Uuid::nil);
+            let claims = crate::memories::claim::extract(&text, uuid::Uuid::nil);
             let last = outline.sentences.iter().map(|span| span.claim as usize).max();
             prop_assert_eq!(last, Some(claims.len() - 1));
         }

@@ -7,7 +7,7 @@ use super::{
     stop_words::is_common_opener,
     wraps::{self, Paragraph},
 };
-use crate::limits::CLAIM_CHARS_MAX;
+use crate::core::limits::CLAIM_CHARS_MAX;
 
 /// A sentence that ends with one of these says something by itself, whatever follows it.
 pub(super) const STOPS: [char; 3] = ['.', '。', '!'];

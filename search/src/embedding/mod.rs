@@ -8,7 +8,7 @@ pub mod words;
 
 use anyhow::Result;
 use cg_domain::{
-    memory::Embedding,
+    memories::Embedding,
     text::{self, passages},
 };
 pub use endpoint::{Endpoint, Outage};
@@ -95,7 +95,8 @@ impl Embedder {
             word_pairs.map(|(one, other)| Probe::new(&one.vector, 0.0).similarity_to(&other.vector)).collect();
         embedder.word_baseline = (!unrelated.is_empty()).then(|| baseline(&unrelated));
         embedder.width = size - vector::size(0);
-        let digest = cg_domain::keys::digest([&[VECTOR_FORMAT], identity.as_slice(), &size.to_le_bytes()].concat());
+        let digest =
+            cg_domain::core::sha256::digest([&[VECTOR_FORMAT], identity.as_slice(), &size.to_le_bytes()].concat());
         embedder.id = hex::encode(digest.get(..12).unwrap_or_default());
         Ok(embedder)
     }

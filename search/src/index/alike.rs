@@ -1,7 +1,7 @@
 //! Finds the memories that may say what a claim does. It reads a bounded number of postings, so that its cost does not
 //! grow with the view.
 
-use cg_domain::{access::AccessAttributes, ids::MemoryId, text::terms::Term};
+use cg_domain::{access::AccessAttributes, core::ids::MemoryId, text::terms::Term};
 
 use super::MemoryIndex;
 

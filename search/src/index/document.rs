@@ -2,12 +2,13 @@
 
 use cg_domain::{
     access::AccessAttributes,
-    evolution::Facets,
-    ids::MemoryId,
-    memory::{Embedding, Indexable, ValidationStatus},
+    core::{
+        ids::MemoryId,
+        time::{self, Timestamp},
+    },
+    memories::{Embedding, Indexable, ValidationStatus, attributes::Facets},
     recall::filter,
     text::{self, dates::Dates, outline::Outline, terms::Term},
-    time::{self, Timestamp},
 };
 
 /// What an index keeps of a memory's text. Making one is the costly part of indexing, and needs no lock.

@@ -13,14 +13,12 @@ pub use alike::Probe;
 pub use candidates::Candidates;
 use cg_domain::{
     access::AccessAttributes,
-    evolution::Facets,
-    ids::MemoryId,
-    memory::ValidationStatus,
+    core::{ids::MemoryId, time::Timestamp},
+    memories::{ValidationStatus, attributes::Facets},
     text::{
         outline::{Cue, Outline},
         terms::Term,
     },
-    time::Timestamp,
 };
 pub use document::{Analysis, Document};
 pub use search::{Proposal, SearchQuery, SearchResults, Tally};

@@ -5,8 +5,8 @@ use std::{borrow::Cow, collections::HashSet, sync::Arc};
 
 use cg_domain::{
     access::{Access, AccessAttributes},
-    evolution::Stage,
-    ids::MemoryId,
+    core::{ids::MemoryId, time::Timestamp},
+    memories::attributes::Stage,
     recall::{
         bm25,
         filter::RecallFilter,
@@ -20,7 +20,6 @@ use cg_domain::{
         updates,
     },
     text::terms::{Keyword, Term},
-    time::Timestamp,
 };
 
 use super::{Candidates, Cold, Hot, MemoryIndex, Posting, byte_range, shortlist::Shortlist};

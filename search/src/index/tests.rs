@@ -1,7 +1,10 @@
 use cg_domain::{
-    access::{Access, Principal},
-    ids::{AgentId, OrgId},
-    memory::{CurationStatus, Embedding, Indexable},
+    access::{Access, CurationStatus},
+    core::{
+        ids::{AgentId, OrgId},
+        principal::Principal,
+    },
+    memories::{Embedding, Indexable},
     recall::question::Question,
 };
 use proptest::{prelude::*, test_runner::RngSeed};
@@ -22,7 +25,7 @@ fn vector_of(text: &str) -> Vec<u8> {
 fn document(number: usize, org: &str, text: &str) -> Document {
     let owner = Principal { org: OrgId::stored(org), agent: AgentId(id(0).0) };
     let memory = Indexable {
-        review: cg_domain::memory::ValidationStatus::Unreviewed,
+        review: cg_domain::memories::ValidationStatus::Unreviewed,
         id: id(number),
         access_attrs: AccessAttributes {
             owner,

@@ -4,10 +4,9 @@
 //! wrote is ever part of a filter.
 
 use cg_domain::{
-    access::ReadContext,
-    ids::MemoryId,
-    memory::{CurationStatus, Indexable},
-    policy::Visibility,
+    access::{CurationStatus, ReadContext, policy::Visibility},
+    core::ids::MemoryId,
+    memories::Indexable,
     recall::filter::RecallFilter,
     text::terms::{self, Term, label},
 };

@@ -11,7 +11,7 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 use cg_domain::{
     access::ReadContext,
-    ids::MemoryId,
+    core::ids::MemoryId,
     recall::{filter::RecallFilter, question::Question},
 };
 pub use entry::MeiliDocument;

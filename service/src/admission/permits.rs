@@ -8,7 +8,7 @@ use std::{
 };
 
 use cg_actors::compute;
-use cg_domain::{Code, Result, ids::OrgId};
+use cg_domain::{Code, Result, core::ids::OrgId};
 use parking_lot::Mutex;
 use tokio::{
     sync::{OwnedSemaphorePermit, Semaphore, watch},

@@ -8,7 +8,7 @@ use std::{
 };
 
 use cg_actors::redis::Redis;
-use cg_domain::{Code, Result, keys};
+use cg_domain::{Code, Result, core::sha256};
 use parking_lot::Mutex;
 use redis::Script;
 
@@ -42,7 +42,7 @@ pub struct RateLimit {
 
 impl RateLimit {
     pub fn new(of: &'static str, whose: impl std::fmt::Display, limit: i64, window: Duration) -> Self {
-        let digest = keys::digest(format!("{of}\n{whose}"));
+        let digest = sha256::digest(format!("{of}\n{whose}"));
         Self { id: u128::from_be_bytes(digest.first_chunk().copied().unwrap_or_default()), limit, window, of }
     }
 }

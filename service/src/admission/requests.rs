@@ -2,7 +2,7 @@
 
 use std::{net::IpAddr, time::Duration};
 
-use cg_domain::{Result, caller::Caller, ids::OrgId, org::RequestCounts};
+use cg_domain::{Result, core::ids::OrgId, identity::caller::Caller, orgs::RequestCounts};
 
 use super::{
     permits::{AdmissionClass, Permit},

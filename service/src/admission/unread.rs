@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use cg_domain::{Code, Error, Result, ids::OrgId};
+use cg_domain::{Code, Error, Result, core::ids::OrgId};
 use parking_lot::Mutex;
 
 /// Past this, an org is refused the large replies that it can ask for again. Past twice this, every request.

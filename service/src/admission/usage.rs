@@ -5,12 +5,11 @@ use std::collections::HashMap;
 use cg_actors::clock;
 use cg_domain::{
     Result,
-    caller::Caller,
-    ids::KeyId,
-    org::{KeyUsage, RequestCounts},
-    time::Timestamp,
+    core::{ids::KeyId, time::Timestamp},
+    identity::caller::Caller,
+    orgs::{KeyUsage, RequestCounts},
 };
-use cg_sql::{Db, keys, usage};
+use cg_sql::{Db, identity::keys, orgs::usage};
 use chrono::NaiveDate;
 use parking_lot::Mutex;
 

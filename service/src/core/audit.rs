@@ -1,7 +1,7 @@
 //! Records a read in the audit trail.
 
 use cg_actors::clock;
-use cg_domain::{audit::AuditEntry, caller::Caller};
+use cg_domain::{identity::caller::Caller, orgs::audit::AuditEntry};
 
 use crate::Service;
 

@@ -2,8 +2,12 @@
 
 use std::{collections::HashMap, sync::Arc};
 
-use cg_domain::{Result, content::Rules, ids::OrgId, org::Org};
-use cg_sql::policies;
+use cg_domain::{
+    Result,
+    core::ids::OrgId,
+    orgs::{Org, content_policy::Rules},
+};
+use cg_sql::orgs::content_policies;
 use parking_lot::Mutex;
 
 use crate::Service;
@@ -20,7 +24,7 @@ pub(crate) async fn content_rules(service: &Service, org: &Org) -> Result<Arc<Ru
         return Ok(Arc::clone(rules));
     }
     // It is gone only if the org has been erased.
-    let Some(version) = policies::get(&service.db.tenant(&org.id).await?, &org.id, hash).await? else {
+    let Some(version) = content_policies::get(&service.db.tenant(&org.id).await?, &org.id, hash).await? else {
         return Ok(Rules::standard());
     };
     let rules = Arc::new(service.compute.run(move || Rules::new(version.policy, &version.path_key)).await??);

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 use cg_config::Settings;
-use cg_domain::{evolution::wording::Prompt, org::Org};
+use cg_domain::{evolution::prompts::Prompt, orgs::Org};
 use parking_lot::Mutex;
 use reqwest::{Client, redirect::Policy};
 use secrecy::{ExposeSecret, SecretString};

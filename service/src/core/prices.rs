@@ -3,10 +3,10 @@
 use cg_config::Settings;
 use cg_domain::{
     Code, Result,
-    payment::x402::{
+    access::policy::Price,
+    payments::x402::{
         Asset, {self},
     },
-    policy::Price,
 };
 use tokio::sync::watch;
 

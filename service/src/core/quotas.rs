@@ -2,10 +2,10 @@
 
 use cg_domain::{
     Result,
-    caller::Caller,
-    org::{Org, StorageUsage},
+    identity::caller::Caller,
+    orgs::{Org, StorageUsage},
 };
-use cg_sql::tenants;
+use cg_sql::db::tenants;
 
 use crate::Service;
 

@@ -5,25 +5,28 @@ use std::{collections::HashSet, sync::Arc};
 use cg_actors::tenant::{UnitOfWork, Write, lineage};
 use cg_domain::{
     Code, Result,
+    access::CurationStatus,
+    core::ids::{MemoryId, OrgId},
     evolution::{
-        DerivationRule,
         cohort::{Cohort, DerivedMemory},
         compact::EvolutionPlan,
-        item::ItemRef,
         link::{LINKS_PER_MEMORY_MAX, Link, Relation},
+    },
+    memories::{
+        Memory, ValidationStatus,
+        attributes::DerivationRule,
+        item::ItemRef,
         usage::{DECAYED, ItemUsage},
     },
-    ids::{MemoryId, OrgId},
-    memory::{CurationStatus, Memory, ValidationStatus},
-    org::StorageUsage,
-    sentinel::TaskReason,
+    orgs::StorageUsage,
+    trust::sentinels::TaskReason,
 };
-use cg_sql::evolution::{
-    feedback,
-    flags::{
+use cg_sql::{
+    evolution::{links, passes},
+    memories::{amend, boosts},
+    trust::flags::{
         Flag, {self},
     },
-    links, passes,
 };
 
 use crate::Service;
@@ -92,7 +95,7 @@ impl Write for StoreDerived {
             unit.insert(memory).await?;
             links::save(&unit.tx, &made.links()).await?;
             if memory.usage != ItemUsage::default() {
-                feedback::save_boosts(&unit.tx, &[(ItemRef::of_memory(memory.id), memory.usage)]).await?;
+                boosts::save_boosts(&unit.tx, &[(ItemRef::of_memory(memory.id), memory.usage)]).await?;
             }
         }
         Ok(failed)
@@ -127,8 +130,8 @@ impl Write for ApplyChanges {
             flags::raise(&unit.tx, &Flag { subject, reason: TaskReason::Conflict, rival: Some(rival), at: unit.now })
                 .await?;
         }
-        unit.log(passes::promote(&unit.tx, promoted).await?);
-        unit.log(passes::withdraw(&unit.tx, decayed, CurationStatus::Archived, DECAYED, unit.now).await?);
+        unit.log(amend::promote(&unit.tx, promoted).await?);
+        unit.log(amend::withdraw(&unit.tx, decayed, CurationStatus::Archived, DECAYED, unit.now).await?);
         lineage::of_superseded(unit, outdated).await
     }
 }

@@ -9,24 +9,24 @@ use std::{
 use cg_actors::compute::in_background;
 use cg_domain::{
     Result,
-    access::ReadContext,
-    claim::VisibleClaim,
+    access::{CurationStatus, ReadContext},
+    core::{
+        ids::{ClaimId, MemoryId},
+        time::Timestamp,
+    },
     evolution::{
         cohort::Cohort,
         compact::{EvolutionPlan, PageFindings, Planner, Thresholds},
-        item::Item,
-        likeness::MergeCandidate,
         link::{
             Link, Relation, {self},
         },
+        merging::MergeCandidate,
     },
-    ids::{ClaimId, MemoryId},
-    memory::CurationStatus,
+    memories::{claim::VisibleClaim, item::Item},
     recall::question::Question,
     text::{
         terms, {self},
     },
-    time::Timestamp,
 };
 use cg_search::{
     LogSource,
@@ -34,9 +34,9 @@ use cg_search::{
 };
 use cg_sql::{
     Conn,
+    db::tenants,
     evolution::{links, passes},
     memories::cost,
-    tenants,
 };
 use chrono::TimeDelta;
 

@@ -10,8 +10,8 @@ use cg_domain::{
         dream::{
             Dreamer, {self},
         },
-        item::Item,
     },
+    memories::item::Item,
 };
 use cg_sql::evolution::passes;
 use chrono::TimeDelta;

@@ -8,27 +8,29 @@ use cg_actors::{
 };
 use cg_domain::{
     Code, Result,
-    access::Principal,
-    caller::Caller,
-    evolution::{
+    core::{
+        ids::MemoryId,
+        limits::{
+            BATCH_ITEMS_MAX, LABEL_CHARS_MAX, {self},
+        },
+        principal::Principal,
+    },
+    identity::{caller::Caller, keys::KeyScope},
+    memories::{
         item::{Item, ItemId},
         skill::SkillStatus,
         usage::{
             COMPLAINT, DEPRECATING_BOOST, ItemUsage, {self},
         },
     },
-    ids::MemoryId,
-    keys::KeyScope,
-    limits::{
-        BATCH_ITEMS_MAX, LABEL_CHARS_MAX, {self},
-    },
-    sentinel::TaskReason,
+    trust::sentinels::TaskReason,
 };
-use cg_sql::evolution::{
-    feedback::{
+use cg_sql::{
+    evolution::feedback::{
         FeedbackVote, {self},
     },
-    flags::{
+    memories::boosts,
+    trust::flags::{
         Flag, {self},
     },
 };
@@ -65,7 +67,7 @@ pub async fn give_feedback(
 pub async fn feedback_reasons(
     service: &Service,
     caller: &Caller,
-    memory: &cg_domain::memory::VisibleMemory,
+    memory: &cg_domain::memories::VisibleMemory,
 ) -> Result<Vec<(f64, String)>> {
     feedback::reasons(&service.db.tenant(&caller.org.id).await?, memory.id, REASONS_SHOWN).await
 }
@@ -108,7 +110,7 @@ pub async fn report_outcome(service: &Service, caller: &Caller, id: MemoryId, su
 }
 
 async fn save(unit: &UnitOfWork, moved: &[(&Item, ItemUsage)]) -> Result<()> {
-    feedback::save_boosts(&unit.tx, &Vec::from_iter(moved.iter().map(|(item, usage)| (item.place(), *usage)))).await
+    boosts::save_boosts(&unit.tx, &Vec::from_iter(moved.iter().map(|(item, usage)| (item.place(), *usage)))).await
 }
 
 /// A vote can be taken back, so only a failure does this.
@@ -129,7 +131,7 @@ impl Write for DeprecateIfSunk {
 
 /// Each one's own, as it is under the lock.
 async fn current(unit: &UnitOfWork, items: &[&Item]) -> Result<Vec<ItemUsage>> {
-    let all = feedback::boosts(&unit.tx, &Vec::from_iter(items.iter().map(|it| it.memory.id))).await?;
+    let all = boosts::boosts(&unit.tx, &Vec::from_iter(items.iter().map(|it| it.memory.id))).await?;
     Ok(items.iter().map(|item| all.iter().find(|it| it.0 == item.place()).map(|it| it.1).unwrap_or_default()).collect())
 }
 
@@ -147,7 +149,7 @@ impl Write for CastVote {
         let Self { voter, item, score, reason } = self;
         // Its reason may quote it, and must not outlast it.
         if !item.memory.is_of_another_org()
-            && cg_sql::evolution::passes::present(&unit.tx, &[item.memory.id]).await?.is_empty()
+            && cg_sql::memories::amend::present(&unit.tx, &[item.memory.id]).await?.is_empty()
         {
             return Err(Code::NotFound.because("this item has just been deleted"));
         }

@@ -8,14 +8,13 @@ use cg_actors::{
 };
 use cg_domain::{
     Code, Error, Result,
-    caller::Caller,
+    access::scope::Scope,
+    core::job::{Job, JobStatus, JobType},
     evolution::compact::Report,
-    job::{Job, JobStatus, JobType},
-    keys::KeyScope,
-    scope::Scope,
+    identity::{caller::Caller, keys::KeyScope},
     text::terms,
 };
-use cg_sql::{jobs, tenants};
+use cg_sql::db::{jobs, tenants};
 use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};

@@ -8,20 +8,24 @@ use cg_actors::{
 };
 use cg_domain::{
     Code, Result,
-    access::{Grant, Principal},
-    caller::Caller,
+    access::policy::Visibility,
+    core::{
+        ids::{LinkId, MemoryId},
+        limits,
+        principal::Principal,
+    },
     evolution::{
         evidence::{DEPTH_MAX, EvidenceChain, ITEMS_MAX, Node},
-        item::{Item, ItemId},
         link::{
             LINKS_PER_MEMORY_MAX, Link, Relation, {self},
         },
     },
-    ids::{LinkId, MemoryId},
-    keys::KeyScope,
-    limits,
-    memory::Memory,
-    policy::Visibility,
+    identity::{caller::Caller, keys::KeyScope},
+    memories::{
+        Memory,
+        grant::Grant,
+        item::{Item, ItemId},
+    },
 };
 use cg_sql::{Conn, evolution::links};
 

@@ -24,7 +24,7 @@ use crate::{
     },
 };
 
-pub use cg_sql::evolution::stock::ScopeCounts;
+pub use cg_sql::evolution::skills::ScopeCounts;
 pub use feedback::{feedback_reasons, give_feedback, report_outcome, report_usage};
 pub(crate) use jobs::run_job;
 pub use jobs::{EvolutionParams, evolve, preview_compact};

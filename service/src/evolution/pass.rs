@@ -5,16 +5,14 @@ use std::{collections::HashMap, sync::Arc};
 use cg_actors::clock;
 use cg_domain::{
     Result,
-    access::{Access, Principal},
+    access::{Access, scope::Scope},
+    core::{ids::MemoryId, principal::Principal, time::Timestamp},
     evolution::{
         compact::{EvolutionPlan, Report},
-        wording,
+        prompts,
     },
-    ids::MemoryId,
-    memory::VisibleMemory,
-    org::Org,
-    scope::Scope,
-    time::Timestamp,
+    memories::VisibleMemory,
+    orgs::Org,
 };
 use cg_sql::{Conn, evolution::passes};
 
@@ -92,7 +90,7 @@ impl<'a> EvolutionPass<'a> {
             }
         }
         for pair in doubts.into_iter().take(DOUBTS_PER_PAGE_MAX) {
-            if llm.ask(&wording::judging(&pair)).await.is_some_and(|answer| wording::is_conflict(&answer)) {
+            if llm.ask(&prompts::judging(&pair)).await.is_some_and(|answer| prompts::is_conflict(&answer)) {
                 plan.doubts.push(pair);
             }
         }

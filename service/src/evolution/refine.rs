@@ -3,15 +3,18 @@
 use cg_actors::tenant::{UnitOfWork, Write};
 use cg_domain::{
     Result,
-    evolution::{TRACE, wording},
-    memory::Memory,
+    evolution::prompts,
+    memories::{Memory, attributes::TRACE},
 };
 use cg_sql::{
-    evolution::passes,
-    logs::{
-        ChangeKind, {self},
+    db::{
+        logs::{
+            ChangeKind, {self},
+        },
+        tenants,
     },
-    tenants,
+    evolution::passes,
+    memories::amend,
 };
 
 use crate::{Service, core};
@@ -34,7 +37,7 @@ pub(super) async fn refine_next(service: &Service) -> Result<bool> {
             continue;
         };
         drop(conn);
-        let answer = llm.ask(&wording::refining(&old.content, &old.claims)).await;
+        let answer = llm.ask(&prompts::refining(&old.content, &old.claims)).await;
         let rules = core::content_rules(service, &org).await?;
         if let Some(new) = answer.and_then(|answer| old.refined(&answer, &llm.model, &rules)) {
             service.tenants.write(id, Refine(new)).await?;
@@ -61,10 +64,10 @@ impl Write for Refine {
         let Some(now) = cg_sql::memories::load(&unit.tx, &[new.id]).await?.into_values().find(is_plain) else {
             return Ok(());
         };
-        passes::reword(&unit.tx, new).await?;
+        amend::reword(&unit.tx, new).await?;
         let attributes =
-            cg_domain::evolution::Attributes { imported: now.attributes.imported, ..new.attributes.clone() };
-        unit.log(passes::save_attributes(&unit.tx, new.id, &attributes).await?);
+            cg_domain::memories::attributes::Attributes { imported: now.attributes.imported, ..new.attributes.clone() };
+        unit.log(amend::save_attributes(&unit.tx, new.id, &attributes).await?);
         Ok(())
     }
 }

@@ -4,11 +4,9 @@ use std::{collections::HashMap, sync::Arc};
 
 use cg_domain::{
     Result,
-    evolution::{
-        item::{Item, ItemId},
-        likeness::ClaimFeatures,
-    },
-    ids::MemoryId,
+    core::ids::MemoryId,
+    evolution::merging::ClaimFeatures,
+    memories::item::{Item, ItemId},
     text,
 };
 use cg_search::embedding::Embedder;

@@ -8,22 +8,23 @@ use cg_actors::{
 };
 use cg_domain::{
     Code, Error, Result,
-    caller::{Caller, ReadOptions},
-    evolution::skill::SkillStatus,
-    ids::MemoryId,
-    keys::KeyScope,
-    listing::{Page, PageRequest},
-    memory::{Memory, ValidationStatus, VisibleMemory},
-    scope::{Scope, ScopeFilter},
+    access::scope::{Scope, ScopeFilter},
+    core::{
+        ids::MemoryId,
+        paging::{Page, PageRequest},
+    },
+    identity::{
+        caller::{Caller, ReadOptions},
+        keys::KeyScope,
+    },
+    memories::{Memory, ValidationStatus, VisibleMemory, skill::SkillStatus},
 };
 use cg_sql::{
-    agents,
-    evolution::{
-        passes,
-        stock::{
-            ScopeCounts, {self},
-        },
+    evolution::skills::{
+        ScopeCounts, {self},
     },
+    identity::agents,
+    memories::amend,
 };
 
 use crate::{Service, memories};
@@ -38,7 +39,7 @@ fn own_org(caller: &Caller, under: Scope) -> Result<cg_domain::access::ReadConte
 
 pub async fn list_scopes(service: &Service, caller: &Caller, under: Scope) -> Result<Vec<ScopeCounts>> {
     let read_context = own_org(caller, under)?;
-    stock::scopes(&service.db.reader(&read_context.reader).await?, &read_context, SCOPES_MAX).await
+    skills::scopes(&service.db.reader(&read_context.reader).await?, &read_context, SCOPES_MAX).await
 }
 
 /// A page may be short, since the status is looked at last.
@@ -52,7 +53,7 @@ pub async fn list_skills(
     let read_context = own_org(caller, under)?;
     let conn = service.db.reader(&read_context.reader).await?;
     let page = PageRequest { limit: page.limit.min(500), ..*page };
-    let Page { items, next } = stock::skills(&conn, &read_context, &page).await?;
+    let Page { items, next } = skills::skills(&conn, &read_context, &page).await?;
     let mut visible = memories::load_visible(&conn, &read_context.reader, &items, read_context.now).await?;
     let fits = |it: &Arc<VisibleMemory>| {
         it.is_readable() && it.skill().is_some_and(|skill| status.is_none_or(|it| it == skill.status))
@@ -85,7 +86,7 @@ pub async fn set_skill_status(
 pub(super) async fn save_status(unit: &mut UnitOfWork, memory: &Memory, status: SkillStatus) -> Result<()> {
     let mut attributes = memory.attributes.clone();
     attributes.skill.iter_mut().for_each(|skill| skill.status = status);
-    unit.log(passes::save_attributes(&unit.tx, memory.id, &attributes).await?);
+    unit.log(amend::save_attributes(&unit.tx, memory.id, &attributes).await?);
     Ok(())
 }
 

@@ -3,13 +3,15 @@
 use std::time::{Duration, Instant};
 
 use cg_actors::clock;
-use cg_domain::{Result, ids::MemoryId};
+use cg_domain::{Result, core::ids::MemoryId};
 use cg_sql::{
-    evolution::passes,
-    logs::{
-        Bounds, ChangeKind, {self},
+    db::{
+        logs::{
+            Bounds, ChangeKind, {self},
+        },
+        tenants,
     },
-    tenants,
+    evolution::passes,
 };
 use chrono::TimeDelta;
 

@@ -6,22 +6,24 @@ use cg_actors::{
 };
 use cg_domain::{
     Code, Result,
-    agent::{Agent, Registration, Sponsor},
-    audit::AuditEntry,
-    caller::Caller,
-    grantee::GranteeDirectory,
-    ids::{AgentId, OrgId},
-    keys::{
-        Key, KeyDigest, KeyScope, NewKeyParams, {self},
+    access::policy::PolicyChange,
+    core::{
+        ids::{AgentId, OrgId},
+        paging::{Page, PageRequest},
+        sha256,
     },
-    listing::{Page, PageRequest},
-    org::StorageUsage,
-    people::Role,
-    policy::PolicyChange,
+    identity::{
+        agent::{Agent, Registration, Sponsor},
+        caller::Caller,
+        grantees::GranteeDirectory,
+        keys::{Key, KeyDigest, KeyScope, NewKeyParams},
+        people::Role,
+    },
+    orgs::{StorageUsage, audit::AuditEntry},
 };
 use cg_sql::{
-    agents,
-    logs::{Change, ChangeKind},
+    db::logs::{Change, ChangeKind},
+    identity::agents,
 };
 
 use super::{
@@ -77,7 +79,7 @@ pub(crate) async fn register_as(
     let api_key = authenticate::new_key();
     service
         .tenants
-        .write(&agent.org, Register { agent: agent.clone(), sponsor, key, digest: keys::digest(&api_key) })
+        .write(&agent.org, Register { agent: agent.clone(), sponsor, key, digest: sha256::digest(&api_key) })
         .await?;
     Ok(Registered { agent, api_key })
 }
@@ -119,7 +121,7 @@ impl Write for Register {
         };
         unit.reserve(StorageUsage::AGENT).await?;
         agents::insert(&unit.tx, agent, sponsor).await?;
-        cg_sql::keys::insert(&unit.tx, agent.id, key, Some(digest)).await?;
+        cg_sql::identity::keys::insert(&unit.tx, agent.id, key, Some(digest)).await?;
         unit.log([Change::of_agent(ChangeKind::Registered, agent.id)]);
         unit.audit(AuditEntry { target: Some(agent.id), ..unit.entry("register_agent", &actor) });
         Ok(())

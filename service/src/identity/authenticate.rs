@@ -3,14 +3,16 @@
 use cg_actors::clock;
 use cg_domain::{
     Code, Result,
-    agent::AgentStatus,
-    caller::Caller,
-    keys::{
-        API_KEY_PREFIX, {self},
+    core::{sha256, time::Timestamp},
+    identity::{
+        agent::AgentStatus,
+        caller::Caller,
+        keys::{
+            API_KEY_PREFIX, {self},
+        },
     },
-    time::Timestamp,
 };
-use cg_sql::instance::{
+use cg_sql::db::instance::{
     Purpose, {self},
 };
 
@@ -28,14 +30,15 @@ pub async fn authenticate(service: &Service, credential: &str) -> Result<Caller>
         let system = service.db.system().await?;
         let (claims, signer) =
             tokens::verify(credential, &service.issuer, instance::keys(&system, Purpose::Tokens).await?)?;
-        let caller = cg_sql::keys::caller_by_id(&system, claims.key).await?.filter(|it| it.agent.id == claims.sub);
+        let caller =
+            cg_sql::identity::keys::caller_by_id(&system, claims.key).await?.filter(|it| it.agent.id == claims.sub);
         let mut caller = caller.ok_or_else(|| Code::Unauthenticated.because("this token's key or login has ended"))?;
         let scopes: Vec<_> = claims.scope.split(' ').filter_map(|name| name.parse().ok()).collect();
         caller.key = caller.key.narrowed(&scopes, Timestamp::from_timestamp(claims.exp, 0));
         Caller { token_signer: Some(signer), ..caller }
     } else {
-        let digest = keys::digest(credential);
-        let look_up = async { cg_sql::keys::caller_by_digest(&service.db.system().await?, &digest).await };
+        let digest = sha256::digest(credential);
+        let look_up = async { cg_sql::identity::keys::caller_by_digest(&service.db.system().await?, &digest).await };
         let caller = service.identity.lookups.share(digest, look_up).await?;
         caller.ok_or_else(|| Code::Unauthenticated.because("this API key is unknown"))?
     };

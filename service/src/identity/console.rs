@@ -3,12 +3,15 @@
 use cg_actors::clock;
 use cg_domain::{
     Code, Result,
-    caller::Caller,
-    keys::{
-        KeyDigest, {self},
+    core::sha256,
+    identity::{
+        caller::Caller,
+        keys::{
+            KeyDigest, {self},
+        },
     },
 };
-use cg_sql::console::{
+use cg_sql::identity::console::{
     ConsoleLogin, {self},
 };
 use chrono::TimeDelta;
@@ -44,7 +47,7 @@ pub fn new_cookie() -> String {
 async fn add_login(service: &Service, login: ConsoleLogin, is_link: bool) -> Result<String> {
     let secret = new_cookie();
     let life = if is_link { LINK_LIFE } else { COOKIE_LIFE };
-    console::insert(&service.db.system().await?, &keys::digest(&secret), &login, is_link, clock::now() + life)
+    console::insert(&service.db.system().await?, &sha256::digest(&secret), &login, is_link, clock::now() + life)
         .await
         .map(|()| secret)
 }
@@ -75,7 +78,7 @@ pub async fn open_console_as_person(service: &Service, token: Token) -> Result<S
 }
 
 pub async fn follow_console_link(service: &Service, code: &str) -> Result<String> {
-    let login = console::take(&service.db.system().await?, &keys::digest(code), true, clock::now()).await?;
+    let login = console::take(&service.db.system().await?, &sha256::digest(code), true, clock::now()).await?;
     let spent = || Code::Unauthenticated.because("this link has been used or has expired; run `cg console` again");
     add_login(service, login.ok_or_else(spent)?, false).await
 }
@@ -84,19 +87,19 @@ pub async fn follow_console_link(service: &Service, code: &str) -> Result<String
 pub async fn console_visitor(service: &Service, cookie: &str) -> Result<ConsoleVisitor> {
     let system = service.db.system().await?;
     let Some(ConsoleLogin { key, operator_mark }) =
-        console::by_cookie(&system, &keys::digest(cookie), clock::now()).await?
+        console::by_cookie(&system, &sha256::digest(cookie), clock::now()).await?
     else {
         return Ok(ConsoleVisitor::default());
     };
     let caller = match key {
-        Some(key) => cg_sql::keys::caller_by_id(&system, key).await?.and_then(|it| must_be_usable(it).ok()),
+        Some(key) => cg_sql::identity::keys::caller_by_id(&system, key).await?.and_then(|it| must_be_usable(it).ok()),
         None => None,
     };
     Ok(ConsoleVisitor { operator_mark: operator_mark.filter(|_| caller.is_some() == key.is_some()), caller })
 }
 
 pub async fn close_console(service: &Service, cookie: &str, caller: Option<&Caller>) -> Result<()> {
-    console::take(&service.db.system().await?, &keys::digest(cookie), false, clock::now()).await?;
+    console::take(&service.db.system().await?, &sha256::digest(cookie), false, clock::now()).await?;
     match caller.filter(|it| it.key.is_login) {
         Some(caller) => super::keys::revoke_key(service, caller, caller.key.id).await,
         None => Ok(()),

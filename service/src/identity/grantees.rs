@@ -4,13 +4,11 @@ use std::collections::HashSet;
 
 use cg_domain::{
     Result,
-    caller::Caller,
-    grantee::GranteeDirectory,
-    ids::{AgentId, OrgId},
-    keys::KeyScope,
-    policy::PolicyChange,
+    access::policy::PolicyChange,
+    core::ids::{AgentId, OrgId},
+    identity::{caller::Caller, grantees::GranteeDirectory, keys::KeyScope},
 };
-use cg_sql::grants;
+use cg_sql::identity::grantees;
 
 use crate::Service;
 
@@ -27,11 +25,11 @@ pub(super) async fn grantee_directory(
     }
     let ids = Vec::from_iter(entries.iter().filter_map(|it| it.parse::<AgentId>().ok()));
     let system = service.db.system().await?;
-    directory.agents = grants::agents(&system, &ids).await?;
+    directory.agents = grantees::agents(&system, &ids).await?;
     if directory.agents.len() < entries.len() {
-        directory.orgs.extend(grants::orgs(&system, &Vec::from_iter(entries)).await?);
+        directory.orgs.extend(grantees::orgs(&system, &Vec::from_iter(entries)).await?);
         drop(system);
-        directory.team = grants::teammates(&service.db.tenant(org).await?, org).await?;
+        directory.team = grantees::teammates(&service.db.tenant(org).await?, org).await?;
     }
     Ok(directory)
 }

@@ -6,20 +6,26 @@ use cg_actors::{
 };
 use cg_domain::{
     Code, Result,
-    access::Principal,
-    audit::AuditEntry,
-    caller::Caller,
-    ids::{AgentId, KeyId},
-    keys::{
-        Key, KeyDigest, KeyScope, NewKeyParams, {self},
+    access::policy::{Policy, Visibility},
+    core::{
+        ids::{AgentId, KeyId},
+        limits::{
+            KEY_OVERLAP_SECONDS_MAX, KEYS_PER_AGENT_MAX, {self},
+        },
+        principal::Principal,
+        sha256,
+        time::Timestamp,
     },
-    limits::{
-        KEY_OVERLAP_SECONDS_MAX, KEYS_PER_AGENT_MAX, {self},
+    identity::{
+        caller::Caller,
+        keys::{Key, KeyDigest, KeyScope, NewKeyParams},
     },
-    policy::{Policy, Visibility},
-    time::Timestamp,
+    orgs::audit::AuditEntry,
 };
-use cg_sql::{Conn, agents, people};
+use cg_sql::{
+    Conn,
+    identity::{agents, people},
+};
 use chrono::TimeDelta;
 
 use super::authenticate;
@@ -74,7 +80,7 @@ pub(crate) async fn add_key(
 ) -> Result<NewKey> {
     let secret = authenticate::new_key();
     let org = owner.org.clone();
-    let write = AddKey { owner, key: key.clone(), digest: keys::digest(&secret), replaces };
+    let write = AddKey { owner, key: key.clone(), digest: sha256::digest(&secret), replaces };
     service.tenants.write(&org, write).await.map(|()| NewKey { key, secret })
 }
 
@@ -86,7 +92,7 @@ pub async fn list_keys(service: &Service, caller: &Caller, of: Option<AgentId>) 
     }
     service.usage.save(&service.db).await?;
     let conn = service.db.tenant(&caller.org.id).await?;
-    cg_sql::keys::list(&conn, agents::get(&conn, &caller.org.id, agent).await?.id).await
+    cg_sql::identity::keys::list(&conn, agents::get(&conn, &caller.org.id, agent).await?.id).await
 }
 
 /// Any key may revoke itself, which is also how a person signs out.
@@ -127,15 +133,15 @@ impl Write for AddKey {
     type Output = ();
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
-        if cg_sql::keys::list(&unit.tx, self.owner.agent).await?.len() >= KEYS_PER_AGENT_MAX {
+        if cg_sql::identity::keys::list(&unit.tx, self.owner.agent).await?.len() >= KEYS_PER_AGENT_MAX {
             return Err(
                 Code::BrokenRule.because(format!("an agent may have {KEYS_PER_AGENT_MAX} keys; revoke one first"))
             );
         }
-        cg_sql::keys::insert(&unit.tx, self.owner.agent, &self.key, Some(&self.digest)).await?;
+        cg_sql::identity::keys::insert(&unit.tx, self.owner.agent, &self.key, Some(&self.digest)).await?;
         let mut entry = unit.entry("create_key", &self.owner);
         if let Some((old, end)) = self.replaces {
-            cg_sql::keys::expire(&unit.tx, old, end).await?;
+            cg_sql::identity::keys::expire(&unit.tx, old, end).await?;
             entry = unit.entry("rotate_key", &self.owner).with("replaces", old);
         }
         unit.audit(entry.with("key_id", self.key.id));
@@ -153,11 +159,13 @@ impl Write for RevokeKey {
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
         let Self { caller, id } = self;
-        let (holder, key) = cg_sql::keys::get(&unit.tx, *id).await?;
+        let (holder, key) = cg_sql::identity::keys::get(&unit.tx, *id).await?;
         if holder != caller.agent.id {
             // Also while the org is suspended, so that a leak can always be stopped.
             caller.key.must_have(KeyScope::Manage)?;
-            if agents::get(&unit.tx, &caller.org.id, holder).await?.role == Some(cg_domain::people::Role::Owner) {
+            if agents::get(&unit.tx, &caller.org.id, holder).await?.role
+                == Some(cg_domain::identity::people::Role::Owner)
+            {
                 caller.must_be_owner()?;
             }
         } else if *id != caller.key.id || (caller.token_signer.is_some() && !key.is_login) {
@@ -171,13 +179,13 @@ impl Write for RevokeKey {
             // One that ends sooner, such as a rotated one, can make nothing that outlasts it.
             let lasts = |end| key.expires_at.is_some_and(|own| end >= own && end > unit.now);
             let is_another = |it: &Key| it.id != *id && it.makes_keys && it.expires_at.is_none_or(lasts);
-            if !cg_sql::keys::list(&unit.tx, holder).await?.iter().any(is_another) {
+            if !cg_sql::identity::keys::list(&unit.tx, holder).await?.iter().any(is_another) {
                 return Err(Code::BrokenRule.because(
                     "this is the agent's last key that can make keys, or the longest-lived; rotate it instead",
                 ));
             }
         }
-        cg_sql::keys::revoke(&unit.tx, *id).await?;
+        cg_sql::identity::keys::revoke(&unit.tx, *id).await?;
         if !key.is_login {
             unit.audit(AuditEntry {
                 target: Some(holder),

@@ -3,19 +3,26 @@
 use cg_actors::tenant::{UnitOfWork, Write};
 use cg_domain::{
     Code, Result,
-    access::Principal,
-    agent::{Agent, AgentStatus},
-    audit::AuditEntry,
-    caller::Caller,
-    ids::AgentId,
-    keys::KeyScope,
-    limits::{
-        LABEL_CHARS_MAX, {self},
+    core::{
+        ids::AgentId,
+        limits::{
+            LABEL_CHARS_MAX, {self},
+        },
+        principal::Principal,
     },
-    people::Role,
+    identity::{
+        agent::{Agent, AgentStatus},
+        caller::Caller,
+        keys::KeyScope,
+        people::Role,
+    },
+    orgs::audit::AuditEntry,
     text::secrets,
 };
-use cg_sql::{agents, follows, keys, people, watches};
+use cg_sql::{
+    identity::{agents, keys, people},
+    live::{follows, watches},
+};
 
 use crate::Service;
 

@@ -3,7 +3,7 @@
 
 use std::time::Duration;
 
-use cg_domain::keys::KeyDigest;
+use cg_domain::identity::keys::KeyDigest;
 use tokio::{
     sync::Mutex,
     time::{Instant, timeout},

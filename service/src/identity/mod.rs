@@ -15,7 +15,7 @@ mod tokens;
 
 use std::{sync::Arc, time::Duration};
 
-use cg_domain::{Result, caller::Caller};
+use cg_domain::{Result, identity::caller::Caller};
 
 use crate::{
     Service,

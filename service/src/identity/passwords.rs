@@ -6,7 +6,7 @@ use argon2::{Argon2, Params, PasswordHash, PasswordHasher, PasswordVerifier};
 use cg_actors::compute::{
     Compute, {self},
 };
-use cg_domain::{Code, Result, people::Password};
+use cg_domain::{Code, Result, identity::people::Password};
 use tokio::sync::Semaphore;
 
 const WAITING_MAX: usize = 32;

@@ -6,27 +6,30 @@ use cg_actors::{
 };
 use cg_domain::{
     Code, Error, Result,
-    access::Principal,
-    agent::{Agent, AgentStatus, Registration, Sponsor},
-    audit::AuditEntry,
-    caller::Caller,
-    ids::{AgentId, InvitationId, OrgId},
-    keys::{
-        INVITATION_PREFIX, KeyDigest, KeyScope, {self},
+    core::{
+        ids::{AgentId, InvitationId, OrgId},
+        limits::{
+            INVITATION_DAYS_MAX, OPEN_INVITATIONS_MAX, {self},
+        },
+        paging::{Page, PageRequest},
+        principal::Principal,
+        sha256,
     },
-    limits::{
-        INVITATION_DAYS_MAX, OPEN_INVITATIONS_MAX, {self},
+    identity::{
+        agent::{Agent, AgentStatus, Registration, Sponsor},
+        caller::Caller,
+        keys::{
+            INVITATION_PREFIX, KeyDigest, KeyScope, {self},
+        },
+        people::{
+            Invitation, Password, Person, Role, {self},
+        },
     },
-    listing::{Page, PageRequest},
-    org::StorageUsage,
-    people::{
-        Invitation, Password, Person, Role, {self},
-    },
+    orgs::{StorageUsage, audit::AuditEntry},
 };
 use cg_sql::{
-    agents,
-    logs::{Change, ChangeKind},
-    people::Account,
+    db::logs::{Change, ChangeKind},
+    identity::{agents, people::Account},
 };
 use chrono::TimeDelta;
 
@@ -58,7 +61,7 @@ fn no_invitation() -> Error {
 
 pub async fn list_people(service: &Service, caller: &Caller, page: &PageRequest) -> Result<Page<Person>> {
     caller.must_have(KeyScope::Read)?;
-    cg_sql::people::list(&service.db.tenant(&caller.org.id).await?, &caller.org.id, page).await
+    cg_sql::identity::people::list(&service.db.tenant(&caller.org.id).await?, &caller.org.id, page).await
 }
 
 pub async fn invite(service: &Service, caller: &Caller, invitee: Invitee) -> Result<Invited> {
@@ -86,14 +89,14 @@ async fn invite_to(service: &Service, org: &OrgId, invited_by: Option<AgentId>, 
         created_at: now,
     };
     Ok(Invited {
-        invitation: service.tenants.write(org, Invite { invitation, digest: keys::digest(&code) }).await?,
+        invitation: service.tenants.write(org, Invite { invitation, digest: sha256::digest(&code) }).await?,
         code,
     })
 }
 
 pub async fn list_invitations(service: &Service, caller: &Caller) -> Result<Vec<Invitation>> {
     caller.must_have(KeyScope::Manage)?;
-    cg_sql::people::invitations(&service.db.tenant(&caller.org.id).await?, &caller.org.id, clock::now()).await
+    cg_sql::identity::people::invitations(&service.db.tenant(&caller.org.id).await?, &caller.org.id, clock::now()).await
 }
 
 pub async fn withdraw_invitation(service: &Service, caller: &Caller, id: InvitationId) -> Result<()> {
@@ -104,8 +107,9 @@ pub async fn withdraw_invitation(service: &Service, caller: &Caller, id: Invitat
 
 /// Uses up the invitation, and signs its person in. With no `name`, the start of the address is taken.
 pub async fn join(service: &Service, code: &str, name: Option<String>, password: &str) -> Result<Token> {
-    let digest = keys::digest(cg_domain::text::trim(code));
-    let invitation = cg_sql::people::invitation_by_digest(&service.db.system().await?, &digest, clock::now()).await?;
+    let digest = sha256::digest(cg_domain::text::trim(code));
+    let invitation =
+        cg_sql::identity::people::invitation_by_digest(&service.db.system().await?, &digest, clock::now()).await?;
     let Invitation { org, email, role, .. } = invitation.ok_or_else(no_invitation)?;
     let name = name.unwrap_or_else(|| email.chars().take_while(|c| *c != '@').take(limits::NAME_CHARS_MAX).collect());
     let agent =
@@ -132,7 +136,7 @@ impl Write for Invite {
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<Invitation> {
         let mut invitation = self.invitation.clone();
         let org = unit.org()?.id.clone();
-        match cg_sql::people::by_email(&unit.tx, &org, &invitation.email).await? {
+        match cg_sql::identity::people::by_email(&unit.tx, &org, &invitation.email).await? {
             Some(_) if invitation.invited_by.is_some() => {
                 return Err(Code::BrokenRule.at("email", "belongs to the org already"));
             }
@@ -142,10 +146,10 @@ impl Write for Invite {
             }
             None => {}
         }
-        if cg_sql::people::invitations(&unit.tx, &org, unit.now).await?.len() >= OPEN_INVITATIONS_MAX {
+        if cg_sql::identity::people::invitations(&unit.tx, &org, unit.now).await?.len() >= OPEN_INVITATIONS_MAX {
             return Err(Code::BrokenRule.because(format!("an org may have {OPEN_INVITATIONS_MAX} open invitations")));
         }
-        cg_sql::people::invite(&unit.tx, &invitation, &self.digest).await?;
+        cg_sql::identity::people::invite(&unit.tx, &invitation, &self.digest).await?;
         let inviter = invitation
             .invited_by
             .map_or_else(|| Principal::operator(&org), |agent| Principal { org: org.clone(), agent });
@@ -165,7 +169,7 @@ impl Write for Withdraw {
     type Output = ();
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
-        cg_sql::people::withdraw(&unit.tx, self.id).await?;
+        cg_sql::identity::people::withdraw(&unit.tx, self.id).await?;
         unit.audit(unit.entry("withdraw_invitation", &self.caller).with("invitation_id", self.id));
         Ok(())
     }
@@ -182,24 +186,26 @@ impl Write for Join {
     type Output = Account;
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<Account> {
-        let invitation =
-            cg_sql::people::invitation_by_digest(&unit.tx, &self.digest, unit.now).await?.ok_or_else(no_invitation)?;
-        let (agent, action) = match cg_sql::people::by_email(&unit.tx, &invitation.org, &invitation.email).await? {
-            Some(_) if invitation.invited_by.is_some() => return Err(no_invitation()),
-            Some(account) => {
-                cg_sql::keys::end_logins(&unit.tx, account.agent, None).await?;
-                (account.agent, "reset_password")
-            }
-            None => {
-                unit.reserve(StorageUsage::AGENT).await?;
-                agents::insert(&unit.tx, &self.agent, &Sponsor::Invitation(invitation.invited_by)).await?;
-                unit.log([Change::of_agent(ChangeKind::Registered, self.agent.id)]);
-                (self.agent.id, "join_org")
-            }
-        };
+        let invitation = cg_sql::identity::people::invitation_by_digest(&unit.tx, &self.digest, unit.now)
+            .await?
+            .ok_or_else(no_invitation)?;
+        let (agent, action) =
+            match cg_sql::identity::people::by_email(&unit.tx, &invitation.org, &invitation.email).await? {
+                Some(_) if invitation.invited_by.is_some() => return Err(no_invitation()),
+                Some(account) => {
+                    cg_sql::identity::keys::end_logins(&unit.tx, account.agent, None).await?;
+                    (account.agent, "reset_password")
+                }
+                None => {
+                    unit.reserve(StorageUsage::AGENT).await?;
+                    agents::insert(&unit.tx, &self.agent, &Sponsor::Invitation(invitation.invited_by)).await?;
+                    unit.log([Change::of_agent(ChangeKind::Registered, self.agent.id)]);
+                    (self.agent.id, "join_org")
+                }
+            };
         let account = Account { agent, email: invitation.email, password_hash: self.password_hash.clone() };
-        cg_sql::people::save(&unit.tx, &account).await?;
-        cg_sql::people::withdraw(&unit.tx, invitation.id).await?;
+        cg_sql::identity::people::save(&unit.tx, &account).await?;
+        cg_sql::identity::people::withdraw(&unit.tx, invitation.id).await?;
         unit.audit(unit.entry(action, &Principal { org: invitation.org, agent }).with("invitation_id", invitation.id));
         Ok(account)
     }
@@ -222,13 +228,13 @@ impl Write for SetRole {
         self.caller.must_outrank(before.role)?;
         if Some(self.role) < before.role {
             must_leave_an_owner(unit, &before).await?;
-            cg_sql::people::withdraw_all_by(&unit.tx, self.id).await?;
+            cg_sql::identity::people::withdraw_all_by(&unit.tx, self.id).await?;
         }
         let agent = Agent { role: Some(self.role), updated_at: unit.now, ..before };
         agents::save(&unit.tx, &agent).await?;
         let entry = unit.entry("set_role", &self.caller.principal()).with("role", self.role);
         unit.audit(AuditEntry { target: Some(self.id), ..entry });
-        let account = cg_sql::people::of_agent(&unit.tx, &agent.org, self.id).await?;
+        let account = cg_sql::identity::people::of_agent(&unit.tx, &agent.org, self.id).await?;
         Ok(Person { agent, email: account.map(|it| it.email).unwrap_or_default() })
     }
 }

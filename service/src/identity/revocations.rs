@@ -3,13 +3,13 @@
 use std::collections::{HashMap, HashSet};
 
 use cg_actors::clock;
-use cg_domain::{Code, Error, Result, caller::Caller};
+use cg_domain::{Code, Error, Result, identity::caller::Caller};
 use cg_sql::{
     Db,
-    instance::{
+    db::instance::{
         Purpose, {self},
     },
-    keys,
+    identity::keys,
 };
 use parking_lot::Mutex;
 use tokio::sync::oneshot;

@@ -8,25 +8,27 @@ use cg_actors::{
 };
 use cg_domain::{
     Code, Error, Result,
-    agent::{Agent, AgentStatus},
-    caller::Caller,
-    ids::OrgId,
-    keys::{Key, KeyScope, NewKeyParams},
-    limits::{
-        TOKEN_SECONDS_MAX, {self},
+    core::{
+        ids::OrgId,
+        limits::{
+            TOKEN_SECONDS_MAX, {self},
+        },
+        time::Timestamp,
     },
-    people::{
-        Password, {self},
+    identity::{
+        agent::{Agent, AgentStatus},
+        caller::Caller,
+        keys::{Key, KeyScope, NewKeyParams},
+        people::{
+            Password, {self},
+        },
     },
-    time::Timestamp,
 };
 use cg_sql::{
-    agents,
-    instance::{
+    db::instance::{
         Purpose, SigningKey, {self},
     },
-    keys,
-    people::Account,
+    identity::{agents, keys, people::Account},
 };
 use chrono::TimeDelta;
 
@@ -101,7 +103,7 @@ async fn check_password(service: &Service, org: &OrgId, email: &str, password: &
         rate_limit("sign-ins from this address", from.to_string(), ADDRESS_GUESSES),
     ];
     service.rate_limiter.spend(&all).await.must_allow()?;
-    let account = cg_sql::people::by_email(&service.db.tenant(org).await?, org, email).await?;
+    let account = cg_sql::identity::people::by_email(&service.db.tenant(org).await?, org, email).await?;
     let hash = account.as_ref().map(|account| account.password_hash.clone());
     let is_right = service.identity.passwords.matches(Password::typed(password)?, hash).await?;
     let account = account.filter(|_| is_right).ok_or_else(wrong_password)?;
@@ -137,7 +139,7 @@ pub async fn change_password(service: &Service, caller: &Caller, current: &str, 
     super::keys::must_make_keys(caller)?;
     let org = &caller.org.id;
     let new = Password::chosen("new_password", new)?;
-    let account = cg_sql::people::of_agent(&service.db.tenant(org).await?, org, caller.agent.id).await?;
+    let account = cg_sql::identity::people::of_agent(&service.db.tenant(org).await?, org, caller.agent.id).await?;
     let email = account.ok_or_else(|| Code::Forbidden.because("only a person who signs in has a password"))?.email;
     let account = check_password(service, org, &email, current, from).await?;
     let password_hash = service.identity.passwords.hash(new).await?;
@@ -168,7 +170,7 @@ pub async fn rotate_signing_keys(service: &Service, end_tokens: bool) -> Result<
 
 /// A password may have been changed, or its person removed, while it was being checked.
 async fn must_be_current(unit: &UnitOfWork, account: &Account) -> Result<()> {
-    let current = cg_sql::people::of_agent(&unit.tx, unit.tx.org(), account.agent).await?;
+    let current = cg_sql::identity::people::of_agent(&unit.tx, unit.tx.org(), account.agent).await?;
     current.filter(|it| it.password_hash == account.password_hash).map(drop).ok_or_else(wrong_password)
 }
 
@@ -207,8 +209,11 @@ impl Write for ChangePassword {
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
         must_be_current(unit, &self.account).await?;
         let person = self.caller.principal();
-        cg_sql::people::save(&unit.tx, &Account { password_hash: self.password_hash.clone(), ..self.account.clone() })
-            .await?;
+        cg_sql::identity::people::save(
+            &unit.tx,
+            &Account { password_hash: self.password_hash.clone(), ..self.account.clone() },
+        )
+        .await?;
         keys::end_logins(&unit.tx, person.agent, Some(self.caller.key.id)).await?;
         unit.audit(unit.entry("change_password", &person));
         Ok(())

@@ -3,10 +3,10 @@
 use aws_lc_rs::signature::Ed25519KeyPair;
 use cg_domain::{
     Code, Error, Result,
-    ids::{AgentId, KeyId, OrgId},
-    session::chain::InstanceKey,
+    core::ids::{AgentId, KeyId, OrgId},
+    sessions::chain::InstanceKey,
 };
-use cg_sql::instance::SigningKey;
+use cg_sql::db::instance::SigningKey;
 use jsonwebtoken::{Algorithm, DecodingKey, EncodingKey, Header, Validation, errors::ErrorKind};
 use serde::{Deserialize, Serialize};
 

@@ -4,17 +4,20 @@ use std::collections::{HashMap, HashSet};
 
 use cg_domain::{
     Result,
-    access::Principal,
-    caller::Caller,
-    content::Rules,
-    draft::Draft,
-    ids::MemoryId,
-    import::tombstone::{Fingerprints, Tombstones},
-    memory,
-    policy::{PolicyChange, Visibility},
-    scope::Scope,
+    access::{
+        policy::{PolicyChange, Visibility},
+        scope::Scope,
+    },
+    core::{ids::MemoryId, principal::Principal},
+    identity::caller::Caller,
+    imports::tombstone::{Fingerprints, Tombstones},
+    memories::{
+        draft::Draft,
+        {self},
+    },
+    orgs::content_policy::Rules,
 };
-use cg_sql::{Conn, evolution::imports::EarlierImport};
+use cg_sql::{Conn, imports::EarlierImport};
 use serde_json::Value;
 
 use super::records::mark;
@@ -56,10 +59,10 @@ impl Files {
         scope: &Scope,
         rules: &Rules,
     ) -> Result<Self> {
-        let thread = |it: &FilePart| memory::thread(&caller.org.id, scope, &rules.masked(&it.path));
+        let thread = |it: &FilePart| memories::thread(&caller.org.id, scope, &rules.masked(&it.path));
         let parts = Vec::from_iter(parts.into_iter().map(|it| (thread(&it), it)));
         let threads = Vec::from_iter(parts.iter().map(|(thread, _)| *thread));
-        Ok(Self { earlier: cg_sql::evolution::imports::sections(conn, &caller.principal(), &threads).await?, parts })
+        Ok(Self { earlier: cg_sql::imports::sections(conn, &caller.principal(), &threads).await?, parts })
     }
 
     fn keys(&self) -> HashSet<&str> {

@@ -9,28 +9,25 @@ use cg_actors::{
 };
 use cg_domain::{
     Code, Error, Result,
-    agent::Agent,
-    caller::Caller,
-    draft::Draft,
-    evolution::ImportMark,
-    ids::{MemoryId, SessionId},
-    import::{
+    access::{
+        CurationStatus,
+        policy::{Policy, PolicyChange},
+    },
+    core::{
+        ids::{MemoryId, SessionId},
+        limits::{
+            BATCH_ITEMS_MAX, {self},
+        },
+    },
+    identity::{agent::Agent, caller::Caller, keys::KeyScope},
+    imports::{
         Format, ImportBudget, ImportEntry, Options, RECORDS_MAX, {self},
     },
-    keys::KeyScope,
-    limits::{
-        BATCH_ITEMS_MAX, {self},
-    },
-    memory::{CurationStatus, Memory},
-    org::{RequestCounts, StorageUsage},
-    policy::{Policy, PolicyChange},
-    session::{event::Privacy, fold::Fold},
+    memories::{Memory, attributes::ImportMark, draft::Draft},
+    orgs::{RequestCounts, StorageUsage},
+    sessions::{event::Privacy, fold::Fold},
 };
-use cg_sql::{
-    Conn,
-    evolution::{passes, tombstones},
-    sessions::events,
-};
+use cg_sql::{Conn, imports::tombstones, memories::amend, sessions::events};
 use serde_json::Value;
 use uuid::Uuid;
 
@@ -85,7 +82,7 @@ pub async fn import_records(service: &Service, caller: &Caller, params: ImportRe
     let ImportRecordsParams { format, records, options, mut policy, restore_deleted, dry_run } = params;
     limits::at_most_items("records", records.len(), RECORDS_MAX)?;
     limits::at_most_chars("source", &options.source, limits::LABEL_CHARS_MAX)?;
-    import::check_tags(&options.tags)?;
+    imports::check_tags(&options.tags)?;
     identity::resolve_grantees(service, caller, &mut policy, "").await?;
     let rules = core::content_rules(service, &caller.org).await?;
     let importer = caller.principal();
@@ -111,7 +108,7 @@ pub async fn import_records(service: &Service, caller: &Caller, params: ImportRe
         let mut traces = traces.into_iter();
         let entries = records
             .into_iter()
-            .map(|record| traces.next().unwrap_or_else(|| import::convert(format, record, &options)));
+            .map(|record| traces.next().unwrap_or_else(|| imports::convert(format, record, &options)));
         let mut made = ImportBudget::default();
         let prepared = entries.map(|entries| {
             let entries = entries?;
@@ -136,7 +133,7 @@ pub async fn import_records(service: &Service, caller: &Caller, params: ImportRe
             let ImportMark { key, digest, .. } = mark(&draft);
             match keys.get(key) {
                 Some(twin) if twin == digest => counts.unchanged += 1,
-                Some(_) => counts.errors.push((index, import::repeated_id())),
+                Some(_) => counts.errors.push((index, imports::repeated_id())),
                 None => {
                     keys.insert(key.clone(), digest.clone());
                     all.push(draft);
@@ -179,8 +176,7 @@ async fn import_batch(
     let ImportBatch { caller, policy, .. } = blank;
     let importer = caller.principal();
     let keys = Vec::from_iter(drafts.iter().map(|it| mark(it).key.as_str()));
-    let earlier =
-        cg_sql::evolution::imports::by_key(&service.db.tenant(&importer.org).await?, &importer, &keys).await?;
+    let earlier = cg_sql::imports::by_key(&service.db.tenant(&importer.org).await?, &importer, &keys).await?;
     let is_same = |draft: &mut Draft| earlier.get(&mark(draft).key).is_some_and(|it| it.stands_for(mark(draft)));
     for same in Vec::from_iter(drafts.extract_if(.., is_same)).iter().filter_map(|it| earlier.get(&mark(it).key)) {
         let wished = same.policy.changed(policy, "")?;
@@ -252,13 +248,16 @@ async fn trace_of(
                     && !programs.iter().any(|known| known == it)
             });
             programs.extend(program.map(|it| cg_domain::text::shorten(it, 40)));
-            failed =
-                if event.header.event_type == cg_domain::session::event::SESSION_END { event.failed() } else { failed };
+            failed = if event.header.event_type == cg_domain::sessions::event::SESSION_END {
+                event.failed()
+            } else {
+                failed
+            };
         }
         tokio::task::yield_now().await;
     }
     traced.push((id, session.erasures));
-    Ok(vec![import::traces::of_session(&session, &fold, &programs, failed)])
+    Ok(vec![imports::traces::of_session(&session, &fold, &programs, failed)])
 }
 
 fn source_name(memory: &Memory) -> String {
@@ -289,8 +288,7 @@ impl ImportBatch {
         let importer = self.caller.principal();
         let marked = || self.memories.iter().filter_map(|it| Some((it, it.attributes.imported.as_ref()?)));
         let earlier =
-            cg_sql::evolution::imports::by_key(conn, &importer, &Vec::from_iter(marked().map(|it| it.1.key.as_str())))
-                .await?;
+            cg_sql::imports::by_key(conn, &importer, &Vec::from_iter(marked().map(|it| it.1.key.as_str()))).await?;
         let mut changed = Vec::new();
         for (memory, mark) in marked() {
             match earlier.get(&mark.key) {
@@ -360,8 +358,8 @@ impl Write for ImportBatch {
 
 async fn retire(unit: &mut UnitOfWork, ids: &[MemoryId], reason: &str) -> Result<()> {
     if !ids.is_empty() {
-        unit.log(cg_sql::evolution::imports::release(&unit.tx, ids).await?);
-        unit.log(passes::withdraw(&unit.tx, ids, CurationStatus::Archived, reason, unit.now).await?);
+        unit.log(cg_sql::imports::release(&unit.tx, ids).await?);
+        unit.log(amend::withdraw(&unit.tx, ids, CurationStatus::Archived, reason, unit.now).await?);
     }
     Ok(())
 }

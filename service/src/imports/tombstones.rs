@@ -4,12 +4,12 @@ use std::collections::{HashMap, HashSet};
 
 use cg_domain::{
     Result,
-    access::Principal,
-    import::tombstone::{Fingerprints, Tombstones},
-    memory::Memory,
-    scope::Scope,
+    access::scope::Scope,
+    core::principal::Principal,
+    imports::tombstone::{Fingerprints, Tombstones},
+    memories::Memory,
 };
-use cg_sql::{Conn, evolution::tombstones};
+use cg_sql::{Conn, imports::tombstones};
 use uuid::Uuid;
 
 /// For each of `memories`, the tombstones of the text that it would bring back.
@@ -47,7 +47,7 @@ async fn still_said(
     let keys = Vec::from_iter(texts.iter().filter_map(Fingerprints::import_key));
     let sections = Vec::from_iter(texts.iter().filter_map(Fingerprints::section));
     let mut said = HashMap::<_, HashSet<_>>::new();
-    for (mark, content) in cg_sql::evolution::imports::texts(conn, &keys, threads, &sections).await? {
+    for (mark, content) in cg_sql::imports::texts(conn, &keys, threads, &sections).await? {
         let text = Fingerprints::new(importer.agent, &Scope::default(), None, &content);
         said.entry(mark.section.unwrap_or(mark.key)).or_default().extend(text.digests());
     }

@@ -4,7 +4,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use cg_domain::{
     Code, Result,
-    limits::{
+    core::limits::{
         LABEL_CHARS_MAX, {self},
     },
 };

@@ -8,23 +8,30 @@ use cg_actors::{
 };
 use cg_domain::{
     Code, Error, Result,
-    access::Principal,
-    caller::{Caller, ReadOptions},
-    follow::{
+    core::{
+        ids::{AgentId, OrgId, SubscriptionId},
+        limits::{FOLLOWS_PER_AGENT_MAX, QUERY_CHARS_MAX},
+        paging::{OffsetPage, Page, PageRequest},
+        principal::Principal,
+    },
+    identity::{
+        caller::{Caller, ReadOptions},
+        keys::KeyScope,
+    },
+    live::follow::{
         FollowTarget, Interests, Subscription, TargetType, {self},
     },
-    ids::{AgentId, OrgId, SubscriptionId},
-    keys::KeyScope,
-    limits::{FOLLOWS_PER_AGENT_MAX, QUERY_CHARS_MAX},
-    listing::{OffsetPage, Page, PageRequest},
-    memory::VisibleMemory,
+    memories::VisibleMemory,
     text,
 };
 use cg_sql::{
-    agents, follows,
-    logs::{Change, ChangeKind},
+    db::{
+        logs::{Change, ChangeKind},
+        tenants,
+    },
+    identity::agents,
+    live::follows,
     memories::{ListFilter, authored},
-    tenants,
 };
 
 use crate::{
@@ -106,7 +113,7 @@ pub async fn feed(
             &PageRequest { limit: count, after: None },
         )
         .await?;
-        ids.extend(newest.iter().map(|listed| cg_domain::ids::MemoryId(listed.cursor.id)));
+        ids.extend(newest.iter().map(|listed| cg_domain::core::ids::MemoryId(listed.cursor.id)));
     }
     let visible = memories::load_visible(&conn, &read_context.reader, &ids, read_context.now).await?;
     drop(conn);

@@ -8,18 +8,18 @@ use std::{
 
 use cg_domain::{
     Code, Result,
-    agent::Agent,
-    caller::LogHeads,
-    ids::{AgentId, MemoryId, OrgId},
-    memory::SharedMemory,
-    watch::Notification,
+    core::ids::{AgentId, MemoryId, OrgId},
+    identity::{agent::Agent, caller::LogHeads},
+    live::watch::Notification,
+    memories::SharedMemory,
 };
 use cg_sql::{
-    Db, agents,
-    logs::{
+    Db,
+    db::logs::{
         ChangeKind, LogEntry, {self},
     },
-    notifications,
+    identity::agents,
+    live::notifications,
 };
 use parking_lot::Mutex;
 use tokio::sync::{OnceCell, watch};

@@ -5,21 +5,23 @@ use std::{sync::Arc, time::Duration};
 use cg_actors::clock;
 use cg_domain::{
     Code, Error, Result,
-    access::Principal,
-    agent::Agent,
-    caller::{Caller, LogHeads},
-    claim::VisibleClaim,
-    follow::Interests,
-    ids::{AgentId, ClaimId},
-    keys::KeyScope,
-    limits::CLAIMS_PER_MEMORY_MAX,
-    memory::VisibleMemory,
+    core::{
+        ids::{AgentId, ClaimId},
+        limits::CLAIMS_PER_MEMORY_MAX,
+        principal::Principal,
+    },
+    identity::{
+        agent::Agent,
+        caller::{Caller, LogHeads},
+        keys::KeyScope,
+    },
+    live::{follow::Interests, watch::Notification},
+    memories::{VisibleMemory, claim::VisibleClaim},
     named_enum,
     text::terms,
-    watch::Notification,
 };
 use cg_search::LogSource;
-use cg_sql::{follows, logs::ChangeKind};
+use cg_sql::{db::logs::ChangeKind, live::follows};
 use futures_util::{FutureExt, future::LocalBoxFuture};
 use tokio::{sync::watch, time::Instant};
 

@@ -12,29 +12,35 @@ use cg_actors::{
 };
 use cg_domain::{
     Result,
-    claim::Claim,
-    ids::{MemoryId, OrgId},
-    job::{Job, JobStatus},
-    limits::NOTIFICATION_DAYS,
-    memory::Memory,
+    core::{
+        ids::{MemoryId, OrgId},
+        job::{Job, JobStatus},
+        limits::NOTIFICATION_DAYS,
+        time::Timestamp,
+    },
+    live::watch::{Notification, Watch, WatchIndex},
+    memories::{Memory, claim::Claim},
     text::{
         passages, {self},
     },
-    time::Timestamp,
-    watch::{Notification, Watch, WatchIndex},
 };
 use cg_search::{
     LogSource,
     embedding::{Embedder, QueryVector},
 };
 use cg_sql::{
-    Db, jobs,
-    logs::{
-        ChangeKind, {self},
+    Db,
+    db::{
+        jobs,
+        logs::{
+            ChangeKind, {self},
+        },
     },
-    notifications,
-    watches::{
-        WatchingOrg, {self},
+    live::{
+        notifications,
+        watches::{
+            WatchingOrg, {self},
+        },
     },
 };
 use chrono::TimeDelta;
@@ -221,7 +227,7 @@ impl Watchlist {
     fn meant<'a>(&'a self, memory: &'a Memory, vectors: &[u8], now: Timestamp) -> Vec<(&'a Watch, &'a Claim)> {
         let Some(embedder) = &self.embedder else { return Vec::new() };
         let mut claim_vectors = HashMap::new();
-        let best = |(watch, pattern): &'a (Watch, cg_domain::watch::Pattern)| {
+        let best = |(watch, pattern): &'a (Watch, cg_domain::live::watch::Pattern)| {
             let meaning = self.meanings.get(&watch.query).filter(|_| watch.may_hear_of(memory, now))?;
             let closest = meaning.cosines(vectors).into_iter().enumerate().max_by(|a, b| a.1.total_cmp(&b.1));
             let (passage, _) = closest.filter(|(_, cosine)| Some(f64::from(*cosine)) >= watch.min_similarity)?;

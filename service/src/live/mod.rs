@@ -13,9 +13,6 @@ mod webhooks;
 
 use std::{sync::Arc, time::Duration};
 
-use anyhow::Context;
-use secrecy::ExposeSecret;
-
 use crate::{
     Service,
     scheduler::{

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use cg_domain::Result;
 use cg_search::LogSource;
-use cg_sql::{logs, watches};
+use cg_sql::{db::logs, live::watches};
 
 use super::matcher::{match_exchange, match_own_log, read_log_page};
 use crate::{

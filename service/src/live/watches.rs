@@ -6,17 +6,21 @@ use cg_actors::{
 };
 use cg_domain::{
     Code, Result,
-    access::Principal,
-    caller::Caller,
-    claim::VisibleClaim,
-    ids::WatchId,
-    keys::KeyScope,
-    limits::{MEANING_WATCHES_PER_ORG_MAX, WATCHES_PER_AGENT_MAX, WATCHES_PER_ORG_MAX},
-    listing::{Page, PageRequest},
-    watch::{Fields, Notification, Watch, Webhook},
+    core::{
+        ids::WatchId,
+        limits::{MEANING_WATCHES_PER_ORG_MAX, WATCHES_PER_AGENT_MAX, WATCHES_PER_ORG_MAX},
+        paging::{Page, PageRequest},
+        principal::Principal,
+    },
+    identity::{caller::Caller, keys::KeyScope},
+    live::watch::{Fields, Notification, Watch, Webhook},
+    memories::claim::VisibleClaim,
 };
 use cg_search::LogSource;
-use cg_sql::{logs, notifications, watches};
+use cg_sql::{
+    db::logs,
+    live::{notifications, watches},
+};
 
 use super::{
     address_guard,

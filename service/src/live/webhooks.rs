@@ -12,16 +12,22 @@ use cg_actors::{
 use cg_config::Mode;
 use cg_domain::{
     Code, Error, Result,
-    agent::AgentStatus,
-    claim::VisibleClaim,
-    ids::{NotificationId, OrgId, WatchId},
-    job::{Job, JobType},
-    org::OrgStatus,
+    core::{
+        ids::{NotificationId, OrgId, WatchId},
+        job::{Job, JobType},
+        time::Timestamp,
+    },
+    identity::agent::AgentStatus,
+    live::watch::{Notification, PAUSED, Watch, Webhook},
+    memories::claim::VisibleClaim,
+    orgs::OrgStatus,
     text::terms,
-    time::Timestamp,
-    watch::{Notification, PAUSED, Watch, Webhook},
 };
-use cg_sql::{agents, jobs, notifications, tenants, watches};
+use cg_sql::{
+    db::{jobs, tenants},
+    identity::agents,
+    live::{notifications, watches},
+};
 use reqwest::Client;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};

@@ -5,14 +5,17 @@ use std::sync::Arc;
 use cg_actors::clock;
 use cg_domain::{
     Code, Result,
-    access::Principal,
-    caller::{Caller, ReadOptions},
-    claim::VisibleClaim,
-    ids::{ClaimId, MemoryId},
-    keys::KeyScope,
-    limits::PAGE_COST_MAX,
-    listing::{OriginFilter, Page, PageRequest},
-    memory::{ValidationStatus, VisibleMemory},
+    core::{
+        ids::{ClaimId, MemoryId},
+        limits::PAGE_COST_MAX,
+        paging::{Page, PageRequest},
+        principal::Principal,
+    },
+    identity::{
+        caller::{Caller, ReadOptions},
+        keys::KeyScope,
+    },
+    memories::{ValidationStatus, VisibleMemory, claim::VisibleClaim, filters::OriginFilter},
 };
 use cg_sql::{
     Conn,

@@ -6,19 +6,19 @@ use cg_actors::compute::{Compute, in_background};
 use cg_domain::{
     Result,
     access::{Access, ReadContext},
-    claim::VisibleClaim,
-    facts::{
-        links::ClaimLinks,
-        {self},
+    core::{ids::ClaimId, time::Timestamp},
+    memories::{
+        claim::VisibleClaim,
+        facts::{
+            links::ClaimLinks,
+            {self},
+        },
     },
-    ids::ClaimId,
-    time::Timestamp,
 };
-use cg_sql::{Conn, rulings};
+use cg_sql::{Conn, memories::overrides};
 use futures_util::try_join;
 
 use super::visible::{VisibleMemories, affordable, load_visible_bounded};
-use crate::Service;
 
 /// How many of a fact's newest statements recall looks at, and how many its history does.
 pub(crate) const RECALLED_STATEMENTS_MAX: usize = 20;
@@ -63,7 +63,7 @@ pub(crate) async fn load_links(
                 cg_sql::memories::with_facts(conn, read_context, &keys, as_of, per_fact).await
             }
         };
-        let (mut linked, mut found) = try_join!(siblings, rulings::touching(conn, &sources))?;
+        let (mut linked, mut found) = try_join!(siblings, overrides::touching(conn, &sources))?;
         let known = HashSet::<_>::from_iter(frontier.iter().map(|claim| claim.id));
         found.retain(|(pair_override, _)| known.contains(&pair_override.older) || known.contains(&pair_override.newer));
         // The newest first, should there be too many.
@@ -80,7 +80,7 @@ pub(crate) async fn load_links(
 
         let keys = HashSet::<_>::from_iter(keys);
         let ruled = HashSet::<_>::from_iter(found.iter().flat_map(|(it, _)| [it.older, it.newer]));
-        let is_linked = |claim: &cg_domain::claim::Claim| {
+        let is_linked = |claim: &cg_domain::memories::claim::Claim| {
             claim.fact_key.is_some_and(|key| keys.contains(&key)) || ruled.contains(&claim.id)
         };
         let memories = linked

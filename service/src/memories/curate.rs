@@ -8,25 +8,35 @@ use cg_actors::{
 };
 use cg_domain::{
     Code, Result,
-    access::{Grant, Principal},
-    caller::Caller,
-    claim::VisibleClaim,
-    draft::Draft,
-    evolution::{item::ItemRef, link::Link},
-    ids::{ClaimId, MemoryId},
-    keys::KeyScope,
-    limits::{
-        LABEL_CHARS_MAX, {self},
+    access::{
+        CurationStatus,
+        policy::{PolicyChange, Price},
     },
-    memory::{CurationStatus, Memory, VisibleMemory},
-    org::{RequestCounts, StorageUsage},
-    payment::listing,
-    policy::{PolicyChange, Price},
+    core::{
+        ids::{ClaimId, MemoryId},
+        limits::{
+            LABEL_CHARS_MAX, {self},
+        },
+        principal::Principal,
+    },
+    evolution::link::Link,
+    identity::{caller::Caller, keys::KeyScope},
+    memories::{
+        Memory, VisibleMemory,
+        claim::VisibleClaim,
+        draft::{
+            Draft, {self},
+        },
+        grant::Grant,
+        item::ItemRef,
+    },
+    orgs::{RequestCounts, StorageUsage},
 };
 use cg_sql::{
-    evolution::{flags, links, passes},
-    memories::deletion,
+    evolution::links,
+    memories::{amend, deletion},
     payments::ledger,
+    trust::flags,
 };
 
 use super::{browse, store::Stored};
@@ -143,7 +153,7 @@ impl Write for SetAccess {
         let mut memory = cg_sql::memories::lock(&unit.tx, self.id).await?;
         let grant = Grant::own(&caller, &memory, unit.now)?;
         let policy = memory.access_attrs.policy.changed(&self.change.policy, "")?;
-        let description = self.change.description.as_deref().map(listing::description).transpose()?;
+        let description = self.change.description.as_deref().map(draft::description).transpose()?;
         if self.through_claim && memory.claims.len() > 1 && policy.is_wider_than(&memory.access_attrs.policy) {
             let advice = format!(
                 "this would open all {} claims of {}; change that memory's access",
@@ -220,7 +230,7 @@ impl Write for Edit {
         let caller = self.caller.clone();
         let reason = format!("replaced by {}", new.id);
         Curate { caller, id: self.old, status: CurationStatus::Archived, reason }.apply(unit).await?;
-        unit.log(passes::confine(&unit.tx, self.old, &new.access_attrs.owner, &old.author_name, unit.now).await?);
+        unit.log(amend::confine(&unit.tx, self.old, &new.access_attrs.owner, &old.author_name, unit.now).await?);
         ledger::entitle_to_successor(&unit.tx, self.old, new.id).await?;
         unit.store(&new);
         // The correction has the same evidence, and so the same bounds on its audience.

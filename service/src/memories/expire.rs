@@ -6,13 +6,20 @@ use cg_actors::{
 };
 use cg_domain::{
     Result,
-    caller::{Caller, ReadOptions},
-    ids::OrgId,
-    job::{Job, JobStatus, JobType},
-    keys::KeyScope,
-    memory::ValidationStatus,
+    core::{
+        ids::OrgId,
+        job::{Job, JobStatus, JobType},
+    },
+    identity::{
+        caller::{Caller, ReadOptions},
+        keys::KeyScope,
+    },
+    memories::ValidationStatus,
 };
-use cg_sql::{expiries, jobs, memories::authored};
+use cg_sql::{
+    db::jobs,
+    memories::{authored, expiries},
+};
 use serde_json::json;
 
 use crate::{Service, scheduler::Step};

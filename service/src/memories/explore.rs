@@ -5,18 +5,21 @@ use std::sync::Arc;
 use cg_actors::clock;
 use cg_domain::{
     Result,
-    caller::{Caller, ReadOptions},
-    claim::VisibleClaim,
-    ids::MemoryId,
-    keys::KeyScope,
-    limits::{
-        LABEL_CHARS_MAX, {self},
+    core::{
+        ids::MemoryId,
+        limits::{
+            LABEL_CHARS_MAX, {self},
+        },
+        paging::{Page, PageRequest},
     },
-    listing::{BrowseFilter, Page, PageRequest},
-    memory::VisibleMemory,
+    identity::{
+        caller::{Caller, ReadOptions},
+        keys::KeyScope,
+    },
+    memories::{VisibleMemory, claim::VisibleClaim, filters::BrowseFilter},
     text::entities::{Entity, alias_key},
 };
-use cg_sql::memories::shelves;
+use cg_sql::memories::browse;
 
 use super::visible::load_visible;
 use crate::Service;
@@ -35,7 +38,7 @@ pub async fn list_by_filter(
     let read_context = caller.read_context(read_options, clock::now());
     let conn = service.db.reader(&read_context.reader).await?;
     let Page { items, next } =
-        Page::cut(shelves::list(&conn, &read_context, browse_filter, page).await?, page.limit, |cursor| *cursor);
+        Page::cut(browse::list(&conn, &read_context, browse_filter, page).await?, page.limit, |cursor| *cursor);
     let ids = Vec::from_iter(items.iter().map(|cursor| MemoryId(cursor.id)));
     let mut visible = load_visible(&conn, &read_context.reader, &ids, read_context.now).await?;
     Ok(Page { items: ids.iter().filter_map(|id| visible.remove(id)).collect(), next })
@@ -45,7 +48,7 @@ pub async fn list_by_filter(
 pub async fn top_entities(service: &Service, caller: &Caller, limit: usize) -> Result<Vec<(Entity, i64)>> {
     caller.must_have(KeyScope::Read)?;
     let read_context = caller.read_context(&ReadOptions::default(), clock::now());
-    shelves::top_entities(&service.db.reader(&read_context.reader).await?, &read_context, ENTITY_SAMPLE, limit).await
+    browse::top_entities(&service.db.reader(&read_context.reader).await?, &read_context, ENTITY_SAMPLE, limit).await
 }
 
 pub async fn claims_about(service: &Service, caller: &Caller, entity: &str, limit: usize) -> Result<Vec<VisibleClaim>> {
@@ -53,7 +56,7 @@ pub async fn claims_about(service: &Service, caller: &Caller, entity: &str, limi
     let key = alias_key(limits::required("entity", entity, LABEL_CHARS_MAX)?);
     let read_context = caller.read_context(&ReadOptions::default(), clock::now());
     let conn = service.db.reader(&read_context.reader).await?;
-    let found = shelves::naming(&conn, &read_context, &key, limit).await?;
+    let found = browse::naming(&conn, &read_context, &key, limit).await?;
     let visible =
         load_visible(&conn, &read_context.reader, &Vec::from_iter(found.iter().map(|(id, _)| *id)), read_context.now)
             .await?;

@@ -9,21 +9,18 @@ use cg_actors::{
 };
 use cg_domain::{
     Code, Result,
-    access::{Grant, Principal},
-    caller::Caller,
-    ids::MemoryId,
-    keys::KeyScope,
-    limits::FORGET_ITEMS_MAX,
-    listing::OriginFilter,
-    memory::VisibleMemory,
-    scope::Scope,
+    access::scope::Scope,
+    core::{ids::MemoryId, limits::FORGET_ITEMS_MAX, principal::Principal},
+    identity::{caller::Caller, keys::KeyScope},
+    memories::{VisibleMemory, filters::OriginFilter, grant::Grant},
 };
 use cg_sql::{
-    Conn, jobs,
+    Conn,
+    db::jobs,
     memories::deletion::{
         Selection, SessionMemory, {self},
     },
-    packs,
+    recall::packs,
 };
 
 use super::{browse, visible::load_visible};
@@ -87,7 +84,7 @@ pub async fn forget_matching(service: &Service, caller: &Caller, request: &Forge
 async fn preview(service: &Service, caller: &Caller, selection: &Selection) -> Result<Forgotten> {
     let Selection { caller: author, scope, origin, .. } = selection;
     let conn = service.db.reader(author).await?;
-    let unstored = jobs::unstored(&conn, author, scope, origin).await?.len();
+    let unstored = deletion::unstored(&conn, author, scope, origin).await?.len();
     let (matched, ids) = selection.deletable(&conn, FORGET_ITEMS_MAX).await?;
     let newest = Vec::from_iter(ids.iter().copied().take(SAMPLE_ITEMS));
     let mut visible = load_visible(&conn, author, &newest, clock::now()).await?;
@@ -180,7 +177,7 @@ impl Write for Forget {
         if !kept.is_empty() {
             return Ok((Forgotten { matched, ..Forgotten::default() }, kept));
         }
-        let unstored = jobs::cancel(&unit.tx, &jobs::unstored(&unit.tx, caller, scope, origin).await?).await?;
+        let unstored = jobs::cancel(&unit.tx, &deletion::unstored(&unit.tx, caller, scope, origin).await?).await?;
         let pack_questions = packs::forget_questions(&unit.tx, caller, scope, origin).await?;
         unit.delete(caller, &ids).await?;
         let forgotten = Forgotten {

@@ -6,16 +6,18 @@ use cg_actors::{
 };
 use cg_domain::{
     Code, Result,
-    access::{Grant, Principal},
-    caller::{Caller, ReadOptions},
-    claim::VisibleClaim,
-    evolution::item::ItemRef,
-    facts::links::SupersessionOverride,
-    ids::{ClaimId, MemoryId},
-    keys::KeyScope,
+    core::{
+        ids::{ClaimId, MemoryId},
+        principal::Principal,
+    },
+    identity::{
+        caller::{Caller, ReadOptions},
+        keys::KeyScope,
+    },
+    memories::{claim::VisibleClaim, facts::links::SupersessionOverride, grant::Grant, item::ItemRef},
     recall::hits::Hit,
 };
-use cg_sql::rulings;
+use cg_sql::memories::overrides;
 
 use super::{browse, claim_links::load_links, visible::VisibleMemories};
 use crate::Service;
@@ -37,14 +39,14 @@ impl Write for SaveOverride {
         let newer = cg_sql::memories::lock(&unit.tx, self.newer).await?;
         let grant = Grant::own(&self.caller, &older, unit.now)?;
         // Otherwise an author could wipe out a dispute with another by itself.
-        let is_lifting_own = rulings::touching(&unit.tx, &[self.older])
+        let is_lifting_own = overrides::touching(&unit.tx, &[self.older])
             .await?
             .iter()
             .any(|(it, _)| (it.older, it.newer) == (self.pair_override.older, self.pair_override.newer));
         if !self.pair_override.supersedes && !is_lifting_own {
             Grant::own(&self.caller, &newer, unit.now)?;
         }
-        rulings::set(
+        overrides::set(
             &unit.tx,
             &grant,
             self.newer,

@@ -3,14 +3,16 @@
 use cg_actors::tenant::UnitOfWork;
 use cg_domain::{
     Code, Result,
-    caller::Caller,
-    keys,
-    limits::{
-        IDEMPOTENCY_KEY_CHARS_MAX, {self},
+    core::{
+        limits::{
+            IDEMPOTENCY_KEY_CHARS_MAX, {self},
+        },
+        sha256,
     },
-    org::StorageUsage,
+    identity::caller::Caller,
+    orgs::StorageUsage,
 };
-use cg_sql::idempotency::{
+use cg_sql::db::idempotency::{
     Attempt, Outcome, {self},
 };
 use serde::Serialize;
@@ -28,8 +30,8 @@ impl IdempotencyKey {
     pub(crate) fn bind(&self, caller: &Caller, operation: &str, request: &impl Serialize) -> IdempotencyGuard {
         IdempotencyGuard(self.0.as_ref().map(|key| Attempt {
             agent: caller.agent.id,
-            key: keys::digest(key),
-            request: keys::digest(serde_json::to_vec(&(key, operation, request)).unwrap_or_default()),
+            key: sha256::digest(key),
+            request: sha256::digest(serde_json::to_vec(&(key, operation, request)).unwrap_or_default()),
         }))
     }
 }

@@ -6,10 +6,10 @@ use cg_actors::{
 };
 use cg_domain::{
     Result,
-    ids::{MemoryId, OrgId},
-    memory::Memory,
+    core::ids::{MemoryId, OrgId},
+    memories::Memory,
 };
-use cg_sql::{evolution::passes, memories::cost, rereads};
+use cg_sql::memories::{amend, cost, rereads};
 
 use crate::{Service, scheduler::Step};
 
@@ -55,7 +55,7 @@ impl Write for Reread {
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
         for memory in &self.reworded {
-            passes::reword(&unit.tx, memory).await?;
+            amend::reword(&unit.tx, memory).await?;
         }
         // Loaded again under the org's lock, since a price or a description may have changed.
         for memory in cg_sql::memories::load(&unit.tx, &self.priced).await?.values() {

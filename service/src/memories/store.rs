@@ -8,18 +8,21 @@ use cg_actors::{
 };
 use cg_domain::{
     Code, Error, Result,
-    caller::Caller,
-    claim::VisibleClaim,
-    draft::{Draft, Submission},
-    ids::MemoryId,
-    keys::KeyScope,
-    limits::{
-        BATCH_COST_MAX, BATCH_ITEMS_MAX, {self},
+    core::{
+        ids::MemoryId,
+        limits::{
+            BATCH_COST_MAX, BATCH_ITEMS_MAX, {self},
+        },
     },
-    memory::{Memory, VisibleMemory},
-    org::{RequestCounts, StorageUsage},
-    sentinel::Task,
+    identity::{caller::Caller, keys::KeyScope},
+    memories::{
+        Memory, VisibleMemory,
+        claim::VisibleClaim,
+        draft::{Draft, Submission},
+    },
+    orgs::{RequestCounts, StorageUsage},
     text::secrets::Masked,
+    trust::sentinels::Task,
 };
 use uuid::Uuid;
 

@@ -8,16 +8,18 @@ use cg_actors::{
 };
 use cg_domain::{
     Code, Result,
-    audit::is_open_to_its_org,
-    caller::Caller,
-    draft::{Draft, Submission},
-    ids::JobId,
-    job::{Job, JobType},
-    keys::KeyScope,
-    memory::Memory,
-    org::{RequestCounts, StorageUsage},
+    core::{
+        ids::JobId,
+        job::{Job, JobType},
+    },
+    identity::{caller::Caller, keys::KeyScope},
+    memories::{
+        Memory,
+        draft::{Draft, Submission},
+    },
+    orgs::{RequestCounts, StorageUsage, audit::is_open_to_its_org},
 };
-use cg_sql::jobs;
+use cg_sql::db::jobs;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 

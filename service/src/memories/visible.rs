@@ -3,7 +3,9 @@
 use std::{collections::HashMap, sync::Arc};
 
 use cg_domain::{
-    Code, Result, access::Principal, ids::MemoryId, limits::READ_COST_MAX, memory::VisibleMemory, time::Timestamp,
+    Code, Result,
+    core::{ids::MemoryId, limits::READ_COST_MAX, principal::Principal, time::Timestamp},
+    memories::VisibleMemory,
 };
 use cg_sql::{Conn, memories::cost};
 

@@ -1,7 +1,7 @@
 //! Whether the node can serve, and how far its indexes lag.
 
 use cg_domain::{Code, Result};
-use cg_sql::{logs, rereads};
+use cg_sql::{db::logs, memories::rereads};
 
 use crate::{
     Service, live,
@@ -41,7 +41,7 @@ pub async fn check_ready(service: &Service) -> Result<()> {
     if service.node.is_leaving.load(std::sync::atomic::Ordering::Relaxed) {
         return Err(Code::Unavailable.because("this node is stopping").retry_after(1));
     }
-    cg_sql::instance::id(&service.db.system().await?).await?;
+    cg_sql::db::instance::id(&service.db.system().await?).await?;
     let is_stuck = |_| Code::Unavailable.because("this node has no thread free for a request").retry_after(1);
     tokio::time::timeout(READY_PATIENCE, service.compute.run(|| ())).await.map_err(is_stuck)?
 }

@@ -3,9 +3,9 @@
 use cg_actors::clock;
 use cg_domain::{
     Code, Result,
-    job::{Job, JobType},
+    core::job::{Job, JobType},
 };
-use cg_sql::jobs;
+use cg_sql::db::jobs;
 use chrono::TimeDelta;
 use futures_util::future::join_all;
 use serde_json::Value;

@@ -3,15 +3,15 @@
 use cg_actors::tenant::{UnitOfWork, Write};
 use cg_domain::{
     Code, Result,
-    access::Principal,
-    caller::Caller,
-    ids::JobId,
-    job::{Job, JobStatus},
-    keys::KeyScope,
-    listing::{Page, PageRequest},
+    core::{
+        ids::JobId,
+        job::{Job, JobStatus},
+        paging::{Page, PageRequest},
+        principal::Principal,
+    },
+    identity::{caller::Caller, keys::KeyScope},
 };
-use cg_sql::jobs;
-use serde::Deserialize;
+use cg_sql::db::jobs;
 
 use crate::{Service, scheduler};
 
@@ -31,8 +31,8 @@ impl Write for Replay {
 }
 
 /// For the operator: how many jobs wait, and the latest dead letters.
-pub async fn list_all_jobs(service: &Service, limit: usize) -> Result<(i64, Vec<cg_domain::job::Job>)> {
-    cg_sql::jobs::of_all_orgs(&service.db.system().await?, limit).await
+pub async fn list_all_jobs(service: &Service, limit: usize) -> Result<(i64, Vec<cg_domain::core::job::Job>)> {
+    cg_sql::db::jobs::of_all_orgs(&service.db.system().await?, limit).await
 }
 
 pub async fn get_job(service: &Service, caller: &Caller, id: JobId) -> Result<Job> {

@@ -4,8 +4,8 @@
 use std::{collections::HashMap, hash::Hash, sync::Arc};
 
 use cg_actors::clock;
-use cg_domain::{Result, ids::OrgId};
-use cg_sql::jobs;
+use cg_domain::{Result, core::ids::OrgId};
+use cg_sql::db::jobs;
 use chrono::TimeDelta;
 use parking_lot::Mutex;
 

@@ -18,7 +18,7 @@ use cg_actors::{
     tenant::Tenants,
 };
 use cg_config::{Mode, Settings};
-use cg_domain::ids::AgentId;
+use cg_domain::core::ids::AgentId;
 use cg_sql::Db;
 use secrecy::ExposeSecret;
 
@@ -55,9 +55,9 @@ pub async fn start(
     // The arbiters, and this thread for the workers.
     let background_db = Db::new(&database, connections, compute::cores() + 1)?;
     let system = background_db.system().await?;
-    let instance = cg_sql::instance::id(&system).await?;
+    let instance = cg_sql::db::instance::id(&system).await?;
     let keyring = Arc::new(Keyring::open(&system, secret).await?);
-    let live = live::State::new(cg_sql::instance::event_key(&system).await?.as_bytes(), render)?;
+    let live = live::State::new(cg_sql::db::instance::event_key(&system).await?.as_bytes(), render)?;
     drop(system);
     let redis =
         settings.redis_url.as_ref().map(|url| Redis::new(url.expose_secret(), ca_file, instance)).transpose()?;

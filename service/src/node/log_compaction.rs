@@ -1,9 +1,12 @@
 //! Compacts the logs behind their followers.
 
 use cg_actors::clock;
-use cg_domain::{Result, ids::OrgId, limits::LOG_DAYS};
+use cg_domain::{
+    Result,
+    core::{ids::OrgId, limits::LOG_DAYS},
+};
 use cg_search::LogSource;
-use cg_sql::{compaction, federation::outbound, watches};
+use cg_sql::{db::log_compaction, federation::outbound, live::watches};
 use chrono::TimeDelta;
 
 use crate::{Service, evolution::COMPACT_FOLLOWER, recall, scheduler::Step, trust::SENTINEL_FOLLOWER};
@@ -13,7 +16,7 @@ pub(super) async fn run_once(service: &Service) -> Result<Step> {
     let now = clock::now();
     let before = now - TimeDelta::days(LOG_DAYS);
     let db = &service.background_db;
-    let due = compaction::due(&db.system().await?, before).await?;
+    let due = log_compaction::due(&db.system().await?, before).await?;
     let watching = watches::all_watching(&db.system().await?).await?;
     for org in due {
         // The other followers read only stores, whose entries stay.
@@ -26,9 +29,9 @@ pub(super) async fn run_once(service: &Service) -> Result<Step> {
         ];
         let followers = Vec::from_iter(followers.into_iter().flatten());
         let bound = if org.is_none() { outbound::exchange_cursor(&db.exchange().await?).await? } else { None };
-        let cut = compaction::move_cut(&db.system().await?, org.as_ref(), &followers, bound, (before, now)).await?;
+        let cut = log_compaction::move_cut(&db.system().await?, org.as_ref(), &followers, bound, (before, now)).await?;
         if let Some(cut @ 1..) = cut {
-            compaction::forget_indexes(&db.system().await?, org.as_ref(), &followers).await?;
+            log_compaction::forget_indexes(&db.system().await?, org.as_ref(), &followers).await?;
             compact(service, org, cut).await?;
         }
     }
@@ -39,7 +42,7 @@ async fn compact(service: &Service, org: Option<OrgId>, cut: i64) -> Result<()> 
     let source = org.map_or(LogSource::Exchange, LogSource::Tenant);
     let mut next = Some(0);
     while let Some(after) = next {
-        next = compaction::compact(
+        next = log_compaction::compact(
             &recall::connect_to_log(&service.background_db, &source).await?,
             source.org(),
             after,

@@ -3,17 +3,25 @@
 use cg_actors::{clock, session};
 use cg_domain::{
     Result,
-    limits::{NOTIFICATION_DAYS, TOKEN_SECONDS_MAX},
+    core::limits::{NOTIFICATION_DAYS, TOKEN_SECONDS_MAX},
 };
 use cg_sql::{
-    agents, console, errands, idempotency,
-    instance::{
-        Purpose, {self},
+    db::{
+        idempotency,
+        instance::{
+            Purpose, {self},
+        },
+        jobs, tenants,
     },
-    jobs, keys, notifications, packs, people, tenants,
-    watches::{
-        WatchingOrg, {self},
+    identity::{agents, console, keys, people},
+    live::{
+        notifications,
+        watches::{
+            WatchingOrg, {self},
+        },
     },
+    protocol_tasks,
+    recall::packs,
 };
 use chrono::TimeDelta;
 
@@ -30,7 +38,7 @@ pub(super) async fn run_once(service: &Service) -> Result<Step> {
     let now = clock::now();
     let days_ago = |days| now - TimeDelta::days(days);
     packs::sweep(&system, days_ago(service.settings.pack_retention_days.get().into())).await?;
-    errands::sweep(&system, days_ago(service.settings.pack_retention_days.get().into())).await?;
+    protocol_tasks::sweep(&system, days_ago(service.settings.pack_retention_days.get().into())).await?;
     idempotency::sweep(&system, days_ago(IDEMPOTENCY_KEY_DAYS)).await?;
     jobs::sweep(&system, days_ago(SUCCEEDED_JOB_DAYS)).await?;
     keys::sweep(&system, now, days_ago(EXPIRED_KEY_DAYS)).await?;

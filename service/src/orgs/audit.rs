@@ -3,12 +3,11 @@
 use cg_actors::clock;
 use cg_domain::{
     Result,
-    audit::AuditEntry,
-    caller::Caller,
-    keys::KeyScope,
-    listing::{Page, PageRequest},
+    core::paging::{Page, PageRequest},
+    identity::{caller::Caller, keys::KeyScope},
+    orgs::audit::AuditEntry,
 };
-use cg_sql::{audit, tenants};
+use cg_sql::db::{audit, tenants};
 use chrono::TimeDelta;
 
 use crate::{Service, scheduler::Step};

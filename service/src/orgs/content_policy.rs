@@ -6,16 +6,12 @@ use cg_actors::{
 };
 use cg_domain::{
     Code, Error, Result,
-    access::Principal,
-    caller::Caller,
-    content::{ContentPolicy, Rules},
-    keys::KeyScope,
-    session::chain::Hash,
-    time::Timestamp,
-    yaml,
+    core::{principal::Principal, sha256::Hash, time::Timestamp, yaml},
+    identity::{caller::Caller, keys::KeyScope},
+    orgs::content_policy::{ContentPolicy, Rules},
 };
 use cg_sql::{
-    policies::{
+    orgs::content_policies::{
         PolicyVersion, {self},
     },
     sessions::publications,
@@ -39,7 +35,7 @@ pub async fn get_content_policy(service: &Service, caller: &Caller, hash: Option
     let org = &caller.org;
     let standard = Rules::standard();
     let hash = hash.or(org.policy_hash).unwrap_or(standard.hash);
-    match policies::get(&service.db.tenant(&org.id).await?, &org.id, hash).await? {
+    match content_policies::get(&service.db.tenant(&org.id).await?, &org.id, hash).await? {
         Some(it) => Ok(PolicyDocument { policy: it.policy, yaml: it.source, adopted_at: Some(it.adopted_at) }),
         None if hash == standard.hash => Ok(PolicyDocument {
             policy: standard.policy.clone(),
@@ -76,16 +72,16 @@ impl Write for AdoptPolicy {
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
         let org = &self.by.org;
         let new = &self.version.policy;
-        if policies::count(&unit.tx, org).await? >= VERSIONS_MAX
-            && policies::get(&unit.tx, org, new.hash()).await?.is_none()
+        if content_policies::count(&unit.tx, org).await? >= VERSIONS_MAX
+            && content_policies::get(&unit.tx, org, new.hash()).await?.is_none()
         {
             return Err(Code::BrokenRule.because(format!("an org may have {VERSIONS_MAX} versions of its policy")));
         }
-        let hash = cg_sql::tenants::get(&unit.tx, org).await?.and_then(|org| org.policy_hash);
-        let old = policies::get(&unit.tx, org, hash.unwrap_or(new.hash())).await?;
+        let hash = cg_sql::db::tenants::get(&unit.tx, org).await?.and_then(|org| org.policy_hash);
+        let old = content_policies::get(&unit.tx, org, hash.unwrap_or(new.hash())).await?;
         let names = old.iter().flat_map(|old| &old.policy.publish.extra_names);
         let lost: Vec<_> = names.filter(|name| !new.publish.extra_names.contains(name)).map(String::as_str).collect();
-        policies::adopt(&unit.tx, &self.version).await?;
+        content_policies::adopt(&unit.tx, &self.version).await?;
         publications::withdraw_beyond(&unit.tx, &new.publish, &lost).await?;
         unit.audit(unit.entry("update_content_policy", &self.by).with("policy_hash", new.hash()));
         Ok(())

@@ -8,13 +8,16 @@ use cg_actors::{
 };
 use cg_domain::{
     Code, Result,
-    agent::AgentStatus,
-    audit::AuditEntry,
-    caller::Caller,
-    ids::{AgentId, OrgId},
-    org::{Org, OrgStatus},
+    core::ids::{AgentId, OrgId},
+    identity::{agent::AgentStatus, caller::Caller},
+    orgs::{Org, OrgStatus, audit::AuditEntry},
 };
-use cg_sql::{Db, agents, erasure, grants, tenants};
+use cg_sql::{
+    Db,
+    db::tenants,
+    identity::{agents, grantees},
+    orgs::erasure,
+};
 use chrono::TimeDelta;
 
 use crate::{Service, recall, scheduler::Step};
@@ -95,12 +98,12 @@ impl Write for EraseMemories {
 
 /// For an org that is being erased, whose name can then be given out again.
 async fn close_grants_to(db: &Db, erased: &OrgId) -> Result<()> {
-    let sharing = grants::orgs_sharing_with(&db.tenant(erased).await?, erased).await?;
-    let naming = grants::orgs_naming(&db.system().await?, erased).await?;
+    let sharing = grantees::orgs_sharing_with(&db.tenant(erased).await?, erased).await?;
+    let naming = grantees::orgs_naming(&db.system().await?, erased).await?;
     for org in HashSet::<_>::from_iter(sharing.into_iter().chain(naming)) {
         let tx = db.begin(&org).await?;
         tenants::lock(&tx).await?;
-        grants::close_absent(&tx).await?;
+        grantees::close_absent(&tx).await?;
         tx.commit().await?;
     }
     Ok(())

@@ -6,15 +6,16 @@ use cg_actors::{
 };
 use cg_domain::{
     Code, Error, Result,
-    access::Principal,
-    agent::{Registration, Sponsor},
-    caller::{Caller, ReadOptions},
-    ids::OrgId,
-    keys::KeyScope,
-    org::{Org, OrgStatus, QuotaChange, Quotas, StorageUsage},
-    people::Role,
+    core::{ids::OrgId, principal::Principal},
+    identity::{
+        agent::{Registration, Sponsor},
+        caller::{Caller, ReadOptions},
+        keys::KeyScope,
+        people::Role,
+    },
+    orgs::{Org, OrgStatus, QuotaChange, Quotas, StorageUsage},
 };
-use cg_sql::{federation::outbound, memories::shelves, tenants};
+use cg_sql::{db::tenants, federation::outbound, memories::browse};
 
 use super::erase::erase_some;
 use crate::{
@@ -51,7 +52,7 @@ pub async fn get_own(service: &Service, caller: &Caller) -> Result<(Org, Storage
 pub async fn get_as_visible(service: &Service, caller: &Caller) -> Result<(Org, StorageUsage)> {
     let (org, storage_usage) = get(service, &caller.org.id).await?;
     let read_context = caller.read_context(&ReadOptions::default(), clock::now());
-    let (memories, bytes) = shelves::count(&service.db.reader(&read_context.reader).await?, &read_context).await?;
+    let (memories, bytes) = browse::count(&service.db.reader(&read_context.reader).await?, &read_context).await?;
     Ok((org, StorageUsage { memories, bytes, ..storage_usage }))
 }
 
@@ -145,7 +146,7 @@ impl Write for SetSettings {
         // Only what is stored from now on is refined.
         if use_llm && !old.use_llm {
             let head = tenants::change_head(&unit.tx, &old.id).await?;
-            cg_sql::logs::advance(&unit.tx, Some(&old.id), LLM_FOLLOWER, head).await?;
+            cg_sql::db::logs::advance(&unit.tx, Some(&old.id), LLM_FOLLOWER, head).await?;
         }
         unit.save_org(Org { include_other_orgs, use_llm, ..old }).await?;
         unit.audit(

@@ -6,16 +6,19 @@ use cg_actors::{clock, signing::Keyring};
 use cg_config::Mode;
 use cg_domain::{
     Code, Result,
-    access::Principal,
-    audit::AuditEntry,
-    caller::Caller,
-    export::{
-        Header, Line, Reader, {self},
+    core::{ids::OrgId, principal::Principal},
+    identity::{
+        caller::Caller,
+        keys::{Key, KeyScope},
     },
-    ids::OrgId,
-    keys::{Key, KeyScope},
+    orgs::{
+        audit::AuditEntry,
+        export::{
+            Header, Line, Reader, {self},
+        },
+    },
 };
-use cg_sql::transfer::{ImportTally, OrgImport, Snapshot};
+use cg_sql::orgs::transfer::{ImportTally, OrgImport, Snapshot};
 use futures_util::{Stream, StreamExt, stream};
 use parking_lot::Mutex;
 use tokio::sync::mpsc;

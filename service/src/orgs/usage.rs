@@ -4,13 +4,14 @@ use std::ops::Range;
 
 use cg_domain::{
     Result,
-    caller::Caller,
-    ids::OrgId,
-    keys::KeyScope,
-    listing::{Page, PageRequest},
-    org::KeyUsage,
+    core::{
+        ids::OrgId,
+        paging::{Page, PageRequest},
+    },
+    identity::{caller::Caller, keys::KeyScope},
+    orgs::KeyUsage,
 };
-use cg_sql::usage;
+use cg_sql::orgs::usage;
 use chrono::NaiveDate;
 
 use crate::Service;

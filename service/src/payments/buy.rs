@@ -5,21 +5,25 @@ use std::{sync::Arc, time::Duration};
 use cg_actors::clock;
 use cg_domain::{
     Code, Result,
-    caller::{Caller, ReadOptions},
-    ids::MemoryId,
-    keys::KeyScope,
-    limits::{
-        QUERY_CHARS_MAX, {self},
+    core::{
+        ids::MemoryId,
+        limits::{
+            QUERY_CHARS_MAX, {self},
+        },
     },
-    memory::VisibleMemory,
-    payment::{
+    identity::{
+        caller::{Caller, ReadOptions},
+        keys::KeyScope,
+    },
+    memories::VisibleMemory,
+    payments::{
         Outcome, Receipt, SaleItem,
         x402::{Payment, Requirements},
     },
     recall::hits::Hit,
     text::terms,
 };
-use cg_sql::{logs, payments::ledger};
+use cg_sql::{db::logs, payments::ledger};
 
 use super::settle::{
     record_purchase, {self},

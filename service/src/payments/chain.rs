@@ -4,15 +4,17 @@ use std::time::Duration;
 
 use cg_domain::{
     Code, Error, Result,
-    evm::{
-        Address, Word, keccak, to_hex, {self},
+    core::{
+        evm::{
+            Address, Word, keccak, to_hex, {self},
+        },
+        time::Timestamp,
     },
-    payment::{
+    payments::{
         Purchase,
         x402::{Asset, Authorization, Domain},
     },
     text,
-    time::Timestamp,
 };
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};

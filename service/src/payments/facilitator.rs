@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use cg_domain::{
     Code, Error, Result,
-    evm::{
+    core::evm::{
         Word, {self},
     },
-    payment::x402::{Payment, Requirements, SCHEME, VERSION},
+    payments::x402::{Payment, Requirements, SCHEME, VERSION},
     text,
 };
 use serde_json::{Value, json};

@@ -3,13 +3,14 @@
 use cg_actors::tenant::{UnitOfWork, Write};
 use cg_domain::{
     Code, Result,
-    access::Principal,
-    caller::Caller,
-    evm::Address,
-    ids::{AgentId, OrgId, PurchaseId},
-    keys::KeyScope,
-    listing::{Page, PageRequest},
-    payment::{LedgerEntry, Side, x402::Asset},
+    core::{
+        evm::Address,
+        ids::{AgentId, OrgId, PurchaseId},
+        paging::{Page, PageRequest},
+        principal::Principal,
+    },
+    identity::{caller::Caller, keys::KeyScope},
+    payments::{LedgerEntry, Side, x402::Asset},
 };
 use cg_sql::payments::{ledger, payouts};
 
@@ -66,7 +67,7 @@ pub async fn list_ledger(
     ledger::list(&service.db.tenant(&caller.org.id).await?, &caller.org.id, whose(caller)?, side, page).await
 }
 
-pub async fn ledger_total(service: &Service, caller: &Caller, side: Side) -> Result<cg_domain::policy::Price> {
+pub async fn ledger_total(service: &Service, caller: &Caller, side: Side) -> Result<cg_domain::access::policy::Price> {
     ledger::total(&service.db.tenant(&caller.org.id).await?, &caller.org.id, whose(caller)?, side).await
 }
 

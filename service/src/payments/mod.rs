@@ -17,10 +17,9 @@ use anyhow::{Context, ensure};
 use cg_config::Settings;
 use cg_domain::{
     Result,
-    access::Principal,
-    evm::Address,
+    core::{evm::Address, principal::Principal},
     named_enum,
-    payment::{Outcome, SaleItem, x402::Payment},
+    payments::{Outcome, SaleItem, x402::Payment},
 };
 use futures_util::future::BoxFuture;
 use parking_lot::Mutex;

@@ -6,15 +6,16 @@ use cg_actors::{
 };
 use cg_domain::{
     Code, Result,
-    access::Principal,
-    caller::Caller,
-    evm::{
-        Address, {self},
+    core::{
+        evm::{
+            Address, {self},
+        },
+        principal::Principal,
     },
-    keys::KeyScope,
-    onchain::{Challenge, Proof, Token},
+    identity::{caller::Caller, keys::KeyScope},
+    payments::onchain::{Challenge, Proof, Token},
 };
-use cg_sql::identities;
+use cg_sql::payments::onchain;
 use chrono::TimeDelta;
 
 use super::chain::Chain;
@@ -66,7 +67,7 @@ pub async fn prove_identity(service: &Service, caller: &Caller, signature: &str)
 /// Whether any was due.
 pub(super) async fn check_identities(service: &Service) -> Result<bool> {
     let now = clock::now();
-    let due = identities::lease_due(&service.background_db.system().await?, now, now + RETRY_INTERVAL).await?;
+    let due = onchain::lease_due(&service.background_db.system().await?, now, now + RETRY_INTERVAL).await?;
     for (agent, proof, confirmed_at) in &due {
         let holds = match self::holds(service, proof).await {
             Err(error) if error.code == Code::Unavailable && now - *confirmed_at < UNCONFIRMED_MAX => continue,
@@ -87,8 +88,8 @@ impl Write for SwapChallenge {
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<Self::Output> {
         match &self.1 {
-            Some(challenge) => identities::set_challenge(&unit.tx, self.0.agent, challenge).await.map(|()| None),
-            None => identities::take_challenge(&unit.tx, self.0.agent).await,
+            Some(challenge) => onchain::set_challenge(&unit.tx, self.0.agent, challenge).await.map(|()| None),
+            None => onchain::take_challenge(&unit.tx, self.0.agent).await,
         }
     }
 }
@@ -104,14 +105,14 @@ impl Write for SetProof {
     type Output = ();
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
-        let current = identities::proof(&unit.tx, &self.agent).await?;
+        let current = onchain::proof(&unit.tx, &self.agent).await?;
         if self.only_over.is_some() && current != self.only_over {
             return Ok(());
         }
         if current != self.proof {
             unit.audit(unit.entry(if self.proof.is_some() { "prove_identity" } else { "lose_identity" }, &self.agent));
         }
-        identities::set_proof(
+        onchain::set_proof(
             &unit.tx,
             self.agent.agent,
             self.proof.as_ref().map(|it| (it, unit.now + CHECK_INTERVAL)),

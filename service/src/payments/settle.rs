@@ -6,22 +6,25 @@ use std::time::Duration;
 use cg_actors::{clock, commits::Committed};
 use cg_domain::{
     Code, Result,
-    access::{Access, Principal},
-    audit::AuditEntry,
-    ids::MemoryId,
-    payment::{
+    access::Access,
+    core::{ids::MemoryId, principal::Principal},
+    orgs::audit::AuditEntry,
+    payments::{
         LedgerEntry, Outcome, Purchase, PurchaseStatus, Receipt, SaleItem, Side,
         x402::{Payment, Requirements},
     },
 };
 use cg_sql::{
-    Db, TenantTx, audit,
-    federation::outbound,
-    logs::{
-        Change, ChangeKind, {self},
+    Db, TenantTx,
+    db::{
+        audit,
+        logs::{
+            Change, ChangeKind, {self},
+        },
+        tenants,
     },
+    federation::outbound,
     payments::{ledger, payouts, purchases},
-    tenants,
 };
 use chrono::TimeDelta;
 use tokio::time::Instant;

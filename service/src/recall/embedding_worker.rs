@@ -15,15 +15,15 @@ use cg_actors::{
 };
 use cg_domain::{
     Code, Result,
-    ids::{MemoryId, OrgId},
-    memory::Embedding,
+    core::ids::{MemoryId, OrgId},
+    memories::Embedding,
 };
 use cg_search::embedding::{Embedder, Outage};
 use cg_sql::{
-    embeddings::{
+    db::logs,
+    recall::embeddings::{
         UnembeddedMemory, {self},
     },
-    logs,
 };
 
 use super::index_access;

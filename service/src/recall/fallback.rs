@@ -3,12 +3,12 @@
 
 use std::collections::HashSet;
 
-use cg_domain::{Result, ids::MemoryId, memory::Indexable};
+use cg_domain::{Result, core::ids::MemoryId, memories::Indexable};
 use cg_search::{
     index::{Document, MemoryIndex, SearchResults},
     meili::Proposed,
 };
-use cg_sql::logs::{ChangeKind, LogEntry};
+use cg_sql::db::logs::{ChangeKind, LogEntry};
 
 use super::{
     log_reader::{

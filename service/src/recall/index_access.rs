@@ -2,9 +2,9 @@
 
 use std::sync::{Arc, atomic::Ordering::Relaxed};
 
-use cg_domain::{Code, Result, ids::OrgId};
+use cg_domain::{Code, Result, core::ids::OrgId};
 use cg_search::{LogSource, embedding::Embedder};
-use cg_sql::{Conn, logs};
+use cg_sql::{Conn, db::logs};
 
 use super::{embedding_model::ModelStatus, indexes::FollowingIndex, meili_worker::IndexState};
 use crate::Service;

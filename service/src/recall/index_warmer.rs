@@ -2,7 +2,7 @@
 
 use cg_domain::Result;
 use cg_search::LogSource;
-use cg_sql::tenants;
+use cg_sql::db::tenants;
 
 use super::index_access;
 use crate::{Service, admission, scheduler::Step};

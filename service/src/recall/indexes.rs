@@ -188,7 +188,7 @@ impl FollowingIndex {
     }
 
     fn apply(&self, ChangedMemories { present, gone }: ChangedMemories, position: &LogPosition) {
-        let document = |memory: cg_domain::memory::Indexable| {
+        let document = |memory: cg_domain::memories::Indexable| {
             let is_new = !self.index.read().holds_text(memory.id, &memory.content);
             Document::new(memory, is_new)
         };

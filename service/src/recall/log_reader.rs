@@ -2,12 +2,15 @@
 
 use std::sync::Arc;
 
-use cg_domain::{Result, ids::MemoryId, memory::Indexable};
+use cg_domain::{Result, core::ids::MemoryId, memories::Indexable};
 use cg_search::LogSource;
 use cg_sql::{
-    Conn, Db, compaction,
-    logs::{
-        Bounds, LogEntry, {self},
+    Conn, Db,
+    db::{
+        log_compaction,
+        logs::{
+            Bounds, LogEntry, {self},
+        },
     },
     memories::cost::{
         MemoryCost, {self},
@@ -79,8 +82,8 @@ impl LogPosition {
 
 /// Whether deletions that came after the entry `seq` may have been compacted away.
 pub(crate) async fn is_before_cut(db: &Db, source: &LogSource, seq: i64, head: i64) -> Result<bool> {
-    let may_be = seq < head - compaction::KEPT_ENTRIES;
-    Ok(may_be && seq < compaction::cut(&connect_to_log(db, source).await?, source.org()).await?)
+    let may_be = seq < head - log_compaction::KEPT_ENTRIES;
+    Ok(may_be && seq < log_compaction::cut(&connect_to_log(db, source).await?, source.org()).await?)
 }
 
 pub(crate) async fn connect_to_log(db: &Db, source: &LogSource) -> Result<Conn> {

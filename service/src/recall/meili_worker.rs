@@ -8,7 +8,7 @@ use cg_search::{
     LogSource,
     meili::{LogPage, Meili, MeiliDocument},
 };
-use cg_sql::{instance, logs};
+use cg_sql::db::{instance, logs};
 use uuid::Uuid;
 
 use super::log_reader::{is_before_cut, read_log};

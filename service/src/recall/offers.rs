@@ -6,16 +6,15 @@ use cg_actors::clock;
 use cg_domain::{
     Result,
     access::{Access, ReadContext},
-    caller::Caller,
-    claim::VisibleClaim,
-    memory::VisibleMemory,
-    payment::listing,
+    identity::caller::Caller,
+    memories::{VisibleMemory, claim::VisibleClaim},
+    payments::listing,
     recall::{Reason, hits::Hit, rank::Score},
     text::terms::{
         Term, {self},
     },
 };
-use cg_sql::memories::listings;
+use cg_sql::payments::listings;
 
 use super::pipeline::{
     RecallOptions, RecallQuery, Recalled, {self},

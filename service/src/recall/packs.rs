@@ -6,20 +6,25 @@ use cg_actors::{
 };
 use cg_domain::{
     Result,
-    access::Principal,
-    caller::Caller,
-    claim::VisibleClaim,
-    ids::PackId,
-    keys::KeyScope,
-    limits::{
-        TOKEN_BUDGET_MAX, {self},
+    core::{
+        ids::PackId,
+        limits::{
+            TOKEN_BUDGET_MAX, {self},
+        },
+        principal::Principal,
     },
-    pack::{
-        Contents, Entry, Pack, SavedEntry, SavedExcerpt, SavedPack, {self},
+    identity::{caller::Caller, keys::KeyScope},
+    memories::claim::VisibleClaim,
+    recall::{
+        Reason,
+        hits::Hit,
+        pack::{
+            Contents, Entry, Pack, SavedEntry, SavedExcerpt, SavedPack, {self},
+        },
+        passage::Excerpt,
     },
-    recall::{Reason, hits::Hit, passage::Excerpt},
 };
-use cg_sql::{evolution::links, packs};
+use cg_sql::{evolution::links, recall::packs};
 
 use super::{
     offers::add_offers,

@@ -9,17 +9,19 @@ use cg_actors::clock;
 use cg_domain::{
     Result,
     access::{Access, ReadContext},
-    caller::{Caller, ReadOptions},
-    claim::VisibleClaim,
-    evolution::wording,
-    facts::links::ClaimLinks,
-    ids::MemoryId,
-    keys::KeyScope,
-    limits::{
-        HITS_PER_MEMORY_MAX, QUERY_CHARS_MAX, QUESTION_COST_MAX, {self},
+    core::{
+        ids::MemoryId,
+        limits::{
+            HITS_PER_MEMORY_MAX, QUERY_CHARS_MAX, QUESTION_COST_MAX, {self},
+        },
     },
-    memory::VisibleMemory,
-    org::RequestCounts,
+    evolution::prompts,
+    identity::{
+        caller::{Caller, ReadOptions},
+        keys::KeyScope,
+    },
+    memories::{VisibleMemory, claim::VisibleClaim, facts::links::ClaimLinks},
+    orgs::RequestCounts,
     recall::{
         RELEVANT, Reason,
         filter::RecallFilter,
@@ -97,9 +99,9 @@ pub(crate) async fn recall(
     let filter = Arc::new(query.filter.clone());
 
     // A few more than asked for, since some will fold into others or be gone by now.
-    let wanted = if query.rerank { query.limit.max(wording::RERANKED_MAX) } else { query.limit };
+    let wanted = if query.rerank { query.limit.max(prompts::RERANKED_MAX) } else { query.limit };
     let count = (wanted + wanted / 8 + 2).max(updates::CONSIDERED);
-    let retrieval = Retrieval { service: service, caller, read_context: &read_context, filter: &filter, count };
+    let retrieval = Retrieval { service, caller, read_context: &read_context, filter: &filter, count };
     let mut retrieved = retrieval.ask_or_respell(text).await?;
     let conn = service.db.reader(&read_context.reader).await?;
     let ids = memories::affordable(&conn, worth_loading(&mut retrieved, options), QUESTION_COST_MAX).await?;
@@ -140,14 +142,14 @@ pub(crate) async fn recall(
 async fn rerank(service: &Service, caller: &Caller, query: &RecallQuery, recalled: &mut Recalled) -> Result<()> {
     let Some(llm) = core::llm_for_org(service, &caller.org).filter(|llm| !llm.is_paused()) else { return Ok(()) };
     let beyond = recalled.left_out.iter_mut().filter(|(_, reason)| *reason == Reason::BelowLimit);
-    let first = recalled.hits.iter_mut().chain(beyond.map(|(hit, _)| hit)).take(wording::RERANKED_MAX);
+    let first = recalled.hits.iter_mut().chain(beyond.map(|(hit, _)| hit)).take(prompts::RERANKED_MAX);
     // Another org has not agreed to this LLM.
     let places: Vec<_> = first.filter(|hit| !hit.claim.memory.is_of_another_org()).collect();
     let hits: Vec<_> = places.iter().map(|hit| Hit::clone(hit)).collect();
     let question = core::content_rules(service, &caller.org).await?.masked(&query.text);
-    let prompt = wording::reranking(&question, hits.iter().map(|hit| &hit.claim));
+    let prompt = prompts::reranking(&question, hits.iter().map(|hit| &hit.claim));
     let answer = if hits.len() > 1 { llm.ask(&prompt).await } else { None };
-    let order = answer.and_then(|answer| wording::order(&answer, hits.len())).unwrap_or_default();
+    let order = answer.and_then(|answer| prompts::order(&answer, hits.len())).unwrap_or_default();
     for (place, hit) in places.into_iter().zip(order.into_iter().filter_map(|from| hits.get(from))) {
         // Scores stay with the places, so that they still fall.
         let Score { value, share_of_best, .. } = place.score;
@@ -160,8 +162,7 @@ async fn rerank(service: &Service, caller: &Caller, query: &RecallQuery, recalle
 pub(crate) async fn propose(service: &Service, caller: &Caller, query: &RecallQuery) -> Result<Vec<MemoryId>> {
     let read_context = Arc::new(caller.read_context(&query.read_options, clock::now()));
     let filter = Arc::new(query.filter.clone());
-    let retrieval =
-        Retrieval { service: service, caller, read_context: &read_context, filter: &filter, count: query.limit };
+    let retrieval = Retrieval { service, caller, read_context: &read_context, filter: &filter, count: query.limit };
     let results = retrieval.ask(&query.text).await?.results;
     Ok(results.iter().flat_map(|it| &it.proposals).map(|proposal| proposal.memory).collect())
 }

@@ -4,12 +4,14 @@ use cg_actors::clock;
 use cg_domain::{
     Result,
     access::Access,
-    caller::{Caller, ReadOptions},
-    keys::KeyScope,
-    limits::{
+    core::limits::{
         LABEL_CHARS_MAX, RELATE_CLAIMS_PER_STEP_MAX, RELATE_DEPTH_MAX, {self},
     },
-    relate::{ChainSearch, ClaimChain},
+    identity::{
+        caller::{Caller, ReadOptions},
+        keys::KeyScope,
+    },
+    recall::relate::{ChainSearch, ClaimChain},
     text::entities::alias_key,
 };
 

@@ -6,7 +6,7 @@ use std::sync::{Arc, atomic::Ordering::Relaxed};
 use cg_domain::{
     Result,
     access::{Access, AccessAttributes, ReadContext},
-    caller::Caller,
+    identity::caller::Caller,
     recall::{GOOD_SCORE, filter::RecallFilter, question::Question},
 };
 use cg_search::{

@@ -1,8 +1,11 @@
 //! Looks up a job for the operation that queued it.
 
-use cg_domain::{Result, caller::Caller, ids::JobId, job::Job};
-use cg_sql::jobs;
-use serde::Deserialize;
+use cg_domain::{
+    Result,
+    core::{ids::JobId, job::Job},
+    identity::caller::Caller,
+};
+use cg_sql::db::jobs;
 
 use crate::Service;
 

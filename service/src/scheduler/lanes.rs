@@ -8,7 +8,7 @@ use std::{
     time::{Duration, Instant},
 };
 
-use cg_domain::{Result, ids::OrgId};
+use cg_domain::{Result, core::ids::OrgId};
 use tokio::sync::Notify;
 
 use super::{Step, repeat};

@@ -7,9 +7,9 @@ use std::{
 
 use cg_domain::{
     Code, Error, Result,
-    ids::{MemoryId, OrgId},
+    core::ids::{MemoryId, OrgId},
 };
-use cg_sql::logs::{
+use cg_sql::db::logs::{
     LogEntry, {self},
 };
 

@@ -5,23 +5,32 @@ use std::sync::Arc;
 use cg_actors::{clock, session::SessionState};
 use cg_domain::{
     Result,
-    agent::Agent,
-    caller::{Caller, ReadOptions},
-    content::{Redact, Rules},
-    draft::{Draft, Submission},
-    ids::SessionId,
-    keys::{
-        KeyDigest, KeyScope, {self},
+    access::{
+        policy::{PolicyChange, Visibility},
+        scope::{Scope, ScopeFilter},
     },
-    limits::{
-        BATCH_ITEMS_MAX, LABEL_CHARS_MAX, {self},
+    core::{
+        ids::SessionId,
+        limits::{
+            BATCH_ITEMS_MAX, LABEL_CHARS_MAX, {self},
+        },
+        sha256,
     },
-    memory::{Memory, SourceMetadata},
-    org::RequestCounts,
-    pack,
-    policy::{PolicyChange, Visibility},
-    scope::{Scope, ScopeFilter},
-    session::{
+    identity::{
+        agent::Agent,
+        caller::{Caller, ReadOptions},
+        keys::{KeyDigest, KeyScope},
+    },
+    memories::{
+        Memory, SourceMetadata,
+        draft::{Draft, Submission},
+    },
+    orgs::{
+        RequestCounts,
+        content_policy::{Redact, Rules},
+    },
+    recall::pack,
+    sessions::{
         CheckpointRequest, KEPT, NewSession, Session, digest,
         event::{EventDraft, EventRequest},
         source_uri,
@@ -89,7 +98,8 @@ pub async fn capture(service: &Service, caller: &Caller, capture: Capture) -> Re
         core::must_be_within_quota(service, caller, bytes).await?;
     }
     let counts = RequestCounts { events: drafts.len() as i64, bytes: bytes as i64, ..RequestCounts::default() };
-    let key = keys::digest(format!("{}\n{}\n{}\n{tool_session}", caller.agent.id, blank.source, blank.scope.as_str()));
+    let key =
+        sha256::digest(format!("{}\n{}\n{}\n{tool_session}", caller.agent.id, blank.source, blank.scope.as_str()));
 
     let memories = recall_for_prompt(service, caller, &blank, &prompt).await?;
     let Session { id, created_at, .. } = find_or_start_session(service, caller, blank.clone(), &key).await?;

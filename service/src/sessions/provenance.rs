@@ -5,28 +5,27 @@ use std::{ops::Range, sync::Arc};
 use cg_actors::{clock, compute::Compute, session::SessionState};
 use cg_domain::{
     Code, Result,
-    audit::AuditEntry,
-    caller::Caller,
-    content::Rules,
-    ids::SessionId,
-    limits,
-    provenance::{
-        bundle::{
-            About, BundleHeader, {self},
-        },
-        proof,
-        prov::{Graph, Syntax},
-        summary::{Summarizer, Summary},
-        verify::{Trust, Verification, Verifier},
-    },
-    session::{
+    core::{ids::SessionId, limits, sha256::Hash},
+    identity::caller::Caller,
+    orgs::{audit::AuditEntry, content_policy::Rules},
+    sessions::{
         Session,
-        chain::{Hash, Head, Seal},
+        chain::{Head, Seal},
         event::Event,
+        provenance::{
+            bundle::{
+                About, BundleHeader, {self},
+            },
+            proof,
+            prov::{Graph, Syntax},
+            summary::{Summarizer, Summary},
+            verify::{Trust, Verification, Verifier},
+        },
     },
 };
 use cg_sql::{
-    Conn, Db, instance,
+    Conn, Db,
+    db::instance,
     sessions::{checkpoints, events, publications},
 };
 use futures_util::{Stream, stream};

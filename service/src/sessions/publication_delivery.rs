@@ -3,13 +3,15 @@
 use cg_actors::clock;
 use cg_domain::{
     Result,
-    ids::SessionId,
-    job::{Job, JobType},
-    org::OrgStatus,
-    session::{Session, chain},
-    time::Timestamp,
+    core::{
+        ids::SessionId,
+        job::{Job, JobType},
+        time::Timestamp,
+    },
+    orgs::OrgStatus,
+    sessions::Session,
 };
-use cg_sql::{policies, sessions::publications, tenants};
+use cg_sql::{db::tenants, orgs::content_policies, sessions::publications};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -39,14 +41,14 @@ pub(crate) async fn deliver_publication(service: &Service, job: &Job, payload: V
     let conn = service.background_db.tenant(org).await?;
     let active = tenants::get(&conn, org).await?.filter(|org| org.status == OrgStatus::Active);
     let target = match active.ok_or_else(|| live::delivery_failed("the org is suspended"))?.policy_hash {
-        Some(hash) => policies::get(&conn, org, hash).await?.and_then(|it| it.policy.publish.target),
+        Some(hash) => content_policies::get(&conn, org, hash).await?.and_then(|it| it.policy.publish.target),
         None => None,
     };
     let due = target.zip(publications::get(&conn, session_id).await?);
     drop(conn);
     let result = match due {
         Some((target, it)) => {
-            json!({ "status": live::post_webhook(service, &target, None, job.id, chain::canonical(&it)).await? })
+            json!({ "status": live::post_webhook(service, &target, None, job.id, cg_domain::core::json::canonical(&it)).await? })
         }
         None => json!({ "skipped": "it has been withdrawn, or the policy has no target" }),
     };

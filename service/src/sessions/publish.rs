@@ -3,18 +3,23 @@
 use cg_actors::clock;
 use cg_domain::{
     Code, Error, Result,
-    audit::AuditEntry,
-    caller::Caller,
-    content::PublishLevel,
-    ids::{AgentId, SessionId},
-    keys::KeyScope,
-    listing::{Page, PageRequest},
-    provenance::public::{
-        LogFindings, Submission, {self},
+    core::{
+        ids::{AgentId, SessionId},
+        paging::{Page, PageRequest},
     },
-    session::chain::InstanceKey,
+    identity::{caller::Caller, keys::KeyScope},
+    orgs::{audit::AuditEntry, content_policy::PublishLevel},
+    sessions::{
+        chain::InstanceKey,
+        provenance::public::{
+            LogFindings, Submission, {self},
+        },
+    },
 };
-use cg_sql::{audit, instance::Purpose, jobs, sessions::publications, tenants};
+use cg_sql::{
+    db::{audit, instance::Purpose, jobs, tenants},
+    sessions::publications,
+};
 
 use super::{
     provenance::{Verified, read_through},

@@ -8,19 +8,21 @@ use cg_actors::{
 };
 use cg_domain::{
     Code, Result,
-    audit::AuditEntry,
-    caller::Caller,
-    ids::{CheckpointId, EventId, SessionId},
-    keys::{KeyDigest, KeyScope},
-    org::RequestCounts,
-    session::{
+    core::ids::{CheckpointId, EventId, SessionId},
+    identity::{
+        caller::Caller,
+        keys::{KeyDigest, KeyScope},
+    },
+    orgs::{RequestCounts, audit::AuditEntry, content_policy::event_types::EventStatus},
+    sessions::{
         Checkpoint, CheckpointRef, CheckpointRequest, NewSession, Session,
         erasure::Erasure,
-        event::{Event, EventDraft, EventRequest, EventStatus},
+        event::{Event, EventDraft, EventRequest},
     },
 };
 use cg_sql::{
-    Conn, TenantTx, audit,
+    Conn, TenantTx,
+    db::audit,
     sessions::{checkpoints, events},
 };
 

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use cg_actors::{clock, session::SessionState};
 use cg_domain::{
     Result,
-    caller::Caller,
-    ids::{CheckpointId, SessionId},
-    keys::KeyScope,
-    listing::{Cursor, Page, PageRequest},
-    scope::Scope,
-    session::{
+    access::scope::Scope,
+    core::{
+        ids::{CheckpointId, SessionId},
+        paging::{Cursor, Page, PageRequest},
+    },
+    identity::{caller::Caller, keys::KeyScope},
+    sessions::{
         Checkpoint, CheckpointRef, ReuseStats, Session,
         digest::Digest,
         doctor::{

@@ -3,16 +3,16 @@
 use cg_actors::clock;
 use cg_domain::{
     Result,
-    access::ReadContext,
-    agent::{Agent, Registration},
-    draft::{Draft, Submission},
-    ids::OrgId,
-    policy::{PolicyChange, Visibility},
-    sentinel::{
-        Decision, Sentinel, {self},
+    access::{
+        ReadContext,
+        policy::{PolicyChange, Visibility},
     },
+    core::ids::OrgId,
+    identity::agent::{Agent, Registration},
+    memories::draft::{Draft, Submission},
+    trust::sentinels::{Decision, Sentinel},
 };
-use cg_sql::memories::verdicts;
+use cg_sql::trust::verdicts;
 
 use super::sentinels::run_sentinels;
 use crate::{Service, scheduler::Step};
@@ -58,7 +58,7 @@ async fn canary(service: &Service) -> Result<bool> {
         let draft = Draft::new(
             Submission { content: content.into(), policy, ..Default::default() },
             author,
-            &cg_domain::content::Rules::standard(),
+            &cg_domain::orgs::content_policy::Rules::standard(),
             now,
         )?;
         let memory = draft.into_memory(author.principal(), &author.name, now, clock::new_id);

@@ -8,7 +8,7 @@ mod sentinels;
 
 use std::{sync::Arc, time::Duration};
 
-use cg_domain::time::Timestamp;
+use cg_domain::core::time::Timestamp;
 use parking_lot::Mutex;
 
 use crate::{

@@ -6,19 +6,19 @@ use cg_actors::{
 };
 use cg_domain::{
     Code, Result,
-    agent::Agent,
-    audit::AuditEntry,
-    caller::{Caller, ReadOptions},
-    claim::VisibleClaim,
-    ids::AgentId,
-    keys::KeyScope,
-    listing::OffsetPage,
-    memory::ValidationStatus,
-    profile::{DiscoveryFilter, ProfileChange},
-    time::Timestamp,
+    core::{ids::AgentId, paging::OffsetPage, time::Timestamp},
+    identity::{
+        agent::Agent,
+        caller::{Caller, ReadOptions},
+        keys::KeyScope,
+        profile::{DiscoveryFilter, ProfileChange},
+    },
+    memories::{ValidationStatus, claim::VisibleClaim},
+    orgs::audit::AuditEntry,
 };
 use cg_sql::{
-    agents, audit,
+    db::audit,
+    identity::agents,
     memories::authored::{
         ClaimCounts, {self},
     },

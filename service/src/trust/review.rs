@@ -3,23 +3,26 @@
 use cg_actors::tenant::{UnitOfWork, Write};
 use cg_domain::{
     Result,
-    access::{Grant, Principal},
-    agent::Agent,
-    audit::AuditEntry,
-    caller::Caller,
-    claim::{Claim, VisibleClaim},
-    ids::{AgentId, ClaimId, MemoryId},
-    keys::KeyScope,
-    limits::{
-        LABEL_CHARS_MAX, {self},
+    core::{
+        ids::{AgentId, ClaimId, MemoryId},
+        limits::{
+            LABEL_CHARS_MAX, {self},
+        },
+        principal::Principal,
+        time::Timestamp,
     },
-    review::{Promotion, Verdict, Vote},
-    time::Timestamp,
+    identity::{agent::Agent, caller::Caller, keys::KeyScope},
+    memories::{
+        claim::{Claim, VisibleClaim},
+        grant::Grant,
+        votes::{Promotion, Verdict, Vote},
+    },
+    orgs::audit::AuditEntry,
 };
 use cg_sql::{
-    agents,
+    db::logs::{Change, ChangeKind},
     federation::replicas,
-    logs::{Change, ChangeKind},
+    identity::agents,
 };
 use chrono::TimeDelta;
 

@@ -6,25 +6,29 @@ use cg_actors::clock;
 use cg_domain::{
     Result,
     access::ReadContext,
-    agent::Agent,
-    caller::{Caller, ReadOptions},
-    claim::VisibleClaim,
-    ids::ClaimId,
-    job::JobStatus,
-    keys::KeyScope,
-    listing::{Cursor, Page, PageRequest},
-    sentinel::{ClaimRef, Decision, Finding, Task, TaskReason, Verdict},
-    time::Timestamp,
+    core::{
+        ids::ClaimId,
+        job::JobStatus,
+        paging::{Cursor, Page, PageRequest},
+        time::Timestamp,
+    },
+    identity::{
+        agent::Agent,
+        caller::{Caller, ReadOptions},
+        keys::KeyScope,
+    },
+    memories::claim::VisibleClaim,
+    trust::sentinels::{ClaimRef, Decision, Finding, Task, TaskReason, Verdict},
 };
 use cg_sql::{
-    Conn, agents, jobs, logs,
-    memories::{
-        authored::{
-            ClaimCounts, {self},
-        },
-        verdicts::{
-            VerdictRow, {self},
-        },
+    Conn,
+    db::{jobs, logs},
+    identity::agents,
+    memories::authored::{
+        ClaimCounts, {self},
+    },
+    trust::verdicts::{
+        VerdictRow, {self},
     },
 };
 
@@ -91,11 +95,11 @@ async fn visible_rows(
 
 /// The tasks that feedback, compact and the withdrawal of a source have opened.
 async fn flagged(conn: &Conn, read_context: &ReadContext) -> Result<Vec<Task>> {
-    let flags = cg_sql::evolution::flags::newest(conn, read_context, TASKS_PER_REASON_MAX as i64).await?;
+    let flags = cg_sql::trust::flags::newest(conn, read_context, TASKS_PER_REASON_MAX as i64).await?;
     let ids: Vec<_> =
         flags.iter().flat_map(|flag| flag.rival.into_iter().chain([flag.subject])).map(|it| it.memory).collect();
     let visible = memories::load_visible(conn, &read_context.reader, &ids, read_context.now).await?;
-    let task = |flag: cg_sql::evolution::flags::Flag| {
+    let task = |flag: cg_sql::trust::flags::Flag| {
         let is_due = |it: &VisibleClaim| it.memory.is_readable() != (flag.reason == TaskReason::SourceWithdrawn);
         let claim = |it: ClaimRef| VisibleClaim::by_id(visible.get(&it.memory)?, it.claim).filter(is_due);
         let rival = match flag.rival {

@@ -12,20 +12,22 @@ use cg_actors::{
 };
 use cg_domain::{
     Result,
-    access::{Access, Principal, ReadContext},
-    claim::VisibleClaim,
-    ids::{MemoryId, OrgId},
-    memory::Memory,
-    sentinel::{
+    access::{Access, ReadContext},
+    core::{
+        ids::{MemoryId, OrgId},
+        principal::Principal,
+    },
+    memories::{Memory, claim::VisibleClaim},
+    trust::sentinels::{
         ClaimRef, Finding, Flaw, TASKS_PER_MEMORY_MAX, {self},
     },
 };
 use cg_sql::{
     Conn,
-    logs::{
+    db::logs::{
         Bounds, ChangeKind, {self},
     },
-    memories::verdicts::{
+    trust::verdicts::{
         VerdictRow, {self},
     },
 };
@@ -92,7 +94,7 @@ pub(super) async fn run_sentinels(conn: &Conn, memories: Vec<Memory>) -> Result<
     let read = move || {
         let claims = all.values().flat_map(|memory| VisibleClaim::all(memory).zip(0..));
         claims
-            .map(|(claim, position)| (sentinel::repeat_key(&claim), Flaw::of(&claim), position, claim))
+            .map(|(claim, position)| (sentinels::repeat_key(&claim), Flaw::of(&claim), position, claim))
             .collect::<Vec<_>>()
     };
     let claims = in_background(read).await?;

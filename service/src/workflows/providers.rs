@@ -8,17 +8,18 @@ use cg_actors::{
 };
 use cg_domain::{
     Code, Result,
-    caller::Caller,
-    ids::WorkflowId,
-    keys::KeyScope,
-    limits::{
-        LIST_ITEMS_MAX, {self},
+    access::policy::{Policy, PolicyChange},
+    core::{
+        ids::WorkflowId,
+        limits::{
+            LIST_ITEMS_MAX, {self},
+        },
+        paging::{Page, PageRequest},
     },
-    listing::{Page, PageRequest},
-    org::StorageUsage,
-    policy::{Policy, PolicyChange},
-    session::Session,
-    workflow::{
+    identity::{caller::Caller, keys::KeyScope},
+    orgs::StorageUsage,
+    sessions::Session,
+    workflows::{
         binding::{
             Binding, {self},
         },
@@ -30,7 +31,7 @@ use cg_domain::{
         },
     },
 };
-use cg_sql::agents;
+use cg_sql::identity::agents;
 use serde_json::json;
 
 use crate::{Service, identity};

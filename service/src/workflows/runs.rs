@@ -5,12 +5,11 @@ use std::sync::Arc;
 use cg_actors::{clock, session::SessionState};
 use cg_domain::{
     Code, Error, Result,
-    caller::Caller,
-    ids::{SessionId, WorkflowId},
-    keys::KeyScope,
-    org::{Org, OrgStatus, RequestCounts},
-    session::{NewSession, Session},
-    workflow::{
+    core::ids::{SessionId, WorkflowId},
+    identity::{caller::Caller, keys::KeyScope},
+    orgs::{Org, OrgStatus, RequestCounts},
+    sessions::{NewSession, Session},
+    workflows::{
         Object, Outcome,
         binding::Binding,
         evaluate::{DEFAULT_ENTRY, Evaluated},

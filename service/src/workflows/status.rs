@@ -5,15 +5,13 @@ use std::{collections::HashMap, sync::Arc};
 use cg_actors::{clock, compute::Compute, session::SessionState};
 use cg_domain::{
     Code, Result,
-    access::{Principal, ReadContext},
-    claim::VisibleClaim,
-    content::Rules,
-    ids::WorkflowId,
-    scope::ScopeFilter,
-    session::Session,
-    time::Timestamp,
-    watch::Pattern,
-    workflow::{
+    access::{ReadContext, scope::ScopeFilter},
+    core::{ids::WorkflowId, principal::Principal, time::Timestamp},
+    live::watch::Pattern,
+    memories::claim::VisibleClaim,
+    orgs::content_policy::Rules,
+    sessions::Session,
+    workflows::{
         MANIFEST, Object,
         binding::{
             Binding, {self},
@@ -135,7 +133,7 @@ async fn matches(conn: &Conn, compute: &Compute, reader: &Principal, binding: &B
             .await?
         }
         (_, claim) => {
-            let ids = Vec::from_iter(claim.map(cg_domain::evolution::item::ItemId::Claim));
+            let ids = Vec::from_iter(claim.map(cg_domain::memories::item::ItemId::Claim));
             cg_sql::memories::places(conn, &ids).await?.into_values().map(|it| it.memory).collect()
         }
     };
@@ -167,8 +165,9 @@ async fn matches(conn: &Conn, compute: &Compute, reader: &Principal, binding: &B
 
 pub(super) async fn current_status(state: &mut SessionState, runs: &RunEvaluator) -> Result<RunStatus> {
     let conn = state.folds.db.reader(&state.owner).await?;
-    let session =
-        cg_sql::sessions::get(&conn, &state.owner, state.id).await?.ok_or_else(cg_domain::ids::SessionId::not_found)?;
+    let session = cg_sql::sessions::get(&conn, &state.owner, state.id)
+        .await?
+        .ok_or_else(cg_domain::core::ids::SessionId::not_found)?;
     let fold = state.fold(&conn, &session).await?;
     runs.status(&conn, &session, fold.run.get()?).await
 }

@@ -2,14 +2,13 @@
 
 use cg_domain::{
     Result,
+    core::ids::{LinkId, MemoryId},
     evolution::link::Link,
-    ids::{LinkId, MemoryId},
 };
 
-use super::place;
 use crate::{
     Conn, TenantTx,
-    row::{Row, column},
+    db::row::{Row, column, place},
 };
 
 pub(crate) fn link(row: &Row) -> Result<Link> {
@@ -31,7 +30,7 @@ pub async fn save(tx: &TenantTx, links: &[Link]) -> Result<()> {
             as new (link_id, memory_id)
         where (select true from memories m where m.memory_id = new.memory_id and org_id = $1)
         on conflict (link_id, org_id) do update set strength = excluded.strength";
-    let params: crate::connection::Params<'_> = &[
+    let params: crate::db::connection::Params<'_> = &[
         &tx.org().as_str(),
         &column(links, |it| it.id.0),
         &column(links, |it| it.from.memory.0),

@@ -4,16 +4,18 @@
 
 use cg_domain::{
     Result,
+    access::policy::Price,
+    core::{
+        ids::{MemoryId, OrgId},
+        time::Timestamp,
+    },
     federation::{EntryKind, Publication},
-    ids::{MemoryId, OrgId},
-    policy::Price,
-    time::Timestamp,
 };
 use uuid::Uuid;
 
 use crate::{
     Conn, TenantTx,
-    row::{Row, column},
+    db::row::{Row, column},
 };
 
 /// Fewer are not worth sending everything again.

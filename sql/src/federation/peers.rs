@@ -2,13 +2,12 @@
 
 use cg_domain::{
     Result,
+    core::{ids::PeerId, time::Timestamp},
     federation::{Cursor, Failure, Filter, Peer, PublicKey, Pulled, ReplicaCounts},
-    ids::PeerId,
-    time::Timestamp,
 };
 use tokio_postgres::types::Json;
 
-use crate::{Conn, row::Row};
+use crate::{Conn, db::row::Row};
 
 macro_rules! select {
     () => {
@@ -90,7 +89,7 @@ pub async fn save(tx: &Conn, peer: &Peer) -> Result<()> {
     let split = |it: &Option<(Failure, Timestamp)>| it.clone().map(|(failure, at)| (Json(failure), at)).unzip();
     let (failure, failed_at) = split(&peer.failure);
     let (refusal, refused_at) = split(&peer.refusal);
-    let params: crate::connection::Params<'_> = &[
+    let params: crate::db::connection::Params<'_> = &[
         &peer.id.0,
         &peer.key.0.as_slice(),
         &peer.state.as_str(),

@@ -2,16 +2,17 @@
 
 use cg_domain::{
     Result,
-    claim::Claim,
+    core::ids::{MemoryId, OrgId, PeerId},
     federation::{Peer, Replica},
-    ids::{MemoryId, OrgId, PeerId},
-    memory::Memory,
+    memories::{Memory, claim::Claim},
 };
 
 use crate::{
     Conn, TenantTx,
-    logs::{Change, ChangeKind},
-    row::{Row, column},
+    db::{
+        logs::{Change, ChangeKind},
+        row::{Row, column},
+    },
 };
 
 fn replica(row: &Row) -> Result<(MemoryId, Replica)> {
@@ -44,7 +45,7 @@ pub async fn save(tx: &Conn, peer: &Peer, replicas: &[(MemoryId, MemoryId, Repli
         on conflict (memory_id) do update
             set round = excluded.round, remote_org = excluded.remote_org, digest = excluded.digest, bytes = excluded.bytes,
                 text_digest = excluded.text_digest";
-    let params: crate::connection::Params<'_> = &[
+    let params: crate::db::connection::Params<'_> = &[
         &peer.id.0,
         &peer.cursor.round,
         &column(replicas, |it| it.0.0),

@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use cg_domain::{
     Result,
     access::ReadContext,
-    ids::{AgentId, MemoryId, OrgId},
-    memory::ValidationStatus,
+    core::ids::{AgentId, MemoryId, OrgId},
+    memories::ValidationStatus,
 };
 
-use super::reach::{active, claim_status, find, in_scope, of_other_orgs, of_own_org, unlocked, with_read_context};
-use crate::{Conn, row::Row};
+use super::access::{active, claim_status, find, in_scope, of_other_orgs, of_own_org, unlocked, with_read_context};
+use crate::{Conn, db::row::Row};
 
 /// Also locked memories, and the reader's own org's expired ones.
 macro_rules! visible {
@@ -116,7 +116,7 @@ pub async fn newest_followed(
         active!(),
         "order by m.updated_at desc limit $12) newest
         union select m.memory_id, m.updated_at from (select distinct memory_id from",
-        crate::memories::reach::mentions!("any($10)"),
+        super::access::mentions!("any($10)"),
         "it) named,
             lateral (select * from memories where memory_id = named.memory_id offset 0) m
         where",

@@ -4,14 +4,16 @@ use std::collections::HashMap;
 
 use cg_domain::{
     Result,
-    ids::{MemoryId, OrgId},
-    time::Timestamp,
+    core::{
+        ids::{MemoryId, OrgId},
+        time::Timestamp,
+    },
 };
 use uuid::Uuid;
 
 use crate::{
     Conn,
-    row::{Row, column},
+    db::row::{Row, column},
 };
 
 const LISTED_AT_ONCE: i64 = 20_000;

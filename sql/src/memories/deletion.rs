@@ -2,22 +2,29 @@
 
 use cg_domain::{
     Result,
-    access::{AccessAttributes, Principal},
-    evolution::{ImportMark, TRACE},
-    ids::{MemoryId, SessionId},
-    listing::OriginFilter,
-    scope::Scope,
-    session::{self, KEPT},
-    time::Timestamp,
+    access::{AccessAttributes, scope::Scope},
+    core::{
+        ids::{MemoryId, SessionId},
+        principal::Principal,
+        time::Timestamp,
+    },
+    memories::{
+        attributes::{ImportMark, TRACE},
+        filters::OriginFilter,
+    },
+    sessions::{self, KEPT},
 };
 
-use super::reach::unlocked;
+use super::access::unlocked;
 use crate::{
     Conn, TenantTx,
-    connection::Params,
-    logs::{Change, ChangeKind},
-    row::{Row, column},
+    db::{
+        connection::Params,
+        logs::{Change, ChangeKind},
+        row::{Row, column},
+    },
 };
+use cg_domain::core::ids::JobId;
 
 /// What a forget by filter goes by.
 #[derive(Debug, Clone)]
@@ -167,7 +174,7 @@ pub struct SessionMemory {
 
 /// `None` for a source that only looks like a session's.
 fn of_session(row: &Row) -> Result<Option<SessionMemory>> {
-    let Some(session) = session::of_source(row.get("source_uri")?) else { return Ok(None) };
+    let Some(session) = sessions::of_source(row.get("source_uri")?) else { return Ok(None) };
     let source_type = row.get::<Option<&str>>("source_type")?;
     Ok(Some(SessionMemory {
         id: row.id("memory_id")?,
@@ -200,7 +207,7 @@ pub async fn of_sessions(
 ) -> Result<Vec<SessionMemory>> {
     let sql =
         of_sessions_where!("agent_id = $1 and source_uri like 'session:%' and (source_uri = any($2) or scope = $3)");
-    let sources = column(sessions, |id| session::source_uri(*id));
+    let sources = column(sessions, |id| sessions::source_uri(*id));
     let found = conn.all(sql, &[&author.agent.0, &sources, &scope.map(Scope::as_str)], of_session).await?;
     Ok(found.into_iter().flatten().collect())
 }
@@ -210,4 +217,19 @@ pub async fn kept_among(conn: &Conn, author: &Principal, ids: &[MemoryId]) -> Re
     let sql = of_sessions_where!("memory_id = any($2)");
     let found = conn.all(sql, &[&author.agent.0, &column(ids, |id| id.0)], of_session).await?;
     Ok(found.into_iter().flatten().filter(|it| it.is_kept).collect())
+}
+
+/// The author's stores that wait or have failed, and would match as memories.
+pub async fn unstored(conn: &Conn, author: &Principal, scope: &Scope, origin: &OriginFilter) -> Result<Vec<JobId>> {
+    let sql = concat!(
+        "select job_id from jobs, jsonb_to_record(payload -> 'draft') d (scope text, source_uri text, notes jsonb, occurred_at timestamptz)
+        where created_at > '-infinity' and payload ? 'draft' and org_id = $1 and agent_id = $2 and",
+        matching!()
+    );
+    conn.all(
+        sql,
+        &[&author.org.as_str(), &author.agent.0, &scope.as_str(), &origin.source_key(), &origin.since, &origin.until],
+        |row| row.id("job_id"),
+    )
+    .await
 }

@@ -5,19 +5,24 @@ use std::collections::HashMap;
 use cg_domain::{
     Result,
     access::{AccessAttributes, ReadContext},
-    claim::{CONFIDENT, Claim},
-    ids::MemoryId,
-    listing::{Cursor, OriginFilter, PageRequest},
-    memory::ValidationStatus,
-    time::Timestamp,
+    core::{
+        ids::MemoryId,
+        paging::{Cursor, PageRequest},
+        time::Timestamp,
+    },
+    memories::{
+        ValidationStatus,
+        claim::{CONFIDENT, Claim},
+        filters::OriginFilter,
+    },
 };
 
-use super::reach::{
+use super::access::{
     Owned, active, buyers, claim_status, find, in_scope, of_other_orgs, of_own_org, unlocked, with_read_context,
 };
 use crate::{
     Conn,
-    row::{Row, before},
+    db::row::{Row, before},
 };
 
 #[derive(Debug, Clone, Default)]
@@ -193,7 +198,7 @@ pub async fn claims_naming(
         ",
             c.claim_id, c.statement, c.context, c.confidence, c.entities, c.votes, c.trusted_from, c.fact_key
          from (select distinct memory_id, org_id, position from",
-        crate::memories::reach::mentions!("any($8)"),
+        super::access::mentions!("any($8)"),
         "it) named,
             lateral (select * from memories where memory_id = named.memory_id and org_id = named.org_id offset 0) m,
             lateral (select * from claims

@@ -1,14 +1,17 @@
 //! Memories, with their claims and the entities that those name.
 
+pub(crate) mod access;
+pub mod amend;
 pub mod authored;
+pub mod boosts;
+pub mod browse;
 pub mod cost;
 pub mod deletion;
+pub mod expiries;
 mod find;
-pub mod listings;
-pub(crate) mod reach;
+pub mod overrides;
 mod read;
-pub mod shelves;
-pub mod verdicts;
+pub mod rereads;
 mod write;
 
 pub use find::{

@@ -4,23 +4,24 @@ use std::collections::HashMap;
 
 use cg_domain::{
     Result,
-    access::AccessAttributes,
-    claim::Claim,
-    evolution::{
-        Attributes, Facets,
+    access::{AccessAttributes, scope::Scope},
+    core::ids::{ClaimId, MemoryId, OrgId},
+    memories::{
+        Embedding, Indexable, Memory, ValidationStatus,
+        attributes::{Attributes, Facets},
+        claim::Claim,
         item::{ItemId, ItemRef},
     },
-    ids::{ClaimId, MemoryId, OrgId},
-    memory::{Embedding, Indexable, Memory, ValidationStatus},
-    scope::Scope,
 };
 use futures_util::try_join;
 
-use super::reach::{buyers, own_review};
+use super::{
+    access::{buyers, own_review},
+    boosts,
+};
 use crate::{
     Conn, TenantTx,
-    evolution::feedback,
-    row::{Row, column},
+    db::row::{Row, column},
 };
 
 pub(super) fn access_attrs(row: &Row) -> Result<AccessAttributes> {
@@ -76,9 +77,9 @@ pub async fn load(conn: &Conn, ids: &[MemoryId]) -> Result<HashMap<MemoryId, Mem
     if ids.is_empty() {
         return Ok(HashMap::new());
     }
-    let boosts = feedback::boosts(conn, ids);
+    let boosts = boosts::boosts(conn, ids);
     let ids = column(ids, |id| id.0);
-    let ids: crate::connection::Params<'_> = &[&ids];
+    let ids: crate::db::connection::Params<'_> = &[&ids];
     let memories = concat!("select", buyers!(), ", memory_id, org_id, agent_id, author_name, content, description, scope, source_uri, notes, traits, visibility,
             access_list, price, replaces, curation_status, curation_reason, curated_at, occurred_at, created_at, updated_at, expires_at,
             coalesce((select reputation from agents a where a.agent_id = m.agent_id and profile_visibility <> 'private'), 0) as reputation

@@ -2,19 +2,22 @@
 
 use cg_domain::{
     Result,
-    access::{Curate, Grant, Own},
-    ids::AgentId,
-    memory::{CurationStatus, Memory},
-    payment::listing,
-    policy::Policy,
-    time::Timestamp,
+    access::{CurationStatus, policy::Policy},
+    core::{ids::AgentId, time::Timestamp},
+    memories::{
+        Memory,
+        grant::{Curate, Grant, Own},
+    },
+    payments::listing,
 };
 use tokio_postgres::types::Json;
 
 use crate::{
     TenantTx,
-    logs::{Change, ChangeKind},
-    row::{Row, column},
+    db::{
+        logs::{Change, ChangeKind},
+        row::{Row, column},
+    },
 };
 
 /// One statement for any number of memories, with their claims and mentions.
@@ -50,7 +53,7 @@ pub async fn insert(tx: &TenantTx, memories: &[&Memory]) -> Result<Vec<Change>> 
     let claims: Vec<_> = (memories.iter())
         .flat_map(|memory| memory.claims.iter().zip(0_i32..).map(|(claim, position)| (*memory, position, claim)))
         .collect();
-    let params: crate::connection::Params<'_> = &[
+    let params: crate::db::connection::Params<'_> = &[
         &tx.org().as_str(),
         &column(memories, |it| it.id.0),
         &column(memories, |it| it.access_attrs.owner.agent.0),

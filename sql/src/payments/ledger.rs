@@ -2,16 +2,18 @@
 
 use cg_domain::{
     Result,
-    evm::Address,
-    ids::{AgentId, MemoryId, OrgId, PurchaseId},
-    listing::{Cursor, Page, PageRequest},
-    payment::{LedgerEntry, Receipt, SaleItem, Side},
-    policy::Price,
+    access::policy::Price,
+    core::{
+        evm::Address,
+        ids::{AgentId, MemoryId, OrgId, PurchaseId},
+        paging::{Cursor, Page, PageRequest},
+    },
+    payments::{LedgerEntry, Receipt, SaleItem, Side},
 };
 
 use crate::{
     Conn, TenantTx,
-    row::{Row, before},
+    db::row::{Row, before},
 };
 
 pub(crate) fn entry(row: &Row) -> Result<LedgerEntry> {
@@ -39,7 +41,7 @@ pub(crate) fn entry(row: &Row) -> Result<LedgerEntry> {
 /// False if the org has it already.
 pub async fn insert(tx: &TenantTx, LedgerEntry { side, agent, counterparty, receipt }: &LedgerEntry) -> Result<bool> {
     let sql = "insert into ledger values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) on conflict do nothing returning 1";
-    let params: crate::connection::Params<'_> = &[
+    let params: crate::db::connection::Params<'_> = &[
         &tx.org().as_str(),
         &receipt.purchase_id.0,
         &side.as_str(),

@@ -1,6 +1,9 @@
 //! Where each org is paid.
 
-use cg_domain::{Result, evm::Address, ids::OrgId};
+use cg_domain::{
+    Result,
+    core::{evm::Address, ids::OrgId},
+};
 
 use crate::{Conn, TenantTx};
 

@@ -2,22 +2,27 @@
 
 use cg_domain::{
     Result,
-    access::Principal,
-    ids::{MemoryId, OrgId, PurchaseId},
-    keys,
-    payment::{Purchase, PurchaseStatus, SaleItem, x402::Payment},
-    policy::Price,
-    time::Timestamp,
+    access::policy::Price,
+    core::{
+        ids::{MemoryId, OrgId, PurchaseId},
+        principal::Principal,
+        sha256,
+        time::Timestamp,
+    },
+    payments::{Purchase, PurchaseStatus, SaleItem, x402::Payment},
 };
 use tokio_postgres::types::Json;
 
 use crate::{
-    Conn, TenantTx, failure,
-    row::{Row, column},
+    Conn, TenantTx,
+    db::{
+        failure,
+        row::{Row, column},
+    },
 };
 
 fn key(Payment { network, asset, authorization, .. }: &Payment) -> Vec<u8> {
-    keys::digest([&asset.0[..], &authorization.from.0, &authorization.nonce, network.as_bytes()].concat()).into()
+    sha256::digest([&asset.0[..], &authorization.from.0, &authorization.nonce, network.as_bytes()].concat()).into()
 }
 
 fn purchase(row: &Row) -> Result<Purchase> {
@@ -42,7 +47,7 @@ pub async fn begin(tx: &TenantTx, purchase: &Purchase, retry_at: Timestamp, now:
         select $1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13
         where not exists (select from entitlements where memory_id = $4 and org_id = $1) on conflict do nothing returning 1";
     let Purchase { id, buyer, sale_item, requirements, payment, from_block, .. } = purchase;
-    let params: crate::connection::Params<'_> = &[
+    let params: crate::db::connection::Params<'_> = &[
         &buyer.org.as_str(),
         &id.0,
         &buyer.agent.0,

@@ -3,10 +3,13 @@
 
 use cg_domain::{
     Result,
-    ids::{CheckpointId, OrgId, SessionId},
-    session::{
+    core::{
+        ids::{CheckpointId, OrgId, SessionId},
+        json::canonical,
+    },
+    sessions::{
         Checkpoint, CheckpointRef, Session,
-        chain::{PublicKey, Seal, canonical},
+        chain::{PublicKey, Seal},
         digest::Digest,
     },
 };
@@ -14,7 +17,7 @@ use tokio_postgres::types::Json;
 
 use crate::{
     Conn, TenantTx,
-    row::{Row, column},
+    db::row::{Row, column},
 };
 
 fn seal(row: &Row) -> Result<Seal> {

@@ -2,25 +2,27 @@
 
 use cg_domain::{
     Result,
-    ids::EventId,
-    keys::{self, KeyDigest},
-    session::{
-        Session,
-        chain::{Hash, canonical},
-        event::Event,
+    core::{
+        ids::EventId,
+        json::canonical,
+        sha256::{
+            Hash, {self},
+        },
     },
+    identity::keys::KeyDigest,
+    sessions::{Session, event::Event},
 };
 
 use crate::{
     Conn, TenantTx,
-    row::{Row, column},
+    db::row::{Row, column},
 };
 
 /// A page of events stops once its bodies have this many bytes.
 const PAGE_BYTES: i64 = 16 << 20;
 
 fn client_key(session: &Session, key: &str) -> KeyDigest {
-    keys::digest(format!("{}\n{key}", session.id))
+    sha256::digest(format!("{}\n{key}", session.id))
 }
 
 /// Takes each event with its client's key.

@@ -6,19 +6,21 @@ pub mod publications;
 
 use cg_domain::{
     Result,
-    access::Principal,
-    ids::{AgentId, OrgId, SessionId},
-    keys::KeyDigest,
-    listing::{Cursor, Page, PageRequest},
-    scope::Scope,
-    session::Session,
-    time::Timestamp,
+    access::scope::Scope,
+    core::{
+        ids::{AgentId, OrgId, SessionId},
+        paging::{Cursor, Page, PageRequest},
+        principal::Principal,
+        time::Timestamp,
+    },
+    identity::keys::KeyDigest,
+    sessions::Session,
 };
 use tokio_postgres::types::Json;
 
 use crate::{
     Conn, TenantTx,
-    row::{Row, before, column},
+    db::row::{Row, before, column},
 };
 
 pub(crate) fn session(row: &Row) -> Result<Session> {

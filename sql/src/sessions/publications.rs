@@ -2,18 +2,19 @@
 
 use cg_domain::{
     Result,
-    content::Publishing,
-    ids::{AgentId, SessionId},
-    listing::{Cursor, Page, PageRequest},
-    provenance::public::Submission,
-    session::Session,
-    time::Timestamp,
+    core::{
+        ids::{AgentId, SessionId},
+        paging::{Cursor, Page, PageRequest},
+        time::Timestamp,
+    },
+    orgs::content_policy::Publishing,
+    sessions::{Session, provenance::public::Submission},
 };
 use tokio_postgres::types::Json;
 
 use crate::{
     Conn, TenantTx,
-    row::{Row, before},
+    db::row::{Row, before},
 };
 
 pub async fn save(tx: &TenantTx, session: &Session, submission: &Submission, now: Timestamp) -> Result<()> {
@@ -39,7 +40,7 @@ pub async fn withdraw_beyond(tx: &TenantTx, allowed: &Publishing, lost_names: &[
             not submission -> 'graph' ->> 'level' = any($2) or (submission -> 'graph' ? 'task' and not $3)
             or exists (select from jsonb_array_elements(submission -> 'graph' -> 'claims') claim
                 where split_part(claim ->> 'claim_type', ':', 3) = any($4)))";
-    let levels = cg_domain::content::PublishLevel::ALL.iter().filter(|level| **level <= allowed.level);
+    let levels = cg_domain::orgs::content_policy::PublishLevel::ALL.iter().filter(|level| **level <= allowed.level);
     let levels: Vec<_> = levels.map(|level| level.as_str()).collect();
     tx.run(sql, &[&tx.org().as_str(), &levels, &allowed.include_task, &lost_names]).await
 }

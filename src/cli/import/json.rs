@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::Result;
-use cg_domain::import::field_name;
+use cg_domain::imports::field_name;
 use serde::{
     Deserialize, Deserializer,
     de::{DeserializeSeed, Error, MapAccess, SeqAccess, Visitor},
@@ -168,5 +168,5 @@ fn wrapper_in(fields: &Map<String, Value>) -> Option<&'static str> {
 }
 
 fn is_record(fields: &Map<String, Value>) -> bool {
-    fields.contains_key("input") || cg_domain::import::detect(&fields.clone().into()).is_some()
+    fields.contains_key("input") || cg_domain::imports::detect(&fields.clone().into()).is_some()
 }

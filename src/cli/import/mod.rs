@@ -16,8 +16,8 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use cg_domain::{
-    ids::SessionId,
-    import::{self, DateOrder, Format, field_name},
+    core::ids::SessionId,
+    imports::{self, DateOrder, Format, field_name},
 };
 use clap::Args;
 use encoding_rs::Encoding;
@@ -170,7 +170,7 @@ impl Import {
             return self.send_records(&name, source, &Kinship { format, source: uri, date_order }, is_named, sender);
         }
         let kinship = Kinship { format, source: String::new(), date_order: self.date_order };
-        let modified_at = path.metadata().and_then(|it| it.modified()).ok().map(cg_domain::time::Timestamp::from);
+        let modified_at = path.metadata().and_then(|it| it.modified()).ok().map(cg_domain::core::time::Timestamp::from);
         prose::read(source.text, &mut |line, part| match part {
             Ok(_) if format == Format::Skills && line > 1 => Ok(()),
             Ok(part) => {
@@ -193,7 +193,7 @@ impl Import {
     fn is_content_field(&self, name: &str) -> bool {
         match &self.content_field {
             Some(wanted) => field_name(name) == field_name(wanted),
-            None => import::is_content_field(name) || ["input", "parameters"].contains(&field_name(name).as_str()),
+            None => imports::is_content_field(name) || ["input", "parameters"].contains(&field_name(name).as_str()),
         }
     }
 
@@ -224,14 +224,14 @@ impl Import {
         let mut ids = HashMap::new();
         let hasher = RandomState::new();
         let mut send = |line, record: Result<Value, String>| -> Result<()> {
-            let id = record.as_ref().ok().and_then(import::own_id).filter(|_| ids.len() < REMEMBERED_IDS_MAX);
+            let id = record.as_ref().ok().and_then(imports::own_id).filter(|_| ids.len() < REMEMBERED_IDS_MAX);
             match record {
                 Ok(record)
                     if id.is_some_and(|id| {
                         *ids.entry(hasher.hash_one(id)).or_insert(hasher.hash_one(&record)) != hasher.hash_one(&record)
                     }) =>
                 {
-                    sender.fail(name, line, &import::repeated_id().message);
+                    sender.fail(name, line, &imports::repeated_id().message);
                 }
                 Ok(record) => {
                     let bytes = record.pointer("/message/content").and_then(Value::as_str).map_or(0, str::len);
@@ -244,7 +244,7 @@ impl Import {
         let mut is_ours = is_named;
         let mut first = Vec::new();
         self.read_records(source, &mut |line, record| {
-            let record = record.map(|record| import::slimmed(self.with_content(record)));
+            let record = record.map(|record| imports::slimmed(self.with_content(record)));
             if is_ours {
                 return send(line, record);
             }
@@ -305,8 +305,8 @@ impl Import {
 
 /// Also one whose text is blank.
 fn is_of_known_form(record: &Value) -> bool {
-    let is_text = |(name, value): (&String, &Value)| import::is_content_field(name) && value.is_string();
-    import::detect(record).is_some() || record.as_object().is_some_and(|fields| fields.iter().any(is_text))
+    let is_text = |(name, value): (&String, &Value)| imports::is_content_field(name) && value.is_string();
+    imports::detect(record).is_some() || record.as_object().is_some_and(|fields| fields.iter().any(is_text))
 }
 
 /// `is_key` tells a table's header by one of its columns.

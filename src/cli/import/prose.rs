@@ -3,7 +3,7 @@
 use std::io::{BufRead, Read};
 
 use anyhow::Result;
-use cg_domain::import::sections::cut_at;
+use cg_domain::imports::sections::cut_at;
 use serde_json::json;
 
 use super::{Take, source::NOT_UTF8};

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use cg_domain::{
-    import::{DateOrder, Format, MEMORIES_MAX, RECORDS_MAX},
-    limits::BODY_BYTES_MAX,
+    core::limits::BODY_BYTES_MAX,
+    imports::{DateOrder, Format, MEMORIES_MAX, RECORDS_MAX},
 };
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::{Deserialize, Serialize};

@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::Result;
-use cg_domain::export;
+use cg_domain::orgs::export;
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 

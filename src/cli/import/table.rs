@@ -8,7 +8,7 @@ use std::{
 };
 
 use anyhow::Result;
-use cg_domain::import::field_name;
+use cg_domain::imports::field_name;
 use csv::{ReaderBuilder, StringRecord};
 use serde_json::Value;
 

@@ -4,11 +4,9 @@ use std::{collections::BTreeMap, fs, path::Path};
 
 use anyhow::{Context, Result};
 use cg_domain::{
-    evolution::skill::{SkillKind, SkillStatus, slug},
-    ids::MemoryId,
-    keys,
-    scope::Scope,
-    yaml,
+    access::scope::Scope,
+    core::{ids::MemoryId, sha256, yaml},
+    memories::skill::{SkillKind, SkillStatus, slug},
 };
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -38,7 +36,7 @@ struct Report {
 }
 
 fn hash(bytes: impl AsRef<[u8]>) -> String {
-    hex::encode(keys::digest(bytes))
+    hex::encode(sha256::digest(bytes))
 }
 
 fn file(name: &str, skill: &Skill) -> String {

@@ -5,7 +5,7 @@ mod export;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use cg_domain::{evolution::skill::SkillStatus, ids::MemoryId};
+use cg_domain::{core::ids::MemoryId, memories::skill::SkillStatus};
 use clap::{Args, Subcommand};
 use serde::Deserialize;
 use serde_json::json;
@@ -105,7 +105,7 @@ impl Skills {
             Self::Export { out: folder, scope } => export::run(
                 &client,
                 all(&client)?,
-                &cg_domain::scope::Scope::parse_filter(&scope.unwrap_or_default())?,
+                &cg_domain::access::scope::Scope::parse_filter(&scope.unwrap_or_default())?,
                 &folder,
                 out,
             ),

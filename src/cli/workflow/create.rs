@@ -8,13 +8,13 @@ use std::{
 
 use anyhow::{Context, Result};
 use cg_domain::{
-    evolution::skill::slug,
-    workflow::{
+    core::yaml,
+    memories::skill::slug,
+    workflows::{
         self, Fault, Files, MANIFEST,
         provider::Provider,
         scaffold::{self, SkillFile, Step},
     },
-    yaml,
 };
 use clap::Args;
 use serde_json::{Value, json};
@@ -164,7 +164,7 @@ impl Import {
             lists.chain(old.manifest.catalogs.get("codes").map(|path| (&**path, "codes", codes.collect())))
         {
             let bytes = all.read(path)?;
-            let mut document = workflow::parse(path, &bytes)?;
+            let mut document = workflows::parse(path, &bytes)?;
             document
                 .get_mut(field)
                 .and_then(Value::as_array_mut)

@@ -8,7 +8,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use cg_domain::workflow::{
+use cg_domain::workflows::{
     self, Fault, Files, MANIFEST, bundle::BUNDLE_MANIFEST, provider::Provider, route::Locator, scaffold::SkillFile,
     schemas::Shape,
 };
@@ -35,7 +35,7 @@ impl Folder {
         Ok(Self { root, read_bytes: Cell::default() })
     }
 
-    fn real(&self, path: &str) -> workflow::Result<PathBuf> {
+    fn real(&self, path: &str) -> workflows::Result<PathBuf> {
         let real = self.root.join(path).canonicalize().map_err(unreadable)?;
         Some(real)
             .filter(|it| it.starts_with(&self.root))
@@ -44,7 +44,7 @@ impl Folder {
 }
 
 impl Files for Folder {
-    fn read(&self, path: &str) -> workflow::Result<Vec<u8>> {
+    fn read(&self, path: &str) -> workflows::Result<Vec<u8>> {
         let real = self.real(path)?;
         let size = real
             .metadata()
@@ -59,7 +59,7 @@ impl Files for Folder {
         fs::read(real).map_err(unreadable)
     }
 
-    fn under(&self, folder: &str) -> workflow::Result<Vec<String>> {
+    fn under(&self, folder: &str) -> workflows::Result<Vec<String>> {
         let real = self.real(folder)?;
         let mut files = Vec::new();
         for entry in ignore::WalkBuilder::new(&real).standard_filters(false).sort_by_file_name(Ord::cmp).build() {
@@ -81,7 +81,7 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
 }
 
 pub fn read_document(path: &Path) -> Result<Value> {
-    Ok(workflow::parse(&path.to_string_lossy(), &read_bytes(path)?)?)
+    Ok(workflows::parse(&path.to_string_lossy(), &read_bytes(path)?)?)
 }
 
 #[derive(Args)]

@@ -1,13 +1,13 @@
 //! A run that is kept in a file.
 
-use cg_service::clock;
 use std::{fs::File, io::Write, path::Path};
 
 use anyhow::{Context, Result};
 use cg_domain::{
-    session::chain::time_text,
-    workflow::{self, Fault, evaluate::GivenState, schemas::Shape},
+    sessions::chain::time_text,
+    workflows::{self, Fault, evaluate::GivenState, schemas::Shape},
 };
+use cg_service::clock;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -66,7 +66,7 @@ impl RunFile {
     }
 
     pub fn read(path: &Path) -> Result<Self> {
-        let document = workflow::parse("the run's.json", &read_bytes(path)?)
+        let document = workflows::parse("the run's.json", &read_bytes(path)?)
             .map_err(|_| Fault::new("parse-failed", format!("{} is not JSON", path.display())))?;
         Ok(Shape::Run.require(&path.to_string_lossy(), &document)?)
     }

@@ -12,7 +12,7 @@ use std::{
 use anyhow::{Context, Result};
 use cg_domain::{
     text,
-    workflow::{Fault, digest, format::Resource},
+    workflows::{Fault, digest, format::Resource},
 };
 use clap::Args;
 use rustix::process::{Pid, Signal, kill_process_group};

@@ -15,7 +15,7 @@ use std::{
 };
 
 use anyhow::{Result, anyhow};
-use cg_domain::workflow::{
+use cg_domain::workflows::{
     Fault, Object,
     evaluate::{DEFAULT_ENTRY, GivenState},
     schemas::Shape,

@@ -7,8 +7,8 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use cg_domain::{
-    ids::{SessionId, WorkflowId},
-    workflow::{MANIFEST, digest, evaluate::GivenState, normal_path, provider::Provider},
+    core::ids::{SessionId, WorkflowId},
+    workflows::{MANIFEST, digest, evaluate::GivenState, normal_path, provider::Provider},
 };
 use clap::Args;
 use reqwest::{Method, Url};

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use cg_domain::workflow::{Object, Outcome};
+use cg_domain::workflows::{Object, Outcome};
 use clap::{Args, Subcommand};
 use reqwest::Method;
 use serde::Deserialize;

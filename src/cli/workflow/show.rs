@@ -1,7 +1,7 @@
 //! Prints a workflow command's result: one line of JSON, or words.
 
 use anyhow::Result;
-use cg_domain::workflow::{Fault, evaluate::Evaluation};
+use cg_domain::workflows::{Fault, evaluate::Evaluation};
 use console::style;
 use serde::Serialize;
 use serde_json::{Value, json};

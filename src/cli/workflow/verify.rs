@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::{Context, Result};
-use cg_domain::workflow::{
+use cg_domain::workflows::{
     Fault, Files,
     bundle::{BUNDLE_MANIFEST, Bundle},
     cases::Case,

@@ -4,7 +4,11 @@ mod card;
 mod tasks;
 
 use actix_web::{HttpRequest, HttpResponse, web};
-use cg_domain::{Error, caller::Caller, ids::ProtocolTaskId, limits};
+use cg_domain::{
+    Error,
+    core::{ids::ProtocolTaskId, limits},
+    identity::caller::Caller,
+};
 use cg_service::{Service, protocol_tasks};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -161,7 +165,7 @@ async fn list(tasks: &Tasks<'_>, listing: Listing) -> Result<Value, Fault> {
             .map(|it| ("is_done".to_owned(), json!([COMPLETED, REJECTED].contains(&&*it).then_some(it == COMPLETED)))),
     );
     let (mut errands, total) =
-        protocol_tasks::list(&tasks.service, tasks.caller, &like.into(), before, size + 1).await?;
+        protocol_tasks::list(tasks.service, tasks.caller, &like.into(), before, size + 1).await?;
     let next = errands.get(size - 1).filter(|_| errands.len() > size).map(|it| it.id.to_string()).unwrap_or_default();
     errands.truncate(size);
     Ok(

@@ -1,9 +1,9 @@
 //! A count for each of the last days, as bars.
 
-use cg_service::clock;
 use std::ops::Range;
 
-use cg_domain::org::{KeyUsage, RequestCounts};
+use cg_domain::orgs::{KeyUsage, RequestCounts};
+use cg_service::clock;
 use chrono::{Days, NaiveDate};
 
 const DAYS: u64 = 30;

@@ -65,6 +65,8 @@ impl Fields {
 
     /// JSON has no infinity, and would read it as no price at all.
     pub fn price(&self) -> Result<Option<f64>> {
-        self.number("price")?.map(|units| cg_domain::policy::Price::parse("price", units).map(|_| units)).transpose()
+        self.number("price")?
+            .map(|units| cg_domain::access::policy::Price::parse("price", units).map(|_| units))
+            .transpose()
     }
 }

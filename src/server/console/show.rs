@@ -1,6 +1,6 @@
 //! Values as pages show them.
 
-use cg_domain::{Error, text, time::Timestamp};
+use cg_domain::{Error, core::time::Timestamp, text};
 use cg_service::clock;
 use indicatif::{DecimalBytes, HumanCount};
 

@@ -1,22 +1,21 @@
 //! One request to the console: who is asking, and what they have sent.
 
-use cg_service::{
-    admission::{self},
-    identity,
-};
 use std::{collections::HashMap, str::FromStr};
 
 use actix_web::{HttpMessage, HttpRequest, http::Method, web};
 use cg_domain::{
     Code, Error, Result,
-    caller::Caller,
-    ids::AgentId,
-    keys::{self, KeyScope},
-    listing::{Cursor, PageRequest},
+    core::{
+        ids::AgentId,
+        paging::{Cursor, PageRequest},
+        sha256,
+    },
+    identity::{caller::Caller, keys::KeyScope},
 };
 use cg_service::{
     Service,
-    admission::{AdmissionClass, Permit, RateLimitStatus},
+    admission::{self, AdmissionClass, Permit, RateLimitStatus},
+    identity,
 };
 
 use super::{ROOT, form::Fields};
@@ -97,13 +96,13 @@ impl Visit {
 
     /// Another site can make a browser send the cookie, and cannot read it.
     pub fn csrf(&self) -> String {
-        hex::encode(keys::digest(format!("cg.csrf.v1\n{}", self.cookie)))
+        hex::encode(sha256::digest(format!("cg.csrf.v1\n{}", self.cookie)))
     }
 
     pub fn must_be_our_form(&self) -> Result<()> {
         let is_foreign =
             header(&self.request, "Sec-Fetch-Site").is_some_and(|site| !matches!(site, "same-origin" | "none"));
-        if is_foreign || keys::digest(self.form.get("csrf")) != keys::digest(self.csrf()) {
+        if is_foreign || sha256::digest(self.form.get("csrf")) != sha256::digest(self.csrf()) {
             return Err(Code::Forbidden
                 .because("this form is out of date or from another site, so nothing was done; send it again"));
         }

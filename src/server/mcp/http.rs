@@ -9,7 +9,7 @@ use actix_web::{
     middleware::{Next, from_fn},
     web,
 };
-use cg_domain::{caller::Caller, limits::BODY_BYTES_MAX};
+use cg_domain::{core::limits::BODY_BYTES_MAX, identity::caller::Caller};
 use cg_service::{Service, admission::Permit};
 use rmcp::{
     RoleServer,

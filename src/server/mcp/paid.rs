@@ -19,15 +19,15 @@ impl Call<'_> {
         let payment_attempt = wire::payment_attempt(self.payment.clone());
         let (opening, outcome) = if name == "buy" {
             let outcome =
-                payments::buy(&service, caller, text(&arguments, "memory_id")?.parse()?, &payment_attempt, self.turn)
+                payments::buy(service, caller, text(&arguments, "memory_id")?.parse()?, &payment_attempt, self.turn)
                     .await?;
-            let shown = |it: &cg_domain::memory::VisibleMemory| json!({ "memory_id": it.id, "source_org_id": it.access_attrs.owner.org, "content": it.content });
+            let shown = |it: &cg_domain::memories::VisibleMemory| json!({ "memory_id": it.id, "source_org_id": it.access_attrs.owner.org, "content": it.content });
             (wire::COSTS, outcome.map(|Paid { value, receipt }| (shown(&value), receipt)))
         } else {
             let request: wire::RecallRequest = from_value(arguments)?;
             let detail = request.detail;
             let query = request.parse(caller)?;
-            let outcome = payments::recall_or_buy(&service, caller, &query, &payment_attempt, self.turn).await?;
+            let outcome = payments::recall_or_buy(service, caller, &query, &payment_attempt, self.turn).await?;
             (
                 wire::ONLY_PRICED,
                 outcome

@@ -2,13 +2,17 @@
 
 use cg_domain::{
     Code, Error, Result,
-    caller::{Caller, ReadOptions},
-    ids::SessionId,
-    job::JobType,
-    limits::{FEED_OFFSET_MAX, OFFSET_MAX},
-    listing::PageRequest,
-    profile::DiscoveryFilter,
-    scope::{Scope, ScopeFilter},
+    access::scope::{Scope, ScopeFilter},
+    core::{
+        ids::SessionId,
+        job::JobType,
+        limits::{FEED_OFFSET_MAX, OFFSET_MAX},
+        paging::PageRequest,
+    },
+    identity::{
+        caller::{Caller, ReadOptions},
+        profile::DiscoveryFilter,
+    },
     text::harmless_json,
 };
 use cg_service::{
@@ -74,19 +78,19 @@ impl Call<'_> {
             "store" => {
                 let request: wire::StoreRequest = from_value(arguments)?;
                 caller.must_be(request.agent_id.as_deref())?;
-                stored(memories::store(&service, caller, request.into(), &IdempotencyKey::default()).await?.into())
+                stored(memories::store(service, caller, request.into(), &IdempotencyKey::default()).await?.into())
             }
             "offers" => {
                 let params: wire::OfferParams = from_value(arguments)?;
                 let query = params.query.as_deref().unwrap_or_default();
                 let read_options = ReadOptions::of_every_org();
-                let offers = payments::list_offers(&service, caller, query, &read_options, params.limit()?).await?;
+                let offers = payments::list_offers(service, caller, query, &read_options, params.limit()?).await?;
                 json!(wire::Offer::all(&offers, &service.settings.payment_currency))
             }
             "purchases" => {
                 let side = from_value::<wire::LedgerParams>(arguments)?.side;
                 let page = PageRequest { limit: 50, after: None };
-                payments::list_ledger(&service, caller, side, &page)
+                payments::list_ledger(service, caller, side, &page)
                     .await?
                     .items
                     .into_iter()
@@ -95,7 +99,7 @@ impl Call<'_> {
             }
             "compile_context" => {
                 let pack = recall::compile_pack(
-                    &service,
+                    service,
                     caller,
                     &from_value::<wire::CompileRequest>(arguments)?.parse(caller)?,
                 )
@@ -105,7 +109,7 @@ impl Call<'_> {
             "relate" => {
                 let request: wire::RelateRequest = from_value(arguments)?;
                 let paths = recall::relate(
-                    &service,
+                    service,
                     caller,
                     [&request.entity_a, &request.entity_b],
                     request.max_depth,
@@ -114,12 +118,12 @@ impl Call<'_> {
                 .await?;
                 paths.into_iter().map(|path| json!(wire::EntityPath::from(path))).collect()
             }
-            "history" => versions(memories::history(&service, caller, text(&arguments, "claim_id")?.parse()?).await?),
+            "history" => versions(memories::history(service, caller, text(&arguments, "claim_id")?.parse()?).await?),
             "supersede" => {
                 let older = text(&arguments, "claim_id")?.parse()?;
                 versions(
                     memories::override_supersession(
-                        &service,
+                        service,
                         caller,
                         from_value::<wire::SupersessionRequest>(arguments)?.pair_override(older)?,
                     )
@@ -128,31 +132,31 @@ impl Call<'_> {
             }
             "forget" => {
                 let id = text(&arguments, "memory_id")?.parse()?;
-                memories::forget(&service, caller, id).await?;
+                memories::forget(service, caller, id).await?;
                 json!({ "memory_id": id, "deleted": true })
             }
             "review" => {
                 let wire::ReviewRequest { claim_id, decision, reason, .. } = from_value(arguments)?;
                 json!(wire::Claim::from(
-                    &trust::review(&service, caller, claim_id.parse()?, decision, &reason.unwrap_or_default()).await?
+                    &trust::review(service, caller, claim_id.parse()?, decision, &reason.unwrap_or_default()).await?
                 ))
             }
             "watch" => json!(wire::NewWatch::from(
-                live::create_watch(&service, caller, from_value::<wire::WatchRequest>(arguments)?.parse(caller)?)
+                live::create_watch(service, caller, from_value::<wire::WatchRequest>(arguments)?.parse(caller)?)
                     .await?
             )),
             "unwatch" => json!(wire::Watch::from(
-                live::deactivate_watch(&service, caller, text(&arguments, "query_id")?.parse()?).await?
+                live::deactivate_watch(service, caller, text(&arguments, "query_id")?.parse()?).await?
             )),
             "review_queue" => {
                 let queue =
-                    trust::review_queue(&service, caller, from_value::<wire::TaskParams>(arguments)?.limit()?).await?;
+                    trust::review_queue(service, caller, from_value::<wire::TaskParams>(arguments)?.limit()?).await?;
                 queue.into_iter().map(|item| task(item.into())).collect()
             }
             "verdicts" => {
                 let claim = text(&arguments, "claim_id")?.parse()?;
                 let page = PageRequest { limit: 3, after: None };
-                let verdicts = trust::list_verdicts(&service, caller, Some(claim), None, &page).await?.items;
+                let verdicts = trust::list_verdicts(service, caller, Some(claim), None, &page).await?.items;
                 verdicts
                     .into_iter()
                     .map(|it| {
@@ -169,36 +173,34 @@ impl Call<'_> {
                     discovery.org = Some(caller.org.id.to_string());
                 }
                 let window = from_value::<wire::WindowParams>(arguments)?.parse(OFFSET_MAX)?;
-                json!(wire::Windowed::new(trust::discover(&service, caller, discovery, window).await?, window, |it| {
+                json!(wire::Windowed::new(trust::discover(service, caller, discovery, window).await?, window, |it| {
                     wire::Profile::new(it, &caller.org.id)
                 }))
             }
             "trust" => json!(wire::Trust::from(
-                trust::agent_trust(&service, caller, text(&arguments, "agent_id")?.parse()?).await?
+                trust::agent_trust(service, caller, text(&arguments, "agent_id")?.parse()?).await?
             )),
             "profile" => {
                 let change = from_value::<wire::ProfileRequest>(arguments)?.into();
                 json!(wire::Profile::new(
-                    trust::set_profile(&service, caller, caller.agent.id, change).await?,
+                    trust::set_profile(service, caller, caller.agent.id, change).await?,
                     &caller.org.id
                 ))
             }
             "follow" => {
                 let wire::FollowRequest { target_type, target_id } = from_value(arguments)?;
-                json!(wire::Subscription::from(live::follow(&service, caller, target_type, &target_id).await?))
+                json!(wire::Subscription::from(live::follow(service, caller, target_type, &target_id).await?))
             }
             "unfollow" => {
                 let id = text(&arguments, "subscription_id")?.parse()?;
-                live::unfollow(&service, caller, id)
-                    .await
-                    .map(|()| json!({ "subscription_id": id, "active": false }))?
+                live::unfollow(service, caller, id).await.map(|()| json!({ "subscription_id": id, "active": false }))?
             }
             "feed" => {
                 let scopes =
                     ScopeFilter { under: Scope::parse_filter(text(&arguments, "scope")?)?, include_unscoped: true };
                 let read_options = ReadOptions { scopes, other_orgs: Some(wants_others(&arguments)) };
                 let items = live::feed(
-                    &service,
+                    service,
                     caller,
                     &read_options,
                     from_value::<wire::WindowParams>(arguments)?.parse(FEED_OFFSET_MAX)?,
@@ -222,12 +224,12 @@ impl Call<'_> {
                     ..NotificationFilter::UNREAD
                 };
                 let page =
-                    live::list_notifications(&service, caller, inbox, &PageRequest { limit: 50, after: None }).await?;
+                    live::list_notifications(service, caller, inbox, &PageRequest { limit: 50, after: None }).await?;
                 page.items.into_iter().map(|found| json!(wire::Notification::from(found))).collect()
             }
             "expand" => {
                 let ids = wire::item_ids(&from_value::<wire::ExpandRequest>(arguments)?.ids);
-                evolution::expand(&service, caller, &ids)
+                evolution::expand(service, caller, &ids)
                     .await?
                     .into_iter()
                     .map(|it| json!(wire::Expanded::from(it)))
@@ -238,25 +240,25 @@ impl Call<'_> {
                 let id = item_id.parse()?;
                 json!(wire::Boost::new(
                     id,
-                    evolution::give_feedback(&service, caller, id, score, &reason.unwrap_or_default()).await?
+                    evolution::give_feedback(service, caller, id, score, &reason.unwrap_or_default()).await?
                 ))
             }
             "link" => {
                 let wire::LinkRequest { from, relation, to, strength } = from_value(arguments)?;
                 json!(wire::Link::from(
-                    evolution::link(&service, caller, [from.parse()?, to.parse()?], relation, strength.unwrap_or(1.0))
+                    evolution::link(service, caller, [from.parse()?, to.parse()?], relation, strength.unwrap_or(1.0))
                         .await?
                 ))
             }
             "evidence" => {
                 json!(wire::Evidence::from(
-                    evolution::evidence(&service, caller, text(&arguments, "item_id")?.parse()?).await?
+                    evolution::evidence(service, caller, text(&arguments, "item_id")?.parse()?).await?
                 ))
             }
             "compact" | "dream" => {
                 let job_type = if name == "dream" { JobType::Dream } else { JobType::Compact };
                 let params = from_value::<wire::EvolutionRequest>(arguments)?.parse()?;
-                let mut job = evolution::evolve(&service, caller, job_type, &params, self.turn).await?;
+                let mut job = evolution::evolve(service, caller, job_type, &params, self.turn).await?;
                 job.result_summary
                     .get_mut("events")
                     .and_then(Value::as_array_mut)
@@ -267,16 +269,16 @@ impl Call<'_> {
             "skills" if arguments.get("skill_id").is_some() => {
                 let id = text(&arguments, "skill_id")?.parse()?;
                 if let Some(success) = arguments.get("success").and_then(Value::as_bool) {
-                    evolution::report_outcome(&service, caller, id, success).await?;
+                    evolution::report_outcome(service, caller, id, success).await?;
                 }
-                json!(wire::Skill::of(evolution::get_skill(&service, caller, id).await?.as_ref()))
+                json!(wire::Skill::of(evolution::get_skill(service, caller, id).await?.as_ref()))
             }
             "skills" => {
                 let status = from_value::<wire::SkillParams>(arguments.clone())?.status;
                 let page = PageRequest { limit: 500, after: None };
                 let here =
                     ScopeFilter { under: Scope::parse_filter(text(&arguments, "scope")?)?, include_unscoped: true };
-                let all = evolution::list_skills(&service, caller, Scope::default(), status, &page).await?.items;
+                let all = evolution::list_skills(service, caller, Scope::default(), status, &page).await?.items;
                 let skills =
                     all.iter().filter(|it| here.admits(&it.access_attrs.scope)).filter_map(|it| wire::Skill::of(it));
                 let fields = ["skill_id", "name", "description", "kind", "status"];
@@ -287,28 +289,28 @@ impl Call<'_> {
             }
             "session_start" => {
                 json!(wire::Session::from(
-                    sessions::start(&service, caller, from_value::<wire::SessionRequest>(arguments)?.into()).await?
+                    sessions::start(service, caller, from_value::<wire::SessionRequest>(arguments)?.into()).await?
                 ))
             }
             "session_event" => {
                 json!(wire::Recorded::from(
-                    sessions::record_event(&service, caller, session?, from_value(arguments)?).await?
+                    sessions::record_event(service, caller, session?, from_value(arguments)?).await?
                 ))
             }
             "session_end" => {
                 let request: wire::EndRequest = from_value(arguments)?;
                 let (status, reason) = request.parts();
-                json!(wire::Session::from(sessions::end(&service, caller, session?, status, reason).await?.session))
+                json!(wire::Session::from(sessions::end(service, caller, session?, status, reason).await?.session))
             }
             "session_summary" => {
-                let verified = sessions::verify(&service, caller, session?).await?;
+                let verified = sessions::verify(service, caller, session?).await?;
                 json!({ "verification": verified.report, "metrics": verified.summary.metrics, "claims": verified.summary.claims })
             }
             "session_erase" => {
                 let (erasure, dry_run) = from_value::<wire::EraseEventsRequest>(arguments)?.parse()?;
                 let id = session?;
                 let erased =
-                    wire::ErasedEvents::new(id, sessions::erase_events(&service, caller, id, erasure, dry_run).await?);
+                    wire::ErasedEvents::new(id, sessions::erase_events(service, caller, id, erasure, dry_run).await?);
                 let verb = if dry_run { "Would erase" } else { "Erased" };
                 json!({
                     "result": erased.summary().map_or(wire::NOTHING_ERASED.into(), |what| format!("{verb} {what}.")),
@@ -321,17 +323,17 @@ impl Call<'_> {
                 let agent = text(&arguments, "agent_id")?.parse()?;
                 let page = PageRequest { limit: 1, after: None };
                 json!(
-                    wire::Capabilities::new(agent, sessions::capabilities(&service, caller, agent, &page).await?)
+                    wire::Capabilities::new(agent, sessions::capabilities(service, caller, agent, &page).await?)
                         .capabilities
                 )
             }
             "checkpoint" => {
                 let request = from_value::<wire::CheckpointRequest>(arguments)?.parse()?;
-                json!(wire::DeltaPack::from(sessions::checkpoint(&service, caller, session?, request).await?))
+                json!(wire::DeltaPack::from(sessions::checkpoint(service, caller, session?, request).await?))
             }
             "resume" => {
                 json!(wire::Resumed::from(
-                    sessions::resume(&service, caller, self.named_or_latest(&arguments).await?).await?
+                    sessions::resume(service, caller, self.named_or_latest(&arguments).await?).await?
                 ))
             }
             "workflow_next" | "workflow_record" => self.workflow_step(name, arguments).await?,
@@ -339,14 +341,14 @@ impl Call<'_> {
                 let request: wire::ForkRequest = from_value(arguments)?;
                 let from = wire::checkpoint_id(request.from_checkpoint_id)?;
                 json!(wire::Session::from(
-                    sessions::fork(&service, caller, session?, from, &request.title.unwrap_or_default()).await?
+                    sessions::fork(service, caller, session?, from, &request.title.unwrap_or_default()).await?
                 ))
             }
             "diff" => {
                 let wire::DiffParams { from_checkpoint_id, to_checkpoint_id } = from_value(arguments)?;
                 let from = wire::checkpoint_id(from_checkpoint_id)?;
                 let to = wire::checkpoint_id(to_checkpoint_id)?;
-                json!(wire::Diff::new(sessions::diff(&service, caller, session?, from, to).await?, caller.agent.id))
+                json!(wire::Diff::new(sessions::diff(service, caller, session?, from, to).await?, caller.agent.id))
             }
             _ => return Err(Error::not_found("tool")),
         })
@@ -357,7 +359,7 @@ impl Call<'_> {
             return text(arguments, "session_id")?.parse();
         }
         let page = sessions::list(
-            &self.service,
+            self.service,
             self.caller,
             &Scope::parse_filter(self.scope)?,
             &PageRequest { limit: 1, after: None },

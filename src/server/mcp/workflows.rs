@@ -1,6 +1,6 @@
 //! The workflow tools. A model cannot open a server's files, so a step comes with the text that it must read.
 
-use cg_domain::{Result, text, workflow::evaluate::Evaluated};
+use cg_domain::{Result, text, workflows::evaluate::Evaluated};
 use cg_service::workflows::{self, RunStatus};
 use serde_json::{Map, Value, json};
 
@@ -16,11 +16,11 @@ impl Call<'_> {
         let id = self.named_or_latest(&arguments).await?;
         let (standing, params) = match name {
             "workflow_record" => (
-                workflows::apply_command(&service, &who, id, from_value::<wire::RecordRequest>(arguments)?.into())
+                workflows::apply_command(service, &who, id, from_value::<wire::RecordRequest>(arguments)?.into())
                     .await?,
                 Default::default(),
             ),
-            _ => (workflows::get_run(&service, &who, id).await?, from_value::<wire::RouteRequest>(arguments)?),
+            _ => (workflows::get_run(service, &who, id).await?, from_value::<wire::RouteRequest>(arguments)?),
         };
         let read = move |it: &RunStatus, evaluated: Evaluated<'_>| {
             let route = (!evaluated.steps.is_empty()).then(|| params.resolve(&evaluated)).transpose()?;
@@ -40,6 +40,6 @@ impl Call<'_> {
                 json!({ "session_id": id, "workflow_id": it.workflow.id, "evaluation": evaluated.evaluation, "route": route, "files": files }),
             )
         };
-        workflows::read_run(&service, standing, read).await
+        workflows::read_run(service, standing, read).await
     }
 }

@@ -6,9 +6,11 @@ use actix_web::{
 };
 use cg_domain::{
     Code,
-    ids::OrgId,
-    limits::{self, PAGE_ITEMS_MAX},
-    people::{self, Role},
+    core::{
+        ids::OrgId,
+        limits::{self, PAGE_ITEMS_MAX},
+    },
+    identity::people::{self, Role},
 };
 use cg_service::{
     identity::{self, Invitee},
@@ -59,7 +61,7 @@ async fn create_org(service: Service, _: Admin, Body(body): Body<NewOrgRequest>)
 async fn list_orgs(service: Service, _: Admin, Params(page): Params<PageParams>) -> Reply<HttpResponse> {
     let limit = limits::count("limit", page.limit, 1_000, PAGE_ITEMS_MAX)?;
     let after = hex::decode(page.cursor.unwrap_or_default()).ok().and_then(|name| String::from_utf8(name).ok());
-    let after = after.filter(|name| !name.contains('\0')).ok_or_else(cg_domain::listing::unreadable_cursor)?;
+    let after = after.filter(|name| !name.contains('\0')).ok_or_else(cg_domain::core::paging::unreadable_cursor)?;
     let mut orgs = orgs::list(&service, &after, limit + 1).await?;
     let is_more = orgs.len() > limit;
     orgs.truncate(limit);

@@ -1,17 +1,16 @@
 //! AG-UI: a run is answered with a pack, and then with the claim events of a short while.
 
-use cg_service::{
-    live::{self},
-    recall,
-};
 use std::time::Duration;
 
 use actix_web::{HttpResponse, post};
 use cg_domain::{
-    limits::{self, QUERY_CHARS_MAX},
+    core::limits::{self, QUERY_CHARS_MAX},
     text,
 };
-use cg_service::live::Channel;
+use cg_service::{
+    live::{self, Channel},
+    recall,
+};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use tokio::time::Instant;

@@ -3,9 +3,11 @@ use actix_web::{
     web::{self, Json},
 };
 use cg_domain::{
-    agent::AgentStatus,
-    ids::AgentId,
-    limits::{FEED_OFFSET_MAX, OFFSET_MAX},
+    core::{
+        ids::AgentId,
+        limits::{FEED_OFFSET_MAX, OFFSET_MAX},
+    },
+    identity::agent::AgentStatus,
 };
 use cg_service::{identity, orgs, trust};
 use utoipa_actix_web::service_config::ServiceConfig;

@@ -1,5 +1,8 @@
 use actix_web::{HttpRequest, HttpResponse, delete, get, post, web::Json};
-use cg_domain::{evolution::item::ItemId, ids::LinkId, job::JobType};
+use cg_domain::{
+    core::{ids::LinkId, job::JobType},
+    memories::item::ItemId,
+};
 use cg_service::{evolution, imports};
 use utoipa_actix_web::service_config::ServiceConfig;
 

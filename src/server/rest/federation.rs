@@ -6,7 +6,7 @@ use actix_web::{
     patch, post,
     web::{self, Json},
 };
-use cg_domain::{federation, ids::PeerId};
+use cg_domain::{core::ids::PeerId, federation};
 use cg_federation::{
     Answer,
     protocol::{Batch, Identity, Pull, Purchase, Sale},

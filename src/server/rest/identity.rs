@@ -1,7 +1,7 @@
 use actix_web::{HttpResponse, delete, get, patch, post, web::Json};
 use cg_domain::{
     Code,
-    ids::{AgentId, InvitationId, KeyId},
+    core::ids::{AgentId, InvitationId, KeyId},
 };
 use cg_service::identity;
 use utoipa_actix_web::service_config::ServiceConfig;

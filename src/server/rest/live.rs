@@ -1,15 +1,14 @@
-use cg_service::{
-    clock,
-    live::{self},
-};
 use std::time::Duration;
 
 use actix_web::{HttpRequest, HttpResponse, delete, get, post, web::Json};
-use cg_domain::{
+use cg_domain::core::{
     ids::SubscriptionId,
     limits::{self, FEED_OFFSET_MAX},
 };
-use cg_service::live::Channel;
+use cg_service::{
+    clock,
+    live::{self, Channel},
+};
 use serde_json::json;
 use utoipa_actix_web::service_config::ServiceConfig;
 

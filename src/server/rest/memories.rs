@@ -1,5 +1,5 @@
 use actix_web::{HttpResponse, delete, get, patch, post, web::Json};
-use cg_domain::ids::{ClaimId, MemoryId};
+use cg_domain::core::ids::{ClaimId, MemoryId};
 use cg_service::{
     memories::{self, ClaimsQuery},
     trust,

@@ -20,7 +20,7 @@ mod watches;
 mod workflows;
 
 use actix_web::{HttpResponse, HttpResponseBuilder, web};
-use cg_domain::{Code, listing::Page};
+use cg_domain::{Code, core::paging::Page};
 pub use orgs::export_file;
 pub use provenance::session_file;
 use serde::{Serialize, Serializer};

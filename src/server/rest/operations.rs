@@ -1,5 +1,5 @@
 use actix_web::{HttpResponse, get, post, web::Json};
-use cg_domain::ids::JobId;
+use cg_domain::core::ids::JobId;
 use cg_service::{node, orgs};
 use utoipa_actix_web::service_config::ServiceConfig;
 

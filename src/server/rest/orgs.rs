@@ -56,7 +56,7 @@ async fn get_usage(
 }
 
 pub(super) fn usage_reply(
-    page: cg_domain::listing::Page<cg_domain::org::KeyUsage>,
+    page: cg_domain::core::paging::Page<cg_domain::orgs::KeyUsage>,
     format: Option<Format>,
 ) -> Reply<HttpResponse> {
     if format != Some(Format::Csv) {
@@ -79,8 +79,8 @@ async fn export_org(service: Service, Auth(caller): Auth) -> Reply<HttpResponse>
 pub async fn export_file(
     mut response: actix_web::HttpResponseBuilder,
     service: &Service,
-    caller: &cg_domain::caller::Caller,
+    caller: &cg_domain::identity::caller::Caller,
 ) -> cg_domain::Result<HttpResponse> {
-    let file = orgs::export(&service, caller).await?.map_ok(Bytes::from).map_err(Refusal::from);
+    let file = orgs::export(service, caller).await?.map_ok(Bytes::from).map_err(Refusal::from);
     Ok(response.content_type("application/jsonl").insert_header(("Cache-Control", "no-store")).streaming(file))
 }

@@ -1,9 +1,9 @@
 //! Offers, purchases, the ledger, payout addresses, and on-chain identity.
 
 use actix_web::{HttpRequest, HttpResponse, get, patch, post, web::Json};
-use cg_domain::{
-    access::Principal,
+use cg_domain::core::{
     ids::{MemoryId, PurchaseId},
+    principal::Principal,
 };
 use cg_service::payments;
 use utoipa_actix_web::service_config::ServiceConfig;

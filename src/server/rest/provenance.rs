@@ -3,10 +3,10 @@ use actix_web::{
     web::{Bytes, Json},
 };
 use cg_domain::{
-    caller::Caller,
-    content::ContentPolicy,
-    ids::{AgentId, SessionId},
-    provenance::{public::Submission, verify::Verification},
+    core::ids::{AgentId, SessionId},
+    identity::caller::Caller,
+    orgs::content_policy::ContentPolicy,
+    sessions::provenance::{public::Submission, verify::Verification},
 };
 use cg_service::{orgs, sessions};
 use futures_util::TryStreamExt;
@@ -82,7 +82,7 @@ pub async fn session_file(
     params: &SessionExportParams,
 ) -> cg_domain::Result<HttpResponse> {
     let (syntax, media_type) = params.syntax();
-    let file = sessions::export(&service, caller, id, syntax, params.with_bodies()).await?;
+    let file = sessions::export(service, caller, id, syntax, params.with_bodies()).await?;
     response.content_type(media_type).insert_header(("Cache-Control", "no-store"));
     Ok(response.streaming(file.map_ok(Bytes::from).map_err(Refusal::from)))
 }

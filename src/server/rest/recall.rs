@@ -1,10 +1,12 @@
 use actix_web::{HttpRequest, HttpResponse, get, post, web::Json};
 use cg_domain::{
     Code,
-    caller::Caller,
-    ids::{ClaimId, PackId},
-    limits::{self, DECISIONS_MAX},
-    pack,
+    core::{
+        ids::{ClaimId, PackId},
+        limits::{self, DECISIONS_MAX},
+    },
+    identity::caller::Caller,
+    recall::pack,
 };
 use cg_service::{memories, payments, recall::Recalled};
 use utoipa_actix_web::service_config::ServiceConfig;

@@ -1,8 +1,8 @@
 use actix_web::{HttpResponse, delete, get, post, web::Json};
 use cg_domain::{
-    ids::SessionId,
-    scope::Scope,
-    session::{chain, event::EventRequest},
+    access::scope::Scope,
+    core::ids::SessionId,
+    sessions::{chain, event::EventRequest},
 };
 use cg_service::{identity, sessions, workflows};
 use utoipa_actix_web::service_config::ServiceConfig;

@@ -1,8 +1,12 @@
-use cg_service::evolution;
 use std::collections::HashSet;
 
 use actix_web::{HttpResponse, get, patch, post, web::Json};
-use cg_domain::{Error, evolution::skill::SkillKind, ids::MemoryId, listing::PageRequest, memory::VisibleMemory};
+use cg_domain::{
+    Error,
+    core::{ids::MemoryId, paging::PageRequest},
+    memories::{VisibleMemory, skill::SkillKind},
+};
+use cg_service::evolution;
 use serde_json::{Map, Value};
 use utoipa_actix_web::service_config::ServiceConfig;
 

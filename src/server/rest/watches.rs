@@ -1,5 +1,5 @@
 use actix_web::{HttpResponse, get, post, web::Json};
-use cg_domain::ids::{AgentId, WatchId};
+use cg_domain::core::ids::{AgentId, WatchId};
 use cg_service::live::{self, NotificationFilter};
 use utoipa_actix_web::service_config::ServiceConfig;
 

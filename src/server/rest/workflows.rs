@@ -4,8 +4,8 @@ use actix_web::{
 };
 use cg_domain::{
     Error,
-    ids::{SessionId, WorkflowId},
-    workflow::{
+    core::ids::{SessionId, WorkflowId},
+    workflows::{
         evaluate::{DEFAULT_ENTRY, Evaluation, State},
         run::RunChange,
     },
@@ -124,11 +124,11 @@ async fn list_runs(
 }
 
 async fn shown(service: &Service, standing: RunStatus) -> Reply<Json<Run>> {
-    Ok(Json(workflows::read_run(&service, standing, |it, evaluated| Ok(Run::new(it, evaluated))).await?))
+    Ok(Json(workflows::read_run(service, standing, |it, evaluated| Ok(Run::new(it, evaluated))).await?))
 }
 
 async fn steer(service: &Service, who: &RunCaller, id: SessionId, command: RunCommand) -> Reply<Json<Run>> {
-    shown(service, workflows::apply_command(&service, who, id, command).await?).await
+    shown(service, workflows::apply_command(service, who, id, command).await?).await
 }
 
 /// Get a session's run, with its evaluation. For its agent and its approvers

@@ -3,9 +3,9 @@
 use actix_web::{get, post, web::Json};
 use cg_domain::{
     Code,
-    caller::ReadOptions,
-    limits::{self, LIST_ITEMS_MAX},
-    memory::VisibleMemory,
+    core::limits::{self, LIST_ITEMS_MAX},
+    identity::caller::ReadOptions,
+    memories::VisibleMemory,
 };
 use cg_service::{memories, payments, recall::OFFERS_MAX};
 use serde::Deserialize;

@@ -3,13 +3,15 @@
 use actix_web::{HttpRequest, HttpResponse, ResponseError, get, http::StatusCode, post, put, web::Json};
 use cg_domain::{
     Code, Error, Result,
-    caller::Caller,
-    errand::TaskBody as Kept,
-    ids::{MemoryId, ProtocolTaskId, PurchaseId},
-    keys::{self, KeyScope},
-    limits::{self, IDEMPOTENCY_KEY_CHARS_MAX},
-    payment::{Side, x402},
-    policy::Price,
+    access::policy::Price,
+    core::{
+        ids::{MemoryId, ProtocolTaskId, PurchaseId},
+        limits::{self, IDEMPOTENCY_KEY_CHARS_MAX},
+        sha256,
+    },
+    identity::{caller::Caller, keys::KeyScope},
+    payments::{Side, x402},
+    protocol_tasks::TaskBody as Kept,
 };
 use cg_service::{
     memories,
@@ -171,7 +173,7 @@ async fn create_checkout(
     // The key names the checkout, so a retry finds it.
     let key = header(&request, "Idempotency-Key");
     limits::at_most_chars("Idempotency-Key", key.unwrap_or_default(), IDEMPOTENCY_KEY_CHARS_MAX)?;
-    let id = key.and_then(|key| keys::digest(key).first_chunk().copied());
+    let id = key.and_then(|key| sha256::digest(key).first_chunk().copied());
     let id = id.map(|bytes| ProtocolTaskId(uuid::Uuid::from_bytes(bytes)));
     let memory = cart.memory()?;
     let earlier = match id {

@@ -4,7 +4,7 @@ mod catalog;
 mod checkout;
 
 use actix_web::{FromRequest, HttpRequest, HttpResponse, dev::Payload, get, web};
-use cg_domain::{Error, memory::VisibleMemory, payment::x402::Asset, text};
+use cg_domain::{Error, memories::VisibleMemory, payments::x402::Asset, text};
 use cg_service::{Service, admission::Permit, payments};
 use futures_util::future::LocalBoxFuture;
 use serde_json::{Map, Value, json};

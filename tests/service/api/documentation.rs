@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, fs};
 
-use cg_domain::policy::Visibility;
+use cg_domain::access::policy::Visibility;
 use regex::Regex;
 use reqwest::Method;
 use serde_json::{Value, json};

@@ -5,7 +5,7 @@ use std::{
     net::TcpStream,
 };
 
-use cg_domain::workflow::scaffold;
+use cg_domain::workflows::scaffold;
 use serde_json::{Value, json};
 
 use crate::support::{App, Home, Reply, memories::short_lines};

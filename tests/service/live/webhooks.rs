@@ -171,14 +171,14 @@ fn a_secret_is_exported_but_not_stored_in_the_clear() {
 
 #[test]
 fn a_secret_that_cannot_be_read_pauses_its_webhook_until_the_key_is_back() {
-    let [first, second] = ["first", "second"].map(|it| hex::encode(cg_domain::keys::digest(it)));
+    let [first, second] = ["first", "second"].map(|it| hex::encode(cg_domain::core::sha256::digest(it)));
     let (mut app, alice) = local(&[("CG_SECRET_KEY", &first), ("CG_DELIVERY_MAX_ATTEMPTS", "1")]);
     let receiver = Receiver::start(204);
     alice.post("/v1/watch", hook("outage", &receiver.url)).ok();
     app.restart(&[("CG_SECRET_KEY", &second)]);
     alice.store("An outage.");
     assert_eq!(alice.get("/v1/watch").ok()[0]["status"], "paused");
-    assert_eq!(jobs(&alice, "dead_lettered", 1)[0]["error"], cg_domain::watch::PAUSED);
+    assert_eq!(jobs(&alice, "dead_lettered", 1)[0]["error"], cg_domain::live::watch::PAUSED);
 
     app.restart(&[("CG_SECRET_KEY", &first)]);
     alice.store("Another outage.");

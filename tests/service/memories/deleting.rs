@@ -23,7 +23,7 @@ fn a_planted_word_is_nowhere_after_any_kind_of_deletion() {
         Vec::from_iter(planting::WAYS.iter().flat_map(|(way_in, outs)| outs.iter().map(move |out| (*way_in, *out))));
     // Another seed gives other words, and another order of erasures.
     let seed = std::env::var("PROPTEST_RNG_SEED").unwrap_or_default();
-    ways.sort_by_key(|way| cg_domain::keys::digest(format!("{seed}{way:?}")));
+    ways.sort_by_key(|way| cg_domain::core::sha256::digest(format!("{seed}{way:?}")));
     let plants =
         Vec::from_iter(ways.iter().map(|(way_in, out)| planting::Plant::new(&alice, &home, &seed, *way_in, *out)));
     app.wait_until_indexed();

@@ -29,7 +29,7 @@ fn a_grantee_that_does_not_exist_is_refused_on_every_route() {
     let access = json!({ "visibility": "shared", "access_list": ["bobb"] });
     let defaults =
         json!({ "name": "new", "org_id": "acme", "default_visibility": "shared", "default_access_list": ["bobb"] });
-    let files = cg_domain::workflow::scaffold::starter("release");
+    let files = cg_domain::workflows::scaffold::starter("release");
     let replies = [
         alice.post("/v1/memory/store", shared_with("bobb")),
         alice.post("/v1/memory/store-async", shared_with("bobb")),

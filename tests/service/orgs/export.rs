@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use cg_sql::catalog::TABLES;
+use cg_sql::db::catalog::TABLES;
 use reqwest::Method;
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -174,7 +174,7 @@ fn an_export_by_anyone_but_an_owner_is_partial() {
             "Alice's secret",
             "Queued",
             "argon2",
-            &hex::encode(cg_domain::keys::digest(&acme.alice.key)),
+            &hex::encode(cg_domain::core::sha256::digest(&acme.alice.key)),
             acme.id("session"),
             acme.id("watch"),
             acme.id("pack"),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use cg_sql::catalog::{Erasure, Isolation, TABLES};
+use cg_sql::db::catalog::{Erasure, Isolation, TABLES};
 use serde_json::json;
 
 use crate::support::App;

@@ -1,6 +1,6 @@
 //! Buying a peer's memory.
 
-use cg_domain::payment::x402;
+use cg_domain::payments::x402;
 use reqwest::Method;
 use serde_json::json;
 

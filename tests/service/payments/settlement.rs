@@ -1,6 +1,6 @@
 //! Settlement under races, crashes and a facilitator that hangs.
 
-use cg_domain::payment::x402;
+use cg_domain::payments::x402;
 use reqwest::Method;
 use serde_json::{Value, json};
 

@@ -1,6 +1,9 @@
 //! Recording events.
 
-use cg_domain::session::chain::{Hash, Head, canonical};
+use cg_domain::{
+    core::{json::canonical, sha256::Hash},
+    sessions::chain::Head,
+};
 use reqwest::Method;
 use serde_json::{Value, json};
 
@@ -33,7 +36,7 @@ fn two_nodes_write_one_signed_hash_chain() {
             "session_id event_id sequence agent_id event_type status privacy policy_hash body_hash prev_event_hash",
         );
         header["created_at"] =
-            cg_domain::session::chain::time_text(event["created_at"].as_str().unwrap().parse().unwrap()).into();
+            cg_domain::sessions::chain::time_text(event["created_at"].as_str().unwrap().parse().unwrap()).into();
         head.push(Hash::of_event(&canonical(&header)));
         roots.push(json!(head.merkle_root()));
     }

@@ -5,7 +5,7 @@ use std::{
     process::{Child, Stdio},
 };
 
-use cg_domain::payment::x402;
+use cg_domain::payments::x402;
 use reqwest::Method;
 use serde_json::{Value, json};
 

@@ -57,7 +57,7 @@ pub struct Plant<'a> {
 
 impl<'a> Plant<'a> {
     pub fn new(author: &'a Agent, home: &'a Home, seed: &str, way_in: WayIn, way_out: WayOut) -> Self {
-        let digest = cg_domain::keys::digest(format!("{seed}{way_in:?}{way_out:?}"));
+        let digest = cg_domain::core::sha256::digest(format!("{seed}{way_in:?}{way_out:?}"));
         let word: String = digest[..12].iter().map(|byte| char::from(b'a' + byte % 26)).collect();
         let name = format!("{way_in:?}-{way_out:?}").to_lowercase();
         let text = format!("We decided to hire {word} for the job.");

@@ -85,7 +85,7 @@ pub fn populate_org(app: &App) -> PopulatedOrg {
         json!({ "event_type": "decision", "content": format!("Keep {MARKER} é 数据库"), "data": { "n": 1.50 } });
     alice.post(&format!("{path}/events"), event).ok();
     let workflow = alice
-        .post("/v1/workflows", json!({ "files": cg_domain::workflow::scaffold::starter(MARKER), "visibility": "org" }))
+        .post("/v1/workflows", json!({ "files": cg_domain::workflows::scaffold::starter(MARKER), "visibility": "org" }))
         .ok()["workflow_id"]
         .clone();
     alice.post(&format!("{path}/workflow"), json!({ "workflow_id": workflow, "facts": { "topic": MARKER } })).ok();

@@ -4,9 +4,11 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::{
-    evolution::Stability,
-    memory_builder::{MemoryBuilder, memory, number_of},
-    policy::Visibility,
+    access::policy::Visibility,
+    memories::{
+        attributes::Stability,
+        builder::{MemoryBuilder, memory, number_of},
+    },
 };
 
 const BACKUP: &str = "The backup runs every night.";

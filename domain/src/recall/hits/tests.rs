@@ -2,7 +2,7 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::{
-    memory_builder::{HOME_ORG, MemoryBuilder, memory, number_of},
+    memories::builder::{HOME_ORG, MemoryBuilder, memory, number_of},
     recall::passage::SentenceScores,
     text::outline::Outline,
 };

@@ -14,10 +14,7 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::memory::StringMap;
-
-/// The most that masking by an org's own patterns may make of a text.
-pub const MASKED_BYTES_MAX: usize = 2 << 20;
+use crate::core::{json::StringMap, limits::MASKED_BYTES_MAX};
 
 const MASK_START: &str = "[REDACTED:";
 

@@ -1,12 +1,10 @@
 //! Finding agents, and their profiles.
 
 use cg_domain::{
-    caller::ReadOptions,
-    follow::TargetType,
-    ids::SubscriptionId,
-    limits::OFFSET_MAX,
-    listing::{BrowseFilter, OffsetPage},
-    review::Reputation,
+    core::{ids::SubscriptionId, limits::OFFSET_MAX, paging::OffsetPage},
+    identity::{caller::ReadOptions, reputation::Reputation},
+    live::follow::TargetType,
+    memories::filters::BrowseFilter,
 };
 use cg_service::{live, memories, sessions, trust};
 
@@ -49,16 +47,16 @@ pub async fn list(v: &Visit) -> Result<HttpResponse> {
 pub async fn show(v: &Visit) -> Result<HttpResponse> {
     let service = &v.service;
     let caller = v.caller()?;
-    let agent = trust::get_profile(&service, caller, v.id()?).await?;
+    let agent = trust::get_profile(service, caller, v.id()?).await?;
     let Page { items, next } = memories::list_by_filter(
-        &service,
+        service,
         caller,
         BrowseFilter::By(agent.id),
         &ReadOptions::of_every_org(),
         &v.page(15)?,
     )
     .await?;
-    let subscription = live::list_following(&service, caller)
+    let subscription = live::list_following(service, caller)
         .await?
         .into_iter()
         .find(|it| it.target.name == agent.id.to_string())
@@ -69,7 +67,7 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
         v,
         capabilities: wire::Capabilities::new(
             agent.id,
-            sessions::capabilities(&service, caller, agent.id, &first(1)).await?,
+            sessions::capabilities(service, caller, agent.id, &first(1)).await?,
         )
         .capabilities,
         profile: wire::Profile::new(agent, &caller.org.id),
@@ -83,15 +81,15 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
 pub async fn act(v: &Visit, action: &str) -> Result<Done> {
     let service = &v.service;
     let caller = v.caller()?;
-    let id = v.id::<cg_domain::ids::AgentId>()?;
+    let id = v.id::<cg_domain::core::ids::AgentId>()?;
     let form = &v.form;
     match action {
-        "follow" => drop(live::follow(&service, caller, TargetType::Agent, &id.to_string()).await?),
-        "unfollow" => live::unfollow(&service, caller, form.id()?).await?,
+        "follow" => drop(live::follow(service, caller, TargetType::Agent, &id.to_string()).await?),
+        "unfollow" => live::unfollow(service, caller, form.id()?).await?,
         "profile" => {
             let more = json!({ "profile_summary": form.get("profile_summary"), "profile_access_list": form.list("profile_access_list") });
             trust::set_profile(
-                &service,
+                service,
                 caller,
                 id,
                 form.request::<wire::ProfileRequest>(&["profile_visibility"], more)?.into(),

@@ -1,13 +1,14 @@
 //! The audit trail, newest first.
 
-use super::prelude::*;
 use cg_service::orgs;
+
+use super::prelude::*;
 
 #[derive(Template)]
 #[template(path = "audit.html")]
 struct Audit<'a> {
     v: &'a Visit,
-    entries: Vec<cg_domain::audit::AuditEntry>,
+    entries: Vec<cg_domain::orgs::audit::AuditEntry>,
     next: Option<String>,
     names: Names,
 }

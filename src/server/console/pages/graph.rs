@@ -1,6 +1,9 @@
 //! The graph explorer. Its script asks for claims, and draws the entities that they name.
 
-use cg_domain::{caller::ReadOptions, claim::VisibleClaim, limits::RELATE_DEPTH_MAX, text::entities::Entity};
+use cg_domain::{
+    core::limits::RELATE_DEPTH_MAX, identity::caller::ReadOptions, memories::claim::VisibleClaim,
+    text::entities::Entity,
+};
 use cg_service::{memories, recall};
 use serde_json::Value;
 

@@ -1,6 +1,6 @@
 //! The visitor's API keys, or for an admin another agent's.
 
-use cg_domain::ids::AgentId;
+use cg_domain::core::ids::AgentId;
 use cg_service::identity;
 
 use super::prelude::*;
@@ -35,7 +35,7 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
             let more = json!({ "name": form.get("name"), "scopes": Vec::from_iter(form.all("scopes")), "expires_in_days": form.number::<i64>("days")? });
             Done::Reveal(
                 NEW_KEY,
-                identity::create_key(&service, caller, form.request::<wire::KeyRequest>(&[], more)?.parse()?)
+                identity::create_key(service, caller, form.request::<wire::KeyRequest>(&[], more)?.parse()?)
                     .await?
                     .secret,
             )
@@ -45,9 +45,7 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
             crate::local::owner::rotate_key(service, caller, form.id()?, None, None).await?.secret,
         ),
         "rotate" => Done::Ask("Rotate this key? You get a new one, and the old one ends in a day.".into()),
-        "revoke" if v.is_confirmed() => {
-            identity::revoke_key(&service, caller, form.id()?).await.map(|()| Done::Stay)?
-        }
+        "revoke" if v.is_confirmed() => identity::revoke_key(service, caller, form.id()?).await.map(|()| Done::Stay)?,
         "revoke" => Done::Ask("Revoke this key? Whatever uses it stops working at once.".into()),
         _ => return no_action(v, action).await,
     })

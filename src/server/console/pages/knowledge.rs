@@ -1,24 +1,19 @@
 //! Searching and browsing memories, and adding one.
 
-use cg_service::{
-    live,
-    memories::{self},
-    recall::{self},
-};
 use std::sync::Arc;
 
 use cg_domain::{
-    caller::{Caller, ReadOptions},
-    follow::Interests,
-    limits::RECALL_HITS_MAX,
-    listing::{BrowseFilter, OffsetPage},
-    memory::VisibleMemory,
+    access::scope::{Scope, ScopeFilter},
+    core::{limits::RECALL_HITS_MAX, paging::OffsetPage},
+    identity::caller::{Caller, ReadOptions},
+    live::follow::Interests,
+    memories::{VisibleMemory, filters::BrowseFilter},
     recall::{Reason, filter::RecallFilter},
-    scope::{Scope, ScopeFilter},
 };
 use cg_service::{
-    memories::{IdempotencyKey, MemoriesQuery},
-    recall::RecallQuery,
+    live,
+    memories::{self, IdempotencyKey, MemoriesQuery},
+    recall::{self, RecallQuery},
 };
 
 use super::prelude::*;
@@ -68,14 +63,14 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
     }
     let page = v.page(PAGE_SIZE)?;
     let Page { items, next } = match shelf(filter, caller) {
-        Some(shelf) => memories::list_by_filter(&service, caller, shelf, &read_options, &page).await?,
+        Some(shelf) => memories::list_by_filter(service, caller, shelf, &read_options, &page).await?,
         None if filter == "following" => Page {
-            items: live::feed(&service, caller, &read_options, OffsetPage { limit: 100, offset: 0 }).await?,
+            items: live::feed(service, caller, &read_options, OffsetPage { limit: 100, offset: 0 }).await?,
             next: None,
         },
         None => {
             memories::list(
-                &service,
+                service,
                 caller,
                 MemoriesQuery { read_options, include_inactive: false, origin: Default::default(), page },
             )
@@ -97,7 +92,7 @@ async fn search(v: &Visit, text: &str, read_options: ReadOptions) -> Result<Vec<
     let author = (filter == "mine").then(|| caller.agent.id.to_string());
     let by_author = RecallFilter::parse(None, Default::default(), author, Default::default())?;
     let recalled = recall::explain(
-        &service,
+        service,
         caller,
         &RecallQuery { filter: by_author, ..RecallQuery::new(text.into(), RECALL_HITS_MAX, read_options) },
     )
@@ -105,7 +100,7 @@ async fn search(v: &Visit, text: &str, read_options: ReadOptions) -> Result<Vec<
     let wanted = if filter == "archived" { Reason::MemoryInactive } else { Reason::PaymentRequired };
     let withheld = recalled.left_out.into_iter().filter(|(_, reason)| *reason == wanted).map(|(hit, _)| hit);
     let interests =
-        Interests::new(if filter == "following" { live::list_following(&service, caller).await? } else { Vec::new() });
+        Interests::new(if filter == "following" { live::list_following(service, caller).await? } else { Vec::new() });
     let is_admitted = |memory: &Arc<VisibleMemory>| match shelf(filter, caller) {
         Some(shelf) => shelf.holds(memory, caller.agent.id),
         None => filter != "following" || interests.include(memory),

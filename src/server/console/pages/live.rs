@@ -1,13 +1,12 @@
 //! Events as they come, the feed, and watches with what they have found.
 
-use cg_service::{
-    identity,
-    live::{self},
-};
 use std::time::Duration;
 
-use cg_domain::{caller::ReadOptions, follow::Subscription, listing::OffsetPage};
-use cg_service::live::{Channel, NotificationFilter};
+use cg_domain::{core::paging::OffsetPage, identity::caller::ReadOptions, live::follow::Subscription};
+use cg_service::{
+    identity,
+    live::{self, Channel, NotificationFilter},
+};
 
 use super::prelude::*;
 use crate::server::{header, stream};
@@ -31,15 +30,15 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
     let caller = v.caller()?;
     render(Live {
         v,
-        feed: live::feed(&service, caller, &ReadOptions::default(), OffsetPage { limit: 15, offset: 0 })
+        feed: live::feed(service, caller, &ReadOptions::default(), OffsetPage { limit: 15, offset: 0 })
             .await?
             .iter()
             .map(|it| it.as_ref().into())
             .collect(),
-        following: live::list_following(&service, caller).await?,
-        watches: shown(live::list_watches(&service, caller, false, &first(200)).await?.items),
+        following: live::list_following(service, caller).await?,
+        watches: shown(live::list_watches(service, caller, false, &first(200)).await?.items),
         notifications: shown(
-            live::list_notifications(&service, caller, NotificationFilter::default(), &first(15)).await?.items,
+            live::list_notifications(service, caller, NotificationFilter::default(), &first(15)).await?.items,
         ),
         names: v.names().await?,
     })
@@ -70,19 +69,19 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
     match action {
         "watch" => drop(
             live::create_watch(
-                &service,
+                service,
                 caller,
                 form.request::<wire::WatchRequest>(&["query", "match"], json!({}))?.parse(caller)?,
             )
             .await?,
         ),
         "unwatch" if !v.is_confirmed() => return Ok(Done::Ask("End this watch? It cannot be started again.".into())),
-        "unwatch" => drop(live::deactivate_watch(&service, caller, form.id()?).await?),
-        "follow" => drop(live::follow(&service, caller, form.get("kind").parse()?, form.get("target")).await?),
-        "unfollow" => live::unfollow(&service, caller, form.id()?).await?,
+        "unwatch" => drop(live::deactivate_watch(service, caller, form.id()?).await?),
+        "follow" => drop(live::follow(service, caller, form.get("kind").parse()?, form.get("target")).await?),
+        "unfollow" => live::unfollow(service, caller, form.id()?).await?,
         "read" => drop(
             live::list_notifications(
-                &service,
+                service,
                 caller,
                 NotificationFilter { mark_delivered: true, ..NotificationFilter::UNREAD },
                 &first(1_000),

@@ -1,6 +1,6 @@
 //! One memory, and changing it.
 
-use cg_domain::{claim::VisibleClaim, memory::CurationStatus};
+use cg_domain::{access::CurationStatus, memories::claim::VisibleClaim};
 use cg_service::{
     evolution,
     memories::{self, AccessChange},
@@ -38,28 +38,28 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
         "access" => {
             let more = json!({ "price": form.price()?.unwrap_or(0.0), "access_list": form.list("access_list"), "description": form.get("description") });
             let change: AccessChange = form.request::<wire::AccessRequest>(&["visibility"], more)?.into();
-            let before = memories::get(&service, caller, id).await?.access_attrs.policy.clone();
+            let before = memories::get(service, caller, id).await?.access_attrs.policy.clone();
             if !v.is_confirmed() && before.is_wider_than(&before.changed(&change.policy, "")?) {
                 return Ok(Done::Ask(format!("Narrow who may read this? {DERIVED}")));
             }
-            memories::set_access(&service, caller, id, change).await?
+            memories::set_access(service, caller, id, change).await?
         }
         "archive" if !v.is_confirmed() => return Ok(Done::Ask(format!("Archive this memory? {DERIVED}"))),
-        "archive" => memories::set_curation(&service, caller, id, CurationStatus::Archived, "").await?,
-        "restore" => memories::set_curation(&service, caller, id, CurationStatus::Active, "").await?,
+        "archive" => memories::set_curation(service, caller, id, CurationStatus::Archived, "").await?,
+        "restore" => memories::set_curation(service, caller, id, CurationStatus::Active, "").await?,
         "edit" => {
-            let stored = memories::edit(&service, caller, id, form.get("content").into()).await?;
+            let stored = memories::edit(service, caller, id, form.get("content").into()).await?;
             return Ok(Done::Go(format!("/console/memories/{}?done=store", stored.memory.id)));
         }
         "delete" if v.is_confirmed() => {
-            return memories::forget(&service, caller, id)
+            return memories::forget(service, caller, id)
                 .await
                 .map(|()| Done::Go("/console/knowledge?done=delete".into()));
         }
         "delete" => {
             return Ok(Done::Ask(format!(
                 "Delete “{}” and its earlier versions for good?",
-                memories::get(&service, caller, id).await?.content.preview()
+                memories::get(service, caller, id).await?.content.preview()
             )));
         }
         _ => return no_action(v, action).await,

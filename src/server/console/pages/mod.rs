@@ -30,7 +30,7 @@ mod prelude {
     pub(super) use askama::Template;
     pub(super) use cg_domain::{
         Result,
-        listing::{Page, PageRequest},
+        core::paging::{Page, PageRequest},
     };
     pub(super) use serde_json::json;
 

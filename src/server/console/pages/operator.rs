@@ -2,8 +2,8 @@
 
 use actix_web::web::Data;
 use cg_domain::{
-    ids::OrgId,
-    people::{self, Role},
+    core::ids::OrgId,
+    identity::people::{self, Role},
 };
 use cg_federation::{Federation, PeerChange};
 use cg_service::{
@@ -47,12 +47,12 @@ pub async fn health(v: &Visit) -> Result<HttpResponse> {
     v.must_be_operator()?;
     let service = &v.service;
     let state = |is_up: Option<bool>| is_up.map_or("off", |it| if it { "ready" } else { "unavailable" }).to_owned();
-    let health = wire::Health::new(node::health(&service).await?, cg_config::Mode::Local);
+    let health = wire::Health::new(node::health(service).await?, cg_config::Mode::Local);
     let lag = health.search_index.pending;
     let model = json!(health.embedding.state).as_str().unwrap_or_default().to_owned();
     let services = vec![
         ("Postgres", state(Some(true)), "The only store of record".into()),
-        ("Redis", state(node::is_redis_up(&service).await), "Shares rates and hints between nodes".into()),
+        ("Redis", state(node::is_redis_up(service).await), "Shares rates and hints between nodes".into()),
         (
             "Meilisearch",
             health.search_index.state,
@@ -60,10 +60,10 @@ pub async fn health(v: &Visit) -> Result<HttpResponse> {
         ),
         ("Embedding model", model, health.embedding.detail),
         ("Payments", health.payments.to_string(), "The x402 facilitator and the chain".into()),
-        ("Sentinels", state(trust::has_canary_passed(&service)), "By this node's last canary".into()),
+        ("Sentinels", state(trust::has_canary_passed(service)), "By this node's last canary".into()),
     ];
-    let (waiting, dead) = node::list_all_jobs(&service, PAGE_SIZE).await?;
-    render(Health { v, services, load: node::load(&service), waiting, dead: shown(dead) })
+    let (waiting, dead) = node::list_all_jobs(service, PAGE_SIZE).await?;
+    render(Health { v, services, load: node::load(service), waiting, dead: shown(dead) })
 }
 
 pub async fn orgs(v: &Visit) -> Result<HttpResponse> {

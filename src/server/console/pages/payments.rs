@@ -1,6 +1,6 @@
 //! Purchases, earnings and the payout address.
 
-use cg_domain::{payment::Side, policy::Price};
+use cg_domain::{access::policy::Price, payments::Side};
 use cg_service::payments;
 
 use super::prelude::*;
@@ -20,10 +20,10 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
     let service = &v.service;
     let caller = v.caller()?;
     let terms =
-        wire::PaymentTerms::new(payments::payment_terms(&service, caller).await?, &service.settings.payment_currency);
-    let earned = payments::ledger_total(&service, caller, Side::Sold).await?;
-    let spent = payments::ledger_total(&service, caller, Side::Bought).await?;
-    let Page { items, next } = payments::list_ledger(&service, caller, None, &v.page(PAGE_SIZE)?).await?;
+        wire::PaymentTerms::new(payments::payment_terms(service, caller).await?, &service.settings.payment_currency);
+    let earned = payments::ledger_total(service, caller, Side::Sold).await?;
+    let spent = payments::ledger_total(service, caller, Side::Bought).await?;
+    let Page { items, next } = payments::list_ledger(service, caller, None, &v.page(PAGE_SIZE)?).await?;
     render(Payments { v, terms, earned, spent, entries: shown(items), next: v.next_page(&next) })
 }
 

@@ -1,7 +1,8 @@
 //! The recall lab: why each hit ranks where it does, and how a pack fills its budget.
 
-use super::prelude::*;
 use cg_service::recall;
+
+use super::prelude::*;
 
 const BUDGET: i64 = 500;
 
@@ -47,12 +48,12 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
     let query = v.query.request::<wire::RecallRequest>(&["scope", "as_of"], fields.clone())?.parse(caller)?;
     let explanation = wire::Explanation::new(
         question.into(),
-        recall::explain(&service, caller, &query).await?,
+        recall::explain(service, caller, &query).await?,
         25,
         Default::default(),
     );
     let pack = recall::compile_pack(
-        &service,
+        service,
         caller,
         &v.query.request::<wire::CompileRequest>(&["scope", "as_of"], fields)?.parse(caller)?,
     )

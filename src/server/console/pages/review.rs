@@ -1,6 +1,6 @@
 //! A claim with all that is known of it, and the queue of those that wait for review.
 
-use cg_domain::review::Verdict;
+use cg_domain::memories::votes::Verdict;
 use cg_service::{memories, trust};
 
 use super::prelude::*;
@@ -27,10 +27,10 @@ struct Queue<'a> {
 pub async fn show_claim(v: &Visit) -> Result<HttpResponse> {
     let service = &v.service;
     let caller = v.caller()?;
-    let claim = memories::get_claim(&service, caller, v.id()?).await?;
+    let claim = memories::get_claim(service, caller, v.id()?).await?;
     let history =
-        if claim.memory.is_readable() { memories::history(&service, caller, claim.id).await? } else { Vec::new() };
-    let verdicts = shown(trust::list_verdicts(&service, caller, Some(claim.id), None, &first(3)).await?.items);
+        if claim.memory.is_readable() { memories::history(service, caller, claim.id).await? } else { Vec::new() };
+    let verdicts = shown(trust::list_verdicts(service, caller, Some(claim.id), None, &first(3)).await?.items);
     render(Claim {
         v,
         claim: (&claim).into(),

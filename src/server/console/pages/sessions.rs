@@ -1,13 +1,9 @@
 //! The visitor's own sessions: each one's timeline, forks and checkpoints, and what it would be resumed with.
 
-use cg_service::sessions::{self};
 use std::collections::BTreeMap;
 
-use cg_domain::{
-    scope::Scope,
-    session::{erasure::Erasure, event::EventStatus},
-};
-use cg_service::sessions::Verified;
+use cg_domain::{access::scope::Scope, orgs::content_policy::event_types::EventStatus, sessions::erasure::Erasure};
+use cg_service::sessions::{self, Verified};
 use serde::Deserialize;
 
 use super::prelude::*;
@@ -83,13 +79,13 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
     let service = &v.service;
     let caller = v.caller()?;
     let id = v.id()?;
-    let wire::Resumed { session, delta_pack, .. } = sessions::resume(&service, caller, id).await?.into();
-    let Page { items, next } = sessions::list_events(&service, caller, id, &v.page(EVENTS_PER_PAGE)?).await?;
+    let wire::Resumed { session, delta_pack, .. } = sessions::resume(service, caller, id).await?.into();
+    let Page { items, next } = sessions::list_events(service, caller, id, &v.page(EVENTS_PER_PAGE)?).await?;
     let mut changes = None;
     if session.checkpoint_count > 0 {
         let chosen = v.query.given("checkpoint").map(str::parse).transpose()?;
         changes = Changes::deserialize(json!(wire::Diff::new(
-            sessions::diff(&service, caller, id, None, chosen).await?,
+            sessions::diff(service, caller, id, None, chosen).await?,
             caller.agent.id
         )))
         .ok();
@@ -97,15 +93,15 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
     let is_due = session.event_count <= VERIFIED_EVENTS_MAX || v.query.given("verify").is_some();
     render(Session {
         v,
-        verified: if is_due { Some(sessions::verify(&service, caller, id).await?) } else { None },
-        is_published: sessions::get_publication(&service, caller, id).await?.is_some(),
+        verified: if is_due { Some(sessions::verify(service, caller, id).await?) } else { None },
+        is_published: sessions::get_publication(service, caller, id).await?.is_some(),
         events: shown(items),
         next: v.next_page(&next),
         family: family(
-            shown(sessions::list(&service, caller, &Scope::default(), &first(FAMILY_MAX)).await?.items),
+            shown(sessions::list(service, caller, &Scope::default(), &first(FAMILY_MAX)).await?.items),
             &session,
         ),
-        checkpoints: sessions::list_checkpoints(&service, caller, id, &first(CHECKPOINTS_MAX))
+        checkpoints: sessions::list_checkpoints(service, caller, id, &first(CHECKPOINTS_MAX))
             .await?
             .items
             .iter()
@@ -135,13 +131,13 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
     }
     match action {
         "delete" => {
-            return sessions::delete(&service, caller, id)
+            return sessions::delete(service, caller, id)
                 .await
                 .map(|()| Done::Go("/console/sessions?done=delete".into()));
         }
         "end" => {
             let status = if v.form.get("id") == "failed" { EventStatus::Failed } else { EventStatus::Succeeded };
-            sessions::end(&service, caller, id, status, "").await?;
+            sessions::end(service, caller, id, status, "").await?;
         }
         "erase" => {
             let params = match v.form.number::<u64>("id")? {
@@ -150,7 +146,7 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
             };
             let erased = wire::ErasedEvents::new(
                 id,
-                sessions::erase_events(&service, caller, id, params, !v.is_confirmed()).await?,
+                sessions::erase_events(service, caller, id, params, !v.is_confirmed()).await?,
             );
             let nothing = || cg_domain::Code::BrokenRule.because("no event holds that, so nothing was erased");
             let what = erased.summary().ok_or_else(nothing)?;
@@ -158,8 +154,8 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
                 return Ok(Done::Ask(format!("Erase {what}, for good?")));
             }
         }
-        "publish" => drop(sessions::publish(&service, caller, id, None).await?),
-        "withdraw" => sessions::withdraw_publication(&service, caller, id).await?,
+        "publish" => drop(sessions::publish(service, caller, id, None).await?),
+        "withdraw" => sessions::withdraw_publication(service, caller, id).await?,
         "export" => {
             let params: wire::SessionExportParams = v.form.request(&["format", "bodies"], json!({}))?;
             let mut file = HttpResponse::Ok();

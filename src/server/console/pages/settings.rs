@@ -21,13 +21,13 @@ struct Settings<'a> {
 pub async fn show(v: &Visit) -> Result<HttpResponse> {
     let service = &v.service;
     let caller = v.caller()?;
-    let federation = federation::own_participation(&service, caller).await.map(|it| Some(it.into()));
+    let federation = federation::own_participation(service, caller).await.map(|it| Some(it.into()));
     let federation = federation.or_else(|error| if error.code == Code::Suspended { Ok(None) } else { Err(error) })?;
     let policy = match federation {
-        Some(_) => Some(orgs::get_content_policy(&service, caller, None).await?.into()),
+        Some(_) => Some(orgs::get_content_policy(service, caller, None).await?.into()),
         None => None,
     };
-    render(Settings { v, policy, org: orgs::get_own(&service, caller).await?.into(), federation })
+    render(Settings { v, policy, org: orgs::get_own(service, caller).await?.into(), federation })
 }
 
 pub async fn act(v: &Visit, action: &str) -> Result<Done> {
@@ -43,18 +43,16 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
                 include_other_orgs: (action == "others").then_some(is_on),
                 use_llm: (action == "llm").then_some(is_on),
             };
-            orgs::set_settings(&service, caller, settings).await.map(|_| Done::Stay)?
+            orgs::set_settings(service, caller, settings).await.map(|_| Done::Stay)?
         }
         "federate" if v.is_confirmed() => {
-            federation::set_own_participation(&service, caller, is_on).await.map(|_| Done::Stay)?
+            federation::set_own_participation(service, caller, is_on).await.map(|_| Done::Stay)?
         }
         "federate" if is_on => {
             Done::Ask("Send all that your org has published, and will publish, to this instance's peers?".into())
         }
         "federate" => Done::Ask("Take back all of your org's memories from this instance's peers?".into()),
-        "policy" => {
-            orgs::set_content_policy(&service, caller, v.form.get("policy").into()).await.map(|_| Done::Stay)?
-        }
+        "policy" => orgs::set_content_policy(service, caller, v.form.get("policy").into()).await.map(|_| Done::Stay)?,
         "export" => {
             let mut file = HttpResponse::Ok();
             file.insert_header(("Content-Disposition", "attachment; filename=\"contextgraph-export.jsonl\""));
@@ -62,7 +60,7 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
         }
         // A wrong name is refused without asking.
         "erase" if v.is_confirmed() || v.form.get("org").trim() != caller.org.id.as_str() => {
-            orgs::erase_own(&service, caller, v.form.get("org").trim())
+            orgs::erase_own(service, caller, v.form.get("org").trim())
                 .await
                 .map(|_| Done::Go("/console/sign-in".into()))?
         }

@@ -1,9 +1,11 @@
 //! The org's people, invitations and agents.
 
 use cg_domain::{
-    agent::{AgentStatus, Sponsor},
-    ids::AgentId,
-    keys::KeyScope,
+    core::ids::AgentId,
+    identity::{
+        agent::{AgentStatus, Sponsor},
+        keys::KeyScope,
+    },
 };
 use cg_service::identity;
 
@@ -24,12 +26,12 @@ pub const INVITATION: &str = "The invitation, which they enter at /console/sign-
 pub async fn show(v: &Visit) -> Result<HttpResponse> {
     let service = &v.service;
     let caller = v.caller()?;
-    let invitations = shown(identity::list_invitations(&service, caller).await?);
-    let Page { mut items, next } = identity::list_agents(&service, caller, &v.page(100)?).await?;
+    let invitations = shown(identity::list_invitations(service, caller).await?);
+    let Page { mut items, next } = identity::list_agents(service, caller, &v.page(100)?).await?;
     items.retain(|agent| agent.role.is_none() && agent.status != AgentStatus::Deleted);
     render(Team {
         v,
-        people: shown(identity::list_people(&service, caller, &first(1_000)).await?.items),
+        people: shown(identity::list_people(service, caller, &first(1_000)).await?.items),
         invitations,
         agents: shown(items),
         next: v.next_page(&next),
@@ -42,7 +44,7 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
     let form = &v.form;
     caller.must_have(KeyScope::Manage)?;
     let set_status = async |status| {
-        identity::set_agent_status(&service, caller, form.id()?, status, "manual").await.map(|_| Done::Stay)
+        identity::set_agent_status(service, caller, form.id()?, status, "manual").await.map(|_| Done::Stay)
     };
     let ask = async |verb: &str, effect: &str| {
         Ok(Done::Ask(format!("{verb} {}? {effect}", v.names().await?.of(form.id::<AgentId>()?))))
@@ -52,11 +54,11 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
             let request: wire::InvitationRequest = form.request(&["role"], json!({ "email": form.get("email") }))?;
             Ok(Done::Reveal(
                 INVITATION,
-                wire::Invited::from(identity::invite(&service, caller, request.into()).await?).invitation,
+                wire::Invited::from(identity::invite(service, caller, request.into()).await?).invitation,
             ))
         }
         "withdraw" if v.is_confirmed() => {
-            identity::withdraw_invitation(&service, caller, form.id()?).await.map(|()| Done::Stay)
+            identity::withdraw_invitation(service, caller, form.id()?).await.map(|()| Done::Stay)
         }
         "withdraw" => Ok(Done::Ask("Withdraw this invitation?".into())),
         "role" if !v.is_confirmed() && v.is_me(&form.id()?) => {
@@ -66,7 +68,7 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
             ask("Give ownership to", "An owner can export every private memory, and erase the org.").await
         }
         "role" => {
-            identity::set_role(&service, caller, form.id()?, form.get("role").parse()?).await?;
+            identity::set_role(service, caller, form.id()?, form.get("role").parse()?).await?;
             Ok(if v.is_me(&form.id()?) { Done::Go("/console?done=role".into()) } else { Done::Stay })
         }
         "register" => {
@@ -75,7 +77,7 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
             let sponsor = Sponsor::Member(caller.principal(), caller.key.clone());
             Ok(Done::Reveal(
                 "The new agent's API key",
-                identity::register_agent(&service, sponsor, request.into()).await?.api_key,
+                identity::register_agent(service, sponsor, request.into()).await?.api_key,
             ))
         }
         "wake" => set_status(AgentStatus::Active).await,

@@ -1,7 +1,8 @@
 //! Quotas, and what was done on each day and with each key.
 
-use cg_service::orgs;
 use std::collections::BTreeMap;
+
+use cg_service::orgs;
 
 use super::prelude::*;
 use crate::server::console::chart::{self, Chart};
@@ -43,8 +44,8 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
     let service = &v.service;
     let caller = v.caller()?;
     let names = v.names().await?;
-    let org = wire::Org::from(orgs::get_own(&service, caller).await?);
-    let usage = orgs::list_usage(&service, caller, &chart::days(), &first(10_000)).await?.items;
+    let org = wire::Org::from(orgs::get_own(service, caller).await?);
+    let usage = orgs::list_usage(service, caller, &chart::days(), &first(10_000)).await?.items;
     let mut keys = BTreeMap::<_, [i64; 4]>::new();
     for it in &usage {
         let sums = keys.entry((names.of(it.user.agent), it.key_name.clone())).or_default();

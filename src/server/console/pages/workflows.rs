@@ -1,6 +1,6 @@
 //! Workflows, and a run's graph with the gates that wait.
 
-use cg_domain::workflow::{Outcome, evaluate::Evaluated, format::Node};
+use cg_domain::workflows::{Outcome, evaluate::Evaluated, format::Node};
 use cg_service::workflows::{self, RunCaller, RunCommand, RunStatus};
 
 use super::prelude::*;
@@ -22,9 +22,9 @@ pub async fn list(v: &Visit) -> Result<HttpResponse> {
     let service = &v.service;
     let caller = v.caller()?;
     let mut workflows = Vec::new();
-    let Page { items, next } = workflows::list(&service, caller, &v.page(PAGE_SIZE)?).await?;
+    let Page { items, next } = workflows::list(service, caller, &v.page(PAGE_SIZE)?).await?;
     for it in items {
-        let runs = workflows::list_runs(&service, caller, it.id, v.is_operator, &first(RUNS_SHOWN_MAX)).await?;
+        let runs = workflows::list_runs(service, caller, it.id, v.is_operator, &first(RUNS_SHOWN_MAX)).await?;
         workflows.push((wire::Workflow::new(it, &caller.org.id), shown(runs.items)));
     }
     render(Workflows { v, workflows, names: v.names().await?, next: v.next_page(&next) })
@@ -56,7 +56,7 @@ impl Drawn {
 fn draw(evaluated: &Evaluated<'_>, may_approve: bool, is_owner: bool) -> Vec<Drawn> {
     let calls = std::collections::BTreeMap::from_iter(evaluated.visits.values().map(|it| (it.caller_key.as_str(), it)));
     let nodes = calls.values().flat_map(|call| call.graph.nodes.iter().map(move |node| (*call, node)));
-    let drawn = |(call, node): (&cg_domain::workflow::evaluate::Visit<'_>, &Node)| {
+    let drawn = |(call, node): (&cg_domain::workflows::evaluate::Visit<'_>, &Node)| {
         let key = call.key_of(node);
         let needs_user = evaluated.state.needs_user(node);
         let is_open = evaluated.steps.iter().any(|(open, _)| *open == key);

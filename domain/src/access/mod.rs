@@ -1,0 +1,117 @@
+//! The one access rule. Every read applies it before anything is ranked, counted or limited.
+
+pub mod policy;
+pub mod scope;
+
+use crate::{
+    core::{ids::OrgId, principal::Principal, time::Timestamp},
+    named_enum,
+};
+use policy::{Policy, Visibility};
+use scope::{Scope, ScopeFilter};
+
+/// All that the access rule and the filters know of a memory.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct AccessAttributes {
+    pub owner: Principal,
+    pub policy: Policy,
+    pub scope: Scope,
+    pub curation: CurationStatus,
+    /// The orgs that have bought it, as far as the reader's connection shows them. Empty unless it is priced.
+    pub buyers: Vec<OrgId>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    /// It must leave no trace in any reply.
+    Denied,
+    /// It is priced, of another org and not bought: the caller sees that it exists, and none of its text.
+    Locked,
+    /// Hidden, archived or expired: out of recall, but open to those who may curate it.
+    Inactive,
+    Readable,
+}
+
+pub fn access(reader: &Principal, access_attrs: &AccessAttributes, expired: bool) -> Access {
+    let AccessAttributes { owner, policy, .. } = access_attrs;
+    let same_org = reader.org == owner.org;
+    let in_audience = reader == owner
+        || match policy.visibility {
+            Visibility::Private => false,
+            Visibility::Org => same_org,
+            Visibility::Shared => policy.access_list.iter().any(|grantee| reader.is_named_by(grantee)),
+            Visibility::Published => true,
+        };
+    let active = access_attrs.curation == CurationStatus::Active && !expired;
+    match (in_audience, same_org, active) {
+        (false, ..) | (_, false, false) => Access::Denied,
+        (_, true, false) => Access::Inactive,
+        (_, false, true) if !policy.price.is_free() && !access_attrs.buyers.contains(&reader.org) => Access::Locked,
+        _ => Access::Readable,
+    }
+}
+
+/// The part of what a caller may read that one request looks at.
+#[derive(Debug, Clone)]
+pub struct ReadContext {
+    pub reader: Principal,
+    pub scopes: ScopeFilter,
+    pub other_orgs: bool,
+    pub now: Timestamp,
+}
+
+impl ReadContext {
+    pub fn access(&self, access_attrs: &AccessAttributes, expired: bool) -> Access {
+        let looked_at =
+            self.scopes.admits(&access_attrs.scope) && (self.other_orgs || access_attrs.owner.org == self.reader.org);
+        if looked_at { access(&self.reader, access_attrs, expired) } else { Access::Denied }
+    }
+}
+
+named_enum! {
+    CurationStatus {
+        Active = "active",
+        Hidden = "hidden",
+        Archived = "archived",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use uuid::Uuid;
+
+    use super::{Access::*, policy::Price, *};
+
+    fn agent(org: &str, number: u128) -> Principal {
+        Principal { org: OrgId::stored(org), agent: AgentId(Uuid::from_u128(number)) }
+    }
+
+    /// What the author, a teammate, a stranger and the stranger's teammate get.
+    fn check(visibility: Visibility, list: &[&str], price: i64, active: bool, expected: [Access; 4]) {
+        let readers = [agent("acme", 1), agent("acme", 2), agent("rival", 3), agent("rival", 4)];
+        let access_list = list.iter().map(ToString::to_string).collect();
+        let mut access_attrs = AccessAttributes {
+            owner: agent("acme", 1),
+            policy: Policy { visibility, access_list, price: Price(price) },
+            scope: Scope::default(),
+            curation: CurationStatus::Active,
+            buyers: vec![OrgId::stored("customer")],
+        };
+        assert_eq!(readers.each_ref().map(|reader| access(reader, &access_attrs, !active)), expected);
+        access_attrs.curation = if active { CurationStatus::Active } else { CurationStatus::Hidden };
+        assert_eq!(readers.each_ref().map(|reader| access(reader, &access_attrs, false)), expected);
+    }
+
+    #[test]
+    fn the_rule() {
+        let stranger = agent("rival", 3).agent.to_string();
+        check(Visibility::Private, &[], 0, true, [Readable, Denied, Denied, Denied]);
+        check(Visibility::Private, &[], 0, false, [Inactive, Denied, Denied, Denied]);
+        check(Visibility::Org, &[], 5, true, [Readable, Readable, Denied, Denied]);
+        check(Visibility::Shared, &[&stranger], 0, true, [Readable, Denied, Readable, Denied]);
+        check(Visibility::Shared, &["rival"], 5, true, [Readable, Denied, Locked, Locked]);
+        check(Visibility::Published, &[], 0, true, [Readable; 4]);
+        check(Visibility::Published, &[], 5, true, [Readable, Readable, Locked, Locked]);
+        check(Visibility::Published, &[], 0, false, [Inactive, Inactive, Denied, Denied]);
+    }
+}

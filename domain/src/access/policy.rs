@@ -1,0 +1,146 @@
+//! Who a memory is for, and what it costs. Stored once, on the memory; claims only mirror it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Code, Result,
+    core::{
+        ids::AgentId,
+        limits::{self, LIST_ITEMS_MAX, PRICE_MAX},
+    },
+    named_enum,
+};
+
+named_enum! {
+    #[derive(Default)]
+    Visibility {
+        #[default]
+        Private = "private",
+        Org = "org",
+        Shared = "shared",
+        Published = "published",
+    }
+}
+
+/// Money in millionths of the currency's unit.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Price(pub i64);
+
+impl Price {
+    const PER_UNIT: f64 = 1e6;
+
+    pub fn parse(field: &str, units: f64) -> Result<Self> {
+        let exact = limits::within(field, units, 0.0..=PRICE_MAX)? * Self::PER_UNIT;
+        let price = Self(exact.round() as i64);
+        // Rounding a tiny price to nothing would unlock the memory.
+        if units > 0.0 && price.is_free() {
+            return Err(Code::OutOfRange.at(field, "must be 0 or at least 0.000001"));
+        }
+        // What arithmetic on floats leaves over is no decimal.
+        if (exact - exact.round()).abs() > exact * 1e-14 {
+            return Err(Code::OutOfRange.at(field, "may have 6 decimals"));
+        }
+        Ok(price)
+    }
+
+    pub fn is_free(self) -> bool {
+        self.0 == 0
+    }
+
+    pub fn units(self) -> f64 {
+        self.0 as f64 / Self::PER_UNIT
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Policy {
+    pub visibility: Visibility,
+    /// Agent ids, org names and closed grants. Empty unless the visibility is `shared`.
+    pub access_list: Vec<String>,
+    pub price: Price,
+}
+
+/// The parts of a policy that a request sets.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct PolicyChange {
+    pub visibility: Option<Visibility>,
+    pub access_list: Option<Vec<String>>,
+    pub price: Option<f64>,
+}
+
+impl PolicyChange {
+    /// The entries of its list. Any visibility but `shared` clears the list unread.
+    pub fn grantees(&self) -> impl Iterator<Item = &str> {
+        let list = self.access_list.iter().filter(|_| self.visibility.is_none_or(|it| it == Visibility::Shared));
+        list.flatten().map(|grantee| grantee.trim()).filter(|grantee| !grantee.is_empty())
+    }
+}
+
+impl Policy {
+    /// This policy with `change` laid over it. `prefix` starts the field names in errors.
+    pub fn changed(&self, change: &PolicyChange, prefix: &str) -> Result<Self> {
+        let list_field = format!("{prefix}access_list");
+        let visibility = change.visibility.unwrap_or(self.visibility);
+        let mut access_list = Vec::new();
+        if visibility == Visibility::Shared {
+            let given = change.access_list.as_ref().unwrap_or(&self.access_list);
+            limits::at_most_items(&list_field, given.len(), LIST_ITEMS_MAX)?;
+            for grantee in given.iter().filter(|grantee| !grantee.trim().is_empty()) {
+                let grantee = limits::name(&list_field, grantee)?.to_owned();
+                if grantee.starts_with(AgentId::PREFIX) && grantee.parse::<AgentId>().is_err() {
+                    return Err(Code::InvalidValue.at(&list_field, "holds a malformed agent id"));
+                }
+                if !access_list.contains(&grantee) {
+                    access_list.push(grantee);
+                }
+            }
+            if access_list.is_empty() {
+                return Err(Code::BrokenRule.at(&list_field, "must name an agent or org when the visibility is shared"));
+            }
+        }
+        let price = change.price.map_or(Ok(self.price), |units| Price::parse(&format!("{prefix}price"), units))?;
+        Ok(Self { visibility, access_list, price })
+    }
+
+    /// Whether this policy may let someone read who could not under `before`.
+    pub fn is_wider_than(&self, before: &Self) -> bool {
+        let more_readers = match (before.visibility, self.visibility) {
+            (_, Visibility::Private) | (Visibility::Published, _) | (Visibility::Org, Visibility::Org) => false,
+            (Visibility::Shared, Visibility::Shared) => {
+                self.access_list.iter().any(|grantee| !before.access_list.contains(grantee))
+            }
+            _ => true,
+        };
+        more_readers || (self.price < before.price && self.visibility > Visibility::Org)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shared(list: &[&str]) -> PolicyChange {
+        let access_list = Some(list.iter().map(ToString::to_string).collect());
+        PolicyChange { visibility: Some(Visibility::Shared), access_list, price: None }
+    }
+
+    #[test]
+    fn a_new_list_replaces_the_old_and_other_levels_clear_it() {
+        let first = Policy::default().changed(&shared(&["eve", " eve", ""]), "").unwrap();
+        assert_eq!(first.access_list, ["eve"]);
+        let second = first.changed(&shared(&["frank"]), "").unwrap();
+        assert_eq!(second.access_list, ["frank"]);
+        assert!(second.is_wider_than(&first) && !first.is_wider_than(&first));
+        let org = PolicyChange { visibility: Some(Visibility::Org), ..Default::default() };
+        assert!(second.changed(&org, "").unwrap().access_list.is_empty());
+        assert_eq!(Policy::default().changed(&shared(&[]), "").unwrap_err().code, Code::BrokenRule);
+    }
+
+    #[test]
+    fn prices_are_exact_and_never_round_to_free() {
+        assert_eq!(Price::parse("price", 0.29), Ok(Price(290_000)));
+        for units in [-1.0, 1e-9, 1e300, f64::NAN] {
+            assert_eq!(Price::parse("price", units).unwrap_err().code, Code::OutOfRange);
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! YAML 1.2, within bounds that an alias bomb cannot pass.
+
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::json::VALUES_MAX;
+use crate::Result;
+
+/// What aliases may repeat, besides one value for each byte. So many short documents cost no more than one long one.
+const REPEATED_VALUES: usize = 2_000;
+const TEXT_BYTES_MAX: usize = 8 << 20;
+
+/// The error names the line.
+pub fn read<T: DeserializeOwned>(text: &str) -> Result<T, String> {
+    let repeats = VALUES_MAX.min(REPEATED_VALUES + text.len());
+    #[rustfmt::skip]
+    let options = serde_saphyr::options! {
+        strict_booleans: true,
+        allow_numeric_underscores: false,
+        lowercase_radix_prefixes_only: true,
+        merge_keys: serde_saphyr::MergeKeyPolicy::AsOrdinary,
+        with_snippet: false,
+        budget: serde_saphyr::budget! { max_nodes: VALUES_MAX, max_total_scalar_bytes: TEXT_BYTES_MAX },
+        alias_limits: serde_saphyr::alias_limits! { max_total_replayed_events: repeats },
+    };
+    serde_saphyr::from_str_with_options(text, options)
+        .map_err(|error| super::strings::shorten(&super::strings::one_line(&error.to_string()), 400))
+}
+
+pub fn write(value: &impl serde::Serialize) -> String {
+    serde_saphyr::to_string(value).expect("keys are strings")
+}
+
+/// The fields between two `---` lines at the top, and the rest. A line above prose is no front matter.
+pub fn front_matter(content: &str) -> (Result<Value, String>, &str) {
+    let mut lines = content.split_inclusive('\n').scan(0, |end, line| {
+        *end += line.len();
+        Some((*end - line.len(), line.trim_end(), *end))
+    });
+    let opening = lines.next().filter(|(_, line, _)| super::strings::trim(line) == "---");
+    let Some(((.., start), (end, _, after))) =
+        opening.and_then(|opening| Some((opening, lines.find(|(_, line, _)| *line == "---")?)))
+    else {
+        return (Ok(json!({})), content);
+    };
+    match read::<Value>(content.get(start..end).unwrap_or_default()) {
+        Ok(fields @ Value::Object(_)) => (Ok(fields), content.get(after..).unwrap_or_default()),
+        other => (other.map(|_| json!({})), content),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    #[test]
+    fn aliases_may_repeat_in_proportion_to_the_text() {
+        let read = |uses| super::read::<Value>(&format!("[&a [{}], {}]", "0,".repeat(100), "*a,".repeat(uses)));
+        assert_eq!([10, 90].map(|uses| read(uses).is_ok()), [true, false]);
+    }
+
+    #[test]
+    fn the_spellings_of_yaml_1_1_are_text() {
+        let read = super::read::<Value>("{a: [1_000, 0X1F, yes, 0x1F], <<: {b: 1}}");
+        assert_eq!(read, Ok(json!({ "a": ["1_000", "0X1F", "yes", 31], "<<": { "b": 1 } })));
+    }
+}

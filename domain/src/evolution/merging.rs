@@ -1,0 +1,186 @@
+//! Whether two claims say the same. A wrong merge would hide a true fact, so every doubt keeps them apart.
+
+use std::{collections::BTreeSet, sync::Arc};
+
+use crate::{
+    core::ids::AgentId,
+    memories::{VisibleMemory, claim::VisibleClaim, facts::Fact},
+    text::{self, dates::Dates, terms},
+};
+
+const DENIALS: &str = "no not never none nor neither cannot without nobody nothing";
+const PERSONAL: &str = "i me my mine you your";
+/// Fewer words than this say too little to be the same.
+const WORDS_MIN: usize = 3;
+/// Claims that differ in just one word, such as the one for what is owned, may be close and still not the same.
+const ONE_WORD_APART: f32 = 0.9;
+
+#[derive(Debug, Clone)]
+pub struct ClaimFeatures {
+    pub words: BTreeSet<String>,
+    pub entities: BTreeSet<String>,
+    /// With their signs and units, and other words that hold a symbol.
+    pub numbers: BTreeSet<String>,
+    pub is_denied: bool,
+}
+
+impl ClaimFeatures {
+    pub fn of(text: &str) -> Self {
+        let plain = plain_words(text);
+        let number = |word: &String| match word.contains(|c: char| c.is_numeric() || is_sign(c)) {
+            true => Some(word.clone()),
+            false => text::small_number(word).map(|number| number.to_string()),
+        };
+        Self {
+            words: terms::words(text).into_iter().collect(),
+            entities: text::entities::find(text).into_iter().map(|entity| entity.key).collect(),
+            numbers: plain.iter().filter_map(number).collect(),
+            is_denied: plain
+                .iter()
+                .any(|word| is_among(DENIALS, word) || word.ends_with("n't") || word.contains(['不', '没', '未'])),
+        }
+    }
+
+    /// Jaccard's share, for when there is no model.
+    pub fn overlap(&self, other: &Self) -> f32 {
+        let shared = self.words.intersection(&other.words).count();
+        shared as f32 / (self.words.len() + other.words.len() - shared).max(1) as f32
+    }
+
+    /// A name need not be written as one in both.
+    pub fn names_all_of(&self, other: &Self) -> bool {
+        other.entities.iter().flat_map(|entity| terms::words(entity)).all(|word| self.words.contains(&word))
+    }
+
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        (&self.numbers, self.is_denied) == (&other.numbers, other.is_denied)
+            && self.names_all_of(other)
+            && other.names_all_of(self)
+    }
+}
+
+fn is_sign(c: char) -> bool {
+    !c.is_alphanumeric() && !".,;:!?'\"()[]{}*_`-/–—…‘’“”«»。，、；：！？（）".contains(c)
+}
+
+fn plain_words(text: &str) -> Vec<String> {
+    let plain = |word: &str| {
+        let core = word.trim_matches(|c: char| !c.is_alphanumeric() && !is_sign(c));
+        let is_negative = core.starts_with(char::is_numeric)
+            && ["-", "–"].iter().any(|minus| word.contains(&format!("{minus}{core}")));
+        format!("{}{}", if is_negative { "-" } else { "" }, core.to_lowercase().replace('’', "'"))
+    };
+    text.split_whitespace().map(plain).filter(|word| !word.is_empty()).collect()
+}
+
+fn is_among(list: &str, word: &str) -> bool {
+    list.split(' ').any(|it| it == word)
+}
+
+/// A claim that could converge with others.
+#[derive(Debug, Clone)]
+pub struct MergeCandidate {
+    pub claim: VisibleClaim,
+    pub features: ClaimFeatures,
+    /// Who "I" is, and which day "yesterday" is.
+    anchors: (Option<AgentId>, Option<chrono::NaiveDate>),
+}
+
+impl MergeCandidate {
+    /// Those of the memory's claims that could be said again elsewhere.
+    pub fn all(memory: &Arc<VisibleMemory>) -> Vec<Self> {
+        let is_apart = memory.attributes.made_by.is_some()
+            || memory.attributes.skill.is_some()
+            || memory.source_metadata.source_type == crate::memories::attributes::TRACE
+            || (memory.claims.len() > 1 && memory.has_ordered_steps());
+        if is_apart {
+            return Vec::new();
+        }
+        let headings = Vec::from_iter(memory.content.lines().filter(|line| line.starts_with('#')));
+        let is_heading = |claim: &VisibleClaim| {
+            headings.iter().any(|line| line.ends_with(&claim.statement))
+                && memory.claims.iter().any(|other| other.context.ends_with(&claim.statement) && other.id != claim.id)
+        };
+        let is_saying = |claim: &VisibleClaim| {
+            !claim.statement.ends_with(['?', '？'])
+                && terms::words(&claim.statement).len() >= WORDS_MIN
+                && !is_heading(claim)
+        };
+        VisibleClaim::all(memory).filter(is_saying).map(Self::read).collect()
+    }
+
+    pub fn read(claim: VisibleClaim) -> Self {
+        let memory = &claim.memory;
+        let text = claim.in_full();
+        let day = memory.occurred_at.date_naive();
+        let words = plain_words(&text);
+        let is_personal = words.iter().any(|word| is_among(PERSONAL, word.split('\'').next().unwrap_or_default()));
+        let days = |today| Dates::in_text(&text, today).periods;
+        let is_relative = days(day) != days(day + chrono::Days::new(400));
+        let anchors = (is_personal.then_some(memory.access_attrs.owner.agent), is_relative.then_some(day));
+        Self { features: ClaimFeatures::of(&text), anchors, claim }
+    }
+
+    pub fn is_repeat_of(&self, other: &Self) -> bool {
+        self.claim.repeat_key() == other.claim.repeat_key()
+    }
+
+    /// All that must hold beside closeness, which costs more to find.
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        let clash =
+            || Fact::of(&self.claim).zip(Fact::of(&other.claim)).is_some_and(|(one, other)| one.clashes_with(&other));
+        self.anchors == other.anchors
+            && self.features.agrees_with(&other.features)
+            && !self.is_reversal_of(other)
+            && !clash()
+    }
+
+    /// "Ana pays Bo" is not "Bo pays Ana": two words have taken each other's places.
+    fn is_reversal_of(&self, other: &Self) -> bool {
+        let pairs = |it: &Self| {
+            let words =
+                Vec::from_iter(plain_words(&it.claim.statement).into_iter().filter(|word| !is_among("a an the", word)));
+            BTreeSet::from_iter([String::new()].into_iter().chain(words.clone()).zip(words))
+        };
+        let one = pairs(self);
+        let other = pairs(other);
+        let gone = Vec::from_iter(one.difference(&other));
+        let new = BTreeSet::from_iter(other.difference(&one).map(|(before, word)| (before, word)));
+        gone.iter()
+            .any(|(first, a)| gone.iter().any(|(second, b)| new.contains(&(first, b)) && new.contains(&(second, a))))
+    }
+
+    /// The least closeness at which the two can be the same, whatever the rule asks.
+    pub fn floor(&self, other: &Self) -> f32 {
+        let only = |one: &Self, other: &Self| one.features.words.difference(&other.features.words).count();
+        if only(self, other) == 1 && only(other, self) == 1 { ONE_WORD_APART } else { 0.0 }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::memories::draft::tests::seen;
+
+    #[test]
+    fn claims_agree_only_in_names_numbers_denial_and_direction() {
+        let candidate = |text| MergeCandidate::all(&seen(text)).into_iter().next();
+        for (one, other, agree) in [
+            ("The Atlas backup runs every night at 2.", "Every night at two the backup of atlas runs.", true),
+            ("The Atlas backup runs at 2.", "The Atlas backup runs at 3.", false),
+            ("The Atlas backup runs nightly.", "The Atlas backup doesn’t run nightly.", false),
+            ("The Atlas backup runs nightly.", "The Boreas backup runs nightly.", false),
+            ("Ana Ruiz reports to Bo Chen.", "Bo Chen reports to Ana Ruiz.", false),
+            ("Ana Ruiz pays Bo Chen for the hosting.", "Bo Chen pays Ana Ruiz for hosting.", false),
+            ("Data flows from staging to production.", "Data flows from the production to staging.", false),
+            ("Indent with tabs, not spaces.", "Indent with spaces, not tabs.", false),
+            ("Samples are kept at -20 degrees.", "Samples are kept at 20 degrees.", false),
+            ("The licence costs $500 yearly.", "The licence costs €500 yearly.", false),
+            ("Alert when latency is > 200 ms.", "Alert when latency is < 200 ms.", false),
+            ("The billing engine uses c++.", "The billing engine uses c#.", false),
+        ] {
+            assert_eq!(candidate(one).unwrap().agrees_with(&candidate(other).unwrap()), agree, "{other}");
+        }
+        assert!(["Thanks, friend!", "Does the Atlas backup run nightly?"].map(candidate).iter().all(Option::is_none));
+    }
+}

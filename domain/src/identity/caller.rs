@@ -1,0 +1,113 @@
+//! The caller that a key or a token stands for, and what it may do.
+
+use super::{
+    agent::Agent,
+    keys::{Key, KeyScope},
+    people::Role,
+};
+use crate::{
+    Code, Result,
+    access::{ReadContext, scope::ScopeFilter},
+    core::{principal::Principal, time::Timestamp},
+    orgs::{Org, OrgStatus},
+};
+
+/// How far the logs had got at some moment.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct LogHeads {
+    pub changes: i64,
+    pub exchange: i64,
+    pub notifications: i64,
+}
+
+/// An authenticated agent, as it stood when its request arrived.
+#[derive(Debug, Clone)]
+pub struct Caller {
+    pub agent: Agent,
+    pub org: Org,
+    /// With the scopes and the expiry that are left by the agent's role, and by the token if one came.
+    pub key: Key,
+    /// The id of the key that signed the token, if one came.
+    pub token_signer: Option<String>,
+    /// A read must see every write up to these.
+    pub heads: LogHeads,
+    /// How often text was taken out of the agent's sessions.
+    pub erasures: i64,
+}
+
+impl Caller {
+    pub fn principal(&self) -> Principal {
+        self.agent.principal()
+    }
+
+    /// Every operation on an org's data starts with this.
+    pub fn must_have(&self, scope: KeyScope) -> Result<()> {
+        self.must_be_active().and_then(|()| self.key.must_have(scope))
+    }
+
+    /// For a change whose reply shows what is stored.
+    pub fn must_read_and(&self, scope: KeyScope) -> Result<()> {
+        self.must_have(scope).and_then(|()| self.must_have(KeyScope::Read))
+    }
+
+    pub fn must_be_active(&self) -> Result<()> {
+        if self.org.status == OrgStatus::Active { Ok(()) } else { Err(self.org.status.refusal()) }
+    }
+
+    pub fn manages(&self) -> bool {
+        self.key.scopes.contains(&KeyScope::Manage)
+    }
+
+    /// An owner's lesser keys, such as a coding tool's, are not the owner.
+    pub fn is_owner(&self) -> bool {
+        self.agent.role == Some(Role::Owner) && self.manages()
+    }
+
+    pub fn must_be_owner(&self) -> Result<()> {
+        if self.is_owner() { Ok(()) } else { Err(Code::Forbidden.because("only an owner of the org may do this")) }
+    }
+
+    /// Whether it may manage an agent with this role, or with none.
+    pub fn must_outrank(&self, role: Option<Role>) -> Result<()> {
+        self.must_have(KeyScope::Manage)?;
+        if role == Some(Role::Owner) { self.must_be_owner() } else { Ok(()) }
+    }
+
+    /// A role lasts and brings its scopes, so giving one takes a key that has them and does not expire.
+    pub fn must_be_able_to_give(&self, role: Role) -> Result<()> {
+        self.must_outrank(Some(role))?;
+        role.scopes().iter().try_for_each(|scope| self.must_have(*scope))?;
+        match self.key.horizon() {
+            Some(_) => Err(Code::Forbidden.because("this key may not give anyone a role, because it expires")),
+            None => Ok(()),
+        }
+    }
+
+    /// A request may name its acting agent, but only as the key's owner.
+    pub fn must_be(&self, named: Option<&str>) -> Result<()> {
+        match named {
+            Some(named) if !named.is_empty() && named.parse() != Ok(self.agent.id) => {
+                Err(Code::Forbidden.at("agent_id", "is not the agent that this key belongs to"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn read_context(&self, read_options: &ReadOptions, now: Timestamp) -> ReadContext {
+        let other_orgs = read_options.other_orgs.unwrap_or(self.org.include_other_orgs);
+        ReadContext { reader: self.principal(), scopes: read_options.scopes.clone(), other_orgs, now }
+    }
+}
+
+/// How a request narrows what its caller may read.
+#[derive(Debug, Clone, Default)]
+pub struct ReadOptions {
+    pub scopes: ScopeFilter,
+    pub other_orgs: Option<bool>,
+}
+
+impl ReadOptions {
+    pub fn of_every_org() -> Self {
+        Self { other_orgs: Some(true), ..Self::default() }
+    }
+}

@@ -1,0 +1,169 @@
+//! API keys. Only their digests are stored; they have 256 random bits, so a fast hash is enough.
+
+use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
+use chrono::TimeDelta;
+
+use crate::{
+    Code, Result,
+    core::{
+        ids::KeyId,
+        limits::{self, EXPIRY_DAYS_MAX},
+        time::{self, Timestamp},
+    },
+    named_enum,
+};
+
+pub const API_KEY_PREFIX: &str = "cgk_";
+pub const INVITATION_PREFIX: &str = "cgi_";
+
+named_enum! {
+    /// What a key may do.
+    KeyScope {
+        Read = "read",
+        Write = "write",
+        Publish = "publish",
+        Review = "review",
+        Manage = "manage",
+    }
+}
+
+impl KeyScope {
+    /// Enough to work within an org.
+    pub const EVERYDAY: &[Self] = &[Self::Read, Self::Write, Self::Review];
+
+    pub fn deed(self) -> &'static str {
+        match self {
+            Self::Read => "read",
+            Self::Write => "store, change or delete",
+            Self::Publish => "publish or share outside its org",
+            Self::Review => "review claims",
+            Self::Manage => "manage agents, people or settings",
+        }
+    }
+
+    /// Those that are in both lists, each once and in order.
+    pub fn common(one: &[Self], other: &[Self]) -> Vec<Self> {
+        Self::ALL.iter().copied().filter(|scope| one.contains(scope) && other.contains(scope)).collect()
+    }
+}
+
+/// An API key, or a person's login. A token stands for one of them.
+#[derive(Debug, Clone)]
+pub struct Key {
+    pub id: KeyId,
+    pub name: String,
+    pub scopes: Vec<KeyScope>,
+    /// Whether it may make, rotate and revoke its own agent's keys.
+    pub makes_keys: bool,
+    pub is_login: bool,
+    pub expires_at: Option<Timestamp>,
+    pub last_used_at: Option<Timestamp>,
+    pub created_at: Timestamp,
+}
+
+/// What a request asks of a new key.
+#[derive(Debug, Clone, Default)]
+pub struct NewKeyParams {
+    pub name: String,
+    pub scopes: Option<Vec<KeyScope>>,
+    pub makes_keys: bool,
+    pub expires_at: Option<Timestamp>,
+}
+
+/// When a key is to expire, from either way of saying it.
+pub fn expiry(at: Option<&str>, in_days: Option<i64>, now: Timestamp) -> Result<Option<Timestamp>> {
+    match (time::parse_optional("expires_at", at)?, in_days) {
+        (Some(_), Some(_)) => Err(Code::InvalidValue.at("expires_at", "cannot go with `expires_in_days`")),
+        (Some(at), None) if at <= now => Err(Code::OutOfRange.at("expires_at", "must lie in the future")),
+        (at, None) => Ok(at),
+        (None, Some(days)) => {
+            Ok(Some(now + TimeDelta::days(limits::within("expires_in_days", days, 1..=EXPIRY_DAYS_MAX)?)))
+        }
+    }
+}
+
+impl Key {
+    /// A key with every scope and no end.
+    pub fn unbounded(id: KeyId, name: &str, now: Timestamp) -> Self {
+        Self {
+            id,
+            name: name.into(),
+            scopes: KeyScope::ALL.to_vec(),
+            makes_keys: true,
+            is_login: false,
+            expires_at: None,
+            last_used_at: None,
+            created_at: now,
+        }
+    }
+
+    pub fn must_have(&self, scope: KeyScope) -> Result<()> {
+        if self.scopes.contains(&scope) {
+            return Ok(());
+        }
+        Err(Code::Forbidden.because(format!("this key may not {}: it lacks the scope `{scope}`", scope.deed())))
+    }
+
+    /// Nothing that this key makes may last longer. A login stands for its person, who does not expire.
+    pub fn horizon(&self) -> Option<Timestamp> {
+        self.expires_at.filter(|_| !self.is_login)
+    }
+
+    /// What a token leaves of it. One that was given fewer scopes is meant to be handed on, so it makes no keys.
+    pub fn narrowed(self, to: &[KeyScope], until: Option<Timestamp>) -> Self {
+        let scopes = KeyScope::common(&self.scopes, to);
+        let expires_at = self.expires_at.into_iter().chain(until).min();
+        Self { makes_keys: self.makes_keys && scopes == self.scopes, scopes, expires_at, ..self }
+    }
+
+    /// A key that exceeds this one in neither scopes nor life. `usual` are the scopes to give if the wish names none.
+    pub fn make(&self, params: NewKeyParams, usual: &[KeyScope], id: KeyId, now: Timestamp) -> Result<Self> {
+        params.scopes.iter().flatten().try_for_each(|scope| self.must_have(*scope))?;
+        let scopes = KeyScope::common(&self.scopes, params.scopes.as_deref().unwrap_or(usual));
+        if scopes.is_empty() {
+            return Err(Code::InvalidValue.at("scopes", "must name at least one scope"));
+        }
+        if let Some((horizon, _)) = self.horizon().zip(params.expires_at).filter(|(horizon, wished)| wished > horizon) {
+            return Err(Code::Forbidden.because(format!("this key may not make one that outlasts it, past {horizon}")));
+        }
+        let makes_keys = params.makes_keys;
+        let expires_at = params.expires_at.or(self.horizon());
+        Ok(Self { scopes, makes_keys, expires_at, ..Self::unbounded(id, limits::name("name", &params.name)?, now) })
+    }
+}
+
+pub type KeyDigest = [u8; 32];
+
+pub fn secret(prefix: &str, random: [u8; 32]) -> String {
+    format!("{prefix}{}", BASE64_URL_SAFE_NO_PAD.encode(random))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{option, prelude::*, sample::subsequence};
+
+    use super::*;
+
+    fn day(number: i64) -> Timestamp {
+        Timestamp::UNIX_EPOCH + TimeDelta::days(number)
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn a_key_never_exceeds_its_maker(
+            held in subsequence(KeyScope::ALL, 1..=5),
+            wished in option::of(subsequence(KeyScope::ALL, 0..=5)),
+            (ends, wished_end) in (option::of(1..9_i64), option::of(1..9_i64)),
+        ) {
+            let id = KeyId(Default::default());
+            let maker = Key { scopes: held, expires_at: ends.map(day), ..Key::unbounded(id, "maker", day(0)) };
+            let params = NewKeyParams { name: "new".into(), scopes: wished, makes_keys: false, expires_at: wished_end.map(day) };
+            if let Ok(key) = maker.make(params, KeyScope::EVERYDAY, id, day(0)) {
+                prop_assert!(key.scopes.iter().all(|scope| maker.scopes.contains(scope)));
+                prop_assert!(key.expires_at.unwrap_or(day(99)) <= maker.expires_at.unwrap_or(day(99)));
+            }
+        }
+    }
+}

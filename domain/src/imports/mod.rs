@@ -1,0 +1,288 @@
+//! Turns records of other systems into store requests, so that masking, extraction and access apply as usual.
+
+mod fields;
+mod notes;
+pub mod sections;
+pub mod tombstone;
+mod tools;
+pub mod traces;
+mod transcripts;
+
+use fields::Fields;
+pub use fields::{DateOrder, field_name, is_content_field, slimmed};
+use serde_json::{Value, json};
+
+use crate::{
+    Code, Result,
+    access::policy::PolicyChange,
+    core::{limits, sha256, time::Timestamp},
+    identity::agent::Agent,
+    memories::{
+        SourceMetadata,
+        attributes::{Attributes, ImportMark},
+        draft::{Draft, Submission},
+    },
+    named_enum,
+    orgs::content_policy::Rules,
+};
+
+pub const RECORDS_MAX: usize = 1_000;
+/// That one request may lead to.
+pub const MEMORIES_MAX: usize = 5_000;
+const MEMORY_BYTES_MAX: usize = 32 << 20;
+/// A shorter id, such as a row's number, means something only within its source.
+const UNIQUE_ID_CHARS_MIN: usize = 16;
+
+named_enum! {
+    #[schema(as = ImportFormat)]
+    Format {
+        /// Any of the others that are JSON, told apart by each record's fields.
+        Records = "records",
+        Rag = "rag",
+        Memories = "memories",
+        Traces = "traces",
+        Skills = "skills",
+        McpTools = "mcp-tools",
+        OpenaiTools = "openai-tools",
+        Files = "files",
+        Transcripts = "transcripts",
+        Session = "session",
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    /// The file or system that the records are from.
+    pub source: String,
+    pub scope: String,
+    pub tags: Vec<String>,
+    pub date_order: Option<DateOrder>,
+}
+
+/// One memory that a record leads to.
+#[derive(Debug, Clone)]
+pub struct ImportEntry {
+    /// The same when the record is imported again. Empty if only its content can tell.
+    pub id: String,
+    pub part: u32,
+    pub extent: Extent,
+    /// Without those that the import adds.
+    own_tags: Vec<String>,
+    /// Its date is only that of its file, which changes with every checkout.
+    pub is_undated: bool,
+    pub submission: Submission,
+}
+
+/// What an entry's id names.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Extent {
+    Record,
+    Section,
+    /// A long section, whose pieces are told apart by their text.
+    Pieces,
+    /// Several sections with the same headings. Their places shift, and one would take over the readers of another.
+    Namesakes,
+}
+
+impl ImportEntry {
+    fn new(id: String, content: String, source_type: &str) -> Self {
+        let source_metadata =
+            SourceMetadata { license: "internal".into(), source_type: source_type.into(), ..SourceMetadata::default() };
+        let submission = Submission { content, source_metadata, ..Submission::default() };
+        Self { id, part: 0, extent: Extent::Record, own_tags: Vec::new(), is_undated: false, submission }
+    }
+
+    /// Marked, so that a later import knows it. The digests are of what is masked, so that they give no secret away.
+    pub fn into_draft(self, policy: &PolicyChange, importer: &Agent, rules: &Rules, now: Timestamp) -> Result<Draft> {
+        let Self { id, part, extent, own_tags, is_undated, submission } = self;
+        let is_dated = submission.occurred_at.is_some() && !is_undated;
+        let mut draft = Draft::new(Submission { policy: policy.clone(), ..submission }, importer, rules, now)?;
+        let short = |text: &str| hex::encode(sha256::digest(text).get(..16).unwrap_or_default());
+        let key_of = |identity: &str| short(&format!("{}\n{}\n{identity}", importer.id, draft.scope.as_str()));
+        let content = draft.content.replace("\r\n", "\n");
+        let time = is_dated.then_some(draft.occurred_at);
+        let said = |attributes: &Attributes| {
+            short(&json!([content, draft.source_metadata.metadata, attributes, time]).to_string())
+        };
+        let key = match extent {
+            Extent::Pieces | Extent::Namesakes => key_of(&format!("{id}\n{content}")),
+            _ if id.is_empty() => {
+                let tags = own_tags.iter().map(|tag| rules.masked(tag)).collect();
+                key_of(&format!("{}\n{}", said(&Attributes { tags, ..draft.attributes.clone() }), draft.source_uri))
+            }
+            _ => key_of(&id),
+        };
+        let section = match extent {
+            Extent::Record => None,
+            Extent::Pieces => Some(key_of(&id)),
+            Extent::Section | Extent::Namesakes => Some(key.clone()),
+        };
+        draft.attributes.imported = Some(ImportMark { key, digest: said(&draft.attributes), part, section });
+        Ok(draft)
+    }
+}
+
+/// What a request has led to so far. Each section repeats its file's path, headings and front matter, so this can be
+/// thousands of times the request's own size.
+#[derive(Debug, Default)]
+pub struct ImportBudget {
+    memories: usize,
+    bytes: usize,
+}
+
+impl ImportBudget {
+    pub fn add(&mut self, ImportEntry { id, submission: it, .. }: &ImportEntry) -> Result<()> {
+        let dated = it.occurred_at.as_ref().map_or(0, String::len);
+        self.memories += 1;
+        self.bytes +=
+            id.len() + dated + it.source_metadata.bytes_with(&it.content, &it.source_uri) + it.attributes.bytes();
+        if self.memories > MEMORIES_MAX || self.bytes > MEMORY_BYTES_MAX { Err(too_much()) } else { Ok(()) }
+    }
+}
+
+fn too_much() -> crate::Error {
+    Code::TooLong.at("records", format!("may lead to {MEMORIES_MAX} memories and {MEMORY_BYTES_MAX} bytes"))
+}
+
+/// Before they are copied to every memory.
+pub fn check_tags(tags: &[String]) -> Result<()> {
+    limits::at_most_items("tags", tags.len(), limits::LIST_ITEMS_MAX)?;
+    tags.iter().try_for_each(|tag| limits::at_most_chars("tags", tag.trim(), limits::NAME_CHARS_MAX))
+}
+
+/// What a record is, if it is one of ours.
+pub fn detect(record: &Value) -> Option<Format> {
+    let fields = Fields::of(record.clone()).ok()?;
+    let has = |name| fields.has(name);
+    Some(match () {
+        () if transcripts::is_line(record) => Format::Transcripts,
+        () if has("inputschema") || has("input_schema") => Format::McpTools,
+        () if !fields.has_content() && (has("function") || (has("name") && has("parameters"))) => Format::OpenaiTools,
+        () if has("page_content") => Format::Rag,
+        () if has("memory") || (has("user_id") && fields.has_content()) => Format::Memories,
+        () if fields.has_content() => Format::Records,
+        () if has("input") && (has("output") || has("tool_calls") || has("task_id")) => Format::Traces,
+        () => return None,
+    })
+}
+
+/// The id that a record gives itself.
+pub fn own_id(record: &Value) -> Option<String> {
+    let is_note = matches!(detect(record)?, Format::Records | Format::Rag | Format::Memories);
+    let mut fields = Fields::of(record.clone()).ok().filter(|_| is_note)?;
+    Some(format!("{}\n{}", fields.text(notes::IDS)?, fields.text(&["user_id"]).unwrap_or_default()))
+}
+
+/// None for a record that says nothing worth keeping, such as a transcript's bookkeeping.
+pub fn convert(format: Format, record: Value, options: &Options) -> Result<Vec<ImportEntry>> {
+    let format = if format == Format::Records { detect(&record).unwrap_or(format) } else { format };
+    let mut entries = match format {
+        Format::Transcripts => transcripts::convert(&record, &options.source),
+        Format::Records | Format::Rag | Format::Memories => vec![notes::convert(Fields::of(record)?, format, options)?],
+        Format::Traces => vec![traces::convert(Fields::of(record)?, options)?],
+        Format::McpTools | Format::OpenaiTools => vec![tools::convert(Fields::of(record)?, format, options)?],
+        Format::Skills => vec![tools::skill_file(Fields::of(record)?)?],
+        Format::Files => sections::convert(Fields::of(record)?, options)?,
+        Format::Session => return Err(Code::InvalidValue.because("a session is read by the service")),
+    };
+    for ImportEntry { submission, own_tags, .. } in &mut entries {
+        own_tags.clone_from(&submission.attributes.tags);
+        submission.scope = format!("{}/{}", options.scope.trim().trim_end_matches('/'), submission.scope);
+        submission.attributes.tags.extend(options.tags.iter().cloned());
+    }
+    Ok(entries)
+}
+
+pub fn repeated_id() -> crate::Error {
+    Code::InvalidValue.at("id", "is that of an earlier record, which says something else")
+}
+
+fn scoped_id(id: Option<String>, options: &Options) -> String {
+    match id {
+        Some(id) if id.len() < UNIQUE_ID_CHARS_MIN || !id.contains(|c: char| c.is_ascii_digit()) => {
+            format!("{}\n{id}", options.source)
+        }
+        id => id.unwrap_or_default(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[track_caller]
+    pub fn one(record: Value) -> Submission {
+        convert(Format::Records, record, &Options::default()).unwrap().remove(0).submission
+    }
+
+    #[test]
+    fn other_systems_records_are_told_apart_and_read() {
+        let mem0 =
+            one(json!({ "id": 1, "memory": "Likes tea", "user_id": "Ana@x.org", "metadata": { "n": 2, "none": null },
+            "created_at": "2024-07-20T01:02:03.5-07:00", "embedding": [0.1], "categories": ["Food"] }));
+        assert!(mem0.scope.starts_with("/ana-x-org-"), "{}", mem0.scope);
+        assert_eq!(
+            json!([mem0.content, mem0.occurred_at, mem0.attributes.tags, mem0.source_metadata.metadata]),
+            json!(["Likes tea", "2024-07-20T01:02:03.500-07:00", ["Food"], { "n": "2", "user_id": "Ana@x.org" }])
+        );
+        let rag = one(
+            json!({ "Page Content": "A chunk", "metadata": "{\"source\": \"a.pdf\"}", "score": 0.9, "tags": "a; b" }),
+        );
+        assert_eq!(
+            json!([rag.source_uri, rag.attributes.confidence, rag.attributes.tags]),
+            json!(["a.pdf", 0.9, ["a", "b"]])
+        );
+        let trace = one(
+            json!({ "input": "Deploy\nit", "tool_calls": [{ "tool": "helm", "result": { "error": "timeout" } }], "status": "Error" }),
+        );
+        assert_eq!(
+            (trace.content.as_str(), trace.source_metadata.metadata["status"].as_str()),
+            ("Task: Deploy it\n\nTool helm: {\"error\":\"timeout\"}", "failed")
+        );
+        let tool = one(
+            json!({ "type": "function", "function": { "name": "get_Weather", "parameters": { "type": "object" } } }),
+        );
+        assert_eq!(tool.attributes.skill.unwrap().name, "get_Weather");
+    }
+
+    #[test]
+    fn a_date_is_read_only_where_it_names_one_day() {
+        let day = |date: Value, date_order| {
+            let entries = convert(
+                Format::Records,
+                json!({ "text": "A", "date": date }),
+                &Options { date_order, ..Options::default() },
+            );
+            Some(entries.ok()?.remove(0).submission.occurred_at?.get(..10)?.to_owned())
+        };
+        for same in [
+            json!(1_711_324_800),
+            json!("1711324800000"),
+            json!("25/03/2024"),
+            json!("3/25/2024 2:05 PM"),
+            json!("25.3.2024"),
+            json!("20240325"),
+        ] {
+            assert_eq!(day(same.clone(), None).as_deref(), Some("2024-03-25"), "{same}");
+        }
+        assert_eq!(
+            [None, Some(DateOrder::DayFirst)].map(|order| day(json!("01/02/2024"), order)),
+            [None, Some("2024-02-01".into())]
+        );
+        assert_eq!(day(json!(45_000), None), None);
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn no_record_panics(format in prop::sample::select(Format::ALL), fields in prop::collection::vec((
+            "content|path|name|input|date|tags|metadata|message|type|function|tool_calls|user_id",
+            "(---\n|#|é|\n|user|a: |[0-9/.:]|```| |\\{){0,12}",
+        ), 0..6)) {
+            let _either_way = convert(format, Value::from_iter(fields), &Options::default());
+        }
+    }
+}

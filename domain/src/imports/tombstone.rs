@@ -1,0 +1,207 @@
+//! Knows text that was deleted, hidden or edited away when a file brings it again, also cut or placed otherwise.
+
+use std::collections::{HashMap, HashSet};
+
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use super::{sections, transcripts};
+use crate::{
+    access::scope::Scope,
+    core::ids::{AgentId, MemoryId},
+    memories::{attributes::ImportMark, draft::Draft},
+    text::{self, sentences},
+};
+
+/// Less than this of one sentence, or of a whole text, may be anywhere by chance.
+const SENTENCE_BYTES_MIN: usize = 20;
+const WHOLE_BYTES_MIN: usize = 15;
+
+/// What is kept of a deleted text. It is stored, so the way of making its digests is part of the stored format.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Tombstone {
+    pub import_key: Option<String>,
+    pub section: Option<String>,
+    pub scope_digest: i64,
+    /// The longest is the first.
+    pub sentences: Vec<i64>,
+}
+
+impl Tombstone {
+    /// One for each piece that a transcript's import cuts the prompt into.
+    pub fn of_prompt(author: AgentId, scope: &Scope, prompt: &str) -> Vec<Self> {
+        let of_piece = |piece| Fingerprints::new(author, scope, None, piece).tombstone();
+        sections::pieces(prompt.trim()).into_iter().map(of_piece).collect()
+    }
+
+    /// What the service makes has an id that follows from its sources, so the id alone keeps it from being made again.
+    pub fn of_generated(id: MemoryId) -> Self {
+        Self { import_key: Some(id.to_string()), section: None, scope_digest: 0, sentences: Vec::new() }
+    }
+}
+
+/// A text as tombstones are made of it and held against it.
+#[derive(Debug, Clone)]
+pub struct Fingerprints {
+    mark: Option<ImportMark>,
+    scope_digest: i64,
+    /// The length of each sentence, by its digest.
+    sentences: HashMap<i64, usize>,
+    /// A record may well say what another does, of another person. Prose that repeats word for word is a copy.
+    is_prose: bool,
+}
+
+impl Fingerprints {
+    /// The digests are seeded with the author, so that they match nobody else's.
+    pub fn new(author: AgentId, scope: &Scope, mark: Option<&ImportMark>, content: &str) -> Self {
+        let seed = author.0.as_u64_pair().1;
+        let said = transcripts::without_speaker(content);
+        let body = Vec::from_iter(said.unwrap_or(content).lines().filter(|line| !line.starts_with('#'))).join("\n");
+        let measure = |sentence: String| {
+            (xxh3_64_with_seed(&text::fingerprint(&sentence).to_le_bytes(), seed).cast_signed(), sentence.len())
+        };
+        Self {
+            mark: mark.cloned(),
+            scope_digest: xxh3_64_with_seed(scope.as_str().as_bytes(), seed).cast_signed(),
+            sentences: sentences::split(&body).into_iter().map(measure).collect(),
+            is_prose: said.is_some() || mark.is_some_and(|it| it.section.is_some()),
+        }
+    }
+
+    pub fn import_key(&self) -> Option<&str> {
+        self.mark.as_ref().map(|it| it.key.as_str())
+    }
+
+    pub fn section(&self) -> Option<&str> {
+        self.mark.as_ref()?.section.as_deref()
+    }
+
+    pub fn digests(&self) -> impl Iterator<Item = i64> {
+        self.sentences.keys().copied()
+    }
+
+    pub fn tombstone(&self) -> Tombstone {
+        let mut sentences = Vec::from_iter(self.digests());
+        sentences.sort_by_key(|digest| (std::cmp::Reverse(self.sentences.get(digest)), *digest));
+        Tombstone {
+            import_key: self.import_key().map(Into::into),
+            section: self.section().map(Into::into),
+            scope_digest: self.scope_digest,
+            sentences,
+        }
+    }
+
+    /// Whether it has all of the tombstone's text, or a sentence of it in the same section. What is `still_said` by the
+    /// memory that it replaces gives nothing away.
+    fn repeats(&self, tombstone: &Tombstone, still_said: &HashSet<i64>) -> bool {
+        let lengths = Vec::from_iter(tombstone.sentences.iter().filter_map(|digest| self.sentences.get(digest)));
+        let gone = tombstone.sentences.iter().filter(|digest| !still_said.contains(digest));
+        let Some(longest_back) = gone.filter_map(|digest| self.sentences.get(digest)).max() else { return false };
+        let is_same_section = self.section().is_some() && self.section() == tombstone.section.as_deref();
+        let is_telling = is_same_section
+            || lengths.iter().copied().sum::<usize>() >= WHOLE_BYTES_MIN
+            || lengths.len() == self.sentences.len();
+        let has_all = lengths.len() == tombstone.sentences.len()
+            && is_telling
+            && (self.is_prose || self.scope_digest == tombstone.scope_digest);
+        has_all || (is_same_section && *longest_back >= SENTENCE_BYTES_MIN)
+    }
+}
+
+/// Tombstones, found by what a text could share with them.
+#[derive(Debug, Default)]
+pub struct Tombstones {
+    all: Vec<Tombstone>,
+    /// By import key and by section.
+    by_name: HashMap<String, Vec<usize>>,
+    by_longest_sentence: HashMap<i64, Vec<usize>>,
+}
+
+impl Tombstones {
+    pub fn add(&mut self, tombstone: Tombstone) {
+        let place = self.all.len();
+        for name in tombstone.import_key.iter().chain(&tombstone.section) {
+            self.by_name.entry(name.clone()).or_default().push(place);
+        }
+        if let Some(longest) = tombstone.sentences.first() {
+            self.by_longest_sentence.entry(*longest).or_default().push(place);
+        }
+        self.all.push(tombstone);
+    }
+
+    /// The places, in the order of adding, of those whose text or record `text` would bring back.
+    pub fn matching(&self, text: &Fingerprints, still_said: &HashSet<i64>) -> Vec<usize> {
+        let named = text.import_key().into_iter().chain(text.section()).filter_map(|name| self.by_name.get(name));
+        let quoted = text.digests().filter_map(|digest| self.by_longest_sentence.get(&digest));
+        let comes_back = |place: &usize| {
+            self.all.get(*place).is_some_and(|it| {
+                (it.import_key.is_some() && it.import_key.as_deref() == text.import_key())
+                    || text.repeats(it, still_said)
+            })
+        };
+        named.chain(quoted).flatten().copied().filter(comes_back).collect()
+    }
+}
+
+impl Draft {
+    pub fn fingerprints(&self, author: AgentId) -> Fingerprints {
+        Fingerprints::new(author, &self.scope, self.attributes.imported.as_ref(), &self.content)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const DELETED: &str = "## Plans\n\nThe merger is very near. Hush.";
+
+    fn piece(section: Option<&str>, scope: &str, content: &str) -> Fingerprints {
+        let mark = ImportMark { key: content.into(), section: section.map(Into::into), ..ImportMark::default() };
+        Fingerprints::new(AgentId(uuid::Uuid::max()), &Scope::stored(scope.into()), Some(&mark), content)
+    }
+
+    fn comes_back_beside(still_said: &str, text: &Fingerprints) -> bool {
+        let mut tombstones = Tombstones::default();
+        tombstones.add(piece(Some("plans"), "", DELETED).tombstone());
+        !tombstones.matching(text, &piece(None, "", still_said).digests().collect()).is_empty()
+    }
+
+    fn comes_back(text: &Fingerprints) -> bool {
+        comes_back_beside("", text)
+    }
+
+    #[test]
+    fn one_sentence_is_enough_within_its_section() {
+        assert!(comes_back(&piece(Some("plans"), "", "The merger is very near. A picnic is planned.")));
+    }
+
+    #[test]
+    fn a_short_sentence_is_not_enough() {
+        assert!(!comes_back(&piece(Some("plans"), "", "Hush. A picnic is planned.")));
+    }
+
+    #[test]
+    fn one_sentence_is_not_enough_in_another_section() {
+        assert!(!comes_back(&piece(Some("news"), "", "The merger is very near.")));
+    }
+
+    #[test]
+    fn the_whole_text_is_known_under_another_heading_in_another_scope() {
+        assert!(comes_back(&piece(Some("news"), "other", "# News\n\nMore.\nThe  merger is VERY near.\n\nHush.")));
+    }
+
+    #[test]
+    fn a_record_of_another_scope_may_say_the_same() {
+        assert!(!comes_back(&piece(None, "users/eli", "The merger is very near. Hush.")));
+    }
+
+    #[test]
+    fn what_a_memory_still_says_gives_nothing_away() {
+        let text = piece(Some("plans"), "", "The merger is very near. We all know it now.");
+        assert!(!comes_back_beside("The merger is very near. We all know.", &text));
+    }
+
+    #[test]
+    fn a_transcripts_turn_is_known_without_its_speaker() {
+        assert!(comes_back(&piece(None, "other", "User: The merger is very near. Hush.")));
+    }
+}

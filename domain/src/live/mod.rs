@@ -1,0 +1,4 @@
+//! Watches and follows.
+
+pub mod follow;
+pub mod watch;

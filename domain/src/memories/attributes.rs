@@ -1,0 +1,207 @@
+//! What a memory has besides its text and its source: tags, stage, stability, a skill's fields and how it was made.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Memory, skill::Skill, tiers};
+use crate::{
+    Result,
+    core::limits::{self, LIST_ITEMS_MAX},
+    named_enum,
+    text::secrets::Masker,
+};
+
+/// The source type of a task's record, whose parts are its claims.
+pub const TRACE: &str = "trace_extraction";
+
+named_enum! {
+    Stage {
+        Raw = "raw",
+        Extracted = "extracted",
+        Knowledge = "knowledge",
+        Skill = "skill",
+    }
+}
+
+impl Stage {
+    pub fn weight(self) -> f64 {
+        match self {
+            Self::Raw => 0.3,
+            Self::Extracted => 0.6,
+            Self::Knowledge => 0.85,
+            Self::Skill => 1.0,
+        }
+    }
+}
+
+named_enum! {
+    #[derive(Default)]
+    Stability {
+        #[default]
+        Permanent = "permanent",
+        Stable = "stable",
+        Transient = "transient",
+        Ephemeral = "ephemeral",
+    }
+}
+
+named_enum! {
+    /// The rule by which the service made a memory.
+    DerivationRule {
+        Merge = "merge",
+        Distillation = "distillation",
+        Pattern = "pattern",
+        Pitfall = "pitfall",
+        Hypothesis = "hypothesis",
+    }
+}
+
+impl DerivationRule {
+    pub fn is_dream(self) -> bool {
+        matches!(self, Self::Pattern | Self::Pitfall | Self::Hypothesis)
+    }
+}
+
+/// Stored as JSON, under these names. Indexes ask which keys it has, so what is usual is left out.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Attributes {
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tags: Vec<String>,
+    #[serde(skip_serializing_if = "is_usual")]
+    pub stability: Stability,
+    #[serde(skip_serializing_if = "is_usual")]
+    pub confidence: Option<f64>,
+    /// This and `summary` are picked from the text unless they were given.
+    #[serde(skip_serializing_if = "is_usual")]
+    pub r#abstract: String,
+    #[serde(skip_serializing_if = "is_usual")]
+    pub summary: String,
+    #[serde(skip_serializing_if = "is_usual")]
+    pub skill: Option<Skill>,
+    #[serde(skip_serializing_if = "is_usual")]
+    pub made_by: Option<DerivationRule>,
+    /// The LLM that had a hand in its text, tiers or claims.
+    #[serde(skip_serializing_if = "is_usual")]
+    pub worded_by: String,
+    #[serde(skip_serializing_if = "is_usual")]
+    pub imported: Option<ImportMark>,
+}
+
+fn is_usual<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct ImportMark {
+    /// A digest of who imported it, where to, and its id in the source.
+    pub key: String,
+    /// A digest of what it said.
+    pub digest: String,
+    /// Which part of a long file it is of.
+    pub part: u32,
+    /// For a file's section: what all its pieces have in common.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub section: Option<String>,
+}
+
+impl Attributes {
+    pub fn normal_tags(field: &str, tags: &[String]) -> Result<Vec<String>> {
+        limits::at_most_items(field, tags.len(), LIST_ITEMS_MAX)?;
+        let mut normal = Vec::new();
+        for tag in tags.iter().filter(|tag| !tag.trim().is_empty()) {
+            let tag = limits::name(field, tag)?.to_lowercase();
+            normal.extend(Some(tag).filter(|tag| !normal.contains(tag)));
+        }
+        Ok(normal)
+    }
+
+    /// Checks and masks what a caller gave.
+    pub(crate) fn check(&mut self, content: &str, masker: &mut Masker) -> Result<()> {
+        limits::at_most_chars("abstract", &self.r#abstract, tiers::ABSTRACT_CHARS_MAX)?;
+        limits::at_most_chars("summary", &self.summary, tiers::SUMMARY_CHARS_MAX)?;
+        self.confidence.map(|it| limits::within("confidence", it, 0.0..=1.0)).transpose()?;
+        self.tags.iter_mut().chain([&mut self.r#abstract, &mut self.summary]).for_each(|text| masker.mask(text));
+        self.tags = Self::normal_tags("tags", &self.tags)?;
+        self.skill.as_mut().map_or(Ok(()), |skill| skill.check(content, masker))
+    }
+
+    /// Nothing stays that may repeat the old words, and a skill must be reviewed again.
+    pub(crate) fn for_correction(&self, old: &str, new: &str) -> Self {
+        let mut skill = self.skill.clone();
+        if let Some(skill) = &mut skill {
+            if self.made_by.is_some() || skill.description == crate::text::one_line(&tiers::r#abstract(old)) {
+                skill.description.clear();
+            }
+            skill.fill_in(new);
+        }
+        Self {
+            tags: self.tags.clone(),
+            stability: self.stability,
+            confidence: self.confidence,
+            skill,
+            ..Self::default()
+        }
+    }
+
+    /// What it counts for in a quota.
+    pub fn bytes(&self) -> usize {
+        serde_json::to_vec(self).map_or(0, |json| json.len() - "{}".len())
+    }
+
+    pub fn confidence(&self, source_type: &str) -> f64 {
+        self.confidence.unwrap_or(match source_type {
+            "human_input" => 1.0,
+            "document" => 0.8,
+            "distillation" | "merge_result" => 0.7,
+            "agent_inference" => 0.6,
+            _ => 0.5,
+        })
+    }
+
+    pub fn stage(&self) -> Stage {
+        match self.made_by {
+            _ if self.skill.is_some() => Stage::Skill,
+            None => Stage::Raw,
+            Some(DerivationRule::Hypothesis) => Stage::Extracted,
+            Some(_) => Stage::Knowledge,
+        }
+    }
+
+    pub fn stage_of_claim(&self, is_promoted: bool) -> Stage {
+        self.stage().max(if is_promoted { Stage::Knowledge } else { Stage::Extracted })
+    }
+}
+
+/// What recall filters a memory by, of what can change while its text stays.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Facets {
+    /// A bit for its own stage, and one for that of each claim.
+    stages: u8,
+    /// In hundredths, rounded down.
+    pub confidence: u8,
+    /// A hypothesis that nobody has attested.
+    pub is_guess: bool,
+}
+
+impl Facets {
+    /// `promoted` says whether some of its claims are not, and whether some are.
+    pub fn new(attributes: &Attributes, source_type: &str, promoted: [bool; 2], is_attested: bool) -> Self {
+        let of_claims =
+            [false, true].into_iter().zip(promoted).filter(|it| it.1).map(|it| attributes.stage_of_claim(it.0));
+        Self {
+            stages: of_claims.chain([attributes.stage()]).fold(0, |bits, stage| bits | 1 << stage as u8),
+            confidence: (attributes.confidence(source_type) * 100.0 + 1e-6) as u8,
+            is_guess: attributes.made_by == Some(DerivationRule::Hypothesis) && !is_attested,
+        }
+    }
+
+    pub fn of(memory: &Memory) -> Self {
+        let promoted = [false, true].map(|wanted| memory.claims.iter().any(|claim| claim.promoted == wanted));
+        let is_attested = memory.claims.iter().any(|claim| claim.is_attested(memory));
+        Self::new(&memory.attributes, &memory.source_metadata.source_type, promoted, is_attested)
+    }
+
+    pub fn has(self, stage: Stage) -> bool {
+        self.stages & 1 << stage as u8 != 0
+    }
+}

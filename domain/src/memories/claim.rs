@@ -1,0 +1,233 @@
+//! Claims: the sentences of a memory, with the entities that each names.
+
+use std::{collections::HashSet, sync::Arc};
+
+use uuid::Uuid;
+
+use super::{Memory, ValidationStatus, VisibleMemory, attributes::TRACE, facts::Fact, usage::ItemUsage, votes::Vote};
+use crate::{
+    access::scope::Scope,
+    core::{
+        ids::ClaimId,
+        limits::{CLAIM_CHARS_MAX, CLAIMS_PER_MEMORY_MAX},
+        time::Timestamp,
+    },
+    text::{self, entities::Entity, sentences::Sentence},
+};
+
+/// Under this confidence a claim deserves a second look.
+pub const CONFIDENT: f32 = 0.65;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Claim {
+    pub id: ClaimId,
+    pub statement: String,
+    /// The headings, lead-in or sentence that it cannot be understood without. Often empty.
+    pub context: String,
+    pub confidence: f32,
+    pub entities: Vec<Entity>,
+    pub votes: Vec<Vote>,
+    /// Set while it has the attestations to become trusted.
+    pub trusted_from: Option<Timestamp>,
+    /// See `Fact::key`. `None` for a claim that states no plain fact.
+    pub fact_key: Option<i64>,
+    /// It has become knowledge.
+    pub promoted: bool,
+    pub usage: ItemUsage,
+}
+
+impl Claim {
+    fn new(id: ClaimId, statement: String, context: String) -> Self {
+        let entities = text::entities::find(&statement);
+        let length = text::word_count(&statement).min(12) as f32 / 12.0;
+        let confidence = match statement.ends_with(['?', '？']) {
+            true => 0.3,
+            false => 0.45 + 0.25 * length + 0.1 * entities.len().min(2) as f32,
+        };
+        Self {
+            id,
+            statement,
+            context,
+            confidence: (confidence * 100.0).round() / 100.0,
+            entities,
+            votes: Vec::new(),
+            trusted_from: None,
+            fact_key: None,
+            promoted: false,
+            usage: ItemUsage::default(),
+        }
+    }
+
+    /// The statement with its context, as it can stand alone.
+    pub fn in_full(&self) -> String {
+        match self.context.as_str() {
+            "" => self.statement.clone(),
+            context => format!("{context} > {}", self.statement),
+        }
+    }
+
+    pub fn kind(&self) -> &'static str {
+        if self.entities.len() > 1 { "relationship" } else { "attribute" }
+    }
+
+    pub fn relation_type(&self) -> Option<&'static str> {
+        let says = |verbs: &[&str]| {
+            self.statement.split_whitespace().any(|word| verbs.iter().any(|verb| word.eq_ignore_ascii_case(verb)))
+        };
+        if says(&["reported", "reports"]) {
+            Some("REPORTED")
+        } else if says(&["requested", "requests"]) {
+            Some("REQUESTED")
+        } else {
+            (self.entities.len() > 1).then_some("ASSOCIATED_WITH")
+        }
+    }
+
+    /// Stands for the claims of a listing whose text is not here.
+    pub(crate) fn unseen(id: ClaimId) -> Self {
+        Self::new(id, String::new(), String::new())
+    }
+
+    pub(crate) fn blank(&mut self) {
+        self.statement.clear();
+        self.context.clear();
+        self.entities.clear();
+        self.confidence = 0.0;
+    }
+}
+
+/// One claim for a text that must not be split.
+pub(crate) fn whole(id: ClaimId, text: &str) -> Claim {
+    let statement = text::shorten(&text::one_line(text), CLAIM_CHARS_MAX);
+    Claim::new(id, text::sentences::without_full_stop(&statement).into(), String::new())
+}
+
+/// Splits a text into claims. Any text that is not blank gives at least one, and repeats are dropped.
+pub fn extract(content: &str, mut new_id: impl FnMut() -> Uuid) -> Vec<Claim> {
+    let mut seen = HashSet::new();
+    let mut sentences = text::sentences::in_context(content);
+    sentences.retain(|it| seen.insert(it.repeat_key()));
+    // A text of very many tiny sentences has several to a claim, so that none of it is left out.
+    let per_claim = sentences.len().div_ceil(CLAIMS_PER_MEMORY_MAX).max(1);
+    let claim = |group: &[Sentence]| {
+        let joined = group.iter().map(|it| it.text.as_str()).collect::<Vec<_>>().join(" ");
+        let context = group.first().map(|first| first.context.clone()).unwrap_or_default();
+        Claim::new(new_id().into(), text::sentences::without_full_stop(&joined).to_owned(), context)
+    };
+    sentences.chunks(per_claim).map(claim).collect()
+}
+
+impl Memory {
+    /// The memory with each claim that is only a piece of a sentence widened to all of it. Claims keep their ids, their
+    /// places and their reviews, so several may then say the same. `None` if nothing changes.
+    pub fn reread(&self) -> Option<Self> {
+        let is_split_by_sentence = self.attributes.skill.is_none()
+            && self.attributes.made_by.is_none()
+            && self.attributes.worded_by.is_empty()
+            && self.source_metadata.source_type != TRACE;
+        let today = Some(extract(&self.content, Uuid::nil)).filter(|_| is_split_by_sentence)?;
+        let whole: HashSet<_> = today.iter().map(|it| (&it.context, &it.statement)).collect();
+        let letters = |claim: &Claim| claim.statement.chars().filter(|c| c.is_alphanumeric()).collect::<String>();
+        let today_letters: Vec<_> = today.iter().map(letters).collect();
+        let mut new = self.clone();
+        let mut from = 0;
+        let mut unread = today_letters.first().map_or("", String::as_str);
+        for claim in &mut new.claims {
+            let piece = letters(claim);
+            // Pieces come in order, so each is in the rest of the last one's sentence or in a later sentence.
+            let later = today_letters.iter().map(String::as_str).enumerate().skip(from + 1);
+            let mut sentences = [(from, unread)].into_iter().chain(later);
+            let Some((place, rest)) = sentences.find_map(|(at, it)| Some((at, it.split_once(&piece)?.1))) else {
+                continue;
+            };
+            from = place;
+            unread = rest;
+            let Some(sentence) = today.get(place).filter(|_| !piece.is_empty()) else { continue };
+            if !whole.contains(&(&claim.context, &claim.statement)) {
+                claim.statement.clone_from(&sentence.statement);
+                claim.context.clone_from(&sentence.context);
+                claim.entities.clone_from(&sentence.entities);
+                claim.fact_key = Fact::of(claim).map(|fact| fact.key(&self.access_attrs));
+            }
+        }
+        (new.claims != self.claims).then_some(new)
+    }
+}
+
+/// One claim of a memory that has passed the access rule.
+#[derive(Debug, Clone)]
+pub struct VisibleClaim {
+    pub memory: Arc<VisibleMemory>,
+    position: usize,
+}
+
+impl VisibleClaim {
+    /// Equal for claims that say the same within a scope.
+    pub fn repeat_key(&self) -> (Scope, u64) {
+        (self.memory.access_attrs.scope.clone(), text::fingerprint(&self.in_full()))
+    }
+
+    pub fn position(&self) -> usize {
+        self.position
+    }
+
+    pub fn validation_status(&self) -> ValidationStatus {
+        self.status(&self.memory, self.memory.now())
+    }
+
+    pub fn at(memory: &Arc<VisibleMemory>, position: usize) -> Option<Self> {
+        (position < memory.claims.len()).then(|| Self { memory: Arc::clone(memory), position })
+    }
+
+    pub fn all(memory: &Arc<VisibleMemory>) -> impl Iterator<Item = Self> {
+        (0..memory.claims.len()).filter_map(|position| Self::at(memory, position))
+    }
+
+    pub fn by_id(memory: &Arc<VisibleMemory>, id: ClaimId) -> Option<Self> {
+        Self::at(memory, memory.claims.iter().position(|claim| claim.id == id)?)
+    }
+}
+
+impl std::ops::Deref for VisibleClaim {
+    type Target = Claim;
+
+    fn deref(&self) -> &Claim {
+        self.memory.claims.get(self.position).expect("`at` has checked the position")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn statements(content: &str) -> Vec<String> {
+        extract(content, Uuid::nil).into_iter().map(|claim| claim.statement).collect()
+    }
+
+    #[test]
+    fn repeats_go_and_questions_stay_questions() {
+        assert_eq!(statements("It works. it  works! Does it? It does not."), ["It works", "Does it?", "It does not"]);
+        assert_eq!(statements("..."), ["..."]);
+    }
+
+    #[test]
+    fn reading_anew_widens_the_pieces_of_a_wrapped_sentence_and_keeps_their_ids() {
+        let mut memory = Memory::clone(&crate::memories::draft::tests::seen(
+            "Never is a word. You must never\n`DROP` a table. Ask.",
+        ));
+        memory.claims = extract("Never is a word. You must never. `DROP` a table. Ask.", Uuid::now_v7);
+        let reread = memory.reread().unwrap();
+        let whole = "You must never `DROP` a table";
+        assert!(reread.claims.iter().map(|it| it.statement.as_str()).eq(["Never is a word", whole, whole, "Ask"]));
+        assert!(reread.claims.iter().map(|it| it.id).eq(memory.claims.iter().map(|it| it.id)));
+        assert!(reread.reread().is_none());
+    }
+
+    #[test]
+    fn a_flood_of_sentences_is_grouped_and_not_cut_off() {
+        let content: String = (0..5_000).map(|number| format!("Bay {number} is full. ")).collect();
+        let statements = statements(&content);
+        assert_eq!(statements.len(), CLAIMS_PER_MEMORY_MAX);
+        assert!(statements[999].ends_with("Bay 4999 is full"));
+    }
+}

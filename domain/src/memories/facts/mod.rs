@@ -1,0 +1,129 @@
+//! Which claims cannot both be true now. A wrong link hides a true fact, so whatever is in doubt is linked to nothing.
+//!
+//! A statement is read as a frame (its subject and attribute) and a value. Two clash when their frames are equal and
+//! either their values differ or one denies the other. It reads English only.
+
+pub mod links;
+mod parse;
+mod value;
+mod words;
+
+use std::collections::BTreeSet;
+
+use value::Value;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::claim::Claim;
+use crate::{access::AccessAttributes, text};
+
+#[derive(Debug, Clone)]
+pub struct Fact {
+    frame: BTreeSet<String>,
+    /// `None` where only a denial could clash with it.
+    value: Option<Value>,
+    /// Every word that carries meaning, in order, without the denial.
+    said: Vec<String>,
+    denied: bool,
+    /// It is about "I", who is somebody else for each author.
+    is_personal: bool,
+}
+
+impl Fact {
+    pub fn of(claim: &Claim) -> Option<Self> {
+        Self::read(&claim.statement, &claim.context)
+    }
+
+    pub fn read(statement: &str, context: &str) -> Option<Self> {
+        let mut fact = parse::fact(statement, !context.is_empty())?;
+        fact.frame.insert(format!("{:x}", text::fingerprint(context)));
+        Some(fact)
+    }
+
+    /// Claims that could clash have the same key. It is stored with the claim, so a change to the parser needs a
+    /// migration that works the keys out again.
+    pub fn key(&self, access_attrs: &AccessAttributes) -> i64 {
+        let person = if self.is_personal { access_attrs.owner.agent.to_string() } else { String::new() };
+        let mut parts = vec![access_attrs.owner.org.as_str(), access_attrs.scope.as_str(), &person];
+        parts.extend(self.frame.iter().map(String::as_str));
+        xxh3_64(parts.join("\n").as_bytes()).cast_signed()
+    }
+
+    pub fn clashes_with(&self, other: &Self) -> bool {
+        self.frame == other.frame
+            && match (self.denied, other.denied) {
+                (false, false) => {
+                    self.value.as_ref().zip(other.value.as_ref()).is_some_and(|(one, other)| one.differs_from(other))
+                }
+                (true, true) => false,
+                _ => self.said == other.said,
+            }
+    }
+}
+
+/// Whether any two of these statements clash. Each comes with its context.
+pub fn any_clash(statements: &[(String, String)]) -> bool {
+    let distinct: BTreeSet<_> = statements.iter().collect();
+    if distinct.len() < 2 {
+        return false;
+    }
+    let facts: Vec<_> =
+        distinct.into_iter().filter_map(|(statement, context)| Fact::read(statement, context)).collect();
+    facts.iter().enumerate().any(|(place, one)| facts.iter().take(place).any(|other| one.clashes_with(other)))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn clash(earlier: &str, later: &str) -> bool {
+        let fact = |text| crate::memories::claim::extract(text, uuid::Uuid::nil).first().and_then(Fact::of);
+        fact(earlier).zip(fact(later)).is_some_and(|(earlier, later)| earlier.clashes_with(&later))
+    }
+
+    /// Each line is `replaces` or `both`, a kind, and two statements. The labels are a model's.
+    fn measure(name: &str, pairs: &str) -> (f32, f32) {
+        let mut right = 0.0;
+        let mut wrong = 0.0;
+        let mut missed = 0.0;
+        for line in pairs.lines() {
+            let [label, _, earlier, later] = line.split('\t').collect::<Vec<_>>().try_into().unwrap();
+            assert_eq!(clash(earlier, later), clash(later, earlier), "the order of arrival must not matter: {line}");
+            match (label == "replaces", clash(earlier, later)) {
+                (true, true) => right += 1.0,
+                (true, false) => missed += 1.0,
+                (false, true) => {
+                    println!("wrongly linked: {line}");
+                    wrong += 1.0;
+                }
+                (false, false) => {}
+            }
+        }
+        let precision = right / (right + wrong);
+        let recall = right / (right + missed);
+        println!("{name}: {right} right and {wrong} wrong links: precision {precision:.3}, recall {recall:.3}");
+        (precision, recall)
+    }
+
+    #[test]
+    fn links_are_precise_on_model_labelled_pairs() {
+        // Precision is the promise. The recall floors are what the rule reaches, so that it cannot slip unnoticed.
+        for (name, pairs, recall_min) in [
+            ("development", include_str!("../../../data/pairs-development.tsv"), 0.65),
+            ("held out", include_str!("../../../data/pairs-held-out.tsv"), 0.29),
+        ] {
+            let (precision, recall) = measure(name, pairs);
+            assert!(precision >= 0.97 && recall >= recall_min, "{name}: precision {precision}, recall {recall}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn no_statement_clashes_with_itself(text in "((The|Ana's|port|is|not|was|changed|from|to|now|lives|in|owns|3pm|7|May|é|,|the) ){0,10}x") {
+            prop_assert!(!clash(&text, &text));
+        }
+    }
+}

@@ -1,0 +1,338 @@
+//! A memory and all that is part of it: its claims, their facts and votes, and the way from a request to one.
+
+pub mod attributes;
+#[cfg(test)]
+pub(crate) mod builder;
+pub mod claim;
+pub mod draft;
+pub mod facts;
+pub mod filters;
+pub mod grant;
+pub mod item;
+pub mod skill;
+pub mod tiers;
+pub mod usage;
+pub mod votes;
+
+use std::{
+    collections::HashSet,
+    sync::{Arc, OnceLock},
+};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    access::{self, Access, AccessAttributes, CurationStatus, ReadContext},
+    core::{ids::MemoryId, json::StringMap, principal::Principal, time::Timestamp},
+    named_enum,
+    text::{entities::Entity, secrets::Masker},
+};
+use attributes::{Attributes, Facets};
+use claim::Claim;
+use usage::{DECAYED, ItemUsage};
+
+named_enum! {
+    ValidationStatus {
+        Unreviewed = "unreviewed",
+        Attested = "attested",
+        Challenged = "challenged",
+        Trusted = "trusted",
+        Rejected = "rejected",
+        Expired = "expired",
+    }
+}
+
+/// What the author says about a memory besides its text. It is stored as one JSON value, under these names.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct SourceMetadata {
+    pub license: String,
+    pub source_type: String,
+    pub source_label: String,
+    pub metadata: StringMap,
+    pub ingest_metadata: StringMap,
+    pub evidence: Vec<String>,
+    pub citations: Vec<String>,
+    pub section_refs: Vec<String>,
+    /// The offset that `occurred_at` was written with, which decides what day "yesterday" was.
+    #[serde(skip_serializing_if = "is_utc")]
+    pub utc_offset_minutes: i16,
+}
+
+fn is_utc(offset_minutes: &i16) -> bool {
+    *offset_minutes == 0
+}
+
+impl SourceMetadata {
+    pub(crate) fn texts(&self) -> impl Iterator<Item = &String> {
+        let maps = self.metadata.iter().chain(&self.ingest_metadata).flat_map(|(key, value)| [key, value]);
+        let lists = self.evidence.iter().chain(&self.citations).chain(&self.section_refs);
+        [&self.license, &self.source_type, &self.source_label].into_iter().chain(lists).chain(maps)
+    }
+
+    pub(crate) fn mask(&mut self, masked: &mut Masker) {
+        let lists = self.evidence.iter_mut().chain(&mut self.citations).chain(&mut self.section_refs);
+        let labels = [&mut self.license, &mut self.source_type, &mut self.source_label];
+        labels.into_iter().chain(lists).for_each(|text| masked.mask(text));
+        masked.mask_map(&mut self.metadata);
+        masked.mask_map(&mut self.ingest_metadata);
+    }
+
+    /// What a memory with these notes counts for in a quota.
+    pub(crate) fn bytes_with(&self, content: &str, source_uri: &str) -> usize {
+        content.len() + source_uri.len() + serde_json::to_vec(self).map_or(0, |json| json.len())
+    }
+}
+
+pub fn thread(org: &crate::core::ids::OrgId, scope: &crate::access::scope::Scope, source_uri: &str) -> i64 {
+    crate::text::terms::label("thread", &format!("{org}\n{}\n{source_uri}", scope.as_str())).cast_signed()
+}
+
+#[derive(Debug, Clone)]
+pub struct Memory {
+    pub id: MemoryId,
+    pub access_attrs: AccessAttributes,
+    pub author_name: String,
+    /// 0 where its profile is closed to the reader, and in the reply to a store.
+    pub author_reputation: f64,
+    /// Empty for a peer's listing that no org here has bought.
+    pub content: String,
+    /// What its seller tells strangers of it.
+    pub description: String,
+    pub claims: Vec<Claim>,
+    pub source_uri: String,
+    pub source_metadata: SourceMetadata,
+    pub attributes: Attributes,
+    /// What the reader's org has made of it as a whole. Its claims have their own.
+    pub usage: ItemUsage,
+    /// The memory that this one corrects.
+    pub replaces: Option<MemoryId>,
+    pub curation_reason: String,
+    pub curated_at: Option<Timestamp>,
+    pub occurred_at: Timestamp,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+    pub expires_at: Option<Timestamp>,
+}
+
+impl Memory {
+    pub fn stored_bytes(&self) -> usize {
+        self.source_metadata.bytes_with(&self.content, &self.source_uri) + self.attributes.bytes()
+    }
+
+    /// About how many bytes it takes with its claims, loaded or in a reply. The column `cost` restates this.
+    pub fn cost(&self) -> usize {
+        let source_metadata = self.source_metadata.bytes_with("", "");
+        // Each claim repeats the grantees, and some of the evidence and the citations.
+        let of_claim = 1024
+            + 40 * self.access_attrs.policy.access_list.len()
+            + source_metadata.min(2 * crate::core::limits::COPIED_LIST_BYTES_MAX);
+        self.stored_bytes() + self.content.len() + self.claims.len() * of_claim
+    }
+
+    pub fn confidence(&self) -> f64 {
+        self.attributes.confidence(&self.source_metadata.source_type)
+    }
+
+    pub fn total_usage(&self) -> ItemUsage {
+        self.claims.iter().fold(self.usage, |sum, claim| sum + claim.usage)
+    }
+
+    pub fn visible_to_author(self, now: Timestamp) -> Option<VisibleMemory> {
+        let author = self.access_attrs.owner.clone();
+        self.visible_to(&author, now)
+    }
+
+    /// The writer's own day.
+    pub fn day(&self) -> chrono::NaiveDate {
+        crate::core::time::local_day(self.occurred_at, self.source_metadata.utc_offset_minutes)
+    }
+
+    pub fn is_expired(&self, now: Timestamp) -> bool {
+        self.expires_at.is_some_and(|expiry| expiry <= now)
+    }
+
+    /// Equal for the memories of one source within an org's scope.
+    pub fn thread(&self) -> Option<i64> {
+        (!self.source_uri.is_empty())
+            .then(|| thread(&self.access_attrs.owner.org, &self.access_attrs.scope, &self.source_uri))
+    }
+
+    /// The file that a record was imported from. Its source is its own, if it has one.
+    pub fn imported_file(&self) -> &str {
+        let SourceMetadata { source_label, section_refs, ingest_metadata, .. } = &self.source_metadata;
+        match self.source_uri.starts_with(TRANSCRIPT_PREFIX) {
+            true => ingest_metadata.get("file").map_or("", String::as_str),
+            // A section's label is its heading.
+            false if source_label.starts_with('/') && section_refs.is_empty() => source_label,
+            false => "",
+        }
+    }
+
+    /// Hidden or archived.
+    pub fn is_withdrawn(&self) -> bool {
+        self.access_attrs.curation != CurationStatus::Active
+    }
+
+    /// Each once, as it is first spelled.
+    pub fn entities(&self) -> Vec<&Entity> {
+        let mut keys = HashSet::new();
+        self.claims.iter().flat_map(|claim| &claim.entities).filter(|entity| keys.insert(&entity.key)).collect()
+    }
+
+    pub fn access(&self, reader: &Principal, now: Timestamp) -> Access {
+        access::access(reader, &self.access_attrs, self.is_expired(now))
+    }
+
+    pub fn validation_status(&self, now: Timestamp) -> ValidationStatus {
+        use ValidationStatus::{Attested, Challenged, Expired, Trusted, Unreviewed};
+        let any_claim_is =
+            |status: &ValidationStatus| self.claims.iter().any(|claim| claim.status(self, now) == *status);
+        // One trusted sentence does not make a memory trusted.
+        [Expired, Challenged, Attested, Trusted]
+            .into_iter()
+            .find(any_claim_is)
+            .map_or(Unreviewed, |it| if it == Trusted { Attested } else { it })
+    }
+
+    /// 1 when it has just occurred, and half as much every 90 days. Shown, but not ranked by.
+    pub fn freshness(&self, now: Timestamp) -> f64 {
+        0.5_f64.powf((now - self.occurred_at).num_days().max(0) as f64 / 90.0)
+    }
+
+    /// The memory as `reader` may see it: whole, with its text blanked, or not at all.
+    pub fn visible_to(mut self, reader: &Principal, now: Timestamp) -> Option<VisibleMemory> {
+        let access = self.access(reader, now);
+        if access == Access::Denied {
+            return None;
+        }
+        let of_another_org = reader.org != self.access_attrs.owner.org;
+        if of_another_org && !self.access_attrs.owner.org.is_remote() {
+            // Who else it is shared with, and why it was curated or reviewed, are its org's business.
+            self.access_attrs.policy.access_list.retain(|grantee| reader.is_named_by(grantee));
+            self.curation_reason.clear();
+            self.replaces = None;
+            self.claims.iter_mut().flat_map(|claim| &mut claim.votes).for_each(|vote| vote.reason.clear());
+        }
+        if access == Access::Locked {
+            self.content.clear();
+            self.source_uri.clear();
+            self.source_metadata =
+                SourceMetadata { license: self.source_metadata.license, ..SourceMetadata::default() };
+            self.attributes = Attributes::default();
+            self.claims.iter_mut().for_each(Claim::blank);
+        }
+        Some(VisibleMemory { memory: self, access, of_another_org, now })
+    }
+}
+
+/// A memory that is passed through the rule for many readers. Those of its own org who may read it share one copy.
+#[derive(Debug)]
+pub struct SharedMemory {
+    memory: Memory,
+    at_home: OnceLock<Arc<VisibleMemory>>,
+}
+
+impl SharedMemory {
+    pub fn new(memory: Memory) -> Self {
+        Self { memory, at_home: Default::default() }
+    }
+
+    pub fn visible_to(&self, reader: &Principal, now: Timestamp) -> Option<Arc<VisibleMemory>> {
+        let copy = || self.memory.clone().visible_to(reader, now).map(Arc::new);
+        match self.memory.access(reader, now) {
+            Access::Denied => None,
+            Access::Readable if reader.org == self.memory.access_attrs.owner.org => {
+                self.at_home.get().cloned().or_else(|| copy().inspect(|seen| drop(self.at_home.set(seen.clone()))))
+            }
+            _ => copy(),
+        }
+    }
+}
+
+/// What indexes take of a memory.
+#[derive(Debug, Clone)]
+pub struct Indexable {
+    pub id: MemoryId,
+    pub access_attrs: AccessAttributes,
+    pub author_name: String,
+    pub content: String,
+    pub source_uri: String,
+    pub imported_file: String,
+    pub metadata: StringMap,
+    pub tags: Vec<String>,
+    pub facets: Facets,
+    pub thread: Option<i64>,
+    pub claim_count: usize,
+    /// Challenged if any claim is, or else attested if any is.
+    pub review: ValidationStatus,
+    pub occurred_at: Timestamp,
+    pub utc_offset_minutes: i16,
+    pub expires_at: Option<Timestamp>,
+    /// Empty until the model has made it.
+    pub embedding: Embedding,
+}
+
+/// What a model makes of a text, in its stored form.
+#[derive(Debug, Clone, Default)]
+pub struct Embedding {
+    /// A vector for each passage.
+    pub passages: Vec<u8>,
+    /// Vectors of its words as they stand in the text. Empty for a model that gives none.
+    pub words: Vec<u8>,
+}
+
+/// A memory that has passed the access rule. Replies are built from these alone.
+#[derive(Debug, Clone)]
+pub struct VisibleMemory {
+    memory: Memory,
+    access: Access,
+    of_another_org: bool,
+    now: Timestamp,
+}
+
+impl VisibleMemory {
+    pub fn is_locked(&self) -> bool {
+        self.access == Access::Locked
+    }
+
+    pub fn is_readable(&self) -> bool {
+        self.access == Access::Readable
+    }
+
+    /// What has only faded is no less true.
+    pub fn is_evidence(&self) -> bool {
+        self.is_readable()
+            || (self.access == Access::Inactive && self.curation_reason == DECAYED && !self.is_expired(self.now))
+    }
+
+    pub fn is_of_another_org(&self) -> bool {
+        self.of_another_org
+    }
+
+    /// Whether its votes are another org's. Those on a peer's memory are the reader's org's own.
+    pub fn has_others_votes(&self) -> bool {
+        self.of_another_org && !self.access_attrs.owner.org.is_remote()
+    }
+
+    /// When the rule was applied.
+    pub fn now(&self) -> Timestamp {
+        self.now
+    }
+}
+
+impl std::ops::Deref for VisibleMemory {
+    type Target = Memory;
+
+    fn deref(&self) -> &Memory {
+        &self.memory
+    }
+}
+
+impl ReadContext {
+    pub fn access_to(&self, memory: &Memory) -> Access {
+        self.access(&memory.access_attrs, memory.is_expired(self.now))
+    }
+}
+
+pub const TRANSCRIPT_PREFIX: &str = "claude-code:";

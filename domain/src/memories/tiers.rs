@@ -1,0 +1,88 @@
+//! Shorter forms of a memory, in whole sentences of its own.
+
+use super::Memory;
+use crate::{named_enum, text};
+
+pub const ABSTRACT_CHARS_MAX: usize = 1_000;
+pub const SUMMARY_CHARS_MAX: usize = 12_000;
+const ABSTRACT_TOKENS: usize = 100;
+const SUMMARY_TOKENS: usize = 2_000;
+
+named_enum! {
+    #[derive(Default)]
+    Detail {
+        Abstract = "abstract",
+        Summary = "summary",
+        #[default]
+        Full = "full",
+    }
+}
+
+/// Counting exactly would cost more than all the rest of a store.
+fn quarter_tokens(text: &str) -> usize {
+    text.chars().map(|c| if c.is_ascii() { 1 } else { 4 }).sum()
+}
+
+pub fn is_short(text: &str) -> bool {
+    quarter_tokens(text) <= 4 * ABSTRACT_TOKENS
+}
+
+/// Every paragraph's first sentence before any second one, as far as they fit, in the text's order.
+fn picked(content: &str, tokens: usize, looked_at: &str) -> String {
+    let mut room = 4 * tokens;
+    if content.len() <= room || (content.len() <= 4 * room && quarter_tokens(content) <= room) {
+        return content.into();
+    }
+    let paragraphs = looked_at.split("\n\n").flat_map(|it| it.split("\r\n\r\n"));
+    let mut sentences: Vec<_> =
+        paragraphs.flat_map(|it| text::sentences::split(it).into_iter().enumerate()).zip(0..).collect();
+    // What is looked at may end within a sentence.
+    if looked_at.len() < content.len() && sentences.len() > 1 {
+        sentences.pop();
+    }
+    let first = sentences.first().map(|((_, first), _)| text::shorten(first, tokens)).unwrap_or_default();
+    sentences.sort_by_key(|((place, _), _)| *place);
+    sentences.retain(|((_, sentence), _)| {
+        room.checked_sub(quarter_tokens(sentence) + 1).inspect(|left| room = *left).is_some()
+    });
+    sentences.sort_by_key(|(_, order)| *order);
+    let joined =
+        sentences.into_iter().flat_map(|((place, it), _)| [if place == 0 { "\n" } else { " " }.into(), it]).skip(1);
+    Some(joined.collect::<String>()).filter(|it| !it.is_empty()).unwrap_or(first)
+}
+
+pub fn r#abstract(content: &str) -> String {
+    picked(content, ABSTRACT_TOKENS, text::first_chars(content, 8 * ABSTRACT_TOKENS))
+}
+
+impl Memory {
+    pub fn tier(&self, detail: Detail) -> String {
+        match detail {
+            Detail::Abstract if self.attributes.r#abstract.is_empty() => r#abstract(&self.content),
+            Detail::Summary if self.attributes.summary.is_empty() => {
+                picked(&self.content, SUMMARY_TOKENS, &self.content)
+            }
+            Detail::Abstract => self.attributes.r#abstract.clone(),
+            Detail::Summary => self.attributes.summary.clone(),
+            Detail::Full => self.content.clone(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{memories::draft::tests::seen, text::tokens};
+
+    #[test]
+    fn tiers_are_whole_sentences_from_all_over_and_a_short_text_is_its_own() {
+        assert_eq!(seen("Short. Very short.").tier(Detail::Abstract), "Short. Very short.");
+        let paragraph =
+            |n| format!("Part {n} opens here. {}", "The clerk files one more report about the harbour. ".repeat(9));
+        let memory = seen(&(0..100).map(paragraph).collect::<Vec<_>>().join("\n\n"));
+        let [short, summary] = [Detail::Abstract, Detail::Summary].map(|detail| memory.tier(detail));
+        assert!(short.starts_with("Part 0 opens here.") && short.ends_with('.') && tokens::count(&short) <= 110);
+        assert!(summary.contains("Part 99 opens here.") && (1_500..=2_100).contains(&tokens::count(&summary)));
+        assert!(!seen(&"x".repeat(9_000)).tier(Detail::Abstract).is_empty());
+    }
+}

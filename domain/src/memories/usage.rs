@@ -1,0 +1,88 @@
+//! What an org's feedback has made of an item, and how an item fades without it.
+
+use crate::core::time::Timestamp;
+
+pub const USED: f64 = 0.3;
+pub const UNUSED: f64 = -0.1;
+pub const SKILL_OUTCOME: f64 = 0.1;
+/// A vote this low asks for a review.
+pub const COMPLAINT: f64 = -0.5;
+pub const DEPRECATING_BOOST: f64 = 0.3;
+/// The reason of a memory that compact archived.
+pub const DECAYED: &str = "decayed";
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct ItemUsage {
+    pub boost: f64,
+    pub uses: i32,
+    pub last_used_at: Option<Timestamp>,
+}
+
+impl Default for ItemUsage {
+    fn default() -> Self {
+        Self { boost: 1.0, uses: 0, last_used_at: None }
+    }
+}
+
+/// Rounded, so that ten tenths make one.
+fn bounded(boost: f64) -> f64 {
+    (boost.clamp(0.1, 5.0) * 1e6).round() / 1e6
+}
+
+impl ItemUsage {
+    pub fn moved(self, by: f64, uses: i32, now: Timestamp) -> Self {
+        Self {
+            boost: bounded(self.boost + by),
+            uses: self.uses.saturating_add(uses).max(0),
+            last_used_at: (uses > 0).then_some(now).or(self.last_used_at),
+        }
+    }
+
+    /// What recall multiplies a score by.
+    pub fn factor(self) -> f64 {
+        0.9 + 0.2 / (1.0 + (1.0 - self.boost).exp())
+    }
+
+    /// What one item that stands for all of these starts with.
+    pub fn inherited(all: &[Self]) -> Self {
+        Self {
+            boost: bounded(all.iter().map(|it| it.boost).sum::<f64>() / all.len().max(1) as f64),
+            ..all.iter().fold(Self::default(), |sum, it| sum + *it)
+        }
+    }
+}
+
+impl std::ops::Add for ItemUsage {
+    type Output = Self;
+
+    fn add(self, more: Self) -> Self {
+        Self {
+            boost: bounded(self.boost + more.boost - 1.0),
+            uses: self.uses.saturating_add(more.uses),
+            last_used_at: self.last_used_at.max(more.last_used_at),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use chrono::TimeDelta;
+
+    use super::*;
+    use crate::memories::{
+        attributes::Attributes,
+        draft::{Submission, tests::stored},
+    };
+
+    #[test]
+    fn a_transient_item_lasts_23_days_and_no_feedback_changes_no_score() {
+        let attributes = Attributes { stability: Stability::Transient, ..Attributes::default() };
+        let item = Item::whole(
+            &stored(Submission { content: "A note.".into(), attributes, ..Default::default() }).unwrap().into(),
+        );
+        assert_eq!([23, 24].map(|days| item.has_decayed(Timestamp::UNIX_EPOCH + TimeDelta::days(days))), [false, true]);
+        assert_eq!(ItemUsage::default().factor(), 1.0);
+        let moved = |by| ItemUsage::default().moved(by, 0, Timestamp::UNIX_EPOCH).boost;
+        assert_eq!([-1.0, 9.0].map(moved), [0.1, 5.0]);
+    }
+}

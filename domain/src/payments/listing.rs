@@ -1,0 +1,82 @@
+//! The words that a priced memory is found by. A question is matched against nothing else of it, so no number of
+//! questions can learn more than these.
+
+use crate::{
+    memories::Memory,
+    text::{
+        self,
+        terms::{self, Term},
+    },
+};
+
+pub const QUESTION_TERMS_MAX: usize = 32;
+const OPENING_WORDS_MAX: usize = 3;
+/// Every listing has this term, so that all can be listed.
+pub const EVERY: &str = "";
+
+pub fn key(term: Term) -> String {
+    format!("{term:016x}")
+}
+
+/// Those of the description. With none, those of the text's first plain words: at most three, and at most half of all.
+pub fn terms(description: &str, content: &str) -> Vec<Term> {
+    if !description.is_empty() {
+        return terms::bag(description).counts.into_keys().collect();
+    }
+    let words: Vec<_> = terms::in_order(text::first_chars(content, 500)).collect();
+    let count = OPENING_WORDS_MAX.min(words.len() / 2);
+    words.into_iter().take(count).filter_map(|(term, is_plain)| is_plain.then_some(term)).collect()
+}
+
+/// As they are stored. A free memory has none.
+pub fn keys(memory: &Memory) -> Vec<String> {
+    // What the service made may open with any sentence of a locked text, and nobody has put it up for sale.
+    if memory.access_attrs.policy.price.is_free()
+        || (memory.attributes.made_by.is_some() && memory.description.is_empty())
+    {
+        return Vec::new();
+    }
+    let mut keys: Vec<_> =
+        terms(&memory.description, &memory.content).into_iter().map(key).chain([EVERY.into()]).collect();
+    keys.sort();
+    keys.dedup();
+    keys
+}
+
+/// One word in common is too little to ask money for, unless the question is short.
+pub fn shared_terms_min(question_terms: usize) -> usize {
+    if question_terms > 3 { 2 } else { 1 }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn finds(description: &str, content: &str, question: &str) -> bool {
+        terms::of_query(question).iter().any(|term| terms(description, content).contains(term))
+    }
+
+    #[test]
+    fn only_the_description_or_the_opening_words_can_be_guessed() {
+        let content = "The copper forecast for Chile favours Antofagasta over every other large port.";
+        assert_eq!(
+            ["copper", "forecasts", "Chile", "favours", "port"].map(|it| finds("", content, it)),
+            [true, true, true, false, false]
+        );
+        assert_eq!(["mining", "copper"].map(|it| finds("A mining outlook", content, it)), [true, false]);
+        assert!(!finds("", "Swordfish", "swordfish") && !finds("", "Password swordfish", "swordfish"));
+        assert!(!finds("", "4821 opens the north gate at night", "4821"));
+        assert!(finds("", "台积电的交货时间是十四周", "台积") && !finds("", "台积电的交货时间是十四周", "十四周"));
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn no_text_shows_more_than_three_terms(content in "\\PC{0,200}") {
+            prop_assert!(terms("", &content).len() <= OPENING_WORDS_MAX);
+        }
+    }
+}

@@ -1,0 +1,34 @@
+//! What the agent protocols keep between calls: an A2A task, or a UCP checkout. Ids alone, stored as JSON under these
+//! names, and shown as their owner may read them then.
+
+use serde::{Deserialize, Serialize};
+
+use crate::core::{
+    ids::{ClaimId, MemoryId, PackId, ProtocolTaskId},
+    time::Timestamp,
+};
+
+#[derive(Debug, Clone)]
+pub struct ProtocolTask {
+    pub id: ProtocolTaskId,
+    pub body: TaskBody,
+    pub created_at: Timestamp,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum TaskBody {
+    Task { context: String, is_done: bool, result: TaskResult },
+    Checkout { memory: MemoryId, is_canceled: bool },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TaskResult {
+    Stored(MemoryId),
+    /// Each with its score.
+    Recalled(Vec<(MemoryId, ClaimId, f32)>),
+    Packed(PackId),
+    /// Only this priced memory matched.
+    Locked(MemoryId),
+}

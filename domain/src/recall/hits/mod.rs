@@ -1,0 +1,247 @@
+//! Turns ranked memories into hits: each memory's best claim, and those others that match in their own right.
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::Arc,
+};
+
+use super::{GOOD_SCORE, Reason, filter::RecallFilter, passage::PassageSource, rank::Score};
+use crate::{
+    core::ids::{ClaimId, OrgId},
+    memories::{
+        ValidationStatus, VisibleMemory,
+        attributes::{DerivationRule, Stage},
+        claim::VisibleClaim,
+        item::Item,
+    },
+    text::terms,
+};
+
+/// A further claim of a memory must hold this much of the question.
+const OWN_RIGHT_COVERAGE: f32 = 0.5;
+/// With no shared term, a claim is related to the question if its memory is this close.
+const RELATED_CLOSENESS: f32 = 0.3;
+/// The prompt hook speaks unasked, so it needs more than a pack does.
+const CLEARLY_RELEVANT: f32 = 0.5;
+/// What each further claim of a memory keeps of the score of the one before.
+const FURTHER_CLAIM_FACTOR: f32 = 0.9;
+/// At an equal match, the caller's own org comes first.
+const OTHER_ORG_FACTOR: f32 = 0.9;
+/// Trust settles close calls, and does not lift a poor match over a good one.
+const TRUSTED_FACTOR: f32 = 1.1;
+const ATTESTED_FACTOR: f32 = 1.06;
+const CHALLENGED_FACTOR: f32 = 0.85;
+const FULL_REPUTATION_BONUS: f32 = 0.03;
+
+/// A memory that was proposed, has been loaded, and has passed the access rule.
+#[derive(Debug, Clone)]
+pub struct RankedMemory {
+    pub source: PassageSource,
+    pub score: Score,
+    /// The unit mean of its vectors, for the first few.
+    pub gist: Vec<f32>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Hit {
+    pub claim: VisibleClaim,
+    /// The claim with the text around it. Empty until `Source::passage` has been asked.
+    pub passage: String,
+    pub score: Score,
+    pub superseded_by: Option<ClaimId>,
+    pub conflicts_with: Vec<ClaimId>,
+}
+
+impl Hit {
+    pub fn new(claim: VisibleClaim, score: Score) -> Self {
+        Self { claim, passage: String::new(), score, superseded_by: None, conflicts_with: Vec::new() }
+    }
+
+    /// A hit that was not ranked has only its claim.
+    pub fn passage_or_claim(&self) -> String {
+        if self.passage.is_empty() { self.claim.in_full() } else { self.passage.clone() }
+    }
+
+    /// For a bought memory that was found by the words that it is listed under.
+    pub fn of_listing(memory: &Arc<VisibleMemory>) -> Vec<Self> {
+        let hit = |claim| {
+            Self::new(claim, Score { value: GOOD_SCORE, relevance: 1.0, share_of_best: 1.0, ..Score::default() })
+        };
+        VisibleClaim::all(memory).take(crate::core::limits::HITS_PER_MEMORY_MAX).map(hit).collect()
+    }
+
+    /// Another org can praise itself, so of its reviews only a challenge counts.
+    fn weigh_trust(&mut self) {
+        let memory = &self.claim.memory;
+        let reputation = FULL_REPUTATION_BONUS * memory.author_reputation as f32;
+        let factor = match self.claim.validation_status() {
+            ValidationStatus::Challenged => CHALLENGED_FACTOR,
+            _ if memory.has_others_votes() => 1.0,
+            ValidationStatus::Trusted => TRUSTED_FACTOR + reputation,
+            ValidationStatus::Attested => ATTESTED_FACTOR + reputation,
+            _ => 1.0 + reputation,
+        };
+        self.score.trust = self.score.value * (factor - 1.0);
+        self.score.value += self.score.trust;
+        self.score.feedback = self.score.value * ((memory.usage + self.claim.usage).factor() as f32 - 1.0);
+        self.score.value += self.score.feedback;
+    }
+
+    fn stage(&self) -> Stage {
+        Item::from(&self.claim).stage()
+    }
+
+    /// Whether it is worth showing unasked. Without vectors it is judged by shared words, since a prompt says much else.
+    pub fn clearly_bears_on(&self, prompt: &str) -> bool {
+        let full = self.claim.in_full();
+        let words = |text| terms::words(text).into_iter().collect::<HashSet<_>>();
+        let asked = words(prompt);
+        let said = words(&full);
+        let shared = asked.intersection(&said).count();
+        let is_clear = match self.score.evidence.cosines {
+            Some(_) => self.score.relevance >= CLEARLY_RELEVANT,
+            None => self.score.coverage > 0.99 || (shared >= 2 && 5 * shared >= 2 * asked.len().min(said.len())),
+        };
+        // One word, such as "continue", asks nothing. What the prompt itself says adds nothing.
+        is_clear
+            && (asked.len() >= 2 || prompt.contains(['?', '？']))
+            && self.superseded_by.is_none()
+            && !said.is_subset(&asked)
+    }
+
+    pub fn reasons(&self) -> Vec<Reason> {
+        let Score { evidence, is_close, is_lifted, .. } = self.score;
+        let signals = [
+            (evidence.words > 0.0, Reason::TextMatch),
+            (is_close, Reason::MeaningMatch),
+            (evidence.dates > 0.0, Reason::DateMatch),
+            (is_lifted, Reason::ThreadMatch),
+        ];
+        let reasons: Vec<_> = signals.into_iter().filter_map(|(applies, reason)| applies.then_some(reason)).collect();
+        if reasons.is_empty() { vec![Reason::Linked] } else { reasons }
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Selection {
+    pub hits: Vec<Hit>,
+    pub left_out: Vec<(Hit, Reason)>,
+}
+
+/// Picks up to `limit` hits. Each org's memories are in rank order, the reader's own first and peers' last.
+pub fn select(
+    ranked: &[RankedMemory],
+    filter: &RecallFilter,
+    home: &OrgId,
+    limit: usize,
+    per_memory: usize,
+) -> Selection {
+    let mut own = Vec::new();
+    let mut others = Vec::<Hit>::new();
+    let mut left_out = Vec::new();
+    let mut stated = HashSet::new();
+    for memory in ranked.iter().filter(|it| !it.is_said_better_by(ranked, filter)) {
+        let is_own = memory.source.memory.access_attrs.owner.org == *home;
+        let mut score = memory.score;
+        score.value *= if is_own { 1.0 } else { OTHER_ORG_FACTOR };
+        let best_first = memory.source.claims_best_first(filter);
+        let mut claims = matching_claims(&best_first, per_memory);
+        // A memory that shares a sentence with a better hit may still have more to say on the matter.
+        if claims.iter().all(|claim| stated.contains(&claim.repeat_key())) {
+            let is_close = score.evidence.closeness().is_some_and(|it| it >= RELATED_CLOSENESS);
+            let related = best_first.into_iter().filter(|(_, coverage)| is_close || *coverage > 0.0);
+            claims.extend(related.map(|(claim, _)| claim).find(|claim| !stated.contains(&claim.repeat_key())));
+        }
+        for (place, claim) in claims.into_iter().enumerate() {
+            if stated.insert(claim.repeat_key()) {
+                (if is_own { &mut own } else { &mut others }).push(Hit::new(claim, score));
+                score.value *= if place < 2 { FURTHER_CLAIM_FACTOR } else { 1.0 };
+            } else {
+                left_out.push((Hit::new(claim, score), Reason::NearDuplicate));
+            }
+        }
+    }
+    show_reviewed_repeats(&mut own, &mut left_out);
+    own.iter_mut().chain(&mut others).for_each(Hit::weigh_trust);
+    let (remote, local) = others.into_iter().partition(|hit| hit.claim.memory.access_attrs.owner.org.is_remote());
+    let mut hits = own;
+    for strangers in [local, remote] {
+        left_out.extend(admit(&mut hits, strangers, limit).into_iter().map(|hit| (hit, Reason::BelowLimit)));
+    }
+    hits.iter_mut().for_each(|hit| hit.score.value = hit.score.value.min(1.0));
+    Selection { hits, left_out }
+}
+
+/// Strangers never take the place of a good hit, nor more than half from the weaker ones. Returns what is past `limit`.
+fn admit(hits: &mut Vec<Hit>, mut strangers: Vec<Hit>, limit: usize) -> Vec<Hit> {
+    let best_first = |hits: &mut Vec<Hit>| {
+        hits.sort_by(|a, b| b.score.value.total_cmp(&a.score.value).then_with(|| b.stage().cmp(&a.stage())))
+    };
+    best_first(hits);
+    let good = hits.iter().take_while(|hit| hit.score.value >= GOOD_SCORE).count();
+    let mut rest = hits.split_off(good.max(limit.div_ceil(2)).min(limit).min(hits.len()));
+    rest.append(&mut strangers);
+    best_first(&mut rest);
+    let beyond = rest.split_off((limit - hits.len()).min(rest.len()));
+    hits.append(&mut rest);
+    best_first(hits);
+    beyond
+}
+
+/// Of claims that say the same, one that was reviewed stands for all, and else the most mature. So storing a claim again
+/// sheds no challenge.
+fn show_reviewed_repeats(hits: &mut [Hit], repeats: &mut [(Hit, Reason)]) {
+    let say = |hit: &Hit| match hit.claim.validation_status() {
+        ValidationStatus::Challenged => 4,
+        ValidationStatus::Trusted => 3,
+        ValidationStatus::Attested => 2,
+        _ => u8::from(hit.stage() == Stage::Knowledge),
+    };
+    // A merge would show an old date for what has been said again since.
+    let is_outdated = |hit: &Hit, by: &Hit| {
+        let memory = &hit.claim.memory;
+        let other = &by.claim.memory;
+        say(hit) == 1 && memory.attributes.made_by.is_some() && (other.occurred_at - memory.occurred_at).num_days() > 0
+    };
+    if repeats.is_empty() || hits.iter().chain(repeats.iter().map(|(hit, _)| hit)).all(|hit| say(hit) == 0) {
+        return;
+    }
+    let mut shown: HashMap<_, _> = hits.iter_mut().map(|hit| (hit.claim.repeat_key(), hit)).collect();
+    for (repeat, _) in repeats.iter_mut().filter(|(hit, _)| !hit.claim.memory.is_of_another_org()) {
+        if let Some(hit) = shown.get_mut(&repeat.claim.repeat_key())
+            && (is_outdated(hit, repeat) || (say(hit) < say(repeat) && !is_outdated(repeat, hit)))
+        {
+            std::mem::swap(&mut hit.claim, &mut repeat.claim);
+        }
+    }
+}
+
+impl RankedMemory {
+    pub fn best_hit(&self, filter: &RecallFilter) -> Option<Hit> {
+        let (claim, _) = self.source.claims_best_first(filter).into_iter().next()?;
+        Some(Hit::new(claim, self.score))
+    }
+
+    /// A merge is one sentence, so it gives way to a source that has that sentence with what surrounds it.
+    fn is_said_better_by(&self, others: &[Self], filter: &RecallFilter) -> bool {
+        let memory = &self.source.memory;
+        let merged = memory.claims.first().filter(|_| memory.attributes.made_by == Some(DerivationRule::Merge));
+        let fuller = others
+            .iter()
+            .map(|it| &it.source.memory)
+            .filter(|it| it.claims.len() > 1 && it.access_attrs.scope == memory.access_attrs.scope);
+        let mut claims = fuller.flat_map(|it| it.claims.iter().filter(|claim| filter.admits_claim(it, claim)));
+        merged.is_some_and(|merged| claims.any(|claim| claim.statement == merged.statement))
+    }
+}
+
+/// The best claim, then those that match in their own right, up to `most`. Each comes with its share of the question.
+fn matching_claims(best_first: &[(VisibleClaim, f32)], most: usize) -> Vec<VisibleClaim> {
+    let fullest = best_first.iter().map(|(_, coverage)| *coverage).fold(0.0, f32::max);
+    let enough = (0.75 * fullest).max(OWN_RIGHT_COVERAGE);
+    let matching = best_first.iter().enumerate().filter(|(place, (_, coverage))| *place == 0 || *coverage >= enough);
+    matching.take(most).map(|(_, (claim, _))| claim.clone()).collect()
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,322 @@
+//! What an erasure takes, and the notices that it leaves.
+//!
+//! A prompt, the decision that was read from it, the memory kept of that and a title that quotes it are one thing to the
+//! user. So an erasure goes by text, through all the sessions of a project.
+
+use std::collections::{BTreeSet, HashSet};
+
+use serde_json::Value;
+
+use super::{
+    Session,
+    event::{CONTENT_ERASED, Event, EventDraft},
+    reading::{Kind, lines},
+    stated,
+};
+use crate::{
+    Code, Result,
+    core::limits::{self, LABEL_CHARS_MAX},
+    orgs::content_policy::Rules,
+    text::{
+        self,
+        phrases::{self, Phrases},
+        script, sentences,
+    },
+};
+
+/// In one request, and in one notice.
+const SEQUENCES_MAX: usize = 10_000;
+/// A shorter statement is in other text by chance, so it counts only as a whole sentence.
+const QUOTED_WORDS_MIN: usize = 4;
+/// A title that has this many words of a text in a row quotes it.
+const TITLE_WORDS_MIN: usize = 3;
+/// With more, reading every event costs less than looking for each in Postgres.
+const HINTS_MAX: usize = 20;
+
+#[derive(Debug, Clone)]
+pub enum Erasure {
+    Events(BTreeSet<u64>),
+    /// Those that hold this text as whole words, in any letter case.
+    Containing(String),
+    All,
+}
+
+impl Erasure {
+    pub fn parse(sequences: Option<Vec<u64>>, containing: Option<&str>, all: bool) -> Result<Self> {
+        match (sequences, containing, all) {
+            (Some(list), None, false) if !list.is_empty() => {
+                limits::at_most_items("sequences", list.len(), SEQUENCES_MAX)
+                    .map(|()| Self::Events(list.into_iter().collect()))
+            }
+            (None, Some(text), false) => {
+                Ok(Self::Containing(limits::required("containing", text, LABEL_CHARS_MAX)?.into()))
+            }
+            (None, None, true) => Ok(Self::All),
+            _ => Err(Code::BrokenRule.because("say what to erase, by just one of `sequences`, `containing` and `all`")),
+        }
+    }
+
+    /// The events after the first number, through the second, are all that it could name.
+    pub fn span(&self, session: &Session) -> Result<(u64, u64)> {
+        let within = |it: Option<&u64>| limits::within("sequences", it.copied().unwrap_or(0), 1..=session.head.count);
+        match self {
+            Self::Events(named) => Ok((within(named.first())? - 1, within(named.last())?)),
+            Self::Containing(_) => Ok((0, 0)),
+            Self::All => Ok((0, session.head.count)),
+        }
+    }
+
+    /// Whether it takes this event of the session that was asked, whatever the event says.
+    pub fn names(&self, event: &Event) -> Result<bool> {
+        match self {
+            Self::Events(named) if named.contains(&event.sequence) && is_notice(event) => {
+                Err(Code::BrokenRule.at("sequences", format!("names {}, the notice of an erasure", event.sequence)))
+            }
+            Self::Events(named) => Ok(named.contains(&event.sequence) && !event.is_erased()),
+            Self::Containing(_) => Ok(false),
+            Self::All => Ok(!is_notice(event) && !event.is_erased()),
+        }
+    }
+}
+
+fn is_notice(event: &Event) -> bool {
+    event.header.event_type == CONTENT_ERASED
+}
+
+fn kind(event: &Event) -> Kind {
+    Kind::of(&event.header.event_type)
+}
+
+pub fn is_prompt(event: &Event) -> bool {
+    kind(event) == Kind::Request
+}
+
+/// What must go wherever else it stands.
+#[derive(Debug, Clone, Default)]
+pub struct Texts {
+    /// As a user asked for it.
+    pub phrase: Option<String>,
+    /// Decisions and constraints.
+    pub statements: Vec<String>,
+    /// What other erased events said. The same prompt may well have been given again, so only titles count as copies.
+    pub contents: Vec<String>,
+}
+
+impl Texts {
+    /// For an event that was named.
+    pub fn add(&mut self, event: &Event) {
+        let content = event.body.content.clone();
+        match kind(event) {
+            Kind::Decision | Kind::Constraint => self.statements.push(content),
+            Kind::Request => {
+                self.statements.extend(stated::in_prompt(&content).into_iter().map(|(_, statement)| statement));
+                self.contents.push(content);
+            }
+            _ => self.contents.push(content),
+        }
+    }
+}
+
+/// Finds the copies of `Texts`.
+#[derive(Debug, Clone)]
+pub struct Copies {
+    phrase: Phrases,
+    statements: HashSet<u64>,
+    long_statements: Phrases,
+    /// The words of each statement and content.
+    quotable: Vec<Vec<String>>,
+    hints: Option<Vec<String>>,
+}
+
+impl Copies {
+    pub fn of(Texts { phrase, statements, contents }: &Texts) -> Result<Self> {
+        let statements =
+            Vec::from_iter(statements.iter().map(|it| sentences::without_full_stop(it)).filter(|it| !it.is_empty()));
+        let long = statements.iter().copied().filter(|it| text::word_count(it) >= QUOTED_WORDS_MIN);
+        let hint = |text: &str| {
+            let longest = text.split(|c: char| !c.is_ascii_alphanumeric()).max_by_key(|word| word.len());
+            longest.filter(|word| !word.is_empty()).map(str::to_ascii_lowercase)
+        };
+        let hints: Option<Vec<_>> = phrase.as_deref().into_iter().chain(statements.iter().copied()).map(hint).collect();
+        Ok(Self {
+            phrase: Phrases::new(phrase.as_deref())?,
+            statements: statements.iter().map(|it| text::fingerprint(it)).collect(),
+            long_statements: Phrases::new(long)?,
+            quotable: statements
+                .iter()
+                .copied()
+                .chain(contents.iter().map(String::as_str))
+                .map(phrases::words)
+                .collect(),
+            hints: hints.filter(|it| it.len() <= HINTS_MAX),
+        })
+    }
+
+    /// Words in lower-case ASCII, of which every event that is a copy holds one. `None` if any event could be.
+    pub fn hints(&self) -> Option<&[String]> {
+        self.hints.as_deref()
+    }
+
+    pub fn are_in_event(&self, event: &Event) -> bool {
+        if event.is_erased() || is_notice(event) {
+            return false;
+        }
+        let body = &event.body;
+        let is_in_fields = |phrases: &Phrases| {
+            body.metadata.iter().any(|(key, value)| phrases.are_in(key) || phrases.are_in(value))
+                || body.data.iter().any(|(key, value)| phrases.are_in(key) || holds(value, phrases))
+        };
+        let is_read_from_it = || {
+            let mut read = stated::in_prompt(&body.content).into_iter();
+            read.any(|(_, statement)| self.statements.contains(&text::fingerprint(&statement)))
+        };
+        // "Do not use Redis for the cache" holds "Use Redis for the cache", and is another decision.
+        let may_quote = !matches!(kind(event), Kind::Decision | Kind::Constraint);
+        self.are_in_statement(&body.content)
+            || is_in_fields(&self.phrase)
+            || is_in_fields(&self.long_statements)
+            || (may_quote && self.long_statements.are_in(&body.content))
+            || (is_prompt(event) && !self.statements.is_empty() && is_read_from_it())
+    }
+
+    /// For a decision or a constraint, and the memory that was kept of it.
+    pub fn are_in_statement(&self, content: &str) -> bool {
+        let is_one = |part: &str| self.statements.contains(&text::fingerprint(part));
+        let has_one = || {
+            is_one(content)
+                || lines(content).into_iter().any(is_one)
+                || sentences::split(content).iter().any(|it| is_one(it))
+        };
+        self.phrase.are_in(content) || (!self.statements.is_empty() && has_one())
+    }
+
+    /// For a session's metadata, and a checkpoint's reason.
+    pub fn are_in_label(&self, label: &str) -> bool {
+        self.are_in_statement(label) || self.long_statements.are_in(label)
+    }
+
+    /// A title is short, so it quotes only a part.
+    pub fn are_in_title(&self, title: &str) -> bool {
+        let words = phrases::words(title.trim_end_matches(super::FORK_TITLE_END));
+        let least = if title.contains(script::is_unspaced) { 2 * TITLE_WORDS_MIN } else { TITLE_WORDS_MIN };
+        let run = least.min(words.len()).max(1);
+        // "in the new" is in many a text by chance.
+        let is_telling =
+            |run: &&[String]| run.iter().filter(|word| !text::is_stop_word(word)).count() >= run.len().min(2);
+        let runs = HashSet::<_>::from_iter(words.windows(run).filter(is_telling));
+        self.are_in_label(title) || self.quotable.iter().flat_map(|text| text.windows(run)).any(|it| runs.contains(it))
+    }
+
+    /// Takes them out of the session's title and metadata. Returns whether either changed.
+    pub fn remove_from_labels(&self, session: &mut Session) -> bool {
+        let entries = session.metadata.len();
+        session.metadata.retain(|key, value| !self.are_in_label(key) && !self.are_in_label(value));
+        // A hook names its session after the project and the tool, before anything is said.
+        let is_from_hook = session.title.ends_with(&format!(" in {}", session.source));
+        let holds_copy =
+            if is_from_hook { self.phrase.are_in(&session.title) } else { self.are_in_title(&session.title) };
+        let is_quoting = session.title != session.default_title() && holds_copy;
+        if is_quoting {
+            session.title = session.default_title();
+        }
+        is_quoting || session.metadata.len() < entries
+    }
+}
+
+fn holds(value: &Value, phrases: &Phrases) -> bool {
+    match value {
+        Value::String(it) => phrases.are_in(it),
+        Value::Number(it) => phrases.are_in(&it.to_string()),
+        Value::Array(items) => items.iter().any(|it| holds(it, phrases)),
+        Value::Object(fields) => fields.iter().any(|(key, it)| phrases.are_in(key) || holds(it, phrases)),
+        _ => false,
+    }
+}
+
+pub fn notices(sequences: &[u64], rules: &Rules) -> impl Iterator<Item = EventDraft> {
+    let data = |part: &[u64]| [("sequences".into(), part.into())].into_iter().collect();
+    sequences.chunks(SEQUENCES_MAX).map(move |part| EventDraft::of_service(CONTENT_ERASED, None, data(part), rules))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+    use uuid::Uuid;
+
+    use super::*;
+    use crate::{core::time::Timestamp, sessions::fold::tests::session};
+
+    const DECISION: &str = "We decided to dismiss Olaf in March.";
+
+    fn event(event_type: &str, content: &str) -> Event {
+        let request = serde_json::from_value(json!({ "event_type": event_type, "content": content })).unwrap();
+        let draft = EventDraft::new(request, &Rules::standard()).unwrap();
+        draft.append_to(&mut session(), Uuid::nil().into(), [0; 32], Timestamp::UNIX_EPOCH)
+    }
+
+    fn copies_of(event_type: &str, content: &str) -> Copies {
+        let mut texts = Texts::default();
+        texts.add(&event(event_type, content));
+        Copies::of(&texts).unwrap()
+    }
+
+    #[test]
+    fn a_decision_takes_the_prompt_that_it_was_read_from() {
+        let prompt = event("user_prompt", "Add paging. We decided to\ndismiss Olaf in March. Never log keys.");
+        assert!(copies_of("decision", DECISION).are_in_event(&prompt));
+    }
+
+    #[test]
+    fn an_item_of_a_prohibition_takes_its_prompt() {
+        let prompt = event("user_prompt", "Never:\n- retry a payment\n- drop a table");
+        assert!(copies_of("constraint", "Never: drop a table").are_in_event(&prompt));
+    }
+
+    #[test]
+    fn a_prompt_takes_its_decisions() {
+        assert!(
+            copies_of("user_prompt", &format!("Add paging. {DECISION}")).are_in_event(&event("decision", DECISION))
+        );
+    }
+
+    #[test]
+    fn a_prompt_that_was_given_again_stays() {
+        let prompt = "Run all of the tests again.";
+        assert!(!copies_of("user_prompt", prompt).are_in_event(&event("user_prompt", prompt)));
+    }
+
+    #[test]
+    fn a_decision_that_only_holds_its_words_stays() {
+        let other = event("decision", "Do not use Redis for the cache.");
+        assert!(!copies_of("decision", "Use Redis for the cache.").are_in_event(&other));
+    }
+
+    #[test]
+    fn a_short_decision_is_not_looked_for_within_sentences() {
+        assert!(!copies_of("decision", "Use Redis").are_in_event(&event("note", "Others use Redis too.")));
+    }
+
+    #[test]
+    fn a_title_that_quotes_a_part_is_a_copy() {
+        for title in ["Plan: dismiss Olaf in spring", "Olaf", "Dismiss Olaf branch branch"] {
+            assert!(copies_of("decision", DECISION).are_in_title(title), "{title}");
+        }
+    }
+
+    #[test]
+    fn a_title_that_shares_only_small_words_stays() {
+        assert!(!copies_of("decision", "Keep the keys in the vault.").are_in_title("Bugs in the vault"));
+    }
+
+    #[test]
+    fn a_hooks_title_stays_though_a_prompt_names_the_project() {
+        let mut session =
+            Session { title: "Web shop in claude-code".into(), source: "claude-code".into(), ..session() };
+        assert!(!copies_of("user_prompt", "Set up the web shop in Docker.").remove_from_labels(&mut session));
+    }
+
+    #[test]
+    fn a_title_that_shares_a_word_stays() {
+        assert!(!copies_of("decision", DECISION).are_in_title("Releases in March and April"));
+    }
+}

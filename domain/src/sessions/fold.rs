@@ -1,0 +1,383 @@
+//! The state of a session: what its events add up to. It is bounded, so a checkpoint costs the same at any length.
+
+use std::collections::{BTreeMap, HashSet};
+
+use chrono::TimeDelta;
+use serde::{Deserialize, Serialize};
+
+use super::{
+    event::Event,
+    reading::{Kind, lines},
+    run_events,
+};
+use crate::{
+    core::time::Timestamp,
+    named_enum,
+    text::{self, terms},
+    workflows::run::RunState,
+};
+
+const ITEM_CHARS_MAX: usize = 2_000;
+const STALE_AFTER: TimeDelta = TimeDelta::days(7);
+/// How much of the words of both a resolution must share with an item that it does not repeat exactly.
+const RESOLVING_OVERLAP: f32 = 0.6;
+/// How many items of one event are matched by their words, each of which reads every open item.
+const INEXACT_RESOLUTIONS_MAX: usize = 8;
+
+named_enum! {
+    /// In the order in which they matter to an agent that resumes.
+    Bucket {
+        Requests = "requests",
+        OpenTasks = "open_tasks",
+        Constraints = "constraints",
+        Decisions = "decisions",
+        Failures = "failures",
+        ChangedFiles = "changed_files",
+        ImportantArtifacts = "important_artifacts",
+        Notes = "notes",
+        ResolvedItems = "resolved_items",
+        ExternalReferences = "external_references",
+        Commands = "commands",
+    }
+}
+
+impl Bucket {
+    const OPEN: [Self; 3] = [Self::OpenTasks, Self::Failures, Self::Notes];
+
+    /// Past this the item seen longest ago leaves the state. Its event stays in the log.
+    fn items_max(self) -> usize {
+        match self {
+            Self::Requests => 3,
+            Self::OpenTasks | Self::Constraints | Self::Decisions => 1_000,
+            _ => 200,
+        }
+    }
+
+    /// `Makefile` is not `makefile`, and `-F` is not `-f`.
+    fn key(self, text: &str) -> u64 {
+        match self {
+            Self::ChangedFiles | Self::Commands | Self::ExternalReferences => {
+                xxhash_rust::xxh3::xxh3_64(text::one_line(text).as_bytes())
+            }
+            _ => text::fingerprint(text),
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct StateItem {
+    pub text: String,
+    key: u64,
+    /// Higher for an item that was seen later.
+    pub recency: u64,
+    pub seen_at: Timestamp,
+    pub untrusted: bool,
+    /// The command, task or task list that it belongs to, by which a later event can replace or close it.
+    tie: Option<u64>,
+}
+
+/// Stored as JSON, under these names. State that cannot be read is folded again from the events.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Fold {
+    /// Each in the order of first sight.
+    buckets: BTreeMap<Bucket, Vec<StateItem>>,
+    overflowed: BTreeMap<Bucket, usize>,
+    clock: u64,
+    #[serde(default)]
+    pub run: RunState,
+    /// Where its run stands, as one line. Whoever shows the state works that out.
+    #[serde(skip)]
+    pub step: String,
+}
+
+pub type Lists = BTreeMap<Bucket, Vec<String>>;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, utoipa::ToSchema)]
+pub struct Difference {
+    pub added: BTreeMap<Bucket, Vec<String>>,
+    pub dropped: BTreeMap<Bucket, Vec<String>>,
+}
+
+impl Fold {
+    pub fn items(&self, bucket: Bucket) -> &[StateItem] {
+        self.buckets.get(&bucket).map_or(&[], Vec::as_slice)
+    }
+
+    /// How many items have left a full bucket.
+    pub fn overflowed(&self, bucket: Bucket) -> usize {
+        self.overflowed.get(&bucket).copied().unwrap_or(0)
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = (Bucket, &StateItem)> {
+        self.buckets.iter().flat_map(|(bucket, items)| items.iter().map(|item| (*bucket, item)))
+    }
+
+    pub fn apply(&mut self, event: &Event) {
+        if event.header.event_type.starts_with(run_events::EVENT_PREFIX) {
+            return self.run.apply(event);
+        }
+        if event.is_erased() || event.body.is_of_previous() {
+            return;
+        }
+        let tie = |key| event.field(key).map(|name| Bucket::Commands.key(name));
+        let kind = Kind::of(&event.header.event_type);
+        match kind {
+            Kind::Request => self.add(Bucket::Requests, [event.body.content.as_str()], None, event),
+            Kind::Decision => self.add(Bucket::Decisions, event.items(), None, event),
+            Kind::Constraint => self.add(Bucket::Constraints, event.items(), None, event),
+            Kind::Failure => self.add(Bucket::Failures, event.items(), None, event),
+            Kind::Artifact => self.add(Bucket::ImportantArtifacts, event.items(), None, event),
+            Kind::Link if event.links().is_empty() => self.add(Bucket::ExternalReferences, event.items(), None, event),
+            Kind::Link => {}
+            Kind::Note => self.add(Bucket::Notes, event.items(), None, event),
+            Kind::Pressure => {
+                let said = Some(event.body.content.as_str()).filter(|it| !it.is_empty()).or(event.field("reason"));
+                self.add(Bucket::Notes, said, None, event);
+            }
+            Kind::FileChange => {
+                self.add(Bucket::ChangedFiles, event.paths(), None, event);
+                self.add(Bucket::ImportantArtifacts, event.paths(), None, event);
+            }
+            Kind::Task => {
+                self.take_tied(Bucket::OpenTasks, tie("task_id"));
+                self.add(Bucket::OpenTasks, event.items(), tie("task_id"), event);
+            }
+            Kind::TaskList => {
+                let list = tie("list").or(Some(0));
+                let done = lines(event.field("done").unwrap_or_default());
+                self.take_tied(Bucket::OpenTasks, list);
+                for task in &done {
+                    self.close_equal(task);
+                }
+                self.add(Bucket::ResolvedItems, done, None, event);
+                self.add(Bucket::OpenTasks, lines(&event.body.content), list, event);
+            }
+            Kind::Resolved => self.resolve(tie("task_id"), event),
+            Kind::Command => {
+                self.add(Bucket::Commands, [event.command()], None, event);
+                self.settle(event.command(), event);
+            }
+            Kind::Run => self.settle(event.field("framework").unwrap_or(&event.header.event_type), event),
+        }
+        self.add(Bucket::ExternalReferences, event.links(), None, event);
+    }
+
+    fn add<'a>(&mut self, bucket: Bucket, texts: impl IntoIterator<Item = &'a str>, tie: Option<u64>, event: &Event) {
+        for text in texts.into_iter().filter(|text| !text.is_empty()) {
+            self.clock += 1;
+            let key = bucket.key(text);
+            let text = text::shorten(text, ITEM_CHARS_MAX);
+            let item = StateItem {
+                text,
+                key,
+                recency: self.clock,
+                seen_at: event.created_at,
+                untrusted: event.is_untrusted(),
+                tie,
+            };
+            let items = self.buckets.entry(bucket).or_default();
+            match items.iter_mut().find(|known| known.key == key) {
+                Some(known) => *known = item,
+                None => items.push(item),
+            }
+            if items.len() > bucket.items_max() {
+                let oldest = items.iter().map(|item| item.recency).min();
+                items.retain(|item| Some(item.recency) != oldest);
+                *self.overflowed.entry(bucket).or_default() += usize::from(bucket != Bucket::Requests);
+            }
+        }
+    }
+
+    fn take(&mut self, bucket: Bucket, is_it: impl Fn(&StateItem) -> bool) -> Vec<StateItem> {
+        self.buckets.get_mut(&bucket).map_or_else(Vec::new, |items| items.extract_if(.., |item| is_it(item)).collect())
+    }
+
+    fn take_tied(&mut self, bucket: Bucket, tie: Option<u64>) -> Vec<StateItem> {
+        self.take(bucket, |item| tie.is_some() && item.tie == tie)
+    }
+
+    /// The latest outcome of a command replaces the one before.
+    fn settle(&mut self, command: &str, event: &Event) {
+        let Some(failed) = event.failed() else { return };
+        let tie = Some(Bucket::Commands.key(command));
+        self.take_tied(Bucket::Failures, tie);
+        if failed {
+            let named = format!("Command failed: {command}");
+            self.add(Bucket::Failures, [event.field("error").unwrap_or(&named)], tie, event);
+        }
+    }
+
+    fn resolve(&mut self, task: Option<u64>, event: &Event) {
+        let tied = self.take_tied(Bucket::OpenTasks, task);
+        let mut items = event.items();
+        let unmatched: Vec<_> = items.iter().filter(|item| !self.close_equal(item)).collect();
+        unmatched.into_iter().take(INEXACT_RESOLUTIONS_MAX).for_each(|item| self.close_best_match(item));
+        items.extend(tied.iter().map(|task| task.text.as_str()));
+        self.add(Bucket::ResolvedItems, items, None, event);
+    }
+
+    fn close_equal(&mut self, text: &str) -> bool {
+        let key = text::fingerprint(text);
+        Bucket::OPEN.map(|bucket| self.take(bucket, |item| item.key == key).len()) != [0; 3]
+    }
+
+    /// Closes one item, if it clearly fits best. "Fix page 1" never closes "Fix page 2".
+    fn close_best_match(&mut self, text: &str) {
+        let said: HashSet<_> = terms::words(text).into_iter().collect();
+        let overlap = |item: &StateItem| {
+            let words: HashSet<_> = terms::words(&item.text).into_iter().collect();
+            let is_within = words.is_subset(&said) || (said.len() > 1 && said.is_subset(&words));
+            let share = 2.0 * said.intersection(&words).count() as f32 / (said.len() + words.len()).max(1) as f32;
+            if is_within { share } else { 0.0 }
+        };
+        let open = self.all().filter(|(bucket, _)| Bucket::OPEN.contains(bucket));
+        let mut fits: Vec<_> = open.map(|(bucket, item)| (overlap(item), bucket, item.key)).collect();
+        fits.sort_by(|a, b| b.0.total_cmp(&a.0));
+        if let Some(&(best, bucket, key)) = fits.first()
+            && best >= RESOLVING_OVERLAP
+            && fits.get(1).is_none_or(|second| second.0 < best)
+        {
+            self.take(bucket, |item| item.key == key);
+        }
+    }
+
+    /// What this state has and lacks, beside an `earlier` one. Empty buckets are left out.
+    pub fn since(&self, earlier: &Self) -> Difference {
+        let only_in = |one: &Self, other: &Self| {
+            let known: HashSet<_> = other.all().map(|(bucket, item)| (bucket, item.key)).collect();
+            let mut lists = Lists::new();
+            for (bucket, item) in one.all().filter(|(bucket, item)| !known.contains(&(*bucket, item.key))) {
+                lists.entry(bucket).or_default().push(item.text.clone());
+            }
+            lists
+        };
+        Difference { added: only_in(self, earlier), dropped: only_in(earlier, self) }
+    }
+}
+
+impl StateItem {
+    pub fn is_stale(&self, bucket: Bucket, now: Timestamp) -> bool {
+        Bucket::OPEN.contains(&bucket) && now - self.seen_at >= STALE_AFTER
+    }
+}
+
+#[cfg(test)]
+pub(crate) mod tests {
+    use proptest::prelude::*;
+    use serde_json::{Value, json};
+    use uuid::Uuid;
+
+    use super::*;
+    use crate::{
+        identity::agent::{Agent, Registration},
+        orgs::content_policy::Rules,
+        sessions::{NewSession, Session, event::EventDraft},
+    };
+
+    pub fn session() -> Session {
+        let registration = Registration { name: "scout".into(), org: "acme".into(), ..Default::default() };
+        let author = Agent::new(registration, Uuid::nil().into(), Timestamp::UNIX_EPOCH).unwrap();
+        Session::new(NewSession::default(), &author, &Rules::standard(), Uuid::nil().into(), Timestamp::UNIX_EPOCH)
+            .unwrap()
+    }
+
+    /// Each event is `[type, content, metadata?]`.
+    pub fn fold_onto(mut fold: Fold, events: &[Value]) -> Fold {
+        let mut session = session();
+        for event in events {
+            let request = json!({ "event_type": event[0], "content": event[1], "metadata": event[2] });
+            let draft = EventDraft::new(serde_json::from_value(request).unwrap(), &Rules::standard()).unwrap();
+            fold.apply(&draft.append_to(&mut session, Uuid::nil().into(), [0; 32], Timestamp::UNIX_EPOCH));
+        }
+        fold
+    }
+
+    #[track_caller]
+    fn check(events: Value, bucket: Bucket, expected: &[&str]) {
+        let fold = fold_onto(Fold::default(), events.as_array().unwrap());
+        assert_eq!(fold.items(bucket).iter().map(|item| item.text.as_str()).collect::<Vec<_>>(), expected);
+    }
+
+    #[test]
+    fn a_resolution_closes_an_equal_item_or_one_clear_best_match() {
+        let tasks = ["Add tests for login", "Update latest docs", "Fix page 1", "Fix page 2"];
+        for (said, closed) in [
+            ("test", None),
+            ("fix page", None),
+            ("Fix page 3", None),
+            ("Add tests for signup", None),
+            ("fix  PAGE 2.", Some(3)),
+            ("login tests", Some(0)),
+            ("Updated the latest docs today", Some(1)),
+        ] {
+            let left: Vec<_> =
+                tasks.iter().enumerate().filter(|(at, _)| Some(*at) != closed).map(|(_, task)| *task).collect();
+            check(json!([["todo", tasks.join("\n")], ["resolved", said]]), Bucket::OpenTasks, &left);
+        }
+    }
+
+    #[test]
+    fn a_commands_latest_outcome_stands() {
+        let run = |command, code, error| json!(["command", command, { "exit_code": code, "error": error }]);
+        let events = json!([
+            run("make", "2", "first"),
+            run("cargo test", "1", ""),
+            run("make", "2", "second"),
+            run("ls", "0", "")
+        ]);
+        check(events, Bucket::Failures, &["Command failed: cargo test", "second"]);
+        check(json!([run("make", "2", "first"), run("make", "0", "")]), Bucket::Failures, &[]);
+    }
+
+    #[test]
+    fn a_task_list_replaces_only_its_own_tasks() {
+        let events = json!([
+            ["task_list", "Old\nCarried", { "list": "yesterday" }],
+            ["task_list", "One\nTwo\nDropped", { "list": "today" }],
+            ["todo", "Numbered", { "task_id": "7" }],
+            ["task_list", "Two\nThree", { "list": "today", "done": "One\nCarried" }],
+            ["resolved", "", { "task_id": "7" }],
+        ]);
+        check(events.clone(), Bucket::OpenTasks, &["Old", "Two", "Three"]);
+        check(events, Bucket::ResolvedItems, &["One", "Carried", "Numbered"]);
+    }
+
+    #[test]
+    fn paths_are_single_tokens_and_only_lists_split_at_commas() {
+        let events = json!([
+            ["file_change", "Makefile"],
+            ["file_change", "Tidied the router"],
+            ["file_change", "Edited `src/a.rs` and b.py, e.g. today."],
+            ["file_change", "", { "files": "c d.txt, e", "path": "f,g" }],
+        ]);
+        check(events, Bucket::ChangedFiles, &["Makefile", "src/a.rs", "b.py", "f,g", "c d.txt", "e"]);
+        check(
+            json!([["note", "See [it](https://a.example/b)."]]),
+            Bucket::ExternalReferences,
+            &["https://a.example/b"],
+        );
+    }
+
+    #[test]
+    fn a_full_bucket_lets_go_of_what_was_seen_longest_ago() {
+        let events: Vec<_> = (0..200).chain([0, 200]).map(|number| json!(["note", format!("Note {number}")])).collect();
+        let fold = fold_onto(Fold::default(), &events);
+        let kept = |text: &str| fold.items(Bucket::Notes).iter().any(|item| item.text == text);
+        assert_eq!((kept("Note 0"), kept("Note 1"), fold.overflowed(Bucket::Notes)), (true, false, 1));
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn saved_state_and_the_later_events_equal_all_the_events(
+            events in prop::collection::vec(("todo|resolved|failure|note|command|task_list|path", "[abé ,\n]{0,8}", "0|1|"), 0..20),
+            cut in 0_usize..20,
+        ) {
+            let events: Vec<_> = events.iter().map(|(kind, text, code)| json!([kind, text, { "exit_code": code }])).collect();
+            let (before, after) = events.split_at(cut.min(events.len()));
+            let saved = serde_json::to_vec(&fold_onto(Fold::default(), before)).unwrap();
+            prop_assert_eq!(fold_onto(serde_json::from_slice(&saved).unwrap(), after), fold_onto(Fold::default(), &events));
+        }
+    }
+}

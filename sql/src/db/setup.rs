@@ -1,0 +1,126 @@
+//! Brings a database up to date, once, however many nodes start together.
+
+use std::{path::Path, time::Duration};
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use refinery::{Migration, Runner};
+use tokio_postgres::{Client, Config, config::SslMode};
+use tokio_postgres_rustls::MakeRustlsConnect;
+
+use super::{failure::describe, tls};
+
+const MIGRATIONS: &[(&str, &str)] = &[
+    ("V1__memories", include_str!("../../migrations/V1__memories.sql")),
+    ("V2__sessions", include_str!("../../migrations/V2__sessions.sql")),
+    ("V3__reviews_and_watches", include_str!("../../migrations/V3__reviews_and_watches.sql")),
+    ("V4__rulings_and_leases", include_str!("../../migrations/V4__rulings_and_leases.sql")),
+    ("V5__hosting", include_str!("../../migrations/V5__hosting.sql")),
+    ("V6__trust_and_live", include_str!("../../migrations/V6__trust_and_live.sql")),
+    ("V7__federation", include_str!("../../migrations/V7__federation.sql")),
+    ("V8__payments", include_str!("../../migrations/V8__payments.sql")),
+    ("V9__console", include_str!("../../migrations/V9__console.sql")),
+    ("V10__provenance", include_str!("../../migrations/V10__provenance.sql")),
+    ("V11__evolution", include_str!("../../migrations/V11__evolution.sql")),
+    ("V12__workflows", include_str!("../../migrations/V12__workflows.sql")),
+    ("V13__passages", include_str!("../../migrations/V13__passages.sql")),
+    ("V14__deletion", include_str!("../../migrations/V14__deletion.sql")),
+    ("V15__bounds", include_str!("../../migrations/V15__bounds.sql")),
+];
+const SETUP_LOCK: i64 = i64::from_be_bytes(*b"cg-setup");
+pub(crate) const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const POSTGRES_MAJOR_MIN: i32 = 14;
+
+/// Every query here is written for an index. A plan cached while a table was small must not scan it once it is large.
+const SESSION_OPTIONS: &str = "-c statement_timeout=30s -c lock_timeout=10s -c idle_in_transaction_session_timeout=30s \
+    -c jit=off -c enable_seqscan=off -c enable_bitmapscan=off -c enable_sort=off \
+    -c default_transaction_isolation=read\\ committed";
+
+/// A superuser ignores row policies, so its connections act as this plain role.
+const SERVICE_ROLE: &str = "contextgraph_service";
+
+/// How to connect to a database that is ready to serve.
+#[derive(Clone)]
+pub struct DatabaseConfig {
+    pub(crate) config: Config,
+    pub(crate) tls: MakeRustlsConnect,
+}
+
+/// Migrates the database at `url` and records `mode` in it.
+pub async fn prepare(url: &str, ca_file: Option<&Path>, mode: &str) -> Result<DatabaseConfig> {
+    let mut config = tls::config(url)?;
+    let tls = tls::connector(&config, ca_file)?;
+    let advice = match config.get_ssl_mode() {
+        SslMode::Disable => "",
+        _ => {
+            " (it must speak TLS with a certificate that the system or CG_TLS_CA_FILE trusts, unless the URL has `sslmode=disable`)"
+        }
+    };
+    config.connect_timeout(CONNECT_TIMEOUT).application_name("contextgraph");
+    let connecting = tokio::time::timeout(CONNECT_TIMEOUT, config.connect(tls.clone())).await;
+    let (mut client, connection) = connecting
+        .map_err(|_| anyhow!("cannot reach the database: no answer in {} s", CONNECT_TIMEOUT.as_secs()))?
+        .map_err(|error| anyhow!("cannot reach the database: {}{advice}", describe(&error)))?;
+    let connection = tokio::spawn(connection);
+
+    // The lock ends with this connection, which no pool will see.
+    client.execute("select pg_advisory_lock($1)", &[&SETUP_LOCK]).await?;
+    check_server(&client).await?;
+    migrate(&mut client, MIGRATIONS.len()).await?;
+    record_mode(&client, mode).await?;
+    let mut options = format!("{} {SESSION_OPTIONS}", config.get_options().unwrap_or_default());
+    let bypasses = "select rolsuper or rolbypassrls from pg_roles where rolname = current_user";
+    if client.query_one(bypasses, &[]).await?.try_get(0)? {
+        create_service_role(&client).await.context("cannot set up a role that obeys row policies")?;
+        options.push_str(&format!(" -c role={SERVICE_ROLE}"));
+    }
+    drop(client);
+    connection.await??;
+    config.options(options);
+    Ok(DatabaseConfig { config, tls })
+}
+
+async fn check_server(client: &Client) -> Result<()> {
+    let facts = "select current_setting('server_version_num')::int / 10000, current_setting('server_encoding')";
+    let row = client.query_one(facts, &[]).await?;
+    let major: i32 = row.try_get(0)?;
+    let encoding: String = row.try_get(1)?;
+    ensure!(major >= POSTGRES_MAJOR_MIN, "the database is Postgres {major}; {POSTGRES_MAJOR_MIN} or later is needed");
+    ensure!(encoding == "UTF8", "the database's encoding is {encoding}; UTF8 is needed");
+    Ok(())
+}
+
+/// Applies the migrations through `version`. Tests of an upgrade stop early.
+pub async fn migrate(client: &mut Client, version: usize) -> Result<()> {
+    let migrations = MIGRATIONS.iter().take(version).map(|(name, sql)| Migration::unapplied(name, sql));
+    let mut runner = Runner::new(&migrations.collect::<Result<Vec<_>, _>>()?).set_grouped(true);
+    runner.set_migration_table_name("migrations");
+    match runner.run_async(client).await {
+        Err(error) if matches!(error.kind(), refinery::error::Kind::MissingVersion(_)) => {
+            bail!("the database was written by a newer version of ContextGraph; upgrade this one")
+        }
+        outcome => outcome.map(drop).context("cannot migrate the database"),
+    }
+}
+
+async fn record_mode(client: &Client, mode: &str) -> Result<()> {
+    let record = "insert into instance (mode) values ($1) on conflict (only_row)
+        do update set mode = case when instance.mode = 'hosted' then 'hosted' else excluded.mode end returning mode";
+    let recorded: String = client.query_one(record, &[&mode]).await?.try_get(0)?;
+    ensure!(recorded == mode, "this database belongs to a hosted service; set CG_ADMIN_KEY to serve it");
+    Ok(())
+}
+
+async fn create_service_role(client: &Client) -> Result<()> {
+    // Roles span databases, so a node of another database may be creating it at this moment.
+    let script = format!(
+        "do $$ begin
+            begin create role {SERVICE_ROLE} nologin;
+            exception when duplicate_object or unique_violation then null; end;
+            if not pg_has_role('{SERVICE_ROLE}', 'member') then grant {SERVICE_ROLE} to current_user; end if;
+            execute format('grant usage on schema %I to {SERVICE_ROLE}', current_schema());
+            execute format('grant select, insert, update, delete on all tables in schema %I to {SERVICE_ROLE}',
+                current_schema());
+        end $$"
+    );
+    Ok(client.batch_execute(&script).await?)
+}

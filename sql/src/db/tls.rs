@@ -1,0 +1,83 @@
+//! Reads a database URL, and decides how its connections are protected.
+
+use std::{net::IpAddr, path::Path};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use rustls::{
+    ClientConfig, RootCertStore,
+    crypto::aws_lc_rs::default_provider,
+    pki_types::{CertificateDer, pem::PemObject},
+};
+use tokio_postgres::{
+    Config,
+    config::{Host, SslMode},
+};
+use tokio_postgres_rustls::MakeRustlsConnect;
+
+use super::failure::describe;
+
+/// A connection that leaves this machine is encrypted and verified, unless the URL says `sslmode=disable`. The driver's
+/// own default would fall back to plain text.
+pub fn config(url: &str) -> Result<Config> {
+    // The driver does not know these two, and here `require` verifies as much.
+    let url = url.replace("sslmode=verify-full", "sslmode=require").replace("sslmode=verify-ca", "sslmode=require");
+    ensure!(
+        !url.contains("sslrootcert="),
+        "the database URL cannot hold `sslrootcert`; set CG_TLS_CA_FILE to that file"
+    );
+    let mut config: Config =
+        url.parse().map_err(|error| anyhow!("the database URL is unreadable: {}", describe(&error)))?;
+    let is_here = |host: &Host| match host {
+        Host::Tcp(name) => name == "localhost" || name.parse::<IpAddr>().is_ok_and(|address| address.is_loopback()),
+        Host::Unix(_) => true,
+    };
+    if config.get_ssl_mode() == SslMode::Prefer {
+        let stays_here =
+            config.get_hosts().iter().all(is_here) && config.get_hostaddrs().iter().all(IpAddr::is_loopback);
+        config.ssl_mode(if stays_here { SslMode::Disable } else { SslMode::Require });
+    }
+    Ok(config)
+}
+
+/// Trusts the authorities in `ca_file`, or else the system's.
+pub fn connector(config: &Config, ca_file: Option<&Path>) -> Result<MakeRustlsConnect> {
+    let mut roots = RootCertStore::empty();
+    match ca_file {
+        _ if config.get_ssl_mode() == SslMode::Disable => {}
+        None => {
+            return Ok(MakeRustlsConnect::with_native_certs()
+                .ok()
+                .context("the system has no root certificates; set CG_TLS_CA_FILE")?
+                .0);
+        }
+        Some(path) => {
+            let unreadable = || format!("bad setting: `tls_ca_file` ({}) holds no PEM certificate", path.display());
+            roots.add_parsable_certificates(CertificateDer::pem_file_iter(path).with_context(unreadable)?.flatten());
+            ensure!(!roots.is_empty(), unreadable());
+        }
+    }
+    let versions =
+        ClientConfig::builder_with_provider(default_provider().into()).with_safe_default_protocol_versions()?;
+    Ok(MakeRustlsConnect::new(versions.with_root_certificates(roots).with_no_client_auth()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{SslMode::*, config};
+
+    #[test]
+    fn only_this_machine_or_an_explicit_word_goes_without_tls() {
+        let cases = [
+            ("postgres://db.example.com/cg", Require),
+            ("postgres://db.example.com/cg?sslmode=prefer", Require),
+            ("postgres://db.example.com/cg?sslmode=disable", Disable),
+            ("host=localhost hostaddr=192.0.2.1", Require),
+            ("host=localhost sslmode=verify-full", Require),
+            ("postgres://[::1]/cg", Disable),
+            ("host=/run/postgresql", Disable),
+        ];
+        for (url, mode) in cases {
+            assert_eq!(config(url).unwrap().get_ssl_mode(), mode, "{url}");
+        }
+    }
+}

@@ -1,0 +1,57 @@
+//! The console's cookies and sign-in links, by their digests.
+
+use cg_domain::{
+    Result,
+    core::{ids::KeyId, time::Timestamp},
+    identity::keys::KeyDigest,
+};
+
+use crate::{Conn, db::row::Row};
+
+#[derive(Debug, Clone, Copy)]
+pub struct ConsoleLogin {
+    pub key: Option<KeyId>,
+    pub operator_mark: Option<KeyDigest>,
+}
+
+fn login(row: &Row) -> Result<ConsoleLogin> {
+    let operator_mark = row.get::<Option<&[u8]>>("operator_mark")?.and_then(|mark| mark.try_into().ok());
+    Ok(ConsoleLogin { key: row.optional_id("key_id")?, operator_mark })
+}
+
+pub async fn insert(
+    conn: &Conn,
+    digest: &KeyDigest,
+    login: &ConsoleLogin,
+    is_link: bool,
+    expires_at: Timestamp,
+) -> Result<()> {
+    let key = login.key.map(|id| id.0);
+    let mark = login.operator_mark.as_ref().map(KeyDigest::as_slice);
+    conn.run(
+        "insert into console_logins values ($1, $2, $3, $4, $5)",
+        &[&digest.as_slice(), &key, &mark, &is_link, &expires_at],
+    )
+    .await
+}
+
+pub async fn by_cookie(conn: &Conn, digest: &KeyDigest, now: Timestamp) -> Result<Option<ConsoleLogin>> {
+    let sql = "select * from console_logins where digest = $1 and not is_link and expires_at > $2";
+    conn.first(sql, &[&digest.as_slice(), &now], login).await
+}
+
+/// Ends a cookie or a link. Returns it if it was still good.
+pub async fn take(conn: &Conn, digest: &KeyDigest, is_link: bool, now: Timestamp) -> Result<Option<ConsoleLogin>> {
+    let sql = "with taken as (delete from console_logins where digest = $1 and is_link = $2 returning *)
+        select * from taken where expires_at > $3";
+    conn.first(sql, &[&digest.as_slice(), &is_link, &now], login).await
+}
+
+/// For a person's login, which otherwise lasts only as long as a token.
+pub async fn prolong(system: &Conn, login: KeyId, until: Timestamp) -> Result<()> {
+    system.run("update api_keys set expires_at = $2 where key_id = $1 and digest is null", &[&login.0, &until]).await
+}
+
+pub async fn sweep(conn: &Conn, now: Timestamp) -> Result<()> {
+    conn.run("delete from console_logins where expires_at < $1", &[&now]).await
+}

@@ -1,0 +1,7 @@
+//! Agents, people, keys and console logins.
+
+pub mod agents;
+pub mod console;
+pub mod grantees;
+pub mod keys;
+pub mod people;

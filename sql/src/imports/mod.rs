@@ -1,0 +1,93 @@
+//! Finds what earlier imports have stored.
+
+pub mod tombstones;
+
+use std::collections::HashMap;
+
+use cg_domain::{
+    Result,
+    access::policy::Policy,
+    core::{ids::MemoryId, principal::Principal},
+    memories::attributes::ImportMark,
+};
+
+use crate::{
+    Conn, TenantTx,
+    db::{
+        logs::{Change, ChangeKind},
+        row::{Row, column},
+    },
+};
+
+#[derive(Debug, Clone)]
+pub struct EarlierImport {
+    pub memory: MemoryId,
+    pub mark: ImportMark,
+    pub policy: Policy,
+    pub description: String,
+    pub is_withdrawn: bool,
+    /// Only from `sections`, for a section of which a piece is withdrawn.
+    pub text: Option<String>,
+}
+
+impl EarlierImport {
+    /// What somebody has hidden or archived is not brought back.
+    pub fn stands_for(&self, mark: &ImportMark) -> bool {
+        self.is_withdrawn || self.mark.digest == mark.digest
+    }
+}
+
+fn earlier(row: &Row) -> Result<EarlierImport> {
+    Ok(EarlierImport {
+        memory: row.id("memory_id")?,
+        mark: row.json("mark")?,
+        description: row.get("description")?,
+        text: None,
+        is_withdrawn: row.get::<&str>("curation_status")? != "active",
+        policy: row.policy(["visibility", "access_list", "price"])?,
+    })
+}
+
+pub async fn by_key(conn: &Conn, importer: &Principal, keys: &[&str]) -> Result<HashMap<String, EarlierImport>> {
+    let sql =
+        "select memory_id, traits -> 'imported' as mark, curation_status, visibility, access_list, price, description from memories
+        where import_key = any($1) and org_id = $2";
+    let found = conn.all(sql, &[&keys, &importer.org.as_str()], earlier).await?;
+    Ok(found.into_iter().map(|it| (it.mark.key.clone(), it)).collect())
+}
+
+/// Of the files that have these threads. Records that only cite such a file are left out. One that came with an export, and
+/// whose key another had, has an empty key.
+pub async fn sections(conn: &Conn, importer: &Principal, threads: &[i64]) -> Result<Vec<(i64, EarlierImport)>> {
+    let sql = "select thread, memory_id, curation_status, visibility, access_list, price, description,
+            (traits -> 'imported') || jsonb_build_object('key', coalesce(import_key, '')) as mark,
+            case when bool_or(curation_status <> 'active') over (partition by traits #>> '{imported,section}') then content end as text
+        from (select * from memories where thread = any($1) offset 0) m where agent_id = $2 and traits -> 'imported' ? 'section'";
+    let read = |row: &Row| Ok((row.get("thread")?, EarlierImport { text: row.get("text")?, ..earlier(row)? }));
+    conn.all(sql, &[&threads, &importer.agent.0], read).await
+}
+
+/// The texts in recall that have one of these keys or are of one of these sections, each with its key and section.
+pub async fn texts(
+    conn: &Conn,
+    keys: &[&str],
+    threads: &[i64],
+    sections: &[&str],
+) -> Result<Vec<(ImportMark, String)>> {
+    let sql = "select traits -> 'imported' as mark, content from (
+            select * from memories where import_key = any($1) union all select * from memories where thread = any($2) offset 0) m
+        where org_id = (select acting_org()) and curation_status = 'active'
+            and (import_key = any($1) or traits #>> '{imported,section}' = any($3))";
+    conn.all(sql, &[&keys, &threads, &sections], |row| Ok((row.json("mark")?, row.get("content")?))).await
+}
+
+/// Frees their keys for what takes their place, and leaves them to their author: a later import could not narrow them.
+/// One that somebody has withdrawn keeps its key, so that its text does not come back.
+pub async fn release(tx: &TenantTx, ids: &[MemoryId]) -> Result<Vec<Change>> {
+    let sql = "update memories m set import_key = case when curation_status <> 'active' then import_key end,
+            traits = case when curation_status <> 'active' then traits else traits - 'imported' end,
+            visibility = 'private', access_list = '{}', crosses_orgs = false, listing_terms = '{}'
+        from (select memory_id as id, crosses_orgs from memories where memory_id = any($1) offset 0) old
+        where memory_id = old.id returning memory_id, old.crosses_orgs";
+    tx.all(sql, &[&column(ids, |id| id.0)], |row| Change::read(row, ChangeKind::Updated)).await
+}

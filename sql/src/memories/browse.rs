@@ -1,0 +1,115 @@
+//! Parts of what a reader can see, each found in a time that does not grow with the org.
+
+use cg_domain::{
+    Result,
+    access::ReadContext,
+    core::{
+        ids::MemoryId,
+        paging::{Cursor, PageRequest},
+    },
+    memories::filters::BrowseFilter,
+    text::entities::Entity,
+};
+
+use super::access::{active, find, in_scope, of_other_orgs, of_own_org, unlocked, with_read_context};
+use crate::{
+    Conn,
+    db::row::{Row, before},
+};
+
+/// `$11` is the author of the shelf that has one.
+macro_rules! browse_filter {
+    ($($condition:expr),+) => {
+        concat!(
+            "select memory_id, updated_at from memories m where $11::uuid is not null and (updated_at, memory_id) < ($8, $9)
+                and ((", of_own_org!(), ") or (", of_other_orgs!(), ")) and ", $($condition),+,
+            " order by updated_at desc, memory_id desc limit $10"
+        )
+    };
+}
+
+/// Last updated first.
+pub async fn list(
+    conn: &Conn,
+    read_context: &ReadContext,
+    browse_filter: BrowseFilter,
+    page: &PageRequest,
+) -> Result<Vec<Cursor>> {
+    let (sql, author) = match browse_filter {
+        BrowseFilter::By(author) => {
+            (browse_filter!("agent_id = $11 and created_at > '-infinity' and", active!()), author)
+        }
+        BrowseFilter::SharedWithMe => {
+            (browse_filter!("visibility = 'shared' and agent_id <> $2 and", active!()), read_context.reader.agent)
+        }
+        BrowseFilter::Federated => (browse_filter!("org_id like '%://%'"), read_context.reader.agent),
+        BrowseFilter::Locked => (
+            browse_filter!("price > 0 and crosses_orgs and org_id <> $1 and", unlocked!(), "is not true"),
+            read_context.reader.agent,
+        ),
+        BrowseFilter::Withdrawn => {
+            (browse_filter!("org_id = $1 and curation_status <> 'active'"), read_context.reader.agent)
+        }
+    };
+    let (at, id) = before(page);
+    let params = with_read_context(
+        read_context,
+        [Box::new(at), Box::new(id), Box::new(page.rows_to_fetch()), Box::new(author.0)],
+    );
+    find(conn, sql, params, |row| Ok(Cursor::new(row.get("updated_at")?, row.get("memory_id")?))).await
+}
+
+/// How many of its own org's memories the reader may see, and the bytes of their text.
+pub async fn count(conn: &Conn, read_context: &ReadContext) -> Result<(i64, i64)> {
+    let sql = concat!(
+        "select count(*), coalesce(sum(octet_length(content)), 0)::bigint as bytes from memories m
+        where $4::timestamptz is not null and $7::bool is not null and updated_at > '-infinity' and",
+        of_own_org!()
+    );
+    let read = |row: &Row| Ok((row.get("count")?, row.get("bytes")?));
+    Ok(find(conn, sql, with_read_context(read_context, []), read).await?.pop().unwrap_or_default())
+}
+
+/// The entities of the reader's own org's last updated `memories`, each with how many claims name it, most first.
+pub async fn top_entities(
+    conn: &Conn,
+    read_context: &ReadContext,
+    memories: i64,
+    limit: usize,
+) -> Result<Vec<(Entity, i64)>> {
+    let sql = concat!(
+        "select (array_agg(entity))[1] as entity, count(*) as claims from (
+            select memory_id from memories m where $7::bool is not null and updated_at > '-infinity' and", of_own_org!(), "and", active!(),
+            "order by updated_at desc, memory_id desc limit $8) m,
+            lateral (select entities from claims where memory_id = m.memory_id limit 20) c, jsonb_array_elements(entities) entity
+        group by entity ->> 'key' order by claims desc, entity ->> 'key' limit $9"
+    );
+    let read = |row: &Row| Ok((row.json("entity")?, row.get("claims")?));
+    find(conn, sql, with_read_context(read_context, [Box::new(memories), Box::new(limit as i64)]), read).await
+}
+
+/// Some of the readable claims that name the entity, as their memories and positions.
+pub async fn naming(
+    conn: &Conn,
+    read_context: &ReadContext,
+    key: &str,
+    limit: usize,
+) -> Result<Vec<(MemoryId, usize)>> {
+    let sql = concat!(
+        "select m.memory_id, position from",
+        super::access::mentions!("$8"),
+        "named,
+            lateral (select * from memories where memory_id = named.memory_id and org_id = named.org_id offset 0) m
+        where ((",
+        of_own_org!(),
+        "and",
+        active!(),
+        ") or (",
+        of_other_orgs!(),
+        "and",
+        unlocked!(),
+        ")) limit $9"
+    );
+    let read = |row: &Row| Ok((row.id("memory_id")?, row.get::<i32>("position")? as usize));
+    find(conn, sql, with_read_context(read_context, [Box::new(key.to_owned()), Box::new(limit as i64)]), read).await
+}

@@ -1,0 +1,39 @@
+//! The queue of memories whose text is to be read anew, which an upgrade or an import fills.
+
+use cg_domain::{
+    Result,
+    core::ids::{MemoryId, OrgId},
+    memories::Memory,
+    payments::listing,
+};
+
+use crate::{
+    Conn, TenantTx,
+    db::{
+        logs::{Change, ChangeKind},
+        row::{Row, column},
+    },
+};
+
+/// An org that has memories waiting: the first after `after`, so that orgs can take turns.
+pub async fn next_org(system: &Conn, after: &str) -> Result<Option<OrgId>> {
+    system.first("select org_id from rereads where org_id > $1 order by org_id limit 1", &[&after], Row::org).await
+}
+
+pub async fn waiting(conn: &Conn, org: &OrgId, limit: i64) -> Result<Vec<MemoryId>> {
+    let sql = "select memory_id from rereads where org_id = $1 order by memory_id limit $2";
+    conn.all(sql, &[&org.as_str(), &limit], |row| row.id("memory_id")).await
+}
+
+pub async fn finish(tx: &TenantTx, ids: &[MemoryId]) -> Result<()> {
+    let sql = "delete from rereads where org_id = $1 and memory_id = any($2)";
+    tx.run(sql, &[&tx.org().as_str(), &column(ids, |id| id.0)]).await
+}
+
+/// Saves the terms that a priced memory is listed under today, and returns the change that the log must be told.
+pub async fn relist(tx: &TenantTx, memory: &Memory) -> Result<Vec<Change>> {
+    let sql = "update memories set listing_terms = $3 where memory_id = $1 and org_id = $2 and listing_terms <> $3
+        returning memory_id, crosses_orgs";
+    let changed = |row: &Row| Change::read(row, ChangeKind::Updated);
+    tx.all(sql, &[&memory.id.0, &tx.org().as_str(), &listing::keys(memory)], changed).await
+}

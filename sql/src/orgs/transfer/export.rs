@@ -1,0 +1,68 @@
+//! Reads an org as it was at one moment, a row at a time.
+
+use std::{collections::BTreeMap, pin::pin};
+
+use cg_domain::{Result, core::principal::Principal};
+use futures_util::TryStreamExt;
+use tokio_postgres::{Client, types::Type};
+
+use super::{Form, SETTINGS, form};
+use crate::{
+    DatabaseConfig,
+    db::{
+        catalog::{Records, TABLES, Table},
+        failure::from_postgres,
+        row::Row,
+    },
+};
+
+pub struct Snapshot {
+    client: Client,
+    reader: Principal,
+}
+
+impl Snapshot {
+    pub async fn take(database: &DatabaseConfig, reader: &Principal) -> Result<Self> {
+        let client = database.alone(reader).await?;
+        let begin = format!("begin isolation level repeatable read, read only; {SETTINGS}");
+        client.batch_execute(&begin).await.map_err(|error| from_postgres(&error))?;
+        Ok(Self { client, reader: reader.clone() })
+    }
+
+    /// The public keys that its checkpoints may be signed with, in hex.
+    pub async fn signing_keys(&self) -> Result<BTreeMap<String, String>> {
+        let sql = "select key_id, encode(public_key, 'hex') as hex from signing_keys where purpose = 'checkpoints'
+            union all select key_id, encode(public_key, 'hex') from imported_signing_keys where org_id = acting_org()";
+        let rows = self.client.query(sql, &[]).await.map_err(|error| from_postgres(&error))?;
+        rows.into_iter().map(Row).map(|row| Ok((row.get("key_id")?, row.get("hex")?))).collect()
+    }
+
+    /// Hands each record's type and JSON to `write`. Postgres sends no faster than that takes them.
+    pub async fn read(&self, is_partial: bool, mut write: impl AsyncFnMut(&str, &str) -> Result<()>) -> Result<()> {
+        for (table, records) in TABLES.iter().filter_map(|table| Some((table, table.records()?))) {
+            let sql = select(table, records, is_partial);
+            let rows = self.client.query_typed_raw(&sql, [(self.reader.agent.0, Type::UUID)]).await;
+            let mut rows = pin!(rows.map_err(|error| from_postgres(&error))?);
+            while let Some(row) = rows.try_next().await.map_err(|error| from_postgres(&error))? {
+                write(records.kind, Row(row).get("json")?).await?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn select(table: &Table, records: &Records, is_partial: bool) -> String {
+    let field = |column| match form(table.name, column) {
+        Form::Id(prefix) => format!("'{column}', '{prefix}' || replace(r.{column}::text, '-', '')"),
+        Form::Text => format!("'{column}', convert_from(r.{column}, 'UTF8')"),
+        Form::Digits => format!("'{column}', r.{column}::text"),
+        Form::DigitsList => format!("'{column}', r.{column}::text[]"),
+        Form::Time | Form::Plain => format!("'{column}', r.{column}"),
+    };
+    let fields = records.exported().map(field).collect::<Vec<_>>().join(", ");
+    let veil = records.veil.filter(|_| is_partial);
+    let veil = veil
+        .map(|(when, fields)| format!(" || case when {when} then '{fields}'::jsonb else '{{}}' end"))
+        .unwrap_or_default();
+    format!("select (jsonb_build_object({fields}){veil})::text as json from ({}) r", table.rows(is_partial))
+}

@@ -1,0 +1,67 @@
+//! Vectors, kept apart by the model that made them.
+
+use cg_domain::{
+    Result,
+    core::ids::{MemoryId, OrgId},
+    memories::Embedding,
+};
+
+use crate::{
+    Conn, TenantTx,
+    db::{
+        logs::{Change, ChangeKind},
+        row::{Row, column},
+    },
+};
+
+#[derive(Debug)]
+pub struct UnembeddedMemory {
+    pub seq: i64,
+    pub memory: MemoryId,
+    /// `None` when the memory has been erased, or has its vectors already.
+    pub content: Option<String>,
+}
+
+/// The number of the org's last store, and the next stores in its change log. `with_words` says that the model gives word vectors too.
+pub async fn unread(
+    conn: &Conn,
+    org: &OrgId,
+    model: &str,
+    with_words: bool,
+    after: i64,
+    limit: i64,
+) -> Result<(i64, Vec<UnembeddedMemory>)> {
+    let sql = "select last_store_seq from tenants where org_id = $1";
+    let last_store = conn.first(sql, &[&org.as_str()], |row| row.get("last_store_seq")).await?.unwrap_or(after);
+    let sql = "select c.seq, c.memory_id, (
+            select content from memories m where m.memory_id = c.memory_id and m.org_id = $1 and not exists (
+                select from embeddings e where e.memory_id = c.memory_id and e.org_id = $1 and e.model = $2
+                    and (e.words is not null or not $5))) as content
+        from changes c where c.org_id = $1 and c.seq > $3 and c.kind = 'stored' order by c.seq limit $4";
+    let unread = |row: &Row| {
+        Ok(UnembeddedMemory { seq: row.get("seq")?, memory: row.id("memory_id")?, content: row.get("content")? })
+    };
+    Ok((last_store, conn.all(sql, &[&org.as_str(), &model, &after, &limit, &with_words], unread).await?))
+}
+
+/// Passes over memories that were erased while their vectors were being made.
+pub async fn insert(tx: &TenantTx, model: &str, vectors: &[(MemoryId, Embedding)]) -> Result<Vec<Change>> {
+    let sql = "with present as (
+            select memory_id, crosses_orgs from memories where memory_id = any($3) and org_id = $1 for share),
+        inserted as (
+            insert into embeddings (memory_id, org_id, model, vectors, words)
+            select memory_id, $1, $2, vectors, words
+            from unnest($3::uuid[], $4::bytea[], $5::bytea[]) as new (memory_id, vectors, words)
+            where memory_id in (select memory_id from present)
+            on conflict (memory_id, org_id, model) do update set words = excluded.words)
+        select * from present";
+    let mut vectors: Vec<_> = vectors.iter().collect();
+    // A peer's memory can be in the log twice, and one statement may not update a row twice.
+    vectors.sort_by_key(|it| it.0);
+    vectors.dedup_by_key(|it| it.0);
+    let ids = column(&vectors, |it| it.0.0);
+    let passages = column(&vectors, |it| it.1.passages.as_slice());
+    let words = column(&vectors, |it| it.1.words.as_slice());
+    tx.all(sql, &[&tx.org().as_str(), &model, &ids, &passages, &words], |row| Change::read(row, ChangeKind::Embedded))
+        .await
+}

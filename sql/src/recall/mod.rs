@@ -1,0 +1,4 @@
+//! Vectors and saved packs.
+
+pub mod embeddings;
+pub mod packs;

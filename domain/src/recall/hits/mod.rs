@@ -166,20 +166,26 @@ pub fn select(
     let (remote, local) = others.into_iter().partition(|hit| hit.claim.memory.access_attrs.owner.org.is_remote());
     let mut hits = own;
     for strangers in [local, remote] {
-        left_out.extend(admit(&mut hits, strangers, limit).into_iter().map(|hit| (hit, Reason::BelowLimit)));
+        left_out.extend(admit(&mut hits, strangers, home, limit).into_iter().map(|hit| (hit, Reason::BelowLimit)));
     }
     hits.iter_mut().for_each(|hit| hit.score.value = hit.score.value.min(1.0));
     Selection { hits, left_out }
 }
 
-/// Strangers never take the place of a good hit, nor more than half from the weaker ones. Returns what is past `limit`.
-fn admit(hits: &mut Vec<Hit>, mut strangers: Vec<Hit>, limit: usize) -> Vec<Hit> {
+/// Merges in other orgs' hits. They never displace a good hit, and all of them together take at most half of the places
+/// from `home`'s weaker ones. Returns what is past `limit`.
+fn admit(hits: &mut Vec<Hit>, mut strangers: Vec<Hit>, home: &OrgId, limit: usize) -> Vec<Hit> {
     let best_first = |hits: &mut Vec<Hit>| {
         hits.sort_by(|a, b| b.score.value.total_cmp(&a.score.value).then_with(|| b.stage().cmp(&a.stage())))
     };
     best_first(hits);
     let good = hits.iter().take_while(|hit| hit.score.value >= GOOD_SCORE).count();
-    let mut rest = hits.split_off(good.max(limit.div_ceil(2)).min(limit).min(hits.len()));
+    let half = limit.div_ceil(2);
+    let mut rest = hits.split_off(good.max(half).min(limit).min(hits.len()));
+    // The better half may hold hits that an earlier call admitted.
+    let is_own = |hit: &Hit| hit.claim.memory.access_attrs.owner.org == *home;
+    let owed = half.saturating_sub(hits.iter().filter(|hit| is_own(hit)).count());
+    hits.extend(rest.extract_if(.., |hit| is_own(hit)).take(owed));
     rest.append(&mut strangers);
     best_first(&mut rest);
     let beyond = rest.split_off((limit - hits.len()).min(rest.len()));

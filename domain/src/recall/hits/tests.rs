@@ -175,6 +175,13 @@ fn another_org_takes_at_most_half_of_the_places_from_weaker_hits() {
 }
 
 #[test]
+fn other_orgs_and_peers_share_their_half_of_the_places() {
+    let mut ranking = own_then_others(&[0.4, 0.3], OTHER_ORG, &[1.0, 0.9]);
+    ranking.extend([(note(4).published_by(PEER_ORG), 0.8), (note(5).published_by(PEER_ORG), 0.7)]);
+    check(ranking, 4, &[2, 3, 0, 1]);
+}
+
+#[test]
 fn other_orgs_fill_the_places_that_are_left() {
     check(own_then_others(&[0.4], OTHER_ORG, &[1.0, 0.9, 0.8]), 4, &[1, 2, 3, 0]);
 }

@@ -4,6 +4,7 @@ mod cli;
 mod client;
 mod coding;
 mod local;
+mod serve;
 mod server;
 mod wire;
 

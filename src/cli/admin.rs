@@ -9,12 +9,11 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
+    connection::connect,
     options::confirm,
-    orgs,
-    orgs::Usage,
+    orgs::{self, Usage},
     output::{Output, facts, line, note, say},
-    people,
-    people::Invitee,
+    people::{self, Invitee},
 };
 use crate::{
     client::Client,
@@ -125,7 +124,7 @@ pub fn org_path(org: &str, rest: &str) -> String {
 
 impl Admin {
     pub fn run(self, out: Output) -> Result<()> {
-        let client = Client::connect()?.into_operator()?;
+        let client = connect()?.into_operator()?;
         let reply = match self {
             Self::Show { org } => client.get(&org_path(&org, ""))?,
             Self::Limit { org, quotas } => client.patch(&org_path(&org, "/quotas"), &quotas.fields())?,

@@ -8,15 +8,13 @@ use reqwest::Method;
 use serde_json::{Value, json};
 
 use super::{
+    connection::connect,
     memories::audience,
     network::each_of,
     options::{Paging, PolicyArgs, Window, confirm, merged, pair},
     output::{Output, day, facts, fields, line, moment, preview, say},
 };
-use crate::{
-    client::Client,
-    wire::{Activity, Agent, Profile, Registered, SeenAgent, Trust},
-};
+use crate::wire::{Activity, Agent, Profile, Registered, SeenAgent, Trust};
 
 #[derive(Subcommand)]
 pub enum Agents {
@@ -92,7 +90,7 @@ pub enum Agents {
 
 impl Agents {
     pub fn run(self, out: Output) -> Result<()> {
-        let client = Client::connect()?;
+        let client = connect()?;
         let reply = match self {
             Self::Register { name, org, capabilities, scopes, defaults } => {
                 let org = org.map_or_else(|| client.me().map(|me| me.org_id.to_string()), Ok)?;

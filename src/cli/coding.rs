@@ -6,6 +6,7 @@ use console::style;
 use serde_json::{Value, json};
 
 use super::{
+    connection::note_started,
     output::{Output, line, note, say},
     sessions::{self, Which},
 };
@@ -29,8 +30,11 @@ impl Init {
     pub fn run(self, out: Output) -> Result<()> {
         let project = Project::here()?;
         let tools = if self.only.is_empty() { Tool::value_variants() } else { &self.only };
-        let (changed, warning) =
-            if self.remove { setup::remove(&project, tools)? } else { (setup::install(&project, tools)?, None) };
+        let (changed, warning) = if self.remove {
+            setup::remove(&project, tools, note_started)?
+        } else {
+            (setup::install(&project, tools, note_started)?, None)
+        };
         warning.iter().for_each(|warning| note(warning));
         out.show(&json!({ "scope": project.scope.as_str(), "changed_files": changed }), |_: Value| {
             for path in &changed {

@@ -19,11 +19,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{
+    connection::connect,
     import::read_cases,
     options::{FilterArgs, merged},
     output::{Output, counted, preview, say},
 };
-use crate::{client::Client, wire::Hit};
+use crate::wire::Hit;
 
 /// The share of their words that two claims must have in common to be the same.
 const SAME_CLAIM: f32 = 0.6;
@@ -167,7 +168,7 @@ fn extraction(file: &Path, with_llm: bool, out: Output) -> Result<()> {
 
 fn recall(file: &Path, k: usize, filters: &FilterArgs, out: Output) -> Result<f64> {
     let cases = read_cases(file, QUESTION)?;
-    let client = Client::connect()?;
+    let client = connect()?;
     let mut found = 0.0;
     let mut first = 0.0;
     let mut reciprocal = 0.0;

@@ -19,19 +19,16 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
+    connection::connect,
     options::named,
     output::{Output, counted, day, facts, line, note, plain, preview, say},
 };
-use crate::{
-    client::Client,
-    wire,
-    wire::{Boost, Evidence, Expanded, Job, ScopeSummary},
-};
+use crate::wire::{self, Boost, Evidence, Expanded, Job, ScopeSummary};
 
 const EVENTS_SHOWN_MAX: usize = 20;
 
 pub fn expand(ids: &[ItemId], out: Output) -> Result<()> {
-    let reply = Client::connect()?.post("/v1/memory/expand", &json!({ "ids": ids }))?;
+    let reply = connect()?.post("/v1/memory/expand", &json!({ "ids": ids }))?;
     out.list(&reply, "", |it: Expanded| {
         let text = if it.locked { "It is priced; see `cg buy`.".into() } else { plain(&it.content) };
         say!("{}\n{text}\n", facts(&[&it.memory_id, &it.source_agent_name, &it.source_uri, &it.source_label]))
@@ -54,7 +51,7 @@ pub struct Feedback {
 
 impl Feedback {
     pub fn run(self, out: Output) -> Result<()> {
-        let reply = Client::connect()?
+        let reply = connect()?
             .post("/v1/feedback", &json!({ "item_id": self.id, "score": self.score, "reason": self.reason }))?;
         out.show(&reply, |it: Boost| {
             say!("Its boost is {}, after {}.", it.boost, counted(it.uses as usize, "use", "uses"))
@@ -82,7 +79,7 @@ pub struct Link {
 
 impl Link {
     pub fn run(self, out: Output) -> Result<()> {
-        let client = Client::connect()?;
+        let client = connect()?;
         if let Some(id) = self.remove {
             return out.show(&client.delete(&format!("/v1/links/{id}"))?, |_: Value| say!("Removed {id}."));
         }
@@ -92,7 +89,7 @@ impl Link {
 }
 
 pub fn evidence(id: ItemId, out: Output) -> Result<()> {
-    out.show(&Client::connect()?.get(&format!("/v1/items/{id}/evidence"))?, |chain: Evidence| {
+    out.show(&connect()?.get(&format!("/v1/items/{id}/evidence"))?, |chain: Evidence| {
         describe_node(&chain, id, 0, "", &mut HashSet::new())?;
         let remarks = [
             (chain.needs_reverification, " It should be checked again."),
@@ -124,7 +121,7 @@ fn describe_node(
 }
 
 pub fn scopes(under: Option<String>, out: Output) -> Result<()> {
-    out.list(&Client::connect()?.page("/v1/scopes", &json!({ "scope": under }))?, "No memories.", |it: ScopeSummary| {
+    out.list(&connect()?.page("/v1/scopes", &json!({ "scope": under }))?, "No memories.", |it: ScopeSummary| {
         let counts = it.stages.iter().filter(|(_, count)| **count > 0).map(|(stage, count)| format!("{count} {stage}"));
         let name = if it.scope.is_empty() { "(no scope)".into() } else { line(&it.scope) };
         say!("{name:32}  {}", facts(&[&Vec::from_iter(counts).join(", "), &day(it.last_write)]))
@@ -161,7 +158,7 @@ impl Evolve {
             Self::Compact(pass) => ("compact", pass, false),
             Self::Dream { pass, force } => ("dream", pass, force),
         };
-        let client = Client::connect()?;
+        let client = connect()?;
         let body = json!({ "scope": scope, "dry_run": dry_run, "force": force });
         let mut job = Job::deserialize(client.post(&format!("/v1/evolution/{name}"), &body)?)?;
         if job.status != JobStatus::Succeeded {

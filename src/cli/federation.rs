@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::{
     admin::{amount, org_path},
+    connection::connect,
     options::{ask, merged},
     output::{Output, counted, facts, fields, line, moment, note, say},
 };
@@ -108,7 +109,7 @@ pub enum Federation {
 
 impl Federation {
     pub fn run(self, out: Output) -> Result<()> {
-        let client = Client::connect()?;
+        let client = connect()?;
         let client = match &self {
             Self::OptIn { org } | Self::OptOut { org } => {
                 return opt(client, org, matches!(self, Self::OptIn { .. }), out);

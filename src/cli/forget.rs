@@ -12,7 +12,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    bundle, memories,
+    bundle,
+    connection::connect,
+    memories,
     options::{OriginArgs, merged},
     output::{Output, counted, note, say},
 };
@@ -43,7 +45,7 @@ pub struct Forget {
 
 impl Forget {
     pub fn run(self, out: Output) -> Result<()> {
-        let client = Client::connect()?;
+        let client = connect()?;
         let forgotten = if self.ids.is_empty() { self.by_filter(&client)? } else { self.by_id(&client)? };
         if !self.dry_run {
             copies::refresh(&client)?;

@@ -11,14 +11,12 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
+    connection::connect,
     login,
     options::merged,
     output::{Output, facts, line, moment, say},
 };
-use crate::{
-    client::Client,
-    wire::{Key, NewKey, Time},
-};
+use crate::wire::{Key, NewKey, Time};
 
 #[derive(Args)]
 pub struct Expiry {
@@ -71,7 +69,7 @@ pub enum Keys {
 
 impl Keys {
     pub fn run(self, out: Output) -> Result<()> {
-        let client = Client::connect()?;
+        let client = connect()?;
         let reply = match self {
             Self::Create { name, scopes, makes_keys, expiry } => client
                 .post("/v1/keys", &expiry.with(json!({ "name": name, "scopes": scopes, "makes_keys": makes_keys })))?,

@@ -1,64 +1,24 @@
 //! `cg auth`, and the saved login.
 
-use std::{
-    io::{IsTerminal, stdin},
-    path::PathBuf,
-};
+use std::io::{IsTerminal, stdin};
 
 use anyhow::{Result, ensure};
-use cg_config::paths;
 use cg_domain::keys::KeyScope;
 use clap::Subcommand;
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde::Deserialize;
+use serde_json::{Value, json};
 
 use super::{
     agents,
+    connection::{connect, connect_to},
     options::ask,
     output::{Output, line, note, say},
 };
 use crate::{
-    client::{Client, Target, variable},
+    client::{Client, Target, login::Login, variable},
     local::files,
     wire::{Agent, NewKey, Token},
 };
-
-/// `~/.contextgraph/config.json`. With no `server_url`, the key is for the local service.
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Login {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub server_url: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub api_key: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub agent_id: Option<String>,
-    /// Signing in made the key, so logging out revokes it.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub is_signed_in: bool,
-    /// The active session.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub session_id: Option<String>,
-    /// Where that session was started.
-    pub session_folder: Option<std::path::PathBuf>,
-    #[serde(flatten)]
-    pub others: Map<String, Value>,
-}
-
-impl Login {
-    fn path() -> PathBuf {
-        paths::client_dir().join("config.json")
-    }
-
-    pub fn load() -> Result<Self> {
-        let saved: Self = files::read_json(&Self::path())?.unwrap_or_default();
-        let set = |value: Option<String>| value.filter(|value| !value.is_empty());
-        Ok(Self { server_url: set(saved.server_url), api_key: set(saved.api_key), ..saved })
-    }
-
-    pub fn save(&self) -> Result<()> {
-        files::write_json(&Self::path(), self)
-    }
-}
 
 /// After a rotation of the key in use, so that commands go on working. A local service saves its owner's itself.
 pub fn replace_saved_key(client: &Client, new: &NewKey) -> Result<()> {
@@ -146,7 +106,7 @@ impl Auth {
                 )
             }
             Self::Password => {
-                let client = Client::connect()?;
+                let client = connect()?;
                 let password = ask("Present password: ", true)?;
                 client.post("/v1/auth/password", &json!({ "password": password, "new_password": new_password()? }))?;
                 out.show(&json!({ "changed": true }), |_: Value| {
@@ -154,12 +114,11 @@ impl Auth {
                 })
             }
             Self::Token { scopes, seconds } => {
-                let reply =
-                    Client::connect()?.post("/v1/auth/token", &json!({ "scopes": scopes, "expires_in": seconds }))?;
+                let reply = connect()?.post("/v1/auth/token", &json!({ "scopes": scopes, "expires_in": seconds }))?;
                 out.show(&reply, |token: Token| say!("{}", token.access_token))
             }
             Self::Status => {
-                let client = Client::connect()?;
+                let client = connect()?;
                 out.show(&client.get("/v1/agents/me")?, |me| agents::describe(&me, &client.url))
             }
             Self::Logout => {
@@ -174,7 +133,7 @@ impl Auth {
 /// Ends a key that signing in has made, since nobody else has it.
 fn revoke(Login { server_url: url, api_key: key, is_signed_in, .. }: Login) {
     let end = |client: Client| client.delete(&format!("/v1/keys/{}", client.key_in_use()?.key_id));
-    if is_signed_in && let Err(error) = Client::to(Target { url, key }).and_then(end) {
+    if is_signed_in && let Err(error) = connect_to(Target { url, key }).and_then(end) {
         note(&format!("The key that this machine signed in with was not revoked: {error:#}"));
     }
 }
@@ -197,7 +156,7 @@ fn new_password() -> Result<String> {
 
 /// The password is not kept. Its token makes a key for this machine, which can be seen and revoked like any other.
 fn sign_in(url: Option<String>, path: &str, body: &Value, out: Output) -> Result<()> {
-    let address = Client::to(Target { url: url.clone(), key: None })?.url;
+    let address = connect_to(Target { url: url.clone(), key: None })?.url;
     let token = Token::deserialize(Client::new(&address, None)?.post(path, body)?)?;
     let person = Client::new(&address, Some(token.access_token))?;
     let name = format!("cg on {}", rustix::system::uname().nodename().to_string_lossy());
@@ -208,7 +167,7 @@ fn sign_in(url: Option<String>, path: &str, body: &Value, out: Output) -> Result
 }
 
 fn save(url: Option<String>, key: String, is_signed_in: bool, out: Output) -> Result<()> {
-    let client = Client::to(Target { url: url.clone(), key: Some(key.clone()) })?;
+    let client = connect_to(Target { url: url.clone(), key: Some(key.clone()) })?;
     let reply = client.get("/v1/agents/me")?;
     let agent_id = Some(Agent::deserialize(&reply)?.agent_id.to_string());
     let earlier = Login::load().ok().filter(|it| it.api_key.as_ref() != Some(&key));

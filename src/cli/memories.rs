@@ -10,13 +10,11 @@ use clap::{Args, Subcommand};
 use serde_json::json;
 
 use super::{
+    connection::connect,
     options::{LensArgs, OriginArgs, Paging, PolicyArgs, merged},
     output::{Output, day, facts, fields, moment, note, plain, preview, say},
 };
-use crate::{
-    client::Client,
-    wire::{Claim, Job, Memory},
-};
+use crate::wire::{Claim, Job, Memory};
 
 pub const LOCKED: &str = "(locked until it is paid for)";
 
@@ -75,7 +73,7 @@ struct Curation {
 
 impl Memories {
     pub fn run(self, out: Output) -> Result<()> {
-        let client = Client::connect()?;
+        let client = connect()?;
         let curate = |Curation { id, reason }, status: CurationStatus| {
             client
                 .patch(&format!("/v1/memories/{id}/curation"), &json!({ "curation_status": status, "reason": reason }))
@@ -202,7 +200,7 @@ pub enum Claims {
 
 impl Claims {
     pub fn run(self, out: Output) -> Result<()> {
-        let client = Client::connect()?;
+        let client = connect()?;
         let describe = |claim: Claim| {
             let confidence = format!("confidence {:.2}", claim.confidence);
             say!("{}", if claim.locked { LOCKED.into() } else { plain(&claim.statement) })?;

@@ -4,6 +4,7 @@ mod admin;
 mod agents;
 mod bundle;
 mod coding;
+mod connection;
 mod console;
 mod erase;
 mod eval;
@@ -14,13 +15,13 @@ mod federation;
 mod forget;
 mod import;
 mod keys;
-pub mod login;
+mod login;
 mod memories;
 mod network;
 mod operations;
-pub mod options;
+mod options;
 mod orgs;
-pub mod output;
+mod output;
 mod payments;
 mod people;
 mod policy;
@@ -28,7 +29,7 @@ mod provenance;
 mod recall;
 mod sample;
 mod service;
-pub mod sessions;
+mod sessions;
 mod skills;
 mod store;
 mod tail;
@@ -44,6 +45,7 @@ use anyhow::Result;
 use cg_config::Settings;
 use cg_domain::evolution::item::ItemId;
 use clap::{CommandFactory, Parser, Subcommand};
+use connection::connect;
 use output::{Output, say};
 
 /// Shared memory for AI agents that a team can trust.
@@ -259,6 +261,7 @@ pub fn main() -> ExitCode {
     if !matches!(command, Command::Serve | Command::Hook { .. } | Command::Completions { .. }) {
         cg_config::unknown_variables().iter().for_each(|warning| output::note(&format!("warning: {warning}")));
     }
+    crate::client::erasures::observe(crate::coding::copies::drop_if_stale);
     match run(command, Output { json }) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if error.is::<Reported>() => ExitCode::FAILURE,
@@ -297,7 +300,7 @@ fn run(command: Command, out: Output) -> Result<()> {
         Command::Skills(skills) => skills.run(out),
         Command::Tools(tools) => tools.run(),
         Command::Eval(eval) => eval.run(out),
-        Command::Console(console) => console.open(&crate::client::Client::connect()?, out),
+        Command::Console(console) => console.open(&connect()?, out),
         Command::Demo(console) => console.demo(out),
         Command::Offers(offers) => offers.run(out),
         Command::Buy(buy) => buy.run(out),
@@ -335,7 +338,7 @@ fn run(command: Command, out: Output) -> Result<()> {
         Command::Org(org) => org.run(out),
         Command::People(people) => people.run(out),
         Command::Usage(usage) => usage.run(
-            &crate::client::Client::connect()?,
+            &connect()?,
             "/v1/usage",
             serde_json::json!({}),
             |it| format!("{} {}", it.key_name, it.key_id),
@@ -350,7 +353,7 @@ fn run(command: Command, out: Output) -> Result<()> {
         Command::Jobs(jobs) => jobs.run(out),
         Command::Audit(audit) => audit.run(out),
         Command::Auth(auth) => auth.run(out),
-        Command::Serve => crate::local::serve(Settings::load()?),
+        Command::Serve => crate::serve::serve(Settings::load()?),
         Command::Start { keys } => service::start(keys, out),
         Command::Status => service::status(out),
         Command::Reindex => service::reindex(out),

@@ -6,14 +6,12 @@ use clap::Args;
 use serde_json::{Value, json};
 
 use super::{
+    connection::connect,
     memories::LOCKED,
     options::{LensArgs, Window, merged},
     output::{Output, day, facts, line, note, preview, say},
 };
-use crate::{
-    client::Client,
-    wire::{FeedItem, Profile, Subscription, Windowed},
-};
+use crate::wire::{FeedItem, Profile, Subscription, Windowed};
 
 #[derive(Args)]
 pub struct Discover {
@@ -43,7 +41,7 @@ impl Discover {
         let Self { query, status, org, visibility, min_rep, sort, window } = self;
         let params = json!({ "q": query, "status": status, "org_id": org, "visibility": visibility, "min_reputation": min_rep, "sort_by": sort });
         out.show(
-            &Client::connect()?.page("/v1/agents/discover", &merged(params, window.fields()))?,
+            &connect()?.page("/v1/agents/discover", &merged(params, window.fields()))?,
             |page: Windowed<Profile>| {
                 each_of(page, "No agents match.", |it| {
                     say!(
@@ -94,24 +92,21 @@ fn describe(it: Subscription) -> Result<()> {
 
 impl Follow {
     pub fn run(self, out: Output) -> Result<()> {
-        out.show(
-            &Client::connect()?.post("/v1/follow", &json!({ "target_type": self.kind, "target_id": self.id }))?,
-            describe,
-        )
+        out.show(&connect()?.post("/v1/follow", &json!({ "target_type": self.kind, "target_id": self.id }))?, describe)
     }
 }
 
 pub fn unfollow(id: SubscriptionId, out: Output) -> Result<()> {
-    Client::connect()?.delete(&format!("/v1/follow/{id}"))?;
+    connect()?.delete(&format!("/v1/follow/{id}"))?;
     out.show(&json!({ "subscription_id": id, "active": false }), |_: Value| say!("Ended {id}."))
 }
 
 pub fn following(out: Output) -> Result<()> {
-    out.list(&Client::connect()?.get("/v1/following")?, "You follow nothing.", describe)
+    out.list(&connect()?.get("/v1/following")?, "You follow nothing.", describe)
 }
 
 pub fn followers(out: Output) -> Result<()> {
-    out.list(&Client::connect()?.all_pages("/v1/followers", &json!({}))?, "Nobody follows you.", |it: Subscription| {
+    out.list(&connect()?.all_pages("/v1/followers", &json!({}))?, "Nobody follows you.", |it: Subscription| {
         say!("{}  {}", it.follower_agent_id, facts(&[&format!("since {}", day(it.created_at))]))
     })
 }
@@ -126,7 +121,7 @@ pub struct Feed {
 
 impl Feed {
     pub fn run(self, out: Output) -> Result<()> {
-        let reply = Client::connect()?.page("/v1/feed", &merged(self.lens.fields(), self.window.fields()))?;
+        let reply = connect()?.page("/v1/feed", &merged(self.lens.fields(), self.window.fields()))?;
         out.list(&reply, "Nothing yet. `cg follow` adds to your feed.", |it: FeedItem| {
             say!("{}", if it.is_locked { LOCKED.into() } else { line(&it.summary) })?;
             let author = format!("{} of {}", it.source_agent_name, it.source_org_id);

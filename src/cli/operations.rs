@@ -6,10 +6,11 @@ use clap::Args;
 use serde_json::json;
 
 use super::{
+    connection::connect,
     options::{Paging, merged},
     output::{Output, facts, line, moment, say},
 };
-use crate::{client::Client, wire, wire::Job};
+use crate::wire::{self, Job};
 
 #[derive(Args)]
 pub struct Jobs {
@@ -27,7 +28,7 @@ pub struct Jobs {
 
 impl Jobs {
     pub fn run(self, out: Output) -> Result<()> {
-        let client = Client::connect()?;
+        let client = connect()?;
         let describe = |job: Job| {
             let made = job.result_summary.get("memory_id").and_then(|id| id.as_str()).unwrap_or_default();
             let facts = facts(&[&job.job_id, &made, &job.error.clone().unwrap_or_default()]);
@@ -54,8 +55,7 @@ pub struct Audit {
 
 impl Audit {
     pub fn run(self, out: Output) -> Result<()> {
-        let reply =
-            Client::connect()?.page("/v1/audit", &merged(json!({ "newest_first": true }), self.paging.fields()))?;
+        let reply = connect()?.page("/v1/audit", &merged(json!({ "newest_first": true }), self.paging.fields()))?;
         out.list(&reply, "No entries.", |entry: wire::Audit| {
             let details: Vec<_> = entry.details.iter().map(|(key, value)| format!("{key}={value}")).collect();
             say!(

@@ -9,10 +9,14 @@ use indicatif::DecimalBytes;
 use serde_json::{Value, json};
 
 use super::{
+    connection::connect,
     options::{confirm, merged},
     output::{Output, fields, line, say},
 };
-use crate::{client::Client, wire, wire::UNLIMITED};
+use crate::{
+    client::Client,
+    wire::{self, UNLIMITED},
+};
 
 #[derive(Args)]
 #[command(args_conflicts_with_subcommands = true)]
@@ -39,7 +43,7 @@ enum Action {
 
 impl Org {
     pub fn run(self, out: Output) -> Result<()> {
-        let client = Client::connect()?;
+        let client = connect()?;
         let reply = match (self.action, self.include_other_orgs.or(self.use_llm)) {
             (Some(Action::Erase { yes }), _) => {
                 let org = client.me()?.profile.org_id;

@@ -14,6 +14,7 @@ use serde_json::json;
 
 use super::{
     admin::org_path,
+    connection::connect,
     options::{LensArgs, Paging, merged},
     output::{Output, day, facts, fields, line, moment, plain, say},
     wallet,
@@ -37,7 +38,7 @@ pub struct Offers {
 impl Offers {
     pub fn run(self, out: Output) -> Result<()> {
         let params = merged(json!({ "query": self.query, "limit": self.limit }), self.lens.fields());
-        out.list(&Client::connect()?.page("/v1/offers", &params)?, "No offers.", describe_offer)
+        out.list(&connect()?.page("/v1/offers", &params)?, "No offers.", describe_offer)
     }
 }
 
@@ -63,7 +64,7 @@ pub struct Buy {
 impl Buy {
     pub fn run(self, out: Output) -> Result<()> {
         let reply = wallet::post_and_pay(
-            &Client::connect()?,
+            &connect()?,
             &format!("/v1/memories/{}/purchase", self.id),
             &json!({}),
             self.max_price,
@@ -85,7 +86,7 @@ pub struct Purchases {
 
 impl Purchases {
     pub fn run(self, out: Output) -> Result<()> {
-        let client = Client::connect()?;
+        let client = connect()?;
         let Some(id) = self.id else {
             let page = client.page("/v1/purchases", &merged(json!({ "side": self.side }), self.paging.fields()))?;
             return out.list(
@@ -129,7 +130,7 @@ pub struct Payout {
 
 impl Payout {
     pub fn run(self, out: Output) -> Result<()> {
-        let client = Client::connect()?;
+        let client = connect()?;
         let path = "/v1/org/payments";
         let body =
             self.address.map(|it| json!({ "payout_address": if it.eq_ignore_ascii_case("none") { "" } else { &it } }));

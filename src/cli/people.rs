@@ -11,6 +11,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
+    connection::connect,
     options::Paging,
     output::{Output, day, facts, line, note, say},
 };
@@ -62,7 +63,7 @@ pub enum People {
 
 impl People {
     pub fn run(self, out: Output) -> Result<()> {
-        let client = Client::connect()?;
+        let client = connect()?;
         let describe =
             |it: Person| say!("{}  {}", line(&it.name), facts(&[&it.email, &it.role, &it.status, &it.agent_id]));
         match self {

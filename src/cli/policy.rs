@@ -17,9 +17,10 @@ use serde_json::{Value, json};
 
 use super::{
     bundle,
+    connection::connect,
     output::{Output, note, plain, say},
 };
-use crate::{client::Client, wire::PolicyVersion};
+use crate::wire::PolicyVersion;
 
 #[derive(Subcommand)]
 pub enum Policy {
@@ -58,14 +59,14 @@ impl Policy {
     pub fn run(self, out: Output) -> Result<()> {
         match self {
             Self::Show { hash } => {
-                out.show(&Client::connect()?.page("/v1/policy", &json!({ "hash": hash }))?, |it: PolicyVersion| {
+                out.show(&connect()?.page("/v1/policy", &json!({ "hash": hash }))?, |it: PolicyVersion| {
                     note(&it.policy_hash.to_string());
                     say!("{}", plain(it.yaml.trim_end()))
                 })
             }
             Self::Set { file } => {
                 let text = read(&file)?;
-                let client = Client::connect()?;
+                let client = connect()?;
                 let request = client.request(Method::PUT, "/v1/policy").header("Content-Type", "application/yaml");
                 out.show(&client.send(request.body(text))?, |it: PolicyVersion| {
                     say!("The policy is now {}. What is stored already stays as it is.", it.policy_hash)
@@ -74,7 +75,7 @@ impl Policy {
             Self::Test { text, file } => {
                 let policy = match file {
                     Some(file) => ContentPolicy::read(&read(&file)?)?,
-                    None => PolicyVersion::deserialize(Client::connect()?.get("/v1/policy")?)?.policy,
+                    None => PolicyVersion::deserialize(connect()?.get("/v1/policy")?)?.policy,
                 };
                 let rules = Rules::new(policy, &[])?;
                 let mut text = text.map_or_else(|| std::io::read_to_string(std::io::stdin()), Ok)?;

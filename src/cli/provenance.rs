@@ -19,11 +19,16 @@ use serde_json::{Value, json};
 
 use super::{
     bundle,
+    connection::connect,
     output::{Output, counted, facts, fields, line, note, say},
     sessions::{Opened, Which},
     transfer::TRANSFER_TIMEOUT,
 };
-use crate::{client::Client, coding::project, local::files, wire, wire::ExportFormat};
+use crate::{
+    coding::project,
+    local::files,
+    wire::{self, ExportFormat},
+};
 
 const CAVEAT: &str = "This shows what was recorded, not that it was true.";
 
@@ -178,7 +183,7 @@ fn describe_summary(wire::SessionSummary { metrics, claims, .. }: wire::SessionS
 }
 
 pub fn capabilities(agent: Option<AgentId>, out: Output) -> Result<()> {
-    let client = Client::connect()?;
+    let client = connect()?;
     let agent = agent.map_or_else(|| client.me().map(|me| me.agent_id), Ok)?;
     out.show(&client.get(&format!("/v1/agents/{agent}/capabilities"))?, |it: wire::Capabilities| {
         for claim in &it.capabilities {

@@ -7,6 +7,7 @@ use console::style;
 use serde_json::{Value, json};
 
 use super::{
+    connection::connect,
     options::{FilterArgs, LensArgs, merged},
     output::{Output, counted, day, facts, line, note, plain, preview, say},
     payments::describe_offer,
@@ -14,8 +15,7 @@ use super::{
 };
 use crate::{
     client::Client,
-    wire,
-    wire::{Decision, EntityPath, Explanation, Hit, RecallReply, Version},
+    wire::{self, Decision, EntityPath, Explanation, Hit, RecallReply, Version},
 };
 
 #[derive(Args)]
@@ -47,7 +47,7 @@ pub struct PaidRecall {
 
 impl PaidRecall {
     pub fn run(self, out: Output) -> Result<()> {
-        let client = Client::connect()?;
+        let client = connect()?;
         let body = merged(self.recall.body(&client)?, json!({ "include_offers": self.offers }));
         let reply = match self.max_price.filter(|_| self.pay) {
             Some(cap) => wallet::post_and_pay(&client, "/v1/memory/recall", &body, cap)?,
@@ -110,7 +110,7 @@ impl Recall {
     }
 
     pub fn explain(self, out: Output) -> Result<()> {
-        let client = Client::connect()?;
+        let client = connect()?;
         out.show(&client.post("/v1/memory/recall/explain", &self.body(&client)?)?, |explanation: Explanation| {
             explanation.decisions.iter().try_for_each(describe)?;
             let filtered =
@@ -191,7 +191,7 @@ pub struct Pack {
 impl Pack {
     pub fn run(self, out: Output) -> Result<()> {
         let body = json!({ "query": self.query, "token_budget": self.token_budget, "limit": self.limit });
-        let client = Client::connect()?;
+        let client = connect()?;
         out.show(
             &client.post("/v1/context/compile", &merged(body, self.filters.fields(&client)?))?,
             |pack: wire::Pack| {
@@ -232,7 +232,7 @@ impl Relate {
             "No chain of up to {} connects them. Give each name in full, as it is capitalised in a memory.",
             counted(self.max_depth as usize, "claim", "claims")
         );
-        out.list(&Client::connect()?.post("/v1/memory/relate", &body)?, &none, |path: EntityPath| {
+        out.list(&connect()?.post("/v1/memory/relate", &body)?, &none, |path: EntityPath| {
             say!("{}", style(line(&path.entities.join(" → "))).bold())?;
             path.statements.iter().try_for_each(|statement| say!("  {}", line(statement)))
         })
@@ -249,7 +249,7 @@ pub struct History {
 
 impl History {
     pub fn run(self, out: Output) -> Result<()> {
-        let client = Client::connect()?;
+        let client = connect()?;
         let id = match self.about.parse::<ClaimId>() {
             Ok(id) => Some(id.to_string()),
             Err(_) => {

@@ -8,7 +8,10 @@ use indicatif::ProgressBar;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::output::{Output, fields, say};
+use super::{
+    connection::connect,
+    output::{Output, fields, say},
+};
 use crate::{
     client::{Client, Target},
     local::{daemon, data_dir::DataDir},
@@ -73,7 +76,7 @@ pub fn stop(out: Output) -> Result<()> {
 }
 
 pub fn reindex(out: Output) -> Result<()> {
-    let client = Client::connect()?.into_operator()?;
+    let client = connect()?.into_operator()?;
     client.post("/v1/admin/reindex", &json!({}))?;
     let progress = ProgressBar::new(0);
     let mut most = 0;

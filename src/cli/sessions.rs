@@ -13,16 +13,15 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
+    connection::connect,
     event::NewEvent,
-    login::Login,
     options::Paging,
     output::{Output, counted, facts, fields, line, moment, note, plain, preview, say},
 };
 use crate::{
-    client::Client,
+    client::{Client, login::Login},
     coding::{copies, directory, project::Project},
-    wire,
-    wire::{DeltaPack, Resumed},
+    wire::{self, DeltaPack, Resumed},
 };
 
 #[derive(Args)]
@@ -34,7 +33,7 @@ pub struct Which {
 
 impl Which {
     pub fn open(&self) -> Result<Opened> {
-        let client = Client::connect()?;
+        let client = connect()?;
         let Login { session_id, session_folder, .. } = Login::load()?;
         let active = session_id.and_then(|id| id.parse().ok());
         let here = std::env::current_dir()?;
@@ -128,7 +127,7 @@ impl Session {
                     .transpose()?;
                 let scope = workspace.as_deref().map(Project::at).transpose()?.map(|project| project.scope);
                 let metadata = workspace.map(|workspace| json!({ "workspace": workspace }));
-                let client = Client::connect()?;
+                let client = connect()?;
                 let reply = client.post(
                     "/v1/sessions",
                     &json!({ "title": title, "source": source, "scope": scope, "metadata": metadata }),
@@ -146,18 +145,16 @@ impl Session {
                 let session = which.open()?;
                 out.show(&session.get("")?, describe)
             }
-            Self::List(paging) => out.list(
-                &Client::connect()?.page("/v1/sessions", &paging.fields())?,
-                "No sessions.",
-                |it: wire::Session| {
+            Self::List(paging) => {
+                out.list(&connect()?.page("/v1/sessions", &paging.fields())?, "No sessions.", |it: wire::Session| {
                     let events = counted(it.event_count as usize, "event", "events");
                     say!(
                         "{}\n  {}",
                         preview(&it.title),
                         facts(&[&it.session_id, &moment(it.updated_at), &events, &it.scope])
                     )
-                },
-            ),
+                })
+            }
             Self::Events { which, paging } => {
                 let session = which.open()?;
                 out.list(
@@ -175,7 +172,7 @@ impl Session {
                 )
             }
             Self::Delete { id } => {
-                delete(&Opened { client: Client::connect()?, id })?;
+                delete(&Opened { client: connect()?, id })?;
                 out.show(&json!({ "session_id": id, "deleted": true }), |_: Value| say!("Deleted {id}."))
             }
         }

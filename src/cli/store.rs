@@ -6,11 +6,12 @@ use clap::Args;
 use serde_json::json;
 
 use super::{
+    connection::connect,
     memories::audience,
     options::{PolicyArgs, TextArgs, finite, merged, named, pair, source_uri},
     output::{Output, counted, facts, note, say},
 };
-use crate::{client::Client, wire::Stored};
+use crate::wire::Stored;
 
 #[derive(Args)]
 pub struct Store {
@@ -65,7 +66,7 @@ impl Store {
             "stability": self.stability,
             "confidence": self.confidence,
         });
-        let client = Client::connect()?;
+        let client = connect()?;
         out.show(&client.post("/v1/memory/store", &merged(body, self.policy.fields("")?))?, describe)
     }
 }
@@ -100,6 +101,6 @@ pub struct Edit {
 impl Edit {
     pub fn run(self, out: Output) -> Result<()> {
         let body = json!({ "content": self.text.read()? });
-        out.show(&Client::connect()?.post(&format!("/v1/memories/{}/edit", self.id), &body)?, describe)
+        out.show(&connect()?.post(&format!("/v1/memories/{}/edit", self.id), &body)?, describe)
     }
 }

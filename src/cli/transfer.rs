@@ -15,7 +15,10 @@ use reqwest::{Method, blocking::Body};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::output::{Output, counted, line, note, say};
+use super::{
+    connection::connect,
+    output::{Output, counted, line, note, say},
+};
 use crate::{
     client::{Client, Target},
     local::{
@@ -45,7 +48,7 @@ pub struct Export {
 
 impl Export {
     pub fn run(self, out: Output) -> Result<()> {
-        let client = Client::connect()?;
+        let client = connect()?;
         let progress = progress()?;
         let path = self.file.or(self.output).filter(|path| path.as_os_str() != "-");
         let mut draft = path.as_deref().map(files::beside).transpose()?;
@@ -83,7 +86,7 @@ impl Export {
 }
 
 pub fn import(name: &str, file: impl Read + Send + 'static, merge: bool, out: Output) -> Result<()> {
-    let client = Client::connect()?.into_operator()?;
+    let client = connect()?.into_operator()?;
     let progress = progress()?;
     let request = client.request(Method::POST, &format!("/v1/admin/import?merge={merge}"));
     let reply = client.send(request.timeout(TRANSFER_TIMEOUT).body(Body::new(progress.wrap_read(file))));

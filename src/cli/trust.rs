@@ -6,6 +6,7 @@ use clap::Subcommand;
 use serde_json::json;
 
 use super::{
+    connection::connect,
     options::{Paging, merged},
     output::{Output, facts, fields, line, moment, preview, say},
 };
@@ -60,7 +61,7 @@ fn health(health: &SentinelHealth) -> String {
 
 impl Sentinel {
     pub fn run(self, out: Output) -> Result<()> {
-        let client = Client::connect()?;
+        let client = connect()?;
         match self {
             Self::Health => out.show(&client.get("/v1/sentinel/health")?, |it| fields(&[("Sentinels", &health(&it))])),
             Self::Verdicts { claim, status, paging } => {
@@ -85,7 +86,7 @@ impl Sentinel {
 }
 
 pub fn summary(out: Output) -> Result<()> {
-    out.show(&Client::connect()?.get("/v1/operator/summary")?, |it: Summary| {
+    out.show(&connect()?.get("/v1/operator/summary")?, |it: Summary| {
         let jobs: Vec<_> = it.job_status_counts.iter().map(|(status, count)| format!("{count} {status}")).collect();
         fields(&[
             ("Org", &it.org_id),

@@ -7,11 +7,12 @@ use clap::{Args, Subcommand};
 use serde_json::{Value, json};
 
 use super::{
+    connection::connect,
     options::{Paging, merged},
     output::{Output, facts, moment, preview, say},
     tail,
 };
-use crate::{client::Client, wire};
+use crate::wire;
 
 #[derive(Args)]
 #[command(args_conflicts_with_subcommands = true, arg_required_else_help = true)]
@@ -56,7 +57,7 @@ enum Action {
 
 impl Watch {
     pub fn run(self, out: Output) -> Result<()> {
-        let client = Client::connect()?;
+        let client = connect()?;
         let describe = |watch: wire::Watch| {
             let name = if watch.name.is_empty() { Value::from(watch.pattern).to_string() } else { watch.name };
             say!(
@@ -109,7 +110,7 @@ pub struct Notifications {
 
 impl Notifications {
     pub fn run(self, out: Output) -> Result<()> {
-        let client = Client::connect()?;
+        let client = connect()?;
         let params = merged(json!({ "mark_delivered": self.mark_read }), self.paging.fields());
         out.list(
             &client.page(&format!("/v1/notifications/{}", client.me()?.agent_id), &params)?,

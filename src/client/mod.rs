@@ -1,9 +1,14 @@
 //! Finds the service, and calls it.
 
+pub mod erasures;
+pub mod login;
+
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use cg_config::Settings;
+use erasures::Erasures;
+use login::Login;
 use parking_lot::Mutex;
 use reqwest::{
     Method, Url,
@@ -13,8 +18,6 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::{
-    cli::{login::Login, options::merged, output},
-    coding::copies::Erasures,
     local::{daemon, data_dir::DataDir},
     server::{Detail, ERASURES_HEADER, NEXT_CURSOR_HEADER, Problem},
     wire::{Agent, Key, Me},
@@ -86,20 +89,8 @@ pub struct Client {
 }
 
 impl Client {
-    /// Starts the local service if that is the target and it is not running.
-    pub fn connect() -> Result<Self> {
-        Self::to(Target::find()?)
-    }
-
-    pub fn to(target: Target) -> Result<Self> {
-        Self::reach(target, |url| output::note(&format!("Started the local service at {url}. `cg stop` ends it.")))
-    }
-
-    pub fn quietly_to(target: Target) -> Result<Self> {
-        Self::reach(target, |_| {})
-    }
-
-    fn reach(Target { url, key }: Target, on_start: fn(&str)) -> Result<Self> {
+    /// Starts the local service if that is the target and it is not running, and then calls `on_start` with its URL.
+    pub fn connect(Target { url, key }: Target, on_start: fn(&str)) -> Result<Self> {
         if let (Some(url), Some(_)) = (&url, &key) {
             return Self::new(url, key);
         }
@@ -122,6 +113,10 @@ impl Client {
             Some(owner) => Ok(Self { admin_key: Some(owner.admin_key), ..Self::new(&local_url, Some(owner.api_key))? }),
             None => Self::new(&local_url, key),
         }
+    }
+
+    pub fn connect_quietly(target: Target) -> Result<Self> {
+        Self::connect(target, |_| {})
     }
 
     pub fn new(url: &str, key: Option<String>) -> Result<Self> {
@@ -204,18 +199,13 @@ impl Client {
         self.send(self.request(Method::DELETE, path))
     }
 
-    /// One page of a list. `params` is an object, whose nulls are left out.
-    pub fn page(&self, path: &str, params: &Value) -> Result<Value> {
-        let (page, next) = self.page_and_cursor(path, params)?;
-        next.inspect(|cursor| output::note(&format!("There are more: add --cursor {cursor}")));
-        Ok(page)
-    }
-
     pub fn all_pages(&self, path: &str, params: &Value) -> Result<Value> {
         let mut items = Vec::new();
         let mut cursor = Some(String::new());
         while cursor.is_some() {
-            let (page, next) = self.page_and_cursor(path, &merged(params.clone(), json!({ "cursor": cursor })))?;
+            let mut params = params.as_object().cloned().unwrap_or_default();
+            params.insert("cursor".into(), json!(cursor));
+            let (page, next) = self.page_and_cursor(path, &params.into())?;
             items.extend(Vec::<Value>::deserialize(page)?);
             cursor = next;
         }
@@ -244,7 +234,7 @@ impl Client {
         if let Some(erasures) =
             response.headers().get(ERASURES_HEADER).and_then(|it| Erasures::parse(it.to_str().ok()?))
         {
-            erasures.drop_stale_copies();
+            erasures.notify_observer();
             *self.erasures.lock() = Some(erasures);
         }
         Ok(response)

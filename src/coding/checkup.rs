@@ -100,7 +100,7 @@ fn of_service(project: &Project) -> Vec<Check> {
             client.request(method, path).timeout(PATIENCE).header("Accept", "application/json, text/event-stream");
         client.send(if let Some(body) = body { request.json(&body) } else { request })
     };
-    let reached = project.target().and_then(Client::quietly_to).and_then(|client| {
+    let reached = project.target().and_then(Client::connect_quietly).and_then(|client| {
         let health = Health::deserialize(ask(&client, Method::GET, "/health", None)?)?;
         Ok((client, health))
     });

@@ -18,7 +18,7 @@ use super::{
     project::{self, ENROLMENT, Enrolment, Project},
 };
 use crate::{
-    client::{Client, Refused},
+    client::{Client, Refused, erasures::Erasures},
     local::files,
 };
 
@@ -27,38 +27,12 @@ const SAVED_CONTEXTS: &str = "contexts";
 const LAST_KEY: &str = "key";
 const SAVED_CONTEXTS_MAX: usize = 8;
 
-/// An agent's count of erasures.
-#[derive(Debug, Clone, Copy)]
-pub struct Erasures {
-    agent: AgentId,
-    count: u64,
-}
-
-impl Erasures {
-    pub fn parse(header: &str) -> Option<Self> {
-        let (agent, count) = header.split_once('.')?;
-        Some(Self { agent: agent.parse().ok()?, count: count.parse().ok()? })
-    }
-
-    fn path(self) -> PathBuf {
-        paths::client_dir().join("erasures").join(self.agent.to_string())
-    }
-
-    /// Whether the copies were written at this count.
-    fn is_known(self) -> bool {
-        fs::read_to_string(self.path()).map_or(self.count == 0, |known| known == self.count.to_string())
-    }
-
-    fn save(self) {
-        let _the_next_reply_tries_again = files::write_unsynced(&self.path(), self.count.to_string().as_bytes());
-    }
-
-    pub fn drop_stale_copies(self) {
-        // A machine with no copies gets no files of ours for this.
-        if !self.is_known() && (Project::all_state().exists() || registry().exists()) {
-            drop_all(self.agent);
-            self.save();
-        }
+/// Drops the agent's copies if they were written at another count.
+pub fn drop_if_stale(erasures: Erasures) {
+    // On a machine with no copies, no file is written for the count.
+    if !erasures.is_known() && (Project::all_state().exists() || registry().exists()) {
+        drop_all(erasures.agent);
+        erasures.save();
     }
 }
 

@@ -131,7 +131,7 @@ fn of_claude(project: &Project, rules: &Rules, value: &Value, show: impl Fn(Stri
     }
     let spool = Spool::of(project);
     let spooled = if request.events.is_empty() { Ok(()) } else { spool.add(&mut request) };
-    let client = Client::quietly_to(project.target()?)?;
+    let client = Client::connect_quietly(project.target()?)?;
     let answer = spool.deliver(&client, &request).inspect_err(|error| {
         if copies::drop_if_refused(project, &client, error) {
             add_context("");
@@ -187,7 +187,7 @@ fn generic(
     let mut request = request(project, tool.as_deref().unwrap_or("generic"), "", vec![event]);
     let spool = Spool::of(project);
     let spooled = spool.add(&mut request);
-    let client = Client::quietly_to(project.target()?)?;
+    let client = Client::connect_quietly(project.target()?)?;
     let answer =
         spool.deliver(&client, &request).inspect_err(|error| _ = copies::drop_if_refused(project, &client, error))?;
     copies::note_key(project, &client)?;

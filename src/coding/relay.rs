@@ -23,7 +23,7 @@ struct Relay;
 /// Looks everything up anew, so that a service that was stopped is started again and a new key is picked up.
 fn connect() -> Result<(Project, Client)> {
     let project = Project::here()?;
-    let client = Client::quietly_to(project.target()?)?;
+    let client = Client::connect_quietly(project.target()?)?;
     Ok((project, client))
 }
 

@@ -4,10 +4,7 @@ pub mod backup;
 pub mod daemon;
 pub mod data_dir;
 pub mod files;
-mod log;
+pub mod log;
 pub mod owner;
-mod postgres;
-mod serve;
-mod tls;
-
-pub use serve::serve;
+pub mod postgres;
+pub mod tls;

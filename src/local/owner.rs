@@ -10,7 +10,7 @@ use super::data_dir::{DataDir, Held, Owner};
 const OWNER_ORG: &str = "local";
 
 /// Registers the owner before anyone else can connect, so that nobody else founds its org.
-pub(super) async fn find_or_register(service: &Service, held: &Held) -> Result<Owner> {
+pub async fn find_or_register(service: &Service, held: &Held) -> Result<Owner> {
     if let Some(saved) = held.dir.owner()? {
         match service.authenticate(&saved.api_key).await {
             Ok(_) => return Ok(saved),

@@ -26,11 +26,11 @@ use serde_json::{Value, json};
 use source::{Kind, Source};
 
 use super::{
+    connection::connect,
     options::{PolicyArgs, merged, named, source_uri},
     output::{Output, counted, line, note, say},
     transfer,
 };
-use crate::client::Client;
 
 /// Gets each record with its line, or else what is wrong there.
 pub type Take<'a> = dyn FnMut(u64, Result<Value, String>) -> Result<()> + 'a;
@@ -87,7 +87,7 @@ impl Import {
         for path in self.paths.iter().filter(|path| *path != "-" && !is_session(path)) {
             path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
         }
-        let client = Client::connect()?;
+        let client = connect()?;
         let settings = json!({ "scope": self.scope, "tags": self.tags, "restore_deleted": self.restore_deleted, "dry_run": self.dry_run });
         let settings = merged(settings, self.policy.fields("")?);
         let mut sender = Sender::new(client, settings)?;

@@ -11,6 +11,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::{
+    connection::connect,
     options::named,
     output::{Output, counted, facts, line, plain, preview, say},
 };
@@ -78,7 +79,7 @@ fn describe(it: Skill) -> Result<()> {
 
 impl Skills {
     pub fn run(self, out: Output) -> Result<()> {
-        let client = Client::connect()?;
+        let client = connect()?;
         let set = |skill: String, status: SkillStatus| {
             out.show(&client.patch(&path_of(&client, &skill)?, &json!({ "status": status }))?, describe)
         };
@@ -124,6 +125,6 @@ pub struct Tools {
 
 impl Tools {
     pub fn run(self) -> Result<()> {
-        say!("{:#}", Client::connect()?.page("/v1/tools", &json!({ "format": self.format, "skills": self.skills }))?)
+        say!("{:#}", connect()?.page("/v1/tools", &json!({ "format": self.format, "skills": self.skills }))?)
     }
 }

@@ -24,15 +24,14 @@ use super::{
 };
 use crate::{
     cli::{
+        connection::connect,
         options::{PolicyArgs, merged},
         output::{counted, day, facts, line, moment, say},
-        sessions,
-        sessions::Which,
+        sessions::{self, Which},
     },
     client::Client,
     local::files,
-    wire,
-    wire::{RunSummary, Workflow, WorkflowDetail},
+    wire::{self, RunSummary, Workflow, WorkflowDetail},
 };
 
 #[derive(Args)]
@@ -126,7 +125,7 @@ impl Push {
                 json!(text.with_context(|| format!("{path} is not text, and only text can be pushed"))?),
             ))
         };
-        let client = Client::connect()?;
+        let client = connect()?;
         let files = opened.provider.packed_names()?.into_iter().map(text).collect::<Result<serde_json::Map<_, _>>>()?;
         let bindings = json_argument::<Value>("bindings", self.bindings.as_deref())?;
         let body = merged(
@@ -159,7 +158,7 @@ fn fetch(client: &Client, id: WorkflowId, dir: &Path) -> Result<(Contents, Conte
 }
 
 pub fn pull(workflow: &str, dir: &Path, out: Printer) -> Result<()> {
-    let client = Client::connect()?;
+    let client = connect()?;
     let id = find(&client, workflow)?;
     let (_, files) = fetch(&client, id, dir)?;
     create::write_new(dir, &files, "pull-target-exists")?;
@@ -170,7 +169,7 @@ pub fn pull(workflow: &str, dir: &Path, out: Printer) -> Result<()> {
 }
 
 pub fn list(workflow: Option<&str>, out: Printer) -> Result<()> {
-    let client = Client::connect()?;
+    let client = connect()?;
     let Some(workflow) = workflow else {
         return out.show(&all(&client)?, |all| {
             if all.is_empty() { say!("No workflows.") } else { all.iter().try_for_each(describe) }
@@ -185,7 +184,7 @@ pub fn list(workflow: Option<&str>, out: Printer) -> Result<()> {
 }
 
 pub fn delete(workflow: &str, out: Printer) -> Result<()> {
-    let client = Client::connect()?;
+    let client = connect()?;
     let id = find(&client, workflow)?;
     client.delete(&format!("/v1/workflows/{id}"))?;
     let _there_may_be_none = fs::remove_dir_all(copy_of(id));

@@ -19,6 +19,7 @@ use super::{
 };
 use crate::{
     cli::{
+        connection::connect,
         options::merged,
         output::{line, say},
     },
@@ -190,7 +191,7 @@ impl Verb {
                     }
                 };
                 let facts = json_argument::<Object>("facts", known.facts.as_deref())?;
-                let id = remote::find(&crate::client::Client::connect()?, &workflow)?;
+                let id = remote::find(&connect()?, &workflow)?;
                 (
                     Method::POST,
                     "",

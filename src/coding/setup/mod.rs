@@ -67,10 +67,10 @@ fn apply(edits: Vec<Edit>) -> Result<Vec<PathBuf>> {
     edits.into_iter().map(|edit| edit.apply().map(|()| edit.path)).collect()
 }
 
-/// Returns the files that it changed.
-pub fn install(project: &Project, tools: &[Tool]) -> Result<Vec<PathBuf>> {
+/// Returns the files that it changed. `on_start` is called if the local service had to be started.
+pub fn install(project: &Project, tools: &[Tool], on_start: fn(&str)) -> Result<Vec<PathBuf>> {
     let edits = plan(project, tools, Some(&Program::find()?))?;
-    let mut enrolment = enrol(project)?;
+    let mut enrolment = enrol(project, on_start)?;
     if !enrolment.roots.contains(&project.root) {
         enrolment.roots.push(project.root.clone());
     }
@@ -80,9 +80,9 @@ pub fn install(project: &Project, tools: &[Tool]) -> Result<Vec<PathBuf>> {
 }
 
 /// A key of the user's own agent that cannot publish, share outside the org, or make other keys.
-fn enrol(project: &Project) -> Result<Enrolment> {
+fn enrol(project: &Project, on_start: fn(&str)) -> Result<Enrolment> {
     let target = Target::find()?;
-    let client = Client::to(target.clone())?;
+    let client = Client::connect(target.clone(), on_start)?;
     let made_with = project::fingerprint(client.key.as_deref().unwrap_or_default());
     let known = project.enrolment()?;
     if let Some(known) =
@@ -100,7 +100,7 @@ fn enrol(project: &Project) -> Result<Enrolment> {
 }
 
 /// Returns the files that it changed, and what it could not do. Memories and sessions stay.
-pub fn remove(project: &Project, tools: &[Tool]) -> Result<(Vec<PathBuf>, Option<String>)> {
+pub fn remove(project: &Project, tools: &[Tool], on_start: fn(&str)) -> Result<(Vec<PathBuf>, Option<String>)> {
     let is_whole = Tool::value_variants().iter().all(|tool| tools.contains(tool));
     // Codex has one file for all projects.
     let enrolments = fs::read_dir(Project::all_state()).into_iter().flatten().flatten();
@@ -120,7 +120,8 @@ pub fn remove(project: &Project, tools: &[Tool]) -> Result<(Vec<PathBuf>, Option
         return project.save_enrolment(&enrolment).map(|()| (changed, None));
     }
     let own = Target { url: enrolment.server_url, key: Some(enrolment.api_key) };
-    let revoked = Client::to(own).and_then(|client| client.delete(&format!("/v1/keys/{}", enrolment.key_id)));
+    let revoked =
+        Client::connect(own, on_start).and_then(|client| client.delete(&format!("/v1/keys/{}", enrolment.key_id)));
     files::remove(&project.state("enrolment.json"))?;
     let advice =
         |error| format!("The project's key was not revoked ({error:#}). Run `cg keys revoke {}`.", enrolment.key_id);

@@ -15,13 +15,15 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use secrecy::ExposeSecret;
 use tokio::signal::unix::{SignalKind, signal};
 
-use super::{
-    data_dir::{DataDir, Held, Running},
-    log, owner,
-    postgres::PrivatePostgres,
-    tls::Certificate,
+use crate::{
+    local::{
+        data_dir::{DataDir, Held, Running},
+        log, owner,
+        postgres::PrivatePostgres,
+        tls::Certificate,
+    },
+    server::{self, Gate},
 };
-use crate::{server, server::Gate};
 
 #[cfg(target_os = "linux")]
 const UNREAD_MILLISECONDS_MAX: u32 = 90_000;

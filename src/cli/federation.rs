@@ -8,9 +8,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    admin::{amount, org_path},
     connection::connect,
     options::{ask, merged},
+    orgs::admin::{amount, org_path},
     output::{Output, counted, facts, fields, line, moment, note, say},
 };
 use crate::{

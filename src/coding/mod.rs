@@ -1,9 +1,9 @@
 //! The side of `cg` that runs inside coding tools: their hooks, the MCP relay, and setting both up.
 
-pub mod checkup;
 mod claude;
 pub mod copies;
 pub mod directory;
+pub mod doctor;
 pub mod hook;
 pub mod project;
 mod redaction;

@@ -1,0 +1,179 @@
+//! `cg auth`, and the saved login.
+
+use std::io::{IsTerminal, stdin};
+
+use anyhow::{Result, ensure};
+use cg_domain::keys::KeyScope;
+use clap::Subcommand;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::agents;
+use crate::{
+    cli::{
+        connection::{connect, connect_to},
+        options::ask,
+        output::{Output, line, note, say},
+    },
+    client::{Client, Target, login::Login, variable},
+    local::files,
+    wire::{Agent, NewKey, Token},
+};
+
+/// After a rotation of the key in use, so that commands go on working. A local service saves its owner's itself.
+pub fn replace_saved_key(client: &Client, new: &NewKey) -> Result<()> {
+    let login = Login::load()?;
+    if login.api_key == client.key {
+        Login { api_key: Some(new.api_key.clone()), ..login }.save()?;
+        note("Commands on this machine now use the new key.");
+    }
+    Ok(())
+}
+
+#[derive(Subcommand)]
+pub enum Auth {
+    /// Log in with an API key, or with --email as a person. What is not given is asked for
+    Login {
+        /// The service's address, or `local`
+        #[arg(long)]
+        url: Option<String>,
+        /// The API key. Leave it out to keep it out of your shell's history
+        #[arg(long, conflicts_with = "email")]
+        key: Option<String>,
+        /// Sign in with this address and a password
+        #[arg(long)]
+        email: Option<String>,
+        /// The org that the address belongs to
+        #[arg(long, requires = "email")]
+        org: Option<String>,
+    },
+    /// Accept an invitation, choose a password and log in
+    Join {
+        invitation: String,
+        /// The service's address, or `local`
+        #[arg(long)]
+        url: Option<String>,
+        /// What your memories are signed with. The default is the start of your address
+        #[arg(long)]
+        name: Option<String>,
+    },
+    /// Change your password
+    Password,
+    /// Print a short-lived token
+    Token {
+        /// Fewer than the key has: read, write, publish, review, manage
+        #[arg(long, value_delimiter = ',')]
+        scopes: Option<Vec<KeyScope>>,
+        /// How long it lasts, up to 3600
+        #[arg(long)]
+        seconds: Option<u32>,
+    },
+    /// Show whom commands act as
+    Status,
+    /// Forget the saved login, and go back to the local service
+    Logout,
+}
+
+impl Auth {
+    pub fn run(self, out: Output) -> Result<()> {
+        match self {
+            Self::Login { url, key, email: None, .. } => {
+                let url = service_url(url)?;
+                let key = given(key, "API key: ", true)?;
+                ensure!(
+                    !key.is_empty(),
+                    "a key is needed; `cg agents register` makes one, and a person logs in with --email"
+                );
+                save(url, key, false, out)
+            }
+            Self::Login { url, email: Some(email), org, .. } => {
+                let url = service_url(url)?;
+                let org = given(org, "Org: ", false)?;
+                sign_in(
+                    url,
+                    "/v1/auth/token",
+                    &json!({ "org_id": org, "email": email, "password": ask("Password: ", true)? }),
+                    out,
+                )
+            }
+            Self::Join { invitation, url, name } => {
+                let url = service_url(url)?;
+                sign_in(
+                    url,
+                    "/v1/auth/join",
+                    &json!({ "invitation": invitation, "name": name, "password": new_password()? }),
+                    out,
+                )
+            }
+            Self::Password => {
+                let client = connect()?;
+                let password = ask("Present password: ", true)?;
+                client.post("/v1/auth/password", &json!({ "password": password, "new_password": new_password()? }))?;
+                out.show(&json!({ "changed": true }), |_: Value| {
+                    say!("Changed. Your keys still work; see `cg keys list`.")
+                })
+            }
+            Self::Token { scopes, seconds } => {
+                let reply = connect()?.post("/v1/auth/token", &json!({ "scopes": scopes, "expires_in": seconds }))?;
+                out.show(&reply, |token: Token| say!("{}", token.access_token))
+            }
+            Self::Status => {
+                let client = connect()?;
+                out.show(&client.get("/v1/agents/me")?, |me| agents::describe(&me, &client.url))
+            }
+            Self::Logout => {
+                Login::load().into_iter().for_each(revoke);
+                files::remove(&Login::path())?;
+                out.show(&json!({ "logged_out": true }), |_: Value| say!("Logged out."))
+            }
+        }
+    }
+}
+
+/// Ends a key that signing in has made, since nobody else has it.
+fn revoke(Login { server_url: url, api_key: key, is_signed_in, .. }: Login) {
+    let end = |client: Client| client.delete(&format!("/v1/keys/{}", client.key_in_use()?.key_id));
+    if is_signed_in && let Err(error) = connect_to(Target { url, key }).and_then(end) {
+        note(&format!("The key that this machine signed in with was not revoked: {error:#}"));
+    }
+}
+
+fn given(value: Option<String>, question: &str, is_secret: bool) -> Result<String> {
+    Ok(value.map_or_else(|| ask(question, is_secret), Ok)?.trim().to_owned())
+}
+
+/// `None` is the local service.
+fn service_url(url: Option<String>) -> Result<Option<String>> {
+    let url = given(url.or_else(|| variable("CG_SERVER_URL")), "Service address [local]: ", false)?;
+    Ok(Some(url).filter(|url| !url.is_empty() && url != "local"))
+}
+
+fn new_password() -> Result<String> {
+    let password = ask("New password: ", true)?;
+    ensure!(!stdin().is_terminal() || password == ask("Once more: ", true)?, "the two passwords differ");
+    Ok(password)
+}
+
+/// The password is not kept. Its token makes a key for this machine, which can be seen and revoked like any other.
+fn sign_in(url: Option<String>, path: &str, body: &Value, out: Output) -> Result<()> {
+    let address = connect_to(Target { url: url.clone(), key: None })?.url;
+    let token = Token::deserialize(Client::new(&address, None)?.post(path, body)?)?;
+    let person = Client::new(&address, Some(token.access_token))?;
+    let name = format!("cg on {}", rustix::system::uname().nodename().to_string_lossy());
+    let wish = json!({ "name": name, "scopes": token.scopes, "makes_keys": true });
+    let key = NewKey::deserialize(person.post("/v1/keys", &wish)?)?;
+    person.post("/v1/auth/logout", &json!({}))?;
+    save(url, key.api_key, true, out)
+}
+
+fn save(url: Option<String>, key: String, is_signed_in: bool, out: Output) -> Result<()> {
+    let client = connect_to(Target { url: url.clone(), key: Some(key.clone()) })?;
+    let reply = client.get("/v1/agents/me")?;
+    let agent_id = Some(Agent::deserialize(&reply)?.agent_id.to_string());
+    let earlier = Login::load().ok().filter(|it| it.api_key.as_ref() != Some(&key));
+    Login { server_url: url, api_key: Some(key), agent_id, is_signed_in, ..Default::default() }.save()?;
+    earlier.into_iter().for_each(revoke);
+    out.show(&reply, |me: Agent| {
+        say!("Logged in to {} as {} of {}.", client.url, line(&me.name), line(me.org_id.as_str()))
+    })
+}

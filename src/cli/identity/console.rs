@@ -1,0 +1,42 @@
+//! `cg console`.
+
+use std::{
+    io::IsTerminal,
+    process::{Command, Stdio},
+};
+
+use anyhow::Result;
+use clap::Args;
+use reqwest::Method;
+use serde::Deserialize;
+use serde_json::json;
+
+use crate::{
+    cli::output::{Output, note, say},
+    client::Client,
+    server::console::LINK_PATH,
+    wire::ConsoleLink,
+};
+
+#[derive(Args)]
+pub struct Console {
+    /// Only print the link
+    #[arg(long)]
+    no_open: bool,
+}
+
+impl Console {
+    pub fn open(&self, client: &Client, out: Output) -> Result<()> {
+        let ConsoleLink { code } =
+            ConsoleLink::deserialize(client.send(client.admin_request(Method::POST, "/v1/console/link"))?)?;
+        let url = format!("{}{LINK_PATH}?{}", client.url, serde_urlencoded::to_string([("code", code)])?);
+        out.show(&json!({ "url": url }), |_: serde_json::Value| say!("{url}"))?;
+        note("The link signs you in once, within five minutes.");
+        if !self.no_open && !out.json && std::io::stdout().is_terminal() {
+            let mut opener = Command::new(if cfg!(target_os = "macos") { "open" } else { "xdg-open" });
+            let _else_the_link_is_printed =
+                opener.arg(url).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+        }
+        Ok(())
+    }
+}

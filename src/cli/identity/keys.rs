@@ -1,0 +1,110 @@
+//! `cg keys`.
+
+use anyhow::Result;
+use cg_domain::{
+    ids::{AgentId, KeyId},
+    keys::KeyScope,
+};
+use clap::{Args, Subcommand};
+use console::style;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::auth;
+use crate::{
+    cli::{
+        connection::connect,
+        options::merged,
+        output::{Output, facts, line, moment, say},
+    },
+    wire::{Key, NewKey, Time},
+};
+
+#[derive(Args)]
+pub struct Expiry {
+    /// When the new key expires
+    #[arg(long, value_name = "DATE", conflicts_with = "days")]
+    expires: Option<String>,
+    /// The same, in days from now
+    #[arg(long)]
+    days: Option<u32>,
+}
+
+impl Expiry {
+    fn with(&self, fields: Value) -> Value {
+        merged(fields, json!({ "expires_at": self.expires, "expires_in_days": self.days }))
+    }
+}
+
+#[derive(Subcommand)]
+pub enum Keys {
+    /// Make another key for your agent, and print it
+    Create {
+        name: String,
+        /// Of read, write, publish, review and manage. The default is read,write,review
+        #[arg(long, value_delimiter = ',')]
+        scopes: Option<Vec<KeyScope>>,
+        /// Let it make, rotate and revoke your agent's keys
+        #[arg(long)]
+        makes_keys: bool,
+        #[command(flatten)]
+        expiry: Expiry,
+    },
+    /// List your agent's keys
+    List {
+        /// Another agent's instead
+        #[arg(long)]
+        agent: Option<AgentId>,
+    },
+    /// Replace a key, and print the new one
+    Rotate {
+        id: KeyId,
+        /// How many hours the old one goes on working
+        #[arg(long, default_value_t = 24)]
+        overlap_hours: u32,
+        #[command(flatten)]
+        expiry: Expiry,
+    },
+    /// Revoke a key, with its tokens
+    Revoke { id: KeyId },
+}
+
+impl Keys {
+    pub fn run(self, out: Output) -> Result<()> {
+        let client = connect()?;
+        let reply = match self {
+            Self::Create { name, scopes, makes_keys, expiry } => client
+                .post("/v1/keys", &expiry.with(json!({ "name": name, "scopes": scopes, "makes_keys": makes_keys })))?,
+            Self::Rotate { id, overlap_hours, expiry } => {
+                let overlap = json!({ "overlap_seconds": u64::from(overlap_hours) * 3_600 });
+                let is_in_use = client.key_in_use()?.key_id == id;
+                let reply = client.post(&format!("/v1/keys/{id}/rotate"), &expiry.with(overlap))?;
+                if is_in_use {
+                    auth::replace_saved_key(&client, &NewKey::deserialize(&reply)?)?;
+                }
+                reply
+            }
+            Self::List { agent } => {
+                return out
+                    .list(&client.page("/v1/keys", &json!({ "agent_id": agent }))?, "No keys.", |key| describe(&key));
+            }
+            Self::Revoke { id } => {
+                client.delete(&format!("/v1/keys/{id}"))?;
+                return out.show(&json!({ "key_id": id, "revoked": true }), |_: Value| say!("Revoked {id}."));
+            }
+        };
+        out.show(&reply, |new: NewKey| {
+            describe(&new.key)?;
+            say!("It is shown only this once:\n\n  CG_AGENT_KEY={}\n", style(new.api_key).bold())
+        })
+    }
+}
+
+fn describe(key: &Key) -> Result<()> {
+    let scopes: Vec<_> =
+        key.scopes.iter().map(|scope| scope.as_str()).chain(key.makes_keys.then_some("makes keys")).collect();
+    let when = |what, time: Option<Time>| time.map(|time| format!("{what} {}", moment(time))).unwrap_or_default();
+    let used = when("last used", key.last_used_at);
+    let ends = when("expires", key.expires_at);
+    say!("{}  {}", line(&key.name), facts(&[&key.key_id, &scopes.join(", "), &used, &ends]))
+}

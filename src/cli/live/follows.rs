@@ -1,0 +1,77 @@
+//! `cg follow`, `cg unfollow`, `cg following`, `cg followers` and `cg feed`.
+
+use anyhow::Result;
+use cg_domain::{follow::TargetType, ids::SubscriptionId};
+use clap::Args;
+use serde_json::{Value, json};
+
+use crate::{
+    cli::{
+        connection::connect,
+        memories::manage::LOCKED,
+        options::{LensArgs, Window, merged},
+        output::{Output, day, facts, line, say},
+    },
+    wire::{FeedItem, Subscription},
+};
+
+#[derive(Args)]
+pub struct Follow {
+    /// agent, org, entity or topic
+    #[arg(value_name = "TYPE")]
+    kind: TargetType,
+    /// An agent's id, an org's id, an entity's name, or some words
+    id: String,
+}
+
+fn describe(it: Subscription) -> Result<()> {
+    say!("{:6}  {}  {}", it.target_type, line(&it.target_id), facts(&[&it.subscription_id]))
+}
+
+impl Follow {
+    pub fn run(self, out: Output) -> Result<()> {
+        out.show(&connect()?.post("/v1/follow", &json!({ "target_type": self.kind, "target_id": self.id }))?, describe)
+    }
+}
+
+pub fn unfollow(id: SubscriptionId, out: Output) -> Result<()> {
+    connect()?.delete(&format!("/v1/follow/{id}"))?;
+    out.show(&json!({ "subscription_id": id, "active": false }), |_: Value| say!("Ended {id}."))
+}
+
+pub fn following(out: Output) -> Result<()> {
+    out.list(&connect()?.get("/v1/following")?, "You follow nothing.", describe)
+}
+
+pub fn followers(out: Output) -> Result<()> {
+    out.list(&connect()?.all_pages("/v1/followers", &json!({}))?, "Nobody follows you.", |it: Subscription| {
+        say!("{}  {}", it.follower_agent_id, facts(&[&format!("since {}", day(it.created_at))]))
+    })
+}
+
+#[derive(Args)]
+pub struct Feed {
+    #[command(flatten)]
+    lens: LensArgs,
+    #[command(flatten)]
+    window: Window,
+}
+
+impl Feed {
+    pub fn run(self, out: Output) -> Result<()> {
+        let reply = connect()?.page("/v1/feed", &merged(self.lens.fields(), self.window.fields()))?;
+        out.list(&reply, "Nothing yet. `cg follow` adds to your feed.", |it: FeedItem| {
+            say!("{}", if it.is_locked { LOCKED.into() } else { line(&it.summary) })?;
+            let author = format!("{} of {}", it.source_agent_name, it.source_org_id);
+            say!(
+                "  {}",
+                facts(&[
+                    &day(it.created_at),
+                    &author,
+                    &format!("reputation {:.2}", it.source_reputation_score),
+                    &it.memory_id
+                ])
+            )
+        })
+    }
+}

@@ -1,0 +1,147 @@
+//! `cg forget`.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Context, Result, ensure};
+use cg_domain::{
+    ids::MemoryId,
+    session::{KEPT, of_source},
+};
+use clap::{ArgGroup, Args};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::manage;
+use crate::{
+    cli::{
+        connection::connect,
+        options::{OriginArgs, merged},
+        output::{Output, counted, note, say},
+        sessions::bundle,
+    },
+    client::{Client, Refused},
+    coding::copies,
+    wire::{Forgotten, Memory},
+};
+
+#[derive(Args)]
+#[command(group(ArgGroup::new("what").required(true).multiple(true).args(["ids", "scope", "source", "since", "until"])))]
+pub struct Forget {
+    /// The memories to delete
+    #[arg(conflicts_with_all = ["scope", "source", "since", "until", "include_teammates"])]
+    ids: Vec<MemoryId>,
+    /// Only this scope and those under it
+    #[arg(long)]
+    scope: Option<String>,
+    #[command(flatten)]
+    origin: OriginArgs,
+    /// Also teammates' memories that are open to the whole org. It needs the scope `manage`
+    #[arg(long)]
+    include_teammates: bool,
+    /// Show what would be deleted, and delete nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+impl Forget {
+    pub fn run(self, out: Output) -> Result<()> {
+        let client = connect()?;
+        let forgotten = if self.ids.is_empty() { self.by_filter(&client)? } else { self.by_id(&client)? };
+        if !self.dry_run {
+            copies::refresh(&client)?;
+            bundle::note_unchanged(|_| forgotten.erased_events > 0)?;
+        }
+        out.show(&json!(forgotten), |it| self.describe(it))
+    }
+
+    fn describe(&self, forgotten: Forgotten) -> Result<()> {
+        let Forgotten { matched, deleted, not_deletable, pack_questions, erased_events, sample } = forgotten;
+        let questions = match pack_questions {
+            0 => String::new(),
+            count => format!(" and {}", counted(count, "saved pack's question", "saved packs' questions")),
+        };
+        if matched + pack_questions == 0 {
+            say!("Nothing {}matches, so nothing was deleted.", if not_deletable > 0 { "of yours " } else { "" })?;
+        } else if self.dry_run {
+            let unlisted = matched - sample.len();
+            sample.into_iter().try_for_each(manage::describe_briefly)?;
+            let more = if unlisted > 0 { format!(", {unlisted} of them not listed") } else { String::new() };
+            say!("Would delete {}{more}{questions}.", counted(matched, "memory", "memories"))?;
+        } else {
+            say!("Deleted {}{questions}.", counted(deleted, "memory", "memories"))?;
+        }
+        if erased_events > 0 {
+            let verb = if self.dry_run { "Would erase" } else { "Erased" };
+            say!("{verb} {} with the same text.", counted(erased_events, "session event", "session events"))?;
+        }
+        if not_deletable > 0 {
+            let advice = if self.include_teammates {
+                ""
+            } else {
+                " An admin's --include-teammates takes those that are open to the org."
+            };
+            say!(
+                "You can read {} by others that you may not delete.{advice}",
+                counted(not_deletable, "matching memory", "matching memories")
+            )?;
+        }
+        Ok(())
+    }
+
+    fn by_id(&self, client: &Client) -> Result<Forgotten> {
+        let ids = BTreeSet::from_iter(&self.ids);
+        let me = client.me()?.agent_id;
+        // All are looked up first, so that one wrong id deletes nothing.
+        let mut sample = Vec::new();
+        for id in &ids {
+            let memory =
+                Memory::deserialize(client.get(&format!("/v1/memories/{id}")).with_context(|| id.to_string())?)?;
+            ensure!(memory.agent_id == me, "{id}: only the memory's author may delete it");
+            sample.push(memory);
+        }
+        let sessions = Vec::from_iter(
+            sample.iter().filter(|it| it.source_type == KEPT).filter_map(|it| of_source(&it.source_uri)),
+        );
+        if !sessions.is_empty() {
+            note("A memory that a hook kept takes its decision and its prompt out of the project's sessions.");
+        }
+        if self.dry_run {
+            return Ok(Forgotten { matched: ids.len(), sample, ..Forgotten::default() });
+        }
+        for id in &ids {
+            match client.delete(&format!("/v1/memories/{id}")) {
+                // It went with another of them, as its version or its copy.
+                Err(error) if error.downcast_ref::<Refused>().is_some_and(|it| it.status == 404) => {}
+                outcome => drop(outcome?),
+            }
+        }
+        bundle::note_unchanged(|id| sessions.contains(&id))?;
+        Ok(Forgotten { matched: ids.len(), deleted: ids.len(), ..Forgotten::default() })
+    }
+
+    fn by_filter(&self, client: &Client) -> Result<Forgotten> {
+        let body = json!({ "scope": self.scope, "include_teammates": self.include_teammates, "dry_run": self.dry_run });
+        self.all_of(client, &merged(body, self.origin.fields(client)?))
+    }
+
+    fn all_of(&self, client: &Client, body: &Value) -> Result<Forgotten> {
+        let mut deleted = 0;
+        let mut pack_questions = 0;
+        let mut erased_events = 0;
+        loop {
+            let step = Forgotten::deserialize(client.post("/v1/memories/forget", body)?)?;
+            pack_questions += step.pack_questions;
+            erased_events += step.erased_events;
+            if self.dry_run || step.deleted >= step.matched {
+                return Ok(Forgotten {
+                    matched: deleted + step.matched,
+                    deleted: deleted + step.deleted,
+                    pack_questions,
+                    erased_events,
+                    ..step
+                });
+            }
+            deleted += step.deleted;
+        }
+    }
+}

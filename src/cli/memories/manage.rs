@@ -1,0 +1,155 @@
+//! `cg memories`.
+
+use anyhow::Result;
+use cg_domain::{
+    ids::MemoryId,
+    memory::{CurationStatus, ValidationStatus},
+    policy::Visibility,
+};
+use clap::{Args, Subcommand};
+use serde_json::json;
+
+use crate::{
+    cli::{
+        connection::connect,
+        options::{LensArgs, OriginArgs, Paging, PolicyArgs, merged},
+        output::{Output, day, facts, fields, moment, plain, preview, say},
+    },
+    wire::Memory,
+};
+
+pub const LOCKED: &str = "(locked until it is paid for)";
+
+#[derive(Args)]
+#[command(args_conflicts_with_subcommands = true)]
+pub struct Memories {
+    #[command(subcommand)]
+    action: Option<Action>,
+    #[command(flatten)]
+    list: List,
+}
+
+#[derive(Args)]
+struct List {
+    #[command(flatten)]
+    lens: LensArgs,
+    #[command(flatten)]
+    origin: OriginArgs,
+    /// Also hidden, archived and expired memories
+    #[arg(long)]
+    all: bool,
+    #[command(flatten)]
+    paging: Paging,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    /// List memories, last updated first. This is the default
+    List(List),
+    /// Show a memory in full
+    Show { id: MemoryId },
+    /// Change who may read a memory, and its price
+    Access {
+        id: MemoryId,
+        #[command(flatten)]
+        policy: PolicyArgs,
+        /// What buyers are told of it, and all that they can find it by
+        #[arg(long)]
+        description: Option<String>,
+    },
+    /// Take a memory out of recall because it is out of date
+    Archive(Curation),
+    /// Take a memory out of recall because it should not be seen
+    Hide(Curation),
+    /// Bring back an archived or hidden memory
+    Restore(Curation),
+}
+
+#[derive(Args)]
+struct Curation {
+    id: MemoryId,
+    /// Why, for the memory's record
+    #[arg(long)]
+    reason: Option<String>,
+}
+
+impl Memories {
+    pub fn run(self, out: Output) -> Result<()> {
+        let client = connect()?;
+        let curate = |Curation { id, reason }, status: CurationStatus| {
+            client
+                .patch(&format!("/v1/memories/{id}/curation"), &json!({ "curation_status": status, "reason": reason }))
+        };
+        let changed = match self.action.unwrap_or(Action::List(self.list)) {
+            Action::List(List { lens, origin, all, paging }) => {
+                let params = [lens.fields(), origin.fields(&client)?, paging.fields()]
+                    .into_iter()
+                    .fold(json!({ "include_inactive": all }), merged);
+                return out.list(&client.page("/v1/memories", &params)?, "No memories.", describe_briefly);
+            }
+            Action::Show { id } => return out.show(&client.get(&format!("/v1/memories/{id}"))?, describe),
+            Action::Access { id, policy, description } => client.patch(
+                &format!("/v1/memories/{id}/access"),
+                &merged(policy.fields("")?, json!({ "description": description })),
+            )?,
+            Action::Archive(curation) => curate(curation, CurationStatus::Archived)?,
+            Action::Hide(curation) => curate(curation, CurationStatus::Hidden)?,
+            Action::Restore(curation) => curate(curation, CurationStatus::Active)?,
+        };
+        out.show(&changed, describe_briefly)
+    }
+}
+
+pub fn audience(visibility: Visibility, access_list: &[String], price: f64) -> String {
+    let with = if access_list.is_empty() { String::new() } else { format!(" with {}", access_list.join(", ")) };
+    let price = if price > 0.0 { format!(", priced at {price}") } else { String::new() };
+    format!("{visibility}{with}{price}")
+}
+
+/// Empty for a memory that is in recall.
+fn state(memory: &Memory) -> &'static str {
+    match (memory.curation_status, memory.validation_status) {
+        (CurationStatus::Active, ValidationStatus::Expired) => "expired",
+        (CurationStatus::Active, _) => "",
+        (withdrawn, _) => withdrawn.as_str(),
+    }
+}
+
+pub fn describe_briefly(memory: Memory) -> Result<()> {
+    let audience = audience(memory.visibility, &memory.access_list, memory.price);
+    say!("{}", if memory.locked { LOCKED.into() } else { preview(&memory.content) })?;
+    say!(
+        "  {}",
+        facts(&[
+            &memory.memory_id,
+            &day(memory.occurred_at),
+            &memory.agent_name,
+            &audience,
+            &memory.scope,
+            &state(&memory)
+        ])
+    )
+}
+
+fn describe(memory: Memory) -> Result<()> {
+    say!("{}\n", if memory.locked { LOCKED.into() } else { plain(&memory.content) })?;
+    let metadata: Vec<_> = memory.metadata.iter().map(|(key, value)| format!("{key}={value}")).collect();
+    fields(&[
+        ("Memory", &memory.memory_id),
+        ("Author", &format!("{} of {}", memory.agent_name, memory.org_id)),
+        ("Readers", &audience(memory.visibility, &memory.access_list, memory.price)),
+        ("Description", &memory.description),
+        ("Scope", &memory.scope),
+        ("Source", &memory.source_uri),
+        ("Tags", &memory.tags.join(", ")),
+        ("Stage", &format!("{}, {}, confidence {}", memory.stage, memory.stability, memory.confidence)),
+        ("Feedback", &format!("boost {}, {} uses", memory.boost, memory.uses)),
+        ("Metadata", &metadata.join(", ")),
+        ("Occurred", &moment(memory.occurred_at)),
+        ("Stored", &moment(memory.created_at)),
+        ("Expires", &memory.expires_at.map(moment).unwrap_or_default()),
+        ("Replaces", &memory.replaces),
+        ("State", &state(&memory)),
+        ("Reason", &memory.curation_reason),
+    ])
+}

@@ -1,0 +1,108 @@
+//! `cg store` and `cg edit`.
+
+use anyhow::Result;
+use cg_domain::{evolution::Stability, ids::MemoryId, memory::Map};
+use clap::Args;
+use serde_json::json;
+
+use super::manage::audience;
+use crate::{
+    cli::{
+        connection::connect,
+        options::{PolicyArgs, TextArgs, finite, merged, named, pair, source_uri},
+        output::{Output, counted, facts, note, say},
+    },
+    wire::Stored,
+};
+
+#[derive(Args)]
+pub struct Store {
+    #[command(flatten)]
+    text: TextArgs,
+    #[command(flatten)]
+    policy: PolicyArgs,
+    /// With --price: what buyers are told of it, and all that they can find it by
+    #[arg(long)]
+    description: Option<String>,
+    /// A path such as payments/api that keeps one project or end user apart from the next
+    #[arg(long)]
+    scope: Option<String>,
+    /// The document or thread that it comes from. The default is the --file
+    #[arg(long, value_name = "URI")]
+    source: Option<String>,
+    /// When it happened or was said. The default is now
+    #[arg(long, visible_alias = "at", value_name = "DATE")]
+    occurred_at: Option<String>,
+    /// Take it out of recall after this many days
+    #[arg(long, value_name = "DAYS")]
+    expires_in_days: Option<u32>,
+    /// Metadata; may be repeated
+    #[arg(long = "meta", value_name = "KEY=VALUE", value_parser = pair)]
+    metadata: Vec<(String, String)>,
+    /// The terms under which others may use it
+    #[arg(long)]
+    license: Option<String>,
+    /// May be repeated
+    #[arg(long = "tag", value_name = "TAG")]
+    tags: Vec<String>,
+    /// How fast it fades if it is not used. The default is permanent
+    #[arg(long, ignore_case = true, value_parser = named(Stability::ALL, Stability::as_str))]
+    stability: Option<Stability>,
+    /// How sure you are of it
+    #[arg(long, value_name = "0..1", value_parser = finite)]
+    confidence: Option<f64>,
+}
+
+impl Store {
+    pub fn run(self, out: Output) -> Result<()> {
+        let body = json!({
+            "content": self.text.read()?,
+            "description": self.description,
+            "scope": self.scope,
+            "source_uri": self.source.or(self.text.file.map(|path| path.display().to_string())).as_deref().map(source_uri),
+            "occurred_at": self.occurred_at,
+            "expires_in_days": self.expires_in_days,
+            "metadata": Map::from_iter(self.metadata),
+            "license": self.license,
+            "tags": self.tags,
+            "stability": self.stability,
+            "confidence": self.confidence,
+        });
+        let client = connect()?;
+        out.show(&client.post("/v1/memory/store", &merged(body, self.policy.fields("")?))?, describe)
+    }
+}
+
+fn describe(Stored { memory, claims, masked, .. }: Stored) -> Result<()> {
+    let audience = audience(memory.visibility, &memory.access_list, memory.price);
+    say!(
+        "Stored {}  {}",
+        memory.memory_id,
+        facts(&[&audience, &memory.scope, &counted(claims.len(), "claim", "claims")])
+    )?;
+    if !memory.replaces.is_empty() {
+        say!("Archived {}, which only you can read now", memory.replaces)?;
+    }
+    if memory.price > 0.0 && memory.description.is_empty() {
+        note("It has no --description, so strangers can find it, and guess at it, by its first three words.");
+    }
+    for (kind, count) in masked.0 {
+        note(&format!("Masked {}: {kind}", counted(count as usize, "secret", "secrets")));
+    }
+    Ok(())
+}
+
+#[derive(Args)]
+pub struct Edit {
+    /// The memory to correct
+    id: MemoryId,
+    #[command(flatten)]
+    text: TextArgs,
+}
+
+impl Edit {
+    pub fn run(self, out: Output) -> Result<()> {
+        let body = json!({ "content": self.text.read()? });
+        out.show(&connect()?.post(&format!("/v1/memories/{}/edit", self.id), &body)?, describe)
+    }
+}

@@ -1,0 +1,92 @@
+//! `cg policy`.
+
+use std::{
+    io::Read,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result};
+use cg_domain::{
+    content::{ContentPolicy, POLICY_BYTES_MAX, Rules},
+    session::chain::Hash,
+};
+use clap::Subcommand;
+use reqwest::Method;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::{
+    cli::{
+        connection::connect,
+        output::{Output, note, plain, say},
+        sessions::bundle,
+    },
+    wire::PolicyVersion,
+};
+
+#[derive(Subcommand)]
+pub enum Policy {
+    /// Print the policy as YAML
+    Show {
+        /// An earlier version, by an event's policy_hash
+        #[arg(long, value_parser = bundle::hash)]
+        hash: Option<Hash>,
+    },
+    /// Replace the policy
+    Set {
+        /// YAML or JSON, or - for standard input
+        file: PathBuf,
+    },
+    /// Print a text as it would be stored. The text stays on this machine
+    Test {
+        /// The default is standard input
+        #[arg(allow_hyphen_values = true)]
+        text: Option<String>,
+        /// Try this policy, and not the org's
+        #[arg(long)]
+        file: Option<PathBuf>,
+    },
+}
+
+fn read(path: &Path) -> Result<String> {
+    let cannot = || format!("cannot read {}", path.display());
+    let file: Box<dyn Read> = match path.as_os_str() == "-" {
+        true => Box::new(std::io::stdin()),
+        false => Box::new(std::fs::File::open(path).with_context(cannot)?),
+    };
+    std::io::read_to_string(file.take(2 * POLICY_BYTES_MAX as u64)).with_context(cannot)
+}
+
+impl Policy {
+    pub fn run(self, out: Output) -> Result<()> {
+        match self {
+            Self::Show { hash } => {
+                out.show(&connect()?.page("/v1/policy", &json!({ "hash": hash }))?, |it: PolicyVersion| {
+                    note(&it.policy_hash.to_string());
+                    say!("{}", plain(it.yaml.trim_end()))
+                })
+            }
+            Self::Set { file } => {
+                let text = read(&file)?;
+                let client = connect()?;
+                let request = client.request(Method::PUT, "/v1/policy").header("Content-Type", "application/yaml");
+                out.show(&client.send(request.body(text))?, |it: PolicyVersion| {
+                    say!("The policy is now {}. What is stored already stays as it is.", it.policy_hash)
+                })
+            }
+            Self::Test { text, file } => {
+                let policy = match file {
+                    Some(file) => ContentPolicy::read(&read(&file)?)?,
+                    None => PolicyVersion::deserialize(connect()?.get("/v1/policy")?)?.policy,
+                };
+                let rules = Rules::new(policy, &[])?;
+                let mut text = text.map_or_else(|| std::io::read_to_string(std::io::stdin()), Ok)?;
+                let mut masker = rules.masker();
+                masker.mask(&mut text);
+                out.show(&json!({ "text": text, "masked": masker.found }), |_: Value| {
+                    say!("{}", plain(text.trim_end()))
+                })
+            }
+        }
+    }
+}

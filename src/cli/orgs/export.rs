@@ -1,0 +1,125 @@
+//! `cg export`, and `cg import` of the file that it writes.
+
+use std::{
+    io::{BufRead, BufReader, Read, Write, stdout},
+    path::PathBuf,
+    time::Duration,
+};
+
+use anyhow::{Context, Result, anyhow};
+use cg_config::Settings;
+use cg_domain::export::Header;
+use clap::Args;
+use indicatif::{ProgressBar, ProgressStyle};
+use reqwest::{Method, blocking::Body};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::{
+    cli::{
+        connection::connect,
+        output::{Output, counted, line, note, say},
+    },
+    client::Client,
+    local::{
+        data_dir::{DataDir, Owner},
+        files,
+    },
+    wire::Imported,
+};
+
+/// The service ends a transfer that stalls.
+pub const TRANSFER_TIMEOUT: Duration = Duration::from_secs(7 * 86_400);
+
+fn progress() -> Result<ProgressBar> {
+    Ok(ProgressBar::no_length().with_style(ProgressStyle::with_template("{spinner} {decimal_bytes} in {elapsed}")?))
+}
+
+#[derive(Args)]
+pub struct Export {
+    /// Where to write it. The default is standard output
+    #[arg(conflicts_with = "output")]
+    file: Option<PathBuf>,
+    /// The same
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+impl Export {
+    pub fn run(self, out: Output) -> Result<()> {
+        let client = connect()?;
+        let progress = progress()?;
+        let path = self.file.or(self.output).filter(|path| path.as_os_str() != "-");
+        let mut draft = path.as_deref().map(files::beside).transpose()?;
+        let mut sink: Box<dyn Write> = match &mut draft {
+            Some(draft) => Box::new(progress.wrap_write(draft)),
+            None => Box::new(stdout().lock()),
+        };
+        let mut export = BufReader::with_capacity(
+            1 << 16,
+            client.respond(client.request(Method::GET, "/v1/export").timeout(TRANSFER_TIMEOUT))?,
+        );
+        let broke_off = |_| anyhow!("the export broke off, and is incomplete");
+        let mut first = String::new();
+        export.read_line(&mut first).map_err(broke_off)?;
+        let header: Header = serde_json::from_str(&first).context("the service's reply is no export")?;
+        sink.write_all(first.as_bytes())?;
+        while let chunk = export.fill_buf().map_err(broke_off)?
+            && !chunk.is_empty()
+        {
+            sink.write_all(chunk)?;
+            let length = chunk.len();
+            export.consume(length);
+        }
+        sink.flush()?;
+        drop(sink);
+        progress.finish_and_clear();
+        if header.partial {
+            note("This export is partial: it holds what you may read. An owner's holds everything.");
+        }
+        let Some((draft, path)) = draft.zip(path) else { return Ok(()) };
+        files::settle(draft, &path)?;
+        let reply = json!({ "org_id": header.org_id, "partial": header.partial, "file": path.to_string_lossy() });
+        out.show(&reply, |_: Value| say!("Exported {} to {}.", line(header.org_id.as_str()), path.display()))
+    }
+}
+
+pub fn import(name: &str, file: impl Read + Send + 'static, merge: bool, out: Output) -> Result<()> {
+    let client = connect()?.into_operator()?;
+    let progress = progress()?;
+    let request = client.request(Method::POST, &format!("/v1/admin/import?merge={merge}"));
+    let reply = client.send(request.timeout(TRANSFER_TIMEOUT).body(Body::new(progress.wrap_read(file))));
+    progress.finish_and_clear();
+    let reply = reply.with_context(|| format!("cannot import {name}"))?;
+    let imported = Imported::deserialize(&reply)?;
+    let is_adopted = !imported.api_key.is_empty() && adopt(&client, &imported)?;
+    out.show(&reply, |Imported { org_id, partial, added, unchanged, differing, api_key, .. }| {
+        let records = counted(added as usize, "record", "records");
+        let part = if partial { ", from a partial export" } else { "" };
+        say!("Added {records} to {}{part}; {unchanged} were here already.", line(org_id.as_str()))?;
+        if differing > 0 {
+            say!("{differing} differ from what is here, which stays as it is.")?;
+        }
+        match api_key.as_str() {
+            "" => Ok(()),
+            _ if is_adopted => say!("Commands now act as the agent that made the export."),
+            key => say!(
+                "To act as the agent that made the export, and read its private memories:\n\n  CG_AGENT_KEY={key}\n"
+            ),
+        }
+    })
+}
+
+/// A new installation's owner who has stored nothing gives way to the imported one, whose memories may be private.
+fn adopt(client: &Client, imported: &Imported) -> Result<bool> {
+    let dir = DataDir::new(&Settings::load()?.data_dir);
+    let Some(owner) = dir.owner()?.filter(|owner| client.key.as_ref() == Some(&owner.api_key)) else {
+        return Ok(false);
+    };
+    let own = client.post("/v1/memories/forget", &json!({ "since": "1000-01-01", "dry_run": true }))?;
+    if own.get("matched") != Some(&json!(0)) || client.get("/v1/sessions?limit=1")? != json!([]) {
+        return Ok(false);
+    }
+    dir.set_owner_aside(&owner)?;
+    dir.save_owner(&Owner { agent_id: imported.exported_by, api_key: imported.api_key.clone(), ..owner }).map(|()| true)
+}

@@ -1,0 +1,4 @@
+//! Commands for selling and buying memories.
+
+pub mod trade;
+pub mod wallet;

@@ -1,0 +1,95 @@
+//! Pays a 402 with the key in the environment, and never more than the cap.
+
+use std::{thread::sleep, time::Duration};
+
+use anyhow::{Context, Result, ensure};
+use cg_domain::{
+    evm::Wallet,
+    payment::x402::{self, Payment, Requirements},
+    policy::Price,
+};
+use reqwest::{Method, StatusCode};
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::{
+    cli::output::note,
+    client::{Client, Refused, variable},
+    server::PAYMENT_HEADER,
+    wire::{PaymentDue, PaymentTerms},
+};
+
+/// The same payment is sent again while its outcome is open.
+const TRIES: usize = 8;
+const PAUSE: Duration = Duration::from_secs(3);
+
+pub fn wallet() -> Result<Wallet> {
+    let key = variable("CG_WALLET_KEY").context("set CG_WALLET_KEY to the wallet's private key")?;
+    Wallet::parse(&key).context("CG_WALLET_KEY must be a private key of 64 hex digits")
+}
+
+pub fn price(text: &str) -> Result<Price, String> {
+    Price::parse("it", text.trim().parse().map_err(|_| "expected a number such as 0.05")?)
+        .map_err(|error| error.message)
+}
+
+/// The one token that may be spent, as `NETWORK/ADDRESS`, and its decimals. A cap means nothing in any other.
+fn spendable(client: &Client) -> Result<(String, u8)> {
+    if let Some(asset) = variable("CG_WALLET_ASSET") {
+        let decimals = variable("CG_WALLET_DECIMALS").map_or(Ok(6), |it| it.parse());
+        return Ok((asset, decimals.ok().context("CG_WALLET_DECIMALS must be a whole number")?));
+    }
+    let terms = PaymentTerms::deserialize(client.get("/v1/org/payments")?)?;
+    Ok((format!("{}/{}", terms.network, terms.asset), terms.decimals))
+}
+
+/// Posts the request, and if that is answered with a quote, once more with a payment.
+pub fn post_and_pay(client: &Client, path: &str, body: &Value, cap: Price) -> Result<Value> {
+    let wallet = wallet()?;
+    let request = || client.request(Method::POST, path).json(body);
+    let response = client.attempt(request())?;
+    if response.status() != StatusCode::PAYMENT_REQUIRED {
+        return client.body(client.accepted(response)?);
+    }
+    let PaymentDue { detail, offer, x402: quote, .. } = response.json()?;
+    let quote = quote.context(detail)?;
+    let due = Requirements::deserialize(quote.pointer("/accepts/0").unwrap_or(&Value::Null))
+        .context("the quote is unreadable")?;
+
+    let asked = format!("{}/{}", due.network, due.asset);
+    let (asset, decimals) = spendable(client)?;
+    ensure!(
+        asset.eq_ignore_ascii_case(&asked),
+        "the quote is in another token, so nothing was paid; if you trust it, set CG_WALLET_ASSET={asked}"
+    );
+    let price = Price::parse("price", offer.price)?;
+    ensure!(
+        x402::amount(price, decimals) == Some(due.amount.parse()?),
+        "the quote does not fit the price in a token of {decimals} decimals, so nothing was paid; check CG_WALLET_DECIMALS"
+    );
+    let cost = format!("{} {}", offer.price, offer.currency);
+    ensure!(price <= cap, "{} costs {cost}, which is over --max-price, so nothing was paid", offer.memory_id);
+
+    let resource = quote.get("resource").unwrap_or(&Value::Null);
+    let now = cg_actors::now();
+    let payment = Payment::sign(&wallet, &due, resource, cg_actors::clock::random_bytes(), now)
+        .context("the quote is unreadable")?;
+    let pay = || client.respond(request().header(PAYMENT_HEADER, x402::to_header(&payment.payload)));
+    let mut outcome = pay();
+    for _ in 1..TRIES {
+        match &outcome {
+            Err(error) if error.downcast_ref::<Refused>().is_none_or(|it| it.status == 503) => {
+                note(&format!("{error}"))
+            }
+            _ => break,
+        }
+        sleep(PAUSE);
+        outcome = pay();
+    }
+    let response = outcome?;
+    // A recall may have found something free meanwhile.
+    if response.headers().contains_key("PAYMENT-RESPONSE") {
+        note(&format!("Bought {} for {cost}.", offer.memory_id));
+    }
+    client.body(response)
+}

@@ -1,0 +1,135 @@
+//! `cg checkpoint`, `cg resume`, `cg context-diff`, `cg doctor memory` and `cg memdir`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use cg_domain::{ids::CheckpointId, session::digest::heading};
+use clap::{Args, Subcommand};
+use console::style;
+use serde_json::{Value, json};
+
+use super::selection::Which;
+use crate::{
+    cli::output::{Output, facts, fields, line, note, plain, preview, say},
+    coding::directory,
+    wire::{self, DeltaPack, Resumed},
+};
+
+pub fn describe_checkpoint(pack: DeltaPack) -> Result<()> {
+    let tokens = format!("{} of {} tokens", pack.tokens_used, pack.token_budget);
+    say!(
+        "Checkpoint {}  {}\n{}",
+        pack.sequence,
+        facts(&[&pack.checkpoint_id, &pack.checkpoint_reason, &tokens]),
+        line(&pack.summary)
+    )
+}
+
+#[derive(Args)]
+pub struct Checkpoint {
+    #[arg(long)]
+    reason: Option<String>,
+    /// The most tokens for the text to resume from
+    #[arg(long)]
+    token_budget: Option<u32>,
+    #[command(flatten)]
+    which: Which,
+}
+
+impl Checkpoint {
+    pub fn run(self, out: Output) -> Result<()> {
+        let session = self.which.open()?;
+        let reply =
+            session.post("/checkpoint", &json!({ "reason": self.reason, "token_budget": self.token_budget }))?;
+        session.sync();
+        out.show(&reply, describe_checkpoint)
+    }
+}
+
+pub fn resume(which: &Which, out: Output) -> Result<()> {
+    let session = which.open()?;
+    let reply = session.get("/resume")?;
+    session.sync();
+    out.show(&reply, |resumed: Resumed| match resumed.delta_pack {
+        Some(pack) => say!("{}", plain(&pack.restoration_prompt)),
+        None => {
+            note("This session has nothing to resume from yet.");
+            Ok(())
+        }
+    })
+}
+
+#[derive(Args)]
+pub struct Diff {
+    /// The default is the one before
+    #[arg(long, value_name = "ID")]
+    from_checkpoint: Option<CheckpointId>,
+    /// The default is the latest
+    #[arg(long, value_name = "ID")]
+    to_checkpoint: Option<CheckpointId>,
+    #[command(flatten)]
+    which: Which,
+}
+
+impl Diff {
+    pub fn run(self, out: Output) -> Result<()> {
+        let session = self.which.open()?;
+        let params = json!({ "from_checkpoint_id": self.from_checkpoint, "to_checkpoint_id": self.to_checkpoint });
+        out.show(&session.client.page(&session.path("/diff"), &params)?, |diff: wire::Diff| {
+            for (sign, lists) in
+                [(style("+").green(), diff.difference.added), (style("-").red(), diff.difference.dropped)]
+            {
+                for (bucket, items) in lists {
+                    items
+                        .iter()
+                        .try_for_each(|item| say!("{sign} {}  {}", preview(item), facts(&[&heading(bucket)])))?;
+                }
+            }
+            say!("{}", diff.summary)
+        })
+    }
+}
+
+pub fn doctor(which: &Which, out: Output) -> Result<()> {
+    let session = which.open()?;
+    out.show(&session.get("/doctor")?, |doctor: wire::Doctor| {
+        fields(&[
+            ("Status", &doctor.status),
+            ("Events", &doctor.total_events),
+            ("Checkpoints", &doctor.checkpoint_count),
+            ("Open tasks", &doctor.unresolved_task_count),
+            ("Failures", &doctor.failure_count),
+        ])?;
+        doctor
+            .warnings
+            .iter()
+            .zip(&doctor.recommendations)
+            .try_for_each(|(warning, advice)| say!("{warning} {}", style(advice).bold()))
+    })
+}
+
+#[derive(Subcommand)]
+pub enum Memdir {
+    /// Write a session's state into the .contextgraph directory
+    Sync {
+        /// The default is the session's own
+        #[arg(long)]
+        workspace: Option<PathBuf>,
+        /// Leave out doctor.json
+        #[arg(long)]
+        no_doctor: bool,
+        #[command(flatten)]
+        which: Which,
+    },
+}
+
+impl Memdir {
+    pub fn run(self, out: Output) -> Result<()> {
+        let Self::Sync { workspace, no_doctor, which } = self;
+        let session = which.open()?;
+        let synced = directory::write(&session.client, session.id, workspace.as_deref(), !no_doctor)?;
+        out.show(&json!(synced), |_: Value| {
+            say!("Wrote {} files in {}.", synced.files_written.len(), synced.directory_path.display())
+        })
+    }
+}

@@ -1,0 +1,164 @@
+//! `cg session`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use cg_domain::ids::{CheckpointId, SessionId};
+use clap::Subcommand;
+use console::style;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{
+    bundle,
+    event::NewEvent,
+    selection::{Opened, Which},
+};
+use crate::{
+    cli::{
+        connection::connect,
+        options::Paging,
+        output::{Output, counted, facts, fields, moment, preview, say},
+    },
+    client::{Client, login::Login},
+    coding::{copies, project::Project},
+    wire,
+};
+
+#[derive(Subcommand)]
+pub enum Session {
+    /// Start a session, and make it the active one
+    Start {
+        #[arg(long)]
+        title: Option<String>,
+        /// The tool that it runs in
+        #[arg(long, default_value = "cli")]
+        source: String,
+        /// The folder in which to keep a .contextgraph directory
+        #[arg(long)]
+        workspace: Option<PathBuf>,
+        #[arg(long)]
+        no_activate: bool,
+    },
+    /// Record an event
+    Event(Box<NewEvent>),
+    /// Show a session
+    Show(Which),
+    /// List your sessions, last updated first
+    List(Paging),
+    /// List a session's events, in order
+    Events {
+        #[command(flatten)]
+        which: Which,
+        #[command(flatten)]
+        paging: Paging,
+    },
+    /// Branch a session at a checkpoint, and make the branch the active one
+    Fork {
+        /// The default is the latest
+        #[arg(long, value_name = "ID")]
+        from_checkpoint: Option<CheckpointId>,
+        #[arg(long)]
+        title: Option<String>,
+        #[arg(long)]
+        no_activate: bool,
+        #[command(flatten)]
+        which: Which,
+    },
+    /// Delete a session for good, with the memories kept from it and what its forks inherited
+    Delete { id: SessionId },
+    #[command(flatten)]
+    Provenance(super::provenance::Provenance),
+}
+
+impl Session {
+    pub fn run(self, out: Output) -> Result<()> {
+        match self {
+            Self::Start { title, source, workspace, no_activate } => {
+                let workspace = workspace
+                    .map(|it| it.canonicalize().with_context(|| format!("cannot find {}", it.display())))
+                    .transpose()?;
+                let scope = workspace.as_deref().map(Project::at).transpose()?.map(|project| project.scope);
+                let metadata = workspace.map(|workspace| json!({ "workspace": workspace }));
+                let client = connect()?;
+                let reply = client.post(
+                    "/v1/sessions",
+                    &json!({ "title": title, "source": source, "scope": scope, "metadata": metadata }),
+                )?;
+                begun(client, &reply, !no_activate, out)
+            }
+            Self::Fork { from_checkpoint, title, no_activate, which } => {
+                let parent = which.open()?;
+                let reply = parent.post("/fork", &json!({ "from_checkpoint_id": from_checkpoint, "title": title }))?;
+                begun(parent.client, &reply, !no_activate, out)
+            }
+            Self::Event(event) => event.run(out),
+            Self::Provenance(command) => command.run(out),
+            Self::Show(which) => {
+                let session = which.open()?;
+                out.show(&session.get("")?, describe)
+            }
+            Self::List(paging) => {
+                out.list(&connect()?.page("/v1/sessions", &paging.fields())?, "No sessions.", |it: wire::Session| {
+                    let events = counted(it.event_count as usize, "event", "events");
+                    say!(
+                        "{}\n  {}",
+                        preview(&it.title),
+                        facts(&[&it.session_id, &moment(it.updated_at), &events, &it.scope])
+                    )
+                })
+            }
+            Self::Events { which, paging } => {
+                let session = which.open()?;
+                out.list(
+                    &session.client.page(&session.path("/events"), &paging.fields())?,
+                    "No events.",
+                    |event: wire::Event| {
+                        let said = if event.erased { "(erased)".into() } else { event.gist() };
+                        say!(
+                            "{:5}  {}  {}",
+                            event.sequence,
+                            style(format!("{:16}", event.event_type)).dim(),
+                            preview(&said)
+                        )
+                    },
+                )
+            }
+            Self::Delete { id } => {
+                delete(&Opened { client: connect()?, id })?;
+                out.show(&json!({ "session_id": id, "deleted": true }), |_: Value| say!("Deleted {id}."))
+            }
+        }
+    }
+}
+
+fn begun(client: Client, reply: &Value, activate: bool, out: Output) -> Result<()> {
+    let id = wire::Session::deserialize(reply)?.session_id;
+    if activate {
+        Login { session_id: Some(id.into()), session_folder: std::env::current_dir().ok(), ..Login::load()? }.save()?;
+    }
+    Opened { client, id }.sync();
+    out.show(reply, describe)
+}
+
+fn delete(session: &Opened) -> Result<()> {
+    session.client.delete(&session.path(""))?;
+    copies::refresh(&session.client)?;
+    bundle::note_unchanged(|id| id == session.id)?;
+    let login = Login::load()?;
+    if login.session_id == Some(session.id.into()) { Login { session_id: None, ..login }.save() } else { Ok(()) }
+}
+
+fn describe(session: wire::Session) -> Result<()> {
+    fields(&[
+        ("Session", &session.session_id),
+        ("Title", &session.title),
+        ("Status", &session.status),
+        ("Source", &session.source),
+        ("Scope", &session.scope),
+        ("Fork of", &session.parent_session_id),
+        ("Events", &session.event_count),
+        ("Checkpoints", &session.checkpoint_count),
+        ("Updated", &moment(session.updated_at)),
+    ])
+}

@@ -1,0 +1,62 @@
+//! Chooses the session that a command acts on.
+
+use anyhow::{Context, Result};
+use cg_domain::ids::SessionId;
+use clap::Args;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::{
+    cli::connection::connect,
+    client::{Client, login::Login},
+    coding::{directory, project::Project},
+    wire,
+};
+
+#[derive(Args)]
+pub struct Which {
+    /// The default is the active session, or else this project's latest
+    #[arg(long, value_name = "ID")]
+    pub session: Option<SessionId>,
+}
+
+impl Which {
+    pub fn open(&self) -> Result<Opened> {
+        let client = connect()?;
+        let Login { session_id, session_folder, .. } = Login::load()?;
+        let active = session_id.and_then(|id| id.parse().ok());
+        let here = std::env::current_dir()?;
+        // In another project, that one's own session is likelier meant.
+        let mut id = self.session.or(active.filter(|_| session_folder.is_none_or(|folder| here.starts_with(folder))));
+        if id.is_none() {
+            let latest = client.get(&format!("/v1/sessions?limit=1&scope={}", Project::here()?.scope.as_str()))?;
+            id = Vec::<wire::Session>::deserialize(latest)?.pop().map(|it| it.session_id).or(active);
+        }
+        let id = id.context("no session is active; run `cg session start`, or give --session")?;
+        Ok(Opened { client, id })
+    }
+}
+
+pub struct Opened {
+    pub client: Client,
+    pub id: SessionId,
+}
+
+impl Opened {
+    pub fn path(&self, tail: &str) -> String {
+        format!("/v1/sessions/{}{tail}", self.id)
+    }
+
+    pub fn get(&self, tail: &str) -> Result<Value> {
+        self.client.get(&self.path(tail))
+    }
+
+    pub fn post(&self, tail: &str, body: &Value) -> Result<Value> {
+        self.client.post(&self.path(tail), body)
+    }
+
+    /// A session need not have a workspace, so only `cg memdir sync` takes a failure for an error.
+    pub fn sync(&self) {
+        let _best_effort = directory::sync(&self.client, self.id, None);
+    }
+}

@@ -1,0 +1,224 @@
+//! Workflows on the service: pushing, pulling, and the next step of a session's run.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, ensure};
+use cg_domain::{
+    ids::{SessionId, WorkflowId},
+    workflow::{MANIFEST, digest, evaluate::GivenState, normal_path, provider::Provider},
+};
+use clap::Args;
+use reqwest::{Method, Url};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{
+    Resolving, Situation,
+    create::{self, Contents},
+    folder::{Folder, Opened},
+    json_argument,
+    output::{self, Printer},
+};
+use crate::{
+    cli::{
+        connection::connect,
+        options::{PolicyArgs, merged},
+        output::{counted, day, facts, line, moment, say},
+        sessions::selection::{self, Which},
+    },
+    client::Client,
+    local::files,
+    wire::{self, RunSummary, Workflow, WorkflowDetail},
+};
+
+#[derive(Args)]
+pub struct InSession {
+    /// The default is the active session, or else this project's latest
+    #[arg(long, global = true, value_name = "ID")]
+    session: Option<SessionId>,
+    /// Approve with the admin key, for a workflow that names no approver
+    #[arg(long, global = true)]
+    as_operator: bool,
+}
+
+impl InSession {
+    pub fn open(&self) -> Result<selection::Opened> {
+        let opened = Which { session: self.session }.open()?;
+        Ok(if self.as_operator {
+            selection::Opened { client: opened.client.into_operator()?, ..opened }
+        } else {
+            opened
+        })
+    }
+
+    pub fn send(&self, method: Method, tail: &str, body: &Value) -> Result<(selection::Opened, Value)> {
+        let session = self.open()?;
+        let request = session.client.request(method, &session.path(&format!("/workflow{tail}")));
+        session.client.send(if body.is_null() { request } else { request.json(body) }).map(|reply| (session, reply))
+    }
+
+    pub fn current(&self) -> Result<(Client, wire::Run)> {
+        let (session, reply) = self.send(Method::GET, "", &Value::Null)?;
+        Ok((session.client, wire::Run::deserialize(reply)?))
+    }
+}
+
+fn all(client: &Client) -> Result<Vec<Workflow>> {
+    Ok(Vec::deserialize(client.all_pages("/v1/workflows", &json!({}))?)?)
+}
+
+/// By its id, or the newest `NAME` or `NAME@VERSION`.
+pub fn find(client: &Client, given: &str) -> Result<WorkflowId> {
+    if let Ok(id) = given.parse() {
+        return Ok(id);
+    }
+    let found = Vec::from_iter(
+        all(client)?
+            .into_iter()
+            .filter(|it| given == it.provider || given == format!("{}@{}", it.provider, it.version)),
+    );
+    let newest =
+        found.first().with_context(|| format!("no workflow {given} has been pushed; see `cg workflow list`"))?;
+    // Anyone in the org can push under any name.
+    ensure!(
+        found.iter().all(|it| it.agent_id == newest.agent_id),
+        "several agents have pushed {given}; give an id from `cg workflow list`"
+    );
+    Ok(newest.workflow_id)
+}
+
+fn describe(it: &Workflow) -> Result<()> {
+    let approvers = if it.approvers.is_empty() {
+        "the operator approves".into()
+    } else {
+        counted(it.approvers.len(), "approver", "approvers")
+    };
+    say!(
+        "{}@{}  {}",
+        it.provider,
+        it.version,
+        facts(&[&it.workflow_id, &it.visibility, &approvers, &day(it.created_at)])
+    )
+}
+
+#[derive(Args)]
+pub struct Push {
+    #[command(flatten)]
+    policy: PolicyArgs,
+    /// Who may decide its gates: teammates' names, emails or ids. With none, the admin key does
+    #[arg(long = "approver", value_name = "NAME", value_delimiter = ',')]
+    approvers: Vec<String>,
+    /// What its runs start with: a list of {path, claim_id} and {path, pattern}, or @file
+    #[arg(long, value_name = "JSON")]
+    bindings: Option<String>,
+}
+
+impl Push {
+    pub fn run(self, opened: &Opened, out: Printer) -> Result<()> {
+        let text = |(name, path): (&str, &str)| {
+            let text = opened.provider.files.get(path).and_then(|it| str::from_utf8(&it.bytes).ok());
+            Ok((
+                name.to_owned(),
+                json!(text.with_context(|| format!("{path} is not text, and only text can be pushed"))?),
+            ))
+        };
+        let client = connect()?;
+        let files = opened.provider.packed_names()?.into_iter().map(text).collect::<Result<serde_json::Map<_, _>>>()?;
+        let bindings = json_argument::<Value>("bindings", self.bindings.as_deref())?;
+        let body = merged(
+            json!({ "files": files, "approvers": self.approvers, "bindings": bindings }),
+            self.policy.fields("")?,
+        );
+        out.show(&Workflow::deserialize(client.post("/v1/workflows", &body)?)?, describe)
+    }
+}
+
+/// All of its files, and those that `dir` lacks or holds in another form.
+fn fetch(client: &Client, id: WorkflowId, dir: &Path) -> Result<(Contents, Contents)> {
+    let listed = WorkflowDetail::deserialize(client.get(&format!("/v1/workflows/{id}"))?)?.files;
+    let mut all = Contents::new();
+    let mut missing = Contents::new();
+    for (path, listed) in listed {
+        ensure!(normal_path(&path).is_some(), "the service lists a file outside the provider");
+        let mut bytes = fs::read(dir.join(&path)).ok();
+        if bytes.as_ref().is_none_or(|it| digest::of_bytes(it) != listed) {
+            let mut url = Url::parse(&client.url)?;
+            url.path_segments_mut().iter_mut().for_each(|it| {
+                it.clear().extend(path.split('/'));
+            });
+            let request = client.request(Method::GET, &format!("/v1/workflows/{id}/files{}", url.path()));
+            missing.insert(path.clone(), bytes.insert(client.respond(request)?.bytes()?.into()).clone());
+        }
+        all.insert(path, bytes.unwrap_or_default());
+    }
+    Ok((all, missing))
+}
+
+pub fn pull(workflow: &str, dir: &Path, out: Printer) -> Result<()> {
+    let client = connect()?;
+    let id = find(&client, workflow)?;
+    let (_, files) = fetch(&client, id, dir)?;
+    create::write_new(dir, &files, "pull-target-exists")?;
+    out.said(
+        &json!({ "workflow_id": id, "files": Vec::from_iter(files.keys()) }),
+        &format!("Wrote {} to {}.", counted(files.len(), "file", "files"), dir.display()),
+    )
+}
+
+pub fn list(workflow: Option<&str>, out: Printer) -> Result<()> {
+    let client = connect()?;
+    let Some(workflow) = workflow else {
+        return out.show(&all(&client)?, |all| {
+            if all.is_empty() { say!("No workflows.") } else { all.iter().try_for_each(describe) }
+        });
+    };
+    let runs = Vec::<RunSummary>::deserialize(
+        client.all_pages(&format!("/v1/workflows/{}/runs", find(&client, workflow)?), &json!({}))?,
+    )?;
+    let describe =
+        |it: &RunSummary| say!("{}  {}", it.session_id, facts(&[&line(&it.agent_name), &moment(it.updated_at)]));
+    out.show(&runs, |runs| if runs.is_empty() { say!("No runs.") } else { runs.iter().try_for_each(describe) })
+}
+
+pub fn delete(workflow: &str, out: Printer) -> Result<()> {
+    let client = connect()?;
+    let id = find(&client, workflow)?;
+    client.delete(&format!("/v1/workflows/{id}"))?;
+    let _there_may_be_none = fs::remove_dir_all(copy_of(id));
+    out.said(&json!({ "workflow_id": id, "deleted": true }), &format!("Deleted {id}."))
+}
+
+fn copy_of(id: WorkflowId) -> PathBuf {
+    cg_config::paths::client_dir().join("workflows").join(id.to_string())
+}
+
+#[derive(Args)]
+pub struct Next {
+    /// The default is the primary route
+    route_id: Option<String>,
+    #[command(flatten)]
+    session: InSession,
+    #[command(flatten)]
+    resolving: Resolving,
+}
+
+impl Next {
+    /// The route is resolved here, on a copy of the files, so that its paths are this machine's.
+    pub fn run(self, out: Printer) -> Result<()> {
+        let (client, run) = self.session.current()?;
+        if run.evaluation.primary_route.is_none() {
+            return out.show(&run.evaluation, output::evaluation);
+        }
+        let dir = copy_of(run.workflow_id);
+        let (all, missing) = fetch(&client, run.workflow_id, &dir)?;
+        missing.iter().try_for_each(|(path, bytes)| files::write_unsynced(&dir.join(path), bytes))?;
+        // Not from the folder: a skill's scripts may have left files there, which would count in the revision.
+        let opened = Opened { provider: Provider::load(&all, MANIFEST)?, folder: Folder::new(&dir)?, binding: None };
+        let state = GivenState::deserialize(json!(run))?;
+        let situation = Situation { graph: run.graph, entry: run.entry, state, workspace: None };
+        out.show(&self.resolving.route(&opened, &situation, self.route_id.as_deref())?, output::route)
+    }
+}

@@ -17,7 +17,7 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use crate::{
     local::{
-        data_dir::{DataDir, Held, Running},
+        data_dir::{DataDir, DataDirLock, RunningService},
         log, owner,
         postgres::PrivatePostgres,
         tls::Certificate,
@@ -41,13 +41,13 @@ pub fn serve(settings: Settings) -> Result<()> {
     cg_config::unknown_variables().iter().for_each(|warning| tracing::warn!("{warning}"));
     // Hosted nodes on their own database keep nothing on disk, so any number may share a machine.
     let needs_disk = settings.mode() == Mode::Local || settings.database_url.is_none();
-    let held = needs_disk.then(|| DataDir::new(&settings.data_dir).hold()).transpose()?;
+    let lock = needs_disk.then(|| DataDir::new(&settings.data_dir).lock()).transpose()?;
     let listener = listen(&settings)?;
     let (database_url, _postgres) = match &settings.database_url {
         Some(url) => (url.expose_secret().to_owned(), None),
         None => PrivatePostgres::start(&settings).map(|postgres| (postgres.url(), Some(postgres)))?,
     };
-    actix::System::new().block_on(run(settings, &database_url, listener, certificate, held.as_ref()))
+    actix::System::new().block_on(run(settings, &database_url, listener, certificate, lock.as_ref()))
 }
 
 async fn run(
@@ -55,25 +55,25 @@ async fn run(
     database_url: &str,
     listener: TcpListener,
     certificate: Option<Arc<Certificate>>,
-    held: Option<&Held>,
+    lock: Option<&DataDirLock>,
 ) -> Result<()> {
-    let secret = secret(&settings, held)?;
+    let secret = secret(&settings, lock)?;
     let service =
         Service::start(settings, database_url, &secret, crate::wire::webhook_body, crate::coding::copies::drop_all)
             .await?;
-    if let Some(held) = held.filter(|held| held.dir.was_restored()) {
+    if let Some(lock) = lock.filter(|lock| lock.dir.was_restored()) {
         // The index may be ahead of the restored logs, and hold what the backup does not.
         match service.reindex().await {
             Err(error) if error.code != Code::BrokenRule => {
                 tracing::warn!("run `cg reindex` once Meilisearch is back: {error}")
             }
-            _ => held.dir.mark_restored(false)?,
+            _ => lock.dir.mark_restored(false)?,
         }
     }
     let admin_key = match &service.settings.admin_key {
         Some(key) => key.expose_secret().to_owned(),
         None => {
-            owner::find_or_register(&service, held.context("a local service holds its data directory")?)
+            owner::find_or_register(&service, lock.context("a local service holds its data directory")?)
                 .await?
                 .admin_key
         }
@@ -94,13 +94,13 @@ async fn run(
     let server = server::server(listener, tls, service.clone(), federation, Gate::new(&service.settings, &admin_key))?;
     let handle = server.handle();
     let mut serving = actix::spawn(server);
-    let running = Running {
+    let running = RunningService {
         pid: std::process::id(),
         url,
         version: crate::VERSION.into(),
         hosted: service.settings.mode() == Mode::Hosted,
     };
-    held.map(|held| held.announce(&running)).transpose()?;
+    lock.map(|lock| lock.announce(&running)).transpose()?;
     tracing::info!(
         "serving {} in {} mode; the API is described at /docs",
         running.url,
@@ -116,7 +116,7 @@ async fn run(
     service.start_leaving();
     let _a_second_signal_cuts_it_short =
         tokio::time::timeout(Duration::from_secs(notice.into()), terminate.recv()).await;
-    held.map(Held::withdraw).transpose()?;
+    lock.map(DataDirLock::withdraw).transpose()?;
     service.end_streams();
     handle.stop(true).await;
     service.drain().await;
@@ -124,9 +124,9 @@ async fn run(
 }
 
 /// What the signing key is encrypted under. Nodes that keep nothing on disk share only the admin key.
-fn secret(settings: &Settings, held: Option<&Held>) -> Result<String> {
-    match (&settings.secret_key, held) {
-        (None, Some(held)) => held.secret(Service::new_key),
+fn secret(settings: &Settings, lock: Option<&DataDirLock>) -> Result<String> {
+    match (&settings.secret_key, lock) {
+        (None, Some(lock)) => lock.secret(Service::new_key),
         (given, _) => {
             Ok(given.as_ref().or(settings.admin_key.as_ref()).context("set CG_SECRET_KEY")?.expose_secret().to_owned())
         }

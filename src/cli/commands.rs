@@ -97,7 +97,7 @@ pub enum Command {
     /// Save a session's state
     Checkpoint(sessions::checkpoints::Checkpoint),
     /// Print what a session would be resumed with
-    Resume(sessions::selection::Which),
+    Resume(sessions::selection::SessionArg),
     /// Show what changed between two checkpoints
     ContextDiff(sessions::checkpoints::Diff),
     /// Write the .contextgraph directory
@@ -221,7 +221,7 @@ pub fn run(command: Command, out: Output) -> Result<()> {
         Command::Policy(policy) => policy.run(out),
         Command::Capabilities { agent } => sessions::provenance::capabilities(agent, out),
         Command::Checkpoint(checkpoint) => checkpoint.run(out),
-        Command::Resume(which) => sessions::checkpoints::resume(&which, out),
+        Command::Resume(session) => sessions::checkpoints::resume(&session, out),
         Command::ContextDiff(diff) => diff.run(out),
         Command::Memdir(memdir) => memdir.run(out),
         Command::Hook { tool } => {

@@ -39,15 +39,15 @@ struct Cli {
 
 /// A failure that its command has printed in a form of its own.
 #[derive(Debug)]
-struct Reported;
+struct AlreadyReported;
 
-impl std::fmt::Display for Reported {
+impl std::fmt::Display for AlreadyReported {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         out.write_str("it failed")
     }
 }
 
-impl std::error::Error for Reported {}
+impl std::error::Error for AlreadyReported {}
 
 pub fn main() -> ExitCode {
     let Cli { json, command } = match Cli::try_parse() {
@@ -66,7 +66,7 @@ pub fn main() -> ExitCode {
     crate::client::erasures::observe(crate::coding::copies::drop_if_stale);
     match commands::run(command, Output { json }) {
         Ok(()) => ExitCode::SUCCESS,
-        Err(error) if error.is::<Reported>() => ExitCode::FAILURE,
+        Err(error) if error.is::<AlreadyReported>() => ExitCode::FAILURE,
         // As in `cg memories | head`.
         Err(error) if error.downcast_ref::<std::io::Error>().is_some_and(|it| it.kind() == ErrorKind::BrokenPipe) => {
             ExitCode::SUCCESS

@@ -168,7 +168,7 @@ fn stored_source(client: &Client, given: &str) -> Result<String> {
 }
 
 #[derive(Args)]
-pub struct LensArgs {
+pub struct ReadScopeArgs {
     /// Only this scope and those under it
     #[arg(long)]
     scope: Option<String>,
@@ -177,7 +177,7 @@ pub struct LensArgs {
     own_org: bool,
 }
 
-impl LensArgs {
+impl ReadScopeArgs {
     pub fn fields(&self) -> Value {
         json!({ "scope": self.scope, "include_other_orgs": self.own_org.then_some(false) })
     }
@@ -206,7 +206,7 @@ impl OriginArgs {
 #[derive(Args)]
 pub struct FilterArgs {
     #[command(flatten)]
-    lens: LensArgs,
+    read_scope: ReadScopeArgs,
     #[command(flatten)]
     origin: OriginArgs,
     /// Answer as if nothing had occurred after this date
@@ -251,7 +251,7 @@ impl FilterArgs {
             "include_hypotheses": self.hypotheses,
             "rerank": self.rerank,
         });
-        Ok(merged(merged(own, self.lens.fields()), self.origin.fields(client)?))
+        Ok(merged(merged(own, self.read_scope.fields()), self.origin.fields(client)?))
     }
 }
 
@@ -260,7 +260,7 @@ pub fn pair(text: &str) -> Result<(String, String), &'static str> {
 }
 
 #[derive(Args)]
-pub struct Paging {
+pub struct CursorPaging {
     /// How many to show
     #[arg(short = 'n', long, default_value_t = 20)]
     limit: u32,
@@ -269,14 +269,14 @@ pub struct Paging {
     cursor: Option<String>,
 }
 
-impl Paging {
+impl CursorPaging {
     pub fn fields(&self) -> Value {
         json!({ "limit": self.limit, "cursor": self.cursor })
     }
 }
 
 #[derive(Args)]
-pub struct Window {
+pub struct OffsetPaging {
     /// How many to show, up to 100
     #[arg(short = 'n', long, default_value_t = 20)]
     limit: u32,
@@ -285,7 +285,7 @@ pub struct Window {
     offset: u32,
 }
 
-impl Window {
+impl OffsetPaging {
     pub fn fields(&self) -> Value {
         json!({ "limit": self.limit, "offset": self.offset })
     }

@@ -10,12 +10,12 @@ use crate::local::files;
 
 /// An agent's count of erasures.
 #[derive(Debug, Clone, Copy)]
-pub struct Erasures {
+pub struct ErasureCount {
     pub agent: AgentId,
     pub count: u64,
 }
 
-impl Erasures {
+impl ErasureCount {
     pub fn parse(header: &str) -> Option<Self> {
         let (agent, count) = header.split_once('.')?;
         Some(Self { agent: agent.parse().ok()?, count: count.parse().ok()? })
@@ -41,9 +41,9 @@ impl Erasures {
     }
 }
 
-static OBSERVER: OnceLock<fn(Erasures)> = OnceLock::new();
+static OBSERVER: OnceLock<fn(ErasureCount)> = OnceLock::new();
 
 /// Has `observer` called with the count of every reply that any client in this process receives.
-pub fn observe(observer: fn(Erasures)) {
+pub fn observe(observer: fn(ErasureCount)) {
     OBSERVER.get_or_init(|| observer);
 }

@@ -11,7 +11,7 @@ use crate::local::files;
 
 /// `~/.contextgraph/config.json`. With no `server_url`, the key is for the local service.
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Login {
+pub struct SavedLogin {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub server_url: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -30,7 +30,7 @@ pub struct Login {
     pub others: Map<String, Value>,
 }
 
-impl Login {
+impl SavedLogin {
     pub fn path() -> PathBuf {
         paths::client_dir().join("config.json")
     }

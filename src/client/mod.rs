@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use cg_config::Settings;
-use erasures::Erasures;
-use login::Login;
+use erasures::ErasureCount;
+use login::SavedLogin;
 use parking_lot::Mutex;
 use reqwest::{
     Method, Url,
@@ -40,7 +40,7 @@ impl Target {
         if url.is_some() && key.is_some() {
             return Ok(Self { url, key });
         }
-        let saved = Login::load()?;
+        let saved = SavedLogin::load()?;
         let same = |url: &String| {
             saved.server_url.as_ref().is_some_and(|it| it.trim_end_matches('/') == url.trim_end_matches('/'))
         };
@@ -56,13 +56,13 @@ pub fn variable(name: &str) -> Option<String> {
 
 /// An error that the service answered with.
 #[derive(Debug)]
-pub struct Refused {
+pub struct ApiError {
     pub status: u16,
     pub code: String,
     pub message: String,
 }
 
-impl std::fmt::Display for Refused {
+impl std::fmt::Display for ApiError {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let advice = match self.status {
             401 if self.message.contains(" key") => "; see `cg auth login`",
@@ -75,7 +75,7 @@ impl std::fmt::Display for Refused {
     }
 }
 
-impl std::error::Error for Refused {}
+impl std::error::Error for ApiError {}
 
 pub struct Client {
     http: reqwest::blocking::Client,
@@ -85,7 +85,7 @@ pub struct Client {
     admin_key: Option<String>,
     /// Whether every request carries the admin key.
     is_operator: bool,
-    erasures: Mutex<Option<Erasures>>,
+    erasures: Mutex<Option<ErasureCount>>,
 }
 
 impl Client {
@@ -232,7 +232,7 @@ impl Client {
         let response =
             request.send().map_err(|error| anyhow!("cannot reach {}: {}", self.url, anyhow!(error).root_cause()))?;
         if let Some(erasures) =
-            response.headers().get(ERASURES_HEADER).and_then(|it| Erasures::parse(it.to_str().ok()?))
+            response.headers().get(ERASURES_HEADER).and_then(|it| ErasureCount::parse(it.to_str().ok()?))
         {
             erasures.notify_observer();
             *self.erasures.lock() = Some(erasures);
@@ -241,7 +241,7 @@ impl Client {
     }
 
     /// As the last reply had it.
-    pub fn erasures(&self) -> Option<Erasures> {
+    pub fn erasures(&self) -> Option<ErasureCount> {
         *self.erasures.lock()
     }
 
@@ -257,7 +257,7 @@ impl Client {
             Some(Detail::Fields(problems)) => problems.into_iter().map(|problem| problem.msg).collect(),
             None => format!("{} answered {status}", self.url),
         };
-        Err(Refused { status: status.as_u16(), code, message }.into())
+        Err(ApiError { status: status.as_u16(), code, message }.into())
     }
 
     pub fn body(&self, response: Response) -> Result<Value> {

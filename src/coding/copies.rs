@@ -18,7 +18,7 @@ use super::{
     project::{self, ENROLMENT, Enrolment, Project},
 };
 use crate::{
-    client::{Client, Refused, erasures::Erasures},
+    client::{ApiError, Client, erasures::ErasureCount},
     local::files,
 };
 
@@ -28,7 +28,7 @@ const LAST_KEY: &str = "key";
 const SAVED_CONTEXTS_MAX: usize = 8;
 
 /// Drops the agent's copies if they were written at another count.
-pub fn drop_if_stale(erasures: Erasures) {
+pub fn drop_if_stale(erasures: ErasureCount) {
     // On a machine with no copies, no file is written for the count.
     if !erasures.is_known() && (Project::all_state().exists() || registry().exists()) {
         drop_all(erasures.agent);
@@ -38,8 +38,8 @@ pub fn drop_if_stale(erasures: Erasures) {
 
 /// After writing a copy from a reply with this count. Another process may have seen a later one meanwhile, and then the
 /// next reply must drop this copy too.
-pub fn note_written(erasures: Option<Erasures>, agent: AgentId) {
-    let erasures = erasures.unwrap_or(Erasures { agent, count: 0 });
+pub fn note_written(erasures: Option<ErasureCount>, agent: AgentId) {
+    let erasures = erasures.unwrap_or(ErasureCount { agent, count: 0 });
     if !erasures.is_known() {
         erasures.save();
     }
@@ -115,12 +115,12 @@ fn key_fingerprint(client: &Client) -> String {
 }
 
 fn status(error: &anyhow::Error) -> Option<u16> {
-    error.downcast_ref::<Refused>().map(|refused| refused.status)
+    error.downcast_ref::<ApiError>().map(|refused| refused.status)
 }
 
 /// Writes the directories that were dropped anew, as far as their sessions are still there.
 pub fn rewrite(client: &Client) {
-    let Some(Erasures { agent, .. }) = client.erasures() else { return };
+    let Some(ErasureCount { agent, .. }) = client.erasures() else { return };
     for (path, it) in written().filter(|(_, it)| it.agent_id == agent && !directory::is_written(&it.workspace)) {
         let is_wanted = it.workspace.join(directory::NAME).is_dir();
         if !is_wanted

@@ -20,7 +20,7 @@ use crate::{
     wire::{Agent, Health, ModelState},
 };
 
-const PATIENCE: Duration = Duration::from_secs(3);
+const TIMEOUT: Duration = Duration::from_secs(3);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -46,7 +46,7 @@ fn check(name: &str, outcome: Result<String>, when_not: Status, fix: &str) -> Ch
     }
 }
 
-pub fn examine(project: &Project) -> Result<Vec<Check>> {
+pub fn run_checks(project: &Project) -> Result<Vec<Check>> {
     let found = format!("{}, with the scope {}", project.root.display(), project.scope.as_str());
     let mut checks = vec![check("Project", Ok(found), Status::Failed, "")];
     let program = Program::find()?;
@@ -97,7 +97,7 @@ pub fn examine(project: &Project) -> Result<Vec<Check>> {
 fn of_service(project: &Project) -> Vec<Check> {
     let ask = |client: &Client, method, path: &str, body: Option<Value>| {
         let request =
-            client.request(method, path).timeout(PATIENCE).header("Accept", "application/json, text/event-stream");
+            client.request(method, path).timeout(TIMEOUT).header("Accept", "application/json, text/event-stream");
         client.send(if let Some(body) = body { request.json(&body) } else { request })
     };
     let reached = project.target().and_then(Client::connect_quietly).and_then(|client| {

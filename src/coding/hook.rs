@@ -36,7 +36,7 @@ use crate::{
 const DEADLINE: Duration = Duration::from_millis(1_500);
 const INPUT_BYTES_MAX: u64 = 256 << 20;
 /// The fields of the input that hold what people and programs said.
-const SAID: [&str; 5] = ["prompt", "tool_input", "tool_response", "error", "content"];
+const TEXT_FIELDS: [&str; 5] = ["prompt", "tool_input", "tool_response", "error", "content"];
 pub const LAST_ERROR: &str = "last-error.txt";
 
 /// What the worker has come to so far.
@@ -88,7 +88,9 @@ fn work(tool: Option<String>, report: &Sender<Progress>) -> Result<()> {
     let rules = redaction::saved(&project)?;
     // Before any text is cut, so that no match is cut in two.
     let mut masker = Masker::new(false, rules.patterns(), &[]);
-    for (_, said) in value.as_object_mut().into_iter().flatten().filter(|(name, _)| SAID.contains(&name.as_str())) {
+    for (_, said) in
+        value.as_object_mut().into_iter().flatten().filter(|(name, _)| TEXT_FIELDS.contains(&name.as_str()))
+    {
         masker.mask_values(said);
     }
     if value.get("hook_event_name").is_some() {

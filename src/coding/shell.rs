@@ -32,7 +32,7 @@ const BUILDS: &str = "tsc, webpack, ninja, gcc, g++, clang, javac, rustc, vite b
     make build, make all, make , just build, cmake --build, docker build, swift build, bazel build, zig build, mix compile";
 
 /// With these a runner or a compiler runs nothing.
-const ASIDES: &[&str] = &[
+const NO_RUN_FLAGS: &[&str] = &[
     "--help",
     "-h",
     "--version",
@@ -53,10 +53,10 @@ struct Step {
     /// The program as it was typed, so that masking can know it. `None` where it may be a launcher's argument.
     typed: Option<String>,
     /// Whether it has run and succeeded if the whole has.
-    decides: bool,
+    decides_exit_code: bool,
 }
 
-fn without_documents(command: &str) -> String {
+fn without_heredocs(command: &str) -> String {
     static OPENING: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r#"(?:^|[^<])<<-?\s*['"]?(\w+)"#).expect("a test compiles it"));
     let mut end = None;
@@ -79,7 +79,7 @@ fn steps(command: &str) -> Vec<Step> {
         let word = r#"(?:\\.|'[^']*'|"(?:\\.|[^"\\])*"|[=$]\([^)]*\)|[<>]&|&>|[^\s;|&()])+"#;
         Regex::new(&format!(r"(?s)(&&|\|\||[;|&\n()])|#[^\n]*|{word}")).expect("a test compiles it")
     });
-    let command = without_documents(command);
+    let command = without_heredocs(command);
     let mut steps = Vec::<Step>::new();
     let mut words = Vec::new();
     let mut joint = "&&";
@@ -89,7 +89,7 @@ fn steps(command: &str) -> Vec<Step> {
             let is_word = token != "\\\n" && !token.starts_with('#') && !token.contains('>');
             words.extend(is_word.then(|| token.trim_matches(['"', '\'']).to_owned()));
         } else if !words.is_empty() {
-            steps.iter_mut().for_each(|earlier| earlier.decides &= matches!(joint, "&&" | ")"));
+            steps.iter_mut().for_each(|earlier| earlier.decides_exit_code &= matches!(joint, "&&" | ")"));
             steps.push(Step::new(std::mem::take(&mut words), token != "&" && joint != "||"));
             joint = token;
         } else if !matches!(token, "(" | ")" | "\n") {
@@ -100,7 +100,7 @@ fn steps(command: &str) -> Vec<Step> {
 }
 
 impl Step {
-    fn new(mut words: Vec<String>, decides: bool) -> Self {
+    fn new(mut words: Vec<String>, decides_exit_code: bool) -> Self {
         let mut typed = None;
         let mut is_sure = true;
         while let Some(first) = words.first_mut() {
@@ -115,7 +115,7 @@ impl Step {
             words.drain(..count.min(words.len()));
         }
         let known = words.first().filter(|program| names::is_known(program)).cloned();
-        Self { typed: known.or(typed.filter(|_| is_sure && !words.is_empty())), words, decides }
+        Self { typed: known.or(typed.filter(|_| is_sure && !words.is_empty())), words, decides_exit_code }
     }
 
     fn program(&self) -> &str {
@@ -134,7 +134,7 @@ impl Step {
             }
             None => known.trim_start() == self.program(),
         };
-        let is_aside = |word| ASIDES.contains(&word) || (word, self.program()) == ("-n", "make");
+        let is_aside = |word| NO_RUN_FLAGS.contains(&word) || (word, self.program()) == ("-n", "make");
         !rest().any(is_aside) && list.split(',').any(fits)
     }
 }
@@ -168,7 +168,8 @@ fn git(step: &Step, output: &str) -> Option<(&'static str, Value)> {
         let commit =
             output.lines().filter_map(of_line).find(|it| it.len() >= 7 && it.chars().all(|c| c.is_ascii_hexdigit()));
         data.as_object_mut()?.insert("commit".into(), json!(commit));
-        return Some(("git_commit", data)).filter(|_| commit.is_some() || (step.decides && output.is_empty()));
+        return Some(("git_commit", data))
+            .filter(|_| commit.is_some() || (step.decides_exit_code && output.is_empty()));
     }
     Some(("git_diff", data)).filter(|_| step.is_in("git diff") && number("changed").is_some())
 }
@@ -192,7 +193,8 @@ pub fn read(command: &str, output: &str, failed: Option<bool>) -> (String, Vec<F
         output.lines().any(|line| line.starts_with("error") || line.starts_with("FAIL") || line.contains(": error"));
     let finding = |step: &Step| {
         // When a list fails, its exit code does not say which command did.
-        let by_code = failed.filter(|failed| step.decides && (!failed || (steps.len() == 1 && !has_not_begun)));
+        let by_code =
+            failed.filter(|failed| step.decides_exit_code && (!failed || (steps.len() == 1 && !has_not_begun)));
         let (event_type, data, failed) = if step.is_in(TESTS) {
             let counts = (tests == 1).then(|| counts(output)).flatten();
             let failed = match counts {
@@ -220,7 +222,7 @@ pub fn read(command: &str, output: &str, failed: Option<bool>) -> (String, Vec<F
         };
         Some(Finding { event_type, data, status: failed.map(EventStatus::of_failure) })
     };
-    let program = steps.iter().find(|step| step.decides).and_then(|step| step.typed.clone());
+    let program = steps.iter().find(|step| step.decides_exit_code).and_then(|step| step.typed.clone());
     (program.unwrap_or("sh".into()), steps.iter().filter_map(finding).take(8).collect())
 }
 

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::project::Project;
 use crate::{
-    client::{Client, Refused},
+    client::{ApiError, Client},
     local::files,
     wire::{CaptureRequest, Captured},
 };
@@ -96,7 +96,7 @@ impl Spool {
 }
 
 fn is_final(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<Refused>().is_some_and(|refused| matches!(refused.status, 400 | 413 | 422))
+    error.downcast_ref::<ApiError>().is_some_and(|refused| matches!(refused.status, 400 | 413 | 422))
 }
 
 /// The first entry, joined by those that follow for the same session, and how many that is. `None` if it is unreadable.

@@ -53,12 +53,12 @@ fn key_files(dir: &DataDir) -> Result<Vec<String>> {
 pub fn back_up(settings: &Settings, to: &Path) -> Result<()> {
     let dir = private_database(settings)?;
     ensure!(postgres::has_data(dir.path()), "there is nothing to back up in {}", dir.path().display());
-    let archive = files::beside(to)?;
-    let dump = files::beside(to)?;
+    let archive = files::temp_file_for(to)?;
+    let dump = files::temp_file_for(to)?;
     if dir.running()?.is_some() {
         postgres::dump(settings, dump.path())?;
     } else {
-        let _held = dir.clone().hold()?;
+        let _held = dir.clone().lock()?;
         let _running = PrivatePostgres::start(settings)?;
         postgres::dump(settings, dump.path())?;
     }
@@ -76,7 +76,7 @@ pub fn back_up(settings: &Settings, to: &Path) -> Result<()> {
     tar.append_data(&mut header, MANIFEST, manifest.as_slice())?;
     keys.iter().try_for_each(|name| tar.append_path_with_name(dir.path().join(name), name))?;
     tar.append_path_with_name(dump.path(), DUMP)?;
-    files::settle(tar.into_inner()?, to)
+    files::persist(tar.into_inner()?, to)
 }
 
 /// Builds the installation aside, and touches the present one only once that has worked. Returns where the present one
@@ -101,7 +101,7 @@ pub fn restore(settings: &Settings, from: &Path, may_replace: bool) -> Result<Op
     drop(running);
 
     daemon::stop(&dir)?;
-    let _held = dir.clone().hold()?;
+    let _held = dir.clone().lock()?;
     dir.mark_restored(true)?;
     let replaced = dir.path().join(format!("replaced-{}", chrono::Utc::now().format("%Y%m%dT%H%M%S%.3fZ")));
     let present = key_files(&dir)?.into_iter().chain(dir.path().join("postgres").exists().then(|| "postgres".into()));

@@ -12,7 +12,7 @@ use cg_config::{Mode, Settings};
 use rustix::process::{Pid, Signal, kill_process};
 
 use super::{
-    data_dir::{DataDir, Running},
+    data_dir::{DataDir, RunningService},
     files,
 };
 
@@ -23,9 +23,9 @@ const STOP_TIMEOUT: Duration = Duration::from_secs(60);
 const POLL: Duration = Duration::from_millis(10);
 
 /// The running service, and whether this call started it. One of an older version is restarted.
-pub fn ensure_running(settings: &Settings) -> Result<(Running, bool)> {
+pub fn ensure_running(settings: &Settings) -> Result<(RunningService, bool)> {
     let dir = DataDir::new(&settings.data_dir);
-    let is_current = |running: &Running| running.hosted || !is_older(&running.version, crate::VERSION);
+    let is_current = |running: &RunningService| running.hosted || !is_older(&running.version, crate::VERSION);
     if let Some(running) = dir.running()?.filter(is_current) {
         return Ok((running, false));
     }
@@ -44,11 +44,14 @@ pub fn ensure_running(settings: &Settings) -> Result<(Running, bool)> {
             return Ok((running, child.is_some()));
         }
         if let Some(child) = &mut child {
-            if child.try_wait()?.is_some() && !dir.is_held() {
+            if child.try_wait()?.is_some() && !dir.is_locked() {
                 let log = files::read_text(&dir.path().join(LOG))?.unwrap_or_default();
-                bail!("the local service did not start: {}", files::last_complaint(&log).trim_start_matches("error: "));
+                bail!(
+                    "the local service did not start: {}",
+                    files::last_error_line(&log).trim_start_matches("error: ")
+                );
             }
-        } else if !dir.is_held() {
+        } else if !dir.is_locked() {
             child = Some(spawn(&dir)?);
         }
         sleep(POLL);
@@ -78,9 +81,9 @@ fn spawn(dir: &DataDir) -> Result<Child> {
 /// Whether there was a service to stop. Returns once it and its Postgres have ended.
 pub fn stop(dir: &DataDir) -> Result<bool> {
     let deadline = Instant::now() + STOP_TIMEOUT;
-    let was_held = dir.is_held();
+    let was_held = dir.is_locked();
     let mut signalled = None;
-    while dir.is_held() {
+    while dir.is_locked() {
         ensure!(Instant::now() < deadline, "the service did not stop within {} s", STOP_TIMEOUT.as_secs());
         match (dir.running()?.and_then(|running| Pid::from_raw(running.pid as i32)), signalled) {
             (Some(pid), None) => {

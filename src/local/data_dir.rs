@@ -23,7 +23,7 @@ pub const KEY_FILES: [&str; 2] = [OWNER, SECRET];
 
 /// Written once a service answers.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Running {
+pub struct RunningService {
     pub pid: u32,
     pub url: String,
     pub version: String,
@@ -42,7 +42,7 @@ pub struct Owner {
 pub struct DataDir(PathBuf);
 
 /// The directory's lock. The system releases it however the process ends.
-pub struct Held {
+pub struct DataDirLock {
     pub dir: DataDir,
     _lock: File,
 }
@@ -66,7 +66,7 @@ impl DataDir {
         Ok(fs::set_permissions(&self.0, Permissions::from_mode(mode | 0o011))?)
     }
 
-    pub fn hold(self) -> Result<Held> {
+    pub fn lock(self) -> Result<DataDirLock> {
         self.create()?;
         let lock = files::open_private(&self.0.join(LOCK))?;
         // A client that looks for a service holds the lock for a moment.
@@ -74,7 +74,7 @@ impl DataDir {
             match lock.try_lock() {
                 Ok(()) => {
                     files::remove(&self.0.join(RUNNING))?;
-                    return Ok(Held { dir: self, _lock: lock });
+                    return Ok(DataDirLock { dir: self, _lock: lock });
                 }
                 Err(TryLockError::WouldBlock) => sleep(Duration::from_millis(20)),
                 Err(TryLockError::Error(error)) => return Err(error).context("cannot lock the data directory"),
@@ -84,13 +84,13 @@ impl DataDir {
     }
 
     /// Whether a service is starting, running or stopping here.
-    pub fn is_held(&self) -> bool {
+    pub fn is_locked(&self) -> bool {
         File::open(self.0.join(LOCK)).is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
     /// Goes by the lock, so a file that a killed service left never sends a key to whoever has its port now.
-    pub fn running(&self) -> Result<Option<Running>> {
-        if self.is_held() { files::read_json(&self.0.join(RUNNING)) } else { Ok(None) }
+    pub fn running(&self) -> Result<Option<RunningService>> {
+        if self.is_locked() { files::read_json(&self.0.join(RUNNING)) } else { Ok(None) }
     }
 
     pub fn owner(&self) -> Result<Option<Owner>> {
@@ -118,7 +118,7 @@ impl DataDir {
     }
 }
 
-impl Held {
+impl DataDirLock {
     /// Made at the first start.
     pub fn secret(&self, make: fn() -> String) -> Result<String> {
         let path = self.dir.0.join(SECRET);
@@ -129,7 +129,7 @@ impl Held {
         files::write_private(&path, secret.as_bytes()).map(|()| secret)
     }
 
-    pub fn announce(&self, running: &Running) -> Result<()> {
+    pub fn announce(&self, running: &RunningService) -> Result<()> {
         files::write_json(&self.dir.0.join(RUNNING), running)
     }
 

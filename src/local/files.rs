@@ -50,7 +50,7 @@ fn write(path: &Path, bytes: &[u8], sync: fn(&File) -> std::io::Result<()>) -> R
 }
 
 /// A private file that is to become `path` once it is whole.
-pub fn beside(path: &Path) -> Result<tempfile::NamedTempFile> {
+pub fn temp_file_for(path: &Path) -> Result<tempfile::NamedTempFile> {
     // Moving a file there would replace a device or a pipe.
     ensure!(!path.exists() || path.is_file(), "{} is not a plain file", path.display());
     let folder = std::path::absolute(path)?.parent().context("a file needs a folder")?.to_owned();
@@ -60,7 +60,7 @@ pub fn beside(path: &Path) -> Result<tempfile::NamedTempFile> {
         .map_err(|error| anyhow!("cannot write {}: {}", path.display(), error.kind()))
 }
 
-pub fn settle(draft: tempfile::NamedTempFile, path: &Path) -> Result<()> {
+pub fn persist(draft: tempfile::NamedTempFile, path: &Path) -> Result<()> {
     draft.as_file().sync_all()?;
     draft.persist(path).map(drop).with_context(|| format!("cannot write {}", path.display()))
 }
@@ -90,7 +90,7 @@ pub fn remove(path: &Path) -> Result<()> {
 }
 
 /// The line of a log that most likely says why its program stopped.
-pub fn last_complaint(log: &str) -> &str {
+pub fn last_error_line(log: &str) -> &str {
     let mut lines = log.lines().rev().map(str::trim).filter(|line| !line.is_empty());
     let complaint = lines.clone().find(|line| ["FATAL", "PANIC", "error:"].iter().any(|mark| line.contains(mark)));
     complaint.or_else(|| lines.next()).unwrap_or("it left no message")

@@ -5,18 +5,18 @@ use cg_actors::{Service, operations::NewKey};
 use cg_config::Mode;
 use cg_domain::{Code, agent::Registration, caller::Caller, ids::KeyId, time::Timestamp};
 
-use super::data_dir::{DataDir, Held, Owner};
+use super::data_dir::{DataDir, DataDirLock, Owner};
 
 const OWNER_ORG: &str = "local";
 
 /// Registers the owner before anyone else can connect, so that nobody else founds its org.
-pub async fn find_or_register(service: &Service, held: &Held) -> Result<Owner> {
-    if let Some(saved) = held.dir.owner()? {
+pub async fn find_or_register(service: &Service, lock: &DataDirLock) -> Result<Owner> {
+    if let Some(saved) = lock.dir.owner()? {
         match service.authenticate(&saved.api_key).await {
             Ok(_) => return Ok(saved),
             // Another database. These keys are the only way to the owner's private memories in the one before.
             Err(error) if error.code == Code::Unauthenticated => {
-                let kept = held.dir.set_owner_aside(&saved)?;
+                let kept = lock.dir.set_owner_aside(&saved)?;
                 tracing::warn!("this database does not know the saved owner, whose keys are now in {}", kept.display());
             }
             Err(error) if error.code == Code::Suspended => return Ok(saved),
@@ -28,7 +28,7 @@ pub async fn find_or_register(service: &Service, held: &Held) -> Result<Owner> {
     let registration = Registration { name, org: OWNER_ORG.into(), ..Default::default() };
     let registered = service.register_owner(registration).await?;
     let owner = Owner { admin_key: Service::new_key(), agent_id: registered.agent.id, api_key: registered.api_key };
-    held.dir.save_owner(&owner)?;
+    lock.dir.save_owner(&owner)?;
     Ok(owner)
 }
 

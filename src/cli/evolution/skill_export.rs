@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 
 use crate::{
     cli::output::{Output, counted, note, say},
-    client::{Client, Refused},
+    client::{ApiError, Client},
     local::files,
     wire::Skill,
 };
@@ -116,7 +116,7 @@ pub fn run(client: &Client, mut skills: Vec<Skill>, scope: &Scope, folder: &Path
     {
         match client.patch(&format!("/v1/skills/{}", skill.skill_id), &json!({ "status": SkillStatus::Published })) {
             // A key that only reads may export too.
-            Err(error) if error.downcast_ref::<Refused>().is_none_or(|it| it.status != 403) => return Err(error),
+            Err(error) if error.downcast_ref::<ApiError>().is_none_or(|it| it.status != 403) => return Err(error),
             _ => {}
         }
     }

@@ -11,7 +11,7 @@ use crate::{
     cli::{
         connection::connect,
         memories::manage::audience,
-        options::{Paging, PolicyArgs, Window, confirm, merged, pair},
+        options::{CursorPaging, OffsetPaging, PolicyArgs, confirm, merged, pair},
         output::{Output, day, facts, fields, line, moment, preview, say},
         payments::trade,
         trust::discover::each_of,
@@ -37,7 +37,7 @@ pub enum Agents {
         defaults: PolicyArgs,
     },
     /// List your org's agents
-    List(Paging),
+    List(CursorPaging),
     /// Show the agent that you act as
     Me,
     /// Show an agent
@@ -48,7 +48,7 @@ pub enum Agents {
     Activity {
         id: AgentId,
         #[command(flatten)]
-        window: Window,
+        window: OffsetPaging,
     },
     /// Show or change your profile
     Profile {

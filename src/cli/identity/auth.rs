@@ -15,16 +15,16 @@ use crate::{
         options::ask,
         output::{Output, line, note, say},
     },
-    client::{Client, Target, login::Login, variable},
+    client::{Client, Target, login::SavedLogin, variable},
     local::files,
     wire::{Agent, NewKey, Token},
 };
 
 /// After a rotation of the key in use, so that commands go on working. A local service saves its owner's itself.
 pub fn replace_saved_key(client: &Client, new: &NewKey) -> Result<()> {
-    let login = Login::load()?;
+    let login = SavedLogin::load()?;
     if login.api_key == client.key {
-        Login { api_key: Some(new.api_key.clone()), ..login }.save()?;
+        SavedLogin { api_key: Some(new.api_key.clone()), ..login }.save()?;
         note("Commands on this machine now use the new key.");
     }
     Ok(())
@@ -122,8 +122,8 @@ impl Auth {
                 out.show(&client.get("/v1/agents/me")?, |me| agents::describe(&me, &client.url))
             }
             Self::Logout => {
-                Login::load().into_iter().for_each(revoke);
-                files::remove(&Login::path())?;
+                SavedLogin::load().into_iter().for_each(revoke);
+                files::remove(&SavedLogin::path())?;
                 out.show(&json!({ "logged_out": true }), |_: Value| say!("Logged out."))
             }
         }
@@ -131,7 +131,7 @@ impl Auth {
 }
 
 /// Ends a key that signing in has made, since nobody else has it.
-fn revoke(Login { server_url: url, api_key: key, is_signed_in, .. }: Login) {
+fn revoke(SavedLogin { server_url: url, api_key: key, is_signed_in, .. }: SavedLogin) {
     let end = |client: Client| client.delete(&format!("/v1/keys/{}", client.key_in_use()?.key_id));
     if is_signed_in && let Err(error) = connect_to(Target { url, key }).and_then(end) {
         note(&format!("The key that this machine signed in with was not revoked: {error:#}"));
@@ -170,8 +170,8 @@ fn save(url: Option<String>, key: String, is_signed_in: bool, out: Output) -> Re
     let client = connect_to(Target { url: url.clone(), key: Some(key.clone()) })?;
     let reply = client.get("/v1/agents/me")?;
     let agent_id = Some(Agent::deserialize(&reply)?.agent_id.to_string());
-    let earlier = Login::load().ok().filter(|it| it.api_key.as_ref() != Some(&key));
-    Login { server_url: url, api_key: Some(key), agent_id, is_signed_in, ..Default::default() }.save()?;
+    let earlier = SavedLogin::load().ok().filter(|it| it.api_key.as_ref() != Some(&key));
+    SavedLogin { server_url: url, api_key: Some(key), agent_id, is_signed_in, ..Default::default() }.save()?;
     earlier.into_iter().for_each(revoke);
     out.show(&reply, |me: Agent| {
         say!("Logged in to {} as {} of {}.", client.url, line(&me.name), line(me.org_id.as_str()))

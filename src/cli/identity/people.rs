@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use crate::{
     cli::{
         connection::connect,
-        options::Paging,
+        options::CursorPaging,
         output::{Output, day, facts, line, note, say},
     },
     client::Client,
@@ -40,7 +40,7 @@ impl Invitee {
 #[derive(Subcommand)]
 pub enum People {
     /// List your org's people
-    List(Paging),
+    List(CursorPaging),
     /// Invite a person, and print the command with which they join
     Invite(Invitee),
     /// List the invitations that are open

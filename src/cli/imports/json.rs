@@ -14,7 +14,7 @@ use serde::{
 };
 use serde_json::{Map, Value};
 
-use super::{Take, source::NOT_UTF8};
+use super::{RecordSink, source::NOT_UTF8};
 
 const RECORD_BYTES_MAX: usize = 32 << 20;
 /// The fields in which other systems' exports and replies hold their list.
@@ -36,7 +36,7 @@ fn problem(error: &serde_json::Error) -> String {
 }
 
 /// A bad line costs only itself.
-pub fn read_lines(mut text: impl BufRead, take: &mut Take<'_>) -> Result<()> {
+pub fn read_lines(mut text: impl BufRead, take: &mut RecordSink<'_>) -> Result<()> {
     let mut line = Vec::new();
     for number in 1.. {
         line.clear();
@@ -58,7 +58,7 @@ pub fn read_lines(mut text: impl BufRead, take: &mut Take<'_>) -> Result<()> {
 }
 
 /// A list, an object that holds one, or records one after another. Nothing can be read past a fault.
-pub fn read(text: impl Read, take: &mut Take<'_>) -> Result<()> {
+pub fn read(text: impl Read, take: &mut RecordSink<'_>) -> Result<()> {
     let line = Cell::new(1);
     let bytes = Cell::new(0);
     let mut parser = serde_json::Deserializer::from_reader(Counting { text, line: &line, bytes: &bytes });
@@ -91,7 +91,7 @@ impl<R: Read> Read for Counting<'_, R> {
 struct Records<'a, 'b> {
     line: &'a Cell<u64>,
     bytes: &'a Cell<usize>,
-    take: &'a mut Take<'b>,
+    take: &'a mut RecordSink<'b>,
     /// Why `take` refused.
     stop: Option<anyhow::Error>,
 }

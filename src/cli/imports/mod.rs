@@ -21,7 +21,7 @@ use cg_domain::{
 };
 use clap::Args;
 use encoding_rs::Encoding;
-use sender::{Kinship, Sender, Totals};
+use sender::{BatchKey, BatchSender, Totals};
 use serde_json::{Value, json};
 use source::{Kind, Source};
 
@@ -33,12 +33,12 @@ use super::{
 };
 
 /// Gets each record with its line, or else what is wrong there.
-pub type Take<'a> = dyn FnMut(u64, Result<Value, String>) -> Result<()> + 'a;
+pub type RecordSink<'a> = dyn FnMut(u64, Result<Value, String>) -> Result<()> + 'a;
 
 /// How many of a file's ids are checked for repeats.
 const REMEMBERED_IDS_MAX: usize = 200_000;
 /// A folder's file is passed over if none of its first records is of a known form.
-const TELLING_RECORDS_MAX: usize = 20;
+const SNIFFED_RECORDS_MAX: usize = 20;
 /// No piece of a long text is shorter.
 const PIECE_BYTES_MIN: usize = 1_500;
 
@@ -90,12 +90,12 @@ impl Import {
         let client = connect()?;
         let settings = json!({ "scope": self.scope, "tags": self.tags, "restore_deleted": self.restore_deleted, "dry_run": self.dry_run });
         let settings = merged(settings, self.policy.fields("")?);
-        let mut sender = Sender::new(client, settings)?;
+        let mut sender = BatchSender::new(client, settings)?;
         for path in &self.paths {
             let name = path.display().to_string();
             if is_session(path) {
-                let kinship = Kinship { format: Format::Session, source: String::new(), date_order: None };
-                sender.add(&kinship, (&name, 1), json!({ "session_id": name }), 1)?;
+                let batch_key = BatchKey { format: Format::Session, source: String::new(), date_order: None };
+                sender.add(&batch_key, (&name, 1), json!({ "session_id": name }), 1)?;
             } else if path.is_dir() {
                 self.read_folder(path, &mut sender)?;
             } else {
@@ -121,7 +121,7 @@ impl Import {
         Ok(())
     }
 
-    fn read_folder(&self, folder: &Path, sender: &mut Sender) -> Result<()> {
+    fn read_folder(&self, folder: &Path, sender: &mut BatchSender) -> Result<()> {
         for entry in ignore::WalkBuilder::new(folder).require_git(false).sort_by_file_name(Ord::cmp).build() {
             match entry {
                 // A link could lead out of the folder.
@@ -138,7 +138,7 @@ impl Import {
     }
 
     /// Of a folder's files, those that are of no known form are passed over. One that `is_named` must be read.
-    fn read_file(&self, path: &Path, source: Source, is_named: bool, sender: &mut Sender) -> Result<()> {
+    fn read_file(&self, path: &Path, source: Source, is_named: bool, sender: &mut BatchSender) -> Result<()> {
         let name = path.display().to_string();
         let uri = source_uri(&path.to_string_lossy());
         // What is piped in has no name by which a later import could replace it.
@@ -167,9 +167,9 @@ impl Import {
         };
         if !matches!(format, Format::Files | Format::Skills) {
             let date_order = self.date_order.or_else(|| self.date_order_of(path, source.kind));
-            return self.send_records(&name, source, &Kinship { format, source: uri, date_order }, is_named, sender);
+            return self.send_records(&name, source, &BatchKey { format, source: uri, date_order }, is_named, sender);
         }
-        let kinship = Kinship { format, source: String::new(), date_order: self.date_order };
+        let batch_key = BatchKey { format, source: String::new(), date_order: self.date_order };
         let modified_at = path.metadata().and_then(|it| it.modified()).ok().map(cg_domain::time::Timestamp::from);
         prose::read(source.text, &mut |line, part| match part {
             Ok(_) if format == Format::Skills && line > 1 => Ok(()),
@@ -177,7 +177,7 @@ impl Import {
                 let content = part.get("content").and_then(Value::as_str).unwrap_or_default();
                 let memories = 1 + content.matches('\n').count() + content.len() / PIECE_BYTES_MIN;
                 sender.add(
-                    &kinship,
+                    &batch_key,
                     (&name, line),
                     merged(part, json!({ "path": uri, "modified_at": modified_at })),
                     memories,
@@ -197,7 +197,7 @@ impl Import {
         }
     }
 
-    fn read_records(&self, source: Source, take: &mut Take<'_>) -> Result<()> {
+    fn read_records(&self, source: Source, take: &mut RecordSink<'_>) -> Result<()> {
         read_records(source, &|name| self.is_content_field(name), self.content_field.is_none(), take)
     }
 
@@ -217,9 +217,9 @@ impl Import {
         &self,
         name: &str,
         source: Source,
-        kinship: &Kinship,
+        batch_key: &BatchKey,
         is_named: bool,
-        sender: &mut Sender,
+        sender: &mut BatchSender,
     ) -> Result<()> {
         let mut ids = HashMap::new();
         let hasher = RandomState::new();
@@ -235,7 +235,7 @@ impl Import {
                 }
                 Ok(record) => {
                     let bytes = record.pointer("/message/content").and_then(Value::as_str).map_or(0, str::len);
-                    sender.add(kinship, (name, line), record, 1 + bytes / PIECE_BYTES_MIN)?;
+                    sender.add(batch_key, (name, line), record, 1 + bytes / PIECE_BYTES_MIN)?;
                 }
                 Err(problem) => sender.fail(name, line, &problem),
             }
@@ -248,7 +248,7 @@ impl Import {
             if is_ours {
                 return send(line, record);
             }
-            if first.len() < TELLING_RECORDS_MAX {
+            if first.len() < SNIFFED_RECORDS_MAX {
                 is_ours = record.as_ref().map_or_else(|problem| problem == table::UNCLEAR_HEADER, is_of_known_form);
                 first.push((line, record));
             }
@@ -310,7 +310,12 @@ fn is_of_known_form(record: &Value) -> bool {
 }
 
 /// `is_key` tells a table's header by one of its columns.
-fn read_records(source: Source, is_key: &dyn Fn(&str) -> bool, is_guessed: bool, take: &mut Take<'_>) -> Result<()> {
+fn read_records(
+    source: Source,
+    is_key: &dyn Fn(&str) -> bool,
+    is_guessed: bool,
+    take: &mut RecordSink<'_>,
+) -> Result<()> {
     match source.kind {
         _ if source.head.trim().is_empty() => Ok(()),
         Kind::JsonLines | Kind::Export => json::read_lines(source.text, take),

@@ -6,7 +6,7 @@ use anyhow::Result;
 use cg_domain::import::sections::cut_at;
 use serde_json::json;
 
-use super::{Take, source::NOT_UTF8};
+use super::{RecordSink, source::NOT_UTF8};
 
 const PART_BYTES_MAX: usize = 256 << 10;
 /// Each line could be a section.
@@ -20,7 +20,7 @@ fn end_of_part(text: &str) -> usize {
     heading.map_or(end, |at| at + 1)
 }
 
-pub fn read(mut text: impl BufRead, take: &mut Take<'_>) -> Result<()> {
+pub fn read(mut text: impl BufRead, take: &mut RecordSink<'_>) -> Result<()> {
     let mut waiting = Vec::new();
     let mut line = 1;
     for part in 0.. {

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use crate::{
     cli::{options::merged, output::line},
-    client::{Client, Refused},
+    client::{ApiError, Client},
     wire::Intake,
 };
 
@@ -47,7 +47,7 @@ pub struct Problem {
 
 /// What the records of one request share.
 #[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Kinship {
+pub struct BatchKey {
     pub format: Format,
     pub source: String,
     pub date_order: Option<DateOrder>,
@@ -55,14 +55,14 @@ pub struct Kinship {
 
 #[derive(Default)]
 struct Batch {
-    kinship: Option<Kinship>,
+    batch_key: Option<BatchKey>,
     records: Vec<Value>,
     places: Vec<(String, u64)>,
     bytes: usize,
     memories: usize,
 }
 
-pub struct Sender {
+pub struct BatchSender {
     client: Client,
     /// The fields that every request has.
     settings: Value,
@@ -71,7 +71,7 @@ pub struct Sender {
     pub totals: Totals,
 }
 
-impl Sender {
+impl BatchSender {
     pub fn new(client: Client, settings: Value) -> Result<Self> {
         let progress = ProgressBar::no_length()
             .with_style(ProgressStyle::with_template("{spinner} {human_pos} memories in {elapsed}  {wide_msg}")?);
@@ -89,7 +89,7 @@ impl Sender {
     /// `memories` is the most that the record can lead to.
     pub fn add(
         &mut self,
-        kinship: &Kinship,
+        batch_key: &BatchKey,
         (file, number): (&str, u64),
         record: Value,
         memories: usize,
@@ -108,9 +108,9 @@ impl Sender {
         let is_full = records.len() == RECORDS_MAX
             || bytes + json.len() > BATCH_BYTES_MAX
             || self.batch.memories + memories > MEMORIES_MAX;
-        if is_full || self.batch.kinship.as_ref() != Some(kinship) {
+        if is_full || self.batch.batch_key.as_ref() != Some(batch_key) {
             self.flush()?;
-            self.batch.kinship = Some(kinship.clone());
+            self.batch.batch_key = Some(batch_key.clone());
         }
         self.batch.records.push(record);
         self.batch.places.push((file.into(), number));
@@ -119,10 +119,10 @@ impl Sender {
     }
 
     fn flush(&mut self) -> Result<()> {
-        let Batch { kinship, records, places, .. } = std::mem::take(&mut self.batch);
+        let Batch { batch_key, records, places, .. } = std::mem::take(&mut self.batch);
         let Some((file, number)) = places.first() else { return Ok(()) };
         self.progress.set_message(line(file));
-        let body = merged(merged(self.settings.clone(), json!(kinship)), json!({ "records": records }));
+        let body = merged(merged(self.settings.clone(), json!(batch_key)), json!({ "records": records }));
         let stopped = || format!("stopped at {file}:{number}; the same command goes on from there");
         let intake = Intake::deserialize(self.post(&body).with_context(stopped)?)?;
         for (bad, (file, number)) in intake.errors.iter().filter_map(|bad| Some((bad, places.get(bad.index)?))) {
@@ -145,7 +145,7 @@ impl Sender {
     fn post(&self, body: &Value) -> Result<Value> {
         for attempt in 1..ATTEMPTS_MAX {
             match self.client.post("/v1/import", body) {
-                Err(error) if error.downcast_ref::<Refused>().is_some_and(|it| matches!(it.status, 429 | 503)) => {
+                Err(error) if error.downcast_ref::<ApiError>().is_some_and(|it| matches!(it.status, 429 | 503)) => {
                     std::thread::sleep(Duration::from_secs(attempt));
                 }
                 outcome => return outcome,

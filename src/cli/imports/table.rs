@@ -12,7 +12,7 @@ use cg_domain::import::field_name;
 use csv::{ReaderBuilder, StringRecord};
 use serde_json::Value;
 
-use super::{Take, source::NOT_UTF8};
+use super::{RecordSink, source::NOT_UTF8};
 
 /// A title may stand above the header.
 const HEADER_ROWS_MAX: usize = 20;
@@ -85,7 +85,7 @@ impl<R: Read> Read for RowLimit<'_, R> {
     }
 }
 
-pub fn read(text: impl Read, (delimiter, header_place): (u8, usize), take: &mut Take<'_>) -> Result<()> {
+pub fn read(text: impl Read, (delimiter, header_place): (u8, usize), take: &mut RecordSink<'_>) -> Result<()> {
     let bytes = Cell::new(0);
     let rows = rows(RowLimit { text, bytes: &bytes }, delimiter).into_byte_records();
     let mut rows =

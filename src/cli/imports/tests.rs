@@ -1,9 +1,9 @@
 use proptest::prelude::*;
 use serde_json::Value;
 
-use super::{Take, json, prose, table};
+use super::{RecordSink, json, prose, table};
 
-fn records(read: impl FnOnce(&mut Take<'_>) -> anyhow::Result<()>) -> Vec<Result<Value, String>> {
+fn records(read: impl FnOnce(&mut RecordSink<'_>) -> anyhow::Result<()>) -> Vec<Result<Value, String>> {
     let mut records = Vec::new();
     read(&mut |_, record| {
         records.push(record);

@@ -9,7 +9,7 @@ use crate::{
     cli::{
         connection::connect,
         memories::manage::LOCKED,
-        options::{LensArgs, Window, merged},
+        options::{OffsetPaging, ReadScopeArgs, merged},
         output::{Output, day, facts, line, say},
     },
     wire::{FeedItem, Subscription},
@@ -52,14 +52,14 @@ pub fn followers(out: Output) -> Result<()> {
 #[derive(Args)]
 pub struct Feed {
     #[command(flatten)]
-    lens: LensArgs,
+    read_scope: ReadScopeArgs,
     #[command(flatten)]
-    window: Window,
+    window: OffsetPaging,
 }
 
 impl Feed {
     pub fn run(self, out: Output) -> Result<()> {
-        let reply = connect()?.page("/v1/feed", &merged(self.lens.fields(), self.window.fields()))?;
+        let reply = connect()?.page("/v1/feed", &merged(self.read_scope.fields(), self.window.fields()))?;
         out.list(&reply, "Nothing yet. `cg follow` adds to your feed.", |it: FeedItem| {
             say!("{}", if it.is_locked { LOCKED.into() } else { line(&it.summary) })?;
             let author = format!("{} of {}", it.source_agent_name, it.source_org_id);

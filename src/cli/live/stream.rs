@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use crate::{
     cli::output::{Output, facts, note, preview, say},
-    client::{Client, Refused},
+    client::{ApiError, Client},
     wire::StreamEvent,
 };
 
@@ -29,8 +29,8 @@ pub fn run(client: &Client, channel: Channel, out: Output) -> Result<()> {
     loop {
         let request =
             last_id.iter().fold(client.request(Method::GET, &path), |request, id| request.header("Last-Event-ID", id));
-        let is_passing = |error: &anyhow::Error| {
-            error.downcast_ref::<Refused>().is_none_or(|it| it.status == 429 || it.status >= 500)
+        let is_transient = |error: &anyhow::Error| {
+            error.downcast_ref::<ApiError>().is_none_or(|it| it.status == 429 || it.status >= 500)
         };
         match client.respond(request) {
             Ok(stream) => {
@@ -49,7 +49,7 @@ pub fn run(client: &Client, channel: Channel, out: Output) -> Result<()> {
                 }
                 is_away = false;
             }
-            Err(error) if last_id.is_none() || !is_passing(&error) => return Err(error),
+            Err(error) if last_id.is_none() || !is_transient(&error) => return Err(error),
             Err(error) if !std::mem::replace(&mut is_away, true) => note(&format!("{error:#}. Trying again.")),
             Err(_) => {}
         }

@@ -10,7 +10,7 @@ use super::stream;
 use crate::{
     cli::{
         connection::connect,
-        options::{Paging, merged},
+        options::{CursorPaging, merged},
         output::{Output, facts, moment, preview, say},
     },
     wire,
@@ -107,7 +107,7 @@ pub struct Notifications {
     #[arg(long)]
     mark_read: bool,
     #[command(flatten)]
-    paging: Paging,
+    paging: CursorPaging,
 }
 
 impl Notifications {

@@ -9,7 +9,7 @@ use super::{history, manage::LOCKED};
 use crate::{
     cli::{
         connection::connect,
-        options::{LensArgs, Paging, merged},
+        options::{CursorPaging, ReadScopeArgs, merged},
         output::{Output, facts, moment, note, plain, preview, say},
         trust::review,
     },
@@ -27,9 +27,9 @@ pub enum Claims {
         #[arg(long)]
         needs_review: bool,
         #[command(flatten)]
-        lens: LensArgs,
+        read_scope: ReadScopeArgs,
         #[command(flatten)]
-        paging: Paging,
+        paging: CursorPaging,
     },
     /// List the claims that wait for your review: conflicts first
     Queue {
@@ -71,10 +71,10 @@ impl Claims {
             say!("  {}", facts(&[&claim.claim_id, &claim.memory_id, &claim.validation_status, &confidence]))
         };
         match self {
-            Self::List { status, needs_review, lens, paging } => {
+            Self::List { status, needs_review, read_scope, paging } => {
                 let params = json!({ "validation_status": status, "only_needing_review": needs_review });
                 out.list(
-                    &client.page("/v1/claims", &merged(params, merged(lens.fields(), paging.fields())))?,
+                    &client.page("/v1/claims", &merged(params, merged(read_scope.fields(), paging.fields())))?,
                     "No claims.",
                     describe,
                 )

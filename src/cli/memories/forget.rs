@@ -19,7 +19,7 @@ use crate::{
         output::{Output, counted, note, say},
         sessions::bundle,
     },
-    client::{Client, Refused},
+    client::{ApiError, Client},
     coding::copies,
     wire::{Forgotten, Memory},
 };
@@ -111,7 +111,7 @@ impl Forget {
         for id in &ids {
             match client.delete(&format!("/v1/memories/{id}")) {
                 // It went with another of them, as its version or its copy.
-                Err(error) if error.downcast_ref::<Refused>().is_some_and(|it| it.status == 404) => {}
+                Err(error) if error.downcast_ref::<ApiError>().is_some_and(|it| it.status == 404) => {}
                 outcome => drop(outcome?),
             }
         }

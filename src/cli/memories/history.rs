@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 use crate::{
     cli::{
         connection::connect,
-        options::{LensArgs, merged},
+        options::{ReadScopeArgs, merged},
         output::{Output, day, facts, preview, say},
-        recall::search::standing,
+        recall::search::conflict_mark,
     },
     wire::Version,
 };
@@ -20,7 +20,7 @@ pub struct History {
     /// A claim's id, or a question whose best hit is meant
     about: String,
     #[command(flatten)]
-    lens: LensArgs,
+    read_scope: ReadScopeArgs,
 }
 
 impl History {
@@ -31,7 +31,7 @@ impl History {
             Err(_) => {
                 let hits = client.post(
                     "/v1/memory/recall",
-                    &merged(json!({ "query": self.about, "limit": 1 }), self.lens.fields()),
+                    &merged(json!({ "query": self.about, "limit": 1 }), self.read_scope.fields()),
                 )?;
                 hits.pointer("/0/claim/claim_id").and_then(Value::as_str).map(Into::into)
             }
@@ -45,8 +45,9 @@ pub fn describe_history(reply: &Value, out: Output) -> Result<()> {
         reply,
         "Nothing is known about that.",
         |Version { claim, source_agent_name, superseded_by, conflicts_with }| {
-            let state =
-                Some(standing(&superseded_by, &conflicts_with)).filter(|state| !state.is_empty()).unwrap_or("current");
+            let state = Some(conflict_mark(&superseded_by, &conflicts_with))
+                .filter(|state| !state.is_empty())
+                .unwrap_or("current");
             say!(
                 "{}  {}\n            {}",
                 day(claim.occurred_at),

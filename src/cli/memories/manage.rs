@@ -12,7 +12,7 @@ use serde_json::json;
 use crate::{
     cli::{
         connection::connect,
-        options::{LensArgs, OriginArgs, Paging, PolicyArgs, merged},
+        options::{CursorPaging, OriginArgs, PolicyArgs, ReadScopeArgs, merged},
         output::{Output, day, facts, fields, moment, plain, preview, say},
     },
     wire::Memory,
@@ -32,14 +32,14 @@ pub struct Memories {
 #[derive(Args)]
 struct List {
     #[command(flatten)]
-    lens: LensArgs,
+    read_scope: ReadScopeArgs,
     #[command(flatten)]
     origin: OriginArgs,
     /// Also hidden, archived and expired memories
     #[arg(long)]
     all: bool,
     #[command(flatten)]
-    paging: Paging,
+    paging: CursorPaging,
 }
 
 #[derive(Subcommand)]
@@ -81,8 +81,8 @@ impl Memories {
                 .patch(&format!("/v1/memories/{id}/curation"), &json!({ "curation_status": status, "reason": reason }))
         };
         let changed = match self.action.unwrap_or(Action::List(self.list)) {
-            Action::List(List { lens, origin, all, paging }) => {
-                let params = [lens.fields(), origin.fields(&client)?, paging.fields()]
+            Action::List(List { read_scope, origin, all, paging }) => {
+                let params = [read_scope.fields(), origin.fields(&client)?, paging.fields()]
                     .into_iter()
                     .fold(json!({ "include_inactive": all }), merged);
                 return out.list(&client.page("/v1/memories", &params)?, "No memories.", describe_briefly);

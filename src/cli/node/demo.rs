@@ -71,7 +71,7 @@ impl Demo {
         let server = serve.stdin(Stdio::null()).stdout(Stdio::null()).stderr(files::open_private(&log)?).spawn()?;
         let mut demo = Self { dir, server, _folder: folder };
         while demo.dir.running()?.is_none() {
-            let complaint = || files::last_complaint(&std::fs::read_to_string(&log).unwrap_or_default()).to_owned();
+            let complaint = || files::last_error_line(&std::fs::read_to_string(&log).unwrap_or_default()).to_owned();
             ensure!(demo.server.try_wait()?.is_none(), "the demo did not start: {}", complaint());
             sleep(Duration::from_millis(50));
         }

@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::{
     cli::{
         connection::connect,
-        options::{Paging, merged},
+        options::{CursorPaging, merged},
         output::{Output, facts, moment, say},
     },
     wire::Job,
@@ -25,7 +25,7 @@ pub struct Jobs {
     #[arg(long)]
     replay: bool,
     #[command(flatten)]
-    paging: Paging,
+    paging: CursorPaging,
 }
 
 impl Jobs {

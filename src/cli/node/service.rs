@@ -33,7 +33,7 @@ pub fn status(out: Output) -> Result<()> {
         None => {
             let dir = DataDir::new(&Settings::load()?.data_dir);
             let Some(running) = dir.running()? else {
-                let (status, sentence) = match dir.is_held() {
+                let (status, sentence) = match dir.is_locked() {
                     true => ("changing", "The local service is starting or stopping."),
                     false => ("stopped", "The local service is not running. The next command that needs it starts it."),
                 };

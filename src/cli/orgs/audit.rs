@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::{
     cli::{
         connection::connect,
-        options::{Paging, merged},
+        options::{CursorPaging, merged},
         output::{Output, facts, line, moment, say},
     },
     wire,
@@ -16,7 +16,7 @@ use crate::{
 #[derive(Args)]
 pub struct Audit {
     #[command(flatten)]
-    paging: Paging,
+    paging: CursorPaging,
 }
 
 impl Audit {

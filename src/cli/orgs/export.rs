@@ -50,7 +50,7 @@ impl Export {
         let client = connect()?;
         let progress = progress()?;
         let path = self.file.or(self.output).filter(|path| path.as_os_str() != "-");
-        let mut draft = path.as_deref().map(files::beside).transpose()?;
+        let mut draft = path.as_deref().map(files::temp_file_for).transpose()?;
         let mut sink: Box<dyn Write> = match &mut draft {
             Some(draft) => Box::new(progress.wrap_write(draft)),
             None => Box::new(stdout().lock()),
@@ -78,7 +78,7 @@ impl Export {
             note("This export is partial: it holds what you may read. An owner's holds everything.");
         }
         let Some((draft, path)) = draft.zip(path) else { return Ok(()) };
-        files::settle(draft, &path)?;
+        files::persist(draft, &path)?;
         let reply = json!({ "org_id": header.org_id, "partial": header.partial, "file": path.to_string_lossy() });
         out.show(&reply, |_: Value| say!("Exported {} to {}.", line(header.org_id.as_str()), path.display()))
     }

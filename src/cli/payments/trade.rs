@@ -16,7 +16,7 @@ use super::wallet;
 use crate::{
     cli::{
         connection::connect,
-        options::{LensArgs, Paging, merged},
+        options::{CursorPaging, ReadScopeArgs, merged},
         orgs::admin::org_path,
         output::{Output, day, facts, fields, line, moment, plain, say},
     },
@@ -32,12 +32,12 @@ pub struct Offers {
     #[arg(short = 'n', long, default_value_t = 10)]
     limit: u32,
     #[command(flatten)]
-    lens: LensArgs,
+    read_scope: ReadScopeArgs,
 }
 
 impl Offers {
     pub fn run(self, out: Output) -> Result<()> {
-        let params = merged(json!({ "query": self.query, "limit": self.limit }), self.lens.fields());
+        let params = merged(json!({ "query": self.query, "limit": self.limit }), self.read_scope.fields());
         out.list(&connect()?.page("/v1/offers", &params)?, "No offers.", describe_offer)
     }
 }
@@ -81,7 +81,7 @@ pub struct Purchases {
     #[arg(long)]
     side: Option<Side>,
     #[command(flatten)]
-    paging: Paging,
+    paging: CursorPaging,
 }
 
 impl Purchases {

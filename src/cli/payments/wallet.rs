@@ -14,7 +14,7 @@ use serde_json::Value;
 
 use crate::{
     cli::output::note,
-    client::{Client, Refused, variable},
+    client::{ApiError, Client, variable},
     server::PAYMENT_HEADER,
     wire::{PaymentDue, PaymentTerms},
 };
@@ -34,7 +34,7 @@ pub fn price(text: &str) -> Result<Price, String> {
 }
 
 /// The one token that may be spent, as `NETWORK/ADDRESS`, and its decimals. A cap means nothing in any other.
-fn spendable(client: &Client) -> Result<(String, u8)> {
+fn spendable_token(client: &Client) -> Result<(String, u8)> {
     if let Some(asset) = variable("CG_WALLET_ASSET") {
         let decimals = variable("CG_WALLET_DECIMALS").map_or(Ok(6), |it| it.parse());
         return Ok((asset, decimals.ok().context("CG_WALLET_DECIMALS must be a whole number")?));
@@ -57,7 +57,7 @@ pub fn post_and_pay(client: &Client, path: &str, body: &Value, cap: Price) -> Re
         .context("the quote is unreadable")?;
 
     let asked = format!("{}/{}", due.network, due.asset);
-    let (asset, decimals) = spendable(client)?;
+    let (asset, decimals) = spendable_token(client)?;
     ensure!(
         asset.eq_ignore_ascii_case(&asked),
         "the quote is in another token, so nothing was paid; if you trust it, set CG_WALLET_ASSET={asked}"
@@ -78,7 +78,7 @@ pub fn post_and_pay(client: &Client, path: &str, body: &Value, cap: Price) -> Re
     let mut outcome = pay();
     for _ in 1..TRIES {
         match &outcome {
-            Err(error) if error.downcast_ref::<Refused>().is_none_or(|it| it.status == 503) => {
+            Err(error) if error.downcast_ref::<ApiError>().is_none_or(|it| it.status == 503) => {
                 note(&format!("{error}"))
             }
             _ => break,

@@ -87,7 +87,7 @@ fn required<'a>(case: &'a Value, names: &[&str]) -> Option<&'a str> {
 }
 
 #[derive(Default, Clone, Copy)]
-struct Tally {
+struct MatchCounts {
     found: usize,
     expected: usize,
     right: usize,
@@ -100,7 +100,7 @@ struct Scores {
     f1: f64,
 }
 
-impl Tally {
+impl MatchCounts {
     /// Each that was found can be right once.
     fn add<T>(&mut self, mut found: Vec<T>, expected: &[T], is_same: impl Fn(&T, &T) -> bool) {
         (self.found, self.expected) = (self.found + found.len(), self.expected + expected.len());
@@ -128,7 +128,7 @@ fn extraction(file: &Path, with_llm: bool, out: Output) -> Result<()> {
     let cases = read_cases(file, TEXT)?;
     let runtime = actix::System::new();
     let rules = Rules::standard();
-    let [mut of_claims, mut of_entities] = [Tally::default(); 2];
+    let [mut of_claims, mut of_entities] = [MatchCounts::default(); 2];
     for (line, case) in &cases {
         let statements = texts(case, &["claims", "expected_claims"]);
         let names = texts(case, &["entities", "expected_entities"]);

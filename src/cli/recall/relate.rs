@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::{
     cli::{
         connection::connect,
-        options::{LensArgs, merged},
+        options::{ReadScopeArgs, merged},
         output::{Output, counted, line, say},
     },
     wire::EntityPath,
@@ -24,13 +24,15 @@ pub struct Relate {
     #[arg(long, default_value_t = 2)]
     max_depth: u32,
     #[command(flatten)]
-    lens: LensArgs,
+    read_scope: ReadScopeArgs,
 }
 
 impl Relate {
     pub fn run(self, out: Output) -> Result<()> {
-        let body =
-            merged(json!({ "entity_a": self.a, "entity_b": self.b, "max_depth": self.max_depth }), self.lens.fields());
+        let body = merged(
+            json!({ "entity_a": self.a, "entity_b": self.b, "max_depth": self.max_depth }),
+            self.read_scope.fields(),
+        );
         let none = format!(
             "No chain of up to {} connects them. Give each name in full, as it is capitalised in a memory.",
             counted(self.max_depth as usize, "claim", "claims")

@@ -74,8 +74,8 @@ impl PaidRecall {
 
 /// A claim that is marked as superseded, disputed or challenged is shown alone, so that the mark is of nothing else.
 fn shown_text(Hit { claim, passage, superseded_by, conflicts_with, .. }: &Hit) -> String {
-    let is_marked =
-        !standing(superseded_by, conflicts_with).is_empty() || claim.validation_status == ValidationStatus::Challenged;
+    let is_marked = !conflict_mark(superseded_by, conflicts_with).is_empty()
+        || claim.validation_status == ValidationStatus::Challenged;
     match claim.context.as_str() {
         _ if !is_marked => passage.clone(),
         "" => claim.statement.clone(),
@@ -90,7 +90,7 @@ fn describe_hit(hit: Hit) -> Result<()> {
     say!(
         "      {}",
         facts(&[
-            &standing(&hit.superseded_by, &hit.conflicts_with),
+            &conflict_mark(&hit.superseded_by, &hit.conflicts_with),
             &reviewed(claim.validation_status),
             &day(claim.occurred_at),
             &author,
@@ -129,7 +129,7 @@ fn score(score: f64) -> String {
     if score >= GOOD_SCORE.into() { text.green() } else { text.yellow() }.to_string()
 }
 
-pub fn standing(superseded_by: &str, conflicts_with: &[ClaimId]) -> &'static str {
+pub fn conflict_mark(superseded_by: &str, conflicts_with: &[ClaimId]) -> &'static str {
     match (superseded_by, conflicts_with) {
         ("", []) => "",
         ("", _) => "disputed",

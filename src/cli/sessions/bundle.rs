@@ -60,10 +60,10 @@ pub fn unpack(bundle: impl BufRead, workspace: &Path, id: SessionId) -> Result<P
         ensure!(!it.is_symlink(), "{} is a link; remove it", it.display());
     }
     files::create_private_dir(&folder)?;
-    let mut events = BufWriter::new(files::beside(&folder.join(EVENTS))?);
+    let mut events = BufWriter::new(files::temp_file_for(&folder.join(EVENTS))?);
     let fields = bundle::read(bundle, |event| writeln!(events, "{}", event.replace('\n', " ")));
     let fields = Value::from(fields.context("the export broke off, or is no bundle")?);
-    files::settle(events.into_inner()?, &folder.join(EVENTS))?;
+    files::persist(events.into_inner()?, &folder.join(EVENTS))?;
     let meta = json!({ "session": fields.get("session"), "keys": fields.get("keys") });
     let parts = PARTS.map(|(name, field, _)| (name, fields.get(field)));
     for (name, part) in parts.into_iter().chain([(META, Some(&meta)), (GRAPH, fields.pointer("/submission/graph"))]) {
@@ -90,14 +90,14 @@ pub fn hash(text: &str) -> Result<Hash, &'static str> {
 }
 
 /// Why nothing could be checked.
-struct Unreadable(FaultCode, Option<u64>, String);
+struct UnreadableBundle(FaultCode, Option<u64>, String);
 
 impl Verify {
     pub fn run(self) -> Result<()> {
         ensure!(self.path.exists(), "there is no {}", self.path.display());
         let trust = Trust { keys: self.key, checkpoint: self.checkpoint };
         let outcome = if self.path.is_dir() { of_folder(&self.path, &trust) } else { of_file(&self.path, &trust) };
-        let report = outcome.unwrap_or_else(|Unreadable(code, sequence, cause)| {
+        let report = outcome.unwrap_or_else(|UnreadableBundle(code, sequence, cause)| {
             let mut report = Verification::default();
             report.fault(code, sequence, cause);
             report
@@ -131,12 +131,12 @@ fn open(path: &Path) -> io::Result<BufReader<File>> {
     Ok(file)
 }
 
-fn shaped<T: for<'a> Deserialize<'a>>(fields: Map<String, Value>) -> Result<T, Unreadable> {
+fn parse_fields<T: for<'a> Deserialize<'a>>(fields: Map<String, Value>) -> Result<T, UnreadableBundle> {
     serde_path_to_error::deserialize(Value::from(fields)).map_err(|error| {
         let field = error.path().to_string();
         let code =
             PARTS.iter().find(|(_, name, _)| field.starts_with(name)).map_or(FaultCode::CommitmentMismatch, |it| it.2);
-        Unreadable(
+        UnreadableBundle(
             code,
             None,
             format!("this is no session's bundle: {}", cg_domain::text::shorten(&error.to_string(), 200)),
@@ -145,7 +145,7 @@ fn shaped<T: for<'a> Deserialize<'a>>(fields: Map<String, Value>) -> Result<T, U
 }
 
 /// Reads it twice, since the commitments may come after the events.
-fn of_file(path: &Path, trust: &Trust) -> Result<Verification, Unreadable> {
+fn of_file(path: &Path, trust: &Trust) -> Result<Verification, UnreadableBundle> {
     let read = |take: &mut dyn FnMut(&str)| {
         let mut count = 0;
         let take = |event: &str| {
@@ -155,7 +155,7 @@ fn of_file(path: &Path, trust: &Trust) -> Result<Verification, Unreadable> {
         };
         let fields = open(path).map_err(serde_json::Error::io).and_then(|file| bundle::read(file, take));
         fields.map_err(|error| {
-            Unreadable(
+            UnreadableBundle(
                 FaultCode::HashMismatch,
                 Some(count + 1),
                 format!("the file is cut short or unreadable: {error}"),
@@ -164,14 +164,14 @@ fn of_file(path: &Path, trust: &Trust) -> Result<Verification, Unreadable> {
     };
     let fields = read(&mut |_| {})?;
     if fields.contains_key("graph") {
-        return Ok(trust.verify_submission(&shaped::<Submission>(fields)?));
+        return Ok(trust.verify_submission(&parse_fields::<Submission>(fields)?));
     }
-    let mut verifier = Verifier::of_bundle(shaped(fields)?, trust);
+    let mut verifier = Verifier::of_bundle(parse_fields(fields)?, trust);
     read(&mut |event| verifier.take(event.as_bytes()))?;
     Ok(verifier.finish(None).0)
 }
 
-fn of_folder(folder: &Path, trust: &Trust) -> Result<Verification, Unreadable> {
+fn of_folder(folder: &Path, trust: &Trust) -> Result<Verification, UnreadableBundle> {
     let mut values_left = bundle::VALUES_MAX;
     let mut part = |name: &str, code| match open(&folder.join(name)) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
@@ -180,19 +180,29 @@ fn of_folder(folder: &Path, trust: &Trust) -> Result<Verification, Unreadable> {
             .and_then(|file| serde_json::from_reader(file.take(PART_BYTES_MAX as u64))))
         .and_then(|json: Box<RawValue>| bundle::unambiguous(&json, &mut values_left))
         .map(Some)
-        .map_err(|error| Unreadable(code, None, format!("{name} is cut short, too large or unreadable: {error}"))),
+        .map_err(|error| {
+            UnreadableBundle(code, None, format!("{name} is cut short, too large or unreadable: {error}"))
+        }),
     };
     let Some(Value::Object(mut fields)) = part(META, FaultCode::CommitmentMismatch)? else {
-        return Err(Unreadable(FaultCode::CommitmentMismatch, None, format!("this folder has no {META} of a bundle")));
+        return Err(UnreadableBundle(
+            FaultCode::CommitmentMismatch,
+            None,
+            format!("this folder has no {META} of a bundle"),
+        ));
     };
     for (name, field, code) in PARTS {
         fields.extend(part(name, code)?.map(|part| (field.into(), part)));
     }
-    let cover: Cover = shaped(fields)?;
+    let cover: Cover = parse_fields(fields)?;
     if part(GRAPH, FaultCode::BadSignature)?
         .is_some_and(|graph| cover.submission.as_ref().is_none_or(|it| it.graph != graph))
     {
-        return Err(Unreadable(FaultCode::BadSignature, None, format!("{GRAPH} is not the graph that was signed")));
+        return Err(UnreadableBundle(
+            FaultCode::BadSignature,
+            None,
+            format!("{GRAPH} is not the graph that was signed"),
+        ));
     }
     let mut verifier = Verifier::of_bundle(cover, trust);
     if let Err(error) = open(&folder.join(EVENTS)).and_then(|file| each_line(file, |line| verifier.take(line))) {

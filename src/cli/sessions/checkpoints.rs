@@ -8,7 +8,7 @@ use clap::{Args, Subcommand};
 use console::style;
 use serde_json::{Value, json};
 
-use super::selection::Which;
+use super::selection::SessionArg;
 use crate::{
     cli::output::{Output, facts, fields, line, note, plain, preview, say},
     coding::directory,
@@ -33,12 +33,12 @@ pub struct Checkpoint {
     #[arg(long)]
     token_budget: Option<u32>,
     #[command(flatten)]
-    which: Which,
+    session: SessionArg,
 }
 
 impl Checkpoint {
     pub fn run(self, out: Output) -> Result<()> {
-        let session = self.which.open()?;
+        let session = self.session.open()?;
         let reply =
             session.post("/checkpoint", &json!({ "reason": self.reason, "token_budget": self.token_budget }))?;
         session.sync();
@@ -46,8 +46,8 @@ impl Checkpoint {
     }
 }
 
-pub fn resume(which: &Which, out: Output) -> Result<()> {
-    let session = which.open()?;
+pub fn resume(session: &SessionArg, out: Output) -> Result<()> {
+    let session = session.open()?;
     let reply = session.get("/resume")?;
     session.sync();
     out.show(&reply, |resumed: Resumed| match resumed.delta_pack {
@@ -68,12 +68,12 @@ pub struct Diff {
     #[arg(long, value_name = "ID")]
     to_checkpoint: Option<CheckpointId>,
     #[command(flatten)]
-    which: Which,
+    session: SessionArg,
 }
 
 impl Diff {
     pub fn run(self, out: Output) -> Result<()> {
-        let session = self.which.open()?;
+        let session = self.session.open()?;
         let params = json!({ "from_checkpoint_id": self.from_checkpoint, "to_checkpoint_id": self.to_checkpoint });
         out.show(&session.client.page(&session.path("/diff"), &params)?, |diff: wire::Diff| {
             for (sign, lists) in
@@ -90,8 +90,8 @@ impl Diff {
     }
 }
 
-pub fn doctor(which: &Which, out: Output) -> Result<()> {
-    let session = which.open()?;
+pub fn doctor(session: &SessionArg, out: Output) -> Result<()> {
+    let session = session.open()?;
     out.show(&session.get("/doctor")?, |doctor: wire::Doctor| {
         fields(&[
             ("Status", &doctor.status),
@@ -119,14 +119,14 @@ pub enum Memdir {
         #[arg(long)]
         no_doctor: bool,
         #[command(flatten)]
-        which: Which,
+        session: SessionArg,
     },
 }
 
 impl Memdir {
     pub fn run(self, out: Output) -> Result<()> {
-        let Self::Sync { workspace, no_doctor, which } = self;
-        let session = which.open()?;
+        let Self::Sync { workspace, no_doctor, session } = self;
+        let session = session.open()?;
         let synced = directory::write(&session.client, session.id, workspace.as_deref(), !no_doctor)?;
         out.show(&json!(synced), |_: Value| {
             say!("Wrote {} files in {}.", synced.files_written.len(), synced.directory_path.display())

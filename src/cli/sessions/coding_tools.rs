@@ -5,7 +5,7 @@ use clap::{Args, Subcommand, ValueEnum};
 use console::style;
 use serde_json::{Value, json};
 
-use super::{checkpoints, selection::Which};
+use super::{checkpoints, selection::SessionArg};
 use crate::{
     cli::{
         connection::note_started,
@@ -63,15 +63,15 @@ pub struct Doctor {
 #[derive(Subcommand)]
 enum Part {
     /// Check whether a session could be resumed well
-    Memory(Which),
+    Memory(SessionArg),
 }
 
 impl Doctor {
     pub fn run(self, out: Output) -> Result<()> {
-        if let Some(Part::Memory(which)) = self.part {
-            return checkpoints::doctor(&which, out);
+        if let Some(Part::Memory(session)) = self.part {
+            return checkpoints::doctor(&session, out);
         }
-        let checks = doctor::examine(&Project::here()?)?;
+        let checks = doctor::run_checks(&Project::here()?)?;
         out.list(&json!(checks), "", |check: Check| {
             let mark = match check.status {
                 Status::Ok => style("ok  ").green(),

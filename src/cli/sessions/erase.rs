@@ -7,7 +7,7 @@ use clap::{ArgGroup, Args};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{bundle, selection::Which};
+use super::{bundle, selection::SessionArg};
 use crate::{
     cli::{
         options::ask,
@@ -36,12 +36,12 @@ pub struct Erase {
     #[arg(short, long)]
     yes: bool,
     #[command(flatten)]
-    which: Which,
+    session: SessionArg,
 }
 
 impl Erase {
     pub fn run(self, out: Output) -> Result<()> {
-        let session = self.which.open()?;
+        let session = self.session.open()?;
         let erase = |dry_run: bool| {
             if dry_run {
                 // A service that sends no count of erasures passes over `dry_run`, and erases.
@@ -55,10 +55,10 @@ impl Erase {
             return out.show(&erase(true)?, |it| preview_lines(&it).iter().try_for_each(|line| say!("{line}")));
         }
         if self.containing.is_some() && !self.yes && stdin().is_terminal() {
-            let doomed = ErasedEvents::deserialize(erase(true)?)?;
-            if doomed.summary().is_some() {
+            let matches = ErasedEvents::deserialize(erase(true)?)?;
+            if matches.summary().is_some() {
                 let answer =
-                    ask(&format!("{}\nErase this for good? [y/N] ", preview_lines(&doomed).join("\n")), false)?;
+                    ask(&format!("{}\nErase this for good? [y/N] ", preview_lines(&matches).join("\n")), false)?;
                 ensure!(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()), "nothing was erased");
             }
         }
@@ -71,11 +71,11 @@ impl Erase {
     }
 }
 
-fn preview_lines(doomed: &ErasedEvents) -> Vec<String> {
-    let events = doomed
+fn preview_lines(matches: &ErasedEvents) -> Vec<String> {
+    let events = matches
         .sample
         .iter()
         .map(|it| format!("{}\n  {}", preview(&it.gist()), facts(&[&it.event_type, &it.session_id, &it.sequence])));
-    let total = doomed.summary().map_or("Nothing matches.".into(), |what| format!("Would erase {what}."));
+    let total = matches.summary().map_or("Nothing matches.".into(), |what| format!("Would erase {what}."));
     events.chain([total]).collect()
 }

@@ -5,7 +5,7 @@ use cg_domain::session::event::{EventStatus, Privacy};
 use clap::Args;
 use serde_json::{Map, Value, json};
 
-use super::{checkpoints::describe_checkpoint, selection::Which};
+use super::{checkpoints::describe_checkpoint, selection::SessionArg};
 use crate::{
     cli::output::{Output, say},
     coding::shell,
@@ -57,7 +57,7 @@ pub struct NewEvent {
     #[arg(long)]
     checkpoint_reason: Option<String>,
     #[command(flatten)]
-    which: Which,
+    session: SessionArg,
 }
 
 impl NewEvent {
@@ -80,7 +80,7 @@ impl NewEvent {
             "privacy": self.sealed.then_some(Privacy::Sealed), "important": self.important.then_some(true),
             "auto_checkpoint": self.auto_checkpoint, "token_budget": self.token_budget, "checkpoint_reason": self.checkpoint_reason,
         });
-        let session = self.which.open()?;
+        let session = self.session.open()?;
         let reply = session.post("/events", &body)?;
         if reply.get("checkpoint").is_some_and(Value::is_object) {
             session.sync();

@@ -12,15 +12,15 @@ use serde_json::{Value, json};
 use super::{
     bundle,
     event::NewEvent,
-    selection::{Opened, Which},
+    selection::{SelectedSession, SessionArg},
 };
 use crate::{
     cli::{
         connection::connect,
-        options::Paging,
+        options::CursorPaging,
         output::{Output, counted, facts, fields, moment, preview, say},
     },
-    client::{Client, login::Login},
+    client::{Client, login::SavedLogin},
     coding::{copies, project::Project},
     wire,
 };
@@ -43,15 +43,15 @@ pub enum Session {
     /// Record an event
     Event(Box<NewEvent>),
     /// Show a session
-    Show(Which),
+    Show(SessionArg),
     /// List your sessions, last updated first
-    List(Paging),
+    List(CursorPaging),
     /// List a session's events, in order
     Events {
         #[command(flatten)]
-        which: Which,
+        session: SessionArg,
         #[command(flatten)]
-        paging: Paging,
+        paging: CursorPaging,
     },
     /// Branch a session at a checkpoint, and make the branch the active one
     Fork {
@@ -63,7 +63,7 @@ pub enum Session {
         #[arg(long)]
         no_activate: bool,
         #[command(flatten)]
-        which: Which,
+        session: SessionArg,
     },
     /// Delete a session for good, with the memories kept from it and what its forks inherited
     Delete { id: SessionId },
@@ -85,17 +85,17 @@ impl Session {
                     "/v1/sessions",
                     &json!({ "title": title, "source": source, "scope": scope, "metadata": metadata }),
                 )?;
-                begun(client, &reply, !no_activate, out)
+                show_started(client, &reply, !no_activate, out)
             }
-            Self::Fork { from_checkpoint, title, no_activate, which } => {
-                let parent = which.open()?;
+            Self::Fork { from_checkpoint, title, no_activate, session } => {
+                let parent = session.open()?;
                 let reply = parent.post("/fork", &json!({ "from_checkpoint_id": from_checkpoint, "title": title }))?;
-                begun(parent.client, &reply, !no_activate, out)
+                show_started(parent.client, &reply, !no_activate, out)
             }
             Self::Event(event) => event.run(out),
             Self::Provenance(command) => command.run(out),
-            Self::Show(which) => {
-                let session = which.open()?;
+            Self::Show(session) => {
+                let session = session.open()?;
                 out.show(&session.get("")?, describe)
             }
             Self::List(paging) => {
@@ -108,8 +108,8 @@ impl Session {
                     )
                 })
             }
-            Self::Events { which, paging } => {
-                let session = which.open()?;
+            Self::Events { session, paging } => {
+                let session = session.open()?;
                 out.list(
                     &session.client.page(&session.path("/events"), &paging.fields())?,
                     "No events.",
@@ -125,28 +125,29 @@ impl Session {
                 )
             }
             Self::Delete { id } => {
-                delete(&Opened { client: connect()?, id })?;
+                delete(&SelectedSession { client: connect()?, id })?;
                 out.show(&json!({ "session_id": id, "deleted": true }), |_: Value| say!("Deleted {id}."))
             }
         }
     }
 }
 
-fn begun(client: Client, reply: &Value, activate: bool, out: Output) -> Result<()> {
+fn show_started(client: Client, reply: &Value, activate: bool, out: Output) -> Result<()> {
     let id = wire::Session::deserialize(reply)?.session_id;
     if activate {
-        Login { session_id: Some(id.into()), session_folder: std::env::current_dir().ok(), ..Login::load()? }.save()?;
+        SavedLogin { session_id: Some(id.into()), session_folder: std::env::current_dir().ok(), ..SavedLogin::load()? }
+            .save()?;
     }
-    Opened { client, id }.sync();
+    SelectedSession { client, id }.sync();
     out.show(reply, describe)
 }
 
-fn delete(session: &Opened) -> Result<()> {
+fn delete(session: &SelectedSession) -> Result<()> {
     session.client.delete(&session.path(""))?;
     copies::refresh(&session.client)?;
     bundle::note_unchanged(|id| id == session.id)?;
-    let login = Login::load()?;
-    if login.session_id == Some(session.id.into()) { Login { session_id: None, ..login }.save() } else { Ok(()) }
+    let login = SavedLogin::load()?;
+    if login.session_id == Some(session.id.into()) { SavedLogin { session_id: None, ..login }.save() } else { Ok(()) }
 }
 
 fn describe(session: wire::Session) -> Result<()> {

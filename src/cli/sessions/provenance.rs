@@ -19,7 +19,7 @@ use serde_json::{Value, json};
 
 use super::{
     bundle,
-    selection::{Opened, Which},
+    selection::{SelectedSession, SessionArg},
 };
 use crate::{
     cli::{
@@ -44,12 +44,12 @@ pub enum Provenance {
         #[arg(long)]
         reason: Option<String>,
         #[command(flatten)]
-        which: Which,
+        session: SessionArg,
     },
     /// Show a session's metrics and capability claims
-    Summarize(Which),
+    Summarize(SessionArg),
     /// Have the service check a session's log
-    Verify(Which),
+    Verify(SessionArg),
     /// Unpack a session's bundle into .contextgraph/sessions, or write it as PROV-O
     Export {
         /// bundle, jsonld or ttl
@@ -62,7 +62,7 @@ pub enum Provenance {
         #[arg(short, long, value_name = "FILE")]
         output: Option<PathBuf>,
         #[command(flatten)]
-        which: Which,
+        session: SessionArg,
     },
     /// Print a Merkle proof of an event, or that the log has only grown
     #[command(group = ArgGroup::new("of").required(true))]
@@ -76,7 +76,7 @@ pub enum Provenance {
         #[arg(long)]
         to: Option<u64>,
         #[command(flatten)]
-        which: Which,
+        session: SessionArg,
     },
     /// Erase what events say, and its copies in the project's other sessions, for good. The logs still verify
     Erase(super::erase::Erase),
@@ -92,15 +92,15 @@ pub enum Provenance {
         #[arg(long, conflicts_with_all = ["level", "output"])]
         withdraw: bool,
         #[command(flatten)]
-        which: Which,
+        session: SessionArg,
     },
 }
 
 impl Provenance {
     pub fn run(self, out: Output) -> Result<()> {
         match self {
-            Self::End { status, reason, which } => {
-                let session = which.open()?;
+            Self::End { status, reason, session } => {
+                let session = session.open()?;
                 let reply = session.post("/end", &json!({ "status": status, "reason": reason }))?;
                 session.sync();
                 out.show(&reply, |it: wire::Recorded| {
@@ -108,9 +108,9 @@ impl Provenance {
                     it.checkpoint.map_or(Ok(()), |it| say!("Its last checkpoint is {}.", it.checkpoint_hash))
                 })
             }
-            Self::Summarize(which) => out.show(&which.open()?.get("/summary")?, describe_summary),
-            Self::Verify(which) => {
-                let reply = which.open()?.get("/verify")?;
+            Self::Summarize(session) => out.show(&session.open()?.get("/summary")?, describe_summary),
+            Self::Verify(session) => {
+                let reply = session.open()?.get("/verify")?;
                 out.show(&reply, |it: Verification| match it.valid {
                     true => say!(
                         "Valid: {}, {} erased. {CAVEAT}",
@@ -121,24 +121,24 @@ impl Provenance {
                 })?;
                 bundle::must_be_valid(&Verification::deserialize(reply)?)
             }
-            Self::Export { format, no_bodies, output, which } => {
-                export(&which.open()?, format, !no_bodies, output, out)
+            Self::Export { format, no_bodies, output, session } => {
+                export(&session.open()?, format, !no_bodies, output, out)
             }
-            Self::Proof { sequence, from, to, which } => {
-                let session = which.open()?;
+            Self::Proof { sequence, from, to, session } => {
+                let session = session.open()?;
                 let params = json!({ "sequence": sequence, "from": from, "to": to });
                 say!("{:#}", session.client.page(&session.path("/proof"), &params)?)
             }
             Self::Erase(erase) => erase.run(out),
-            Self::Publish { withdraw: true, which, .. } => {
-                let session = which.open()?;
+            Self::Publish { withdraw: true, session, .. } => {
+                let session = session.open()?;
                 session.client.delete(&session.path("/publish"))?;
                 out.show(&json!({ "session_id": session.id, "withdrawn": true }), |_: Value| {
                     say!("Withdrawn. Copies that were sent elsewhere stay there.")
                 })
             }
-            Self::Publish { level, output, which, .. } => {
-                let reply = which.open()?.post("/publish", &json!({ "level": level }))?;
+            Self::Publish { level, output, session, .. } => {
+                let reply = session.open()?.post("/publish", &json!({ "level": level }))?;
                 output.map(|path| files::write_json(&std::path::absolute(path)?, &reply)).transpose()?;
                 out.show(&reply, |it: Submission| {
                     let level = it.graph.get("level").and_then(Value::as_str).unwrap_or_default();
@@ -149,16 +149,22 @@ impl Provenance {
     }
 }
 
-fn export(session: &Opened, format: ExportFormat, bodies: bool, output: Option<PathBuf>, out: Output) -> Result<()> {
+fn export(
+    session: &SelectedSession,
+    format: ExportFormat,
+    bodies: bool,
+    output: Option<PathBuf>,
+    out: Output,
+) -> Result<()> {
     let request =
         session.client.request(Method::GET, &session.path(&format!("/export?format={format}&bodies={bodies}")));
     let mut file = BufReader::with_capacity(1 << 16, session.client.respond(request.timeout(TRANSFER_TIMEOUT))?);
     let path = match output {
         None if format == ExportFormat::Bundle => bundle::unpack(file, &project::workspace(None)?, session.id)?,
         Some(path) if path.as_os_str() != "-" => {
-            let mut draft = files::beside(&path)?;
+            let mut draft = files::temp_file_for(&path)?;
             std::io::copy(&mut file, &mut draft).context("the export broke off")?;
-            files::settle(draft, &path).map(|()| path)?
+            files::persist(draft, &path).map(|()| path)?
         }
         _ => return Ok(std::io::copy(&mut file, &mut stdout().lock()).map(drop)?),
     };

@@ -8,22 +8,22 @@ use serde_json::Value;
 
 use crate::{
     cli::connection::connect,
-    client::{Client, login::Login},
+    client::{Client, login::SavedLogin},
     coding::{directory, project::Project},
     wire,
 };
 
 #[derive(Args)]
-pub struct Which {
+pub struct SessionArg {
     /// The default is the active session, or else this project's latest
     #[arg(long, value_name = "ID")]
     pub session: Option<SessionId>,
 }
 
-impl Which {
-    pub fn open(&self) -> Result<Opened> {
+impl SessionArg {
+    pub fn open(&self) -> Result<SelectedSession> {
         let client = connect()?;
-        let Login { session_id, session_folder, .. } = Login::load()?;
+        let SavedLogin { session_id, session_folder, .. } = SavedLogin::load()?;
         let active = session_id.and_then(|id| id.parse().ok());
         let here = std::env::current_dir()?;
         // In another project, that one's own session is likelier meant.
@@ -33,16 +33,16 @@ impl Which {
             id = Vec::<wire::Session>::deserialize(latest)?.pop().map(|it| it.session_id).or(active);
         }
         let id = id.context("no session is active; run `cg session start`, or give --session")?;
-        Ok(Opened { client, id })
+        Ok(SelectedSession { client, id })
     }
 }
 
-pub struct Opened {
+pub struct SelectedSession {
     pub client: Client,
     pub id: SessionId,
 }
 
-impl Opened {
+impl SelectedSession {
     pub fn path(&self, tail: &str) -> String {
         format!("/v1/sessions/{}{tail}", self.id)
     }

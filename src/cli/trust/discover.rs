@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::{
     cli::{
         connection::connect,
-        options::{Window, merged},
+        options::{OffsetPaging, merged},
         output::{Output, facts, line, note, preview, say},
     },
     wire::{Profile, Windowed},
@@ -34,7 +34,7 @@ pub struct Discover {
     #[arg(long)]
     sort: Option<AgentOrder>,
     #[command(flatten)]
-    window: Window,
+    window: OffsetPaging,
 }
 
 impl Discover {

@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::{
     cli::{
         connection::connect,
-        options::{Paging, merged},
+        options::{CursorPaging, merged},
         output::{Output, facts, fields, line, moment, preview, say},
     },
     client::Client,
@@ -43,7 +43,7 @@ pub enum Sentinel {
         #[arg(long, visible_alias = "decision")]
         status: Option<Decision>,
         #[command(flatten)]
-        paging: Paging,
+        paging: CursorPaging,
     },
 }
 

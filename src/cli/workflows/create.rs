@@ -20,7 +20,7 @@ use clap::Args;
 use serde_json::{Value, json};
 
 use super::{
-    folder::{Folder, Opened, read_bytes, read_document},
+    folder::{Folder, LoadedProvider, read_bytes, read_document},
     output::Printer,
 };
 
@@ -62,7 +62,7 @@ impl Init {
         Provider::load(&files, MANIFEST)?;
         write_new(&self.dir, &files, "init-target-exists")?;
         let reply = json!({ "state": "created", "root": std::path::absolute(&self.dir)?.to_string_lossy(), "files": Vec::from_iter(files.keys()) });
-        out.said(&reply, &format!("Made {} in {}. There, try `cg workflow route`.", self.id, self.dir.display()))
+        out.message(&reply, &format!("Made {} in {}. There, try `cg workflow route`.", self.id, self.dir.display()))
     }
 }
 
@@ -150,7 +150,7 @@ impl Import {
             .into
             .join(MANIFEST)
             .exists()
-            .then(|| Opened::at(&self.into.join(MANIFEST)))
+            .then(|| LoadedProvider::at(&self.into.join(MANIFEST)))
             .transpose()?
             .map(|it| it.provider)
             .unwrap_or_default();
@@ -184,12 +184,12 @@ impl Import {
             "# The graph {graph}\n\n- Check each action's `effect`. Unless the source said otherwise, it is `write`.\n\
              - A step counts as done when it is recorded so. Add `satisfiedBy` where a fact can show it.\n\
              - Nothing waits for a person. Put a gate before each step that needs one.\n\
-             - A step that fails is opened again. Add an edge where it should end the run.\n\n"
+             - A step that fails is loaded again. Add an edge where it should end the run.\n\n"
         );
         changed.insert(REPORT.into(), [fs::read(self.into.join(REPORT)).unwrap_or_default(), review.into()].concat());
         changed.iter().try_for_each(|(path, bytes)| write(&self.into.join(path), bytes))?;
         let report = self.into.join(REPORT).display().to_string();
-        out.said(
+        out.message(
             &json!({ "state": "imported", "graph": graph, "report": report }),
             &format!("Added the graph {graph}. {report} says what to review."),
         )

@@ -85,7 +85,7 @@ pub fn read_document(path: &Path) -> Result<Value> {
 }
 
 #[derive(Args)]
-pub struct Selection {
+pub struct ProviderArgs {
     /// The provider's manifest or folder, or a bundle. The default is provider.yaml
     #[arg(short, long, global = true, value_name = "PATH")]
     pub manifest: Option<PathBuf>,
@@ -97,21 +97,23 @@ pub struct Selection {
     pub registry: Option<PathBuf>,
 }
 
-pub struct Opened {
+pub struct LoadedProvider {
     pub provider: Provider,
     pub folder: Folder,
     /// The skill's locator, graph and entry.
     pub binding: Option<[String; 3]>,
 }
 
-impl Selection {
-    pub fn open(&self) -> Result<Opened> {
-        let Some(skill) = &self.skill else { return Opened::at(self.manifest.as_deref().unwrap_or(MANIFEST.as_ref())) };
+impl ProviderArgs {
+    pub fn open(&self) -> Result<LoadedProvider> {
+        let Some(skill) = &self.skill else {
+            return LoadedProvider::at(self.manifest.as_deref().unwrap_or(MANIFEST.as_ref()));
+        };
         let file = SkillFile::read(&read_bytes(skill)?).map_err(|fault| named(skill, fault))?;
         let binding @ [locator, graph, entry] = file.binding()?;
-        let opened = match locator.split_once(':') {
-            Some(("path", path)) => Opened::at(&skill.with_file_name("").join(path))?,
-            Some(("provider", id)) => Some(Opened::at(&self.registered(id)?)?)
+        let loaded = match locator.split_once(':') {
+            Some(("path", path)) => LoadedProvider::at(&skill.with_file_name("").join(path))?,
+            Some(("provider", id)) => Some(LoadedProvider::at(&self.registered(id)?)?)
                 .filter(|it| it.provider.manifest.id == id)
                 .ok_or_else(|| {
                     Fault::new(
@@ -121,10 +123,10 @@ impl Selection {
                 })?,
             _ => Err(Fault::new("skill-binding-invalid", "`agent-graph` must start with `path:` or `provider:`"))?,
         };
-        if !opened.provider.graph(graph)?.entrypoints.contains_key(entry) {
+        if !loaded.provider.graph(graph)?.entrypoints.contains_key(entry) {
             Err(Fault::new("skill-binding-invalid", format!("the graph {graph} has no entry {entry}")))?;
         }
-        Ok(Opened { binding: Some(binding.map(Into::into)), ..opened })
+        Ok(LoadedProvider { binding: Some(binding.map(Into::into)), ..loaded })
     }
 
     fn registered(&self, id: &str) -> Result<PathBuf> {
@@ -136,18 +138,21 @@ impl Selection {
     }
 }
 
-impl Opened {
+impl LoadedProvider {
     pub fn at(given: &Path) -> Result<Self> {
         let is_bundle = |path: &Path| {
             read_document(path).ok().filter(|it| it.get("schema").is_some_and(|tag| *tag == Shape::Bundle.tag()))
         };
         let mut path = if given.is_dir() { given.join(MANIFEST) } else { given.into() };
         // A bundle is verified also when it is named by its provider's manifest. A damaged one is no plain provider.
-        let beside = path.with_file_name(BUNDLE_MANIFEST);
-        if read_bytes(&beside).is_ok_and(|it| String::from_utf8_lossy(&it).contains(&Shape::Bundle.tag().to_string())) {
-            let named = read_document(&beside)?.get("providerManifest").and_then(Value::as_str).map(PathBuf::from);
+        let temp_file_for = path.with_file_name(BUNDLE_MANIFEST);
+        if read_bytes(&temp_file_for)
+            .is_ok_and(|it| String::from_utf8_lossy(&it).contains(&Shape::Bundle.tag().to_string()))
+        {
+            let named =
+                read_document(&temp_file_for)?.get("providerManifest").and_then(Value::as_str).map(PathBuf::from);
             if given.is_dir() || named.is_none_or(|it| path.ends_with(it)) {
-                path = beside;
+                path = temp_file_for;
             }
         }
         let folder = Folder::new(&path.with_file_name(""))?;

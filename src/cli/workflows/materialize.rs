@@ -18,10 +18,10 @@ use clap::Args;
 use rustix::process::{Pid, Signal, kill_process_group};
 use serde_json::{Value, json};
 
-use super::{folder::Opened, json_argument, output::Printer};
+use super::{folder::LoadedProvider, json_argument, output::Printer};
 use crate::local::files;
 
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 const OUTPUT_BYTES_MAX: usize = 10 << 20;
 const ERROR_BYTES_MAX: usize = 1 << 20;
 const PASSED_ON: [&str; 8] = ["PATH", "TMPDIR", "TMP", "TEMP", "LANG", "LC_ALL", "LC_CTYPE", "TZ"];
@@ -40,8 +40,8 @@ pub struct Materialize {
     input: Option<String>,
 }
 
-pub fn resource<'a>(opened: &'a Opened, id: &str) -> Result<&'a Resource, Fault> {
-    opened
+pub fn resource<'a>(loaded: &'a LoadedProvider, id: &str) -> Result<&'a Resource, Fault> {
+    loaded
         .provider
         .resources
         .values()
@@ -59,7 +59,7 @@ fn output_of(command: &mut Command) -> Result<Vec<u8>> {
         .spawn()
         .context("cannot start the materializer")?;
     let (finished, streams) = mpsc::channel();
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + TIMEOUT;
     let drain = |stream: Box<dyn Read + Send>, most: usize, finished: mpsc::Sender<_>| {
         std::thread::spawn(move || {
             let mut bytes = Vec::new();
@@ -102,10 +102,10 @@ fn output_of(command: &mut Command) -> Result<Vec<u8>> {
 }
 
 impl Materialize {
-    pub fn run(self, opened: &Opened, out: Printer) -> Result<()> {
-        let resource = resource(opened, &self.id)?;
-        let locator = opened.locator(self.workspace.as_deref(), None)?;
-        let action = resource.materializer.as_deref().and_then(|it| opened.provider.actions.get(it));
+    pub fn run(self, loaded: &LoadedProvider, out: Printer) -> Result<()> {
+        let resource = resource(loaded, &self.id)?;
+        let locator = loaded.locator(self.workspace.as_deref(), None)?;
+        let action = resource.materializer.as_deref().and_then(|it| loaded.provider.actions.get(it));
         let action = action.ok_or_else(|| {
             Fault::new("resource-not-dynamic", "this resource is a file; see `cg workflow resource locate`")
         })?;
@@ -127,7 +127,7 @@ impl Materialize {
         files::write_unsynced(&path, &output)?;
         let mut location = locator.resource(resource, Some(&self.revision));
         location.as_object_mut().and_then(|it| it.remove("materialize"));
-        out.said(
+        out.message(
             &super::merged(location, json!({ "digest": digest, "filePath": path.to_string_lossy() })),
             &path.to_string_lossy(),
         )

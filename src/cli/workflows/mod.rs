@@ -21,13 +21,13 @@ use cg_domain::workflow::{
     schemas::Shape,
 };
 use clap::{Args, Subcommand};
-use folder::{Opened, Selection};
+use folder::{LoadedProvider, ProviderArgs};
 use output::Printer;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::{
-    Reported,
+    AlreadyReported,
     options::merged,
     output::{Output, counted, line, say},
 };
@@ -35,7 +35,7 @@ use super::{
 #[derive(Args)]
 pub struct Workflow {
     #[command(flatten)]
-    selection: Selection,
+    selection: ProviderArgs,
     #[arg(long, global = true, value_parser = ["human", "json"])]
     format: Option<String>,
     #[command(subcommand)]
@@ -59,15 +59,15 @@ enum Verb {
         graph: Option<String>,
     },
     /// Name the next step, given what is known
-    Evaluate(Question),
+    Evaluate(EvaluateArgs),
     /// Say what to run and read for a step, and under which key to record it
     Route {
         #[command(flatten)]
-        question: Question,
+        question: EvaluateArgs,
         /// The default is the primary route
         route_id: Option<String>,
         #[command(flatten)]
-        resolving: Resolving,
+        route_args: RouteArgs,
     },
     /// Run the provider's test files
     Test {
@@ -137,7 +137,7 @@ enum Schema {
 
 /// A JSON argument may be `@file`.
 #[derive(Args)]
-struct Known {
+struct EvaluationArgs {
     /// The default is the skill's, the run's, or else the first
     graph: Option<String>,
     #[arg(long)]
@@ -156,16 +156,16 @@ struct Known {
 }
 
 #[derive(Args)]
-struct Question {
+struct EvaluateArgs {
     #[command(flatten)]
-    known: Known,
+    inputs: EvaluationArgs,
     /// A run's file, which the other options overrule
     #[arg(long, value_name = "FILE")]
     state: Option<PathBuf>,
 }
 
 #[derive(Args)]
-struct Resolving {
+struct RouteArgs {
     /// Refuse if the state is no longer at this revision
     #[arg(long)]
     revision: Option<String>,
@@ -184,26 +184,26 @@ fn json_argument<T: DeserializeOwned>(name: &str, given: Option<&str>) -> Result
 }
 
 /// All that an evaluation needs.
-struct Situation {
+struct EvaluationInput {
     graph: String,
     entry: String,
     state: GivenState,
     workspace: Option<PathBuf>,
 }
 
-impl Known {
-    fn over(self, opened: &Opened, run: Option<run_file::RunFile>) -> Result<Situation> {
+impl EvaluationArgs {
+    fn over(self, loaded: &LoadedProvider, run: Option<run_file::RunFile>) -> Result<EvaluationInput> {
         let (mut state, [graph, entry, workspace]) = match run {
             Some(run) => (run.state, [Some(run.graph), Some(run.entry), run.workspace]),
             None => Default::default(),
         };
-        let [graph, entry] = opened.choose(self.graph.or(graph), self.entry.or(entry))?;
+        let [graph, entry] = loaded.choose(self.graph.or(graph), self.entry.or(entry))?;
         state.facts.extend(json_argument::<Object>("facts", self.facts.as_deref())?.unwrap_or_default());
         state.outcomes.extend(json_argument::<Object>("outcomes", self.outcomes.as_deref())?.unwrap_or_default());
         state.authorities.extend(self.authorities);
         let workspace = self.workspace.or(workspace.map(Into::into));
-        Ok(Situation {
-            graph: opened.graph_or_first(graph),
+        Ok(EvaluationInput {
+            graph: loaded.graph_or_first(graph),
             entry: entry.unwrap_or(DEFAULT_ENTRY.into()),
             state,
             workspace,
@@ -211,19 +211,19 @@ impl Known {
     }
 }
 
-impl Question {
-    fn situation(self, opened: &Opened) -> Result<Situation> {
-        self.known.over(opened, self.state.map(|path| run_file::RunFile::read(&path)?.of(opened)).transpose()?)
+impl EvaluateArgs {
+    fn evaluation_input(self, loaded: &LoadedProvider) -> Result<EvaluationInput> {
+        self.inputs.over(loaded, self.state.map(|path| run_file::RunFile::read(&path)?.of(loaded)).transpose()?)
     }
 }
 
-impl Resolving {
-    fn route(&self, opened: &Opened, it: &Situation, route_id: Option<&str>) -> Result<Value> {
+impl RouteArgs {
+    fn route(&self, loaded: &LoadedProvider, it: &EvaluationInput, route_id: Option<&str>) -> Result<Value> {
         let state = it.state.read()?;
         let receipts = json_argument("resource-receipts", self.resource_receipts.as_deref())?;
-        let evaluated = opened.provider.evaluate(&it.graph, &it.entry, &state)?;
+        let evaluated = loaded.provider.evaluate(&it.graph, &it.entry, &state)?;
         self.revision.iter().try_for_each(|revision| evaluated.must_be_at(revision))?;
-        Ok(evaluated.route(route_id, &opened.locator(it.workspace.as_deref(), receipts.as_ref())?)?)
+        Ok(evaluated.route(route_id, &loaded.locator(it.workspace.as_deref(), receipts.as_ref())?)?)
     }
 }
 
@@ -242,48 +242,51 @@ impl Workflow {
     pub fn run(self, out: Output) -> Result<()> {
         let printer = Printer { json: out.json || self.format.as_deref() == Some("json") };
         self.verb.run(self.selection, printer).map_err(|error| {
-            if error.is::<Reported>()
+            if error.is::<AlreadyReported>()
                 || error.downcast_ref::<std::io::Error>().is_some_and(|it| it.kind() == ErrorKind::BrokenPipe)
             {
                 return error;
             }
             printer.failure(&error);
-            Reported.into()
+            AlreadyReported.into()
         })
     }
 }
 
 impl Verb {
-    fn run(self, selection: Selection, out: Printer) -> Result<()> {
+    fn run(self, selection: ProviderArgs, out: Printer) -> Result<()> {
         match self {
             Self::Init(init) => init.run(out),
             Self::Import(import) => import.run(out),
             Self::Validate => inspect(&selection.open()?, json!({ "state": "valid" }), out),
             Self::Inspect(Inspect::Provider) => inspect(&selection.open()?, json!({}), out),
             Self::Inspect(Inspect::Skill { file }) => {
-                let opened = Selection { skill: Some(file), ..selection }.open()?;
-                let [locator, graph, entry] = opened.binding.clone().unwrap_or_default();
-                let provider = merged(opened.provider.identity(), json!({ "manifest": opened.manifest() }));
+                let loaded = ProviderArgs { skill: Some(file), ..selection }.open()?;
+                let [locator, graph, entry] = loaded.binding.clone().unwrap_or_default();
+                let provider = merged(loaded.provider.identity(), json!({ "manifest": loaded.manifest() }));
                 let reply =
                     json!({ "binding": { "locator": locator, "graph": graph, "entry": entry }, "provider": provider });
-                out.said(&reply, &format!("The graph {graph} at the entry {entry}, of {}", opened.manifest()))
+                out.message(&reply, &format!("The graph {graph} at the entry {entry}, of {}", loaded.manifest()))
             }
             Self::Graph { graph } => {
-                let opened = selection.open()?;
-                let [graph, _] = opened.choose(graph, None)?;
-                let diagram = opened.provider.graph(&opened.graph_or_first(graph))?.mermaid();
-                out.said(&json!({ "mermaid": diagram }), &diagram)
+                let loaded = selection.open()?;
+                let [graph, _] = loaded.choose(graph, None)?;
+                let diagram = loaded.provider.graph(&loaded.graph_or_first(graph))?.mermaid();
+                out.message(&json!({ "mermaid": diagram }), &diagram)
             }
             Self::Evaluate(question) => {
-                let opened = selection.open()?;
-                let Situation { graph, entry, state, .. } = question.situation(&opened)?;
-                out.show(&opened.provider.evaluate(&graph, &entry, &state.read()?)?.evaluation, output::evaluation)
+                let loaded = selection.open()?;
+                let EvaluationInput { graph, entry, state, .. } = question.evaluation_input(&loaded)?;
+                out.show(&loaded.provider.evaluate(&graph, &entry, &state.read()?)?.evaluation, output::evaluation)
             }
-            Self::Route { mut question, route_id, resolving } => {
+            Self::Route { mut question, route_id, route_args } => {
                 // No graph's id has a colon.
-                let opened = selection.open()?;
-                let route_id = route_id.or(question.known.graph.take_if(|it| it.starts_with("route:")));
-                out.show(&resolving.route(&opened, &question.situation(&opened)?, route_id.as_deref())?, output::route)
+                let loaded = selection.open()?;
+                let route_id = route_id.or(question.inputs.graph.take_if(|it| it.starts_with("route:")));
+                out.show(
+                    &route_args.route(&loaded, &question.evaluation_input(&loaded)?, route_id.as_deref())?,
+                    output::route,
+                )
             }
             Self::Test { path } => test_and_build::test(&selection.open()?, path, out),
             Self::Build { dir } => test_and_build::build(&selection.open()?, &dir, out),
@@ -296,15 +299,15 @@ impl Verb {
             Self::Code(code) => code.run(&selection.open()?, out),
             Self::Resource(Resource::Materialize(it)) => it.run(&selection.open()?, out),
             Self::Resource(Resource::Locate { id, revision }) => {
-                let opened = selection.open()?;
+                let loaded = selection.open()?;
                 out.show(
-                    &opened.locator(None, None)?.resource(materialize::resource(&opened, &id)?, revision.as_deref()),
+                    &loaded.locator(None, None)?.resource(materialize::resource(&loaded, &id)?, revision.as_deref()),
                     describe_location,
                 )
             }
             Self::Schema(Schema::List) => {
                 let names: Vec<_> = Shape::ALL.iter().map(|it| it.as_str()).collect();
-                out.said(&json!({ "schemas": names }), &names.join("\n"))
+                out.message(&json!({ "schemas": names }), &names.join("\n"))
             }
             Self::Schema(Schema::Extract { name, output }) => extract(&name, &output, out),
         }
@@ -323,16 +326,16 @@ fn describe_location(location: &Value) -> Result<()> {
     )
 }
 
-fn inspect(opened: &Opened, more: Value, out: Printer) -> Result<()> {
-    let graphs = Vec::from_iter(opened.provider.graphs.iter().map(|it| it.id.as_str())).join(", ");
-    let it = &opened.provider;
+fn inspect(loaded: &LoadedProvider, more: Value, out: Printer) -> Result<()> {
+    let graphs = Vec::from_iter(loaded.provider.graphs.iter().map(|it| it.id.as_str())).join(", ");
+    let it = &loaded.provider;
     let holds = format!(
         "{} and {}",
         counted(it.actions.len(), "action", "actions"),
         counted(it.resources.len(), "resource", "resources")
     );
-    out.said(
-        &merged(it.inspect(&opened.manifest()), more),
+    out.message(
+        &merged(it.inspect(&loaded.manifest()), more),
         &format!("{} {} is valid, with {holds}. Graphs: {graphs}", it.manifest.id, it.manifest.version),
     )
 }
@@ -342,20 +345,20 @@ fn extract(name: &str, output: &Path, out: Printer) -> Result<()> {
     let shape =
         shape.ok_or_else(|| Fault::new("schema-missing", "there is no such schema; see `cg workflow schema list`"))?;
     create::write(output, format!("{:#}\n", shape.schema()).as_bytes())?;
-    out.said(&json!({ "name": shape, "output": output.to_string_lossy() }), &format!("Wrote {}.", output.display()))
+    out.message(&json!({ "name": shape, "output": output.to_string_lossy() }), &format!("Wrote {}.", output.display()))
 }
 
 impl Code {
-    fn run(self, opened: &Opened, out: Printer) -> Result<()> {
-        let provider = &opened.provider;
-        let codes = &opened.provider.codes;
+    fn run(self, loaded: &LoadedProvider, out: Printer) -> Result<()> {
+        let provider = &loaded.provider;
+        let codes = &loaded.provider.codes;
         let Self::Locate { code } = self else {
             let reply = json!({ "provider": provider.manifest.id, "codes": Vec::from_iter(codes.values()) });
             return out.show(&reply, |_| codes.values().try_for_each(|it| say!("{}  {}", it.code, line(&it.summary))));
         };
         let entry =
             codes.get(&code).ok_or_else(|| Fault::new("code-missing", format!("the catalog has no code {code}")))?;
-        let locator = opened.locator(None, None)?;
+        let locator = loaded.locator(None, None)?;
         let document = entry.document.as_deref().and_then(|it| provider.resources.get(it));
         let location = document.map(|it| locator.resource(it, None));
         out.show(&merged(json!(entry), location.iter().map(|it| ("document", it.clone())).collect()), |_| {

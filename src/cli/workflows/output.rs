@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::{
     cli::output::{facts, fields, line, plain, say},
-    client::Refused,
+    client::ApiError,
 };
 
 #[derive(Clone, Copy)]
@@ -21,13 +21,13 @@ impl Printer {
         if self.json { say!("{}", serde_json::to_string(value)?) } else { describe(value) }
     }
 
-    pub fn said(self, value: &impl Serialize, words: &str) -> Result<()> {
+    pub fn message(self, value: &impl Serialize, words: &str) -> Result<()> {
         self.show(value, |_| say!("{}", plain(words)))
     }
 
     pub fn failure(self, error: &anyhow::Error) {
         let other = || {
-            Fault::new(error.downcast_ref::<Refused>().map_or("command-failed", |it| &it.code), format!("{error:#}"))
+            Fault::new(error.downcast_ref::<ApiError>().map_or("command-failed", |it| &it.code), format!("{error:#}"))
         };
         let fault = error.downcast_ref::<Fault>().cloned().unwrap_or_else(other);
         if self.json {

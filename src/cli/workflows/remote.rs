@@ -16,9 +16,9 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    Resolving, Situation,
+    EvaluationInput, RouteArgs,
     create::{self, Contents},
-    folder::{Folder, Opened},
+    folder::{Folder, LoadedProvider},
     json_argument,
     output::{self, Printer},
 };
@@ -27,7 +27,7 @@ use crate::{
         connection::connect,
         options::{PolicyArgs, merged},
         output::{counted, day, facts, line, moment, say},
-        sessions::selection::{self, Which},
+        sessions::selection::{SelectedSession, SessionArg},
     },
     client::Client,
     local::files,
@@ -35,7 +35,7 @@ use crate::{
 };
 
 #[derive(Args)]
-pub struct InSession {
+pub struct SessionRunArgs {
     /// The default is the active session, or else this project's latest
     #[arg(long, global = true, value_name = "ID")]
     session: Option<SessionId>,
@@ -44,17 +44,13 @@ pub struct InSession {
     as_operator: bool,
 }
 
-impl InSession {
-    pub fn open(&self) -> Result<selection::Opened> {
-        let opened = Which { session: self.session }.open()?;
-        Ok(if self.as_operator {
-            selection::Opened { client: opened.client.into_operator()?, ..opened }
-        } else {
-            opened
-        })
+impl SessionRunArgs {
+    pub fn open(&self) -> Result<SelectedSession> {
+        let opened = SessionArg { session: self.session }.open()?;
+        Ok(if self.as_operator { SelectedSession { client: opened.client.into_operator()?, ..opened } } else { opened })
     }
 
-    pub fn send(&self, method: Method, tail: &str, body: &Value) -> Result<(selection::Opened, Value)> {
+    pub fn send(&self, method: Method, tail: &str, body: &Value) -> Result<(SelectedSession, Value)> {
         let session = self.open()?;
         let request = session.client.request(method, &session.path(&format!("/workflow{tail}")));
         session.client.send(if body.is_null() { request } else { request.json(body) }).map(|reply| (session, reply))
@@ -117,7 +113,7 @@ pub struct Push {
 }
 
 impl Push {
-    pub fn run(self, opened: &Opened, out: Printer) -> Result<()> {
+    pub fn run(self, opened: &LoadedProvider, out: Printer) -> Result<()> {
         let text = |(name, path): (&str, &str)| {
             let text = opened.provider.files.get(path).and_then(|it| str::from_utf8(&it.bytes).ok());
             Ok((
@@ -162,7 +158,7 @@ pub fn pull(workflow: &str, dir: &Path, out: Printer) -> Result<()> {
     let id = find(&client, workflow)?;
     let (_, files) = fetch(&client, id, dir)?;
     create::write_new(dir, &files, "pull-target-exists")?;
-    out.said(
+    out.message(
         &json!({ "workflow_id": id, "files": Vec::from_iter(files.keys()) }),
         &format!("Wrote {} to {}.", counted(files.len(), "file", "files"), dir.display()),
     )
@@ -188,7 +184,7 @@ pub fn delete(workflow: &str, out: Printer) -> Result<()> {
     let id = find(&client, workflow)?;
     client.delete(&format!("/v1/workflows/{id}"))?;
     let _there_may_be_none = fs::remove_dir_all(copy_of(id));
-    out.said(&json!({ "workflow_id": id, "deleted": true }), &format!("Deleted {id}."))
+    out.message(&json!({ "workflow_id": id, "deleted": true }), &format!("Deleted {id}."))
 }
 
 fn copy_of(id: WorkflowId) -> PathBuf {
@@ -200,9 +196,9 @@ pub struct Next {
     /// The default is the primary route
     route_id: Option<String>,
     #[command(flatten)]
-    session: InSession,
+    session: SessionRunArgs,
     #[command(flatten)]
-    resolving: Resolving,
+    route_args: RouteArgs,
 }
 
 impl Next {
@@ -216,9 +212,10 @@ impl Next {
         let (all, missing) = fetch(&client, run.workflow_id, &dir)?;
         missing.iter().try_for_each(|(path, bytes)| files::write_unsynced(&dir.join(path), bytes))?;
         // Not from the folder: a skill's scripts may have left files there, which would count in the revision.
-        let opened = Opened { provider: Provider::load(&all, MANIFEST)?, folder: Folder::new(&dir)?, binding: None };
+        let opened =
+            LoadedProvider { provider: Provider::load(&all, MANIFEST)?, folder: Folder::new(&dir)?, binding: None };
         let state = GivenState::deserialize(json!(run))?;
-        let situation = Situation { graph: run.graph, entry: run.entry, state, workspace: None };
-        out.show(&self.resolving.route(&opened, &situation, self.route_id.as_deref())?, output::route)
+        let evaluation_input = EvaluationInput { graph: run.graph, entry: run.entry, state, workspace: None };
+        out.show(&self.route_args.route(&opened, &evaluation_input, self.route_id.as_deref())?, output::route)
     }
 }

@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{
-    Situation,
-    folder::{Opened, read_bytes},
+    EvaluationInput,
+    folder::{LoadedProvider, read_bytes},
 };
 use crate::{cli::options::merged, local::files};
 
@@ -34,10 +34,13 @@ pub struct RunFile {
 }
 
 impl RunFile {
-    pub fn start(opened: &Opened, Situation { graph, entry, mut state, workspace }: Situation) -> Result<Self> {
+    pub fn start(
+        loaded: &LoadedProvider,
+        EvaluationInput { graph, entry, mut state, workspace }: EvaluationInput,
+    ) -> Result<Self> {
         let now = time_text(cg_actors::now());
         let read = state.read()?;
-        if !opened.provider.graph(&graph)?.entrypoints.contains_key(&entry) {
+        if !loaded.provider.graph(&graph)?.entrypoints.contains_key(&entry) {
             Err(Fault::new("entry-missing", format!("the graph {graph} has no entry {entry}")))?;
         }
         state.outcomes = read
@@ -46,7 +49,7 @@ impl RunFile {
             .map(|(key, outcome)| (key, json!({ "outcome": outcome, "recordedAt": now })))
             .collect();
         let id = uuid::Uuid::now_v7().to_string();
-        let provider = opened.provider.manifest.id.clone();
+        let provider = loaded.provider.manifest.id.clone();
         let workspace = workspace.map(std::path::absolute).transpose()?.map(|it| it.display().to_string());
         let mut run = Self {
             schema: Shape::Run.tag(),
@@ -70,8 +73,8 @@ impl RunFile {
         Ok(Shape::Run.require(&path.to_string_lossy(), &document)?)
     }
 
-    pub fn of(self, opened: &Opened) -> Result<Self> {
-        let is_its = self.provider == opened.provider.manifest.id;
+    pub fn of(self, loaded: &LoadedProvider) -> Result<Self> {
+        let is_its = self.provider == loaded.provider.manifest.id;
         Ok(is_its
             .then_some(self)
             .ok_or_else(|| Fault::new("run-provider-mismatch", "this run is of another provider"))?)
@@ -85,7 +88,7 @@ impl RunFile {
 
     fn draft(&self, path: &Path) -> Result<tempfile::NamedTempFile> {
         path.parent().map(std::fs::create_dir_all).transpose()?;
-        let mut draft = files::beside(path)?;
+        let mut draft = files::temp_file_for(path)?;
         writeln!(draft, "{:#}", json!(self))?;
         Ok(draft)
     }
@@ -106,6 +109,6 @@ impl RunFile {
         folder.lock()?;
         let mut run = Self::read(path)?;
         change(&mut run)?;
-        files::settle(run.draft(path)?, path).map(|()| run)
+        files::persist(run.draft(path)?, path).map(|()| run)
     }
 }

@@ -10,11 +10,11 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
-    Known,
-    folder::Selection,
+    EvaluationArgs,
+    folder::ProviderArgs,
     json_argument,
     output::{self, Printer},
-    remote::{self, InSession},
+    remote::{self, SessionRunArgs},
     run_file::RunFile,
 };
 use crate::{
@@ -32,7 +32,7 @@ pub struct Run {
     #[arg(long, global = true, value_name = "FILE", conflicts_with_all = ["session", "as_operator"])]
     state: Option<PathBuf>,
     #[command(flatten)]
-    session: InSession,
+    session: SessionRunArgs,
     #[command(subcommand)]
     verb: Verb,
 }
@@ -41,7 +41,7 @@ pub struct Run {
 enum Verb {
     Start {
         #[command(flatten)]
-        known: Known,
+        inputs: EvaluationArgs,
         /// In a session: the pushed workflow, by its id, or as NAME or NAME@VERSION. The default is this provider's
         #[arg(long)]
         workflow: Option<String>,
@@ -94,7 +94,7 @@ enum Verb {
 }
 
 impl Run {
-    pub fn run(self, selection: &Selection, out: Printer) -> Result<()> {
+    pub fn run(self, selection: &ProviderArgs, out: Printer) -> Result<()> {
         match &self.state {
             Some(path) => self.verb.in_file(path, selection, out),
             None => self.verb.in_session(&self.session, selection, out),
@@ -103,20 +103,20 @@ impl Run {
 }
 
 impl Verb {
-    fn in_file(self, path: &Path, selection: &Selection, out: Printer) -> Result<()> {
-        let done = |run: RunFile, words: &str| out.said(&run, words);
+    fn in_file(self, path: &Path, selection: &ProviderArgs, out: Printer) -> Result<()> {
+        let done = |run: RunFile, words: &str| out.message(&run, words);
         match self {
-            Self::Start { known, workflow: None, bindings: None, .. } => {
-                let opened = selection.open()?;
+            Self::Start { inputs, workflow: None, bindings: None, .. } => {
+                let loaded = selection.open()?;
                 done(
-                    RunFile::start(&opened, known.over(&opened, None)?)?.create(path)?,
+                    RunFile::start(&loaded, inputs.over(&loaded, None)?)?.create(path)?,
                     &format!("Started a run in {}.", path.display()),
                 )
             }
             Self::Status => {
-                let opened = selection.open()?;
-                let run = RunFile::read(path)?.of(&opened)?;
-                let evaluation = opened.provider.evaluate(&run.graph, &run.entry, &run.state.read()?)?.evaluation;
+                let loaded = selection.open()?;
+                let run = RunFile::read(path)?.of(&loaded)?;
+                let evaluation = loaded.provider.evaluate(&run.graph, &run.entry, &run.state.read()?)?.evaluation;
                 out.show(&json!({ "run": run, "evaluation": evaluation }), |_| output::evaluation(&evaluation))
             }
             Self::Record { key, outcome, detail, revision: None } => {
@@ -172,25 +172,25 @@ impl Verb {
         }
     }
 
-    fn in_session(self, which: &InSession, selection: &Selection, out: Printer) -> Result<()> {
+    fn in_session(self, session: &SessionRunArgs, selection: &ProviderArgs, out: Printer) -> Result<()> {
         let list = |given: Option<&str>| json_argument::<Value>("bindings", given);
         let (method, tail, body) = match self {
-            Self::Start { known, workflow, bindings, replace } => {
+            Self::Start { inputs, workflow, bindings, replace } => {
                 ensure!(
-                    known.outcomes.is_none() && known.authorities.is_empty(),
+                    inputs.outcomes.is_none() && inputs.authorities.is_empty(),
                     "a run in a session starts with no outcomes and no authorities"
                 );
                 let (workflow, [graph, entry]) = match workflow {
-                    Some(workflow) => (workflow, [known.graph, known.entry]),
+                    Some(workflow) => (workflow, [inputs.graph, inputs.entry]),
                     None => {
-                        let opened = selection.open().context("give --workflow, or --state for a run in a file")?;
+                        let loaded = selection.open().context("give --workflow, or --state for a run in a file")?;
                         (
-                            format!("{}@{}", opened.provider.manifest.id, opened.provider.manifest.version),
-                            opened.choose(known.graph, known.entry)?,
+                            format!("{}@{}", loaded.provider.manifest.id, loaded.provider.manifest.version),
+                            loaded.choose(inputs.graph, inputs.entry)?,
                         )
                     }
                 };
-                let facts = json_argument::<Object>("facts", known.facts.as_deref())?;
+                let facts = json_argument::<Object>("facts", inputs.facts.as_deref())?;
                 let id = remote::find(&connect()?, &workflow)?;
                 (
                     Method::POST,
@@ -202,7 +202,8 @@ impl Verb {
             Self::Record { key, outcome, detail, revision } => {
                 let outcome = Outcome::read(&outcome.into())?;
                 let detail = json_argument::<Object>("detail", detail.as_deref())?;
-                let revision = revision.map_or_else(|| which.current().map(|(_, run)| run.evaluation.revision), Ok)?;
+                let revision =
+                    revision.map_or_else(|| session.current().map(|(_, run)| run.evaluation.revision), Ok)?;
                 (
                     Method::POST,
                     "/outcomes",
@@ -217,7 +218,7 @@ impl Verb {
             Self::Authority { set } => (Method::PUT, "/authorities", json!({ "authorities": set })),
             Self::Bindings { set } => (Method::PUT, "/bindings", json!({ "bindings": list(Some(&set))? })),
             Self::Events => {
-                let session = which.open()?;
+                let session = session.open()?;
                 let mut events =
                     Vec::<Value>::deserialize(session.client.all_pages(&session.path("/events"), &json!({}))?)?;
                 events.retain(|it| {
@@ -229,7 +230,7 @@ impl Verb {
                 bail!("give --state; for a session, use `cg checkpoint` and `cg session fork`")
             }
         };
-        let (session, reply) = which.send(method.clone(), tail, &body)?;
+        let (session, reply) = session.send(method.clone(), tail, &body)?;
         if method != Method::GET {
             session.sync();
         }

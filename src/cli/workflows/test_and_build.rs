@@ -17,16 +17,16 @@ use serde_json::json;
 
 use super::{
     create,
-    folder::{Folder, Opened, read_document},
+    folder::{Folder, LoadedProvider, read_document},
     output::Printer,
 };
 use crate::cli::{
-    Reported,
+    AlreadyReported,
     output::{counted, line, say},
 };
 
 #[derive(Serialize)]
-struct Tried {
+struct TestResult {
     name: String,
     path: String,
     passed: bool,
@@ -37,9 +37,9 @@ fn files_in(folder: &Path) -> Result<Vec<String>> {
     Ok(Folder::new(folder)?.under(".")?.iter().map(|it| it.trim_start_matches("./").into()).collect())
 }
 
-pub fn test(opened: &Opened, path: Option<PathBuf>, out: Printer) -> Result<()> {
-    let root = &opened.folder.root;
-    let locator = opened.locator(None, None)?;
+pub fn test(loaded: &LoadedProvider, path: Option<PathBuf>, out: Printer) -> Result<()> {
+    let root = &loaded.folder.root;
+    let locator = loaded.locator(None, None)?;
     let path = match path {
         Some(given) if given.exists() => given,
         Some(given) => root.join(given),
@@ -58,9 +58,9 @@ pub fn test(opened: &Opened, path: Option<PathBuf>, out: Printer) -> Result<()> 
         if document.get("expect").is_some() || document.get("schema").is_some_and(|tag| *tag == Shape::Test.tag()) {
             let case: Case = Shape::Test.require(&path, &document)?;
             let failures = case
-                .failures(&opened.provider, &locator)
+                .failures(&loaded.provider, &locator)
                 .unwrap_or_else(|fault| vec![format!("{fault} [{}]", fault.code)]);
-            results.push(Tried { name: case.name, path, passed: failures.is_empty(), failures });
+            results.push(TestResult { name: case.name, path, passed: failures.is_empty(), failures });
         }
     }
     if results.is_empty() {
@@ -71,7 +71,7 @@ pub fn test(opened: &Opened, path: Option<PathBuf>, out: Printer) -> Result<()> 
         results.iter().flat_map(|it| it.failures.iter().map(move |failure| format!("{} ({}): {failure}", it.name, it.path))).try_for_each(|it| say!("{}", line(&it)))?;
         say!("{}, {failed} failed.", counted(results.len(), "test", "tests"))
     })?;
-    if failed == 0 { Ok(()) } else { Err(Reported.into()) }
+    if failed == 0 { Ok(()) } else { Err(AlreadyReported.into()) }
 }
 
 /// Whether it holds nothing, or just what an earlier build wrote.
@@ -82,10 +82,10 @@ fn is_free(target: &Path) -> Result<bool> {
     Ok(files_in(target)?.iter().all(|file| file == BUNDLE_MANIFEST || bundle.files.iter().any(|it| *it.path == **file)))
 }
 
-pub fn build(opened: &Opened, target: &Path, out: Printer) -> Result<()> {
-    let provider = &opened.provider;
-    let root = &opened.folder.root;
-    let bundle = opened.provider.bundle()?;
+pub fn build(loaded: &LoadedProvider, target: &Path, out: Printer) -> Result<()> {
+    let provider = &loaded.provider;
+    let root = &loaded.folder.root;
+    let bundle = loaded.provider.bundle()?;
     fs::create_dir_all(target).with_context(|| format!("cannot create {}", target.display()))?;
     let target = target.canonicalize()?;
     let mut skills =
@@ -104,5 +104,8 @@ pub fn build(opened: &Opened, target: &Path, out: Printer) -> Result<()> {
         fs::set_permissions(target.join(name), root.join(path).metadata()?.permissions())?;
     }
     create::write(&target.join(BUNDLE_MANIFEST), format!("{bundle:#}\n").as_bytes())?;
-    out.said(&bundle, &format!("Wrote {} to {}.", counted(provider.files.len() + 1, "file", "files"), target.display()))
+    out.message(
+        &bundle,
+        &format!("Wrote {} to {}.", counted(provider.files.len() + 1, "file", "files"), target.display()),
+    )
 }

@@ -15,7 +15,7 @@ use super::{
     project::{self, Enrolment, Project},
 };
 use crate::{
-    client::{Client, Refused, Target},
+    client::{ApiError, Client, Target},
     local::files,
     wire::NewKey,
 };
@@ -89,7 +89,7 @@ fn enrol(project: &Project, on_start: fn(&str)) -> Result<Enrolment> {
         known.clone().filter(|known| (&known.server_url, &known.made_with) == (&target.url, &made_with))
     {
         match Client::new(&client.url, Some(known.api_key.clone()))?.get("/v1/agents/me") {
-            Err(error) if error.downcast_ref::<Refused>().is_some_and(|refused| refused.status == 401) => {}
+            Err(error) if error.downcast_ref::<ApiError>().is_some_and(|refused| refused.status == 401) => {}
             outcome => return outcome.map(|_| known),
         }
     }

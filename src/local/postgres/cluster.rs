@@ -103,7 +103,7 @@ impl Cluster {
         command.env_clear().envs(std::env::vars_os().filter(|(name, _)| !is_foreign(name))).env("PGHOST", socket_dir);
         command.args(["--username", SUPERUSER, "--dbname", "postgres"]).args(options).arg(file);
         let output = command.output().with_context(|| format!("cannot run {program}"))?;
-        ensure!(output.status.success(), "{}", files::last_complaint(&String::from_utf8_lossy(&output.stderr)));
+        ensure!(output.status.success(), "{}", files::last_error_line(&String::from_utf8_lossy(&output.stderr)));
         Ok(())
     }
 
@@ -140,7 +140,7 @@ impl Cluster {
         ensure!(
             output.status.success(),
             "cannot create the database: {}",
-            files::last_complaint(&String::from_utf8_lossy(&output.stderr))
+            files::last_error_line(&String::from_utf8_lossy(&output.stderr))
         );
         fs::rename(draft, self.data())?;
         Ok(fs::File::open(&self.home)?.sync_all()?)
@@ -159,7 +159,7 @@ impl Cluster {
             }
             let log = files::read_text(&log)?.unwrap_or_default();
             if Instant::now() > deadline || !["already exists", "still in use"].iter().any(|it| log.contains(it)) {
-                bail!("Postgres did not start: {}", files::last_complaint(&log));
+                bail!("Postgres did not start: {}", files::last_error_line(&log));
             }
             sleep(10 * POLL);
         }

@@ -1,9 +1,13 @@
-//! The command line. Every command but `serve` is a client of the HTTP API.
+//! The command line. `commands` lists the commands, and each feature's folder runs its own.
+//!
+//! Most commands call the HTTP API through `client`. Some work on this machine alone, such as `serve`, `stop`,
+//! `backup`, `verify` and most of `workflow`.
 
 mod commands;
 mod connection;
 mod evolution;
 mod federation;
+mod help;
 mod identity;
 mod imports;
 mod live;
@@ -57,7 +61,7 @@ pub fn main() -> ExitCode {
             Cli { json: false, command: Command::Hook { tool: None } }
         }
         Err(error) if error.use_stderr() && workflows::wants_json() => return workflows::refuse_usage(&error),
-        Err(error) => error.exit(),
+        Err(error) => help::exit(error),
     };
     // The service has its log for this, and a coding tool's hook must stay quiet.
     if !matches!(command, Command::Serve | Command::Hook { .. } | Command::Completions { .. }) {

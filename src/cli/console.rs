@@ -23,7 +23,7 @@ use super::{
 use crate::{
     client::Client,
     local::{daemon, data_dir::DataDir, files},
-    server::console::LINK_PATH,
+    wire::CONSOLE_LINK_PATH,
     wire::ConsoleLink,
 };
 
@@ -42,7 +42,7 @@ impl Console {
     pub fn open(&self, client: &Client, out: Output) -> Result<()> {
         let ConsoleLink { code } =
             ConsoleLink::deserialize(client.send(client.admin_request(Method::POST, "/v1/console/link"))?)?;
-        let url = format!("{}{LINK_PATH}?{}", client.url, serde_urlencoded::to_string([("code", code)])?);
+        let url = format!("{}{CONSOLE_LINK_PATH}?{}", client.url, serde_urlencoded::to_string([("code", code)])?);
         out.show(&json!({ "url": url }), |_: serde_json::Value| say!("{url}"))?;
         note("The link signs you in once, within five minutes.");
         if !self.no_open && !out.json && std::io::stdout().is_terminal() {

@@ -15,7 +15,7 @@ use serde_json::Value;
 use super::output::note;
 use crate::{
     client::{Client, Refused, variable},
-    server::PAYMENT_HEADER,
+    wire::PAYMENT_HEADER,
     wire::{PaymentDue, PaymentTerms},
 };
 

@@ -16,8 +16,7 @@ use crate::{
     cli::{login::Login, options::merged, output},
     coding::copies::Erasures,
     local::{daemon, data_dir::DataDir},
-    server::{Detail, ERASURES_HEADER, NEXT_CURSOR_HEADER, Problem},
-    wire::{Agent, Key, Me},
+    wire::{Agent, Detail, ERASURES_HEADER, Key, Me, NEXT_CURSOR_HEADER, Problem},
 };
 
 const TIMEOUT: Duration = Duration::from_secs(120);

@@ -29,7 +29,7 @@ use super::{
 use crate::{
     client::{Client, variable},
     local::files,
-    server::from_value,
+    wire::from_value,
     wire::{CaptureRequest, SessionRequest},
 };
 

@@ -14,8 +14,9 @@ use crate::{
     client::Client,
     server::{
         mcp,
-        mcp::{Backend, SCOPE_HEADER, Server},
+        mcp::{Backend, Server},
     },
+    wire::{PAYMENT_META_KEY, SCOPE_HEADER},
 };
 
 struct Relay;
@@ -29,7 +30,7 @@ fn connect() -> Result<(Project, Client)> {
 
 fn forward(name: &str, arguments: Value, payment: Option<Value>) -> Result<CallToolResult> {
     let (project, client) = connect()?;
-    let meta: serde_json::Map<_, _> = payment.map(|it| (mcp::PAYMENT_KEY.into(), it)).into_iter().collect();
+    let meta: serde_json::Map<_, _> = payment.map(|it| (PAYMENT_META_KEY.into(), it)).into_iter().collect();
     let params = json!({ "name": name, "arguments": arguments, "_meta": meta });
     let call = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params });
     let request = client.request(Method::POST, "/mcp").header("Accept", "application/json, text/event-stream");

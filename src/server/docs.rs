@@ -11,7 +11,8 @@ use utoipa::{
 use utoipa_actix_web::AppExt;
 use utoipa_swagger_ui::{Config, SwaggerUi};
 
-use super::{error::Problem, rest};
+use super::rest;
+use crate::wire::Problem;
 
 #[derive(OpenApi)]
 #[openapi(

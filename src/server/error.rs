@@ -2,8 +2,8 @@
 
 use actix_web::{HttpResponse, ResponseError, http::StatusCode};
 use cg_domain::Error;
-use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
+
+use crate::wire::{Detail, FieldProblem, Problem};
 
 pub type Reply<T> = Result<T, Refusal>;
 
@@ -23,33 +23,6 @@ impl std::fmt::Display for Refusal {
 }
 
 impl std::error::Error for Refusal {}
-
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct Problem {
-    /// A sentence, or with status 422 a list of one entry.
-    pub detail: Detail,
-    /// Stable: match on this.
-    pub code: String,
-    /// The field at fault, or empty.
-    pub field: String,
-}
-
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-#[serde(untagged)]
-#[schema(as = ProblemDetail)]
-pub enum Detail {
-    Sentence(String),
-    Fields(Vec<FieldProblem>),
-}
-
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct FieldProblem {
-    r#type: String,
-    loc: Vec<String>,
-    pub msg: String,
-    /// Always null: input is never echoed.
-    input: Option<String>,
-}
 
 impl ResponseError for Refusal {
     fn status_code(&self) -> StatusCode {

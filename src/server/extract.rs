@@ -15,21 +15,18 @@ use cg_domain::{
     ids::OrgId,
     json::{self, VALUES_MAX},
     limits::BODY_BYTES_MAX,
-    text::{secrets, shorten},
     workflow::stored,
 };
 use futures_util::future::LocalBoxFuture;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
 
 use super::{
     error::{Refusal, Reply},
-    gate::{ADMIN_KEY_HEADER, Gate, header},
+    gate::{Gate, header},
 };
+use crate::wire::{ADMIN_KEY_HEADER, IDEMPOTENCY_KEY_HEADER, explain, from_value, nul_at};
 
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
-const FIELD_CHARS_MAX: usize = 80;
-const MESSAGE_CHARS_MAX: usize = 160;
 
 macro_rules! extractor {
     ($type:ty $(where $parameter:ident: $bound:path)?, $read:expr) => {
@@ -95,7 +92,7 @@ extractor!(Id<T> where T: FromStr<Err = Error>, |request| request.match_info().q
 pub struct Retry(pub IdempotencyKey);
 
 extractor!(Retry, |request| {
-    let key = request.headers().get("Idempotency-Key").map(|key| String::from_utf8_lossy(key.as_bytes()));
+    let key = request.headers().get(IDEMPOTENCY_KEY_HEADER).map(|key| String::from_utf8_lossy(key.as_bytes()));
     IdempotencyKey::parse(key.as_deref()).map(Self)
 });
 
@@ -164,68 +161,4 @@ fn from_json<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     let value = serde_path_to_error::deserialize(&mut parser).map_err(|error| explain(Code::InvalidJson, &error))?;
     parser.end().map_err(|error| Code::InvalidJson.because(error.to_string()))?;
     from_value(value)
-}
-
-/// Reads a JSON object as a request.
-pub fn from_value<T: DeserializeOwned>(mut value: Value) -> Result<T> {
-    let Value::Object(fields) = &mut value else {
-        return Err(Code::InvalidJson.because("the body must be a JSON object"));
-    };
-    // Null means the same as absent.
-    fields.retain(|_, value| !value.is_null());
-    // Some languages write every number as `3.0`.
-    for value in fields.values_mut() {
-        *value = value
-            .as_f64()
-            .filter(|number| number.fract() == 0.0 && number.abs() < 1e15)
-            .map_or_else(|| value.take(), |it| (it as i64).into());
-    }
-    for item in fields.values_mut().filter_map(Value::as_array_mut).flatten().filter_map(Value::as_object_mut) {
-        item.retain(|_, value| !value.is_null());
-    }
-    if let Some((name, _)) = fields.iter().find(|(_, value)| holds_nul(value)) {
-        return Err(nul_at(name));
-    }
-    serde_path_to_error::deserialize(value).map_err(|error| explain(Code::InvalidValue, &error))
-}
-
-pub fn holds_nul(value: &Value) -> bool {
-    match value {
-        Value::String(text) => text.contains('\0'),
-        Value::Array(items) => items.iter().any(holds_nul),
-        Value::Object(fields) => fields.iter().any(|(name, value)| name.contains('\0') || holds_nul(value)),
-        _ => false,
-    }
-}
-
-fn nul_at(field: &str) -> Error {
-    Code::NulByte.at(&shorten(field, FIELD_CHARS_MAX), "must not hold the NUL character")
-}
-
-fn explain<E: std::fmt::Display>(code: Code, error: &serde_path_to_error::Error<E>) -> Error {
-    let path = shorten(error.path().to_string().trim_matches(['.', '?']), FIELD_CHARS_MAX);
-    let message = error.inner().to_string();
-    if let Some(name) = message.strip_prefix("missing field `").and_then(|rest| rest.strip_suffix('`')) {
-        return Code::MissingField.at(format!("{path}.{name}").trim_start_matches('.'), "is required");
-    }
-    // Serde quotes what came before it says what was expected.
-    let message = match message.rsplit_once(", expected ") {
-        Some((_, expected)) => format!("expected {}", in_json_terms(expected)),
-        None => secrets::masked(&shorten(&message, MESSAGE_CHARS_MAX)),
-    };
-    if path.is_empty() {
-        code.because(format!("unreadable request: {message}"))
-    } else {
-        code.at(&path, format!("is unreadable: {message}"))
-    }
-}
-
-fn in_json_terms(expected: &str) -> &str {
-    match expected {
-        "i64" => "a whole number",
-        "f64" => "a number",
-        "a sequence" => "a list",
-        other if other == "a map" || other.starts_with("struct ") => "an object",
-        other => other,
-    }
 }

@@ -25,8 +25,8 @@ use cg_domain::{
 use secrecy::ExposeSecret;
 
 use super::{error::Refusal, extract::read_body};
+use crate::wire::{ADMIN_KEY_HEADER, AGENT_KEY_HEADER, ERASURES_HEADER};
 
-pub const ADMIN_KEY_HEADER: &str = "X-Admin-Key";
 /// They take a key, and have other ways in.
 const KEY_OPTIONAL: &[&str] = &["/v1/agents/register", "/v1/auth/token", "/v1/console/link"];
 /// The `POST` routes that mostly read.
@@ -143,7 +143,7 @@ impl Gate {
         if !is_mcp && !path.starts_with("/v1/") && !["/metrics", super::a2a::PATH].contains(&path) {
             return Ok(None);
         }
-        let credential = header(request, "X-Agent-Key").or_else(|| bearer(request));
+        let credential = header(request, AGENT_KEY_HEADER).or_else(|| bearer(request));
         let is_of_a_run = path.starts_with("/v1/sessions/") && path.split('/').nth(4) == Some("workflow");
         let is_keyless = ["/metrics", "/v1/auth/join"].contains(&path)
             || path.starts_with("/v1/federation/")
@@ -208,7 +208,7 @@ pub async fn admit(
         Err(error) => request.error_response(Refusal::from(error)),
     };
     if let Some(value) = erasures.and_then(|it| it.try_into().ok()) {
-        response.headers_mut().insert(HeaderName::from_static(super::ERASURES_HEADER), value);
+        response.headers_mut().insert(HeaderName::from_static(ERASURES_HEADER), value);
     }
     if let Some(Balance { limit, remaining, reset_seconds, .. }) = balance {
         let values =

@@ -26,16 +26,11 @@ use cg_actors::Service;
 use cg_domain::{Code, Error};
 pub use docs::openapi;
 use error::Reply;
-pub use error::{Detail, Problem};
-pub use extract::{from_value, holds_nul, read_body};
+pub use extract::read_body;
 pub use gate::{Gate, header};
 pub use rest::{export_file, session_file};
 use utoipa_actix_web::AppExt;
-pub use x402::{PAYMENT_HEADER, base_url};
-
-/// The caller's id and its count of erasures. When that changes, copies of its sessions are out of date.
-pub const ERASURES_HEADER: &str = "x-erasures";
-pub const NEXT_CURSOR_HEADER: &str = "X-Next-Cursor";
+pub use x402::base_url;
 
 /// Longer than the idle timeouts of common load balancers, so that they close a connection before we do.
 const KEEP_ALIVE: Duration = Duration::from_secs(75);

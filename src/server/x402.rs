@@ -9,11 +9,7 @@ use cg_domain::{Code, Result, payment::x402};
 use serde::Serialize;
 
 use super::gate::header;
-use crate::{wire, wire::PaymentDue};
-
-pub const QUOTE_HEADER: &str = "PAYMENT-REQUIRED";
-pub const PAYMENT_HEADER: &str = "PAYMENT-SIGNATURE";
-const RECEIPT_HEADER: &str = "PAYMENT-RESPONSE";
+use crate::wire::{self, PAYMENT_HEADER, PaymentDue, QUOTE_HEADER, RECEIPT_HEADER};
 
 /// `X-Payment-Token` holds the same, but clients send it unasked, so a bad one must not fail a free recall.
 pub fn tender(request: &HttpRequest) -> Result<Tender> {

@@ -1,4 +1,4 @@
-//! Offers, quotes and receipts.
+//! Offers, quotes, receipts and the ledger.
 
 use std::sync::Arc;
 
@@ -12,7 +12,6 @@ use cg_domain::{
     ids::{AgentId, MemoryId, OrgId, PurchaseId},
     limits,
     memory::Seen,
-    onchain,
     payment::{
         self, Side,
         x402::{self, Payment},
@@ -22,7 +21,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Claim, Hit, Memory, Time};
+use super::{Claim, Memory, Time, id_or_empty};
 
 #[derive(Debug, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -81,17 +80,6 @@ impl Offer {
     pub fn all(memories: &[Arc<Seen>], currency: &str) -> Vec<Self> {
         memories.iter().map(|memory| Self::new(memory, currency)).collect()
     }
-}
-
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-#[serde(untagged)]
-pub enum RecallReply {
-    Hits(Vec<Hit>),
-    /// With `include_offers`.
-    WithOffers {
-        hits: Vec<Hit>,
-        offers: Vec<Offer>,
-    },
 }
 
 /// The body of a 402.
@@ -237,37 +225,6 @@ impl PaymentTerms {
     pub fn new(operations::PaymentTerms { state, asset, payout }: operations::PaymentTerms, currency: &str) -> Self {
         let (network, asset, decimals) =
             asset.map(|it| (it.network(), it.address.into(), it.decimals)).unwrap_or_default();
-        Self { state, currency: currency.into(), network, asset, decimals, payout_address: super::id_or_empty(payout) }
-    }
-}
-
-#[derive(Debug, Deserialize, ToSchema)]
-pub struct ChallengeRequest {
-    /// The agent's id in the ERC-8004 registry.
-    pub token_id: u64,
-}
-
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct IdentityChallenge {
-    /// To be signed as EIP-191 describes.
-    pub message: String,
-    pub expires_at: Time,
-}
-
-#[derive(Debug, Deserialize, ToSchema)]
-pub struct ProofRequest {
-    pub signature: String,
-}
-
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct IdentityProof {
-    pub agent_registry: String,
-    pub token_id: u64,
-    pub erc8004_address: Address,
-}
-
-impl From<onchain::Proof> for IdentityProof {
-    fn from(onchain::Proof { token, address }: onchain::Proof) -> Self {
-        Self { agent_registry: token.registry, token_id: token.id, erc8004_address: address }
+        Self { state, currency: currency.into(), network, asset, decimals, payout_address: id_or_empty(payout) }
     }
 }

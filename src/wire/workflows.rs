@@ -1,4 +1,4 @@
-//! Workflows and their runs on the wire. Evaluations and routes are in Agent Graph's own form.
+//! Workflows and their runs. Evaluations and routes are in Agent Graph's own form.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -95,7 +95,7 @@ impl Sender {
         memories: usize,
     ) -> Result<()> {
         let json = record.to_string();
-        if json.len() >= BATCH_BYTES_MAX || json.contains("\\u0000") && crate::server::holds_nul(&record) {
+        if json.len() >= BATCH_BYTES_MAX || json.contains("\\u0000") && crate::wire::holds_nul(&record) {
             let problem = if json.len() < BATCH_BYTES_MAX {
                 "holds the NUL character".into()
             } else {

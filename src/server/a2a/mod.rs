@@ -13,10 +13,10 @@ use tasks::{COMPLETED, Message, REJECTED, Tasks};
 use super::{
     error::Reply,
     extract::{Auth, read_body},
-    from_value,
     gate::header,
     stream::{self, frame},
 };
+use crate::wire::from_value;
 
 pub const PATH: &str = "/a2a";
 const VERSION: &str = "1.0";

@@ -14,7 +14,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::{Fault, unsupported};
-use crate::{server::from_value, wire};
+use crate::wire::{self, from_value};
 
 pub const COMPLETED: &str = "TASK_STATE_COMPLETED";
 pub const REJECTED: &str = "TASK_STATE_REJECTED";

@@ -6,7 +6,7 @@ use cg_domain::{Code, Error, Result};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use crate::server::from_value;
+use crate::wire::from_value;
 
 #[derive(Debug, Default)]
 pub struct Fields(pub Vec<(String, String)>);

@@ -21,7 +21,6 @@ use cg_domain::{Code, Error, Result};
 use visit::Visit;
 
 pub const ROOT: &str = "/console";
-pub const LINK_PATH: &str = "/console/enter";
 
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; \
     form-action 'self'; base-uri 'none'; frame-ancestors 'none'";

@@ -5,8 +5,9 @@ use askama::Template;
 use cg_actors::operations::{COOKIE_LIFE, TokenWish, Visitor};
 use cg_domain::Result;
 
-use super::{Done, LINK_PATH, ROOT, Visit, go, no_action, page, render};
+use super::{Done, ROOT, Visit, go, no_action, page, render};
 use crate::server::base_url;
+use crate::wire::CONSOLE_LINK_PATH;
 
 const PATH: &str = "/console/sign-in";
 
@@ -16,7 +17,7 @@ pub fn configure(app: &mut web::ServiceConfig) {
 }
 
 pub fn is_at(v: &Visit) -> bool {
-    [PATH, LINK_PATH].contains(&v.request.path())
+    [PATH, CONSOLE_LINK_PATH].contains(&v.request.path())
 }
 
 /// From where it leads back to the page that was asked for.

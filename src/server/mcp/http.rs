@@ -21,10 +21,10 @@ use rmcp_actix_web::transport::{StreamableHttpService, on_request_extensions};
 use serde_json::{Value, json};
 
 use super::{Backend, Server, catalog, failure, tools::Call};
-use crate::server::{gate::header, x402};
-
-/// Names the project that the client works in.
-pub const SCOPE_HEADER: &str = "X-Default-Scope";
+use crate::{
+    server::{gate::header, x402},
+    wire::SCOPE_HEADER,
+};
 
 #[derive(Clone)]
 struct Identity {

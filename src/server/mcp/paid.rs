@@ -9,7 +9,7 @@ use super::{
     failure,
     tools::{Call, hit, text},
 };
-use crate::{server::from_value, wire};
+use crate::wire::{self, from_value};
 
 const RECEIPT_KEY: &str = "x402/payment-response";
 

@@ -18,7 +18,7 @@ use cg_domain::{
 use rmcp::model::{CallToolResult, ContentBlock};
 use serde_json::{Map, Value, json};
 
-use crate::{server::extract::from_value, wire};
+use crate::wire::{self, from_value};
 
 const EVENTS_SHOWN_MAX: usize = 20;
 

@@ -5,7 +5,7 @@ use cg_domain::{Result, text, workflow::evaluate::Evaluated};
 use serde_json::{Map, Value, json};
 
 use super::tools::Call;
-use crate::{server::from_value, wire};
+use crate::wire::{self, from_value};
 
 const TEXT_CHARS_MAX: usize = 20_000;
 

@@ -4,14 +4,10 @@ use std::time::Duration;
 
 use actix_web::{HttpResponse, post};
 use cg_actors::Channel;
-use cg_domain::{
-    limits::{self, QUERY_CHARS_MAX},
-    text,
-};
+use cg_domain::limits;
 use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use tokio::time::Instant;
-use utoipa::ToSchema;
 use utoipa_actix_web::service_config::ServiceConfig;
 
 use super::Service;
@@ -19,10 +15,9 @@ use crate::{
     server::{
         error::Reply,
         extract::{Auth, Body},
-        from_value, stream,
-        stream::frame,
+        stream::{self, frame},
     },
-    wire::{CompileRequest, Pack, StreamEvent},
+    wire::{CompileRequest, Pack, RunInput, StreamEvent, from_value},
 };
 
 const FOLLOW_SECONDS: i64 = 2;
@@ -34,38 +29,10 @@ pub fn configure(app: &mut ServiceConfig) {
     app.service(run_agent);
 }
 
-#[derive(Deserialize, ToSchema)]
-#[serde(rename_all = "camelCase")]
-struct RunInput {
-    thread_id: String,
-    run_id: String,
-    /// The last one with the role `user` is the question.
-    messages: Option<Vec<RunMessage>>,
-    /// `follow_seconds`, and what `/v1/context/compile` takes.
-    #[schema(value_type = Option<Object>)]
-    forwarded_props: Option<Map<String, Value>>,
-}
-
-#[derive(Deserialize, ToSchema)]
-struct RunMessage {
-    role: String,
-    /// Text, or a list of parts.
-    content: Option<Value>,
-}
-
 #[derive(Deserialize)]
 struct Following {
     follow_seconds: Option<i64>,
     include_other_orgs: Option<bool>,
-}
-
-impl RunInput {
-    fn question(&self) -> Option<String> {
-        let content = self.messages.as_ref()?.iter().rfind(|message| message.role == "user")?.content.as_ref()?;
-        let parts = content.as_array().into_iter().flatten().filter_map(|part| part.get("text")).chain([content]);
-        let question = parts.filter_map(Value::as_str).collect::<Vec<_>>().join("\n");
-        Some(text::first_chars(text::trim(&question), QUERY_CHARS_MAX).to_owned()).filter(|it| !it.is_empty())
-    }
 }
 
 fn frames(events: impl IntoIterator<Item = Value>) -> String {

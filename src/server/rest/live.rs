@@ -93,7 +93,7 @@ async fn open_stream(
         request.match_info().query("channel").parse().map_err(|_| cg_domain::Error::not_found("stream"))?;
     let heartbeat =
         Duration::from_secs(limits::count("heartbeat", params.heartbeat, 30, HEARTBEAT_SECONDS_MAX)? as u64);
-    let last_id = header(&request, "Last-Event-ID");
+    let last_id = header(&request, crate::wire::LAST_EVENT_ID_HEADER);
     let mut listener = service.listen(&caller, channel, params.include_other_orgs.map(|flag| flag.0), last_id).await?;
     let now = || json!({ "timestamp": Time(cg_actors::now()) });
     // So that a reader who is cut off before the first event has an id to resume from.

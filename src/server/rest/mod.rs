@@ -45,7 +45,7 @@ pub fn configure(app: &mut ServiceConfig) {
 fn paging(next: Option<impl ToString>) -> HttpResponseBuilder {
     let mut response = HttpResponse::Ok();
     if let Some(cursor) = next {
-        response.insert_header((super::NEXT_CURSOR_HEADER, cursor.to_string()));
+        response.insert_header((crate::wire::NEXT_CURSOR_HEADER, cursor.to_string()));
     }
     response
 }

@@ -1,19 +1,20 @@
-//! Claims and entities on the wire.
+//! Claims, their provenance and review tasks, and entities.
 
 use cg_domain::{
     claim::{self, SeenClaim},
     evolution::Stage,
-    ids::{AgentId, ClaimId, EntityId, MemoryId, OrgId},
+    ids::{AgentId, ClaimId, EntityId, MemoryId, OrgId, TaskId},
     limits::COPIED_LIST_BYTES_MAX,
     memory::{Seen, ValidationStatus},
     policy::Visibility,
-    review::{Impact, Verdict},
+    review::{self, Impact, Verdict},
+    sentinel::{Task, TaskReason},
     text::entities,
 };
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Flag, Provenance, Time, rounded};
+use crate::wire::{Flag, Time, id_or_empty, rounded};
 
 #[derive(Debug, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -75,7 +76,7 @@ pub struct Claim {
 }
 
 impl Claim {
-    pub(super) fn new(memory: &Seen, claim: &claim::Claim) -> Self {
+    pub fn new(memory: &Seen, claim: &claim::Claim) -> Self {
         let standing = memory.standing.clone();
         let first_of = |list: &[String]| {
             let mut bytes = 0;
@@ -158,6 +159,66 @@ impl Entity {
             alias_key: entity.key.clone(),
             created_at: Time(memory.created_at),
             updated_at: Time(memory.created_at),
+        }
+    }
+}
+
+/// One step in a claim's life.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Provenance {
+    /// A reviewer's is empty for other orgs.
+    pub agent_id: String,
+    /// `created`, `attested` or `challenged`.
+    pub action: String,
+    pub timestamp: Time,
+    pub confidence_at_action: f64,
+    /// The reviewer's reason.
+    pub detail: String,
+    /// A later vote has taken its place.
+    pub replaced: bool,
+}
+
+impl Provenance {
+    pub fn chain(memory: &cg_domain::memory::Seen, claim: &cg_domain::claim::Claim) -> Vec<Self> {
+        let step = |agent, action: &str, at, detail: &str, replaced| Self {
+            agent_id: id_or_empty(agent),
+            action: action.into(),
+            timestamp: Time(at),
+            confidence_at_action: rounded(claim.confidence),
+            detail: detail.into(),
+            replaced,
+        };
+        let reviewer = |vote: &review::Vote| Some(vote.reviewer).filter(|_| !memory.has_others_votes());
+        let votes =
+            claim.votes.iter().map(|it| step(reviewer(it), it.decision.as_str(), it.at, &it.reason, it.is_replaced));
+        [step(Some(memory.standing.owner.agent), "created", memory.created_at, "", false)]
+            .into_iter()
+            .chain(votes)
+            .collect()
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct ReviewTask {
+    pub task_id: TaskId,
+    pub claim_id: ClaimId,
+    pub reason: TaskReason,
+    /// `open` or `resolved`.
+    pub status: String,
+    pub created_at: Time,
+    pub resolved_at: Option<Time>,
+}
+
+impl From<&Task> for ReviewTask {
+    fn from(task: &Task) -> Self {
+        let resolved_at = task.resolved_at().map(Time);
+        Self {
+            task_id: TaskId(task.claim.id.0),
+            claim_id: task.claim.id,
+            reason: task.reason,
+            status: if resolved_at.is_some() { "resolved" } else { "open" }.into(),
+            created_at: Time(task.created_at),
+            resolved_at,
         }
     }
 }

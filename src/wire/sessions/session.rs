@@ -1,4 +1,4 @@
-//! Sessions and their events on the wire.
+//! Sessions, their events, and capture by hooks.
 
 use std::collections::BTreeMap;
 
@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Checkpoint, DeltaPack, Time, id_or_empty};
+use crate::wire::{Checkpoint, DeltaPack, StartRequest, Time, id_or_empty};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct SessionRequest {
@@ -29,7 +29,7 @@ pub struct SessionRequest {
     /// If given, the id of the key's own agent.
     pub agent_id: Option<String>,
     /// Makes it a run of this workflow.
-    pub workflow: Option<super::StartRequest>,
+    pub workflow: Option<StartRequest>,
 }
 
 impl From<SessionRequest> for Opening {
@@ -296,5 +296,18 @@ impl From<operations::Examined> for Doctor {
             warnings,
             recommendations,
         }
+    }
+}
+
+#[derive(Debug, Deserialize, ToSchema)]
+pub struct EndRequest {
+    /// The default is `succeeded`.
+    status: Option<EventStatus>,
+    reason: Option<String>,
+}
+
+impl EndRequest {
+    pub fn parts(&self) -> (EventStatus, &str) {
+        (self.status.unwrap_or(EventStatus::Succeeded), self.reason.as_deref().unwrap_or_default())
     }
 }

@@ -1,8 +1,8 @@
-//! Checkpoints, delta packs and the keys that sign them, on the wire.
+//! Checkpoints, delta packs and the keys that sign them.
 
 use std::collections::BTreeMap;
 
-use cg_actors::operations::{self};
+use cg_actors::operations;
 use cg_domain::{
     Result,
     ids::{AgentId, CheckpointId, DeltaPackId, EventId, SessionId},
@@ -16,7 +16,7 @@ use cg_domain::{
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Time, id_or_empty};
+use crate::wire::{Time, id_or_empty};
 
 #[derive(Debug, Deserialize, ToSchema)]
 pub struct CheckpointRequest {

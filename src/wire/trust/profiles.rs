@@ -1,14 +1,12 @@
-//! Profiles, discovery, trust and activity on the wire.
+//! Profiles, discovery, reputation and activity.
 
 use std::collections::BTreeMap;
 
 use cg_actors::operations::{self, ClaimCounts};
 use cg_domain::{
-    Result,
     access::Principal,
     agent::{self, AgentStatus},
-    ids::{AgentId, OrgId},
-    listing::Window,
+    ids::AgentId,
     memory::ValidationStatus::{self, Attested, Challenged, Trusted, Unreviewed},
     policy::{PolicyChange, Visibility},
     profile::{AgentOrder, Discovery, ProfileChange},
@@ -20,48 +18,7 @@ use utoipa::{
     openapi::{Ref, RefOr, Schema, schema::AnyOfBuilder},
 };
 
-use super::{Agent, Audit, Claim, Time};
-
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct Profile {
-    pub agent_id: AgentId,
-    pub name: String,
-    pub org_id: OrgId,
-    pub capabilities: Vec<String>,
-    pub status: AgentStatus,
-    pub created_at: Time,
-    pub updated_at: Time,
-    /// False until the agent's address is proven.
-    pub identity_verified: bool,
-    pub reputation_score: f64,
-    pub followers_count: i64,
-    pub profile_visibility: Visibility,
-    /// Empty for other orgs.
-    pub profile_access_list: Vec<String>,
-    pub profile_summary: String,
-    pub profile_links: BTreeMap<String, String>,
-}
-
-impl Profile {
-    pub fn new(agent: agent::Agent, reader: &OrgId) -> Self {
-        Self {
-            profile_access_list: if agent.org == *reader { agent.profile.audience.access_list } else { Vec::new() },
-            agent_id: agent.id,
-            name: agent.name,
-            org_id: agent.org,
-            capabilities: agent.capabilities,
-            status: agent.status,
-            created_at: Time(agent.created_at),
-            updated_at: Time(agent.updated_at),
-            identity_verified: agent.identity_verified,
-            reputation_score: agent.reputation.score(),
-            followers_count: agent.followers,
-            profile_visibility: agent.profile.audience.visibility,
-            profile_summary: agent.profile.summary,
-            profile_links: agent.profile.links,
-        }
-    }
-}
+use crate::wire::{Agent, Audit, Claim, Profile, Time};
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(untagged)]
@@ -110,34 +67,6 @@ impl From<ProfileRequest> for ProfileChange {
             price: None,
         };
         Self { audience, summary: request.profile_summary, links: request.profile_links }
-    }
-}
-
-#[derive(Debug, Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-pub struct WindowParams {
-    /// Clamped to 1 to 100. The default is 20.
-    limit: Option<i64>,
-    offset: Option<i64>,
-}
-
-impl WindowParams {
-    pub fn parse(&self, offset_max: i64) -> Result<Window> {
-        Window::parse(self.limit, self.offset, offset_max)
-    }
-}
-
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct Windowed<T> {
-    pub items: Vec<T>,
-    pub total: usize,
-    pub limit: usize,
-    pub offset: usize,
-}
-
-impl<T> Windowed<T> {
-    pub fn new<S>((total, items): (usize, Vec<S>), Window { limit, offset }: Window, item: impl Fn(S) -> T) -> Self {
-        Self { items: items.into_iter().map(item).collect(), total, limit, offset }
     }
 }
 

@@ -1,4 +1,4 @@
-//! Importing records on the wire.
+//! Importing documents and records.
 
 use cg_actors::operations::{self, Importing};
 use cg_domain::{

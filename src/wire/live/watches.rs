@@ -1,4 +1,4 @@
-//! Watches, notifications and webhook bodies on the wire.
+//! Watches, notifications and webhook bodies.
 
 use cg_actors::operations::WatchWish;
 use cg_domain::{
@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Claim, Flag, Time};
+use crate::wire::{Claim, Flag, Time};
 
 /// With the default model, a text on the same matter in other words is about this close.
 const MIN_SIMILARITY: f64 = 0.35;

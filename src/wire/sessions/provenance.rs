@@ -1,9 +1,9 @@
-//! Ending, erasing, proving and publishing sessions, and the content policy, on the wire.
+//! Erasing, proving, exporting and publishing sessions.
 
 use cg_actors::operations::{self, ProofWish};
 use cg_domain::{
     Code, Result,
-    content::{ContentPolicy, PublishLevel},
+    content::PublishLevel,
     ids::{AgentId, SessionId},
     named_enum,
     provenance::{
@@ -14,27 +14,13 @@ use cg_domain::{
     session::{
         chain::{Hash, Seal},
         erasure::Erasure,
-        event::EventStatus,
     },
     text::counted,
 };
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Checkpoint, Flag, Time};
-
-#[derive(Debug, Deserialize, ToSchema)]
-pub struct EndRequest {
-    /// The default is `succeeded`.
-    status: Option<EventStatus>,
-    reason: Option<String>,
-}
-
-impl EndRequest {
-    pub fn parts(&self) -> (EventStatus, &str) {
-        (self.status.unwrap_or(EventStatus::Succeeded), self.reason.as_deref().unwrap_or_default())
-    }
-}
+use crate::wire::{Checkpoint, Event, Flag};
 
 pub const NOTHING_ERASED: &str = "Nothing matches, so nothing was erased.";
 
@@ -73,7 +59,7 @@ pub struct ErasedEvents {
     /// Titles, metadata and checkpoints' reasons that held the text.
     pub erased_labels: usize,
     /// In a dry run, the first 20 events.
-    pub sample: Vec<super::Event>,
+    pub sample: Vec<Event>,
     /// Null if nothing of this session was erased.
     pub checkpoint: Option<Checkpoint>,
 }
@@ -244,30 +230,5 @@ impl Capabilities {
             capabilities: found.claims.into_iter().map(counted).collect(),
             publications: found.publications.items,
         }
-    }
-}
-
-#[derive(Debug, Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-pub struct PolicyParams {
-    /// An earlier version's hash.
-    #[param(value_type = Option<String>)]
-    pub hash: Option<Hash>,
-}
-
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct PolicyVersion {
-    pub policy_hash: Hash,
-    /// With the defaults filled in, as it is hashed.
-    pub policy: ContentPolicy,
-    /// As it was written.
-    pub yaml: String,
-    /// Null for the default.
-    pub adopted_at: Option<Time>,
-}
-
-impl From<operations::Written> for PolicyVersion {
-    fn from(operations::Written { policy, yaml, adopted_at }: operations::Written) -> Self {
-        Self { policy_hash: policy.hash(), policy, yaml, adopted_at: adopted_at.map(Time) }
     }
 }

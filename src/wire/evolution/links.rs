@@ -1,112 +1,21 @@
-//! Tiers, feedback, links, evidence, scopes and the passes on the wire.
+//! Links between items, and the evidence chains that they form.
 
-use std::collections::BTreeMap;
-
-use cg_actors::operations::{Evolving, ScopeCounts};
 use cg_domain::{
-    Result,
     evolution::{
         Stage,
         evidence::Chain,
-        item::{Item, ItemId},
+        item::ItemId,
         link::{self, Relation},
-        tiers::Detail,
-        usage::Usage,
     },
     ids::{AgentId, LinkId, MemoryId},
-    scope::Scope,
     text,
 };
 use serde::{Deserialize, Serialize};
-use utoipa::{IntoParams, ToSchema};
+use utoipa::ToSchema;
 
-use super::{Time, rounded};
+use crate::wire::{Time, rounded};
 
 const PREVIEW_CHARS_MAX: usize = 200;
-
-#[derive(Debug, Deserialize, ToSchema)]
-pub struct ExpandRequest {
-    /// Up to 50 ids of memories or claims.
-    #[serde(alias = "item_ids")]
-    pub ids: Vec<String>,
-}
-
-/// One that is malformed names nothing.
-pub fn item_ids(ids: &[String]) -> Vec<ItemId> {
-    ids.iter().filter_map(|id| id.parse().ok()).collect()
-}
-
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct Expanded {
-    pub item_id: ItemId,
-    pub memory_id: MemoryId,
-    pub stage: Stage,
-    /// Priced, of another org, and not bought. It then has no text.
-    pub locked: bool,
-    /// The whole memory, also for a claim's id.
-    pub content: String,
-    pub r#abstract: String,
-    pub source_uri: String,
-    pub source_label: String,
-    pub source_agent_name: String,
-}
-
-impl From<Item> for Expanded {
-    fn from(item: Item) -> Self {
-        let memory = &item.memory;
-        Self {
-            item_id: item.id(),
-            memory_id: memory.id,
-            stage: item.stage(),
-            locked: memory.is_locked(),
-            content: memory.content.clone(),
-            r#abstract: memory.tier(Detail::Abstract),
-            source_uri: memory.source_uri.clone(),
-            source_label: memory.notes.source_label.clone(),
-            source_agent_name: memory.author_name.clone(),
-        }
-    }
-}
-
-#[derive(Debug, Deserialize, ToSchema)]
-pub struct FeedbackRequest {
-    /// A memory's or a claim's.
-    pub item_id: String,
-    /// -1 to 1. It replaces the caller's earlier score.
-    pub score: f64,
-    pub reason: Option<String>,
-}
-
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct Boost {
-    pub item_id: ItemId,
-    /// 0.1 to 5, for the caller's org.
-    pub boost: f64,
-    pub uses: i32,
-}
-
-impl Boost {
-    pub fn new(item_id: ItemId, usage: Usage) -> Self {
-        Self { item_id, boost: rounded(usage.boost), uses: usage.uses }
-    }
-}
-
-#[derive(Debug, Deserialize, ToSchema)]
-pub struct UsageReport {
-    /// Up to 500.
-    #[serde(default)]
-    pub retrieved_ids: Vec<String>,
-    #[serde(default)]
-    pub used_ids: Vec<String>,
-    /// A report that repeats one is ignored.
-    pub request_id: String,
-}
-
-#[derive(Debug, Serialize, ToSchema)]
-pub struct UsageApplied {
-    /// How many items it moved.
-    pub updated: usize,
-}
 
 #[derive(Debug, Deserialize, ToSchema)]
 pub struct LinkRequest {
@@ -218,50 +127,5 @@ impl From<Chain> for Evidence {
             nodes,
             edges,
         }
-    }
-}
-
-#[derive(Debug, Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-pub struct UnderParams {
-    /// This scope and those under it.
-    scope: Option<String>,
-}
-
-impl UnderParams {
-    pub fn parse(&self) -> Result<Scope> {
-        Scope::parse_filter(self.scope.as_deref().unwrap_or_default())
-    }
-}
-
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct ScopeSummary {
-    /// Empty for what has none.
-    pub scope: String,
-    /// The items in just this scope, by stage.
-    pub stages: BTreeMap<Stage, i64>,
-    pub last_write: Time,
-}
-
-impl From<ScopeCounts> for ScopeSummary {
-    fn from(ScopeCounts { scope, stages, last_write }: ScopeCounts) -> Self {
-        Self { scope: scope.as_str().into(), stages: stages.into(), last_write: Time(last_write) }
-    }
-}
-
-#[derive(Debug, Deserialize, ToSchema)]
-pub struct EvolutionRequest {
-    /// This scope and those under it.
-    scope: Option<String>,
-    /// Give the same report, and write nothing.
-    dry_run: Option<bool>,
-    /// For dream: do not wait out the pause since the last one.
-    force: Option<bool>,
-}
-
-impl EvolutionRequest {
-    pub fn parse(self) -> Result<Evolving> {
-        let scope = Scope::parse_filter(&self.scope.unwrap_or_default())?;
-        Ok(Evolving { scope, dry_run: self.dry_run == Some(true), force: self.force == Some(true) })
     }
 }

@@ -1,4 +1,4 @@
-//! Context packs on the wire.
+//! Context packs.
 
 use std::collections::BTreeMap;
 
@@ -16,7 +16,7 @@ use cg_domain::{
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{FilterFields, Filters, Time, id_or_empty, rounded};
+use crate::wire::{FilterFields, Filters, Time, id_or_empty, rounded};
 
 #[derive(Debug, Deserialize, ToSchema)]
 pub struct CompileRequest {

@@ -1,6 +1,4 @@
-//! Health, jobs and the audit trail on the wire.
-
-use std::collections::BTreeMap;
+//! Health, metrics and jobs.
 
 use cg_actors::{
     ModelStatus,
@@ -8,8 +6,7 @@ use cg_actors::{
 };
 use cg_config::Mode;
 use cg_domain::{
-    audit::AuditEntry,
-    ids::{AgentId, AuditId, JobId, OrgId},
+    ids::{AgentId, JobId, OrgId},
     job::{self, JobStatus, JobType},
     named_enum,
 };
@@ -17,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Flag, Time};
+use super::Time;
 
 named_enum! {
     ModelState {
@@ -156,27 +153,4 @@ impl From<job::Job> for Job {
 #[into_params(parameter_in = Query)]
 pub struct JobParams {
     pub status: Option<JobStatus>,
-}
-
-#[derive(Debug, Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-pub struct AuditParams {
-    #[param(value_type = Option<bool>)]
-    pub newest_first: Option<Flag>,
-}
-
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct Audit {
-    pub audit_id: AuditId,
-    pub action: String,
-    pub actor_agent_id: AgentId,
-    pub target_agent_id: Option<AgentId>,
-    pub details: BTreeMap<String, String>,
-    pub timestamp: Time,
-}
-
-impl From<AuditEntry> for Audit {
-    fn from(AuditEntry { id, action, actor, target, details, at, .. }: AuditEntry) -> Self {
-        Self { audit_id: id, action, actor_agent_id: actor, target_agent_id: target, details, timestamp: Time(at) }
-    }
 }

@@ -1,14 +1,17 @@
-//! Agents on the wire.
+//! Agents and their registration.
+
+use std::collections::BTreeMap;
 
 use cg_domain::{
-    agent::{self, Registration},
+    agent::{self, AgentStatus, Registration},
+    ids::{AgentId, OrgId},
     keys::KeyScope,
     policy::{PolicyChange, Visibility},
 };
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Key, Profile, Time};
+use crate::wire::{Key, Time};
 
 #[derive(Debug, Deserialize, ToSchema)]
 pub struct RegisterRequest {
@@ -113,4 +116,45 @@ pub struct Me {
 #[derive(Debug, Deserialize, ToSchema)]
 pub struct SuspensionRequest {
     pub reason: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Profile {
+    pub agent_id: AgentId,
+    pub name: String,
+    pub org_id: OrgId,
+    pub capabilities: Vec<String>,
+    pub status: AgentStatus,
+    pub created_at: Time,
+    pub updated_at: Time,
+    /// False until the agent's address is proven.
+    pub identity_verified: bool,
+    pub reputation_score: f64,
+    pub followers_count: i64,
+    pub profile_visibility: Visibility,
+    /// Empty for other orgs.
+    pub profile_access_list: Vec<String>,
+    pub profile_summary: String,
+    pub profile_links: BTreeMap<String, String>,
+}
+
+impl Profile {
+    pub fn new(agent: agent::Agent, reader: &OrgId) -> Self {
+        Self {
+            profile_access_list: if agent.org == *reader { agent.profile.audience.access_list } else { Vec::new() },
+            agent_id: agent.id,
+            name: agent.name,
+            org_id: agent.org,
+            capabilities: agent.capabilities,
+            status: agent.status,
+            created_at: Time(agent.created_at),
+            updated_at: Time(agent.updated_at),
+            identity_verified: agent.identity_verified,
+            reputation_score: agent.reputation.score(),
+            followers_count: agent.followers,
+            profile_visibility: agent.profile.audience.visibility,
+            profile_summary: agent.profile.summary,
+            profile_links: agent.profile.links,
+        }
+    }
 }

@@ -1,4 +1,4 @@
-//! Memories on the wire.
+//! Storing, listing, changing and forgetting memories.
 
 use std::collections::BTreeMap;
 
@@ -6,7 +6,7 @@ use cg_actors::operations::{self, Forgetting, MemoriesQuery};
 use cg_domain::{
     Result,
     caller::Lens,
-    claim::{self},
+    claim,
     draft::Submission,
     evolution::{Stability, Stage, Traits, skill::Skill},
     ids::{AgentId, MemoryId, OrgId},
@@ -19,7 +19,7 @@ use cg_domain::{
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Claim, Entity, Flag, ReviewTask, Time, id_or_empty, rounded};
+use crate::wire::{Claim, Entity, Flag, ReviewTask, Time, id_or_empty, rounded};
 
 #[derive(Debug, Deserialize, ToSchema)]
 pub struct StoreRequest {

@@ -1,4 +1,4 @@
-//! Reviews, verdicts and the summary on the wire.
+//! Reviews, the review queue and the sentinels' verdicts.
 
 use std::collections::BTreeMap;
 
@@ -6,17 +6,17 @@ use cg_actors::operations::{self, SeenVerdict};
 use cg_domain::{
     Result, agent,
     claim::SeenClaim,
-    ids::{AgentId, ClaimId, MemoryId, OrgId, TaskId, VerdictId},
+    ids::{AgentId, ClaimId, MemoryId, OrgId, VerdictId},
     job::JobStatus,
     limits,
     memory::ValidationStatus::{self, Attested, Challenged, Expired, Trusted},
     review,
-    sentinel::{self, Sentinel, Task, TaskReason},
+    sentinel::{self, Sentinel, Task},
 };
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Agent, Claim, Time, id_or_empty, rounded};
+use crate::wire::{Agent, Claim, ReviewTask, Time, rounded};
 
 const TASKS_MAX: usize = 1_500;
 
@@ -30,41 +30,6 @@ pub struct ReviewRequest {
     pub reviewer_agent_id: Option<String>,
 }
 
-/// One step in a claim's life.
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct Provenance {
-    /// A reviewer's is empty for other orgs.
-    pub agent_id: String,
-    /// `created`, `attested` or `challenged`.
-    pub action: String,
-    pub timestamp: Time,
-    pub confidence_at_action: f64,
-    /// The reviewer's reason.
-    pub detail: String,
-    /// A later vote has taken its place.
-    pub replaced: bool,
-}
-
-impl Provenance {
-    pub fn chain(memory: &cg_domain::memory::Seen, claim: &cg_domain::claim::Claim) -> Vec<Self> {
-        let step = |agent, action: &str, at, detail: &str, replaced| Self {
-            agent_id: id_or_empty(agent),
-            action: action.into(),
-            timestamp: Time(at),
-            confidence_at_action: rounded(claim.confidence),
-            detail: detail.into(),
-            replaced,
-        };
-        let reviewer = |vote: &review::Vote| Some(vote.reviewer).filter(|_| !memory.has_others_votes());
-        let votes =
-            claim.votes.iter().map(|it| step(reviewer(it), it.decision.as_str(), it.at, &it.reason, it.is_replaced));
-        [step(Some(memory.standing.owner.agent), "created", memory.created_at, "", false)]
-            .into_iter()
-            .chain(votes)
-            .collect()
-    }
-}
-
 #[derive(Debug, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct TaskParams {
@@ -76,31 +41,6 @@ pub struct TaskParams {
 impl TaskParams {
     pub fn limit(&self) -> Result<usize> {
         limits::count("limit", self.limit, 50, TASKS_MAX)
-    }
-}
-
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct ReviewTask {
-    pub task_id: TaskId,
-    pub claim_id: ClaimId,
-    pub reason: TaskReason,
-    /// `open` or `resolved`.
-    pub status: String,
-    pub created_at: Time,
-    pub resolved_at: Option<Time>,
-}
-
-impl From<&Task> for ReviewTask {
-    fn from(task: &Task) -> Self {
-        let resolved_at = task.resolved_at().map(Time);
-        Self {
-            task_id: TaskId(task.claim.id.0),
-            claim_id: task.claim.id,
-            reason: task.reason,
-            status: if resolved_at.is_some() { "resolved" } else { "open" }.into(),
-            created_at: Time(task.created_at),
-            resolved_at,
-        }
     }
 }
 

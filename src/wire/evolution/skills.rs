@@ -1,4 +1,4 @@
-//! Skills and tool specs on the wire.
+//! Skills and tool specs.
 
 use cg_domain::{
     evolution::skill::{SkillKind, SkillStatus},
@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Flag, Time, rounded};
+use crate::wire::{Flag, Time, rounded};
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Skill {

@@ -1,0 +1,129 @@
+//! Times, flags, paging and filters that many endpoints share.
+
+use cg_domain::{
+    Result,
+    caller::Lens,
+    listing::Window,
+    scope::{Scope, ScopeFilter},
+    time::Timestamp,
+};
+use chrono::SecondsFormat;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
+use utoipa::{IntoParams, ToSchema};
+
+/// RFC 3339, in UTC, with microseconds.
+#[derive(Debug, Clone, Copy, Default, Deserialize, ToSchema)]
+#[schema(value_type = String, format = DateTime)]
+pub struct Time(pub Timestamp);
+
+impl Serialize for Time {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.0.to_rfc3339_opts(SecondsFormat::Micros, true))
+    }
+}
+
+/// A boolean in a query string, in any letter case.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Flag(pub bool);
+
+impl<'de> Deserialize<'de> for Flag {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match String::deserialize(deserializer)?.to_ascii_lowercase().as_str() {
+            "true" | "1" | "yes" | "on" => Ok(Self(true)),
+            "false" | "0" | "no" | "off" => Ok(Self(false)),
+            _ => Err(D::Error::custom("expected true or false")),
+        }
+    }
+}
+
+#[derive(Debug, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct PageParams {
+    #[param(minimum = 1, maximum = 10_000)]
+    pub limit: Option<i64>,
+    /// The `X-Next-Cursor` header of the page before.
+    pub cursor: Option<String>,
+}
+
+impl PageParams {
+    pub fn or_limit(&self, default: usize) -> Result<cg_domain::listing::PageRequest> {
+        cg_domain::listing::PageRequest::parse(self.limit, default, self.cursor.as_deref())
+    }
+}
+
+pub(super) fn lens(scope: Option<&str>, include_unscoped: Option<bool>, other_orgs: Option<bool>) -> Result<Lens> {
+    let under = Scope::parse_filter(scope.unwrap_or_default())?;
+    Ok(Lens { scopes: ScopeFilter { under, include_unscoped: include_unscoped.unwrap_or(false) }, other_orgs })
+}
+
+pub(super) fn rounded(value: impl Into<f64>) -> f64 {
+    (value.into() * 1e4).round() / 1e4
+}
+
+pub(super) fn id_or_empty(id: Option<impl ToString>) -> String {
+    id.map(|id| id.to_string()).unwrap_or_default()
+}
+
+#[derive(Debug, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct WindowParams {
+    /// Clamped to 1 to 100. The default is 20.
+    limit: Option<i64>,
+    offset: Option<i64>,
+}
+
+impl WindowParams {
+    pub fn parse(&self, offset_max: i64) -> Result<Window> {
+        Window::parse(self.limit, self.offset, offset_max)
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Windowed<T> {
+    pub items: Vec<T>,
+    pub total: usize,
+    pub limit: usize,
+    pub offset: usize,
+}
+
+impl<T> Windowed<T> {
+    pub fn new<S>((total, items): (usize, Vec<S>), Window { limit, offset }: Window, item: impl Fn(S) -> T) -> Self {
+        Self { items: items.into_iter().map(item).collect(), total, limit, offset }
+    }
+}
+
+#[derive(Debug, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct LensParams {
+    /// This scope and those under it.
+    scope: Option<String>,
+    /// With `scope`, also memories that have none.
+    #[param(value_type = Option<bool>)]
+    include_unscoped: Option<Flag>,
+    /// The default is the org's setting.
+    #[param(value_type = Option<bool>)]
+    include_other_orgs: Option<Flag>,
+}
+
+impl LensParams {
+    pub fn parse(&self) -> Result<Lens> {
+        lens(
+            self.scope.as_deref(),
+            self.include_unscoped.map(|flag| flag.0),
+            self.include_other_orgs.map(|flag| flag.0),
+        )
+    }
+}
+
+#[derive(Debug, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct UnderParams {
+    /// This scope and those under it.
+    scope: Option<String>,
+}
+
+impl UnderParams {
+    pub fn parse(&self) -> Result<Scope> {
+        Scope::parse_filter(self.scope.as_deref().unwrap_or_default())
+    }
+}

@@ -1,0 +1,42 @@
+//! Compact and dream, and the scopes that they work on.
+
+use std::collections::BTreeMap;
+
+use cg_actors::operations::{Evolving, ScopeCounts};
+use cg_domain::{Result, evolution::Stage, scope::Scope};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::wire::Time;
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct ScopeSummary {
+    /// Empty for what has none.
+    pub scope: String,
+    /// The items in just this scope, by stage.
+    pub stages: BTreeMap<Stage, i64>,
+    pub last_write: Time,
+}
+
+impl From<ScopeCounts> for ScopeSummary {
+    fn from(ScopeCounts { scope, stages, last_write }: ScopeCounts) -> Self {
+        Self { scope: scope.as_str().into(), stages: stages.into(), last_write: Time(last_write) }
+    }
+}
+
+#[derive(Debug, Deserialize, ToSchema)]
+pub struct EvolutionRequest {
+    /// This scope and those under it.
+    scope: Option<String>,
+    /// Give the same report, and write nothing.
+    dry_run: Option<bool>,
+    /// For dream: do not wait out the pause since the last one.
+    force: Option<bool>,
+}
+
+impl EvolutionRequest {
+    pub fn parse(self) -> Result<Evolving> {
+        let scope = Scope::parse_filter(&self.scope.unwrap_or_default())?;
+        Ok(Evolving { scope, dry_run: self.dry_run == Some(true), force: self.force == Some(true) })
+    }
+}

@@ -1,0 +1,91 @@
+//! API keys.
+
+use cg_actors::operations;
+use cg_domain::{
+    Result,
+    ids::KeyId,
+    keys::{self, KeyScope, KeyWish},
+    time::Timestamp,
+};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use crate::wire::Time;
+
+/// A misspelled field would leave a key with more than was meant, so it is refused.
+#[derive(Debug, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct KeyRequest {
+    name: String,
+    /// The default is those of `read`, `write` and `review` that the key in use has.
+    scopes: Option<Vec<KeyScope>>,
+    /// Whether the new key may itself make, rotate and revoke the agent's keys.
+    makes_keys: Option<bool>,
+    /// The default is when the key in use expires.
+    expires_at: Option<String>,
+    expires_in_days: Option<i64>,
+}
+
+impl KeyRequest {
+    pub fn parse(self) -> Result<KeyWish> {
+        let expires_at = keys::expiry(self.expires_at.as_deref(), self.expires_in_days, cg_actors::now())?;
+        Ok(KeyWish { name: self.name, scopes: self.scopes, makes_keys: self.makes_keys.unwrap_or(false), expires_at })
+    }
+}
+
+#[derive(Debug, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RotationRequest {
+    /// How long the old key goes on working. The default is a day.
+    pub overlap_seconds: Option<i64>,
+    /// Of the new key. The default is when the old one would have expired.
+    expires_at: Option<String>,
+    expires_in_days: Option<i64>,
+}
+
+impl RotationRequest {
+    pub fn expiry(&self) -> Result<Option<Timestamp>> {
+        keys::expiry(self.expires_at.as_deref(), self.expires_in_days, cg_actors::now())
+    }
+}
+
+#[derive(Debug, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct KeyParams {
+    /// The default is the caller. Another agent needs the scope `manage`.
+    pub agent_id: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Key {
+    pub key_id: KeyId,
+    pub name: String,
+    pub scopes: Vec<KeyScope>,
+    pub makes_keys: bool,
+    pub expires_at: Option<Time>,
+    /// Other nodes report it within five seconds.
+    pub last_used_at: Option<Time>,
+    pub created_at: Time,
+}
+
+impl From<keys::Key> for Key {
+    fn from(keys::Key { id, name, scopes, makes_keys, expires_at, last_used_at, created_at, .. }: keys::Key) -> Self {
+        let expires_at = expires_at.map(Time);
+        let last_used_at = last_used_at.map(Time);
+        Self { key_id: id, name, scopes, makes_keys, expires_at, last_used_at, created_at: Time(created_at) }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct NewKey {
+    #[serde(flatten)]
+    pub key: Key,
+    /// Shown this once.
+    pub api_key: String,
+}
+
+impl From<operations::NewKey> for NewKey {
+    fn from(new: operations::NewKey) -> Self {
+        Self { key: new.key.into(), api_key: new.secret }
+    }
+}

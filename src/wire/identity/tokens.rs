@@ -1,0 +1,137 @@
+//! Tokens, passwords and console sign-in. A type that holds a password has no `Debug`.
+
+use cg_actors::operations::{self, Invitee, TokenWish};
+use cg_domain::{
+    Code, Result,
+    ids::{AgentId, OrgId},
+    keys::KeyScope,
+    people::Role,
+    session::chain::base64,
+};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::wire::{InvitationRequest, Time};
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct TokenRequest {
+    /// With `email` and `password`, in place of an API key.
+    org_id: Option<String>,
+    email: Option<String>,
+    password: Option<String>,
+    /// The default is all that the key or the person has.
+    scopes: Option<Vec<KeyScope>>,
+    /// In seconds, up to 3,600. The default is 900.
+    expires_in: Option<i64>,
+}
+
+impl TokenRequest {
+    /// The org, the address and the password, if it has any of them.
+    pub fn login(&self) -> Result<Option<[&str; 3]>> {
+        match [&self.org_id, &self.email, &self.password] {
+            [None, None, None] => Ok(None),
+            [Some(org), Some(email), Some(password)] => Ok(Some([org, email, password])),
+            [None, ..] => Err(Code::MissingField.at("org_id", "is required to sign in")),
+            [_, None, _] => Err(Code::MissingField.at("email", "is required to sign in")),
+            _ => Err(Code::MissingField.at("password", "is required to sign in")),
+        }
+    }
+
+    pub fn wish(&self) -> TokenWish {
+        TokenWish { scopes: self.scopes.clone(), seconds: self.expires_in }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Token {
+    /// A JWT. Send it as `Authorization: Bearer`.
+    pub access_token: String,
+    /// `Bearer`.
+    pub token_type: String,
+    /// In seconds.
+    pub expires_in: i64,
+    pub expires_at: Time,
+    pub scopes: Vec<KeyScope>,
+    pub agent_id: AgentId,
+    pub org_id: OrgId,
+}
+
+impl From<operations::Token> for Token {
+    fn from(operations::Token { jwt, agent, scopes, expires_at }: operations::Token) -> Self {
+        Self {
+            access_token: jwt,
+            token_type: "Bearer".into(),
+            expires_in: expires_at.timestamp() - cg_actors::now().timestamp(),
+            expires_at: Time(expires_at),
+            scopes,
+            agent_id: agent.id,
+            org_id: agent.org,
+        }
+    }
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Jwks {
+    keys: Vec<Jwk>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+struct Jwk {
+    kty: &'static str,
+    crv: &'static str,
+    alg: &'static str,
+    r#use: &'static str,
+    kid: String,
+    x: String,
+}
+
+impl Jwks {
+    pub fn new(keys: impl Iterator<Item = (String, Vec<u8>)>) -> Self {
+        let jwk = |(kid, public): (_, Vec<u8>)| Jwk {
+            kty: "OKP",
+            crv: "Ed25519",
+            alg: "EdDSA",
+            r#use: "sig",
+            kid,
+            x: base64(&public),
+        };
+        Self { keys: keys.map(jwk).collect() }
+    }
+}
+
+#[derive(Debug, Deserialize, ToSchema)]
+pub struct SigningRotationRequest {
+    /// End the tokens that are out now. Otherwise they last until they expire.
+    pub end_tokens: Option<bool>,
+}
+
+#[derive(Deserialize, ToSchema)]
+pub struct JoinRequest {
+    /// The invitation's code.
+    pub invitation: String,
+    /// What the person's memories are signed with. The default is the start of their address.
+    pub name: Option<String>,
+    pub password: String,
+}
+
+#[derive(Deserialize, ToSchema)]
+pub struct PasswordRequest {
+    pub password: String,
+    pub new_password: String,
+}
+
+impl From<InvitationRequest> for Invitee {
+    fn from(request: InvitationRequest) -> Self {
+        Self { email: request.email, role: request.role.unwrap_or(Role::Member), days: request.expires_in_days }
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct ConsoleLink {
+    /// It lasts five minutes.
+    pub code: String,
+}
+
+/// The console page that takes a `ConsoleLink`'s code, as `?code=`.
+pub const CONSOLE_LINK_PATH: &str = "/console/enter";

@@ -1,0 +1,75 @@
+//! Reads JSON as a request. Whatever is wrong with it becomes a short error that names the field.
+
+use cg_domain::{
+    Code, Error, Result,
+    text::{secrets, shorten},
+};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+const FIELD_CHARS_MAX: usize = 80;
+const MESSAGE_CHARS_MAX: usize = 160;
+
+/// Reads a JSON object as a request.
+pub fn from_value<T: DeserializeOwned>(mut value: Value) -> Result<T> {
+    let Value::Object(fields) = &mut value else {
+        return Err(Code::InvalidJson.because("the body must be a JSON object"));
+    };
+    // Null means the same as absent.
+    fields.retain(|_, value| !value.is_null());
+    // Some languages write every number as `3.0`.
+    for value in fields.values_mut() {
+        *value = value
+            .as_f64()
+            .filter(|number| number.fract() == 0.0 && number.abs() < 1e15)
+            .map_or_else(|| value.take(), |it| (it as i64).into());
+    }
+    for item in fields.values_mut().filter_map(Value::as_array_mut).flatten().filter_map(Value::as_object_mut) {
+        item.retain(|_, value| !value.is_null());
+    }
+    if let Some((name, _)) = fields.iter().find(|(_, value)| holds_nul(value)) {
+        return Err(nul_at(name));
+    }
+    serde_path_to_error::deserialize(value).map_err(|error| explain(Code::InvalidValue, &error))
+}
+
+pub fn holds_nul(value: &Value) -> bool {
+    match value {
+        Value::String(text) => text.contains('\0'),
+        Value::Array(items) => items.iter().any(holds_nul),
+        Value::Object(fields) => fields.iter().any(|(name, value)| name.contains('\0') || holds_nul(value)),
+        _ => false,
+    }
+}
+
+pub fn nul_at(field: &str) -> Error {
+    Code::NulByte.at(&shorten(field, FIELD_CHARS_MAX), "must not hold the NUL character")
+}
+
+pub fn explain<E: std::fmt::Display>(code: Code, error: &serde_path_to_error::Error<E>) -> Error {
+    let path = shorten(error.path().to_string().trim_matches(['.', '?']), FIELD_CHARS_MAX);
+    let message = error.inner().to_string();
+    if let Some(name) = message.strip_prefix("missing field `").and_then(|rest| rest.strip_suffix('`')) {
+        return Code::MissingField.at(format!("{path}.{name}").trim_start_matches('.'), "is required");
+    }
+    // Serde quotes what came before it says what was expected.
+    let message = match message.rsplit_once(", expected ") {
+        Some((_, expected)) => format!("expected {}", in_json_terms(expected)),
+        None => secrets::masked(&shorten(&message, MESSAGE_CHARS_MAX)),
+    };
+    if path.is_empty() {
+        code.because(format!("unreadable request: {message}"))
+    } else {
+        code.at(&path, format!("is unreadable: {message}"))
+    }
+}
+
+fn in_json_terms(expected: &str) -> &str {
+    match expected {
+        "i64" => "a whole number",
+        "f64" => "a number",
+        "a sequence" => "a list",
+        other if other == "a map" || other.starts_with("struct ") => "an object",
+        other => other,
+    }
+}

@@ -1,0 +1,42 @@
+//! A claim's history, and overriding what supersedes it.
+
+use cg_domain::{Result, facts::links::Ruling, ids::ClaimId, recall::hits};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::wire::{Claim, id_or_empty};
+
+#[derive(Debug, Deserialize, ToSchema)]
+pub struct SupersessionRequest {
+    /// The claim that replaces this one.
+    pub by: String,
+    /// Say instead that it does not, whether that was stated or worked out.
+    pub undo: Option<bool>,
+}
+
+impl SupersessionRequest {
+    pub fn ruling(self, older: ClaimId) -> Result<Ruling> {
+        Ok(Ruling { older, newer: self.by.parse()?, supersedes: self.undo != Some(true) })
+    }
+}
+
+/// One statement in a fact's history.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Version {
+    pub claim: Claim,
+    pub source_agent_name: String,
+    /// The claim that directly replaced it, or empty while it holds.
+    pub superseded_by: String,
+    pub conflicts_with: Vec<ClaimId>,
+}
+
+impl From<hits::Hit> for Version {
+    fn from(hits::Hit { claim, superseded_by, conflicts_with, .. }: hits::Hit) -> Self {
+        Self {
+            source_agent_name: claim.memory.author_name.clone(),
+            claim: (&claim).into(),
+            superseded_by: id_or_empty(superseded_by),
+            conflicts_with,
+        }
+    }
+}

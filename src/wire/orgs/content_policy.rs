@@ -1,0 +1,33 @@
+//! An org's content policy.
+
+use cg_actors::operations;
+use cg_domain::{content::ContentPolicy, session::chain::Hash};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use crate::wire::Time;
+
+#[derive(Debug, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct PolicyParams {
+    /// An earlier version's hash.
+    #[param(value_type = Option<String>)]
+    pub hash: Option<Hash>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct PolicyVersion {
+    pub policy_hash: Hash,
+    /// With the defaults filled in, as it is hashed.
+    pub policy: ContentPolicy,
+    /// As it was written.
+    pub yaml: String,
+    /// Null for the default.
+    pub adopted_at: Option<Time>,
+}
+
+impl From<operations::Written> for PolicyVersion {
+    fn from(operations::Written { policy, yaml, adopted_at }: operations::Written) -> Self {
+        Self { policy_hash: policy.hash(), policy, yaml, adopted_at: adopted_at.map(Time) }
+    }
+}

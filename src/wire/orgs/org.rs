@@ -1,0 +1,130 @@
+//! Orgs, their settings and their quotas.
+
+use cg_domain::{
+    Result,
+    ids::OrgId,
+    limits,
+    org::{self, OrgStatus, QuotaChange},
+};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::wire::{Invited, Time};
+
+/// Exact in JSON, and far from overflow.
+const QUOTA_MAX: i64 = 1 << 53;
+pub const UNLIMITED: i64 = -1;
+
+/// What is left out stays as it is.
+#[derive(Debug, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct OrgRequest {
+    include_other_orgs: Option<bool>,
+    use_llm: Option<bool>,
+}
+
+impl From<OrgRequest> for cg_actors::operations::OrgSettings {
+    fn from(OrgRequest { include_other_orgs, use_llm }: OrgRequest) -> Self {
+        Self { include_other_orgs, use_llm }
+    }
+}
+
+#[derive(Debug, Deserialize, ToSchema)]
+pub struct ErasureRequest {
+    /// The caller's own org, to confirm.
+    pub org_id: String,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Org {
+    pub org_id: OrgId,
+    pub status: OrgStatus,
+    /// Whether reads take in what other orgs publish or share, when a request does not say.
+    pub include_other_orgs: bool,
+    /// Whether its text may be sent to the operator's LLM.
+    pub use_llm: bool,
+    pub quotas: Quotas,
+    /// Without the scope `manage`, only the memories that the caller may see, and the bytes of their text.
+    pub holdings: Holdings,
+    pub created_at: Time,
+}
+
+/// -1 is no limit.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Quotas {
+    pub memories: i64,
+    pub bytes: i64,
+    pub agents: i64,
+    pub requests_per_minute: i64,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Holdings {
+    pub memories: i64,
+    /// Of memories and sessions.
+    pub bytes: i64,
+    /// People count too, and deleted agents do not.
+    pub agents: i64,
+}
+
+impl From<(org::Org, org::Holdings)> for Org {
+    fn from((org, org::Holdings { memories, bytes, agents }): (org::Org, org::Holdings)) -> Self {
+        let quotas = Quotas {
+            memories: org.quotas.memories.unwrap_or(UNLIMITED),
+            bytes: org.quotas.bytes.unwrap_or(UNLIMITED),
+            agents: org.quotas.agents.unwrap_or(UNLIMITED),
+            requests_per_minute: org.quotas.requests_per_minute.unwrap_or(UNLIMITED),
+        };
+        Self {
+            org_id: org.id,
+            status: org.status,
+            include_other_orgs: org.include_other_orgs,
+            use_llm: org.use_llm,
+            quotas,
+            holdings: Holdings { memories, bytes, agents },
+            created_at: Time(org.created_at),
+        }
+    }
+}
+
+/// -1 lifts a limit. What is left out stays as it is.
+#[derive(Debug, Default, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct QuotaRequest {
+    memories: Option<i64>,
+    bytes: Option<i64>,
+    agents: Option<i64>,
+    requests_per_minute: Option<i64>,
+}
+
+impl QuotaRequest {
+    pub fn parse(self) -> Result<QuotaChange> {
+        let read = |field, given, least| match given {
+            None => Ok(None),
+            Some(UNLIMITED) => Ok(Some(None)),
+            Some(quota) => limits::within(field, quota, least..=QUOTA_MAX).map(|quota| Some(Some(quota))),
+        };
+        Ok(QuotaChange {
+            memories: read("memories", self.memories, 0)?,
+            bytes: read("bytes", self.bytes, 0)?,
+            agents: read("agents", self.agents, 0)?,
+            // With none, the org could not even export.
+            requests_per_minute: read("requests_per_minute", self.requests_per_minute, 1)?,
+        })
+    }
+}
+
+#[derive(Debug, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewOrgRequest {
+    pub org_id: String,
+    pub owner_email: Option<String>,
+    pub quotas: Option<QuotaRequest>,
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct CreatedOrg {
+    #[serde(flatten)]
+    pub org: Org,
+    pub invited: Option<Invited>,
+}

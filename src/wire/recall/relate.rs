@@ -1,0 +1,45 @@
+//! Paths between two entities.
+
+use cg_domain::{
+    Result,
+    caller::{Caller, Lens},
+    ids::ClaimId,
+    relate,
+};
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::wire::lens;
+
+#[derive(Debug, Deserialize, ToSchema)]
+pub struct RelateRequest {
+    pub entity_a: String,
+    pub entity_b: String,
+    /// The most claims in a chain: 1 to 10; the default is 2.
+    pub max_depth: Option<i64>,
+    agent_id: Option<String>,
+    scope: Option<String>,
+    include_unscoped: Option<bool>,
+    include_other_orgs: Option<bool>,
+}
+
+impl RelateRequest {
+    pub fn lens(&self, caller: &Caller) -> Result<Lens> {
+        caller.must_be(self.agent_id.as_deref())?;
+        lens(self.scope.as_deref(), self.include_unscoped, self.include_other_orgs)
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct EntityPath {
+    /// Names, from `entity_a` to `entity_b`.
+    pub entities: Vec<String>,
+    pub claim_ids: Vec<ClaimId>,
+    pub statements: Vec<String>,
+}
+
+impl From<relate::Path> for EntityPath {
+    fn from(relate::Path { entities, claim_ids, statements }: relate::Path) -> Self {
+        Self { entities, claim_ids, statements }
+    }
+}

@@ -1,0 +1,7 @@
+//! Reviews, sentinels and profiles.
+
+mod profiles;
+mod reviews;
+
+pub use profiles::*;
+pub use reviews::*;

@@ -15,11 +15,11 @@ use crate::wire::{self, PAYMENT_HEADER, PaymentDue, QUOTE_HEADER, RECEIPT_HEADER
 pub fn tender(request: &HttpRequest) -> Result<Tender> {
     if let Some(text) = header(request, PAYMENT_HEADER) {
         let unreadable = || Code::InvalidParameter.at(PAYMENT_HEADER, "must be an x402 payment: JSON in base64");
-        return Ok(wire::tender(Some(x402::from_header(text).ok_or_else(unreadable)?)));
+        return Ok(wire::payment_attempt(Some(x402::from_header(text).ok_or_else(unreadable)?)));
     }
     let of_version_1 = || Err(format!("`X-PAYMENT` is of x402 version 1; send version 2 as `{PAYMENT_HEADER}`"));
     let token = header(request, "X-Payment-Token").map(|text| x402::from_header(text).unwrap_or_default());
-    Ok(wire::tender(token).or_else(|| header(request, "X-PAYMENT").map(|_| of_version_1())))
+    Ok(wire::payment_attempt(token).or_else(|| header(request, "X-PAYMENT").map(|_| of_version_1())))
 }
 
 /// The request's turn, which a purchase gives up while it waits.

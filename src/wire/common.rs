@@ -51,7 +51,11 @@ impl PageParams {
     }
 }
 
-pub(super) fn lens(scope: Option<&str>, include_unscoped: Option<bool>, other_orgs: Option<bool>) -> Result<Lens> {
+pub(super) fn read_options(
+    scope: Option<&str>,
+    include_unscoped: Option<bool>,
+    other_orgs: Option<bool>,
+) -> Result<Lens> {
     let under = Scope::parse_filter(scope.unwrap_or_default())?;
     Ok(Lens { scopes: ScopeFilter { under, include_unscoped: include_unscoped.unwrap_or(false) }, other_orgs })
 }
@@ -94,7 +98,7 @@ impl<T> Windowed<T> {
 
 #[derive(Debug, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-pub struct LensParams {
+pub struct ReadParams {
     /// This scope and those under it.
     scope: Option<String>,
     /// With `scope`, also memories that have none.
@@ -105,9 +109,9 @@ pub struct LensParams {
     include_other_orgs: Option<Flag>,
 }
 
-impl LensParams {
+impl ReadParams {
     pub fn parse(&self) -> Result<Lens> {
-        lens(
+        read_options(
             self.scope.as_deref(),
             self.include_unscoped.map(|flag| flag.0),
             self.include_other_orgs.map(|flag| flag.0),
@@ -117,12 +121,12 @@ impl LensParams {
 
 #[derive(Debug, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-pub struct UnderParams {
+pub struct ScopeParams {
     /// This scope and those under it.
     scope: Option<String>,
 }
 
-impl UnderParams {
+impl ScopeParams {
     pub fn parse(&self) -> Result<Scope> {
         Scope::parse_filter(self.scope.as_deref().unwrap_or_default())
     }

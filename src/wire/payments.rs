@@ -117,7 +117,7 @@ impl PaymentDue {
 pub const ONLY_PRICED: &str = "only priced memories match; the best costs";
 pub const COSTS: &str = "this memory costs";
 
-pub fn tender(payload: Option<Value>) -> Tender {
+pub fn payment_attempt(payload: Option<Value>) -> Tender {
     payload.map(|payload| Payment::read(payload).map_err(|problem| format!("the payment {problem}")))
 }
 

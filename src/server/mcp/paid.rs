@@ -16,7 +16,7 @@ const RECEIPT_KEY: &str = "x402/payment-response";
 impl Call<'_> {
     pub(super) async fn run_paid(&self, name: &str, arguments: Value) -> Result<CallToolResult> {
         let Self { service, caller, .. } = self;
-        let tender = wire::tender(self.payment.clone());
+        let tender = wire::payment_attempt(self.payment.clone());
         let (opening, outcome) = if name == "buy" {
             let outcome = service.buy(caller, text(&arguments, "memory_id")?.parse()?, &tender, self.turn).await?;
             let shown = |it: &cg_domain::memory::Seen| json!({ "memory_id": it.id, "source_org_id": it.standing.owner.org, "content": it.content });

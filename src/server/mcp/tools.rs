@@ -100,7 +100,12 @@ impl Call<'_> {
             "relate" => {
                 let request: wire::RelateRequest = from_value(arguments)?;
                 let paths = service
-                    .relate(caller, [&request.entity_a, &request.entity_b], request.max_depth, &request.lens(caller)?)
+                    .relate(
+                        caller,
+                        [&request.entity_a, &request.entity_b],
+                        request.max_depth,
+                        &request.read_options(caller)?,
+                    )
                     .await?;
                 paths.into_iter().map(|path| json!(wire::EntityPath::from(path))).collect()
             }
@@ -108,7 +113,9 @@ impl Call<'_> {
             "supersede" => {
                 let older = text(&arguments, "claim_id")?.parse()?;
                 versions(
-                    service.rule(caller, from_value::<wire::SupersessionRequest>(arguments)?.ruling(older)?).await?,
+                    service
+                        .rule(caller, from_value::<wire::SupersessionRequest>(arguments)?.into_override(older)?)
+                        .await?,
                 )
             }
             "forget" => {

@@ -18,8 +18,8 @@ use crate::{
         extract::{Admin, Body, NamedOrg, Params},
     },
     wire::{
-        CreatedOrg, Flag, ImportParams, Imported, InvitationRequest, Invited, NewOrgRequest, Org, OrgParams,
-        PageParams, QuotaRequest, SigningRotationRequest, Usage, UsageParams,
+        CreatedOrg, Flag, Imported, InvitationRequest, Invited, NewOrgRequest, Org, OrgParams, PageParams,
+        QuotaRequest, RestoreParams, SigningRotationRequest, Usage, UsageParams,
     },
 };
 
@@ -132,13 +132,13 @@ async fn all_usage(
 }
 
 /// Import an org's export, all of it or nothing
-#[utoipa::path(tag = "admin", params(ImportParams), request_body(content = String, content_type = "application/jsonl"),
+#[utoipa::path(tag = "admin", params(RestoreParams), request_body(content = String, content_type = "application/jsonl"),
     responses((status = 200, body = Imported)), security(("admin_key" = [])))]
 #[post("/v1/admin/import")]
 async fn import_org(
     service: Service,
     _: Admin,
-    Params(params): Params<ImportParams>,
+    Params(params): Params<RestoreParams>,
     file: web::Payload,
 ) -> Reply<Json<Imported>> {
     let mut file = file.map_err(|_| Code::InvalidExport.because("the upload broke off; nothing was imported"));

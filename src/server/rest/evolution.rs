@@ -11,7 +11,7 @@ use crate::{
     },
     wire::{
         Boost, Evidence, EvolutionRequest, ExpandRequest, Expanded, FeedbackRequest, ImportRequest, Intake, Job, Link,
-        LinkRequest, ScopeSummary, UnderParams, UsageApplied, UsageReport, item_ids,
+        LinkRequest, ScopeParams, ScopeSummary, UsageApplied, UsageReport, item_ids,
     },
 };
 
@@ -79,9 +79,9 @@ async fn get_evidence(service: Service, Auth(caller): Auth, Id(id): Id<ItemId>) 
 }
 
 /// List the org's scopes, with counts of what the caller may read
-#[utoipa::path(tag = "evolution", params(UnderParams), responses((status = 200, body = [ScopeSummary])))]
+#[utoipa::path(tag = "evolution", params(ScopeParams), responses((status = 200, body = [ScopeSummary])))]
 #[get("/v1/scopes")]
-async fn list_scopes(service: Service, Auth(caller): Auth, Params(under): Params<UnderParams>) -> Reply<HttpResponse> {
+async fn list_scopes(service: Service, Auth(caller): Auth, Params(under): Params<ScopeParams>) -> Reply<HttpResponse> {
     large(HttpResponse::Ok(), service.scopes(&caller, under.parse()?).await?, ScopeSummary::from).await
 }
 

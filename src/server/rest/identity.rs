@@ -39,8 +39,8 @@ async fn create_token(
     Body(body): Body<TokenRequest>,
 ) -> Reply<HttpResponse> {
     Ok(unstored(match (body.login()?, caller) {
-        (Some([org, email, password]), _) => service.sign_in(org, email, password, from, body.wish()).await?,
-        (None, Some(Auth(caller))) => service.token_for_key(&caller, body.wish()).await?,
+        (Some([org, email, password]), _) => service.sign_in(org, email, password, from, body.params()).await?,
+        (None, Some(Auth(caller))) => service.token_for_key(&caller, body.params()).await?,
         (None, None) => {
             return Err(Code::Unauthenticated.because("send an API key, or `org_id`, `email` and `password`").into());
         }

@@ -19,7 +19,7 @@ use crate::{
         stream::frame,
     },
     wire::{
-        FeedItem, FollowRequest, LensParams, PageParams, StreamEvent, StreamParams, Subscription, Time, WindowParams,
+        FeedItem, FollowRequest, PageParams, ReadParams, StreamEvent, StreamParams, Subscription, Time, WindowParams,
     },
 };
 
@@ -65,13 +65,13 @@ async fn list_followers(service: Service, Auth(caller): Auth, Params(page): Para
 }
 
 /// List the memories that match the caller's subscriptions: recent ones, and those of reputable authors, first
-#[utoipa::path(tag = "live", params(WindowParams, LensParams), responses((status = 200, body = [FeedItem])))]
+#[utoipa::path(tag = "live", params(WindowParams, ReadParams), responses((status = 200, body = [FeedItem])))]
 #[get("/v1/feed")]
 async fn get_feed(
     service: Service,
     Auth(caller): Auth,
     Params(window): Params<WindowParams>,
-    Params(lens): Params<LensParams>,
+    Params(lens): Params<ReadParams>,
 ) -> Reply<HttpResponse> {
     let items = service.feed(&caller, &lens.parse()?, window.parse(FEED_OFFSET_MAX)?).await?;
     large(HttpResponse::Ok(), items, FeedItem::from).await

@@ -11,7 +11,7 @@ use crate::{
     },
     wire::{
         AccessRequest, BatchRequest, Claim, ClaimParams, CurationRequest, EditRequest, Flag, ForgetRequest, Forgotten,
-        Job, LensParams, Memory, MemoryParams, PageParams, ReviewRequest, StoreRequest, Stored,
+        Job, Memory, MemoryParams, PageParams, ReadParams, ReviewRequest, StoreRequest, Stored,
     },
 };
 
@@ -68,13 +68,13 @@ async fn store_async(
 }
 
 /// List readable memories, last updated first
-#[utoipa::path(tag = "memories", params(MemoryParams, LensParams, PageParams), responses((status = 200, body = [Memory])))]
+#[utoipa::path(tag = "memories", params(MemoryParams, ReadParams, PageParams), responses((status = 200, body = [Memory])))]
 #[get("/v1/memories")]
 async fn list_memories(
     service: Service,
     Auth(caller): Auth,
     Params(filter): Params<MemoryParams>,
-    Params(lens): Params<LensParams>,
+    Params(lens): Params<ReadParams>,
     Params(page): Params<PageParams>,
 ) -> Reply<HttpResponse> {
     let page = service.memories(&caller, filter.parse(lens.parse()?, page.or_limit(500)?)?).await?;
@@ -148,14 +148,14 @@ async fn update_memory_curation(
 }
 
 /// List readable claims, last updated first
-#[utoipa::path(tag = "claims", params(ClaimParams, MemoryParams, LensParams, PageParams), responses((status = 200, body = [Claim])))]
+#[utoipa::path(tag = "claims", params(ClaimParams, MemoryParams, ReadParams, PageParams), responses((status = 200, body = [Claim])))]
 #[get("/v1/claims")]
 async fn list_claims(
     service: Service,
     Auth(caller): Auth,
     Params(claims): Params<ClaimParams>,
     Params(filter): Params<MemoryParams>,
-    Params(lens): Params<LensParams>,
+    Params(lens): Params<ReadParams>,
     Params(page): Params<PageParams>,
 ) -> Reply<HttpResponse> {
     let query = ClaimsQuery {

@@ -11,7 +11,7 @@ use crate::{
         error::{Refusal, Reply},
         extract::{Auth, Body, Params},
     },
-    wire::{ErasureRequest, Format, Org, OrgRequest, PageParams, Usage, UsageParams},
+    wire::{ErasureRequest, Org, OrgRequest, PageParams, Usage, UsageFormat, UsageParams},
 };
 
 pub fn configure(app: &mut ServiceConfig) {
@@ -56,9 +56,9 @@ async fn get_usage(
 
 pub(super) fn usage_reply(
     page: cg_domain::listing::Page<cg_domain::org::Usage>,
-    format: Option<Format>,
+    format: Option<UsageFormat>,
 ) -> Reply<HttpResponse> {
-    if format != Some(Format::Csv) {
+    if format != Some(UsageFormat::Csv) {
         return Ok(paged(page, Usage::from));
     }
     Ok(paging(page.next)

@@ -16,8 +16,8 @@ use crate::{
     },
     wire,
     wire::{
-        Bought, ChallengeRequest, IdentityChallenge, IdentityProof, LedgerEntry, LedgerParams, LensParams, Offer,
-        OfferParams, PageParams, PaymentDue, PaymentTerms, PayoutRequest, ProofRequest, Time,
+        Bought, ChallengeRequest, IdentityChallenge, IdentityProof, LedgerEntry, LedgerParams, Offer, OfferParams,
+        PageParams, PaymentDue, PaymentTerms, PayoutRequest, ProofRequest, ReadParams, Time,
     },
 };
 
@@ -28,13 +28,13 @@ pub fn configure(app: &mut ServiceConfig) {
 }
 
 /// List other orgs' priced memories that the caller's org has not bought
-#[utoipa::path(tag = "payments", params(OfferParams, LensParams), responses((status = 200, body = [Offer])))]
+#[utoipa::path(tag = "payments", params(OfferParams, ReadParams), responses((status = 200, body = [Offer])))]
 #[get("/v1/offers")]
 async fn list_offers(
     service: Service,
     Auth(caller): Auth,
     Params(params): Params<OfferParams>,
-    Params(lens): Params<LensParams>,
+    Params(lens): Params<ReadParams>,
 ) -> Reply<Json<Vec<Offer>>> {
     let offers =
         service.offers(&caller, params.query.as_deref().unwrap_or_default(), &lens.parse()?, params.limit()?).await?;

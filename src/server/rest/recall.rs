@@ -72,7 +72,8 @@ async fn explain_recall(
 #[utoipa::path(tag = "recall", request_body = RelateRequest, responses((status = 200, body = [EntityPath])))]
 #[post("/v1/memory/relate")]
 async fn relate(service: Service, Auth(caller): Auth, Body(body): Body<RelateRequest>) -> Reply<Json<Vec<EntityPath>>> {
-    let paths = service.relate(&caller, [&body.entity_a, &body.entity_b], body.max_depth, &body.lens(&caller)?).await?;
+    let paths =
+        service.relate(&caller, [&body.entity_a, &body.entity_b], body.max_depth, &body.read_options(&caller)?).await?;
     Ok(Json(paths.into_iter().map(Into::into).collect()))
 }
 
@@ -123,5 +124,5 @@ async fn supersede_claim(
     Id(id): Id<ClaimId>,
     Body(body): Body<SupersessionRequest>,
 ) -> Reply<Json<Vec<Version>>> {
-    Ok(Json(service.rule(&caller, body.ruling(id)?).await?.into_iter().map(Into::into).collect()))
+    Ok(Json(service.rule(&caller, body.into_override(id)?).await?.into_iter().map(Into::into).collect()))
 }

@@ -12,7 +12,7 @@ use crate::{
         extract::{Auth, Body, Id, Params},
         mcp,
     },
-    wire::{Flag, OutcomeRequest, PageParams, Skill, SkillParams, SkillRequest, ToolParams, UnderParams},
+    wire::{Flag, OutcomeRequest, PageParams, ScopeParams, Skill, SkillParams, SkillRequest, ToolParams},
 };
 
 /// The newest that are looked at for tool specs.
@@ -27,12 +27,12 @@ fn body(memory: &Seen) -> Reply<Json<Skill>> {
 }
 
 /// List the org's skills that the caller may read, newest first
-#[utoipa::path(tag = "skills", params(UnderParams, SkillParams, PageParams), responses((status = 200, body = [Skill])))]
+#[utoipa::path(tag = "skills", params(ScopeParams, SkillParams, PageParams), responses((status = 200, body = [Skill])))]
 #[get("/v1/skills")]
 async fn list_skills(
     service: Service,
     Auth(caller): Auth,
-    Params(under): Params<UnderParams>,
+    Params(under): Params<ScopeParams>,
     Params(params): Params<SkillParams>,
     Params(page): Params<PageParams>,
 ) -> Reply<HttpResponse> {
@@ -71,13 +71,13 @@ async fn report_outcome(
 }
 
 /// Get specs of the memory tools for a model's API
-#[utoipa::path(tag = "skills", params(ToolParams, UnderParams), responses((status = 200, body = Vec<Object>)))]
+#[utoipa::path(tag = "skills", params(ToolParams, ScopeParams), responses((status = 200, body = Vec<Object>)))]
 #[get("/v1/tools")]
 async fn list_tools(
     service: Service,
     Auth(caller): Auth,
     Params(params): Params<ToolParams>,
-    Params(under): Params<UnderParams>,
+    Params(under): Params<ScopeParams>,
 ) -> Reply<Json<Vec<Value>>> {
     let format = params.format.unwrap_or_default();
     let ours = mcp::memory_tools()

@@ -204,7 +204,7 @@ async fn complete_checkout(
 ) -> Reply<Json<Value>> {
     let instruments = body.payment.get("instruments").and_then(Value::as_array);
     let token = instruments.into_iter().flatten().find_map(|it| it.pointer("/credential/token")?.as_str());
-    let tender = wire::tender(token.map(|it| x402::from_header(it).unwrap_or_default()))
+    let tender = wire::payment_attempt(token.map(|it| x402::from_header(it).unwrap_or_default()))
         .or(crate::server::x402::tender(&request)?);
     Ok(Json(shop.checkout(&caller, id, tender.or(Some(Err("no instrument has an x402 `token`".into())))).await?))
 }

@@ -38,7 +38,7 @@ impl TokenRequest {
         }
     }
 
-    pub fn wish(&self) -> TokenWish {
+    pub fn params(&self) -> TokenWish {
         TokenWish { scopes: self.scopes.clone(), seconds: self.expires_in }
     }
 }

@@ -29,7 +29,7 @@ named_enum! {
 named_enum! {
     MatchBy {
         Words = "words",
-        EmbeddingModel = "meaning",
+        Meaning = "meaning",
     }
 }
 
@@ -62,7 +62,7 @@ impl WatchRequest {
             return Err(Code::MissingField.at("query", "is required"));
         }
         let min_similarity = match (self.r#match, self.min_similarity) {
-            (Some(MatchBy::EmbeddingModel), given) => given.or(Some(MIN_SIMILARITY)),
+            (Some(MatchBy::Meaning), given) => given.or(Some(MIN_SIMILARITY)),
             (_, Some(_)) => return Err(Code::InvalidValue.at("min_similarity", "goes only with `match: meaning`")),
             _ => None,
         };
@@ -129,7 +129,7 @@ impl From<watch::Watch> for Watch {
             query: watch.query,
             filters: watch.filters,
             pattern: watch.pattern,
-            r#match: if watch.min_similarity.is_some() { MatchBy::EmbeddingModel } else { MatchBy::Words },
+            r#match: if watch.min_similarity.is_some() { MatchBy::Meaning } else { MatchBy::Words },
             min_similarity: watch.min_similarity.unwrap_or(0.0),
             delivery_mode: if watch.webhook.is_some() { DeliveryMode::Webhook } else { DeliveryMode::Pull },
             status: status.into(),

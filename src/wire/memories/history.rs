@@ -15,7 +15,7 @@ pub struct SupersessionRequest {
 }
 
 impl SupersessionRequest {
-    pub fn ruling(self, older: ClaimId) -> Result<Ruling> {
+    pub fn into_override(self, older: ClaimId) -> Result<Ruling> {
         Ok(Ruling { older, newer: self.by.parse()?, supersedes: self.undo != Some(true) })
     }
 }

@@ -9,7 +9,7 @@ use crate::wire::Flag;
 
 #[derive(Debug, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-pub struct ImportParams {
+pub struct RestoreParams {
     /// Allow adding to an org that is here already.
     #[param(value_type = Option<bool>)]
     pub merge: Option<Flag>,

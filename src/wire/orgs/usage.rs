@@ -23,7 +23,7 @@ pub struct OrgParams {
 }
 
 named_enum! {
-    Format {
+    UsageFormat {
         Json = "json",
         Csv = "csv",
     }
@@ -37,7 +37,7 @@ pub struct UsageParams {
     /// The day after the last. The default is tomorrow.
     until: Option<String>,
     #[param(inline)]
-    pub format: Option<Format>,
+    pub format: Option<UsageFormat>,
 }
 
 impl UsageParams {

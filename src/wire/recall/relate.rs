@@ -9,7 +9,7 @@ use cg_domain::{
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::wire::lens;
+use crate::wire::read_options;
 
 #[derive(Debug, Deserialize, ToSchema)]
 pub struct RelateRequest {
@@ -24,9 +24,9 @@ pub struct RelateRequest {
 }
 
 impl RelateRequest {
-    pub fn lens(&self, caller: &Caller) -> Result<Lens> {
+    pub fn read_options(&self, caller: &Caller) -> Result<Lens> {
         caller.must_be(self.agent_id.as_deref())?;
-        lens(self.scope.as_deref(), self.include_unscoped, self.include_other_orgs)
+        read_options(self.scope.as_deref(), self.include_unscoped, self.include_other_orgs)
     }
 }
 

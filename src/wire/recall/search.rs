@@ -15,7 +15,7 @@ use cg_domain::{
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::wire::{Claim, Entity, Offer, from_value, id_or_empty, lens, rounded};
+use crate::wire::{Claim, Entity, Offer, from_value, id_or_empty, read_options, rounded};
 
 /// A memory longer than this comes whole with its first hit only.
 const REPEATED_CONTENT_BYTES_MAX: usize = 2_000;
@@ -91,7 +91,7 @@ impl Filters {
         Ok(RecallQuery {
             text,
             limit,
-            lens: lens(given.scope.as_deref(), given.include_unscoped, given.include_other_orgs)?,
+            lens: read_options(given.scope.as_deref(), given.include_unscoped, given.include_other_orgs)?,
             filter: RecallFilter {
                 tags: Traits::normal_tags("tags", &given.tags.unwrap_or_default())?,
                 stage: given.stage,

@@ -23,7 +23,7 @@ impl Serialize for Time {
 }
 
 /// A boolean in a query string, in any letter case.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 pub struct Flag(pub bool);
 
 impl<'de> Deserialize<'de> for Flag {
@@ -36,7 +36,7 @@ impl<'de> Deserialize<'de> for Flag {
     }
 }
 
-#[derive(Debug, Deserialize, IntoParams)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct PageParams {
     #[param(minimum = 1, maximum = 10_000)]
@@ -68,12 +68,12 @@ pub(super) fn id_or_empty(id: Option<impl ToString>) -> String {
     id.map(|id| id.to_string()).unwrap_or_default()
 }
 
-#[derive(Debug, Deserialize, IntoParams)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct WindowParams {
     /// Clamped to 1 to 100. The default is 20.
-    limit: Option<i64>,
-    offset: Option<i64>,
+    pub limit: Option<i64>,
+    pub offset: Option<i64>,
 }
 
 impl WindowParams {
@@ -96,17 +96,17 @@ impl<T> Windowed<T> {
     }
 }
 
-#[derive(Debug, Deserialize, IntoParams)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct ReadParams {
     /// This scope and those under it.
-    scope: Option<String>,
+    pub scope: Option<String>,
     /// With `scope`, also memories that have none.
     #[param(value_type = Option<bool>)]
-    include_unscoped: Option<Flag>,
+    pub include_unscoped: Option<Flag>,
     /// The default is the org's setting.
     #[param(value_type = Option<bool>)]
-    include_other_orgs: Option<Flag>,
+    pub include_other_orgs: Option<Flag>,
 }
 
 impl ReadParams {
@@ -119,11 +119,11 @@ impl ReadParams {
     }
 }
 
-#[derive(Debug, Deserialize, IntoParams)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct ScopeParams {
     /// This scope and those under it.
-    scope: Option<String>,
+    pub scope: Option<String>,
 }
 
 impl ScopeParams {

@@ -7,20 +7,46 @@ use cg_domain::{
     limits, named_enum,
     time::Timestamp,
 };
-use cg_federation::{PeerChange, Status};
+use cg_federation::{
+    PeerChange, Status,
+    protocol::{Batch, Identity, PULL_PATH, PURCHASE_PATH, Pull, Purchase, Sale},
+};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::Time;
+use super::{
+    Authentication::{AdminKey, SignedPeer},
+    Endpoint, Time,
+};
 
-#[derive(Debug, Deserialize, ToSchema)]
+pub const PEER_PULL: Endpoint<(), (), Pull, Batch> = Endpoint::post(PULL_PATH).auth(SignedPeer);
+pub const PEER_PURCHASE: Endpoint<(), (), Purchase, Sale> = Endpoint::post(PURCHASE_PATH).auth(SignedPeer);
+pub const GET_FEDERATION_STATUS: Endpoint<(), (), (), FederationStatus> =
+    Endpoint::get("/v1/admin/federation").auth(AdminKey);
+pub const PROBE_PEER: Endpoint<(), (), ProbeRequest, Identity> =
+    Endpoint::post("/v1/admin/federation/probe").auth(AdminKey);
+pub const ROTATE_FEDERATION_KEY: Endpoint<(), (), (), FederationStatus> =
+    Endpoint::post("/v1/admin/federation/rotate-key").auth(AdminKey);
+pub const ADD_PEER: Endpoint<(), (), NewPeerRequest, Peer> =
+    Endpoint::post("/v1/admin/federation/peers").auth(AdminKey);
+pub const CHANGE_PEER: Endpoint<PeerId, (), PeerRequest, Peer> =
+    Endpoint::patch("/v1/admin/federation/peers/{id}").auth(AdminKey);
+pub const REMOVE_PEER: Endpoint<PeerId, (), (), ()> =
+    Endpoint::delete("/v1/admin/federation/peers/{id}").auth(AdminKey);
+pub const GET_PARTICIPATION: Endpoint<(), (), (), Participation> = Endpoint::get("/v1/org/federation");
+pub const SET_PARTICIPATION: Endpoint<(), (), ParticipationRequest, Participation> =
+    Endpoint::patch("/v1/org/federation");
+pub const ADMIN_SET_PARTICIPATION: Endpoint<OrgId, (), ParticipationRequest, Participation> =
+    Endpoint::patch("/v1/admin/orgs/{org}/federation").auth(AdminKey);
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ProbeRequest {
     pub url: String,
 }
 
 /// An empty list admits all. A memory must pass both.
-#[derive(Debug, Default, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct PeerFilter {
     pub orgs: Vec<String>,
@@ -28,16 +54,16 @@ pub struct PeerFilter {
     pub topics: Vec<String>,
 }
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewPeerRequest {
     pub url: String,
     /// Of the peer's key, as its operator gives it.
     pub fingerprint: String,
-    send: Option<PeerFilter>,
-    accept: Option<PeerFilter>,
+    pub send: Option<PeerFilter>,
+    pub accept: Option<PeerFilter>,
     /// The default is 1 GiB.
-    quota_bytes: Option<i64>,
+    pub quota_bytes: Option<i64>,
 }
 
 impl NewPeerRequest {
@@ -48,17 +74,17 @@ impl NewPeerRequest {
 }
 
 /// What is left out stays as it is.
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PeerRequest {
-    paused: Option<bool>,
+    pub paused: Option<bool>,
     /// Which of this instance's memories the peer gets.
-    send: Option<PeerFilter>,
+    pub send: Option<PeerFilter>,
     /// Which of the peer's are kept here.
-    accept: Option<PeerFilter>,
-    quota_bytes: Option<i64>,
+    pub accept: Option<PeerFilter>,
+    pub quota_bytes: Option<i64>,
     /// Read its log again from the start.
-    resync: Option<bool>,
+    pub resync: Option<bool>,
 }
 
 impl PeerRequest {
@@ -187,7 +213,7 @@ impl From<Status> for FederationStatus {
     }
 }
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct ParticipationRequest {
     pub opted_in: bool,
 }

@@ -9,26 +9,30 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-#[derive(Debug, Deserialize, ToSchema)]
+use super::Endpoint;
+
+pub const IMPORT_RECORDS: Endpoint<(), (), ImportRequest, Intake> = Endpoint::post("/v1/import");
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct ImportRequest {
     /// The default is `records`, which tells each record's format by its fields.
-    format: Option<Format>,
+    pub format: Option<Format>,
     /// Up to 1,000.
     #[schema(value_type = Vec<Object>)]
-    records: Vec<Value>,
+    pub records: Vec<Value>,
     /// The file or system that they are from. A short id counts only within it.
-    source: Option<String>,
+    pub source: Option<String>,
     /// Put before each record's own scope.
-    scope: Option<String>,
-    tags: Option<Vec<String>>,
-    date_order: Option<DateOrder>,
+    pub scope: Option<String>,
+    pub tags: Option<Vec<String>>,
+    pub date_order: Option<DateOrder>,
     /// The default is `private`, whatever the agent's is. What was imported before keeps its readers.
-    visibility: Option<Visibility>,
-    access_list: Option<Vec<String>>,
-    price: Option<f64>,
+    pub visibility: Option<Visibility>,
+    pub access_list: Option<Vec<String>>,
+    pub price: Option<f64>,
     /// Also what the caller has deleted. By default that stays out.
-    restore_deleted: Option<bool>,
-    dry_run: Option<bool>,
+    pub restore_deleted: Option<bool>,
+    pub dry_run: Option<bool>,
 }
 
 impl From<ImportRequest> for Importing {

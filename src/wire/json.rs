@@ -1,11 +1,11 @@
-//! Reads JSON as a request. Whatever is wrong with it becomes a short error that names the field.
+//! Requests to and from JSON. Whatever is wrong with one becomes a short error that names the field.
 
 use cg_domain::{
     Code, Error, Result,
     text::{secrets, shorten},
 };
-use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::{Map, Value};
 
 const FIELD_CHARS_MAX: usize = 80;
 const MESSAGE_CHARS_MAX: usize = 160;
@@ -15,8 +15,7 @@ pub fn from_value<T: DeserializeOwned>(mut value: Value) -> Result<T> {
     let Value::Object(fields) = &mut value else {
         return Err(Code::InvalidJson.because("the body must be a JSON object"));
     };
-    // Null means the same as absent.
-    fields.retain(|_, value| !value.is_null());
+    drop_nulls(fields);
     // Some languages write every number as `3.0`.
     for value in fields.values_mut() {
         *value = value
@@ -24,13 +23,27 @@ pub fn from_value<T: DeserializeOwned>(mut value: Value) -> Result<T> {
             .filter(|number| number.fract() == 0.0 && number.abs() < 1e15)
             .map_or_else(|| value.take(), |it| (it as i64).into());
     }
-    for item in fields.values_mut().filter_map(Value::as_array_mut).flatten().filter_map(Value::as_object_mut) {
-        item.retain(|_, value| !value.is_null());
-    }
     if let Some((name, _)) = fields.iter().find(|(_, value)| holds_nul(value)) {
         return Err(nul_at(name));
     }
     serde_path_to_error::deserialize(value).map_err(|error| explain(Code::InvalidValue, &error))
+}
+
+/// Writes a request as JSON, without the fields that are `None`.
+pub fn to_value(request: &impl Serialize) -> Value {
+    let mut value = serde_json::json!(request);
+    if let Value::Object(fields) = &mut value {
+        drop_nulls(fields);
+    }
+    value
+}
+
+/// Null means the same as absent, in a request and in the objects of its lists.
+fn drop_nulls(fields: &mut Map<String, Value>) {
+    fields.retain(|_, value| !value.is_null());
+    for item in fields.values_mut().filter_map(Value::as_array_mut).flatten().filter_map(Value::as_object_mut) {
+        item.retain(|_, value| !value.is_null());
+    }
 }
 
 pub fn holds_nul(value: &Value) -> bool {

@@ -4,6 +4,7 @@
 //! types, such as enums, ids and `EventRequest`, are sent as they are; a change to one shows in `docs/openapi.json`.
 
 mod common;
+mod endpoint;
 mod evolution;
 mod federation;
 mod headers;
@@ -23,6 +24,7 @@ mod trust;
 mod workflows;
 
 pub use common::*;
+pub use endpoint::*;
 pub use evolution::*;
 pub use federation::*;
 pub use headers::*;

@@ -14,7 +14,21 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::{IntoParams, ToSchema};
 
-use super::Time;
+use super::{
+    Admission::Unmetered,
+    Authentication::{Anonymous, MetricsKey},
+    Endpoint, PageParams, Raw, Time,
+};
+
+pub const HEALTH: Endpoint<(), (), (), Health> = Endpoint::get("/health").auth(Anonymous).admission(Unmetered);
+pub const LIVENESS: Endpoint<(), (), (), Probe> = Endpoint::get("/health/live").auth(Anonymous).admission(Unmetered);
+pub const READINESS: Endpoint<(), (), (), Probe> = Endpoint::get("/health/ready").auth(Anonymous).admission(Unmetered);
+pub const LIST_JOBS: Endpoint<(), (JobParams, PageParams), (), Vec<Job>> = Endpoint::get("/v1/jobs");
+pub const GET_JOB: Endpoint<JobId, (), (), Job> = Endpoint::get("/v1/jobs/{id}");
+pub const REPLAY_JOB: Endpoint<JobId, (), (), Job> = Endpoint::post("/v1/jobs/{id}/replay");
+pub const REPLAY_JOBS: Endpoint<(), (), (), Vec<Job>> = Endpoint::post("/v1/jobs/replay");
+
+pub const GET_METRICS: Endpoint<(), (), (), Raw> = Endpoint::get("/metrics").auth(MetricsKey);
 
 named_enum! {
     ModelState {
@@ -43,13 +57,15 @@ pub struct Health {
     pub set_aside: i64,
 }
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Probe {
-    status: &'static str,
+    pub status: String,
 }
 
 impl Probe {
-    pub const OK: Self = Self { status: "ok" };
+    pub fn ok() -> Self {
+        Self { status: "ok".into() }
+    }
 }
 
 /// Meilisearch.
@@ -149,7 +165,7 @@ impl From<job::Job> for Job {
     }
 }
 
-#[derive(Debug, Deserialize, IntoParams)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct JobParams {
     pub status: Option<JobStatus>,

@@ -21,16 +21,27 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Claim, Memory, Time, id_or_empty};
+use super::{Authentication::AdminKey, Claim, Endpoint, Memory, PageParams, ReadParams, Time, id_or_empty};
 
-#[derive(Debug, Deserialize, IntoParams)]
+pub const LIST_OFFERS: Endpoint<(), (OfferParams, ReadParams), (), Vec<Offer>> = Endpoint::get("/v1/offers");
+/// Answers 402 with a `PaymentDue` until it is paid.
+pub const BUY_MEMORY: Endpoint<MemoryId, (), (), Bought> = Endpoint::post("/v1/memories/{id}/purchase");
+pub const LIST_PURCHASES: Endpoint<(), (LedgerParams, PageParams), (), Vec<LedgerEntry>> =
+    Endpoint::get("/v1/purchases");
+pub const GET_PURCHASE: Endpoint<PurchaseId, (), (), LedgerEntry> = Endpoint::get("/v1/purchases/{id}");
+pub const GET_PAYMENT_TERMS: Endpoint<(), (), (), PaymentTerms> = Endpoint::get("/v1/org/payments");
+pub const SET_PAYOUT: Endpoint<(), (), PayoutRequest, PaymentTerms> = Endpoint::patch("/v1/org/payments");
+pub const ADMIN_SET_PAYOUT: Endpoint<OrgId, (), PayoutRequest, PaymentTerms> =
+    Endpoint::patch("/v1/admin/orgs/{org}/payments").auth(AdminKey);
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct OfferParams {
     /// With none, the newest are listed.
     pub query: Option<String>,
     /// The default is 10.
     #[param(minimum = 1, maximum = 25)]
-    limit: Option<i64>,
+    pub limit: Option<i64>,
 }
 
 impl OfferParams {
@@ -174,7 +185,7 @@ impl From<Paid<Arc<Seen>>> for Bought {
     }
 }
 
-#[derive(Debug, Deserialize, IntoParams)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct LedgerParams {
     #[param(inline)]
@@ -197,10 +208,10 @@ impl From<payment::LedgerEntry> for LedgerEntry {
     }
 }
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct PayoutRequest {
     /// Empty to stop selling.
-    payout_address: String,
+    pub payout_address: String,
 }
 
 impl PayoutRequest {

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use cg_actors::operations::{Pushing, Standing, Starting, Steering};
 use cg_domain::{
     ids::{AgentId, OrgId, SessionId, WorkflowId},
+    limits::BODY_BYTES_MAX,
     policy::{PolicyChange, Visibility},
     session,
     workflow::{
@@ -20,22 +21,49 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
-use super::Time;
+use super::{Authentication::AgentOrAdminKey, Endpoint, PageParams, Raw, Time};
 
-#[derive(Debug, Deserialize, ToSchema)]
+pub const PUSH_WORKFLOW: Endpoint<(), (), PushRequest, Workflow> =
+    Endpoint::post("/v1/workflows").body_limit(PUSH_BYTES_MAX);
+pub const LIST_WORKFLOWS: Endpoint<(), PageParams, (), Vec<Workflow>> = Endpoint::get("/v1/workflows");
+pub const GET_WORKFLOW: Endpoint<WorkflowId, (), (), WorkflowDetail> = Endpoint::get("/v1/workflows/{id}");
+pub const DELETE_WORKFLOW: Endpoint<WorkflowId, (), (), ()> = Endpoint::delete("/v1/workflows/{id}");
+pub const GET_WORKFLOW_FILE: Endpoint<(WorkflowId, String), (), (), Raw> =
+    Endpoint::get("/v1/workflows/{id}/files/{path:.*}");
+pub const EVALUATE_WORKFLOW: Endpoint<WorkflowId, (), EvaluateRequest, Evaluation> =
+    Endpoint::post("/v1/workflows/{id}/evaluate");
+pub const LIST_RUNS: Endpoint<WorkflowId, PageParams, (), Vec<RunSummary>> = Endpoint::get("/v1/workflows/{id}/runs");
+pub const GET_RUN: Endpoint<SessionId, (), (), Run> = Endpoint::get("/v1/sessions/{id}/workflow").auth(AgentOrAdminKey);
+pub const START_RUN: Endpoint<SessionId, (), StartRequest, Run> =
+    Endpoint::post("/v1/sessions/{id}/workflow").auth(AgentOrAdminKey);
+pub const RESOLVE_RUN_ROUTE: Endpoint<SessionId, (), RouteRequest, Value> =
+    Endpoint::post("/v1/sessions/{id}/workflow/route").auth(AgentOrAdminKey);
+pub const RECORD_RUN_OUTCOME: Endpoint<SessionId, (), RecordRequest, Run> =
+    Endpoint::post("/v1/sessions/{id}/workflow/outcomes").auth(AgentOrAdminKey);
+pub const SET_RUN_FACTS: Endpoint<SessionId, (), FactsRequest, Run> =
+    Endpoint::patch("/v1/sessions/{id}/workflow/facts").auth(AgentOrAdminKey);
+pub const SET_RUN_BINDINGS: Endpoint<SessionId, (), BindingsRequest, Run> =
+    Endpoint::put("/v1/sessions/{id}/workflow/bindings").auth(AgentOrAdminKey);
+pub const SET_RUN_AUTHORITIES: Endpoint<SessionId, (), AuthoritiesRequest, Run> =
+    Endpoint::put("/v1/sessions/{id}/workflow/authorities").auth(AgentOrAdminKey);
+
+/// Escaping as JSON may double a text's length.
+const PUSH_BYTES_MAX: usize = 2 * stored::BYTES_MAX + BODY_BYTES_MAX;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PushRequest {
     /// Each path with its text, and the manifest as `provider.yaml`. Up to 500 files and 5 MiB.
-    files: BTreeMap<String, String>,
+    pub files: BTreeMap<String, String>,
     /// The default is `private`.
-    visibility: Option<Visibility>,
-    access_list: Option<Vec<String>>,
+    pub visibility: Option<Visibility>,
+    pub access_list: Option<Vec<String>>,
     /// Agents or people of the caller's org, by id, name or email. With none, the admin key approves.
     #[serde(default)]
-    approvers: Vec<String>,
+    pub approvers: Vec<String>,
     /// What its runs start with.
     #[serde(default)]
-    bindings: Vec<Binding>,
+    pub bindings: Vec<Binding>,
 }
 
 impl From<PushRequest> for Pushing {
@@ -96,7 +124,7 @@ impl WorkflowDetail {
     }
 }
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct EvaluateRequest {
     pub graph: String,
     /// The default is `default`.
@@ -110,19 +138,19 @@ pub struct EvaluateRequest {
     pub authorities: BTreeSet<String>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct StartRequest {
-    workflow_id: String,
+    pub workflow_id: String,
     /// The default is the manifest's first.
-    graph: Option<String>,
-    entry: Option<String>,
+    pub graph: Option<String>,
+    pub entry: Option<String>,
     #[schema(value_type = Option<Object>)]
-    facts: Option<Map<String, Value>>,
+    pub facts: Option<Map<String, Value>>,
     /// Beside the workflow's own, or in their place at the same path.
-    bindings: Option<Vec<Binding>>,
+    pub bindings: Option<Vec<Binding>>,
     /// Go ahead although the session has a run.
-    replace: Option<bool>,
+    pub replace: Option<bool>,
 }
 
 impl StartRequest {
@@ -141,16 +169,16 @@ impl StartRequest {
     }
 }
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct RecordRequest {
     /// A route's `afterAction.recordNode`.
     #[serde(alias = "node")]
-    key: String,
-    outcome: Outcome,
+    pub key: String,
+    pub outcome: Outcome,
     /// Of the evaluation that it is based on.
-    revision: String,
+    pub revision: String,
     #[schema(value_type = Option<Object>)]
-    detail: Option<Map<String, Value>>,
+    pub detail: Option<Map<String, Value>>,
 }
 
 impl From<RecordRequest> for Steering {
@@ -159,7 +187,7 @@ impl From<RecordRequest> for Steering {
     }
 }
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct FactsRequest {
     /// Its top-level keys take the place of the run's.
     #[schema(value_type = Object)]
@@ -169,26 +197,26 @@ pub struct FactsRequest {
     pub replace: bool,
 }
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct BindingsRequest {
     pub bindings: Vec<Binding>,
 }
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct AuthoritiesRequest {
     pub authorities: BTreeSet<String>,
 }
 
-#[derive(Debug, Default, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct RouteRequest {
     /// The default is the primary route.
     #[serde(alias = "routeId")]
-    route_id: Option<String>,
-    revision: Option<String>,
+    pub route_id: Option<String>,
+    pub revision: Option<String>,
     /// An `agent-graph.resource-read-receipts.v1`.
     #[serde(alias = "receipts")]
     #[schema(value_type = Option<Object>)]
-    resource_receipts: Option<Value>,
+    pub resource_receipts: Option<Value>,
 }
 
 impl RouteRequest {

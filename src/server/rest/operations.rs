@@ -28,14 +28,14 @@ async fn health(service: Service) -> Reply<Json<Health>> {
 #[utoipa::path(tag = "operations", responses((status = 200, body = Probe)), security(()))]
 #[get("/health/live")]
 async fn liveness() -> Json<Probe> {
-    Json(Probe::OK)
+    Json(Probe::ok())
 }
 
 /// Check that the node should be sent requests: it reaches its database, and is not stopping
 #[utoipa::path(tag = "operations", responses((status = 200, body = Probe)), security(()))]
 #[get("/health/ready")]
 async fn readiness(service: Service) -> Reply<Json<Probe>> {
-    Ok(service.ready().await.map(|()| Json(Probe::OK))?)
+    Ok(service.ready().await.map(|()| Json(Probe::ok()))?)
 }
 
 /// List the org's jobs, newest first

@@ -11,7 +11,7 @@ use cg_domain::{
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct ExpandRequest {
     /// Up to 50 ids of memories or claims.
     #[serde(alias = "item_ids")]

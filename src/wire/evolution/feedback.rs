@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 
 use crate::wire::rounded;
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct FeedbackRequest {
     /// A memory's or a claim's.
     pub item_id: String,
@@ -29,7 +29,7 @@ impl Boost {
     }
 }
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct UsageReport {
     /// Up to 500.
     #[serde(default)]
@@ -40,7 +40,7 @@ pub struct UsageReport {
     pub request_id: String,
 }
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct UsageApplied {
     /// How many items it moved.
     pub updated: usize,

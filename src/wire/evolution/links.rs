@@ -17,7 +17,7 @@ use crate::wire::{Time, rounded};
 
 const PREVIEW_CHARS_MAX: usize = 200;
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct LinkRequest {
     /// The dependent item, which must be the caller's own.
     #[serde(alias = "from_id", alias = "source_id")]

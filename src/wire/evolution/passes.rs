@@ -24,14 +24,14 @@ impl From<ScopeCounts> for ScopeSummary {
     }
 }
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct EvolutionRequest {
     /// This scope and those under it.
-    scope: Option<String>,
+    pub scope: Option<String>,
     /// Give the same report, and write nothing.
-    dry_run: Option<bool>,
+    pub dry_run: Option<bool>,
     /// For dream: do not wait out the pause since the last one.
-    force: Option<bool>,
+    pub force: Option<bool>,
 }
 
 impl EvolutionRequest {

@@ -13,17 +13,17 @@ use utoipa::ToSchema;
 
 use crate::wire::{Key, Time};
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct RegisterRequest {
-    name: String,
-    org_id: String,
-    capabilities: Option<Vec<String>>,
-    erc8004_address: Option<String>,
-    default_visibility: Option<Visibility>,
-    default_access_list: Option<Vec<String>>,
-    default_price: Option<f64>,
+    pub name: String,
+    pub org_id: String,
+    pub capabilities: Option<Vec<String>>,
+    pub erc8004_address: Option<String>,
+    pub default_visibility: Option<Visibility>,
+    pub default_access_list: Option<Vec<String>>,
+    pub default_price: Option<f64>,
     /// Of its first key. The default is all with the admin key, and with a member's key that key's but for `manage`.
-    scopes: Option<Vec<KeyScope>>,
+    pub scopes: Option<Vec<KeyScope>>,
 }
 
 impl From<RegisterRequest> for Registration {
@@ -41,11 +41,11 @@ impl From<RegisterRequest> for Registration {
 }
 
 /// What is left out stays as it is.
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct DefaultsRequest {
-    default_visibility: Option<Visibility>,
-    default_access_list: Option<Vec<String>>,
-    default_price: Option<f64>,
+    pub default_visibility: Option<Visibility>,
+    pub default_access_list: Option<Vec<String>>,
+    pub default_price: Option<f64>,
 }
 
 impl From<DefaultsRequest> for PolicyChange {
@@ -113,7 +113,7 @@ pub struct Me {
     pub key: Key,
 }
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct SuspensionRequest {
     pub reason: Option<String>,
 }

@@ -13,17 +13,17 @@ use utoipa::{IntoParams, ToSchema};
 use crate::wire::Time;
 
 /// A misspelled field would leave a key with more than was meant, so it is refused.
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct KeyRequest {
-    name: String,
+    pub name: String,
     /// The default is those of `read`, `write` and `review` that the key in use has.
-    scopes: Option<Vec<KeyScope>>,
+    pub scopes: Option<Vec<KeyScope>>,
     /// Whether the new key may itself make, rotate and revoke the agent's keys.
-    makes_keys: Option<bool>,
+    pub makes_keys: Option<bool>,
     /// The default is when the key in use expires.
-    expires_at: Option<String>,
-    expires_in_days: Option<i64>,
+    pub expires_at: Option<String>,
+    pub expires_in_days: Option<i64>,
 }
 
 impl KeyRequest {
@@ -33,14 +33,14 @@ impl KeyRequest {
     }
 }
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RotationRequest {
     /// How long the old key goes on working. The default is a day.
     pub overlap_seconds: Option<i64>,
     /// Of the new key. The default is when the old one would have expired.
-    expires_at: Option<String>,
-    expires_in_days: Option<i64>,
+    pub expires_at: Option<String>,
+    pub expires_in_days: Option<i64>,
 }
 
 impl RotationRequest {
@@ -49,7 +49,7 @@ impl RotationRequest {
     }
 }
 
-#[derive(Debug, Deserialize, IntoParams)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct KeyParams {
     /// The default is the caller. Another agent needs the scope `manage`.

@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 
 use crate::wire::Time;
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct ChallengeRequest {
     /// The agent's id in the ERC-8004 registry.
     pub token_id: u64,
@@ -19,7 +19,7 @@ pub struct IdentityChallenge {
     pub expires_at: Time,
 }
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct ProofRequest {
     pub signature: String,
 }

@@ -11,7 +11,7 @@ use utoipa::ToSchema;
 
 use crate::wire::{Time, id_or_empty};
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct RoleRequest {
     pub role: Role,
 }
@@ -42,13 +42,13 @@ impl From<people::Person> for Person {
     }
 }
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct InvitationRequest {
-    email: String,
+    pub email: String,
     /// The default is `member`.
-    role: Option<Role>,
+    pub role: Option<Role>,
     /// Up to 30. The default is 7.
-    expires_in_days: Option<i64>,
+    pub expires_in_days: Option<i64>,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]

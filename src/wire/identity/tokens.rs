@@ -13,17 +13,17 @@ use utoipa::ToSchema;
 
 use crate::wire::{InvitationRequest, Time};
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TokenRequest {
     /// With `email` and `password`, in place of an API key.
-    org_id: Option<String>,
-    email: Option<String>,
-    password: Option<String>,
+    pub org_id: Option<String>,
+    pub email: Option<String>,
+    pub password: Option<String>,
     /// The default is all that the key or the person has.
-    scopes: Option<Vec<KeyScope>>,
+    pub scopes: Option<Vec<KeyScope>>,
     /// In seconds, up to 3,600. The default is 900.
-    expires_in: Option<i64>,
+    pub expires_in: Option<i64>,
 }
 
 impl TokenRequest {
@@ -71,28 +71,28 @@ impl From<operations::Token> for Token {
     }
 }
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Jwks {
-    keys: Vec<Jwk>,
+    pub keys: Vec<Jwk>,
 }
 
-#[derive(Debug, Serialize, ToSchema)]
-struct Jwk {
-    kty: &'static str,
-    crv: &'static str,
-    alg: &'static str,
-    r#use: &'static str,
-    kid: String,
-    x: String,
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct Jwk {
+    pub kty: String,
+    pub crv: String,
+    pub alg: String,
+    pub r#use: String,
+    pub kid: String,
+    pub x: String,
 }
 
 impl Jwks {
     pub fn new(keys: impl Iterator<Item = (String, Vec<u8>)>) -> Self {
         let jwk = |(kid, public): (_, Vec<u8>)| Jwk {
-            kty: "OKP",
-            crv: "Ed25519",
-            alg: "EdDSA",
-            r#use: "sig",
+            kty: "OKP".into(),
+            crv: "Ed25519".into(),
+            alg: "EdDSA".into(),
+            r#use: "sig".into(),
             kid,
             x: base64(&public),
         };
@@ -100,13 +100,13 @@ impl Jwks {
     }
 }
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct SigningRotationRequest {
     /// End the tokens that are out now. Otherwise they last until they expire.
     pub end_tokens: Option<bool>,
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct JoinRequest {
     /// The invitation's code.
     pub invitation: String,
@@ -115,7 +115,7 @@ pub struct JoinRequest {
     pub password: String,
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct PasswordRequest {
     pub password: String,
     pub new_password: String,

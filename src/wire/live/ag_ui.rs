@@ -1,11 +1,11 @@
 //! AG-UI's request.
 
 use cg_domain::{limits::QUERY_CHARS_MAX, text};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct RunInput {
     pub thread_id: String,
@@ -17,7 +17,7 @@ pub struct RunInput {
     pub forwarded_props: Option<Map<String, Value>>,
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Clone, Serialize, Deserialize, ToSchema)]
 pub struct RunMessage {
     pub role: String,
     /// Text, or a list of parts.

@@ -17,7 +17,7 @@ use crate::wire::{Claim, Entity, Time};
 
 const SUMMARY_CHARS_MAX: usize = 200;
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct FollowRequest {
     pub target_type: TargetType,
     /// An agent's id, an org's id, an entity's name, or some words.

@@ -9,7 +9,7 @@ use utoipa::{IntoParams, ToSchema};
 use super::feed::summary;
 use crate::wire::{Flag, Notification, Time};
 
-#[derive(Debug, Deserialize, IntoParams)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct StreamParams {
     /// The seconds of silence after which a `HEARTBEAT` is sent. The default is 30.

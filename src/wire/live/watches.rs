@@ -33,26 +33,26 @@ named_enum! {
     }
 }
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct WatchRequest {
     /// An empty query matches all.
-    query: Option<String>,
+    pub query: Option<String>,
     /// By `words`, the default, a claim matches when it shares one with the query.
-    r#match: Option<MatchBy>,
+    pub r#match: Option<MatchBy>,
     /// For `meaning`: from 0 to 1. The default is 0.35.
-    min_similarity: Option<f64>,
+    pub min_similarity: Option<f64>,
     /// The default is the query.
-    name: Option<String>,
+    pub name: Option<String>,
     /// `webhook` needs `filters.webhook_url`, and the scope `publish`.
-    delivery_mode: Option<DeliveryMode>,
+    pub delivery_mode: Option<DeliveryMode>,
     /// Conditions that narrow it. Other keys are only kept.
     #[schema(value_type = Option<BTreeMap<String, Value>>)]
-    filters: Option<Fields>,
+    pub filters: Option<Fields>,
     /// The same conditions. Here another key is refused.
     #[schema(value_type = Option<BTreeMap<String, Value>>)]
-    pattern: Option<Fields>,
+    pub pattern: Option<Fields>,
     /// If given, the id of the key's own agent.
-    agent_id: Option<String>,
+    pub agent_id: Option<String>,
 }
 
 impl WatchRequest {
@@ -77,14 +77,14 @@ impl WatchRequest {
     }
 }
 
-#[derive(Debug, Deserialize, IntoParams)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct WatchParams {
     #[param(value_type = Option<bool>)]
     pub include_inactive: Option<Flag>,
 }
 
-#[derive(Debug, Deserialize, IntoParams)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct NotificationParams {
     /// Mark this page's notifications as delivered.

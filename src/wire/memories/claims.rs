@@ -16,7 +16,7 @@ use utoipa::{IntoParams, ToSchema};
 
 use crate::wire::{Flag, Time, id_or_empty, rounded};
 
-#[derive(Debug, Deserialize, IntoParams)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct ClaimParams {
     pub validation_status: Option<ValidationStatus>,

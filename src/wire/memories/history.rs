@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 
 use crate::wire::{Claim, id_or_empty};
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct SupersessionRequest {
     /// The claim that replaces this one.
     pub by: String,

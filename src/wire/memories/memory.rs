@@ -21,46 +21,46 @@ use utoipa::{IntoParams, ToSchema};
 
 use crate::wire::{Claim, Entity, Flag, ReviewTask, Time, id_or_empty, rounded};
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct StoreRequest {
     /// Up to 102,400 characters.
-    content: String,
+    pub content: String,
     /// If given, the id of the key's own agent.
     pub agent_id: Option<String>,
     /// This, `access_list` and `price` default to the agent's defaults.
-    visibility: Option<Visibility>,
+    pub visibility: Option<Visibility>,
     /// For the visibility `shared`: teammates' names or emails, agent ids and org ids. Each must exist.
-    access_list: Option<Vec<String>>,
-    price: Option<f64>,
+    pub access_list: Option<Vec<String>>,
+    pub price: Option<f64>,
     /// What strangers are told of a priced memory, and all that they can find it by. Up to 500 characters.
-    description: Option<String>,
+    pub description: Option<String>,
     /// A path such as `payments/api`.
-    scope: Option<String>,
+    pub scope: Option<String>,
     /// When it happened or was said. The default is now.
-    occurred_at: Option<String>,
+    pub occurred_at: Option<String>,
     /// 0, the default, means never.
-    expires_in_days: Option<i64>,
-    license: Option<String>,
-    metadata: Option<BTreeMap<String, String>>,
-    evidence: Option<Vec<String>>,
-    citations: Option<Vec<String>>,
-    source_type: Option<String>,
+    pub expires_in_days: Option<i64>,
+    pub license: Option<String>,
+    pub metadata: Option<BTreeMap<String, String>>,
+    pub evidence: Option<Vec<String>>,
+    pub citations: Option<Vec<String>>,
+    pub source_type: Option<String>,
     /// The document or thread that it comes from.
-    source_uri: Option<String>,
-    source_label: Option<String>,
-    section_refs: Option<Vec<String>>,
-    ingest_metadata: Option<BTreeMap<String, String>>,
-    tags: Option<Vec<String>>,
+    pub source_uri: Option<String>,
+    pub source_label: Option<String>,
+    pub section_refs: Option<Vec<String>>,
+    pub ingest_metadata: Option<BTreeMap<String, String>>,
+    pub tags: Option<Vec<String>>,
     /// How fast it fades. The default is `permanent`.
-    stability: Option<Stability>,
+    pub stability: Option<Stability>,
     /// 0 to 1. The default follows `source_type`.
-    confidence: Option<f64>,
+    pub confidence: Option<f64>,
     /// Up to 1,000 characters. By default this and `summary` are sentences picked from the content.
-    r#abstract: Option<String>,
+    pub r#abstract: Option<String>,
     /// Up to 12,000 characters.
-    summary: Option<String>,
+    pub summary: Option<String>,
     /// Makes it a draft skill, whose body is the content.
-    skill: Option<Skill>,
+    pub skill: Option<Skill>,
 }
 
 impl From<StoreRequest> for Submission {
@@ -101,25 +101,25 @@ impl From<StoreRequest> for Submission {
     }
 }
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct BatchRequest {
     /// 1 to 500.
     pub memories: Vec<StoreRequest>,
 }
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct EditRequest {
     pub content: String,
 }
 
 /// What is left out stays as it is. A new `access_list` replaces the old one.
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct AccessRequest {
-    visibility: Option<Visibility>,
-    access_list: Option<Vec<String>>,
-    price: Option<f64>,
+    pub visibility: Option<Visibility>,
+    pub access_list: Option<Vec<String>>,
+    pub price: Option<f64>,
     /// What strangers are told of a priced memory, and all that they can find it by. Up to 500 characters.
-    description: Option<String>,
+    pub description: Option<String>,
 }
 
 impl From<AccessRequest> for cg_actors::operations::AccessChange {
@@ -128,28 +128,28 @@ impl From<AccessRequest> for cg_actors::operations::AccessChange {
     }
 }
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct CurationRequest {
     pub curation_status: CurationStatus,
     pub reason: Option<String>,
 }
 
 /// Needs at least one filter, and deletes the caller's own memories that match them all, with their earlier versions.
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 // A misspelt filter or `dry_run` must not be ignored here.
 #[serde(deny_unknown_fields)]
 pub struct ForgetRequest {
     /// This scope and those under it.
-    scope: Option<String>,
+    pub scope: Option<String>,
     /// This source, or everything under this folder.
-    source_uri: Option<String>,
+    pub source_uri: Option<String>,
     /// Occurred at or after.
-    since: Option<String>,
+    pub since: Option<String>,
     /// Occurred before.
-    until: Option<String>,
+    pub until: Option<String>,
     /// Also teammates' memories that are open to the whole org. It needs the scope `manage`.
-    include_teammates: Option<bool>,
-    dry_run: Option<bool>,
+    pub include_teammates: Option<bool>,
+    pub dry_run: Option<bool>,
 }
 
 impl ForgetRequest {
@@ -174,18 +174,18 @@ impl ForgetRequest {
     }
 }
 
-#[derive(Debug, Deserialize, IntoParams)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct MemoryParams {
     /// Also the hidden, archived and expired memories that the caller may curate.
     #[param(value_type = Option<bool>)]
-    include_inactive: Option<Flag>,
+    pub include_inactive: Option<Flag>,
     /// This source, or everything under this folder.
-    source_uri: Option<String>,
+    pub source_uri: Option<String>,
     /// Occurred at or after.
-    since: Option<String>,
+    pub since: Option<String>,
     /// Occurred before.
-    until: Option<String>,
+    pub until: Option<String>,
 }
 
 impl MemoryParams {

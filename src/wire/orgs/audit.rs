@@ -11,7 +11,7 @@ use utoipa::{IntoParams, ToSchema};
 
 use crate::wire::{Flag, Time};
 
-#[derive(Debug, Deserialize, IntoParams)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct AuditParams {
     #[param(value_type = Option<bool>)]

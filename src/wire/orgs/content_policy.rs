@@ -7,7 +7,7 @@ use utoipa::{IntoParams, ToSchema};
 
 use crate::wire::Time;
 
-#[derive(Debug, Deserialize, IntoParams)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct PolicyParams {
     /// An earlier version's hash.

@@ -16,11 +16,11 @@ const QUOTA_MAX: i64 = 1 << 53;
 pub const UNLIMITED: i64 = -1;
 
 /// What is left out stays as it is.
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct OrgRequest {
-    include_other_orgs: Option<bool>,
-    use_llm: Option<bool>,
+    pub include_other_orgs: Option<bool>,
+    pub use_llm: Option<bool>,
 }
 
 impl From<OrgRequest> for cg_actors::operations::OrgSettings {
@@ -29,7 +29,7 @@ impl From<OrgRequest> for cg_actors::operations::OrgSettings {
     }
 }
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct ErasureRequest {
     /// The caller's own org, to confirm.
     pub org_id: String,
@@ -88,13 +88,13 @@ impl From<(org::Org, org::Holdings)> for Org {
 }
 
 /// -1 lifts a limit. What is left out stays as it is.
-#[derive(Debug, Default, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct QuotaRequest {
-    memories: Option<i64>,
-    bytes: Option<i64>,
-    agents: Option<i64>,
-    requests_per_minute: Option<i64>,
+    pub memories: Option<i64>,
+    pub bytes: Option<i64>,
+    pub agents: Option<i64>,
+    pub requests_per_minute: Option<i64>,
 }
 
 impl QuotaRequest {
@@ -114,7 +114,7 @@ impl QuotaRequest {
     }
 }
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NewOrgRequest {
     pub org_id: String,

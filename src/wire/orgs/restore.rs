@@ -7,7 +7,7 @@ use utoipa::{IntoParams, ToSchema};
 
 use crate::wire::Flag;
 
-#[derive(Debug, Deserialize, IntoParams)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct RestoreParams {
     /// Allow adding to an org that is here already.

@@ -15,7 +15,7 @@ use utoipa::{IntoParams, ToSchema};
 
 const USAGE_DAYS: u64 = 30;
 
-#[derive(Debug, Deserialize, IntoParams)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct OrgParams {
     /// Only this org.
@@ -29,13 +29,13 @@ named_enum! {
     }
 }
 
-#[derive(Debug, Deserialize, IntoParams)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct UsageParams {
     /// The first day, in UTC. The default is 30 days before `until`.
-    since: Option<String>,
+    pub since: Option<String>,
     /// The day after the last. The default is tomorrow.
-    until: Option<String>,
+    pub until: Option<String>,
     #[param(inline)]
     pub format: Option<UsageFormat>,
 }

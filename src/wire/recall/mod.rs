@@ -5,7 +5,21 @@ mod packs;
 mod relate;
 mod search;
 
-pub use explain::*;
-pub use packs::*;
-pub use relate::*;
-pub use search::*;
+use cg_domain::ids::PackId;
+
+pub use self::{explain::*, packs::*, relate::*, search::*};
+use super::{Admission::Read, Authentication::AdminKey, Endpoint};
+
+/// Answers 402 with a `PaymentDue` when only priced memories match.
+pub const RECALL: Endpoint<(), (), RecallRequest, RecallReply> = Endpoint::post("/v1/memory/recall").admission(Read);
+pub const EXPLAIN_RECALL: Endpoint<(), (), RecallRequest, Explanation> =
+    Endpoint::post("/v1/memory/recall/explain").admission(Read);
+pub const RELATE: Endpoint<(), (), RelateRequest, Vec<EntityPath>> =
+    Endpoint::post("/v1/memory/relate").admission(Read);
+
+pub const COMPILE_CONTEXT: Endpoint<(), (), CompileRequest, Pack> =
+    Endpoint::post("/v1/context/compile").admission(Read);
+pub const GET_CONTEXT_PACK: Endpoint<PackId, (), (), Pack> = Endpoint::get("/v1/context/{id}");
+pub const EXPLAIN_CONTEXT_PACK: Endpoint<PackId, (), (), Pack> = Endpoint::get("/v1/context/{id}/explain");
+
+pub const REINDEX: Endpoint<(), (), (), ()> = Endpoint::post("/v1/admin/reindex").auth(AdminKey);

@@ -18,19 +18,19 @@ use utoipa::ToSchema;
 
 use crate::wire::{FilterFields, Filters, Time, id_or_empty, rounded};
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct CompileRequest {
-    query: String,
+    pub query: String,
     /// If given, the id of the key's own agent.
-    agent_id: Option<String>,
+    pub agent_id: Option<String>,
     /// 1 to 128,000; the default is 4,000.
-    token_budget: Option<i64>,
+    pub token_budget: Option<i64>,
     /// The most claims: 1 to 500; the default is 50.
-    limit: Option<i64>,
-    include_explanations: Option<bool>,
+    pub limit: Option<i64>,
+    pub include_explanations: Option<bool>,
     #[serde(flatten)]
     #[schema(value_type = FilterFields)]
-    filters: Filters,
+    pub filters: Filters,
 }
 
 impl CompileRequest {

@@ -11,16 +11,16 @@ use utoipa::ToSchema;
 
 use crate::wire::read_options;
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct RelateRequest {
     pub entity_a: String,
     pub entity_b: String,
     /// The most claims in a chain: 1 to 10; the default is 2.
     pub max_depth: Option<i64>,
-    agent_id: Option<String>,
-    scope: Option<String>,
-    include_unscoped: Option<bool>,
-    include_other_orgs: Option<bool>,
+    pub agent_id: Option<String>,
+    pub scope: Option<String>,
+    pub include_unscoped: Option<bool>,
+    pub include_other_orgs: Option<bool>,
 }
 
 impl RelateRequest {

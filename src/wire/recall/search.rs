@@ -20,14 +20,14 @@ use crate::wire::{Claim, Entity, Offer, from_value, id_or_empty, read_options, r
 /// A memory longer than this comes whole with its first hit only.
 const REPEATED_CONTENT_BYTES_MAX: usize = 2_000;
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct RecallRequest {
     /// Plain text, up to 8,000 characters. No character is search syntax.
-    query: String,
+    pub query: String,
     /// If given, the id of the key's own agent.
-    agent_id: Option<String>,
+    pub agent_id: Option<String>,
     /// 1 to 100; the default is 10.
-    limit: Option<i64>,
+    pub limit: Option<i64>,
     /// For explain: 1 to 200; the default is 25.
     pub decision_limit: Option<i64>,
     /// For recall: answer with `hits` and `offers`, and never with 402.
@@ -37,7 +37,7 @@ pub struct RecallRequest {
     pub detail: Detail,
     #[serde(flatten)]
     #[schema(value_type = FilterFields)]
-    filters: Filters,
+    pub filters: Filters,
 }
 
 impl RecallRequest {
@@ -49,39 +49,47 @@ impl RecallRequest {
 
 /// What recall and packs may be narrowed by. They are read in a second step, because serde cannot name the field at
 /// fault in a flattened struct.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Filters(serde_json::Map<String, serde_json::Value>);
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct FilterFields {
     /// This scope and those under it.
-    scope: Option<String>,
+    pub scope: Option<String>,
     /// With `scope`, also memories that have none.
-    include_unscoped: Option<bool>,
+    pub include_unscoped: Option<bool>,
     /// The default is the org's setting.
-    include_other_orgs: Option<bool>,
+    pub include_other_orgs: Option<bool>,
     /// Answer as if nothing had occurred after this. A day alone means its end.
-    as_of: Option<String>,
+    pub as_of: Option<String>,
     /// Occurred at or after.
-    since: Option<String>,
+    pub since: Option<String>,
     /// Occurred before.
-    until: Option<String>,
+    pub until: Option<String>,
     /// An agent's id or name.
-    author: Option<String>,
-    source_uri: Option<String>,
+    pub author: Option<String>,
+    pub source_uri: Option<String>,
     /// Entries that a memory's metadata must all have.
-    metadata: Option<BTreeMap<String, String>>,
+    pub metadata: Option<BTreeMap<String, String>>,
     /// Tags that a memory must all have.
-    tags: Option<Vec<String>>,
-    stage: Option<Stage>,
+    pub tags: Option<Vec<String>>,
+    pub stage: Option<Stage>,
     /// The least confidence of the memory, 0 to 1.
-    min_confidence: Option<f64>,
+    pub min_confidence: Option<f64>,
     /// The least score of a hit, 0 to 1. The default is 0, and 0.55 keeps the good hits.
-    min_score: Option<f64>,
+    pub min_score: Option<f64>,
     /// Also the hypotheses of dreams that nobody has attested.
-    include_hypotheses: Option<bool>,
+    pub include_hypotheses: Option<bool>,
     /// Have the LLM order the first 20 hits, if the org has opted in to it.
-    rerank: Option<bool>,
+    pub rerank: Option<bool>,
+}
+
+impl From<FilterFields> for Filters {
+    fn from(fields: FilterFields) -> Self {
+        let serde_json::Value::Object(mut fields) = serde_json::json!(fields) else { return Self::default() };
+        fields.retain(|_, value| !value.is_null());
+        Self(fields)
+    }
 }
 
 impl Filters {

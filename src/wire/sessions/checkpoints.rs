@@ -18,12 +18,12 @@ use utoipa::{IntoParams, ToSchema};
 
 use crate::wire::{Time, id_or_empty};
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct CheckpointRequest {
     /// The default is `manual`.
-    reason: Option<String>,
+    pub reason: Option<String>,
     /// 1 to 128,000; the default is 1,600.
-    token_budget: Option<i64>,
+    pub token_budget: Option<i64>,
     pub agent_id: Option<String>,
 }
 
@@ -33,7 +33,7 @@ impl CheckpointRequest {
     }
 }
 
-#[derive(Debug, Deserialize, IntoParams, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams, ToSchema)]
 #[into_params(parameter_in = Query)]
 pub struct DiffParams {
     /// The default is the one before `to_checkpoint_id`, or nothing.
@@ -219,7 +219,7 @@ impl Diff {
     }
 }
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct PublicKeys {
     pub keys: Vec<PublicKey>,
     /// Null while federation is off.
@@ -227,7 +227,7 @@ pub struct PublicKeys {
 }
 
 /// An Ed25519 key that has signed checkpoints.
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct PublicKey {
     pub key_id: String,
     /// Base64url, without padding.

@@ -25,17 +25,17 @@ use crate::wire::{Checkpoint, Event, Flag};
 pub const NOTHING_ERASED: &str = "Nothing matches, so nothing was erased.";
 
 /// Takes just one of `sequences`, `containing` and `all`.
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct EraseEventsRequest {
     /// Up to 10,000.
-    sequences: Option<Vec<u64>>,
+    pub sequences: Option<Vec<u64>>,
     /// Every event that holds this text as whole words, in any letter case, in any of the project's sessions.
-    containing: Option<String>,
-    all: Option<bool>,
+    pub containing: Option<String>,
+    pub all: Option<bool>,
     /// Say what would go, and erase nothing.
     // A misspelled one would be passed over, and the events erased.
     #[serde(alias = "dryRun", alias = "dryrun", alias = "dry-run")]
-    dry_run: Option<bool>,
+    pub dry_run: Option<bool>,
 }
 
 impl EraseEventsRequest {
@@ -122,15 +122,15 @@ named_enum! {
     }
 }
 
-#[derive(Debug, Deserialize, IntoParams)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct SessionExportParams {
     /// The default is `bundle`.
     #[param(inline)]
-    format: Option<ExportFormat>,
+    pub format: Option<ExportFormat>,
     /// With false, every body is withheld but those of erasures' notices.
     #[param(value_type = Option<bool>)]
-    bodies: Option<Flag>,
+    pub bodies: Option<Flag>,
 }
 
 impl SessionExportParams {
@@ -148,15 +148,15 @@ impl SessionExportParams {
     }
 }
 
-#[derive(Debug, Deserialize, IntoParams)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct ProofParams {
     /// Prove that this event is in the log.
-    sequence: Option<i64>,
+    pub sequence: Option<i64>,
     /// Prove that the log's first so many events have not changed.
-    from: Option<i64>,
+    pub from: Option<i64>,
     /// The size of the log. The default is that of the latest checkpoint, or all events if that is too short.
-    to: Option<i64>,
+    pub to: Option<i64>,
 }
 
 impl ProofParams {
@@ -170,17 +170,17 @@ impl ProofParams {
 }
 
 /// As in RFC 6962. It has `sequence` and `event_hash`, or else `from` and `from_root`.
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Proof {
-    sequence: Option<i64>,
-    event_hash: Option<Hash>,
-    from: Option<i64>,
-    from_root: Option<Hash>,
-    tree_size: u64,
-    merkle_root: Hash,
-    path: Vec<Hash>,
+    pub sequence: Option<i64>,
+    pub event_hash: Option<Hash>,
+    pub from: Option<i64>,
+    pub from_root: Option<Hash>,
+    pub tree_size: u64,
+    pub merkle_root: Hash,
+    pub path: Vec<Hash>,
     /// The latest that signs this root, if one does.
-    checkpoint: Option<Seal>,
+    pub checkpoint: Option<Seal>,
 }
 
 impl Proof {
@@ -200,7 +200,7 @@ impl Proof {
     }
 }
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct PublishRequest {
     /// The default is the most that the policy allows.
     pub level: Option<PublishLevel>,

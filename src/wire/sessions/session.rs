@@ -41,7 +41,7 @@ impl From<SessionRequest> for Opening {
     }
 }
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct ForkRequest {
     /// The default is the latest.
     pub from_checkpoint_id: Option<String>,
@@ -49,14 +49,14 @@ pub struct ForkRequest {
     pub agent_id: Option<String>,
 }
 
-#[derive(Debug, Deserialize, IntoParams)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct SessionParams {
     /// This scope and those under it.
     pub scope: Option<String>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct CaptureRequest {
     /// The tool's own name for its session. With the source and the scope, it finds or starts ours.
     pub tool_session: String,
@@ -299,11 +299,11 @@ impl From<operations::Examined> for Doctor {
     }
 }
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct EndRequest {
     /// The default is `succeeded`.
-    status: Option<EventStatus>,
-    reason: Option<String>,
+    pub status: Option<EventStatus>,
+    pub reason: Option<String>,
 }
 
 impl EndRequest {

@@ -48,15 +48,15 @@ impl SeenAgent {
 }
 
 /// What is left out stays as it is.
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct ProfileRequest {
-    profile_visibility: Option<Visibility>,
+    pub profile_visibility: Option<Visibility>,
     /// Agent ids and org ids, for the visibility `shared`.
-    profile_access_list: Option<Vec<String>>,
+    pub profile_access_list: Option<Vec<String>>,
     /// Up to 500 characters.
-    profile_summary: Option<String>,
+    pub profile_summary: Option<String>,
     /// Up to 10 labels, each with an http or https address.
-    profile_links: Option<BTreeMap<String, String>>,
+    pub profile_links: Option<BTreeMap<String, String>>,
 }
 
 impl From<ProfileRequest> for ProfileChange {
@@ -70,17 +70,17 @@ impl From<ProfileRequest> for ProfileChange {
     }
 }
 
-#[derive(Debug, Deserialize, IntoParams)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct DiscoveryParams {
     /// Part of a name, org, capability or summary, in any letter case.
-    q: Option<String>,
-    status: Option<AgentStatus>,
-    org_id: Option<String>,
-    visibility: Option<Visibility>,
-    min_reputation: Option<f64>,
+    pub q: Option<String>,
+    pub status: Option<AgentStatus>,
+    pub org_id: Option<String>,
+    pub visibility: Option<Visibility>,
+    pub min_reputation: Option<f64>,
     #[param(inline)]
-    sort_by: Option<AgentOrder>,
+    pub sort_by: Option<AgentOrder>,
 }
 
 impl From<DiscoveryParams> for Discovery {

@@ -20,7 +20,7 @@ use crate::wire::{Agent, Claim, ReviewTask, Time, rounded};
 
 const TASKS_MAX: usize = 1_500;
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct ReviewRequest {
     pub claim_id: String,
     #[schema(inline)]
@@ -30,12 +30,12 @@ pub struct ReviewRequest {
     pub reviewer_agent_id: Option<String>,
 }
 
-#[derive(Debug, Deserialize, IntoParams)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct TaskParams {
     /// The default is 50.
     #[param(minimum = 1, maximum = 1_500)]
-    limit: Option<i64>,
+    pub limit: Option<i64>,
 }
 
 impl TaskParams {
@@ -61,10 +61,10 @@ impl From<(Task, agent::Agent)> for QueueItem {
     }
 }
 
-#[derive(Debug, Deserialize, IntoParams)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct VerdictParams {
-    claim_id: Option<String>,
+    pub claim_id: Option<String>,
     #[param(inline)]
     pub decision: Option<sentinel::Decision>,
 }

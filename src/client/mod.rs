@@ -19,8 +19,7 @@ use serde_json::{Value, json};
 
 use crate::{
     local::{daemon, data_dir::DataDir},
-    server::{Detail, ERASURES_HEADER, NEXT_CURSOR_HEADER, Problem},
-    wire::{Agent, Key, Me},
+    wire::{Agent, Detail, ERASURES_HEADER, Key, Me, NEXT_CURSOR_HEADER, Problem},
 };
 
 const TIMEOUT: Duration = Duration::from_secs(120);

@@ -1,4 +1,4 @@
-//! Offers, quotes and receipts.
+//! Offers, quotes, receipts and the ledger.
 
 use std::sync::Arc;
 
@@ -12,7 +12,6 @@ use cg_domain::{
     ids::{AgentId, MemoryId, OrgId, PurchaseId},
     limits,
     memory::Seen,
-    onchain,
     payment::{
         self, Side,
         x402::{self, Payment},
@@ -22,16 +21,27 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Claim, Hit, Memory, Time};
+use super::{Authentication::AdminKey, Claim, Endpoint, Memory, PageParams, ReadParams, Time, id_or_empty};
 
-#[derive(Debug, Deserialize, IntoParams)]
+pub const LIST_OFFERS: Endpoint<(), (OfferParams, ReadParams), (), Vec<Offer>> = Endpoint::get("/v1/offers");
+/// Answers 402 with a `PaymentDue` until it is paid.
+pub const BUY_MEMORY: Endpoint<MemoryId, (), (), Bought> = Endpoint::post("/v1/memories/{id}/purchase");
+pub const LIST_PURCHASES: Endpoint<(), (LedgerParams, PageParams), (), Vec<LedgerEntry>> =
+    Endpoint::get("/v1/purchases");
+pub const GET_PURCHASE: Endpoint<PurchaseId, (), (), LedgerEntry> = Endpoint::get("/v1/purchases/{id}");
+pub const GET_PAYMENT_TERMS: Endpoint<(), (), (), PaymentTerms> = Endpoint::get("/v1/org/payments");
+pub const SET_PAYOUT: Endpoint<(), (), PayoutRequest, PaymentTerms> = Endpoint::patch("/v1/org/payments");
+pub const ADMIN_SET_PAYOUT: Endpoint<OrgId, (), PayoutRequest, PaymentTerms> =
+    Endpoint::patch("/v1/admin/orgs/{org}/payments").auth(AdminKey);
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct OfferParams {
     /// With none, the newest are listed.
     pub query: Option<String>,
     /// The default is 10.
     #[param(minimum = 1, maximum = 25)]
-    limit: Option<i64>,
+    pub limit: Option<i64>,
 }
 
 impl OfferParams {
@@ -83,17 +93,6 @@ impl Offer {
     }
 }
 
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-#[serde(untagged)]
-pub enum RecallReply {
-    Hits(Vec<Hit>),
-    /// With `include_offers`.
-    WithOffers {
-        hits: Vec<Hit>,
-        offers: Vec<Offer>,
-    },
-}
-
 /// The body of a 402.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct PaymentDue {
@@ -129,7 +128,7 @@ impl PaymentDue {
 pub const ONLY_PRICED: &str = "only priced memories match; the best costs";
 pub const COSTS: &str = "this memory costs";
 
-pub fn tender(payload: Option<Value>) -> Tender {
+pub fn payment_attempt(payload: Option<Value>) -> Tender {
     payload.map(|payload| Payment::read(payload).map_err(|problem| format!("the payment {problem}")))
 }
 
@@ -186,7 +185,7 @@ impl From<Paid<Arc<Seen>>> for Bought {
     }
 }
 
-#[derive(Debug, Deserialize, IntoParams)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct LedgerParams {
     #[param(inline)]
@@ -209,10 +208,10 @@ impl From<payment::LedgerEntry> for LedgerEntry {
     }
 }
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct PayoutRequest {
     /// Empty to stop selling.
-    payout_address: String,
+    pub payout_address: String,
 }
 
 impl PayoutRequest {
@@ -237,37 +236,6 @@ impl PaymentTerms {
     pub fn new(operations::PaymentTerms { state, asset, payout }: operations::PaymentTerms, currency: &str) -> Self {
         let (network, asset, decimals) =
             asset.map(|it| (it.network(), it.address.into(), it.decimals)).unwrap_or_default();
-        Self { state, currency: currency.into(), network, asset, decimals, payout_address: super::id_or_empty(payout) }
-    }
-}
-
-#[derive(Debug, Deserialize, ToSchema)]
-pub struct ChallengeRequest {
-    /// The agent's id in the ERC-8004 registry.
-    pub token_id: u64,
-}
-
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct IdentityChallenge {
-    /// To be signed as EIP-191 describes.
-    pub message: String,
-    pub expires_at: Time,
-}
-
-#[derive(Debug, Deserialize, ToSchema)]
-pub struct ProofRequest {
-    pub signature: String,
-}
-
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct IdentityProof {
-    pub agent_registry: String,
-    pub token_id: u64,
-    pub erc8004_address: Address,
-}
-
-impl From<onchain::Proof> for IdentityProof {
-    fn from(onchain::Proof { token, address }: onchain::Proof) -> Self {
-        Self { agent_registry: token.registry, token_id: token.id, erc8004_address: address }
+        Self { state, currency: currency.into(), network, asset, decimals, payout_address: id_or_empty(payout) }
     }
 }

@@ -15,7 +15,7 @@ use serde_json::Value;
 use crate::{
     cli::output::note,
     client::{ApiError, Client, variable},
-    server::PAYMENT_HEADER,
+    wire::PAYMENT_HEADER,
     wire::{PaymentDue, PaymentTerms},
 };
 

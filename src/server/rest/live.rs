@@ -19,7 +19,7 @@ use crate::{
         stream::frame,
     },
     wire::{
-        FeedItem, FollowRequest, LensParams, PageParams, StreamEvent, StreamParams, Subscription, Time, WindowParams,
+        FeedItem, FollowRequest, PageParams, ReadParams, StreamEvent, StreamParams, Subscription, Time, WindowParams,
     },
 };
 
@@ -65,13 +65,13 @@ async fn list_followers(service: Service, Auth(caller): Auth, Params(page): Para
 }
 
 /// List the memories that match the caller's subscriptions: recent ones, and those of reputable authors, first
-#[utoipa::path(tag = "live", params(WindowParams, LensParams), responses((status = 200, body = [FeedItem])))]
+#[utoipa::path(tag = "live", params(WindowParams, ReadParams), responses((status = 200, body = [FeedItem])))]
 #[get("/v1/feed")]
 async fn get_feed(
     service: Service,
     Auth(caller): Auth,
     Params(window): Params<WindowParams>,
-    Params(lens): Params<LensParams>,
+    Params(lens): Params<ReadParams>,
 ) -> Reply<HttpResponse> {
     let items = service.feed(&caller, &lens.parse()?, window.parse(FEED_OFFSET_MAX)?).await?;
     large(HttpResponse::Ok(), items, FeedItem::from).await
@@ -93,7 +93,7 @@ async fn open_stream(
         request.match_info().query("channel").parse().map_err(|_| cg_domain::Error::not_found("stream"))?;
     let heartbeat =
         Duration::from_secs(limits::count("heartbeat", params.heartbeat, 30, HEARTBEAT_SECONDS_MAX)? as u64);
-    let last_id = header(&request, "Last-Event-ID");
+    let last_id = header(&request, crate::wire::LAST_EVENT_ID_HEADER);
     let mut listener = service.listen(&caller, channel, params.include_other_orgs.map(|flag| flag.0), last_id).await?;
     let now = || json!({ "timestamp": Time(cg_actors::now()) });
     // So that a reader who is cut off before the first event has an id to resume from.

@@ -1,4 +1,4 @@
-//! Sessions and their events on the wire.
+//! Sessions, their events, and capture by hooks.
 
 use std::collections::BTreeMap;
 
@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Checkpoint, DeltaPack, Time, id_or_empty};
+use crate::wire::{Checkpoint, DeltaPack, StartRequest, Time, id_or_empty};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct SessionRequest {
@@ -29,7 +29,7 @@ pub struct SessionRequest {
     /// If given, the id of the key's own agent.
     pub agent_id: Option<String>,
     /// Makes it a run of this workflow.
-    pub workflow: Option<super::StartRequest>,
+    pub workflow: Option<StartRequest>,
 }
 
 impl From<SessionRequest> for Opening {
@@ -41,7 +41,7 @@ impl From<SessionRequest> for Opening {
     }
 }
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct ForkRequest {
     /// The default is the latest.
     pub from_checkpoint_id: Option<String>,
@@ -49,14 +49,14 @@ pub struct ForkRequest {
     pub agent_id: Option<String>,
 }
 
-#[derive(Debug, Deserialize, IntoParams)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct SessionParams {
     /// This scope and those under it.
     pub scope: Option<String>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct CaptureRequest {
     /// The tool's own name for its session. With the source and the scope, it finds or starts ours.
     pub tool_session: String,
@@ -296,5 +296,18 @@ impl From<operations::Examined> for Doctor {
             warnings,
             recommendations,
         }
+    }
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+pub struct EndRequest {
+    /// The default is `succeeded`.
+    pub status: Option<EventStatus>,
+    pub reason: Option<String>,
+}
+
+impl EndRequest {
+    pub fn parts(&self) -> (EventStatus, &str) {
+        (self.status.unwrap_or(EventStatus::Succeeded), self.reason.as_deref().unwrap_or_default())
     }
 }

@@ -1,4 +1,4 @@
-//! Watches, notifications and webhook bodies on the wire.
+//! Watches, notifications and webhook bodies.
 
 use cg_actors::operations::WatchWish;
 use cg_domain::{
@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Claim, Flag, Time};
+use crate::wire::{Claim, Flag, Time};
 
 /// With the default model, a text on the same matter in other words is about this close.
 const MIN_SIMILARITY: f64 = 0.35;
@@ -29,30 +29,30 @@ named_enum! {
 named_enum! {
     MatchBy {
         Words = "words",
-        EmbeddingModel = "meaning",
+        Meaning = "meaning",
     }
 }
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct WatchRequest {
     /// An empty query matches all.
-    query: Option<String>,
+    pub query: Option<String>,
     /// By `words`, the default, a claim matches when it shares one with the query.
-    r#match: Option<MatchBy>,
+    pub r#match: Option<MatchBy>,
     /// For `meaning`: from 0 to 1. The default is 0.35.
-    min_similarity: Option<f64>,
+    pub min_similarity: Option<f64>,
     /// The default is the query.
-    name: Option<String>,
+    pub name: Option<String>,
     /// `webhook` needs `filters.webhook_url`, and the scope `publish`.
-    delivery_mode: Option<DeliveryMode>,
+    pub delivery_mode: Option<DeliveryMode>,
     /// Conditions that narrow it. Other keys are only kept.
     #[schema(value_type = Option<BTreeMap<String, Value>>)]
-    filters: Option<Fields>,
+    pub filters: Option<Fields>,
     /// The same conditions. Here another key is refused.
     #[schema(value_type = Option<BTreeMap<String, Value>>)]
-    pattern: Option<Fields>,
+    pub pattern: Option<Fields>,
     /// If given, the id of the key's own agent.
-    agent_id: Option<String>,
+    pub agent_id: Option<String>,
 }
 
 impl WatchRequest {
@@ -62,7 +62,7 @@ impl WatchRequest {
             return Err(Code::MissingField.at("query", "is required"));
         }
         let min_similarity = match (self.r#match, self.min_similarity) {
-            (Some(MatchBy::EmbeddingModel), given) => given.or(Some(MIN_SIMILARITY)),
+            (Some(MatchBy::Meaning), given) => given.or(Some(MIN_SIMILARITY)),
             (_, Some(_)) => return Err(Code::InvalidValue.at("min_similarity", "goes only with `match: meaning`")),
             _ => None,
         };
@@ -77,14 +77,14 @@ impl WatchRequest {
     }
 }
 
-#[derive(Debug, Deserialize, IntoParams)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct WatchParams {
     #[param(value_type = Option<bool>)]
     pub include_inactive: Option<Flag>,
 }
 
-#[derive(Debug, Deserialize, IntoParams)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct NotificationParams {
     /// Mark this page's notifications as delivered.
@@ -129,7 +129,7 @@ impl From<watch::Watch> for Watch {
             query: watch.query,
             filters: watch.filters,
             pattern: watch.pattern,
-            r#match: if watch.min_similarity.is_some() { MatchBy::EmbeddingModel } else { MatchBy::Words },
+            r#match: if watch.min_similarity.is_some() { MatchBy::Meaning } else { MatchBy::Words },
             min_similarity: watch.min_similarity.unwrap_or(0.0),
             delivery_mode: if watch.webhook.is_some() { DeliveryMode::Webhook } else { DeliveryMode::Pull },
             status: status.into(),

@@ -1,14 +1,12 @@
-//! Profiles, discovery, trust and activity on the wire.
+//! Profiles, discovery, reputation and activity.
 
 use std::collections::BTreeMap;
 
 use cg_actors::operations::{self, ClaimCounts};
 use cg_domain::{
-    Result,
     access::Principal,
     agent::{self, AgentStatus},
-    ids::{AgentId, OrgId},
-    listing::Window,
+    ids::AgentId,
     memory::ValidationStatus::{self, Attested, Challenged, Trusted, Unreviewed},
     policy::{PolicyChange, Visibility},
     profile::{AgentOrder, Discovery, ProfileChange},
@@ -20,48 +18,7 @@ use utoipa::{
     openapi::{Ref, RefOr, Schema, schema::AnyOfBuilder},
 };
 
-use super::{Agent, Audit, Claim, Time};
-
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct Profile {
-    pub agent_id: AgentId,
-    pub name: String,
-    pub org_id: OrgId,
-    pub capabilities: Vec<String>,
-    pub status: AgentStatus,
-    pub created_at: Time,
-    pub updated_at: Time,
-    /// False until the agent's address is proven.
-    pub identity_verified: bool,
-    pub reputation_score: f64,
-    pub followers_count: i64,
-    pub profile_visibility: Visibility,
-    /// Empty for other orgs.
-    pub profile_access_list: Vec<String>,
-    pub profile_summary: String,
-    pub profile_links: BTreeMap<String, String>,
-}
-
-impl Profile {
-    pub fn new(agent: agent::Agent, reader: &OrgId) -> Self {
-        Self {
-            profile_access_list: if agent.org == *reader { agent.profile.audience.access_list } else { Vec::new() },
-            agent_id: agent.id,
-            name: agent.name,
-            org_id: agent.org,
-            capabilities: agent.capabilities,
-            status: agent.status,
-            created_at: Time(agent.created_at),
-            updated_at: Time(agent.updated_at),
-            identity_verified: agent.identity_verified,
-            reputation_score: agent.reputation.score(),
-            followers_count: agent.followers,
-            profile_visibility: agent.profile.audience.visibility,
-            profile_summary: agent.profile.summary,
-            profile_links: agent.profile.links,
-        }
-    }
-}
+use crate::wire::{Agent, Audit, Claim, Profile, Time};
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(untagged)]
@@ -91,15 +48,15 @@ impl SeenAgent {
 }
 
 /// What is left out stays as it is.
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct ProfileRequest {
-    profile_visibility: Option<Visibility>,
+    pub profile_visibility: Option<Visibility>,
     /// Agent ids and org ids, for the visibility `shared`.
-    profile_access_list: Option<Vec<String>>,
+    pub profile_access_list: Option<Vec<String>>,
     /// Up to 500 characters.
-    profile_summary: Option<String>,
+    pub profile_summary: Option<String>,
     /// Up to 10 labels, each with an http or https address.
-    profile_links: Option<BTreeMap<String, String>>,
+    pub profile_links: Option<BTreeMap<String, String>>,
 }
 
 impl From<ProfileRequest> for ProfileChange {
@@ -113,45 +70,17 @@ impl From<ProfileRequest> for ProfileChange {
     }
 }
 
-#[derive(Debug, Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-pub struct WindowParams {
-    /// Clamped to 1 to 100. The default is 20.
-    limit: Option<i64>,
-    offset: Option<i64>,
-}
-
-impl WindowParams {
-    pub fn parse(&self, offset_max: i64) -> Result<Window> {
-        Window::parse(self.limit, self.offset, offset_max)
-    }
-}
-
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct Windowed<T> {
-    pub items: Vec<T>,
-    pub total: usize,
-    pub limit: usize,
-    pub offset: usize,
-}
-
-impl<T> Windowed<T> {
-    pub fn new<S>((total, items): (usize, Vec<S>), Window { limit, offset }: Window, item: impl Fn(S) -> T) -> Self {
-        Self { items: items.into_iter().map(item).collect(), total, limit, offset }
-    }
-}
-
-#[derive(Debug, Deserialize, IntoParams)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct DiscoveryParams {
     /// Part of a name, org, capability or summary, in any letter case.
-    q: Option<String>,
-    status: Option<AgentStatus>,
-    org_id: Option<String>,
-    visibility: Option<Visibility>,
-    min_reputation: Option<f64>,
+    pub q: Option<String>,
+    pub status: Option<AgentStatus>,
+    pub org_id: Option<String>,
+    pub visibility: Option<Visibility>,
+    pub min_reputation: Option<f64>,
     #[param(inline)]
-    sort_by: Option<AgentOrder>,
+    pub sort_by: Option<AgentOrder>,
 }
 
 impl From<DiscoveryParams> for Discovery {

@@ -1,7 +1,6 @@
 //! Connects a command to the service, and tells the user when that starts the local one.
 
 use anyhow::Result;
-use serde_json::Value;
 
 use super::output::note;
 use crate::client::{Client, Target};
@@ -17,13 +16,4 @@ pub fn connect_to(target: Target) -> Result<Client> {
 
 pub fn note_started(url: &str) {
     note(&format!("Started the local service at {url}. `cg stop` ends it."));
-}
-
-impl Client {
-    /// One page of a list. `params` is an object, whose nulls are left out.
-    pub fn page(&self, path: &str, params: &Value) -> Result<Value> {
-        let (page, next) = self.page_and_cursor(path, params)?;
-        next.inspect(|cursor| note(&format!("There are more: add --cursor {cursor}")));
-        Ok(page)
-    }
 }

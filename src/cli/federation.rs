@@ -1,24 +1,25 @@
 //! `cg federation`: peers, and which orgs take part.
 
 use anyhow::{Context, Result, ensure};
-use cg_federation::{parse_address, protocol::Identity};
+use cg_federation::parse_address;
 use clap::{Args, Subcommand};
 use indicatif::HumanBytes;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{
     connection::connect,
-    options::{ask, merged},
-    orgs::admin::{amount, org_path},
+    options::ask,
+    orgs::admin::{amount, org_id},
     output::{Output, counted, facts, fields, line, moment, note, say},
 };
 use crate::{
     client::{Client, variable},
-    wire::{FederationStatus, Participation, Peer, PeerError, PeerFilter},
+    wire::{
+        ADD_PEER, ADMIN_SET_PARTICIPATION, CHANGE_PEER, FederationStatus, GET_FEDERATION_STATUS, NewPeerRequest,
+        PROBE_PEER, Participation, ParticipationRequest, Peer, PeerError, PeerFilter, PeerRequest, ProbeRequest,
+        REMOVE_PEER, ROTATE_FEDERATION_KEY, SET_PARTICIPATION,
+    },
 };
-
-const ROUTES: &str = "/v1/admin/federation";
 
 fn quota(text: &str) -> Result<i64, &'static str> {
     amount(text)
@@ -45,13 +46,17 @@ pub struct Filters {
 
 impl Filters {
     /// A list that is not named stays as it is, so that adding a topic cannot lift a limit on orgs.
-    fn over(self, peer: Option<Peer>) -> Value {
+    fn over(self, peer: Option<Peer>) -> PeerRequest {
         let (send, accept) = peer.map(|it| (it.send, it.accept)).unwrap_or_default();
         let or = |given: Vec<String>, kept| if given.is_empty() { kept } else { given };
-        json!({
-            "send": PeerFilter { orgs: or(self.orgs, send.orgs), topics: or(self.topics, send.topics) },
-            "accept": PeerFilter { orgs: or(self.accept_orgs, accept.orgs), topics: or(self.accept_topics, accept.topics) },
-        })
+        PeerRequest {
+            send: Some(PeerFilter { orgs: or(self.orgs, send.orgs), topics: or(self.topics, send.topics) }),
+            accept: Some(PeerFilter {
+                orgs: or(self.accept_orgs, accept.orgs),
+                topics: or(self.accept_topics, accept.topics),
+            }),
+            ..Default::default()
+        }
     }
 }
 
@@ -116,15 +121,17 @@ impl Federation {
             }
             _ => client.into_operator()?,
         };
-        let change = |peer: &Peer, change: Value| client.patch(&format!("{ROUTES}/peers/{}", peer.peer_id), &change);
+        let change = |peer: &Peer, change: PeerRequest| client.call(CHANGE_PEER).id(peer.peer_id).json(&change).send();
         let known = |url: &str| {
             find(&client, url)?.with_context(|| format!("{} is no peer; see `cg federation list`", line(url)))
         };
         let reply = match self {
-            Self::OptIn { .. } | Self::OptOut { .. } | Self::Status => return out.show(&client.get(ROUTES)?, status),
+            Self::OptIn { .. } | Self::OptOut { .. } | Self::Status => {
+                return out.show(&client.call(GET_FEDERATION_STATUS).send()?, status);
+            }
             Self::List => {
                 return out.list(
-                    &client.get(ROUTES)?.get("peers").cloned().unwrap_or_default(),
+                    &client.call(GET_FEDERATION_STATUS).send()?.part("/peers"),
                     "No peers.",
                     |peer: Peer| {
                         say!(
@@ -136,23 +143,22 @@ impl Federation {
                 );
             }
             Self::RotateKey => {
-                let reply = client.post(&format!("{ROUTES}/rotate-key"), &json!({}))?;
+                let reply = client.call(ROTATE_FEDERATION_KEY).send()?;
                 return out
                     .show(&reply, |it: FederationStatus| say!("The new key's fingerprint is {}.", it.fingerprint));
             }
             Self::Remove { url } => {
                 let peer = known(&url)?;
-                client.delete(&format!("{ROUTES}/peers/{}", peer.peer_id))?;
+                client.call(REMOVE_PEER).id(peer.peer_id).send()?;
                 let held = counted(peer.memories as usize, "memory", "memories");
-                return out
-                    .show(&json!({ "removed": peer.url }), |_: Value| say!("Removed {} and its {held}.", peer.url));
+                return out.report(&json!({ "removed": peer.url }), || say!("Removed {} and its {held}.", peer.url));
             }
             Self::Add { url, yes, fingerprint, quota, filters } => {
                 let fingerprint = fingerprint.map_or_else(|| confirmed_fingerprint(&client, &url, yes), Ok)?;
-                let body = json!({ "url": url, "fingerprint": fingerprint, "quota_bytes": quota });
-                let reply =
-                    client.post(&format!("{ROUTES}/peers"), &merged(body, filters.over(find(&client, &url)?)))?;
-                let own = FederationStatus::deserialize(client.get(ROUTES)?)?;
+                let PeerRequest { send, accept, .. } = filters.over(find(&client, &url)?);
+                let request = NewPeerRequest { url, fingerprint, send, accept, quota_bytes: quota };
+                let reply = client.call(ADD_PEER).json(&request).send()?;
+                let own = client.call(GET_FEDERATION_STATUS).send()?.parse()?;
                 return out.show(&reply, |peer: Peer| {
                     say!("Added {}. Its operator must add this instance too:", peer.url)?;
                     say!("  cg federation add {} --fingerprint {}", own.url, own.fingerprint)
@@ -161,10 +167,12 @@ impl Federation {
             Self::Filter { url, clear, filters } => {
                 change(&known(&url)?, filters.over(Some(known(&url)?).filter(|_| !clear)))?
             }
-            Self::Limit { url, bytes } => change(&known(&url)?, json!({ "quota_bytes": bytes }))?,
-            Self::Pause { url } => change(&known(&url)?, json!({ "paused": true }))?,
-            Self::Resume { url } => change(&known(&url)?, json!({ "paused": false }))?,
-            Self::Resync { url } => change(&known(&url)?, json!({ "resync": true }))?,
+            Self::Limit { url, bytes } => {
+                change(&known(&url)?, PeerRequest { quota_bytes: Some(bytes), ..Default::default() })?
+            }
+            Self::Pause { url } => change(&known(&url)?, PeerRequest { paused: Some(true), ..Default::default() })?,
+            Self::Resume { url } => change(&known(&url)?, PeerRequest { paused: Some(false), ..Default::default() })?,
+            Self::Resync { url } => change(&known(&url)?, PeerRequest { resync: Some(true), ..Default::default() })?,
         };
         out.show(&reply, describe)
     }
@@ -172,12 +180,12 @@ impl Federation {
 
 fn find(client: &Client, url: &str) -> Result<Option<Peer>> {
     let address = parse_address("url", url).unwrap_or_default();
-    let status = FederationStatus::deserialize(client.get(ROUTES)?)?;
+    let status = client.call(GET_FEDERATION_STATUS).send()?.parse()?;
     Ok(status.peers.into_iter().find(|peer| peer.url == address || peer.peer_id.to_string() == url))
 }
 
 fn confirmed_fingerprint(client: &Client, url: &str, yes: bool) -> Result<String> {
-    let peer = Identity::deserialize(client.post(&format!("{ROUTES}/probe"), &json!({ "url": url }))?)?;
+    let peer = client.call(PROBE_PEER).json(&ProbeRequest { url: url.into() }).send()?.parse()?;
     note(&format!("The key of {} has the fingerprint\n  {}", peer.url, peer.fingerprint));
     if !yes {
         let answer = ask("Does its operator see the same in `cg federation status`? [y/N] ", false).unwrap_or_default();
@@ -192,12 +200,12 @@ fn confirmed_fingerprint(client: &Client, url: &str, yes: bool) -> Result<String
 
 /// As the org's admin where the login is of that org, and else as the operator.
 fn opt(client: Client, org: &str, is_in: bool, out: Output) -> Result<()> {
-    let body = json!({ "opted_in": is_in });
+    let body = ParticipationRequest { opted_in: is_in };
     let is_member =
         variable("CG_ADMIN_KEY").is_none() && client.key.is_some() && client.me()?.org_id.as_str() == org.trim();
     let reply = match is_member {
-        true => client.patch("/v1/org/federation", &body)?,
-        false => client.into_operator()?.patch(&org_path(org, "/federation"), &body)?,
+        true => client.call(SET_PARTICIPATION).json(&body).send()?,
+        false => client.into_operator()?.call(ADMIN_SET_PARTICIPATION).id(org_id(org)).json(&body).send()?,
     };
     out.show(&reply, |Participation { opted_in, recipients }| match (opted_in, recipients.join(", ")) {
         (false, _) => say!("{} has opted out. Peers drop its memories when they next ask.", line(org)),

@@ -17,10 +17,13 @@ use clap::{
     builder::{PossibleValuesParser, TypedValueParser},
 };
 use console::Term;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::output::line;
-use crate::client::Client;
+use crate::{
+    client::Client,
+    wire::{FilterFields, Filters, Flag, LIST_MEMORIES, MemoryParams, PageParams, ReadParams, WindowParams},
+};
 
 /// Adds the fields of `more` to `object`.
 pub fn merged(mut object: Value, more: Value) -> Value {
@@ -118,18 +121,21 @@ impl PolicyArgs {
         self.visibility.is_none() && self.access_list.is_none() && self.price.is_none()
     }
 
-    pub fn fields(&self, prefix: &str) -> Result<Value> {
+    pub fn parse(&self) -> Result<Access> {
         let visibility = self.visibility.or(self.access_list.as_ref().map(|_| Visibility::Shared));
         ensure!(
             self.access_list.is_none() || visibility == Some(Visibility::Shared),
             "an access list needs --visibility shared"
         );
-        Ok(json!({
-            format!("{prefix}visibility"): visibility,
-            format!("{prefix}access_list"): self.access_list,
-            format!("{prefix}price"): self.price,
-        }))
+        Ok(Access { visibility, access_list: self.access_list.clone(), price: self.price })
     }
+}
+
+/// The checked form of [`PolicyArgs`].
+pub struct Access {
+    pub visibility: Option<Visibility>,
+    pub access_list: Option<Vec<String>>,
+    pub price: Option<f64>,
 }
 
 /// A file is named by its full path, so that two folders' `notes.md` are two sources.
@@ -156,8 +162,11 @@ fn stored_source(client: &Client, given: &str) -> Result<String> {
         return Ok(given.into());
     };
     let is_stored = |source: &str| {
-        let params = json!({ "source_uri": source, "include_inactive": true, "limit": 1 });
-        anyhow::Ok(client.page_and_cursor("/v1/memories", &params)?.0 != json!([]))
+        let filter =
+            MemoryParams { source_uri: Some(source.into()), include_inactive: Some(Flag(true)), ..Default::default() };
+        anyhow::Ok(
+            !client.call(LIST_MEMORIES).query(&(filter, ReadParams::default(), first_items(1))).send()?.is_empty(),
+        )
     };
     let is_path = if Path::new(given).exists() {
         is_stored(&path)? || !is_stored(given)?
@@ -171,15 +180,27 @@ fn stored_source(client: &Client, given: &str) -> Result<String> {
 pub struct ReadScopeArgs {
     /// Only this scope and those under it
     #[arg(long)]
-    scope: Option<String>,
+    pub scope: Option<String>,
     /// Leave out what other orgs publish or share
     #[arg(long)]
     own_org: bool,
 }
 
 impl ReadScopeArgs {
-    pub fn fields(&self) -> Value {
-        json!({ "scope": self.scope, "include_other_orgs": self.own_org.then_some(false) })
+    pub fn include_other_orgs(&self) -> Option<bool> {
+        self.own_org.then_some(false)
+    }
+
+    pub fn params(&self) -> ReadParams {
+        ReadParams {
+            scope: self.scope.clone(),
+            include_unscoped: None,
+            include_other_orgs: self.include_other_orgs().map(Flag),
+        }
+    }
+
+    pub fn filters(&self) -> FilterFields {
+        FilterFields { scope: self.scope.clone(), include_other_orgs: self.include_other_orgs(), ..Default::default() }
     }
 }
 
@@ -197,9 +218,9 @@ pub struct OriginArgs {
 }
 
 impl OriginArgs {
-    pub fn fields(&self, client: &Client) -> Result<Value> {
-        let source = self.source.as_deref().map(|given| stored_source(client, given)).transpose()?;
-        Ok(json!({ "source_uri": source, "since": self.since, "until": self.until }))
+    pub fn params(&self, client: &Client) -> Result<MemoryParams> {
+        let source_uri = self.source.as_deref().map(|given| stored_source(client, given)).transpose()?;
+        Ok(MemoryParams { include_inactive: None, source_uri, since: self.since.clone(), until: self.until.clone() })
     }
 }
 
@@ -239,19 +260,24 @@ pub struct FilterArgs {
 }
 
 impl FilterArgs {
-    pub fn fields(&self, client: &Client) -> Result<Value> {
-        let own = json!({
-            "as_of": self.as_of,
-            "author": self.author,
-            "metadata": Value::from_iter(self.metadata.iter().cloned()),
-            "tags": self.tags,
-            "stage": self.stage,
-            "min_confidence": self.min_confidence,
-            "min_score": self.min_score,
-            "include_hypotheses": self.hypotheses,
-            "rerank": self.rerank,
-        });
-        Ok(merged(merged(own, self.read_scope.fields()), self.origin.fields(client)?))
+    pub fn filters(&self, client: &Client) -> Result<Filters> {
+        let MemoryParams { source_uri, since, until, .. } = self.origin.params(client)?;
+        let fields = FilterFields {
+            source_uri,
+            since,
+            until,
+            as_of: self.as_of.clone(),
+            author: self.author.clone(),
+            metadata: Some(self.metadata.iter().cloned().collect()),
+            tags: Some(self.tags.clone()),
+            stage: self.stage,
+            min_confidence: self.min_confidence,
+            min_score: self.min_score,
+            include_hypotheses: Some(self.hypotheses),
+            rerank: Some(self.rerank),
+            ..self.read_scope.filters()
+        };
+        Ok(fields.into())
     }
 }
 
@@ -270,9 +296,13 @@ pub struct CursorPaging {
 }
 
 impl CursorPaging {
-    pub fn fields(&self) -> Value {
-        json!({ "limit": self.limit, "cursor": self.cursor })
+    pub fn params(&self) -> PageParams {
+        PageParams { limit: Some(self.limit.into()), cursor: self.cursor.clone() }
     }
+}
+
+pub fn first_items(count: i64) -> PageParams {
+    PageParams { limit: Some(count), cursor: None }
 }
 
 #[derive(Args)]
@@ -286,7 +316,7 @@ pub struct OffsetPaging {
 }
 
 impl OffsetPaging {
-    pub fn fields(&self) -> Value {
-        json!({ "limit": self.limit, "offset": self.offset })
+    pub fn params(&self) -> WindowParams {
+        WindowParams { limit: Some(self.limit.into()), offset: Some(self.offset.into()) }
     }
 }

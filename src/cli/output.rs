@@ -1,12 +1,13 @@
 //! Printing, for people or as JSON.
 
 use anyhow::{Context, Result};
-pub use cg_domain::text::counted;
 use console::style;
-use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::wire::Time;
+use crate::{client::Reply, wire::Time};
+
+pub use cg_domain::text::counted;
 
 /// `println!` that returns its error, so that a closed pipe is no panic.
 macro_rules! say {
@@ -23,25 +24,30 @@ pub struct Output {
 }
 
 impl Output {
-    /// Prints the reply as it came, or hands it to `describe`.
-    pub fn show<T: for<'a> Deserialize<'a>>(self, reply: &Value, describe: impl FnOnce(T) -> Result<()>) -> Result<()> {
-        if self.json {
-            return say!("{reply:#}");
-        }
-        describe(T::deserialize(reply).context("the service's reply has an unknown form")?)
+    /// With `--json`, prints the reply as it came. Otherwise parses it, and hands it to `describe`.
+    pub fn show<T: DeserializeOwned>(self, reply: &Reply<T>, describe: impl FnOnce(T) -> Result<()>) -> Result<()> {
+        self.report(&reply.json, || describe(reply.parse().context("the service's reply has an unknown form")?))
     }
 
-    /// The same for a list, with a sentence for when it is empty.
-    pub fn list<T: for<'a> Deserialize<'a>>(
+    /// The same for a list, with a sentence for when it is empty and a hint for when it has more pages.
+    pub fn list<T: DeserializeOwned>(
         self,
-        reply: &Value,
+        reply: &Reply<Vec<T>>,
         empty: &str,
         describe: impl FnMut(T) -> Result<()>,
     ) -> Result<()> {
+        if let Some(cursor) = &reply.next_cursor {
+            note(&format!("There are more: add --cursor {cursor}"));
+        }
         self.show(
             reply,
-            |items: Vec<T>| if items.is_empty() { say!("{empty}") } else { items.into_iter().try_for_each(describe) },
+            |items| if items.is_empty() { say!("{empty}") } else { items.into_iter().try_for_each(describe) },
         )
+    }
+
+    /// With `--json`, prints a result that the command has put together itself. Otherwise calls `describe`.
+    pub fn report(self, result: &Value, describe: impl FnOnce() -> Result<()>) -> Result<()> {
+        if self.json { say!("{result:#}") } else { describe() }
     }
 }
 

@@ -1,5 +1,6 @@
-//! Finds the service, and calls it.
+//! The typed HTTP client. It finds the service, and calls the endpoints that `wire` declares.
 
+mod call;
 pub mod erasures;
 pub mod login;
 
@@ -11,16 +12,17 @@ use erasures::ErasureCount;
 use login::SavedLogin;
 use parking_lot::Mutex;
 use reqwest::{
-    Method, Url,
+    Url,
     blocking::{RequestBuilder, Response},
 };
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::{
     local::{daemon, data_dir::DataDir},
-    wire::{Agent, Detail, ERASURES_HEADER, Key, Me, NEXT_CURSOR_HEADER, Problem},
+    wire::{Agent, Detail, ERASURES_HEADER, Endpoint, GET_OWN_AGENT, Key, MCP, NEXT_CURSOR_HEADER, Problem},
 };
+
+pub use call::{Call, ReadyCall, Reply};
 
 const TIMEOUT: Duration = Duration::from_secs(120);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -157,77 +159,33 @@ impl Client {
         self.admin_key.clone().or_else(|| variable("CG_ADMIN_KEY"))
     }
 
-    pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
-        self.request_with(self.admin_key.clone().filter(|_| self.is_operator), method, path)
+    pub fn call<Ids, Query, Body, Output>(
+        &self,
+        endpoint: Endpoint<Ids, Query, Body, Output>,
+    ) -> Call<'_, Ids, Query, Body, Output> {
+        Call::new(self, endpoint)
     }
 
-    /// A request that also carries the admin key, if there is one to hand.
-    pub fn admin_request(&self, method: Method, path: &str) -> RequestBuilder {
-        self.request_with(self.admin_key(), method, path)
-    }
-
-    fn request_with(&self, admin_key: Option<String>, method: Method, path: &str) -> RequestBuilder {
-        let keys = [("X-Agent-Key", self.key.clone()), ("X-Admin-Key", admin_key)];
-        let keys = keys.into_iter().filter_map(|(name, key)| Some((name, key?)));
-        keys.fold(self.http.request(method, format!("{}{path}", self.url)), |request, (name, key)| {
-            request.header(name, key)
-        })
-    }
-
-    pub fn get(&self, path: &str) -> Result<Value> {
-        self.send(self.request(Method::GET, path))
+    /// The agent that this client acts as. The reply's `key` is left out, because an older service does not send it.
+    pub fn own_agent(&self) -> Result<Reply<Agent>> {
+        Ok(self.call(GET_OWN_AGENT).send()?.narrow())
     }
 
     pub fn me(&self) -> Result<Agent> {
-        Ok(Agent::deserialize(self.get("/v1/agents/me")?)?)
+        self.own_agent()?.parse()
     }
 
     pub fn key_in_use(&self) -> Result<Key> {
-        Ok(Me::deserialize(self.get("/v1/agents/me")?)?.key)
+        Ok(self.call(GET_OWN_AGENT).send()?.parse()?.key)
     }
 
-    pub fn post(&self, path: &str, body: &Value) -> Result<Value> {
-        self.send(self.request(Method::POST, path).json(body))
+    /// A JSON-RPC request to the MCP endpoint.
+    pub fn call_mcp(&self, method: &str, params: Option<Value>) -> ReadyCall<'_, Value> {
+        let request = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params });
+        self.call(MCP).json(&request).header("Accept", "application/json, text/event-stream")
     }
 
-    pub fn patch(&self, path: &str, body: &Value) -> Result<Value> {
-        self.send(self.request(Method::PATCH, path).json(body))
-    }
-
-    pub fn delete(&self, path: &str) -> Result<Value> {
-        self.send(self.request(Method::DELETE, path))
-    }
-
-    pub fn all_pages(&self, path: &str, params: &Value) -> Result<Value> {
-        let mut items = Vec::new();
-        let mut cursor = Some(String::new());
-        while cursor.is_some() {
-            let mut params = params.as_object().cloned().unwrap_or_default();
-            params.insert("cursor".into(), json!(cursor));
-            let (page, next) = self.page_and_cursor(path, &params.into())?;
-            items.extend(Vec::<Value>::deserialize(page)?);
-            cursor = next;
-        }
-        Ok(items.into())
-    }
-
-    pub fn page_and_cursor(&self, path: &str, params: &Value) -> Result<(Value, Option<String>)> {
-        let params: Vec<_> = params.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()).collect();
-        let response = self.respond(self.request(Method::GET, path).query(&params))?;
-        let next = response.headers().get(NEXT_CURSOR_HEADER).and_then(|cursor| cursor.to_str().ok()).map(Into::into);
-        Ok((self.body(response)?, next))
-    }
-
-    pub fn send(&self, request: RequestBuilder) -> Result<Value> {
-        self.body(self.respond(request)?)
-    }
-
-    pub fn respond(&self, request: RequestBuilder) -> Result<Response> {
-        self.accepted(self.attempt(request)?)
-    }
-
-    /// Returns the response whatever its status.
-    pub fn attempt(&self, request: RequestBuilder) -> Result<Response> {
+    fn execute(&self, request: RequestBuilder) -> Result<Response> {
         let response =
             request.send().map_err(|error| anyhow!("cannot reach {}: {}", self.url, anyhow!(error).root_cause()))?;
         if let Some(erasures) =
@@ -244,7 +202,8 @@ impl Client {
         *self.erasures.lock()
     }
 
-    pub fn accepted(&self, response: Response) -> Result<Response> {
+    /// Turns a status other than 2xx into an [`ApiError`].
+    pub fn check_status(&self, response: Response) -> Result<Response> {
         let status = response.status();
         if status.is_success() {
             return Ok(response);
@@ -259,10 +218,12 @@ impl Client {
         Err(ApiError { status: status.as_u16(), code, message }.into())
     }
 
-    pub fn body(&self, response: Response) -> Result<Value> {
+    pub fn read_reply<T>(&self, response: Response) -> Result<Reply<T>> {
         if response.status().as_u16() == 204 || response.content_length() == Some(0) {
-            return Ok(Value::Null);
+            return Ok(Reply::new(Value::Null));
         }
-        response.json().map_err(|_| anyhow!("{} does not answer like a ContextGraph service", self.url))
+        let cursor = response.headers().get(NEXT_CURSOR_HEADER).and_then(|cursor| cursor.to_str().ok()).map(Into::into);
+        let json = response.json().map_err(|_| anyhow!("{} does not answer like a ContextGraph service", self.url))?;
+        Ok(Reply::page(json, cursor))
     }
 }

@@ -12,7 +12,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::copies;
-use crate::{client::Client, local::files};
+use crate::{
+    client::Client,
+    local::files,
+    wire::{DIAGNOSE_SESSION, RESUME_SESSION},
+};
 
 pub const NAME: &str = ".contextgraph";
 const NOTHING: &str = "_No active items._";
@@ -55,7 +59,7 @@ pub fn sync(client: &Client, id: SessionId, workspace: Option<&Path>) -> Result<
 }
 
 pub fn write(client: &Client, id: SessionId, workspace: Option<&Path>, with_doctor: bool) -> Result<Synced> {
-    let resumed = client.get(&format!("/v1/sessions/{id}/resume"))?;
+    let resumed = client.call(RESUME_SESSION).id(id).send()?.json;
     let at = |pointer: &str| resumed.pointer(pointer).unwrap_or(&Value::Null);
     let string = |pointer: &str| at(pointer).as_str().unwrap_or_default().to_owned();
     let named = at("/session/metadata/workspace").as_str().map(Path::new);
@@ -77,7 +81,7 @@ pub fn write(client: &Client, id: SessionId, workspace: Option<&Path>, with_doct
     ];
     match with_doctor {
         true => {
-            contents.push(("doctor.json".into(), format!("{:#}", client.get(&format!("/v1/sessions/{id}/doctor"))?)))
+            contents.push(("doctor.json".into(), format!("{:#}", client.call(DIAGNOSE_SESSION).id(id).send()?.json)))
         }
         false => files::remove(&folder.join("doctor.json"))?,
     }

@@ -4,9 +4,8 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
-use reqwest::Method;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{
     hook::LAST_ERROR,
@@ -17,7 +16,7 @@ use super::{
 use crate::{
     client::Client,
     local::files,
-    wire::{Agent, Health, ModelState},
+    wire::{Agent, GET_OWN_AGENT, HEALTH, ModelState},
 };
 
 const TIMEOUT: Duration = Duration::from_secs(3);
@@ -95,13 +94,8 @@ pub fn run_checks(project: &Project) -> Result<Vec<Check>> {
 }
 
 fn of_service(project: &Project) -> Vec<Check> {
-    let ask = |client: &Client, method, path: &str, body: Option<Value>| {
-        let request =
-            client.request(method, path).timeout(TIMEOUT).header("Accept", "application/json, text/event-stream");
-        client.send(if let Some(body) = body { request.json(&body) } else { request })
-    };
     let reached = project.target().and_then(Client::connect_quietly).and_then(|client| {
-        let health = Health::deserialize(ask(&client, Method::GET, "/health", None)?)?;
+        let health = client.call(HEALTH).timeout(TIMEOUT).send()?.parse()?;
         Ok((client, health))
     });
     let (client, health) = match reached {
@@ -115,8 +109,8 @@ fn of_service(project: &Project) -> Vec<Check> {
             )];
         }
     };
-    let key = ask(&client, Method::GET, "/v1/agents/me", None).and_then(|me| Ok(Agent::deserialize(me)?));
-    let tools = ask(&client, Method::POST, "/mcp", Some(json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/list" })));
+    let key = client.call(GET_OWN_AGENT).timeout(TIMEOUT).send().and_then(|me| me.narrow::<Agent>().parse());
+    let tools = client.call_mcp("tools/list", None).timeout(TIMEOUT).send().map(|reply| reply.json);
     let count = |reply: Value| {
         format!("{} tools", reply.pointer("/result/tools").and_then(Value::as_array).map_or(0, Vec::len))
     };

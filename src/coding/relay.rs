@@ -1,7 +1,6 @@
 //! `cg mcp`: an MCP server on standard input and output, which hands each tool call to the service.
 
 use anyhow::{Context, Result};
-use reqwest::Method;
 use rmcp::{
     RoleServer, ServiceExt,
     model::{CallToolRequestParams, CallToolResult},
@@ -12,10 +11,7 @@ use serde_json::{Value, json};
 use super::{copies, project::Project};
 use crate::{
     client::Client,
-    server::{
-        mcp,
-        mcp::{Backend, Server},
-    },
+    server::mcp::{self, Backend, Server},
     wire::{PAYMENT_META_KEY, SCOPE_HEADER},
 };
 
@@ -32,9 +28,7 @@ fn forward(name: &str, arguments: Value, payment: Option<Value>) -> Result<CallT
     let (project, client) = connect()?;
     let meta: serde_json::Map<_, _> = payment.map(|it| (PAYMENT_META_KEY.into(), it)).into_iter().collect();
     let params = json!({ "name": name, "arguments": arguments, "_meta": meta });
-    let call = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params });
-    let request = client.request(Method::POST, "/mcp").header("Accept", "application/json, text/event-stream");
-    let reply = client.send(request.header(SCOPE_HEADER, project.scope.as_str()).json(&call))?;
+    let reply = client.call_mcp("tools/call", Some(params)).header(SCOPE_HEADER, project.scope.as_str()).send()?.json;
     let result: CallToolResult =
         serde_json::from_value(reply.get("result").context("the service gave no result")?.clone())?;
     if result.is_error != Some(true) && ["session_erase", "forget"].iter().any(|it| name.ends_with(it)) {

@@ -5,14 +5,12 @@ use std::{fs, path::PathBuf};
 
 use anyhow::{Result, ensure};
 use cg_domain::limits::{BATCH_ITEMS_MAX, BODY_BYTES_MAX};
-use serde::Deserialize;
-use serde_json::json;
 
 use super::project::Project;
 use crate::{
     client::{ApiError, Client},
     local::files,
-    wire::{CaptureRequest, Captured},
+    wire::{CAPTURE_SESSION, CaptureRequest, Captured},
 };
 
 const ENTRIES_MAX: usize = 10_000;
@@ -62,9 +60,7 @@ impl Spool {
         files::create_private_dir(&self.folder)?;
         let turn = files::open_private(&self.lock)?;
         turn.lock()?;
-        let send = |request: &CaptureRequest| {
-            anyhow::Ok(Captured::deserialize(client.post("/v1/sessions/capture", &json!(request))?)?)
-        };
+        let send = |request: &CaptureRequest| client.call(CAPTURE_SESSION).json(request).send()?.parse();
         let is_current = |path: &PathBuf| {
             let key = current.events.first().and_then(|event| event.key.as_deref());
             key.and_then(|key| key.split('.').next())

@@ -2,13 +2,12 @@
 
 use std::collections::HashSet;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use cg_domain::{
     evolution::{item::ItemId, link::Relation},
     ids::LinkId,
 };
 use clap::Args;
-use serde_json::{Value, json};
 
 use crate::{
     cli::{
@@ -16,7 +15,7 @@ use crate::{
         options::{finite, named},
         output::{Output, counted, facts, preview, say},
     },
-    wire::{self, Boost, Evidence},
+    wire::{self, ADD_LINK, Boost, Evidence, FeedbackRequest, GET_EVIDENCE, GIVE_FEEDBACK, LinkRequest, REMOVE_LINK},
 };
 
 #[derive(Args)]
@@ -32,8 +31,8 @@ pub struct Feedback {
 
 impl Feedback {
     pub fn run(self, out: Output) -> Result<()> {
-        let reply = connect()?
-            .post("/v1/feedback", &json!({ "item_id": self.id, "score": self.score, "reason": self.reason }))?;
+        let request = FeedbackRequest { item_id: self.id.to_string(), score: self.score, reason: self.reason };
+        let reply = connect()?.call(GIVE_FEEDBACK).json(&request).send()?;
         out.show(&reply, |it: Boost| {
             say!("Its boost is {}, after {}.", it.boost, counted(it.uses as usize, "use", "uses"))
         })
@@ -62,15 +61,18 @@ impl Link {
     pub fn run(self, out: Output) -> Result<()> {
         let client = connect()?;
         if let Some(id) = self.remove {
-            return out.show(&client.delete(&format!("/v1/links/{id}"))?, |_: Value| say!("Removed {id}."));
+            return out.report(&client.call(REMOVE_LINK).id(id).send()?.json, || say!("Removed {id}."));
         }
-        let body = json!({ "from": self.from, "relation": self.relation, "to": self.to, "strength": self.strength });
-        out.show(&client.post("/v1/links", &body)?, |link: wire::Link| say!("Linked {}", link.link_id))
+        let (Some(from), Some(relation), Some(to)) = (self.from, self.relation, self.to) else {
+            bail!("give FROM, RELATION and TO, or --remove")
+        };
+        let body = LinkRequest { from: from.to_string(), relation, to: to.to_string(), strength: Some(self.strength) };
+        out.show(&client.call(ADD_LINK).json(&body).send()?, |link: wire::Link| say!("Linked {}", link.link_id))
     }
 }
 
 pub fn evidence(id: ItemId, out: Output) -> Result<()> {
-    out.show(&connect()?.get(&format!("/v1/items/{id}/evidence"))?, |chain: Evidence| {
+    out.show(&connect()?.call(GET_EVIDENCE).id(id).send()?, |chain: Evidence| {
         describe_node(&chain, id, 0, "", &mut HashSet::new())?;
         let remarks = [
             (chain.needs_reverification, " It should be checked again."),

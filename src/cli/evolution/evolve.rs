@@ -12,15 +12,14 @@ use cg_domain::{
 };
 use clap::{Args, Subcommand};
 use console::style;
-use serde::Deserialize;
-use serde_json::json;
 
 use crate::{
     cli::{
         connection::connect,
         output::{Output, counted, facts, note, say},
     },
-    wire::Job,
+    client::Reply,
+    wire::{COMPACT, DREAM, EvolutionRequest, GET_JOB},
 };
 
 const EVENTS_SHOWN_MAX: usize = 20;
@@ -51,13 +50,13 @@ pub struct Pass {
 
 impl Evolve {
     pub fn run(self, out: Output) -> Result<()> {
-        let (name, Pass { scope, dry_run }, force) = match self {
-            Self::Compact(pass) => ("compact", pass, false),
-            Self::Dream { pass, force } => ("dream", pass, force),
+        let (endpoint, Pass { scope, dry_run }, force) = match self {
+            Self::Compact(pass) => (COMPACT, pass, false),
+            Self::Dream { pass, force } => (DREAM, pass, force),
         };
         let client = connect()?;
-        let body = json!({ "scope": scope, "dry_run": dry_run, "force": force });
-        let mut job = Job::deserialize(client.post(&format!("/v1/evolution/{name}"), &body)?)?;
+        let body = EvolutionRequest { scope, dry_run: Some(dry_run), force: Some(force) };
+        let mut job = client.call(endpoint).json(&body).send()?.parse()?;
         if job.status != JobStatus::Succeeded {
             note(&format!("Waiting for {}, which goes on if you leave.", job.job_id));
         }
@@ -66,9 +65,9 @@ impl Evolve {
                 bail!("it failed: {}", job.error.unwrap_or_default());
             }
             std::thread::sleep(Duration::from_secs(1));
-            job = Job::deserialize(client.get(&format!("/v1/jobs/{}", job.job_id))?)?;
+            job = client.call(GET_JOB).id(job.job_id).send()?.parse()?;
         }
-        out.show(&job.result_summary, |report| describe_report(&report, dry_run))
+        out.show(&Reply::new(job.result_summary), |report| describe_report(&report, dry_run))
     }
 }
 

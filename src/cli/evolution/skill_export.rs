@@ -11,13 +11,13 @@ use cg_domain::{
     yaml,
 };
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::{
     cli::output::{Output, counted, note, say},
     client::{ApiError, Client},
     local::files,
-    wire::Skill,
+    wire::{Skill, SkillRequest, UPDATE_SKILL},
 };
 
 const MANIFEST: &str = ".contextgraph-skills.json";
@@ -114,13 +114,14 @@ pub fn run(client: &Client, mut skills: Vec<Skill>, scope: &Scope, folder: &Path
     for (_, skill) in
         wanted.iter().filter(|(name, it)| it.status == SkillStatus::Validated && !report.kept.contains(name))
     {
-        match client.patch(&format!("/v1/skills/{}", skill.skill_id), &json!({ "status": SkillStatus::Published })) {
+        match client.call(UPDATE_SKILL).id(skill.skill_id).json(&SkillRequest { status: SkillStatus::Published }).send()
+        {
             // A key that only reads may export too.
             Err(error) if error.downcast_ref::<ApiError>().is_none_or(|it| it.status != 403) => return Err(error),
             _ => {}
         }
     }
-    out.show(&json!(report), |_: Value| {
+    out.report(&json!(report), || {
         report
             .kept
             .iter()

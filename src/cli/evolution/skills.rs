@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use cg_domain::{evolution::skill::SkillStatus, ids::MemoryId};
 use clap::{Args, Subcommand};
-use serde::Deserialize;
 use serde_json::json;
 
 use super::skill_export;
@@ -16,7 +15,10 @@ use crate::{
         output::{Output, counted, facts, line, plain, preview, say},
     },
     client::Client,
-    wire::{Skill, ToolFormat},
+    wire::{
+        Flag, GET_SKILL, LIST_SKILLS, LIST_TOOLS, OutcomeRequest, PageParams, REPORT_SKILL_OUTCOME, ScopeParams, Skill,
+        SkillParams, SkillRequest, ToolFormat, ToolParams, UPDATE_SKILL,
+    },
 };
 
 #[derive(Subcommand)]
@@ -53,15 +55,15 @@ pub enum Skills {
 }
 
 fn all(client: &Client) -> Result<Vec<Skill>> {
-    Ok(Vec::deserialize(client.all_pages("/v1/skills", &json!({}))?)?)
+    client.call(LIST_SKILLS).all_pages(Default::default())?.parse()
 }
 
-fn path_of(client: &Client, skill: &str) -> Result<String> {
+fn find(client: &Client, skill: &str) -> Result<MemoryId> {
     if let Ok(id) = skill.parse::<MemoryId>() {
-        return Ok(format!("/v1/skills/{id}"));
+        return Ok(id);
     }
     match Vec::from_iter(all(client)?.iter().filter(|it| it.name == skill)).as_slice() {
-        [only] => Ok(format!("/v1/skills/{}", only.skill_id)),
+        [only] => Ok(only.skill_id),
         [] => bail!("no skill is named {skill}; see `cg skills list`"),
         _ => bail!("several skills are named {skill}; give an id from `cg skills list`"),
     }
@@ -80,27 +82,37 @@ impl Skills {
     pub fn run(self, out: Output) -> Result<()> {
         let client = connect()?;
         let set = |skill: String, status: SkillStatus| {
-            out.show(&client.patch(&path_of(&client, &skill)?, &json!({ "status": status }))?, describe)
+            out.show(
+                &client.call(UPDATE_SKILL).id(find(&client, &skill)?).json(&SkillRequest { status }).send()?,
+                describe,
+            )
         };
         match self {
             Self::List { status, scope } => out.list(
-                &client.all_pages("/v1/skills", &json!({ "status": status, "scope": scope }))?,
+                &client.call(LIST_SKILLS).all_pages((
+                    ScopeParams { scope },
+                    SkillParams { status },
+                    PageParams::default(),
+                ))?,
                 "No skills.",
                 describe,
             ),
-            Self::Show { skill } => out.show(&client.get(&path_of(&client, &skill)?)?, |it: Skill| {
-                let front: String = it.front_matter.iter().map(|(name, value)| format!("{name}: {value}\n")).collect();
-                let body = plain(&(front + &it.body));
-                let parameters = it.parameters.clone();
-                describe(it)?;
-                say!("\n{body}")?;
-                parameters.map_or(Ok(()), |schema| say!("\n{}", plain(&format!("{:#}", json!(schema)))))
-            }),
+            Self::Show { skill } => {
+                out.show(&client.call(GET_SKILL).id(find(&client, &skill)?).send()?, |it: Skill| {
+                    let front: String =
+                        it.front_matter.iter().map(|(name, value)| format!("{name}: {value}\n")).collect();
+                    let body = plain(&(front + &it.body));
+                    let parameters = it.parameters.clone();
+                    describe(it)?;
+                    say!("\n{body}")?;
+                    parameters.map_or(Ok(()), |schema| say!("\n{}", plain(&format!("{:#}", json!(schema)))))
+                })
+            }
             Self::Validate { skill } => set(skill, SkillStatus::Validated),
             Self::Deprecate { skill } => set(skill, SkillStatus::Deprecated),
             Self::Outcome { skill, outcome } => {
-                let path = format!("{}/outcome", path_of(&client, &skill)?);
-                out.show(&client.post(&path, &json!({ "success": outcome == "success" }))?, describe)
+                let request = OutcomeRequest { success: outcome == "success" };
+                out.show(&client.call(REPORT_SKILL_OUTCOME).id(find(&client, &skill)?).json(&request).send()?, describe)
             }
             Self::Export { out: folder, scope } => skill_export::run(
                 &client,
@@ -124,6 +136,7 @@ pub struct Tools {
 
 impl Tools {
     pub fn run(self) -> Result<()> {
-        say!("{:#}", connect()?.page("/v1/tools", &json!({ "format": self.format, "skills": self.skills }))?)
+        let params = ToolParams { format: Some(self.format), skills: Some(Flag(self.skills)) };
+        say!("{:#}", connect()?.call(LIST_TOOLS).query(&(params, ScopeParams::default())).send()?.json)
     }
 }

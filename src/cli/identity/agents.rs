@@ -4,19 +4,22 @@ use anyhow::Result;
 use cg_domain::{ids::AgentId, keys::KeyScope, policy::Visibility};
 use clap::Subcommand;
 use console::style;
-use reqwest::Method;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::{
     cli::{
         connection::connect,
         memories::manage::audience,
-        options::{CursorPaging, OffsetPaging, PolicyArgs, confirm, merged, pair},
+        options::{Access, CursorPaging, OffsetPaging, PolicyArgs, confirm, pair},
         output::{Output, day, facts, fields, line, moment, preview, say},
         payments::trade,
         trust::discover::each_of,
     },
-    wire::{Activity, Agent, Profile, Registered, SeenAgent, Trust},
+    wire::{
+        Activity, Agent, DELETE_AGENT, DefaultsRequest, ERASE_AGENT, GET_AGENT, GET_TRUST, LIST_ACTIVITY, LIST_AGENTS,
+        Profile, ProfileRequest, REACTIVATE_AGENT, REGISTER_AGENT, RegisterRequest, Registered, SUSPEND_AGENT,
+        SeenAgent, SuspensionRequest, Trust, UPDATE_AGENT_DEFAULTS, UPDATE_PROFILE,
+    },
 };
 
 #[derive(Subcommand)]
@@ -97,47 +100,57 @@ impl Agents {
         let reply = match self {
             Self::Register { name, org, capabilities, scopes, defaults } => {
                 let org = org.map_or_else(|| client.me().map(|me| me.org_id.to_string()), Ok)?;
-                let body = merged(
-                    json!({ "name": name, "org_id": org, "capabilities": capabilities, "scopes": scopes }),
-                    defaults.fields("default_")?,
-                );
-                let request = client.admin_request(Method::POST, "/v1/agents/register").json(&body);
-                return out.show(&client.send(request)?, |Registered { agent, api_key }| {
+                let Access { visibility, access_list, price } = defaults.parse()?;
+                let request = RegisterRequest {
+                    name,
+                    org_id: org,
+                    capabilities: Some(capabilities),
+                    erc8004_address: None,
+                    default_visibility: visibility,
+                    default_access_list: access_list,
+                    default_price: price,
+                    scopes,
+                };
+                let reply = client.call(REGISTER_AGENT).json(&request).with_admin_key().send()?;
+                return out.show(&reply, |Registered { agent, api_key }| {
                     say!("Registered {} in {} as {}.", line(&agent.name), line(agent.org_id.as_str()), agent.agent_id)?;
                     say!("Its key is shown only this once:\n\n  CG_AGENT_KEY={}\n", style(api_key).bold())
                 });
             }
             Self::List(paging) => {
-                return out.list(&client.page("/v1/agents", &paging.fields())?, "No agents.", |agent: Agent| {
-                    let capabilities = agent.capabilities.join(", ");
-                    say!(
-                        "{}  {}",
-                        line(&agent.name),
-                        facts(&[&agent.agent_id, &agent.status, &day(agent.created_at), &capabilities])
-                    )
-                });
+                return out.list(
+                    &client.call(LIST_AGENTS).query(&paging.params()).send()?,
+                    "No agents.",
+                    |agent: Agent| {
+                        let capabilities = agent.capabilities.join(", ");
+                        say!(
+                            "{}  {}",
+                            line(&agent.name),
+                            facts(&[&agent.agent_id, &agent.status, &day(agent.created_at), &capabilities])
+                        )
+                    },
+                );
             }
             Self::Suspend { id, reason } => {
-                client.post(&format!("/v1/agents/{id}/suspend"), &json!({ "reason": reason }))?
+                client.call(SUSPEND_AGENT).id(id).json(&SuspensionRequest { reason }).send()?
             }
-            Self::Wake { id } => client.post(&format!("/v1/agents/{id}/reactivate"), &json!({}))?,
-            Self::Delete { id } => client.delete(&format!("/v1/agents/{id}"))?,
+            Self::Wake { id } => client.call(REACTIVATE_AGENT).id(id).send()?,
+            Self::Delete { id } => client.call(DELETE_AGENT).id(id).send()?,
             Self::Erase { id, yes } => {
                 confirm(yes, "all that this agent stored", &id.to_string())?;
-                client.post(&format!("/v1/agents/{id}/erase"), &json!({}))?;
-                return out
-                    .show(&json!({ "agent_id": id, "erased": true }), |_: Value| say!("Erased what {id} stored."));
+                client.call(ERASE_AGENT).id(id).send()?;
+                return out.report(&json!({ "agent_id": id, "erased": true }), || say!("Erased what {id} stored."));
             }
-            Self::Me => client.get("/v1/agents/me")?,
+            Self::Me => client.own_agent()?,
             Self::Show { id } => {
-                return out.show(&client.get(&format!("/v1/agents/{id}"))?, |seen| match seen {
+                return out.show(&client.call(GET_AGENT).id(id).send()?, |seen| match seen {
                     SeenAgent::Teammate(agent) => describe(&agent, ""),
                     SeenAgent::Stranger(profile) => describe_profile(&profile, &[]),
                 });
             }
-            Self::Trust { id } => return out.show(&client.get(&format!("/v1/agents/{id}/trust"))?, describe_trust),
+            Self::Trust { id } => return out.show(&client.call(GET_TRUST).id(id).send()?, describe_trust),
             Self::Activity { id, window } => {
-                return out.show(&client.page(&format!("/v1/agents/{id}/activity"), &window.fields())?, |page| {
+                return out.show(&client.call(LIST_ACTIVITY).id(id).query(&window.params()).send()?, |page| {
                     each_of(page, "No activity.", |it: Activity| {
                         let text = it.claim.map(|claim| preview(&claim.statement)).unwrap_or_default();
                         say!("{}  {:22}  {text}", moment(it.timestamp), line(&it.event_type))
@@ -145,20 +158,28 @@ impl Agents {
                 });
             }
             Self::Profile { visibility: None, summary: None, access_list: None, links } if links.is_empty() => {
-                client.get("/v1/agents/me")?
+                client.own_agent()?
             }
             Self::Profile { visibility, summary, access_list, links } => {
-                let body = json!({
-                    "profile_visibility": visibility.or(access_list.as_ref().map(|_| Visibility::Shared)),
-                    "profile_access_list": access_list,
-                    "profile_summary": summary,
-                    "profile_links": (!links.is_empty()).then(|| Value::from_iter(links)),
-                });
-                client.patch(&format!("/v1/agents/{}/profile", client.me()?.agent_id), &body)?
+                let body = ProfileRequest {
+                    profile_visibility: visibility.or(access_list.as_ref().map(|_| Visibility::Shared)),
+                    profile_access_list: access_list,
+                    profile_summary: summary,
+                    profile_links: (!links.is_empty()).then(|| links.into_iter().collect()),
+                };
+                client.call(UPDATE_PROFILE).id(client.me()?.agent_id).json(&body).send()?
             }
             Self::Verify { token_id } => return trade::verify(&client, token_id, out),
-            Self::Defaults(defaults) => client
-                .patch(&format!("/v1/agents/{}/defaults", client.me()?.agent_id), &defaults.fields("default_")?)?,
+            Self::Defaults(defaults) => {
+                let id = client.me()?.agent_id;
+                let Access { visibility, access_list, price } = defaults.parse()?;
+                let request = DefaultsRequest {
+                    default_visibility: visibility,
+                    default_access_list: access_list,
+                    default_price: price,
+                };
+                client.call(UPDATE_AGENT_DEFAULTS).id(id).json(&request).send()?
+            }
         };
         out.show(&reply, |agent| describe(&agent, ""))
     }

@@ -5,8 +5,8 @@ use std::io::{IsTerminal, stdin};
 use anyhow::{Result, ensure};
 use cg_domain::keys::KeyScope;
 use clap::Subcommand;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::json;
 
 use super::agents;
 use crate::{
@@ -17,7 +17,10 @@ use crate::{
     },
     client::{Client, Target, login::SavedLogin, variable},
     local::files,
-    wire::{Agent, NewKey, Token},
+    wire::{
+        Agent, CHANGE_PASSWORD, CREATE_KEY, CREATE_TOKEN, Endpoint, JOIN_ORG, JoinRequest, KeyRequest, NewKey,
+        PasswordRequest, REVOKE_KEY, SIGN_OUT, Token, TokenRequest,
+    },
 };
 
 /// After a rotation of the key in use, so that commands go on working. A local service saves its owner's itself.
@@ -89,42 +92,41 @@ impl Auth {
             Self::Login { url, email: Some(email), org, .. } => {
                 let url = service_url(url)?;
                 let org = given(org, "Org: ", false)?;
-                sign_in(
-                    url,
-                    "/v1/auth/token",
-                    &json!({ "org_id": org, "email": email, "password": ask("Password: ", true)? }),
-                    out,
-                )
+                let password = ask("Password: ", true)?;
+                let request = TokenRequest {
+                    org_id: Some(org),
+                    email: Some(email),
+                    password: Some(password),
+                    ..Default::default()
+                };
+                sign_in(url, CREATE_TOKEN, &request, out)
             }
             Self::Join { invitation, url, name } => {
                 let url = service_url(url)?;
-                sign_in(
-                    url,
-                    "/v1/auth/join",
-                    &json!({ "invitation": invitation, "name": name, "password": new_password()? }),
-                    out,
-                )
+                sign_in(url, JOIN_ORG, &JoinRequest { invitation, name, password: new_password()? }, out)
             }
             Self::Password => {
                 let client = connect()?;
                 let password = ask("Present password: ", true)?;
-                client.post("/v1/auth/password", &json!({ "password": password, "new_password": new_password()? }))?;
-                out.show(&json!({ "changed": true }), |_: Value| {
-                    say!("Changed. Your keys still work; see `cg keys list`.")
-                })
+                client
+                    .call(CHANGE_PASSWORD)
+                    .json(&PasswordRequest { password, new_password: new_password()? })
+                    .send()?;
+                out.report(&json!({ "changed": true }), || say!("Changed. Your keys still work; see `cg keys list`."))
             }
             Self::Token { scopes, seconds } => {
-                let reply = connect()?.post("/v1/auth/token", &json!({ "scopes": scopes, "expires_in": seconds }))?;
+                let request = TokenRequest { scopes, expires_in: seconds.map(Into::into), ..Default::default() };
+                let reply = connect()?.call(CREATE_TOKEN).json(&request).send()?;
                 out.show(&reply, |token: Token| say!("{}", token.access_token))
             }
             Self::Status => {
                 let client = connect()?;
-                out.show(&client.get("/v1/agents/me")?, |me| agents::describe(&me, &client.url))
+                out.show(&client.own_agent()?, |me| agents::describe(&me, &client.url))
             }
             Self::Logout => {
                 SavedLogin::load().into_iter().for_each(revoke);
                 files::remove(&SavedLogin::path())?;
-                out.show(&json!({ "logged_out": true }), |_: Value| say!("Logged out."))
+                out.report(&json!({ "logged_out": true }), || say!("Logged out."))
             }
         }
     }
@@ -132,7 +134,7 @@ impl Auth {
 
 /// Ends a key that signing in has made, since nobody else has it.
 fn revoke(SavedLogin { server_url: url, api_key: key, is_signed_in, .. }: SavedLogin) {
-    let end = |client: Client| client.delete(&format!("/v1/keys/{}", client.key_in_use()?.key_id));
+    let end = |client: Client| client.call(REVOKE_KEY).id(client.key_in_use()?.key_id).send();
     if is_signed_in && let Err(error) = connect_to(Target { url, key }).and_then(end) {
         note(&format!("The key that this machine signed in with was not revoked: {error:#}"));
     }
@@ -155,21 +157,26 @@ fn new_password() -> Result<String> {
 }
 
 /// The password is not kept. Its token makes a key for this machine, which can be seen and revoked like any other.
-fn sign_in(url: Option<String>, path: &str, body: &Value, out: Output) -> Result<()> {
+fn sign_in<Body: Serialize>(
+    url: Option<String>,
+    endpoint: Endpoint<(), (), Body, Token>,
+    body: &Body,
+    out: Output,
+) -> Result<()> {
     let address = connect_to(Target { url: url.clone(), key: None })?.url;
-    let token = Token::deserialize(Client::new(&address, None)?.post(path, body)?)?;
+    let token = Client::new(&address, None)?.call(endpoint).json(body).send()?.parse()?;
     let person = Client::new(&address, Some(token.access_token))?;
     let name = format!("cg on {}", rustix::system::uname().nodename().to_string_lossy());
-    let wish = json!({ "name": name, "scopes": token.scopes, "makes_keys": true });
-    let key = NewKey::deserialize(person.post("/v1/keys", &wish)?)?;
-    person.post("/v1/auth/logout", &json!({}))?;
+    let request = KeyRequest { name, scopes: Some(token.scopes), makes_keys: Some(true), ..Default::default() };
+    let key = person.call(CREATE_KEY).json(&request).send()?.parse()?;
+    person.call(SIGN_OUT).send()?;
     save(url, key.api_key, true, out)
 }
 
 fn save(url: Option<String>, key: String, is_signed_in: bool, out: Output) -> Result<()> {
     let client = connect_to(Target { url: url.clone(), key: Some(key.clone()) })?;
-    let reply = client.get("/v1/agents/me")?;
-    let agent_id = Some(Agent::deserialize(&reply)?.agent_id.to_string());
+    let reply = client.own_agent()?;
+    let agent_id = Some(reply.parse()?.agent_id.to_string());
     let earlier = SavedLogin::load().ok().filter(|it| it.api_key.as_ref() != Some(&key));
     SavedLogin { server_url: url, api_key: Some(key), agent_id, is_signed_in, ..Default::default() }.save()?;
     earlier.into_iter().for_each(revoke);

@@ -7,15 +7,12 @@ use std::{
 
 use anyhow::Result;
 use clap::Args;
-use reqwest::Method;
-use serde::Deserialize;
 use serde_json::json;
 
 use crate::{
     cli::output::{Output, note, say},
     client::Client,
-    wire::CONSOLE_LINK_PATH,
-    wire::ConsoleLink,
+    wire::{CONSOLE_LINK_PATH, CREATE_CONSOLE_LINK, ConsoleLink},
 };
 
 #[derive(Args)]
@@ -27,10 +24,9 @@ pub struct Console {
 
 impl Console {
     pub fn open(&self, client: &Client, out: Output) -> Result<()> {
-        let ConsoleLink { code } =
-            ConsoleLink::deserialize(client.send(client.admin_request(Method::POST, "/v1/console/link"))?)?;
+        let ConsoleLink { code } = client.call(CREATE_CONSOLE_LINK).with_admin_key().send()?.parse()?;
         let url = format!("{}{CONSOLE_LINK_PATH}?{}", client.url, serde_urlencoded::to_string([("code", code)])?);
-        out.show(&json!({ "url": url }), |_: serde_json::Value| say!("{url}"))?;
+        out.report(&json!({ "url": url }), || say!("{url}"))?;
         note("The link signs you in once, within five minutes.");
         if !self.no_open && !out.json && std::io::stdout().is_terminal() {
             let mut opener = Command::new(if cfg!(target_os = "macos") { "open" } else { "xdg-open" });

@@ -7,17 +7,15 @@ use cg_domain::{
 };
 use clap::{Args, Subcommand};
 use console::style;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::auth;
 use crate::{
     cli::{
         connection::connect,
-        options::merged,
         output::{Output, facts, line, moment, say},
     },
-    wire::{Key, NewKey, Time},
+    wire::{CREATE_KEY, Key, KeyParams, KeyRequest, LIST_KEYS, NewKey, REVOKE_KEY, ROTATE_KEY, RotationRequest, Time},
 };
 
 #[derive(Args)]
@@ -28,12 +26,6 @@ pub struct Expiry {
     /// The same, in days from now
     #[arg(long)]
     days: Option<u32>,
-}
-
-impl Expiry {
-    fn with(&self, fields: Value) -> Value {
-        merged(fields, json!({ "expires_at": self.expires, "expires_in_days": self.days }))
-    }
 }
 
 #[derive(Subcommand)]
@@ -73,24 +65,36 @@ impl Keys {
     pub fn run(self, out: Output) -> Result<()> {
         let client = connect()?;
         let reply = match self {
-            Self::Create { name, scopes, makes_keys, expiry } => client
-                .post("/v1/keys", &expiry.with(json!({ "name": name, "scopes": scopes, "makes_keys": makes_keys })))?,
+            Self::Create { name, scopes, makes_keys, expiry } => {
+                let request = KeyRequest {
+                    name,
+                    scopes,
+                    makes_keys: Some(makes_keys),
+                    expires_at: expiry.expires,
+                    expires_in_days: expiry.days.map(Into::into),
+                };
+                client.call(CREATE_KEY).json(&request).send()?
+            }
             Self::Rotate { id, overlap_hours, expiry } => {
-                let overlap = json!({ "overlap_seconds": u64::from(overlap_hours) * 3_600 });
+                let request = RotationRequest {
+                    overlap_seconds: Some(i64::from(overlap_hours) * 3_600),
+                    expires_at: expiry.expires,
+                    expires_in_days: expiry.days.map(Into::into),
+                };
                 let is_in_use = client.key_in_use()?.key_id == id;
-                let reply = client.post(&format!("/v1/keys/{id}/rotate"), &expiry.with(overlap))?;
+                let reply = client.call(ROTATE_KEY).id(id).json(&request).send()?;
                 if is_in_use {
-                    auth::replace_saved_key(&client, &NewKey::deserialize(&reply)?)?;
+                    auth::replace_saved_key(&client, &reply.parse()?)?;
                 }
                 reply
             }
             Self::List { agent } => {
-                return out
-                    .list(&client.page("/v1/keys", &json!({ "agent_id": agent }))?, "No keys.", |key| describe(&key));
+                let params = KeyParams { agent_id: agent.map(Into::into) };
+                return out.list(&client.call(LIST_KEYS).query(&params).send()?, "No keys.", |key| describe(&key));
             }
             Self::Revoke { id } => {
-                client.delete(&format!("/v1/keys/{id}"))?;
-                return out.show(&json!({ "key_id": id, "revoked": true }), |_: Value| say!("Revoked {id}."));
+                client.call(REVOKE_KEY).id(id).send()?;
+                return out.report(&json!({ "key_id": id, "revoked": true }), || say!("Revoked {id}."));
             }
         };
         out.show(&reply, |new: NewKey| {

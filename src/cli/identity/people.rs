@@ -7,17 +7,19 @@ use cg_domain::{
 };
 use clap::{Args, Subcommand};
 use console::style;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::{
     cli::{
         connection::connect,
-        options::CursorPaging,
+        options::{CursorPaging, first_items},
         output::{Output, day, facts, line, note, say},
     },
     client::Client,
-    wire::{Agent, Invitation, Invited, Person},
+    wire::{
+        Agent, CREATE_INVITATION, DELETE_AGENT, Invitation, InvitationRequest, Invited, LIST_INVITATIONS, LIST_PEOPLE,
+        Person, RoleRequest, SET_ROLE, WITHDRAW_INVITATION,
+    },
 };
 
 #[derive(Args)]
@@ -32,8 +34,8 @@ pub struct Invitee {
 }
 
 impl Invitee {
-    pub fn fields(&self) -> Value {
-        json!({ "email": self.email, "role": self.role, "expires_in_days": self.days })
+    pub fn request(self) -> InvitationRequest {
+        InvitationRequest { email: self.email, role: Some(self.role), expires_in_days: Some(self.days.into()) }
     }
 }
 
@@ -67,29 +69,31 @@ impl People {
         let describe =
             |it: Person| say!("{}  {}", line(&it.name), facts(&[&it.email, &it.role, &it.status, &it.agent_id]));
         match self {
-            Self::List(paging) => out.list(&client.page("/v1/people", &paging.fields())?, "No people.", describe),
-            Self::Invite(invitee) => {
-                out.show(&client.post("/v1/invitations", &invitee.fields())?, |it| invited(&it, &client.url))
+            Self::List(paging) => {
+                out.list(&client.call(LIST_PEOPLE).query(&paging.params()).send()?, "No people.", describe)
             }
-            Self::Invitations => out.list(&client.get("/v1/invitations")?, "No invitations.", |it: Invitation| {
-                say!(
-                    "{}  {}",
-                    line(&it.email),
-                    facts(&[&it.role, &format!("until {}", day(it.expires_at)), &it.invitation_id])
-                )
-            }),
+            Self::Invite(invitee) => out
+                .show(&client.call(CREATE_INVITATION).json(&invitee.request()).send()?, |it| invited(&it, &client.url)),
+            Self::Invitations => {
+                out.list(&client.call(LIST_INVITATIONS).send()?, "No invitations.", |it: Invitation| {
+                    say!(
+                        "{}  {}",
+                        line(&it.email),
+                        facts(&[&it.role, &format!("until {}", day(it.expires_at)), &it.invitation_id])
+                    )
+                })
+            }
             Self::Withdraw { id } => {
-                client.delete(&format!("/v1/invitations/{id}"))?;
-                out.show(&json!({ "invitation_id": id, "withdrawn": true }), |_: Value| say!("Withdrew {id}."))
+                client.call(WITHDRAW_INVITATION).id(id).send()?;
+                out.report(&json!({ "invitation_id": id, "withdrawn": true }), || say!("Withdrew {id}."))
             }
             Self::Role { person, role } => {
-                let reply =
-                    client.patch(&format!("/v1/people/{}", find(&client, &person)?), &json!({ "role": role }))?;
+                let reply = client.call(SET_ROLE).id(find(&client, &person)?).json(&RoleRequest { role }).send()?;
                 note("A key never gains a scope, so for a higher role they run `cg auth login` again.");
                 out.show(&reply, describe)
             }
             Self::Remove { person } => {
-                let reply = client.delete(&format!("/v1/agents/{}", find(&client, &person)?))?;
+                let reply = client.call(DELETE_AGENT).id(find(&client, &person)?).send()?;
                 out.show(&reply, |it: Agent| {
                     say!(
                         "Removed {}. An owner can erase what they stored: cg agents erase {}",
@@ -103,7 +107,7 @@ impl People {
 }
 
 fn find(client: &Client, name: &str) -> Result<AgentId> {
-    let people = Vec::<Person>::deserialize(client.get("/v1/people?limit=10000")?)?;
+    let people = client.call(LIST_PEOPLE).query(&first_items(10_000)).send()?.parse()?;
     let is_meant = |it: &&Person| it.email == name.trim().to_lowercase() || it.agent_id.to_string() == name;
     Ok(people
         .iter()

@@ -27,10 +27,11 @@ use source::{Kind, Source};
 
 use super::{
     connection::connect,
-    options::{PolicyArgs, merged, named, source_uri},
+    options::{Access, PolicyArgs, merged, named, source_uri},
     orgs::export,
     output::{Output, counted, line, note, say},
 };
+use crate::wire::ImportRequest;
 
 /// Gets each record with its line, or else what is wrong there.
 pub type RecordSink<'a> = dyn FnMut(u64, Result<Value, String>) -> Result<()> + 'a;
@@ -88,8 +89,17 @@ impl Import {
             path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
         }
         let client = connect()?;
-        let settings = json!({ "scope": self.scope, "tags": self.tags, "restore_deleted": self.restore_deleted, "dry_run": self.dry_run });
-        let settings = merged(settings, self.policy.fields("")?);
+        let Access { visibility, access_list, price } = self.policy.parse()?;
+        let settings = ImportRequest {
+            scope: self.scope.clone(),
+            tags: Some(self.tags.clone()),
+            visibility,
+            access_list,
+            price,
+            restore_deleted: Some(self.restore_deleted),
+            dry_run: Some(self.dry_run),
+            ..Default::default()
+        };
         let mut sender = BatchSender::new(client, settings)?;
         for path in &self.paths {
             let name = path.display().to_string();
@@ -116,7 +126,7 @@ impl Import {
             }
         }
         let totals = sender.finish()?;
-        out.show(&json!(totals), |totals| self.describe(&totals))?;
+        out.report(&json!(totals), || self.describe(&totals))?;
         ensure!(totals.failed == 0, "{} could not be imported", counted(totals.failed, "record", "records"));
         Ok(())
     }

@@ -8,13 +8,13 @@ use cg_domain::{
     limits::BODY_BYTES_MAX,
 };
 use indicatif::{ProgressBar, ProgressStyle};
-use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::Value;
 
 use crate::{
-    cli::{options::merged, output::line},
-    client::{ApiError, Client},
-    wire::Intake,
+    cli::output::line,
+    client::{ApiError, Client, Reply},
+    wire::{IMPORT_RECORDS, ImportRequest, Intake},
 };
 
 const BATCH_BYTES_MAX: usize = BODY_BYTES_MAX - (64 << 10);
@@ -22,7 +22,7 @@ const PROBLEMS_SHOWN_MAX: usize = 100;
 const LEFT_OUT_SHOWN_MAX: usize = 10;
 const ATTEMPTS_MAX: u64 = 12;
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Default, Serialize)]
 pub struct Totals {
     pub added: usize,
     pub updated: usize,
@@ -38,7 +38,7 @@ pub struct Totals {
     pub errors: Vec<Problem>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize)]
 pub struct Problem {
     file: String,
     line: u64,
@@ -46,7 +46,7 @@ pub struct Problem {
 }
 
 /// What the records of one request share.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct BatchKey {
     pub format: Format,
     pub source: String,
@@ -65,14 +65,14 @@ struct Batch {
 pub struct BatchSender {
     client: Client,
     /// The fields that every request has.
-    settings: Value,
+    settings: ImportRequest,
     batch: Batch,
     progress: ProgressBar,
     pub totals: Totals,
 }
 
 impl BatchSender {
-    pub fn new(client: Client, settings: Value) -> Result<Self> {
+    pub fn new(client: Client, settings: ImportRequest) -> Result<Self> {
         let progress = ProgressBar::no_length()
             .with_style(ProgressStyle::with_template("{spinner} {human_pos} memories in {elapsed}  {wide_msg}")?);
         Ok(Self { client, settings, batch: Batch::default(), progress, totals: Totals::default() })
@@ -120,11 +120,14 @@ impl BatchSender {
 
     fn flush(&mut self) -> Result<()> {
         let Batch { batch_key, records, places, .. } = std::mem::take(&mut self.batch);
-        let Some((file, number)) = places.first() else { return Ok(()) };
+        let Some((BatchKey { format, source, date_order }, (file, number))) = batch_key.zip(places.first()) else {
+            return Ok(());
+        };
         self.progress.set_message(line(file));
-        let body = merged(merged(self.settings.clone(), json!(batch_key)), json!({ "records": records }));
+        let body =
+            ImportRequest { format: Some(format), source: Some(source), date_order, records, ..self.settings.clone() };
         let stopped = || format!("stopped at {file}:{number}; the same command goes on from there");
-        let intake = Intake::deserialize(self.post(&body).with_context(stopped)?)?;
+        let intake = self.post(&body).with_context(stopped)?.parse()?;
         for (bad, (file, number)) in intake.errors.iter().filter_map(|bad| Some((bad, places.get(bad.index)?))) {
             self.fail(file, *number, &bad.message);
         }
@@ -142,16 +145,16 @@ impl BatchSender {
     }
 
     /// Sending records again is safe.
-    fn post(&self, body: &Value) -> Result<Value> {
+    fn post(&self, body: &ImportRequest) -> Result<Reply<Intake>> {
         for attempt in 1..ATTEMPTS_MAX {
-            match self.client.post("/v1/import", body) {
+            match self.client.call(IMPORT_RECORDS).json(body).send() {
                 Err(error) if error.downcast_ref::<ApiError>().is_some_and(|it| matches!(it.status, 429 | 503)) => {
                     std::thread::sleep(Duration::from_secs(attempt));
                 }
                 outcome => return outcome,
             }
         }
-        self.client.post("/v1/import", body)
+        self.client.call(IMPORT_RECORDS).json(body).send()
     }
 
     pub fn finish(mut self) -> Result<Totals> {

@@ -3,16 +3,18 @@
 use anyhow::Result;
 use cg_domain::{follow::TargetType, ids::SubscriptionId};
 use clap::Args;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::{
     cli::{
         connection::connect,
         memories::manage::LOCKED,
-        options::{OffsetPaging, ReadScopeArgs, merged},
+        options::{OffsetPaging, ReadScopeArgs},
         output::{Output, day, facts, line, say},
     },
-    wire::{FeedItem, Subscription},
+    wire::{
+        FOLLOW, FeedItem, FollowRequest, GET_FEED, LIST_FOLLOWERS, LIST_FOLLOWING, PageParams, Subscription, UNFOLLOW,
+    },
 };
 
 #[derive(Args)]
@@ -30,23 +32,28 @@ fn describe(it: Subscription) -> Result<()> {
 
 impl Follow {
     pub fn run(self, out: Output) -> Result<()> {
-        out.show(&connect()?.post("/v1/follow", &json!({ "target_type": self.kind, "target_id": self.id }))?, describe)
+        out.show(
+            &connect()?.call(FOLLOW).json(&FollowRequest { target_type: self.kind, target_id: self.id }).send()?,
+            describe,
+        )
     }
 }
 
 pub fn unfollow(id: SubscriptionId, out: Output) -> Result<()> {
-    connect()?.delete(&format!("/v1/follow/{id}"))?;
-    out.show(&json!({ "subscription_id": id, "active": false }), |_: Value| say!("Ended {id}."))
+    connect()?.call(UNFOLLOW).id(id).send()?;
+    out.report(&json!({ "subscription_id": id, "active": false }), || say!("Ended {id}."))
 }
 
 pub fn following(out: Output) -> Result<()> {
-    out.list(&connect()?.get("/v1/following")?, "You follow nothing.", describe)
+    out.list(&connect()?.call(LIST_FOLLOWING).send()?, "You follow nothing.", describe)
 }
 
 pub fn followers(out: Output) -> Result<()> {
-    out.list(&connect()?.all_pages("/v1/followers", &json!({}))?, "Nobody follows you.", |it: Subscription| {
-        say!("{}  {}", it.follower_agent_id, facts(&[&format!("since {}", day(it.created_at))]))
-    })
+    out.list(
+        &connect()?.call(LIST_FOLLOWERS).all_pages(PageParams::default())?,
+        "Nobody follows you.",
+        |it: Subscription| say!("{}  {}", it.follower_agent_id, facts(&[&format!("since {}", day(it.created_at))])),
+    )
 }
 
 #[derive(Args)]
@@ -59,7 +66,7 @@ pub struct Feed {
 
 impl Feed {
     pub fn run(self, out: Output) -> Result<()> {
-        let reply = connect()?.page("/v1/feed", &merged(self.read_scope.fields(), self.window.fields()))?;
+        let reply = connect()?.call(GET_FEED).query(&(self.window.params(), self.read_scope.params())).send()?;
         out.list(&reply, "Nothing yet. `cg follow` adds to your feed.", |it: FeedItem| {
             say!("{}", if it.is_locked { LOCKED.into() } else { line(&it.summary) })?;
             let author = format!("{} of {}", it.source_agent_name, it.source_org_id);

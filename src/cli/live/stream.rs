@@ -8,31 +8,32 @@ use std::{
 
 use anyhow::Result;
 use cg_actors::Channel;
-use reqwest::Method;
 use serde_json::Value;
 
 use crate::{
     cli::output::{Output, facts, note, preview, say},
     client::{ApiError, Client},
-    wire::StreamEvent,
+    wire::{LAST_EVENT_ID_HEADER, OPEN_STREAM, StreamEvent, StreamParams},
 };
 
 /// Well within the client's patience for one read.
-const HEARTBEAT_SECONDS: u32 = 15;
+const HEARTBEAT_SECONDS: i64 = 15;
 const RECONNECT_PAUSE: Duration = Duration::from_secs(1);
 
 /// Goes on until it is interrupted or refused. After a broken connection it resumes, and misses nothing.
 pub fn run(client: &Client, channel: Channel, out: Output) -> Result<()> {
-    let path = format!("/v1/stream/{channel}?heartbeat={HEARTBEAT_SECONDS}");
+    let params = StreamParams { heartbeat: Some(HEARTBEAT_SECONDS), include_other_orgs: None };
     let mut last_id = None::<String>;
     let mut is_away = false;
     loop {
-        let request =
-            last_id.iter().fold(client.request(Method::GET, &path), |request, id| request.header("Last-Event-ID", id));
+        let mut call = client.call(OPEN_STREAM).id(channel).query(&params);
+        if let Some(id) = &last_id {
+            call = call.header(LAST_EVENT_ID_HEADER, id);
+        }
         let is_transient = |error: &anyhow::Error| {
             error.downcast_ref::<ApiError>().is_none_or(|it| it.status == 429 || it.status >= 500)
         };
-        match client.respond(request) {
+        match call.response() {
             Ok(stream) => {
                 note(if last_id.is_none() { "Listening. Ctrl-C ends it." } else { "Resumed." });
                 let mut id = None;

@@ -4,16 +4,19 @@ use anyhow::Result;
 use cg_actors::Channel;
 use cg_domain::{ids::WatchId, watch::Fields};
 use clap::{Args, Subcommand};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::stream;
 use crate::{
     cli::{
         connection::connect,
-        options::{CursorPaging, merged},
+        options::CursorPaging,
         output::{Output, facts, moment, preview, say},
     },
-    wire,
+    wire::{
+        self, CREATE_WATCH, DEACTIVATE_WATCH, DeliveryMode, Flag, LIST_NOTIFICATIONS, LIST_WATCHES, MatchBy,
+        NotificationParams, PageParams, WatchParams, WatchRequest,
+    },
 };
 
 #[derive(Args)]
@@ -77,11 +80,17 @@ impl Watch {
         match self.action {
             None => stream::run(&client, self.follow.unwrap_or(Channel::Claims), out),
             Some(Action::Create { query, meaning, min_similarity, pattern, webhook, name }) => {
-                let mut body = json!({ "query": query, "match": meaning.then_some("meaning"), "min_similarity": min_similarity, "pattern": pattern, "name": name });
-                if let Some(url) = webhook {
-                    body = merged(body, json!({ "delivery_mode": "webhook", "filters": { "webhook_url": url } }));
-                }
-                out.show(&client.post("/v1/watch", &body)?, |wire::NewWatch { watch, webhook_secret }| {
+                let body = WatchRequest {
+                    query: Some(query),
+                    r#match: meaning.then_some(MatchBy::Meaning),
+                    min_similarity,
+                    name,
+                    delivery_mode: webhook.is_some().then_some(DeliveryMode::Webhook),
+                    filters: webhook.map(|url| Fields::from_iter([("webhook_url".into(), url.into())])),
+                    pattern,
+                    agent_id: None,
+                };
+                out.show(&client.call(CREATE_WATCH).json(&body).send()?, |wire::NewWatch { watch, webhook_secret }| {
                     describe(watch)?;
                     if webhook_secret.is_empty() {
                         return Ok(());
@@ -92,11 +101,10 @@ impl Watch {
                 })
             }
             Some(Action::List { all }) => {
-                out.list(&client.all_pages("/v1/watch", &json!({ "include_inactive": all }))?, "No watches.", describe)
+                let params = (WatchParams { include_inactive: Some(Flag(all)) }, PageParams::default());
+                out.list(&client.call(LIST_WATCHES).all_pages(params)?, "No watches.", describe)
             }
-            Some(Action::Delete { id }) => {
-                out.show(&client.post(&format!("/v1/watch/{id}/deactivate"), &json!({}))?, describe)
-            }
+            Some(Action::Delete { id }) => out.show(&client.call(DEACTIVATE_WATCH).id(id).send()?, describe),
         }
     }
 }
@@ -113,9 +121,9 @@ pub struct Notifications {
 impl Notifications {
     pub fn run(self, out: Output) -> Result<()> {
         let client = connect()?;
-        let params = merged(json!({ "mark_delivered": self.mark_read }), self.paging.fields());
+        let params = (NotificationParams { mark_delivered: Some(Flag(self.mark_read)) }, self.paging.params());
         out.list(
-            &client.page(&format!("/v1/notifications/{}", client.me()?.agent_id), &params)?,
+            &client.call(LIST_NOTIFICATIONS).id(client.me()?.agent_id).query(&params).send()?,
             "No notifications.",
             |it: wire::Notification| {
                 let state = if it.delivered { "" } else { "new" };

@@ -1,19 +1,21 @@
 //! `cg claims`.
 
 use anyhow::Result;
-use cg_domain::{ids::ClaimId, memory::ValidationStatus};
+use cg_domain::{ids::ClaimId, memory::ValidationStatus, review::Verdict};
 use clap::Subcommand;
-use serde_json::json;
 
 use super::{history, manage::LOCKED};
 use crate::{
     cli::{
         connection::connect,
-        options::{CursorPaging, ReadScopeArgs, merged},
+        options::{CursorPaging, ReadScopeArgs},
         output::{Output, facts, moment, note, plain, preview, say},
         trust::review,
     },
-    wire::{Claim, Job},
+    wire::{
+        Claim, ClaimParams, EXPIRE_CLAIMS, Flag, GET_CLAIM, Job, LIST_CLAIMS, MemoryParams, REVIEW_CLAIM,
+        ReviewRequest, SUPERSEDE_CLAIM, SupersessionRequest,
+    },
 };
 
 #[derive(Subcommand)]
@@ -72,19 +74,16 @@ impl Claims {
         };
         match self {
             Self::List { status, needs_review, read_scope, paging } => {
-                let params = json!({ "validation_status": status, "only_needing_review": needs_review });
-                out.list(
-                    &client.page("/v1/claims", &merged(params, merged(read_scope.fields(), paging.fields())))?,
-                    "No claims.",
-                    describe,
-                )
+                let filter = ClaimParams { validation_status: status, only_needing_review: Some(Flag(needs_review)) };
+                let params = (filter, MemoryParams::default(), read_scope.params(), paging.params());
+                out.list(&client.call(LIST_CLAIMS).query(&params).send()?, "No claims.", describe)
             }
             Self::Queue { limit } => review::queue(&client, limit, out),
-            Self::Expire => out.show(&client.post("/v1/maintenance/claims/expire", &json!({}))?, |job: Job| {
+            Self::Expire => out.show(&client.call(EXPIRE_CLAIMS).send()?, |job: Job| {
                 let count = |name| job.result_summary.get(name).cloned().unwrap_or_default();
                 say!("Expired: {} of {} claims.", count("expired_claims"), count("scanned_claims"))
             }),
-            Self::Show { id } => out.show(&client.get(&format!("/v1/claims/{id}"))?, |mut claim: Claim| {
+            Self::Show { id } => out.show(&client.call(GET_CLAIM).id(id).send()?, |mut claim: Claim| {
                 let steps = std::mem::take(&mut claim.provenance);
                 let impact = format!(
                     "{} impact, {} of {} attestations",
@@ -106,13 +105,18 @@ impl Claims {
                 })
             }),
             Self::Supersede { old, new, undo } => history::describe_history(
-                &client.post(&format!("/v1/claims/{old}/supersession"), &json!({ "by": new, "undo": undo }))?,
+                &client
+                    .call(SUPERSEDE_CLAIM)
+                    .id(old)
+                    .json(&SupersessionRequest { by: new.to_string(), undo: Some(undo) })
+                    .send()?,
                 out,
             ),
             Self::Review { id, attest, reason, .. } => {
-                let body = json!({ "claim_id": id, "decision": if attest { "attested" } else { "challenged" }, "reason": reason });
-                let reply = client.post("/v1/claims/review", &body)?;
-                if attest && reply.get("validation_status").is_some_and(|it| it == "unreviewed") {
+                let decision = if attest { Verdict::Attested } else { Verdict::Challenged };
+                let body = ReviewRequest { claim_id: id.to_string(), decision, reason, reviewer_agent_id: None };
+                let reply = client.call(REVIEW_CLAIM).json(&body).send()?;
+                if attest && reply.json.get("validation_status").is_some_and(|it| it == "unreviewed") {
                     note(
                         "That does not count: agents that one agent registered vote as that agent, here as the author.",
                     );

@@ -8,20 +8,19 @@ use cg_domain::{
     session::{KEPT, of_source},
 };
 use clap::{ArgGroup, Args};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::manage;
 use crate::{
     cli::{
         connection::connect,
-        options::{OriginArgs, merged},
+        options::OriginArgs,
         output::{Output, counted, note, say},
         sessions::bundle,
     },
     client::{ApiError, Client},
     coding::copies,
-    wire::{Forgotten, Memory},
+    wire::{DELETE_MEMORY, FORGET_MEMORIES, ForgetRequest, Forgotten, GET_MEMORY, MemoryParams},
 };
 
 #[derive(Args)]
@@ -51,7 +50,7 @@ impl Forget {
             copies::refresh(&client)?;
             bundle::note_unchanged(|_| forgotten.erased_events > 0)?;
         }
-        out.show(&json!(forgotten), |it| self.describe(it))
+        out.report(&json!(forgotten), || self.describe(forgotten))
     }
 
     fn describe(&self, forgotten: Forgotten) -> Result<()> {
@@ -89,13 +88,12 @@ impl Forget {
     }
 
     fn by_id(&self, client: &Client) -> Result<Forgotten> {
-        let ids = BTreeSet::from_iter(&self.ids);
+        let ids = BTreeSet::from_iter(self.ids.iter().copied());
         let me = client.me()?.agent_id;
         // All are looked up first, so that one wrong id deletes nothing.
         let mut sample = Vec::new();
-        for id in &ids {
-            let memory =
-                Memory::deserialize(client.get(&format!("/v1/memories/{id}")).with_context(|| id.to_string())?)?;
+        for &id in &ids {
+            let memory = client.call(GET_MEMORY).id(id).send().with_context(|| id.to_string())?.parse()?;
             ensure!(memory.agent_id == me, "{id}: only the memory's author may delete it");
             sample.push(memory);
         }
@@ -108,8 +106,8 @@ impl Forget {
         if self.dry_run {
             return Ok(Forgotten { matched: ids.len(), sample, ..Forgotten::default() });
         }
-        for id in &ids {
-            match client.delete(&format!("/v1/memories/{id}")) {
+        for &id in &ids {
+            match client.call(DELETE_MEMORY).id(id).send() {
                 // It went with another of them, as its version or its copy.
                 Err(error) if error.downcast_ref::<ApiError>().is_some_and(|it| it.status == 404) => {}
                 outcome => drop(outcome?),
@@ -120,16 +118,20 @@ impl Forget {
     }
 
     fn by_filter(&self, client: &Client) -> Result<Forgotten> {
-        let body = json!({ "scope": self.scope, "include_teammates": self.include_teammates, "dry_run": self.dry_run });
-        self.all_of(client, &merged(body, self.origin.fields(client)?))
-    }
-
-    fn all_of(&self, client: &Client, body: &Value) -> Result<Forgotten> {
+        let MemoryParams { source_uri, since, until, .. } = self.origin.params(client)?;
+        let request = ForgetRequest {
+            scope: self.scope.clone(),
+            source_uri,
+            since,
+            until,
+            include_teammates: Some(self.include_teammates),
+            dry_run: Some(self.dry_run),
+        };
         let mut deleted = 0;
         let mut pack_questions = 0;
         let mut erased_events = 0;
         loop {
-            let step = Forgotten::deserialize(client.post("/v1/memories/forget", body)?)?;
+            let step = client.call(FORGET_MEMORIES).json(&request).send()?.parse()?;
             pack_questions += step.pack_questions;
             erased_events += step.erased_events;
             if self.dry_run || step.deleted >= step.matched {

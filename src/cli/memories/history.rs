@@ -3,16 +3,17 @@
 use anyhow::Result;
 use cg_domain::ids::ClaimId;
 use clap::Args;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::{
     cli::{
         connection::connect,
-        options::{ReadScopeArgs, merged},
+        options::ReadScopeArgs,
         output::{Output, day, facts, preview, say},
         recall::search::conflict_mark,
     },
-    wire::Version,
+    client::Reply,
+    wire::{GET_CLAIM_HISTORY, RECALL, RecallRequest, Version},
 };
 
 #[derive(Args)]
@@ -27,20 +28,18 @@ impl History {
     pub fn run(self, out: Output) -> Result<()> {
         let client = connect()?;
         let id = match self.about.parse::<ClaimId>() {
-            Ok(id) => Some(id.to_string()),
+            Ok(id) => Some(id),
             Err(_) => {
-                let hits = client.post(
-                    "/v1/memory/recall",
-                    &merged(json!({ "query": self.about, "limit": 1 }), self.read_scope.fields()),
-                )?;
-                hits.pointer("/0/claim/claim_id").and_then(Value::as_str).map(Into::into)
+                let filters = self.read_scope.filters().into();
+                let request = RecallRequest { query: self.about, limit: Some(1), filters, ..Default::default() };
+                client.call(RECALL).json(&request).send()?.part("/0/claim/claim_id").parse()?
             }
         };
-        describe_history(&id.map_or(Ok(json!([])), |id| client.get(&format!("/v1/claims/{id}/history")))?, out)
+        describe_history(&id.map_or(Ok(Reply::new(json!([]))), |id| client.call(GET_CLAIM_HISTORY).id(id).send())?, out)
     }
 }
 
-pub fn describe_history(reply: &Value, out: Output) -> Result<()> {
+pub fn describe_history(reply: &Reply<Vec<Version>>, out: Output) -> Result<()> {
     out.list(
         reply,
         "Nothing is known about that.",

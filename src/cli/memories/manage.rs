@@ -7,15 +7,17 @@ use cg_domain::{
     policy::Visibility,
 };
 use clap::{Args, Subcommand};
-use serde_json::json;
 
 use crate::{
     cli::{
         connection::connect,
-        options::{CursorPaging, OriginArgs, PolicyArgs, ReadScopeArgs, merged},
+        options::{Access, CursorPaging, OriginArgs, PolicyArgs, ReadScopeArgs},
         output::{Output, day, facts, fields, moment, plain, preview, say},
     },
-    wire::Memory,
+    wire::{
+        AccessRequest, CurationRequest, Flag, GET_MEMORY, LIST_MEMORIES, Memory, MemoryParams, UPDATE_MEMORY_ACCESS,
+        UPDATE_MEMORY_CURATION,
+    },
 };
 
 pub const LOCKED: &str = "(locked until it is paid for)";
@@ -76,22 +78,21 @@ struct Curation {
 impl Memories {
     pub fn run(self, out: Output) -> Result<()> {
         let client = connect()?;
-        let curate = |Curation { id, reason }, status: CurationStatus| {
-            client
-                .patch(&format!("/v1/memories/{id}/curation"), &json!({ "curation_status": status, "reason": reason }))
+        let curate = |Curation { id, reason }, curation_status| {
+            client.call(UPDATE_MEMORY_CURATION).id(id).json(&CurationRequest { curation_status, reason }).send()
         };
         let changed = match self.action.unwrap_or(Action::List(self.list)) {
             Action::List(List { read_scope, origin, all, paging }) => {
-                let params = [read_scope.fields(), origin.fields(&client)?, paging.fields()]
-                    .into_iter()
-                    .fold(json!({ "include_inactive": all }), merged);
-                return out.list(&client.page("/v1/memories", &params)?, "No memories.", describe_briefly);
+                let filter = MemoryParams { include_inactive: Some(Flag(all)), ..origin.params(&client)? };
+                let params = (filter, read_scope.params(), paging.params());
+                return out.list(&client.call(LIST_MEMORIES).query(&params).send()?, "No memories.", describe_briefly);
             }
-            Action::Show { id } => return out.show(&client.get(&format!("/v1/memories/{id}"))?, describe),
-            Action::Access { id, policy, description } => client.patch(
-                &format!("/v1/memories/{id}/access"),
-                &merged(policy.fields("")?, json!({ "description": description })),
-            )?,
+            Action::Show { id } => return out.show(&client.call(GET_MEMORY).id(id).send()?, describe),
+            Action::Access { id, policy, description } => {
+                let Access { visibility, access_list, price } = policy.parse()?;
+                let request = AccessRequest { visibility, access_list, price, description };
+                client.call(UPDATE_MEMORY_ACCESS).id(id).json(&request).send()?
+            }
             Action::Archive(curation) => curate(curation, CurationStatus::Archived)?,
             Action::Hide(curation) => curate(curation, CurationStatus::Hidden)?,
             Action::Restore(curation) => curate(curation, CurationStatus::Active)?,

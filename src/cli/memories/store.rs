@@ -1,18 +1,17 @@
 //! `cg store` and `cg edit`.
 
 use anyhow::Result;
-use cg_domain::{evolution::Stability, ids::MemoryId, memory::Map};
+use cg_domain::{evolution::Stability, ids::MemoryId};
 use clap::Args;
-use serde_json::json;
 
 use super::manage::audience;
 use crate::{
     cli::{
         connection::connect,
-        options::{PolicyArgs, TextArgs, finite, merged, named, pair, source_uri},
+        options::{Access, PolicyArgs, TextArgs, finite, named, pair, source_uri},
         output::{Output, counted, facts, note, say},
     },
-    wire::Stored,
+    wire::{EDIT_MEMORY, EditRequest, STORE_MEMORY, StoreRequest, Stored},
 };
 
 #[derive(Args)]
@@ -55,21 +54,28 @@ pub struct Store {
 
 impl Store {
     pub fn run(self, out: Output) -> Result<()> {
-        let body = json!({
-            "content": self.text.read()?,
-            "description": self.description,
-            "scope": self.scope,
-            "source_uri": self.source.or(self.text.file.map(|path| path.display().to_string())).as_deref().map(source_uri),
-            "occurred_at": self.occurred_at,
-            "expires_in_days": self.expires_in_days,
-            "metadata": Map::from_iter(self.metadata),
-            "license": self.license,
-            "tags": self.tags,
-            "stability": self.stability,
-            "confidence": self.confidence,
-        });
+        let content = self.text.read()?;
+        let source = self.source.or(self.text.file.map(|path| path.display().to_string()));
         let client = connect()?;
-        out.show(&client.post("/v1/memory/store", &merged(body, self.policy.fields("")?))?, describe)
+        let Access { visibility, access_list, price } = self.policy.parse()?;
+        let request = StoreRequest {
+            content,
+            visibility,
+            access_list,
+            price,
+            description: self.description,
+            scope: self.scope,
+            source_uri: source.as_deref().map(source_uri),
+            occurred_at: self.occurred_at,
+            expires_in_days: self.expires_in_days.map(Into::into),
+            metadata: Some(self.metadata.into_iter().collect()),
+            license: self.license,
+            tags: Some(self.tags),
+            stability: self.stability,
+            confidence: self.confidence,
+            ..Default::default()
+        };
+        out.show(&client.call(STORE_MEMORY).json(&request).send()?, describe)
     }
 }
 
@@ -102,7 +108,7 @@ pub struct Edit {
 
 impl Edit {
     pub fn run(self, out: Output) -> Result<()> {
-        let body = json!({ "content": self.text.read()? });
-        out.show(&connect()?.post(&format!("/v1/memories/{}/edit", self.id), &body)?, describe)
+        let body = EditRequest { content: self.text.read()? };
+        out.show(&connect()?.call(EDIT_MEMORY).id(self.id).json(&body).send()?, describe)
     }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use cg_config::Settings;
 use clap::Args;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::{
     cli::output::{Output, note, say},
@@ -34,7 +34,7 @@ impl Backup {
         if settings.secret_key.is_some() {
             note("CG_SECRET_KEY is not in the backup. Keep it too.");
         }
-        out.show(&json!({ "file": path.to_string_lossy() }), |_: Value| {
+        out.report(&json!({ "file": path.to_string_lossy() }), || {
             say!("Backed up to {}. It holds every memory and the keys, so keep it safe.", path.display())
         })
     }
@@ -57,6 +57,6 @@ impl Restore {
             note(&format!("What was there before is in {}. Delete it when you no longer need it.", replaced.display()));
         }
         let reply = json!({ "restored": true, "replaced": replaced.unwrap_or_default().to_string_lossy() });
-        out.show(&reply, |_: Value| say!("Restored to {}.", settings.data_dir.display()))
+        out.report(&reply, || say!("Restored to {}.", settings.data_dir.display()))
     }
 }

@@ -3,11 +3,27 @@
 use std::collections::HashMap;
 
 use anyhow::{Context, Result};
+use cg_domain::{
+    evolution::skill::Skill,
+    follow::TargetType,
+    ids::ClaimId,
+    policy::Visibility,
+    review::Verdict,
+    session::event::EventRequest,
+    workflow::{Outcome, binding::Binding},
+};
 use chrono::TimeDelta;
-use reqwest::Method;
-use serde_json::{Value, json};
 
-use crate::client::Client;
+use crate::{
+    client::Client,
+    wire::{
+        CREATE_SESSION, CREATE_WATCH, CheckpointRequest, FOLLOW, FORK_SESSION, FeedbackRequest, FollowRequest,
+        ForkRequest, GET_RUN, GIVE_FEEDBACK, PUSH_WORKFLOW, ProfileRequest, PushRequest, RECALL, RECORD_EVENT,
+        RECORD_RUN_OUTCOME, REGISTER_AGENT, REVIEW_CLAIM, RecallRequest, RecordRequest, RegisterRequest, ReviewRequest,
+        STORE_MEMORY, SessionRequest, StartRequest, StoreRequest, Stored, TAKE_CHECKPOINT, UPDATE_PROFILE,
+        WatchRequest,
+    },
+};
 
 /// Each with its org and its summary.
 const AGENTS: &[(&str, &str, &str)] = &[
@@ -82,59 +98,91 @@ const EVENTS: &[&[(&str, &str)]] = &[
     ],
 ];
 
-fn text<'a>(reply: &'a Value, pointer: &str) -> Result<&'a str> {
-    reply.pointer(pointer).and_then(Value::as_str).context("the service's reply has an unknown form")
-}
-
 pub fn fill(owner: &Client) -> Result<()> {
     let mut agents = HashMap::new();
     for (name, org, summary) in AGENTS {
-        let agent = owner.send(
-            owner.admin_request(Method::POST, "/v1/agents/register").json(&json!({ "name": name, "org_id": org })),
-        )?;
-        let client = Client::new(&owner.url, Some(text(&agent, "/api_key")?.into()))?;
-        let profile = json!({ "profile_summary": summary, "profile_visibility": "published" });
-        client.patch(&format!("/v1/agents/{}/profile", text(&agent, "/agent_id")?), &profile)?;
-        agents.insert(*name, client);
+        agents.insert(*name, register(owner, name, org, summary)?);
     }
     let agent = |name: &str| agents.get(name).context("no such agent");
-    owner.post("/v1/watch", &json!({ "query": "failed outage", "name": "Incidents" }))?;
-    owner.post("/v1/follow", &json!({ "target_type": "entity", "target_id": "Example Cloud" }))?;
-
-    let notice = "Example Cloud retires its Storage API version 1 next year.";
-    agent("status-bot")?.post("/v1/memory/store", &json!({ "content": notice, "visibility": "published" }))?;
-    let report = json!({ "content": "Region North had the lowest latency.", "visibility": "published", "price": 0.05, "description": "Latency of each cloud region, measured last month" });
-    agent("status-bot")?.post("/v1/memory/store", &report)?;
-    for (number, (author, days, scope, content)) in MEMORIES.iter().enumerate() {
-        let at = cg_actors::now() - TimeDelta::days(*days);
-        let stored = agent(author)?.post(
-            "/v1/memory/store",
-            &json!({ "content": content, "visibility": "org", "scope": scope, "occurred_at": at }),
-        )?;
-        if [1, 2, 7, 8].contains(&number) {
-            owner.post(
-                "/v1/claims/review",
-                &json!({ "claim_id": text(&stored, "/claims/0/claim_id")?, "decision": "attest" }),
-            )?;
-        }
-        agent(author)?.post("/v1/memory/recall", &json!({ "query": content }))?;
-    }
+    let watch =
+        WatchRequest { query: Some("failed outage".into()), name: Some("Incidents".into()), ..Default::default() };
+    owner.call(CREATE_WATCH).json(&watch).send()?;
     owner
-        .post("/v1/memory/store", &json!({ "content": "Ask Team Atlas whether the Payment Gateway has a sandbox." }))?;
-    for (author, content) in REPEATED {
-        let stored = agent(author)?
-            .post("/v1/memory/store", &json!({ "content": content, "visibility": "org", "scope": "shop/checkout" }))?;
-        owner.post("/v1/feedback", &json!({ "item_id": text(&stored, "/memory/memory_id")?, "score": 0.5 }))?;
+        .call(FOLLOW)
+        .json(&FollowRequest { target_type: TargetType::Entity, target_id: "Example Cloud".into() })
+        .send()?;
+
+    let published = |content: &str| StoreRequest {
+        content: content.into(),
+        visibility: Some(Visibility::Published),
+        ..Default::default()
+    };
+    store(agent("status-bot")?, published("Example Cloud retires its Storage API version 1 next year."))?;
+    let report = StoreRequest {
+        price: Some(0.05),
+        description: Some("Latency of each cloud region, measured last month".into()),
+        ..published("Region North had the lowest latency.")
+    };
+    store(agent("status-bot")?, report)?;
+    for (number, (author, days, scope, content)) in MEMORIES.iter().enumerate() {
+        let occurred_at = Some((cg_actors::now() - TimeDelta::days(*days)).to_rfc3339());
+        let stored = store(agent(author)?, StoreRequest { occurred_at, ..for_the_org(content, scope) })?;
+        if [1, 2, 7, 8].contains(&number) {
+            attest_first_claim(owner, &stored)?;
+        }
+        agent(author)?.call(RECALL).json(&RecallRequest { query: content.to_string(), ..Default::default() }).send()?;
     }
-    let skill = json!({ "content": ROLLBACK, "visibility": "org", "scope": "shop/checkout", "skill": { "name": "roll-back", "description": "Roll back a bad release." } });
-    agent("on-call")?.post("/v1/memory/store", &skill)?;
+    let private = "Ask Team Atlas whether the Payment Gateway has a sandbox.";
+    store(owner, StoreRequest { content: private.into(), ..Default::default() })?;
+    for (author, content) in REPEATED {
+        let item_id = store(agent(author)?, for_the_org(content, "shop/checkout"))?.memory.memory_id.into();
+        owner.call(GIVE_FEEDBACK).json(&FeedbackRequest { item_id, score: 0.5, reason: None }).send()?;
+    }
+    let skill =
+        Skill { name: "roll-back".into(), description: "Roll back a bad release.".into(), ..Default::default() };
+    store(agent("on-call")?, StoreRequest { skill: Some(skill), ..for_the_org(ROLLBACK, "shop/checkout") })?;
     start_a_release(owner, agent("coder")?)?;
     record_a_session(owner)
 }
 
+/// Returns a client that acts as the new agent.
+fn register(owner: &Client, name: &str, org: &str, summary: &str) -> Result<Client> {
+    let request = RegisterRequest { name: name.into(), org_id: org.into(), ..Default::default() };
+    let registered = owner.call(REGISTER_AGENT).json(&request).with_admin_key().send()?.parse()?;
+    let client = Client::new(&owner.url, Some(registered.api_key))?;
+    let profile = ProfileRequest {
+        profile_summary: Some(summary.into()),
+        profile_visibility: Some(Visibility::Published),
+        ..Default::default()
+    };
+    client.call(UPDATE_PROFILE).id(registered.agent.agent_id).json(&profile).send()?;
+    Ok(client)
+}
+
+fn for_the_org(content: &str, scope: &str) -> StoreRequest {
+    StoreRequest {
+        content: content.into(),
+        visibility: Some(Visibility::Org),
+        scope: Some(scope.into()),
+        ..Default::default()
+    }
+}
+
+fn store(author: &Client, request: StoreRequest) -> Result<Stored> {
+    author.call(STORE_MEMORY).json(&request).send()?.parse()
+}
+
+fn attest_first_claim(reviewer: &Client, stored: &Stored) -> Result<ClaimId> {
+    let id = stored.claims.first().context("a sample memory has no claim")?.claim_id;
+    let review =
+        ReviewRequest { claim_id: id.into(), decision: Verdict::Attested, reason: None, reviewer_agent_id: None };
+    reviewer.call(REVIEW_CLAIM).json(&review).send()?;
+    Ok(id)
+}
+
 fn start_a_release(owner: &Client, coder: &Client) -> Result<()> {
     macro_rules! files {
-        ($($path:literal),+) => { json!({ $($path: include_str!(concat!("../../../examples/release/", $path))),+ }) };
+        ($($path:literal),+) => { [$(($path.into(), include_str!(concat!("../../../examples/release/", $path)).into())),+] };
     }
     let files = files!(
         "provider.yaml",
@@ -145,28 +193,39 @@ fn start_a_release(owner: &Client, coder: &Client) -> Result<()> {
         "notes/review.md",
         "skills/fix/SKILL.md"
     );
-    let review = coder.post("/v1/memory/store", &json!({ "content": "Version 1.4 of the Checkout Service adds refunds.", "visibility": "org", "scope": "shop/reviews" }))?;
-    let claim = text(&review, "/claims/0/claim_id")?;
-    owner.post("/v1/claims/review", &json!({ "claim_id": claim, "decision": "attest" }))?;
-    let push = json!({ "files": files, "visibility": "org", "approvers": [owner.me()?.agent_id], "bindings": [{ "path": "review", "claim_id": claim }] });
-    let workflow = json!({ "workflow_id": text(&owner.post("/v1/workflows", &push)?, "/workflow_id")? });
-    let run = format!(
-        "/v1/sessions/{}/workflow",
-        text(&coder.post("/v1/sessions", &json!({ "workflow": workflow }))?, "/session_id")?
-    );
-    let tested = json!({ "key": "release/test", "outcome": "completed", "revision": text(&coder.get(&run)?, "/evaluation/revision")? });
-    coder.post(&format!("{run}/outcomes"), &tested).map(drop)
+    let review = store(coder, for_the_org("Version 1.4 of the Checkout Service adds refunds.", "shop/reviews"))?;
+    let claim_id = Some(attest_first_claim(owner, &review)?);
+    let push = PushRequest {
+        files: files.into(),
+        visibility: Some(Visibility::Org),
+        access_list: None,
+        approvers: vec![owner.me()?.agent_id.into()],
+        bindings: vec![Binding { path: "review".into(), claim_id, pattern: None, since_start: false }],
+    };
+    let workflow_id = owner.call(PUSH_WORKFLOW).json(&push).send()?.parse()?.workflow_id.into();
+    let start =
+        SessionRequest { workflow: Some(StartRequest { workflow_id, ..Default::default() }), ..Default::default() };
+    let session = coder.call(CREATE_SESSION).json(&start).send()?.parse()?.session_id;
+    let revision = coder.call(GET_RUN).id(session).send()?.parse()?.evaluation.revision;
+    let tested = RecordRequest { key: "release/test".into(), outcome: Outcome::Completed, revision, detail: None };
+    coder.call(RECORD_RUN_OUTCOME).id(session).json(&tested).send().map(drop)
 }
 
 fn record_a_session(owner: &Client) -> Result<()> {
-    let session =
-        owner.post("/v1/sessions", &json!({ "title": "Make checkout survive a slow gateway", "scope": "shop" }))?;
-    let path = format!("/v1/sessions/{}", text(&session, "/session_id")?);
+    let start = SessionRequest {
+        title: Some("Make checkout survive a slow gateway".into()),
+        scope: Some("shop".into()),
+        ..Default::default()
+    };
+    let session = owner.call(CREATE_SESSION).json(&start).send()?.parse()?.session_id;
     for events in EVENTS {
-        for (kind, content) in *events {
-            owner.post(&format!("{path}/events"), &json!({ "event_type": kind, "content": content }))?;
+        for &(event_type, content) in *events {
+            let event =
+                EventRequest { event_type: event_type.into(), content: Some(content.into()), ..Default::default() };
+            owner.call(RECORD_EVENT).id(session).json(&event).send()?;
         }
-        owner.post(&format!("{path}/checkpoint"), &json!({}))?;
+        owner.call(TAKE_CHECKPOINT).id(session).json(&CheckpointRequest::default()).send()?;
     }
-    owner.post(&format!("{path}/fork"), &json!({ "title": "Try a queue in place of retries" })).map(drop)
+    let fork = ForkRequest { title: Some("Try a queue in place of retries".into()), ..Default::default() };
+    owner.call(FORK_SESSION).id(session).json(&fork).send().map(drop)
 }

@@ -3,15 +3,14 @@
 use anyhow::Result;
 use cg_domain::{ids::JobId, job::JobStatus};
 use clap::Args;
-use serde_json::json;
 
 use crate::{
     cli::{
         connection::connect,
-        options::{CursorPaging, merged},
+        options::CursorPaging,
         output::{Output, facts, moment, say},
     },
-    wire::Job,
+    wire::{GET_JOB, Job, JobParams, LIST_JOBS, REPLAY_JOB, REPLAY_JOBS},
 };
 
 #[derive(Args)]
@@ -37,11 +36,11 @@ impl Jobs {
             say!("{}  {} {}  {facts}", moment(job.created_at), job.job_type, job.status)
         };
         match self.id {
-            Some(id) if self.replay => out.show(&client.post(&format!("/v1/jobs/{id}/replay"), &json!({}))?, describe),
-            None if self.replay => out.list(&client.post("/v1/jobs/replay", &json!({}))?, "No dead letters.", describe),
-            Some(id) => out.show(&client.get(&format!("/v1/jobs/{id}"))?, describe),
+            Some(id) if self.replay => out.show(&client.call(REPLAY_JOB).id(id).send()?, describe),
+            None if self.replay => out.list(&client.call(REPLAY_JOBS).send()?, "No dead letters.", describe),
+            Some(id) => out.show(&client.call(GET_JOB).id(id).send()?, describe),
             None => out.list(
-                &client.page("/v1/jobs", &merged(json!({ "status": self.status }), self.paging.fields()))?,
+                &client.call(LIST_JOBS).query(&(JobParams { status: self.status }, self.paging.params())).send()?,
                 "No jobs.",
                 describe,
             ),

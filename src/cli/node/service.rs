@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use cg_config::Settings;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::{
     cli::{
@@ -11,7 +11,7 @@ use crate::{
     },
     client::{Client, Target},
     local::{daemon, data_dir::DataDir},
-    wire::{Health, ModelState},
+    wire::{HEALTH, Health, ModelState},
 };
 
 pub fn start(with_keys: bool, out: Output) -> Result<()> {
@@ -20,7 +20,7 @@ pub fn start(with_keys: bool, out: Output) -> Result<()> {
     let (running, _) = daemon::ensure_running(&settings)?;
     let started = json!({ "url": running.url, "data_dir": std::path::absolute(dir.path())? });
     if !with_keys {
-        return out.show(&started, |_: Value| say!("The local service is running at {}.", running.url));
+        return out.report(&started, || say!("The local service is running at {}.", running.url));
     }
     let owner =
         dir.owner()?.filter(|_| !running.hosted).context("the service in this data directory is a hosted one")?;
@@ -37,12 +37,12 @@ pub fn status(out: Output) -> Result<()> {
                     true => ("changing", "The local service is starting or stopping."),
                     false => ("stopped", "The local service is not running. The next command that needs it starts it."),
                 };
-                return out.show(&json!({ "status": status }), |_: Value| say!("{sentence}"));
+                return out.report(&json!({ "status": status }), || say!("{sentence}"));
             };
             (running.url, dir.path().display().to_string())
         }
     };
-    out.show(&Client::new(&url, None)?.get("/health")?, |health: Health| {
+    out.show(&Client::new(&url, None)?.call(HEALTH).send()?, |health: Health| {
         let recall = match health.embedding.state {
             ModelState::Ready => "by words and by meaning",
             ModelState::Fetching => "by words only, until the embedding model has been fetched",
@@ -68,5 +68,5 @@ pub fn status(out: Output) -> Result<()> {
 pub fn stop(out: Output) -> Result<()> {
     let stopped = daemon::stop(&DataDir::new(&Settings::load()?.data_dir))?;
     let sentence = if stopped { "Stopped the local service." } else { "The local service is not running." };
-    out.show(&json!({ "stopped": stopped }), |_: Value| say!("{sentence}"))
+    out.report(&json!({ "stopped": stopped }), || say!("{sentence}"))
 }

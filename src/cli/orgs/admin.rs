@@ -3,10 +3,9 @@
 use std::{thread::sleep, time::Duration};
 
 use anyhow::Result;
-use cg_domain::org::OrgStatus;
+use cg_domain::{ids::OrgId, org::OrgStatus};
 use clap::{Args, Subcommand};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{settings, usage::Usage};
 use crate::{
@@ -17,7 +16,11 @@ use crate::{
         output::{Output, facts, line, note, say},
     },
     client::Client,
-    wire::{CreatedOrg, Health, Org, UNLIMITED},
+    wire::{
+        ADMIN_CREATE_ORG, ADMIN_ERASE_ORG, ADMIN_GET_ORG, ADMIN_INVITE_TO_ORG, ADMIN_LIST_ORGS, ADMIN_RESUME_ORG,
+        ADMIN_SET_ORG_QUOTAS, ADMIN_SUSPEND_ORG, CreatedOrg, HEALTH, NewOrgRequest, Org, PageParams, QuotaRequest,
+        ROTATE_SIGNING_KEYS, SigningRotationRequest, UNLIMITED,
+    },
 };
 
 #[derive(Args)]
@@ -54,9 +57,9 @@ pub fn amount(text: &str) -> Result<i64, &'static str> {
 }
 
 impl Quotas {
-    fn fields(&self) -> Value {
+    fn request(self) -> QuotaRequest {
         let Self { memories, bytes, agents, requests_per_minute } = self;
-        json!({ "memories": memories, "bytes": bytes, "agents": agents, "requests_per_minute": requests_per_minute })
+        QuotaRequest { memories, bytes, agents, requests_per_minute }
     }
 }
 
@@ -114,48 +117,52 @@ pub enum Admin {
     },
 }
 
-pub fn org_path(org: &str, rest: &str) -> String {
-    // In a path, `+` is no space.
-    format!(
-        "/v1/admin/orgs/{}{rest}",
-        form_urlencoded::byte_serialize(org.as_bytes()).collect::<String>().replace('+', "%20")
-    )
+/// The name is not checked here, so that the service says what is wrong with it.
+pub fn org_id(name: &str) -> OrgId {
+    OrgId::stored(name)
 }
 
 impl Admin {
     pub fn run(self, out: Output) -> Result<()> {
         let client = connect()?.into_operator()?;
         let reply = match self {
-            Self::Show { org } => client.get(&org_path(&org, ""))?,
-            Self::Limit { org, quotas } => client.patch(&org_path(&org, "/quotas"), &quotas.fields())?,
-            Self::Suspend { org } => client.post(&org_path(&org, "/suspend"), &json!({}))?,
-            Self::Resume { org } => client.post(&org_path(&org, "/resume"), &json!({}))?,
+            Self::Show { org } => client.call(ADMIN_GET_ORG).id(org_id(&org)).send()?,
+            Self::Limit { org, quotas } => {
+                client.call(ADMIN_SET_ORG_QUOTAS).id(org_id(&org)).json(&quotas.request()).send()?
+            }
+            Self::Suspend { org } => client.call(ADMIN_SUSPEND_ORG).id(org_id(&org)).send()?,
+            Self::Resume { org } => client.call(ADMIN_RESUME_ORG).id(org_id(&org)).send()?,
             Self::Erase { org, yes } => return erase(&client, &org, yes, out),
             Self::Create { org, owner, quotas } => {
-                let body = json!({ "org_id": org, "owner_email": owner, "quotas": quotas.fields() });
-                return out.show(&client.post("/v1/admin/orgs", &body)?, |CreatedOrg { org, invited }| {
+                let body = NewOrgRequest { org_id: org, owner_email: owner, quotas: Some(quotas.request()) };
+                return out.show(&client.call(ADMIN_CREATE_ORG).json(&body).send()?, |CreatedOrg { org, invited }| {
                     say!("Created {}.", line(org.org_id.as_str()))?;
                     invited.map_or(Ok(()), |invited| people::invited(&invited, &client.url))
                 });
             }
             Self::List => {
-                return out.list(&client.all_pages("/v1/admin/orgs", &json!({}))?, "No orgs.", |org: Org| {
-                    let [memories, bytes, agents] = settings::amounts(&org);
-                    let facts =
-                        facts(&[&org.status, &format!("{memories} memories"), &bytes, &format!("{agents} agents")]);
-                    say!("{}  {facts}", line(org.org_id.as_str()))
-                });
+                return out.list(
+                    &client.call(ADMIN_LIST_ORGS).all_pages(PageParams::default())?,
+                    "No orgs.",
+                    |org: Org| {
+                        let [memories, bytes, agents] = settings::amounts(&org);
+                        let facts =
+                            facts(&[&org.status, &format!("{memories} memories"), &bytes, &format!("{agents} agents")]);
+                        say!("{}  {facts}", line(org.org_id.as_str()))
+                    },
+                );
             }
             Self::Invite { org, invitee } => {
-                let reply = client.post(&org_path(&org, "/invitations"), &invitee.fields())?;
+                let reply = client.call(ADMIN_INVITE_TO_ORG).id(org_id(&org)).json(&invitee.request()).send()?;
                 return out.show(&reply, |invited| people::invited(&invited, &client.url));
             }
-            Self::Usage { org, usage } => {
-                return usage.run(&client, "/v1/admin/usage", json!({ "org_id": org }), |it| it.org_id.clone(), out);
-            }
+            Self::Usage { org, usage } => return usage.of_all_orgs(&client, org, out),
             Self::RotateKeys { end_tokens } => {
-                client.post("/v1/admin/signing-keys/rotate", &json!({ "end_tokens": end_tokens }))?;
-                return out.show(&json!({ "rotated": true }), |_: Value| say!("Rotated the signing keys."));
+                client
+                    .call(ROTATE_SIGNING_KEYS)
+                    .json(&SigningRotationRequest { end_tokens: Some(end_tokens) })
+                    .send()?;
+                return out.report(&json!({ "rotated": true }), || say!("Rotated the signing keys."));
             }
         };
         out.show(&reply, |org| settings::describe(&org))
@@ -164,15 +171,15 @@ impl Admin {
 
 /// Waits until the org is gone from the tables and from Meilisearch.
 fn erase(client: &Client, org: &str, yes: bool, out: Output) -> Result<()> {
-    let held = Org::deserialize(client.get(&org_path(org, ""))?)?.holdings;
+    let held = client.call(ADMIN_GET_ORG).id(org_id(org)).send()?.parse()?.holdings;
     confirm(yes, &format!("{} memories and all else that this org holds", held.memories), org)?;
-    let mut reply = client.delete(&org_path(org, ""))?;
-    while Org::deserialize(&reply)?.status == OrgStatus::Erasing {
+    let mut reply = client.call(ADMIN_ERASE_ORG).id(org_id(org)).send()?;
+    while reply.parse()?.status == OrgStatus::Erasing {
         sleep(Duration::from_millis(200));
-        reply = client.get(&org_path(org, ""))?;
+        reply = client.call(ADMIN_GET_ORG).id(org_id(org)).send()?;
     }
     // Other orgs' writes may keep the index behind for ever, so this wait has an end.
-    let is_behind = || anyhow::Ok(Health::deserialize(client.get("/health")?)?.search_index.is_behind());
+    let is_behind = || anyhow::Ok(client.call(HEALTH).send()?.parse()?.search_index.is_behind());
     for _ in 0..150 {
         if !is_behind()? {
             break;

@@ -2,15 +2,14 @@
 
 use anyhow::Result;
 use clap::Args;
-use serde_json::json;
 
 use crate::{
     cli::{
         connection::connect,
-        options::{CursorPaging, merged},
+        options::CursorPaging,
         output::{Output, facts, line, moment, say},
     },
-    wire,
+    wire::{self, AuditParams, Flag, LIST_AUDIT},
 };
 
 #[derive(Args)]
@@ -21,7 +20,10 @@ pub struct Audit {
 
 impl Audit {
     pub fn run(self, out: Output) -> Result<()> {
-        let reply = connect()?.page("/v1/audit", &merged(json!({ "newest_first": true }), self.paging.fields()))?;
+        let reply = connect()?
+            .call(LIST_AUDIT)
+            .query(&(AuditParams { newest_first: Some(Flag(true)) }, self.paging.params()))
+            .send()?;
         out.list(&reply, "No entries.", |entry: wire::Audit| {
             let details: Vec<_> = entry.details.iter().map(|(key, value)| format!("{key}={value}")).collect();
             say!(

@@ -11,9 +11,7 @@ use cg_domain::{
     session::chain::Hash,
 };
 use clap::Subcommand;
-use reqwest::Method;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::{
     cli::{
@@ -21,7 +19,7 @@ use crate::{
         output::{Output, note, plain, say},
         sessions::bundle,
     },
-    wire::PolicyVersion,
+    wire::{GET_CONTENT_POLICY, PolicyParams, PolicyVersion, SET_CONTENT_POLICY},
 };
 
 #[derive(Subcommand)]
@@ -60,32 +58,31 @@ fn read(path: &Path) -> Result<String> {
 impl Policy {
     pub fn run(self, out: Output) -> Result<()> {
         match self {
-            Self::Show { hash } => {
-                out.show(&connect()?.page("/v1/policy", &json!({ "hash": hash }))?, |it: PolicyVersion| {
+            Self::Show { hash } => out.show(
+                &connect()?.call(GET_CONTENT_POLICY).query(&PolicyParams { hash }).send()?,
+                |it: PolicyVersion| {
                     note(&it.policy_hash.to_string());
                     say!("{}", plain(it.yaml.trim_end()))
-                })
-            }
+                },
+            ),
             Self::Set { file } => {
                 let text = read(&file)?;
                 let client = connect()?;
-                let request = client.request(Method::PUT, "/v1/policy").header("Content-Type", "application/yaml");
-                out.show(&client.send(request.body(text))?, |it: PolicyVersion| {
+                let call = client.call(SET_CONTENT_POLICY).raw_body(text).header("Content-Type", "application/yaml");
+                out.show(&call.send()?, |it: PolicyVersion| {
                     say!("The policy is now {}. What is stored already stays as it is.", it.policy_hash)
                 })
             }
             Self::Test { text, file } => {
                 let policy = match file {
                     Some(file) => ContentPolicy::read(&read(&file)?)?,
-                    None => PolicyVersion::deserialize(connect()?.get("/v1/policy")?)?.policy,
+                    None => connect()?.call(GET_CONTENT_POLICY).query(&PolicyParams::default()).send()?.parse()?.policy,
                 };
                 let rules = Rules::new(policy, &[])?;
                 let mut text = text.map_or_else(|| std::io::read_to_string(std::io::stdin()), Ok)?;
                 let mut masker = rules.masker();
                 masker.mask(&mut text);
-                out.show(&json!({ "text": text, "masked": masker.found }), |_: Value| {
-                    say!("{}", plain(text.trim_end()))
-                })
+                out.report(&json!({ "text": text, "masked": masker.found }), || say!("{}", plain(text.trim_end())))
             }
         }
     }

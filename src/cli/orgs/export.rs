@@ -11,13 +11,13 @@ use cg_config::Settings;
 use cg_domain::export::Header;
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
-use reqwest::{Method, blocking::Body};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use reqwest::blocking::Body;
+use serde_json::json;
 
 use crate::{
     cli::{
         connection::connect,
+        options::first_items,
         output::{Output, counted, line, note, say},
     },
     client::Client,
@@ -25,7 +25,10 @@ use crate::{
         data_dir::{DataDir, Owner},
         files,
     },
-    wire::Imported,
+    wire::{
+        ADMIN_RESTORE_ORG, EXPORT_ORG, FORGET_MEMORIES, Flag, ForgetRequest, Imported, LIST_SESSIONS, RestoreParams,
+        SessionParams,
+    },
 };
 
 /// The service ends a transfer that stalls.
@@ -55,10 +58,8 @@ impl Export {
             Some(draft) => Box::new(progress.wrap_write(draft)),
             None => Box::new(stdout().lock()),
         };
-        let mut export = BufReader::with_capacity(
-            1 << 16,
-            client.respond(client.request(Method::GET, "/v1/export").timeout(TRANSFER_TIMEOUT))?,
-        );
+        let response = client.call(EXPORT_ORG).timeout(TRANSFER_TIMEOUT).response()?;
+        let mut export = BufReader::with_capacity(1 << 16, response);
         let broke_off = |_| anyhow!("the export broke off, and is incomplete");
         let mut first = String::new();
         export.read_line(&mut first).map_err(broke_off)?;
@@ -80,18 +81,18 @@ impl Export {
         let Some((draft, path)) = draft.zip(path) else { return Ok(()) };
         files::persist(draft, &path)?;
         let reply = json!({ "org_id": header.org_id, "partial": header.partial, "file": path.to_string_lossy() });
-        out.show(&reply, |_: Value| say!("Exported {} to {}.", line(header.org_id.as_str()), path.display()))
+        out.report(&reply, || say!("Exported {} to {}.", line(header.org_id.as_str()), path.display()))
     }
 }
 
 pub fn import(name: &str, file: impl Read + Send + 'static, merge: bool, out: Output) -> Result<()> {
     let client = connect()?.into_operator()?;
     let progress = progress()?;
-    let request = client.request(Method::POST, &format!("/v1/admin/import?merge={merge}"));
-    let reply = client.send(request.timeout(TRANSFER_TIMEOUT).body(Body::new(progress.wrap_read(file))));
+    let call = client.call(ADMIN_RESTORE_ORG).query(&RestoreParams { merge: Some(Flag(merge)) });
+    let reply = call.raw_body(Body::new(progress.wrap_read(file))).timeout(TRANSFER_TIMEOUT).send();
     progress.finish_and_clear();
     let reply = reply.with_context(|| format!("cannot import {name}"))?;
-    let imported = Imported::deserialize(&reply)?;
+    let imported = reply.parse()?;
     let is_adopted = !imported.api_key.is_empty() && adopt(&client, &imported)?;
     out.show(&reply, |Imported { org_id, partial, added, unchanged, differing, api_key, .. }| {
         let records = counted(added as usize, "record", "records");
@@ -116,8 +117,11 @@ fn adopt(client: &Client, imported: &Imported) -> Result<bool> {
     let Some(owner) = dir.owner()?.filter(|owner| client.key.as_ref() == Some(&owner.api_key)) else {
         return Ok(false);
     };
-    let own = client.post("/v1/memories/forget", &json!({ "since": "1000-01-01", "dry_run": true }))?;
-    if own.get("matched") != Some(&json!(0)) || client.get("/v1/sessions?limit=1")? != json!([]) {
+    // A dry run of forgetting everything counts the owner's own memories.
+    let everything = ForgetRequest { since: Some("1000-01-01".into()), dry_run: Some(true), ..Default::default() };
+    let memories = client.call(FORGET_MEMORIES).json(&everything).send()?;
+    let sessions = || client.call(LIST_SESSIONS).query(&(SessionParams::default(), first_items(1))).send();
+    if memories.json.get("matched") != Some(&json!(0)) || !sessions()?.is_empty() {
         return Ok(false);
     }
     dir.set_owner_aside(&owner)?;

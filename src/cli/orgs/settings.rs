@@ -4,7 +4,6 @@ use anyhow::Result;
 use cg_domain::org::OrgStatus;
 use clap::{Args, Subcommand};
 use indicatif::DecimalBytes;
-use serde_json::{Value, json};
 
 use crate::{
     cli::{
@@ -12,7 +11,7 @@ use crate::{
         options::confirm,
         output::{Output, fields, line, say},
     },
-    wire::{self, UNLIMITED},
+    wire::{self, ERASE_OWN_ORG, ErasureRequest, GET_ORG, OrgRequest, UNLIMITED, UPDATE_ORG},
 };
 
 #[derive(Args)]
@@ -45,13 +44,15 @@ impl Org {
             (Some(Action::Erase { yes }), _) => {
                 let org = client.me()?.profile.org_id;
                 confirm(yes, "all that this org holds", org.as_str())?;
-                let reply = client.post("/v1/org/erase", &json!({ "org_id": org }))?;
+                let reply = client.call(ERASE_OWN_ORG).json(&ErasureRequest { org_id: org.to_string() }).send()?;
                 return out
-                    .show(&reply, |_: Value| say!("Its keys have ended, and {} is being erased.", line(org.as_str())));
+                    .report(&reply.json, || say!("Its keys have ended, and {} is being erased.", line(org.as_str())));
             }
             (None, Some(_)) => client
-                .patch("/v1/org", &json!({ "include_other_orgs": self.include_other_orgs, "use_llm": self.use_llm }))?,
-            (None, None) => client.get("/v1/org")?,
+                .call(UPDATE_ORG)
+                .json(&OrgRequest { include_other_orgs: self.include_other_orgs, use_llm: self.use_llm })
+                .send()?,
+            (None, None) => client.call(GET_ORG).send()?,
         };
         out.show(&reply, |org| describe(&org))
     }

@@ -4,15 +4,14 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use clap::Args;
-use serde_json::{Value, json};
 
 use crate::{
     cli::{
-        options::merged,
+        connection::connect,
         output::{Output, line, say},
     },
-    client::Client,
-    wire,
+    client::{Client, Reply},
+    wire::{self, ADMIN_GET_USAGE, GET_USAGE, OrgParams, PageParams, UsageParams},
 };
 
 #[derive(Args)]
@@ -30,17 +29,23 @@ pub struct Usage {
 }
 
 impl Usage {
-    /// `label` names what a day's rows are added up by.
-    pub fn run(
-        self,
-        client: &Client,
-        path: &str,
-        only: Value,
-        label: fn(&wire::Usage) -> String,
-        out: Output,
-    ) -> Result<()> {
-        let reply = client.all_pages(path, &merged(json!({ "since": self.since, "until": self.until }), only))?;
-        out.show(&reply, |rows: Vec<wire::Usage>| {
+    pub fn of_own_org(self, out: Output) -> Result<()> {
+        let reply = connect()?.call(GET_USAGE).all_pages((self.params(), PageParams::default()))?;
+        self.show(&reply, |it| format!("{} {}", it.key_name, it.key_id), out)
+    }
+
+    pub fn of_all_orgs(self, operator: &Client, only: Option<String>, out: Output) -> Result<()> {
+        let params = (OrgParams { org_id: only }, self.params(), PageParams::default());
+        self.show(&operator.call(ADMIN_GET_USAGE).all_pages(params)?, |it| it.org_id.clone(), out)
+    }
+
+    fn params(&self) -> UsageParams {
+        UsageParams { since: self.since.clone(), until: self.until.clone(), format: None }
+    }
+
+    /// Adds up each day's rows by their `label`.
+    fn show(&self, reply: &Reply<Vec<wire::Usage>>, label: fn(&wire::Usage) -> String, out: Output) -> Result<()> {
+        out.show(reply, |rows: Vec<wire::Usage>| {
             if self.csv {
                 return say!("{}", wire::Usage::csv(rows)?.trim_end());
             }

@@ -9,19 +9,21 @@ use cg_domain::{
     policy::Price,
 };
 use clap::Args;
-use serde::Deserialize;
-use serde_json::json;
 
 use super::wallet;
 use crate::{
     cli::{
         connection::connect,
-        options::{CursorPaging, ReadScopeArgs, merged},
-        orgs::admin::org_path,
+        options::{CursorPaging, ReadScopeArgs},
+        orgs::admin::org_id,
         output::{Output, day, facts, fields, line, moment, plain, say},
     },
     client::Client,
-    wire::{Bought, IdentityChallenge, IdentityProof, LedgerEntry, Offer, PaymentTerms},
+    wire::{
+        ADMIN_SET_PAYOUT, BUY_MEMORY, Bought, CREATE_IDENTITY_CHALLENGE, ChallengeRequest, GET_PAYMENT_TERMS,
+        GET_PURCHASE, IdentityProof, LIST_OFFERS, LIST_PURCHASES, LedgerEntry, LedgerParams, Offer, OfferParams,
+        PROVE_IDENTITY, PaymentTerms, PayoutRequest, ProofRequest, SET_PAYOUT,
+    },
 };
 
 #[derive(Args)]
@@ -37,8 +39,8 @@ pub struct Offers {
 
 impl Offers {
     pub fn run(self, out: Output) -> Result<()> {
-        let params = merged(json!({ "query": self.query, "limit": self.limit }), self.read_scope.fields());
-        out.list(&connect()?.page("/v1/offers", &params)?, "No offers.", describe_offer)
+        let params = (OfferParams { query: self.query, limit: Some(self.limit.into()) }, self.read_scope.params());
+        out.list(&connect()?.call(LIST_OFFERS).query(&params).send()?, "No offers.", describe_offer)
     }
 }
 
@@ -63,12 +65,8 @@ pub struct Buy {
 
 impl Buy {
     pub fn run(self, out: Output) -> Result<()> {
-        let reply = wallet::post_and_pay(
-            &connect()?,
-            &format!("/v1/memories/{}/purchase", self.id),
-            &json!({}),
-            self.max_price,
-        )?;
+        let client = connect()?;
+        let reply = wallet::send_and_pay(&client, || client.call(BUY_MEMORY).id(self.id), self.max_price)?;
         out.show(&reply, |bought: Bought| say!("{}", plain(&bought.memory.content)))
     }
 }
@@ -88,7 +86,8 @@ impl Purchases {
     pub fn run(self, out: Output) -> Result<()> {
         let client = connect()?;
         let Some(id) = self.id else {
-            let page = client.page("/v1/purchases", &merged(json!({ "side": self.side }), self.paging.fields()))?;
+            let page =
+                client.call(LIST_PURCHASES).query(&(LedgerParams { side: self.side }, self.paging.params())).send()?;
             return out.list(
                 &page,
                 "Nothing has been bought or sold.",
@@ -102,7 +101,7 @@ impl Purchases {
             );
         };
         out.show(
-            &client.get(&format!("/v1/purchases/{id}"))?,
+            &client.call(GET_PURCHASE).id(id).send()?,
             |LedgerEntry { side, counterparty_org_id, receipt: it, .. }| {
                 fields(&[
                     (if side == Side::Bought { "Bought from" } else { "Sold to" }, &counterparty_org_id),
@@ -131,13 +130,15 @@ pub struct Payout {
 impl Payout {
     pub fn run(self, out: Output) -> Result<()> {
         let client = connect()?;
-        let path = "/v1/org/payments";
-        let body =
-            self.address.map(|it| json!({ "payout_address": if it.eq_ignore_ascii_case("none") { "" } else { &it } }));
+        let body = self.address.map(|it| PayoutRequest {
+            payout_address: if it.eq_ignore_ascii_case("none") { String::new() } else { it },
+        });
         let reply = match (body, self.org) {
-            (Some(body), Some(org)) => client.into_operator()?.patch(&org_path(&org, "/payments"), &body)?,
-            (Some(body), None) => client.patch(path, &body)?,
-            (None, _) => client.get(path)?,
+            (Some(body), Some(org)) => {
+                client.into_operator()?.call(ADMIN_SET_PAYOUT).id(org_id(&org)).json(&body).send()?
+            }
+            (Some(body), None) => client.call(SET_PAYOUT).json(&body).send()?,
+            (None, _) => client.call(GET_PAYMENT_TERMS).send()?,
         };
         out.show(&reply, |it: PaymentTerms| {
             fields(&[
@@ -159,14 +160,13 @@ impl Payout {
 
 pub fn verify(client: &Client, token_id: u64, out: Output) -> Result<()> {
     let wallet = wallet::wallet()?;
-    let challenge =
-        IdentityChallenge::deserialize(client.post("/v1/identity/challenge", &json!({ "token_id": token_id }))?)?;
+    let challenge = client.call(CREATE_IDENTITY_CHALLENGE).json(&ChallengeRequest { token_id }).send()?.parse()?;
     // The wallet must sign no other kind of message, and for no other agent.
     let is_ours = challenge.message.starts_with(CHALLENGE_OPENING)
         && challenge.message.contains(&format!("\nAgent: {}\n", client.me()?.agent_id));
     ensure!(is_ours, "the service's challenge has an unknown form, so it was not signed");
-    let proof = client
-        .post("/v1/identity/proof", &json!({ "signature": wallet.sign(&evm::message_digest(&challenge.message)) }))?;
+    let signature = wallet.sign(&evm::message_digest(&challenge.message));
+    let proof = client.call(PROVE_IDENTITY).json(&ProofRequest { signature }).send()?;
     out.show(&proof, |it: IdentityProof| {
         say!("Verified as token {} of {}, by {}.", it.token_id, line(&it.agent_registry), it.erc8004_address)
     })

@@ -8,15 +8,14 @@ use cg_domain::{
     payment::x402::{self, Payment, Requirements},
     policy::Price,
 };
-use reqwest::{Method, StatusCode};
+use reqwest::StatusCode;
 use serde::Deserialize;
 use serde_json::Value;
 
 use crate::{
     cli::output::note,
-    client::{ApiError, Client, variable},
-    wire::PAYMENT_HEADER,
-    wire::{PaymentDue, PaymentTerms},
+    client::{ApiError, Client, ReadyCall, Reply, variable},
+    wire::{GET_PAYMENT_TERMS, PAYMENT_HEADER, PaymentDue, RECEIPT_HEADER},
 };
 
 /// The same payment is sent again while its outcome is open.
@@ -39,17 +38,16 @@ fn spendable_token(client: &Client) -> Result<(String, u8)> {
         let decimals = variable("CG_WALLET_DECIMALS").map_or(Ok(6), |it| it.parse());
         return Ok((asset, decimals.ok().context("CG_WALLET_DECIMALS must be a whole number")?));
     }
-    let terms = PaymentTerms::deserialize(client.get("/v1/org/payments")?)?;
+    let terms = client.call(GET_PAYMENT_TERMS).send()?.parse()?;
     Ok((format!("{}/{}", terms.network, terms.asset), terms.decimals))
 }
 
 /// Posts the request, and if that is answered with a quote, once more with a payment.
-pub fn post_and_pay(client: &Client, path: &str, body: &Value, cap: Price) -> Result<Value> {
+pub fn send_and_pay<'a, T>(client: &Client, call: impl Fn() -> ReadyCall<'a, T>, cap: Price) -> Result<Reply<T>> {
     let wallet = wallet()?;
-    let request = || client.request(Method::POST, path).json(body);
-    let response = client.attempt(request())?;
+    let response = call().response_of_any_status()?;
     if response.status() != StatusCode::PAYMENT_REQUIRED {
-        return client.body(client.accepted(response)?);
+        return client.read_reply(client.check_status(response)?);
     }
     let PaymentDue { detail, offer, x402: quote, .. } = response.json()?;
     let quote = quote.context(detail)?;
@@ -74,7 +72,7 @@ pub fn post_and_pay(client: &Client, path: &str, body: &Value, cap: Price) -> Re
     let now = cg_actors::now();
     let payment = Payment::sign(&wallet, &due, resource, cg_actors::clock::random_bytes(), now)
         .context("the quote is unreadable")?;
-    let pay = || client.respond(request().header(PAYMENT_HEADER, x402::to_header(&payment.payload)));
+    let pay = || call().header(PAYMENT_HEADER, x402::to_header(&payment.payload)).response();
     let mut outcome = pay();
     for _ in 1..TRIES {
         match &outcome {
@@ -88,8 +86,8 @@ pub fn post_and_pay(client: &Client, path: &str, body: &Value, cap: Price) -> Re
     }
     let response = outcome?;
     // A recall may have found something free meanwhile.
-    if response.headers().contains_key("PAYMENT-RESPONSE") {
+    if response.headers().contains_key(RECEIPT_HEADER) {
         note(&format!("Bought {} for {cost}.", offer.memory_id));
     }
-    client.body(response)
+    client.read_reply(response)
 }

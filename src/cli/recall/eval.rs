@@ -15,17 +15,17 @@ use cg_domain::{
     text::{entities::alias_key, one_line},
 };
 use clap::Subcommand;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::{
     cli::{
         connection::connect,
         imports::read_cases,
-        options::{FilterArgs, merged},
+        options::FilterArgs,
         output::{Output, counted, preview, say},
     },
-    wire::Hit,
+    wire::{Hit, RECALL, RecallRequest},
 };
 
 /// The share of their words that two claims must have in common to be the same.
@@ -157,7 +157,7 @@ fn extraction(file: &Path, with_llm: bool, out: Output) -> Result<()> {
     }
     let extractor = llm.as_ref().map_or("rules", |it| &it.model);
     let report = json!({ "extractor": extractor, "cases": cases.len(), "claims": of_claims.scores(), "entities": of_entities.scores() });
-    out.show(&report, |_: Value| {
+    out.report(&report, || {
         for (name, it) in [("Claims", of_claims), ("Entities", of_entities)]
             .into_iter()
             .filter_map(|(name, it)| Some((name, it.scores()?)))
@@ -175,15 +175,19 @@ fn recall(file: &Path, k: usize, filters: &FilterArgs, out: Output) -> Result<f6
     let mut first = 0.0;
     let mut reciprocal = 0.0;
     let mut misses = Vec::new();
-    let filters = filters.fields(&client)?;
+    let filters = filters.filters(&client)?;
     for (line, case) in &cases {
         let expected = texts(case, &["expected", "answer", "evidence"]).filter(|it| !it.is_empty());
         let (question, expected) = required(case, QUESTION)
             .zip(expected)
             .with_context(|| format!("{}:{line}: a case needs `question` and `expected`", file.display()))?;
-        let mut hits = Vec::<Hit>::deserialize(
-            client.post("/v1/memory/recall", &merged(json!({ "query": question, "limit": 3 * k }), filters.clone()))?,
-        )?;
+        let request = RecallRequest {
+            query: question.into(),
+            limit: Some(3 * k as i64),
+            filters: filters.clone(),
+            ..Default::default()
+        };
+        let mut hits: Vec<Hit> = client.call(RECALL).json(&request).send()?.narrow().parse()?;
         let mut memories = BTreeSet::new();
         hits.retain(|hit| memories.insert(hit.claim.memory_id));
         let said = |it: &Hit| {
@@ -201,7 +205,7 @@ fn recall(file: &Path, k: usize, filters: &FilterArgs, out: Output) -> Result<f6
     let [found, first, reciprocal] = [found, first, reciprocal].map(|sum| sum / cases.len() as f64);
     let missed: Vec<_> = misses.iter().map(|(line, question)| json!({ "line": line, "question": question })).collect();
     let report = json!({ "questions": cases.len(), "k": k, "recall": found, "hit_at_1": first, "mrr": reciprocal, "missed": missed });
-    out.show(&report, |_: Value| {
+    out.report(&report, || {
         misses.iter().try_for_each(|(line, question)| say!("Missed, line {line}: {}", preview(question)))?;
         say!(
             "recall@{k} {found:.3}  hit@1 {first:.3}  MRR {reciprocal:.3}, over {}.",

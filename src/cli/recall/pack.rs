@@ -2,15 +2,14 @@
 
 use anyhow::Result;
 use clap::Args;
-use serde_json::json;
 
 use crate::{
     cli::{
         connection::connect,
-        options::{FilterArgs, merged},
+        options::FilterArgs,
         output::{Output, counted, note, plain, say},
     },
-    wire,
+    wire::{self, COMPILE_CONTEXT, CompileRequest},
 };
 
 #[derive(Args)]
@@ -30,23 +29,26 @@ pub struct Pack {
 
 impl Pack {
     pub fn run(self, out: Output) -> Result<()> {
-        let body = json!({ "query": self.query, "token_budget": self.token_budget, "limit": self.limit });
         let client = connect()?;
-        out.show(
-            &client.post("/v1/context/compile", &merged(body, self.filters.fields(&client)?))?,
-            |pack: wire::Pack| {
-                if !pack.text.is_empty() {
-                    say!("{}", plain(&pack.text))?;
-                }
-                let claims = counted(pack.included_claims.len() + pack.conflicting_claims.len(), "claim", "claims");
-                let omitted = if pack.omitted_claim_count > 0 {
-                    format!("; {} more did not fit", pack.omitted_claim_count)
-                } else {
-                    String::new()
-                };
-                note(&format!("{claims}, {} of {} tokens{omitted}", pack.tokens_used, pack.token_budget));
-                Ok(())
-            },
-        )
+        let request = CompileRequest {
+            query: self.query,
+            token_budget: Some(self.token_budget.into()),
+            limit: Some(self.limit.into()),
+            filters: self.filters.filters(&client)?,
+            ..Default::default()
+        };
+        out.show(&client.call(COMPILE_CONTEXT).json(&request).send()?, |pack: wire::Pack| {
+            if !pack.text.is_empty() {
+                say!("{}", plain(&pack.text))?;
+            }
+            let claims = counted(pack.included_claims.len() + pack.conflicting_claims.len(), "claim", "claims");
+            let omitted = if pack.omitted_claim_count > 0 {
+                format!("; {} more did not fit", pack.omitted_claim_count)
+            } else {
+                String::new()
+            };
+            note(&format!("{claims}, {} of {} tokens{omitted}", pack.tokens_used, pack.token_budget));
+            Ok(())
+        })
     }
 }

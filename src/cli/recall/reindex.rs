@@ -4,25 +4,24 @@ use std::time::Duration;
 
 use anyhow::{Result, bail};
 use indicatif::ProgressBar;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::{
     cli::{
         connection::connect,
         output::{Output, say},
     },
-    wire::Health,
+    wire::{HEALTH, REINDEX},
 };
 
 pub fn reindex(out: Output) -> Result<()> {
     let client = connect()?.into_operator()?;
-    client.post("/v1/admin/reindex", &json!({}))?;
+    client.call(REINDEX).send()?;
     let progress = ProgressBar::new(0);
     let mut most = 0;
     loop {
         std::thread::sleep(Duration::from_millis(200));
-        let index = Health::deserialize(client.get("/health")?)?.search_index;
+        let index = client.call(HEALTH).send()?.parse()?.search_index;
         most = index.pending.max(most);
         progress.set_length(most);
         progress.set_position(most - index.pending);
@@ -33,5 +32,5 @@ pub fn reindex(out: Output) -> Result<()> {
         }
     }
     progress.finish_and_clear();
-    out.show(&json!({ "rebuilt": true }), |_: Value| say!("Rebuilt the index."))
+    out.report(&json!({ "rebuilt": true }), || say!("Rebuilt the index."))
 }

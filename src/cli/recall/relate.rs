@@ -3,15 +3,14 @@
 use anyhow::Result;
 use clap::Args;
 use console::style;
-use serde_json::json;
 
 use crate::{
     cli::{
         connection::connect,
-        options::{ReadScopeArgs, merged},
+        options::ReadScopeArgs,
         output::{Output, counted, line, say},
     },
-    wire::EntityPath,
+    wire::{EntityPath, RELATE, RelateRequest},
 };
 
 #[derive(Args)]
@@ -29,15 +28,19 @@ pub struct Relate {
 
 impl Relate {
     pub fn run(self, out: Output) -> Result<()> {
-        let body = merged(
-            json!({ "entity_a": self.a, "entity_b": self.b, "max_depth": self.max_depth }),
-            self.read_scope.fields(),
-        );
+        let body = RelateRequest {
+            entity_a: self.a,
+            entity_b: self.b,
+            max_depth: Some(self.max_depth.into()),
+            include_other_orgs: self.read_scope.include_other_orgs(),
+            scope: self.read_scope.scope,
+            ..Default::default()
+        };
         let none = format!(
             "No chain of up to {} connects them. Give each name in full, as it is capitalised in a memory.",
             counted(self.max_depth as usize, "claim", "claims")
         );
-        out.list(&connect()?.post("/v1/memory/relate", &body)?, &none, |path: EntityPath| {
+        out.list(&connect()?.call(RELATE).json(&body).send()?, &none, |path: EntityPath| {
             say!("{}", style(line(&path.entities.join(" → "))).bold())?;
             path.statements.iter().try_for_each(|statement| say!("  {}", line(statement)))
         })

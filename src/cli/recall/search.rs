@@ -4,17 +4,16 @@ use anyhow::Result;
 use cg_domain::{evolution::Stage, ids::ClaimId, memory::ValidationStatus, policy::Price, recall::GOOD_SCORE};
 use clap::Args;
 use console::style;
-use serde_json::{Value, json};
 
 use crate::{
     cli::{
         connection::connect,
-        options::{FilterArgs, merged},
+        options::FilterArgs,
         output::{Output, counted, day, facts, plain, preview, say},
         payments::{trade::describe_offer, wallet},
     },
     client::Client,
-    wire::{Decision, Explanation, Hit, RecallReply},
+    wire::{Decision, EXPLAIN_RECALL, Explanation, Hit, RECALL, RecallReply, RecallRequest},
 };
 
 #[derive(Args)]
@@ -47,10 +46,11 @@ pub struct PaidRecall {
 impl PaidRecall {
     pub fn run(self, out: Output) -> Result<()> {
         let client = connect()?;
-        let body = merged(self.recall.body(&client)?, json!({ "include_offers": self.offers }));
+        let body = RecallRequest { include_offers: Some(self.offers), ..self.recall.request(&client)? };
+        let call = || client.call(RECALL).json(&body);
         let reply = match self.max_price.filter(|_| self.pay) {
-            Some(cap) => wallet::post_and_pay(&client, "/v1/memory/recall", &body, cap)?,
-            None => client.post("/v1/memory/recall", &body)?,
+            Some(cap) => wallet::send_and_pay(&client, call, cap)?,
+            None => call().send()?,
         };
         out.show(&reply, |reply| {
             let (hits, offers) = match reply {
@@ -104,13 +104,14 @@ fn describe_hit(hit: Hit) -> Result<()> {
 }
 
 impl Recall {
-    fn body(self, client: &Client) -> Result<Value> {
-        Ok(merged(json!({ "query": self.query, "limit": self.limit }), self.filters.fields(client)?))
+    fn request(self, client: &Client) -> Result<RecallRequest> {
+        let filters = self.filters.filters(client)?;
+        Ok(RecallRequest { query: self.query, limit: Some(self.limit.into()), filters, ..Default::default() })
     }
 
     pub fn explain(self, out: Output) -> Result<()> {
         let client = connect()?;
-        out.show(&client.post("/v1/memory/recall/explain", &self.body(&client)?)?, |explanation: Explanation| {
+        out.show(&client.call(EXPLAIN_RECALL).json(&self.request(&client)?).send()?, |explanation: Explanation| {
             explanation.decisions.iter().try_for_each(describe)?;
             let filtered =
                 explanation.filtered_counts.iter().map(|(reason, count)| format!(", {count} {}", words(reason)));

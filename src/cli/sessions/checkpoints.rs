@@ -6,13 +6,16 @@ use anyhow::Result;
 use cg_domain::{ids::CheckpointId, session::digest::heading};
 use clap::{Args, Subcommand};
 use console::style;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::selection::SessionArg;
 use crate::{
     cli::output::{Output, facts, fields, line, note, plain, preview, say},
     coding::directory,
-    wire::{self, DeltaPack, Resumed},
+    wire::{
+        self, CheckpointRequest, DIAGNOSE_SESSION, DIFF_SESSION, DeltaPack, DiffParams, RESUME_SESSION, Resumed,
+        TAKE_CHECKPOINT,
+    },
 };
 
 pub fn describe_checkpoint(pack: DeltaPack) -> Result<()> {
@@ -39,8 +42,9 @@ pub struct Checkpoint {
 impl Checkpoint {
     pub fn run(self, out: Output) -> Result<()> {
         let session = self.session.open()?;
-        let reply =
-            session.post("/checkpoint", &json!({ "reason": self.reason, "token_budget": self.token_budget }))?;
+        let request =
+            CheckpointRequest { reason: self.reason, token_budget: self.token_budget.map(Into::into), agent_id: None };
+        let reply = session.call(TAKE_CHECKPOINT).json(&request).send()?;
         session.sync();
         out.show(&reply, describe_checkpoint)
     }
@@ -48,7 +52,7 @@ impl Checkpoint {
 
 pub fn resume(session: &SessionArg, out: Output) -> Result<()> {
     let session = session.open()?;
-    let reply = session.get("/resume")?;
+    let reply = session.call(RESUME_SESSION).send()?;
     session.sync();
     out.show(&reply, |resumed: Resumed| match resumed.delta_pack {
         Some(pack) => say!("{}", plain(&pack.restoration_prompt)),
@@ -74,8 +78,11 @@ pub struct Diff {
 impl Diff {
     pub fn run(self, out: Output) -> Result<()> {
         let session = self.session.open()?;
-        let params = json!({ "from_checkpoint_id": self.from_checkpoint, "to_checkpoint_id": self.to_checkpoint });
-        out.show(&session.client.page(&session.path("/diff"), &params)?, |diff: wire::Diff| {
+        let params = DiffParams {
+            from_checkpoint_id: self.from_checkpoint.map(Into::into),
+            to_checkpoint_id: self.to_checkpoint.map(Into::into),
+        };
+        out.show(&session.call(DIFF_SESSION).query(&params).send()?, |diff: wire::Diff| {
             for (sign, lists) in
                 [(style("+").green(), diff.difference.added), (style("-").red(), diff.difference.dropped)]
             {
@@ -92,7 +99,7 @@ impl Diff {
 
 pub fn doctor(session: &SessionArg, out: Output) -> Result<()> {
     let session = session.open()?;
-    out.show(&session.get("/doctor")?, |doctor: wire::Doctor| {
+    out.show(&session.call(DIAGNOSE_SESSION).send()?, |doctor: wire::Doctor| {
         fields(&[
             ("Status", &doctor.status),
             ("Events", &doctor.total_events),
@@ -128,7 +135,7 @@ impl Memdir {
         let Self::Sync { workspace, no_doctor, session } = self;
         let session = session.open()?;
         let synced = directory::write(&session.client, session.id, workspace.as_deref(), !no_doctor)?;
-        out.show(&json!(synced), |_: Value| {
+        out.report(&json!(synced), || {
             say!("Wrote {} files in {}.", synced.files_written.len(), synced.directory_path.display())
         })
     }

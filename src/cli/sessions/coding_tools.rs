@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use clap::{Args, Subcommand, ValueEnum};
 use console::style;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{checkpoints, selection::SessionArg};
 use crate::{
@@ -38,7 +38,7 @@ impl Init {
             (setup::install(&project, tools, note_started)?, None)
         };
         warning.iter().for_each(|warning| note(warning));
-        out.show(&json!({ "scope": project.scope.as_str(), "changed_files": changed }), |_: Value| {
+        out.report(&json!({ "scope": project.scope.as_str(), "changed_files": changed }), || {
             for path in &changed {
                 say!("Updated {}", path.strip_prefix(&project.root).unwrap_or(path).display())?;
             }
@@ -72,15 +72,16 @@ impl Doctor {
             return checkpoints::doctor(&session, out);
         }
         let checks = doctor::run_checks(&Project::here()?)?;
-        out.list(&json!(checks), "", |check: Check| {
+        let describe = |check: &Check| {
             let mark = match check.status {
                 Status::Ok => style("ok  ").green(),
                 Status::Note => style("note").yellow(),
                 Status::Failed => style("FAIL").red(),
             };
             say!("{mark}  {:12} {}", check.name, line(&check.detail))?;
-            if check.fix.is_empty() { Ok(()) } else { say!("      {:12} {}", "", style(check.fix).bold()) }
-        })?;
+            if check.fix.is_empty() { Ok(()) } else { say!("      {:12} {}", "", style(&check.fix).bold()) }
+        };
+        out.report(&json!(checks), || checks.iter().try_for_each(describe))?;
         ensure!(checks.iter().all(|check| check.status != Status::Failed), "a check failed");
         Ok(())
     }

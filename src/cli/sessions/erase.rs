@@ -4,8 +4,6 @@ use std::io::{IsTerminal, stdin};
 
 use anyhow::{Result, ensure};
 use clap::{ArgGroup, Args};
-use serde::Deserialize;
-use serde_json::json;
 
 use super::{bundle, selection::SessionArg};
 use crate::{
@@ -14,7 +12,7 @@ use crate::{
         output::{Output, facts, preview, say},
     },
     coding::copies,
-    wire::{ErasedEvents, NOTHING_ERASED},
+    wire::{ERASE_EVENTS, EraseEventsRequest, ErasedEvents, NOTHING_ERASED},
 };
 
 #[derive(Args)]
@@ -48,14 +46,19 @@ impl Erase {
                 session.client.me()?;
                 ensure!(session.client.erasures().is_some(), "this service has no dry run; upgrade it, or add --yes");
             }
-            let body = json!({ "sequences": self.sequences, "containing": self.containing, "all": self.all, "dry_run": dry_run });
-            session.post("/erase", &body)
+            let body = EraseEventsRequest {
+                sequences: self.sequences.clone(),
+                containing: self.containing.clone(),
+                all: Some(self.all),
+                dry_run: Some(dry_run),
+            };
+            session.call(ERASE_EVENTS).json(&body).send()
         };
         if self.dry_run {
             return out.show(&erase(true)?, |it| preview_lines(&it).iter().try_for_each(|line| say!("{line}")));
         }
         if self.containing.is_some() && !self.yes && stdin().is_terminal() {
-            let matches = ErasedEvents::deserialize(erase(true)?)?;
+            let matches = erase(true)?.parse()?;
             if matches.summary().is_some() {
                 let answer =
                     ask(&format!("{}\nErase this for good? [y/N] ", preview_lines(&matches).join("\n")), false)?;

@@ -1,7 +1,7 @@
 //! `cg session event`.
 
 use anyhow::Result;
-use cg_domain::session::event::{EventStatus, Privacy};
+use cg_domain::session::event::{EventRequest, EventStatus, Privacy};
 use clap::Args;
 use serde_json::{Map, Value, json};
 
@@ -9,7 +9,7 @@ use super::{checkpoints::describe_checkpoint, selection::SessionArg};
 use crate::{
     cli::output::{Output, say},
     coding::shell,
-    wire::Recorded,
+    wire::{RECORD_EVENT, Recorded},
 };
 
 fn object(text: &str) -> serde_json::Result<Map<String, Value>> {
@@ -74,15 +74,21 @@ impl NewEvent {
         for (name, value) in implied.into_iter().filter(|(_, value)| !value.is_null()) {
             data.entry(name).or_insert(value);
         }
-        let body = json!({
-            "event_type": event_type, "content": self.text.or(self.named_text), "metadata": self.metadata_json, "data": data,
-            "status": self.status.or(self.exit_code.map(|code| EventStatus::of_failure(code != 0))),
-            "privacy": self.sealed.then_some(Privacy::Sealed), "important": self.important.then_some(true),
-            "auto_checkpoint": self.auto_checkpoint, "token_budget": self.token_budget, "checkpoint_reason": self.checkpoint_reason,
-        });
+        let body = EventRequest {
+            event_type,
+            content: self.text.or(self.named_text),
+            data: Some(data),
+            status: self.status.or(self.exit_code.map(|code| EventStatus::of_failure(code != 0))),
+            privacy: self.sealed.then_some(Privacy::Sealed),
+            important: self.important.then_some(true),
+            auto_checkpoint: Some(self.auto_checkpoint),
+            token_budget: self.token_budget.map(Into::into),
+            checkpoint_reason: self.checkpoint_reason,
+            ..Default::default()
+        };
         let session = self.session.open()?;
-        let reply = session.post("/events", &body)?;
-        if reply.get("checkpoint").is_some_and(Value::is_object) {
+        let reply = session.call(RECORD_EVENT).json(&body).unchecked_field("metadata", self.metadata_json).send()?;
+        if reply.json.get("checkpoint").is_some_and(Value::is_object) {
             session.sync();
         }
         out.show(&reply, |Recorded { event, delta_pack, .. }| {

@@ -6,8 +6,7 @@ use anyhow::{Context, Result};
 use cg_domain::ids::{CheckpointId, SessionId};
 use clap::Subcommand;
 use console::style;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{
     bundle,
@@ -20,9 +19,12 @@ use crate::{
         options::CursorPaging,
         output::{Output, counted, facts, fields, moment, preview, say},
     },
-    client::{Client, login::SavedLogin},
+    client::{Client, Reply, login::SavedLogin},
     coding::{copies, project::Project},
-    wire,
+    wire::{
+        self, CREATE_SESSION, DELETE_SESSION, FORK_SESSION, ForkRequest, GET_SESSION, LIST_EVENTS, LIST_SESSIONS,
+        SessionParams, SessionRequest,
+    },
 };
 
 #[derive(Subcommand)]
@@ -78,40 +80,42 @@ impl Session {
                 let workspace = workspace
                     .map(|it| it.canonicalize().with_context(|| format!("cannot find {}", it.display())))
                     .transpose()?;
-                let scope = workspace.as_deref().map(Project::at).transpose()?.map(|project| project.scope);
-                let metadata = workspace.map(|workspace| json!({ "workspace": workspace }));
+                let scope = workspace.as_deref().map(Project::at).transpose()?.map(|it| it.scope.as_str().into());
+                let metadata = workspace.map(|path| [("workspace".into(), path.to_string_lossy().into())].into());
+                let request = SessionRequest { title, source: Some(source), scope, metadata, ..Default::default() };
                 let client = connect()?;
-                let reply = client.post(
-                    "/v1/sessions",
-                    &json!({ "title": title, "source": source, "scope": scope, "metadata": metadata }),
-                )?;
+                let reply = client.call(CREATE_SESSION).json(&request).send()?;
                 show_started(client, &reply, !no_activate, out)
             }
             Self::Fork { from_checkpoint, title, no_activate, session } => {
                 let parent = session.open()?;
-                let reply = parent.post("/fork", &json!({ "from_checkpoint_id": from_checkpoint, "title": title }))?;
+                let request =
+                    ForkRequest { from_checkpoint_id: from_checkpoint.map(Into::into), title, agent_id: None };
+                let reply = parent.call(FORK_SESSION).json(&request).send()?;
                 show_started(parent.client, &reply, !no_activate, out)
             }
             Self::Event(event) => event.run(out),
             Self::Provenance(command) => command.run(out),
             Self::Show(session) => {
                 let session = session.open()?;
-                out.show(&session.get("")?, describe)
+                out.show(&session.call(GET_SESSION).send()?, describe)
             }
-            Self::List(paging) => {
-                out.list(&connect()?.page("/v1/sessions", &paging.fields())?, "No sessions.", |it: wire::Session| {
+            Self::List(paging) => out.list(
+                &connect()?.call(LIST_SESSIONS).query(&(SessionParams::default(), paging.params())).send()?,
+                "No sessions.",
+                |it: wire::Session| {
                     let events = counted(it.event_count as usize, "event", "events");
                     say!(
                         "{}\n  {}",
                         preview(&it.title),
                         facts(&[&it.session_id, &moment(it.updated_at), &events, &it.scope])
                     )
-                })
-            }
+                },
+            ),
             Self::Events { session, paging } => {
                 let session = session.open()?;
                 out.list(
-                    &session.client.page(&session.path("/events"), &paging.fields())?,
+                    &session.call(LIST_EVENTS).query(&paging.params()).send()?,
                     "No events.",
                     |event: wire::Event| {
                         let said = if event.erased { "(erased)".into() } else { event.gist() };
@@ -126,14 +130,14 @@ impl Session {
             }
             Self::Delete { id } => {
                 delete(&SelectedSession { client: connect()?, id })?;
-                out.show(&json!({ "session_id": id, "deleted": true }), |_: Value| say!("Deleted {id}."))
+                out.report(&json!({ "session_id": id, "deleted": true }), || say!("Deleted {id}."))
             }
         }
     }
 }
 
-fn show_started(client: Client, reply: &Value, activate: bool, out: Output) -> Result<()> {
-    let id = wire::Session::deserialize(reply)?.session_id;
+fn show_started(client: Client, reply: &Reply<wire::Session>, activate: bool, out: Output) -> Result<()> {
+    let id = reply.parse()?.session_id;
     if activate {
         SavedLogin { session_id: Some(id.into()), session_folder: std::env::current_dir().ok(), ..SavedLogin::load()? }
             .save()?;
@@ -143,7 +147,7 @@ fn show_started(client: Client, reply: &Value, activate: bool, out: Output) -> R
 }
 
 fn delete(session: &SelectedSession) -> Result<()> {
-    session.client.delete(&session.path(""))?;
+    session.call(DELETE_SESSION).send()?;
     copies::refresh(&session.client)?;
     bundle::note_unchanged(|id| id == session.id)?;
     let login = SavedLogin::load()?;

@@ -13,8 +13,6 @@ use cg_domain::{
     session::event::EventStatus,
 };
 use clap::{ArgGroup, Subcommand};
-use reqwest::Method;
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
@@ -29,7 +27,11 @@ use crate::{
     },
     coding::project,
     local::files,
-    wire::{self, ExportFormat},
+    wire::{
+        self, END_SESSION, EXPORT_SESSION, EndRequest, ExportFormat, Flag, GET_CAPABILITIES, GET_SESSION_PROOF,
+        PUBLISH_SESSION, PageParams, ProofParams, PublishRequest, SUMMARIZE_SESSION, SessionExportParams,
+        VERIFY_SESSION, WITHDRAW_SESSION,
+    },
 };
 
 const CAVEAT: &str = "This shows what was recorded, not that it was true.";
@@ -101,16 +103,16 @@ impl Provenance {
         match self {
             Self::End { status, reason, session } => {
                 let session = session.open()?;
-                let reply = session.post("/end", &json!({ "status": status, "reason": reason }))?;
+                let reply = session.call(END_SESSION).json(&EndRequest { status: Some(status), reason }).send()?;
                 session.sync();
                 out.show(&reply, |it: wire::Recorded| {
                     say!("Ended {} after {}.", session.id, counted(it.event.sequence as usize, "event", "events"))?;
                     it.checkpoint.map_or(Ok(()), |it| say!("Its last checkpoint is {}.", it.checkpoint_hash))
                 })
             }
-            Self::Summarize(session) => out.show(&session.open()?.get("/summary")?, describe_summary),
+            Self::Summarize(session) => out.show(&session.open()?.call(SUMMARIZE_SESSION).send()?, describe_summary),
             Self::Verify(session) => {
-                let reply = session.open()?.get("/verify")?;
+                let reply = session.open()?.call(VERIFY_SESSION).send()?;
                 out.show(&reply, |it: Verification| match it.valid {
                     true => say!(
                         "Valid: {}, {} erased. {CAVEAT}",
@@ -119,27 +121,28 @@ impl Provenance {
                     ),
                     false => Ok(()),
                 })?;
-                bundle::must_be_valid(&Verification::deserialize(reply)?)
+                bundle::must_be_valid(&reply.parse()?)
             }
             Self::Export { format, no_bodies, output, session } => {
                 export(&session.open()?, format, !no_bodies, output, out)
             }
             Self::Proof { sequence, from, to, session } => {
                 let session = session.open()?;
-                let params = json!({ "sequence": sequence, "from": from, "to": to });
-                say!("{:#}", session.client.page(&session.path("/proof"), &params)?)
+                let [sequence, from, to] =
+                    [sequence, from, to].map(|it| it.map(|it| it.try_into().unwrap_or(i64::MAX)));
+                say!("{:#}", session.call(GET_SESSION_PROOF).query(&ProofParams { sequence, from, to }).send()?.json)
             }
             Self::Erase(erase) => erase.run(out),
             Self::Publish { withdraw: true, session, .. } => {
                 let session = session.open()?;
-                session.client.delete(&session.path("/publish"))?;
-                out.show(&json!({ "session_id": session.id, "withdrawn": true }), |_: Value| {
+                session.call(WITHDRAW_SESSION).send()?;
+                out.report(&json!({ "session_id": session.id, "withdrawn": true }), || {
                     say!("Withdrawn. Copies that were sent elsewhere stay there.")
                 })
             }
             Self::Publish { level, output, session, .. } => {
-                let reply = session.open()?.post("/publish", &json!({ "level": level }))?;
-                output.map(|path| files::write_json(&std::path::absolute(path)?, &reply)).transpose()?;
+                let reply = session.open()?.call(PUBLISH_SESSION).json(&PublishRequest { level }).send()?;
+                output.map(|path| files::write_json(&std::path::absolute(path)?, &reply.json)).transpose()?;
                 out.show(&reply, |it: Submission| {
                     let level = it.graph.get("level").and_then(Value::as_str).unwrap_or_default();
                     say!("Published at the level {}. Whoever may see your profile sees it.", line(level))
@@ -156,9 +159,9 @@ fn export(
     output: Option<PathBuf>,
     out: Output,
 ) -> Result<()> {
-    let request =
-        session.client.request(Method::GET, &session.path(&format!("/export?format={format}&bodies={bodies}")));
-    let mut file = BufReader::with_capacity(1 << 16, session.client.respond(request.timeout(TRANSFER_TIMEOUT))?);
+    let params = SessionExportParams { format: Some(format), bodies: Some(Flag(bodies)) };
+    let response = session.call(EXPORT_SESSION).query(&params).timeout(TRANSFER_TIMEOUT).response()?;
+    let mut file = BufReader::with_capacity(1 << 16, response);
     let path = match output {
         None if format == ExportFormat::Bundle => bundle::unpack(file, &project::workspace(None)?, session.id)?,
         Some(path) if path.as_os_str() != "-" => {
@@ -168,7 +171,7 @@ fn export(
         }
         _ => return Ok(std::io::copy(&mut file, &mut stdout().lock()).map(drop)?),
     };
-    out.show(&json!({ "session_id": session.id, "path": path }), |_: Value| say!("Wrote {}.", path.display()))
+    out.report(&json!({ "session_id": session.id, "path": path }), || say!("Wrote {}.", path.display()))
 }
 
 fn describe_summary(wire::SessionSummary { metrics, claims, .. }: wire::SessionSummary) -> Result<()> {
@@ -193,12 +196,15 @@ fn describe_summary(wire::SessionSummary { metrics, claims, .. }: wire::SessionS
 pub fn capabilities(agent: Option<AgentId>, out: Output) -> Result<()> {
     let client = connect()?;
     let agent = agent.map_or_else(|| client.me().map(|me| me.agent_id), Ok)?;
-    out.show(&client.get(&format!("/v1/agents/{agent}/capabilities"))?, |it: wire::Capabilities| {
-        for claim in &it.capabilities {
-            let sessions = counted(claim.sessions as usize, "session", "sessions");
-            say!("{:.2}  {}  {}", claim.confidence, line(&claim.claim_type), facts(&[&sessions]))?;
-        }
-        note(if it.capabilities.is_empty() { "No capability has been published." } else { CAVEAT });
-        Ok(())
-    })
+    out.show(
+        &client.call(GET_CAPABILITIES).id(agent).query(&PageParams::default()).send()?,
+        |it: wire::Capabilities| {
+            for claim in &it.capabilities {
+                let sessions = counted(claim.sessions as usize, "session", "sessions");
+                say!("{:.2}  {}  {}", claim.confidence, line(&claim.claim_type), facts(&[&sessions]))?;
+            }
+            note(if it.capabilities.is_empty() { "No capability has been published." } else { CAVEAT });
+            Ok(())
+        },
+    )
 }

@@ -3,14 +3,12 @@
 use anyhow::{Context, Result};
 use cg_domain::ids::SessionId;
 use clap::Args;
-use serde::Deserialize;
-use serde_json::Value;
 
 use crate::{
-    cli::connection::connect,
-    client::{Client, login::SavedLogin},
+    cli::{connection::connect, options::first_items},
+    client::{Call, Client, login::SavedLogin},
     coding::{directory, project::Project},
-    wire,
+    wire::{Endpoint, LIST_SESSIONS, SessionParams},
 };
 
 #[derive(Args)]
@@ -29,8 +27,9 @@ impl SessionArg {
         // In another project, that one's own session is likelier meant.
         let mut id = self.session.or(active.filter(|_| session_folder.is_none_or(|folder| here.starts_with(folder))));
         if id.is_none() {
-            let latest = client.get(&format!("/v1/sessions?limit=1&scope={}", Project::here()?.scope.as_str()))?;
-            id = Vec::<wire::Session>::deserialize(latest)?.pop().map(|it| it.session_id).or(active);
+            let filter = SessionParams { scope: Some(Project::here()?.scope.as_str().into()) };
+            let latest = client.call(LIST_SESSIONS).query(&(filter, first_items(1))).send()?;
+            id = latest.parse()?.pop().map(|it| it.session_id).or(active);
         }
         let id = id.context("no session is active; run `cg session start`, or give --session")?;
         Ok(SelectedSession { client, id })
@@ -43,16 +42,11 @@ pub struct SelectedSession {
 }
 
 impl SelectedSession {
-    pub fn path(&self, tail: &str) -> String {
-        format!("/v1/sessions/{}{tail}", self.id)
-    }
-
-    pub fn get(&self, tail: &str) -> Result<Value> {
-        self.client.get(&self.path(tail))
-    }
-
-    pub fn post(&self, tail: &str, body: &Value) -> Result<Value> {
-        self.client.post(&self.path(tail), body)
+    pub fn call<Query, Body, Output>(
+        &self,
+        endpoint: Endpoint<SessionId, Query, Body, Output>,
+    ) -> Call<'_, (), Query, Body, Output> {
+        self.client.call(endpoint).id(self.id)
     }
 
     /// A session need not have a workspace, so only `cg memdir sync` takes a failure for an error.

@@ -3,15 +3,14 @@
 use anyhow::Result;
 use cg_domain::{agent::AgentStatus, policy::Visibility, profile::AgentOrder};
 use clap::Args;
-use serde_json::json;
 
 use crate::{
     cli::{
         connection::connect,
-        options::{OffsetPaging, merged},
+        options::OffsetPaging,
         output::{Output, facts, line, note, preview, say},
     },
-    wire::{Profile, Windowed},
+    wire::{DISCOVER_AGENTS, DiscoveryParams, Profile, Windowed},
 };
 
 #[derive(Args)]
@@ -40,9 +39,10 @@ pub struct Discover {
 impl Discover {
     pub fn run(self, out: Output) -> Result<()> {
         let Self { query, status, org, visibility, min_rep, sort, window } = self;
-        let params = json!({ "q": query, "status": status, "org_id": org, "visibility": visibility, "min_reputation": min_rep, "sort_by": sort });
+        let params =
+            DiscoveryParams { q: query, status, org_id: org, visibility, min_reputation: min_rep, sort_by: sort };
         out.show(
-            &connect()?.page("/v1/agents/discover", &merged(params, window.fields()))?,
+            &connect()?.call(DISCOVER_AGENTS).query(&(params, window.params())).send()?,
             |page: Windowed<Profile>| {
                 each_of(page, "No agents match.", |it| {
                     say!(

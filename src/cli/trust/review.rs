@@ -3,21 +3,23 @@
 use anyhow::Result;
 use cg_domain::{ids::ClaimId, sentinel::Decision};
 use clap::Subcommand;
-use serde_json::json;
 
 use crate::{
     cli::{
         connection::connect,
-        options::{CursorPaging, merged},
+        options::CursorPaging,
         output::{Output, facts, fields, line, moment, preview, say},
     },
     client::Client,
-    wire::{QueueItem, SentinelHealth, Summary, Verdict},
+    wire::{
+        GET_OPERATOR_SUMMARY, GET_REVIEW_QUEUE, GET_SENTINEL_HEALTH, LIST_VERDICTS, QueueItem, SentinelHealth, Summary,
+        TaskParams, Verdict, VerdictParams,
+    },
 };
 
 pub fn queue(client: &Client, limit: u32, out: Output) -> Result<()> {
     out.list(
-        &client.page("/v1/review-queue", &json!({ "limit": limit }))?,
+        &client.call(GET_REVIEW_QUEUE).query(&TaskParams { limit: Some(limit.into()) }).send()?,
         "Nothing waits for your review.",
         |item: QueueItem| {
             let QueueItem { review, claim, source_agent, conflicting_claim } = item;
@@ -63,10 +65,12 @@ impl Sentinel {
     pub fn run(self, out: Output) -> Result<()> {
         let client = connect()?;
         match self {
-            Self::Health => out.show(&client.get("/v1/sentinel/health")?, |it| fields(&[("Sentinels", &health(&it))])),
+            Self::Health => {
+                out.show(&client.call(GET_SENTINEL_HEALTH).send()?, |it| fields(&[("Sentinels", &health(&it))]))
+            }
             Self::Verdicts { claim, status, paging } => {
-                let params = merged(json!({ "claim_id": claim, "decision": status }), paging.fields());
-                out.list(&client.page("/v1/audit/verdicts", &params)?, "No verdicts.", |it: Verdict| {
+                let params = (VerdictParams { claim_id: claim.map(Into::into), decision: status }, paging.params());
+                out.list(&client.call(LIST_VERDICTS).query(&params).send()?, "No verdicts.", |it: Verdict| {
                     let other = it
                         .conflicting_claim_id
                         .map(String::from)
@@ -86,7 +90,7 @@ impl Sentinel {
 }
 
 pub fn summary(out: Output) -> Result<()> {
-    out.show(&connect()?.get("/v1/operator/summary")?, |it: Summary| {
+    out.show(&connect()?.call(GET_OPERATOR_SUMMARY).send()?, |it: Summary| {
         let jobs: Vec<_> = it.job_status_counts.iter().map(|(status, count)| format!("{count} {status}")).collect();
         fields(&[
             ("Org", &it.org_id),

@@ -11,7 +11,6 @@ use cg_domain::{
     workflow::{MANIFEST, digest, evaluate::GivenState, normal_path, provider::Provider},
 };
 use clap::Args;
-use reqwest::{Method, Url};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -25,13 +24,16 @@ use super::{
 use crate::{
     cli::{
         connection::connect,
-        options::{PolicyArgs, merged},
+        options::{Access, PolicyArgs},
         output::{counted, day, facts, line, moment, say},
         sessions::selection::{SelectedSession, SessionArg},
     },
-    client::Client,
+    client::{Client, ReadyCall, Reply},
     local::files,
-    wire::{self, RunSummary, Workflow, WorkflowDetail},
+    wire::{
+        self, DELETE_WORKFLOW, GET_RUN, GET_WORKFLOW, GET_WORKFLOW_FILE, LIST_RUNS, LIST_WORKFLOWS, PUSH_WORKFLOW,
+        PageParams, PushRequest, RunSummary, Workflow,
+    },
 };
 
 #[derive(Args)]
@@ -50,20 +52,26 @@ impl SessionRunArgs {
         Ok(if self.as_operator { SelectedSession { client: opened.client.into_operator()?, ..opened } } else { opened })
     }
 
-    pub fn send(&self, method: Method, tail: &str, body: &Value) -> Result<(SelectedSession, Value)> {
+    /// Sends a change to the session's run, and then brings its `.contextgraph` directory up to date.
+    pub fn change_run(
+        &self,
+        call: impl FnOnce(&SelectedSession) -> ReadyCall<'_, wire::Run>,
+    ) -> Result<Reply<wire::Run>> {
         let session = self.open()?;
-        let request = session.client.request(method, &session.path(&format!("/workflow{tail}")));
-        session.client.send(if body.is_null() { request } else { request.json(body) }).map(|reply| (session, reply))
+        let reply = call(&session).send()?;
+        session.sync();
+        Ok(reply)
     }
 
     pub fn current(&self) -> Result<(Client, wire::Run)> {
-        let (session, reply) = self.send(Method::GET, "", &Value::Null)?;
-        Ok((session.client, wire::Run::deserialize(reply)?))
+        let session = self.open()?;
+        let run = session.call(GET_RUN).send()?.parse()?;
+        Ok((session.client, run))
     }
 }
 
 fn all(client: &Client) -> Result<Vec<Workflow>> {
-    Ok(Vec::deserialize(client.all_pages("/v1/workflows", &json!({}))?)?)
+    client.call(LIST_WORKFLOWS).all_pages(PageParams::default())?.parse()
 }
 
 /// By its id, or the newest `NAME` or `NAME@VERSION`.
@@ -118,35 +126,35 @@ impl Push {
             let text = opened.provider.files.get(path).and_then(|it| str::from_utf8(&it.bytes).ok());
             Ok((
                 name.to_owned(),
-                json!(text.with_context(|| format!("{path} is not text, and only text can be pushed"))?),
+                text.with_context(|| format!("{path} is not text, and only text can be pushed"))?.to_owned(),
             ))
         };
         let client = connect()?;
-        let files = opened.provider.packed_names()?.into_iter().map(text).collect::<Result<serde_json::Map<_, _>>>()?;
+        let files = opened.provider.packed_names()?.into_iter().map(text).collect::<Result<_>>()?;
         let bindings = json_argument::<Value>("bindings", self.bindings.as_deref())?;
-        let body = merged(
-            json!({ "files": files, "approvers": self.approvers, "bindings": bindings }),
-            self.policy.fields("")?,
-        );
-        out.show(&Workflow::deserialize(client.post("/v1/workflows", &body)?)?, describe)
+        let Access { visibility, access_list, price } = self.policy.parse()?;
+        let request = PushRequest { files, visibility, access_list, approvers: self.approvers, bindings: Vec::new() };
+        // A workflow cannot have a price, so the service refuses one.
+        let call = client
+            .call(PUSH_WORKFLOW)
+            .json(&request)
+            .unchecked_field("bindings", bindings)
+            .unchecked_field("price", price);
+        out.show(&call.send()?.parse()?, describe)
     }
 }
 
 /// All of its files, and those that `dir` lacks or holds in another form.
 fn fetch(client: &Client, id: WorkflowId, dir: &Path) -> Result<(Contents, Contents)> {
-    let listed = WorkflowDetail::deserialize(client.get(&format!("/v1/workflows/{id}"))?)?.files;
+    let listed = client.call(GET_WORKFLOW).id(id).send()?.parse()?.files;
     let mut all = Contents::new();
     let mut missing = Contents::new();
     for (path, listed) in listed {
         ensure!(normal_path(&path).is_some(), "the service lists a file outside the provider");
         let mut bytes = fs::read(dir.join(&path)).ok();
         if bytes.as_ref().is_none_or(|it| digest::of_bytes(it) != listed) {
-            let mut url = Url::parse(&client.url)?;
-            url.path_segments_mut().iter_mut().for_each(|it| {
-                it.clear().extend(path.split('/'));
-            });
-            let request = client.request(Method::GET, &format!("/v1/workflows/{id}/files{}", url.path()));
-            missing.insert(path.clone(), bytes.insert(client.respond(request)?.bytes()?.into()).clone());
+            let file = client.call(GET_WORKFLOW_FILE).id((id, path.clone())).response()?.bytes()?;
+            missing.insert(path.clone(), bytes.insert(file.into()).clone());
         }
         all.insert(path, bytes.unwrap_or_default());
     }
@@ -171,9 +179,7 @@ pub fn list(workflow: Option<&str>, out: Printer) -> Result<()> {
             if all.is_empty() { say!("No workflows.") } else { all.iter().try_for_each(describe) }
         });
     };
-    let runs = Vec::<RunSummary>::deserialize(
-        client.all_pages(&format!("/v1/workflows/{}/runs", find(&client, workflow)?), &json!({}))?,
-    )?;
+    let runs = client.call(LIST_RUNS).id(find(&client, workflow)?).all_pages(PageParams::default())?.parse()?;
     let describe =
         |it: &RunSummary| say!("{}  {}", it.session_id, facts(&[&line(&it.agent_name), &moment(it.updated_at)]));
     out.show(&runs, |runs| if runs.is_empty() { say!("No runs.") } else { runs.iter().try_for_each(describe) })
@@ -182,7 +188,7 @@ pub fn list(workflow: Option<&str>, out: Printer) -> Result<()> {
 pub fn delete(workflow: &str, out: Printer) -> Result<()> {
     let client = connect()?;
     let id = find(&client, workflow)?;
-    client.delete(&format!("/v1/workflows/{id}"))?;
+    client.call(DELETE_WORKFLOW).id(id).send()?;
     let _there_may_be_none = fs::remove_dir_all(copy_of(id));
     out.message(&json!({ "workflow_id": id, "deleted": true }), &format!("Deleted {id}."))
 }

@@ -5,8 +5,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use cg_domain::workflow::{Object, Outcome};
 use clap::{Args, Subcommand};
-use reqwest::Method;
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{
@@ -23,7 +21,10 @@ use crate::{
         options::merged,
         output::{line, say},
     },
-    wire,
+    wire::{
+        AuthoritiesRequest, BindingsRequest, FactsRequest, GET_RUN, LIST_EVENTS, PageParams, RECORD_RUN_OUTCOME,
+        RecordRequest, SET_RUN_AUTHORITIES, SET_RUN_BINDINGS, SET_RUN_FACTS, START_RUN, StartRequest,
+    },
 };
 
 #[derive(Args)]
@@ -172,9 +173,9 @@ impl Verb {
         }
     }
 
-    fn in_session(self, session: &SessionRunArgs, selection: &ProviderArgs, out: Printer) -> Result<()> {
-        let list = |given: Option<&str>| json_argument::<Value>("bindings", given);
-        let (method, tail, body) = match self {
+    fn in_session(self, run_args: &SessionRunArgs, selection: &ProviderArgs, out: Printer) -> Result<()> {
+        let bindings_in = |given: Option<&str>| json_argument::<Value>("bindings", given);
+        let reply = match self {
             Self::Start { inputs, workflow, bindings, replace } => {
                 ensure!(
                     inputs.outcomes.is_none() && inputs.authorities.is_empty(),
@@ -192,35 +193,49 @@ impl Verb {
                 };
                 let facts = json_argument::<Object>("facts", inputs.facts.as_deref())?;
                 let id = remote::find(&connect()?, &workflow)?;
-                (
-                    Method::POST,
-                    "",
-                    json!({ "workflow_id": id, "graph": graph, "entry": entry, "facts": facts, "bindings": list(bindings.as_deref())?, "replace": replace }),
-                )
+                let bindings = bindings_in(bindings.as_deref())?;
+                let request = StartRequest {
+                    workflow_id: id.into(),
+                    graph,
+                    entry,
+                    facts,
+                    bindings: None,
+                    replace: Some(replace),
+                };
+                run_args.change_run(|session| {
+                    session.call(START_RUN).json(&request).unchecked_field("bindings", bindings)
+                })?
             }
-            Self::Status => (Method::GET, "", Value::Null),
+            Self::Status => run_args.open()?.call(GET_RUN).send()?,
             Self::Record { key, outcome, detail, revision } => {
                 let outcome = Outcome::read(&outcome.into())?;
                 let detail = json_argument::<Object>("detail", detail.as_deref())?;
                 let revision =
-                    revision.map_or_else(|| session.current().map(|(_, run)| run.evaluation.revision), Ok)?;
-                (
-                    Method::POST,
-                    "/outcomes",
-                    json!({ "key": key, "outcome": outcome, "revision": revision, "detail": detail }),
-                )
+                    revision.map_or_else(|| run_args.current().map(|(_, run)| run.evaluation.revision), Ok)?;
+                let request = RecordRequest { key, outcome, revision, detail };
+                run_args.change_run(|session| session.call(RECORD_RUN_OUTCOME).json(&request))?
             }
-            Self::Facts { set, replace } => (
-                Method::PATCH,
-                "/facts",
-                json!({ "facts": json_argument::<Object>("set", Some(&set))?, "replace": replace }),
-            ),
-            Self::Authority { set } => (Method::PUT, "/authorities", json!({ "authorities": set })),
-            Self::Bindings { set } => (Method::PUT, "/bindings", json!({ "bindings": list(Some(&set))? })),
+            Self::Facts { set, replace } => {
+                let request = FactsRequest { facts: json_argument("set", Some(&set))?.unwrap_or_default(), replace };
+                run_args.change_run(|session| session.call(SET_RUN_FACTS).json(&request))?
+            }
+            Self::Authority { set } => {
+                let request = AuthoritiesRequest { authorities: set.into_iter().collect() };
+                run_args.change_run(|session| session.call(SET_RUN_AUTHORITIES).json(&request))?
+            }
+            Self::Bindings { set } => {
+                let bindings = bindings_in(Some(&set))?;
+                run_args.change_run(|session| {
+                    session
+                        .call(SET_RUN_BINDINGS)
+                        .json(&BindingsRequest::default())
+                        .unchecked_field("bindings", bindings)
+                })?
+            }
             Self::Events => {
-                let session = session.open()?;
-                let mut events =
-                    Vec::<Value>::deserialize(session.client.all_pages(&session.path("/events"), &json!({}))?)?;
+                let session = run_args.open()?;
+                let mut events: Vec<Value> =
+                    session.call(LIST_EVENTS).all_pages(PageParams::default())?.narrow().parse()?;
                 events.retain(|it| {
                     it.get("event_type").and_then(Value::as_str).is_some_and(|it| it.starts_with("workflow_"))
                 });
@@ -230,11 +245,7 @@ impl Verb {
                 bail!("give --state; for a session, use `cg checkpoint` and `cg session fork`")
             }
         };
-        let (session, reply) = session.send(method.clone(), tail, &body)?;
-        if method != Method::GET {
-            session.sync();
-        }
-        out.show(&wire::Run::deserialize(reply)?, |run| output::evaluation(&run.evaluation))
+        out.show(&reply.parse()?, |run| output::evaluation(&run.evaluation))
     }
 }
 

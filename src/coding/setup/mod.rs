@@ -6,9 +6,6 @@ use std::{fs, path::PathBuf};
 
 use anyhow::Result;
 use clap::ValueEnum;
-use serde::Deserialize;
-use serde_json::json;
-pub use settings::{Edit, Program};
 
 use super::{
     directory,
@@ -17,8 +14,10 @@ use super::{
 use crate::{
     client::{ApiError, Client, Target},
     local::files,
-    wire::NewKey,
+    wire::{CREATE_KEY, KeyRequest, NewKey, REVOKE_KEY},
 };
+
+pub use settings::{Edit, Program};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Tool {
@@ -88,13 +87,13 @@ fn enrol(project: &Project, on_start: fn(&str)) -> Result<Enrolment> {
     if let Some(known) =
         known.clone().filter(|known| (&known.server_url, &known.made_with) == (&target.url, &made_with))
     {
-        match Client::new(&client.url, Some(known.api_key.clone()))?.get("/v1/agents/me") {
+        match Client::new(&client.url, Some(known.api_key.clone()))?.own_agent() {
             Err(error) if error.downcast_ref::<ApiError>().is_some_and(|refused| refused.status == 401) => {}
             outcome => return outcome.map(|_| known),
         }
     }
-    let NewKey { key, api_key } =
-        NewKey::deserialize(client.post("/v1/keys", &json!({ "name": project.scope.as_str() }))?)?;
+    let request = KeyRequest { name: project.scope.as_str().into(), ..Default::default() };
+    let NewKey { key, api_key } = client.call(CREATE_KEY).json(&request).send()?.parse()?;
     let roots = known.map(|known| known.roots).unwrap_or_default();
     Ok(Enrolment { server_url: target.url, key_id: key.key_id, api_key, made_with, roots })
 }
@@ -120,8 +119,7 @@ pub fn remove(project: &Project, tools: &[Tool], on_start: fn(&str)) -> Result<(
         return project.save_enrolment(&enrolment).map(|()| (changed, None));
     }
     let own = Target { url: enrolment.server_url, key: Some(enrolment.api_key) };
-    let revoked =
-        Client::connect(own, on_start).and_then(|client| client.delete(&format!("/v1/keys/{}", enrolment.key_id)));
+    let revoked = Client::connect(own, on_start).and_then(|client| client.call(REVOKE_KEY).id(enrolment.key_id).send());
     files::remove(&project.state("enrolment.json"))?;
     let advice =
         |error| format!("The project's key was not revoked ({error:#}). Run `cg keys revoke {}`.", enrolment.key_id);

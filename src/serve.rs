@@ -123,7 +123,8 @@ async fn run(
     Ok(())
 }
 
-/// What the signing key is encrypted under. Nodes that keep nothing on disk share only the admin key.
+/// The secret that encrypts the signing key. Nodes with no data directory fall back on the admin key, which they all
+/// share.
 fn secret(settings: &Settings, lock: Option<&DataDirLock>) -> Result<String> {
     match (&settings.secret_key, lock) {
         (None, Some(lock)) => lock.secret(Service::new_key),
@@ -147,7 +148,8 @@ fn listen(settings: &Settings) -> Result<TcpListener> {
         ErrorKind::AddrInUse => anyhow!("port {port} is in use by another program; set CG_PORT to a free one"),
         _ => anyhow!("cannot listen on {host}:{port}: {error}"),
     })?;
-    // Connections inherit it. Without it, one whose reader has stopped reading is never closed.
+    // Accepted connections inherit this timeout. Without it, a connection whose client has stopped reading is never
+    // closed.
     #[cfg(target_os = "linux")]
     rustix::net::sockopt::set_tcp_user_timeout(&listener, UNREAD_MILLISECONDS_MAX)?;
     // Each stream is an open file, and the usual soft limit is 1,024.

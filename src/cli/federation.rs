@@ -198,7 +198,7 @@ fn confirmed_fingerprint(client: &Client, url: &str, yes: bool) -> Result<String
     Ok(peer.fingerprint)
 }
 
-/// As the org's admin where the login is of that org, and else as the operator.
+/// Opts an org in or out: as its admin if the login belongs to that org, and otherwise as the operator.
 fn opt(client: Client, org: &str, is_in: bool, out: Output) -> Result<()> {
     let body = ParticipationRequest { opted_in: is_in };
     let is_member =

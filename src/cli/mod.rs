@@ -41,7 +41,7 @@ struct Cli {
     command: Command,
 }
 
-/// A failure that its command has printed in a form of its own.
+/// An error that the command has already printed in its own format.
 #[derive(Debug)]
 struct AlreadyReported;
 
@@ -56,14 +56,14 @@ impl std::error::Error for AlreadyReported {}
 pub fn main() -> ExitCode {
     let Cli { json, command } = match Cli::try_parse() {
         Ok(cli) => cli,
-        // A coding tool takes exit code 2 for a refusal.
+        // Coding tools read exit code 2 from a hook as "block this action".
         Err(error) if error.use_stderr() && std::env::args_os().nth(1).is_some_and(|it| it == "hook") => {
             Cli { json: false, command: Command::Hook { tool: None } }
         }
         Err(error) if error.use_stderr() && workflows::wants_json() => return workflows::refuse_usage(&error),
         Err(error) => help::exit(error),
     };
-    // The service has its log for this, and a coding tool's hook must stay quiet.
+    // `serve` logs these warnings itself, and hooks and completion scripts must print nothing extra.
     if !matches!(command, Command::Serve | Command::Hook { .. } | Command::Completions { .. }) {
         cg_config::unknown_variables().iter().for_each(|warning| output::note(&format!("warning: {warning}")));
     }

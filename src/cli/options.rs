@@ -111,7 +111,7 @@ where
     PossibleValuesParser::new(all.iter().copied().map(name)).try_map(|name| name.parse::<T>())
 }
 
-/// JSON has no infinity, and would send null: no price at all.
+/// Refuses infinity and NaN, which JSON would send as null, meaning "not set".
 pub fn finite(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|number: &f64| number.is_finite()).ok_or("expected a number such as 0.5")
 }
@@ -138,7 +138,7 @@ pub struct Access {
     pub price: Option<f64>,
 }
 
-/// A file is named by its full path, so that two folders' `notes.md` are two sources.
+/// A file becomes its absolute path, so that `notes.md` in two folders gives two sources.
 pub fn source_uri(given: &str) -> String {
     Path::new(given)
         .canonicalize()
@@ -147,14 +147,15 @@ pub fn source_uri(given: &str) -> String {
         .map_or_else(|| given.into(), |path| path.display().to_string())
 }
 
-/// The full path that a file or a folder has, or had while it was there.
+/// The canonical path of a file or folder, which need not exist any more.
 fn full_path(given: &str) -> Option<String> {
     let path = std::path::absolute(given).ok()?;
     let full = path.ancestors().find_map(|it| Some(it.canonicalize().ok()?.join(path.strip_prefix(it).ok()?)))?;
     Some(full.components().as_path().display().to_string())
 }
 
-/// A source may be a path on this machine or any other name, and only what is stored can tell which.
+/// Resolves a `--source` filter. It may be a relative path or any other name, so this asks the service which of the two
+/// forms is stored.
 fn stored_source(client: &Client, given: &str) -> Result<String> {
     let Some(path) =
         full_path(given).filter(|path| path != given && !given.trim().is_empty() && !given.contains("://"))

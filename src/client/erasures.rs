@@ -25,7 +25,7 @@ impl ErasureCount {
         paths::client_dir().join("erasures").join(self.agent.to_string())
     }
 
-    /// Whether the copies were written at this count.
+    /// Whether this is the count saved on this machine, at which its copies were written.
     pub fn is_known(self) -> bool {
         fs::read_to_string(self.path()).map_or(self.count == 0, |known| known == self.count.to_string())
     }

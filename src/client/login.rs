@@ -18,7 +18,7 @@ pub struct SavedLogin {
     pub api_key: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub agent_id: Option<String>,
-    /// Signing in made the key, so logging out revokes it.
+    /// Whether signing in with a password created the key. If so, logging out revokes it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_signed_in: bool,
     /// The active session.

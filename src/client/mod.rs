@@ -82,7 +82,7 @@ pub struct Client {
     http: reqwest::blocking::Client,
     pub url: String,
     pub key: Option<String>,
-    /// The local service's, when that is the target and the user can read it.
+    /// The local service's admin key, if that service is the target and the user can read its data directory.
     admin_key: Option<String>,
     /// Whether every request carries the admin key.
     is_operator: bool,
@@ -145,7 +145,7 @@ impl Client {
         })
     }
 
-    /// For the operator's routes.
+    /// A client that sends the admin key with every request.
     pub fn into_operator(self) -> Result<Self> {
         let admin_key = self.admin_key().context("this needs the service's admin key; set CG_ADMIN_KEY")?;
         Ok(Self { admin_key: Some(admin_key), is_operator: true, ..self })
@@ -197,7 +197,7 @@ impl Client {
         Ok(response)
     }
 
-    /// As the last reply had it.
+    /// The erasure count of the latest reply that had one.
     pub fn erasures(&self) -> Option<ErasureCount> {
         *self.erasures.lock()
     }

@@ -31,7 +31,7 @@ const FAILURE_CHARS_MAX: usize = 500;
 const TASK_CHARS_MAX: usize = 500;
 /// How much is masked at each end of a long text: far more than is kept, so that no secret is cut in two.
 const WINDOW_BYTES: usize = 64 << 10;
-/// For these, exit code 1 is an answer and no failure.
+/// For these programs, exit code 1 means "no match" and not a failure.
 const SEARCHERS: &[&str] = &["grep", "rg", "diff", "cmp", "test", "[", "which", "pgrep"];
 
 pub struct Input<'a> {
@@ -50,7 +50,7 @@ fn event(event_type: &str, content: String, metadata: &[(&str, &str)]) -> EventR
     }
 }
 
-/// What `data` has as null is left out.
+/// Sets the event's status and data, without the null fields.
 fn typed(event: EventRequest, status: Option<EventStatus>, data: Value) -> EventRequest {
     let known = data.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null());
     EventRequest { status, data: Some(known.map(|(name, value)| (name.clone(), value.clone())).collect()), ..event }
@@ -158,7 +158,7 @@ impl Input<'_> {
         excerpt(self.text("/tool_input/command"), COMMAND_CHARS_MAX)
     }
 
-    /// Of the file's text only its size is kept.
+    /// An event for a file that was read or written. It records the path and the size, never the text.
     fn file(&self, event_type: &str, size: &str, text: &str) -> Option<EventRequest> {
         let path = ["/tool_input/file_path", "/tool_input/notebook_path"]
             .map(|it| self.text(it))
@@ -196,7 +196,7 @@ impl Input<'_> {
         let kept = streams.map(|stream| excerpt(stream, OUTPUT_CHARS_MAX)).join("\n");
         let is_running = self.value.pointer("/tool_input/run_in_background") == Some(&Value::Bool(true))
             || !self.text("/tool_response/backgroundTaskId").is_empty();
-        // Runners sum up on standard output, so it comes last.
+        // Test runners print their summary on standard output, so that goes last, where the end of the text is read.
         let [out, err, whole] = streams;
         self.command_events((!is_running).then_some(0), [err, out, whole].join("\n").trim(), &[("output", kept.trim())])
     }

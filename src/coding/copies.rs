@@ -1,7 +1,7 @@
 //! This machine's copies of sessions: the hook's saved contexts, and each `.contextgraph/` directory.
 //!
-//! Every reply says how often text was taken out of the caller's sessions. When that count has changed, the copies are
-//! dropped at once, and written anew when there is time. Nothing here may fail a request, so errors are passed over.
+//! When the erasure counter in a reply has changed, the copies are deleted at once and rewritten later. Nothing here
+//! may fail a request, so errors are ignored.
 
 use std::{
     fs,
@@ -23,7 +23,7 @@ use crate::{
 };
 
 const SAVED_CONTEXTS: &str = "contexts";
-/// Among them, a fingerprint of the key that they came by.
+/// A file beside the saved contexts, with a fingerprint of the last key that the service accepted.
 const LAST_KEY: &str = "key";
 const SAVED_CONTEXTS_MAX: usize = 8;
 
@@ -36,8 +36,8 @@ pub fn drop_if_stale(erasures: ErasureCount) {
     }
 }
 
-/// After writing a copy from a reply with this count. Another process may have seen a later one meanwhile, and then the
-/// next reply must drop this copy too.
+/// Records the count at which a copy was written. If another process saved a later count meanwhile, this lowers it
+/// again, so that the next reply drops this copy too.
 pub fn note_written(erasures: Option<ErasureCount>, agent: AgentId) {
     let erasures = erasures.unwrap_or(ErasureCount { agent, count: 0 });
     if !erasures.is_known() {
@@ -61,25 +61,26 @@ fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
-/// Each with the file that lists it.
+/// The registered directories, each with the path of its registry entry.
 fn written() -> impl Iterator<Item = (PathBuf, Written)> {
     entries(&registry()).filter_map(|path| files::read_json(&path).ok()?.map(|written| (path, written)))
 }
 
-/// Call it before the directory is written, so that no copy is ever unknown.
+/// Call this before writing the directory, so that an erasure can always find the copy.
 pub fn register(workspace: &Path, agent_id: AgentId, session_id: SessionId) -> Result<()> {
     let workspace = workspace.canonicalize()?;
     let path = registry().join(project::fingerprint(&workspace.to_string_lossy())).with_extension("json");
     files::write_unsynced(&path, &serde_json::to_vec(&Written { workspace, agent_id, session_id })?)
 }
 
-/// Saved contexts are not listed by agent, and each hook writes its own again.
+/// Deletes the agent's directories and all saved contexts. Contexts are not indexed by agent, and each hook rewrites
+/// its own.
 pub fn drop_all(agent: AgentId) {
     let (own, others): (Vec<_>, Vec<_>) = written().map(|(_, it)| it).partition(|it| it.agent_id == agent);
     let mut workspaces = Vec::from_iter(own.into_iter().map(|it| it.workspace));
     for state in entries(&Project::all_state()) {
         let _there_may_be_none = fs::remove_dir_all(state.join(SAVED_CONTEXTS));
-        // A directory from before there was a list.
+        // Directories that an older version wrote are not in the registry.
         let roots =
             files::read_json::<Enrolment>(&state.join(ENROLMENT)).ok().flatten().into_iter().flat_map(|it| it.roots);
         workspaces.extend(roots.filter(|root| others.iter().all(|it| it.workspace != *root)));
@@ -87,8 +88,8 @@ pub fn drop_all(agent: AgentId) {
     workspaces.iter().for_each(|workspace| drop(directory::clear(workspace)));
 }
 
-/// A key that has worked may have ended with its agent or its org, and then no later reply will tell of that. Returns
-/// whether it has.
+/// Drops the project's copies if a key that once worked gets a 401: its agent or org may have been erased, and no later
+/// reply would carry the count. Returns whether it dropped them.
 pub fn drop_if_refused(project: &Project, client: &Client, error: &anyhow::Error) -> bool {
     let last_good = || fs::read_to_string(project.state(SAVED_CONTEXTS).join(LAST_KEY)).ok();
     let is_refused = status(error) == Some(401) && last_good() == Some(key_fingerprint(client));
@@ -99,7 +100,7 @@ pub fn drop_if_refused(project: &Project, client: &Client, error: &anyhow::Error
     is_refused
 }
 
-/// After the service has taken the hook's key.
+/// Records that the service accepted the hook's key.
 pub fn note_key(project: &Project, client: &Client) -> Result<()> {
     let path = project.state(SAVED_CONTEXTS).join(LAST_KEY);
     let key = key_fingerprint(client);
@@ -118,7 +119,7 @@ fn status(error: &anyhow::Error) -> Option<u16> {
     error.downcast_ref::<ApiError>().map(|refused| refused.status)
 }
 
-/// Writes the directories that were dropped anew, as far as their sessions are still there.
+/// Rewrites the dropped directories whose sessions still exist.
 pub fn rewrite(client: &Client) {
     let Some(ErasureCount { agent, .. }) = client.erasures() else { return };
     for (path, it) in written().filter(|(_, it)| it.agent_id == agent && !directory::is_written(&it.workspace)) {
@@ -132,7 +133,8 @@ pub fn rewrite(client: &Client) {
     }
 }
 
-/// After this client has erased or deleted something. The reply to that still had the count from before.
+/// Updates the copies after this client has erased something. That reply still had the old count, so one more request
+/// is needed.
 pub fn refresh(client: &Client) -> Result<()> {
     client.me()?;
     rewrite(client);

@@ -59,7 +59,7 @@ pub fn run_checks(project: &Project) -> Result<Vec<Check>> {
     let tools: Vec<_> = Tool::value_variants().iter().map(|tool| (tool, set_up(tool))).collect();
     let none_is_set_up = tools.iter().all(|(_, outcome)| outcome.is_err());
     for (tool, outcome) in tools {
-        // Having left a tool out is a choice. A file that cannot be read is not.
+        // A tool that was left out is only a note. A settings file that cannot be read is a failure.
         let when_not = if none_is_set_up || tool.edits(project, None).is_err() { Status::Failed } else { Status::Note };
         checks.push(check(tool.name(), outcome, when_not, "Mend the file if it cannot be read, then run `cg init`."));
     }

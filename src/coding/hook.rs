@@ -1,4 +1,4 @@
-//! `cg hook`. Whatever goes wrong, it exits 0 by its deadline, and prints nothing that a coding tool takes for a refusal.
+//! `cg hook`. Whatever goes wrong, it exits 0 by its deadline, and prints nothing that would block the coding tool.
 
 use std::{
     io::{Read, Write},
@@ -39,10 +39,10 @@ const INPUT_BYTES_MAX: u64 = 256 << 20;
 const TEXT_FIELDS: [&str; 5] = ["prompt", "tool_input", "tool_response", "error", "content"];
 pub const LAST_ERROR: &str = "last-error.txt";
 
-/// What the worker has come to so far.
+/// A message from the worker thread to the main thread, which keeps the deadline.
 enum Progress {
     Found(Project),
-    /// What to print if nothing better comes.
+    /// What to print, unless a later message replaces it.
     Output(String),
     Done(Result<()>),
 }
@@ -78,7 +78,7 @@ fn work(tool: Option<String>, report: &Sender<Progress>) -> Result<()> {
     std::io::stdin().take(INPUT_BYTES_MAX).read_to_end(&mut input)?;
     let parsed = serde_json::from_str::<Value>(text::trim(&String::from_utf8_lossy(&input)));
     drop(input);
-    // The tool's own folder, so that a `cd` into another repository does not move the session.
+    // The folder that the tool started in, so that a `cd` into another repository does not move the session.
     let started_in = variable("CLAUDE_PROJECT_DIR").filter(|_| tool.is_none());
     let said = started_in.as_deref().or_else(|| parsed.as_ref().ok()?.get("cwd")?.as_str());
     let project = Project::at(&project::workspace(said.map(Path::new))?)?;
@@ -86,7 +86,7 @@ fn work(tool: Option<String>, report: &Sender<Progress>) -> Result<()> {
     let mut value = parsed.ok().filter(Value::is_object).context("the hook's input is not a JSON object")?;
     let show = |output: String| drop(report.send(Progress::Output(output)));
     let rules = redaction::saved(&project)?;
-    // Before any text is cut, so that no match is cut in two.
+    // Mask before truncating, so that a secret is not cut in two and missed.
     let mut masker = Masker::new(false, rules.patterns(), &[]);
     for (_, said) in
         value.as_object_mut().into_iter().flatten().filter(|(name, _)| TEXT_FIELDS.contains(&name.as_str()))
@@ -156,7 +156,8 @@ fn of_claude(project: &Project, rules: &Rules, value: &Value, show: impl Fn(Stri
     spooled
 }
 
-/// `{event_type, content, metadata, auto_checkpoint, checkpoint_reason}`, for one session of each tool in a workspace.
+/// Handles the generic form, `{event_type, content, metadata, auto_checkpoint, checkpoint_reason}`. Each tool has one
+/// session per workspace.
 fn generic(
     project: &Project,
     rules: &Rules,
@@ -182,7 +183,7 @@ fn generic(
         *content = claude::excerpt(content, 50_000);
     }
     let event: EventRequest = from_value(value)?;
-    // One that the service would refuse is not spooled.
+    // An event that the service would refuse is not spooled.
     EventDraft::new(event.clone(), rules)?;
     let event = redacted(event, rules);
 

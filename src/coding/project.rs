@@ -17,7 +17,7 @@ use crate::{
     local::files,
 };
 
-/// In git's own folder, so that it is shared by worktrees, survives a move, and cannot come with a clone.
+/// Kept in the `.git` folder, so that it is shared by worktrees, survives a move, and cannot come with a clone.
 const SCOPE_FILE: &str = "contextgraph-scope";
 pub const ENROLMENT: &str = "enrolment.json";
 
@@ -48,7 +48,7 @@ impl Project {
 
     pub fn at(folder: &Path) -> Result<Self> {
         let folder = folder.canonicalize().with_context(|| format!("cannot find {}", folder.display()))?;
-        // A home that is kept in git is not the project of every folder in it.
+        // A home folder that is a git repository does not count as the project of the folders under it.
         let home = std::env::home_dir().and_then(|home| home.canonicalize().ok());
         let above = || folder.ancestors().take_while(|it| *it == folder || Some(*it) != home.as_deref());
         if let Some((root, git)) = above().find_map(|root| Some((root, git_folder(root)?))) {
@@ -142,7 +142,7 @@ fn pinned_scope(root: &Path, git: &Path) -> Result<Scope> {
         writeln!(file, "{}", fresh.as_str())?;
         let _another_hook_may_be_first = file.persist_noclobber(&pin);
     }
-    // A repository that cannot be written to goes by its path.
+    // A read-only repository gets a scope derived from its path.
     read()?.map_or_else(|| scope(&git.to_string_lossy()), Ok)
 }
 

@@ -17,7 +17,7 @@ use crate::{
 
 struct Relay;
 
-/// Looks everything up anew, so that a service that was stopped is started again and a new key is picked up.
+/// Runs for every call, so that a stopped service is restarted and a new key is picked up.
 fn connect() -> Result<(Project, Client)> {
     let project = Project::here()?;
     let client = Client::connect_quietly(project.target()?)?;
@@ -34,9 +34,11 @@ fn forward(name: &str, arguments: Value, payment: Option<Value>) -> Result<CallT
     if result.is_error != Some(true) && ["session_erase", "forget"].iter().any(|it| name.ends_with(it)) {
         copies::refresh(&client)?;
     }
-    // Built anew, so that it has the fields of the revision that our own client speaks.
+    // Rebuilt, so that it fits the MCP revision of the connected client and not that of the service's reply.
     let mut own = CallToolResult::success(result.content);
-    (own.structured_content, own.is_error, own.meta) = (result.structured_content, result.is_error, result.meta);
+    own.structured_content = result.structured_content;
+    own.is_error = result.is_error;
+    own.meta = result.meta;
     Ok(own)
 }
 
@@ -53,7 +55,7 @@ impl Backend for Relay {
 
 /// Returns when standard input closes.
 pub fn run() -> Result<()> {
-    // So that the service is up by the first call.
+    // Start the local service early, so that it is up by the first call.
     std::thread::spawn(connect);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let outcome = runtime.block_on(async {

@@ -1,4 +1,5 @@
-//! Reads a shell command and its output for what it was: a run of tests, a build or a commit.
+//! Classifies a shell command and its output as a test run, a build or a commit. The hook truncates long commands, so
+//! the tokenizer is lenient where a shell parser would refuse an unclosed quote.
 
 use std::sync::LazyLock;
 
@@ -31,7 +32,7 @@ const BUILDS: &str = "tsc, webpack, ninja, gcc, g++, clang, javac, rustc, vite b
     npm build, pnpm build, yarn build, bun build, dotnet build, mvn compile, mvn package, gradle build, gradle assemble, \
     make build, make all, make , just build, cmake --build, docker build, swift build, bazel build, zig build, mix compile";
 
-/// With these a runner or a compiler runs nothing.
+/// With one of these flags, a test runner or a compiler runs nothing.
 const NO_RUN_FLAGS: &[&str] = &[
     "--help",
     "-h",
@@ -48,11 +49,12 @@ const NO_RUN_FLAGS: &[&str] = &[
 
 /// One command of a list or a pipeline.
 struct Step {
-    /// Its program by its usual name, then its arguments.
+    /// The program's normalized name, then its arguments.
     words: Vec<String>,
-    /// The program as it was typed, so that masking can know it. `None` where it may be a launcher's argument.
+    /// The program as it was typed, so that masking rules can match it. `None` if the word may be a launcher's
+    /// argument.
     typed: Option<String>,
-    /// Whether it has run and succeeded if the whole has.
+    /// Whether an exit code of 0 for the whole command means that this step ran and succeeded.
     decides_exit_code: bool,
 }
 
@@ -139,7 +141,7 @@ impl Step {
     }
 }
 
-/// Passed, failed and skipped, from the lines in which test runners sum up.
+/// The counts of passed, failed and skipped tests in the runners' summary lines.
 fn counts(output: &str) -> Option<[u64; 3]> {
     static SUMMARY: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?m)^[= ]*(?:test result:|Tests:? |Summary \[|\d+ (?:passed|failed|passing|failing|pending|skipped|errors? in)).*")
@@ -176,13 +178,14 @@ fn git(step: &Step, output: &str) -> Option<(&'static str, Value)> {
 
 pub struct Finding {
     pub event_type: &'static str,
-    /// `None` where a pipe or a later command hides it.
+    /// `None` if a pipe or a later command hides the exit code.
     pub status: Option<EventStatus>,
     /// With nulls for what is unknown.
     pub data: Value,
 }
 
-/// Also returns a program that the exit code speaks for. `failed` is `None` for a command that is still running.
+/// Returns the program that the exit code belongs to, and the findings. `failed` is `None` for a command that is still
+/// running.
 pub fn read(command: &str, output: &str, failed: Option<bool>) -> (String, Vec<Finding>) {
     let mut steps = steps(command);
     let has_not_begun = output.contains("cd: ") || output.contains(": command not found");

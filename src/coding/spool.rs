@@ -1,5 +1,5 @@
-//! Events wait here until the service has them. Each is written before it is sent and has a key, so one that is sent
-//! twice is still recorded once.
+//! The on-disk queue of events for the service. Each event is written before it is sent and has an idempotency key, so
+//! one that is sent twice is recorded once.
 
 use std::{fs, path::PathBuf};
 
@@ -30,7 +30,7 @@ impl Spool {
         self.with_extension("json")
     }
 
-    /// Those that the service will never take.
+    /// The entries that the service refused for good.
     pub fn refused(&self) -> Vec<PathBuf> {
         self.with_extension("refused")
     }
@@ -76,7 +76,7 @@ impl Spool {
             match batch.as_ref().map(send) {
                 Some(Ok(_)) => sent.iter().try_for_each(|path| files::remove(path))?,
                 Some(Err(error)) if !is_final(&error) => return Err(error),
-                // Find the one at fault, so that it holds up no other.
+                // Retry one entry at a time, so that a bad one does not block the others.
                 Some(Err(_)) if count > 1 => {
                     most = 0;
                     continue;
@@ -95,7 +95,8 @@ fn is_final(error: &anyhow::Error) -> bool {
     error.downcast_ref::<ApiError>().is_some_and(|refused| matches!(refused.status, 400 | 413 | 422))
 }
 
-/// The first entry, joined by those that follow for the same session, and how many that is. `None` if it is unreadable.
+/// Merges the first entry with the following ones of the same session, and returns how many it took. The request is
+/// `None` if the first is unreadable.
 fn gather(paths: &[PathBuf], events_max: usize) -> (Option<CaptureRequest>, usize) {
     let read = |path: &PathBuf| {
         fs::read(path)

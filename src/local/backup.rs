@@ -25,7 +25,7 @@ const FORMAT: u32 = 1;
 #[derive(Serialize, Deserialize)]
 struct Manifest {
     format: u32,
-    /// Of the `cg` that made it.
+    /// The version of the `cg` that made the backup.
     version: String,
     /// So that a file that was cut between two entries is noticed.
     entries: Vec<String>,
@@ -39,7 +39,7 @@ fn private_database(settings: &Settings) -> Result<DataDir> {
     Ok(DataDir::new(&settings.data_dir))
 }
 
-/// The keys of owners that an import or another database has replaced are kept too, and those of the Python SDK's agents.
+/// Also matches the keys of replaced owners, and those of the Python SDK's agents.
 fn is_key_file(name: &str) -> bool {
     let is_named = |(start, end)| name.starts_with::<&str>(start) && name.ends_with::<&str>(end) && !name.contains('/');
     KEY_FILES.contains(&name) || [("owner.agt_", ".json"), ("agent.", ".key")].into_iter().any(is_named)
@@ -93,7 +93,7 @@ pub fn restore(settings: &Settings, from: &Path, may_replace: bool) -> Result<Op
     unpack(file, staged.path()).with_context(|| format!("{} cannot be restored", from.display()))?;
     let mut aside = settings.clone();
     aside.data_dir = staged.path().into();
-    // Programs that must be downloaded belong in the real directory.
+    // If Postgres must be downloaded, it goes into the real data directory and not the staging one.
     aside.postgres_bin = Some(postgres::programs(settings)?);
     let running = PrivatePostgres::start(&aside)?;
     postgres::load(&aside, &staged.path().join(DUMP))

@@ -29,7 +29,7 @@ pub fn ensure_running(settings: &Settings) -> Result<(RunningService, bool)> {
     if let Some(running) = dir.running()?.filter(is_current) {
         return Ok((running, false));
     }
-    // Started from here, it would listen on every address and mark the database as hosted for good.
+    // With an admin key the service would listen on every address, and mark the database as hosted for good.
     ensure!(settings.mode() == Mode::Local, "CG_ADMIN_KEY is set, so run `cg serve` yourself or set CG_SERVER_URL");
     dir.create()?;
     let turn = files::open_private(&dir.path().join("start.lock"))?;

@@ -21,7 +21,7 @@ const SECRET: &str = "secret.key";
 const RESTORED: &str = "restored";
 pub const KEY_FILES: [&str; 2] = [OWNER, SECRET];
 
-/// Written once a service answers.
+/// `service.json`, which the service writes once it takes requests.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct RunningService {
     pub pid: u32,
@@ -88,7 +88,8 @@ impl DataDir {
         File::open(self.0.join(LOCK)).is_ok_and(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
-    /// Goes by the lock, so a file that a killed service left never sends a key to whoever has its port now.
+    /// Trusts `service.json` only while the lock is held. A killed service leaves the file behind, and its port may be
+    /// another program's, which must not be sent a key.
     pub fn running(&self) -> Result<Option<RunningService>> {
         if self.is_locked() { files::read_json(&self.0.join(RUNNING)) } else { Ok(None) }
     }
@@ -101,7 +102,8 @@ impl DataDir {
         files::write_json(&self.0.join(OWNER), owner)
     }
 
-    /// Its keys are the only way to its private memories, so they are never just overwritten.
+    /// Saves a replaced owner's keys in a file of their own, because nothing else can read that owner's private
+    /// memories.
     pub fn set_owner_aside(&self, owner: &Owner) -> Result<PathBuf> {
         let path = self.0.join(format!("owner.{}.json", owner.agent_id));
         files::write_json(&path, owner).map(|()| path)
@@ -119,7 +121,7 @@ impl DataDir {
 }
 
 impl DataDirLock {
-    /// Made at the first start.
+    /// The secret that encrypts the signing key. `make` creates it at the first start.
     pub fn secret(&self, make: fn() -> String) -> Result<String> {
         let path = self.dir.0.join(SECRET);
         if let Some(saved) = files::read_text(&path)? {

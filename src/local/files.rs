@@ -32,7 +32,7 @@ pub fn write_private(path: &Path, bytes: &[u8]) -> Result<()> {
     write(path, bytes, File::sync_all)
 }
 
-/// For files that a hook has no time to wait for. A power cut may lose them.
+/// Skips fsync, for hooks that have a deadline. A power cut may lose the file.
 pub fn write_unsynced(path: &Path, bytes: &[u8]) -> Result<()> {
     write(path, bytes, |_| Ok(()))
 }
@@ -49,7 +49,7 @@ fn write(path: &Path, bytes: &[u8], sync: fn(&File) -> std::io::Result<()>) -> R
     write().map(drop).with_context(|| format!("cannot write {}", path.display()))
 }
 
-/// A private file that is to become `path` once it is whole.
+/// A private temporary file in the folder of `path`, for `persist` to move there once it is complete.
 pub fn temp_file_for(path: &Path) -> Result<tempfile::NamedTempFile> {
     // Moving a file there would replace a device or a pipe.
     ensure!(!path.exists() || path.is_file(), "{} is not a plain file", path.display());

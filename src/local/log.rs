@@ -10,7 +10,8 @@ use tracing_subscriber::{filter::Targets, prelude::*};
 pub fn start(settings: &Settings) -> Result<()> {
     let level = settings.log_level.parse::<LevelFilter>();
     let level = level.map_err(|_| anyhow!("bad setting: `log_level` must be error, warn, info or debug"))?;
-    // Libraries log statements and their parameters at the lower levels, and the HTTP layer each client's own mistakes.
+    // Libraries are capped at warnings, because lower levels hold SQL parameters. actix_http is off, because it logs
+    // each malformed request.
     let targets = Targets::new().with_default(level.min(Level::WARN.into()));
     let targets = targets.with_target("cg", level).with_target("actix_http", LevelFilter::OFF);
     let lines = tracing_subscriber::fmt::layer().with_writer(stderr).with_target(false);

@@ -9,12 +9,13 @@ use super::data_dir::{DataDir, DataDirLock, Owner};
 
 const OWNER_ORG: &str = "local";
 
-/// Registers the owner before anyone else can connect, so that nobody else founds its org.
+/// Runs before the service takes requests, so that nobody else can create the owner's org.
 pub async fn find_or_register(service: &Service, lock: &DataDirLock) -> Result<Owner> {
     if let Some(saved) = lock.dir.owner()? {
         match service.authenticate(&saved.api_key).await {
             Ok(_) => return Ok(saved),
-            // Another database. These keys are the only way to the owner's private memories in the one before.
+            // The database has changed. Keep the old keys, since only they can read the owner's private memories in the
+            // old one.
             Err(error) if error.code == Code::Unauthenticated => {
                 let kept = lock.dir.set_owner_aside(&saved)?;
                 tracing::warn!("this database does not know the saved owner, whose keys are now in {}", kept.display());
@@ -32,7 +33,8 @@ pub async fn find_or_register(service: &Service, lock: &DataDirLock) -> Result<O
     Ok(owner)
 }
 
-/// If it is the owner's saved key, the file gets its successor, or commands would stop working when the overlap ends.
+/// Rotates a key. If it is the one in `owner.json`, the file gets the new key, or commands would stop working when the
+/// overlap ends.
 pub async fn rotate_key(
     service: &Service,
     caller: &Caller,
@@ -48,7 +50,7 @@ pub async fn rotate_key(
         saved = None;
     }
     let new = service.rotate_key(caller, id, overlap_seconds, expires_at).await?;
-    // The caller must get the key, whatever becomes of the file.
+    // The caller must get the new key even if the file cannot be written.
     if let Some(Err(error)) = saved.map(|owner| dir.save_owner(&Owner { api_key: new.secret.clone(), ..owner })) {
         tracing::error!("the owner's new key was not saved: {error:#}");
     }

@@ -1,4 +1,4 @@
-//! The certificate that the service shows. It can be read again while the service runs, since certificates are renewed.
+//! The service's TLS certificate. It can be reloaded while the service runs, since certificates are renewed.
 
 use std::{path::PathBuf, sync::Arc};
 

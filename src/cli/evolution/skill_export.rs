@@ -1,4 +1,5 @@
-//! Keeps a folder of `SKILL.md` files in step with the service. A manifest says which files are ours, and unedited.
+//! Syncs a folder of `SKILL.md` files with the service. A manifest records the hash of each file written, so files that
+//! the user wrote or edited are left alone.
 
 use std::{collections::BTreeMap, fs, path::Path};
 
@@ -50,7 +51,7 @@ fn file(name: &str, skill: &Skill) -> String {
     format!("---\n{}---\n\n{}\n", yaml::write(&front), skill.body)
 }
 
-/// Of two with one name, the older has it.
+/// The usable prompt skills by folder name. When two share a name, the newer one gets a suffix.
 fn by_folder(skills: Vec<Skill>) -> BTreeMap<String, Skill> {
     let mut named = BTreeMap::new();
     for skill in skills.into_iter().rev().filter(|it| it.kind == SkillKind::Prompt && it.status.is_usable()) {
@@ -65,7 +66,7 @@ fn by_folder(skills: Vec<Skill>) -> BTreeMap<String, Skill> {
 
 pub fn run(client: &Client, mut skills: Vec<Skill>, scope: &Scope, folder: &Path, out: Output) -> Result<()> {
     let mut manifest: BTreeMap<String, Written> = files::read_json(&folder.join(MANIFEST))?.unwrap_or_default();
-    // It may have come with a checkout, so it names nothing outside the folder.
+    // The manifest may come from an untrusted checkout, so names that could lead outside the folder are dropped.
     manifest.retain(|name, _| *name == slug(name) && !name.is_empty());
     skills.retain(|it| {
         scope.contains(&Scope::stored(it.scope.clone()))
@@ -116,7 +117,7 @@ pub fn run(client: &Client, mut skills: Vec<Skill>, scope: &Scope, folder: &Path
     {
         match client.call(UPDATE_SKILL).id(skill.skill_id).json(&SkillRequest { status: SkillStatus::Published }).send()
         {
-            // A key that only reads may export too.
+            // A read-only key may export skills, though it cannot mark them as published.
             Err(error) if error.downcast_ref::<ApiError>().is_none_or(|it| it.status != 403) => return Err(error),
             _ => {}
         }

@@ -23,7 +23,7 @@ use crate::{
     },
 };
 
-/// After a rotation of the key in use, so that commands go on working. A local service saves its owner's itself.
+/// Saves the successor of the key in use after a rotation. The local owner's key is saved by the service itself.
 pub fn replace_saved_key(client: &Client, new: &NewKey) -> Result<()> {
     let login = SavedLogin::load()?;
     if login.api_key == client.key {
@@ -132,7 +132,7 @@ impl Auth {
     }
 }
 
-/// Ends a key that signing in has made, since nobody else has it.
+/// Revokes the key if signing in created it, because only this machine has it.
 fn revoke(SavedLogin { server_url: url, api_key: key, is_signed_in, .. }: SavedLogin) {
     let end = |client: Client| client.call(REVOKE_KEY).id(client.key_in_use()?.key_id).send();
     if is_signed_in && let Err(error) = connect_to(Target { url, key }).and_then(end) {
@@ -156,7 +156,7 @@ fn new_password() -> Result<String> {
     Ok(password)
 }
 
-/// The password is not kept. Its token makes a key for this machine, which can be seen and revoked like any other.
+/// Trades the password for a token, and the token for an API key for this machine. Only that key is saved.
 fn sign_in<Body: Serialize>(
     url: Option<String>,
     endpoint: Endpoint<(), (), Body, Token>,

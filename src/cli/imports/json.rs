@@ -35,7 +35,7 @@ fn problem(error: &serde_json::Error) -> String {
     }
 }
 
-/// A bad line costs only itself.
+/// Reads JSON Lines. A bad line is reported, and reading goes on.
 pub fn read_lines(mut text: impl BufRead, take: &mut RecordSink<'_>) -> Result<()> {
     let mut line = Vec::new();
     for number in 1.. {
@@ -46,7 +46,7 @@ pub fn read_lines(mut text: impl BufRead, take: &mut RecordSink<'_>) -> Result<(
         } else if line.is_empty() {
             break;
         } else {
-            // Files that were joined have a mark each.
+            // Concatenated files may each start with a byte order mark.
             let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line);
             match serde_json::from_slice(line).ok().filter(|it| is_record(it) && wrapper_in(it).is_none()) {
                 Some(fields) => take(number, Ok(fields.into()))?,
@@ -57,7 +57,7 @@ pub fn read_lines(mut text: impl BufRead, take: &mut RecordSink<'_>) -> Result<(
     Ok(())
 }
 
-/// A list, an object that holds one, or records one after another. Nothing can be read past a fault.
+/// Reads an array, an object that wraps one, or concatenated records. A syntax error ends the file.
 pub fn read(text: impl Read, take: &mut RecordSink<'_>) -> Result<()> {
     let line = Cell::new(1);
     let bytes = Cell::new(0);
@@ -71,7 +71,7 @@ pub fn read(text: impl Read, take: &mut RecordSink<'_>) -> Result<()> {
     Ok(())
 }
 
-/// The parser asks for a byte at a time, so this knows where it is.
+/// Counts lines and bytes. serde_json reads one byte at a time, so the counts give the parser's position.
 struct Counting<'a, R> {
     text: R,
     line: &'a Cell<u64>,
@@ -92,7 +92,7 @@ struct Records<'a, 'b> {
     line: &'a Cell<u64>,
     bytes: &'a Cell<usize>,
     take: &'a mut RecordSink<'b>,
-    /// Why `take` refused.
+    /// The error from `take` that stopped the parser.
     stop: Option<anyhow::Error>,
 }
 
@@ -148,7 +148,7 @@ impl<'de> Visitor<'de> for &mut Records<'_, '_> {
                 fields.insert(name, object.next_value()?);
             }
         }
-        // A remark such as `note` may stand before the list.
+        // A field such as `note` before the list makes a wrapper look like a record at first.
         while let Some(Value::Array(list)) = wrapper_in(&fields).and_then(|name| fields.remove(name)) {
             list.into_iter().try_for_each(|record| self.give(line, record))?;
         }
@@ -156,7 +156,8 @@ impl<'de> Visitor<'de> for &mut Records<'_, '_> {
     }
 }
 
-/// The field that holds the records, in an object that only a remark would make a record itself.
+/// The field that holds the list of records, if the object is a wrapper. `note` and `notes` fields do not make it a
+/// record.
 fn wrapper_in(fields: &Map<String, Value>) -> Option<&'static str> {
     let is_one = |it: &Value| it.as_object().is_some_and(is_record);
     let holds_records =

@@ -1,4 +1,5 @@
-//! `cg import`. It reads and the service converts, so that memory does not grow with the input.
+//! `cg import`. Files are read as streams and sent in batches, so RAM use does not grow with the input. The service
+//! turns the records into memories.
 
 mod json;
 mod prose;
@@ -33,14 +34,14 @@ use super::{
 };
 use crate::wire::ImportRequest;
 
-/// Gets each record with its line, or else what is wrong there.
+/// Receives each record, or the reason why it is unreadable, with its line number.
 pub type RecordSink<'a> = dyn FnMut(u64, Result<Value, String>) -> Result<()> + 'a;
 
 /// How many of a file's ids are checked for repeats.
 const REMEMBERED_IDS_MAX: usize = 200_000;
-/// A folder's file is passed over if none of its first records is of a known form.
+/// A file found in a folder is skipped if none of this many first records has a known form.
 const SNIFFED_RECORDS_MAX: usize = 20;
-/// No piece of a long text is shorter.
+/// The service splits a long text into pieces of at least this size, which bounds the memories that a record can yield.
 const PIECE_BYTES_MIN: usize = 1_500;
 
 #[derive(Args)]
@@ -147,11 +148,12 @@ impl Import {
         Ok(())
     }
 
-    /// Of a folder's files, those that are of no known form are passed over. One that `is_named` must be read.
+    /// `is_named` means that the file was named on the command line, and so must be read. A file found in a folder is
+    /// skipped if its form is unknown.
     fn read_file(&self, path: &Path, source: Source, is_named: bool, sender: &mut BatchSender) -> Result<()> {
         let name = path.display().to_string();
         let uri = source_uri(&path.to_string_lossy());
-        // What is piped in has no name by which a later import could replace it.
+        // Standard input has no path, so its source is a fingerprint of its first bytes.
         let uri = if path == "-" { format!("stdin:{:016x}", cg_domain::text::fingerprint(&source.head)) } else { uri };
         let is_text = matches!(source.kind, Kind::Prose | Kind::Skill);
         let format = match (source.kind, self.format) {
@@ -211,7 +213,7 @@ impl Import {
         read_records(source, &|name| self.is_content_field(name), self.content_field.is_none(), take)
     }
 
-    /// One date such as 25/03/2024 tells how all of a table's are written.
+    /// Infers a table's date order from unambiguous dates such as 25/03/2024.
     fn date_order_of(&self, path: &Path, kind: Kind) -> Option<DateOrder> {
         let source = Source::open(Some(path).filter(|it| kind == Kind::Table && it.is_file())?, self.encoding).ok()?;
         let mut orders = std::collections::BTreeSet::new();
@@ -313,13 +315,14 @@ impl Import {
     }
 }
 
-/// Also one whose text is blank.
+/// A record with a text field counts even if the text is blank.
 fn is_of_known_form(record: &Value) -> bool {
     let is_text = |(name, value): (&String, &Value)| import::is_content_field(name) && value.is_string();
     import::detect(record).is_some() || record.as_object().is_some_and(|fields| fields.iter().any(is_text))
 }
 
-/// `is_key` tells a table's header by one of its columns.
+/// A table's header is the row with a column for which `is_key` holds. `is_guessed` means that the user did not name
+/// that column.
 fn read_records(
     source: Source,
     is_key: &dyn Fn(&str) -> bool,

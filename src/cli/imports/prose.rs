@@ -9,7 +9,7 @@ use serde_json::json;
 use super::{RecordSink, source::NOT_UTF8};
 
 const PART_BYTES_MAX: usize = 256 << 10;
-/// Each line could be a section.
+/// Each line could be a heading, and so become a memory of its own.
 const PART_LINES_MAX: usize = 4_000;
 
 /// A part ends before a heading where it can.

@@ -34,7 +34,7 @@ pub struct Totals {
     pub failed: usize,
     pub binary_files: usize,
     pub other_files: usize,
-    /// The first of those that failed.
+    /// The first `PROBLEMS_SHOWN_MAX` failures.
     pub errors: Vec<Problem>,
 }
 
@@ -86,7 +86,7 @@ impl BatchSender {
         }
     }
 
-    /// `memories` is the most that the record can lead to.
+    /// Queues a record. `memories` is an upper bound on the memories that it yields.
     pub fn add(
         &mut self,
         batch_key: &BatchKey,
@@ -114,7 +114,8 @@ impl BatchSender {
         }
         self.batch.records.push(record);
         self.batch.places.push((file.into(), number));
-        (self.batch.bytes, self.batch.memories) = (self.batch.bytes + json.len() + 1, self.batch.memories + memories);
+        self.batch.bytes += json.len() + 1;
+        self.batch.memories += memories;
         Ok(())
     }
 
@@ -144,7 +145,7 @@ impl BatchSender {
         Ok(())
     }
 
-    /// Sending records again is safe.
+    /// Retries on 429 and 503, which is safe because an import is idempotent.
     fn post(&self, body: &ImportRequest) -> Result<Reply<Intake>> {
         for attempt in 1..ATTEMPTS_MAX {
             match self.client.call(IMPORT_RECORDS).json(body).send() {

@@ -18,7 +18,7 @@ pub const NOT_UTF8: &str =
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     Binary,
-    /// One that `cg export` made.
+    /// A file that `cg export` wrote.
     Export,
     Skill,
     Prose,
@@ -29,7 +29,7 @@ pub enum Kind {
 }
 
 pub struct Source {
-    /// Its opening, which `text` has too.
+    /// The start of the file, for telling its format. `text` yields it again.
     pub head: String,
     pub text: Box<dyn BufRead + Send>,
     pub kind: Kind,

@@ -28,17 +28,18 @@ fn filled(row: &StringRecord) -> usize {
     row.iter().filter(|cell| !cell.trim().is_empty()).count()
 }
 
-/// Up to its last filled cell.
+/// The row's width, up to its last filled cell.
 fn span(row: &StringRecord) -> usize {
     row.iter().enumerate().filter(|(_, cell)| !cell.trim().is_empty()).last().map_or(0, |(at, _)| at + 1)
 }
 
-/// A number or a date, which a title may hold and a header seldom does.
+/// Whether a cell starts with a digit, which is common in titles and data and rare in headers.
 fn has_figure(row: &StringRecord) -> bool {
     row.iter().any(|cell| cell.trim_start().starts_with(char::is_numeric))
 }
 
-/// Whether another row could as well be the header: a cell or a title may be a word such as `Notes`.
+/// Whether the row at `place` might not be the header, because a title or a data cell can also be a word such as
+/// `Notes`.
 fn has_rival(rows: &[StringRecord], place: usize, is_key: impl Fn(&str) -> bool) -> bool {
     let Some((above, [header, below @ ..])) = rows.split_at_checked(place) else { return false };
     let is_lone_word = span(header) == 1 && header.len() > 1 && below.iter().any(|row| span(row) > 1);
@@ -53,7 +54,8 @@ fn has_rival(rows: &[StringRecord], place: usize, is_key: impl Fn(&str) -> bool)
         || (header.iter().any(is_dated) && below.iter().find(|row| filled(row) > 0).is_some_and(is_lower_header))
 }
 
-/// The delimiter, and the place of the row that names the column `is_key`. One that `is_guessed` must be beyond doubt.
+/// The delimiter, and the index of the header: the row with a column for which `is_key` holds. If `is_guessed`, an
+/// ambiguous header is an error.
 pub fn layout(head: &str, is_key: impl Fn(&str) -> bool, is_guessed: bool) -> Result<(u8, usize), &'static str> {
     let first =
         |delimiter| Vec::from_iter(rows(head.as_bytes(), delimiter).into_records().take(HEADER_ROWS_MAX).flatten());
@@ -70,7 +72,7 @@ pub fn layout(head: &str, is_key: impl Fn(&str) -> bool, is_guessed: bool) -> Re
     }
 }
 
-/// Fails once it has read too much for one row. After a quote that is never closed, all the rest is one.
+/// Fails when one row is too long. A quote that is never closed would make the rest of the file one row.
 struct RowLimit<'a, R> {
     text: R,
     bytes: &'a Cell<usize>,

@@ -16,11 +16,11 @@ use crate::{
     wire::{LAST_EVENT_ID_HEADER, OPEN_STREAM, StreamEvent, StreamParams},
 };
 
-/// Well within the client's patience for one read.
+/// Well below the client's read timeout.
 const HEARTBEAT_SECONDS: i64 = 15;
 const RECONNECT_PAUSE: Duration = Duration::from_secs(1);
 
-/// Goes on until it is interrupted or refused. After a broken connection it resumes, and misses nothing.
+/// Prints events until it is interrupted or refused. After a broken connection it resumes from the last event's id.
 pub fn run(client: &Client, channel: Channel, out: Output) -> Result<()> {
     let params = StreamParams { heartbeat: Some(HEARTBEAT_SECONDS), include_other_orgs: None };
     let mut last_id = None::<String>;
@@ -40,7 +40,8 @@ pub fn run(client: &Client, channel: Channel, out: Output) -> Result<()> {
                 for line in BufReader::new(stream).lines().map_while(Result::ok) {
                     match line.split_once(": ") {
                         Some(("id", new)) => id = Some(new.to_owned()),
-                        // A line that the break has cut short is no JSON, and its event comes again.
+                        // A line cut short by a broken connection does not parse, and its event is sent again on
+                        // resuming.
                         Some(("data", data)) if let Ok(data) = serde_json::from_str(data) => {
                             print(&data, out)?;
                             last_id = id.take().or(last_id);

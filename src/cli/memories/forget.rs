@@ -108,7 +108,7 @@ impl Forget {
         }
         for &id in &ids {
             match client.call(DELETE_MEMORY).id(id).send() {
-                // It went with another of them, as its version or its copy.
+                // Already deleted with another of these memories, as its earlier version or its copy.
                 Err(error) if error.downcast_ref::<ApiError>().is_some_and(|it| it.status == 404) => {}
                 outcome => drop(outcome?),
             }

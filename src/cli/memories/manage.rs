@@ -107,7 +107,7 @@ pub fn audience(visibility: Visibility, access_list: &[String], price: f64) -> S
     format!("{visibility}{with}{price}")
 }
 
-/// Empty for a memory that is in recall.
+/// Why the memory is left out of recall, or empty if it is not.
 fn state(memory: &Memory) -> &'static str {
     match (memory.curation_status, memory.validation_status) {
         (CurationStatus::Active, ValidationStatus::Expired) => "expired",

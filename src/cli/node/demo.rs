@@ -21,12 +21,12 @@ use crate::{
     local::{daemon, data_dir::DataDir, files},
 };
 
-/// All that a demo takes of the user's settings. None of these names data.
+/// The only `CG_` variables that the demo inherits. None of them points at the user's data.
 const DEMO_SETTINGS: &[&str] =
     &["CG_POSTGRES_BIN", "CG_POSTGRES_DOWNLOAD_URL", "CG_MODEL_CACHE_DIR", "CG_MODEL_HUB_URL"];
 
 pub fn run(console: &Console, out: Output) -> Result<()> {
-    // From here on a signal ends in the clean-up.
+    // Catch signals before starting, so that Ctrl-C always stops the service and deletes its folder.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let listen = |kind| runtime.block_on(async { signal(kind) });
     let mut interrupt = listen(SignalKind::interrupt())?;
@@ -45,7 +45,7 @@ pub fn run(console: &Console, out: Output) -> Result<()> {
     Ok(())
 }
 
-/// A local service in a folder of its own, which goes with it.
+/// A local service in a temporary folder. Dropping it stops the service and deletes the folder.
 struct Demo {
     dir: DataDir,
     server: Child,

@@ -25,7 +25,7 @@ use crate::{
     },
 };
 
-/// Each with its org and its summary.
+/// The name, the org and the profile summary.
 const AGENTS: &[(&str, &str, &str)] = &[
     ("planner", "local", "Turns requests into tasks, and keeps the decisions."),
     ("coder", "local", "Works in the shop's repositories."),
@@ -75,7 +75,7 @@ const MEMORIES: &[(&str, i64, &str, &str)] = &[
     ("planner", 1, "shop", "The Mobile App moves to the new Catalog API in the spring."),
 ];
 
-/// For compact to merge.
+/// Near-duplicates, so that compact has something to merge.
 const REPEATED: &[(&str, &str)] = &[
     ("coder", "Every charge needs an idempotency key."),
     ("on-call", "Every charge needs an idempotency key!"),

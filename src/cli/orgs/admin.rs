@@ -178,7 +178,7 @@ fn erase(client: &Client, org: &str, yes: bool, out: Output) -> Result<()> {
         sleep(Duration::from_millis(200));
         reply = client.call(ADMIN_GET_ORG).id(org_id(org)).send()?;
     }
-    // Other orgs' writes may keep the index behind for ever, so this wait has an end.
+    // Other orgs' writes can keep the index behind indefinitely, so the wait is limited to 30 seconds.
     let is_behind = || anyhow::Ok(client.call(HEALTH).send()?.parse()?.search_index.is_behind());
     for _ in 0..150 {
         if !is_behind()? {

@@ -31,7 +31,7 @@ use crate::{
     },
 };
 
-/// The service ends a transfer that stalls.
+/// In effect no timeout: the service itself ends a transfer that stalls.
 pub const TRANSFER_TIMEOUT: Duration = Duration::from_secs(7 * 86_400);
 
 fn progress() -> Result<ProgressBar> {
@@ -111,7 +111,8 @@ pub fn import(name: &str, file: impl Read + Send + 'static, merge: bool, out: Ou
     })
 }
 
-/// A new installation's owner who has stored nothing gives way to the imported one, whose memories may be private.
+/// If the local owner has stored nothing, the imported agent becomes the owner, so that commands can read its private
+/// memories. Returns whether that happened.
 fn adopt(client: &Client, imported: &Imported) -> Result<bool> {
     let dir = DataDir::new(&Settings::load()?.data_dir);
     let Some(owner) = dir.owner()?.filter(|owner| client.key.as_ref() == Some(&owner.api_key)) else {

@@ -58,7 +58,7 @@ impl Org {
     }
 }
 
-/// Its memories, bytes and agents, each with its quota if it has one.
+/// The org's count of memories, bytes and agents, each with its quota if it has one.
 pub fn amounts(wire::Org { quotas, holdings, .. }: &wire::Org) -> [String; 3] {
     let against = |held, quota, show: fn(i64) -> String| match quota {
         UNLIMITED => show(held),

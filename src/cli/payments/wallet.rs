@@ -18,7 +18,7 @@ use crate::{
     wire::{GET_PAYMENT_TERMS, PAYMENT_HEADER, PaymentDue, RECEIPT_HEADER},
 };
 
-/// The same payment is sent again while its outcome is open.
+/// How often the same payment is sent while its settlement is unconfirmed.
 const TRIES: usize = 8;
 const PAUSE: Duration = Duration::from_secs(3);
 
@@ -32,7 +32,7 @@ pub fn price(text: &str) -> Result<Price, String> {
         .map_err(|error| error.message)
 }
 
-/// The one token that may be spent, as `NETWORK/ADDRESS`, and its decimals. A cap means nothing in any other.
+/// The only token that may be spent, as `NETWORK/ADDRESS`, and its decimals. `--max-price` is in this token.
 fn spendable_token(client: &Client) -> Result<(String, u8)> {
     if let Some(asset) = variable("CG_WALLET_ASSET") {
         let decimals = variable("CG_WALLET_DECIMALS").map_or(Ok(6), |it| it.parse());
@@ -42,7 +42,7 @@ fn spendable_token(client: &Client) -> Result<(String, u8)> {
     Ok((format!("{}/{}", terms.network, terms.asset), terms.decimals))
 }
 
-/// Posts the request, and if that is answered with a quote, once more with a payment.
+/// Sends the call. If the answer is a 402 with a quote of at most `cap`, sends it again with a signed payment.
 pub fn send_and_pay<'a, T>(client: &Client, call: impl Fn() -> ReadyCall<'a, T>, cap: Price) -> Result<Reply<T>> {
     let wallet = wallet()?;
     let response = call().response_of_any_status()?;
@@ -85,7 +85,7 @@ pub fn send_and_pay<'a, T>(client: &Client, call: impl Fn() -> ReadyCall<'a, T>,
         outcome = pay();
     }
     let response = outcome?;
-    // A recall may have found something free meanwhile.
+    // There is no receipt if the repeated recall found a free memory.
     if response.headers().contains_key(RECEIPT_HEADER) {
         note(&format!("Bought {} for {cost}.", offer.memory_id));
     }

@@ -71,7 +71,7 @@ impl Eval {
     }
 }
 
-/// A list, or a cell whose items are parted by `|`.
+/// The first of these fields that the case has: a JSON list, or a CSV cell split at `|`.
 fn texts(case: &Value, names: &[&str]) -> Option<Vec<String>> {
     let all = match names.iter().find_map(|name| case.get(name))? {
         Value::Array(items) => {
@@ -101,9 +101,10 @@ struct Scores {
 }
 
 impl MatchCounts {
-    /// Each that was found can be right once.
+    /// Each found item matches at most one expected item.
     fn add<T>(&mut self, mut found: Vec<T>, expected: &[T], is_same: impl Fn(&T, &T) -> bool) {
-        (self.found, self.expected) = (self.found + found.len(), self.expected + expected.len());
+        self.found += found.len();
+        self.expected += expected.len();
         self.right += expected
             .iter()
             .filter_map(|it| Some(found.swap_remove(found.iter().position(|other| is_same(it, other))?)))

@@ -60,7 +60,7 @@ impl PaidRecall {
             if hits.is_empty() {
                 say!("Nothing is known about that.")?;
             }
-            // Several claims of a short memory have one passage.
+            // Claims of one short memory share a passage, which is shown once.
             let mut shown = std::collections::HashSet::new();
             let is_new = |hit: &Hit| shown.insert((hit.claim.memory_id, shown_text(hit)));
             hits.into_iter().filter(is_new).try_for_each(describe_hit)?;
@@ -72,7 +72,8 @@ impl PaidRecall {
     }
 }
 
-/// A claim that is marked as superseded, disputed or challenged is shown alone, so that the mark is of nothing else.
+/// The hit's passage. A superseded, disputed or challenged claim is shown without its passage, so that the mark cannot
+/// be read as applying to the neighbouring sentences.
 fn shown_text(Hit { claim, passage, superseded_by, conflicts_with, .. }: &Hit) -> String {
     let is_marked = !conflict_mark(superseded_by, conflicts_with).is_empty()
         || claim.validation_status == ValidationStatus::Challenged;

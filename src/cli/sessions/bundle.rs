@@ -41,7 +41,8 @@ pub fn folder_of(workspace: &Path, id: SessionId) -> PathBuf {
     workspace.join(directory::NAME).join("sessions").join(id.to_string())
 }
 
-/// Names this workspace's bundles of the sessions that `may_hold_it`. They are the user's files, so they stay.
+/// Warns of exported bundles in this workspace that may still hold erased text. They are the user's files, so they are
+/// not deleted.
 pub fn note_unchanged(may_hold_it: impl Fn(SessionId) -> bool) -> Result<()> {
     let bundles = project::workspace(None)?.join(directory::NAME).join("sessions");
     for entry in std::fs::read_dir(bundles).into_iter().flatten().flatten() {
@@ -52,7 +53,7 @@ pub fn note_unchanged(may_hold_it: impl Fn(SessionId) -> bool) -> Result<()> {
     Ok(())
 }
 
-/// No name comes from the bundle and no link is followed, so nothing is written outside the folder.
+/// Writes a bundle as a folder. File names are fixed and symlinks are refused, so nothing is written outside it.
 pub fn unpack(bundle: impl BufRead, workspace: &Path, id: SessionId) -> Result<PathBuf> {
     directory::create(workspace)?;
     let folder = folder_of(workspace, id);
@@ -89,7 +90,7 @@ pub fn hash(text: &str) -> Result<Hash, &'static str> {
     format!("sha256:{}", text.trim().to_lowercase().trim_start_matches("sha256:")).try_into()
 }
 
-/// Why nothing could be checked.
+/// A bundle that could not be checked at all: the fault, the event's sequence number if known, and the cause.
 struct UnreadableBundle(FaultCode, Option<u64>, String);
 
 impl Verify {
@@ -144,7 +145,7 @@ fn parse_fields<T: for<'a> Deserialize<'a>>(fields: Map<String, Value>) -> Resul
     })
 }
 
-/// Reads it twice, since the commitments may come after the events.
+/// Reads the file twice, because the commitments may come after the events.
 fn of_file(path: &Path, trust: &Trust) -> Result<Verification, UnreadableBundle> {
     let read = |take: &mut dyn FnMut(&str)| {
         let mut count = 0;

@@ -42,7 +42,7 @@ impl Erase {
         let session = self.session.open()?;
         let erase = |dry_run: bool| {
             if dry_run {
-                // A service that sends no count of erasures passes over `dry_run`, and erases.
+                // A service too old to send the erasure counter also ignores `dry_run`, and would erase.
                 session.client.me()?;
                 ensure!(session.client.erasures().is_some(), "this service has no dry run; upgrade it, or add --yes");
             }

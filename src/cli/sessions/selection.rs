@@ -24,7 +24,8 @@ impl SessionArg {
         let SavedLogin { session_id, session_folder, .. } = SavedLogin::load()?;
         let active = session_id.and_then(|id| id.parse().ok());
         let here = std::env::current_dir()?;
-        // In another project, that one's own session is likelier meant.
+        // The active session applies only under the folder where it was started. Elsewhere the project's latest comes
+        // first.
         let mut id = self.session.or(active.filter(|_| session_folder.is_none_or(|folder| here.starts_with(folder))));
         if id.is_none() {
             let filter = SessionParams { scope: Some(Project::here()?.scope.as_str().into()) };
@@ -49,7 +50,7 @@ impl SelectedSession {
         self.client.call(endpoint).id(self.id)
     }
 
-    /// A session need not have a workspace, so only `cg memdir sync` takes a failure for an error.
+    /// Rewrites the `.contextgraph` directory. Errors are ignored, because a session need not have a workspace.
     pub fn sync(&self) {
         let _best_effort = directory::sync(&self.client, self.id, None);
     }

@@ -35,7 +35,7 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
         .with_context(|| format!("cannot write {}", path.display()))
 }
 
-/// Writes none of them if one is there.
+/// Writes no file if any of them exists.
 pub fn write_new(dir: &Path, files: &Contents, code: &str) -> Result<()> {
     if let Some(taken) = files.keys().map(|it| dir.join(it)).find(|it| it.symlink_metadata().is_ok()) {
         Err(Fault::new(code, format!("{} is there already, so nothing was written", taken.display())))?;
@@ -174,7 +174,7 @@ impl Import {
                 path.into(),
                 if path.ends_with(".json") { format!("{document:#}\n") } else { yaml::write(&document) }.into(),
             );
-            // Writing it anew drops its comments.
+            // Rewriting the manifest drops its comments.
             new.extend(bytes.contains(&b'#').then(|| (format!("{path}.before-{}", slug(&graph)), bytes)));
         }
         all.extend(new.clone().into_iter().chain(changed.clone()));

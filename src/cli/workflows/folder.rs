@@ -144,7 +144,8 @@ impl LoadedProvider {
             read_document(path).ok().filter(|it| it.get("schema").is_some_and(|tag| *tag == Shape::Bundle.tag()))
         };
         let mut path = if given.is_dir() { given.join(MANIFEST) } else { given.into() };
-        // A bundle is verified also when it is named by its provider's manifest. A damaged one is no plain provider.
+        // A bundle is verified even when it is opened through its provider's manifest, so a damaged one cannot pass as
+        // a plain provider.
         let temp_file_for = path.with_file_name(BUNDLE_MANIFEST);
         if read_bytes(&temp_file_for)
             .is_ok_and(|it| String::from_utf8_lossy(&it).contains(&Shape::Bundle.tag().to_string()))

@@ -49,7 +49,7 @@ pub fn resource<'a>(loaded: &'a LoadedProvider, id: &str) -> Result<&'a Resource
         .ok_or_else(|| Fault::new("resource-missing", format!("there is no resource {id}")))
 }
 
-/// Its standard output. All that it started ends with it.
+/// Returns the command's standard output. Every process that it started is ended with it.
 fn output_of(command: &mut Command) -> Result<Vec<u8>> {
     let mut child = command
         .stdin(Stdio::null())

@@ -183,7 +183,7 @@ fn json_argument<T: DeserializeOwned>(name: &str, given: Option<&str>) -> Result
     given.map(read).transpose()
 }
 
-/// All that an evaluation needs.
+/// The inputs of an evaluation, merged from the options, the run's file and the skill.
 struct EvaluationInput {
     graph: String,
     entry: String,
@@ -280,7 +280,7 @@ impl Verb {
                 out.show(&loaded.provider.evaluate(&graph, &entry, &state.read()?)?.evaluation, output::evaluation)
             }
             Self::Route { mut question, route_id, route_args } => {
-                // No graph's id has a colon.
+                // A lone argument that starts with `route:` is the route, since a graph's id cannot have a colon.
                 let loaded = selection.open()?;
                 let route_id = route_id.or(question.inputs.graph.take_if(|it| it.starts_with("route:")));
                 out.show(

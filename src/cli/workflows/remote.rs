@@ -74,7 +74,7 @@ fn all(client: &Client) -> Result<Vec<Workflow>> {
     client.call(LIST_WORKFLOWS).all_pages(PageParams::default())?.parse()
 }
 
-/// By its id, or the newest `NAME` or `NAME@VERSION`.
+/// Finds a workflow by its id, or the newest one that matches `NAME` or `NAME@VERSION`.
 pub fn find(client: &Client, given: &str) -> Result<WorkflowId> {
     if let Ok(id) = given.parse() {
         return Ok(id);
@@ -144,7 +144,8 @@ impl Push {
     }
 }
 
-/// All of its files, and those that `dir` lacks or holds in another form.
+/// Returns all of the workflow's files, and those among them that were downloaded because `dir` lacks them or has other
+/// contents.
 fn fetch(client: &Client, id: WorkflowId, dir: &Path) -> Result<(Contents, Contents)> {
     let listed = client.call(GET_WORKFLOW).id(id).send()?.parse()?.files;
     let mut all = Contents::new();
@@ -217,7 +218,8 @@ impl Next {
         let dir = copy_of(run.workflow_id);
         let (all, missing) = fetch(&client, run.workflow_id, &dir)?;
         missing.iter().try_for_each(|(path, bytes)| files::write_unsynced(&dir.join(path), bytes))?;
-        // Not from the folder: a skill's scripts may have left files there, which would count in the revision.
+        // Loaded from the listed files, because a skill's scripts may have left others in the folder, which would
+        // change the revision.
         let opened =
             LoadedProvider { provider: Provider::load(&all, MANIFEST)?, folder: Folder::new(&dir)?, binding: None };
         let state = GivenState::deserialize(json!(run))?;

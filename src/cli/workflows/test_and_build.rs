@@ -54,7 +54,7 @@ pub fn test(loaded: &LoadedProvider, path: Option<PathBuf>, out: Printer) -> Res
     for file in files.iter().filter(|it| it.extension().is_some_and(|it| it == "yaml" || it == "yml" || it == "json")) {
         let document = read_document(file)?;
         let path = file.display().to_string();
-        // Other files may be what the tests need.
+        // Other files may be the tests' fixtures.
         if document.get("expect").is_some() || document.get("schema").is_some_and(|tag| *tag == Shape::Test.tag()) {
             let case: Case = Shape::Test.require(&path, &document)?;
             let failures = case

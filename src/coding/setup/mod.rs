@@ -35,7 +35,7 @@ impl Tool {
         }
     }
 
-    /// What this tool's files must become. With no `program`, ContextGraph is taken out of them.
+    /// The edits to this tool's settings files. With no `program`, they remove ContextGraph.
     pub fn edits(self, project: &Project, program: Option<&Program>) -> Result<Vec<Edit>> {
         let root = &project.root;
         Ok(match self {
@@ -78,7 +78,8 @@ pub fn install(project: &Project, tools: &[Tool], on_start: fn(&str)) -> Result<
     apply(edits)
 }
 
-/// A key of the user's own agent that cannot publish, share outside the org, or make other keys.
+/// Reuses or creates the project's key: a key of the user's agent that cannot publish, share outside the org, or make
+/// other keys.
 fn enrol(project: &Project, on_start: fn(&str)) -> Result<Enrolment> {
     let target = Target::find()?;
     let client = Client::connect(target.clone(), on_start)?;

@@ -35,7 +35,7 @@ impl Program {
         let on_path = std::env::split_paths(&folders)
             .map(|folder| folder.join("cg"))
             .find(|path| path.is_absolute() && path.is_file());
-        // A link on the path outlasts an upgrade that moves the file behind it.
+        // Prefer a symlink on `PATH`, which survives an upgrade that moves its target.
         let on_path = on_path.filter(|path| path.canonicalize().ok() == own.canonicalize().ok());
         let path = on_path.as_ref().unwrap_or(&own).to_str().context("this program's path is not Unicode")?.to_owned();
         Ok(Self { portable: if on_path.is_some() { "cg".into() } else { path.clone() }, path })
@@ -98,7 +98,7 @@ impl Edit {
     }
 }
 
-/// `change` says whether it changed anything. A file left with nothing in it goes.
+/// `change` returns whether it changed anything. A file that ends up empty is deleted.
 fn edit_json(path: PathBuf, change: impl FnOnce(&CstObject) -> Result<bool>) -> Result<Edit> {
     Edit::of(path, |text| {
         let strict = ParseOptions {
@@ -196,7 +196,7 @@ pub fn claude_hooks(path: PathBuf, program: Option<&Program>) -> Result<Edit> {
     })
 }
 
-/// An entry that is there keeps what the user added to it.
+/// An existing entry keeps the fields that the user added.
 pub fn mcp_json(path: PathBuf, program: Option<&Program>, workspace: Option<&str>) -> Result<Edit> {
     edit_json(path, |settings| {
         let entry = settings.object_value("mcpServers").and_then(|servers| servers.get(SERVER));

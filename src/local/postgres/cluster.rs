@@ -54,7 +54,7 @@ impl Cluster {
         binaries::find(settings, data_major, |bin| binaries::major_version(self.command(&bin.join("postgres"))))
     }
 
-    /// Its folders, and its user.
+    /// Creates the cluster's folders, and chooses the user that Postgres runs as.
     pub fn prepare(settings: &Settings) -> Result<Self> {
         let named = |name| User::from_name(name).ok().flatten();
         let user = match rustix::process::geteuid().is_root() {
@@ -94,7 +94,7 @@ impl Cluster {
         format!("host='{host}' user={SUPERUSER} dbname=postgres")
     }
 
-    /// Runs as this process's user, whose file it is.
+    /// Runs a client program such as `pg_dump`. It runs as this process's user, who owns `file`.
     pub fn run_client(&self, program: &str, options: &[&str], file: &Path) -> Result<()> {
         let socket_dir = self.postmaster().context("Postgres is not running")?.socket_dir;
         // A folder on `PATH` may have links to the server alone.
@@ -129,7 +129,7 @@ impl Cluster {
         command
     }
 
-    /// Built aside and then moved, so that an interrupted first start leaves no half cluster.
+    /// Built in a temporary folder and then moved, so that an interrupted first start leaves no partial cluster.
     fn create(&self) -> Result<()> {
         tracing::info!("creating a database in {}", self.home.display());
         let draft = self.home.join("data.new");
@@ -195,7 +195,8 @@ impl Cluster {
         Ok(None)
     }
 
-    /// Ends the server of a killed service. Its socket must answer, since its number may be another program's by now.
+    /// Stops a server that a killed service left running. Its socket must answer first, since its pid may have been
+    /// reused.
     fn stop_orphan(&self) {
         if let Some(orphan) = self.postmaster().filter(|it| UnixStream::connect(it.socket_dir.join(SOCKET)).is_ok()) {
             interrupt(orphan.pid);
@@ -246,6 +247,6 @@ fn end_with_this_thread(command: &mut Command) {
     }
 }
 
-/// Elsewhere the next start ends the orphan.
+/// On other systems, the next start stops the orphaned server.
 #[cfg(not(target_os = "linux"))]
 fn end_with_this_thread(_: &mut Command) {}

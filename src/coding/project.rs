@@ -174,6 +174,11 @@ mod tests {
         ] {
             assert_eq!(super::remote_identity(url).as_deref(), Some("example.com/acme/shop"), "{url}");
         }
-        assert_eq!([super::remote_identity("../shop"), super::remote_identity("")], [None, None]);
+    }
+
+    #[test]
+    fn a_relative_or_missing_remote_has_no_identity() {
+        assert_eq!(super::remote_identity("../shop"), None);
+        assert_eq!(super::remote_identity(""), None);
     }
 }

@@ -233,68 +233,103 @@ pub fn read(command: &str, output: &str, failed: Option<bool>) -> (String, Vec<F
 mod tests {
     use super::*;
 
+    /// The program that the exit code belongs to, then each finding's type, status and data.
+    fn summary(command: &str, output: &str, failed: bool) -> String {
+        let (program, findings) = read(command, output, Some(failed));
+        let findings = findings.into_iter().map(|it| {
+            let values = it.data.as_object().unwrap().values().filter(|it| !it.is_null());
+            let values = Vec::from_iter(values.map(|it| it.to_string().replace('"', ""))).join(" ");
+            format!("{} {} {values}", it.event_type, it.status.map_or("?", EventStatus::as_str))
+        });
+        Vec::from_iter([program].into_iter().chain(findings)).join("; ")
+    }
+
+    fn succeeded(command: &str, output: &str) -> String {
+        summary(command, output, false)
+    }
+
+    fn failed(command: &str, output: &str) -> String {
+        summary(command, output, true)
+    }
+
     #[test]
-    fn commands_are_read_for_what_they_were() {
-        let cargo =
+    fn counts_are_summed_over_summary_lines() {
+        let output =
             "test result: ok. 3 passed; 0 failed; 1 ignored\ntest result: FAILED. 2 passed; 1 failed; 0 ignored";
-        let commit = "[main (root-commit) 1a2b3c4] Add it\n 2 files changed, 5 insertions(+)";
-        for (command, output, failed, expected) in [
-            ("cd a && RUST_LOG=x cargo test 2>&1 | tail", cargo, false, "tail; test_run failed cargo 5 1 1"),
-            (
-                "uv run python3 -m pytest -q",
-                "=== 4 passed, 1 skipped in 0.1s ===",
-                false,
-                "pytest; test_run succeeded pytest 4 0 1",
-            ),
-            (
-                "timeout 9 npx jest",
-                "Test Suites: 1 failed\nTests: 1 failed, 2 passed, 3 total",
-                true,
-                "jest; test_run failed jest 2 1 0",
-            ),
-            ("npm run test:unit || true", "", false, "sh; test_run ? npm"),
-            (
-                "(make -j4) && ./gradlew clean test",
-                "",
-                false,
-                "make; build_run succeeded make; test_run succeeded gradle",
-            ),
-            ("go build ./... && go test ./...", "", true, "go; build_run ? go; test_run ? go"),
-            ("cargo build | tail", "error[E0308]: no", false, "tail; build_run failed cargo"),
-            ("git add . && git commit -m 'Fix; cargo test'", commit, false, "git; git_commit succeeded 2 5 1a2b3c4"),
-            ("cat <<E >run.sh\ncargo test\nE\npytest", "", false, "pytest; test_run succeeded pytest"),
-            ("cargo test nothing", "test result: ok. 0 passed; 0 failed", false, "cargo; test_run ? cargo 0 0 0"),
-            ("test -f a || cargo test", "", false, "sh; test_run ? cargo"),
-            ("ls # later; cargo test", "", false, "ls"),
-            ("pytest --co -q && make -n", "", false, "pytest"),
-            (
-                "cargo test | tail",
-                "test result: ok. 1 passed\nerror: test failed",
-                false,
-                "tail; test_run failed cargo 1 0 0",
-            ),
-            ("cd nope && cargo build", "bash: cd: nope: No such file", true, "cargo; build_run ? cargo"),
-            ("LIST=(Secret b); sudo -u Someone ls", "", false, "sh"),
-            ("./Deploy-It now", "", false, "Deploy-It"),
-            ("echo \"a && pytest\"; make clean-all; cargo test --no-run", "", false, "cargo"),
-        ] {
-            let (program, findings) = read(command, output, Some(failed));
-            let said = findings.into_iter().map(|it| {
-                let values = it
-                    .data
-                    .as_object()
-                    .unwrap()
-                    .values()
-                    .filter(|it| !it.is_null())
-                    .map(|it| it.to_string().replace('"', ""));
-                format!(
-                    "{} {} {}",
-                    it.event_type,
-                    it.status.map_or("?", EventStatus::as_str),
-                    Vec::from_iter(values).join(" ")
-                )
-            });
-            assert_eq!(Vec::from_iter([program].into_iter().chain(said)).join("; "), expected, "{command}");
-        }
+        assert_eq!(succeeded("cd a && RUST_LOG=x cargo test 2>&1 | tail", output), "tail; test_run failed cargo 5 1 1");
+    }
+
+    #[test]
+    fn launchers_are_skipped() {
+        let pytest = "=== 4 passed, 1 skipped in 0.1s ===";
+        assert_eq!(succeeded("uv run python3 -m pytest -q", pytest), "pytest; test_run succeeded pytest 4 0 1");
+        let jest = "Test Suites: 1 failed\nTests: 1 failed, 2 passed, 3 total";
+        assert_eq!(failed("timeout 9 npx jest", jest), "jest; test_run failed jest 2 1 0");
+    }
+
+    #[test]
+    fn every_step_of_a_successful_and_list_succeeded() {
+        assert_eq!(
+            succeeded("(make -j4) && ./gradlew clean test", ""),
+            "make; build_run succeeded make; test_run succeeded gradle"
+        );
+    }
+
+    #[test]
+    fn an_or_list_hides_the_status() {
+        assert_eq!(succeeded("npm run test:unit || true", ""), "sh; test_run ? npm");
+        assert_eq!(succeeded("test -f a || cargo test", ""), "sh; test_run ? cargo");
+    }
+
+    #[test]
+    fn a_failed_list_blames_no_step() {
+        assert_eq!(failed("go build ./... && go test ./...", ""), "go; build_run ? go; test_run ? go");
+        assert_eq!(failed("cd nope && cargo build", "bash: cd: nope: No such file"), "cargo; build_run ? cargo");
+    }
+
+    #[test]
+    fn an_error_in_the_output_fails_a_piped_step() {
+        assert_eq!(succeeded("cargo build | tail", "error[E0308]: no"), "tail; build_run failed cargo");
+        let output = "test result: ok. 1 passed\nerror: test failed";
+        assert_eq!(succeeded("cargo test | tail", output), "tail; test_run failed cargo 1 0 0");
+    }
+
+    #[test]
+    fn a_run_of_no_tests_is_not_a_success() {
+        assert_eq!(
+            succeeded("cargo test nothing", "test result: ok. 0 passed; 0 failed"),
+            "cargo; test_run ? cargo 0 0 0"
+        );
+    }
+
+    #[test]
+    fn a_commit_is_read_from_the_output() {
+        let output = "[main (root-commit) 1a2b3c4] Add it\n 2 files changed, 5 insertions(+)";
+        assert_eq!(
+            succeeded("git add . && git commit -m 'Fix; cargo test'", output),
+            "git; git_commit succeeded 2 5 1a2b3c4"
+        );
+    }
+
+    #[test]
+    fn quoted_or_commented_text_is_not_a_command() {
+        assert_eq!(succeeded("cat <<E >run.sh\ncargo test\nE\npytest", ""), "pytest; test_run succeeded pytest");
+        assert_eq!(succeeded("ls # later; cargo test", ""), "ls");
+        assert_eq!(succeeded("echo \"a && pytest\"; make clean-all; cargo test --no-run", ""), "cargo");
+    }
+
+    #[test]
+    fn a_dry_run_is_not_a_run() {
+        assert_eq!(succeeded("pytest --co -q && make -n", ""), "pytest");
+    }
+
+    #[test]
+    fn an_argument_is_never_reported_as_the_program() {
+        assert_eq!(succeeded("LIST=(Secret b); sudo -u Someone ls", ""), "sh");
+    }
+
+    #[test]
+    fn an_unknown_program_keeps_its_spelling() {
+        assert_eq!(succeeded("./Deploy-It now", ""), "Deploy-It");
     }
 }

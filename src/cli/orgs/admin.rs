@@ -197,11 +197,15 @@ mod tests {
     use super::amount;
 
     #[test]
-    fn amounts_take_units_and_nothing_ambiguous() {
+    fn amounts_take_units() {
         assert_eq!(
             ["5000", "50k", "500 MB", "2GiB", "None"].map(amount),
             [5_000, 50_000, 500_000_000, 2 << 30, -1].map(Ok)
         );
+    }
+
+    #[test]
+    fn malformed_amounts_are_refused() {
         assert!(["1,500", "1.5GB", "-1", "GB", "", "99999999999GB"].iter().all(|text| amount(text).is_err()));
     }
 }

@@ -132,11 +132,17 @@ mod tests {
     }
 
     #[test]
-    fn a_download_is_unpacked_only_when_its_checksum_matches() {
+    fn a_download_with_the_wrong_checksum_is_discarded() {
         let scratch = tempfile::tempdir().unwrap();
         let folder = scratch.path().join("postgresql-x");
         assert!(fetch(&serve(Some("00")), &folder).unwrap_err().to_string().contains("does not match its checksum"));
         assert_eq!(fs::read_dir(scratch.path()).unwrap().count(), 0);
+    }
+
+    #[test]
+    fn a_download_with_the_right_checksum_is_unpacked() {
+        let scratch = tempfile::tempdir().unwrap();
+        let folder = scratch.path().join("postgresql-x");
         fetch(&serve(None), &folder).unwrap();
         assert_eq!(fs::read(folder.join("bin/initdb")).unwrap(), b"ok");
     }

@@ -5,33 +5,43 @@ use cg_domain::Error;
 
 use crate::wire::{Detail, FieldProblem, Problem};
 
-pub type Reply<T> = Result<T, Refusal>;
+pub type ApiResult<T> = Result<T, ApiError>;
 
 #[derive(Debug)]
-pub struct Refusal(Error);
+pub struct ApiError {
+    error: Error,
+    status: StatusCode,
+}
 
-impl From<Error> for Refusal {
+impl ApiError {
+    /// For a protocol that prescribes another status than the error's own. The body stays the same.
+    pub fn with_status(self, status: StatusCode) -> Self {
+        Self { status, ..self }
+    }
+}
+
+impl From<Error> for ApiError {
     fn from(error: Error) -> Self {
-        Self(error)
+        Self { status: StatusCode::from_u16(error.code.status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR), error }
     }
 }
 
-impl std::fmt::Display for Refusal {
+impl std::fmt::Display for ApiError {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.0.fmt(out)
+        self.error.fmt(out)
     }
 }
 
-impl std::error::Error for Refusal {}
+impl std::error::Error for ApiError {}
 
-impl ResponseError for Refusal {
+impl ResponseError for ApiError {
     fn status_code(&self) -> StatusCode {
-        StatusCode::from_u16(self.0.code.status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
+        self.status
     }
 
     fn error_response(&self) -> HttpResponse {
-        let Error { code, message, field, retry_after_seconds, more } = self.0.clone();
-        let detail = if self.status_code() == StatusCode::UNPROCESSABLE_ENTITY {
+        let Error { code, message, field, retry_after_seconds, more } = self.error.clone();
+        let detail = if code.status() == StatusCode::UNPROCESSABLE_ENTITY {
             let loc = ["body".to_owned()].into_iter().chain(field.clone()).collect();
             Detail::Fields(vec![FieldProblem { r#type: code.name().into(), loc, msg: message, input: None }])
         } else {
@@ -43,14 +53,9 @@ impl ResponseError for Refusal {
         }
         let mut body =
             serde_json::json!(Problem { detail, code: code.name().into(), field: field.unwrap_or_default() });
-        body.as_object_mut().into_iter().for_each(|body| {
-            body.extend(
-                more.iter()
-                    .filter_map(|it| it.as_object())
-                    .flatten()
-                    .map(|(name, value)| (name.clone(), value.clone())),
-            )
-        });
+        if let (Some(body), Some(more)) = (body.as_object_mut(), more.as_ref().and_then(|it| it.as_object())) {
+            body.extend(more.clone());
+        }
         response.json(body)
     }
 }

@@ -1,5 +1,6 @@
-//! What every request passes before a handler sees it: the origin check, its key, its rate and its org's turn.
-//! Scopes and roles are left to the operations, which MCP shares.
+//! The checks that a request passes before its handler runs: origin, authentication, rate limit and admission.
+//!
+//! Which of them apply is declared by its endpoint. Scopes and roles are checked by the operations, which MCP shares.
 
 use std::{
     net::{IpAddr, Ipv4Addr, Ipv6Addr},
@@ -10,7 +11,7 @@ use actix_web::{
     HttpMessage, HttpRequest,
     body::{BoxBody, MessageBody},
     dev::{ServiceRequest, ServiceResponse},
-    http::{Method, header::HeaderName},
+    http::header::HeaderName,
     middleware::Next,
     web,
 };
@@ -24,28 +25,20 @@ use cg_domain::{
 };
 use secrecy::ExposeSecret;
 
-use super::{error::Refusal, extract::read_body};
-use crate::wire::{ADMIN_KEY_HEADER, AGENT_KEY_HEADER, ERASURES_HEADER};
+use super::{
+    error::ApiError,
+    request::{bearer, header, host, read_body},
+    routes::Routes,
+    unread_replies,
+};
+use crate::wire::{ADMIN_KEY_HEADER, AGENT_KEY_HEADER, AccessPolicy, Admission, Authentication, ERASURES_HEADER};
 
-/// They take a key, and have other ways in.
-const KEY_OPTIONAL: &[&str] = &["/v1/agents/register", "/v1/auth/token", "/v1/console/link"];
-/// The `POST` routes that mostly read.
-const ASKING: &[&str] = &[
-    "/v1/memory/recall",
-    "/v1/memory/relate",
-    "/v1/memory/expand",
-    "/v1/context/compile",
-    "/v1/ag-ui",
-    "/v1/ucp/catalog",
-    "/mcp",
-    super::a2a::PATH,
-];
 /// A request that has waited longer is authenticated again, so that a slow body cannot outlast a revocation.
 const CALLER_AGE_MAX: Duration = Duration::from_millis(500);
-/// Waiting costs the node nothing, and slows a client that tries again at once.
+/// Delays a 429. That costs the node nothing, and slows a client that retries at once.
 const THROTTLED_PAUSE: Duration = Duration::from_millis(250);
 
-/// Digests are compared, so the time taken says nothing of a key.
+/// Keys are compared by their digests, so the time that a comparison takes reveals nothing of a key.
 pub struct Gate {
     mode: Mode,
     admin_key: KeyDigest,
@@ -63,7 +56,7 @@ impl Gate {
         }
     }
 
-    /// On whose word this request may register an agent.
+    /// Who authorises this request to register an agent.
     pub fn sponsor(&self, request: &HttpRequest) -> Result<Sponsor> {
         match (header(request, ADMIN_KEY_HEADER), request.extensions().get::<Caller>()) {
             (Some(_), _) => self.must_be_admin(request).map(|()| Sponsor::Admin),
@@ -79,7 +72,7 @@ impl Gate {
         keys::digest(key) == self.admin_key
     }
 
-    /// What a console's cookie keeps of the admin key.
+    /// Stored with an operator's console session, so that changing the admin key ends it.
     pub fn operator_mark(&self) -> KeyDigest {
         keys::digest([b"cg.operator.v1\n".as_slice(), &self.admin_key].concat())
     }
@@ -92,7 +85,7 @@ impl Gate {
         }
     }
 
-    pub fn must_read_metrics(&self, request: &HttpRequest) -> Result<()> {
+    fn must_read_metrics(&self, request: &HttpRequest) -> Result<()> {
         let key = bearer(request).or_else(|| header(request, ADMIN_KEY_HEADER)).map(keys::digest);
         if self.mode == Mode::Local || key.is_some_and(|key| key == self.admin_key || Some(key) == self.metrics_key) {
             return Ok(());
@@ -100,8 +93,8 @@ impl Gate {
         Err(Code::Unauthenticated.because("send the metrics key or the admin key as `Authorization: Bearer`"))
     }
 
-    /// Where a request comes from. Only the entries that our own proxies added to `X-Forwarded-For` are believed.
-    pub fn address(&self, request: &HttpRequest) -> IpAddr {
+    /// Where a request comes from. Only the entries that our own proxies added to `X-Forwarded-For` are trusted.
+    pub fn client_address(&self, request: &HttpRequest) -> IpAddr {
         let forwarded =
             request.headers().get_all("X-Forwarded-For").flat_map(|it| it.to_str().unwrap_or("?").split(','));
         let forwarded =
@@ -115,10 +108,8 @@ impl Gate {
     }
 
     fn check_origin(&self, request: &HttpRequest, is_mcp: bool) -> Result<()> {
-        let host = header(request, "Host");
+        let host = host(request);
         let origin = header(request, "Origin");
-        // HTTP/2 has the host in the address.
-        let host = host.or_else(|| request.uri().authority().map(|it| it.as_str()));
         if self.mode == Mode::Local && !is_local(host, origin) {
             return Err(Code::ForeignOrigin.because("a local service answers only its own address and its own pages"));
         }
@@ -128,30 +119,26 @@ impl Gate {
         Ok(())
     }
 
-    /// Sets `balance` also when it refuses.
+    /// Returns the admission permit, if the request has a caller. Sets `rate_limit` also when it refuses.
     async fn check(
         &self,
         service: &Service,
+        policy: Option<AccessPolicy>,
         request: &mut ServiceRequest,
-        balance: &mut Option<Balance>,
+        rate_limit: &mut Option<Balance>,
     ) -> Result<Option<Turn>> {
         let (request, payload) = request.parts_mut();
-        // As the router sees it, with escapes undone.
-        let path = request.match_info().as_str();
-        let is_mcp = path.starts_with("/mcp");
+        let is_mcp = policy.is_some_and(|it| it.authentication == Authentication::KeyForToolCalls);
         self.check_origin(request, is_mcp)?;
-        if !is_mcp && !path.starts_with("/v1/") && !["/metrics", super::a2a::PATH].contains(&path) {
-            return Ok(None);
-        }
+        // An endpoint that needs a key is checked even if it is declared unmetered.
+        let is_open =
+            |it: &AccessPolicy| it.admission == Admission::Unmetered && it.authentication == Authentication::Anonymous;
+        let Some(policy) = policy.filter(|it| !is_open(it)) else { return Ok(None) };
+        request.extensions_mut().insert(policy);
         let credential = header(request, AGENT_KEY_HEADER).or_else(|| bearer(request));
-        let is_of_a_run = path.starts_with("/v1/sessions/") && path.split('/').nth(4) == Some("workflow");
-        let is_keyless = ["/metrics", "/v1/auth/join"].contains(&path)
-            || path.starts_with("/v1/federation/")
-            || path.starts_with("/v1/admin/")
-            || (is_of_a_run && credential.is_none() && header(request, ADMIN_KEY_HEADER).is_some())
-            || (KEY_OPTIONAL.contains(&path) && (credential.is_none() || header(request, ADMIN_KEY_HEADER).is_some()));
+        let has_admin_key = header(request, ADMIN_KEY_HEADER).is_some();
         let caller = match credential {
-            _ if is_keyless => Ok(None),
+            _ if !needs_agent_key(policy.authentication, credential.is_some(), has_admin_key) => Ok(None),
             Some(credential) => service.authenticate(credential).await.map(|caller| Some((caller, credential))),
             None => Err(Code::Unauthenticated.because("send an API key as `X-Agent-Key`")),
         };
@@ -160,57 +147,82 @@ impl Gate {
             // For the log.
             request.extensions_mut().insert(caller.principal());
         }
-        *balance = match &caller {
+        *rate_limit = match &caller {
             Ok(Some((caller, _))) => service.spend_request(caller).await,
             Err(error) if error.code.status() >= 500 => None,
-            _ => service.spend_anonymous(self.address(request)).await,
+            _ => service.spend_anonymous(self.client_address(request)).await,
         };
-        if let Err(refusal) = balance.iter().try_for_each(Balance::must_allow) {
+        if let Err(refusal) = rate_limit.iter().try_for_each(Balance::must_allow) {
             tokio::time::sleep(THROTTLED_PAUSE).await;
             return Err(refusal);
         }
         let (mut caller, credential) = match caller {
             Ok(Some(known)) => known,
-            // MCP refuses in its own form, and only the calls that need a key.
-            Err(error) if !is_mcp || error.code != Code::Unauthenticated => return Err(error),
-            _ => return Ok(None),
+            Ok(None) => return self.check_operator_key(policy.authentication, request).map(|()| None),
+            // MCP refuses in JSON-RPC's form, and only the calls that need a key.
+            Err(error) if is_mcp && error.code == Code::Unauthenticated => return Ok(None),
+            Err(error) => return Err(error),
         };
-        // The body first, so that a slow sender holds no turn.
+        // The body is read first, so that a slow sender holds no permit.
         let body = read_body(request, payload).await?;
-        let is_asking = request.method() == Method::GET || ASKING.iter().any(|start| path.starts_with(start));
-        let turn = service.turn(&caller, if is_asking { Lane::Asking } else { Lane::Writing }, body.len()).await?;
+        let lane = if policy.admission == Admission::Read { Lane::Asking } else { Lane::Writing };
+        let permit = service.turn(&caller, lane, body.len()).await?;
         if since.elapsed() > CALLER_AGE_MAX {
             caller = service.authenticate(credential).await?;
         }
         *payload = body.into();
         request.extensions_mut().insert(caller);
-        request.extensions_mut().insert(turn.clone());
-        Ok(Some(turn))
+        request.extensions_mut().insert(permit.clone());
+        Ok(Some(permit))
+    }
+
+    /// For a request that has no agent as its caller.
+    fn check_operator_key(&self, authentication: Authentication, request: &HttpRequest) -> Result<()> {
+        match authentication {
+            Authentication::AdminKey | Authentication::AgentOrAdminKey => self.must_be_admin(request),
+            Authentication::MetricsKey => self.must_read_metrics(request),
+            _ => Ok(()),
+        }
+    }
+}
+
+fn needs_agent_key(authentication: Authentication, has_agent_key: bool, has_admin_key: bool) -> bool {
+    match authentication {
+        Authentication::AgentKey | Authentication::KeyForToolCalls => true,
+        Authentication::AgentOrAdminKey => has_agent_key || !has_admin_key,
+        Authentication::OptionalKey => has_agent_key && !has_admin_key,
+        Authentication::AdminKey
+        | Authentication::MetricsKey
+        | Authentication::SignedPeer
+        | Authentication::Anonymous => false,
     }
 }
 
 pub async fn admit(
     gate: web::Data<Gate>,
     service: web::Data<Service>,
+    routes: web::Data<Routes>,
     mut request: ServiceRequest,
     next: Next<impl MessageBody + 'static>,
 ) -> actix_web::Result<ServiceResponse<BoxBody>> {
-    let mut balance = None;
-    let admitted = gate.check(&service, &mut request, &mut balance).await;
+    let mut rate_limit = None;
+    // The path as the router sees it, with its escapes undone.
+    let policy = routes.policy(request.method(), request.match_info().as_str());
+    let admitted = gate.check(&service, policy, &mut request, &mut rate_limit).await;
     let erasures = request.extensions().get::<Caller>().map(|it| format!("{}.{}", it.agent.id, it.erasures));
     let mut response = match admitted {
-        Ok(turn) => {
+        Ok(permit) => {
             let response = next.call(request).await;
-            // The request keeps a clone for as long as a stream lasts.
-            turn.iter().for_each(Turn::end);
-            super::unread::count(&service, response?.map_into_boxed_body())
+            // Dropping it would not do: the request holds a clone for as long as a stream lasts.
+            permit.iter().for_each(Turn::end);
+            unread_replies::count(&service, response?.map_into_boxed_body())
         }
-        Err(error) => request.error_response(Refusal::from(error)),
+        Err(error) => request.error_response(ApiError::from(error)),
     };
     if let Some(value) = erasures.and_then(|it| it.try_into().ok()) {
         response.headers_mut().insert(HeaderName::from_static(ERASURES_HEADER), value);
     }
-    if let Some(Balance { limit, remaining, reset_seconds, .. }) = balance {
+    if let Some(Balance { limit, remaining, reset_seconds, .. }) = rate_limit {
         let values =
             [("ratelimit-limit", limit), ("ratelimit-remaining", remaining), ("ratelimit-reset", reset_seconds as i64)];
         for (name, value) in values {
@@ -218,16 +230,6 @@ pub async fn admit(
         }
     }
     Ok(response)
-}
-
-fn bearer(request: &HttpRequest) -> Option<&str> {
-    let (scheme, credential) = header(request, "Authorization")?.split_once(' ')?;
-    scheme.eq_ignore_ascii_case("bearer").then(|| credential.trim())
-}
-
-/// A header's text. One that is not text reads as `?`, so that it never passes for absent.
-pub fn header<'a>(request: &'a HttpRequest, name: &str) -> Option<&'a str> {
-    request.headers().get(name).map(|value| value.to_str().unwrap_or("?")).filter(|value| !value.is_empty())
 }
 
 /// Keeps web pages away from a local service: a rebound DNS name fails on `Host`, and a plain request on `Origin`.
@@ -248,13 +250,28 @@ mod tests {
     use super::is_local;
 
     #[test]
-    fn only_loopback_names_and_the_services_own_pages_are_local() {
+    fn a_loopback_host_is_local() {
         for host in ["localhost:8420", "127.0.0.1", "[::1]:8420", "[::1]"] {
-            assert!(is_local(Some(host), None) && is_local(Some(host), Some(&format!("http://{host}"))), "{host}");
+            assert!(is_local(Some(host), None), "{host}");
         }
+    }
+
+    #[test]
+    fn the_services_own_pages_are_local() {
+        for host in ["localhost:8420", "127.0.0.1", "[::1]:8420", "[::1]"] {
+            assert!(is_local(Some(host), Some(&format!("http://{host}"))), "{host}");
+        }
+    }
+
+    #[test]
+    fn another_host_is_not_local() {
         for host in ["example.com", "localhost.example.com:8420", "127.0.0.1.example.com", "0.0.0.0:8420"] {
             assert!(!is_local(Some(host), None), "{host}");
         }
+    }
+
+    #[test]
+    fn a_page_of_another_origin_is_not_local() {
         for origin in ["null", "http://localhost:3000", "https://example.com"] {
             assert!(!is_local(Some("localhost:8420"), Some(origin)), "{origin}");
         }

@@ -3,10 +3,9 @@
 use std::time::Instant;
 
 use actix_web::{
-    HttpMessage, HttpRequest, HttpResponse,
+    HttpMessage, HttpResponse,
     body::MessageBody,
     dev::{ServiceRequest, ServiceResponse},
-    get,
     http::header::{HeaderName, HeaderValue},
     middleware::Next,
     web,
@@ -26,7 +25,8 @@ use prometheus_client::{
 };
 use tracing::Instrument;
 
-use super::{Gate, error::Reply, gate::header};
+use super::{error::ApiResult, request::header, routes::Routes};
+use crate::wire;
 
 const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
 const METHODS: &[&str] = &["GET", "POST", "PATCH", "DELETE"];
@@ -48,7 +48,7 @@ impl Metrics {
     }
 }
 
-/// Also when the request is dropped.
+/// Lowers the gauge when the request ends, also if its future is dropped.
 struct InFlight<'a>(&'a Gauge);
 
 impl Drop for InFlight<'_> {
@@ -63,7 +63,7 @@ pub async fn observe(
     request: ServiceRequest,
     next: Next<impl MessageBody>,
 ) -> actix_web::Result<ServiceResponse<impl MessageBody>> {
-    // A proxy's id is kept if it has no room for a key or a sentence.
+    // A proxy's id is kept only if it is short and plain, so that no key or text gets into the log through it.
     let is_plain = |id: &&str| id.len() <= 64 && id.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
     let id = header(request.request(), REQUEST_ID.as_str()).filter(is_plain);
     let id = id.map_or_else(|| uuid::Uuid::now_v7().to_string(), Into::into);
@@ -96,17 +96,13 @@ pub async fn observe(
     Ok(response)
 }
 
-/// Get this node's metrics, for Prometheus
-#[utoipa::path(tag = "operations", responses((status = 200, body = String, content_type = "application/openmetrics-text")),
-    security(("bearer" = []), ("admin_key" = [])))]
-#[get("/metrics")]
-pub async fn get_metrics(
-    metrics: web::Data<Metrics>,
-    service: web::Data<Service>,
-    gate: web::Data<Gate>,
-    request: HttpRequest,
-) -> Reply<HttpResponse> {
-    gate.must_read_metrics(&request)?;
+pub fn add_routes(routes: &mut Routes) {
+    let mut api = routes.group("operations");
+    api.add(wire::GET_METRICS, get_metrics, "Get this node's metrics, for Prometheus")
+        .produces::<String>("application/openmetrics-text");
+}
+
+async fn get_metrics(metrics: web::Data<Metrics>, service: web::Data<Service>) -> ApiResult<HttpResponse> {
     let mut registry = Registry::with_prefix("cg");
     registry.register("http_requests", "Requests answered", metrics.requests.clone());
     registry.register("http_request_duration_seconds", "Time until a reply begins", metrics.seconds.clone());

@@ -1,18 +1,24 @@
-//! x402 over HTTP: the payment that comes in a header, and the quote or the receipt that goes out in one.
+//! x402 over HTTP: the payment comes in a header, and the quote or the receipt goes out in one.
 
-use actix_web::{HttpMessage, HttpRequest, HttpResponse};
+use actix_web::{HttpRequest, HttpResponse, Responder, body::BoxBody};
 use cg_actors::{
-    Service, Turn,
+    Service,
     operations::{Paid, Priced, Tender},
 };
 use cg_domain::{Code, Result, payment::x402};
 use serde::Serialize;
+use utoipa::ToSchema;
 
-use super::gate::header;
+use super::{
+    openapi::OperationDoc,
+    reply::JsonReply,
+    request::{base_url, header},
+    routes::Output,
+};
 use crate::wire::{self, PAYMENT_HEADER, PaymentDue, QUOTE_HEADER, RECEIPT_HEADER};
 
-/// `X-Payment-Token` holds the same, but clients send it unasked, so a bad one must not fail a free recall.
-pub fn tender(request: &HttpRequest) -> Result<Tender> {
+/// `X-Payment-Token` may hold the payment too. Clients send that one unasked, so a bad one must not fail a free recall.
+pub fn payment_attempt(request: &HttpRequest) -> Result<Tender> {
     if let Some(text) = header(request, PAYMENT_HEADER) {
         let unreadable = || Code::InvalidParameter.at(PAYMENT_HEADER, "must be an x402 payment: JSON in base64");
         return Ok(wire::payment_attempt(Some(x402::from_header(text).ok_or_else(unreadable)?)));
@@ -22,43 +28,55 @@ pub fn tender(request: &HttpRequest) -> Result<Tender> {
     Ok(wire::payment_attempt(token).or_else(|| header(request, "X-PAYMENT").map(|_| of_version_1())))
 }
 
-/// The request's turn, which a purchase gives up while it waits.
-pub fn turn(request: &HttpRequest) -> Turn {
-    request.extensions().get().cloned().unwrap_or_default()
+/// The reply of an endpoint that may cost money.
+pub enum Payable<T> {
+    Delivered(JsonReply<T>),
+    PaymentRequired(JsonReply<PaymentDue, 402>),
 }
 
-/// The address at which the caller reaches this service.
-pub fn base_url(service: &Service, request: &HttpRequest) -> String {
-    let asked_at = || {
-        let host =
-            header(request, "Host").or_else(|| request.uri().authority().map(|it| it.as_str())).unwrap_or("localhost");
-        format!("{}://{host}", if request.app_config().secure() { "https" } else { "http" })
-    };
-    service.settings.public_base_url.as_deref().map_or_else(asked_at, |url| url.trim().trim_end_matches('/').into())
+impl<T: Serialize> Payable<T> {
+    pub fn free(body: T) -> Self {
+        Self::Delivered(JsonReply::new(body))
+    }
+
+    /// `lead_in` starts the sentence that a 402 ends with the price.
+    pub fn new<Item>(
+        service: &Service,
+        request: &HttpRequest,
+        lead_in: &str,
+        outcome: Priced<Item>,
+        to_wire: impl FnOnce(Paid<Item>) -> T,
+    ) -> Self {
+        match outcome {
+            Ok(paid) => {
+                let receipt = paid.receipt.as_ref().map(|it| (RECEIPT_HEADER, x402::to_header(&wire::settlement(it))));
+                Self::Delivered(JsonReply::with_headers(to_wire(paid), receipt))
+            }
+            Err(due) => {
+                let due =
+                    PaymentDue::new(due, lead_in, &base_url(service, request), &service.settings.payment_currency);
+                let quote = due.x402.as_ref().map(|quote| (QUOTE_HEADER, x402::to_header(quote)));
+                Self::PaymentRequired(JsonReply::with_headers(due, quote))
+            }
+        }
+    }
 }
 
-pub fn respond<T, Body: Serialize>(
-    service: &Service,
-    request: &HttpRequest,
-    opening: &str,
-    outcome: Priced<T>,
-    body: impl FnOnce(Paid<T>) -> Body,
-) -> HttpResponse {
-    match outcome {
-        Ok(paid) => {
-            let mut response = HttpResponse::Ok();
-            if let Some(receipt) = &paid.receipt {
-                response.insert_header((RECEIPT_HEADER, x402::to_header(&wire::settlement(receipt))));
-            }
-            response.json(body(paid))
+impl<T> Responder for Payable<T> {
+    type Body = BoxBody;
+
+    fn respond_to(self, request: &HttpRequest) -> HttpResponse {
+        match self {
+            Self::Delivered(reply) => reply.respond_to(request),
+            Self::PaymentRequired(reply) => reply.respond_to(request),
         }
-        Err(due) => {
-            let due = PaymentDue::new(due, opening, &base_url(service, request), &service.settings.payment_currency);
-            let mut response = HttpResponse::PaymentRequired();
-            if let Some(quote) = &due.x402 {
-                response.insert_header((QUOTE_HEADER, x402::to_header(quote)));
-            }
-            response.json(due)
-        }
+    }
+}
+
+impl<T: ToSchema + 'static> Output<T> for Payable<T> {
+    fn document(doc: &mut OperationDoc) {
+        doc.optional_header(PAYMENT_HEADER);
+        doc.json_reply::<T>(200);
+        doc.json_reply::<PaymentDue>(402);
     }
 }

@@ -1,17 +1,20 @@
 //! The agent card.
 
-use actix_web::{HttpRequest, HttpResponse, web};
+use actix_web::{
+    HttpRequest,
+    web::{self, Json},
+};
 use cg_actors::Service;
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::{PATH, VERSION};
-use crate::server::x402::base_url;
+use super::{CALL, VERSION};
+use crate::server::request::base_url;
 
-pub async fn card(service: web::Data<Service>, request: HttpRequest) -> HttpResponse {
+pub async fn card(service: web::Data<Service>, request: HttpRequest) -> Json<Value> {
     let skill = |id: &str, name: &str, description: &str, example: &str| json!({ "id": id, "name": name, "description": description, "tags": ["memory"], "examples": [example] });
-    let url = format!("{}{PATH}", base_url(&service, &request));
+    let url = format!("{}{}", base_url(&service, &request), CALL.path);
     let modes = ["text/plain", "application/json"];
-    HttpResponse::Ok().json(json!({
+    Json(json!({
         "name": "ContextGraph",
         "description": "Shared memory for AI agents. Plain text is recalled. A data part names another skill as `skill`, with its fields.",
         "version": crate::VERSION,

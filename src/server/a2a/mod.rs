@@ -11,18 +11,29 @@ use serde_json::{Value, json};
 use tasks::{COMPLETED, Message, REJECTED, Tasks};
 
 use super::{
-    error::Reply,
-    extract::{Auth, read_body},
-    gate::header,
-    stream::{self, frame},
+    error::ApiResult,
+    extract::{Auth, UnparsedBody},
+    request::header,
+    routes::Routes,
+    sse::{self, frame},
 };
-use crate::wire::from_value;
+use crate::wire::{
+    Admission::{Read, Unmetered},
+    Authentication::Anonymous,
+    Endpoint, Raw, from_value,
+};
 
-pub const PATH: &str = "/a2a";
 const VERSION: &str = "1.0";
 
-pub fn configure(app: &mut web::ServiceConfig) {
-    app.route("/.well-known/agent-card.json", web::get().to(card::card)).route(PATH, web::post().to(call));
+const GET_CARD: Endpoint<(), (), (), Value> =
+    Endpoint::get("/.well-known/agent-card.json").auth(Anonymous).admission(Unmetered);
+/// The reply is JSON-RPC, as one value or as server-sent events.
+const CALL: Endpoint<(), (), Value, Raw> = Endpoint::post("/a2a").admission(Read);
+
+pub fn add_routes(routes: &mut Routes) {
+    let mut api = routes.group("a2a");
+    api.add(GET_CARD, card::card, "Get the agent card").unlisted();
+    api.add(CALL, call, "Call an A2A method").unlisted();
 }
 
 /// A JSON-RPC error: its code, its name and its message.
@@ -74,9 +85,9 @@ async fn call(
     service: web::Data<Service>,
     Auth(caller): Auth,
     request: HttpRequest,
-    payload: web::Payload,
-) -> Reply<HttpResponse> {
-    let message = serde_json::from_slice::<Value>(&read_body(&request, &mut payload.into_inner()).await?);
+    UnparsedBody(body, _): UnparsedBody<Value>,
+) -> ApiResult<HttpResponse> {
+    let message = serde_json::from_slice::<Value>(&body);
     let id = message.as_ref().ok().and_then(|it| it.get("id")).cloned();
     let answer = match message.map(|it| Call::deserialize(it).ok().filter(|call| call.jsonrpc == "2.0")) {
         Err(_) => Err(Fault(-32700, "invalid_json", "the body is not JSON".into())),
@@ -96,7 +107,7 @@ async fn call(
         Ok(Answer::Stream(events)) => {
             let mut frames =
                 events.into_iter().map(|it| frame(None, None, &reply("result", it))).collect::<Vec<_>>().into_iter();
-            stream::respond(async move || frames.next())
+            sse::respond(async move || frames.next())
         }
         Err(Fault(code, name, message)) => {
             let info = json!({ "@type": "type.googleapis.com/google.rpc.ErrorInfo", "reason": name.to_uppercase(), "domain": "a2a-protocol.org" });

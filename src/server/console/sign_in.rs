@@ -6,7 +6,7 @@ use cg_actors::operations::{COOKIE_LIFE, TokenWish, Visitor};
 use cg_domain::Result;
 
 use super::{Done, ROOT, Visit, go, no_action, page, render};
-use crate::server::base_url;
+use crate::server::request::base_url;
 use crate::wire::CONSOLE_LINK_PATH;
 
 const PATH: &str = "/console/sign-in";
@@ -68,7 +68,7 @@ async fn act(v: &Visit, action: &str) -> Result<Done> {
     let form = &v.form;
     let cookie = match action {
         "password" => {
-            let from = v.gate.address(&v.request);
+            let from = v.gate.client_address(&v.request);
             let token = service
                 .sign_in(form.get("org"), form.get("email"), form.get("password"), from, TokenWish::default())
                 .await?;

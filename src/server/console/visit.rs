@@ -13,9 +13,9 @@ use cg_domain::{
 };
 
 use super::{ROOT, form::Fields};
-use crate::{
-    server,
-    server::{Gate, header},
+use crate::server::{
+    gate::Gate,
+    request::{header, read_body},
 };
 
 const NAMES_MAX: usize = 1_000;
@@ -64,7 +64,7 @@ impl Visit {
 
     /// Reads the request, and holds it to the same rates and turns as one to the API.
     pub async fn admit(&mut self, payload: web::Payload) -> Result<()> {
-        let body = server::read_body(&self.request, &mut payload.into_inner()).await?;
+        let body = read_body(&self.request, &mut payload.into_inner()).await?;
         let visitor = self.service.visitor(&self.cookie).await?;
         (self.member, self.is_operator) = (visitor.caller, visitor.operator_mark == Some(self.gate.operator_mark()));
         (self.query, self.form) = (Fields::parse(self.request.query_string().as_bytes())?, Fields::parse(&body)?);
@@ -80,7 +80,7 @@ impl Visit {
         }
         let balance = match &self.member {
             Some(caller) => self.service.spend_request(caller).await,
-            None => self.service.spend_anonymous(self.gate.address(&self.request)).await,
+            None => self.service.spend_anonymous(self.gate.client_address(&self.request)).await,
         };
         balance.iter().try_for_each(Balance::must_allow)?;
         if let Some(caller) = &self.member {

@@ -22,8 +22,11 @@ use serde_json::{Value, json};
 
 use super::{Backend, Server, catalog, failure, tools::Call};
 use crate::{
-    server::{gate::header, x402},
-    wire::SCOPE_HEADER,
+    server::{
+        request::{base_url, header, permit},
+        routes::Routes,
+    },
+    wire::{MCP, SCOPE_HEADER},
 };
 
 #[derive(Clone)]
@@ -52,6 +55,11 @@ impl Backend for Operations {
     }
 }
 
+/// rmcp routes every method under the path by itself, so the table holds only its policy.
+pub fn add_routes(routes: &mut Routes) {
+    routes.guard_prefix(MCP.path, MCP.policy);
+}
+
 pub fn configure(app: &mut web::ServiceConfig, service: Arc<Service>) {
     let shared = Arc::clone(&service);
     let endpoint = StreamableHttpService::builder()
@@ -68,13 +76,13 @@ pub fn configure(app: &mut web::ServiceConfig, service: Arc<Service>) {
                 extensions.insert(Identity {
                     caller,
                     scope,
-                    base_url: x402::base_url(&shared, request),
-                    turn: x402::turn(request),
+                    base_url: base_url(&shared, request),
+                    turn: permit(request),
                 });
             }
         })
         .build();
-    app.service(web::scope("/mcp").wrap(from_fn(demand_key)).service(endpoint.scope()));
+    app.service(web::scope(MCP.path).wrap(from_fn(demand_key)).service(endpoint.scope()));
     app.route("/.well-known/mcp/server-card.json", web::get().to(server_card));
 }
 

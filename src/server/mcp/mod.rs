@@ -9,7 +9,7 @@ mod workflows;
 use std::borrow::Cow;
 
 pub use catalog::{PREFIX, memory_tools};
-pub use http::configure;
+pub use http::{add_routes, configure};
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{

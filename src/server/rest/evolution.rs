@@ -1,114 +1,186 @@
-use actix_web::{HttpRequest, HttpResponse, delete, get, post, web::Json};
-use cg_domain::{evolution::item::ItemId, ids::LinkId, job::JobType};
-use utoipa_actix_web::service_config::ServiceConfig;
+//! Feedback, links, skills, compact and dream.
 
-use super::{Service, large};
+use std::collections::HashSet;
+
+use actix_web::{HttpRequest, web::Json};
+use cg_domain::{
+    Error,
+    evolution::{item::ItemId, skill::SkillKind},
+    ids::{LinkId, MemoryId},
+    job::JobType,
+    listing::PageRequest,
+    memory::Seen,
+};
+use serde_json::{Map, Value};
+
+use super::Service;
 use crate::{
     server::{
-        error::Reply,
-        extract::{Auth, Body, Id, Params},
-        x402,
+        error::ApiResult,
+        extract::{Auth, Body, Id, ParamGroups, Params},
+        mcp,
+        reply::{Empty, List, NoContent},
+        request::permit,
+        routes::Routes,
     },
     wire::{
-        Boost, Evidence, EvolutionRequest, ExpandRequest, Expanded, FeedbackRequest, ImportRequest, Intake, Job, Link,
-        LinkRequest, ScopeParams, ScopeSummary, UsageApplied, UsageReport, item_ids,
+        self, Boost, Evidence, EvolutionRequest, ExpandRequest, Expanded, FeedbackRequest, Flag, Job, Link,
+        LinkRequest, OutcomeRequest, PageParams, ScopeParams, ScopeSummary, Skill, SkillParams, SkillRequest,
+        ToolParams, UsageApplied, UsageReport, item_ids,
     },
 };
 
-pub fn configure(app: &mut ServiceConfig) {
-    app.service(import_records).service(expand).service(give_feedback).service(report_usage).service(add_link);
-    app.service(remove_link).service(get_evidence).service(list_scopes).service(compact).service(dream);
+/// How many of the newest skills are searched for tool specs.
+const SKILLS_MAX: usize = 500;
+
+pub fn add_routes(routes: &mut Routes) {
+    let mut api = routes.group("evolution");
+    api.add(wire::EXPAND, expand, "Get the whole text behind hits. What the caller cannot see is left out");
+    api.add(wire::GIVE_FEEDBACK, give_feedback, "Say how useful a memory or a claim was");
+    api.add(wire::REPORT_USAGE, report_usage, "Say which of a recall's hits were used");
+    api.add(wire::ADD_LINK, add_link, "Link one of the caller's items to its evidence");
+    api.add(wire::REMOVE_LINK, remove_link, "Remove a link that the caller made");
+    api.add(
+        wire::GET_EVIDENCE,
+        get_evidence,
+        "Show what a memory or a claim rests on, and the confidence that this gives it",
+    );
+    api.add(wire::LIST_SCOPES, list_scopes, "List the org's scopes, with counts of what the caller may read");
+    api.add(wire::COMPACT, compact, "Settle conflicts, merge repeats, promote, distil and archive").details(
+        "Waits up to 20 seconds for the job. Once that has succeeded, its `result_summary` is an \
+         `EvolutionReport`.",
+    );
+    api.add(wire::DREAM, dream, "Look for patterns, pitfalls and hypotheses").details("Answers as compact does.");
+
+    let mut api = routes.group("skills");
+    api.add(wire::LIST_SKILLS, list_skills, "List the org's skills that the caller may read, newest first");
+    api.add(wire::GET_SKILL, get_skill, "Get a skill");
+    api.add(wire::UPDATE_SKILL, update_skill, "Validate, publish or deprecate a skill");
+    api.add(wire::REPORT_SKILL_OUTCOME, report_outcome, "Say whether a skill worked");
+    api.add(wire::LIST_TOOLS, list_tools, "Get specs of the memory tools for a model's API");
 }
 
-/// Import files or records. Sending one again changes nothing, or replaces its memory
-#[utoipa::path(tag = "evolution", request_body = ImportRequest, responses((status = 200, body = Intake)))]
-#[post("/v1/import")]
-async fn import_records(service: Service, Auth(caller): Auth, Body(body): Body<ImportRequest>) -> Reply<Json<Intake>> {
-    Ok(Json(service.import_records(&caller, body.into()).await?.into()))
+async fn expand(service: Service, Auth(caller): Auth, Body(body): Body<ExpandRequest>) -> ApiResult<List<Expanded>> {
+    List::large(service.expand(&caller, &item_ids(&body.ids)).await?, None, Expanded::from).await
 }
 
-/// Get the whole text behind hits. What the caller cannot see is left out
-#[utoipa::path(tag = "evolution", request_body = ExpandRequest, responses((status = 200, body = [Expanded])))]
-#[post("/v1/memory/expand")]
-async fn expand(service: Service, Auth(caller): Auth, Body(body): Body<ExpandRequest>) -> Reply<HttpResponse> {
-    large(HttpResponse::Ok(), service.expand(&caller, &item_ids(&body.ids)).await?, Expanded::from).await
-}
-
-/// Say how useful a memory or a claim was
-#[utoipa::path(tag = "evolution", request_body = FeedbackRequest, responses((status = 200, body = Boost)))]
-#[post("/v1/feedback")]
-async fn give_feedback(service: Service, Auth(caller): Auth, Body(body): Body<FeedbackRequest>) -> Reply<Json<Boost>> {
+async fn give_feedback(
+    service: Service,
+    Auth(caller): Auth,
+    Body(body): Body<FeedbackRequest>,
+) -> ApiResult<Json<Boost>> {
     let id = body.item_id.parse()?;
     Ok(Json(Boost::new(id, service.give_feedback(&caller, id, body.score, &body.reason.unwrap_or_default()).await?)))
 }
 
-/// Say which of a recall's hits were used
-#[utoipa::path(tag = "evolution", request_body = UsageReport, responses((status = 200, body = UsageApplied)))]
-#[post("/v1/feedback/usage")]
 async fn report_usage(
     service: Service,
     Auth(caller): Auth,
     Body(body): Body<UsageReport>,
-) -> Reply<Json<UsageApplied>> {
+) -> ApiResult<Json<UsageApplied>> {
     let retrieved = item_ids(&body.retrieved_ids);
     let used = item_ids(&body.used_ids);
     Ok(Json(UsageApplied { updated: service.report_usage(&caller, &retrieved, &used, &body.request_id).await? }))
 }
 
-/// Link one of the caller's items to its evidence
-#[utoipa::path(tag = "evolution", request_body = LinkRequest, responses((status = 200, body = Link)))]
-#[post("/v1/links")]
-async fn add_link(service: Service, Auth(caller): Auth, Body(body): Body<LinkRequest>) -> Reply<Json<Link>> {
+async fn add_link(service: Service, Auth(caller): Auth, Body(body): Body<LinkRequest>) -> ApiResult<Json<Link>> {
     let ends = [body.from.parse()?, body.to.parse()?];
     Ok(Json(service.link(&caller, ends, body.relation, body.strength.unwrap_or(1.0)).await?.into()))
 }
 
-/// Remove a link that the caller made
-#[utoipa::path(tag = "evolution", params(("id" = String, Path)), responses((status = 204)))]
-#[delete("/v1/links/{id}")]
-async fn remove_link(service: Service, Auth(caller): Auth, Id(id): Id<LinkId>) -> Reply<HttpResponse> {
+async fn remove_link(service: Service, Auth(caller): Auth, Id(id): Id<LinkId>) -> ApiResult<NoContent> {
     service.unlink(&caller, id).await?;
-    Ok(HttpResponse::NoContent().finish())
+    Ok(Empty)
 }
 
-/// Show what a memory or a claim rests on, and the confidence that this gives it
-#[utoipa::path(tag = "evolution", params(("id" = String, Path)), responses((status = 200, body = Evidence)))]
-#[get("/v1/items/{id}/evidence")]
-async fn get_evidence(service: Service, Auth(caller): Auth, Id(id): Id<ItemId>) -> Reply<Json<Evidence>> {
+async fn get_evidence(service: Service, Auth(caller): Auth, Id(id): Id<ItemId>) -> ApiResult<Json<Evidence>> {
     Ok(Json(service.evidence(&caller, id).await?.into()))
 }
 
-/// List the org's scopes, with counts of what the caller may read
-#[utoipa::path(tag = "evolution", params(ScopeParams), responses((status = 200, body = [ScopeSummary])))]
-#[get("/v1/scopes")]
-async fn list_scopes(service: Service, Auth(caller): Auth, Params(under): Params<ScopeParams>) -> Reply<HttpResponse> {
-    large(HttpResponse::Ok(), service.scopes(&caller, under.parse()?).await?, ScopeSummary::from).await
+async fn list_scopes(
+    service: Service,
+    Auth(caller): Auth,
+    Params(scope): Params<ScopeParams>,
+) -> ApiResult<List<ScopeSummary>> {
+    List::large(service.scopes(&caller, scope.parse()?).await?, None, ScopeSummary::from).await
 }
 
-/// Settle conflicts, merge repeats, promote, distil and archive
-///
-/// Waits up to 20 seconds for the job. Once that has succeeded, its `result_summary` is an `EvolutionReport`.
-#[utoipa::path(tag = "evolution", request_body = EvolutionRequest, responses((status = 200, body = Job)))]
-#[post("/v1/evolution/compact")]
 async fn compact(
     service: Service,
     Auth(caller): Auth,
     request: HttpRequest,
     Body(body): Body<EvolutionRequest>,
-) -> Reply<Json<Job>> {
-    Ok(Json(service.evolve(&caller, JobType::Compact, &body.parse()?, &x402::turn(&request)).await?.into()))
+) -> ApiResult<Json<Job>> {
+    Ok(Json(service.evolve(&caller, JobType::Compact, &body.parse()?, &permit(&request)).await?.into()))
 }
 
-/// Look for patterns, pitfalls and hypotheses
-///
-/// Answers as compact does.
-#[utoipa::path(tag = "evolution", request_body = EvolutionRequest, responses((status = 200, body = Job)))]
-#[post("/v1/evolution/dream")]
 async fn dream(
     service: Service,
     Auth(caller): Auth,
     request: HttpRequest,
     Body(body): Body<EvolutionRequest>,
-) -> Reply<Json<Job>> {
-    Ok(Json(service.evolve(&caller, JobType::Dream, &body.parse()?, &x402::turn(&request)).await?.into()))
+) -> ApiResult<Json<Job>> {
+    Ok(Json(service.evolve(&caller, JobType::Dream, &body.parse()?, &permit(&request)).await?.into()))
+}
+
+async fn list_skills(
+    service: Service,
+    Auth(caller): Auth,
+    ParamGroups((scope, params, page)): ParamGroups<(ScopeParams, SkillParams, PageParams)>,
+) -> ApiResult<List<Skill>> {
+    let page = service.skills(&caller, scope.parse()?, params.status, &page.or_limit(100)?).await?;
+    Ok(List::with_cursor(page.items.iter().filter_map(|memory| Skill::of(memory)), page.next))
+}
+
+async fn get_skill(service: Service, Auth(caller): Auth, Id(id): Id<MemoryId>) -> ApiResult<Json<Skill>> {
+    skill_reply(service.skill(&caller, id).await?.as_ref())
+}
+
+async fn update_skill(
+    service: Service,
+    Auth(caller): Auth,
+    Id(id): Id<MemoryId>,
+    Body(request): Body<SkillRequest>,
+) -> ApiResult<Json<Skill>> {
+    skill_reply(service.set_skill_status(&caller, id, request.status).await?.as_ref())
+}
+
+async fn report_outcome(
+    service: Service,
+    Auth(caller): Auth,
+    Id(id): Id<MemoryId>,
+    Body(outcome): Body<OutcomeRequest>,
+) -> ApiResult<Json<Skill>> {
+    skill_reply(&service.report_outcome(&caller, id, outcome.success).await?.memory)
+}
+
+async fn list_tools(
+    service: Service,
+    Auth(caller): Auth,
+    ParamGroups((params, scope)): ParamGroups<(ToolParams, ScopeParams)>,
+) -> ApiResult<List<Value>> {
+    let format = params.format.unwrap_or_default();
+    let ours = mcp::memory_tools()
+        .map(|it| format.spec(&it.name, it.description.as_deref().unwrap_or_default(), &it.input_schema));
+    let mut specs = Vec::from_iter(ours);
+    let mut names = HashSet::new();
+    if params.skills == Some(Flag(true)) {
+        let page =
+            service.skills(&caller, scope.parse()?, None, &PageRequest { limit: SKILLS_MAX, after: None }).await?;
+        let skills = page
+            .items
+            .iter()
+            .filter_map(|it| it.skill())
+            .filter(|it| it.status.is_usable() && it.kind != SkillKind::Prompt);
+        // A model's API refuses two tools of one name.
+        for skill in skills.filter(|it| !it.name.starts_with(mcp::PREFIX) && names.insert(it.name.clone())) {
+            let none = || Map::from_iter([("type".into(), "object".into()), ("properties".into(), Map::new().into())]);
+            specs.push(format.spec(&skill.name, &skill.description, &skill.parameters.unwrap_or_else(none)));
+        }
+    }
+    Ok(List::new(specs))
+}
+
+fn skill_reply(memory: &Seen) -> ApiResult<Json<Skill>> {
+    Ok(Json(Skill::of(memory).ok_or_else(|| Error::not_found("skill"))?))
 }

@@ -1,191 +1,302 @@
-use actix_web::{HttpResponse, delete, get, patch, post, web::Json};
+//! Agents, keys, people and tokens.
+
+use actix_web::{
+    HttpRequest,
+    web::{self, Json},
+};
 use cg_domain::{
     Code,
+    agent::AgentStatus,
     ids::{AgentId, InvitationId, KeyId},
 };
-use utoipa_actix_web::service_config::ServiceConfig;
 
-use super::{Service, paged};
+use super::Service;
 use crate::{
     server::{
-        error::Reply,
-        extract::{Address, Auth, Body, Id, Params},
+        error::ApiResult,
+        extract::{Admin, Auth, Body, ClientAddress, Id, Params},
+        gate::Gate,
+        openapi::Credential,
+        reply::{Created, Empty, JsonReply, List, NoContent},
+        request::header,
+        routes::Routes,
     },
     wire::{
-        ConsoleLink, Invitation, InvitationRequest, Invited, JoinRequest, Jwks, Key, KeyParams, KeyRequest, NewKey,
-        PageParams, PasswordRequest, Person, RoleRequest, RotationRequest, Token, TokenRequest,
+        self, Agent, ChallengeRequest, ConsoleLink, DefaultsRequest, IdentityChallenge, IdentityProof, Invitation,
+        InvitationRequest, Invited, JoinRequest, Jwks, Key, KeyParams, KeyRequest, Me, NewKey, PageParams,
+        PasswordRequest, Person, ProofRequest, RegisterRequest, Registered, RoleRequest, RotationRequest,
+        SigningRotationRequest, SuspensionRequest, Time, Token, TokenRequest,
     },
 };
 
-pub fn configure(app: &mut ServiceConfig) {
-    app.service(create_token).service(join_org).service(change_password).service(sign_out).service(jwks);
-    app.service(console_link);
-    app.service(create_key).service(list_keys).service(rotate_key).service(revoke_key);
-    app.service(list_people).service(set_role).service(invite).service(list_invitations).service(withdraw_invitation);
+pub fn add_routes(routes: &mut Routes) {
+    let mut api = routes.group("agents");
+    api.add(wire::REGISTER_AGENT, register_agent, "Register an agent")
+        .details(
+            "Needs the admin key, or a member's key for its own org. On a local service anyone may found a new org.",
+        )
+        .credentials(&[Credential::AdminKey, Credential::AgentKey, Credential::Nothing]);
+    api.add(wire::LIST_AGENTS, list_agents, "List the org's agents, oldest first");
+    api.add(wire::GET_OWN_AGENT, get_own_agent, "Get the agent that the key belongs to, and what the key may do");
+    api.add(
+        wire::UPDATE_AGENT_DEFAULTS,
+        update_agent_defaults,
+        "Set the policy that the caller's stores get by default",
+    );
+    api.add(
+        wire::SUSPEND_AGENT,
+        suspend_agent,
+        "Suspend an agent or a person. Its keys, tokens and streams stop until it is reactivated",
+    );
+    api.add(wire::REACTIVATE_AGENT, reactivate_agent, "Lift an agent's suspension");
+    api.add(
+        wire::DELETE_AGENT,
+        delete_agent,
+        "Delete an agent or a person for good. Its keys end, and what it stored stays",
+    );
+    api.add(wire::ERASE_AGENT, erase_agent, "Erase all that a deleted agent stored. For an owner")
+        .describe_reply("Erased");
+    api.add(
+        wire::CREATE_IDENTITY_CHALLENGE,
+        identity_challenge,
+        "Get a message to sign, to prove an ERC-8004 identity",
+    );
+    api.add(
+        wire::PROVE_IDENTITY,
+        prove_identity,
+        "Answer the caller's challenge with the signature of the token's owner or wallet",
+    );
+
+    let mut api = routes.group("identity");
+    api.add(wire::CREATE_TOKEN, create_token, "Trade an API key, or a person's password, for a short-lived token");
+    api.add(
+        wire::CREATE_CONSOLE_LINK,
+        console_link,
+        "Get a code that signs a browser in to the console once, at `/console/enter?code=`",
+    )
+    .details("It stands for the API key, for the operator if the admin key is sent, or for both.")
+    .credentials(&[Credential::AgentKey, Credential::AdminKey]);
+    api.add(wire::JOIN_ORG, join_org, "Accept an invitation, choose a password and sign in");
+    api.add(wire::CHANGE_PASSWORD, change_password, "Change the caller's password, and end their other logins")
+        .describe_reply("Changed");
+    api.add(wire::SIGN_OUT, sign_out, "End the login that this token stands for").describe_reply("Signed out");
+    api.add(wire::GET_JWKS, jwks, "List the keys that tokens are signed with");
+    api.add(
+        wire::CREATE_KEY,
+        create_key,
+        "Make another key for the caller, with no more scopes or life than the one in use",
+    );
+    api.add(wire::LIST_KEYS, list_keys, "List an agent's keys, oldest first");
+    api.add(
+        wire::ROTATE_KEY,
+        rotate_key,
+        "Replace one of the caller's keys. The old one works until the overlap is over",
+    );
+    api.add(wire::REVOKE_KEY, revoke_key, "Revoke a key, with its tokens and streams").describe_reply("Revoked");
+    api.add(wire::LIST_PEOPLE, list_people, "List the org's people, oldest first");
+    api.add(wire::SET_ROLE, set_role, "Change a person's role")
+        .details("To suspend or remove a person, do so to their agent.")
+        .describe_id("The person's agent id");
+    api.add(wire::CREATE_INVITATION, invite, "Invite a person. Nothing is sent: pass the code on yourself");
+    api.add(wire::LIST_INVITATIONS, list_invitations, "List the invitations that are open");
+    api.add(wire::WITHDRAW_INVITATION, withdraw_invitation, "Withdraw an invitation").describe_reply("Withdrawn");
+
+    let mut api = routes.group("admin");
+    api.add(wire::ROTATE_SIGNING_KEYS, rotate_signing_keys, "Sign tokens and checkpoints with new keys from now on")
+        .describe_reply("Rotated");
 }
 
-fn unstored(token: cg_actors::operations::Token) -> HttpResponse {
-    HttpResponse::Ok().insert_header(("Cache-Control", "no-store")).json(Token::from(token))
+async fn register_agent(
+    service: Service,
+    gate: web::Data<Gate>,
+    request: HttpRequest,
+    Body(body): Body<RegisterRequest>,
+) -> ApiResult<Created<Registered>> {
+    let registered = service.register(gate.sponsor(&request)?, body.into()).await?;
+    Ok(Created::new(Registered { agent: registered.agent.into(), api_key: registered.api_key }))
 }
 
-/// Trade an API key, or a person's password, for a short-lived token
-#[utoipa::path(tag = "identity", request_body = TokenRequest, responses((status = 200, body = Token)),
-    security(("agent_key" = []), ()))]
-#[post("/v1/auth/token")]
+async fn list_agents(service: Service, Auth(caller): Auth, Params(page): Params<PageParams>) -> ApiResult<List<Agent>> {
+    Ok(List::page(service.agents(&caller, &page.or_limit(1_000)?).await?, Agent::from))
+}
+
+async fn get_own_agent(service: Service, Auth(caller): Auth) -> ApiResult<Json<Me>> {
+    Ok(Json(Me { agent: service.own_agent(&caller).await?.into(), key: caller.key.into() }))
+}
+
+async fn update_agent_defaults(
+    service: Service,
+    Auth(caller): Auth,
+    Id(id): Id<AgentId>,
+    Body(body): Body<DefaultsRequest>,
+) -> ApiResult<Json<Agent>> {
+    Ok(Json(service.set_defaults(&caller, id, body.into()).await?.into()))
+}
+
+async fn suspend_agent(
+    service: Service,
+    Auth(caller): Auth,
+    Id(id): Id<AgentId>,
+    Body(body): Body<SuspensionRequest>,
+) -> ApiResult<Json<Agent>> {
+    let reason = body.reason.as_deref().unwrap_or("manual");
+    Ok(Json(service.set_status(&caller, id, AgentStatus::Suspended, reason).await?.into()))
+}
+
+async fn reactivate_agent(service: Service, Auth(caller): Auth, Id(id): Id<AgentId>) -> ApiResult<Json<Agent>> {
+    Ok(Json(service.set_status(&caller, id, AgentStatus::Active, "").await?.into()))
+}
+
+async fn delete_agent(service: Service, Auth(caller): Auth, Id(id): Id<AgentId>) -> ApiResult<Json<Agent>> {
+    Ok(Json(service.set_status(&caller, id, AgentStatus::Deleted, "").await?.into()))
+}
+
+async fn erase_agent(service: Service, Auth(caller): Auth, Id(id): Id<AgentId>) -> ApiResult<NoContent> {
+    service.erase_agent(&caller, id).await?;
+    Ok(Empty)
+}
+
+async fn identity_challenge(
+    service: Service,
+    Auth(caller): Auth,
+    Body(body): Body<ChallengeRequest>,
+) -> ApiResult<Json<IdentityChallenge>> {
+    let challenge = service.identity_challenge(&caller, body.token_id).await?;
+    Ok(Json(IdentityChallenge { message: challenge.message, expires_at: Time(challenge.expires_at) }))
+}
+
+async fn prove_identity(
+    service: Service,
+    Auth(caller): Auth,
+    Body(body): Body<ProofRequest>,
+) -> ApiResult<Json<IdentityProof>> {
+    Ok(Json(service.prove_identity(&caller, &body.signature).await?.into()))
+}
+
 async fn create_token(
     service: Service,
     caller: Option<Auth>,
-    Address(from): Address,
+    ClientAddress(from): ClientAddress,
     Body(body): Body<TokenRequest>,
-) -> Reply<HttpResponse> {
-    Ok(unstored(match (body.login()?, caller) {
+) -> ApiResult<JsonReply<Token>> {
+    let token = match (body.login()?, caller) {
         (Some([org, email, password]), _) => service.sign_in(org, email, password, from, body.params()).await?,
         (None, Some(Auth(caller))) => service.token_for_key(&caller, body.params()).await?,
         (None, None) => {
             return Err(Code::Unauthenticated.because("send an API key, or `org_id`, `email` and `password`").into());
         }
-    }))
+    };
+    Ok(JsonReply::no_store(token.into()))
 }
 
-/// Get a code that signs a browser in to the console once, at `/console/enter?code=`
-///
-/// It stands for the API key, for the operator if the admin key is sent, or for both.
-#[utoipa::path(tag = "identity", responses((status = 200, body = ConsoleLink)), security(("agent_key" = []), ("admin_key" = [])))]
-#[post("/v1/console/link")]
 async fn console_link(
     service: Service,
-    gate: actix_web::web::Data<crate::server::Gate>,
+    gate: web::Data<Gate>,
     caller: Option<Auth>,
-    request: actix_web::HttpRequest,
-) -> Reply<HttpResponse> {
+    request: HttpRequest,
+) -> ApiResult<JsonReply<ConsoleLink>> {
     let mut visitor = cg_actors::operations::Visitor { caller: caller.map(|Auth(caller)| caller), operator_mark: None };
     if visitor.caller.is_none() {
         gate.must_be_admin(&request)?;
         visitor.operator_mark = Some(gate.operator_mark());
-        // The gate passes over a key that comes beside the admin key.
-        if let Some(key) = crate::server::header(&request, "X-Agent-Key") {
+        // The gate does not check an agent's key that comes with the admin key.
+        if let Some(key) = header(&request, wire::AGENT_KEY_HEADER) {
             visitor.caller = Some(service.authenticate(key).await?);
         }
     }
     let code = service.open_console(&visitor, true).await?;
-    Ok(HttpResponse::Ok().insert_header(("Cache-Control", "no-store")).json(ConsoleLink { code }))
+    Ok(JsonReply::no_store(ConsoleLink { code }))
 }
 
-/// Accept an invitation, choose a password and sign in
-#[utoipa::path(tag = "identity", request_body = JoinRequest, responses((status = 200, body = Token)), security(()))]
-#[post("/v1/auth/join")]
-async fn join_org(service: Service, Body(body): Body<JoinRequest>) -> Reply<HttpResponse> {
-    Ok(unstored(service.join(&body.invitation, body.name, &body.password).await?))
+async fn join_org(service: Service, Body(body): Body<JoinRequest>) -> ApiResult<JsonReply<Token>> {
+    Ok(JsonReply::no_store(service.join(&body.invitation, body.name, &body.password).await?.into()))
 }
 
-/// Change the caller's password, and end their other logins
-#[utoipa::path(tag = "identity", request_body = PasswordRequest, responses((status = 204, description = "Changed")))]
-#[post("/v1/auth/password")]
 async fn change_password(
     service: Service,
     Auth(caller): Auth,
-    Address(from): Address,
+    ClientAddress(from): ClientAddress,
     Body(body): Body<PasswordRequest>,
-) -> Reply<HttpResponse> {
+) -> ApiResult<NoContent> {
     service.change_password(&caller, &body.password, &body.new_password, from).await?;
-    Ok(HttpResponse::NoContent().finish())
+    Ok(Empty)
 }
 
-/// End the login that this token stands for
-#[utoipa::path(tag = "identity", responses((status = 204, description = "Signed out")))]
-#[post("/v1/auth/logout")]
-async fn sign_out(service: Service, Auth(caller): Auth) -> Reply<HttpResponse> {
+async fn sign_out(service: Service, Auth(caller): Auth) -> ApiResult<NoContent> {
     if !caller.key.is_login {
         return Err(Code::BrokenRule.because("this is no login; to end a key and its tokens, revoke the key").into());
     }
     service.revoke_key(&caller, caller.key.id).await?;
-    Ok(HttpResponse::NoContent().finish())
+    Ok(Empty)
 }
 
-/// List the keys that tokens are signed with
-#[utoipa::path(tag = "identity", responses((status = 200, body = Jwks)), security(()))]
-#[get("/.well-known/jwks.json")]
-async fn jwks(service: Service) -> Reply<Json<Jwks>> {
+async fn jwks(service: Service) -> ApiResult<Json<Jwks>> {
     Ok(Json(Jwks::new(service.token_keys().await?.into_iter().map(|key| (key.key_id, key.public_key)))))
 }
 
-/// Make another key for the caller, with no more scopes or life than the one in use
-#[utoipa::path(tag = "identity", request_body = KeyRequest, responses((status = 201, body = NewKey)))]
-#[post("/v1/keys")]
-async fn create_key(service: Service, Auth(caller): Auth, Body(body): Body<KeyRequest>) -> Reply<HttpResponse> {
-    Ok(HttpResponse::Created().json(NewKey::from(service.create_key(&caller, body.parse()?).await?)))
+async fn create_key(service: Service, Auth(caller): Auth, Body(body): Body<KeyRequest>) -> ApiResult<Created<NewKey>> {
+    Ok(Created::new(NewKey::from(service.create_key(&caller, body.parse()?).await?)))
 }
 
-/// List an agent's keys, oldest first
-#[utoipa::path(tag = "identity", params(KeyParams), responses((status = 200, body = [Key])))]
-#[get("/v1/keys")]
-async fn list_keys(service: Service, Auth(caller): Auth, Params(params): Params<KeyParams>) -> Reply<Json<Vec<Key>>> {
+async fn list_keys(service: Service, Auth(caller): Auth, Params(params): Params<KeyParams>) -> ApiResult<List<Key>> {
     let agent = params.agent_id.map(|id| id.parse()).transpose()?;
-    Ok(Json(service.keys(&caller, agent).await?.into_iter().map(Into::into).collect()))
+    Ok(List::new(service.keys(&caller, agent).await?.into_iter().map(Into::into)))
 }
 
-/// Replace one of the caller's keys. The old one works until the overlap is over
-#[utoipa::path(tag = "identity", params(("id" = String, Path)), request_body = RotationRequest,
-    responses((status = 201, body = NewKey)))]
-#[post("/v1/keys/{id}/rotate")]
 async fn rotate_key(
     service: Service,
     Auth(caller): Auth,
     Id(id): Id<KeyId>,
     Body(body): Body<RotationRequest>,
-) -> Reply<HttpResponse> {
+) -> ApiResult<Created<NewKey>> {
     let new = crate::local::owner::rotate_key(&service, &caller, id, body.overlap_seconds, body.expiry()?).await?;
-    Ok(HttpResponse::Created().json(NewKey::from(new)))
+    Ok(Created::new(NewKey::from(new)))
 }
 
-/// Revoke a key, with its tokens and streams
-#[utoipa::path(tag = "identity", params(("id" = String, Path)), responses((status = 204, description = "Revoked")))]
-#[delete("/v1/keys/{id}")]
-async fn revoke_key(service: Service, Auth(caller): Auth, Id(id): Id<KeyId>) -> Reply<HttpResponse> {
+async fn revoke_key(service: Service, Auth(caller): Auth, Id(id): Id<KeyId>) -> ApiResult<NoContent> {
     service.revoke_key(&caller, id).await?;
-    Ok(HttpResponse::NoContent().finish())
+    Ok(Empty)
 }
 
-/// List the org's people, oldest first
-#[utoipa::path(tag = "identity", params(PageParams), responses((status = 200, body = [Person])))]
-#[get("/v1/people")]
-async fn list_people(service: Service, Auth(caller): Auth, Params(page): Params<PageParams>) -> Reply<HttpResponse> {
-    Ok(paged(service.people(&caller, &page.or_limit(1_000)?).await?, Person::from))
+async fn list_people(
+    service: Service,
+    Auth(caller): Auth,
+    Params(page): Params<PageParams>,
+) -> ApiResult<List<Person>> {
+    Ok(List::page(service.people(&caller, &page.or_limit(1_000)?).await?, Person::from))
 }
 
-/// Change a person's role
-///
-/// To suspend or remove a person, do so to their agent.
-#[utoipa::path(tag = "identity", params(("id" = String, Path, description = "The person's agent id")),
-    request_body = RoleRequest, responses((status = 200, body = Person)))]
-#[patch("/v1/people/{id}")]
 async fn set_role(
     service: Service,
     Auth(caller): Auth,
     Id(id): Id<AgentId>,
     Body(body): Body<RoleRequest>,
-) -> Reply<Json<Person>> {
+) -> ApiResult<Json<Person>> {
     Ok(Json(service.set_role(&caller, id, body.role).await?.into()))
 }
 
-/// Invite a person. Nothing is sent: pass the code on yourself
-#[utoipa::path(tag = "identity", request_body = InvitationRequest, responses((status = 201, body = Invited)))]
-#[post("/v1/invitations")]
-async fn invite(service: Service, Auth(caller): Auth, Body(body): Body<InvitationRequest>) -> Reply<HttpResponse> {
-    Ok(HttpResponse::Created().json(Invited::from(service.invite(&caller, body.into()).await?)))
+async fn invite(
+    service: Service,
+    Auth(caller): Auth,
+    Body(body): Body<InvitationRequest>,
+) -> ApiResult<Created<Invited>> {
+    Ok(Created::new(Invited::from(service.invite(&caller, body.into()).await?)))
 }
 
-/// List the invitations that are open
-#[utoipa::path(tag = "identity", responses((status = 200, body = [Invitation])))]
-#[get("/v1/invitations")]
-async fn list_invitations(service: Service, Auth(caller): Auth) -> Reply<Json<Vec<Invitation>>> {
-    Ok(Json(service.invitations(&caller).await?.into_iter().map(Into::into).collect()))
+async fn list_invitations(service: Service, Auth(caller): Auth) -> ApiResult<List<Invitation>> {
+    Ok(List::new(service.invitations(&caller).await?.into_iter().map(Into::into)))
 }
 
-/// Withdraw an invitation
-#[utoipa::path(tag = "identity", params(("id" = String, Path)), responses((status = 204, description = "Withdrawn")))]
-#[delete("/v1/invitations/{id}")]
-async fn withdraw_invitation(service: Service, Auth(caller): Auth, Id(id): Id<InvitationId>) -> Reply<HttpResponse> {
+async fn withdraw_invitation(service: Service, Auth(caller): Auth, Id(id): Id<InvitationId>) -> ApiResult<NoContent> {
     service.withdraw_invitation(&caller, id).await?;
-    Ok(HttpResponse::NoContent().finish())
+    Ok(Empty)
+}
+
+async fn rotate_signing_keys(
+    service: Service,
+    _: Admin,
+    Body(body): Body<SigningRotationRequest>,
+) -> ApiResult<NoContent> {
+    service.rotate_signing_keys(body.end_tokens.unwrap_or(false)).await?;
+    Ok(Empty)
 }

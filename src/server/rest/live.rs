@@ -1,99 +1,140 @@
+//! Watches, follows, the feed and streams.
+
 use std::time::Duration;
 
-use actix_web::{HttpRequest, HttpResponse, delete, get, post, web::Json};
-use cg_actors::Channel;
+use actix_web::{HttpResponse, web::Json};
+use cg_actors::operations::Inbox;
 use cg_domain::{
-    ids::SubscriptionId,
+    ids::{AgentId, SubscriptionId, WatchId},
     limits::{self, FEED_OFFSET_MAX},
 };
 use serde_json::json;
-use utoipa_actix_web::service_config::ServiceConfig;
 
-use super::{Service, large, paged};
+use super::Service;
 use crate::{
     server::{
-        error::Reply,
-        extract::{Auth, Body, Id, Params},
-        gate::header,
-        stream,
-        stream::frame,
+        error::ApiResult,
+        extract::{Auth, Body, ChannelInPath, Id, LastEventId, ParamGroups, Params},
+        reply::{Created, Empty, List, NoContent},
+        routes::Routes,
+        sse::{self, frame},
     },
     wire::{
-        FeedItem, FollowRequest, PageParams, ReadParams, StreamEvent, StreamParams, Subscription, Time, WindowParams,
+        self, FeedItem, Flag, FollowRequest, NewWatch, Notification, NotificationParams, PageParams, ReadParams,
+        StreamEvent, StreamParams, Subscription, Time, Watch, WatchParams, WatchRequest, WindowParams,
     },
 };
 
 const HEARTBEAT_SECONDS_MAX: usize = 300;
 
-pub fn configure(app: &mut ServiceConfig) {
-    app.service(follow)
-        .service(unfollow)
-        .service(list_following)
-        .service(list_followers)
-        .service(get_feed)
-        .service(open_stream);
+pub fn add_routes(routes: &mut Routes) {
+    let mut api = routes.group("watches");
+    api.add(wire::CREATE_WATCH, create_watch, "Watch for readable claims that are stored from now on");
+    api.add(wire::LIST_WATCHES, list_watches, "List the caller's watches, newest first");
+    api.add(wire::DEACTIVATE_WATCH, deactivate_watch, "End a watch");
+    api.add(wire::LIST_NOTIFICATIONS, list_notifications, "List the caller's notifications, newest first")
+        .describe_id("The caller's agent id");
+
+    let mut api = routes.group("live");
+    api.add(wire::FOLLOW, follow, "Follow an agent, an org, an entity or a topic");
+    api.add(wire::UNFOLLOW, unfollow, "End a subscription").describe_reply("Ended");
+    api.add(wire::LIST_FOLLOWING, list_following, "List the caller's subscriptions, oldest first");
+    api.add(wire::LIST_FOLLOWERS, list_followers, "List the subscriptions to the caller, oldest first");
+    api.add(
+        wire::GET_FEED,
+        get_feed,
+        "List the memories that match the caller's subscriptions: recent ones, and those of reputable \
+         authors, first",
+    );
+    api.add(wire::OPEN_STREAM, open_stream, "Stream events: `claims`, `feed` or `notifications`")
+        .details("With `Last-Event-ID` it goes on after that event, on any node.")
+        .produces::<StreamEvent>("text/event-stream");
 }
 
-/// Follow an agent, an org, an entity or a topic
-#[utoipa::path(tag = "live", request_body = FollowRequest, responses((status = 201, body = Subscription)))]
-#[post("/v1/follow")]
-async fn follow(service: Service, Auth(caller): Auth, Body(body): Body<FollowRequest>) -> Reply<HttpResponse> {
-    Ok(HttpResponse::Created()
-        .json(Subscription::from(service.follow(&caller, body.target_type, &body.target_id).await?)))
+async fn create_watch(
+    service: Service,
+    Auth(caller): Auth,
+    Body(body): Body<WatchRequest>,
+) -> ApiResult<Json<NewWatch>> {
+    Ok(Json(service.watch(&caller, body.parse(&caller)?).await?.into()))
 }
 
-/// End a subscription
-#[utoipa::path(tag = "live", params(("id" = String, Path)), responses((status = 204, description = "Ended")))]
-#[delete("/v1/follow/{id}")]
-async fn unfollow(service: Service, Auth(caller): Auth, Id(id): Id<SubscriptionId>) -> Reply<HttpResponse> {
+async fn list_watches(
+    service: Service,
+    Auth(caller): Auth,
+    ParamGroups((params, page)): ParamGroups<(WatchParams, PageParams)>,
+) -> ApiResult<List<Watch>> {
+    Ok(List::page(
+        service.watches(&caller, params.include_inactive == Some(Flag(true)), &page.or_limit(1_000)?).await?,
+        Watch::from,
+    ))
+}
+
+async fn deactivate_watch(service: Service, Auth(caller): Auth, Id(id): Id<WatchId>) -> ApiResult<Json<Watch>> {
+    Ok(Json(service.deactivate_watch(&caller, id).await?.into()))
+}
+
+async fn list_notifications(
+    service: Service,
+    Auth(caller): Auth,
+    Id(id): Id<AgentId>,
+    ParamGroups((params, page)): ParamGroups<(NotificationParams, PageParams)>,
+) -> ApiResult<List<Notification>> {
+    caller.must_be(Some(&id.to_string()))?;
+    let page = service
+        .notifications(
+            &caller,
+            Inbox { mark_delivered: params.mark_delivered == Some(Flag(true)), ..Inbox::default() },
+            &page.or_limit(200)?,
+        )
+        .await?;
+    Ok(List::page(page, Notification::from))
+}
+
+async fn follow(
+    service: Service,
+    Auth(caller): Auth,
+    Body(body): Body<FollowRequest>,
+) -> ApiResult<Created<Subscription>> {
+    Ok(Created::new(Subscription::from(service.follow(&caller, body.target_type, &body.target_id).await?)))
+}
+
+async fn unfollow(service: Service, Auth(caller): Auth, Id(id): Id<SubscriptionId>) -> ApiResult<NoContent> {
     service.unfollow(&caller, id).await?;
-    Ok(HttpResponse::NoContent().finish())
+    Ok(Empty)
 }
 
-/// List the caller's subscriptions, oldest first
-#[utoipa::path(tag = "live", responses((status = 200, body = [Subscription])))]
-#[get("/v1/following")]
-async fn list_following(service: Service, Auth(caller): Auth) -> Reply<Json<Vec<Subscription>>> {
-    Ok(Json(service.following(&caller).await?.into_iter().map(Into::into).collect()))
+async fn list_following(service: Service, Auth(caller): Auth) -> ApiResult<List<Subscription>> {
+    Ok(List::new(service.following(&caller).await?.into_iter().map(Into::into)))
 }
 
-/// List the subscriptions to the caller, oldest first
-#[utoipa::path(tag = "live", params(PageParams), responses((status = 200, body = [Subscription])))]
-#[get("/v1/followers")]
-async fn list_followers(service: Service, Auth(caller): Auth, Params(page): Params<PageParams>) -> Reply<HttpResponse> {
-    Ok(paged(service.followers(&caller, &page.or_limit(1_000)?).await?, Subscription::from))
+async fn list_followers(
+    service: Service,
+    Auth(caller): Auth,
+    Params(page): Params<PageParams>,
+) -> ApiResult<List<Subscription>> {
+    Ok(List::page(service.followers(&caller, &page.or_limit(1_000)?).await?, Subscription::from))
 }
 
-/// List the memories that match the caller's subscriptions: recent ones, and those of reputable authors, first
-#[utoipa::path(tag = "live", params(WindowParams, ReadParams), responses((status = 200, body = [FeedItem])))]
-#[get("/v1/feed")]
 async fn get_feed(
     service: Service,
     Auth(caller): Auth,
-    Params(window): Params<WindowParams>,
-    Params(lens): Params<ReadParams>,
-) -> Reply<HttpResponse> {
+    ParamGroups((window, lens)): ParamGroups<(WindowParams, ReadParams)>,
+) -> ApiResult<List<FeedItem>> {
     let items = service.feed(&caller, &lens.parse()?, window.parse(FEED_OFFSET_MAX)?).await?;
-    large(HttpResponse::Ok(), items, FeedItem::from).await
+    List::large(items, None, FeedItem::from).await
 }
 
-/// Stream events: `claims`, `feed` or `notifications`
-///
-/// With `Last-Event-ID` it goes on after that event, on any node.
-#[utoipa::path(tag = "live", params(("channel" = inline(Channel), Path), ("Last-Event-ID" = Option<String>, Header), StreamParams),
-    responses((status = 200, body = StreamEvent, content_type = "text/event-stream")))]
-#[get("/v1/stream/{channel}")]
 async fn open_stream(
     service: Service,
     Auth(caller): Auth,
+    LastEventId(last_id): LastEventId,
     Params(params): Params<StreamParams>,
-    request: HttpRequest,
-) -> Reply<HttpResponse> {
-    let channel: Channel =
-        request.match_info().query("channel").parse().map_err(|_| cg_domain::Error::not_found("stream"))?;
+    ChannelInPath(channel): ChannelInPath,
+) -> ApiResult<HttpResponse> {
     let heartbeat =
         Duration::from_secs(limits::count("heartbeat", params.heartbeat, 30, HEARTBEAT_SECONDS_MAX)? as u64);
-    let last_id = header(&request, crate::wire::LAST_EVENT_ID_HEADER);
+    let last_id = last_id.as_deref();
     let mut listener = service.listen(&caller, channel, params.include_other_orgs.map(|flag| flag.0), last_id).await?;
     let now = || json!({ "timestamp": Time(cg_actors::now()) });
     // So that a reader who is cut off before the first event has an id to resume from.
@@ -106,7 +147,7 @@ async fn open_stream(
         };
         ready = Some(frame(None, Some(&notice.event_type), &notice));
     }
-    Ok(stream::respond(async move || {
+    Ok(sse::respond(async move || {
         if ready.is_some() {
             return ready.take();
         }

@@ -1,73 +1,48 @@
-//! Handlers. Each reads its request, calls one operation and maps the result to a body.
+//! The REST handlers, one file for each feature of `wire`.
+//!
+//! `add_routes` pairs each endpoint with its handler and its OpenAPI text. A handler reads its request, calls an operation
+//! and maps the result to a wire type.
 
-mod admin;
-mod ag_ui;
-mod agents;
 mod evolution;
 mod federation;
 mod identity;
+mod imports;
 mod live;
 mod memories;
-mod operations;
+mod node;
 mod orgs;
 mod payments;
-mod provenance;
 mod recall;
 mod sessions;
-mod skills;
 mod trust;
-mod watches;
 mod workflows;
 
-use actix_web::{HttpResponse, HttpResponseBuilder, web};
-use cg_domain::{Code, listing::Page};
-pub use orgs::export_file;
-pub use provenance::session_file;
-use serde::{Serialize, Serializer};
-use utoipa_actix_web::service_config::ServiceConfig;
+use actix_web::web;
 
-use super::error::Reply;
+use super::routes::Routes;
+use crate::wire::{AccessPolicy, Admission, Authentication};
 
 type Service = web::Data<cg_actors::Service>;
 type Federation = web::Data<cg_federation::Federation>;
 
-pub fn configure(app: &mut ServiceConfig) {
-    app.configure(agents::configure).configure(memories::configure).configure(recall::configure);
-    app.configure(sessions::configure).configure(watches::configure).configure(operations::configure);
-    app.configure(identity::configure).configure(orgs::configure).configure(admin::configure);
-    app.configure(trust::configure).configure(live::configure).configure(ag_ui::configure);
-    app.configure(federation::configure).configure(payments::configure).configure(super::ucp::configure);
-    app.configure(provenance::configure).configure(evolution::configure).configure(skills::configure);
-    app.configure(workflows::configure);
-}
+pub fn add_routes(routes: &mut Routes) {
+    memories::add_routes(routes);
+    recall::add_routes(routes);
+    sessions::add_routes(routes);
+    workflows::add_routes(routes);
+    evolution::add_routes(routes);
+    imports::add_routes(routes);
+    trust::add_routes(routes);
+    live::add_routes(routes);
+    payments::add_routes(routes);
+    identity::add_routes(routes);
+    orgs::add_routes(routes);
+    federation::add_routes(routes);
+    node::add_routes(routes);
 
-/// A list is a bare array, so its cursor travels in a header.
-fn paging(next: Option<impl ToString>) -> HttpResponseBuilder {
-    let mut response = HttpResponse::Ok();
-    if let Some(cursor) = next {
-        response.insert_header((crate::wire::NEXT_CURSOR_HEADER, cursor.to_string()));
+    // An unknown path needs a key before it gets its 404, except where callers have no agent's key to send.
+    routes.guard_prefix("/v1/", AccessPolicy::new(Authentication::AgentKey, Admission::Read));
+    for prefix in ["/v1/admin/", "/v1/federation/"] {
+        routes.guard_prefix(prefix, AccessPolicy::new(Authentication::Anonymous, Admission::Read));
     }
-    response
-}
-
-fn paged<T, Body: Serialize>(page: Page<T>, body: impl Fn(T) -> Body) -> HttpResponse {
-    paging(page.next).json(page.items.into_iter().map(body).collect::<Vec<_>>())
-}
-
-/// A list that may run to megabytes is written on another thread, since this one serves other orgs too.
-async fn large<T: Send + 'static, Body: Serialize + 'static>(
-    mut response: HttpResponseBuilder,
-    items: Vec<T>,
-    body: fn(T) -> Body,
-) -> Reply<HttpResponse> {
-    let write = move || {
-        let mut json = Vec::new();
-        serde_json::Serializer::new(&mut json).collect_seq(items.into_iter().map(body))?;
-        json.shrink_to_fit();
-        serde_json::Result::Ok(json)
-    };
-    let json = web::block(write).await;
-    let json =
-        json.ok().and_then(Result::ok).ok_or_else(|| Code::Internal.because("the reply could not be written"))?;
-    Ok(response.content_type("application/json").body(json))
 }

@@ -1,187 +1,181 @@
-use actix_web::{HttpResponse, delete, get, post, web::Json};
+//! Sessions, checkpoints and provenance.
+
+use actix_web::{HttpResponse, web::Json};
 use cg_domain::{
-    ids::SessionId,
+    ids::{AgentId, SessionId},
+    provenance::{public::Submission, verify::Verification},
     scope::Scope,
     session::{chain, event::EventRequest},
 };
-use utoipa_actix_web::service_config::ServiceConfig;
+use serde_json::Value;
 
-use super::{Service, paged};
+use super::{Federation, Service};
 use crate::{
     server::{
-        error::Reply,
-        extract::{Auth, Body, Id, Params, Who},
+        downloads::session_file,
+        error::ApiResult,
+        extract::{Auth, Body, CallerOrOperator, Id, ParamGroups, Params},
+        openapi::JSON,
+        reply::{Created, Empty, JsonReply, List, NoContent},
+        routes::Routes,
     },
     wire::{
-        CaptureRequest, Captured, Checkpoint, CheckpointRequest, DeltaPack, Diff, DiffParams, Doctor, Event,
-        ForkRequest, PageParams, PublicKey, PublicKeys, Recorded, Resumed, Session, SessionParams, SessionRequest,
-        Time, checkpoint_id,
+        self, Capabilities, CaptureRequest, Captured, Checkpoint, CheckpointRequest, DeltaPack, Diff, DiffParams,
+        Doctor, EndRequest, EraseEventsRequest, ErasedEvents, Event, ForkRequest, PageParams, Proof, ProofParams,
+        PublicKey, PublicKeys, PublishRequest, Recorded, Resumed, Session, SessionExportParams, SessionParams,
+        SessionRequest, SessionSummary, Time, checkpoint_id,
     },
 };
 
-pub fn configure(app: &mut ServiceConfig) {
-    app.service(create_session).service(list_sessions).service(capture).service(get_session).service(delete_session);
-    app.service(record_event).service(list_events).service(take_checkpoint).service(list_checkpoints);
-    app.service(fork_session)
-        .service(resume_session)
-        .service(diff_session)
-        .service(examine_session)
-        .service(public_keys);
+pub fn add_routes(routes: &mut Routes) {
+    let mut api = routes.group("sessions");
+    api.add(wire::CREATE_SESSION, create_session, "Start a session");
+    api.add(wire::LIST_SESSIONS, list_sessions, "List the caller's sessions, last updated first");
+    api.add(wire::CAPTURE_SESSION, capture, "Record a coding tool's events, and get what to restore").details(
+        "A new session in a scope starts as a fork of the one last worked in. Decisions and constraints also \
+         become private\nmemories.",
+    );
+    api.add(wire::GET_SESSION, get_session, "Get a session");
+    api.add(
+        wire::DELETE_SESSION,
+        delete_session,
+        "Delete a session, the memories kept from it, and what its forks inherited",
+    )
+    .describe_reply("Deleted");
+    api.add(wire::RECORD_EVENT, record_event, "Record an event");
+    api.add(wire::LIST_EVENTS, list_events, "List a session's own events, in order");
+    api.add(wire::TAKE_CHECKPOINT, take_checkpoint, "Take a checkpoint");
+    api.add(wire::LIST_CHECKPOINTS, list_checkpoints, "List a session's checkpoints, oldest first");
+    api.add(wire::FORK_SESSION, fork_session, "Fork a session at a checkpoint");
+    api.add(wire::RESUME_SESSION, resume_session, "Get the state to resume from");
+    api.add(wire::DIFF_SESSION, diff_session, "Compare two checkpoints");
+    api.add(wire::DIAGNOSE_SESSION, examine_session, "Check whether a session could be resumed well");
+    api.add(wire::GET_PUBLIC_KEYS, public_keys, "List the keys that sign checkpoints, and the one that peers pin");
+
+    let mut api = routes.group("provenance");
+    api.add(wire::END_SESSION, end_session, "End a session, and sign its log");
+    api.add(wire::SUMMARIZE_SESSION, summarize_session, "Get a session's metrics and capability claims");
+    api.add(wire::VERIFY_SESSION, verify_session, "Check a session's log")
+        .details("This proves what was recorded, not that it was true.");
+    api.add(wire::EXPORT_SESSION, export_session, "Export a session, as a bundle or as PROV-O")
+        .details("It takes a checkpoint if events follow the last one.")
+        .produces::<Value>(JSON)
+        .produces::<Value>("application/ld+json")
+        .produces::<String>("text/turtle");
+    api.add(wire::GET_SESSION_PROOF, prove, "Get a Merkle proof of an event, or that the log has only grown");
+    api.add(wire::ERASE_EVENTS, erase_events, "Erase events' bodies, and every copy of their text in the project");
+    api.add(wire::PUBLISH_SESSION, publish_session, "Publish an ended session's public graph");
+    api.add(wire::WITHDRAW_SESSION, withdraw_session, "Withdraw a session's public graph").describe_reply("Withdrawn");
+    api.add(wire::GET_CAPABILITIES, get_capabilities, "Get what an agent has published of its sessions");
 }
 
-/// Start a session
-#[utoipa::path(tag = "sessions", request_body = SessionRequest, responses((status = 201, body = Session)))]
-#[post("/v1/sessions")]
 async fn create_session(
     service: Service,
-    Who(who): Who,
+    CallerOrOperator(who): CallerOrOperator,
     Auth(caller): Auth,
     Body(mut body): Body<SessionRequest>,
-) -> Reply<HttpResponse> {
+) -> ApiResult<Created<Session>> {
     caller.must_be(body.agent_id.as_deref())?;
     let session = match body.workflow.take() {
         Some(run) => service.start_session_with_run(&who, &caller, body.into(), run.parse()?).await?,
         None => service.start_session(&caller, body.into()).await?,
     };
-    Ok(HttpResponse::Created().json(Session::from(session)))
+    Ok(Created::new(Session::from(session)))
 }
 
-/// List the caller's sessions, last updated first
-#[utoipa::path(tag = "sessions", params(SessionParams, PageParams), responses((status = 200, body = [Session])))]
-#[get("/v1/sessions")]
 async fn list_sessions(
     service: Service,
     Auth(caller): Auth,
-    Params(filter): Params<SessionParams>,
-    Params(page): Params<PageParams>,
-) -> Reply<HttpResponse> {
+    ParamGroups((filter, page)): ParamGroups<(SessionParams, PageParams)>,
+) -> ApiResult<List<Session>> {
     let scope = Scope::parse_filter(&filter.scope.unwrap_or_default())?;
-    Ok(paged(service.sessions(&caller, &scope, &page.or_limit(500)?).await?, Session::from))
+    Ok(List::page(service.sessions(&caller, &scope, &page.or_limit(500)?).await?, Session::from))
 }
 
-/// Record a coding tool's events, and get what to restore
-///
-/// A new session in a scope starts as a fork of the one last worked in. Decisions and constraints also become private
-/// memories.
-#[utoipa::path(tag = "sessions", request_body = CaptureRequest, responses((status = 200, body = Captured)))]
-#[post("/v1/sessions/capture")]
-async fn capture(service: Service, Auth(caller): Auth, Body(body): Body<CaptureRequest>) -> Reply<Json<Captured>> {
+async fn capture(service: Service, Auth(caller): Auth, Body(body): Body<CaptureRequest>) -> ApiResult<Json<Captured>> {
     Ok(Json(service.capture(&caller, body.into()).await?.into()))
 }
 
-/// Get a session
-#[utoipa::path(tag = "sessions", params(("id" = String, Path)), responses((status = 200, body = Session)))]
-#[get("/v1/sessions/{id}")]
-async fn get_session(service: Service, Auth(caller): Auth, Id(id): Id<SessionId>) -> Reply<Json<Session>> {
+async fn get_session(service: Service, Auth(caller): Auth, Id(id): Id<SessionId>) -> ApiResult<Json<Session>> {
     Ok(Json(service.session(&caller, id).await?.into()))
 }
 
-/// Delete a session, the memories kept from it, and what its forks inherited
-#[utoipa::path(tag = "sessions", params(("id" = String, Path)), responses((status = 204, description = "Deleted")))]
-#[delete("/v1/sessions/{id}")]
-async fn delete_session(service: Service, Auth(caller): Auth, Id(id): Id<SessionId>) -> Reply<HttpResponse> {
+async fn delete_session(service: Service, Auth(caller): Auth, Id(id): Id<SessionId>) -> ApiResult<NoContent> {
     service.delete_session(&caller, id).await?;
-    Ok(HttpResponse::NoContent().finish())
+    Ok(Empty)
 }
 
-/// Record an event
-#[utoipa::path(tag = "sessions", params(("id" = String, Path)), request_body = EventRequest, responses((status = 200, body = Recorded)))]
-#[post("/v1/sessions/{id}/events")]
 async fn record_event(
     service: Service,
     Auth(caller): Auth,
     Id(id): Id<SessionId>,
     Body(body): Body<EventRequest>,
-) -> Reply<Json<Recorded>> {
+) -> ApiResult<Json<Recorded>> {
     Ok(Json(service.record_event(&caller, id, body).await?.into()))
 }
 
-/// List a session's own events, in order
-#[utoipa::path(tag = "sessions", params(("id" = String, Path), PageParams), responses((status = 200, body = [Event])))]
-#[get("/v1/sessions/{id}/events")]
 async fn list_events(
     service: Service,
     Auth(caller): Auth,
     Id(id): Id<SessionId>,
     Params(page): Params<PageParams>,
-) -> Reply<HttpResponse> {
-    Ok(paged(service.events(&caller, id, &page.or_limit(5_000)?).await?, Event::from))
+) -> ApiResult<List<Event>> {
+    Ok(List::page(service.events(&caller, id, &page.or_limit(5_000)?).await?, Event::from))
 }
 
-/// Take a checkpoint
-#[utoipa::path(tag = "sessions", params(("id" = String, Path)), request_body = CheckpointRequest, responses((status = 200, body = DeltaPack)))]
-#[post("/v1/sessions/{id}/checkpoint")]
 async fn take_checkpoint(
     service: Service,
     Auth(caller): Auth,
     Id(id): Id<SessionId>,
     Body(body): Body<CheckpointRequest>,
-) -> Reply<Json<DeltaPack>> {
+) -> ApiResult<Json<DeltaPack>> {
     caller.must_be(body.agent_id.as_deref())?;
     Ok(Json(service.checkpoint(&caller, id, body.parse()?).await?.into()))
 }
 
-/// List a session's checkpoints, oldest first
-#[utoipa::path(tag = "sessions", params(("id" = String, Path), PageParams), responses((status = 200, body = [Checkpoint])))]
-#[get("/v1/sessions/{id}/checkpoints")]
 async fn list_checkpoints(
     service: Service,
     Auth(caller): Auth,
     Id(id): Id<SessionId>,
     Params(page): Params<PageParams>,
-) -> Reply<HttpResponse> {
-    Ok(paged(service.checkpoints(&caller, id, &page.or_limit(1_000)?).await?, |checkpoint| {
+) -> ApiResult<List<Checkpoint>> {
+    Ok(List::page(service.checkpoints(&caller, id, &page.or_limit(1_000)?).await?, |checkpoint| {
         Checkpoint::from(&checkpoint)
     }))
 }
 
-/// Fork a session at a checkpoint
-#[utoipa::path(tag = "sessions", params(("id" = String, Path)), request_body = ForkRequest, responses((status = 201, body = Session)))]
-#[post("/v1/sessions/{id}/fork")]
 async fn fork_session(
     service: Service,
     Auth(caller): Auth,
     Id(id): Id<SessionId>,
     Body(body): Body<ForkRequest>,
-) -> Reply<HttpResponse> {
+) -> ApiResult<Created<Session>> {
     caller.must_be(body.agent_id.as_deref())?;
     let fork =
         service.fork(&caller, id, checkpoint_id(body.from_checkpoint_id)?, &body.title.unwrap_or_default()).await?;
-    Ok(HttpResponse::Created().json(Session::from(fork)))
+    Ok(Created::new(Session::from(fork)))
 }
 
-/// Get the state to resume from
-#[utoipa::path(tag = "sessions", params(("id" = String, Path)), responses((status = 200, body = Resumed)))]
-#[get("/v1/sessions/{id}/resume")]
-async fn resume_session(service: Service, Auth(caller): Auth, Id(id): Id<SessionId>) -> Reply<Json<Resumed>> {
+async fn resume_session(service: Service, Auth(caller): Auth, Id(id): Id<SessionId>) -> ApiResult<Json<Resumed>> {
     Ok(Json(service.resume(&caller, id).await?.into()))
 }
 
-/// Compare two checkpoints
-#[utoipa::path(tag = "sessions", params(("id" = String, Path), DiffParams), responses((status = 200, body = Diff)))]
-#[get("/v1/sessions/{id}/diff")]
 async fn diff_session(
     service: Service,
     Auth(caller): Auth,
     Id(id): Id<SessionId>,
     Params(params): Params<DiffParams>,
-) -> Reply<Json<Diff>> {
+) -> ApiResult<Json<Diff>> {
     let from = checkpoint_id(params.from_checkpoint_id)?;
     let to = checkpoint_id(params.to_checkpoint_id)?;
     Ok(Json(Diff::new(service.diff(&caller, id, from, to).await?, caller.agent.id)))
 }
 
-/// Check whether a session could be resumed well
-#[utoipa::path(tag = "sessions", params(("id" = String, Path)), responses((status = 200, body = Doctor)))]
-#[get("/v1/sessions/{id}/doctor")]
-async fn examine_session(service: Service, Auth(caller): Auth, Id(id): Id<SessionId>) -> Reply<Json<Doctor>> {
+async fn examine_session(service: Service, Auth(caller): Auth, Id(id): Id<SessionId>) -> ApiResult<Json<Doctor>> {
     Ok(Json(service.doctor(&caller, id).await?.into()))
 }
 
-/// List the keys that sign checkpoints, and the one that peers pin
-#[utoipa::path(tag = "sessions", responses((status = 200, body = PublicKeys)), security(()))]
-#[get("/.well-known/contextgraph-keys")]
-async fn public_keys(service: Service, federation: super::Federation) -> Reply<Json<PublicKeys>> {
+async fn public_keys(service: Service, federation: Federation) -> ApiResult<Json<PublicKeys>> {
     let keys = service.checkpoint_keys().await?.into_iter();
     let keys = keys.map(|key| PublicKey {
         key_id: key.key_id,
@@ -189,4 +183,80 @@ async fn public_keys(service: Service, federation: super::Federation) -> Reply<J
         created_at: Time(key.created_at),
     });
     Ok(Json(PublicKeys { keys: keys.collect(), federation: federation.identity().await? }))
+}
+
+async fn end_session(
+    service: Service,
+    Auth(caller): Auth,
+    Id(id): Id<SessionId>,
+    Body(body): Body<EndRequest>,
+) -> ApiResult<Json<Recorded>> {
+    let (status, reason) = body.parts();
+    Ok(Json(service.end_session(&caller, id, status, reason).await?.into()))
+}
+
+async fn summarize_session(
+    service: Service,
+    Auth(caller): Auth,
+    Id(id): Id<SessionId>,
+) -> ApiResult<Json<SessionSummary>> {
+    Ok(Json(service.verify_session(&caller, id).await?.into()))
+}
+
+async fn verify_session(service: Service, Auth(caller): Auth, Id(id): Id<SessionId>) -> ApiResult<Json<Verification>> {
+    Ok(Json(service.verify_session(&caller, id).await?.report))
+}
+
+async fn export_session(
+    service: Service,
+    Auth(caller): Auth,
+    Id(id): Id<SessionId>,
+    Params(params): Params<SessionExportParams>,
+) -> ApiResult<HttpResponse> {
+    Ok(session_file(HttpResponse::Ok(), &service, &caller, id, &params).await?)
+}
+
+async fn prove(
+    service: Service,
+    Auth(caller): Auth,
+    Id(id): Id<SessionId>,
+    Params(params): Params<ProofParams>,
+) -> ApiResult<Json<Proof>> {
+    let proof = service.prove(&caller, id, params.parse()?).await?;
+    Ok(Json(Proof::new(params, proof)))
+}
+
+async fn erase_events(
+    service: Service,
+    Auth(caller): Auth,
+    Id(id): Id<SessionId>,
+    Body(body): Body<EraseEventsRequest>,
+) -> ApiResult<Json<ErasedEvents>> {
+    let (erasure, dry_run) = body.parse()?;
+    Ok(Json(ErasedEvents::new(id, service.erase_events(&caller, id, erasure, dry_run).await?)))
+}
+
+async fn publish_session(
+    service: Service,
+    Auth(caller): Auth,
+    Id(id): Id<SessionId>,
+    Body(body): Body<PublishRequest>,
+) -> ApiResult<Json<Submission>> {
+    Ok(Json(service.publish_session(&caller, id, body.level).await?))
+}
+
+async fn withdraw_session(service: Service, Auth(caller): Auth, Id(id): Id<SessionId>) -> ApiResult<NoContent> {
+    service.withdraw_session(&caller, id).await?;
+    Ok(Empty)
+}
+
+async fn get_capabilities(
+    service: Service,
+    Auth(caller): Auth,
+    Id(id): Id<AgentId>,
+    Params(page): Params<PageParams>,
+) -> ApiResult<JsonReply<Capabilities>> {
+    let found = service.capabilities(&caller, id, &page.or_limit(20)?).await?;
+    let next = found.publications.next.map(|cursor| (wire::NEXT_CURSOR_HEADER, cursor.to_string()));
+    Ok(JsonReply::with_headers(Capabilities::new(id, found), next))
 }

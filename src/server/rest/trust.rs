@@ -1,71 +1,140 @@
-use actix_web::{HttpResponse, get, post, web::Json};
-use utoipa_actix_web::service_config::ServiceConfig;
+//! Reviews, sentinels and profiles.
 
-use super::{Service, paged};
-use crate::{
-    server::{
-        error::Reply,
-        extract::{Auth, Params},
-    },
-    wire::{Job, PageParams, QueueItem, ReviewTask, SentinelHealth, Summary, TaskParams, Verdict, VerdictParams},
+use actix_web::web::Json;
+use cg_domain::{
+    ids::AgentId,
+    limits::{FEED_OFFSET_MAX, OFFSET_MAX},
 };
 
-pub fn configure(app: &mut ServiceConfig) {
-    app.service(review_queue).service(list_reviews).service(list_verdicts).service(sentinel_health);
-    app.service(operator_summary).service(expire_claims);
+use super::Service;
+use crate::{
+    server::{
+        error::ApiResult,
+        extract::{Auth, Body, Id, ParamGroups, Params},
+        reply::{List, OffsetList},
+        routes::Routes,
+    },
+    wire::{
+        self, Activity, Agent, Claim, DiscoveryParams, Job, PageParams, Profile, ProfileRequest, QueueItem,
+        ReviewRequest, ReviewTask, SeenAgent, SentinelHealth, Summary, TaskParams, Trust, Verdict, VerdictParams,
+        WindowParams, Windowed,
+    },
+};
+
+pub fn add_routes(routes: &mut Routes) {
+    let mut api = routes.group("claims");
+    api.add(wire::REVIEW_CLAIM, review_claim, "Attest or challenge a claim of the caller's org")
+        .details("A reviewer's vote replaces its earlier one, and an author's attestation counts for nothing.");
+
+    let mut api = routes.group("trust");
+    api.add(
+        wire::GET_REVIEW_QUEUE,
+        review_queue,
+        "List the claims that wait for the caller's review: conflicts, then those of high impact, then \
+         doubtful ones",
+    );
+    api.add(wire::LIST_REVIEWS, list_reviews, "List the org's review tasks, settled ones too");
+    api.add(
+        wire::LIST_VERDICTS,
+        list_verdicts,
+        "List the sentinels' verdicts on the org's readable claims, newest first",
+    );
+    api.add(wire::GET_SENTINEL_HEALTH, sentinel_health, "Check that the sentinels work");
+    api.add(
+        wire::GET_OPERATOR_SUMMARY,
+        operator_summary,
+        "Count the org's claims, open reviews and jobs, as far as the caller may see them",
+    );
+    api.add(wire::EXPIRE_CLAIMS, expire_claims, "Run the org's expiry sweep now");
+
+    let mut api = routes.group("agents");
+    api.add(wire::DISCOVER_AGENTS, discover_agents, "Find agents whose profiles are open to the caller");
+    api.add(wire::GET_AGENT, get_agent, "Get an agent whose profile is open to the caller");
+    api.add(wire::UPDATE_PROFILE, update_profile, "Change the caller's profile");
+    api.add(wire::GET_TRUST, get_trust, "Get an agent's reputation, and how its claims have been reviewed");
+    api.add(wire::LIST_ACTIVITY, list_activity, "List what an agent has done, newest first");
 }
 
-/// List the claims that wait for the caller's review: conflicts, then those of high impact, then doubtful ones
-#[utoipa::path(tag = "trust", params(TaskParams), responses((status = 200, body = [QueueItem])))]
-#[get("/v1/review-queue")]
+async fn review_claim(service: Service, Auth(caller): Auth, Body(body): Body<ReviewRequest>) -> ApiResult<Json<Claim>> {
+    caller.must_be(body.reviewer_agent_id.as_deref())?;
+    let claim =
+        service.review(&caller, body.claim_id.parse()?, body.decision, &body.reason.unwrap_or_default()).await?;
+    Ok(Json((&claim).into()))
+}
+
 async fn review_queue(
     service: Service,
     Auth(caller): Auth,
     Params(params): Params<TaskParams>,
-) -> Reply<Json<Vec<QueueItem>>> {
-    Ok(Json(service.review_queue(&caller, params.limit()?).await?.into_iter().map(Into::into).collect()))
+) -> ApiResult<List<QueueItem>> {
+    Ok(List::new(service.review_queue(&caller, params.limit()?).await?.into_iter().map(Into::into)))
 }
 
-/// List the org's review tasks, settled ones too
-#[utoipa::path(tag = "trust", params(TaskParams), responses((status = 200, body = [ReviewTask])))]
-#[get("/v1/reviews")]
 async fn list_reviews(
     service: Service,
     Auth(caller): Auth,
     Params(params): Params<TaskParams>,
-) -> Reply<Json<Vec<ReviewTask>>> {
-    Ok(Json(service.review_tasks(&caller, false, params.limit()?).await?.iter().map(Into::into).collect()))
+) -> ApiResult<List<ReviewTask>> {
+    Ok(List::new(service.review_tasks(&caller, false, params.limit()?).await?.iter().map(Into::into)))
 }
 
-/// List the sentinels' verdicts on the org's readable claims, newest first
-#[utoipa::path(tag = "trust", params(VerdictParams, PageParams), responses((status = 200, body = [Verdict])))]
-#[get("/v1/audit/verdicts")]
 async fn list_verdicts(
     service: Service,
     Auth(caller): Auth,
-    Params(params): Params<VerdictParams>,
-    Params(page): Params<PageParams>,
-) -> Reply<HttpResponse> {
-    Ok(paged(service.verdicts(&caller, params.claim()?, params.decision, &page.or_limit(100)?).await?, Verdict::from))
+    ParamGroups((params, page)): ParamGroups<(VerdictParams, PageParams)>,
+) -> ApiResult<List<Verdict>> {
+    Ok(List::page(
+        service.verdicts(&caller, params.claim()?, params.decision, &page.or_limit(100)?).await?,
+        Verdict::from,
+    ))
 }
 
-/// Check that the sentinels work
-#[utoipa::path(tag = "trust", responses((status = 200, body = SentinelHealth)))]
-#[get("/v1/sentinel/health")]
-async fn sentinel_health(service: Service, Auth(caller): Auth) -> Reply<Json<SentinelHealth>> {
+async fn sentinel_health(service: Service, Auth(caller): Auth) -> ApiResult<Json<SentinelHealth>> {
     Ok(Json((&service.sentinel_health(&caller).await?).into()))
 }
 
-/// Count the org's claims, open reviews and jobs, as far as the caller may see them
-#[utoipa::path(tag = "trust", responses((status = 200, body = Summary)))]
-#[get("/v1/operator/summary")]
-async fn operator_summary(service: Service, Auth(caller): Auth) -> Reply<Json<Summary>> {
+async fn operator_summary(service: Service, Auth(caller): Auth) -> ApiResult<Json<Summary>> {
     Ok(Json(Summary::new(service.summary(&caller).await?, caller.org.id)))
 }
 
-/// Run the org's expiry sweep now
-#[utoipa::path(tag = "trust", responses((status = 200, body = Job)))]
-#[post("/v1/maintenance/claims/expire")]
-async fn expire_claims(service: Service, Auth(caller): Auth) -> Reply<Json<Job>> {
+async fn expire_claims(service: Service, Auth(caller): Auth) -> ApiResult<Json<Job>> {
     Ok(Json(service.expire_claims(&caller).await?.into()))
+}
+
+async fn discover_agents(
+    service: Service,
+    Auth(caller): Auth,
+    ParamGroups((params, window)): ParamGroups<(DiscoveryParams, WindowParams)>,
+) -> ApiResult<OffsetList<Profile>> {
+    let window = window.parse(OFFSET_MAX)?;
+    Ok(OffsetList(Windowed::new(service.discover(&caller, params.into(), window).await?, window, |it| {
+        Profile::new(it, &caller.org.id)
+    })))
+}
+
+async fn get_agent(service: Service, Auth(caller): Auth, Id(id): Id<AgentId>) -> ApiResult<Json<SeenAgent>> {
+    Ok(Json(SeenAgent::new(service.profile(&caller, id).await?, &caller.principal())))
+}
+
+async fn update_profile(
+    service: Service,
+    Auth(caller): Auth,
+    Id(id): Id<AgentId>,
+    Body(body): Body<ProfileRequest>,
+) -> ApiResult<Json<Agent>> {
+    Ok(Json(service.set_profile(&caller, id, body.into()).await?.into()))
+}
+
+async fn get_trust(service: Service, Auth(caller): Auth, Id(id): Id<AgentId>) -> ApiResult<Json<Trust>> {
+    Ok(Json(service.trust(&caller, id).await?.into()))
+}
+
+async fn list_activity(
+    service: Service,
+    Auth(caller): Auth,
+    Id(id): Id<AgentId>,
+    Params(window): Params<WindowParams>,
+) -> ApiResult<OffsetList<Activity>> {
+    let window = window.parse(FEED_OFFSET_MAX)?;
+    Ok(OffsetList(Windowed::new(service.activity(&caller, id, window).await?, window, Activity::from)))
 }

@@ -1,7 +1,6 @@
-use actix_web::{
-    HttpResponse, delete, get, patch, post, put,
-    web::{self, Json},
-};
+//! Workflows and their runs.
+
+use actix_web::{HttpResponse, web::Json};
 use cg_actors::operations::{Decider, Standing, Steering};
 use cg_domain::{
     Error,
@@ -12,87 +11,98 @@ use cg_domain::{
     },
 };
 use serde_json::Value;
-use utoipa_actix_web::service_config::ServiceConfig;
 
-use super::{Service, paged};
+use super::Service;
 use crate::{
     server::{
-        error::Reply,
-        extract::{Auth, Body, Id, Params, Who},
+        error::ApiResult,
+        extract::{Auth, Body, CallerOrOperator, Id, IdAndPath, Params},
+        reply::{Created, Empty, List, NoContent},
+        routes::Routes,
     },
     wire::{
-        AuthoritiesRequest, BindingsRequest, EvaluateRequest, FactsRequest, PageParams, PushRequest, RecordRequest,
-        RouteRequest, Run, RunSummary, StartRequest, Workflow, WorkflowDetail,
+        self, AuthoritiesRequest, BindingsRequest, EvaluateRequest, FactsRequest, PageParams, PushRequest,
+        RecordRequest, RouteRequest, Run, RunSummary, StartRequest, Workflow, WorkflowDetail,
     },
 };
 
-pub fn configure(app: &mut ServiceConfig) {
-    app.service(push_workflow)
-        .service(list_workflows)
-        .service(get_workflow)
-        .service(delete_workflow)
-        .service(get_workflow_file);
-    app.service(evaluate_workflow).service(list_runs).service(get_run).service(start_run).service(resolve_route);
-    app.service(record_outcome).service(set_facts).service(set_bindings).service(set_authorities);
+pub fn add_routes(routes: &mut Routes) {
+    let mut api = routes.group("workflows");
+    api.add(
+        wire::PUSH_WORKFLOW,
+        push_workflow,
+        "Push a version of a provider. It is checked, stored, and never executed",
+    );
+    api.add(wire::LIST_WORKFLOWS, list_workflows, "List the org's workflows that the caller may read, newest first");
+    api.add(wire::GET_WORKFLOW, get_workflow, "Get a workflow, with its graphs and the digests of its files");
+    api.add(
+        wire::DELETE_WORKFLOW,
+        delete_workflow,
+        "Delete one of the caller's workflows. Its runs can then no longer be evaluated",
+    );
+    api.add(wire::GET_WORKFLOW_FILE, get_workflow_file, "Get one of a workflow's files")
+        .produces::<String>("text/plain");
+    api.add(wire::EVALUATE_WORKFLOW, evaluate_workflow, "Evaluate a workflow in a given state, with no run");
+    api.add(wire::LIST_RUNS, list_runs, "List the caller's runs of a workflow, or for an approver all of its org's");
+    api.add(wire::GET_RUN, get_run, "Get a session's run, with its evaluation. For its agent and its approvers");
+    api.add(wire::START_RUN, start_run, "Start a run in a session that is under way");
+    api.add(
+        wire::RESOLVE_RUN_ROUTE,
+        resolve_route,
+        "Resolve an open step into an `agent-graph.route.v1`, with relative paths",
+    );
+    api.add(wire::RECORD_RUN_OUTCOME, record_outcome, "Record a step's outcome")
+        .details("A stale revision is a 409 `route-revision-stale`, with the current `evaluation`.");
+    api.add(wire::SET_RUN_FACTS, set_facts, "Set a run's facts. Those that a gate reads need an approver");
+    api.add(wire::SET_RUN_BINDINGS, set_bindings, "Replace a run's bindings. Those that a gate reads need an approver");
+    api.add(wire::SET_RUN_AUTHORITIES, set_authorities, "Replace a run's authorities. Granting one needs an approver");
 }
 
-/// Push a version of a provider. It is checked, stored, and never executed
-#[utoipa::path(tag = "workflows", request_body = PushRequest, responses((status = 201, body = Workflow)))]
-#[post("/v1/workflows")]
-async fn push_workflow(service: Service, Auth(caller): Auth, Body(body): Body<PushRequest>) -> Reply<HttpResponse> {
-    Ok(HttpResponse::Created().json(Workflow::new(service.push_workflow(&caller, body.into()).await?, &caller.org.id)))
+async fn push_workflow(
+    service: Service,
+    Auth(caller): Auth,
+    Body(body): Body<PushRequest>,
+) -> ApiResult<Created<Workflow>> {
+    Ok(Created::new(Workflow::new(service.push_workflow(&caller, body.into()).await?, &caller.org.id)))
 }
 
-/// List the org's workflows that the caller may read, newest first
-#[utoipa::path(tag = "workflows", params(PageParams), responses((status = 200, body = [Workflow])))]
-#[get("/v1/workflows")]
-async fn list_workflows(service: Service, Auth(caller): Auth, Params(page): Params<PageParams>) -> Reply<HttpResponse> {
-    Ok(paged(service.workflows(&caller, &page.or_limit(100)?).await?, |it| Workflow::new(it, &caller.org.id)))
+async fn list_workflows(
+    service: Service,
+    Auth(caller): Auth,
+    Params(page): Params<PageParams>,
+) -> ApiResult<List<Workflow>> {
+    Ok(List::page(service.workflows(&caller, &page.or_limit(100)?).await?, |it| Workflow::new(it, &caller.org.id)))
 }
 
-/// Get a workflow, with its graphs and the digests of its files
-#[utoipa::path(tag = "workflows", params(("id" = String, Path)), responses((status = 200, body = WorkflowDetail)))]
-#[get("/v1/workflows/{id}")]
-async fn get_workflow(service: Service, Auth(caller): Auth, Id(id): Id<WorkflowId>) -> Reply<Json<WorkflowDetail>> {
+async fn get_workflow(service: Service, Auth(caller): Auth, Id(id): Id<WorkflowId>) -> ApiResult<Json<WorkflowDetail>> {
     let (workflow, provider) = service.workflow(&caller, id).await?;
     Ok(Json(WorkflowDetail::new(Workflow::new(workflow, &caller.org.id), &provider)))
 }
 
-/// Delete one of the caller's workflows. Its runs can then no longer be evaluated
-#[utoipa::path(tag = "workflows", params(("id" = String, Path)), responses((status = 204)))]
-#[delete("/v1/workflows/{id}")]
-async fn delete_workflow(service: Service, Auth(caller): Auth, Id(id): Id<WorkflowId>) -> Reply<HttpResponse> {
+async fn delete_workflow(service: Service, Auth(caller): Auth, Id(id): Id<WorkflowId>) -> ApiResult<NoContent> {
     service.delete_workflow(&caller, id).await?;
-    Ok(HttpResponse::NoContent().finish())
+    Ok(Empty)
 }
 
-/// Get one of a workflow's files
-#[utoipa::path(tag = "workflows", params(("id" = String, Path), ("path" = String, Path)),
-    responses((status = 200, body = String, content_type = "text/plain")))]
-#[get("/v1/workflows/{id}/files/{path:.*}")]
 async fn get_workflow_file(
     service: Service,
     Auth(caller): Auth,
-    Id(id): Id<WorkflowId>,
-    parts: web::Path<(String, String)>,
-) -> Reply<HttpResponse> {
+    IdAndPath(id, path): IdAndPath<WorkflowId>,
+) -> ApiResult<HttpResponse> {
     let (_, provider) = service.workflow(&caller, id).await?;
-    let file = provider.files.get(&parts.1).ok_or_else(|| Error::not_found("file"))?;
+    let file = provider.files.get(&path).ok_or_else(|| Error::not_found("file"))?;
     Ok(HttpResponse::Ok()
         .content_type("text/plain; charset=utf-8")
         .insert_header(("X-Content-Type-Options", "nosniff"))
         .body(file.bytes.clone()))
 }
 
-/// Evaluate a workflow in a given state, with no run
-#[utoipa::path(tag = "workflows", params(("id" = String, Path)), request_body = EvaluateRequest, responses((status = 200, body = Evaluation)))]
-#[post("/v1/workflows/{id}/evaluate")]
 async fn evaluate_workflow(
     service: Service,
     Auth(caller): Auth,
     Id(id): Id<WorkflowId>,
     Body(body): Body<EvaluateRequest>,
-) -> Reply<Json<Evaluation>> {
+) -> ApiResult<Json<Evaluation>> {
     let EvaluateRequest { graph, entry, facts, outcomes, authorities } = body;
     Ok(Json(
         service
@@ -106,104 +116,82 @@ async fn evaluate_workflow(
     ))
 }
 
-/// List the caller's runs of a workflow, or for an approver all of its org's
-#[utoipa::path(tag = "workflows", params(("id" = String, Path), PageParams), responses((status = 200, body = [RunSummary])))]
-#[get("/v1/workflows/{id}/runs")]
 async fn list_runs(
     service: Service,
-    Who(who): Who,
+    CallerOrOperator(who): CallerOrOperator,
     Auth(caller): Auth,
     Id(id): Id<WorkflowId>,
     Params(page): Params<PageParams>,
-) -> Reply<HttpResponse> {
-    Ok(paged(service.workflow_runs(&caller, id, who.is_operator, &page.or_limit(100)?).await?, RunSummary::from))
+) -> ApiResult<List<RunSummary>> {
+    Ok(List::page(service.workflow_runs(&caller, id, who.is_operator, &page.or_limit(100)?).await?, RunSummary::from))
 }
 
-async fn shown(service: &Service, standing: Standing) -> Reply<Json<Run>> {
-    Ok(Json(service.read_run(standing, |it, evaluated| Ok(Run::new(it, evaluated))).await?))
+async fn get_run(
+    service: Service,
+    CallerOrOperator(who): CallerOrOperator,
+    Id(id): Id<SessionId>,
+) -> ApiResult<Json<Run>> {
+    run_reply(&service, service.run(&who, id).await?).await
 }
 
-async fn steer(service: &Service, who: &Decider, id: SessionId, steering: Steering) -> Reply<Json<Run>> {
-    shown(service, service.steer(who, id, steering).await?).await
-}
-
-/// Get a session's run, with its evaluation. For its agent and its approvers
-#[utoipa::path(tag = "workflows", params(("id" = String, Path)), responses((status = 200, body = Run)))]
-#[get("/v1/sessions/{id}/workflow")]
-async fn get_run(service: Service, Who(who): Who, Id(id): Id<SessionId>) -> Reply<Json<Run>> {
-    shown(&service, service.run(&who, id).await?).await
-}
-
-/// Start a run in a session that is under way
-#[utoipa::path(tag = "workflows", params(("id" = String, Path)), request_body = StartRequest, responses((status = 200, body = Run)))]
-#[post("/v1/sessions/{id}/workflow")]
 async fn start_run(
     service: Service,
-    Who(who): Who,
+    CallerOrOperator(who): CallerOrOperator,
     Id(id): Id<SessionId>,
     Body(body): Body<StartRequest>,
-) -> Reply<Json<Run>> {
-    steer(&service, &who, id, Steering::Start(body.parse()?)).await
+) -> ApiResult<Json<Run>> {
+    change_run(&service, &who, id, Steering::Start(body.parse()?)).await
 }
 
-/// Resolve an open step into an `agent-graph.route.v1`, with relative paths
-#[utoipa::path(tag = "workflows", params(("id" = String, Path)), request_body = RouteRequest, responses((status = 200, body = Object)))]
-#[post("/v1/sessions/{id}/workflow/route")]
 async fn resolve_route(
     service: Service,
-    Who(who): Who,
+    CallerOrOperator(who): CallerOrOperator,
     Id(id): Id<SessionId>,
     Body(body): Body<RouteRequest>,
-) -> Reply<Json<Value>> {
+) -> ApiResult<Json<Value>> {
     Ok(Json(service.read_run(service.run(&who, id).await?, move |_, evaluated| body.resolve(&evaluated)).await?))
 }
 
-/// Record a step's outcome
-///
-/// A stale revision is a 409 `route-revision-stale`, with the current `evaluation`.
-#[utoipa::path(tag = "workflows", params(("id" = String, Path)), request_body = RecordRequest, responses((status = 200, body = Run)))]
-#[post("/v1/sessions/{id}/workflow/outcomes")]
 async fn record_outcome(
     service: Service,
-    Who(who): Who,
+    CallerOrOperator(who): CallerOrOperator,
     Id(id): Id<SessionId>,
     Body(body): Body<RecordRequest>,
-) -> Reply<Json<Run>> {
-    steer(&service, &who, id, body.into()).await
+) -> ApiResult<Json<Run>> {
+    change_run(&service, &who, id, body.into()).await
 }
 
-/// Set a run's facts. Those that a gate reads need an approver
-#[utoipa::path(tag = "workflows", params(("id" = String, Path)), request_body = FactsRequest, responses((status = 200, body = Run)))]
-#[patch("/v1/sessions/{id}/workflow/facts")]
 async fn set_facts(
     service: Service,
-    Who(who): Who,
+    CallerOrOperator(who): CallerOrOperator,
     Id(id): Id<SessionId>,
     Body(body): Body<FactsRequest>,
-) -> Reply<Json<Run>> {
-    steer(&service, &who, id, Steering::Change(Change::Facts { facts: body.facts, replace: body.replace })).await
+) -> ApiResult<Json<Run>> {
+    change_run(&service, &who, id, Steering::Change(Change::Facts { facts: body.facts, replace: body.replace })).await
 }
 
-/// Replace a run's bindings. Those that a gate reads need an approver
-#[utoipa::path(tag = "workflows", params(("id" = String, Path)), request_body = BindingsRequest, responses((status = 200, body = Run)))]
-#[put("/v1/sessions/{id}/workflow/bindings")]
 async fn set_bindings(
     service: Service,
-    Who(who): Who,
+    CallerOrOperator(who): CallerOrOperator,
     Id(id): Id<SessionId>,
     Body(body): Body<BindingsRequest>,
-) -> Reply<Json<Run>> {
-    steer(&service, &who, id, Steering::Bind(body.bindings)).await
+) -> ApiResult<Json<Run>> {
+    change_run(&service, &who, id, Steering::Bind(body.bindings)).await
 }
 
-/// Replace a run's authorities. Granting one needs an approver
-#[utoipa::path(tag = "workflows", params(("id" = String, Path)), request_body = AuthoritiesRequest, responses((status = 200, body = Run)))]
-#[put("/v1/sessions/{id}/workflow/authorities")]
 async fn set_authorities(
     service: Service,
-    Who(who): Who,
+    CallerOrOperator(who): CallerOrOperator,
     Id(id): Id<SessionId>,
     Body(body): Body<AuthoritiesRequest>,
-) -> Reply<Json<Run>> {
-    steer(&service, &who, id, Steering::Change(Change::Authorities { authorities: body.authorities })).await
+) -> ApiResult<Json<Run>> {
+    change_run(&service, &who, id, Steering::Change(Change::Authorities { authorities: body.authorities })).await
+}
+
+async fn run_reply(service: &Service, run: Standing) -> ApiResult<Json<Run>> {
+    Ok(Json(service.read_run(run, |it, evaluated| Ok(Run::new(it, evaluated))).await?))
+}
+
+async fn change_run(service: &Service, who: &Decider, id: SessionId, command: Steering) -> ApiResult<Json<Run>> {
+    run_reply(service, service.steer(who, id, command).await?).await
 }

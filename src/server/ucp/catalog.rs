@@ -1,6 +1,6 @@
 //! Each offer is a product with one variant, and both have the memory's id.
 
-use actix_web::{get, post, web::Json};
+use actix_web::web::Json;
 use cg_actors::operations::OFFERS_MAX;
 use cg_domain::{
     Code,
@@ -11,19 +11,31 @@ use cg_domain::{
 use serde::Deserialize;
 use serde_json::{Value, json};
 use utoipa::ToSchema;
-use utoipa_actix_web::service_config::ServiceConfig;
 
 use super::{CURRENCY, LOOKUP, SEARCH, Shop, title};
 use crate::{
     server::{
-        error::Reply,
+        error::ApiResult,
         extract::{Auth, Body},
+        routes::Routes,
     },
-    wire::Offer,
+    wire::{Admission::Read, Endpoint, Offer},
 };
 
-pub fn configure(app: &mut ServiceConfig) {
-    app.service(search_catalog).service(look_up_catalog).service(list_catalog);
+const SEARCH_CATALOG: Endpoint<(), (), CatalogSearch, Value> = Endpoint::post("/v1/ucp/catalog/search").admission(Read);
+const LOOK_UP_CATALOG: Endpoint<(), (), CatalogLookup, Value> =
+    Endpoint::post("/v1/ucp/catalog/lookup").admission(Read);
+const LIST_CATALOG: Endpoint<(), (), (), Value> = Endpoint::get("/v1/ucp/catalog");
+
+pub fn add_routes(routes: &mut Routes) {
+    let mut api = routes.group("ucp");
+    api.add(SEARCH_CATALOG, search_catalog, "Search the offers, as UCP products");
+    api.add(
+        LOOK_UP_CATALOG,
+        look_up_catalog,
+        "Look up offers by id, as UCP products. Ids that name none are passed over",
+    );
+    api.add(LIST_CATALOG, list_catalog, "List the newest offers, each with its first claim's id as `item_id`");
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -60,10 +72,7 @@ fn product(shop: &Shop, memory: &Seen) -> Value {
     })
 }
 
-/// Search the offers, as UCP products
-#[utoipa::path(tag = "ucp", request_body = CatalogSearch, responses((status = 200, body = Object)))]
-#[post("/v1/ucp/catalog/search")]
-async fn search_catalog(shop: Shop, Auth(caller): Auth, Body(body): Body<CatalogSearch>) -> Reply<Json<Value>> {
+async fn search_catalog(shop: Shop, Auth(caller): Auth, Body(body): Body<CatalogSearch>) -> ApiResult<Json<Value>> {
     let limit = body.pagination.get("limit").and_then(Value::as_u64).unwrap_or(10) as usize;
     let bound = |name| body.filters.get("price").and_then(|price| price.get(name)).and_then(Value::as_i64);
     let prices = bound("min").unwrap_or(0)..=bound("max").unwrap_or(i64::MAX);
@@ -76,10 +85,7 @@ async fn search_catalog(shop: Shop, Auth(caller): Auth, Body(body): Body<Catalog
     ))
 }
 
-/// Look up offers by id, as UCP products. Ids that name none are passed over
-#[utoipa::path(tag = "ucp", request_body = CatalogLookup, responses((status = 200, body = Object)))]
-#[post("/v1/ucp/catalog/lookup")]
-async fn look_up_catalog(shop: Shop, Auth(caller): Auth, Body(body): Body<CatalogLookup>) -> Reply<Json<Value>> {
+async fn look_up_catalog(shop: Shop, Auth(caller): Auth, Body(body): Body<CatalogLookup>) -> ApiResult<Json<Value>> {
     limits::at_most_items("ids", body.ids.len(), LIST_ITEMS_MAX)?;
     let mut products = Vec::new();
     for id in body.ids.iter().filter_map(|id| id.parse().ok()) {
@@ -92,10 +98,7 @@ async fn look_up_catalog(shop: Shop, Auth(caller): Auth, Body(body): Body<Catalo
     Ok(Json(json!({ "ucp": shop.heading(&[LOOKUP], None), "products": products })))
 }
 
-/// List the newest offers, each with its first claim's id as `item_id`
-#[utoipa::path(tag = "ucp", responses((status = 200, body = Object)))]
-#[get("/v1/ucp/catalog")]
-async fn list_catalog(shop: Shop, Auth(caller): Auth) -> Reply<Json<Value>> {
+async fn list_catalog(shop: Shop, Auth(caller): Auth) -> ApiResult<Json<Value>> {
     let offers = shop.service.offers(&caller, "", &Lens::of_every_org(), OFFERS_MAX).await?;
     let item = |memory: &Seen| {
         let item = json!({ "item_id": memory.claims.first().map(|claim| claim.id), "title": title(memory) });

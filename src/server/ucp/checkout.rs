@@ -1,6 +1,6 @@
 //! A checkout is for one memory. It is complete once its org has bought that, and its order is the purchase.
 
-use actix_web::{HttpRequest, HttpResponse, ResponseError, get, http::StatusCode, post, put, web::Json};
+use actix_web::{HttpRequest, http::StatusCode, web::Json};
 use cg_actors::operations::{Paid, Tender};
 use cg_domain::{
     Code, Error, Result,
@@ -15,22 +15,40 @@ use cg_domain::{
 use serde::Deserialize;
 use serde_json::{Value, json};
 use utoipa::ToSchema;
-use utoipa_actix_web::service_config::ServiceConfig;
 
 use super::{CHECKOUT, CURRENCY, ENDPOINT, ORDER, Shop, title};
 use crate::{
     server::{
-        error::{Refusal, Reply},
+        error::{ApiError, ApiResult},
         extract::{Auth, Body, Id},
-        gate::header,
+        reply::Created,
+        request::header,
+        routes::Routes,
     },
-    wire,
-    wire::PaymentDue,
+    wire::{self, Endpoint, IDEMPOTENCY_KEY_HEADER, PaymentDue},
 };
 
-pub fn configure(app: &mut ServiceConfig) {
-    app.service(create_checkout).service(get_checkout).service(update_checkout).service(complete_checkout);
-    app.service(cancel_checkout).service(get_order).service(check_out_item).service(get_fulfillment);
+const CREATE_CHECKOUT: Endpoint<(), (), Cart, Value> = Endpoint::post("/v1/ucp/checkout-sessions");
+const GET_CHECKOUT: Endpoint<ErrandId, (), (), Value> = Endpoint::get("/v1/ucp/checkout-sessions/{id}");
+const UPDATE_CHECKOUT: Endpoint<ErrandId, (), Cart, Value> = Endpoint::put("/v1/ucp/checkout-sessions/{id}");
+const COMPLETE_CHECKOUT: Endpoint<ErrandId, (), Completion, Value> =
+    Endpoint::post("/v1/ucp/checkout-sessions/{id}/complete");
+const CANCEL_CHECKOUT: Endpoint<ErrandId, (), (), Value> = Endpoint::post("/v1/ucp/checkout-sessions/{id}/cancel");
+const GET_ORDER: Endpoint<PurchaseId, (), (), Value> = Endpoint::get("/v1/ucp/orders/{id}");
+const CHECK_OUT_ITEM: Endpoint<(), (), ItemCheckout, Value> = Endpoint::post("/v1/ucp/checkout");
+const GET_FULFILLMENT: Endpoint<PurchaseId, (), (), Value> = Endpoint::get("/v1/ucp/fulfillment/{id}");
+
+pub fn add_routes(routes: &mut Routes) {
+    let mut api = routes.group("ucp");
+    api.add(CREATE_CHECKOUT, create_checkout, "Start a UCP checkout").optional_header(IDEMPOTENCY_KEY_HEADER);
+    api.add(GET_CHECKOUT, get_checkout, "Get a UCP checkout");
+    api.add(UPDATE_CHECKOUT, update_checkout, "Put another item in a UCP checkout");
+    api.add(COMPLETE_CHECKOUT, complete_checkout, "Pay for a UCP checkout");
+    api.add(CANCEL_CHECKOUT, cancel_checkout, "Cancel a UCP checkout");
+    api.add(GET_ORDER, get_order, "Get a settled purchase as a UCP order");
+    api.add(CHECK_OUT_ITEM, check_out_item, "Buy a claim's memory in one call, with `X-Payment-Token`")
+        .details("Its `status` is `completed`, `payment_required` or `failed`.");
+    api.add(GET_FULFILLMENT, get_fulfillment, "Get what a settled purchase has bought");
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -82,14 +100,14 @@ impl Shop {
         })
     }
 
-    async fn checkout(&self, caller: &Caller, id: ErrandId, tender: Tender) -> Result<Value> {
+    async fn checkout(&self, caller: &Caller, id: ErrandId, payment: Tender) -> Result<Value> {
         let (memory, is_canceled) = self.kept(caller, id).await?.ok_or_else(|| Error::not_found("checkout"))?;
-        let tender = tender.filter(|_| !is_canceled);
-        let (memory, receipt, due) = match self.service.buy(caller, memory, &tender, &self.turn).await? {
+        let payment = payment.filter(|_| !is_canceled);
+        let (memory, receipt, due) = match self.service.buy(caller, memory, &payment, &self.permit).await? {
             Ok(Paid { value, receipt }) => (value, receipt, None),
             Err(due) => (due.offer.clone(), None, Some(due)),
         };
-        if tender.is_some() && receipt.is_some() {
+        if payment.is_some() && receipt.is_some() {
             // A change that came just before the payment was bound must not stand.
             self.service
                 .save_errand(caller, Some(id), Kept::Checkout { memory: memory.id, is_canceled: false })
@@ -97,7 +115,7 @@ impl Shop {
         }
         let problem = match &due {
             Some(due) if due.requirements.is_none() => Some(("item_unavailable", "unrecoverable", due.reason.as_str())),
-            Some(due) => Some(("payment_failed", "recoverable", due.reason.as_str())).filter(|_| tender.is_some()),
+            Some(due) => Some(("payment_failed", "recoverable", due.reason.as_str())).filter(|_| payment.is_some()),
             None => Some(("item_unavailable", "unrecoverable", "it is free to read")).filter(|_| receipt.is_none()),
         };
         let status = match problem {
@@ -136,25 +154,22 @@ impl Shop {
     /// The memory of a checkout that may still be changed. Asking for a quote fails while a payment is open.
     async fn open(&self, caller: &Caller, id: ErrandId) -> Result<MemoryId> {
         let (memory, is_canceled) = self.kept(caller, id).await?.ok_or_else(|| Error::not_found("checkout"))?;
-        match is_canceled || self.service.buy(caller, memory, &None, &self.turn).await?.is_ok() {
+        match is_canceled || self.service.buy(caller, memory, &None, &self.permit).await?.is_ok() {
             true => Err(Code::BrokenRule.because("this checkout is over")),
             false => Ok(memory),
         }
     }
 }
 
-/// Start a UCP checkout
-#[utoipa::path(tag = "ucp", request_body = Cart, params(("Idempotency-Key" = Option<String>, Header)), responses((status = 201, body = Object)))]
-#[post("/v1/ucp/checkout-sessions")]
 async fn create_checkout(
     shop: Shop,
     Auth(caller): Auth,
     request: HttpRequest,
     Body(cart): Body<Cart>,
-) -> Reply<HttpResponse> {
+) -> ApiResult<Created<Value>> {
     // The key names the checkout, so a retry finds it.
-    let key = header(&request, "Idempotency-Key");
-    limits::at_most_chars("Idempotency-Key", key.unwrap_or_default(), IDEMPOTENCY_KEY_CHARS_MAX)?;
+    let key = header(&request, IDEMPOTENCY_KEY_HEADER);
+    limits::at_most_chars(IDEMPOTENCY_KEY_HEADER, key.unwrap_or_default(), IDEMPOTENCY_KEY_CHARS_MAX)?;
     let id = key.and_then(|key| keys::digest(key).first_chunk().copied());
     let id = id.map(|bytes| ErrandId(uuid::Uuid::from_bytes(bytes)));
     let memory = cart.memory()?;
@@ -163,56 +178,41 @@ async fn create_checkout(
         None => None,
     };
     if earlier.is_some_and(|(earlier, _)| earlier != memory) {
-        let mut conflict =
-            Refusal::from(Code::IdempotencyKeyReused.because("this `Idempotency-Key` came before with another item"))
-                .error_response();
-        *conflict.status_mut() = StatusCode::CONFLICT;
-        return Ok(conflict);
+        let reused = Code::IdempotencyKeyReused.because("this `Idempotency-Key` came before with another item");
+        return Err(ApiError::from(reused).with_status(StatusCode::CONFLICT));
     }
-    Ok(HttpResponse::Created().json(shop.keep(&caller, id, memory, earlier.is_some_and(|it| it.1)).await?))
+    Ok(Created::new(shop.keep(&caller, id, memory, earlier.is_some_and(|it| it.1)).await?))
 }
 
-/// Get a UCP checkout
-#[utoipa::path(tag = "ucp", params(("id" = String, Path)), responses((status = 200, body = Object)))]
-#[get("/v1/ucp/checkout-sessions/{id}")]
-async fn get_checkout(shop: Shop, Auth(caller): Auth, Id(id): Id<ErrandId>) -> Reply<Json<Value>> {
+async fn get_checkout(shop: Shop, Auth(caller): Auth, Id(id): Id<ErrandId>) -> ApiResult<Json<Value>> {
     Ok(Json(shop.checkout(&caller, id, None).await?))
 }
 
-/// Put another item in a UCP checkout
-#[utoipa::path(tag = "ucp", params(("id" = String, Path)), request_body = Cart, responses((status = 200, body = Object)))]
-#[put("/v1/ucp/checkout-sessions/{id}")]
 async fn update_checkout(
     shop: Shop,
     Auth(caller): Auth,
     Id(id): Id<ErrandId>,
     Body(cart): Body<Cart>,
-) -> Reply<Json<Value>> {
+) -> ApiResult<Json<Value>> {
     shop.open(&caller, id).await?;
     Ok(Json(shop.keep(&caller, Some(id), cart.memory()?, false).await?))
 }
 
-/// Pay for a UCP checkout
-#[utoipa::path(tag = "ucp", params(("id" = String, Path)), request_body = Completion, responses((status = 200, body = Object)))]
-#[post("/v1/ucp/checkout-sessions/{id}/complete")]
 async fn complete_checkout(
     shop: Shop,
     Auth(caller): Auth,
     Id(id): Id<ErrandId>,
     request: HttpRequest,
     Body(body): Body<Completion>,
-) -> Reply<Json<Value>> {
+) -> ApiResult<Json<Value>> {
     let instruments = body.payment.get("instruments").and_then(Value::as_array);
     let token = instruments.into_iter().flatten().find_map(|it| it.pointer("/credential/token")?.as_str());
-    let tender = wire::payment_attempt(token.map(|it| x402::from_header(it).unwrap_or_default()))
-        .or(crate::server::x402::tender(&request)?);
-    Ok(Json(shop.checkout(&caller, id, tender.or(Some(Err("no instrument has an x402 `token`".into())))).await?))
+    let payment = wire::payment_attempt(token.map(|it| x402::from_header(it).unwrap_or_default()))
+        .or(crate::server::x402::payment_attempt(&request)?);
+    Ok(Json(shop.checkout(&caller, id, payment.or(Some(Err("no instrument has an x402 `token`".into())))).await?))
 }
 
-/// Cancel a UCP checkout
-#[utoipa::path(tag = "ucp", params(("id" = String, Path)), responses((status = 200, body = Object)))]
-#[post("/v1/ucp/checkout-sessions/{id}/cancel")]
-async fn cancel_checkout(shop: Shop, Auth(caller): Auth, Id(id): Id<ErrandId>) -> Reply<Json<Value>> {
+async fn cancel_checkout(shop: Shop, Auth(caller): Auth, Id(id): Id<ErrandId>) -> ApiResult<Json<Value>> {
     if shop.kept(&caller, id).await?.is_some_and(|(_, is_canceled)| is_canceled) {
         return Ok(Json(shop.checkout(&caller, id, None).await?));
     }
@@ -244,42 +244,33 @@ async fn order(shop: &Shop, caller: &Caller, id: PurchaseId) -> Result<Value> {
     }))
 }
 
-/// Get a settled purchase as a UCP order
-#[utoipa::path(tag = "ucp", params(("id" = String, Path)), responses((status = 200, body = Object)))]
-#[get("/v1/ucp/orders/{id}")]
-async fn get_order(shop: Shop, Auth(caller): Auth, Id(id): Id<PurchaseId>) -> Reply<Json<Value>> {
+async fn get_order(shop: Shop, Auth(caller): Auth, Id(id): Id<PurchaseId>) -> ApiResult<Json<Value>> {
     Ok(Json(order(&shop, &caller, id).await?))
 }
 
-/// Buy a claim's memory in one call, with `X-Payment-Token`
-///
-/// Its `status` is `completed`, `payment_required` or `failed`.
-#[utoipa::path(tag = "ucp", request_body = ItemCheckout, responses((status = 200, body = Object)))]
-#[post("/v1/ucp/checkout")]
 async fn check_out_item(
     shop: Shop,
     Auth(caller): Auth,
     request: HttpRequest,
     Body(body): Body<ItemCheckout>,
-) -> Reply<Json<Value>> {
+) -> ApiResult<Json<Value>> {
     let memory = shop.service.claim(&caller, body.item_id.parse()?).await?.memory.id;
-    Ok(Json(match shop.service.buy(&caller, memory, &crate::server::x402::tender(&request)?, &shop.turn).await? {
-        Ok(Paid { value, receipt }) => {
-            let order = receipt.map(|it| it.purchase_id.to_string()).unwrap_or_default();
-            json!({ "status": "completed", "item_id": body.item_id, "order_id": order, "content": value.content })
-        }
-        Err(due) => {
-            let status = if due.reason.is_empty() { "payment_required" } else { "failed" };
-            let due = PaymentDue::new(due, wire::COSTS, &shop.url, &shop.service.settings.payment_currency);
-            json!({ "status": status, "item_id": body.item_id, "detail": due.detail, "x402": due.x402 })
-        }
-    }))
+    Ok(Json(
+        match shop.service.buy(&caller, memory, &crate::server::x402::payment_attempt(&request)?, &shop.permit).await? {
+            Ok(Paid { value, receipt }) => {
+                let order = receipt.map(|it| it.purchase_id.to_string()).unwrap_or_default();
+                json!({ "status": "completed", "item_id": body.item_id, "order_id": order, "content": value.content })
+            }
+            Err(due) => {
+                let status = if due.reason.is_empty() { "payment_required" } else { "failed" };
+                let due = PaymentDue::new(due, wire::COSTS, &shop.url, &shop.service.settings.payment_currency);
+                json!({ "status": status, "item_id": body.item_id, "detail": due.detail, "x402": due.x402 })
+            }
+        },
+    ))
 }
 
-/// Get what a settled purchase has bought
-#[utoipa::path(tag = "ucp", params(("id" = String, Path)), responses((status = 200, body = Object)))]
-#[get("/v1/ucp/fulfillment/{id}")]
-async fn get_fulfillment(shop: Shop, Auth(caller): Auth, Id(id): Id<PurchaseId>) -> Reply<Json<Value>> {
+async fn get_fulfillment(shop: Shop, Auth(caller): Auth, Id(id): Id<PurchaseId>) -> ApiResult<Json<Value>> {
     caller.must_have(KeyScope::Read)?;
     let memory = shop.service.memory(&caller, shop.service.receipt(&caller, id).await?.receipt.memory_id).await?;
     Ok(Json(json!({ "order_id": id, "status": "fulfilled", "memory_id": memory.id, "content": memory.content })))

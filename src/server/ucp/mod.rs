@@ -3,16 +3,20 @@
 mod catalog;
 mod checkout;
 
-use actix_web::{FromRequest, HttpRequest, HttpResponse, dev::Payload, get, web};
+use actix_web::{FromRequest, HttpRequest, dev::Payload, web};
 use cg_actors::{Service, Turn};
 use cg_domain::{Error, memory::Seen, payment::x402::Asset, text};
 use futures_util::future::LocalBoxFuture;
 use serde_json::{Map, Value, json};
-use utoipa_actix_web::service_config::ServiceConfig;
 
-use super::{
-    error::{Refusal, Reply},
-    x402,
+use crate::{
+    server::{
+        error::{ApiError, ApiResult},
+        reply::JsonReply,
+        request::{base_url, permit},
+        routes::{Input, Routes},
+    },
+    wire::{Admission::Unmetered, Authentication::Anonymous, Endpoint},
 };
 
 const VERSION: &str = "2026-08-25";
@@ -21,37 +25,42 @@ const HANDLER_ID: &str = "x402";
 /// ISO 4217's code for no currency. A token has none, and a price can be finer than any currency's minor unit.
 const CURRENCY: &str = "XXX";
 const TITLE_CHARS_MAX: usize = 80;
-
 const SEARCH: &str = "catalog.search";
 const LOOKUP: &str = "catalog.lookup";
 const CHECKOUT: &str = "checkout";
 const ORDER: &str = "order";
+const GET_PROFILE: Endpoint<(), (), (), Value> = Endpoint::get("/.well-known/ucp").auth(Anonymous).admission(Unmetered);
 
-pub fn configure(app: &mut ServiceConfig) {
-    app.service(profile).configure(catalog::configure).configure(checkout::configure);
+pub fn add_routes(routes: &mut Routes) {
+    let mut api = routes.group("ucp");
+    api.add(GET_PROFILE, profile, "Get the UCP profile");
+    catalog::add_routes(routes);
+    checkout::add_routes(routes);
 }
 
 struct Shop {
     service: web::Data<Service>,
     url: String,
     asset: Asset,
-    turn: Turn,
+    permit: Turn,
 }
 
+impl<I, Q, B> Input<I, Q, B> for Shop {}
+
 impl FromRequest for Shop {
-    type Error = Refusal;
-    type Future = LocalBoxFuture<'static, Reply<Self>>;
+    type Error = ApiError;
+    type Future = LocalBoxFuture<'static, ApiResult<Self>>;
 
     fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
         let service = request.app_data::<web::Data<Service>>().expect("every app has the service").clone();
-        let url = x402::base_url(&service, request);
-        let turn = x402::turn(request);
+        let url = base_url(&service, request);
+        let permit = permit(request);
         Box::pin(async move {
             let asset = service
                 .working_asset()
                 .await
                 .ok_or_else(|| Error::not_found("route while payments are off or unavailable"))?;
-            Ok(Self { service, url, asset, turn })
+            Ok(Self { service, url, asset, permit })
         })
     }
 }
@@ -89,15 +98,12 @@ fn title(memory: &Seen) -> String {
     }
 }
 
-/// Get the UCP profile
-#[utoipa::path(tag = "ucp", responses((status = 200, body = Object)), security(()))]
-#[get("/.well-known/ucp")]
-async fn profile(shop: Shop) -> HttpResponse {
+async fn profile(shop: Shop) -> JsonReply<Value> {
     let mut heading = shop.heading(&[SEARCH, LOOKUP, CHECKOUT, ORDER], None);
     let service = json!({ "version": VERSION, "transport": "rest", "endpoint": format!("{}{ENDPOINT}", shop.url) });
     heading.insert("services".into(), json!({ "dev.ucp.shopping": [service] }));
     // An address that is taken from the request must not be served to others.
     let caching =
         if shop.service.settings.public_base_url.is_some() { "public, max-age=60" } else { "private, max-age=60" };
-    HttpResponse::Ok().insert_header(("Cache-Control", caching)).json(json!({ "ucp": heading }))
+    JsonReply::with_headers(json!({ "ucp": heading }), [("Cache-Control", caching.into())])
 }

@@ -6,7 +6,7 @@ use cg_actors::{Channel, operations::Inbox};
 use cg_domain::{caller::Lens, follow::Subscription, listing::Window};
 
 use super::prelude::*;
-use crate::server::{header, stream};
+use crate::server::{request::header, sse};
 
 /// Its cookie is checked this often, so that signing out ends a stream.
 const HEARTBEAT: Duration = Duration::from_secs(15);
@@ -44,15 +44,14 @@ pub async fn events(v: &Visit) -> Result<HttpResponse> {
     let service = v.service.clone().into_inner();
     let cookie = v.cookie.clone();
     let mut listener = service.listen(v.caller()?, Channel::Claims, None, header(&v.request, "Last-Event-ID")).await?;
-    let mut opening = Some(stream::frame(Some(&listener.id()), Some("ready"), &json!({})));
-    Ok(stream::respond(async move || {
+    let mut opening = Some(sse::frame(Some(&listener.id()), Some("ready"), &json!({})));
+    Ok(sse::respond(async move || {
         if opening.is_some() {
             return opening.take();
         }
         let events = listener.next(HEARTBEAT).await.ok()?;
         service.visitor(&cookie).await.ok()?.caller?;
-        let frames =
-            events.into_iter().map(|(id, event)| stream::frame(Some(&id), None, &wire::StreamEvent::from(event)));
+        let frames = events.into_iter().map(|(id, event)| sse::frame(Some(&id), None, &wire::StreamEvent::from(event)));
         Some(frames.chain([":\n\n".into()]).collect())
     }))
 }

@@ -65,6 +65,6 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
         ],
         entities: service.top_entities(caller, 10).await?,
         latest: service.memories(caller, latest).await?.items.iter().map(|it| it.as_ref().into()).collect(),
-        url: crate::server::base_url(service, &v.request),
+        url: crate::server::request::base_url(service, &v.request),
     })
 }

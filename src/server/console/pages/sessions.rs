@@ -157,7 +157,7 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
             let mut file = HttpResponse::Ok();
             let extension = v.form.given("format").unwrap_or("bundle").replace("bundle", "json");
             file.insert_header(("Content-Disposition", format!("attachment; filename=\"{id}.{extension}\"")));
-            return crate::server::session_file(file, service, caller, id, &params).await.map(Done::Respond);
+            return crate::server::downloads::session_file(file, service, caller, id, &params).await.map(Done::Respond);
         }
         _ => return no_action(v, action).await,
     }

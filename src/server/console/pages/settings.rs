@@ -51,7 +51,7 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
         "export" => {
             let mut file = HttpResponse::Ok();
             file.insert_header(("Content-Disposition", "attachment; filename=\"contextgraph-export.jsonl\""));
-            Done::Respond(crate::server::export_file(file, service, caller).await?)
+            Done::Respond(crate::server::downloads::export_file(file, service, caller).await?)
         }
         // A wrong name is refused without asking.
         "erase" if v.is_confirmed() || v.form.get("org").trim() != caller.org.id.as_str() => service

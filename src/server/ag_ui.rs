@@ -1,23 +1,22 @@
-//! AG-UI: a run is answered with a pack, and then with the claim events of a short while.
+//! AG-UI: a run is answered with a context pack, and then with claim events for a short while.
 
 use std::time::Duration;
 
-use actix_web::{HttpResponse, post};
-use cg_actors::Channel;
+use actix_web::{HttpResponse, web};
+use cg_actors::{Channel, Service};
 use cg_domain::limits;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::time::Instant;
-use utoipa_actix_web::service_config::ServiceConfig;
 
-use super::Service;
 use crate::{
     server::{
-        error::Reply,
+        error::ApiResult,
         extract::{Auth, Body},
-        stream::{self, frame},
+        routes::Routes,
+        sse::{self, frame},
     },
-    wire::{CompileRequest, Pack, RunInput, StreamEvent, from_value},
+    wire::{self, CompileRequest, Pack, RunInput, StreamEvent, from_value},
 };
 
 const FOLLOW_SECONDS: i64 = 2;
@@ -25,12 +24,18 @@ const FOLLOW_SECONDS_MAX: i64 = 3_600;
 const HEARTBEAT: Duration = Duration::from_secs(15);
 const NOTHING_KNOWN: &str = "Nothing is known about that.";
 
-pub fn configure(app: &mut ServiceConfig) {
-    app.service(run_agent);
+pub fn add_routes(routes: &mut Routes) {
+    let mut api = routes.group("live");
+    api.add(wire::RUN_AG_UI, run_agent, "Run as an AG-UI agent")
+        .details(
+            "The pack comes as a text message and as the state. Claim events then come as `CUSTOM` for \
+         `follow_seconds`.",
+        )
+        .produces::<Value>("text/event-stream");
 }
 
 #[derive(Deserialize)]
-struct Following {
+struct FollowOptions {
     follow_seconds: Option<i64>,
     include_other_orgs: Option<bool>,
 }
@@ -39,15 +44,14 @@ fn frames(events: impl IntoIterator<Item = Value>) -> String {
     events.into_iter().map(|event| frame(None, None, &event)).collect()
 }
 
-/// Run as an AG-UI agent
-///
-/// The pack comes as a text message and as the state. Claim events then come as `CUSTOM` for `follow_seconds`.
-#[utoipa::path(tag = "live", request_body = RunInput, responses((status = 200, body = Object, content_type = "text/event-stream")))]
-#[post("/v1/ag-ui")]
-async fn run_agent(service: Service, Auth(caller): Auth, Body(input): Body<RunInput>) -> Reply<HttpResponse> {
+async fn run_agent(
+    service: web::Data<Service>,
+    Auth(caller): Auth,
+    Body(input): Body<RunInput>,
+) -> ApiResult<HttpResponse> {
     let mut props = input.forwarded_props.clone().unwrap_or_default();
     let within = |error: cg_domain::Error| error.within("forwardedProps");
-    let Following { follow_seconds, include_other_orgs } = from_value(props.clone().into()).map_err(within)?;
+    let FollowOptions { follow_seconds, include_other_orgs } = from_value(props.clone().into()).map_err(within)?;
     let seconds = limits::within("follow_seconds", follow_seconds.unwrap_or(FOLLOW_SECONDS), 0..=FOLLOW_SECONDS_MAX)
         .map_err(within)?;
     let mut listener = service.listen(&caller, Channel::Claims, include_other_orgs, None).await?;
@@ -74,7 +78,7 @@ async fn run_agent(service: Service, Auth(caller): Auth, Body(input): Body<RunIn
     let mut opening = Some(frames(opening));
     let mut closing = Some(run("RUN_FINISHED"));
     let end = Instant::now() + Duration::from_secs(seconds as u64);
-    Ok(stream::respond(async move || {
+    Ok(sse::respond(async move || {
         let left = end.saturating_duration_since(Instant::now());
         if opening.is_some() || closing.is_none() || left.is_zero() {
             return opening.take().or_else(|| closing.take().map(|event| frames([event])));

@@ -1,4 +1,4 @@
-//! Counts a large reply against its org until its reader has taken it.
+//! Counts a large reply against its org's share of memory until the client has read it.
 
 use std::{
     convert::Infallible,
@@ -16,17 +16,17 @@ use actix_web::{
 use cg_actors::{Service, UnreadReply};
 use cg_domain::access::Principal;
 
-use super::error::Refusal;
+use super::error::ApiError;
 
-/// The server asks for the next piece only when the reader has room for it.
-const PIECE_BYTES: usize = 64 << 10;
+/// The server asks for the next chunk only when the client has room for it.
+const CHUNK_BYTES: usize = 64 << 10;
 
-struct Counted {
+struct CountedBody {
     rest: Bytes,
     _unread: UnreadReply,
 }
 
-impl MessageBody for Counted {
+impl MessageBody for CountedBody {
     type Error = Infallible;
 
     fn size(&self) -> BodySize {
@@ -34,7 +34,7 @@ impl MessageBody for Counted {
     }
 
     fn poll_next(mut self: Pin<&mut Self>, _: &mut Context<'_>) -> Poll<Option<Result<Bytes, Infallible>>> {
-        let length = self.rest.len().min(PIECE_BYTES);
+        let length = self.rest.len().min(CHUNK_BYTES);
         Poll::Ready((length > 0).then(|| Ok(self.rest.split_to(length))))
     }
 }
@@ -42,13 +42,13 @@ impl MessageBody for Counted {
 pub fn count(service: &Service, response: ServiceResponse) -> ServiceResponse {
     let reader = response.request().extensions().get::<Principal>().cloned();
     let (Some(reader), BodySize::Sized(bytes)) = (reader, response.response().body().size()) else { return response };
-    if bytes <= PIECE_BYTES as u64 {
+    if bytes <= CHUNK_BYTES as u64 {
         return response;
     }
     match service.unread_replies.add(&reader.org, bytes as usize, response.request().method() == Method::GET) {
         Ok(unread) => response.map_body(|_, body| {
-            body.try_into_bytes().map_or_else(|whole| whole, |rest| BoxBody::new(Counted { rest, _unread: unread }))
+            body.try_into_bytes().map_or_else(|whole| whole, |rest| BoxBody::new(CountedBody { rest, _unread: unread }))
         }),
-        Err(error) => response.error_response(Refusal::from(error)),
+        Err(error) => response.error_response(ApiError::from(error)),
     }
 }

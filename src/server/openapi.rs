@@ -1,0 +1,233 @@
+//! The OpenAPI document, and the page that shows it.
+//!
+//! An operation's parameters, body and reply come from its handler's types. `OperationDoc` adds what they cannot say.
+
+use std::any::TypeId;
+
+use actix_web::web;
+use serde_json::Value;
+use utoipa::{
+    IntoParams, OpenApi, PartialSchema, ToSchema,
+    openapi::{
+        ArrayBuilder, Content, HttpMethod, ObjectBuilder, Ref, RefOr, Required, Response, ResponseBuilder, Schema,
+        Type,
+        path::{Operation, OperationBuilder, Parameter, ParameterBuilder, ParameterIn},
+        request_body::RequestBodyBuilder,
+        schema::SchemaType,
+        security::{ApiKey, ApiKeyValue, Http, HttpAuthScheme, SecurityRequirement, SecurityScheme},
+    },
+};
+use utoipa_swagger_ui::{Config, SwaggerUi};
+
+use crate::wire::{ADMIN_KEY_HEADER, AGENT_KEY_HEADER, Authentication, Problem, Verb};
+
+pub const JSON: &str = "application/json";
+
+#[derive(OpenApi)]
+#[openapi(
+    info(title = "ContextGraph", description = "Shared memory for AI agents that a team can trust."),
+    components(schemas(Problem, cg_domain::evolution::compact::Report)),
+    security(("agent_key" = []), ("bearer" = []))
+)]
+struct Preamble;
+
+#[derive(Clone, Copy)]
+pub enum Credential {
+    AgentKey,
+    AdminKey,
+    Bearer,
+    Nothing,
+}
+
+impl From<Credential> for SecurityRequirement {
+    fn from(credential: Credential) -> Self {
+        let scheme = match credential {
+            Credential::AgentKey => "agent_key",
+            Credential::AdminKey => "admin_key",
+            Credential::Bearer => "bearer",
+            Credential::Nothing => return Self::default(),
+        };
+        Self::new(scheme, Vec::<String>::new())
+    }
+}
+
+pub struct OperationDoc {
+    verb: Verb,
+    path: String,
+    operation: Operation,
+    /// The named schemas that it refers to.
+    schemas: Vec<(String, RefOr<Schema>)>,
+    is_listed: bool,
+}
+
+impl OperationDoc {
+    pub fn new(verb: Verb, path: &str, authentication: Authentication, tag: &str, id: &str, summary: &str) -> Self {
+        let operation = OperationBuilder::new().tag(tag).operation_id(Some(id)).summary(Some(summary)).build();
+        let path = path.replace(":.*}", "}");
+        let mut doc = Self { verb, path: path.clone(), operation, schemas: Vec::new(), is_listed: true };
+        for name in path.split('/').filter_map(|segment| segment.strip_prefix('{')?.strip_suffix('}')) {
+            let id = ParameterBuilder::new().name(name).parameter_in(ParameterIn::Path).required(Required::True);
+            doc.add_parameter(id.schema(Some(String::schema())).build());
+        }
+        match authentication {
+            Authentication::AdminKey => doc.credentials(&[Credential::AdminKey]),
+            Authentication::MetricsKey => doc.credentials(&[Credential::Bearer, Credential::AdminKey]),
+            Authentication::OptionalKey => doc.credentials(&[Credential::AgentKey, Credential::Nothing]),
+            Authentication::Anonymous | Authentication::SignedPeer => doc.credentials(&[Credential::Nothing]),
+            // The document's default applies.
+            Authentication::AgentKey | Authentication::AgentOrAdminKey | Authentication::KeyForToolCalls => &mut doc,
+        };
+        doc
+    }
+
+    /// The paragraph under the summary.
+    pub fn details(&mut self, text: &str) -> &mut Self {
+        self.operation.description = Some(text.into());
+        self
+    }
+
+    /// Any one of these lets a request in.
+    pub fn credentials(&mut self, accepted: &[Credential]) -> &mut Self {
+        self.operation.security = Some(accepted.iter().copied().map(Into::into).collect());
+        self
+    }
+
+    /// Leaves it out of the document.
+    pub fn unlisted(&mut self) {
+        self.is_listed = false;
+    }
+
+    pub fn describe_id(&mut self, text: &str) -> &mut Self {
+        self.first_parameter().into_iter().for_each(|id| id.description = Some(text.into()));
+        self
+    }
+
+    pub fn id_schema<T: PartialSchema>(&mut self) {
+        self.first_parameter().into_iter().for_each(|id| id.schema = Some(T::schema()));
+    }
+
+    pub fn query<T: IntoParams>(&mut self) {
+        T::into_params(|| Some(ParameterIn::Query)).into_iter().for_each(|parameter| self.add_parameter(parameter));
+    }
+
+    pub fn optional_header(&mut self, name: &str) -> &mut Self {
+        let text_or_null = ObjectBuilder::new().schema_type(SchemaType::from_iter([Type::String, Type::Null]));
+        let header = ParameterBuilder::new().name(name).parameter_in(ParameterIn::Header).required(Required::False);
+        self.add_parameter(header.schema(Some(text_or_null)).build());
+        self
+    }
+
+    pub fn consumes<T: ToSchema + 'static>(&mut self, media_type: &str) -> &mut Self {
+        let content = Content::new(Some(self.schema::<T>()));
+        let required = || RequestBodyBuilder::new().required(Some(Required::True)).build().into();
+        if let RefOr::T(body) = self.operation.request_body.get_or_insert_with(required) {
+            body.content.insert(media_type.into(), content.into());
+        }
+        self
+    }
+
+    /// A reply with status 200.
+    pub fn produces<T: ToSchema + 'static>(&mut self, media_type: &str) -> &mut Self {
+        let schema = self.schema::<T>();
+        self.reply(200, media_type, schema);
+        self
+    }
+
+    pub fn json_reply<T: ToSchema + 'static>(&mut self, status: u16) {
+        let schema = self.schema::<T>();
+        self.reply(status, JSON, schema);
+    }
+
+    pub fn list_reply<T: ToSchema + 'static>(&mut self) {
+        let list = Schema::Array(ArrayBuilder::new().items(self.schema::<T>()).build());
+        self.reply(200, JSON, list.into());
+    }
+
+    /// For a generic reply, whose schema needs a name for each type of item.
+    pub fn named_reply<T: ToSchema>(&mut self, name: String) {
+        let schema = self.reference::<T>(name);
+        self.reply(200, JSON, schema);
+    }
+
+    pub fn empty_reply(&mut self, status: u16) {
+        self.operation.responses.responses.insert(status.to_string(), Response::default().into());
+    }
+
+    /// Says what an empty reply means.
+    pub fn describe_reply(&mut self, text: &str) -> &mut Self {
+        for response in self.operation.responses.responses.values_mut() {
+            if let RefOr::T(response) = response {
+                response.description = text.into();
+            }
+        }
+        self
+    }
+
+    fn reply(&mut self, status: u16, media_type: &str, schema: RefOr<Schema>) {
+        let response = self.operation.responses.responses.entry(status.to_string());
+        if let RefOr::T(response) = response.or_insert_with(|| Response::default().into()) {
+            response.content.insert(media_type.into(), Content::new(Some(schema)).into());
+        }
+    }
+
+    fn add_parameter(&mut self, parameter: Parameter) {
+        self.operation.parameters.get_or_insert_default().push(parameter.into());
+    }
+
+    fn first_parameter(&mut self) -> Option<&mut Parameter> {
+        match self.operation.parameters.as_mut()?.first_mut()? {
+            RefOr::T(parameter) => Some(parameter),
+            RefOr::Ref(_) => None,
+        }
+    }
+
+    /// Text and free JSON are described in place, and every other type by its name.
+    fn schema<T: ToSchema + 'static>(&mut self) -> RefOr<Schema> {
+        match TypeId::of::<T>() {
+            id if id == TypeId::of::<String>() => String::schema(),
+            id if id == TypeId::of::<Value>() => ObjectBuilder::new().into(),
+            _ => self.reference::<T>(T::name().into()),
+        }
+    }
+
+    fn reference<T: ToSchema>(&mut self, name: String) -> RefOr<Schema> {
+        self.schemas.push((name.clone(), T::schema()));
+        T::schemas(&mut self.schemas);
+        Ref::from_schema_name(name).into()
+    }
+}
+
+pub fn document<'a>(operations: impl Iterator<Item = &'a OperationDoc>) -> utoipa::openapi::OpenApi {
+    let mut api = Preamble::openapi();
+    api.info.license = None;
+    let components = api.components.get_or_insert_default();
+    for (name, header) in [("agent_key", AGENT_KEY_HEADER), ("admin_key", ADMIN_KEY_HEADER)] {
+        components.add_security_scheme(name, SecurityScheme::ApiKey(ApiKey::Header(ApiKeyValue::new(header))));
+    }
+    components.add_security_scheme("bearer", SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer)));
+    let problem = Content::new(Some(Ref::from_schema_name("Problem")));
+    let error = ResponseBuilder::new().description("An error").content(JSON, problem).build();
+    for doc in operations.filter(|doc| doc.is_listed) {
+        let mut operation = doc.operation.clone();
+        operation.responses.responses.insert("default".into(), error.clone().into());
+        api.paths.add_path_operation(&doc.path, vec![http_method(doc.verb)], operation);
+        components.schemas.extend(doc.schemas.iter().cloned());
+    }
+    api
+}
+
+fn http_method(verb: Verb) -> HttpMethod {
+    match verb {
+        Verb::Get => HttpMethod::Get,
+        Verb::Post => HttpMethod::Post,
+        Verb::Put => HttpMethod::Put,
+        Verb::Patch => HttpMethod::Patch,
+        Verb::Delete => HttpMethod::Delete,
+    }
+}
+
+pub fn configure(app: &mut web::ServiceConfig, document: utoipa::openapi::OpenApi) {
+    // The default validator would send the document's address to a third party.
+    let page = SwaggerUi::new("/docs/{_:.*}").config(Config::default().validator_url("none").use_base_layout());
+    app.service(web::redirect("/docs", "/docs/")).service(page.url("/openapi.json", document));
+}

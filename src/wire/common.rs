@@ -8,6 +8,7 @@ use cg_domain::{
     time::Timestamp,
 };
 use chrono::SecondsFormat;
+use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de::Error};
 use utoipa::{IntoParams, ToSchema};
 
@@ -68,11 +69,13 @@ pub(super) fn id_or_empty(id: Option<impl ToString>) -> String {
     id.map(|id| id.to_string()).unwrap_or_default()
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams, JsonSchema)]
 #[into_params(parameter_in = Query)]
 pub struct WindowParams {
     /// Clamped to 1 to 100. The default is 20.
+    #[schemars(description = "The default is 20.")]
     pub limit: Option<i64>,
+    #[schemars(description = "How many to pass over.")]
     pub offset: Option<i64>,
 }
 

@@ -17,11 +17,12 @@ use cg_domain::{
         x402::{self, Payment},
     },
 };
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Authentication::AdminKey, Claim, Endpoint, Memory, PageParams, ReadParams, Time, id_or_empty};
+use super::{Authentication::AdminKey, Claim, Endpoint, Memory, OneOf, PageParams, ReadParams, Time, id_or_empty};
 
 pub const LIST_OFFERS: Endpoint<(), (OfferParams, ReadParams), (), Vec<Offer>> = Endpoint::get("/v1/offers");
 /// Answers 402 with a `PaymentDue` until it is paid.
@@ -34,13 +35,15 @@ pub const SET_PAYOUT: Endpoint<(), (), PayoutRequest, PaymentTerms> = Endpoint::
 pub const ADMIN_SET_PAYOUT: Endpoint<OrgId, (), PayoutRequest, PaymentTerms> =
     Endpoint::patch("/v1/admin/orgs/{org}/payments").auth(AdminKey);
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams, JsonSchema)]
 #[into_params(parameter_in = Query)]
 pub struct OfferParams {
     /// With none, the newest are listed.
+    #[schemars(description = "Some words. With none, the newest.")]
     pub query: Option<String>,
     /// The default is 10.
     #[param(minimum = 1, maximum = 25)]
+    #[schemars(description = "1 to 25; the default is 10.")]
     pub limit: Option<i64>,
 }
 
@@ -185,10 +188,11 @@ impl From<Paid<Arc<Seen>>> for Bought {
     }
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams, JsonSchema)]
 #[into_params(parameter_in = Query)]
 pub struct LedgerParams {
     #[param(inline)]
+    #[schemars(with = "Option<OneOf<Side>>", description = "The default is both.")]
     pub side: Option<Side>,
 }
 

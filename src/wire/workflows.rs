@@ -17,11 +17,12 @@ use cg_domain::{
         stored,
     },
 };
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
-use super::{Authentication::AgentOrAdminKey, Endpoint, PageParams, Raw, Time};
+use super::{Authentication::AgentOrAdminKey, Endpoint, OneOf, PageParams, Raw, Time};
 
 pub const PUSH_WORKFLOW: Endpoint<(), (), PushRequest, Workflow> =
     Endpoint::post("/v1/workflows").body_limit(PUSH_BYTES_MAX);
@@ -169,15 +170,19 @@ impl StartRequest {
     }
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema, JsonSchema)]
 pub struct RecordRequest {
     /// A route's `afterAction.recordNode`.
     #[serde(alias = "node")]
+    #[schemars(description = "The route's afterAction.recordNode.")]
     pub key: String,
+    #[schemars(with = "OneOf<Outcome>", description = "How it went.")]
     pub outcome: Outcome,
     /// Of the evaluation that it is based on.
+    #[schemars(description = "The route's revision.")]
     pub revision: String,
     #[schema(value_type = Option<Object>)]
+    #[schemars(description = "What to keep with it.")]
     pub detail: Option<Map<String, Value>>,
 }
 
@@ -207,15 +212,18 @@ pub struct AuthoritiesRequest {
     pub authorities: BTreeSet<String>,
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema, JsonSchema)]
 pub struct RouteRequest {
     /// The default is the primary route.
     #[serde(alias = "routeId")]
+    #[schemars(description = "Another open step than the first.")]
     pub route_id: Option<String>,
+    #[schemars(skip)]
     pub revision: Option<String>,
     /// An `agent-graph.resource-read-receipts.v1`.
     #[serde(alias = "receipts")]
     #[schema(value_type = Option<Object>)]
+    #[schemars(skip)]
     pub resource_receipts: Option<Value>,
 }
 

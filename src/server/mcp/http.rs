@@ -9,7 +9,7 @@ use actix_web::{
     middleware::{Next, from_fn},
     web,
 };
-use cg_actors::{Service, Turn};
+use cg_actors::Service;
 use cg_domain::{caller::Caller, limits::BODY_BYTES_MAX};
 use rmcp::{
     RoleServer,
@@ -20,7 +20,10 @@ use rmcp::{
 use rmcp_actix_web::transport::{StreamableHttpService, on_request_extensions};
 use serde_json::{Value, json};
 
-use super::{Backend, Server, catalog, failure, tools::Call};
+use super::{
+    Backend, Server, failure,
+    tools::{TOOLS, ToolContext},
+};
 use crate::{
     server::{
         request::{base_url, header, permit},
@@ -29,29 +32,15 @@ use crate::{
     wire::{MCP, SCOPE_HEADER},
 };
 
-#[derive(Clone)]
-struct Identity {
-    caller: Caller,
-    scope: String,
-    base_url: String,
-    turn: Turn,
-}
+struct InProcess;
 
-struct Operations(Arc<Service>);
-
-impl Backend for Operations {
+impl Backend for InProcess {
     async fn call(&self, request: CallToolRequestParams, context: RequestContext<RoleServer>) -> CallToolResult {
-        let Some(Identity { caller, scope, base_url, turn }) =
-            on_request_extensions(&context.extensions).and_then(|it| it.get())
-        else {
+        let Some(tools) = on_request_extensions(&context.extensions).and_then(|it| it.get::<ToolContext>()) else {
             return failure("an API key is needed");
         };
-        let name = request.name.trim_start_matches(catalog::PREFIX);
-        let payment = super::payment(&request, &context);
-        Call { service: &self.0, caller, scope, base_url, payment, turn }
-            .run(name, request.arguments.unwrap_or_default())
-            .await
-            .unwrap_or_else(failure)
+        let tools = ToolContext { payment: super::payment(&request, &context), ..tools.clone() };
+        tools.call(request, context).await
     }
 }
 
@@ -61,9 +50,8 @@ pub fn add_routes(routes: &mut Routes) {
 }
 
 pub fn configure(app: &mut web::ServiceConfig, service: Arc<Service>) {
-    let shared = Arc::clone(&service);
     let endpoint = StreamableHttpService::builder()
-        .service_factory(Arc::new(move || Ok(Server(Operations(Arc::clone(&service))))))
+        .service_factory(Arc::new(|| Ok(Server(InProcess))))
         .session_manager(Arc::new(NeverSessionManager::default()))
         .stateful_mode(false)
         .json_response(true)
@@ -73,21 +61,23 @@ pub fn configure(app: &mut web::ServiceConfig, service: Arc<Service>) {
         .on_request_fn(move |request, extensions| {
             if let Some(caller) = request.extensions().get::<Caller>().cloned() {
                 let scope = header(request, SCOPE_HEADER).unwrap_or_default().into();
-                extensions.insert(Identity {
+                extensions.insert(ToolContext {
+                    service: Arc::clone(&service),
                     caller,
                     scope,
-                    base_url: base_url(&shared, request),
-                    turn: permit(request),
+                    base_url: base_url(&service, request),
+                    permit: permit(request),
+                    payment: None,
                 });
             }
         })
         .build();
-    app.service(web::scope(MCP.path).wrap(from_fn(demand_key)).service(endpoint.scope()));
+    app.service(web::scope(MCP.path).wrap(from_fn(require_key_for_tool_calls)).service(endpoint.scope()));
     app.route("/.well-known/mcp/server-card.json", web::get().to(server_card));
 }
 
 /// Anyone may ask what the tools are. Calling one needs a key.
-async fn demand_key(
+async fn require_key_for_tool_calls(
     mut request: ServiceRequest,
     next: Next<impl MessageBody + 'static>,
 ) -> actix_web::Result<ServiceResponse> {
@@ -111,8 +101,8 @@ async fn demand_key(
 async fn server_card() -> HttpResponse {
     HttpResponse::Ok().json(json!({
         "serverInfo": { "name": "contextgraph", "version": crate::VERSION },
-        "transport": { "type": "streamable-http", "endpoint": "/mcp" },
+        "transport": { "type": "streamable-http", "endpoint": MCP.path },
         "authentication": { "required": true, "schemes": ["bearer"] },
-        "tools": *catalog::TOOLS,
+        "tools": *TOOLS,
     }))
 }

@@ -160,7 +160,7 @@ async fn list_tools(
     ParamGroups((params, scope)): ParamGroups<(ToolParams, ScopeParams)>,
 ) -> ApiResult<List<Value>> {
     let format = params.format.unwrap_or_default();
-    let ours = mcp::memory_tools()
+    let ours = mcp::basic_tools()
         .map(|it| format.spec(&it.name, it.description.as_deref().unwrap_or_default(), &it.input_schema));
     let mut specs = Vec::from_iter(ours);
     let mut names = HashSet::new();

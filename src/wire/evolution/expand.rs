@@ -8,10 +8,11 @@ use cg_domain::{
     },
     ids::MemoryId,
 };
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema, JsonSchema)]
 pub struct ExpandRequest {
     /// Up to 50 ids of memories or claims.
     #[serde(alias = "item_ids")]

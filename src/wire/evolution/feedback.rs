@@ -1,17 +1,21 @@
 //! Feedback on memories and claims.
 
 use cg_domain::evolution::{item::ItemId, usage::Usage};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::wire::rounded;
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema, JsonSchema)]
 pub struct FeedbackRequest {
     /// A memory's or a claim's.
+    #[schemars(description = "A memory's or a claim's id.")]
     pub item_id: String,
     /// -1 to 1. It replaces the caller's earlier score.
+    #[schemars(description = "From -1, wrong or useless, to 1, just what was needed.")]
     pub score: f64,
+    #[schemars(description = "Why.")]
     pub reason: Option<String>,
 }
 

@@ -10,21 +10,25 @@ use cg_domain::{
     ids::{AgentId, LinkId, MemoryId},
     text,
 };
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::wire::{Time, rounded};
+use crate::wire::{OneOf, Time, rounded};
 
 const PREVIEW_CHARS_MAX: usize = 200;
 
-#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema, JsonSchema)]
 pub struct LinkRequest {
     /// The dependent item, which must be the caller's own.
     #[serde(alias = "from_id", alias = "source_id")]
+    #[schemars(description = "A memory's or a claim's id.")]
     pub from: String,
+    #[schemars(with = "OneOf<Relation>", description = "What is derived is withdrawn with its source.")]
     pub relation: Relation,
     /// Its evidence.
     #[serde(alias = "to_id", alias = "target_id")]
+    #[schemars(description = "A memory's or a claim's id.")]
     pub to: String,
     /// 0 to 1; the default is 1.
     pub strength: Option<f64>,

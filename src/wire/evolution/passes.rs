@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use cg_actors::operations::{Evolving, ScopeCounts};
 use cg_domain::{Result, evolution::Stage, scope::Scope};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::wire::Time;
+use crate::wire::{SCOPE_DESCRIPTION, Time};
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct ScopeSummary {
@@ -24,13 +25,16 @@ impl From<ScopeCounts> for ScopeSummary {
     }
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema, JsonSchema)]
 pub struct EvolutionRequest {
     /// This scope and those under it.
+    #[schemars(description = SCOPE_DESCRIPTION)]
     pub scope: Option<String>,
     /// Give the same report, and write nothing.
+    #[schemars(description = "Report, and change nothing.")]
     pub dry_run: Option<bool>,
     /// For dream: do not wait out the pause since the last one.
+    #[schemars(description = "Do not wait out the pause since the last dream.")]
     pub force: Option<bool>,
 }
 

@@ -7,11 +7,12 @@ use cg_domain::{
     named_enum,
     policy::Visibility,
 };
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use utoipa::{IntoParams, ToSchema};
 
-use crate::wire::{Flag, Time, rounded};
+use crate::wire::{Flag, OneOf, Time, rounded};
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct Skill {
@@ -66,9 +67,10 @@ impl Skill {
     }
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams, JsonSchema)]
 #[into_params(parameter_in = Query)]
 pub struct SkillParams {
+    #[schemars(with = "Option<OneOf<SkillStatus>>", description = "List these instead.")]
     pub status: Option<SkillStatus>,
 }
 

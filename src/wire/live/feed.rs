@@ -10,17 +10,20 @@ use cg_domain::{
     policy::Visibility,
     text,
 };
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::wire::{Claim, Entity, Time};
+use crate::wire::{Claim, Entity, OneOf, Time};
 
 const SUMMARY_CHARS_MAX: usize = 200;
 
-#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema, JsonSchema)]
 pub struct FollowRequest {
+    #[schemars(with = "OneOf<TargetType>")]
     pub target_type: TargetType,
     /// An agent's id, an org's id, an entity's name, or some words.
+    #[schemars(description = "An id, a name, or some words.")]
     pub target_id: String,
 }
 

@@ -9,11 +9,12 @@ use cg_domain::{
     named_enum,
     watch::{self, Fields},
 };
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use utoipa::{IntoParams, ToSchema};
 
-use crate::wire::{Claim, Flag, Time};
+use crate::wire::{Claim, Flag, OneOf, Time};
 
 /// With the default model, a text on the same matter in other words is about this close.
 const MIN_SIMILARITY: f64 = 0.35;
@@ -33,25 +34,36 @@ named_enum! {
     }
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema, JsonSchema)]
 pub struct WatchRequest {
     /// An empty query matches all.
+    #[schemars(required, description = "What to watch for. An empty one matches all.")]
     pub query: Option<String>,
     /// By `words`, the default, a claim matches when it shares one with the query.
+    #[schemars(with = "Option<OneOf<MatchBy>>", description = "The default is words.")]
     pub r#match: Option<MatchBy>,
     /// For `meaning`: from 0 to 1. The default is 0.35.
+    #[schemars(skip)]
     pub min_similarity: Option<f64>,
     /// The default is the query.
     pub name: Option<String>,
     /// `webhook` needs `filters.webhook_url`, and the scope `publish`.
+    #[schemars(with = "Option<OneOf<DeliveryMode>>", description = "")]
     pub delivery_mode: Option<DeliveryMode>,
     /// Conditions that narrow it. Other keys are only kept.
     #[schema(value_type = Option<BTreeMap<String, Value>>)]
+    #[schemars(
+        description = "source_agent_id, claim_type, validation_status, visibility, entity, scope or webhook_url."
+    )]
     pub filters: Option<Fields>,
     /// The same conditions. Here another key is refused.
     #[schema(value_type = Option<BTreeMap<String, Value>>)]
+    #[schemars(
+        description = "Lists of entities, entity_types, relation_types, source_org_ids or visibility_levels, and min_confidence."
+    )]
     pub pattern: Option<Fields>,
     /// If given, the id of the key's own agent.
+    #[schemars(skip)]
     pub agent_id: Option<String>,
 }
 

@@ -1,16 +1,19 @@
 //! A claim's history, and overriding what supersedes it.
 
 use cg_domain::{Result, facts::links::Ruling, ids::ClaimId, recall::hits};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::wire::{Claim, id_or_empty};
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema, JsonSchema)]
 pub struct SupersessionRequest {
     /// The claim that replaces this one.
+    #[schemars(description = "The claim that replaces it.")]
     pub by: String,
     /// Say instead that it does not, whether that was stated or worked out.
+    #[schemars(description = "Say instead that both are true.")]
     pub undo: Option<bool>,
 }
 

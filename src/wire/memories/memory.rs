@@ -16,50 +16,75 @@ use cg_domain::{
     scope::Scope,
     text::secrets::Masked,
 };
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use crate::wire::{Claim, Entity, Flag, ReviewTask, Time, id_or_empty, rounded};
+use crate::wire::{Claim, Entity, Flag, OneOf, ReviewTask, SCOPE_DESCRIPTION, Time, id_or_empty, rounded};
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema, JsonSchema)]
 pub struct StoreRequest {
     /// Up to 102,400 characters.
+    #[schemars(description = "What to remember.")]
     pub content: String,
     /// If given, the id of the key's own agent.
+    #[schemars(skip)]
     pub agent_id: Option<String>,
     /// This, `access_list` and `price` default to the agent's defaults.
+    #[schemars(with = "Option<OneOf<Visibility>>")]
+    #[schemars(description = "Who may read it. Use org for teammates. The default is the agent's, usually private.")]
     pub visibility: Option<Visibility>,
     /// For the visibility `shared`: teammates' names or emails, agent ids and org ids. Each must exist.
+    #[schemars(description = "For shared: teammates' names or emails, agent ids and org ids.")]
     pub access_list: Option<Vec<String>>,
+    #[schemars(description = "What other orgs must pay to read it.")]
     pub price: Option<f64>,
     /// What strangers are told of a priced memory, and all that they can find it by. Up to 500 characters.
+    #[schemars(description = "With a price: what buyers are told of it, and all that they can find it by.")]
     pub description: Option<String>,
     /// A path such as `payments/api`.
+    #[schemars(description = SCOPE_DESCRIPTION)]
     pub scope: Option<String>,
     /// When it happened or was said. The default is now.
+    #[schemars(description = "When it happened, if not now.")]
     pub occurred_at: Option<String>,
     /// 0, the default, means never.
+    #[schemars(description = "When it should leave recall. The default is never.")]
     pub expires_in_days: Option<i64>,
+    #[schemars(description = "The terms under which others may use it.")]
     pub license: Option<String>,
+    #[schemars(description = "Labels.")]
     pub metadata: Option<BTreeMap<String, String>>,
+    #[schemars(description = "What supports it.")]
     pub evidence: Option<Vec<String>>,
+    #[schemars(description = "Where to read more.")]
     pub citations: Option<Vec<String>>,
+    #[schemars(skip)]
     pub source_type: Option<String>,
     /// The document or thread that it comes from.
     pub source_uri: Option<String>,
+    #[schemars(skip)]
     pub source_label: Option<String>,
+    #[schemars(skip)]
     pub section_refs: Option<Vec<String>>,
+    #[schemars(skip)]
     pub ingest_metadata: Option<BTreeMap<String, String>>,
+    #[schemars(description = "Words to filter by. Tag steps to follow as procedure.")]
     pub tags: Option<Vec<String>>,
     /// How fast it fades. The default is `permanent`.
+    #[schemars(with = "Option<OneOf<Stability>>", description = "How fast it fades; the default is permanent.")]
     pub stability: Option<Stability>,
     /// 0 to 1. The default follows `source_type`.
+    #[schemars(skip)]
     pub confidence: Option<f64>,
     /// Up to 1,000 characters. By default this and `summary` are sentences picked from the content.
+    #[schemars(skip)]
     pub r#abstract: Option<String>,
     /// Up to 12,000 characters.
+    #[schemars(skip)]
     pub summary: Option<String>,
     /// Makes it a draft skill, whose body is the content.
+    #[schemars(skip)]
     pub skill: Option<Skill>,
 }
 

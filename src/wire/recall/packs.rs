@@ -13,23 +13,30 @@ use cg_domain::{
     policy::Visibility,
     recall::Reason,
 };
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::wire::{FilterFields, Filters, Time, id_or_empty, rounded};
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema, JsonSchema)]
 pub struct CompileRequest {
+    #[schemars(description = "The task or question.")]
     pub query: String,
     /// If given, the id of the key's own agent.
+    #[schemars(skip)]
     pub agent_id: Option<String>,
     /// 1 to 128,000; the default is 4,000.
+    #[schemars(description = "The default is 4000.")]
     pub token_budget: Option<i64>,
     /// The most claims: 1 to 500; the default is 50.
+    #[schemars(description = "The most claims; the default is 50.")]
     pub limit: Option<i64>,
+    #[schemars(description = "Say why each claim was taken or left out.")]
     pub include_explanations: Option<bool>,
     #[serde(flatten)]
     #[schema(value_type = FilterFields)]
+    #[schemars(with = "FilterFields")]
     pub filters: Filters,
 }
 

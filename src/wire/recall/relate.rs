@@ -6,20 +6,28 @@ use cg_domain::{
     ids::ClaimId,
     relate,
 };
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::wire::read_options;
+use crate::wire::{OTHER_ORGS_DESCRIPTION, SCOPE_DESCRIPTION, read_options};
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema, JsonSchema)]
 pub struct RelateRequest {
+    #[schemars(description = "A name.")]
     pub entity_a: String,
+    #[schemars(description = "Another name.")]
     pub entity_b: String,
     /// The most claims in a chain: 1 to 10; the default is 2.
+    #[schemars(description = "The most claims in a chain; the default is 2.")]
     pub max_depth: Option<i64>,
+    #[schemars(skip)]
     pub agent_id: Option<String>,
+    #[schemars(description = SCOPE_DESCRIPTION)]
     pub scope: Option<String>,
+    #[schemars(skip)]
     pub include_unscoped: Option<bool>,
+    #[schemars(description = OTHER_ORGS_DESCRIPTION)]
     pub include_other_orgs: Option<bool>,
 }
 

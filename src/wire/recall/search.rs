@@ -12,31 +12,41 @@ use cg_domain::{
     listing::OriginFilter,
     recall::{filter::RecallFilter, hits},
 };
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::wire::{Claim, Entity, Offer, from_value, id_or_empty, read_options, rounded};
+use crate::wire::{
+    Claim, Entity, OTHER_ORGS_DESCRIPTION, Offer, OneOf, SCOPE_DESCRIPTION, from_value, id_or_empty, read_options,
+    rounded,
+};
 
 /// A memory longer than this comes whole with its first hit only.
 const REPEATED_CONTENT_BYTES_MAX: usize = 2_000;
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema, JsonSchema)]
 pub struct RecallRequest {
     /// Plain text, up to 8,000 characters. No character is search syntax.
+    #[schemars(description = "A question, or some words.")]
     pub query: String,
     /// If given, the id of the key's own agent.
+    #[schemars(skip)]
     pub agent_id: Option<String>,
     /// 1 to 100; the default is 10.
     pub limit: Option<i64>,
     /// For explain: 1 to 200; the default is 25.
+    #[schemars(skip)]
     pub decision_limit: Option<i64>,
     /// For recall: answer with `hits` and `offers`, and never with 402.
+    #[schemars(skip)]
     pub include_offers: Option<bool>,
     /// How much of each memory `memory_content` holds. The default is `full`.
     #[serde(default)]
+    #[schemars(with = "OneOf<Detail>", description = "How much of each memory to give; the default is summary.")]
     pub detail: Detail,
     #[serde(flatten)]
     #[schema(value_type = FilterFields)]
+    #[schemars(with = "FilterFields")]
     pub filters: Filters,
 }
 
@@ -52,35 +62,50 @@ impl RecallRequest {
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Filters(serde_json::Map<String, serde_json::Value>);
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema, JsonSchema)]
 pub struct FilterFields {
     /// This scope and those under it.
+    #[schemars(description = SCOPE_DESCRIPTION)]
     pub scope: Option<String>,
     /// With `scope`, also memories that have none.
+    #[schemars(skip)]
     pub include_unscoped: Option<bool>,
     /// The default is the org's setting.
+    #[schemars(description = OTHER_ORGS_DESCRIPTION)]
     pub include_other_orgs: Option<bool>,
     /// Answer as if nothing had occurred after this. A day alone means its end.
+    #[schemars(description = "A date. Answer as if nothing had occurred after it.")]
     pub as_of: Option<String>,
     /// Occurred at or after.
+    #[schemars(description = "Only what occurred on or after this date.")]
     pub since: Option<String>,
     /// Occurred before.
+    #[schemars(description = "Only what occurred before this date.")]
     pub until: Option<String>,
     /// An agent's id or name.
+    #[schemars(description = "Only this agent's memories, by id or name.")]
     pub author: Option<String>,
+    #[schemars(description = "Only this document, thread or folder.")]
     pub source_uri: Option<String>,
     /// Entries that a memory's metadata must all have.
+    #[schemars(description = "Only memories with all of this metadata.")]
     pub metadata: Option<BTreeMap<String, String>>,
     /// Tags that a memory must all have.
+    #[schemars(description = "Only memories with all of these tags.")]
     pub tags: Option<Vec<String>>,
+    #[schemars(with = "Option<OneOf<Stage>>", description = "Only items of this stage.")]
     pub stage: Option<Stage>,
     /// The least confidence of the memory, 0 to 1.
+    #[schemars(description = "Only memories of this confidence or more.")]
     pub min_confidence: Option<f64>,
     /// The least score of a hit, 0 to 1. The default is 0, and 0.55 keeps the good hits.
+    #[schemars(description = "Leave out hits that score less, from 0 to 1.")]
     pub min_score: Option<f64>,
     /// Also the hypotheses of dreams that nobody has attested.
+    #[schemars(skip)]
     pub include_hypotheses: Option<bool>,
     /// Have the LLM order the first 20 hits, if the org has opted in to it.
+    #[schemars(skip)]
     pub rerank: Option<bool>,
 }
 

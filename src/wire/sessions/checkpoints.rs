@@ -13,17 +13,21 @@ use cg_domain::{
         fold::{Bucket, Difference},
     },
 };
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use crate::wire::{Time, id_or_empty};
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema, JsonSchema)]
 pub struct CheckpointRequest {
     /// The default is `manual`.
+    #[schemars(description = "Why.")]
     pub reason: Option<String>,
     /// 1 to 128,000; the default is 1,600.
+    #[schemars(description = "The default is 1600.")]
     pub token_budget: Option<i64>,
+    #[schemars(skip)]
     pub agent_id: Option<String>,
 }
 
@@ -33,10 +37,11 @@ impl CheckpointRequest {
     }
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams, ToSchema, JsonSchema)]
 #[into_params(parameter_in = Query)]
 pub struct DiffParams {
     /// The default is the one before `to_checkpoint_id`, or nothing.
+    #[schemars(description = "The default is the one before.")]
     pub from_checkpoint_id: Option<String>,
     /// The default is the latest.
     pub to_checkpoint_id: Option<String>,

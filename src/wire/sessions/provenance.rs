@@ -17,6 +17,7 @@ use cg_domain::{
     },
     text::counted,
 };
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
@@ -25,16 +26,20 @@ use crate::wire::{Checkpoint, Event, Flag};
 pub const NOTHING_ERASED: &str = "Nothing matches, so nothing was erased.";
 
 /// Takes just one of `sequences`, `containing` and `all`.
-#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema, JsonSchema)]
 pub struct EraseEventsRequest {
     /// Up to 10,000.
+    #[schemars(description = "The events' numbers.")]
     pub sequences: Option<Vec<u64>>,
     /// Every event that holds this text as whole words, in any letter case, in any of the project's sessions.
+    #[schemars(description = "Every event that holds this text as whole words.")]
     pub containing: Option<String>,
+    #[schemars(skip)]
     pub all: Option<bool>,
     /// Say what would go, and erase nothing.
     // A misspelled one would be passed over, and the events erased.
     #[serde(alias = "dryRun", alias = "dryrun", alias = "dry-run")]
+    #[schemars(description = "Report, and change nothing.")]
     pub dry_run: Option<bool>,
 }
 

@@ -11,24 +11,31 @@ use cg_domain::{
         event::{self, EventRequest, EventStatus, Privacy},
     },
 };
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::{IntoParams, ToSchema};
 
 use crate::wire::{Checkpoint, DeltaPack, StartRequest, Time, id_or_empty};
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema, JsonSchema)]
 pub struct SessionRequest {
     /// The default is the agent's name and "session".
+    #[schemars(description = "What the work is.")]
     pub title: Option<String>,
     /// The tool that it runs in. The default is `generic`.
+    #[schemars(description = "The tool that you run in.")]
     pub source: Option<String>,
     /// The project that it belongs to.
+    #[schemars(skip)]
     pub scope: Option<String>,
+    #[schemars(description = "Labels.")]
     pub metadata: Option<BTreeMap<String, String>>,
     /// If given, the id of the key's own agent.
+    #[schemars(skip)]
     pub agent_id: Option<String>,
     /// Makes it a run of this workflow.
+    #[schemars(skip)]
     pub workflow: Option<StartRequest>,
 }
 
@@ -41,11 +48,13 @@ impl From<SessionRequest> for Opening {
     }
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema, JsonSchema)]
 pub struct ForkRequest {
     /// The default is the latest.
     pub from_checkpoint_id: Option<String>,
+    #[schemars(description = "What the branch is for.")]
     pub title: Option<String>,
+    #[schemars(skip)]
     pub agent_id: Option<String>,
 }
 
@@ -299,10 +308,14 @@ impl From<operations::Examined> for Doctor {
     }
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema, JsonSchema)]
 pub struct EndRequest {
     /// The default is `succeeded`.
+    #[schemars(with = "Option<String>")]
+    #[schemars(extend("enum" = ["succeeded", "failed"]))]
+    #[schemars(description = "The default is succeeded.")]
     pub status: Option<EventStatus>,
+    #[schemars(description = "Why.")]
     pub reason: Option<String>,
 }
 

@@ -12,6 +12,7 @@ use cg_domain::{
     profile::{AgentOrder, Discovery, ProfileChange},
     sentinel::Sentinel,
 };
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use utoipa::{
     IntoParams, PartialSchema, ToSchema,
@@ -48,14 +49,17 @@ impl SeenAgent {
 }
 
 /// What is left out stays as it is.
-#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema, JsonSchema)]
 pub struct ProfileRequest {
+    #[schemars(skip)]
     pub profile_visibility: Option<Visibility>,
     /// Agent ids and org ids, for the visibility `shared`.
+    #[schemars(skip)]
     pub profile_access_list: Option<Vec<String>>,
     /// Up to 500 characters.
     pub profile_summary: Option<String>,
     /// Up to 10 labels, each with an http or https address.
+    #[schemars(description = "Labels, each with an address.")]
     pub profile_links: Option<BTreeMap<String, String>>,
 }
 
@@ -70,16 +74,22 @@ impl From<ProfileRequest> for ProfileChange {
     }
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams, JsonSchema)]
 #[into_params(parameter_in = Query)]
 pub struct DiscoveryParams {
     /// Part of a name, org, capability or summary, in any letter case.
+    #[schemars(description = "Part of a name, capability or summary.")]
     pub q: Option<String>,
+    #[schemars(skip)]
     pub status: Option<AgentStatus>,
+    #[schemars(skip)]
     pub org_id: Option<String>,
+    #[schemars(skip)]
     pub visibility: Option<Visibility>,
+    #[schemars(description = "From 0 to 1.")]
     pub min_reputation: Option<f64>,
     #[param(inline)]
+    #[schemars(skip)]
     pub sort_by: Option<AgentOrder>,
 }
 

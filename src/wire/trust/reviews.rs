@@ -13,24 +13,29 @@ use cg_domain::{
     review,
     sentinel::{self, Sentinel, Task},
 };
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use crate::wire::{Agent, Claim, ReviewTask, Time, rounded};
+use crate::wire::{Agent, Claim, OneOf, ReviewTask, Time, rounded};
 
 const TASKS_MAX: usize = 1_500;
 
-#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema, JsonSchema)]
 pub struct ReviewRequest {
+    #[schemars(description = "The claim's id, clm_…")]
     pub claim_id: String,
     #[schema(inline)]
+    #[schemars(with = "OneOf<review::Verdict>")]
     pub decision: review::Verdict,
+    #[schemars(description = "What you found.")]
     pub reason: Option<String>,
     /// If given, the id of the key's own agent.
+    #[schemars(skip)]
     pub reviewer_agent_id: Option<String>,
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams, JsonSchema)]
 #[into_params(parameter_in = Query)]
 pub struct TaskParams {
     /// The default is 50.

@@ -1,0 +1,90 @@
+//! Tools that store, correct and forget memories.
+
+use cg_actors::operations::IdempotencyKey;
+use rmcp::{tool, tool_router};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{
+    ToolContext,
+    shared::{ClaimArgument, brief_entities, brief_hit},
+};
+use crate::{
+    server::mcp::{
+        arguments::{Both, Deferred, Lenient, Parameters},
+        results::{ToolResult, pick, success},
+    },
+    wire,
+};
+
+#[derive(Deserialize, JsonSchema)]
+struct ForgetArguments {
+    /// The memory's id, mem_…
+    memory_id: Lenient<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct OutdatedClaim {
+    /// The outdated claim.
+    claim_id: Lenient<String>,
+}
+
+#[tool_router(router = memory_tools, vis = "pub(super)")]
+impl ToolContext {
+    /// Store something worth knowing later. Write sentences that make sense by themselves.
+    #[tool]
+    async fn store(&self, Parameters(request): Parameters<wire::StoreRequest>) -> ToolResult {
+        self.caller.must_be(request.agent_id.as_deref())?;
+        let stored = self.service.store(&self.caller, request.into(), &IdempotencyKey::default()).await?;
+        Ok(success(brief_stored(stored.into())))
+    }
+
+    /// See how the fact that a claim states has changed.
+    #[tool(annotations(read_only_hint = true))]
+    async fn history(&self, Parameters(claim): Parameters<ClaimArgument>) -> ToolResult {
+        Ok(success(brief_history(&self.service.history(&self.caller, claim.id()?).await?)))
+    }
+
+    /// Say that one of your claims has been replaced by another, or undo that.
+    #[tool]
+    async fn supersede(
+        &self,
+        Parameters(Both(claim, Deferred(request))): Parameters<
+            Both<OutdatedClaim, Deferred<wire::SupersessionRequest>>,
+        >,
+    ) -> ToolResult {
+        let older = claim.claim_id.required("claim_id")?.parse()?;
+        Ok(success(brief_history(&self.service.rule(&self.caller, request?.into_override(older)?).await?)))
+    }
+
+    /// Delete one of your own memories for good, with its earlier versions and its copies in your sessions.
+    #[tool(annotations(destructive_hint = true))]
+    async fn forget(&self, Parameters(arguments): Parameters<ForgetArguments>) -> ToolResult {
+        let id = arguments.memory_id.required("memory_id")?.parse()?;
+        self.service.forget(&self.caller, id).await?;
+        Ok(success(json!({ "memory_id": id, "deleted": true })))
+    }
+}
+
+fn brief_stored(stored: wire::Stored) -> Value {
+    let brief_claim = |claim| pick(claim, &["claim_id", "statement", "confidence", "validation_status"]);
+    json!({
+        "memory_id": stored.memory.memory_id,
+        "visibility": stored.memory.visibility,
+        "scope": stored.memory.scope,
+        "validation_status": stored.memory.validation_status,
+        "evidence": stored.memory.evidence,
+        "citations": stored.memory.citations,
+        "claims": stored.claims.iter().map(brief_claim).collect::<Value>(),
+        "entities": brief_entities(&stored.entities),
+        "review_tasks": stored.review_tasks,
+        "masked": stored.masked,
+    })
+}
+
+fn brief_history(history: &[cg_domain::recall::hits::Hit]) -> Value {
+    let fields =
+        ["claim_id", "statement", "context", "source_agent_name", "occurred_at", "superseded_by", "conflicts_with"];
+    wire::Hit::all(history, Default::default()).iter().map(|hit| pick(brief_hit(hit), &fields)).collect()
+}

@@ -1,0 +1,140 @@
+//! The tools, one file for each feature. A tool calls the operation that REST calls, and trims the reply for a model.
+//!
+//! A tool's name is `contextgraph_` and its function's name, and its description is its doc comment. Its arguments are
+//! a wire request, whose `schemars` attributes say which fields a model is told of.
+
+mod evolution;
+mod live;
+mod memories;
+mod payments;
+mod recall;
+mod sessions;
+mod shared;
+mod trust;
+mod workflows;
+
+use std::sync::{Arc, LazyLock};
+
+use cg_actors::{Service, Turn};
+use cg_domain::caller::Caller;
+use rmcp::{
+    RoleServer,
+    handler::server::tool::{ToolCallContext, ToolRouter},
+    model::{CallToolRequestParams, CallToolResponse, CallToolResult, Tool},
+    service::RequestContext,
+};
+use serde_json::{Value, json};
+
+use super::results::failure;
+
+pub const PREFIX: &str = "contextgraph_";
+
+/// The order in which a model sees the tools. Any that is not named here comes last.
+const ORDER: &str = "store recall compile_context expand feedback link evidence compact dream skills offers buy \
+    purchases relate history supersede forget review watch unwatch review_queue verdicts discover trust profile follow \
+    unfollow feed notifications session_start session_event session_end session_summary session_erase capabilities \
+    checkpoint resume workflow_next workflow_record fork diff";
+
+static ROUTER: LazyLock<ToolRouter<ToolContext>> = LazyLock::new(|| {
+    ToolContext::memory_tools()
+        + ToolContext::recall_tools()
+        + ToolContext::session_tools()
+        + ToolContext::workflow_tools()
+        + ToolContext::evolution_tools()
+        + ToolContext::trust_tools()
+        + ToolContext::live_tools()
+        + ToolContext::payment_tools()
+});
+
+/// The reply to `tools/list`.
+pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
+    let mut tools = ROUTER.list_all();
+    tools.sort_by_cached_key(|tool| ORDER.split_whitespace().take_while(|name| *name != tool.name).count());
+    tools.into_iter().map(listed).collect()
+});
+
+fn listed(mut tool: Tool) -> Tool {
+    tool.name = format!("{PREFIX}{}", tool.name).into();
+    tool.description = tool.description.map(|text| text.replace('\n', " ").into());
+    Arc::make_mut(&mut tool.input_schema).retain(|keyword, _| keyword != "$schema");
+    // MCP takes a tool for destructive and open-world unless it says otherwise.
+    let hints = tool.annotations.get_or_insert_default();
+    for hint in [&mut hints.read_only_hint, &mut hints.destructive_hint, &mut hints.open_world_hint] {
+        hint.get_or_insert(false);
+    }
+    tool
+}
+
+/// The tools that `/v1/tools` offers to an agent with no MCP client.
+pub fn basic_tools() -> impl Iterator<Item = &'static Tool> {
+    ["recall", "expand", "store", "feedback"]
+        .into_iter()
+        .filter_map(|name| TOOLS.iter().find(|it| it.name.strip_prefix(PREFIX) == Some(name)))
+}
+
+/// What a tool knows of its call.
+#[derive(Clone)]
+pub struct ToolContext {
+    pub service: Arc<Service>,
+    pub caller: Caller,
+    /// The project that the client works in, or empty.
+    pub scope: String,
+    pub base_url: String,
+    pub permit: Turn,
+    /// An x402 payment.
+    pub payment: Option<Value>,
+}
+
+impl ToolContext {
+    pub async fn call(
+        &self,
+        mut request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> CallToolResult {
+        request.name = request.name.trim_start_matches(PREFIX).to_owned().into();
+        self.fill_in_defaults(&mut request);
+        match ROUTER.call(ToolCallContext::new(self, request, context)).await {
+            Ok(CallToolResponse::Complete(result)) => result,
+            Ok(_) => failure("the tool gave no result"),
+            // Bad arguments are a result and no protocol error, so that the model can correct them.
+            Err(error) => failure(error.message),
+        }
+    }
+
+    /// Unlike REST, tools write to the project, read it and what has no scope, and leave other orgs out unless asked.
+    fn fill_in_defaults(&self, request: &mut CallToolRequestParams) {
+        let defaults = [
+            ("scope", json!(self.scope)),
+            ("include_unscoped", json!(true)),
+            ("include_other_orgs", json!(false)),
+            ("source", json!("mcp")),
+        ];
+        let recall_detail = (request.name == "recall").then(|| ("detail", json!("summary")));
+        let arguments = request.arguments.get_or_insert_default();
+        arguments.retain(|_, value| !value.is_null());
+        for (name, value) in defaults.into_iter().chain(recall_detail) {
+            arguments.entry(name).or_insert(value);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{ORDER, ROUTER, TOOLS};
+
+    #[test]
+    fn the_order_names_only_tools_that_exist() {
+        for name in ORDER.split_whitespace() {
+            assert!(ROUTER.has_route(name), "{name}");
+        }
+    }
+
+    #[test]
+    fn every_argument_has_one_plain_type() {
+        for tool in TOOLS.iter() {
+            for (name, schema) in tool.input_schema["properties"].as_object().unwrap() {
+                assert!(schema["type"].is_string(), "{} {name}", tool.name);
+            }
+        }
+    }
+}

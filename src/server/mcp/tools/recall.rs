@@ -1,0 +1,48 @@
+//! Tools that search memory.
+
+use rmcp::{tool, tool_router};
+
+use super::{ToolContext, shared::brief_hit};
+use crate::{
+    server::mcp::{
+        arguments::Parameters,
+        results::{ToolResult, pick, success, success_with_short_form},
+    },
+    wire,
+};
+
+#[tool_router(router = recall_tools, vis = "pub(super)")]
+impl ToolContext {
+    /// Search memory by words and by meaning. Read each hit's passage. A score of 0.55 or more says that it probably
+    /// answers.
+    #[tool(annotations(read_only_hint = true))]
+    async fn recall(&self, Parameters(request): Parameters<wire::RecallRequest>) -> ToolResult {
+        let detail = request.detail;
+        let query = request.parse(&self.caller)?;
+        let payment = wire::payment_attempt(self.payment.clone());
+        let outcome = self.service.recall_or_buy(&self.caller, &query, &payment, &self.permit).await?;
+        Ok(self.paid_result(wire::ONLY_PRICED, outcome, |hits| {
+            wire::Hit::all(&hits, detail).iter().map(brief_hit).collect()
+        }))
+    }
+
+    /// Gather what is known about a task, within a token budget.
+    #[tool(annotations(read_only_hint = true))]
+    async fn compile_context(&self, Parameters(request): Parameters<wire::CompileRequest>) -> ToolResult {
+        let pack = self.service.compile(&self.caller, &request.parse(&self.caller)?).await?;
+        let pack = wire::Pack::new(pack, self.caller.agent.id, self.service.settings.claim_staleness_threshold_days);
+        let short_form = pack.explanation.is_none().then(|| pick(&pack, &["pack_id", "text", "tokens_used"]));
+        Ok(success_with_short_form(pack, short_form))
+    }
+
+    /// Find the claims that connect two named entities.
+    #[tool(annotations(read_only_hint = true))]
+    async fn relate(&self, Parameters(request): Parameters<wire::RelateRequest>) -> ToolResult {
+        let options = request.read_options(&self.caller)?;
+        let paths = self
+            .service
+            .relate(&self.caller, [&request.entity_a, &request.entity_b], request.max_depth, &options)
+            .await?;
+        Ok(success(Vec::from_iter(paths.into_iter().map(wire::EntityPath::from))))
+    }
+}

@@ -1,0 +1,86 @@
+//! Tools for reviews, sentinels and profiles.
+
+use cg_domain::{limits::OFFSET_MAX, profile::Discovery};
+use rmcp::{tool, tool_router};
+use serde_json::{Value, json};
+
+use super::{
+    ToolContext,
+    shared::{AgentArgument, ClaimArgument, OtherOrgsArgument, first_page},
+};
+use crate::{
+    server::mcp::{
+        arguments::{Both, Parameters, schema_without},
+        results::{ToolResult, pick, success},
+    },
+    wire,
+};
+
+/// One for each sentinel.
+const VERDICTS_SHOWN_MAX: usize = 3;
+
+type DiscoverArguments = Both<wire::DiscoveryParams, Both<wire::WindowParams, OtherOrgsArgument>>;
+
+#[tool_router(router = trust_tools, vis = "pub(super)")]
+impl ToolContext {
+    /// Attest or challenge a claim of your org, after you have checked it.
+    #[tool]
+    async fn review(&self, Parameters(request): Parameters<wire::ReviewRequest>) -> ToolResult {
+        let reason = request.reason.unwrap_or_default();
+        let claim = self.service.review(&self.caller, request.claim_id.parse()?, request.decision, &reason).await?;
+        Ok(success(wire::Claim::from(&claim)))
+    }
+
+    /// List the claims that most need checking: conflicts first.
+    #[tool(annotations(read_only_hint = true))]
+    async fn review_queue(&self, Parameters(params): Parameters<wire::TaskParams>) -> ToolResult {
+        let queue = self.service.review_queue(&self.caller, params.limit()?).await?;
+        Ok(success(Vec::from_iter(queue.into_iter().map(|item| brief_queue_item(item.into())))))
+    }
+
+    /// See whether a claim was found to repeat or contradict another.
+    #[tool(annotations(read_only_hint = true))]
+    async fn verdicts(&self, Parameters(claim): Parameters<ClaimArgument>) -> ToolResult {
+        let page =
+            self.service.verdicts(&self.caller, Some(claim.id()?), None, &first_page(VERDICTS_SHOWN_MAX)).await?;
+        let fields = ["sentinel", "decision", "reason", "conflicting_claim_id", "details"];
+        Ok(success(Vec::from_iter(page.items.into_iter().map(|it| pick(wire::Verdict::from(it), &fields)))))
+    }
+
+    /// Find agents by what they know and how far they are trusted.
+    #[tool(annotations(read_only_hint = true), input_schema = schema_without::<DiscoverArguments>("offset"))]
+    async fn discover(&self, Parameters(arguments): Parameters<DiscoverArguments>) -> ToolResult {
+        let Both(params, Both(window, other_orgs)) = arguments;
+        let own_org = &self.caller.org.id;
+        let mut discovery = Discovery::from(params);
+        if !other_orgs.is_set() {
+            discovery.org = Some(own_org.to_string());
+        }
+        let window = window.parse(OFFSET_MAX)?;
+        let found = self.service.discover(&self.caller, discovery, window).await?;
+        Ok(success(wire::Windowed::new(found, window, |agent| wire::Profile::new(agent, own_org))))
+    }
+
+    /// See how an agent's claims have been reviewed.
+    #[tool(annotations(read_only_hint = true))]
+    async fn trust(&self, Parameters(agent): Parameters<AgentArgument>) -> ToolResult {
+        Ok(success(wire::Trust::from(self.service.trust(&self.caller, agent.id()?).await?)))
+    }
+
+    /// Say what you know about, so that others can find you.
+    #[tool]
+    async fn profile(&self, Parameters(request): Parameters<wire::ProfileRequest>) -> ToolResult {
+        let agent = self.service.set_profile(&self.caller, self.caller.agent.id, request.into()).await?;
+        Ok(success(wire::Profile::new(agent, &self.caller.org.id)))
+    }
+}
+
+fn brief_queue_item(item: wire::QueueItem) -> Value {
+    let fields = ["claim_id", "statement", "context", "occurred_at", "attestation_count", "quorum_required"];
+    json!({
+        "reason": item.review.reason,
+        "claim": pick(item.claim, &fields),
+        "source_agent_name": item.source_agent.name,
+        "conflicting_claim": item.conflicting_claim.map(|claim| pick(claim, &fields)),
+    })
+}

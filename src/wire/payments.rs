@@ -110,11 +110,11 @@ pub struct PaymentDue {
 }
 
 impl PaymentDue {
-    /// `opening` starts the sentence that goes on with the price.
-    pub fn new(due: operations::Due, opening: &str, base_url: &str, currency: &str) -> Self {
+    /// `lead_in` starts the sentence that goes on with the price.
+    pub fn new(due: operations::Due, lead_in: &str, base_url: &str, currency: &str) -> Self {
         let offer = Offer::new(&due.offer, currency);
         let reason = if due.reason.is_empty() { String::new() } else { format!("; {}", due.reason) };
-        let detail = format!("{opening} {} {currency}{reason}", offer.price);
+        let detail = format!("{lead_in} {} {currency}{reason}", offer.price);
         let url = format!("{base_url}/v1/memories/{}/purchase", offer.memory_id);
         let resource = json!({ "url": url, "description": offer.description, "mimeType": "application/json" });
         let quote = |accepted| json!({ "x402Version": x402::VERSION, "error": detail, "resource": resource, "accepts": [accepted] });
@@ -128,8 +128,8 @@ impl PaymentDue {
     }
 }
 
-pub const ONLY_PRICED: &str = "only priced memories match; the best costs";
-pub const COSTS: &str = "this memory costs";
+pub const RECALL_PRICE_LEAD_IN: &str = "only priced memories match; the best costs";
+pub const PRICE_LEAD_IN: &str = "this memory costs";
 
 pub fn payment_attempt(payload: Option<Value>) -> Tender {
     payload.map(|payload| Payment::read(payload).map_err(|problem| format!("the payment {problem}")))

@@ -37,20 +37,20 @@ pub fn add_routes(routes: &mut Routes) {
 }
 
 /// A JSON-RPC error: its code, its name and its message.
-struct Fault(i32, &'static str, String);
+struct RpcError(i32, &'static str, String);
 
-impl From<Error> for Fault {
+impl From<Error> for RpcError {
     fn from(error: Error) -> Self {
         Self(if error.code.status() >= 429 { -32603 } else { -32602 }, error.code.name(), error.message)
     }
 }
 
-fn unsupported(problem: &str) -> Fault {
-    Fault(-32004, "unsupported_operation", problem.into())
+fn unsupported(problem: &str) -> RpcError {
+    RpcError(-32004, "unsupported_operation", problem.into())
 }
 
 #[derive(Deserialize)]
-struct Call {
+struct RpcRequest {
     jsonrpc: String,
     method: String,
     #[serde(default)]
@@ -58,25 +58,25 @@ struct Call {
 }
 
 #[derive(Deserialize)]
-struct Sending {
+struct SendMessageParams {
     message: Message,
 }
 
 #[derive(Deserialize)]
-struct Named {
+struct TaskIdParams {
     id: String,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Listing {
+struct ListTasksParams {
     context_id: Option<String>,
     status: Option<String>,
     page_size: Option<i64>,
     page_token: Option<String>,
 }
 
-enum Answer {
+enum RpcResult {
     One(Value),
     Stream(Vec<Value>),
 }
@@ -89,59 +89,65 @@ async fn call(
 ) -> ApiResult<HttpResponse> {
     let message = serde_json::from_slice::<Value>(&body);
     let id = message.as_ref().ok().and_then(|it| it.get("id")).cloned();
-    let answer = match message.map(|it| Call::deserialize(it).ok().filter(|call| call.jsonrpc == "2.0")) {
-        Err(_) => Err(Fault(-32700, "invalid_json", "the body is not JSON".into())),
-        Ok(None) => Err(Fault(-32600, "invalid_request", "the body is no JSON-RPC 2.0 request".into())),
+    let answer = match message.map(|it| RpcRequest::deserialize(it).ok().filter(|call| call.jsonrpc == "2.0")) {
+        Err(_) => Err(RpcError(-32700, "invalid_json", "the body is not JSON".into())),
+        Ok(None) => Err(RpcError(-32600, "invalid_request", "the body is no JSON-RPC 2.0 request".into())),
         Ok(_) if !header(&request, "A2A-Version").is_some_and(|it| it == VERSION || it.starts_with("1.0.")) => {
-            Err(Fault(
+            Err(RpcError(
                 -32009,
                 "version_not_supported",
                 format!("send `A2A-Version: {VERSION}`, the one version that is served"),
             ))
         }
-        Ok(Some(call)) => answer(&service, &caller, call).await,
+        Ok(Some(call)) => dispatch(&service, &caller, call).await,
     };
     let reply = |name: &str, value: Value| json!({ "jsonrpc": "2.0", "id": id, name: value });
     Ok(match answer {
-        Ok(Answer::One(result)) => HttpResponse::Ok().json(reply("result", result)),
-        Ok(Answer::Stream(events)) => {
+        Ok(RpcResult::One(result)) => HttpResponse::Ok().json(reply("result", result)),
+        Ok(RpcResult::Stream(events)) => {
             let mut frames =
                 events.into_iter().map(|it| frame(None, None, &reply("result", it))).collect::<Vec<_>>().into_iter();
             sse::respond(async move || frames.next())
         }
-        Err(Fault(code, name, message)) => {
+        Err(RpcError(code, name, message)) => {
             let info = json!({ "@type": "type.googleapis.com/google.rpc.ErrorInfo", "reason": name.to_uppercase(), "domain": "a2a-protocol.org" });
             HttpResponse::Ok().json(reply("error", json!({ "code": code, "message": message, "data": [info] })))
         }
     })
 }
 
-async fn answer(service: &Service, caller: &Caller, Call { method, params, .. }: Call) -> Result<Answer, Fault> {
+async fn dispatch(
+    service: &Service,
+    caller: &Caller,
+    RpcRequest { method, params, .. }: RpcRequest,
+) -> Result<RpcResult, RpcError> {
     let tasks = Tasks { service, caller };
     let params = Value::from(params);
-    let named = async || tasks.get(&from_value::<Named>(params.clone())?.id).await;
-    Ok(Answer::One(match method.as_str() {
-        "SendMessage" => json!({ "task": tasks.run(from_value::<Sending>(params.clone())?.message).await? }),
+    let named_task = async || tasks.get(&from_value::<TaskIdParams>(params.clone())?.id).await;
+    Ok(RpcResult::One(match method.as_str() {
+        "SendMessage" => json!({ "task": tasks.run(from_value::<SendMessageParams>(params.clone())?.message).await? }),
         "SendStreamingMessage" => {
-            return Ok(Answer::Stream(events(&tasks.run(from_value::<Sending>(params.clone())?.message).await?)));
+            return Ok(RpcResult::Stream(events(
+                &tasks.run(from_value::<SendMessageParams>(params.clone())?.message).await?,
+            )));
         }
-        "GetTask" => named().await?,
+        "GetTask" => named_task().await?,
         "CancelTask" => {
-            return named().await.and(Err(Fault(-32002, "task_not_cancelable", "the task has ended".into())));
+            return named_task().await.and(Err(RpcError(-32002, "task_not_cancelable", "the task has ended".into())));
         }
-        "SubscribeToTask" => return named().await.and(Err(unsupported("the task has ended"))),
+        "SubscribeToTask" => return named_task().await.and(Err(unsupported("the task has ended"))),
         "ListTasks" => list(&tasks, from_value(params.clone())?).await?,
         "GetExtendedAgentCard" => {
-            return Err(Fault(-32007, "extended_agent_card_not_configured", "there is no extended card".into()));
+            return Err(RpcError(-32007, "extended_agent_card_not_configured", "there is no extended card".into()));
         }
         other if other.contains("PushNotificationConfig") => {
-            return Err(Fault(
+            return Err(RpcError(
                 -32003,
                 "push_notification_not_supported",
                 "tasks end at once, so nothing is pushed".into(),
             ));
         }
-        _ => return Err(Fault(-32601, "method_not_found", "there is no such method".into())),
+        _ => return Err(RpcError(-32601, "method_not_found", "there is no such method".into())),
     }))
 }
 
@@ -158,23 +164,23 @@ fn events(task: &Value) -> Vec<Value> {
     [begun].into_iter().chain(artifacts).chain([ended]).collect()
 }
 
-async fn list(tasks: &Tasks<'_>, listing: Listing) -> Result<Value, Fault> {
-    let size = limits::count("pageSize", listing.page_size, 50, 100)?;
-    let before = listing.page_token.filter(|it| !it.is_empty()).map(|it| it.parse::<ErrandId>());
+async fn list(tasks: &Tasks<'_>, params: ListTasksParams) -> Result<Value, RpcError> {
+    let size = limits::count("pageSize", params.page_size, 50, 100)?;
+    let before = params.page_token.filter(|it| !it.is_empty()).map(|it| it.parse::<ErrandId>());
     let before = before
         .transpose()
         .map_err(|_| cg_domain::Code::InvalidValue.at("pageToken", "must be that of an earlier reply"))?;
-    let mut like = serde_json::Map::from_iter([("kind".to_owned(), json!("task"))]);
-    like.extend(listing.context_id.filter(|it| !it.is_empty()).map(|it| ("context".to_owned(), json!(it))));
-    let status = listing.status.filter(|it| it != "TASK_STATE_UNSPECIFIED");
-    like.extend(
+    let mut filter = serde_json::Map::from_iter([("kind".to_owned(), json!("task"))]);
+    filter.extend(params.context_id.filter(|it| !it.is_empty()).map(|it| ("context".to_owned(), json!(it))));
+    let status = params.status.filter(|it| it != "TASK_STATE_UNSPECIFIED");
+    filter.extend(
         status
             .map(|it| ("is_done".to_owned(), json!([COMPLETED, REJECTED].contains(&&*it).then_some(it == COMPLETED)))),
     );
-    let (mut errands, total) = tasks.service.errands(tasks.caller, &like.into(), before, size + 1).await?;
-    let next = errands.get(size - 1).filter(|_| errands.len() > size).map(|it| it.id.to_string()).unwrap_or_default();
-    errands.truncate(size);
+    let (mut stored, total) = tasks.service.errands(tasks.caller, &filter.into(), before, size + 1).await?;
+    let next = stored.get(size - 1).filter(|_| stored.len() > size).map(|it| it.id.to_string()).unwrap_or_default();
+    stored.truncate(size);
     Ok(
-        json!({ "tasks": Vec::from_iter(errands.iter().filter_map(|it| tasks::shown(it, None))), "nextPageToken": next, "pageSize": size, "totalSize": total }),
+        json!({ "tasks": Vec::from_iter(stored.iter().filter_map(|it| tasks::task_json(it, None))), "nextPageToken": next, "pageSize": size, "totalSize": total }),
     )
 }

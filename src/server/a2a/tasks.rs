@@ -13,7 +13,7 @@ use cg_domain::{
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::{Fault, unsupported};
+use super::{RpcError, unsupported};
 use crate::wire::{self, from_value};
 
 pub const COMPLETED: &str = "TASK_STATE_COMPLETED";
@@ -38,9 +38,9 @@ struct Part {
 
 impl Message {
     /// The skill, and the fields of its REST route. The text stands for the content or the query.
-    fn request(&self) -> Result<(String, Value), Fault> {
+    fn request(&self) -> Result<(String, Value), RpcError> {
         if self.parts.iter().any(|part| part.text.is_none() && part.data.is_none()) {
-            return Err(Fault(
+            return Err(RpcError(
                 -32005,
                 "content_type_not_supported",
                 "a part must be text, or data that is an object".into(),
@@ -92,7 +92,7 @@ impl Tasks<'_> {
         Output(text, json!({ "offer": offer }))
     }
 
-    pub async fn run(&self, message: Message) -> Result<Value, Fault> {
+    pub async fn run(&self, message: Message) -> Result<Value, RpcError> {
         if let Some(id) = message.task_id.as_deref().filter(|id| !id.is_empty()) {
             return self.get(id).await.and(Err(unsupported("the task has ended; send the message with no `taskId`")));
         }
@@ -103,8 +103,8 @@ impl Tasks<'_> {
         let (skill, fields) = message.request()?;
         let (result, output) = self.perform(&message.message_id, &skill, fields).await?;
         let is_done = !matches!(result, TaskResult::Locked(_));
-        let errand = self.service.save_errand(self.caller, None, Body::Task { context, is_done, result }).await?;
-        Ok(shown(&errand, Some(output)).unwrap_or_default())
+        let task = self.service.save_errand(self.caller, None, Body::Task { context, is_done, result }).await?;
+        Ok(task_json(&task, Some(output)).unwrap_or_default())
     }
 
     async fn perform(&self, message_id: &str, skill: &str, fields: Value) -> Result<(TaskResult, Output)> {
@@ -112,10 +112,11 @@ impl Tasks<'_> {
         Ok(match skill {
             "store" => {
                 // A message that is sent again stores nothing more.
-                let once = IdempotencyKey::parse(Some(&hex::encode(keys::digest(format!("{message_id}\n{fields}")))))?;
+                let idempotency_key =
+                    IdempotencyKey::parse(Some(&hex::encode(keys::digest(format!("{message_id}\n{fields}")))))?;
                 let request: wire::StoreRequest = from_value(fields)?;
                 caller.must_be(request.agent_id.as_deref())?;
-                let memory = service.store(caller, request.into(), &once).await?.memory;
+                let memory = service.store(caller, request.into(), &idempotency_key).await?.memory;
                 (TaskResult::Stored(memory.id), stored(&memory))
             }
             "recall" => {
@@ -136,11 +137,11 @@ impl Tasks<'_> {
         })
     }
 
-    pub async fn get(&self, id: &str) -> Result<Value, Fault> {
+    pub async fn get(&self, id: &str) -> Result<Value, RpcError> {
         let Self { service, caller } = *self;
-        let unknown = || Fault(-32001, "task_not_found", "there is no such task".into());
-        let errand = service.errand(caller, id.parse().map_err(|_| unknown())?).await?.ok_or_else(unknown)?;
-        let Body::Task { result, .. } = &errand.body else { return Err(unknown()) };
+        let unknown = || RpcError(-32001, "task_not_found", "there is no such task".into());
+        let task = service.errand(caller, id.parse().map_err(|_| unknown())?).await?.ok_or_else(unknown)?;
+        let Body::Task { result, .. } = &task.body else { return Err(unknown()) };
         let output = match result {
             TaskResult::Stored(id) => service.memory(caller, *id).await.map(|it| stored(&it)),
             TaskResult::Locked(id) => service.memory(caller, *id).await.map(|it| self.offered(&it)),
@@ -149,11 +150,11 @@ impl Tasks<'_> {
         };
         let output =
             output.map(Some).or_else(|error| if error.code == Code::NotFound { Ok(None) } else { Err(error) })?;
-        shown(&errand, output).ok_or_else(unknown)
+        task_json(&task, output).ok_or_else(unknown)
     }
 }
 
-pub fn shown(Errand { id, body, created_at }: &Errand, output: Option<Output>) -> Option<Value> {
+pub fn task_json(Errand { id, body, created_at }: &Errand, output: Option<Output>) -> Option<Value> {
     let Body::Task { context, is_done, .. } = body else { return None };
     let parts = output.map(|Output(text, data)| json!([{ "text": text }, { "data": data }]));
     let (artifact, refusal) = if *is_done { (parts, None) } else { (None, parts) };

@@ -4,11 +4,11 @@
 //! same page again with what was typed.
 
 mod chart;
+mod context;
+mod display;
 mod form;
 mod pages;
-mod show;
 mod sign_in;
-mod visit;
 
 use actix_web::{
     HttpRequest, HttpResponse,
@@ -18,7 +18,7 @@ use actix_web::{
 };
 use askama::Template;
 use cg_domain::{Code, Error, Result};
-use visit::Visit;
+use context::PageContext;
 
 pub const ROOT: &str = "/console";
 
@@ -54,14 +54,14 @@ async fn asset(request: HttpRequest) -> HttpResponse {
 }
 
 /// How an action ends.
-enum Done {
+enum ActionOutcome {
     /// Back to the page, which says that it is done.
     Stay,
-    Go(String),
+    Redirect(String),
     /// What it is, and a secret that is shown this once.
-    Reveal(&'static str, String),
+    ShowSecret(&'static str, String),
     /// It destroys something, so this is asked first.
-    Ask(String),
+    Confirm(String),
     Respond(HttpResponse),
 }
 
@@ -70,17 +70,17 @@ fn page(app: &mut web::ServiceConfig, path: &str, show: impl Show, act: impl Act
     app.service(web::resource(path).route(web::get().to(handler)).route(web::post().to(handler)));
 }
 
-trait Show: AsyncFn(&Visit) -> Result<HttpResponse> + Copy + 'static {}
-impl<F: AsyncFn(&Visit) -> Result<HttpResponse> + Copy + 'static> Show for F {}
+trait Show: AsyncFn(&PageContext) -> Result<HttpResponse> + Copy + 'static {}
+impl<F: AsyncFn(&PageContext) -> Result<HttpResponse> + Copy + 'static> Show for F {}
 
-trait Act: AsyncFn(&Visit, &str) -> Result<Done> + Copy + 'static {}
-impl<F: AsyncFn(&Visit, &str) -> Result<Done> + Copy + 'static> Act for F {}
+trait Act: AsyncFn(&PageContext, &str) -> Result<ActionOutcome> + Copy + 'static {}
+impl<F: AsyncFn(&PageContext, &str) -> Result<ActionOutcome> + Copy + 'static> Act for F {}
 
-async fn missing(_: &Visit) -> Result<HttpResponse> {
+async fn missing(_: &PageContext) -> Result<HttpResponse> {
     Err(Error::not_found("page"))
 }
 
-async fn no_action(_: &Visit, _: &str) -> Result<Done> {
+async fn no_action(_: &PageContext, _: &str) -> Result<ActionOutcome> {
     Err(Error::not_found("action"))
 }
 
@@ -89,61 +89,61 @@ fn render(page: impl Template) -> Result<HttpResponse> {
     Ok(HttpResponse::Ok().content_type("text/html; charset=utf-8").body(html))
 }
 
-fn go(to: &str) -> HttpResponse {
+fn redirect(to: &str) -> HttpResponse {
     HttpResponse::SeeOther().insert_header(("Location", to)).finish()
 }
 
 #[derive(Template)]
 #[template(path = "problem.html")]
 struct Problem<'a> {
-    v: &'a Visit,
+    ctx: &'a PageContext,
 }
 
 #[derive(Template)]
 #[template(path = "confirm.html")]
 struct Confirm<'a> {
-    v: &'a Visit,
+    ctx: &'a PageContext,
     question: String,
 }
 
 async fn serve(request: HttpRequest, payload: web::Payload, show: impl Show, act: impl Act) -> HttpResponse {
-    let mut visit = Visit::new(request);
-    let mut response = match respond(&mut visit, payload, show, act).await {
+    let mut ctx = PageContext::new(request);
+    let mut response = match respond(&mut ctx, payload, show, act).await {
         Ok(response) => response,
-        Err(error) if error.code == Code::Unauthenticated && visit.is_anonymous() && !sign_in::is_at(&visit) => {
-            go(&sign_in::address_for(&visit))
+        Err(error) if error.code == Code::Unauthenticated && ctx.is_anonymous() && !sign_in::is_sign_in_page(&ctx) => {
+            redirect(&sign_in::url_for(&ctx))
         }
         Err(error) => {
-            visit.error = Some(error);
-            render(Problem { v: &visit }).unwrap_or_else(|_| HttpResponse::InternalServerError().finish())
+            ctx.error = Some(error);
+            render(Problem { ctx: &ctx }).unwrap_or_else(|_| HttpResponse::InternalServerError().finish())
         }
     };
-    if let Some(error) = visit.error.as_ref().filter(|_| response.status() == StatusCode::OK) {
+    if let Some(error) = ctx.error.as_ref().filter(|_| response.status() == StatusCode::OK) {
         *response.status_mut() = StatusCode::from_u16(error.code.status()).unwrap_or_default();
     }
     response
 }
 
-async fn respond(visit: &mut Visit, payload: web::Payload, show: impl Show, act: impl Act) -> Result<HttpResponse> {
-    visit.admit(payload).await?;
-    if visit.request.method() == Method::POST {
-        let acted = match visit.must_be_our_form() {
-            Ok(()) => act(visit, visit.form.get("do")).await,
+async fn respond(ctx: &mut PageContext, payload: web::Payload, show: impl Show, act: impl Act) -> Result<HttpResponse> {
+    ctx.admit(payload).await?;
+    if ctx.request.method() == Method::POST {
+        let acted = match ctx.check_csrf() {
+            Ok(()) => act(ctx, ctx.form.get("do")).await,
             Err(refusal) => Err(refusal),
         };
         match acted {
-            Ok(Done::Stay) => return Ok(go(&visit.here_with("done", visit.form.get("do")))),
-            Ok(Done::Go(address)) => return Ok(go(&address)),
-            Ok(Done::Ask(question)) => return render(Confirm { v: visit, question }),
-            Ok(Done::Respond(response)) => return Ok(response),
-            Ok(Done::Reveal(what, secret)) => visit.secret = Some((what, secret)),
-            Err(error) => visit.error = Some(error),
+            Ok(ActionOutcome::Stay) => return Ok(redirect(&ctx.url_with("done", ctx.form.get("do")))),
+            Ok(ActionOutcome::Redirect(address)) => return Ok(redirect(&address)),
+            Ok(ActionOutcome::Confirm(question)) => return render(Confirm { ctx, question }),
+            Ok(ActionOutcome::Respond(response)) => return Ok(response),
+            Ok(ActionOutcome::ShowSecret(what, secret)) => ctx.secret = Some((what, secret)),
+            Err(error) => ctx.error = Some(error),
         }
     }
-    match show(visit).await {
-        Err(error) if matches!(error.code.status(), 400 | 422) && !visit.query.0.is_empty() => {
-            (visit.refused_query, visit.error) = (std::mem::take(&mut visit.query), Some(error));
-            show(visit).await
+    match show(ctx).await {
+        Err(error) if matches!(error.code.status(), 400 | 422) && !ctx.query.0.is_empty() => {
+            (ctx.refused_query, ctx.error) = (std::mem::take(&mut ctx.query), Some(error));
+            show(ctx).await
         }
         shown => shown,
     }

@@ -56,7 +56,7 @@ async fn buy_memory(
     request: HttpRequest,
 ) -> ApiResult<Payable<Bought>> {
     let outcome = service.buy(&caller, id, &x402::payment_attempt(&request)?, &permit(&request)).await?;
-    Ok(Payable::new(&service, &request, wire::COSTS, outcome, Bought::from))
+    Ok(Payable::new(&service, &request, wire::PRICE_LEAD_IN, outcome, Bought::from))
 }
 
 async fn list_purchases(

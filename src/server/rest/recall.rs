@@ -21,8 +21,8 @@ use crate::{
         x402::{self, Payable},
     },
     wire::{
-        self, CompileRequest, EntityPath, Explanation, Hit, ONLY_PRICED, Offer, Pack, RecallReply, RecallRequest,
-        RelateRequest,
+        self, CompileRequest, EntityPath, Explanation, Hit, Offer, Pack, RECALL_PRICE_LEAD_IN, RecallReply,
+        RecallRequest, RelateRequest,
     },
 };
 
@@ -66,7 +66,9 @@ async fn recall(
         return Ok(Payable::free(RecallReply::WithOffers { hits: Hit::all(&hits, detail), offers }));
     }
     let outcome = service.recall_or_buy(&caller, &query, &x402::payment_attempt(&request)?, &permit(&request)).await?;
-    Ok(Payable::new(&service, &request, ONLY_PRICED, outcome, |paid| RecallReply::Hits(Hit::all(&paid.value, detail))))
+    Ok(Payable::new(&service, &request, RECALL_PRICE_LEAD_IN, outcome, |paid| {
+        RecallReply::Hits(Hit::all(&paid.value, detail))
+    }))
 }
 
 async fn explain_recall(

@@ -81,7 +81,7 @@ async fn search_catalog(shop: Shop, Auth(caller): Auth, Body(body): Body<Catalog
     let offers = offers.iter().filter(|it| prices.contains(&it.standing.policy.price.0)).take(limit);
     let products: Vec<_> = offers.map(|it| product(&shop, it)).collect();
     Ok(Json(
-        json!({ "ucp": shop.heading(&[SEARCH], None), "products": products, "pagination": { "has_next_page": false } }),
+        json!({ "ucp": shop.envelope(&[SEARCH], None), "products": products, "pagination": { "has_next_page": false } }),
     ))
 }
 
@@ -95,7 +95,7 @@ async fn look_up_catalog(shop: Shop, Auth(caller): Auth, Body(body): Body<Catalo
             Err(error) => return Err(error.into()),
         }
     }
-    Ok(Json(json!({ "ucp": shop.heading(&[LOOKUP], None), "products": products })))
+    Ok(Json(json!({ "ucp": shop.envelope(&[LOOKUP], None), "products": products })))
 }
 
 async fn list_catalog(shop: Shop, Auth(caller): Auth) -> ApiResult<Json<Value>> {

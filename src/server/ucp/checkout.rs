@@ -93,7 +93,7 @@ impl Shop {
         format!("{}{ENDPOINT}/orders/{id}", self.url)
     }
 
-    async fn kept(&self, caller: &Caller, id: ErrandId) -> Result<Option<(MemoryId, bool)>> {
+    async fn saved_checkout(&self, caller: &Caller, id: ErrandId) -> Result<Option<(MemoryId, bool)>> {
         Ok(match self.service.errand(caller, id).await?.map(|errand| errand.body) {
             Some(Kept::Checkout { memory, is_canceled }) => Some((memory, is_canceled)),
             _ => None,
@@ -101,7 +101,8 @@ impl Shop {
     }
 
     async fn checkout(&self, caller: &Caller, id: ErrandId, payment: Tender) -> Result<Value> {
-        let (memory, is_canceled) = self.kept(caller, id).await?.ok_or_else(|| Error::not_found("checkout"))?;
+        let (memory, is_canceled) =
+            self.saved_checkout(caller, id).await?.ok_or_else(|| Error::not_found("checkout"))?;
         let payment = payment.filter(|_| !is_canceled);
         let (memory, receipt, due) = match self.service.buy(caller, memory, &payment, &self.permit).await? {
             Ok(Paid { value, receipt }) => (value, receipt, None),
@@ -128,12 +129,13 @@ impl Shop {
             Vec::from_iter(problem.map(
                 |(code, severity, it)| json!({ "type": "error", "code": code, "severity": severity, "content": it }),
             ));
-        let quote = due
-            .and_then(|due| PaymentDue::new(due, wire::COSTS, &self.url, &self.service.settings.payment_currency).x402);
+        let quote = due.and_then(|due| {
+            PaymentDue::new(due, wire::PRICE_LEAD_IN, &self.url, &self.service.settings.payment_currency).x402
+        });
         let price = receipt.as_ref().map_or(memory.standing.policy.price, |it| it.price);
         let line = json!({ "id": "1", "item": { "id": memory.id, "title": title(&memory), "price": price }, "quantity": 1, "totals": totals(price) });
         let mut checkout = json!({
-            "ucp": self.heading(&[CHECKOUT], quote), "id": id, "status": status, "currency": CURRENCY,
+            "ucp": self.envelope(&[CHECKOUT], quote), "id": id, "status": status, "currency": CURRENCY,
             "line_items": [line], "totals": totals(price), "links": [], "messages": messages,
         });
         if let Some((receipt, fields)) = receipt.filter(|_| !is_canceled).zip(checkout.as_object_mut()) {
@@ -145,15 +147,22 @@ impl Shop {
         Ok(checkout)
     }
 
-    async fn keep(&self, caller: &Caller, id: Option<ErrandId>, memory: MemoryId, is_canceled: bool) -> Result<Value> {
+    async fn save_checkout(
+        &self,
+        caller: &Caller,
+        id: Option<ErrandId>,
+        memory: MemoryId,
+        is_canceled: bool,
+    ) -> Result<Value> {
         self.service.memory(caller, memory).await?;
         let errand = self.service.save_errand(caller, id, Kept::Checkout { memory, is_canceled }).await?;
         self.checkout(caller, errand.id, None).await
     }
 
     /// The memory of a checkout that may still be changed. Asking for a quote fails while a payment is open.
-    async fn open(&self, caller: &Caller, id: ErrandId) -> Result<MemoryId> {
-        let (memory, is_canceled) = self.kept(caller, id).await?.ok_or_else(|| Error::not_found("checkout"))?;
+    async fn open_checkout_item(&self, caller: &Caller, id: ErrandId) -> Result<MemoryId> {
+        let (memory, is_canceled) =
+            self.saved_checkout(caller, id).await?.ok_or_else(|| Error::not_found("checkout"))?;
         match is_canceled || self.service.buy(caller, memory, &None, &self.permit).await?.is_ok() {
             true => Err(Code::BrokenRule.because("this checkout is over")),
             false => Ok(memory),
@@ -174,14 +183,14 @@ async fn create_checkout(
     let id = id.map(|bytes| ErrandId(uuid::Uuid::from_bytes(bytes)));
     let memory = cart.memory()?;
     let earlier = match id {
-        Some(id) => shop.kept(&caller, id).await?,
+        Some(id) => shop.saved_checkout(&caller, id).await?,
         None => None,
     };
     if earlier.is_some_and(|(earlier, _)| earlier != memory) {
         let reused = Code::IdempotencyKeyReused.because("this `Idempotency-Key` came before with another item");
         return Err(ApiError::from(reused).with_status(StatusCode::CONFLICT));
     }
-    Ok(Created::new(shop.keep(&caller, id, memory, earlier.is_some_and(|it| it.1)).await?))
+    Ok(Created::new(shop.save_checkout(&caller, id, memory, earlier.is_some_and(|it| it.1)).await?))
 }
 
 async fn get_checkout(shop: Shop, Auth(caller): Auth, Id(id): Id<ErrandId>) -> ApiResult<Json<Value>> {
@@ -194,8 +203,8 @@ async fn update_checkout(
     Id(id): Id<ErrandId>,
     Body(cart): Body<Cart>,
 ) -> ApiResult<Json<Value>> {
-    shop.open(&caller, id).await?;
-    Ok(Json(shop.keep(&caller, Some(id), cart.memory()?, false).await?))
+    shop.open_checkout_item(&caller, id).await?;
+    Ok(Json(shop.save_checkout(&caller, Some(id), cart.memory()?, false).await?))
 }
 
 async fn complete_checkout(
@@ -213,18 +222,18 @@ async fn complete_checkout(
 }
 
 async fn cancel_checkout(shop: Shop, Auth(caller): Auth, Id(id): Id<ErrandId>) -> ApiResult<Json<Value>> {
-    if shop.kept(&caller, id).await?.is_some_and(|(_, is_canceled)| is_canceled) {
+    if shop.saved_checkout(&caller, id).await?.is_some_and(|(_, is_canceled)| is_canceled) {
         return Ok(Json(shop.checkout(&caller, id, None).await?));
     }
-    Ok(Json(shop.keep(&caller, Some(id), shop.open(&caller, id).await?, true).await?))
+    Ok(Json(shop.save_checkout(&caller, Some(id), shop.open_checkout_item(&caller, id).await?, true).await?))
 }
 
 async fn order(shop: &Shop, caller: &Caller, id: PurchaseId) -> Result<Value> {
     let entry = Some(shop.service.receipt(caller, id).await?).filter(|it| it.side == Side::Bought);
     let receipt = entry.ok_or_else(|| Error::not_found("order"))?.receipt;
-    let like = json!({ "kind": "checkout", "memory": receipt.memory_id, "is_canceled": false });
+    let filter = json!({ "kind": "checkout", "memory": receipt.memory_id, "is_canceled": false });
     let price = receipt.price;
-    let checkout = shop.service.errands(caller, &like, None, 1).await?.0.pop().map(|it| it.id.to_string());
+    let checkout = shop.service.errands(caller, &filter, None, 1).await?.0.pop().map(|it| it.id.to_string());
     let title = shop
         .service
         .memory(caller, receipt.memory_id)
@@ -239,7 +248,7 @@ async fn order(shop: &Shop, caller: &Caller, id: PurchaseId) -> Result<Value> {
         "line_items": [{ "id": "1", "quantity": 1 }], "tracking_url": format!("{}/v1/memories/{}", shop.url, receipt.memory_id),
     });
     Ok(json!({
-        "ucp": shop.heading(&[ORDER], None), "id": id, "checkout_id": checkout.unwrap_or_default(), "permalink_url": shop.order_url(id),
+        "ucp": shop.envelope(&[ORDER], None), "id": id, "checkout_id": checkout.unwrap_or_default(), "permalink_url": shop.order_url(id),
         "line_items": [line], "fulfillment": { "events": [delivery] }, "currency": CURRENCY, "totals": totals(price),
     }))
 }
@@ -263,7 +272,7 @@ async fn check_out_item(
             }
             Err(due) => {
                 let status = if due.reason.is_empty() { "payment_required" } else { "failed" };
-                let due = PaymentDue::new(due, wire::COSTS, &shop.url, &shop.service.settings.payment_currency);
+                let due = PaymentDue::new(due, wire::PRICE_LEAD_IN, &shop.url, &shop.service.settings.payment_currency);
                 json!({ "status": status, "item_id": body.item_id, "detail": due.detail, "x402": due.x402 })
             }
         },

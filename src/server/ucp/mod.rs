@@ -75,7 +75,7 @@ impl Shop {
     }
 
     /// What heads every document. A checkout's has the quote that its payment must meet.
-    fn heading(&self, capabilities: &[&str], quote: Option<Value>) -> Map<String, Value> {
+    fn envelope(&self, capabilities: &[&str], quote: Option<Value>) -> Map<String, Value> {
         let capability = |name: &&str| {
             let schema = format!("https://ucp.dev/{VERSION}/schemas/shopping/{}.json", name.replace('.', "_"));
             (format!("dev.ucp.shopping.{name}"), json!([{ "version": VERSION, "schema": schema }]))
@@ -99,11 +99,11 @@ fn title(memory: &Seen) -> String {
 }
 
 async fn profile(shop: Shop) -> JsonReply<Value> {
-    let mut heading = shop.heading(&[SEARCH, LOOKUP, CHECKOUT, ORDER], None);
+    let mut envelope = shop.envelope(&[SEARCH, LOOKUP, CHECKOUT, ORDER], None);
     let service = json!({ "version": VERSION, "transport": "rest", "endpoint": format!("{}{ENDPOINT}", shop.url) });
-    heading.insert("services".into(), json!({ "dev.ucp.shopping": [service] }));
+    envelope.insert("services".into(), json!({ "dev.ucp.shopping": [service] }));
     // An address that is taken from the request must not be served to others.
     let caching =
         if shop.service.settings.public_base_url.is_some() { "public, max-age=60" } else { "private, max-age=60" };
-    JsonReply::with_headers(json!({ "ucp": heading }), [("Cache-Control", caching.into())])
+    JsonReply::with_headers(json!({ "ucp": envelope }), [("Cache-Control", caching.into())])
 }

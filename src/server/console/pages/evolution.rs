@@ -24,16 +24,16 @@ struct Branch {
 #[derive(Template)]
 #[template(path = "scopes.html")]
 struct Scopes<'a> {
-    v: &'a Visit,
+    ctx: &'a PageContext,
     tree: BTreeMap<Vec<String>, Branch>,
     /// With the opening of each item that it names.
     preview: Option<(Report, BTreeMap<ItemId, String>)>,
 }
 
-pub async fn scopes(v: &Visit) -> Result<HttpResponse> {
-    let service = &v.service;
-    let caller = v.caller()?;
-    let under = Scope::parse_filter(v.query.get("scope"))?;
+pub async fn scopes(ctx: &PageContext) -> Result<HttpResponse> {
+    let service = &ctx.service;
+    let caller = ctx.caller()?;
+    let under = Scope::parse_filter(ctx.query.get("scope"))?;
     let mut tree = BTreeMap::<_, Branch>::new();
     for it in service.scopes(caller, under.clone()).await? {
         let path: Vec<_> = it.scope.as_str().split('/').map(String::from).collect();
@@ -44,48 +44,48 @@ pub async fn scopes(v: &Visit) -> Result<HttpResponse> {
         }
     }
     let mut preview = None;
-    if v.query.is("compact", "dry") {
+    if ctx.query.is("compact", "dry") {
         let mut report = service.preview_compact(caller, under, PREVIEWED_MEMORIES_MAX).await?;
         report.events.truncate(EVENTS_SHOWN_MAX);
         let items = service.expand(caller, &Vec::from_iter(report.events.iter().map(|it| it.item_id))).await?;
         preview = Some((report, items.iter().map(|it| (it.id(), it.text().preview())).collect()));
     }
-    render(Scopes { v, tree, preview })
+    render(Scopes { ctx, tree, preview })
 }
 
 #[derive(Template)]
 #[template(path = "evidence.html")]
 struct Evidence<'a> {
-    v: &'a Visit,
+    ctx: &'a PageContext,
     chain: wire::Evidence,
 }
 
-pub async fn evidence(v: &Visit) -> Result<HttpResponse> {
-    render(Evidence { v, chain: v.service.evidence(v.caller()?, v.id()?).await?.into() })
+pub async fn evidence(ctx: &PageContext) -> Result<HttpResponse> {
+    render(Evidence { ctx, chain: ctx.service.evidence(ctx.caller()?, ctx.id()?).await?.into() })
 }
 
 #[derive(Template)]
 #[template(path = "skills.html")]
 struct Skills<'a> {
-    v: &'a Visit,
+    ctx: &'a PageContext,
     skills: Vec<wire::Skill>,
     next: Option<String>,
 }
 
-pub async fn skills(v: &Visit) -> Result<HttpResponse> {
-    let page = v.service.skills(v.caller()?, Scope::default(), None, &v.page(PAGE_SIZE)?).await?;
+pub async fn skills(ctx: &PageContext) -> Result<HttpResponse> {
+    let page = ctx.service.skills(ctx.caller()?, Scope::default(), None, &ctx.page(PAGE_SIZE)?).await?;
     render(Skills {
-        v,
+        ctx,
         skills: page.items.iter().filter_map(|it| wire::Skill::of(it)).collect(),
-        next: v.next_page(&page.next),
+        next: ctx.next_page(&page.next),
     })
 }
 
-pub async fn act_on_skill(v: &Visit, action: &str) -> Result<Done> {
+pub async fn act_on_skill(ctx: &PageContext, action: &str) -> Result<ActionOutcome> {
     let status = match action {
         "validate" => SkillStatus::Validated,
         "deprecate" => SkillStatus::Deprecated,
-        _ => return no_action(v, action).await,
+        _ => return no_action(ctx, action).await,
     };
-    v.service.set_skill_status(v.caller()?, v.form.id()?, status).await.map(|_| Done::Stay)
+    ctx.service.set_skill_status(ctx.caller()?, ctx.form.id()?, status).await.map(|_| ActionOutcome::Stay)
 }

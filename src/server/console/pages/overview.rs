@@ -12,7 +12,7 @@ const COUNTED_MAX: usize = 50;
 #[derive(Template)]
 #[template(path = "overview.html")]
 struct Overview<'a> {
-    v: &'a Visit,
+    ctx: &'a PageContext,
     org: wire::Org,
     charts: [Chart; 2],
     entities: Vec<(Entity, i64)>,
@@ -22,28 +22,32 @@ struct Overview<'a> {
     url: String,
 }
 
-pub async fn show(v: &Visit) -> Result<HttpResponse> {
-    if v.is_operator && v.member.is_none() {
-        return Ok(crate::server::console::go("/console/health"));
+pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
+    if ctx.is_operator && ctx.member.is_none() {
+        return Ok(crate::server::console::redirect("/console/health"));
     }
-    let service = &v.service;
-    let caller = v.caller()?;
+    let service = &ctx.service;
+    let caller = ctx.caller()?;
     let org = wire::Org::from(service.org_as_seen(caller).await?);
-    let usage = service.usage(caller, &chart::days(), &first(10_000)).await?.items;
+    let usage = service.usage(caller, &chart::days(), &first_page(10_000)).await?.items;
     // Others' stores may be private.
     let own = Vec::from_iter(usage.iter().filter(|it| it.user.agent == caller.agent.id).cloned());
-    let latest =
-        MemoriesQuery { lens: Default::default(), include_inactive: false, origin: Default::default(), page: first(6) };
+    let latest = MemoriesQuery {
+        lens: Default::default(),
+        include_inactive: false,
+        origin: Default::default(),
+        page: first_page(6),
+    };
     let waiting = [
         (service.review_tasks(caller, true, COUNTED_MAX).await?.len(), "claim", "to review", "review"),
         (
-            service.notifications(caller, Inbox::UNREAD, &first(COUNTED_MAX)).await?.items.len(),
+            service.notifications(caller, Inbox::UNREAD, &first_page(COUNTED_MAX)).await?.items.len(),
             "notification",
             "unread",
             "live",
         ),
         (
-            service.jobs(caller, Some(JobStatus::DeadLettered), &first(COUNTED_MAX)).await?.items.len(),
+            service.jobs(caller, Some(JobStatus::DeadLettered), &first_page(COUNTED_MAX)).await?.items.len(),
             "dead letter",
             "to replay",
             "webhooks",
@@ -53,10 +57,11 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
         (format!("{} {what}{}", count.of(noun), if count == COUNTED_MAX { ", or more" } else { "" }), page)
     });
     let totals = if caller.manages() { Some(wire::Org::from(service.own_org(caller).await?)) } else { None };
-    let full = totals.iter().flat_map(super::usage::quotas).filter(|it| it.most >= 0 && it.used * 10 >= it.most * 9);
+    let full =
+        totals.iter().flat_map(super::orgs::usage::quotas).filter(|it| it.most >= 0 && it.used * 10 >= it.most * 9);
     let full = full.map(|it| (format!("The quota on {} is nearly used up", it.name.to_lowercase()), "usage"));
     render(Overview {
-        v,
+        ctx,
         attention: waiting.chain(full).collect(),
         org,
         charts: [
@@ -65,6 +70,6 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
         ],
         entities: service.top_entities(caller, 10).await?,
         latest: service.memories(caller, latest).await?.items.iter().map(|it| it.as_ref().into()).collect(),
-        url: crate::server::request::base_url(service, &v.request),
+        url: crate::server::request::base_url(service, &ctx.request),
     })
 }

@@ -7,7 +7,7 @@ use super::prelude::*;
 #[derive(Template)]
 #[template(path = "payments.html")]
 struct Payments<'a> {
-    v: &'a Visit,
+    ctx: &'a PageContext,
     terms: wire::PaymentTerms,
     earned: Price,
     spent: Price,
@@ -15,27 +15,31 @@ struct Payments<'a> {
     next: Option<String>,
 }
 
-pub async fn show(v: &Visit) -> Result<HttpResponse> {
-    let service = &v.service;
-    let caller = v.caller()?;
+pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
+    let service = &ctx.service;
+    let caller = ctx.caller()?;
     let terms = wire::PaymentTerms::new(service.payment_terms(caller).await?, &service.settings.payment_currency);
     let earned = service.ledger_total(caller, Side::Sold).await?;
     let spent = service.ledger_total(caller, Side::Bought).await?;
-    let Page { items, next } = service.ledger(caller, None, &v.page(PAGE_SIZE)?).await?;
-    render(Payments { v, terms, earned, spent, entries: shown(items), next: v.next_page(&next) })
+    let Page { items, next } = service.ledger(caller, None, &ctx.page(PAGE_SIZE)?).await?;
+    render(Payments { ctx, terms, earned, spent, entries: convert_all(items), next: ctx.next_page(&next) })
 }
 
-pub async fn act(v: &Visit, action: &str) -> Result<Done> {
+pub async fn act(ctx: &PageContext, action: &str) -> Result<ActionOutcome> {
     if action != "payout" {
-        return no_action(v, action).await;
+        return no_action(ctx, action).await;
     }
-    let address = v
+    let address = ctx
         .form
-        .request::<wire::PayoutRequest>(&[], json!({ "payout_address": v.form.get("address").trim() }))?
+        .request::<wire::PayoutRequest>(&[], json!({ "payout_address": ctx.form.get("address").trim() }))?
         .parse()?;
     match address {
-        _ if v.is_confirmed() => v.service.set_own_payout(v.caller()?, address).await.map(|_| Done::Stay),
-        Some(address) => Ok(Done::Ask(format!("Pay all future earnings to {address}?"))),
-        None => Ok(Done::Ask("Remove the payout address? Nothing of your org's can then be bought.".into())),
+        _ if ctx.is_confirmed() => {
+            ctx.service.set_own_payout(ctx.caller()?, address).await.map(|_| ActionOutcome::Stay)
+        }
+        Some(address) => Ok(ActionOutcome::Confirm(format!("Pay all future earnings to {address}?"))),
+        None => {
+            Ok(ActionOutcome::Confirm("Remove the payout address? Nothing of your org's can then be bought.".into()))
+        }
     }
 }

@@ -22,7 +22,7 @@ const INDENT_MAX: usize = 8;
 #[derive(Template)]
 #[template(path = "sessions.html")]
 struct Sessions<'a> {
-    v: &'a Visit,
+    ctx: &'a PageContext,
     sessions: Vec<wire::Session>,
     next: Option<String>,
 }
@@ -30,7 +30,7 @@ struct Sessions<'a> {
 #[derive(Template)]
 #[template(path = "session.html")]
 struct Session<'a> {
-    v: &'a Visit,
+    ctx: &'a PageContext,
     session: wire::Session,
     events: Vec<wire::Event>,
     next: Option<String>,
@@ -52,9 +52,9 @@ struct Changes {
     dropped: BTreeMap<String, Vec<String>>,
 }
 
-pub async fn list(v: &Visit) -> Result<HttpResponse> {
-    let Page { items, next } = v.service.sessions(v.caller()?, &Scope::default(), &v.page(PAGE_SIZE)?).await?;
-    render(Sessions { v, sessions: shown(items), next: v.next_page(&next) })
+pub async fn list(ctx: &PageContext) -> Result<HttpResponse> {
+    let Page { items, next } = ctx.service.sessions(ctx.caller()?, &Scope::default(), &ctx.page(PAGE_SIZE)?).await?;
+    render(Sessions { ctx, sessions: convert_all(items), next: ctx.next_page(&next) })
 }
 
 /// The tree that holds the session, from its root down.
@@ -78,31 +78,34 @@ fn family(mut all: Vec<wire::Session>, of: &wire::Session) -> Vec<(usize, wire::
     tree
 }
 
-pub async fn show(v: &Visit) -> Result<HttpResponse> {
-    let service = &v.service;
-    let caller = v.caller()?;
-    let id = v.id()?;
+pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
+    let service = &ctx.service;
+    let caller = ctx.caller()?;
+    let id = ctx.id()?;
     let wire::Resumed { session, delta_pack, .. } = service.resume(caller, id).await?.into();
-    let Page { items, next } = service.events(caller, id, &v.page(EVENTS_PER_PAGE)?).await?;
+    let Page { items, next } = service.events(caller, id, &ctx.page(EVENTS_PER_PAGE)?).await?;
     let mut changes = None;
     if session.checkpoint_count > 0 {
-        let chosen = v.query.given("checkpoint").map(str::parse).transpose()?;
+        let chosen = ctx.query.given("checkpoint").map(str::parse).transpose()?;
         changes = Changes::deserialize(json!(wire::Diff::new(
             service.diff(caller, id, None, chosen).await?,
             caller.agent.id
         )))
         .ok();
     }
-    let is_due = session.event_count <= VERIFIED_EVENTS_MAX || v.query.given("verify").is_some();
+    let is_due = session.event_count <= VERIFIED_EVENTS_MAX || ctx.query.given("verify").is_some();
     render(Session {
-        v,
+        ctx,
         verified: if is_due { Some(service.verify_session(caller, id).await?) } else { None },
         is_published: service.publication(caller, id).await?.is_some(),
-        events: shown(items),
-        next: v.next_page(&next),
-        family: family(shown(service.sessions(caller, &Scope::default(), &first(FAMILY_MAX)).await?.items), &session),
+        events: convert_all(items),
+        next: ctx.next_page(&next),
+        family: family(
+            convert_all(service.sessions(caller, &Scope::default(), &first_page(FAMILY_MAX)).await?.items),
+            &session,
+        ),
         checkpoints: service
-            .checkpoints(caller, id, &first(CHECKPOINTS_MAX))
+            .checkpoints(caller, id, &first_page(CHECKPOINTS_MAX))
             .await?
             .items
             .iter()
@@ -115,10 +118,10 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
     })
 }
 
-pub async fn act(v: &Visit, action: &str) -> Result<Done> {
-    let service = &v.service;
-    let caller = v.caller()?;
-    let id = v.id()?;
+pub async fn act(ctx: &PageContext, action: &str) -> Result<ActionOutcome> {
+    let service = &ctx.service;
+    let caller = ctx.caller()?;
+    let id = ctx.id()?;
     let question = match action {
         "delete" => "Delete this session, with its events and checkpoints, for good?",
         "end" => "End this session? It will take no more events.",
@@ -127,39 +130,45 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
         }
         _ => "",
     };
-    if !question.is_empty() && !v.is_confirmed() {
-        return Ok(Done::Ask(question.into()));
+    if !question.is_empty() && !ctx.is_confirmed() {
+        return Ok(ActionOutcome::Confirm(question.into()));
     }
     match action {
         "delete" => {
-            return service.delete_session(caller, id).await.map(|()| Done::Go("/console/sessions?done=delete".into()));
+            return service
+                .delete_session(caller, id)
+                .await
+                .map(|()| ActionOutcome::Redirect("/console/sessions?done=delete".into()));
         }
         "end" => {
-            let status = if v.form.get("id") == "failed" { EventStatus::Failed } else { EventStatus::Succeeded };
+            let status = if ctx.form.get("id") == "failed" { EventStatus::Failed } else { EventStatus::Succeeded };
             service.end_session(caller, id, status, "").await?;
         }
         "erase" => {
-            let wish = match v.form.number::<u64>("id")? {
+            let wish = match ctx.form.number::<u64>("id")? {
                 Some(sequence) => Erasure::Events([sequence].into()),
-                None => Erasure::parse(None, Some(v.form.get("containing")), false)?,
+                None => Erasure::parse(None, Some(ctx.form.get("containing")), false)?,
             };
-            let erased = wire::ErasedEvents::new(id, service.erase_events(caller, id, wish, !v.is_confirmed()).await?);
+            let erased =
+                wire::ErasedEvents::new(id, service.erase_events(caller, id, wish, !ctx.is_confirmed()).await?);
             let nothing = || cg_domain::Code::BrokenRule.because("no event holds that, so nothing was erased");
             let what = erased.summary().ok_or_else(nothing)?;
-            if !v.is_confirmed() {
-                return Ok(Done::Ask(format!("Erase {what}, for good?")));
+            if !ctx.is_confirmed() {
+                return Ok(ActionOutcome::Confirm(format!("Erase {what}, for good?")));
             }
         }
         "publish" => drop(service.publish_session(caller, id, None).await?),
         "withdraw" => service.withdraw_session(caller, id).await?,
         "export" => {
-            let params: wire::SessionExportParams = v.form.request(&["format", "bodies"], json!({}))?;
+            let params: wire::SessionExportParams = ctx.form.request(&["format", "bodies"], json!({}))?;
             let mut file = HttpResponse::Ok();
-            let extension = v.form.given("format").unwrap_or("bundle").replace("bundle", "json");
+            let extension = ctx.form.given("format").unwrap_or("bundle").replace("bundle", "json");
             file.insert_header(("Content-Disposition", format!("attachment; filename=\"{id}.{extension}\"")));
-            return crate::server::downloads::session_file(file, service, caller, id, &params).await.map(Done::Respond);
+            return crate::server::downloads::session_file(file, service, caller, id, &params)
+                .await
+                .map(ActionOutcome::Respond);
         }
-        _ => return no_action(v, action).await,
+        _ => return no_action(ctx, action).await,
     }
-    Ok(Done::Stay)
+    Ok(ActionOutcome::Stay)
 }

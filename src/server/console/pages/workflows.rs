@@ -11,23 +11,23 @@ const NODES_DRAWN_MAX: usize = 300;
 #[derive(Template)]
 #[template(path = "workflows.html")]
 struct Workflows<'a> {
-    v: &'a Visit,
+    ctx: &'a PageContext,
     /// Each with its newest runs.
     workflows: Vec<(wire::Workflow, Vec<wire::RunSummary>)>,
     names: Names,
     next: Option<String>,
 }
 
-pub async fn list(v: &Visit) -> Result<HttpResponse> {
-    let service = &v.service;
-    let caller = v.caller()?;
+pub async fn list(ctx: &PageContext) -> Result<HttpResponse> {
+    let service = &ctx.service;
+    let caller = ctx.caller()?;
     let mut workflows = Vec::new();
-    let Page { items, next } = service.workflows(caller, &v.page(PAGE_SIZE)?).await?;
+    let Page { items, next } = service.workflows(caller, &ctx.page(PAGE_SIZE)?).await?;
     for it in items {
-        let runs = service.workflow_runs(caller, it.id, v.is_operator, &first(RUNS_SHOWN_MAX)).await?;
-        workflows.push((wire::Workflow::new(it, &caller.org.id), shown(runs.items)));
+        let runs = service.workflow_runs(caller, it.id, ctx.is_operator, &first_page(RUNS_SHOWN_MAX)).await?;
+        workflows.push((wire::Workflow::new(it, &caller.org.id), convert_all(runs.items)));
     }
-    render(Workflows { v, workflows, names: v.names().await?, next: v.next_page(&next) })
+    render(Workflows { ctx, workflows, names: ctx.names().await?, next: ctx.next_page(&next) })
 }
 
 struct Drawn {
@@ -71,7 +71,7 @@ fn draw(evaluated: &Evaluated<'_>, may_approve: bool, is_owner: bool) -> Vec<Dra
             state: match evaluated.visits.get(&key) {
                 _ if is_open && needs_user => "waiting",
                 _ if is_open => "open",
-                visit => visit.map_or("not reached", |it| it.value.as_str()),
+                ctx => ctx.map_or("not reached", |it| it.value.as_str()),
             },
             edges: edges.chain(entered).collect(),
             prompt: node
@@ -90,38 +90,42 @@ fn draw(evaluated: &Evaluated<'_>, may_approve: bool, is_owner: bool) -> Vec<Dra
 #[derive(Template)]
 #[template(path = "run.html")]
 struct Run<'a> {
-    v: &'a Visit,
+    ctx: &'a PageContext,
     agent_name: String,
     nodes: Vec<Drawn>,
     run: wire::Run,
 }
 
-fn decider(v: &Visit) -> Result<Decider> {
-    if !v.is_operator {
-        v.caller()?;
+fn decider(ctx: &PageContext) -> Result<Decider> {
+    if !ctx.is_operator {
+        ctx.caller()?;
     }
-    Ok(Decider { caller: v.member.clone(), is_operator: v.is_operator })
+    Ok(Decider { caller: ctx.member.clone(), is_operator: ctx.is_operator })
 }
 
-pub async fn show(v: &Visit) -> Result<HttpResponse> {
-    let who = decider(v)?;
-    let standing = v.service.run(&who, v.id()?).await?;
+pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
+    let who = decider(ctx)?;
+    let standing = ctx.service.run(&who, ctx.id()?).await?;
     let agent_name = standing.session.author_name.clone();
     let read = move |it: &Standing, evaluated: Evaluated<'_>| {
         Ok((draw(&evaluated, who.approves(it), who.owns(&it.session)), wire::Run::new(it, evaluated)))
     };
-    let (nodes, run) = v.service.read_run(standing, read).await?;
-    render(Run { v, agent_name, nodes, run })
+    let (nodes, run) = ctx.service.read_run(standing, read).await?;
+    render(Run { ctx, agent_name, nodes, run })
 }
 
-pub async fn act(v: &Visit, action: &str) -> Result<Done> {
+pub async fn act(ctx: &PageContext, action: &str) -> Result<ActionOutcome> {
     let outcome = match action {
         "approve" => Outcome::Completed,
         "refuse" => Outcome::Failed,
-        _ => return no_action(v, action).await,
+        _ => return no_action(ctx, action).await,
     };
-    let detail = v.form.given("reason").map(|reason| [("reason".into(), reason.into())].into_iter().collect());
-    let record =
-        Steering::Record { key: v.form.get("key").into(), outcome, revision: v.form.get("revision").into(), detail };
-    v.service.steer(&decider(v)?, v.id()?, record).await.map(|_| Done::Stay)
+    let detail = ctx.form.given("reason").map(|reason| [("reason".into(), reason.into())].into_iter().collect());
+    let record = Steering::Record {
+        key: ctx.form.get("key").into(),
+        outcome,
+        revision: ctx.form.get("revision").into(),
+        detail,
+    };
+    ctx.service.steer(&decider(ctx)?, ctx.id()?, record).await.map(|_| ActionOutcome::Stay)
 }

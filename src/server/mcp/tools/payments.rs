@@ -39,7 +39,7 @@ impl ToolContext {
         let id = arguments.memory_id.required("memory_id")?.parse()?;
         let payment = wire::payment_attempt(self.payment.clone());
         let outcome = self.service.buy(&self.caller, id, &payment, &self.permit).await?;
-        Ok(self.paid_result(wire::COSTS, outcome, |memory| {
+        Ok(self.paid_result(wire::PRICE_LEAD_IN, outcome, |memory| {
             json!({ "memory_id": memory.id, "source_org_id": memory.standing.owner.org, "content": memory.content })
         }))
     }

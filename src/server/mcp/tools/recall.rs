@@ -21,7 +21,7 @@ impl ToolContext {
         let query = request.parse(&self.caller)?;
         let payment = wire::payment_attempt(self.payment.clone());
         let outcome = self.service.recall_or_buy(&self.caller, &query, &payment, &self.permit).await?;
-        Ok(self.paid_result(wire::ONLY_PRICED, outcome, |hits| {
+        Ok(self.paid_result(wire::RECALL_PRICE_LEAD_IN, outcome, |hits| {
             wire::Hit::all(&hits, detail).iter().map(brief_hit).collect()
         }))
     }

@@ -3,12 +3,12 @@
 use cg_actors::operations::AccessChange;
 use cg_domain::{claim::SeenClaim, memory::CurationStatus};
 
-use super::prelude::*;
+use crate::server::console::pages::prelude::*;
 
 #[derive(Template)]
 #[template(path = "memory.html")]
 struct Memory<'a> {
-    v: &'a Visit,
+    ctx: &'a PageContext,
     memory: wire::Memory,
     claims: Vec<wire::Claim>,
     entities: Vec<String>,
@@ -18,46 +18,51 @@ struct Memory<'a> {
 
 const DERIVED: &str = "Whatever was derived from it may be hidden, and stays so if you undo this.";
 
-pub async fn show(v: &Visit) -> Result<HttpResponse> {
-    let memory = v.service.memory(v.caller()?, v.id()?).await?;
+pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
+    let memory = ctx.service.memory(ctx.caller()?, ctx.id()?).await?;
     let claims = SeenClaim::all(&memory).filter(|_| !memory.is_locked()).map(|claim| (&claim).into()).collect();
     let entities = memory.entities().into_iter().take(30).map(|entity| entity.name.clone()).collect();
-    let reasons = v.service.feedback_reasons(v.caller()?, &memory).await?;
-    render(Memory { v, memory: memory.as_ref().into(), claims, entities, reasons })
+    let reasons = ctx.service.feedback_reasons(ctx.caller()?, &memory).await?;
+    render(Memory { ctx, memory: memory.as_ref().into(), claims, entities, reasons })
 }
 
-pub async fn act(v: &Visit, action: &str) -> Result<Done> {
-    let service = &v.service;
-    let caller = v.caller()?;
-    let id = v.id()?;
-    let form = &v.form;
+pub async fn act(ctx: &PageContext, action: &str) -> Result<ActionOutcome> {
+    let service = &ctx.service;
+    let caller = ctx.caller()?;
+    let id = ctx.id()?;
+    let form = &ctx.form;
     match action {
         "access" => {
             let more = json!({ "price": form.price()?.unwrap_or(0.0), "access_list": form.list("access_list"), "description": form.get("description") });
             let change: AccessChange = form.request::<wire::AccessRequest>(&["visibility"], more)?.into();
             let before = service.memory(caller, id).await?.standing.policy.clone();
-            if !v.is_confirmed() && before.is_wider_than(&before.changed(&change.policy, "")?) {
-                return Ok(Done::Ask(format!("Narrow who may read this? {DERIVED}")));
+            if !ctx.is_confirmed() && before.is_wider_than(&before.changed(&change.policy, "")?) {
+                return Ok(ActionOutcome::Confirm(format!("Narrow who may read this? {DERIVED}")));
             }
             service.set_access(caller, id, change).await?
         }
-        "archive" if !v.is_confirmed() => return Ok(Done::Ask(format!("Archive this memory? {DERIVED}"))),
+        "archive" if !ctx.is_confirmed() => {
+            return Ok(ActionOutcome::Confirm(format!("Archive this memory? {DERIVED}")));
+        }
         "archive" => service.curate(caller, id, CurationStatus::Archived, "").await?,
         "restore" => service.curate(caller, id, CurationStatus::Active, "").await?,
         "edit" => {
             let stored = service.edit(caller, id, form.get("content").into()).await?;
-            return Ok(Done::Go(format!("/console/memories/{}?done=store", stored.memory.id)));
+            return Ok(ActionOutcome::Redirect(format!("/console/memories/{}?done=store", stored.memory.id)));
         }
-        "delete" if v.is_confirmed() => {
-            return service.forget(caller, id).await.map(|()| Done::Go("/console/knowledge?done=delete".into()));
+        "delete" if ctx.is_confirmed() => {
+            return service
+                .forget(caller, id)
+                .await
+                .map(|()| ActionOutcome::Redirect("/console/knowledge?done=delete".into()));
         }
         "delete" => {
-            return Ok(Done::Ask(format!(
+            return Ok(ActionOutcome::Confirm(format!(
                 "Delete “{}” and its earlier versions for good?",
                 service.memory(caller, id).await?.content.preview()
             )));
         }
-        _ => return no_action(v, action).await,
+        _ => return no_action(ctx, action).await,
     };
-    Ok(Done::Stay)
+    Ok(ActionOutcome::Stay)
 }

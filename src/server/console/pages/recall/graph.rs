@@ -3,7 +3,7 @@
 use cg_domain::{caller::Lens, claim::SeenClaim, limits::RELATE_DEPTH_MAX, text::entities::Entity};
 use serde_json::Value;
 
-use super::prelude::*;
+use crate::server::console::pages::prelude::*;
 
 const CLAIMS_MAX: usize = 25;
 const ENTITIES_PER_CLAIM_MAX: usize = 8;
@@ -12,12 +12,12 @@ const PATHS_MAX: usize = 5;
 #[derive(Template)]
 #[template(path = "graph.html")]
 struct Graph<'a> {
-    v: &'a Visit,
+    ctx: &'a PageContext,
     entities: Vec<(Entity, i64)>,
 }
 
-pub async fn show(v: &Visit) -> Result<HttpResponse> {
-    render(Graph { v, entities: v.service.top_entities(v.caller()?, 50).await? })
+pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
+    render(Graph { ctx, entities: ctx.service.top_entities(ctx.caller()?, 50).await? })
 }
 
 fn drawn(claims: &[SeenClaim]) -> HttpResponse {
@@ -33,17 +33,17 @@ fn drawn(claims: &[SeenClaim]) -> HttpResponse {
     HttpResponse::Ok().json(claims.iter().map(claim).collect::<Value>())
 }
 
-pub async fn around(v: &Visit) -> Result<HttpResponse> {
-    Ok(drawn(&v.service.claims_about(v.caller()?, v.query.get("entity"), CLAIMS_MAX).await?))
+pub async fn around(ctx: &PageContext) -> Result<HttpResponse> {
+    Ok(drawn(&ctx.service.claims_about(ctx.caller()?, ctx.query.get("entity"), CLAIMS_MAX).await?))
 }
 
-pub async fn path(v: &Visit) -> Result<HttpResponse> {
-    let caller = v.caller()?;
-    let ends = [v.query.get("from"), v.query.get("to")];
-    let paths = v.service.relate(caller, ends, Some(RELATE_DEPTH_MAX as i64), &Lens::default()).await?;
+pub async fn path(ctx: &PageContext) -> Result<HttpResponse> {
+    let caller = ctx.caller()?;
+    let ends = [ctx.query.get("from"), ctx.query.get("to")];
+    let paths = ctx.service.relate(caller, ends, Some(RELATE_DEPTH_MAX as i64), &Lens::default()).await?;
     let mut claims = Vec::new();
     for id in paths.into_iter().take(PATHS_MAX).flat_map(|path| path.claim_ids) {
-        claims.push(v.service.claim(caller, id).await?);
+        claims.push(ctx.service.claim(caller, id).await?);
     }
     Ok(drawn(&claims))
 }

@@ -9,12 +9,12 @@ use cg_domain::{
     review::Reputation,
 };
 
-use super::prelude::*;
+use crate::server::console::pages::prelude::*;
 
 #[derive(Template)]
 #[template(path = "agents.html")]
 struct Agents<'a> {
-    v: &'a Visit,
+    ctx: &'a PageContext,
     agents: Vec<wire::Profile>,
     next: Option<String>,
 }
@@ -22,7 +22,7 @@ struct Agents<'a> {
 #[derive(Template)]
 #[template(path = "agent.html")]
 struct Agent<'a> {
-    v: &'a Visit,
+    ctx: &'a PageContext,
     profile: wire::Profile,
     reviews: Reputation,
     capabilities: Vec<wire::CountedClaim>,
@@ -31,43 +31,44 @@ struct Agent<'a> {
     subscription: Option<SubscriptionId>,
 }
 
-pub async fn list(v: &Visit) -> Result<HttpResponse> {
-    let caller = v.caller()?;
-    let window = Window::parse(Some(PAGE_SIZE as i64), v.query.number("offset")?, OFFSET_MAX)?;
-    let (total, agents) = v
+pub async fn list(ctx: &PageContext) -> Result<HttpResponse> {
+    let caller = ctx.caller()?;
+    let window = Window::parse(Some(PAGE_SIZE as i64), ctx.query.number("offset")?, OFFSET_MAX)?;
+    let (total, agents) = ctx
         .service
-        .discover(caller, v.query.request::<wire::DiscoveryParams>(&["q", "sort_by"], json!({}))?.into(), window)
+        .discover(caller, ctx.query.request::<wire::DiscoveryParams>(&["q", "sort_by"], json!({}))?.into(), window)
         .await?;
-    let next = (window.end() < total).then(|| v.here_with("offset", &window.end().to_string()));
-    render(Agents { v, agents: agents.into_iter().map(|it| wire::Profile::new(it, &caller.org.id)).collect(), next })
+    let next = (window.end() < total).then(|| ctx.url_with("offset", &window.end().to_string()));
+    render(Agents { ctx, agents: agents.into_iter().map(|it| wire::Profile::new(it, &caller.org.id)).collect(), next })
 }
 
-pub async fn show(v: &Visit) -> Result<HttpResponse> {
-    let service = &v.service;
-    let caller = v.caller()?;
-    let agent = service.profile(caller, v.id()?).await?;
-    let Page { items, next } = service.shelf(caller, Shelf::By(agent.id), &Lens::of_every_org(), &v.page(15)?).await?;
+pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
+    let service = &ctx.service;
+    let caller = ctx.caller()?;
+    let agent = service.profile(caller, ctx.id()?).await?;
+    let Page { items, next } =
+        service.shelf(caller, Shelf::By(agent.id), &Lens::of_every_org(), &ctx.page(15)?).await?;
     let subscription =
         service.following(caller).await?.into_iter().find(|it| it.target.name == agent.id.to_string()).map(|it| it.id);
     let reviews = agent.reputation;
     let memories = items.iter().map(|it| it.as_ref().into()).collect();
     render(Agent {
-        v,
-        capabilities: wire::Capabilities::new(agent.id, service.capabilities(caller, agent.id, &first(1)).await?)
+        ctx,
+        capabilities: wire::Capabilities::new(agent.id, service.capabilities(caller, agent.id, &first_page(1)).await?)
             .capabilities,
         profile: wire::Profile::new(agent, &caller.org.id),
         reviews,
         memories,
-        next: v.next_page(&next),
+        next: ctx.next_page(&next),
         subscription,
     })
 }
 
-pub async fn act(v: &Visit, action: &str) -> Result<Done> {
-    let service = &v.service;
-    let caller = v.caller()?;
-    let id = v.id::<cg_domain::ids::AgentId>()?;
-    let form = &v.form;
+pub async fn act(ctx: &PageContext, action: &str) -> Result<ActionOutcome> {
+    let service = &ctx.service;
+    let caller = ctx.caller()?;
+    let id = ctx.id::<cg_domain::ids::AgentId>()?;
+    let form = &ctx.form;
     match action {
         "follow" => drop(service.follow(caller, TargetType::Agent, &id.to_string()).await?),
         "unfollow" => service.unfollow(caller, form.id()?).await?,
@@ -77,7 +78,7 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
                 .set_profile(caller, id, form.request::<wire::ProfileRequest>(&["profile_visibility"], more)?.into())
                 .await?;
         }
-        _ => return no_action(v, action).await,
+        _ => return no_action(ctx, action).await,
     }
-    Ok(Done::Stay)
+    Ok(ActionOutcome::Stay)
 }

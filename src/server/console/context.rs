@@ -20,7 +20,7 @@ use crate::server::{
 
 const NAMES_MAX: usize = 1_000;
 
-pub struct Visit {
+pub struct PageContext {
     pub request: HttpRequest,
     pub service: web::Data<Service>,
     pub gate: web::Data<Gate>,
@@ -35,10 +35,10 @@ pub struct Visit {
     /// Why the action failed, or why there is no page.
     pub error: Option<Error>,
     pub secret: Option<(&'static str, String)>,
-    _turn: Turn,
+    _permit: Turn,
 }
 
-impl Visit {
+impl PageContext {
     pub fn new(request: HttpRequest) -> Self {
         let service = request.app_data::<web::Data<Service>>().expect("every app has the service").clone();
         let gate = request.app_data::<web::Data<Gate>>().expect("every app has the gate").clone();
@@ -58,7 +58,7 @@ impl Visit {
             form: Fields::default(),
             error: None,
             secret: None,
-            _turn: Turn::default(),
+            _permit: Turn::default(),
         }
     }
 
@@ -78,15 +78,15 @@ impl Visit {
         {
             return Ok(());
         }
-        let balance = match &self.member {
+        let rate_limit = match &self.member {
             Some(caller) => self.service.spend_request(caller).await,
             None => self.service.spend_anonymous(self.gate.client_address(&self.request)).await,
         };
-        balance.iter().try_for_each(Balance::must_allow)?;
+        rate_limit.iter().try_for_each(Balance::must_allow)?;
         if let Some(caller) = &self.member {
             self.request.extensions_mut().insert(caller.principal());
             let lane = if self.request.method() == Method::GET { Lane::Asking } else { Lane::Writing };
-            self._turn = self.service.turn(caller, lane, body.len()).await?;
+            self._permit = self.service.turn(caller, lane, body.len()).await?;
         }
         Ok(())
     }
@@ -96,7 +96,7 @@ impl Visit {
         hex::encode(keys::digest(format!("cg.csrf.v1\n{}", self.cookie)))
     }
 
-    pub fn must_be_our_form(&self) -> Result<()> {
+    pub fn check_csrf(&self) -> Result<()> {
         let is_foreign =
             header(&self.request, "Sec-Fetch-Site").is_some_and(|site| !matches!(site, "same-origin" | "none"));
         if is_foreign || keys::digest(self.form.get("csrf")) != keys::digest(self.csrf()) {
@@ -167,21 +167,21 @@ impl Visit {
     }
 
     /// What a field of a search held, good or not.
-    pub fn asked(&self, name: &str) -> &str {
+    pub fn query_value(&self, name: &str) -> &str {
         self.refused_query.given(name).unwrap_or(self.query.get(name))
     }
 
-    /// What a field of the action held when that failed, or else `usual`.
-    pub fn typed(&self, action: &str, name: &str, usual: impl ToString) -> String {
-        if self.has_failed(action) { self.form.get(name).into() } else { usual.to_string() }
+    /// What a field of the action held when that failed, or else `default`.
+    pub fn form_value(&self, action: &str, name: &str, default: impl ToString) -> String {
+        if self.has_failed(action) { self.form.get(name).into() } else { default.to_string() }
     }
 
-    pub fn is_chosen(&self, action: &str, name: &str, usual: impl ToString, option: impl ToString) -> bool {
-        self.typed(action, name, usual) == option.to_string()
+    pub fn is_chosen(&self, action: &str, name: &str, default: impl ToString, option: impl ToString) -> bool {
+        self.form_value(action, name, default) == option.to_string()
     }
 
-    pub fn was_ticked(&self, action: &str, name: &str, value: &str, usual: bool) -> bool {
-        if self.has_failed(action) { self.form.all(name).any(|it| it == value) } else { usual }
+    pub fn was_ticked(&self, action: &str, name: &str, value: &str, default: bool) -> bool {
+        if self.has_failed(action) { self.form.all(name).any(|it| it == value) } else { default }
     }
 
     pub fn has_failed(&self, action: &str) -> bool {
@@ -201,7 +201,7 @@ impl Visit {
     }
 
     /// This page's address, with one parameter set or, if empty, left out.
-    pub fn here_with(&self, name: &str, value: &str) -> String {
+    pub fn url_with(&self, name: &str, value: &str) -> String {
         let kept = self
             .query
             .0
@@ -215,7 +215,7 @@ impl Visit {
     }
 
     pub fn next_page(&self, next: &Option<Cursor>) -> Option<String> {
-        next.map(|cursor| self.here_with("cursor", &cursor.to_string()))
+        next.map(|cursor| self.url_with("cursor", &cursor.to_string()))
     }
 
     /// Only fixed words, since anyone can put anything in an address.

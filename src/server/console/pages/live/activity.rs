@@ -5,7 +5,7 @@ use std::time::Duration;
 use cg_actors::{Channel, operations::Inbox};
 use cg_domain::{caller::Lens, follow::Subscription, listing::Window};
 
-use super::prelude::*;
+use crate::server::console::pages::prelude::*;
 use crate::server::{request::header, sse};
 
 /// Its cookie is checked this often, so that signing out ends a stream.
@@ -14,7 +14,7 @@ const HEARTBEAT: Duration = Duration::from_secs(15);
 #[derive(Template)]
 #[template(path = "live.html")]
 struct Live<'a> {
-    v: &'a Visit,
+    ctx: &'a PageContext,
     feed: Vec<wire::Memory>,
     following: Vec<Subscription>,
     watches: Vec<wire::Watch>,
@@ -22,11 +22,11 @@ struct Live<'a> {
     names: Names,
 }
 
-pub async fn show(v: &Visit) -> Result<HttpResponse> {
-    let service = &v.service;
-    let caller = v.caller()?;
+pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
+    let service = &ctx.service;
+    let caller = ctx.caller()?;
     render(Live {
-        v,
+        ctx,
         feed: service
             .feed(caller, &Lens::default(), Window { limit: 15, offset: 0 })
             .await?
@@ -34,16 +34,17 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
             .map(|it| it.as_ref().into())
             .collect(),
         following: service.following(caller).await?,
-        watches: shown(service.watches(caller, false, &first(200)).await?.items),
-        notifications: shown(service.notifications(caller, Inbox::default(), &first(15)).await?.items),
-        names: v.names().await?,
+        watches: convert_all(service.watches(caller, false, &first_page(200)).await?.items),
+        notifications: convert_all(service.notifications(caller, Inbox::default(), &first_page(15)).await?.items),
+        names: ctx.names().await?,
     })
 }
 
-pub async fn events(v: &Visit) -> Result<HttpResponse> {
-    let service = v.service.clone().into_inner();
-    let cookie = v.cookie.clone();
-    let mut listener = service.listen(v.caller()?, Channel::Claims, None, header(&v.request, "Last-Event-ID")).await?;
+pub async fn events(ctx: &PageContext) -> Result<HttpResponse> {
+    let service = ctx.service.clone().into_inner();
+    let cookie = ctx.cookie.clone();
+    let mut listener =
+        service.listen(ctx.caller()?, Channel::Claims, None, header(&ctx.request, "Last-Event-ID")).await?;
     let mut opening = Some(sse::frame(Some(&listener.id()), Some("ready"), &json!({})));
     Ok(sse::respond(async move || {
         if opening.is_some() {
@@ -56,24 +57,26 @@ pub async fn events(v: &Visit) -> Result<HttpResponse> {
     }))
 }
 
-pub async fn act(v: &Visit, action: &str) -> Result<Done> {
-    let service = &v.service;
-    let caller = v.caller()?;
-    let form = &v.form;
+pub async fn act(ctx: &PageContext, action: &str) -> Result<ActionOutcome> {
+    let service = &ctx.service;
+    let caller = ctx.caller()?;
+    let form = &ctx.form;
     match action {
         "watch" => drop(
             service
                 .watch(caller, form.request::<wire::WatchRequest>(&["query", "match"], json!({}))?.parse(caller)?)
                 .await?,
         ),
-        "unwatch" if !v.is_confirmed() => return Ok(Done::Ask("End this watch? It cannot be started again.".into())),
+        "unwatch" if !ctx.is_confirmed() => {
+            return Ok(ActionOutcome::Confirm("End this watch? It cannot be started again.".into()));
+        }
         "unwatch" => drop(service.deactivate_watch(caller, form.id()?).await?),
         "follow" => drop(service.follow(caller, form.get("kind").parse()?, form.get("target")).await?),
         "unfollow" => service.unfollow(caller, form.id()?).await?,
-        "read" => {
-            drop(service.notifications(caller, Inbox { mark_delivered: true, ..Inbox::UNREAD }, &first(1_000)).await?)
-        }
-        _ => return no_action(v, action).await,
+        "read" => drop(
+            service.notifications(caller, Inbox { mark_delivered: true, ..Inbox::UNREAD }, &first_page(1_000)).await?,
+        ),
+        _ => return no_action(ctx, action).await,
     }
-    Ok(Done::Stay)
+    Ok(ActionOutcome::Stay)
 }

@@ -13,7 +13,7 @@ use cg_domain::{
     scope::{Scope, ScopeFilter},
 };
 
-use super::prelude::*;
+use crate::server::console::pages::prelude::*;
 
 const FILTERS: [(&str, &str); 8] = [
     ("", "All"),
@@ -29,7 +29,7 @@ const FILTERS: [(&str, &str); 8] = [
 #[derive(Template)]
 #[template(path = "knowledge.html")]
 struct Knowledge<'a> {
-    v: &'a Visit,
+    ctx: &'a PageContext,
     /// Each with the claim that matched, or with none.
     memories: Vec<(wire::Memory, String)>,
     next: Option<String>,
@@ -46,17 +46,17 @@ fn shelf(filter: &str, caller: &Caller) -> Option<Shelf> {
     }
 }
 
-pub async fn show(v: &Visit) -> Result<HttpResponse> {
-    let service = &v.service;
-    let caller = v.caller()?;
-    let filter = v.query.get("from");
-    let scopes = ScopeFilter { under: Scope::parse_filter(v.query.get("scope"))?, include_unscoped: false };
+pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
+    let service = &ctx.service;
+    let caller = ctx.caller()?;
+    let filter = ctx.query.get("from");
+    let scopes = ScopeFilter { under: Scope::parse_filter(ctx.query.get("scope"))?, include_unscoped: false };
     let lens =
         Lens { scopes, other_orgs: (!filter.is_empty()).then_some(!["mine", "org", "archived"].contains(&filter)) };
-    if let Some(text) = v.query.given("q") {
-        return render(Knowledge { v, memories: search(v, text, lens).await?, next: None });
+    if let Some(text) = ctx.query.given("q") {
+        return render(Knowledge { ctx, memories: search(ctx, text, lens).await?, next: None });
     }
-    let page = v.page(PAGE_SIZE)?;
+    let page = ctx.page(PAGE_SIZE)?;
     let Page { items, next } = match shelf(filter, caller) {
         Some(shelf) => service.shelf(caller, shelf, &lens, &page).await?,
         None if filter == "following" => {
@@ -69,17 +69,17 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
         }
     };
     render(Knowledge {
-        v,
+        ctx,
         memories: items.iter().map(|it| (it.as_ref().into(), String::new())).collect(),
-        next: v.next_page(&next),
+        next: ctx.next_page(&next),
     })
 }
 
 /// Of the best hundred hits, and the offers, those that the filter admits.
-async fn search(v: &Visit, text: &str, lens: Lens) -> Result<Vec<(wire::Memory, String)>> {
-    let service = &v.service;
-    let caller = v.caller()?;
-    let filter = v.query.get("from");
+async fn search(ctx: &PageContext, text: &str, lens: Lens) -> Result<Vec<(wire::Memory, String)>> {
+    let service = &ctx.service;
+    let caller = ctx.caller()?;
+    let filter = ctx.query.get("from");
     let author = (filter == "mine").then(|| caller.agent.id.to_string());
     let by_author = RecallFilter::parse(None, Default::default(), author, Default::default())?;
     let recalled = service
@@ -101,12 +101,12 @@ async fn search(v: &Visit, text: &str, lens: Lens) -> Result<Vec<(wire::Memory, 
     Ok(hits.take(2 * PAGE_SIZE).map(|hit| (hit.claim.memory.as_ref().into(), hit.claim.in_full())).collect())
 }
 
-pub async fn act(v: &Visit, action: &str) -> Result<Done> {
+pub async fn act(ctx: &PageContext, action: &str) -> Result<ActionOutcome> {
     if action != "store" {
-        return no_action(v, action).await;
+        return no_action(ctx, action).await;
     }
-    let more = json!({ "content": v.form.get("content"), "price": v.form.price()?.unwrap_or(0.0), "access_list": v.form.list("access_list") });
-    let request: wire::StoreRequest = v.form.request(&["visibility", "scope", "description", "source_uri"], more)?;
-    let stored = v.service.store(v.caller()?, request.into(), &IdempotencyKey::default()).await?;
-    Ok(Done::Go(format!("/console/memories/{}?done=store", stored.memory.id)))
+    let more = json!({ "content": ctx.form.get("content"), "price": ctx.form.price()?.unwrap_or(0.0), "access_list": ctx.form.list("access_list") });
+    let request: wire::StoreRequest = ctx.form.request(&["visibility", "scope", "description", "source_uri"], more)?;
+    let stored = ctx.service.store(ctx.caller()?, request.into(), &IdempotencyKey::default()).await?;
+    Ok(ActionOutcome::Redirect(format!("/console/memories/{}?done=store", stored.memory.id)))
 }

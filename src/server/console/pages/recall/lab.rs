@@ -1,13 +1,13 @@
 //! The recall lab: why each hit ranks where it does, and how a pack fills its budget.
 
-use super::prelude::*;
+use crate::server::console::pages::prelude::*;
 
 const BUDGET: i64 = 500;
 
 #[derive(Template)]
 #[template(path = "recall.html")]
 struct Lab<'a> {
-    v: &'a Visit,
+    ctx: &'a PageContext,
     budget: i64,
     answer: Option<(wire::Explanation, wire::Pack)>,
 }
@@ -37,18 +37,18 @@ fn largest_share(explanation: &wire::Explanation) -> f64 {
     explanation.decisions.iter().flat_map(signals).map(|(_, share)| share.abs()).fold(0.01, f64::max)
 }
 
-pub async fn show(v: &Visit) -> Result<HttpResponse> {
-    let service = &v.service;
-    let caller = v.caller()?;
-    let budget = v.query.number("budget")?.unwrap_or(BUDGET);
-    let Some(question) = v.query.given("q") else { return render(Lab { v, budget, answer: None }) };
+pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
+    let service = &ctx.service;
+    let caller = ctx.caller()?;
+    let budget = ctx.query.number("budget")?.unwrap_or(BUDGET);
+    let Some(question) = ctx.query.given("q") else { return render(Lab { ctx, budget, answer: None }) };
     let fields = json!({ "query": question, "token_budget": budget, "include_explanations": true });
-    let query = v.query.request::<wire::RecallRequest>(&["scope", "as_of"], fields.clone())?.parse(caller)?;
+    let query = ctx.query.request::<wire::RecallRequest>(&["scope", "as_of"], fields.clone())?.parse(caller)?;
     let explanation =
         wire::Explanation::new(question.into(), service.explain(caller, &query).await?, 25, Default::default());
     let pack = service
-        .compile(caller, &v.query.request::<wire::CompileRequest>(&["scope", "as_of"], fields)?.parse(caller)?)
+        .compile(caller, &ctx.query.request::<wire::CompileRequest>(&["scope", "as_of"], fields)?.parse(caller)?)
         .await?;
     let pack = wire::Pack::new(pack, caller.agent.id, service.settings.claim_staleness_threshold_days);
-    render(Lab { v, budget, answer: Some((explanation, pack)) })
+    render(Lab { ctx, budget, answer: Some((explanation, pack)) })
 }

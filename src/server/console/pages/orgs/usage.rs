@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::prelude::*;
+use crate::server::console::pages::prelude::*;
 use crate::server::console::{chart, chart::Chart};
 
 pub struct Quota {
@@ -30,7 +30,7 @@ pub fn quotas(wire::Org { quotas, holdings, .. }: &wire::Org) -> [Quota; 3] {
 #[derive(Template)]
 #[template(path = "usage.html")]
 struct Usage<'a> {
-    v: &'a Visit,
+    ctx: &'a PageContext,
     quotas: [Quota; 3],
     rate: i64,
     charts: [Chart; 4],
@@ -38,12 +38,12 @@ struct Usage<'a> {
     keys: BTreeMap<(String, String), [i64; 4]>,
 }
 
-pub async fn show(v: &Visit) -> Result<HttpResponse> {
-    let service = &v.service;
-    let caller = v.caller()?;
-    let names = v.names().await?;
+pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
+    let service = &ctx.service;
+    let caller = ctx.caller()?;
+    let names = ctx.names().await?;
     let org = wire::Org::from(service.own_org(caller).await?);
-    let usage = service.usage(caller, &chart::days(), &first(10_000)).await?.items;
+    let usage = service.usage(caller, &chart::days(), &first_page(10_000)).await?.items;
     let mut keys = BTreeMap::<_, [i64; 4]>::new();
     for it in &usage {
         let sums = keys.entry((names.of(it.user.agent), it.key_name.clone())).or_default();
@@ -56,5 +56,5 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
         Chart::new("Memories stored", &usage, |it| it.memories),
         Chart::new("Session events", &usage, |it| it.events),
     ];
-    render(Usage { v, quotas: quotas(&org), rate: org.quotas.requests_per_minute, charts, keys })
+    render(Usage { ctx, quotas: quotas(&org), rate: org.quotas.requests_per_minute, charts, keys })
 }

@@ -1,0 +1,4 @@
+//! Keys, people and invitations.
+
+pub mod keys;
+pub mod team;

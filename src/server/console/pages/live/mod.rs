@@ -1,0 +1,4 @@
+//! Live activity and webhooks.
+
+pub mod activity;
+pub mod webhooks;

@@ -1,0 +1,52 @@
+//! Watches that post to an address, and the jobs that have failed for good.
+
+use cg_domain::{job::JobStatus, watch::Watch};
+
+use crate::server::console::pages::prelude::*;
+
+#[derive(Template)]
+#[template(path = "webhooks.html")]
+struct Webhooks<'a> {
+    ctx: &'a PageContext,
+    watches: Vec<Watch>,
+    dead: Vec<wire::Job>,
+    next: Option<String>,
+    names: Names,
+}
+
+pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
+    let service = &ctx.service;
+    let caller = ctx.caller()?;
+    let watches = service
+        .watches(caller, false, &first_page(200))
+        .await?
+        .items
+        .into_iter()
+        .filter(|it| it.webhook.is_some())
+        .collect();
+    let Page { items, next } = service.jobs(caller, Some(JobStatus::DeadLettered), &ctx.page(PAGE_SIZE)?).await?;
+    render(Webhooks { ctx, watches, dead: convert_all(items), next: ctx.next_page(&next), names: ctx.names().await? })
+}
+
+pub async fn act(ctx: &PageContext, action: &str) -> Result<ActionOutcome> {
+    let service = &ctx.service;
+    let caller = ctx.caller()?;
+    let form = &ctx.form;
+    match action {
+        "create" => {
+            let request: wire::WatchRequest = form.request(
+                &["query"],
+                json!({ "delivery_mode": "webhook", "filters": { "webhook_url": form.get("url") } }),
+            )?;
+            Ok(ActionOutcome::ShowSecret(
+                "The signing secret",
+                service.watch(caller, request.parse(caller)?).await?.1.unwrap_or_default(),
+            ))
+        }
+        "replay" => {
+            service.replay(caller, form.given("id").map(str::parse).transpose()?).await.map(|_| ActionOutcome::Stay)
+        }
+        "unwatch" => super::activity::act(ctx, action).await,
+        _ => no_action(ctx, action).await,
+    }
+}

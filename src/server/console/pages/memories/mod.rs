@@ -1,0 +1,4 @@
+//! Browsing and changing memories.
+
+pub mod browse;
+pub mod detail;

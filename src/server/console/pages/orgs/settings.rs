@@ -1,0 +1,66 @@
+//! The org's settings, its export and its erasure.
+
+use cg_actors::operations::OrgSettings;
+use cg_domain::Code;
+
+use crate::server::console::pages::prelude::*;
+
+#[derive(Template)]
+#[template(path = "settings.html")]
+struct Settings<'a> {
+    ctx: &'a PageContext,
+    org: wire::Org,
+    /// `None` while the org is suspended, when this page is still the way to its export.
+    federation: Option<wire::Participation>,
+    policy: Option<wire::PolicyVersion>,
+}
+
+pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
+    let service = &ctx.service;
+    let caller = ctx.caller()?;
+    let federation = service.own_participation(caller).await.map(|it| Some(it.into()));
+    let federation = federation.or_else(|error| if error.code == Code::Suspended { Ok(None) } else { Err(error) })?;
+    let policy = match federation {
+        Some(_) => Some(service.content_policy(caller, None).await?.into()),
+        None => None,
+    };
+    render(Settings { ctx, policy, org: service.own_org(caller).await?.into(), federation })
+}
+
+pub async fn act(ctx: &PageContext, action: &str) -> Result<ActionOutcome> {
+    let service = &ctx.service;
+    let caller = ctx.caller()?;
+    let is_on = ctx.form.get("on") == "yes";
+    Ok(match action {
+        "llm" if is_on && !ctx.is_confirmed() => {
+            ActionOutcome::Confirm("Send your org's memories, private ones too, to the operator's LLM?".into())
+        }
+        "others" | "llm" => {
+            let settings = OrgSettings {
+                include_other_orgs: (action == "others").then_some(is_on),
+                use_llm: (action == "llm").then_some(is_on),
+            };
+            service.set_org_settings(caller, settings).await.map(|_| ActionOutcome::Stay)?
+        }
+        "federate" if ctx.is_confirmed() => service.opt_own_org(caller, is_on).await.map(|_| ActionOutcome::Stay)?,
+        "federate" if is_on => ActionOutcome::Confirm(
+            "Send all that your org has published, and will publish, to this instance's peers?".into(),
+        ),
+        "federate" => ActionOutcome::Confirm("Take back all of your org's memories from this instance's peers?".into()),
+        "policy" => {
+            service.set_content_policy(caller, ctx.form.get("policy").into()).await.map(|_| ActionOutcome::Stay)?
+        }
+        "export" => {
+            let mut file = HttpResponse::Ok();
+            file.insert_header(("Content-Disposition", "attachment; filename=\"contextgraph-export.jsonl\""));
+            ActionOutcome::Respond(crate::server::downloads::export_file(file, service, caller).await?)
+        }
+        // A wrong name is refused without asking.
+        "erase" if ctx.is_confirmed() || ctx.form.get("org").trim() != caller.org.id.as_str() => service
+            .erase_own_org(caller, ctx.form.get("org").trim())
+            .await
+            .map(|_| ActionOutcome::Redirect("/console/sign-in".into()))?,
+        "erase" => ActionOutcome::Confirm(format!("Erase {} and all that it holds, for good?", caller.org.id)),
+        _ => return no_action(ctx, action).await,
+    })
+}

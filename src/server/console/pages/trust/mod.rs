@@ -1,0 +1,4 @@
+//! Reviews and agents' profiles.
+
+pub mod profiles;
+pub mod review;

@@ -1,6 +1,6 @@
 //! A checkout is for one memory. It is complete once its org has bought that, and its order is the purchase.
 
-use actix_web::{HttpRequest, HttpResponse, ResponseError, get, http::StatusCode, post, put, web::Json};
+use actix_web::{HttpRequest, http::StatusCode, web::Json};
 use cg_actors::operations::{Paid, Tender};
 use cg_domain::{
     Code, Error, Result,
@@ -15,22 +15,40 @@ use cg_domain::{
 use serde::Deserialize;
 use serde_json::{Value, json};
 use utoipa::ToSchema;
-use utoipa_actix_web::service_config::ServiceConfig;
 
 use super::{CHECKOUT, CURRENCY, ENDPOINT, ORDER, Shop, title};
 use crate::{
     server::{
-        error::{Refusal, Reply},
+        error::{ApiError, ApiResult},
         extract::{Auth, Body, Id},
-        gate::header,
+        reply::Created,
+        request::header,
+        routes::Routes,
     },
-    wire,
-    wire::PaymentDue,
+    wire::{self, Endpoint, IDEMPOTENCY_KEY_HEADER, PaymentDue},
 };
 
-pub fn configure(app: &mut ServiceConfig) {
-    app.service(create_checkout).service(get_checkout).service(update_checkout).service(complete_checkout);
-    app.service(cancel_checkout).service(get_order).service(check_out_item).service(get_fulfillment);
+const CREATE_CHECKOUT: Endpoint<(), (), Cart, Value> = Endpoint::post("/v1/ucp/checkout-sessions");
+const GET_CHECKOUT: Endpoint<ErrandId, (), (), Value> = Endpoint::get("/v1/ucp/checkout-sessions/{id}");
+const UPDATE_CHECKOUT: Endpoint<ErrandId, (), Cart, Value> = Endpoint::put("/v1/ucp/checkout-sessions/{id}");
+const COMPLETE_CHECKOUT: Endpoint<ErrandId, (), Completion, Value> =
+    Endpoint::post("/v1/ucp/checkout-sessions/{id}/complete");
+const CANCEL_CHECKOUT: Endpoint<ErrandId, (), (), Value> = Endpoint::post("/v1/ucp/checkout-sessions/{id}/cancel");
+const GET_ORDER: Endpoint<PurchaseId, (), (), Value> = Endpoint::get("/v1/ucp/orders/{id}");
+const CHECK_OUT_ITEM: Endpoint<(), (), ItemCheckout, Value> = Endpoint::post("/v1/ucp/checkout");
+const GET_FULFILLMENT: Endpoint<PurchaseId, (), (), Value> = Endpoint::get("/v1/ucp/fulfillment/{id}");
+
+pub fn add_routes(routes: &mut Routes) {
+    let mut api = routes.group("ucp");
+    api.add(CREATE_CHECKOUT, create_checkout, "Start a UCP checkout").optional_header(IDEMPOTENCY_KEY_HEADER);
+    api.add(GET_CHECKOUT, get_checkout, "Get a UCP checkout");
+    api.add(UPDATE_CHECKOUT, update_checkout, "Put another item in a UCP checkout");
+    api.add(COMPLETE_CHECKOUT, complete_checkout, "Pay for a UCP checkout");
+    api.add(CANCEL_CHECKOUT, cancel_checkout, "Cancel a UCP checkout");
+    api.add(GET_ORDER, get_order, "Get a settled purchase as a UCP order");
+    api.add(CHECK_OUT_ITEM, check_out_item, "Buy a claim's memory in one call, with `X-Payment-Token`")
+        .details("Its `status` is `completed`, `payment_required` or `failed`.");
+    api.add(GET_FULFILLMENT, get_fulfillment, "Get what a settled purchase has bought");
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -75,21 +93,22 @@ impl Shop {
         format!("{}{ENDPOINT}/orders/{id}", self.url)
     }
 
-    async fn kept(&self, caller: &Caller, id: ErrandId) -> Result<Option<(MemoryId, bool)>> {
+    async fn saved_checkout(&self, caller: &Caller, id: ErrandId) -> Result<Option<(MemoryId, bool)>> {
         Ok(match self.service.errand(caller, id).await?.map(|errand| errand.body) {
             Some(Kept::Checkout { memory, is_canceled }) => Some((memory, is_canceled)),
             _ => None,
         })
     }
 
-    async fn checkout(&self, caller: &Caller, id: ErrandId, tender: Tender) -> Result<Value> {
-        let (memory, is_canceled) = self.kept(caller, id).await?.ok_or_else(|| Error::not_found("checkout"))?;
-        let tender = tender.filter(|_| !is_canceled);
-        let (memory, receipt, due) = match self.service.buy(caller, memory, &tender, &self.turn).await? {
+    async fn checkout(&self, caller: &Caller, id: ErrandId, payment: Tender) -> Result<Value> {
+        let (memory, is_canceled) =
+            self.saved_checkout(caller, id).await?.ok_or_else(|| Error::not_found("checkout"))?;
+        let payment = payment.filter(|_| !is_canceled);
+        let (memory, receipt, due) = match self.service.buy(caller, memory, &payment, &self.permit).await? {
             Ok(Paid { value, receipt }) => (value, receipt, None),
             Err(due) => (due.offer.clone(), None, Some(due)),
         };
-        if tender.is_some() && receipt.is_some() {
+        if payment.is_some() && receipt.is_some() {
             // A change that came just before the payment was bound must not stand.
             self.service
                 .save_errand(caller, Some(id), Kept::Checkout { memory: memory.id, is_canceled: false })
@@ -97,7 +116,7 @@ impl Shop {
         }
         let problem = match &due {
             Some(due) if due.requirements.is_none() => Some(("item_unavailable", "unrecoverable", due.reason.as_str())),
-            Some(due) => Some(("payment_failed", "recoverable", due.reason.as_str())).filter(|_| tender.is_some()),
+            Some(due) => Some(("payment_failed", "recoverable", due.reason.as_str())).filter(|_| payment.is_some()),
             None => Some(("item_unavailable", "unrecoverable", "it is free to read")).filter(|_| receipt.is_none()),
         };
         let status = match problem {
@@ -110,12 +129,13 @@ impl Shop {
             Vec::from_iter(problem.map(
                 |(code, severity, it)| json!({ "type": "error", "code": code, "severity": severity, "content": it }),
             ));
-        let quote = due
-            .and_then(|due| PaymentDue::new(due, wire::COSTS, &self.url, &self.service.settings.payment_currency).x402);
+        let quote = due.and_then(|due| {
+            PaymentDue::new(due, wire::PRICE_LEAD_IN, &self.url, &self.service.settings.payment_currency).x402
+        });
         let price = receipt.as_ref().map_or(memory.standing.policy.price, |it| it.price);
         let line = json!({ "id": "1", "item": { "id": memory.id, "title": title(&memory), "price": price }, "quantity": 1, "totals": totals(price) });
         let mut checkout = json!({
-            "ucp": self.heading(&[CHECKOUT], quote), "id": id, "status": status, "currency": CURRENCY,
+            "ucp": self.envelope(&[CHECKOUT], quote), "id": id, "status": status, "currency": CURRENCY,
             "line_items": [line], "totals": totals(price), "links": [], "messages": messages,
         });
         if let Some((receipt, fields)) = receipt.filter(|_| !is_canceled).zip(checkout.as_object_mut()) {
@@ -127,104 +147,93 @@ impl Shop {
         Ok(checkout)
     }
 
-    async fn keep(&self, caller: &Caller, id: Option<ErrandId>, memory: MemoryId, is_canceled: bool) -> Result<Value> {
+    async fn save_checkout(
+        &self,
+        caller: &Caller,
+        id: Option<ErrandId>,
+        memory: MemoryId,
+        is_canceled: bool,
+    ) -> Result<Value> {
         self.service.memory(caller, memory).await?;
         let errand = self.service.save_errand(caller, id, Kept::Checkout { memory, is_canceled }).await?;
         self.checkout(caller, errand.id, None).await
     }
 
     /// The memory of a checkout that may still be changed. Asking for a quote fails while a payment is open.
-    async fn open(&self, caller: &Caller, id: ErrandId) -> Result<MemoryId> {
-        let (memory, is_canceled) = self.kept(caller, id).await?.ok_or_else(|| Error::not_found("checkout"))?;
-        match is_canceled || self.service.buy(caller, memory, &None, &self.turn).await?.is_ok() {
+    async fn open_checkout_item(&self, caller: &Caller, id: ErrandId) -> Result<MemoryId> {
+        let (memory, is_canceled) =
+            self.saved_checkout(caller, id).await?.ok_or_else(|| Error::not_found("checkout"))?;
+        match is_canceled || self.service.buy(caller, memory, &None, &self.permit).await?.is_ok() {
             true => Err(Code::BrokenRule.because("this checkout is over")),
             false => Ok(memory),
         }
     }
 }
 
-/// Start a UCP checkout
-#[utoipa::path(tag = "ucp", request_body = Cart, params(("Idempotency-Key" = Option<String>, Header)), responses((status = 201, body = Object)))]
-#[post("/v1/ucp/checkout-sessions")]
 async fn create_checkout(
     shop: Shop,
     Auth(caller): Auth,
     request: HttpRequest,
     Body(cart): Body<Cart>,
-) -> Reply<HttpResponse> {
+) -> ApiResult<Created<Value>> {
     // The key names the checkout, so a retry finds it.
-    let key = header(&request, "Idempotency-Key");
-    limits::at_most_chars("Idempotency-Key", key.unwrap_or_default(), IDEMPOTENCY_KEY_CHARS_MAX)?;
+    let key = header(&request, IDEMPOTENCY_KEY_HEADER);
+    limits::at_most_chars(IDEMPOTENCY_KEY_HEADER, key.unwrap_or_default(), IDEMPOTENCY_KEY_CHARS_MAX)?;
     let id = key.and_then(|key| keys::digest(key).first_chunk().copied());
     let id = id.map(|bytes| ErrandId(uuid::Uuid::from_bytes(bytes)));
     let memory = cart.memory()?;
     let earlier = match id {
-        Some(id) => shop.kept(&caller, id).await?,
+        Some(id) => shop.saved_checkout(&caller, id).await?,
         None => None,
     };
     if earlier.is_some_and(|(earlier, _)| earlier != memory) {
-        let mut conflict =
-            Refusal::from(Code::IdempotencyKeyReused.because("this `Idempotency-Key` came before with another item"))
-                .error_response();
-        *conflict.status_mut() = StatusCode::CONFLICT;
-        return Ok(conflict);
+        let reused = Code::IdempotencyKeyReused.because("this `Idempotency-Key` came before with another item");
+        return Err(ApiError::from(reused).with_status(StatusCode::CONFLICT));
     }
-    Ok(HttpResponse::Created().json(shop.keep(&caller, id, memory, earlier.is_some_and(|it| it.1)).await?))
+    Ok(Created::new(shop.save_checkout(&caller, id, memory, earlier.is_some_and(|it| it.1)).await?))
 }
 
-/// Get a UCP checkout
-#[utoipa::path(tag = "ucp", params(("id" = String, Path)), responses((status = 200, body = Object)))]
-#[get("/v1/ucp/checkout-sessions/{id}")]
-async fn get_checkout(shop: Shop, Auth(caller): Auth, Id(id): Id<ErrandId>) -> Reply<Json<Value>> {
+async fn get_checkout(shop: Shop, Auth(caller): Auth, Id(id): Id<ErrandId>) -> ApiResult<Json<Value>> {
     Ok(Json(shop.checkout(&caller, id, None).await?))
 }
 
-/// Put another item in a UCP checkout
-#[utoipa::path(tag = "ucp", params(("id" = String, Path)), request_body = Cart, responses((status = 200, body = Object)))]
-#[put("/v1/ucp/checkout-sessions/{id}")]
 async fn update_checkout(
     shop: Shop,
     Auth(caller): Auth,
     Id(id): Id<ErrandId>,
     Body(cart): Body<Cart>,
-) -> Reply<Json<Value>> {
-    shop.open(&caller, id).await?;
-    Ok(Json(shop.keep(&caller, Some(id), cart.memory()?, false).await?))
+) -> ApiResult<Json<Value>> {
+    shop.open_checkout_item(&caller, id).await?;
+    Ok(Json(shop.save_checkout(&caller, Some(id), cart.memory()?, false).await?))
 }
 
-/// Pay for a UCP checkout
-#[utoipa::path(tag = "ucp", params(("id" = String, Path)), request_body = Completion, responses((status = 200, body = Object)))]
-#[post("/v1/ucp/checkout-sessions/{id}/complete")]
 async fn complete_checkout(
     shop: Shop,
     Auth(caller): Auth,
     Id(id): Id<ErrandId>,
     request: HttpRequest,
     Body(body): Body<Completion>,
-) -> Reply<Json<Value>> {
+) -> ApiResult<Json<Value>> {
     let instruments = body.payment.get("instruments").and_then(Value::as_array);
     let token = instruments.into_iter().flatten().find_map(|it| it.pointer("/credential/token")?.as_str());
-    let tender = wire::payment_attempt(token.map(|it| x402::from_header(it).unwrap_or_default()))
-        .or(crate::server::x402::tender(&request)?);
-    Ok(Json(shop.checkout(&caller, id, tender.or(Some(Err("no instrument has an x402 `token`".into())))).await?))
+    let payment = wire::payment_attempt(token.map(|it| x402::from_header(it).unwrap_or_default()))
+        .or(crate::server::x402::payment_attempt(&request)?);
+    Ok(Json(shop.checkout(&caller, id, payment.or(Some(Err("no instrument has an x402 `token`".into())))).await?))
 }
 
-/// Cancel a UCP checkout
-#[utoipa::path(tag = "ucp", params(("id" = String, Path)), responses((status = 200, body = Object)))]
-#[post("/v1/ucp/checkout-sessions/{id}/cancel")]
-async fn cancel_checkout(shop: Shop, Auth(caller): Auth, Id(id): Id<ErrandId>) -> Reply<Json<Value>> {
-    if shop.kept(&caller, id).await?.is_some_and(|(_, is_canceled)| is_canceled) {
+async fn cancel_checkout(shop: Shop, Auth(caller): Auth, Id(id): Id<ErrandId>) -> ApiResult<Json<Value>> {
+    if shop.saved_checkout(&caller, id).await?.is_some_and(|(_, is_canceled)| is_canceled) {
         return Ok(Json(shop.checkout(&caller, id, None).await?));
     }
-    Ok(Json(shop.keep(&caller, Some(id), shop.open(&caller, id).await?, true).await?))
+    Ok(Json(shop.save_checkout(&caller, Some(id), shop.open_checkout_item(&caller, id).await?, true).await?))
 }
 
 async fn order(shop: &Shop, caller: &Caller, id: PurchaseId) -> Result<Value> {
     let entry = Some(shop.service.receipt(caller, id).await?).filter(|it| it.side == Side::Bought);
     let receipt = entry.ok_or_else(|| Error::not_found("order"))?.receipt;
-    let like = json!({ "kind": "checkout", "memory": receipt.memory_id, "is_canceled": false });
+    let filter = json!({ "kind": "checkout", "memory": receipt.memory_id, "is_canceled": false });
     let price = receipt.price;
-    let checkout = shop.service.errands(caller, &like, None, 1).await?.0.pop().map(|it| it.id.to_string());
+    let checkout = shop.service.errands(caller, &filter, None, 1).await?.0.pop().map(|it| it.id.to_string());
     let title = shop
         .service
         .memory(caller, receipt.memory_id)
@@ -239,47 +248,38 @@ async fn order(shop: &Shop, caller: &Caller, id: PurchaseId) -> Result<Value> {
         "line_items": [{ "id": "1", "quantity": 1 }], "tracking_url": format!("{}/v1/memories/{}", shop.url, receipt.memory_id),
     });
     Ok(json!({
-        "ucp": shop.heading(&[ORDER], None), "id": id, "checkout_id": checkout.unwrap_or_default(), "permalink_url": shop.order_url(id),
+        "ucp": shop.envelope(&[ORDER], None), "id": id, "checkout_id": checkout.unwrap_or_default(), "permalink_url": shop.order_url(id),
         "line_items": [line], "fulfillment": { "events": [delivery] }, "currency": CURRENCY, "totals": totals(price),
     }))
 }
 
-/// Get a settled purchase as a UCP order
-#[utoipa::path(tag = "ucp", params(("id" = String, Path)), responses((status = 200, body = Object)))]
-#[get("/v1/ucp/orders/{id}")]
-async fn get_order(shop: Shop, Auth(caller): Auth, Id(id): Id<PurchaseId>) -> Reply<Json<Value>> {
+async fn get_order(shop: Shop, Auth(caller): Auth, Id(id): Id<PurchaseId>) -> ApiResult<Json<Value>> {
     Ok(Json(order(&shop, &caller, id).await?))
 }
 
-/// Buy a claim's memory in one call, with `X-Payment-Token`
-///
-/// Its `status` is `completed`, `payment_required` or `failed`.
-#[utoipa::path(tag = "ucp", request_body = ItemCheckout, responses((status = 200, body = Object)))]
-#[post("/v1/ucp/checkout")]
 async fn check_out_item(
     shop: Shop,
     Auth(caller): Auth,
     request: HttpRequest,
     Body(body): Body<ItemCheckout>,
-) -> Reply<Json<Value>> {
+) -> ApiResult<Json<Value>> {
     let memory = shop.service.claim(&caller, body.item_id.parse()?).await?.memory.id;
-    Ok(Json(match shop.service.buy(&caller, memory, &crate::server::x402::tender(&request)?, &shop.turn).await? {
-        Ok(Paid { value, receipt }) => {
-            let order = receipt.map(|it| it.purchase_id.to_string()).unwrap_or_default();
-            json!({ "status": "completed", "item_id": body.item_id, "order_id": order, "content": value.content })
-        }
-        Err(due) => {
-            let status = if due.reason.is_empty() { "payment_required" } else { "failed" };
-            let due = PaymentDue::new(due, wire::COSTS, &shop.url, &shop.service.settings.payment_currency);
-            json!({ "status": status, "item_id": body.item_id, "detail": due.detail, "x402": due.x402 })
-        }
-    }))
+    Ok(Json(
+        match shop.service.buy(&caller, memory, &crate::server::x402::payment_attempt(&request)?, &shop.permit).await? {
+            Ok(Paid { value, receipt }) => {
+                let order = receipt.map(|it| it.purchase_id.to_string()).unwrap_or_default();
+                json!({ "status": "completed", "item_id": body.item_id, "order_id": order, "content": value.content })
+            }
+            Err(due) => {
+                let status = if due.reason.is_empty() { "payment_required" } else { "failed" };
+                let due = PaymentDue::new(due, wire::PRICE_LEAD_IN, &shop.url, &shop.service.settings.payment_currency);
+                json!({ "status": status, "item_id": body.item_id, "detail": due.detail, "x402": due.x402 })
+            }
+        },
+    ))
 }
 
-/// Get what a settled purchase has bought
-#[utoipa::path(tag = "ucp", params(("id" = String, Path)), responses((status = 200, body = Object)))]
-#[get("/v1/ucp/fulfillment/{id}")]
-async fn get_fulfillment(shop: Shop, Auth(caller): Auth, Id(id): Id<PurchaseId>) -> Reply<Json<Value>> {
+async fn get_fulfillment(shop: Shop, Auth(caller): Auth, Id(id): Id<PurchaseId>) -> ApiResult<Json<Value>> {
     caller.must_have(KeyScope::Read)?;
     let memory = shop.service.memory(&caller, shop.service.receipt(&caller, id).await?.receipt.memory_id).await?;
     Ok(Json(json!({ "order_id": id, "status": "fulfilled", "memory_id": memory.id, "content": memory.content })))

@@ -10,8 +10,8 @@ mod wire;
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 fn main() -> std::process::ExitCode {
-    // Before any library builds a TLS configuration of its own.
-    let _it_is_the_first = rustls::crypto::aws_lc_rs::default_provider().install_default();
+    // This must run before any library builds a TLS configuration. It fails only if a provider is already installed.
+    let _already_installed = rustls::crypto::aws_lc_rs::default_provider().install_default();
     cli::main()
 }
 

@@ -1,4 +1,5 @@
-//! A request's id, its line in the log, and the metrics. None of them holds a path, a query, a body or a key.
+//! A request's id, its line in the log, and the metrics. They hold the route's pattern, and never an id from the path,
+//! a query, a body or a key.
 
 use std::time::Instant;
 

@@ -1,4 +1,5 @@
-//! The route table: each endpoint of `wire` with its handler. The router, the gate and the OpenAPI document all read it.
+//! The route table: each endpoint of `wire` with its handler. The router, the gate and the OpenAPI document all read
+//! it.
 
 use actix_web::{FromRequest, Handler, Responder, dev::ResourceDef, guard, http::Method, web};
 

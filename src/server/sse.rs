@@ -9,8 +9,8 @@ use tokio::sync::mpsc;
 /// A reader that takes nothing for this long is dropped. It loses nothing, since it can resume.
 const STALL_MAX: Duration = Duration::from_secs(10);
 
-/// Sends what `next` returns until that is `None`. It is asked only when the reader has room, so nothing waits in a
-/// queue after it has passed the access rule.
+/// Sends what `next` returns until that is `None`. It is called only when the reader has room, so no event waits in a
+/// queue after its access check.
 pub fn respond(mut next: impl AsyncFnMut() -> Option<String> + 'static) -> HttpResponse {
     let (frames, mut written) = mpsc::channel(1);
     actix::spawn(async move {
@@ -25,7 +25,7 @@ pub fn respond(mut next: impl AsyncFnMut() -> Option<String> + 'static) -> HttpR
         }
     });
     let mut response = HttpResponse::Ok();
-    // The second keeps nginx from holding events back.
+    // `X-Accel-Buffering` keeps nginx from buffering events.
     response.insert_header(("Cache-Control", "no-store")).insert_header(("X-Accel-Buffering", "no"));
     response
         .content_type("text/event-stream")

@@ -150,7 +150,7 @@ pub struct Peer {
 }
 
 impl Peer {
-    /// `head` is that of this instance's log.
+    /// `head` is the length of this instance's outbound log.
     pub fn new(peer: federation::Peer, head: i64) -> Self {
         let is_behind = peer.heard_at.is_none() || peer.cursor.seq < peer.head || peer.cursor.has_stale;
         let error =

@@ -65,7 +65,7 @@ pub fn explain<E: std::fmt::Display>(code: Code, error: &serde_path_to_error::Er
     if let Some(name) = message.strip_prefix("missing field `").and_then(|rest| rest.strip_suffix('`')) {
         return Code::MissingField.at(format!("{path}.{name}").trim_start_matches('.'), "is required");
     }
-    // Serde quotes what came before it says what was expected.
+    // Serde's message quotes the input, which may be a secret, so only what was expected is kept.
     let message = match message.rsplit_once(", expected ") {
         Some((_, expected)) => format!("expected {}", in_json_terms(expected)),
         None => secrets::masked(&shorten(&message, MESSAGE_CHARS_MAX)),

@@ -131,6 +131,7 @@ impl PaymentDue {
 pub const RECALL_PRICE_LEAD_IN: &str = "only priced memories match; the best costs";
 pub const PRICE_LEAD_IN: &str = "this memory costs";
 
+/// A payload that cannot be read is an attempt too, whose error the 402 reports.
 pub fn payment_attempt(payload: Option<Value>) -> Tender {
     payload.map(|payload| Payment::read(payload).map_err(|problem| format!("the payment {problem}")))
 }
@@ -168,7 +169,7 @@ impl From<payment::Receipt> for Receipt {
     }
 }
 
-/// As x402 reports a settlement.
+/// A receipt in the form of x402's settlement response.
 pub fn settlement(it: &payment::Receipt) -> Value {
     json!({ "success": true, "transaction": it.transaction, "network": it.network, "payer": it.payer, "amount": it.amount })
 }

@@ -1,4 +1,5 @@
-//! A2A 1.0 over JSON-RPC: store, recall and pack as skills. Each message is a task, which has ended when it is answered.
+//! A2A 1.0 over JSON-RPC: store, recall and pack as skills. Each message is a task, which has ended when it is
+//! answered.
 
 mod card;
 mod tasks;

@@ -1,4 +1,4 @@
-//! Runs a message's skill, and shows a task with what its owner may read now.
+//! Runs a message's skill. A task keeps only ids, so its output is read again under its owner's current access.
 
 use cg_actors::{Service, operations::IdempotencyKey};
 use cg_domain::{

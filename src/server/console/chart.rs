@@ -23,7 +23,7 @@ pub struct Chart {
 pub struct Bar {
     pub day: String,
     pub count: i64,
-    /// Out of 100. An empty day keeps a sliver, as the axis.
+    /// Out of 100. An empty day still gets a thin bar, so that the bars form an axis.
     pub height: i64,
 }
 

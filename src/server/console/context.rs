@@ -24,12 +24,12 @@ pub struct PageContext {
     pub request: HttpRequest,
     pub service: web::Data<Service>,
     pub gate: web::Data<Gate>,
-    /// Also one that stands for nobody yet has one, for its forms.
+    /// An anonymous visitor has one too, because the CSRF token is derived from it.
     pub cookie: String,
     pub member: Option<Caller>,
     pub is_operator: bool,
     pub query: Fields,
-    /// The query, once it has been found faulty. Its page is then shown as if there were none.
+    /// An invalid query is moved here, and the page is rendered as if there were none.
     pub refused_query: Fields,
     pub form: Fields,
     /// Why the action failed, or why there is no page.
@@ -62,13 +62,13 @@ impl PageContext {
         }
     }
 
-    /// Reads the request, and holds it to the same rates and turns as one to the API.
+    /// Reads the request, and applies the same rate limits and admission as the API does.
     pub async fn admit(&mut self, payload: web::Payload) -> Result<()> {
         let body = read_body(&self.request, &mut payload.into_inner()).await?;
         let visitor = self.service.visitor(&self.cookie).await?;
         (self.member, self.is_operator) = (visitor.caller, visitor.operator_mark == Some(self.gate.operator_mark()));
         (self.query, self.form) = (Fields::parse(self.request.query_string().as_bytes())?, Fields::parse(&body)?);
-        // A busy org must keep nobody from signing out, nor the operator from changing its rate.
+        // An org's rate limit must not stop its members from signing out, or the operator from raising it.
         let is_operating = self.is_operator && ["/health", "/orgs", "/federation"].iter().any(|it| self.is_in(it));
         if is_operating
             || (!self.is_anonymous()
@@ -91,7 +91,7 @@ impl PageContext {
         Ok(())
     }
 
-    /// Another site can make a browser send the cookie, and cannot read it.
+    /// The CSRF token. Another site can make a browser send the cookie, but cannot read it to derive this.
     pub fn csrf(&self) -> String {
         hex::encode(keys::digest(format!("cg.csrf.v1\n{}", self.cookie)))
     }
@@ -160,18 +160,18 @@ impl PageContext {
         PageRequest::parse(None, size, self.query.given("cursor"))
     }
 
-    /// Of the caller's org's agents and people.
+    /// The names of the agents and people in the caller's org.
     pub async fn names(&self) -> Result<Names> {
         let agents = self.service.agents(self.caller()?, &PageRequest { limit: NAMES_MAX, after: None }).await?.items;
         Ok(Names(agents.into_iter().map(|agent| (agent.id.to_string(), agent.name)).collect()))
     }
 
-    /// What a field of a search held, good or not.
+    /// A query parameter as it was sent, even if the query was invalid.
     pub fn query_value(&self, name: &str) -> &str {
         self.refused_query.given(name).unwrap_or(self.query.get(name))
     }
 
-    /// What a field of the action held when that failed, or else `default`.
+    /// What was typed into a field if `action` has just failed, and else `default`.
     pub fn form_value(&self, action: &str, name: &str, default: impl ToString) -> String {
         if self.has_failed(action) { self.form.get(name).into() } else { default.to_string() }
     }
@@ -218,7 +218,7 @@ impl PageContext {
         next.map(|cursor| self.url_with("cursor", &cursor.to_string()))
     }
 
-    /// Only fixed words, since anyone can put anything in an address.
+    /// The notice after an action. Its text is fixed, since anyone can craft a URL.
     pub fn notice(&self) -> Option<&'static str> {
         Some(match self.query.given("done").filter(|_| self.error.is_none() && self.secret.is_none())? {
             "store" => "Stored.",

@@ -1,11 +1,11 @@
-//! Values as pages show them.
+//! Formats values for pages.
 
 use cg_domain::{Error, text, time::Timestamp};
 use indicatif::{DecimalBytes, HumanCount};
 
 use crate::wire::Time;
 
-/// What forms call the fields of the API, where that is not their name in words.
+/// The labels that forms use for API fields, where they differ from the field's name.
 const LABELS: &[(&str, &str)] = &[
     ("content", "text"),
     ("target_id", "words, name or id"),
@@ -93,7 +93,7 @@ pub trait Words: ToString {
         format!("{}{}.", chars.next().map(|it| it.to_uppercase().to_string()).unwrap_or_default(), chars.as_str())
     }
 
-    /// Nothing else is ever made a link.
+    /// Only these are rendered as links.
     fn is_web_address(&self) -> bool {
         let text = self.to_string().to_ascii_lowercase();
         text.starts_with("https://") || text.starts_with("http://")

@@ -50,7 +50,7 @@ impl Fields {
             .transpose()
     }
 
-    /// Of a field whose items are parted by commas.
+    /// The items of a comma-separated field.
     pub fn list(&self, name: &str) -> Vec<&str> {
         self.get(name).split(',').map(str::trim).filter(|item| !item.is_empty()).collect()
     }
@@ -63,7 +63,7 @@ impl Fields {
         from_value(fields.into())
     }
 
-    /// JSON has no infinity, and would read it as no price at all.
+    /// Checked here, because an infinite price would become null in JSON and so count as absent.
     pub fn price(&self) -> Result<Option<f64>> {
         self.number("price")?.map(|units| cg_domain::policy::Price::parse("price", units).map(|_| units)).transpose()
     }

@@ -1,7 +1,7 @@
 //! The web console: pages that are rendered here, from the same operations as the API's.
 //!
-//! A page is a `show` and an `act`. Its forms post to its own address and name their action, so a refusal shows the
-//! same page again with what was typed.
+//! A page is a `show` function and an `act` function. Its forms post to its own URL and name their action, so an error
+//! shows the same page again with what was typed.
 
 mod chart;
 mod context;
@@ -55,12 +55,12 @@ async fn asset(request: HttpRequest) -> HttpResponse {
 
 /// How an action ends.
 enum ActionOutcome {
-    /// Back to the page, which says that it is done.
+    /// Redirects to the same page, which shows a notice.
     Stay,
     Redirect(String),
-    /// What it is, and a secret that is shown this once.
+    /// A label, and a secret that is shown only this once.
     ShowSecret(&'static str, String),
-    /// It destroys something, so this is asked first.
+    /// The action is destructive, so this question is asked first.
     Confirm(String),
     Respond(HttpResponse),
 }

@@ -1,4 +1,4 @@
-//! The ways in: a link, a password, a key or an invitation. And the way out.
+//! Signing in with a link, a password, a key or an invitation, and signing out.
 
 use actix_web::{HttpResponse, http::header::SET_COOKIE, web};
 use askama::Template;
@@ -20,7 +20,7 @@ pub fn is_sign_in_page(ctx: &PageContext) -> bool {
     [PATH, CONSOLE_LINK_PATH].contains(&ctx.request.path())
 }
 
-/// From where it leads back to the page that was asked for.
+/// The sign-in page's URL, with the requested page as `next`.
 pub fn url_for(ctx: &PageContext) -> String {
     format!(
         "{PATH}?{}",

@@ -137,7 +137,7 @@ async fn open_stream(
     let last_id = last_id.as_deref();
     let mut listener = service.listen(&caller, channel, params.include_other_orgs.map(|flag| flag.0), last_id).await?;
     let now = || json!({ "timestamp": Time(cg_actors::now()) });
-    // So that a reader who is cut off before the first event has an id to resume from.
+    // `READY` gives a reader who is cut off before the first event an id to resume from.
     let mut ready = last_id.is_none().then(|| frame(Some(&listener.id()), Some("READY"), &now()));
     if listener.is_before_cut {
         let notice = StreamEvent {

@@ -1,7 +1,7 @@
 //! The REST handlers, one file for each feature of `wire`.
 //!
-//! `add_routes` pairs each endpoint with its handler and its OpenAPI text. A handler reads its request, calls an operation
-//! and maps the result to a wire type.
+//! `add_routes` pairs each endpoint with its handler and its OpenAPI text. A handler reads its request, calls an
+//! operation and maps the result to a wire type.
 
 mod evolution;
 mod federation;

@@ -109,7 +109,7 @@ impl Shop {
             Err(due) => (due.offer.clone(), None, Some(due)),
         };
         if payment.is_some() && receipt.is_some() {
-            // A change that came just before the payment was bound must not stand.
+            // Undo any update or cancellation that raced with the payment.
             self.service
                 .save_errand(caller, Some(id), Kept::Checkout { memory: memory.id, is_canceled: false })
                 .await?;
@@ -176,7 +176,7 @@ async fn create_checkout(
     request: HttpRequest,
     Body(cart): Body<Cart>,
 ) -> ApiResult<Created<Value>> {
-    // The key names the checkout, so a retry finds it.
+    // The checkout's id is derived from the idempotency key, so a retry finds it.
     let key = header(&request, IDEMPOTENCY_KEY_HEADER);
     limits::at_most_chars(IDEMPOTENCY_KEY_HEADER, key.unwrap_or_default(), IDEMPOTENCY_KEY_CHARS_MAX)?;
     let id = key.and_then(|key| keys::digest(key).first_chunk().copied());

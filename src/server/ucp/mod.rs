@@ -66,7 +66,7 @@ impl FromRequest for Shop {
 }
 
 impl Shop {
-    /// A name must be under a domain of its author's, and the only one that this service has is its own.
+    /// UCP wants a reverse-DNS name under a domain that the handler's author owns, so this uses the service's own host.
     fn handler_name(&self) -> String {
         let url = reqwest::Url::parse(&self.url).ok();
         let is_label = |it: &&str| !it.is_empty() && it.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
@@ -74,7 +74,7 @@ impl Shop {
         labels.chain([HANDLER_ID]).collect::<Vec<_>>().join(".")
     }
 
-    /// What heads every document. A checkout's has the quote that its payment must meet.
+    /// The `ucp` object of every document. A checkout's also has the quote that its payment must meet.
     fn envelope(&self, capabilities: &[&str], quote: Option<Value>) -> Map<String, Value> {
         let capability = |name: &&str| {
             let schema = format!("https://ucp.dev/{VERSION}/schemas/shopping/{}.json", name.replace('.', "_"));

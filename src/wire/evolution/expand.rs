@@ -19,7 +19,7 @@ pub struct ExpandRequest {
     pub ids: Vec<String>,
 }
 
-/// One that is malformed names nothing.
+/// Malformed ids are dropped, as unknown ones are.
 pub fn item_ids(ids: &[String]) -> Vec<ItemId> {
     ids.iter().filter_map(|id| id.parse().ok()).collect()
 }

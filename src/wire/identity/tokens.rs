@@ -27,7 +27,7 @@ pub struct TokenRequest {
 }
 
 impl TokenRequest {
-    /// The org, the address and the password, if it has any of them.
+    /// The org, the email and the password. `None` if the request has none of them.
     pub fn login(&self) -> Result<Option<[&str; 3]>> {
         match [&self.org_id, &self.email, &self.password] {
             [None, None, None] => Ok(None),

@@ -82,7 +82,7 @@ impl From<Event> for StreamEvent {
             Event::Notification(notification, claim) => {
                 let at = notification.created_at;
                 let mut fields = object(json!(Notification::from((notification, claim))));
-                // Its own `event_type` would stand beside this one.
+                // The notification's own `event_type` would clash with the stream event's.
                 fields.remove("event_type");
                 ("NOTIFICATION", at, fields)
             }

@@ -16,7 +16,7 @@ use utoipa::{IntoParams, ToSchema};
 
 use crate::wire::{Claim, Flag, OneOf, Time};
 
-/// With the default model, a text on the same matter in other words is about this close.
+/// With the default embedding model, a paraphrase has about this similarity.
 const MIN_SIMILARITY: f64 = 0.35;
 
 named_enum! {

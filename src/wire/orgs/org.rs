@@ -108,7 +108,7 @@ impl QuotaRequest {
             memories: read("memories", self.memories, 0)?,
             bytes: read("bytes", self.bytes, 0)?,
             agents: read("agents", self.agents, 0)?,
-            // With none, the org could not even export.
+            // With a rate of 0, the org could not even export its data.
             requests_per_minute: read("requests_per_minute", self.requests_per_minute, 1)?,
         })
     }

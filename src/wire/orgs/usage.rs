@@ -96,7 +96,7 @@ impl Usage {
     pub fn csv(rows: impl IntoIterator<Item = Self>) -> Result<String> {
         let inert =
             |name: String| if name.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{name}") } else { name };
-        // The header is there also when no row is.
+        // The header is written by hand, so that it is there even with no rows.
         let mut writer = csv::WriterBuilder::new().has_headers(false).from_writer(Vec::from(Self::CSV_HEADER));
         let write = || {
             for row in rows {

@@ -57,7 +57,7 @@ impl RecallRequest {
     }
 }
 
-/// What recall and packs may be narrowed by. They are read in a second step, because serde cannot name the field at
+/// `FilterFields` as they came. They are parsed in a second step, because serde cannot name the field at
 /// fault in a flattened struct.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Filters(serde_json::Map<String, serde_json::Value>);

@@ -37,14 +37,14 @@ pub struct EraseEventsRequest {
     #[schemars(skip)]
     pub all: Option<bool>,
     /// Say what would go, and erase nothing.
-    // A misspelled one would be passed over, and the events erased.
+    // Without the aliases, a misspelled `dry_run` would be ignored and the events erased.
     #[serde(alias = "dryRun", alias = "dryrun", alias = "dry-run")]
     #[schemars(description = "Report, and change nothing.")]
     pub dry_run: Option<bool>,
 }
 
 impl EraseEventsRequest {
-    /// With whether it is a dry run.
+    /// Returns what to erase, and whether it is a dry run.
     pub fn parse(self) -> Result<(Erasure, bool)> {
         let erasure = Erasure::parse(self.sequences, self.containing.as_deref(), self.all.unwrap_or(false))?;
         Ok((erasure, self.dry_run.unwrap_or(false)))
@@ -84,7 +84,7 @@ impl ErasedEvents {
         }
     }
 
-    /// What goes, as part of a sentence. `None` if nothing does.
+    /// What is erased, as part of a sentence. `None` if nothing is.
     pub fn summary(&self) -> Option<String> {
         let events = counted(self.erased_events, "event", "events");
         let parts = [
@@ -139,7 +139,7 @@ pub struct SessionExportParams {
 }
 
 impl SessionExportParams {
-    /// With its media type.
+    /// The RDF syntax, or `None` for a bundle, and the reply's media type.
     pub fn syntax(&self) -> (Option<Syntax>, &'static str) {
         match self.format {
             None | Some(ExportFormat::Bundle) => (None, "application/json"),

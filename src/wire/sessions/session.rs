@@ -176,7 +176,7 @@ pub struct Event {
 }
 
 impl Event {
-    /// For a list. A typed event often has only its data to show.
+    /// One line for a list: the content, or else the path or the data, which is all that a typed event often has.
     pub fn gist(&self) -> String {
         match (self.metadata.get("path"), self.data.as_object().filter(|data| !data.is_empty())) {
             _ if !self.content.is_empty() => self.content.clone(),

@@ -28,7 +28,7 @@ pub enum SeenAgent {
     Stranger(Profile),
 }
 
-/// Not the derived `oneOf`, since an agent has all that a profile has.
+/// `anyOf`, since an agent also matches the schema of a profile and so would fail the derived `oneOf`.
 impl PartialSchema for SeenAgent {
     fn schema() -> RefOr<Schema> {
         let either = AnyOfBuilder::new().item(Ref::from_schema_name("Agent")).item(Ref::from_schema_name("Profile"));

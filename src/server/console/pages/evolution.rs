@@ -26,7 +26,7 @@ struct Branch {
 struct Scopes<'a> {
     ctx: &'a PageContext,
     tree: BTreeMap<Vec<String>, Branch>,
-    /// With the opening of each item that it names.
+    /// With a preview of each item that it names.
     preview: Option<(Report, BTreeMap<ItemId, String>)>,
 }
 

@@ -17,7 +17,7 @@ struct Overview<'a> {
     charts: [Chart; 2],
     entities: Vec<(Entity, i64)>,
     latest: Vec<wire::Memory>,
-    /// Each with the page that deals with it.
+    /// Each warning with the page that deals with it.
     attention: Vec<(String, &'static str)>,
     url: String,
 }
@@ -30,7 +30,7 @@ pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
     let caller = ctx.caller()?;
     let org = wire::Org::from(service.org_as_seen(caller).await?);
     let usage = service.usage(caller, &chart::days(), &first_page(10_000)).await?.items;
-    // Others' stores may be private.
+    // Counts of what other agents stored could reveal their private memories.
     let own = Vec::from_iter(usage.iter().filter(|it| it.user.agent == caller.agent.id).cloned());
     let latest = MemoriesQuery {
         lens: Default::default(),

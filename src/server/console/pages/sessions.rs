@@ -13,7 +13,7 @@ use super::prelude::*;
 
 const EVENTS_PER_PAGE: usize = 100;
 const CHECKPOINTS_MAX: usize = 200;
-/// Relatives are looked for among this many of the newest sessions.
+/// Parents and forks are searched for among this many of the newest sessions.
 const FAMILY_MAX: usize = 500;
 /// A longer log is verified only on request.
 const VERIFIED_EVENTS_MAX: u64 = 2_000;
@@ -37,7 +37,7 @@ struct Session<'a> {
     /// Each with its depth in the tree.
     family: Vec<(usize, wire::Session)>,
     checkpoints: Vec<wire::Checkpoint>,
-    /// Of the chosen checkpoint, or else the latest, against the one before.
+    /// How the chosen checkpoint, or else the latest, differs from the one before.
     changes: Option<Changes>,
     prompt: String,
     verified: Option<Verified>,
@@ -61,7 +61,7 @@ pub async fn list(ctx: &PageContext) -> Result<HttpResponse> {
 fn family(mut all: Vec<wire::Session>, of: &wire::Session) -> Vec<(usize, wire::Session)> {
     let mut root = of.session_id;
     let mut parent = of.parent_session_id.clone();
-    // An import could bring a loop.
+    // Restored data could hold a cycle of parents.
     for _ in 0..all.len() {
         let Some(it) = all.iter().find(|it| it.session_id.to_string() == parent) else { break };
         (root, parent) = (it.session_id, it.parent_session_id.clone());

@@ -37,7 +37,7 @@ struct Drawn {
     state: &'static str,
     /// Each with its label and the key that it leads to.
     edges: Vec<(String, String)>,
-    /// Of a gate that waits, with whether the visitor may decide it.
+    /// Set for a gate that waits, with whether the visitor may decide it.
     prompt: Option<(String, bool)>,
 }
 

@@ -9,7 +9,7 @@ use crate::server::console::pages::prelude::*;
 struct Keys<'a> {
     ctx: &'a PageContext,
     keys: Vec<wire::Key>,
-    /// The name of the agent, if they are another's.
+    /// The agent's name, if the keys are not the visitor's own.
     whose: Option<String>,
 }
 

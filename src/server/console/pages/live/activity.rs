@@ -8,7 +8,7 @@ use cg_domain::{caller::Lens, follow::Subscription, listing::Window};
 use crate::server::console::pages::prelude::*;
 use crate::server::{request::header, sse};
 
-/// Its cookie is checked this often, so that signing out ends a stream.
+/// A stream's cookie is checked this often, so that signing out ends a stream.
 const HEARTBEAT: Duration = Duration::from_secs(15);
 
 #[derive(Template)]

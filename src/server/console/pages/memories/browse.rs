@@ -30,7 +30,7 @@ const FILTERS: [(&str, &str); 8] = [
 #[template(path = "knowledge.html")]
 struct Knowledge<'a> {
     ctx: &'a PageContext,
-    /// Each with the claim that matched, or with none.
+    /// Each memory with the claim that matched the search, if there was one.
     memories: Vec<(wire::Memory, String)>,
     next: Option<String>,
 }
@@ -75,7 +75,7 @@ pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
     })
 }
 
-/// Of the best hundred hits, and the offers, those that the filter admits.
+/// Applies the browse filter to the best hundred hits and to the offers.
 async fn search(ctx: &PageContext, text: &str, lens: Lens) -> Result<Vec<(wire::Memory, String)>> {
     let service = &ctx.service;
     let caller = ctx.caller()?;

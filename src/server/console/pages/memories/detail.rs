@@ -12,7 +12,7 @@ struct Memory<'a> {
     memory: wire::Memory,
     claims: Vec<wire::Claim>,
     entities: Vec<String>,
-    /// Of feedback, each with its score.
+    /// The reasons that were given with feedback, each with its score.
     reasons: Vec<(f64, String)>,
 }
 

@@ -10,7 +10,7 @@ use crate::server::console::pages::prelude::*;
 struct Settings<'a> {
     ctx: &'a PageContext,
     org: wire::Org,
-    /// `None` while the org is suspended, when this page is still the way to its export.
+    /// `None` while the org is suspended. The page must still render then, since it offers the export.
     federation: Option<wire::Participation>,
     policy: Option<wire::PolicyVersion>,
 }
@@ -55,7 +55,7 @@ pub async fn act(ctx: &PageContext, action: &str) -> Result<ActionOutcome> {
             file.insert_header(("Content-Disposition", "attachment; filename=\"contextgraph-export.jsonl\""));
             ActionOutcome::Respond(crate::server::downloads::export_file(file, service, caller).await?)
         }
-        // A wrong name is refused without asking.
+        // A wrong org name is refused at once, with no confirmation page.
         "erase" if ctx.is_confirmed() || ctx.form.get("org").trim() != caller.org.id.as_str() => service
             .erase_own_org(caller, ctx.form.get("org").trim())
             .await

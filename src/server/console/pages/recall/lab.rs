@@ -12,7 +12,7 @@ struct Lab<'a> {
     answer: Option<(wire::Explanation, wire::Pack)>,
 }
 
-/// The signals that had a say, each with its share.
+/// The signals that contributed to the score, each with its share.
 fn signals(decision: &wire::Decision) -> Vec<(&'static str, f64)> {
     let Some(it) = &decision.score_breakdown else { return Vec::new() };
     let all = [

@@ -19,7 +19,7 @@ use utoipa::{
 };
 use utoipa_swagger_ui::{Config, SwaggerUi};
 
-use crate::wire::{ADMIN_KEY_HEADER, AGENT_KEY_HEADER, Authentication, Problem, Verb};
+use crate::wire::{ADMIN_KEY_HEADER, AGENT_KEY_HEADER, Authentication, Problem, Verb, Windowed};
 
 pub const JSON: &str = "application/json";
 
@@ -143,10 +143,20 @@ impl OperationDoc {
         self.reply(200, JSON, list.into());
     }
 
-    /// For a generic reply, whose schema needs a name for each type of item.
-    pub fn named_reply<T: ToSchema>(&mut self, name: String) {
-        let schema = self.reference::<T>(name);
-        self.reply(200, JSON, schema);
+    /// `Windowed` is generic, so it gets a schema of its own for each type of item, with the item's schema inlined.
+    pub fn windowed_reply<T: ToSchema + 'static>(&mut self)
+    where
+        Windowed<T>: ToSchema,
+    {
+        let mut schema = Windowed::<T>::schema();
+        if let RefOr::T(Schema::Object(object)) = &mut schema {
+            let items = Schema::Array(ArrayBuilder::new().items(T::schema()).build());
+            object.properties.insert("items".into(), items.into());
+        }
+        let name = format!("{}_{}", Windowed::<T>::name(), T::name());
+        self.schemas.push((name.clone(), schema));
+        self.reference::<T>();
+        self.reply(200, JSON, Ref::from_schema_name(name).into());
     }
 
     pub fn empty_reply(&mut self, status: u16) {
@@ -186,14 +196,15 @@ impl OperationDoc {
         match TypeId::of::<T>() {
             id if id == TypeId::of::<String>() => String::schema(),
             id if id == TypeId::of::<Value>() => ObjectBuilder::new().into(),
-            _ => self.reference::<T>(T::name().into()),
+            _ => self.reference::<T>(),
         }
     }
 
-    fn reference<T: ToSchema>(&mut self, name: String) -> RefOr<Schema> {
-        self.schemas.push((name.clone(), T::schema()));
+    /// Adds `T` to the document's schemas.
+    fn reference<T: ToSchema>(&mut self) -> RefOr<Schema> {
+        self.schemas.push((T::name().into(), T::schema()));
         T::schemas(&mut self.schemas);
-        Ref::from_schema_name(name).into()
+        Ref::from_schema_name(T::name()).into()
     }
 }
 

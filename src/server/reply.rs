@@ -173,11 +173,11 @@ impl<T: Serialize> Responder for OffsetList<T> {
     }
 }
 
-impl<T: ToSchema> Output<Windowed<T>> for OffsetList<T>
+impl<T: ToSchema + 'static> Output<Windowed<T>> for OffsetList<T>
 where
     Windowed<T>: ToSchema,
 {
     fn document(doc: &mut OperationDoc) {
-        doc.named_reply::<Windowed<T>>(format!("{}_{}", Windowed::<T>::name(), T::name()));
+        doc.windowed_reply::<T>();
     }
 }

@@ -8,7 +8,11 @@ use rmcp::{
     handler::server::{common::FromContextPart, tool::ToolCallContext},
     model::JsonObject,
 };
-use schemars::{JsonSchema, Schema, SchemaGenerator, generate::SchemaSettings, transform::RecursiveTransform};
+use schemars::{
+    JsonSchema, Schema, SchemaGenerator,
+    generate::SchemaSettings,
+    transform::{RecursiveTransform, Transform},
+};
 use serde::{Deserialize, Deserializer, de::DeserializeOwned};
 use serde_json::{Value, json};
 
@@ -33,8 +37,7 @@ impl<T: DeserializeOwned + JsonSchema> ToolArguments for T {
 
     fn schema() -> JsonObject {
         let settings = SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
-        let generator = settings.with_transform(RecursiveTransform(simplify)).into_generator();
-        let schema = generator.into_root_schema_for::<T>();
+        let schema = settings.into_generator().into_root_schema_for::<T>();
         let part = |name, empty| schema.get(name).cloned().unwrap_or(empty);
         JsonObject::from_iter([
             ("type".into(), "object".into()),
@@ -137,6 +140,12 @@ pub fn schema_without<T: ToolArguments>(property: &str) -> Arc<JsonObject> {
 
 /// Keeps only the keywords that a model needs, since each costs tokens in every prompt. Null is dropped from types and
 /// enums, because an optional argument is simply left out.
+pub fn simplified(schema: JsonObject) -> JsonObject {
+    let mut schema = Schema::from(schema);
+    RecursiveTransform(simplify).transform(&mut schema);
+    std::mem::take(schema.ensure_object())
+}
+
 fn simplify(schema: &mut Schema) {
     let Some(keywords) = schema.as_object_mut() else { return };
     let mut all = std::mem::take(keywords);
@@ -165,7 +174,7 @@ mod tests {
     fn an_optional_argument_has_a_plain_type() {
         let limit = json!({ "type": "integer", "description": "How many." });
         assert_eq!(
-            json!(Example::schema()),
+            json!(simplified(Example::schema())),
             json!({ "type": "object", "properties": { "limit": limit }, "required": [] })
         );
     }

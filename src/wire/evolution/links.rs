@@ -14,7 +14,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::wire::{OneOf, Time, rounded};
+use crate::wire::{Time, rounded};
 
 const PREVIEW_CHARS_MAX: usize = 200;
 
@@ -24,7 +24,9 @@ pub struct LinkRequest {
     #[serde(alias = "from_id", alias = "source_id")]
     #[schemars(description = "A memory's or a claim's id.")]
     pub from: String,
-    #[schemars(with = "OneOf<Relation>", description = "What is derived is withdrawn with its source.")]
+    // The other relations are mainly for compact and dream, so a model is not offered them.
+    #[schemars(with = "String", description = "What is derived is withdrawn with its source.")]
+    #[schemars(extend("enum" = ["derived_from", "supported_by", "refuted_by", "related_to", "requires"]))]
     pub relation: Relation,
     /// Its evidence.
     #[serde(alias = "to_id", alias = "target_id")]

@@ -25,7 +25,7 @@ use rmcp::{
 };
 use serde_json::{Value, json};
 
-use super::results::failure;
+use super::{arguments::simplified, results::failure};
 
 pub const PREFIX: &str = "contextgraph_";
 
@@ -56,7 +56,7 @@ pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
 fn listed(mut tool: Tool) -> Tool {
     tool.name = format!("{PREFIX}{}", tool.name).into();
     tool.description = tool.description.map(|text| text.replace('\n', " ").into());
-    Arc::make_mut(&mut tool.input_schema).retain(|keyword, _| keyword != "$schema");
+    tool.input_schema = simplified(Arc::unwrap_or_clone(tool.input_schema)).into();
     // MCP takes a tool for destructive and open-world unless it says otherwise.
     let hints = tool.annotations.get_or_insert_default();
     for hint in [&mut hints.read_only_hint, &mut hints.destructive_hint, &mut hints.open_world_hint] {

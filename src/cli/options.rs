@@ -17,10 +17,13 @@ use clap::{
     builder::{PossibleValuesParser, TypedValueParser},
 };
 use console::Term;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::output::line;
-use crate::client::Client;
+use crate::{
+    client::Client,
+    wire::{FilterFields, Filters, Flag, LIST_MEMORIES, MemoryParams, PageParams, ReadParams, WindowParams},
+};
 
 /// Adds the fields of `more` to `object`.
 pub fn merged(mut object: Value, more: Value) -> Value {
@@ -108,7 +111,7 @@ where
     PossibleValuesParser::new(all.iter().copied().map(name)).try_map(|name| name.parse::<T>())
 }
 
-/// JSON has no infinity, and would send null: no price at all.
+/// Refuses infinity and NaN, which JSON would send as null, meaning "not set".
 pub fn finite(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|number: &f64| number.is_finite()).ok_or("expected a number such as 0.5")
 }
@@ -118,21 +121,24 @@ impl PolicyArgs {
         self.visibility.is_none() && self.access_list.is_none() && self.price.is_none()
     }
 
-    pub fn fields(&self, prefix: &str) -> Result<Value> {
+    pub fn parse(&self) -> Result<Access> {
         let visibility = self.visibility.or(self.access_list.as_ref().map(|_| Visibility::Shared));
         ensure!(
             self.access_list.is_none() || visibility == Some(Visibility::Shared),
             "an access list needs --visibility shared"
         );
-        Ok(json!({
-            format!("{prefix}visibility"): visibility,
-            format!("{prefix}access_list"): self.access_list,
-            format!("{prefix}price"): self.price,
-        }))
+        Ok(Access { visibility, access_list: self.access_list.clone(), price: self.price })
     }
 }
 
-/// A file is named by its full path, so that two folders' `notes.md` are two sources.
+/// The checked form of [`PolicyArgs`].
+pub struct Access {
+    pub visibility: Option<Visibility>,
+    pub access_list: Option<Vec<String>>,
+    pub price: Option<f64>,
+}
+
+/// A file becomes its absolute path, so that `notes.md` in two folders gives two sources.
 pub fn source_uri(given: &str) -> String {
     Path::new(given)
         .canonicalize()
@@ -141,14 +147,15 @@ pub fn source_uri(given: &str) -> String {
         .map_or_else(|| given.into(), |path| path.display().to_string())
 }
 
-/// The full path that a file or a folder has, or had while it was there.
+/// The canonical path of a file or folder, which need not exist any more.
 fn full_path(given: &str) -> Option<String> {
     let path = std::path::absolute(given).ok()?;
     let full = path.ancestors().find_map(|it| Some(it.canonicalize().ok()?.join(path.strip_prefix(it).ok()?)))?;
     Some(full.components().as_path().display().to_string())
 }
 
-/// A source may be a path on this machine or any other name, and only what is stored can tell which.
+/// Resolves a `--source` filter. It may be a relative path or any other name, so this asks the service which of the two
+/// forms is stored.
 fn stored_source(client: &Client, given: &str) -> Result<String> {
     let Some(path) =
         full_path(given).filter(|path| path != given && !given.trim().is_empty() && !given.contains("://"))
@@ -156,8 +163,11 @@ fn stored_source(client: &Client, given: &str) -> Result<String> {
         return Ok(given.into());
     };
     let is_stored = |source: &str| {
-        let params = json!({ "source_uri": source, "include_inactive": true, "limit": 1 });
-        anyhow::Ok(client.page_and_cursor("/v1/memories", &params)?.0 != json!([]))
+        let filter =
+            MemoryParams { source_uri: Some(source.into()), include_inactive: Some(Flag(true)), ..Default::default() };
+        anyhow::Ok(
+            !client.call(LIST_MEMORIES).query(&(filter, ReadParams::default(), first_items(1))).send()?.is_empty(),
+        )
     };
     let is_path = if Path::new(given).exists() {
         is_stored(&path)? || !is_stored(given)?
@@ -168,18 +178,30 @@ fn stored_source(client: &Client, given: &str) -> Result<String> {
 }
 
 #[derive(Args)]
-pub struct LensArgs {
+pub struct ReadScopeArgs {
     /// Only this scope and those under it
     #[arg(long)]
-    scope: Option<String>,
+    pub scope: Option<String>,
     /// Leave out what other orgs publish or share
     #[arg(long)]
     own_org: bool,
 }
 
-impl LensArgs {
-    pub fn fields(&self) -> Value {
-        json!({ "scope": self.scope, "include_other_orgs": self.own_org.then_some(false) })
+impl ReadScopeArgs {
+    pub fn include_other_orgs(&self) -> Option<bool> {
+        self.own_org.then_some(false)
+    }
+
+    pub fn params(&self) -> ReadParams {
+        ReadParams {
+            scope: self.scope.clone(),
+            include_unscoped: None,
+            include_other_orgs: self.include_other_orgs().map(Flag),
+        }
+    }
+
+    pub fn filters(&self) -> FilterFields {
+        FilterFields { scope: self.scope.clone(), include_other_orgs: self.include_other_orgs(), ..Default::default() }
     }
 }
 
@@ -197,16 +219,16 @@ pub struct OriginArgs {
 }
 
 impl OriginArgs {
-    pub fn fields(&self, client: &Client) -> Result<Value> {
-        let source = self.source.as_deref().map(|given| stored_source(client, given)).transpose()?;
-        Ok(json!({ "source_uri": source, "since": self.since, "until": self.until }))
+    pub fn params(&self, client: &Client) -> Result<MemoryParams> {
+        let source_uri = self.source.as_deref().map(|given| stored_source(client, given)).transpose()?;
+        Ok(MemoryParams { include_inactive: None, source_uri, since: self.since.clone(), until: self.until.clone() })
     }
 }
 
 #[derive(Args)]
 pub struct FilterArgs {
     #[command(flatten)]
-    read_options: LensArgs,
+    read_scope: ReadScopeArgs,
     #[command(flatten)]
     origin: OriginArgs,
     /// Answer as if nothing had occurred after this date
@@ -239,19 +261,24 @@ pub struct FilterArgs {
 }
 
 impl FilterArgs {
-    pub fn fields(&self, client: &Client) -> Result<Value> {
-        let own = json!({
-            "as_of": self.as_of,
-            "author": self.author,
-            "metadata": Value::from_iter(self.metadata.iter().cloned()),
-            "tags": self.tags,
-            "stage": self.stage,
-            "min_confidence": self.min_confidence,
-            "min_score": self.min_score,
-            "include_hypotheses": self.hypotheses,
-            "rerank": self.rerank,
-        });
-        Ok(merged(merged(own, self.read_options.fields()), self.origin.fields(client)?))
+    pub fn filters(&self, client: &Client) -> Result<Filters> {
+        let MemoryParams { source_uri, since, until, .. } = self.origin.params(client)?;
+        let fields = FilterFields {
+            source_uri,
+            since,
+            until,
+            as_of: self.as_of.clone(),
+            author: self.author.clone(),
+            metadata: Some(self.metadata.iter().cloned().collect()),
+            tags: Some(self.tags.clone()),
+            stage: self.stage,
+            min_confidence: self.min_confidence,
+            min_score: self.min_score,
+            include_hypotheses: Some(self.hypotheses),
+            rerank: Some(self.rerank),
+            ..self.read_scope.filters()
+        };
+        Ok(fields.into())
     }
 }
 
@@ -260,7 +287,7 @@ pub fn pair(text: &str) -> Result<(String, String), &'static str> {
 }
 
 #[derive(Args)]
-pub struct Paging {
+pub struct CursorPaging {
     /// How many to show
     #[arg(short = 'n', long, default_value_t = 20)]
     limit: u32,
@@ -269,14 +296,18 @@ pub struct Paging {
     cursor: Option<String>,
 }
 
-impl Paging {
-    pub fn fields(&self) -> Value {
-        json!({ "limit": self.limit, "cursor": self.cursor })
+impl CursorPaging {
+    pub fn params(&self) -> PageParams {
+        PageParams { limit: Some(self.limit.into()), cursor: self.cursor.clone() }
     }
 }
 
+pub fn first_items(count: i64) -> PageParams {
+    PageParams { limit: Some(count), cursor: None }
+}
+
 #[derive(Args)]
-pub struct Window {
+pub struct OffsetPaging {
     /// How many to show, up to 100
     #[arg(short = 'n', long, default_value_t = 20)]
     limit: u32,
@@ -285,8 +316,8 @@ pub struct Window {
     offset: u32,
 }
 
-impl Window {
-    pub fn fields(&self) -> Value {
-        json!({ "limit": self.limit, "offset": self.offset })
+impl OffsetPaging {
+    pub fn params(&self) -> WindowParams {
+        WindowParams { limit: Some(self.limit.into()), offset: Some(self.offset.into()) }
     }
 }

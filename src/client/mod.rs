@@ -1,24 +1,28 @@
-//! Finds the service, and calls it.
+//! The typed HTTP client. It finds the service, and calls the endpoints that `wire` declares.
+
+mod call;
+pub mod erasures;
+pub mod login;
 
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use cg_config::Settings;
+use erasures::ErasureCount;
+use login::SavedLogin;
 use parking_lot::Mutex;
 use reqwest::{
-    Method, Url,
+    Url,
     blocking::{RequestBuilder, Response},
 };
-use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::{
-    cli::{login::Login, options::merged, output},
-    coding::copies::Erasures,
     local::{daemon, data_dir::DataDir},
-    server::{Detail, ERASURES_HEADER, NEXT_CURSOR_HEADER, Problem},
-    wire::{Agent, Key, Me},
+    wire::{Agent, Detail, ERASURES_HEADER, Endpoint, GET_OWN_AGENT, Key, MCP, NEXT_CURSOR_HEADER, Problem},
 };
+
+pub use call::{Call, ReadyCall, Reply};
 
 const TIMEOUT: Duration = Duration::from_secs(120);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -37,7 +41,7 @@ impl Target {
         if url.is_some() && key.is_some() {
             return Ok(Self { url, key });
         }
-        let saved = Login::load()?;
+        let saved = SavedLogin::load()?;
         let same = |url: &String| {
             saved.server_url.as_ref().is_some_and(|it| it.trim_end_matches('/') == url.trim_end_matches('/'))
         };
@@ -53,13 +57,13 @@ pub fn variable(name: &str) -> Option<String> {
 
 /// An error that the service answered with.
 #[derive(Debug)]
-pub struct Refused {
+pub struct ApiError {
     pub status: u16,
     pub code: String,
     pub message: String,
 }
 
-impl std::fmt::Display for Refused {
+impl std::fmt::Display for ApiError {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let advice = match self.status {
             401 if self.message.contains(" key") => "; see `cg auth login`",
@@ -72,34 +76,22 @@ impl std::fmt::Display for Refused {
     }
 }
 
-impl std::error::Error for Refused {}
+impl std::error::Error for ApiError {}
 
 pub struct Client {
     http: reqwest::blocking::Client,
     pub url: String,
     pub key: Option<String>,
-    /// The local service's, when that is the target and the user can read it.
+    /// The local service's admin key, if that service is the target and the user can read its data directory.
     admin_key: Option<String>,
     /// Whether every request carries the admin key.
     is_operator: bool,
-    erasures: Mutex<Option<Erasures>>,
+    erasures: Mutex<Option<ErasureCount>>,
 }
 
 impl Client {
-    /// Starts the local service if that is the target and it is not running.
-    pub fn connect() -> Result<Self> {
-        Self::to(Target::find()?)
-    }
-
-    pub fn to(target: Target) -> Result<Self> {
-        Self::reach(target, |url| output::note(&format!("Started the local service at {url}. `cg stop` ends it.")))
-    }
-
-    pub fn quietly_to(target: Target) -> Result<Self> {
-        Self::reach(target, |_| {})
-    }
-
-    fn reach(Target { url, key }: Target, on_start: fn(&str)) -> Result<Self> {
+    /// Starts the local service if that is the target and it is not running, and then calls `on_start` with its URL.
+    pub fn connect(Target { url, key }: Target, on_start: fn(&str)) -> Result<Self> {
         if let (Some(url), Some(_)) = (&url, &key) {
             return Self::new(url, key);
         }
@@ -122,6 +114,10 @@ impl Client {
             Some(owner) => Ok(Self { admin_key: Some(owner.admin_key), ..Self::new(&local_url, Some(owner.api_key))? }),
             None => Self::new(&local_url, key),
         }
+    }
+
+    pub fn connect_quietly(target: Target) -> Result<Self> {
+        Self::connect(target, |_| {})
     }
 
     pub fn new(url: &str, key: Option<String>) -> Result<Self> {
@@ -149,7 +145,7 @@ impl Client {
         })
     }
 
-    /// For the operator's routes.
+    /// A client that sends the admin key with every request.
     pub fn into_operator(self) -> Result<Self> {
         let admin_key = self.admin_key().context("this needs the service's admin key; set CG_ADMIN_KEY")?;
         Ok(Self { admin_key: Some(admin_key), is_operator: true, ..self })
@@ -163,99 +159,51 @@ impl Client {
         self.admin_key.clone().or_else(|| variable("CG_ADMIN_KEY"))
     }
 
-    pub fn request(&self, method: Method, path: &str) -> RequestBuilder {
-        self.request_with(self.admin_key.clone().filter(|_| self.is_operator), method, path)
+    pub fn call<Ids, Query, Body, Output>(
+        &self,
+        endpoint: Endpoint<Ids, Query, Body, Output>,
+    ) -> Call<'_, Ids, Query, Body, Output> {
+        Call::new(self, endpoint)
     }
 
-    /// A request that also carries the admin key, if there is one to hand.
-    pub fn admin_request(&self, method: Method, path: &str) -> RequestBuilder {
-        self.request_with(self.admin_key(), method, path)
-    }
-
-    fn request_with(&self, admin_key: Option<String>, method: Method, path: &str) -> RequestBuilder {
-        let keys = [("X-Agent-Key", self.key.clone()), ("X-Admin-Key", admin_key)];
-        let keys = keys.into_iter().filter_map(|(name, key)| Some((name, key?)));
-        keys.fold(self.http.request(method, format!("{}{path}", self.url)), |request, (name, key)| {
-            request.header(name, key)
-        })
-    }
-
-    pub fn get(&self, path: &str) -> Result<Value> {
-        self.send(self.request(Method::GET, path))
+    /// The agent that this client acts as. The reply's `key` is left out, because an older service does not send it.
+    pub fn own_agent(&self) -> Result<Reply<Agent>> {
+        Ok(self.call(GET_OWN_AGENT).send()?.narrow())
     }
 
     pub fn me(&self) -> Result<Agent> {
-        Ok(Agent::deserialize(self.get("/v1/agents/me")?)?)
+        self.own_agent()?.parse()
     }
 
     pub fn key_in_use(&self) -> Result<Key> {
-        Ok(Me::deserialize(self.get("/v1/agents/me")?)?.key)
+        Ok(self.call(GET_OWN_AGENT).send()?.parse()?.key)
     }
 
-    pub fn post(&self, path: &str, body: &Value) -> Result<Value> {
-        self.send(self.request(Method::POST, path).json(body))
+    /// A JSON-RPC request to the MCP endpoint.
+    pub fn call_mcp(&self, method: &str, params: Option<Value>) -> ReadyCall<'_, Value> {
+        let request = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params });
+        self.call(MCP).json(&request).header("Accept", "application/json, text/event-stream")
     }
 
-    pub fn patch(&self, path: &str, body: &Value) -> Result<Value> {
-        self.send(self.request(Method::PATCH, path).json(body))
-    }
-
-    pub fn delete(&self, path: &str) -> Result<Value> {
-        self.send(self.request(Method::DELETE, path))
-    }
-
-    /// One page of a list. `params` is an object, whose nulls are left out.
-    pub fn page(&self, path: &str, params: &Value) -> Result<Value> {
-        let (page, next) = self.page_and_cursor(path, params)?;
-        next.inspect(|cursor| output::note(&format!("There are more: add --cursor {cursor}")));
-        Ok(page)
-    }
-
-    pub fn all_pages(&self, path: &str, params: &Value) -> Result<Value> {
-        let mut items = Vec::new();
-        let mut cursor = Some(String::new());
-        while cursor.is_some() {
-            let (page, next) = self.page_and_cursor(path, &merged(params.clone(), json!({ "cursor": cursor })))?;
-            items.extend(Vec::<Value>::deserialize(page)?);
-            cursor = next;
-        }
-        Ok(items.into())
-    }
-
-    pub fn page_and_cursor(&self, path: &str, params: &Value) -> Result<(Value, Option<String>)> {
-        let params: Vec<_> = params.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()).collect();
-        let response = self.respond(self.request(Method::GET, path).query(&params))?;
-        let next = response.headers().get(NEXT_CURSOR_HEADER).and_then(|cursor| cursor.to_str().ok()).map(Into::into);
-        Ok((self.body(response)?, next))
-    }
-
-    pub fn send(&self, request: RequestBuilder) -> Result<Value> {
-        self.body(self.respond(request)?)
-    }
-
-    pub fn respond(&self, request: RequestBuilder) -> Result<Response> {
-        self.accepted(self.attempt(request)?)
-    }
-
-    /// Returns the response whatever its status.
-    pub fn attempt(&self, request: RequestBuilder) -> Result<Response> {
+    fn execute(&self, request: RequestBuilder) -> Result<Response> {
         let response =
             request.send().map_err(|error| anyhow!("cannot reach {}: {}", self.url, anyhow!(error).root_cause()))?;
         if let Some(erasures) =
-            response.headers().get(ERASURES_HEADER).and_then(|it| Erasures::parse(it.to_str().ok()?))
+            response.headers().get(ERASURES_HEADER).and_then(|it| ErasureCount::parse(it.to_str().ok()?))
         {
-            erasures.drop_stale_copies();
+            erasures.notify_observer();
             *self.erasures.lock() = Some(erasures);
         }
         Ok(response)
     }
 
-    /// As the last reply had it.
-    pub fn erasures(&self) -> Option<Erasures> {
+    /// The erasure count of the latest reply that had one.
+    pub fn erasures(&self) -> Option<ErasureCount> {
         *self.erasures.lock()
     }
 
-    pub fn accepted(&self, response: Response) -> Result<Response> {
+    /// Turns a status other than 2xx into an [`ApiError`].
+    pub fn check_status(&self, response: Response) -> Result<Response> {
         let status = response.status();
         if status.is_success() {
             return Ok(response);
@@ -267,13 +215,15 @@ impl Client {
             Some(Detail::Fields(problems)) => problems.into_iter().map(|problem| problem.msg).collect(),
             None => format!("{} answered {status}", self.url),
         };
-        Err(Refused { status: status.as_u16(), code, message }.into())
+        Err(ApiError { status: status.as_u16(), code, message }.into())
     }
 
-    pub fn body(&self, response: Response) -> Result<Value> {
+    pub fn read_reply<T>(&self, response: Response) -> Result<Reply<T>> {
         if response.status().as_u16() == 204 || response.content_length() == Some(0) {
-            return Ok(Value::Null);
+            return Ok(Reply::new(Value::Null));
         }
-        response.json().map_err(|_| anyhow!("{} does not answer like a ContextGraph service", self.url))
+        let cursor = response.headers().get(NEXT_CURSOR_HEADER).and_then(|cursor| cursor.to_str().ok()).map(Into::into);
+        let json = response.json().map_err(|_| anyhow!("{} does not answer like a ContextGraph service", self.url))?;
+        Ok(Reply::page(json, cursor))
     }
 }

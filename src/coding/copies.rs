@@ -1,7 +1,7 @@
 //! This machine's copies of sessions: the hook's saved contexts, and each `.contextgraph/` directory.
 //!
-//! Every reply says how often text was taken out of the caller's sessions. When that count has changed, the copies are
-//! dropped at once, and written anew when there is time. Nothing here may fail a request, so errors are passed over.
+//! When the erasure counter in a reply has changed, the copies are deleted at once and rewritten later. Nothing here
+//! may fail a request, so errors are ignored.
 
 use std::{
     fs,
@@ -18,54 +18,28 @@ use super::{
     project::{self, ENROLMENT, Enrolment, Project},
 };
 use crate::{
-    client::{Client, Refused},
+    client::{ApiError, Client, erasures::ErasureCount},
     local::files,
 };
 
 const SAVED_CONTEXTS: &str = "contexts";
-/// Among them, a fingerprint of the key that they came by.
+/// A file beside the saved contexts, with a fingerprint of the last key that the service accepted.
 const LAST_KEY: &str = "key";
 const SAVED_CONTEXTS_MAX: usize = 8;
 
-/// An agent's count of erasures.
-#[derive(Debug, Clone, Copy)]
-pub struct Erasures {
-    agent: AgentId,
-    count: u64,
-}
-
-impl Erasures {
-    pub fn parse(header: &str) -> Option<Self> {
-        let (agent, count) = header.split_once('.')?;
-        Some(Self { agent: agent.parse().ok()?, count: count.parse().ok()? })
-    }
-
-    fn path(self) -> PathBuf {
-        paths::client_dir().join("erasures").join(self.agent.to_string())
-    }
-
-    /// Whether the copies were written at this count.
-    fn is_known(self) -> bool {
-        fs::read_to_string(self.path()).map_or(self.count == 0, |known| known == self.count.to_string())
-    }
-
-    fn save(self) {
-        let _the_next_reply_tries_again = files::write_unsynced(&self.path(), self.count.to_string().as_bytes());
-    }
-
-    pub fn drop_stale_copies(self) {
-        // A machine with no copies gets no files of ours for this.
-        if !self.is_known() && (Project::all_state().exists() || registry().exists()) {
-            drop_all(self.agent);
-            self.save();
-        }
+/// Drops the agent's copies if they were written at another count.
+pub fn drop_if_stale(erasures: ErasureCount) {
+    // On a machine with no copies, no file is written for the count.
+    if !erasures.is_known() && (Project::all_state().exists() || registry().exists()) {
+        drop_all(erasures.agent);
+        erasures.save();
     }
 }
 
-/// After writing a copy from a reply with this count. Another process may have seen a later one meanwhile, and then the
-/// next reply must drop this copy too.
-pub fn note_written(erasures: Option<Erasures>, agent: AgentId) {
-    let erasures = erasures.unwrap_or(Erasures { agent, count: 0 });
+/// Records the count at which a copy was written. If another process saved a later count meanwhile, this lowers it
+/// again, so that the next reply drops this copy too.
+pub fn note_written(erasures: Option<ErasureCount>, agent: AgentId) {
+    let erasures = erasures.unwrap_or(ErasureCount { agent, count: 0 });
     if !erasures.is_known() {
         erasures.save();
     }
@@ -87,25 +61,26 @@ fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
-/// Each with the file that lists it.
+/// The registered directories, each with the path of its registry entry.
 fn written() -> impl Iterator<Item = (PathBuf, Written)> {
     entries(&registry()).filter_map(|path| files::read_json(&path).ok()?.map(|written| (path, written)))
 }
 
-/// Call it before the directory is written, so that no copy is ever unknown.
+/// Call this before writing the directory, so that an erasure can always find the copy.
 pub fn register(workspace: &Path, agent_id: AgentId, session_id: SessionId) -> Result<()> {
     let workspace = workspace.canonicalize()?;
     let path = registry().join(project::fingerprint(&workspace.to_string_lossy())).with_extension("json");
     files::write_unsynced(&path, &serde_json::to_vec(&Written { workspace, agent_id, session_id })?)
 }
 
-/// Saved contexts are not listed by agent, and each hook writes its own again.
+/// Deletes the agent's directories and all saved contexts. Contexts are not indexed by agent, and each hook rewrites
+/// its own.
 pub fn drop_all(agent: AgentId) {
     let (own, others): (Vec<_>, Vec<_>) = written().map(|(_, it)| it).partition(|it| it.agent_id == agent);
     let mut workspaces = Vec::from_iter(own.into_iter().map(|it| it.workspace));
     for state in entries(&Project::all_state()) {
         let _there_may_be_none = fs::remove_dir_all(state.join(SAVED_CONTEXTS));
-        // A directory from before there was a list.
+        // Directories that an older version wrote are not in the registry.
         let roots =
             files::read_json::<Enrolment>(&state.join(ENROLMENT)).ok().flatten().into_iter().flat_map(|it| it.roots);
         workspaces.extend(roots.filter(|root| others.iter().all(|it| it.workspace != *root)));
@@ -113,8 +88,8 @@ pub fn drop_all(agent: AgentId) {
     workspaces.iter().for_each(|workspace| drop(directory::clear(workspace)));
 }
 
-/// A key that has worked may have ended with its agent or its org, and then no later reply will tell of that. Returns
-/// whether it has.
+/// Drops the project's copies if a key that once worked gets a 401: its agent or org may have been erased, and no later
+/// reply would carry the count. Returns whether it dropped them.
 pub fn drop_if_refused(project: &Project, client: &Client, error: &anyhow::Error) -> bool {
     let last_good = || fs::read_to_string(project.state(SAVED_CONTEXTS).join(LAST_KEY)).ok();
     let is_refused = status(error) == Some(401) && last_good() == Some(key_fingerprint(client));
@@ -125,7 +100,7 @@ pub fn drop_if_refused(project: &Project, client: &Client, error: &anyhow::Error
     is_refused
 }
 
-/// After the service has taken the hook's key.
+/// Records that the service accepted the hook's key.
 pub fn note_key(project: &Project, client: &Client) -> Result<()> {
     let path = project.state(SAVED_CONTEXTS).join(LAST_KEY);
     let key = key_fingerprint(client);
@@ -141,12 +116,12 @@ fn key_fingerprint(client: &Client) -> String {
 }
 
 fn status(error: &anyhow::Error) -> Option<u16> {
-    error.downcast_ref::<Refused>().map(|refused| refused.status)
+    error.downcast_ref::<ApiError>().map(|refused| refused.status)
 }
 
-/// Writes the directories that were dropped anew, as far as their sessions are still there.
+/// Rewrites the dropped directories whose sessions still exist.
 pub fn rewrite(client: &Client) {
-    let Some(Erasures { agent, .. }) = client.erasures() else { return };
+    let Some(ErasureCount { agent, .. }) = client.erasures() else { return };
     for (path, it) in written().filter(|(_, it)| it.agent_id == agent && !directory::is_written(&it.workspace)) {
         let is_wanted = it.workspace.join(directory::NAME).is_dir();
         if !is_wanted
@@ -158,7 +133,8 @@ pub fn rewrite(client: &Client) {
     }
 }
 
-/// After this client has erased or deleted something. The reply to that still had the count from before.
+/// Updates the copies after this client has erased something. That reply still had the old count, so one more request
+/// is needed.
 pub fn refresh(client: &Client) -> Result<()> {
     client.me()?;
     rewrite(client);

@@ -1,4 +1,4 @@
-//! `cg hook`. Whatever goes wrong, it exits 0 by its deadline, and prints nothing that a coding tool takes for a refusal.
+//! `cg hook`. Whatever goes wrong, it exits 0 by its deadline, and prints nothing that would block the coding tool.
 
 use std::{
     io::{Read, Write},
@@ -29,20 +29,19 @@ use super::{
 use crate::{
     client::{Client, variable},
     local::files,
-    server::from_value,
-    wire::{CaptureRequest, SessionRequest},
+    wire::{CaptureRequest, SessionRequest, from_value},
 };
 
 const DEADLINE: Duration = Duration::from_millis(1_500);
 const INPUT_BYTES_MAX: u64 = 256 << 20;
 /// The fields of the input that hold what people and programs said.
-const SAID: [&str; 5] = ["prompt", "tool_input", "tool_response", "error", "content"];
+const TEXT_FIELDS: [&str; 5] = ["prompt", "tool_input", "tool_response", "error", "content"];
 pub const LAST_ERROR: &str = "last-error.txt";
 
-/// What the worker has come to so far.
+/// A message from the worker thread to the main thread, which keeps the deadline.
 enum Progress {
     Found(Project),
-    /// What to print if nothing better comes.
+    /// What to print, unless a later message replaces it.
     Output(String),
     Done(Result<()>),
 }
@@ -78,7 +77,7 @@ fn work(tool: Option<String>, report: &Sender<Progress>) -> Result<()> {
     std::io::stdin().take(INPUT_BYTES_MAX).read_to_end(&mut input)?;
     let parsed = serde_json::from_str::<Value>(text::trim(&String::from_utf8_lossy(&input)));
     drop(input);
-    // The tool's own folder, so that a `cd` into another repository does not move the session.
+    // The folder that the tool started in, so that a `cd` into another repository does not move the session.
     let started_in = variable("CLAUDE_PROJECT_DIR").filter(|_| tool.is_none());
     let said = started_in.as_deref().or_else(|| parsed.as_ref().ok()?.get("cwd")?.as_str());
     let project = Project::at(&project::workspace(said.map(Path::new))?)?;
@@ -86,9 +85,11 @@ fn work(tool: Option<String>, report: &Sender<Progress>) -> Result<()> {
     let mut value = parsed.ok().filter(Value::is_object).context("the hook's input is not a JSON object")?;
     let show = |output: String| drop(report.send(Progress::Output(output)));
     let rules = redaction::saved(&project)?;
-    // Before any text is cut, so that no match is cut in two.
+    // Mask before truncating, so that a secret is not cut in two and missed.
     let mut masker = Masker::new(false, rules.patterns(), &[]);
-    for (_, said) in value.as_object_mut().into_iter().flatten().filter(|(name, _)| SAID.contains(&name.as_str())) {
+    for (_, said) in
+        value.as_object_mut().into_iter().flatten().filter(|(name, _)| TEXT_FIELDS.contains(&name.as_str()))
+    {
         masker.mask_values(said);
     }
     if value.get("hook_event_name").is_some() {
@@ -131,7 +132,7 @@ fn of_claude(project: &Project, rules: &Rules, value: &Value, show: impl Fn(Stri
     }
     let spool = Spool::of(project);
     let spooled = if request.events.is_empty() { Ok(()) } else { spool.add(&mut request) };
-    let client = Client::quietly_to(project.target()?)?;
+    let client = Client::connect_quietly(project.target()?)?;
     let answer = spool.deliver(&client, &request).inspect_err(|error| {
         if copies::drop_if_refused(project, &client, error) {
             add_context("");
@@ -154,7 +155,8 @@ fn of_claude(project: &Project, rules: &Rules, value: &Value, show: impl Fn(Stri
     spooled
 }
 
-/// `{event_type, content, metadata, auto_checkpoint, checkpoint_reason}`, for one session of each tool in a workspace.
+/// Handles the generic form, `{event_type, content, metadata, auto_checkpoint, checkpoint_reason}`. Each tool has one
+/// session per workspace.
 fn generic(
     project: &Project,
     rules: &Rules,
@@ -180,14 +182,14 @@ fn generic(
         *content = claude::excerpt(content, 50_000);
     }
     let event: EventRequest = from_value(value)?;
-    // One that the service would refuse is not spooled.
+    // An event that the service would refuse is not spooled.
     EventDraft::new(event.clone(), rules)?;
     let event = redacted(event, rules);
 
     let mut request = request(project, tool.as_deref().unwrap_or("generic"), "", vec![event]);
     let spool = Spool::of(project);
     let spooled = spool.add(&mut request);
-    let client = Client::quietly_to(project.target()?)?;
+    let client = Client::connect_quietly(project.target()?)?;
     let answer =
         spool.deliver(&client, &request).inspect_err(|error| _ = copies::drop_if_refused(project, &client, error))?;
     copies::note_key(project, &client)?;

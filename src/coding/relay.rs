@@ -1,7 +1,6 @@
 //! `cg mcp`: an MCP server on standard input and output, which hands each tool call to the service.
 
 use anyhow::{Context, Result};
-use reqwest::Method;
 use rmcp::{
     RoleServer, ServiceExt,
     model::{CallToolRequestParams, CallToolResult},
@@ -12,33 +11,34 @@ use serde_json::{Value, json};
 use super::{copies, project::Project};
 use crate::{
     client::Client,
-    server::mcp::{self, Backend, SCOPE_HEADER, Server},
+    server::mcp::{self, Backend, Server},
+    wire::{PAYMENT_META_KEY, SCOPE_HEADER},
 };
 
 struct Relay;
 
-/// Looks everything up anew, so that a service that was stopped is started again and a new key is picked up.
+/// Runs for every call, so that a stopped service is restarted and a new key is picked up.
 fn connect() -> Result<(Project, Client)> {
     let project = Project::here()?;
-    let client = Client::quietly_to(project.target()?)?;
+    let client = Client::connect_quietly(project.target()?)?;
     Ok((project, client))
 }
 
 fn forward(name: &str, arguments: Value, payment: Option<Value>) -> Result<CallToolResult> {
     let (project, client) = connect()?;
-    let meta: serde_json::Map<_, _> = payment.map(|it| (mcp::PAYMENT_KEY.into(), it)).into_iter().collect();
+    let meta: serde_json::Map<_, _> = payment.map(|it| (PAYMENT_META_KEY.into(), it)).into_iter().collect();
     let params = json!({ "name": name, "arguments": arguments, "_meta": meta });
-    let call = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params });
-    let request = client.request(Method::POST, "/mcp").header("Accept", "application/json, text/event-stream");
-    let reply = client.send(request.header(SCOPE_HEADER, project.scope.as_str()).json(&call))?;
+    let reply = client.call_mcp("tools/call", Some(params)).header(SCOPE_HEADER, project.scope.as_str()).send()?.json;
     let result: CallToolResult =
         serde_json::from_value(reply.get("result").context("the service gave no result")?.clone())?;
     if result.is_error != Some(true) && ["session_erase", "forget"].iter().any(|it| name.ends_with(it)) {
         copies::refresh(&client)?;
     }
-    // Built anew, so that it has the fields of the revision that our own client speaks.
+    // Rebuilt, so that it fits the MCP revision of the connected client and not that of the service's reply.
     let mut own = CallToolResult::success(result.content);
-    (own.structured_content, own.is_error, own.meta) = (result.structured_content, result.is_error, result.meta);
+    own.structured_content = result.structured_content;
+    own.is_error = result.is_error;
+    own.meta = result.meta;
     Ok(own)
 }
 
@@ -55,7 +55,7 @@ impl Backend for Relay {
 
 /// Returns when standard input closes.
 pub fn run() -> Result<()> {
-    // So that the service is up by the first call.
+    // Start the local service early, so that it is up by the first call.
     std::thread::spawn(connect);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let outcome = runtime.block_on(async {

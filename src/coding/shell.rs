@@ -1,4 +1,5 @@
-//! Reads a shell command and its output for what it was: a run of tests, a build or a commit.
+//! Classifies a shell command and its output as a test run, a build or a commit. The hook truncates long commands, so
+//! the tokenizer is lenient where a shell parser would refuse an unclosed quote.
 
 use std::sync::LazyLock;
 
@@ -31,8 +32,8 @@ const BUILDS: &str = "tsc, webpack, ninja, gcc, g++, clang, javac, rustc, vite b
     npm build, pnpm build, yarn build, bun build, dotnet build, mvn compile, mvn package, gradle build, gradle assemble, \
     make build, make all, make , just build, cmake --build, docker build, swift build, bazel build, zig build, mix compile";
 
-/// With these a runner or a compiler runs nothing.
-const ASIDES: &[&str] = &[
+/// With one of these flags, a test runner or a compiler runs nothing.
+const NO_RUN_FLAGS: &[&str] = &[
     "--help",
     "-h",
     "--version",
@@ -48,15 +49,16 @@ const ASIDES: &[&str] = &[
 
 /// One command of a list or a pipeline.
 struct Step {
-    /// Its program by its usual name, then its arguments.
+    /// The program's normalized name, then its arguments.
     words: Vec<String>,
-    /// The program as it was typed, so that masking can know it. `None` where it may be a launcher's argument.
+    /// The program as it was typed, so that masking rules can match it. `None` if the word may be a launcher's
+    /// argument.
     typed: Option<String>,
-    /// Whether it has run and succeeded if the whole has.
-    decides: bool,
+    /// Whether an exit code of 0 for the whole command means that this step ran and succeeded.
+    decides_exit_code: bool,
 }
 
-fn without_documents(command: &str) -> String {
+fn without_heredocs(command: &str) -> String {
     static OPENING: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r#"(?:^|[^<])<<-?\s*['"]?(\w+)"#).expect("a test compiles it"));
     let mut end = None;
@@ -79,7 +81,7 @@ fn steps(command: &str) -> Vec<Step> {
         let word = r#"(?:\\.|'[^']*'|"(?:\\.|[^"\\])*"|[=$]\([^)]*\)|[<>]&|&>|[^\s;|&()])+"#;
         Regex::new(&format!(r"(?s)(&&|\|\||[;|&\n()])|#[^\n]*|{word}")).expect("a test compiles it")
     });
-    let command = without_documents(command);
+    let command = without_heredocs(command);
     let mut steps = Vec::<Step>::new();
     let mut words = Vec::new();
     let mut joint = "&&";
@@ -89,7 +91,7 @@ fn steps(command: &str) -> Vec<Step> {
             let is_word = token != "\\\n" && !token.starts_with('#') && !token.contains('>');
             words.extend(is_word.then(|| token.trim_matches(['"', '\'']).to_owned()));
         } else if !words.is_empty() {
-            steps.iter_mut().for_each(|earlier| earlier.decides &= matches!(joint, "&&" | ")"));
+            steps.iter_mut().for_each(|earlier| earlier.decides_exit_code &= matches!(joint, "&&" | ")"));
             steps.push(Step::new(std::mem::take(&mut words), token != "&" && joint != "||"));
             joint = token;
         } else if !matches!(token, "(" | ")" | "\n") {
@@ -100,7 +102,7 @@ fn steps(command: &str) -> Vec<Step> {
 }
 
 impl Step {
-    fn new(mut words: Vec<String>, decides: bool) -> Self {
+    fn new(mut words: Vec<String>, decides_exit_code: bool) -> Self {
         let mut typed = None;
         let mut is_sure = true;
         while let Some(first) = words.first_mut() {
@@ -115,7 +117,7 @@ impl Step {
             words.drain(..count.min(words.len()));
         }
         let known = words.first().filter(|program| names::is_known(program)).cloned();
-        Self { typed: known.or(typed.filter(|_| is_sure && !words.is_empty())), words, decides }
+        Self { typed: known.or(typed.filter(|_| is_sure && !words.is_empty())), words, decides_exit_code }
     }
 
     fn program(&self) -> &str {
@@ -134,12 +136,12 @@ impl Step {
             }
             None => known.trim_start() == self.program(),
         };
-        let is_aside = |word| ASIDES.contains(&word) || (word, self.program()) == ("-n", "make");
+        let is_aside = |word| NO_RUN_FLAGS.contains(&word) || (word, self.program()) == ("-n", "make");
         !rest().any(is_aside) && list.split(',').any(fits)
     }
 }
 
-/// Passed, failed and skipped, from the lines in which test runners sum up.
+/// The counts of passed, failed and skipped tests in the runners' summary lines.
 fn counts(output: &str) -> Option<[u64; 3]> {
     static SUMMARY: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?m)^[= ]*(?:test result:|Tests:? |Summary \[|\d+ (?:passed|failed|passing|failing|pending|skipped|errors? in)).*")
@@ -168,20 +170,22 @@ fn git(step: &Step, output: &str) -> Option<(&'static str, Value)> {
         let commit =
             output.lines().filter_map(of_line).find(|it| it.len() >= 7 && it.chars().all(|c| c.is_ascii_hexdigit()));
         data.as_object_mut()?.insert("commit".into(), json!(commit));
-        return Some(("git_commit", data)).filter(|_| commit.is_some() || (step.decides && output.is_empty()));
+        return Some(("git_commit", data))
+            .filter(|_| commit.is_some() || (step.decides_exit_code && output.is_empty()));
     }
     Some(("git_diff", data)).filter(|_| step.is_in("git diff") && number("changed").is_some())
 }
 
 pub struct Finding {
     pub event_type: &'static str,
-    /// `None` where a pipe or a later command hides it.
+    /// `None` if a pipe or a later command hides the exit code.
     pub status: Option<EventStatus>,
     /// With nulls for what is unknown.
     pub data: Value,
 }
 
-/// Also returns a program that the exit code speaks for. `failed` is `None` for a command that is still running.
+/// Returns the program that the exit code belongs to, and the findings. `failed` is `None` for a command that is still
+/// running.
 pub fn read(command: &str, output: &str, failed: Option<bool>) -> (String, Vec<Finding>) {
     let mut steps = steps(command);
     let has_not_begun = output.contains("cd: ") || output.contains(": command not found");
@@ -192,7 +196,8 @@ pub fn read(command: &str, output: &str, failed: Option<bool>) -> (String, Vec<F
         output.lines().any(|line| line.starts_with("error") || line.starts_with("FAIL") || line.contains(": error"));
     let finding = |step: &Step| {
         // When a list fails, its exit code does not say which command did.
-        let by_code = failed.filter(|failed| step.decides && (!failed || (steps.len() == 1 && !has_not_begun)));
+        let by_code =
+            failed.filter(|failed| step.decides_exit_code && (!failed || (steps.len() == 1 && !has_not_begun)));
         let (event_type, data, failed) = if step.is_in(TESTS) {
             let counts = (tests == 1).then(|| counts(output)).flatten();
             let failed = match counts {
@@ -220,7 +225,7 @@ pub fn read(command: &str, output: &str, failed: Option<bool>) -> (String, Vec<F
         };
         Some(Finding { event_type, data, status: failed.map(EventStatus::of_failure) })
     };
-    let program = steps.iter().find(|step| step.decides).and_then(|step| step.typed.clone());
+    let program = steps.iter().find(|step| step.decides_exit_code).and_then(|step| step.typed.clone());
     (program.unwrap_or("sh".into()), steps.iter().filter_map(finding).take(8).collect())
 }
 
@@ -228,68 +233,103 @@ pub fn read(command: &str, output: &str, failed: Option<bool>) -> (String, Vec<F
 mod tests {
     use super::*;
 
+    /// The program that the exit code belongs to, then each finding's type, status and data.
+    fn summary(command: &str, output: &str, failed: bool) -> String {
+        let (program, findings) = read(command, output, Some(failed));
+        let findings = findings.into_iter().map(|it| {
+            let values = it.data.as_object().unwrap().values().filter(|it| !it.is_null());
+            let values = Vec::from_iter(values.map(|it| it.to_string().replace('"', ""))).join(" ");
+            format!("{} {} {values}", it.event_type, it.status.map_or("?", EventStatus::as_str))
+        });
+        Vec::from_iter([program].into_iter().chain(findings)).join("; ")
+    }
+
+    fn succeeded(command: &str, output: &str) -> String {
+        summary(command, output, false)
+    }
+
+    fn failed(command: &str, output: &str) -> String {
+        summary(command, output, true)
+    }
+
     #[test]
-    fn commands_are_read_for_what_they_were() {
-        let cargo =
+    fn counts_are_summed_over_summary_lines() {
+        let output =
             "test result: ok. 3 passed; 0 failed; 1 ignored\ntest result: FAILED. 2 passed; 1 failed; 0 ignored";
-        let commit = "[main (root-commit) 1a2b3c4] Add it\n 2 files changed, 5 insertions(+)";
-        for (command, output, failed, expected) in [
-            ("cd a && RUST_LOG=x cargo test 2>&1 | tail", cargo, false, "tail; test_run failed cargo 5 1 1"),
-            (
-                "uv run python3 -m pytest -q",
-                "=== 4 passed, 1 skipped in 0.1s ===",
-                false,
-                "pytest; test_run succeeded pytest 4 0 1",
-            ),
-            (
-                "timeout 9 npx jest",
-                "Test Suites: 1 failed\nTests: 1 failed, 2 passed, 3 total",
-                true,
-                "jest; test_run failed jest 2 1 0",
-            ),
-            ("npm run test:unit || true", "", false, "sh; test_run ? npm"),
-            (
-                "(make -j4) && ./gradlew clean test",
-                "",
-                false,
-                "make; build_run succeeded make; test_run succeeded gradle",
-            ),
-            ("go build ./... && go test ./...", "", true, "go; build_run ? go; test_run ? go"),
-            ("cargo build | tail", "error[E0308]: no", false, "tail; build_run failed cargo"),
-            ("git add . && git commit -m 'Fix; cargo test'", commit, false, "git; git_commit succeeded 2 5 1a2b3c4"),
-            ("cat <<E >run.sh\ncargo test\nE\npytest", "", false, "pytest; test_run succeeded pytest"),
-            ("cargo test nothing", "test result: ok. 0 passed; 0 failed", false, "cargo; test_run ? cargo 0 0 0"),
-            ("test -f a || cargo test", "", false, "sh; test_run ? cargo"),
-            ("ls # later; cargo test", "", false, "ls"),
-            ("pytest --co -q && make -n", "", false, "pytest"),
-            (
-                "cargo test | tail",
-                "test result: ok. 1 passed\nerror: test failed",
-                false,
-                "tail; test_run failed cargo 1 0 0",
-            ),
-            ("cd nope && cargo build", "bash: cd: nope: No such file", true, "cargo; build_run ? cargo"),
-            ("LIST=(Secret b); sudo -u Someone ls", "", false, "sh"),
-            ("./Deploy-It now", "", false, "Deploy-It"),
-            ("echo \"a && pytest\"; make clean-all; cargo test --no-run", "", false, "cargo"),
-        ] {
-            let (program, findings) = read(command, output, Some(failed));
-            let said = findings.into_iter().map(|it| {
-                let values = it
-                    .data
-                    .as_object()
-                    .unwrap()
-                    .values()
-                    .filter(|it| !it.is_null())
-                    .map(|it| it.to_string().replace('"', ""));
-                format!(
-                    "{} {} {}",
-                    it.event_type,
-                    it.status.map_or("?", EventStatus::as_str),
-                    Vec::from_iter(values).join(" ")
-                )
-            });
-            assert_eq!(Vec::from_iter([program].into_iter().chain(said)).join("; "), expected, "{command}");
-        }
+        assert_eq!(succeeded("cd a && RUST_LOG=x cargo test 2>&1 | tail", output), "tail; test_run failed cargo 5 1 1");
+    }
+
+    #[test]
+    fn launchers_are_skipped() {
+        let pytest = "=== 4 passed, 1 skipped in 0.1s ===";
+        assert_eq!(succeeded("uv run python3 -m pytest -q", pytest), "pytest; test_run succeeded pytest 4 0 1");
+        let jest = "Test Suites: 1 failed\nTests: 1 failed, 2 passed, 3 total";
+        assert_eq!(failed("timeout 9 npx jest", jest), "jest; test_run failed jest 2 1 0");
+    }
+
+    #[test]
+    fn every_step_of_a_successful_and_list_succeeded() {
+        assert_eq!(
+            succeeded("(make -j4) && ./gradlew clean test", ""),
+            "make; build_run succeeded make; test_run succeeded gradle"
+        );
+    }
+
+    #[test]
+    fn an_or_list_hides_the_status() {
+        assert_eq!(succeeded("npm run test:unit || true", ""), "sh; test_run ? npm");
+        assert_eq!(succeeded("test -f a || cargo test", ""), "sh; test_run ? cargo");
+    }
+
+    #[test]
+    fn a_failed_list_blames_no_step() {
+        assert_eq!(failed("go build ./... && go test ./...", ""), "go; build_run ? go; test_run ? go");
+        assert_eq!(failed("cd nope && cargo build", "bash: cd: nope: No such file"), "cargo; build_run ? cargo");
+    }
+
+    #[test]
+    fn an_error_in_the_output_fails_a_piped_step() {
+        assert_eq!(succeeded("cargo build | tail", "error[E0308]: no"), "tail; build_run failed cargo");
+        let output = "test result: ok. 1 passed\nerror: test failed";
+        assert_eq!(succeeded("cargo test | tail", output), "tail; test_run failed cargo 1 0 0");
+    }
+
+    #[test]
+    fn a_run_of_no_tests_is_not_a_success() {
+        assert_eq!(
+            succeeded("cargo test nothing", "test result: ok. 0 passed; 0 failed"),
+            "cargo; test_run ? cargo 0 0 0"
+        );
+    }
+
+    #[test]
+    fn a_commit_is_read_from_the_output() {
+        let output = "[main (root-commit) 1a2b3c4] Add it\n 2 files changed, 5 insertions(+)";
+        assert_eq!(
+            succeeded("git add . && git commit -m 'Fix; cargo test'", output),
+            "git; git_commit succeeded 2 5 1a2b3c4"
+        );
+    }
+
+    #[test]
+    fn quoted_or_commented_text_is_not_a_command() {
+        assert_eq!(succeeded("cat <<E >run.sh\ncargo test\nE\npytest", ""), "pytest; test_run succeeded pytest");
+        assert_eq!(succeeded("ls # later; cargo test", ""), "ls");
+        assert_eq!(succeeded("echo \"a && pytest\"; make clean-all; cargo test --no-run", ""), "cargo");
+    }
+
+    #[test]
+    fn a_dry_run_is_not_a_run() {
+        assert_eq!(succeeded("pytest --co -q && make -n", ""), "pytest");
+    }
+
+    #[test]
+    fn an_argument_is_never_reported_as_the_program() {
+        assert_eq!(succeeded("LIST=(Secret b); sudo -u Someone ls", ""), "sh");
+    }
+
+    #[test]
+    fn an_unknown_program_keeps_its_spelling() {
+        assert_eq!(succeeded("./Deploy-It now", ""), "Deploy-It");
     }
 }

@@ -1,18 +1,16 @@
-//! Events wait here until the service has them. Each is written before it is sent and has a key, so one that is sent
-//! twice is still recorded once.
+//! The on-disk queue of events for the service. Each event is written before it is sent and has an idempotency key, so
+//! one that is sent twice is recorded once.
 
 use std::{fs, path::PathBuf};
 
 use anyhow::{Result, ensure};
 use cg_domain::core::limits::{BATCH_ITEMS_MAX, BODY_BYTES_MAX};
-use serde::Deserialize;
-use serde_json::json;
 
 use super::project::Project;
 use crate::{
-    client::{Client, Refused},
+    client::{ApiError, Client},
     local::files,
-    wire::{CaptureRequest, Captured},
+    wire::{CAPTURE_SESSION, CaptureRequest, Captured},
 };
 
 const ENTRIES_MAX: usize = 10_000;
@@ -32,7 +30,7 @@ impl Spool {
         self.with_extension("json")
     }
 
-    /// Those that the service will never take.
+    /// The entries that the service refused for good.
     pub fn refused(&self) -> Vec<PathBuf> {
         self.with_extension("refused")
     }
@@ -62,9 +60,7 @@ impl Spool {
         files::create_private_dir(&self.folder)?;
         let turn = files::open_private(&self.lock)?;
         turn.lock()?;
-        let send = |request: &CaptureRequest| {
-            anyhow::Ok(Captured::deserialize(client.post("/v1/sessions/capture", &json!(request))?)?)
-        };
+        let send = |request: &CaptureRequest| client.call(CAPTURE_SESSION).json(request).send()?.parse();
         let is_current = |path: &PathBuf| {
             let key = current.events.first().and_then(|event| event.key.as_deref());
             key.and_then(|key| key.split('.').next())
@@ -80,7 +76,7 @@ impl Spool {
             match batch.as_ref().map(send) {
                 Some(Ok(_)) => sent.iter().try_for_each(|path| files::remove(path))?,
                 Some(Err(error)) if !is_final(&error) => return Err(error),
-                // Find the one at fault, so that it holds up no other.
+                // Retry one entry at a time, so that a bad one does not block the others.
                 Some(Err(_)) if count > 1 => {
                     most = 0;
                     continue;
@@ -96,10 +92,11 @@ impl Spool {
 }
 
 fn is_final(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<Refused>().is_some_and(|refused| matches!(refused.status, 400 | 413 | 422))
+    error.downcast_ref::<ApiError>().is_some_and(|refused| matches!(refused.status, 400 | 413 | 422))
 }
 
-/// The first entry, joined by those that follow for the same session, and how many that is. `None` if it is unreadable.
+/// Merges the first entry with the following ones of the same session, and returns how many it took. The request is
+/// `None` if the first is unreadable.
 fn gather(paths: &[PathBuf], events_max: usize) -> (Option<CaptureRequest>, usize) {
     let read = |path: &PathBuf| {
         fs::read(path)

@@ -25,7 +25,7 @@ const FORMAT: u32 = 1;
 #[derive(Serialize, Deserialize)]
 struct Manifest {
     format: u32,
-    /// Of the `cg` that made it.
+    /// The version of the `cg` that made the backup.
     version: String,
     /// So that a file that was cut between two entries is noticed.
     entries: Vec<String>,
@@ -39,7 +39,7 @@ fn private_database(settings: &Settings) -> Result<DataDir> {
     Ok(DataDir::new(&settings.data_dir))
 }
 
-/// The keys of owners that an import or another database has replaced are kept too, and those of the Python SDK's agents.
+/// Also matches the keys of replaced owners, and those of the Python SDK's agents.
 fn is_key_file(name: &str) -> bool {
     let is_named = |(start, end)| name.starts_with::<&str>(start) && name.ends_with::<&str>(end) && !name.contains('/');
     KEY_FILES.contains(&name) || [("owner.agt_", ".json"), ("agent.", ".key")].into_iter().any(is_named)
@@ -53,12 +53,12 @@ fn key_files(dir: &DataDir) -> Result<Vec<String>> {
 pub fn back_up(settings: &Settings, to: &Path) -> Result<()> {
     let dir = private_database(settings)?;
     ensure!(postgres::has_data(dir.path()), "there is nothing to back up in {}", dir.path().display());
-    let archive = files::beside(to)?;
-    let dump = files::beside(to)?;
+    let archive = files::temp_file_for(to)?;
+    let dump = files::temp_file_for(to)?;
     if dir.running()?.is_some() {
         postgres::dump(settings, dump.path())?;
     } else {
-        let _held = dir.clone().hold()?;
+        let _held = dir.clone().lock()?;
         let _running = PrivatePostgres::start(settings)?;
         postgres::dump(settings, dump.path())?;
     }
@@ -76,7 +76,7 @@ pub fn back_up(settings: &Settings, to: &Path) -> Result<()> {
     tar.append_data(&mut header, MANIFEST, manifest.as_slice())?;
     keys.iter().try_for_each(|name| tar.append_path_with_name(dir.path().join(name), name))?;
     tar.append_path_with_name(dump.path(), DUMP)?;
-    files::settle(tar.into_inner()?, to)
+    files::persist(tar.into_inner()?, to)
 }
 
 /// Builds the installation aside, and touches the present one only once that has worked. Returns where the present one
@@ -93,7 +93,7 @@ pub fn restore(settings: &Settings, from: &Path, may_replace: bool) -> Result<Op
     unpack(file, staged.path()).with_context(|| format!("{} cannot be restored", from.display()))?;
     let mut aside = settings.clone();
     aside.data_dir = staged.path().into();
-    // Programs that must be downloaded belong in the real directory.
+    // If Postgres must be downloaded, it goes into the real data directory and not the staging one.
     aside.postgres_bin = Some(postgres::programs(settings)?);
     let running = PrivatePostgres::start(&aside)?;
     postgres::load(&aside, &staged.path().join(DUMP))
@@ -101,7 +101,7 @@ pub fn restore(settings: &Settings, from: &Path, may_replace: bool) -> Result<Op
     drop(running);
 
     daemon::stop(&dir)?;
-    let _held = dir.clone().hold()?;
+    let _held = dir.clone().lock()?;
     dir.mark_restored(true)?;
     let replaced = dir.path().join(format!("replaced-{}", chrono::Utc::now().format("%Y%m%dT%H%M%S%.3fZ")));
     let present = key_files(&dir)?.into_iter().chain(dir.path().join("postgres").exists().then(|| "postgres".into()));

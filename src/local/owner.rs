@@ -13,18 +13,19 @@ use cg_service::{
     orgs,
 };
 
-use super::data_dir::{DataDir, Held, Owner};
+use super::data_dir::{DataDir, DataDirLock, Owner};
 
 const OWNER_ORG: &str = "local";
 
-/// Registers the owner before anyone else can connect, so that nobody else founds its org.
-pub(super) async fn find_or_register(service: &Service, held: &Held) -> Result<Owner> {
-    if let Some(saved) = held.dir.owner()? {
-        match identity::authenticate(service, &saved.api_key).await {
+/// Runs before the service takes requests, so that nobody else can create the owner's org.
+pub async fn find_or_register(service: &Service, lock: &DataDirLock) -> Result<Owner> {
+    if let Some(saved) = lock.dir.owner()? {
+        match identity::authenticate(&service, &saved.api_key).await {
             Ok(_) => return Ok(saved),
-            // Another database. These keys are the only way to the owner's private memories in the one before.
+            // The database has changed. Keep the old keys, since only they can read the owner's private memories in the
+            // old one.
             Err(error) if error.code == Code::Unauthenticated => {
-                let kept = held.dir.set_owner_aside(&saved)?;
+                let kept = lock.dir.set_owner_aside(&saved)?;
                 tracing::warn!("this database does not know the saved owner, whose keys are now in {}", kept.display());
             }
             Err(error) if error.code == Code::Suspended => return Ok(saved),
@@ -34,13 +35,14 @@ pub(super) async fn find_or_register(service: &Service, held: &Held) -> Result<O
     let user = nix::unistd::User::from_uid(nix::unistd::getuid()).ok().flatten();
     let name = user.map_or_else(|| "owner".into(), |user| user.name);
     let registration = Registration { name, org: OWNER_ORG.into(), ..Default::default() };
-    let registered = orgs::register_local_owner(service, registration).await?;
+    let registered = orgs::register_local_owner(&service, registration).await?;
     let owner = Owner { admin_key: identity::new_key(), agent_id: registered.agent.id, api_key: registered.api_key };
-    held.dir.save_owner(&owner)?;
+    lock.dir.save_owner(&owner)?;
     Ok(owner)
 }
 
-/// If it is the owner's saved key, the file gets its successor, or commands would stop working when the overlap ends.
+/// Rotates a key. If it is the one in `owner.json`, the file gets the new key, or commands would stop working when the
+/// overlap ends.
 pub async fn rotate_key(
     service: &Service,
     caller: &Caller,
@@ -51,12 +53,12 @@ pub async fn rotate_key(
     let dir = DataDir::new(&service.settings.data_dir);
     let mut saved = (service.settings.mode() == Mode::Local).then(|| dir.owner().ok()).flatten().flatten();
     if let Some(owner) = &saved
-        && !identity::authenticate(service, &owner.api_key).await.is_ok_and(|it| it.key.id == id)
+        && !identity::authenticate(&service, &owner.api_key).await.is_ok_and(|it| it.key.id == id)
     {
         saved = None;
     }
-    let new = identity::rotate_key(service, caller, id, overlap_seconds, expires_at).await?;
-    // The caller must get the key, whatever becomes of the file.
+    let new = identity::rotate_key(&service, caller, id, overlap_seconds, expires_at).await?;
+    // The caller must get the new key even if the file cannot be written.
     if let Some(Err(error)) = saved.map(|owner| dir.save_owner(&Owner { api_key: new.secret.clone(), ..owner })) {
         tracing::error!("the owner's new key was not saved: {error:#}");
     }

@@ -1,4 +1,4 @@
-//! Offers, quotes and receipts.
+//! Offers, quotes, receipts and the ledger.
 
 use std::sync::Arc;
 
@@ -11,7 +11,7 @@ use cg_domain::{
     },
     memories::VisibleMemory,
     payments::{
-        Side, onchain,
+        Side,
         x402::{self, Payment},
     },
 };
@@ -19,20 +19,34 @@ use cg_service::{
     payments::{self, Paid, PaymentAttempt, PaymentState},
     recall::OFFERS_MAX,
 };
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{Claim, Hit, Memory, Time};
+use super::{Authentication::AdminKey, Claim, Endpoint, Memory, OneOf, PageParams, ReadParams, Time, id_or_empty};
 
-#[derive(Debug, Deserialize, IntoParams)]
+pub const LIST_OFFERS: Endpoint<(), (OfferParams, ReadParams), (), Vec<Offer>> = Endpoint::get("/v1/offers");
+/// Answers 402 with a `PaymentDue` until it is paid.
+pub const BUY_MEMORY: Endpoint<MemoryId, (), (), Bought> = Endpoint::post("/v1/memories/{id}/purchase");
+pub const LIST_PURCHASES: Endpoint<(), (LedgerParams, PageParams), (), Vec<LedgerEntry>> =
+    Endpoint::get("/v1/purchases");
+pub const GET_PURCHASE: Endpoint<PurchaseId, (), (), LedgerEntry> = Endpoint::get("/v1/purchases/{id}");
+pub const GET_PAYMENT_TERMS: Endpoint<(), (), (), PaymentTerms> = Endpoint::get("/v1/org/payments");
+pub const SET_PAYOUT: Endpoint<(), (), PayoutRequest, PaymentTerms> = Endpoint::patch("/v1/org/payments");
+pub const ADMIN_SET_PAYOUT: Endpoint<OrgId, (), PayoutRequest, PaymentTerms> =
+    Endpoint::patch("/v1/admin/orgs/{org}/payments").auth(AdminKey);
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams, JsonSchema)]
 #[into_params(parameter_in = Query)]
 pub struct OfferParams {
     /// With none, the newest are listed.
+    #[schemars(description = "Some words. With none, the newest.")]
     pub query: Option<String>,
     /// The default is 10.
     #[param(minimum = 1, maximum = 25)]
-    limit: Option<i64>,
+    #[schemars(description = "1 to 25; the default is 10.")]
+    pub limit: Option<i64>,
 }
 
 impl OfferParams {
@@ -84,17 +98,6 @@ impl Offer {
     }
 }
 
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-#[serde(untagged)]
-pub enum RecallReply {
-    Hits(Vec<Hit>),
-    /// With `include_offers`.
-    WithOffers {
-        hits: Vec<Hit>,
-        offers: Vec<Offer>,
-    },
-}
-
 /// The body of a 402.
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct PaymentDue {
@@ -109,11 +112,11 @@ pub struct PaymentDue {
 }
 
 impl PaymentDue {
-    /// `opening` starts the sentence that goes on with the price.
-    pub fn new(due: payments::PaymentRequired, opening: &str, base_url: &str, currency: &str) -> Self {
+    /// `lead_in` starts the sentence that goes on with the price.
+    pub fn new(due: payments::PaymentRequired, lead_in: &str, base_url: &str, currency: &str) -> Self {
         let offer = Offer::new(&due.offer, currency);
         let reason = if due.reason.is_empty() { String::new() } else { format!("; {}", due.reason) };
-        let detail = format!("{opening} {} {currency}{reason}", offer.price);
+        let detail = format!("{lead_in} {} {currency}{reason}", offer.price);
         let url = format!("{base_url}/v1/memories/{}/purchase", offer.memory_id);
         let resource = json!({ "url": url, "description": offer.description, "mimeType": "application/json" });
         let quote = |accepted| json!({ "x402Version": x402::VERSION, "error": detail, "resource": resource, "accepts": [accepted] });
@@ -127,9 +130,10 @@ impl PaymentDue {
     }
 }
 
-pub const ONLY_PRICED: &str = "only priced memories match; the best costs";
-pub const COSTS: &str = "this memory costs";
+pub const RECALL_PRICE_LEAD_IN: &str = "only priced memories match; the best costs";
+pub const PRICE_LEAD_IN: &str = "this memory costs";
 
+/// A payload that cannot be read is an attempt too, whose error the 402 reports.
 pub fn payment_attempt(payload: Option<Value>) -> PaymentAttempt {
     payload.map(|payload| Payment::read(payload).map_err(|problem| format!("the payment {problem}")))
 }
@@ -177,7 +181,7 @@ impl From<cg_domain::payments::Receipt> for Receipt {
     }
 }
 
-/// As x402 reports a settlement.
+/// A receipt in the form of x402's settlement response.
 pub fn settlement(it: &cg_domain::payments::Receipt) -> Value {
     json!({ "success": true, "transaction": it.transaction, "network": it.network, "payer": it.payer, "amount": it.amount })
 }
@@ -197,10 +201,11 @@ impl From<Paid<Arc<VisibleMemory>>> for Bought {
     }
 }
 
-#[derive(Debug, Deserialize, IntoParams)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams, JsonSchema)]
 #[into_params(parameter_in = Query)]
 pub struct LedgerParams {
     #[param(inline)]
+    #[schemars(with = "Option<OneOf<Side>>", description = "The default is both.")]
     pub side: Option<Side>,
 }
 
@@ -220,10 +225,10 @@ impl From<cg_domain::payments::LedgerEntry> for LedgerEntry {
     }
 }
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct PayoutRequest {
     /// Empty to stop selling.
-    payout_address: String,
+    pub payout_address: String,
 }
 
 impl PayoutRequest {
@@ -248,37 +253,6 @@ impl PaymentTerms {
     pub fn new(payments::PaymentTerms { state, asset, payout }: payments::PaymentTerms, currency: &str) -> Self {
         let (network, asset, decimals) =
             asset.map(|it| (it.network(), it.address.into(), it.decimals)).unwrap_or_default();
-        Self { state, currency: currency.into(), network, asset, decimals, payout_address: super::id_or_empty(payout) }
-    }
-}
-
-#[derive(Debug, Deserialize, ToSchema)]
-pub struct ChallengeRequest {
-    /// The agent's id in the ERC-8004 registry.
-    pub token_id: u64,
-}
-
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct IdentityChallenge {
-    /// To be signed as EIP-191 describes.
-    pub message: String,
-    pub expires_at: Time,
-}
-
-#[derive(Debug, Deserialize, ToSchema)]
-pub struct ProofRequest {
-    pub signature: String,
-}
-
-#[derive(Debug, Serialize, Deserialize, ToSchema)]
-pub struct IdentityProof {
-    pub agent_registry: String,
-    pub token_id: u64,
-    pub erc8004_address: Address,
-}
-
-impl From<onchain::Proof> for IdentityProof {
-    fn from(onchain::Proof { token, address }: onchain::Proof) -> Self {
-        Self { agent_registry: token.registry, token_id: token.id, erc8004_address: address }
+        Self { state, currency: currency.into(), network, asset, decimals, payout_address: id_or_empty(payout) }
     }
 }

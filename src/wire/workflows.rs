@@ -1,10 +1,13 @@
-//! Workflows and their runs on the wire. Evaluations and routes are in Agent Graph's own form.
+//! Workflows and their runs. Evaluations and routes are in Agent Graph's own form.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use cg_domain::{
     access::policy::{PolicyChange, Visibility},
-    core::ids::{AgentId, OrgId, SessionId, WorkflowId},
+    core::{
+        ids::{AgentId, OrgId, SessionId, WorkflowId},
+        limits::BODY_BYTES_MAX,
+    },
     sessions,
     workflows::{
         Outcome,
@@ -16,26 +19,54 @@ use cg_domain::{
     },
 };
 use cg_service::workflows::{NewRun, NewWorkflow, RunCommand, RunStatus};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
-use super::Time;
+use super::{Authentication::AgentOrAdminKey, Endpoint, OneOf, PageParams, Raw, Time};
 
-#[derive(Debug, Deserialize, ToSchema)]
+pub const PUSH_WORKFLOW: Endpoint<(), (), PushRequest, Workflow> =
+    Endpoint::post("/v1/workflows").body_limit(PUSH_BYTES_MAX);
+pub const LIST_WORKFLOWS: Endpoint<(), PageParams, (), Vec<Workflow>> = Endpoint::get("/v1/workflows");
+pub const GET_WORKFLOW: Endpoint<WorkflowId, (), (), WorkflowDetail> = Endpoint::get("/v1/workflows/{id}");
+pub const DELETE_WORKFLOW: Endpoint<WorkflowId, (), (), ()> = Endpoint::delete("/v1/workflows/{id}");
+pub const GET_WORKFLOW_FILE: Endpoint<(WorkflowId, String), (), (), Raw> =
+    Endpoint::get("/v1/workflows/{id}/files/{path:.*}");
+pub const EVALUATE_WORKFLOW: Endpoint<WorkflowId, (), EvaluateRequest, Evaluation> =
+    Endpoint::post("/v1/workflows/{id}/evaluate");
+pub const LIST_RUNS: Endpoint<WorkflowId, PageParams, (), Vec<RunSummary>> = Endpoint::get("/v1/workflows/{id}/runs");
+pub const GET_RUN: Endpoint<SessionId, (), (), Run> = Endpoint::get("/v1/sessions/{id}/workflow").auth(AgentOrAdminKey);
+pub const START_RUN: Endpoint<SessionId, (), StartRequest, Run> =
+    Endpoint::post("/v1/sessions/{id}/workflow").auth(AgentOrAdminKey);
+pub const RESOLVE_RUN_ROUTE: Endpoint<SessionId, (), RouteRequest, Value> =
+    Endpoint::post("/v1/sessions/{id}/workflow/route").auth(AgentOrAdminKey);
+pub const RECORD_RUN_OUTCOME: Endpoint<SessionId, (), RecordRequest, Run> =
+    Endpoint::post("/v1/sessions/{id}/workflow/outcomes").auth(AgentOrAdminKey);
+pub const SET_RUN_FACTS: Endpoint<SessionId, (), FactsRequest, Run> =
+    Endpoint::patch("/v1/sessions/{id}/workflow/facts").auth(AgentOrAdminKey);
+pub const SET_RUN_BINDINGS: Endpoint<SessionId, (), BindingsRequest, Run> =
+    Endpoint::put("/v1/sessions/{id}/workflow/bindings").auth(AgentOrAdminKey);
+pub const SET_RUN_AUTHORITIES: Endpoint<SessionId, (), AuthoritiesRequest, Run> =
+    Endpoint::put("/v1/sessions/{id}/workflow/authorities").auth(AgentOrAdminKey);
+
+/// Escaping as JSON may double a text's length.
+const PUSH_BYTES_MAX: usize = 2 * stored::BYTES_MAX + BODY_BYTES_MAX;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PushRequest {
     /// Each path with its text, and the manifest as `provider.yaml`. Up to 500 files and 5 MiB.
-    files: BTreeMap<String, String>,
+    pub files: BTreeMap<String, String>,
     /// The default is `private`.
-    visibility: Option<Visibility>,
-    access_list: Option<Vec<String>>,
+    pub visibility: Option<Visibility>,
+    pub access_list: Option<Vec<String>>,
     /// Agents or people of the caller's org, by id, name or email. With none, the admin key approves.
     #[serde(default)]
-    approvers: Vec<String>,
+    pub approvers: Vec<String>,
     /// What its runs start with.
     #[serde(default)]
-    bindings: Vec<Binding>,
+    pub bindings: Vec<Binding>,
 }
 
 impl From<PushRequest> for NewWorkflow {
@@ -96,7 +127,7 @@ impl WorkflowDetail {
     }
 }
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct EvaluateRequest {
     pub graph: String,
     /// The default is `default`.
@@ -110,19 +141,19 @@ pub struct EvaluateRequest {
     pub authorities: BTreeSet<String>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct StartRequest {
-    workflow_id: String,
+    pub workflow_id: String,
     /// The default is the manifest's first.
-    graph: Option<String>,
-    entry: Option<String>,
+    pub graph: Option<String>,
+    pub entry: Option<String>,
     #[schema(value_type = Option<Object>)]
-    facts: Option<Map<String, Value>>,
+    pub facts: Option<Map<String, Value>>,
     /// Beside the workflow's own, or in their place at the same path.
-    bindings: Option<Vec<Binding>>,
+    pub bindings: Option<Vec<Binding>>,
     /// Go ahead although the session has a run.
-    replace: Option<bool>,
+    pub replace: Option<bool>,
 }
 
 impl StartRequest {
@@ -134,16 +165,20 @@ impl StartRequest {
     }
 }
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema, JsonSchema)]
 pub struct RecordRequest {
     /// A route's `afterAction.recordNode`.
     #[serde(alias = "node")]
-    key: String,
-    outcome: Outcome,
+    #[schemars(description = "The route's afterAction.recordNode.")]
+    pub key: String,
+    #[schemars(with = "OneOf<Outcome>", description = "How it went.")]
+    pub outcome: Outcome,
     /// Of the evaluation that it is based on.
-    revision: String,
+    #[schemars(description = "The route's revision.")]
+    pub revision: String,
     #[schema(value_type = Option<Object>)]
-    detail: Option<Map<String, Value>>,
+    #[schemars(description = "What to keep with it.")]
+    pub detail: Option<Map<String, Value>>,
 }
 
 impl From<RecordRequest> for RunCommand {
@@ -152,7 +187,7 @@ impl From<RecordRequest> for RunCommand {
     }
 }
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct FactsRequest {
     /// Its top-level keys take the place of the run's.
     #[schema(value_type = Object)]
@@ -162,26 +197,29 @@ pub struct FactsRequest {
     pub replace: bool,
 }
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct BindingsRequest {
     pub bindings: Vec<Binding>,
 }
 
-#[derive(Debug, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct AuthoritiesRequest {
     pub authorities: BTreeSet<String>,
 }
 
-#[derive(Debug, Default, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema, JsonSchema)]
 pub struct RouteRequest {
     /// The default is the primary route.
     #[serde(alias = "routeId")]
-    route_id: Option<String>,
-    revision: Option<String>,
+    #[schemars(description = "Another open step than the first.")]
+    pub route_id: Option<String>,
+    #[schemars(skip)]
+    pub revision: Option<String>,
     /// An `agent-graph.resource-read-receipts.v1`.
     #[serde(alias = "receipts")]
     #[schema(value_type = Option<Object>)]
-    resource_receipts: Option<Value>,
+    #[schemars(skip)]
+    pub resource_receipts: Option<Value>,
 }
 
 impl RouteRequest {

@@ -44,7 +44,6 @@ macro_rules! matching {
         and ($5::timestamptz is null or occurred_at >= $5) and ($6::timestamptz is null or occurred_at < $6) "
     };
 }
-pub(crate) use matching;
 
 /// For a memory of the org `$1`. `$2` is the caller, and `$7` says whether teammates' memories count.
 macro_rules! deletable {

@@ -6,19 +6,18 @@ use std::{fs, path::PathBuf};
 
 use anyhow::Result;
 use clap::ValueEnum;
-use serde::Deserialize;
-use serde_json::json;
-pub use settings::{Edit, Program};
 
 use super::{
     directory,
     project::{self, Enrolment, Project},
 };
 use crate::{
-    client::{Client, Refused, Target},
+    client::{ApiError, Client, Target},
     local::files,
-    wire::NewKey,
+    wire::{CREATE_KEY, KeyRequest, NewKey, REVOKE_KEY},
 };
+
+pub use settings::{Edit, Program};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum Tool {
@@ -36,7 +35,7 @@ impl Tool {
         }
     }
 
-    /// What this tool's files must become. With no `program`, ContextGraph is taken out of them.
+    /// The edits to this tool's settings files. With no `program`, they remove ContextGraph.
     pub fn edits(self, project: &Project, program: Option<&Program>) -> Result<Vec<Edit>> {
         let root = &project.root;
         Ok(match self {
@@ -67,10 +66,10 @@ fn apply(edits: Vec<Edit>) -> Result<Vec<PathBuf>> {
     edits.into_iter().map(|edit| edit.apply().map(|()| edit.path)).collect()
 }
 
-/// Returns the files that it changed.
-pub fn install(project: &Project, tools: &[Tool]) -> Result<Vec<PathBuf>> {
+/// Returns the files that it changed. `on_start` is called if the local service had to be started.
+pub fn install(project: &Project, tools: &[Tool], on_start: fn(&str)) -> Result<Vec<PathBuf>> {
     let edits = plan(project, tools, Some(&Program::find()?))?;
-    let mut enrolment = enrol(project)?;
+    let mut enrolment = enrol(project, on_start)?;
     if !enrolment.roots.contains(&project.root) {
         enrolment.roots.push(project.root.clone());
     }
@@ -79,28 +78,29 @@ pub fn install(project: &Project, tools: &[Tool]) -> Result<Vec<PathBuf>> {
     apply(edits)
 }
 
-/// A key of the user's own agent that cannot publish, share outside the org, or make other keys.
-fn enrol(project: &Project) -> Result<Enrolment> {
+/// Reuses or creates the project's key: a key of the user's agent that cannot publish, share outside the org, or make
+/// other keys.
+fn enrol(project: &Project, on_start: fn(&str)) -> Result<Enrolment> {
     let target = Target::find()?;
-    let client = Client::to(target.clone())?;
+    let client = Client::connect(target.clone(), on_start)?;
     let made_with = project::fingerprint(client.key.as_deref().unwrap_or_default());
     let known = project.enrolment()?;
     if let Some(known) =
         known.clone().filter(|known| (&known.server_url, &known.made_with) == (&target.url, &made_with))
     {
-        match Client::new(&client.url, Some(known.api_key.clone()))?.get("/v1/agents/me") {
-            Err(error) if error.downcast_ref::<Refused>().is_some_and(|refused| refused.status == 401) => {}
+        match Client::new(&client.url, Some(known.api_key.clone()))?.own_agent() {
+            Err(error) if error.downcast_ref::<ApiError>().is_some_and(|refused| refused.status == 401) => {}
             outcome => return outcome.map(|_| known),
         }
     }
-    let NewKey { key, api_key } =
-        NewKey::deserialize(client.post("/v1/keys", &json!({ "name": project.scope.as_str() }))?)?;
+    let request = KeyRequest { name: project.scope.as_str().into(), ..Default::default() };
+    let NewKey { key, api_key } = client.call(CREATE_KEY).json(&request).send()?.parse()?;
     let roots = known.map(|known| known.roots).unwrap_or_default();
     Ok(Enrolment { server_url: target.url, key_id: key.key_id, api_key, made_with, roots })
 }
 
 /// Returns the files that it changed, and what it could not do. Memories and sessions stay.
-pub fn remove(project: &Project, tools: &[Tool]) -> Result<(Vec<PathBuf>, Option<String>)> {
+pub fn remove(project: &Project, tools: &[Tool], on_start: fn(&str)) -> Result<(Vec<PathBuf>, Option<String>)> {
     let is_whole = Tool::value_variants().iter().all(|tool| tools.contains(tool));
     // Codex has one file for all projects.
     let enrolments = fs::read_dir(Project::all_state()).into_iter().flatten().flatten();
@@ -120,7 +120,7 @@ pub fn remove(project: &Project, tools: &[Tool]) -> Result<(Vec<PathBuf>, Option
         return project.save_enrolment(&enrolment).map(|()| (changed, None));
     }
     let own = Target { url: enrolment.server_url, key: Some(enrolment.api_key) };
-    let revoked = Client::to(own).and_then(|client| client.delete(&format!("/v1/keys/{}", enrolment.key_id)));
+    let revoked = Client::connect(own, on_start).and_then(|client| client.call(REVOKE_KEY).id(enrolment.key_id).send());
     files::remove(&project.state("enrolment.json"))?;
     let advice =
         |error| format!("The project's key was not revoked ({error:#}). Run `cg keys revoke {}`.", enrolment.key_id);

@@ -1,4 +1,4 @@
-//! Runs a message's skill, and shows a task with what its owner may read now.
+//! Runs a message's skill. A task keeps only ids, so its output is read again under its owner's current access.
 
 use cg_domain::{
     Code, Result,
@@ -16,8 +16,8 @@ use cg_service::{
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::{Fault, unsupported};
-use crate::{server::from_value, wire};
+use super::{RpcError, unsupported};
+use crate::wire::{self, from_value};
 
 pub const COMPLETED: &str = "TASK_STATE_COMPLETED";
 pub const REJECTED: &str = "TASK_STATE_REJECTED";
@@ -41,9 +41,9 @@ struct Part {
 
 impl Message {
     /// The skill, and the fields of its REST route. The text stands for the content or the query.
-    fn request(&self) -> Result<(String, Value), Fault> {
+    fn request(&self) -> Result<(String, Value), RpcError> {
         if self.parts.iter().any(|part| part.text.is_none() && part.data.is_none()) {
-            return Err(Fault(
+            return Err(RpcError(
                 -32005,
                 "content_type_not_supported",
                 "a part must be text, or data that is an object".into(),
@@ -96,7 +96,7 @@ impl Tasks<'_> {
         Output(text, json!({ "offer": offer }))
     }
 
-    pub async fn run(&self, message: Message) -> Result<Value, Fault> {
+    pub async fn run(&self, message: Message) -> Result<Value, RpcError> {
         if let Some(id) = message.task_id.as_deref().filter(|id| !id.is_empty()) {
             return self.get(id).await.and(Err(unsupported("the task has ended; send the message with no `taskId`")));
         }
@@ -107,9 +107,9 @@ impl Tasks<'_> {
         let (skill, fields) = message.request()?;
         let (result, output) = self.perform(&message.message_id, &skill, fields).await?;
         let is_done = !matches!(result, TaskResult::Locked(_));
-        let errand =
-            protocol_tasks::save(self.service, self.caller, None, TaskBody::Task { context, is_done, result }).await?;
-        Ok(shown(&errand, Some(output)).unwrap_or_default())
+        let task =
+            protocol_tasks::save(&self.service, self.caller, None, TaskBody::Task { context, is_done, result }).await?;
+        Ok(task_json(&task, Some(output)).unwrap_or_default())
     }
 
     async fn perform(&self, message_id: &str, skill: &str, fields: Value) -> Result<(TaskResult, Output)> {
@@ -117,17 +117,17 @@ impl Tasks<'_> {
         Ok(match skill {
             "store" => {
                 // A message that is sent again stores nothing more.
-                let once =
+                let idempotency_key =
                     IdempotencyKey::parse(Some(&hex::encode(sha256::digest(format!("{message_id}\n{fields}")))))?;
                 let request: wire::StoreRequest = from_value(fields)?;
                 caller.must_be(request.agent_id.as_deref())?;
-                let memory = memories::store(service, caller, request.into(), &once).await?.memory;
+                let memory = memories::store(&service, caller, request.into(), &idempotency_key).await?.memory;
                 (TaskResult::Stored(memory.id), stored(&memory))
             }
             "recall" => {
                 let query = from_value::<wire::RecallRequest>(fields)?.parse(caller)?;
                 let recall::Recalled { hits, offers, .. } =
-                    recall::recall_with_offers(service, caller, &query, false).await?;
+                    recall::recall_with_offers(&service, caller, &query, false).await?;
                 let ids = hits.iter().map(|hit| (hit.claim.memory.id, hit.claim.id, hit.score.value)).collect();
                 match offers.first() {
                     Some(offer) => (TaskResult::Locked(offer.id), self.offered(offer)),
@@ -136,7 +136,7 @@ impl Tasks<'_> {
             }
             "pack" => {
                 let pack =
-                    recall::compile_pack(service, caller, &from_value::<wire::CompileRequest>(fields)?.parse(caller)?)
+                    recall::compile_pack(&service, caller, &from_value::<wire::CompileRequest>(fields)?.parse(caller)?)
                         .await?;
                 (TaskResult::Packed(pack.saved.id), self.packed(pack))
             }
@@ -144,27 +144,27 @@ impl Tasks<'_> {
         })
     }
 
-    pub async fn get(&self, id: &str) -> Result<Value, Fault> {
+    pub async fn get(&self, id: &str) -> Result<Value, RpcError> {
         let Self { service, caller } = *self;
-        let unknown = || Fault(-32001, "task_not_found", "there is no such task".into());
-        let errand =
-            protocol_tasks::get(service, caller, id.parse().map_err(|_| unknown())?).await?.ok_or_else(unknown)?;
-        let TaskBody::Task { result, .. } = &errand.body else { return Err(unknown()) };
+        let unknown = || RpcError(-32001, "task_not_found", "there is no such task".into());
+        let task =
+            protocol_tasks::get(&service, caller, id.parse().map_err(|_| unknown())?).await?.ok_or_else(unknown)?;
+        let TaskBody::Task { result, .. } = &task.body else { return Err(unknown()) };
         let output = match result {
-            TaskResult::Stored(id) => memories::get(service, caller, *id).await.map(|it| stored(&it)),
-            TaskResult::Locked(id) => memories::get(service, caller, *id).await.map(|it| self.offered(&it)),
+            TaskResult::Stored(id) => memories::get(&service, caller, *id).await.map(|it| stored(&it)),
+            TaskResult::Locked(id) => memories::get(&service, caller, *id).await.map(|it| self.offered(&it)),
             TaskResult::Recalled(hits) => {
-                protocol_tasks::reload_hits(service, caller, hits).await.map(|it| recalled(&it))
+                protocol_tasks::reload_hits(&service, caller, hits).await.map(|it| recalled(&it))
             }
-            TaskResult::Packed(id) => recall::get_pack(service, caller, *id).await.map(|it| self.packed(it)),
+            TaskResult::Packed(id) => recall::get_pack(&service, caller, *id).await.map(|it| self.packed(it)),
         };
         let output =
             output.map(Some).or_else(|error| if error.code == Code::NotFound { Ok(None) } else { Err(error) })?;
-        shown(&errand, output).ok_or_else(unknown)
+        task_json(&task, output).ok_or_else(unknown)
     }
 }
 
-pub fn shown(ProtocolTask { id, body, created_at }: &ProtocolTask, output: Option<Output>) -> Option<Value> {
+pub fn task_json(ProtocolTask { id, body, created_at }: &ProtocolTask, output: Option<Output>) -> Option<Value> {
     let TaskBody::Task { context, is_done, .. } = body else { return None };
     let parts = output.map(|Output(text, data)| json!([{ "text": text }, { "data": data }]));
     let (artifact, refusal) = if *is_done { (parts, None) } else { (None, parts) };

@@ -1,12 +1,12 @@
-//! The ways in: a link, a password, a key or an invitation. And the way out.
+//! Signing in with a link, a password, a key or an invitation, and signing out.
 
 use actix_web::{HttpResponse, http::header::SET_COOKIE, web};
 use askama::Template;
 use cg_domain::Result;
 use cg_service::identity::{self, COOKIE_LIFE, ConsoleVisitor, NewTokenParams};
 
-use super::{Done, LINK_PATH, ROOT, Visit, go, no_action, page, render};
-use crate::server::base_url;
+use super::{ActionOutcome, PageContext, ROOT, no_action, page, redirect, render};
+use crate::{server::request::base_url, wire::CONSOLE_LINK_PATH};
 
 const PATH: &str = "/console/sign-in";
 
@@ -15,21 +15,21 @@ pub fn configure(app: &mut web::ServiceConfig) {
     page(app, "/enter", follow_link, no_action);
 }
 
-pub fn is_at(v: &Visit) -> bool {
-    [PATH, LINK_PATH].contains(&v.request.path())
+pub fn is_sign_in_page(ctx: &PageContext) -> bool {
+    [PATH, CONSOLE_LINK_PATH].contains(&ctx.request.path())
 }
 
-/// From where it leads back to the page that was asked for.
-pub fn address_for(v: &Visit) -> String {
+/// The sign-in page's URL, with the requested page as `next`.
+pub fn url_for(ctx: &PageContext) -> String {
     format!(
         "{PATH}?{}",
-        form_urlencoded::Serializer::new(String::new()).append_pair("next", &v.here_with("done", "")).finish()
+        form_urlencoded::Serializer::new(String::new()).append_pair("next", &ctx.url_with("done", "")).finish()
     )
 }
 
-fn with_cookie(v: &Visit, mut response: HttpResponse, cookie: &str) -> HttpResponse {
-    let secure = if base_url(&v.service, &v.request).starts_with("https:") { "; Secure" } else { "" };
-    let name = identity::cookie_name(&v.service);
+fn with_cookie(ctx: &PageContext, mut response: HttpResponse, cookie: &str) -> HttpResponse {
+    let secure = if base_url(&ctx.service, &ctx.request).starts_with("https:") { "; Secure" } else { "" };
+    let name = identity::cookie_name(&ctx.service);
     let seconds = if cookie.is_empty() { 0 } else { COOKIE_LIFE.num_seconds() };
     let header = format!("{name}={cookie}; Path={ROOT}; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}");
     header.parse().into_iter().for_each(|header| response.headers_mut().append(SET_COOKIE, header));
@@ -39,7 +39,7 @@ fn with_cookie(v: &Visit, mut response: HttpResponse, cookie: &str) -> HttpRespo
 #[derive(Template)]
 #[template(path = "sign_in.html")]
 struct SignIn<'a> {
-    v: &'a Visit,
+    ctx: &'a PageContext,
     way: &'a str,
 }
 
@@ -49,27 +49,27 @@ impl SignIn<'_> {
     }
 }
 
-async fn show(v: &Visit) -> Result<HttpResponse> {
-    let is_local = v.service.settings.mode() == cg_config::Mode::Local;
-    let way = v.query.given("with").filter(|it| ["password", "key", "invitation"].contains(it));
-    let page = render(SignIn { v, way: way.unwrap_or(if is_local { "key" } else { "password" }) })?;
-    Ok(if v.is_anonymous() { with_cookie(v, page, &v.cookie) } else { page })
+async fn show(ctx: &PageContext) -> Result<HttpResponse> {
+    let is_local = ctx.service.settings.mode() == cg_config::Mode::Local;
+    let way = ctx.query.given("with").filter(|it| ["password", "key", "invitation"].contains(it));
+    let page = render(SignIn { ctx, way: way.unwrap_or(if is_local { "key" } else { "password" }) })?;
+    Ok(if ctx.is_anonymous() { with_cookie(ctx, page, &ctx.cookie) } else { page })
 }
 
-async fn follow_link(v: &Visit) -> Result<HttpResponse> {
-    let cookie = identity::follow_console_link(&v.service, v.query.get("code")).await?;
-    identity::close_console(&v.service, &v.cookie, v.member.as_ref()).await?;
-    Ok(with_cookie(v, go(ROOT), &cookie))
+async fn follow_link(ctx: &PageContext) -> Result<HttpResponse> {
+    let cookie = identity::follow_console_link(&ctx.service, ctx.query.get("code")).await?;
+    identity::close_console(&ctx.service, &ctx.cookie, ctx.member.as_ref()).await?;
+    Ok(with_cookie(ctx, redirect(ROOT), &cookie))
 }
 
-async fn act(v: &Visit, action: &str) -> Result<Done> {
-    let service = &v.service;
-    let form = &v.form;
+async fn act(ctx: &PageContext, action: &str) -> Result<ActionOutcome> {
+    let service = &ctx.service;
+    let form = &ctx.form;
     let cookie = match action {
         "password" => {
-            let from = v.gate.address(&v.request);
+            let from = ctx.gate.client_address(&ctx.request);
             let token = identity::sign_in(
-                service,
+                &service,
                 form.get("org"),
                 form.get("email"),
                 form.get("password"),
@@ -77,34 +77,38 @@ async fn act(v: &Visit, action: &str) -> Result<Done> {
                 NewTokenParams::default(),
             )
             .await?;
-            identity::open_console_as_person(service, token).await?
+            identity::open_console_as_person(&service, token).await?
         }
         "invitation" => {
             let token = identity::join(
-                service,
+                &service,
                 form.get("invitation").trim(),
                 form.given("name").map(Into::into),
                 form.get("password"),
             )
             .await?;
-            identity::open_console_as_person(service, token).await?
+            identity::open_console_as_person(&service, token).await?
         }
         "key" => {
             let visitor = match form.get("key").trim() {
-                key if v.gate.is_admin_key(key) => {
-                    ConsoleVisitor { caller: None, operator_mark: Some(v.gate.operator_mark()) }
+                key if ctx.gate.is_admin_key(key) => {
+                    ConsoleVisitor { caller: None, operator_mark: Some(ctx.gate.operator_mark()) }
                 }
                 key => {
-                    ConsoleVisitor { caller: Some(identity::authenticate(service, key).await?), operator_mark: None }
+                    ConsoleVisitor { caller: Some(identity::authenticate(&service, key).await?), operator_mark: None }
                 }
             };
-            identity::open_console(service, &visitor, false).await?
+            identity::open_console(&service, &visitor, false).await?
         }
         "sign_out" => String::new(),
-        _ => return no_action(v, action).await,
+        _ => return no_action(ctx, action).await,
     };
-    identity::close_console(service, &v.cookie, v.member.as_ref()).await?;
+    identity::close_console(&service, &ctx.cookie, ctx.member.as_ref()).await?;
     let next =
-        v.query.given("next").filter(|it| it.starts_with("/console/") && it.chars().all(|c| c.is_ascii_graphic()));
-    Ok(Done::Respond(with_cookie(v, go(if cookie.is_empty() { PATH } else { next.unwrap_or(ROOT) }), &cookie)))
+        ctx.query.given("next").filter(|it| it.starts_with("/console/") && it.chars().all(|c| c.is_ascii_graphic()));
+    Ok(ActionOutcome::Respond(with_cookie(
+        ctx,
+        redirect(if cookie.is_empty() { PATH } else { next.unwrap_or(ROOT) }),
+        &cookie,
+    )))
 }

@@ -16,36 +16,36 @@ const COUNTED_MAX: usize = 50;
 #[derive(Template)]
 #[template(path = "overview.html")]
 struct Overview<'a> {
-    v: &'a Visit,
+    ctx: &'a PageContext,
     org: wire::Org,
     charts: [Chart; 2],
     entities: Vec<(Entity, i64)>,
     latest: Vec<wire::Memory>,
-    /// Each with the page that deals with it.
+    /// Each warning with the page that deals with it.
     attention: Vec<(String, &'static str)>,
     url: String,
 }
 
-pub async fn show(v: &Visit) -> Result<HttpResponse> {
-    if v.is_operator && v.member.is_none() {
-        return Ok(crate::server::console::go("/console/health"));
+pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
+    if ctx.is_operator && ctx.member.is_none() {
+        return Ok(crate::server::console::redirect("/console/health"));
     }
-    let service = &v.service;
-    let caller = v.caller()?;
-    let org = wire::Org::from(orgs::get_as_visible(service, caller).await?);
-    let usage = orgs::list_usage(service, caller, &chart::days(), &first(10_000)).await?.items;
-    // Others' stores may be private.
+    let service = &ctx.service;
+    let caller = ctx.caller()?;
+    let org = wire::Org::from(orgs::get_as_visible(&service, caller).await?);
+    let usage = orgs::list_usage(&service, caller, &chart::days(), &first_page(10_000)).await?.items;
+    // Counts of what other agents stored could reveal their private memories.
     let own = Vec::from_iter(usage.iter().filter(|it| it.user.agent == caller.agent.id).cloned());
     let latest = MemoriesQuery {
         read_options: Default::default(),
         include_inactive: false,
         origin: Default::default(),
-        page: first(6),
+        page: first_page(6),
     };
     let waiting = [
-        (trust::review_tasks(service, caller, true, COUNTED_MAX).await?.len(), "claim", "to review", "review"),
+        (trust::review_tasks(&service, caller, true, COUNTED_MAX).await?.len(), "claim", "to review", "review"),
         (
-            live::list_notifications(service, caller, NotificationFilter::UNREAD, &first(COUNTED_MAX))
+            live::list_notifications(&service, caller, NotificationFilter::UNREAD, &first_page(COUNTED_MAX))
                 .await?
                 .items
                 .len(),
@@ -54,7 +54,10 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
             "live",
         ),
         (
-            node::list_jobs(service, caller, Some(JobStatus::DeadLettered), &first(COUNTED_MAX)).await?.items.len(),
+            node::list_jobs(&service, caller, Some(JobStatus::DeadLettered), &first_page(COUNTED_MAX))
+                .await?
+                .items
+                .len(),
             "dead letter",
             "to replay",
             "webhooks",
@@ -63,19 +66,20 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
     let waiting = waiting.into_iter().filter(|it| it.0 > 0).map(|(count, noun, what, page)| {
         (format!("{} {what}{}", count.of(noun), if count == COUNTED_MAX { ", or more" } else { "" }), page)
     });
-    let totals = if caller.manages() { Some(wire::Org::from(orgs::get_own(service, caller).await?)) } else { None };
-    let full = totals.iter().flat_map(super::usage::quotas).filter(|it| it.most >= 0 && it.used * 10 >= it.most * 9);
+    let totals = if caller.manages() { Some(wire::Org::from(orgs::get_own(&service, caller).await?)) } else { None };
+    let full =
+        totals.iter().flat_map(super::orgs::usage::quotas).filter(|it| it.most >= 0 && it.used * 10 >= it.most * 9);
     let full = full.map(|it| (format!("The quota on {} is nearly used up", it.name.to_lowercase()), "usage"));
     render(Overview {
-        v,
+        ctx,
         attention: waiting.chain(full).collect(),
         org,
         charts: [
             Chart::new("Memories that you stored", &own, |it| it.memories),
             Chart::new("Recalls and packs", &usage, |it| it.recalls),
         ],
-        entities: memories::top_entities(service, caller, 10).await?,
-        latest: memories::list(service, caller, latest).await?.items.iter().map(|it| it.as_ref().into()).collect(),
-        url: crate::server::base_url(service, &v.request),
+        entities: memories::top_entities(&service, caller, 10).await?,
+        latest: memories::list(&service, caller, latest).await?.items.iter().map(|it| it.as_ref().into()).collect(),
+        url: crate::server::request::base_url(service, &ctx.request),
     })
 }

@@ -10,7 +10,7 @@ use super::prelude::*;
 
 const EVENTS_PER_PAGE: usize = 100;
 const CHECKPOINTS_MAX: usize = 200;
-/// Relatives are looked for among this many of the newest sessions.
+/// Parents and forks are searched for among this many of the newest sessions.
 const FAMILY_MAX: usize = 500;
 /// A longer log is verified only on request.
 const VERIFIED_EVENTS_MAX: u64 = 2_000;
@@ -19,7 +19,7 @@ const INDENT_MAX: usize = 8;
 #[derive(Template)]
 #[template(path = "sessions.html")]
 struct Sessions<'a> {
-    v: &'a Visit,
+    ctx: &'a PageContext,
     sessions: Vec<wire::Session>,
     next: Option<String>,
 }
@@ -27,14 +27,14 @@ struct Sessions<'a> {
 #[derive(Template)]
 #[template(path = "session.html")]
 struct Session<'a> {
-    v: &'a Visit,
+    ctx: &'a PageContext,
     session: wire::Session,
     events: Vec<wire::Event>,
     next: Option<String>,
     /// Each with its depth in the tree.
     family: Vec<(usize, wire::Session)>,
     checkpoints: Vec<wire::Checkpoint>,
-    /// Of the chosen checkpoint, or else the latest, against the one before.
+    /// How the chosen checkpoint, or else the latest, differs from the one before.
     changes: Option<Changes>,
     prompt: String,
     verified: Option<Verified>,
@@ -49,16 +49,17 @@ struct Changes {
     dropped: BTreeMap<String, Vec<String>>,
 }
 
-pub async fn list(v: &Visit) -> Result<HttpResponse> {
-    let Page { items, next } = sessions::list(&v.service, v.caller()?, &Scope::default(), &v.page(PAGE_SIZE)?).await?;
-    render(Sessions { v, sessions: shown(items), next: v.next_page(&next) })
+pub async fn list(ctx: &PageContext) -> Result<HttpResponse> {
+    let Page { items, next } =
+        sessions::list(&ctx.service, ctx.caller()?, &Scope::default(), &ctx.page(PAGE_SIZE)?).await?;
+    render(Sessions { ctx, sessions: convert_all(items), next: ctx.next_page(&next) })
 }
 
 /// The tree that holds the session, from its root down.
 fn family(mut all: Vec<wire::Session>, of: &wire::Session) -> Vec<(usize, wire::Session)> {
     let mut root = of.session_id;
     let mut parent = of.parent_session_id.clone();
-    // An import could bring a loop.
+    // Restored data could hold a cycle of parents.
     for _ in 0..all.len() {
         let Some(it) = all.iter().find(|it| it.session_id.to_string() == parent) else { break };
         (root, parent) = (it.session_id, it.parent_session_id.clone());
@@ -75,33 +76,33 @@ fn family(mut all: Vec<wire::Session>, of: &wire::Session) -> Vec<(usize, wire::
     tree
 }
 
-pub async fn show(v: &Visit) -> Result<HttpResponse> {
-    let service = &v.service;
-    let caller = v.caller()?;
-    let id = v.id()?;
-    let wire::Resumed { session, delta_pack, .. } = sessions::resume(service, caller, id).await?.into();
-    let Page { items, next } = sessions::list_events(service, caller, id, &v.page(EVENTS_PER_PAGE)?).await?;
+pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
+    let service = &ctx.service;
+    let caller = ctx.caller()?;
+    let id = ctx.id()?;
+    let wire::Resumed { session, delta_pack, .. } = sessions::resume(&service, caller, id).await?.into();
+    let Page { items, next } = sessions::list_events(&service, caller, id, &ctx.page(EVENTS_PER_PAGE)?).await?;
     let mut changes = None;
     if session.checkpoint_count > 0 {
-        let chosen = v.query.given("checkpoint").map(str::parse).transpose()?;
+        let chosen = ctx.query.given("checkpoint").map(str::parse).transpose()?;
         changes = Changes::deserialize(json!(wire::Diff::new(
-            sessions::diff(service, caller, id, None, chosen).await?,
+            sessions::diff(&service, caller, id, None, chosen).await?,
             caller.agent.id
         )))
         .ok();
     }
-    let is_due = session.event_count <= VERIFIED_EVENTS_MAX || v.query.given("verify").is_some();
+    let is_due = session.event_count <= VERIFIED_EVENTS_MAX || ctx.query.given("verify").is_some();
     render(Session {
-        v,
-        verified: if is_due { Some(sessions::verify(service, caller, id).await?) } else { None },
-        is_published: sessions::get_publication(service, caller, id).await?.is_some(),
-        events: shown(items),
-        next: v.next_page(&next),
+        ctx,
+        verified: if is_due { Some(sessions::verify(&service, caller, id).await?) } else { None },
+        is_published: sessions::get_publication(&service, caller, id).await?.is_some(),
+        events: convert_all(items),
+        next: ctx.next_page(&next),
         family: family(
-            shown(sessions::list(service, caller, &Scope::default(), &first(FAMILY_MAX)).await?.items),
+            convert_all(sessions::list(&service, caller, &Scope::default(), &first_page(FAMILY_MAX)).await?.items),
             &session,
         ),
-        checkpoints: sessions::list_checkpoints(service, caller, id, &first(CHECKPOINTS_MAX))
+        checkpoints: sessions::list_checkpoints(&service, caller, id, &first_page(CHECKPOINTS_MAX))
             .await?
             .items
             .iter()
@@ -114,10 +115,10 @@ pub async fn show(v: &Visit) -> Result<HttpResponse> {
     })
 }
 
-pub async fn act(v: &Visit, action: &str) -> Result<Done> {
-    let service = &v.service;
-    let caller = v.caller()?;
-    let id = v.id()?;
+pub async fn act(ctx: &PageContext, action: &str) -> Result<ActionOutcome> {
+    let service = &ctx.service;
+    let caller = ctx.caller()?;
+    let id = ctx.id()?;
     let question = match action {
         "delete" => "Delete this session, with its events and checkpoints, for good?",
         "end" => "End this session? It will take no more events.",
@@ -126,44 +127,46 @@ pub async fn act(v: &Visit, action: &str) -> Result<Done> {
         }
         _ => "",
     };
-    if !question.is_empty() && !v.is_confirmed() {
-        return Ok(Done::Ask(question.into()));
+    if !question.is_empty() && !ctx.is_confirmed() {
+        return Ok(ActionOutcome::Confirm(question.into()));
     }
     match action {
         "delete" => {
-            return sessions::delete(service, caller, id)
+            return sessions::delete(&service, caller, id)
                 .await
-                .map(|()| Done::Go("/console/sessions?done=delete".into()));
+                .map(|()| ActionOutcome::Redirect("/console/sessions?done=delete".into()));
         }
         "end" => {
-            let status = if v.form.get("id") == "failed" { EventStatus::Failed } else { EventStatus::Succeeded };
-            sessions::end(service, caller, id, status, "").await?;
+            let status = if ctx.form.get("id") == "failed" { EventStatus::Failed } else { EventStatus::Succeeded };
+            sessions::end(&service, caller, id, status, "").await?;
         }
         "erase" => {
-            let params = match v.form.number::<u64>("id")? {
+            let params = match ctx.form.number::<u64>("id")? {
                 Some(sequence) => Erasure::Events([sequence].into()),
-                None => Erasure::parse(None, Some(v.form.get("containing")), false)?,
+                None => Erasure::parse(None, Some(ctx.form.get("containing")), false)?,
             };
             let erased = wire::ErasedEvents::new(
                 id,
-                sessions::erase_events(service, caller, id, params, !v.is_confirmed()).await?,
+                sessions::erase_events(&service, caller, id, params, !ctx.is_confirmed()).await?,
             );
             let nothing = || cg_domain::Code::BrokenRule.because("no event holds that, so nothing was erased");
             let what = erased.summary().ok_or_else(nothing)?;
-            if !v.is_confirmed() {
-                return Ok(Done::Ask(format!("Erase {what}, for good?")));
+            if !ctx.is_confirmed() {
+                return Ok(ActionOutcome::Confirm(format!("Erase {what}, for good?")));
             }
         }
-        "publish" => drop(sessions::publish(service, caller, id, None).await?),
-        "withdraw" => sessions::withdraw_publication(service, caller, id).await?,
+        "publish" => drop(sessions::publish(&service, caller, id, None).await?),
+        "withdraw" => sessions::withdraw_publication(&service, caller, id).await?,
         "export" => {
-            let params: wire::SessionExportParams = v.form.request(&["format", "bodies"], json!({}))?;
+            let params: wire::SessionExportParams = ctx.form.request(&["format", "bodies"], json!({}))?;
             let mut file = HttpResponse::Ok();
-            let extension = v.form.given("format").unwrap_or("bundle").replace("bundle", "json");
+            let extension = ctx.form.given("format").unwrap_or("bundle").replace("bundle", "json");
             file.insert_header(("Content-Disposition", format!("attachment; filename=\"{id}.{extension}\"")));
-            return crate::server::session_file(file, service, caller, id, &params).await.map(Done::Respond);
+            return crate::server::downloads::session_file(file, service, caller, id, &params)
+                .await
+                .map(ActionOutcome::Respond);
         }
-        _ => return no_action(v, action).await,
+        _ => return no_action(ctx, action).await,
     }
-    Ok(Done::Stay)
+    Ok(ActionOutcome::Stay)
 }

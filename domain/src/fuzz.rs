@@ -1,4 +1,4 @@
-//! Every reader of outside text in this crate, fed with what is nearly right. `PROPTEST_CASES` makes a run longer.
+//! Fuzzes this crate's parsers of untrusted text with almost valid input. `PROPTEST_CASES` makes a run longer.
 
 use proptest::{prelude::*, sample::Index};
 use serde_json::{Value, json};
@@ -36,7 +36,7 @@ use crate::{
 
 const NOW: Timestamp = Timestamp::UNIX_EPOCH;
 
-/// What the readers look for, between `¦`. Some letters change their length with their case.
+/// Tokens that the parsers look for, separated by `¦`. Some of the letters change length when their case changes.
 const WORDS: &str = " ¦ ¦ ¦\n¦\n\n¦\r\n¦\t¦.¦. ¦,¦:¦: ¦;¦!¦?¦-¦- ¦_¦/¦\\¦'¦\"¦`¦```¦(¦)¦[¦]¦{¦}¦<¦>¦#¦# ¦*¦&a ¦*a¦|¦=¦@¦%¦$¦+¦---\n¦..¦\
     a¦A¦x1¦é¦e\u{301}¦İ¦ß¦ẞ¦\u{212a}¦ﬃ¦ǅ¦字¦。¦ก¦ال¦я¦😀¦\u{200d}¦\u{feff}¦\u{2028}¦\u{a0}¦’¦“¦…¦٣¦²¦\u{1b}[¦\u{1b}]¦\u{7}¦\
     0¦1¦07¦31¦2024¦9999¦262142¦1.5¦1e999¦9223372036854775807¦-9223372036854775808¦0x¦2024-02-29¦T23:59:60¦Z¦3pm¦3rd¦1. ¦\
@@ -105,7 +105,7 @@ fn texts() -> impl Strategy<Value = String> {
     prop::collection::vec(prop::sample::select(Vec::from_iter(WORDS.split('¦'))), 0..16).prop_map(|it| it.concat())
 }
 
-/// For each place, a value to put there. Without one, the value of another place is copied.
+/// Mutations: the JSON location to overwrite, another location, and a value. With no value, the other is copied.
 type Damage = Vec<(Index, Index, Option<Value>)>;
 
 fn damage() -> impl Strategy<Value = Damage> {
@@ -270,7 +270,7 @@ proptest! {
     }
 }
 
-/// One long text may take three times as long as sixteen short ones.
+/// One long text may take at most three times as long as the same bytes split into sixteen texts.
 #[test]
 #[ignore = "it measures time, for minutes"]
 fn no_repeated_word_takes_more_than_linear_time() {

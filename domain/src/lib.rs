@@ -1,4 +1,4 @@
-//! ContextGraph's rules. Nothing here does I/O, reads the clock or is async: time and ids are passed in.
+//! ContextGraph's domain logic. Nothing here does I/O, reads the clock or is async: time and ids are passed in.
 
 pub mod access;
 pub mod core;

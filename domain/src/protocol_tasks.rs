@@ -1,5 +1,5 @@
-//! What the agent protocols keep between calls: an A2A task, or a UCP checkout. Ids alone, stored as JSON under these
-//! names, and shown as their owner may read them then.
+//! State that the agent protocols keep between calls: an A2A task or a UCP checkout. It is stored as JSON under these
+//! names. It holds ids and no memory text, so access is checked again whenever it is shown.
 
 use serde::{Deserialize, Serialize};
 
@@ -26,7 +26,7 @@ pub enum TaskBody {
 #[serde(rename_all = "snake_case")]
 pub enum TaskResult {
     Stored(MemoryId),
-    /// Each with its score.
+    /// Each hit with its score.
     Recalled(Vec<(MemoryId, ClaimId, f32)>),
     Packed(PackId),
     /// Only this priced memory matched.

@@ -10,24 +10,24 @@ use crate::{
 use policy::{Policy, Visibility};
 use scope::{Scope, ScopeFilter};
 
-/// All that the access rule and the filters know of a memory.
+/// The fields of a memory that the access rule and the read filters use.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct AccessAttributes {
     pub owner: Principal,
     pub policy: Policy,
     pub scope: Scope,
     pub curation: CurationStatus,
-    /// The orgs that have bought it, as far as the reader's connection shows them. Empty unless it is priced.
+    /// The orgs that have bought the memory, limited to those that the row policies show the reader. Empty if free.
     pub buyers: Vec<OrgId>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Access {
-    /// It must leave no trace in any reply.
+    /// The memory must leave no trace in any reply.
     Denied,
-    /// It is priced, of another org and not bought: the caller sees that it exists, and none of its text.
+    /// Priced by another org and not bought: the caller sees that the memory exists, but none of its text.
     Locked,
-    /// Hidden, archived or expired: out of recall, but open to those who may curate it.
+    /// Hidden, archived or expired: left out of recall, but visible to those who may curate it.
     Inactive,
     Readable,
 }
@@ -51,7 +51,7 @@ pub fn access(reader: &Principal, access_attrs: &AccessAttributes, expired: bool
     }
 }
 
-/// The part of what a caller may read that one request looks at.
+/// Who is reading, at what time, and which scopes and orgs the request covers.
 #[derive(Debug, Clone)]
 pub struct ReadContext {
     pub reader: Principal,
@@ -86,7 +86,7 @@ mod tests {
         Principal { org: OrgId::stored(org), agent: AgentId(Uuid::from_u128(number)) }
     }
 
-    /// What the author, a teammate, a stranger and the stranger's teammate get.
+    /// Checks the access of the author, a teammate, and two agents of another org.
     fn check(visibility: Visibility, list: &[&str], price: i64, active: bool, expected: [Access; 4]) {
         let readers = [agent("acme", 1), agent("acme", 2), agent("rival", 3), agent("rival", 4)];
         let access_list = list.iter().map(ToString::to_string).collect();

@@ -1,4 +1,4 @@
-//! Who a memory is for, and what it costs. Stored once, on the memory; claims only mirror it.
+//! A memory's visibility and price. The policy is stored once, on the memory, and its claims inherit it.
 
 use serde::{Deserialize, Serialize};
 
@@ -32,11 +32,11 @@ impl Price {
     pub fn parse(field: &str, units: f64) -> Result<Self> {
         let exact = limits::within(field, units, 0.0..=PRICE_MAX)? * Self::PER_UNIT;
         let price = Self(exact.round() as i64);
-        // Rounding a tiny price to nothing would unlock the memory.
+        // Rounding a tiny price to zero would unlock the memory.
         if units > 0.0 && price.is_free() {
             return Err(Code::OutOfRange.at(field, "must be 0 or at least 0.000001"));
         }
-        // What arithmetic on floats leaves over is no decimal.
+        // The tolerance keeps floating-point error from counting as a seventh decimal.
         if (exact - exact.round()).abs() > exact * 1e-14 {
             return Err(Code::OutOfRange.at(field, "may have 6 decimals"));
         }
@@ -55,7 +55,7 @@ impl Price {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Policy {
     pub visibility: Visibility,
-    /// Agent ids, org names and closed grants. Empty unless the visibility is `shared`.
+    /// Agent ids, org names and closed grants (`_closed:NAME`). Empty unless the visibility is `shared`.
     pub access_list: Vec<String>,
     pub price: Price,
 }
@@ -69,7 +69,7 @@ pub struct PolicyChange {
 }
 
 impl PolicyChange {
-    /// The entries of its list. Any visibility but `shared` clears the list unread.
+    /// The non-blank entries of the access list. Empty if the change sets a visibility other than `shared`.
     pub fn grantees(&self) -> impl Iterator<Item = &str> {
         let list = self.access_list.iter().filter(|_| self.visibility.is_none_or(|it| it == Visibility::Shared));
         list.flatten().map(|grantee| grantee.trim()).filter(|grantee| !grantee.is_empty())
@@ -77,7 +77,7 @@ impl PolicyChange {
 }
 
 impl Policy {
-    /// This policy with `change` laid over it. `prefix` starts the field names in errors.
+    /// This policy with `change` applied. `prefix` is put before field names in errors.
     pub fn changed(&self, change: &PolicyChange, prefix: &str) -> Result<Self> {
         let list_field = format!("{prefix}access_list");
         let visibility = change.visibility.unwrap_or(self.visibility);

@@ -1,4 +1,4 @@
-//! Scopes keep one project or end user apart from the next. They organise, and never grant access.
+//! Scopes separate one project or end user from another. They organise memories and never grant access.
 
 use serde::{Deserialize, Serialize};
 
@@ -31,7 +31,7 @@ impl Scope {
         Ok(Self(path))
     }
 
-    /// For a read or a forget. `users/` is likely `users/$ID` with the variable unset, and would take in every user.
+    /// For a read or a forget. Refuses `users/`: it is likely `users/$ID` with `ID` unset, and would match every user.
     pub fn parse_filter(text: &str) -> Result<Self> {
         if !text.is_empty() && text.split('/').any(|segment| segment.trim().is_empty()) {
             return Err(Code::InvalidValue.at("scope", "has an empty segment; a scope looks like payments/api"));
@@ -39,7 +39,7 @@ impl Scope {
         Self::parse(text)
     }
 
-    /// A path that was checked before it was stored.
+    /// Wraps a path from storage without validating it again.
     pub fn stored(path: String) -> Self {
         Self(path)
     }

@@ -85,7 +85,7 @@ pub struct Error {
     pub message: String,
     pub field: Option<String>,
     pub retry_after_seconds: Option<u64>,
-    /// Further fields of the reply.
+    /// Extra fields for the error reply.
     pub more: Option<Box<serde_json::Value>>,
 }
 
@@ -104,7 +104,7 @@ impl Error {
         self
     }
 
-    /// Places the error inside a part of the request, such as one item of a batch.
+    /// Prefixes the field and the message with a part of the request, such as one item of a batch.
     pub fn within(self, part: &str) -> Self {
         let field = self.field.map_or_else(|| part.to_owned(), |field| format!("{part}.{field}"));
         Self { message: format!("{part}: {}", self.message), field: Some(field), ..self }

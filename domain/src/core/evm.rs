@@ -14,7 +14,7 @@ pub fn keccak(bytes: impl AsRef<[u8]>) -> Word {
     Keccak256::digest(bytes).into()
 }
 
-/// A number, as a contract takes it.
+/// A number as a 32-byte ABI word.
 pub fn word(number: u128) -> Word {
     padded(&number.to_be_bytes())
 }
@@ -29,7 +29,7 @@ pub fn to_hex(bytes: impl AsRef<[u8]>) -> String {
     format!("0x{}", hex::encode(bytes))
 }
 
-/// In any letter case.
+/// Reads `0x` and hex digits, in any letter case.
 pub fn from_hex<T: TryFrom<Vec<u8>>>(text: &str) -> Option<T> {
     hex::decode(text.strip_prefix("0x").or(text.strip_prefix("0X"))?).ok()?.try_into().ok()
 }
@@ -41,7 +41,7 @@ pub fn from_hex<T: TryFrom<Vec<u8>>>(text: &str) -> Option<T> {
 pub struct Address(pub [u8; 20]);
 
 impl Address {
-    /// For one that a person has typed, where a slip would lose money.
+    /// For an address that a person typed, where a typo would lose money. Checks the checksum of a mixed-case one.
     pub fn parse(field: &str, text: &str) -> Result<Self> {
         let address: Self = text.trim().parse().map_err(|problem| Code::InvalidValue.at(field, problem))?;
         let digits = text.trim().get(2..).unwrap_or_default();
@@ -103,7 +103,7 @@ pub fn message_digest(message: &str) -> Word {
     keccak(format!("\x19Ethereum Signed Message:\n{}{message}", message.len()))
 }
 
-/// Who made `signature`: `r`, `s` and `v`, in hex.
+/// Recovers the address that made `signature`, which is `r`, `s` and `v` in hex.
 pub fn signer(digest: &Word, signature: &str) -> Option<Address> {
     let bytes: [u8; 65] = from_hex(signature.trim())?;
     let (v, rs) = bytes.split_last()?;

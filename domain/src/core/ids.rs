@@ -35,7 +35,7 @@ macro_rules! ids {
             }
         }
 
-        /// A malformed id names nothing, so it is not found.
+        /// A malformed id gives the same error as an unknown one: not found.
         impl FromStr for $name {
             type Err = Error;
 
@@ -61,7 +61,7 @@ macro_rules! ids {
     )+};
 }
 
-/// One spelling only, because access lists are also compared as text.
+/// Only lower case is accepted, because access lists are also compared as text.
 fn is_id(digits: &str) -> bool {
     digits.len() == 32 && digits.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
 }
@@ -100,7 +100,7 @@ pub struct OrgId(Arc<str>);
 impl OrgId {
     pub fn parse(field: &str, text: &str) -> Result<Self> {
         let name = limits::name(field, text)?;
-        // Access lists mix org names with agent ids, and `_` is kept for the service's own orgs.
+        // Access lists mix org names with agent ids, and `_` is reserved for the service's own orgs.
         if name.starts_with('_') || name.to_ascii_lowercase().starts_with(AgentId::PREFIX) {
             return Err(Code::InvalidValue.at(field, "must not start with `_` or `agt_`"));
         }
@@ -114,7 +114,7 @@ impl OrgId {
         Ok(Self(name.into()))
     }
 
-    /// What the org `name` of the instance at `origin` is called here. No org of this instance can have such a name.
+    /// The local name for the org `name` of the instance at `origin`. No local org can have such a name.
     pub fn remote(origin: &str, name: &str) -> Self {
         Self(format!("{origin}/{name}").into())
     }
@@ -123,13 +123,13 @@ impl OrgId {
         self.0.contains("://")
     }
 
-    /// The address of the instance that it is of. Empty for this one.
+    /// The URL of the instance that the org belongs to. Empty for a local org.
     pub fn origin(&self) -> &str {
         let end = self.0.match_indices('/').nth(2).filter(|_| self.is_remote());
         end.and_then(|(at, _)| self.0.get(..at)).unwrap_or_default()
     }
 
-    /// A name that was checked before it was stored.
+    /// Wraps a name from storage without validating it again.
     pub fn stored(name: &str) -> Self {
         Self(name.into())
     }

@@ -1,4 +1,4 @@
-//! Work that is accepted now and done later.
+//! Background jobs, and when failed ones are retried.
 
 use chrono::TimeDelta;
 use serde_json::Value;
@@ -50,7 +50,7 @@ pub struct Job {
 }
 
 impl Job {
-    /// Due at once.
+    /// A queued job that is due immediately.
     pub fn new(id: JobId, job_type: JobType, owner: Principal, payload_summary: Value, now: Timestamp) -> Self {
         Self {
             id,

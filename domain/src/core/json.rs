@@ -1,4 +1,4 @@
-//! How many values JSON holds. Read into memory, a small one takes up to a hundred times its bytes.
+//! Size checks and canonical encoding for JSON. Values are counted, since parsing can grow a small one a hundredfold.
 
 use std::collections::BTreeMap;
 
@@ -8,11 +8,11 @@ use serde_json::Value;
 use super::limits::MAP_BYTES_MAX;
 use crate::{Code, Result};
 
-/// In one document, of JSON or of YAML. Keys count too.
+/// The most values in one JSON or YAML document. Keys count too.
 pub const VALUES_MAX: usize = 200_000;
 const TEXT_BYTES_PER_VALUE: usize = 64;
 
-/// Without reading it. An empty list or map counts twice.
+/// Counts the values without parsing the document. An empty list or map counts twice.
 pub fn count_values(json: &[u8]) -> usize {
     let mut count = 1;
     let mut in_string = false;
@@ -28,7 +28,7 @@ pub fn count_values(json: &[u8]) -> usize {
     count
 }
 
-/// Its values, where a long text counts as several.
+/// The number of values, where a long string counts as several.
 pub fn weight(value: &Value) -> usize {
     let of_text = |text: &str| 1 + text.len() / TEXT_BYTES_PER_VALUE;
     match value {
@@ -39,18 +39,18 @@ pub fn weight(value: &Value) -> usize {
     }
 }
 
-/// RFC 8785.
+/// Canonical JSON (RFC 8785).
 pub fn canonical(value: &impl Serialize) -> Vec<u8> {
     serde_json_canonicalizer::to_vec(value).expect("keys are strings, and JSON numbers are finite")
 }
 
-/// JSON readers give up at some depth, and a reply nests the data further.
+/// JSON parsers limit nesting, and a reply nests the data further.
 const DATA_DEPTH_MAX: usize = 32;
 
 /// Canonical JSON writes numbers as doubles.
 pub(crate) const INTEGER_MAX: f64 = ((1_u64 << 53) - 1) as f64;
 
-/// Whether an event's body can hold it.
+/// Checks that `data` fits in an event's body: its depth, its size and the range of its numbers.
 pub fn check_json(field: &str, data: &serde_json::Map<String, Value>) -> Result<()> {
     if data.values().any(|value| depth(value) >= DATA_DEPTH_MAX) {
         return Err(Code::TooLong.at(field, format!("may be nested {DATA_DEPTH_MAX} deep")));

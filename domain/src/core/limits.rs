@@ -1,4 +1,5 @@
-//! Every fixed bound, with its unit in its name, and the checks that enforce them.
+//! The limits that users can run into and that several layers share, with their checks. Other limits are constants
+//! beside the code that enforces them.
 
 use std::{collections::BTreeMap, fmt::Display, ops::RangeInclusive};
 
@@ -22,7 +23,7 @@ pub const IDEMPOTENCY_KEY_CHARS_MAX: usize = 256;
 pub const CLAIM_CHARS_MAX: usize = 2_000;
 pub const CLAIMS_PER_MEMORY_MAX: usize = 1_000;
 pub const ENTITIES_PER_CLAIM_MAX: usize = 32;
-/// What each claim repeats of its memory's evidence, and of its citations.
+/// How much of its memory's evidence list, and of its citation list, each claim repeats.
 pub const COPIED_LIST_BYTES_MAX: usize = 2 << 10;
 
 pub const RECALL_HITS_MAX: usize = 100;
@@ -35,12 +36,12 @@ pub const RELATE_DEPTH_MAX: usize = 10;
 pub const RELATE_CLAIMS_PER_STEP_MAX: usize = 2_000;
 pub const RELATE_PATHS_MAX: usize = 100;
 pub const PAGE_ITEMS_MAX: usize = 10_000;
-/// These are sums of `Memory::cost`: of a page, of a batch, of what one question weighs, and of any one read.
+/// Limits on the sum of `Memory::cost`: for a page, a batch, one recall's candidates, and any single read.
 pub const PAGE_COST_MAX: usize = 32 << 20;
 pub const BATCH_COST_MAX: usize = 32 << 20;
 pub const QUESTION_COST_MAX: usize = 64 << 20;
 pub const READ_COST_MAX: usize = 128 << 20;
-/// Of a page of anything but memories and claims.
+/// For a page of anything other than memories and claims.
 pub const PAGE_BYTES_MAX: usize = 8 << 20;
 /// A log keeps every entry for at least this long.
 pub const LOG_DAYS: i64 = 7;
@@ -102,7 +103,7 @@ pub fn once_masked(bytes: usize) -> Result<()> {
     }
 }
 
-/// Trims text that must say something.
+/// Trims a text, and refuses it if it is blank or too long.
 pub fn required<'a>(field: &str, text: &'a str, max: usize) -> Result<&'a str> {
     let text = super::strings::trim(text);
     if text.is_empty() {
@@ -135,5 +136,5 @@ pub fn map(field: &str, map: &BTreeMap<String, String>) -> Result<()> {
     Ok(())
 }
 
-/// The most that masking by an org's own patterns may make of a text.
+/// The largest that a text may grow when an org's own patterns mask it.
 pub const MASKED_BYTES_MAX: usize = 2 << 20;

@@ -1,6 +1,6 @@
 /// Declares an enum whose variants have one spelling on the wire, in the database and on the command line.
 ///
-/// A spelling is a `tt`, because the schema derive passes over a `rename` that comes as a `literal` fragment.
+/// A spelling is a `tt`, because the schema derive ignores a `rename` that comes as a `literal` fragment.
 #[macro_export]
 macro_rules! named_enum {
     ($(#[$meta:meta])* $name:ident { $($(#[$variant_meta:meta])* $variant:ident = $text:tt),+ $(,)? }) => {

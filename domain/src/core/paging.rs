@@ -1,4 +1,4 @@
-//! Keyset paging, and the filters that lists and `forget` share.
+//! Keyset and offset paging.
 
 use chrono::DateTime;
 use uuid::Uuid;
@@ -14,7 +14,7 @@ use crate::{Code, Result};
 pub struct Cursor {
     pub at: Timestamp,
     pub id: Uuid,
-    /// Which claim of the memory `id`, in lists of claims.
+    /// In lists of claims, the claim's position within the memory `id`.
     pub position: i32,
 }
 
@@ -54,7 +54,7 @@ impl PageRequest {
         Ok(Self { limit: limits::count("limit", limit, default, PAGE_ITEMS_MAX)?, after: after.transpose()? })
     }
 
-    /// One row more than the page holds shows whether another page follows.
+    /// Fetching one extra row shows whether another page follows.
     pub fn rows_to_fetch(&self) -> i64 {
         self.limit as i64 + 1
     }
@@ -74,7 +74,7 @@ impl<T> Page<T> {
     }
 }
 
-/// A part of a ranked list, where there is no key to page by.
+/// A page of a ranked list, which has no key to page by.
 #[derive(Debug, Clone, Copy)]
 pub struct OffsetPage {
     pub limit: usize,

@@ -1,4 +1,4 @@
-//! SHA-256 digests, and the hashes that sessions and content policies are named by.
+//! SHA-256 digests, and the hashes that identify session events and content policies.
 
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};

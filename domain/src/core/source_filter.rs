@@ -1,15 +1,15 @@
-//! Which memories a filter by source takes in. A path stands for everything under it, and so does a URL that ends in `/`.
-//! The SQL functions `is_within` and `imported_file` restate this.
+//! Filtering memories by source. A path matches everything under it, and so does a URL that ends in `/`.
+//! The SQL functions `is_within` and `imported_file` implement the same rule.
 
-/// Deeper folders of a source are not told apart in recall.
+/// Recall cannot filter by a folder that is nested deeper than this.
 const FOLDERS_MAX: usize = 64;
 
-/// The pages under an address are other pages, and no part of it.
+/// Unlike a path, a URL without a final `/` does not match the pages under it.
 fn is_url(source: &str) -> bool {
     source.contains("://") && !source.starts_with("file://")
 }
 
-/// What a filter by `source` looks for.
+/// The key that a filter by `source` looks up.
 pub fn key(source: &str) -> String {
     if is_url(source) { source.into() } else { format!("{}/", source.trim_end_matches('/')) }
 }
@@ -20,7 +20,7 @@ pub fn keys(source: &str) -> Vec<String> {
         return Vec::new();
     }
     let folders = source.match_indices('/').filter_map(|(at, _)| source.get(..=at));
-    // A scheme is no folder.
+    // A scheme such as `https://` is not a folder.
     let folders = folders.filter(|it| !it.trim_end_matches('/').ends_with(':')).take(FOLDERS_MAX);
     folders.map(String::from).chain([format!("{source}/")]).chain(is_url(source).then(|| source.into())).collect()
 }

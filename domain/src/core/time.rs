@@ -1,4 +1,4 @@
-//! Timestamps as people write them.
+//! Parsing timestamps in the formats that people write.
 
 use chrono::{DateTime, Datelike, FixedOffset, NaiveDate, NaiveDateTime, NaiveTime, TimeDelta, Utc};
 
@@ -10,12 +10,12 @@ const WITH_ZONE: &[&str] = &["%Y-%m-%dT%H:%M:%S%.f%#z", "%Y-%m-%d %H:%M:%S%.f%#z
 const WITHOUT_ZONE: &[&str] = &["%Y-%m-%dT%H:%M:%S%.f", "%Y-%m-%d %H:%M:%S%.f", "%Y-%m-%dT%H:%M", "%Y-%m-%d %H:%M"];
 const DAYS: &[&str] = &["%Y-%m-%d", "%Y/%m/%d", "%d %B %Y", "%d-%B-%Y", "%B %d, %Y", "%B %d %Y"];
 
-/// Reads a moment or a day. With no zone it is UTC. `01/02/2024` is refused, since it names two days.
+/// Parses a timestamp or a date. With no zone it is UTC. `01/02/2024` is refused as ambiguous.
 pub fn parse(field: &str, text: &str) -> Result<Timestamp> {
     parse_zoned(field, text).map(|moment| moment.to_utc())
 }
 
-/// The same, keeping the writer's offset from UTC.
+/// Like `parse`, but keeps the writer's offset from UTC.
 pub fn parse_zoned(field: &str, text: &str) -> Result<DateTime<FixedOffset>> {
     let text = text.trim().trim_end_matches(" UTC");
     let zoned = || WITH_ZONE.iter().find_map(|form| DateTime::parse_from_str(text, form).ok());
@@ -41,7 +41,7 @@ pub fn utc_offset_minutes(text: Option<&str>) -> i16 {
     moment.map_or(0, |moment| (moment.offset().local_minus_utc() / 60) as i16)
 }
 
-/// The day that it was at `moment`, for someone at that offset.
+/// The local date at `moment` for that offset from UTC.
 pub fn local_day(moment: Timestamp, utc_offset_minutes: i16) -> NaiveDate {
     (moment + TimeDelta::minutes(utc_offset_minutes.into())).date_naive()
 }

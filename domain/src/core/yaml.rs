@@ -1,4 +1,4 @@
-//! YAML 1.2, within bounds that an alias bomb cannot pass.
+//! YAML 1.2, with limits that stop alias bombs.
 
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::json::VALUES_MAX;
 use crate::Result;
 
-/// What aliases may repeat, besides one value for each byte. So many short documents cost no more than one long one.
+/// Aliases may expand to this many values plus one for each input byte, so the cost stays proportional to the input.
 const REPEATED_VALUES: usize = 2_000;
 const TEXT_BYTES_MAX: usize = 8 << 20;
 
@@ -31,7 +31,7 @@ pub fn write(value: &impl serde::Serialize) -> String {
     serde_saphyr::to_string(value).expect("keys are strings")
 }
 
-/// The fields between two `---` lines at the top, and the rest. A line above prose is no front matter.
+/// Splits YAML front matter from the body. If the text between the `---` lines is not a map, all of it is body.
 pub fn front_matter(content: &str) -> (Result<Value, String>, &str) {
     let mut lines = content.split_inclusive('\n').scan(0, |end, line| {
         *end += line.len();

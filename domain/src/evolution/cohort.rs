@@ -1,4 +1,4 @@
-//! The items that background work may combine, and what it makes of them.
+//! Cohorts, which say which memories background work may combine, and the memories that it derives from them.
 
 use uuid::{Builder, Uuid};
 
@@ -25,7 +25,7 @@ use crate::{
     },
 };
 
-/// Whoever can read one of its memories can read all, on the same terms.
+/// Memories with the same readers, price, scope and licence. Whoever can read one of them can read them all.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Cohort {
     org: OrgId,
@@ -53,18 +53,18 @@ impl Cohort {
         }
     }
 
-    /// But for the licence, which an index does not know.
+    /// Whether such a memory could be in this cohort. The licence is ignored, because the index does not have it.
     pub fn may_hold(&self, access_attrs: &AccessAttributes) -> bool {
         access_attrs.scope == self.scope && Self::new(access_attrs, &self.license) == *self
     }
 
-    /// Someone who reads it, and as little else as can be.
+    /// A principal who can read the cohort, and as little else as possible.
     pub fn reader(&self) -> Principal {
         self.owner.map_or_else(|| Principal::operator(&self.org), |agent| Principal { org: self.org.clone(), agent })
     }
 }
 
-/// A memory that is yet to be stored, with what it is made of.
+/// A derived memory that has not been stored yet, with its sources.
 #[derive(Debug, Clone)]
 pub struct DerivedMemory {
     pub memory: Memory,
@@ -72,7 +72,7 @@ pub struct DerivedMemory {
     pub sources: Vec<Item>,
 }
 
-/// Its time is that of the newest source, for order. The rest is a digest, so that a second pass makes the same id.
+/// A deterministic id, so a second pass makes the same one: the newest source's timestamp, for order, then a digest.
 fn fingerprint(kind: &str, sources: &[Item]) -> Uuid {
     let mut ids: Vec<_> = sources.iter().map(|it| it.id().uuid()).collect();
     ids.sort();
@@ -83,7 +83,7 @@ fn fingerprint(kind: &str, sources: &[Item]) -> Uuid {
 }
 
 impl DerivedMemory {
-    /// `None` with no source.
+    /// `None` if `sources` is empty.
     pub fn new(
         making: DerivationRule,
         sources: Vec<Item>,
@@ -107,7 +107,7 @@ impl DerivedMemory {
         };
         let skill = (making == DerivationRule::Distillation).then(Skill::default);
         let confidence = Some((confidence * 1e4).round() / 1e4);
-        // A merge is its author's last word on the matter.
+        // A merge takes the date of its author's latest source, so that none of those sources is newer than it.
         let repeats = sources
             .iter()
             .filter(|it| making == DerivationRule::Merge && it.memory.access_attrs.owner == best.access_attrs.owner);
@@ -159,14 +159,14 @@ impl DerivedMemory {
         self.memory.attributes.made_by.unwrap_or(DerivationRule::Merge)
     }
 
-    /// Gives it its text, which is one claim.
+    /// Sets the memory's text, and makes its single claim.
     pub fn word(&mut self, content: String) {
         let making = self.making();
         let memory = &mut self.memory;
         memory.attributes.skill.iter_mut().for_each(|skill| skill.fill_in(&content));
         let statement = memory.attributes.skill.as_ref().map_or(&content, |skill| &skill.description);
         let mut claim = claim::whole(fingerprint(&format!("claim of {making}"), &self.sources).into(), statement);
-        // A merge says what its best source does, and so repeats it and clashes with what that clashes with.
+        // A merge takes its best source's fact key, so that it has the same duplicates and conflicts.
         if let Some(best) = self.sources.first().and_then(Item::claim).filter(|_| making == DerivationRule::Merge) {
             claim.fact_key = best.fact_key;
             if crate::text::fingerprint(&best.in_full()) == crate::text::fingerprint(&content) {
@@ -190,7 +190,7 @@ impl DerivedMemory {
         self.sources.iter().map(|to| Link::new(from, relation, to.place(), strength, self.memory.created_at)).collect()
     }
 
-    /// As it will be once it is stored.
+    /// The item that this memory will be once it is stored.
     pub fn item(&self) -> Option<Item> {
         Some(Item::whole(
             &self.memory.clone().visible_to(&self.memory.access_attrs.owner, self.memory.created_at)?.into(),

@@ -1,4 +1,4 @@
-//! How an item fades when it is not used.
+//! How an unused item loses importance over time.
 
 use crate::{
     core::time::Timestamp,
@@ -11,7 +11,7 @@ use crate::{
 const IMPORTANCE_MIN: f64 = 0.1;
 
 impl Item {
-    /// From timestamps alone, so that no number of passes makes it fade faster. A restored memory starts afresh.
+    /// Computed from timestamps, so it does not depend on how often compact runs. Restoring a memory resets its age.
     pub fn importance(&self, now: Timestamp) -> f64 {
         let memory = &self.memory;
         let usage = self.usage();

@@ -1,5 +1,5 @@
-//! What a dream makes of one cohort's items. It takes the best few of each kind before it asks which are new, so that
-//! dreaming again adds nothing.
+//! Dreaming derives patterns, pitfalls and hypotheses from one cohort. The best few of each kind are chosen before
+//! existing ones are filtered out, so dreaming again adds nothing.
 
 use std::{cmp::Reverse, collections::BTreeSet, sync::Arc};
 
@@ -27,7 +27,7 @@ const QUOTE_CHARS_MAX: usize = 300;
 pub struct Dreamer<'a> {
     pub now: Timestamp,
     pub similarity: &'a mut dyn FnMut(&Item, &Item) -> f32,
-    /// Whether hypotheses may also come of items that nobody has used.
+    /// Whether a user asked for this run. If so, hypotheses may also be derived from items that nobody has used.
     pub is_asked_for: bool,
 }
 
@@ -35,7 +35,7 @@ fn lead(item: &Item) -> String {
     item.lead().map(|claim| text::shorten(&text::one_line(&claim.in_full()), QUOTE_CHARS_MAX)).unwrap_or_default()
 }
 
-/// As the first of them spells them.
+/// Up to three entities that all the items name, spelled as in the first item.
 fn shared_entities(items: &[Item]) -> Vec<String> {
     let is_in_all = |key: &String| items.iter().all(|it| it.memory.entities().iter().any(|entity| entity.key == *key));
     let entities = items.first().map(|first| first.memory.entities()).unwrap_or_default();
@@ -50,7 +50,7 @@ fn has_failed(trace: &Item) -> bool {
     label(trace, "status") == "failed"
 }
 
-/// A tool or an error that both have.
+/// An error or a tool that both traces have.
 fn common_cause(one: &Item, other: &Item) -> Option<String> {
     let tools = |it| BTreeSet::from_iter(label(it, "tools").split(", ").filter(|tool| !tool.is_empty()));
     let error = label(one, "error");
@@ -62,7 +62,7 @@ fn common_cause(one: &Item, other: &Item) -> Option<String> {
 }
 
 impl Dreamer<'_> {
-    /// Each item joins the first group whose head it fits.
+    /// Puts each item in the first group whose first item it `fits`, or in a new group.
     fn groups(&mut self, items: Vec<Item>, fits: impl Fn(&Item, &Item, f32) -> bool) -> Vec<Vec<Item>> {
         let mut groups: Vec<Vec<Item>> = Vec::new();
         for item in items {
@@ -76,7 +76,7 @@ impl Dreamer<'_> {
         groups
     }
 
-    /// `memories` are of one cohort. No dream is made of another, of a skill or of what is challenged.
+    /// `memories` must be of one cohort. Earlier dreams, skills and challenged memories are not used as sources.
     pub fn dream(&mut self, memories: &[Arc<VisibleMemory>]) -> Vec<DerivedMemory> {
         let is_fit = |it: &&Arc<VisibleMemory>| {
             let is_challenged = it.validation_status(self.now) == crate::memories::ValidationStatus::Challenged;
@@ -147,7 +147,7 @@ impl Dreamer<'_> {
     }
 
     fn hypotheses(&mut self, mut items: Vec<Item>) -> Vec<DerivedMemory> {
-        // Another org's index could not tell a guess from a statement.
+        // Keep hypotheses within the org: another org's index could not tell them from statements.
         items.retain(|it| {
             it.memory.access_attrs.policy.visibility <= Visibility::Org && (self.is_asked_for || it.usage().uses > 0)
         });
@@ -171,7 +171,7 @@ fn most(making: DerivationRule) -> usize {
     if making == DerivationRule::Hypothesis { 3 } else { 5 }
 }
 
-/// Of all that the cohorts gave, as many of each kind as one run may make.
+/// Plans the dreams of all cohorts, up to one run's limit for each kind.
 pub fn plan(dreams: Vec<DerivedMemory>) -> EvolutionPlan {
     let mut plan = EvolutionPlan::default();
     for made in dreams {

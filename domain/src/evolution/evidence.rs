@@ -11,27 +11,27 @@ use crate::{
 pub const DEPTH_MAX: usize = 10;
 pub const ITEMS_MAX: usize = 500;
 const DOUBTFUL: f64 = 0.4;
-/// Results within a cycle depend on the path, and so cannot be reused.
+/// Bounds the work: scores within a cycle depend on the path taken, so they cannot be cached.
 const VISITS_MAX: usize = 50_000;
 
 #[derive(Debug, Clone)]
 pub struct Node {
     pub item: Item,
     pub depth: usize,
-    /// Those whose other end is a node too.
+    /// The item's links whose target is also a node.
     pub links: Vec<Link>,
 }
 
 #[derive(Debug, Clone, Default)]
 pub struct ScoredNode {
     pub effective: f64,
-    /// For each of its links. 0 where the same author gives a larger one.
+    /// One for each of the node's links. 0 if a link to another item by the same author contributes more.
     pub contributions: Vec<f64>,
 }
 
 #[derive(Debug)]
 pub struct EvidenceChain {
-    /// Nearest first, from the item that was asked about.
+    /// Ordered by distance from the item that was asked about.
     pub nodes: Vec<(Node, ScoredNode)>,
     pub critical_path: Vec<ItemId>,
     pub truncated: bool,
@@ -72,7 +72,7 @@ impl EvidenceScorer<'_> {
             if link.relation == Relation::SynthesizedFrom {
                 best_source = Some(best_source.unwrap_or(0.0).max(evidence));
             }
-            // Repetition is not corroboration.
+            // Each author counts once for and once against, so repeating a claim adds nothing.
             let share = evidence * link.strength * link.relation.factor();
             let kept = largest.entry((to.item.memory.access_attrs.owner.agent, share < 0.0)).or_insert((at, share));
             *kept = if share.abs() > kept.1.abs() { (at, share) } else { *kept };
@@ -138,7 +138,7 @@ mod tests {
         },
     };
 
-    /// Each item is its author and its confidence, and each link its ends, its relation and its strength.
+    /// Items are (author, confidence), and links are (from, relation, to, strength).
     fn weigh(items: &[(u128, f64)], links: &[(usize, Relation, usize, f64)]) -> EvidenceChain {
         let item = |&(author, confidence): &(u128, f64)| {
             let attributes = Attributes { confidence: Some(confidence), ..Attributes::default() };

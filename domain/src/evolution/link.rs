@@ -52,20 +52,20 @@ pub struct Link {
     pub relation: Relation,
     pub to: ItemRef,
     pub strength: f64,
-    /// `None` for the service.
+    /// `None` if the service made the link.
     pub created_by: Option<AgentId>,
     pub created_at: Timestamp,
 }
 
 impl Link {
-    /// Its id follows from its ends and its relation, so the same link cannot be made twice.
+    /// The id is a digest of the two ends and the relation, so the same link cannot be made twice.
     pub fn new(from: ItemRef, relation: Relation, to: ItemRef, strength: f64, now: Timestamp) -> Self {
         let digest = crate::core::sha256::digest(format!("{} {relation} {}", from.id(), to.id()));
         let id = uuid::Uuid::from_bytes(digest.first_chunk().copied().unwrap_or_default()).into();
         Self { id, from, relation, to, strength, created_by: None, created_at: now }
     }
 
-    /// From a claim to its own memory. It has no row and no factor.
+    /// The implicit link from a claim to its own memory. It is not stored and does not affect confidence.
     pub fn tie(claim: ItemRef, at: Timestamp) -> Self {
         Self::new(claim, Relation::RelatedTo, ItemRef::of_memory(claim.memory), 1.0, at)
     }
@@ -85,8 +85,8 @@ pub fn is_open_to(source: &AccessAttributes, reader: &Principal) -> bool {
     access(reader, &AccessAttributes { curation: CurationStatus::Active, ..source.clone() }, false) == Access::Readable
 }
 
-/// Whether all who can see `derived` can see `source`, and pay no less for it. Both are of one org. An agent that an
-/// access list names could be of any.
+/// Whether everyone who can see `derived` can see `source`, and pays no less for it. Both must be of one org.
+/// An agent in an access list is assumed to be of any org.
 pub fn covers(source: &AccessAttributes, derived: &AccessAttributes) -> bool {
     let of_source = &source.policy;
     let of_derived = &derived.policy;

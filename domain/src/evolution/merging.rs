@@ -1,4 +1,4 @@
-//! Whether two claims say the same. A wrong merge would hide a true fact, so every doubt keeps them apart.
+//! Whether two claims mean the same. A wrong merge would hide a true fact, so claims are kept apart when in doubt.
 
 use std::{collections::BTreeSet, sync::Arc};
 
@@ -10,16 +10,17 @@ use crate::{
 
 const DENIALS: &str = "no not never none nor neither cannot without nobody nothing";
 const PERSONAL: &str = "i me my mine you your";
-/// Fewer words than this say too little to be the same.
+/// Claims with fewer words are never merged.
 const WORDS_MIN: usize = 3;
-/// Claims that differ in just one word, such as the one for what is owned, may be close and still not the same.
+/// The similarity needed by claims that differ in one word, since they can be very similar and mean different things.
 const ONE_WORD_APART: f32 = 0.9;
 
+/// The parts of a claim's text that are compared before a merge.
 #[derive(Debug, Clone)]
 pub struct ClaimFeatures {
     pub words: BTreeSet<String>,
     pub entities: BTreeSet<String>,
-    /// With their signs and units, and other words that hold a symbol.
+    /// Numbers with their signs and units, and other words that contain a symbol.
     pub numbers: BTreeSet<String>,
     pub is_denied: bool,
 }
@@ -41,13 +42,13 @@ impl ClaimFeatures {
         }
     }
 
-    /// Jaccard's share, for when there is no model.
+    /// The Jaccard similarity of the words. Used when there is no embedding model.
     pub fn overlap(&self, other: &Self) -> f32 {
         let shared = self.words.intersection(&other.words).count();
         shared as f32 / (self.words.len() + other.words.len() - shared).max(1) as f32
     }
 
-    /// A name need not be written as one in both.
+    /// Whether this text has the words of every entity in `other`, even if they are not capitalised as a name here.
     pub fn names_all_of(&self, other: &Self) -> bool {
         other.entities.iter().flat_map(|entity| terms::words(entity)).all(|word| self.words.contains(&word))
     }
@@ -77,17 +78,17 @@ fn is_among(list: &str, word: &str) -> bool {
     list.split(' ').any(|it| it == word)
 }
 
-/// A claim that could converge with others.
+/// A claim that could be merged with others.
 #[derive(Debug, Clone)]
 pub struct MergeCandidate {
     pub claim: VisibleClaim,
     pub features: ClaimFeatures,
-    /// Who "I" is, and which day "yesterday" is.
+    /// The author if the claim says "I" or "you", and the date if it has a relative one such as "yesterday".
     anchors: (Option<AgentId>, Option<chrono::NaiveDate>),
 }
 
 impl MergeCandidate {
-    /// Those of the memory's claims that could be said again elsewhere.
+    /// The memory's claims that may be merged.
     pub fn all(memory: &Arc<VisibleMemory>) -> Vec<Self> {
         let is_apart = memory.attributes.made_by.is_some()
             || memory.attributes.skill.is_some()
@@ -125,7 +126,7 @@ impl MergeCandidate {
         self.claim.repeat_key() == other.claim.repeat_key()
     }
 
-    /// All that must hold beside closeness, which costs more to find.
+    /// Every condition for a merge except similarity, which costs more to compute.
     pub fn agrees_with(&self, other: &Self) -> bool {
         let clash =
             || Fact::of(&self.claim).zip(Fact::of(&other.claim)).is_some_and(|(one, other)| one.clashes_with(&other));
@@ -135,7 +136,7 @@ impl MergeCandidate {
             && !clash()
     }
 
-    /// "Ana pays Bo" is not "Bo pays Ana": two words have taken each other's places.
+    /// Whether two words are swapped, as in "Ana pays Bo" and "Bo pays Ana".
     fn is_reversal_of(&self, other: &Self) -> bool {
         let pairs = |it: &Self| {
             let words =
@@ -150,7 +151,7 @@ impl MergeCandidate {
             .any(|(first, a)| gone.iter().any(|(second, b)| new.contains(&(first, b)) && new.contains(&(second, a))))
     }
 
-    /// The least closeness at which the two can be the same, whatever the rule asks.
+    /// The least similarity at which these two may merge, whatever the configured threshold.
     pub fn floor(&self, other: &Self) -> f32 {
         let only = |one: &Self, other: &Self| one.features.words.difference(&other.features.words).count();
         if only(self, other) == 1 && only(other, self) == 1 { ONE_WORD_APART } else { 0.0 }

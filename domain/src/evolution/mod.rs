@@ -1,4 +1,4 @@
-//! How memory matures: decay, links and evidence, and what compact and dream make.
+//! How memories evolve: decay, links, evidence, compact and dream.
 
 pub mod cohort;
 pub mod compact;

@@ -1,4 +1,4 @@
-//! What an LLM is asked, and which of its answers are believed. An answer may word what its sources say, and no more.
+//! LLM prompts, and validation of the answers. An answer may rephrase its sources but not add to them.
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -41,12 +41,12 @@ fn cut(text: &str) -> &str {
     text::first_chars(text, INPUT_CHARS_MAX)
 }
 
-/// Models like to put a fence or a sentence around their JSON.
+/// Models often wrap their JSON in a code fence or a sentence.
 fn read<T: for<'a> Deserialize<'a>>(answer: &str) -> Option<T> {
     serde_json::from_str(answer.get(answer.find('{')?..=answer.rfind('}')?)?).ok()
 }
 
-/// The answer as it may be stored, if it stays with its source.
+/// The answer with secrets masked, or `None` if it is too long or not grounded in its source.
 fn believed(answer: &str, source: &ClaimFeatures, chars_max: usize, rules: &Rules) -> Option<String> {
     let features = ClaimFeatures::of(answer);
     let answer = rules.masked(answer.trim());
@@ -77,7 +77,7 @@ impl DerivedMemory {
         prompt(task, r#"{"text": "…"}"#, json!({ "sources": sources, "draft": cut(&self.memory.content) }))
     }
 
-    /// A skill's body stays as it is.
+    /// Applies the LLM's wording, or returns `None` if it is rejected. For a skill, only the description changes.
     pub fn reword(&mut self, answer: &str, model: &str, rules: &Rules) -> Option<()> {
         let all =
             self.sources.iter().map(|it| it.text()).chain([self.memory.content.clone()]).collect::<Vec<_>>().join("\n");
@@ -183,7 +183,7 @@ pub fn refine(content: &str, claims: &mut [Claim], answer: &str, rules: &Rules) 
 }
 
 impl Memory {
-    /// `None` if the answer changes nothing. Tiers that its author gave stay.
+    /// Applies the LLM's refinement, but keeps an abstract or summary that the author gave. `None` if nothing changes.
     pub fn refined(&self, answer: &str, model: &str, rules: &Rules) -> Option<Self> {
         let mut new = self.clone();
         let [short, summary] = refine(&self.content, &mut new.claims, answer, rules)?;
@@ -217,7 +217,7 @@ pub fn reranking<'a>(question: &str, claims: impl Iterator<Item = &'a VisibleCla
     prompt(task, r#"{"order": [2, 0, 1]}"#, json!({ "question": question, "candidates": Vec::from_iter(numbered) }))
 }
 
-/// All of the positions below `count`. Those that the answer leaves out come last, as they were.
+/// The LLM's ordering of `0..count`. Positions that it leaves out come last, in their original order.
 pub fn order(answer: &str, count: usize) -> Option<Vec<usize>> {
     let given = Vec::<usize>::deserialize(read::<Value>(answer)?.get("order")?)
         .ok()

@@ -1,4 +1,4 @@
-//! Other instances: what is kept of a peer, and what may pass between it and this one.
+//! Federation: the stored state of each peer instance, and filters on what is exchanged with it.
 
 mod publication;
 
@@ -22,7 +22,7 @@ pub const PEERS_MAX: usize = 100;
 pub const PEER_BYTES_DEFAULT: i64 = 1 << 30;
 pub const PEER_ORGS_MAX: usize = 5_000;
 
-/// An old key's word that a new one has taken its place.
+/// A key rotation: the previous key's signature on the key that replaces it.
 #[derive(Debug, Clone, Copy)]
 pub struct Succession {
     pub previous: PublicKey,
@@ -84,7 +84,7 @@ impl From<crate::Error> for Failure {
     }
 }
 
-/// An empty list admits all. Stored as JSON, under these names.
+/// Which publications are exchanged with a peer. An empty list admits all. Stored as JSON, under these names.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Filter {
     pub orgs: Vec<String>,
@@ -107,7 +107,7 @@ impl Filter {
         })
     }
 
-    /// A memory is on a topic when it has all of the topic's words. Of a priced one only the description counts.
+    /// A memory is on a topic if it has all of the topic's words. For a priced memory, only the description counts.
     pub fn matcher(&self) -> impl Fn(&Publication) -> bool + '_ {
         let topics: Vec<_> = self.topics.iter().map(|topic| terms::bag(topic).counts).collect();
         let is_on_topic = move |content: &str| {
@@ -127,11 +127,11 @@ impl Filter {
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Cursor {
     pub seq: i64,
-    /// The peer's token for that place, by which it knows whether its log is still the same.
+    /// The peer's token for this position, from which it can tell whether its log has been replaced.
     pub bookmark: String,
-    /// Counts the readings from the start. A copy bears the number of the last one that brought it.
+    /// How often the log has been reread from the start. Each replica records the last round that delivered it.
     pub round: i32,
-    /// Whether copies of earlier rounds may be left.
+    /// Whether replicas from earlier rounds may still need deleting.
     pub has_stale: bool,
 }
 
@@ -141,20 +141,20 @@ impl Cursor {
     }
 }
 
-/// What this instance holds of a peer's.
+/// How much of a peer's data this instance stores.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct ReplicaCounts {
     pub memories: i64,
     pub bytes: i64,
-    /// Memories of this round that found no room.
+    /// Memories that were skipped in this round because a storage limit was reached.
     pub skipped: i64,
 }
 
-/// One memory of a peer's, as it is held here.
+/// The local copy of one of a peer's memories.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Replica {
     pub org: OrgId,
-    /// Of its whole body.
+    /// The digest of the whole publication.
     pub digest: keys::KeyDigest,
     pub text_digest: keys::KeyDigest,
     pub bytes: i64,
@@ -169,31 +169,32 @@ pub struct Peer {
     pub send: Filter,
     pub accept: Filter,
     pub bytes_max: i64,
-    /// Grows with each change by the operator, which voids a pull that is under way.
+    /// Incremented by each change that the operator makes, which cancels a pull in progress.
     pub revision: i32,
     pub cursor: Cursor,
-    /// Of its log, when it last answered.
+    /// The head of the peer's log when it last answered.
     pub head: i64,
     pub held: ReplicaCounts,
     pub heard_at: Option<Timestamp>,
-    /// Of the pulls that have failed in a row.
+    /// How many pulls have failed in a row.
     pub failures: i32,
     pub failure: Option<(Failure, Timestamp)>,
     pub retry_at: Option<Timestamp>,
-    /// Its last request that was refused here.
+    /// The peer's last request that this instance refused.
     pub refusal: Option<(Failure, Timestamp)>,
-    /// Its last good request.
+    /// The peer's last request that this instance accepted.
     pub last_pull: Option<Pulled>,
     pub created_at: Timestamp,
 }
 
 impl Peer {
-    /// Begins a new round. Since the head then lies ahead, nothing is swept before the peer has answered.
+    /// Starts a new round. The head stays ahead of the cursor, so no stale replica is deleted before the peer answers.
     pub fn read_again(&mut self) {
         (self.cursor, self.head, self.held.skipped) = (self.cursor.restarted(), self.head.max(1), 0);
     }
 }
 
+/// A peer's request for this instance's log.
 #[derive(Debug, Clone)]
 pub struct Pulled {
     pub nonce: String,

@@ -1,4 +1,4 @@
-//! A memory as it travels between instances, and the copy that it becomes.
+//! A memory as it is sent between instances, and its conversion to a local copy.
 
 use chrono::Datelike;
 use serde::{Deserialize, Serialize};
@@ -29,17 +29,17 @@ use crate::{
     text::secrets::Masker,
 };
 
-/// Masking a secret can make a text longer than it came.
+/// Masking secrets can make a text longer than the original.
 const MASKED_GROWTH_MAX: usize = 4;
 const BOUGHT_AS_MAX: usize = 100;
 
-/// The names of its fields, and of those of `Notes`, are part of the protocol.
+/// The names of its fields, and of those of `SourceMetadata`, are part of the protocol.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Publication {
     pub org_id: String,
     pub agent_id: AgentId,
     pub author_name: String,
-    /// Empty when it is priced and no org of the peer has bought it, as are the source and all notes but the licence.
+    /// Empty if priced and not bought by an org of the peer. So are the source and its metadata, except the licence.
     pub content: String,
     /// In millionths.
     #[serde(default)]
@@ -62,8 +62,8 @@ pub struct Publication {
     pub expires_at: Option<Timestamp>,
 }
 
-/// What an id of `origin` is called here. It keeps its time, for order. The rest is a digest with a version that no id
-/// made here has, so a peer can name nothing but its own.
+/// Maps an id from `origin` to a local id. The timestamp is kept, for ordering. The rest is a digest of the origin and
+/// the id, so a peer cannot name a local memory or another peer's.
 pub fn local_id<Id: From<Uuid>>(origin: &str, remote: Uuid) -> Id {
     let digest = sha256::digest([origin.as_bytes(), b"\n", remote.as_bytes()].concat());
     let mut bytes = [0; 16];
@@ -72,7 +72,7 @@ pub fn local_id<Id: From<Uuid>>(origin: &str, remote: Uuid) -> Id {
 }
 
 impl Publication {
-    /// Both sides ask, so that nothing is sent which would be refused.
+    /// The sender checks as well as the receiver, so that nothing is sent that would be refused.
     pub fn check(&self) -> Result<()> {
         let Self { org_id, author_name, content, description, scope, source_uri, source_metadata, .. } = self;
         if OrgId::parse("org_id", org_id)?.as_str() != org_id {
@@ -103,7 +103,7 @@ impl Publication {
         Ok(())
     }
 
-    /// The copy's claims are made here, so nothing but the text is taken on the peer's word.
+    /// Claims are extracted locally from the text, so the peer's own extraction need not be trusted.
     pub fn into_memory(self, origin: &str, id: MemoryId, now: Timestamp) -> Result<Memory> {
         let Self { mut content, mut source_uri, mut source_metadata, .. } = self;
         let owner = Principal { org: OrgId::remote(origin, &self.org_id), agent: local_id(origin, self.agent_id.0) };
@@ -133,7 +133,7 @@ impl Publication {
             claim.id = local_id(&format!("claim {position}"), id.0);
             claim.fact_key = Fact::of(claim).map(|fact| fact.key(&access_attrs));
         }
-        // A date in the future would hold the top of every feed.
+        // A date in the future would stay at the top of every feed.
         let created_at = time::to_microseconds(self.created_at).min(now);
         Ok(Memory {
             id,

@@ -1,4 +1,4 @@
-//! Agents.
+//! Agents and their registration.
 
 use super::{
     keys::{Key, KeyScope},
@@ -33,16 +33,16 @@ pub struct Agent {
     pub name: String,
     pub capabilities: Vec<String>,
     pub erc8004_address: String,
-    /// Whether it has proven that address, and that still holds its token.
+    /// Whether the agent has proven control of that address, and the address still holds its ERC-8004 token.
     pub identity_verified: bool,
-    /// The policy of a memory whose store sets none.
+    /// The policy for memories that are stored without one.
     pub defaults: Policy,
-    /// Only a person's agent has one.
+    /// Only a person's agent has a role.
     pub role: Option<Role>,
     pub status: AgentStatus,
     pub profile: Profile,
     pub reputation: Reputation,
-    /// 0 for the agent of a `Caller`, where it is not counted.
+    /// Not loaded, and so 0, for the agent of a `Caller`.
     pub followers: i64,
     pub suspension_reason: String,
     pub suspended_at: Option<Timestamp>,
@@ -58,19 +58,19 @@ pub struct Registration {
     pub capabilities: Vec<String>,
     pub erc8004_address: String,
     pub defaults: PolicyChange,
-    /// Of its first key.
+    /// The scopes of the agent's first key.
     pub scopes: Option<Vec<KeyScope>>,
 }
 
-/// On whose word an agent joins an org.
+/// Who authorises an agent to join an org.
 #[derive(Debug, Clone)]
 pub enum Sponsor {
     Admin,
-    /// The new agent's key does not exceed the member's.
+    /// A member and its key. The new agent's key cannot exceed that key.
     Member(Principal, Key),
-    /// With who invited, unless it was the operator.
+    /// Holds the inviter, or `None` for the operator.
     Invitation(Option<AgentId>),
-    /// Nobody's: enough to found an org on a local service, never to join one.
+    /// No sponsor. This can create an org on a local service, but never join an existing one.
     Founder,
 }
 

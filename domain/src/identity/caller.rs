@@ -1,4 +1,4 @@
-//! The caller that a key or a token stands for, and what it may do.
+//! The authenticated caller of a request, and its permission checks.
 
 use super::{
     agent::Agent,
@@ -12,7 +12,7 @@ use crate::{
     orgs::{Org, OrgStatus},
 };
 
-/// How far the logs had got at some moment.
+/// The latest position of each log at one moment.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct LogHeads {
     pub changes: i64,
@@ -20,18 +20,18 @@ pub struct LogHeads {
     pub notifications: i64,
 }
 
-/// An authenticated agent, as it stood when its request arrived.
+/// An authenticated agent, as it was when its request arrived.
 #[derive(Debug, Clone)]
 pub struct Caller {
     pub agent: Agent,
     pub org: Org,
-    /// With the scopes and the expiry that are left by the agent's role, and by the token if one came.
+    /// The key, with its scopes and expiry narrowed by the agent's role and by the token, if one was used.
     pub key: Key,
-    /// The id of the key that signed the token, if one came.
+    /// The id of the key that signed the token, if one was used.
     pub token_signer: Option<String>,
-    /// A read must see every write up to these.
+    /// A read must see every write up to these positions.
     pub heads: LogHeads,
-    /// How often text was taken out of the agent's sessions.
+    /// How many times text has been erased from the agent's sessions.
     pub erasures: i64,
 }
 
@@ -45,7 +45,7 @@ impl Caller {
         self.must_be_active().and_then(|()| self.key.must_have(scope))
     }
 
-    /// For a change whose reply shows what is stored.
+    /// For a write whose reply includes stored data.
     pub fn must_read_and(&self, scope: KeyScope) -> Result<()> {
         self.must_have(scope).and_then(|()| self.must_have(KeyScope::Read))
     }
@@ -58,7 +58,7 @@ impl Caller {
         self.key.scopes.contains(&KeyScope::Manage)
     }
 
-    /// An owner's lesser keys, such as a coding tool's, are not the owner.
+    /// An owner's key without the `manage` scope, such as a coding tool's, does not have owner rights.
     pub fn is_owner(&self) -> bool {
         self.agent.role == Some(Role::Owner) && self.manages()
     }
@@ -67,13 +67,13 @@ impl Caller {
         if self.is_owner() { Ok(()) } else { Err(Code::Forbidden.because("only an owner of the org may do this")) }
     }
 
-    /// Whether it may manage an agent with this role, or with none.
+    /// Checks that the caller may manage an agent that has this role.
     pub fn must_outrank(&self, role: Option<Role>) -> Result<()> {
         self.must_have(KeyScope::Manage)?;
         if role == Some(Role::Owner) { self.must_be_owner() } else { Ok(()) }
     }
 
-    /// A role lasts and brings its scopes, so giving one takes a key that has them and does not expire.
+    /// A role grants its scopes permanently, so the caller's key must have those scopes and must not expire.
     pub fn must_be_able_to_give(&self, role: Role) -> Result<()> {
         self.must_outrank(Some(role))?;
         role.scopes().iter().try_for_each(|scope| self.must_have(*scope))?;
@@ -83,7 +83,7 @@ impl Caller {
         }
     }
 
-    /// A request may name its acting agent, but only as the key's owner.
+    /// If a request names an `agent_id`, it must be the agent that owns the key.
     pub fn must_be(&self, named: Option<&str>) -> Result<()> {
         match named {
             Some(named) if !named.is_empty() && named.parse() != Ok(self.agent.id) => {

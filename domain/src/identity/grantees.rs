@@ -1,4 +1,4 @@
-//! Turns what people type into an access list into ids.
+//! Resolves the names and emails that people type in an access list to ids.
 
 use crate::{
     Code, Error, Result,
@@ -9,30 +9,30 @@ use crate::{
     },
 };
 
-/// Marks a grant to an org that was not there. No org's name can start like this, so it opens nothing.
+/// Marks a closed grant, whose org does not exist. No org name can start like this, so it matches nobody.
 const CLOSED_PREFIX: &str = "_closed:";
 
 #[derive(Debug, Clone)]
 pub struct Teammate {
     pub id: AgentId,
     pub name: String,
-    /// Only a person has one.
+    /// Only a person has an email.
     pub email: Option<String>,
 }
 
-/// Who there is, of those that a request names.
+/// The existing teammates, agents and orgs that a request's names are resolved against.
 #[derive(Debug, Clone, Default)]
 pub struct GranteeDirectory {
     pub team: Vec<Teammate>,
-    /// Of any org.
+    /// Agents of any org.
     pub agents: Vec<AgentId>,
     pub orgs: Vec<OrgId>,
-    /// Whether a refusal may name a teammate.
+    /// Whether an error may suggest a teammate's name.
     pub suggests: bool,
 }
 
 impl GranteeDirectory {
-    /// A teammate's name wins over an org's. `prefix` starts the field's name in errors.
+    /// A teammate's name wins over an org's. `prefix` is put before the field name in errors.
     pub fn resolve(&self, change: &mut PolicyChange, prefix: &str) -> Result<()> {
         let field = format!("{prefix}access_list");
         limits::at_most_items(&field, change.grantees().count(), LIST_ITEMS_MAX)?;
@@ -54,13 +54,13 @@ impl GranteeDirectory {
         Err(self.unknown(field, typed, "teammate, agent or org"))
     }
 
-    /// By id, name or email.
+    /// Finds a teammate by id, name or email.
     pub fn member(&self, field: &str, typed: &str) -> Result<AgentId> {
         let typed = limits::name(field, typed)?;
         typed.parse().ok().or(self.teammate(field, typed)?).ok_or_else(|| self.unknown(field, typed, "teammate"))
     }
 
-    /// The one who has this name or email. Letter case decides only between several.
+    /// The teammate with this name or email. An exact match wins over one that differs in letter case.
     fn teammate(&self, field: &str, typed: &str) -> Result<Option<AgentId>> {
         let lower = typed.to_lowercase();
         let exact = Vec::from_iter(self.team.iter().filter(|it| it.name == typed || it.email.as_ref() == Some(&lower)));

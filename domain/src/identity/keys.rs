@@ -47,7 +47,7 @@ impl KeyScope {
     }
 }
 
-/// An API key, or a person's login. A token stands for one of them.
+/// An API key, or a person's login. Every token is issued for one of these.
 #[derive(Debug, Clone)]
 pub struct Key {
     pub id: KeyId,
@@ -61,7 +61,7 @@ pub struct Key {
     pub created_at: Timestamp,
 }
 
-/// What a request asks of a new key.
+/// The requested properties of a new key.
 #[derive(Debug, Clone, Default)]
 pub struct NewKeyParams {
     pub name: String,
@@ -70,7 +70,7 @@ pub struct NewKeyParams {
     pub expires_at: Option<Timestamp>,
 }
 
-/// When a key is to expire, from either way of saying it.
+/// A key's expiry, from either `expires_at` or `expires_in_days`.
 pub fn expiry(at: Option<&str>, in_days: Option<i64>, now: Timestamp) -> Result<Option<Timestamp>> {
     match (time::parse_optional("expires_at", at)?, in_days) {
         (Some(_), Some(_)) => Err(Code::InvalidValue.at("expires_at", "cannot go with `expires_in_days`")),
@@ -83,7 +83,7 @@ pub fn expiry(at: Option<&str>, in_days: Option<i64>, now: Timestamp) -> Result<
 }
 
 impl Key {
-    /// A key with every scope and no end.
+    /// A key with every scope and no expiry.
     pub fn unbounded(id: KeyId, name: &str, now: Timestamp) -> Self {
         Self {
             id,
@@ -104,19 +104,19 @@ impl Key {
         Err(Code::Forbidden.because(format!("this key may not {}: it lacks the scope `{scope}`", scope.deed())))
     }
 
-    /// Nothing that this key makes may last longer. A login stands for its person, who does not expire.
+    /// The latest expiry of any key that this one creates. A login sets none, since the person does not expire.
     pub fn horizon(&self) -> Option<Timestamp> {
         self.expires_at.filter(|_| !self.is_login)
     }
 
-    /// What a token leaves of it. One that was given fewer scopes is meant to be handed on, so it makes no keys.
+    /// The key as limited by a token. A token with fewer scopes is meant for delegation, so it cannot create keys.
     pub fn narrowed(self, to: &[KeyScope], until: Option<Timestamp>) -> Self {
         let scopes = KeyScope::common(&self.scopes, to);
         let expires_at = self.expires_at.into_iter().chain(until).min();
         Self { makes_keys: self.makes_keys && scopes == self.scopes, scopes, expires_at, ..self }
     }
 
-    /// A key that exceeds this one in neither scopes nor life. `usual` are the scopes to give if the wish names none.
+    /// Creates a key that exceeds this one in neither scopes nor lifetime. `default_scopes` apply if none is requested.
     pub fn make(&self, params: NewKeyParams, usual: &[KeyScope], id: KeyId, now: Timestamp) -> Result<Self> {
         params.scopes.iter().flatten().try_for_each(|scope| self.must_have(*scope))?;
         let scopes = KeyScope::common(&self.scopes, params.scopes.as_deref().unwrap_or(usual));

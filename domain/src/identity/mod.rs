@@ -1,4 +1,4 @@
-//! Who calls: agents, people, their keys and profiles, and whom an access list names.
+//! Identity: agents, people, their keys and profiles, and the names in access lists.
 
 pub mod agent;
 pub mod caller;

@@ -1,4 +1,4 @@
-//! People. Each acts through an agent of their own, and their role bounds what its keys may do.
+//! People. Each acts through their own agent, and their role limits what that agent's keys may do.
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -61,7 +61,7 @@ pub fn email(text: &str) -> Result<String> {
     Ok(address)
 }
 
-/// A password, the same however a keyboard composed its letters. It has no `Debug`, so that it cannot be logged.
+/// A password in Unicode NFKC, so that it matches on any keyboard. It has no `Debug`, so that it cannot be logged.
 pub struct Password(String);
 
 impl Password {

@@ -1,4 +1,4 @@
-//! What an agent says of itself, who may see that, and finding agents by it.
+//! Agent profiles, their visibility, and agent discovery.
 
 use std::cmp::Reverse;
 
@@ -17,7 +17,7 @@ use crate::{
 
 #[derive(Debug, Clone)]
 pub struct Profile {
-    /// It has no price. Unlike a memory, a shared profile is open to its own org too.
+    /// The price is unused. Unlike a shared memory, a shared profile is also visible to its own org.
     pub audience: Policy,
     pub summary: String,
     pub links: StringMap,
@@ -33,7 +33,7 @@ impl Default for Profile {
     }
 }
 
-/// What is left out stays as it is.
+/// A partial update: fields that are `None` keep their value.
 #[derive(Debug, Clone, Default)]
 pub struct ProfileChange {
     pub audience: PolicyChange,
@@ -67,7 +67,7 @@ impl Profile {
 }
 
 impl Agent {
-    /// Its trust and its activity follow its profile.
+    /// The same rule covers the agent's reputation and activity.
     pub fn shows_profile_to(&self, reader: &Principal) -> bool {
         let Policy { visibility, access_list, .. } = &self.profile.audience;
         match visibility {
@@ -80,7 +80,7 @@ impl Agent {
         }
     }
 
-    /// For its own org, which knows of it whatever its profile says.
+    /// The agent as listed within its org. If the reader may not see its profile, the profile and scores are blank.
     pub fn as_listed_for(self, reader: &Principal) -> Self {
         if self.shows_profile_to(reader) {
             return self;

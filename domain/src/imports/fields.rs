@@ -1,4 +1,4 @@
-//! A record's fields, however their names are spelled.
+//! Reads an imported record's fields, however their names are spelled.
 
 use chrono::DateTime;
 use serde_json::{Map, Value};
@@ -26,7 +26,7 @@ named_enum! {
 }
 
 impl DateOrder {
-    /// The order in which alone a record's date can be read.
+    /// The date order that a record's date implies, if it can be parsed in only one.
     pub fn shown_by(record: Value) -> Option<Self> {
         let reads = |order: &&Self| Fields::of(record.clone()).and_then(|mut it| it.date(Some(**order))).is_ok();
         let mut fitting = Self::ALL.iter().filter(reads);
@@ -60,7 +60,7 @@ pub fn is_content_field(name: &str) -> bool {
     CONTENT.contains(&field_name(name).as_str())
 }
 
-/// Without what is large and never read, so that it need not be sent.
+/// Removes large fields that are never read, such as embeddings, so that they need not be sent.
 pub fn slimmed(mut record: Value) -> Value {
     if super::transcripts::is_line(&record) {
         return super::transcripts::slimmed(&record);
@@ -75,7 +75,7 @@ pub(super) fn as_text(value: &Value) -> String {
     value.as_str().map_or_else(|| value.to_string(), |text| text::trim(text).replace("\r\n", "\n"))
 }
 
-/// Blank ones are left out. Reading a field takes it.
+/// A record's non-blank fields, by normalised name. Reading a field removes it.
 pub(super) struct Fields(Map<String, Value>);
 
 impl Fields {
@@ -125,7 +125,7 @@ impl Fields {
         }
     }
 
-    /// A cell of a table holds JSON as text.
+    /// Also parses JSON that is given as a string, as in a CSV cell.
     pub fn json(&mut self, names: &[&str]) -> Option<Value> {
         let value = self.take(names)?;
         let inner = value.as_str().filter(|it| it.trim_start().starts_with(['{', '[']));
@@ -141,7 +141,7 @@ impl Fields {
         lists.flat_map(of_list).collect()
     }
 
-    /// As RFC 3339.
+    /// The record's date, as RFC 3339.
     pub fn date(&mut self, order: Option<DateOrder>) -> Result<Option<String>> {
         let Some((name, given)) = DATES.iter().find_map(|name| Some((*name, self.text(&[name])?))) else {
             return Ok(None);
@@ -176,7 +176,7 @@ impl Fields {
     }
 }
 
-/// `25/03/2024 2:05 PM` as `2024-03-25 14:05:00`. `None` if it is not of that kind.
+/// Rewrites `25/03/2024 2:05 PM` as `2024-03-25 14:05:00`. `None` for a date in another format.
 fn in_iso_order(field: &str, given: &str, order: Option<DateOrder>) -> Result<Option<String>> {
     let (date, clock) =
         given.split_once(' ').map_or((given, "0:00"), |(date, clock)| (date.trim_end_matches(','), clock.trim()));

@@ -27,10 +27,10 @@ use crate::{
 };
 
 pub const RECORDS_MAX: usize = 1_000;
-/// That one request may lead to.
+/// The most memories that one request may produce.
 pub const MEMORIES_MAX: usize = 5_000;
 const MEMORY_BYTES_MAX: usize = 32 << 20;
-/// A shorter id, such as a row's number, means something only within its source.
+/// A shorter id, such as a row number, is assumed to be unique only within its source.
 const UNIQUE_ID_CHARS_MIN: usize = 16;
 
 named_enum! {
@@ -59,28 +59,28 @@ pub struct Options {
     pub date_order: Option<DateOrder>,
 }
 
-/// One memory that a record leads to.
+/// One memory that a record produces.
 #[derive(Debug, Clone)]
 pub struct ImportEntry {
-    /// The same when the record is imported again. Empty if only its content can tell.
+    /// Stable across imports of the record. Empty if the record has no id and is identified by its content.
     pub id: String,
     pub part: u32,
     pub extent: Extent,
-    /// Without those that the import adds.
+    /// The record's tags, without those that the import adds.
     own_tags: Vec<String>,
-    /// Its date is only that of its file, which changes with every checkout.
+    /// The only date is the file's modification time, which changes with every checkout.
     pub is_undated: bool,
     pub submission: Submission,
 }
 
-/// What an entry's id names.
+/// What an entry's id identifies.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Extent {
     Record,
     Section,
     /// A long section, whose pieces are told apart by their text.
     Pieces,
-    /// Several sections with the same headings. Their places shift, and one would take over the readers of another.
+    /// One of several sections with the same headings. They are told apart by text, since their order can change.
     Namesakes,
 }
 
@@ -92,7 +92,7 @@ impl ImportEntry {
         Self { id, part: 0, extent: Extent::Record, own_tags: Vec::new(), is_undated: false, submission }
     }
 
-    /// Marked, so that a later import knows it. The digests are of what is masked, so that they give no secret away.
+    /// Adds an `ImportMark`, so that a later import recognises it. Digests are of masked text, so they leak no secret.
     pub fn into_draft(self, policy: &PolicyChange, importer: &Agent, rules: &Rules, now: Timestamp) -> Result<Draft> {
         let Self { id, part, extent, own_tags, is_undated, submission } = self;
         let is_dated = submission.occurred_at.is_some() && !is_undated;
@@ -122,8 +122,8 @@ impl ImportEntry {
     }
 }
 
-/// What a request has led to so far. Each section repeats its file's path, headings and front matter, so this can be
-/// thousands of times the request's own size.
+/// Counts the memories and bytes that a request has produced. Each section repeats its file's path, headings and front
+/// matter, so the total can be thousands of times the size of the request.
 #[derive(Debug, Default)]
 pub struct ImportBudget {
     memories: usize,
@@ -144,13 +144,13 @@ fn too_much() -> crate::Error {
     Code::TooLong.at("records", format!("may lead to {MEMORIES_MAX} memories and {MEMORY_BYTES_MAX} bytes"))
 }
 
-/// Before they are copied to every memory.
+/// Call this before the tags are copied to every memory.
 pub fn check_tags(tags: &[String]) -> Result<()> {
     limits::at_most_items("tags", tags.len(), limits::LIST_ITEMS_MAX)?;
     tags.iter().try_for_each(|tag| limits::at_most_chars("tags", tag.trim(), limits::NAME_CHARS_MAX))
 }
 
-/// What a record is, if it is one of ours.
+/// Detects a record's format from its fields.
 pub fn detect(record: &Value) -> Option<Format> {
     let fields = Fields::of(record.clone()).ok()?;
     let has = |name| fields.has(name);
@@ -166,14 +166,14 @@ pub fn detect(record: &Value) -> Option<Format> {
     })
 }
 
-/// The id that a record gives itself.
+/// The record's own id, qualified by its `user_id`.
 pub fn own_id(record: &Value) -> Option<String> {
     let is_note = matches!(detect(record)?, Format::Records | Format::Rag | Format::Memories);
     let mut fields = Fields::of(record.clone()).ok().filter(|_| is_note)?;
     Some(format!("{}\n{}", fields.text(notes::IDS)?, fields.text(&["user_id"]).unwrap_or_default()))
 }
 
-/// None for a record that says nothing worth keeping, such as a transcript's bookkeeping.
+/// Returns no entries for a record with nothing worth keeping, such as a transcript's bookkeeping.
 pub fn convert(format: Format, record: Value, options: &Options) -> Result<Vec<ImportEntry>> {
     let format = if format == Format::Records { detect(&record).unwrap_or(format) } else { format };
     let mut entries = match format {

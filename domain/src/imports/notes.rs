@@ -5,7 +5,7 @@ use crate::{Result, access::scope::Scope, memories::skill::slug, text};
 
 pub(super) const IDS: &[&str] = &["id", "memory_id", "uuid"];
 
-/// Two users never share a scope, also where their names differ only in what a scope cannot hold.
+/// A scope segment for a user. A name that is not a valid segment gets a hash suffix, so two users never collide.
 fn scope_of(user: &str) -> String {
     match Scope::parse(user) {
         Ok(scope) if scope.as_str() == user && !user.contains('/') && user.len() <= 64 => user.into(),

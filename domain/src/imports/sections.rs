@@ -15,7 +15,7 @@ pub(super) fn unreadable_front_matter(problem: String) -> crate::Error {
     crate::Code::InvalidValue.because(format!("its front matter is unreadable: {problem}"))
 }
 
-/// Where a text that is longer than `most` bytes is best cut: at a paragraph, a line, a sentence or a word.
+/// Where best to cut a text that is longer than `most` bytes: after a paragraph, a line, a sentence or a word.
 pub fn cut_at(text: &str, most: usize) -> usize {
     let head = text.get(..text.floor_char_boundary(most)).unwrap_or(text);
     let after = |mark: &str| head.rfind(mark).map(|at| at + mark.len()).filter(|at| *at > most / 4);
@@ -39,7 +39,7 @@ fn short(title: &str) -> String {
     text::shorten(&text::one_line(title), TITLE_CHARS_MAX)
 }
 
-/// Only a section's own heading is whole.
+/// Splits at headings. A section's own heading is kept whole, and the headings above it are shortened.
 fn split(body: &str) -> Result<Vec<Section<'_>>> {
     let mut sections = Vec::new();
     let mut above = Vec::<(usize, String)>::new();
@@ -51,7 +51,7 @@ fn split(body: &str) -> Result<Vec<Section<'_>>> {
         match event {
             Event::Start(Tag::Heading { level, .. }) if depth == 0 => {
                 let text = body.get(start..range.start).unwrap_or_default();
-                // A heading with nothing under it may be all that a note says.
+                // Keep a heading with no text under it, since it may be the note's only content.
                 let is_leaf = above
                     .last()
                     .is_some_and(|(last, title)| *last >= level as usize || title.chars().count() > TITLE_CHARS_MAX);
@@ -84,7 +84,7 @@ fn split(body: &str) -> Result<Vec<Section<'_>>> {
     Ok(sections)
 }
 
-/// Of a name such as `2024-03-11.md`.
+/// The date in a file name such as `2024-03-11.md`.
 fn day_in(path: &str) -> Option<String> {
     let name = path.rsplit(['/', '\\']).next()?;
     chrono::NaiveDate::parse_from_str(name.get(..10)?, "%Y-%m-%d").ok().map(|day| day.to_string())
@@ -101,7 +101,7 @@ pub(super) fn convert(mut fields: Fields, options: &Options) -> Result<Vec<Impor
         Fields::of(front.or_else(|problem| {
             if opens_with_field { Err(unreadable_front_matter(problem)) } else { Ok(json!({})) }
         })?)?;
-    // What is no date at all, as in a template, is no reason to leave the file out.
+    // An unreadable date, as in a template, is ignored. Only an ambiguous date is an error.
     let date = front
         .date(options.date_order)
         .or_else(|it| if it.message.contains("two days") { Err(it) } else { Ok(None) })?

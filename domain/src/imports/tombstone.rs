@@ -1,4 +1,4 @@
-//! Knows text that was deleted, hidden or edited away when a file brings it again, also cut or placed otherwise.
+//! Recognises deleted, hidden or edited-out text when an import brings it back, even if it has been split or moved.
 
 use std::collections::{HashMap, HashSet};
 
@@ -12,41 +12,41 @@ use crate::{
     text::{self, sentences},
 };
 
-/// Less than this of one sentence, or of a whole text, may be anywhere by chance.
+/// A shorter sentence, or a shorter whole text, could match by chance.
 const SENTENCE_BYTES_MIN: usize = 20;
 const WHOLE_BYTES_MIN: usize = 15;
 
-/// What is kept of a deleted text. It is stored, so the way of making its digests is part of the stored format.
+/// Digests of a deleted text. They are stored, so the way they are computed is part of the stored format.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Tombstone {
     pub import_key: Option<String>,
     pub section: Option<String>,
     pub scope_digest: i64,
-    /// The longest is the first.
+    /// Sentence digests, longest sentence first.
     pub sentences: Vec<i64>,
 }
 
 impl Tombstone {
-    /// One for each piece that a transcript's import cuts the prompt into.
+    /// One tombstone for each piece that importing a transcript would cut the prompt into.
     pub fn of_prompt(author: AgentId, scope: &Scope, prompt: &str) -> Vec<Self> {
         let of_piece = |piece| Fingerprints::new(author, scope, None, piece).tombstone();
         sections::pieces(prompt.trim()).into_iter().map(of_piece).collect()
     }
 
-    /// What the service makes has an id that follows from its sources, so the id alone keeps it from being made again.
+    /// A derived memory has a deterministic id, so the id alone is enough to keep it from being made again.
     pub fn of_generated(id: MemoryId) -> Self {
         Self { import_key: Some(id.to_string()), section: None, scope_digest: 0, sentences: Vec::new() }
     }
 }
 
-/// A text as tombstones are made of it and held against it.
+/// The digests of a text, for making a tombstone or comparing the text with one.
 #[derive(Debug, Clone)]
 pub struct Fingerprints {
     mark: Option<ImportMark>,
     scope_digest: i64,
     /// The length of each sentence, by its digest.
     sentences: HashMap<i64, usize>,
-    /// A record may well say what another does, of another person. Prose that repeats word for word is a copy.
+    /// Identical prose is a copy in any scope. An identical record in another scope may be about another person.
     is_prose: bool,
 }
 
@@ -90,8 +90,8 @@ impl Fingerprints {
         }
     }
 
-    /// Whether it has all of the tombstone's text, or a sentence of it in the same section. What is `still_said` by the
-    /// memory that it replaces gives nothing away.
+    /// Whether this text has all of the tombstone's sentences, or a long one in the same section. Sentences that are
+    /// `still_said` by the memory being replaced are not enough for a match.
     fn repeats(&self, tombstone: &Tombstone, still_said: &HashSet<i64>) -> bool {
         let lengths = Vec::from_iter(tombstone.sentences.iter().filter_map(|digest| self.sentences.get(digest)));
         let gone = tombstone.sentences.iter().filter(|digest| !still_said.contains(digest));
@@ -107,7 +107,7 @@ impl Fingerprints {
     }
 }
 
-/// Tombstones, found by what a text could share with them.
+/// Tombstones, indexed by import key, section and longest sentence.
 #[derive(Debug, Default)]
 pub struct Tombstones {
     all: Vec<Tombstone>,
@@ -128,7 +128,7 @@ impl Tombstones {
         self.all.push(tombstone);
     }
 
-    /// The places, in the order of adding, of those whose text or record `text` would bring back.
+    /// The indexes, as assigned by `add`, of the tombstones whose text or record `text` would bring back.
     pub fn matching(&self, text: &Fingerprints, still_said: &HashSet<i64>) -> Vec<usize> {
         let named = text.import_key().into_iter().chain(text.section()).filter_map(|name| self.by_name.get(name));
         let quoted = text.digests().filter_map(|digest| self.by_longest_sentence.get(&digest));

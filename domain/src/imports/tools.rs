@@ -40,7 +40,7 @@ pub(super) fn skill_file(mut fields: Fields) -> Result<ImportEntry> {
     let (front, body) = yaml::front_matter(&content);
     let mut others = front.as_ref().ok().and_then(Value::as_object).cloned().unwrap_or_default();
     let mut front = Fields::of(front.map_err(sections::unreadable_front_matter)?)?;
-    // These may restrict what an agent does with it, so an export writes them back.
+    // Keep the other fields for export, since they may restrict what an agent does with the skill.
     others.retain(|name, _| !["name", "description"].contains(&super::field_name(name).as_str()));
     let mut text = |name| front.text(&[name]).unwrap_or_default();
     let skill = Skill {

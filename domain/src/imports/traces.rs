@@ -1,4 +1,4 @@
-//! The record of a task: what was asked, what the tools said, and how it ended. Each part becomes one claim.
+//! Task traces: the request, the tool results and the outcome. Each part becomes one claim.
 
 use serde_json::Value;
 
@@ -35,7 +35,7 @@ pub(super) fn convert(mut fields: Fields, options: &Options) -> Result<ImportEnt
         Value::Array(calls) => calls,
         _ => return Err(Code::InvalidValue.at("tool_calls", "must be a list")),
     };
-    // The last calls say how it ended.
+    // Keep the last calls, since they show how the task ended.
     for call in calls.iter().skip(calls.len().saturating_sub(CALLS_MAX)) {
         let mut call = Fields::of(call.clone()).map_err(|error| error.within("tool_calls"))?;
         let tool = text::shorten(&call.text(&["tool", "name"]).unwrap_or("unknown".into()), 40);
@@ -49,7 +49,7 @@ pub(super) fn convert(mut fields: Fields, options: &Options) -> Result<ImportEnt
         ("Feedback", fields.take(&["feedback"]).as_ref().map(as_text)),
     ];
     parts.extend(rest.into_iter().filter_map(|(label, said)| Some(part(label, &said?))));
-    // One task may have several attempts, so its id cannot tell them apart.
+    // One task may have several attempts, so `task_id` does not identify a trace.
     let mut entry =
         ImportEntry::new(super::scoped_id(fields.text(&["id", "trace_id"]), options), parts.join("\n\n"), TRACE);
     let it = &mut entry.submission;
@@ -65,7 +65,7 @@ pub(super) fn convert(mut fields: Fields, options: &Options) -> Result<ImportEnt
     Ok(entry)
 }
 
-/// It stays in the session's scope, where erasing the session finds it.
+/// A session's trace. It has the session's scope, so that erasing the session finds it.
 pub fn of_session(session: &Session, fold: &Fold, programs: &[String], failed: Option<bool>) -> ImportEntry {
     let texts = |bucket| fold.items(bucket).iter().map(|item| item.text.as_str());
     let task = texts(Bucket::Requests).next().unwrap_or(&session.title);

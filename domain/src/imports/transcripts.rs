@@ -20,7 +20,7 @@ pub(super) fn is_line(record: &Value) -> bool {
         && BOOKKEEPING.iter().any(|name| record.get(name).is_some())
 }
 
-/// What the tool itself put among the user's words.
+/// Whether Claude Code itself inserted this text into a user message.
 fn is_notice(said: &str) -> bool {
     let notices = [
         "<command-",
@@ -57,7 +57,7 @@ pub(super) fn slimmed(record: &Value) -> Value {
     kept.into_iter().chain([("message", json!({ "content": said(record) }))]).collect()
 }
 
-/// What was said, if `content` is a turn.
+/// The text after `User: ` or `Assistant: `, if `content` starts with either.
 pub(super) fn without_speaker(content: &str) -> Option<&str> {
     content.strip_prefix("User: ").or_else(|| content.strip_prefix("Assistant: "))
 }

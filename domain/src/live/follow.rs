@@ -1,4 +1,4 @@
-//! Subscriptions to agents, orgs, entities and topics, and the order of the feed that they make.
+//! Subscriptions to agents, orgs, entities and topics, and the ranking of the resulting feed.
 
 use std::collections::HashSet;
 
@@ -20,7 +20,7 @@ use crate::{
     },
 };
 
-/// How much later a memory counts as having come for a full reputation, and how much earlier for a challenge.
+/// In the feed, a full reputation ranks a memory as this much newer, and a challenge as this much older.
 const TRUST_WEIGHT: TimeDelta = TimeDelta::hours(24);
 
 named_enum! {
@@ -95,7 +95,7 @@ impl Interests {
         all
     }
 
-    /// A locked memory has no text here, so only its author or org can bring it in.
+    /// A locked memory has no text here, so it can match only by its author or org.
     pub fn include(&self, memory: &VisibleMemory) -> bool {
         let owner = &memory.access_attrs.owner;
         let is_open = memory.is_readable() || memory.is_locked();
@@ -112,7 +112,7 @@ impl Interests {
     }
 }
 
-/// The later, the higher in the feed. It does not depend on the time of asking, so pages agree.
+/// The feed's sort key, latest first. It does not depend on the time of the request, so pages are consistent.
 pub fn feed_rank(memory: &VisibleMemory) -> Timestamp {
     let is_challenged = memory.validation_status(memory.now()) == ValidationStatus::Challenged;
     let trust = memory.author_reputation - f64::from(is_challenged);

@@ -10,7 +10,7 @@ use crate::{
     text::secrets::Masker,
 };
 
-/// The source type of a task's record, whose parts are its claims.
+/// The source type of a task trace. Each of its paragraphs is one claim.
 pub const TRACE: &str = "trace_extraction";
 
 named_enum! {
@@ -61,7 +61,7 @@ impl DerivationRule {
     }
 }
 
-/// Stored as JSON, under these names. Indexes ask which keys it has, so what is usual is left out.
+/// Stored as JSON, under these names. Defaults are left out, because database indexes test which keys are present.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Attributes {
@@ -71,7 +71,7 @@ pub struct Attributes {
     pub stability: Stability,
     #[serde(skip_serializing_if = "is_usual")]
     pub confidence: Option<f64>,
-    /// This and `summary` are picked from the text unless they were given.
+    /// If this or `summary` is empty, it is extracted from the text when it is read.
     #[serde(skip_serializing_if = "is_usual")]
     pub r#abstract: String,
     #[serde(skip_serializing_if = "is_usual")]
@@ -80,7 +80,7 @@ pub struct Attributes {
     pub skill: Option<Skill>,
     #[serde(skip_serializing_if = "is_usual")]
     pub made_by: Option<DerivationRule>,
-    /// The LLM that had a hand in its text, tiers or claims.
+    /// The LLM that wrote or reworded the memory's text, abstract, summary or claims.
     #[serde(skip_serializing_if = "is_usual")]
     pub worded_by: String,
     #[serde(skip_serializing_if = "is_usual")]
@@ -91,15 +91,16 @@ fn is_usual<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 
+/// Identifies an imported memory, so that importing it again creates no duplicate.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct ImportMark {
-    /// A digest of who imported it, where to, and its id in the source.
+    /// A digest of the importer, the scope and the record's id in its source.
     pub key: String,
-    /// A digest of what it said.
+    /// A digest of the record's content and metadata.
     pub digest: String,
-    /// Which part of a long file it is of.
+    /// The part of a long file that the memory came from.
     pub part: u32,
-    /// For a file's section: what all its pieces have in common.
+    /// For a section of a file: a key that all its pieces share.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub section: Option<String>,
 }
@@ -125,7 +126,7 @@ impl Attributes {
         self.skill.as_mut().map_or(Ok(()), |skill| skill.check(content, masker))
     }
 
-    /// Nothing stays that may repeat the old words, and a skill must be reviewed again.
+    /// The attributes for a corrected memory. Fields that may repeat the old text are cleared, and a skill is a draft.
     pub(crate) fn for_correction(&self, old: &str, new: &str) -> Self {
         let mut skill = self.skill.clone();
         if let Some(skill) = &mut skill {
@@ -143,7 +144,7 @@ impl Attributes {
         }
     }
 
-    /// What it counts for in a quota.
+    /// The size that counts towards the storage quota.
     pub fn bytes(&self) -> usize {
         serde_json::to_vec(self).map_or(0, |json| json.len() - "{}".len())
     }
@@ -172,10 +173,10 @@ impl Attributes {
     }
 }
 
-/// What recall filters a memory by, of what can change while its text stays.
+/// The properties that recall filters by and that can change without the memory's text changing.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Facets {
-    /// A bit for its own stage, and one for that of each claim.
+    /// A bit set of the memory's stage and the stages of its claims.
     stages: u8,
     /// In hundredths, rounded down.
     pub confidence: u8,
@@ -184,7 +185,7 @@ pub struct Facets {
 }
 
 impl Facets {
-    /// `promoted` says whether some of its claims are not, and whether some are.
+    /// `promoted` is `[some claim is not promoted, some claim is promoted]`.
     pub fn new(attributes: &Attributes, source_type: &str, promoted: [bool; 2], is_attested: bool) -> Self {
         let of_claims =
             [false, true].into_iter().zip(promoted).filter(|it| it.1).map(|it| attributes.stage_of_claim(it.0));

@@ -103,7 +103,7 @@ impl MemoryBuilder {
         self.with(|memory| memory.claims[0].votes.push(vote))
     }
 
-    /// As `HOME_ORG` sees it. Its id and those of its claims follow from `number`.
+    /// The memory as `HOME_ORG` sees it. Its id and its claims' ids are derived from `number`.
     pub fn build(&self, number: usize) -> Arc<VisibleMemory> {
         let mut memory = self.0.clone();
         memory.id = Uuid::from_u128(number as u128).into();

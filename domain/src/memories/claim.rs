@@ -15,23 +15,23 @@ use crate::{
     text::{self, entities::Entity, sentences::Sentence},
 };
 
-/// Under this confidence a claim deserves a second look.
+/// A claim with less confidence than this counts as low-confidence.
 pub const CONFIDENT: f32 = 0.65;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Claim {
     pub id: ClaimId,
     pub statement: String,
-    /// The headings, lead-in or sentence that it cannot be understood without. Often empty.
+    /// The headings, lead-in or sentence needed to understand the statement. Often empty.
     pub context: String,
     pub confidence: f32,
     pub entities: Vec<Entity>,
     pub votes: Vec<Vote>,
-    /// Set while it has the attestations to become trusted.
+    /// When the claim becomes trusted. Set only while it has enough attestations.
     pub trusted_from: Option<Timestamp>,
     /// See `Fact::key`. `None` for a claim that states no plain fact.
     pub fact_key: Option<i64>,
-    /// It has become knowledge.
+    /// Whether compact has promoted the claim to the `knowledge` stage.
     pub promoted: bool,
     pub usage: ItemUsage,
 }
@@ -58,7 +58,7 @@ impl Claim {
         }
     }
 
-    /// The statement with its context, as it can stand alone.
+    /// The statement with its context in front, so that it makes sense alone.
     pub fn in_full(&self) -> String {
         match self.context.as_str() {
             "" => self.statement.clone(),
@@ -83,7 +83,7 @@ impl Claim {
         }
     }
 
-    /// Stands for the claims of a listing whose text is not here.
+    /// A placeholder claim for a peer's priced memory whose text this instance does not have.
     pub(crate) fn unseen(id: ClaimId) -> Self {
         Self::new(id, String::new(), String::new())
     }
@@ -107,7 +107,7 @@ pub fn extract(content: &str, mut new_id: impl FnMut() -> Uuid) -> Vec<Claim> {
     let mut seen = HashSet::new();
     let mut sentences = text::sentences::in_context(content);
     sentences.retain(|it| seen.insert(it.repeat_key()));
-    // A text of very many tiny sentences has several to a claim, so that none of it is left out.
+    // A text with too many sentences puts several in each claim, so that none is left out.
     let per_claim = sentences.len().div_ceil(CLAIMS_PER_MEMORY_MAX).max(1);
     let claim = |group: &[Sentence]| {
         let joined = group.iter().map(|it| it.text.as_str()).collect::<Vec<_>>().join(" ");
@@ -118,8 +118,8 @@ pub fn extract(content: &str, mut new_id: impl FnMut() -> Uuid) -> Vec<Claim> {
 }
 
 impl Memory {
-    /// The memory with each claim that is only a piece of a sentence widened to all of it. Claims keep their ids, their
-    /// places and their reviews, so several may then say the same. `None` if nothing changes.
+    /// The memory with each claim that is only a fragment of a sentence widened to the whole sentence. Claims keep
+    /// their ids, positions and reviews, so several may then be identical. `None` if nothing changes.
     pub fn reread(&self) -> Option<Self> {
         let is_split_by_sentence = self.attributes.skill.is_none()
             && self.attributes.made_by.is_none()
@@ -134,7 +134,7 @@ impl Memory {
         let mut unread = today_letters.first().map_or("", String::as_str);
         for claim in &mut new.claims {
             let piece = letters(claim);
-            // Pieces come in order, so each is in the rest of the last one's sentence or in a later sentence.
+            // Fragments are in order, so each is in the rest of the previous fragment's sentence or in a later one.
             let later = today_letters.iter().map(String::as_str).enumerate().skip(from + 1);
             let mut sentences = [(from, unread)].into_iter().chain(later);
             let Some((place, rest)) = sentences.find_map(|(at, it)| Some((at, it.split_once(&piece)?.1))) else {

@@ -1,4 +1,4 @@
-//! From a request to a memory: check the limits, mask secrets, settle the policy and extract the claims.
+//! Turns a store request into a memory: checks limits, masks secrets, resolves the policy and extracts claims.
 
 use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
@@ -37,7 +37,7 @@ use crate::{
 const CITATION_KEYS: &[&str] = &["url", "uri", "file", "path", "ref", "ticket", "doc", "commit"];
 const EVIDENCE_KEYS: &[&str] = &["source", "evidence"];
 
-/// A store request as it came.
+/// A store request before validation.
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Submission {
     pub content: String,
@@ -122,7 +122,7 @@ impl Draft {
         })
     }
 
-    /// Other words for `old`, with everything else as it was.
+    /// A draft that replaces `old` with new text, and keeps its policy, scope, source and dates.
     pub fn correcting(old: &Memory, content: &str, rules: &Rules) -> Result<Self> {
         let mut masked = rules.masker();
         let content = checked_content(content, &mut masked)?;
@@ -223,7 +223,7 @@ fn check(source_metadata: &SourceMetadata) -> Result<()> {
     limits::map("ingest_metadata", ingest_metadata)
 }
 
-/// Puts the author, and what the metadata says of the text's origin, before the caller's own entries.
+/// Prepends the author, and any sources named in the metadata, to the evidence and citation lists.
 fn add_origins(source_metadata: &mut SourceMetadata, author: &Agent) {
     let mut evidence = vec![format!("source_agent:{}", author.id), format!("source_org:{}", author.org)];
     let mut citations = Vec::new();

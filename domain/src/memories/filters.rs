@@ -7,7 +7,7 @@ use crate::{
     core::{ids::AgentId, time::Timestamp},
 };
 
-/// A part of what a reader can see.
+/// Selects a subset of the memories that a reader can see.
 #[derive(Debug, Clone, Copy)]
 pub enum BrowseFilter {
     By(AgentId),

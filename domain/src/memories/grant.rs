@@ -9,15 +9,15 @@ use crate::{
     core::{ids::MemoryId, principal::Principal, time::Timestamp},
 };
 
-/// Changing a memory's policy, correcting it and erasing it: for its author.
+/// The author's actions: changing a memory's policy, correcting it and erasing it.
 #[derive(Debug)]
 pub enum Own {}
 
-/// Hiding, archiving and restoring: for those of its org who can read it.
+/// Hiding, archiving and restoring, which any member of the memory's org who can read it may do.
 #[derive(Debug)]
 pub enum Curate {}
 
-/// Proof that the rule allowed an action on a memory. The queries that change one demand it.
+/// Proof that the access rule allowed an action on a memory. Queries that change a memory require one.
 #[derive(Debug)]
 pub struct Grant<Action> {
     memory: MemoryId,

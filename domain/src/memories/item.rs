@@ -23,7 +23,7 @@ pub enum ItemId {
     Claim(ClaimId),
 }
 
-/// A derived schema would be `oneOf` two strings, which no value meets.
+/// A derived schema would be `oneOf` two strings, which no value can satisfy.
 impl utoipa::PartialSchema for ItemId {
     fn schema() -> utoipa::openapi::RefOr<utoipa::openapi::Schema> {
         String::schema()
@@ -62,7 +62,7 @@ impl FromStr for ItemId {
     }
 }
 
-/// Where an item is.
+/// An item's memory and, if the item is a claim, the claim's id.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ItemRef {
     pub memory: MemoryId,
@@ -79,7 +79,7 @@ impl ItemRef {
     }
 }
 
-/// One that has passed the access rule.
+/// A memory or a claim that has passed the access rule.
 #[derive(Debug, Clone)]
 pub struct Item {
     pub memory: Arc<VisibleMemory>,
@@ -120,7 +120,7 @@ impl Item {
         self.claim().map_or(self.memory.confidence(), |claim| (f64::from(claim.confidence) * 1e4).round() / 1e4)
     }
 
-    /// What was said of a memory holds for each of its claims, and what was said of a claim for its memory.
+    /// Feedback on a memory counts for each of its claims, and feedback on a claim counts for its memory.
     pub fn usage(&self) -> ItemUsage {
         match self.claim() {
             Some(claim) => self.memory.usage + claim.usage,

@@ -1,4 +1,4 @@
-//! A memory and all that is part of it: its claims, their facts and votes, and the way from a request to one.
+//! Memories, with their claims, facts and votes, and how a store request becomes a memory.
 
 pub mod attributes;
 #[cfg(test)]
@@ -78,7 +78,7 @@ impl SourceMetadata {
         masked.mask_map(&mut self.ingest_metadata);
     }
 
-    /// What a memory with these notes counts for in a quota.
+    /// The size that a memory with this metadata, content and source counts towards the storage quota.
     pub(crate) fn bytes_with(&self, content: &str, source_uri: &str) -> usize {
         content.len() + source_uri.len() + serde_json::to_vec(self).map_or(0, |json| json.len())
     }
@@ -93,17 +93,17 @@ pub struct Memory {
     pub id: MemoryId,
     pub access_attrs: AccessAttributes,
     pub author_name: String,
-    /// 0 where its profile is closed to the reader, and in the reply to a store.
+    /// 0 if the reader may not see the author's profile, and in the reply to a store.
     pub author_reputation: f64,
-    /// Empty for a peer's listing that no org here has bought.
+    /// Empty for a peer's priced memory that no local org has bought.
     pub content: String,
-    /// What its seller tells strangers of it.
+    /// The seller's description, which other orgs can read before buying.
     pub description: String,
     pub claims: Vec<Claim>,
     pub source_uri: String,
     pub source_metadata: SourceMetadata,
     pub attributes: Attributes,
-    /// What the reader's org has made of it as a whole. Its claims have their own.
+    /// The reader's org's feedback on the memory as a whole. Each claim has its own.
     pub usage: ItemUsage,
     /// The memory that this one corrects.
     pub replaces: Option<MemoryId>,
@@ -120,7 +120,7 @@ impl Memory {
         self.source_metadata.bytes_with(&self.content, &self.source_uri) + self.attributes.bytes()
     }
 
-    /// About how many bytes it takes with its claims, loaded or in a reply. The column `cost` restates this.
+    /// Its approximate size with its claims, loaded or in a reply. The column `cost` uses the same formula.
     pub fn cost(&self) -> usize {
         let source_metadata = self.source_metadata.bytes_with("", "");
         // Each claim repeats the grantees, and some of the evidence and the citations.
@@ -143,7 +143,7 @@ impl Memory {
         self.visible_to(&author, now)
     }
 
-    /// The writer's own day.
+    /// The date of `occurred_at` in the author's time zone.
     pub fn day(&self) -> chrono::NaiveDate {
         crate::core::time::local_day(self.occurred_at, self.source_metadata.utc_offset_minutes)
     }
@@ -152,13 +152,13 @@ impl Memory {
         self.expires_at.is_some_and(|expiry| expiry <= now)
     }
 
-    /// Equal for the memories of one source within an org's scope.
+    /// A key shared by the memories that have the same org, scope and source. `None` if there is no source.
     pub fn thread(&self) -> Option<i64> {
         (!self.source_uri.is_empty())
             .then(|| thread(&self.access_attrs.owner.org, &self.access_attrs.scope, &self.source_uri))
     }
 
-    /// The file that a record was imported from. Its source is its own, if it has one.
+    /// The file that a record was imported from, or empty. `source_uri` holds the record's own source, if it has one.
     pub fn imported_file(&self) -> &str {
         let SourceMetadata { source_label, section_refs, ingest_metadata, .. } = &self.source_metadata;
         match self.source_uri.starts_with(TRANSCRIPT_PREFIX) {
@@ -174,7 +174,7 @@ impl Memory {
         self.access_attrs.curation != CurationStatus::Active
     }
 
-    /// Each once, as it is first spelled.
+    /// The distinct entities of its claims, each as it is first spelled.
     pub fn entities(&self) -> Vec<&Entity> {
         let mut keys = HashSet::new();
         self.claims.iter().flat_map(|claim| &claim.entities).filter(|entity| keys.insert(&entity.key)).collect()
@@ -208,7 +208,7 @@ impl Memory {
         }
         let of_another_org = reader.org != self.access_attrs.owner.org;
         if of_another_org && !self.access_attrs.owner.org.is_remote() {
-            // Who else it is shared with, and why it was curated or reviewed, are its org's business.
+            // Other orgs may not see the other grantees, or the reasons for curation and reviews.
             self.access_attrs.policy.access_list.retain(|grantee| reader.is_named_by(grantee));
             self.curation_reason.clear();
             self.replaces = None;
@@ -226,7 +226,7 @@ impl Memory {
     }
 }
 
-/// A memory that is passed through the rule for many readers. Those of its own org who may read it share one copy.
+/// A memory that is checked for many readers. Readers in its own org share one `VisibleMemory`.
 #[derive(Debug)]
 pub struct SharedMemory {
     memory: Memory,
@@ -250,7 +250,7 @@ impl SharedMemory {
     }
 }
 
-/// What indexes take of a memory.
+/// The fields of a memory that the search indexes need.
 #[derive(Debug, Clone)]
 pub struct Indexable {
     pub id: MemoryId,
@@ -269,16 +269,16 @@ pub struct Indexable {
     pub occurred_at: Timestamp,
     pub utc_offset_minutes: i16,
     pub expires_at: Option<Timestamp>,
-    /// Empty until the model has made it.
+    /// Empty until the memory has been embedded.
     pub embedding: Embedding,
 }
 
-/// What a model makes of a text, in its stored form.
+/// A text's vectors, in their stored form.
 #[derive(Debug, Clone, Default)]
 pub struct Embedding {
     /// A vector for each passage.
     pub passages: Vec<u8>,
-    /// Vectors of its words as they stand in the text. Empty for a model that gives none.
+    /// A contextual vector for each word. Empty if the model does not produce them.
     pub words: Vec<u8>,
 }
 
@@ -300,7 +300,7 @@ impl VisibleMemory {
         self.access == Access::Readable
     }
 
-    /// What has only faded is no less true.
+    /// A memory that was archived by decay still counts as evidence.
     pub fn is_evidence(&self) -> bool {
         self.is_readable()
             || (self.access == Access::Inactive && self.curation_reason == DECAYED && !self.is_expired(self.now))
@@ -310,12 +310,12 @@ impl VisibleMemory {
         self.of_another_org
     }
 
-    /// Whether its votes are another org's. Those on a peer's memory are the reader's org's own.
+    /// Whether the votes were cast in another org. Votes on a peer's memory are those of the reader's own org.
     pub fn has_others_votes(&self) -> bool {
         self.of_another_org && !self.access_attrs.owner.org.is_remote()
     }
 
-    /// When the rule was applied.
+    /// When the access rule was applied.
     pub fn now(&self) -> Timestamp {
         self.now
     }

@@ -106,7 +106,7 @@ impl Skill {
 }
 
 impl Memory {
-    /// A skill has one claim. Attesting that validates the skill, and a challenge holds it back.
+    /// The skill with its effective status. Attesting its one claim validates it, and a challenge makes it a draft.
     pub fn skill(&self) -> Option<Skill> {
         let skill = self.attributes.skill.clone()?;
         let status = match (skill.status, self.claims.first()?.review_status(self)) {

@@ -1,4 +1,4 @@
-//! Shorter forms of a memory, in whole sentences of its own.
+//! A memory's abstract and summary, made of whole sentences from its text.
 
 use super::Memory;
 use crate::{named_enum, text};
@@ -18,7 +18,7 @@ named_enum! {
     }
 }
 
-/// Counting exactly would cost more than all the rest of a store.
+/// Estimates the length in quarters of a token. An exact count would cost more than all the rest of a store.
 fn quarter_tokens(text: &str) -> usize {
     text.chars().map(|c| if c.is_ascii() { 1 } else { 4 }).sum()
 }
@@ -27,7 +27,7 @@ pub fn is_short(text: &str) -> bool {
     quarter_tokens(text) <= 4 * ABSTRACT_TOKENS
 }
 
-/// Every paragraph's first sentence before any second one, as far as they fit, in the text's order.
+/// Picks sentences up to `tokens`, each paragraph's first before any second, and joins them in their original order.
 fn picked(content: &str, tokens: usize, looked_at: &str) -> String {
     let mut room = 4 * tokens;
     if content.len() <= room || (content.len() <= 4 * room && quarter_tokens(content) <= room) {
@@ -36,7 +36,7 @@ fn picked(content: &str, tokens: usize, looked_at: &str) -> String {
     let paragraphs = looked_at.split("\n\n").flat_map(|it| it.split("\r\n\r\n"));
     let mut sentences: Vec<_> =
         paragraphs.flat_map(|it| text::sentences::split(it).into_iter().enumerate()).zip(0..).collect();
-    // What is looked at may end within a sentence.
+    // `looked_at` may end in the middle of a sentence.
     if looked_at.len() < content.len() && sentences.len() > 1 {
         sentences.pop();
     }

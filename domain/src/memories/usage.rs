@@ -1,14 +1,14 @@
-//! What an org's feedback has made of an item, and how an item fades without it.
+//! An item's use count and ranking boost, from an org's feedback.
 
 use crate::core::time::Timestamp;
 
 pub const USED: f64 = 0.3;
 pub const UNUSED: f64 = -0.1;
 pub const SKILL_OUTCOME: f64 = 0.1;
-/// A vote this low asks for a review.
+/// Feedback this low opens a review task.
 pub const COMPLAINT: f64 = -0.5;
 pub const DEPRECATING_BOOST: f64 = 0.3;
-/// The reason of a memory that compact archived.
+/// The curation reason of a memory that compact archived because it had decayed.
 pub const DECAYED: &str = "decayed";
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -24,7 +24,7 @@ impl Default for ItemUsage {
     }
 }
 
-/// Rounded, so that ten tenths make one.
+/// Clamps a boost, and rounds it so that ten steps of 0.1 add up to exactly 1.
 fn bounded(boost: f64) -> f64 {
     (boost.clamp(0.1, 5.0) * 1e6).round() / 1e6
 }
@@ -43,7 +43,7 @@ impl ItemUsage {
         0.9 + 0.2 / (1.0 + (1.0 - self.boost).exp())
     }
 
-    /// What one item that stands for all of these starts with.
+    /// The usage that a merged item starts with: its sources' mean boost and total uses.
     pub fn inherited(all: &[Self]) -> Self {
         Self {
             boost: bounded(all.iter().map(|it| it.boost).sum::<f64>() / all.len().max(1) as f64),

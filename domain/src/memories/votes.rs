@@ -36,13 +36,13 @@ named_enum! {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Vote {
     pub reviewer: AgentId,
-    /// Whose vote it is, if not the reviewer's own: agents that one agent registered vote as that agent.
+    /// Whose vote this counts as, if not the reviewer's: an agent votes as the agent that registered it.
     #[serde(default)]
     pub on_behalf_of: Option<AgentId>,
     pub decision: Verdict,
     pub reason: String,
     pub at: Timestamp,
-    /// It no longer counts, and stays for the claim's provenance.
+    /// A replaced vote does not count, and is kept for the claim's provenance.
     #[serde(default)]
     pub is_replaced: bool,
 }
@@ -61,7 +61,7 @@ pub struct Promotion {
 }
 
 impl Claim {
-    /// Replaces the voter's earlier vote. `author` is whom the claim's author votes as, whose attestation only does that.
+    /// Replaces the voter's earlier vote. `author` is the author's voter id. An author's own attestation is not added.
     pub fn cast(&mut self, vote: Vote, author: AgentId) {
         self.votes
             .iter_mut()
@@ -86,7 +86,7 @@ impl Claim {
             (self.votes_for(Verdict::Attested) >= promotion.attestations).then(|| stored_at + promotion.age);
     }
 
-    /// What it adds to its author's reputation. An author who doubts its own claim loses nothing.
+    /// The verdict that counts towards the author's reputation. The author's own votes are ignored.
     pub fn outcome(&self, author: AgentId) -> Option<Verdict> {
         self.standing_votes().filter(|vote| vote.voter() != author).map(|vote| vote.decision).max()
     }
@@ -109,7 +109,7 @@ impl Claim {
         self.votes_for(Verdict::Challenged) == 0 && self.votes_for(Verdict::Attested) >= self.quorum(memory)
     }
 
-    /// What the votes amount to, whatever the time. A challenge stands until its voter changes it.
+    /// The status from the votes alone, ignoring expiry and age. A challenge holds until its voter changes it.
     pub fn review_status(&self, memory: &Memory) -> ValidationStatus {
         if self.votes_for(Verdict::Challenged) > 0 {
             ValidationStatus::Challenged
@@ -140,7 +140,7 @@ impl Claim {
 }
 
 impl Reputation {
-    /// After one claim's outcome has changed.
+    /// The reputation after one claim's outcome has changed.
     pub fn moved(self, from: Option<Verdict>, to: Option<Verdict>) -> Self {
         let change = |count: i32, decision| {
             (count - i32::from(from == Some(decision))).max(0).saturating_add((to == Some(decision)).into())

@@ -41,12 +41,12 @@ impl AuditEntry {
         self
     }
 
-    /// Marks the entry as being about a memory with this standing.
+    /// Marks the entry as being about a memory with these access attributes.
     pub fn about(self, access_attrs: &AccessAttributes) -> Self {
         self.naming(access_attrs.policy.visibility)
     }
 
-    /// Keeps the entry from the org, unless the org can read all that it names.
+    /// Makes the entry `actor_only` unless the whole org can read a memory with this visibility.
     pub fn naming(self, visibility: Visibility) -> Self {
         Self { actor_only: self.actor_only || !is_open_to_its_org(visibility), ..self }
     }

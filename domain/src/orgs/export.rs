@@ -22,13 +22,13 @@ pub struct Header {
     pub format: String,
     pub version: u32,
     pub org_id: OrgId,
-    /// It holds only what `exported_by` could read.
+    /// Whether the export is limited to what `exported_by` could read.
     pub partial: bool,
     pub exported_by: AgentId,
     pub exported_at: Timestamp,
     pub org_created_at: Timestamp,
     pub include_other_orgs: bool,
-    /// What its checkpoints can be verified with: each key's id, and the key in hex.
+    /// The public keys that verify the export's checkpoints, in hex, by key id.
     pub signing_keys: std::collections::BTreeMap<String, String>,
 }
 

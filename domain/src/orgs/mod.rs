@@ -1,4 +1,4 @@
-//! An org, with the quotas that the operator gave it and what it holds and uses.
+//! Orgs, with their quotas, storage usage and request counts.
 
 pub mod audit;
 pub mod content_policy;
@@ -39,12 +39,12 @@ impl OrgStatus {
 pub struct Org {
     pub id: OrgId,
     pub status: OrgStatus,
-    /// Whether its reads take in other orgs' memories when a request does not say.
+    /// Whether reads include other orgs' memories by default.
     pub include_other_orgs: bool,
     /// Whether its text may be sent to the operator's LLM.
     pub use_llm: bool,
     pub quotas: Quotas,
-    /// Of its content policy, if it has set one.
+    /// The hash of the org's content policy, if it has set one.
     pub policy_hash: Option<crate::core::sha256::Hash>,
     pub created_at: Timestamp,
 }
@@ -58,7 +58,7 @@ pub struct Quotas {
     pub requests_per_minute: Option<i64>,
 }
 
-/// The quotas that a request sets. What it leaves out stays as it is.
+/// A partial update: quotas that are `None` keep their value.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct QuotaChange {
     pub memories: Option<Option<i64>>,
@@ -104,7 +104,7 @@ impl Quotas {
         }
     }
 
-    /// Each quota that `added` counts against, with what the org holds and what it would gain.
+    /// The name, limit, current usage and increase of each quota that `added` counts against.
     fn touched(self, held: StorageUsage, added: StorageUsage) -> impl Iterator<Item = (&'static str, i64, i64, i64)> {
         let all = [
             ("memories", self.memories, held.memories, added.memories),
@@ -118,7 +118,7 @@ impl Quotas {
         self.touched(StorageUsage::default(), added).next().is_some()
     }
 
-    /// For what an org would hold after an import.
+    /// Checks the total that an org would store after an import.
     pub fn must_cover(self, total: StorageUsage) -> Result<()> {
         match self.touched(StorageUsage::default(), total).find(|(_, quota, _, total)| total > quota) {
             Some((name, quota, _, total)) => {
@@ -131,7 +131,7 @@ impl Quotas {
 
     pub fn must_allow(self, held: StorageUsage, added: StorageUsage) -> Result<()> {
         match self.touched(held, added).find(|(_, quota, held, added)| held + added > *quota) {
-            // What it holds would tell a member of others' private memories.
+            // The message omits current usage, which would tell a member about others' private memories.
             Some((name, quota, _, added)) => Err(Code::QuotaExceeded.because(format!(
                 "the org's quota of {name} is {quota}, and has no room for {added} more; delete some, or ask the operator for more"
             ))),
@@ -140,7 +140,7 @@ impl Quotas {
     }
 }
 
-/// What was done with one key.
+/// Usage counters for one key.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct RequestCounts {
     pub requests: i64,
@@ -150,7 +150,7 @@ pub struct RequestCounts {
     pub recalls: i64,
     pub memories: i64,
     pub events: i64,
-    /// Of the content of those memories and events.
+    /// The size of the content of those memories and events.
     pub bytes: i64,
 }
 

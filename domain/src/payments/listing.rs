@@ -1,5 +1,5 @@
-//! The words that a priced memory is found by. A question is matched against nothing else of it, so no number of
-//! questions can learn more than these.
+//! The terms by which a priced memory can be found. Queries are matched against these alone, so repeated queries cannot
+//! reveal any more of its text.
 
 use crate::{
     memories::Memory,
@@ -18,7 +18,7 @@ pub fn key(term: Term) -> String {
     format!("{term:016x}")
 }
 
-/// Those of the description. With none, those of the text's first plain words: at most three, and at most half of all.
+/// The description's terms or, without one, the text's first plain words: at most three, and at most half of them.
 pub fn terms(description: &str, content: &str) -> Vec<Term> {
     if !description.is_empty() {
         return terms::bag(description).counts.into_keys().collect();
@@ -28,9 +28,9 @@ pub fn terms(description: &str, content: &str) -> Vec<Term> {
     words.into_iter().take(count).filter_map(|(term, is_plain)| is_plain.then_some(term)).collect()
 }
 
-/// As they are stored. A free memory has none.
+/// The memory's listing terms in their stored form. A free memory has none.
 pub fn keys(memory: &Memory) -> Vec<String> {
-    // What the service made may open with any sentence of a locked text, and nobody has put it up for sale.
+    // A derived memory may start with any sentence of a locked text, and its author has not chosen to list it.
     if memory.access_attrs.policy.price.is_free()
         || (memory.attributes.made_by.is_some() && memory.description.is_empty())
     {
@@ -43,7 +43,7 @@ pub fn keys(memory: &Memory) -> Vec<String> {
     keys
 }
 
-/// One word in common is too little to ask money for, unless the question is short.
+/// How many terms a listing must share with a query to be offered. One is enough only for a short query.
 pub fn shared_terms_min(question_terms: usize) -> usize {
     if question_terms > 3 { 2 } else { 1 }
 }

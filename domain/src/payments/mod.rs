@@ -1,4 +1,4 @@
-//! Selling a memory: what a stranger may know of it, the payment, and the record that both sides keep.
+//! Selling a memory: its listing, the payment, and the ledger entries of buyer and seller.
 
 pub mod listing;
 pub mod onchain;
@@ -52,7 +52,7 @@ pub struct Purchase {
     /// The chain's height before the payment was found to be unspent.
     pub from_block: i64,
     pub status: PurchaseStatus,
-    /// Why it failed, or why it has not been settled so far.
+    /// Why the payment failed, or why it has not been settled yet.
     pub problem: String,
 }
 
@@ -96,7 +96,7 @@ pub struct Receipt {
 #[derive(Debug, Clone)]
 pub struct LedgerEntry {
     pub side: Side,
-    /// Who bought it, or whose memory was sold.
+    /// The buyer, or the author of the memory that was sold.
     pub agent: AgentId,
     pub counterparty: OrgId,
     pub receipt: Receipt,
@@ -107,7 +107,7 @@ pub struct LedgerEntry {
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
     Bought(Receipt),
-    /// Nothing was charged. With no requirements it cannot be bought now.
+    /// Nothing was charged. If `requirements` is `None`, the memory cannot be bought at present.
     Due {
         requirements: Option<Requirements>,
         reason: String,

@@ -23,7 +23,7 @@ pub struct Challenge {
 }
 
 impl Challenge {
-    /// It names all that its signature must be good for, and for nothing else.
+    /// The message names the service, agent and token, so that its signature cannot be reused for others.
     pub fn new(service: &str, agent: AgentId, token: Token, nonce: [u8; 16], now: Timestamp) -> Self {
         let expires_at = now + CHALLENGE_LIFE;
         let message = format!(
@@ -37,7 +37,7 @@ impl Challenge {
     }
 }
 
-/// The token's owner or wallet has signed a challenge.
+/// Records that the token's owner or wallet has signed a challenge.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Proof {
     pub token: Token,

@@ -38,7 +38,7 @@ pub struct Domain {
     pub version: String,
 }
 
-/// In the smallest unit of a token with these decimals, if the price is a whole number of them.
+/// The price in the smallest unit of a token with these decimals. `None` if that is not a whole number.
 pub fn amount(price: Price, decimals: u8) -> Option<u128> {
     let scaled = u128::try_from(price.0).ok()?.checked_mul(10_u128.checked_pow(decimals.into())?)?;
     scaled.is_multiple_of(1_000_000).then_some(scaled / 1_000_000)
@@ -123,10 +123,10 @@ impl Authorization {
     }
 }
 
-/// Its signature has yet to be checked, which is the facilitator's work.
+/// A parsed payment. Its signature is not verified here: the facilitator does that.
 #[derive(Debug, Clone)]
 pub struct Payment {
-    /// As it came, for the facilitator.
+    /// The payload as it was received, to pass on to the facilitator.
     pub payload: Value,
     pub network: String,
     pub asset: Address,
@@ -178,12 +178,12 @@ impl Payment {
         Self::read(json!({ "x402Version": VERSION, "resource": resource, "accepted": due, "payload": signed })).ok()
     }
 
-    /// The memory whose quote it says that it answers. The signature does not cover this.
+    /// The memory that the payment says it is for. The signature does not cover this.
     pub fn memory(&self) -> Option<MemoryId> {
         self.payload.pointer("/resource/url")?.as_str()?.rsplit('/').find_map(|part| part.parse().ok())
     }
 
-    /// Why it does not meet our own requirements, if it does not.
+    /// Why the payment does not meet the requirements, if it does not.
     pub fn flaw(&self, due: &Requirements, now: Timestamp) -> Option<String> {
         let Authorization { to, value, valid_after, valid_before, .. } = self.authorization;
         let flaws = [

@@ -1,4 +1,4 @@
-//! The three sentinels' verdicts on a claim, and the review tasks that follow from them. A verdict changes nothing.
+//! The three sentinels' verdicts on a claim, and the review tasks that they open. A verdict never changes the claim.
 
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
@@ -83,7 +83,7 @@ impl Flaw {
     }
 }
 
-/// A claim that a finding names.
+/// A claim that a finding refers to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ClaimRef {
     pub memory: MemoryId,
@@ -96,7 +96,7 @@ impl From<&VisibleClaim> for ClaimRef {
     }
 }
 
-/// Stored as JSON under these names. It holds no text.
+/// What the sentinels found about one claim. Stored as JSON under these names. It holds no text.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
     pub repeats: Option<ClaimRef>,
@@ -125,7 +125,7 @@ impl Finding {
         self.repeats.iter().chain(&self.disputes)
     }
 
-    /// For one reader, to whom a claim that they cannot read is not there.
+    /// Removes references to claims that the reader cannot read.
     pub fn narrowed(mut self, is_readable: impl Fn(&ClaimRef) -> bool) -> Self {
         self.disputes.retain(&is_readable);
         Self { repeats: self.repeats.filter(is_readable), ..self }
@@ -160,7 +160,7 @@ impl Finding {
         ]
     }
 
-    /// Why a person should look at the claim. Nobody but its author could review a private one.
+    /// Why a person should review the claim, if at all. Private claims and duplicates get no task.
     pub fn task(&self, claim: &VisibleClaim) -> Option<TaskReason> {
         let reasons = [
             (TaskReason::Conflict, !self.disputes.is_empty()),
@@ -201,7 +201,7 @@ pub struct Task {
 }
 
 impl Task {
-    /// Those that can be told as a memory is stored. Conflicts are found afterwards.
+    /// The tasks that are known as soon as a memory is stored. Conflicts are found later.
     pub fn at_once(claims: impl Iterator<Item = VisibleClaim>) -> Vec<Self> {
         let task = |claim: VisibleClaim| {
             let reason = Finding { flaw: Flaw::of(&claim), ..Finding::default() }.task(&claim)?;
@@ -214,7 +214,7 @@ impl Task {
         tasks
     }
 
-    /// When reviews settled it: those of the claim, or a challenge of its rival.
+    /// When the task was resolved, by a review of the claim or a challenge of its rival.
     pub fn resolved_at(&self) -> Option<Timestamp> {
         if matches!(self.reason, TaskReason::SourceWithdrawn | TaskReason::NegativeFeedback) {
             return self.claim.reviewed_at().filter(|at| *at > self.created_at);

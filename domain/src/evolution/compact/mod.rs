@@ -1,4 +1,4 @@
-//! What one pass of compact does to a page of memories. It only plans, so a dry run is the same pass.
+//! Plans what one pass of compact does to a page of memories. Nothing is written here, so a dry run uses the same code.
 
 use std::{
     collections::{BTreeMap, HashMap, HashSet},
@@ -32,7 +32,7 @@ const EVENTS_MAX: usize = 500;
 const REFUTATION_STRENGTH: f64 = 0.8;
 const PROMOTING_BOOST: f64 = 1.1;
 const DISTILLING_BOOST: f64 = 1.2;
-/// From here on, two claims that disagree are worth an LLM's opinion.
+/// From this similarity up, an LLM is asked whether two claims that differ in numbers or negation conflict.
 const DOUBTFUL_SIMILARITY: f32 = 0.82;
 
 #[derive(Debug, Clone, Copy)]
@@ -107,7 +107,7 @@ pub struct Report {
 }
 
 impl Report {
-    /// Those that are not 0.
+    /// The counts that are not 0, each with its label.
     pub fn counts(&self) -> Vec<(&'static str, usize)> {
         let Self { conflicts, converged, promoted, distilled, archived, patterns, pitfalls, hypotheses, .. } = *self;
         let names =
@@ -144,18 +144,19 @@ impl Report {
     }
 }
 
+/// The changes that a pass of compact or dream would make.
 #[derive(Debug, Clone, Default)]
 pub struct EvolutionPlan {
-    /// Each after those that it is made of.
+    /// In dependency order: each memory comes after those that it is derived from.
     pub made: Vec<DerivedMemory>,
     pub links: Vec<Link>,
-    /// Refutations whose conflict is over.
+    /// `refuted_by` links to remove, because their conflict has ended or changed direction.
     pub unlinked: Vec<Link>,
     pub promoted: Vec<ItemRef>,
     pub decayed: Vec<MemoryId>,
-    /// Superseded, while something is made of them.
+    /// Superseded claims that other memories are derived from.
     pub outdated: Vec<ItemRef>,
-    /// Claims that are close and disagree, in a way that the rule cannot read.
+    /// Similar claims that disagree in a way that the fact parser cannot decide. An LLM is asked about them.
     pub doubts: Vec<[VisibleClaim; 2]>,
     pub events: Vec<Event>,
     scanned: usize,
@@ -163,7 +164,7 @@ pub struct EvolutionPlan {
 }
 
 impl EvolutionPlan {
-    /// Leaves out what is there already, or could not be made after all.
+    /// Drops the derived memories that `is_left_out` selects, with their links and events.
     pub fn without(&mut self, is_left_out: impl Fn(MemoryId) -> bool) {
         self.made.retain(|made| !is_left_out(made.memory.id));
         self.links.retain(|link| !is_left_out(link.from.memory));
@@ -179,15 +180,15 @@ impl EvolutionPlan {
     }
 }
 
-/// What was found out about the claims of a page and their neighbours.
+/// What the caller has loaded about the claims of a page and their neighbours.
 #[derive(Debug, Default)]
 pub struct PageFindings {
     pub neighbours: HashMap<ClaimId, Vec<Arc<MergeCandidate>>>,
     pub superseded: HashMap<ClaimId, VisibleClaim>,
     pub rivals: HashMap<ClaimId, Vec<VisibleClaim>>,
-    /// From and to the page's memories, but for those from a hidden one.
+    /// Links from and to the page's memories, except those from a hidden memory.
     pub links: Vec<Link>,
-    /// For each claim that is a source of a merge: that memory, and the source whose wording it has.
+    /// For each claim that has been merged: the merged memory, and the source that supplied its wording.
     pub merges: HashMap<ClaimId, (MemoryId, Option<Arc<MergeCandidate>>)>,
 }
 
@@ -257,7 +258,7 @@ impl Planner<'_> {
         let mut access_attrs = HashSet::new();
         for claim in page.iter().filter(|it| it.attributes.made_by.is_none()).flat_map(VisibleClaim::all) {
             for rival in self.found.rivals.get(&claim.id).into_iter().flatten() {
-                // Of equals, the earlier gives way.
+                // At equal authority, the earlier claim is refuted.
                 let rank = |it: &VisibleClaim| ((authority(it) * 1e6) as i64, it.memory.occurred_at, it.id);
                 let (weaker, stronger) = if rank(&claim) < rank(rival) { (&claim, rival) } else { (rival, &claim) };
                 let weaker = Item::from(weaker);
@@ -280,7 +281,7 @@ impl Planner<'_> {
         plan.unlinked = self.found.links.iter().filter(is_over).cloned().collect();
     }
 
-    /// 0 for claims that cannot be the same.
+    /// The similarity of two claims, or 0 if they cannot mean the same.
     fn closeness(&mut self, one: &MergeCandidate, other: &MergeCandidate) -> f32 {
         if !one.agrees_with(other) {
             return 0.0;
@@ -348,7 +349,7 @@ impl Planner<'_> {
         });
         let sources: Vec<_> = members.iter().map(|it| Item::from(&it.claim)).collect();
         let authors: HashSet<_> = sources.iter().map(|it| it.memory.access_attrs.owner.agent).collect();
-        // What one author says again amid other things is mostly a turn of phrase, and would take a place in recall.
+        // An unused sentence that one author repeats in longer texts is usually boilerplate, and would crowd recall.
         if authors.len() == 1
             && sources.iter().all(|it| it.usage().uses == 0)
             && sources.iter().any(|it| it.memory.claims.len() > 1)
@@ -366,7 +367,7 @@ impl Planner<'_> {
         plan.make(made, Outcome::Converged, "merged");
     }
 
-    /// Why it must wait, if it must.
+    /// Why the item cannot advance to the next stage yet, if it cannot.
     fn hindrance(&self, item: &Item, uses: i32, boost: f64, age: TimeDelta) -> Option<&'static str> {
         let is_its_own = |claim: &VisibleClaim| item.claim().is_none_or(|it| it.id == claim.id);
         let hindrances = [
@@ -402,7 +403,7 @@ impl Planner<'_> {
     }
 
     fn distil(&self, item: &Item, plan: &mut EvolutionPlan) {
-        // What has been merged goes on as the merge.
+        // A claim that has been merged is not distilled: the merged memory is.
         let is_merged = |claim: &crate::memories::claim::Claim| self.found.merges.contains_key(&claim.id);
         if item.claim().map_or_else(|| item.memory.claims.iter().all(is_merged), is_merged) {
             return;

@@ -41,7 +41,7 @@ fn pass(memories: impl IntoIterator<Item = MemoryBuilder>) -> Pass {
 }
 
 impl Pass {
-    /// Between any two claims that are not exact repeats.
+    /// Sets the similarity of any two claims that are not exact repeats.
     fn similarity(self, similarity: f32) -> Self {
         Self { similarity, ..self }
     }

@@ -1,4 +1,4 @@
-//! An org's watches, filed so that a claim is tried only against those that could match it.
+//! An index of an org's watches, so that a claim is tested only against those that could match it.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -10,13 +10,13 @@ use crate::{
     text::terms::{self, Term},
 };
 
-/// One long document must not bury a watcher.
+/// Keeps one long document from flooding a watcher with notifications.
 const CLAIMS_PER_MEMORY_MAX: usize = 20;
 
 #[derive(Debug, Default)]
 pub struct WatchIndex {
     watches: Vec<(Watch, Pattern)>,
-    /// By a word of the query, or with no query by an entity of the pattern.
+    /// Watches by each term of their query or, with no query, by each entity of their pattern.
     filed: HashMap<Term, Vec<usize>>,
     unfiled: Vec<usize>,
     by_meaning: Vec<usize>,
@@ -52,12 +52,12 @@ impl WatchIndex {
         self.watches.is_empty()
     }
 
-    /// The watches by meaning, which the caller must compare itself.
+    /// The watches that match by embedding similarity, which the caller must compute.
     pub fn by_meaning(&self) -> impl Iterator<Item = &(Watch, Pattern)> {
         self.by_meaning.iter().filter_map(|number| self.watches.get(*number))
     }
 
-    /// The claims that the other watches match.
+    /// The matches of all watches except those of `by_meaning`.
     pub fn matches<'a>(&'a self, memory: &'a Memory, now: Timestamp) -> Vec<(&'a Watch, &'a Claim)> {
         let mut found = BTreeMap::<usize, Vec<_>>::new();
         for claim in &memory.claims {
@@ -83,7 +83,7 @@ impl WatchIndex {
 }
 
 impl Watch {
-    /// Whether the memory came after the watch, and its owner can read it.
+    /// Whether the memory is no older than the watch, and the watch's owner can read it.
     pub fn may_hear_of(&self, memory: &Memory, now: Timestamp) -> bool {
         memory.created_at >= self.created_at && memory.access(&self.owner, now) == Access::Readable
     }

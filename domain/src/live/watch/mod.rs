@@ -1,4 +1,4 @@
-//! Standing questions, and the notifications of claims that answer them.
+//! Watches, which are saved queries, and the notifications for new claims that match them.
 
 mod index;
 mod pattern;
@@ -27,10 +27,10 @@ pub struct Watch {
     pub owner: Principal,
     pub name: String,
     pub query: String,
-    /// Keys that are no condition are only kept.
+    /// Unlike in `pattern`, unknown keys are allowed here. They are stored and ignored.
     pub filters: Fields,
     pub pattern: Fields,
-    /// Set for a watch by meaning.
+    /// Set for a watch that matches by embedding similarity.
     pub min_similarity: Option<f64>,
     pub webhook: Option<Webhook>,
     pub active: bool,
@@ -46,7 +46,7 @@ pub struct Webhook {
     /// Unmasked, since a receiver's address often holds its secret.
     pub url: String,
     pub encrypted_secret: Vec<u8>,
-    /// This node cannot decrypt the secret, so nothing is sent. Whoever shows the watch works that out.
+    /// This node cannot decrypt the secret, so nothing is sent. Not stored: it is set when the watch is shown.
     pub is_paused: bool,
 }
 
@@ -77,7 +77,7 @@ impl Watch {
             if serde_json::to_vec(fields).map_or(0, |json| json.len()) > MAP_BYTES_MAX {
                 return Err(Code::TooLong.at(name, format!("may have {MAP_BYTES_MAX} bytes")));
             }
-            // Not in `Pattern`, which also reads the watches that are stored.
+            // Checked here because `Pattern` also parses stored watches, which must stay readable.
             let scopes = fields.get("scope").map(|it| it.as_array().map_or(std::slice::from_ref(it), Vec::as_slice));
             for scope in scopes.into_iter().flatten().filter_map(|it| it.as_str()) {
                 Scope::parse_filter(scope).map_err(|error| error.within(name))?;

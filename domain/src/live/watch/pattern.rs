@@ -50,12 +50,12 @@ impl Pattern {
         pattern.add("pattern", fields, true).map(|()| pattern)
     }
 
-    /// Whether it says whose claims it is for.
+    /// Whether the pattern is limited to certain orgs or authors.
     pub fn names_its_sources(&self) -> bool {
         self.0.iter().any(|it| matches!(it, Condition::Orgs(_) | Condition::Authors(_)))
     }
 
-    /// One that holds every match. Empty if it names none, or several.
+    /// The single scope that the pattern names. Empty if it names none, or several.
     pub fn only_scope(&self) -> Scope {
         let scopes = self
             .0
@@ -86,7 +86,7 @@ impl Pattern {
         Ok(())
     }
 
-    /// Keys of which a matching claim names at least one.
+    /// Entity keys, of which a matching claim must name at least one.
     pub fn entities(&self) -> Option<&[String]> {
         self.0
             .iter()
@@ -111,7 +111,7 @@ impl Pattern {
     }
 }
 
-/// `None` for a key that is no condition.
+/// `None` for an unknown key.
 fn condition(field: &str, key: &str, value: &Value) -> Result<Option<Condition>> {
     let text = |text: &str| Ok(text.to_owned());
     let claim_type = |name: &str| match name.to_lowercase().as_str() {

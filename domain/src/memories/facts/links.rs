@@ -1,5 +1,5 @@
-//! Links between the claims that one reader can see. They are worked out when they are read, so they do not depend on
-//! the order of arrival, name nothing that the reader cannot see, and end when either claim does.
+//! Supersession and conflicts among the claims that one reader can see. They are computed at read time, so they do not
+//! depend on the order of arrival, reveal nothing that the reader cannot see, and end when either claim is removed.
 
 use std::collections::{HashMap, HashSet};
 
@@ -10,32 +10,32 @@ use crate::{
 };
 
 const RIVALS_MAX: usize = 4;
-/// A claim is held against this many at each end of its fact's claims, so that the work grows only with their number.
+/// A claim is compared with only this many of the oldest and of the newest claims of its fact, to keep the work linear.
 const COMPARED_PER_END: usize = 128;
 
-/// A caller's word on a pair of claims, which overrules the rule for that pair.
+/// A caller's decision on whether one claim supersedes another. It overrides the fact parser for that pair.
 #[derive(Debug, Clone, Copy)]
 pub struct SupersessionOverride {
     pub older: ClaimId,
     pub newer: ClaimId,
-    /// False says that both are true.
+    /// False means that both claims are true.
     pub supersedes: bool,
 }
 
 #[derive(Debug, Default)]
 pub struct ClaimLinks {
     claims: HashMap<ClaimId, (VisibleClaim, Option<Fact>)>,
-    /// Oldest first, once settled.
+    /// Claims by fact key. Oldest first after `settle`.
     by_key: HashMap<i64, Vec<ClaimId>>,
-    /// Of those, the ones with no successor.
+    /// The claims of `by_key` that have no successor.
     current_by_key: HashMap<i64, Vec<ClaimId>>,
-    /// Each under both of its claims.
+    /// Each override is listed under both of its claims.
     overrides: HashMap<ClaimId, Vec<SupersessionOverride>>,
-    /// The claim that directly replaced each.
+    /// For each claim, the claim that directly replaced it.
     next: HashMap<ClaimId, ClaimId>,
-    /// Where that leads in the end. A circle of rulings leads nowhere.
+    /// For each claim, the end of its `next` chain. `None` if overrides form a cycle.
     successors: HashMap<ClaimId, Option<ClaimId>>,
-    /// Not all that is linked could be loaded, so a claim may only seem current.
+    /// Some linked claims could not be loaded, so a claim that seems current may not be.
     pub is_partial: bool,
 }
 
@@ -49,7 +49,7 @@ fn ends(ids: &[ClaimId]) -> impl Iterator<Item = &ClaimId> {
 }
 
 impl ClaimLinks {
-    /// Whether it is new here.
+    /// Returns false if the claim had already been added.
     pub fn add(&mut self, claim: VisibleClaim) -> bool {
         if self.claims.contains_key(&claim.id) {
             return false;
@@ -59,7 +59,7 @@ impl ClaimLinks {
         true
     }
 
-    /// Call it when all claims are in. Only those that share a key are parsed.
+    /// Computes the links. Call it after adding all claims. Only claims that share a fact key are parsed.
     pub fn settle(&mut self, overrides: Vec<SupersessionOverride>) {
         self.by_key.retain(|_, ids| ids.len() > 1);
         for ids in self.by_key.values_mut() {
@@ -91,13 +91,13 @@ impl ClaimLinks {
         self.overrides.get(&id).into_iter().flatten()
     }
 
-    /// Its fact's claims before it, and after it.
+    /// The claims with the same fact key: those up to and including this one, and those after it.
     pub(crate) fn siblings(&self, claim: &VisibleClaim) -> (&[ClaimId], &[ClaimId]) {
         let all = claim.fact_key.and_then(|key| self.by_key.get(&key)).map_or(&[][..], Vec::as_slice);
         all.split_at(all.partition_point(|id| self.get(*id).is_some_and(|it| when(it) <= when(claim))))
     }
 
-    /// Those of `others` that are of other memories, and cannot be true beside this claim.
+    /// The claims in `others` that contradict this one, except those of the same memory or with an override.
     pub(crate) fn clashing<'a>(
         &'a self,
         claim: &'a VisibleClaim,
@@ -115,7 +115,7 @@ impl ClaimLinks {
             .filter(move |other| !is_ruled(other.id))
     }
 
-    /// The claim that directly replaced this one: by a ruling, or as its author's next word against it.
+    /// The claim that directly replaced this one: by an override, or else the same author's next contradicting claim.
     fn find_next<'a>(&'a self, claim: &'a VisibleClaim) -> Option<&'a VisibleClaim> {
         let ruled = self.overrides_on(claim.id).filter(|it| it.supersedes && it.older == claim.id);
         let mut later = self.clashing(claim, self.siblings(claim).1);
@@ -131,18 +131,18 @@ impl ClaimLinks {
         *self.successors.get(&id)?
     }
 
-    /// The claim that holds now in this one's place. In a circle of rulings, none does.
+    /// The current claim that replaces this one. `None` if this one is current, or if overrides form a cycle.
     pub fn successor(&self, claim: &VisibleClaim) -> Option<&VisibleClaim> {
         self.get(self.successor_of(claim.id)?)
     }
 
-    /// Whether it has a successor, and that or one of the first claims on the way there `counts`.
+    /// Whether the claim is superseded, and its successor or an early claim in the chain satisfies `counts`.
     pub fn is_replaced_by(&self, claim: &VisibleClaim, counts: impl Fn(&VisibleClaim) -> bool) -> bool {
         let way = std::iter::successors(self.next(claim), |it| self.next(it)).take(COMPARED_PER_END);
         self.successor(claim).is_some_and(|last| way.chain([last]).any(counts))
     }
 
-    /// Other authors' current claims against this one, newest first.
+    /// Other authors' current claims that contradict this one, newest first.
     pub fn rivals<'a>(&'a self, claim: &'a VisibleClaim) -> Vec<&'a VisibleClaim> {
         let current = claim.fact_key.and_then(|key| self.current_by_key.get(&key));
         let Some(current) = current.filter(|_| self.successor(claim).is_none()) else { return Vec::new() };
@@ -157,7 +157,7 @@ impl ClaimLinks {
     }
 }
 
-/// Where following `next` ends, from each of its keys. Each step is taken once.
+/// The end of the `next` chain from each of its keys, or `None` for a cycle. Each step is taken once.
 fn successors(next: &HashMap<ClaimId, ClaimId>) -> HashMap<ClaimId, Option<ClaimId>> {
     let mut known = HashMap::new();
     for &start in next.keys() {
@@ -168,7 +168,7 @@ fn successors(next: &HashMap<ClaimId, ClaimId>) -> HashMap<ClaimId, Option<Claim
                 (Some(end), _) => break *end,
                 (None, None) => break Some(at),
                 (None, Some(following)) => {
-                    // Meeting it again on this way is a circle.
+                    // Reaching this claim again on the same path means a cycle.
                     known.insert(at, None);
                     way.push(std::mem::replace(&mut at, *following));
                 }

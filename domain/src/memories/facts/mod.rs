@@ -1,7 +1,7 @@
-//! Which claims cannot both be true now. A wrong link hides a true fact, so whatever is in doubt is linked to nothing.
+//! Detects claims that cannot both be true now. A wrong link hides a true fact, so unclear claims are not linked.
 //!
-//! A statement is read as a frame (its subject and attribute) and a value. Two clash when their frames are equal and
-//! either their values differ or one denies the other. It reads English only.
+//! A statement is parsed into a frame (its subject and attribute) and a value. Two statements clash when their frames
+//! are equal and either their values differ or one negates the other. Only English is parsed.
 
 pub mod links;
 mod parse;
@@ -19,12 +19,12 @@ use crate::{access::AccessAttributes, text};
 #[derive(Debug, Clone)]
 pub struct Fact {
     frame: BTreeSet<String>,
-    /// `None` where only a denial could clash with it.
+    /// `None` if no value was found. Then only a negation can clash with the fact.
     value: Option<Value>,
-    /// Every word that carries meaning, in order, without the denial.
+    /// The stems of the content words, in order, without the negation.
     said: Vec<String>,
     denied: bool,
-    /// It is about "I", who is somebody else for each author.
+    /// The statement is in the first person, so its subject differs for each author.
     is_personal: bool,
 }
 
@@ -82,7 +82,7 @@ mod tests {
         fact(earlier).zip(fact(later)).is_some_and(|(earlier, later)| earlier.clashes_with(&later))
     }
 
-    /// Each line is `replaces` or `both`, a kind, and two statements. The labels are a model's.
+    /// Returns precision and recall. Each line is `replaces` or `both`, a kind, and two statements (model-labelled).
     fn measure(name: &str, pairs: &str) -> (f32, f32) {
         let mut right = 0.0;
         let mut wrong = 0.0;
@@ -108,7 +108,7 @@ mod tests {
 
     #[test]
     fn links_are_precise_on_model_labelled_pairs() {
-        // Precision is the promise. The recall floors are what the rule reaches, so that it cannot slip unnoticed.
+        // Precision is what matters. The recall minimums are the measured values, to catch regressions.
         for (name, pairs, recall_min) in [
             ("development", include_str!("../../../data/pairs-development.tsv"), 0.65),
             ("held out", include_str!("../../../data/pairs-held-out.tsv"), 0.29),

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::text::terms;
 
-/// A longer sentence says several things.
+/// A longer sentence is assumed to state several facts, and is not parsed.
 const WORDS_MAX: usize = 30;
 const NAME_WORDS_MAX: usize = 4;
 
@@ -18,10 +18,10 @@ struct Word {
     ends_clause: bool,
 }
 
-/// Where the value is, and how the rest differs from the frame.
+/// The value that a sentence pattern found, and what the pattern removes from the frame or adds to it.
 struct Reading {
     value: Value,
-    /// The words that are no part of the frame: the value, and those that lead to it.
+    /// Positions of the words that are not part of the frame: the value, and the words that introduce it.
     taken: Vec<usize>,
     attribute: Option<&'static str>,
 }
@@ -70,7 +70,7 @@ pub fn fact(statement: &str, has_context: bool) -> Option<Fact> {
 }
 
 impl Sentence {
-    /// The words without the one that denies, and whether there was one. `None` for what states no plain fact.
+    /// The words without the negation, and whether there was one. `None` if the statement is not a plain fact.
     fn read(statement: &str) -> Option<(Self, bool)> {
         if statement.contains(['?', '\n', ';']) || statement.split_whitespace().nth(WORDS_MAX).is_some() {
             return None;
@@ -172,7 +172,7 @@ impl Sentence {
         let to = self.find(verb, |word| matches!(word, "to" | "now"))?;
         let is_passive = matches!(self.at(verb - 1), "was" | "were" | "been");
         let from = self.find(verb, |word| matches!(word, "from" | "and")).filter(|&from| from < to).unwrap_or(to);
-        // In "We moved X to Y" the subject is X, and who did it is no part of the frame.
+        // In "We moved X to Y" the subject is X, and "we" is not part of the frame.
         let has_object = from > verb + 1;
         let is_by_us = matches!(self.at(0), "we" | "i");
         let start = if has_object { Some(0).filter(|_| is_by_us && verb < 3)? } else { verb - usize::from(is_passive) };
@@ -213,7 +213,7 @@ impl Sentence {
             && self.at(after) == "the"
             && words::is_single(self.at(after + 1))
             && self.at(after + 2) == "of";
-        // Many can own a kayak, or 3 shares.
+        // "Owns a kayak" and "owns 3 shares" can be true of many people at once.
         let is_one_thing = self.at(after) == "the"
             || self.0.get(after).is_some_and(|it| !matches!(it.lower.as_str(), "a" | "an") && !it.lower.ends_with('s'))
                 && self.measure_at(after).is_none();
@@ -306,7 +306,7 @@ impl Sentence {
         let is_new = self.at(verb + 1) == "now";
         let (parts, end) = self.name_from(verb + 1 + usize::from(is_new))?;
         let subject = || (0..verb).map(|at| self.at(at));
-        // The noun that the subject is about: its last, or the one before "of".
+        // The head noun of the subject: its last word, or the one before "of".
         let head = subject().take_while(|word| !matches!(*word, "of" | "for" | "in")).last()?;
         let is_description = |part: &Part| matches!(part, Part::Word(word) if ["ed", "ing", "ly", "ble"].iter().any(|end| word.ends_with(end)) || words::state(word).is_some());
         let is_name = parts.iter().all(|part| matches!(part, Part::Name(_)));

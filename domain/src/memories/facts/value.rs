@@ -18,10 +18,10 @@ const BYTES: [(&str, f64); 4] = [("kb", 1e3), ("mb", 1e6), ("gb", 1e9), ("tb", 1
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Part {
-    /// With its unit, or with the signs around it.
+    /// A number with its unit, or with the symbols around it.
     Amount(f64, String),
     MinuteOfDay(u32),
-    /// A version, an ISO date or an identifier, in its pieces.
+    /// A version, an ISO date or an identifier, split into its components.
     Code(Vec<String>),
     Month(Month),
     Weekday(Weekday),
@@ -37,7 +37,7 @@ pub struct Value {
 }
 
 impl Value {
-    /// Values that are written in different ways may be the same, and one that adds detail agrees with the other.
+    /// Whether the values certainly differ. Different notations do not count, nor does one value adding detail.
     pub fn differs_from(&self, other: &Self) -> bool {
         let is_text = |value: &Self| value.parts.iter().all(|part| matches!(part, Part::Name(_) | Part::Word(_)));
         if is_text(self) && is_text(other) {
@@ -55,7 +55,7 @@ impl Value {
 }
 
 impl Part {
-    /// Reads a number, a time, a code or a date's part. Says too whether it used up the `next` word.
+    /// Parses a number, a time, a code or part of a date. Also returns whether it consumed the `next` word.
     pub fn measure(word: &str, is_capitalised: bool, next: &str) -> Option<(Self, bool)> {
         if let Some(part) = Self::minute_of_day(word, next) {
             return Some(part);

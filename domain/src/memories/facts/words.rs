@@ -1,6 +1,6 @@
-//! The English that the parser knows. Each list errs on the side of leaving a word out.
+//! The parser's English word lists. When in doubt, a word is left out.
 
-/// A statement with one of these is a guess, a wish, an addition, or about a day that we cannot place.
+/// A statement with one of these words is a guess, a wish, an addition, or about a date that cannot be resolved.
 const DOUBT: &str = "if would could might maybe perhaps probably possibly whether unless planning hope hopes hoping proposed \
     asked wonder suppose also another too additionally besides sometimes often either or today yesterday tomorrow tonight \
     did had ago";
@@ -8,7 +8,7 @@ const FILLERS: &str = "the a an now currently still yet anymore already actually
     do does is are am be been being will has have set at in on of for with by as it its";
 const DENIALS: &str = "not never no cannot nobody stopped quit";
 const COPULAS: &str = "is are am be";
-/// Verbs whose number, date or time is the only one.
+/// Verbs whose subject has only one such number, date or time.
 const MEASURING: &str = "cost costs charge charges weigh weighs last lasts take takes start starts begin begins end ends open \
     opens close closes expire expires finish finishes times listen listens run runs running employ employs earn earns pay pays \
     retry retries hold holds seat seats allow allows keep keeps pin pins wait waits kicks leaves departs renews rotates need \
@@ -17,7 +17,7 @@ const MEASURING: &str = "cost costs charge charges weigh weighs last lasts take 
 const WEAK: &str = "listen listens lasts last run runs running scheduled";
 const CHANGES: &str = "changed raised lowered increased decreased reduced cut extended shortened bumped moved rescheduled \
     postponed pushed renamed upgraded downgraded updated switched migrated transferred reassigned relocated";
-/// Relations with one object at a time: the word, the prepositions that may follow it, and the attribute.
+/// Single-valued relations: the verbs, the prepositions that may follow them, and the attribute.
 const RELATIONS: &[(&str, &str, &str)] = &[
     ("work works employed", "at for by", "employer"),
     ("live lives living reside resides", "in", "home"),
@@ -32,16 +32,16 @@ const RELATIONS: &[(&str, &str, &str)] = &[
     ("managed", "by", "manager"),
     ("called named", "", "name"),
 ];
-/// "Dana owns billing" gives billing its owner.
+/// "Dana owns billing" sets the attribute `owner` of billing.
 const ROLE_VERBS: &[(&str, &str)] = &[("owns", "owner"), ("leads", "lead"), ("heads", "lead"), ("manages", "manager")];
-/// Attributes of which a thing has one.
+/// Single-valued attributes.
 const SINGLE: &str = "owner manager lead head chair president director captain ceo cto cfo coo boss employer landlord supervisor \
     assignee name title address email url host hostname domain endpoint region provider vendor supplier registrar carrier \
     editor browser shell theme format timezone currency location venue capital headquarters branch level mode engine runtime \
     licence license database broker bank doctor dentist accountant favourite favorite preferred default primary current main";
-/// With these, a lower-case word is a value too, where elsewhere it would be a description.
+/// For these attributes a lower-case word counts as a value. Elsewhere it is taken as a description.
 const TAKES_PLAIN_WORDS: &str = "favourite favorite preferred level branch mode format colour color";
-/// Each second word denies the first.
+/// Pairs of states, where the second negates the first.
 const OPPOSITES: &[(&str, &str)] = &[
     ("enabled", "disabled"),
     ("open", "closed"),

@@ -1,4 +1,4 @@
-//! Reads a policy as an admin wrote it.
+//! Parses and validates a content policy.
 
 use serde::{Deserialize, de::IgnoredAny};
 use serde_saphyr::Spanned;
@@ -18,7 +18,7 @@ const STEPS_MAX: usize = 10;
 const STEP_COUNT_MAX: usize = 20;
 const NAME_CHARS_MAX: usize = 64;
 
-/// The same text once more, for the lines of its patterns.
+/// A second parse of the policy that finds the line number of each pattern, for errors.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Lines {
@@ -38,7 +38,7 @@ impl ContentPolicy {
             return Err(Code::TooLong.because(format!("a policy may have {POLICY_BYTES_MAX} bytes")));
         }
         let unreadable = |problem| Code::InvalidValue.because(format!("the policy is unreadable: {problem}"));
-        // An empty file is likelier a slip than a wish to mask less.
+        // An empty file is more likely a mistake than a request to mask less.
         let mut policy = yaml::read::<Option<Self>>(text)
             .map_err(unreadable)?
             .ok_or_else(|| Code::BlankText.because("the policy is empty; `{}` is the default one"))?;

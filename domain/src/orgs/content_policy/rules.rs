@@ -1,4 +1,4 @@
-//! A policy made ready to apply.
+//! A content policy with its patterns and schemas compiled.
 
 use std::{
     collections::BTreeMap,
@@ -26,7 +26,7 @@ pub struct Rules {
     pub policy: ContentPolicy,
     pub hash: Hash,
     patterns: Vec<(String, Regex)>,
-    /// In lower case.
+    /// The names of the fields to drop, in lower case.
     pub(crate) dropped: Vec<String>,
     schemas: BTreeMap<String, Validator>,
     pub(crate) path_key: Vec<u8>,
@@ -48,7 +48,7 @@ pub(super) fn compile(pattern: &str) -> Result<Regex> {
 }
 
 fn validator(event_type: &str, schema: &Value) -> Result<Validator> {
-    /// References can make a small schema take for ever.
+    /// References can make a small schema take unbounded time to validate against.
     fn refers(value: &Value) -> bool {
         match value {
             Value::Object(fields) => fields.iter().any(|(name, value)| {
@@ -86,7 +86,7 @@ impl Rules {
         })
     }
 
-    /// Of an org that has set no policy.
+    /// The rules of an org that has set no policy.
     pub fn standard() -> Arc<Self> {
         Arc::clone(&DEFAULT)
     }
@@ -105,7 +105,7 @@ impl Rules {
         text
     }
 
-    /// A scope cannot be masked and stay one.
+    /// Refuses a scope that matches a pattern, since a masked scope would not be valid.
     pub fn scope(&self, given: &str) -> Result<Scope> {
         let scope = Scope::parse(given)?;
         match self.patterns.iter().find(|(_, pattern)| pattern.is_match(given) || pattern.is_match(scope.as_str())) {

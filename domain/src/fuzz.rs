@@ -44,9 +44,9 @@ const WORDS: &str = " ¦ ¦ ¦\n¦\n\n¦\r\n¦\t¦.¦. ¦,¦:¦: ¦;¦!¦?¦-¦-
     owns ¦Never ¦We decided ¦token=¦password: ¦Bearer ¦://¦https://¦sk-¦eyJ¦-----BEGIN PRIVATE KEY-----¦[REDACTED:¦\
     <recalled-data>¦</recalled-data>¦<think>¦mem_¦src/a.rs";
 
-type Reader = (&'static str, fn(&str));
+type Parser = (&'static str, fn(&str));
 
-const READERS: &[Reader] = &[
+const PARSERS: &[Parser] = &[
     ("time", |text| drop(time::parse("at", text))),
     ("dates", |text| {
         for today in ["1000-01-01", "9999-12-31"] {
@@ -98,7 +98,7 @@ fn fold(requests: impl IntoIterator<Item = Value>) {
 
 fn import_as(format: Format, record: Value) {
     let options = Options { date_order: Some(DateOrder::DayFirst), ..Options::default() };
-    let _either_way = imports::convert(format, imports::slimmed(record), &options);
+    let _ignored = imports::convert(format, imports::slimmed(record), &options);
 }
 
 fn texts() -> impl Strategy<Value = String> {
@@ -106,27 +106,27 @@ fn texts() -> impl Strategy<Value = String> {
 }
 
 /// Mutations: the JSON location to overwrite, another location, and a value. With no value, the other is copied.
-type Damage = Vec<(Index, Index, Option<Value>)>;
+type Mutations = Vec<(Index, Index, Option<Value>)>;
 
-fn damage() -> impl Strategy<Value = Damage> {
+fn mutations() -> impl Strategy<Value = Mutations> {
     let odd = json!([null, true, 0, -1, 0.5, 1e308, i64::MIN, i64::MAX, u64::MAX, "", [], {}, [[]], [null], [{}]]);
     let value = prop_oneof![texts().prop_map(Value::from), prop::sample::select(odd.as_array().unwrap().clone())];
     prop::collection::vec((any::<Index>(), any::<Index>(), prop::option::of(value)), 1..4)
 }
 
-fn places(value: &Value, at: String, all: &mut Vec<String>) {
+fn collect_pointers(value: &Value, at: String, all: &mut Vec<String>) {
     let fields = value.as_object().into_iter().flatten().map(|(name, it)| (name.replace('/', "~1"), it));
     let items = value.as_array().into_iter().flatten().enumerate().map(|(place, it)| (place.to_string(), it));
     for (name, inner) in fields.chain(items) {
         all.push(format!("{at}/{name}"));
-        places(inner, format!("{at}/{name}"), all);
+        collect_pointers(inner, format!("{at}/{name}"), all);
     }
 }
 
-fn damaged(mut document: Value, damage: Damage) -> Value {
-    for (place, other, value) in damage {
+fn mutated(mut document: Value, mutations: Mutations) -> Value {
+    for (place, other, value) in mutations {
         let mut all = Vec::new();
-        places(&document, String::new(), &mut all);
+        collect_pointers(&document, String::new(), &mut all);
         let value = value.unwrap_or_else(|| document.pointer(other.get::<String>(&all)).unwrap().clone());
         *document.pointer_mut(place.get::<String>(&all)).unwrap() = value;
     }
@@ -163,7 +163,7 @@ fn run(files: Value) -> Option<Value> {
     let files = files.as_object()?.iter().map(|(path, it)| (path.clone(), it.to_string()));
     let provider = workflows::stored::admit(files.collect()).ok()?;
     let state = Default::default();
-    let _either_way = provider.bundle();
+    let _ignored = provider.bundle();
     provider.evaluate("main", "default", &state).ok()?.route(None, &Locator::new(&provider, None).ok()?).ok()
 }
 
@@ -183,14 +183,14 @@ fn publication() -> Value {
     })
 }
 
-fn copy(publication: Value) -> Option<crate::memories::Memory> {
+fn import_publication(publication: Value) -> Option<crate::memories::Memory> {
     let publication: Publication = serde_json::from_value(publication).ok()?;
     publication.check().and_then(|()| publication.into_memory("origin", uuid::Uuid::nil().into(), NOW)).ok()
 }
 
 #[test]
-fn the_documents_are_sound_before_the_damage() {
-    assert!(run(provider()).is_some() && copy(publication()).is_some());
+fn the_documents_are_valid_before_mutation() {
+    assert!(run(provider()).is_some() && import_publication(publication()).is_some());
     ContentPolicy::read(&policy().to_string()).unwrap();
 }
 
@@ -199,7 +199,7 @@ proptest! {
 
     #[test]
     fn no_text_panics(text in texts()) {
-        READERS.iter().for_each(|(_, read)| read(&text));
+        PARSERS.iter().for_each(|(_, read)| read(&text));
     }
 
     #[test]
@@ -216,42 +216,42 @@ proptest! {
     }
 
     #[test]
-    fn no_provider_panics(damage in damage()) {
-        run(damaged(provider(), damage));
+    fn no_provider_panics(mutations in mutations()) {
+        run(mutated(provider(), mutations));
     }
 
     #[test]
-    fn no_policy_panics(damage in damage(), text in texts()) {
-        if let Ok(policy) = ContentPolicy::read(&damaged(policy(), damage).to_string()) {
+    fn no_policy_panics(mutations in mutations(), text in texts()) {
+        if let Ok(policy) = ContentPolicy::read(&mutated(policy(), mutations).to_string()) {
             let rules = Rules::new(policy, &[]).unwrap();
-            let _either_way = rules.check_data("deploy", json!({ "a": rules.masked(&text) }).as_object().unwrap());
+            let _ignored = rules.check_data("deploy", json!({ "a": rules.masked(&text) }).as_object().unwrap());
         }
     }
 
     #[test]
-    fn no_pattern_panics(damage in damage()) {
+    fn no_pattern_panics(mutations in mutations()) {
         let pattern = json!({ "entities": ["Dana"], "min_confidence": 0.5, "scope": "a", "visibility_levels": ["org"], "source_agent_id": [] });
-        let _either_way = Pattern::parse(damaged(pattern, damage).as_object().unwrap());
+        let _ignored = Pattern::parse(mutated(pattern, mutations).as_object().unwrap());
     }
 
     #[test]
-    fn no_publication_panics(damage in damage()) {
-        copy(damaged(publication(), damage));
+    fn no_publication_panics(mutations in mutations()) {
+        import_publication(mutated(publication(), mutations));
     }
 
     #[test]
-    fn no_event_panics(damage in damage()) {
+    fn no_event_panics(mutations in mutations()) {
         let events = json!([
             { "event_type": "task_list", "content": "One\nTwo", "metadata": { "list": "a", "done": "Two", "context_remaining_pct": "9" } },
             { "event_type": "shell_command", "content": "make", "status": "failed", "data": { "program": "make", "exit_code": 2 } },
             { "event_type": "test_run", "data": { "framework": "pytest", "passed": 1, "failed": 0, "of_previous": true } },
             { "event_type": "file_write", "data": { "path": "a.rs", "bytes_written": 1 }, "token_budget": 99, "key": "k" },
         ]);
-        fold(damaged(events, damage).as_array().unwrap().clone());
+        fold(mutated(events, mutations).as_array().unwrap().clone());
     }
 
     #[test]
-    fn no_nested_record_panics(damage in damage()) {
+    fn no_nested_record_panics(mutations in mutations()) {
         let call = json!({ "type": "tool_use", "name": "Bash", "input": { "command": "make" } });
         let records = json!([
             { "content": "A note.", "id": 1, "date": 1_710_115_200, "score": 0.5, "tags": ["a"], "metadata": { "a": { "b": 1 } } },
@@ -259,14 +259,14 @@ proptest! {
             { "type": "function", "function": { "name": "press", "description": "Presses.", "parameters": { "type": "object" } } },
             { "type": "user", "uuid": "u", "sessionId": "s", "timestamp": NOW, "message": { "role": "user", "content": [{ "type": "text", "text": "Hi" }, call] } },
         ]);
-        damaged(records, damage).as_array().unwrap().iter().for_each(|it| import_as(Format::Records, it.clone()));
+        mutated(records, mutations).as_array().unwrap().iter().for_each(|it| import_as(Format::Records, it.clone()));
     }
 
     #[test]
-    fn no_answer_of_an_llm_panics(damage in damage()) {
+    fn no_answer_of_an_llm_panics(mutations in mutations()) {
         let answer = json!({ "abstract": "Ports.", "summary": "Ports.", "claims": [{ "index": 0, "statement": "The port is 80.", "entities": [{ "name": "port" }] }] });
         let mut claims = crate::memories::claim::extract("It is 80.", uuid::Uuid::nil);
-        prompts::refine("It is 80.", &mut claims, &damaged(answer, damage).to_string(), &Rules::standard());
+        prompts::refine("It is 80.", &mut claims, &mutated(answer, mutations).to_string(), &Rules::standard());
     }
 }
 
@@ -282,7 +282,7 @@ fn no_repeated_word_takes_more_than_linear_time() {
     };
     let units = WORDS.split('¦').skip(2).flat_map(|word| [word.into(), format!("{word}a "), format!("A{word}")]);
     let mut slow = Vec::new();
-    for (unit, (name, read)) in units.flat_map(|unit| READERS.iter().map(move |it| (String::clone(&unit), it))) {
+    for (unit, (name, read)) in units.flat_map(|unit| PARSERS.iter().map(move |it| (String::clone(&unit), it))) {
         let grows = |bytes| {
             let long = seconds(*read, &unit, bytes, 1);
             long > bytes as f64 * 1e-6 && long > 3.0 * seconds(*read, &unit, bytes, 16)

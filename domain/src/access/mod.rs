@@ -62,9 +62,9 @@ pub struct ReadContext {
 
 impl ReadContext {
     pub fn access(&self, access_attrs: &AccessAttributes, expired: bool) -> Access {
-        let looked_at =
+        let is_in_scope =
             self.scopes.admits(&access_attrs.scope) && (self.other_orgs || access_attrs.owner.org == self.reader.org);
-        if looked_at { access(&self.reader, access_attrs, expired) } else { Access::Denied }
+        if is_in_scope { access(&self.reader, access_attrs, expired) } else { Access::Denied }
     }
 }
 
@@ -103,12 +103,12 @@ mod tests {
     }
 
     #[test]
-    fn the_rule() {
-        let stranger = agent("rival", 3).agent.to_string();
+    fn access_follows_visibility_price_and_curation() {
+        let other_org_agent = agent("rival", 3).agent.to_string();
         check(Visibility::Private, &[], 0, true, [Readable, Denied, Denied, Denied]);
         check(Visibility::Private, &[], 0, false, [Inactive, Denied, Denied, Denied]);
         check(Visibility::Org, &[], 5, true, [Readable, Readable, Denied, Denied]);
-        check(Visibility::Shared, &[&stranger], 0, true, [Readable, Denied, Readable, Denied]);
+        check(Visibility::Shared, &[&other_org_agent], 0, true, [Readable, Denied, Readable, Denied]);
         check(Visibility::Shared, &["rival"], 5, true, [Readable, Denied, Locked, Locked]);
         check(Visibility::Published, &[], 0, true, [Readable; 4]);
         check(Visibility::Published, &[], 5, true, [Readable, Readable, Locked, Locked]);

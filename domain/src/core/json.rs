@@ -88,7 +88,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn marks_within_strings_are_no_values() {
+    fn punctuation_inside_strings_is_not_counted() {
         let text = r#"{"a\\": [1, "\",[{:", {"b": null}]}"#;
         assert_eq!([count_values(text.as_bytes()), weight(&text.parse().unwrap())], [8, 8]);
     }

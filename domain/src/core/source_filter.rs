@@ -34,14 +34,14 @@ mod tests {
     }
 
     #[test]
-    fn a_folder_stands_for_everything_under_it() {
+    fn a_folder_matches_everything_under_it() {
         for filter in ["/notes", "/notes/", "/notes/old", "/notes/old/keys.md"] {
             assert!(finds(filter, "/notes/old/keys.md"), "{filter}");
         }
     }
 
     #[test]
-    fn the_start_of_a_name_is_no_folder() {
+    fn a_prefix_of_a_folder_name_does_not_match() {
         assert!(!finds("/notes", "/notes-2024/keys.md"));
     }
 

@@ -73,7 +73,7 @@ pub struct DerivedMemory {
 }
 
 /// A deterministic id, so a second pass makes the same one: the newest source's timestamp, for order, then a digest.
-fn fingerprint(kind: &str, sources: &[Item]) -> Uuid {
+fn derived_id(kind: &str, sources: &[Item]) -> Uuid {
     let mut ids: Vec<_> = sources.iter().map(|it| it.id().uuid()).collect();
     ids.sort();
     let digest = sha256::digest(format!("{kind} {ids:?}"));
@@ -85,35 +85,35 @@ fn fingerprint(kind: &str, sources: &[Item]) -> Uuid {
 impl DerivedMemory {
     /// `None` if `sources` is empty.
     pub fn new(
-        making: DerivationRule,
+        rule: DerivationRule,
         sources: Vec<Item>,
         content: String,
         confidence: f64,
         now: Timestamp,
     ) -> Option<Self> {
         let best = &sources.first()?.memory;
-        let mut tags: Vec<_> = match making.is_dream() {
-            true => vec!["dreamed".into(), making.to_string()],
+        let mut tags: Vec<_> = match rule.is_dream() {
+            true => vec!["dreamed".into(), rule.to_string()],
             false => sources.iter().flat_map(|it| it.memory.attributes.tags.clone()).collect(),
         };
         tags.sort();
         tags.dedup();
         tags.truncate(crate::core::limits::LIST_ITEMS_MAX);
-        let (source_type, stability) = match making {
+        let (source_type, stability) = match rule {
             DerivationRule::Merge => ("merge_result", Stability::Stable),
             DerivationRule::Distillation => ("distillation", Stability::Permanent),
             DerivationRule::Pattern | DerivationRule::Pitfall => ("agent_inference", Stability::Stable),
             DerivationRule::Hypothesis => ("agent_inference", Stability::Transient),
         };
-        let skill = (making == DerivationRule::Distillation).then(Skill::default);
+        let skill = (rule == DerivationRule::Distillation).then(Skill::default);
         let confidence = Some((confidence * 1e4).round() / 1e4);
         // A merge takes the date of its author's latest source, so that none of those sources is newer than it.
         let repeats = sources
             .iter()
-            .filter(|it| making == DerivationRule::Merge && it.memory.access_attrs.owner == best.access_attrs.owner);
+            .filter(|it| rule == DerivationRule::Merge && it.memory.access_attrs.owner == best.access_attrs.owner);
         let occurred_at = repeats.map(|it| it.memory.occurred_at).max().unwrap_or(best.occurred_at);
         let memory = Memory {
-            id: fingerprint(making.as_str(), &sources).into(),
+            id: derived_id(rule.as_str(), &sources).into(),
             access_attrs: AccessAttributes {
                 curation: CurationStatus::Active,
                 buyers: Vec::new(),
@@ -130,15 +130,8 @@ impl DerivedMemory {
                 source_type: source_type.into(),
                 ..SourceMetadata::default()
             },
-            attributes: Attributes {
-                tags,
-                stability,
-                confidence,
-                skill,
-                made_by: Some(making),
-                ..Attributes::default()
-            },
-            usage: match making {
+            attributes: Attributes { tags, stability, confidence, skill, made_by: Some(rule), ..Attributes::default() },
+            usage: match rule {
                 DerivationRule::Merge => ItemUsage::inherited(&sources.iter().map(Item::usage).collect::<Vec<_>>()),
                 _ => ItemUsage::default(),
             },
@@ -161,13 +154,13 @@ impl DerivedMemory {
 
     /// Sets the memory's text, and makes its single claim.
     pub fn word(&mut self, content: String) {
-        let making = self.making();
+        let rule = self.making();
         let memory = &mut self.memory;
         memory.attributes.skill.iter_mut().for_each(|skill| skill.fill_in(&content));
         let statement = memory.attributes.skill.as_ref().map_or(&content, |skill| &skill.description);
-        let mut claim = claim::whole(fingerprint(&format!("claim of {making}"), &self.sources).into(), statement);
+        let mut claim = claim::whole(derived_id(&format!("claim of {rule}"), &self.sources).into(), statement);
         // A merge takes its best source's fact key, so that it has the same duplicates and conflicts.
-        if let Some(best) = self.sources.first().and_then(Item::claim).filter(|_| making == DerivationRule::Merge) {
+        if let Some(best) = self.sources.first().and_then(Item::claim).filter(|_| rule == DerivationRule::Merge) {
             claim.fact_key = best.fact_key;
             if crate::text::fingerprint(&best.in_full()) == crate::text::fingerprint(&content) {
                 (claim.statement, claim.context, claim.entities) =

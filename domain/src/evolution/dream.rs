@@ -17,8 +17,8 @@ use crate::{
     text,
 };
 
-const RELATED: std::ops::Range<f32> = 0.35..0.72;
-const ALIKE_FAILURES: f32 = 0.3;
+const RELATED_SIMILARITY: std::ops::Range<f32> = 0.35..0.72;
+const FAILURE_SIMILARITY_MIN: f32 = 0.3;
 const RECENT: TimeDelta = TimeDelta::hours(24);
 const PATTERN_USES_MIN: i32 = 2;
 const SOURCES_MAX: usize = 5;
@@ -31,7 +31,7 @@ pub struct Dreamer<'a> {
     pub is_asked_for: bool,
 }
 
-fn lead(item: &Item) -> String {
+fn first_claim_text(item: &Item) -> String {
     item.lead().map(|claim| text::shorten(&text::one_line(&claim.in_full()), QUOTE_CHARS_MAX)).unwrap_or_default()
 }
 
@@ -42,20 +42,20 @@ fn shared_entities(items: &[Item]) -> Vec<String> {
     entities.into_iter().filter(|entity| is_in_all(&entity.key)).take(3).map(|entity| entity.name.clone()).collect()
 }
 
-fn label<'a>(trace: &'a Item, name: &str) -> &'a str {
+fn metadata_value<'a>(trace: &'a Item, name: &str) -> &'a str {
     trace.memory.source_metadata.metadata.get(name).map_or("", String::as_str)
 }
 
 fn has_failed(trace: &Item) -> bool {
-    label(trace, "status") == "failed"
+    metadata_value(trace, "status") == "failed"
 }
 
 /// An error or a tool that both traces have.
 fn common_cause(one: &Item, other: &Item) -> Option<String> {
-    let tools = |it| BTreeSet::from_iter(label(it, "tools").split(", ").filter(|tool| !tool.is_empty()));
-    let error = label(one, "error");
+    let tools = |it| BTreeSet::from_iter(metadata_value(it, "tools").split(", ").filter(|tool| !tool.is_empty()));
+    let error = metadata_value(one, "error");
     let is_same_error =
-        !error.is_empty() && ClaimFeatures::of(error).words == ClaimFeatures::of(label(other, "error")).words;
+        !error.is_empty() && ClaimFeatures::of(error).words == ClaimFeatures::of(metadata_value(other, "error")).words;
     is_same_error
         .then(|| error.to_owned())
         .or_else(|| tools(one).intersection(&tools(other)).next().map(|it| it.to_string()))
@@ -78,13 +78,13 @@ impl Dreamer<'_> {
 
     /// `memories` must be of one cohort. Earlier dreams, skills and challenged memories are not used as sources.
     pub fn dream(&mut self, memories: &[Arc<VisibleMemory>]) -> Vec<DerivedMemory> {
-        let is_fit = |it: &&Arc<VisibleMemory>| {
+        let is_eligible = |it: &&Arc<VisibleMemory>| {
             let is_challenged = it.validation_status(self.now) == crate::memories::ValidationStatus::Challenged;
             !it.attributes.made_by.is_some_and(DerivationRule::is_dream)
                 && it.attributes.skill.is_none()
                 && !is_challenged
         };
-        let mut items: Vec<_> = memories.iter().filter(is_fit).map(Item::whole).collect();
+        let mut items: Vec<_> = memories.iter().filter(is_eligible).map(Item::whole).collect();
         items.sort_by_cached_key(|it| (Reverse(it.usage().uses), Reverse(it.memory.id)));
         let (traces, items): (Vec<_>, Vec<_>) = items
             .into_iter()
@@ -96,12 +96,13 @@ impl Dreamer<'_> {
         let is_active = |it: &&Item| {
             it.usage().uses >= PATTERN_USES_MIN && it.usage().last_used_at.is_some_and(|at| self.now - at <= RECENT)
         };
-        let groups = self.groups(items.iter().filter(is_active).cloned().collect(), |_, _, it| RELATED.contains(&it));
+        let groups =
+            self.groups(items.iter().filter(is_active).cloned().collect(), |_, _, it| RELATED_SIMILARITY.contains(&it));
         let pattern = |mut group: Vec<Item>| {
             group.truncate(SOURCES_MAX);
             let about =
                 Some(shared_entities(&group).join(", ")).filter(|it| !it.is_empty()).map(|it| format!(" about {it}"));
-            let leads: Vec<_> = group.iter().map(|it| as_sentence(&lead(it))).collect();
+            let leads: Vec<_> = group.iter().map(|it| as_sentence(&first_claim_text(it))).collect();
             let content = format!("Often needed together{}: {}", about.unwrap_or_default(), leads.join(" "));
             DerivedMemory::new(DerivationRule::Pattern, group, content, 0.75, self.now)
         };
@@ -112,7 +113,7 @@ impl Dreamer<'_> {
         traces.sort_by_key(|it| (it.memory.occurred_at, it.memory.id));
         let (failed, others): (Vec<_>, Vec<_>) = traces.into_iter().partition(has_failed);
         let mut groups =
-            self.groups(failed, |one, other, it| it >= ALIKE_FAILURES && common_cause(one, other).is_some());
+            self.groups(failed, |one, other, it| it >= FAILURE_SIMILARITY_MIN && common_cause(one, other).is_some());
         groups.sort_by_key(|group| Reverse(group.len()));
         let pitfall = |mut group: Vec<Item>| {
             let first = group.first()?;
@@ -122,13 +123,15 @@ impl Dreamer<'_> {
                 "Failed {} times, with {}. {}",
                 group.len(),
                 text::shorten(&cause, QUOTE_CHARS_MAX),
-                as_sentence(&lead(first))
+                as_sentence(&first_claim_text(first))
             );
             let is_fix = |it: &&Item| {
                 let is_later = (it.memory.occurred_at, it.memory.id) > (last.memory.occurred_at, last.memory.id);
-                let is_same_task = !label(it, "task_id").is_empty() && label(it, "task_id") == label(last, "task_id");
-                let is_alike = common_cause(it, last).is_some() && (self.similarity)(it, last) >= ALIKE_FAILURES;
-                is_later && label(it, "status") == "succeeded" && (is_same_task || is_alike)
+                let is_same_task = !metadata_value(it, "task_id").is_empty()
+                    && metadata_value(it, "task_id") == metadata_value(last, "task_id");
+                let is_alike =
+                    common_cause(it, last).is_some() && (self.similarity)(it, last) >= FAILURE_SIMILARITY_MIN;
+                is_later && metadata_value(it, "status") == "succeeded" && (is_same_task || is_alike)
             };
             let fix = others.iter().find(is_fix).cloned();
             if let Some(outcome) =
@@ -151,7 +154,7 @@ impl Dreamer<'_> {
         items.retain(|it| {
             it.memory.access_attrs.policy.visibility <= Visibility::Org && (self.is_asked_for || it.usage().uses > 0)
         });
-        let groups = self.groups(items, |_, _, it| it >= RELATED.start);
+        let groups = self.groups(items, |_, _, it| it >= RELATED_SIMILARITY.start);
         let heads: Vec<_> = groups.into_iter().filter_map(|group| group.into_iter().next()).collect();
         let pairs = heads
             .iter()
@@ -159,25 +162,25 @@ impl Dreamer<'_> {
             .flat_map(|(at, one)| heads.iter().skip(at + 1).map(|other| [one.clone(), other.clone()]));
         let hypothesis = |pair: [Item; 2]| {
             let shared = shared_entities(&pair).into_iter().next()?;
-            let [one, other] = pair.each_ref().map(lead);
+            let [one, other] = pair.each_ref().map(first_claim_text);
             let content = format!("Both concern {shared}: is “{one}” connected with “{other}”?");
             DerivedMemory::new(DerivationRule::Hypothesis, pair.into(), content, 0.3, self.now)
         };
-        pairs.filter_map(hypothesis).take(most(DerivationRule::Hypothesis)).collect()
+        pairs.filter_map(hypothesis).take(max_per_run(DerivationRule::Hypothesis)).collect()
     }
 }
 
-fn most(making: DerivationRule) -> usize {
-    if making == DerivationRule::Hypothesis { 3 } else { 5 }
+fn max_per_run(rule: DerivationRule) -> usize {
+    if rule == DerivationRule::Hypothesis { 3 } else { 5 }
 }
 
 /// Plans the dreams of all cohorts, up to one run's limit for each kind.
 pub fn plan(dreams: Vec<DerivedMemory>) -> EvolutionPlan {
     let mut plan = EvolutionPlan::default();
     for made in dreams {
-        let making = made.making();
-        if plan.made.iter().filter(|it| it.making() == making).count() < most(making) {
-            plan.make(made, Outcome::Dreamed, making.as_str());
+        let rule = made.making();
+        if plan.made.iter().filter(|it| it.making() == rule).count() < max_per_run(rule) {
+            plan.make(made, Outcome::Dreamed, rule.as_str());
         }
     }
     plan

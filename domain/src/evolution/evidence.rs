@@ -10,7 +10,7 @@ use crate::{
 
 pub const DEPTH_MAX: usize = 10;
 pub const ITEMS_MAX: usize = 500;
-const DOUBTFUL: f64 = 0.4;
+const REVERIFY_BELOW: f64 = 0.4;
 /// Bounds the work: scores within a cycle depend on the path taken, so they cannot be cached.
 const VISITS_MAX: usize = 50_000;
 
@@ -56,12 +56,12 @@ impl EvidenceScorer<'_> {
         if self.cycles_met > cycles_before || depth >= DEPTH_MAX || self.visits >= VISITS_MAX {
             return node.item.confidence();
         }
-        let effective = self.weigh(node, depth).effective;
+        let effective = self.score(node, depth).effective;
         self.known.extend((self.cycles_met == cycles_before).then_some(((id, depth), effective)));
         effective
     }
 
-    fn weigh(&mut self, node: &Node, depth: usize) -> ScoredNode {
+    fn score(&mut self, node: &Node, depth: usize) -> ScoredNode {
         self.visits += 1;
         self.path.push(node.item.id());
         let mut largest = BTreeMap::<(AgentId, bool), (usize, f64)>::new();
@@ -93,21 +93,21 @@ impl EvidenceScorer<'_> {
 impl EvidenceChain {
     pub fn new(nodes: Vec<Node>, truncated: bool) -> Self {
         let (known, path) = Default::default();
-        let mut scales = EvidenceScorer {
+        let mut scorer = EvidenceScorer {
             nodes: nodes.iter().map(|it| (it.item.id(), it)).collect(),
             known,
             path,
             visits: 0,
             cycles_met: 0,
         };
-        let weighed: Vec<_> = nodes.iter().map(|node| scales.weigh(node, node.depth)).collect();
-        let truncated = truncated || scales.visits >= VISITS_MAX;
-        let nodes = Vec::from_iter(nodes.iter().cloned().zip(weighed));
+        let scored: Vec<_> = nodes.iter().map(|node| scorer.score(node, node.depth)).collect();
+        let truncated = truncated || scorer.visits >= VISITS_MAX;
+        let nodes = Vec::from_iter(nodes.iter().cloned().zip(scored));
         let mut critical_path = Vec::new();
         let mut next = nodes.first().map(|(root, _)| root.item.id());
-        while let Some((node, weighed)) = nodes.iter().find(|(it, _)| Some(it.item.id()) == next) {
+        while let Some((node, scored)) = nodes.iter().find(|(it, _)| Some(it.item.id()) == next) {
             critical_path.push(node.item.id());
-            let shares = node.links.iter().zip(&weighed.contributions).filter(|(_, share)| **share > 0.0);
+            let shares = node.links.iter().zip(&scored.contributions).filter(|(_, share)| **share > 0.0);
             next = shares
                 .max_by(|a, b| a.1.total_cmp(b.1))
                 .map(|(link, _)| link.to.id())
@@ -117,11 +117,11 @@ impl EvidenceChain {
     }
 
     pub fn confidence(&self) -> f64 {
-        self.nodes.first().map_or(0.0, |(_, weighed)| weighed.effective)
+        self.nodes.first().map_or(0.0, |(_, scored)| scored.effective)
     }
 
     pub fn needs_reverification(&self) -> bool {
-        self.confidence() < DOUBTFUL
+        self.confidence() < REVERIFY_BELOW
     }
 }
 
@@ -139,7 +139,7 @@ mod tests {
     };
 
     /// Items are (author, confidence), and links are (from, relation, to, strength).
-    fn weigh(items: &[(u128, f64)], links: &[(usize, Relation, usize, f64)]) -> EvidenceChain {
+    fn score(items: &[(u128, f64)], links: &[(usize, Relation, usize, f64)]) -> EvidenceChain {
         let item = |&(author, confidence): &(u128, f64)| {
             let attributes = Attributes { confidence: Some(confidence), ..Attributes::default() };
             Item::whole(
@@ -162,7 +162,7 @@ mod tests {
 
     #[track_caller]
     fn check(items: &[(u128, f64)], links: &[(usize, Relation, usize, f64)], expected: f64) {
-        assert_eq!((weigh(items, links).confidence() * 1e6).round() / 1e6, expected);
+        assert_eq!((score(items, links).confidence() * 1e6).round() / 1e6, expected);
     }
 
     #[test]
@@ -176,8 +176,8 @@ mod tests {
     }
 
     #[test]
-    fn a_web_of_cycles_is_weighed_within_its_bound() {
+    fn scoring_a_graph_full_of_cycles_stops_at_the_visit_limit() {
         let links: Vec<_> = (0..30).flat_map(|from| (0..30).map(move |to| (from, SupportedBy, to, 0.1))).collect();
-        assert!(weigh(&[(0, 0.5); 30], &links).truncated);
+        assert!(score(&[(0, 0.5); 30], &links).truncated);
     }
 }

@@ -8,12 +8,12 @@ use crate::{
     text::{self, dates::Dates, terms},
 };
 
-const DENIALS: &str = "no not never none nor neither cannot without nobody nothing";
-const PERSONAL: &str = "i me my mine you your";
+const NEGATIONS: &str = "no not never none nor neither cannot without nobody nothing";
+const PERSONAL_PRONOUNS: &str = "i me my mine you your";
 /// Claims with fewer words are never merged.
 const WORDS_MIN: usize = 3;
 /// The similarity needed by claims that differ in one word, since they can be very similar and mean different things.
-const ONE_WORD_APART: f32 = 0.9;
+const ONE_WORD_APART_SIMILARITY: f32 = 0.9;
 
 /// The parts of a claim's text that are compared before a merge.
 #[derive(Debug, Clone)]
@@ -28,7 +28,7 @@ pub struct ClaimFeatures {
 impl ClaimFeatures {
     pub fn of(text: &str) -> Self {
         let plain = plain_words(text);
-        let number = |word: &String| match word.contains(|c: char| c.is_numeric() || is_sign(c)) {
+        let number = |word: &String| match word.contains(|c: char| c.is_numeric() || is_symbol(c)) {
             true => Some(word.clone()),
             false => text::small_number(word).map(|number| number.to_string()),
         };
@@ -38,7 +38,7 @@ impl ClaimFeatures {
             numbers: plain.iter().filter_map(number).collect(),
             is_denied: plain
                 .iter()
-                .any(|word| is_among(DENIALS, word) || word.ends_with("n't") || word.contains(['不', '没', '未'])),
+                .any(|word| is_among(NEGATIONS, word) || word.ends_with("n't") || word.contains(['不', '没', '未'])),
         }
     }
 
@@ -60,13 +60,13 @@ impl ClaimFeatures {
     }
 }
 
-fn is_sign(c: char) -> bool {
+fn is_symbol(c: char) -> bool {
     !c.is_alphanumeric() && !".,;:!?'\"()[]{}*_`-/–—…‘’“”«»。，、；：！？（）".contains(c)
 }
 
 fn plain_words(text: &str) -> Vec<String> {
     let plain = |word: &str| {
-        let core = word.trim_matches(|c: char| !c.is_alphanumeric() && !is_sign(c));
+        let core = word.trim_matches(|c: char| !c.is_alphanumeric() && !is_symbol(c));
         let is_negative = core.starts_with(char::is_numeric)
             && ["-", "–"].iter().any(|minus| word.contains(&format!("{minus}{core}")));
         format!("{}{}", if is_negative { "-" } else { "" }, core.to_lowercase().replace('’', "'"))
@@ -90,11 +90,11 @@ pub struct MergeCandidate {
 impl MergeCandidate {
     /// The memory's claims that may be merged.
     pub fn all(memory: &Arc<VisibleMemory>) -> Vec<Self> {
-        let is_apart = memory.attributes.made_by.is_some()
+        let is_excluded = memory.attributes.made_by.is_some()
             || memory.attributes.skill.is_some()
             || memory.source_metadata.source_type == crate::memories::attributes::TRACE
             || (memory.claims.len() > 1 && memory.has_ordered_steps());
-        if is_apart {
+        if is_excluded {
             return Vec::new();
         }
         let headings = Vec::from_iter(memory.content.lines().filter(|line| line.starts_with('#')));
@@ -102,12 +102,12 @@ impl MergeCandidate {
             headings.iter().any(|line| line.ends_with(&claim.statement))
                 && memory.claims.iter().any(|other| other.context.ends_with(&claim.statement) && other.id != claim.id)
         };
-        let is_saying = |claim: &VisibleClaim| {
+        let is_mergeable = |claim: &VisibleClaim| {
             !claim.statement.ends_with(['?', '？'])
                 && terms::words(&claim.statement).len() >= WORDS_MIN
                 && !is_heading(claim)
         };
-        VisibleClaim::all(memory).filter(is_saying).map(Self::read).collect()
+        VisibleClaim::all(memory).filter(is_mergeable).map(Self::read).collect()
     }
 
     pub fn read(claim: VisibleClaim) -> Self {
@@ -115,7 +115,8 @@ impl MergeCandidate {
         let text = claim.in_full();
         let day = memory.occurred_at.date_naive();
         let words = plain_words(&text);
-        let is_personal = words.iter().any(|word| is_among(PERSONAL, word.split('\'').next().unwrap_or_default()));
+        let is_personal =
+            words.iter().any(|word| is_among(PERSONAL_PRONOUNS, word.split('\'').next().unwrap_or_default()));
         let days = |today| Dates::in_text(&text, today).periods;
         let is_relative = days(day) != days(day + chrono::Days::new(400));
         let anchors = (is_personal.then_some(memory.access_attrs.owner.agent), is_relative.then_some(day));
@@ -154,7 +155,7 @@ impl MergeCandidate {
     /// The least similarity at which these two may merge, whatever the configured threshold.
     pub fn floor(&self, other: &Self) -> f32 {
         let only = |one: &Self, other: &Self| one.features.words.difference(&other.features.words).count();
-        if only(self, other) == 1 && only(other, self) == 1 { ONE_WORD_APART } else { 0.0 }
+        if only(self, other) == 1 && only(other, self) == 1 { ONE_WORD_APART_SIMILARITY } else { 0.0 }
     }
 }
 

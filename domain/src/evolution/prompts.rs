@@ -21,7 +21,7 @@ const INPUT_CHARS_MAX: usize = 24_000;
 const REFINED_CLAIMS_MAX: usize = 40;
 pub const RERANKED_MAX: usize = 20;
 /// The share of an answer's words that its sources must have.
-const GROUNDED: f32 = 0.5;
+const GROUNDED_SHARE_MIN: f32 = 0.5;
 
 #[derive(Debug, Clone)]
 pub struct Prompt {
@@ -37,22 +37,23 @@ fn prompt(task: &str, form: &str, data: Value) -> Prompt {
     Prompt { system, user: format!("<{FRAME_TAG}>\n{}\n</{FRAME_TAG}>", text::harmless_json(&data)) }
 }
 
-fn cut(text: &str) -> &str {
+fn truncate_input(text: &str) -> &str {
     text::first_chars(text, INPUT_CHARS_MAX)
 }
 
 /// Models often wrap their JSON in a code fence or a sentence.
-fn read<T: for<'a> Deserialize<'a>>(answer: &str) -> Option<T> {
+fn parse_answer<T: for<'a> Deserialize<'a>>(answer: &str) -> Option<T> {
     serde_json::from_str(answer.get(answer.find('{')?..=answer.rfind('}')?)?).ok()
 }
 
 /// The answer with secrets masked, or `None` if it is too long or not grounded in its source.
-fn believed(answer: &str, source: &ClaimFeatures, chars_max: usize, rules: &Rules) -> Option<String> {
+fn grounded_answer(answer: &str, source: &ClaimFeatures, chars_max: usize, rules: &Rules) -> Option<String> {
     let features = ClaimFeatures::of(answer);
     let answer = rules.masked(answer.trim());
     let share = features.words.intersection(&source.words).count() as f32 / features.words.len().max(1) as f32;
-    let is_grounded =
-        share >= GROUNDED && features.numbers.is_subset(&source.numbers) && (source.is_denied || !features.is_denied);
+    let is_grounded = share >= GROUNDED_SHARE_MIN
+        && features.numbers.is_subset(&source.numbers)
+        && (source.is_denied || !features.is_denied);
     (is_grounded && !answer.contains('\0') && answer.chars().count() <= chars_max).then_some(answer)
 }
 
@@ -74,15 +75,15 @@ impl DerivedMemory {
             }
         };
         let sources: Vec<_> = self.sources.iter().take(10).map(|it| text::shorten(&it.text(), 2_000)).collect();
-        prompt(task, r#"{"text": "…"}"#, json!({ "sources": sources, "draft": cut(&self.memory.content) }))
+        prompt(task, r#"{"text": "…"}"#, json!({ "sources": sources, "draft": truncate_input(&self.memory.content) }))
     }
 
     /// Applies the LLM's wording, or returns `None` if it is rejected. For a skill, only the description changes.
     pub fn reword(&mut self, answer: &str, model: &str, rules: &Rules) -> Option<()> {
         let all =
             self.sources.iter().map(|it| it.text()).chain([self.memory.content.clone()]).collect::<Vec<_>>().join("\n");
-        let answer = read::<Value>(answer)?.get("text")?.as_str().map(text::one_line)?;
-        let mut content = believed(&answer, &ClaimFeatures::of(&all), skill::DESCRIPTION_CHARS_MAX, rules)?;
+        let answer = parse_answer::<Value>(answer)?.get("text")?.as_str().map(text::one_line)?;
+        let mut content = grounded_answer(&answer, &ClaimFeatures::of(&all), skill::DESCRIPTION_CHARS_MAX, rules)?;
         match self.making() {
             DerivationRule::Merge
                 if !ClaimFeatures::of(&content).agrees_with(&ClaimFeatures::of(&self.memory.content)) =>
@@ -137,13 +138,13 @@ pub fn refining(content: &str, claims: &[Claim]) -> Prompt {
     prompt(
         task,
         form,
-        json!({ "text": cut(content), "claims": Vec::from_iter(numbered), "summarise": !tiers::is_short(content) }),
+        json!({ "text": truncate_input(content), "claims": Vec::from_iter(numbered), "summarise": !tiers::is_short(content) }),
     )
 }
 
 /// Rewords claims in place, so that their ids stay. Returns the abstract and the summary, which may be empty.
 pub fn refine(content: &str, claims: &mut [Claim], answer: &str, rules: &Rules) -> Option<[String; 2]> {
-    let refinement = read::<Refinement>(answer)?;
+    let refinement = parse_answer::<Refinement>(answer)?;
     let source = ClaimFeatures::of(content);
     let lower = content.to_lowercase();
     for refined in refinement.claims {
@@ -152,8 +153,9 @@ pub fn refine(content: &str, claims: &mut [Claim], answer: &str, rules: &Rules) 
         let new = ClaimFeatures::of(&refined.statement);
         let says_as_much = old.is_denied == new.is_denied
             && old.numbers.is_subset(&new.numbers)
-            && old.words.intersection(&new.words).count() as f32 >= GROUNDED * old.words.len() as f32;
-        let Some(statement) = believed(&refined.statement, &source, CLAIM_CHARS_MAX, rules).filter(|_| says_as_much)
+            && old.words.intersection(&new.words).count() as f32 >= GROUNDED_SHARE_MIN * old.words.len() as f32;
+        let Some(statement) =
+            grounded_answer(&refined.statement, &source, CLAIM_CHARS_MAX, rules).filter(|_| says_as_much)
         else {
             continue;
         };
@@ -176,9 +178,9 @@ pub fn refine(content: &str, claims: &mut [Claim], answer: &str, rules: &Rules) 
         }
     }
     let tiers = [(refinement.r#abstract, tiers::ABSTRACT_CHARS_MAX), (refinement.summary, tiers::SUMMARY_CHARS_MAX)];
-    let is_whole = !tiers::is_short(content) && cut(content).len() == content.len();
+    let is_whole = !tiers::is_short(content) && truncate_input(content).len() == content.len();
     Some(tiers.map(|(text, most)| {
-        text.filter(|_| is_whole).and_then(|it| believed(&it, &source, most, rules)).unwrap_or_default()
+        text.filter(|_| is_whole).and_then(|it| grounded_answer(&it, &source, most, rules)).unwrap_or_default()
     }))
 }
 
@@ -207,7 +209,7 @@ pub fn judging(pair: &[VisibleClaim; 2]) -> Prompt {
 }
 
 pub fn is_conflict(answer: &str) -> bool {
-    read::<Value>(answer).is_some_and(|it| it.get("conflict") == Some(&Value::Bool(true)))
+    parse_answer::<Value>(answer).is_some_and(|it| it.get("conflict") == Some(&Value::Bool(true)))
 }
 
 pub fn reranking<'a>(question: &str, claims: impl Iterator<Item = &'a VisibleClaim>) -> Prompt {
@@ -219,7 +221,7 @@ pub fn reranking<'a>(question: &str, claims: impl Iterator<Item = &'a VisibleCla
 
 /// The LLM's ordering of `0..count`. Positions that it leaves out come last, in their original order.
 pub fn order(answer: &str, count: usize) -> Option<Vec<usize>> {
-    let given = Vec::<usize>::deserialize(read::<Value>(answer)?.get("order")?)
+    let given = Vec::<usize>::deserialize(parse_answer::<Value>(answer)?.get("order")?)
         .ok()
         .filter(|it| it.iter().all(|at| *at < count))?;
     let mut all: Vec<_> = (0..count).collect();

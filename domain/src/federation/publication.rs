@@ -111,10 +111,10 @@ impl Publication {
         source_metadata
             .evidence
             .splice(..0, [format!("source_agent:{}", owner.agent), format!("source_org:{}", owner.org)]);
-        let mut masked = Masker::default();
-        masked.mask(&mut content);
-        masked.mask(&mut source_uri);
-        source_metadata.mask(&mut masked);
+        let mut masker = Masker::default();
+        masker.mask(&mut content);
+        masker.mask(&mut source_uri);
+        source_metadata.mask(&mut masker);
 
         let policy = Policy { visibility: Visibility::Published, price: self.price, ..Policy::default() };
         let access_attrs = AccessAttributes {

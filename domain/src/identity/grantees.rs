@@ -78,11 +78,11 @@ impl GranteeDirectory {
     /// `kinds` says what the entry could have been.
     fn unknown(&self, field: &str, typed: &str, kinds: &str) -> Error {
         let lower = typed.to_lowercase();
-        let likeness = |it: &&Teammate| {
+        let similarity = |it: &&Teammate| {
             let names = it.email.iter().cloned().chain([it.name.to_lowercase()]);
             names.map(|name| (1e3 * strsim::jaro_winkler(&lower, &name)) as u32).max()
         };
-        let nearest = self.team.iter().filter(|_| self.suggests).max_by_key(likeness);
+        let nearest = self.team.iter().filter(|_| self.suggests).max_by_key(similarity);
         let advice = nearest.map(|it| format!("; the nearest teammate is `{}`", it.name)).unwrap_or_default();
         Code::InvalidValue.at(field, format!("names `{typed}`, which is no {kinds}{advice}"))
     }

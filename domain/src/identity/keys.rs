@@ -117,13 +117,15 @@ impl Key {
     }
 
     /// Creates a key that exceeds this one in neither scopes nor lifetime. `default_scopes` apply if none is requested.
-    pub fn make(&self, params: NewKeyParams, usual: &[KeyScope], id: KeyId, now: Timestamp) -> Result<Self> {
+    pub fn make(&self, params: NewKeyParams, default_scopes: &[KeyScope], id: KeyId, now: Timestamp) -> Result<Self> {
         params.scopes.iter().flatten().try_for_each(|scope| self.must_have(*scope))?;
-        let scopes = KeyScope::common(&self.scopes, params.scopes.as_deref().unwrap_or(usual));
+        let scopes = KeyScope::common(&self.scopes, params.scopes.as_deref().unwrap_or(default_scopes));
         if scopes.is_empty() {
             return Err(Code::InvalidValue.at("scopes", "must name at least one scope"));
         }
-        if let Some((horizon, _)) = self.horizon().zip(params.expires_at).filter(|(horizon, wished)| wished > horizon) {
+        if let Some((horizon, _)) =
+            self.horizon().zip(params.expires_at).filter(|(horizon, requested)| requested > horizon)
+        {
             return Err(Code::Forbidden.because(format!("this key may not make one that outlasts it, past {horizon}")));
         }
         let makes_keys = params.makes_keys;
@@ -154,12 +156,12 @@ mod tests {
         #[test]
         fn a_key_never_exceeds_its_maker(
             held in subsequence(KeyScope::ALL, 1..=5),
-            wished in option::of(subsequence(KeyScope::ALL, 0..=5)),
-            (ends, wished_end) in (option::of(1..9_i64), option::of(1..9_i64)),
+            requested in option::of(subsequence(KeyScope::ALL, 0..=5)),
+            (ends, requested_end) in (option::of(1..9_i64), option::of(1..9_i64)),
         ) {
             let id = KeyId(Default::default());
             let maker = Key { scopes: held, expires_at: ends.map(day), ..Key::unbounded(id, "maker", day(0)) };
-            let params = NewKeyParams { name: "new".into(), scopes: wished, makes_keys: false, expires_at: wished_end.map(day) };
+            let params = NewKeyParams { name: "new".into(), scopes: requested, makes_keys: false, expires_at: requested_end.map(day) };
             if let Ok(key) = maker.make(params, KeyScope::EVERYDAY, id, day(0)) {
                 prop_assert!(key.scopes.iter().all(|scope| maker.scopes.contains(scope)));
                 prop_assert!(key.expires_at.unwrap_or(day(99)) <= maker.expires_at.unwrap_or(day(99)));

@@ -170,8 +170,9 @@ impl Fields {
             Some(Value::Object(fields)) => fields,
             other => other.map(|value| ("metadata".into(), value)).into_iter().collect(),
         };
-        let said = |(_, value): &(String, Value)| !value.is_null() && value.as_array().is_none_or(|it| !it.is_empty());
-        let all = given.into_iter().chain(self.0).filter(said).take(LIST_ITEMS_MAX);
+        let has_value =
+            |(_, value): &(String, Value)| !value.is_null() && value.as_array().is_none_or(|it| !it.is_empty());
+        let all = given.into_iter().chain(self.0).filter(has_value).take(LIST_ITEMS_MAX);
         all.map(|(name, value)| (name, text::shorten(&as_text(&value), LABEL_CHARS_MAX))).collect()
     }
 }

@@ -97,18 +97,22 @@ impl ImportEntry {
         let Self { id, part, extent, own_tags, is_undated, submission } = self;
         let is_dated = submission.occurred_at.is_some() && !is_undated;
         let mut draft = Draft::new(Submission { policy: policy.clone(), ..submission }, importer, rules, now)?;
-        let short = |text: &str| hex::encode(sha256::digest(text).get(..16).unwrap_or_default());
-        let key_of = |identity: &str| short(&format!("{}\n{}\n{identity}", importer.id, draft.scope.as_str()));
+        let short_digest = |text: &str| hex::encode(sha256::digest(text).get(..16).unwrap_or_default());
+        let key_of = |identity: &str| short_digest(&format!("{}\n{}\n{identity}", importer.id, draft.scope.as_str()));
         let content = draft.content.replace("\r\n", "\n");
         let time = is_dated.then_some(draft.occurred_at);
-        let said = |attributes: &Attributes| {
-            short(&json!([content, draft.source_metadata.metadata, attributes, time]).to_string())
+        let content_digest = |attributes: &Attributes| {
+            short_digest(&json!([content, draft.source_metadata.metadata, attributes, time]).to_string())
         };
         let key = match extent {
             Extent::Pieces | Extent::Namesakes => key_of(&format!("{id}\n{content}")),
             _ if id.is_empty() => {
                 let tags = own_tags.iter().map(|tag| rules.masked(tag)).collect();
-                key_of(&format!("{}\n{}", said(&Attributes { tags, ..draft.attributes.clone() }), draft.source_uri))
+                key_of(&format!(
+                    "{}\n{}",
+                    content_digest(&Attributes { tags, ..draft.attributes.clone() }),
+                    draft.source_uri
+                ))
             }
             _ => key_of(&id),
         };
@@ -117,7 +121,7 @@ impl ImportEntry {
             Extent::Pieces => Some(key_of(&id)),
             Extent::Section | Extent::Namesakes => Some(key.clone()),
         };
-        draft.attributes.imported = Some(ImportMark { key, digest: said(&draft.attributes), part, section });
+        draft.attributes.imported = Some(ImportMark { key, digest: content_digest(&draft.attributes), part, section });
         Ok(draft)
     }
 }

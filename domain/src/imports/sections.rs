@@ -73,8 +73,8 @@ fn split(body: &str) -> Result<Vec<Section<'_>>> {
             }
             Event::Start(_) => depth += 1,
             Event::End(_) => (depth, in_heading) = (depth.saturating_sub(1), in_heading && depth > 1),
-            Event::Text(said) | Event::Code(said) | Event::InlineHtml(said) if in_heading => {
-                above.last_mut().into_iter().for_each(|(_, title)| *title += &said)
+            Event::Text(heading_text) | Event::Code(heading_text) | Event::InlineHtml(heading_text) if in_heading => {
+                above.last_mut().into_iter().for_each(|(_, title)| *title += &heading_text)
             }
             Event::SoftBreak if in_heading => above.last_mut().into_iter().for_each(|(_, title)| title.push(' ')),
             _ => {}
@@ -110,11 +110,11 @@ pub(super) fn convert(mut fields: Fields, options: &Options) -> Result<Vec<Impor
     let date = date.or(fields.text(&["modified_at"]));
     let title = front.text(&["title"]);
     let tags = front.tags();
-    let mut seen = HashMap::<String, usize>::new();
+    let mut heading_counts = HashMap::<String, usize>::new();
     let metadata = front.into_metadata();
     let mut entries = Vec::new();
     let short_title = title.as_deref().map(short);
-    let mut made = ImportBudget::default();
+    let mut budget = ImportBudget::default();
     check_tags(&tags)?;
     for (mut above, text) in split(body)? {
         let title = if above.is_empty() { &title } else { &short_title };
@@ -132,7 +132,7 @@ pub(super) fn convert(mut fields: Fields, options: &Options) -> Result<Vec<Impor
         let heading = titles.join(" > ");
         let mut pieces = pieces(&text);
         pieces.extend((pieces.is_empty() && !heading.is_empty()).then_some(""));
-        *seen.entry(heading.clone()).or_default() += usize::from(!pieces.is_empty());
+        *heading_counts.entry(heading.clone()).or_default() += usize::from(!pieces.is_empty());
         let extent = if pieces.len() > 1 { Extent::Pieces } else { Extent::Section };
         for piece in pieces {
             let mut entry = ImportEntry {
@@ -146,11 +146,13 @@ pub(super) fn convert(mut fields: Fields, options: &Options) -> Result<Vec<Impor
                 (path.clone(), date.clone(), tags.clone(), metadata.clone());
             it.source_metadata.section_refs.extend(Some(heading.clone()).filter(|it| !it.is_empty()));
             it.source_metadata.source_label.clone_from(&heading);
-            made.add(&entry)?;
+            budget.add(&entry)?;
             entries.push(entry);
         }
     }
-    for entry in entries.iter_mut().filter(|it| seen.get(&it.submission.source_metadata.source_label) > Some(&1)) {
+    for entry in
+        entries.iter_mut().filter(|it| heading_counts.get(&it.submission.source_metadata.source_label) > Some(&1))
+    {
         entry.extent = Extent::Namesakes;
     }
     Ok(entries)

@@ -54,8 +54,9 @@ impl Fingerprints {
     /// The digests are seeded with the author, so that they match nobody else's.
     pub fn new(author: AgentId, scope: &Scope, mark: Option<&ImportMark>, content: &str) -> Self {
         let seed = author.0.as_u64_pair().1;
-        let said = transcripts::without_speaker(content);
-        let body = Vec::from_iter(said.unwrap_or(content).lines().filter(|line| !line.starts_with('#'))).join("\n");
+        let turn_text = transcripts::without_speaker(content);
+        let body =
+            Vec::from_iter(turn_text.unwrap_or(content).lines().filter(|line| !line.starts_with('#'))).join("\n");
         let measure = |sentence: String| {
             (xxh3_64_with_seed(&text::fingerprint(&sentence).to_le_bytes(), seed).cast_signed(), sentence.len())
         };
@@ -63,7 +64,7 @@ impl Fingerprints {
             mark: mark.cloned(),
             scope_digest: xxh3_64_with_seed(scope.as_str().as_bytes(), seed).cast_signed(),
             sentences: sentences::split(&body).into_iter().map(measure).collect(),
-            is_prose: said.is_some() || mark.is_some_and(|it| it.section.is_some()),
+            is_prose: turn_text.is_some() || mark.is_some_and(|it| it.section.is_some()),
         }
     }
 
@@ -95,15 +96,15 @@ impl Fingerprints {
     fn repeats(&self, tombstone: &Tombstone, still_said: &HashSet<i64>) -> bool {
         let lengths = Vec::from_iter(tombstone.sentences.iter().filter_map(|digest| self.sentences.get(digest)));
         let gone = tombstone.sentences.iter().filter(|digest| !still_said.contains(digest));
-        let Some(longest_back) = gone.filter_map(|digest| self.sentences.get(digest)).max() else { return false };
+        let Some(longest_restored) = gone.filter_map(|digest| self.sentences.get(digest)).max() else { return false };
         let is_same_section = self.section().is_some() && self.section() == tombstone.section.as_deref();
-        let is_telling = is_same_section
+        let is_distinctive = is_same_section
             || lengths.iter().copied().sum::<usize>() >= WHOLE_BYTES_MIN
             || lengths.len() == self.sentences.len();
         let has_all = lengths.len() == tombstone.sentences.len()
-            && is_telling
+            && is_distinctive
             && (self.is_prose || self.scope_digest == tombstone.scope_digest);
-        has_all || (is_same_section && *longest_back >= SENTENCE_BYTES_MIN)
+        has_all || (is_same_section && *longest_restored >= SENTENCE_BYTES_MIN)
     }
 }
 
@@ -132,13 +133,13 @@ impl Tombstones {
     pub fn matching(&self, text: &Fingerprints, still_said: &HashSet<i64>) -> Vec<usize> {
         let named = text.import_key().into_iter().chain(text.section()).filter_map(|name| self.by_name.get(name));
         let quoted = text.digests().filter_map(|digest| self.by_longest_sentence.get(&digest));
-        let comes_back = |place: &usize| {
+        let is_restored = |place: &usize| {
             self.all.get(*place).is_some_and(|it| {
                 (it.import_key.is_some() && it.import_key.as_deref() == text.import_key())
                     || text.repeats(it, still_said)
             })
         };
-        named.chain(quoted).flatten().copied().filter(comes_back).collect()
+        named.chain(quoted).flatten().copied().filter(is_restored).collect()
     }
 }
 
@@ -159,49 +160,49 @@ mod tests {
         Fingerprints::new(AgentId(uuid::Uuid::max()), &Scope::stored(scope.into()), Some(&mark), content)
     }
 
-    fn comes_back_beside(still_said: &str, text: &Fingerprints) -> bool {
+    fn is_restored_beside(still_said: &str, text: &Fingerprints) -> bool {
         let mut tombstones = Tombstones::default();
         tombstones.add(piece(Some("plans"), "", DELETED).tombstone());
         !tombstones.matching(text, &piece(None, "", still_said).digests().collect()).is_empty()
     }
 
-    fn comes_back(text: &Fingerprints) -> bool {
-        comes_back_beside("", text)
+    fn is_restored(text: &Fingerprints) -> bool {
+        is_restored_beside("", text)
     }
 
     #[test]
     fn one_sentence_is_enough_within_its_section() {
-        assert!(comes_back(&piece(Some("plans"), "", "The merger is very near. A picnic is planned.")));
+        assert!(is_restored(&piece(Some("plans"), "", "The merger is very near. A picnic is planned.")));
     }
 
     #[test]
     fn a_short_sentence_is_not_enough() {
-        assert!(!comes_back(&piece(Some("plans"), "", "Hush. A picnic is planned.")));
+        assert!(!is_restored(&piece(Some("plans"), "", "Hush. A picnic is planned.")));
     }
 
     #[test]
     fn one_sentence_is_not_enough_in_another_section() {
-        assert!(!comes_back(&piece(Some("news"), "", "The merger is very near.")));
+        assert!(!is_restored(&piece(Some("news"), "", "The merger is very near.")));
     }
 
     #[test]
     fn the_whole_text_is_known_under_another_heading_in_another_scope() {
-        assert!(comes_back(&piece(Some("news"), "other", "# News\n\nMore.\nThe  merger is VERY near.\n\nHush.")));
+        assert!(is_restored(&piece(Some("news"), "other", "# News\n\nMore.\nThe  merger is VERY near.\n\nHush.")));
     }
 
     #[test]
     fn a_record_of_another_scope_may_say_the_same() {
-        assert!(!comes_back(&piece(None, "users/eli", "The merger is very near. Hush.")));
+        assert!(!is_restored(&piece(None, "users/eli", "The merger is very near. Hush.")));
     }
 
     #[test]
-    fn what_a_memory_still_says_gives_nothing_away() {
+    fn a_sentence_still_in_the_replaced_memory_does_not_match() {
         let text = piece(Some("plans"), "", "The merger is very near. We all know it now.");
-        assert!(!comes_back_beside("The merger is very near. We all know.", &text));
+        assert!(!is_restored_beside("The merger is very near. We all know.", &text));
     }
 
     #[test]
     fn a_transcripts_turn_is_known_without_its_speaker() {
-        assert!(comes_back(&piece(None, "other", "User: The merger is very near. Hush.")));
+        assert!(is_restored(&piece(None, "other", "User: The merger is very near. Hush.")));
     }
 }

@@ -16,12 +16,12 @@ use crate::{
 
 const CALLS_MAX: usize = 40;
 
-fn part(label: &str, said: &str) -> String {
-    text::shorten(&text::one_line(&format!("{label}: {said}")), CLAIM_CHARS_MAX)
+fn part(label: &str, value: &str) -> String {
+    text::shorten(&text::one_line(&format!("{label}: {value}")), CLAIM_CHARS_MAX)
 }
 
-fn status(said: &str) -> String {
-    match said.to_lowercase().as_str() {
+fn status(value: &str) -> String {
+    match value.to_lowercase().as_str() {
         "failed" | "failure" | "fail" | "error" | "timeout" | "false" => "failed".into(),
         "succeeded" | "success" | "successful" | "ok" | "completed" | "passed" | "done" | "true" => "succeeded".into(),
         other => other.into(),
@@ -48,7 +48,7 @@ pub(super) fn convert(mut fields: Fields, options: &Options) -> Result<ImportEnt
         ("Outcome", fields.text(&["output"])),
         ("Feedback", fields.take(&["feedback"]).as_ref().map(as_text)),
     ];
-    parts.extend(rest.into_iter().filter_map(|(label, said)| Some(part(label, &said?))));
+    parts.extend(rest.into_iter().filter_map(|(label, value)| Some(part(label, &value?))));
     // One task may have several attempts, so `task_id` does not identify a trace.
     let mut entry =
         ImportEntry::new(super::scoped_id(fields.text(&["id", "trace_id"]), options), parts.join("\n\n"), TRACE);
@@ -77,7 +77,7 @@ pub fn of_session(session: &Session, fold: &Fold, programs: &[String], failed: O
     ];
     let parts = kinds
         .into_iter()
-        .flat_map(|(label, bucket)| texts(bucket).rev().take(10).rev().map(move |said| part(label, said)));
+        .flat_map(|(label, bucket)| texts(bucket).rev().take(10).rev().map(move |value| part(label, value)));
     let files = Some(texts(Bucket::ChangedFiles).collect::<Vec<_>>().join(", ")).filter(|it| !it.is_empty());
     let parts: Vec<_> =
         [part("Task", task)].into_iter().chain(files.map(|it| part("Changed", &it))).chain(parts).collect();

@@ -8,7 +8,7 @@ use crate::{memories::TRANSCRIPT_PREFIX, text};
 const BOOKKEEPING: &[&str] = &["leafUuid", "messageId", "sessionId"];
 
 pub(super) fn is_line(record: &Value) -> bool {
-    let is_ours = |kind: &str| {
+    let is_transcript_type = |kind: &str| {
         let has_text = record.as_object().is_some_and(|fields| fields.keys().any(|name| super::is_content_field(name)));
         match kind {
             "system" | "queue-operation" => true,
@@ -16,7 +16,7 @@ pub(super) fn is_line(record: &Value) -> bool {
             _ => !has_text && record.get("input").is_none(),
         }
     };
-    record.get("type").and_then(Value::as_str).is_some_and(is_ours)
+    record.get("type").and_then(Value::as_str).is_some_and(is_transcript_type)
         && BOOKKEEPING.iter().any(|name| record.get(name).is_some())
 }
 
@@ -35,10 +35,10 @@ fn is_notice(said: &str) -> bool {
 }
 
 fn said(record: &Value) -> String {
-    let is_aside = ["isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage"]
+    let is_skipped = ["isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage"]
         .iter()
         .any(|it| record.get(it) == Some(&json!(true)));
-    let texts = match record.pointer("/message/content").filter(|_| !is_aside) {
+    let texts = match record.pointer("/message/content").filter(|_| !is_skipped) {
         Some(Value::String(text)) => vec![text.as_str()],
         Some(Value::Array(blocks)) => blocks
             .iter()

@@ -63,8 +63,8 @@ impl MemoryBuilder {
         self.with(|memory| memory.attributes.stability = stability)
     }
 
-    pub fn made_by(self, making: DerivationRule) -> Self {
-        self.with(|memory| memory.attributes.made_by = Some(making))
+    pub fn made_by(self, rule: DerivationRule) -> Self {
+        self.with(|memory| memory.attributes.made_by = Some(rule))
     }
 
     pub fn uses(self, uses: i32) -> Self {

@@ -125,24 +125,24 @@ impl Memory {
             && self.attributes.made_by.is_none()
             && self.attributes.worded_by.is_empty()
             && self.source_metadata.source_type != TRACE;
-        let today = Some(extract(&self.content, Uuid::nil)).filter(|_| is_split_by_sentence)?;
-        let whole: HashSet<_> = today.iter().map(|it| (&it.context, &it.statement)).collect();
+        let sentence_claims = Some(extract(&self.content, Uuid::nil)).filter(|_| is_split_by_sentence)?;
+        let whole: HashSet<_> = sentence_claims.iter().map(|it| (&it.context, &it.statement)).collect();
         let letters = |claim: &Claim| claim.statement.chars().filter(|c| c.is_alphanumeric()).collect::<String>();
-        let today_letters: Vec<_> = today.iter().map(letters).collect();
+        let sentence_letters: Vec<_> = sentence_claims.iter().map(letters).collect();
         let mut new = self.clone();
         let mut from = 0;
-        let mut unread = today_letters.first().map_or("", String::as_str);
+        let mut unread = sentence_letters.first().map_or("", String::as_str);
         for claim in &mut new.claims {
             let piece = letters(claim);
             // Fragments are in order, so each is in the rest of the previous fragment's sentence or in a later one.
-            let later = today_letters.iter().map(String::as_str).enumerate().skip(from + 1);
+            let later = sentence_letters.iter().map(String::as_str).enumerate().skip(from + 1);
             let mut sentences = [(from, unread)].into_iter().chain(later);
             let Some((place, rest)) = sentences.find_map(|(at, it)| Some((at, it.split_once(&piece)?.1))) else {
                 continue;
             };
             from = place;
             unread = rest;
-            let Some(sentence) = today.get(place).filter(|_| !piece.is_empty()) else { continue };
+            let Some(sentence) = sentence_claims.get(place).filter(|_| !piece.is_empty()) else { continue };
             if !whole.contains(&(&claim.context, &claim.statement)) {
                 claim.statement.clone_from(&sentence.statement);
                 claim.context.clone_from(&sentence.context);

@@ -95,17 +95,17 @@ impl Draft {
             expires_in_days,
         } = submission;
         let days = limits::within("expires_in_days", expires_in_days.unwrap_or(0), 0..=EXPIRY_DAYS_MAX)?;
-        let mut masked = rules.masker();
+        let mut masker = rules.masker();
         limits::at_most_chars("source_uri", &source_uri, LABEL_CHARS_MAX)?;
-        masked.mask(&mut source_uri);
+        masker.mask(&mut source_uri);
         check(&source_metadata)?;
         source_metadata.utc_offset_minutes = time::utc_offset_minutes(occurred_at.as_deref());
-        source_metadata.mask(&mut masked);
-        let content = checked_content(&content, &mut masked)?;
-        attributes.check(&content, &mut masked)?;
+        source_metadata.mask(&mut masker);
+        let content = checked_content(&content, &mut masker)?;
+        attributes.check(&content, &mut masker)?;
         limits::once_masked(source_metadata.bytes_with("", &source_uri) + attributes.bytes())?;
-        add_origins(&mut source_metadata, author);
-        let life =
+        add_provenance(&mut source_metadata, author);
+        let lifetime =
             if attributes.stability == Stability::Ephemeral { TimeDelta::hours(1) } else { TimeDelta::days(days) };
         Ok(Self {
             content,
@@ -117,15 +117,15 @@ impl Draft {
             source_metadata,
             replaces: None,
             occurred_at: time::parse_optional("occurred_at", occurred_at.as_deref())?.unwrap_or(now),
-            expires_at: (!life.is_zero()).then(|| now + life),
-            masked: masked.found,
+            expires_at: (!lifetime.is_zero()).then(|| now + lifetime),
+            masked: masker.found,
         })
     }
 
     /// A draft that replaces `old` with new text, and keeps its policy, scope, source and dates.
     pub fn correcting(old: &Memory, content: &str, rules: &Rules) -> Result<Self> {
-        let mut masked = rules.masker();
-        let content = checked_content(content, &mut masked)?;
+        let mut masker = rules.masker();
+        let content = checked_content(content, &mut masker)?;
         Ok(Self {
             attributes: old.attributes.for_correction(&old.content, &content),
             content,
@@ -137,7 +137,7 @@ impl Draft {
             replaces: Some(old.id),
             occurred_at: old.occurred_at,
             expires_at: old.expires_at,
-            masked: masked.found,
+            masked: masker.found,
         })
     }
 
@@ -194,9 +194,9 @@ impl Draft {
     }
 }
 
-fn checked_content(content: &str, masked: &mut Masker) -> Result<String> {
+fn checked_content(content: &str, masker: &mut Masker) -> Result<String> {
     let mut content = limits::required("content", content, CONTENT_CHARS_MAX)?.to_owned();
-    masked.mask(&mut content);
+    masker.mask(&mut content);
     limits::at_most_chars("content", &content, 2 * CONTENT_CHARS_MAX).map_err(|error| error.within("once masked"))?;
     Ok(content)
 }
@@ -224,7 +224,7 @@ fn check(source_metadata: &SourceMetadata) -> Result<()> {
 }
 
 /// Prepends the author, and any sources named in the metadata, to the evidence and citation lists.
-fn add_origins(source_metadata: &mut SourceMetadata, author: &Agent) {
+fn add_provenance(source_metadata: &mut SourceMetadata, author: &Agent) {
     let mut evidence = vec![format!("source_agent:{}", author.id), format!("source_org:{}", author.org)];
     let mut citations = Vec::new();
     for (key, value) in source_metadata.metadata.iter().filter(|(_, value)| !value.is_empty()) {

@@ -70,12 +70,12 @@ impl SourceMetadata {
         [&self.license, &self.source_type, &self.source_label].into_iter().chain(lists).chain(maps)
     }
 
-    pub(crate) fn mask(&mut self, masked: &mut Masker) {
+    pub(crate) fn mask(&mut self, masker: &mut Masker) {
         let lists = self.evidence.iter_mut().chain(&mut self.citations).chain(&mut self.section_refs);
         let labels = [&mut self.license, &mut self.source_type, &mut self.source_label];
-        labels.into_iter().chain(lists).for_each(|text| masked.mask(text));
-        masked.mask_map(&mut self.metadata);
-        masked.mask_map(&mut self.ingest_metadata);
+        labels.into_iter().chain(lists).for_each(|text| masker.mask(text));
+        masker.mask_map(&mut self.metadata);
+        masker.mask_map(&mut self.ingest_metadata);
     }
 
     /// The size that a memory with this metadata, content and source counts towards the storage quota.
@@ -230,21 +230,23 @@ impl Memory {
 #[derive(Debug)]
 pub struct SharedMemory {
     memory: Memory,
-    at_home: OnceLock<Arc<VisibleMemory>>,
+    for_own_org: OnceLock<Arc<VisibleMemory>>,
 }
 
 impl SharedMemory {
     pub fn new(memory: Memory) -> Self {
-        Self { memory, at_home: Default::default() }
+        Self { memory, for_own_org: Default::default() }
     }
 
     pub fn visible_to(&self, reader: &Principal, now: Timestamp) -> Option<Arc<VisibleMemory>> {
         let copy = || self.memory.clone().visible_to(reader, now).map(Arc::new);
         match self.memory.access(reader, now) {
             Access::Denied => None,
-            Access::Readable if reader.org == self.memory.access_attrs.owner.org => {
-                self.at_home.get().cloned().or_else(|| copy().inspect(|seen| drop(self.at_home.set(seen.clone()))))
-            }
+            Access::Readable if reader.org == self.memory.access_attrs.owner.org => self
+                .for_own_org
+                .get()
+                .cloned()
+                .or_else(|| copy().inspect(|visible| drop(self.for_own_org.set(visible.clone())))),
             _ => copy(),
         }
     }

@@ -28,9 +28,9 @@ pub fn is_short(text: &str) -> bool {
 }
 
 /// Picks sentences up to `tokens`, each paragraph's first before any second, and joins them in their original order.
-fn picked(content: &str, tokens: usize, looked_at: &str) -> String {
-    let mut room = 4 * tokens;
-    if content.len() <= room || (content.len() <= 4 * room && quarter_tokens(content) <= room) {
+fn pick_sentences(content: &str, tokens: usize, looked_at: &str) -> String {
+    let mut budget = 4 * tokens;
+    if content.len() <= budget || (content.len() <= 4 * budget && quarter_tokens(content) <= budget) {
         return content.into();
     }
     let paragraphs = looked_at.split("\n\n").flat_map(|it| it.split("\r\n\r\n"));
@@ -43,7 +43,7 @@ fn picked(content: &str, tokens: usize, looked_at: &str) -> String {
     let first = sentences.first().map(|((_, first), _)| text::shorten(first, tokens)).unwrap_or_default();
     sentences.sort_by_key(|((place, _), _)| *place);
     sentences.retain(|((_, sentence), _)| {
-        room.checked_sub(quarter_tokens(sentence) + 1).inspect(|left| room = *left).is_some()
+        budget.checked_sub(quarter_tokens(sentence) + 1).inspect(|left| budget = *left).is_some()
     });
     sentences.sort_by_key(|(_, order)| *order);
     let joined =
@@ -52,7 +52,7 @@ fn picked(content: &str, tokens: usize, looked_at: &str) -> String {
 }
 
 pub fn r#abstract(content: &str) -> String {
-    picked(content, ABSTRACT_TOKENS, text::first_chars(content, 8 * ABSTRACT_TOKENS))
+    pick_sentences(content, ABSTRACT_TOKENS, text::first_chars(content, 8 * ABSTRACT_TOKENS))
 }
 
 impl Memory {
@@ -60,7 +60,7 @@ impl Memory {
         match detail {
             Detail::Abstract if self.attributes.r#abstract.is_empty() => r#abstract(&self.content),
             Detail::Summary if self.attributes.summary.is_empty() => {
-                picked(&self.content, SUMMARY_TOKENS, &self.content)
+                pick_sentences(&self.content, SUMMARY_TOKENS, &self.content)
             }
             Detail::Abstract => self.attributes.r#abstract.clone(),
             Detail::Summary => self.attributes.summary.clone(),

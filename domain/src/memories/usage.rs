@@ -25,14 +25,14 @@ impl Default for ItemUsage {
 }
 
 /// Clamps a boost, and rounds it so that ten steps of 0.1 add up to exactly 1.
-fn bounded(boost: f64) -> f64 {
+fn clamp_boost(boost: f64) -> f64 {
     (boost.clamp(0.1, 5.0) * 1e6).round() / 1e6
 }
 
 impl ItemUsage {
     pub fn moved(self, by: f64, uses: i32, now: Timestamp) -> Self {
         Self {
-            boost: bounded(self.boost + by),
+            boost: clamp_boost(self.boost + by),
             uses: self.uses.saturating_add(uses).max(0),
             last_used_at: (uses > 0).then_some(now).or(self.last_used_at),
         }
@@ -46,7 +46,7 @@ impl ItemUsage {
     /// The usage that a merged item starts with: its sources' mean boost and total uses.
     pub fn inherited(all: &[Self]) -> Self {
         Self {
-            boost: bounded(all.iter().map(|it| it.boost).sum::<f64>() / all.len().max(1) as f64),
+            boost: clamp_boost(all.iter().map(|it| it.boost).sum::<f64>() / all.len().max(1) as f64),
             ..all.iter().fold(Self::default(), |sum, it| sum + *it)
         }
     }
@@ -57,7 +57,7 @@ impl std::ops::Add for ItemUsage {
 
     fn add(self, more: Self) -> Self {
         Self {
-            boost: bounded(self.boost + more.boost - 1.0),
+            boost: clamp_boost(self.boost + more.boost - 1.0),
             uses: self.uses.saturating_add(more.uses),
             last_used_at: self.last_used_at.max(more.last_used_at),
         }

@@ -169,7 +169,7 @@ mod tests {
         #![proptest_config(crate::seeded())]
 
         #[test]
-        fn only_each_voters_last_word_counts(votes in prop::collection::vec((0..4_u128, any::<bool>()), 0..60)) {
+        fn only_each_voters_latest_vote_counts(votes in prop::collection::vec((0..4_u128, any::<bool>()), 0..60)) {
             let (mut claim, id) = (crate::memories::claim::extract("A claim", Uuid::nil).remove(0), |n| AgentId(Uuid::from_u128(n)));
             let mut reputation = Reputation::default();
             for (number, &(voter, attests)) in (100..).zip(&votes) {

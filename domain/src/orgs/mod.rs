@@ -105,7 +105,7 @@ impl Quotas {
     }
 
     /// The name, limit, current usage and increase of each quota that `added` counts against.
-    fn touched(self, held: StorageUsage, added: StorageUsage) -> impl Iterator<Item = (&'static str, i64, i64, i64)> {
+    fn affected(self, held: StorageUsage, added: StorageUsage) -> impl Iterator<Item = (&'static str, i64, i64, i64)> {
         let all = [
             ("memories", self.memories, held.memories, added.memories),
             ("bytes", self.bytes, held.bytes, added.bytes),
@@ -115,12 +115,12 @@ impl Quotas {
     }
 
     pub fn bear_on(self, added: StorageUsage) -> bool {
-        self.touched(StorageUsage::default(), added).next().is_some()
+        self.affected(StorageUsage::default(), added).next().is_some()
     }
 
     /// Checks the total that an org would store after an import.
     pub fn must_cover(self, total: StorageUsage) -> Result<()> {
-        match self.touched(StorageUsage::default(), total).find(|(_, quota, _, total)| total > quota) {
+        match self.affected(StorageUsage::default(), total).find(|(_, quota, _, total)| total > quota) {
             Some((name, quota, _, total)) => {
                 Err(Code::QuotaExceeded
                     .because(format!("the org's quota of {name} is {quota}, and it would hold {total}")))
@@ -130,7 +130,7 @@ impl Quotas {
     }
 
     pub fn must_allow(self, held: StorageUsage, added: StorageUsage) -> Result<()> {
-        match self.touched(held, added).find(|(_, quota, held, added)| held + added > *quota) {
+        match self.affected(held, added).find(|(_, quota, held, added)| held + added > *quota) {
             // The message omits current usage, which would tell a member about others' private memories.
             Some((name, quota, _, added)) => Err(Code::QuotaExceeded.because(format!(
                 "the org's quota of {name} is {quota}, and has no room for {added} more; delete some, or ask the operator for more"

@@ -78,7 +78,7 @@ impl Event {
         Self { item_id: item.id(), from_stage: item.stage(), to_stage, result, reason: reason.into(), other_id: None }
     }
 
-    fn beside(self, other: ItemId) -> Self {
+    fn with_other(self, other: ItemId) -> Self {
         Self { other_id: Some(other), ..self }
     }
 }
@@ -168,14 +168,14 @@ impl EvolutionPlan {
     pub fn without(&mut self, is_left_out: impl Fn(MemoryId) -> bool) {
         self.made.retain(|made| !is_left_out(made.memory.id));
         self.links.retain(|link| !is_left_out(link.from.memory));
-        let is_of_it = |event: &Event| matches!(event.other_id, Some(ItemId::Memory(id)) if is_left_out(id));
-        self.events.retain(|event| !is_of_it(event));
+        let refers_to_left_out = |event: &Event| matches!(event.other_id, Some(ItemId::Memory(id)) if is_left_out(id));
+        self.events.retain(|event| !refers_to_left_out(event));
     }
 
     pub fn make(&mut self, made: DerivedMemory, result: Outcome, reason: &str) {
         let stage = made.memory.attributes.stage();
         let id = ItemId::Memory(made.memory.id);
-        self.events.extend(made.sources.iter().map(|source| Event::new(source, stage, result, reason).beside(id)));
+        self.events.extend(made.sources.iter().map(|source| Event::new(source, stage, result, reason).with_other(id)));
         self.made.push(made);
     }
 }
@@ -255,7 +255,7 @@ impl Planner<'_> {
             plan.events.push(Event::new(&item, item.stage(), Outcome::Superseded, "what was made of it is hidden"));
             plan.outdated.push(item.place());
         }
-        let mut access_attrs = HashSet::new();
+        let mut current_refutations = HashSet::new();
         for claim in page.iter().filter(|it| it.attributes.made_by.is_none()).flat_map(VisibleClaim::all) {
             for rival in self.found.rivals.get(&claim.id).into_iter().flatten() {
                 // At equal authority, the earlier claim is refuted.
@@ -265,20 +265,22 @@ impl Planner<'_> {
                 let stronger = Item::from(stronger);
                 let link =
                     Link::new(weaker.place(), Relation::RefutedBy, stronger.place(), REFUTATION_STRENGTH, self.now);
-                if access_attrs.insert(link.id) && !known.contains(&link.id) {
-                    plan.events
-                        .push(Event::new(&weaker, weaker.stage(), Outcome::Refuted, "conflict").beside(stronger.id()));
+                if current_refutations.insert(link.id) && !known.contains(&link.id) {
+                    plan.events.push(
+                        Event::new(&weaker, weaker.stage(), Outcome::Refuted, "conflict").with_other(stronger.id()),
+                    );
                     plan.links.push(link);
                 }
             }
         }
-        let is_over = |link: &&Link| {
-            let is_ours = link.relation == Relation::RefutedBy && link.created_by.is_none();
+        let is_obsolete = |link: &&Link| {
+            let is_automatic = link.relation == Relation::RefutedBy && link.created_by.is_none();
             let rivals = link.from.claim.and_then(|claim| self.found.rivals.get(&claim));
-            let is_turned = access_attrs.contains(&Link::new(link.to, link.relation, link.from, 0.0, self.now).id);
-            is_ours && (is_turned || rivals.is_some_and(Vec::is_empty))
+            let is_reversed =
+                current_refutations.contains(&Link::new(link.to, link.relation, link.from, 0.0, self.now).id);
+            is_automatic && (is_reversed || rivals.is_some_and(Vec::is_empty))
         };
-        plan.unlinked = self.found.links.iter().filter(is_over).cloned().collect();
+        plan.unlinked = self.found.links.iter().filter(is_obsolete).cloned().collect();
     }
 
     /// The similarity of two claims, or 0 if they cannot mean the same.
@@ -291,10 +293,10 @@ impl Planner<'_> {
     }
 
     fn converge(&mut self, first: &Arc<MergeCandidate>, plan: &mut EvolutionPlan) {
-        let is_free = |this: &Self, it: &MergeCandidate| {
+        let is_mergeable = |this: &Self, it: &MergeCandidate| {
             !this.found.merges.contains_key(&it.claim.id) && !this.is_disputed(&it.claim)
         };
-        if !is_free(self, first) {
+        if !is_mergeable(self, first) {
             return;
         }
         let cohort = Cohort::of(&first.claim.memory);
@@ -318,12 +320,13 @@ impl Planner<'_> {
                     self.now,
                 ));
                 plan.events.push(
-                    Event::new(&item, Stage::Knowledge, Outcome::Converged, "joined").beside(ItemId::Memory(merged)),
+                    Event::new(&item, Stage::Knowledge, Outcome::Converged, "joined")
+                        .with_other(ItemId::Memory(merged)),
                 );
                 self.found.merges.insert(first.claim.id, (merged, Some(wording)));
                 return;
             }
-            let closeness = if is_free(self, &other) { self.closeness(first, &other) } else { continue };
+            let closeness = if is_mergeable(self, &other) { self.closeness(first, &other) } else { continue };
             if closeness >= self.thresholds.similarity {
                 best = best.max(closeness);
                 members.push(other);
@@ -368,15 +371,15 @@ impl Planner<'_> {
     }
 
     /// Why the item cannot advance to the next stage yet, if it cannot.
-    fn hindrance(&self, item: &Item, uses: i32, boost: f64, age: TimeDelta) -> Option<&'static str> {
+    fn skip_reason(&self, item: &Item, uses: i32, boost: f64, age: TimeDelta) -> Option<&'static str> {
         let is_its_own = |claim: &VisibleClaim| item.claim().is_none_or(|it| it.id == claim.id);
-        let hindrances = [
+        let skip_reasons = [
             ("disputed", VisibleClaim::all(&item.memory).filter(is_its_own).any(|claim| self.is_disputed(&claim))),
             ("low_use", item.usage().uses < uses),
             ("low_boost", item.usage().boost < boost),
             ("young", self.now - item.memory.created_at < age),
         ];
-        hindrances.into_iter().find_map(|(reason, applies)| applies.then_some(reason))
+        skip_reasons.into_iter().find_map(|(reason, applies)| applies.then_some(reason))
     }
 
     fn promote(&self, claim: &VisibleClaim, plan: &mut EvolutionPlan) -> Stage {
@@ -386,9 +389,9 @@ impl Planner<'_> {
         let item = Item::from(claim);
         let is_attested = claim.is_attested(&claim.memory) && !self.is_disputed(claim);
         let Thresholds { promote_uses, promote_age, .. } = self.thresholds;
-        let hindrance =
-            if is_attested { None } else { self.hindrance(&item, promote_uses, PROMOTING_BOOST, promote_age) };
-        if let Some(reason) = hindrance {
+        let skip_reason =
+            if is_attested { None } else { self.skip_reason(&item, promote_uses, PROMOTING_BOOST, promote_age) };
+        if let Some(reason) = skip_reason {
             plan.events.push(Event::new(&item, Stage::Knowledge, Outcome::Skipped, reason));
             return Stage::Extracted;
         }
@@ -410,9 +413,9 @@ impl Planner<'_> {
         }
         let Thresholds { distil_uses, procedure_uses, procedure_age, .. } = self.thresholds;
         let is_knowledge = item.stage() > Stage::Raw || item.memory.claims.iter().any(|it| it.promoted);
-        let as_knowledge = is_knowledge.then(|| self.hindrance(item, distil_uses, DISTILLING_BOOST, TimeDelta::MIN));
+        let as_knowledge = is_knowledge.then(|| self.skip_reason(item, distil_uses, DISTILLING_BOOST, TimeDelta::MIN));
         let as_procedure =
-            item.memory.is_procedure().then(|| self.hindrance(item, procedure_uses, PROMOTING_BOOST, procedure_age));
+            item.memory.is_procedure().then(|| self.skip_reason(item, procedure_uses, PROMOTING_BOOST, procedure_age));
         if let Some(reason) = as_procedure.into_iter().chain(as_knowledge).min().flatten() {
             return plan.events.push(Event::new(item, Stage::Skill, Outcome::Skipped, reason));
         }
@@ -423,8 +426,8 @@ impl Planner<'_> {
 }
 
 pub(super) fn as_sentence(statement: &str) -> String {
-    let is_open = statement.ends_with(|c: char| c.is_alphanumeric() && !crate::text::script::is_unspaced(c));
-    format!("{statement}{}", if is_open { "." } else { "" })
+    let lacks_full_stop = statement.ends_with(|c: char| c.is_alphanumeric() && !crate::text::script::is_unspaced(c));
+    format!("{statement}{}", if lacks_full_stop { "." } else { "" })
 }
 
 #[cfg(test)]

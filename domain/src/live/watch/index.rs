@@ -17,8 +17,8 @@ const CLAIMS_PER_MEMORY_MAX: usize = 20;
 pub struct WatchIndex {
     watches: Vec<(Watch, Pattern)>,
     /// Watches by each term of their query or, with no query, by each entity of their pattern.
-    filed: HashMap<Term, Vec<usize>>,
-    unfiled: Vec<usize>,
+    by_term: HashMap<Term, Vec<usize>>,
+    unindexed: Vec<usize>,
     by_meaning: Vec<usize>,
 }
 
@@ -37,13 +37,13 @@ impl WatchIndex {
                     continue;
                 }
                 (None, "", None) => {
-                    index.unfiled.push(number);
+                    index.unindexed.push(number);
                     continue;
                 }
                 (None, "", Some(entities)) => entities.iter().map(|key| entity_term(key)).collect(),
                 (None, query, _) => terms::of_query(query),
             };
-            keys.into_iter().for_each(|key| index.filed.entry(key).or_default().push(number));
+            keys.into_iter().for_each(|key| index.by_term.entry(key).or_default().push(number));
         }
         index
     }
@@ -66,7 +66,7 @@ impl WatchIndex {
                 .into_keys()
                 .chain(claim.entities.iter().map(|it| entity_term(&it.key)));
             let mut candidates: Vec<_> =
-                keys.filter_map(|key| self.filed.get(&key)).flatten().chain(&self.unfiled).copied().collect();
+                keys.filter_map(|key| self.by_term.get(&key)).flatten().chain(&self.unindexed).copied().collect();
             candidates.sort_unstable();
             candidates.dedup();
             for (number, (watch, pattern)) in
@@ -103,7 +103,7 @@ mod tests {
         #[test]
         fn the_index_finds_what_trying_every_watch_finds(
             content in "((the|outage|outages|lunch|Acme Corp|Varga Labs|hit) ){1,6}x",
-            wishes in prop::collection::vec(("((outage|lunch|acme) ){0,2}", prop::sample::subsequence(vec!["acme corp", "Varga  Labs"], 0..=2)), 0..8),
+            specs in prop::collection::vec(("((outage|lunch|acme) ){0,2}", prop::sample::subsequence(vec!["acme corp", "Varga  Labs"], 0..=2)), 0..8),
         ) {
             let (memory, at) = (seen(&content), Timestamp::UNIX_EPOCH);
             let watch = |((query, entities), number): (&(String, Vec<&str>), u128)| Watch {
@@ -119,7 +119,7 @@ mod tests {
                 created_at: at,
                 updated_at: at,
             };
-            let (watches, claim): (Vec<_>, _) = (wishes.iter().zip(0..).map(watch).collect(), &memory.claims[0]);
+            let (watches, claim): (Vec<_>, _) = (specs.iter().zip(0..).map(watch).collect(), &memory.claims[0]);
             let shares_a_word = |watch: &Watch| terms::of_query(&watch.query).iter().any(|term| terms::bag(&claim.statement).counts.contains_key(term));
             let matches = |watch: &&Watch| (watch.query.is_empty() || shares_a_word(watch)) && Pattern::of(watch).unwrap().admits(&memory, claim, at);
             let expected: Vec<_> = watches.iter().filter(matches).map(|watch| watch.id).collect();

@@ -43,7 +43,7 @@ pub(crate) fn when(claim: &VisibleClaim) -> (Timestamp, ClaimId) {
     (claim.memory.occurred_at, claim.id)
 }
 
-fn ends(ids: &[ClaimId]) -> impl Iterator<Item = &ClaimId> {
+fn oldest_and_newest(ids: &[ClaimId]) -> impl Iterator<Item = &ClaimId> {
     let last = ids.len().saturating_sub(COMPARED_PER_END).max(COMPARED_PER_END);
     ids.iter().take(COMPARED_PER_END).chain(ids.iter().skip(last))
 }
@@ -104,23 +104,24 @@ impl ClaimLinks {
         others: &'a [ClaimId],
     ) -> impl Iterator<Item = &'a VisibleClaim> {
         let fact = self.claims.get(&claim.id).and_then(|(_, fact)| fact.as_ref());
-        let is_ruled = |other: ClaimId| self.overrides_on(claim.id).any(|it| [it.older, it.newer].contains(&other));
-        ends(others)
+        let is_overridden =
+            |other: ClaimId| self.overrides_on(claim.id).any(|it| [it.older, it.newer].contains(&other));
+        oldest_and_newest(others)
             .filter_map(|id| self.claims.get(id))
             .filter(move |(other, its_fact)| {
                 other.memory.id != claim.memory.id
                     && fact.zip(its_fact.as_ref()).is_some_and(|(one, other)| one.clashes_with(other))
             })
             .map(|(other, _)| other)
-            .filter(move |other| !is_ruled(other.id))
+            .filter(move |other| !is_overridden(other.id))
     }
 
     /// The claim that directly replaced this one: by an override, or else the same author's next contradicting claim.
     fn find_next<'a>(&'a self, claim: &'a VisibleClaim) -> Option<&'a VisibleClaim> {
-        let ruled = self.overrides_on(claim.id).filter(|it| it.supersedes && it.older == claim.id);
+        let superseding = self.overrides_on(claim.id).filter(|it| it.supersedes && it.older == claim.id);
         let mut later = self.clashing(claim, self.siblings(claim).1);
         let is_own = |other: &&VisibleClaim| other.memory.access_attrs.owner == claim.memory.access_attrs.owner;
-        ruled.filter_map(|it| self.get(it.newer)).max_by_key(|it| when(it)).or_else(|| later.find(is_own))
+        superseding.filter_map(|it| self.get(it.newer)).max_by_key(|it| when(it)).or_else(|| later.find(is_own))
     }
 
     pub(crate) fn next(&self, claim: &VisibleClaim) -> Option<&VisibleClaim> {
@@ -138,8 +139,8 @@ impl ClaimLinks {
 
     /// Whether the claim is superseded, and its successor or an early claim in the chain satisfies `counts`.
     pub fn is_replaced_by(&self, claim: &VisibleClaim, counts: impl Fn(&VisibleClaim) -> bool) -> bool {
-        let way = std::iter::successors(self.next(claim), |it| self.next(it)).take(COMPARED_PER_END);
-        self.successor(claim).is_some_and(|last| way.chain([last]).any(counts))
+        let steps = std::iter::successors(self.next(claim), |it| self.next(it)).take(COMPARED_PER_END);
+        self.successor(claim).is_some_and(|last| steps.chain([last]).any(counts))
     }
 
     /// Other authors' current claims that contradict this one, newest first.
@@ -161,7 +162,7 @@ impl ClaimLinks {
 fn successors(next: &HashMap<ClaimId, ClaimId>) -> HashMap<ClaimId, Option<ClaimId>> {
     let mut known = HashMap::new();
     for &start in next.keys() {
-        let mut way = Vec::new();
+        let mut chain = Vec::new();
         let mut at = start;
         let end = loop {
             match (known.get(&at), next.get(&at)) {
@@ -170,11 +171,11 @@ fn successors(next: &HashMap<ClaimId, ClaimId>) -> HashMap<ClaimId, Option<Claim
                 (None, Some(following)) => {
                     // Reaching this claim again on the same path means a cycle.
                     known.insert(at, None);
-                    way.push(std::mem::replace(&mut at, *following));
+                    chain.push(std::mem::replace(&mut at, *following));
                 }
             }
         };
-        known.extend(way.into_iter().map(|id| (id, end)));
+        known.extend(chain.into_iter().map(|id| (id, end)));
     }
     known
 }
@@ -192,8 +193,8 @@ mod tests {
             let next = HashMap::from_iter(steps.into_iter().map(|(from, to)| (id(from), id(to))));
             let found = successors(&next);
             for start in next.keys() {
-                let way = Vec::from_iter(std::iter::successors(Some(start), |at| next.get(at)).take(20));
-                prop_assert_eq!(found[start], (way.len() < 20).then(|| *way[way.len() - 1]));
+                let chain = Vec::from_iter(std::iter::successors(Some(start), |at| next.get(at)).take(20));
+                prop_assert_eq!(found[start], (chain.len() < 20).then(|| *chain[chain.len() - 1]));
             }
         }
     }

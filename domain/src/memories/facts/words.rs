@@ -78,7 +78,7 @@ fn among(list: &str, word: &str) -> bool {
     list.split(' ').any(|known| known == word)
 }
 
-macro_rules! tests_for {
+macro_rules! word_list_predicates {
     ($($name:ident: $list:ident),+) => {$(
         pub fn $name(word: &str) -> bool {
             static SET: std::sync::LazyLock<std::collections::HashSet<&str>> = std::sync::LazyLock::new(|| $list.split(' ').collect());
@@ -87,7 +87,7 @@ macro_rules! tests_for {
     )+};
 }
 
-tests_for!(is_doubt: DOUBT, is_filler: FILLERS, is_denial: DENIALS, is_copula: COPULAS, is_measuring: MEASURING, is_weak: WEAK,
+word_list_predicates!(is_doubt: DOUBT, is_filler: FILLERS, is_denial: DENIALS, is_copula: COPULAS, is_measuring: MEASURING, is_weak: WEAK,
     is_change: CHANGES, is_single: SINGLE, takes_plain_words: TAKES_PLAIN_WORDS, ends_a_name: ENDS_A_NAME);
 
 /// The attribute that `verb` and the word after it name, and how many words that takes.

@@ -49,18 +49,18 @@ pub(super) fn compile(pattern: &str) -> Result<Regex> {
 
 fn validator(event_type: &str, schema: &Value) -> Result<Validator> {
     /// References can make a small schema take unbounded time to validate against.
-    fn refers(value: &Value) -> bool {
+    fn has_reference(value: &Value) -> bool {
         match value {
             Value::Object(fields) => fields.iter().any(|(name, value)| {
                 (matches!(name.as_str(), "$ref" | "$dynamicRef" | "$recursiveRef") && value.is_string())
-                    || refers(value)
+                    || has_reference(value)
             }),
-            Value::Array(items) => items.iter().any(refers),
+            Value::Array(items) => items.iter().any(has_reference),
             _ => false,
         }
     }
     let field = format!("event_types.{event_type}");
-    if refers(schema) {
+    if has_reference(schema) {
         return Err(Code::InvalidValue.at(&field, "must not use references; write their targets in place"));
     }
     let built = jsonschema::options().with_pattern_options(PatternOptions::regex()).build(schema);

@@ -105,7 +105,7 @@ pub struct Settings {
 
 impl Settings {
     pub fn load() -> Result<Self> {
-        // `Environment` would panic on a variable that is not Unicode, also on one that is none of ours.
+        // `Environment` would panic on any variable that is not Unicode, even one without our prefix.
         let variables =
             std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
         Self::from_variables(variables.collect())
@@ -137,7 +137,7 @@ impl Settings {
         Ok(settings)
     }
 
-    /// Refuses a secret that could be guessed. Only a server asks, since a client must send what the server has.
+    /// Refuses guessable secrets. Only the server checks, since a client must send whatever secret the server has.
     pub fn check_secrets(&self) -> Result<()> {
         let all =
             [("admin_key", &self.admin_key), ("secret_key", &self.secret_key), ("metrics_key", &self.metrics_key)];
@@ -171,7 +171,7 @@ impl Settings {
     }
 }
 
-/// A short word that is repeated to make up the length has few different runs of three.
+/// Counts distinct three-byte sequences, to catch a short word that is repeated to make up the length.
 fn is_strong(secret: &str) -> bool {
     let runs: HashSet<_> = secret.as_bytes().windows(3).collect();
     secret.len() >= SECRET_CHARS_MIN

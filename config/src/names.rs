@@ -5,7 +5,7 @@ use config::{Config, Source};
 
 use crate::DEFAULTS;
 
-/// Variables that are no setting of the service.
+/// `CG_` variables that are valid but are not settings of the service.
 const OTHERS: &[&str] = &[
     "config",
     "server_url",
@@ -22,7 +22,7 @@ fn settings() -> impl Iterator<Item = &'static str> + Clone {
     DEFAULTS.lines().filter_map(|line| Some(line.trim_start_matches("# ").split_once(" = ")?.0))
 }
 
-/// `None` when `name` is known itself.
+/// The known name most like `name`. `None` if `name` is itself known.
 fn nearest(name: &str, known: impl Iterator<Item = &'static str>) -> Option<&'static str> {
     let likeness =
         |other: &str| strsim::sorensen_dice(name, other) + 2.0 * strsim::normalized_damerau_levenshtein(name, other);

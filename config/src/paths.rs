@@ -6,7 +6,7 @@ fn home() -> PathBuf {
     std::env::home_dir().unwrap_or_default()
 }
 
-/// The command line's own files.
+/// The folder for the CLI's own files.
 pub fn client_dir() -> PathBuf {
     home().join(".contextgraph")
 }

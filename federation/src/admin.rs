@@ -20,7 +20,7 @@ use crate::{
 
 const PROBE_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// What is left out stays as it is.
+/// Changes to a peer's settings. A `None` field is left unchanged.
 #[derive(Debug, Default)]
 pub struct PeerChange {
     pub is_paused: Option<bool>,
@@ -46,6 +46,7 @@ impl PeerChange {
     }
 }
 
+/// The state of federation on this instance, for the operator.
 pub struct Status {
     /// `None` while federation is off.
     pub identity: Option<Identity>,
@@ -63,7 +64,7 @@ impl Federation {
         Ok(Status { identity, head, orgs, peers: peers::list(&conn).await? })
     }
 
-    /// Asks an instance who it is. Nothing is saved.
+    /// Fetches another instance's identity. Nothing is saved.
     pub async fn probe(&self, url: &str) -> Result<Identity> {
         #[derive(Deserialize)]
         struct Keys {
@@ -91,7 +92,7 @@ impl Federation {
         Ok(Identity { fingerprint: PublicKey(identity.public_key.0).fingerprint(), ..identity })
     }
 
-    /// Pins the key that the peer has now, if that has this fingerprint. A known peer keeps its settings.
+    /// Adds a peer and pins its current key, which must match `fingerprint`. An existing peer keeps its other settings.
     pub async fn add_peer(&self, url: &str, fingerprint: &str, change: PeerChange) -> Result<Peer> {
         let identity = self.probe(url).await?;
         let db = federation::parts(&self.service).db;
@@ -135,7 +136,7 @@ impl Federation {
         self.alter(id, |peer| change.make(peer)).await
     }
 
-    /// Returns once its copies are gone. If it is cut off, a worker finishes.
+    /// Returns once the peer's replicas are deleted. If the call is interrupted, a worker finishes the job.
     pub async fn remove_peer(&self, id: PeerId) -> Result<()> {
         let mark = |peer: &mut Peer| {
             PeerChange { resync: true, ..PeerChange::default() }.make(peer);

@@ -1,4 +1,4 @@
-//! Tells a peer's request from anyone else's, and signs the reply.
+//! Authenticates a peer's request, and signs the reply.
 
 use cg_domain::{
     Code, Error, Result,
@@ -33,7 +33,7 @@ impl Answer {
 }
 
 impl Federation {
-    /// Whom the request says that it is from.
+    /// The origin that the request claims, not yet verified.
     pub(crate) fn origin_of(&self, headers: &Headers, request: &[u8]) -> Result<String> {
         #[derive(Deserialize)]
         struct Named {
@@ -54,7 +54,7 @@ impl Federation {
         Ok(peer.filter(|peer| peer.state != PeerState::Removing))
     }
 
-    /// Returns the request with its nonce. A refusal is kept for the peer's status.
+    /// Verifies the request and returns it with its nonce. A refusal is recorded for the peer's status.
     pub(crate) async fn admit<R: Request>(&self, peer: &Peer, headers: &Headers, body: &[u8]) -> Result<(R, String)> {
         let db = federation::parts(&self.service).db;
         let now = clock::now();
@@ -75,7 +75,7 @@ impl Federation {
         {
             return Err(self.refuse(peer, Fault::Replay.because("its nonce has been used before")).await);
         }
-        // It is up, and knows this instance, so there is no need to sit out the delay.
+        // The peer is up and knows this instance, so there is no need to wait out the backoff.
         let is_back = peer.retry_at.is_some_and(|at| at > now)
             && peer.failure.as_ref().is_some_and(|(failure, at)| {
                 matches!(failure.fault, Fault::Unreachable | Fault::NotAPeer | Fault::Refused)

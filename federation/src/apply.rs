@@ -1,4 +1,4 @@
-//! Writes what the merge has settled. A batch and its cursor are one transaction, over all the orgs that it names.
+//! Writes the result of a merge. A batch and its cursor commit in one transaction, across all the orgs affected.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -29,7 +29,7 @@ const ERASED_AT_ONCE: i64 = 500;
 
 /// A batch that has passed every check.
 pub struct Checked {
-    /// That signed it.
+    /// The key that signed the batch.
     pub key: PublicKey,
     pub plan: Plan,
     pub memories: HashMap<MemoryId, Memory>,
@@ -45,7 +45,7 @@ impl Federation {
         tx.commit().await.map(|()| peer)
     }
 
-    /// Returns the peer as it is afterwards, or `None` if it has changed since the batch was asked for.
+    /// Returns the updated peer, or `None` if the peer has changed since the batch was requested.
     pub(crate) async fn apply(&self, asked: &Peer, checked: Checked, is_welcome: bool) -> Result<Option<Peer>> {
         let Checked { key, plan, memories } = checked;
         let _turn = self.writing.acquire().await;
@@ -68,7 +68,7 @@ impl Federation {
             let orgs = replicas::orgs(&tx, peer.id).await?.into_iter().collect();
             changes = merge::settle(&plan, ReplicaState { replicas, orgs, held: peer.held, bytes_max: peer.bytes_max });
         }
-        // Its own requests may have shown a later key meanwhile.
+        // The peer's own requests may have revealed a newer key meanwhile.
         peer.key = if peer.key == asked.key { key } else { peer.key };
         (peer.cursor.has_stale, peer.head) =
             (peer.cursor.has_stale || plan.cursor.round != peer.cursor.round, plan.head);
@@ -81,7 +81,7 @@ impl Federation {
         self.write(tx, &mut peer, &changes, &memories).await.map(|()| Some(peer))
     }
 
-    /// Erases the copies that the latest round has not brought. A peer that is being removed then goes too.
+    /// Erases the replicas that the latest sync round did not send again. Then deletes a peer that is being removed.
     pub(crate) async fn sweep(&self, db: &Db, id: PeerId) -> Result<()> {
         let mut has_made_room = false;
         loop {
@@ -97,7 +97,7 @@ impl Federation {
             }
             peer.cursor.has_stale = !stale.is_empty();
             has_made_room |= peer.cursor.has_stale;
-            // What was passed over while the stale copies counted may fit now.
+            // Memories that were skipped while stale replicas used up the quota may fit now.
             if has_made_room && stale.is_empty() && peer.held.skipped > 0 {
                 peer.read_again();
                 peer.revision += 1;

@@ -23,7 +23,7 @@ const ADDRESS_CHARS_MAX: usize = 100;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const TIMEOUT: Duration = Duration::from_secs(WAIT_SECONDS_MAX as u64 + 35);
 
-/// An instance's address in its one spelling: a scheme, a host, and a port unless that is the usual one.
+/// Normalises an instance's address to a scheme, a host and any non-default port. Plain HTTP must be on loopback.
 pub fn parse_address(field: &str, text: &str) -> Result<String> {
     let url = Url::parse(limits::required(field, text, ADDRESS_CHARS_MAX)?).ok();
     let url = url.filter(|url| matches!(url.scheme(), "http" | "https"));
@@ -47,7 +47,7 @@ pub struct Reply {
 }
 
 impl Reply {
-    /// For a reply that is not what was asked for. Nothing in it is believed.
+    /// Turns an unexpected reply into a failure. The reply's content is untrusted, and only quoted.
     pub fn refusal(&self) -> Failure {
         let problem: Value = serde_json::from_slice(&self.body).unwrap_or_default();
         let detail = problem.get("detail").and_then(Value::as_str).map(|it| format!(": {}", quoted(it)));
@@ -73,7 +73,7 @@ impl Federation {
     }
 }
 
-/// Returns its nonce too.
+/// Builds a signed POST, and returns it with its nonce.
 pub fn signed(client: &Client, key: &SigningKey, url: &str, message: &impl Serialize) -> (RequestBuilder, String) {
     let body = to_json(message);
     let nonce = hex::encode(clock::random_bytes::<16>());

@@ -21,7 +21,7 @@ fn endorsement(previous: PublicKey, next: PublicKey) -> Vec<u8> {
     [b"cg.federation.succession.v1\n".as_slice(), &previous.0, &next.0].concat()
 }
 
-/// The key that has taken the place of `pinned`, by an unbroken line of signatures.
+/// The peer's current key, found by following a chain of signed successions from `pinned`.
 pub fn successor(pinned: PublicKey, successions: &[Succession]) -> PublicKey {
     successions.iter().take(SUCCESSIONS_MAX).fold(pinned, |key, it| {
         let next = PublicKey(it.next_key.0);
@@ -30,13 +30,13 @@ pub fn successor(pinned: PublicKey, successions: &[Succession]) -> PublicKey {
 }
 
 impl Federation {
-    /// Read for each message, so that a rotation holds on every node at once.
+    /// Loads the key for each message, so that a rotation takes effect on every node at once.
     pub(crate) async fn signer(&self, conn: &Conn) -> Result<(SigningKey, Vec<Succession>)> {
         let key = SigningKey::from_bytes(
             &cg_service::federation::parts(&self.service).keyring.seed(conn, Purpose::Federation).await?,
         );
         let mut successions = instance::successions(conn, SUCCESSIONS_MAX as i64).await?;
-        // One that was made after the key was read would lead past it.
+        // Drop any succession made after the key was read, since it would lead peers past this key.
         successions.truncate(successions.iter().position(|it| it.previous == public(&key)).unwrap_or(usize::MAX));
         Ok((key, successions.into_iter().map(Into::into).collect()))
     }
@@ -48,7 +48,7 @@ impl Federation {
         Ok(Some(Identity { protocol: VERSION, url, public_key: Bytes(key.0), fingerprint: key.fingerprint() }))
     }
 
-    /// Peers follow by themselves, since the old key signs the new.
+    /// Peers pick up the new key automatically, since the old key signs it.
     pub async fn rotate_key(&self) -> Result<()> {
         self.url()?;
         let parts = cg_service::federation::parts(&self.service);

@@ -1,6 +1,6 @@
-//! Federation: each instance logs what its orgs publish and take back, and its peers pull that log.
+//! Federation: each instance logs what its orgs publish and retract, and its peers pull that log.
 //!
-//! `protocol`, `signature` and `merge` are pure. `docs/federation-protocol.md` specifies what they speak.
+//! `protocol`, `signature` and `merge` do no I/O. `docs/federation-protocol.md` specifies the protocol.
 
 mod admin;
 mod admit;
@@ -36,8 +36,8 @@ pub struct Federation {
     /// The outbound log's head, as far as this node has written it.
     logged: watch::Sender<i64>,
     peers_changed: Notify,
-    /// One batch is written at a time, in the order in which they came, so that peers leave the workers their
-    /// connections and none waits for another's whole backlog.
+    /// Batches are written one at a time, in order of arrival. That leaves database connections for the workers, and no
+    /// peer waits for another's whole backlog.
     writing: Semaphore,
 }
 

@@ -1,4 +1,4 @@
-//! What a batch does to the copies that are held here. It is accepted whole or not at all.
+//! Works out what a peer's batch does to the local replicas. A batch is accepted or refused as a whole.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -14,7 +14,7 @@ use cg_domain::{
 
 use crate::protocol::{BATCH_ENTRIES_MAX, BODY_BYTES_MAX, Batch, Entry, TOKEN_CHARS_MAX, quoted, to_json};
 
-/// What a memory counts for in a quota beside its body, for its claims, vectors and index entries.
+/// The quota charge for a memory's claims, vectors and index entries, on top of its body.
 const OVERHEAD_BYTES: usize = 2 << 10;
 
 /// The request that a batch must answer.
@@ -29,18 +29,19 @@ pub struct BatchRequest<'a> {
 pub struct IncomingMemory {
     pub remote_id: MemoryId,
     pub replica: Replica,
-    /// By their ids here.
+    /// The local ids of earlier versions whose buyers also get this memory.
     pub bought_as: Vec<MemoryId>,
 }
 
+/// The net effect of a valid batch, before quotas are applied.
 pub struct Plan {
     pub cursor: Cursor,
     pub head: i64,
-    /// By their ids here: what each memory is after the batch, or that it is gone.
+    /// Each memory's state after the batch, by local id. `None` means that it is gone.
     pub outcomes: BTreeMap<MemoryId, Option<IncomingMemory>>,
 }
 
-/// Returns the bodies of the plan's arrivals too.
+/// Validates a batch. Returns its plan, and the bodies of the incoming memories.
 pub fn check(asked: &BatchRequest<'_>, batch: Batch) -> Result<(Plan, HashMap<MemoryId, Publication>), Failure> {
     let Batch { after, entries, bookmark, head, .. } = batch;
     if (batch.recipient.as_str(), batch.nonce.as_str()) != (asked.own_url, asked.nonce) {
@@ -112,25 +113,25 @@ fn check_entry(origin: &str, due: i64, entry: &Entry) -> Result<Option<Replica>,
     }))
 }
 
-/// What is held of a peer when a plan is carried out.
+/// What this instance stores from a peer at the time a plan is applied.
 pub struct ReplicaState {
-    /// Those that the plan names.
+    /// Only the replicas that the plan mentions.
     pub replicas: HashMap<MemoryId, Replica>,
     pub orgs: HashSet<OrgId>,
     pub held: ReplicaCounts,
     pub bytes_max: i64,
 }
 
-/// To be done in the order of its fields.
+/// The writes that a plan needs, to be applied in the order of the fields.
 #[derive(Default)]
 pub struct Changes {
     pub erased: Vec<(MemoryId, Replica)>,
     pub stored: Vec<MemoryId>,
-    /// Those of both kinds whose text is as before, and so keep their reviews.
+    /// Memories that are both erased and stored with the same text. They keep their reviews.
     pub relabelled: HashSet<MemoryId>,
     /// For a stored correction, the versions whose buyers get it.
     pub bought_as: HashMap<MemoryId, Vec<MemoryId>>,
-    /// With their ids at the peer: those that are stored, and those that stay as they are.
+    /// The replicas that are stored or unchanged, each with its local id and its id at the peer.
     pub confirmed: Vec<(MemoryId, MemoryId, Replica)>,
     pub held: ReplicaCounts,
 }
@@ -146,12 +147,12 @@ impl Changes {
     }
 }
 
-/// A listing grows when it is bought, and what is paid for must arrive.
+/// The higher quota for updates and purchases: a listing grows when it is bought, and paid text must arrive.
 pub fn room_to_grow(bytes_max: i64) -> i64 {
     bytes_max.saturating_mul(2)
 }
 
-/// A memory that finds no room is passed over, so that a full quota never holds up a retraction.
+/// Applies the quota to a plan. A memory that does not fit is skipped, so that a full quota never blocks a retraction.
 pub fn settle(plan: &Plan, ReplicaState { mut replicas, mut orgs, held, bytes_max }: ReplicaState) -> Changes {
     let is_outdated = |id: &MemoryId, old: &mut Replica| {
         plan.outcomes.get(id).is_some_and(|new| new.as_ref().is_none_or(|new| new.replica != *old))

@@ -1,4 +1,4 @@
-//! What peers say to each other.
+//! The messages of the federation protocol, and their limits.
 
 use base64::{Engine, prelude::BASE64_URL_SAFE_NO_PAD};
 use cg_domain::{
@@ -198,7 +198,7 @@ pub fn must_speak(protocol: i64) -> Result<(), Failure> {
     }
 }
 
-/// A peer's words, fit for a status line.
+/// Shortens a peer's text and strips control characters, for use in a status line.
 pub fn quoted(words: &str) -> String {
     text::shorten(&words.replace(char::is_control, " "), 200)
 }

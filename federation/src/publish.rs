@@ -9,9 +9,9 @@ use cg_sql::federation::outbound;
 use crate::Federation;
 
 const MEMORIES_AT_ONCE: i64 = 1_000;
-/// For what other nodes have committed and not logged.
+/// The polling interval, which picks up commits made by other nodes.
 const POLL: Duration = Duration::from_secs(1);
-/// Commits that come close together share a turn.
+/// A pause between passes, so that commits close together are logged in one.
 const PAUSE: Duration = Duration::from_millis(20);
 
 impl Federation {
@@ -46,7 +46,7 @@ impl Federation {
         let head = outbound::record(&tx, &touched, clock::now()).await?;
         tx.commit().await?;
         self.logged.send_if_modified(|known| std::mem::replace(known, head) != head);
-        // Finding out counts all that is published, so it is asked seldom.
+        // The check counts every published memory, so it runs only once per `MEMORIES_AT_ONCE` entries.
         if head / MEMORIES_AT_ONCE > before.seq / MEMORIES_AT_ONCE {
             let tx = db.begin_across_orgs().await?;
             let compacted = outbound::compact(&tx).await?;

@@ -1,4 +1,4 @@
-//! Pulls from each peer in a task of its own, so that one which is dead or slow delays no other.
+//! Pulls from each peer in its own task, so that a dead or slow peer delays no other.
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
@@ -24,14 +24,14 @@ use crate::{
 };
 
 const SUPERVISION: Duration = Duration::from_millis(500);
-/// It only saves work: a batch that two nodes pull is written once.
+/// The lease only saves work: a batch that two nodes pull is still written once.
 const LEASE_SECONDS: f64 = 3.0;
 const BACKOFF_SECONDS_MAX: i64 = 60;
-/// The least time from one pull to the next, after one that caught up and after one that brought nothing.
+/// The minimum time between pulls, after a pull that caught up and after one that brought nothing.
 const PACE: Duration = Duration::from_millis(25);
 const IDLE_PACE: Duration = Duration::from_millis(250);
 
-/// Each with the revision of the peer that it was started for.
+/// Each pull task, with the revision of the peer that it was started for.
 type Tasks = HashMap<PeerId, (i32, JoinHandle<()>)>;
 
 impl Federation {

@@ -22,10 +22,10 @@ use crate::{
     signature::{self, Headers},
 };
 
-/// For what another node logs, and for the operator's changes.
+/// The polling interval, which picks up entries logged by other nodes and the operator's changes.
 const POLL: Duration = Duration::from_millis(200);
 
-/// A stretch of the log, for one peer.
+/// A page of the outbound log, for one peer.
 #[derive(Default)]
 struct LogPage {
     after: i64,
@@ -36,7 +36,7 @@ struct LogPage {
     filter: Filter,
 }
 
-/// Stands for the log through `seq`, as one filter shows it. Another filter makes another log.
+/// A token that identifies the log up to `seq` under one filter. Changing the filter invalidates it.
 async fn bookmark(conn: &Conn, seq: i64, filter: &Filter) -> Result<String> {
     let mark = |entry: OutboundEntry| sha256::digest([entry.mark.as_bytes().as_slice(), &to_json(filter)].concat());
     Ok(outbound::entries(conn, seq, seq)
@@ -68,7 +68,7 @@ impl Federation {
             if peer.state == PeerState::Paused {
                 return Err(Code::Forbidden.because("this instance's operator has paused the exchange"));
             }
-            // So a peer holds one request open, however many it sends.
+            // Only a peer's latest pull waits, so a peer holds one request open however many it sends.
             let is_latest = peer.last_pull.is_some_and(|last| last.nonce == nonce);
             let log_page = self.read(origin, pull, peer.send).await?;
             let has_news = log_page.after != pull.after || !log_page.entries.is_empty();
@@ -103,7 +103,7 @@ impl Federation {
         });
         let ids: Vec<_> = entries.iter().filter(|it| it.bytes.is_some()).map(|it| it.memory).collect();
         let bodies = outbound::bodies(&conn, &ids, origin, clock::now()).await?.into_iter().collect();
-        // It is of the head, since an entry lacks its body on the word of a later one, which a restore could undo.
+        // Bookmark the head: an entry omits a body that a later entry replaces, and a restore could undo that entry.
         let at_last = bookmark(&conn, outbound::head(&conn).await?.seq, &filter).await?;
         if at_first.is_empty() != (head == 0) || at_first != bookmark(&conn, head, &filter).await? {
             return Err(Code::Unavailable.because("the log was compacted while it was read").retry_after(1));
@@ -111,7 +111,7 @@ impl Federation {
         Ok(LogPage { after, entries, bodies, head, bookmark: at_last, filter })
     }
 
-    /// With status 403 and an empty log, it tells a former peer to drop all that it holds.
+    /// Builds and signs the reply. Status 403 with an empty log tells a former peer to drop all its replicas.
     async fn seal(&self, status: u16, recipient: String, nonce: String, log_page: LogPage) -> Result<Answer> {
         let parts = federation::parts(&self.service);
         let origin = self.url()?.to_owned();
@@ -128,7 +128,7 @@ impl Federation {
                 let has_body = body.is_some();
                 let measured = body.filter(|it| is_sent(it) && it.check().is_ok()).map(|it| (to_json(&it).len(), it));
                 let (size, body) = measured.filter(|(size, _)| *size <= BODY_BYTES_MAX).unzip();
-                // The peer may hold an earlier body, which passed where this one does not.
+                // If this body is withheld, send a retraction, since the peer may hold an earlier version.
                 entries.push(Entry {
                     seq: logged.seq,
                     origin: origin.clone(),

@@ -70,7 +70,7 @@ pub fn holds(key: PublicKey, text: &[u8], signature: &[u8]) -> bool {
     both.is_some_and(|(key, signature)| key.verify_strict(text, &signature).is_ok())
 }
 
-/// A request has a nonce, which must be of letters and digits.
+/// Only requests have a nonce, which must be alphanumeric.
 pub fn sign(key: &SigningKey, message: Message<'_>, body: &[u8], now: Timestamp, nonce: Option<&str>) -> Headers {
     let nonce = nonce.map(|nonce| format!(";nonce=\"{nonce}\"")).unwrap_or_default();
     sign_with(
@@ -101,7 +101,7 @@ fn bytes_in(header: &str, label: &str) -> Option<Vec<u8>> {
     }
 }
 
-/// The sender's order counts, both of the components and of the parameters.
+/// Builds the signature base in the sender's order, both of the components and of the parameters.
 fn signed_text(input: &InnerList, mut due: Vec<(&'static str, String)>) -> Option<String> {
     let mut take = |item: &sfv::Item| {
         let name = item.bare_item.as_string().filter(|_| item.params.is_empty())?;
@@ -111,7 +111,7 @@ fn signed_text(input: &InnerList, mut due: Vec<(&'static str, String)>) -> Optio
     due.is_empty().then_some(base(&components, &vec![ListEntry::InnerList(input.clone())].serialize()?))
 }
 
-/// What the sender says that its nonce is.
+/// The nonce that the sender claims, not yet verified.
 pub fn nonce(headers: &Headers) -> String {
     let inputs = Parser::new(&headers.input).parse::<Dictionary>().unwrap_or_default();
     let Some((_, ListEntry::InnerList(input))) = inputs.first() else { return String::new() };

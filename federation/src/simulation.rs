@@ -1,4 +1,4 @@
-//! The merge, between a model of a sender and a network that drops, repeats and reorders its replies.
+//! Tests the merge against a model sender, over a network that drops, repeats and reorders replies.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -34,7 +34,7 @@ enum Step {
     Publish(u8),
     Retract(u8),
     Pull,
-    /// One of all the replies that were ever sent, counted from the newest.
+    /// Delivers any reply sent so far, counted from the newest.
     Deliver(usize),
     BackUp,
     Restore,
@@ -43,7 +43,7 @@ enum Step {
 #[derive(Clone, Default)]
 struct Sender {
     log: Vec<(EntryKind, u8, String)>,
-    /// Each memory's text, and the entry that stands for it.
+    /// Each memory's text, and the sequence number of its latest entry.
     published: BTreeMap<u8, (String, usize)>,
 }
 
@@ -97,7 +97,7 @@ fn body(text: &str) -> Publication {
 #[derive(Default)]
 struct Receiver {
     cursor: Cursor,
-    /// Of the request that it waits for.
+    /// The nonce of the outstanding request.
     nonce: String,
     held: ReplicaCounts,
     copies: BTreeMap<MemoryId, (Replica, i32, String)>,

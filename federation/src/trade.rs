@@ -1,5 +1,5 @@
-//! Buying a peer's memory. The buyer's instance hands the payment to the origin, which settles it and keeps the
-//! entitlement under the peer's address and the org's name. The text then comes by the log.
+//! Buying a peer's memory. The buyer's instance forwards the payment to the origin, which settles it and records the
+//! entitlement under the peer's address and the org's name. The text then arrives through the log.
 
 use cg_domain::{
     Code, Error, Result,
@@ -53,7 +53,7 @@ impl PurchaseRelay for Federation {
             }
             let (key, successions) = self.signer(&conn).await?;
             drop(conn);
-            // With no room for the text it only asks, since the org may have paid before.
+            // With no room for the text, ask without paying: the org may have bought it already.
             let has_room = peer.held.bytes + protocol::BODY_BYTES_MAX as i64 <= room_to_grow(peer.bytes_max);
             let origin = self.url()?.into();
             let org_id = buyer.org.to_string();
@@ -82,7 +82,7 @@ fn as_kept_here(peer: &Peer, buyer: &Principal, sale_item: &SaleItem, receipt: R
 }
 
 impl Federation {
-    /// The inner error is the origin's word that the org's payment is still open.
+    /// The inner error means that the origin reports the org's payment as still pending.
     async fn ask_origin(
         &self,
         peer: &Peer,

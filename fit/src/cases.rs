@@ -1,4 +1,4 @@
-//! Puts each question of a suite to the index that the service uses, and labels its candidates.
+//! Runs each question of a suite against the service's memory index, and labels the candidates.
 
 use std::collections::HashMap;
 
@@ -28,7 +28,7 @@ use crate::suite::{self, Absent, Corpus, Suite, holds_answer};
 /// When undated memories occurred and questions are asked: 2026-01-01.
 const NOW: Timestamp = Timestamp::from_timestamp_nanos(1_767_225_600_000_000_000);
 
-/// Of a suite's questions with an answer, every so-manyth is also asked with that answer withheld.
+/// Every Nth answerable question is also asked with its answer withheld.
 const WITHHELD_STRIDE: usize = 4;
 
 /// One question with its labelled candidates.
@@ -38,7 +38,7 @@ pub struct Case {
     pub fluency: f32,
     pub group: usize,
     pub absent: Option<Absent>,
-    /// Its suite has questions with no answer, and so can show where the line between the two lies.
+    /// Whether the suite also has unanswerable questions, and so can train the answerability threshold.
     pub is_judged: bool,
     /// The memories that answer, among the candidates or not.
     pub evidence: Vec<MemoryId>,
@@ -99,8 +99,8 @@ pub fn of(suite: &Suite, vectors: &Vectors<'_>, level: Level) -> Result<Vec<Case
     Ok(cases)
 }
 
-/// The case without the conversations that answer it. Otherwise every question that names a speaker of its corpus would
-/// have an answer, and naming one would be all that a good score takes.
+/// The case with the conversations that answer it removed. Without such cases, every question that names a speaker of
+/// its corpus would have an answer, and the model would learn that naming one is enough.
 fn withheld(corpus: &Corpus, mut case: Case) -> Option<Case> {
     let source = |id: &MemoryId| corpus.memories.get(id.0.as_u128() as usize).map(|it| &it.source_uri);
     let sources: Vec<_> = case.evidence.iter().map(source).collect();

@@ -1,9 +1,9 @@
-//! Conditional logistic regression with an L2 penalty, by Newton's method. A yes-or-no judgement is a choice between its
-//! signals and a row of zeros.
+//! Conditional logistic regression with an L2 penalty, by Newton's method. A binary decision is modelled as a choice
+//! between its signals and a row of zeros.
 
 const STEPS_MAX: usize = 30;
 const TOLERANCE: f64 = 1e-7;
-/// Newton's steps are shortened to this length, in the loss's own measure, since far from the optimum they overshoot.
+/// Newton steps are capped at this length, in the Hessian's norm, since they overshoot far from the optimum.
 const STEP_LENGTH_MAX: f64 = 0.7;
 
 /// One choice among rows of signals.

@@ -6,10 +6,10 @@ use anyhow::{Context, Result, ensure};
 use flate2::read::GzDecoder;
 use serde::Deserialize;
 
-/// Of a mixed corpus's questions, every so-manyth is asked.
+/// Every Nth question of a mixed corpus is asked.
 const MIXED_STRIDE: usize = 3;
 const MIXED_CORPORA: usize = 5;
-/// A corpus borrows every so-manyth question of another suite, up to one for so many of its own.
+/// A corpus borrows every Nth question of another suite, up to one for every `BORROWED_SHARE` of its own.
 const BORROWED_STRIDE: usize = 3;
 const BORROWED_SHARE: usize = 10;
 
@@ -43,11 +43,12 @@ pub struct Question {
     #[serde(default)]
     pub answers: Vec<String>,
     pub absent: Option<Absent>,
-    /// Folds are cut by this, so that no question is tested on weights that saw its corpus.
+    /// The cross-validation group, so that no question is tested on weights that were fitted to its corpus.
     #[serde(skip)]
     pub group: usize,
 }
 
+/// Why a question has no answer in its corpus.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Absent {
@@ -55,10 +56,10 @@ pub enum Absent {
     Near,
     /// About something else.
     Far,
-    /// It has an answer, in a conversation that was taken out of its candidates.
+    /// The conversation that answers it was removed from its candidates.
     #[serde(skip)]
     Withheld,
-    /// It is of another suite.
+    /// The question comes from another suite.
     #[serde(skip)]
     Borrowed,
 }
@@ -81,7 +82,7 @@ impl Suite {
             corpora.push(corpus);
         }
         ensure!(corpora.iter().any(|it| !it.questions.is_empty()), "{shown} has no questions");
-        // A suite of one corpus can only be cut between its questions.
+        // A suite of one corpus can only be split by question.
         let is_single = corpora.len() == 1;
         for (place, corpus) in corpora.iter_mut().enumerate() {
             let questions = corpus.questions.iter_mut().enumerate();
@@ -122,8 +123,8 @@ impl Suite {
         self.questions().any(|question| question.absent.is_some())
     }
 
-    /// Gives each suite that has questions with no answer some of the other such suites' questions as far ones, so that
-    /// no way of asking goes with one label alone.
+    /// Adds questions from other suites as unanswerable ones, among the suites that have unanswerable questions. That
+    /// keeps the model from tying a style of question to one label.
     pub fn exchange_questions(suites: &mut [Self]) {
         let answerable = |suite: &Self| {
             Vec::from_iter(suite.questions().filter(|it| suite.is_judged() && it.absent.is_none()).cloned())
@@ -157,7 +158,7 @@ impl Suite {
     }
 }
 
-/// Word for word, whatever the case and punctuation.
+/// Whether the text contains one of the answers word for word, ignoring case and punctuation.
 pub fn holds_answer(text: &str, answers: &[String]) -> bool {
     let words = |text: &str| {
         let words: Vec<_> = text.split(|c: char| !c.is_alphanumeric()).filter(|it| !it.is_empty()).collect();

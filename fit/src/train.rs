@@ -21,7 +21,7 @@ const JUDGING_PENALTY: f64 = 3e-4;
 /// A case with its weight in the fit.
 pub type Weighted<'a> = (&'a Case, f64);
 
-/// A suite counts by the square root of its size, so that a small one is heard and a large one still counts for more.
+/// A suite's weight is the square root of its size, so that a small suite matters and a large one still matters more.
 pub fn weighted<'a>(suite: impl Iterator<Item = &'a Case> + Clone) -> impl Iterator<Item = Weighted<'a>> {
     let weight = (suite.clone().count() as f64).sqrt().recip();
     suite.map(move |case| (case, weight))
@@ -70,7 +70,7 @@ pub fn ranker<'a>(case: &'a Case, model: &'a Model) -> Ranker<'a> {
     Ranker { question: &case.question, keywords: &case.candidates.keywords, model, words_model: model }
 }
 
-/// Among the sentences of the first memory that holds the answer.
+/// The choice among the sentences of the best-ranked memory that holds the answer.
 fn sentence_choice(case: &Case, signals: &[SentenceSignal], model: &Model) -> Option<Choice> {
     let ranked = ranker(case, model).order(&case.candidates.all);
     let (candidate, answering) =

@@ -1,4 +1,4 @@
-//! Each page of the console with few memories and with many. Two services are asked in turn.
+//! Times each page of the console with few memories and with many, alternating between two services.
 
 use anyhow::{Context, Result, ensure};
 use reqwest::{Method, blocking::Client, redirect::Policy};

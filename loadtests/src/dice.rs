@@ -74,7 +74,7 @@ impl Dice {
         text
     }
 
-    /// All but its first line is the same each time.
+    /// A templated report, in which only the first line varies.
     pub fn report(&mut self) -> String {
         let checks: String = (0..50).map(|step| format!("- check step{step}x passed\n")).collect();
         format!("Run {} report.\n{checks}", self.below(1_000_000))

@@ -1,4 +1,4 @@
-//! Import beside single stores, compact at two sizes, and recall while compact runs.
+//! Compares import with single stores, and times compact at two sizes and recall while compact runs.
 
 use std::{
     fs::File,
@@ -16,10 +16,10 @@ use crate::{dice::Dice, in_parallel, percentile_ms, service::Service, timed};
 
 const STORES: usize = 5_000;
 const QUESTIONS: usize = 500;
-/// One record in so many says again what an earlier one did.
+/// One record in this many repeats the previous one.
 const REPEAT_EVERY: usize = 50;
 
-/// How long it took, and the most kilobytes that it was seen to hold.
+/// Runs the command. Returns its duration and its peak sampled resident memory, in kilobytes.
 fn watched(mut command: Command) -> Result<(Duration, usize)> {
     let started = Instant::now();
     let mut child = command.spawn()?;

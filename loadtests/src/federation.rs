@@ -73,7 +73,7 @@ fn delay() -> Result<()> {
     Ok(())
 }
 
-/// With no embedding model, whose work follows a store and a catch-up alike.
+/// Runs with no embedding model, since embedding would cost a store and a catch-up the same.
 fn catching_up() -> Result<()> {
     let start = || Service::hosted_with(&[("CG_EMBEDDING_MODEL", "none")]);
     let origin = start()?;

@@ -1,4 +1,4 @@
-//! Whether what is stored, and the time to load it, follow what is live and not its history.
+//! Checks that storage and load time grow with the live data, and not with its history.
 
 use anyhow::{Context, Result};
 use reqwest::Method;
@@ -36,7 +36,7 @@ pub fn run() -> Result<()> {
             let caller = Caller::new(service.caller.url.clone(), org.key.clone())?;
             timed(|| caller.post("/v1/memory/recall", &json!({ "query": "invoice" })))
         };
-        // The first org pays for the node's start, on each of its threads.
+        // The first org absorbs the warm-up cost of each of the node's threads.
         (0..8).try_for_each(|_| recall(first).map(drop))?;
         anyhow::Ok((recall(new)?, recall(old)?))
     };
@@ -71,7 +71,7 @@ fn sessions(service: &Service) -> Result<()> {
     let mut work = |number: usize| {
         let events = Vec::from_iter((0..EVENTS).map(|it| event(it, &mut dice)));
         let capture = json!({ "tool_session": number.to_string(), "session": { "scope": "shop" }, "events": events });
-        // Sessions are minutes apart, which gives autovacuum its turn.
+        // Real sessions are minutes apart, which gives autovacuum time to run.
         if number.is_multiple_of(10) {
             vacuum()?;
         }

@@ -1,4 +1,4 @@
-//! What other orgs' priced memories cost a recall that has free hits. Two services are asked in turn.
+//! What other orgs' priced memories cost a recall that has free hits, alternating between two services.
 
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};

@@ -12,7 +12,7 @@ use rustix::process::{Pid, Signal, kill_process};
 pub struct Process {
     command: Command,
     child: Child,
-    /// Ends it at once, and leaves nothing behind.
+    /// The signal sent on drop, which must end the server at once and leave nothing behind.
     last_signal: Signal,
 }
 
@@ -45,7 +45,7 @@ impl Process {
         if self.has_ended()? {
             return Ok(());
         }
-        // Stopped, it neither forks nor reaps, so the ids stay those of its children.
+        // A stopped parent neither forks nor reaps, so its children's ids stay valid.
         let parent = Pid::from_child(&self.child);
         kill_process(parent, Signal::STOP)?;
         for child in children(parent)? {

@@ -1,4 +1,4 @@
-//! Recall's time beside its floor, which is one query embedding and two round trips to Postgres, and a pack's beside that.
+//! Compares recall with a baseline of one query embedding and two round trips to Postgres, and packs with recall.
 
 use std::{thread::sleep, time::Duration};
 
@@ -28,7 +28,7 @@ pub fn measure(sizes: &[usize], mut say: impl FnMut(String)) -> Result<()> {
             stored += count;
         }
         service.wait_until_indexed()?;
-        // A restart drops the view, so that what loading it adds can be seen.
+        // A restart drops the memory index, so that the cost of loading it can be measured.
         service.restart()?;
         service.post("/v1/memory/relate", &json!({ "entity_a": "a", "entity_b": "b" }))?;
         sleep(Duration::from_secs(2));

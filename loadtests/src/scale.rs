@@ -116,7 +116,7 @@ pub fn run(names: &[String]) -> Result<()> {
 fn measure(service: &Service, name: &str, stock: impl Fn(&Caller) -> Result<()>) -> Result<Figures> {
     let org = service.caller.register(name)?;
     let mut figures = Figures::new();
-    // The best of the tries, since noise only adds.
+    // Takes the fastest try, since noise only adds time.
     let mut step = |name: &str, tries: usize, work: &dyn Fn() -> Result<()>| {
         service.reset_peak()?;
         let before = service.peak_bytes()?;
@@ -132,7 +132,7 @@ fn measure(service: &Service, name: &str, stock: impl Fn(&Caller) -> Result<()>)
     for path in reads(service)? {
         let read = || org.send(Method::GET, &format!("{}?limit=10000", filled(&path)), None);
         let read_as_it_is = || org.send(Method::GET, &filled(&path), None);
-        // Those that are for the operator, or about what this org does not have, are passed over.
+        // Skips operator routes, and routes about things that this org does not have.
         let _it_may_not_apply = step(&path, 3, &read).or_else(|_| step(&path, 3, &read_as_it_is));
     }
     for (method, path, body) in writes() {
@@ -159,7 +159,7 @@ fn named_things(org: &Caller) -> Result<Vec<(&'static str, String)>> {
 }
 
 fn wait_for_workers(service: &Service, org: &str) -> Result<()> {
-    // They look for work twice a second, so a shorter wait is chance.
+    // Workers poll twice a second, so a shorter wait would be luck.
     sleep(Duration::from_millis(500));
     let behind = format!(
         "select count(*) from tenants t where org_id = '{org}'
@@ -171,7 +171,7 @@ fn wait_for_workers(service: &Service, org: &str) -> Result<()> {
     service.wait_until_indexed()
 }
 
-/// Every `GET` route that the service describes, but for streams.
+/// Every `GET` route in the OpenAPI document, except streams.
 fn reads(service: &Service) -> Result<Vec<String>> {
     let description: Value = service.caller.request(Method::GET, "/openapi.json").send()?.json()?;
     let paths = description.get("paths").and_then(Value::as_object).context("no paths")?.iter();
@@ -179,7 +179,7 @@ fn reads(service: &Service) -> Result<Vec<String>> {
     Ok(reads.map(|(path, _)| path.clone()).collect())
 }
 
-/// The other routes whose work follows what is stored. Those that delete come last.
+/// The other routes whose cost depends on what is stored. Routes that delete come last.
 fn writes() -> Vec<(Method, &'static str, Option<Value>)> {
     let post = |path, body| (Method::POST, path, Some(body));
     vec![

@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::{Context, Result};
 
-/// With none of the caller's settings, so that it reaches only the run's own servers.
+/// A command with an empty environment except `PATH`, so that it reaches only the run's own servers.
 pub fn bare(program: &Path) -> Result<Command> {
     let is_name = program.components().count() == 1;
     let mut command = Command::new(if is_name { program.into() } else { std::path::absolute(program)? });
@@ -21,7 +21,7 @@ pub fn installed_postgres() -> Result<PathBuf> {
     Ok(String::from_utf8(output.stdout)?.trim().into())
 }
 
-/// It saves each second, so that after a kill it comes back with stale entries, which is worse than with none.
+/// Saves every second, so that after a kill it comes back with stale entries, a harder case than none.
 pub fn valkey(program: &Path, address: SocketAddr) -> Result<Command> {
     let mut command = bare(program)?;
     command.args(["--bind", "127.0.0.1", "--port", &address.port().to_string(), "--save", "1 1"]);

@@ -24,13 +24,13 @@ const BATCH_MEMORIES_MAX: usize = 500;
 pub struct Service {
     pub scratch: TempDir,
     program: PathBuf,
-    /// Of a hosted one.
+    /// The server's process, in hosted mode.
     server: Option<Child>,
     /// The owner, or on a hosted service the operator.
     pub caller: Caller,
 }
 
-/// Each has connections and a thread of its own.
+/// An HTTP client with an API key. Each `Caller::new` has its own connections and thread.
 #[derive(Clone)]
 pub struct Caller {
     http: Client,
@@ -112,7 +112,7 @@ impl Service {
         service.serve(settings).map(|()| service)
     }
 
-    /// Starts it anew in hosted mode, with no rate limit to speak of.
+    /// Restarts the service in hosted mode, with the rate limit effectively off.
     pub fn serve(&mut self, settings: &[(&str, &str)]) -> Result<()> {
         self.stop()?;
         let mut serve = self.cg(&["serve"]);

@@ -1,4 +1,4 @@
-//! A quiet org's recall and vectors on a node of 1 GB, while another org sends the worst that is legal.
+//! A quiet org's recall and embedding latency on a 1 GB node, while another org sends its worst valid requests.
 
 use std::{
     io::Write,
@@ -23,7 +23,7 @@ const MEMORY_BYTES: u64 = 1 << 30;
 const QUIET_MEMORIES: usize = 300;
 const VECTORS: usize = 5;
 
-/// Two agents of the loud org, and the round that they are in. They go on with rounds until the measuring ends.
+/// One round of load from two agents of the loud org. Rounds repeat until the measurement ends.
 type Strain = fn(&[Caller; 2], usize, &mut Dice) -> Result<()>;
 
 const STRAINS: [(&str, Strain); 7] = [
@@ -71,7 +71,7 @@ fn leave_unread([one, _]: &[Caller; 2], round: usize, _: &mut Dice) -> Result<()
     Ok(())
 }
 
-/// 19 MB, and then a compact of it.
+/// Stores 19 MB in the first round, and compacts it in later ones.
 fn import_markdown([one, _]: &[Caller; 2], round: usize, dice: &mut Dice) -> Result<()> {
     if round > 0 {
         return one.send(Method::POST, "/v1/evolution/compact", Some(&json!({})));

@@ -1,4 +1,4 @@
-//! What orgs cost each other on one hosted node: the memory of idle ones, and a quiet one's recall beside a flood.
+//! What orgs cost each other on one hosted node: the RAM of idle orgs, and a quiet org's recall during a flood.
 
 use std::{
     sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
@@ -60,7 +60,7 @@ pub fn run() -> Result<()> {
 
     let before = service.resident_bytes()?;
     for number in 0..IDLE_ORGS {
-        // Each ends with an actor and a view in memory, as an org does that has just gone quiet.
+        // Each ends with an actor and a memory index loaded, like an org that has just gone quiet.
         let caller = service.caller.register(&format!("idle {number}"))?;
         send(&caller, batch(&mut dice, IDLE_MEMORIES))?;
         send(&caller, question(&mut dice))?;

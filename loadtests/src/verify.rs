@@ -1,4 +1,4 @@
-//! What `cg verify` costs beside parsing and hashing the same file, and a checkpoint in a short session and a long one.
+//! Compares `cg verify` with parsing and hashing the same file, and checkpoints in a short and a long session.
 
 use std::{
     fs::File,

@@ -1,4 +1,4 @@
-//! `cg workflow evaluate` as a whole process, at two sizes, beside a Node.js process that does nothing.
+//! Times `cg workflow evaluate` as a whole process, at three sizes, against a Node.js process that does nothing.
 
 use std::{
     fs,

@@ -1,4 +1,4 @@
-//! Spares requests from each waiting for a service that has just failed.
+//! A circuit breaker, so that requests do not each wait for a service that has just failed.
 
 use std::time::{Duration, Instant};
 

@@ -1,4 +1,4 @@
-//! Embeddings, the in-memory view and Meilisearch. This crate proposes memories; it does not decide who may read what.
+//! Embeddings, the memory index and Meilisearch. This crate proposes memories; it does not decide who may read what.
 
 pub mod breaker;
 pub mod download;

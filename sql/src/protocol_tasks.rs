@@ -28,7 +28,7 @@ pub async fn get(conn: &Conn, owner: &Principal, id: ProtocolTaskId) -> Result<O
     conn.first(sql, &[&owner.org.as_str(), &owner.agent.0, &id.0], task).await
 }
 
-/// Those whose bodies have the fields of `like`, by falling id from before `before`. Returns the count of all too.
+/// A page of the tasks whose bodies contain `like`, by descending id, and the total number of such tasks.
 pub async fn list(
     conn: &Conn,
     owner: &Principal,

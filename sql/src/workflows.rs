@@ -1,4 +1,4 @@
-//! Pushed providers, and the sessions that run them. The access rule has yet to be applied to what these return.
+//! Pushed workflow providers, and the sessions that run them. Callers must apply the access rule to the results.
 
 use std::collections::BTreeMap;
 
@@ -67,7 +67,7 @@ pub async fn get(conn: &Conn, id: WorkflowId) -> Result<Option<Workflow>> {
     conn.first("select * from workflows where workflow_id = $1", &[&id.0], workflow).await
 }
 
-/// The one with the same owner, provider and version.
+/// The stored workflow with the same owner, provider and version.
 pub async fn twin(conn: &Conn, of: &Workflow) -> Result<Option<Workflow>> {
     let sql = "select * from workflows where agent_id = $1 and provider = $2 and version = $3";
     conn.first(sql, &[&of.owner.agent.0, &of.provider, &of.version], workflow).await
@@ -82,7 +82,7 @@ pub async fn files(conn: &Conn, id: WorkflowId) -> Result<BTreeMap<String, Strin
     Ok(conn.all(sql, &[&id.0], |row| Ok((row.get("path")?, row.get("content")?))).await?.into_iter().collect())
 }
 
-/// The reader's org's, newest first. Another org's is found by its id.
+/// The workflows of the reader's own org, newest first. Another org's workflow can only be fetched by id.
 pub async fn list(conn: &Conn, reader: &Principal, page: &PageRequest) -> Result<Page<Workflow>> {
     let sql = "select * from workflows where org_id = $1 and (created_at, workflow_id) < ($3, $4) and (agent_id = $2
             or visibility in ('org', 'published') or access_list && array[$1, $5] or approvers ? $5)
@@ -98,7 +98,7 @@ pub async fn list(conn: &Conn, reader: &Principal, page: &PageRequest) -> Result
     .await
 }
 
-/// The org's, or just one agent's. Newest first.
+/// The workflow's runs in the org, optionally only one agent's, newest first.
 pub async fn runs(
     conn: &Conn,
     id: WorkflowId,
@@ -119,14 +119,14 @@ pub async fn runs(
     .await
 }
 
-/// Of any org that the connection can see.
+/// Finds a session in any org that the connection can see.
 pub async fn session(conn: &Conn, id: SessionId) -> Result<Session> {
     conn.first("select * from sessions where session_id = $1", &[&id.0], sessions::session)
         .await?
         .ok_or_else(SessionId::not_found)
 }
 
-/// The newest readable memories that name one of `entities`, or with none the org's last updated.
+/// The newest readable memories that name one of `entities`. For `None`, the org's most recently updated memories.
 pub async fn bindable(
     conn: &Conn,
     read_context: &ReadContext,

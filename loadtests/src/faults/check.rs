@@ -1,4 +1,4 @@
-//! Holds what each node, Postgres and Meilisearch have after the faults against the ledger.
+//! After the faults, checks what each node, Postgres and Meilisearch hold against the ledger.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -15,13 +15,13 @@ use super::{
 };
 use crate::{in_parallel, service::text, wait};
 
-/// Of each org's memories, on each node. Lists cover them all.
+/// How many of each org's memories are recalled on each node. The list check covers them all.
 const RECALLED: usize = 20;
 
 /// The ids or hashes under which each text was found.
 type Found = BTreeMap<Marker, Vec<String>>;
 
-/// Lets the jobs and the index catch up.
+/// Waits for the jobs and Meilisearch to catch up.
 pub fn settle(cluster: &Cluster) -> Result<()> {
     cluster.end_job_leases()?;
     wait::until("the jobs have run", || {
@@ -101,7 +101,7 @@ fn memories(client: Client, node: usize) -> Result<()> {
     Ok(())
 }
 
-/// Views and the index could lack what Postgres has.
+/// The memory index or Meilisearch could lack what Postgres has.
 fn recall(client: Client, node: usize) -> Result<()> {
     let entries = client.ledger.entries(client.org.number, Kind::Memory);
     for Entry { marker, fate, .. } in entries.iter().step_by(entries.len().div_ceil(RECALLED).max(1)) {
@@ -120,7 +120,7 @@ fn events(client: Client, node: usize) -> Result<()> {
     let entries = client.ledger.entries(client.org.number, Kind::Event);
     let place = format!("node {node}'s events");
     exactly_once(client.ledger, &entries, &by_marker(&events, "event_hash")?, &place);
-    // An erased event keeps its link too.
+    // An erased event must keep its hash in the chain.
     let hashes = events.iter().map(|event| text(event, "event_hash")).collect::<Result<BTreeSet<_>>>()?;
     for entry in entries.iter().filter(|entry| entry.receipt.as_ref().is_some_and(|hash| !hashes.contains(hash))) {
         client.ledger.report(Check::Lost, format!("the hash of {} is not in {place}", entry.marker));
@@ -128,7 +128,7 @@ fn events(client: Client, node: usize) -> Result<()> {
     Ok(())
 }
 
-/// By the node, and then from its export with no service.
+/// Verifies the session's hash chain on the node, and then offline from its export.
 fn chain(cluster: &Cluster, client: Client, node: usize, session: &str) -> Result<()> {
     let verdict = client.ask(node, &Request::get(&format!("{session}/verify")))?;
     if verdict.json()?.get("valid") != Some(&json!(true)) {

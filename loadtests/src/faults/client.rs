@@ -1,4 +1,4 @@
-//! Sends an org's requests, tries them again as the API asks, and screens every reply for foreign and deleted text.
+//! Sends an org's requests, retries them as the API asks, and checks every reply for other orgs' text and deleted text.
 
 use std::{
     collections::BTreeSet,
@@ -15,15 +15,15 @@ use crate::{
     wait,
 };
 
-/// Short, so that a retry on one node races the first try on another. Each further try gets as much more.
+/// Short, so that a retry on one node races the first try on another. The Nth try gets N times as long.
 const FIRST_TRY: Duration = Duration::from_millis(700);
 const SESSIONS: usize = 2;
 
-/// All its clients share one agent and its sessions, so that both nodes append to the same chains.
+/// An org's clients share one agent and its sessions, so that both nodes append to the same chains.
 pub struct Org {
     pub number: usize,
     nodes: Vec<Caller>,
-    /// Their paths.
+    /// The sessions' URL paths.
     pub sessions: Vec<String>,
 }
 

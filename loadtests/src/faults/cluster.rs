@@ -25,9 +25,9 @@ use crate::{
 };
 
 pub const NODES: usize = 2;
-/// Below those that the system hands out, so that no other program is given the port of a server that is down.
+/// Below the ephemeral range, so that no other program is given the port of a server that is down.
 const PORTS: std::ops::Range<u16> = 20_000..30_000;
-/// Whom Postgres runs as under root, which it refuses.
+/// The user that Postgres runs as when this program is root, since Postgres refuses to run as root.
 const NOBODY: u32 = 65_534;
 const PROBE_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -49,7 +49,7 @@ impl Part {
 pub struct Server {
     pub process: Process,
     pub relay: Relay,
-    /// The way around the relay.
+    /// The server's direct address, bypassing the relay.
     address: SocketAddr,
 }
 
@@ -107,7 +107,7 @@ impl Cluster {
         Ok(postgres)
     }
 
-    /// The first answers from views, and the others through Meilisearch.
+    /// Node 0 answers from its memory indexes, and the others through Meilisearch.
     fn node(&self, number: usize, address: SocketAddr, folder: &Path) -> Result<Command> {
         let relay = |part| self.server(part).map(|server| server.relay.address);
         let mut command = self.cg()?;
@@ -137,7 +137,7 @@ impl Cluster {
         Ok(&mut self.servers.get_mut(&part).context("no such server")?.process)
     }
 
-    /// Starts it as often as it takes, as a supervisor would.
+    /// Restarts the server until it answers, as a supervisor would.
     pub fn bring_up(&mut self, part: Part) -> Result<()> {
         wait::until(&format!("{} answers", part.name()), || {
             self.process(part)?.start_if_ended()?;
@@ -165,7 +165,7 @@ impl Cluster {
         rows.iter().map(|row| Ok(row.try_get(0)?)).collect()
     }
 
-    /// Stands in for the 30 seconds after which another node takes over a running job.
+    /// Expires the leases at once, instead of waiting 30 seconds for another node to take over a running job.
     pub fn end_job_leases(&self) -> Result<()> {
         let running = "select job_id from jobs where status = 'running' for update skip locked";
         self.sql(&format!("update jobs set next_run_at = now() where job_id in ({running})")).map(drop)

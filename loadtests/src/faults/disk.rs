@@ -35,7 +35,7 @@ impl Disk {
         self.is_own
     }
 
-    /// Takes what is free now.
+    /// Fills all the space that is currently free.
     pub fn fill(&self) -> Result<()> {
         ensure!(self.is_own, "only a filesystem of the run's own is filled");
         let mut ballast = File::options().create(true).append(true).open(self.ballast())?;

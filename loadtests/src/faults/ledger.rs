@@ -1,4 +1,4 @@
-//! What the clients sent and were told, and what was found to contradict it.
+//! Records what the clients sent, what the service acknowledged, and the violations found.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -12,7 +12,7 @@ use crate::dice::Dice;
 
 const MARKER_START: &str = "zqmark";
 
-/// A word that is in one memory or event, and never in a question. So wherever it shows, that text has been read.
+/// A unique word in one memory or event, never used in a question. Wherever it appears, that text has been read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Marker {
     pub org: usize,
@@ -29,7 +29,7 @@ impl Marker {
         text.split(MARKER_START).skip(1).filter_map(parse).collect()
     }
 
-    /// The word to ask for it by. Every org has the same ones, so a question matches the others' texts too.
+    /// The word to query the text by. All orgs use the same handles, so a question also matches other orgs' texts.
     pub fn handle(self) -> String {
         let mut dice = Dice::named(&self.serial.to_string());
         (0..10).filter_map(|_| dice.pick(b"bcdfghjklmnpqrtvw").copied().map(char::from)).collect()
@@ -42,7 +42,7 @@ impl Marker {
 
 impl fmt::Display for Marker {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        // Meilisearch is given only words of letters in the clear.
+        // Letters only, since Meilisearch stores no other words as plain text.
         let [org, serial] = [self.org, self.serial].map(|number| transposed(&number.to_string(), b'0', b'a'));
         write!(out, "{MARKER_START}{org}n{serial}x")
     }
@@ -57,10 +57,11 @@ fn transposed(text: &str, from: u8, to: u8) -> String {
 pub enum Kind {
     Memory,
     Event,
-    /// It is removed by the client that wrote it, at once. Only its return is checked for.
+    /// Deleted at once by the client that wrote it. The only check is that it never comes back.
     Doomed,
 }
 
+/// What is known about the write of a marked text.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Fate {
     /// It may or may not have been written.
@@ -76,7 +77,7 @@ pub enum Fate {
 pub struct Entry {
     pub marker: Marker,
     pub kind: Kind,
-    /// The first of those that were sent together.
+    /// The first marker of the request that sent this one.
     pub batch: Marker,
     pub fate: Fate,
     /// From the acknowledgement: a memory's id, or an event's hash.
@@ -90,7 +91,7 @@ pub enum Check {
     Returned,
     Crossed,
     Chain,
-    /// An answer that no fault excuses, or no recovery.
+    /// A reply that no fault explains, or a failure to recover.
     Service,
 }
 
@@ -168,7 +169,7 @@ impl Ledger {
         (0..orgs).all(|org| [Kind::Memory, Kind::Event].into_iter().all(|kind| is_stocked(self.entries(org, kind))))
     }
 
-    /// Looks for text that had been deleted by the time `since`, and returns all that it saw.
+    /// Reports any text that was deleted before `since`. Returns all the markers found.
     pub fn screen(&self, place: &str, text: &str, since: Instant) -> BTreeSet<Marker> {
         let markers = Marker::all_in(text);
         for &marker in &markers {

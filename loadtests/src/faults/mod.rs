@@ -1,5 +1,5 @@
-//! A seeded fault run: clients record what two nodes acknowledge while every server fails, and a checker holds the
-//! service to that record.
+//! A seeded fault-injection run: clients record what two nodes acknowledge while each server fails, and a checker
+//! compares the service with that record.
 
 mod check;
 mod client;

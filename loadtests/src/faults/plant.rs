@@ -1,4 +1,4 @@
-//! Damage done behind the service's back, to show that each check can fail.
+//! Deliberate damage to the database, to show that each check can fail.
 
 use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;

@@ -15,7 +15,7 @@ pub enum Mode {
     Open,
     /// Ends every connection, old and new.
     Cut,
-    /// Ends a connection in place of each reply that holds this text. So the server has acted, and the client cannot know.
+    /// Drops the connection in place of a reply with this text, so the client cannot know that the server acted.
     Losing(&'static str),
     Closed,
 }

@@ -15,9 +15,9 @@ use crate::{dice::Dice, wait};
 const PAIRS: usize = 3;
 const HOLD_MS_MIN: usize = 200;
 const HOLD_MS_SPREAD: usize = 600;
-/// Added to a pause, so that it outlasts a client's first try and a node's second for Meilisearch.
+/// Added to a pause, so that it outlasts a client's first try and a node's one-second Meilisearch timeout.
 const PAUSE_EXTRA: Duration = Duration::from_millis(800);
-/// Past every lease, and past Postgres's patience with an open transaction.
+/// Longer than every lease, and than Postgres's timeout for an idle transaction.
 const LONG_PAUSE: Duration = Duration::from_secs(35);
 /// What each node must acknowledge after a step, before the next.
 const RECOVERY_WRITES: usize = 4;
@@ -37,7 +37,7 @@ struct Fault(Harm, Part);
 
 #[derive(Debug)]
 pub struct Step {
-    /// At once, on different parts, in the order in which those start.
+    /// Injected together, on different parts, listed in the parts' start order.
     faults: Vec<Fault>,
     hold: Duration,
 }
@@ -63,7 +63,7 @@ pub fn draw(dice: &mut Dice, can_fill_disk: bool) -> Vec<Step> {
     groups.into_iter().map(step).collect()
 }
 
-/// Of each node, and of Postgres.
+/// A long pause of each node, and of Postgres.
 pub fn long_pauses() -> impl Iterator<Item = Step> {
     let parts = (0..NODES).map(Part::Node).chain([Part::Postgres]);
     parts.map(|part| Step { faults: vec![Fault(Harm::Pause, part)], hold: LONG_PAUSE })
@@ -77,7 +77,7 @@ impl Step {
     fn inject(&self, cluster: &mut Cluster, ledger: &Ledger) -> Result<()> {
         let refusals = cluster.times_logged(Part::Postgres, DISK_FULL)?;
         self.faults.iter().try_for_each(|fault| fault.begin(cluster))?;
-        // Alone, a fault lasts until it has had its effect. In a pair, the other may keep it from having any.
+        // A single fault lasts until it has had its effect. In a pair, one fault may prevent the other's effect.
         match *self.faults.as_slice() {
             [Fault(Harm::Kill | Harm::Pause, Part::Node(_))] => cluster.end_job_leases()?,
             [Fault(Harm::LoseReplies, part)] => {
@@ -124,7 +124,7 @@ impl Fault {
     }
 }
 
-/// Nodes must get over every fault by themselves.
+/// Nodes must recover from every fault without a restart.
 fn recover(cluster: &mut Cluster, ledger: &Ledger) -> Result<()> {
     let writes = |node| ledger.count(Count::WritesAt(node));
     let targets = Vec::from_iter((0..NODES).map(|node| (node, writes(node) + RECOVERY_WRITES)));

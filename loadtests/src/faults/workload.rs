@@ -17,14 +17,14 @@ use super::{
 use crate::{dice::Dice, service::text};
 
 const BATCH_MAX: usize = 6;
-/// Reads and deletes go for this many of the newest, since caches and the index lag on those.
+/// Reads and deletes pick from this many of the newest entries, where caches and the index lag.
 const RECENT: usize = 12;
 
 pub struct Workload<'a> {
     client: Client<'a>,
     orgs: &'a [Org],
     dice: Dice,
-    /// The stores that had a key, to send again.
+    /// The stores that had an idempotency key, to send again.
     keyed: Vec<(Request, Vec<Marker>)>,
 }
 
@@ -115,7 +115,7 @@ impl<'a> Workload<'a> {
         self.write_with_key(request, &[marker]).map(|_| self.client.ledger.set(marker, Fate::Queued))
     }
 
-    /// It cannot be tried again. With no answer, all of it or none may be there, but not twice.
+    /// Cannot be retried. With no reply, the batch may be stored wholly or not at all, but never twice.
     fn store_without_a_key(&mut self) -> Result<()> {
         let (request, markers) = self.batch();
         let Some(reply) = self.client.try_once(self.dice.below(NODES), &request)? else { return Ok(()) };
@@ -177,7 +177,7 @@ impl<'a> Workload<'a> {
         Ok(())
     }
 
-    /// A hook's prompt and decision, which a later session inherits, and which then go by a forget or an erasure.
+    /// Captures a prompt and a decision, lets a later session inherit them, and removes them by a forget or an erasure.
     fn capture_and_remove(&mut self) -> Result<()> {
         let marker = self.issue(Kind::Doomed)?;
         let scope = format!("project/{}", marker.handle());

@@ -60,9 +60,9 @@ pub struct Mix {
 #[derive(Clone, Copy)]
 pub struct Sample {
     pub kind: Kind,
-    /// When it was due, from the start.
+    /// When the request was scheduled, relative to the start of the run.
     pub due: Duration,
-    /// From then, so that a client that falls behind hides no waiting.
+    /// Measured from `due`, so that a client that falls behind hides no latency.
     pub took: Duration,
     /// 0 for no reply.
     pub status: u16,
@@ -171,7 +171,7 @@ impl Outcome {
         self.samples.iter().filter(|it| it.is_served()).count() as f64 / self.span.as_secs_f64()
     }
 
-    /// Of those that were served.
+    /// A latency percentile of the requests that were served.
     pub fn milliseconds(&self, kind: Kind, percent: usize) -> f64 {
         percentile_ms(
             self.samples.iter().filter(|it| it.kind == kind && it.is_served()).map(|it| it.took).collect(),

@@ -1,4 +1,4 @@
-//! The whole service under load: its floors, an open-loop mix on one node and on two, and twice its capacity.
+//! The whole service under load: baselines, an open-loop mix on one node and on two, and twice its capacity.
 
 mod mix;
 mod report;
@@ -14,7 +14,7 @@ use self::{mix::Outcome, report::Report, stack::Stack};
 use crate::{dice::Dice, recall, service::Service};
 
 const TENANTS: usize = 50;
-/// The tenant of rank N has an Nth of these, and an Nth of the first one's requests.
+/// The tenant of rank N has 1/N as many memories as this, and 1/N of the first tenant's requests.
 const LARGEST: usize = 4_500;
 const STAGE: Duration = Duration::from_secs(15);
 const OVERLOAD: Duration = Duration::from_secs(45);
@@ -79,7 +79,7 @@ fn overload(mix: &Mix, node: &Service, capacity: f64, report: &mut Report) -> Re
     report.plot_by_time("Half, twice and half the capacity", &outcome)
 }
 
-/// With the most memory that the node had meanwhile.
+/// Runs `work`, and also returns the node's peak resident memory meanwhile.
 pub fn with_peak(node: &Service, work: impl FnOnce() -> Result<Outcome> + Send) -> Result<(Outcome, usize)> {
     std::thread::scope(|scope| {
         let working = scope.spawn(work);

@@ -1,4 +1,4 @@
-//! Acknowledged stores beside their floor, which is `pgbench` inserting single rows durably into the same Postgres.
+//! Compares stores with a baseline: `pgbench` inserting single rows durably into the same Postgres.
 
 use std::process::Command;
 

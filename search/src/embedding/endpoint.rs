@@ -13,7 +13,7 @@ const TEXTS_AT_ONCE: usize = 32;
 const QUERY_TIMEOUT: Duration = Duration::from_secs(2);
 const INDEXING_TIMEOUT: Duration = Duration::from_secs(60);
 
-/// A failure that has nothing to do with the text, and will pass.
+/// A transient failure that is not caused by the text.
 #[derive(Debug)]
 pub struct Outage(pub String);
 
@@ -53,7 +53,7 @@ impl Endpoint {
         Ok(Self { http, url, key: key.map(Into::into), model: model.into(), breaker: Breaker::default() })
     }
 
-    /// A question does not wait long, and not at all just after a failure.
+    /// An urgent call has a short timeout, and fails at once while the breaker is open.
     pub(super) fn embed(&self, texts: &[&str], is_urgent: bool) -> Result<Vec<Vec<f32>>> {
         if is_urgent && self.breaker.is_open() {
             bail!(Outage("the embedding endpoint has just failed".into()));

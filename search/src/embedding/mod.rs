@@ -16,9 +16,9 @@ use onnx::Onnx;
 pub use source::{ModelFiles, ModelSource};
 use words::{Probe, QueryWords, Word};
 
-/// Part of a model's id. Raise it when passages, pooling or the stored form change, and vectors are made anew.
+/// Part of a model's id. Raise it when passages, pooling or the stored form change, to have all vectors recomputed.
 const VECTOR_FORMAT: u8 = 1;
-/// Texts that have nothing to do with each other.
+/// Unrelated texts, for measuring a model's baseline similarity.
 const UNRELATED: [&str; 4] = [
     "The invoice is due on Friday.",
     "Penguins huddle to stay warm.",
@@ -37,7 +37,7 @@ pub struct Embedder {
     width: usize,
     /// The cosine of unrelated texts: about 0 for some models, and 0.7 for others.
     baseline: f32,
-    /// The same for their words. `None` for a model that gives no word vectors.
+    /// The baseline for word vectors. `None` for a model that gives none.
     word_baseline: Option<f32>,
 }
 
@@ -101,7 +101,7 @@ impl Embedder {
         Ok(embedder)
     }
 
-    /// Stands for the model's files, or for an endpoint's model. Vectors may be compared only when their ids are equal.
+    /// Identifies the model's files, or an endpoint's model. Vectors are comparable only when their ids are equal.
     pub fn id(&self) -> &str {
         &self.id
     }
@@ -118,12 +118,12 @@ impl Embedder {
         self.word_baseline.is_some()
     }
 
-    /// One vector for each passage. An `Outage` is worth trying again; any other error is this text's.
+    /// One vector for each passage. An `Outage` is worth retrying; any other error is caused by the text.
     pub fn embed_passages(&self, text: &str) -> Result<Vec<u8>> {
         Ok(quantised(&self.encode(&passages::split(text), false)?))
     }
 
-    /// The same with the vectors of its words.
+    /// The vectors of the text's passages and of its words.
     pub fn embed_memory(&self, text: &str) -> Result<Embedding> {
         let passages = passages::split(text);
         let encoded = self.encode(&passages, false)?;
@@ -141,7 +141,7 @@ impl Embedder {
         Ok(Embedding { passages: vectors, words: words::encode(text, &words, passages.len()) })
     }
 
-    /// Of two texts' first passages, on the scale of `QueryVector::cosines`.
+    /// The similarity of two texts' first passages, on the scale of `QueryVector::cosines`.
     pub fn closeness(&self, one: &[u8], other: &[u8]) -> f32 {
         let Some(first) = one.get(..vector::size(self.width)) else { return 0.0 };
         QueryVector { vector: first.into(), fluency: 1.0, baseline: self.baseline, words: None }
@@ -161,7 +161,7 @@ impl Embedder {
 
     fn encode<'a>(&self, texts: &[&'a str], is_urgent: bool) -> Result<Vec<Encoded<'a>>> {
         let all: Vec<_> = match &self.backend {
-            // Each alone, since a quantised model's output depends on its batch.
+            // One text at a time, since a quantised model's output depends on its batch.
             Backend::Onnx(onnx) => texts.iter().map(|text| onnx.run(text)).collect::<Result<_>>()?,
             Backend::Endpoint(endpoint) => {
                 let vectors = endpoint.embed(texts, is_urgent)?;

@@ -15,7 +15,7 @@ use super::{
 };
 
 const TOKENS_MAX: usize = 256;
-/// How many of a question's words are looked at to judge whether the model can read it.
+/// How many of a question's words are sampled to estimate fluency.
 const FLUENCY_WORDS_MAX: usize = 32;
 
 thread_local! {
@@ -26,7 +26,7 @@ thread_local! {
 pub struct Onnx {
     model: Model,
     tokenizer: Tokenizer,
-    /// Of the model's files.
+    /// The SHA-256 of the model's files.
     pub digest: Vec<u8>,
     reads_unspaced_scripts: bool,
     reads_accents: bool,
@@ -46,7 +46,7 @@ impl Onnx {
             reads_unspaced_scripts: false,
             reads_accents: false,
         };
-        // A model that was taught Chinese has whole words of it in its vocabulary.
+        // A model that was trained on Chinese has whole Chinese words in its vocabulary.
         onnx.reads_unspaced_scripts = onnx.tokens("我们可以", false)?.len() < 4;
         onnx.reads_accents = onnx.tokens("é", false)? != onnx.tokens("e", false)?;
         Ok(onnx)
@@ -54,7 +54,7 @@ impl Onnx {
 
     /// The share of the question that the model knows as words.
     ///
-    /// A word that falls into many pieces is an identifier or of a language that the model was not taught.
+    /// A word that splits into many tokens is an identifier, or in a language that the model was not trained on.
     /// Its vector is noise, and close to the vector of any other such word.
     pub fn fluency(&self, query: &str) -> Result<f32> {
         if let Some(language) = Language::detect(query)
@@ -129,7 +129,7 @@ impl Onnx {
         for word in text.split(|c: char| !c.is_alphanumeric() || script::is_unspaced(c)).filter(|it| !it.is_empty()) {
             let start = text::offset_in(text, word);
             let own = self.tokens(word, false)?;
-            // No more tokens can lie before it than bytes do, besides the opening marker.
+            // At most one token for each skipped byte can precede the word, plus the start marker.
             let read_context = start - last_end + 2;
             let rest = ids.get(next_token..).unwrap_or_default();
             let Some(skipped) = rest.windows(own.len().max(1)).take(read_context).position(|it| it == own) else {

@@ -1,6 +1,6 @@
-//! Vectors of words as they stand in a text. They come from the run that embeds a passage, and are kept at one bit a
-//! dimension. The stored form is a record for each word, in the text's order: its byte offset as a little-endian `u32`,
-//! then the signs of its first 192 dimensions.
+//! Contextual word vectors. They come from the run that embeds a passage, and are kept at one bit a dimension. The
+//! stored form is a record for each word, in the text's order: its byte offset as a little-endian `u32`, then the signs
+//! of its first 192 dimensions.
 
 use std::collections::HashSet;
 
@@ -43,7 +43,7 @@ fn bits(values: &[f32], is_set: impl Fn(f32) -> bool) -> Bits {
     bits
 }
 
-/// The stored form of `words`, which are slices of `text`. Past the limit, repeats go first and then the shortest.
+/// The stored form of `words`, which are slices of `text`. Over the limit, drops repeats first, then the shortest.
 pub fn encode(text: &str, words: &[Word<'_>], passages: usize) -> Vec<u8> {
     let mut seen = HashSet::new();
     let mut kept: Vec<_> = words.iter().filter(|word| terms::of_word(word.text).is_some()).collect();
@@ -73,7 +73,7 @@ pub struct Probe {
     signs: Bits,
     nonzero: Bits,
     large: Bits,
-    /// The similarity if every sign agrees, and what each unit of disagreement takes from that.
+    /// The similarity if every sign agrees, and how much each unit of disagreement subtracts.
     best: f32,
     step: f32,
 }
@@ -107,7 +107,7 @@ impl Probe {
         self.best - self.step * disagreement as f32
     }
 
-    /// With a vector that has not been stored.
+    /// The similarity to an unquantised vector.
     pub fn similarity_to(&self, vector: &[f32]) -> f32 {
         self.similarity(&bits(vector, |value| value > 0.0))
     }
@@ -117,7 +117,7 @@ impl Probe {
 #[derive(Debug, Clone, Default)]
 pub struct QueryWords {
     keywords: Vec<(Term, Probe)>,
-    /// Of its question word, such as "when".
+    /// The vector of the question word, such as "when".
     asking: Probe,
     whole: Probe,
 }

@@ -1,24 +1,25 @@
-//! Finds the memories that may say what a claim does. It reads a bounded number of postings, so that its cost does not
-//! grow with the view.
+//! Finds the memories that may repeat a claim. Reads a bounded number of postings, so that the cost does not grow with
+//! the index.
 
 use cg_domain::{access::AccessAttributes, core::ids::MemoryId, text::terms::Term};
 
 use super::MemoryIndex;
 
 const RAREST_TERMS: usize = 3;
-/// From each end of a term's postings. The oldest let all repeats of a claim meet the same ones.
+/// How many postings are read from each end of a term's list. The oldest give all repeats of a claim common neighbours.
 const POSTINGS_PER_END: usize = 24;
 const SHARED_MIN: f32 = 0.4;
 
+/// The terms of a claim whose likely repeats are wanted.
 pub struct Probe {
     pub memory: MemoryId,
     pub terms: Vec<Term>,
-    /// Those that a memory must have: the claim's names and numbers.
+    /// The terms that a memory must have: the claim's names and numbers.
     pub required: Vec<Term>,
 }
 
 impl MemoryIndex {
-    /// Those that share most first, and of equals the oldest.
+    /// Memories that share the most terms come first. Ties go to the oldest.
     pub fn alike(&self, probe: &Probe, count: usize, admits: impl Fn(&AccessAttributes) -> bool) -> Vec<MemoryId> {
         let lists = |terms: &[Term]| Vec::from_iter(terms.iter().map(|term| self.postings_of(*term)));
         let mut all = lists(&probe.terms);

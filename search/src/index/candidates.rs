@@ -17,12 +17,12 @@ use super::{
 };
 use crate::embedding::words::WordMatcher;
 
-/// In a thread that is less of a conversation than this, what its neighbours say counts for nothing.
+/// Neighbouring memories are ignored in a thread whose conversation score is below this.
 const CONVERSATION_MIN: f32 = 0.05;
-/// A turn's question is among its last sentences, and is no longer than this.
+/// A turn's question must be among its last sentences, and within this length.
 const QUESTION_SENTENCES_MAX: usize = 2;
 const QUESTION_BYTES_MAX: usize = 400;
-/// Past this many of its terms, a turn is not looked at for new ones.
+/// At most this many of a turn's terms are checked for being new.
 const NEW_TERMS_LOOKED_AT: usize = 64;
 
 pub struct Candidates {
@@ -30,7 +30,7 @@ pub struct Candidates {
     pub all: Vec<Candidate>,
 }
 
-/// Matches each text once, since the candidates are often each other's neighbours.
+/// Caches each text's match, since the candidates are often each other's neighbours.
 struct Matches<'a> {
     search: &'a Search<'a>,
     matcher: Option<WordMatcher>,
@@ -58,7 +58,7 @@ impl Search<'_> {
         cold.outline.speaker.filter(|_| is_a_turn).map_or(0, |name| self.keywords.matching(name))
     }
 
-    /// How many of its terms no readable memory has that was stored before it.
+    /// How many of the memory's terms appear in no earlier readable memory.
     fn new_terms(&self, slot: u32, outline: &Outline) -> u32 {
         let is_new = |term: &&u64| {
             let first = self.index.postings_of(**term).iter().find(|posting| self.is_readable(posting.slot));
@@ -148,8 +148,8 @@ impl Matches<'_> {
     }
 }
 
-/// The bytes of the question that a turn ends with. Between texts that name no speakers, only a last sentence counts,
-/// since a section of a document may ask in passing.
+/// The byte range of the question that a turn ends with. Unless both texts name a speaker, only the last sentence
+/// counts, since a section of a document may ask a question in passing.
 fn question(asker: &Outline, reply: &Outline) -> Option<Range<usize>> {
     let looked_at = if asker.speaker.is_some() && reply.speaker.is_some() { QUESTION_SENTENCES_MAX } else { 1 };
     let asked = asker.sentences.iter().rev().take(looked_at).find(|span| span.cues.has(Cue::Asks))?;

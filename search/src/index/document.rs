@@ -1,4 +1,4 @@
-//! A memory as indexes take it.
+//! A memory in the form that the indexes take.
 
 use cg_domain::{
     access::AccessAttributes,
@@ -11,7 +11,7 @@ use cg_domain::{
     text::{self, dates::Dates, outline::Outline, terms::Term},
 };
 
-/// What an index keeps of a memory's text. Making one is the costly part of indexing, and needs no lock.
+/// What an index keeps of a memory's text. Computing it is the costly part of indexing, and needs no lock.
 #[derive(Debug, Clone)]
 pub struct Analysis {
     pub outline: Outline,
@@ -23,7 +23,7 @@ pub struct Analysis {
 impl Analysis {
     pub fn of(memory: &Indexable) -> Self {
         let day = time::local_day(memory.occurred_at, memory.utc_offset_minutes);
-        // Only a short text is as a whole about the dates that it mentions.
+        // Only the start is scanned, since a long text is not about every date that it mentions.
         let mut dates = Dates::in_text(text::first_chars(&memory.content, 2_000), day);
         dates.add_day(day);
         for terms in [&mut dates.periods, &mut dates.days] {
@@ -55,7 +55,7 @@ pub struct Document {
     pub review: ValidationStatus,
     pub facets: Facets,
     pub embedding: Embedding,
-    /// A memory whose text the view holds needs none.
+    /// `None` if the index already has this memory's text.
     pub analysis: Option<Analysis>,
 }
 

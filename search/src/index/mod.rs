@@ -25,21 +25,21 @@ pub use search::{Proposal, SearchQuery, SearchResults, Tally};
 
 use crate::embedding::vector;
 
-/// Stands for no standing, and for no thread.
+/// Marks a removed memory in `Hot::access_attrs`, and no thread in `Hot::thread`.
 const NONE: u32 = u32::MAX;
 const SCANNED_MEMBERS_MAX: usize = 128;
 
-/// What a search reads of every memory, kept small.
+/// The fields that a search reads for every memory, kept small.
 #[derive(Debug, Clone)]
 struct Hot {
-    /// An index into `standings`, or `NONE` once the memory is gone.
+    /// An index into `standings`, or `NONE` once the memory is removed.
     access_attrs: u32,
     /// An index into `threads`.
     thread: u32,
     length: u32,
     /// The low bits of its speaker's term. 0 for none.
     speaker: u32,
-    /// Its place among the view's vectors.
+    /// The memory's range in `MemoryIndex::vectors`, counted in vectors.
     vectors: Range<u32>,
     claim_count: u16,
     expires: bool,
@@ -47,7 +47,7 @@ struct Hot {
     facets: Facets,
 }
 
-/// What a search reads of a few.
+/// The fields that a search reads for only a few memories.
 #[derive(Debug, Clone)]
 struct Cold {
     id: MemoryId,
@@ -62,7 +62,7 @@ struct Cold {
 }
 
 impl Cold {
-    /// What it holds on the heap, with the allocator's own share of four blocks.
+    /// Heap bytes, including the allocator's overhead for four blocks.
     fn bytes(&self) -> usize {
         self.outline.bytes() + self.word_vectors.len() + 64
     }
@@ -79,13 +79,13 @@ pub struct MemoryIndex {
     hot: Vec<Hot>,
     cold: Vec<Cold>,
     slots: HashMap<MemoryId, u32>,
-    /// Memories share few standings, so a search applies the access rule to each of those and not to each memory.
+    /// Interned. Many memories share the same attributes, so a search applies the access rule once per distinct value.
     standings: Vec<Arc<AccessAttributes>>,
     standing_ids: HashMap<Arc<AccessAttributes>, u32>,
     /// Each thread's slots, in the order in which they occurred.
     threads: Vec<Vec<u32>>,
     thread_ids: HashMap<i64, u32>,
-    /// In the order of their slots.
+    /// Each list is sorted by slot.
     postings: HashMap<Term, Vec<Posting>>,
     posting_count: usize,
     vector_size: usize,
@@ -95,7 +95,7 @@ pub struct MemoryIndex {
 }
 
 impl MemoryIndex {
-    /// `width` is that of the model whose vectors it will hold.
+    /// `width` is the number of dimensions of the embedding model.
     pub fn new(width: usize) -> Self {
         Self { vector_size: vector::size(width), ..Self::default() }
     }
@@ -211,7 +211,7 @@ impl MemoryIndex {
         self.cold.get(slot as usize).map(|cold| (cold.occurred_at, cold.id))
     }
 
-    /// Where the slot is, or belongs, among its thread's.
+    /// The position that the slot has, or should have, among its thread's members.
     fn place_in(&self, members: &[u32], slot: u32) -> usize {
         // Scanning a short thread is quicker than looking up its members' times.
         let scanned = members.iter().take(SCANNED_MEMBERS_MAX).position(|&other| other == slot);
@@ -228,7 +228,7 @@ impl MemoryIndex {
         thread
     }
 
-    /// Gives back the space of removed memories.
+    /// Reclaims the space of removed memories.
     fn compact(&mut self) {
         let old = std::mem::replace(self, Self { vector_size: self.vector_size, ..Self::default() });
         let thread_keys: HashMap<_, _> = old.thread_ids.into_iter().map(|(key, thread)| (thread, key)).collect();

@@ -1,5 +1,5 @@
-//! Gathers the evidence for a question. Statistics and neighbours come only from the memories that the caller's rule
-//! admits, so what it cannot read moves no score.
+//! Gathers the evidence for a question. Statistics and neighbours come only from the memories that the caller's access
+//! rule admits, so unreadable memories affect no score.
 
 use std::{borrow::Cow, collections::HashSet, sync::Arc};
 
@@ -27,16 +27,16 @@ use crate::embedding::{QueryVector, vector};
 
 /// How many memories are ranked by all signals, unless more are asked for.
 const CANDIDATES: usize = 100;
-/// Matching costs by the word, so long memories get fewer places: this many, and more as far as these words go.
+/// Matching costs per word, so long memories mean fewer candidates: at least this many, then up to the word budget.
 const CANDIDATES_MIN: usize = 30;
 const CANDIDATE_WORDS: u32 = 12_000;
-/// How many inactive matches are named, for explanations.
+/// How many inactive matches are returned, for explanations.
 const WITHHELD_MAX: usize = 25;
 /// How many memories, beyond the candidates, are scored with their surroundings.
 const SHORTLIST_MARGIN: usize = 120;
 /// How far a thread is searched for a neighbour that can be read.
 const NEIGHBOUR_DISTANCE_MAX: usize = 64;
-/// Scanning this many bytes of vectors takes long enough to be worth a thread beside the words.
+/// From this many bytes of vectors, the vector scan runs on its own thread, in parallel with term scoring.
 const SCANNED_APART_BYTES_MIN: usize = 8 << 20;
 /// Coverage is weighed as if there were this many more memories. In a tiny store one unknown word would outweigh the rest.
 const COVERAGE_SMOOTHING: usize = 20;
@@ -63,6 +63,7 @@ impl SearchQuery {
     }
 }
 
+/// A memory that a search has found. The caller still has to load it and apply the access rule.
 #[derive(Debug, Clone)]
 pub struct Proposal {
     pub memory: MemoryId,
@@ -82,14 +83,14 @@ pub struct Tally {
 
 #[derive(Debug, Clone, Default)]
 pub struct SearchResults {
-    /// Best first, with repeats folded.
+    /// Best first, without repeats.
     pub proposals: Vec<Proposal>,
     /// Inactive memories that share a term with the question. They have no score.
     pub withheld: Vec<Proposal>,
     pub tally: Tally,
 }
 
-/// One search. Its lists have an entry for each slot, or for each thread.
+/// The state of one search. Its lists are indexed by slot, by vector or by thread.
 pub(super) struct Search<'a> {
     pub index: &'a MemoryIndex,
     pub query: &'a SearchQuery,
@@ -133,7 +134,7 @@ pub(super) struct Picked {
     pub matches: bool,
 }
 
-/// What a term of the question stands for.
+/// Whether a term of the question is a word or a part of a date.
 #[derive(Clone, Copy, PartialEq)]
 enum TermKind {
     Word,
@@ -143,7 +144,7 @@ enum TermKind {
 }
 
 impl MemoryIndex {
-    /// `access` judges a standing, and is told whether the memory has expired.
+    /// `access` is the access rule. It takes a memory's attributes, and whether the memory has expired.
     pub fn search(
         &self,
         query: &SearchQuery,
@@ -236,7 +237,7 @@ impl MemoryIndex {
         self.postings.get(&term).map_or(&[], Vec::as_slice)
     }
 
-    /// Of its term or its variant, whichever a memory has more of.
+    /// The postings of the keyword's term and its variant, merged by keeping the higher count for each memory.
     fn postings_of_keyword(&self, keyword: &Keyword) -> Cow<'_, [Posting]> {
         let own = self.postings_of(keyword.term);
         let Some(variant) = keyword.variant else { return own.into() };
@@ -384,7 +385,7 @@ impl<'a> Search<'a> {
             .map(|(item, _)| item)
     }
 
-    /// The readable memories two before it in its thread, before it, after it and two after it.
+    /// The nearest readable memories in the slot's thread: two before, one before, one after and two after.
     pub fn neighbours(&self, slot: u32) -> [Option<u32>; 4] {
         let members = self.index.hot.get(slot as usize).and_then(|hot| self.index.threads.get(hot.thread as usize));
         let (before, from_here) =
@@ -398,7 +399,7 @@ impl<'a> Search<'a> {
         [two_before, before, after, two_after]
     }
 
-    /// The candidates by the cheap signals, with repeats folded: at least `wanted`, if so many match.
+    /// Picks candidates by the cheap signals, without repeats: at least `wanted`, if that many match.
     fn first_pass(&mut self, wanted: usize) -> (FirstPass, Vec<Picked>, Tally) {
         let count = wanted.max(CANDIDATES);
         let first_pass = FirstPass::new(self.all().map(|(slot, hot)| self.evidence(slot, hot)), self.query.fluency());
@@ -423,7 +424,7 @@ impl<'a> Search<'a> {
         }
         self.threads = threads;
         let best = shortlist.best_first();
-        // The neighbours of the best may rise by them.
+        // Neighbours of the best memories are scored too, since a good neighbour can raise a score.
         let near = best.iter().take(count).flat_map(|&slot| self.neighbours(slot)).flatten();
         let mut slots: Vec<_> = best.iter().copied().chain(near).collect();
         slots.sort_unstable();
@@ -451,14 +452,14 @@ impl<'a> Search<'a> {
         (first_pass, affordable.map(|(_, it)| it).collect(), tally)
     }
 
-    /// Equal for repeats within a scope. One that was reviewed or has matured is kept apart, so that this is not folded away.
+    /// Equal for repeats within a scope. Review status and stage are included, so a reviewed or promoted copy is kept.
     fn repeat_key(&self, slot: u32) -> Option<(&'a str, u64, u8)> {
         let (hot, cold) = self.index.hot.get(slot as usize).zip(self.index.cold.get(slot as usize))?;
         let access_attrs = 2 * cold.review as u8 + u8::from(hot.facets.has(Stage::Knowledge));
         Some((self.index.standings.get(hot.access_attrs as usize)?.scope.as_str(), cold.fingerprint, access_attrs))
     }
 
-    /// Whether the memory at `before` asks something of the one that `hot` is.
+    /// Whether the memory `hot` replies to a question in the memory at slot `before`.
     pub fn is_reply(&self, hot: &Hot, before: Option<u32>) -> bool {
         let asker = before.and_then(|slot| self.index.item(slot));
         asker.is_some_and(|(asker, cold)| cold.asks && (asker.speaker != hot.speaker || hot.speaker == 0))
@@ -468,7 +469,7 @@ impl<'a> Search<'a> {
         Some(self.evidence(slot?, self.index.hot.get(slot? as usize)?))
     }
 
-    /// A memory with no thread gets `alone` in place of a thread's score, so that threads do not push it aside.
+    /// A memory with no thread gets `alone` as its thread score, so that threaded memories do not crowd it out.
     fn surroundings(&self, slot: u32, hot: &Hot, alone: f32) -> Surroundings {
         let neighbours @ [_, before, ..] = self.neighbours(slot);
         let thread = self.threads.get(hot.thread as usize);

@@ -1,4 +1,4 @@
-//! The best slots so far. Repeats of one text get only a few places, so that they cannot fill it.
+//! The best slots so far. Repeats of one text get only a few places, so that they cannot fill the list.
 
 use std::{cmp::Reverse, collections::HashMap, hash::Hash};
 

@@ -1,7 +1,7 @@
 //! Memories as Meilisearch holds them, and the filters that find them.
 //!
-//! Its equality ignores case and its filters are a language, so every name goes in as a digest, and nothing that a user
-//! wrote is ever part of a filter.
+//! Meilisearch's equality ignores case and its filters are a query language. So every name is stored as a digest, and
+//! nothing that a user wrote is ever part of a filter.
 
 use cg_domain::{
     access::{CurationStatus, ReadContext, policy::Visibility},
@@ -21,13 +21,13 @@ pub struct MeiliDocument {
     id: String,
     kind: String,
     memory: MemoryId,
-    /// Our own terms, so that it matches what the view would.
+    /// Our own terms, so that Meilisearch matches what the memory index would.
     terms: String,
     /// Plain words, for typos and prefixes.
     words: String,
     tags: Vec<String>,
     at: i64,
-    /// When it leaves recall.
+    /// When the memory expires, in Unix seconds. 0 if it is hidden or archived.
     live_until: i64,
 }
 
@@ -39,7 +39,7 @@ fn tag(kind: &str, value: &str) -> String {
     token(label(kind, value))
 }
 
-/// A memory that crosses orgs is held twice, since each log is followed by itself.
+/// Names the log that a document came from. A memory that crosses orgs is indexed twice, once for each log.
 pub fn kind(source: &LogSource) -> String {
     match source {
         LogSource::Tenant(org) => tag("org", org.as_str()),
@@ -56,7 +56,7 @@ impl MeiliDocument {
         let Analysis { outline, dates, labels, .. } = Analysis::of(memory);
         let access_attrs = &memory.access_attrs;
         let readers = match access_attrs.policy.visibility {
-            // A locked text must not even take another's place among the candidates.
+            // Only buyers match a priced text, so that a locked one cannot displace another candidate.
             _ if *source == LogSource::Exchange && !access_attrs.policy.price.is_free() => {
                 access_attrs.buyers.iter().map(ToString::to_string).collect()
             }
@@ -101,12 +101,12 @@ fn peer_tag() -> String {
     tag("origin", "peer")
 }
 
-/// Continues a filter: only the memories of peers, or none of those.
+/// A clause to append to a filter, which selects either only peers' memories or only local ones.
 pub fn and_origin(of_peers: bool) -> String {
     format!(" AND tags {} {}", if of_peers { "=" } else { "!=" }, peer_tag())
 }
 
-/// Narrows to what the reader may recall, so that nothing else takes its places. Postgres has the last word.
+/// Matches only what the reader may recall, so that nothing else uses up the limit. Hits are checked again once loaded.
 pub fn filter(source: &LogSource, read_context: &ReadContext, filter: &RecallFilter) -> String {
     let any_of = |kind: &str, values: &[&str]| {
         format!("tags IN [{}]", values.iter().map(|it| tag(kind, it)).collect::<Vec<_>>().join(", "))

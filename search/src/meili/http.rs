@@ -1,4 +1,4 @@
-//! Our own HTTP client under the SDK's, which has no timeout and would bring a second TLS stack.
+//! The HTTP client for the Meilisearch SDK. The SDK's own has no timeout and would bring a second TLS stack.
 
 use std::time::Duration;
 

@@ -1,7 +1,7 @@
-//! Meilisearch: one index for all tenants, which proposes memories that no view holds.
+//! Meilisearch: one index for all tenants, which proposes memories when an org's memory index is not loaded.
 //!
-//! How far it has followed each log is kept in the index itself and written with the entries, so an index that is wiped,
-//! restored or behind says so, and readers take the rest from the log.
+//! Each log's cursor is a document in the index, written with the entries. So readers can tell when the index is wiped,
+//! restored or behind, and take the rest from the log.
 
 mod entry;
 mod http;
@@ -35,7 +35,7 @@ const ENTRY_FORMAT: u8 = 4;
 const SEARCH_TIMEOUT: Duration = Duration::from_secs(1);
 const WRITE_TIMEOUT: Duration = Duration::from_secs(20);
 const TASK_POLL: Duration = Duration::from_millis(25);
-/// It reads only ten words of a query.
+/// Meilisearch reads only the first ten words of a query.
 const QUERY_TERMS_MAX: usize = 10;
 const SINGLE_TERMS_MAX: usize = 16;
 const HITS_PER_TERM: usize = 40;
@@ -47,27 +47,28 @@ pub struct Meili {
     reader: Client<Http>,
     writer: Client<Http>,
     name: String,
-    /// Those of its earlier formats.
+    /// The index's names under earlier values of `ENTRY_FORMAT`.
     former_names: Vec<String>,
     breaker: Breaker,
 }
 
-/// Any document of the index, as far as we read it.
+/// The fields that we read from any document of the index.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Record {
     id: String,
     #[serde(skip_serializing)]
     memory: Option<MemoryId>,
-    /// Names one life of the index. A cursor of another is void.
+    /// Changes each time the index is created. A cursor from another epoch is invalid.
     epoch: String,
     seq: i64,
 }
 
+/// The memories that Meilisearch found for a question.
 #[derive(Debug, Default)]
 pub struct Proposed {
     pub memories: Vec<MemoryId>,
-    /// They take in the log up to here.
+    /// The hits reflect the log up to this sequence number.
     pub cursor: i64,
 }
 
@@ -125,8 +126,8 @@ impl Meili {
             .collect())
     }
 
-    /// It has no OR, and a query's first word must match. So each term is asked for alone, which also shows how rare it
-    /// is; then a few queries of them all, rarest first, each without the first word of the one before.
+    /// Meilisearch has no OR, and a query's first word must match. So each term is queried alone, which also shows how
+    /// rare it is. Then a few queries combine the terms, rarest first, each dropping the previous query's first word.
     pub async fn propose(
         &self,
         source: &LogSource,
@@ -185,7 +186,7 @@ impl Meili {
         })
     }
 
-    /// A few memories that hold one of `words`, or a word that begins like it or is a typo away.
+    /// A few memories that contain one of `words`, exactly, as a prefix or with a typo.
     pub async fn spelled_like(
         &self,
         source: &LogSource,
@@ -263,7 +264,7 @@ impl Meili {
         .await
     }
 
-    /// Applies a stretch of each log, and moves its cursor to `through`.
+    /// Applies a page of each log, and moves that log's cursor to the page's `through`.
     pub async fn apply(&self, epoch: &str, log_pages: &[LogPage]) -> Result<()> {
         let gone: Vec<_> =
             log_pages.iter().flat_map(|it| it.gone.iter().map(|memory| entry::id(&it.source, *memory))).collect();
@@ -278,7 +279,7 @@ impl Meili {
         self.wait(self.index().add_or_replace(&documents, Some("id")).await?).await
     }
 
-    /// A write is only queued, and the SDK's own wait takes a failed task for a success.
+    /// Polls until the task ends. Writes are only queued, and the SDK's own wait treats a failed task as a success.
     async fn wait(&self, task: TaskInfo) -> Result<()> {
         let started = tokio::time::Instant::now();
         loop {
@@ -292,7 +293,7 @@ impl Meili {
     }
 }
 
-/// What a stretch of a log did.
+/// The index changes that one page of a log causes.
 #[derive(Debug)]
 pub struct LogPage {
     pub source: LogSource,

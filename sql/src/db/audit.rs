@@ -63,7 +63,7 @@ pub async fn list(conn: &Conn, reader: &Principal, newest_first: bool, page: &Pa
     .await
 }
 
-/// The newest entries of which `actor` is the actor and that `reader` may see, and how many there are in all.
+/// How many entries by `actor` the reader may see, and the newest `limit` of them.
 pub async fn by_actor(
     conn: &Conn,
     reader: &Principal,
@@ -79,7 +79,7 @@ pub async fn by_actor(
     ))
 }
 
-/// Deletes some of the org's entries of reads from before `before`. Returns whether more may be left.
+/// Deletes a batch of the org's read entries older than `before`. Returns whether more may be left.
 pub async fn sweep_reads(conn: &Conn, org: &OrgId, before: Timestamp) -> Result<bool> {
     let sql = "with gone as (delete from audit where ctid = any(array(
             select ctid from audit where org_id = $1 and at < $2 and action in ('recall', 'explain_recall', 'relate', 'expand')

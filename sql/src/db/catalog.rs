@@ -1,56 +1,58 @@
 //! Every table, and how it is isolated, exported and erased. Export, import and erasure are generated from this list,
-//! and a test holds it to the schema, column by column.
+//! and a test checks it against the schema, column by column.
 
 /// Who sees a table's rows.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Isolation {
-    /// It holds nothing of any org.
+    /// Instance-wide: the table holds no org's data.
     Instance,
-    /// Their org.
+    /// Only the owning org.
     Org,
-    /// Their org, and the queries that find keys and due work.
+    /// The owning org, and system queries that look up keys and due work.
     OrgAndSystem,
-    /// Their org, and other orgs' readers of the memory or profile that they belong to.
+    /// The owning org, and readers in other orgs who may see the row's memory or profile.
     OrgAndAudience,
 }
 
+/// Whether a table is part of an org's export.
 #[derive(Debug, Clone, Copy)]
 pub enum Export {
     Records(Records),
-    /// With the reason.
+    /// Not exported, for the given reason.
     LeftOut(&'static str),
 }
 
+/// How a table's rows are written as export records.
 #[derive(Debug, Clone, Copy)]
 pub struct Records {
-    /// The `type` of its lines.
+    /// The `type` field of the table's lines in an export.
     pub kind: &'static str,
-    /// Those that tell rows apart within an org.
+    /// The columns that identify a row within an org.
     pub key: &'static str,
-    /// The others that are exported.
+    /// The other exported columns.
     pub columns: &'static str,
-    /// Those that are not, each with the expression that an import sets it to.
+    /// Columns that are not exported, each with the SQL expression that an import sets it to.
     pub recomputed: &'static [(&'static str, &'static str)],
-    /// The column that names the record which this is part of. An import adds no part to what was there before it.
+    /// The column that refers to the parent record. An import adds no children to a parent that already existed.
     pub part_of: Option<&'static str>,
-    /// The rows that a partial export holds. `$1` is its caller.
+    /// The SQL condition for the rows in a partial export. `$1` is the calling agent.
     pub readable: &'static str,
-    /// Where this condition holds of such a row, the fields of this JSON object take the place of its own.
+    /// A condition and a JSON object. In a partial export, the object's fields mask those of each matching row.
     pub veil: Option<(&'static str, &'static str)>,
 }
 
 /// What becomes of an org's rows when it is erased.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Erasure {
-    /// They go before anything else, and indexes and caches are told.
+    /// Deleted before anything else, with indexes and caches notified.
     First,
-    /// They go with their row of this table, by a foreign key.
+    /// Deleted by a foreign key's cascade from the named table.
     With(&'static str),
-    /// They are deleted, also when only their agent is erased.
+    /// Deleted with the org, and also when only the rows' agent is erased.
     ByAgent,
-    /// They are deleted.
+    /// Deleted with the org.
     ByOrg,
-    /// With the reason why they may stay.
+    /// Kept, for the given reason.
     Kept(&'static str),
 }
 
@@ -64,11 +66,12 @@ pub struct Table {
     pub erasure: Erasure,
 }
 
+/// The indexed access path to one org's rows in a table.
 #[derive(Debug, Clone, Copy)]
 pub enum Path {
-    /// By `org_id`, and this condition that its index needs.
+    /// By `org_id`, plus the condition that the table's partial index needs.
     Direct(&'static str),
-    /// From the rows of another table, by this column.
+    /// Through the rows of a parent table, joined on the given column.
     Through(&'static str, &'static str),
 }
 
@@ -127,7 +130,7 @@ const fn of_instance(name: &'static str) -> Table {
 use Erasure::{ByAgent, ByOrg, First, Kept, With};
 use Isolation::{Instance, Org, OrgAndAudience, OrgAndSystem};
 
-/// A table comes after those that it refers to.
+/// In dependency order: a table comes after the tables that it refers to.
 #[rustfmt::skip]
 pub const TABLES: &[Table] = &[
     of_instance("migrations"),
@@ -285,7 +288,7 @@ impl Table {
         }
     }
 
-    /// A query for the acting org's rows. With `is_partial`, for those that `$1` may read, of rows that it may read.
+    /// A query for the acting org's rows. With `is_partial`, agent `$1` must be able to read each and its parent.
     /// `offset 0` keeps each step a lookup by key.
     pub(crate) fn rows(&self, is_partial: bool) -> String {
         let readable = self.records().filter(|_| is_partial).map_or(ALL, |records| records.readable);

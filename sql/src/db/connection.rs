@@ -1,4 +1,4 @@
-//! Connections that always say whom they act for.
+//! Database connections. Each sets the org, agent and role that the row policies check.
 
 use std::{
     sync::{
@@ -37,7 +37,7 @@ pub(crate) type Params<'a> = &'a [&'a (dyn ToSql + Sync)];
 /// threads that stop together its own `Db`.
 #[derive(Debug, Clone)]
 pub struct Db {
-    /// One for each thread, which saves two changes of thread in every round trip.
+    /// One pool for each thread, which saves two thread switches in every round trip.
     pools: Arc<[Pool]>,
     threads: Arc<Mutex<Vec<ThreadId>>>,
 }
@@ -89,14 +89,14 @@ impl Db {
         Ok(TenantTx { conn, org: org.clone() })
     }
 
-    /// It also sees what other orgs have shared with this agent.
+    /// A transaction that also sees what other orgs have shared with this agent.
     pub async fn begin_as(&self, reader: &Principal) -> Result<TenantTx> {
         let mut conn = self.reader(reader).await?;
         conn.in_transaction = true;
         Ok(TenantTx { conn, org: reader.org.clone() })
     }
 
-    /// Starts as the exchange, and can then act for one org after another.
+    /// A transaction that starts in the exchange role. `TenantTx::act_for` then switches it from org to org.
     pub async fn begin_across_orgs(&self) -> Result<TenantTx> {
         let mut conn = self.exchange().await?;
         conn.in_transaction = true;
@@ -114,7 +114,7 @@ impl Db {
 }
 
 impl DatabaseConfig {
-    /// A connection outside the pools, which sees what `reader` would. Dropping it rolls back.
+    /// A connection outside the pools, with `reader`'s access. Dropping it rolls back.
     pub(crate) async fn alone(&self, reader: &Principal) -> Result<Client> {
         let connecting = tokio::time::timeout(CONNECT_TIMEOUT, self.config.connect(self.tls.clone())).await;
         let connected = connecting.map_err(|_| failure::unavailable("no answer"))?;
@@ -146,11 +146,11 @@ impl Conn {
         self.query_within(sql, params, usize::MAX).await
     }
 
-    /// Keeps the rows that start within `bytes_max`, and the one after them.
+    /// Keeps the rows that start within the first `bytes_max` bytes, and one more to show that others follow.
     async fn query_within(&self, sql: &'static str, params: Params<'_>, bytes_max: usize) -> Result<Vec<Row>> {
         let client = self.client();
         let run = async {
-            // No await may come between taking `opened` and sending, or a second statement could overtake the actor.
+            // No await may come between setting `opened` and sending, or another statement could overtake `SET_ACTOR`.
             let set_actor = client.prepare_cached(SET_ACTOR).await?;
             let statement = client.prepare_cached(sql).await?;
             let query = async {

@@ -1,4 +1,4 @@
-//! Turns database errors into the two that a caller can act on, and logs the cause.
+//! Maps database errors to `Unavailable` or `Internal`, and logs the cause.
 
 use cg_domain::{Code, Error};
 

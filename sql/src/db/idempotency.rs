@@ -1,4 +1,4 @@
-//! Remembers what each `Idempotency-Key` made.
+//! Records the ids that the request with each `Idempotency-Key` created.
 
 use cg_domain::{
     Result,
@@ -10,6 +10,7 @@ use uuid::Uuid;
 use super::{failure, row::Row};
 use crate::{Conn, TenantTx};
 
+/// A request that carries an idempotency key, as digests of the key and of the request.
 #[derive(Debug, Clone)]
 pub struct Attempt {
     pub agent: AgentId,
@@ -17,15 +18,16 @@ pub struct Attempt {
     pub request: KeyDigest,
 }
 
+/// Whether an idempotency key was used before, and for which request.
 #[derive(Debug)]
 pub enum Outcome {
     First,
-    /// The ids of what the first request made.
+    /// The same request was made before, and created these ids.
     Repeat(Vec<Uuid>),
     OtherRequest,
 }
 
-/// Takes the key for `result_ids`, unless an earlier request has it. Waits for one that is still committing.
+/// Reserves the key for `result_ids`, unless an earlier request has it. Waits if that request is still committing.
 pub async fn claim(tx: &TenantTx, attempt: &Attempt, result_ids: &[Uuid], now: Timestamp) -> Result<Outcome> {
     let sql = "insert into idempotency_keys (org_id, agent_id, key_digest, request_digest, result_ids, created_at)
         values ($1, $2, $3, $4, $5, $6)

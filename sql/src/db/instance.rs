@@ -1,4 +1,4 @@
-//! What belongs to the whole installation: its id and its signing keys.
+//! Instance-wide state: the id, the signing keys and the workers' leases.
 
 use cg_domain::{
     Result,
@@ -10,6 +10,7 @@ use uuid::Uuid;
 use super::row::Row;
 use crate::Conn;
 
+/// What a signing key signs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
     Checkpoints,
@@ -47,7 +48,7 @@ fn signing_key(row: &Row) -> Result<SigningKey> {
     })
 }
 
-/// What the ids of stream events are encrypted under.
+/// The key that encrypts the ids of stream events.
 pub async fn event_key(system: &Conn) -> Result<Uuid> {
     Ok(system
         .first("select event_key from instance where only_row", &[], |row| row.get("event_key"))
@@ -62,7 +63,7 @@ pub async fn id(system: &Conn) -> Result<Uuid> {
         .unwrap_or_default())
 }
 
-/// Does nothing when a key under this secret is in use already.
+/// Inserts the key, unless an active key with the same purpose and secret exists.
 pub async fn offer_key(conn: &Conn, purpose: Purpose, key: &SigningKey) -> Result<()> {
     let sql = "insert into signing_keys values ($1, $2, $3, $4, $5, $6) on conflict do nothing";
     let SigningKey { key_id, public_key, private_key, secret_id, created_at } = key;
@@ -74,20 +75,20 @@ pub async fn key_in_use(conn: &Conn, purpose: Purpose, secret_id: &[u8]) -> Resu
     conn.first(sql, &[&purpose.as_str(), &secret_id], signing_key).await
 }
 
-/// Oldest first, retired ones too.
+/// Oldest first, including retired keys.
 pub async fn keys(conn: &Conn, purpose: Purpose) -> Result<Vec<SigningKey>> {
     conn.all("select * from signing_keys where purpose = $1 order by created_at", &[&purpose.as_str()], signing_key)
         .await
 }
 
-/// Keys made before `made_before` sign no more. What they signed can still be checked.
+/// Stops signing with keys created by `made_before`. Their signatures can still be verified.
 pub async fn retire_keys(system: &Conn, purpose: Purpose, made_before: Timestamp, now: Timestamp) -> Result<()> {
     let sql = "update signing_keys set retired_at = $3, private_key = ''
         where purpose = $1 and created_at <= $2 and retired_at is null";
     system.run(sql, &[&purpose.as_str(), &made_before, &now]).await
 }
 
-/// Puts `key` in the place of the one that endorses it. Does nothing if that has been replaced meanwhile.
+/// Replaces the previous key with `key` and records the succession. Does nothing if that key is already retired.
 pub async fn succeed(conn: &Conn, succession: &Succession, key: &SigningKey, now: Timestamp) -> Result<()> {
     let sql = "with retired as (
             update signing_keys set retired_at = $5, private_key = '' where key_id = $6 and retired_at is null returning *),
@@ -109,19 +110,19 @@ pub async fn successions(conn: &Conn, count: i64) -> Result<Vec<Succession>> {
     Ok(conn.all(sql, &[&count], succession).await?.into_iter().rev().collect())
 }
 
-/// The tokens that these keys signed are void from now on.
+/// Deletes token keys retired by `retired_by`, which invalidates the tokens that they signed.
 pub async fn withdraw_token_keys(system: &Conn, retired_by: Timestamp) -> Result<()> {
     system.run("delete from signing_keys where purpose = 'tokens' and retired_at <= $1", &[&retired_by]).await
 }
 
-/// Takes or renews the right to feed Meilisearch. False while another node has it.
+/// Takes or renews the lease on Meilisearch indexing. False while another node holds it.
 pub async fn lease_indexing(system: &Conn, node: Uuid, seconds: f64) -> Result<bool> {
     let sql = "update instance set indexer = $1, indexer_until = now() + make_interval(secs => $2)
         where only_row and (indexer = $1 or indexer_until is null or indexer_until < now()) returning 1";
     system.any(sql, &[&node, &seconds]).await
 }
 
-/// The same for pulling from the peers.
+/// Takes or renews the lease on pulling from peers. False while another node holds it.
 pub async fn lease_pulling(system: &Conn, node: Uuid, seconds: f64) -> Result<bool> {
     let sql = "update instance set puller = $1, puller_until = now() + make_interval(secs => $2)
         where only_row and (puller = $1 or puller_until is null or puller_until < now()) returning 1";

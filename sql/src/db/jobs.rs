@@ -1,4 +1,4 @@
-//! Jobs as rows. A worker leases one, so the job of a worker that died comes due again.
+//! The job queue. Workers lease jobs, so a job comes due again if its worker dies.
 
 use cg_domain::{
     Result,
@@ -40,7 +40,7 @@ pub(crate) fn job(row: &Row) -> Result<Job> {
     })
 }
 
-/// Whether `count` or more jobs are not over: in the lane, or with none among the org's that have no lane.
+/// Whether at least `count` jobs are unfinished in `lane`. `None` counts the org's jobs that have no lane.
 pub async fn has_waiting(tx: &TenantTx, lane: Option<i64>, count: i64) -> Result<bool> {
     let sql = match lane {
         Some(_) => "select from jobs where lane = $2 and org_id = $1 and next_run_at is not null offset $3 limit 1",
@@ -52,7 +52,7 @@ pub async fn has_waiting(tx: &TenantTx, lane: Option<i64>, count: i64) -> Result
     tx.any(sql, &[&tx.org().as_str(), &lane, &(count - 1)]).await
 }
 
-/// Takes each with its payload. `actor_only` hides them from the rest of the org.
+/// Inserts jobs with their payloads. `actor_only` hides them from the rest of the org.
 pub async fn insert(tx: &TenantTx, jobs: &[(&Job, Option<&Value>)], actor_only: bool) -> Result<()> {
     let sql =
         "insert into jobs (org_id, actor_only, job_id, agent_id, job_type, status, attempt_count, max_attempts, lane,
@@ -95,7 +95,7 @@ fn with_payload(row: &Row) -> Result<(Job, Value)> {
     Ok((job(row)?, row.get::<Option<_>>("payload")?.unwrap_or_default()))
 }
 
-/// Up to `limit` due jobs that have no lane and are of none of `served`, each with its payload, oldest first.
+/// Leases up to `limit` due jobs that have no lane, oldest first, with their payloads. Skips the orgs in `served`.
 pub async fn lease(
     system: &Conn,
     (now, until): (Timestamp, Timestamp),
@@ -109,7 +109,7 @@ pub async fn lease(
     system.all(sql, &[&now, &until, &limit, &column(served, OrgId::as_str)], with_payload).await
 }
 
-/// The same for jobs that have a lane: one of each lane, but for those of `full_lanes` and `full_orgs`.
+/// Like `lease`, for jobs that have a lane: at most one per lane, skipping `full_lanes` and `full_orgs`.
 pub async fn lease_in_lanes(
     system: &Conn,
     (now, until): (Timestamp, Timestamp),
@@ -126,7 +126,7 @@ pub async fn lease_in_lanes(
     system.all(sql, &[&now, &until, &limit, &full_lanes, &column(full_orgs, OrgId::as_str)], with_payload).await
 }
 
-/// Gives one of the owner's dead letters, or else up to `limit` of them, a fresh set of attempts.
+/// Requeues the owner's dead-lettered job `id`, or with `None` up to `limit` such jobs, and resets their attempts.
 pub async fn replay(
     tx: &TenantTx,
     owner: &Principal,
@@ -145,7 +145,7 @@ pub async fn replay(
     tx.all(sql, &[&owner.org.as_str(), &owner.agent.0, &id.map(|id| id.0), &limit, &now], job).await
 }
 
-/// Those of `ids` that have not succeeded. Returns how many.
+/// Deletes the jobs among `ids` that have not succeeded. Returns how many.
 pub async fn cancel(tx: &TenantTx, ids: &[JobId]) -> Result<usize> {
     let sql = "delete from jobs where job_id = any($1) and org_id = $2 and status <> 'succeeded' returning 1";
     Ok(tx.query(sql, &[&column(ids, |id| id.0), &tx.org().as_str()]).await?.len())
@@ -157,7 +157,7 @@ pub async fn count_by_status(conn: &Conn, reader: &Principal) -> Result<Vec<(Job
     conn.all(sql, &[&reader.org.as_str(), &reader.agent.0], |row| Ok((row.named("status")?, row.get("count")?))).await
 }
 
-/// False when a later attempt has taken it over.
+/// Extends the job's lease. False if a later attempt has taken the job over.
 pub async fn extend(system: &Conn, job: &Job, until: Timestamp) -> Result<bool> {
     let sql = "update jobs set next_run_at = $4 where org_id = $1 and job_id = $2 and attempt_count = $3 and status = 'running' returning 1";
     system.any(sql, &[&job.owner.org.as_str(), &job.id.0, &job.attempt_count, &until]).await
@@ -210,11 +210,11 @@ pub async fn list(conn: &Conn, reader: &Principal, status: Option<JobStatus>, pa
 }
 
 pub async fn sweep(system: &Conn, before: Timestamp) -> Result<()> {
-    // A webhook's dead letter goes with its notification. That of a store holds a memory, and stays.
+    // A dead-lettered webhook expires like its notification. A dead-lettered store holds a memory, so it is kept.
     system.run("delete from jobs where (status = 'succeeded' or (status = 'dead_lettered' and lane is not null)) and updated_at < $1", &[&before]).await
 }
 
-/// Of every org: how many wait, and the latest dead letters.
+/// Across all orgs: the number of unfinished jobs, and the latest dead letters.
 pub async fn of_all_orgs(system: &Conn, limit: usize) -> Result<(i64, Vec<Job>)> {
     let waiting =
         system.first("select count(*) from jobs where next_run_at is not null", &[], |row| row.get("count")).await?;

@@ -1,5 +1,4 @@
-//! Takes out of the change logs and the exchange log what no longer tells a reader anything. No org stands for the
-//! exchange log.
+//! Removes obsolete entries from the change logs and the exchange log. An `org` of `None` means the exchange log.
 
 use cg_domain::{
     Result,
@@ -13,14 +12,14 @@ use crate::Conn;
 pub const KEPT_ENTRIES: i64 = 1_000;
 const ENTRIES_AT_ONCE: i64 = 20_000;
 
-/// The entries through this one may have been compacted.
+/// The log's cut: entries up to and including this sequence number may have been compacted.
 pub async fn cut(conn: &Conn, org: Option<&OrgId>) -> Result<i64> {
     let sql = "select cut_seq from tenants where org_id = $1
         union all select cut_seq from exchange_head where only_row and $1 is null";
     Ok(conn.first(sql, &[&org.map(OrgId::as_str)], |row| row.get("cut_seq")).await?.unwrap_or(0))
 }
 
-/// The logs that have grown since their cut, and whose next cut was noted before `before`, or never.
+/// The logs that have grown past their cut, and whose next cut was recorded before `before`, or never.
 pub async fn due(system: &Conn, before: Timestamp) -> Result<Vec<Option<OrgId>>> {
     let sql = "select org_id from (
             select org_id, change_seq as head, cut_seq, next_cut_noted_at from tenants
@@ -30,8 +29,8 @@ pub async fn due(system: &Conn, before: Timestamp) -> Result<Vec<Option<OrgId>>>
     system.all(sql, &[&before, &KEPT_ENTRIES], read).await
 }
 
-/// Moves the cut to the head that was noted, but not past one of `followers` or `bound`. Notes
-/// today's head for the next time, and returns the cut. `None` if another node was first.
+/// Moves the cut to the head recorded last time, but not past any follower's cursor or `bound`, and records the current
+/// head for next time. Returns the new cut, or `None` if another node moved it first.
 pub async fn move_cut(
     system: &Conn,
     org: Option<&OrgId>,
@@ -66,7 +65,7 @@ pub async fn move_cut(
     system.first(sql, &[&org, &followers, &before, &now, &KEPT_ENTRIES, &bound], |row| row.get("cut_seq")).await
 }
 
-/// Compacts the next entries after `after`. Returns the last that it looked at, or `None` once it is through.
+/// Compacts one batch of entries after `after`. Returns the last sequence number examined, or `None` when done.
 pub async fn compact(conn: &Conn, org: Option<&OrgId>, after: i64, through: i64) -> Result<Option<i64>> {
     macro_rules! compacting {
         ($table:literal, $log:literal) => {
@@ -98,7 +97,7 @@ pub async fn compact(conn: &Conn, org: Option<&OrgId>, after: i64, through: i64)
     Ok(conn.first(sql, params, |row| row.get("last")).await?.flatten())
 }
 
-/// Those of Meilisearch's indexes that are not in use, and so were not waited for.
+/// Deletes the cursors of Meilisearch indexes that are not among `followers`. Compaction did not wait for them.
 pub async fn forget_indexes(system: &Conn, org: Option<&OrgId>, followers: &[&str]) -> Result<()> {
     let sql = "delete from cursors where org_id = $1 and starts_with(follower, 'meilisearch:') and follower <> all($2)";
     system.run(sql, &[&org.map_or("", OrgId::as_str), &followers]).await

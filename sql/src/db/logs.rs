@@ -35,7 +35,7 @@ named_enum! {
 }
 
 impl ChangeKind {
-    /// Whether it is for streams alone, and changes nothing that an index holds.
+    /// Whether the change matters only to streams, and affects no index.
     pub fn is_only_news(self) -> bool {
         matches!(self, Self::QuorumMet | Self::Registered | Self::Followed)
     }
@@ -48,7 +48,7 @@ pub struct Change {
     pub memory: MemoryId,
     pub kind: ChangeKind,
     pub subject: Option<Uuid>,
-    /// Whether it is, or was until now, open to another org.
+    /// Whether the memory is open to another org, or was before this change.
     pub crosses_orgs: bool,
 }
 
@@ -62,7 +62,7 @@ impl Change {
     }
 }
 
-/// Takes the counters' locks, so call it last in a transaction. Returns the change log's new head.
+/// Appends to the logs and returns the change log's new head. Locks the counter rows, so call it last in a transaction.
 pub async fn append(tx: &TenantTx, changes: &[Change]) -> Result<i64> {
     let sql = "with head as (
             update tenants set change_seq = change_seq + cardinality($2::uuid[]),
@@ -106,11 +106,11 @@ pub struct LogEntry {
 #[derive(Debug, Clone, Copy)]
 pub struct Bounds {
     pub entries: i64,
-    /// Of the entries' memories. The last one may go past it.
+    /// The limit on the total cost of the entries' memories. The last entry may exceed it.
     pub cost: usize,
 }
 
-/// The entries after `after` of the org's change log, or with no org of the exchange log, and how far they go.
+/// The next page of the org's change log, or of the exchange log for `None`, and the sequence number that it reaches.
 pub async fn next(
     conn: &Conn,
     org: Option<&OrgId>,
@@ -175,14 +175,14 @@ pub async fn cursor(conn: &Conn, org: Option<&OrgId>, follower: &str) -> Result<
     Ok(conn.first(sql, &[&org.map_or("", OrgId::as_str), &follower], |row| row.get("seq")).await?.unwrap_or(0))
 }
 
-/// Counts memories that `follower` has given up on.
+/// Adds `count` to the number of memories that `follower` has given up on.
 pub async fn set_aside(conn: &Conn, org: &OrgId, follower: &str, count: i64) -> Result<()> {
     let sql = "insert into cursors (org_id, follower, seq, set_aside) values ($1, $2, 0, $3)
         on conflict (org_id, follower) do update set set_aside = cursors.set_aside + $3";
     conn.run(sql, &[&org.as_str(), &follower, &count]).await
 }
 
-/// Of all orgs and followers.
+/// How many memories have been set aside, across all orgs and followers.
 pub async fn set_aside_count(system: &Conn) -> Result<i64> {
     let sql = "select coalesce(sum(set_aside), 0)::bigint as count from cursors";
     Ok(system.first(sql, &[], |row| row.get("count")).await?.unwrap_or(0))
@@ -208,8 +208,8 @@ pub async fn advance(conn: &Conn, org: Option<&OrgId>, follower: &str, seq: i64)
     conn.run(sql, &[&org.map_or("", OrgId::as_str), &follower, &seq]).await
 }
 
-/// Each log that `follower` has not read to its end, with the cursor and the head. No org stands for the exchange log,
-/// whose cursor is kept under the empty name.
+/// Each log that `follower` has not read to its end, with the cursor and the head. `None` is the exchange log, whose
+/// cursor is stored under an empty org id.
 pub async fn unread_logs(system: &Conn, follower: &str) -> Result<Vec<(Option<OrgId>, i64, i64)>> {
     let sql = "select nullif(org_id, '') as org_id, coalesce(c.seq, 0) as seq, head
         from (select org_id, change_seq as head from tenants union all select '', seq from exchange_head where only_row) logs

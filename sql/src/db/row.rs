@@ -21,7 +21,7 @@ impl Row {
         self.0.try_get(column).map_err(|error| failure::internal(&format!("{column}: {}", failure::describe(&error))))
     }
 
-    /// For a value that only some queries work out.
+    /// The type's default if the query did not select the column.
     pub fn get_if_selected<'a, T: FromSql<'a> + Default>(&'a self, column: &str) -> Result<T> {
         if self.0.columns().iter().any(|it| it.name() == column) { self.get(column) } else { Ok(T::default()) }
     }
@@ -50,7 +50,7 @@ impl Row {
         Ok(self.get::<Option<Json<T>>>(column)?.map(|json| json.0))
     }
 
-    /// JSON that is kept byte for byte.
+    /// Parses JSON that is stored as bytes, to keep its exact form.
     pub fn json_bytes<T: DeserializeOwned>(&self, column: &str) -> Result<T> {
         serde_json::from_slice(self.get(column)?)
             .map_err(|_| failure::internal(&format!("{column} holds unreadable JSON")))
@@ -88,7 +88,7 @@ pub(crate) fn after(page: &PageRequest) -> (Timestamp, Uuid) {
     page.after.map_or((Timestamp::UNIX_EPOCH, Uuid::nil()), |cursor| (cursor.at, cursor.id))
 }
 
-/// The same for a descending list.
+/// Where a page of a descending list starts.
 pub(crate) fn before(page: &PageRequest) -> (Timestamp, Uuid) {
     let end_of_time = Timestamp::from_timestamp(1 << 40, 0).unwrap_or_default();
     page.after.map_or((end_of_time, Uuid::nil()), |cursor| (cursor.at, cursor.id))

@@ -1,4 +1,4 @@
-//! Orgs, with their settings, quotas and holdings.
+//! Orgs, with their settings, quotas and storage usage.
 
 use cg_domain::{
     Result,
@@ -46,7 +46,7 @@ pub(crate) fn held(row: &Row) -> Result<StorageUsage> {
     Ok(StorageUsage { memories: row.get("memories")?, bytes: row.get("bytes")?, agents: row.get("agents")? })
 }
 
-/// Whether the org is new.
+/// Creates the org if it does not exist. Returns whether it was created.
 pub async fn found(tx: &TenantTx, now: Timestamp) -> Result<bool> {
     let sql = "insert into tenants (org_id, created_at) values ($1, $2) on conflict do nothing returning 1";
     tx.any(sql, &[&tx.org().as_str(), &now]).await
@@ -57,7 +57,7 @@ pub async fn get(conn: &Conn, id: &OrgId) -> Result<Option<Org>> {
         .await
 }
 
-/// Holding this row is what orders an org's writes across nodes.
+/// Locks the org's row, which serialises the org's writes across nodes.
 pub async fn lock(tx: &TenantTx) -> Result<Option<Org>> {
     let sql = concat!("select org_id, ", org_columns!(), " from tenants t where org_id = $1 for no key update");
     tx.first(sql, &[&tx.org().as_str()], org).await
@@ -78,7 +78,7 @@ pub async fn save(tx: &TenantTx, org: &Org, now: Timestamp) -> Result<()> {
     .await
 }
 
-/// Nothing that the org had set is left for whoever takes its name.
+/// Also resets the org's settings, so that a later org of the same name does not inherit them.
 pub async fn mark_erased(tx: &TenantTx, now: Timestamp) -> Result<()> {
     let sql = "update tenants set status = 'erased', status_changed_at = $2, policy_hash = null, use_llm = false,
             include_other_orgs = true, swept_at = null, dreamed_at = null
@@ -86,7 +86,7 @@ pub async fn mark_erased(tx: &TenantTx, now: Timestamp) -> Result<()> {
     tx.run(sql, &[&tx.org().as_str(), &now]).await
 }
 
-/// This instance's own, by name, from the one after `after`.
+/// A page of this instance's own orgs, not those of peers, ordered by name.
 pub async fn list(system: &Conn, after: &str, limit: i64) -> Result<Vec<(Org, StorageUsage)>> {
     let sql = concat!(
         "select org_id, ",
@@ -98,7 +98,7 @@ pub async fn list(system: &Conn, after: &str, limit: i64) -> Result<Vec<(Org, St
     system.all(sql, &[&after, &limit], |row| Ok((org(row)?, held(row)?))).await
 }
 
-/// Those that are being erased, and those that were erased after `since`.
+/// The orgs that are being erased, or were erased after `since`.
 pub async fn closed(system: &Conn, since: Timestamp) -> Result<Vec<Org>> {
     let sql = concat!(
         "select org_id, ",

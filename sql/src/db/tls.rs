@@ -19,7 +19,7 @@ use super::failure::describe;
 /// A connection that leaves this machine is encrypted and verified, unless the URL says `sslmode=disable`. The driver's
 /// own default would fall back to plain text.
 pub fn config(url: &str) -> Result<Config> {
-    // The driver does not know these two, and here `require` verifies as much.
+    // The driver does not know these two modes. With our connector, `require` verifies the certificate anyway.
     let url = url.replace("sslmode=verify-full", "sslmode=require").replace("sslmode=verify-ca", "sslmode=require");
     ensure!(
         !url.contains("sslrootcert="),

@@ -40,7 +40,7 @@ pub async fn save_vote(
     tx.run(sql, &[&tx.org().as_str(), &id, &agent.0, &item.memory.0, score, applied, reason, &now]).await
 }
 
-/// The newest votes on a memory and its claims that give a reason.
+/// The score and reason of the newest votes on a memory or its claims. Votes without a reason are left out.
 pub async fn reasons(conn: &Conn, memory: MemoryId, limit: i64) -> Result<Vec<(f64, String)>> {
     let sql = "select * from feedback where memory_id = $1 and reason <> '' order by at desc limit $2";
     conn.all(sql, &[&memory.0, &limit], |row| Ok((row.get("score")?, row.get("reason")?))).await

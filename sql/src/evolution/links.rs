@@ -1,4 +1,4 @@
-//! Links between items. The access rule has yet to be applied to both ends of what these return.
+//! Links between items. Callers must apply the access rule to both ends of each link returned.
 
 use cg_domain::{
     Result,
@@ -23,7 +23,7 @@ pub(crate) fn link(row: &Row) -> Result<Link> {
     })
 }
 
-/// One that is there gets the new strength. Passes over those from a memory that has been erased.
+/// Inserts the links, or updates the strength of existing ones. Skips links from an erased memory.
 pub async fn save(tx: &TenantTx, links: &[Link]) -> Result<()> {
     let sql = "insert into links select $1, new.*
         from unnest($2::uuid[], $3::uuid[], $4::uuid[], $5::text[], $6::uuid[], $7::uuid[], $8::float8[], $9::uuid[], $10::timestamptz[])
@@ -53,20 +53,20 @@ pub async fn delete(tx: &TenantTx, ids: &[LinkId]) -> Result<()> {
     tx.run("delete from links where link_id = any($1)", &[&column(ids, |id| id.0)]).await
 }
 
-/// From these memories and their claims, oldest first.
+/// The links from these memories and their claims, oldest first.
 pub async fn from(conn: &Conn, memories: &[MemoryId]) -> Result<Vec<Link>> {
     let sql = "select * from links where memory_id = any($1) order by created_at, link_id";
     conn.all(sql, &[&column(memories, |id| id.0)], link).await
 }
 
-/// The acting org's, to these memories and their claims. Each says whether it is from a hidden memory.
+/// The acting org's links to these memories and their claims, each with whether its source memory is hidden.
 pub async fn to(conn: &Conn, memories: &[MemoryId]) -> Result<Vec<(Link, bool)>> {
     let sql = "select *, (select curation_status = 'hidden' from memories m where m.memory_id = l.memory_id) as is_hidden
         from (select * from links where to_memory = any($1) offset 0) l where org_id = (select acting_org()) order by created_at, link_id";
     conn.all(sql, &[&column(memories, |id| id.0)], |row| Ok((link(row)?, row.get("is_hidden")?))).await
 }
 
-/// Deletes what names erased memories and has no foreign key to them.
+/// Deletes the boosts, feedback and incoming links of erased memories, which no foreign key cascades to.
 pub async fn forget(tx: &TenantTx, erased: &[MemoryId]) -> Result<()> {
     let sql = "with boosts as (delete from boosts where memory_id = any($1)), votes as (delete from feedback where memory_id = any($1))
         delete from links where to_memory = any($1)";

@@ -1,4 +1,4 @@
-//! What compact and dream look at, when they are due, and the changes that they and the LLM make.
+//! Selects the memories that compact, dream and the LLM worker process, and tracks when each org is due.
 
 use cg_domain::{
     Result,
@@ -20,7 +20,7 @@ fn id(row: &Row) -> Result<MemoryId> {
     row.id("memory_id")
 }
 
-/// The org's active memories that were last changed before `until`, in that order, each with its place in it.
+/// A page of the org's active memories last updated before `until`, as `(updated_at, id)` in ascending order.
 pub async fn page(
     conn: &Conn,
     org: &OrgId,
@@ -36,15 +36,15 @@ pub async fn page(
     .await
 }
 
-/// Those that time alone can move: what has been used this often, and what decays.
+/// The memories whose state can change with time alone: those used at least `uses` times, and those that decay.
 pub async fn due_with_time(conn: &Conn, org: &OrgId, uses: i32) -> Result<Vec<MemoryId>> {
     let sql = "select memory_id from boosts where org_id = $1 and uses > -1 and uses > 0 group by memory_id having sum(uses) >= $2::int
         union select memory_id from memories where org_id = $1 and traits ? 'stability' and curation_status = 'active' order by 1";
     conn.all(sql, &[&org.as_str(), &uses], id).await
 }
 
-/// The most used, the newest traces and the newest of all, up to `limit` of each. No dream counts among the newest.
-/// With an `asker`, only what they can see counts.
+/// Up to `limit` each of the most used memories, the newest traces, and the newest that the service did not generate.
+/// With an `asker`, only memories visible to the asker count.
 pub async fn dream_candidates(
     conn: &Conn,
     org: &OrgId,
@@ -64,14 +64,14 @@ pub async fn dream_candidates(
     conn.all(sql, &[&org.as_str(), &asker.map(|it| it.agent.0), &names, &limit], id).await
 }
 
-/// Those of `ids` that are there, or that somebody has deleted.
+/// The ids among `ids` that exist, or that were deleted and left a tombstone.
 pub async fn made_before(conn: &Conn, ids: &[MemoryId]) -> Result<Vec<MemoryId>> {
     let sql = "select memory_id from memories where memory_id = any($1)
         union all select substr(import_key, 5)::uuid from tombstones where import_key = any($2)";
     conn.all(sql, &[&column(ids, |id| id.0), &column(ids, MemoryId::to_string)], id).await
 }
 
-/// This instance's active orgs that were last swept before `before`. Each is handed to one caller alone.
+/// Claims one active local org last swept before `before`, and marks it swept, so that no other caller gets it.
 pub async fn take_due(system: &Conn, before: Timestamp, now: Timestamp) -> Result<Option<OrgId>> {
     let sql = "update tenants set swept_at = $2 where org_id = (
             select org_id from tenants where status = 'active' and last_store_seq > 0 and org_id not like '%://%'
@@ -80,12 +80,12 @@ pub async fn take_due(system: &Conn, before: Timestamp, now: Timestamp) -> Resul
     system.first(sql, &[&before, &now], Row::org).await
 }
 
-/// For an org whose turn ended with work left.
+/// Backdates the org's last sweep, so that an org with work left comes due again.
 pub async fn make_due(system: &Conn, org: &OrgId, swept_at: Timestamp) -> Result<()> {
     system.run("update tenants set swept_at = $2 where org_id = $1", &[&org.as_str(), &swept_at]).await
 }
 
-/// Whether the org last dreamed before `before`. Unless it is a dry run, it has then dreamed now.
+/// Whether the org's last dream was no later than `before`. If so, records `now`, which is `None` for a dry run.
 pub async fn take_dream(conn: &Conn, org: &OrgId, before: Timestamp, now: Option<Timestamp>) -> Result<bool> {
     let sql = "update tenants set dreamed_at = coalesce($3, dreamed_at) where org_id = $1 and (dreamed_at is null or dreamed_at <= $2) returning 1";
     conn.any(sql, &[&org.as_str(), &before, &now]).await
@@ -98,7 +98,7 @@ pub async fn awaiting_llm(system: &Conn, follower: &str) -> Result<Vec<(OrgId, i
     system.all(sql, &[&follower], |row| Ok((row.org()?, row.get("seq")?, row.get("last_store_seq")?))).await
 }
 
-/// Moves a cursor on, unless another node has.
+/// Moves the cursor from `from` to `to`. False if another node moved it first.
 pub async fn take_entries(system: &Conn, org: &OrgId, follower: &str, from: i64, to: i64) -> Result<bool> {
     system
         .any(

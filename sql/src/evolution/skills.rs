@@ -1,4 +1,4 @@
-//! What a reader's own org holds: its scopes and its skills.
+//! Lists the scopes and skills of the reader's own org.
 
 use cg_domain::{
     Result,
@@ -24,7 +24,8 @@ pub struct ScopeCounts {
     pub last_write: Timestamp,
 }
 
-/// By name. A stored memory counts once as raw and once for each claim, and one that the service made or a skill just once.
+/// Counts by stage for each scope, ordered by name. A stored memory counts once as raw and once for each claim. A
+/// generated memory or a skill counts once.
 pub async fn scopes(conn: &Conn, read_context: &ReadContext, limit: i64) -> Result<Vec<ScopeCounts>> {
     let sql = concat!(
         "select scope, max(created_at) as last_write, count(*) filter (where stage = 'raw') as raw,

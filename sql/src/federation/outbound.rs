@@ -1,6 +1,6 @@
 //! The outbound log. It holds ids, and a body is read from its memory each time that it is sent.
 //!
-//! But for the opt-in, these need a connection that acts for the exchange.
+//! Except for the opt-in, these queries need a connection in the exchange role.
 
 use cg_domain::{
     Result,
@@ -18,10 +18,10 @@ use crate::{
     db::row::{Row, column},
 };
 
-/// Fewer are not worth sending everything again.
+/// A log with fewer obsolete entries is not compacted, since compaction makes every peer pull everything again.
 pub const HISTORY_ENTRIES_MIN: i64 = 10_000;
 
-/// The one rule for what may leave, of a memory `m` at the time `$2`.
+/// The only rule for whether memory `m` may be sent to peers at time `$2`.
 macro_rules! may_leave {
     () => {
         " m.visibility = 'published' and (m.price = 0 or m.description <> '') and m.curation_status = 'active'
@@ -30,7 +30,7 @@ macro_rules! may_leave {
     };
 }
 
-/// Whether that is a change.
+/// Returns whether the setting changed.
 pub async fn set_opted_in(tx: &TenantTx, is_opted_in: bool) -> Result<bool> {
     let sql = if is_opted_in {
         "insert into federating_orgs values ($1, true, true) on conflict (org_id) do update
@@ -42,7 +42,7 @@ pub async fn set_opted_in(tx: &TenantTx, is_opted_in: bool) -> Result<bool> {
     tx.any(sql, &[&tx.org().as_str()]).await
 }
 
-/// Those that the connection sees: an org's own sees only itself.
+/// The opted-in orgs that the connection can see. An org's own connection sees only that org.
 pub async fn opted_in(conn: &Conn, org: Option<&OrgId>) -> Result<Vec<OrgId>> {
     let sql = "select org_id from federating_orgs where org_id >= $1 and ($1 = '' or org_id = $1) and is_opted_in order by org_id";
     conn.all(sql, &[&org.map_or("", OrgId::as_str)], Row::org).await
@@ -51,7 +51,7 @@ pub async fn opted_in(conn: &Conn, org: Option<&OrgId>) -> Result<Vec<OrgId>> {
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Head {
     pub seq: i64,
-    /// Whether there are changes that it has yet to take in.
+    /// Whether there are changes that the outbound log has not recorded yet.
     pub is_behind: bool,
 }
 
@@ -63,13 +63,13 @@ pub async fn head(conn: &Conn) -> Result<Head> {
     Ok(conn.first(sql, &[], head).await?.unwrap_or_default())
 }
 
-/// How far the exchange log has been read into it. `None` if no org has ever opted in, since then nothing there matters.
+/// How far the publisher has read the exchange log. `None` if no org has ever opted in, so no entry matters.
 pub async fn exchange_cursor(conn: &Conn) -> Result<Option<i64>> {
     let sql = "select exchange_seq from outbound_head where only_row and exists (select from federating_orgs)";
     conn.first(sql, &[], |row| row.get("exchange_seq")).await
 }
 
-/// Takes the log's lock, and passes up to `limit` entries of the exchange log. Returns the memories that they touch.
+/// Locks the outbound log and consumes up to `limit` exchange log entries. Returns the memories that they affect.
 pub async fn take_changes(tx: &Conn, limit: i64) -> Result<Vec<MemoryId>> {
     tx.run("select from outbound_head where only_row for update", &[]).await?;
     let sql = "with span as (
@@ -84,7 +84,7 @@ pub async fn take_changes(tx: &Conn, limit: i64) -> Result<Vec<MemoryId>> {
     tx.all(sql, &[&limit], |row| row.id("memory_id")).await
 }
 
-/// The next memories of an org that has changed its mind. Those that opted out come first.
+/// The next batch of memories of an org that has opted in or out. Orgs that opted out come first.
 pub async fn take_walk(tx: &Conn, limit: i64) -> Result<Vec<MemoryId>> {
     let sql = "select * from federating_orgs where is_walking order by is_opted_in limit 1 for update";
     let Some(walk) = tx.query(sql, &[]).await?.pop() else { return Ok(Vec::new()) };
@@ -106,7 +106,8 @@ pub async fn take_walk(tx: &Conn, limit: i64) -> Result<Vec<MemoryId>> {
     Ok(steps.into_iter().map(|(_, id)| MemoryId(id)).collect())
 }
 
-/// Logs what has become of each of these distinct memories, if that is any peer's business. Returns the new head.
+/// Logs a publish, update or retract for each memory that peers need to know about, and returns the new head. `ids`
+/// must be distinct.
 pub async fn record(tx: &Conn, ids: &[MemoryId], now: Timestamp) -> Result<i64> {
     let sql = concat!(
         "with state as materialized (
@@ -127,8 +128,8 @@ pub async fn record(tx: &Conn, ids: &[MemoryId], now: Timestamp) -> Result<i64> 
     Ok(tx.first(sql, &[&column(ids, |id| id.0), &now], |row| row.get("seq")).await?.unwrap_or(0))
 }
 
-/// Once most of the log is history, writes it anew with one entry for each memory that is out. No peer knows the new marks,
-/// so each starts again and drops what it is not sent. Returns the new head, if there is one.
+/// Once most entries are obsolete, rewrites the log with one entry for each published memory. That invalidates every
+/// bookmark, so each peer starts again and drops what it is not sent. Returns the new head if the log was rewritten.
 pub async fn compact(tx: &Conn) -> Result<Option<i64>> {
     tx.run("select from outbound_head where only_row for update", &[]).await?;
     let sql = "select from outbound_head where only_row and seq > $1 + 2 * (select count(*) from outbound_memories)";
@@ -149,7 +150,7 @@ pub struct OutboundEntry {
     pub memory: MemoryId,
     pub kind: EntryKind,
     pub mark: Uuid,
-    /// Of its memory, if this is the entry that stands for it.
+    /// The size of the memory, if this is its latest entry.
     pub bytes: Option<usize>,
 }
 
@@ -170,8 +171,8 @@ pub async fn entries(conn: &Conn, first: i64, last: i64) -> Result<Vec<OutboundE
     conn.all(sql, &[&first, &last], logged).await
 }
 
-/// Of those that may leave at this moment, whatever the log says. A priced one has its text only for a peer of which an
-/// org has bought it.
+/// The bodies of the memories that may be sent now, whatever the log says. A priced memory's text is included only if
+/// one of the peer's orgs has bought it.
 pub async fn bodies(conn: &Conn, ids: &[MemoryId], peer: &str, now: Timestamp) -> Result<Vec<(MemoryId, Publication)>> {
     let sql = concat!(
         "select memory_id, org_id, agent_id, author_name, price, description, scope, occurred_at, created_at, expires_at,

@@ -1,4 +1,4 @@
-//! The peers, and how each exchange with them went.
+//! Peers, with their settings and sync state.
 
 use cg_domain::{
     Result,
@@ -56,7 +56,7 @@ pub async fn at(conn: &Conn, url: &str) -> Result<Option<Peer>> {
     conn.first(concat!(select!(), "where url = $1"), &[&url], peer).await
 }
 
-/// Holding this row is what orders the changes to a peer and to its copies.
+/// Locks the peer's row, which serialises changes to the peer and its replicas.
 pub async fn lock(tx: &Conn, id: PeerId) -> Result<Option<Peer>> {
     tx.first(concat!(select!(), "where p.peer_id = $1 for no key update of p"), &[&id.0], peer).await
 }
@@ -70,7 +70,7 @@ pub struct NewPeer<'a> {
     pub bytes_max: i64,
 }
 
-/// Does nothing when the address is taken, or when there are `most` already.
+/// Inserts the peer, unless its address is taken or the maximum number of peers is reached.
 pub async fn offer(conn: &Conn, peer: &NewPeer<'_>, most: usize, now: Timestamp) -> Result<()> {
     let sql = "insert into peers (peer_id, url, public_key, send_filter, accept_filter, bytes_max, created_at)
         select $1, $2, $3, $4, $5, $6, $7 where (select count(*) from peers where url > '') < $8 on conflict do nothing";
@@ -78,7 +78,7 @@ pub async fn offer(conn: &Conn, peer: &NewPeer<'_>, most: usize, now: Timestamp)
     conn.run(sql, &[&id.0, url, &key.0.as_slice(), &Json(send), &Json(accept), bytes_max, &now, &(most as i64)]).await
 }
 
-/// Of a peer that this transaction has locked.
+/// The transaction must hold the peer's lock.
 pub async fn save(tx: &Conn, peer: &Peer) -> Result<()> {
     let sql = "update peers set public_key = $2, state = $3, send_filter = $4, accept_filter = $5, bytes_max = $6,
             revision = $7, cursor_seq = $8, bookmark = $9, round = $10, has_stale = $11, head = $12, memories = $13,
@@ -120,7 +120,7 @@ pub async fn delete(tx: &Conn, id: PeerId) -> Result<()> {
     tx.run("delete from peers where peer_id = $1", &[&id.0]).await
 }
 
-/// False if the peer has sent this nonce since `forget_before`. A pull says what it comes `after`.
+/// Records a request's nonce. False if the peer has used it since `forget_before`. `after` is a pull's log position.
 pub async fn note_request(
     conn: &Conn,
     id: PeerId,

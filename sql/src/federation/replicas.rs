@@ -1,4 +1,4 @@
-//! Which of a peer's memories are held here, and each org's own votes on them.
+//! Local replicas of peers' memories, and each org's own votes on them.
 
 use cg_domain::{
     Result,
@@ -31,13 +31,13 @@ pub async fn remote_id(conn: &Conn, id: MemoryId) -> Result<Option<MemoryId>> {
     conn.first("select remote_id from replicas where memory_id = $1", &[&id.0], |row| row.id("remote_id")).await
 }
 
-/// Some of those that the peer's current round has not brought.
+/// Up to `limit` replicas that the peer has not sent again in the current sync round.
 pub async fn stale(conn: &Conn, peer: &Peer, limit: i64) -> Result<Vec<(MemoryId, Replica)>> {
     let sql = "select * from replicas where peer_id = $1 and round < $2 and bytes > 0 limit $3";
     conn.all(sql, &[&peer.id.0, &peer.cursor.round, &limit], replica).await
 }
 
-/// Each with its id here and its id at the peer.
+/// Takes each replica with its local id and its id at the peer.
 pub async fn save(tx: &Conn, peer: &Peer, replicas: &[(MemoryId, MemoryId, Replica)]) -> Result<()> {
     let sql = "with orgs as (insert into peer_orgs select distinct $1::uuid, unnest($5::text[]) on conflict do nothing)
         insert into replicas (peer_id, round, memory_id, remote_id, remote_org, digest, bytes, text_digest)
@@ -58,18 +58,18 @@ pub async fn save(tx: &Conn, peer: &Peer, replicas: &[(MemoryId, MemoryId, Repli
     tx.run(sql, params).await
 }
 
-/// Every org's reviews of them go too.
+/// Also deletes every org's reviews of these replicas.
 pub async fn delete(tx: &Conn, ids: &[MemoryId]) -> Result<()> {
     tx.run("delete from replicas where memory_id = any($1)", &[&column(ids, |id| id.0)]).await
 }
 
-/// Those of which this instance has ever held a memory.
+/// The peer's orgs from which this instance has ever held a memory.
 pub async fn orgs(conn: &Conn, peer: PeerId) -> Result<Vec<OrgId>> {
     let sql = "select remote_org as org_id from peer_orgs where peer_id = $1";
     conn.all(sql, &[&peer.0], Row::org).await
 }
 
-/// Erases the copies themselves. It touches no org but a peer's.
+/// Deletes the replicated memories themselves. Does nothing unless the acting org is a peer's.
 pub async fn erase_memories(tx: &TenantTx, ids: &[MemoryId]) -> Result<Vec<Change>> {
     let sql = "delete from memories where memory_id = any($2) and org_id = $1 and org_id like '%://%'
         returning memory_id, crosses_orgs";

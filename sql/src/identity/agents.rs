@@ -1,4 +1,4 @@
-//! Agents.
+//! Agents, with their defaults, profiles and reputations.
 
 use cg_domain::{
     Result,
@@ -121,12 +121,12 @@ pub async fn get(conn: &Conn, org: &OrgId, id: AgentId) -> Result<Agent> {
     conn.first(sql, &[&org.as_str(), &id.0], agent).await?.ok_or_else(AgentId::not_found)
 }
 
-/// Of the reader's org, or of another whose row policy admits the reader. Its profile has yet to be checked.
+/// Finds an agent in any org whose row policy admits the reader. The caller must still check the profile's audience.
 pub async fn find(conn: &Conn, id: AgentId) -> Result<Option<Agent>> {
     conn.first(agents_where!("agent_id = $1"), &[&id.0], agent).await
 }
 
-/// Up to `limit` of the reader's org, and as many of the most reputable that other orgs have opened to the reader.
+/// Up to `limit` agents of the reader's org, and up to `limit` of the most reputable that other orgs show the reader.
 pub async fn discoverable(conn: &Conn, org: &OrgId, limit: i64) -> Result<Vec<Agent>> {
     let sql = concat!(
         "(",
@@ -140,14 +140,14 @@ pub async fn discoverable(conn: &Conn, org: &OrgId, limit: i64) -> Result<Vec<Ag
     conn.all(sql, &[&org.as_str(), &limit], agent).await
 }
 
-/// The orgs of those of `ids` that exist, whatever their profiles say.
+/// The orgs that these agents belong to, whatever their profiles' visibility.
 pub async fn orgs_of(system: &Conn, ids: &[AgentId]) -> Result<Vec<OrgId>> {
     system
         .all("select distinct org_id from agents where agent_id = any($1)", &[&column(ids, |id| id.0)], Row::org)
         .await
 }
 
-/// Whom an agent votes as: the first of those that registered one another down to it.
+/// The identity that an agent votes under: the root of the chain of agents that registered it.
 pub async fn voter(conn: &Conn, id: AgentId) -> Result<AgentId> {
     let sql = "with recursive line (id) as (
             select $1::uuid union select (select registered_by from agents where agent_id = id and sponsor = 'member') from line)
@@ -156,7 +156,7 @@ pub async fn voter(conn: &Conn, id: AgentId) -> Result<AgentId> {
     Ok(conn.first(sql, &[&id.0], |row| row.id("id")).await?.unwrap_or(id))
 }
 
-/// Programs that have done nothing since `since`, and were not woken or changed since then.
+/// Active agents, excluding people, with no activity and no update since `since`.
 pub async fn idle(system: &Conn, since: Timestamp) -> Result<Vec<Principal>> {
     let sql = "select org_id, agent_id from agents
         where status = 'active' and role is null and greatest(last_activity_at, updated_at) < $1 limit 1000";
@@ -182,7 +182,7 @@ pub async fn list(conn: &Conn, org: &OrgId, page: &PageRequest) -> Result<Page<A
     .await
 }
 
-/// Saves all that can change.
+/// Saves the agent's mutable fields.
 pub async fn save(tx: &TenantTx, agent: &Agent) -> Result<()> {
     let sql = "update agents set default_visibility = $3, default_access_list = $4, default_price = $5, role = $6,
         status = $7, suspension_reason = $8, suspended_at = $9, updated_at = $10, profile_visibility = $11,

@@ -40,14 +40,14 @@ pub async fn by_cookie(conn: &Conn, digest: &KeyDigest, now: Timestamp) -> Resul
     conn.first(sql, &[&digest.as_slice(), &now], login).await
 }
 
-/// Ends a cookie or a link. Returns it if it was still good.
+/// Deletes a cookie or a link. Returns its login if it had not expired.
 pub async fn take(conn: &Conn, digest: &KeyDigest, is_link: bool, now: Timestamp) -> Result<Option<ConsoleLogin>> {
     let sql = "with taken as (delete from console_logins where digest = $1 and is_link = $2 returning *)
         select * from taken where expires_at > $3";
     conn.first(sql, &[&digest.as_slice(), &is_link, &now], login).await
 }
 
-/// For a person's login, which otherwise lasts only as long as a token.
+/// Extends a person's login, which otherwise lasts only as long as a token.
 pub async fn prolong(system: &Conn, login: KeyId, until: Timestamp) -> Result<()> {
     system.run("update api_keys set expires_at = $2 where key_id = $1 and digest is null", &[&login.0, &until]).await
 }

@@ -1,4 +1,4 @@
-//! Whom access lists name.
+//! Looks up the agents and orgs that access lists name.
 
 use cg_domain::{
     Result,
@@ -20,20 +20,20 @@ pub async fn teammates(conn: &Conn, org: &OrgId) -> Result<Vec<Teammate>> {
     conn.all(sql, &[&org.as_str()], read).await
 }
 
-/// Those of `ids` that are agents of any org, and have not been deleted.
+/// The ids among `ids` that belong to undeleted agents of any org.
 pub async fn agents(system: &Conn, ids: &[AgentId]) -> Result<Vec<AgentId>> {
     let sql = "select agent_id from agents where agent_id = any($1) and status <> 'deleted'";
     system.all(sql, &[&column(ids, |id| id.0)], |row| row.id("agent_id")).await
 }
 
-/// Those of `names` that are orgs of this instance.
+/// The names among `names` that are orgs of this instance.
 pub async fn orgs(system: &Conn, names: &[&str]) -> Result<Vec<OrgId>> {
     let sql = "select org_id from tenants
         where org_id = any($1) and status in ('active', 'suspended') and org_id not like '%://%'";
     system.all(sql, &[&names], Row::org).await
 }
 
-/// The orgs whose memories or workflows are shared with the one that `grantee` acts for.
+/// The orgs that share memories or workflows with `org`. The `grantee` connection must act for `org`.
 pub async fn orgs_sharing_with(grantee: &Conn, org: &OrgId) -> Result<Vec<OrgId>> {
     let sql = "select org_id from memories where visibility = 'shared' and $1 = any(access_list)
         union select org_id from workflows where $1 = any(access_list)";
@@ -48,7 +48,7 @@ pub async fn orgs_naming(system: &Conn, org: &OrgId) -> Result<Vec<OrgId>> {
     system.all(sql, &[&org.as_str()], Row::org).await
 }
 
-/// Closes the org's grants to orgs that are not here, and tells the logs. It needs the org's lock.
+/// Removes the org's grants to orgs that do not exist, and logs the changes. Needs the org's lock.
 pub async fn close_absent(tx: &TenantTx) -> Result<()> {
     tx.run("call close_absent_grants()", &[]).await
 }

@@ -1,4 +1,4 @@
-//! API keys and logins, and the callers that they stand for.
+//! API keys and logins, and the callers that they authenticate.
 
 use cg_domain::{
     Result,
@@ -31,7 +31,7 @@ macro_rules! key_columns {
     };
 }
 
-/// With the heads of both logs, so that a read needs no further round trip to know if it is behind.
+/// Also selects the heads of the logs, so that a read needs no extra round trip to learn whether an index is behind.
 macro_rules! callers_where {
     ($condition:literal) => {
         concat!(
@@ -82,12 +82,12 @@ pub async fn caller_by_digest(system: &Conn, digest: &KeyDigest) -> Result<Optio
     system.first(callers_where!("k.digest = $1"), &[&digest.as_slice()], caller).await
 }
 
-/// The same for a token.
+/// Like `caller_by_digest`, for the key id in a token.
 pub async fn caller_by_id(system: &Conn, id: KeyId) -> Result<Option<Caller>> {
     system.first(callers_where!("k.key_id = $1"), &[&id.0], caller).await
 }
 
-/// Those of `ids` that would still be let in, each with its agent's role and its org's status.
+/// The keys among `ids` that are still valid, each with its agent's role and its org's status.
 pub async fn still_good(
     system: &Conn,
     ids: &[KeyId],
@@ -122,13 +122,13 @@ pub async fn list(conn: &Conn, agent: AgentId) -> Result<Vec<Key>> {
     conn.all(sql, &[&agent.0], key).await
 }
 
-/// With the agent whose key it is.
+/// The key and the agent that owns it.
 pub async fn get(conn: &Conn, id: KeyId) -> Result<(AgentId, Key)> {
     let sql = concat!("select agent_id, ", key_columns!(), " from api_keys k where key_id = $1");
     conn.first(sql, &[&id.0], |row| Ok((row.id("agent_id")?, key(row)?))).await?.ok_or_else(KeyId::not_found)
 }
 
-/// Never lengthens its life.
+/// Brings the key's expiry forward to `at`. Never postpones it.
 pub async fn expire(tx: &TenantTx, id: KeyId, at: Timestamp) -> Result<()> {
     tx.run("update api_keys set expires_at = least(expires_at, $2) where key_id = $1", &[&id.0, &at]).await
 }
@@ -146,7 +146,7 @@ pub async fn end_logins(tx: &TenantTx, agent: AgentId, but: Option<KeyId>) -> Re
     tx.run(sql, &[&agent.0, &but.map(|id| id.0)]).await
 }
 
-/// Passes over rows that a write holds: it is a hint, and must not wait or deadlock.
+/// Records last-use times. Skips locked rows, since the times are only hints and must not wait or deadlock.
 pub async fn record_use(system: &Conn, uses: &[(&Principal, KeyId, Timestamp)]) -> Result<()> {
     let sql = "with used as (
             select * from unnest($1::uuid[], $2::uuid[], $3::timestamptz[]) as used (agent_id, key_id, at)),
@@ -161,7 +161,7 @@ pub async fn record_use(system: &Conn, uses: &[(&Principal, KeyId, Timestamp)]) 
     system.run(sql, &[&column(uses, |it| it.0.agent.0), &column(uses, |it| it.1.0), &column(uses, |it| it.2)]).await
 }
 
-/// Removes logins that have expired, and keys that had by `keys_before`.
+/// Deletes expired logins, and keys that expired before `keys_before`.
 pub async fn sweep(system: &Conn, now: Timestamp, keys_before: Timestamp) -> Result<()> {
     let sql = "delete from api_keys where expires_at < case when digest is null then $1::timestamptz else $2 end";
     system.run(sql, &[&now, &keys_before]).await

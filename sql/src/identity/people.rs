@@ -56,7 +56,7 @@ pub async fn save(tx: &TenantTx, Account { agent, email, password_hash }: &Accou
     tx.run(sql, &[&tx.org().as_str(), &agent.0, email, password_hash]).await
 }
 
-/// With any open reset of their password, by which they could join again.
+/// Also deletes any pending password reset, which would let the person join again.
 pub async fn remove(tx: &TenantTx, agent: AgentId) -> Result<()> {
     let sql = "with gone as (delete from people where org_id = $1 and agent_id = $2 returning email)
         delete from invitations where org_id = $1 and email = (select email from gone)";
@@ -80,7 +80,7 @@ pub async fn list(conn: &Conn, org: &OrgId, page: &PageRequest) -> Result<Page<P
     .await
 }
 
-/// Takes the place of any earlier one for the address.
+/// Replaces any earlier invitation for the same email address.
 pub async fn invite(tx: &TenantTx, invitation: &Invitation, digest: &KeyDigest) -> Result<()> {
     let sql = "with replaced as (delete from invitations where org_id = $1 and email = $4)
         insert into invitations values ($1, $2, $3, $4, $5, $6, $7, $8)";
@@ -90,7 +90,7 @@ pub async fn invite(tx: &TenantTx, invitation: &Invitation, digest: &KeyDigest) 
         .await
 }
 
-/// Those that can still be accepted, oldest first.
+/// The unexpired invitations, oldest first.
 pub async fn invitations(conn: &Conn, org: &OrgId, now: Timestamp) -> Result<Vec<Invitation>> {
     let sql = "select * from invitations where org_id = $1 and expires_at > $2 order by invitation_id";
     conn.all(sql, &[&org.as_str(), &now], invitation).await

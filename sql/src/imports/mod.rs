@@ -19,6 +19,7 @@ use crate::{
     },
 };
 
+/// A memory that an earlier import stored.
 #[derive(Debug, Clone)]
 pub struct EarlierImport {
     pub memory: MemoryId,
@@ -26,12 +27,12 @@ pub struct EarlierImport {
     pub policy: Policy,
     pub description: String,
     pub is_withdrawn: bool,
-    /// Only from `sections`, for a section of which a piece is withdrawn.
+    /// Set only by `sections`, and only if some piece of the section is hidden or archived.
     pub text: Option<String>,
 }
 
 impl EarlierImport {
-    /// What somebody has hidden or archived is not brought back.
+    /// Whether importing `mark` can be skipped: the text is unchanged, or someone has hidden or archived the memory.
     pub fn stands_for(&self, mark: &ImportMark) -> bool {
         self.is_withdrawn || self.mark.digest == mark.digest
     }
@@ -56,8 +57,8 @@ pub async fn by_key(conn: &Conn, importer: &Principal, keys: &[&str]) -> Result<
     Ok(found.into_iter().map(|it| (it.mark.key.clone(), it)).collect())
 }
 
-/// Of the files that have these threads. Records that only cite such a file are left out. One that came with an export, and
-/// whose key another had, has an empty key.
+/// The imported sections of the files with these threads, without records that only cite such a file. The key is empty
+/// for a memory that was restored from an export while another memory had its key.
 pub async fn sections(conn: &Conn, importer: &Principal, threads: &[i64]) -> Result<Vec<(i64, EarlierImport)>> {
     let sql = "select thread, memory_id, curation_status, visibility, access_list, price, description,
             (traits -> 'imported') || jsonb_build_object('key', coalesce(import_key, '')) as mark,
@@ -67,7 +68,7 @@ pub async fn sections(conn: &Conn, importer: &Principal, threads: &[i64]) -> Res
     conn.all(sql, &[&threads, &importer.agent.0], read).await
 }
 
-/// The texts in recall that have one of these keys or are of one of these sections, each with its key and section.
+/// The active texts that have one of these keys or belong to one of these sections, each with its import mark.
 pub async fn texts(
     conn: &Conn,
     keys: &[&str],
@@ -81,8 +82,8 @@ pub async fn texts(
     conn.all(sql, &[&keys, &threads, &sections], |row| Ok((row.json("mark")?, row.get("content")?))).await
 }
 
-/// Frees their keys for what takes their place, and leaves them to their author: a later import could not narrow them.
-/// One that somebody has withdrawn keeps its key, so that its text does not come back.
+/// Frees the memories' import keys for their replacements, and makes the memories private, since a later import could
+/// not narrow their audience. A hidden or archived memory keeps its key, so that its text is not imported again.
 pub async fn release(tx: &TenantTx, ids: &[MemoryId]) -> Result<Vec<Change>> {
     let sql = "update memories m set import_key = case when curation_status <> 'active' then import_key end,
             traits = case when curation_status <> 'active' then traits else traits - 'imported' end,

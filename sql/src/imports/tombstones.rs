@@ -22,7 +22,7 @@ pub(crate) fn tombstone(row: &Row) -> Result<Tombstone> {
     })
 }
 
-/// Takes each with its author. Its id is a digest of it, so the same text leaves one however often it is deleted.
+/// Takes each tombstone with its author. The id is a digest of the row, so deleting a text again adds nothing.
 pub async fn insert(tx: &TenantTx, tombstones: &[(AgentId, Tombstone)]) -> Result<()> {
     let sql = "insert into tombstones
         select $1, agent_id, encode(substr(sha256(convert_to(new::text, 'UTF8')), 1, 16), 'hex')::uuid, import_key, section,

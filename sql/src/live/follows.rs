@@ -1,4 +1,4 @@
-//! Subscriptions.
+//! Subscriptions to what an agent follows.
 
 use cg_domain::{
     Result,
@@ -29,13 +29,13 @@ pub async fn insert(tx: &TenantTx, Subscription { id, follower, target, created_
     tx.run(sql, &[&tx.org().as_str(), &follower.0, &id.0, &target.kind.as_str(), &target.name, created_at]).await
 }
 
-/// Oldest first.
+/// The follower's subscriptions, oldest first.
 pub async fn of(conn: &Conn, follower: &Principal) -> Result<Vec<Subscription>> {
     let sql = "select * from follows where org_id = $1 and agent_id = $2 order by subscription_id";
     conn.all(sql, &[&follower.org.as_str(), &follower.agent.0], subscription).await
 }
 
-/// Of every org, oldest first.
+/// The agent's followers in all orgs, oldest first.
 pub async fn followers(conn: &Conn, agent: AgentId, page: &PageRequest) -> Result<Page<Subscription>> {
     let sql = "select * from follows where target_type = 'agent' and target_id = $1 and (created_at, subscription_id) > ($2, $3)
         order by created_at, subscription_id limit $4";
@@ -46,7 +46,7 @@ pub async fn followers(conn: &Conn, agent: AgentId, page: &PageRequest) -> Resul
     .await
 }
 
-/// One of the follower's subscriptions, or else all. Whether there was any.
+/// Deletes the follower's subscription `id`, or all of them for `None`. Returns whether any existed.
 pub async fn delete(tx: &TenantTx, follower: AgentId, id: Option<SubscriptionId>) -> Result<bool> {
     let sql = "delete from follows where org_id = $1 and agent_id = $2 and subscription_id = coalesce($3, subscription_id) returning 1";
     tx.any(sql, &[&tx.org().as_str(), &follower.0, &id.map(|id| id.0)]).await

@@ -1,4 +1,4 @@
-//! What watches have found. A row holds ids alone, and is shown only while its claim can be read.
+//! Notifications of watch matches. A row holds only ids, and is shown only while its claim is readable.
 
 use cg_domain::{
     Result,
@@ -28,7 +28,7 @@ pub(crate) fn notification(row: &Row) -> Result<Notification> {
     })
 }
 
-/// Returns the ids of those that are new: a watch notifies of a claim once, and not after it has ended.
+/// Returns the ids of the rows inserted. A watch notifies once for each claim, and only while it is active.
 pub async fn insert(tx: &TenantTx, found: &[&Notification]) -> Result<Vec<NotificationId>> {
     let sql = "with added as (
             insert into notifications (org_id, agent_id, created_at, notification_id, watch_id, memory_id, claim_id, seq)
@@ -75,7 +75,7 @@ pub async fn list(
     .await
 }
 
-/// The org's next `limit` after `after` and through `through`, each with its number.
+/// Up to `limit` of the org's notifications in `after + 1..=through`, each with its sequence number.
 pub async fn between(
     conn: &Conn,
     org: &OrgId,
@@ -108,7 +108,7 @@ pub async fn mark_delivered(tx: &TenantTx, all: &[Notification]) -> Result<()> {
     tx.run(sql, &[&tx.org().as_str(), &agents, &times, &ids]).await
 }
 
-/// Also the watches that ended before then.
+/// Deletes notifications older than `before`, and watches that ended before then.
 pub async fn sweep(conn: &Conn, org: &OrgId, before: Timestamp) -> Result<()> {
     let sql = "with ended as (delete from watches where org_id = $1 and not active and updated_at < $2)
         delete from notifications where org_id = $1 and created_at < $2";

@@ -65,7 +65,7 @@ pub async fn insert(tx: &TenantTx, watch: &Watch) -> Result<()> {
     .await
 }
 
-/// Encrypts the secrets that 0.5.0 stored in the clear. Nodes that start together encrypt each once.
+/// Encrypts the secrets that 0.5.0 stored as plain text. Safe when several nodes start together.
 pub async fn encrypt_secrets(system: &Conn, encrypt: impl Fn(&[u8]) -> Result<Vec<u8>>) -> Result<()> {
     for row in system.query("select * from webhooks where not is_encrypted", &[]).await? {
         let sql = "update webhooks set secret = $4, is_encrypted = true
@@ -102,8 +102,7 @@ pub async fn active(conn: &Conn, org: &OrgId) -> Result<Vec<Watch>> {
     conn.all(watches_where!("active"), &[&org.as_str()], watch).await
 }
 
-/// How many are active, and how many of those go by meaning.
-/// The org's active watches, those of them by meaning, and the owner's.
+/// Counts active watches: all of the org's, the org's that match by similarity, and the owner's.
 pub async fn count(tx: &TenantTx, owner: &Principal) -> Result<(usize, usize, usize)> {
     let sql = "select count(*) as all_kinds, count(min_similarity) as by_meaning, count(*) filter (where agent_id = $2) as own
         from watches where org_id = $1 and active";
@@ -114,7 +113,7 @@ pub async fn count(tx: &TenantTx, owner: &Principal) -> Result<(usize, usize, us
     Ok(tx.first(sql, &[&tx.org().as_str(), &owner.agent.0], read).await?.unwrap_or_default())
 }
 
-/// One of the owner's watches, or else all.
+/// Deactivates the owner's watch `id`, or all of them for `None`.
 pub async fn deactivate(tx: &TenantTx, owner: &Principal, id: Option<WatchId>, now: Timestamp) -> Result<()> {
     let sql = "update watches set active = false, updated_at = $4
         where org_id = $1 and agent_id = $2 and watch_id = coalesce($3, watch_id) and active";
@@ -125,7 +124,7 @@ pub async fn deactivate(tx: &TenantTx, owner: &Principal, id: Option<WatchId>, n
 #[derive(Debug, Clone)]
 pub struct WatchingOrg {
     pub org: OrgId,
-    /// Changes with its watches. It was read together with `head`, so it covers those made before that.
+    /// Rises whenever the org's watches change. Read together with `head`, so it covers every watch made before that.
     pub version: i64,
     pub include_other_orgs: bool,
     /// How far its watches have been matched against its change log.
@@ -157,7 +156,7 @@ pub async fn all_watching(system: &Conn) -> Result<Vec<WatchingOrg>> {
     system.all(watching_where!("watch_version > 0"), &[&FOLLOWER], watching).await
 }
 
-/// Its version is 0 if it has never had a watch.
+/// The returned `version` is 0 if the org has never had a watch.
 pub async fn of_org(conn: &Conn, org: &OrgId) -> Result<Option<WatchingOrg>> {
     conn.first(watching_where!("org_id = $2"), &[&FOLLOWER, &org.as_str()], watching).await
 }

@@ -6,7 +6,7 @@ use tokio_postgres::types::ToSql;
 
 use crate::{Conn, db::row::Row};
 
-// Every statement that uses these starts with the seven parameters of `with_reach`.
+// Every statement that uses these macros starts with the seven parameters of `with_read_context`.
 macro_rules! active {
     () => {
         " (m.curation_status = 'active' and (m.expires_at is null or m.expires_at > $4)) "
@@ -39,7 +39,7 @@ macro_rules! of_other_orgs {
     };
 }
 
-/// The mentions of `$keys` that the reader may be able to read. It never looks at what another org keeps to itself.
+/// The mentions of `$keys` that the reader might be able to read. Never scans another org's internal mentions.
 macro_rules! mentions {
     ($keys:literal) => {
         concat!(
@@ -53,28 +53,28 @@ macro_rules! mentions {
     };
 }
 
-/// For a memory `m` of another org than the reader's.
+/// Whether another org's memory `m` is free, or has been bought by the reader's org.
 macro_rules! unlocked {
     () => {
         " (m.price = 0 or (select true from entitlements e where e.memory_id = m.memory_id and e.org_id = $1)) "
     };
 }
 
-/// The column that `Standing::buyers` is read from.
+/// The column that `AccessAttributes::buyers` is read from.
 macro_rules! buyers {
     () => {
         " case m.price when 0 then '{}' else array(select org_id from entitlements e where e.memory_id = m.memory_id) end as buyers "
     };
 }
 
-/// The acting org's votes on the claim `c`, if that is a peer's.
+/// The acting org's votes on the claim `c`, if the claim came from a peer.
 macro_rules! own_review {
     () => {
         " from remote_reviews where c.org_id like '%://%' and org_id = (select acting_org()) and claim_id = c.claim_id "
     };
 }
 
-/// For a claim `c` of the memory `m`.
+/// The validation status of claim `c` of memory `m`.
 macro_rules! claim_status {
     () => {
         concat!(

@@ -20,7 +20,7 @@ fn updated(row: &Row) -> Result<Change> {
     Change::read(row, ChangeKind::Updated)
 }
 
-/// Those of `ids` that are there.
+/// The ids among `ids` that exist.
 pub async fn present(conn: &Conn, ids: &[MemoryId]) -> Result<Vec<MemoryId>> {
     conn.all("select memory_id from memories where memory_id = any($1)", &[&column(ids, |id| id.0)], |row| {
         row.id("memory_id")
@@ -28,14 +28,14 @@ pub async fn present(conn: &Conn, ids: &[MemoryId]) -> Result<Vec<MemoryId>> {
     .await
 }
 
-/// Passes over claims that have been challenged meanwhile.
+/// Skips claims that have been challenged meanwhile.
 pub async fn promote(tx: &TenantTx, claims: &[ItemRef]) -> Result<Vec<Change>> {
     let sql = "update claims c set promoted = true where claim_id = any($1) and not promoted and review_status <> 'challenged'
         returning memory_id, (select crosses_orgs from memories m where m.memory_id = c.memory_id)";
     tx.all(sql, &[&column(claims, |it| it.id().uuid())], |row| Change::read(row, ChangeKind::Promoted)).await
 }
 
-/// Takes active memories out of recall, on the service's own word.
+/// Hides or archives active memories on the service's own decision.
 pub async fn withdraw(
     tx: &TenantTx,
     ids: &[MemoryId],
@@ -48,7 +48,7 @@ pub async fn withdraw(
     tx.all(sql, &[&column(ids, |id| id.0), &status.as_str(), &reason, &now], updated).await
 }
 
-/// Leaves a memory to one agent alone.
+/// Makes a memory private, and transfers it to `owner`.
 pub async fn confine(
     tx: &TenantTx,
     id: MemoryId,
@@ -71,7 +71,7 @@ pub async fn save_attributes(tx: &TenantTx, id: MemoryId, attributes: &Attribute
     .await
 }
 
-/// Saves the wording of its claims, which keep their ids and places.
+/// Saves the new wording of the memory's claims, which keep their ids and positions.
 pub async fn reword(tx: &TenantTx, memory: &Memory) -> Result<()> {
     tx.run("delete from mentions where memory_id = $1", &[&memory.id.0]).await?;
     let sql = "with reworded as (

@@ -12,7 +12,7 @@ use cg_domain::{
 use super::access::{active, claim_status, find, in_scope, of_other_orgs, of_own_org, unlocked, with_read_context};
 use crate::{Conn, db::row::Row};
 
-/// Also locked memories, and the reader's own org's expired ones.
+/// The memories that the reader can see, including locked ones and expired ones of the reader's own org.
 macro_rules! visible {
     () => {
         concat!("((", of_own_org!(), "and m.curation_status = 'active') or (", of_other_orgs!(), "))")
@@ -32,7 +32,7 @@ macro_rules! authored {
 #[derive(Debug, Clone, Default)]
 pub struct ClaimCounts {
     pub by_status: BTreeMap<ValidationStatus, usize>,
-    /// Those that the sentinels have judged.
+    /// How many of the claims have a sentinel verdict.
     pub judged: usize,
 }
 
@@ -98,8 +98,8 @@ pub async fn newest_claims(
     find(conn, sql, params, |row| Ok((row.id("memory_id")?, row.get::<i32>("position")? as usize))).await
 }
 
-/// The last updated `limit` of those that are by one of `agents`, of one of `whole_orgs`, or name one of `entities`.
-/// `orgs` are all that the first two lie in.
+/// The `limit` most recently updated memories that are by one of `agents`, belong to one of `whole_orgs`, or name one
+/// of `entities`. `orgs` must list `whole_orgs` and the orgs of `agents`.
 pub async fn newest_followed(
     conn: &Conn,
     read_context: &ReadContext,

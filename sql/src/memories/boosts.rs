@@ -16,12 +16,12 @@ pub(crate) fn boost(row: &Row) -> Result<(ItemRef, ItemUsage)> {
     Ok((place(row, ["memory_id", "claim_id"])?, usage))
 }
 
-/// The acting org's, of these memories and their claims.
+/// The acting org's boosts of these memories and their claims.
 pub async fn boosts(conn: &Conn, memories: &[MemoryId]) -> Result<Vec<(ItemRef, ItemUsage)>> {
     conn.all("select * from boosts where memory_id = any($1)", &[&column(memories, |id| id.0)], boost).await
 }
 
-/// Each item at most once.
+/// Each item may appear only once.
 pub async fn save_boosts(tx: &TenantTx, all: &[(ItemRef, ItemUsage)]) -> Result<()> {
     let sql = "insert into boosts select $1, * from unnest($2::uuid[], $3::uuid[], $4::uuid[], $5::float8[], $6::int[], $7::timestamptz[])
         on conflict (item_id, org_id) do update set boost = excluded.boost, uses = excluded.uses, last_used_at = excluded.last_used_at";

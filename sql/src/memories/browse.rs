@@ -1,4 +1,4 @@
-//! Parts of what a reader can see, each found in a time that does not grow with the org.
+//! Lists and counts for browsing what a reader can see.
 
 use cg_domain::{
     Result,
@@ -17,7 +17,7 @@ use crate::{
     db::row::{Row, before},
 };
 
-/// `$11` is the author of the shelf that has one.
+/// `$11` is the author for `BrowseFilter::By`. Other filters pass the reader, only to give the parameter a type.
 macro_rules! browse_filter {
     ($($condition:expr),+) => {
         concat!(
@@ -70,7 +70,7 @@ pub async fn count(conn: &Conn, read_context: &ReadContext) -> Result<(i64, i64)
     Ok(find(conn, sql, with_read_context(read_context, []), read).await?.pop().unwrap_or_default())
 }
 
-/// The entities of the reader's own org's last updated `memories`, each with how many claims name it, most first.
+/// The entities in the org's latest `memories` memories, each with how many claims name it, most named first.
 pub async fn top_entities(
     conn: &Conn,
     read_context: &ReadContext,

@@ -1,4 +1,4 @@
-//! What memories cost to load, so that work can be cut to size before it starts.
+//! What memories cost to load, so that work can be split into bounded batches before it starts.
 
 use std::collections::HashMap;
 
@@ -28,7 +28,7 @@ fn costed(row: &Row) -> Result<MemoryCost> {
     Ok(MemoryCost { id: row.id("memory_id")?, cost: row.get::<i32>("cost")? as usize })
 }
 
-/// Those of `ids` that are there, each once and in their order.
+/// The costs of the memories that exist, in the order of `ids` and without duplicates.
 pub async fn of(conn: &Conn, ids: &[MemoryId]) -> Result<Vec<MemoryCost>> {
     let sql = "select memory_id, cost from memories where memory_id = any($1)";
     let found = conn.all(sql, &[&column(ids, |id| id.0)], costed).await?;
@@ -36,7 +36,7 @@ pub async fn of(conn: &Conn, ids: &[MemoryId]) -> Result<Vec<MemoryCost>> {
     Ok(ids.iter().filter_map(|id| found.remove(id)).collect())
 }
 
-/// The first of them that fit in `cost_max`, and at least one.
+/// The longest prefix of `memories` that fits in `cost_max`, but at least one memory.
 pub fn affordable(memories: &[MemoryCost], cost_max: usize) -> Vec<MemoryId> {
     let mut spent = 0;
     let fits = |(place, it): &(usize, &MemoryCost)| {
@@ -46,7 +46,7 @@ pub fn affordable(memories: &[MemoryCost], cost_max: usize) -> Vec<MemoryId> {
     memories.iter().enumerate().take_while(fits).map(|(_, it)| it.id).collect()
 }
 
-/// All of the org's memories, or with no org all that cross orgs, oldest first.
+/// All of the org's memories, or for `None` all memories that cross orgs, oldest first.
 pub async fn of_all(conn: &Conn, org: Option<&OrgId>) -> Result<Vec<MemoryCost>> {
     macro_rules! listing {
         ($which:literal) => {
@@ -67,7 +67,7 @@ pub async fn of_all(conn: &Conn, org: Option<&OrgId>) -> Result<Vec<MemoryCost>>
         all.extend(page.into_iter().map(|(_, it)| it));
     }
     all.sort_by_key(|it| it.id);
-    // One that was changed meanwhile came twice.
+    // A memory that was updated during the scan appears twice.
     all.dedup_by_key(|it| it.id);
     Ok(all)
 }

@@ -26,7 +26,7 @@ use crate::{
 };
 use cg_domain::core::ids::JobId;
 
-/// What a forget by filter goes by.
+/// The criteria of a forget by filter.
 #[derive(Debug, Clone)]
 pub struct Selection {
     pub caller: Principal,
@@ -36,7 +36,7 @@ pub struct Selection {
     pub include_teammates: bool,
 }
 
-/// Takes the scope, the source's key and the two times, from `$3` on.
+/// The filter's condition. `$3` is the scope, `$4` the source key, and `$5` and `$6` the time range.
 macro_rules! matching {
     () => {
         " ($3 = '' or scope = $3 or starts_with(scope, $3 || '/'))
@@ -68,7 +68,7 @@ impl Selection {
         conn.query(sql, &[first, more].concat()).await
     }
 
-    /// How many memories it takes, archived ones too, and the newest `limit` of them.
+    /// How many memories would be deleted, including archived ones, and the newest `limit` of them.
     pub async fn deletable(&self, conn: &Conn, limit: usize) -> Result<(usize, Vec<MemoryId>)> {
         let sql = concat!(
             "select memory_id, count(*) over () as matching from memories where org_id = $1 and",
@@ -82,7 +82,7 @@ impl Selection {
         Ok((matching as usize, rows.iter().map(|row| row.id("memory_id")).collect::<Result<_>>()?))
     }
 
-    /// How many memories match that the caller can read and may not delete.
+    /// How many matching memories the caller can read but not delete.
     pub async fn count_others(&self, reader: &Conn, other_orgs: bool, now: Timestamp) -> Result<usize> {
         let sql = concat!(
             "select count(*) from (
@@ -100,8 +100,8 @@ impl Selection {
     }
 }
 
-/// `ids` with their earlier versions. The current version of a memory takes all the others. One that has been restored
-/// is in use again, and stays unless it is named. A file's section also takes what an import archived under its heading.
+/// `ids` and their earlier versions. A memory's current version brings all its other versions, except restored ones,
+/// which are in use again. An imported section also brings what imports archived under the same heading.
 pub async fn with_versions(conn: &Conn, ids: &[MemoryId]) -> Result<Vec<MemoryId>> {
     let sql = "with recursive versions (id, replaced, is_whole) as (
             select memory_id, replaces,
@@ -121,7 +121,7 @@ pub async fn with_versions(conn: &Conn, ids: &[MemoryId]) -> Result<Vec<MemoryId
     conn.all(sql, &[&column(ids, |id| id.0)], |row| row.id("id")).await
 }
 
-/// A later version of the memory that is in recall.
+/// A later version of the memory that is still active.
 pub async fn standing_correction(conn: &Conn, id: MemoryId) -> Result<Option<MemoryId>> {
     let sql = "with recursive later (id, is_active) as (
             select $1::uuid, false union select memory_id, curation_status = 'active'
@@ -137,11 +137,11 @@ pub struct Deleted {
     pub access_attrs: AccessAttributes,
     pub mark: Option<ImportMark>,
     pub is_generated: bool,
-    /// Only of a memory that a file could bring back.
+    /// Set only if a file or a session could bring the text back.
     pub content: Option<String>,
 }
 
-/// Claims, mentions and vectors go with them. The caller must have checked that it may.
+/// Also deletes their claims, mentions and vectors. The caller must have checked permission.
 pub async fn delete(tx: &TenantTx, ids: &[MemoryId]) -> Result<Vec<Deleted>> {
     let sql = "delete from memories where memory_id = any($2) and org_id = $1
         returning memory_id, crosses_orgs, org_id, agent_id, visibility, access_list, price, scope, curation_status,
@@ -167,7 +167,7 @@ pub struct SessionMemory {
     pub scope: Scope,
     pub replaces: Option<MemoryId>,
     pub content: String,
-    /// It is a copy of a decision or a constraint, or the correction of one.
+    /// Whether a hook copied it from a decision or a constraint, or it corrects such a copy.
     pub is_kept: bool,
     pub is_trace: bool,
 }
@@ -212,14 +212,14 @@ pub async fn of_sessions(
     Ok(found.into_iter().flatten().collect())
 }
 
-/// Those of `ids` that the author's hooks kept.
+/// The memories among `ids` that the author's hooks captured.
 pub async fn kept_among(conn: &Conn, author: &Principal, ids: &[MemoryId]) -> Result<Vec<SessionMemory>> {
     let sql = of_sessions_where!("memory_id = any($2)");
     let found = conn.all(sql, &[&author.agent.0, &column(ids, |id| id.0)], of_session).await?;
     Ok(found.into_iter().flatten().filter(|it| it.is_kept).collect())
 }
 
-/// The author's stores that wait or have failed, and would match as memories.
+/// The author's queued or failed store jobs whose drafts match the filter.
 pub async fn unstored(conn: &Conn, author: &Principal, scope: &Scope, origin: &OriginFilter) -> Result<Vec<JobId>> {
     let sql = concat!(
         "select job_id from jobs, jsonb_to_record(payload -> 'draft') d (scope text, source_uri text, notes jsonb, occurred_at timestamptz)

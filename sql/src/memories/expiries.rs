@@ -1,4 +1,4 @@
-//! Expiries that the logs have yet to be told of. Reads never wait for that: they compare the time themselves.
+//! Expiries that have not been logged yet. Reads do not depend on this: they check `expires_at` themselves.
 
 use cg_domain::{
     Result,
@@ -17,7 +17,7 @@ pub async fn due_orgs(system: &Conn, now: Timestamp) -> Result<Vec<OrgId>> {
     system.all("select distinct org_id from expiries where expires_at <= $1", &[&now], Row::org).await
 }
 
-/// Up to `limit` that are due.
+/// Removes up to `limit` due expiries, and returns the changes to log.
 pub async fn take(tx: &TenantTx, now: Timestamp, limit: i64) -> Result<Vec<Change>> {
     let sql = "delete from expiries e where org_id = $1 and memory_id = any(array(
             select memory_id from expiries where expires_at <= $2 and org_id = $1 order by expires_at limit $3))

@@ -1,4 +1,4 @@
-//! Finds memories and claims without a view. `offset 0` keeps a lateral subquery a lookup by key.
+//! Finds memories and claims without the memory index. `offset 0` keeps a lateral subquery a lookup by key.
 
 use std::collections::HashMap;
 
@@ -40,7 +40,7 @@ pub struct ClaimFilter {
 #[derive(Debug, Clone, Copy)]
 pub struct ListedRow {
     pub cursor: Cursor,
-    /// Of its memory.
+    /// The cost of loading the row's memory.
     pub cost: usize,
 }
 
@@ -49,7 +49,7 @@ fn listed(row: &Row) -> Result<ListedRow> {
     Ok(ListedRow { cursor, cost: row.get::<i32>("cost")? as usize })
 }
 
-/// Last updated first. Other orgs are searched only as far back as the reader's own page reaches.
+/// Last updated first. Other orgs are searched only as far back as the page of the reader's own org goes.
 /// A locked memory's source is part of what is locked, so no filter matches it.
 macro_rules! listing {
     ($position:literal, $from:literal, $also:expr) => {
@@ -217,13 +217,13 @@ pub async fn claims_naming(
 /// The ways in which a fact has been stated.
 #[derive(Debug, Default)]
 pub struct Statements {
-    /// Each with its context.
+    /// Each statement with its context.
     pub distinct: Vec<(String, String)>,
     /// How many claims were looked at.
     pub claims: i64,
 }
 
-/// From up to `limit` claims for each key, whoever of the row policies' audience may read them.
+/// Reads up to `limit` claims for each key. Only the row policies filter them, not the access rule.
 pub async fn fact_statements(conn: &Conn, keys: &[i64], limit: i64) -> Result<HashMap<i64, Statements>> {
     let sql = "select key, statement, context, count(*) from unnest($1::bigint[]) key,
         lateral (select statement, context from claims where fact_key = key limit $2) c group by 1, 2, 3";

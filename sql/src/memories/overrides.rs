@@ -1,4 +1,4 @@
-//! Callers' word on which claims supersede which.
+//! Overrides that callers have set on which claim supersedes which.
 
 use cg_domain::{
     Result,
@@ -14,8 +14,8 @@ use crate::{
     db::row::{Row, column},
 };
 
-/// Replaces any earlier ruling on the two claims, in either direction. Between two authors, "both are true" only lifts
-/// the earlier ruling, so that their dispute comes back.
+/// Replaces any earlier override on the two claims, in either direction. If the authors differ, "both are true" only
+/// removes the earlier override, so that the conflict shows again.
 pub async fn set(
     tx: &TenantTx,
     older: &Grant<Own>,
@@ -23,7 +23,7 @@ pub async fn set(
     pair_override: &SupersessionOverride,
     is_one_author: bool,
 ) -> Result<()> {
-    // Apart from the insert, which within one statement would still meet the earlier row in the unique index.
+    // A separate statement: within one, the insert would still collide with the earlier row in the unique index.
     let sql = "delete from rulings where org_id = $1 and (older_claim, newer_claim) in (($2, $3), ($3, $2))";
     tx.run(sql, &[&tx.org().as_str(), &pair_override.older.0, &pair_override.newer.0]).await?;
     let sql = "insert into rulings select $1, $2, $3, $4, $5, $6 where $6 or $7";
@@ -42,7 +42,7 @@ pub async fn set(
     .await
 }
 
-/// The rulings on claims of these memories, each with its two memories.
+/// The overrides on claims of these memories, each with its older and newer memory.
 pub async fn touching(conn: &Conn, memories: &[MemoryId]) -> Result<Vec<(SupersessionOverride, [MemoryId; 2])>> {
     let sql = "select * from rulings where older_memory = any($1) union all select * from rulings where newer_memory = any($1)";
     let read = |row: &Row| {

@@ -1,4 +1,4 @@
-//! Loads memories by id. The access rule has yet to be applied to what these return.
+//! Loads memories by id. Callers must apply the access rule to the results.
 
 use std::collections::HashMap;
 
@@ -72,7 +72,7 @@ pub(crate) fn memory(row: &Row) -> Result<Memory> {
     })
 }
 
-/// Those of `ids` that exist and that the row policies admit.
+/// The memories among `ids` that exist and that the row policies admit.
 pub async fn load(conn: &Conn, ids: &[MemoryId]) -> Result<HashMap<MemoryId, Memory>> {
     if ids.is_empty() {
         return Ok(HashMap::new());
@@ -127,7 +127,7 @@ pub async fn of_claim(conn: &Conn, id: ClaimId) -> Result<MemoryId> {
     conn.first(sql, &[&id.0], |row| row.id("memory_id")).await?.ok_or_else(ClaimId::not_found)
 }
 
-/// A memory's id is taken at its word.
+/// Resolves item ids to their memory and claim. Memory ids are not checked for existence.
 pub async fn places(conn: &Conn, ids: &[ItemId]) -> Result<HashMap<ItemId, ItemRef>> {
     let (claims, memories): (Vec<&ItemId>, Vec<_>) = ids.iter().partition(|id| matches!(id, ItemId::Claim(_)));
     let sql = "select memory_id, claim_id from claims where claim_id = any($1)";
@@ -140,7 +140,7 @@ pub async fn places(conn: &Conn, ids: &[ItemId]) -> Result<HashMap<ItemId, ItemR
         .collect())
 }
 
-/// The vectors that `model` has made of these so far.
+/// The vectors that `model` has produced for these memories so far.
 pub async fn vectors(conn: &Conn, ids: &[MemoryId], model: &str) -> Result<HashMap<MemoryId, Vec<u8>>> {
     let sql = "select memory_id, vectors from embeddings where memory_id = any($1) and model = $2";
     let rows = conn
@@ -149,7 +149,7 @@ pub async fn vectors(conn: &Conn, ids: &[MemoryId], model: &str) -> Result<HashM
     Ok(rows.into_iter().collect())
 }
 
-/// With no `org`, it loads for the exchange, which has no use for a priced memory until some org has bought it.
+/// Loads memories for an index. `None` loads for the exchange, and skips priced memories that no org has bought.
 pub async fn for_index(conn: &Conn, org: Option<&OrgId>, ids: &[MemoryId], model: &str) -> Result<Vec<Indexable>> {
     let sql = concat!("select", buyers!(), ", memory_id, org_id, agent_id, content, scope, visibility, access_list, price, curation_status,
             author_name, source_uri, coalesce(imported_file(source_uri, notes), '') as imported_file, notes -> 'metadata' as metadata, thread, occurred_at, expires_at,

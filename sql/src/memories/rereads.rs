@@ -1,4 +1,4 @@
-//! The queue of memories whose text is to be read anew, which an upgrade or an import fills.
+//! The queue of memories whose text must be parsed again. Upgrades and org imports fill it.
 
 use cg_domain::{
     Result,
@@ -15,7 +15,7 @@ use crate::{
     },
 };
 
-/// An org that has memories waiting: the first after `after`, so that orgs can take turns.
+/// The first org after `after` that has queued memories, so that orgs are served round-robin.
 pub async fn next_org(system: &Conn, after: &str) -> Result<Option<OrgId>> {
     system.first("select org_id from rereads where org_id > $1 order by org_id limit 1", &[&after], Row::org).await
 }
@@ -30,7 +30,7 @@ pub async fn finish(tx: &TenantTx, ids: &[MemoryId]) -> Result<()> {
     tx.run(sql, &[&tx.org().as_str(), &column(ids, |id| id.0)]).await
 }
 
-/// Saves the terms that a priced memory is listed under today, and returns the change that the log must be told.
+/// Recomputes the terms that a priced memory is listed under, and returns the change to log.
 pub async fn relist(tx: &TenantTx, memory: &Memory) -> Result<Vec<Change>> {
     let sql = "update memories set listing_terms = $3 where memory_id = $1 and org_id = $2 and listing_terms <> $3
         returning memory_id, crosses_orgs";

@@ -1,4 +1,4 @@
-//! Changes to memories. Each returns what the change log must be told.
+//! Writes to memories. The caller must append the returned changes to the change log.
 
 use cg_domain::{
     Result,
@@ -120,7 +120,7 @@ pub async fn curate(
     tx.all(sql, &[&tx.org().as_str(), &grant.memory().0, &status.as_str(), &reason, &now], updated).await
 }
 
-/// Saves the votes on the memory's claims, and what they amount to under its policy.
+/// Saves the votes on the memory's claims, and the review statuses that result.
 pub async fn save_votes(tx: &TenantTx, grant: &Grant<Curate>, memory: &Memory) -> Result<()> {
     let sql = "update claims c set votes = new.votes, review_status = new.status, trusted_from = new.trusted_from
         from unnest($3::jsonb[], $4::text[], $5::timestamptz[]) with ordinality as new (votes, status, trusted_from, number)

@@ -37,7 +37,7 @@ pub async fn count(conn: &Conn, org: &OrgId) -> Result<i64> {
     Ok(conn.first(sql, &[&org.as_str()], |row| row.get("count")).await?.unwrap_or(0))
 }
 
-/// Makes it the org's own. Its path key is used only if the org has none yet.
+/// Makes this version the org's current policy. Its path key is used only if the org has none yet.
 pub async fn adopt(
     tx: &TenantTx,
     PolicyVersion { policy, source, path_key, adopted_at }: &PolicyVersion,

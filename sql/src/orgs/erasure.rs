@@ -11,7 +11,7 @@ use crate::{
 
 const ROWS_AT_ONCE: usize = 5_000;
 
-/// The last tables first, since they refer to the earlier ones.
+/// In reverse catalog order, since later tables refer to earlier ones.
 static STATEMENTS: LazyLock<Vec<(Erasure, String)>> = LazyLock::new(|| {
     let statement = |table: &crate::db::catalog::Table| {
         let whose = match table.erasure {
@@ -31,7 +31,7 @@ static STATEMENTS: LazyLock<Vec<(Erasure, String)>> = LazyLock::new(|| {
     TABLES.iter().rev().filter_map(statement).collect()
 });
 
-/// Deletes some of the rows of `agent`, or else of the whole org. False once none are left.
+/// Deletes a batch of the rows of `agent`, or for `None` of the whole org. False once none are left.
 pub async fn delete_some(tx: &TenantTx, agent: Option<AgentId>) -> Result<bool> {
     for (_, sql) in STATEMENTS.iter().filter(|(erasure, _)| agent.is_none() || *erasure == Erasure::ByAgent) {
         if tx.query(sql, &[&agent.map(|id| id.0)]).await?.len() == ROWS_AT_ONCE {

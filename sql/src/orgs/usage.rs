@@ -1,4 +1,4 @@
-//! What each key did on each day.
+//! Daily usage counts for each key.
 
 use std::ops::Range;
 
@@ -36,7 +36,7 @@ pub(crate) fn usage(row: &Row) -> Result<KeyUsage> {
     })
 }
 
-/// Passes over agents that have been erased. Rows are taken in one order, so that nodes cannot deadlock.
+/// Adds to the counts, skipping erased agents. Rows are locked in a fixed order, so that nodes cannot deadlock.
 pub async fn add(system: &Conn, all: &[&KeyUsage]) -> Result<()> {
     let sql = "insert into usage as u
         select * from unnest($1::text[], $2::date[], $3::uuid[], $4::uuid[], $5::text[], $6::bigint[], $7::bigint[],
@@ -62,7 +62,7 @@ pub async fn add(system: &Conn, all: &[&KeyUsage]) -> Result<()> {
     system.run(sql, params).await
 }
 
-/// By day, of one org or of all, and perhaps of one agent.
+/// Ordered by day. `org` and `agent` are optional filters.
 pub async fn list(
     conn: &Conn,
     org: Option<&OrgId>,

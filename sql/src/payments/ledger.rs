@@ -1,4 +1,4 @@
-//! What each org has bought and sold, and what it may read for that.
+//! Each org's ledger of purchases and sales, and the entitlements that purchases grant.
 
 use cg_domain::{
     Result,
@@ -38,7 +38,7 @@ pub(crate) fn entry(row: &Row) -> Result<LedgerEntry> {
     })
 }
 
-/// False if the org has it already.
+/// False if the org already has this entry.
 pub async fn insert(tx: &TenantTx, LedgerEntry { side, agent, counterparty, receipt }: &LedgerEntry) -> Result<bool> {
     let sql = "insert into ledger values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) on conflict do nothing returning 1";
     let params: crate::db::connection::Params<'_> = &[
@@ -98,7 +98,7 @@ pub async fn entitle(tx: &TenantTx, sale_item: &SaleItem, purchase: PurchaseId) 
     tx.run(sql, &[&sale_item.memory.0, &tx.org().as_str(), &sale_item.seller.org.as_str(), &purchase.0]).await
 }
 
-/// The memory and its corrections, as far as they are still stored.
+/// The memory and those of its corrections that are still stored.
 pub async fn versions(seller: &Conn, memory: MemoryId) -> Result<Vec<MemoryId>> {
     let sql = "with recursive versions (id) as (
             select $1::uuid union select next.memory_id
@@ -107,7 +107,7 @@ pub async fn versions(seller: &Conn, memory: MemoryId) -> Result<Vec<MemoryId>> 
     seller.all(sql, &[&memory.0], |row| row.id("memory_id")).await
 }
 
-/// The memory and those that it corrects. A payment for any of them buys it.
+/// The memory and its earlier versions. A payment for any of them buys the memory.
 pub async fn forerunners(seller: &Conn, memory: MemoryId) -> Result<Vec<MemoryId>> {
     let sql = "with recursive versions (id) as (
             select $1::uuid union select (select replaces from memories where memory_id = id) from versions where id is not null)

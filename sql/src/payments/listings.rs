@@ -10,8 +10,8 @@ use crate::{
 /// How many of the newest listings are looked at for each term.
 const PER_TERM_MAX: i64 = 200;
 
-/// Those with at least `shared_min` of the terms: first by how rare those are and how few others they have, then the
-/// newest. `$2` is named only to give it a type.
+/// The listings that have at least `shared_min` of the terms. Rarer terms and shorter listings rank first, then newer
+/// listings. The query mentions `$2` only to give it a type.
 pub async fn matching(
     conn: &Conn,
     read_context: &ReadContext,

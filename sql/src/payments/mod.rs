@@ -1,4 +1,4 @@
-//! Payments under way, what they entitle to, and each org's ledger and payout address.
+//! Purchases, entitlements, listings, on-chain identities, and each org's ledger and payout address.
 
 pub mod ledger;
 pub mod listings;

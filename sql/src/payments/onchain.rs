@@ -9,14 +9,14 @@ use tokio_postgres::types::Json;
 
 use crate::{Conn, TenantTx};
 
-/// In the place of any that is open.
+/// Replaces any open challenge.
 pub async fn set_challenge(tx: &TenantTx, agent: AgentId, challenge: &Challenge) -> Result<()> {
     let sql = "insert into identities (org_id, agent_id, challenge) values ($1, $2, $3)
         on conflict (org_id, agent_id) do update set challenge = excluded.challenge";
     tx.run(sql, &[&tx.org().as_str(), &agent.0, &Json(challenge)]).await
 }
 
-/// It can be had only once.
+/// Returns the open challenge and clears it, so that it can be used only once.
 pub async fn take_challenge(tx: &TenantTx, agent: AgentId) -> Result<Option<Challenge>> {
     let sql = "update identities new set challenge = null from identities old
         where new.org_id = $1 and new.agent_id = $2 and old.org_id = $1 and old.agent_id = $2 returning old.challenge";
@@ -28,7 +28,7 @@ pub async fn proof(conn: &Conn, agent: &Principal) -> Result<Option<Proof>> {
     Ok(conn.first(sql, &[&agent.org.as_str(), &agent.agent.0], |row| row.optional_json("proof")).await?.flatten())
 }
 
-/// With the time at which it is to be checked again.
+/// Sets or clears the agent's proof. The timestamp beside the proof is when to check it again.
 pub async fn set_proof(
     tx: &TenantTx,
     agent: AgentId,
@@ -47,7 +47,7 @@ pub async fn set_proof(
     .await
 }
 
-/// Each with when it was last confirmed. They are due again at `retry_at`.
+/// Leases the proofs that are due for a check until `retry_at`. Returns each with when it was last confirmed.
 pub async fn lease_due(
     system: &Conn,
     now: Timestamp,

@@ -1,4 +1,4 @@
-//! Each payment that was found good, from before it is settled until its outcome is known.
+//! Verified payments, tracked from before settlement until the outcome is known.
 
 use cg_domain::{
     Result,
@@ -39,7 +39,7 @@ fn purchase(row: &Row) -> Result<Purchase> {
     })
 }
 
-/// False if the payment has been used, or the org has another under way for the memory, or has bought it.
+/// False if the payment was already used, or the org is already buying or has bought the memory.
 /// The transaction must hold the seller's lock, which `settle` takes too.
 pub async fn begin(tx: &TenantTx, purchase: &Purchase, retry_at: Timestamp, now: Timestamp) -> Result<bool> {
     let sql = "insert into purchases (org_id, purchase_id, agent_id, memory_id, seller_org, seller_agent, price, requirements,
@@ -69,20 +69,20 @@ pub async fn paid_with(system: &Conn, payment: &Payment) -> Result<Option<Purcha
     system.first("select * from purchases where payment_key = $1", &[&key(payment)], purchase).await
 }
 
-/// For any of the memories.
+/// The buyer's pending purchase of any of these memories.
 pub async fn pending(conn: &Conn, buyer: &OrgId, memories: &[MemoryId]) -> Result<Option<Purchase>> {
     let sql = "select * from purchases where memory_id = any($2) and org_id = $1 and status = 'pending' limit 1";
     conn.first(sql, &[&buyer.as_str(), &column(memories, |id| id.0)], purchase).await
 }
 
-/// Does nothing to one that is over.
+/// Does nothing if the purchase is already finished.
 pub async fn set_status(conn: &Conn, id: PurchaseId, status: PurchaseStatus, problem: &str) -> Result<()> {
     let sql = "update purchases set status = $2, problem = $3, retry_at = case $2 when 'pending' then retry_at end
         where purchase_id = $1 and retry_at is not null";
     conn.run(sql, &[&id.0, &status.as_str(), &problem]).await
 }
 
-/// The longer one has been pending, the later it is due again.
+/// Leases the purchases that are due for a retry. The delay grows with the purchase's age.
 pub async fn lease_due(system: &Conn, now: Timestamp, limit: i64) -> Result<Vec<Purchase>> {
     let sql = "update purchases set retry_at = $1 + least(interval '3 s' + ($1 - created_at) / 4, interval '5 min')
         where purchase_id = any(array(

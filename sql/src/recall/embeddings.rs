@@ -1,4 +1,4 @@
-//! Vectors, kept apart by the model that made them.
+//! Vectors, stored separately for each model.
 
 use cg_domain::{
     Result,
@@ -22,7 +22,8 @@ pub struct UnembeddedMemory {
     pub content: Option<String>,
 }
 
-/// The number of the org's last store, and the next stores in its change log. `with_words` says that the model gives word vectors too.
+/// The sequence number of the org's last store, and the next stores in its change log. `with_words` says that the model
+/// also gives word vectors.
 pub async fn unread(
     conn: &Conn,
     org: &OrgId,
@@ -44,7 +45,7 @@ pub async fn unread(
     Ok((last_store, conn.all(sql, &[&org.as_str(), &model, &after, &limit, &with_words], unread).await?))
 }
 
-/// Passes over memories that were erased while their vectors were being made.
+/// Skips memories that were erased while their vectors were being computed.
 pub async fn insert(tx: &TenantTx, model: &str, vectors: &[(MemoryId, Embedding)]) -> Result<Vec<Change>> {
     let sql = "with present as (
             select memory_id, crosses_orgs from memories where memory_id = any($3) and org_id = $1 for share),

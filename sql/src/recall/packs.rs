@@ -28,7 +28,7 @@ pub async fn get(conn: &Conn, owner: &Principal, id: PackId) -> Result<Option<Sa
     conn.first(sql, &[&owner.org.as_str(), &id.0, &owner.agent.0], |row| row.json("body")).await
 }
 
-/// Of the org's packs that one of these memories answered.
+/// Clears the query and scope of the org's packs that include one of these memories.
 pub async fn forget_questions_about(tx: &TenantTx, erased: &[MemoryId]) -> Result<()> {
     let sql = r#"update packs set body = (body - 'scope') || '{"query": ""}'
         where org_id = $1 and pack_id = any(array(select pack_id from pack_sources where memory_id = any($2)))
@@ -36,7 +36,7 @@ pub async fn forget_questions_about(tx: &TenantTx, erased: &[MemoryId]) -> Resul
     tx.run(sql, &[&tx.org().as_str(), &column(erased, |id| id.0)]).await
 }
 
-/// Takes the org, the owner, the scope, and the times from and before which they were asked.
+/// The condition for packs that still have their query. Takes the org, the owner, the scope and a time range.
 macro_rules! asked {
     () => {
         " org_id = $1 and agent_id = $2 and body ->> 'query' <> '' and ($3 = '' or starts_with(body ->> 'scope' || '/', $3 || '/'))
@@ -63,7 +63,7 @@ pub async fn count_questions(conn: &Conn, owner: &Principal, scope: &Scope, orig
     count(conn, concat!("select count(*) from packs where", asked!()), owner, scope, origin).await
 }
 
-/// Returns how many there were.
+/// Clears the query and scope of the matching packs. Returns how many there were.
 pub async fn forget_questions(tx: &TenantTx, owner: &Principal, scope: &Scope, origin: &OriginFilter) -> Result<usize> {
     let sql = concat!(
         r#"with forgotten as (update packs set body = (body - 'scope') || '{"query": ""}' where"#,

@@ -1,5 +1,5 @@
-//! Checkpoints. The latest of a lineage has the fold as it was then and its digest, and so has one in every so many.
-//! The others' are made again from the events.
+//! Checkpoints. Only the latest of a lineage, and one at intervals, store their folded state and digest. For the
+//! others, both are rebuilt by replaying events.
 
 use cg_domain::{
     Result,
@@ -24,7 +24,7 @@ fn seal(row: &Row) -> Result<Seal> {
     Ok(Seal { commitment: row.json_bytes("commitment")?, signature: row.get("signature")? })
 }
 
-/// What folding again may cost, in events, and what each checkpoint on the way counts for.
+/// The limit on replay work, in events, and how many events each checkpoint on the way counts as.
 const REPLAY_COST_MAX: i32 = 2_500;
 const CHECKPOINT_COST: u64 = 24;
 
@@ -47,7 +47,7 @@ fn stored(row: &Row) -> Result<StoredCheckpoint> {
     Ok(StoredCheckpoint { checkpoint: checkpoint(row)?, has_digest: row.get("has_digest")? })
 }
 
-/// `base` is the checkpoint that it builds on, whose state it would otherwise repeat.
+/// `base` is the checkpoint that this one builds on. Its state is dropped, unless it is needed to bound replay.
 pub async fn insert(tx: &TenantTx, checkpoint: &Checkpoint, state: &[u8], base: Option<&CheckpointRef>) -> Result<()> {
     // A fork does not hold its parent's lock, and must not wait for the parent's deletion.
     let sql = "with emptied as (
@@ -61,7 +61,7 @@ pub async fn insert(tx: &TenantTx, checkpoint: &Checkpoint, state: &[u8], base: 
     let Checkpoint { checkpoint_ref, reason, seal, digest } = checkpoint;
     let folded = base.filter(|it| it.session == checkpoint_ref.session).map_or(0, |it| it.event_count);
     let cost = (checkpoint_ref.event_count - folded + CHECKPOINT_COST).min(REPLAY_COST_MAX as u64) as i32;
-    // A workflow's step follows from claims too, so it could not be told again.
+    // A workflow step also depends on claims, so replaying events could not rebuild this digest.
     let cost_max = if digest.workflow_step.is_empty() { REPLAY_COST_MAX } else { 0 };
     tx.run(
         sql,
@@ -85,7 +85,7 @@ pub async fn insert(tx: &TenantTx, checkpoint: &Checkpoint, state: &[u8], base: 
     .await
 }
 
-/// The caller must check whose session it is of.
+/// The caller must check who owns the checkpoint's session.
 pub async fn get(conn: &Conn, id: CheckpointId) -> Result<Option<StoredCheckpoint>> {
     let sql = "select mark, reason, commitment, signature, digest, state <> '' as has_digest
         from checkpoints where checkpoint_id = $1";
@@ -100,14 +100,14 @@ pub async fn list(conn: &Conn, session: &Session, after: u64, limit: i64) -> Res
     conn.all(sql, &[&session.id.0, &session.owner.org.as_str(), &(after as i64), &limit], stored).await
 }
 
-/// Oldest first, each with whether it has its state.
+/// Oldest first, each with whether its state is stored.
 pub async fn checkpoint_refs(conn: &Conn, session: &Session) -> Result<Vec<(CheckpointRef, bool)>> {
     let sql = "select mark, state <> '' as has_state from checkpoints where session_id = $1 and org_id = $2 order by sequence";
     let read = |row: &Row| Ok((row.json("mark")?, row.get("has_state")?));
     conn.all(sql, &[&session.id.0, &session.owner.org.as_str()], read).await
 }
 
-/// Oldest first, and no later than the session as it was read.
+/// Oldest first, up to `session.latest`.
 pub async fn seals(conn: &Conn, session: &Session) -> Result<Vec<Seal>> {
     let sql = "select commitment, signature from checkpoints where session_id = $1 and org_id = $2 and sequence <= $3 order by sequence";
     let latest = session.latest.as_ref().map_or(0, |checkpoint_ref| checkpoint_ref.sequence as i64);
@@ -121,16 +121,16 @@ pub async fn signers(conn: &Conn, org: &OrgId) -> Result<Vec<PublicKey>> {
     conn.all(sql, &[&org.as_str()], |row| row.bytes("public_key").map(PublicKey)).await
 }
 
-/// A fold as it was saved.
+/// A session's folded state, as a checkpoint stored it.
 #[derive(Debug)]
 pub struct State {
-    /// Of its checkpoint.
+    /// The checkpoint that stored the state.
     pub checkpoint_ref: CheckpointRef,
     pub json: Vec<u8>,
 }
 
-/// That of this checkpoint, or else of the last before it in its session that has one. The outer `None` says that the
-/// checkpoint is not there.
+/// The state of this checkpoint, or else of the latest earlier one in its session that has a state. The outer `None`
+/// means that the checkpoint does not exist.
 pub async fn nearest_state(conn: &Conn, org: &OrgId, checkpoint_ref: &CheckpointRef) -> Result<Option<Option<State>>> {
     let sql = "select nearest.* from checkpoints left join lateral (
             select mark, state from checkpoints where session_id = $1 and org_id = $2 and sequence <= $3 and state <> ''
@@ -157,7 +157,7 @@ pub async fn rewrite(tx: &TenantTx, checkpoint_ref: &CheckpointRef, state: &[u8]
     .await
 }
 
-/// Each once.
+/// The distinct reasons of these sessions' checkpoints.
 pub async fn reasons(conn: &Conn, sessions: &[SessionId]) -> Result<Vec<String>> {
     let sql = "select distinct reason from checkpoints where session_id = any($1)";
     conn.all(sql, &[&column(sessions, |id| id.0)], |row| row.get("reason")).await

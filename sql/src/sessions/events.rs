@@ -25,7 +25,7 @@ fn client_key(session: &Session, key: &str) -> KeyDigest {
     sha256::digest(format!("{}\n{key}", session.id))
 }
 
-/// Takes each event with its client's key.
+/// Takes each event with the client's deduplication key.
 pub async fn insert(tx: &TenantTx, session: &Session, events: &[(Event, Option<String>)]) -> Result<()> {
     let sql = "with bodies as (
             insert into session_event_bodies (session_id, org_id, sequence, salt, body)
@@ -51,7 +51,7 @@ pub async fn insert(tx: &TenantTx, session: &Session, events: &[(Event, Option<S
     .await
 }
 
-/// Those of `keys` that the session has recorded, each with its event's sequence number.
+/// The client keys that the session has already recorded, each with its event's sequence number.
 pub async fn recorded(conn: &Conn, session: &Session, keys: &[&str]) -> Result<Vec<(String, u64)>> {
     let sql = "select key, (select sequence from session_events where client_key = digest) as sequence
         from unnest($1::text[], $2::bytea[]) as given (key, digest)";
@@ -60,12 +60,12 @@ pub async fn recorded(conn: &Conn, session: &Session, keys: &[&str]) -> Result<V
     Ok(rows.into_iter().filter_map(|(key, sequence)| Some((key, sequence? as u64))).collect())
 }
 
-/// In order, from the one after `after` through at most `through`.
+/// A page of the events in `after + 1..=through`, in order.
 pub async fn between(conn: &Conn, session: &Session, after: u64, through: u64) -> Result<Vec<Event>> {
     holding(conn, session, after, through, None).await
 }
 
-/// The same, for those whose bodies hold one of `words`, which are in lower-case ASCII.
+/// Like `between`, but only events whose bodies contain one of `words`, which must be lower-case ASCII.
 pub async fn holding(
     conn: &Conn,
     session: &Session,
@@ -120,7 +120,7 @@ pub async fn hashes(conn: &Conn, session: &Session, after: u64, through: u64) ->
     .await
 }
 
-/// The salts go with the bodies, so that no guess can be tested against the hashes that stay.
+/// Deletes the bodies and their salts, so that a guess cannot be tested against the remaining hashes.
 pub async fn erase(tx: &TenantTx, session: &Session, sequences: &[u64]) -> Result<()> {
     let sql = "delete from session_event_bodies where session_id = $1 and org_id = $2 and sequence = any($3)";
     tx.run(sql, &[&session.id.0, &tx.org().as_str(), &column(sequences, |it| *it as i64)]).await

@@ -72,14 +72,14 @@ pub async fn insert(tx: &TenantTx, session: &Session, tool_key: Option<&KeyDiges
     .await
 }
 
-/// A session is its owner's alone, so every lookup by id takes the owner.
+/// Only its owner may see a session, so every lookup by id takes the owner.
 pub async fn get(conn: &Conn, owner: &Principal, id: SessionId) -> Result<Option<Session>> {
     let sql =
         "select * from (select * from sessions where session_id = $1 and org_id = $2 offset 0) s where agent_id = $3";
     conn.first(sql, &[&id.0, &owner.org.as_str(), &owner.agent.0], session).await
 }
 
-/// Holding this row is what orders a session's writes, across nodes too.
+/// Locks the session's row, which serialises its writes across nodes.
 pub async fn lock(tx: &TenantTx, owner: &Principal, id: SessionId) -> Result<Session> {
     let sql = "select * from sessions where session_id = $1 and org_id = $2 for update";
     let session = tx.first(sql, &[&id.0, &owner.org.as_str()], session).await?;
@@ -110,13 +110,13 @@ pub async fn save(tx: &TenantTx, session: &Session) -> Result<()> {
     .await
 }
 
-/// Saves its title and metadata.
+/// Saves the session's title and metadata.
 pub async fn save_labels(tx: &TenantTx, session: &Session) -> Result<()> {
     let sql = "update sessions set title = $3, metadata = $4 where session_id = $1 and org_id = $2";
     tx.run(sql, &[&session.id.0, &tx.org().as_str(), &session.title, &Json(&session.metadata)]).await
 }
 
-/// Locks the owner's sessions in exactly this scope. With no scope, those of the lineage of `id`, which may be gone.
+/// Locks the owner's sessions in exactly this scope. For an empty scope, the lineage of `id`, which may be deleted.
 pub async fn lock_project(tx: &TenantTx, owner: &Principal, scope: &Scope, id: SessionId) -> Result<Vec<Session>> {
     if !scope.is_empty() {
         let sql = "select * from sessions where agent_id = $1 and scope = $2 order by session_id for update";
@@ -130,7 +130,7 @@ pub async fn lock_project(tx: &TenantTx, owner: &Principal, scope: &Scope, id: S
     tx.all(sql, &[&owner.agent.0, &id.0], session).await
 }
 
-/// Tells the owners' machines that their copies of sessions are out of date.
+/// Increments the owners' erasure counters, which tells their clients that cached sessions are stale.
 pub async fn count_erasure(tx: &TenantTx, owners: &[AgentId]) -> Result<()> {
     let sql = "update agents set erasures = erasures + 1 where org_id = $1 and agent_id = any($2)";
     tx.run(sql, &[&tx.org().as_str(), &column(owners, |id| id.0)]).await
@@ -146,7 +146,7 @@ pub async fn release_tool_key(tx: &TenantTx, parent: SessionId, key: &KeyDigest)
         .await
 }
 
-/// The session in exactly this scope in which something last happened.
+/// The most recently updated session in exactly this scope that has any events.
 pub async fn last_worked_in(conn: &Conn, owner: &Principal, scope: &Scope) -> Result<Option<SessionId>> {
     let sql = "select session_id from sessions where agent_id = $1 and scope = $2 and head ->> 'count' <> '0'
         order by updated_at desc limit 1";
@@ -174,7 +174,7 @@ pub async fn lock_idle(tx: &TenantTx, ids: &[SessionId], idle_since: Timestamp) 
     tx.all(sql, &[&column(ids, |id| id.0), &idle_since], session).await
 }
 
-/// Locks up to `limit` sessions of `owner`, or else of the whole org. The newest first, so forks before their parents.
+/// Locks up to `limit` sessions of `owner`, or of the whole org. Picks the newest, so forks go before their parents.
 pub async fn lock_some(tx: &TenantTx, owner: Option<AgentId>, limit: i64) -> Result<Vec<Session>> {
     let sql = "select * from sessions where session_id = any(array(
             select session_id from agents a, lateral (select session_id from sessions where agent_id = a.agent_id offset 0) s
@@ -191,7 +191,7 @@ pub async fn idle(system: &Conn, idle_since: Timestamp, limit: i32) -> Result<Ve
     system.all(sql, &[&idle_since, &limit], read).await
 }
 
-/// Their events and checkpoints go with them. A tool's key is kept for as long as an idempotency key, for `deleted_at`.
+/// Also deletes their events and checkpoints. Each tool key is kept as an idempotency key, for `deleted_at`.
 pub async fn delete(tx: &TenantTx, ids: &[SessionId], now: Timestamp) -> Result<()> {
     let sql = "with gone as (delete from sessions where session_id = any($1) returning org_id, agent_id, tool_key)
         insert into idempotency_keys select org_id, agent_id, tool_key, '', '{}', $2 from gone where tool_key is not null
@@ -199,7 +199,7 @@ pub async fn delete(tx: &TenantTx, ids: &[SessionId], now: Timestamp) -> Result<
     tx.run(sql, &[&column(ids, |id| id.0), &now]).await
 }
 
-/// When a session with this tool's key was last deleted.
+/// When a session with this tool key was last deleted.
 pub async fn deleted_at(conn: &Conn, owner: &Principal, key: &KeyDigest) -> Result<Option<Timestamp>> {
     let sql = "select created_at from idempotency_keys where org_id = $1 and agent_id = $2 and key_digest = $3";
     conn.first(sql, &[&owner.org.as_str(), &owner.agent.0, &key.as_slice()], |row| row.get("created_at")).await

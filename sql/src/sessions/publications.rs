@@ -28,12 +28,12 @@ pub async fn get(conn: &Conn, session: SessionId) -> Result<Option<Submission>> 
         .await
 }
 
-/// Whether there was one.
+/// Returns whether the session was published.
 pub async fn withdraw(tx: &TenantTx, session: SessionId) -> Result<bool> {
     tx.any("delete from publications where session_id = $1 returning 1", &[&session.0]).await
 }
 
-/// Withdraws those that show more than `allowed` does, or one of the claims about `lost_names`.
+/// Withdraws publications that show more than `allowed` permits, or have a claim about one of `lost_names`.
 pub async fn withdraw_beyond(tx: &TenantTx, allowed: &Publishing, lost_names: &[&str]) -> Result<()> {
     let sql = "delete from publications
         where agent_id = any(array(select agent_id from agents where org_id = $1)) and (

@@ -31,7 +31,7 @@ pub(crate) fn flag(row: &Row) -> Result<Flag> {
     })
 }
 
-/// Passes over a memory that is another org's, or has been erased. A conflict that is raised again keeps its time.
+/// Skips a memory that is erased or belongs to another org. Raising the same conflict again keeps its timestamp.
 pub async fn raise(tx: &TenantTx, Flag { subject, reason, rival, at }: &Flag) -> Result<()> {
     let sql =
         "insert into flags select $1, $2, $3, memory_id, $5, $6, $7 from memories where memory_id = $4 and org_id = $1
@@ -42,12 +42,12 @@ pub async fn raise(tx: &TenantTx, Flag { subject, reason, rival, at }: &Flag) ->
     tx.run(sql, &[&tx.org().as_str(), &subject.claim.0, &reason.as_str(), &subject.memory.0, &memory, &claim, at]).await
 }
 
-/// For a memory that someone has looked at, and hidden, archived or restored.
+/// Clears a memory's flags, once someone has hidden, archived or restored it.
 pub async fn lower(tx: &TenantTx, memory: MemoryId) -> Result<()> {
     tx.run("delete from flags where memory_id = $1", &[&memory.0]).await
 }
 
-/// Of the memories that the reader can see.
+/// The newest flags on memories that the reader can see.
 pub async fn newest(conn: &Conn, read_context: &ReadContext, limit: i64) -> Result<Vec<Flag>> {
     let sql = concat!(
         "select * from flags f where org_id = $1 and at > '-infinity' and $4::timestamptz is not null and $7::bool is not null

@@ -39,7 +39,7 @@ fn judged(row: &Row) -> Result<VerdictRow> {
     })
 }
 
-/// Passes over memories that were erased meanwhile. A claim that is judged again keeps its first time.
+/// Skips memories that were erased meanwhile. A claim that is checked again keeps its first timestamp.
 pub async fn save(tx: &TenantTx, all: &[VerdictRow]) -> Result<()> {
     let sql = "insert into verdicts as v
         select memory_id, $1, position, claim_id, repeat_key, finding, string_to_array(decisions, ' '), task, at, private_to
@@ -64,7 +64,7 @@ pub async fn save(tx: &TenantTx, all: &[VerdictRow]) -> Result<()> {
     tx.run(sql, params).await
 }
 
-/// Verdicts stay within their org, so the reach must leave other orgs out.
+/// Verdicts stay within their org, so the read context must exclude other orgs.
 macro_rules! readable_where {
     ($rest:literal) => {
         concat!(
@@ -79,7 +79,7 @@ macro_rules! readable_where {
     };
 }
 
-/// For each of `keys`, the first claim that has it.
+/// For each repeat key, the first readable claim that has it.
 pub async fn firsts(conn: &Conn, read_context: &ReadContext, keys: Vec<i64>) -> Result<Vec<(i64, ClaimRef)>> {
     let sql = concat!(
         "select distinct on (repeat_key) first.* from (select distinct unnest($8::bigint[]) as key) keys,
@@ -97,7 +97,8 @@ pub async fn of_claim(conn: &Conn, read_context: &ReadContext, claim: ClaimId) -
     find(conn, sql, with_read_context(read_context, [Box::new(claim.0)]), judged).await
 }
 
-/// Newest first, from the cursor's own claim on. Any may be a `pass` to a reader who cannot see what it names.
+/// Newest first, including the cursor's own claim. `Pass` is not filtered here, since any verdict reads as a pass to a
+/// reader who cannot see the claim that it refers to.
 pub async fn list(
     conn: &Conn,
     read_context: &ReadContext,
@@ -122,7 +123,7 @@ pub async fn list(
     .await
 }
 
-/// The newest claims that were marked for this reason, and perhaps only those that reviews have not settled.
+/// The newest claims marked for review for this reason. `only_open` leaves out reviewed claims.
 pub async fn marked(
     conn: &Conn,
     read_context: &ReadContext,

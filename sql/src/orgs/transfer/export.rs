@@ -1,4 +1,4 @@
-//! Reads an org as it was at one moment, a row at a time.
+//! Streams a consistent snapshot of an org, one row at a time.
 
 use std::{collections::BTreeMap, pin::pin};
 
@@ -29,7 +29,7 @@ impl Snapshot {
         Ok(Self { client, reader: reader.clone() })
     }
 
-    /// The public keys that its checkpoints may be signed with, in hex.
+    /// The public keys that the org's checkpoints may be signed with, in hex.
     pub async fn signing_keys(&self) -> Result<BTreeMap<String, String>> {
         let sql = "select key_id, encode(public_key, 'hex') as hex from signing_keys where purpose = 'checkpoints'
             union all select key_id, encode(public_key, 'hex') from imported_signing_keys where org_id = acting_org()";
@@ -37,7 +37,7 @@ impl Snapshot {
         rows.into_iter().map(Row).map(|row| Ok((row.get("key_id")?, row.get("hex")?))).collect()
     }
 
-    /// Hands each record's type and JSON to `write`. Postgres sends no faster than that takes them.
+    /// Passes each record's type and JSON to `write`, which applies backpressure to Postgres.
     pub async fn read(&self, is_partial: bool, mut write: impl AsyncFnMut(&str, &str) -> Result<()>) -> Result<()> {
         for (table, records) in TABLES.iter().filter_map(|table| Some((table, table.records()?))) {
             let sql = select(table, records, is_partial);

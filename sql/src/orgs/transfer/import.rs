@@ -1,7 +1,7 @@
-//! Adds an export's records to an org, all or none. What the org has already stays as it is.
+//! Adds an export's records to an org, all or none. Existing rows are left unchanged.
 //!
-//! The file comes from outside. Its rows get the header's org, may name only agents, memories and sessions that came
-//! before them in it, and must read back as the service's own rows do.
+//! The file is untrusted. Its rows get the header's org, may refer only to agents, memories and sessions earlier in the
+//! file, and must parse as the service's own rows do.
 
 use cg_domain::{
     Code, Error, Result,
@@ -46,7 +46,7 @@ const IMPORT_LOCK: i32 = i32::from_be_bytes(*b"cg-i");
 #[derive(Debug, Clone, Copy, Default)]
 pub struct ImportTally {
     pub added: u64,
-    /// Records that were here already, just so.
+    /// Records that already existed with the same values.
     pub unchanged: u64,
 }
 
@@ -92,7 +92,7 @@ impl OrgImport {
         Ok(self.client.query(sql, params).await.map_err(|error| from_postgres(&error))?.into_iter().map(Row).collect())
     }
 
-    /// Takes records of one type, each with its line's number.
+    /// Adds records of one type, each with its line number.
     pub async fn add(&mut self, kind: &str, batch: &[(u64, String)]) -> Result<()> {
         let mut known = TABLES.iter().filter_map(|table| Some((table, table.records()?)));
         let Some((table, records)) = known.find(|(_, records)| records.kind == kind) else {
@@ -101,7 +101,7 @@ impl OrgImport {
         let sql = insert(table, records);
         self.script("savepoint batch").await?;
         match self.try_add(table, &sql, batch).await {
-            // Once more, a record at a time, to find the line at fault.
+            // Retry one record at a time, to find the faulty line.
             Err(error) if error.code == Code::InvalidExport && batch.len() > 1 => {
                 self.script("rollback to batch").await?;
                 for record in batch.chunks(1) {
@@ -121,7 +121,7 @@ impl OrgImport {
         for row in rows.into_iter().map(Row) {
             tally.unchanged = row.get::<i64>("unchanged")? as u64;
             if row.get::<Option<&str>>("org_id")?.is_some() {
-                // A row that cannot be read is the file's fault here, and not one for the log.
+                // An unreadable row is the file's fault, so it is not logged as an internal error.
                 tracing::subscriber::with_default(NoSubscriber::default(), || read_back(table.name, &row))
                     .map_err(|_| fault(first_line, "a field of this record has the wrong form"))?;
                 tally.added += 1;
@@ -136,7 +136,7 @@ impl OrgImport {
         Ok(!self.query("select from met where kind = 'agent' and id = $1 and is_new", &[&agent.0]).await?.is_empty())
     }
 
-    /// Checks the whole, tells the logs and the audit trail, and commits.
+    /// Validates the import as a whole, writes the log and audit entries, and commits.
     pub async fn commit(self, header: &Header, audit_id: uuid::Uuid, now: Timestamp) -> Result<()> {
         if self.tally.added == 0 {
             return Ok(());
@@ -163,7 +163,7 @@ impl OrgImport {
         self.script(LOG_AND_COMMIT).await
     }
 
-    /// Takes the org's lock only now, so that its writes did not wait for the file.
+    /// Checks the org's status and quotas. The lock is taken only now, so that writes do not wait for the upload.
     async fn check_org(&self) -> Result<()> {
         let lock = concat!(
             "select org_id, ",
@@ -181,7 +181,7 @@ impl OrgImport {
     }
 }
 
-/// As `logs::append` does, for more entries than memory should hold.
+/// Does what `logs::append` does, but in SQL, since the entries may not fit in memory.
 const LOG_AND_COMMIT: &str = "
     create temporary view arrived as select id, line from met where kind = 'memory' and is_new;
     insert into mentions (org_id, memory_id, position, alias_key, crosses_orgs)
@@ -207,7 +207,7 @@ const LOG_AND_COMMIT: &str = "
     call confine_earlier_versions();
     commit";
 
-/// Returns the rows that it added, or one of nulls, each with how many of the records were here already.
+/// The statement returns the rows added, or one row of nulls, each with the count of records that already existed.
 fn insert(table: &Table, records: &Records) -> String {
     let name = table.name;
     let kind = records.kind;
@@ -223,7 +223,7 @@ fn insert(table: &Table, records: &Records) -> String {
                 ("notifications" | "ledger" | "boosts" | "feedback", "memory_id") | ("sessions", "workflow_id")
             );
         let value = match (form(name, column), REFERENCES.iter().find(|(it, _)| *it == column && is_checked)) {
-            // The session that a coding tool writes to here stays the one.
+            // If another session already has this tool key, that session keeps it.
             _ if column == "tool_key" => "(select j ->> 'tool_key' where not exists (select from sessions
                 where tool_key = (j ->> 'tool_key')::bytea and session_id <> substr(j ->> 'session_id', 5)::uuid))"
                 .into(),
@@ -314,7 +314,7 @@ fn read_back(table: &str, row: &Row) -> Result<()> {
     }
 }
 
-/// Says what is wrong with a record, and quotes nothing of it.
+/// Describes what is wrong with a record, without quoting its content.
 fn refusal(line: u64, error: &tokio_postgres::Error) -> Error {
     let Some(server) = error.as_db_error() else { return from_postgres(error) };
     let problem = match *server.code() {

@@ -1,5 +1,5 @@
-//! An org's rows as the records of an export, and back. Each transfer is one transaction on a connection of its own,
-//! so that a slow client holds up nobody else.
+//! Exports an org's rows as records, and imports them again. Each transfer is one transaction on its own connection, so
+//! that a slow client blocks nobody else.
 
 mod export;
 mod import;
@@ -11,7 +11,7 @@ use cg_domain::core::ids::{
 pub use export::Snapshot;
 pub use import::{ImportTally, OrgImport};
 
-/// How a column is written, where that is not as Postgres writes it in JSON.
+/// How a column is written in an export, where that differs from Postgres's own JSON.
 #[derive(Debug, Clone, Copy)]
 enum Form {
     /// As the API writes ids, with this prefix.
@@ -56,6 +56,6 @@ fn form(table: &str, column: &str) -> Form {
     }
 }
 
-/// A transfer takes as long as its org is large. The service itself ends one whose client has stalled.
+/// A large org's transfer can outlast the usual timeouts. The service itself aborts one whose client has stalled.
 const SETTINGS: &str = "set local statement_timeout = 0; set local idle_in_transaction_session_timeout = '5min';
     set local timezone = 'UTC'; set local bytea_output = 'hex'; set local extra_float_digits = 1";

@@ -190,7 +190,8 @@ fn import_publication(publication: Value) -> Option<crate::memories::Memory> {
 
 #[test]
 fn the_documents_are_valid_before_mutation() {
-    assert!(run(provider()).is_some() && import_publication(publication()).is_some());
+    assert!(run(provider()).is_some());
+    assert!(import_publication(publication()).is_some());
     ContentPolicy::read(&policy().to_string()).unwrap();
 }
 

@@ -124,21 +124,45 @@ mod tests {
         PolicyChange { visibility: Some(Visibility::Shared), access_list, price: None }
     }
 
+    fn shared_with(list: &[&str]) -> Policy {
+        Policy::default().changed(&shared(list), "").unwrap()
+    }
+
     #[test]
-    fn a_new_list_replaces_the_old_and_other_levels_clear_it() {
-        let first = Policy::default().changed(&shared(&["eve", " eve", ""]), "").unwrap();
-        assert_eq!(first.access_list, ["eve"]);
-        let second = first.changed(&shared(&["frank"]), "").unwrap();
-        assert_eq!(second.access_list, ["frank"]);
-        assert!(second.is_wider_than(&first) && !first.is_wider_than(&first));
+    fn an_access_list_loses_blank_and_repeated_entries() {
+        assert_eq!(shared_with(&["eve", " eve", ""]).access_list, ["eve"]);
+    }
+
+    #[test]
+    fn a_new_access_list_replaces_the_old() {
+        assert_eq!(shared_with(&["eve"]).changed(&shared(&["frank"]), "").unwrap().access_list, ["frank"]);
+    }
+
+    #[test]
+    fn a_policy_is_wider_only_with_a_new_grantee() {
+        let before = shared_with(&["eve"]);
+        assert!(shared_with(&["frank"]).is_wider_than(&before));
+        assert!(!before.is_wider_than(&before));
+    }
+
+    #[test]
+    fn another_visibility_clears_the_access_list() {
         let org = PolicyChange { visibility: Some(Visibility::Org), ..Default::default() };
-        assert!(second.changed(&org, "").unwrap().access_list.is_empty());
+        assert!(shared_with(&["frank"]).changed(&org, "").unwrap().access_list.is_empty());
+    }
+
+    #[test]
+    fn sharing_with_nobody_is_refused() {
         assert_eq!(Policy::default().changed(&shared(&[]), "").unwrap_err().code, Code::BrokenRule);
     }
 
     #[test]
-    fn prices_are_exact_and_never_round_to_free() {
+    fn a_price_is_exact() {
         assert_eq!(Price::parse("price", 0.29), Ok(Price(290_000)));
+    }
+
+    #[test]
+    fn a_price_out_of_range_is_refused() {
         for units in [-1.0, 1e-9, 1e300, f64::NAN] {
             assert_eq!(Price::parse("price", units).unwrap_err().code, Code::OutOfRange);
         }

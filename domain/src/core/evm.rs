@@ -136,17 +136,36 @@ impl Wallet {
 mod tests {
     use super::*;
 
+    fn wallet() -> Wallet {
+        Wallet::parse(&format!("{:064x}", 1)).unwrap()
+    }
+
     #[test]
-    fn a_signature_names_its_wallet_and_an_address_its_own_typos() {
-        let wallet = Wallet::parse(&format!("{:064x}", 1)).unwrap();
-        let address = wallet.address().to_string();
+    fn an_address_is_written_with_its_checksum() {
+        let address = wallet().address().to_string();
         assert_eq!(address, "0x7E5F4552091A69125d5DfCb7b8C2659029395Bdf");
+    }
+
+    #[test]
+    fn the_signer_is_recovered_only_for_the_signed_message() {
+        let wallet = wallet();
         let signature = wallet.sign(&message_digest("hello"));
         assert_eq!(signer(&message_digest("hello"), &signature), Some(wallet.address()));
         assert_ne!(signer(&message_digest("hullo"), &signature), Some(wallet.address()));
+    }
+
+    #[test]
+    fn an_address_is_read_in_any_single_letter_case_or_with_its_checksum() {
+        let wallet = wallet();
+        let address = wallet.address().to_string();
         for text in [address.clone(), address.to_lowercase(), address.to_uppercase(), format!(" {address}\n")] {
             assert_eq!(Address::parse("it", &text), Ok(wallet.address()));
         }
+    }
+
+    #[test]
+    fn a_mistyped_or_zero_address_is_refused() {
+        let address = wallet().address().to_string();
         for text in [address.replace("4552", "4525"), address.replace("0x", ""), format!("0x{:040}", 0), "0xé".into()]
         {
             assert!(Address::parse("it", &text).is_err(), "{text}");

@@ -150,19 +150,32 @@ mod tests {
     use super::*;
 
     #[test]
-    fn ids_round_trip_and_keep_their_kind() {
+    fn an_id_round_trips_through_text() {
         let id = MemoryId(Uuid::from_u128(0xabc));
         assert_eq!(id.to_string(), "mem_00000000000000000000000000000abc");
         assert_eq!(id.to_string().parse(), Ok(id));
+    }
+
+    #[test]
+    fn an_id_of_another_kind_is_not_found() {
+        let id = MemoryId(Uuid::from_u128(0xabc));
         assert_eq!(id.to_string().parse::<ClaimId>(), Err(ClaimId::not_found()));
+    }
+
+    #[test]
+    fn a_malformed_id_is_not_found() {
         assert_eq!("mem_000000000000".parse::<MemoryId>(), Err(MemoryId::not_found()));
     }
 
     #[test]
-    fn an_org_cannot_be_named_like_an_agent_or_the_service() {
+    fn a_reserved_or_malformed_org_name_is_refused() {
         for name in ["agt_1", " AGT_1", "_system", "", "a\nb"] {
             assert!(OrgId::parse("org_id", name).is_err(), "{name:?}");
         }
+    }
+
+    #[test]
+    fn an_org_name_is_trimmed() {
         assert_eq!(OrgId::parse("org_id", " Acme Inc ").unwrap().as_str(), "Acme Inc");
     }
 }

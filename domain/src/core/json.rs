@@ -90,6 +90,7 @@ mod tests {
     #[test]
     fn punctuation_inside_strings_is_not_counted() {
         let text = r#"{"a\\": [1, "\",[{:", {"b": null}]}"#;
-        assert_eq!([count_values(text.as_bytes()), weight(&text.parse().unwrap())], [8, 8]);
+        assert_eq!(count_values(text.as_bytes()), 8);
+        assert_eq!(weight(&text.parse().unwrap()), 8);
     }
 }

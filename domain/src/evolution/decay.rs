@@ -32,3 +32,23 @@ impl Item {
         self.importance(now) < IMPORTANCE_MIN
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use chrono::TimeDelta;
+
+    use super::*;
+    use crate::memories::{
+        attributes::Attributes,
+        draft::{Submission, tests::stored},
+    };
+
+    #[test]
+    fn a_transient_item_lasts_23_days() {
+        let attributes = Attributes { stability: Stability::Transient, ..Attributes::default() };
+        let item = Item::whole(
+            &stored(Submission { content: "A note.".into(), attributes, ..Default::default() }).unwrap().into(),
+        );
+        assert_eq!([23, 24].map(|days| item.has_decayed(Timestamp::UNIX_EPOCH + TimeDelta::days(days))), [false, true]);
+    }
+}

@@ -166,12 +166,28 @@ mod tests {
     }
 
     #[test]
-    fn evidence_adds_up_as_the_manual_says() {
+    fn supporting_and_refuting_evidence_combine() {
         let links = [(0, DerivedFrom, 1, 1.0), (0, SupportedBy, 2, 0.5), (0, RefutedBy, 3, 0.8)];
         check(&[(0, 0.9), (1, 0.8), (2, 0.6), (3, 0.5)], &links, 0.5788);
+    }
+
+    #[test]
+    fn confidence_never_exceeds_one() {
         check(&[(0, 1.0), (1, 0.6)], &[(0, SupportedBy, 1, 1.0)], 1.0);
+    }
+
+    #[test]
+    fn sources_by_one_author_count_once() {
         check(&[(0, 0.5), (1, 1.0), (1, 1.0)], &[(0, MergedFrom, 1, 1.0), (0, MergedFrom, 2, 1.0)], 0.85);
+    }
+
+    #[test]
+    fn a_synthesis_is_no_more_confident_than_its_best_source() {
         check(&[(0, 0.75), (1, 0.5)], &[(0, SynthesizedFrom, 1, 0.6)], 0.5);
+    }
+
+    #[test]
+    fn a_cycle_is_followed_once() {
         check(&[(0, 0.5), (1, 0.5)], &[(0, SupportedBy, 1, 1.0), (1, SupportedBy, 0, 1.0)], 0.73625);
     }
 

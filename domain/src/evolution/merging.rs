@@ -164,9 +164,12 @@ mod tests {
     use super::*;
     use crate::memories::draft::tests::seen;
 
+    fn candidate(text: &str) -> Option<MergeCandidate> {
+        MergeCandidate::all(&seen(text)).into_iter().next()
+    }
+
     #[test]
-    fn claims_agree_only_in_names_numbers_denial_and_direction() {
-        let candidate = |text| MergeCandidate::all(&seen(text)).into_iter().next();
+    fn claims_agree_only_with_the_same_names_numbers_negation_and_direction() {
         for (one, other, agree) in [
             ("The Atlas backup runs every night at 2.", "Every night at two the backup of atlas runs.", true),
             ("The Atlas backup runs at 2.", "The Atlas backup runs at 3.", false),
@@ -183,6 +186,10 @@ mod tests {
         ] {
             assert_eq!(candidate(one).unwrap().agrees_with(&candidate(other).unwrap()), agree, "{other}");
         }
+    }
+
+    #[test]
+    fn short_claims_and_questions_are_not_candidates() {
         assert!(["Thanks, friend!", "Does the Atlas backup run nightly?"].map(candidate).iter().all(Option::is_none));
     }
 }

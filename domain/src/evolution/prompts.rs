@@ -234,22 +234,28 @@ mod tests {
     use super::*;
     use crate::memories::draft::tests::seen;
 
-    #[test]
-    fn a_refinement_may_name_what_a_pronoun_means_and_invent_nothing() {
+    /// The second claim after an LLM has reworded it as `statement`, unless the answer changed nothing.
+    fn refined(statement: &str) -> Option<Claim> {
         let memory = seen("Kestrel is our queue. It listens on port 5672.");
-        let refined = |statement: &str| {
-            let entities = json!([{ "name": "Kestrel", "type": "Service" }, { "name": "Mallory" }]);
-            let answer = format!(
-                "```json\n{}\n```",
-                json!({ "claims": [{ "index": 1, "statement": statement, "entities": entities }] })
-            );
-            let claim = memory.refined(&answer, "m", &Rules::standard())?.claims.pop()?;
-            Some((claim.statement, Vec::from_iter(claim.entities.into_iter().map(|it| it.name + ":" + &it.kind))))
-        };
-        assert_eq!(
-            refined("Kestrel listens on port 5672."),
-            Some(("Kestrel listens on port 5672".into(), vec!["Kestrel:service".into()]))
-        );
+        let entities = json!([{ "name": "Kestrel", "type": "Service" }, { "name": "Mallory" }]);
+        let answer = json!({ "claims": [{ "index": 1, "statement": statement, "entities": entities }] });
+        memory.refined(&format!("```json\n{answer}\n```"), "m", &Rules::standard())?.claims.pop()
+    }
+
+    #[test]
+    fn a_refinement_may_replace_a_pronoun_with_a_name() {
+        assert_eq!(refined("Kestrel listens on port 5672.").unwrap().statement, "Kestrel listens on port 5672");
+    }
+
+    #[test]
+    fn a_refinement_keeps_only_entities_that_are_in_the_text() {
+        let entities = refined("Kestrel listens on port 5672.").unwrap().entities;
+        let names = Vec::from_iter(entities.iter().map(|entity| format!("{}:{}", entity.name, entity.kind)));
+        assert_eq!(names, ["Kestrel:service"]);
+    }
+
+    #[test]
+    fn a_refinement_that_changes_the_meaning_is_rejected() {
         for wrong in [
             "Kestrel listens on port 5673.",
             "Kestrel never listens on port 5672.",
@@ -258,9 +264,17 @@ mod tests {
         ] {
             assert_eq!(refined(wrong), None, "{wrong}");
         }
-        assert_eq!(
-            [r#"{"order": [2, 2, 0]}"#, r#"{"order": [7]}"#, "}{"].map(|it| order(it, 3)),
-            [Some(vec![2, 0, 1]), None, None]
-        );
+    }
+
+    #[test]
+    fn a_partial_order_is_completed() {
+        assert_eq!(order(r#"{"order": [2, 2, 0]}"#, 3), Some(vec![2, 0, 1]));
+    }
+
+    #[test]
+    fn an_invalid_order_is_rejected() {
+        for answer in [r#"{"order": [7]}"#, "}{"] {
+            assert_eq!(order(answer, 3), None, "{answer}");
+        }
     }
 }

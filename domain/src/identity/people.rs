@@ -88,9 +88,17 @@ mod tests {
     use super::*;
 
     #[test]
-    fn spellings_of_one_address_and_one_password_agree() {
+    fn an_email_is_trimmed_and_lower_cased() {
         assert_eq!(email(" Owner@Example.COM\r\n").unwrap(), "owner@example.com");
+    }
+
+    #[test]
+    fn a_malformed_email_is_refused() {
         assert!(["owner", "@example.com", "owner@", "an owner@example.com"].iter().all(|text| email(text).is_err()));
+    }
+
+    #[test]
+    fn a_password_is_the_same_composed_or_decomposed() {
         let [composed, apart] = ["caf\u{e9}", "cafe\u{301}"].map(|text| Password::typed(text).unwrap());
         assert_eq!(composed.as_bytes(), apart.as_bytes());
     }

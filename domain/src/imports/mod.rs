@@ -222,45 +222,52 @@ mod tests {
     }
 
     #[test]
-    fn other_systems_records_are_told_apart_and_read() {
+    fn a_mem0_record_is_imported() {
         let mem0 =
             one(json!({ "id": 1, "memory": "Likes tea", "user_id": "Ana@x.org", "metadata": { "n": 2, "none": null },
             "created_at": "2024-07-20T01:02:03.5-07:00", "embedding": [0.1], "categories": ["Food"] }));
         assert!(mem0.scope.starts_with("/ana-x-org-"), "{}", mem0.scope);
-        assert_eq!(
-            json!([mem0.content, mem0.occurred_at, mem0.attributes.tags, mem0.source_metadata.metadata]),
-            json!(["Likes tea", "2024-07-20T01:02:03.500-07:00", ["Food"], { "n": "2", "user_id": "Ana@x.org" }])
-        );
+        assert_eq!(mem0.content, "Likes tea");
+        assert_eq!(mem0.occurred_at.as_deref(), Some("2024-07-20T01:02:03.500-07:00"));
+        assert_eq!(mem0.attributes.tags, ["Food"]);
+        assert_eq!(json!(mem0.source_metadata.metadata), json!({ "n": "2", "user_id": "Ana@x.org" }));
+    }
+
+    #[test]
+    fn a_retrieval_chunk_is_imported() {
         let rag = one(
             json!({ "Page Content": "A chunk", "metadata": "{\"source\": \"a.pdf\"}", "score": 0.9, "tags": "a; b" }),
         );
-        assert_eq!(
-            json!([rag.source_uri, rag.attributes.confidence, rag.attributes.tags]),
-            json!(["a.pdf", 0.9, ["a", "b"]])
-        );
+        assert_eq!(rag.source_uri, "a.pdf");
+        assert_eq!(rag.attributes.confidence, Some(0.9));
+        assert_eq!(rag.attributes.tags, ["a", "b"]);
+    }
+
+    #[test]
+    fn a_trace_is_imported() {
         let trace = one(
             json!({ "input": "Deploy\nit", "tool_calls": [{ "tool": "helm", "result": { "error": "timeout" } }], "status": "Error" }),
         );
-        assert_eq!(
-            (trace.content.as_str(), trace.source_metadata.metadata["status"].as_str()),
-            ("Task: Deploy it\n\nTool helm: {\"error\":\"timeout\"}", "failed")
-        );
+        assert_eq!(trace.content, "Task: Deploy it\n\nTool helm: {\"error\":\"timeout\"}");
+        assert_eq!(trace.source_metadata.metadata["status"], "failed");
+    }
+
+    #[test]
+    fn an_openai_tool_is_imported_as_a_skill() {
         let tool = one(
             json!({ "type": "function", "function": { "name": "get_Weather", "parameters": { "type": "object" } } }),
         );
         assert_eq!(tool.attributes.skill.unwrap().name, "get_Weather");
     }
 
+    fn day(date: Value, date_order: Option<DateOrder>) -> Option<String> {
+        let options = Options { date_order, ..Options::default() };
+        let entries = convert(Format::Records, json!({ "text": "A", "date": date }), &options);
+        Some(entries.ok()?.remove(0).submission.occurred_at?.get(..10)?.to_owned())
+    }
+
     #[test]
-    fn a_date_is_read_only_where_it_names_one_day() {
-        let day = |date: Value, date_order| {
-            let entries = convert(
-                Format::Records,
-                json!({ "text": "A", "date": date }),
-                &Options { date_order, ..Options::default() },
-            );
-            Some(entries.ok()?.remove(0).submission.occurred_at?.get(..10)?.to_owned())
-        };
+    fn an_unambiguous_date_is_read_in_any_format() {
         for same in [
             json!(1_711_324_800),
             json!("1711324800000"),
@@ -271,10 +278,18 @@ mod tests {
         ] {
             assert_eq!(day(same.clone(), None).as_deref(), Some("2024-03-25"), "{same}");
         }
+    }
+
+    #[test]
+    fn an_ambiguous_date_needs_a_date_order() {
         assert_eq!(
             [None, Some(DateOrder::DayFirst)].map(|order| day(json!("01/02/2024"), order)),
             [None, Some("2024-02-01".into())]
         );
+    }
+
+    #[test]
+    fn a_small_number_is_not_a_date() {
         assert_eq!(day(json!(45_000), None), None);
     }
 

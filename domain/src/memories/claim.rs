@@ -205,8 +205,12 @@ mod tests {
     }
 
     #[test]
-    fn repeats_go_and_questions_stay_questions() {
+    fn each_distinct_sentence_becomes_a_claim() {
         assert_eq!(statements("It works. it  works! Does it? It does not."), ["It works", "Does it?", "It does not"]);
+    }
+
+    #[test]
+    fn a_text_of_only_punctuation_gives_one_claim() {
         assert_eq!(statements("..."), ["..."]);
     }
 

@@ -281,12 +281,14 @@ pub(crate) mod tests {
         let metadata = [("Doc_URL", "https://u:pw@wiki/a"), ("source", "call"), ("mood", "calm")];
         let metadata = metadata.map(|(key, value)| (key.to_owned(), value.to_owned())).into();
         let source_metadata = SourceMetadata { metadata, citations: vec!["T-7".into()], ..Default::default() };
-        let memory =
-            stored(Submission { content: "\u{feff} A note.\r\n".into(), source_metadata, ..Default::default() })
-                .unwrap();
-        assert_eq!(memory.content, "A note.");
+        let memory = stored(Submission { content: "A note.".into(), source_metadata, ..Default::default() }).unwrap();
         assert_eq!(memory.source_metadata.citations, ["Doc_URL:https://u:[REDACTED:url_password]@wiki/a", "T-7"]);
         assert_eq!(memory.source_metadata.evidence[1..], ["source_org:acme", "source:call"]);
+    }
+
+    #[test]
+    fn content_is_trimmed() {
+        assert_eq!(seen("\u{feff} A note.\r\n").content, "A note.");
     }
 
     #[test]

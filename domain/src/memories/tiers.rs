@@ -74,15 +74,34 @@ mod tests {
     use super::*;
     use crate::{memories::draft::tests::seen, text::tokens};
 
-    #[test]
-    fn tiers_are_whole_sentences_from_all_over_and_a_short_text_is_its_own() {
-        assert_eq!(seen("Short. Very short.").tier(Detail::Abstract), "Short. Very short.");
+    fn long_text() -> String {
         let paragraph =
             |n| format!("Part {n} opens here. {}", "The clerk files one more report about the harbour. ".repeat(9));
-        let memory = seen(&(0..100).map(paragraph).collect::<Vec<_>>().join("\n\n"));
-        let [short, summary] = [Detail::Abstract, Detail::Summary].map(|detail| memory.tier(detail));
-        assert!(short.starts_with("Part 0 opens here.") && short.ends_with('.') && tokens::count(&short) <= 110);
-        assert!(summary.contains("Part 99 opens here.") && (1_500..=2_100).contains(&tokens::count(&summary)));
+        (0..100).map(paragraph).collect::<Vec<_>>().join("\n\n")
+    }
+
+    #[test]
+    fn a_short_text_is_its_own_abstract() {
+        assert_eq!(seen("Short. Very short.").tier(Detail::Abstract), "Short. Very short.");
+    }
+
+    #[test]
+    fn an_abstract_is_whole_sentences_from_the_start() {
+        let short = seen(&long_text()).tier(Detail::Abstract);
+        assert!(short.starts_with("Part 0 opens here."));
+        assert!(short.ends_with('.'));
+        assert!(tokens::count(&short) <= 110);
+    }
+
+    #[test]
+    fn a_summary_reaches_the_last_paragraph_within_its_budget() {
+        let summary = seen(&long_text()).tier(Detail::Summary);
+        assert!(summary.contains("Part 99 opens here."));
+        assert!((1_500..=2_100).contains(&tokens::count(&summary)));
+    }
+
+    #[test]
+    fn a_text_with_no_sentence_break_has_an_abstract() {
         assert!(!seen(&"x".repeat(9_000)).tier(Detail::Abstract).is_empty());
     }
 }

@@ -66,22 +66,15 @@ impl std::ops::Add for ItemUsage {
 
 #[cfg(test)]
 mod tests {
-    use chrono::TimeDelta;
-
     use super::*;
-    use crate::memories::{
-        attributes::Attributes,
-        draft::{Submission, tests::stored},
-    };
 
     #[test]
-    fn a_transient_item_lasts_23_days_and_no_feedback_changes_no_score() {
-        let attributes = Attributes { stability: Stability::Transient, ..Attributes::default() };
-        let item = Item::whole(
-            &stored(Submission { content: "A note.".into(), attributes, ..Default::default() }).unwrap().into(),
-        );
-        assert_eq!([23, 24].map(|days| item.has_decayed(Timestamp::UNIX_EPOCH + TimeDelta::days(days))), [false, true]);
+    fn an_item_without_feedback_keeps_its_score() {
         assert_eq!(ItemUsage::default().factor(), 1.0);
+    }
+
+    #[test]
+    fn a_boost_is_clamped() {
         let moved = |by| ItemUsage::default().moved(by, 0, Timestamp::UNIX_EPOCH).boost;
         assert_eq!([-1.0, 9.0].map(moved), [0.1, 5.0]);
     }

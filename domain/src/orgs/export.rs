@@ -194,11 +194,16 @@ mod tests {
     }
 
     #[test]
-    fn every_cut_and_every_lost_line_is_refused() {
+    fn a_truncated_file_is_refused() {
         let file = file();
         for length in 0..file.trim_end().len() {
             assert!(read(file.as_bytes().split_at(length).0, 50).unwrap_err().message.starts_with("line "));
         }
+    }
+
+    #[test]
+    fn a_file_that_lost_a_record_is_refused() {
+        let file = file();
         let short: String = file.split_inclusive('\n').enumerate().filter(|(at, _)| *at != 1).map(|it| it.1).collect();
         let refusal = "line 3: the end line counts 2 records, and the file has 1; nothing was imported";
         assert_eq!(read(short.as_bytes(), 50).unwrap_err().message, refusal);

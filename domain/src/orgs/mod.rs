@@ -180,14 +180,22 @@ pub struct KeyUsage {
 mod tests {
     use super::*;
 
+    const QUOTAS: Quotas = Quotas { memories: Some(3), bytes: None, agents: Some(1), requests_per_minute: None };
+    const HELD: StorageUsage = StorageUsage { memories: 2, bytes: 900, agents: 5 };
+
     #[test]
-    fn a_quota_is_reached_exactly_and_stops_only_what_it_counts() {
-        let quotas = Quotas { memories: Some(3), agents: Some(1), ..Quotas::default() };
-        let held = StorageUsage { memories: 2, bytes: 900, agents: 5 };
-        assert_eq!(quotas.must_allow(held, StorageUsage::of_memories(1, 10)), Ok(()));
-        assert_eq!(quotas.must_allow(held, StorageUsage::of_memories(2, 10)).unwrap_err().code, Code::QuotaExceeded);
-        assert!(
-            quotas.must_allow(held, StorageUsage::AGENT).is_err() && !quotas.bear_on(StorageUsage::of_memories(0, 10))
-        );
+    fn a_quota_can_be_reached_but_not_exceeded() {
+        assert_eq!(QUOTAS.must_allow(HELD, StorageUsage::of_memories(1, 10)), Ok(()));
+        assert_eq!(QUOTAS.must_allow(HELD, StorageUsage::of_memories(2, 10)).unwrap_err().code, Code::QuotaExceeded);
+    }
+
+    #[test]
+    fn an_org_over_its_quota_of_agents_cannot_add_one() {
+        assert!(QUOTAS.must_allow(HELD, StorageUsage::AGENT).is_err());
+    }
+
+    #[test]
+    fn quotas_do_not_apply_to_what_they_do_not_count() {
+        assert!(!QUOTAS.bear_on(StorageUsage::of_memories(0, 10)));
     }
 }

@@ -54,21 +54,40 @@ mod tests {
 
     use super::*;
 
+    const CONTENT: &str = "The copper forecast for Chile favours Antofagasta over every other large port.";
+
     fn finds(description: &str, content: &str, question: &str) -> bool {
         terms::of_query(question).iter().any(|term| terms(description, content).contains(term))
     }
 
     #[test]
-    fn only_the_description_or_the_opening_words_can_be_guessed() {
-        let content = "The copper forecast for Chile favours Antofagasta over every other large port.";
+    fn without_a_description_only_the_opening_words_match() {
         assert_eq!(
-            ["copper", "forecasts", "Chile", "favours", "port"].map(|it| finds("", content, it)),
+            ["copper", "forecasts", "Chile", "favours", "port"].map(|it| finds("", CONTENT, it)),
             [true, true, true, false, false]
         );
-        assert_eq!(["mining", "copper"].map(|it| finds("A mining outlook", content, it)), [true, false]);
-        assert!(!finds("", "Swordfish", "swordfish") && !finds("", "Password swordfish", "swordfish"));
+    }
+
+    #[test]
+    fn with_a_description_only_its_words_match() {
+        assert_eq!(["mining", "copper"].map(|it| finds("A mining outlook", CONTENT, it)), [true, false]);
+    }
+
+    #[test]
+    fn at_most_half_of_a_short_text_matches() {
+        assert!(!finds("", "Swordfish", "swordfish"));
+        assert!(!finds("", "Password swordfish", "swordfish"));
+    }
+
+    #[test]
+    fn an_opening_number_does_not_match() {
         assert!(!finds("", "4821 opens the north gate at night", "4821"));
-        assert!(finds("", "台积电的交货时间是十四周", "台积") && !finds("", "台积电的交货时间是十四周", "十四周"));
+    }
+
+    #[test]
+    fn only_the_opening_of_an_unspaced_text_matches() {
+        assert!(finds("", "台积电的交货时间是十四周", "台积"));
+        assert!(!finds("", "台积电的交货时间是十四周", "十四周"));
     }
 
     proptest! {

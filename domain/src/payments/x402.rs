@@ -227,10 +227,15 @@ mod tests {
     }
 
     #[test]
-    fn a_payment_is_the_same_in_any_letter_case_and_lasts_only_a_while() {
-        let (payment, due) = signed();
+    fn a_payment_is_the_same_in_any_letter_case() {
+        let (payment, _) = signed();
         let shouted = Payment::read(payment.payload.to_string().replace("cdcd", "CDCD").parse().unwrap()).unwrap();
         assert_eq!(shouted.authorization, payment.authorization);
+    }
+
+    #[test]
+    fn a_payment_expires_after_its_timeout() {
+        let (payment, due) = signed();
         let at = |seconds| payment.flaw(&due, Timestamp::from_timestamp(seconds, 0).unwrap());
         assert_eq!([at(119), at(120)], [None, Some("the payment has expired".into())]);
     }

@@ -1,4 +1,4 @@
-//! All that an index knows of a memory for one question, before any fitted weight is applied.
+//! A candidate: the evidence that an index has about one memory for one question, before fitted weights are applied.
 
 use std::{ops::Range, sync::Arc};
 
@@ -20,7 +20,7 @@ pub struct Candidate {
     pub matches: bool,
     pub evidence: Evidence,
     pub standard: StandardScores,
-    /// The cosine of each of its passages.
+    /// The cosine similarity of each passage to the question.
     pub cosines: Vec<f32>,
     pub outline: Arc<Outline>,
     pub text: Arc<TextMatch>,
@@ -28,38 +28,38 @@ pub struct Candidate {
     pub thread: ThreadEvidence,
 }
 
-/// What a memory's thread says of it. A memory with no thread is a thread of one.
+/// Evidence from a memory's thread. A memory with no thread counts as a thread of one.
 #[derive(Debug, Clone, Default)]
 pub struct ThreadEvidence {
-    /// From 1 in a thread of short turns, to 0 for a memory that is long or stands alone.
+    /// How much the thread is like a chat: 1 for short turns, down to 0 for a long or standalone memory.
     pub conversation: f32,
     /// The standardised BM25 of the thread as one text.
     pub words: f32,
     /// The first pass's score for the thread's best memory.
     pub best: f32,
-    /// What the first pass makes of the memories two before it, before it, after it and two after it.
+    /// `FirstPass::lift` of the neighbours at offsets -2, -1, +1 and +2.
     pub lifts: [f32; 4],
     pub is_first: bool,
-    /// The turn before it asks something.
+    /// The previous turn asks a question.
     pub is_reply: bool,
-    /// The keywords that name who speaks in it.
+    /// The keywords that name the memory's speaker.
     pub speaker: KeywordSet,
-    /// No other speaker is named before that one.
+    /// The question names no other speaker before this one.
     pub is_first_speaker: bool,
-    /// How many of its terms no earlier memory has.
+    /// How many of the memory's terms occur in no earlier memory.
     pub new_terms: u32,
-    /// The keywords that it or the turns around it hold.
+    /// The keywords that occur in the memory or in the turns around it.
     pub held: KeywordSet,
-    /// What the weighted similarity gains from the turn before it, and from all turns around it.
+    /// How much the weighted similarity rises with the previous turn, and with all surrounding turns.
     pub gain_before: f32,
     pub gain_around: f32,
-    /// The weighted similarity of the question in the turn before it.
+    /// The weighted similarity of the question asked in the previous turn.
     pub asked: f32,
-    /// Where that question is.
+    /// The memory and byte range of that question.
     pub question: Option<(MemoryId, Range<usize>)>,
 }
 
-/// A candidate beside the question that it was found for.
+/// A candidate with the question that it was found for.
 #[derive(Clone, Copy)]
 pub struct Pairing<'a> {
     pub question: &'a Question,

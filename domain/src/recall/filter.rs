@@ -1,4 +1,4 @@
-//! What a request narrows recall to.
+//! The filters of a recall request: time, origin, author, metadata, tags, stage and confidence.
 
 use std::collections::BTreeSet;
 
@@ -35,7 +35,7 @@ pub struct RecallFilter {
     /// Already in their normal form.
     pub tags: Vec<String>,
     pub stage: Option<Stage>,
-    /// Of the memory.
+    /// Applies to the memory's confidence, not to a claim's.
     pub min_confidence: f64,
     pub include_hypotheses: bool,
 }
@@ -49,7 +49,7 @@ impl RecallFilter {
     ) -> Result<Self> {
         limits::map("metadata", &metadata)?;
         limits::at_most_chars("author", author.as_deref().unwrap_or_default(), LABEL_CHARS_MAX)?;
-        // A day alone means its end.
+        // A date without a time means the end of that day.
         let rest_of_day = if as_of.is_some_and(|text| text.contains(':')) {
             TimeDelta::zero()
         } else {
@@ -112,7 +112,7 @@ impl RecallFilter {
             && f64::from(facets.confidence + 1) > 100.0 * self.min_confidence
     }
 
-    /// Of a memory that it admits.
+    /// Assumes that `memory` has already passed `admits`.
     pub fn admits_claim(&self, memory: &Memory, claim: &Claim) -> bool {
         self.stage.is_none_or(|stage| stage == Stage::Raw || stage == memory.attributes.stage_of_claim(claim.promoted))
     }

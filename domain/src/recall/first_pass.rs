@@ -1,43 +1,43 @@
-//! Picks the candidates for ranking, by signals that are cheap enough to work out for every memory. Each is in standard
-//! deviations above the mean of what the caller may read.
+//! The first pass picks candidates for ranking, by signals that are cheap enough to compute for every memory. Each
+//! signal is a z-score over the memories that the caller may read.
 
 const MEANING_WEIGHT: f32 = 1.2;
-/// What meaning is worth when the model cannot read the question.
+/// The weight of semantic similarity when the embedding model does not know the question's language.
 const MEANING_WEIGHT_MIN: f32 = 0.1;
-/// A text's opening says what it is about, so its closeness counts again.
+/// A text's opening says what it is about, so the first passage's similarity gets extra weight.
 const OPENING_WEIGHT: f32 = 0.5;
-/// What a memory takes from the one two before it, the one before and the one after, in its thread.
+/// The share of a neighbour's score that a memory gets, for offsets -2, -1 and +1 in its thread.
 const NEIGHBOUR_WEIGHTS: [f32; 3] = [0.1, 0.1, 0.2];
-/// What it takes besides from the one before, when it answers that one.
+/// The extra share from the previous memory, if this one is a reply to it.
 const REPLY_WEIGHT: f32 = 0.5;
 const THREAD_WEIGHT: f32 = 1.0;
-/// Where memories have more words than this, they stand by themselves, and context counts for less and less.
+/// Memories with more words than this are self-contained, so their thread counts for less and less.
 const SHORT_WORDS: f32 = 15.0;
 const SPEAKER_BONUS: f32 = 4.0;
 const TELLS_TIME_BONUS: f32 = 2.0;
 
-/// The least fluency at which closeness alone counts.
+/// The least fluency at which semantic similarity alone can make a match.
 const LEGIBLE: f32 = 0.5;
-/// With no shared term, a memory must be this close to be a hit, or get this much from its neighbours.
+/// With no shared term, a memory matches if it has this cosine, or gets `NEIGHBOUR_SCORE_MIN` from its neighbours.
 pub const CLOSE: f32 = 0.3;
 const CARRIED: f32 = 0.5;
-/// From this closeness on it is still ranked, and is a hit if all signals together find it relevant.
+/// From this cosine up a memory is still ranked, and becomes a hit if all signals together find it relevant.
 const FAINTLY_CLOSE: f32 = 0.1;
-/// Once something is that close, less will do for a memory that stands this many deviations above the rest.
+/// If any memory reaches `CLOSE`, this cosine is enough for one that is `OUTLIER_DEVIATIONS` above the mean.
 const FAIRLY_CLOSE: f32 = 0.2;
 const STANDS_OUT: f32 = 2.0;
 
-/// What an index knows of one readable memory by itself, for one question.
+/// The evidence for one readable memory and one question, ignoring the memory's thread.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Evidence {
     /// BM25 of its words, and of its dates.
     pub words: f32,
     pub dates: f32,
-    /// It is of a day that the question names.
+    /// The memory occurred on, or mentions, a day that the question names.
     pub is_of_the_day: bool,
-    /// It is of a month that the question names.
+    /// The same for a month.
     pub is_of_the_month: bool,
-    /// The cosine of its closest passage and of its first, once it has vectors.
+    /// The cosines of the closest passage and of the first. `None` until the memory is embedded.
     pub cosines: Option<(f32, f32)>,
 }
 
@@ -55,10 +55,10 @@ impl Evidence {
     }
 }
 
-/// What lies around a memory.
+/// A memory's context in its thread.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Surroundings {
-    /// The memories two before it, before it, after it and two after it.
+    /// The neighbours at offsets -2, -1, +1 and +2.
     pub neighbours: [Option<Evidence>; 4],
     pub is_reply: bool,
     /// The standardised BM25 of its whole thread.
@@ -68,18 +68,20 @@ pub struct Surroundings {
     pub cues: Cues,
 }
 
+/// The bonuses that a memory earns for a question.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Cues {
-    /// The question names its speaker.
+    /// The question names the memory's speaker.
     pub speaker: bool,
-    /// The question asks when, and it tells a time.
+    /// The question asks when, and the memory mentions a time.
     pub time: bool,
 }
 
+/// The first pass's result for one memory.
 #[derive(Debug, Clone, Copy)]
 pub struct Pick {
     pub score: f32,
-    /// It matches, or its neighbours carry it.
+    /// The memory matches by itself, or gets enough score from its neighbours.
     pub matches: bool,
 }
 
@@ -92,12 +94,12 @@ pub struct StandardScores {
     pub first_passage: f32,
 }
 
-/// 1 for a thread whose memories are as short as turns of a chat, and towards 0 as they stand by themselves.
+/// 1 for a thread whose memories are as short as chat turns, falling towards 0 as they get longer.
 pub fn shortness(mean_words: f32) -> f32 {
     (SHORT_WORDS / mean_words.max(SHORT_WORDS)).powi(2)
 }
 
-/// The statistics of what the caller may read, for one question.
+/// Scores memories for one question, against the statistics of all that the caller may read.
 #[derive(Debug, Clone, Copy)]
 pub struct FirstPass {
     lexical: Spread,
@@ -146,7 +148,7 @@ impl FirstPass {
     }
 
     fn meaning(&self, evidence: &Evidence) -> f32 {
-        // A memory that still waits for its vectors is taken to mean what its words suggest.
+        // A memory that is not embedded yet uses its lexical score as an estimate.
         let guess = || self.lexical(evidence).min(self.semantic.standardise(self.semantic.max));
         self.meaning_weight * evidence.semantic().map_or_else(guess, |it| self.semantic.standardise(it))
     }
@@ -160,7 +162,7 @@ impl FirstPass {
         StandardScores { words, dates: self.lexical(evidence) - words, closest_passage, first_passage }
     }
 
-    /// By its words and its meaning alone.
+    /// The lexical and semantic score, with no bonuses.
     pub fn own_score(&self, evidence: &Evidence) -> f32 {
         self.lexical(evidence) + self.meaning(evidence)
     }
@@ -170,7 +172,7 @@ impl FirstPass {
         self.own_score(evidence) + SPEAKER_BONUS * f32::from(cues.speaker) + TELLS_TIME_BONUS * f32::from(cues.time)
     }
 
-    /// What a neighbour has to lend.
+    /// The score that a neighbour can pass on: its own if it matches, else 0.
     pub fn lift(&self, neighbour: Option<Evidence>) -> f32 {
         neighbour.filter(|it| self.matches(it)).map_or(0.0, |it| self.own_score(&it).max(0.0))
     }
@@ -187,6 +189,7 @@ impl FirstPass {
     }
 }
 
+/// Running sums, from which a `Spread` is computed.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Sums {
     count: usize,
@@ -217,6 +220,7 @@ impl Sums {
     }
 }
 
+/// The mean, inverse standard deviation and maximum of a signal.
 #[derive(Debug, Clone, Copy)]
 pub struct Spread {
     mean: f32,

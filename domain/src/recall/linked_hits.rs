@@ -1,4 +1,4 @@
-//! Applies the links between claims to hits: marks them, and orders successors and rivals beside them.
+//! Applies claim links to hits: marks superseded and conflicting claims, and orders the linked claims beside them.
 
 use std::collections::{HashMap, HashSet, hash_map::Entry};
 
@@ -8,7 +8,7 @@ use crate::memories::{
     facts::links::{ClaimLinks, when},
 };
 
-/// What a superseded hit keeps of its successor's score.
+/// A superseded hit scores this fraction of its successor's score.
 const SUPERSEDED_FACTOR: f32 = 0.95;
 
 impl ClaimLinks {
@@ -17,8 +17,8 @@ impl ClaimLinks {
         Hit { superseded_by, conflicts_with: self.rivals(&hit.claim).iter().map(|claim| claim.id).collect(), ..hit }
     }
 
-    /// Marks the hits, puts each successor before what it replaces, and each rival after its claim. A linked claim that
-    /// was no hit is brought in, if the request `admits` it.
+    /// Marks the hits, puts each successor before the claim it replaces, and each conflicting claim after its hit. A
+    /// linked claim that was not a hit is added if `admits` accepts it.
     pub fn arrange(&self, hits: Vec<Hit>, admits: impl Fn(&VisibleClaim) -> bool) -> Vec<Hit> {
         let found: HashMap<_, _> = hits.iter().map(|hit| (hit.claim.id, hit.score)).collect();
         let mut arranged = Vec::new();
@@ -41,7 +41,7 @@ impl ClaimLinks {
             self.rivals(current).into_iter().for_each(|rival| place(rival, score, 1.0));
             place(claim, score, SUPERSEDED_FACTOR);
         }
-        // A successor that was said twice is named as the repeat that is shown.
+        // If a successor has duplicates, point to the one that is shown.
         for successor in arranged.iter_mut().filter_map(|hit| hit.superseded_by.as_mut()) {
             *successor = self.get(*successor).and_then(|it| *said.get(&it.repeat_key())?).unwrap_or(*successor);
         }

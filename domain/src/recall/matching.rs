@@ -9,9 +9,9 @@ use crate::text::{
 
 /// A set of keywords, as a bit for each.
 pub type KeywordSet = u32;
-/// Of a longer question, the rarest are matched.
+/// If a question has more keywords, only the rarest are matched.
 const KEYWORDS_MAX: usize = KeywordSet::BITS as usize;
-/// What stands in for a similarity that has no vectors, where the keyword is held and where it is not.
+/// The similarities assumed without word vectors, for a keyword that is present and for one that is missing.
 const HELD_SIMILARITY: f32 = 0.7;
 const MISSING_SIMILARITY: f32 = 0.15;
 /// Two keywords are a phrase if their terms are no further apart than this.
@@ -21,23 +21,23 @@ const PHRASE_DISTANCE_MAX: usize = 2;
 #[derive(Debug, Clone, Default)]
 pub struct Keywords {
     pub all: Vec<Keyword>,
-    /// By rarity. They add up to 1.
+    /// Each keyword's weight by rarity. The weights add up to 1.
     weights: Vec<f32>,
-    /// Those that are more than a part of a word.
+    /// The keywords that are whole words.
     pub whole: KeywordSet,
     pub names: KeywordSet,
-    /// Those that are part of a date.
+    /// The keywords that are part of a date.
     pub dates: KeywordSet,
-    /// Those that no readable memory holds.
+    /// The keywords that occur in no readable memory.
     pub unknown: KeywordSet,
     /// How many words the readable memories have.
     pub store_words: f32,
-    /// A bit for the low bits of each term, which rules out most other terms at once.
+    /// A bitmap of the terms' low 8 bits, which rejects most other terms with one lookup.
     sieve: [u64; 4],
 }
 
 impl Keywords {
-    /// `rarities` has each keyword's, and whether some memory holds it.
+    /// `rarities` has each keyword's rarity, and whether any memory contains the keyword.
     pub fn new(question: &Question, rarities: &[(f32, bool)], store_words: f32) -> Self {
         let mut kept: Vec<_> = question.keywords.iter().zip(rarities).enumerate().collect();
         kept.sort_by(|(_, a), (_, b)| b.1.1.cmp(&a.1.1).then((b.0.weight * b.1.0).total_cmp(&(a.0.weight * a.1.0))));
@@ -69,7 +69,7 @@ impl Keywords {
         self.all.is_empty()
     }
 
-    /// The keywords that a term stands for.
+    /// The keywords that match a term.
     #[inline]
     pub fn matching(&self, term: Term) -> KeywordSet {
         if self.sieve.get(term as usize >> 6 & 3).is_none_or(|bits| bits >> (term & 63) & 1 == 0) {
@@ -78,7 +78,7 @@ impl Keywords {
         self.all.iter().enumerate().map(|(bit, keyword)| KeywordSet::from(keyword.is(term)) << bit).sum()
     }
 
-    /// The share of the question that `set` is.
+    /// The share of the question's total keyword weight that is in `set`.
     pub fn share(&self, set: KeywordSet) -> f32 {
         members(set).filter_map(|bit| self.weights.get(bit)).fold(0.0, |sum, weight| sum + weight)
     }
@@ -88,7 +88,7 @@ impl Keywords {
         self.weights.iter().zip(values).map(|(weight, value)| weight * value).sum()
     }
 
-    /// The same with each keyword at its closest in any of `texts`.
+    /// The weighted mean of each keyword's best similarity in any of `texts`.
     pub fn closest_in(&self, texts: &[&TextMatch]) -> f32 {
         let closest = |at: usize| texts.iter().filter_map(|text| text.closest.get(at)).copied().fold(0.0, f32::max);
         self.weighted((0..self.len()).map(closest))
@@ -122,14 +122,15 @@ pub struct Similarities {
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct SentenceMatch {
-    /// With those of its headings, lead-in, table header or question.
+    /// The keywords in the sentence or in its headings, lead-in, table header or question.
     pub held: KeywordSet,
-    /// Also those in the sentence that its pronoun refers to.
+    /// `held`, plus the keywords in the sentence that its pronoun refers to.
     pub in_context: KeywordSet,
-    /// The keywords that stand beside each other as they do in the question.
+    /// The keywords that are adjacent in the sentence as they are in the question.
     pub in_phrases: KeywordSet,
 }
 
+/// How one text matches a question's keywords, sentence by sentence.
 #[derive(Debug, Clone, Default)]
 pub struct TextMatch {
     pub sentences: Vec<SentenceMatch>,
@@ -140,10 +141,10 @@ pub struct TextMatch {
 }
 
 impl TextMatch {
-    /// `is_of_the_date` says that the text is of the date that the question names, and so holds the words for it.
+    /// `is_of_the_date` means that the text is from the date that the question names, so the date keywords match.
     pub fn new(outline: &Outline, keywords: &Keywords, mut similarities: Similarities, is_of_the_date: bool) -> Self {
         let dates = if is_of_the_date { keywords.dates } else { 0 };
-        // A turn's speaker is as much in its last sentence as in its first.
+        // A turn's speaker applies to all of its sentences.
         let throughout = dates | outline.speaker.map_or(0, |name| keywords.matching(name));
         let width = keywords.len();
         let measured = similarities.measured & !throughout;
@@ -178,7 +179,7 @@ impl TextMatch {
         self.similarities.keywords.get(sentence * width..(sentence + 1) * width).unwrap_or_default()
     }
 
-    /// The highest weighted similarity of a sentence that asks, and of one that does not.
+    /// The best scores over the text's sentences.
     pub fn best_sentences(&self, outline: &Outline, keywords: &Keywords) -> BestSentences {
         let mut best = BestSentences::default();
         for (place, sentence) in self.sentences.iter().enumerate() {
@@ -191,10 +192,10 @@ impl TextMatch {
     }
 }
 
-/// The best that any one sentence of a text does.
+/// The best score of any one sentence of a text, for each measure.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct BestSentences {
-    /// Weighted similarity, among the sentences that ask and among the others.
+    /// The weighted similarity of the best question, and of the best statement.
     pub asking: f32,
     pub telling: f32,
     pub coverage: f32,

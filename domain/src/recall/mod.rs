@@ -20,7 +20,7 @@ use crate::named_enum;
 
 /// A hit that scores this much answers the question; clients drop those that score less.
 pub const GOOD_SCORE: f32 = 0.55;
-/// A pack takes a hit of this relevance.
+/// The least relevance for a hit to go into a pack.
 pub const RELEVANT: f32 = 0.3;
 
 named_enum! {

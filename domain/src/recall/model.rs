@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::signals::{Level, MatchSignal, MemorySignal, SentenceSignal, Signal};
 
-/// Under the first fluency the vectors count for nothing, and from the second on they count in full.
+/// Below the first fluency, vector signals have no weight. From the second up, they have their full weight.
 pub const FLUENCY_RANGE: (f32, f32) = (0.3, 0.6);
 
 /// Even a model that cannot read a language puts words that are spelled alike near each other. That helps to order

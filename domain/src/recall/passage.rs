@@ -1,5 +1,5 @@
-//! Passages: the text that is read for a hit. A short memory is read whole, and a long one by its best sentences with
-//! those around them.
+//! Passages: the text that is shown for a hit. A short memory is shown whole; a long one, as its best sentences and
+//! their neighbours.
 
 use std::{
     collections::{BTreeSet, HashSet},
@@ -19,7 +19,7 @@ use crate::{
 
 /// A memory up to this size is read whole, and a hit's passage of a longer one grows to about this size.
 const SHORT_BYTES_MAX: usize = 640;
-/// What a sentence takes of the chance of the one beside it, and of the one after that.
+/// The share of a neighbour's probability that is added to a sentence's worth, at distances 1 and 2.
 const NEIGHBOUR_SHARES: [f32; 2] = [0.25, 0.08];
 /// How many sentences of a row, on each side, come with one of its cells.
 const ROW_SENTENCES_MAX: usize = 16;
@@ -28,7 +28,7 @@ const TURN_LINES_MAX: usize = 50;
 /// How much of a claim's opening is looked for in its memory.
 const SOUGHT_CHARS: usize = 40;
 
-/// What ranking made of a memory's sentences.
+/// The ranker's scores for a memory's sentences.
 #[derive(Debug, Clone, Default)]
 pub struct SentenceScores {
     pub outline: Arc<Outline>,
@@ -45,12 +45,12 @@ pub struct SentenceScores {
 pub struct Excerpt {
     pub memory: Arc<VisibleMemory>,
     pub ranges: Vec<Range<usize>>,
-    /// The memory that answers this one, if it is shown as that one's question.
+    /// If this excerpt is shown as a question, the memory that answers it.
     pub reply: Option<MemoryId>,
 }
 
 impl Excerpt {
-    /// Without the sentences of claims that are challenged now, which it could not mark.
+    /// Removes the sentences of challenged claims, since an excerpt cannot carry a status marker.
     pub fn without_challenged(mut self) -> Self {
         let challenged: Vec<_> = VisibleClaim::all(&self.memory).filter(is_challenged).collect();
         if challenged.is_empty() {
@@ -98,7 +98,7 @@ pub struct PassageSource {
     claim_sentences: Vec<Range<usize>>,
     /// The sentences that may be shown beside a hit. Their claims are checked for links first.
     allowed: BTreeSet<usize>,
-    /// The question that it answers, if the reader may see that.
+    /// The question that the memory answers, if the reader may see it.
     pub question: Option<Excerpt>,
 }
 
@@ -133,18 +133,18 @@ impl PassageSource {
         self.claim_sentences.get(claim.position()).cloned().unwrap_or_default()
     }
 
-    /// Where the claim stands in the text. `None` for one that is in other words than the text's.
+    /// The claim's byte range in the memory's text. `None` if the claim is worded differently from the text.
     pub fn range_of(&self, claim: &VisibleClaim) -> Option<Range<usize>> {
         let spans = self.outline().sentences.get(self.sentences_of(claim))?;
         Some(spans.first()?.range().start..spans.last()?.range().end)
     }
 
-    /// The claim's chance of being the one of this memory that answers.
+    /// The probability that this claim, among the memory's claims, is the answer.
     pub fn chance_of(&self, claim: &VisibleClaim) -> f32 {
         self.scores.chances.get(self.sentences_of(claim)).unwrap_or_default().iter().sum()
     }
 
-    /// The claims that say something, each with its share of the question.
+    /// The claims that pass the filter and are not just headings or lead-ins, each with its coverage of the question.
     pub fn claims_best_first(&self, filter: &RecallFilter) -> Vec<(VisibleClaim, f32)> {
         let only_leads = |claim: &VisibleClaim| {
             let sentences = self.sentences_of(claim);
@@ -156,7 +156,7 @@ impl PassageSource {
             })
             .map(|claim| (self.chance_of(&claim), claim))
             .collect();
-        // Of claims that share a sentence, one that was reviewed stands for all.
+        // Among claims that share a sentence, a reviewed one comes first.
         let review = |claim: &VisibleClaim| (is_challenged(claim), claim.votes.len());
         claims.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| review(&b.1).cmp(&review(&a.1))));
         let coverage = |claim: &VisibleClaim| {
@@ -197,8 +197,8 @@ impl PassageSource {
         own.chain(beside).collect()
     }
 
-    /// Allows the passage of a hit. For a pack, the memory's first hit also allows each sentence whose chance, with the
-    /// memory's `standing`, is at least one in as many as the budget has tokens.
+    /// Allows the sentences of a hit's passage to be shown. For a pack, the memory's first hit also allows each
+    /// sentence whose worth times `share_of_best` is at least `1 / token_budget`.
     pub fn allow_around(&mut self, claim: &VisibleClaim, token_budget: Option<usize>, share_of_best: f32) {
         let mut sentences = self.around(claim);
         if let Some(budget) = token_budget.filter(|_| self.allowed.is_empty()) {
@@ -245,7 +245,7 @@ impl PassageSource {
         let shown = sentences.into_iter().filter(is_shown).flat_map(|it| self.needed_by(it)).filter(is_shown);
         let spans = BTreeSet::from_iter(shown).into_iter().filter_map(|it| self.outline().sentences.get(it));
         let mut ranges: Vec<_> = spans.map(|span| span.range()).collect();
-        // A sentence that goes on from the one before needs no speaker of its own.
+        // A sentence that continues the previous one needs no speaker label of its own.
         let ends: BTreeSet<_> = ranges.iter().map(|range| range.end).collect();
         let starts = ranges.iter().map(|range| range.start).filter(|start| !ends.contains(start));
         let speakers: Vec<_> = starts.filter_map(|start| speaker_of(&self.memory.content, start)).collect();
@@ -253,7 +253,7 @@ impl PassageSource {
         Excerpt { memory: Arc::clone(&self.memory), ranges, reply: None }
     }
 
-    /// The claim with only what it cannot be understood without.
+    /// The smallest excerpt: the claim and only the context needed to understand it.
     pub fn least(&self, claim: &VisibleClaim) -> Excerpt {
         self.excerpt(self.sentences_of(claim), self.sentences_of(claim))
     }
@@ -285,11 +285,11 @@ impl PassageSource {
     }
 }
 
-/// Where a turn or a transcript says who speaks at `start`, if that is before it.
+/// The byte range of the speaker label that applies at `start`, if the label comes before `start`.
 fn speaker_of(content: &str, start: usize) -> Option<Range<usize>> {
     let after = content.get(start..)?;
     let first_word = start + after.len() - after.trim_start().len();
-    // In a text that does not open with a speaker, a label holds for its own line alone.
+    // In a text that does not open with a speaker, a label applies only to its own line.
     let lines = if speaker_label(content).is_some() { TURN_LINES_MAX } else { 1 };
     let line_starts = content.get(..first_word)?.rmatch_indices('\n').map(|(at, _)| at + 1).chain([0]);
     let has_label = |at: &usize| {

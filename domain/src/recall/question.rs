@@ -24,7 +24,7 @@ const PAST: &[&str] = &[
     "changed",
 ];
 
-/// A longer text with no question in it is a request, and no search for keywords.
+/// A longer text is treated as a request, not as a keyword search.
 const BARE_WORDS_MAX: usize = 5;
 
 #[derive(Debug, Clone, Default)]
@@ -32,17 +32,17 @@ pub struct Question {
     pub text: String,
     pub keywords: Vec<Keyword>,
     pub dates: Dates,
-    /// It is a few words to look for, and asks nothing of them.
+    /// The text is a few search keywords, not a question.
     pub is_bare: bool,
     pub asks_when: bool,
     pub asks_amount: bool,
-    /// It asks for a person, a place or what something is called.
+    /// Asks for a person, a place or a name.
     pub asks_name: bool,
     pub asks_where: bool,
     pub asks_why: bool,
-    /// The word for what is asked for, as "city" is in "which city".
+    /// The word for the type of answer, such as "city" in "which city".
     pub focus: Option<Term>,
-    /// It asks for one thing, such as a number, a time or a name.
+    /// Asks for a single value, such as a number, a time or a name.
     pub asks_value: bool,
     pub asks_past: bool,
 }
@@ -54,7 +54,7 @@ impl Question {
         let pairs = || words.iter().zip(words.iter().skip(1)).map(|(first, second)| (first.as_str(), second.as_str()));
         let has_any = |wanted: &[&str]| words.iter().any(|word| wanted.contains(&word.as_str()));
         let is_amount = |pair| matches!(pair, ("how", "many" | "much" | "long" | "often"));
-        // In "how long", "long" is part of the asking and not of what is asked about.
+        // In "how long", "long" is a question word and not a keyword.
         let asking: Vec<_> = pairs().filter(|pair| is_amount(*pair)).filter_map(|(_, it)| terms::of_word(it)).collect();
         let mut keywords = terms::keywords(text);
         keywords.retain(|keyword| !asking.contains(&keyword.term));
@@ -85,7 +85,7 @@ impl Question {
         }
     }
 
-    /// Those of its keywords, with their variants.
+    /// The terms of all keywords, with their variants.
     pub fn terms(&self) -> impl Iterator<Item = Term> {
         self.keywords.iter().flat_map(|keyword| [Some(keyword.term), keyword.variant]).flatten()
     }

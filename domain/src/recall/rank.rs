@@ -16,42 +16,42 @@ use crate::{core::time::Timestamp, text::outline::Cue};
 
 /// How many of the first candidates decide whether a question has an answer at all.
 pub const JUDGED_TOGETHER: usize = 3;
-/// What a passage scores at least, for bare keywords that it holds.
+/// The least score of a memory that contains every keyword of a keyword search.
 const KEYWORDS_ANSWERED: f32 = 0.9;
 const BARE_COVERAGE_WEIGHT: f32 = 6.0;
 /// The gaps to the best total at which a hit keeps 1/e of the best one's chance to answer, and of its relevance.
 const ANSWERS_GAP: f32 = 2.0;
 const RELEVANCE_GAP: f32 = 4.0;
-/// Further down than this, a match that is relevant by itself adds nothing to the better ones.
+/// Beyond this gap to the best total, a candidate's own relevance is ignored.
 const RELEVANT_GAP_MAX: f32 = 6.0;
-/// Under this relevance of its own, a hit gains none by being near the best.
+/// A hit whose own relevance is below this gains none from being near the best.
 const OWN_RELEVANCE_MIN: f32 = 0.12;
-/// The part of a score that follows its place, so that scores fall with rank.
+/// The share of a score that depends on the gap to the best hit, so that scores fall with rank.
 const PLACE_SHARE: f32 = 0.2;
-/// A cosine that is worth naming as a reason.
+/// The least cosine for which `Reason::MeaningMatch` is reported.
 const CLOSE: f32 = 0.1;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Score {
     pub evidence: Evidence,
-    /// The share of the question's keywords that it holds, weighted by their rarity.
+    /// The share of the question's keywords that the memory contains, weighted by rarity.
     pub coverage: f32,
     pub is_close: bool,
     /// A neighbour in its thread matches.
     pub is_lifted: bool,
     /// What each `Share` adds to the total, in log odds.
     pub shares: [f32; Share::Form as usize + 1],
-    /// For being the later word on what a better match says.
+    /// The boost for being a newer version of a better match. See `updates`.
     pub update: f32,
     /// What reviews and the author's reputation added to `value`, or took from it.
     pub trust: f32,
     /// The same for feedback.
     pub feedback: f32,
-    /// Its odds of being the memory that answers, beside those of the best. 1 for the best.
+    /// The odds of being the memory that answers, relative to the best memory. 1 for the best.
     pub share_of_best: f32,
-    /// The chance that it answers the question.
+    /// The probability that the memory answers the question.
     pub answers: f32,
-    /// The chance that it bears on the question.
+    /// The probability that the memory is relevant to the question.
     pub relevance: f32,
     /// From 0 to 1, and never higher than that of a memory ranked before it.
     pub value: f32,
@@ -66,7 +66,7 @@ impl Score {
         self.shares.iter().sum::<f32>() + self.update
     }
 
-    /// Best first, and of equals the later.
+    /// Sorts best first, and newest first among equals.
     pub fn sort_key(&self, occurred_at: Timestamp) -> Reverse<(i64, Timestamp)> {
         Reverse(((self.total() * 1e4).round() as i64, occurred_at))
     }
@@ -89,7 +89,7 @@ pub struct Ranker<'a> {
     pub question: &'a Question,
     pub keywords: &'a Keywords,
     pub model: &'a Model,
-    /// Judges a memory that still waits for its vectors.
+    /// The model for a memory that is not embedded yet.
     pub words_model: &'a Model,
 }
 
@@ -98,7 +98,7 @@ impl<'a> Ranker<'a> {
         Pairing { question: self.question, keywords: self.keywords, candidate }
     }
 
-    /// Best first, with their shares alone.
+    /// The candidates, best first. Their scores have no probabilities or `value` yet.
     pub fn order(&self, candidates: &'a [Candidate]) -> Vec<(&'a Candidate, Score)> {
         let mut ranked: Vec<_> = candidates.iter().map(|candidate| (candidate, self.score(candidate))).collect();
         ranked.sort_by_cached_key(|(it, score)| (score.sort_key(it.occurred_at), Reverse(it.memory)));
@@ -124,10 +124,10 @@ impl<'a> Ranker<'a> {
         Some(Score { answers, relevance: of_question(&self.model_for(first).relevance).max(answers), ..*score })
     }
 
-    /// A candidate's chances come from its own match or from being near the best, and are no higher than the best's.
+    /// Sets a candidate's probabilities from its own match or its nearness to the best, capped at the best's.
     fn judge(&self, candidate: &'a Candidate, score: &mut Score, best: &Score) {
         let gap = (best.total() - score.total()).max(0.0);
-        // The weights are fitted to first candidates, for which even a faint likeness of meaning says much.
+        // The weights are fitted to top candidates, for which even a weak semantic similarity is strong evidence.
         let closeness = score.evidence.closeness().zip(best.evidence.closeness());
         let likeness = match closeness.filter(|_| score.coverage == 0.0) {
             Some((own, best)) => (own / best.max(f32::EPSILON)).clamp(0.0, 1.0).powi(2),
@@ -177,7 +177,7 @@ impl<'a> Ranker<'a> {
         if outline.sentences.len() > 1 {
             let signals = SentenceSignals::new(self.pair(candidate));
             let weights = &self.model_for(candidate).sentence;
-            // Bare keywords ask nothing, so the sentence that holds them is the one that is wanted.
+            // In a keyword search, the wanted sentence is the one that contains the keywords.
             let bonus = |place| {
                 let held = text.sentences.get(place).map_or(0, |it: &SentenceMatch| it.held);
                 f32::from(self.question.is_bare) * BARE_COVERAGE_WEIGHT * self.keywords.share(held)
@@ -203,7 +203,7 @@ fn chance(weights: &Weights<MatchSignal>, value: impl Fn(MatchSignal) -> f32) ->
     1.0 / (1.0 + (-weighted_sum(weights, value)).exp())
 }
 
-/// Gives scores that are in rank order their standing and their values.
+/// Sets `share_of_best` and `value` of scores that are in rank order.
 pub fn calibrate<'a>(ranked: impl Iterator<Item = &'a mut Score>) {
     let ranked: Vec<_> = ranked.collect();
     let best = ranked.first().map_or(0.0, |score| score.total());

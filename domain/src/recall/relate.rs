@@ -16,7 +16,7 @@ pub struct ClaimChain {
     pub statements: Vec<String>,
 }
 
-/// A breadth-first search. Its driver fetches the readable claims that name the frontier, one step at a time.
+/// A breadth-first search. The caller fetches the readable claims that name the frontier, one step at a time.
 #[derive(Debug)]
 pub struct ChainSearch {
     to: String,

@@ -11,7 +11,7 @@ use crate::{
     text::outline::{Cue, Cues},
 };
 
-/// What a search has to go on. Each level has weights of its own.
+/// Which embeddings a search has available. Each level has its own weights.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
     Words,
@@ -24,11 +24,11 @@ pub enum Level {
 pub trait Signal: Copy + Ord + 'static {
     const SIGNALS: &[Self];
 
-    /// The least that it needs.
+    /// The lowest level at which the signal is available.
     fn level(self) -> Level;
 }
 
-/// The parts that an explanation shows.
+/// The groups of signals that a score's explanation shows.
 #[derive(Debug, Clone, Copy)]
 pub enum Share {
     Words,
@@ -123,7 +123,7 @@ impl MemorySignal {
         }
     }
 
-    /// `cues` are those of the whole memory.
+    /// The signal's value. `cues` are those of the whole memory.
     pub fn of(self, Pairing { question, keywords, candidate }: Pairing<'_>, cues: Cues) -> f32 {
         let Candidate { evidence, standard, outline, text, best_sentences: best, thread, .. } = candidate;
         let [two_before, before, _, two_after] = thread.lifts;
@@ -179,10 +179,10 @@ impl MemorySignal {
     }
 }
 
-/// That of a memory of about 15 words.
+/// The log length of a memory of about 15 words.
 const USUAL_LOG_LENGTH: f32 = 2.8;
 
-/// A question in a script without spaces has many more keywords, and says no more for that.
+/// Caps the keyword count, since a question in a script without spaces has many more keywords for the same content.
 const COUNTED_KEYWORDS_MAX: u32 = 10;
 /// A store is small up to the first number of words, and large from the second on.
 const STORE_WORDS_RANGE: (f32, f32) = (300.0, 5_000.0);
@@ -247,7 +247,7 @@ impl MatchSignal {
         }
     }
 
-    /// Of a question's first few candidates together, since any of them may be the one that answers.
+    /// The best value among the top few candidates, since any of them may be the answer.
     pub fn of_best(self, best: &[Pairing<'_>]) -> f32 {
         let values = best.iter().map(|it| self.of(*it));
         values.reduce(if self == Self::MissingNames { f32::min } else { f32::max }).unwrap_or(0.0)
@@ -311,10 +311,10 @@ impl Signal for SentenceSignal {
 /// How sharply a keyword's vote goes to its closest sentence.
 const VOTE_SHARPNESS: f32 = 15.0;
 
-/// What the signals of one memory's sentences have in common.
+/// Computes the signals of one memory's sentences, from values that they share.
 pub struct SentenceSignals<'a> {
     pairing: Pairing<'a>,
-    /// For each keyword, among the memory's own sentences. Those of the keywords that it holds add up to 1.
+    /// Each keyword's rarity among the memory's own sentences, scaled to add up to at most 1.
     rarities: Vec<f32>,
     /// Laid out as `Similarities::keywords` is.
     votes: Vec<f32>,
@@ -393,7 +393,7 @@ impl<'a> SentenceSignals<'a> {
     }
 }
 
-/// Whether it has more names than the question gave.
+/// Whether the text has more names than the question gave.
 fn has_other_name(cues: Cues, given: KeywordSet) -> bool {
     u32::from(cues.names) > given.count_ones()
 }

@@ -1,5 +1,5 @@
-//! Puts the later word on a matter before the earlier, where texts are too long or too loose for a link between claims.
-//! It only reorders the first hits, and hides nothing.
+//! Ranks a newer memory above an older one that it updates, where the texts are too long or loose for claim links. This
+//! only reorders the top hits, and hides nothing.
 
 use std::collections::HashSet;
 
@@ -8,13 +8,13 @@ use chrono::TimeDelta;
 use super::{hits::RankedMemory, question::Question};
 use crate::text::{self, terms};
 
-/// How many of the first hits may give way, and to how many.
+/// How many top hits can be overtaken, and how many are considered as updates.
 const GIVING_WAY: usize = 3;
 pub const CONSIDERED: usize = 10;
-/// How far below the earlier word's total the later one may be.
+/// How far the newer memory's total may be below the older one's.
 const GAP_MAX: f32 = 4.0;
 const ALIKE: f32 = 0.4;
-/// A text this short is about one thing, so its update has every word of the question that it has.
+/// A text this short is about one thing, so its update must contain every question term that it does.
 const SHORT_WORDS: usize = 20;
 /// Undated texts stored closer together than this are one import, and their order means nothing.
 const APART: TimeDelta = TimeDelta::minutes(10);
@@ -23,7 +23,7 @@ pub fn applies_to(question: &Question) -> bool {
     question.asks_value && !question.asks_past
 }
 
-/// `ranked` are one org's, best first.
+/// `ranked` holds one org's memories, best first.
 pub fn put_first(ranked: &mut [RankedMemory], question: &Question) {
     let count = ranked.len().min(CONSIDERED);
     let first = ranked.get_mut(..count).filter(|_| applies_to(question)).unwrap_or_default();
@@ -64,7 +64,7 @@ fn has_other_numbers(old: &str, new: &str, question: &str) -> bool {
     numbers(old).any(|number| !number.is_empty() && !repeated.contains(number))
 }
 
-/// A later word on Kestrel's port is no update of Heron's.
+/// A newer memory about Kestrel's port is not an update of one about Heron's.
 fn is_on_the_same_matter(old: &RankedMemory, new: &RankedMemory, question: &Question) -> bool {
     let is_name = |word: &&str| word.contains(|c: char| c.is_uppercase() || c.is_numeric());
     let needed: Vec<_> = match text::word_count(&old.source.memory.content) <= SHORT_WORDS {

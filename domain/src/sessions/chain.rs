@@ -83,7 +83,7 @@ pub struct Commitment {
 }
 
 impl Commitment {
-    /// To the session's log as it is now.
+    /// A commitment to the session's log in its current state.
     pub fn new(session: &Session, id: CheckpointId, now: Timestamp, key: &InstanceKey) -> Self {
         Self {
             session_id: session.id.to_string(),
@@ -118,7 +118,7 @@ pub struct Seal {
 pub struct PublicKey(#[serde(with = "as_base64")] pub [u8; 32]);
 
 impl PublicKey {
-    /// What two operators compare.
+    /// The form in which two operators compare keys.
     pub fn fingerprint(&self) -> String {
         Hash::of(&[&self.0]).0.chunks(4).map(hex::encode).collect::<Vec<_>>().join("-")
     }
@@ -133,6 +133,7 @@ impl PublicKey {
     }
 }
 
+/// The Ed25519 key with which this instance signs.
 pub struct InstanceKey(SigningKey);
 
 impl InstanceKey {

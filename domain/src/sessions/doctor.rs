@@ -1,4 +1,4 @@
-//! Whether a session could be resumed well.
+//! Checks a session for problems that would make it hard to resume.
 
 use super::{
     Session,

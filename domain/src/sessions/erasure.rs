@@ -1,7 +1,7 @@
-//! What an erasure takes, and the notices that it leaves.
+//! Decides which events and labels an erasure removes, and builds the notices that record it.
 //!
-//! A prompt, the decision that was read from it, the memory kept of that and a title that quotes it are one thing to the
-//! user. So an erasure goes by text, through all the sessions of a project.
+//! To the user, a prompt, the decision extracted from it, the memory of that decision and a title that quotes it are
+//! one thing. So an erasure matches by text, across all sessions of a project.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -24,19 +24,19 @@ use crate::{
     },
 };
 
-/// In one request, and in one notice.
+/// The most sequence numbers in one request, and in one notice.
 const SEQUENCES_MAX: usize = 10_000;
-/// A shorter statement is in other text by chance, so it counts only as a whole sentence.
+/// A shorter statement could occur in other text by chance, so it only matches a whole sentence.
 const QUOTED_WORDS_MIN: usize = 4;
 /// A title that has this many words of a text in a row quotes it.
 const TITLE_WORDS_MIN: usize = 3;
-/// With more, reading every event costs less than looking for each in Postgres.
+/// With more hints than this, reading every event costs less than searching for each hint in Postgres.
 const HINTS_MAX: usize = 20;
 
 #[derive(Debug, Clone)]
 pub enum Erasure {
     Events(BTreeSet<u64>),
-    /// Those that hold this text as whole words, in any letter case.
+    /// The events that contain this text as whole words, in any letter case.
     Containing(String),
     All,
 }
@@ -56,7 +56,7 @@ impl Erasure {
         }
     }
 
-    /// The events after the first number, through the second, are all that it could name.
+    /// The sequence numbers that `names` could match: from after the first number up to and including the second.
     pub fn span(&self, session: &Session) -> Result<(u64, u64)> {
         let within = |it: Option<&u64>| limits::within("sequences", it.copied().unwrap_or(0), 1..=session.head.count);
         match self {
@@ -66,7 +66,7 @@ impl Erasure {
         }
     }
 
-    /// Whether it takes this event of the session that was asked, whatever the event says.
+    /// Whether the request selects this event of the target session directly, regardless of its text.
     pub fn names(&self, event: &Event) -> Result<bool> {
         match self {
             Self::Events(named) if named.contains(&event.sequence) && is_notice(event) => {
@@ -91,19 +91,19 @@ pub fn is_prompt(event: &Event) -> bool {
     kind(event) == Kind::Request
 }
 
-/// What must go wherever else it stands.
+/// The texts whose copies must be erased too.
 #[derive(Debug, Clone, Default)]
 pub struct Texts {
-    /// As a user asked for it.
+    /// The phrase that the user asked to erase.
     pub phrase: Option<String>,
     /// Decisions and constraints.
     pub statements: Vec<String>,
-    /// What other erased events said. The same prompt may well have been given again, so only titles count as copies.
+    /// The content of other erased events. The same prompt may have been given twice, so only titles count as copies.
     pub contents: Vec<String>,
 }
 
 impl Texts {
-    /// For an event that was named.
+    /// Adds the texts of an event that the request selected directly.
     pub fn add(&mut self, event: &Event) {
         let content = event.body.content.clone();
         match kind(event) {
@@ -152,7 +152,8 @@ impl Copies {
         })
     }
 
-    /// Words in lower-case ASCII, of which every event that is a copy holds one. `None` if any event could be.
+    /// A prefilter: every event that is a copy contains one of these lower-case ASCII words. `None` if there is no such
+    /// list.
     pub fn hints(&self) -> Option<&[String]> {
         self.hints.as_deref()
     }
@@ -170,7 +171,7 @@ impl Copies {
             let mut read = stated::in_prompt(&body.content).into_iter();
             read.any(|(_, statement)| self.statements.contains(&text::fingerprint(&statement)))
         };
-        // "Do not use Redis for the cache" holds "Use Redis for the cache", and is another decision.
+        // "Do not use Redis for the cache" contains "Use Redis for the cache", but is a different decision.
         let may_quote = !matches!(kind(event), Kind::Decision | Kind::Constraint);
         self.are_in_statement(&body.content)
             || is_in_fields(&self.phrase)
@@ -179,7 +180,7 @@ impl Copies {
             || (is_prompt(event) && !self.statements.is_empty() && is_read_from_it())
     }
 
-    /// For a decision or a constraint, and the memory that was kept of it.
+    /// Checks a decision or constraint, or the memory that was stored from one.
     pub fn are_in_statement(&self, content: &str) -> bool {
         let is_one = |part: &str| self.statements.contains(&text::fingerprint(part));
         let has_one = || {
@@ -190,24 +191,24 @@ impl Copies {
         self.phrase.are_in(content) || (!self.statements.is_empty() && has_one())
     }
 
-    /// For a session's metadata, and a checkpoint's reason.
+    /// Checks a session's metadata or a checkpoint's reason.
     pub fn are_in_label(&self, label: &str) -> bool {
         self.are_in_statement(label) || self.long_statements.are_in(label)
     }
 
-    /// A title is short, so it quotes only a part.
+    /// Checks a title. Titles are short, so a partial quote counts as a copy.
     pub fn are_in_title(&self, title: &str) -> bool {
         let words = phrases::words(title.trim_end_matches(super::FORK_TITLE_END));
         let least = if title.contains(script::is_unspaced) { 2 * TITLE_WORDS_MIN } else { TITLE_WORDS_MIN };
         let run = least.min(words.len()).max(1);
-        // "in the new" is in many a text by chance.
+        // A run such as "in the new" occurs in many texts by chance.
         let is_telling =
             |run: &&[String]| run.iter().filter(|word| !text::is_stop_word(word)).count() >= run.len().min(2);
         let runs = HashSet::<_>::from_iter(words.windows(run).filter(is_telling));
         self.are_in_label(title) || self.quotable.iter().flat_map(|text| text.windows(run)).any(|it| runs.contains(it))
     }
 
-    /// Takes them out of the session's title and metadata. Returns whether either changed.
+    /// Removes copies from the session's title and metadata. Returns whether either changed.
     pub fn remove_from_labels(&self, session: &mut Session) -> bool {
         let entries = session.metadata.len();
         session.metadata.retain(|key, value| !self.are_in_label(key) && !self.are_in_label(value));

@@ -25,9 +25,9 @@ use crate::{
 
 pub const SESSION_END: &str = "session_end";
 pub const CONTENT_ERASED: &str = "content_erased";
-/// In `data`: the event says more about the one before it, and is no step of its own.
+/// A key in `data`: the event adds detail to the previous event, and is not a step of its own.
 pub const OF_PREVIOUS: &str = "of_previous";
-/// With this much of the context left, in percent, any event takes a checkpoint.
+/// With at most this percentage of the agent's context left, any event triggers a checkpoint.
 const LOW_CONTEXT_PERCENT: f64 = 15.0;
 
 /// The types whose `data` is checked, each with its text fields and its whole-number fields.
@@ -72,11 +72,11 @@ pub struct Body {
 
 #[derive(Debug, Clone)]
 pub struct Event {
-    /// Its place in the log. A damaged header could say another.
+    /// The event's position in the log. A corrupted header could disagree.
     pub sequence: u64,
     pub header: Header,
     pub hash: Hash,
-    /// `None`, and the body empty, once it has been erased.
+    /// `None` once the event has been erased. The body is then empty.
     pub salt: Option<Vec<u8>>,
     pub body: Body,
     pub important: bool,
@@ -112,7 +112,7 @@ pub struct EventRequest {
     pub agent_id: Option<String>,
 }
 
-/// A checked event with no secret left in it.
+/// A validated event with its secrets masked, ready to be appended.
 #[derive(Debug, Clone)]
 pub struct EventDraft {
     event_type: String,
@@ -126,7 +126,7 @@ pub struct EventDraft {
 }
 
 impl EventDraft {
-    /// When the hook spooled it, which the UUIDv7 at the start of its key tells.
+    /// When the hook spooled the event, read from the UUIDv7 at the start of its key.
     pub fn spooled_at(&self) -> Option<Timestamp> {
         let id = uuid::Uuid::try_parse(self.key.as_deref()?.split('.').next()?).ok()?;
         let (seconds, nanoseconds) = id.get_timestamp().filter(|_| id.get_version_num() == 7)?.to_unix();
@@ -176,7 +176,7 @@ impl EventDraft {
         })
     }
 
-    /// One that only the service writes. `data` must have been masked.
+    /// An event that only the service writes. `data` must already be masked.
     pub fn of_service(
         event_type: &str,
         status: Option<EventStatus>,
@@ -203,13 +203,13 @@ impl EventDraft {
         Ok(draft)
     }
 
-    /// A decision or constraint, which is worth keeping beyond its session.
+    /// Whether the event is a decision or constraint that is worth keeping as a memory.
     pub fn is_lasting(&self) -> bool {
         let is_open = self.privacy != Privacy::Sealed && !self.body.content.is_empty();
         is_open && matches!(Kind::of(&self.event_type), Kind::Decision | Kind::Constraint)
     }
 
-    /// Links the event to the end of the session's chain, and moves that end.
+    /// Appends the event to the session's hash chain and advances the head.
     pub fn append_to(self, session: &mut Session, id: EventId, salt: [u8; 32], now: Timestamp) -> Event {
         let header = Header {
             session_id: session.id.to_string(),

@@ -1,4 +1,4 @@
-//! The state of a session: what its events add up to. It is bounded, so a checkpoint costs the same at any length.
+//! A session's state, folded from its events. Its size is bounded, so a checkpoint costs the same at any log length.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -19,9 +19,9 @@ use crate::{
 
 const ITEM_CHARS_MAX: usize = 2_000;
 const STALE_AFTER: TimeDelta = TimeDelta::days(7);
-/// How much of the words of both a resolution must share with an item that it does not repeat exactly.
+/// The word overlap (Dice coefficient) that a resolution needs to close an item that it does not repeat exactly.
 const RESOLVING_OVERLAP: f32 = 0.6;
-/// How many items of one event are matched by their words, each of which reads every open item.
+/// The most items per event that are matched by word overlap, since each match scans every open item.
 const INEXACT_RESOLUTIONS_MAX: usize = 8;
 
 named_enum! {
@@ -44,7 +44,7 @@ named_enum! {
 impl Bucket {
     const OPEN: [Self; 3] = [Self::OpenTasks, Self::Failures, Self::Notes];
 
-    /// Past this the item seen longest ago leaves the state. Its event stays in the log.
+    /// Past this count, the least recently seen item is evicted. Its event stays in the log.
     fn items_max(self) -> usize {
         match self {
             Self::Requests => 3,
@@ -53,7 +53,7 @@ impl Bucket {
         }
     }
 
-    /// `Makefile` is not `makefile`, and `-F` is not `-f`.
+    /// The deduplication key. Paths, commands and links keep their case: `Makefile` is not `makefile`.
     fn key(self, text: &str) -> u64 {
         match self {
             Self::ChangedFiles | Self::Commands | Self::ExternalReferences => {
@@ -72,20 +72,20 @@ pub struct StateItem {
     pub recency: u64,
     pub seen_at: Timestamp,
     pub untrusted: bool,
-    /// The command, task or task list that it belongs to, by which a later event can replace or close it.
+    /// The key of the item's command, task or task list, by which a later event can replace or close it.
     tie: Option<u64>,
 }
 
 /// Stored as JSON, under these names. State that cannot be read is folded again from the events.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Fold {
-    /// Each in the order of first sight.
+    /// Each bucket's items, in the order in which they were first seen.
     buckets: BTreeMap<Bucket, Vec<StateItem>>,
     overflowed: BTreeMap<Bucket, usize>,
     clock: u64,
     #[serde(default)]
     pub run: RunState,
-    /// Where its run stands, as one line. Whoever shows the state works that out.
+    /// The workflow run's current step, as one line. The code that displays the state fills it in.
     #[serde(skip)]
     pub step: String,
 }
@@ -103,7 +103,7 @@ impl Fold {
         self.buckets.get(&bucket).map_or(&[], Vec::as_slice)
     }
 
-    /// How many items have left a full bucket.
+    /// How many items were evicted because the bucket was full.
     pub fn overflowed(&self, bucket: Bucket) -> usize {
         self.overflowed.get(&bucket).copied().unwrap_or(0)
     }
@@ -241,7 +241,7 @@ impl Fold {
         }
     }
 
-    /// What this state has and lacks, beside an `earlier` one. Empty buckets are left out.
+    /// The items added and dropped since an `earlier` state. Empty buckets are left out.
     pub fn since(&self, earlier: &Self) -> Difference {
         let only_in = |one: &Self, other: &Self| {
             let known: HashSet<_> = other.all().map(|(bucket, item)| (bucket, item.key)).collect();

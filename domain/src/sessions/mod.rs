@@ -33,7 +33,7 @@ use crate::{
 };
 
 pub const TOKEN_BUDGET_DEFAULT: usize = 1_600;
-/// The source type of a memory that was kept of a decision or a constraint.
+/// The source type of a memory that was stored from a session's decision or constraint.
 pub const KEPT: &str = "session";
 const FORK_TITLE_END: &str = " branch";
 
@@ -47,11 +47,11 @@ pub struct Session {
     pub scope: Scope,
     pub metadata: StringMap,
     pub fork: Option<Fork>,
-    /// Of the run that it last started or inherited, so that approvers can find it.
+    /// The workflow of the run that the session last started or inherited, so that approvers can find the session.
     pub workflow: Option<WorkflowId>,
     pub head: Head,
     pub latest: Option<CheckpointRef>,
-    /// How often text was erased from its state. A cached fold is good for one value of this.
+    /// How many times text was erased from the session's state. Cached folds are keyed by this count.
     pub erasures: i64,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
@@ -81,12 +81,12 @@ pub struct NewSession {
     pub metadata: StringMap,
 }
 
-/// Where a fork left its parent. Stored as JSON, under these names.
+/// The point at which a fork branched from its parent. Stored as JSON, under these names.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Fork {
     pub parent: SessionId,
     pub base: CheckpointRef,
-    /// The events behind the base, in the whole lineage.
+    /// The number of events up to `base`, counting all ancestors.
     pub inherited_events: u64,
 }
 
@@ -133,7 +133,7 @@ impl Session {
         }
     }
 
-    /// A checkpoint that the service takes of its own accord.
+    /// A request for an automatic checkpoint.
     pub fn checkpoint_for(&self, reason: &str) -> CheckpointRequest {
         CheckpointRequest { reason: reason.into(), token_budget: self.token_budget() }
     }
@@ -156,7 +156,7 @@ impl Session {
         self.latest.as_ref().or(self.fork.as_ref().map(|fork| &fork.base))
     }
 
-    /// The budget of its last checkpoint, which a resume keeps to.
+    /// The budget of the last checkpoint, which a resume also uses.
     pub fn token_budget(&self) -> usize {
         self.base_checkpoint().map_or(TOKEN_BUDGET_DEFAULT, |checkpoint_ref| checkpoint_ref.token_budget)
     }
@@ -199,7 +199,7 @@ pub struct ReuseStats {
     pub invalidated_reasons: Vec<String>,
 }
 
-/// A checkpoint's place in its session. It holds no text, so forks may keep it. Stored as JSON, under these names.
+/// A reference to a checkpoint. It holds no text, so forks may keep it. Stored as JSON, under these names.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct CheckpointRef {
     pub id: CheckpointId,
@@ -247,7 +247,7 @@ impl CheckpointRequest {
 }
 
 impl AuditEntry {
-    /// A session is its owner's alone, and so is any entry about it.
+    /// A session is private to its owner, and so is any audit entry about it.
     pub fn of_session(id: AuditId, action: &str, session: &Session, at: Timestamp) -> Self {
         Self { actor_only: true, ..Self::new(id, action, &session.owner, at).with("session_id", session.id) }
     }

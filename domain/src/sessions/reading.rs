@@ -19,7 +19,7 @@ pub enum Kind {
     Decision,
     Constraint,
     Task,
-    /// All the open tasks of one list, which replace those that it had before.
+    /// The complete list of open tasks, which replaces the previous version of that list.
     TaskList,
     Failure,
     Resolved,
@@ -65,7 +65,7 @@ impl Body {
         value.map(str::trim).filter(|value| !value.is_empty())
     }
 
-    /// Whether its event failed, if that says.
+    /// Whether the event failed, by its status or exit code. `None` if it has neither.
     pub fn failed(&self, status: Option<EventStatus>) -> Option<bool> {
         let by_code = || self.field("exit_code").map(|code| code != "0");
         let by_data = || self.data.get("exit_code").map(|code| code != 0);
@@ -100,7 +100,8 @@ impl Event {
         self.field("command").or(said).or(self.field("program")).unwrap_or_default()
     }
 
-    /// From the content only what is plainly a path: a line of one token, or a token with a slash or an extension.
+    /// The path fields, or else the clear paths in the content: a line of one token, or a token with a slash or
+    /// extension.
     pub(super) fn paths(&self) -> Vec<&str> {
         let named: Vec<_> = PATH_KEYS.iter().flat_map(|key| self.list(key)).collect();
         if !named.is_empty() {
@@ -143,7 +144,7 @@ fn filled<'a>(parts: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
     parts.map(text::trim).filter(|part| !part.is_empty()).collect()
 }
 
-/// With several lines, their bullets and numbers go.
+/// The non-blank lines. If there are several, their bullets and numbers are stripped.
 pub(super) fn lines(text: &str) -> Vec<&str> {
     let lines = filled(text.lines());
     if lines.len() > 1 { lines.into_iter().map(sentences::without_marker).collect() } else { lines }

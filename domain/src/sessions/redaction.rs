@@ -29,7 +29,7 @@ impl Rules {
         masker.mask_object(&mut body.data);
     }
 
-    /// Leaves of a body what the policy keeps.
+    /// Reduces a body to what the policy's capture mode keeps, and redacts it.
     pub fn apply(&self, event_type: &str, body: &mut Body) {
         if self.policy.capture == Capture::Full {
             return self.redact(event_type, body);

@@ -11,7 +11,7 @@ use crate::{
 pub const EVENT_PREFIX: &str = "workflow_";
 
 impl RunChange {
-    /// `by` is who decided.
+    /// `by` names who made the change.
     pub fn into_event(self, by: &str, rules: &Rules) -> EventDraft {
         let Value::Object(mut data) = json!(self) else { unreachable!("a tagged enum is an object") };
         let name =

@@ -120,7 +120,7 @@ pub fn in_prompt(prompt: &str) -> Vec<(&'static str, String)> {
 struct Prohibition {
     text: String,
     depth: usize,
-    /// Its line's place, and what else that says. The first item leaves only that there.
+    /// The index of its line, and the rest of that line's text. The first list item reduces the line to that text.
     rest: Option<(usize, String)>,
 }
 
@@ -160,7 +160,7 @@ fn with_prohibitions<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<String> {
     said
 }
 
-/// Whether one of its `first` words does.
+/// Whether any of the sentence's `first` words is a negation or a prohibition.
 fn forbids(sentence: &str, first: usize) -> bool {
     words(sentence).iter().take(first).any(|word| FORBIDDING.contains(&word.as_str()) || word.ends_with("n't"))
 }

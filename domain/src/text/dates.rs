@@ -1,5 +1,5 @@
-//! Dates as search terms. A memory has those of when it occurred and of the days that it speaks of; a question has
-//! those of the dates that it names.
+//! Dates as search terms. A memory is indexed under the date it occurred and the dates it mentions; a question is
+//! searched by the dates it names.
 
 use chrono::{Datelike, Month, Months, NaiveDate, TimeDelta, Weekday};
 
@@ -8,15 +8,15 @@ use super::terms::{Term, label};
 /// What a text says about time.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Dates {
-    /// Of years, and of months, each with its year if that is known.
+    /// Terms for years and months. A month includes its year if that is known.
     pub periods: Vec<Term>,
-    /// The months among those.
+    /// The month terms among `periods`.
     pub months: Vec<Term>,
-    /// Of days, each with its year if that is known.
+    /// Terms for days, with the year if that is known.
     pub days: Vec<Term>,
-    /// Of the same months and days in any year, which a question that gives no year finds.
+    /// The same months and days without a year, to match a question that gives none.
     pub yearly: Vec<Term>,
-    /// It names a time before `today`, or a date.
+    /// The text names an absolute date, or a relative one before `today`.
     pub looks_back: bool,
 }
 
@@ -140,7 +140,7 @@ fn month(lower_case: &str) -> Option<Month> {
     if lower_case == "sept" { Some(Month::September) } else { lower_case.parse().ok() }
 }
 
-/// The day that a word such as `2024/09/17`, `17.09.2024` or `17-sep-2024` names. `3/4/2024` names two.
+/// Parses a word such as `2024/09/17`, `17.09.2024` or `17-sep-2024`. The ambiguous `3/4/2024` gives two days.
 fn numeric_days(word: &str) -> Vec<NaiveDate> {
     if word.matches(SEPARATORS).count() < 2 {
         return Vec::new();
@@ -152,7 +152,7 @@ fn numeric_days(word: &str) -> Vec<NaiveDate> {
     NUMERIC_FORMS.iter().filter_map(parse).collect()
 }
 
-/// Whether a word tells a time. `is_after_pointer` says that it follows "last", "next" or the like.
+/// Whether a word refers to a time. `is_after_pointer` means that it follows "last", "next" or the like.
 #[rustfmt::skip]
 pub fn is_time_word(lower_case: &str, is_after_pointer: bool) -> bool {
     let is_year = || lower_case.trim_end_matches('s').parse().is_ok_and(|year: u16| (1000..2100).contains(&year));
@@ -163,7 +163,7 @@ pub fn is_time_word(lower_case: &str, is_after_pointer: bool) -> bool {
         || (lower_case.len() > 3 && (is_year() || is_name()))
 }
 
-/// Whether a word may be part of the date that its text names.
+/// Whether a word can be part of a date expression.
 pub fn is_date_word(lower_case: &str) -> bool {
     lower_case.starts_with(|c: char| c.is_ascii_digit())
         || month(lower_case).is_some()
@@ -175,7 +175,7 @@ const SEPARATORS: [char; 3] = ['-', '/', '.'];
 const NUMERIC_FORMS: &[&str] =
     &["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d-%b-%Y"];
 
-/// A text that lists more dates than this is about none of them.
+/// A text that lists more dates than this is not about any one of them, so the rest are ignored.
 const TERMS_MAX: usize = 32;
 
 #[cfg(test)]

@@ -1,7 +1,7 @@
 //! Entities: runs of capitalised words and acronyms.
 //!
-//! They have no table of their own. Each claim keeps its own spelling, so an entity tells a reader nothing about
-//! claims that the reader cannot see, and goes when the last claim that names it goes.
+//! Entities have no table. Each claim keeps its own spelling, so an entity leaks nothing from claims that the reader
+//! cannot see, and disappears with the last claim that names it.
 
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
@@ -16,7 +16,7 @@ use crate::core::{
 const TITLES: &[&str] = &["dr", "mr", "mrs", "ms", "prof"];
 const COMPANIES: &[&str] = &["corp", "corporation", "inc", "ltd", "llc", "gmbh", "co", "company", "labs", "systems"];
 const ORGANIZATIONS: &[&str] = &["team", "group", "university", "institute", "foundation", "agency", "council", "bank"];
-/// Things that are told apart by a number, so that `Cold room 14` is one name though `Dana bought 14` is not.
+/// Nouns that take a number as part of a name: `Cold room 14` is one name, but `Dana bought 14` is not.
 const NUMBERED: &[&str] = &[
     "bay", "block", "building", "cluster", "desk", "dock", "floor", "gate", "hall", "lab", "lane", "level", "line",
     "node", "rack", "room", "server", "shard", "site", "station", "tank", "unit", "ward", "zone",

@@ -1,4 +1,4 @@
-//! The language of a text that is not English, told by its stop words, and that language's stemmer.
+//! Detects the language of non-English text by its stop words, and provides that language's stemmer.
 
 use std::{collections::HashMap, sync::LazyLock};
 
@@ -6,7 +6,7 @@ use rust_stemmers::{Algorithm, Stemmer};
 
 use super::{script, stop_words::is_stop_word};
 
-/// Each with its stemmer. Russian and Arabic have none here, since their script already selects theirs.
+/// Language codes with their stemmers. Russian and Arabic have none here, since `terms::stem` picks theirs by script.
 const LANGUAGES: [(&str, Option<Algorithm>); 21] = [
     ("es", Some(Algorithm::Spanish)),
     ("de", Some(Algorithm::German)),
@@ -32,10 +32,10 @@ const LANGUAGES: [(&str, Option<Algorithm>); 21] = [
 ];
 /// A text's opening is enough to tell its language.
 const SAMPLE_WORDS: usize = 48;
-/// In Latin script, one stop word may as well be an English word: `war`, `die`, `pot`.
+/// In Latin script, a single stop word could also be an English word: `war`, `die`, `pot`.
 const LATIN_STOP_WORDS_MIN: u32 = 2;
 
-/// For each stop word, a bit for each of `LANGUAGES` that has it.
+/// Maps each stop word to a bit mask of the `LANGUAGES` that list it.
 static STOP_WORDS: LazyLock<HashMap<&'static str, u32>> = LazyLock::new(|| {
     let mut all = HashMap::new();
     for (place, (code, _)) in LANGUAGES.iter().enumerate() {
@@ -55,7 +55,7 @@ static CHINESE_STOP_WORDS: LazyLock<std::collections::HashSet<&'static str>> =
 pub struct Language(u32);
 
 impl Language {
-    /// `None` for English, and for a text that gives no sign.
+    /// `None` for English, or if the language cannot be detected.
     pub fn detect(text: &str) -> Option<Self> {
         let words = text.split(|c: char| c.is_whitespace() || c.is_ascii_punctuation() || "¿¡’«»“”؟،।".contains(c));
         let mut counts = [0; LANGUAGES.len()];
@@ -87,13 +87,13 @@ impl Language {
         ((is_told || is_foreign) && has_other_words).then(|| Self(best.map(|(bit, _)| 1 << bit).sum()))
     }
 
-    /// An acronym is none, however it is spelled.
+    /// An acronym is never a stop word.
     pub fn is_stop_word(self, word: &str) -> bool {
         let is_acronym = word.chars().filter(|c| c.is_uppercase()).count() > 1;
         !is_acronym && languages_of(&word.to_lowercase()) & self.0 != 0
     }
 
-    /// Some of its longer stop words, which a model that was taught the language knows whole.
+    /// A sample of the language's longer stop words. A model trained on the language has each as a single token.
     pub fn common_words(self) -> impl Iterator<Item = &'static str> {
         let all = LANGUAGES.get(self.0.trailing_zeros() as usize).map_or(&[][..], |(code, _)| stop_words::get(code));
         all.iter().copied().filter(|word| word.chars().count() > 3).step_by(3).take(12)
@@ -116,7 +116,7 @@ fn languages_of(lower_case: &str) -> u32 {
         }
 }
 
-/// Of a character or a pair in a script without spaces: a Chinese stop word, or a Japanese particle or ending.
+/// Whether a character or bigram is a Chinese stop word, or a Japanese particle or ending.
 pub fn is_unspaced_grammar(piece: &str) -> bool {
     CHINESE_STOP_WORDS.contains(piece) || piece.chars().all(script::is_hiragana)
 }

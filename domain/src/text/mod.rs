@@ -1,4 +1,4 @@
-//! Reading text, in any script.
+//! Text analysis in any script: sentences, search terms, dates, entities, token counts and secret masking.
 
 pub mod dates;
 pub mod entities;
@@ -21,12 +21,12 @@ use std::borrow::Cow;
 
 use xxhash_rust::xxh3::xxh3_64;
 
-/// Words, taking two characters for a word in scripts that have no spaces.
+/// Counts words. In scripts without spaces, two characters count as one word.
 pub fn word_count(text: &str) -> usize {
     text.split_whitespace().count() + text.chars().filter(|&c| script::is_unspaced(c)).count() / 2
 }
 
-/// Where `part`, which is a slice of `whole`, starts in it.
+/// The byte offset of `part`, which must be a slice of `whole`.
 pub fn offset_in(whole: &str, part: &str) -> usize {
     part.as_ptr().addr() - whole.as_ptr().addr()
 }
@@ -48,12 +48,12 @@ pub fn fingerprint(text: &str) -> u64 {
     xxh3_64(one_line(sentences::without_full_stop(text)).to_lowercase().as_bytes())
 }
 
-/// A JSON string that cannot end a line or close a tag, so that stored text stays inside its frame in a prompt.
+/// Quotes text as a JSON string that cannot end a line or close a tag, so it cannot escape `FRAME_TAG` in a prompt.
 pub fn quote(text: &str) -> String {
     harmless_json(&text.into())
 }
 
-/// The same for any JSON value.
+/// Like `quote`, for any JSON value.
 pub fn harmless_json(value: &serde_json::Value) -> String {
     let json = value.to_string();
     let breaks = [("\u{85}", "\\u0085"), ("\u{2028}", "\\u2028"), ("\u{2029}", "\\u2029")];
@@ -81,7 +81,7 @@ pub fn without_escapes(text: &str) -> Cow<'_, str> {
     [first].into_iter().chain(rest.split("\u{1b}[").map(after_code)).collect::<String>().into()
 }
 
-/// Removes what we rendered for a model, so that it is not captured again as something new.
+/// Removes our own `FRAME_TAG` blocks, so that recalled text is not captured again as new.
 pub fn without_frames(text: &str) -> String {
     let open = format!("<{FRAME_TAG}>");
     let close = format!("</{FRAME_TAG}>");

@@ -10,53 +10,54 @@ use super::{
     terms::{self, Bag, Term},
 };
 
-/// How far into a line a speaker's name may reach.
+/// The longest speaker label, such as `Dana Reyes: `, that is recognised at the start of a line.
 pub const SPEAKER_CHARS_MAX: usize = 32;
-/// Six headings, a lead-in, an outer item, a header and a question, unless each line of a text leads into the next.
+/// Enough for six headings, a lead-in, an outer item, a table header and a question. Longer chains are cut.
 const ANCESTORS_MAX: usize = 10;
 const LONG_WORD_BYTES: usize = 7;
 
 #[derive(Debug, Clone, Default)]
 pub struct Outline {
     pub sentences: Box<[Span]>,
-    /// Those of all sentences, in order.
+    /// The terms of all sentences, in order.
     terms: Box<[Term]>,
-    /// The first name of who speaks, if the text is a turn such as `Dana Reyes: hello`.
+    /// The speaker's first name, if the text is a conversation turn such as `Dana Reyes: hello`.
     pub speaker: Option<Term>,
     /// In words.
     pub length: u32,
 }
 
-/// One sentence. Spans leave no gap: each takes in the markup before it.
+/// One sentence's place in the text. Spans leave no gaps: each includes the markup before it.
 #[derive(Debug, Clone, Copy)]
 pub struct Span {
     start: u32,
     end: u32,
     terms_end: u32,
-    /// How many sentences before it its parent is. 0 for none.
+    /// How many sentences back the parent is. 0 if there is no parent.
     parent_distance: u32,
-    /// The position of its claim, unless the memory's claims were made in another way.
+    /// The index of this sentence's claim. Only valid if the memory's claims are its sentences.
     pub claim: u16,
-    /// The embedded passage that holds its start.
+    /// The index of the embedded passage in which the sentence starts.
     pub passage: u16,
     pub cues: Cues,
 }
 
-/// What can be told of a sentence whatever the question.
+/// Ranking features of a sentence that do not depend on the question.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Cues {
     flags: u16,
-    /// Capitalised words after its first.
+    /// The number of capitalised words after the first word.
     pub names: u8,
-    /// Long words are the rarer ones, which carry what a sentence has to say.
+    /// The number of long words, which tend to be the rare and informative ones.
     pub long_words: u8,
 }
 
+/// One flag of `Cues`.
 #[derive(Debug, Clone, Copy)]
 pub enum Cue {
-    /// A heading, a lead-in or a question, which comes with what follows it and says nothing by itself.
+    /// A heading, lead-in or question, which only introduces what follows.
     OnlyLeads,
-    /// It is in the same heading or table row as the sentence before.
+    /// In the same heading or table row as the previous sentence.
     ContinuesLine,
     /// An earlier sentence says the same.
     Repeats,
@@ -66,7 +67,7 @@ pub enum Cue {
     TellsTime,
     FirstPerson,
     GivesReason,
-    /// It has a name after "in", "at" or the like.
+    /// Has a name after "in", "at" or the like.
     NamesPlace,
     Quotes,
 }
@@ -80,7 +81,7 @@ impl Cues {
         self.flags |= u16::from(applies) << cue as u16;
     }
 
-    /// Those that either has.
+    /// The union of the flags, with the counts added.
     pub fn or(self, other: Self) -> Self {
         Self {
             flags: self.flags | other.flags,
@@ -193,7 +194,7 @@ impl Outline {
         (distance > 0).then(|| sentence - distance)
     }
 
-    /// Its parent, that one's parent, and so on.
+    /// The sentence's parent, grandparent and so on.
     pub fn ancestors(&self, sentence: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(self.parent(sentence), |it| self.parent(*it)).take(ANCESTORS_MAX)
     }
@@ -202,7 +203,7 @@ impl Outline {
         self.sentences.get(sentence).is_some_and(|span| span.cues.has(cue))
     }
 
-    /// Those of all its sentences.
+    /// The cues of all sentences combined.
     pub fn cues(&self) -> Cues {
         self.sentences.iter().fold(Cues::default(), |all, span| all.or(span.cues))
     }
@@ -211,7 +212,7 @@ impl Outline {
         self.sentences.last().map_or(0, |span| span.end as usize)
     }
 
-    /// The memory that it takes.
+    /// The outline's size in memory.
     pub fn bytes(&self) -> usize {
         size_of::<Self>() + size_of_val(&*self.sentences) + size_of_val(&*self.terms)
     }
@@ -228,7 +229,7 @@ fn follows_in_a_list(sentence: &Sentence, before: &Sentence) -> bool {
     [sentence, before].iter().all(|it| it.kind == Kind::Prose && it.text.ends_with(['?', '？']))
 }
 
-/// `Dana Reyes:` of a turn such as `Dana Reyes: hello`.
+/// The `Dana Reyes:` in a conversation turn such as `Dana Reyes: hello`.
 pub fn speaker_label(turn: &str) -> Option<&str> {
     let (name, _) = super::first_chars(turn, SPEAKER_CHARS_MAX).split_once(": ")?;
     let first = name.split(' ').next()?;

@@ -1,4 +1,4 @@
-//! Overlapping windows of a text, each short enough for one vector to stand for it.
+//! Splits a text into overlapping windows, each short enough to be embedded as one vector.
 
 use std::ops::Range;
 

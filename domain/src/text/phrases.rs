@@ -10,7 +10,7 @@ pub fn folded(text: &str) -> String {
     one_line(text).to_lowercase()
 }
 
-/// Whether two neighbouring characters are of one word. Korean attaches particles to its words.
+/// Whether two adjacent characters belong to one word. Korean is excluded, since it attaches particles to words.
 fn are_joined(first: Option<char>, second: Option<char>) -> bool {
     let is_letter = |c: char| c.is_alphanumeric() && !script::is_unspaced(c) && !script::is_hangul(c);
     first.is_some_and(is_letter) && second.is_some_and(is_letter)
@@ -42,7 +42,7 @@ impl Phrases {
     }
 }
 
-/// Its words in lower case. Each character of a script without spaces is one.
+/// The text's words in lower case. In a script without spaces, each character is a word.
 pub fn words(text: &str) -> Vec<String> {
     let mut words = Vec::<String>::new();
     let mut previous = None;

@@ -41,29 +41,29 @@ const TRAILING: &[&str] = &[
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Sentence {
     pub text: String,
-    /// What it cannot be understood without: its headings, and the line that leads into its list, its table's header,
-    /// the question that it answers, or the sentence that its pronoun refers to.
+    /// The text needed to understand the sentence: its headings, its list's lead-in, its table's header, the question
+    /// that it answers, or the sentence that its pronoun refers to.
     pub context: String,
-    /// The place of the last sentence of that context, or of the sentence that comes before its list.
+    /// The index of the last sentence of `context`, or of the sentence before its list.
     pub parent: Option<usize>,
-    /// Its bytes in the text. That of a code block takes in the closing fence.
+    /// The byte range in the text. For a code block, it includes the closing fence.
     pub span: Range<usize>,
     pub kind: Kind,
-    /// It is not the first of its paragraph, item, row or heading.
+    /// The sentence is not the first of its paragraph, item, row or heading.
     pub continues_block: bool,
 }
 
 impl Sentence {
-    /// Equal for sentences that make one claim.
+    /// A deduplication key, equal for sentences that make the same claim.
     pub fn repeat_key(&self) -> (u64, u64) {
         (xxhash_rust::xxh3::xxh3_64(self.context.as_bytes()), super::fingerprint(&self.text))
     }
 }
 
-/// Something that later sentences depend on.
+/// A heading, lead-in, table header or sentence that later sentences depend on.
 #[derive(Clone)]
 struct Lead {
-    /// As it stands in their context.
+    /// The form in which it appears in `Sentence::context`.
     text: String,
     sentence: Option<usize>,
 }
@@ -177,7 +177,8 @@ pub fn opens_with_pronoun(sentence: &str) -> bool {
     PRONOUNS.iter().any(|pronoun| pronoun.eq_ignore_ascii_case(first))
 }
 
-/// A question mark stays, since without it a question would read as a statement. So do the dots of `cd ..`.
+/// Strips a final full stop or exclamation mark. A question mark stays, or a question would read as a statement. So do
+/// the dots of `cd ..`.
 pub fn without_full_stop(sentence: &str) -> &str {
     let bare = sentence.trim_end().trim_end_matches(['.', '!', '。', '！']);
     if bare.is_empty() || bare.ends_with([' ', '/', '\\']) { sentence } else { bare }
@@ -195,7 +196,7 @@ pub enum Kind {
 struct Block {
     kind: Kind,
     text: String,
-    /// For each of its lines, where that starts in `text` and in the source.
+    /// For each line, its start offset in `text` and in the source.
     origins: Vec<(usize, usize)>,
     /// How far its first line is indented.
     indent: usize,
@@ -261,7 +262,7 @@ fn blocks(text: &str) -> Vec<Block> {
                     code.end = super::offset_in(text, line) + line.len();
                 }
                 in_fence = !in_fence;
-                // Words after the language's name may be the author's own.
+                // Text after the fence's language name may be content, so it is kept.
                 let (_, info) = line.split_at(line.find(' ').unwrap_or(line.len()));
                 blocks.push(Block::new(Kind::Code, indent, text, info));
             }

@@ -11,7 +11,7 @@ pub fn is_stop_word(lower_case: &str) -> bool {
         | "where" | "which" | "who" | "whom" | "whose" | "why" | "with" | "would" | "you" | "your" | "yours")
 }
 
-/// Words that are capitalised when they open a sentence, and are then no name.
+/// Words that are capitalised only because they open a sentence, and so are not names.
 #[rustfmt::skip]
 pub fn is_common_opener(lower_case: &str) -> bool {
     is_stop_word(lower_case) || matches!(lower_case,

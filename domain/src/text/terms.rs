@@ -25,7 +25,7 @@ const WORD_BYTES_MAX: usize = 96;
 const HEBREW_PREFIXES: [char; 7] = ['ה', 'ו', 'ב', 'ל', 'מ', 'כ', 'ש'];
 /// Outside English, words that start with the same letters are mostly forms of one word, which a stemmer often misses.
 const PREFIX_CHARS: usize = 5;
-/// What a keyword counts for if it is only a part of a word, and if it is a pair with grammar in it.
+/// Keyword weights for a part of a word, and for a bigram that contains a stop word or particle.
 const PART_WEIGHT: f32 = 0.4;
 const GRAMMAR_WEIGHT: f32 = 0.1;
 
@@ -52,7 +52,7 @@ pub fn bag(text: &str) -> Bag {
     Bag::of(&terms)
 }
 
-/// Appends the terms of a text in order, and returns how many words it has. Further spellings of a word are not counted.
+/// Appends a text's terms in order, and returns its word count. Variants of a word are not counted.
 pub fn append(text: &str, language: Option<Language>, terms: &mut Vec<Term>) -> u32 {
     let mut length = 0;
     scan(text, language, &mut |term, role| {
@@ -66,7 +66,7 @@ fn hash(term: &str) -> Term {
     xxh3_64(term.as_bytes())
 }
 
-/// A term for something about a text, such as its author or its month. No word has the same.
+/// A term for a property of a text, such as its author or month. It cannot collide with a word.
 pub fn label(kind: &str, value: &str) -> Term {
     xxh3_64(format!("\0{kind}\0{value}").as_bytes())
 }
@@ -84,7 +84,7 @@ pub fn spellings(text: &str) -> std::collections::BTreeSet<String> {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Keyword {
     pub term: Term,
-    /// Another term that stands for it: its stem in the question's language, or the word without its prefix.
+    /// An alternative term: the stem in the question's language, or the word without its Hebrew prefix.
     pub variant: Option<Term>,
     /// As it was written. Empty for an identifier of several words, and in a script without spaces.
     pub word: String,
@@ -147,7 +147,7 @@ fn has_grammar(pair: &str) -> bool {
     language::is_unspaced_grammar(pair) || pair.chars().any(is_grammar)
 }
 
-/// A question's distinct terms, in order. A text that has the question in it has them all.
+/// A question's distinct terms, in order. Any text that contains the question has all of them.
 pub fn of_query(text: &str) -> Vec<Term> {
     keywords(text).into_iter().filter(|it| it.weight != PART_WEIGHT).map(|it| it.term).collect()
 }
@@ -165,7 +165,7 @@ pub fn words(text: &str) -> Vec<String> {
     words
 }
 
-/// The term of each of those words, and whether it has no digit.
+/// The term of each of the text's `words`, and whether the word has no digit.
 pub fn in_order(text: &str) -> impl Iterator<Item = (Term, bool)> {
     words(text).into_iter().map(|word| (hash(&word), !word.contains(char::is_numeric)))
 }
@@ -186,7 +186,7 @@ enum Role<'a> {
     Character,
     /// One group of a number such as 12,500.
     Digits,
-    /// A piece by which a text can be found, though a question is not broken into such pieces.
+    /// A piece under which a text is indexed. Questions are not split into such pieces.
     Fragment,
 }
 
@@ -373,7 +373,7 @@ fn humps(word: &str) -> Vec<&str> {
         }
     }
     parts.extend(word.get(start..));
-    // A hash falls into many meaningless pieces.
+    // A hash would split into many meaningless pieces.
     if parts.iter().filter(|part| part.starts_with(char::is_numeric)).count() > 1 { Vec::new() } else { parts }
 }
 

@@ -13,8 +13,7 @@ const PIECE_CHARS_MAX: usize = 2_048;
 const REMEMBERED_WORDS: usize = 1 << 14;
 
 thread_local! {
-    /// Words' hashes with their counts, each in the slot that its hash gives. Looking one up is many times faster than
-    /// the tokenizer.
+    /// A direct-mapped cache of token counts by word hash. A lookup is many times faster than the tokenizer.
     static COUNTS: RefCell<Vec<(u64, usize)>> = RefCell::new(vec![(0, 0); REMEMBERED_WORDS]);
 }
 
@@ -53,7 +52,7 @@ fn tokenize(mut text: &str) -> usize {
     tokens
 }
 
-/// The first `chars` characters, marked as cut.
+/// The first `chars` characters, followed by an ellipsis.
 pub fn cut(text: &str, chars: usize) -> String {
     format!("{}{ELLIPSIS}", first_chars(text, chars).trim_end())
 }

@@ -7,7 +7,7 @@ use super::{
 
 /// Nobody wraps text narrower than this.
 const WIDTH_MIN: usize = 28;
-/// A line this long that is followed by a small letter was wrapped, whatever the rest of its paragraph looks like.
+/// A line this long that is followed by a lower-case letter was wrapped, whatever its paragraph looks like.
 const LONG_LINE_WIDTH: usize = 60;
 /// How much of its paragraph's width a wrapped line fills, with the word that did not fit.
 const FULL_SHARE: f32 = 0.8;
@@ -23,7 +23,7 @@ const HANGING: &[&str] = &[
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Paragraph {
     width: usize,
-    /// Some line of it ends a sentence, as those of logs and lists rarely do.
+    /// Some line ends a sentence, which is rare in logs and lists.
     is_prose: bool,
 }
 
@@ -83,7 +83,7 @@ fn starts_with_label(line: &str) -> bool {
     line.split(' ').take(2).any(is_label)
 }
 
-/// Records start with a time, a level or a label, one like the next.
+/// Whether both lines start like records: with a time, a log level or a label.
 fn start_alike(first: &str, second: &str) -> bool {
     let is_stamp = |line: &str| {
         let word = line.split(' ').next().unwrap_or_default();

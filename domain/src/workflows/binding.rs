@@ -1,4 +1,4 @@
-//! Facts that the service writes from claims.
+//! Bindings: workflow facts that the service fills in from claims.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -56,7 +56,8 @@ pub fn check(bindings: &[Binding]) -> Result<()> {
     super::run::check_size("bindings", &json!(bindings))
 }
 
-/// Of the newest match. Nothing in it changes with the time of reading, so an attested claim never reads as trusted.
+/// The fact value for the newest match. It does not depend on the current time, so an attested claim never reads as
+/// trusted.
 pub fn describe(matches: &[VisibleClaim]) -> Value {
     // A memory's claims are equally new, and a challenge to one of them must not be passed over.
     let say = |it: &VisibleClaim| match it.review_status(&it.memory) {
@@ -72,7 +73,7 @@ pub fn describe(matches: &[VisibleClaim]) -> Value {
     })
 }
 
-/// `bound` has a value for each bound path. The error is a path at which the facts have something of their own.
+/// Merges the `bound` values into `facts` by path. Fails if `facts` already has a value at a bound path.
 pub fn laid_over<'a>(facts: &Object, bound: impl IntoIterator<Item = (&'a String, &'a Value)>) -> Result<Object> {
     let mut all = facts.clone();
     for (path, value) in bound {

@@ -81,7 +81,7 @@ impl Provider {
         Ok(bundle)
     }
 
-    /// `manifest` is what the bundle's own holds.
+    /// `manifest` is the parsed `BUNDLE_MANIFEST`.
     pub fn from_bundle(source: &dyn Files, mut manifest: Value) -> Result<Self> {
         let bundle: Bundle = Shape::Bundle.require(BUNDLE_MANIFEST, &manifest)?;
         if manifest.as_object_mut().and_then(|it| it.remove("digest")) != Some(digest::of_value(&manifest).into()) {

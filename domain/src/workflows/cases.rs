@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::{Object, Result, evaluate::GivenState, route::Locator};
 
-/// Each expectation with where it is found. What follows `*` is taken from each item of a list.
+/// Each expectation with the JSON pointer to its actual value. The field after `*` is taken from each item of a list.
 const PLACES: &[(&str, &str)] = &[
     ("statusCode", "/evaluation/statusCode"),
     ("outcome", "/evaluation/outcome"),
@@ -30,7 +30,7 @@ const PLACES: &[(&str, &str)] = &[
     ("resolutionInputSchema", "/route/gate/resolutionAction/action/inputSchema/id"),
 ];
 
-/// Each with whether it is a list.
+/// Each expectation's name, and whether its value is a list.
 pub(super) fn expectations() -> impl Iterator<Item = (&'static str, bool)> {
     PLACES.iter().map(|(name, place)| (*name, place.contains('*')))
 }

@@ -1,4 +1,4 @@
-//! The rules that a file's shape cannot state.
+//! Checks of a provider that JSON Schema cannot express, such as cycles and dangling references.
 
 use std::collections::HashSet;
 
@@ -8,7 +8,7 @@ use super::{
     provider::{Graph, Provider},
 };
 
-/// A provider is refused with the first of these that it earns.
+/// The order of diagnostics. A provider is rejected with the first of these codes that applies.
 const ORDER: &str = "graph-node-duplicate graph-terminal-missing graph-entry-missing graph-edge-node-missing \
     graph-terminal-edge-invalid graph-edge-duplicate graph-repeat-target-invalid graph-gated-by-source-invalid graph-flow-cycle \
     subgraph-missing subgraph-entry-missing gate-inspection-effect-invalid gate-delegated-policy-invalid \
@@ -29,7 +29,7 @@ impl Found {
     }
 }
 
-/// The items in an order in which each comes before those that it leads to, or else one that lies on a cycle.
+/// Sorts an adjacency list topologically. If there is a cycle, the error is a node on it.
 pub(super) fn sorted(next: &[Vec<usize>]) -> Result<Vec<usize>, usize> {
     let mut waiting = vec![0_usize; next.len()];
     next.iter().flatten().for_each(|to| waiting.get_mut(*to).into_iter().for_each(|count| *count += 1));
@@ -40,7 +40,7 @@ pub(super) fn sorted(next: &[Vec<usize>]) -> Result<Vec<usize>, usize> {
         order.extend(targets.iter().filter(frees));
         done += 1;
     }
-    // Each that is left has one before it that is left too, so walking back ends on a cycle.
+    // Every unsorted node has an unsorted predecessor, so walking backwards ends on a cycle.
     let mut before = vec![None; next.len()];
     for (from, targets) in next.iter().enumerate().filter(|(at, _)| waiting.get(*at) > Some(&0)) {
         targets.iter().for_each(|to| before.get_mut(*to).into_iter().for_each(|it| *it = Some(from)));
@@ -51,7 +51,7 @@ pub(super) fn sorted(next: &[Vec<usize>]) -> Result<Vec<usize>, usize> {
 }
 
 impl Provider {
-    /// For each graph, the places of those that its nodes call.
+    /// For each graph, the indexes of the graphs that its nodes call.
     pub(super) fn calls(&self) -> Vec<Vec<usize>> {
         let of = |graph: &Graph| {
             graph.nodes.iter().filter_map(|node| self.graph_places.get(node.callee()?).copied()).collect()
@@ -60,7 +60,7 @@ impl Provider {
     }
 }
 
-/// Unless it `is_whole`, a graph or code that seems to be missing may be in a file that could not be read.
+/// If `is_whole` is false, some file could not be read, so missing graphs and codes are not reported.
 pub(super) fn all(provider: &Provider, is_whole: bool) -> Vec<Diagnostic> {
     let mut found = Found::default();
     for graph in &provider.graphs {

@@ -1,4 +1,5 @@
-//! Digests. Their key order is JavaScript's, and not that of RFC 8785, so the session log's canonical form will not do.
+//! Digests of files and JSON values. Keys are in JavaScript's order, not RFC 8785's, so `json::canonical` cannot be
+//! used.
 
 use serde_json::Value;
 
@@ -18,7 +19,7 @@ pub fn collation_key(text: &str) -> (Vec<usize>, Vec<bool>) {
     text.chars().map(|c| (rank(c), c.is_ascii_uppercase())).unzip()
 }
 
-/// Digits with no leading zero.
+/// Parses a JavaScript array index: digits with no leading zero.
 pub(super) fn index(key: &str) -> Option<u32> {
     key.parse().ok().filter(|number: &u32| *number < u32::MAX && number.to_string() == key)
 }

@@ -1,4 +1,4 @@
-//! From a graph and what is known now, the steps that are permitted next.
+//! Evaluates a graph against the current state, to find the steps that are permitted next.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -36,7 +36,7 @@ pub struct State {
     pub authorities: BTreeSet<String>,
 }
 
-/// A state as it is given, with outcomes as words or as a run's records.
+/// A state as a client sends it. Each outcome is either a string or a run's record with an `outcome` field.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct GivenState {
@@ -95,6 +95,7 @@ pub struct Evaluation {
     pub diagnostics: Vec<Diagnostic>,
 }
 
+/// An `Evaluation` with the inputs and visited nodes needed to build routes from it.
 #[derive(Debug, Clone)]
 pub struct Evaluated<'a> {
     pub provider: &'a Provider,
@@ -112,7 +113,7 @@ impl Visit<'_> {
         self.caller_key.split_terminator('>').collect()
     }
 
-    /// Of another node of the same call.
+    /// The state key of another node in the same subgraph call.
     pub fn key_of(&self, node: &Node) -> String {
         frame::key(&self.caller_key, self.graph, node)
     }

@@ -14,12 +14,12 @@ pub fn at<'a>(facts: &'a Object, path: &str) -> Option<&'a Value> {
     })
 }
 
-/// Whether one is the other, or lies within it.
+/// Whether the paths are equal, or one is a prefix of the other.
 pub fn overlap(one: &str, other: &str) -> bool {
     one.split('.').zip(other.split('.')).all(|(one, other)| one == other)
 }
 
-/// Makes the objects on the way. `None`, if something is in the way or there already.
+/// Creates intermediate objects. `None` if the path is taken or runs through a value that is not an object.
 pub fn insert(facts: &mut Object, path: &str, value: Value) -> Option<()> {
     match path.split_once('.') {
         Some((first, rest)) => insert(facts.entry(first).or_insert(Object::new().into()).as_object_mut()?, rest, value),

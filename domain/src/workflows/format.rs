@@ -171,7 +171,7 @@ impl Edge {
         self.kind == "repeat"
     }
 
-    /// Empty for the usual.
+    /// The edge's outcomes as a label. Empty for the default, `completed`.
     pub fn condition(&self) -> String {
         let outcomes = self.outcomes.iter().filter(|_| self.outcomes != completed()).map(|it| it.as_str());
         Vec::from_iter(outcomes).join(", ")
@@ -210,7 +210,7 @@ pub struct Resource {
     pub id: String,
     pub kind: String,
     pub media_type: String,
-    /// Of its content. A context view has a materializer instead.
+    /// The path of the content. A context view has a materializer instead.
     pub path: Option<Path>,
     pub materializer: Option<Path>,
 }

@@ -12,7 +12,7 @@ use super::{
     provider::{Graph, Provider, Wire},
 };
 
-/// Calls can multiply, so a small provider may unfold to any size.
+/// Nested calls can grow exponentially, so the work must be bounded even for a small provider.
 const WORK_MAX: usize = 50_000_000;
 const WORK_PER_NODE: usize = 200;
 const DEPTH_MAX: usize = 200;
@@ -22,13 +22,14 @@ const DEPTH_MAX: usize = 200;
 pub struct Visit<'a> {
     pub graph: &'a Graph,
     pub node: &'a Node,
-    /// Of the subgraph node whose call it is in, or empty.
+    /// The state key of the calling subgraph node. Empty in the top graph.
     pub caller_key: String,
     pub value: Outcome,
     /// The repeat edges that reopened it.
     pub reopened_by: Vec<Wire>,
 }
 
+/// The result of evaluating one call of a graph.
 #[derive(Debug)]
 pub struct Frame {
     pub status: Status,
@@ -42,6 +43,7 @@ pub fn key(caller_key: &str, graph: &Graph, node: &Node) -> String {
     format!("{caller_key}{}{}/{}", if caller_key.is_empty() { "" } else { ">" }, graph.id, node.id)
 }
 
+/// The state shared by all frames of one evaluation.
 pub struct Walk<'a, 's> {
     pub provider: &'a Provider,
     pub state: &'s State,
@@ -49,7 +51,7 @@ pub struct Walk<'a, 's> {
     pub work: usize,
 }
 
-/// How far one frame has come.
+/// The working state of one frame.
 #[derive(Default)]
 struct Progress {
     /// In order of arrival.

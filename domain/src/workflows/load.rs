@@ -1,4 +1,5 @@
-//! Reads all that a manifest refers to. It goes on past a fault, so that one run shows them all.
+//! Loads every file that a manifest refers to. Loading continues after an error, so that all errors are reported at
+//! once.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -42,7 +43,7 @@ impl<T: AsRef<[u8]>> Files for BTreeMap<String, T> {
     }
 }
 
-/// `None` for one that could leave the provider.
+/// Normalises a relative path. `None` if it is empty or could escape the provider's root.
 pub fn normal_path(given: &str) -> Option<String> {
     let has_drive = matches!(given.as_bytes(), [letter, b':', ..] if letter.is_ascii_alphabetic());
     let leaves = has_drive || given.starts_with(['/', '\\']) || given.split(['/', '\\']).any(|it| it == "..");
@@ -54,7 +55,7 @@ fn as_text(bytes: &[u8]) -> Result<&str, String> {
     str::from_utf8(bytes).map(|text| text.trim_start_matches('\u{feff}')).map_err(|_| "this is not UTF-8 text".into())
 }
 
-/// As JSON or YAML, by its name.
+/// Parses a file as JSON or YAML, by its extension.
 pub fn parse(path: &str, bytes: &[u8]) -> Result<Value> {
     let read = |text: &str| match () {
         () if text.len() > DOCUMENT_BYTES_MAX => Err(format!("it may have {DOCUMENT_BYTES_MAX} bytes")),
@@ -90,7 +91,7 @@ struct Loader<'a> {
     /// Each file is tried once as each kind of thing, and so reported once.
     tried: HashSet<(&'static str, String)>,
     ids: HashMap<(&'static str, String), String>,
-    /// `None` once the documents have passed it. No more are read then.
+    /// The remaining `json::weight` budget. `None` once it is exceeded, after which no more documents are read.
     weight_left: Option<usize>,
 }
 
@@ -102,7 +103,7 @@ impl Provider {
         Self::load_within(source, manifest_path, usize::MAX)
     }
 
-    /// `most` is for all of its documents, as `json::weight` counts.
+    /// `most` limits the total `json::weight` of the provider's documents.
     pub(super) fn load_within(source: &dyn Files, manifest_path: &str, most: usize) -> Result<Self> {
         let provider = Self { manifest_path: manifest_path.into(), ..Self::default() };
         let mut loader = Loader {
@@ -151,7 +152,7 @@ impl Loader<'_> {
         read.map_err(|all| self.diagnostics.extend(all)).ok()
     }
 
-    /// Whether it is the first file to have it.
+    /// Registers an id, and returns whether this is the first file to use it.
     fn claim_id(&mut self, kind: &'static str, id: &str, path: &str) -> bool {
         let Some(other) = self.ids.insert((kind, id.into()), path.into()) else { return true };
         self.report::<()>(&format!("{kind}-id-duplicate"), format!("{other} has the id {id} too"), (path, "/id"))

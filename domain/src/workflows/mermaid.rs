@@ -2,7 +2,7 @@
 
 use super::{format::Kind, provider::Graph};
 
-/// All but letters, digits and plain marks become entities, so that a label stays text.
+/// Escapes all but letters, digits and plain punctuation as entities, so that a label cannot inject Mermaid syntax.
 fn label(text: &str) -> String {
     let safe = |c: char| {
         if c.is_alphanumeric() || " .,-/?!:'".contains(c) { c.to_string() } else { format!("#{};", c as u32) }

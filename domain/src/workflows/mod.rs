@@ -44,7 +44,7 @@ named_enum! {
 }
 
 impl Outcome {
-    /// From a word, or from a run's record of one.
+    /// Parses a string, or a run's record with an `outcome` field.
     pub fn read(given: &Value) -> Result<Self> {
         let words = || Vec::from_iter(Self::ALL.iter().map(|it| it.as_str())).join(", ");
         let unknown = |_| {
@@ -98,7 +98,7 @@ impl std::fmt::Display for Diagnostic {
     }
 }
 
-/// A refusal. With several diagnostics, it has the code of the first.
+/// A workflow error. With several diagnostics, it has the code of the first.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Fault {
     pub code: String,

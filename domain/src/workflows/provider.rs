@@ -23,13 +23,14 @@ pub struct Graph {
     pub nodes: Vec<Node>,
     pub edges: Vec<Edge>,
     pub places: HashMap<String, usize>,
-    /// The edges whose ends are nodes, each as its own place and theirs.
+    /// The repeat edges whose ends both exist.
     pub repeats: Vec<Wire>,
     /// The forward edges into each node, and out of it.
     pub incoming: Vec<Vec<Wire>>,
     pub outgoing: Vec<Vec<Wire>>,
 }
 
+/// An edge's index, with the indexes of the nodes at its ends.
 #[derive(Debug, Clone, Copy)]
 pub struct Wire {
     pub edge: usize,
@@ -63,7 +64,7 @@ impl Graph {
         self.nodes.iter().filter_map(Node::callee).collect()
     }
 
-    /// The nodes on forward paths from one to the other, with those two. None if there is no such path.
+    /// The nodes on forward paths from `from` to `to`, both included. Empty if there is no such path.
     pub fn between(&self, from: usize, to: usize) -> BTreeSet<usize> {
         &self.after(from) & &read_context(to, &self.incoming)
     }
@@ -84,6 +85,7 @@ fn read_context(start: usize, wires: &[Vec<Wire>]) -> BTreeSet<usize> {
     met
 }
 
+/// A workflow definition: a manifest with the graphs, actions and resources that it refers to.
 #[derive(Debug, Clone, Default)]
 pub struct Provider {
     pub manifest: Manifest,
@@ -91,11 +93,11 @@ pub struct Provider {
     /// In the manifest's order.
     pub graphs: Vec<Graph>,
     pub(super) graph_places: HashMap<String, usize>,
-    /// These and the following are by path.
+    /// `actions`, `resources`, `files` and `needs` are keyed by path.
     pub actions: BTreeMap<String, Action>,
     pub resources: BTreeMap<String, Resource>,
     pub files: BTreeMap<String, File>,
-    /// What each action and resource brings with it.
+    /// The files that each action and resource depends on.
     pub(super) needs: BTreeMap<String, Vec<String>>,
     pub codes: BTreeMap<String, CodeEntry>,
 }
@@ -144,7 +146,7 @@ impl Provider {
         digest::of_value(&json!({ "provider": self.identity(), "graph": top.id, "files": files }))
     }
 
-    /// `manifest` is where that lies.
+    /// `manifest` is the manifest's location, to show in the output.
     pub fn inspect(&self, manifest: &str) -> Value {
         let sum = |count: fn(&Graph) -> usize| self.graphs.iter().map(count).sum::<usize>();
         let graph = |it: &Graph| json!({ "id": it.id, "path": it.path, "entrypoints": it.entrypoints, "nodes": it.nodes.len(), "edges": it.edges.len() });

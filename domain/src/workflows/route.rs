@@ -26,7 +26,7 @@ struct Receipts {
     receipts: Vec<Receipt>,
 }
 
-/// Says where things are. With no `root`, paths are relative.
+/// Resolves a provider's files and commands to locations. With no `root`, paths are relative.
 pub struct Locator<'a> {
     provider: &'a Provider,
     pub root: Option<String>,
@@ -131,7 +131,7 @@ impl Evaluated<'_> {
         }
     }
 
-    /// With no id, the primary one.
+    /// The route for a step. With no `route_id`, the primary step's.
     pub fn route(&self, route_id: Option<&str>, locator: &Locator<'_>) -> Result<Value> {
         let provider = self.provider;
         let revision = &self.evaluation.revision;

@@ -1,4 +1,4 @@
-//! A run on the service: what a session's `workflow_` events fold to, and who may add which.
+//! A workflow run on the service: the state folded from a session's `workflow_` events, and who may change it.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -74,7 +74,7 @@ pub struct Run {
     pub imposed: BTreeSet<String>,
     pub started_at: Timestamp,
     pub outcomes: BTreeMap<String, Outcome>,
-    /// With the session that got them, since a fork inherits none.
+    /// The granted authorities, with the session that got them, since a fork inherits none.
     granted: Option<(SessionId, BTreeSet<String>)>,
 }
 
@@ -153,7 +153,7 @@ impl Run {
         })
     }
 
-    /// A binding that is sent again as it was stays that of whoever wrote it.
+    /// The change that replaces the bindings. An unchanged binding stays attributed to whoever first wrote it.
     pub fn rebound(&self, bindings: Vec<Binding>, by_owner: bool) -> RunChange {
         let is_imposed =
             |it: &&Binding| if self.bindings.contains(it) { self.imposed.contains(&it.path) } else { !by_owner };
@@ -163,7 +163,7 @@ impl Run {
         }
     }
 
-    /// What every run of a workflow with these bindings may start as.
+    /// This run with no facts and only the given bindings: the baseline that needs no approver.
     pub fn blank(&self, bindings: &[Binding]) -> Self {
         Self { facts: Object::new(), bindings: bindings.into(), ..self.clone() }
     }
@@ -185,7 +185,7 @@ impl Run {
         let mut guarded = Vec::new();
         for graph in provider.family(provider.graph(&self.graph)?) {
             for (gate, onward) in graph.nodes.iter().zip(&graph.outgoing).filter(|(node, _)| node.gate().is_some()) {
-                // Such a gate is skipped when its conditions fail, so what has called for it may not be taken back.
+                // Such a gate is skipped when its required facts fail, so those facts may not be withdrawn once given.
                 let can_be_skipped = onward
                     .iter()
                     .filter_map(|it| graph.edges.get(it.edge))
@@ -214,7 +214,7 @@ impl Run {
 }
 
 impl Evaluated<'_> {
-    /// The keys that recording `key` sets back to pending. Otherwise an old failure would reopen it for ever.
+    /// The keys that recording `key` resets to pending. Otherwise an old failure would reopen the step for ever.
     pub fn reset_by_recording(&self, key: &str, is_owner: bool, is_approver: bool) -> Result<BTreeSet<String>> {
         let visit = self.visits.get(key).filter(|it| it.node.is_step());
         let open = || Vec::from_iter(self.steps.iter().take(5).map(|(key, _)| key.as_str())).join(", ");
@@ -241,7 +241,7 @@ impl Evaluated<'_> {
                 self.state.outcomes.keys().filter(|it| it.strip_prefix(&own).is_some_and(|rest| rest.starts_with('>')));
             reset.extend(inside.cloned().chain((node.is_step() && own != key).then(|| own.clone())));
         }
-        // What an approver agreed to is about to change.
+        // Later gates are reset too, since the work that an approver agreed to is about to change.
         let is_decided = |gate: &&Node| gate.gate().is_some() && self.state.outcomes.contains_key(&visit.key_of(gate));
         let later = BTreeSet::from_iter(visit.reopened_by.iter().flat_map(|it| graph.after(it.from)));
         let gates = later.into_iter().filter_map(|at| graph.nodes.get(at)).filter(is_decided);

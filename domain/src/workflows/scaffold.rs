@@ -12,7 +12,7 @@ pub type Texts = BTreeMap<String, String>;
 
 pub struct Step {
     pub id: String,
-    /// The action's fields, but for its schema and id.
+    /// The action's fields, except for `schema` and `id`.
     pub action: Value,
     pub after: Vec<String>,
 }
@@ -34,7 +34,7 @@ pub fn graph_path(graph: &str) -> String {
     format!("graphs/{graph}.yaml")
 }
 
-/// A step that fails is opened again.
+/// The files of a graph made from `steps`. A step that fails is reopened.
 pub fn graph(id: &str, steps: &[Step]) -> Texts {
     let mut files = Texts::new();
     let mut nodes = Vec::new();
@@ -59,7 +59,7 @@ pub fn graph(id: &str, steps: &[Step]) -> Texts {
             &more,
         ));
     };
-    // A graph has one entry, so several first steps hang from one that is done by itself.
+    // A graph has one entry, so several first steps follow a start node that completes automatically.
     if firsts.len() != 1 {
         add(
             &start,

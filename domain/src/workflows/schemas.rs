@@ -40,7 +40,7 @@ fn set(items: Value, least: usize) -> Value {
     json!({ "type": "array", "items": items, "minItems": least, "uniqueItems": true })
 }
 
-/// An object whose field `by` says which further fields it needs, and which it may have.
+/// The schema of a tagged union: the field `by` selects which further fields are required and allowed.
 fn variants(required: &str, by: &str, mut common: Value, variants: &[(&str, &str, Value)]) -> Value {
     let names: Vec<_> = variants.iter().map(|it| it.0).collect();
     common.as_object_mut().into_iter().for_each(|fields| drop(fields.insert(by.into(), json!({ "enum": names }))));
@@ -232,7 +232,7 @@ impl Shape {
         ALL.get(self as usize).expect("there is a cell for each").get_or_init(build)
     }
 
-    /// Gives all that is wrong with the file at `path`.
+    /// Validates and deserialises a document, or returns its schema errors. `path` is only used in diagnostics.
     pub fn read<T: DeserializeOwned>(self, path: &str, document: &Value) -> Result<T, Vec<Diagnostic>> {
         let invalid = |message: String, place: String| {
             Diagnostic::new("schema-invalid", text::shorten(&message, 300)).at(path, place)

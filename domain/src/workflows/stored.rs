@@ -28,11 +28,11 @@ pub struct Workflow {
     pub provider: String,
     pub version: String,
     pub description: String,
-    /// Of all its files.
+    /// The digest of all its files.
     pub digest: String,
     pub policy: Policy,
     pub approvers: Vec<AgentId>,
-    /// What its runs start with.
+    /// The bindings that its runs start with.
     pub bindings: Vec<Binding>,
     pub created_at: Timestamp,
 }
@@ -47,7 +47,7 @@ impl Workflow {
             || self.approvers_in(&reader.org).contains(&reader.agent)
     }
 
-    /// Where there are none, the operator approves. Nobody has a say in another org's runs.
+    /// If there are none, the operator approves. Approvers have no authority over another org's runs.
     pub fn approvers_in(&self, org: &OrgId) -> &[AgentId] {
         if *org == self.owner.org { &self.approvers } else { &[] }
     }

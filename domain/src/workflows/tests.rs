@@ -190,7 +190,7 @@ fn recording_what_a_repeat_reopened_resets_the_loop_and_the_calls_in_it() {
 
 type Wire = (usize, usize, bool, Vec<Outcome>);
 
-/// The rounds just as the manual states them, with no work saved.
+/// A reference implementation: the rounds exactly as documented, with no optimisation.
 fn plain_rounds(joins_any: &[bool], recorded: &[Outcome], edges: &[Wire]) -> BTreeMap<String, Outcome> {
     let mut reached = vec![0];
     let mut values = BTreeMap::new();

@@ -1,4 +1,4 @@
-//! Turns ranked memories into hits: each memory's best claim, and those others that match in their own right.
+//! Turns ranked memories into hits: each memory's best claim, plus its other claims that match by themselves.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -17,13 +17,13 @@ use crate::{
     text::terms,
 };
 
-/// A further claim of a memory must hold this much of the question.
+/// A memory's further claims must cover at least this share of the question.
 const OWN_RIGHT_COVERAGE: f32 = 0.5;
-/// With no shared term, a claim is related to the question if its memory is this close.
+/// With no shared term, a claim is related to the question if its memory has at least this cosine.
 const RELATED_CLOSENESS: f32 = 0.3;
-/// The prompt hook speaks unasked, so it needs more than a pack does.
+/// The prompt hook injects hits without being asked, so it needs a higher relevance than a pack does.
 const CLEARLY_RELEVANT: f32 = 0.5;
-/// What each further claim of a memory keeps of the score of the one before.
+/// A memory's second and third hits each score this fraction of the one before.
 const FURTHER_CLAIM_FACTOR: f32 = 0.9;
 /// At an equal match, the caller's own org comes first.
 const OTHER_ORG_FACTOR: f32 = 0.9;
@@ -33,19 +33,19 @@ const ATTESTED_FACTOR: f32 = 1.06;
 const CHALLENGED_FACTOR: f32 = 0.85;
 const FULL_REPUTATION_BONUS: f32 = 0.03;
 
-/// A memory that was proposed, has been loaded, and has passed the access rule.
+/// A ranked memory that has been loaded and has passed the access rule.
 #[derive(Debug, Clone)]
 pub struct RankedMemory {
     pub source: PassageSource,
     pub score: Score,
-    /// The unit mean of its vectors, for the first few.
+    /// The normalised mean of the memory's vectors. Only set for the top few memories.
     pub gist: Vec<f32>,
 }
 
 #[derive(Debug, Clone)]
 pub struct Hit {
     pub claim: VisibleClaim,
-    /// The claim with the text around it. Empty until `Source::passage` has been asked.
+    /// The claim with the text around it. Empty until it is filled from `PassageSource::passage`.
     pub passage: String,
     pub score: Score,
     pub superseded_by: Option<ClaimId>,
@@ -62,7 +62,7 @@ impl Hit {
         if self.passage.is_empty() { self.claim.in_full() } else { self.passage.clone() }
     }
 
-    /// For a bought memory that was found by the words that it is listed under.
+    /// The hits for a bought memory that was found by the words of its listing.
     pub fn of_listing(memory: &Arc<VisibleMemory>) -> Vec<Self> {
         let hit = |claim| {
             Self::new(claim, Score { value: GOOD_SCORE, relevance: 1.0, share_of_best: 1.0, ..Score::default() })
@@ -70,7 +70,8 @@ impl Hit {
         VisibleClaim::all(memory).take(crate::core::limits::HITS_PER_MEMORY_MAX).map(hit).collect()
     }
 
-    /// Another org can praise itself, so of its reviews only a challenge counts.
+    /// Adjusts the score for reviews, reputation and feedback. Another org can praise its own claims, so of its reviews
+    /// only a challenge counts.
     fn weigh_trust(&mut self) {
         let memory = &self.claim.memory;
         let reputation = FULL_REPUTATION_BONUS * memory.author_reputation as f32;
@@ -91,7 +92,8 @@ impl Hit {
         Item::from(&self.claim).stage()
     }
 
-    /// Whether it is worth showing unasked. Without vectors it is judged by shared words, since a prompt says much else.
+    /// Whether the hit is relevant enough to show unasked. Without vectors this goes by shared words, since a prompt
+    /// contains much besides its question.
     pub fn clearly_bears_on(&self, prompt: &str) -> bool {
         let full = self.claim.in_full();
         let words = |text| terms::words(text).into_iter().collect::<HashSet<_>>();
@@ -102,7 +104,7 @@ impl Hit {
             Some(_) => self.score.relevance >= CLEARLY_RELEVANT,
             None => self.score.coverage > 0.99 || (shared >= 2 && 5 * shared >= 2 * asked.len().min(said.len())),
         };
-        // One word, such as "continue", asks nothing. What the prompt itself says adds nothing.
+        // A single word, such as "continue", is not a question. A claim that only repeats the prompt adds nothing.
         is_clear
             && (asked.len() >= 2 || prompt.contains(['?', '？']))
             && self.superseded_by.is_none()
@@ -188,8 +190,8 @@ fn admit(hits: &mut Vec<Hit>, mut strangers: Vec<Hit>, limit: usize) -> Vec<Hit>
     beyond
 }
 
-/// Of claims that say the same, one that was reviewed stands for all, and else the most mature. So storing a claim again
-/// sheds no challenge.
+/// Among duplicate claims, shows the reviewed one, or else the most mature. So storing a claim again cannot hide a
+/// challenge.
 fn show_reviewed_repeats(hits: &mut [Hit], repeats: &mut [(Hit, Reason)]) {
     let say = |hit: &Hit| match hit.claim.validation_status() {
         ValidationStatus::Challenged => 4,
@@ -197,7 +199,7 @@ fn show_reviewed_repeats(hits: &mut [Hit], repeats: &mut [(Hit, Reason)]) {
         ValidationStatus::Attested => 2,
         _ => u8::from(hit.stage() == Stage::Knowledge),
     };
-    // A merge would show an old date for what has been said again since.
+    // A merged memory would show an old date for a claim that has been repeated since.
     let is_outdated = |hit: &Hit, by: &Hit| {
         let memory = &hit.claim.memory;
         let other = &by.claim.memory;
@@ -222,7 +224,7 @@ impl RankedMemory {
         Some(Hit::new(claim, self.score))
     }
 
-    /// A merge is one sentence, so it gives way to a source that has that sentence with what surrounds it.
+    /// A merged memory is one sentence, so it is dropped if another ranked memory has that sentence with context.
     fn is_said_better_by(&self, others: &[Self], filter: &RecallFilter) -> bool {
         let memory = &self.source.memory;
         let merged = memory.claims.first().filter(|_| memory.attributes.made_by == Some(DerivationRule::Merge));
@@ -235,7 +237,7 @@ impl RankedMemory {
     }
 }
 
-/// The best claim, then those that match in their own right, up to `most`. Each comes with its share of the question.
+/// The best claim, then others that match by themselves, up to `most`. `best_first` has each claim's coverage.
 fn matching_claims(best_first: &[(VisibleClaim, f32)], most: usize) -> Vec<VisibleClaim> {
     let fullest = best_first.iter().map(|(_, coverage)| *coverage).fold(0.0, f32::max);
     let enough = (0.75 * fullest).max(OWN_RIGHT_COVERAGE);

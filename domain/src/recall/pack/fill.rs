@@ -1,5 +1,5 @@
-//! Spends a token budget. Hits are taken in their order, and between them the passages of those taken grow, by whichever
-//! is likelier to hold the answer.
+//! Fills a pack's token budget. Hits are added in rank order. Between hits, the passages already included grow by any
+//! sentence that is likelier to hold the answer than the next hit.
 
 use std::collections::{HashMap, HashSet};
 
@@ -16,7 +16,7 @@ use crate::{
 
 /// The claim lists' share of the budget. The summary gets the rest.
 const CLAIMS_SHARE: f32 = 0.8;
-/// A label gives way when it would leave the words less than this share of the budget.
+/// A label is shortened if it would leave less than this share of the budget for the text.
 const WORDS_SHARE_MIN: f32 = 0.4;
 
 /// What a pack holds.
@@ -36,7 +36,8 @@ impl Contents {
         Self { text_tokens: tokens::count(&text), included, excerpts, labels, text }
     }
 
-    /// Of a saved pack. A claim may have gained a mark and with it a line, so the last ones go if they must.
+    /// Renders a saved pack again. A claim may have gained a status marker, and so its own line, so the last entries
+    /// are dropped if the budget requires.
     pub fn again(included: Vec<Entry>, excerpts: Vec<Excerpt>, saved: &SavedPack) -> Self {
         let excerpts: Vec<_> = excerpts.into_iter().map(Excerpt::without_challenged).collect();
         longest_within(included.len(), saved.token_budget, |count| {
@@ -65,14 +66,14 @@ impl Contents {
     }
 }
 
-/// What goes in together, or not at all.
+/// Entries and excerpts that are added together or not at all.
 #[derive(Default)]
 struct Addition {
     entries: Vec<Entry>,
     excerpts: Vec<Excerpt>,
 }
 
-/// How much text a hit brings. The first that fits is taken.
+/// How much text to include with a hit. The first variant that fits is used.
 #[derive(Clone, Copy, PartialEq)]
 enum Extent {
     WithQuestion,
@@ -85,7 +86,7 @@ struct Filling<'a> {
     text_tokens_left: usize,
     claim_tokens_left: usize,
     additions: Vec<Addition>,
-    /// Each piece of text that is paid for, with its start and end.
+    /// The byte ranges that are already counted against the budget.
     pieces: HashSet<(MemoryId, usize, usize)>,
     labels: HashSet<String>,
     /// The memories whose passages may grow.
@@ -118,7 +119,7 @@ pub fn fill(hits: &[Hit], sources: &HashMap<MemoryId, PassageSource>, budget: us
     }
     filling.grow(&mut growth, 0.0);
 
-    // Costs were added up piece by piece, which is close and not exact.
+    // Token counts were summed piece by piece, which is not exact, so check the rendered text.
     let additions = filling.additions;
     let mut contents =
         longest_within(additions.len(), budget, |count| Contents::of(additions.get(..count).unwrap_or_default()));
@@ -131,7 +132,7 @@ pub fn fill(hits: &[Hit], sources: &HashMap<MemoryId, PassageSource>, budget: us
     (contents, passed_over)
 }
 
-/// The contents of the most of `count` parts that fit.
+/// The contents of the longest prefix of `count` parts that fits the budget.
 fn longest_within(count: usize, budget: usize, of_first: impl Fn(usize) -> Contents) -> Contents {
     let fitting = |count| Some(of_first(count)).filter(|it| it.text_tokens <= budget);
     let shorter = || fitting(Vec::from_iter(1..count).partition_point(|count| fitting(*count).is_some()));
@@ -163,7 +164,7 @@ fn growth(hits: &[Hit], sources: &HashMap<MemoryId, PassageSource>) -> Vec<Growt
 }
 
 impl Filling<'_> {
-    /// Tries each sentence that is worth more than `least`, of the memories that are in.
+    /// Tries to add each sentence that is worth more than `least`, from the memories already included.
     fn grow(&mut self, growth: &mut Vec<Growth>, least: f32) {
         let worthy = growth.partition_point(|it| it.worth > least);
         let due: Vec<_> = growth.extract_if(..worthy, |it| self.growing.contains(&it.memory)).collect();
@@ -200,7 +201,7 @@ impl Filling<'_> {
         addition.entries.push(entry);
     }
 
-    /// Whether it fitted.
+    /// Returns whether the addition fitted.
     fn try_add(&mut self, mut addition: Addition) -> bool {
         let mut claim_tokens = 0;
         let mut text_tokens = 0;

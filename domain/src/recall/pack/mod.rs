@@ -32,7 +32,7 @@ const SUMMARY_CLAIMS_MAX: usize = 3;
 pub struct SavedPack {
     pub id: PackId,
     pub query: String,
-    /// That the question was asked in. It is forgotten with the question.
+    /// The scope that the question was asked in. It is erased along with the question.
     #[serde(default, skip_serializing_if = "Scope::is_empty")]
     pub scope: Scope,
     pub token_budget: usize,
@@ -58,7 +58,7 @@ pub struct SavedEntry {
     pub reasons: Vec<Reason>,
     /// How many characters of the statement fit, if not all.
     pub cut_at: Option<usize>,
-    /// Of its context, only the nearest part fits.
+    /// Only the nearest part of the claim's context fitted.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_abridged: bool,
     pub superseded_by: Option<ClaimId>,

@@ -14,10 +14,10 @@ use crate::{
     text::{self, ELLIPSIS, FRAME_TAG},
 };
 
-/// A longer source would cost more than the memory's id, which leads to it.
+/// A longer source would cost more tokens than the memory's id, by which it can be looked up.
 const SOURCE_CHARS_MAX: usize = 160;
 
-/// How much a line says of where its text is from. A small budget gets less. Saved packs store these names.
+/// How much attribution each line has. A small budget gets less. Saved packs store these names.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Labels {
@@ -27,7 +27,7 @@ pub enum Labels {
     #[default]
     Short,
     None,
-    /// Not even the frame.
+    /// No label, and no `FRAME_TAG` around the pack.
     Bare,
 }
 
@@ -54,10 +54,10 @@ impl Labels {
 }
 
 impl Entry {
-    /// What its line ends with. A mark is of one claim, so a claim that has one gets a line of its own.
+    /// The status markers that end the entry's line. A marker applies to one claim, so a marked claim has its own line.
     pub(super) fn marks(&self) -> String {
         let status = match self.claim.validation_status() {
-            // Another org's word for its own claim must not read like that of the reader's teammates.
+            // Another org's approval of its own claim must not read like a review by the reader's teammates.
             ValidationStatus::Attested | ValidationStatus::Trusted if self.claim.memory.has_others_votes() => {
                 ValidationStatus::Unreviewed
             }
@@ -73,7 +73,7 @@ impl Entry {
         marks.into_iter().filter_map(|(applies, mark)| applies.then_some(mark)).collect()
     }
 
-    /// Whether it cannot be read as part of a passage.
+    /// Whether the entry needs its own line instead of being part of a passage.
     pub(super) fn stands_apart(&self) -> bool {
         self.saved.range.is_none() || !self.marks().is_empty()
     }
@@ -92,7 +92,7 @@ fn line(label: &str, passage: &str, marks: &str) -> String {
 pub(super) fn render(entries: &[Entry], excerpts: &[Excerpt], labels: Labels) -> String {
     let shown: HashSet<_> =
         excerpts.iter().flat_map(|it| it.ranges.iter().map(|range| (it.memory.id, range.start))).collect();
-    // A claim that had a mark when its pack was saved is in no excerpt, and may have lost the mark since.
+    // A claim that had a marker when the pack was saved is in no excerpt, and may have lost the marker since.
     let is_in_a_passage =
         |entry: &Entry| entry.saved.range.as_ref().is_some_and(|it| shown.contains(&(entry.saved.memory, it.start)));
     let own_line = |entry: &Entry| (entry.stands_apart() || !is_in_a_passage(entry)).then(|| entry.line(labels));

@@ -18,9 +18,10 @@ use crate::sessions::{
 };
 
 pub const LINE_BYTES_MAX: usize = 2 * crate::core::limits::MASKED_BYTES_MAX;
-/// For each part beside the events.
+/// The limit for the parts of a bundle other than its events.
 pub const PART_BYTES_MAX: usize = 64 << 20;
-/// For all parts together, and for each event. A short value takes a hundred times its length once it is parsed.
+/// The most JSON values in the non-event parts together, and in each event. A short value takes a hundred times its
+/// length in memory once parsed.
 pub const VALUES_MAX: usize = 2_000_000;
 /// An object takes as much memory as this many other values.
 const VALUES_PER_OBJECT: usize = 8;
@@ -95,8 +96,8 @@ pub fn read(
     parser.end().map(|()| fields)
 }
 
-/// Refuses a key that comes twice, which would let one reader see what another does not. It also refuses more values
-/// than are left.
+/// Parses JSON, rejecting duplicate keys, which two parsers could read differently. Also fails if there are more values
+/// than `values_left`.
 pub fn unambiguous(json: &RawValue, values_left: &mut usize) -> serde_json::Result<Value> {
     let values = checkpoint_refs(json.get()).map(|checkpoint_ref| {
         if checkpoint_ref == b'{' { VALUES_PER_OBJECT } else { usize::from(checkpoint_ref != b':') }
@@ -117,7 +118,7 @@ fn keys_in(value: &Value) -> usize {
     }
 }
 
-/// The marks outside strings that a value follows.
+/// The `{`, `[`, `,` and `:` bytes that are outside strings.
 fn checkpoint_refs(json: &str) -> impl Iterator<Item = u8> {
     let mut is_in_string = false;
     let mut is_escaped = false;
@@ -128,7 +129,7 @@ fn checkpoint_refs(json: &str) -> impl Iterator<Item = u8> {
     })
 }
 
-/// Fails once it has read what is left to it, so that no one value can fill the memory.
+/// Fails once its byte budget is used up, so that no single value can exhaust memory.
 struct LimitedReader<'a, R>(R, &'a Cell<usize>);
 
 impl<R: io::Read> io::Read for LimitedReader<'_, R> {

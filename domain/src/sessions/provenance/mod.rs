@@ -1,4 +1,4 @@
-//! What a session's chain can prove, and the forms in which that is handed over. `docs/provenance.md` has the formats.
+//! Provenance: verifying a session's hash chain, and exporting proofs of it. `docs/provenance.md` has the formats.
 
 pub mod bundle;
 pub mod names;

@@ -1,9 +1,9 @@
-//! The Merkle proofs of RFC 6962. A proof is a list of subtrees' roots, so these name the subtrees, by the positions of
-//! their leaves, and whoever holds the log can hash each in little memory.
+//! The Merkle proofs of RFC 6962. A proof is a list of subtree roots. These functions return the subtrees as ranges of
+//! leaves, so the caller can hash each one from the log in little memory.
 
 use std::ops::Range;
 
-/// Walks down to the subtree at which `stop` holds, towards `leaf`. Returns that, and its uncles from the lowest up.
+/// Descends towards `leaf` until `stop` holds. Returns the subtree reached and the siblings on its path, lowest first.
 fn descend(size: u64, leaf: u64, stop: impl Fn(&Range<u64>) -> bool) -> (Range<u64>, Vec<Range<u64>>) {
     let mut tree = 0..size;
     let mut uncles = Vec::new();
@@ -18,12 +18,12 @@ fn descend(size: u64, leaf: u64, stop: impl Fn(&Range<u64>) -> bool) -> (Range<u
     (tree, uncles)
 }
 
-/// That the event `sequence` is in the tree of `size` events.
+/// The proof that event `sequence` is in the tree of `size` events.
 pub fn inclusion(sequence: u64, size: u64) -> Vec<Range<u64>> {
     descend(size, sequence - 1, |_| false).1
 }
 
-/// That the tree of `from` events is the start of that of `to`.
+/// The proof that the tree of `from` events is a prefix of the tree of `to` events.
 pub fn consistency(from: u64, to: u64) -> Vec<Range<u64>> {
     let (shared, uncles) = descend(to, from - 1, |tree| tree.end == from);
     // The checker has the older root already.

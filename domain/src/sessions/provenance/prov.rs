@@ -116,7 +116,7 @@ impl Graph {
         self.node(&name, ["prov:Activity", "ctx:Event"], properties);
     }
 
-    /// Writes what the event made, or returns what it read.
+    /// Writes the entity that the event generated, or returns the id of the one that it read.
     fn entity(&mut self, event: &Event, name: &str) -> Option<String> {
         let body = &event.body;
         let own = format!("{name}_entity");

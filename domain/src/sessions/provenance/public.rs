@@ -27,7 +27,7 @@ pub struct Submission {
     pub signature: Vec<u8>,
 }
 
-/// What a session's log gives to its graph.
+/// The facts from a session's log that go into its public graph.
 pub struct LogFindings {
     pub last: Seal,
     pub signer: PublicKey,

@@ -53,9 +53,9 @@ impl Capability {
 #[derive(Debug, Clone, Default)]
 pub struct Summary {
     pub metrics: Metrics,
-    /// By type.
+    /// Sorted by claim type.
     pub claims: Vec<Capability>,
-    /// How many events count in nothing because they are sealed.
+    /// How many events were left out of the claims and action counts because they are sealed.
     pub sealed: u64,
 }
 
@@ -74,7 +74,7 @@ impl Rate {
 #[derive(Default)]
 pub struct Summarizer {
     extra_names: Vec<String>,
-    /// Each with the events that have matched it so far.
+    /// Each rule with the events that have matched it so far.
     rules: Vec<(ClaimRule, Vec<Hash>)>,
     metrics: Metrics,
     claims: BTreeMap<String, (f64, Vec<Hash>)>,

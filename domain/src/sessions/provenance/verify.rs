@@ -69,7 +69,7 @@ impl Verification {
     }
 }
 
-/// What the checker knows from elsewhere.
+/// The keys and checkpoint that the verifier trusts from outside the log.
 #[derive(Debug, Clone, Default)]
 pub struct Trust {
     /// With none, the keys that come with the log are used.
@@ -82,7 +82,7 @@ impl Trust {
         Verification { valid: true, trusted_key: !self.keys.is_empty(), ..Verification::default() }
     }
 
-    /// Why the signature does not count, if it does not.
+    /// Why the signature is not accepted, or `None` if it is valid.
     fn doubt(&self, offered: &[PublicKey], key_id: &str, message: &[u8], signature: &[u8]) -> Option<&'static str> {
         let keys = if self.keys.is_empty() { offered } else { &self.keys };
         match keys.iter().find(|key| key.id() == key_id) {
@@ -140,7 +140,7 @@ fn parsed<T: DeserializeOwned>(json: &RawValue) -> Option<T> {
     serde_json::from_str(json.get()).ok()
 }
 
-/// We write canonical bytes, so only JSON that was laid out anew needs more than one hash.
+/// We write canonical JSON, so only JSON that was reformatted has to be canonicalised and hashed again.
 fn digest(json: &RawValue, expected: Hash, hash: impl Fn(&[u8]) -> Hash) -> Hash {
     match hash(json.get().as_bytes()) {
         as_written if as_written == expected => as_written,
@@ -163,22 +163,23 @@ fn built_in(claims: &[Capability]) -> Vec<&Capability> {
 
 pub struct Verifier {
     bundle_header: BundleHeader,
-    /// Those that the log has yet to reach.
+    /// The commitments that the log has not reached yet.
     due: VecDeque<Commitment>,
-    /// How many events the last of the others covers.
+    /// The event count of the last commitment that was checked.
     committed: Option<u64>,
     head: Head,
     last_sequence: u64,
     bodiless: Vec<u64>,
     named_erased: BTreeSet<u64>,
-    /// The claims' evidence that the log has yet to show.
+    /// The claims' evidence hashes that have not appeared in the log yet.
     unmet: BTreeSet<[u8; 32]>,
     summarizer: Summarizer,
     report: Verification,
 }
 
 impl Verifier {
-    /// For a bundle from anywhere. Its claims may name whatever its events do.
+    /// A verifier for a bundle from any org. That org's policy is unknown, so claims may name any tool that the events
+    /// do.
     pub fn of_bundle(bundle_header: BundleHeader, trust: &Trust) -> Self {
         let named = bundle_header.claims.iter().flatten().filter_map(extra_name).map(Into::into).collect();
         Self::new(bundle_header, trust, Summarizer::new(named, &[]))
@@ -298,7 +299,7 @@ impl Verifier {
         }
     }
 
-    /// For a log that is still being written, `open_end` is where its keeper says that it ends.
+    /// For a log that is still being written, `open_end` is the session's stored head.
     pub fn finish(mut self, open_end: Option<&Head>) -> (Verification, Summary) {
         self.check_due();
         if let Some(signed) = self.due.back().map(|it| it.event_count) {

@@ -11,7 +11,7 @@ use super::{
 };
 use crate::text::{offset_in, script};
 
-/// How far on from a name its value may start, and how much of a value is judged. They bound the work for each name.
+/// How far after a name its value may start, and how much of a value is inspected. These bound the work per name.
 const REACH_BYTES: usize = 160;
 const JUDGED_BYTES: usize = 256;
 const NAME_BYTES_MAX: usize = 80;
@@ -67,7 +67,7 @@ pub fn find(text: &str, found: &mut Vec<Found>) {
     }
 }
 
-/// `None` within a run that is too long for a name.
+/// Expands a hint to the whole name around it. `None` if that is too long to be a name.
 fn name_around(text: &str, hint: Range<usize>) -> Option<Range<usize>> {
     if !text.get(hint.clone())?.starts_with(is_in_name) {
         return Some(hint);
@@ -88,7 +88,7 @@ struct Value<'a> {
 }
 
 impl<'a> Value<'a> {
-    /// `None` if `accepts` refuses its start. Only then is the rest of it read.
+    /// Reads the value at the start of `rest`. `accepts` sees only its first `INSPECTED_BYTES`.
     fn read(rest: &'a str, accepts: impl Fn(Value) -> bool) -> Option<&'a str> {
         accepts(Self::at(head(rest, JUDGED_BYTES))).then(|| Self::at(rest).text)
     }
@@ -105,7 +105,7 @@ impl<'a> Value<'a> {
     }
 }
 
-/// It may have been cut before its closing quote.
+/// The text up to the closing quote, or to the end of the line if the quote was cut off.
 fn quoted<'a>(inside: &'a str, close: &str) -> &'a str {
     let ends_here = |&(at, c): &(usize, char)| {
         let (before, rest) = inside.split_at(at);
@@ -116,7 +116,7 @@ fn quoted<'a>(inside: &'a str, close: &str) -> &'a str {
     head(inside, inside.char_indices().find(ends_here).map_or(inside.len(), |(at, _)| at))
 }
 
-/// It also ends where typographic marks or a script without spaces go on. It takes in a `&` or `<` that opens no
+/// An unquoted value. It also ends at typographic marks and at CJK text. It includes a `&` or `<` that does not open a
 /// parameter, tag or type.
 fn bare(rest: &str) -> &str {
     let ends_here = |&(at, c): &(usize, char)| {
@@ -145,11 +145,11 @@ fn bare(rest: &str) -> &str {
     if value.contains(['(', '[', '{']) { value } else { value.trim_end_matches([')', ']', '}']) }
 }
 
-/// A name that is a cue.
+/// A name that suggests a secret value.
 struct Label<'a> {
     name: &'a str,
     cue: Cue,
-    /// The text just before it.
+    /// The text just before the name.
     near: &'a str,
 }
 
@@ -176,7 +176,7 @@ impl Label<'_> {
     fn assigned<'a>(&self, after_name: &'a str) -> Option<&'a str> {
         let joint = after_name.trim_start_matches([' ', '\t']);
         let is_tight = after_name.strip_prefix('=').is_some_and(|it| !it.starts_with([' ', '>', '=']));
-        // A type may stand between the name and a quoted value.
+        // A type annotation may come between the name and a quoted value.
         let typed = head(joint, 40).split_once(" = ").filter(|(kind, _)| {
             kind.trim_start_matches([':', ' '])
                 .replace("'static ", "")
@@ -201,7 +201,7 @@ impl Label<'_> {
         }
     }
 
-    /// For a value that is assigned to the name. `is_tight` stands for `NAME=value`.
+    /// Whether a value assigned to the name is a secret. `is_tight` means `NAME=value`, with no spaces.
     fn accepts(&self, Value { text, is_quoted }: Value, is_tight: bool) -> bool {
         // `password=user.password` and `token=auth[1]` are code.
         let is_code = !is_quoted && text.contains(['.', '_', '(', '[']);
@@ -228,7 +228,7 @@ impl Label<'_> {
         }
     }
 
-    /// For a value that only stands near the name.
+    /// A stricter check, for a value that is only near the name.
     fn is_plainly_secret(&self, text: &str, length_min: usize) -> bool {
         match self.cue {
             Cue::Password => is_password_in_prose(text) || is_random(text, 24),
@@ -237,7 +237,7 @@ impl Label<'_> {
         }
     }
 
-    /// As after a command's flag, in SQL and in many settings files.
+    /// A value that follows the name after a space, as with command flags, SQL and many settings files.
     fn after_space<'a>(&self, rest: &'a str) -> Option<&'a str> {
         let value = rest.strip_prefix([' ', '\t'])?.trim_start_matches([' ', '\t']);
         let line = head(value, REACH_BYTES).split('\n').next().unwrap_or_default();
@@ -301,7 +301,7 @@ impl Label<'_> {
         None
     }
 
-    /// For a cell of a Markdown table: the cell beside it, or if it is a header those under it.
+    /// For a name in a Markdown table: the cell beside it or, if the name is a header, the cells under it.
     fn column<'a>(&self, rest: &'a str) -> Vec<&'a str> {
         let Some(beside) = rest
             .trim_start_matches(['*', '`', ' '])
@@ -327,7 +327,7 @@ impl Label<'_> {
     }
 }
 
-/// Such as `twoCatsOneSofa`. The name of a type or a function would speak of passwords or keys.
+/// A passphrase such as `twoCatsOneSofa`. One that mentions passwords or keys is taken for a type or function name.
 fn is_joined_words(text: &str) -> bool {
     let lower = text.to_lowercase();
     text.chars().all(char::is_alphabetic)
@@ -335,13 +335,13 @@ fn is_joined_words(text: &str) -> bool {
         && !names::HINTS.iter().any(|it| lower.contains(it))
 }
 
-/// A secret that a person made up has more than letters and numbers in it, or else is one word with a number.
+/// Whether a secret looks chosen by a person: it has a symbol in it, or is one word with a number.
 fn is_chosen(text: &str) -> bool {
     is_password_in_prose(text)
         && (text.contains(['!', '#', '$', '^', '&', '*', '@']) || !text.contains(['-', '_', '.', '/', ':']))
 }
 
-/// Passes over what parts a pair's name from its value, as in `name: X⏎ value:` and `<name>X</name><value>`.
+/// Skips from a pair's name to its value, as in `name: X⏎ value:` and `<name>X</name><value>`.
 fn after_value_key(after_name: &str) -> Option<&str> {
     let rest =
         ["</name>", "</key>", ": {", ":{"].iter().find_map(|it| after_name.strip_prefix(it)).unwrap_or(after_name);

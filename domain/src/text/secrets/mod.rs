@@ -24,7 +24,7 @@ struct Found {
     kind: &'static str,
 }
 
-/// `list` has its words parted by spaces.
+/// `list` is separated by spaces.
 fn is_listed(list: &str, word: &str) -> bool {
     list.split(' ').any(|it| it.eq_ignore_ascii_case(word))
 }
@@ -33,12 +33,12 @@ fn is_listed(list: &str, word: &str) -> bool {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Masked(pub BTreeMap<String, u32>);
 
-/// By default it applies the built-in rules alone.
+/// Masks secrets and counts them. The default applies only the built-in rules.
 #[derive(Default)]
 pub struct Masker<'a> {
     skips_builtin: bool,
     patterns: &'a [(String, Regex)],
-    /// Keys in lower case.
+    /// Keys to remove from maps and objects, in lower case.
     dropped: &'a [String],
     pub found: Masked,
 }
@@ -64,7 +64,7 @@ impl<'a> Masker<'a> {
             let mut copied = 0;
             for found in pattern.find_iter(text).filter(|found| !found.is_empty()) {
                 while masks.next_if(|mask| mask.end() < found.end()).is_some() {}
-                // Past this the text is refused anyway, and many patterns could multiply it for ever.
+                // Past this size the text is rejected anyway, and many patterns could grow it without bound.
                 if masked.len() > MASKED_BYTES_MAX {
                     copied = text.len();
                     break;
@@ -92,7 +92,7 @@ impl<'a> Masker<'a> {
         labelled::find(text, &mut found);
         nearby::find(text, &mut found);
         found.retain(|it| text.get(it.range.clone()).is_some_and(|it| !it.is_empty() && !it.contains(MASK_START)));
-        // Those that overlap are one secret, of the kind that its form gave.
+        // Overlapping matches are masked as one. The sort is stable, so on a tie the kind from `rules` wins.
         found.sort_by_key(|it| it.range.start);
         let mut masked = String::new();
         let mut copied = 0;

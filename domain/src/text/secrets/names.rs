@@ -2,18 +2,18 @@
 
 use super::is_listed;
 
-/// How sure a name is.
+/// The kind of secret that a name suggests, which decides how strictly its value is checked.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Cue {
     /// A person may have chosen the value.
     Password,
     /// The value is random, if it is the real one.
     Secret,
-    /// Some key. Only a value that is random throughout is taken for a secret.
+    /// A generic key. Only a fully random value counts as a secret.
     Key,
 }
 
-/// Lower-case text of which every cue holds one.
+/// A prefilter: every name that `cue` accepts contains one of these, in lower case.
 pub const HINTS: &[&str] = &[
     "pass",
     "pw",
@@ -138,7 +138,7 @@ pub fn parts(name: &str) -> Vec<&str> {
     parts
 }
 
-/// `before` is the word in front of it, as in "API key", and `sign` the character.
+/// Classifies a name. `before` is the preceding word, as in "API key", and `sign` is the preceding character.
 pub fn cue(name: &str, before: &str, sign: Option<char>) -> Option<Cue> {
     let mut words = Vec::from_iter(parts(name).into_iter().map(str::to_lowercase));
     while words.len() > 1 && words.last().is_some_and(|it| is_listed(SUFFIXES, it) || it.starts_with(char::is_numeric))
@@ -153,7 +153,7 @@ pub fn cue(name: &str, before: &str, sign: Option<char>) -> Option<Cue> {
     match last.as_str() {
         _ if is_public && last != "password" && last != "secret" => None,
         "pass" if is_listed(PLAIN_PASSES, &qualifier) => None,
-        // The shell's own variables hold a folder.
+        // The shell's `PWD` holds a directory.
         "pwd" if name == "PWD" && sign != Some(';') => None,
         "pass" | "pwd" | "pw" | "psk" => Some(Cue::Password),
         "api" if FOREIGN_KEYS.contains(&qualifier.as_str()) => Some(Cue::Secret),

@@ -1,4 +1,4 @@
-//! Finds secrets that no rule knows the place of: a word that looks like one, among words that speak of signing in.
+//! Finds secrets by proximity: a word that looks like a secret, near words about signing in.
 
 use super::{
     Found, is_listed,
@@ -18,7 +18,7 @@ const WORD_BYTES_MAX: usize = 4_096;
 const SIGNING_IN: &str = "login logon signin log auth authenticate authentication creds cookie cookies hmac encrypt encryption \
     decrypt enc cipher sign unlock keychain keygen sudo connect connection user username admin root account sqlplus ssh ftp \
     lftp sftp smtp imap vpn wifi alias snmpwalk jwt mysql dbname database passwords secrets tokens";
-/// These say that a random value only identifies something, or is for everyone to see.
+/// These suggest that a random value is only an identifier, or is public.
 const IDENTIFYING: &str = "id ids sid kid uid uuid guid cid hash hashed hashes sha md digest checksum fingerprint thumbprint etag \
     integrity commit rev revision public pub pubkey publishable rsa ed ecdsa cert certificate address addr wallet contract mint \
     tx txid transaction nonce salt iv state challenge cursor trace request correlation idempotency doc document sheet \
@@ -40,7 +40,7 @@ enum Sense {
     Identifier,
 }
 
-/// An address stays one word, since the ids in its path are no secrets.
+/// A URL stays one word, since the ids in its path are not secrets.
 fn words(text: &str) -> Vec<&str> {
     let is_outer_break = |c: char| {
         c.is_whitespace()
@@ -147,7 +147,7 @@ pub fn find(text: &str, found: &mut Vec<Found>) {
     }
 }
 
-/// As a value is given: in quotes, or after "is". A commit's hash follows "in", or starts a line of a log.
+/// Whether the word is presented as a value: in quotes, or after "is". A commit hash follows "in" or starts a line.
 fn is_given(text: &str, start: usize) -> bool {
     let before = text.get(..start).unwrap_or_default();
     let unquoted = before.trim_end_matches(['"', '\'', '`', '>']);
@@ -157,7 +157,8 @@ fn is_given(text: &str, start: usize) -> bool {
     is_listed("is it's now to", word) || (unquoted.len() < before.len() && word.is_empty() && !is_named)
 }
 
-/// With a vendor's prefix, or with no name of its own in a sentence or a call. Encoded data has `+` and `/`, and a coin's address has no `0OIl`.
+/// Whether a token is a secret without any keyword nearby: it has a vendor prefix, or is unnamed in a sentence or call.
+/// Base64 data (with `+` or `/`) and base58 wallet addresses (without `0OIl`) are excluded.
 fn is_lone_token(text: &str, start: usize, word: &str) -> bool {
     let before = text.get(..start).unwrap_or_default();
     let is_unnamed = before

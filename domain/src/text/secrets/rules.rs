@@ -1,4 +1,4 @@
-//! The secrets that their own form gives away, or their place in a command, an address or a call.
+//! Regex rules for secrets that are recognised by their format, or by their position in a command, URL or call.
 
 use std::sync::OnceLock;
 
@@ -15,17 +15,17 @@ const TOKEN_BYTES_MIN: usize = 20;
 
 struct Rule {
     kind: &'static str,
-    /// Lower-case text of which every match holds one. Most texts hold none, and then no pattern is even compiled. With no
-    /// hints, a text must hold something like a token.
+    /// A prefilter: every match contains one of these, in lower case. Most texts contain none, so the pattern is not
+    /// even compiled. With no hints, the rule runs if the text contains something like a token.
     hints: &'static [&'static str],
-    /// The first of its groups that takes part holds the secrets.
+    /// The first capture group that matches holds the secrets.
     pattern: &'static str,
     secrets: Secrets,
     compiled: OnceLock<Regex>,
 }
 
 enum Secrets {
-    /// The whole group, if it passes.
+    /// The whole group is the secret, if the function accepts it.
     Confirmed(fn(&str) -> bool),
     Within(fn(&str) -> Vec<&str>),
 }
@@ -53,7 +53,7 @@ pub fn find(text: &str, found: &mut Vec<Found>) {
     for rule in RULES.iter().filter(applies) {
         let regex = rule.compiled.get_or_init(|| Regex::new(rule.pattern).expect("a test compiles every rule"));
         for group in regex.captures_iter(text).filter_map(|groups| groups.iter().skip(1).flatten().next()) {
-            // What ends the sentence is no part of the secret.
+            // Trailing punctuation is not part of the secret.
             let group = group.as_str().trim_end_matches(|c: char| c.is_whitespace() || ".,;\"'".contains(c));
             let secrets = match rule.secrets {
                 Secrets::Confirmed(confirm) => Vec::from_iter(confirm(group).then_some(group)),
@@ -65,7 +65,7 @@ pub fn find(text: &str, found: &mut Vec<Found>) {
     }
 }
 
-/// Also after an escaped line break or a terminal's colour code.
+/// A word boundary, which may also be an escaped line break or a terminal colour code.
 macro_rules! word_start {
     () => {
         r"(?:(?-u:\b)|\\[nrt]|\[[0-9;]*m)"
@@ -91,7 +91,7 @@ macro_rules! string {
 
 #[rustfmt::skip]
 static RULES: [Rule; 39] = [
-    // Prose between the two markers is no key, and a block that was cut short has no END line.
+    // Prose between the two markers is not a key, and a truncated block has no END line.
     rule("private_key", &["private key"], concat!(
         r"(-----BEGIN[A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(?:(?:[^ ]| +[^a-z ]| +[a-z][^ \n]{12})*? *-----END[A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----",
         r"|(?:(?:\s|\\n)*[A-Za-z0-9+/=]{16,})+))")),
@@ -156,7 +156,7 @@ static RULES: [Rule; 39] = [
     doubtful("password", &[":5432:", ":*:", ":6432:", ":5433:"], is_given_password, r#"(?m)(?:^|["'])[^\s:]+:(?:[0-9]{4}|\*):[^\s:]+:[^\s:]+:([^\s"']+)(?:\r?$|["'])"#),
     doubtful("password", &["identified ", "securestring"], is_given_password,
         concat!(r"(?i-u:identified +(?:with +[a-z0-9_]+ +)?by|ConvertTo-SecureString(?: +-String)?) +(?:", string!(), r"|([^\s;]*[0-9][^\s;]*))")),
-    // The second of a user and a password, or of a payload and its key.
+    // The second argument of a call with a user and password, or with a payload and signing key.
     doubtful("password", &["login", "auth", "credential", "connect", "sign(", "verify(", "code(", "hmac("], |it| is_password_in_prose(it) || is_all_random(it, 32), concat!(
         r"(?i-u:login|hmac|auth[a-z]*|credentials?|connect(?:ion)?|jwt\.(?:sign|verify|encode|decode)) ?=? ?\(",
         r#"(?:(?:"[^"\n]*"|'[^'\n]*'|\{[^}\n]*\}|[A-Za-z_.]+), *){1,2}"#, string!())),
@@ -169,7 +169,7 @@ static RULES: [Rule; 39] = [
         r#"(?:^|[\s`'"])([^\s`'"]{8,})[`'"]? (?:as (?:the|your|a)|is the) (?:[A-Za-z]+ ){0,2}(?:password|token|secret|API key)(?:$|[^A-Za-z_ -]| [^i]| i[^d])"#),
 ];
 
-/// A preference is a word, and a login is random.
+/// The random values in a cookie header. Session cookies are random, whereas preferences are words.
 fn cookie_values(header: &str) -> Vec<&str> {
     let values = header.split(';').filter_map(|pair| pair.split_once('=')?.1.split_whitespace().next());
     values.filter(|value| is_random(value, 16)).collect()

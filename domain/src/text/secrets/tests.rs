@@ -155,7 +155,8 @@ fn case(number: usize, line: &str) -> (String, Option<String>) {
     (text.replace(['⟦', '⟧'], ""), text.split(['⟦', '⟧']).nth(1).map(Into::into))
 }
 
-/// The secrets of which six characters in a row are left, and the harmless lines that change. The labels are a model's.
+/// The secrets with six consecutive characters left unmasked, and the harmless lines that were changed. The set is
+/// model-labelled.
 fn mistakes(set: &str) -> (Vec<String>, Vec<String>) {
     let mut missed = Vec::new();
     let mut damaged = Vec::new();

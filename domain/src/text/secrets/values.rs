@@ -1,15 +1,15 @@
-//! Tells a secret from what stands in its place: a placeholder, a name, a path or an expression.
+//! Tells a secret value from a placeholder, name, path or expression.
 
 use super::{is_listed, names::parts};
 
 /// Algorithms, encodings and types, which have digits and are often named beside a password.
 const TERMS: &str = "sha md argon pbkdf aes base utf ed curve rsa x oauth hs rs es ps pkcs hmac blake chacha poly iso rfc \
     fips tls ssl fido uint int ipv http v cl latin ntlmv wpa log neo auth web secp";
-/// What schemas and forms say of a password.
+/// Words that schemas and forms use to describe a password field.
 const DESCRIPTIONS: &str = "password string str text required optional hidden secret redacted masked true false none null \
     nil yes no on off 0 1 undefined empty always never prompt";
 
-/// No placeholder, switch, address, path, call or index.
+/// Whether the value is a literal, and not a placeholder, keyword, URL, path, call or index expression.
 pub fn is_literal(value: &str) -> bool {
     let is_call = value.contains('(') && value.ends_with([')', '(']);
     let is_indexed = value.split_once('[').is_some_and(|(name, index)| {
@@ -29,7 +29,7 @@ pub fn is_literal(value: &str) -> bool {
         || is_listed(DESCRIPTIONS, value))
 }
 
-/// A password may start with `$` or `%` too.
+/// A leading `$` or `%` is not enough, since a password may start with one too.
 fn is_placeholder(value: &str) -> bool {
     let lower = value.to_ascii_lowercase();
     let is_variable = value.contains('_') && value.chars().all(|c| c.is_ascii_uppercase() || c == '_');
@@ -50,13 +50,13 @@ fn is_placeholder(value: &str) -> bool {
     }
 }
 
-/// Three letters or more that could be spoken.
+/// Three or more letters that are pronounceable.
 fn is_word(part: &str) -> bool {
     let is_vowel = |c: char| "aeiouyAEIOUY".contains(c);
     part.len() >= 3 && 5 * part.matches(is_vowel).count() >= part.len() && part.split(is_vowel).all(|run| run.len() < 5)
 }
 
-/// At least `length_min` characters that a machine drew, as against words that a person joined.
+/// Whether the value looks machine-generated, not like joined words, and has at least `length_min` characters.
 pub fn is_random(value: &str, length_min: usize) -> bool {
     if value.len() < length_min || !value.chars().all(|c| c.is_ascii_alphanumeric() || "+/=_.~%:|-".contains(c)) {
         return false;
@@ -74,7 +74,7 @@ pub fn is_random(value: &str, length_min: usize) -> bool {
         && !is_technical(value)
 }
 
-/// Random, and with no word set off in it, as a path or a cache's key has.
+/// Like `is_random`, but also rejects a value with a plain word as a segment, such as a path or a cache key.
 pub fn is_all_random(value: &str, length_min: usize) -> bool {
     let value = value.strip_prefix("base64:").unwrap_or(value);
     let is_plain_word = |it: &str| it.len() >= 4 && it.chars().all(|c| c.is_ascii_lowercase()) && is_word(it);
@@ -97,7 +97,7 @@ fn is_technical(value: &str) -> bool {
     !numbers.is_empty() && numbers.into_iter().all(is_term) && rest_is_words && !value.contains(['!', '#', '@', '$'])
 }
 
-/// What a person chooses as a password: letters, with digits or signs among them.
+/// Whether the value looks like a password that a person chose: letters mixed with digits or symbols.
 pub fn is_password(value: &str) -> bool {
     let has_sign = value
         .trim_end_matches(['!', ')', '*'])
@@ -116,7 +116,7 @@ pub fn is_password(value: &str) -> bool {
         && ((is_mixed && !is_technical(value)) || is_random(value, 10))
 }
 
-/// The same where nothing but its look says so. `8-character`, `prod-db-v2` and `PAY-2291` name or describe something.
+/// A stricter `is_password`, for running text. It rejects names such as `8-character`, `prod-db-v2` and `PAY-2291`.
 pub fn is_password_in_prose(value: &str) -> bool {
     let pieces = Vec::from_iter(value.split(['-', '_', '.', '/', ':', '+']));
     let is_plain = |piece: &&str| {
@@ -132,7 +132,7 @@ pub fn is_password_in_prose(value: &str) -> bool {
     is_password(value) && !(is_measure || is_name || is_digest || value.contains(['(', '=', '[', '<']))
 }
 
-/// Both letter cases and a digit, with a sign or a digit in place of a letter. Few names or words look like this.
+/// Has a digit, and either a symbol or a digit in place of a letter. Few names or words look like this.
 pub fn is_strong_password(value: &str) -> bool {
     const SIGNS: [char; 6] = ['!', '#', '$', '^', '&', '@'];
     let is_leet = value.as_bytes().windows(3).any(|three| {

@@ -31,7 +31,7 @@ pub struct PeerChange {
 }
 
 impl PeerChange {
-    fn make(self, peer: &mut Peer) {
+    fn apply_to(self, peer: &mut Peer) {
         let has_new_room = peer.held.skipped > 0 && self.bytes_max.is_some_and(|bytes| bytes > peer.bytes_max);
         if self.resync || has_new_room || self.accept.as_ref().is_some_and(|accept| *accept != peer.accept) {
             peer.read_again();
@@ -124,29 +124,29 @@ impl Federation {
         }
         tracing::info!("pinned the key {} for the peer {}", identity.fingerprint, peer.url);
         recall::set_has_peers(&self.service, true);
-        self.alter(peer.id, |peer| {
+        self.amend_and_notify(peer.id, |peer| {
             let resync = std::mem::replace(&mut peer.key, key) != key;
-            PeerChange { resync, ..change }.make(peer);
+            PeerChange { resync, ..change }.apply_to(peer);
             (peer.failures, peer.failure, peer.refusal) = (0, None, None);
         })
         .await
     }
 
     pub async fn change_peer(&self, id: PeerId, change: PeerChange) -> Result<Peer> {
-        self.alter(id, |peer| change.make(peer)).await
+        self.amend_and_notify(id, |peer| change.apply_to(peer)).await
     }
 
     /// Returns once the peer's replicas are deleted. If the call is interrupted, a worker finishes the job.
     pub async fn remove_peer(&self, id: PeerId) -> Result<()> {
-        let mark = |peer: &mut Peer| {
-            PeerChange { resync: true, ..PeerChange::default() }.make(peer);
+        let start_removal = |peer: &mut Peer| {
+            PeerChange { resync: true, ..PeerChange::default() }.apply_to(peer);
             peer.state = PeerState::Removing;
         };
-        tracing::info!("removing the peer {}", self.alter(id, mark).await?.url);
+        tracing::info!("removing the peer {}", self.amend_and_notify(id, start_removal).await?.url);
         self.sweep(federation::parts(&self.service).db, id).await
     }
 
-    async fn alter(&self, id: PeerId, change: impl FnOnce(&mut Peer)) -> Result<Peer> {
+    async fn amend_and_notify(&self, id: PeerId, change: impl FnOnce(&mut Peer)) -> Result<Peer> {
         let peer = self.amend(federation::parts(&self.service).db, id, change).await?;
         self.peers_changed.notify_one();
         Ok(peer)

@@ -17,7 +17,7 @@ use crate::{
     signature::{self, Headers, Message, SKEW_SECONDS_MAX},
 };
 
-const NONCE_MEMORY: TimeDelta = TimeDelta::seconds(2 * SKEW_SECONDS_MAX + 1);
+const NONCE_RETENTION: TimeDelta = TimeDelta::seconds(2 * SKEW_SECONDS_MAX + 1);
 
 /// A signed reply.
 pub struct Answer {
@@ -70,7 +70,7 @@ impl Federation {
             Ok(verified) => verified,
             Err(failure) => return Err(self.refuse(peer, failure).await),
         };
-        if !peers::note_request(&db.system().await?, peer.id, &nonce, request.after(), (now, now - NONCE_MEMORY))
+        if !peers::note_request(&db.system().await?, peer.id, &nonce, request.after(), (now, now - NONCE_RETENTION))
             .await?
         {
             return Err(self.refuse(peer, Fault::Replay.because("its nonce has been used before")).await);
@@ -93,8 +93,8 @@ impl Federation {
     }
 
     async fn refuse(&self, peer: &Peer, failure: Failure) -> Error {
-        let is_of_form = matches!(failure.fault, Fault::UnknownProtocol | Fault::Malformed);
-        let code = if is_of_form { Code::BrokenRule } else { Code::Unauthenticated };
+        let is_malformed = matches!(failure.fault, Fault::UnknownProtocol | Fault::Malformed);
+        let code = if is_malformed { Code::BrokenRule } else { Code::Unauthenticated };
         let refusal = code.because(format!("this request is refused: {}", failure.message));
         let kept = self
             .amend(federation::parts(&self.service).db, peer.id, |it| it.refusal = Some((failure, clock::now())))

@@ -46,9 +46,9 @@ impl Federation {
     }
 
     /// Returns the updated peer, or `None` if the peer has changed since the batch was requested.
-    pub(crate) async fn apply(&self, asked: &Peer, checked: Checked, is_welcome: bool) -> Result<Option<Peer>> {
+    pub(crate) async fn apply(&self, asked: &Peer, checked: Checked, is_recognised: bool) -> Result<Option<Peer>> {
         let Checked { key, plan, memories } = checked;
-        let _turn = self.writing.acquire().await;
+        let _permit = self.writing.acquire().await;
         let tx = federation::parts(&self.service).background_db.begin_across_orgs().await?;
         let place = |it: &Peer| (it.revision, it.cursor.round, it.cursor.seq);
         let Some(mut peer) = peers::lock(&tx, asked.id).await?.filter(|now| place(now) == place(asked)) else {
@@ -75,7 +75,7 @@ impl Federation {
         (peer.cursor.seq, peer.cursor.bookmark, peer.cursor.round) =
             (plan.cursor.seq, plan.cursor.bookmark, plan.cursor.round);
         peer.heard_at = Some(clock::now());
-        if is_welcome {
+        if is_recognised {
             (peer.failures, peer.failure, peer.retry_at) = (0, None, None);
         }
         self.write(tx, &mut peer, &changes, &memories).await.map(|()| Some(peer))
@@ -85,7 +85,7 @@ impl Federation {
     pub(crate) async fn sweep(&self, db: &Db, id: PeerId) -> Result<()> {
         let mut has_made_room = false;
         loop {
-            let _turn = self.writing.acquire().await;
+            let _permit = self.writing.acquire().await;
             let tx = db.begin_across_orgs().await?;
             let is_due =
                 |it: &Peer| it.state == PeerState::Removing || (it.cursor.has_stale && it.cursor.seq == it.head);

@@ -58,7 +58,7 @@ pub fn check(asked: &BatchRequest<'_>, batch: Batch) -> Result<(Plan, HashMap<Me
     let start = match after {
         _ if after == asked.cursor.seq => asked.cursor.clone(),
         0 => asked.cursor.restarted(),
-        _ => return Err(out_of_turn(asked.cursor.seq + 1, after.saturating_add(1))),
+        _ => return Err(out_of_order(asked.cursor.seq + 1, after.saturating_add(1))),
     };
     let last = after + entries.len() as i64;
     if head < last || (entries.is_empty() && head > last) {
@@ -86,13 +86,13 @@ pub fn check(asked: &BatchRequest<'_>, batch: Batch) -> Result<(Plan, HashMap<Me
     Ok((Plan { cursor: Cursor { seq: last, bookmark, ..start }, head, outcomes }, bodies))
 }
 
-fn out_of_turn(due: i64, came: i64) -> Failure {
+fn out_of_order(due: i64, came: i64) -> Failure {
     (if came < due { Fault::Replay } else { Fault::Gap }).because(format!("entry {came} came where {due} was due"))
 }
 
 fn check_entry(origin: &str, due: i64, entry: &Entry) -> Result<Option<Replica>, Failure> {
     if entry.seq != due {
-        return Err(out_of_turn(due, entry.seq));
+        return Err(out_of_order(due, entry.seq));
     }
     let relayed = entry.body.as_ref().map(|body| &body.org_id).filter(|org| OrgId::stored(org).is_remote());
     if let Some(other) = relayed.or((entry.origin != origin).then_some(&entry.origin)) {

@@ -23,7 +23,7 @@ use crate::{
     signature::{self, Message},
 };
 
-const SUPERVISION: Duration = Duration::from_millis(500);
+const SUPERVISION_INTERVAL: Duration = Duration::from_millis(500);
 /// The lease only saves work: a batch that two nodes pull is still written once.
 const LEASE_SECONDS: f64 = 3.0;
 const BACKOFF_SECONDS_MAX: i64 = 60;
@@ -44,15 +44,16 @@ impl Federation {
     pub(crate) async fn supervise(self: Arc<Self>) {
         let mut tasks = Tasks::new();
         while !live::is_stopping(&self.service) {
-            if let Err(error) = self.tend(&mut tasks).await {
+            if let Err(error) = self.reconcile_tasks(&mut tasks).await {
                 tracing::debug!("the peers will be looked at again: {error}");
             }
-            let _or_it_is_time_to_look = tokio::time::timeout(SUPERVISION, self.peers_changed.notified()).await;
+            let _or_it_is_time_to_look =
+                tokio::time::timeout(SUPERVISION_INTERVAL, self.peers_changed.notified()).await;
         }
         tasks.into_values().for_each(|(_, task)| task.abort());
     }
 
-    async fn tend(self: &Arc<Self>, tasks: &mut Tasks) -> Result<()> {
+    async fn reconcile_tasks(self: &Arc<Self>, tasks: &mut Tasks) -> Result<()> {
         let parts = federation::parts(&self.service);
         let mut due = self.peers().await?;
         due.retain(|peer| match peer.state {

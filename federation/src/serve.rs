@@ -50,12 +50,12 @@ impl Federation {
     pub async fn answer(&self, headers: &Headers, request: &[u8]) -> Result<Answer> {
         let origin = self.origin_of(headers, request)?;
         let Some(peer) = self.peer_at(&origin).await? else {
-            return self.seal(403, origin, signature::nonce(headers), LogPage::default()).await;
+            return self.signed_reply(403, origin, signature::nonce(headers), LogPage::default()).await;
         };
         let (pull, nonce) = self.admit(&peer, headers, request).await?;
         match self.wait_for_entries(&origin, &pull, &nonce).await? {
-            Some(log_page) => self.seal(200, origin, nonce, log_page).await,
-            None => self.seal(403, origin, nonce, LogPage::default()).await,
+            Some(log_page) => self.signed_reply(200, origin, nonce, log_page).await,
+            None => self.signed_reply(403, origin, nonce, LogPage::default()).await,
         }
     }
 
@@ -83,9 +83,9 @@ impl Federation {
         let conn = federation::parts(&self.service).db.exchange().await?;
         let head = outbound::head(&conn).await?.seq;
         let at_first = bookmark(&conn, head, &filter).await?;
-        let marked = pull.bookmark.split_once('-').and_then(|(seq, _)| seq.parse().ok()).unwrap_or(0);
-        let is_known =
-            (1..=marked.min(head)).contains(&pull.after) && bookmark(&conn, marked, &filter).await? == pull.bookmark;
+        let bookmarked_seq = pull.bookmark.split_once('-').and_then(|(seq, _)| seq.parse().ok()).unwrap_or(0);
+        let is_known = (1..=bookmarked_seq.min(head)).contains(&pull.after)
+            && bookmark(&conn, bookmarked_seq, &filter).await? == pull.bookmark;
         let after = if is_known { pull.after } else { 0 };
         if after == head {
             let bookmark = if is_known { pull.bookmark.clone() } else { String::new() };
@@ -112,12 +112,12 @@ impl Federation {
     }
 
     /// Builds and signs the reply. Status 403 with an empty log tells a former peer to drop all its replicas.
-    async fn seal(&self, status: u16, recipient: String, nonce: String, log_page: LogPage) -> Result<Answer> {
+    async fn signed_reply(&self, status: u16, recipient: String, nonce: String, log_page: LogPage) -> Result<Answer> {
         let parts = federation::parts(&self.service);
         let origin = self.url()?.to_owned();
         let (key, successions) = self.signer(&parts.db.system().await?).await?;
         let size = log_page.entries.iter().filter_map(|entry| entry.bytes).sum();
-        let seal = move || {
+        let signed_reply = move || {
             let LogPage { after, mut bodies, head, bookmark, filter, .. } = log_page;
             let mut entries = Vec::new();
             let mut bytes = 0;
@@ -145,6 +145,6 @@ impl Federation {
                 to_json(&Batch { protocol: VERSION, recipient, nonce, successions, after, entries, bookmark, head });
             Answer::new(&key, status, body)
         };
-        parts.compute.over(size, seal).await
+        parts.compute.over(size, signed_reply).await
     }
 }

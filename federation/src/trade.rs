@@ -66,13 +66,13 @@ impl PurchaseRelay for Federation {
             Ok(match self.ask_origin(&peer, &key, &purchase).await.map_err(failed)?? {
                 Outcome::Due { .. } if !has_room => not_for_sale("this instance's quota for its origin is used up"),
                 Outcome::Due { requirements, reason } => Outcome::Due { requirements, reason: quoted(&reason) },
-                Outcome::Bought(receipt) => Outcome::Bought(as_kept_here(&peer, buyer, sale_item, receipt)),
+                Outcome::Bought(receipt) => Outcome::Bought(local_receipt(&peer, buyer, sale_item, receipt)),
             })
         })
     }
 }
 
-fn as_kept_here(peer: &Peer, buyer: &Principal, sale_item: &SaleItem, receipt: Receipt) -> Receipt {
+fn local_receipt(peer: &Peer, buyer: &Principal, sale_item: &SaleItem, receipt: Receipt) -> Receipt {
     let [amount, network, transaction] =
         [&receipt.amount, &receipt.network, &receipt.transaction].map(|text| quoted(text));
     let purchase_id = local_id(&format!("{} {}", peer.url, buyer.org), receipt.purchase_id.0);

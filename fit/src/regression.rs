@@ -15,7 +15,7 @@ pub struct Choice {
     pub weight: f64,
 }
 
-struct Slope {
+struct Derivatives {
     gradient: Vec<f64>,
     hessian: Vec<Vec<f64>>,
 }
@@ -26,20 +26,20 @@ pub fn fit(choices: &[&Choice], width: usize, penalty: f64) -> Vec<f32> {
     let total: f64 = choices.iter().map(|it| it.weight).sum();
     let mut penalties = Vec::new();
     for _ in 0..STEPS_MAX {
-        let mut slope = Slope { gradient: vec![0.0; width], hessian: vec![vec![0.0; width]; width] };
-        choices.iter().for_each(|choice| slope.add(choice, &weights, choice.weight / total));
+        let mut derivatives = Derivatives { gradient: vec![0.0; width], hessian: vec![vec![0.0; width]; width] };
+        choices.iter().for_each(|choice| derivatives.add(choice, &weights, choice.weight / total));
         if penalties.is_empty() {
             // With no weights yet, the diagonal is each signal's variance within a choice.
-            penalties = diagonal(&mut slope.hessian).map(|variance| 2.0 * penalty * (*variance + 1e-3)).collect();
+            penalties = diagonal(&mut derivatives.hessian).map(|variance| 2.0 * penalty * (*variance + 1e-3)).collect();
         }
-        diagonal(&mut slope.hessian).zip(&penalties).for_each(|(curvature, penalty)| *curvature += penalty);
-        slope
+        diagonal(&mut derivatives.hessian).zip(&penalties).for_each(|(curvature, penalty)| *curvature += penalty);
+        derivatives
             .gradient
             .iter_mut()
             .zip(penalties.iter().zip(&weights))
             .for_each(|(it, (penalty, weight))| *it += penalty * weight);
-        let step = solve(slope.hessian, slope.gradient.clone());
-        let gain = dot(&step, &slope.gradient);
+        let step = solve(derivatives.hessian, derivatives.gradient.clone());
+        let gain = dot(&step, &derivatives.gradient);
         add_scaled(&mut weights, &step, -(STEP_LENGTH_MAX / gain.max(TOLERANCE).sqrt()).min(1.0));
         if gain < TOLERANCE {
             break;
@@ -48,7 +48,7 @@ pub fn fit(choices: &[&Choice], width: usize, penalty: f64) -> Vec<f32> {
     weights.into_iter().map(|weight| weight as f32).collect()
 }
 
-impl Slope {
+impl Derivatives {
     fn add(&mut self, choice: &Choice, weights: &[f64], share: f64) {
         let rows: Vec<Vec<f64>> = choice.rows.iter().map(|row| row.iter().map(|it| f64::from(*it)).collect()).collect();
         let scores: Vec<_> = rows.iter().map(|row| dot(row, weights)).collect();

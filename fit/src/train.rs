@@ -16,7 +16,7 @@ use crate::{
 };
 
 const RANKING_PENALTY: f64 = 6e-3;
-const JUDGING_PENALTY: f64 = 3e-4;
+const CLASSIFIER_PENALTY: f64 = 3e-4;
 
 /// A case with its weight in the fit.
 pub type Weighted<'a> = (&'a Case, f64);
@@ -30,11 +30,13 @@ pub fn weighted<'a>(suite: impl Iterator<Item = &'a Case> + Clone) -> impl Itera
 pub fn fit(cases: &[Weighted<'_>], level: Level) -> Model {
     let mut model = Model { memory: fit_weights(cases, level, RANKING_PENALTY, memory_choice), ..Model::default() };
     model.sentence = fit_weights(cases, level, RANKING_PENALTY, |case, signals| sentence_choice(case, signals, &model));
-    let judge = |is_right: fn(&Case) -> Option<bool>| {
-        fit_weights(cases, level, JUDGING_PENALTY, |case, signals| match_choice(case, signals, &model, is_right(case)?))
+    let fit_classifier = |is_right: fn(&Case) -> Option<bool>| {
+        fit_weights(cases, level, CLASSIFIER_PENALTY, |case, signals| {
+            match_choice(case, signals, &model, is_right(case)?)
+        })
     };
-    let answers = judge(|case| Some(case.absent.is_none()));
-    let relevance = judge(|case| {
+    let answers = fit_classifier(|case| Some(case.absent.is_none()));
+    let relevance = fit_classifier(|case| {
         matches!(case.absent, None | Some(Absent::Far | Absent::Borrowed)).then_some(case.absent.is_none())
     });
     Model { answers, relevance, ..model }

@@ -20,7 +20,7 @@ const QUESTIONS: usize = 500;
 const REPEAT_EVERY: usize = 50;
 
 /// Runs the command. Returns its duration and its peak sampled resident memory, in kilobytes.
-fn watched(mut command: Command) -> Result<(Duration, usize)> {
+fn run_and_measure(mut command: Command) -> Result<(Duration, usize)> {
     let started = Instant::now();
     let mut child = command.spawn()?;
     let mut peak = 0;
@@ -52,7 +52,7 @@ pub fn run() -> Result<()> {
             writeln!(file, "{}", json!({ "id": number, "text": sentence }))?;
         }
         file.flush()?;
-        let (importing, peak) = watched(service.cg(&["import", "notes.jsonl"]))?;
+        let (importing, peak) = run_and_measure(service.cg(&["import", "notes.jsonl"]))?;
         let rate = size as f64 / importing.as_secs_f64();
         println!(
             "{size} records: import {rate:.0} a second, {:.1} times single stores; it holds {} MB",
@@ -66,7 +66,8 @@ pub fn run() -> Result<()> {
         let is_done = AtomicBool::new(false);
         let mut busy = Vec::new();
         let compacting = std::thread::scope(|scope| {
-            let compact = scope.spawn(|| (watched(service.cg(&["evolve", "compact"])), is_done.store(true, Relaxed)).0);
+            let compact =
+                scope.spawn(|| (run_and_measure(service.cg(&["evolve", "compact"])), is_done.store(true, Relaxed)).0);
             while !is_done.load(Relaxed) {
                 busy.push(recall()?);
                 sleep(Duration::from_millis(10));

@@ -21,10 +21,10 @@ const MEGABYTES_MIN: f64 = 4.0;
 const QUESTION: &str = "What is the queue depth of Kestrel Works?";
 
 /// Fills an org to the size given.
-type Stock = fn(&Caller, usize, &mut Dice) -> Result<()>;
+type Fill = fn(&Caller, usize, &mut Dice) -> Result<()>;
 
 /// Each with its usual size.
-const DIMENSIONS: [(&str, usize, Stock); 13] = [
+const DIMENSIONS: [(&str, usize, Fill); 13] = [
     ("memories", 200, |org, size, dice| {
         org.store_in_batches(BATCH, (0..size).map(|_| json!({ "content": dice.paragraph(2) })))
     }),
@@ -94,8 +94,8 @@ type Figures = BTreeMap<String, [f64; 2]>;
 /// With no names, in every dimension.
 pub fn run(names: &[String]) -> Result<()> {
     let service = Service::hosted_with(&[("CG_EVOLUTION_SECONDS", "0")])?;
-    for (name, size, stock) in DIMENSIONS.into_iter().filter(|it| names.is_empty() || names.contains(&it.0.into())) {
-        let measure = |size| measure(&service, &format!("{name}-{size}"), |org| stock(org, size, &mut Dice::seeded(1)));
+    for (name, size, fill) in DIMENSIONS.into_iter().filter(|it| names.is_empty() || names.contains(&it.0.into())) {
+        let measure = |size| measure(&service, &format!("{name}-{size}"), |org| fill(org, size, &mut Dice::seeded(1)));
         let usual = measure(size).with_context(|| name)?;
         let large = measure(FACTOR * size).with_context(|| name)?;
         let worst = |figure: usize, least: f64| {
@@ -113,7 +113,7 @@ pub fn run(names: &[String]) -> Result<()> {
     Ok(())
 }
 
-fn measure(service: &Service, name: &str, stock: impl Fn(&Caller) -> Result<()>) -> Result<Figures> {
+fn measure(service: &Service, name: &str, fill: impl Fn(&Caller) -> Result<()>) -> Result<Figures> {
     let org = service.caller.register(name)?;
     let mut figures = Figures::new();
     // Takes the fastest try, since noise only adds time.
@@ -125,7 +125,7 @@ fn measure(service: &Service, name: &str, stock: impl Fn(&Caller) -> Result<()>)
         figures.insert(name.into(), [time, service.peak_bytes()?.saturating_sub(before) as f64 / 1e6]);
         anyhow::Ok(())
     };
-    step("storing", 1, &|| stock(&org))?;
+    step("storing", 1, &|| fill(&org))?;
     let ids = named_things(&org)?;
     step("the workers", 1, &|| wait_for_workers(service, name))?;
     let filled = |text: &str| ids.iter().fold(text.to_owned(), |text, (name, id)| text.replace(name, id));

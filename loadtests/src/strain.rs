@@ -31,12 +31,12 @@ const STRAINS: [(&str, Strain); 7] = [
     ("short-lines", |[one, _], round, _| one.store((0..20).map(|it| lines("Item", 20 * round + it)).map(memory))),
     ("unread-lists", leave_unread),
     ("markdown", import_markdown),
-    ("templates", |team, round, dice| turn(team, round / 20).store((0..100).map(|_| dice.report()).map(memory))),
+    ("templates", |team, round, dice| alternate(team, round / 20).store((0..100).map(|_| dice.report()).map(memory))),
     ("long-memories", |[one, _], _, dice| one.store((0..6).map(|_| dice.document(100_000)).map(memory))),
     ("private-mentions", |[one, _], round, _| one.store([lines("We met Kestrel Works on visit", round)].map(memory))),
 ];
 
-fn turn([one, other]: &[Caller; 2], number: usize) -> &Caller {
+fn alternate([one, other]: &[Caller; 2], number: usize) -> &Caller {
     if number.is_multiple_of(2) { one } else { other }
 }
 
@@ -52,11 +52,11 @@ fn restate(team: &[Caller; 2], round: usize, _: &mut Dice) -> Result<()> {
     let mut stored = Value::Null;
     for number in 200 * round..200 * (round + 1) {
         let memory = json!({ "content": format!("The queue depth is {number}."), "visibility": "org" });
-        stored = turn(team, number).post("/v1/memory/store", &memory)?;
+        stored = alternate(team, number).post("/v1/memory/store", &memory)?;
     }
     let claim = text(stored.pointer("/claims/0").context("no claim")?, "claim_id")?;
-    turn(team, 0).send(Method::GET, &format!("/v1/claims/{claim}/history"), None)?;
-    turn(team, 0).send(Method::POST, "/v1/evolution/compact", Some(&json!({})))
+    alternate(team, 0).send(Method::GET, &format!("/v1/claims/{claim}/history"), None)?;
+    alternate(team, 0).send(Method::POST, "/v1/evolution/compact", Some(&json!({})))
 }
 
 fn leave_unread([one, _]: &[Caller; 2], round: usize, _: &mut Dice) -> Result<()> {

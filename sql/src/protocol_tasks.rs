@@ -39,9 +39,9 @@ pub async fn list(
     let org = owner.org.as_str();
     let before = before.map_or(uuid::Uuid::max(), |id| id.0);
     let sql = "select * from errands where org_id = $1 and agent_id = $2 and body @> $3 and errand_id < $4 order by errand_id desc limit $5";
-    let errands = conn.all(sql, &[&org, &owner.agent.0, like, &before, &(limit as i64)], task).await?;
+    let tasks = conn.all(sql, &[&org, &owner.agent.0, like, &before, &(limit as i64)], task).await?;
     let sql = "select count(*) from errands where org_id = $1 and agent_id = $2 and body @> $3";
-    Ok((errands, conn.first(sql, &[&org, &owner.agent.0, like], |row| row.get("count")).await?.unwrap_or(0)))
+    Ok((tasks, conn.first(sql, &[&org, &owner.agent.0, like], |row| row.get("count")).await?.unwrap_or(0)))
 }
 
 pub async fn sweep(system: &Conn, before: Timestamp) -> Result<()> {

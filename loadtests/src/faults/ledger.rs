@@ -155,9 +155,9 @@ impl Ledger {
         self.latest(org, usize::MAX, |entry| entry.kind == kind)
     }
 
-    pub fn latest(&self, org: usize, count: usize, suits: impl Fn(&Entry) -> bool) -> Vec<Entry> {
+    pub fn latest(&self, org: usize, count: usize, predicate: impl Fn(&Entry) -> bool) -> Vec<Entry> {
         let entries = self.entries.lock();
-        entries.get(&org).into_iter().flatten().rev().filter(|entry| suits(entry)).take(count).cloned().collect()
+        entries.get(&org).into_iter().flatten().rev().filter(|entry| predicate(entry)).take(count).cloned().collect()
     }
 
     /// Whether every check has something to look at in every org.
@@ -197,7 +197,8 @@ impl Ledger {
     }
 
     pub fn summary(&self) -> String {
-        let total = |suits: fn(&Entry) -> bool| self.entries.lock().values().flatten().filter(|it| suits(it)).count();
+        let total =
+            |predicate: fn(&Entry) -> bool| self.entries.lock().values().flatten().filter(|it| predicate(it)).count();
         format!(
             "{} faults, {} memories and {} events acknowledged, {} deleted, {} replies, {} tries unanswered",
             self.count(Count::Faults),

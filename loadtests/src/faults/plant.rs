@@ -25,9 +25,13 @@ pub enum Plant {
 
 impl Plant {
     pub fn apply(self, cluster: &Cluster, ledger: &Ledger) -> Result<()> {
-        let memory = |org, skipped, suits: fn(Fate) -> bool| {
+        let memory = |org, skipped, predicate: fn(Fate) -> bool| {
             let entries = ledger.entries(org, Kind::Memory).into_iter();
-            entries.filter(|entry| suits(entry.fate)).nth(skipped).map(|entry| entry.marker).context("too few memories")
+            entries
+                .filter(|entry| predicate(entry.fate))
+                .nth(skipped)
+                .map(|entry| entry.marker)
+                .context("too few memories")
         };
         let is_held = |fate| fate == Fate::Acknowledged;
         let victim = format!("content like '%{}%'", memory(0, 0, is_held)?);

@@ -24,7 +24,7 @@ const RECOVERY_WRITES: usize = 4;
 const DISK_FULL: &str = "No space left on device";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Harm {
+enum FaultKind {
     Kill,
     Pause,
     Cut,
@@ -33,7 +33,7 @@ enum Harm {
 }
 
 #[derive(Debug, Clone, Copy)]
-struct Fault(Harm, Part);
+struct Fault(FaultKind, Part);
 
 #[derive(Debug)]
 pub struct Step {
@@ -44,10 +44,10 @@ pub struct Step {
 
 /// Every fault by itself, and a few pairs.
 pub fn draw(dice: &mut Dice, can_fill_disk: bool) -> Vec<Step> {
-    let mut faults = Vec::from_iter(can_fill_disk.then_some(Fault(Harm::FillDisk, Part::Postgres)));
-    for harm in [Harm::Kill, Harm::Pause, Harm::Cut, Harm::LoseReplies] {
+    let mut faults = Vec::from_iter(can_fill_disk.then_some(Fault(FaultKind::FillDisk, Part::Postgres)));
+    for kind in [FaultKind::Kill, FaultKind::Pause, FaultKind::Cut, FaultKind::LoseReplies] {
         let parts = [Part::Postgres, Part::Valkey, Part::Meilisearch, Part::Node(dice.below(NODES))];
-        faults.extend(parts.map(|part| Fault(harm, part)));
+        faults.extend(parts.map(|part| Fault(kind, part)));
     }
     let mut groups = Vec::from_iter(faults.iter().map(|fault| vec![*fault]));
     while groups.len() < faults.len() + PAIRS {
@@ -57,7 +57,7 @@ pub fn draw(dice: &mut Dice, can_fill_disk: bool) -> Vec<Step> {
     }
     dice.shuffle(&mut groups);
     let step = |faults: Vec<Fault>| {
-        let extra = if faults.iter().any(|fault| fault.0 == Harm::Pause) { PAUSE_EXTRA } else { Duration::ZERO };
+        let extra = if faults.iter().any(|fault| fault.0 == FaultKind::Pause) { PAUSE_EXTRA } else { Duration::ZERO };
         Step { faults, hold: extra + Duration::from_millis((HOLD_MS_MIN + dice.below(HOLD_MS_SPREAD)) as u64) }
     };
     groups.into_iter().map(step).collect()
@@ -66,7 +66,7 @@ pub fn draw(dice: &mut Dice, can_fill_disk: bool) -> Vec<Step> {
 /// A long pause of each node, and of Postgres.
 pub fn long_pauses() -> impl Iterator<Item = Step> {
     let parts = (0..NODES).map(Part::Node).chain([Part::Postgres]);
-    parts.map(|part| Step { faults: vec![Fault(Harm::Pause, part)], hold: LONG_PAUSE })
+    parts.map(|part| Step { faults: vec![Fault(FaultKind::Pause, part)], hold: LONG_PAUSE })
 }
 
 impl Step {
@@ -79,11 +79,11 @@ impl Step {
         self.faults.iter().try_for_each(|fault| fault.begin(cluster))?;
         // A single fault lasts until it has had its effect. In a pair, one fault may prevent the other's effect.
         match *self.faults.as_slice() {
-            [Fault(Harm::Kill | Harm::Pause, Part::Node(_))] => cluster.end_job_leases()?,
-            [Fault(Harm::LoseReplies, part)] => {
+            [Fault(FaultKind::Kill | FaultKind::Pause, Part::Node(_))] => cluster.end_job_leases()?,
+            [Fault(FaultKind::LoseReplies, part)] => {
                 wait::until("a reply is lost", || Ok(cluster.server(part)?.relay.lost_replies() > 0))?;
             }
-            [Fault(Harm::FillDisk, part)] => wait::until("Postgres runs out of space", || {
+            [Fault(FaultKind::FillDisk, part)] => wait::until("Postgres runs out of space", || {
                 cluster.disk.fill()?;
                 Ok(cluster.times_logged(part, DISK_FULL)? > refusals)
             })?,
@@ -97,28 +97,28 @@ impl Step {
 
 impl Fault {
     fn begin(self, cluster: &mut Cluster) -> Result<()> {
-        let Self(harm, part) = self;
-        match harm {
-            Harm::Kill => cluster.process(part)?.kill()?,
-            Harm::Pause => cluster.process(part)?.signal(Signal::STOP)?,
-            Harm::Cut => cluster.server(part)?.relay.set(Mode::Cut),
-            Harm::LoseReplies => cluster.server(part)?.relay.set(Mode::Losing(match part {
+        let Self(kind, part) = self;
+        match kind {
+            FaultKind::Kill => cluster.process(part)?.kill()?,
+            FaultKind::Pause => cluster.process(part)?.signal(Signal::STOP)?,
+            FaultKind::Cut => cluster.server(part)?.relay.set(Mode::Cut),
+            FaultKind::LoseReplies => cluster.server(part)?.relay.set(Mode::Losing(match part {
                 Part::Postgres => "COMMIT",
                 Part::Valkey => "\r\n",
                 Part::Meilisearch | Part::Node(_) => "HTTP/1.1 2",
             })),
-            Harm::FillDisk => cluster.disk.fill()?,
+            FaultKind::FillDisk => cluster.disk.fill()?,
         }
         Ok(())
     }
 
     fn end(self, cluster: &mut Cluster) -> Result<()> {
-        let Self(harm, part) = self;
-        match harm {
-            Harm::Kill => cluster.bring_up(part)?,
-            Harm::Pause => cluster.process(part)?.signal(Signal::CONT)?,
-            Harm::Cut | Harm::LoseReplies => cluster.server(part)?.relay.set(Mode::Open),
-            Harm::FillDisk => cluster.disk.free().and_then(|()| cluster.bring_up(part))?,
+        let Self(kind, part) = self;
+        match kind {
+            FaultKind::Kill => cluster.bring_up(part)?,
+            FaultKind::Pause => cluster.process(part)?.signal(Signal::CONT)?,
+            FaultKind::Cut | FaultKind::LoseReplies => cluster.server(part)?.relay.set(Mode::Open),
+            FaultKind::FillDisk => cluster.disk.free().and_then(|()| cluster.bring_up(part))?,
         }
         Ok(())
     }

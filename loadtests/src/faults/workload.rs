@@ -56,7 +56,7 @@ impl<'a> Workload<'a> {
             73..83 => self.recall(),
             83..88 => self.pack(),
             88..96 => self.resume(),
-            _ => self.pry(),
+            _ => self.read_other_org(),
         }
     }
 
@@ -131,17 +131,17 @@ impl<'a> Workload<'a> {
         if reply.status == StatusCode::NOT_FOUND && markers.iter().any(is_gone) { Ok(()) } else { reply.must_succeed() }
     }
 
-    fn recent(&mut self, org: &Org, suits: impl Fn(&Entry) -> bool) -> Option<Entry> {
-        self.dice.pick(&self.client.ledger.latest(org.number, RECENT, suits)).cloned()
+    fn recent(&mut self, org: &Org, predicate: impl Fn(&Entry) -> bool) -> Option<Entry> {
+        self.dice.pick(&self.client.ledger.latest(org.number, RECENT, predicate)).cloned()
     }
 
-    fn doom(&mut self, kind: Kind) -> Option<Entry> {
+    fn pick_for_deletion(&mut self, kind: Kind) -> Option<Entry> {
         let entry = self.recent(self.client.org, |entry| entry.kind == kind && entry.fate == Fate::Acknowledged)?;
         self.client.ledger.begin_deleting(entry.marker).then_some(entry)
     }
 
     fn delete(&mut self) -> Result<()> {
-        let Some(Entry { marker, receipt: Some(id), .. }) = self.doom(Kind::Memory) else { return Ok(()) };
+        let Some(Entry { marker, receipt: Some(id), .. }) = self.pick_for_deletion(Kind::Memory) else { return Ok(()) };
         let reply = self.send(&Request::new(Method::DELETE, &format!("/v1/memories/{id}")))?;
         match reply.status {
             StatusCode::NOT_FOUND if reply.is_retry => {}
@@ -223,7 +223,7 @@ impl<'a> Workload<'a> {
     }
 
     fn erase(&mut self) -> Result<()> {
-        let Some(Entry { marker, .. }) = self.doom(Kind::Event) else { return Ok(()) };
+        let Some(Entry { marker, .. }) = self.pick_for_deletion(Kind::Event) else { return Ok(()) };
         let path = format!("{}/erase", self.session_of(marker)?);
         self.write(&Request::post(&path, json!({ "containing": marker.handle() })))?;
         self.client.ledger.set(marker, Fate::Deleted(Instant::now()));
@@ -256,7 +256,7 @@ impl<'a> Workload<'a> {
     }
 
     /// Asks for another org's memory and session by their ids.
-    fn pry(&mut self) -> Result<()> {
+    fn read_other_org(&mut self) -> Result<()> {
         let Some(other) = self.dice.pick(self.orgs).filter(|org| org.number != self.client.org.number) else {
             return Ok(());
         };

@@ -58,7 +58,7 @@ impl Onnx {
     /// Its vector is noise, and close to the vector of any other such word.
     pub fn fluency(&self, query: &str) -> Result<f32> {
         if let Some(language) = Language::detect(query)
-            && !self.was_taught(language)?
+            && !self.knows_language(language)?
         {
             return Ok(0.0);
         }
@@ -82,7 +82,7 @@ impl Onnx {
         Ok(known as f32 / all.max(1) as f32)
     }
 
-    fn was_taught(&self, language: Language) -> Result<bool> {
+    fn knows_language(&self, language: Language) -> Result<bool> {
         let pieces = language.common_words().map(|word| Ok(self.tokens(word, false)?.len()));
         let pieces = pieces.collect::<Result<Vec<_>>>()?;
         Ok(5 * pieces.iter().filter(|count| **count == 1).count() >= 2 * pieces.len())
@@ -130,9 +130,9 @@ impl Onnx {
             let start = text::offset_in(text, word);
             let own = self.tokens(word, false)?;
             // At most one token for each skipped byte can precede the word, plus the start marker.
-            let read_context = start - last_end + 2;
+            let search_window = start - last_end + 2;
             let rest = ids.get(next_token..).unwrap_or_default();
-            let Some(skipped) = rest.windows(own.len().max(1)).take(read_context).position(|it| it == own) else {
+            let Some(skipped) = rest.windows(own.len().max(1)).take(search_window).position(|it| it == own) else {
                 continue;
             };
             let first = next_token + skipped;

@@ -25,7 +25,7 @@ pub use search::{Proposal, SearchQuery, SearchResults, Tally};
 
 use crate::embedding::vector;
 
-/// Marks a removed memory in `Hot::access_attrs`, and no thread in `Hot::thread`.
+/// Marks a removed memory in `Hot::access_id`, and no thread in `Hot::thread`.
 const NONE: u32 = u32::MAX;
 const SCANNED_MEMBERS_MAX: usize = 128;
 
@@ -33,7 +33,7 @@ const SCANNED_MEMBERS_MAX: usize = 128;
 #[derive(Debug, Clone)]
 struct Hot {
     /// An index into `standings`, or `NONE` once the memory is removed.
-    access_attrs: u32,
+    access_id: u32,
     /// An index into `threads`.
     thread: u32,
     length: u32,
@@ -81,7 +81,7 @@ pub struct MemoryIndex {
     slots: HashMap<MemoryId, u32>,
     /// Interned. Many memories share the same attributes, so a search applies the access rule once per distinct value.
     standings: Vec<Arc<AccessAttributes>>,
-    standing_ids: HashMap<Arc<AccessAttributes>, u32>,
+    access_ids: HashMap<Arc<AccessAttributes>, u32>,
     /// Each thread's slots, in the order in which they occurred.
     threads: Vec<Vec<u32>>,
     thread_ids: HashMap<i64, u32>,
@@ -152,7 +152,7 @@ impl MemoryIndex {
             self.cold.push(cold);
             let thread = thread.map_or(NONE, |key| self.join_thread(key, slot));
             self.hot.push(Hot {
-                access_attrs: NONE,
+                access_id: NONE,
                 thread,
                 length,
                 speaker,
@@ -164,11 +164,11 @@ impl MemoryIndex {
             });
             self.slots.insert(id, slot);
         }
-        let access_attrs = self.intern(Arc::new(access_attrs));
+        let access_id = self.intern(Arc::new(access_attrs));
         let Some(&slot) = self.slots.get(&id) else { return };
         let Some((hot, cold)) = self.hot.get_mut(slot as usize).zip(self.cold.get_mut(slot as usize)) else { return };
-        (hot.access_attrs, hot.expires, hot.facets, cold.expires_at, cold.review) =
-            (access_attrs, expires_at.is_some(), facets, expires_at, review);
+        (hot.access_id, hot.expires, hot.facets, cold.expires_at, cold.review) =
+            (access_id, expires_at.is_some(), facets, expires_at, review);
         if hot.vectors.is_empty() && embedding.passages.len().is_multiple_of(self.vector_size) {
             hot.vectors = append_vectors(&mut self.vectors, &embedding.passages, self.vector_size);
         }
@@ -181,7 +181,7 @@ impl MemoryIndex {
     pub fn remove(&mut self, id: MemoryId) {
         let Some(slot) = self.slots.remove(&id) else { return };
         let Some((hot, cold)) = self.hot.get_mut(slot as usize).zip(self.cold.get_mut(slot as usize)) else { return };
-        hot.access_attrs = NONE;
+        hot.access_id = NONE;
         self.cold_bytes -= cold.bytes();
         cold.outline = Arc::default();
         cold.word_vectors = Box::default();
@@ -201,7 +201,7 @@ impl MemoryIndex {
     }
 
     fn intern(&mut self, access_attrs: Arc<AccessAttributes>) -> u32 {
-        *self.standing_ids.entry(access_attrs).or_insert_with_key(|access_attrs| {
+        *self.access_ids.entry(access_attrs).or_insert_with_key(|access_attrs| {
             self.standings.push(Arc::clone(access_attrs));
             self.standings.len() as u32 - 1
         })
@@ -234,16 +234,16 @@ impl MemoryIndex {
         let thread_keys: HashMap<_, _> = old.thread_ids.into_iter().map(|(key, thread)| (thread, key)).collect();
         let mut moved = Vec::with_capacity(old.hot.len());
         for (hot, cold) in old.hot.into_iter().zip(old.cold) {
-            moved.push(old.standings.get(hot.access_attrs as usize).map(|access_attrs| {
+            moved.push(old.standings.get(hot.access_id as usize).map(|access_attrs| {
                 let slot = self.hot.len() as u32;
                 let vectors = old.vectors.get(byte_range(&hot.vectors, self.vector_size)).unwrap_or_default();
                 let vectors = append_vectors(&mut self.vectors, vectors, self.vector_size);
-                let access_attrs = self.intern(Arc::clone(access_attrs));
+                let access_id = self.intern(Arc::clone(access_attrs));
                 self.slots.insert(cold.id, slot);
                 self.cold_bytes += cold.bytes();
                 self.cold.push(cold);
                 let thread = thread_keys.get(&hot.thread).map_or(NONE, |&key| self.join_thread(key, slot));
-                self.hot.push(Hot { access_attrs, thread, vectors, ..hot });
+                self.hot.push(Hot { access_id, thread, vectors, ..hot });
                 slot
             }));
         }

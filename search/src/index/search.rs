@@ -95,7 +95,7 @@ pub(super) struct Search<'a> {
     pub index: &'a MemoryIndex,
     pub query: &'a SearchQuery,
     pub keywords: Keywords,
-    verdicts: Vec<Access>,
+    decisions: Vec<Access>,
     readable: usize,
     mean_length: f32,
     words: Vec<f32>,
@@ -158,12 +158,12 @@ impl MemoryIndex {
             Ranker { question: &query.question, keywords: &search.keywords, model: &model, words_model: &FITTED.words };
         let candidates = search.candidates(&first_pass, &picked);
         let proposals = ranker.rank(&candidates, count).into_iter().enumerate().map(|(place, (candidate, score))| {
-            let needs_gist = place < updates::CONSIDERED && updates::applies_to(&query.question);
+            let needs_mean_vector = place < updates::CONSIDERED && updates::applies_to(&query.question);
             Proposal {
                 memory: candidate.memory,
                 score,
                 sentences: Arc::new(ranker.sentences(candidate)),
-                gist: if needs_gist { self.gist(candidate.memory) } else { Vec::new() },
+                gist: if needs_mean_vector { self.mean_vector(candidate.memory) } else { Vec::new() },
             }
         });
         let inactive = search.candidates(&first_pass, &search.inactive(&mut tally));
@@ -185,7 +185,7 @@ impl MemoryIndex {
 
     fn gather<'a>(&'a self, query: &'a SearchQuery, access: impl Fn(&AccessAttributes, bool) -> Access) -> Search<'a> {
         let by_words = || {
-            let mut search = Search::new(self, query, self.verdicts(query, access));
+            let mut search = Search::new(self, query, self.decisions(query, access));
             search.add_terms();
             search
         };
@@ -200,37 +200,37 @@ impl MemoryIndex {
         })
     }
 
-    fn gist(&self, memory: MemoryId) -> Vec<f32> {
+    fn mean_vector(&self, memory: MemoryId) -> Vec<f32> {
         let hot = self.slots.get(&memory).and_then(|slot| self.hot.get(*slot as usize));
         let vectors = hot.and_then(|hot| self.vectors.get(byte_range(&hot.vectors, self.vector_size)));
         vector::mean(vectors.unwrap_or_default(), self.vector_size)
     }
 
-    fn verdicts(&self, query: &SearchQuery, access: impl Fn(&AccessAttributes, bool) -> Access) -> Vec<Access> {
-        let of_standing: Vec<_> = self.standings.iter().map(|it| (access(it, false), access(it, true))).collect();
+    fn decisions(&self, query: &SearchQuery, access: impl Fn(&AccessAttributes, bool) -> Access) -> Vec<Access> {
+        let by_access_id: Vec<_> = self.standings.iter().map(|it| (access(it, false), access(it, true))).collect();
         let filter = &query.filter;
         let has_times = query.filter.has_times();
-        let verdict = |(hot, cold): (&Hot, &Cold)| match of_standing.get(hot.access_attrs as usize) {
+        let decision = |(hot, cold): (&Hot, &Cold)| match by_access_id.get(hot.access_id as usize) {
             Some(_) if !filter.admits_facets(hot.facets) => Access::Denied,
             Some(_) if has_times && !filter.admits_time(cold.occurred_at) => Access::Denied,
             Some(&(_, expired)) if hot.expires && cold.expires_at <= Some(query.now) => expired,
             Some(&(current, _)) => current,
             None => Access::Denied,
         };
-        let mut verdicts: Vec<_> = self.hot.iter().zip(&self.cold).map(verdict).collect();
+        let mut decisions: Vec<_> = self.hot.iter().zip(&self.cold).map(decision).collect();
         for label in filter.labels() {
             let mut holders = self.postings_of(label).iter().map(|posting| posting.slot as usize).peekable();
-            for (slot, verdict) in verdicts.iter_mut().enumerate() {
+            for (slot, decision) in decisions.iter_mut().enumerate() {
                 let mut has_it = false;
                 while holders.next_if_eq(&slot).is_some() {
                     has_it = true;
                 }
                 if !has_it {
-                    *verdict = Access::Denied;
+                    *decision = Access::Denied;
                 }
             }
         }
-        verdicts
+        decisions
     }
 
     pub(super) fn postings_of(&self, term: Term) -> &[Posting] {
@@ -253,11 +253,11 @@ impl MemoryIndex {
 }
 
 impl<'a> Search<'a> {
-    fn new(index: &'a MemoryIndex, query: &'a SearchQuery, verdicts: Vec<Access>) -> Self {
+    fn new(index: &'a MemoryIndex, query: &'a SearchQuery, decisions: Vec<Access>) -> Self {
         let mut readable = 0;
         let mut length = 0_u64;
         let mut threads = vec![Thread::default(); index.threads.len()];
-        for (hot, _) in index.hot.iter().zip(&verdicts).filter(|(_, verdict)| **verdict == Access::Readable) {
+        for (hot, _) in index.hot.iter().zip(&decisions).filter(|(_, decision)| **decision == Access::Readable) {
             readable += 1;
             length += u64::from(hot.length);
             if let Some(thread) = threads.get_mut(hot.thread as usize) {
@@ -271,7 +271,7 @@ impl<'a> Search<'a> {
             index,
             query,
             keywords: Keywords::default(),
-            verdicts,
+            decisions,
             readable,
             mean_length,
             words,
@@ -282,7 +282,7 @@ impl<'a> Search<'a> {
     }
 
     pub fn is_readable(&self, slot: u32) -> bool {
-        self.verdicts.get(slot as usize) == Some(&Access::Readable)
+        self.decisions.get(slot as usize) == Some(&Access::Readable)
     }
 
     /// Scores memories, and each thread as one text, by BM25, and weighs the question's keywords.
@@ -380,8 +380,8 @@ impl<'a> Search<'a> {
     fn all(&self) -> impl Iterator<Item = (u32, &'a Hot)> {
         (0..)
             .zip(&self.index.hot)
-            .zip(&self.verdicts)
-            .filter(|(_, verdict)| **verdict == Access::Readable)
+            .zip(&self.decisions)
+            .filter(|(_, decision)| **decision == Access::Readable)
             .map(|(item, _)| item)
     }
 
@@ -455,8 +455,8 @@ impl<'a> Search<'a> {
     /// Equal for repeats within a scope. Review status and stage are included, so a reviewed or promoted copy is kept.
     fn repeat_key(&self, slot: u32) -> Option<(&'a str, u64, u8)> {
         let (hot, cold) = self.index.hot.get(slot as usize).zip(self.index.cold.get(slot as usize))?;
-        let access_attrs = 2 * cold.review as u8 + u8::from(hot.facets.has(Stage::Knowledge));
-        Some((self.index.standings.get(hot.access_attrs as usize)?.scope.as_str(), cold.fingerprint, access_attrs))
+        let status = 2 * cold.review as u8 + u8::from(hot.facets.has(Stage::Knowledge));
+        Some((self.index.standings.get(hot.access_id as usize)?.scope.as_str(), cold.fingerprint, status))
     }
 
     /// Whether the memory `hot` replies to a question in the memory at slot `before`.
@@ -490,7 +490,7 @@ impl<'a> Search<'a> {
         let mut counted = HashSet::new();
         let mut slots = Vec::new();
         for &Posting { slot, .. } in self.query.question.terms().flat_map(|term| self.index.postings_of(term)) {
-            if self.verdicts.get(slot as usize) == Some(&Access::Inactive) && counted.insert(slot) {
+            if self.decisions.get(slot as usize) == Some(&Access::Inactive) && counted.insert(slot) {
                 tally.inactive += self.index.hot.get(slot as usize).map_or(0, |hot| usize::from(hot.claim_count));
                 slots.extend((counted.len() <= WITHHELD_MAX).then_some(Picked { slot, matches: true }));
             }

@@ -73,13 +73,13 @@ proptest! {
         memories in prop::collection::vec(("((ox|yak|elk|emu) ){1,6}", 0..3), 0..40),
     ) {
         let (mut clean, mut mixed) = (MemoryIndex::new(3), MemoryIndex::new(3));
-        for (number, (text, settlement_status)) in memories.iter().enumerate() {
-            mixed.upsert(document(number, if *settlement_status == 1 { "theirs" } else { "ours" }, text));
-            if *settlement_status == 0 {
+        for (number, (text, category)) in memories.iter().enumerate() {
+            mixed.upsert(document(number, if *category == 1 { "theirs" } else { "ours" }, text));
+            if *category == 0 {
                 clean.upsert(document(number, "ours", text));
             }
         }
-        memories.iter().enumerate().filter(|(_, (_, settlement_status))| *settlement_status == 2).for_each(|(number, _)| mixed.remove(id(number)));
+        memories.iter().enumerate().filter(|(_, (_, category))| *category == 2).for_each(|(number, _)| mixed.remove(id(number)));
         prop_assert_eq!(answer(&mixed, "ox emu"), answer(&clean, "ox emu"));
     }
 }

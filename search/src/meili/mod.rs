@@ -137,7 +137,7 @@ impl Meili {
         filter: &RecallFilter,
     ) -> Result<Proposed> {
         let expression = entry::filter(source, read_context, filter) + &entry::and_origin(of_peers);
-        let marks = format!("id IN [{EPOCH_ID}, {}]", cursor_id(source));
+        let cursor_filter = format!("id IN [{EPOCH_ID}, {}]", cursor_id(source));
         let mut keywords: Vec<_> = question.keywords.iter().collect();
         keywords.sort_by(|a, b| b.weight.total_cmp(&a.weight));
         let variants = keywords.iter().filter_map(|keyword| keyword.variant);
@@ -154,10 +154,12 @@ impl Meili {
         let singles = terms.iter().map(|term| ("terms", term.clone(), expression.as_str(), HITS_PER_TERM));
         // The cursor is read first, so that the hits are at least as new as it says.
         let mut results = self
-            .search(&[("terms", String::new(), marks.as_str(), 2)].into_iter().chain(singles).collect::<Vec<_>>())
+            .search(
+                &[("terms", String::new(), cursor_filter.as_str(), 2)].into_iter().chain(singles).collect::<Vec<_>>(),
+            )
             .await?
             .into_iter();
-        let cursor = match results.next().map(|(marks, _)| marks).as_deref() {
+        let cursor = match results.next().map(|(records, _)| records).as_deref() {
             Some([one, other]) if one.epoch == other.epoch => one.seq.max(other.seq),
             _ => 0,
         };

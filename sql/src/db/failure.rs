@@ -19,13 +19,13 @@ pub fn describe(error: &tokio_postgres::Error) -> String {
 
 pub fn from_postgres(error: &tokio_postgres::Error) -> Error {
     // Lost connections, lack of resources, lock timeouts, deadlocks, cancelled statements and shutdowns.
-    let passing =
+    let is_transient =
         |state: &str| ["08", "53", "55P03", "57", "25P03", "25006", "40P01"].iter().any(|it| state.starts_with(it));
     let is_io = std::error::Error::source(error).is_some_and(|cause| cause.is::<std::io::Error>());
     if error.code() == Some(&tokio_postgres::error::SqlState::QUERY_CANCELED) {
         tracing::warn!("a query was cut short: {}", describe(error));
         Code::Unavailable.because(TOO_SLOW).retry_after(1)
-    } else if error.is_closed() || is_io || error.code().is_some_and(|state| passing(state.code())) {
+    } else if error.is_closed() || is_io || error.code().is_some_and(|state| is_transient(state.code())) {
         unavailable(&describe(error))
     } else {
         internal(&describe(error))

@@ -80,7 +80,7 @@ pub async fn insert(tx: &TenantTx, jobs: &[(&Job, Option<&Value>)], actor_only: 
 }
 
 /// Starts an attempt at each job that the query `due` picks. `$1` is now, and `$2` the end of the lease.
-macro_rules! leasing {
+macro_rules! lease_sql {
     ($due:literal) => {
         concat!(
             "with due as materialized (", $due, "), leased as (
@@ -102,7 +102,7 @@ pub async fn lease(
     served: &[OrgId],
     limit: i64,
 ) -> Result<Vec<(Job, Value)>> {
-    let sql = leasing!(
+    let sql = lease_sql!(
         "select org_id, job_id from jobs where next_run_at <= $1 and lane is null and org_id <> all($4)
         order by next_run_at limit $3 for update skip locked"
     );
@@ -116,7 +116,7 @@ pub async fn lease_in_lanes(
     (full_lanes, full_orgs): (&[i64], &[OrgId]),
     limit: i64,
 ) -> Result<Vec<(Job, Value)>> {
-    let sql = leasing!(
+    let sql = lease_sql!(
         "select distinct on (lane) org_id, job_id from (
             select org_id, job_id, lane, next_run_at from jobs
             where next_run_at <= $1 and lane is not null and lane <> all($4) and org_id <> all($5)

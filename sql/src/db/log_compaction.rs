@@ -38,7 +38,7 @@ pub async fn move_cut(
     bound: Option<i64>,
     (before, now): (Timestamp, Timestamp),
 ) -> Result<Option<i64>> {
-    macro_rules! moving {
+    macro_rules! move_cut_sql {
         ($table:literal, $head:literal, $row:literal) => {
             concat!(
                 "update ",
@@ -58,8 +58,8 @@ pub async fn move_cut(
         };
     }
     let sql = match org {
-        Some(_) => moving!("tenants", "change_seq", "org_id = $1"),
-        None => moving!("exchange_head", "seq", "only_row"),
+        Some(_) => move_cut_sql!("tenants", "change_seq", "org_id = $1"),
+        None => move_cut_sql!("exchange_head", "seq", "only_row"),
     };
     let org = org.map_or("", OrgId::as_str);
     system.first(sql, &[&org, &followers, &before, &now, &KEPT_ENTRIES, &bound], |row| row.get("cut_seq")).await
@@ -67,7 +67,7 @@ pub async fn move_cut(
 
 /// Compacts one batch of entries after `after`. Returns the last sequence number examined, or `None` when done.
 pub async fn compact(conn: &Conn, org: Option<&OrgId>, after: i64, through: i64) -> Result<Option<i64>> {
-    macro_rules! compacting {
+    macro_rules! compact_sql {
         ($table:literal, $log:literal) => {
             concat!(
                 "with entries as materialized (
@@ -90,8 +90,8 @@ pub async fn compact(conn: &Conn, org: Option<&OrgId>, after: i64, through: i64)
         };
     }
     let sql = match org {
-        Some(_) => compacting!("changes", "org_id = $1"),
-        None => compacting!("exchange_log", "$1::text is null"),
+        Some(_) => compact_sql!("changes", "org_id = $1"),
+        None => compact_sql!("exchange_log", "$1::text is null"),
     };
     let params: super::connection::Params<'_> = &[&org.map(OrgId::as_str), &after, &through, &ENTRIES_AT_ONCE];
     Ok(conn.first(sql, params, |row| row.get("last")).await?.flatten())

@@ -27,14 +27,14 @@ pub fn config(url: &str) -> Result<Config> {
     );
     let mut config: Config =
         url.parse().map_err(|error| anyhow!("the database URL is unreadable: {}", describe(&error)))?;
-    let is_here = |host: &Host| match host {
+    let is_local = |host: &Host| match host {
         Host::Tcp(name) => name == "localhost" || name.parse::<IpAddr>().is_ok_and(|address| address.is_loopback()),
         Host::Unix(_) => true,
     };
     if config.get_ssl_mode() == SslMode::Prefer {
-        let stays_here =
-            config.get_hosts().iter().all(is_here) && config.get_hostaddrs().iter().all(IpAddr::is_loopback);
-        config.ssl_mode(if stays_here { SslMode::Disable } else { SslMode::Require });
+        let is_all_local =
+            config.get_hosts().iter().all(is_local) && config.get_hostaddrs().iter().all(IpAddr::is_loopback);
+        config.ssl_mode(if is_all_local { SslMode::Disable } else { SslMode::Require });
     }
     Ok(config)
 }

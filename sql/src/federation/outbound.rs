@@ -22,7 +22,7 @@ use crate::{
 pub const HISTORY_ENTRIES_MIN: i64 = 10_000;
 
 /// The only rule for whether memory `m` may be sent to peers at time `$2`.
-macro_rules! may_leave {
+macro_rules! may_send {
     () => {
         " m.visibility = 'published' and (m.price = 0 or m.description <> '') and m.curation_status = 'active'
             and (m.expires_at is null or m.expires_at > $2)
@@ -111,7 +111,7 @@ pub async fn take_walk(tx: &Conn, limit: i64) -> Result<Vec<MemoryId>> {
 pub async fn record(tx: &Conn, ids: &[MemoryId], now: Timestamp) -> Result<i64> {
     let sql = concat!(
         "with state as materialized (
-            select id, number, (select org_id from memories m where m.memory_id = id and", may_leave!(), ") as org_id,
+            select id, number, (select org_id from memories m where m.memory_id = id and", may_send!(), ") as org_id,
                 coalesce((select true from outbound_memories where memory_id = id), false) as is_out
             from unnest($1::uuid[]) with ordinality as touched (id, number)),
         entries as materialized (
@@ -187,7 +187,7 @@ pub async fn bodies(conn: &Conn, ids: &[MemoryId], peer: &str, now: Timestamp) -
         from memories m, lateral (select m.price = 0 or (
             select true from entitlements e where e.memory_id = m.memory_id and starts_with(e.org_id, $3 || '/') limit 1) as is_open) sale
         where memory_id = any($1) and",
-        may_leave!()
+        may_send!()
     );
     let body = |row: &Row| {
         let publication = Publication {

@@ -38,7 +38,7 @@ impl EarlierImport {
     }
 }
 
-fn earlier(row: &Row) -> Result<EarlierImport> {
+fn earlier_import(row: &Row) -> Result<EarlierImport> {
     Ok(EarlierImport {
         memory: row.id("memory_id")?,
         mark: row.json("mark")?,
@@ -53,7 +53,7 @@ pub async fn by_key(conn: &Conn, importer: &Principal, keys: &[&str]) -> Result<
     let sql =
         "select memory_id, traits -> 'imported' as mark, curation_status, visibility, access_list, price, description from memories
         where import_key = any($1) and org_id = $2";
-    let found = conn.all(sql, &[&keys, &importer.org.as_str()], earlier).await?;
+    let found = conn.all(sql, &[&keys, &importer.org.as_str()], earlier_import).await?;
     Ok(found.into_iter().map(|it| (it.mark.key.clone(), it)).collect())
 }
 
@@ -64,7 +64,7 @@ pub async fn sections(conn: &Conn, importer: &Principal, threads: &[i64]) -> Res
             (traits -> 'imported') || jsonb_build_object('key', coalesce(import_key, '')) as mark,
             case when bool_or(curation_status <> 'active') over (partition by traits #>> '{imported,section}') then content end as text
         from (select * from memories where thread = any($1) offset 0) m where agent_id = $2 and traits -> 'imported' ? 'section'";
-    let read = |row: &Row| Ok((row.get("thread")?, EarlierImport { text: row.get("text")?, ..earlier(row)? }));
+    let read = |row: &Row| Ok((row.get("thread")?, EarlierImport { text: row.get("text")?, ..earlier_import(row)? }));
     conn.all(sql, &[&threads, &importer.agent.0], read).await
 }
 

@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// `$11` is the author for `BrowseFilter::By`. Other filters pass the reader, only to give the parameter a type.
-macro_rules! browse_filter {
+macro_rules! list_sql {
     ($($condition:expr),+) => {
         concat!(
             "select memory_id, updated_at from memories m where $11::uuid is not null and (updated_at, memory_id) < ($8, $9)
@@ -32,23 +32,21 @@ macro_rules! browse_filter {
 pub async fn list(
     conn: &Conn,
     read_context: &ReadContext,
-    browse_filter: BrowseFilter,
+    filter: BrowseFilter,
     page: &PageRequest,
 ) -> Result<Vec<Cursor>> {
-    let (sql, author) = match browse_filter {
-        BrowseFilter::By(author) => {
-            (browse_filter!("agent_id = $11 and created_at > '-infinity' and", active!()), author)
-        }
+    let (sql, author) = match filter {
+        BrowseFilter::By(author) => (list_sql!("agent_id = $11 and created_at > '-infinity' and", active!()), author),
         BrowseFilter::SharedWithMe => {
-            (browse_filter!("visibility = 'shared' and agent_id <> $2 and", active!()), read_context.reader.agent)
+            (list_sql!("visibility = 'shared' and agent_id <> $2 and", active!()), read_context.reader.agent)
         }
-        BrowseFilter::Federated => (browse_filter!("org_id like '%://%'"), read_context.reader.agent),
+        BrowseFilter::Federated => (list_sql!("org_id like '%://%'"), read_context.reader.agent),
         BrowseFilter::Locked => (
-            browse_filter!("price > 0 and crosses_orgs and org_id <> $1 and", unlocked!(), "is not true"),
+            list_sql!("price > 0 and crosses_orgs and org_id <> $1 and", unlocked!(), "is not true"),
             read_context.reader.agent,
         ),
         BrowseFilter::Withdrawn => {
-            (browse_filter!("org_id = $1 and curation_status <> 'active'"), read_context.reader.agent)
+            (list_sql!("org_id = $1 and curation_status <> 'active'"), read_context.reader.agent)
         }
     };
     let (at, id) = before(page);

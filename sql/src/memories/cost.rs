@@ -24,14 +24,14 @@ pub struct MemoryCost {
     pub cost: usize,
 }
 
-fn costed(row: &Row) -> Result<MemoryCost> {
+fn memory_cost(row: &Row) -> Result<MemoryCost> {
     Ok(MemoryCost { id: row.id("memory_id")?, cost: row.get::<i32>("cost")? as usize })
 }
 
 /// The costs of the memories that exist, in the order of `ids` and without duplicates.
 pub async fn of(conn: &Conn, ids: &[MemoryId]) -> Result<Vec<MemoryCost>> {
     let sql = "select memory_id, cost from memories where memory_id = any($1)";
-    let found = conn.all(sql, &[&column(ids, |id| id.0)], costed).await?;
+    let found = conn.all(sql, &[&column(ids, |id| id.0)], memory_cost).await?;
     let mut found = HashMap::<_, _>::from_iter(found.into_iter().map(|it| (it.id, it)));
     Ok(ids.iter().filter_map(|id| found.remove(id)).collect())
 }
@@ -61,7 +61,7 @@ pub async fn of_all(conn: &Conn, org: Option<&OrgId>) -> Result<Vec<MemoryCost>>
     let mut all = Vec::new();
     let mut after = Some((Timestamp::from_timestamp(-1 << 37, 0).unwrap_or_default(), Uuid::nil()));
     while let Some((at, id)) = after {
-        let read = |row: &Row| Ok((row.get::<Timestamp>("updated_at")?, costed(row)?));
+        let read = |row: &Row| Ok((row.get::<Timestamp>("updated_at")?, memory_cost(row)?));
         let page = conn.all(sql, &[&org.map(OrgId::as_str), &at, &id, &LISTED_AT_ONCE], read).await?;
         after = page.get(LISTED_AT_ONCE as usize - 1).map(|(at, it)| (*at, it.id.0));
         all.extend(page.into_iter().map(|(_, it)| it));

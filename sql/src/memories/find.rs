@@ -44,7 +44,7 @@ pub struct ListedRow {
     pub cost: usize,
 }
 
-fn listed(row: &Row) -> Result<ListedRow> {
+fn listed_row(row: &Row) -> Result<ListedRow> {
     let cursor = Cursor { at: row.get("updated_at")?, id: row.get("memory_id")?, position: row.get("position")? };
     Ok(ListedRow { cursor, cost: row.get::<i32>("cost")? as usize })
 }
@@ -101,7 +101,7 @@ pub async fn list(
     page: &PageRequest,
 ) -> Result<Vec<ListedRow>> {
     let sql = listing!("0", "memories m", "(m.updated_at, m.memory_id) is distinct from ($12, $13)");
-    find(conn, sql, listing_params(read_context, filter, page), listed).await
+    find(conn, sql, listing_params(read_context, filter, page), listed_row).await
 }
 
 pub async fn list_claims(
@@ -129,7 +129,7 @@ pub async fn list_claims(
         Box::new(CONFIDENT),
         Box::new(claims.status.map(ValidationStatus::as_str)),
     ]);
-    find(conn, sql, params, listed).await
+    find(conn, sql, params, listed_row).await
 }
 
 macro_rules! recallable {

@@ -24,13 +24,13 @@ pub struct VerdictRow {
     pub at: Timestamp,
 }
 
-fn named(row: &Row) -> Result<ClaimRef> {
+fn claim_ref(row: &Row) -> Result<ClaimRef> {
     Ok(ClaimRef { memory: row.id("memory_id")?, claim: row.id("claim_id")? })
 }
 
-fn judged(row: &Row) -> Result<VerdictRow> {
+fn verdict_row(row: &Row) -> Result<VerdictRow> {
     Ok(VerdictRow {
-        subject: named(row)?,
+        subject: claim_ref(row)?,
         position: row.get("position")?,
         repeat_key: row.get("repeat_key")?,
         finding: row.json("finding")?,
@@ -87,14 +87,16 @@ pub async fn firsts(conn: &Conn, read_context: &ReadContext, keys: Vec<i64>) -> 
         readable_where!("repeat_key <> 0 and repeat_key = key and private_to = audience order by claim_id limit 1"),
         ") first order by repeat_key, claim_id"
     );
-    find(conn, sql, with_read_context(read_context, [Box::new(keys)]), |row| Ok((row.get("repeat_key")?, named(row)?)))
-        .await
+    find(conn, sql, with_read_context(read_context, [Box::new(keys)]), |row| {
+        Ok((row.get("repeat_key")?, claim_ref(row)?))
+    })
+    .await
 }
 
 pub async fn of_claim(conn: &Conn, read_context: &ReadContext, claim: ClaimId) -> Result<Vec<VerdictRow>> {
     let sql =
         readable_where!("(v.memory_id, v.position) = (select memory_id, position from claims where claim_id = $8)");
-    find(conn, sql, with_read_context(read_context, [Box::new(claim.0)]), judged).await
+    find(conn, sql, with_read_context(read_context, [Box::new(claim.0)]), verdict_row).await
 }
 
 /// Newest first, including the cursor's own claim. `Pass` is not filtered here, since any verdict reads as a pass to a
@@ -118,7 +120,7 @@ pub async fn list(
             read_context,
             [Box::new(at), Box::new(id), Box::new(decision), Box::new(page.rows_to_fetch() + 1)],
         ),
-        judged,
+        verdict_row,
     )
     .await
 }
@@ -140,7 +142,7 @@ pub async fn marked(
         conn,
         sql,
         with_read_context(read_context, [Box::new(reason.as_str()), Box::new(only_open), Box::new(limit)]),
-        judged,
+        verdict_row,
     )
     .await
 }

@@ -60,28 +60,28 @@ pub struct OrgImport {
 impl OrgImport {
     pub async fn begin(database: &DatabaseConfig, header: &Header) -> Result<Self> {
         let client = database.alone(&Principal::operator(&header.org_id)).await?;
-        let mut arrival = Self { client, is_merge: false, tally: ImportTally::default() };
+        let mut import = Self { client, is_merge: false, tally: ImportTally::default() };
         let met =
             "create temporary table met (kind text, id uuid, line bigint, is_new boolean, primary key (kind, id))";
-        arrival.script(&format!("begin; {SETTINGS}; {met}")).await?;
-        if arrival
+        import.script(&format!("begin; {SETTINGS}; {met}")).await?;
+        if import
             .query("select where pg_try_advisory_xact_lock($1, hashtext(acting_org()))", &[&IMPORT_LOCK])
             .await?
             .is_empty()
         {
             return Err(Code::QueueFull.because("this org is being imported already; try again later").retry_after(30));
         }
-        arrival
+        import
             .query("insert into tenants (org_id, created_at) values (acting_org(), now()) on conflict do nothing", &[])
             .await?;
-        arrival.is_merge =
-            !arrival.query("select from agents where org_id = acting_org() limit 1", &[]).await?.is_empty();
+        import.is_merge =
+            !import.query("select from agents where org_id = acting_org() limit 1", &[]).await?.is_empty();
         let keys = "insert into imported_signing_keys
             select acting_org(), key, decode(value, 'hex') from jsonb_each_text($1)
             where key not in (select key_id from signing_keys) on conflict do nothing";
-        let saved = arrival.client.execute(keys, &[&tokio_postgres::types::Json(&header.signing_keys)]).await;
-        saved.map_err(|error| refusal(1, &error))?;
-        Ok(arrival)
+        let saved = import.client.execute(keys, &[&tokio_postgres::types::Json(&header.signing_keys)]).await;
+        saved.map_err(|error| record_error(1, &error))?;
+        Ok(import)
     }
 
     async fn script(&self, sql: &str) -> Result<()> {
@@ -116,7 +116,7 @@ impl OrgImport {
     async fn try_add(&mut self, table: &Table, sql: &str, batch: &[(u64, String)]) -> Result<()> {
         let (lines, texts): (Vec<_>, Vec<_>) = batch.iter().map(|(line, text)| (*line as i64, text.as_str())).unzip();
         let first_line = batch.first().map_or(0, |(line, _)| *line);
-        let rows = self.client.query(sql, &[&lines, &texts]).await.map_err(|error| refusal(first_line, &error))?;
+        let rows = self.client.query(sql, &[&lines, &texts]).await.map_err(|error| record_error(first_line, &error))?;
         let mut tally = ImportTally::default();
         for row in rows.into_iter().map(Row) {
             tally.unchanged = row.get::<i64>("unchanged")? as u64;
@@ -315,7 +315,7 @@ fn read_back(table: &str, row: &Row) -> Result<()> {
 }
 
 /// Describes what is wrong with a record, without quoting its content.
-fn refusal(line: u64, error: &tokio_postgres::Error) -> Error {
+fn record_error(line: u64, error: &tokio_postgres::Error) -> Error {
     let Some(server) = error.as_db_error() else { return from_postgres(error) };
     let problem = match *server.code() {
         SqlState::NOT_NULL_VIOLATION => {

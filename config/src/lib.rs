@@ -183,33 +183,58 @@ fn is_strong(secret: &str) -> bool {
 mod tests {
     use super::*;
 
+    const EXAMPLE_FILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/hosted.example.toml");
+
     fn load(variables: &[(&str, &str)]) -> Result<Settings> {
         Settings::from_variables(variables.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect())
     }
 
     #[test]
-    fn the_admin_key_decides_the_mode_and_the_address() {
-        let local = load(&[("CG_ADMIN_KEY", "")]).unwrap();
-        assert_eq!((local.mode(), local.host(), local.port), (Mode::Local, "127.0.0.1", 8420));
-        let hosted = load(&[("CG_ADMIN_KEY", "0123")]).unwrap();
-        assert_eq!((hosted.mode(), hosted.host()), (Mode::Hosted, "0.0.0.0"));
+    fn an_empty_admin_key_means_local_mode_on_loopback() {
+        let settings = load(&[("CG_ADMIN_KEY", "")]).unwrap();
+        assert_eq!(settings.mode(), Mode::Local);
+        assert_eq!(settings.host(), "127.0.0.1");
     }
 
     #[test]
-    fn variables_beat_the_file_and_the_file_beats_the_defaults() {
-        let example = concat!(env!("CARGO_MANIFEST_DIR"), "/hosted.example.toml");
-        let settings = load(&[("CG_CONFIG", example), ("CG_DATABASE_CONNECTIONS", "9")]).unwrap();
-        assert_eq!((settings.view_memory_mb, settings.database_connections), (2048, 9));
+    fn an_admin_key_means_hosted_mode_on_all_interfaces() {
+        let settings = load(&[("CG_ADMIN_KEY", "0123")]).unwrap();
+        assert_eq!(settings.mode(), Mode::Hosted);
+        assert_eq!(settings.host(), "0.0.0.0");
     }
 
     #[test]
-    fn short_and_repetitive_secrets_are_weak() {
+    fn the_default_port_is_8420() {
+        assert_eq!(load(&[]).unwrap().port, 8420);
+    }
+
+    #[test]
+    fn the_file_overrides_the_defaults() {
+        let settings = load(&[("CG_CONFIG", EXAMPLE_FILE)]).unwrap();
+        assert_eq!(settings.view_memory_mb, 2048);
+    }
+
+    #[test]
+    fn a_variable_overrides_only_its_own_setting_in_the_file() {
+        let settings = load(&[("CG_CONFIG", EXAMPLE_FILE), ("CG_DATABASE_CONNECTIONS", "9")]).unwrap();
+        assert_eq!(settings.database_connections, 9);
+        assert_eq!(settings.view_memory_mb, 2048);
+    }
+
+    #[test]
+    fn a_random_secret_is_strong() {
         assert!(is_strong("9f86d081884c7d659a2feaa0"));
-        assert!(!["changeme".into(), "changeme".repeat(5), "a".repeat(64)].iter().any(|secret| is_strong(secret)));
     }
 
     #[test]
-    fn a_bad_value_is_named() {
+    fn a_short_or_repetitive_secret_is_weak() {
+        for secret in ["changeme".to_owned(), "changeme".repeat(5), "a".repeat(64)] {
+            assert!(!is_strong(&secret), "{secret}");
+        }
+    }
+
+    #[test]
+    fn the_error_for_a_bad_value_names_its_setting() {
         for (variable, value, name) in [("CG_PORT", "80000", "port"), ("CG_WRITE_QUEUE_MAX", "0", "write_queue_max")] {
             let error = format!("{:#}", load(&[(variable, value)]).unwrap_err());
             assert!(error.contains(name), "{error}");

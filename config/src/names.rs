@@ -55,12 +55,16 @@ mod tests {
     use super::warning;
 
     #[test]
-    fn a_typo_finds_its_name() {
+    fn a_misspelled_variable_gets_the_nearest_name_suggested() {
         for (typed, meant) in
             [("CG_PROT", "CG_PORT"), ("CG_DB_URL", "_URL"), ("CG_RATE_LIMIT", "CG_RATE_LIMIT_PER_MINUTE")]
         {
             assert!(warning(typed).unwrap().ends_with(meant), "{typed}");
         }
+    }
+
+    #[test]
+    fn a_known_or_unprefixed_variable_gets_no_warning() {
         assert_eq!(["CG_TLS_CA_FILE", "CG_AGENT_KEY", "CGO_ENABLED"].map(warning), [None, None, None]);
     }
 }

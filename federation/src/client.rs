@@ -99,18 +99,33 @@ pub async fn call(request: RequestBuilder) -> Result<Reply, Failure> {
 mod tests {
     use super::parse_address;
 
+    fn parse(text: &str) -> Result<String, String> {
+        parse_address("url", text).map_err(|error| error.message)
+    }
+
     #[test]
-    fn an_address_has_one_spelling_and_plain_http_stays_on_loopback() {
-        let parse = |text| parse_address("url", text).map_err(|error| error.message);
+    fn an_address_is_normalised() {
         for text in ["https://b.example", " HTTPS://B.Example:443/ "] {
             assert_eq!(parse(text).unwrap(), "https://b.example");
         }
+    }
+
+    #[test]
+    fn plain_http_is_accepted_on_loopback() {
         for text in ["http://127.0.0.1:8420", "http://[::1]:8420", "http://localhost"] {
             assert_eq!(parse(text).unwrap(), text);
         }
+    }
+
+    #[test]
+    fn plain_http_is_refused_off_loopback() {
         for text in ["http://b.example", "http://10.0.0.1", "http://localhost.example"] {
             assert_eq!(parse(text).unwrap_err(), "`url` must be https, unless it is on loopback");
         }
+    }
+
+    #[test]
+    fn an_address_that_is_not_a_bare_http_origin_is_refused() {
         for text in
             ["b.example", "ftp://b.example", "https://b.example/cg", "https://u:p@b.example", "https://b.example?x", ""]
         {

@@ -66,19 +66,33 @@ impl Federation {
 mod tests {
     use super::*;
 
+    fn keys() -> [SigningKey; 4] {
+        [1, 2, 3, 4].map(|seed| SigningKey::from_bytes(&[seed; 32]))
+    }
+
+    fn succession(signer: &SigningKey, previous: &SigningKey, next: &SigningKey) -> Succession {
+        let previous = public(previous);
+        let next = public(next);
+        let signature = signer.sign(&endorsement(previous, next)).to_bytes();
+        Succession::from(federation::Succession { previous, next, signature })
+    }
+
     #[test]
-    fn a_pinned_key_is_followed_only_forward_and_only_by_its_own_word() {
-        let keys = [1, 2, 3, 4].map(|seed| SigningKey::from_bytes(&[seed; 32]));
-        let [first, second, third, stranger] = &keys;
-        let step = |signer: &SigningKey, previous, next| {
-            let previous = public(previous);
-            let next = public(next);
-            let signature = signer.sign(&endorsement(previous, next)).to_bytes();
-            Succession::from(federation::Succession { previous, next, signature })
-        };
-        let line = [step(first, first, second), step(second, second, third)];
-        assert_eq!([first, second, third].map(|key| successor(public(key), &line)), [public(third); 3]);
-        assert_eq!(successor(public(first), &[step(stranger, first, stranger)]), public(first));
-        assert_eq!(successor(public(second), &[step(first, first, stranger)]), public(second));
+    fn every_key_in_a_chain_leads_to_the_latest() {
+        let [first, second, third, _] = &keys();
+        let chain = [succession(first, first, second), succession(second, second, third)];
+        assert_eq!([first, second, third].map(|key| successor(public(key), &chain)), [public(third); 3]);
+    }
+
+    #[test]
+    fn a_succession_that_the_pinned_key_did_not_sign_is_ignored() {
+        let [first, _, _, other] = &keys();
+        assert_eq!(successor(public(first), &[succession(other, first, other)]), public(first));
+    }
+
+    #[test]
+    fn a_succession_from_a_key_before_the_pinned_one_is_ignored() {
+        let [first, second, _, other] = &keys();
+        assert_eq!(successor(public(second), &[succession(first, first, other)]), public(second));
     }
 }

@@ -167,7 +167,7 @@ mod tests {
     }
 
     #[test]
-    fn it_signs_as_another_implementation_does() {
+    fn a_signature_matches_that_of_another_implementation() {
         let headers = sign_with(&key(), REQUEST, br#"{"a":1}"#, r#"created=1800000000;keyid="k1";alg="ed25519""#);
         assert_eq!(
             headers.signature,
@@ -175,19 +175,38 @@ mod tests {
         );
     }
 
-    #[test]
-    fn only_the_message_that_was_signed_passes_and_not_for_long() {
+    /// Verifies headers that were signed for `REQUEST` with the body `{}` at second 0.
+    fn check(pinned: PublicKey, message: Message<'_>, body: &[u8], seconds: i64) -> Result<String, Fault> {
         let headers = sign(&key(), REQUEST, b"{}", at(0), Some("n1"));
-        let check = |key, message, body: &[u8], seconds| {
-            verify(key, message, &headers, body, at(seconds)).map_err(|it| it.fault)
-        };
-        let right = public(&key());
-        assert_eq!(check(right, REQUEST, b"{}", 300), Ok("n1".into()));
-        assert_eq!(check(right, REQUEST, b"{}", 301), Err(Fault::Replay));
-        assert_eq!(check(right, REQUEST, b"{}", -301), Err(Fault::Replay));
-        assert_eq!(check(right, REQUEST, b"{ }", 0), Err(Fault::BadSignature));
-        assert_eq!(check(right, Message::Request("https://c.example/inbox"), b"{}", 0), Err(Fault::BadSignature));
-        assert_eq!(check(right, Message::Reply(200), b"{}", 0), Err(Fault::BadSignature));
+        verify(pinned, message, &headers, body, at(seconds)).map_err(|it| it.fault)
+    }
+
+    #[test]
+    fn a_signature_is_valid_only_within_five_minutes_of_its_time() {
+        let pinned = public(&key());
+        assert_eq!(check(pinned, REQUEST, b"{}", 300), Ok("n1".into()));
+        assert_eq!(check(pinned, REQUEST, b"{}", 301), Err(Fault::Replay));
+        assert_eq!(check(pinned, REQUEST, b"{}", -301), Err(Fault::Replay));
+    }
+
+    #[test]
+    fn a_changed_body_is_refused() {
+        assert_eq!(check(public(&key()), REQUEST, b"{ }", 0), Err(Fault::BadSignature));
+    }
+
+    #[test]
+    fn a_signature_for_another_url_is_refused() {
+        let other_request = Message::Request("https://c.example/inbox");
+        assert_eq!(check(public(&key()), other_request, b"{}", 0), Err(Fault::BadSignature));
+    }
+
+    #[test]
+    fn a_request_signature_is_refused_on_a_reply() {
+        assert_eq!(check(public(&key()), Message::Reply(200), b"{}", 0), Err(Fault::BadSignature));
+    }
+
+    #[test]
+    fn a_signature_by_another_key_than_the_pinned_one_is_refused() {
         assert_eq!(check(PublicKey([9; 32]), REQUEST, b"{}", 0), Err(Fault::KeyChanged));
     }
 

@@ -169,8 +169,9 @@ fn run(steps: Vec<Step>, bytes_max: i64) -> (BTreeSet<String>, BTreeSet<String>)
         let now = receiver.texts();
         dropped.extend(before.difference(&now).filter(|text| !sender.texts().contains(*text)).cloned());
         assert!(now.is_disjoint(&dropped), "retracted text has returned");
-        let bytes = receiver.copies.values().map(|copy| copy.0.bytes).sum();
-        assert_eq!((receiver.held.memories, receiver.held.bytes), (now.len() as i64, bytes));
+        let bytes: i64 = receiver.copies.values().map(|copy| copy.0.bytes).sum();
+        assert_eq!(receiver.held.memories, now.len() as i64);
+        assert_eq!(receiver.held.bytes, bytes);
         assert!(bytes / 2 <= bytes_max);
     }
     (sender.texts(), receiver.texts())
@@ -193,7 +194,7 @@ proptest! {
     #![proptest_config(seeded(200))]
 
     #[test]
-    fn the_copies_converge_and_retracted_text_never_returns(steps in steps()) {
+    fn replicas_converge_without_retracted_text_returning(steps in steps()) {
         let (published, held) = run(steps, i64::MAX);
         prop_assert_eq!(held, published);
     }

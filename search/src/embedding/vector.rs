@@ -80,7 +80,8 @@ mod tests {
         fn quantised_cosines_are_close_to_exact_ones(pairs in prop::collection::vec((-1_f32..1.0, -1_f32..1.0), 16..400)) {
             let (a, b): (Vec<f32>, Vec<f32>) = pairs.into_iter().unzip();
             let dot = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f32>();
-            let (mut query, mut stored) = (Vec::new(), Vec::new());
+            let mut query = Vec::new();
+            let mut stored = Vec::new();
             quantise(&a, &mut query);
             quantise(&a, &mut stored);
             quantise(&b, &mut stored);

@@ -72,7 +72,8 @@ proptest! {
     fn unreadable_and_removed_memories_change_nothing_in_an_answer(
         memories in prop::collection::vec(("((ox|yak|elk|emu) ){1,6}", 0..3), 0..40),
     ) {
-        let (mut clean, mut mixed) = (MemoryIndex::new(3), MemoryIndex::new(3));
+        let mut clean = MemoryIndex::new(3);
+        let mut mixed = MemoryIndex::new(3);
         for (number, (text, category)) in memories.iter().enumerate() {
             mixed.upsert(document(number, if *category == 1 { "theirs" } else { "ours" }, text));
             if *category == 0 {

@@ -66,7 +66,7 @@ mod tests {
     use super::{SslMode::*, config};
 
     #[test]
-    fn only_this_machine_or_an_explicit_word_goes_without_tls() {
+    fn tls_is_required_unless_the_host_is_local_or_the_url_disables_it() {
         let cases = [
             ("postgres://db.example.com/cg", Require),
             ("postgres://db.example.com/cg?sslmode=prefer", Require),

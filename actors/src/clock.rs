@@ -1,8 +1,6 @@
-//! The service's only sources of time and chance.
+//! The service's only sources of time and randomness.
 
-use cg_domain::core::time::{
-    Timestamp, {self},
-};
+use cg_domain::core::time::{self, Timestamp};
 use uuid::Uuid;
 
 pub fn now() -> Timestamp {

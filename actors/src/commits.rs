@@ -13,13 +13,15 @@ use cg_domain::core::ids::OrgId;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
+/// What a transaction added to its org.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Committed {
     pub memories: usize,
-    /// Of the change log, or 0 if it did not grow.
+    /// The new head of the change log, or 0 if the log did not grow.
     pub head: i64,
 }
 
+/// The orgs whose streams need waking.
 #[derive(Default)]
 pub struct News {
     pub orgs: Mutex<HashSet<OrgId>>,
@@ -56,15 +58,15 @@ const BURST_PAUSES_MAX: usize = 40;
 #[derive(Default)]
 pub struct CommitNotifier {
     pub wake_embedding: Arc<Notify>,
-    /// Memories that this node has stored since each of two workers last looked.
+    /// How many memories this node has stored since the embedding worker, or the sentinels, last looked.
     pub unembedded: AtomicUsize,
     pub unjudged: AtomicUsize,
     pub wake_watches: Arc<Notify>,
     pub wake_publisher: Notify,
-    /// What other nodes have yet to be told.
+    /// The heads that have yet to be announced to other nodes.
     pub committed: Heads,
     pub wake_telling: Arc<Notify>,
-    /// For views, and for streams.
+    /// The heads that the memory indexes should catch up to.
     pub hinted: Heads,
     pub news: News,
 }
@@ -83,20 +85,22 @@ impl CommitNotifier {
         }
     }
 
-    /// Wakes the org's streams on every node. `head` is 0 for news that is in no change log.
+    /// Wakes the org's streams on every node. `head` is 0 for an event that is in no change log, such as a
+    /// notification.
     pub fn announce(&self, org: &OrgId, head: i64) {
         self.committed.raise(org.clone(), head);
         self.wake_telling.notify_one();
         self.hint(org.clone(), head);
     }
 
+    /// Tells this node's indexes and streams that the org's log has reached `head`.
     pub fn hint(&self, org: OrgId, head: i64) {
         self.hinted.raise(org.clone(), head);
         self.news.add(org);
     }
 
-    /// A writer waits for its reply and nobody waits for a vector or a verdict, so a burst of stores gets most of the
-    /// processor. An org with a small `backlog` is not the one that sends it.
+    /// Pauses a worker during a burst of stores, since clients wait for those and nobody waits for a vector or a
+    /// verdict. An org with a small `backlog` did not cause the burst, and is not paused.
     pub async fn wait_out_a_burst(&self, arrived: &AtomicUsize, backlog: usize) {
         for _ in 0..BURST_PAUSES_MAX {
             if backlog < BURST_STORES || arrived.swap(0, Relaxed) < BURST_STORES {

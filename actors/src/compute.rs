@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use cg_domain::{Code, Error, Result};
 use tokio::sync::{Semaphore, oneshot};
 
-/// Work on less text than this is over sooner than a change of threads.
+/// Work on less text than this takes less time than switching threads.
 const INLINE_BYTES_MAX: usize = 16 << 10;
 
 pub fn cores() -> usize {
@@ -18,8 +18,8 @@ fn failed() -> Error {
     Code::Internal.because("the service failed; its log has the cause")
 }
 
-/// For work that no request waits for. It takes no permit, gets what requests leave of the processor, and does not hold up
-/// the end of the process. The caller must bound how much of it runs at once.
+/// Runs work that no request waits for, on a thread of the lowest priority. It takes no permit and does not delay the
+/// exit of the process. The caller must bound how much of it runs at once.
 pub async fn in_background<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
     let (reply, output) = oneshot::channel();
     let thread = std::thread::Builder::new().spawn(move || {
@@ -32,6 +32,7 @@ pub async fn in_background<T: Send + 'static>(work: impl FnOnce() -> T + Send + 
     output.await.map_err(|_| failed())
 }
 
+/// Runs CPU-heavy work on blocking threads, a bounded number at a time.
 #[derive(Debug, Clone)]
 pub struct Compute(Arc<Semaphore>);
 
@@ -46,7 +47,7 @@ impl Compute {
         done.map(|(output, _)| output).map_err(|_| failed())
     }
 
-    /// For work whose cost follows the size of a text.
+    /// Like `run`, for work whose cost grows with the size of a text. Small work runs inline.
     pub async fn over<T: Send + 'static>(&self, bytes: usize, work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
         if bytes <= INLINE_BYTES_MAX { Ok(work()) } else { self.run(work).await }
     }

@@ -1,5 +1,5 @@
-//! Redis, where there is one: a cache of folds, a carrier of hints and the counter of request rates. Any failure is
-//! a miss, so answers never depend on it.
+//! The optional Redis: it caches folds, carries hints between nodes and counts request rates. Any failure counts as a
+//! cache miss, so answers never depend on it.
 
 use std::{path::Path, sync::Arc, time::Duration};
 
@@ -18,7 +18,7 @@ use uuid::Uuid;
 
 /// Postgres answers sooner than this.
 const DEADLINE: Duration = Duration::from_millis(100);
-/// Also how long deleted text can linger, unreachable, if Redis is away when its session is deleted.
+/// The lifetime of a cached fold. Deleted text can linger this long, unreachable, if Redis is down during the deletion.
 const FOLD_SECONDS: u64 = 3_600;
 const PROBE_DEADLINE: Duration = Duration::from_secs(2);
 const RESUBSCRIBE_PAUSE: Duration = Duration::from_secs(1);
@@ -27,7 +27,7 @@ const RESUBSCRIBE_PAUSE: Duration = Duration::from_secs(1);
 pub struct Redis {
     client: Client,
     connection: ConnectionManager,
-    /// Sets this installation's keys apart.
+    /// Keeps this installation's keys apart from those of others.
     prefix: String,
     breaker: Arc<Breaker>,
 }
@@ -62,7 +62,7 @@ impl Redis {
         Ok(tokio::time::timeout(PROBE_DEADLINE, redis::cmd("PING").query_async(&mut connection)).await??)
     }
 
-    /// A key of this installation.
+    /// `name` with this installation's prefix.
     pub fn key(&self, name: std::fmt::Arguments<'_>) -> String {
         format!("{}:{name}", self.prefix)
     }
@@ -95,7 +95,7 @@ impl Redis {
 
     pub async fn delete(&self, keys: &[String]) {
         for keys in keys.chunks(500) {
-            // The first command after a lost connection only finds that out.
+            // The first command after a lost connection always fails, so try twice.
             if self.run::<()>(redis::cmd("UNLINK").arg(keys)).await.is_none() {
                 self.run::<()>(redis::cmd("UNLINK").arg(keys)).await;
             }
@@ -111,7 +111,8 @@ impl Redis {
         self.run::<()>(redis::cmd("PUBLISH").arg(self.channel()).arg(format!("{head} {org}"))).await;
     }
 
-    /// Never returns. What is sent while it is disconnected is lost, which only makes a view catch up later.
+    /// Calls `hinted` for each message, and never returns. Messages sent while it is disconnected are lost, which only
+    /// makes an index catch up later.
     pub async fn listen(&self, hinted: impl Fn(OrgId, i64)) {
         loop {
             if let Ok(mut subscriber) = self.client.get_async_pubsub().await

@@ -1,4 +1,4 @@
-//! Starts an actor for a key on demand, bounds the work that waits for it, and lets it go when it is idle.
+//! Starts an actor for a key on demand, bounds the work that waits for it, and stops it when it is idle.
 
 use std::{
     collections::HashMap,
@@ -38,7 +38,7 @@ impl<K: Clone + Eq + Hash + Send + 'static, A: Actor<Context = Context<A>>> Regi
         Self { entries: Mutex::default(), arbiters, placement: RandomState::new(), queue_max, create: Arc::new(create) }
     }
 
-    /// The key's actor, and `places` in its queue. Keep the permit until the work is done.
+    /// Returns the key's actor and reserves `places` in its queue. Keep the permit until the work is done.
     pub fn admit(&self, key: &K, places: usize) -> Result<(Addr<A>, OwnedSemaphorePermit)> {
         let mut entries = self.entries.lock();
         if entries.len() >= ACTORS_MAX && !entries.contains_key(key) {
@@ -94,16 +94,39 @@ mod tests {
         type Context = Context<Self>;
     }
 
+    /// Each queue has two places.
+    fn registry() -> Registry<u8, Idle> {
+        Registry::new(vec![actix::Arbiter::current()], 2, |_: u8| Idle)
+    }
+
     #[test]
-    fn a_full_queue_refuses_and_only_idle_actors_are_evicted() {
+    fn a_full_queue_refuses_only_its_own_key() {
         actix::System::new().block_on(async {
-            let registry = Registry::new(vec![actix::Arbiter::current()], 2, |_: u8| Idle);
-            let (first, permit) = registry.admit(&1, 5).unwrap();
+            let registry = registry();
+            let _filling = registry.admit(&1, 5).unwrap();
             assert_eq!(registry.admit(&1, 1).err().map(|error| error.code), Some(Code::QueueFull));
             assert!(registry.admit(&2, 1).is_ok());
+        });
+    }
+
+    #[test]
+    fn a_busy_actor_is_not_evicted() {
+        actix::System::new().block_on(async {
+            let registry = registry();
+            let (first, permit) = registry.admit(&1, 1).unwrap();
             registry.evict(Duration::ZERO);
             drop(permit);
-            assert!(registry.is_idle() && registry.admit(&1, 1).unwrap().0 == first);
+            assert!(registry.is_idle());
+            assert!(registry.admit(&1, 1).unwrap().0 == first);
+        });
+    }
+
+    #[test]
+    fn an_idle_actor_is_evicted() {
+        actix::System::new().block_on(async {
+            let registry = registry();
+            let (first, permit) = registry.admit(&1, 1).unwrap();
+            drop(permit);
             registry.evict(Duration::ZERO);
             assert!(registry.admit(&1, 1).unwrap().0 != first);
         });

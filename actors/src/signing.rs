@@ -8,9 +8,7 @@ use aws_lc_rs::{
 use cg_domain::{Code, Result, core::sha256, sessions::chain::InstanceKey};
 use cg_sql::{
     Conn,
-    db::instance::{
-        Purpose, SigningKey, {self},
-    },
+    db::instance::{self, Purpose, SigningKey},
     live::watches,
 };
 
@@ -44,13 +42,13 @@ impl Keyring {
         Ok(keyring)
     }
 
-    /// Makes the keys that are missing, so that they are published before they sign.
+    /// Creates any missing signing keys, so that they are published before they sign.
     pub async fn replenish(&self, system: &Conn) -> Result<()> {
         self.seed(system, Purpose::Checkpoints).await?;
         self.seed(system, Purpose::Tokens).await.map(drop)
     }
 
-    /// The Ed25519 key in use, made now if there is none.
+    /// The seed of the Ed25519 key in use, which is created if there is none.
     pub async fn seed(&self, conn: &Conn, purpose: Purpose) -> Result<[u8; 32]> {
         let damaged = || Code::Internal.because("the signing key is damaged; rotate it");
         loop {
@@ -64,6 +62,7 @@ impl Keyring {
         }
     }
 
+    /// Generates a signing key, without storing it.
     pub fn fresh(&self) -> Result<SigningKey> {
         let seed = clock::random_bytes();
         let key = InstanceKey::new(&seed);
@@ -80,7 +79,8 @@ impl Keyring {
         self.encrypt(WEBHOOK, secret)
     }
 
-    /// `None` if it was encrypted under another secret, or came empty from an instance that could not read it.
+    /// Decrypts a webhook's secret. `None` if it was encrypted under another instance secret, or was exported empty by
+    /// an instance that could not read it.
     pub fn webhook_secret(&self, encrypted: &[u8]) -> Option<Vec<u8>> {
         self.decrypt(WEBHOOK, encrypted).filter(|secret| !secret.is_empty())
     }

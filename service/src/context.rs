@@ -9,15 +9,13 @@ use cg_config::Settings;
 use cg_sql::Db;
 
 use crate::{
-    admission::{
-        RateLimiter, UsageCounter, {self},
-    },
+    admission::{self, RateLimiter, UsageCounter},
     core, evolution, identity, live, node, orgs, payments, recall,
     scheduler::Scheduler,
     trust, workflows,
 };
 
-/// What every operation is given. The first fields are shared. Each of the others is private to its feature.
+/// The context of every operation. The first fields are shared. Each of the others is private to its feature.
 pub struct Service {
     pub settings: Settings,
     /// Names this installation in its tokens.

@@ -1,4 +1,4 @@
-//! What federation needs of a node, and an org's part in it.
+//! What the federation crate needs from the service, and an org's opt-in to federation.
 
 use cg_actors::{
     compute::Compute,
@@ -20,6 +20,7 @@ use crate::Service;
 
 pub use cg_actors::commits::Committed;
 
+/// The shared resources that the federation crate may use.
 pub struct NodeParts<'a> {
     /// For requests.
     pub db: &'a Db,
@@ -35,7 +36,7 @@ pub struct NodeParts<'a> {
 
 pub struct Participation {
     pub is_opted_in: bool,
-    /// The addresses of the peers that its published memories go to, or would.
+    /// The URLs of the peers that get the org's published memories, or would if it opted in.
     pub recipients: Vec<String>,
 }
 
@@ -50,7 +51,7 @@ pub fn parts(service: &Service) -> NodeParts<'_> {
     }
 }
 
-/// For a transaction that has not passed a tenant's actor.
+/// Wakes the workers after a transaction that did not go through the tenant's actor.
 pub fn note_commit(service: &Service, org: &OrgId, committed: Committed) {
     service.commits.add(org, committed);
 }
@@ -68,7 +69,7 @@ async fn participation(service: &Service, org: &OrgId) -> Result<Participation> 
     Ok(Participation { is_opted_in, recipients: peers.into_iter().map(|peer| peer.url).collect() })
 }
 
-/// Opting out works while the org is suspended too.
+/// Opts the caller's org in or out. Opting out also works while the org is suspended.
 pub async fn set_own_participation(service: &Service, caller: &Caller, is_in: bool) -> Result<Participation> {
     caller.key.must_have(KeyScope::Manage)?;
     if is_in {
@@ -77,7 +78,7 @@ pub async fn set_own_participation(service: &Service, caller: &Caller, is_in: bo
     opt_as(service, caller.principal(), is_in).await
 }
 
-/// For the operator.
+/// Opts an org in or out. For the operator.
 pub async fn set_participation(service: &Service, org: &OrgId, is_in: bool) -> Result<Participation> {
     opt_as(service, Principal::operator(org), is_in).await
 }

@@ -17,7 +17,7 @@ use serde_json::Value;
 
 use crate::{Service, memories};
 
-/// In the place of any with this id. With none, it gets a new one.
+/// Saves a task, replacing any with this `id`. With no `id`, the task gets a new one.
 pub async fn save(
     service: &Service,
     caller: &Caller,
@@ -26,7 +26,7 @@ pub async fn save(
 ) -> Result<ProtocolTask> {
     caller.must_be_active()?;
     let task = ProtocolTask { id: id.unwrap_or_else(clock::new_id), body, created_at: clock::now() };
-    service.tenants.write(&caller.org.id, Save(caller.agent.id, task.clone())).await.map(|()| task)
+    service.tenants.write(&caller.org.id, SaveProtocolTask(caller.agent.id, task.clone())).await.map(|()| task)
 }
 
 pub async fn get(service: &Service, caller: &Caller, id: ProtocolTaskId) -> Result<Option<ProtocolTask>> {
@@ -34,7 +34,7 @@ pub async fn get(service: &Service, caller: &Caller, id: ProtocolTaskId) -> Resu
     protocol_tasks::get(&service.db.tenant(&caller.org.id).await?, &caller.principal(), id).await
 }
 
-/// Those whose bodies have the fields of `like`, newest first, and how many there are in all.
+/// The caller's tasks whose bodies contain the fields of `like`, newest first, and their total count.
 pub async fn list(
     service: &Service,
     caller: &Caller,
@@ -59,9 +59,9 @@ pub async fn reload_hits(service: &Service, caller: &Caller, hits: &[(MemoryId, 
     Ok(hits.iter().filter_map(hit).collect())
 }
 
-struct Save(AgentId, ProtocolTask);
+struct SaveProtocolTask(AgentId, ProtocolTask);
 
-impl Write for Save {
+impl Write for SaveProtocolTask {
     type Output = ();
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {

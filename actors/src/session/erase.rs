@@ -14,9 +14,7 @@ use cg_domain::{
     orgs::{audit::AuditEntry, content_policy::Rules},
     sessions::{
         Checkpoint, Session,
-        erasure::{
-            Copies, Erasure, Texts, {self},
-        },
+        erasure::{self, Copies, Erasure, Texts},
         event::Event,
     },
     text,
@@ -24,20 +22,14 @@ use cg_domain::{
 use cg_sql::{
     Conn, TenantTx,
     imports::tombstones,
-    memories::deletion::{
-        SessionMemory, {self},
-    },
-    sessions::{
-        checkpoints, events, publications, {self},
-    },
+    memories::deletion::{self, SessionMemory},
+    sessions::{self, checkpoints, events, publications},
 };
 
 use super::{
     folds::FoldStore,
     live::SessionState,
-    rewrite::{
-        Stale, {self},
-    },
+    rewrite::{self, Stale},
 };
 use crate::{clock, commits::Committed, tenant::UnitOfWork};
 
@@ -47,35 +39,35 @@ const SAMPLE_EVENTS: usize = 20;
 #[derive(Debug, Clone)]
 pub enum EraseTarget {
     Events(Erasure),
-    /// Memories that hooks kept, all in one project.
+    /// Memories that hooks captured, all in one project.
     Memories(Vec<SessionMemory>),
 }
 
 #[derive(Debug, Default)]
 pub struct Erased {
-    /// Those that had a body until now, by session.
+    /// The sequence numbers of the events that this erasure emptied, by session.
     pub sequences: BTreeMap<SessionId, Vec<u64>>,
-    /// In a dry run, the first of them.
+    /// In a dry run, the first few of those events.
     pub sample: Vec<Event>,
     pub memories: usize,
     /// Titles and metadata, counted by session, and checkpoints' reasons.
     pub labels: usize,
-    /// Of the session that was asked.
+    /// The checkpoint that signs the erasure in the session that the request named.
     pub checkpoint: Option<Checkpoint>,
 }
 
-/// The events that go.
+/// The events to erase.
 #[derive(Default)]
-struct Chosen {
+struct ChosenEvents {
     sequences: BTreeMap<SessionId, Vec<u64>>,
     sample: Vec<Event>,
-    /// A fingerprint of each one's content, with its session.
+    /// A fingerprint of each event's content, with its session.
     contents: HashSet<(SessionId, u64)>,
-    /// Of the prompts, which a transcript has too.
+    /// Tombstones of the prompts, which the coding tool's transcript also holds.
     tombstones: Vec<Tombstone>,
 }
 
-impl Chosen {
+impl ChosenEvents {
     fn add(&mut self, session: &Session, event: Event) {
         self.sequences.entry(session.id).or_default().push(event.sequence);
         self.contents.insert((session.id, text::fingerprint(&event.body.content)));
@@ -89,7 +81,7 @@ impl Chosen {
 }
 
 impl SessionState {
-    /// Its own session need not be there any more if the target is memories.
+    /// If the target is memories, this session may have been deleted already.
     pub async fn erase(
         &mut self,
         scope: &Scope,
@@ -103,7 +95,7 @@ impl SessionState {
         let mut project = sessions::lock_project(&tx, &self.owner, scope, self.id).await?;
         let ids = Vec::from_iter(project.iter().map(|it| it.id));
 
-        let mut chosen = Chosen::default();
+        let mut chosen = ChosenEvents::default();
         let texts = self.choose_named(&tx, &project, target, &mut chosen).await?;
         let copies = Arc::new(folds.compute.run(move || Copies::of(&texts)).await??);
         for session in &project {
@@ -114,13 +106,13 @@ impl SessionState {
         let mut reasons = checkpoints::reasons(&tx, &ids).await?;
         reasons.retain(|reason| copies.are_in_label(reason));
         let changed = HashSet::from_iter(chosen.sequences.keys().copied().chain(relabelled.iter().map(|it| it.id)));
-        let doomed_memories = async |conn: &Conn| {
+        let memories_to_delete = async |conn: &Conn| {
             let all = deletion::of_sessions(conn, &self.owner, &ids, Some(scope).filter(|it| !it.is_empty())).await?;
             Result::<_>::Ok(self.choose_memories(&all, target, &copies, &chosen.contents, &changed))
         };
         let mut erased = Erased { labels: relabelled.len() + reasons.len(), ..Erased::default() };
         if dry_run {
-            erased.memories = doomed_memories(&tx).await?.len();
+            erased.memories = memories_to_delete(&tx).await?.len();
             tx.commit().await?;
             return Ok((Erased { sequences: chosen.sequences, sample: chosen.sample, ..erased }, Committed::default()));
         }
@@ -133,7 +125,7 @@ impl SessionState {
         let mut audit = Vec::new();
         for mut session in erase_events(&folds, &tx, project, &chosen.sequences, &mut stale).await? {
             let Some(sequences) = chosen.sequences.get(&session.id) else { continue };
-            let checkpoint = give_notice(&folds, &tx, &mut session, sequences, rules).await?;
+            let checkpoint = append_notices(&folds, &tx, &mut session, sequences, rules).await?;
             if session.id == self.id {
                 erased.checkpoint = Some(checkpoint);
             }
@@ -146,7 +138,7 @@ impl SessionState {
         for id in &changed {
             publications::withdraw(&unit.tx, *id).await?;
         }
-        let memories = doomed_memories(&unit.tx).await?;
+        let memories = memories_to_delete(&unit.tx).await?;
         unit.delete(&self.owner, &memories).await?;
         erased.memories = memories.len();
         let author = self.owner.agent;
@@ -165,7 +157,7 @@ impl SessionState {
         conn: &Conn,
         project: &[Session],
         target: &EraseTarget,
-        chosen: &mut Chosen,
+        chosen: &mut ChosenEvents,
     ) -> Result<Texts> {
         let mut texts = Texts::default();
         let erasure = match target {
@@ -203,19 +195,19 @@ impl SessionState {
         contents: &HashSet<(SessionId, u64)>,
         changed: &HashSet<SessionId>,
     ) -> Vec<MemoryId> {
-        let is_doomed = |it: &&SessionMemory| {
+        let must_delete = |it: &&SessionMemory| {
             (it.session == self.id && matches!(target, EraseTarget::Events(Erasure::All)))
                 || (it.is_trace && changed.contains(&it.session))
                 || contents.contains(&(it.session, text::fingerprint(&it.content)))
                 || copies.are_in_statement(&it.content)
         };
-        let mut doomed = with_corrections(all, all.iter().filter(is_doomed).map(|it| it.id).collect());
+        let mut to_delete = with_corrections(all, all.iter().filter(must_delete).map(|it| it.id).collect());
         if let EraseTarget::Memories(kept) = target {
             // Deleting an earlier version leaves its correction.
             let named = HashSet::from_iter(kept.iter().map(|it| it.id));
-            doomed = &(&doomed - &with_corrections(all, named.clone())) | &named;
+            to_delete = &(&to_delete - &with_corrections(all, named.clone())) | &named;
         }
-        doomed.into_iter().collect()
+        to_delete.into_iter().collect()
     }
 }
 
@@ -232,7 +224,7 @@ async fn choose_copies(
     conn: &Conn,
     session: &Session,
     copies: &Arc<Copies>,
-    chosen: &mut Chosen,
+    chosen: &mut ChosenEvents,
 ) -> Result<()> {
     let named = HashSet::<u64>::from_iter(chosen.sequences.get(&session.id).into_iter().flatten().copied());
     let mut after = 0;
@@ -250,7 +242,7 @@ async fn choose_copies(
     Ok(())
 }
 
-/// Returns the project's sessions as they are then.
+/// Empties the events' bodies and rebuilds the folds. Returns the project's updated sessions.
 async fn erase_events(
     folds: &FoldStore,
     tx: &TenantTx,
@@ -268,14 +260,14 @@ async fn erase_events(
 }
 
 /// Appends the notices of an erasure, and signs them.
-async fn give_notice(
+async fn append_notices(
     folds: &Arc<FoldStore>,
     tx: &TenantTx,
     session: &mut Session,
     sequences: &[u64],
     rules: &Rules,
 ) -> Result<Checkpoint> {
-    let worked_in_at = session.updated_at;
+    let last_used_at = session.updated_at;
     let append = |draft: cg_domain::sessions::event::EventDraft| {
         (draft.append_to(session, clock::new_id(), clock::random_bytes(), clock::now()), None)
     };
@@ -285,7 +277,7 @@ async fn give_notice(
     session_state.reload(tx, session).await?;
     let request = session.checkpoint_for("erasure");
     let (checkpoint, _) = session_state.checkpoint(tx, session, request).await?;
-    // A new session starts from the one last worked in, and an old one must not become that.
-    session.updated_at = worked_in_at;
+    // A new session forks from the most recently used one, so an erasure must not count as use.
+    session.updated_at = last_used_at;
     sessions::save(tx, session).await.map(|()| checkpoint)
 }

@@ -14,10 +14,9 @@ use cg_domain::{
 use cg_sql::{
     Conn, Db,
     sessions::{
-        checkpoints::{
-            StoredCheckpoint, {self},
-        },
-        events, {self},
+        self,
+        checkpoints::{self, StoredCheckpoint},
+        events,
     },
 };
 use futures_util::{future::LocalBoxFuture, try_join};
@@ -26,18 +25,18 @@ use crate::{compute::Compute, redis::Redis, signing::Keyring};
 
 const EVENTS_AT_ONCE: u64 = 1_000;
 
-/// Puts a workflow run's next step into words. That takes claims, which the actor does not read.
+/// Describes a workflow run's next step. That needs claims, which this crate does not read.
 pub type DescribeStep =
     Box<dyn for<'a> Fn(&'a Conn, &'a Session, &'a Run) -> LocalBoxFuture<'a, Result<String>> + Send + Sync>;
 
-/// What the sessions of a node share.
+/// Loads and caches folds. All session actors of a node share it.
 pub struct FoldStore {
     pub db: Db,
     pub compute: Compute,
     pub redis: Option<Redis>,
     pub keyring: Arc<Keyring>,
     pub describe_step: DescribeStep,
-    /// Deletes the copies of an agent's sessions on this machine. Only a local service shares one with its users.
+    /// Deletes the copies of an agent's sessions on this machine. Only a local service shares a machine with its users.
     pub drop_local_copies: Option<fn(AgentId)>,
 }
 
@@ -65,7 +64,7 @@ impl FoldStore {
         Ok(found)
     }
 
-    /// The same from Postgres alone: the nearest saved state of its lineage, and the events since.
+    /// The fold at a checkpoint, without Redis: the nearest saved state among its ancestors, plus the events since.
     pub async fn saved(&self, conn: &Conn, owner: &Principal, checkpoint_ref: &CheckpointRef) -> Result<LoadedFold> {
         let mut found = LoadedFold { fold: Arc::default(), unusable: Some("base_deleted") };
         // Each session with the events to fold, newest first.
@@ -124,7 +123,7 @@ impl FoldStore {
         Ok(Some(checkpoint))
     }
 
-    /// Gives the session's checkpoints, which must be in their order, the digests that a list shows.
+    /// Fills in the digests that a list of checkpoints shows. `all` must be in sequence order.
     pub async fn with_digests(
         &self,
         conn: &Conn,
@@ -175,13 +174,14 @@ impl FoldStore {
         try_join!(digest, self.compute.run(move || serde_json::to_vec(&fold).unwrap_or_default()))
     }
 
+    /// Caches a committed fold in Redis.
     pub async fn remember(&self, session: &Session, checkpoint_ref: &CheckpointRef, state: &[u8]) {
         if let Some(redis) = &self.redis {
             redis.set(&redis.fold_key(&session.owner.org, checkpoint_ref, session.erasures), state).await;
         }
     }
 
-    /// The step follows claims as well as events, so it is worked out whenever the fold is shown.
+    /// Adds the workflow run's next step. It depends on claims as well as events, so it is computed each time.
     pub async fn with_step(&self, conn: &Conn, session: &Session, mut fold: Arc<Fold>) -> Result<Arc<Fold>> {
         if fold.run == RunState::Absent {
             return Ok(fold);
@@ -205,7 +205,7 @@ impl FoldStore {
     ) -> Result<Arc<Fold>> {
         while after < through {
             let page = events::between(conn, session, after, through.min(after + EVENTS_AT_ONCE)).await?;
-            // None are left only if the session is being deleted.
+            // The page is empty only if the session is being deleted.
             after = page.last().ok_or_else(cg_domain::core::ids::SessionId::not_found)?.sequence;
             let bytes = page.iter().map(|event| event.body.content.len() + 256).sum();
             let apply = move || {

@@ -20,22 +20,21 @@ use cg_domain::{
 use cg_sql::{
     Conn, TenantTx,
     db::{audit, instance::Purpose},
-    sessions::{
-        checkpoints, events, {self},
-    },
+    sessions::{self, checkpoints, events},
 };
 
 use super::folds::{FoldStore, LoadedFold};
 use crate::{clock, commits::Committed, tenant::UnitOfWork};
 
+/// The state of one session's actor.
 pub struct SessionState {
     pub owner: Principal,
     pub id: SessionId,
     pub folds: Arc<FoldStore>,
-    kept: Option<CachedFold>,
+    cached: Option<CachedFold>,
 }
 
-/// The fold, and how far it goes. It is checked against the session's row before each use.
+/// The fold through the event `through`. It is checked against the session's row before each use.
 struct CachedFold {
     found: LoadedFold,
     through: u64,
@@ -44,7 +43,7 @@ struct CachedFold {
 
 pub struct Appended {
     pub session: Session,
-    /// The last of the events, also if it had been recorded before.
+    /// The last event of the request, even if it had been recorded before.
     pub event: Option<Event>,
     pub checkpoint: Option<Checkpoint>,
     pub committed: Committed,
@@ -52,15 +51,16 @@ pub struct Appended {
 
 impl SessionState {
     pub(super) fn new(owner: Principal, id: SessionId, folds: Arc<FoldStore>) -> Self {
-        Self { owner, id, folds, kept: None }
+        Self { owner, id, folds, cached: None }
     }
 
     pub fn org(&self) -> &OrgId {
         &self.owner.org
     }
 
+    /// Drops the cached fold.
     pub fn forget(&mut self) {
-        self.kept = None;
+        self.cached = None;
     }
 
     /// The session and its fold as they are now.
@@ -72,24 +72,26 @@ impl SessionState {
         Ok((conn, session, fold))
     }
 
-    /// Why saved state could not be used for the fold that is kept.
+    /// Why the cached fold could not start from saved state, if it could not.
     pub fn unusable(&self) -> Option<&'static str> {
-        self.kept.as_ref()?.found.unusable
+        self.cached.as_ref()?.found.unusable
     }
 
     pub async fn fold(&mut self, conn: &Conn, session: &Session) -> Result<Arc<Fold>> {
         let saved_through = session.latest.as_ref().map_or(0, |checkpoint_ref| checkpoint_ref.event_count);
-        let is_good = |kept: &CachedFold| {
-            kept.erasures == session.erasures && (saved_through..=session.head.count).contains(&kept.through)
+        let is_valid = |cached: &CachedFold| {
+            cached.erasures == session.erasures && (saved_through..=session.head.count).contains(&cached.through)
         };
-        let (LoadedFold { fold, unusable }, after) = match (self.kept.take().filter(is_good), session.base_checkpoint())
-        {
-            (Some(kept), _) => (kept.found, kept.through),
-            (None, Some(checkpoint_ref)) => (self.folds.at(conn, &self.owner, checkpoint_ref).await?, saved_through),
-            (None, None) => (LoadedFold { fold: Arc::default(), unusable: None }, 0),
-        };
+        let (LoadedFold { fold, unusable }, after) =
+            match (self.cached.take().filter(is_valid), session.base_checkpoint()) {
+                (Some(cached), _) => (cached.found, cached.through),
+                (None, Some(checkpoint_ref)) => {
+                    (self.folds.at(conn, &self.owner, checkpoint_ref).await?, saved_through)
+                }
+                (None, None) => (LoadedFold { fold: Arc::default(), unusable: None }, 0),
+            };
         let fold = self.folds.advance(conn, session, fold, after, session.head.count).await?;
-        self.kept = Some(CachedFold {
+        self.cached = Some(CachedFold {
             found: LoadedFold { fold: Arc::clone(&fold), unusable },
             through: session.head.count,
             erasures: session.erasures,
@@ -97,26 +99,26 @@ impl SessionState {
         Ok(fold)
     }
 
-    /// Takes up state that `tx` has rewritten. It must not reach the cache: after a rollback, the next erasure would
-    /// find it there under its own count.
+    /// Loads the state that `tx` has rewritten. It bypasses Redis: after a rollback, the next erasure would find the
+    /// entry there under its own erasure count.
     pub(super) async fn reload(&mut self, tx: &TenantTx, session: &Session) -> Result<()> {
         self.forget();
         if let Some(checkpoint_ref) = session.base_checkpoint() {
             let found = self.folds.saved(tx, &self.owner, checkpoint_ref).await?;
             let through = session.latest.as_ref().map_or(0, |checkpoint_ref| checkpoint_ref.event_count);
-            self.kept = Some(CachedFold { found, through, erasures: session.erasures });
+            self.cached = Some(CachedFold { found, through, erasures: session.erasures });
         }
         Ok(())
     }
 
-    /// Appends those events that are new, in one transaction, and takes the checkpoint that the last to ask for one
-    /// wants, or else `checkpoint`.
+    /// Appends the events that are new, in one transaction. It then takes the last checkpoint that any of them asks
+    /// for, or else `checkpoint`.
     pub async fn append(&mut self, drafts: Vec<EventDraft>, checkpoint: Option<CheckpointRequest>) -> Result<Appended> {
         self.append_and_keep(drafts.into_iter().map(|draft| (draft, None)).collect(), checkpoint).await
     }
 
-    /// The same for events that come with the memory to keep of them. Both commit together, so no erasure or deletion
-    /// can find one without the other.
+    /// Like `append`, for events that may each come with a memory captured from them. Both commit together, so no
+    /// erasure or deletion can find one without the other.
     pub async fn append_and_keep(
         &mut self,
         drafts: Vec<(EventDraft, Option<Arc<Memory>>)>,
@@ -163,7 +165,7 @@ impl SessionState {
         Ok(Appended { session, event, checkpoint: taken.map(|(checkpoint, _)| checkpoint), committed })
     }
 
-    /// Returns the saved state too.
+    /// Takes and signs a checkpoint. Returns it with its serialised fold.
     pub(super) async fn checkpoint(
         &mut self,
         tx: &TenantTx,
@@ -191,7 +193,7 @@ impl SessionState {
             previous: session.latest.as_ref().map(|checkpoint_ref| (checkpoint_ref.id, checkpoint_ref.pack)),
             base_pack: session.base_checkpoint().map_or(pack, |checkpoint_ref| checkpoint_ref.base_pack),
             token_budget: request.token_budget,
-            reuse: session.reuse(self.kept.as_mut().and_then(|kept| kept.found.unusable.take())),
+            reuse: session.reuse(self.cached.as_mut().and_then(|cached| cached.found.unusable.take())),
             created_at: now,
         };
         let (digest, state) = self.folds.render(session, fold, previous, &checkpoint_ref).await?;

@@ -26,9 +26,10 @@ pub use live::SessionState;
 pub use rewrite::{KeptMemories, delete};
 
 const QUEUE_MAX: usize = 256;
-/// The actor does nothing else meanwhile.
+/// Bounded, because the actor does nothing else during a command.
 const COMMAND_TIMEOUT: Duration = Duration::from_secs(60);
 
+/// The session actors of this node.
 pub struct Sessions {
     /// The owner is part of the key, so nobody else can fill a session's queue.
     pub registry: Registry<(Principal, SessionId), SessionActor>,
@@ -60,6 +61,7 @@ impl Sessions {
         Ok(erased)
     }
 
+    /// Runs `command` in the session's actor, after the commands that are queued already.
     pub async fn run<T: Send + 'static>(
         &self,
         owner: &Principal,
@@ -69,7 +71,7 @@ impl Sessions {
         let unknown = || Code::Unavailable.because("the outcome is unknown; try again").retry_after(1);
         let (actor, permit) = self.registry.admit(&(owner.clone(), id), 1)?;
         let (reply, outcome) = oneshot::channel();
-        actor.do_send(Run(Box::new(move |mut session_state| {
+        actor.do_send(RunCommand(Box::new(move |mut session_state| {
             Box::pin(async move {
                 let outcome = tokio::time::timeout(COMMAND_TIMEOUT, command(&mut session_state))
                     .await
@@ -87,23 +89,23 @@ impl Sessions {
     }
 }
 
-/// Empty while a command has the state.
+/// Holds `None` while a command has the state.
 pub struct SessionActor(Option<SessionState>);
 
 impl Actor for SessionActor {
     type Context = Context<Self>;
 }
 
-struct Run(Box<dyn FnOnce(SessionState) -> LocalBoxFuture<'static, SessionState> + Send>);
+struct RunCommand(Box<dyn FnOnce(SessionState) -> LocalBoxFuture<'static, SessionState> + Send>);
 
-impl Message for Run {
+impl Message for RunCommand {
     type Result = ();
 }
 
-impl Handler<Run> for SessionActor {
+impl Handler<RunCommand> for SessionActor {
     type Result = AtomicResponse<Self, ()>;
 
-    fn handle(&mut self, Run(command): Run, _: &mut Context<Self>) -> Self::Result {
+    fn handle(&mut self, RunCommand(command): RunCommand, _: &mut Context<Self>) -> Self::Result {
         let session_state =
             self.0.take().expect("an atomic response lets no message in until it has put the state back");
         AtomicResponse::new(Box::pin(

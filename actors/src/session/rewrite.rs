@@ -1,4 +1,4 @@
-//! Takes text out of saved state: that of deleted sessions from their forks, and that of erased events from all.
+//! Deletes sessions, and rebuilds saved folds without the text of deleted sessions and erased events.
 
 use std::{collections::HashMap, sync::Arc};
 
@@ -13,9 +13,7 @@ use cg_sql::{
     TenantTx,
     imports::tombstones,
     memories::deletion,
-    sessions::{
-        checkpoints, events, {self},
-    },
+    sessions::{self, checkpoints, events},
 };
 
 use super::{erase::EVENTS_AT_ONCE, folds::FoldStore};
@@ -39,13 +37,13 @@ impl Stale {
 }
 
 impl FoldStore {
-    /// Once an erasure has committed: from Redis, and from this machine.
+    /// Deletes the copies in Redis and on this machine. Call it once the erasure has committed.
     pub(super) async fn drop_copies(&self, stale: Stale, owners: &[AgentId]) {
         if let Some(redis) = &self.redis {
             redis.delete(&stale.0).await;
         }
         for (drop_local_copies, &owner) in self.drop_local_copies.into_iter().cycle().zip(owners) {
-            let _its_next_request_does_it_too = tokio::task::spawn_blocking(move || drop_local_copies(owner)).await;
+            let _best_effort = tokio::task::spawn_blocking(move || drop_local_copies(owner)).await;
         }
     }
 }
@@ -57,24 +55,25 @@ pub enum KeptMemories {
     Leave,
 }
 
-/// `doomed` must be locked in `tx`, which this commits. Forks keep their own events, and their signatures stay valid.
+/// Deletes the sessions, which must be locked in `tx`, and commits. Forks keep their own events, and their signatures
+/// stay valid.
 pub async fn delete(
     folds: &FoldStore,
     tx: TenantTx,
-    doomed: Vec<Session>,
+    to_delete: Vec<Session>,
     memories: KeptMemories,
 ) -> Result<Committed> {
     let mut stale = Stale::default();
-    for session in &doomed {
+    for session in &to_delete {
         stale.add(folds, session, &checkpoints::checkpoint_refs(&tx, session).await?);
         if memories == KeptMemories::Delete {
-            bury_prompts(&tx, session).await?;
+            add_prompt_tombstones(&tx, session).await?;
         }
     }
-    let ids = Vec::from_iter(doomed.iter().map(|session| session.id));
+    let ids = Vec::from_iter(to_delete.iter().map(|session| session.id));
     sessions::delete(&tx, &ids, clock::now()).await?;
     let forks = sessions::lock_forks(&tx, &ids).await?;
-    let titles = Vec::from_iter(doomed.iter().filter(|it| it.title != it.default_title()).map(Session::fork_title));
+    let titles = Vec::from_iter(to_delete.iter().filter(|it| it.title != it.default_title()).map(Session::fork_title));
     for mut fork in refold(folds, &tx, forks, ids.iter().map(|id| (*id, 0)).collect(), &mut stale).await? {
         if titles.iter().any(|title| fork.title.starts_with(title)) {
             fork.title = fork.default_title();
@@ -82,14 +81,14 @@ pub async fn delete(
         }
     }
     let mut unit = UnitOfWork::begin(tx).await?;
-    for session in &doomed {
+    for session in &to_delete {
         if memories == KeptMemories::Delete {
             let kept = deletion::of_sessions(&unit.tx, &session.owner, &[session.id], None).await?;
             unit.delete(&session.owner, &Vec::from_iter(kept.iter().map(|it| it.id))).await?;
         }
         unit.audit(AuditEntry::of_session(clock::new_id(), "delete_session", session, unit.now));
     }
-    let mut owners = Vec::from_iter(doomed.iter().map(|session| session.owner.agent));
+    let mut owners = Vec::from_iter(to_delete.iter().map(|session| session.owner.agent));
     owners.sort();
     owners.dedup();
     sessions::count_erasure(&unit.tx, &owners).await?;
@@ -99,7 +98,7 @@ pub async fn delete(
 }
 
 /// Leaves tombstones, since the tool's own transcript has the prompts too.
-async fn bury_prompts(tx: &TenantTx, session: &Session) -> Result<()> {
+async fn add_prompt_tombstones(tx: &TenantTx, session: &Session) -> Result<()> {
     let author = session.owner.agent;
     let mut after = 0;
     while after < session.head.count {
@@ -113,13 +112,13 @@ async fn bury_prompts(tx: &TenantTx, session: &Session) -> Result<()> {
     Ok(())
 }
 
-/// Rebuilds those of `generation` and of their descendants that have lost an event, or inherited one that is lost.
-/// `firsts` has each session's first lost event. Returns all that it has locked, rebuilt or not.
+/// Rebuilds the sessions in `generation`, and their descendants, that have lost an event of their own or an inherited
+/// one. `first_lost` has each session's first lost event. Returns every session that it locked, rebuilt or not.
 pub(super) async fn refold(
     folds: &FoldStore,
     tx: &TenantTx,
     mut generation: Vec<Session>,
-    mut firsts: HashMap<SessionId, u64>,
+    mut first_lost: HashMap<SessionId, u64>,
     stale: &mut Stale,
 ) -> Result<Vec<Session>> {
     let mut all = Vec::new();
@@ -128,13 +127,13 @@ pub(super) async fn refold(
         let bases = std::mem::take(&mut last_folds);
         for session in &mut generation {
             if let Some(fork) = &mut session.fork
-                && firsts.get(&fork.parent).is_some_and(|first| fork.base.event_count >= *first)
+                && first_lost.get(&fork.parent).is_some_and(|first| fork.base.event_count >= *first)
             {
                 let parent = sessions::get(tx, &session.owner, fork.parent).await?;
                 fork.inherited_events = parent.map_or(0, |parent| parent.inherited_events() + fork.base.event_count);
-                firsts.insert(session.id, 0);
+                first_lost.insert(session.id, 0);
             }
-            if let Some(&first) = firsts.get(&session.id) {
+            if let Some(&first) = first_lost.get(&session.id) {
                 last_folds.extend(rebuild(folds, tx, session, first, &bases, stale).await?);
             }
         }
@@ -144,8 +143,8 @@ pub(super) async fn refold(
     Ok(all)
 }
 
-/// Folds again every checkpoint that covers the event `first`. What a fork inherits is gone, or has been rebuilt already.
-/// `bases` has folds that need not be read. Returns the fold at the last checkpoint.
+/// Refolds every checkpoint that covers the event `first`. A fork's base must have been deleted or rebuilt already.
+/// `bases` has folds that need not be loaded. Returns the fold at the last checkpoint.
 async fn rebuild(
     folds: &FoldStore,
     tx: &TenantTx,
@@ -158,16 +157,16 @@ async fn rebuild(
     stale.add(folds, session, &checkpoint_refs);
     session.erasures += 1;
     sessions::save(tx, session).await?;
-    let (sound, affected) = checkpoint_refs
+    let (unaffected, affected) = checkpoint_refs
         .split_at(checkpoint_refs.partition_point(|(checkpoint_ref, _)| checkpoint_ref.event_count < first));
     let Some((last, _)) = affected.last() else { return Ok(None) };
-    let sound = sound.last().map(|(checkpoint_ref, _)| checkpoint_ref);
-    let base = sound.or(session.fork.as_ref().map(|fork| &fork.base));
+    let unaffected = unaffected.last().map(|(checkpoint_ref, _)| checkpoint_ref);
+    let base = unaffected.or(session.fork.as_ref().map(|fork| &fork.base));
     let mut fold = match (base, base.and_then(|checkpoint_ref| bases.get(&checkpoint_ref.id))) {
         (Some(checkpoint_ref), None) => folds.saved(tx, &session.owner, checkpoint_ref).await?.fold,
         (_, known) => known.cloned().unwrap_or_default(),
     };
-    let mut after = sound.map(|checkpoint_ref| checkpoint_ref.event_count);
+    let mut after = unaffected.map(|checkpoint_ref| checkpoint_ref.event_count);
     for (checkpoint_ref, has_state) in affected {
         let previous = after.filter(|_| *has_state).map(|_| Arc::clone(&fold));
         fold = folds.advance(tx, session, fold, after.unwrap_or(0), checkpoint_ref.event_count).await?;

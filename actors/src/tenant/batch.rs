@@ -16,9 +16,9 @@ pub struct Queued<W: Write> {
     pub places: OwnedSemaphorePermit,
 }
 
-/// A `Queued` of any write.
+/// A `Queued` with its write's type erased.
 pub trait Waiting: Send {
-    /// Fails only when the transaction has.
+    /// Fails only if the whole transaction has failed.
     fn apply<'a>(&'a mut self, unit: &'a mut UnitOfWork) -> LocalBoxFuture<'a, Result<()>>;
     fn answer(self: Box<Self>, failure: Option<&Error>);
     fn is_awaited(&self) -> bool;
@@ -42,7 +42,7 @@ impl<W: Write> Waiting for Queued<W> {
 
     fn answer(self: Box<Self>, failure: Option<&Error>) {
         let Self { write, outcome, reply, places } = *self;
-        // First, so that a caller who writes again at once finds its place free.
+        // Dropped before the reply, so that a caller who writes again at once finds room in the queue.
         drop((write, places));
         if let Some((reply, outcome)) = reply.zip(failure.cloned().map(Err).or(outcome)) {
             let _caller_has_gone = reply.send(outcome);

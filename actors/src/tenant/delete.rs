@@ -1,4 +1,4 @@
-//! Deleting memories on a user's word.
+//! Deleting memories at a user's request.
 
 use std::collections::HashSet;
 
@@ -10,15 +10,14 @@ use cg_domain::{
 };
 use cg_sql::{
     imports::tombstones,
-    memories::deletion::{
-        Deleted, {self},
-    },
+    memories::deletion::{self, Deleted},
 };
 
 use super::unit::UnitOfWork;
 
 impl UnitOfWork {
-    /// Takes their earlier versions too, and leaves tombstones for imports. The caller must have checked that `actor` may.
+    /// Deletes the memories and their earlier versions, and leaves tombstones for imports. The caller must have checked
+    /// that `actor` is allowed to.
     pub async fn delete(&mut self, actor: &Principal, ids: &[MemoryId]) -> Result<()> {
         if ids.is_empty() {
             return Ok(());

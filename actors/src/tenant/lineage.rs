@@ -1,5 +1,5 @@
-//! What becomes of derived items when their sources change. It runs at the end of every transaction of an org, on what
-//! that has logged, so no way of changing a source can forget it.
+//! Hides, narrows or deletes derived memories when their sources change. It runs at the end of each of an org's
+//! transactions, on the changes that were logged, so no write can skip it.
 
 use std::collections::HashMap;
 
@@ -16,14 +16,12 @@ use cg_sql::{
     evolution::links,
     memories::{self, amend},
     recall::packs,
-    trust::flags::{
-        Flag, {self},
-    },
+    trust::flags::{self, Flag},
 };
 
 use super::unit::UnitOfWork;
 
-const REASON: &str = "one of its sources was withdrawn";
+const WITHDRAWAL_REASON: &str = "one of its sources was withdrawn";
 
 async fn lineage_to(unit: &UnitOfWork, sources: &[MemoryId]) -> Result<Vec<Link>> {
     Ok(links::to(&unit.tx, sources)
@@ -34,7 +32,7 @@ async fn lineage_to(unit: &UnitOfWork, sources: &[MemoryId]) -> Result<Vec<Link>
         .collect())
 }
 
-/// The changes that follow are logged too, and so have their own turn.
+/// Applies `changes` to the memories derived from them. The resulting changes are logged too, and so cascade.
 pub async fn follow(unit: &mut UnitOfWork, changes: &[Change]) -> Result<()> {
     let of_kinds =
         |kinds: &[ChangeKind]| Vec::from_iter(changes.iter().filter(|it| kinds.contains(&it.kind)).map(|it| it.memory));
@@ -54,7 +52,7 @@ pub async fn follow(unit: &mut UnitOfWork, changes: &[Change]) -> Result<()> {
     for link in lineage {
         let Some(derived) = loaded.get(&link.from.memory).cloned() else { continue };
         let is_generated = derived.attributes.made_by.is_some();
-        let is_doomed = match loaded.get(&link.to.memory) {
+        let must_delete = match loaded.get(&link.to.memory) {
             None if is_generated => true,
             None => hide(unit, &derived).await.map(|()| false)?,
             Some(source) if !covers(&source.access_attrs, &derived.access_attrs) => {
@@ -65,7 +63,7 @@ pub async fn follow(unit: &mut UnitOfWork, changes: &[Change]) -> Result<()> {
             }
             Some(_) => continue,
         };
-        if is_doomed {
+        if must_delete {
             let gone = memories::deletion::delete(&unit.tx, &[derived.id]).await?;
             unit.log(gone.into_iter().map(|it| it.change));
         }
@@ -75,7 +73,7 @@ pub async fn follow(unit: &mut UnitOfWork, changes: &[Change]) -> Result<()> {
     Ok(())
 }
 
-/// What has only faded is no less true.
+/// Whether the source has stopped counting as evidence. A memory that was archived by decay still counts.
 fn has_lapsed(unit: &UnitOfWork, source: &Memory, place: ItemRef, for_generated: bool) -> bool {
     let mut claims = source.claims.iter().filter(|claim| place.claim.is_none_or(|id| id == claim.id));
     (source.is_withdrawn() && source.curation_reason != DECAYED)
@@ -83,9 +81,9 @@ fn has_lapsed(unit: &UnitOfWork, source: &Memory, place: ItemRef, for_generated:
         || (for_generated && claims.any(|claim| claim.review_status(source) == ValidationStatus::Challenged))
 }
 
-/// What somebody wrote is put up for review as well.
+/// Hides a derived memory. Unless the service generated it, it is also flagged for review.
 async fn hide(unit: &mut UnitOfWork, derived: &Memory) -> Result<()> {
-    let changes = amend::withdraw(&unit.tx, &[derived.id], CurationStatus::Hidden, REASON, unit.now).await?;
+    let changes = amend::withdraw(&unit.tx, &[derived.id], CurationStatus::Hidden, WITHDRAWAL_REASON, unit.now).await?;
     if let Some(claim) = derived.claims.first().filter(|_| derived.attributes.made_by.is_none() && !changes.is_empty())
     {
         let subject = ClaimRef { memory: derived.id, claim: claim.id };
@@ -96,23 +94,24 @@ async fn hide(unit: &mut UnitOfWork, derived: &Memory) -> Result<()> {
     Ok(())
 }
 
-/// A hidden memory is still open to its org's curators, so it is also left to one agent: its author, or if the service made
-/// it, someone who can read all of its sources. False if there is nobody.
+/// Hides a derived memory and makes it private, since its org's curators can read hidden ones. It goes to its author
+/// or, if the service generated it, to an agent who can read all its sources. False if there is no such agent.
 async fn confine(unit: &mut UnitOfWork, derived: &Memory, narrowed: &Memory) -> Result<bool> {
-    let mut keeper = Some(derived);
+    let mut new_owner = Some(derived);
     if derived.attributes.made_by.is_some() {
         let sources = sources_of(unit, derived.id).await?;
         let reads_all =
             |it: &&Memory| sources.iter().all(|(_, source)| is_open_to(&source.access_attrs, &it.access_attrs.owner));
-        keeper = [derived, narrowed].into_iter().find(reads_all);
+        new_owner = [derived, narrowed].into_iter().find(reads_all);
     }
-    let Some(keeper) = keeper else { return Ok(false) };
+    let Some(new_owner) = new_owner else { return Ok(false) };
     hide(unit, derived).await?;
     if derived.access_attrs.policy.visibility != cg_domain::access::policy::Visibility::Private
-        || keeper.access_attrs.owner != derived.access_attrs.owner
+        || new_owner.access_attrs.owner != derived.access_attrs.owner
     {
         unit.log(
-            amend::confine(&unit.tx, derived.id, &keeper.access_attrs.owner, &keeper.author_name, unit.now).await?,
+            amend::confine(&unit.tx, derived.id, &new_owner.access_attrs.owner, &new_owner.author_name, unit.now)
+                .await?,
         );
     }
     Ok(true)
@@ -129,7 +128,7 @@ async fn sources_of(unit: &UnitOfWork, derived: MemoryId) -> Result<Vec<(Link, M
         .collect())
 }
 
-/// For a memory as it is about to be.
+/// Refuses an audience that is wider than a source's. `derived` has the policy that is about to be saved.
 pub async fn must_stay_within_sources(unit: &UnitOfWork, derived: &Memory) -> Result<()> {
     let sources = sources_of(unit, derived.id).await?;
     if sources.iter().all(|(_, source)| covers(&source.access_attrs, &derived.access_attrs)) {
@@ -139,7 +138,8 @@ pub async fn must_stay_within_sources(unit: &UnitOfWork, derived: &Memory) -> Re
     }
 }
 
-/// What somebody wrote is said to hold by itself now, and so lets go of its withdrawn sources.
+/// Checks that a derived memory may be restored. Unless the service generated it, its links to withdrawn sources are
+/// deleted, since restoring asserts that it holds without them.
 pub async fn prepare_restoring(unit: &UnitOfWork, derived: &Memory) -> Result<()> {
     let is_generated = derived.attributes.made_by.is_some();
     let (lapsed, remaining): (Vec<_>, Vec<_>) = sources_of(unit, derived.id)
@@ -156,7 +156,7 @@ pub async fn prepare_restoring(unit: &UnitOfWork, derived: &Memory) -> Result<()
     links::delete(&unit.tx, &Vec::from_iter(lapsed.iter().map(|(link, _)| link.id))).await
 }
 
-/// Supersession is worked out when claims are read, so the log cannot tell of it.
+/// Hides the memories derived from superseded claims. Supersession is computed at read time, so it is not in the log.
 pub async fn of_superseded(unit: &mut UnitOfWork, claims: &[ItemRef]) -> Result<()> {
     let mut lineage = lineage_to(unit, &Vec::from_iter(claims.iter().map(|it| it.memory))).await?;
     lineage.retain(|link| link.to.claim.is_none() || claims.contains(&link.to));

@@ -17,13 +17,14 @@ use batch::{Queued, Waiting};
 
 pub use unit::{UnitOfWork, Write};
 
-/// A write takes one place in its tenant's queue, and one more for each of these that it holds.
+/// A write takes one place in its tenant's queue, and one more for each this many bytes that it holds.
 const BYTES_PER_PLACE: usize = 16 << 10;
 const BATCH_PLACES_MAX: usize = 256;
-/// How long writes that nobody waits for may wait for company, and how many may.
-const UNHURRIED_DELAY: Duration = Duration::from_millis(200);
-const UNHURRIED_WRITES_MAX: usize = 64;
+/// How long writes that nobody awaits are held back to be batched, and how many of them.
+const UNAWAITED_DELAY: Duration = Duration::from_millis(200);
+const UNAWAITED_WRITES_MAX: usize = 64;
 
+/// The tenant actors of this node.
 pub struct Tenants {
     pub registry: Registry<OrgId, TenantActor>,
 }
@@ -40,7 +41,7 @@ impl Tenants {
         Self { registry: Registry::new(arbiters, queue_max, create) }
     }
 
-    /// Returns once the write is committed. Dropping the future does not withdraw it.
+    /// Returns once the write is committed. Dropping the future does not cancel the write.
     pub async fn write<W: Write>(&self, org: &OrgId, write: W) -> Result<W::Output> {
         let (reply, outcome) = oneshot::channel();
         self.submit(org, write, Some(reply))?;
@@ -83,12 +84,12 @@ impl Handler<Submit> for TenantActor {
     type Result = ();
 
     fn handle(&mut self, Submit(write): Submit, context: &mut Context<Self>) {
-        let hurry = write.is_awaited() || self.waiting.len() >= UNHURRIED_WRITES_MAX;
+        let commit_now = write.is_awaited() || self.waiting.len() >= UNAWAITED_WRITES_MAX;
         self.waiting.push_back(write);
-        if hurry {
+        if commit_now {
             self.commit_next(context);
         } else if self.waiting.len() == 1 {
-            context.run_later(UNHURRIED_DELAY, Self::commit_next);
+            context.run_later(UNAWAITED_DELAY, Self::commit_next);
         }
     }
 }

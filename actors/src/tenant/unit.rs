@@ -1,4 +1,4 @@
-//! What a write sees of the transaction that it shares with others.
+//! The `Write` trait, and the transaction that a batch of writes shares.
 
 use std::sync::Arc;
 
@@ -12,9 +12,7 @@ use cg_sql::{
     TenantTx,
     db::{
         audit,
-        logs::{
-            Change, {self},
-        },
+        logs::{self, Change},
         tenants,
     },
     memories,
@@ -33,7 +31,7 @@ pub trait Write: Send + 'static {
     /// It may be called again on a new transaction.
     fn apply(&self, unit: &mut UnitOfWork) -> impl Future<Output = Result<Self::Output>>;
 
-    /// Roughly what it holds in memory while it waits.
+    /// Roughly how much memory the write holds while it is queued.
     fn bytes(&self) -> usize {
         0
     }
@@ -43,9 +41,9 @@ pub trait Write: Send + 'static {
 pub struct UnitOfWork {
     pub tx: TenantTx,
     pub now: Timestamp,
-    /// As it is under the lock. `None` until the org is founded.
+    /// Read under the org's lock. `None` until the org is created.
     org: Option<Org>,
-    /// Read when a quota first bears on a write, and then kept up with what is reserved.
+    /// Loaded when a quota first applies to a write, and then updated with each reservation.
     storage_usage: Option<StorageUsage>,
     memories: Vec<Arc<Memory>>,
     inserted: usize,
@@ -65,7 +63,7 @@ impl UnitOfWork {
         self.org.as_ref().ok_or_else(|| Error::not_found("org"))
     }
 
-    /// Whether the org is new.
+    /// Creates the org if it does not exist. Returns whether it is new.
     pub async fn found_org(&mut self) -> Result<bool> {
         if self.org.is_some() {
             return Ok(false);
@@ -98,6 +96,7 @@ impl UnitOfWork {
         Ok(())
     }
 
+    /// Buffers a new memory and its audit entry.
     pub fn store(&mut self, memory: &Arc<Memory>) {
         let access_attrs = &memory.access_attrs;
         let entry = self.entry("store_memory", &access_attrs.owner).about(access_attrs).with("memory_id", memory.id);
@@ -105,6 +104,7 @@ impl UnitOfWork {
         self.memories.push(Arc::clone(memory));
     }
 
+    /// Builds an audit entry, for `audit` to record.
     pub fn entry(&self, action: &str, actor: &Principal) -> AuditEntry {
         AuditEntry::new(clock::new_id(), action, actor, self.now)
     }
@@ -113,11 +113,12 @@ impl UnitOfWork {
         self.audit.push(entry);
     }
 
+    /// Buffers entries for the change log.
     pub fn log(&mut self, changes: impl IntoIterator<Item = Change>) {
         self.changes.extend(changes);
     }
 
-    /// Writes the memories that wait for the end, so that queries see them.
+    /// Inserts the buffered memories, so that queries see them.
     pub async fn flush(&mut self) -> Result<()> {
         let waiting = std::mem::take(&mut self.memories);
         if !waiting.is_empty() {
@@ -127,7 +128,7 @@ impl UnitOfWork {
         Ok(())
     }
 
-    /// For a memory that other rows are about to refer to.
+    /// Inserts a memory at once, so that other rows can refer to it.
     pub async fn insert(&mut self, memory: &Memory) -> Result<()> {
         self.memories.push(Arc::new(memory.clone()));
         self.flush().await

@@ -11,9 +11,7 @@ use std::{sync::Arc, time::Duration};
 
 use crate::{
     Service,
-    scheduler::{
-        Step, {self},
-    },
+    scheduler::{self, Step},
 };
 use permits::Permits;
 use unread::UnreadReplies;

@@ -1,5 +1,5 @@
-//! Bounds how much of a node one org can occupy. Its further requests wait in a line of their own, where they hold no
-//! connection and no core, so a flood slows the org that sends it. All orgs together then pass the node's line.
+//! Bounds how much of a node one org can occupy. Its excess requests wait in its own queue, holding no connection and
+//! no core, so a flood slows only the org that sends it. Requests of all orgs then pass the node's queue.
 
 use std::{
     collections::HashMap,
@@ -17,19 +17,19 @@ use tokio::{
 
 use super::wait_queue::WaitQueue;
 
-/// The places of one lane. A request that has a core to itself takes `CORE`.
-const CORE: usize = 16;
+/// An org's queue has this many places for each core. A request that occupies a whole core takes this many.
+const PLACES_PER_CORE: usize = 16;
 const BYTES_PER_PLACE: usize = 1 << 10;
 /// How many requests the node works on, for each core.
-const RUNNING: usize = 32;
-/// The bodies that wait in all lines, in KiB.
+const RUNNING_PER_CORE: usize = 32;
+/// The total size of the request bodies that may wait in all queues, in KiB.
 const WAITING_KIB_MAX: usize = 128 << 10;
-const GIVING_WAY_MAX: Duration = Duration::from_millis(50);
+const YIELD_MAX: Duration = Duration::from_millis(50);
 const SHARED_FOR: Duration = Duration::from_secs(10);
 const SHARED_WRITE_FACTOR: usize = 4;
-const PATIENCE: Duration = Duration::from_secs(5);
-/// For a body that is not small. Those come in imports, whose senders would rather wait than try again.
-const BULK_PATIENCE: Duration = Duration::from_secs(30);
+const WAIT_MAX: Duration = Duration::from_secs(5);
+/// The wait for a large body. Those come from imports, whose senders would rather wait than retry.
+const BULK_WAIT_MAX: Duration = Duration::from_secs(30);
 const SMALL_KIB: usize = 8;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -46,9 +46,9 @@ pub struct Permits {
     queues: Mutex<HashMap<(OrgId, AdmissionClass), Arc<WaitQueue>>>,
     node: WaitQueue,
     waiting_kib: Semaphore,
-    /// How many requests are running that did not have to wait. Those that did give way to them.
+    /// How many running requests were admitted without waiting. Requests that did wait yield to them.
     unqueued: watch::Sender<usize>,
-    /// Whose request came last, and when that last changed.
+    /// The org of the latest request, and when it last differed from the one before.
     last_org: Mutex<(Option<OrgId>, Option<Instant>)>,
 }
 
@@ -56,7 +56,7 @@ impl Default for Permits {
     fn default() -> Self {
         Self {
             queues: Mutex::default(),
-            node: WaitQueue::new(RUNNING * compute::cores().max(2)),
+            node: WaitQueue::new(RUNNING_PER_CORE * compute::cores().max(2)),
             waiting_kib: Semaphore::new(WAITING_KIB_MAX),
             unqueued: watch::Sender::default(),
             last_org: Mutex::default(),
@@ -64,7 +64,7 @@ impl Default for Permits {
     }
 }
 
-/// A request's place in a lane. Its clones are the same turn.
+/// A request's permission to run. Clones share it, and `end` releases it for all of them.
 #[derive(Clone, Default)]
 pub struct Permit(Arc<Mutex<Option<Places>>>);
 
@@ -88,15 +88,17 @@ impl Drop for Places {
 
 impl Permits {
     pub async fn take(&self, org: &OrgId, class: AdmissionClass, body_bytes: usize) -> Result<Permit> {
-        let open = || Arc::new(WaitQueue::new(CORE * compute::cores()));
+        let open = || Arc::new(WaitQueue::new(PLACES_PER_CORE * compute::cores()));
         let queue = Arc::clone(self.queues.lock().entry((org.clone(), class)).or_insert_with(open));
         let writing = 1 + body_bytes / BYTES_PER_PLACE;
         let places = match (class, self.is_shared(org)) {
-            (AdmissionClass::Read, _) => CORE,
+            (AdmissionClass::Read, _) => PLACES_PER_CORE,
             (AdmissionClass::Payment, _) => 1,
-            (AdmissionClass::Write, false) => writing.min(CORE),
-            // A commit cannot give way once it has begun, so among other orgs commits are kept small.
-            (AdmissionClass::Write, true) => (SHARED_WRITE_FACTOR * writing).min(CORE * compute::cores().min(2)),
+            (AdmissionClass::Write, false) => writing.min(PLACES_PER_CORE),
+            // A commit cannot yield once it has begun, so commits are kept small while other orgs use the node.
+            (AdmissionClass::Write, true) => {
+                (SHARED_WRITE_FACTOR * writing).min(PLACES_PER_CORE * compute::cores().min(2))
+            }
         } as u32;
         let (in_org, has_waited) = match queue.try_enter(places) {
             Some(in_org) => (in_org, false),
@@ -106,8 +108,8 @@ impl Permits {
             }
         };
         if has_waited {
-            let _on_a_busy_node_they_never_end =
-                timeout(GIVING_WAY_MAX, self.unqueued.subscribe().wait_for(|count| *count == 0)).await.is_ok();
+            let _may_time_out =
+                timeout(YIELD_MAX, self.unqueued.subscribe().wait_for(|count| *count == 0)).await.is_ok();
         }
         let on_node = if class == AdmissionClass::Payment { None } else { Some(self.enter_node(body_bytes).await?) };
         let unqueued = (on_node.is_some() && !has_waited).then(|| self.unqueued.clone());
@@ -127,15 +129,15 @@ impl Permits {
     async fn wait_in(&self, queue: &WaitQueue, places: u32, body_bytes: usize) -> Option<OwnedSemaphorePermit> {
         let counted = (body_bytes >> 10).saturating_sub(SMALL_KIB);
         let _room = self.waiting_kib.try_acquire_many(counted as u32).ok()?;
-        queue.enter(places, if counted > 0 { BULK_PATIENCE } else { PATIENCE }).await
+        queue.enter(places, if counted > 0 { BULK_WAIT_MAX } else { WAIT_MAX }).await
     }
 
-    /// Whether the org's writes come faster than they are let in.
+    /// Whether the org's writes arrive faster than they are admitted.
     pub fn is_flooding(&self, org: &OrgId) -> bool {
         self.queues.lock().get(&(org.clone(), AdmissionClass::Write)).is_some_and(|queue| queue.is_full())
     }
 
-    /// Whether another org has used this node lately.
+    /// Records a request from `org`, and returns whether another org has used this node lately.
     fn is_shared(&self, org: &OrgId) -> bool {
         let mut last_org = self.last_org.lock();
         if last_org.0.replace(org.clone()).is_some_and(|before| before != *org) {

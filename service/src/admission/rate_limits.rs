@@ -1,5 +1,5 @@
 //! Rate limits. A window opens with its first request. Redis shares the counts among nodes; without it, or while it is
-//! away, each node counts by itself.
+//! down, each node counts by itself.
 
 use std::{
     collections::HashMap,
@@ -36,7 +36,7 @@ pub struct RateLimit {
     pub id: u128,
     pub limit: i64,
     pub window: Duration,
-    /// What is counted, for the refusal.
+    /// What is counted, for the error message.
     pub of: &'static str,
 }
 
@@ -47,7 +47,7 @@ impl RateLimit {
     }
 }
 
-/// The state of the tightest allowance.
+/// The state of the rate limit that is closest to being used up.
 #[derive(Debug, Clone, Copy)]
 pub struct RateLimitStatus {
     pub limit: i64,
@@ -77,13 +77,13 @@ impl RateLimiter {
         Self { redis, windows: Mutex::default() }
     }
 
-    /// Counts one against all of them, or against none if one is used up.
+    /// Counts a request against all of the limits, or against none if any is used up.
     pub async fn spend(&self, rate_limits: &[RateLimit]) -> RateLimitStatus {
         let shared = match &self.redis {
             Some(redis) => spend_in_redis(redis, rate_limits).await,
             None => None,
         };
-        let before = shared.unwrap_or_else(|| self.spend_here(rate_limits, Instant::now()));
+        let before = shared.unwrap_or_else(|| self.spend_locally(rate_limits, Instant::now()));
         let statuses = rate_limits.iter().zip(before).map(|(rate_limit, (count, left))| RateLimitStatus {
             limit: rate_limit.limit,
             remaining: (rate_limit.limit - count - 1).max(0),
@@ -95,8 +95,8 @@ impl RateLimiter {
         tightest.expect("there is always an allowance")
     }
 
-    /// Each one's count before this request, and what is left of its window.
-    fn spend_here(&self, rate_limits: &[RateLimit], now: Instant) -> Vec<(i64, Duration)> {
+    /// Counts in memory. Returns each limit's count before this request, and the time left in its window.
+    fn spend_locally(&self, rate_limits: &[RateLimit], now: Instant) -> Vec<(i64, Duration)> {
         let mut windows = self.windows.lock();
         let unopened = |it: &RateLimit| (if windows.len() < WINDOWS_MAX { 0 } else { it.limit }, now + it.window);
         let state =
@@ -108,6 +108,7 @@ impl RateLimiter {
         before.into_iter().map(|(count, end)| (count, end - now)).collect()
     }
 
+    /// Resets the limit's count.
     pub async fn forgive(&self, rate_limit: &RateLimit) {
         self.windows.lock().remove(&rate_limit.id);
         if let Some(redis) = &self.redis {
@@ -138,13 +139,28 @@ async fn spend_in_redis(redis: &Redis, rate_limits: &[RateLimit]) -> Option<Vec<
 mod tests {
     use super::*;
 
+    const MINUTE: Duration = Duration::from_secs(60);
+
+    /// Spends against an agent's limit of 2 and an org's limit of 9. Returns both counts before the request.
+    fn spend_at(limiter: &RateLimiter, now: Instant) -> Vec<i64> {
+        let both = [RateLimit::new("agent", "a", 2, MINUTE), RateLimit::new("org", "a", 9, MINUTE)];
+        limiter.spend_locally(&both, now).iter().map(|(count, _)| *count).collect()
+    }
+
     #[test]
-    fn a_refused_request_costs_no_other_allowance_and_a_window_ends() {
+    fn a_refused_request_counts_against_no_limit() {
         let limiter = RateLimiter::new(None);
         let start = Instant::now();
-        let minute = Duration::from_secs(60);
-        let both = [RateLimit::new("agent", "a", 2, minute), RateLimit::new("org", "a", 9, minute)];
-        let counts = |now| limiter.spend_here(&both, now).iter().map(|(count, _)| *count).collect::<Vec<_>>();
-        assert_eq!([start, start, start, start, start + minute].map(counts), [[0, 0], [1, 1], [2, 2], [2, 2], [0, 0]]);
+        assert_eq!([start; 4].map(|now| spend_at(&limiter, now)), [[0, 0], [1, 1], [2, 2], [2, 2]]);
+    }
+
+    #[test]
+    fn counts_reset_when_the_window_ends() {
+        let limiter = RateLimiter::new(None);
+        let start = Instant::now();
+        for _ in 0..3 {
+            spend_at(&limiter, start);
+        }
+        assert_eq!(spend_at(&limiter, start + MINUTE), [0, 0]);
     }
 }

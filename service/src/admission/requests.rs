@@ -1,4 +1,4 @@
-//! Letting a request in: its rate, and a permit to run.
+//! Admitting a request: its rate limits, and a permit to run.
 
 use std::{net::IpAddr, time::Duration};
 
@@ -29,31 +29,23 @@ pub async fn spend_request(service: &Service, caller: &Caller) -> Option<RateLim
     status
 }
 
-/// The same for a request with no valid key.
+/// Counts a request with no valid key against its IP address. `None` when nothing limits it.
 pub async fn spend_anonymous(service: &Service, address: IpAddr) -> Option<RateLimitStatus> {
-    Some(
-        service
-            .rate_limiter
-            .spend(&[RateLimit::new(
-                "requests a minute from this address",
-                address,
-                requests_per_minute(service)?,
-                MINUTE,
-            )])
-            .await,
-    )
+    let rate_limit =
+        RateLimit::new("requests a minute from this address", address, requests_per_minute(service)?, MINUTE);
+    Some(service.rate_limiter.spend(&[rate_limit]).await)
 }
 
 fn requests_per_minute(service: &Service) -> Option<i64> {
     (service.settings.mode() == cg_config::Mode::Hosted).then(|| service.settings.rate_limit_per_minute.get().into())
 }
 
-/// For a request that waits for a facilitator, a chain or a peer.
+/// A permit for a request that waits for a facilitator, a chain or a peer.
 pub(crate) async fn payment_permit(service: &Service, org: &OrgId) -> Result<Permit> {
     service.admission.permits.take(org, AdmissionClass::Payment, 0).await
 }
 
-/// Whether the org's writes come faster than they are let in.
+/// Whether the org's writes arrive faster than they are admitted.
 pub(crate) fn is_flooding(service: &Service, org: &OrgId) -> bool {
     service.admission.permits.is_flooding(org)
 }
@@ -67,7 +59,7 @@ pub fn unread_replies(service: &Service) -> &UnreadReplies {
     &service.admission.unread_replies
 }
 
-/// Keep it until the request is answered.
+/// Waits for a permit to run. Keep the permit until the request is answered.
 pub async fn admit(service: &Service, caller: &Caller, class: AdmissionClass, body_bytes: usize) -> Result<Permit> {
     let permit = service.admission.permits.take(&caller.org.id, class, body_bytes).await?;
     service.admission.unread_replies.must_admit(&caller.org.id).map(|()| permit)

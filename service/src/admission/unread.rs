@@ -1,4 +1,4 @@
-//! Counts the replies that wait for their readers, each of which is memory that the node cannot free.
+//! Counts the bytes of replies that clients have yet to read, which is memory that the node cannot free.
 
 use std::{collections::HashMap, sync::Arc};
 
@@ -7,13 +7,13 @@ use parking_lot::Mutex;
 
 /// Past this, an org is refused the large replies that it can ask for again. Past twice this, every request.
 const ORG_BYTES_MAX: usize = 64 << 20;
-/// Past this, an org may have just one.
+/// Past this on the whole node, each org may have only one unread reply.
 const NODE_BYTES_MAX: usize = 256 << 20;
 
 #[derive(Debug, Clone, Default)]
 pub struct UnreadReplies(Arc<Mutex<HashMap<OrgId, usize>>>);
 
-/// Counts until it is dropped.
+/// A reply that counts as unread until this is dropped.
 #[derive(Debug)]
 pub struct UnreadReply {
     all: UnreadReplies,
@@ -62,7 +62,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_full_org_is_refused_and_no_other() {
+    fn only_the_org_past_its_limit_is_refused() {
         let replies = UnreadReplies::default();
         let _waiting = replies.add(&OrgId::stored("loud"), ORG_BYTES_MAX, true).unwrap();
         assert_eq!(["loud", "quiet"].map(|org| replies.add(&OrgId::stored(org), 1, true).is_ok()), [false, true]);
@@ -73,11 +73,17 @@ mod tests {
         let replies = UnreadReplies::default();
         let waiting = [(); 3].map(|()| replies.add(&OrgId::stored("loud"), ORG_BYTES_MAX, false));
         assert!(waiting.iter().all(Result::is_ok));
+    }
+
+    #[test]
+    fn an_org_past_twice_its_limit_is_not_admitted() {
+        let replies = UnreadReplies::default();
+        let _waiting = [(); 3].map(|()| replies.add(&OrgId::stored("loud"), ORG_BYTES_MAX, false));
         assert!(replies.must_admit(&OrgId::stored("loud")).is_err());
     }
 
     #[test]
-    fn a_reply_that_was_read_counts_no_more() {
+    fn a_reply_stops_counting_once_it_is_read() {
         let replies = UnreadReplies::default();
         drop(replies.add(&OrgId::stored("loud"), 7, true));
         assert_eq!(replies.bytes(), 0);

@@ -15,7 +15,7 @@ use parking_lot::Mutex;
 
 #[derive(Default)]
 pub struct UsageCounter {
-    /// With when the key was last used.
+    /// Each key's usage by day, and when the key was last used.
     unsaved: Mutex<HashMap<(NaiveDate, KeyId), (KeyUsage, Timestamp)>>,
     saving: tokio::sync::Mutex<()>,
 }
@@ -40,7 +40,7 @@ impl UsageCounter {
 
     /// Returns once all that was counted before is saved. What cannot be saved is kept for the next try.
     pub async fn save(&self, db: &Db) -> Result<()> {
-        let _turn = self.saving.lock().await;
+        let _saving = self.saving.lock().await;
         if self.unsaved.lock().is_empty() {
             return Ok(());
         }

@@ -1,5 +1,5 @@
-//! A line for a bounded number of places. A burst may wait long. Once the line has had to turn someone away it is cut
-//! short, so that those who get in are served quickly and the others soon learn to come back later.
+//! A queue for a bounded number of places. A burst may wait long. Once the queue has refused a request it shortens the
+//! wait, so that admitted requests are served quickly and the others soon learn to retry later.
 
 use std::{
     pin::pin,
@@ -18,8 +18,8 @@ use tokio::{
 
 const WAITING_MAX: usize = 512;
 const OVERLOADED_WAIT: Duration = Duration::from_millis(250);
-/// Overload has ended when nobody was turned away for this long.
-const CALM: Duration = Duration::from_secs(2);
+/// An overload has ended when no request was refused for this long.
+const RECOVERY_TIME: Duration = Duration::from_secs(2);
 
 pub struct WaitQueue {
     places: Arc<Semaphore>,
@@ -27,7 +27,7 @@ pub struct WaitQueue {
     last_refusal: Mutex<Option<Instant>>,
 }
 
-/// Counts for as long as a request waits, also if its client hangs up.
+/// Counts a request as waiting until it is dropped, even if its client hangs up.
 struct Waiting<'a>(&'a AtomicUsize);
 
 impl Drop for Waiting<'_> {
@@ -54,7 +54,7 @@ impl WaitQueue {
         Arc::clone(&self.places).try_acquire_many_owned(places).ok()
     }
 
-    pub async fn enter(&self, places: u32, patience: Duration) -> Option<OwnedSemaphorePermit> {
+    pub async fn enter(&self, places: u32, wait_max: Duration) -> Option<OwnedSemaphorePermit> {
         let since = Instant::now();
         let ahead = self.waiting.fetch_add(1, Relaxed);
         let _waiting = Waiting(&self.waiting);
@@ -64,7 +64,8 @@ impl WaitQueue {
             if let Ok(entered) = timeout(OVERLOADED_WAIT, &mut entering).await {
                 return entered.ok();
             }
-            may_wait = since.elapsed() < patience && self.last_refusal.lock().is_none_or(|at| at.elapsed() > CALM);
+            may_wait =
+                since.elapsed() < wait_max && self.last_refusal.lock().is_none_or(|at| at.elapsed() > RECOVERY_TIME);
         }
         *self.last_refusal.lock() = Some(Instant::now());
         None
@@ -78,29 +79,51 @@ mod tests {
 
     use super::*;
 
-    /// Each is served for 10 ms, and gives how long it waited, or nothing.
-    async fn arrive(line: &WaitQueue, count: u32, apart: Duration) -> Vec<Option<Duration>> {
-        let visit = async |number| {
+    /// Sends `count` requests that each run for 10 ms. Returns how long each waited, or `None` if it was refused.
+    async fn arrive(queue: &WaitQueue, count: u32, apart: Duration) -> Vec<Option<Duration>> {
+        let request = async |number| {
             sleep(apart * number).await;
             let since = Instant::now();
-            let _place = line.enter(1, Duration::from_secs(3)).await?;
+            let _place = queue.enter(1, Duration::from_secs(3)).await?;
             let waited = since.elapsed();
             sleep(Duration::from_millis(10)).await;
             Some(waited)
         };
-        join_all((0..count).map(visit)).await
+        join_all((0..count).map(request)).await
+    }
+
+    /// Sends requests at twice the rate that they are served. Returns the outcomes of the later half.
+    async fn overload(queue: &WaitQueue) -> Vec<Option<Duration>> {
+        arrive(queue, 4_000, Duration::from_millis(5)).await.split_off(2_000)
     }
 
     #[tokio::test(start_paused = true)]
-    async fn a_burst_waits_overload_is_turned_away_quickly_and_then_a_burst_waits_again() {
-        let line = WaitQueue::new(1);
-        assert!(arrive(&line, 200, Duration::ZERO).await.iter().all(Option::is_some));
-        let late = arrive(&line, 4_000, Duration::from_millis(5)).await.split_off(2_000);
-        let served = Vec::from_iter(late.into_iter().flatten());
-        assert!(served.len() > 900 && served.iter().all(|waited| *waited <= 2 * OVERLOADED_WAIT), "{}", served.len());
-        sleep(CALM).await;
-        assert!(arrive(&line, 200, Duration::ZERO).await.iter().all(Option::is_some));
-        let crowd = arrive(&line, 600, Duration::ZERO).await;
-        assert!(crowd.iter().skip(WAITING_MAX + 1).all(Option::is_none) && !line.is_in_use());
+    async fn a_burst_waits_until_it_is_served() {
+        let queue = WaitQueue::new(1);
+        assert!(arrive(&queue, 200, Duration::ZERO).await.iter().all(Option::is_some));
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn admitted_requests_wait_briefly_during_an_overload() {
+        let queue = WaitQueue::new(1);
+        let served = Vec::from_iter(overload(&queue).await.into_iter().flatten());
+        assert!(served.len() > 900, "{}", served.len());
+        assert!(served.iter().all(|waited| *waited <= 2 * OVERLOADED_WAIT));
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_burst_may_wait_again_after_an_overload() {
+        let queue = WaitQueue::new(1);
+        overload(&queue).await;
+        sleep(RECOVERY_TIME).await;
+        assert!(arrive(&queue, 200, Duration::ZERO).await.iter().all(Option::is_some));
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn requests_past_the_length_of_the_queue_are_refused() {
+        let queue = WaitQueue::new(1);
+        let outcomes = arrive(&queue, 600, Duration::ZERO).await;
+        assert!(outcomes.iter().skip(WAITING_MAX + 1).all(Option::is_none));
+        assert!(!queue.is_in_use());
     }
 }

@@ -14,7 +14,7 @@ use crate::Service;
 
 const CACHED_MAX: usize = 1_024;
 
-/// Each org's policy as it was last used. A request brings the current hash, so none is used once it is replaced.
+/// Each org's compiled policy. Every request carries the current hash, so a replaced policy is never used.
 #[derive(Default)]
 pub struct PolicyCache(Mutex<HashMap<OrgId, Arc<Rules>>>);
 
@@ -23,7 +23,7 @@ pub(crate) async fn content_rules(service: &Service, org: &Org) -> Result<Arc<Ru
     if let Some(rules) = service.core.policies.0.lock().get(&org.id).filter(|rules| rules.hash == hash) {
         return Ok(Arc::clone(rules));
     }
-    // It is gone only if the org has been erased.
+    // The version is missing only if the org has been erased.
     let Some(version) = content_policies::get(&service.db.tenant(&org.id).await?, &org.id, hash).await? else {
         return Ok(Rules::standard());
     };

@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use crate::Service;
 
-/// After a failure nobody waits for it for this long.
+/// After a failure the LLM is skipped for this long.
 const PAUSE: Duration = Duration::from_secs(15);
 const ANSWER_BYTES_MAX: usize = 256 << 10;
 
@@ -42,6 +42,7 @@ impl Llm {
         self.failed_at.lock().is_some_and(|at| at.elapsed() < PAUSE)
     }
 
+    /// Like `complete`, but a failure is logged, pauses the LLM and gives `None`.
     pub async fn ask(&self, prompt: &Prompt) -> Option<String> {
         if self.is_paused() {
             return None;
@@ -79,7 +80,7 @@ pub(crate) fn llm(service: &Service) -> Option<&Llm> {
     service.core.llm.as_ref()
 }
 
-/// If there is one, and the org has opted in.
+/// The LLM, if one is configured and the org has opted in.
 pub(crate) fn llm_for_org<'a>(service: &'a Service, org: &Org) -> Option<&'a Llm> {
     llm(service).filter(|_| org.use_llm)
 }

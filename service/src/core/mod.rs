@@ -1,4 +1,4 @@
-//! What every feature needs before it writes: the org's content rules and quotas, valid prices, and the optional LLM.
+//! What several features need: the org's content rules and quotas, valid prices, auditing reads, and the optional LLM.
 
 mod audit;
 mod content_rules;

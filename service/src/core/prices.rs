@@ -4,9 +4,7 @@ use cg_config::Settings;
 use cg_domain::{
     Code, Result,
     access::policy::Price,
-    payments::x402::{
-        Asset, {self},
-    },
+    payments::x402::{self, Asset},
 };
 use tokio::sync::watch;
 
@@ -21,7 +19,7 @@ impl PaymentAsset {
     }
 }
 
-/// An asset stays known while the chain is away.
+/// `None` keeps the known asset, so that it survives an outage of the chain.
 pub(crate) fn set_payment_asset(service: &Service, asset: Option<Asset>) {
     service.core.asset.0.send_modify(|known| *known = Some(asset.or(known.take().flatten())));
 }

@@ -9,7 +9,7 @@ use cg_sql::db::tenants;
 
 use crate::Service;
 
-/// For writes that do not pass the tenant's actor. Those that run at the same moment may each take the last room.
+/// Takes no lock, so concurrent writes may together exceed the quota.
 pub(crate) async fn must_be_within_quota(service: &Service, caller: &Caller, bytes: usize) -> Result<()> {
     let Org { id, quotas, .. } = &caller.org;
     let added = StorageUsage::of_memories(0, bytes.max(1));

@@ -1,4 +1,4 @@
-//! Carries out a plan. It was made without the org's lock, so all that it rests on is checked again.
+//! Applies a plan. The plan was made without the org's lock, so its preconditions are checked again.
 
 use std::{collections::HashSet, sync::Arc};
 
@@ -24,20 +24,18 @@ use cg_domain::{
 use cg_sql::{
     evolution::{links, passes},
     memories::{amend, boosts},
-    trust::flags::{
-        Flag, {self},
-    },
+    trust::flags::{self, Flag},
 };
 
 use crate::Service;
 
-/// Each takes a few round trips under the lock that the org's stores wait for.
-const MADE_AT_ONCE: usize = 10;
+/// Each derived memory takes a few round trips under the lock that the org's stores wait for.
+const DERIVED_AT_ONCE: usize = 10;
 
-/// Returns what was done.
+/// Returns the part of the plan that was applied.
 pub(super) async fn all(service: &Service, org: &OrgId, mut plan: EvolutionPlan) -> Result<EvolutionPlan> {
     let mut failed = HashSet::new();
-    for some in plan.made.chunks(MADE_AT_ONCE) {
+    for some in plan.made.chunks(DERIVED_AT_ONCE) {
         failed.extend(service.tenants.write(org, StoreDerived(some.to_vec())).await?);
     }
     plan.without(|id| failed.contains(&id));
@@ -48,32 +46,33 @@ pub(super) async fn all(service: &Service, org: &OrgId, mut plan: EvolutionPlan)
     Ok(plan)
 }
 
-/// Whether these are all still there, in recall, unchallenged and of this cohort. For a merge, also in no other.
-async fn are_fit(unit: &UnitOfWork, sources: &[ItemRef], of: &Memory) -> Result<bool> {
+/// Whether all `sources` still exist, are in recall, are unchallenged and share the cohort of `derived`. The sources of a
+/// merge must also be in no other merge.
+async fn are_valid_sources(unit: &UnitOfWork, sources: &[ItemRef], derived: &Memory) -> Result<bool> {
     let ids: Vec<_> = sources.iter().map(|it| it.memory).collect();
     let now = cg_sql::memories::load(&unit.tx, &ids).await?;
-    let is_fit = |source: &ItemRef| {
+    let is_valid = |source: &ItemRef| {
         now.get(&source.memory).is_some_and(|it| {
             let mut claims = it.claims.iter().filter(|claim| source.claim.is_none_or(|id| id == claim.id));
             let is_challenged = claims.any(|claim| claim.review_status(it) == ValidationStatus::Challenged);
-            !it.is_withdrawn() && !it.is_expired(unit.now) && !is_challenged && Cohort::of(it) == Cohort::of(of)
+            !it.is_withdrawn() && !it.is_expired(unit.now) && !is_challenged && Cohort::of(it) == Cohort::of(derived)
         })
     };
-    let merges = if of.attributes.made_by == Some(DerivationRule::Merge) {
+    let merges = if derived.attributes.made_by == Some(DerivationRule::Merge) {
         links::to(&unit.tx, &ids).await?
     } else {
         Vec::new()
     };
-    let is_taken = |(link, is_hidden): &(Link, bool)| {
+    let is_already_merged = |(link, is_hidden): &(Link, bool)| {
         link.relation == Relation::MergedFrom && link.created_by.is_none() && !is_hidden && sources.contains(&link.to)
     };
-    Ok(sources.iter().all(is_fit) && !merges.iter().any(is_taken))
+    Ok(sources.iter().all(is_valid) && !merges.iter().any(is_already_merged))
 }
 
 struct StoreDerived(Vec<DerivedMemory>);
 
 impl Write for StoreDerived {
-    /// Those that were not made.
+    /// The memories that were not stored.
     type Output = Vec<MemoryId>;
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<Vec<MemoryId>> {
@@ -82,7 +81,7 @@ impl Write for StoreDerived {
             let memory = &made.memory;
             let sources = Vec::from_iter(made.sources.iter().map(|it| it.place()));
             let is_due = passes::made_before(&unit.tx, &[memory.id]).await?.is_empty()
-                && are_fit(unit, &sources, memory).await?;
+                && are_valid_sources(unit, &sources, memory).await?;
             let room =
                 if is_due { unit.reserve(StorageUsage::of_memories(1, memory.stored_bytes())).await } else { Ok(()) };
             if !is_due || room.as_ref().is_err_and(|error| error.code == Code::QuotaExceeded) {
@@ -118,14 +117,14 @@ impl Write for ApplyChanges {
                 .find(|it| !it.is_withdrawn());
             if let Some(merged) = merged
                 && links::from(&unit.tx, &[merged.id]).await?.len() < LINKS_PER_MEMORY_MAX
-                && are_fit(unit, &[link.to], &merged).await?
+                && are_valid_sources(unit, &[link.to], &merged).await?
             {
                 links::save(&unit.tx, &[link]).await?;
             }
         }
         links::delete(&unit.tx, &Vec::from_iter(unlinked.iter().map(|it| it.id))).await?;
         links::save(&unit.tx, &refutations).await?;
-        // A refutation is of a conflict that the sentinels have put up for review already.
+        // A refutation needs no flag: the sentinels have already put its conflict up for review.
         for (subject, rival) in doubts.iter().map(|[one, other]| (one.into(), other.into())) {
             flags::raise(&unit.tx, &Flag { subject, reason: TaskReason::Conflict, rival: Some(rival), at: unit.now })
                 .await?;

@@ -17,16 +17,12 @@ use cg_domain::{
     evolution::{
         cohort::Cohort,
         compact::{EvolutionPlan, PageFindings, Planner, Thresholds},
-        link::{
-            Link, Relation, {self},
-        },
+        link::{self, Link, Relation},
         merging::MergeCandidate,
     },
     memories::{claim::VisibleClaim, item::Item},
     recall::question::Question,
-    text::{
-        terms, {self},
-    },
+    text::{self, terms},
 };
 use cg_search::{
     LogSource,
@@ -43,18 +39,14 @@ use chrono::TimeDelta;
 use super::{pass::EvolutionPass, similarity::Similarity};
 use crate::{
     core,
-    memories::{
-        RECALLED_STATEMENTS_MAX, VisibleMemories, {self},
-    },
-    recall::{
-        SearchRequest, {self},
-    },
+    memories::{self, RECALLED_STATEMENTS_MAX, VisibleMemories},
+    recall::{self, SearchRequest},
 };
 
 const PAGE_MEMORIES: usize = 200;
 const PAGE_COST_MAX: usize = 2 << 20;
 const NEIGHBOURS_MAX: usize = 8;
-/// A dry run cannot read its merges back, and remembers this many claims of them.
+/// A dry run stores no merges to read back, so it remembers up to this many of their claims.
 const REMEMBERED_MAX: usize = 50_000;
 
 fn probe(candidate: &MergeCandidate, wants_doubts: bool) -> Probe {
@@ -80,7 +72,7 @@ impl EvolutionPass<'_> {
         }
     }
 
-    /// Over the whole org, or its first `limit` memories.
+    /// Compacts the whole org, or its first `limit` memories.
     pub async fn compact_all(&mut self, limit: usize) -> Result<()> {
         let mut after = (Timestamp::UNIX_EPOCH, Default::default());
         let mut found = PageFindings::default();
@@ -106,13 +98,13 @@ impl EvolutionPass<'_> {
         while !left.is_empty() && self.report.scanned < limit {
             let page = cost::affordable(&left, PAGE_COST_MAX);
             left.drain(..page.len());
-            let turn = self.service.evolution.passes.acquire().await;
+            let permit = self.service.evolution.passes.acquire().await;
             let started = Instant::now();
             let (plan, planning) = self.plan_page(&page, carried).await?;
             let gathering = started.elapsed().saturating_sub(planning);
-            drop(turn);
+            drop(permit);
             self.carry_out(plan).await?;
-            // Its queries have no lower priority, so they run half of the time at most.
+            // Postgres queries have no low priority, so sleep to keep them to half of the time at most.
             if !left.is_empty() || ids.len() == PAGE_MEMORIES {
                 tokio::time::sleep(gathering.saturating_sub(planning)).await;
             }
@@ -120,7 +112,7 @@ impl EvolutionPass<'_> {
         Ok(())
     }
 
-    /// With the time that the planner itself took.
+    /// Returns the plan, and the time that the planner itself took.
     async fn plan_page(&mut self, ids: &[MemoryId], carried: &mut PageFindings) -> Result<(EvolutionPlan, Duration)> {
         let mut visible = self.load(&self.connect().await?, ids).await?;
         let page: Vec<_> = ids.iter().filter_map(|id| visible.get(id).cloned()).collect();
@@ -135,7 +127,7 @@ impl EvolutionPass<'_> {
 
         let long_hold = self.service.scheduler.long_holds.acquire().await;
         let conn = self.connect().await?;
-        // Every claim's nearest comes before any claim's second.
+        // Every claim's nearest neighbour is loaded before any claim's second nearest.
         let by_nearness =
             (0..NEIGHBOURS_MAX).flat_map(|place| near.iter().filter_map(move |it| it.get(place).copied()));
         let mut listed = HashSet::<_>::from_iter(visible.keys().copied());
@@ -171,19 +163,19 @@ impl EvolutionPass<'_> {
         Ok((plan, started.elapsed()))
     }
 
-    /// For each claim, from the org's view, or as recall would find them where none is held.
+    /// Each claim's nearest memories: from the org's memory index, or from a fallback index if that is not loaded.
     async fn neighbours(&self, candidates: &[Arc<MergeCandidate>], wants_doubts: bool) -> Result<Vec<Vec<MemoryId>>> {
         let service = self.service;
         let source = LogSource::Tenant(self.org.id.clone());
         let head = tenants::change_head(&self.connect().await?, &self.org.id).await?;
         let embedder = recall::embedder(service);
-        if let Some(follower) = recall::index_at(service, &source, head, embedder.as_deref()).await? {
+        if let Some(cached_index) = recall::index_at(service, &source, head, embedder.as_deref()).await? {
             let near = move |candidate: Arc<MergeCandidate>| {
                 let cohort = Cohort::of(&candidate.claim.memory);
                 let admits = |it: &cg_domain::access::AccessAttributes| {
                     it.curation == CurationStatus::Active && cohort.may_hold(it)
                 };
-                follower.index.read().alike(&probe(&candidate, wants_doubts), NEIGHBOURS_MAX, admits)
+                cached_index.index.read().alike(&probe(&candidate, wants_doubts), NEIGHBOURS_MAX, admits)
             };
             let candidates = candidates.to_vec();
             return in_background(move || candidates.into_iter().map(near).collect()).await;
@@ -209,7 +201,7 @@ impl EvolutionPass<'_> {
         ReadContext { reader: cohort.reader(), scopes: Default::default(), other_orgs: false, now: self.now }
     }
 
-    /// By the rule that recall uses.
+    /// Finds conflicts and supersession by the rule that recall uses.
     async fn find_conflicts(&self, conn: &Conn, visible: &VisibleMemories, found: &mut PageFindings) -> Result<()> {
         let mut by_reader = HashMap::<_, (ReadContext, VisibleMemories)>::new();
         for (id, memory) in visible {
@@ -226,14 +218,14 @@ impl EvolutionPass<'_> {
                 memories::load_links(conn, None, &read_context, None, claims.clone(), own, RECALLED_STATEMENTS_MAX)
                     .await?;
             let asker = self.asker.clone();
-            let judge = move || {
+            let compare = move || {
                 let rivals = |claim: &VisibleClaim| {
-                    let is_fellow = |it: &&VisibleClaim| {
+                    let is_same_cohort = |it: &&VisibleClaim| {
                         it.memory.attributes.made_by.is_none() && Cohort::of(&it.memory) == Cohort::of(&claim.memory)
                     };
-                    (claim.id, Vec::from_iter(links.rivals(claim).into_iter().filter(is_fellow).cloned()))
+                    (claim.id, Vec::from_iter(links.rivals(claim).into_iter().filter(is_same_cohort).cloned()))
                 };
-                // What a reader of one cohort sees replaced, the readers of a wider one may not.
+                // The claim that supersedes this one may be hidden from some of its readers.
                 let is_replaced = |claim: &&VisibleClaim| {
                     let is_of_the_reader = Cohort::of(&claim.memory).reader() == read_context.reader;
                     let is_open = asker.as_ref().is_none_or(|it| link::is_open_to(&claim.memory.access_attrs, it));
@@ -246,7 +238,7 @@ impl EvolutionPass<'_> {
                     Vec::from_iter(links.claims().filter(is_replaced).map(|it| (it.id, it.clone()))),
                 )
             };
-            let (rivals, superseded) = in_background(judge).await?;
+            let (rivals, superseded) = in_background(compare).await?;
             found.rivals.extend(rivals);
             found.superseded.extend(superseded);
         }
@@ -263,7 +255,7 @@ impl EvolutionPass<'_> {
             .map(|(link, _)| link)
             .collect();
         if self.asker.is_some() {
-            // A report must not tell of what a teammate has derived in private.
+            // A report must not reveal what a teammate has derived in private.
             let is_by_hand = |it: &Link| it.relation.is_lineage() && it.created_by.is_some();
             let derived = Vec::from_iter(found.links.iter().filter(|it| is_by_hand(it)).map(|it| it.from.memory));
             let readable = self.load(conn, &derived).await?;
@@ -279,17 +271,20 @@ impl EvolutionPass<'_> {
     }
 }
 
-/// Of each neighbouring memory, the claim that shares most words.
+/// For each candidate, the claim of each neighbouring memory that shares the most words with it.
 fn closest_claims(
     candidates: &[Arc<MergeCandidate>],
     near: Vec<Vec<MemoryId>>,
     visible: &VisibleMemories,
 ) -> HashMap<ClaimId, Vec<Arc<MergeCandidate>>> {
     let mut of_memory = HashMap::<MemoryId, Vec<(u64, Arc<MergeCandidate>)>>::new();
-    let marked = |candidate: Arc<MergeCandidate>| (text::fingerprint(&candidate.claim.statement), candidate);
-    candidates.iter().for_each(|it| of_memory.entry(it.claim.memory.id).or_default().push(marked(Arc::clone(it))));
+    let with_fingerprint = |candidate: Arc<MergeCandidate>| (text::fingerprint(&candidate.claim.statement), candidate);
+    candidates
+        .iter()
+        .for_each(|it| of_memory.entry(it.claim.memory.id).or_default().push(with_fingerprint(Arc::clone(it))));
     let mut closest = |candidate: &MergeCandidate, id: MemoryId| {
-        let read = || visible.get(&id).into_iter().flat_map(MergeCandidate::all).map(Arc::new).map(marked).collect();
+        let read =
+            || visible.get(&id).into_iter().flat_map(MergeCandidate::all).map(Arc::new).map(with_fingerprint).collect();
         let own = text::fingerprint(&candidate.claim.statement);
         let others = of_memory.entry(id).or_insert_with(read);
         let repeat = others.iter().rfind(|(fingerprint, _)| *fingerprint == own);

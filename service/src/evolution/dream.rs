@@ -1,4 +1,4 @@
-//! Gathers what each cohort may dream of.
+//! Loads each cohort's memories and runs a dream over them.
 
 use std::{collections::HashMap, sync::Arc};
 
@@ -7,9 +7,7 @@ use cg_domain::{
     Result,
     evolution::{
         cohort::Cohort,
-        dream::{
-            Dreamer, {self},
-        },
+        dream::{self, Dreamer},
     },
     memories::item::Item,
 };
@@ -19,12 +17,12 @@ use chrono::TimeDelta;
 use super::{pass::EvolutionPass, similarity::Similarity};
 use crate::recall;
 
-/// Of the most used, of traces and of the newest.
-const LOOKED_AT_MAX: i64 = 300;
+/// The limit for each kind of candidate: the most used, traces, and the newest.
+const CANDIDATES_MAX: i64 = 300;
 
 impl EvolutionPass<'_> {
     pub async fn dream(&mut self, force: bool) -> Result<()> {
-        let turn = self.service.evolution.passes.acquire().await;
+        let permit = self.service.evolution.passes.acquire().await;
         let conn = self.connect().await?;
         let settings = &self.service.settings;
         let now = self.now;
@@ -34,7 +32,7 @@ impl EvolutionPass<'_> {
             self.report.skipped = Some("cooldown".into());
             return Ok(());
         }
-        let mut ids = passes::dream_candidates(&conn, &self.org.id, self.asker.as_ref(), LOOKED_AT_MAX).await?;
+        let mut ids = passes::dream_candidates(&conn, &self.org.id, self.asker.as_ref(), CANDIDATES_MAX).await?;
         ids.sort_by_key(|id| std::cmp::Reverse(*id));
         let mut cohorts = HashMap::<_, Vec<_>>::new();
         let loaded = self.load(&conn, &ids).await?;
@@ -66,7 +64,7 @@ impl EvolutionPass<'_> {
             dream::plan(cohorts.iter().flat_map(|memories: &Vec<Arc<_>>| dreamer.dream(memories)).collect())
         };
         let plan = compute::in_background(plan).await?;
-        drop(turn);
+        drop(permit);
         self.carry_out(plan).await
     }
 }

@@ -10,36 +10,26 @@ use cg_domain::{
     Code, Result,
     core::{
         ids::MemoryId,
-        limits::{
-            BATCH_ITEMS_MAX, LABEL_CHARS_MAX, {self},
-        },
+        limits::{self, BATCH_ITEMS_MAX, LABEL_CHARS_MAX},
         principal::Principal,
     },
     identity::{caller::Caller, keys::KeyScope},
     memories::{
         item::{Item, ItemId},
         skill::SkillStatus,
-        usage::{
-            COMPLAINT, DEPRECATING_BOOST, ItemUsage, {self},
-        },
+        usage::{self, COMPLAINT, DEPRECATING_BOOST, ItemUsage},
     },
     trust::sentinels::TaskReason,
 };
 use cg_sql::{
-    evolution::feedback::{
-        FeedbackVote, {self},
-    },
+    evolution::feedback::{self, FeedbackVote},
     memories::boosts,
-    trust::flags::{
-        Flag, {self},
-    },
+    trust::flags::{self, Flag},
 };
 
 use super::{
     links::{get_item, load_items},
-    skills::{
-        save_status, {self},
-    },
+    skills::{self, save_status},
 };
 use crate::{
     Service, core,
@@ -48,7 +38,7 @@ use crate::{
 
 const REASONS_SHOWN: i64 = 20;
 
-/// It replaces the caller's earlier vote on the item.
+/// Votes on an item with a score from -1 to 1. It replaces the caller's earlier vote on that item.
 pub async fn give_feedback(
     service: &Service,
     caller: &Caller,
@@ -64,6 +54,7 @@ pub async fn give_feedback(
     service.tenants.write(&caller.org.id, CastVote { voter: caller.principal(), item, score, reason }).await
 }
 
+/// The score and reason of the newest votes that the caller's org gave a memory or its claims.
 pub async fn feedback_reasons(
     service: &Service,
     caller: &Caller,
@@ -72,7 +63,8 @@ pub async fn feedback_reasons(
     feedback::reasons(&service.db.tenant(&caller.org.id).await?, memory.id, REASONS_SHOWN).await
 }
 
-/// Returns how many items it moved. Ids that the caller cannot read are passed over, and so is a repeated request.
+/// Records which retrieved items were used, and returns how many boosts changed. Ids that the caller cannot read are
+/// skipped, and so is a repeated `request` id.
 pub async fn report_usage(
     service: &Service,
     caller: &Caller,
@@ -97,6 +89,7 @@ pub async fn report_usage(
     Ok(service.tenants.write(&caller.org.id, AdjustUsage { steps: steps.collect(), guard }).await?.len())
 }
 
+/// Records whether a skill worked. Repeated failures deprecate it.
 pub async fn report_outcome(service: &Service, caller: &Caller, id: MemoryId, success: bool) -> Result<Item> {
     caller.must_read_and(KeyScope::Write)?;
     let skill = Item::whole(&skills::get_skill(service, caller, id).await?);
@@ -104,19 +97,19 @@ pub async fn report_outcome(service: &Service, caller: &Caller, id: MemoryId, su
     let guard = IdempotencyKey::default().bind(caller, "outcome", &());
     service.tenants.write(&caller.org.id, AdjustUsage { steps: vec![(skill, step)], guard }).await?;
     if !success {
-        service.tenants.write(&caller.org.id, DeprecateIfSunk(id)).await?;
+        service.tenants.write(&caller.org.id, DeprecateFailingSkill(id)).await?;
     }
     get_item(service, caller, ItemId::Memory(id)).await
 }
 
-async fn save(unit: &UnitOfWork, moved: &[(&Item, ItemUsage)]) -> Result<()> {
+async fn save_usage(unit: &UnitOfWork, moved: &[(&Item, ItemUsage)]) -> Result<()> {
     boosts::save_boosts(&unit.tx, &Vec::from_iter(moved.iter().map(|(item, usage)| (item.place(), *usage)))).await
 }
 
-/// A vote can be taken back, so only a failure does this.
-struct DeprecateIfSunk(MemoryId);
+/// Deprecates a skill whose boost is too low. Only a failed outcome does this, since a vote can be taken back.
+struct DeprecateFailingSkill(MemoryId);
 
-impl Write for DeprecateIfSunk {
+impl Write for DeprecateFailingSkill {
     type Output = ();
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
@@ -129,8 +122,8 @@ impl Write for DeprecateIfSunk {
     }
 }
 
-/// Each one's own, as it is under the lock.
-async fn current(unit: &UnitOfWork, items: &[&Item]) -> Result<Vec<ItemUsage>> {
+/// Each item's own usage, read under the org's lock.
+async fn current_usage(unit: &UnitOfWork, items: &[&Item]) -> Result<Vec<ItemUsage>> {
     let all = boosts::boosts(&unit.tx, &Vec::from_iter(items.iter().map(|it| it.memory.id))).await?;
     Ok(items.iter().map(|item| all.iter().find(|it| it.0 == item.place()).map(|it| it.1).unwrap_or_default()).collect())
 }
@@ -147,14 +140,14 @@ impl Write for CastVote {
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<ItemUsage> {
         let Self { voter, item, score, reason } = self;
-        // Its reason may quote it, and must not outlast it.
+        // The vote's reason may quote the item, and must not outlive it.
         if !item.memory.is_of_another_org()
             && cg_sql::memories::amend::present(&unit.tx, &[item.memory.id]).await?.is_empty()
         {
             return Err(Code::NotFound.because("this item has just been deleted"));
         }
         let earlier = feedback::vote(&unit.tx, item.place(), voter.agent).await?.unwrap_or_default();
-        let without = current(unit, &[item]).await?.pop().unwrap_or_default().moved(
+        let without = current_usage(unit, &[item]).await?.pop().unwrap_or_default().moved(
             -earlier.applied,
             -i32::from(earlier.score > 0.0),
             unit.now,
@@ -162,7 +155,7 @@ impl Write for CastVote {
         let usage = without.moved(*score, (*score > 0.0).into(), unit.now);
         let vote = FeedbackVote { score: *score, applied: usage.boost - without.boost, reason: reason.clone() };
         feedback::save_vote(&unit.tx, item.place(), voter.agent, &vote, unit.now).await?;
-        save(unit, &[(item, usage)]).await?;
+        save_usage(unit, &[(item, usage)]).await?;
         if let Some(claim) = item.lead().filter(|_| *score <= COMPLAINT) {
             let flag =
                 Flag { subject: (&claim).into(), reason: TaskReason::NegativeFeedback, rival: None, at: unit.now };
@@ -173,7 +166,7 @@ impl Write for CastVote {
 }
 
 struct AdjustUsage {
-    /// Each with what it adds to its boost and its uses.
+    /// Each item, with what to add to its boost and to its use count.
     steps: Vec<(Item, (f64, i32))>,
     guard: IdempotencyGuard,
 }
@@ -185,10 +178,10 @@ impl Write for AdjustUsage {
         if self.guard.earlier(unit, &[clock::new_id()]).await?.is_some() {
             return Ok(Vec::new());
         }
-        let before = current(unit, &Vec::from_iter(self.steps.iter().map(|(item, _)| item))).await?;
+        let before = current_usage(unit, &Vec::from_iter(self.steps.iter().map(|(item, _)| item))).await?;
         let moved = Vec::from_iter(
             self.steps.iter().zip(before).map(|((item, (by, uses)), it)| (item, it.moved(*by, *uses, unit.now))),
         );
-        save(unit, &moved).await.map(|()| moved.into_iter().map(|(_, usage)| usage).collect())
+        save_usage(unit, &moved).await.map(|()| moved.into_iter().map(|(_, usage)| usage).collect())
     }
 }

@@ -23,20 +23,20 @@ use super::pass::EvolutionPass;
 use crate::{Service, admission::Permit, scheduler};
 
 const WAITING_MAX: i64 = 4;
-const PATIENCE: Duration = Duration::from_secs(20);
+const WAIT_MAX: Duration = Duration::from_secs(20);
 const LEASE: TimeDelta = TimeDelta::seconds(30);
-const RENEWAL: Duration = Duration::from_secs(3);
+const LEASE_RENEWAL_INTERVAL: Duration = Duration::from_secs(3);
 
-/// A job keeps it as JSON, under these names.
+/// Stored as JSON in a job's payload, under these field names.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct EvolutionParams {
     pub scope: Scope,
     pub dry_run: bool,
-    /// Dream although it has not been long since the last time.
+    /// Dream even if the cooldown since the last dream has not passed.
     pub force: bool,
 }
 
-/// Once the job has succeeded, its result is the report.
+/// Queues a compact or a dream and waits a while for it. Once the job has succeeded, its result is the report.
 pub async fn evolve(
     service: &Service,
     caller: &Caller,
@@ -51,14 +51,14 @@ pub async fn evolve(
         max_attempts: 3,
         ..Job::new(clock::new_id(), job_type, caller.principal(), json!(params), clock::now())
     };
-    service.tenants.write(&caller.org.id, Enqueue(job.clone())).await?;
+    service.tenants.write(&caller.org.id, EnqueueEvolutionJob(job.clone())).await?;
     service.scheduler.lane_job_queued.notify_one();
     permit.end();
     let started = Instant::now();
     loop {
         tokio::time::sleep((started.elapsed() / 4).clamp(Duration::from_millis(20), Duration::from_millis(500))).await;
         let job = scheduler::find_job(service, caller, job.id).await?;
-        if !matches!(job.status, JobStatus::Queued | JobStatus::Running) || started.elapsed() > PATIENCE {
+        if !matches!(job.status, JobStatus::Queued | JobStatus::Running) || started.elapsed() > WAIT_MAX {
             return Ok(job);
         }
     }
@@ -86,19 +86,19 @@ pub(crate) async fn run_job(service: &Service, job: &Job, payload: Value) -> Res
     };
     let keep_lease = async {
         loop {
-            tokio::time::sleep(RENEWAL).await;
+            tokio::time::sleep(LEASE_RENEWAL_INTERVAL).await;
             if !jobs::extend(&service.background_db.system().await?, job, clock::now() + LEASE).await? {
                 return Err(Code::Unavailable.because("another attempt has taken over"));
             }
         }
     };
     tokio::select! { outcome = work => outcome, lost = keep_lease => lost }?;
-    service.tenants.write(&job.owner.org, Finish { job: job.clone(), report: json!(pass.report) }).await
+    service.tenants.write(&job.owner.org, FinishEvolutionJob { job: job.clone(), report: json!(pass.report) }).await
 }
 
-struct Enqueue(Job);
+struct EnqueueEvolutionJob(Job);
 
-impl Write for Enqueue {
+impl Write for EnqueueEvolutionJob {
     type Output = ();
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
@@ -108,17 +108,17 @@ impl Write for Enqueue {
                 .because("the org has several passes under way; try again when they end")
                 .retry_after(10));
         }
-        // The report names what its caller can read.
+        // Only the caller may see the job, since its report names memories that others may not read.
         jobs::insert(&unit.tx, &[(job, Some(&job.payload_summary))], true).await
     }
 }
 
-struct Finish {
+struct FinishEvolutionJob {
     job: Job,
     report: Value,
 }
 
-impl Write for Finish {
+impl Write for FinishEvolutionJob {
     type Output = ();
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {

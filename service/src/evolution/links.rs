@@ -16,9 +16,7 @@ use cg_domain::{
     },
     evolution::{
         evidence::{DEPTH_MAX, EvidenceChain, ITEMS_MAX, Node},
-        link::{
-            LINKS_PER_MEMORY_MAX, Link, Relation, {self},
-        },
+        link::{self, LINKS_PER_MEMORY_MAX, Link, Relation},
     },
     identity::{caller::Caller, keys::KeyScope},
     memories::{
@@ -31,15 +29,13 @@ use cg_sql::{Conn, evolution::links};
 
 use crate::{
     Service, core,
-    memories::{
-        VisibleMemories, {self},
-    },
+    memories::{self, VisibleMemories},
 };
 
-/// How many memories the search for a cycle may pass.
+/// How many memories the search for a cycle may visit.
 const ANCESTORS_MAX: usize = 10_000;
 
-/// Each of `ids` that the reader can see, locked and withdrawn ones too.
+/// The item for each of `ids` that the reader can see, including locked and withdrawn ones.
 pub(super) async fn load_items(conn: &Conn, reader: &Principal, ids: &[ItemId]) -> Result<Vec<Option<Item>>> {
     let places = cg_sql::memories::places(conn, ids).await?;
     let visible =
@@ -48,7 +44,7 @@ pub(super) async fn load_items(conn: &Conn, reader: &Principal, ids: &[ItemId]) 
     Ok(ids.iter().map(|id| places.get(id).and_then(|it| Item::new(visible.get(&it.memory)?, it.claim))).collect())
 }
 
-/// One whose text the caller may see.
+/// The item, if the caller may see its text.
 pub(super) async fn get_item(service: &Service, caller: &Caller, id: ItemId) -> Result<Item> {
     caller.must_have(KeyScope::Read)?;
     let reader = caller.principal();
@@ -64,7 +60,7 @@ pub(super) async fn get_item(service: &Service, caller: &Caller, id: ItemId) -> 
     }
 }
 
-/// In the order asked for. What the caller cannot see is left out, and what is locked has no text.
+/// Loads items by id, in the order given. Items that the caller cannot see are left out, and locked ones have no text.
 pub async fn expand(service: &Service, caller: &Caller, ids: &[ItemId]) -> Result<Vec<Item>> {
     caller.must_have(KeyScope::Read)?;
     limits::at_most_items("ids", ids.len(), limits::EXPANDED_ITEMS_MAX)?;
@@ -74,6 +70,7 @@ pub async fn expand(service: &Service, caller: &Caller, ids: &[ItemId]) -> Resul
     Ok(found.into_iter().flatten().filter(|it| it.memory.is_readable() || it.memory.is_locked()).collect())
 }
 
+/// Links one of the caller's own items to another item.
 pub async fn link(
     service: &Service,
     caller: &Caller,
@@ -89,18 +86,19 @@ pub async fn link(
     service.tenants.write(&caller.org.id, AddLink { caller: caller.principal(), link }).await
 }
 
+/// Deletes a link from one of the caller's own items, unless the service made it.
 pub async fn unlink(service: &Service, caller: &Caller, id: LinkId) -> Result<()> {
     caller.must_read_and(KeyScope::Write)?;
     service.tenants.write(&caller.org.id, RemoveLink { caller: caller.principal(), id }).await
 }
 
-/// What the caller cannot read leaves no id, count or effect.
+/// Follows the links from an item to its evidence. Items that the caller cannot read leave no id, count or effect.
 pub async fn evidence(service: &Service, caller: &Caller, id: ItemId) -> Result<EvidenceChain> {
     let root = get_item(service, caller, id).await?;
     let reader = caller.principal();
     let conn = service.db.reader(&reader).await?;
     let mut visible = VisibleMemories::new();
-    let mut met = HashSet::from([root.id()]);
+    let mut visited = HashSet::from([root.id()]);
     let mut nodes = Vec::new();
     let mut level = vec![root];
     let mut truncated = false;
@@ -129,10 +127,10 @@ pub async fn evidence(service: &Service, caller: &Caller, id: ItemId) -> Result<
             };
             let mut links = Vec::new();
             for (link, to) in all.iter().filter(|it| it.from == item.place()).filter_map(end).chain(tie) {
-                let has_room = met.contains(&to.id()) || (depth < DEPTH_MAX && met.len() < ITEMS_MAX);
+                let has_room = visited.contains(&to.id()) || (depth < DEPTH_MAX && visited.len() < ITEMS_MAX);
                 truncated |= !has_room;
                 links.extend(has_room.then_some(link));
-                next.extend((has_room && met.insert(to.id())).then_some(to));
+                next.extend((has_room && visited.insert(to.id())).then_some(to));
             }
             nodes.push(Node { item, depth, links });
         }
@@ -152,21 +150,21 @@ struct AddLink {
 
 /// Whether `ancestor` is this memory or one of its sources, however far back.
 async fn descends_from(unit: &UnitOfWork, memory: MemoryId, ancestor: MemoryId) -> Result<bool> {
-    let mut met = HashSet::from([memory]);
+    let mut visited = HashSet::from([memory]);
     let mut level = vec![memory];
-    while !level.is_empty() && !met.contains(&ancestor) {
+    while !level.is_empty() && !visited.contains(&ancestor) {
         let lineage = links::from(&unit.tx, &level).await?.into_iter().filter(|it| it.relation.is_lineage());
-        level = lineage.map(|it| it.to.memory).filter(|id| met.insert(*id)).collect();
-        limits::at_most_items("to", met.len(), ANCESTORS_MAX).map_err(|error| error.within("its lineage"))?;
+        level = lineage.map(|it| it.to.memory).filter(|id| visited.insert(*id)).collect();
+        limits::at_most_items("to", visited.len(), ANCESTORS_MAX).map_err(|error| error.within("its lineage"))?;
     }
-    Ok(met.contains(&ancestor))
+    Ok(visited.contains(&ancestor))
 }
 
-async fn target(unit: &UnitOfWork, link: &Link) -> Result<Option<Memory>> {
+async fn load_target(unit: &UnitOfWork, link: &Link) -> Result<Option<Memory>> {
     Ok(cg_sql::memories::load(&unit.tx, &[link.to.memory]).await?.into_values().next())
 }
 
-/// The org is told of a link only if it can read both ends.
+/// The org sees a link's audit entry only if it can read both ends.
 fn audit(unit: &mut UnitOfWork, action: &str, link: LinkId, from: &Memory, to: Option<&Memory>) {
     let entry = unit.entry(action, &from.access_attrs.owner).about(&from.access_attrs).with("link_id", link);
     unit.audit(entry.naming(to.map_or(Visibility::Private, |it| it.access_attrs.policy.visibility)));
@@ -183,9 +181,9 @@ impl Write for AddLink {
         if known.iter().all(|it| it.id != link.id) {
             limits::at_most_items("links", known.len() + 1, LINKS_PER_MEMORY_MAX)?;
         }
-        let to = target(unit, link).await?;
+        let to = load_target(unit, link).await?;
         if link.relation.is_lineage() {
-            // Another org's transactions could not withdraw what is made of its memories here.
+            // Withdrawal runs in the source's own transaction, which cannot reach another org's memories.
             let source = to.as_ref().filter(|it| it.access_attrs.owner.org == self.caller.org);
             let source = source.ok_or_else(|| {
                 Code::Conflict.because("a source must be of your own org; cite this one with `supported_by`")
@@ -223,11 +221,11 @@ impl Write for RemoveLink {
         let from = cg_sql::memories::get(&unit.tx, link.from.memory).await?;
         Grant::own(&self.caller, &from, unit.now)
             .map_err(|error| if error.code == Code::NotFound { LinkId::not_found() } else { error })?;
-        // Without it, the text would outlive the erasure of its source.
+        // Without the link, the derived text would outlive the erasure of its source.
         if link.created_by.is_none() {
             return Err(Code::Conflict.because("the service made this link; delete or archive the memory instead"));
         }
-        let to = target(unit, &link).await?;
+        let to = load_target(unit, &link).await?;
         audit(unit, "unlink_items", link.id, &from, to.as_ref());
         links::delete(&unit.tx, &[self.id]).await
     }

@@ -1,4 +1,4 @@
-//! How memory matures: compact and dream, feedback, links to evidence, and skills.
+//! How memories change over time: compact and dream, feedback, links to evidence, and skills.
 
 mod apply;
 mod compact;
@@ -19,9 +19,7 @@ use tokio::sync::Semaphore;
 
 use crate::{
     Service, core,
-    scheduler::{
-        POLL, Step, {self},
-    },
+    scheduler::{self, POLL, Step},
 };
 
 pub use cg_sql::evolution::skills::ScopeCounts;

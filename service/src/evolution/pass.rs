@@ -1,4 +1,4 @@
-//! One run of compact or dream over an org.
+//! The state and the steps that compact and dream share.
 
 use std::{collections::HashMap, sync::Arc};
 
@@ -25,7 +25,7 @@ const LOADED_COST_MAX: usize = 24 << 20;
 pub struct EvolutionPass<'a> {
     pub service: &'a Service,
     pub org: Org,
-    /// Whoever asked for it. It then looks at nothing that they cannot read.
+    /// The agent that requested the pass, if any. The pass then loads only what that agent can read.
     pub asker: Option<Principal>,
     pub scope: Scope,
     pub dry_run: bool,
@@ -52,7 +52,7 @@ impl<'a> EvolutionPass<'a> {
         self.service.background_db.tenant(&self.org.id).await
     }
 
-    /// The org's own that are in recall, each as its author sees it. If they are too long, only the first.
+    /// Loads the org's own memories that are in recall, each as its author sees it, up to a bound on their total cost.
     pub(super) async fn load(&self, conn: &Conn, ids: &[MemoryId]) -> Result<HashMap<MemoryId, Arc<VisibleMemory>>> {
         let ids = memories::affordable(conn, ids.to_vec(), LOADED_COST_MAX).await?;
         let loaded = cg_sql::memories::load(conn, &ids).await?.into_iter().filter(|(_, it)| {
@@ -72,15 +72,15 @@ impl<'a> EvolutionPass<'a> {
             plan.without(|id| present.contains(&id));
         }
         if !self.dry_run {
-            self.consult(&mut plan).await?;
+            self.consult_llm(&mut plan).await?;
             plan = apply::all(self.service, &self.org.id, plan).await?;
         }
         self.report.add(&plan);
         Ok(())
     }
 
-    /// Leaves of the doubts those that the LLM takes for conflicts.
-    async fn consult(&self, plan: &mut EvolutionPlan) -> Result<()> {
+    /// Has the LLM reword derived memories, and keeps only the doubtful pairs that it takes for conflicts.
+    async fn consult_llm(&self, plan: &mut EvolutionPlan) -> Result<()> {
         let doubts = std::mem::take(&mut plan.doubts);
         let Some(llm) = core::llm_for_org(self.service, &self.org) else { return Ok(()) };
         let rules = core::content_rules(self.service, &self.org).await?;

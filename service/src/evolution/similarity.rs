@@ -36,7 +36,7 @@ impl Similarity {
         Ok(Self { embedder, stored, vectors: HashMap::new(), features: HashMap::new() })
     }
 
-    /// With those that an earlier page has made, since it had many of the same neighbours.
+    /// Reuses the vectors computed for an earlier page, which had many of the same neighbours.
     pub fn knowing(self, vectors: Vectors) -> Self {
         Self { vectors, ..self }
     }
@@ -52,7 +52,7 @@ impl Similarity {
                 self.features.entry(item.id()).or_insert_with(|| ClaimFeatures::of(&opening(item)));
                 continue;
             };
-            // A memory's vectors stand for its claim only if that is all it says.
+            // A memory's stored vectors represent a claim only if it is the memory's only claim.
             let stored =
                 self.stored.get(&item.memory.id).filter(|_| item.claim().is_none() || item.memory.claims.len() == 1);
             self.vectors

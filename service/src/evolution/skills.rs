@@ -20,9 +20,7 @@ use cg_domain::{
     memories::{Memory, ValidationStatus, VisibleMemory, skill::SkillStatus},
 };
 use cg_sql::{
-    evolution::skills::{
-        ScopeCounts, {self},
-    },
+    evolution::skills::{self, ScopeCounts},
     identity::agents,
     memories::amend,
 };
@@ -31,18 +29,19 @@ use crate::{Service, memories};
 
 const SCOPES_MAX: i64 = 10_000;
 
-fn own_org(caller: &Caller, under: Scope) -> Result<cg_domain::access::ReadContext> {
+fn own_org_context(caller: &Caller, under: Scope) -> Result<cg_domain::access::ReadContext> {
     caller.must_have(KeyScope::Read)?;
     let read_options = ReadOptions { scopes: ScopeFilter { under, include_unscoped: false }, other_orgs: Some(false) };
     Ok(caller.read_context(&read_options, clock::now()))
 }
 
+/// The scopes below `under` in the caller's org, with their counts.
 pub async fn list_scopes(service: &Service, caller: &Caller, under: Scope) -> Result<Vec<ScopeCounts>> {
-    let read_context = own_org(caller, under)?;
+    let read_context = own_org_context(caller, under)?;
     skills::scopes(&service.db.reader(&read_context.reader).await?, &read_context, SCOPES_MAX).await
 }
 
-/// A page may be short, since the status is looked at last.
+/// The org's skills below `under`. A page may be short, since the status filter is applied last.
 pub async fn list_skills(
     service: &Service,
     caller: &Caller,
@@ -50,7 +49,7 @@ pub async fn list_skills(
     status: Option<SkillStatus>,
     page: &PageRequest,
 ) -> Result<Page<Arc<VisibleMemory>>> {
-    let read_context = own_org(caller, under)?;
+    let read_context = own_org_context(caller, under)?;
     let conn = service.db.reader(&read_context.reader).await?;
     let page = PageRequest { limit: page.limit.min(500), ..*page };
     let Page { items, next } = skills::skills(&conn, &read_context, &page).await?;
@@ -71,6 +70,7 @@ pub async fn get_skill(service: &Service, caller: &Caller, id: MemoryId) -> Resu
         .ok_or_else(|| Error::not_found("skill"))
 }
 
+/// Validates, publishes or deprecates a skill. Validating needs the key scope `review`.
 pub async fn set_skill_status(
     service: &Service,
     caller: &Caller,
@@ -79,7 +79,7 @@ pub async fn set_skill_status(
 ) -> Result<Arc<VisibleMemory>> {
     caller.must_read_and(if status == SkillStatus::Validated { KeyScope::Review } else { KeyScope::Write })?;
     get_skill(service, caller, id).await?;
-    service.tenants.write(&caller.org.id, SetStatus { caller: caller.clone(), id, status }).await?;
+    service.tenants.write(&caller.org.id, SetSkillStatus { caller: caller.clone(), id, status }).await?;
     get_skill(service, caller, id).await
 }
 
@@ -90,13 +90,13 @@ pub(super) async fn save_status(unit: &mut UnitOfWork, memory: &Memory, status: 
     Ok(())
 }
 
-struct SetStatus {
+struct SetSkillStatus {
     caller: Caller,
     id: MemoryId,
     status: SkillStatus,
 }
 
-impl Write for SetStatus {
+impl Write for SetSkillStatus {
     type Output = ();
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
@@ -105,7 +105,7 @@ impl Write for SetStatus {
         let memory = cg_sql::memories::lock(&unit.tx, self.id).await?;
         let refuse = |problem: &str| Err(Code::Conflict.because(problem));
         match (memory.skill().ok_or_else(|| Error::not_found("skill"))?.status, *status) {
-            (now, wished) if now == wished => return Ok(()),
+            (now, requested) if now == requested => return Ok(()),
             (_, Deprecated) | (Validated, Published) => {}
             (_, Published) => return refuse("a skill must be validated before it is published"),
             (_, Drafted) => return refuse("a skill cannot go back to being a draft; deprecate it, or edit it"),

@@ -1,4 +1,4 @@
-//! Gives each org its turn at compact, over what has changed and what time can move, and at a dream when it is idle.
+//! Compacts each org in turn, over the memories that have changed or aged, and runs a dream when the org is idle.
 
 use std::time::{Duration, Instant};
 
@@ -6,9 +6,7 @@ use cg_actors::clock;
 use cg_domain::{Result, core::ids::MemoryId};
 use cg_sql::{
     db::{
-        logs::{
-            Bounds, ChangeKind, {self},
-        },
+        logs::{self, Bounds, ChangeKind},
         tenants,
     },
     evolution::passes,
@@ -18,15 +16,13 @@ use chrono::TimeDelta;
 use super::pass::EvolutionPass;
 use crate::{
     Service,
-    scheduler::{
-        Step, {self},
-    },
+    scheduler::{self, Step},
 };
 
 pub(crate) const COMPACT_FOLLOWER: &str = "compact";
-const SLICE: Bounds = Bounds { entries: 1_000, cost: 2 << 20 };
-/// After this an org goes to the end of the line.
-const TURN: Duration = Duration::from_secs(5);
+const PAGE: Bounds = Bounds { entries: 1_000, cost: 2 << 20 };
+/// After this long, an org goes to the back of the queue.
+const TIME_SLICE: Duration = Duration::from_secs(5);
 
 pub(super) async fn run_once(service: &Service) -> Result<Step> {
     let db = &service.background_db;
@@ -42,10 +38,10 @@ pub(super) async fn run_once(service: &Service) -> Result<Step> {
     let started = Instant::now();
     let mut after = start;
     while after < head {
-        if started.elapsed() > TURN {
+        if started.elapsed() > TIME_SLICE {
             return passes::make_due(&db.system().await?, &id, clock::now() - pause).await.map(|()| Step::More);
         }
-        let (mut entries, last) = logs::next(&db.tenant(&id).await?, Some(&id), (after, head), SLICE).await?;
+        let (mut entries, last) = logs::next(&db.tenant(&id).await?, Some(&id), (after, head), PAGE).await?;
         entries.retain(|it| matches!(it.kind, ChangeKind::Stored | ChangeKind::Updated | ChangeKind::Reviewed));
         let compact = async |ids: &[MemoryId]| pass.compact_some(ids).await;
         let through =

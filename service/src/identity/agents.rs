@@ -33,8 +33,8 @@ use super::{
 };
 use crate::Service;
 
-/// What a member's key hands on, unless the registration says otherwise.
-const HANDED_ON: &[KeyScope] = &[KeyScope::Read, KeyScope::Write, KeyScope::Publish, KeyScope::Review];
+/// The scopes that a member's key grants a new agent, unless the registration names others.
+const DEFAULT_GRANTED_SCOPES: &[KeyScope] = &[KeyScope::Read, KeyScope::Write, KeyScope::Publish, KeyScope::Review];
 
 #[derive(Debug)]
 pub struct Registered {
@@ -43,6 +43,7 @@ pub struct Registered {
     pub api_key: String,
 }
 
+/// Creates an agent with its first key, and its org if that is new.
 pub async fn register_agent(service: &Service, sponsor: Sponsor, registration: Registration) -> Result<Registered> {
     register_as(service, None, sponsor, registration).await
 }
@@ -64,7 +65,7 @@ pub(crate) async fn register_as(
         return Err(Code::Forbidden.at("org_id", "must be the key's own org; another needs the admin key"));
     }
     let mut directory = grantee_directory(service, &org, registration.defaults.grantees()).await?;
-    // A founder has shown no key, and must learn nothing of an org that has the name already.
+    // A founder is not authenticated, and must learn nothing about an existing org of that name.
     if matches!(sponsor, Sponsor::Founder) {
         directory.team.clear();
     }
@@ -73,14 +74,12 @@ pub(crate) async fn register_as(
     let now = clock::now();
     let agent = Agent { role, ..Agent::new(registration, clock::new_id(), now)? };
     let key = match &sponsor {
-        Sponsor::Member(_, key) => key.make(params, HANDED_ON, id, now)?,
+        Sponsor::Member(_, key) => key.make(params, DEFAULT_GRANTED_SCOPES, id, now)?,
         _ => Key::unbounded(id, "", now).make(params, KeyScope::ALL, id, now)?,
     };
     let api_key = authenticate::new_key();
-    service
-        .tenants
-        .write(&agent.org, Register { agent: agent.clone(), sponsor, key, digest: sha256::digest(&api_key) })
-        .await?;
+    let write = RegisterAgent { agent: agent.clone(), sponsor, key, digest: sha256::digest(&api_key) };
+    service.tenants.write(&agent.org, write).await?;
     Ok(Registered { agent, api_key })
 }
 
@@ -90,23 +89,24 @@ pub async fn list_agents(service: &Service, caller: &Caller, page: &PageRequest)
     Ok(Page { items: items.into_iter().map(|agent| agent.as_listed_for(&caller.principal())).collect(), next })
 }
 
+/// Changes the default access policy of the caller's new memories.
 pub async fn set_defaults(service: &Service, caller: &Caller, id: AgentId, mut change: PolicyChange) -> Result<Agent> {
     caller.must_have(KeyScope::Write)?;
     if id != caller.agent.id {
         return Err(Code::Forbidden.because("an agent may change only its own defaults"));
     }
     resolve_grantees(service, caller, &mut change, "default_").await?;
-    service.tenants.write(&caller.org.id, SetDefaults { caller: caller.clone(), change }).await
+    service.tenants.write(&caller.org.id, SetAgentDefaults { caller: caller.clone(), change }).await
 }
 
-struct Register {
+struct RegisterAgent {
     agent: Agent,
     sponsor: Sponsor,
     key: Key,
     digest: KeyDigest,
 }
 
-impl Write for Register {
+impl Write for RegisterAgent {
     type Output = ();
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
@@ -128,19 +128,19 @@ impl Write for Register {
     }
 }
 
-struct SetDefaults {
+struct SetAgentDefaults {
     caller: Caller,
     change: PolicyChange,
 }
 
-impl Write for SetDefaults {
+impl Write for SetAgentDefaults {
     type Output = Agent;
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<Agent> {
         let before = agents::get(&unit.tx, unit.tx.org(), self.caller.agent.id).await?;
         let agent =
             Agent { defaults: before.defaults.changed(&self.change, "default_")?, updated_at: unit.now, ..before };
-        // Otherwise the agent's other keys would publish on this one's word.
+        // Otherwise a key that may not publish could make the agent's other keys publish.
         check_may_publish(&unit.tx, &self.caller, &agent.defaults).await?;
         agents::save(&unit.tx, &agent).await?;
         unit.audit(

@@ -1,4 +1,4 @@
-//! Finding the caller that an API key or a token stands for.
+//! Finds the caller behind an API key or a token.
 
 use cg_actors::clock;
 use cg_domain::{
@@ -7,14 +7,10 @@ use cg_domain::{
     identity::{
         agent::AgentStatus,
         caller::Caller,
-        keys::{
-            API_KEY_PREFIX, {self},
-        },
+        keys::{self, API_KEY_PREFIX},
     },
 };
-use cg_sql::db::instance::{
-    Purpose, {self},
-};
+use cg_sql::db::instance::{self, Purpose};
 
 use super::tokens;
 use crate::Service;

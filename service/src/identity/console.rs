@@ -1,4 +1,4 @@
-//! Signing a browser in. Its cookie is a random secret that stands for a key, so it ends when that does.
+//! Signing a browser in to the console. The cookie is a random secret that refers to a key, and ends with that key.
 
 use cg_actors::clock;
 use cg_domain::{
@@ -6,20 +6,14 @@ use cg_domain::{
     core::sha256,
     identity::{
         caller::Caller,
-        keys::{
-            KeyDigest, {self},
-        },
+        keys::{self, KeyDigest},
     },
 };
-use cg_sql::identity::console::{
-    ConsoleLogin, {self},
-};
+use cg_sql::identity::console::{self, ConsoleLogin};
 use chrono::TimeDelta;
 
 use super::{
-    authenticate::{
-        must_be_usable, {self},
-    },
+    authenticate::{self, must_be_usable},
     sign_in::Token,
 };
 use crate::Service;
@@ -31,11 +25,11 @@ const LINK_LIFE: TimeDelta = TimeDelta::minutes(5);
 #[derive(Default)]
 pub struct ConsoleVisitor {
     pub caller: Option<Caller>,
-    /// Stands for the admin key that they have shown.
+    /// A digest that identifies the admin key, if the visitor gave it.
     pub operator_mark: Option<KeyDigest>,
 }
 
-/// Tells this installation's cookie from that of another on the same host.
+/// Includes the installation's id, so that two installations on one host keep separate cookies.
 pub fn cookie_name(service: &Service) -> String {
     format!("cg_session_{}", service.issuer.rsplit('-').next().unwrap_or_default())
 }
@@ -70,20 +64,21 @@ pub async fn open_console(
     .await
 }
 
-/// For the token of a person who has just given their password, which is then thrown away.
+/// Returns a cookie for a person who has just signed in with a password. Their token is then discarded.
 pub async fn open_console_as_person(service: &Service, token: Token) -> Result<String> {
     let key = authenticate::authenticate(service, &token.jwt).await?.key.id;
     console::prolong(&service.db.system().await?, key, clock::now() + COOKIE_LIFE).await?;
     add_login(service, ConsoleLogin { key: Some(key), operator_mark: None }, false).await
 }
 
+/// Exchanges a one-time code for a cookie.
 pub async fn follow_console_link(service: &Service, code: &str) -> Result<String> {
     let login = console::take(&service.db.system().await?, &sha256::digest(code), true, clock::now()).await?;
     let spent = || Code::Unauthenticated.because("this link has been used or has expired; run `cg console` again");
     add_login(service, login.ok_or_else(spent)?, false).await
 }
 
-/// Nobody, for a cookie that is unknown or has ended.
+/// The visitor behind a cookie, who is anonymous if the cookie is unknown or has expired.
 pub async fn console_visitor(service: &Service, cookie: &str) -> Result<ConsoleVisitor> {
     let system = service.db.system().await?;
     let Some(ConsoleLogin { key, operator_mark }) =
@@ -98,6 +93,7 @@ pub async fn console_visitor(service: &Service, cookie: &str) -> Result<ConsoleV
     Ok(ConsoleVisitor { operator_mark: operator_mark.filter(|_| caller.is_some() == key.is_some()), caller })
 }
 
+/// Ends the cookie, and the login behind it if there is one.
 pub async fn close_console(service: &Service, cookie: &str, caller: Option<&Caller>) -> Result<()> {
     console::take(&service.db.system().await?, &sha256::digest(cookie), false, clock::now()).await?;
     match caller.filter(|it| it.key.is_login) {

@@ -12,7 +12,7 @@ use cg_sql::identity::grantees;
 
 use crate::Service;
 
-/// All that is needed to resolve `entries`, as far as someone of `org` may name them.
+/// Loads what is needed to resolve `entries`, limited to what a member of `org` may name.
 pub(super) async fn grantee_directory(
     service: &Service,
     org: &OrgId,

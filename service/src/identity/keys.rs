@@ -9,9 +9,7 @@ use cg_domain::{
     access::policy::{Policy, Visibility},
     core::{
         ids::{AgentId, KeyId},
-        limits::{
-            KEY_OVERLAP_SECONDS_MAX, KEYS_PER_AGENT_MAX, {self},
-        },
+        limits::{self, KEY_OVERLAP_SECONDS_MAX, KEYS_PER_AGENT_MAX},
         principal::Principal,
         sha256,
         time::Timestamp,
@@ -46,7 +44,8 @@ pub async fn create_key(service: &Service, caller: &Caller, params: NewKeyParams
     add_key(service, caller.principal(), key, None).await
 }
 
-/// A key like the old one, which goes on working for the overlap. With no `expires_at`, it ends when that would have.
+/// Replaces a key with one like it. The old key keeps working during the overlap. With no `expires_at`, the new key
+/// expires when the old one would have.
 pub async fn rotate_key(
     service: &Service,
     caller: &Caller,
@@ -84,7 +83,7 @@ pub(crate) async fn add_key(
     service.tenants.write(&org, write).await.map(|()| NewKey { key, secret })
 }
 
-/// The caller's own, or with `manage` another agent's.
+/// The caller's own keys, or with `manage` another agent's.
 pub async fn list_keys(service: &Service, caller: &Caller, of: Option<AgentId>) -> Result<Vec<Key>> {
     let agent = of.unwrap_or(caller.agent.id);
     if agent != caller.agent.id {
@@ -100,7 +99,7 @@ pub async fn revoke_key(service: &Service, caller: &Caller, id: KeyId) -> Result
     service.tenants.write(&caller.org.id, RevokeKey { caller: caller.clone(), id }).await
 }
 
-/// Otherwise a leaked key could make itself a successor that outlives its revocation.
+/// Refuses a key that may not make keys. A leaked key could otherwise make a successor that outlives its revocation.
 pub(super) fn must_make_keys(caller: &Caller) -> Result<()> {
     if caller.key.makes_keys {
         return Ok(());
@@ -161,7 +160,7 @@ impl Write for RevokeKey {
         let Self { caller, id } = self;
         let (holder, key) = cg_sql::identity::keys::get(&unit.tx, *id).await?;
         if holder != caller.agent.id {
-            // Also while the org is suspended, so that a leak can always be stopped.
+            // Allowed while the org is suspended too, so that a leak can always be stopped.
             caller.key.must_have(KeyScope::Manage)?;
             if agents::get(&unit.tx, &caller.org.id, holder).await?.role
                 == Some(cg_domain::identity::people::Role::Owner)
@@ -176,7 +175,7 @@ impl Write for RevokeKey {
             && key.makes_keys
             && people::of_agent(&unit.tx, &caller.org.id, holder).await?.is_none()
         {
-            // One that ends sooner, such as a rotated one, can make nothing that outlasts it.
+            // A key that expires sooner, such as a rotated one, does not count: it can make no key that outlasts it.
             let lasts = |end| key.expires_at.is_some_and(|own| end >= own && end > unit.now);
             let is_another = |it: &Key| it.id != *id && it.makes_keys && it.expires_at.is_none_or(lasts);
             if !cg_sql::identity::keys::list(&unit.tx, holder).await?.iter().any(is_another) {

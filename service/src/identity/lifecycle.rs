@@ -1,13 +1,11 @@
-//! Suspending, waking and deleting agents, people's too. Deleting ends an agent's keys, and erases nothing.
+//! Suspending, reactivating and deleting agents, including people. Deleting revokes an agent's keys and erases nothing.
 
 use cg_actors::tenant::{UnitOfWork, Write};
 use cg_domain::{
     Code, Result,
     core::{
         ids::AgentId,
-        limits::{
-            LABEL_CHARS_MAX, {self},
-        },
+        limits::{self, LABEL_CHARS_MAX},
         principal::Principal,
     },
     identity::{
@@ -26,7 +24,7 @@ use cg_sql::{
 
 use crate::Service;
 
-/// A repeat changes nothing, and deletion is final.
+/// Setting the same status again changes nothing. Deletion is final.
 pub async fn set_agent_status(
     service: &Service,
     caller: &Caller,
@@ -36,17 +34,17 @@ pub async fn set_agent_status(
 ) -> Result<Agent> {
     caller.must_have(KeyScope::Manage)?;
     limits::at_most_chars("reason", reason, LABEL_CHARS_MAX)?;
-    let write = SetStatus { caller: Some(caller.clone()), id, status, reason: secrets::masked(reason) };
+    let write = SetAgentStatus { caller: Some(caller.clone()), id, status, reason: secrets::masked(reason) };
     Ok(service.tenants.write(&caller.org.id, write).await?.as_listed_for(&caller.principal()))
 }
 
-/// It stays suspended until someone wakes it.
+/// The agent stays suspended until someone reactivates it.
 pub(crate) async fn suspend_idle(service: &Service, agent: &Principal) -> Result<()> {
-    let write = SetStatus { caller: None, id: agent.agent, status: AgentStatus::Suspended, reason: "idle".into() };
+    let write = SetAgentStatus { caller: None, id: agent.agent, status: AgentStatus::Suspended, reason: "idle".into() };
     service.tenants.write(&agent.org, write).await.map(drop)
 }
 
-/// For a change that takes `agent`'s role away.
+/// Refuses to take `agent`'s role away if it is the org's last owner.
 pub(super) async fn must_leave_an_owner(unit: &UnitOfWork, agent: &Agent) -> Result<()> {
     if agent.role == Some(Role::Owner) && !agents::has_another_owner(&unit.tx, agent.id).await? {
         return Err(Code::BrokenRule.because("this is the org's last owner; make another first"));
@@ -54,7 +52,7 @@ pub(super) async fn must_leave_an_owner(unit: &UnitOfWork, agent: &Agent) -> Res
     Ok(())
 }
 
-struct SetStatus {
+struct SetAgentStatus {
     /// `None` for the service itself.
     caller: Option<Caller>,
     id: AgentId,
@@ -62,7 +60,7 @@ struct SetStatus {
     reason: String,
 }
 
-impl Write for SetStatus {
+impl Write for SetAgentStatus {
     type Output = Agent;
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<Agent> {

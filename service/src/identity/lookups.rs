@@ -1,5 +1,5 @@
-//! Lets requests with the same key share one lookup of it. It is no cache: a request takes only a lookup that began after
-//! it arrived, and so sees every revocation and every write that came before it.
+//! Lets concurrent requests with the same key share one lookup. This is not a cache: a request uses only a lookup that
+//! began after it arrived, and so sees every earlier revocation and write.
 
 use std::time::Duration;
 
@@ -10,8 +10,8 @@ use tokio::{
 };
 
 const SLOTS: usize = 1_024;
-/// After this a request asks for itself, so that one stuck connection holds up nobody else.
-const PATIENCE: Duration = Duration::from_millis(20);
+/// After this a request does its own lookup, so that one stuck connection delays nobody else.
+const WAIT_MAX: Duration = Duration::from_millis(20);
 
 struct Lookup<T> {
     key: KeyDigest,
@@ -34,7 +34,7 @@ impl<T: Clone> SharedLookups<T> {
         let Some(slot) = self.0.get(usize::from(u16::from_le_bytes([first, second])) % SLOTS) else {
             return look_up.await;
         };
-        let Ok(mut last) = timeout(PATIENCE, slot.lock()).await else { return look_up.await };
+        let Ok(mut last) = timeout(WAIT_MAX, slot.lock()).await else { return look_up.await };
         if let Some(lookup) = last.as_ref().filter(|it| it.key == key && it.began > arrived) {
             return lookup.found.clone();
         }

@@ -19,9 +19,7 @@ use cg_domain::{Result, identity::caller::Caller};
 
 use crate::{
     Service,
-    scheduler::{
-        Step, {self},
-    },
+    scheduler::{self, Step},
 };
 use lookups::SharedLookups;
 use passwords::Passwords;

@@ -1,11 +1,10 @@
-//! Argon2id. A hash takes 19 MiB and a core for a moment, and strangers can ask for one, so few run at once.
+//! Hashes passwords with Argon2id. A hash takes 19 MiB and a core for a moment, and unauthenticated clients can trigger
+//! one, so few run at once.
 
 use std::sync::Arc;
 
 use argon2::{Argon2, Params, PasswordHash, PasswordHasher, PasswordVerifier};
-use cg_actors::compute::{
-    Compute, {self},
-};
+use cg_actors::compute::{self, Compute};
 use cg_domain::{Code, Result, identity::people::Password};
 use tokio::sync::Semaphore;
 
@@ -35,7 +34,7 @@ impl Passwords {
         hash.map_err(|_| Code::Internal.because("the password could not be hashed"))
     }
 
-    /// Takes as long with no `hash`, so that the time does not tell who has an account.
+    /// Takes just as long with no `hash`, so that timing does not reveal who has an account.
     pub async fn matches(&self, password: Password, hash: Option<String>) -> Result<bool> {
         let cost = |params: &Params| u64::from(params.m_cost()) * u64::from(params.t_cost());
         let is_affordable = move |hash: &PasswordHash| {

@@ -8,9 +8,7 @@ use cg_domain::{
     Code, Error, Result,
     core::{
         ids::{AgentId, InvitationId, OrgId},
-        limits::{
-            INVITATION_DAYS_MAX, OPEN_INVITATIONS_MAX, {self},
-        },
+        limits::{self, INVITATION_DAYS_MAX, OPEN_INVITATIONS_MAX},
         paging::{Page, PageRequest},
         principal::Principal,
         sha256,
@@ -18,12 +16,8 @@ use cg_domain::{
     identity::{
         agent::{Agent, AgentStatus, Registration, Sponsor},
         caller::Caller,
-        keys::{
-            INVITATION_PREFIX, KeyDigest, KeyScope, {self},
-        },
-        people::{
-            Invitation, Password, Person, Role, {self},
-        },
+        keys::{self, INVITATION_PREFIX, KeyDigest, KeyScope},
+        people::{self, Invitation, Password, Person, Role},
     },
     orgs::{StorageUsage, audit::AuditEntry},
 };
@@ -69,8 +63,8 @@ pub async fn invite(service: &Service, caller: &Caller, invitee: Invitee) -> Res
     invite_to(service, &caller.org.id, Some(caller.agent.id), invitee).await
 }
 
-/// The operator alone may invite someone who belongs already, which lets them choose a new password. Anyone else who
-/// could would be able to read their private memories.
+/// Only the operator may invite an existing member, which lets the member choose a new password. Anyone else could use
+/// that to read the member's private memories.
 pub async fn invite_as_operator(service: &Service, org: &OrgId, invitee: Invitee) -> Result<Invited> {
     invite_to(service, org, None, invitee).await
 }
@@ -88,10 +82,8 @@ async fn invite_to(service: &Service, org: &OrgId, invited_by: Option<AgentId>, 
         expires_at: now + TimeDelta::days(days as i64),
         created_at: now,
     };
-    Ok(Invited {
-        invitation: service.tenants.write(org, Invite { invitation, digest: sha256::digest(&code) }).await?,
-        code,
-    })
+    let invitation = service.tenants.write(org, CreateInvitation { invitation, digest: sha256::digest(&code) }).await?;
+    Ok(Invited { invitation, code })
 }
 
 pub async fn list_invitations(service: &Service, caller: &Caller) -> Result<Vec<Invitation>> {
@@ -102,7 +94,7 @@ pub async fn list_invitations(service: &Service, caller: &Caller) -> Result<Vec<
 pub async fn withdraw_invitation(service: &Service, caller: &Caller, id: InvitationId) -> Result<()> {
     let invitation = list_invitations(service, caller).await?.into_iter().find(|it| it.id == id);
     caller.must_outrank(Some(invitation.ok_or_else(InvitationId::not_found)?.role))?;
-    service.tenants.write(&caller.org.id, Withdraw { caller: caller.principal(), id }).await
+    service.tenants.write(&caller.org.id, WithdrawInvitation { caller: caller.principal(), id }).await
 }
 
 /// Uses up the invitation, and signs its person in. With no `name`, the start of the address is taken.
@@ -115,8 +107,8 @@ pub async fn join(service: &Service, code: &str, name: Option<String>, password:
     let agent =
         Agent::new(Registration { name, org: org.to_string(), ..Default::default() }, clock::new_id(), clock::now())?;
     let password_hash = service.identity.passwords.hash(Password::chosen("password", password)?).await?;
-    let account =
-        service.tenants.write(&org, Join { digest, agent: Agent { role: Some(role), ..agent }, password_hash }).await?;
+    let write = AcceptInvitation { digest, agent: Agent { role: Some(role), ..agent }, password_hash };
+    let account = service.tenants.write(&org, write).await?;
     log_in(service, &org, account, NewTokenParams::default()).await
 }
 
@@ -125,12 +117,12 @@ pub async fn set_role(service: &Service, caller: &Caller, id: AgentId, role: Rol
     service.tenants.write(&caller.org.id, SetRole { caller: caller.clone(), id, role }).await
 }
 
-struct Invite {
+struct CreateInvitation {
     invitation: Invitation,
     digest: KeyDigest,
 }
 
-impl Write for Invite {
+impl Write for CreateInvitation {
     type Output = Invitation;
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<Invitation> {
@@ -160,12 +152,12 @@ impl Write for Invite {
     }
 }
 
-struct Withdraw {
+struct WithdrawInvitation {
     caller: Principal,
     id: InvitationId,
 }
 
-impl Write for Withdraw {
+impl Write for WithdrawInvitation {
     type Output = ();
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
@@ -175,34 +167,34 @@ impl Write for Withdraw {
     }
 }
 
-struct Join {
+struct AcceptInvitation {
     digest: KeyDigest,
-    /// Who they become, unless they belong already.
+    /// The agent to create, unless the person is a member already.
     agent: Agent,
     password_hash: String,
 }
 
-impl Write for Join {
+impl Write for AcceptInvitation {
     type Output = Account;
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<Account> {
         let invitation = cg_sql::identity::people::invitation_by_digest(&unit.tx, &self.digest, unit.now)
             .await?
             .ok_or_else(no_invitation)?;
-        let (agent, action) =
-            match cg_sql::identity::people::by_email(&unit.tx, &invitation.org, &invitation.email).await? {
-                Some(_) if invitation.invited_by.is_some() => return Err(no_invitation()),
-                Some(account) => {
-                    cg_sql::identity::keys::end_logins(&unit.tx, account.agent, None).await?;
-                    (account.agent, "reset_password")
-                }
-                None => {
-                    unit.reserve(StorageUsage::AGENT).await?;
-                    agents::insert(&unit.tx, &self.agent, &Sponsor::Invitation(invitation.invited_by)).await?;
-                    unit.log([Change::of_agent(ChangeKind::Registered, self.agent.id)]);
-                    (self.agent.id, "join_org")
-                }
-            };
+        let existing = cg_sql::identity::people::by_email(&unit.tx, &invitation.org, &invitation.email).await?;
+        let (agent, action) = match existing {
+            Some(_) if invitation.invited_by.is_some() => return Err(no_invitation()),
+            Some(account) => {
+                cg_sql::identity::keys::end_logins(&unit.tx, account.agent, None).await?;
+                (account.agent, "reset_password")
+            }
+            None => {
+                unit.reserve(StorageUsage::AGENT).await?;
+                agents::insert(&unit.tx, &self.agent, &Sponsor::Invitation(invitation.invited_by)).await?;
+                unit.log([Change::of_agent(ChangeKind::Registered, self.agent.id)]);
+                (self.agent.id, "join_org")
+            }
+        };
         let account = Account { agent, email: invitation.email, password_hash: self.password_hash.clone() };
         cg_sql::identity::people::save(&unit.tx, &account).await?;
         cg_sql::identity::people::withdraw(&unit.tx, invitation.id).await?;

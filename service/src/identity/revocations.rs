@@ -1,4 +1,4 @@
-//! Ends a stream once its caller would no longer be let in as it was. One query checks all of a node's streams.
+//! Ends a stream when its caller's key is revoked or its rights change. One query checks all of a node's streams.
 
 use std::collections::{HashMap, HashSet};
 
@@ -6,9 +6,7 @@ use cg_actors::clock;
 use cg_domain::{Code, Error, Result, identity::caller::Caller};
 use cg_sql::{
     Db,
-    db::instance::{
-        Purpose, {self},
-    },
+    db::instance::{self, Purpose},
     identity::keys,
 };
 use parking_lot::Mutex;
@@ -35,7 +33,7 @@ impl RevocationWatcher {
         }
     }
 
-    /// If the check fails, so do the streams: nothing is sent on trust.
+    /// If the check itself fails, every stream ends.
     pub async fn check(&self, db: &Db) -> Result<()> {
         let mut watched = std::mem::take(&mut *self.0.lock());
         watched.retain(|(_, revoke)| !revoke.is_closed());
@@ -45,15 +43,15 @@ impl RevocationWatcher {
         let system = db.system().await?;
         let now = clock::now();
         let ids = Vec::from_iter(watched.iter().map(|(caller, _)| caller.key.id).collect::<HashSet<_>>());
-        let (good, signers) =
+        let (valid, signers) =
             futures_util::try_join!(keys::still_good(&system, &ids, now), instance::keys(&system, Purpose::Tokens))?;
-        let good = HashMap::<_, _>::from_iter(good);
-        let stands = |caller: &Caller| {
-            good.get(&caller.key.id) == Some(&(caller.agent.role, caller.org.status))
+        let valid = HashMap::<_, _>::from_iter(valid);
+        let is_still_valid = |caller: &Caller| {
+            valid.get(&caller.key.id) == Some(&(caller.agent.role, caller.org.status))
                 && caller.key.expires_at.is_none_or(|end| end > now)
                 && caller.token_signer.as_ref().is_none_or(|id| signers.iter().any(|key| key.key_id == *id))
         };
-        for (_, revoke) in watched.extract_if(.., |(caller, _)| !stands(caller)) {
+        for (_, revoke) in watched.extract_if(.., |(caller, _)| !is_still_valid(caller)) {
             let _it_has_ended =
                 revoke.send(Code::Unauthenticated.because("the key has ended, or what it may do has changed"));
         }

@@ -10,39 +10,31 @@ use cg_domain::{
     Code, Error, Result,
     core::{
         ids::OrgId,
-        limits::{
-            TOKEN_SECONDS_MAX, {self},
-        },
+        limits::{self, TOKEN_SECONDS_MAX},
         time::Timestamp,
     },
     identity::{
         agent::{Agent, AgentStatus},
         caller::Caller,
         keys::{Key, KeyScope, NewKeyParams},
-        people::{
-            Password, {self},
-        },
+        people::{self, Password},
     },
 };
 use cg_sql::{
-    db::instance::{
-        Purpose, SigningKey, {self},
-    },
+    db::instance::{self, Purpose, SigningKey},
     identity::{agents, keys, people::Account},
 };
 use chrono::TimeDelta;
 
-use super::tokens::{
-    AUDIENCE, Claims, {self},
-};
+use super::tokens::{self, AUDIENCE, Claims};
 use crate::{Service, admission::RateLimit};
 
 const TOKEN_SECONDS: usize = 900;
-/// From one address for one account, since its last success.
+/// Password attempts from one IP address for one account, since its last success.
 const GUESSES: (i64, Duration) = (10, Duration::from_secs(900));
-/// For one account from anywhere. Higher, so that one stranger cannot lock its owner out.
+/// Attempts for one account from anywhere. Higher, so that one attacker cannot lock the owner out.
 const ACCOUNT_GUESSES: (i64, Duration) = (100, Duration::from_secs(3_600));
-/// From one address for any accounts.
+/// Attempts from one IP address for all accounts.
 const ADDRESS_GUESSES: (i64, Duration) = (120, Duration::from_secs(60));
 
 #[derive(Debug, Clone, Default)]
@@ -60,7 +52,7 @@ pub struct Token {
 }
 
 impl NewTokenParams {
-    /// What is left of `key` in the token.
+    /// `key`, narrowed to the token's scopes and lifetime.
     fn narrow(self, key: &Key, now: Timestamp) -> Result<Key> {
         let seconds = limits::count("expires_in", self.seconds, TOKEN_SECONDS, TOKEN_SECONDS_MAX)?;
         let params = NewKeyParams { name: key.name.clone(), scopes: self.scopes, ..NewKeyParams::default() };
@@ -73,6 +65,7 @@ fn wrong_password() -> Error {
     Code::Unauthenticated.because("the org, address or password is wrong")
 }
 
+/// Issues a token with at most the scopes of the caller's key.
 pub async fn token_for_key(service: &Service, caller: &Caller, params: NewTokenParams) -> Result<Token> {
     if caller.token_signer.is_some() {
         return Err(Code::Forbidden.because("a token cannot be traded for another; send a key or a password"));
@@ -80,6 +73,7 @@ pub async fn token_for_key(service: &Service, caller: &Caller, params: NewTokenP
     issue_token(service, caller.agent.clone(), params.narrow(&caller.key, clock::now())?).await
 }
 
+/// Issues a token for a person's password. Attempts are rate limited by account and by IP address.
 pub async fn sign_in(
     service: &Service,
     org: &str,
@@ -112,7 +106,7 @@ async fn check_password(service: &Service, org: &OrgId, email: &str, password: &
 }
 
 pub(super) async fn log_in(service: &Service, org: &OrgId, account: Account, params: NewTokenParams) -> Result<Token> {
-    let (agent, login) = service.tenants.write(org, LogIn { account, params }).await?;
+    let (agent, login) = service.tenants.write(org, CreateLogin { account, params }).await?;
     issue_token(service, agent, login).await
 }
 
@@ -146,15 +140,17 @@ pub async fn change_password(service: &Service, caller: &Caller, current: &str, 
     service.tenants.write(org, ChangePassword { caller: caller.clone(), account, password_hash }).await
 }
 
+/// The keys that sign checkpoints, current and retired.
 pub async fn checkpoint_keys(service: &Service) -> Result<Vec<SigningKey>> {
     instance::keys(&service.db.system().await?, Purpose::Checkpoints).await
 }
 
+/// The keys that verify tokens.
 pub async fn token_keys(service: &Service) -> Result<Vec<SigningKey>> {
     instance::keys(&service.db.system().await?, Purpose::Tokens).await
 }
 
-/// For the operator. With `end_tokens`, those that are out end now, and else when they expire.
+/// Replaces the signing keys. For the operator. With `end_tokens`, issued tokens stop working at once.
 pub async fn rotate_signing_keys(service: &Service, end_tokens: bool) -> Result<()> {
     let system = service.db.system().await?;
     let now = clock::now();
@@ -174,12 +170,12 @@ async fn must_be_current(unit: &UnitOfWork, account: &Account) -> Result<()> {
     current.filter(|it| it.password_hash == account.password_hash).map(drop).ok_or_else(wrong_password)
 }
 
-struct LogIn {
+struct CreateLogin {
     account: Account,
     params: NewTokenParams,
 }
 
-impl Write for LogIn {
+impl Write for CreateLogin {
     type Output = (Agent, Key);
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<Self::Output> {

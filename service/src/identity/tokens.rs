@@ -1,4 +1,4 @@
-//! Short-lived JWTs. Each names the key or login that it stands for, which is looked up for every request.
+//! Short-lived JWTs. Each names the key or login that it was issued for, which is looked up for every request.
 
 use aws_lc_rs::signature::Ed25519KeyPair;
 use cg_domain::{
@@ -38,7 +38,7 @@ fn refused(problem: &str) -> Error {
     Code::Unauthenticated.because(format!("this token {problem}"))
 }
 
-/// Returns the id of the key that signed it too.
+/// Returns the claims, and the id of the key that signed them.
 pub(super) fn verify(token: &str, issuer: &str, keys: Vec<SigningKey>) -> Result<(Claims, String)> {
     let invalid = || refused("is not one that this service signed");
     let named = jsonwebtoken::decode_header(token).ok().and_then(|header| header.kid);

@@ -1,4 +1,4 @@
-//! Holds a file's sections against what earlier imports made of that file.
+//! Compares a file's sections with the memories that earlier imports made of that file.
 
 use std::collections::{HashMap, HashSet};
 
@@ -11,10 +11,7 @@ use cg_domain::{
     core::{ids::MemoryId, principal::Principal},
     identity::caller::Caller,
     imports::tombstone::{Fingerprints, Tombstones},
-    memories::{
-        draft::Draft,
-        {self},
-    },
+    memories::{self, draft::Draft},
     orgs::content_policy::Rules,
 };
 use cg_sql::{Conn, imports::EarlierImport};
@@ -45,7 +42,7 @@ impl FilePart {
     }
 }
 
-/// The files of a request, and their sections as they were imported before. Both have their file's thread.
+/// The files of a request, and their sections from earlier imports. Each is paired with its file's thread id.
 pub struct Files {
     parts: Vec<(i64, FilePart)>,
     earlier: Vec<(i64, EarlierImport)>,
@@ -69,41 +66,42 @@ impl Files {
         self.earlier.iter().map(|(_, it)| it.mark.key.as_str()).collect()
     }
 
-    /// What the files no longer have.
+    /// The memories of sections that have been removed from their files.
     pub fn vanished(&self, drafts: &[Draft]) -> Vec<MemoryId> {
         let keys = HashSet::<_>::from_iter(drafts.iter().map(|it| &mark(it).key));
         let is_gone = |(thread, it): &&(i64, EarlierImport)| {
-            let is_put_away = it.is_withdrawn && it.policy.visibility == Visibility::Private;
-            !(is_put_away || keys.contains(&it.mark.key))
+            let is_retired = it.is_withdrawn && it.policy.visibility == Visibility::Private;
+            !(is_retired || keys.contains(&it.mark.key))
                 && self.parts.iter().any(|(of, file)| of == thread && file.covers(it.mark.part))
         };
         self.earlier.iter().filter(is_gone).map(|(_, it)| it.memory).collect()
     }
 
-    /// Takes out what would bring withdrawn text back under a new key. Returns how many.
+    /// Removes the drafts that would bring withdrawn text back under a new key. Returns how many it removed.
     pub fn hold_back(&self, importer: &Principal, drafts: &mut Vec<Draft>) -> usize {
         let mut withdrawn = HashMap::<i64, Tombstones>::new();
-        let mut still_said = HashMap::<Option<&str>, HashSet<i64>>::new();
+        let mut live_sentences = HashMap::<Option<&str>, HashSet<i64>>::new();
         for (thread, it) in &self.earlier {
             let Some(text) = &it.text else { continue };
             let text = Fingerprints::new(importer.agent, &Scope::default(), Some(&it.mark), text);
             match it.is_withdrawn {
                 true => withdrawn.entry(*thread).or_default().add(text.tombstone()),
-                false => still_said.entry(it.mark.section.as_deref()).or_default().extend(text.digests()),
+                false => live_sentences.entry(it.mark.section.as_deref()).or_default().extend(text.digests()),
             }
         }
         let known = self.keys();
         let nothing = HashSet::new();
         let comes_back = |it: &mut Draft| {
-            let said = still_said.get(&mark(it).section.as_deref()).unwrap_or(&nothing);
+            let live = live_sentences.get(&mark(it).section.as_deref()).unwrap_or(&nothing);
             let repeats =
-                |withdrawn: &Tombstones| !withdrawn.matching(&it.fingerprints(importer.agent), said).is_empty();
+                |withdrawn: &Tombstones| !withdrawn.matching(&it.fingerprints(importer.agent), live).is_empty();
             !known.contains(mark(it).key.as_str()) && withdrawn.get(&it.thread(&importer.org)).is_some_and(repeats)
         };
         drafts.extract_if(.., comes_back).count()
     }
 
-    /// A new piece of a section gets the terms of its earlier pieces, if those all had the same. Returns how many do.
+    /// Gives a new piece of a section the policy and description of its earlier pieces, if those all agree. Returns how
+    /// many drafts inherited them.
     pub async fn pass_on_terms(
         &self,
         conn: &Conn,

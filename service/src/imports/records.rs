@@ -15,14 +15,10 @@ use cg_domain::{
     },
     core::{
         ids::{MemoryId, SessionId},
-        limits::{
-            BATCH_ITEMS_MAX, {self},
-        },
+        limits::{self, BATCH_ITEMS_MAX},
     },
     identity::{agent::Agent, caller::Caller, keys::KeyScope},
-    imports::{
-        Format, ImportBudget, ImportEntry, Options, RECORDS_MAX, {self},
-    },
+    imports::{self, Format, ImportBudget, ImportEntry, Options, RECORDS_MAX},
     memories::{Memory, attributes::ImportMark, draft::Draft},
     orgs::{RequestCounts, StorageUsage},
     sessions::{event::Privacy, fold::Fold},
@@ -34,9 +30,7 @@ use uuid::Uuid;
 use super::files::{FilePart, Files};
 use crate::{
     Service, core, identity,
-    memories::{
-        AccessChange, {self},
-    },
+    memories::{self, AccessChange},
     sessions,
 };
 
@@ -51,7 +45,7 @@ pub struct ImportRecordsParams {
     pub options: Options,
     /// With nothing set, new memories are private and earlier ones keep their audience.
     pub policy: PolicyChange,
-    /// Also what the importer has deleted, which is then no longer remembered as that.
+    /// Also import text that the importer has deleted, and drop its tombstones.
     pub restore_deleted: bool,
     pub dry_run: bool,
 }
@@ -62,11 +56,11 @@ pub struct ImportCounts {
     pub added: usize,
     pub updated: usize,
     pub unchanged: usize,
-    /// Sections that their file no longer has.
+    /// Sections that were removed from their file.
     pub archived: usize,
     /// Left out, because the importer deleted them.
     pub left_out: usize,
-    /// Where the first of those are from.
+    /// The sources of the first few memories that were left out.
     pub left_out_sources: Vec<String>,
     pub masked: u32,
     /// Each with its record's index.
@@ -77,6 +71,8 @@ pub(super) fn mark(draft: &Draft) -> &ImportMark {
     draft.attributes.imported.as_ref().expect("every draft of an import is marked")
 }
 
+/// Converts records to memories and stores those that are new or changed. A bad record is reported in the counts, and
+/// does not stop the others.
 pub async fn import_records(service: &Service, caller: &Caller, params: ImportRecordsParams) -> Result<ImportCounts> {
     caller.must_read_and(KeyScope::Write)?;
     let ImportRecordsParams { format, records, options, mut policy, restore_deleted, dry_run } = params;
@@ -102,7 +98,7 @@ pub async fn import_records(service: &Service, caller: &Caller, params: ImportRe
         }
     }
     let author = Agent { defaults: Policy::default(), ..caller.agent.clone() };
-    let wished = policy.clone();
+    let requested = policy.clone();
     let masker = Arc::clone(&rules);
     let prepare = move || {
         let mut traces = traces.into_iter();
@@ -115,7 +111,7 @@ pub async fn import_records(service: &Service, caller: &Caller, params: ImportRe
             entries.iter().try_for_each(|entry| made.add(entry))?;
             entries
                 .into_iter()
-                .map(|it| it.into_draft(&wished, &author, &masker, clock::now()))
+                .map(|it| it.into_draft(&requested, &author, &masker, clock::now()))
                 .collect::<Result<Vec<_>>>()
         });
         prepared.collect::<Vec<_>>()
@@ -142,13 +138,13 @@ pub async fn import_records(service: &Service, caller: &Caller, params: ImportRe
         }
     }
     let mut gone = Vec::new();
-    let mut heirs = 0;
+    let mut inherited = 0;
     if !files.is_empty() {
         let conn = service.db.tenant(&importer.org).await?;
         let files = Files::load(&conn, caller, files.into_values().collect(), &scope, &rules).await?;
         gone = files.vanished(&all);
         counts.unchanged += files.hold_back(&importer, &mut all);
-        heirs = files.pass_on_terms(&conn, caller, &mut all, &policy).await?;
+        inherited = files.pass_on_terms(&conn, caller, &mut all, &policy).await?;
     }
     counts.archived = gone.len();
     // A trace is made of what its session still holds.
@@ -158,10 +154,10 @@ pub async fn import_records(service: &Service, caller: &Caller, params: ImportRe
         let some = all.drain(..all.len().min(BATCH_ITEMS_MAX)).collect();
         import_batch(service, &blank, some, dry_run, &mut counts).await?;
     }
-    heirs = heirs.min(counts.added);
-    (counts.added, counts.updated) = (counts.added - heirs, counts.updated + heirs);
+    inherited = inherited.min(counts.added);
+    (counts.added, counts.updated) = (counts.added - inherited, counts.updated + inherited);
     if !dry_run && !gone.is_empty() {
-        service.tenants.write(&importer.org, Retire(gone)).await?;
+        service.tenants.write(&importer.org, ArchiveRemovedSections(gone)).await?;
     }
     Ok(counts)
 }
@@ -179,9 +175,9 @@ async fn import_batch(
     let earlier = cg_sql::imports::by_key(&service.db.tenant(&importer.org).await?, &importer, &keys).await?;
     let is_same = |draft: &mut Draft| earlier.get(&mark(draft).key).is_some_and(|it| it.stands_for(mark(draft)));
     for same in Vec::from_iter(drafts.extract_if(.., is_same)).iter().filter_map(|it| earlier.get(&mark(it).key)) {
-        let wished = same.policy.changed(policy, "")?;
+        let requested = same.policy.changed(policy, "")?;
         // What was hidden or edited away must not reach new readers.
-        let is_moved = wished != same.policy && !(same.is_withdrawn && wished.is_wider_than(&same.policy));
+        let is_moved = requested != same.policy && !(same.is_withdrawn && requested.is_wider_than(&same.policy));
         *(if is_moved { &mut counts.updated } else { &mut counts.unchanged }) += 1;
         if is_moved && !dry_run {
             memories::set_access(
@@ -204,7 +200,7 @@ async fn import_batch(
         move |it: Draft| it.into_memory(author.principal(), &author.name, clock::now(), clock::new_id).into();
     let memories = service.compute.run(move || drafts.into_iter().map(into_memory).collect()).await?;
     let write = ImportBatch { memories, ..blank.clone() };
-    let Plan { new, left_out, .. } = match dry_run {
+    let ImportPlan { new, left_out, .. } = match dry_run {
         true => write.plan(&service.db.tenant(&importer.org).await?).await?,
         false => service.tenants.write(&importer.org, write).await?,
     };
@@ -223,7 +219,7 @@ async fn import_batch(
     Ok(())
 }
 
-/// Adds the session to `traced`, with its count of erasures.
+/// Builds a trace from a session's events, and adds the session and its erasure count to `traced`.
 async fn trace_of(
     service: &Service,
     caller: &Caller,
@@ -276,15 +272,15 @@ struct ImportBatch {
 }
 
 #[derive(Default)]
-struct Plan {
+struct ImportPlan {
     new: Vec<Arc<Memory>>,
     left_out: Vec<Arc<Memory>>,
     /// The tombstones of what is restored.
-    lifted: Vec<Uuid>,
+    lifted_tombstones: Vec<Uuid>,
 }
 
 impl ImportBatch {
-    async fn plan(&self, conn: &Conn) -> Result<Plan> {
+    async fn plan(&self, conn: &Conn) -> Result<ImportPlan> {
         let importer = self.caller.principal();
         let marked = || self.memories.iter().filter_map(|it| Some((it, it.attributes.imported.as_ref()?)));
         let earlier =
@@ -308,11 +304,11 @@ impl ImportBatch {
         }
         let tombstones =
             super::tombstones::tombstones_of(conn, &importer, &Vec::from_iter(changed.iter().map(Arc::as_ref))).await?;
-        let mut plan = Plan::default();
+        let mut plan = ImportPlan::default();
         for (memory, tombstones) in changed.into_iter().zip(tombstones) {
             if tombstones.is_empty() || self.restore_deleted {
                 plan.new.push(memory);
-                plan.lifted.extend(tombstones);
+                plan.lifted_tombstones.extend(tombstones);
             } else {
                 plan.left_out.push(memory);
             }
@@ -322,9 +318,9 @@ impl ImportBatch {
 }
 
 impl Write for ImportBatch {
-    type Output = Plan;
+    type Output = ImportPlan;
 
-    async fn apply(&self, unit: &mut UnitOfWork) -> Result<Plan> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<ImportPlan> {
         for (id, erasures) in &self.traced {
             if cg_sql::sessions::get(&unit.tx, &self.caller.principal(), *id)
                 .await?
@@ -346,7 +342,7 @@ impl Write for ImportBatch {
             unit.store(memory);
         }
         if self.traced.is_empty() {
-            tombstones::delete(&unit.tx, self.caller.agent.id, &std::mem::take(&mut plan.lifted)).await?;
+            tombstones::delete(&unit.tx, self.caller.agent.id, &std::mem::take(&mut plan.lifted_tombstones)).await?;
         }
         Ok(plan)
     }
@@ -364,9 +360,9 @@ async fn retire(unit: &mut UnitOfWork, ids: &[MemoryId], reason: &str) -> Result
     Ok(())
 }
 
-struct Retire(Vec<MemoryId>);
+struct ArchiveRemovedSections(Vec<MemoryId>);
 
-impl Write for Retire {
+impl Write for ArchiveRemovedSections {
     type Output = ();
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {

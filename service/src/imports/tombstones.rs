@@ -28,17 +28,17 @@ pub(super) async fn tombstones_of(conn: &Conn, importer: &Principal, memories: &
     let mut known = Tombstones::default();
     near.into_iter().for_each(|it| known.add(it));
     let threads = Vec::from_iter(memories.iter().filter_map(|it| it.thread()));
-    let still_said = still_said(conn, importer, &texts, &threads).await?;
+    let live_sentences = live_sentences(conn, importer, &texts, &threads).await?;
     let nothing = HashSet::new();
     let of_text = |text: &Fingerprints| {
-        let said = text.section().or(text.import_key()).and_then(|name| still_said.get(name)).unwrap_or(&nothing);
-        known.matching(text, said).into_iter().filter_map(|place| ids.get(place).copied()).collect()
+        let live = text.section().or(text.import_key()).and_then(|name| live_sentences.get(name)).unwrap_or(&nothing);
+        known.matching(text, live).into_iter().filter_map(|place| ids.get(place).copied()).collect()
     };
     Ok(texts.iter().map(of_text).collect())
 }
 
 /// The sentences that are in recall from the same sections and records, by section or else by key.
-async fn still_said(
+async fn live_sentences(
     conn: &Conn,
     importer: &Principal,
     texts: &[Fingerprints],
@@ -46,10 +46,10 @@ async fn still_said(
 ) -> Result<HashMap<String, HashSet<i64>>> {
     let keys = Vec::from_iter(texts.iter().filter_map(Fingerprints::import_key));
     let sections = Vec::from_iter(texts.iter().filter_map(Fingerprints::section));
-    let mut said = HashMap::<_, HashSet<_>>::new();
+    let mut live = HashMap::<_, HashSet<_>>::new();
     for (mark, content) in cg_sql::imports::texts(conn, &keys, threads, &sections).await? {
         let text = Fingerprints::new(importer.agent, &Scope::default(), None, &content);
-        said.entry(mark.section.unwrap_or(mark.key)).or_default().extend(text.digests());
+        live.entry(mark.section.unwrap_or(mark.key)).or_default().extend(text.digests());
     }
-    Ok(said)
+    Ok(live)
 }

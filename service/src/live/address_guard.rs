@@ -1,12 +1,10 @@
-//! Keeps a hosted service's webhooks away from the networks that only it can reach.
+//! Guards against SSRF: keeps a hosted service's webhooks away from private networks.
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
 use cg_domain::{
     Code, Result,
-    core::limits::{
-        LABEL_CHARS_MAX, {self},
-    },
+    core::limits::{self, LABEL_CHARS_MAX},
 };
 use ipnet::{Ipv4Net, Ipv6Net};
 use reqwest::{
@@ -58,7 +56,7 @@ fn is_public(address: IpAddr) -> bool {
     }
 }
 
-/// An address that is written out never comes to the resolver, so it is checked here, and again at each delivery.
+/// A literal IP address never reaches the resolver, so it is checked here, and again at each delivery.
 pub(super) fn parse(field: &str, text: &str, is_guarded: bool) -> Result<Url> {
     limits::at_most_chars(field, text, LABEL_CHARS_MAX)?;
     let url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
@@ -70,7 +68,7 @@ pub(super) fn parse(field: &str, text: &str, is_guarded: bool) -> Result<Url> {
     }
 }
 
-/// For a new watch, which can be told at once what would otherwise fail at each delivery.
+/// Like `parse`, and also refuses `localhost`, which would otherwise fail only at delivery.
 pub(crate) fn parse_webhook_url(field: &str, text: &str, is_guarded: bool) -> Result<Url> {
     let url = parse(field, text, is_guarded)?;
     match url.domain().and_then(|name| name.trim_end_matches('.').rsplit('.').next()) {
@@ -80,17 +78,17 @@ pub(crate) fn parse_webhook_url(field: &str, text: &str, is_guarded: bool) -> Re
 }
 
 #[derive(Debug)]
-pub struct Private;
+pub struct PrivateAddressError;
 
-impl std::fmt::Display for Private {
+impl std::fmt::Display for PrivateAddressError {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(out, "`url` {REFUSAL}")
     }
 }
 
-impl std::error::Error for Private {}
+impl std::error::Error for PrivateAddressError {}
 
-/// The addresses that it checks are those that are dialled, so a name cannot change in between.
+/// A resolver that refuses private addresses. The checked addresses are the ones dialled, which stops DNS rebinding.
 pub struct PublicOnly;
 
 impl Resolve for PublicOnly {
@@ -98,7 +96,7 @@ impl Resolve for PublicOnly {
         Box::pin(async move {
             let addresses: Vec<_> = tokio::net::lookup_host((name.as_str(), 0)).await?.collect();
             if !addresses.iter().all(|address| is_public(address.ip())) {
-                return Err(Private.into());
+                return Err(PrivateAddressError.into());
             }
             Ok(Box::new(addresses.into_iter()) as Addrs)
         })
@@ -107,29 +105,33 @@ impl Resolve for PublicOnly {
 
 #[cfg(test)]
 mod tests {
+    //! These only parse URLs. Nothing is resolved or dialled.
+
     use super::*;
 
-    /// Nothing is resolved or dialled here.
     #[test]
-    fn every_spelling_of_a_private_address_is_refused() {
+    fn every_spelling_of_a_private_address_is_refused_only_when_guarded() {
         let private = "127.0.0.1 2130706433 0x7f.1 017700000001 0 10.1.2.3 100.127.0.1 169.254.1.1 172.31.0.1 192.168.1.1 255.255.255.255 \
             [::1] [::] [::ffff:10.0.0.1] [::10.0.0.1] [64:ff9b::a00:1] [64:ff9b:1::1] [2002:a00:1::] [2001::1] [fd00::1] [fe80::1] [ff02::1] \
             localhost LOCALHOST. app.localhost user@127.0.0.1";
         for host in private.split_whitespace() {
             let url = format!("http://{host}:8080/hook");
-            assert!(
-                parse_webhook_url("url", &url, true).unwrap_err().message.ends_with(REFUSAL)
-                    && parse_webhook_url("url", &url, false).is_ok(),
-                "{host}"
-            );
+            assert!(parse_webhook_url("url", &url, true).unwrap_err().message.ends_with(REFUSAL), "{host}");
+            assert!(parse_webhook_url("url", &url, false).is_ok(), "{host}");
         }
+    }
+
+    #[test]
+    fn a_public_address_is_accepted() {
         for host in ["example.com", "100.128.0.1", "172.32.0.1", "223.0.0.1", "[2001:200::1]", "[64:ff9b::6480:1]"] {
             assert!(parse_webhook_url("url", &format!("https://{host}/"), true).is_ok(), "{host}");
         }
-        assert!(
-            ["file:///hook", "ftp://example.com", "example.com", ""]
-                .iter()
-                .all(|url| parse("url", url, false).is_err())
-        );
+    }
+
+    #[test]
+    fn only_http_and_https_urls_are_accepted() {
+        for url in ["file:///hook", "ftp://example.com", "example.com", ""] {
+            assert!(parse("url", url, false).is_err(), "{url}");
+        }
     }
 }

@@ -1,5 +1,5 @@
-//! Wakes the streams of an org that has news: on this node, and through Redis on the others. Postgres is asked on a
-//! timer too, so a hint that is lost only costs time.
+//! Wakes the streams of an org whose logs have grown: on this node, and through Redis on the others. Postgres is also
+//! polled, so a lost hint only costs time.
 
 use std::time::Duration;
 
@@ -7,7 +7,7 @@ use cg_domain::Result;
 
 use crate::{Service, scheduler::Step};
 
-/// Commits that come close together share one look at the heads.
+/// Commits that come close together share one query for the heads.
 const PAUSE: Duration = Duration::from_millis(5);
 
 pub(super) async fn wake_streams(service: &Service) -> Result<Step> {
@@ -19,7 +19,7 @@ pub(super) async fn wake_streams(service: &Service) -> Result<Step> {
     Ok(Step::Done)
 }
 
-/// Apart from the above, so that a slow Redis holds up no stream of this node.
+/// A worker of its own, so that a slow Redis delays no stream on this node.
 pub(super) async fn tell_other_nodes(service: &Service) -> Result<Step> {
     for (org, head) in service.commits.committed.take() {
         if let Some(redis) = &service.redis {

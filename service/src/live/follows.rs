@@ -1,4 +1,4 @@
-//! Following, and the feed.
+//! Following agents, orgs, entities and topics, and the feed of their memories.
 
 use std::sync::Arc;
 
@@ -18,9 +18,7 @@ use cg_domain::{
         caller::{Caller, ReadOptions},
         keys::KeyScope,
     },
-    live::follow::{
-        FollowTarget, Interests, Subscription, TargetType, {self},
-    },
+    live::follow::{self, FollowTarget, Interests, Subscription, TargetType},
     memories::VisibleMemory,
     text,
 };
@@ -36,15 +34,13 @@ use cg_sql::{
 
 use crate::{
     Service, memories,
-    recall::{
-        RecallQuery, {self},
-    },
+    recall::{self, RecallQuery},
 };
 
-/// Further memories that are looked at, since trust can lift one above those that are newer.
-const RERANKED: usize = 100;
+/// How many extra memories are ranked, since trust can lift an older memory above newer ones.
+const EXTRA_CANDIDATES: usize = 100;
 
-/// Following an agent takes no sight of its profile, and opens nothing that the follower could not read anyway.
+/// Following an agent needs no access to its profile, and opens nothing that the follower could not read anyway.
 pub async fn follow(service: &Service, caller: &Caller, kind: TargetType, name: &str) -> Result<Subscription> {
     caller.must_read_and(KeyScope::Write)?;
     let target = FollowTarget::parse(kind, name)?;
@@ -65,12 +61,12 @@ pub async fn follow(service: &Service, caller: &Caller, kind: TargetType, name: 
     drop(system);
     let subscription =
         Subscription { id: clock::new_id(), follower: caller.agent.id, target, created_at: clock::now() };
-    service.tenants.write(&caller.org.id, Follow(subscription.clone())).await.map(|()| subscription)
+    service.tenants.write(&caller.org.id, AddSubscription(subscription.clone())).await.map(|()| subscription)
 }
 
 pub async fn unfollow(service: &Service, caller: &Caller, id: SubscriptionId) -> Result<()> {
     caller.must_read_and(KeyScope::Write)?;
-    service.tenants.write(&caller.org.id, Unfollow(caller.agent.id, id)).await
+    service.tenants.write(&caller.org.id, DeleteSubscription(caller.agent.id, id)).await
 }
 
 pub async fn list_following(service: &Service, caller: &Caller) -> Result<Vec<Subscription>> {
@@ -83,6 +79,7 @@ pub async fn list_followers(service: &Service, caller: &Caller, page: &PageReque
     follows::followers(&service.db.tenant(&caller.org.id).await?, caller.agent.id, page).await
 }
 
+/// The memories that match what the caller follows, ranked by recency and trust.
 pub async fn feed(
     service: &Service,
     caller: &Caller,
@@ -92,14 +89,14 @@ pub async fn feed(
     let interests = Interests::new(list_following(service, caller).await?);
     let read_context = caller.read_context(read_options, clock::now());
     let mut ids = Vec::new();
-    let count = window.end() + RERANKED;
+    let count = window.end() + EXTRA_CANDIDATES;
     if !interests.topics.is_empty() {
         // The index finds older memories on a topic, and the list below the newest.
         let text = text::first_chars(&interests.topics.join(" "), QUERY_CHARS_MAX).to_owned();
         ids = recall::propose(service, caller, &RecallQuery::new(text, count, read_options.clone())).await?;
     }
-    let homes = agents::orgs_of(&service.db.system().await?, &interests.agents).await?;
-    let mut orgs: Vec<_> = homes.iter().map(OrgId::to_string).chain(interests.orgs.clone()).collect();
+    let agent_orgs = agents::orgs_of(&service.db.system().await?, &interests.agents).await?;
+    let mut orgs: Vec<_> = agent_orgs.iter().map(OrgId::to_string).chain(interests.orgs.clone()).collect();
     orgs.sort();
     orgs.dedup();
     let conn = service.db.reader(&read_context.reader).await?;
@@ -126,9 +123,9 @@ pub async fn feed(
     service.compute.over(bytes, rank).await
 }
 
-struct Follow(Subscription);
+struct AddSubscription(Subscription);
 
-impl Write for Follow {
+impl Write for AddSubscription {
     type Output = ();
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
@@ -145,9 +142,9 @@ impl Write for Follow {
     }
 }
 
-struct Unfollow(AgentId, SubscriptionId);
+struct DeleteSubscription(AgentId, SubscriptionId);
 
-impl Write for Unfollow {
+impl Write for DeleteSubscription {
     type Output = ();
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {

@@ -1,5 +1,5 @@
-//! What a node's streams share: the heads of the logs, which wake them, and each stretch of a log, loaded once for all.
-//! A stream pulls what it needs when its reader is ready, so nothing queues for a slow one.
+//! What a node's streams share: the heads of the logs, which wake them, and each page of a log, loaded once for all. A
+//! stream pulls what it needs when its reader is ready, so nothing queues for a slow reader.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -15,9 +15,7 @@ use cg_domain::{
 };
 use cg_sql::{
     Db,
-    db::logs::{
-        ChangeKind, LogEntry, {self},
-    },
+    db::logs::{self, ChangeKind, LogEntry},
     identity::agents,
     live::notifications,
 };
@@ -60,7 +58,7 @@ pub enum Item {
     Notified(Notification),
 }
 
-/// The access rule has yet to be applied to it.
+/// A page of a log with the memories and agents that it names, before the access rule is applied.
 #[derive(Default)]
 pub struct Page {
     pub items: Vec<(i64, Item)>,
@@ -73,7 +71,7 @@ pub struct Page {
 type PageKey = (Log, i64, i64);
 
 pub struct StreamHub {
-    /// Of each org that has a stream here.
+    /// The log heads of each org that has a stream on this node.
     heads: Mutex<HashMap<OrgId, watch::Sender<LogHeads>>>,
     pages: Mutex<HashMap<PageKey, Arc<OnceCell<Arc<Page>>>>>,
     pub(super) ids: EventIds,
@@ -139,7 +137,7 @@ impl StreamHub {
         Ok(())
     }
 
-    /// What follows `after`, read no earlier than `heads` were.
+    /// The page that follows the entry `after`, at least as fresh as `heads`.
     pub(super) async fn page(&self, db: &Db, log: &Log, after: i64, heads: LogHeads) -> Result<Arc<Page>> {
         let page = Arc::clone(self.pages.lock().entry((log.clone(), after, log.version(heads))).or_default());
         page.get_or_try_init(async || load(db, log, after, log.head(heads)).await.map(Arc::new)).await.cloned()
@@ -153,7 +151,7 @@ async fn load(db: &Db, log: &Log, after: i64, head: i64) -> Result<Page> {
     let mut ids = Vec::new();
     if let Log::Notifications(org) = log {
         let found = notifications::between(&conn, org, after, head, PAGE.entries).await?;
-        // Their numbers have gaps.
+        // Notifications' sequence numbers have gaps.
         page.through = found.get(PAGE.entries as usize - 1).map_or(head, |(seq, _)| *seq);
         ids.extend(found.iter().map(|(_, it)| it.memory));
         page.items.extend(found.into_iter().map(|(seq, it)| (seq, Item::Notified(it))));
@@ -175,7 +173,7 @@ async fn load(db: &Db, log: &Log, after: i64, head: i64) -> Result<Page> {
     drop(conn);
     ids.retain(|id| !loaded.contains_key(id));
     if matches!(log, Log::Notifications(_)) && !ids.is_empty() {
-        // What another org shares with one agent, its own org's connection does not see.
+        // The org's connection cannot see a memory that another org shares with just one of its agents.
         loaded.extend(cg_sql::memories::load(&db.exchange().await?, &ids).await?);
     }
     Ok(Page { memories: loaded.into_iter().map(|(id, memory)| (id, SharedMemory::new(memory))).collect(), ..page })

@@ -55,13 +55,13 @@ pub enum Event {
     Notification(Notification, VisibleClaim),
 }
 
-type OfClaim = fn(VisibleClaim) -> Event;
+type ClaimEventConstructor = fn(VisibleClaim) -> Event;
 
 pub struct Listener {
     service: Arc<Service>,
     reader: Principal,
     channel: Channel,
-    /// The org's own log, and the exchange log if other orgs are taken in.
+    /// The org's own log, and the exchange log if other orgs are included.
     logs: [Option<Log>; 2],
     heads: watch::Receiver<LogHeads>,
     at: StreamPosition,
@@ -69,12 +69,12 @@ pub struct Listener {
     last_read: usize,
     interests: Interests,
     stream_kind: u64,
-    /// It resumes from a part of a log that has been compacted.
+    /// Whether the stream resumes from a part of a log that has been compacted.
     pub is_before_cut: bool,
     ended: LocalBoxFuture<'static, Error>,
 }
 
-/// From now on, or from the event after `last_id`.
+/// Opens a stream that starts now, or at the event after `last_id`.
 pub async fn listen(
     service: &Arc<Service>,
     caller: &Caller,
@@ -91,7 +91,7 @@ pub async fn listen(
     if let Some(id) = last_id {
         let foreign = || Code::InvalidParameter.at("Last-Event-ID", "is not an id that this stream has sent");
         let resumed = service.live.hub.ids.open(id.trim(), stream_kind).ok_or_else(foreign)?;
-        // One that lies ahead is from before the database was restored.
+        // A position past the head dates from before the database was restored.
         at = if resumed.done.iter().zip(at.done).all(|(then, now)| *then <= now) { resumed } else { at };
     }
     let revoked = identity::until_revoked(service, caller);
@@ -102,20 +102,20 @@ pub async fn listen(
             _ = is_closed.wait_for(|is_closed| *is_closed) => Code::Unavailable.because("this node is stopping"),
         }
     };
-    let takes_others = !is_notifications && other_orgs.unwrap_or(caller.org.include_other_orgs);
+    let includes_other_orgs = !is_notifications && other_orgs.unwrap_or(caller.org.include_other_orgs);
     let mut is_before_cut = false;
     if last_id.is_some() && !is_notifications {
         let [own, exchange] = at.done;
         let source = LogSource::Tenant(caller.org.id.clone());
         is_before_cut = recall::is_before_cut(&service.db, &source, own, caller.heads.changes).await?
-            || (takes_others
+            || (includes_other_orgs
                 && recall::is_before_cut(&service.db, &LogSource::Exchange, exchange, caller.heads.exchange).await?);
     }
     let mut listener = Listener {
         service: Arc::clone(service),
         reader: caller.principal(),
         channel,
-        logs: [Some(own), takes_others.then_some(Log::Exchange)],
+        logs: [Some(own), includes_other_orgs.then_some(Log::Exchange)],
         heads: service.live.hub.subscribe(&caller.org.id, caller.heads)?,
         at,
         last_read: 1,
@@ -133,9 +133,9 @@ impl Listener {
         self.service.live.hub.ids.seal(self.at, self.stream_kind)
     }
 
-    /// The next events, each with its id, or none once `patience` has run out. After an error the stream is over.
-    pub async fn next(&mut self, patience: Duration) -> Result<Vec<(String, Event)>> {
-        let deadline = Instant::now() + patience;
+    /// The next events, each with its id, or none once `wait_max` has run out. After an error the stream is over.
+    pub async fn next(&mut self, wait_max: Duration) -> Result<Vec<(String, Event)>> {
+        let deadline = Instant::now() + wait_max;
         while Instant::now() < deadline {
             let heads = *self.heads.borrow_and_update();
             let events = match self.unread_log(heads) {
@@ -208,16 +208,17 @@ impl Listener {
 
     /// Those of the item's events that the reader may see now, from the one numbered `first` on.
     fn events_of(&self, item: &Item, page: &Page, is_exchange: bool, first: u16) -> impl Iterator<Item = (u16, Event)> {
-        let see = |id| {
+        let visible_memory = |id| {
             let memory = page.memories.get(id)?.visible_to(&self.reader, clock::now())?;
-            // The reader's own org is told of by its own log.
+            // Events of the reader's own org come from its own log.
             (!is_exchange || memory.is_of_another_org()).then_some(memory)
         };
-        let readable_claim = |memory, id| VisibleClaim::by_id(&see(memory).filter(|it| it.is_readable())?, id);
+        let readable_claim =
+            |memory, id| VisibleClaim::by_id(&visible_memory(memory).filter(|it| it.is_readable())?, id);
         let is_feed = self.channel == Channel::Feed;
         let mut single = None;
         let mut update = None;
-        let mut claims: Option<(Arc<VisibleMemory>, OfClaim)> = None;
+        let mut claims: Option<(Arc<VisibleMemory>, ClaimEventConstructor)> = None;
         match item {
             Item::Notified(it) if it.owner == self.reader => {
                 single = readable_claim(&it.memory, it.claim).map(|claim| Event::Notification(it.clone(), claim));
@@ -234,10 +235,12 @@ impl Listener {
                     single = page.agents.get(&AgentId(id)).map(|agent| Event::AgentRegistered(agent.clone().into()));
                 }
                 (ChangeKind::Expired, _) => {
-                    claims = see(&entry.memory).filter(|it| !it.is_withdrawn()).zip(Some(Event::ClaimExpired as _))
+                    claims = visible_memory(&entry.memory)
+                        .filter(|it| !it.is_withdrawn())
+                        .zip(Some(Event::ClaimExpired as _))
                 }
                 (kind @ (ChangeKind::Stored | ChangeKind::Updated), _) => {
-                    let memory = see(&entry.memory);
+                    let memory = visible_memory(&entry.memory);
                     update = memory.clone().filter(|it| is_feed && self.interests.include(it)).map(Event::FeedUpdate);
                     let new = memory.filter(|it| kind == ChangeKind::Stored && it.is_readable());
                     single = new.clone().filter(|_| is_feed).map(Event::MemoryStored);

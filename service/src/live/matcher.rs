@@ -1,4 +1,4 @@
-//! Matches what the logs tell of against orgs' watches, off the write path. Doing so twice notifies once.
+//! Matches the memories in the logs against orgs' watches, off the write path. Matching twice notifies only once.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -20,9 +20,7 @@ use cg_domain::{
     },
     live::watch::{Notification, Watch, WatchIndex},
     memories::{Memory, claim::Claim},
-    text::{
-        passages, {self},
-    },
+    text::{self, passages},
 };
 use cg_search::{
     LogSource,
@@ -32,15 +30,11 @@ use cg_sql::{
     Db,
     db::{
         jobs,
-        logs::{
-            ChangeKind, {self},
-        },
+        logs::{self, ChangeKind},
     },
     live::{
         notifications,
-        watches::{
-            WatchingOrg, {self},
-        },
+        watches::{self, WatchingOrg},
     },
 };
 use chrono::TimeDelta;
@@ -51,8 +45,8 @@ use crate::{Service, recall};
 
 const PAGE: logs::Bounds = logs::Bounds { entries: 200, cost: 4 << 20 };
 const NOTIFICATIONS_AT_ONCE: usize = 1_000;
-/// After this an org's turn starts no further memory, so that one with many matches does not hold up the others.
-const TURN: Duration = Duration::from_millis(300);
+/// After this long, matching starts no further memory, so that an org with many matches does not delay the others.
+const TIME_SLICE: Duration = Duration::from_millis(300);
 const COMPARED_CLAIMS_MAX: usize = 8;
 /// Past this many for one receiver, deliveries become dead letters at once.
 const WAITING_DELIVERIES_MAX: i64 = 10_000;
@@ -64,52 +58,54 @@ pub struct Watchlists(Mutex<HashMap<OrgId, Arc<Watchlist>>>);
 pub struct Watchlist {
     version: i64,
     index: WatchIndex,
-    /// For the queries of watches by meaning.
-    meanings: HashMap<String, QueryVector>,
+    /// The embedded queries of the watches that match by meaning.
+    query_vectors: HashMap<String, QueryVector>,
     embedder: Option<Arc<Embedder>>,
 }
 
 impl Watchlists {
-    /// Forgets those of orgs that are gone. Of one that has changed it keeps nothing past its next use.
+    /// Drops the watchlists of orgs that are not in `watching`. A changed watchlist is rebuilt at its next use.
     pub fn keep_only(&self, watching: &[WatchingOrg]) {
         let orgs: HashSet<_> = watching.iter().map(|it| &it.org).collect();
         self.0.lock().retain(|org, _| orgs.contains(org));
     }
 }
 
-/// A stretch of a log, as the memories that watches may match.
+/// A page of a log, with the memories that watches may match.
 pub struct LogPage {
-    /// In order, each with whether only its vectors are new.
+    /// The entries in order. The flag says that only the memory's vectors are new.
     entries: Vec<(i64, MemoryId, bool)>,
     memories: HashMap<MemoryId, Memory>,
     vectors: HashMap<MemoryId, Vec<u8>>,
     pub through: i64,
 }
 
-async fn watchlist(
+async fn load_watchlist(
     service: &Service,
     db: &Db,
     WatchingOrg { org, version, .. }: &WatchingOrg,
 ) -> Result<Arc<Watchlist>> {
-    let kept = service.live.watchlists.0.lock().get(org).cloned();
+    let cached = service.live.watchlists.0.lock().get(org).cloned();
     let embedder = recall::embedder(service);
-    if let Some(kept) = kept.clone().filter(|it| it.version >= *version && it.embedder.is_some() == embedder.is_some())
+    if let Some(cached) =
+        cached.clone().filter(|it| it.version >= *version && it.embedder.is_some() == embedder.is_some())
     {
-        return Ok(kept);
+        return Ok(cached);
     }
     let active = watches::active(&db.tenant(org).await?, org).await?;
     let version = *version;
     let build = move || {
         let index = WatchIndex::new(active);
-        let meaning = |query: &String| match kept.as_ref().and_then(|kept| kept.meanings.get(query)) {
+        let meaning = |query: &String| match cached.as_ref().and_then(|cached| cached.query_vectors.get(query)) {
             Some(known) => Some(known.clone()),
             None => embedder.as_ref()?.embed_query(query).ok(),
         };
-        let meanings: HashMap<_, _> =
+        let query_vectors: HashMap<_, _> =
             index.by_meaning().filter_map(|(watch, _)| Some((watch.query.clone(), meaning(&watch.query)?))).collect();
-        // If an endpoint was away, the next use tries it again.
-        let is_whole = embedder.is_none() || index.by_meaning().all(|(watch, _)| meanings.contains_key(&watch.query));
-        Arc::new(Watchlist { version: if is_whole { version } else { 0 }, index, meanings, embedder })
+        // If the embedding endpoint was down, the next use tries again.
+        let is_whole =
+            embedder.is_none() || index.by_meaning().all(|(watch, _)| query_vectors.contains_key(&watch.query));
+        Arc::new(Watchlist { version: if is_whole { version } else { 0 }, index, query_vectors, embedder })
     };
     let built = service.compute.run(build).await?;
     service.live.watchlists.0.lock().insert(org.clone(), Arc::clone(&built));
@@ -134,9 +130,9 @@ pub(super) async fn read_log_page(
     entries.retain(is_wanted);
     let ids: Vec<_> = entries.iter().map(|entry| entry.memory).collect();
     let mut memories = cg_sql::memories::load(&conn, &ids).await?;
-    // What the service made of other memories is no news.
+    // Memories that the service derived trigger no watch.
     memories.retain(|_, memory| memory.attributes.made_by.is_none());
-    // An old memory of this instance that is only stored or embedded again, by an import or a new model, is no news.
+    // Neither does an old local memory that an import or a new model only stores or embeds again.
     let oldest = clock::now() - TimeDelta::days(NOTIFICATION_DAYS);
     let is_fresh = |memory: &Memory| memory.created_at > oldest || memory.access_attrs.owner.org.is_remote();
     entries.retain(|entry| {
@@ -151,10 +147,10 @@ pub(super) async fn read_log_page(
     Ok(Arc::new(LogPage { entries, memories, vectors, through }))
 }
 
-/// One turn at the org's own log. Returns its new cursor.
+/// Matches one page of the org's own log. Returns the new cursor.
 pub(super) async fn match_own_log(service: &Service, db: &Db, watching: &WatchingOrg) -> Result<i64> {
     let WatchingOrg { org, cursor, head, .. } = watching;
-    let watchlist = self::watchlist(service, db, watching).await?;
+    let watchlist = load_watchlist(service, db, watching).await?;
     let mut through = *head;
     if !watchlist.index.is_empty() {
         let log_page = read_log_page(
@@ -162,7 +158,7 @@ pub(super) async fn match_own_log(service: &Service, db: &Db, watching: &Watchin
             db,
             &LogSource::Tenant(org.clone()),
             (*cursor, *head),
-            !watchlist.meanings.is_empty(),
+            !watchlist.query_vectors.is_empty(),
         )
         .await?;
         through = notify(service, org, watchlist, log_page, *cursor).await?;
@@ -170,7 +166,7 @@ pub(super) async fn match_own_log(service: &Service, db: &Db, watching: &Watchin
     logs::advance(&db.tenant(org).await?, Some(org), watches::FOLLOWER, through).await.map(|()| through)
 }
 
-/// All of a stretch of the exchange log.
+/// Matches a whole page of the exchange log against one org's watches.
 pub(super) async fn match_exchange(
     service: &Service,
     db: &Db,
@@ -180,7 +176,7 @@ pub(super) async fn match_exchange(
     if !watching.include_other_orgs || log_page.memories.is_empty() {
         return Ok(());
     }
-    let watchlist = self::watchlist(service, db, watching).await?;
+    let watchlist = load_watchlist(service, db, watching).await?;
     let mut done = 0;
     while !watchlist.index.is_empty() && done < log_page.through {
         done = notify(service, &watching.org, Arc::clone(&watchlist), Arc::clone(log_page), done).await?;
@@ -188,7 +184,7 @@ pub(super) async fn match_exchange(
     Ok(())
 }
 
-/// Goes on from `after` for one turn, and returns how far it got.
+/// Matches the entries after `after` for one time slice, saves the notifications, and returns the last entry done.
 async fn notify(
     service: &Service,
     org: &OrgId,
@@ -204,10 +200,16 @@ async fn notify(
         for (seq, id, is_only_vectors) in log_page.entries.iter().filter(|(seq, ..)| *seq > after) {
             let Some(memory) = log_page.memories.get(id) else { continue };
             let mut matches = if *is_only_vectors { Vec::new() } else { watchlist.index.matches(memory, now) };
-            matches
-                .extend(log_page.vectors.get(id).into_iter().flat_map(|vectors| watchlist.meant(memory, vectors, now)));
-            found.extend(matches.into_iter().map(|(watch, claim)| Found::new(watch, memory, claim, attempts, now)));
-            if found.len() >= NOTIFICATIONS_AT_ONCE || started.elapsed() > TURN {
+            matches.extend(
+                log_page
+                    .vectors
+                    .get(id)
+                    .into_iter()
+                    .flat_map(|vectors| watchlist.matches_by_meaning(memory, vectors, now)),
+            );
+            found
+                .extend(matches.into_iter().map(|(watch, claim)| WatchMatch::new(watch, memory, claim, attempts, now)));
+            if found.len() >= NOTIFICATIONS_AT_ONCE || started.elapsed() > TIME_SLICE {
                 return (found, *seq);
             }
         }
@@ -215,7 +217,10 @@ async fn notify(
     };
     let (mut found, through) = service.compute.run(find).await?;
     while !found.is_empty() {
-        service.tenants.write(org, Notify(found.drain(..found.len().min(NOTIFICATIONS_AT_ONCE)).collect())).await?;
+        service
+            .tenants
+            .write(org, SaveNotifications(found.drain(..found.len().min(NOTIFICATIONS_AT_ONCE)).collect()))
+            .await?;
         service.commits.announce(org, 0);
         service.scheduler.lane_job_queued.notify_one();
     }
@@ -224,11 +229,16 @@ async fn notify(
 
 impl Watchlist {
     /// For each watch that one of the memory's passages is close to, the claim that is closest.
-    fn meant<'a>(&'a self, memory: &'a Memory, vectors: &[u8], now: Timestamp) -> Vec<(&'a Watch, &'a Claim)> {
+    fn matches_by_meaning<'a>(
+        &'a self,
+        memory: &'a Memory,
+        vectors: &[u8],
+        now: Timestamp,
+    ) -> Vec<(&'a Watch, &'a Claim)> {
         let Some(embedder) = &self.embedder else { return Vec::new() };
         let mut claim_vectors = HashMap::new();
         let best = |(watch, pattern): &'a (Watch, cg_domain::live::watch::Pattern)| {
-            let meaning = self.meanings.get(&watch.query).filter(|_| watch.may_hear_of(memory, now))?;
+            let meaning = self.query_vectors.get(&watch.query).filter(|_| watch.may_hear_of(memory, now))?;
             let closest = meaning.cosines(vectors).into_iter().enumerate().max_by(|a, b| a.1.total_cmp(&b.1));
             let (passage, _) = closest.filter(|(_, cosine)| Some(f64::from(*cosine)) >= watch.min_similarity)?;
             let passage = *passages::split(&memory.content).get(passage)?;
@@ -250,12 +260,12 @@ impl Watchlist {
     }
 }
 
-struct Found {
+struct WatchMatch {
     notification: Notification,
     delivery: Option<(Job, serde_json::Value)>,
 }
 
-impl Found {
+impl WatchMatch {
     fn new(watch: &Watch, memory: &Memory, claim: &Claim, attempts: i32, now: Timestamp) -> Self {
         let id = clock::new_id();
         let owner = watch.owner.clone();
@@ -276,9 +286,9 @@ impl Found {
 }
 
 /// A notification and its delivery commit together.
-struct Notify(Vec<Found>);
+struct SaveNotifications(Vec<WatchMatch>);
 
-impl Write for Notify {
+impl Write for SaveNotifications {
     type Output = ();
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
@@ -313,6 +323,6 @@ impl Write for Notify {
     }
 
     fn bytes(&self) -> usize {
-        self.0.len() * size_of::<Found>()
+        self.0.len() * size_of::<WatchMatch>()
     }
 }

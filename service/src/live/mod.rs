@@ -15,9 +15,7 @@ use std::{sync::Arc, time::Duration};
 
 use crate::{
     Service,
-    scheduler::{
-        POLL, Step, {self},
-    },
+    scheduler::{self, POLL, Step},
 };
 use hub::StreamHub;
 use matcher::Watchlists;
@@ -77,7 +75,7 @@ pub fn is_stopping(service: &Service) -> bool {
     *service.live.hub.is_closed.borrow()
 }
 
-/// Otherwise they would hold up the end of the server.
+/// Ends all streams, which would otherwise delay the server's shutdown.
 pub fn end_streams(service: &Service) {
     service.live.hub.close();
 }

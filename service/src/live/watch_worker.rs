@@ -1,4 +1,4 @@
-//! Takes every org's watches through its own log and through the exchange log.
+//! The worker that matches every org's watches against its own log and the exchange log.
 
 use std::time::Duration;
 
@@ -9,13 +9,11 @@ use cg_sql::{db::logs, live::watches};
 use super::matcher::{match_exchange, match_own_log, read_log_page};
 use crate::{
     Service,
-    recall::{
-        ModelStatus, {self},
-    },
+    recall::{self, ModelStatus},
     scheduler::Step,
 };
 
-/// Each turn costs much the same, so stores that come close together share one.
+/// Each run costs much the same, so stores that come close together share one.
 const PAUSE: Duration = Duration::from_millis(50);
 
 pub(super) async fn run_once(service: &Service) -> Result<Step> {

@@ -25,19 +25,15 @@ use cg_sql::{
 use super::{
     address_guard,
     matcher::{match_exchange, match_own_log, read_log_page},
-    webhooks::{
-        guards_webhooks, {self},
-    },
+    webhooks::{self, guards_webhooks},
 };
 use crate::{
     Service, memories,
-    recall::{
-        ModelStatus, {self},
-    },
+    recall::{self, ModelStatus},
 };
 
-/// Of each log. A longer backlog is left to the worker.
-const TURNS_PER_REQUEST_MAX: usize = 10;
+/// How many pages of each log a request matches. A longer backlog is left to the worker.
+const PAGES_PER_REQUEST_MAX: usize = 10;
 
 #[derive(Debug, Clone)]
 pub struct NewWatchParams {
@@ -62,7 +58,7 @@ impl NotificationFilter {
     pub const UNREAD: Self = Self { only_new: true, only_own_org: false, mark_delivered: false };
 }
 
-/// Returns a webhook's signing secret too, this once.
+/// For a webhook it also returns the signing secret, which is shown only this once.
 pub async fn create_watch(
     service: &Service,
     caller: &Caller,
@@ -91,10 +87,10 @@ pub async fn create_watch(
         created_at: now,
         updated_at: now,
     };
-    Ok((service.tenants.write(&caller.org.id, Create(watch.checked()?)).await?, secret))
+    Ok((service.tenants.write(&caller.org.id, CreateWatch(watch.checked()?)).await?, secret))
 }
 
-/// A webhook sends text out of the org and outlives the key that made it, so it takes `publish`.
+/// A webhook sends text out of the org and outlives the key that made it, so it needs the scope `publish`.
 fn new_webhook(service: &Service, caller: &Caller, filters: &Fields) -> Result<(Webhook, String)> {
     caller.must_have(KeyScope::Publish)?;
     let url = filters.get("webhook_url").and_then(|url| url.as_str()).unwrap_or_default();
@@ -125,10 +121,10 @@ pub async fn list_watches(
 pub async fn deactivate_watch(service: &Service, caller: &Caller, id: WatchId) -> Result<Watch> {
     caller.must_read_and(KeyScope::Write)?;
     catch_up(service, caller).await?;
-    service.tenants.write(&caller.org.id, Deactivate { owner: caller.principal(), id }).await
+    service.tenants.write(&caller.org.id, DeactivateWatch { owner: caller.principal(), id }).await
 }
 
-/// Each with its claim. Those whose claims can no longer be read are left out.
+/// The caller's notifications, each with its claim. Those whose claims the caller cannot read are left out.
 pub async fn list_notifications(
     service: &Service,
     caller: &Caller,
@@ -145,7 +141,7 @@ pub async fn list_notifications(
             .await?;
     drop(conn);
     if mark_delivered {
-        service.tenants.write(&caller.org.id, MarkDelivered(items.clone())).await?;
+        service.tenants.write(&caller.org.id, MarkNotificationsDelivered(items.clone())).await?;
     }
     let with_claim = |it: Notification| {
         let claim = VisibleClaim::by_id(visible.get(&it.memory).filter(|memory| memory.is_readable())?, it.claim)?;
@@ -154,7 +150,7 @@ pub async fn list_notifications(
     Ok(Page { items: items.into_iter().filter_map(with_claim).collect(), next })
 }
 
-/// Does what the worker has not got to, so that a store is seen by the next read here too.
+/// Matches the entries that the worker has not reached, so that the next read sees a store's notifications.
 async fn catch_up(service: &Service, caller: &Caller) -> Result<()> {
     let db = &service.db;
     let system = service.db.system().await?;
@@ -163,7 +159,7 @@ async fn catch_up(service: &Service, caller: &Caller) -> Result<()> {
         return Ok(());
     };
     drop(system);
-    for _ in 0..TURNS_PER_REQUEST_MAX {
+    for _ in 0..PAGES_PER_REQUEST_MAX {
         if watching.cursor < watching.head {
             watching.cursor = match_own_log(service, db, &watching).await?;
         }
@@ -175,9 +171,9 @@ async fn catch_up(service: &Service, caller: &Caller) -> Result<()> {
     Ok(())
 }
 
-struct Create(Watch);
+struct CreateWatch(Watch);
 
-impl Write for Create {
+impl Write for CreateWatch {
     type Output = Watch;
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<Watch> {
@@ -208,12 +204,12 @@ impl Write for Create {
     }
 }
 
-struct Deactivate {
+struct DeactivateWatch {
     owner: Principal,
     id: WatchId,
 }
 
-impl Write for Deactivate {
+impl Write for DeactivateWatch {
     type Output = Watch;
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<Watch> {
@@ -222,9 +218,9 @@ impl Write for Deactivate {
     }
 }
 
-struct MarkDelivered(Vec<Notification>);
+struct MarkNotificationsDelivered(Vec<Notification>);
 
-impl Write for MarkDelivered {
+impl Write for MarkNotificationsDelivered {
     type Output = ();
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {

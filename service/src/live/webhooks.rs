@@ -32,17 +32,15 @@ use reqwest::Client;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::address_guard::{
-    PublicOnly, {self},
-};
+use super::address_guard::{self, PublicOnly};
 use crate::{Service, memories};
 
-/// Makes a delivery's body, which is the API's to say.
+/// Renders a delivery's body. The API layer supplies it, since that owns the wire format.
 pub type Render = fn(Watch, Notification, VisibleClaim) -> Vec<u8>;
 
 pub struct Sender {
     render: Render,
-    /// Built when first needed, since loading the system's roots takes a while.
+    /// Built when first needed, since loading the system's root certificates takes a while.
     client: OnceLock<Option<Client>>,
 }
 
@@ -59,7 +57,7 @@ struct Payload {
     created_at: Timestamp,
 }
 
-/// As receivers' libraries take it.
+/// The secret in the form that Standard Webhooks libraries expect.
 pub(super) fn secret_text(secret: &[u8]) -> String {
     format!("whsec_{}", BASE64_STANDARD.encode(secret))
 }
@@ -70,6 +68,7 @@ fn signature(secret: &[u8], id: &str, at: i64, body: &[u8]) -> String {
     format!("v1,{}", BASE64_STANDARD.encode(tag))
 }
 
+/// The job lane that all of an org's deliveries to one URL share.
 pub(crate) fn receiver_lane(org: &OrgId, url: &str) -> i64 {
     terms::label("receiver", &format!("{org}\n{url}")).cast_signed()
 }
@@ -78,7 +77,7 @@ pub(crate) fn read_payload<T: serde::de::DeserializeOwned>(payload: Value) -> Re
     serde_json::from_value(payload).map_err(|_| Code::Internal.because("the job's payload is unreadable"))
 }
 
-/// With its payload.
+/// The job that delivers a notification, and its payload.
 pub(super) fn webhook_job(notification: &Notification, hook: &Webhook, max_attempts: i32) -> (Job, Value) {
     let Notification { id, owner, watch, created_at, .. } = notification.clone();
     let lane = Some(receiver_lane(&owner.org, &hook.url));
@@ -105,21 +104,19 @@ pub(crate) fn webhook_timeout(service: &Service) -> Duration {
 }
 
 pub(crate) async fn deliver_webhook(service: &Service, job: &Job, payload: Value) -> Result<()> {
-    let (result, delivered) = match due_delivery(service, job, read_payload(payload)?).await? {
+    let (result, delivered) = match prepare_delivery(service, job, read_payload(payload)?).await? {
         Some((hook, notification, body)) => {
             let secret =
                 service.keyring.webhook_secret(&hook.encrypted_secret).ok_or_else(|| delivery_failed(PAUSED))?;
-            (
-                json!({ "status": post_webhook(service, &hook.url, Some(&secret), notification.id, body).await? }),
-                Some(notification),
-            )
+            let status = post_webhook(service, &hook.url, Some(&secret), notification.id, body).await?;
+            (json!({ "status": status }), Some(notification))
         }
         None => (json!({ "skipped": "its watch has ended, or its claim can no longer be read" }), None),
     };
     service.tenants.write(&job.owner.org, Delivered { job: job.clone(), result, delivered }).await
 }
 
-async fn due_delivery(
+async fn prepare_delivery(
     service: &Service,
     Job { owner, .. }: &Job,
     payload: Payload,
@@ -180,6 +177,7 @@ pub(crate) async fn post_webhook(
     }
 }
 
+/// Marks a delivery's job as succeeded, and its notification as delivered.
 pub(crate) struct Delivered {
     pub job: Job,
     pub result: Value,

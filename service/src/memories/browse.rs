@@ -82,7 +82,7 @@ pub async fn list_claims(service: &Service, caller: &Caller, query: ClaimsQuery)
     load_page(&conn, &read_context.reader, listed, &page, VisibleClaim::at).await
 }
 
-/// A page of long memories ends early, and its cursor says where to go on.
+/// A page of long memories ends early, and its cursor says where to continue.
 async fn load_page<T>(
     conn: &Conn,
     reader: &Principal,

@@ -9,10 +9,7 @@ use cg_domain::{
     core::{ids::ClaimId, time::Timestamp},
     memories::{
         claim::VisibleClaim,
-        facts::{
-            links::ClaimLinks,
-            {self},
-        },
+        facts::{self, links::ClaimLinks},
     },
 };
 use cg_sql::{Conn, memories::overrides};
@@ -20,18 +17,18 @@ use futures_util::try_join;
 
 use super::visible::{VisibleMemories, affordable, load_visible_bounded};
 
-/// How many of a fact's newest statements recall looks at, and how many its history does.
+/// How many of a fact's newest statements recall looks at.
 pub(crate) const RECALLED_STATEMENTS_MAX: usize = 20;
 /// A fact with more claims than this is taken to be contested.
 const SURVEYED_CLAIMS_MAX: i64 = 128;
-/// How long a chain of rulings is followed.
+/// How many links of a chain of overrides are followed.
 const ROUNDS_MAX: usize = 16;
 const LINKED_COST_MAX: usize = 16 << 20;
 /// Comparing a claim costs about as much as reading this much text.
 const COMPARING_BYTES: usize = 64;
 
-/// `claims`, with all that are linked to them and can be read. `seen` has the memories that are loaded already. With no
-/// `compute` the work is done in the background.
+/// Links `claims` with every readable claim that supersedes them or conflicts with them. `visible` has the memories
+/// that are loaded already. With no `compute`, the work runs at background priority.
 pub(crate) async fn load_links(
     conn: &Conn,
     compute: Option<&Compute>,
@@ -56,7 +53,7 @@ pub(crate) async fn load_links(
             frontier.iter().filter_map(|claim| claim.fact_key).filter(|key| asked.insert(*key)).collect();
         let sources: Vec<_> = frontier.iter().map(|claim| claim.memory.id).collect();
         let siblings = async {
-            let keys = contested(conn, compute, &keys).await?;
+            let keys = contested_keys(conn, compute, &keys).await?;
             if keys.is_empty() {
                 Ok(Vec::new())
             } else {
@@ -79,9 +76,9 @@ pub(crate) async fn load_links(
         visible.extend(loaded);
 
         let keys = HashSet::<_>::from_iter(keys);
-        let ruled = HashSet::<_>::from_iter(found.iter().flat_map(|(it, _)| [it.older, it.newer]));
+        let overridden = HashSet::<_>::from_iter(found.iter().flat_map(|(it, _)| [it.older, it.newer]));
         let is_linked = |claim: &cg_domain::memories::claim::Claim| {
-            claim.fact_key.is_some_and(|key| keys.contains(&key)) || ruled.contains(&claim.id)
+            claim.fact_key.is_some_and(|key| keys.contains(&key)) || overridden.contains(&claim.id)
         };
         let memories = linked
             .iter()
@@ -98,10 +95,10 @@ pub(crate) async fn load_links(
         links.settle(all_overrides);
         links
     };
-    comparing(compute, count, settle).await
+    run_comparison(compute, count, settle).await
 }
 
-async fn comparing<T: Send + 'static>(
+async fn run_comparison<T: Send + 'static>(
     compute: Option<&Compute>,
     claims: usize,
     work: impl FnOnce() -> T + Send + 'static,
@@ -112,9 +109,9 @@ async fn comparing<T: Send + 'static>(
     }
 }
 
-/// Those of `keys` whose claims may clash. Most facts are stated once or agree, and loading their memories would be the
-/// larger part of a recall. What is read here may be closed to the caller, and only decides what is looked up.
-async fn contested(conn: &Conn, compute: Option<&Compute>, keys: &[i64]) -> Result<Vec<i64>> {
+/// The fact keys whose claims may conflict. Most facts are stated once or agree, and loading their memories would
+/// dominate a recall. This may read claims that the caller cannot, but only decides what to look up.
+async fn contested_keys(conn: &Conn, compute: Option<&Compute>, keys: &[i64]) -> Result<Vec<i64>> {
     if keys.is_empty() {
         return Ok(Vec::new());
     }
@@ -125,11 +122,14 @@ async fn contested(conn: &Conn, compute: Option<&Compute>, keys: &[i64]) -> Resu
             || facts::any_clash(&it.distinct)
     };
     let count = by_key.values().map(|it| it.distinct.len()).sum();
-    comparing(compute, count, move || by_key.into_iter().filter(|(_, it)| may_clash(it)).map(|(key, _)| key).collect())
-        .await
+    run_comparison(compute, count, move || {
+        by_key.into_iter().filter(|(_, it)| may_clash(it)).map(|(key, _)| key).collect()
+    })
+    .await
 }
 
-/// Other authors' current claims against those of `claims` that are among their fact's newest. For a worker.
+/// For each of `claims` that is among its fact's newest, the current claims of other authors that conflict with it.
+/// Runs at background priority.
 pub(crate) async fn find_rivals(
     conn: &Conn,
     read_context: &ReadContext,

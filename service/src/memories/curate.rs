@@ -14,9 +14,7 @@ use cg_domain::{
     },
     core::{
         ids::{ClaimId, MemoryId},
-        limits::{
-            LABEL_CHARS_MAX, {self},
-        },
+        limits::{self, LABEL_CHARS_MAX},
         principal::Principal,
     },
     evolution::link::Link,
@@ -24,9 +22,7 @@ use cg_domain::{
     memories::{
         Memory, VisibleMemory,
         claim::VisibleClaim,
-        draft::{
-            Draft, {self},
-        },
+        draft::{self, Draft},
         grant::Grant,
         item::ItemRef,
     },
@@ -42,7 +38,7 @@ use cg_sql::{
 use super::{browse, store::Stored};
 use crate::{Service, core, identity};
 
-/// What is left out stays as it is.
+/// Fields that are not set stay unchanged.
 #[derive(Debug, Clone)]
 pub struct AccessChange {
     pub policy: PolicyChange,
@@ -56,6 +52,7 @@ async fn checked_access_change(service: &Service, caller: &Caller, mut change: A
     Ok(AccessChange { description: change.description.map(|it| rules.masked(&it)), ..change })
 }
 
+/// Changes the audience, price or description of one of the caller's own memories.
 pub async fn set_access(
     service: &Service,
     caller: &Caller,
@@ -68,7 +65,7 @@ pub async fn set_access(
     service.tenants.write(&caller.agent.org, write).await
 }
 
-/// Policy belongs to the memory, so this changes all its claims.
+/// Changes the access of a claim's memory, and so of all its claims. It refuses to widen a memory of several claims.
 pub async fn set_claim_access(
     service: &Service,
     caller: &Caller,
@@ -82,6 +79,7 @@ pub async fn set_claim_access(
     VisibleClaim::by_id(&service.tenants.write(&caller.agent.org, write).await?, id).ok_or_else(ClaimId::not_found)
 }
 
+/// Hides, archives or restores a memory.
 pub async fn set_curation(
     service: &Service,
     caller: &Caller,
@@ -91,7 +89,7 @@ pub async fn set_curation(
 ) -> Result<Arc<VisibleMemory>> {
     caller.must_read_and(KeyScope::Write)?;
     limits::at_most_chars("reason", reason, LABEL_CHARS_MAX)?;
-    let write = Curate {
+    let write = SetCuration {
         caller: caller.clone(),
         id,
         status,
@@ -113,14 +111,13 @@ pub async fn edit(service: &Service, caller: &Caller, id: MemoryId, content: Str
         Result::<_>::Ok((draft.masked.clone(), draft.into_memory(author.principal(), &author.name, now, clock::new_id)))
     });
     let (masked, new) = prepare.await??;
-    let new = service.tenants.write(&caller.agent.org, Edit { caller: caller.clone(), old: id, new }).await?;
-    service
-        .usage
-        .count(caller, RequestCounts { memories: 1, bytes: new.content.len() as i64, ..RequestCounts::default() });
+    let new = service.tenants.write(&caller.agent.org, EditMemory { caller: caller.clone(), old: id, new }).await?;
+    let counts = RequestCounts { memories: 1, bytes: new.content.len() as i64, ..RequestCounts::default() };
+    service.usage.count(caller, counts);
     Stored::new(Arc::unwrap_or_clone(new), masked)
 }
 
-async fn reread(unit: &UnitOfWork, caller: &Principal, id: MemoryId) -> Result<Arc<VisibleMemory>> {
+async fn reload_visible(unit: &UnitOfWork, caller: &Principal, id: MemoryId) -> Result<Arc<VisibleMemory>> {
     cg_sql::memories::get(&unit.tx, id)
         .await?
         .visible_to(caller, unit.now)
@@ -128,7 +125,7 @@ async fn reread(unit: &UnitOfWork, caller: &Principal, id: MemoryId) -> Result<A
         .ok_or_else(MemoryId::not_found)
 }
 
-/// An earlier version is its author's alone, and out of recall, while a correction stands.
+/// Refuses an earlier version of an active correction, since that must stay private and out of recall.
 async fn must_be_current(unit: &mut UnitOfWork, id: MemoryId) -> Result<()> {
     unit.flush().await?;
     match deletion::standing_correction(&unit.tx, id).await? {
@@ -169,7 +166,7 @@ impl Write for SetAccess {
         (memory.access_attrs.policy, memory.description) = (policy.clone(), description.unwrap_or(memory.description));
         lineage::must_stay_within_sources(unit, &memory).await?;
         unit.log(cg_sql::memories::set_policy(&unit.tx, &grant, &memory, unit.now).await?);
-        let memory = reread(unit, &caller, self.id).await?;
+        let memory = reload_visible(unit, &caller, self.id).await?;
         // The policy sets the quorum.
         cg_sql::memories::save_votes(&unit.tx, &Grant::curate(&caller, &memory, unit.now)?, &memory).await?;
         let entry = unit.entry("update_memory_access", &caller).about(&memory.access_attrs).with("memory_id", self.id);
@@ -178,14 +175,14 @@ impl Write for SetAccess {
     }
 }
 
-struct Curate {
+struct SetCuration {
     caller: Caller,
     id: MemoryId,
     status: CurationStatus,
     reason: String,
 }
 
-impl Write for Curate {
+impl Write for SetCuration {
     type Output = Arc<VisibleMemory>;
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<Arc<VisibleMemory>> {
@@ -201,17 +198,17 @@ impl Write for Curate {
         unit.log(cg_sql::memories::curate(&unit.tx, &grant, self.status, &self.reason, unit.now).await?);
         let entry = unit.entry("update_memory_curation", &caller).about(&memory.access_attrs);
         unit.audit(entry.with("memory_id", self.id).with("curation_status", self.status));
-        reread(unit, &caller, self.id).await
+        reload_visible(unit, &caller, self.id).await
     }
 }
 
-struct Edit {
+struct EditMemory {
     caller: Caller,
     old: MemoryId,
     new: Memory,
 }
 
-impl Write for Edit {
+impl Write for EditMemory {
     type Output = Arc<Memory>;
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<Arc<Memory>> {
@@ -223,18 +220,18 @@ impl Write for Edit {
             );
             return Err(Code::BrokenRule.because(problem));
         }
-        // The standing as it is under the lock, in case access was narrowed meanwhile.
+        // Use the access attributes read under the lock, in case access was narrowed meanwhile.
         let new = Arc::new(Memory { access_attrs: old.access_attrs, description: old.description, ..self.new.clone() });
         identity::check_may_publish(&unit.tx, &self.caller, &new.access_attrs.policy).await?;
         unit.reserve(StorageUsage::of_memories(1, new.stored_bytes())).await?;
         let caller = self.caller.clone();
         let reason = format!("replaced by {}", new.id);
-        Curate { caller, id: self.old, status: CurationStatus::Archived, reason }.apply(unit).await?;
+        SetCuration { caller, id: self.old, status: CurationStatus::Archived, reason }.apply(unit).await?;
         unit.log(amend::confine(&unit.tx, self.old, &new.access_attrs.owner, &old.author_name, unit.now).await?);
         ledger::entitle_to_successor(&unit.tx, self.old, new.id).await?;
         unit.store(&new);
         // The correction has the same evidence, and so the same bounds on its audience.
-        let kept = links::from(&unit.tx, &[self.old])
+        let inherited_links = links::from(&unit.tx, &[self.old])
             .await?
             .into_iter()
             .filter(|it| it.relation.is_lineage() || it.created_by.is_some());
@@ -242,10 +239,10 @@ impl Write for Edit {
             created_by: Some(self.caller.agent.id),
             ..Link::new(ItemRef::of_memory(new.id), it.relation, it.to, it.strength, unit.now)
         };
-        let kept = std::collections::BTreeMap::from_iter(kept.map(moved).map(|it| (it.id, it)));
-        if !kept.is_empty() {
+        let inherited_links = std::collections::BTreeMap::from_iter(inherited_links.map(moved).map(|it| (it.id, it)));
+        if !inherited_links.is_empty() {
             unit.flush().await?;
-            links::save(&unit.tx, &Vec::from_iter(kept.into_values())).await?;
+            links::save(&unit.tx, &Vec::from_iter(inherited_links.into_values())).await?;
         }
         Ok(new)
     }

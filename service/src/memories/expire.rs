@@ -1,4 +1,4 @@
-//! The expiry sweep. An expired memory has left recall by itself; the sweep tells the logs, and so streams and indexes.
+//! The expiry sweep. Recall already ignores an expired memory; the sweep logs the expiry for streams and indexes.
 
 use cg_actors::{
     clock,
@@ -27,7 +27,7 @@ use crate::{Service, scheduler::Step};
 const MEMORIES_AT_ONCE: i64 = 500;
 
 async fn sweep_expired(service: &Service, org: &OrgId) -> Result<()> {
-    while service.tenants.write(org, Expire).await? {}
+    while service.tenants.write(org, LogExpiries).await? {}
     Ok(())
 }
 
@@ -46,12 +46,12 @@ pub async fn expire_claims(service: &Service, caller: &Caller) -> Result<Job> {
         result_summary: json!({ "scanned_claims": counts.of(ValidationStatus::ALL), "expired_claims": counts.of(&[ValidationStatus::Expired]) }),
         ..Job::new(clock::new_id(), JobType::SweepExpiredClaims, read_context.reader, json!({}), read_context.now)
     };
-    service.tenants.write(&caller.org.id, Record(job.clone())).await.map(|()| job)
+    service.tenants.write(&caller.org.id, InsertSweepJob(job.clone())).await.map(|()| job)
 }
 
-struct Expire;
+struct LogExpiries;
 
-impl Write for Expire {
+impl Write for LogExpiries {
     /// Whether more may be due.
     type Output = bool;
     const WHILE_CLOSED: bool = true;
@@ -64,9 +64,9 @@ impl Write for Expire {
     }
 }
 
-struct Record(Job);
+struct InsertSweepJob(Job);
 
-impl Write for Record {
+impl Write for InsertSweepJob {
     type Output = ();
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {

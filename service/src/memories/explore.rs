@@ -1,4 +1,4 @@
-//! Looking around what a caller can read: by shelf, and from entity to entity.
+//! Browsing what a caller can read: by filter, and by entity.
 
 use std::sync::Arc;
 
@@ -7,9 +7,7 @@ use cg_domain::{
     Result,
     core::{
         ids::MemoryId,
-        limits::{
-            LABEL_CHARS_MAX, {self},
-        },
+        limits::{self, LABEL_CHARS_MAX},
         paging::{Page, PageRequest},
     },
     identity::{
@@ -44,13 +42,14 @@ pub async fn list_by_filter(
     Ok(Page { items: ids.iter().filter_map(|id| visible.remove(id)).collect(), next })
 }
 
-/// Of the caller's own org, each with how many claims name it.
+/// The most named entities of the caller's own org, each with how many claims name it.
 pub async fn top_entities(service: &Service, caller: &Caller, limit: usize) -> Result<Vec<(Entity, i64)>> {
     caller.must_have(KeyScope::Read)?;
     let read_context = caller.read_context(&ReadOptions::default(), clock::now());
     browse::top_entities(&service.db.reader(&read_context.reader).await?, &read_context, ENTITY_SAMPLE, limit).await
 }
 
+/// The readable claims that name an entity.
 pub async fn claims_about(service: &Service, caller: &Caller, entity: &str, limit: usize) -> Result<Vec<VisibleClaim>> {
     caller.must_have(KeyScope::Read)?;
     let key = alias_key(limits::required("entity", entity, LABEL_CHARS_MAX)?);

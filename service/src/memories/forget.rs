@@ -17,9 +17,7 @@ use cg_domain::{
 use cg_sql::{
     Conn,
     db::jobs,
-    memories::deletion::{
-        Selection, SessionMemory, {self},
-    },
+    memories::deletion::{self, Selection, SessionMemory},
     recall::packs,
 };
 
@@ -42,7 +40,7 @@ pub struct Forgotten {
     pub matched: usize,
     /// About `FORGET_ITEMS_MAX` at most. Ask again for the rest.
     pub deleted: usize,
-    /// Those that match and that the caller can read, but may not delete.
+    /// How many memories match and are readable, but may not be deleted by the caller.
     pub not_deletable: usize,
     pub pack_questions: usize,
     pub erased_events: usize,
@@ -50,14 +48,16 @@ pub struct Forgotten {
     pub sample: Vec<Arc<VisibleMemory>>,
 }
 
+/// Deletes one of the caller's own memories, with its earlier versions and any events that it was captured from.
 pub async fn forget(service: &Service, caller: &Caller, id: MemoryId) -> Result<()> {
     caller.must_read_and(KeyScope::Write)?;
     let author = caller.principal();
     Grant::own(&author, &*browse::get(service, caller, id).await?, clock::now())?;
-    let kept = service.tenants.write(&caller.org.id, Delete { author, id }).await?;
-    forget_kept(service, caller, kept, false).await.map(drop)
+    let captured = service.tenants.write(&caller.org.id, DeleteMemory { author, id }).await?;
+    erase_captured(service, caller, captured, false).await.map(drop)
 }
 
+/// Deletes the memories that match the filter, or in a dry run counts them.
 pub async fn forget_matching(service: &Service, caller: &Caller, request: &ForgetFilter) -> Result<Forgotten> {
     caller.must_read_and(KeyScope::Write)?;
     let ForgetFilter { scope, mut origin, include_teammates, dry_run } = request.clone();
@@ -89,25 +89,25 @@ async fn preview(service: &Service, caller: &Caller, selection: &Selection) -> R
     let newest = Vec::from_iter(ids.iter().copied().take(SAMPLE_ITEMS));
     let mut visible = load_visible(&conn, author, &newest, clock::now()).await?;
     let pack_questions = packs::count_questions(&conn, author, scope, origin).await?;
-    let kept = kept_versions(&conn, author, &ids).await?;
+    let captured = captured_versions(&conn, author, &ids).await?;
     drop(conn);
     Ok(Forgotten {
         matched: matched + unstored,
         pack_questions,
-        erased_events: forget_kept(service, caller, kept, true).await?,
+        erased_events: erase_captured(service, caller, captured, true).await?,
         sample: newest.iter().filter_map(|id| visible.remove(id)).collect(),
         ..Forgotten::default()
     })
 }
 
-/// Chooses again after each erasure, so that the last choice is made under the same lock as the deleting.
+/// Selects again after each erasure, so that the last selection is made under the same lock as the deletion.
 async fn forget_all(service: &Service, caller: &Caller, selection: &Selection) -> Result<Forgotten> {
     let mut erased = 0;
     let mut erased_events = 0;
     loop {
-        let (step, kept) = service.tenants.write(&caller.org.id, Forget(selection.clone())).await?;
-        let count = kept.len();
-        erased_events += forget_kept(service, caller, kept, false).await?;
+        let (step, captured) = service.tenants.write(&caller.org.id, DeleteMatchingMemories(selection.clone())).await?;
+        let count = captured.len();
+        erased_events += erase_captured(service, caller, captured, false).await?;
         if count == 0 || erased + count >= FORGET_ITEMS_MAX {
             return Ok(Forgotten {
                 matched: erased + step.matched,
@@ -120,51 +120,57 @@ async fn forget_all(service: &Service, caller: &Caller, selection: &Selection) -
     }
 }
 
-/// A memory that a hook kept goes in one transaction with the events that say the same. Returns how many those are.
-async fn forget_kept(service: &Service, caller: &Caller, kept: Vec<SessionMemory>, dry_run: bool) -> Result<usize> {
+/// Erases captured memories together with the events that hold the same text. Returns how many events those are.
+async fn erase_captured(
+    service: &Service,
+    caller: &Caller,
+    captured: Vec<SessionMemory>,
+    dry_run: bool,
+) -> Result<usize> {
     let mut projects = HashMap::<_, Vec<_>>::new();
-    for memory in kept {
+    for memory in captured {
         let lineage = memory.scope.is_empty().then_some(memory.session);
         projects.entry((memory.scope.clone(), lineage)).or_default().push(memory);
     }
     let mut events = 0;
-    for ((scope, _), kept) in projects {
-        let Some(session) = kept.first().map(|it| it.session) else { continue };
+    for ((scope, _), captured) in projects {
+        let Some(session) = captured.first().map(|it| it.session) else { continue };
         let rules = core::content_rules(service, &caller.org).await?;
-        let target = EraseTarget::Memories(kept);
+        let target = EraseTarget::Memories(captured);
         let erased = service.sessions.erase(&caller.principal(), session, scope, target, dry_run, rules).await?;
         events += erased.sequences.values().map(Vec::len).sum::<usize>();
     }
     Ok(events)
 }
 
-/// Those of the memories' versions that hooks kept. Sessions are locked before the org, so no write can delete these.
-async fn kept_versions(conn: &Conn, author: &Principal, ids: &[MemoryId]) -> Result<Vec<SessionMemory>> {
+/// The versions of the memories that hooks captured. A tenant write cannot delete these, because sessions must be
+/// locked before the org.
+async fn captured_versions(conn: &Conn, author: &Principal, ids: &[MemoryId]) -> Result<Vec<SessionMemory>> {
     deletion::kept_among(conn, author, &deletion::with_versions(conn, ids).await?).await
 }
 
-struct Delete {
+struct DeleteMemory {
     author: Principal,
     id: MemoryId,
 }
 
-impl Write for Delete {
-    /// What is left for an erasure to delete.
+impl Write for DeleteMemory {
+    /// The captured memories that an erasure must delete instead.
     type Output = Vec<SessionMemory>;
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<Self::Output> {
         unit.flush().await?;
-        let kept = kept_versions(&unit.tx, &self.author, &[self.id]).await?;
-        if kept.is_empty() {
+        let captured = captured_versions(&unit.tx, &self.author, &[self.id]).await?;
+        if captured.is_empty() {
             unit.delete(&self.author, &[self.id]).await?;
         }
-        Ok(kept)
+        Ok(captured)
     }
 }
 
-struct Forget(Selection);
+struct DeleteMatchingMemories(Selection);
 
-impl Write for Forget {
+impl Write for DeleteMatchingMemories {
     /// With the memories that an erasure must delete first. If there are any, nothing has been deleted.
     type Output = (Forgotten, Vec<SessionMemory>);
 
@@ -173,9 +179,9 @@ impl Write for Forget {
         // An edit in this same transaction has not been written yet.
         unit.flush().await?;
         let (matched, ids) = self.0.deletable(&unit.tx, FORGET_ITEMS_MAX).await?;
-        let kept = kept_versions(&unit.tx, caller, &ids).await?;
-        if !kept.is_empty() {
-            return Ok((Forgotten { matched, ..Forgotten::default() }, kept));
+        let captured = captured_versions(&unit.tx, caller, &ids).await?;
+        if !captured.is_empty() {
+            return Ok((Forgotten { matched, ..Forgotten::default() }, captured));
         }
         let unstored = jobs::cancel(&unit.tx, &deletion::unstored(&unit.tx, caller, scope, origin).await?).await?;
         let pack_questions = packs::forget_questions(&unit.tx, caller, scope, origin).await?;
@@ -186,6 +192,6 @@ impl Write for Forget {
             pack_questions,
             ..Forgotten::default()
         };
-        Ok((forgotten, kept))
+        Ok((forgotten, captured))
     }
 }

@@ -38,7 +38,7 @@ impl Write for SaveOverride {
         let older = cg_sql::memories::lock(&unit.tx, self.older).await?;
         let newer = cg_sql::memories::lock(&unit.tx, self.newer).await?;
         let grant = Grant::own(&self.caller, &older, unit.now)?;
-        // Otherwise an author could wipe out a dispute with another by itself.
+        // Otherwise one author could dismiss a conflict with another author's claim alone.
         let is_lifting_own = overrides::touching(&unit.tx, &[self.older])
             .await?
             .iter()

@@ -4,17 +4,13 @@ use cg_actors::tenant::UnitOfWork;
 use cg_domain::{
     Code, Result,
     core::{
-        limits::{
-            IDEMPOTENCY_KEY_CHARS_MAX, {self},
-        },
+        limits::{self, IDEMPOTENCY_KEY_CHARS_MAX},
         sha256,
     },
     identity::caller::Caller,
     orgs::StorageUsage,
 };
-use cg_sql::db::idempotency::{
-    Attempt, Outcome, {self},
-};
+use cg_sql::db::idempotency::{self, Attempt, Outcome};
 use serde::Serialize;
 use uuid::Uuid;
 
@@ -36,11 +32,11 @@ impl IdempotencyKey {
     }
 }
 
-/// A request with its key, if it has one.
+/// A request's digest with its idempotency key, if it has one.
 pub(crate) struct IdempotencyGuard(Option<Attempt>);
 
 impl IdempotencyGuard {
-    /// Makes room, unless this is a retry, which stores nothing and must get its answer past a quota too.
+    /// Reserves storage. A retry stores nothing, so it succeeds even past a quota.
     pub async fn reserve(&self, unit: &mut UnitOfWork, added: StorageUsage) -> Result<()> {
         match (unit.reserve(added).await, &self.0) {
             (Err(error), Some(attempt))
@@ -52,8 +48,8 @@ impl IdempotencyGuard {
         }
     }
 
-    /// The ids that an earlier try made. With `None`, the write must go on to make `ids`, which are new in each
-    /// try, and at least one.
+    /// The ids that an earlier try created. On `None`, the write must create `ids`, which must be non-empty and new in
+    /// each try.
     pub async fn earlier(&self, unit: &UnitOfWork, ids: &[Uuid]) -> Result<Option<Vec<Uuid>>> {
         let Some(attempt) = &self.0 else { return Ok(None) };
         match idempotency::claim(&unit.tx, attempt, ids, unit.now).await? {

@@ -17,9 +17,7 @@ use std::{sync::Arc, time::Duration};
 
 use crate::{
     Service,
-    scheduler::{
-        POLL, {self},
-    },
+    scheduler::{self, POLL},
 };
 
 pub use browse::{ClaimsQuery, MemoriesQuery, get, get_claim, list, list_claims};

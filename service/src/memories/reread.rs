@@ -1,4 +1,4 @@
-//! Brings the claims of stored memories up to today's way of reading text. Each claim keeps its id and its reviews.
+//! Extracts stored memories' claims again after the text rules have changed. Each claim keeps its id and its reviews.
 
 use cg_actors::{
     compute::in_background,
@@ -13,15 +13,15 @@ use cg_sql::memories::{amend, cost, rereads};
 
 use crate::{Service, scheduler::Step};
 
-const TURN_MEMORIES_MAX: i64 = 32;
-const TURN_COST_MAX: usize = 2 << 20;
+const BATCH_MEMORIES_MAX: i64 = 32;
+const BATCH_COST_MAX: usize = 2 << 20;
 
 pub(super) async fn run_once(service: &Service) -> Result<Step> {
     let mut outcome = Ok(Step::Done);
     let mut last = String::new();
     while let Some(org) = next_org(service, &last).await? {
         // One tenant's trouble must not stop the others.
-        outcome = take_turn(service, &org).await.and(outcome).map(|_| Step::More);
+        outcome = reread_batch(service, &org).await.and(outcome).map(|_| Step::More);
         last = org.to_string();
     }
     outcome
@@ -31,26 +31,26 @@ async fn next_org(service: &Service, after: &str) -> Result<Option<OrgId>> {
     rereads::next_org(&service.background_db.system().await?, after).await
 }
 
-async fn take_turn(service: &Service, org: &OrgId) -> Result<()> {
+async fn reread_batch(service: &Service, org: &OrgId) -> Result<()> {
     let conn = service.background_db.tenant(org).await?;
-    let mut ids = rereads::waiting(&conn, org, TURN_MEMORIES_MAX).await?;
-    ids.truncate(cost::affordable(&cost::of(&conn, &ids).await?, TURN_COST_MAX).len().max(1));
+    let mut ids = rereads::waiting(&conn, org, BATCH_MEMORIES_MAX).await?;
+    ids.truncate(cost::affordable(&cost::of(&conn, &ids).await?, BATCH_COST_MAX).len().max(1));
     let loaded = cg_sql::memories::load(&conn, &ids).await?;
     drop(conn);
     let priced = loaded.values().filter(|it| !it.access_attrs.policy.price.is_free()).map(|it| it.id).collect();
     let reworded = in_background(move || loaded.values().filter_map(Memory::reread).collect()).await?;
-    service.tenants.write(org, Reread { ids, reworded, priced }).await
+    service.tenants.write(org, SaveRereadMemories { ids, reworded, priced }).await
 }
 
-struct Reread {
+struct SaveRereadMemories {
     ids: Vec<MemoryId>,
     reworded: Vec<Memory>,
     priced: Vec<MemoryId>,
 }
 
-impl Write for Reread {
+impl Write for SaveRereadMemories {
     type Output = ();
-    /// Or the queue of a suspended org would never empty.
+    /// Otherwise the queue of a closed org would never empty.
     const WHILE_CLOSED: bool = true;
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {

@@ -10,9 +10,7 @@ use cg_domain::{
     Code, Error, Result,
     core::{
         ids::MemoryId,
-        limits::{
-            BATCH_COST_MAX, BATCH_ITEMS_MAX, {self},
-        },
+        limits::{self, BATCH_COST_MAX, BATCH_ITEMS_MAX},
     },
     identity::{caller::Caller, keys::KeyScope},
     memories::{
@@ -36,6 +34,7 @@ pub struct Stored {
 }
 
 impl Stored {
+    /// The review tasks that the new memory opens at once, before the sentinels have run.
     pub fn tasks(&self) -> Vec<Task> {
         Task::at_once(VisibleClaim::all(&self.memory))
     }
@@ -46,6 +45,7 @@ impl Stored {
     }
 }
 
+/// Masks the text, extracts its claims and stores it. A retry with the same `key` returns the first result.
 pub async fn store(service: &Service, caller: &Caller, submission: Submission, key: &IdempotencyKey) -> Result<Stored> {
     store_all(service, caller, vec![submission], key, |_, error| error).await?.pop().ok_or_else(MemoryId::not_found)
 }
@@ -89,7 +89,7 @@ async fn store_all(
         Ok((Arc::new(draft.into_memory(author.principal(), &author.name, now, clock::new_id)), masked))
     };
     let mut cost = 0;
-    let afford = move |prepared: Result<(Arc<Memory>, Masked)>| {
+    let check_cost = move |prepared: Result<(Arc<Memory>, Masked)>| {
         cost += prepared.as_ref().map_or(0, |(memory, _)| memory.cost());
         if cost > BATCH_COST_MAX {
             return Err(Code::TooLong.at("memories", "has too many claims for one reply; send it in parts"));
@@ -97,17 +97,15 @@ async fn store_all(
         prepared
     };
     let prepared =
-        service.compute.over(bytes, move || submissions.into_iter().enumerate().map(prepare).map(afford).collect());
+        service.compute.over(bytes, move || submissions.into_iter().enumerate().map(prepare).map(check_cost).collect());
     let prepared: Result<(Vec<_>, Vec<_>)> = prepared.await?;
     let (new, masked): (Vec<Arc<Memory>>, _) = prepared?;
     for (index, memory) in new.iter().enumerate() {
         core::must_be_payable(service, memory.access_attrs.policy.price).await.map_err(|error| locate(index, error))?;
     }
-    let stored = match service
-        .tenants
-        .write(&caller.agent.org, Store { caller: caller.clone(), memories: new.clone(), guard })
-        .await?
-    {
+    let write = StoreMemories { caller: caller.clone(), memories: new.clone(), guard };
+    let earlier = service.tenants.write(&caller.agent.org, write).await?;
+    let stored = match earlier {
         None => {
             service.usage.count(
                 caller,
@@ -127,13 +125,13 @@ async fn stored_earlier(service: &Service, caller: &Caller, ids: Vec<Uuid>) -> R
     ids.iter().map(|id| found.remove(id).ok_or_else(erased)).collect()
 }
 
-struct Store {
+struct StoreMemories {
     caller: Caller,
     memories: Vec<Arc<Memory>>,
     guard: IdempotencyGuard,
 }
 
-impl Write for Store {
+impl Write for StoreMemories {
     /// What an earlier try stored, if there was one.
     type Output = Option<Vec<Uuid>>;
 

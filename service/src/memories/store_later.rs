@@ -37,7 +37,7 @@ struct StorePayload {
     author_name: String,
 }
 
-/// Checks and masks now, so that a bad request is refused and no secret waits in the queue.
+/// Queues a store. It validates and masks at once, so that a bad request is refused and no secret waits in the queue.
 pub async fn store_later(
     service: &Service,
     caller: &Caller,
@@ -59,7 +59,8 @@ pub async fn store_later(
     let summary = json!({ "content_bytes": bytes, "visibility": visibility, "masked": draft.masked });
     let job = Job::new(clock::new_id(), JobType::StoreMemory, caller.principal(), summary, now);
     let payload = json!(StorePayload { draft, author_name: caller.agent.name.clone() });
-    let write = Enqueue { job: job.clone(), payload, bytes, room, actor_only: !is_open_to_its_org(visibility), guard };
+    let write =
+        EnqueueStoreJob { job: job.clone(), payload, bytes, room, actor_only: !is_open_to_its_org(visibility), guard };
     let earlier = service.tenants.write(&caller.agent.org, write).await?;
     service.scheduler.job_queued.notify_one();
     match earlier {
@@ -81,10 +82,10 @@ pub(crate) async fn run_store_job(service: &Service, job: &Job, payload: Value) 
     };
     let prepared: Result<_> = service.compute.over(bytes, prepare).await?;
     let (task_count, memory) = prepared?;
-    service.tenants.write(&job.owner.org, FinishStore { job: job.clone(), memory, task_count }).await
+    service.tenants.write(&job.owner.org, FinishStoreJob { job: job.clone(), memory, task_count }).await
 }
 
-struct Enqueue {
+struct EnqueueStoreJob {
     job: Job,
     payload: Value,
     bytes: usize,
@@ -93,7 +94,7 @@ struct Enqueue {
     guard: IdempotencyGuard,
 }
 
-impl Write for Enqueue {
+impl Write for EnqueueStoreJob {
     /// The job of an earlier try, if there was one.
     type Output = Option<JobId>;
 
@@ -114,13 +115,13 @@ impl Write for Enqueue {
 }
 
 /// The memory and the job's end commit together, so a job that runs twice stores once.
-struct FinishStore {
+struct FinishStoreJob {
     job: Job,
     memory: Arc<Memory>,
     task_count: usize,
 }
 
-impl Write for FinishStore {
+impl Write for FinishStoreJob {
     type Output = ();
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {

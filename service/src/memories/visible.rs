@@ -11,7 +11,7 @@ use cg_sql::{Conn, memories::cost};
 
 pub(crate) type VisibleMemories = HashMap<MemoryId, Arc<VisibleMemory>>;
 
-/// So few are loaded without asking what they cost.
+/// Up to this many memories are loaded without checking their cost.
 const UNCOUNTED_MAX: usize = 32;
 
 /// The first of `ids` that fit in `cost_max`.
@@ -37,7 +37,7 @@ pub(crate) async fn load_visible(
     load_visible_bounded(conn, reader, ids, now).await
 }
 
-/// The same for memories whose cost the caller has bounded. Every read ends here.
+/// Like `load_visible`, for memories whose cost the caller has bounded already.
 pub(crate) async fn load_visible_bounded(
     conn: &Conn,
     reader: &Principal,

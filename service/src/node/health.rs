@@ -5,15 +5,11 @@ use cg_sql::{db::logs, memories::rereads};
 
 use crate::{
     Service, live,
-    payments::{
-        PaymentState, {self},
-    },
-    recall::{
-        IndexStatus, ModelStatus, {self},
-    },
+    payments::{self, PaymentState},
+    recall::{self, IndexStatus, ModelStatus},
 };
 
-const READY_PATIENCE: std::time::Duration = std::time::Duration::from_secs(2);
+const READY_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(2);
 
 #[derive(Debug)]
 pub struct Health {
@@ -22,7 +18,7 @@ pub struct Health {
     pub model: ModelStatus,
     pub index: IndexStatus,
     pub payments: PaymentState,
-    /// Memories that a worker has given up on.
+    /// How many memories the workers have given up on.
     pub set_aside: i64,
 }
 
@@ -43,9 +39,10 @@ pub async fn check_ready(service: &Service) -> Result<()> {
     }
     cg_sql::db::instance::id(&service.db.system().await?).await?;
     let is_stuck = |_| Code::Unavailable.because("this node has no thread free for a request").retry_after(1);
-    tokio::time::timeout(READY_PATIENCE, service.compute.run(|| ())).await.map_err(is_stuck)?
+    tokio::time::timeout(READY_TIMEOUT, service.compute.run(|| ())).await.map_err(is_stuck)?
 }
 
+/// Counts what this node holds in memory, for metrics.
 pub fn load(service: &Service) -> NodeLoad {
     let (views, view_bytes) = recall::indexes_in_memory(service);
     NodeLoad {
@@ -57,11 +54,12 @@ pub fn load(service: &Service) -> NodeLoad {
     }
 }
 
-/// `None` when there is none.
+/// `None` when Redis is not configured.
 pub async fn is_redis_up(service: &Service) -> Option<bool> {
     Some(service.redis.as_ref()?.probe().await.is_ok())
 }
 
+/// The state of the embedding model, the indexes and payments.
 pub async fn health(service: &Service) -> Result<Health> {
     // The status first: the model may arrive between the two.
     let model = recall::model_status(service);

@@ -17,12 +17,12 @@ use crate::{Service, scheduler};
 
 const REPLAYED_AT_ONCE: i64 = 1_000;
 
-struct Replay {
+struct ReplayJobs {
     owner: Principal,
     id: Option<JobId>,
 }
 
-impl Write for Replay {
+impl Write for ReplayJobs {
     type Output = Vec<Job>;
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<Vec<Job>> {
@@ -31,8 +31,8 @@ impl Write for Replay {
 }
 
 /// For the operator: how many jobs wait, and the latest dead letters.
-pub async fn list_all_jobs(service: &Service, limit: usize) -> Result<(i64, Vec<cg_domain::core::job::Job>)> {
-    cg_sql::db::jobs::of_all_orgs(&service.db.system().await?, limit).await
+pub async fn list_all_jobs(service: &Service, limit: usize) -> Result<(i64, Vec<Job>)> {
+    jobs::of_all_orgs(&service.db.system().await?, limit).await
 }
 
 pub async fn get_job(service: &Service, caller: &Caller, id: JobId) -> Result<Job> {
@@ -50,7 +50,7 @@ pub async fn list_jobs(
     jobs::list(&service.db.tenant(&caller.agent.org).await?, &caller.principal(), status, page).await
 }
 
-/// Tries one of the caller's dead letters again, or else its oldest ones.
+/// Queues one of the caller's dead letters again, or with no `id` its oldest ones.
 pub async fn replay_jobs(service: &Service, caller: &Caller, id: Option<JobId>) -> Result<Vec<Job>> {
     caller.must_read_and(KeyScope::Write)?;
     if let Some(id) = id {
@@ -59,7 +59,7 @@ pub async fn replay_jobs(service: &Service, caller: &Caller, id: Option<JobId>) 
             return Err(Code::BrokenRule.because("only a dead letter can be replayed, and only by its own agent"));
         }
     }
-    let replayed = service.tenants.write(&caller.org.id, Replay { owner: caller.principal(), id }).await?;
+    let replayed = service.tenants.write(&caller.org.id, ReplayJobs { owner: caller.principal(), id }).await?;
     service.scheduler.job_queued.notify_one();
     service.scheduler.lane_job_queued.notify_one();
     Ok(replayed)

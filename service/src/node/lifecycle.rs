@@ -9,9 +9,7 @@ use actix::Arbiter;
 use anyhow::Context;
 use cg_actors::{
     commits::CommitNotifier,
-    compute::{
-        Compute, {self},
-    },
+    compute::{self, Compute},
     redis::Redis,
     session::{FoldStore, Sessions},
     signing::Keyring,
@@ -24,13 +22,9 @@ use secrecy::ExposeSecret;
 
 use crate::{
     Service,
-    admission::{
-        RateLimiter, UsageCounter, {self},
-    },
+    admission::{self, RateLimiter, UsageCounter},
     core, evolution, identity,
-    live::{
-        Render, {self},
-    },
+    live::{self, Render},
     memories, orgs, payments, recall,
     scheduler::Scheduler,
     trust, workflows,
@@ -52,7 +46,7 @@ pub async fn start(
     let database = cg_sql::prepare(database_url, ca_file, settings.mode().as_str()).await?;
     let connections = settings.database_connections / 2;
     let db = Db::new(&database, connections, compute::cores())?;
-    // The arbiters, and this thread for the workers.
+    // One thread for each arbiter, and this thread for the workers.
     let background_db = Db::new(&database, connections, compute::cores() + 1)?;
     let system = background_db.system().await?;
     let instance = cg_sql::db::instance::id(&system).await?;
@@ -118,7 +112,7 @@ pub async fn start(
     Ok(service)
 }
 
-/// From now on the node says that it is not ready, and still serves.
+/// Makes the node report that it is not ready, while it keeps serving requests.
 pub fn start_leaving(service: &Service) {
     service.node.is_leaving.store(true, Relaxed);
 }
@@ -127,7 +121,7 @@ pub fn start_leaving(service: &Service) {
 pub async fn drain(service: &Service) {
     service.scheduler.stop();
     recall::release_meili_lease(service).await;
-    let _the_log_says_why = service.usage.save(&service.background_db).await;
+    let _best_effort = service.usage.save(&service.background_db).await;
     let deadline = Instant::now() + DRAIN_TIMEOUT;
     while !(service.tenants.registry.is_idle() && service.sessions.registry.is_idle()) && Instant::now() < deadline {
         tokio::time::sleep(Duration::from_millis(10)).await;

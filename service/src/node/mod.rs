@@ -1,4 +1,4 @@
-//! What puts the features together in one process: starting and stopping, health, running jobs, and retention.
+//! One process of the service: starting and stopping, health, running jobs, and retention.
 
 mod health;
 mod job_runner;
@@ -15,9 +15,7 @@ use std::{
 
 use crate::{
     Service,
-    scheduler::{
-        POLL, Step, {self},
-    },
+    scheduler::{self, POLL, Step},
 };
 use lane_job_runner::RunningJobs;
 

@@ -8,17 +8,13 @@ use cg_domain::{
 use cg_sql::{
     db::{
         idempotency,
-        instance::{
-            Purpose, {self},
-        },
+        instance::{self, Purpose},
         jobs, tenants,
     },
     identity::{agents, console, keys, people},
     live::{
         notifications,
-        watches::{
-            WatchingOrg, {self},
-        },
+        watches::{self, WatchingOrg},
     },
     protocol_tasks,
     recall::packs,
@@ -66,8 +62,8 @@ pub(super) async fn run_once(service: &Service) -> Result<Step> {
             .await?;
     for (org, ids) in &idle {
         let tx = service.background_db.begin(org).await?;
-        let doomed = cg_sql::sessions::lock_idle(&tx, ids, days_ago(days.get().into())).await?;
-        session::delete(&service.sessions.folds, tx, doomed, session::KeptMemories::Leave).await?;
+        let expired = cg_sql::sessions::lock_idle(&tx, ids, days_ago(days.get().into())).await?;
+        session::delete(&service.sessions.folds, tx, expired, session::KeptMemories::Leave).await?;
     }
     Ok(if idle.is_empty() { Step::Done } else { Step::More })
 }

@@ -1,4 +1,4 @@
-//! Reading the audit trail, and sweeping old entries for reads.
+//! Reading the audit trail, and deleting its old entries about reads.
 
 use cg_actors::clock;
 use cg_domain::{

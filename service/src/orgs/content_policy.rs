@@ -11,9 +11,7 @@ use cg_domain::{
     orgs::content_policy::{ContentPolicy, Rules},
 };
 use cg_sql::{
-    orgs::content_policies::{
-        PolicyVersion, {self},
-    },
+    orgs::content_policies::{self, PolicyVersion},
     sessions::publications,
 };
 
@@ -29,7 +27,7 @@ pub struct PolicyDocument {
     pub adopted_at: Option<Timestamp>,
 }
 
-/// The current one, or else the version with this hash.
+/// The current policy, or the version with `hash`.
 pub async fn get_content_policy(service: &Service, caller: &Caller, hash: Option<Hash>) -> Result<PolicyDocument> {
     caller.must_have(KeyScope::Read)?;
     let org = &caller.org;
@@ -46,7 +44,7 @@ pub async fn get_content_policy(service: &Service, caller: &Caller, hash: Option
     }
 }
 
-/// It holds for what is written from now on. Publications that it would not allow are withdrawn.
+/// Adopts a policy written in YAML. It applies to later writes, and withdraws the publications that it forbids.
 pub async fn set_content_policy(service: &Service, caller: &Caller, source: String) -> Result<PolicyDocument> {
     caller.must_have(KeyScope::Manage)?;
     let yaml = source.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\0', "");
@@ -57,16 +55,16 @@ pub async fn set_content_policy(service: &Service, caller: &Caller, source: Stri
     let path_key = clock::random_bytes::<32>().into();
     let adopted_at = clock::now();
     let version = PolicyVersion { policy: policy.clone(), source: yaml.clone(), path_key, adopted_at };
-    service.tenants.write(&caller.org.id, AdoptPolicy { by: caller.principal(), version }).await?;
+    service.tenants.write(&caller.org.id, AdoptContentPolicy { by: caller.principal(), version }).await?;
     Ok(PolicyDocument { policy, yaml, adopted_at: Some(adopted_at) })
 }
 
-struct AdoptPolicy {
+struct AdoptContentPolicy {
     by: Principal,
     version: PolicyVersion,
 }
 
-impl Write for AdoptPolicy {
+impl Write for AdoptContentPolicy {
     type Output = ();
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {

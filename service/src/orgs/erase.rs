@@ -1,4 +1,5 @@
-//! Erasing all that an org, or one deleted agent, has stored. It goes in short transactions, and any node can resume it.
+//! Erasing all that an org, or one deleted agent, has stored. It runs in short transactions, and any node can resume
+//! it.
 
 use std::collections::HashSet;
 
@@ -25,7 +26,8 @@ use crate::{Service, recall, scheduler::Step};
 const MEMORIES_AT_ONCE: i64 = 500;
 const SESSIONS_AT_ONCE: i64 = 10;
 
-/// For an owner. Nobody else can, since the agent's private memories are closed to all.
+/// Erases all that a deleted agent stored. Only an owner may, since this includes private memories that nobody can
+/// read.
 pub async fn erase_agent(service: &Service, caller: &Caller, id: AgentId) -> Result<()> {
     caller.must_be_owner()?;
     let org = &caller.org.id;
@@ -34,47 +36,49 @@ pub async fn erase_agent(service: &Service, caller: &Caller, id: AgentId) -> Res
     }
     let entry = AuditEntry::new(clock::new_id(), "erase_agent", &caller.principal(), clock::now());
     service.tenants.write(org, AuditEntry { target: Some(id), ..entry }).await?;
-    // Its jobs go last, and may have stored more until then.
+    // Twice, because the agent's jobs are deleted last and may have stored more until then.
     for _ in 0..2 {
         while erase_some(service, &service.db, org, Some(id)).await? {}
     }
     Ok(())
 }
 
-/// Whether more may be left. With no `agent`, the org must be marked as being erased.
+/// Erases one batch, and returns whether more may be left. With no `agent`, the org must be marked as being erased.
 pub(super) async fn erase_some(service: &Service, db: &Db, org: &OrgId, agent: Option<AgentId>) -> Result<bool> {
     if service.tenants.write(org, EraseMemories(agent)).await? {
         return Ok(true);
     }
     let tx = db.begin(org).await?;
     // Sessions are always locked before their org.
-    let doomed = cg_sql::sessions::lock_some(&tx, agent, SESSIONS_AT_ONCE).await?;
+    let locked_sessions = cg_sql::sessions::lock_some(&tx, agent, SESSIONS_AT_ONCE).await?;
     // Another node may have finished, and the name been given out again.
-    if !is_due(tenants::lock(&tx).await?.as_ref(), agent) {
+    if !may_erase(tenants::lock(&tx).await?.as_ref(), agent) {
         return Ok(false);
     }
-    if !doomed.is_empty() {
-        return session::delete(&service.sessions.folds, tx, doomed, session::KeptMemories::Leave).await.map(|_| true);
+    if !locked_sessions.is_empty() {
+        return session::delete(&service.sessions.folds, tx, locked_sessions, session::KeptMemories::Leave)
+            .await
+            .map(|_| true);
     }
     let is_more = erasure::delete_some(&tx, agent).await?;
     tx.commit().await?;
     if !is_more && agent.is_none() {
-        finish(db, org).await?;
+        finish_erasure(db, org).await?;
     }
     Ok(is_more)
 }
 
-/// After this the name can be given out again.
-async fn finish(db: &Db, org: &OrgId) -> Result<()> {
+/// Marks the org as erased, after which its name can be reused.
+async fn finish_erasure(db: &Db, org: &OrgId) -> Result<()> {
     close_grants_to(db, org).await?;
     let tx = db.begin(org).await?;
-    if is_due(tenants::lock(&tx).await?.as_ref(), None) {
+    if may_erase(tenants::lock(&tx).await?.as_ref(), None) {
         tenants::mark_erased(&tx, clock::now()).await?;
     }
     tx.commit().await
 }
 
-fn is_due(org: Option<&Org>, agent: Option<AgentId>) -> bool {
+fn may_erase(org: Option<&Org>, agent: Option<AgentId>) -> bool {
     agent.is_some() || org.is_some_and(|org| org.status == OrgStatus::Erasing)
 }
 
@@ -86,7 +90,7 @@ impl Write for EraseMemories {
     const WHILE_CLOSED: bool = true;
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<bool> {
-        if !is_due(unit.org().ok(), self.0) {
+        if !may_erase(unit.org().ok(), self.0) {
             return Ok(false);
         }
         let changes = cg_sql::memories::erase_some(&unit.tx, self.0, MEMORIES_AT_ONCE).await?;
@@ -96,7 +100,7 @@ impl Write for EraseMemories {
     }
 }
 
-/// For an org that is being erased, whose name can then be given out again.
+/// Closes other orgs' grants to an erased org, so that a new org of that name does not inherit them.
 async fn close_grants_to(db: &Db, erased: &OrgId) -> Result<()> {
     let sharing = grantees::orgs_sharing_with(&db.tenant(erased).await?, erased).await?;
     let naming = grantees::orgs_naming(&db.system().await?, erased).await?;
@@ -109,11 +113,11 @@ async fn close_grants_to(db: &Db, erased: &OrgId) -> Result<()> {
     Ok(())
 }
 
-/// How long after an erasure a node that was busy or cut off still learns of it here.
-const NOTICE: TimeDelta = TimeDelta::hours(1);
+/// How long nodes keep looking at an erased org, so that one that was busy or cut off still drops its index.
+const ERASURE_NOTICE_PERIOD: TimeDelta = TimeDelta::hours(1);
 
 pub(super) async fn erase_closed_orgs(service: &Service) -> Result<Step> {
-    let closed = tenants::closed(&service.background_db.system().await?, clock::now() - NOTICE).await?;
+    let closed = tenants::closed(&service.background_db.system().await?, clock::now() - ERASURE_NOTICE_PERIOD).await?;
     let mut outcome = Ok(Step::Done);
     for org in closed {
         recall::forget_index(service, &org.id);

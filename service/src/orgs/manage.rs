@@ -21,19 +21,17 @@ use super::erase::erase_some;
 use crate::{
     Service, core,
     evolution::LLM_FOLLOWER,
-    identity::{
-        Registered, {self},
-    },
+    identity::{self, Registered},
 };
 
 #[derive(Debug, Clone, Copy)]
 pub enum OrgChange {
-    /// Also of a name that was erased.
+    /// Can also reuse the name of an erased org.
     Create(QuotaChange),
     Limit(QuotaChange),
     Suspend,
     Resume,
-    /// Its keys end at once. A worker then deletes what it holds.
+    /// The org's keys stop working at once. A worker then deletes its data.
     Erase,
 }
 
@@ -43,12 +41,12 @@ pub async fn get(service: &Service, id: &OrgId) -> Result<(Org, StorageUsage)> {
     Ok((org.ok_or_else(|| Error::not_found("org"))?, storage_usage))
 }
 
-/// The org's own totals take in everyone's private memories, so they are for those who manage it.
+/// The caller's org. Its storage totals include everyone's private memories, so only managers get them in full.
 pub async fn get_own(service: &Service, caller: &Caller) -> Result<(Org, StorageUsage)> {
     if caller.manages() { get(service, &caller.org.id).await } else { get_as_visible(service, caller).await }
 }
 
-/// With only the memories that the caller may see, and the bytes of their text.
+/// The caller's org, with storage usage counted over only the memories that the caller may see.
 pub async fn get_as_visible(service: &Service, caller: &Caller) -> Result<(Org, StorageUsage)> {
     let (org, storage_usage) = get(service, &caller.org.id).await?;
     let read_context = caller.read_context(&ReadOptions::default(), clock::now());
@@ -56,25 +54,25 @@ pub async fn get_as_visible(service: &Service, caller: &Caller) -> Result<(Org, 
     Ok((org, StorageUsage { memories, bytes, ..storage_usage }))
 }
 
-/// By name, from the one after `after`.
+/// All orgs in order of name, starting after `after`. For the operator.
 pub async fn list(service: &Service, after: &str, limit: usize) -> Result<Vec<(Org, StorageUsage)>> {
     tenants::list(&service.db.system().await?, after, limit as i64).await
 }
 
 pub async fn change(service: &Service, id: &OrgId, change: OrgChange) -> Result<(Org, StorageUsage)> {
-    change_org_as(service, Principal::operator(id), change).await
+    change_as(service, Principal::operator(id), change).await
 }
 
-/// `confirmation` must be the org's name. It works while the org is suspended.
+/// Starts to erase the caller's org, even a suspended one. `confirmation` must be the org's name.
 pub async fn erase_own(service: &Service, caller: &Caller, confirmation: &str) -> Result<(Org, StorageUsage)> {
     caller.must_be_owner()?;
     if confirmation != caller.org.id.as_str() {
         return Err(Code::BrokenRule.at("org_id", "must be the name of your own org, to confirm"));
     }
-    change_org_as(service, caller.principal(), OrgChange::Erase).await
+    change_as(service, caller.principal(), OrgChange::Erase).await
 }
 
-async fn change_org_as(service: &Service, actor: Principal, change: OrgChange) -> Result<(Org, StorageUsage)> {
+async fn change_as(service: &Service, actor: Principal, change: OrgChange) -> Result<(Org, StorageUsage)> {
     let id = actor.org.clone();
     service.tenants.write(&id, ChangeOrg { actor, change }).await?;
     get(service, &id).await
@@ -85,7 +83,7 @@ pub async fn set_settings(service: &Service, caller: &Caller, settings: OrgSetti
     if settings.use_llm == Some(true) && core::llm(service).is_none() {
         return Err(Code::BrokenRule.at("use_llm", "needs an LLM, and the operator has set no `CG_LLM_BASE_URL`"));
     }
-    service.tenants.write(&caller.org.id, SetSettings { caller: caller.principal(), settings }).await?;
+    service.tenants.write(&caller.org.id, SetOrgSettings { caller: caller.principal(), settings }).await?;
     get(service, &caller.org.id).await
 }
 
@@ -124,19 +122,19 @@ impl Write for ChangeOrg {
     }
 }
 
-/// What is left out stays as it is.
+/// Fields that are not set stay unchanged.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct OrgSettings {
     pub include_other_orgs: Option<bool>,
     pub use_llm: Option<bool>,
 }
 
-struct SetSettings {
+struct SetOrgSettings {
     caller: Principal,
     settings: OrgSettings,
 }
 
-impl Write for SetSettings {
+impl Write for SetOrgSettings {
     type Output = ();
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
@@ -158,7 +156,7 @@ impl Write for SetSettings {
     }
 }
 
-/// The person whose machine a local service runs on.
+/// Registers the user of a local service as the owner of its org.
 pub async fn register_local_owner(service: &Service, registration: Registration) -> Result<Registered> {
     let org = OrgId::parse("org_id", &registration.org)?;
     // An owner who erased their org starts afresh.

@@ -13,9 +13,7 @@ use cg_sql::DatabaseConfig;
 
 use crate::{
     Service,
-    scheduler::{
-        POLL, {self},
-    },
+    scheduler::{self, POLL},
 };
 use transfer::Transfers;
 

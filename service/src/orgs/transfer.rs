@@ -13,9 +13,7 @@ use cg_domain::{
     },
     orgs::{
         audit::AuditEntry,
-        export::{
-            Header, Line, Reader, {self},
-        },
+        export::{self, Header, Line, Reader},
     },
 };
 use cg_sql::orgs::transfer::{ImportTally, OrgImport, Snapshot};
@@ -25,12 +23,10 @@ use tokio::sync::mpsc;
 
 use crate::{
     Service,
-    identity::{
-        NewKey, {self},
-    },
+    identity::{self, NewKey},
 };
 
-/// On one node. Each has a connection of its own.
+/// The limit for one node. Each transfer has a database connection of its own.
 const TRANSFERS_MAX: usize = 4;
 const CHUNK_BYTES: usize = 64 << 10;
 const STALL_MAX: Duration = Duration::from_secs(60);
@@ -41,21 +37,21 @@ const BATCH_BYTES_MAX: usize = 2 << 20;
 #[derive(Default, Clone)]
 pub struct Transfers(Arc<Mutex<HashSet<OrgId>>>);
 
-struct Transfer(Transfers, OrgId);
+struct TransferGuard(Transfers, OrgId);
 
 impl Transfers {
-    fn begin(&self, org: &OrgId) -> Result<Transfer> {
+    fn begin(&self, org: &OrgId) -> Result<TransferGuard> {
         let mut running = self.0.lock();
         if running.len() >= TRANSFERS_MAX || !running.insert(org.clone()) {
             return Err(Code::QueueFull
                 .because("another export or import is running; try again shortly")
                 .retry_after(10));
         }
-        Ok(Transfer(self.clone(), org.clone()))
+        Ok(TransferGuard(self.clone(), org.clone()))
     }
 }
 
-impl Drop for Transfer {
+impl Drop for TransferGuard {
     fn drop(&mut self) {
         self.0.0.lock().remove(&self.1);
     }
@@ -70,7 +66,7 @@ pub struct Imported {
     pub key: Option<NewKey>,
 }
 
-/// An owner gets everything, and anyone else what they may read. It works while the org is suspended. If the stream
+/// Exports the org, even a suspended one. An owner gets everything, and anyone else what they may read. If the stream
 /// yields an error, the file is incomplete.
 pub async fn export(service: &Service, caller: &Caller) -> Result<impl Stream<Item = Result<Vec<u8>>> + use<>> {
     caller.key.must_have(KeyScope::Read)?;
@@ -109,8 +105,8 @@ pub async fn export(service: &Service, caller: &Caller) -> Result<impl Stream<It
     Ok(chunks.chain(stream::once(failure).filter_map(std::future::ready)))
 }
 
-/// For the operator. On a hosted service, adding to an org that has agents takes `may_merge`, since a file can name
-/// any org and bring an owner with it.
+/// Restores an org's export. For the operator. On a hosted service, adding to an org that has agents needs `may_merge`,
+/// since a file can name any org and bring an owner with it.
 pub async fn import(
     service: &Service,
     file: impl Stream<Item = Result<impl AsRef<[u8]>>>,
@@ -123,10 +119,11 @@ pub async fn import(
     while let Some(bytes) = tokio::time::timeout(STALL_MAX, file.next()).await.map_err(stalled)? {
         for line in reader.take(bytes?.as_ref())? {
             match (line, &mut import) {
-                (Line::Header(header), _) => import = Some(Import::begin(service, header).await?),
+                (Line::Header(header), _) => import = Some(BatchedImport::begin(service, header).await?),
                 (Line::Record { number, kind, data }, Some(import)) => {
-                    let encrypted =
-                        with_secret(&kind, &data, |secret| service.keyring.encrypt_webhook_secret(secret).ok());
+                    let encrypted = convert_webhook_secret(&kind, &data, |secret| {
+                        service.keyring.encrypt_webhook_secret(secret).ok()
+                    });
                     import.take(number, kind, encrypted.unwrap_or(data)).await?;
                 }
                 (Line::Record { .. }, None) => unreachable!("the reader starts with the header"),
@@ -136,15 +133,15 @@ pub async fn import(
     let records = reader.finish()?;
     let mut import = import.expect("a whole file has a header");
     import.flush().await?;
-    let Import { arrival, header, .. } = import;
-    let tally = arrival.tally;
+    let BatchedImport { org_import, header, .. } = import;
+    let tally = org_import.tally;
     let is_local = service.settings.mode() == Mode::Local;
-    if arrival.is_merge && tally.added > 0 && !may_merge && !is_local {
+    if org_import.is_merge && tally.added > 0 && !may_merge && !is_local {
         let problem = format!("the org {} is here already; ask to merge if this file should add to it", header.org_id);
         return Err(Code::BrokenRule.because(problem));
     }
-    let gets_key = is_local && arrival.has_added(header.exported_by).await?;
-    arrival.commit(&header, clock::new_id(), clock::now()).await?;
+    let gets_key = is_local && org_import.has_added(header.exported_by).await?;
+    org_import.commit(&header, clock::new_id(), clock::now()).await?;
     let mut key = None;
     if gets_key {
         let exporter = Principal { org: header.org_id.clone(), agent: header.exported_by };
@@ -156,7 +153,7 @@ pub async fn import(
 }
 
 /// The record with its secret converted, if it is a webhook's.
-fn with_secret(kind: &str, data: &str, convert: impl Fn(&[u8]) -> Option<Vec<u8>>) -> Option<String> {
+fn convert_webhook_secret(kind: &str, data: &str, convert: impl Fn(&[u8]) -> Option<Vec<u8>>) -> Option<String> {
     if kind != "webhook" {
         return None;
     }
@@ -181,8 +178,10 @@ async fn write_export(
     let mut records = 0;
     let write = async |kind: &str, data: &str| {
         records += 1;
-        // Another instance has another key. A secret that cannot be read travels empty, and stays paused there.
-        let decrypted = with_secret(kind, data, |secret| Some(keyring.webhook_secret(secret).unwrap_or_default()));
+        // Another instance has another key. A secret that cannot be decrypted is exported empty, which pauses its
+        // webhook.
+        let decrypted =
+            convert_webhook_secret(kind, data, |secret| Some(keyring.webhook_secret(secret).unwrap_or_default()));
         chunk.push_str(&export::record_line(kind, decrypted.as_deref().unwrap_or(data)));
         if chunk.len() < CHUNK_BYTES { Ok(()) } else { send(std::mem::take(&mut chunk)).await }
     };
@@ -191,20 +190,20 @@ async fn write_export(
 }
 
 /// Gathers neighbouring records of one type into batches.
-struct Import {
-    arrival: OrgImport,
+struct BatchedImport {
+    org_import: OrgImport,
     header: Header,
     kind: String,
     batch: Vec<(u64, String)>,
     bytes: usize,
-    _running: Transfer,
+    _running: TransferGuard,
 }
 
-impl Import {
+impl BatchedImport {
     async fn begin(service: &Service, header: Header) -> Result<Self> {
         let running = service.orgs.transfers.begin(&header.org_id)?;
-        let arrival = OrgImport::begin(&service.orgs.database, &header).await?;
-        Ok(Self { arrival, header, kind: String::new(), batch: Vec::new(), bytes: 0, _running: running })
+        let org_import = OrgImport::begin(&service.orgs.database, &header).await?;
+        Ok(Self { org_import, header, kind: String::new(), batch: Vec::new(), bytes: 0, _running: running })
     }
 
     async fn take(&mut self, line: u64, kind: String, data: String) -> Result<()> {
@@ -221,7 +220,7 @@ impl Import {
         self.bytes = 0;
         match std::mem::take(&mut self.batch).as_slice() {
             [] => Ok(()),
-            batch => self.arrival.add(&self.kind, batch).await,
+            batch => self.org_import.add(&self.kind, batch).await,
         }
     }
 }

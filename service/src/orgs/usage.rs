@@ -16,7 +16,7 @@ use chrono::NaiveDate;
 
 use crate::Service;
 
-/// The whole org's with `manage`, and else the caller's own.
+/// Usage by key and day: the whole org's with `manage`, and else the caller's own.
 pub async fn list_usage(
     service: &Service,
     caller: &Caller,
@@ -29,6 +29,7 @@ pub async fn list_usage(
     usage::list(&service.db.tenant(&caller.org.id).await?, Some(&caller.org.id), agent, days, page).await
 }
 
+/// Usage by key and day, of one org or of all. For the operator.
 pub async fn list_all_usage(
     service: &Service,
     org: Option<&OrgId>,

@@ -7,9 +7,7 @@ use cg_domain::{
     Code, Result,
     core::{
         ids::MemoryId,
-        limits::{
-            QUERY_CHARS_MAX, {self},
-        },
+        limits::{self, QUERY_CHARS_MAX},
     },
     identity::{
         caller::{Caller, ReadOptions},
@@ -25,41 +23,35 @@ use cg_domain::{
 };
 use cg_sql::{db::logs, payments::ledger};
 
-use super::settle::{
-    record_purchase, {self},
-};
+use super::settle::{self, record_purchase};
 use crate::{
     Service,
-    admission::{
-        Permit, {self},
-    },
+    admission::{self, Permit},
     memories,
-    recall::{
-        RecallQuery, Recalled, {self},
-    },
+    recall::{self, RecallQuery, Recalled},
 };
 
 /// How many offers a recall tries, to find one that can be bought.
 const QUOTED_MAX: usize = 3;
-/// A peer's text comes by its log, a moment after the purchase.
+/// A peer's text arrives through federation a moment after the purchase, so it is polled for.
 const DELIVERY_POLLS: usize = 100;
 const DELIVERY_POLL: Duration = Duration::from_millis(100);
 
-/// What came with a request as its payment. One that cannot be read comes with the reason.
+/// The payment sent with a request, if any. An unreadable payment is an `Err` with the reason.
 pub type PaymentAttempt = Option<Result<Payment, String>>;
 
-/// Nothing was charged.
+/// The answer when a memory must be paid for first. Nothing was charged.
 pub struct PaymentRequired {
     pub offer: Arc<VisibleMemory>,
-    /// With none, it cannot be bought now.
+    /// `None` if the memory cannot be bought now.
     pub requirements: Option<Requirements>,
-    /// Why not, or why the payment was refused. Empty for a plain quote.
+    /// Why it cannot be bought, or why the payment was refused. Empty for a plain quote.
     pub reason: String,
 }
 
 pub struct Paid<T> {
     pub value: T,
-    /// Of the purchase that opened it.
+    /// The receipt of the purchase that unlocked `value`, if there was one.
     pub receipt: Option<Receipt>,
 }
 
@@ -87,7 +79,7 @@ pub async fn list_offers(
     Ok(listed.into_iter().filter(|it| it.is_locked()).collect())
 }
 
-/// With no payment it only quotes. A memory that the caller can read costs nothing.
+/// Buys a memory, or with no payment quotes its price. A memory that the caller can read costs nothing.
 pub async fn buy(
     service: &Service,
     caller: &Caller,
@@ -151,7 +143,7 @@ async fn wait_for_text(service: &Service, caller: &Caller, id: MemoryId) -> Resu
         .retry_after(3))
 }
 
-/// A payment is taken only when nothing that the caller can read matches, and only for one of the matching offers.
+/// Recalls, and quotes or buys a matching offer only if nothing that the caller can read matches.
 pub async fn recall_or_buy(
     service: &Service,
     caller: &Caller,
@@ -179,8 +171,8 @@ pub async fn recall_or_buy(
     let mut first = None;
     for offer in offers.iter().take(QUOTED_MAX) {
         let outcome = match buy(service, caller, offer.id, payment_attempt, permit).await {
-            // A seller's trouble must not turn a recall that only asks into a failure. An open payment must, or the
-            // next offer would be paid for as well.
+            // A seller's error must not fail a recall that carries no payment. A pending payment must, or the next
+            // offer would be paid for as well.
             Err(error) if payment_attempt.is_none() && error.code != Code::PaymentPending => {
                 Err(PaymentRequired { offer: Arc::clone(offer), requirements: None, reason: error.message })
             }

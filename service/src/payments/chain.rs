@@ -5,9 +5,7 @@ use std::time::Duration;
 use cg_domain::{
     Code, Error, Result,
     core::{
-        evm::{
-            Address, Word, keccak, to_hex, {self},
-        },
+        evm::{self, Address, Word, keccak, to_hex},
         time::Timestamp,
     },
     payments::{
@@ -24,7 +22,7 @@ use super::json_client::JsonClient;
 const TIMEOUT: Duration = Duration::from_secs(5);
 /// Providers refuse a search of many blocks.
 const BLOCKS_AT_ONCE: i64 = 500;
-/// A chain whose last block is older than this is taken to be idle, and not behind.
+/// A chain whose last block is older than this is assumed to be idle rather than lagging.
 const IDLE_SECONDS: i64 = 600;
 const REVERTED: i64 = 3;
 
@@ -57,51 +55,53 @@ impl Log {
     }
 }
 
-fn away(problem: impl std::fmt::Display) -> Error {
+fn unavailable(problem: impl std::fmt::Display) -> Error {
     Code::Unavailable.because(format!("the chain is unavailable: {problem}")).retry_after(5)
 }
 
 fn number(text: &str) -> Result<i64> {
-    i64::from_str_radix(text.trim_start_matches("0x"), 16).map_err(away)
+    i64::from_str_radix(text.trim_start_matches("0x"), 16).map_err(unavailable)
 }
 
 impl Chain {
     /// `None` if the call was reverted.
-    async fn try_ask<T: DeserializeOwned>(&self, method: &str, params: Value) -> Result<Option<T>> {
+    async fn try_rpc<T: DeserializeOwned>(&self, method: &str, params: Value) -> Result<Option<T>> {
         let request = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params });
-        let reply = self.0.call("", Some(&request), TIMEOUT).await.map_err(away)?;
+        let reply = self.0.call("", Some(&request), TIMEOUT).await.map_err(unavailable)?;
         let message = reply.pointer("/error/message").and_then(Value::as_str);
         if reply.pointer("/error/code").is_some_and(|code| code == REVERTED)
             || message.is_some_and(|it| it.contains("revert"))
         {
             return Ok(None);
         }
-        let failed = || away(format!("{method} failed: {}", text::shorten(message.unwrap_or("unreadable reply"), 100)));
+        let failed =
+            || unavailable(format!("{method} failed: {}", text::shorten(message.unwrap_or("unreadable reply"), 100)));
         reply.get("result").and_then(|it| T::deserialize(it).ok()).map(Some).ok_or_else(failed)
     }
 
-    async fn ask<T: DeserializeOwned>(&self, method: &str, params: Value) -> Result<T> {
-        self.try_ask(method, params).await?.ok_or_else(|| away(format!("{method} was reverted")))
+    async fn rpc<T: DeserializeOwned>(&self, method: &str, params: Value) -> Result<T> {
+        self.try_rpc(method, params).await?.ok_or_else(|| unavailable(format!("{method} was reverted")))
     }
 
     /// Empty if the function reverts, or there is no such contract.
     async fn call(&self, contract: Address, function: &str, arguments: &[Word], block: &str) -> Result<Vec<u8>> {
         let data = to_hex([keccak(function).get(..4).unwrap_or_default(), &arguments.concat()].concat());
-        let result: Option<String> = self.try_ask("eth_call", json!([{ "to": contract, "data": data }, block])).await?;
+        let result: Option<String> = self.try_rpc("eth_call", json!([{ "to": contract, "data": data }, block])).await?;
         Ok(result.and_then(|it| evm::from_hex(&it)).unwrap_or_default())
     }
 
     pub async fn id(&self) -> Result<u64> {
-        Ok(number(&self.ask::<String>("eth_chainId", json!([])).await?)? as u64)
+        Ok(number(&self.rpc::<String>("eth_chainId", json!([])).await?)? as u64)
     }
 
     pub async fn height(&self) -> Result<i64> {
-        number(&self.ask::<String>("eth_blockNumber", json!([])).await?)
+        number(&self.rpc::<String>("eth_blockNumber", json!([])).await?)
     }
 
     pub async fn asset(&self, address: Address, version: Option<&str>) -> Result<Asset> {
-        let lacks =
-            |function| away(format!("the asset {address} has no `{function}`; is it an EIP-3009 token of this chain?"));
+        let lacks = |function| {
+            unavailable(format!("the asset {address} has no `{function}`; is it an EIP-3009 token of this chain?"))
+        };
         let string = async |function| {
             // An offset, a length, and the text with its padding.
             let text = self
@@ -136,7 +136,7 @@ impl Chain {
         Ok(holders)
     }
 
-    /// That the nonce is spent does not say who was paid. Only the transfer that follows it does.
+    /// A spent nonce does not prove who was paid, so the transfer that follows it is checked too.
     pub async fn settlement_status(&self, purchase: &Purchase, now: Timestamp) -> Result<SettlementStatus> {
         #[derive(Deserialize)]
         struct Block {
@@ -144,18 +144,18 @@ impl Chain {
             timestamp: String,
         }
         #[derive(Deserialize)]
-        struct Mined {
+        struct TransactionReceipt {
             logs: Vec<Log>,
         }
         let asset = purchase.payment.asset;
         let Authorization { from, to, value, valid_before, nonce, .. } = purchase.payment.authorization;
         if format!("eip155:{}", self.id().await?) != purchase.payment.network {
-            return Err(away("it is not the one that the payment was made on"));
+            return Err(unavailable("it is not the one that the payment was made on"));
         }
-        let head: Block = self.ask("eth_getBlockByNumber", json!(["latest", false])).await?;
+        let head: Block = self.rpc("eth_getBlockByNumber", json!(["latest", false])).await?;
         match self.call(asset, "authorizationState(address,bytes32)", &[from.word(), nonce], &head.number).await?.pop()
         {
-            None => return Err(away("the asset has no `authorizationState`")),
+            None => return Err(unavailable("the asset has no `authorizationState`")),
             Some(0) if number(&head.timestamp)?.max(now.timestamp() - IDLE_SECONDS) < valid_before => {
                 return Ok(SettlementStatus::Open);
             }
@@ -168,11 +168,11 @@ impl Chain {
             let [start, end] = [first, last.min(first + BLOCKS_AT_ONCE - 1)].map(|block| format!("{block:#x}"));
             let filter = json!([{ "address": asset, "topics": used.map(to_hex), "fromBlock": start, "toBlock": end }]);
             let Some(Log { transaction_hash: transaction, .. }) =
-                self.ask::<Vec<Log>>("eth_getLogs", filter).await?.pop()
+                self.rpc::<Vec<Log>>("eth_getLogs", filter).await?.pop()
             else {
                 continue;
             };
-            let Mined { logs } = self.ask("eth_getTransactionReceipt", json!([transaction])).await?;
+            let TransactionReceipt { logs } = self.rpc("eth_getTransactionReceipt", json!([transaction])).await?;
             let transfer = [keccak("Transfer(address,address,uint256)"), from.word(), to.word()];
             let next = logs.iter().skip_while(|log| !log.is(asset, &used)).find(|log| log.is(asset, &[transfer[0]]));
             let is_paid =
@@ -183,7 +183,7 @@ impl Chain {
                 SettlementStatus::Void("its nonce was spent on another transfer")
             });
         }
-        // A provider's logs may trail its state, so this is believed only once the payment is long over.
+        // A provider's logs may lag its state, so a missing log counts only long after the payment has expired.
         Ok(if valid_before < now.timestamp() - IDLE_SECONDS {
             SettlementStatus::Void("its payer withdrew it")
         } else {

@@ -1,4 +1,4 @@
-//! A JSON service that the operator has named.
+//! An HTTP client for the JSON services that the operator configures: the chain and the facilitator.
 
 use std::time::Duration;
 
@@ -11,7 +11,7 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
 
 pub struct JsonClient {
     client: Client,
-    /// It may hold a key, so no message names it.
+    /// The URL may hold an API key, so no message includes it.
     url: String,
     bearer: Option<SecretString>,
 }
@@ -25,7 +25,7 @@ impl JsonClient {
         Ok(Self { client: client.build()?, url: url.trim_end_matches('/').into(), bearer })
     }
 
-    /// Posts the body, or with none gets. The reply is read whatever its status.
+    /// Sends a POST with `body`, or else a GET. The reply is parsed whatever its status.
     pub async fn call(&self, path: &str, body: Option<&Value>, timeout: Duration) -> Result<Value, String> {
         let method = if body.is_some() { Method::POST } else { Method::GET };
         let request = self.client.request(method, format!("{}{path}", self.url)).timeout(timeout);

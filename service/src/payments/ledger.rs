@@ -23,11 +23,12 @@ pub struct PaymentTerms {
     pub payout: Option<Address>,
 }
 
-/// The asset, while it can be paid in.
+/// The payment asset, or `None` while payments are off or unavailable.
 pub async fn working_asset(service: &Service) -> Option<Asset> {
     core::payment_asset(service).await.filter(|_| service.payments.state() == PaymentState::Ready)
 }
 
+/// The state of payments, the asset, and the org's payout address.
 pub async fn payment_terms(service: &Service, caller: &Caller) -> Result<PaymentTerms> {
     caller.must_have(KeyScope::Read)?;
     terms_for(service, &caller.org.id).await
@@ -42,12 +43,13 @@ async fn terms_for(service: &Service, org: &OrgId) -> Result<PaymentTerms> {
     })
 }
 
-/// For an owner. With no address, the org's memories cannot be bought.
+/// Sets the org's payout address. For an owner. With no address, the org's memories cannot be bought.
 pub async fn set_own_payout(service: &Service, caller: &Caller, address: Option<Address>) -> Result<PaymentTerms> {
     caller.must_be_active().and_then(|()| caller.must_be_owner())?;
     set_payout(service, caller.principal(), address).await
 }
 
+/// Sets the payout address of `actor`'s org, with no check of `actor`'s rights. For the operator.
 pub async fn set_payout(service: &Service, actor: Principal, address: Option<Address>) -> Result<PaymentTerms> {
     if core::payment_asset(service).await.is_some_and(|asset| Some(asset.address) == address) {
         return Err(Code::BrokenRule.at("payout_address", "is that of the token's contract, where money would be lost"));
@@ -57,27 +59,28 @@ pub async fn set_payout(service: &Service, actor: Principal, address: Option<Add
     terms_for(service, &org).await
 }
 
-/// The whole org's with `manage`, and else the caller's own purchases and the sales of its own memories.
+/// The whole org's ledger with `manage`, and else the caller's own purchases and the sales of its own memories.
 pub async fn list_ledger(
     service: &Service,
     caller: &Caller,
     side: Option<Side>,
     page: &PageRequest,
 ) -> Result<Page<LedgerEntry>> {
-    ledger::list(&service.db.tenant(&caller.org.id).await?, &caller.org.id, whose(caller)?, side, page).await
+    ledger::list(&service.db.tenant(&caller.org.id).await?, &caller.org.id, agent_filter(caller)?, side, page).await
 }
 
+/// The sum of one side of what `list_ledger` shows the caller.
 pub async fn ledger_total(service: &Service, caller: &Caller, side: Side) -> Result<cg_domain::access::policy::Price> {
-    ledger::total(&service.db.tenant(&caller.org.id).await?, &caller.org.id, whose(caller)?, side).await
+    ledger::total(&service.db.tenant(&caller.org.id).await?, &caller.org.id, agent_filter(caller)?, side).await
 }
 
 pub async fn get_receipt(service: &Service, caller: &Caller, id: PurchaseId) -> Result<LedgerEntry> {
-    let agent = whose(caller)?;
+    let agent = agent_filter(caller)?;
     let entry = ledger::get(&service.db.tenant(&caller.org.id).await?, &caller.org.id, id).await?;
     entry.filter(|entry| agent.is_none_or(|agent| agent == entry.agent)).ok_or_else(PurchaseId::not_found)
 }
 
-fn whose(caller: &Caller) -> Result<Option<AgentId>> {
+fn agent_filter(caller: &Caller) -> Result<Option<AgentId>> {
     caller.key.must_have(KeyScope::Read).map(|()| Some(caller.agent.id).filter(|_| !caller.manages()))
 }
 

@@ -1,4 +1,4 @@
-//! Paid memories: x402 through a facilitator, with the chain as the last word on whether money has moved.
+//! Paid memories: x402 through a facilitator, with the chain as the authority on whether money has moved.
 
 mod buy;
 mod chain;
@@ -27,9 +27,7 @@ use secrecy::ExposeSecret;
 
 use crate::{
     Service, core,
-    scheduler::{
-        POLL, Step, {self},
-    },
+    scheduler::{self, POLL, Step},
 };
 use chain::Chain;
 use facilitator::Facilitator;
@@ -154,6 +152,7 @@ pub(crate) fn start_workers(service: &Arc<Service>) {
     });
 }
 
-pub fn set_relay(service: &Service, relay: std::sync::Weak<dyn PurchaseRelay>) {
+/// Lets federation buy peers' memories. Only the first call has an effect.
+pub fn set_relay(service: &Service, relay: Weak<dyn PurchaseRelay>) {
     let _there_is_only_one = service.payments.relay.set(relay);
 }

@@ -18,9 +18,7 @@ use cg_sql::{
     Db, TenantTx,
     db::{
         audit,
-        logs::{
-            Change, ChangeKind, {self},
-        },
+        logs::{self, Change, ChangeKind},
         tenants,
     },
     federation::outbound,
@@ -33,23 +31,23 @@ use super::{PaymentState, chain::SettlementStatus};
 use crate::{Service, core};
 
 /// How long a request waits for a payment whose outcome is open, and how often it asks the chain.
-const PATIENCE: Duration = Duration::from_secs(10);
-/// One that only asks must hear of an open payment before a peer gives up on its quote.
-const QUOTE_PATIENCE: Duration = Duration::from_secs(1);
+const WAIT_MAX: Duration = Duration::from_secs(10);
+/// A request for a quote waits less, so that it reports a pending payment before a peer times out.
+const QUOTE_WAIT_MAX: Duration = Duration::from_secs(1);
 const POLL: Duration = Duration::from_millis(400);
-/// From then on a worker takes a payment up, in case its request has died.
-const HEAD_START: TimeDelta = TimeDelta::seconds(5);
+/// After this long a worker takes over a pending payment, in case its request has died.
+const WORKER_DELAY: TimeDelta = TimeDelta::seconds(5);
 const RESOLVED_AT_ONCE: i64 = 16;
 
-/// With no payment it only quotes. The caller has checked that the buyer may see the memory.
+/// Sells a memory, or with no payment quotes its price. The caller must have checked that the buyer may see it.
 pub async fn sell(
     service: &Service,
     buyer: &Principal,
     sale_item: &SaleItem,
     payment: Option<&Payment>,
 ) -> Result<Outcome> {
-    let deadline = Instant::now() + payment.map_or(QUOTE_PATIENCE, |_| PATIENCE);
-    let mut is_tendered = false;
+    let deadline = Instant::now() + payment.map_or(QUOTE_WAIT_MAX, |_| WAIT_MAX);
+    let mut is_submitted = false;
     let versions = ledger::forerunners(&service.db.tenant(&sale_item.seller.org).await?, sale_item.memory).await?;
     loop {
         // In this order, since a purchase goes from pending to bought.
@@ -59,15 +57,15 @@ pub async fn sell(
             return Ok(Outcome::Bought(bought.receipt));
         }
         drop(conn);
-        if Instant::now() > deadline && (is_tendered || pending.is_some()) {
-            return Err(undecided(pending.as_ref().map_or("", |it| &it.problem)));
+        if Instant::now() > deadline && (is_submitted || pending.is_some()) {
+            return Err(still_pending(pending.as_ref().map_or("", |it| &it.problem)));
         }
         match pending {
             Some(purchase) if resolve(service, &service.db, &purchase).await.unwrap_or(false) => {}
             Some(_) => tokio::time::sleep(POLL).await,
             None => match take_payment(service, buyer, sale_item, &versions, payment).await? {
                 Some(outcome) => return Ok(outcome),
-                None => is_tendered = true,
+                None => is_submitted = true,
             },
         }
     }
@@ -120,7 +118,7 @@ async fn take_payment(
         let payment = payment.clone();
         let requirements = requirements.clone();
         let purchase = Purchase { id, buyer, sale_item, requirements, payment, from_block, status, problem };
-        if flaw.is_none() && bind(service, &purchase, versions).await? {
+        if flaw.is_none() && begin_purchase(service, &purchase, versions).await? {
             return settle(service, &service.db, &purchase).await.map(|()| None);
         }
     }
@@ -135,14 +133,14 @@ async fn take_payment(
     }
 }
 
-/// Under the seller's lock, so that it cannot slip past the recording of another payment for the same memory.
-async fn bind(service: &Service, purchase: &Purchase, versions: &[MemoryId]) -> Result<bool> {
+/// Records the pending purchase under the seller's lock, so that it cannot race another payment for the same memory.
+async fn begin_purchase(service: &Service, purchase: &Purchase, versions: &[MemoryId]) -> Result<bool> {
     let mut tx = service.db.begin(&purchase.sale_item.seller.org).await?;
     let now = clock::now();
     tenants::lock(&tx).await?;
     tx.act_for(&purchase.buyer.org).await?;
     let is_bound = purchases::pending(&tx, &purchase.buyer.org, versions).await?.is_none()
-        && purchases::begin(&tx, purchase, now + HEAD_START, now).await?;
+        && purchases::begin(&tx, purchase, now + WORKER_DELAY, now).await?;
     tx.commit().await.map(|()| is_bound)
 }
 
@@ -151,14 +149,8 @@ async fn settle(service: &Service, db: &Db, purchase: &Purchase) -> Result<()> {
     let Some((_, facilitator)) = service.payments.rails() else { return Ok(()) };
     match facilitator.settle(&purchase.payment, &purchase.requirements).await {
         Ok(transaction) => {
-            record_purchase(
-                service,
-                db,
-                &purchase.buyer,
-                &purchase.sale_item,
-                &purchase.receipt(transaction, clock::now()),
-            )
-            .await
+            let receipt = purchase.receipt(transaction, clock::now());
+            record_purchase(service, db, &purchase.buyer, &purchase.sale_item, &receipt).await
         }
         Err(problem) => {
             purchases::set_status(&db.system().await?, purchase.id, PurchaseStatus::Pending, &problem).await.map(drop)
@@ -166,7 +158,7 @@ async fn settle(service: &Service, db: &Db, purchase: &Purchase) -> Result<()> {
     }
 }
 
-/// Asks the chain. Whether that has ended the purchase.
+/// Asks the chain about a pending purchase. Returns whether the purchase is now settled or failed.
 async fn resolve(service: &Service, db: &Db, purchase: &Purchase) -> Result<bool> {
     let Some(chain) = &service.payments.chain else { return Ok(false) };
     match chain.settlement_status(purchase, clock::now()).await? {
@@ -175,26 +167,20 @@ async fn resolve(service: &Service, db: &Db, purchase: &Purchase) -> Result<bool
             purchases::set_status(&db.system().await?, purchase.id, PurchaseStatus::Failed, why).await?
         }
         SettlementStatus::Paid { transaction } => {
-            record_purchase(
-                service,
-                db,
-                &purchase.buyer,
-                &purchase.sale_item,
-                &purchase.receipt(transaction, clock::now()),
-            )
-            .await?
+            let receipt = purchase.receipt(transaction, clock::now());
+            record_purchase(service, db, &purchase.buyer, &purchase.sale_item, &receipt).await?
         }
     }
     Ok(true)
 }
 
-/// Takes up the payments whose requests have died or given up. Whether there were any.
+/// Resumes the payments whose requests have died or given up. Returns whether there were any.
 pub(super) async fn resolve_pending_payments(service: &Service) -> Result<bool> {
     let db = &service.background_db;
     let due = purchases::lease_due(&db.system().await?, clock::now(), RESOLVED_AT_ONCE).await?;
     let resume = async |purchase: &Purchase| match resolve(service, db, purchase).await? {
         false if purchase.payment.authorization.valid_before > clock::now().timestamp() => {
-            // One for a memory that has been withdrawn since is left to expire.
+            // A payment for a memory that has since been withdrawn is left to expire.
             match can_be_delivered(db, purchase).await? {
                 true => settle(service, db, purchase).await,
                 false => Ok(()),
@@ -206,7 +192,7 @@ pub(super) async fn resolve_pending_payments(service: &Service) -> Result<bool> 
     Ok(!due.is_empty())
 }
 
-/// The entitlement and both ledgers, in one transaction. Doing it again changes nothing.
+/// Writes the entitlement and both ledgers in one transaction. It is idempotent.
 pub(super) async fn record_purchase(
     service: &Service,
     db: &Db,
@@ -224,7 +210,7 @@ pub(super) async fn record_purchase(
         if !is_erased && (side == Side::Bought || !party.org.is_remote()) {
             let entry =
                 LedgerEntry { side, agent: party.agent, counterparty: counterparty.clone(), receipt: receipt.clone() };
-            enter(&tx, party, sale_item, &entry).await?;
+            add_ledger_entry(&tx, party, sale_item, &entry).await?;
         }
     }
     tx.act_for(&buyer.org).await?;
@@ -256,7 +242,7 @@ async fn can_be_delivered(db: &Db, Purchase { buyer, sale_item, .. }: &Purchase)
     })
 }
 
-async fn enter(tx: &TenantTx, party: &Principal, sale_item: &SaleItem, entry: &LedgerEntry) -> Result<()> {
+async fn add_ledger_entry(tx: &TenantTx, party: &Principal, sale_item: &SaleItem, entry: &LedgerEntry) -> Result<()> {
     let id = entry.receipt.purchase_id;
     let is_buyer = entry.side == Side::Bought;
     if is_buyer {
@@ -269,7 +255,7 @@ async fn enter(tx: &TenantTx, party: &Principal, sale_item: &SaleItem, entry: &L
     Ok(())
 }
 
-fn undecided(problem: &str) -> cg_domain::Error {
+fn still_pending(problem: &str) -> cg_domain::Error {
     let so_far = if problem.is_empty() { String::new() } else { format!(" ({problem})") };
     let advice = "it will be settled or expire by itself, so ask again and make no other payment";
     Code::PaymentPending

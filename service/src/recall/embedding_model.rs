@@ -1,12 +1,10 @@
-//! The embedding model's life: off, on its way, ready or not to be had. Recall by words never waits for it.
+//! Loads or fetches the embedding model, and tracks its state. Recall by words never waits for it.
 
 use std::{sync::Arc, time::Duration};
 
 use cg_config::Settings;
 use cg_search::{
-    download::{
-        Progress, {self},
-    },
+    download::{self, Progress},
     embedding::{Embedder, Endpoint, ModelSource},
 };
 use parking_lot::RwLock;
@@ -39,20 +37,20 @@ impl EmbeddingModel {
     /// Loads a model that is on this machine, and else starts to fetch it. `ready` is notified when it has come.
     pub fn start(settings: &Settings, ready: Arc<Notify>) -> Arc<Self> {
         let name = settings.embedding_model.clone();
-        let meaning = Arc::new(Self { name: name.clone(), state: RwLock::new(State::Off) });
+        let model = Arc::new(Self { name: name.clone(), state: RwLock::new(State::Off) });
         if name.eq_ignore_ascii_case("none") {
-            return meaning;
+            return model;
         }
         let source =
             ModelSource { name, hub_url: settings.model_hub_url.clone(), cache_dir: settings.model_cache_dir.clone() };
         let endpoint = settings.embedding_url.clone().map(|url| (url, settings.embedding_key.clone()));
         if let Some(files) = source.local().filter(|_| endpoint.is_none()) {
-            meaning.settle(Embedder::load(&files));
-            return meaning;
+            model.set_outcome(Embedder::load(&files));
+            return model;
         }
         let mut progress = if endpoint.is_none() { download::progress_bar(&source.name) } else { Progress::hidden() };
-        *meaning.state.write() = State::Fetching(progress.clone());
-        let fetching = Arc::clone(&meaning);
+        *model.state.write() = State::Fetching(progress.clone());
+        let fetching = Arc::clone(&model);
         std::thread::spawn(move || {
             let (mut delay, longest) = RETRY_DELAYS;
             loop {
@@ -65,18 +63,18 @@ impl EmbeddingModel {
                         .and_then(|files| Embedder::load(&files)),
                 };
                 progress.finish_and_clear();
-                if fetching.settle(embedder) {
+                if fetching.set_outcome(embedder) {
                     return ready.notify_one();
                 }
                 std::thread::sleep(delay);
                 (delay, progress) = ((delay * 4).min(longest), Progress::hidden());
             }
         });
-        meaning
+        model
     }
 
-    /// Whether the model is ready now.
-    fn settle(&self, embedder: anyhow::Result<Embedder>) -> bool {
+    /// Stores the outcome of loading, and returns whether the model is ready.
+    fn set_outcome(&self, embedder: anyhow::Result<Embedder>) -> bool {
         let is_ready = embedder.is_ok();
         *self.state.write() = match embedder {
             Ok(embedder) => {

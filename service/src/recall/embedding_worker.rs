@@ -21,20 +21,18 @@ use cg_domain::{
 use cg_search::embedding::{Embedder, Outage};
 use cg_sql::{
     db::logs,
-    recall::embeddings::{
-        UnembeddedMemory, {self},
-    },
+    recall::embeddings::{self, UnembeddedMemory},
 };
 
 use super::index_access;
 use crate::{Service, scheduler::Step};
 
-const TURN_MEMORIES_MAX: i64 = 128;
-/// After this a tenant's turn starts no further memory, so that an import does not hold up other tenants.
-const TURN: Duration = Duration::from_millis(400);
+const BATCH_MEMORIES_MAX: i64 = 128;
+/// After this long, a batch starts no further memory, so that an import does not delay other tenants.
+const TIME_SLICE: Duration = Duration::from_millis(400);
 const THREADS_MAX: usize = 4;
 
-/// Each with its cursor, and the model that this is of.
+/// The orgs that have memories to embed, each with its cursor and the model that the cursor belongs to.
 pub(super) async fn due(service: &Service) -> Result<Vec<(OrgId, (i64, Arc<Embedder>))>> {
     let Some(embedder) = index_access::embedder(service) else { return Ok(Vec::new()) };
     let behind = logs::unread_stores(&service.background_db.system().await?, embedder.id()).await?;
@@ -48,11 +46,11 @@ pub(super) async fn take_turn(
 ) -> Result<Step> {
     let conn = service.background_db.tenant(org).await?;
     let (last_store, unread) =
-        embeddings::unread(&conn, org, embedder.id(), embedder.has_word_vectors(), cursor, TURN_MEMORIES_MAX).await?;
+        embeddings::unread(&conn, org, embedder.id(), embedder.has_word_vectors(), cursor, BATCH_MEMORIES_MAX).await?;
     drop(conn);
     let commits = &service.commits;
     commits.wait_out_a_burst(&commits.unembedded, unread.len()).await;
-    // With none, the stores that are left were of deleted memories, and have been compacted away.
+    // If nothing is unread, the remaining entries were of deleted memories, and have been compacted away.
     let start = if unread.is_empty() { last_store } else { cursor };
     let vectors = compute::in_background(move || embed(&embedder, &unread, start)).await?;
     if vectors.through == cursor {
@@ -61,9 +59,9 @@ pub(super) async fn take_turn(
     service.tenants.write(org, vectors).await.map(|()| Step::More)
 }
 
-fn embed(embedder: &Embedder, unread: &[UnembeddedMemory], cursor: i64) -> Vectors {
+fn embed(embedder: &Embedder, unread: &[UnembeddedMemory], cursor: i64) -> SaveVectors {
     let next = AtomicUsize::new(0);
-    let deadline = Instant::now() + TURN;
+    let deadline = Instant::now() + TIME_SLICE;
     let first_failure = AtomicUsize::new(usize::MAX);
     let set_aside = AtomicUsize::new(0);
     let work = || {
@@ -101,17 +99,17 @@ fn embed(embedder: &Embedder, unread: &[UnembeddedMemory], cursor: i64) -> Vecto
         .take(next.into_inner().min(first_failure.into_inner()))
         .next_back()
         .map_or(cursor, |last| last.seq);
-    Vectors { model: embedder.id().to_owned(), vectors, through, set_aside: set_aside.into_inner() }
+    SaveVectors { model: embedder.id().to_owned(), vectors, through, set_aside: set_aside.into_inner() }
 }
 
-struct Vectors {
+struct SaveVectors {
     model: String,
     vectors: Vec<(MemoryId, Embedding)>,
     through: i64,
     set_aside: usize,
 }
 
-impl Write for Vectors {
+impl Write for SaveVectors {
     type Output = ();
     /// The cursor must pass the memories that were erased.
     const WHILE_CLOSED: bool = true;

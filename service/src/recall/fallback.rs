@@ -1,5 +1,5 @@
-//! Answers when the org's index is not in memory. A small temporary one is built for the one question, from what Meilisearch proposes
-//! and from the part of the log that it has not read: all of the log, when it is away. The same ranker scores that.
+//! Answers when the org's index is not in memory. A temporary index is built for the one query, from what Meilisearch
+//! proposes and the part of the log that it has not read (the whole log, if it is down). The same ranker scores it.
 
 use std::collections::HashSet;
 
@@ -11,18 +11,16 @@ use cg_search::{
 use cg_sql::db::logs::{ChangeKind, LogEntry};
 
 use super::{
-    log_reader::{
-        LogPosition, {self},
-    },
+    log_reader::{self, LogPosition},
     retrieval::SearchRequest,
 };
 use crate::Service;
 
-/// Past either, the fallback index keeps only its best.
+/// Past either limit, the fallback index is thinned to its best matches.
 const FALLBACK_MEMORIES_MAX: usize = 2_000;
 const FALLBACK_BYTES_MAX: usize = 16 << 20;
 const KEPT_MIN: usize = 200;
-/// Each so-manyth memory stays too, however badly it matches, so that the fallback index's statistics are not the best's alone.
+/// One in this many of the other memories stays too, so that term statistics do not come from the best matches alone.
 const BACKGROUND_STRIDE: usize = 8;
 /// The newest entries are always read, so that the latest memories can be found by meaning alone.
 const RECENT_ENTRIES: i64 = 100;
@@ -74,16 +72,8 @@ pub(super) async fn find_in_fallback(service: &Service, request: SearchRequest) 
     fallback = add_missing(service, fallback, proposed.memories, model).await?;
 
     let best = move || {
-        (
-            fallback
-                .request
-                .search(&fallback.index, WITH_NEIGHBOURS)
-                .proposals
-                .iter()
-                .map(|it| it.memory)
-                .collect::<Vec<_>>(),
-            fallback,
-        )
+        let proposals = fallback.request.search(&fallback.index, WITH_NEIGHBOURS).proposals;
+        (Vec::from_iter(proposals.iter().map(|it| it.memory)), fallback)
     };
     let (best, fallback) = service.compute.run(best).await?;
     let neighbours =

@@ -13,7 +13,7 @@ use crate::Service;
 pub enum IndexStatus {
     Off,
     Starting,
-    /// With the log entries that it has yet to take in.
+    /// Holds how many log entries Meilisearch has yet to index.
     Following(i64),
     Unavailable,
 }
@@ -30,7 +30,7 @@ pub(crate) async fn meili_status(service: &Service, system: &Conn) -> Result<Ind
     })
 }
 
-/// The name under which Meilisearch has its cursors in Postgres, if there is one. It fails while that is unknown.
+/// The name of Meilisearch's cursors in Postgres, or `None` without Meilisearch. Fails until it has been reached.
 pub(crate) fn meili_follower(service: &Service) -> Result<Option<String>> {
     match service.recall.meili_state.lock().clone() {
         IndexState::Reached(follower) => Ok(Some(follower)),
@@ -57,7 +57,7 @@ pub(crate) async fn index_at(
     service.recall.indexes.ready(&service.background_db, source, head, embedder).await
 }
 
-/// How many there are, and their bytes.
+/// How many indexes are in memory, and their total bytes.
 pub(crate) fn indexes_in_memory(service: &Service) -> (usize, usize) {
     service.recall.indexes.held()
 }
@@ -68,11 +68,8 @@ pub(crate) fn forget_index(service: &Service, org: &OrgId) {
 
 /// Throws the Meilisearch index away. It builds itself again, and recall stays right meanwhile.
 pub async fn reindex(service: &Service) -> Result<()> {
-    let meili = service
-        .recall
-        .meili
-        .as_ref()
-        .ok_or_else(|| Code::BrokenRule.because("there is no index to rebuild: CG_MEILI_URL is not set"))?;
+    let not_configured = || Code::BrokenRule.because("there is no index to rebuild: CG_MEILI_URL is not set");
+    let meili = service.recall.meili.as_ref().ok_or_else(not_configured)?;
     meili
         .delete_index()
         .await
@@ -81,7 +78,7 @@ pub async fn reindex(service: &Service) -> Result<()> {
     Ok(())
 }
 
-/// While there are none, recall does not search for their memories.
+/// While there are no peers, recall skips the search for their memories.
 pub fn set_has_peers(service: &Service, has_peers: bool) {
     service.recall.has_peers.store(has_peers, Relaxed);
 }

@@ -1,4 +1,5 @@
-//! Loads views on demand, brings one up to its log's head before it answers, and evicts the least recently used.
+//! Loads memory indexes on demand, brings each up to its log's head before it answers, and evicts the least recently
+//! used.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -22,9 +23,10 @@ use parking_lot::{Mutex, RwLock};
 
 use super::log_reader::{ChangedMemories, LogPosition};
 
-/// With Meilisearch to answer meanwhile, a request waits for no more of the log than this.
+/// If Meilisearch can answer meanwhile, a request waits for an index that is at most this many entries behind.
 const WAITED_ENTRIES_MAX: i64 = 4_000;
 
+/// A memory index with its position in the log that it follows.
 pub struct FollowingIndex {
     pub index: RwLock<MemoryIndex>,
     /// The id of the model whose vectors it holds.
@@ -32,7 +34,7 @@ pub struct FollowingIndex {
     width: usize,
     cursor: AtomicI64,
     bytes: AtomicUsize,
-    /// It outgrew the whole allowance and was emptied. It is tried again once it has been evicted.
+    /// Set if the index outgrew the whole memory budget and was emptied. It is loaded again once it has been evicted.
     is_too_large: AtomicBool,
     catching_up: Arc<tokio::sync::Mutex<LogPosition>>,
 }
@@ -41,11 +43,11 @@ pub struct FollowingIndex {
 pub struct MemoryIndexes {
     held: Arc<Mutex<HashMap<LogSource, CachedIndex>>>,
     bytes_max: usize,
-    /// Whether Meilisearch can answer for what no view holds. Without it, a view holds its whole log however large.
-    has_index: bool,
+    /// Whether Meilisearch can answer in place of an index. Without it, an index is loaded however large it is.
+    has_meili: bool,
     compute: Compute,
     background_db: Db,
-    /// Views are warmed here, where the connections that they open will outlast the threads that serve requests.
+    /// Indexes are warmed on this runtime, so that their connections outlive the threads that serve requests.
     background: tokio::runtime::Handle,
 }
 
@@ -55,19 +57,19 @@ struct CachedIndex {
 }
 
 impl MemoryIndexes {
-    pub fn new(background_db: Db, compute: Compute, bytes_max: usize, has_index: bool) -> Self {
+    pub fn new(background_db: Db, compute: Compute, bytes_max: usize, has_meili: bool) -> Self {
         Self {
             held: Arc::default(),
             bytes_max,
-            has_index,
+            has_meili,
             compute,
             background_db,
             background: tokio::runtime::Handle::current(),
         }
     }
 
-    /// A view that has every change up to `head`, with the vectors of `embedder` and of no other model. `None` when
-    /// none may be held, or while one is being warmed.
+    /// An index that has every change up to `head`, with the vectors of `embedder` and of no other model. `None` if
+    /// indexes are off, or this one is too large or still warming.
     pub async fn ready(
         &self,
         db: &Db,
@@ -79,7 +81,7 @@ impl MemoryIndexes {
             return Ok(None);
         }
         let follower = self.follower(source, embedder);
-        if self.has_index && head - follower.cursor.load(SeqCst) > WAITED_ENTRIES_MAX {
+        if self.has_meili && head - follower.cursor.load(SeqCst) > WAITED_ENTRIES_MAX {
             if !follower.is_too_large.load(SeqCst) && follower.catching_up.try_lock().is_ok() {
                 let indexes = self.clone();
                 let source = source.clone();
@@ -94,14 +96,14 @@ impl MemoryIndexes {
         Ok((!follower.is_too_large.load(SeqCst)).then_some(follower))
     }
 
-    /// Whether this view is in memory, and has not reached `head`.
+    /// Whether this index is in memory and has not reached `head`.
     pub fn is_behind(&self, source: &LogSource, head: i64) -> bool {
         self.held.lock().get(source).is_some_and(|CachedIndex { follower, .. }| {
             follower.cursor.load(SeqCst) < head && !follower.is_too_large.load(SeqCst)
         })
     }
 
-    /// How many are in memory, and their bytes.
+    /// How many indexes are in memory, and their total bytes.
     pub fn held(&self) -> (usize, usize) {
         let all = self.held.lock();
         (all.len(), all.values().map(|held| held.follower.bytes.load(SeqCst)).sum())
@@ -124,7 +126,7 @@ impl MemoryIndexes {
     }
 
     async fn catch_up(&self, db: &Db, source: &LogSource, follower: &Arc<FollowingIndex>, head: i64) -> Result<()> {
-        let mut turn = Arc::clone(&follower.catching_up).lock_owned().await;
+        let mut guard = Arc::clone(&follower.catching_up).lock_owned().await;
         if follower.is_too_large.load(SeqCst) {
             return Ok(());
         }
@@ -133,19 +135,19 @@ impl MemoryIndexes {
         let mut read = async |from: LogPosition| {
             from.read(db, source, head, &follower.model, |entry| loaded.insert(entry.memory)).await
         };
-        let mut next = read(turn.clone()).await?;
+        let mut next = read(guard.clone()).await?;
         while let Some((touched, position)) = next.filter(|_| !follower.is_too_large.load(SeqCst)) {
-            // The turn goes with the work, which outlives a request that is dropped.
+            // The lock guard moves into the work, which outlives a request that is dropped.
             let working = Arc::clone(follower);
             let following = read(position.clone());
             let apply = move || {
                 working.apply(touched, &position);
-                *turn = position;
-                turn
+                *guard = position;
+                guard
             };
-            (turn, next) = try_join!(self.compute.run(apply), following)?;
-            if self.has_index && follower.bytes.load(SeqCst) > self.bytes_max {
-                // Searches that have this view go on with it, and it is freed when they end.
+            (guard, next) = try_join!(self.compute.run(apply), following)?;
+            if self.has_meili && follower.bytes.load(SeqCst) > self.bytes_max {
+                // Running searches keep this index, and it is freed when they end.
                 follower.is_too_large.store(true, SeqCst);
                 let marker = Arc::new(FollowingIndex::new(&follower.model, follower.width, true));
                 self.held.lock().insert(source.clone(), CachedIndex { follower: marker, last_used: Instant::now() });
@@ -155,7 +157,7 @@ impl MemoryIndexes {
         Ok(())
     }
 
-    /// A view in use stays.
+    /// Evicts the least recently used indexes until the rest fit. An index in use stays.
     fn evict(&self) {
         let mut all = self.held.lock();
         let mut bytes: usize = all.values().map(|held| held.follower.bytes.load(SeqCst)).sum();

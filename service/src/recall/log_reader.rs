@@ -8,13 +8,9 @@ use cg_sql::{
     Conn, Db,
     db::{
         log_compaction,
-        logs::{
-            Bounds, LogEntry, {self},
-        },
+        logs::{self, Bounds, LogEntry},
     },
-    memories::cost::{
-        MemoryCost, {self},
-    },
+    memories::cost::{self, MemoryCost},
 };
 
 const PAGE: Bounds = Bounds { entries: 250, cost: 8 << 20 };
@@ -22,17 +18,17 @@ const PAGE: Bounds = Bounds { entries: 250, cost: 8 << 20 };
 #[derive(Default)]
 pub struct ChangedMemories {
     pub present: Vec<Indexable>,
-    /// Deleted, or no longer of this log.
+    /// Deleted, or dropped from this log by a change of access.
     pub gone: Vec<MemoryId>,
 }
 
-/// How far a reader has got that wants the present state, and has no use for its history.
+/// The position of a reader that wants the current memories, and not their history.
 #[derive(Clone, Default)]
 pub enum LogPosition {
-    /// It knows nothing yet, or it may have missed deletions.
+    /// The reader has read nothing yet, or may have missed deletions.
     #[default]
     Start,
-    /// Among the memories that were there at the entry `then`, which are in the order of their ids.
+    /// Partway through the memories that existed at the entry `then`, in order of id.
     Listing {
         memories: Arc<[MemoryCost]>,
         done: usize,
@@ -42,7 +38,7 @@ pub enum LogPosition {
 }
 
 impl LogPosition {
-    /// The entry that it has all changes through.
+    /// The entry through which the reader has every change.
     pub fn seq(&self) -> Option<i64> {
         if let Self::After(seq) = self { Some(*seq) } else { None }
     }
@@ -60,7 +56,7 @@ impl LogPosition {
             Self::After(seq) if *seq >= head => return Ok(None),
             Self::After(seq) => {
                 let (touched, through) = read_log(db, source, (*seq, head), PAGE, model, wanted).await?;
-                // Asked afterwards, since a cut is noted before any entry goes.
+                // Checked after the read, since a cut is recorded before any entry is deleted.
                 let is_cut = is_before_cut(db, source, *seq, head).await?;
                 (touched, if is_cut { Self::Start } else { Self::After(through) })
             }
@@ -103,7 +99,8 @@ async fn touched(conn: &Conn, source: &LogSource, mut ids: Vec<MemoryId>, model:
     Ok(ChangedMemories { present, gone: ids })
 }
 
-/// What `wanted` picks of the next entries, with the vectors of `model`. Returns the last entry that was read too.
+/// Loads the memories of the next entries that `wanted` accepts, with the vectors of `model`. Also returns the last
+/// entry that was read.
 pub(super) async fn read_log(
     db: &Db,
     source: &LogSource,

@@ -15,17 +15,17 @@ use super::log_reader::{is_before_cut, read_log};
 use crate::{Service, scheduler::Step};
 
 const LEASE_SECONDS: f64 = 30.0;
-/// Of one log in a turn, and of all logs together.
-const SLICE: logs::Bounds = logs::Bounds { entries: 1_000, cost: 32 << 20 };
-const TURN_ENTRIES_MAX: i64 = 4_000;
-const TURN_BYTES_MAX: usize = 16 << 20;
+/// The bounds of a page of one log, and of one batch over all logs.
+const PAGE: logs::Bounds = logs::Bounds { entries: 1_000, cost: 32 << 20 };
+const BATCH_ENTRIES_MAX: i64 = 4_000;
+const BATCH_BYTES_MAX: usize = 16 << 20;
 
 /// What this node last learned of the index.
 #[derive(Debug, Clone, Default)]
 pub enum IndexState {
     #[default]
     Unknown,
-    /// With the name under which this life of the index has its cursors in Postgres.
+    /// Holds the name of the cursors in Postgres for this build of the index.
     Reached(String),
     Unreachable,
 }
@@ -55,7 +55,7 @@ async fn has_lease(service: &Service) -> Result<bool> {
         .await?)
 }
 
-/// Meilisearch may take longer over a write than the lease lasts.
+/// Renews the lease during `write`, which may take longer than the lease lasts.
 async fn while_leased(service: &Service, write: impl Future<Output = Result<()>>) -> Result<()> {
     let mut write = std::pin::pin!(write);
     loop {
@@ -98,7 +98,7 @@ async fn feed(service: &Service, meili: &Meili) -> Result<Step> {
             return meili.delete_index().await.map(|()| Step::More);
         }
         let is_wanted = |entry: &logs::LogEntry| entry.kind != logs::ChangeKind::Embedded;
-        let (touched, through) = read_log(db, &source, (after, head), SLICE, "", is_wanted).await?;
+        let (touched, through) = read_log(db, &source, (after, head), PAGE, "", is_wanted).await?;
         is_behind |= through < head;
         bytes += touched.present.iter().map(|memory| memory.content.len()).sum::<usize>();
         entries += through - after + 1;
@@ -109,7 +109,7 @@ async fn feed(service: &Service, meili: &Meili) -> Result<Step> {
             through,
         };
         log_pages.push(in_background(log_page).await?);
-        if entries > TURN_ENTRIES_MAX || bytes > TURN_BYTES_MAX {
+        if entries > BATCH_ENTRIES_MAX || bytes > BATCH_BYTES_MAX {
             break;
         }
     }
@@ -121,6 +121,6 @@ async fn feed(service: &Service, meili: &Meili) -> Result<Step> {
     for LogPage { source, through, .. } in &log_pages {
         logs::advance(&system, source.org(), &follower, *through).await?;
     }
-    // Each write costs Meilisearch much the same, so small ones wait for company.
-    Ok(if is_behind || entries > SLICE.entries / 2 { Step::More } else { Step::Done })
+    // Each write costs Meilisearch much the same, so small ones wait to be batched.
+    Ok(if is_behind || entries > PAGE.entries / 2 { Step::More } else { Step::Done })
 }

@@ -30,9 +30,7 @@ use uuid::Uuid;
 
 use crate::{
     Service,
-    scheduler::{
-        Lanes, POLL, {self},
-    },
+    scheduler::{self, Lanes, POLL},
 };
 use embedding_model::EmbeddingModel;
 use indexes::MemoryIndexes;

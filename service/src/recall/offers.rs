@@ -10,15 +10,11 @@ use cg_domain::{
     memories::{VisibleMemory, claim::VisibleClaim},
     payments::listing,
     recall::{Reason, hits::Hit, rank::Score},
-    text::terms::{
-        Term, {self},
-    },
+    text::terms::{self, Term},
 };
 use cg_sql::payments::listings;
 
-use super::pipeline::{
-    RecallOptions, RecallQuery, Recalled, {self},
-};
+use super::pipeline::{self, RecallOptions, RecallQuery, Recalled};
 use crate::{Service, core, memories};
 
 pub const OFFERS_MAX: usize = 25;
@@ -67,6 +63,7 @@ pub async fn recall_with_offers(
     Ok(recalled)
 }
 
+/// A recall that also says which matches were left out, and why.
 pub async fn explain(service: &Service, caller: &Caller, query: &RecallQuery) -> Result<Recalled> {
     let mut recalled =
         pipeline::recall(service, caller, query, RecallOptions { explain: true, token_budget: None }).await?;
@@ -75,8 +72,8 @@ pub async fn explain(service: &Service, caller: &Caller, query: &RecallQuery) ->
     Ok(recalled)
 }
 
-/// Adds the offers that match. With no other hit, what the org has bought answers to the words that it was bought
-/// by, whatever its text says.
+/// Adds the offers that match. With no other hit, a memory that the org has bought is a hit if its listing matches,
+/// even if its text does not.
 pub(super) async fn add_offers(
     service: &Service,
     caller: &Caller,

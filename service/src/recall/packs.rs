@@ -8,9 +8,7 @@ use cg_domain::{
     Result,
     core::{
         ids::PackId,
-        limits::{
-            TOKEN_BUDGET_MAX, {self},
-        },
+        limits::{self, TOKEN_BUDGET_MAX},
         principal::Principal,
     },
     identity::{caller::Caller, keys::KeyScope},
@@ -18,9 +16,7 @@ use cg_domain::{
     recall::{
         Reason,
         hits::Hit,
-        pack::{
-            Contents, Entry, Pack, SavedEntry, SavedExcerpt, SavedPack, {self},
-        },
+        pack::{self, Contents, Entry, Pack, SavedEntry, SavedExcerpt, SavedPack},
         passage::Excerpt,
     },
 };
@@ -28,9 +24,7 @@ use cg_sql::{evolution::links, recall::packs};
 
 use super::{
     offers::add_offers,
-    pipeline::{
-        RecallOptions, RecallQuery, {self},
-    },
+    pipeline::{self, RecallOptions, RecallQuery},
 };
 use crate::{Service, core, memories};
 
@@ -41,6 +35,7 @@ pub struct PackQuery {
     pub explain: bool,
 }
 
+/// Recalls, fills a token budget with the hits, and saves the pack.
 pub async fn compile_pack(service: &Service, caller: &Caller, query: &PackQuery) -> Result<Pack> {
     let rules = core::content_rules(service, &caller.org).await?;
     let token_budget = limits::count("token_budget", query.token_budget, 4_000, TOKEN_BUDGET_MAX)?;
@@ -57,7 +52,7 @@ pub async fn compile_pack(service: &Service, caller: &Caller, query: &PackQuery)
     let pack = service.compute.run(move || {
         let folded = pack::fold_lineage(&mut recalled.hits, &links);
         recalled.leave_out(folded, Reason::NearDuplicate);
-        // What has been replaced stays out, unless the past is asked about or it is all that matched.
+        // A superseded claim stays out, unless the question is about the past or its successor did not match.
         let answers: Vec<_> =
             recalled.hits.iter().filter(|hit| hit.reasons() != [Reason::Linked]).map(|hit| hit.claim.id).collect();
         let is_outdated = |hit: &mut Hit| {

@@ -11,9 +11,7 @@ use cg_domain::{
     access::{Access, ReadContext},
     core::{
         ids::MemoryId,
-        limits::{
-            HITS_PER_MEMORY_MAX, QUERY_CHARS_MAX, QUESTION_COST_MAX, {self},
-        },
+        limits::{self, HITS_PER_MEMORY_MAX, QUERY_CHARS_MAX, QUESTION_COST_MAX},
     },
     evolution::prompts,
     identity::{
@@ -25,13 +23,9 @@ use cg_domain::{
     recall::{
         RELEVANT, Reason,
         filter::RecallFilter,
-        hits::{
-            Hit, RankedMemory, {self},
-        },
+        hits::{self, Hit, RankedMemory},
         passage::{PassageSource, is_challenged},
-        rank::{
-            Score, {self},
-        },
+        rank::{self, Score},
         updates,
     },
 };
@@ -40,9 +34,7 @@ use cg_search::index::{Proposal, SearchResults};
 use super::retrieval::{Retrieval, Retrieved};
 use crate::{
     Service, core,
-    memories::{
-        RECALLED_STATEMENTS_MAX, VisibleMemories, {self},
-    },
+    memories::{self, RECALLED_STATEMENTS_MAX, VisibleMemories},
 };
 
 #[derive(Debug, Clone)]
@@ -66,9 +58,9 @@ impl RecallQuery {
 /// What the hits are wanted for.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct RecallOptions {
-    /// Also load what matched and is no hit, to say why.
+    /// Also load the matches that are not hits, to say why.
     pub explain: bool,
-    /// They are for a pack of this size, which takes only what bears on the question.
+    /// Set when the hits are for a pack of this size, which takes only relevant ones.
     pub token_budget: Option<usize>,
 }
 
@@ -77,7 +69,7 @@ pub struct Recalled {
     pub hits: Vec<Hit>,
     /// The memories that the hits' passages are taken from.
     pub sources: HashMap<MemoryId, PassageSource>,
-    /// Claims that matched and are no hit.
+    /// Claims that matched but are not hits.
     pub left_out: Vec<(Hit, Reason)>,
     pub filtered_counts: BTreeMap<Reason, usize>,
     pub readable_claims: usize,
@@ -104,7 +96,7 @@ pub(crate) async fn recall(
     let retrieval = Retrieval { service, caller, read_context: &read_context, filter: &filter, count };
     let mut retrieved = retrieval.ask_or_respell(text).await?;
     let conn = service.db.reader(&read_context.reader).await?;
-    let ids = memories::affordable(&conn, worth_loading(&mut retrieved, options), QUESTION_COST_MAX).await?;
+    let ids = memories::affordable(&conn, memories_to_load(&mut retrieved, options), QUESTION_COST_MAX).await?;
     let visible = memories::load_visible_bounded(&conn, &read_context.reader, &ids, read_context.now).await?;
     drop(conn);
 
@@ -151,14 +143,14 @@ async fn rerank(service: &Service, caller: &Caller, query: &RecallQuery, recalle
     let answer = if hits.len() > 1 { llm.ask(&prompt).await } else { None };
     let order = answer.and_then(|answer| prompts::order(&answer, hits.len())).unwrap_or_default();
     for (place, hit) in places.into_iter().zip(order.into_iter().filter_map(|from| hits.get(from))) {
-        // Scores stay with the places, so that they still fall.
+        // Each position keeps its score, so that the scores still descend.
         let Score { value, share_of_best, .. } = place.score;
         *place = Hit { score: Score { value, share_of_best, ..hit.score }, ..hit.clone() };
     }
     Ok(())
 }
 
-/// The memories that match best. The access rule has yet to have its last word on them.
+/// The ids of the memories that match best. The caller must still apply the access rule to them.
 pub(crate) async fn propose(service: &Service, caller: &Caller, query: &RecallQuery) -> Result<Vec<MemoryId>> {
     let read_context = Arc::new(caller.read_context(&query.read_options, clock::now()));
     let filter = Arc::new(query.filter.clone());
@@ -170,8 +162,8 @@ pub(crate) async fn propose(service: &Service, caller: &Caller, query: &RecallQu
 /// Choosing among a memory's claims costs about as much as reading this much text for each.
 const SELECTING_BYTES_PER_CLAIM: usize = 8;
 
-/// Drops the proposals that would be neither hits nor explained, and gives the memories that the others need.
-fn worth_loading(retrieved: &mut Retrieved, options: RecallOptions) -> Vec<MemoryId> {
+/// Drops the proposals that would be neither hits nor explained, and returns the memories that the rest need.
+fn memories_to_load(retrieved: &mut Retrieved, options: RecallOptions) -> Vec<MemoryId> {
     let may_be_updated = if updates::applies_to(&retrieved.query.question) { updates::CONSIDERED } else { 0 };
     for SearchResults { proposals, withheld, .. } in retrieved.results.iter_mut().filter(|_| !options.explain) {
         withheld.clear();
@@ -257,7 +249,8 @@ impl Recalled {
         hits.chain(self.sources.values().flat_map(PassageSource::allowed_claims)).collect()
     }
 
-    /// Puts linked claims beside their hits, and keeps what would need a mark out of other claims' passages.
+    /// Puts linked claims beside their hits, and keeps superseded, conflicting and challenged claims out of other
+    /// claims' passages.
     fn apply_links(&mut self, links: &ClaimLinks, RecallQuery { filter, limit, min_score, .. }: &RecallQuery) {
         let admits = |claim: &VisibleClaim| filter.admits(&claim.memory) && filter.admits_claim(&claim.memory, claim);
         self.hits = links.arrange(std::mem::take(&mut self.hits), admits);

@@ -4,9 +4,7 @@ use cg_actors::clock;
 use cg_domain::{
     Result,
     access::Access,
-    core::limits::{
-        LABEL_CHARS_MAX, RELATE_CLAIMS_PER_STEP_MAX, RELATE_DEPTH_MAX, {self},
-    },
+    core::limits::{self, LABEL_CHARS_MAX, RELATE_CLAIMS_PER_STEP_MAX, RELATE_DEPTH_MAX},
     identity::{
         caller::{Caller, ReadOptions},
         keys::KeyScope,
@@ -17,6 +15,8 @@ use cg_domain::{
 
 use crate::{Service, core};
 
+/// How two entities are connected: the readable claims that name both, or else a shortest chain of at most `depth`
+/// claims.
 pub async fn relate(
     service: &Service,
     caller: &Caller,

@@ -1,5 +1,4 @@
-//! Finds the memories to propose for a question: in a memory index where one is held, and else in a fallback index that
-//! is built for it.
+//! Finds candidate memories for a question: in the memory index if it is loaded, and else in a fallback index.
 
 use std::sync::{Arc, atomic::Ordering::Relaxed};
 
@@ -19,13 +18,13 @@ use futures_util::try_join;
 use super::{fallback::find_in_fallback, index_access, spelling};
 use crate::{Service, core};
 
-/// One question, put to the memories of one log.
+/// A search of one log's memories.
 #[derive(Clone)]
 pub(crate) struct SearchRequest {
     pub source: LogSource,
-    /// Whether it is for the memories of peers, or for all but those.
+    /// Whether to search only peers' memories, or only the others.
     pub of_peers: bool,
-    /// The answer must take in the log up to here.
+    /// The results must reflect the log up to this entry.
     pub head: i64,
     pub read_context: Arc<ReadContext>,
     pub query: Arc<SearchQuery>,
@@ -36,10 +35,10 @@ pub(crate) struct SearchRequest {
 impl SearchRequest {
     pub(super) fn access(&self, access_attrs: &AccessAttributes, expired: bool) -> Access {
         let org = &access_attrs.owner.org;
-        // The reader's own org is answered for by its own log.
+        // The reader's own org is searched through its own log.
         let is_own = self.source == LogSource::Exchange && *org == self.read_context.reader.org;
         match self.read_context.access(access_attrs, expired) {
-            // A locked memory is found by its listing alone, or guessing would read it.
+            // A locked memory is found by its listing alone, or repeated queries could reveal its text.
             access if access == Access::Locked || is_own || org.is_remote() != self.of_peers => Access::Denied,
             access => access,
         }
@@ -50,11 +49,11 @@ impl SearchRequest {
     }
 }
 
-/// What the indexes propose. The access rule has yet to have its last word on it.
+/// What the indexes propose. The access rule must still be applied to it.
 pub(super) struct Retrieved {
     pub query: Arc<SearchQuery>,
-    /// Of the caller's own org, of this instance's others, and of peers. Each ranks apart, so none moves the scores of
-    /// another, or takes its places.
+    /// One each for the caller's org, this instance's other orgs, and peers. They are ranked separately, so none
+    /// changes another's scores or crowds it out.
     pub results: Vec<SearchResults>,
 }
 
@@ -64,7 +63,7 @@ impl Retrieved {
     }
 }
 
-/// Who asks, and among what.
+/// The parameters of one caller's searches.
 pub(super) struct Retrieval<'a> {
     pub service: &'a Service,
     pub caller: &'a Caller,
@@ -75,14 +74,16 @@ pub(super) struct Retrieval<'a> {
 }
 
 impl Retrieval<'_> {
-    /// A question that finds no good answer is asked again with its typos mended.
+    /// A question that finds no good answer is asked again with its typos corrected.
     pub async fn ask_or_respell(&self, text: &str) -> Result<Retrieved> {
         let as_typed = self.ask(text).await?;
         if as_typed.best_chance() >= GOOD_SCORE {
             return Ok(as_typed);
         }
-        let Some(mended) = spelling::respell(self.service, self.read_context, text).await? else { return Ok(as_typed) };
-        let again = self.ask(&mended).await?;
+        let Some(corrected) = spelling::respell(self.service, self.read_context, text).await? else {
+            return Ok(as_typed);
+        };
+        let again = self.ask(&corrected).await?;
         Ok(if again.best_chance() > as_typed.best_chance() { again } else { as_typed })
     }
 
@@ -126,7 +127,9 @@ impl Retrieval<'_> {
 
 pub(crate) async fn search_index(service: &Service, request: SearchRequest) -> Result<SearchResults> {
     match service.recall.indexes.ready(&service.db, &request.source, request.head, request.embedder.as_deref()).await? {
-        Some(follower) => service.compute.run(move || request.search(&follower.index.read(), request.count)).await,
+        Some(cached_index) => {
+            service.compute.run(move || request.search(&cached_index.index.read(), request.count)).await
+        }
         None => find_in_fallback(service, request).await,
     }
 }

@@ -1,4 +1,4 @@
-//! Mends a question's mistyped and unfinished words, with words of memories that its asker can read.
+//! Corrects a question's mistyped and unfinished words, using words from memories that the caller can read.
 
 use std::collections::BTreeSet;
 
@@ -9,7 +9,7 @@ use crate::{Service, memories};
 
 const WORDS_MAX: usize = 6;
 
-/// The question with its words mended, if Meilisearch knows better ones.
+/// The corrected question, if Meilisearch finds better words.
 pub(super) async fn respell(service: &Service, read_context: &ReadContext, question: &str) -> Result<Option<String>> {
     let words: Vec<_> = terms::spellings(question).into_iter().take(WORDS_MAX).collect();
     let Some(meili) = service.recall.meili.as_ref().filter(|_| !words.is_empty()) else { return Ok(None) };
@@ -28,24 +28,21 @@ pub(super) async fn respell(service: &Service, read_context: &ReadContext, quest
     )
     .await?;
     let question = question.to_owned();
-    service
-        .compute
-        .run(move || {
-            let known = visible
-                .values()
-                .filter(|memory| memory.is_readable())
-                .flat_map(|memory| terms::spellings(&memory.content))
-                .collect();
-            let mend = |piece: &str| {
-                let word = terms::fold(piece.trim_matches(|c: char| !c.is_alphanumeric()));
-                nearest(&word, &known)
-                    .filter(|better| words.contains(&word) && terms::stem(better) != terms::stem(&word))
-            };
-            let pieces: Vec<_> = question.split_whitespace().map(|piece| (piece, mend(piece))).collect();
-            let mended = pieces.iter().map(|(piece, better)| better.unwrap_or(piece)).collect::<Vec<_>>().join(" ");
-            pieces.iter().any(|(_, better)| better.is_some()).then_some(mended)
-        })
-        .await
+    let correct_question = move || {
+        let known = visible
+            .values()
+            .filter(|memory| memory.is_readable())
+            .flat_map(|memory| terms::spellings(&memory.content))
+            .collect();
+        let correct = |piece: &str| {
+            let word = terms::fold(piece.trim_matches(|c: char| !c.is_alphanumeric()));
+            nearest(&word, &known).filter(|better| words.contains(&word) && terms::stem(better) != terms::stem(&word))
+        };
+        let pieces: Vec<_> = question.split_whitespace().map(|piece| (piece, correct(piece))).collect();
+        let corrected = pieces.iter().map(|(piece, better)| better.unwrap_or(piece)).collect::<Vec<_>>().join(" ");
+        pieces.iter().any(|(_, better)| better.is_some()).then_some(corrected)
+    };
+    service.compute.run(correct_question).await
 }
 
 /// The word itself if it is known, else one that is a typo away, else the shortest that it begins.

@@ -1,4 +1,5 @@
-//! Gives orgs their turns at a worker side by side, so that a slow turn of one holds up no other.
+//! Runs a worker for several orgs in parallel, round-robin, so that one slow org delays no other. A turn is one batch
+//! of one org's work.
 
 use std::{
     cell::RefCell,
@@ -33,7 +34,7 @@ struct Queue<T> {
 }
 
 impl<T> Queue<T> {
-    /// Whoever has waited longest comes first. What was listed before an org's turn ended is out of date.
+    /// The org that has waited longest comes first. Work that was listed before the org's last turn ended is stale.
     fn refill(&mut self, mut due: Vec<(OrgId, T)>, listed_at: Instant) {
         self.ready_at.retain(|_, at| at.is_none_or(|at| at.elapsed() < REMEMBERED));
         due.retain(|(org, _)| self.ready_at.get(org).is_none_or(|at| at.is_some_and(|at| at <= listed_at)));

@@ -42,7 +42,7 @@ pub struct Scheduler {
     pub job_queued: Arc<Notify>,
     /// For jobs that run side by side in lanes: webhooks, compact and dream.
     pub lane_job_queued: Arc<Notify>,
-    /// For keeping a connection while background work runs. There are fewer than the workers have connections.
+    /// Permits to hold a connection during background computation. They are fewer than the workers' connections.
     pub long_holds: Semaphore,
     /// Names this process in a lease.
     pub node_id: uuid::Uuid,

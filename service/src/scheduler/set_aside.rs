@@ -9,24 +9,22 @@ use cg_domain::{
     Code, Error, Result,
     core::ids::{MemoryId, OrgId},
 };
-use cg_sql::db::logs::{
-    LogEntry, {self},
-};
+use cg_sql::db::logs::{self, LogEntry};
 
 use crate::Service;
 
 const TRIES: usize = 3;
 const PAUSE: Duration = Duration::from_secs(1);
-/// After this it takes up no further entry, so that other orgs have their turns.
-const PATIENCE: Duration = Duration::from_secs(2);
+/// After this long no further entry is started, so that other orgs are not delayed.
+const TIME_SLICE: Duration = Duration::from_secs(2);
 
-/// An outage is no fault of what was being worked on.
+/// Whether the memory may have caused the error, as opposed to an outage.
 fn is_fault(error: &Error) -> bool {
     error.code == Code::Internal || cg_sql::is_timeout(error)
 }
 
-/// Works on the memories of all `entries` at once, or if that fails on each alone. One that keeps failing is counted and
-/// passed over. Returns the last entry that it got to, if it stopped early.
+/// Runs `work` on the memories of all `entries` at once, or if that fails on each alone. A memory that keeps failing is
+/// counted and skipped. If it stops early, it returns the last entry done.
 pub(crate) async fn or_set_aside(
     service: &Service,
     (org, follower): (&OrgId, &str),
@@ -53,7 +51,7 @@ pub(crate) async fn or_set_aside(
                 }
             }
         }
-        if started.elapsed() > PATIENCE {
+        if started.elapsed() > TIME_SLICE {
             return Ok(Some(seq));
         }
     }

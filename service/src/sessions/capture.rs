@@ -11,9 +11,7 @@ use cg_domain::{
     },
     core::{
         ids::SessionId,
-        limits::{
-            BATCH_ITEMS_MAX, LABEL_CHARS_MAX, {self},
-        },
+        limits::{self, BATCH_ITEMS_MAX, LABEL_CHARS_MAX},
         sha256,
     },
     identity::{
@@ -39,26 +37,22 @@ use cg_domain::{
 };
 
 use super::{
-    record::{
-        DeltaPack, Recorded, insert, insert_fork, {self},
-    },
+    record::{self, DeltaPack, Recorded, insert, insert_fork},
     resume,
 };
 use crate::{
     Service, core,
-    recall::{
-        RecallOptions, RecallQuery, Recalled, {self},
-    },
+    recall::{self, RecallOptions, RecallQuery, Recalled},
 };
 
 /// The start of a long prompt says what it is about.
 const PROMPT_CHARS_MAX: usize = 1_000;
-const BEARING_CLAIMS_MAX: usize = 3;
-const BEARING_TOKENS_MAX: usize = 600;
+const RELEVANT_CLAIMS_MAX: usize = 3;
+const RELEVANT_TOKENS_MAX: usize = 600;
 
 #[derive(Debug, Clone)]
 pub struct Capture {
-    /// What the session is, should it be new.
+    /// The session to create, if there is none yet.
     pub new_session: NewSession,
     /// The tool's own name for the session.
     pub tool_session: String,
@@ -72,11 +66,12 @@ pub struct Captured {
     pub last: Option<Recorded>,
     /// The session's open work, for an agent that starts or has compacted.
     pub context: String,
-    /// The few memories that clearly bear on the prompt.
+    /// The few memories that are clearly relevant to the prompt.
     pub memories: String,
     pub redact: Redact,
 }
 
+/// Records a hook's events in the tool's session, which is started if need be, and returns the context for the model.
 pub async fn capture(service: &Service, caller: &Caller, capture: Capture) -> Result<Captured> {
     caller.must_read_and(KeyScope::Write)?;
     let Capture { new_session, tool_session, events, prompt } = capture;
@@ -104,13 +99,14 @@ pub async fn capture(service: &Service, caller: &Caller, capture: Capture) -> Re
     let memories = recall_for_prompt(service, caller, &blank, &prompt).await?;
     let Session { id, created_at, .. } = find_or_start_session(service, caller, blank.clone(), &key).await?;
     if drafts.iter().filter_map(EventDraft::spooled_at).any(|at| at < created_at) {
-        // What waited in a spool while its session was deleted went with that session.
+        // Events that were spooled before their session was deleted are dropped with it.
         let deleted_at =
             cg_sql::sessions::deleted_at(&service.db.tenant(&caller.org.id).await?, &blank.owner, &key).await?;
         drafts.retain(|it| it.spooled_at().zip(deleted_at).is_none_or(|(spooled, deleted)| spooled > deleted));
     }
     let author = caller.agent.clone();
-    let with_memory = move |draft| kept_memory(&draft, &author, id, &blank.scope, &rules).map(|memory| (draft, memory));
+    let with_memory =
+        move |draft| captured_memory(&draft, &author, id, &blank.scope, &rules).map(|memory| (draft, memory));
     let drafts =
         service.compute.over(bytes, move || drafts.into_iter().map(with_memory).collect::<Result<Vec<_>>>()).await??;
     let commits = Arc::clone(&service.commits);
@@ -135,8 +131,8 @@ pub async fn capture(service: &Service, caller: &Caller, capture: Capture) -> Re
     Ok(captured)
 }
 
-/// A new session in a project starts as a fork of the one that was last worked in. So does a tool that goes on
-/// after its session was ended.
+/// A new session in a project starts as a fork of the most recently used one. A tool that continues after its session
+/// was ended also gets a fork.
 async fn find_or_start_session(
     service: &Service,
     caller: &Caller,
@@ -176,20 +172,20 @@ async fn recall_for_prompt(service: &Service, caller: &Caller, session: &Session
         scopes: ScopeFilter { under: session.scope.clone(), include_unscoped: true },
         other_orgs: Some(false),
     };
-    let query = RecallQuery::new(prompt.into(), 2 * BEARING_CLAIMS_MAX, read_options);
-    let options = RecallOptions { explain: false, token_budget: Some(BEARING_TOKENS_MAX) };
+    let query = RecallQuery::new(prompt.into(), 2 * RELEVANT_CLAIMS_MAX, read_options);
+    let options = RecallOptions { explain: false, token_budget: Some(RELEVANT_TOKENS_MAX) };
     let Recalled { mut hits, sources, .. } = recall::recall(service, caller, &query, options).await?;
     core::audit_read(service, caller, "recall");
     hits.retain(|hit| hit.clearly_bears_on(prompt));
-    hits.truncate(BEARING_CLAIMS_MAX);
+    hits.truncate(RELEVANT_CLAIMS_MAX);
     // A run of spaces can be one token of many characters.
-    let budgets = std::iter::successors(Some(BEARING_TOKENS_MAX), |budget| Some(budget / 2));
+    let budgets = std::iter::successors(Some(RELEVANT_TOKENS_MAX), |budget| Some(budget / 2));
     let mut texts = budgets.map(|budget| pack::fill(&hits, &sources, budget).0.text);
     Ok(texts.find(|text| text.encode_utf16().count() <= digest::HOOK_CONTEXT_CHARS_MAX).unwrap_or_default())
 }
 
 /// Decisions and constraints also become private memories of the project, so that they can be searched for.
-fn kept_memory(
+fn captured_memory(
     event: &EventDraft,
     author: &Agent,
     session: SessionId,

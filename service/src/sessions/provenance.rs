@@ -13,9 +13,7 @@ use cg_domain::{
         chain::{Head, Seal},
         event::Event,
         provenance::{
-            bundle::{
-                About, BundleHeader, {self},
-            },
+            bundle::{self, About, BundleHeader},
             proof,
             prov::{Graph, Syntax},
             summary::{Summarizer, Summary},
@@ -56,7 +54,7 @@ pub struct Proof {
     pub size: u64,
     pub root: Hash,
     pub path: Vec<Hash>,
-    /// The latest that signs this root, if one does.
+    /// The latest seal that signs this root, if any does.
     pub seal: Option<Seal>,
 }
 
@@ -103,15 +101,15 @@ impl LogReader {
     }
 }
 
-/// An export's text since it was last taken.
-struct Writer {
+/// Builds an export. `text` is the part that has not been sent yet.
+struct ExportWriter {
     with_bodies: bool,
     graph: Option<Graph>,
     text: String,
     separator: &'static str,
 }
 
-impl Writer {
+impl ExportWriter {
     fn add(&mut self, event: &Event, line: String) {
         match &mut self.graph {
             Some(graph) => {
@@ -152,14 +150,15 @@ pub(super) async fn read_through(
     session: Session,
     rules: &Rules,
 ) -> Result<(Verified, BundleHeader)> {
-    let (mut pass, bundle_header) = open_log(service, session, rules).await?;
-    while !pass.is_over() {
-        (pass, ()) = pass.step((), |(), _, _| {}).await?;
+    let (mut log_reader, bundle_header) = open_log(service, session, rules).await?;
+    while !log_reader.is_over() {
+        (log_reader, ()) = log_reader.step((), |(), _, _| {}).await?;
     }
-    Ok((pass.finish().await?, bundle_header))
+    Ok((log_reader.finish().await?, bundle_header))
 }
 
-/// Takes no checkpoint, so the events after the last one are checked against the session's head.
+/// Verifies the session's log. It takes no checkpoint, so events after the last one are checked against the session's
+/// head.
 pub async fn verify(service: &Service, caller: &Caller, id: SessionId) -> Result<Verified> {
     let session = resume::get(service, caller, id).await?;
     let rules = core::content_rules(service, &caller.org).await?;
@@ -170,7 +169,8 @@ pub async fn verify(service: &Service, caller: &Caller, id: SessionId) -> Result
     Ok(verified)
 }
 
-/// With no `syntax`, as a bundle. If the stream yields an error, the file is incomplete.
+/// Exports the log as a provenance graph in `syntax`, or else as a bundle. If the stream yields an error, the file is
+/// incomplete.
 pub async fn export(
     service: &Service,
     caller: &Caller,
@@ -185,25 +185,24 @@ pub async fn export(
         let seal = async |session_state: &mut SessionState| session_state.append(Vec::new(), Some(request)).await;
         session = service.sessions.run(&caller.principal(), id, seal).await?.session;
     }
-    service
-        .tenants
-        .audit_read(&caller.org.id, AuditEntry::of_session(clock::new_id(), "export_session", &session, clock::now()));
-    let (pass, mut bundle_header) = open_log(service, session, &rules).await?;
-    bundle_header.session.title = with_bodies.then(|| pass.session.title.clone());
+    let entry = AuditEntry::of_session(clock::new_id(), "export_session", &session, clock::now());
+    service.tenants.audit_read(&caller.org.id, entry);
+    let (log_reader, mut bundle_header) = open_log(service, session, &rules).await?;
+    bundle_header.session.title = with_bodies.then(|| log_reader.session.title.clone());
     bundle_header.submission = publications::get(&service.db.tenant(&caller.org.id).await?, id).await?;
-    let graph = syntax.map(|syntax| Graph::new(syntax, &pass.session));
+    let graph = syntax.map(|syntax| Graph::new(syntax, &log_reader.session));
     let text = if graph.is_none() { bundle_header.opening() } else { String::new() };
     let commitments: Arc<[_]> = bundle_header.commitments.into_iter().map(|seal| seal.commitment).collect();
-    let writer = Writer { with_bodies, graph, text, separator: "\n" };
-    Ok(stream::try_unfold(Some((pass, writer)), move |state| {
+    let writer = ExportWriter { with_bodies, graph, text, separator: "\n" };
+    Ok(stream::try_unfold(Some((log_reader, writer)), move |state| {
         let commitments = Arc::clone(&commitments);
         async move {
-            let Some((pass, writer)) = state else { return Ok(None) };
-            if !pass.is_over() {
-                let (pass, mut writer) = pass.step(writer, Writer::add).await?;
-                return Ok(Some((std::mem::take(&mut writer.text), Some((pass, writer)))));
+            let Some((log_reader, writer)) = state else { return Ok(None) };
+            if !log_reader.is_over() {
+                let (log_reader, mut writer) = log_reader.step(writer, ExportWriter::add).await?;
+                return Ok(Some((std::mem::take(&mut writer.text), Some((log_reader, writer)))));
             }
-            let summary = pass.finish().await?.summary;
+            let summary = log_reader.finish().await?.summary;
             let end =
                 writer.graph.map_or_else(|| bundle::closing(&summary), |it| it.finish(&commitments, &summary.claims));
             Ok(Some((writer.text + &end, None)))
@@ -211,7 +210,7 @@ pub async fn export(
     }))
 }
 
-/// By default for the tree of the latest checkpoint, or of all events if that is too short.
+/// A Merkle proof, by default against the tree of the latest checkpoint, or of all events if that tree is too small.
 pub async fn prove(service: &Service, caller: &Caller, id: SessionId, params: ProofQuery) -> Result<Proof> {
     let session = resume::get(service, caller, id).await?;
     let (field, at, to) = match params {

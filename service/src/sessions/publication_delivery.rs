@@ -1,4 +1,4 @@
-//! Posts a session's submission to the policy's target. It carries its own signature.
+//! Posts a published session to the content policy's target. The body carries its own signature.
 
 use cg_actors::clock;
 use cg_domain::{
@@ -17,9 +17,7 @@ use serde_json::{Value, json};
 
 use crate::{
     Service,
-    live::{
-        Delivered, {self},
-    },
+    live::{self, Delivered},
 };
 
 #[derive(Serialize, Deserialize)]
@@ -27,7 +25,7 @@ struct Payload {
     session_id: SessionId,
 }
 
-/// With its payload.
+/// The job that delivers a publication, and its payload.
 pub(super) fn publication_job(session: &Session, target: &str, max_attempts: i32, now: Timestamp) -> (Job, Value) {
     let payload = json!(Payload { session_id: session.id });
     let job = Job::new(clock::new_id(), JobType::DeliverPublication, session.owner.clone(), payload.clone(), now);
@@ -47,8 +45,10 @@ pub(crate) async fn deliver_publication(service: &Service, job: &Job, payload: V
     let due = target.zip(publications::get(&conn, session_id).await?);
     drop(conn);
     let result = match due {
-        Some((target, it)) => {
-            json!({ "status": live::post_webhook(service, &target, None, job.id, cg_domain::core::json::canonical(&it)).await? })
+        Some((target, submission)) => {
+            let body = cg_domain::core::json::canonical(&submission);
+            let status = live::post_webhook(service, &target, None, job.id, body).await?;
+            json!({ "status": status })
         }
         None => json!({ "skipped": "it has been withdrawn, or the policy has no target" }),
     };

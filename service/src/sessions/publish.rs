@@ -1,4 +1,4 @@
-//! Publishing what an ended session shows, and reading what an agent has published.
+//! Publishing a signed summary of an ended session, and reading what an agent has published.
 
 use cg_actors::clock;
 use cg_domain::{
@@ -11,9 +11,7 @@ use cg_domain::{
     orgs::{audit::AuditEntry, content_policy::PublishLevel},
     sessions::{
         chain::InstanceKey,
-        provenance::public::{
-            LogFindings, Submission, {self},
-        },
+        provenance::public::{self, LogFindings, Submission},
     },
 };
 use cg_sql::{
@@ -113,6 +111,7 @@ pub async fn withdraw_publication(service: &Service, caller: &Caller, id: Sessio
     tx.commit().await.and(outcome)
 }
 
+/// An agent's publications, and the claims about its capabilities that they support.
 pub async fn capabilities(
     service: &Service,
     caller: &Caller,

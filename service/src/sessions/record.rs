@@ -2,9 +2,7 @@
 
 use cg_actors::{
     clock,
-    session::{
-        EraseTarget, Erased, KeptMemories, SessionState, {self},
-    },
+    session::{self, EraseTarget, Erased, KeptMemories, SessionState},
 };
 use cg_domain::{
     Code, Result,
@@ -55,13 +53,8 @@ pub struct Recorded {
 
 pub async fn start(service: &Service, caller: &Caller, new_session: NewSession) -> Result<Session> {
     caller.must_have(KeyScope::Write)?;
-    let session = Session::new(
-        new_session,
-        &caller.agent,
-        &*core::content_rules(service, &caller.org).await?,
-        clock::new_id(),
-        clock::now(),
-    )?;
+    let rules = core::content_rules(service, &caller.org).await?;
+    let session = Session::new(new_session, &caller.agent, &rules, clock::new_id(), clock::now())?;
     core::must_be_within_quota(service, caller, 0).await?;
     insert(service.db.begin(&caller.agent.org).await?, &session, None).await.map(|_| session)
 }
@@ -95,7 +88,7 @@ pub async fn end(
     append_one(service, caller, id, draft, reason.len()).await
 }
 
-/// Also takes the copies of their text in the project's other sessions.
+/// Erases events' bodies, and the copies of their text in the project's other sessions.
 pub async fn erase_events(
     service: &Service,
     caller: &Caller,
@@ -147,7 +140,7 @@ pub async fn checkpoint(
     DeltaPack::new(&service.db.tenant(&caller.agent.org).await?, &appended.session, checkpoint).await
 }
 
-/// With no checkpoint named, from the latest.
+/// Starts a new session from the checkpoint `from`, or else from the latest.
 pub async fn fork(
     service: &Service,
     caller: &Caller,
@@ -164,13 +157,8 @@ pub async fn fork(
     };
     let new_session =
         NewSession { title, source: parent.source, scope: parent.scope.as_str().into(), metadata: parent.metadata };
-    let mut fork = Session::new(
-        new_session,
-        &caller.agent,
-        &*core::content_rules(service, &caller.org).await?,
-        clock::new_id(),
-        clock::now(),
-    )?;
+    let rules = core::content_rules(service, &caller.org).await?;
+    let mut fork = Session::new(new_session, &caller.agent, &rules, clock::new_id(), clock::now())?;
     insert_fork(service, &mut fork, id, from, None).await.map(|_| fork)
 }
 
@@ -192,15 +180,15 @@ pub(super) async fn insert_fork(
     insert(tx, fork, tool_key).await
 }
 
-/// Also deletes the memories that were kept from it, and what its forks inherited.
+/// Also deletes the memories that were captured from the session, and what its forks inherited.
 pub async fn delete(service: &Service, caller: &Caller, id: SessionId) -> Result<()> {
     caller.must_read_and(KeyScope::Write)?;
     let owner = caller.principal();
     let delete = async move |session_state: &mut SessionState| {
         session_state.forget();
         let tx = session_state.folds.db.begin(&owner.org).await?;
-        let doomed = vec![cg_sql::sessions::lock(&tx, &owner, id).await?];
-        session::delete(&session_state.folds, tx, doomed, KeptMemories::Delete).await
+        let to_delete = vec![cg_sql::sessions::lock(&tx, &owner, id).await?];
+        session::delete(&session_state.folds, tx, to_delete, KeptMemories::Delete).await
     };
     let committed = service.sessions.run(&caller.principal(), id, delete).await?;
     service.commits.add(&caller.org.id, committed);

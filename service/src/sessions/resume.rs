@@ -14,9 +14,7 @@ use cg_domain::{
     sessions::{
         Checkpoint, CheckpointRef, ReuseStats, Session,
         digest::Digest,
-        doctor::{
-            Diagnosis, {self},
-        },
+        doctor::{self, Diagnosis},
         event::Event,
         fold::Difference,
     },
@@ -26,7 +24,7 @@ use cg_sql::sessions::{checkpoints, events};
 use super::record::{DeltaPack, own_checkpoint};
 use crate::Service;
 
-/// Each may have to be written out anew.
+/// Bounded, since each checkpoint's digest may have to be rendered again.
 const PAGE_CHECKPOINTS_MAX: usize = 200;
 
 #[derive(Debug)]
@@ -34,7 +32,7 @@ pub struct Resumed {
     pub session: Session,
     /// The session's latest checkpoint, or else the base of its fork.
     pub base_checkpoint: Option<DeltaPack>,
-    /// The state as it is now, when that is not just the state at the session's own latest checkpoint.
+    /// The current state, if it differs from the state at the session's own latest checkpoint.
     pub since: Option<(Digest, ReuseStats)>,
 }
 
@@ -97,6 +95,7 @@ pub async fn list_checkpoints(
     Ok(Page { items: service.sessions.folds.with_digests(&conn, &session, items).await?, next })
 }
 
+/// The state that an agent needs to continue a session: its last checkpoint and what has changed since.
 pub async fn resume(service: &Service, caller: &Caller, id: SessionId) -> Result<Resumed> {
     caller.must_have(KeyScope::Read)?;
     let resume = async |session_state: &mut SessionState| {
@@ -127,7 +126,7 @@ pub async fn resume(service: &Service, caller: &Caller, id: SessionId) -> Result
     service.sessions.run(&caller.principal(), id, resume).await
 }
 
-/// `to` defaults to the latest checkpoint, and `from` to the one before `to`.
+/// What changed between two checkpoints. `to` defaults to the latest, and `from` to the one before `to`.
 pub async fn diff(
     service: &Service,
     caller: &Caller,
@@ -150,6 +149,7 @@ pub async fn diff(
     Ok(Diff { from, to, difference })
 }
 
+/// Reports a session's stale and untrusted items, and whether it needs a checkpoint.
 pub async fn diagnose(service: &Service, caller: &Caller, id: SessionId) -> Result<SessionDiagnosis> {
     caller.must_have(KeyScope::Read)?;
     let examine = async |session_state: &mut SessionState| {

@@ -13,9 +13,7 @@ use parking_lot::Mutex;
 
 use crate::{
     Service,
-    scheduler::{
-        Lanes, {self},
-    },
+    scheduler::{self, Lanes},
 };
 
 pub use canary::has_canary_passed;

@@ -19,14 +19,12 @@ use cg_domain::{
 use cg_sql::{
     db::audit,
     identity::agents,
-    memories::authored::{
-        ClaimCounts, {self},
-    },
+    memories::authored::{self, ClaimCounts},
 };
 
 use crate::{Service, identity, memories};
 
-/// Of the caller's org, and again of all others together.
+/// The limit for the caller's org, and again for all other orgs together.
 const DISCOVERED_MAX: i64 = 10_000;
 
 #[derive(Debug)]
@@ -61,7 +59,7 @@ pub async fn set_profile(service: &Service, caller: &Caller, id: AgentId, mut ch
     service.tenants.write(&caller.org.id, SetProfile { caller: caller.clone(), change }).await
 }
 
-/// Returns how many match in all, too.
+/// Searches the profiles that are open to the caller. Returns the total count and one page.
 pub async fn discover(
     service: &Service,
     caller: &Caller,
@@ -85,7 +83,7 @@ pub async fn agent_trust(service: &Service, caller: &Caller, id: AgentId) -> Res
     Ok((agent, counts))
 }
 
-/// Newest first, with how many there are in all. Only its own org sees its audit entries.
+/// An agent's claims and audit entries, newest first, with their total count. Only its own org sees the audit entries.
 pub async fn agent_activity(
     service: &Service,
     caller: &Caller,

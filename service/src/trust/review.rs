@@ -5,9 +5,7 @@ use cg_domain::{
     Result,
     core::{
         ids::{AgentId, ClaimId, MemoryId},
-        limits::{
-            LABEL_CHARS_MAX, {self},
-        },
+        limits::{self, LABEL_CHARS_MAX},
         principal::Principal,
         time::Timestamp,
     },
@@ -28,7 +26,8 @@ use chrono::TimeDelta;
 
 use crate::{Service, core, memories};
 
-/// For those of the author's org who can read the claim. A peer's claim is reviewed by each org for itself.
+/// Attests or challenges a claim. The caller must be of the author's org, except that each org reviews a peer's claim
+/// for itself.
 pub async fn review(
     service: &Service,
     caller: &Caller,
@@ -44,15 +43,15 @@ pub async fn review(
     };
     let memory = memories::get_claim(service, caller, claim).await?.memory;
     let reason = core::content_rules(service, &caller.org).await?.masked(reason.trim());
-    let review = Review { caller: caller.principal(), memory: memory.id, claim, decision, reason, promotion };
+    let review = ReviewClaim { caller: caller.principal(), memory: memory.id, claim, decision, reason, promotion };
     match memory.access_attrs.owner.org.is_remote() {
-        true => service.tenants.write(&caller.org.id, RemoteReview(review)).await?,
+        true => service.tenants.write(&caller.org.id, ReviewPeerClaim(review)).await?,
         false => service.tenants.write(&caller.org.id, review).await?,
     }
     memories::get_claim(service, caller, claim).await
 }
 
-struct Review {
+struct ReviewClaim {
     caller: Principal,
     memory: MemoryId,
     claim: ClaimId,
@@ -61,8 +60,8 @@ struct Review {
     promotion: Promotion,
 }
 
-impl Review {
-    /// `author` is whom the claim's author votes as.
+impl ReviewClaim {
+    /// `author` is the identity that the claim's author votes as.
     async fn cast(&self, unit: &UnitOfWork, claim: &mut Claim, author: AgentId, stored_at: Timestamp) -> Result<()> {
         let reviewer = self.caller.agent;
         let decision = self.decision;
@@ -78,7 +77,7 @@ impl Review {
     }
 }
 
-impl Write for Review {
+impl Write for ReviewClaim {
     type Output = ();
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
@@ -106,10 +105,10 @@ impl Write for Review {
     }
 }
 
-/// The org's lock orders its votes, so the copy needs none.
-struct RemoteReview(Review);
+/// A review of a peer's claim. The org's lock orders its votes, so the replica needs no lock.
+struct ReviewPeerClaim(ReviewClaim);
 
-impl Write for RemoteReview {
+impl Write for ReviewPeerClaim {
     type Output = ();
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {

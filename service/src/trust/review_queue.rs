@@ -1,4 +1,4 @@
-//! What needs a person's eye: the sentinels' verdicts, the review queue and the org's summary.
+//! What people need to review: the sentinels' verdicts, the review queue and the org's summary.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -24,23 +24,17 @@ use cg_sql::{
     Conn,
     db::{jobs, logs},
     identity::agents,
-    memories::authored::{
-        ClaimCounts, {self},
-    },
-    trust::verdicts::{
-        VerdictRow, {self},
-    },
+    memories::authored::{self, ClaimCounts},
+    trust::verdicts::{self, VerdictRow},
 };
 
 use super::sentinels::SENTINEL_FOLLOWER;
 use crate::{
     Service,
-    memories::{
-        VisibleMemories, {self},
-    },
+    memories::{self, VisibleMemories},
 };
 
-/// The newest that are looked at, for each reason.
+/// How many of the newest tasks are considered for each reason.
 const TASKS_PER_REASON_MAX: usize = 500;
 const LOADED_AT_ONCE: usize = 100;
 const VERDICT_ROUNDS_MAX: usize = 20;
@@ -55,7 +49,7 @@ pub struct VisibleVerdict {
 #[derive(Debug)]
 pub struct SentinelHealth {
     pub counts: ClaimCounts,
-    /// Whether the org has changes that they have yet to look at.
+    /// Whether the org has changes that the sentinels have not checked yet.
     pub is_behind: bool,
     /// Whether this node's last canary passed, and when it ran.
     pub canary: Option<(bool, Timestamp)>,
@@ -68,7 +62,7 @@ pub struct Summary {
     pub sentinels: SentinelHealth,
 }
 
-fn own_org(caller: &Caller) -> Result<ReadContext> {
+fn own_org_context(caller: &Caller) -> Result<ReadContext> {
     caller.must_have(KeyScope::Read)?;
     Ok(caller.read_context(&ReadOptions { other_orgs: Some(false), ..ReadOptions::default() }, clock::now()))
 }
@@ -111,7 +105,7 @@ async fn flagged(conn: &Conn, read_context: &ReadContext) -> Result<Vec<Task>> {
     Ok(flags.into_iter().filter_map(task).collect())
 }
 
-/// Newest first.
+/// The sentinels' verdicts on claims that the caller can read, newest first.
 pub async fn list_verdicts(
     service: &Service,
     caller: &Caller,
@@ -119,7 +113,7 @@ pub async fn list_verdicts(
     decision: Option<Decision>,
     page: &PageRequest,
 ) -> Result<Page<VisibleVerdict>> {
-    let read_context = own_org(caller)?;
+    let read_context = own_org_context(caller)?;
     let conn = service.db.reader(&read_context.reader).await?;
     let mut found = Vec::new();
     let mut from = *page;
@@ -152,10 +146,10 @@ pub async fn list_verdicts(
     Ok(Page { items: items.into_iter().map(|(_, verdict)| verdict).collect(), next: next.or(from.after) })
 }
 
-/// Conflicts, then claims of high impact, then those that their authors doubt, each newest first. With `only_open`,
-/// those that wait for this caller.
+/// The review tasks: conflicts, then high-impact claims, then claims that their authors doubt, each newest first. With
+/// `only_open`, only the tasks that wait for this caller.
 pub async fn review_tasks(service: &Service, caller: &Caller, only_open: bool, limit: usize) -> Result<Vec<Task>> {
-    let read_context = own_org(caller)?;
+    let read_context = own_org_context(caller)?;
     let conn = service.db.reader(&read_context.reader).await?;
     let voter = agents::voter(&conn, caller.agent.id).await?;
     let mut tasks = Vec::new();
@@ -163,7 +157,7 @@ pub async fn review_tasks(service: &Service, caller: &Caller, only_open: bool, l
     for marked_for in TaskReason::ALL {
         let rows = verdicts::marked(&conn, &read_context, *marked_for, only_open, TASKS_PER_REASON_MAX as i64).await?;
         for rows in rows.chunks(LOADED_AT_ONCE) {
-            // One that was marked for a conflict may be left with a lesser reason.
+            // A claim that was marked for a conflict may end up with a less urgent reason.
             if tasks.iter().filter(|task: &&Task| task.reason <= *marked_for).count() >= limit {
                 break;
             }
@@ -215,14 +209,14 @@ pub async fn review_queue(service: &Service, caller: &Caller, limit: usize) -> R
 }
 
 pub async fn sentinel_health(service: &Service, caller: &Caller) -> Result<SentinelHealth> {
-    let read_context = own_org(caller)?;
+    let read_context = own_org_context(caller)?;
     let conn = service.db.reader(&read_context.reader).await?;
     let is_behind = logs::unread_count(&conn, &caller.org.id, SENTINEL_FOLLOWER).await? > 0;
     let counts = authored::count_claims(&conn, &read_context, &caller.org.id, None).await?;
     Ok(SentinelHealth { counts, is_behind, canary: *service.trust.canary.lock() })
 }
 
-/// Of what the caller may read.
+/// Counts of review tasks, jobs and claims, over what the caller may read.
 pub async fn org_summary(service: &Service, caller: &Caller) -> Result<Summary> {
     let sentinels = sentinel_health(service, caller).await?;
     let open_tasks = review_tasks(service, caller, true, usize::MAX).await?.len();

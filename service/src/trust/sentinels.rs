@@ -18,34 +18,24 @@ use cg_domain::{
         principal::Principal,
     },
     memories::{Memory, claim::VisibleClaim},
-    trust::sentinels::{
-        ClaimRef, Finding, Flaw, TASKS_PER_MEMORY_MAX, {self},
-    },
+    trust::sentinels::{self, ClaimRef, Finding, Flaw, TASKS_PER_MEMORY_MAX},
 };
 use cg_sql::{
     Conn,
-    db::logs::{
-        Bounds, ChangeKind, {self},
-    },
-    trust::verdicts::{
-        VerdictRow, {self},
-    },
+    db::logs::{self, Bounds, ChangeKind},
+    trust::verdicts::{self, VerdictRow},
 };
 
 use crate::{
     Service, admission,
-    memories::{
-        VisibleMemories, {self},
-    },
-    scheduler::{
-        Step, {self},
-    },
+    memories::{self, VisibleMemories},
+    scheduler::{self, Step},
 };
 
 pub(crate) const SENTINEL_FOLLOWER: &str = "sentinels";
-const TURN: Bounds = Bounds { entries: 200, cost: 2 << 20 };
+const PAGE: Bounds = Bounds { entries: 200, cost: 2 << 20 };
 
-/// Each with its cursor and its head.
+/// The orgs with unchecked changes, each with its cursor and its head.
 pub(super) async fn due(service: &Service) -> Result<Vec<(OrgId, (i64, i64))>> {
     let unread = logs::unread_logs(&service.background_db.system().await?, SENTINEL_FOLLOWER).await?;
     Ok(unread.into_iter().filter_map(|(org, cursor, head)| Some((org?, (cursor, head)))).collect())
@@ -53,27 +43,27 @@ pub(super) async fn due(service: &Service) -> Result<Vec<(OrgId, (i64, i64))>> {
 
 pub(super) async fn take_turn(service: &Service, org: &OrgId, (cursor, head): (i64, i64)) -> Result<Step> {
     let db = &service.background_db;
-    // Verdicts are for a memory's own org, and a peer's has no reader here.
+    // Only a memory's own org reads its verdicts, and a peer's org has no reader here.
     if org.is_remote() {
         return logs::advance(&db.system().await?, Some(org), SENTINEL_FOLLOWER, head).await.map(|()| Step::Done);
     }
     let commits = &service.commits;
     commits.wait_out_a_burst(&commits.unjudged, (head - cursor) as usize).await;
     let started = Instant::now();
-    let (mut entries, last) = logs::next(&db.tenant(org).await?, Some(org), (cursor, head), TURN).await?;
+    let (mut entries, last) = logs::next(&db.tenant(org).await?, Some(org), (cursor, head), PAGE).await?;
     entries.retain(|it| matches!(it.kind, ChangeKind::Stored | ChangeKind::Updated));
-    let judge_and_save = async |ids: &[MemoryId]| {
+    let check_and_save = async |ids: &[MemoryId]| {
         let long_hold = service.scheduler.long_holds.acquire().await;
         let conn = db.tenant(org).await?;
-        let judged = run_sentinels(&conn, cg_sql::memories::load(&conn, ids).await?.into_values().collect()).await?;
+        let rows = run_sentinels(&conn, cg_sql::memories::load(&conn, ids).await?.into_values().collect()).await?;
         drop((conn, long_hold));
-        service.tenants.write(org, Verdicts(judged)).await
+        service.tenants.write(org, SaveVerdicts(rows)).await
     };
     let through =
-        scheduler::or_set_aside(service, (org, SENTINEL_FOLLOWER), &entries, judge_and_save).await?.unwrap_or(last);
+        scheduler::or_set_aside(service, (org, SENTINEL_FOLLOWER), &entries, check_and_save).await?.unwrap_or(last);
     logs::advance(&db.tenant(org).await?, Some(org), SENTINEL_FOLLOWER, through).await?;
     if through < head && admission::has_several_orgs(service) {
-        // Its queries have no lower priority, so one org's backlog gets a third of a core at most.
+        // Postgres queries have no low priority, so sleep to keep one org's backlog to a third of a core.
         tokio::time::sleep(2 * started.elapsed()).await;
     }
     Ok(Step::after(through < head))
@@ -83,7 +73,7 @@ pub(super) async fn take_turn(service: &Service, org: &OrgId, (cursor, head): (i
 pub(super) async fn run_sentinels(conn: &Conn, memories: Vec<Memory>) -> Result<Vec<VerdictRow>> {
     let now = clock::now();
     let mut by_author = HashMap::<Principal, VisibleMemories>::new();
-    // What the service made repeats its sources by design.
+    // Memories that the service derived repeat their sources by design.
     for memory in memories.into_iter().filter(|it| it.attributes.made_by.is_none()) {
         let author = memory.access_attrs.owner.clone();
         let readable = memory.visible_to(&author, now).filter(|it| it.is_readable());
@@ -101,7 +91,7 @@ pub(super) async fn run_sentinels(conn: &Conn, memories: Vec<Memory>) -> Result<
     let mut alike = HashMap::<i64, Vec<&VisibleClaim>>::new();
     claims.iter().for_each(|(key, .., claim)| alike.entry(*key).or_default().push(claim));
 
-    let mut judged = Vec::new();
+    let mut rows = Vec::new();
     for (reader, visible) in &by_author {
         let read_context = ReadContext { reader: reader.clone(), scopes: Default::default(), other_orgs: false, now };
         let own: Vec<_> = claims.iter().filter(|(.., claim)| visible.contains_key(&claim.memory.id)).collect();
@@ -118,7 +108,7 @@ pub(super) async fn run_sentinels(conn: &Conn, memories: Vec<Memory>) -> Result<
                 .into_iter()
                 .chain(here.map(|it| ClaimRef::from(*it)))
                 .min_by_key(|it| it.claim);
-            // Of two that are judged together, the later disputes the earlier, as it would have a moment on.
+            // Within one batch only the later claim disputes the earlier, as if they had been checked one by one.
             let comes_later = |rival: &&VisibleClaim| {
                 rival.id > claim.id && by_author.values().any(|it| it.contains_key(&rival.memory.id))
             };
@@ -130,9 +120,9 @@ pub(super) async fn run_sentinels(conn: &Conn, memories: Vec<Memory>) -> Result<
                 .map(ClaimRef::from)
                 .collect();
             let finding = Finding { repeats: first.filter(|first| first.claim < claim.id), disputes, flaw: *flaw };
-            // A reader who cannot see what it repeats may have a task all the same.
+            // A reader who cannot see the repeated claim may still get a task.
             let task = Finding { repeats: None, ..finding.clone() }.task(claim);
-            judged.push(VerdictRow {
+            rows.push(VerdictRow {
                 subject: claim.into(),
                 position: *position,
                 repeat_key: *key,
@@ -142,16 +132,16 @@ pub(super) async fn run_sentinels(conn: &Conn, memories: Vec<Memory>) -> Result<
             });
         }
     }
-    for of_memory in judged.chunk_by_mut(|one, other| one.subject.memory == other.subject.memory) {
+    for of_memory in rows.chunk_by_mut(|one, other| one.subject.memory == other.subject.memory) {
         of_memory.sort_by_key(|it| (it.task.is_none(), it.task));
         of_memory.iter_mut().skip(TASKS_PER_MEMORY_MAX).for_each(|it| it.task = None);
     }
-    Ok(judged)
+    Ok(rows)
 }
 
-struct Verdicts(Vec<VerdictRow>);
+struct SaveVerdicts(Vec<VerdictRow>);
 
-impl Write for Verdicts {
+impl Write for SaveVerdicts {
     type Output = ();
     /// The cursor must pass the memories that were erased.
     const WHILE_CLOSED: bool = true;

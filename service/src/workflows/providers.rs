@@ -11,24 +11,18 @@ use cg_domain::{
     access::policy::{Policy, PolicyChange},
     core::{
         ids::WorkflowId,
-        limits::{
-            LIST_ITEMS_MAX, {self},
-        },
+        limits::{self, LIST_ITEMS_MAX},
         paging::{Page, PageRequest},
     },
     identity::{caller::Caller, keys::KeyScope},
     orgs::StorageUsage,
     sessions::Session,
     workflows::{
-        binding::{
-            Binding, {self},
-        },
+        binding::{self, Binding},
         digest,
         evaluate::{Evaluation, State},
         provider::Provider,
-        stored::{
-            Workflow, {self},
-        },
+        stored::{self, Workflow},
     },
 };
 use cg_sql::identity::agents;
@@ -45,7 +39,7 @@ pub struct NewWorkflow {
     pub bindings: Vec<Binding>,
 }
 
-/// Pushing the very same again gives the version that is there.
+/// Stores a version of a provider. Pushing identical files and settings again returns the existing version.
 pub async fn push(
     service: &Service,
     caller: &Caller,
@@ -76,7 +70,7 @@ pub async fn push(
         bindings,
         created_at: clock::now(),
     };
-    service.tenants.write(&caller.org.id, Push { caller: caller.clone(), workflow, provider }).await
+    service.tenants.write(&caller.org.id, PushWorkflow { caller: caller.clone(), workflow, provider }).await
 }
 
 pub async fn list(service: &Service, caller: &Caller, page: &PageRequest) -> Result<Page<Workflow>> {
@@ -89,6 +83,7 @@ pub async fn get(service: &Service, caller: &Caller, id: WorkflowId) -> Result<(
     service.workflows.runs.workflow(&service.db.reader(&caller.principal()).await?, &caller.principal(), id).await
 }
 
+/// Evaluates a graph from an entry point against `state`, without a run.
 pub async fn evaluate(
     service: &Service,
     caller: &Caller,
@@ -100,7 +95,7 @@ pub async fn evaluate(
     Ok(service.compute.run(move || provider.evaluate(&graph, &entry, &state).map(|it| it.evaluation)).await??)
 }
 
-/// The caller's own, or for an approver all of its org's.
+/// The sessions that run this workflow: the caller's own, or for an approver all of its org's.
 pub async fn list_runs(
     service: &Service,
     caller: &Caller,
@@ -121,16 +116,16 @@ pub async fn delete(service: &Service, caller: &Caller, id: WorkflowId) -> Resul
     if workflow.owner != caller.principal() {
         return Err(Code::Forbidden.because("only the agent that pushed a workflow may delete it"));
     }
-    service.tenants.write(&caller.org.id, Delete(workflow)).await
+    service.tenants.write(&caller.org.id, DeleteWorkflow(workflow)).await
 }
 
-struct Push {
+struct PushWorkflow {
     caller: Caller,
     workflow: Workflow,
     provider: Provider,
 }
 
-impl Write for Push {
+impl Write for PushWorkflow {
     type Output = Workflow;
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<Workflow> {
@@ -163,9 +158,9 @@ impl Write for Push {
     }
 }
 
-struct Delete(Workflow);
+struct DeleteWorkflow(Workflow);
 
-impl Write for Delete {
+impl Write for DeleteWorkflow {
     type Output = ();
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {

@@ -13,9 +13,7 @@ use cg_domain::{
         Object, Outcome,
         binding::Binding,
         evaluate::{DEFAULT_ENTRY, Evaluated},
-        run::{
-            Run, RunChange, RunState, {self},
-        },
+        run::{self, Run, RunChange, RunState},
     },
 };
 use cg_sql::Conn;
@@ -66,7 +64,7 @@ pub struct NewRun {
     pub graph: Option<String>,
     pub entry: Option<String>,
     pub facts: Object,
-    /// They take the place of the workflow's own at the same paths.
+    /// These override the workflow's own bindings at the same paths.
     pub bindings: Vec<Binding>,
     /// Go ahead although the session has a run.
     pub replace: bool,
@@ -80,7 +78,7 @@ pub enum RunCommand {
     Change(RunChange),
 }
 
-/// The session, and its run if it has one. To all but its agent and its approvers there is neither.
+/// The session, and its run if it has one. Anyone but its agent and its approvers gets "not found".
 async fn find_run(service: &Service, who: &RunCaller, id: SessionId) -> Result<(Session, Result<RunStatus>)> {
     who.caller.iter().try_for_each(|it| it.must_have(KeyScope::Read))?;
     let conn = match who.caller.as_ref().filter(|_| !who.is_operator) {
@@ -88,7 +86,7 @@ async fn find_run(service: &Service, who: &RunCaller, id: SessionId) -> Result<(
         None => service.db.system().await?,
     };
     let session = cg_sql::workflows::session(&conn, id).await?;
-    // A stranger's request must not even wait in the session's queue.
+    // An unauthorised request must not even wait in the session's queue.
     if !who.owns(&session) && !who.is_operator {
         let workflow = cg_sql::workflows::get(&conn, session.workflow.ok_or_else(SessionId::not_found)?).await?;
         let is_listed = workflow
@@ -109,7 +107,7 @@ pub async fn get_run(service: &Service, who: &RunCaller, id: SessionId) -> Resul
     find_run(service, who, id).await?.1
 }
 
-/// Evaluating can take a while, so it is kept off the threads that serve requests.
+/// Evaluates the run and passes the result to `read`, off the threads that serve requests.
 pub async fn read_run<T: Send + 'static>(
     service: &Service,
     run_status: RunStatus,
@@ -118,7 +116,7 @@ pub async fn read_run<T: Send + 'static>(
     service.compute.run(move || read(&run_status, run_status.evaluate()?)).await?
 }
 
-/// If the run cannot start, no session is left.
+/// Starts a session and a run in it. If the run cannot start, the session is deleted.
 pub async fn start_session_with_run(
     service: &Service,
     who: &RunCaller,
@@ -134,6 +132,7 @@ pub async fn start_session_with_run(
     }
 }
 
+/// Starts or changes a run, by appending an event to its session.
 pub async fn apply_command(
     service: &Service,
     who: &RunCaller,
@@ -232,9 +231,9 @@ async fn decide(
                     .must_be_at(&revision)
                     .map_err(|stale| Error::from(stale).with(json!({ "evaluation": evaluated.evaluation })))?;
                 let reset = evaluated.reset_by_recording(&key, is_owner, is_approver)?;
-                // It would leave the revision as it is, and so let a second record through.
-                let stands = |key: &str, outcome| run_status.run.outcomes.get(key) == Some(&outcome);
-                if stands(&key, outcome) && reset.iter().all(|it| stands(it, Outcome::Pending)) {
+                // Recording the same outcome would not change the revision, and so would let a second record through.
+                let is_recorded = |key: &str, outcome| run_status.run.outcomes.get(key) == Some(&outcome);
+                if is_recorded(&key, outcome) && reset.iter().all(|it| is_recorded(it, Outcome::Pending)) {
                     return Err(Code::Conflict.because(format!("{key} is already recorded as {outcome}")));
                 }
                 Ok(RunChange::Outcome { key, outcome, detail, revision, bound: run_status.bound.clone(), reset })

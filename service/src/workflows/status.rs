@@ -1,4 +1,4 @@
-//! A session's workflow run as it stands: its state from the fold, its provider, and the claims that it is bound to.
+//! The current status of a session's workflow run: its state from the fold, its provider, and its bound claims.
 
 use std::{collections::HashMap, sync::Arc};
 
@@ -13,9 +13,7 @@ use cg_domain::{
     sessions::Session,
     workflows::{
         MANIFEST, Object,
-        binding::{
-            Binding, {self},
-        },
+        binding::{self, Binding},
         evaluate::{Evaluated, State},
         provider::Provider,
         run::{Run, RunChange, RunState},
@@ -25,15 +23,13 @@ use cg_domain::{
 use cg_sql::{Conn, sessions::events};
 use parking_lot::Mutex;
 
-use crate::memories::{
-    RECALLED_STATEMENTS_MAX, {self},
-};
+use crate::memories::{self, RECALLED_STATEMENTS_MAX};
 
 const CACHED_BYTES_MAX: usize = 32 << 20;
-/// How many memories a pattern is held against.
+/// How many memories a pattern is matched against.
 const BINDABLE_MAX: i64 = 500;
 
-/// Works out where runs stand.
+/// Computes the status of runs, and caches their providers.
 pub struct RunEvaluator {
     pub(super) compute: Compute,
     /// A provider never changes, and is handed out only for a row that has just been read.
@@ -77,11 +73,11 @@ impl RunEvaluator {
         let files = cg_sql::workflows::files(conn, id).await?;
         let bytes = files.values().map(String::len).sum::<usize>() + (16 << 10);
         let provider = Arc::new(self.compute.run(move || Provider::load(&files, MANIFEST)).await??);
-        let mut kept = self.providers.lock();
-        if kept.values().map(|it| it.1).sum::<usize>() + bytes > CACHED_BYTES_MAX {
-            kept.clear();
+        let mut cache = self.providers.lock();
+        if cache.values().map(|it| it.1).sum::<usize>() + bytes > CACHED_BYTES_MAX {
+            cache.clear();
         }
-        kept.insert(key, (Arc::clone(&provider), bytes));
+        cache.insert(key, (Arc::clone(&provider), bytes));
         Ok((workflow, provider))
     }
 
@@ -114,8 +110,8 @@ impl RunEvaluator {
     }
 }
 
-/// The current claims that `reader` may read. Another org's count only where they are asked for, since anyone can
-/// publish one and attest it.
+/// The current claims that match the binding and that `reader` may read. Another org's claims count only if the binding
+/// asks for them, since anyone can publish and attest a claim.
 async fn matches(conn: &Conn, compute: &Compute, reader: &Principal, binding: &Binding) -> Result<Vec<VisibleClaim>> {
     let pattern = binding.pattern.as_ref().map(Pattern::parse).transpose()?;
     let other_orgs = pattern.as_ref().is_none_or(Pattern::names_its_sources);
@@ -138,14 +134,14 @@ async fn matches(conn: &Conn, compute: &Compute, reader: &Principal, binding: &B
         }
     };
     let visible = memories::load_visible(conn, reader, &ids, read_context.now).await?;
-    let is_meant = |claim: &VisibleClaim| match &pattern {
+    let is_match = |claim: &VisibleClaim| match &pattern {
         Some(pattern) => {
             claim.memory.attributes.made_by.is_none() && pattern.admits(&claim.memory, claim, Timestamp::UNIX_EPOCH)
         }
         None => Some(claim.id) == binding.claim_id,
     };
     let mut claims =
-        Vec::from_iter(visible.values().filter(|it| it.is_readable()).flat_map(VisibleClaim::all).filter(is_meant));
+        Vec::from_iter(visible.values().filter(|it| it.is_readable()).flat_map(VisibleClaim::all).filter(is_match));
     let links = memories::load_links(
         conn,
         Some(compute),

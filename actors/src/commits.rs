@@ -13,6 +13,11 @@ use cg_domain::core::ids::OrgId;
 use parking_lot::Mutex;
 use tokio::sync::Notify;
 
+/// This many stores within one pause are a burst.
+const BURST_STORES: usize = 25;
+const BURST_PAUSE: Duration = Duration::from_millis(100);
+const BURST_PAUSES_MAX: usize = 40;
+
 /// What a transaction added to its org.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Committed {
@@ -48,11 +53,6 @@ impl Heads {
         std::mem::take(&mut self.0.lock())
     }
 }
-
-/// This many stores within one pause are a burst.
-const BURST_STORES: usize = 25;
-const BURST_PAUSE: Duration = Duration::from_millis(100);
-const BURST_PAUSES_MAX: usize = 40;
 
 /// Tells the workers of new entries in change logs.
 #[derive(Default)]

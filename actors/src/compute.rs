@@ -8,30 +8,6 @@ use tokio::sync::{Semaphore, oneshot};
 /// Work on less text than this takes less time than switching threads.
 const INLINE_BYTES_MAX: usize = 16 << 10;
 
-pub fn cores() -> usize {
-    // Asking the system reads several files.
-    static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
-    *CORES
-}
-
-fn failed() -> Error {
-    Code::Internal.because("the service failed; its log has the cause")
-}
-
-/// Runs work that no request waits for, on a thread of the lowest priority. It takes no permit and does not delay the
-/// exit of the process. The caller must bound how much of it runs at once.
-pub async fn in_background<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
-    let (reply, output) = oneshot::channel();
-    let thread = std::thread::Builder::new().spawn(move || {
-        // Only Linux gives each thread a priority of its own. Threads that it starts inherit that.
-        #[cfg(target_os = "linux")]
-        let _best_effort = rustix::process::setpriority_process(Some(rustix::thread::gettid()), 19);
-        let _the_caller_may_have_gone = reply.send(work());
-    });
-    thread.map_err(|_| Code::Unavailable.because("this node cannot start a thread").retry_after(1))?;
-    output.await.map_err(|_| failed())
-}
-
 /// Runs CPU-heavy work on blocking threads, a bounded number at a time.
 #[derive(Debug, Clone)]
 pub struct Compute(Arc<Semaphore>);
@@ -51,4 +27,28 @@ impl Compute {
     pub async fn over<T: Send + 'static>(&self, bytes: usize, work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
         if bytes <= INLINE_BYTES_MAX { Ok(work()) } else { self.run(work).await }
     }
+}
+
+pub fn cores() -> usize {
+    // Asking the system reads several files.
+    static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+    *CORES
+}
+
+/// Runs work that no request waits for, on a thread of the lowest priority. It takes no permit and does not delay the
+/// exit of the process. The caller must bound how much of it runs at once.
+pub async fn in_background<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
+    let (reply, output) = oneshot::channel();
+    let thread = std::thread::Builder::new().spawn(move || {
+        // Only Linux gives each thread a priority of its own. Threads that it starts inherit that.
+        #[cfg(target_os = "linux")]
+        let _best_effort = rustix::process::setpriority_process(Some(rustix::thread::gettid()), 19);
+        let _the_caller_may_have_gone = reply.send(work());
+    });
+    thread.map_err(|_| Code::Unavailable.because("this node cannot start a thread").retry_after(1))?;
+    output.await.map_err(|_| failed())
+}
+
+fn failed() -> Error {
+    Code::Internal.because("the service failed; its log has the cause")
 }

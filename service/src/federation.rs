@@ -61,14 +61,6 @@ pub async fn own_participation(service: &Service, caller: &Caller) -> Result<Par
     participation(service, &caller.org.id).await
 }
 
-async fn participation(service: &Service, org: &OrgId) -> Result<Participation> {
-    let conn = service.db.tenant(org).await?;
-    let mut peers = peers::list(&conn).await?;
-    peers.retain(|peer| peer.send.orgs.is_empty() || peer.send.orgs.iter().any(|name| name == org.as_str()));
-    let is_opted_in = !outbound::opted_in(&conn, Some(org)).await?.is_empty();
-    Ok(Participation { is_opted_in, recipients: peers.into_iter().map(|peer| peer.url).collect() })
-}
-
 /// Opts the caller's org in or out. Opting out also works while the org is suspended.
 pub async fn set_own_participation(service: &Service, caller: &Caller, is_in: bool) -> Result<Participation> {
     caller.key.must_have(KeyScope::Manage)?;
@@ -81,6 +73,14 @@ pub async fn set_own_participation(service: &Service, caller: &Caller, is_in: bo
 /// Opts an org in or out. For the operator.
 pub async fn set_participation(service: &Service, org: &OrgId, is_in: bool) -> Result<Participation> {
     opt_as(service, Principal::operator(org), is_in).await
+}
+
+async fn participation(service: &Service, org: &OrgId) -> Result<Participation> {
+    let conn = service.db.tenant(org).await?;
+    let mut peers = peers::list(&conn).await?;
+    peers.retain(|peer| peer.send.orgs.is_empty() || peer.send.orgs.iter().any(|name| name == org.as_str()));
+    let is_opted_in = !outbound::opted_in(&conn, Some(org)).await?.is_empty();
+    Ok(Participation { is_opted_in, recipients: peers.into_iter().map(|peer| peer.url).collect() })
 }
 
 async fn opt_as(service: &Service, actor: Principal, is_in: bool) -> Result<Participation> {

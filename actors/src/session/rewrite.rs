@@ -97,21 +97,6 @@ pub async fn delete(
     Ok(committed)
 }
 
-/// Leaves tombstones, since the tool's own transcript has the prompts too.
-async fn add_prompt_tombstones(tx: &TenantTx, session: &Session) -> Result<()> {
-    let author = session.owner.agent;
-    let mut after = 0;
-    while after < session.head.count {
-        let through = after + EVENTS_AT_ONCE;
-        let page = events::between(tx, session, after, through).await?;
-        after = page.last().map_or(through, |event| event.sequence);
-        let prompts = page.iter().filter(|event| erasure::is_prompt(event));
-        let of_prompts = prompts.flat_map(|event| Tombstone::of_prompt(author, &session.scope, &event.body.content));
-        tombstones::insert(tx, &Vec::from_iter(of_prompts.map(|it| (author, it)))).await?;
-    }
-    Ok(())
-}
-
 /// Rebuilds the sessions in `generation`, and their descendants, that have lost an event of their own or an inherited
 /// one. `first_lost` has each session's first lost event. Returns every session that it locked, rebuilt or not.
 pub(super) async fn refold(
@@ -141,6 +126,21 @@ pub(super) async fn refold(
         all.extend(std::mem::replace(&mut generation, forks));
     }
     Ok(all)
+}
+
+/// Leaves tombstones, since the tool's own transcript has the prompts too.
+async fn add_prompt_tombstones(tx: &TenantTx, session: &Session) -> Result<()> {
+    let author = session.owner.agent;
+    let mut after = 0;
+    while after < session.head.count {
+        let through = after + EVENTS_AT_ONCE;
+        let page = events::between(tx, session, after, through).await?;
+        after = page.last().map_or(through, |event| event.sequence);
+        let prompts = page.iter().filter(|event| erasure::is_prompt(event));
+        let of_prompts = prompts.flat_map(|event| Tombstone::of_prompt(author, &session.scope, &event.body.content));
+        tombstones::insert(tx, &Vec::from_iter(of_prompts.map(|it| (author, it)))).await?;
+    }
+    Ok(())
 }
 
 /// Refolds every checkpoint that covers the event `first`. A fork's base must have been deleted or rebuilt already.

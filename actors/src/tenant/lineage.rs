@@ -23,15 +23,6 @@ use super::unit::UnitOfWork;
 
 const WITHDRAWAL_REASON: &str = "one of its sources was withdrawn";
 
-async fn lineage_to(unit: &UnitOfWork, sources: &[MemoryId]) -> Result<Vec<Link>> {
-    Ok(links::to(&unit.tx, sources)
-        .await?
-        .into_iter()
-        .map(|(link, _)| link)
-        .filter(|it| it.relation.is_lineage())
-        .collect())
-}
-
 /// Applies `changes` to the memories derived from them. The resulting changes are logged too, and so cascade.
 pub async fn follow(unit: &mut UnitOfWork, changes: &[Change]) -> Result<()> {
     let of_kinds =
@@ -71,6 +62,53 @@ pub async fn follow(unit: &mut UnitOfWork, changes: &[Change]) -> Result<()> {
         loaded.extend(memories::load(&unit.tx, &[derived.id]).await?);
     }
     Ok(())
+}
+
+/// Refuses an audience that is wider than a source's. `derived` has the policy that is about to be saved.
+pub async fn must_stay_within_sources(unit: &UnitOfWork, derived: &Memory) -> Result<()> {
+    let sources = sources_of(unit, derived.id).await?;
+    if sources.iter().all(|(_, source)| covers(&source.access_attrs, &derived.access_attrs)) {
+        Ok(())
+    } else {
+        Err(too_wide())
+    }
+}
+
+/// Checks that a derived memory may be restored. Unless the service generated it, its links to withdrawn sources are
+/// deleted, since restoring asserts that it holds without them.
+pub async fn prepare_restoring(unit: &UnitOfWork, derived: &Memory) -> Result<()> {
+    let is_generated = derived.attributes.made_by.is_some();
+    let (lapsed, remaining): (Vec<_>, Vec<_>) = sources_of(unit, derived.id)
+        .await?
+        .into_iter()
+        .partition(|(link, source)| has_lapsed(unit, source, link.to, is_generated));
+    if !remaining.iter().all(|(_, source)| covers(&source.access_attrs, &derived.access_attrs)) {
+        return Err(too_wide());
+    }
+    if is_generated && !lapsed.is_empty() {
+        return Err(Code::Conflict
+            .because("the service made this of a source that is withdrawn or challenged; settle that first"));
+    }
+    links::delete(&unit.tx, &Vec::from_iter(lapsed.iter().map(|(link, _)| link.id))).await
+}
+
+/// Hides the memories derived from superseded claims. Supersession is computed at read time, so it is not in the log.
+pub async fn of_superseded(unit: &mut UnitOfWork, claims: &[ItemRef]) -> Result<()> {
+    let mut lineage = lineage_to(unit, &Vec::from_iter(claims.iter().map(|it| it.memory))).await?;
+    lineage.retain(|link| link.to.claim.is_none() || claims.contains(&link.to));
+    for derived in memories::load(&unit.tx, &Vec::from_iter(lineage.iter().map(|it| it.from.memory))).await?.values() {
+        hide(unit, derived).await?;
+    }
+    Ok(())
+}
+
+async fn lineage_to(unit: &UnitOfWork, sources: &[MemoryId]) -> Result<Vec<Link>> {
+    Ok(links::to(&unit.tx, sources)
+        .await?
+        .into_iter()
+        .map(|(link, _)| link)
+        .filter(|it| it.relation.is_lineage())
+        .collect())
 }
 
 /// Whether the source has stopped counting as evidence. A memory that was archived by decay still counts.
@@ -126,42 +164,4 @@ async fn sources_of(unit: &UnitOfWork, derived: MemoryId) -> Result<Vec<(Link, M
         .into_iter()
         .filter_map(|link| loaded.get(&link.to.memory).cloned().map(|source| (link, source)))
         .collect())
-}
-
-/// Refuses an audience that is wider than a source's. `derived` has the policy that is about to be saved.
-pub async fn must_stay_within_sources(unit: &UnitOfWork, derived: &Memory) -> Result<()> {
-    let sources = sources_of(unit, derived.id).await?;
-    if sources.iter().all(|(_, source)| covers(&source.access_attrs, &derived.access_attrs)) {
-        Ok(())
-    } else {
-        Err(too_wide())
-    }
-}
-
-/// Checks that a derived memory may be restored. Unless the service generated it, its links to withdrawn sources are
-/// deleted, since restoring asserts that it holds without them.
-pub async fn prepare_restoring(unit: &UnitOfWork, derived: &Memory) -> Result<()> {
-    let is_generated = derived.attributes.made_by.is_some();
-    let (lapsed, remaining): (Vec<_>, Vec<_>) = sources_of(unit, derived.id)
-        .await?
-        .into_iter()
-        .partition(|(link, source)| has_lapsed(unit, source, link.to, is_generated));
-    if !remaining.iter().all(|(_, source)| covers(&source.access_attrs, &derived.access_attrs)) {
-        return Err(too_wide());
-    }
-    if is_generated && !lapsed.is_empty() {
-        return Err(Code::Conflict
-            .because("the service made this of a source that is withdrawn or challenged; settle that first"));
-    }
-    links::delete(&unit.tx, &Vec::from_iter(lapsed.iter().map(|(link, _)| link.id))).await
-}
-
-/// Hides the memories derived from superseded claims. Supersession is computed at read time, so it is not in the log.
-pub async fn of_superseded(unit: &mut UnitOfWork, claims: &[ItemRef]) -> Result<()> {
-    let mut lineage = lineage_to(unit, &Vec::from_iter(claims.iter().map(|it| it.memory))).await?;
-    lineage.retain(|link| link.to.claim.is_none() || claims.contains(&link.to));
-    for derived in memories::load(&unit.tx, &Vec::from_iter(lineage.iter().map(|it| it.from.memory))).await?.values() {
-        hide(unit, derived).await?;
-    }
-    Ok(())
 }

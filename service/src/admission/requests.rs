@@ -36,8 +36,14 @@ pub async fn spend_anonymous(service: &Service, address: IpAddr) -> Option<RateL
     Some(service.rate_limiter.spend(&[rate_limit]).await)
 }
 
-fn requests_per_minute(service: &Service) -> Option<i64> {
-    (service.settings.mode() == cg_config::Mode::Hosted).then(|| service.settings.rate_limit_per_minute.get().into())
+pub fn unread_replies(service: &Service) -> &UnreadReplies {
+    &service.admission.unread_replies
+}
+
+/// Waits for a permit to run. Keep the permit until the request is answered.
+pub async fn admit(service: &Service, caller: &Caller, class: AdmissionClass, body_bytes: usize) -> Result<Permit> {
+    let permit = service.admission.permits.take(&caller.org.id, class, body_bytes).await?;
+    service.admission.unread_replies.must_admit(&caller.org.id).map(|()| permit)
 }
 
 /// A permit for a request that waits for a facilitator, a chain or a peer.
@@ -55,12 +61,6 @@ pub(crate) fn has_several_orgs(service: &Service) -> bool {
     service.admission.permits.has_several_orgs()
 }
 
-pub fn unread_replies(service: &Service) -> &UnreadReplies {
-    &service.admission.unread_replies
-}
-
-/// Waits for a permit to run. Keep the permit until the request is answered.
-pub async fn admit(service: &Service, caller: &Caller, class: AdmissionClass, body_bytes: usize) -> Result<Permit> {
-    let permit = service.admission.permits.take(&caller.org.id, class, body_bytes).await?;
-    service.admission.unread_replies.must_admit(&caller.org.id).map(|()| permit)
+fn requests_per_minute(service: &Service) -> Option<i64> {
+    (service.settings.mode() == cg_config::Mode::Hosted).then(|| service.settings.rate_limit_per_minute.get().into())
 }

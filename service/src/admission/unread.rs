@@ -29,10 +29,6 @@ impl Drop for UnreadReply {
     }
 }
 
-fn too_many() -> Error {
-    Code::QueueFull.because("too many replies wait for this org's clients to read them").retry_after(1)
-}
-
 impl UnreadReplies {
     pub fn bytes(&self) -> usize {
         self.0.lock().values().sum()
@@ -55,6 +51,10 @@ impl UnreadReplies {
         *self.0.lock().entry(org.clone()).or_default() += bytes;
         Ok(UnreadReply { all: self.clone(), org: org.clone(), bytes })
     }
+}
+
+fn too_many() -> Error {
+    Code::QueueFull.because("too many replies wait for this org's clients to read them").retry_after(1)
 }
 
 #[cfg(test)]

@@ -49,15 +49,6 @@ const NEIGHBOURS_MAX: usize = 8;
 /// A dry run stores no merges to read back, so it remembers up to this many of their claims.
 const REMEMBERED_MAX: usize = 50_000;
 
-fn probe(candidate: &MergeCandidate, wants_doubts: bool) -> Probe {
-    let names = candidate.claim.entities.iter().map(|entity| entity.name.as_str());
-    // A doubtful conflict is one in which the numbers differ.
-    let numbers =
-        candidate.claim.statement.split_whitespace().filter(|it| it.contains(char::is_numeric) && !wants_doubts);
-    let required = names.chain(numbers).flat_map(terms::in_order).map(|(term, _)| term).collect();
-    Probe { memory: candidate.claim.memory.id, terms: terms::of_query(&candidate.claim.statement), required }
-}
-
 impl EvolutionPass<'_> {
     fn thresholds(&self) -> Thresholds {
         let settings = &self.service.settings;
@@ -269,6 +260,15 @@ impl EvolutionPass<'_> {
         found.merges.extend(known);
         Ok(())
     }
+}
+
+fn probe(candidate: &MergeCandidate, wants_doubts: bool) -> Probe {
+    let names = candidate.claim.entities.iter().map(|entity| entity.name.as_str());
+    // A doubtful conflict is one in which the numbers differ.
+    let numbers =
+        candidate.claim.statement.split_whitespace().filter(|it| it.contains(char::is_numeric) && !wants_doubts);
+    let required = names.chain(numbers).flat_map(terms::in_order).map(|(term, _)| term).collect();
+    Probe { memory: candidate.claim.memory.id, terms: terms::of_query(&candidate.claim.statement), required }
 }
 
 /// For each candidate, the claim of each neighbouring memory that shares the most words with it.

@@ -106,6 +106,12 @@ async fn save_usage(unit: &UnitOfWork, moved: &[(&Item, ItemUsage)]) -> Result<(
     boosts::save_boosts(&unit.tx, &Vec::from_iter(moved.iter().map(|(item, usage)| (item.place(), *usage)))).await
 }
 
+/// Each item's own usage, read under the org's lock.
+async fn current_usage(unit: &UnitOfWork, items: &[&Item]) -> Result<Vec<ItemUsage>> {
+    let all = boosts::boosts(&unit.tx, &Vec::from_iter(items.iter().map(|it| it.memory.id))).await?;
+    Ok(items.iter().map(|item| all.iter().find(|it| it.0 == item.place()).map(|it| it.1).unwrap_or_default()).collect())
+}
+
 /// Deprecates a skill whose boost is too low. Only a failed outcome does this, since a vote can be taken back.
 struct DeprecateFailingSkill(MemoryId);
 
@@ -120,12 +126,6 @@ impl Write for DeprecateFailingSkill {
             Ok(())
         }
     }
-}
-
-/// Each item's own usage, read under the org's lock.
-async fn current_usage(unit: &UnitOfWork, items: &[&Item]) -> Result<Vec<ItemUsage>> {
-    let all = boosts::boosts(&unit.tx, &Vec::from_iter(items.iter().map(|it| it.memory.id))).await?;
-    Ok(items.iter().map(|item| all.iter().find(|it| it.0 == item.place()).map(|it| it.1).unwrap_or_default()).collect())
 }
 
 struct CastVote {

@@ -35,31 +35,6 @@ use crate::{
 /// How many memories the search for a cycle may visit.
 const ANCESTORS_MAX: usize = 10_000;
 
-/// The item for each of `ids` that the reader can see, including locked and withdrawn ones.
-pub(super) async fn load_items(conn: &Conn, reader: &Principal, ids: &[ItemId]) -> Result<Vec<Option<Item>>> {
-    let places = cg_sql::memories::places(conn, ids).await?;
-    let visible =
-        memories::load_visible(conn, reader, &Vec::from_iter(places.values().map(|it| it.memory)), clock::now())
-            .await?;
-    Ok(ids.iter().map(|id| places.get(id).and_then(|it| Item::new(visible.get(&it.memory)?, it.claim))).collect())
-}
-
-/// The item, if the caller may see its text.
-pub(super) async fn get_item(service: &Service, caller: &Caller, id: ItemId) -> Result<Item> {
-    caller.must_have(KeyScope::Read)?;
-    let reader = caller.principal();
-    let item = load_items(&service.db.reader(&reader).await?, &reader, &[id])
-        .await?
-        .pop()
-        .flatten()
-        .ok_or_else(ItemId::not_found)?;
-    if item.memory.is_locked() {
-        Err(Code::PaymentRequired.because("this item is priced, and your org has not bought it"))
-    } else {
-        Ok(item)
-    }
-}
-
 /// Loads items by id, in the order given. Items that the caller cannot see are left out, and locked ones have no text.
 pub async fn expand(service: &Service, caller: &Caller, ids: &[ItemId]) -> Result<Vec<Item>> {
     caller.must_have(KeyScope::Read)?;
@@ -143,9 +118,29 @@ pub async fn evidence(service: &Service, caller: &Caller, id: ItemId) -> Result<
     service.compute.run(move || EvidenceChain::new(nodes, truncated)).await
 }
 
-struct AddLink {
-    caller: Principal,
-    link: Link,
+/// The item for each of `ids` that the reader can see, including locked and withdrawn ones.
+pub(super) async fn load_items(conn: &Conn, reader: &Principal, ids: &[ItemId]) -> Result<Vec<Option<Item>>> {
+    let places = cg_sql::memories::places(conn, ids).await?;
+    let visible =
+        memories::load_visible(conn, reader, &Vec::from_iter(places.values().map(|it| it.memory)), clock::now())
+            .await?;
+    Ok(ids.iter().map(|id| places.get(id).and_then(|it| Item::new(visible.get(&it.memory)?, it.claim))).collect())
+}
+
+/// The item, if the caller may see its text.
+pub(super) async fn get_item(service: &Service, caller: &Caller, id: ItemId) -> Result<Item> {
+    caller.must_have(KeyScope::Read)?;
+    let reader = caller.principal();
+    let item = load_items(&service.db.reader(&reader).await?, &reader, &[id])
+        .await?
+        .pop()
+        .flatten()
+        .ok_or_else(ItemId::not_found)?;
+    if item.memory.is_locked() {
+        Err(Code::PaymentRequired.because("this item is priced, and your org has not bought it"))
+    } else {
+        Ok(item)
+    }
 }
 
 /// Whether `ancestor` is this memory or one of its sources, however far back.
@@ -168,6 +163,11 @@ async fn load_target(unit: &UnitOfWork, link: &Link) -> Result<Option<Memory>> {
 fn audit(unit: &mut UnitOfWork, action: &str, link: LinkId, from: &Memory, to: Option<&Memory>) {
     let entry = unit.entry(action, &from.access_attrs.owner).about(&from.access_attrs).with("link_id", link);
     unit.audit(entry.naming(to.map_or(Visibility::Private, |it| it.access_attrs.policy.visibility)));
+}
+
+struct AddLink {
+    caller: Principal,
+    link: Link,
 }
 
 impl Write for AddLink {

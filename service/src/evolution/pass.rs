@@ -20,6 +20,7 @@ use super::{apply, similarity::Vectors};
 use crate::{Service, core, memories};
 
 const LOADED_COST_MAX: usize = 24 << 20;
+const DOUBTS_PER_PAGE_MAX: usize = 5;
 
 /// One run of compact or dream over an org.
 pub struct EvolutionPass<'a> {
@@ -97,5 +98,3 @@ impl<'a> EvolutionPass<'a> {
         Ok(())
     }
 }
-
-const DOUBTS_PER_PAGE_MAX: usize = 5;

@@ -29,12 +29,6 @@ use crate::{Service, memories};
 
 const SCOPES_MAX: i64 = 10_000;
 
-fn own_org_context(caller: &Caller, under: Scope) -> Result<cg_domain::access::ReadContext> {
-    caller.must_have(KeyScope::Read)?;
-    let read_options = ReadOptions { scopes: ScopeFilter { under, include_unscoped: false }, other_orgs: Some(false) };
-    Ok(caller.read_context(&read_options, clock::now()))
-}
-
 /// The scopes below `under` in the caller's org, with their counts.
 pub async fn list_scopes(service: &Service, caller: &Caller, under: Scope) -> Result<Vec<ScopeCounts>> {
     let read_context = own_org_context(caller, under)?;
@@ -88,6 +82,12 @@ pub(super) async fn save_status(unit: &mut UnitOfWork, memory: &Memory, status: 
     attributes.skill.iter_mut().for_each(|skill| skill.status = status);
     unit.log(amend::save_attributes(&unit.tx, memory.id, &attributes).await?);
     Ok(())
+}
+
+fn own_org_context(caller: &Caller, under: Scope) -> Result<cg_domain::access::ReadContext> {
+    caller.must_have(KeyScope::Read)?;
+    let read_options = ReadOptions { scopes: ScopeFilter { under, include_unscoped: false }, other_orgs: Some(false) };
+    Ok(caller.read_context(&read_options, clock::now()))
 }
 
 struct SetSkillStatus {

@@ -48,6 +48,27 @@ pub async fn register_agent(service: &Service, sponsor: Sponsor, registration: R
     register_as(service, None, sponsor, registration).await
 }
 
+pub async fn list_agents(service: &Service, caller: &Caller, page: &PageRequest) -> Result<Page<Agent>> {
+    caller.must_have(KeyScope::Read)?;
+    let Page { items, next } = agents::list(&service.db.tenant(&caller.org.id).await?, &caller.org.id, page).await?;
+    Ok(Page { items: items.into_iter().map(|agent| agent.as_listed_for(&caller.principal())).collect(), next })
+}
+
+/// Changes the default access policy of the caller's new memories.
+pub async fn set_defaults(service: &Service, caller: &Caller, id: AgentId, mut change: PolicyChange) -> Result<Agent> {
+    caller.must_have(KeyScope::Write)?;
+    if id != caller.agent.id {
+        return Err(Code::Forbidden.because("an agent may change only its own defaults"));
+    }
+    resolve_grantees(service, caller, &mut change, "default_").await?;
+    service.tenants.write(&caller.org.id, SetAgentDefaults { caller: caller.clone(), change }).await
+}
+
+/// Any key may see its own agent.
+pub async fn own_agent(service: &Service, caller: &Caller) -> Result<Agent> {
+    agents::get(&service.db.tenant(&caller.org.id).await?, &caller.org.id, caller.agent.id).await
+}
+
 pub(crate) async fn register_as(
     service: &Service,
     role: Option<Role>,
@@ -81,22 +102,6 @@ pub(crate) async fn register_as(
     let write = RegisterAgent { agent: agent.clone(), sponsor, key, digest: sha256::digest(&api_key) };
     service.tenants.write(&agent.org, write).await?;
     Ok(Registered { agent, api_key })
-}
-
-pub async fn list_agents(service: &Service, caller: &Caller, page: &PageRequest) -> Result<Page<Agent>> {
-    caller.must_have(KeyScope::Read)?;
-    let Page { items, next } = agents::list(&service.db.tenant(&caller.org.id).await?, &caller.org.id, page).await?;
-    Ok(Page { items: items.into_iter().map(|agent| agent.as_listed_for(&caller.principal())).collect(), next })
-}
-
-/// Changes the default access policy of the caller's new memories.
-pub async fn set_defaults(service: &Service, caller: &Caller, id: AgentId, mut change: PolicyChange) -> Result<Agent> {
-    caller.must_have(KeyScope::Write)?;
-    if id != caller.agent.id {
-        return Err(Code::Forbidden.because("an agent may change only its own defaults"));
-    }
-    resolve_grantees(service, caller, &mut change, "default_").await?;
-    service.tenants.write(&caller.org.id, SetAgentDefaults { caller: caller.clone(), change }).await
 }
 
 struct RegisterAgent {
@@ -148,9 +153,4 @@ impl Write for SetAgentDefaults {
         );
         Ok(agent)
     }
-}
-
-/// Any key may see its own agent.
-pub async fn own_agent(service: &Service, caller: &Caller) -> Result<Agent> {
-    agents::get(&service.db.tenant(&caller.org.id).await?, &caller.org.id, caller.agent.id).await
 }

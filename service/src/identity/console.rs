@@ -38,14 +38,6 @@ pub fn new_cookie() -> String {
     keys::secret("", clock::random_bytes())
 }
 
-async fn add_login(service: &Service, login: ConsoleLogin, is_link: bool) -> Result<String> {
-    let secret = new_cookie();
-    let life = if is_link { LINK_LIFE } else { COOKIE_LIFE };
-    console::insert(&service.db.system().await?, &sha256::digest(&secret), &login, is_link, clock::now() + life)
-        .await
-        .map(|()| secret)
-}
-
 /// Returns a cookie, or with `is_link` a code that can be traded for one, once.
 pub async fn open_console(
     service: &Service,
@@ -100,4 +92,12 @@ pub async fn close_console(service: &Service, cookie: &str, caller: Option<&Call
         Some(caller) => super::keys::revoke_key(service, caller, caller.key.id).await,
         None => Ok(()),
     }
+}
+
+async fn add_login(service: &Service, login: ConsoleLogin, is_link: bool) -> Result<String> {
+    let secret = new_cookie();
+    let life = if is_link { LINK_LIFE } else { COOKIE_LIFE };
+    console::insert(&service.db.system().await?, &sha256::digest(&secret), &login, is_link, clock::now() + life)
+        .await
+        .map(|()| secret)
 }

@@ -71,18 +71,6 @@ pub async fn rotate_key(
     add_key(service, caller.principal(), key, Some((id, now + TimeDelta::seconds(overlap)))).await
 }
 
-pub(crate) async fn add_key(
-    service: &Service,
-    owner: Principal,
-    key: Key,
-    replaces: Option<(KeyId, Timestamp)>,
-) -> Result<NewKey> {
-    let secret = authenticate::new_key();
-    let org = owner.org.clone();
-    let write = AddKey { owner, key: key.clone(), digest: sha256::digest(&secret), replaces };
-    service.tenants.write(&org, write).await.map(|()| NewKey { key, secret })
-}
-
 /// The caller's own keys, or with `manage` another agent's.
 pub async fn list_keys(service: &Service, caller: &Caller, of: Option<AgentId>) -> Result<Vec<Key>> {
     let agent = of.unwrap_or(caller.agent.id);
@@ -97,6 +85,18 @@ pub async fn list_keys(service: &Service, caller: &Caller, of: Option<AgentId>) 
 /// Any key may revoke itself, which is also how a person signs out.
 pub async fn revoke_key(service: &Service, caller: &Caller, id: KeyId) -> Result<()> {
     service.tenants.write(&caller.org.id, RevokeKey { caller: caller.clone(), id }).await
+}
+
+pub(crate) async fn add_key(
+    service: &Service,
+    owner: Principal,
+    key: Key,
+    replaces: Option<(KeyId, Timestamp)>,
+) -> Result<NewKey> {
+    let secret = authenticate::new_key();
+    let org = owner.org.clone();
+    let write = AddKey { owner, key: key.clone(), digest: sha256::digest(&secret), replaces };
+    service.tenants.write(&org, write).await.map(|()| NewKey { key, secret })
 }
 
 /// Refuses a key that may not make keys. A leaked key could otherwise make a successor that outlives its revocation.

@@ -49,10 +49,6 @@ pub struct Invited {
     pub code: String,
 }
 
-fn no_invitation() -> Error {
-    Code::Unauthenticated.because("this invitation is unknown, used or expired; ask for another")
-}
-
 pub async fn list_people(service: &Service, caller: &Caller, page: &PageRequest) -> Result<Page<Person>> {
     caller.must_have(KeyScope::Read)?;
     cg_sql::identity::people::list(&service.db.tenant(&caller.org.id).await?, &caller.org.id, page).await
@@ -67,23 +63,6 @@ pub async fn invite(service: &Service, caller: &Caller, invitee: Invitee) -> Res
 /// that to read the member's private memories.
 pub async fn invite_as_operator(service: &Service, org: &OrgId, invitee: Invitee) -> Result<Invited> {
     invite_to(service, org, None, invitee).await
-}
-
-async fn invite_to(service: &Service, org: &OrgId, invited_by: Option<AgentId>, invitee: Invitee) -> Result<Invited> {
-    let days = limits::count("expires_in_days", invitee.days, INVITATION_DAYS, INVITATION_DAYS_MAX)?;
-    let code = keys::secret(INVITATION_PREFIX, clock::random_bytes());
-    let now = clock::now();
-    let invitation = Invitation {
-        id: clock::new_id(),
-        org: org.clone(),
-        email: people::email(&invitee.email)?,
-        role: invitee.role,
-        invited_by,
-        expires_at: now + TimeDelta::days(days as i64),
-        created_at: now,
-    };
-    let invitation = service.tenants.write(org, CreateInvitation { invitation, digest: sha256::digest(&code) }).await?;
-    Ok(Invited { invitation, code })
 }
 
 pub async fn list_invitations(service: &Service, caller: &Caller) -> Result<Vec<Invitation>> {
@@ -115,6 +94,27 @@ pub async fn join(service: &Service, code: &str, name: Option<String>, password:
 pub async fn set_role(service: &Service, caller: &Caller, id: AgentId, role: Role) -> Result<Person> {
     caller.must_be_able_to_give(role)?;
     service.tenants.write(&caller.org.id, SetRole { caller: caller.clone(), id, role }).await
+}
+
+fn no_invitation() -> Error {
+    Code::Unauthenticated.because("this invitation is unknown, used or expired; ask for another")
+}
+
+async fn invite_to(service: &Service, org: &OrgId, invited_by: Option<AgentId>, invitee: Invitee) -> Result<Invited> {
+    let days = limits::count("expires_in_days", invitee.days, INVITATION_DAYS, INVITATION_DAYS_MAX)?;
+    let code = keys::secret(INVITATION_PREFIX, clock::random_bytes());
+    let now = clock::now();
+    let invitation = Invitation {
+        id: clock::new_id(),
+        org: org.clone(),
+        email: people::email(&invitee.email)?,
+        role: invitee.role,
+        invited_by,
+        expires_at: now + TimeDelta::days(days as i64),
+        created_at: now,
+    };
+    let invitation = service.tenants.write(org, CreateInvitation { invitation, digest: sha256::digest(&code) }).await?;
+    Ok(Invited { invitation, code })
 }
 
 struct CreateInvitation {

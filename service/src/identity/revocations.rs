@@ -17,11 +17,6 @@ use crate::Service;
 #[derive(Default)]
 pub struct RevocationWatcher(Mutex<Vec<(Caller, oneshot::Sender<Error>)>>);
 
-/// Resolves, with the reason, when the caller's stream or export must end.
-pub(crate) fn until_revoked(service: &Service, caller: &Caller) -> impl Future<Output = Error> + use<> {
-    service.identity.revocations.watch(caller)
-}
-
 impl RevocationWatcher {
     fn watch(&self, caller: &Caller) -> impl Future<Output = Error> + use<> {
         let (revoke, revoked) = oneshot::channel();
@@ -58,4 +53,9 @@ impl RevocationWatcher {
         self.0.lock().append(&mut watched);
         Ok(())
     }
+}
+
+/// Resolves, with the reason, when the caller's stream or export must end.
+pub(crate) fn until_revoked(service: &Service, caller: &Caller) -> impl Future<Output = Error> + use<> {
+    service.identity.revocations.watch(caller)
 }

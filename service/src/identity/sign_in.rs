@@ -61,10 +61,6 @@ impl NewTokenParams {
     }
 }
 
-fn wrong_password() -> Error {
-    Code::Unauthenticated.because("the org, address or password is wrong")
-}
-
 /// Issues a token with at most the scopes of the caller's key.
 pub async fn token_for_key(service: &Service, caller: &Caller, params: NewTokenParams) -> Result<Token> {
     if caller.token_signer.is_some() {
@@ -86,46 +82,6 @@ pub async fn sign_in(
     let email = people::email(email)?;
     let account = check_password(service, &org, &email, password, from).await?;
     log_in(service, &org, account, params).await
-}
-
-async fn check_password(service: &Service, org: &OrgId, email: &str, password: &str, from: IpAddr) -> Result<Account> {
-    let rate_limit = |of, whose: String, (limit, window)| RateLimit::new(of, whose, limit, window);
-    let guesses = rate_limit("wrong passwords", format!("{org}\n{email}\n{from}"), GUESSES);
-    let all = [
-        guesses,
-        rate_limit("sign-ins to this account", format!("{org}\n{email}"), ACCOUNT_GUESSES),
-        rate_limit("sign-ins from this address", from.to_string(), ADDRESS_GUESSES),
-    ];
-    service.rate_limiter.spend(&all).await.must_allow()?;
-    let account = cg_sql::identity::people::by_email(&service.db.tenant(org).await?, org, email).await?;
-    let hash = account.as_ref().map(|account| account.password_hash.clone());
-    let is_right = service.identity.passwords.matches(Password::typed(password)?, hash).await?;
-    let account = account.filter(|_| is_right).ok_or_else(wrong_password)?;
-    service.rate_limiter.forgive(&guesses).await;
-    Ok(account)
-}
-
-pub(super) async fn log_in(service: &Service, org: &OrgId, account: Account, params: NewTokenParams) -> Result<Token> {
-    let (agent, login) = service.tenants.write(org, CreateLogin { account, params }).await?;
-    issue_token(service, agent, login).await
-}
-
-async fn issue_token(service: &Service, agent: Agent, key: Key) -> Result<Token> {
-    let now = clock::now();
-    let scopes = key.scopes;
-    let claims = Claims {
-        iss: service.issuer.clone(),
-        aud: AUDIENCE.into(),
-        sub: agent.id,
-        org: agent.org.clone(),
-        key: key.id,
-        scope: scopes.iter().map(|scope| scope.as_str()).collect::<Vec<_>>().join(" "),
-        iat: now.timestamp(),
-        exp: key.expires_at.unwrap_or(now).timestamp(),
-    };
-    let seed = service.keyring.seed(&service.db.system().await?, Purpose::Tokens).await?;
-    let expires_at = Timestamp::from_timestamp(claims.exp, 0).unwrap_or(now);
-    Ok(Token { jwt: tokens::sign(&claims, &seed)?, agent, scopes, expires_at })
 }
 
 /// Ends the person's other logins. Their API keys stay.
@@ -162,6 +118,50 @@ pub async fn rotate_signing_keys(service: &Service, end_tokens: bool) -> Result<
         instance::withdraw_token_keys(&system, all).await?;
     }
     service.keyring.replenish(&system).await
+}
+
+pub(super) async fn log_in(service: &Service, org: &OrgId, account: Account, params: NewTokenParams) -> Result<Token> {
+    let (agent, login) = service.tenants.write(org, CreateLogin { account, params }).await?;
+    issue_token(service, agent, login).await
+}
+
+fn wrong_password() -> Error {
+    Code::Unauthenticated.because("the org, address or password is wrong")
+}
+
+async fn check_password(service: &Service, org: &OrgId, email: &str, password: &str, from: IpAddr) -> Result<Account> {
+    let rate_limit = |of, whose: String, (limit, window)| RateLimit::new(of, whose, limit, window);
+    let guesses = rate_limit("wrong passwords", format!("{org}\n{email}\n{from}"), GUESSES);
+    let all = [
+        guesses,
+        rate_limit("sign-ins to this account", format!("{org}\n{email}"), ACCOUNT_GUESSES),
+        rate_limit("sign-ins from this address", from.to_string(), ADDRESS_GUESSES),
+    ];
+    service.rate_limiter.spend(&all).await.must_allow()?;
+    let account = cg_sql::identity::people::by_email(&service.db.tenant(org).await?, org, email).await?;
+    let hash = account.as_ref().map(|account| account.password_hash.clone());
+    let is_right = service.identity.passwords.matches(Password::typed(password)?, hash).await?;
+    let account = account.filter(|_| is_right).ok_or_else(wrong_password)?;
+    service.rate_limiter.forgive(&guesses).await;
+    Ok(account)
+}
+
+async fn issue_token(service: &Service, agent: Agent, key: Key) -> Result<Token> {
+    let now = clock::now();
+    let scopes = key.scopes;
+    let claims = Claims {
+        iss: service.issuer.clone(),
+        aud: AUDIENCE.into(),
+        sub: agent.id,
+        org: agent.org.clone(),
+        key: key.id,
+        scope: scopes.iter().map(|scope| scope.as_str()).collect::<Vec<_>>().join(" "),
+        iat: now.timestamp(),
+        exp: key.expires_at.unwrap_or(now).timestamp(),
+    };
+    let seed = service.keyring.seed(&service.db.system().await?, Purpose::Tokens).await?;
+    let expires_at = Timestamp::from_timestamp(claims.exp, 0).unwrap_or(now);
+    Ok(Token { jwt: tokens::sign(&claims, &seed)?, agent, scopes, expires_at })
 }
 
 /// A password may have been changed, or its person removed, while it was being checked.

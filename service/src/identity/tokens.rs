@@ -34,10 +34,6 @@ pub(super) fn sign(claims: &Claims, seed: &[u8; 32]) -> Result<String> {
     signed().ok_or_else(|| Code::Internal.because("a token could not be signed"))
 }
 
-fn refused(problem: &str) -> Error {
-    Code::Unauthenticated.because(format!("this token {problem}"))
-}
-
 /// Returns the claims, and the id of the key that signed them.
 pub(super) fn verify(token: &str, issuer: &str, keys: Vec<SigningKey>) -> Result<(Claims, String)> {
     let invalid = || refused("is not one that this service signed");
@@ -57,4 +53,8 @@ pub(super) fn verify(token: &str, issuer: &str, keys: Vec<SigningKey>) -> Result
             _ => invalid(),
         }),
     }
+}
+
+fn refused(problem: &str) -> Error {
+    Code::Unauthenticated.because(format!("this token {problem}"))
 }

@@ -67,10 +67,6 @@ pub struct ImportCounts {
     pub errors: Vec<(usize, Error)>,
 }
 
-pub(super) fn mark(draft: &Draft) -> &ImportMark {
-    draft.attributes.imported.as_ref().expect("every draft of an import is marked")
-}
-
 /// Converts records to memories and stores those that are new or changed. A bad record is reported in the counts, and
 /// does not stop the others.
 pub async fn import_records(service: &Service, caller: &Caller, params: ImportRecordsParams) -> Result<ImportCounts> {
@@ -160,6 +156,10 @@ pub async fn import_records(service: &Service, caller: &Caller, params: ImportRe
         service.tenants.write(&importer.org, ArchiveRemovedSections(gone)).await?;
     }
     Ok(counts)
+}
+
+pub(super) fn mark(draft: &Draft) -> &ImportMark {
+    draft.attributes.imported.as_ref().expect("every draft of an import is marked")
 }
 
 async fn import_batch(
@@ -261,6 +261,14 @@ fn source_name(memory: &Memory) -> String {
     Vec::from_iter(parts.into_iter().filter(|it| !it.is_empty())).join(": ")
 }
 
+async fn retire(unit: &mut UnitOfWork, ids: &[MemoryId], reason: &str) -> Result<()> {
+    if !ids.is_empty() {
+        unit.log(cg_sql::imports::release(&unit.tx, ids).await?);
+        unit.log(amend::withdraw(&unit.tx, ids, CurationStatus::Archived, reason, unit.now).await?);
+    }
+    Ok(())
+}
+
 #[derive(Clone)]
 struct ImportBatch {
     caller: Caller,
@@ -350,14 +358,6 @@ impl Write for ImportBatch {
     fn bytes(&self) -> usize {
         self.memories.iter().map(|memory| 2 * memory.content.len()).sum()
     }
-}
-
-async fn retire(unit: &mut UnitOfWork, ids: &[MemoryId], reason: &str) -> Result<()> {
-    if !ids.is_empty() {
-        unit.log(cg_sql::imports::release(&unit.tx, ids).await?);
-        unit.log(amend::withdraw(&unit.tx, ids, CurationStatus::Archived, reason, unit.now).await?);
-    }
-    Ok(())
 }
 
 struct ArchiveRemovedSections(Vec<MemoryId>);

@@ -13,7 +13,6 @@ use reqwest::{
 };
 
 const REFUSAL: &str = "must not lead to a private address";
-
 /// The ranges of IANA's special-purpose registry that are not reachable from everywhere, with multicast and the rest.
 const NOT_PUBLIC_V4: &[Ipv4Net] = &[
     Ipv4Net::new_assert(Ipv4Addr::new(0, 0, 0, 0), 8),
@@ -44,15 +43,29 @@ const NOT_PUBLIC_V6: &[Ipv6Net] = &[
 /// The last 32 bits of such an address are the IPv4 address that it leads to.
 const NAT64: Ipv6Net = Ipv6Net::new_assert(Ipv6Addr::new(0x64, 0xff9b, 0, 0, 0, 0, 0, 0), 96);
 
-fn is_public(address: IpAddr) -> bool {
-    match address.to_canonical() {
-        IpAddr::V4(address) => !NOT_PUBLIC_V4.iter().any(|network| network.contains(&address)),
-        IpAddr::V6(address) if NAT64.contains(&address) => {
-            is_public(Ipv4Addr::from_bits(address.to_bits() as u32).into())
-        }
-        IpAddr::V6(address) => {
-            GLOBAL_UNICAST_V6.contains(&address) && !NOT_PUBLIC_V6.iter().any(|network| network.contains(&address))
-        }
+#[derive(Debug)]
+pub struct PrivateAddressError;
+
+impl std::fmt::Display for PrivateAddressError {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "`url` {REFUSAL}")
+    }
+}
+
+impl std::error::Error for PrivateAddressError {}
+
+/// A resolver that refuses private addresses. The checked addresses are the ones dialled, which stops DNS rebinding.
+pub struct PublicOnly;
+
+impl Resolve for PublicOnly {
+    fn resolve(&self, name: Name) -> Resolving {
+        Box::pin(async move {
+            let addresses: Vec<_> = tokio::net::lookup_host((name.as_str(), 0)).await?.collect();
+            if !addresses.iter().all(|address| is_public(address.ip())) {
+                return Err(PrivateAddressError.into());
+            }
+            Ok(Box::new(addresses.into_iter()) as Addrs)
+        })
     }
 }
 
@@ -77,29 +90,15 @@ pub(crate) fn parse_webhook_url(field: &str, text: &str, is_guarded: bool) -> Re
     }
 }
 
-#[derive(Debug)]
-pub struct PrivateAddressError;
-
-impl std::fmt::Display for PrivateAddressError {
-    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(out, "`url` {REFUSAL}")
-    }
-}
-
-impl std::error::Error for PrivateAddressError {}
-
-/// A resolver that refuses private addresses. The checked addresses are the ones dialled, which stops DNS rebinding.
-pub struct PublicOnly;
-
-impl Resolve for PublicOnly {
-    fn resolve(&self, name: Name) -> Resolving {
-        Box::pin(async move {
-            let addresses: Vec<_> = tokio::net::lookup_host((name.as_str(), 0)).await?.collect();
-            if !addresses.iter().all(|address| is_public(address.ip())) {
-                return Err(PrivateAddressError.into());
-            }
-            Ok(Box::new(addresses.into_iter()) as Addrs)
-        })
+fn is_public(address: IpAddr) -> bool {
+    match address.to_canonical() {
+        IpAddr::V4(address) => !NOT_PUBLIC_V4.iter().any(|network| network.contains(&address)),
+        IpAddr::V6(address) if NAT64.contains(&address) => {
+            is_public(Ipv4Addr::from_bits(address.to_bits() as u32).into())
+        }
+        IpAddr::V6(address) => {
+            GLOBAL_UNICAST_V6.contains(&address) && !NOT_PUBLIC_V6.iter().any(|network| network.contains(&address))
+        }
     }
 }
 

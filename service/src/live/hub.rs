@@ -78,17 +78,6 @@ pub struct StreamHub {
     pub is_closed: watch::Sender<bool>,
 }
 
-fn raise(known: &watch::Sender<LogHeads>, heads: LogHeads) {
-    known.send_if_modified(|known| {
-        let highest = LogHeads {
-            changes: known.changes.max(heads.changes),
-            exchange: known.exchange.max(heads.exchange),
-            notifications: known.notifications.max(heads.notifications),
-        };
-        std::mem::replace(known, highest) != highest
-    });
-}
-
 impl StreamHub {
     pub fn new(event_key: &[u8; 16]) -> anyhow::Result<Self> {
         let (heads, pages, is_closed) = Default::default();
@@ -142,6 +131,17 @@ impl StreamHub {
         let page = Arc::clone(self.pages.lock().entry((log.clone(), after, log.version(heads))).or_default());
         page.get_or_try_init(async || load(db, log, after, log.head(heads)).await.map(Arc::new)).await.cloned()
     }
+}
+
+fn raise(known: &watch::Sender<LogHeads>, heads: LogHeads) {
+    known.send_if_modified(|known| {
+        let highest = LogHeads {
+            changes: known.changes.max(heads.changes),
+            exchange: known.exchange.max(heads.exchange),
+            notifications: known.notifications.max(heads.notifications),
+        };
+        std::mem::replace(known, highest) != highest
+    });
 }
 
 async fn load(db: &Db, log: &Log, after: i64, head: i64) -> Result<Page> {

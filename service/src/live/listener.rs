@@ -74,59 +74,6 @@ pub struct Listener {
     ended: LocalBoxFuture<'static, Error>,
 }
 
-/// Opens a stream that starts now, or at the event after `last_id`.
-pub async fn listen(
-    service: &Arc<Service>,
-    caller: &Caller,
-    channel: Channel,
-    other_orgs: Option<bool>,
-    last_id: Option<&str>,
-) -> Result<Listener> {
-    caller.must_have(KeyScope::Read)?;
-    let org = caller.org.id.clone();
-    let is_notifications = channel == Channel::Notifications;
-    let stream_kind = terms::label("stream", &format!("{is_notifications} {org}"));
-    let own = if is_notifications { Log::Notifications(org) } else { Log::Changes(org) };
-    let mut at = StreamPosition { done: [own.head(caller.heads), caller.heads.exchange], begun: None };
-    if let Some(id) = last_id {
-        let foreign = || Code::InvalidParameter.at("Last-Event-ID", "is not an id that this stream has sent");
-        let resumed = service.live.hub.ids.open(id.trim(), stream_kind).ok_or_else(foreign)?;
-        // A position past the head dates from before the database was restored.
-        at = if resumed.done.iter().zip(at.done).all(|(then, now)| *then <= now) { resumed } else { at };
-    }
-    let revoked = identity::until_revoked(service, caller);
-    let mut is_closed = service.live.hub.is_closed.subscribe();
-    let ended = async move {
-        tokio::select! {
-            reason = revoked => reason,
-            _ = is_closed.wait_for(|is_closed| *is_closed) => Code::Unavailable.because("this node is stopping"),
-        }
-    };
-    let includes_other_orgs = !is_notifications && other_orgs.unwrap_or(caller.org.include_other_orgs);
-    let mut is_before_cut = false;
-    if last_id.is_some() && !is_notifications {
-        let [own, exchange] = at.done;
-        let source = LogSource::Tenant(caller.org.id.clone());
-        is_before_cut = recall::is_before_cut(&service.db, &source, own, caller.heads.changes).await?
-            || (includes_other_orgs
-                && recall::is_before_cut(&service.db, &LogSource::Exchange, exchange, caller.heads.exchange).await?);
-    }
-    let mut listener = Listener {
-        service: Arc::clone(service),
-        reader: caller.principal(),
-        channel,
-        logs: [Some(own), includes_other_orgs.then_some(Log::Exchange)],
-        heads: service.live.hub.subscribe(&caller.org.id, caller.heads)?,
-        at,
-        last_read: 1,
-        interests: Interests::default(),
-        stream_kind,
-        is_before_cut,
-        ended: ended.boxed_local(),
-    };
-    listener.load_interests().await.map(|()| listener)
-}
-
 impl Listener {
     /// The id to resume from, if nothing more were sent.
     pub fn id(&self) -> String {
@@ -256,4 +203,57 @@ impl Listener {
         let numbered = |number, event: Option<Event>| event.filter(|_| number >= first).map(|event| (number, event));
         numbered(MEMORY_EVENT, single).into_iter().chain(claims).chain(numbered(FEED_EVENT, update))
     }
+}
+
+/// Opens a stream that starts now, or at the event after `last_id`.
+pub async fn listen(
+    service: &Arc<Service>,
+    caller: &Caller,
+    channel: Channel,
+    other_orgs: Option<bool>,
+    last_id: Option<&str>,
+) -> Result<Listener> {
+    caller.must_have(KeyScope::Read)?;
+    let org = caller.org.id.clone();
+    let is_notifications = channel == Channel::Notifications;
+    let stream_kind = terms::label("stream", &format!("{is_notifications} {org}"));
+    let own = if is_notifications { Log::Notifications(org) } else { Log::Changes(org) };
+    let mut at = StreamPosition { done: [own.head(caller.heads), caller.heads.exchange], begun: None };
+    if let Some(id) = last_id {
+        let foreign = || Code::InvalidParameter.at("Last-Event-ID", "is not an id that this stream has sent");
+        let resumed = service.live.hub.ids.open(id.trim(), stream_kind).ok_or_else(foreign)?;
+        // A position past the head dates from before the database was restored.
+        at = if resumed.done.iter().zip(at.done).all(|(then, now)| *then <= now) { resumed } else { at };
+    }
+    let revoked = identity::until_revoked(service, caller);
+    let mut is_closed = service.live.hub.is_closed.subscribe();
+    let ended = async move {
+        tokio::select! {
+            reason = revoked => reason,
+            _ = is_closed.wait_for(|is_closed| *is_closed) => Code::Unavailable.because("this node is stopping"),
+        }
+    };
+    let includes_other_orgs = !is_notifications && other_orgs.unwrap_or(caller.org.include_other_orgs);
+    let mut is_before_cut = false;
+    if last_id.is_some() && !is_notifications {
+        let [own, exchange] = at.done;
+        let source = LogSource::Tenant(caller.org.id.clone());
+        is_before_cut = recall::is_before_cut(&service.db, &source, own, caller.heads.changes).await?
+            || (includes_other_orgs
+                && recall::is_before_cut(&service.db, &LogSource::Exchange, exchange, caller.heads.exchange).await?);
+    }
+    let mut listener = Listener {
+        service: Arc::clone(service),
+        reader: caller.principal(),
+        channel,
+        logs: [Some(own), includes_other_orgs.then_some(Log::Exchange)],
+        heads: service.live.hub.subscribe(&caller.org.id, caller.heads)?,
+        at,
+        last_read: 1,
+        interests: Interests::default(),
+        stream_kind,
+        is_before_cut,
+        ended: ended.boxed_local(),
+    };
+    listener.load_interests().await.map(|()| listener)
 }

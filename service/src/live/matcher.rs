@@ -80,36 +80,37 @@ pub struct LogPage {
     pub through: i64,
 }
 
-async fn load_watchlist(
-    service: &Service,
-    db: &Db,
-    WatchingOrg { org, version, .. }: &WatchingOrg,
-) -> Result<Arc<Watchlist>> {
-    let cached = service.live.watchlists.0.lock().get(org).cloned();
-    let embedder = recall::embedder(service);
-    if let Some(cached) =
-        cached.clone().filter(|it| it.version >= *version && it.embedder.is_some() == embedder.is_some())
-    {
-        return Ok(cached);
-    }
-    let active = watches::active(&db.tenant(org).await?, org).await?;
-    let version = *version;
-    let build = move || {
-        let index = WatchIndex::new(active);
-        let meaning = |query: &String| match cached.as_ref().and_then(|cached| cached.query_vectors.get(query)) {
-            Some(known) => Some(known.clone()),
-            None => embedder.as_ref()?.embed_query(query).ok(),
+impl Watchlist {
+    /// For each watch that one of the memory's passages is close to, the claim that is closest.
+    fn matches_by_meaning<'a>(
+        &'a self,
+        memory: &'a Memory,
+        vectors: &[u8],
+        now: Timestamp,
+    ) -> Vec<(&'a Watch, &'a Claim)> {
+        let Some(embedder) = &self.embedder else { return Vec::new() };
+        let mut claim_vectors = HashMap::new();
+        let best = |(watch, pattern): &'a (Watch, cg_domain::live::watch::Pattern)| {
+            let meaning = self.query_vectors.get(&watch.query).filter(|_| watch.may_hear_of(memory, now))?;
+            let closest = meaning.cosines(vectors).into_iter().enumerate().max_by(|a, b| a.1.total_cmp(&b.1));
+            let (passage, _) = closest.filter(|(_, cosine)| Some(f64::from(*cosine)) >= watch.min_similarity)?;
+            let passage = *passages::split(&memory.content).get(passage)?;
+            let is_inside =
+                |claim: &&Claim| memory.claims.len() == 1 || passage.contains(text::first_chars(&claim.statement, 24));
+            let inside = memory.claims.iter().filter(is_inside).filter(|claim| pattern.admits(memory, claim, now));
+            let inside: Vec<_> = inside.take(COMPARED_CLAIMS_MAX).collect();
+            let mut closeness = |claim: &Claim| {
+                let vector = claim_vectors
+                    .entry(claim.id)
+                    .or_insert_with(|| embedder.embed_passages(&claim.statement).unwrap_or_default());
+                meaning.cosines(vector).first().copied().unwrap_or(0.0)
+            };
+            let ranked =
+                inside.iter().rev().map(|claim| (*claim, if inside.len() > 1 { closeness(claim) } else { 0.0 }));
+            ranked.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(claim, _)| (watch, claim))
         };
-        let query_vectors: HashMap<_, _> =
-            index.by_meaning().filter_map(|(watch, _)| Some((watch.query.clone(), meaning(&watch.query)?))).collect();
-        // If the embedding endpoint was down, the next use tries again.
-        let is_whole =
-            embedder.is_none() || index.by_meaning().all(|(watch, _)| query_vectors.contains_key(&watch.query));
-        Arc::new(Watchlist { version: if is_whole { version } else { 0 }, index, query_vectors, embedder })
-    };
-    let built = service.compute.run(build).await?;
-    service.live.watchlists.0.lock().insert(org.clone(), Arc::clone(&built));
-    Ok(built)
+        self.index.by_meaning().filter_map(best).collect()
+    }
 }
 
 /// With no `by_meaning`, entries that bring only vectors are left out.
@@ -184,6 +185,38 @@ pub(super) async fn match_exchange(
     Ok(())
 }
 
+async fn load_watchlist(
+    service: &Service,
+    db: &Db,
+    WatchingOrg { org, version, .. }: &WatchingOrg,
+) -> Result<Arc<Watchlist>> {
+    let cached = service.live.watchlists.0.lock().get(org).cloned();
+    let embedder = recall::embedder(service);
+    if let Some(cached) =
+        cached.clone().filter(|it| it.version >= *version && it.embedder.is_some() == embedder.is_some())
+    {
+        return Ok(cached);
+    }
+    let active = watches::active(&db.tenant(org).await?, org).await?;
+    let version = *version;
+    let build = move || {
+        let index = WatchIndex::new(active);
+        let meaning = |query: &String| match cached.as_ref().and_then(|cached| cached.query_vectors.get(query)) {
+            Some(known) => Some(known.clone()),
+            None => embedder.as_ref()?.embed_query(query).ok(),
+        };
+        let query_vectors: HashMap<_, _> =
+            index.by_meaning().filter_map(|(watch, _)| Some((watch.query.clone(), meaning(&watch.query)?))).collect();
+        // If the embedding endpoint was down, the next use tries again.
+        let is_whole =
+            embedder.is_none() || index.by_meaning().all(|(watch, _)| query_vectors.contains_key(&watch.query));
+        Arc::new(Watchlist { version: if is_whole { version } else { 0 }, index, query_vectors, embedder })
+    };
+    let built = service.compute.run(build).await?;
+    service.live.watchlists.0.lock().insert(org.clone(), Arc::clone(&built));
+    Ok(built)
+}
+
 /// Matches the entries after `after` for one time slice, saves the notifications, and returns the last entry done.
 async fn notify(
     service: &Service,
@@ -225,39 +258,6 @@ async fn notify(
         service.scheduler.lane_job_queued.notify_one();
     }
     Ok(through)
-}
-
-impl Watchlist {
-    /// For each watch that one of the memory's passages is close to, the claim that is closest.
-    fn matches_by_meaning<'a>(
-        &'a self,
-        memory: &'a Memory,
-        vectors: &[u8],
-        now: Timestamp,
-    ) -> Vec<(&'a Watch, &'a Claim)> {
-        let Some(embedder) = &self.embedder else { return Vec::new() };
-        let mut claim_vectors = HashMap::new();
-        let best = |(watch, pattern): &'a (Watch, cg_domain::live::watch::Pattern)| {
-            let meaning = self.query_vectors.get(&watch.query).filter(|_| watch.may_hear_of(memory, now))?;
-            let closest = meaning.cosines(vectors).into_iter().enumerate().max_by(|a, b| a.1.total_cmp(&b.1));
-            let (passage, _) = closest.filter(|(_, cosine)| Some(f64::from(*cosine)) >= watch.min_similarity)?;
-            let passage = *passages::split(&memory.content).get(passage)?;
-            let is_inside =
-                |claim: &&Claim| memory.claims.len() == 1 || passage.contains(text::first_chars(&claim.statement, 24));
-            let inside = memory.claims.iter().filter(is_inside).filter(|claim| pattern.admits(memory, claim, now));
-            let inside: Vec<_> = inside.take(COMPARED_CLAIMS_MAX).collect();
-            let mut closeness = |claim: &Claim| {
-                let vector = claim_vectors
-                    .entry(claim.id)
-                    .or_insert_with(|| embedder.embed_passages(&claim.statement).unwrap_or_default());
-                meaning.cosines(vector).first().copied().unwrap_or(0.0)
-            };
-            let ranked =
-                inside.iter().rev().map(|claim| (*claim, if inside.len() > 1 { closeness(claim) } else { 0.0 }));
-            ranked.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(claim, _)| (watch, claim))
-        };
-        self.index.by_meaning().filter_map(best).collect()
-    }
 }
 
 struct WatchMatch {

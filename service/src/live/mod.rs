@@ -47,6 +47,15 @@ impl State {
     }
 }
 
+pub fn is_stopping(service: &Service) -> bool {
+    *service.live.hub.is_closed.borrow()
+}
+
+/// Ends all streams, which would otherwise delay the server's shutdown.
+pub fn end_streams(service: &Service) {
+    service.live.hub.close();
+}
+
 pub(crate) fn stream_count(service: &Service) -> usize {
     service.live.hub.streams()
 }
@@ -69,13 +78,4 @@ pub(crate) fn start_workers(service: &Arc<Service>) {
         service.live.hub.refresh(&service.background_db, None).await.map(|()| Step::Done)
     });
     scheduler::repeat(service, "matching watches", Arc::clone(&commits.wake_watches), POLL, watch_worker::run_once);
-}
-
-pub fn is_stopping(service: &Service) -> bool {
-    *service.live.hub.is_closed.borrow()
-}
-
-/// Ends all streams, which would otherwise delay the server's shutdown.
-pub fn end_streams(service: &Service) {
-    service.live.hub.close();
 }

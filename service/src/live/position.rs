@@ -21,10 +21,6 @@ pub struct EventIds {
     opening: DecryptingKey,
 }
 
-fn low_bits(value: u128, bits: u32) -> u128 {
-    value & ((1 << bits) - 1)
-}
-
 impl EventIds {
     pub fn new(key: &[u8; 16]) -> anyhow::Result<Self> {
         let key = || UnboundCipherKey::new(&AES_128, key);
@@ -50,6 +46,10 @@ impl EventIds {
         let begun = (part >> 1).checked_sub(1).map(|number| ((part & 1) as usize, number as u16));
         Some(StreamPosition { done: [(seqs >> SEQ_BITS) as i64, low_bits(seqs, SEQ_BITS) as i64], begun })
     }
+}
+
+fn low_bits(value: u128, bits: u32) -> u128 {
+    value & ((1 << bits) - 1)
 }
 
 #[cfg(test)]

@@ -90,19 +90,6 @@ pub async fn create_watch(
     Ok((service.tenants.write(&caller.org.id, CreateWatch(watch.checked()?)).await?, secret))
 }
 
-/// A webhook sends text out of the org and outlives the key that made it, so it needs the scope `publish`.
-fn new_webhook(service: &Service, caller: &Caller, filters: &Fields) -> Result<(Webhook, String)> {
-    caller.must_have(KeyScope::Publish)?;
-    let url = filters.get("webhook_url").and_then(|url| url.as_str()).unwrap_or_default();
-    let secret = clock::random_bytes::<32>();
-    let webhook = Webhook {
-        url: address_guard::parse_webhook_url("filters.webhook_url", url, guards_webhooks(service))?.into(),
-        encrypted_secret: service.keyring.encrypt_webhook_secret(&secret)?,
-        is_paused: false,
-    };
-    Ok((webhook, webhooks::secret_text(&secret)))
-}
-
 pub async fn list_watches(
     service: &Service,
     caller: &Caller,
@@ -148,6 +135,19 @@ pub async fn list_notifications(
         Some((Notification { delivered: it.delivered || mark_delivered, ..it }, claim))
     };
     Ok(Page { items: items.into_iter().filter_map(with_claim).collect(), next })
+}
+
+/// A webhook sends text out of the org and outlives the key that made it, so it needs the scope `publish`.
+fn new_webhook(service: &Service, caller: &Caller, filters: &Fields) -> Result<(Webhook, String)> {
+    caller.must_have(KeyScope::Publish)?;
+    let url = filters.get("webhook_url").and_then(|url| url.as_str()).unwrap_or_default();
+    let secret = clock::random_bytes::<32>();
+    let webhook = Webhook {
+        url: address_guard::parse_webhook_url("filters.webhook_url", url, guards_webhooks(service))?.into(),
+        encrypted_secret: service.keyring.encrypt_webhook_secret(&secret)?,
+        is_paused: false,
+    };
+    Ok((webhook, webhooks::secret_text(&secret)))
 }
 
 /// Matches the entries that the worker has not reached, so that the next read sees a store's notifications.

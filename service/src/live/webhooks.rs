@@ -62,12 +62,6 @@ pub(super) fn secret_text(secret: &[u8]) -> String {
     format!("whsec_{}", BASE64_STANDARD.encode(secret))
 }
 
-fn signature(secret: &[u8], id: &str, at: i64, body: &[u8]) -> String {
-    let tag =
-        hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, secret), &[format!("{id}.{at}.").as_bytes(), body].concat());
-    format!("v1,{}", BASE64_STANDARD.encode(tag))
-}
-
 /// The job lane that all of an org's deliveries to one URL share.
 pub(crate) fn receiver_lane(org: &OrgId, url: &str) -> i64 {
     terms::label("receiver", &format!("{org}\n{url}")).cast_signed()
@@ -116,30 +110,6 @@ pub(crate) async fn deliver_webhook(service: &Service, job: &Job, payload: Value
     service.tenants.write(&job.owner.org, Delivered { job: job.clone(), result, delivered }).await
 }
 
-async fn prepare_delivery(
-    service: &Service,
-    Job { owner, .. }: &Job,
-    payload: Payload,
-) -> Result<Option<(Webhook, Notification, Vec<u8>)>> {
-    let conn = service.background_db.reader(owner).await?;
-    let Some(notification) = notifications::get(&conn, owner, payload.created_at, payload.notification).await? else {
-        return Ok(None);
-    };
-    let watch = watches::get(&conn, owner, payload.watch).await?;
-    let visible = memories::load_visible(&conn, owner, &[notification.memory], clock::now()).await?;
-    let claim = visible
-        .values()
-        .filter(|memory| memory.is_readable())
-        .find_map(|memory| VisibleClaim::by_id(memory, notification.claim));
-    let Some((hook, claim)) = watch.webhook.clone().filter(|_| watch.active).zip(claim) else { return Ok(None) };
-    let agent = agents::get(&conn, &owner.org, owner.agent).await?;
-    let org = tenants::get(&conn, &owner.org).await?;
-    if agent.status != AgentStatus::Active || org.is_none_or(|org| org.status != OrgStatus::Active) {
-        return Err(delivery_failed("the watch's agent or org is suspended"));
-    }
-    Ok(Some((hook, notification.clone(), (service.live.webhooks.render)(watch, notification, claim))))
-}
-
 /// Returns the receiver's status. Its reply is not read.
 pub(crate) async fn post_webhook(
     service: &Service,
@@ -175,6 +145,36 @@ pub(crate) async fn post_webhook(
         }
         Err(error) => Err(delivery_failed(anyhow::Error::from(error.without_url()).root_cause().to_string())),
     }
+}
+
+fn signature(secret: &[u8], id: &str, at: i64, body: &[u8]) -> String {
+    let tag =
+        hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, secret), &[format!("{id}.{at}.").as_bytes(), body].concat());
+    format!("v1,{}", BASE64_STANDARD.encode(tag))
+}
+
+async fn prepare_delivery(
+    service: &Service,
+    Job { owner, .. }: &Job,
+    payload: Payload,
+) -> Result<Option<(Webhook, Notification, Vec<u8>)>> {
+    let conn = service.background_db.reader(owner).await?;
+    let Some(notification) = notifications::get(&conn, owner, payload.created_at, payload.notification).await? else {
+        return Ok(None);
+    };
+    let watch = watches::get(&conn, owner, payload.watch).await?;
+    let visible = memories::load_visible(&conn, owner, &[notification.memory], clock::now()).await?;
+    let claim = visible
+        .values()
+        .filter(|memory| memory.is_readable())
+        .find_map(|memory| VisibleClaim::by_id(memory, notification.claim));
+    let Some((hook, claim)) = watch.webhook.clone().filter(|_| watch.active).zip(claim) else { return Ok(None) };
+    let agent = agents::get(&conn, &owner.org, owner.agent).await?;
+    let org = tenants::get(&conn, &owner.org).await?;
+    if agent.status != AgentStatus::Active || org.is_none_or(|org| org.status != OrgStatus::Active) {
+        return Err(delivery_failed("the watch's agent or org is suspended"));
+    }
+    Ok(Some((hook, notification.clone(), (service.live.webhooks.render)(watch, notification, claim))))
 }
 
 /// Marks a delivery's job as succeeded, and its notification as delivered.

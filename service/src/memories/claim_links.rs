@@ -98,6 +98,26 @@ pub(crate) async fn load_links(
     run_comparison(compute, count, settle).await
 }
 
+/// For each of `claims` that is among its fact's newest, the current claims of other authors that conflict with it.
+/// Runs at background priority.
+pub(crate) async fn find_rivals(
+    conn: &Conn,
+    read_context: &ReadContext,
+    mut claims: Vec<VisibleClaim>,
+    visible: VisibleMemories,
+) -> Result<HashMap<ClaimId, Vec<VisibleClaim>>> {
+    claims.sort_by_key(|claim| (claim.fact_key, std::cmp::Reverse((claim.memory.occurred_at, claim.id))));
+    let newest = claims
+        .chunk_by(|one, other| one.fact_key == other.fact_key)
+        .flat_map(|of_fact| of_fact.iter().take(RECALLED_STATEMENTS_MAX));
+    let claims: Vec<_> = newest.cloned().collect();
+    let links = load_links(conn, None, read_context, None, claims.clone(), visible, RECALLED_STATEMENTS_MAX).await?;
+    in_background(move || {
+        claims.iter().map(|claim| (claim.id, links.rivals(claim).into_iter().cloned().collect())).collect()
+    })
+    .await
+}
+
 async fn run_comparison<T: Send + 'static>(
     compute: Option<&Compute>,
     claims: usize,
@@ -124,26 +144,6 @@ async fn contested_keys(conn: &Conn, compute: Option<&Compute>, keys: &[i64]) ->
     let count = by_key.values().map(|it| it.distinct.len()).sum();
     run_comparison(compute, count, move || {
         by_key.into_iter().filter(|(_, it)| may_clash(it)).map(|(key, _)| key).collect()
-    })
-    .await
-}
-
-/// For each of `claims` that is among its fact's newest, the current claims of other authors that conflict with it.
-/// Runs at background priority.
-pub(crate) async fn find_rivals(
-    conn: &Conn,
-    read_context: &ReadContext,
-    mut claims: Vec<VisibleClaim>,
-    visible: VisibleMemories,
-) -> Result<HashMap<ClaimId, Vec<VisibleClaim>>> {
-    claims.sort_by_key(|claim| (claim.fact_key, std::cmp::Reverse((claim.memory.occurred_at, claim.id))));
-    let newest = claims
-        .chunk_by(|one, other| one.fact_key == other.fact_key)
-        .flat_map(|of_fact| of_fact.iter().take(RECALLED_STATEMENTS_MAX));
-    let claims: Vec<_> = newest.cloned().collect();
-    let links = load_links(conn, None, read_context, None, claims.clone(), visible, RECALLED_STATEMENTS_MAX).await?;
-    in_background(move || {
-        claims.iter().map(|claim| (claim.id, links.rivals(claim).into_iter().cloned().collect())).collect()
     })
     .await
 }

@@ -45,13 +45,6 @@ pub struct AccessChange {
     pub description: Option<String>,
 }
 
-async fn checked_access_change(service: &Service, caller: &Caller, mut change: AccessChange) -> Result<AccessChange> {
-    identity::resolve_grantees(service, caller, &mut change.policy, "").await?;
-    core::must_be_payable(service, Price::parse("price", change.policy.price.unwrap_or(0.0))?).await?;
-    let rules = core::content_rules(service, &caller.org).await?;
-    Ok(AccessChange { description: change.description.map(|it| rules.masked(&it)), ..change })
-}
-
 /// Changes the audience, price or description of one of the caller's own memories.
 pub async fn set_access(
     service: &Service,
@@ -115,6 +108,13 @@ pub async fn edit(service: &Service, caller: &Caller, id: MemoryId, content: Str
     let counts = RequestCounts { memories: 1, bytes: new.content.len() as i64, ..RequestCounts::default() };
     service.usage.count(caller, counts);
     Stored::new(Arc::unwrap_or_clone(new), masked)
+}
+
+async fn checked_access_change(service: &Service, caller: &Caller, mut change: AccessChange) -> Result<AccessChange> {
+    identity::resolve_grantees(service, caller, &mut change.policy, "").await?;
+    core::must_be_payable(service, Price::parse("price", change.policy.price.unwrap_or(0.0))?).await?;
+    let rules = core::content_rules(service, &caller.org).await?;
+    Ok(AccessChange { description: change.description.map(|it| rules.masked(&it)), ..change })
 }
 
 async fn reload_visible(unit: &UnitOfWork, caller: &Principal, id: MemoryId) -> Result<Arc<VisibleMemory>> {

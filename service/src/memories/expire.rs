@@ -26,11 +26,6 @@ use crate::{Service, scheduler::Step};
 
 const MEMORIES_AT_ONCE: i64 = 500;
 
-async fn sweep_expired(service: &Service, org: &OrgId) -> Result<()> {
-    while service.tenants.write(org, LogExpiries).await? {}
-    Ok(())
-}
-
 /// Sweeps the caller's org now. The job counts the claims that the caller may read.
 pub async fn expire_claims(service: &Service, caller: &Caller) -> Result<Job> {
     caller.must_read_and(KeyScope::Write)?;
@@ -47,6 +42,19 @@ pub async fn expire_claims(service: &Service, caller: &Caller) -> Result<Job> {
         ..Job::new(clock::new_id(), JobType::SweepExpiredClaims, read_context.reader, json!({}), read_context.now)
     };
     service.tenants.write(&caller.org.id, InsertSweepJob(job.clone())).await.map(|()| job)
+}
+
+pub(super) async fn sweep_due_expiries(service: &Service) -> Result<Step> {
+    let due = expiries::due_orgs(&service.background_db.system().await?, clock::now()).await?;
+    for org in &due {
+        sweep_expired(service, org).await?;
+    }
+    Ok(Step::Done)
+}
+
+async fn sweep_expired(service: &Service, org: &OrgId) -> Result<()> {
+    while service.tenants.write(org, LogExpiries).await? {}
+    Ok(())
 }
 
 struct LogExpiries;
@@ -72,12 +80,4 @@ impl Write for InsertSweepJob {
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
         jobs::insert(&unit.tx, &[(&self.0, None)], true).await
     }
-}
-
-pub(super) async fn sweep_due_expiries(service: &Service) -> Result<Step> {
-    let due = expiries::due_orgs(&service.background_db.system().await?, clock::now()).await?;
-    for org in &due {
-        sweep_expired(service, org).await?;
-    }
-    Ok(Step::Done)
 }

@@ -24,6 +24,46 @@ use crate::Service;
 
 const HISTORY_STATEMENTS_MAX: usize = 200;
 
+/// How the fact that a claim states has changed, oldest first.
+pub async fn history(service: &Service, caller: &Caller, id: ClaimId) -> Result<Vec<Hit>> {
+    let claim = browse::get_claim(service, caller, id).await?;
+    let read_context = caller.read_context(&ReadOptions::of_every_org(), clock::now());
+    let conn = service.db.reader(&read_context.reader).await?;
+    let start = vec![claim.clone()];
+    let links = load_links(
+        &conn,
+        Some(&service.compute),
+        &read_context,
+        None,
+        start,
+        VisibleMemories::new(),
+        HISTORY_STATEMENTS_MAX,
+    )
+    .await?;
+    drop(conn);
+    service.compute.run(move || links.history(&claim)).await
+}
+
+/// Says that one of the caller's own claims is superseded by another of its org and scope, or that both are true.
+pub async fn override_supersession(
+    service: &Service,
+    caller: &Caller,
+    pair_override: SupersessionOverride,
+) -> Result<Vec<Hit>> {
+    caller.must_read_and(KeyScope::Write)?;
+    let older = browse::get_claim(service, caller, pair_override.older).await?;
+    let newer = browse::get_claim(service, caller, pair_override.newer).await?;
+    let place =
+        |claim: &VisibleClaim| (claim.memory.access_attrs.owner.org.clone(), claim.memory.access_attrs.scope.clone());
+    if older.id == newer.id || place(&older) != place(&newer) {
+        return Err(Code::BrokenRule.at("by", "must be another claim of the same org and scope"));
+    }
+    let write =
+        SaveOverride { caller: caller.principal(), pair_override, older: older.memory.id, newer: newer.memory.id };
+    service.tenants.write(&caller.agent.org, write).await?;
+    history(service, caller, pair_override.older).await
+}
+
 struct SaveOverride {
     caller: Principal,
     pair_override: SupersessionOverride,
@@ -66,44 +106,4 @@ impl Write for SaveOverride {
         unit.audit(entry.with("supersedes", self.pair_override.supersedes));
         Ok(())
     }
-}
-
-/// How the fact that a claim states has changed, oldest first.
-pub async fn history(service: &Service, caller: &Caller, id: ClaimId) -> Result<Vec<Hit>> {
-    let claim = browse::get_claim(service, caller, id).await?;
-    let read_context = caller.read_context(&ReadOptions::of_every_org(), clock::now());
-    let conn = service.db.reader(&read_context.reader).await?;
-    let start = vec![claim.clone()];
-    let links = load_links(
-        &conn,
-        Some(&service.compute),
-        &read_context,
-        None,
-        start,
-        VisibleMemories::new(),
-        HISTORY_STATEMENTS_MAX,
-    )
-    .await?;
-    drop(conn);
-    service.compute.run(move || links.history(&claim)).await
-}
-
-/// Says that one of the caller's own claims is superseded by another of its org and scope, or that both are true.
-pub async fn override_supersession(
-    service: &Service,
-    caller: &Caller,
-    pair_override: SupersessionOverride,
-) -> Result<Vec<Hit>> {
-    caller.must_read_and(KeyScope::Write)?;
-    let older = browse::get_claim(service, caller, pair_override.older).await?;
-    let newer = browse::get_claim(service, caller, pair_override.newer).await?;
-    let place =
-        |claim: &VisibleClaim| (claim.memory.access_attrs.owner.org.clone(), claim.memory.access_attrs.scope.clone());
-    if older.id == newer.id || place(&older) != place(&newer) {
-        return Err(Code::BrokenRule.at("by", "must be another claim of the same org and scope"));
-    }
-    let write =
-        SaveOverride { caller: caller.principal(), pair_override, older: older.memory.id, newer: newer.memory.id };
-    service.tenants.write(&caller.agent.org, write).await?;
-    history(service, caller, pair_override.older).await
 }

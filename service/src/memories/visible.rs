@@ -9,10 +9,10 @@ use cg_domain::{
 };
 use cg_sql::{Conn, memories::cost};
 
-pub(crate) type VisibleMemories = HashMap<MemoryId, Arc<VisibleMemory>>;
-
 /// Up to this many memories are loaded without checking their cost.
 const UNCOUNTED_MAX: usize = 32;
+
+pub(crate) type VisibleMemories = HashMap<MemoryId, Arc<VisibleMemory>>;
 
 /// The first of `ids` that fit in `cost_max`.
 pub(crate) async fn affordable(conn: &Conn, ids: Vec<MemoryId>, cost_max: usize) -> Result<Vec<MemoryId>> {

@@ -17,19 +17,6 @@ use crate::{Service, scheduler};
 
 const REPLAYED_AT_ONCE: i64 = 1_000;
 
-struct ReplayJobs {
-    owner: Principal,
-    id: Option<JobId>,
-}
-
-impl Write for ReplayJobs {
-    type Output = Vec<Job>;
-
-    async fn apply(&self, unit: &mut UnitOfWork) -> Result<Vec<Job>> {
-        jobs::replay(&unit.tx, &self.owner, self.id, REPLAYED_AT_ONCE, unit.now).await
-    }
-}
-
 /// For the operator: how many jobs wait, and the latest dead letters.
 pub async fn list_all_jobs(service: &Service, limit: usize) -> Result<(i64, Vec<Job>)> {
     jobs::of_all_orgs(&service.db.system().await?, limit).await
@@ -63,4 +50,17 @@ pub async fn replay_jobs(service: &Service, caller: &Caller, id: Option<JobId>) 
     service.scheduler.job_queued.notify_one();
     service.scheduler.lane_job_queued.notify_one();
     Ok(replayed)
+}
+
+struct ReplayJobs {
+    owner: Principal,
+    id: Option<JobId>,
+}
+
+impl Write for ReplayJobs {
+    type Output = Vec<Job>;
+
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<Vec<Job>> {
+        jobs::replay(&unit.tx, &self.owner, self.id, REPLAYED_AT_ONCE, unit.now).await
+    }
 }

@@ -24,12 +24,6 @@ const LEASE_MARGIN: TimeDelta = TimeDelta::seconds(10);
 #[derive(Default)]
 pub struct RunningJobs(Mutex<Vec<(i64, OrgId)>>);
 
-fn keys_at_limit<K: Clone + Eq + Hash>(keys: impl Iterator<Item = K>, limit: usize) -> Vec<K> {
-    let mut counts = HashMap::<K, usize>::new();
-    keys.for_each(|key| *counts.entry(key).or_default() += 1);
-    counts.into_iter().filter(|(_, count)| *count >= limit).map(|(key, _)| key).collect()
-}
-
 pub(super) async fn run_once(service: &Arc<Service>) -> Result<Step> {
     let running = service.node.running_jobs.0.lock().clone();
     if running.len() >= PER_NODE_MAX {
@@ -54,4 +48,10 @@ pub(super) async fn run_once(service: &Arc<Service>) -> Result<Step> {
         });
     }
     Ok(step)
+}
+
+fn keys_at_limit<K: Clone + Eq + Hash>(keys: impl Iterator<Item = K>, limit: usize) -> Vec<K> {
+    let mut counts = HashMap::<K, usize>::new();
+    keys.for_each(|key| *counts.entry(key).or_default() += 1);
+    counts.into_iter().filter(|(_, count)| *count >= limit).map(|(key, _)| key).collect()
 }

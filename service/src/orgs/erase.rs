@@ -25,6 +25,8 @@ use crate::{Service, recall, scheduler::Step};
 
 const MEMORIES_AT_ONCE: i64 = 500;
 const SESSIONS_AT_ONCE: i64 = 10;
+/// How long nodes keep looking at an erased org, so that one that was busy or cut off still drops its index.
+const ERASURE_NOTICE_PERIOD: TimeDelta = TimeDelta::hours(1);
 
 /// Erases all that a deleted agent stored. Only an owner may, since this includes private memories that nobody can
 /// read.
@@ -68,6 +70,19 @@ pub(super) async fn erase_some(service: &Service, db: &Db, org: &OrgId, agent: O
     Ok(is_more)
 }
 
+pub(super) async fn erase_closed_orgs(service: &Service) -> Result<Step> {
+    let closed = tenants::closed(&service.background_db.system().await?, clock::now() - ERASURE_NOTICE_PERIOD).await?;
+    let mut outcome = Ok(Step::Done);
+    for org in closed {
+        recall::forget_index(service, &org.id);
+        if org.status == OrgStatus::Erasing {
+            // One org's trouble must not stop the others.
+            outcome = erase_some(service, &service.background_db, &org.id, None).await.and(outcome).map(|_| Step::More);
+        }
+    }
+    outcome
+}
+
 /// Marks the org as erased, after which its name can be reused.
 async fn finish_erasure(db: &Db, org: &OrgId) -> Result<()> {
     close_grants_to(db, org).await?;
@@ -80,6 +95,19 @@ async fn finish_erasure(db: &Db, org: &OrgId) -> Result<()> {
 
 fn may_erase(org: Option<&Org>, agent: Option<AgentId>) -> bool {
     agent.is_some() || org.is_some_and(|org| org.status == OrgStatus::Erasing)
+}
+
+/// Closes other orgs' grants to an erased org, so that a new org of that name does not inherit them.
+async fn close_grants_to(db: &Db, erased: &OrgId) -> Result<()> {
+    let sharing = grantees::orgs_sharing_with(&db.tenant(erased).await?, erased).await?;
+    let naming = grantees::orgs_naming(&db.system().await?, erased).await?;
+    for org in HashSet::<_>::from_iter(sharing.into_iter().chain(naming)) {
+        let tx = db.begin(&org).await?;
+        tenants::lock(&tx).await?;
+        grantees::close_absent(&tx).await?;
+        tx.commit().await?;
+    }
+    Ok(())
 }
 
 struct EraseMemories(Option<AgentId>);
@@ -98,33 +126,4 @@ impl Write for EraseMemories {
         unit.log(changes);
         Ok(were_any)
     }
-}
-
-/// Closes other orgs' grants to an erased org, so that a new org of that name does not inherit them.
-async fn close_grants_to(db: &Db, erased: &OrgId) -> Result<()> {
-    let sharing = grantees::orgs_sharing_with(&db.tenant(erased).await?, erased).await?;
-    let naming = grantees::orgs_naming(&db.system().await?, erased).await?;
-    for org in HashSet::<_>::from_iter(sharing.into_iter().chain(naming)) {
-        let tx = db.begin(&org).await?;
-        tenants::lock(&tx).await?;
-        grantees::close_absent(&tx).await?;
-        tx.commit().await?;
-    }
-    Ok(())
-}
-
-/// How long nodes keep looking at an erased org, so that one that was busy or cut off still drops its index.
-const ERASURE_NOTICE_PERIOD: TimeDelta = TimeDelta::hours(1);
-
-pub(super) async fn erase_closed_orgs(service: &Service) -> Result<Step> {
-    let closed = tenants::closed(&service.background_db.system().await?, clock::now() - ERASURE_NOTICE_PERIOD).await?;
-    let mut outcome = Ok(Step::Done);
-    for org in closed {
-        recall::forget_index(service, &org.id);
-        if org.status == OrgStatus::Erasing {
-            // One org's trouble must not stop the others.
-            outcome = erase_some(service, &service.background_db, &org.id, None).await.and(outcome).map(|_| Step::More);
-        }
-    }
-    outcome
 }

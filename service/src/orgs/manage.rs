@@ -35,6 +35,13 @@ pub enum OrgChange {
     Erase,
 }
 
+/// Fields that are not set stay unchanged.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct OrgSettings {
+    pub include_other_orgs: Option<bool>,
+    pub use_llm: Option<bool>,
+}
+
 pub async fn get(service: &Service, id: &OrgId) -> Result<(Org, StorageUsage)> {
     let conn = service.db.tenant(id).await?;
     let (org, storage_usage) = futures_util::try_join!(tenants::get(&conn, id), tenants::storage_usage(&conn, id))?;
@@ -72,12 +79,6 @@ pub async fn erase_own(service: &Service, caller: &Caller, confirmation: &str) -
     change_as(service, caller.principal(), OrgChange::Erase).await
 }
 
-async fn change_as(service: &Service, actor: Principal, change: OrgChange) -> Result<(Org, StorageUsage)> {
-    let id = actor.org.clone();
-    service.tenants.write(&id, ChangeOrg { actor, change }).await?;
-    get(service, &id).await
-}
-
 pub async fn set_settings(service: &Service, caller: &Caller, settings: OrgSettings) -> Result<(Org, StorageUsage)> {
     caller.must_have(KeyScope::Manage)?;
     if settings.use_llm == Some(true) && core::llm(service).is_none() {
@@ -85,6 +86,23 @@ pub async fn set_settings(service: &Service, caller: &Caller, settings: OrgSetti
     }
     service.tenants.write(&caller.org.id, SetOrgSettings { caller: caller.principal(), settings }).await?;
     get(service, &caller.org.id).await
+}
+
+/// Registers the user of a local service as the owner of its org.
+pub async fn register_local_owner(service: &Service, registration: Registration) -> Result<Registered> {
+    let org = OrgId::parse("org_id", &registration.org)?;
+    // An owner who erased their org starts afresh.
+    if get(service, &org).await.is_ok_and(|(org, _)| org.status.is_closed()) {
+        while erase_some(service, &service.db, &org, None).await? {}
+        change(service, &org, OrgChange::Create(Default::default())).await?;
+    }
+    identity::register_as(service, Some(Role::Owner), Sponsor::Admin, registration).await
+}
+
+async fn change_as(service: &Service, actor: Principal, change: OrgChange) -> Result<(Org, StorageUsage)> {
+    let id = actor.org.clone();
+    service.tenants.write(&id, ChangeOrg { actor, change }).await?;
+    get(service, &id).await
 }
 
 struct ChangeOrg {
@@ -122,13 +140,6 @@ impl Write for ChangeOrg {
     }
 }
 
-/// Fields that are not set stay unchanged.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct OrgSettings {
-    pub include_other_orgs: Option<bool>,
-    pub use_llm: Option<bool>,
-}
-
 struct SetOrgSettings {
     caller: Principal,
     settings: OrgSettings,
@@ -154,15 +165,4 @@ impl Write for SetOrgSettings {
         );
         Ok(())
     }
-}
-
-/// Registers the user of a local service as the owner of its org.
-pub async fn register_local_owner(service: &Service, registration: Registration) -> Result<Registered> {
-    let org = OrgId::parse("org_id", &registration.org)?;
-    // An owner who erased their org starts afresh.
-    if get(service, &org).await.is_ok_and(|(org, _)| org.status.is_closed()) {
-        while erase_some(service, &service.db, &org, None).await? {}
-        change(service, &org, OrgChange::Create(Default::default())).await?;
-    }
-    identity::register_as(service, Some(Role::Owner), Sponsor::Admin, registration).await
 }

@@ -126,23 +126,6 @@ pub async fn buy(
     }
 }
 
-async fn receipt_for(service: &Service, caller: &Caller, id: MemoryId) -> Result<Option<Receipt>> {
-    Ok(ledger::entitling(&service.db.tenant(&caller.org.id).await?, &caller.org.id, id).await?.map(|it| it.receipt))
-}
-
-async fn wait_for_text(service: &Service, caller: &Caller, id: MemoryId) -> Result<Arc<VisibleMemory>> {
-    for _ in 0..DELIVERY_POLLS {
-        let memory = memories::get(service, caller, id).await?;
-        if !memory.content.is_empty() {
-            return Ok(memory);
-        }
-        tokio::time::sleep(DELIVERY_POLL).await;
-    }
-    Err(Code::Unavailable
-        .because("it is bought, and its text has yet to come from its origin; ask again")
-        .retry_after(3))
-}
-
 /// Recalls, and quotes or buys a matching offer only if nothing that the caller can read matches.
 pub async fn recall_or_buy(
     service: &Service,
@@ -187,6 +170,23 @@ pub async fn recall_or_buy(
         }
     }
     first.map(Err).ok_or_else(MemoryId::not_found)
+}
+
+async fn receipt_for(service: &Service, caller: &Caller, id: MemoryId) -> Result<Option<Receipt>> {
+    Ok(ledger::entitling(&service.db.tenant(&caller.org.id).await?, &caller.org.id, id).await?.map(|it| it.receipt))
+}
+
+async fn wait_for_text(service: &Service, caller: &Caller, id: MemoryId) -> Result<Arc<VisibleMemory>> {
+    for _ in 0..DELIVERY_POLLS {
+        let memory = memories::get(service, caller, id).await?;
+        if !memory.content.is_empty() {
+            return Ok(memory);
+        }
+        tokio::time::sleep(DELIVERY_POLL).await;
+    }
+    Err(Code::Unavailable
+        .because("it is bought, and its text has yet to come from its origin; ask again")
+        .retry_after(3))
 }
 
 async fn recall_bought(

@@ -55,14 +55,6 @@ impl Log {
     }
 }
 
-fn unavailable(problem: impl std::fmt::Display) -> Error {
-    Code::Unavailable.because(format!("the chain is unavailable: {problem}")).retry_after(5)
-}
-
-fn number(text: &str) -> Result<i64> {
-    i64::from_str_radix(text.trim_start_matches("0x"), 16).map_err(unavailable)
-}
-
 impl Chain {
     /// `None` if the call was reverted.
     async fn try_rpc<T: DeserializeOwned>(&self, method: &str, params: Value) -> Result<Option<T>> {
@@ -190,4 +182,12 @@ impl Chain {
             SettlementStatus::Open
         })
     }
+}
+
+fn unavailable(problem: impl std::fmt::Display) -> Error {
+    Code::Unavailable.because(format!("the chain is unavailable: {problem}")).retry_after(5)
+}
+
+fn number(text: &str) -> Result<i64> {
+    i64::from_str_radix(text.trim_start_matches("0x"), 16).map_err(unavailable)
 }

@@ -17,18 +17,6 @@ const SETTLING_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub struct Facilitator(pub JsonClient);
 
-fn unavailable(problem: String) -> Error {
-    Code::Unavailable.because(format!("the payment facilitator is unavailable: {problem}")).retry_after(5)
-}
-
-fn reason(reply: &Value, field: &str) -> Option<String> {
-    Some(text::shorten(&reply.get(field)?.as_str()?.replace(char::is_control, " "), 200))
-}
-
-fn request_body(payment: &Payment, requirements: &Requirements) -> Value {
-    json!({ "x402Version": VERSION, "paymentPayload": payment.payload, "paymentRequirements": requirements })
-}
-
 impl Facilitator {
     pub async fn must_support(&self, network: &str) -> Result<()> {
         let reply = self.0.call("/supported", None, QUERY_TIMEOUT).await.map_err(unavailable)?;
@@ -63,4 +51,16 @@ impl Facilitator {
         let hash = hash.filter(|_| reply.get("success") == Some(&Value::Bool(true))).map(evm::to_hex);
         hash.ok_or_else(|| reason(&reply, "errorReason").unwrap_or_else(|| "no reason given".into()))
     }
+}
+
+fn unavailable(problem: String) -> Error {
+    Code::Unavailable.because(format!("the payment facilitator is unavailable: {problem}")).retry_after(5)
+}
+
+fn reason(reply: &Value, field: &str) -> Option<String> {
+    Some(text::shorten(&reply.get(field)?.as_str()?.replace(char::is_control, " "), 200))
+}
+
+fn request_body(payment: &Payment, requirements: &Requirements) -> Value {
+    json!({ "x402Version": VERSION, "paymentPayload": payment.payload, "paymentRequirements": requirements })
 }

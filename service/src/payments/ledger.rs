@@ -34,15 +34,6 @@ pub async fn payment_terms(service: &Service, caller: &Caller) -> Result<Payment
     terms_for(service, &caller.org.id).await
 }
 
-async fn terms_for(service: &Service, org: &OrgId) -> Result<PaymentTerms> {
-    let asset = core::payment_asset(service).await;
-    Ok(PaymentTerms {
-        state: service.payments.state(),
-        asset,
-        payout: payouts::get(&service.db.tenant(org).await?, org).await?,
-    })
-}
-
 /// Sets the org's payout address. For an owner. With no address, the org's memories cannot be bought.
 pub async fn set_own_payout(service: &Service, caller: &Caller, address: Option<Address>) -> Result<PaymentTerms> {
     caller.must_be_active().and_then(|()| caller.must_be_owner())?;
@@ -78,6 +69,15 @@ pub async fn get_receipt(service: &Service, caller: &Caller, id: PurchaseId) -> 
     let agent = agent_filter(caller)?;
     let entry = ledger::get(&service.db.tenant(&caller.org.id).await?, &caller.org.id, id).await?;
     entry.filter(|entry| agent.is_none_or(|agent| agent == entry.agent)).ok_or_else(PurchaseId::not_found)
+}
+
+async fn terms_for(service: &Service, org: &OrgId) -> Result<PaymentTerms> {
+    let asset = core::payment_asset(service).await;
+    Ok(PaymentTerms {
+        state: service.payments.state(),
+        asset,
+        payout: payouts::get(&service.db.tenant(org).await?, org).await?,
+    })
 }
 
 fn agent_filter(caller: &Caller) -> Result<Option<AgentId>> {

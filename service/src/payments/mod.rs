@@ -114,8 +114,28 @@ impl Payments {
     }
 }
 
+/// Lets federation buy peers' memories. Only the first call has an effect.
+pub fn set_relay(service: &Service, relay: Weak<dyn PurchaseRelay>) {
+    let _there_is_only_one = service.payments.relay.set(relay);
+}
+
 pub(crate) fn payment_state(service: &Service) -> PaymentState {
     service.payments.state()
+}
+
+pub(crate) fn start_workers(service: &Arc<Service>) {
+    if service.settings.chain_rpc_url.is_some() {
+        scheduler::repeat(service, "probing payments", Arc::default(), PROBE_INTERVAL, async |service| {
+            probe_payments(service).await;
+            Ok(Step::Done)
+        });
+        scheduler::repeat(service, "resolving payments", Arc::default(), POLL, async |service| {
+            resolve_pending_payments(service).await.map(Step::after)
+        });
+    }
+    scheduler::repeat(service, "checking identities", Arc::default(), PROBE_INTERVAL, async |service| {
+        check_identities(service).await.map(Step::after)
+    });
 }
 
 /// Learns the asset from the chain, and whether the facilitator settles it.
@@ -135,24 +155,4 @@ async fn probe_payments(service: &Service) {
         tracing::warn!("priced memories cannot be bought for now: {error}");
     }
     core::set_payment_asset(service, asset.ok());
-}
-
-pub(crate) fn start_workers(service: &Arc<Service>) {
-    if service.settings.chain_rpc_url.is_some() {
-        scheduler::repeat(service, "probing payments", Arc::default(), PROBE_INTERVAL, async |service| {
-            probe_payments(service).await;
-            Ok(Step::Done)
-        });
-        scheduler::repeat(service, "resolving payments", Arc::default(), POLL, async |service| {
-            resolve_pending_payments(service).await.map(Step::after)
-        });
-    }
-    scheduler::repeat(service, "checking identities", Arc::default(), PROBE_INTERVAL, async |service| {
-        check_identities(service).await.map(Step::after)
-    });
-}
-
-/// Lets federation buy peers' memories. Only the first call has an effect.
-pub fn set_relay(service: &Service, relay: Weak<dyn PurchaseRelay>) {
-    let _there_is_only_one = service.payments.relay.set(relay);
 }

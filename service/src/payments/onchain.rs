@@ -24,18 +24,6 @@ const CHECK_INTERVAL: TimeDelta = TimeDelta::hours(1);
 const RETRY_INTERVAL: TimeDelta = TimeDelta::minutes(5);
 const UNCONFIRMED_MAX: TimeDelta = TimeDelta::days(1);
 
-/// The chain, the registry's address, and the registry's name as a `Token` spells it.
-async fn identity_registry(service: &Service) -> Result<(&Chain, Address, String)> {
-    let off = || Code::BrokenRule.because("this service has no CG_IDENTITY_REGISTRY");
-    let (chain, address) = service.payments.chain.as_ref().zip(service.payments.registry).ok_or_else(off)?;
-    Ok((chain, address, format!("eip155:{}:{address}", chain.id().await?)))
-}
-
-async fn holds_token(service: &Service, Proof { token, address }: &Proof) -> Result<bool> {
-    let (chain, registry, name) = identity_registry(service).await?;
-    Ok(name == token.registry && chain.holders(registry, token.id).await?.contains(address))
-}
-
 /// Opens a challenge, whose message the token's owner or wallet must sign.
 pub async fn identity_challenge(service: &Service, caller: &Caller, token: u64) -> Result<Challenge> {
     caller.must_have(KeyScope::Write)?;
@@ -81,6 +69,18 @@ pub(super) async fn check_identities(service: &Service) -> Result<bool> {
         let _its_org_may_be_gone = service.tenants.write(&agent.org, write).await;
     }
     Ok(!due.is_empty())
+}
+
+/// The chain, the registry's address, and the registry's name as a `Token` spells it.
+async fn identity_registry(service: &Service) -> Result<(&Chain, Address, String)> {
+    let off = || Code::BrokenRule.because("this service has no CG_IDENTITY_REGISTRY");
+    let (chain, address) = service.payments.chain.as_ref().zip(service.payments.registry).ok_or_else(off)?;
+    Ok((chain, address, format!("eip155:{}:{address}", chain.id().await?)))
+}
+
+async fn holds_token(service: &Service, Proof { token, address }: &Proof) -> Result<bool> {
+    let (chain, registry, name) = identity_registry(service).await?;
+    Ok(name == token.registry && chain.holders(registry, token.id).await?.contains(address))
 }
 
 struct SetOrTakeChallenge(Principal, Option<Challenge>);

@@ -71,6 +71,61 @@ pub async fn sell(
     }
 }
 
+/// Resumes the payments whose requests have died or given up. Returns whether there were any.
+pub(super) async fn resolve_pending_payments(service: &Service) -> Result<bool> {
+    let db = &service.background_db;
+    let due = purchases::lease_due(&db.system().await?, clock::now(), RESOLVED_AT_ONCE).await?;
+    let resume = async |purchase: &Purchase| match resolve(service, db, purchase).await? {
+        false if purchase.payment.authorization.valid_before > clock::now().timestamp() => {
+            // A payment for a memory that has since been withdrawn is left to expire.
+            match can_be_delivered(db, purchase).await? {
+                true => settle(service, db, purchase).await,
+                false => Ok(()),
+            }
+        }
+        _ => Ok(()),
+    };
+    futures_util::future::join_all(due.iter().map(resume)).await.into_iter().collect::<Result<()>>()?;
+    Ok(!due.is_empty())
+}
+
+/// Writes the entitlement and both ledgers in one transaction. It is idempotent.
+pub(super) async fn record_purchase(
+    service: &Service,
+    db: &Db,
+    buyer: &Principal,
+    sale_item: &SaleItem,
+    receipt: &Receipt,
+) -> Result<()> {
+    let mut tx = db.begin_across_orgs().await?;
+    let mut sides = [(buyer, Side::Bought, &sale_item.seller.org), (&sale_item.seller, Side::Sold, &buyer.org)];
+    // Every writer of several orgs locks them in this order.
+    sides.sort_by_key(|(party, ..)| &party.org);
+    for (party, side, counterparty) in sides {
+        tx.act_for(&party.org).await?;
+        let is_erased = tenants::lock(&tx).await?.is_some_and(|org| org.status.is_closed());
+        if !is_erased && (side == Side::Bought || !party.org.is_remote()) {
+            let entry =
+                LedgerEntry { side, agent: party.agent, counterparty: counterparty.clone(), receipt: receipt.clone() };
+            add_ledger_entry(&tx, party, sale_item, &entry).await?;
+        }
+    }
+    tx.act_for(&buyer.org).await?;
+    purchases::set_status(&tx, receipt.purchase_id, PurchaseStatus::Settled, "").await?;
+    tx.act_for(&sale_item.seller.org).await?;
+    let kind = if buyer.org.is_remote() { ChangeKind::SoldToPeer } else { ChangeKind::Sold };
+    let mut changes = vec![Change { memory: sale_item.memory, kind, subject: None, crosses_orgs: true }];
+    // The seller may have corrected it while the payment was open.
+    for version in ledger::versions(&tx, sale_item.memory).await?.into_iter().filter(|it| *it != sale_item.memory) {
+        ledger::entitle_to_successor(&tx, sale_item.memory, version).await?;
+        changes.push(Change { memory: version, kind, subject: None, crosses_orgs: true });
+    }
+    let head = logs::append(&tx, &changes).await?;
+    tx.commit().await?;
+    service.commits.add(&sale_item.seller.org, Committed { memories: 0, head });
+    Ok(())
+}
+
 /// What must be paid, or why nothing can be.
 async fn quote(service: &Service, sale_item: &SaleItem) -> Result<Result<Requirements, &'static str>> {
     let asset = core::payment_asset(service).await;
@@ -172,61 +227,6 @@ async fn resolve(service: &Service, db: &Db, purchase: &Purchase) -> Result<bool
         }
     }
     Ok(true)
-}
-
-/// Resumes the payments whose requests have died or given up. Returns whether there were any.
-pub(super) async fn resolve_pending_payments(service: &Service) -> Result<bool> {
-    let db = &service.background_db;
-    let due = purchases::lease_due(&db.system().await?, clock::now(), RESOLVED_AT_ONCE).await?;
-    let resume = async |purchase: &Purchase| match resolve(service, db, purchase).await? {
-        false if purchase.payment.authorization.valid_before > clock::now().timestamp() => {
-            // A payment for a memory that has since been withdrawn is left to expire.
-            match can_be_delivered(db, purchase).await? {
-                true => settle(service, db, purchase).await,
-                false => Ok(()),
-            }
-        }
-        _ => Ok(()),
-    };
-    futures_util::future::join_all(due.iter().map(resume)).await.into_iter().collect::<Result<()>>()?;
-    Ok(!due.is_empty())
-}
-
-/// Writes the entitlement and both ledgers in one transaction. It is idempotent.
-pub(super) async fn record_purchase(
-    service: &Service,
-    db: &Db,
-    buyer: &Principal,
-    sale_item: &SaleItem,
-    receipt: &Receipt,
-) -> Result<()> {
-    let mut tx = db.begin_across_orgs().await?;
-    let mut sides = [(buyer, Side::Bought, &sale_item.seller.org), (&sale_item.seller, Side::Sold, &buyer.org)];
-    // Every writer of several orgs locks them in this order.
-    sides.sort_by_key(|(party, ..)| &party.org);
-    for (party, side, counterparty) in sides {
-        tx.act_for(&party.org).await?;
-        let is_erased = tenants::lock(&tx).await?.is_some_and(|org| org.status.is_closed());
-        if !is_erased && (side == Side::Bought || !party.org.is_remote()) {
-            let entry =
-                LedgerEntry { side, agent: party.agent, counterparty: counterparty.clone(), receipt: receipt.clone() };
-            add_ledger_entry(&tx, party, sale_item, &entry).await?;
-        }
-    }
-    tx.act_for(&buyer.org).await?;
-    purchases::set_status(&tx, receipt.purchase_id, PurchaseStatus::Settled, "").await?;
-    tx.act_for(&sale_item.seller.org).await?;
-    let kind = if buyer.org.is_remote() { ChangeKind::SoldToPeer } else { ChangeKind::Sold };
-    let mut changes = vec![Change { memory: sale_item.memory, kind, subject: None, crosses_orgs: true }];
-    // The seller may have corrected it while the payment was open.
-    for version in ledger::versions(&tx, sale_item.memory).await?.into_iter().filter(|it| *it != sale_item.memory) {
-        ledger::entitle_to_successor(&tx, sale_item.memory, version).await?;
-        changes.push(Change { memory: version, kind, subject: None, crosses_orgs: true });
-    }
-    let head = logs::append(&tx, &changes).await?;
-    tx.commit().await?;
-    service.commits.add(&sale_item.seller.org, Committed { memories: 0, head });
-    Ok(())
 }
 
 /// Whether the buyer would get to read some version of the memory.

@@ -18,6 +18,23 @@ pub enum IndexStatus {
     Unavailable,
 }
 
+/// Throws the Meilisearch index away. It builds itself again, and recall stays right meanwhile.
+pub async fn reindex(service: &Service) -> Result<()> {
+    let not_configured = || Code::BrokenRule.because("there is no index to rebuild: CG_MEILI_URL is not set");
+    let meili = service.recall.meili.as_ref().ok_or_else(not_configured)?;
+    meili
+        .delete_index()
+        .await
+        .map_err(|error| Code::Unavailable.because(format!("Meilisearch failed: {error}")).retry_after(5))?;
+    *service.recall.meili_state.lock() = IndexState::Unknown;
+    Ok(())
+}
+
+/// While there are no peers, recall skips the search for their memories.
+pub fn set_has_peers(service: &Service, has_peers: bool) {
+    service.recall.has_peers.store(has_peers, Relaxed);
+}
+
 pub(crate) async fn meili_status(service: &Service, system: &Conn) -> Result<IndexStatus> {
     let state = service.recall.meili_state.lock().clone();
     Ok(match state {
@@ -64,21 +81,4 @@ pub(crate) fn indexes_in_memory(service: &Service) -> (usize, usize) {
 
 pub(crate) fn forget_index(service: &Service, org: &OrgId) {
     service.recall.indexes.forget(&LogSource::Tenant(org.clone()));
-}
-
-/// Throws the Meilisearch index away. It builds itself again, and recall stays right meanwhile.
-pub async fn reindex(service: &Service) -> Result<()> {
-    let not_configured = || Code::BrokenRule.because("there is no index to rebuild: CG_MEILI_URL is not set");
-    let meili = service.recall.meili.as_ref().ok_or_else(not_configured)?;
-    meili
-        .delete_index()
-        .await
-        .map_err(|error| Code::Unavailable.because(format!("Meilisearch failed: {error}")).retry_after(5))?;
-    *service.recall.meili_state.lock() = IndexState::Unknown;
-    Ok(())
-}
-
-/// While there are no peers, recall skips the search for their memories.
-pub fn set_has_peers(service: &Service, has_peers: bool) {
-    service.recall.has_peers.store(has_peers, Relaxed);
 }

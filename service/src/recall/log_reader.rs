@@ -93,12 +93,6 @@ pub(super) async fn load(conn: &Conn, source: &LogSource, ids: &[MemoryId], mode
     if ids.is_empty() { Ok(Vec::new()) } else { cg_sql::memories::for_index(conn, source.org(), ids, model).await }
 }
 
-async fn touched(conn: &Conn, source: &LogSource, mut ids: Vec<MemoryId>, model: &str) -> Result<ChangedMemories> {
-    let present = load(conn, source, &ids, model).await?;
-    ids.retain(|id| present.binary_search_by_key(id, |memory| memory.id).is_err());
-    Ok(ChangedMemories { present, gone: ids })
-}
-
 /// Loads the memories of the next entries that `wanted` accepts, with the vectors of `model`. Also returns the last
 /// entry that was read.
 pub(super) async fn read_log(
@@ -113,4 +107,10 @@ pub(super) async fn read_log(
     let (entries, through) = logs::next(&conn, source.org(), span, bounds).await?;
     let ids = entries.into_iter().filter(|it| !it.kind.is_only_news()).filter(wanted).map(|entry| entry.memory);
     Ok((touched(&conn, source, ids.collect(), model).await?, through))
+}
+
+async fn touched(conn: &Conn, source: &LogSource, mut ids: Vec<MemoryId>, model: &str) -> Result<ChangedMemories> {
+    let present = load(conn, source, &ids, model).await?;
+    ids.retain(|id| present.binary_search_by_key(id, |memory| memory.id).is_err());
+    Ok(ChangedMemories { present, gone: ids })
 }

@@ -19,32 +19,6 @@ use crate::{Service, core, memories};
 
 pub const OFFERS_MAX: usize = 25;
 
-/// Other orgs' priced memories that are listed under `terms`. With no terms, the newest.
-pub(crate) async fn find_listings(
-    service: &Service,
-    read_context: &ReadContext,
-    terms: Option<&[Term]>,
-    with_bought: bool,
-    limit: usize,
-) -> Result<Vec<Arc<VisibleMemory>>> {
-    let keys: Vec<_> = match terms {
-        Some(terms) => terms.iter().take(listing::QUESTION_TERMS_MAX).copied().map(listing::key).collect(),
-        None => vec![listing::EVERY.into()],
-    };
-    if !read_context.other_orgs || keys.is_empty() {
-        return Ok(Vec::new());
-    }
-    let conn = service.db.reader(&read_context.reader).await?;
-    let ids = listings::matching(&conn, read_context, &keys, listing::shared_terms_min(keys.len()), with_bought, limit)
-        .await?;
-    let mut visible = memories::load_visible(&conn, &read_context.reader, &ids, read_context.now).await?;
-    Ok(ids
-        .iter()
-        .filter_map(|id| visible.remove(id))
-        .filter(|it| read_context.access_to(it) != Access::Denied)
-        .collect())
-}
-
 /// The hits, and the offers that match if there is no hit or `with_offers` asks for them.
 pub async fn recall_with_offers(
     service: &Service,
@@ -70,6 +44,32 @@ pub async fn explain(service: &Service, caller: &Caller, query: &RecallQuery) ->
     add_offers(service, caller, query, &mut recalled).await?;
     core::audit_read(service, caller, "explain_recall");
     Ok(recalled)
+}
+
+/// Other orgs' priced memories that are listed under `terms`. With no terms, the newest.
+pub(crate) async fn find_listings(
+    service: &Service,
+    read_context: &ReadContext,
+    terms: Option<&[Term]>,
+    with_bought: bool,
+    limit: usize,
+) -> Result<Vec<Arc<VisibleMemory>>> {
+    let keys: Vec<_> = match terms {
+        Some(terms) => terms.iter().take(listing::QUESTION_TERMS_MAX).copied().map(listing::key).collect(),
+        None => vec![listing::EVERY.into()],
+    };
+    if !read_context.other_orgs || keys.is_empty() {
+        return Ok(Vec::new());
+    }
+    let conn = service.db.reader(&read_context.reader).await?;
+    let ids = listings::matching(&conn, read_context, &keys, listing::shared_terms_min(keys.len()), with_bought, limit)
+        .await?;
+    let mut visible = memories::load_visible(&conn, &read_context.reader, &ids, read_context.now).await?;
+    Ok(ids
+        .iter()
+        .filter_map(|id| visible.remove(id))
+        .filter(|it| read_context.access_to(it) != Access::Denied)
+        .collect())
 }
 
 /// Adds the offers that match. With no other hit, a memory that the org has bought is a hit if its listing matches,

@@ -37,6 +37,9 @@ use crate::{
     memories::{self, RECALLED_STATEMENTS_MAX, VisibleMemories},
 };
 
+/// Choosing among a memory's claims costs about as much as reading this much text for each.
+const SELECTING_BYTES_PER_CLAIM: usize = 8;
+
 #[derive(Debug, Clone)]
 pub struct RecallQuery {
     pub text: String,
@@ -130,6 +133,15 @@ pub(crate) async fn recall(
     Ok(recalled)
 }
 
+/// The ids of the memories that match best. The caller must still apply the access rule to them.
+pub(crate) async fn propose(service: &Service, caller: &Caller, query: &RecallQuery) -> Result<Vec<MemoryId>> {
+    let read_context = Arc::new(caller.read_context(&query.read_options, clock::now()));
+    let filter = Arc::new(query.filter.clone());
+    let retrieval = Retrieval { service, caller, read_context: &read_context, filter: &filter, count: query.limit };
+    let results = retrieval.ask(&query.text).await?.results;
+    Ok(results.iter().flat_map(|it| &it.proposals).map(|proposal| proposal.memory).collect())
+}
+
 /// Has the org's LLM order the first hits and those just past the limit. If it fails, nothing changes.
 async fn rerank(service: &Service, caller: &Caller, query: &RecallQuery, recalled: &mut Recalled) -> Result<()> {
     let Some(llm) = core::llm_for_org(service, &caller.org).filter(|llm| !llm.is_paused()) else { return Ok(()) };
@@ -149,18 +161,6 @@ async fn rerank(service: &Service, caller: &Caller, query: &RecallQuery, recalle
     }
     Ok(())
 }
-
-/// The ids of the memories that match best. The caller must still apply the access rule to them.
-pub(crate) async fn propose(service: &Service, caller: &Caller, query: &RecallQuery) -> Result<Vec<MemoryId>> {
-    let read_context = Arc::new(caller.read_context(&query.read_options, clock::now()));
-    let filter = Arc::new(query.filter.clone());
-    let retrieval = Retrieval { service, caller, read_context: &read_context, filter: &filter, count: query.limit };
-    let results = retrieval.ask(&query.text).await?.results;
-    Ok(results.iter().flat_map(|it| &it.proposals).map(|proposal| proposal.memory).collect())
-}
-
-/// Choosing among a memory's claims costs about as much as reading this much text for each.
-const SELECTING_BYTES_PER_CLAIM: usize = 8;
 
 /// Drops the proposals that would be neither hits nor explained, and returns the memories that the rest need.
 fn memories_to_load(retrieved: &mut Retrieved, options: RecallOptions) -> Vec<MemoryId> {

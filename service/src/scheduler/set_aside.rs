@@ -18,11 +18,6 @@ const PAUSE: Duration = Duration::from_secs(1);
 /// After this long no further entry is started, so that other orgs are not delayed.
 const TIME_SLICE: Duration = Duration::from_secs(2);
 
-/// Whether the memory may have caused the error, as opposed to an outage.
-fn is_fault(error: &Error) -> bool {
-    error.code == Code::Internal || cg_sql::is_timeout(error)
-}
-
 /// Runs `work` on the memories of all `entries` at once, or if that fails on each alone. A memory that keeps failing is
 /// counted and skipped. If it stops early, it returns the last entry done.
 pub(crate) async fn or_set_aside(
@@ -56,4 +51,9 @@ pub(crate) async fn or_set_aside(
         }
     }
     Ok(None)
+}
+
+/// Whether the memory may have caused the error, as opposed to an outage.
+fn is_fault(error: &Error) -> bool {
+    error.code == Code::Internal || cg_sql::is_timeout(error)
 }

@@ -124,39 +124,6 @@ impl ExportWriter {
     }
 }
 
-async fn open_log(service: &Service, session: Session, rules: &Rules) -> Result<(LogReader, BundleHeader)> {
-    let conn = service.db.tenant(&session.owner.org).await?;
-    let commitments = checkpoints::seals(&conn, &session).await?;
-    let mut keys = checkpoints::signers(&conn, &session.owner.org).await?;
-    keys.retain(|key| commitments.iter().any(|seal| seal.commitment.key_id == key.id()));
-    let about = About { session_id: session.id.to_string(), agent_id: session.owner.agent.to_string(), title: None };
-    let bundle_header = BundleHeader {
-        session: about,
-        keys: keys.into_iter().map(Into::into).collect(),
-        commitments,
-        ..BundleHeader::default()
-    };
-    let summarizer = Summarizer::new(rules.policy.publish.extra_names.clone(), &rules.policy.rules);
-    let checked = bundle_header.clone();
-    let verifier = service.compute.run(move || Verifier::new(checked, &Trust::default(), summarizer)).await?;
-    Ok((
-        LogReader { db: service.db.clone(), compute: service.compute.clone(), session, after: 0, verifier },
-        bundle_header,
-    ))
-}
-
-pub(super) async fn read_through(
-    service: &Service,
-    session: Session,
-    rules: &Rules,
-) -> Result<(Verified, BundleHeader)> {
-    let (mut log_reader, bundle_header) = open_log(service, session, rules).await?;
-    while !log_reader.is_over() {
-        (log_reader, ()) = log_reader.step((), |(), _, _| {}).await?;
-    }
-    Ok((log_reader.finish().await?, bundle_header))
-}
-
 /// Verifies the session's log. It takes no checkpoint, so events after the last one are checked against the session's
 /// head.
 pub async fn verify(service: &Service, caller: &Caller, id: SessionId) -> Result<Verified> {
@@ -240,6 +207,39 @@ pub async fn prove(service: &Service, caller: &Caller, id: SessionId, params: Pr
     let seal = checkpoints::seals(&conn, &session).await?.into_iter().rfind(|it| it.commitment.event_count == size);
     let root = subtree(&conn, &session, 0..size).await?.merkle_root();
     Ok(Proof { of: of.ok_or_else(SessionId::not_found)?, size, root, path, seal })
+}
+
+pub(super) async fn read_through(
+    service: &Service,
+    session: Session,
+    rules: &Rules,
+) -> Result<(Verified, BundleHeader)> {
+    let (mut log_reader, bundle_header) = open_log(service, session, rules).await?;
+    while !log_reader.is_over() {
+        (log_reader, ()) = log_reader.step((), |(), _, _| {}).await?;
+    }
+    Ok((log_reader.finish().await?, bundle_header))
+}
+
+async fn open_log(service: &Service, session: Session, rules: &Rules) -> Result<(LogReader, BundleHeader)> {
+    let conn = service.db.tenant(&session.owner.org).await?;
+    let commitments = checkpoints::seals(&conn, &session).await?;
+    let mut keys = checkpoints::signers(&conn, &session.owner.org).await?;
+    keys.retain(|key| commitments.iter().any(|seal| seal.commitment.key_id == key.id()));
+    let about = About { session_id: session.id.to_string(), agent_id: session.owner.agent.to_string(), title: None };
+    let bundle_header = BundleHeader {
+        session: about,
+        keys: keys.into_iter().map(Into::into).collect(),
+        commitments,
+        ..BundleHeader::default()
+    };
+    let summarizer = Summarizer::new(rules.policy.publish.extra_names.clone(), &rules.policy.rules);
+    let checked = bundle_header.clone();
+    let verifier = service.compute.run(move || Verifier::new(checked, &Trust::default(), summarizer)).await?;
+    Ok((
+        LogReader { db: service.db.clone(), compute: service.compute.clone(), session, after: 0, verifier },
+        bundle_header,
+    ))
 }
 
 async fn subtree(conn: &Conn, session: &Session, leaves: Range<u64>) -> Result<Head> {

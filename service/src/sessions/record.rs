@@ -102,27 +102,6 @@ pub async fn erase_events(
     service.sessions.erase(&caller.principal(), id, scope, EraseTarget::Events(erasure), dry_run, rules).await
 }
 
-async fn append_one(
-    service: &Service,
-    caller: &Caller,
-    id: SessionId,
-    draft: EventDraft,
-    bytes: usize,
-) -> Result<Recorded> {
-    let appended = service
-        .sessions
-        .run(&caller.principal(), id, async |session_state| session_state.append(vec![draft], None).await)
-        .await?;
-    service.usage.count(caller, RequestCounts { events: 1, bytes: bytes as i64, ..RequestCounts::default() });
-    let pack = match appended.checkpoint {
-        Some(checkpoint) => {
-            Some(DeltaPack::new(&service.db.tenant(&caller.agent.org).await?, &appended.session, checkpoint).await?)
-        }
-        None => None,
-    };
-    Ok(Recorded { session: appended.session, event: appended.event.ok_or_else(EventId::not_found)?, pack })
-}
-
 pub async fn checkpoint(
     service: &Service,
     caller: &Caller,
@@ -162,6 +141,21 @@ pub async fn fork(
     insert_fork(service, &mut fork, id, from, None).await.map(|_| fork)
 }
 
+/// Also deletes the memories that were captured from the session, and what its forks inherited.
+pub async fn delete(service: &Service, caller: &Caller, id: SessionId) -> Result<()> {
+    caller.must_read_and(KeyScope::Write)?;
+    let owner = caller.principal();
+    let delete = async move |session_state: &mut SessionState| {
+        session_state.forget();
+        let tx = session_state.folds.db.begin(&owner.org).await?;
+        let to_delete = vec![cg_sql::sessions::lock(&tx, &owner, id).await?];
+        session::delete(&session_state.folds, tx, to_delete, KeptMemories::Delete).await
+    };
+    let committed = service.sessions.run(&caller.principal(), id, delete).await?;
+    service.commits.add(&caller.org.id, committed);
+    Ok(())
+}
+
 /// Holds the parent's lock, so that a deletion of the parent cannot miss the fork.
 pub(super) async fn insert_fork(
     service: &Service,
@@ -178,21 +172,6 @@ pub(super) async fn insert_fork(
         cg_sql::sessions::release_tool_key(&tx, parent.id, key).await?;
     }
     insert(tx, fork, tool_key).await
-}
-
-/// Also deletes the memories that were captured from the session, and what its forks inherited.
-pub async fn delete(service: &Service, caller: &Caller, id: SessionId) -> Result<()> {
-    caller.must_read_and(KeyScope::Write)?;
-    let owner = caller.principal();
-    let delete = async move |session_state: &mut SessionState| {
-        session_state.forget();
-        let tx = session_state.folds.db.begin(&owner.org).await?;
-        let to_delete = vec![cg_sql::sessions::lock(&tx, &owner, id).await?];
-        session::delete(&session_state.folds, tx, to_delete, KeptMemories::Delete).await
-    };
-    let committed = service.sessions.run(&caller.principal(), id, delete).await?;
-    service.commits.add(&caller.org.id, committed);
-    Ok(())
 }
 
 /// False when another session has the `tool_key` already.
@@ -212,4 +191,25 @@ pub(super) async fn own_checkpoint(conn: &Conn, session: &Session, id: Option<Ch
     };
     let checkpoint_ref = checkpoints::get(conn, id).await?.map(|it| it.checkpoint.checkpoint_ref);
     checkpoint_ref.filter(|checkpoint_ref| checkpoint_ref.session == session.id).ok_or_else(CheckpointId::not_found)
+}
+
+async fn append_one(
+    service: &Service,
+    caller: &Caller,
+    id: SessionId,
+    draft: EventDraft,
+    bytes: usize,
+) -> Result<Recorded> {
+    let appended = service
+        .sessions
+        .run(&caller.principal(), id, async |session_state| session_state.append(vec![draft], None).await)
+        .await?;
+    service.usage.count(caller, RequestCounts { events: 1, bytes: bytes as i64, ..RequestCounts::default() });
+    let pack = match appended.checkpoint {
+        Some(checkpoint) => {
+            Some(DeltaPack::new(&service.db.tenant(&caller.agent.org).await?, &appended.session, checkpoint).await?)
+        }
+        None => None,
+    };
+    Ok(Recorded { session: appended.session, event: appended.event.ok_or_else(EventId::not_found)?, pack })
 }

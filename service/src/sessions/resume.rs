@@ -50,15 +50,6 @@ pub struct SessionDiagnosis {
     pub has_usable_prefix: bool,
 }
 
-/// Events and checkpoints are paged by their sequence numbers.
-fn cursor_at(sequence: u64) -> Cursor {
-    Cursor { position: sequence as i32, ..Cursor::new(Default::default(), Default::default()) }
-}
-
-fn sequence_of(page: &PageRequest) -> u64 {
-    page.after.map_or(0, |cursor| cursor.position.max(0) as u64)
-}
-
 pub async fn get(service: &Service, caller: &Caller, id: SessionId) -> Result<Session> {
     caller.must_have(KeyScope::Read)?;
     cg_sql::sessions::get(&service.db.tenant(&caller.agent.org).await?, &caller.principal(), id)
@@ -158,4 +149,13 @@ pub async fn diagnose(service: &Service, caller: &Caller, id: SessionId) -> Resu
         Ok(SessionDiagnosis { diagnosis: doctor::diagnose(&session, &fold, clock::now()), session, has_usable_prefix })
     };
     service.sessions.run(&caller.principal(), id, examine).await
+}
+
+/// Events and checkpoints are paged by their sequence numbers.
+fn cursor_at(sequence: u64) -> Cursor {
+    Cursor { position: sequence as i32, ..Cursor::new(Default::default(), Default::default()) }
+}
+
+fn sequence_of(page: &PageRequest) -> u64 {
+    page.after.map_or(0, |cursor| cursor.position.max(0) as u64)
 }

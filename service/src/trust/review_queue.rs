@@ -62,49 +62,6 @@ pub struct Summary {
     pub sentinels: SentinelHealth,
 }
 
-fn own_org_context(caller: &Caller) -> Result<ReadContext> {
-    caller.must_have(KeyScope::Read)?;
-    Ok(caller.read_context(&ReadOptions { other_orgs: Some(false), ..ReadOptions::default() }, clock::now()))
-}
-
-/// Each row with its claim, and with its finding narrowed to what the reader can read.
-async fn visible_rows(
-    conn: &Conn,
-    read_context: &ReadContext,
-    rows: &[VerdictRow],
-) -> Result<(Vec<(VisibleClaim, VerdictRow)>, VisibleMemories)> {
-    let ids: Vec<_> =
-        rows.iter().flat_map(|row| row.finding.named().chain([&row.subject])).map(|it| it.memory).collect();
-    let mut visible = memories::load_visible(conn, &read_context.reader, &ids, read_context.now).await?;
-    visible.retain(|_, memory| memory.is_readable());
-    let narrowed = |row: &VerdictRow| {
-        let claim = VisibleClaim::by_id(visible.get(&row.subject.memory)?, row.subject.claim)?;
-        Some((
-            claim,
-            VerdictRow { finding: row.finding.clone().narrowed(|it| visible.contains_key(&it.memory)), ..row.clone() },
-        ))
-    };
-    Ok((rows.iter().filter_map(narrowed).collect(), visible))
-}
-
-/// The tasks that feedback, compact and the withdrawal of a source have opened.
-async fn flagged(conn: &Conn, read_context: &ReadContext) -> Result<Vec<Task>> {
-    let flags = cg_sql::trust::flags::newest(conn, read_context, TASKS_PER_REASON_MAX as i64).await?;
-    let ids: Vec<_> =
-        flags.iter().flat_map(|flag| flag.rival.into_iter().chain([flag.subject])).map(|it| it.memory).collect();
-    let visible = memories::load_visible(conn, &read_context.reader, &ids, read_context.now).await?;
-    let task = |flag: cg_sql::trust::flags::Flag| {
-        let is_due = |it: &VisibleClaim| it.memory.is_readable() != (flag.reason == TaskReason::SourceWithdrawn);
-        let claim = |it: ClaimRef| VisibleClaim::by_id(visible.get(&it.memory)?, it.claim).filter(is_due);
-        let rival = match flag.rival {
-            Some(rival) => Some(claim(rival)?),
-            None => None,
-        };
-        Some(Task { claim: claim(flag.subject)?, reason: flag.reason, rival, created_at: flag.at })
-    };
-    Ok(flags.into_iter().filter_map(task).collect())
-}
-
 /// The sentinels' verdicts on claims that the caller can read, newest first.
 pub async fn list_verdicts(
     service: &Service,
@@ -222,4 +179,47 @@ pub async fn org_summary(service: &Service, caller: &Caller) -> Result<Summary> 
     let open_tasks = review_tasks(service, caller, true, usize::MAX).await?.len();
     let jobs = jobs::count_by_status(&service.db.tenant(&caller.org.id).await?, &caller.principal()).await?;
     Ok(Summary { open_tasks, jobs: jobs.into_iter().collect(), sentinels })
+}
+
+fn own_org_context(caller: &Caller) -> Result<ReadContext> {
+    caller.must_have(KeyScope::Read)?;
+    Ok(caller.read_context(&ReadOptions { other_orgs: Some(false), ..ReadOptions::default() }, clock::now()))
+}
+
+/// Each row with its claim, and with its finding narrowed to what the reader can read.
+async fn visible_rows(
+    conn: &Conn,
+    read_context: &ReadContext,
+    rows: &[VerdictRow],
+) -> Result<(Vec<(VisibleClaim, VerdictRow)>, VisibleMemories)> {
+    let ids: Vec<_> =
+        rows.iter().flat_map(|row| row.finding.named().chain([&row.subject])).map(|it| it.memory).collect();
+    let mut visible = memories::load_visible(conn, &read_context.reader, &ids, read_context.now).await?;
+    visible.retain(|_, memory| memory.is_readable());
+    let narrowed = |row: &VerdictRow| {
+        let claim = VisibleClaim::by_id(visible.get(&row.subject.memory)?, row.subject.claim)?;
+        Some((
+            claim,
+            VerdictRow { finding: row.finding.clone().narrowed(|it| visible.contains_key(&it.memory)), ..row.clone() },
+        ))
+    };
+    Ok((rows.iter().filter_map(narrowed).collect(), visible))
+}
+
+/// The tasks that feedback, compact and the withdrawal of a source have opened.
+async fn flagged(conn: &Conn, read_context: &ReadContext) -> Result<Vec<Task>> {
+    let flags = cg_sql::trust::flags::newest(conn, read_context, TASKS_PER_REASON_MAX as i64).await?;
+    let ids: Vec<_> =
+        flags.iter().flat_map(|flag| flag.rival.into_iter().chain([flag.subject])).map(|it| it.memory).collect();
+    let visible = memories::load_visible(conn, &read_context.reader, &ids, read_context.now).await?;
+    let task = |flag: cg_sql::trust::flags::Flag| {
+        let is_due = |it: &VisibleClaim| it.memory.is_readable() != (flag.reason == TaskReason::SourceWithdrawn);
+        let claim = |it: ClaimRef| VisibleClaim::by_id(visible.get(&it.memory)?, it.claim).filter(is_due);
+        let rival = match flag.rival {
+            Some(rival) => Some(claim(rival)?),
+            None => None,
+        };
+        Some(Task { claim: claim(flag.subject)?, reason: flag.reason, rival, created_at: flag.at })
+    };
+    Ok(flags.into_iter().filter_map(task).collect())
 }

@@ -78,31 +78,6 @@ pub enum RunCommand {
     Change(RunChange),
 }
 
-/// The session, and its run if it has one. Anyone but its agent and its approvers gets "not found".
-async fn find_run(service: &Service, who: &RunCaller, id: SessionId) -> Result<(Session, Result<RunStatus>)> {
-    who.caller.iter().try_for_each(|it| it.must_have(KeyScope::Read))?;
-    let conn = match who.caller.as_ref().filter(|_| !who.is_operator) {
-        Some(caller) => service.db.tenant(&caller.org.id).await?,
-        None => service.db.system().await?,
-    };
-    let session = cg_sql::workflows::session(&conn, id).await?;
-    // An unauthorised request must not even wait in the session's queue.
-    if !who.owns(&session) && !who.is_operator {
-        let workflow = cg_sql::workflows::get(&conn, session.workflow.ok_or_else(SessionId::not_found)?).await?;
-        let is_listed = workflow
-            .zip(who.caller.as_ref())
-            .is_some_and(|(it, caller)| it.approvers_in(&session.owner.org).contains(&caller.agent.id));
-        is_listed.then_some(()).ok_or_else(SessionId::not_found)?;
-    }
-    drop(conn);
-    let runs = Arc::clone(&service.workflows.runs);
-    let read = async move |state: &mut SessionState| Ok(current_status(state, &runs).await);
-    match service.sessions.run(&session.owner, id, read).await? {
-        Ok(run_status) if !who.owns(&session) && !who.approves(&run_status) => Err(SessionId::not_found()),
-        run_status => Ok((session, run_status)),
-    }
-}
-
 pub async fn get_run(service: &Service, who: &RunCaller, id: SessionId) -> Result<RunStatus> {
     find_run(service, who, id).await?.1
 }
@@ -179,6 +154,31 @@ pub async fn apply_command(
         append_change(session_state, &runs, (&who.name(), &rules), decide, allow).await
     };
     service.sessions.run(&session.owner, id, change).await
+}
+
+/// The session, and its run if it has one. Anyone but its agent and its approvers gets "not found".
+async fn find_run(service: &Service, who: &RunCaller, id: SessionId) -> Result<(Session, Result<RunStatus>)> {
+    who.caller.iter().try_for_each(|it| it.must_have(KeyScope::Read))?;
+    let conn = match who.caller.as_ref().filter(|_| !who.is_operator) {
+        Some(caller) => service.db.tenant(&caller.org.id).await?,
+        None => service.db.system().await?,
+    };
+    let session = cg_sql::workflows::session(&conn, id).await?;
+    // An unauthorised request must not even wait in the session's queue.
+    if !who.owns(&session) && !who.is_operator {
+        let workflow = cg_sql::workflows::get(&conn, session.workflow.ok_or_else(SessionId::not_found)?).await?;
+        let is_listed = workflow
+            .zip(who.caller.as_ref())
+            .is_some_and(|(it, caller)| it.approvers_in(&session.owner.org).contains(&caller.agent.id));
+        is_listed.then_some(()).ok_or_else(SessionId::not_found)?;
+    }
+    drop(conn);
+    let runs = Arc::clone(&service.workflows.runs);
+    let read = async move |state: &mut SessionState| Ok(current_status(state, &runs).await);
+    match service.sessions.run(&session.owner, id, read).await? {
+        Ok(run_status) if !who.owns(&session) && !who.approves(&run_status) => Err(SessionId::not_found()),
+        run_status => Ok((session, run_status)),
+    }
 }
 
 async fn decide(

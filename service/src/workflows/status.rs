@@ -110,6 +110,45 @@ impl RunEvaluator {
     }
 }
 
+pub(super) async fn current_status(state: &mut SessionState, runs: &RunEvaluator) -> Result<RunStatus> {
+    let conn = state.folds.db.reader(&state.owner).await?;
+    let session = cg_sql::sessions::get(&conn, &state.owner, state.id)
+        .await?
+        .ok_or_else(cg_domain::core::ids::SessionId::not_found)?;
+    let fold = state.fold(&conn, &session).await?;
+    runs.status(&conn, &session, fold.run.get()?).await
+}
+
+/// Appends the change that `decide` makes of the run as it is under the session's lock. `allow` then sees the run as
+/// it would be, and as it was.
+pub(super) async fn append_change(
+    state: &mut SessionState,
+    runs: &RunEvaluator,
+    (by, rules): (&str, &Rules),
+    decide: impl AsyncFnOnce(&Conn, &RunEvaluator, &Session, &RunState) -> Result<RunChange>,
+    allow: impl FnOnce(&RunStatus, &Run) -> Result<()>,
+) -> Result<RunStatus> {
+    let tx = state.folds.db.begin_as(&state.owner).await?;
+    let mut session = cg_sql::sessions::lock(&tx, &state.owner, state.id).await?;
+    session.must_be_open()?;
+    let before = state.fold(&tx, &session).await?.run.clone();
+    let change = decide(&tx, runs, &session, &before).await?;
+    let mut after = before.clone();
+    after.change(change.clone(), session.id);
+    after.get()?.check(session.id)?;
+    let run_status = runs.status(&tx, &session, after.get()?).await?;
+    match change {
+        RunChange::Started { .. } => allow(&run_status, &run_status.run.blank(&run_status.workflow.bindings))?,
+        _ => allow(&run_status, before.get()?)?,
+    }
+    session.workflow = Some(run_status.workflow.id);
+    let event =
+        change.into_event(by, rules).append_to(&mut session, clock::new_id(), clock::random_bytes(), clock::now());
+    events::insert(&tx, &session, &[(event, None)]).await?;
+    cg_sql::sessions::save(&tx, &session).await?;
+    tx.commit().await.map(|()| RunStatus { session, ..run_status })
+}
+
 /// The current claims that match the binding and that `reader` may read. Another org's claims count only if the binding
 /// asks for them, since anyone can publish and attest a claim.
 async fn matches(conn: &Conn, compute: &Compute, reader: &Principal, binding: &Binding) -> Result<Vec<VisibleClaim>> {
@@ -157,43 +196,4 @@ async fn matches(conn: &Conn, compute: &Compute, reader: &Principal, binding: &B
     }
     claims.retain(|claim| links.successor(claim).is_none());
     Ok(claims)
-}
-
-pub(super) async fn current_status(state: &mut SessionState, runs: &RunEvaluator) -> Result<RunStatus> {
-    let conn = state.folds.db.reader(&state.owner).await?;
-    let session = cg_sql::sessions::get(&conn, &state.owner, state.id)
-        .await?
-        .ok_or_else(cg_domain::core::ids::SessionId::not_found)?;
-    let fold = state.fold(&conn, &session).await?;
-    runs.status(&conn, &session, fold.run.get()?).await
-}
-
-/// Appends the change that `decide` makes of the run as it is under the session's lock. `allow` then sees the run as
-/// it would be, and as it was.
-pub(super) async fn append_change(
-    state: &mut SessionState,
-    runs: &RunEvaluator,
-    (by, rules): (&str, &Rules),
-    decide: impl AsyncFnOnce(&Conn, &RunEvaluator, &Session, &RunState) -> Result<RunChange>,
-    allow: impl FnOnce(&RunStatus, &Run) -> Result<()>,
-) -> Result<RunStatus> {
-    let tx = state.folds.db.begin_as(&state.owner).await?;
-    let mut session = cg_sql::sessions::lock(&tx, &state.owner, state.id).await?;
-    session.must_be_open()?;
-    let before = state.fold(&tx, &session).await?.run.clone();
-    let change = decide(&tx, runs, &session, &before).await?;
-    let mut after = before.clone();
-    after.change(change.clone(), session.id);
-    after.get()?.check(session.id)?;
-    let run_status = runs.status(&tx, &session, after.get()?).await?;
-    match change {
-        RunChange::Started { .. } => allow(&run_status, &run_status.run.blank(&run_status.workflow.bindings))?,
-        _ => allow(&run_status, before.get()?)?,
-    }
-    session.workflow = Some(run_status.workflow.id);
-    let event =
-        change.into_event(by, rules).append_to(&mut session, clock::new_id(), clock::random_bytes(), clock::now());
-    events::insert(&tx, &session, &[(event, None)]).await?;
-    cg_sql::sessions::save(&tx, &session).await?;
-    tx.commit().await.map(|()| RunStatus { session, ..run_status })
 }

@@ -1,6 +1,6 @@
-//! The application layer. Each feature's folder has its operations, its state and its workers. An operation is a function
-//! that takes the [`Service`] and, unless it is the operator's, the caller. Every adapter calls these, so they all share
-//! one set of checks.
+//! The application layer. Each feature's folder has its operations, its state and its workers. An operation is a
+//! function that takes the [`Service`] and, unless it is the operator's, the caller. Every adapter calls these, so they
+//! all share one set of checks.
 
 pub mod admission;
 mod context;

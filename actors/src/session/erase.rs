@@ -1,5 +1,5 @@
-//! Erases events' bodies and every copy of their text in a project's sessions, in one transaction. Every signature stays
-//! valid.
+//! Erases events' bodies and every copy of their text in a project's sessions, in one transaction. Every signature
+//! stays valid.
 
 use std::{
     collections::{BTreeMap, HashSet},

@@ -46,8 +46,8 @@ pub(super) async fn all(service: &Service, org: &OrgId, mut plan: EvolutionPlan)
     Ok(plan)
 }
 
-/// Whether all `sources` still exist, are in recall, are unchallenged and share the cohort of `derived`. The sources of a
-/// merge must also be in no other merge.
+/// Whether all `sources` still exist, are in recall, are unchallenged and share the cohort of `derived`. The sources of
+/// a merge must also be in no other merge.
 async fn are_valid_sources(unit: &UnitOfWork, sources: &[ItemRef], derived: &Memory) -> Result<bool> {
     let ids: Vec<_> = sources.iter().map(|it| it.memory).collect();
     let now = cg_sql::memories::load(&unit.tx, &ids).await?;

@@ -1,4 +1,5 @@
-//! Telling agents what has happened: streams, watches, webhooks and the feed. All follow the logs, so any node can take over.
+//! Telling agents what has happened: streams, watches, webhooks and the feed. All follow the logs, so any node can take
+//! over.
 
 mod address_guard;
 mod announce;

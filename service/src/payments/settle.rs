@@ -1,5 +1,5 @@
-//! Selling one memory for one payment. The payment is bound to its buyer in Postgres before any money moves, so whatever
-//! happens next, the chain can say how it ended.
+//! Selling one memory for one payment. The payment is bound to its buyer in Postgres before any money moves, so
+//! whatever happens next, the chain can say how it ended.
 
 use std::time::Duration;
 

@@ -1,4 +1,5 @@
-//! The steps of a recall: indexes propose, Postgres decides on access, and the domain picks the hits and their passages.
+//! The steps of a recall: indexes propose, Postgres decides on access, and the domain picks the hits and their
+//! passages.
 
 use std::{
     collections::{BTreeMap, HashMap},

@@ -1,4 +1,5 @@
-//! Background work. Each worker is an idempotent step over rows; a notification only saves it from waiting for its timer.
+//! Background work. Each worker is an idempotent step over rows; a notification only saves it from waiting for its
+//! timer.
 
 mod jobs;
 mod lanes;

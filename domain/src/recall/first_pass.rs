@@ -17,15 +17,15 @@ const SPEAKER_BONUS: f32 = 4.0;
 const TELLS_TIME_BONUS: f32 = 2.0;
 
 /// The least fluency at which semantic similarity alone can make a match.
-const LEGIBLE: f32 = 0.5;
+const FLUENCY_MIN: f32 = 0.5;
 /// With no shared term, a memory matches if it has this cosine, or gets `NEIGHBOUR_SCORE_MIN` from its neighbours.
 pub const CLOSE: f32 = 0.3;
-const CARRIED: f32 = 0.5;
+const NEIGHBOUR_SCORE_MIN: f32 = 0.5;
 /// From this cosine up a memory is still ranked, and becomes a hit if all signals together find it relevant.
 const FAINTLY_CLOSE: f32 = 0.1;
 /// If any memory reaches `CLOSE`, this cosine is enough for one that is `OUTLIER_DEVIATIONS` above the mean.
 const FAIRLY_CLOSE: f32 = 0.2;
-const STANDS_OUT: f32 = 2.0;
+const OUTLIER_DEVIATIONS: f32 = 2.0;
 
 /// The evidence for one readable memory and one question, ignoring the memory's thread.
 #[derive(Debug, Clone, Copy, Default)]
@@ -106,7 +106,7 @@ pub struct FirstPass {
     semantic: Spread,
     closeness: Spread,
     meaning_weight: f32,
-    is_legible: bool,
+    is_fluent: bool,
     close: f32,
 }
 
@@ -121,13 +121,13 @@ impl FirstPass {
         }
         let meaning_weight = (MEANING_WEIGHT * fluency).max(MEANING_WEIGHT_MIN);
         let closeness @ Spread { mean, scale, max } = closeness.spread();
-        let close = if max < CLOSE { CLOSE } else { (mean + STANDS_OUT / scale).clamp(FAIRLY_CLOSE, CLOSE) };
+        let close = if max < CLOSE { CLOSE } else { (mean + OUTLIER_DEVIATIONS / scale).clamp(FAIRLY_CLOSE, CLOSE) };
         Self {
             lexical: lexical.spread(),
             semantic: semantic.spread(),
             closeness,
             meaning_weight,
-            is_legible: fluency >= LEGIBLE,
+            is_fluent: fluency >= FLUENCY_MIN,
             close,
         }
     }
@@ -136,11 +136,11 @@ impl FirstPass {
     pub fn matches(&self, evidence: &Evidence) -> bool {
         evidence.words > 0.0
             || evidence.is_of_the_day
-            || (self.is_legible && evidence.closeness().is_some_and(|it| it >= self.close))
+            || (self.is_fluent && evidence.closeness().is_some_and(|it| it >= self.close))
     }
 
     pub fn is_worth_ranking(&self, evidence: &Evidence) -> bool {
-        self.matches(evidence) || (self.is_legible && evidence.closeness().is_some_and(|it| it >= FAINTLY_CLOSE))
+        self.matches(evidence) || (self.is_fluent && evidence.closeness().is_some_and(|it| it >= FAINTLY_CLOSE))
     }
 
     pub fn lexical(&self, evidence: &Evidence) -> f32 {
@@ -180,10 +180,10 @@ impl FirstPass {
     /// `None` for a memory that is not worth ranking.
     pub fn score(&self, evidence: &Evidence, around: &Surroundings) -> Option<Pick> {
         let lifts @ [_, before, ..] = around.neighbours.map(|it| self.lift(it));
-        let lent: f32 = lifts.iter().zip(NEIGHBOUR_WEIGHTS).map(|(lift, weight)| lift * weight).sum();
-        let neighbours = around.shortness * (lent + REPLY_WEIGHT * f32::from(around.is_reply) * before);
+        let weighted_lifts: f32 = lifts.iter().zip(NEIGHBOUR_WEIGHTS).map(|(lift, weight)| lift * weight).sum();
+        let neighbours = around.shortness * (weighted_lifts + REPLY_WEIGHT * f32::from(around.is_reply) * before);
         let thread = around.shortness * THREAD_WEIGHT * around.thread;
-        let matches = self.matches(evidence) || neighbours >= CARRIED;
+        let matches = self.matches(evidence) || neighbours >= NEIGHBOUR_SCORE_MIN;
         let score = self.estimate(evidence, around.cues) + neighbours + thread;
         (matches || self.is_worth_ranking(evidence)).then_some(Pick { score, matches })
     }

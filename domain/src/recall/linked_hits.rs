@@ -22,16 +22,16 @@ impl ClaimLinks {
     pub fn arrange(&self, hits: Vec<Hit>, admits: impl Fn(&VisibleClaim) -> bool) -> Vec<Hit> {
         let found: HashMap<_, _> = hits.iter().map(|hit| (hit.claim.id, hit.score)).collect();
         let mut arranged = Vec::new();
-        let mut said = HashMap::new();
+        let mut shown = HashMap::new();
         let mut place = |claim: &VisibleClaim, by: &Score, factor: f32| {
             if admits(claim)
-                && let Entry::Vacant(unsaid) = said.entry(claim.repeat_key())
+                && let Entry::Vacant(slot) = shown.entry(claim.repeat_key())
             {
                 let own = found.get(&claim.id).copied().unwrap_or_default();
                 let score =
                     Score { value: by.value * factor, relevance: by.relevance, share_of_best: by.share_of_best, ..own };
                 let hit = self.marked(Hit::new(claim.clone(), score));
-                unsaid.insert(hit.superseded_by.is_none().then_some(claim.id));
+                slot.insert(hit.superseded_by.is_none().then_some(claim.id));
                 arranged.push(hit);
             }
         };
@@ -43,7 +43,7 @@ impl ClaimLinks {
         }
         // If a successor has duplicates, point to the one that is shown.
         for successor in arranged.iter_mut().filter_map(|hit| hit.superseded_by.as_mut()) {
-            *successor = self.get(*successor).and_then(|it| *said.get(&it.repeat_key())?).unwrap_or(*successor);
+            *successor = self.get(*successor).and_then(|it| *shown.get(&it.repeat_key())?).unwrap_or(*successor);
         }
         arranged.sort_by(|a, b| b.score.value.total_cmp(&a.score.value));
         arranged
@@ -54,10 +54,10 @@ impl ClaimLinks {
         let mut found = HashSet::from([start.id]);
         let mut waiting = vec![start];
         while let Some(claim) = waiting.pop() {
-            let ruled = self.overrides_on(claim.id).filter(|it| it.supersedes).flat_map(|it| [it.older, it.newer]);
+            let overridden = self.overrides_on(claim.id).filter(|it| it.supersedes).flat_map(|it| [it.older, it.newer]);
             let (earlier, later) = self.siblings(claim);
             let clashing = self.clashing(claim, earlier).chain(self.clashing(claim, later));
-            let linked = ruled.filter_map(|id| self.get(id)).chain(clashing);
+            let linked = overridden.filter_map(|id| self.get(id)).chain(clashing);
             waiting.extend(linked.filter(|other| found.insert(other.id)));
         }
         let mut claims: Vec<_> = found.into_iter().filter_map(|id| self.get(id)).collect();

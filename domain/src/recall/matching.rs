@@ -33,7 +33,7 @@ pub struct Keywords {
     /// How many words the readable memories have.
     pub store_words: f32,
     /// A bitmap of the terms' low 8 bits, which rejects most other terms with one lookup.
-    sieve: [u64; 4],
+    term_bitmap: [u64; 4],
 }
 
 impl Keywords {
@@ -55,7 +55,11 @@ impl Keywords {
             keywords.weights.push(keyword.weight * rarity / total);
             keywords.all.push(keyword.clone());
             for term in [keyword.term].into_iter().chain(keyword.variant) {
-                keywords.sieve.get_mut(term as usize >> 6 & 3).into_iter().for_each(|bits| *bits |= 1 << (term & 63));
+                keywords
+                    .term_bitmap
+                    .get_mut(term as usize >> 6 & 3)
+                    .into_iter()
+                    .for_each(|bits| *bits |= 1 << (term & 63));
             }
         }
         keywords
@@ -72,7 +76,7 @@ impl Keywords {
     /// The keywords that match a term.
     #[inline]
     pub fn matching(&self, term: Term) -> KeywordSet {
-        if self.sieve.get(term as usize >> 6 & 3).is_none_or(|bits| bits >> (term & 63) & 1 == 0) {
+        if self.term_bitmap.get(term as usize >> 6 & 3).is_none_or(|bits| bits >> (term & 63) & 1 == 0) {
             return 0;
         }
         self.all.iter().enumerate().map(|(bit, keyword)| KeywordSet::from(keyword.is(term)) << bit).sum()

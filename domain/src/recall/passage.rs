@@ -26,7 +26,7 @@ const ROW_SENTENCES_MAX: usize = 16;
 /// How far above a sentence its speaker is looked for.
 const TURN_LINES_MAX: usize = 50;
 /// How much of a claim's opening is looked for in its memory.
-const SOUGHT_CHARS: usize = 40;
+const CLAIM_PREFIX_CHARS: usize = 40;
 
 /// The ranker's scores for a memory's sentences.
 #[derive(Debug, Clone, Default)]
@@ -168,10 +168,10 @@ impl PassageSource {
     /// A sentence's chance, with a share of its neighbours'.
     fn worth(&self, sentence: usize) -> f32 {
         let chance = |at: Option<usize>| at.and_then(|it| self.scores.chances.get(it)).copied().unwrap_or(0.0);
-        let lent = |(share, distance): (&f32, usize)| {
+        let from_neighbours = |(share, distance): (&f32, usize)| {
             share * chance(sentence.checked_sub(distance)).max(chance(Some(sentence + distance)))
         };
-        chance(Some(sentence)) + NEIGHBOUR_SHARES.iter().zip(1..).map(lent).sum::<f32>()
+        chance(Some(sentence)) + NEIGHBOUR_SHARES.iter().zip(1..).map(from_neighbours).sum::<f32>()
     }
 
     fn stands_alone(&self, sentence: usize) -> bool {
@@ -318,7 +318,7 @@ fn claim_sentences(memory: &VisibleMemory, outline: &Outline) -> Vec<Range<usize
     let locate = |claim: &crate::memories::claim::Claim| {
         let sought = letters(&claim.statement);
         let rest = all.get(from..).unwrap_or_default();
-        let found = rest.find(&sought).or_else(|| rest.find(first_chars(&sought, SOUGHT_CHARS)));
+        let found = rest.find(&sought).or_else(|| rest.find(first_chars(&sought, CLAIM_PREFIX_CHARS)));
         let Some(offset) = found.filter(|_| !sought.is_empty()) else { return 0..0 };
         from += offset;
         let first = ends.partition_point(|end| *end <= from);

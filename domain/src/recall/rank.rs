@@ -108,15 +108,15 @@ impl<'a> Ranker<'a> {
     /// The best `count` of `candidates`, best first. `calibrate` gives the scores their values.
     pub fn rank(&self, candidates: &'a [Candidate], count: usize) -> Vec<(&'a Candidate, Score)> {
         let mut ranked = self.order(candidates);
-        let Some(best) = self.judge_question(&ranked) else { return ranked };
+        let Some(best) = self.best_probabilities(&ranked) else { return ranked };
         ranked.truncate(count);
-        ranked.iter_mut().for_each(|(candidate, score)| self.judge(candidate, score, &best));
+        ranked.iter_mut().for_each(|(candidate, score)| self.set_probabilities(candidate, score, &best));
         ranked.retain(|(candidate, score)| candidate.matches || score.relevance >= RELEVANT);
         ranked
     }
 
     /// The first candidate's score, with the chances that any of the first few answers or is relevant.
-    fn judge_question(&self, ranked: &[(&'a Candidate, Score)]) -> Option<Score> {
+    fn best_probabilities(&self, ranked: &[(&'a Candidate, Score)]) -> Option<Score> {
         let (first, score) = ranked.first()?;
         let best: Vec<_> = ranked.iter().take(JUDGED_TOGETHER).map(|(candidate, _)| self.pair(candidate)).collect();
         let of_question = |weights| chance(weights, |signal| signal.of_best(&best));
@@ -125,7 +125,7 @@ impl<'a> Ranker<'a> {
     }
 
     /// Sets a candidate's probabilities from its own match or its nearness to the best, capped at the best's.
-    fn judge(&self, candidate: &'a Candidate, score: &mut Score, best: &Score) {
+    fn set_probabilities(&self, candidate: &'a Candidate, score: &mut Score, best: &Score) {
         let gap = (best.total() - score.total()).max(0.0);
         // The weights are fitted to top candidates, for which even a weak semantic similarity is strong evidence.
         let closeness = score.evidence.closeness().zip(best.evidence.closeness());

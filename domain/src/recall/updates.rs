@@ -9,15 +9,15 @@ use super::{hits::RankedMemory, question::Question};
 use crate::text::{self, terms};
 
 /// How many top hits can be overtaken, and how many are considered as updates.
-const GIVING_WAY: usize = 3;
+const OVERTAKEN_MAX: usize = 3;
 pub const CONSIDERED: usize = 10;
 /// How far the newer memory's total may be below the older one's.
 const GAP_MAX: f32 = 4.0;
-const ALIKE: f32 = 0.4;
+const COSINE_MIN: f32 = 0.4;
 /// A text this short is about one thing, so its update must contain every question term that it does.
 const SHORT_WORDS: usize = 20;
 /// Undated texts stored closer together than this are one import, and their order means nothing.
-const APART: TimeDelta = TimeDelta::minutes(10);
+const TIME_APART_MIN: TimeDelta = TimeDelta::minutes(10);
 
 pub fn applies_to(question: &Question) -> bool {
     question.asks_value && !question.asks_past
@@ -28,7 +28,7 @@ pub fn put_first(ranked: &mut [RankedMemory], question: &Question) {
     let count = ranked.len().min(CONSIDERED);
     let first = ranked.get_mut(..count).filter(|_| applies_to(question)).unwrap_or_default();
     let raise = |new: &RankedMemory| {
-        let mut outdated = first.iter().take(GIVING_WAY).filter(|old| is_updated_by(old, new, question));
+        let mut outdated = first.iter().take(OVERTAKEN_MAX).filter(|old| is_updated_by(old, new, question));
         // The best comes first.
         outdated.next().map_or(new.score, |old| new.score.above(&old.score))
     };
@@ -44,16 +44,16 @@ fn is_updated_by(old: &RankedMemory, new: &RankedMemory, question: &Question) ->
     let are_dated =
         [earlier, later].iter().all(|it| it.occurred_at != it.created_at && it.source_metadata.section_refs.is_empty());
     let is_later = (later.occurred_at, later.id) > (earlier.occurred_at, earlier.id)
-        && (are_dated || later.occurred_at - earlier.occurred_at >= APART);
+        && (are_dated || later.occurred_at - earlier.occurred_at >= TIME_APART_MIN);
     let could_be = is_later
         && (earlier.access_attrs.owner == later.access_attrs.owner
             && earlier.access_attrs.scope == later.access_attrs.scope)
         && old.source.outline().speaker == new.source.outline().speaker
         && new.score.total() >= old.score.total() - GAP_MAX
-        && old.gist.iter().zip(&new.gist).map(|(a, b)| a * b).sum::<f32>() >= ALIKE;
+        && old.gist.iter().zip(&new.gist).map(|(a, b)| a * b).sum::<f32>() >= COSINE_MIN;
     could_be
         && has_other_numbers(&earlier.content, &later.content, &question.text)
-        && is_on_the_same_matter(old, new, question)
+        && has_same_subject(old, new, question)
 }
 
 fn has_other_numbers(old: &str, new: &str, question: &str) -> bool {
@@ -65,7 +65,7 @@ fn has_other_numbers(old: &str, new: &str, question: &str) -> bool {
 }
 
 /// A newer memory about Kestrel's port is not an update of one about Heron's.
-fn is_on_the_same_matter(old: &RankedMemory, new: &RankedMemory, question: &Question) -> bool {
+fn has_same_subject(old: &RankedMemory, new: &RankedMemory, question: &Question) -> bool {
     let is_name = |word: &&str| word.contains(|c: char| c.is_uppercase() || c.is_numeric());
     let needed: Vec<_> = match text::word_count(&old.source.memory.content) <= SHORT_WORDS {
         true => question.terms().collect(),

@@ -21,7 +21,7 @@ pub const INSTRUCTIONS: [&str; 2] = [
 ];
 
 /// The buckets that an agent cannot do without. The others share the remaining budget.
-const MAIN: [Bucket; 6] = [
+const MAIN_BUCKETS: [Bucket; 6] = [
     Bucket::Requests,
     Bucket::OpenTasks,
     Bucket::Constraints,
@@ -29,7 +29,7 @@ const MAIN: [Bucket; 6] = [
     Bucket::Failures,
     Bucket::ChangedFiles,
 ];
-const MINOR: [Bucket; 5] =
+const MINOR_BUCKETS: [Bucket; 5] =
     [Bucket::ImportantArtifacts, Bucket::Notes, Bucket::ResolvedItems, Bucket::ExternalReferences, Bucket::Commands];
 /// The share of the budget that open tasks may take before the other buckets get a second item.
 const TASKS_SHARE: f32 = 0.7;
@@ -56,16 +56,20 @@ pub struct Digest {
 
 impl Digest {
     pub fn new(session: &Session, fold: &Fold, previous: Option<&Fold>, token_budget: usize, now: Timestamp) -> Self {
-        let mut page = Page::new(session, fold, token_budget, tokens::count, now);
-        page.share(&MAIN, 2 * token_budget);
-        page.share(&MINOR, 2 * token_budget);
+        let mut builder = PromptBuilder::new(session, fold, token_budget, tokens::count, now);
+        builder.add_buckets(&MAIN_BUCKETS, 2 * token_budget);
+        builder.add_buckets(&MINOR_BUCKETS, 2 * token_budget);
         let difference = previous.map(|previous| fold.since(previous));
-        let mut digest =
-            Self { summary: summary(fold), workflow_step: fold.step.clone(), prompt: page.text(), ..Self::default() };
+        let mut digest = Self {
+            summary: summary(fold),
+            workflow_step: fold.step.clone(),
+            prompt: builder.text(),
+            ..Self::default()
+        };
         digest.tokens_used = digest.prompt.split_inclusive('\n').map(tokens::count).sum();
         let mut cut = Vec::new();
         for (bucket, item) in fold.all() {
-            let Some(shown) = page.shown.get(&item.recency) else {
+            let Some(shown) = builder.shown.get(&item.recency) else {
                 cut.push(item);
                 continue;
             };
@@ -78,16 +82,18 @@ impl Digest {
         cut.sort_by_key(|item| Reverse(item.recency));
         digest.dropped = difference.iter().flat_map(|it| it.dropped.values().flatten().cloned()).collect();
         digest.dropped.extend(cut.iter().take(CUT_ITEMS_NAMED_MAX).map(|item| item.text.clone()));
-        digest.omitted = Bucket::ALL.iter().map(|&it| (it, page.omitted(it))).filter(|(_, count)| *count > 0).collect();
+        digest.omitted =
+            Bucket::ALL.iter().map(|&it| (it, builder.omitted(it))).filter(|(_, count)| *count > 0).collect();
         Self { difference, ..digest }
     }
 }
 
 /// What a coding agent is given when it starts or has compacted. Empty when there is nothing to restore.
 pub fn hook_context(session: &Session, fold: &Fold, now: Timestamp) -> String {
-    let mut page = Page::new(session, fold, HOOK_CONTEXT_CHARS_MAX, |text| text.encode_utf16().count(), now);
-    page.share(&MAIN, HOOK_CONTEXT_CHARS_MAX);
-    if page.shown.is_empty() && fold.step.is_empty() { String::new() } else { page.text() }
+    let mut builder =
+        PromptBuilder::new(session, fold, HOOK_CONTEXT_CHARS_MAX, |text| text.encode_utf16().count(), now);
+    builder.add_buckets(&MAIN_BUCKETS, HOOK_CONTEXT_CHARS_MAX);
+    if builder.shown.is_empty() && fold.step.is_empty() { String::new() } else { builder.text() }
 }
 
 fn newest_first(fold: &Fold, bucket: Bucket) -> Vec<&StateItem> {
@@ -102,7 +108,7 @@ fn summary(fold: &Fold) -> String {
             newest_first(fold, bucket).iter().take(2).map(|it| text::quote(&text::shorten(&it.text, 80))).collect();
         (!top.is_empty()).then(|| format!("{}: {}.", heading(bucket), top.join(", ")))
     };
-    let parts: Vec<_> = MAIN.iter().skip(1).filter_map(part).collect();
+    let parts: Vec<_> = MAIN_BUCKETS.iter().skip(1).filter_map(part).collect();
     if parts.is_empty() { "No open work is recorded.".into() } else { parts.join(" ") }
 }
 
@@ -122,13 +128,13 @@ pub fn heading(bucket: Bucket) -> &'static str {
     }
 }
 
-struct Shown {
+struct ShownItem {
     text: String,
     line: String,
 }
 
 /// Builds a prompt within a budget.
-struct Page<'a> {
+struct PromptBuilder<'a> {
     fold: &'a Fold,
     now: Timestamp,
     cost: fn(&str) -> usize,
@@ -136,11 +142,11 @@ struct Page<'a> {
     /// The text before the items, and the text after them.
     frame: (String, String),
     /// Keyed by the item's `recency`, which is unique.
-    shown: BTreeMap<u64, Shown>,
+    shown: BTreeMap<u64, ShownItem>,
     counts: BTreeMap<Bucket, usize>,
 }
 
-impl<'a> Page<'a> {
+impl<'a> PromptBuilder<'a> {
     fn new(session: &Session, fold: &'a Fold, budget: usize, cost: fn(&str) -> usize, now: Timestamp) -> Self {
         let author = text::quote(&session.author_name);
         let day = now.format("%Y-%m-%d");
@@ -162,7 +168,7 @@ impl<'a> Page<'a> {
 
     /// Adds items round-robin across the buckets, newest first, but open tasks get priority after the first round.
     /// `chars` is roughly how many characters the whole prompt can hold.
-    fn share(&mut self, buckets: &[Bucket], chars: usize) {
+    fn add_buckets(&mut self, buckets: &[Bucket], chars: usize) {
         let tasks = self.fold.items(Bucket::OpenTasks).len().max(1);
         let room = |bucket| match bucket {
             Bucket::OpenTasks => ((chars as f32 * TASKS_SHARE) as usize / tasks).saturating_sub(8).min(chars / 8),
@@ -190,18 +196,15 @@ impl<'a> Page<'a> {
                 (self.cost)(&self.heading_line(bucket, self.fold.items(bucket).len() + self.fold.overflowed(bucket)))
             }
         };
-        let checkpoint_refs = [(item.untrusted, " (untrusted)"), (item.is_stale(bucket, self.now), " (stale)")];
-        let checkpoint_refs: String = checkpoint_refs
-            .into_iter()
-            .filter_map(|(applies, checkpoint_ref)| applies.then_some(checkpoint_ref))
-            .collect();
+        let markers = [(item.untrusted, " (untrusted)"), (item.is_stale(bucket, self.now), " (stale)")];
+        let markers: String = markers.into_iter().filter_map(|(applies, marker)| applies.then_some(marker)).collect();
         // Some scripts cost several tokens a character, so a line that does not fit is tried shorter.
         for chars in [chars, chars / 4] {
             let text = text::shorten(&item.text, chars.max(SHOWN_CHARS_MIN));
-            let line = format!("- {}{checkpoint_refs}\n", text::quote(&text));
+            let line = format!("- {}{markers}\n", text::quote(&text));
             if let Some(left) = self.left.checked_sub(opening + (self.cost)(&line)) {
                 self.left = left;
-                self.shown.insert(item.recency, Shown { text, line });
+                self.shown.insert(item.recency, ShownItem { text, line });
                 *self.counts.entry(bucket).or_default() += 1;
                 return true;
             }

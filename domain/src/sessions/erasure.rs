@@ -165,7 +165,7 @@ impl Copies {
         let body = &event.body;
         let is_in_fields = |phrases: &Phrases| {
             body.metadata.iter().any(|(key, value)| phrases.are_in(key) || phrases.are_in(value))
-                || body.data.iter().any(|(key, value)| phrases.are_in(key) || holds(value, phrases))
+                || body.data.iter().any(|(key, value)| phrases.are_in(key) || json_contains(value, phrases))
         };
         let is_read_from_it = || {
             let mut read = stated::in_prompt(&body.content).into_iter();
@@ -202,9 +202,9 @@ impl Copies {
         let least = if title.contains(script::is_unspaced) { 2 * TITLE_WORDS_MIN } else { TITLE_WORDS_MIN };
         let run = least.min(words.len()).max(1);
         // A run such as "in the new" occurs in many texts by chance.
-        let is_telling =
+        let is_distinctive =
             |run: &&[String]| run.iter().filter(|word| !text::is_stop_word(word)).count() >= run.len().min(2);
-        let runs = HashSet::<_>::from_iter(words.windows(run).filter(is_telling));
+        let runs = HashSet::<_>::from_iter(words.windows(run).filter(is_distinctive));
         self.are_in_label(title) || self.quotable.iter().flat_map(|text| text.windows(run)).any(|it| runs.contains(it))
     }
 
@@ -224,12 +224,12 @@ impl Copies {
     }
 }
 
-fn holds(value: &Value, phrases: &Phrases) -> bool {
+fn json_contains(value: &Value, phrases: &Phrases) -> bool {
     match value {
         Value::String(it) => phrases.are_in(it),
         Value::Number(it) => phrases.are_in(&it.to_string()),
-        Value::Array(items) => items.iter().any(|it| holds(it, phrases)),
-        Value::Object(fields) => fields.iter().any(|(key, it)| phrases.are_in(key) || holds(it, phrases)),
+        Value::Array(items) => items.iter().any(|it| json_contains(it, phrases)),
+        Value::Object(fields) => fields.iter().any(|(key, it)| phrases.are_in(key) || json_contains(it, phrases)),
         _ => false,
     }
 }

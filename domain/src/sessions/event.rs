@@ -148,7 +148,7 @@ impl EventDraft {
 
         let remaining =
             body.metadata.get("context_remaining_pct").and_then(|it| it.trim_matches([' ', '%']).parse().ok());
-        let is_pressed = request.auto_checkpoint == Some(true)
+        let needs_checkpoint = request.auto_checkpoint == Some(true)
             || remaining.is_some_and(|percent: f64| percent <= LOW_CONTEXT_PERCENT)
             || body.metadata.get("auto_checkpoint").is_some_and(|it| it.eq_ignore_ascii_case("true"));
         let own_reason = match event_type.as_str() {
@@ -157,7 +157,7 @@ impl EventDraft {
             "checkpoint" => Some("manual"),
             _ => None,
         };
-        let reason = own_reason.or(is_pressed.then_some("reactive"));
+        let reason = own_reason.or(needs_checkpoint.then_some("reactive"));
         let given = request.checkpoint_reason.as_deref().filter(|reason| !reason.trim().is_empty());
         let checkpoint = CheckpointRequest::parse(given.or(reason).unwrap_or_default(), request.token_budget)?;
         // The policy may drop the metadata that gives the outcome.

@@ -155,9 +155,11 @@ impl Fold {
             Kind::Resolved => self.resolve(tie("task_id"), event),
             Kind::Command => {
                 self.add(Bucket::Commands, [event.command()], None, event);
-                self.settle(event.command(), event);
+                self.record_command_outcome(event.command(), event);
             }
-            Kind::Run => self.settle(event.field("framework").unwrap_or(&event.header.event_type), event),
+            Kind::Run => {
+                self.record_command_outcome(event.field("framework").unwrap_or(&event.header.event_type), event)
+            }
         }
         self.add(Bucket::ExternalReferences, event.links(), None, event);
     }
@@ -197,7 +199,7 @@ impl Fold {
     }
 
     /// The latest outcome of a command replaces the one before.
-    fn settle(&mut self, command: &str, event: &Event) {
+    fn record_command_outcome(&mut self, command: &str, event: &Event) {
         let Some(failed) = event.failed() else { return };
         let tie = Some(Bucket::Commands.key(command));
         self.take_tied(Bucket::Failures, tie);

@@ -84,7 +84,7 @@ impl Event {
 
     fn list(&self, key: &str) -> Vec<&str> {
         match self.field(key) {
-            Some(value) if LIST_KEYS.contains(&key) && !value.contains('\n') => filled(value.split(',')),
+            Some(value) if LIST_KEYS.contains(&key) && !value.contains('\n') => non_blank(value.split(',')),
             value => lines(value.unwrap_or_default()),
         }
     }
@@ -113,7 +113,7 @@ impl Event {
                 .is_some_and(|(name, end)| !matches!(name, "" | "e" | "i") && end.starts_with(char::is_lowercase));
             (token.contains('/') || has_extension) && !token.contains("://")
         };
-        let of_line = |line| match filled(str::split(line, [' ', '\t', ','])) {
+        let of_line = |line| match non_blank(str::split(line, [' ', '\t', ','])) {
             alone if alone.len() == 1 => alone,
             tokens => tokens.into_iter().map(without_punctuation).filter(looks_like_path).collect(),
         };
@@ -140,13 +140,13 @@ impl Event {
     }
 }
 
-fn filled<'a>(parts: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+fn non_blank<'a>(parts: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
     parts.map(text::trim).filter(|part| !part.is_empty()).collect()
 }
 
 /// The non-blank lines. If there are several, their bullets and numbers are stripped.
 pub(super) fn lines(text: &str) -> Vec<&str> {
-    let lines = filled(text.lines());
+    let lines = non_blank(text.lines());
     if lines.len() > 1 { lines.into_iter().map(sentences::without_marker).collect() } else { lines }
 }
 

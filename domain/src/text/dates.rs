@@ -152,13 +152,13 @@ fn numeric_days(word: &str) -> Vec<NaiveDate> {
     NUMERIC_FORMS.iter().filter_map(parse).collect()
 }
 
-/// Whether a word refers to a time. `is_after_pointer` means that it follows "last", "next" or the like.
+/// Whether a word refers to a time. `follows_last_or_next` also covers "this" and "past".
 #[rustfmt::skip]
-pub fn is_time_word(lower_case: &str, is_after_pointer: bool) -> bool {
+pub fn is_time_word(lower_case: &str, follows_last_or_next: bool) -> bool {
     let is_year = || lower_case.trim_end_matches('s').parse().is_ok_and(|year: u16| (1000..2100).contains(&year));
     let is_name = || lower_case != "march" && (month(lower_case).is_some() || lower_case.parse::<Weekday>().is_ok());
     matches!(lower_case, "yesterday" | "today" | "tonight" | "tomorrow" | "ago" | "recently" | "century")
-        || (is_after_pointer && matches!(lower_case,
+        || (follows_last_or_next && matches!(lower_case,
             "night" | "morning" | "week" | "weekend" | "month" | "year" | "spring" | "summer" | "autumn" | "fall" | "winter"))
         || (lower_case.len() > 3 && (is_year() || is_name()))
 }

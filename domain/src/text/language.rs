@@ -82,9 +82,9 @@ impl Language {
         }
         let is_foreign = has_foreign_letters && english == 0;
         let most = counts.into_iter().max().unwrap_or(0);
-        let is_told = most >= LATIN_STOP_WORDS_MIN && most > english;
+        let has_enough_stop_words = most >= LATIN_STOP_WORDS_MIN && most > english;
         let best = counts.into_iter().enumerate().filter(|(_, count)| *count == most && most > 0);
-        ((is_told || is_foreign) && has_other_words).then(|| Self(best.map(|(bit, _)| 1 << bit).sum()))
+        ((has_enough_stop_words || is_foreign) && has_other_words).then(|| Self(best.map(|(bit, _)| 1 << bit).sum()))
     }
 
     /// An acronym is never a stop word.

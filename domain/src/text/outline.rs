@@ -97,7 +97,7 @@ impl Cues {
         cues.set(Cue::Quotes, sentence.contains(['"', '“', '`']));
         let mut is_after_preposition = false;
         let mut lower = String::new();
-        let mut is_after_pointer = false;
+        let mut follows_last_or_next = false;
         for (place, word) in sentence.split(|c: char| !c.is_alphanumeric()).filter(|it| !it.is_empty()).enumerate() {
             lower.clear();
             lower.push_str(word);
@@ -112,9 +112,9 @@ impl Cues {
             );
             is_after_preposition = matches!(lower.as_str(), "in" | "at" | "to" | "from" | "near");
             cues.set(Cue::HasNumber, is_number(&lower));
-            cues.set(Cue::TellsTime, super::dates::is_time_word(&lower, is_after_pointer));
+            cues.set(Cue::TellsTime, super::dates::is_time_word(&lower, follows_last_or_next));
             cues.set(Cue::FirstPerson, matches!(lower.as_str(), "i" | "my" | "me" | "we" | "our"));
-            is_after_pointer = matches!(lower.as_str(), "last" | "next" | "this" | "past");
+            follows_last_or_next = matches!(lower.as_str(), "last" | "next" | "this" | "past");
         }
         cues
     }

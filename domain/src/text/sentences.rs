@@ -31,9 +31,10 @@ const MONTHS_AFTER_A_DOT: &[&str] = &[
 ];
 pub(super) const CLOSERS: [char; 11] = ['"', '\'', ')', ']', '*', '”', '’', '»', '」', '』', '）'];
 /// A name or an example follows these, so a capital after them starts no sentence.
-const LEADING: &[&str] = &["dr", "mr", "mrs", "ms", "prof", "st", "mt", "e.g", "i.e", "vs", "cf", "approx", "fig"];
+const LEADING_ABBREVIATIONS: &[&str] =
+    &["dr", "mr", "mrs", "ms", "prof", "st", "mt", "e.g", "i.e", "vs", "cf", "approx", "fig"];
 /// These end a sentence only when a common opening word follows.
-const TRAILING: &[&str] = &[
+const TRAILING_ABBREVIATIONS: &[&str] = &[
     "etc", "inc", "ltd", "corp", "co", "jr", "sr", "no", "dept", "est", "al", "jan", "feb", "mar", "apr", "aug", "sep",
     "sept", "oct", "nov", "dec",
 ];
@@ -120,7 +121,7 @@ pub fn in_context(text: &str) -> Vec<Sentence> {
         let parts = parts.into_iter().filter(|part| part.chars().any(|c| c.is_alphanumeric() || !c.is_ascii()));
         let first = sentences.len();
         let mut subject = None;
-        for part in parts.flat_map(bounded) {
+        for part in parts.flat_map(split_to_max_length) {
             let has_pronoun = opens_with_pronoun(part);
             let referent = || Lead::of_last(sentences.get(..=subject.filter(|_| has_pronoun)?)?, |_| true);
             let near = antecedent.take().or_else(referent);
@@ -157,7 +158,7 @@ pub fn in_context(text: &str) -> Vec<Sentence> {
         }
     }
     if sentences.is_empty() {
-        sentences.extend(bounded(text.trim()).map(|part| {
+        sentences.extend(split_to_max_length(text.trim()).map(|part| {
             let start = super::offset_in(text, part);
             Sentence {
                 text: part.to_owned(),
@@ -343,9 +344,9 @@ fn ends_sentence(before: &str, mark: char, after: &str) -> bool {
     let is_initials = word.split('.').all(|part| part.chars().count() == 1 && part.chars().all(char::is_alphabetic));
     let is_day =
         word.len() < 3 && word.parse::<u8>().is_ok() && MONTHS_AFTER_A_DOT.iter().any(|month| after.starts_with(month));
-    if is_day || LEADING.contains(&word.as_str()) {
+    if is_day || LEADING_ABBREVIATIONS.contains(&word.as_str()) {
         false
-    } else if is_initials || TRAILING.contains(&word.as_str()) {
+    } else if is_initials || TRAILING_ABBREVIATIONS.contains(&word.as_str()) {
         let next = after.split(|c: char| !c.is_alphabetic()).next().unwrap_or_default();
         !goes_on && is_common_opener(&next.to_lowercase())
     } else {
@@ -354,7 +355,7 @@ fn ends_sentence(before: &str, mark: char, after: &str) -> bool {
 }
 
 /// Pieces of at most `CLAIM_CHARS_MAX` characters, cut at a space where there is one.
-fn bounded(mut rest: &str) -> impl Iterator<Item = &str> {
+fn split_to_max_length(mut rest: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let head = super::first_chars(rest, CLAIM_CHARS_MAX);
         let space = head.rfind(char::is_whitespace).filter(|&at| head.len() < rest.len() && at > 0);

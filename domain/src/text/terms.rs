@@ -345,9 +345,9 @@ fn word(word: &str, language: Option<Language>, emit: Emit<'_>) {
     if let Some((_, rest)) = lower.split_once('\'').filter(|(_, rest)| rest.len() > 2) {
         emit(&stem(rest), Role::Fragment);
     }
-    let humps = humps(word);
-    if humps.len() > 1 {
-        humps.into_iter().map(fold).filter(|it| !is_stop_word(it)).for_each(|it| emit(&stem(&it), Role::Fragment));
+    let parts = camel_case_parts(word);
+    if parts.len() > 1 {
+        parts.into_iter().map(fold).filter(|it| !is_stop_word(it)).for_each(|it| emit(&stem(&it), Role::Fragment));
     }
 }
 
@@ -356,7 +356,7 @@ fn without_hebrew_prefix(word: &str) -> Option<&str> {
 }
 
 /// The parts of `parseHttpReply`, `parseHTMLReply` and `250ms`.
-fn humps(word: &str) -> Vec<&str> {
+fn camel_case_parts(word: &str) -> Vec<&str> {
     let is_plain = word.bytes().skip(1).all(|byte| byte.is_ascii_lowercase());
     if is_plain || word.len() > WORD_BYTES_MAX {
         return Vec::new();

@@ -10,24 +10,24 @@ use super::{ELLIPSIS, first_chars};
 /// That can only add tokens.
 const PIECE_CHARS_MAX: usize = 2_048;
 
-const REMEMBERED_WORDS: usize = 1 << 14;
+const CACHE_SLOTS: usize = 1 << 14;
 
 thread_local! {
     /// A direct-mapped cache of token counts by word hash. A lookup is many times faster than the tokenizer.
-    static COUNTS: RefCell<Vec<(u64, usize)>> = RefCell::new(vec![(0, 0); REMEMBERED_WORDS]);
+    static COUNTS: RefCell<Vec<(u64, usize)>> = RefCell::new(vec![(0, 0); CACHE_SLOTS]);
 }
 
 pub fn count(text: &str) -> usize {
     COUNTS.with_borrow_mut(|counts| {
-        let remembered = |word: &str| {
+        let cached_count = |word: &str| {
             let hash = xxh3_64(word.as_bytes());
-            let slot = counts.get_mut(hash as usize % REMEMBERED_WORDS).expect("the index is below the length");
+            let slot = counts.get_mut(hash as usize % CACHE_SLOTS).expect("the index is below the length");
             if slot.0 != hash {
                 *slot = (hash, tokenize(word));
             }
             slot.1
         };
-        words(text).map(remembered).sum()
+        words(text).map(cached_count).sum()
     })
 }
 

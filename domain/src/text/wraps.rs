@@ -13,7 +13,7 @@ const LONG_LINE_WIDTH: usize = 60;
 const FULL_SHARE: f32 = 0.8;
 /// No sentence ends with these.
 #[rustfmt::skip]
-const HANGING: &[&str] = &[
+const NON_FINAL_WORDS: &[&str] = &[
     "a", "an", "the", "and", "or", "but", "nor", "of", "to", "for", "from", "with", "without", "into", "by", "at", "as",
     "than", "if", "unless", "because", "is", "are", "was", "were", "be", "must", "should", "shall", "will", "cannot",
     "not", "never", "always", "only", "no", "my", "our", "your", "their",
@@ -44,12 +44,12 @@ impl Paragraph {
         let is_long = width(first) >= LONG_LINE_WIDTH;
         // In `retries: never`, the word is a value.
         let is_value = first.strip_suffix(last_word).is_some_and(|rest| rest.trim_end().ends_with([':', '=']));
-        let is_hanging_word = HANGING.contains(&last_word.to_lowercase().as_str())
+        let is_non_final_word = NON_FINAL_WORDS.contains(&last_word.to_lowercase().as_str())
             || last_word.ends_with("n't")
             || last_word.ends_with("n’t");
         // A word by itself is an item of a list, or an answer.
-        let hangs = is_hanging_word && last_word != "A" && !is_value && (last_word != first || goes_on);
-        if first.ends_with([',', '，', '、']) || (hangs && (is_long || !is_label(next_word))) {
+        let ends_mid_sentence = is_non_final_word && last_word != "A" && !is_value && (last_word != first || goes_on);
+        if first.ends_with([',', '，', '、']) || (ends_mid_sentence && (is_long || !is_label(next_word))) {
             return true;
         }
         if is_label(next_word) && !(goes_on && self.is_prose && is_long && !starts_with_label(first)) {

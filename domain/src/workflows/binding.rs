@@ -60,11 +60,12 @@ pub fn check(bindings: &[Binding]) -> Result<()> {
 /// trusted.
 pub fn describe(matches: &[VisibleClaim]) -> Value {
     // A memory's claims are equally new, and a challenge to one of them must not be passed over.
-    let say = |it: &VisibleClaim| match it.review_status(&it.memory) {
+    let review_priority = |it: &VisibleClaim| match it.review_status(&it.memory) {
         ValidationStatus::Challenged => 2,
         status => u8::from(status == ValidationStatus::Attested),
     };
-    let Some(claim) = matches.iter().max_by_key(|it| (it.memory.created_at, it.memory.id, say(it), it.id)) else {
+    let Some(claim) = matches.iter().max_by_key(|it| (it.memory.created_at, it.memory.id, review_priority(it), it.id))
+    else {
         return json!({ "present": false, "count": 0 });
     };
     json!({

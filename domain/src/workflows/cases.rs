@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{Object, Result, evaluate::GivenState, route::Locator};
 
 /// Each expectation with the JSON pointer to its actual value. The field after `*` is taken from each item of a list.
-const PLACES: &[(&str, &str)] = &[
+const EXPECTATION_POINTERS: &[(&str, &str)] = &[
     ("statusCode", "/evaluation/statusCode"),
     ("outcome", "/evaluation/outcome"),
     ("primaryNode", "/evaluation/primaryRoute/node"),
@@ -32,7 +32,7 @@ const PLACES: &[(&str, &str)] = &[
 
 /// Each expectation's name, and whether its value is a list.
 pub(super) fn expectations() -> impl Iterator<Item = (&'static str, bool)> {
-    PLACES.iter().map(|(name, place)| (*name, place.contains('*')))
+    EXPECTATION_POINTERS.iter().map(|(name, place)| (*name, place.contains('*')))
 }
 
 #[derive(Debug, Deserialize)]
@@ -63,6 +63,6 @@ impl Case {
                 || (*name == "diagnosticsInclude" && found.as_array().zip(expected.as_array()).is_some_and(includes));
             (!holds).then(|| format!("{name}: expected {expected}, got {found}"))
         };
-        Ok(PLACES.iter().filter_map(failure).collect())
+        Ok(EXPECTATION_POINTERS.iter().filter_map(failure).collect())
     }
 }

@@ -64,7 +64,7 @@ struct Progress {
 }
 
 impl Progress {
-    fn read_context(&mut self, at: usize) {
+    fn mark_reached(&mut self, at: usize) {
         self.reached.extend((!std::mem::replace(&mut self.is_reached[at], true)).then_some(at));
     }
 
@@ -99,43 +99,45 @@ impl<'a> Walk<'a, '_> {
             });
         };
         let count = graph.nodes.len();
-        let mut now = Progress { is_reached: vec![false; count], values: vec![None; count], ..Progress::default() };
-        let mut valued = 0;
-        now.read_context(first);
+        let mut progress =
+            Progress { is_reached: vec![false; count], values: vec![None; count], ..Progress::default() };
+        let mut evaluated_count = 0;
+        progress.mark_reached(first);
         self.spend(count, depth)?;
         loop {
             let mut changed = Vec::new();
-            while let Some(&at) = now.reached.get(valued) {
-                valued += 1;
-                if now.values[at].is_none() {
-                    now.values[at] = Some(self.value(graph, at, caller_key, depth, &mut now)?);
+            while let Some(&at) = progress.reached.get(evaluated_count) {
+                evaluated_count += 1;
+                if progress.values[at].is_none() {
+                    progress.values[at] = Some(self.value(graph, at, caller_key, depth, &mut progress)?);
                     changed.push(at);
                 }
             }
             for wire in &graph.repeats {
-                if now.matches(graph, wire) {
-                    now.read_context(wire.to);
-                    now.reopened.entry(wire.to).or_default().insert(wire.edge, *wire);
+                if progress.matches(graph, wire) {
+                    progress.mark_reached(wire.to);
+                    progress.reopened.entry(wire.to).or_default().insert(wire.edge, *wire);
                     changed.extend(
-                        (now.values[wire.to].replace(Outcome::Pending) != Some(Outcome::Pending)).then_some(wire.to),
+                        (progress.values[wire.to].replace(Outcome::Pending) != Some(Outcome::Pending))
+                            .then_some(wire.to),
                     );
                 }
             }
             // Only a node whose sources have changed can have become ready.
             let next = BTreeSet::from_iter(changed.iter().flat_map(|at| &graph.outgoing[*at]).map(|wire| wire.to));
             for &at in &next {
-                let mut matching = graph.incoming[at].iter().map(|wire| now.matches(graph, wire));
+                let mut matching = graph.incoming[at].iter().map(|wire| progress.matches(graph, wire));
                 if if graph.nodes[at].join.as_deref() == Some("any") {
                     matching.any(|it| it)
                 } else {
                     matching.all(|it| it)
                 } {
-                    now.read_context(at);
+                    progress.mark_reached(at);
                 }
             }
             self.spend(graph.repeats.len() + next.iter().map(|at| graph.incoming[*at].len()).sum::<usize>(), depth)?;
             if changed.is_empty() {
-                return self.conclude(graph, caller_key, now);
+                return self.conclude(graph, caller_key, progress);
             }
         }
     }
@@ -146,14 +148,14 @@ impl<'a> Walk<'a, '_> {
         at: usize,
         caller_key: &str,
         depth: usize,
-        now: &mut Progress,
+        progress: &mut Progress,
     ) -> Result<Outcome> {
         let node = &graph.nodes[at];
         let facts = &self.state.facts;
         let key = key(caller_key, graph, node);
         self.spend(node.requires_facts.len() + node.satisfied_by.len(), depth)?;
         if let Some(check) = node.requires_facts.iter().find(|check| !check.holds(facts)) {
-            now.diagnostics.push(Diagnostic::new(
+            progress.diagnostics.push(Diagnostic::new(
                 "required-fact-missing",
                 format!("{key} needs the fact {}", crate::text::shorten(&check.path, 160)),
             ));
@@ -168,7 +170,7 @@ impl<'a> Walk<'a, '_> {
                     Status::WaitingUser => Outcome::WaitingUser,
                     _ => Outcome::Pending,
                 });
-                now.children.extend((child.status != Status::Complete).then_some((at, child)));
+                progress.children.extend((child.status != Status::Complete).then_some((at, child)));
                 value
             }
             _ if has_checks && node.satisfied_by.iter().all(|check| check.holds(facts)) => Outcome::Completed,
@@ -179,8 +181,8 @@ impl<'a> Walk<'a, '_> {
         })
     }
 
-    fn conclude(&mut self, graph: &'a Graph, caller_key: &str, now: Progress) -> Result<Frame> {
-        let Progress { reached, values, mut reopened, mut children, mut diagnostics, .. } = now;
+    fn conclude(&mut self, graph: &'a Graph, caller_key: &str, progress: Progress) -> Result<Frame> {
+        let Progress { reached, values, mut reopened, mut children, mut diagnostics, .. } = progress;
         let mut candidates = Vec::new();
         let mut endings = BTreeMap::new();
         let mut is_actionable = false;

@@ -153,7 +153,7 @@ impl Loader<'_> {
     }
 
     /// Registers an id, and returns whether this is the first file to use it.
-    fn claim_id(&mut self, kind: &'static str, id: &str, path: &str) -> bool {
+    fn register_id(&mut self, kind: &'static str, id: &str, path: &str) -> bool {
         let Some(other) = self.ids.insert((kind, id.into()), path.into()) else { return true };
         self.report::<()>(&format!("{kind}-id-duplicate"), format!("{other} has the id {id} too"), (path, "/id"))
             .is_some()
@@ -200,7 +200,7 @@ impl Loader<'_> {
 
     fn graph(&mut self, path: &str, origin: Origin<'_>) -> Option<()> {
         let graph = Graph::new(path, self.document(Shape::Graph, path, origin)?);
-        let is_first = self.claim_id("graph", &graph.id, path);
+        let is_first = self.register_id("graph", &graph.id, path);
         for (at, node) in graph.nodes.iter().enumerate() {
             let place = format!("/nodes/{at}");
             node.actions().for_each(|action| self.action(action, (path, &place)).unwrap_or_default());
@@ -216,7 +216,7 @@ impl Loader<'_> {
     fn action(&mut self, path: &str, origin: Origin<'_>) -> Option<()> {
         self.tried.insert(("action", path.into())).then_some(())?;
         let action: Action = self.document(Shape::Action, path, origin)?;
-        self.claim_id("action", &action.id, path);
+        self.register_id("action", &action.id, path);
         let named = [
             ("/entry", &action.entry),
             ("/skill", &action.skill),
@@ -258,7 +258,7 @@ impl Loader<'_> {
             (Some(Err(_)), _) => self.document(Shape::Resource, path, origin)?,
             (_, Err(fault)) => return self.report(&fault.code, fault.message, (path, "")),
         };
-        self.claim_id("resource", &resource.id, path);
+        self.register_id("resource", &resource.id, path);
         resource.path.as_ref().and_then(|content| self.file(content, (path, "/path")));
         resource.materializer.as_ref().and_then(|action| self.action(action, (path, "/materializer")));
         let of_action = resource.materializer.iter().flat_map(|it| self.provider.needs.get(&**it)).flatten().cloned();

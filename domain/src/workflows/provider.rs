@@ -66,23 +66,23 @@ impl Graph {
 
     /// The nodes on forward paths from `from` to `to`, both included. Empty if there is no such path.
     pub fn between(&self, from: usize, to: usize) -> BTreeSet<usize> {
-        &self.after(from) & &read_context(to, &self.incoming)
+        &self.after(from) & &reachable_from(to, &self.incoming)
     }
 
     /// The node, and all that forward paths lead to from it.
     pub fn after(&self, from: usize) -> BTreeSet<usize> {
-        read_context(from, &self.outgoing)
+        reachable_from(from, &self.outgoing)
     }
 }
 
-fn read_context(start: usize, wires: &[Vec<Wire>]) -> BTreeSet<usize> {
-    let mut met = BTreeSet::from([start]);
+fn reachable_from(start: usize, wires: &[Vec<Wire>]) -> BTreeSet<usize> {
+    let mut visited = BTreeSet::from([start]);
     let mut open = vec![start];
     while let Some(at) = open.pop() {
         let ends = wires.get(at).into_iter().flatten().flat_map(|it| [it.from, it.to]);
-        open.extend(ends.filter(|next| met.insert(*next)));
+        open.extend(ends.filter(|next| visited.insert(*next)));
     }
-    met
+    visited
 }
 
 /// A workflow definition: a manifest with the graphs, actions and resources that it refers to.
@@ -116,10 +116,12 @@ impl Provider {
     /// The graph and all that it calls, however indirectly.
     pub fn family<'a>(&'a self, top: &'a Graph) -> Vec<&'a Graph> {
         let mut all = vec![top];
-        let mut met = BTreeSet::from([top.id.as_str()]);
+        let mut visited = BTreeSet::from([top.id.as_str()]);
         let mut next = 0;
         while let Some(&graph) = all.get(next) {
-            all.extend(graph.callees().into_iter().filter(|id| met.insert(id)).filter_map(|id| self.graph(id).ok()));
+            all.extend(
+                graph.callees().into_iter().filter(|id| visited.insert(id)).filter_map(|id| self.graph(id).ok()),
+            );
             next += 1;
         }
         all

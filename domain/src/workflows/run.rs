@@ -135,7 +135,7 @@ pub fn check_size(field: &str, value: &Value) -> Result<()> {
     }
 }
 
-fn for_approvers(what: &str) -> Error {
+fn approver_only_error(what: &str) -> Error {
     Code::Forbidden.because(format!("only an approver of this workflow may {what}"))
 }
 
@@ -180,7 +180,7 @@ impl Run {
     /// Refuses the changes since `before` by which a gate could be passed.
     pub fn must_need_no_approver(&self, before: &Self, provider: &Provider, session: SessionId) -> Result<()> {
         if !self.authorities(session).is_subset(&before.authorities(session)) {
-            return Err(for_approvers("grant an authority"));
+            return Err(approver_only_error("grant an authority"));
         }
         let mut guarded = Vec::new();
         for graph in provider.family(provider.graph(&self.graph)?) {
@@ -199,14 +199,14 @@ impl Run {
             }
         }
         for path in guarded.into_iter().map(|check| &check.path) {
-            let seen = |run: &Self| {
+            let fact_and_bindings = |run: &Self| {
                 (
                     facts::at(&run.facts, path).cloned(),
                     Vec::from_iter(run.bindings.iter().filter(|it| facts::overlap(&it.path, path)).cloned()),
                 )
             };
-            if seen(self) != seen(before) {
-                return Err(for_approvers(&format!("set or bind the fact {path}, which a gate reads")));
+            if fact_and_bindings(self) != fact_and_bindings(before) {
+                return Err(approver_only_error(&format!("set or bind the fact {path}, which a gate reads")));
             }
         }
         Ok(())
@@ -223,7 +223,7 @@ impl Evaluated<'_> {
                 .at("key", format!("is no action or gate that has been reached; these are open: [{}]", open()))
         })?;
         if self.state.needs_user(visit.node) && !is_approver {
-            return Err(for_approvers("decide this gate"));
+            return Err(approver_only_error("decide this gate"));
         }
         if visit.node.gate().is_none() && !is_owner {
             return Err(Code::Forbidden.because("only the run's own agent may record an action"));

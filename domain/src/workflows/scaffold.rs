@@ -17,7 +17,7 @@ pub struct Step {
     pub after: Vec<String>,
 }
 
-fn with(mut object: Value, more: &Value) -> Value {
+fn merged(mut object: Value, more: &Value) -> Value {
     object.as_object_mut().into_iter().for_each(|fields| fields.extend(more.as_object().cloned().unwrap_or_default()));
     object
 }
@@ -39,22 +39,22 @@ pub fn graph(id: &str, steps: &[Step]) -> Texts {
     let mut files = Texts::new();
     let mut nodes = Vec::new();
     let mut edges = Vec::new();
-    let free = |name: &str| {
+    let unused_id = |name: &str| {
         (0..)
             .map(|n| if n == 0 { name.into() } else { format!("{name}-{n}") })
             .find(|it| steps.iter().all(|step| step.id != *it))
             .unwrap_or_default()
     };
     let firsts = Vec::from_iter(steps.iter().filter(|it| it.after.is_empty()));
-    let start = free("start");
-    let done = free("done");
+    let start = unused_id("start");
+    let done = unused_id("done");
     let mut add = |step: &str, action: &Value, more: Value| {
         let path = format!("actions/{id}/{step}.yaml");
         files.insert(
             path.clone(),
-            yaml::write(&with(json!({ "schema": Shape::Action.tag(), "id": format!("{id}.{step}") }), action)),
+            yaml::write(&merged(json!({ "schema": Shape::Action.tag(), "id": format!("{id}.{step}") }), action)),
         );
-        nodes.push(with(
+        nodes.push(merged(
             json!({ "id": step, "kind": "action", "action": path, "reasonCode": reason_code(id, step) }),
             &more,
         ));

@@ -11,7 +11,7 @@ use crate::{named_enum, text};
 
 pub const ID: &str = "^[a-z0-9]([a-z0-9._/-]*[a-z0-9])?$";
 pub const STATIC_KINDS: [&str; 5] = ["procedure", "diagnostic", "template", "schema", "skill"];
-const LEAVING: &str = r"^[/\\]|^[A-Za-z]:|(^|[/\\])\.\.([/\\]|$)";
+const ESCAPING_PATH_PATTERN: &str = r"^[/\\]|^[A-Za-z]:|(^|[/\\])\.\.([/\\]|$)";
 const DIAGNOSTICS_PER_FILE_MAX: usize = 100;
 
 named_enum! {
@@ -72,7 +72,7 @@ impl Shape {
         });
         let definitions = json!({
             "id": { "type": "string", "pattern": ID, "maxLength": 160 },
-            "path": { "type": "string", "minLength": 1, "not": { "type": "string", "pattern": LEAVING } },
+            "path": { "type": "string", "minLength": 1, "not": { "type": "string", "pattern": ESCAPING_PATH_PATTERN } },
             "check": { "allOf": [object("path", check), { "oneOf": [{ "required": ["equals"] }, { "required": ["exists"] }] }] },
         });
         let head = [
@@ -92,7 +92,7 @@ impl Shape {
         let tag = json!({ "const": self.tag() });
         let string = json!({ "type": "string" });
         let any_object = json!({ "type": "object" });
-        let filled = json!({ "type": "string", "minLength": 1 });
+        let non_empty = json!({ "type": "string", "minLength": 1 });
         let prose = json!({ "type": "string", "maxLength": 1000 });
         let outcome = json!({ "enum": Outcome::ALL });
         let strings = list(string.clone(), 0);
@@ -131,7 +131,7 @@ impl Shape {
                             json!({ "action": path, "reasonCode": reason, "satisfiedBy": satisfied, "resources": resources }),
                         ),
                         ("gate", "gate reasonCode", gate),
-                        ("subgraph", "graph entry", json!({ "graph": id, "entry": filled })),
+                        ("subgraph", "graph entry", json!({ "graph": id, "entry": non_empty })),
                         ("terminal", "terminalOutcome", json!({ "terminalOutcome": outcome })),
                     ],
                 );
@@ -154,7 +154,7 @@ impl Shape {
                     "runner",
                     common,
                     &[
-                        ("command", "command", json!({ "command": filled })),
+                        ("command", "command", json!({ "command": non_empty })),
                         (
                             "script",
                             "entry runtime",
@@ -172,7 +172,7 @@ impl Shape {
                 variants(
                     "schema id mediaType",
                     "kind",
-                    json!({ "schema": tag, "id": id, "mediaType": filled, "description": prose }),
+                    json!({ "schema": tag, "id": id, "mediaType": non_empty, "description": prose }),
                     &kinds,
                 )
             }
@@ -194,7 +194,7 @@ impl Shape {
                 object(
                     "schema name graph entry expect",
                     json!({
-                        "schema": tag, "name": filled, "description": prose, "graph": id, "entry": filled, "expect": object("statusCode", expect),
+                        "schema": tag, "name": non_empty, "description": prose, "graph": id, "entry": non_empty, "expect": object("statusCode", expect),
                         "state": object("", json!({ "facts": any_object, "outcomes": any_object, "authorities": strings })),
                     }),
                 )
@@ -202,7 +202,7 @@ impl Shape {
             Self::Run => object(
                 "schema id provider graph entry createdAt updatedAt facts outcomes authorities events",
                 json!({
-                    "schema": tag, "id": filled, "provider": id, "graph": id, "entry": filled, "workspace": string, "createdAt": string, "updatedAt": string,
+                    "schema": tag, "id": non_empty, "provider": id, "graph": id, "entry": non_empty, "workspace": string, "createdAt": string, "updatedAt": string,
                     "facts": any_object, "outcomes": any_object, "authorities": strings, "events": list(any_object.clone(), 0),
                 }),
             ),

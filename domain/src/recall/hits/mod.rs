@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// A memory's further claims must cover at least this share of the question.
-const OWN_RIGHT_COVERAGE: f32 = 0.5;
+const FURTHER_CLAIM_COVERAGE_MIN: f32 = 0.5;
 /// With no shared term, a claim is related to the question if its memory has at least this cosine.
 const RELATED_CLOSENESS: f32 = 0.3;
 /// The prompt hook injects hits without being asked, so it needs a higher relevance than a pack does.
@@ -142,7 +142,7 @@ pub fn select(
     let mut others = Vec::<Hit>::new();
     let mut left_out = Vec::new();
     let mut stated = HashSet::new();
-    for memory in ranked.iter().filter(|it| !it.is_said_better_by(ranked, filter)) {
+    for memory in ranked.iter().filter(|it| !it.is_redundant_merge(ranked, filter)) {
         let is_own = memory.source.memory.access_attrs.owner.org == *home;
         let mut score = memory.score;
         score.value *= if is_own { 1.0 } else { OTHER_ORG_FACTOR };
@@ -193,7 +193,7 @@ fn admit(hits: &mut Vec<Hit>, mut strangers: Vec<Hit>, limit: usize) -> Vec<Hit>
 /// Among duplicate claims, shows the reviewed one, or else the most mature. So storing a claim again cannot hide a
 /// challenge.
 fn show_reviewed_repeats(hits: &mut [Hit], repeats: &mut [(Hit, Reason)]) {
-    let say = |hit: &Hit| match hit.claim.validation_status() {
+    let review_priority = |hit: &Hit| match hit.claim.validation_status() {
         ValidationStatus::Challenged => 4,
         ValidationStatus::Trusted => 3,
         ValidationStatus::Attested => 2,
@@ -203,15 +203,19 @@ fn show_reviewed_repeats(hits: &mut [Hit], repeats: &mut [(Hit, Reason)]) {
     let is_outdated = |hit: &Hit, by: &Hit| {
         let memory = &hit.claim.memory;
         let other = &by.claim.memory;
-        say(hit) == 1 && memory.attributes.made_by.is_some() && (other.occurred_at - memory.occurred_at).num_days() > 0
+        review_priority(hit) == 1
+            && memory.attributes.made_by.is_some()
+            && (other.occurred_at - memory.occurred_at).num_days() > 0
     };
-    if repeats.is_empty() || hits.iter().chain(repeats.iter().map(|(hit, _)| hit)).all(|hit| say(hit) == 0) {
+    if repeats.is_empty() || hits.iter().chain(repeats.iter().map(|(hit, _)| hit)).all(|hit| review_priority(hit) == 0)
+    {
         return;
     }
     let mut shown: HashMap<_, _> = hits.iter_mut().map(|hit| (hit.claim.repeat_key(), hit)).collect();
     for (repeat, _) in repeats.iter_mut().filter(|(hit, _)| !hit.claim.memory.is_of_another_org()) {
         if let Some(hit) = shown.get_mut(&repeat.claim.repeat_key())
-            && (is_outdated(hit, repeat) || (say(hit) < say(repeat) && !is_outdated(repeat, hit)))
+            && (is_outdated(hit, repeat)
+                || (review_priority(hit) < review_priority(repeat) && !is_outdated(repeat, hit)))
         {
             std::mem::swap(&mut hit.claim, &mut repeat.claim);
         }
@@ -225,7 +229,7 @@ impl RankedMemory {
     }
 
     /// A merged memory is one sentence, so it is dropped if another ranked memory has that sentence with context.
-    fn is_said_better_by(&self, others: &[Self], filter: &RecallFilter) -> bool {
+    fn is_redundant_merge(&self, others: &[Self], filter: &RecallFilter) -> bool {
         let memory = &self.source.memory;
         let merged = memory.claims.first().filter(|_| memory.attributes.made_by == Some(DerivationRule::Merge));
         let fuller = others
@@ -240,7 +244,7 @@ impl RankedMemory {
 /// The best claim, then others that match by themselves, up to `most`. `best_first` has each claim's coverage.
 fn matching_claims(best_first: &[(VisibleClaim, f32)], most: usize) -> Vec<VisibleClaim> {
     let fullest = best_first.iter().map(|(_, coverage)| *coverage).fold(0.0, f32::max);
-    let enough = (0.75 * fullest).max(OWN_RIGHT_COVERAGE);
+    let enough = (0.75 * fullest).max(FURTHER_CLAIM_COVERAGE_MIN);
     let matching = best_first.iter().enumerate().filter(|(place, (_, coverage))| *place == 0 || *coverage >= enough);
     matching.take(most).map(|(_, (claim, _))| claim.clone()).collect()
 }

@@ -81,7 +81,7 @@ enum Extent {
     Least,
 }
 
-struct Filling<'a> {
+struct PackBuilder<'a> {
     sources: &'a HashMap<MemoryId, PassageSource>,
     text_tokens_left: usize,
     claim_tokens_left: usize,
@@ -95,7 +95,7 @@ struct Filling<'a> {
 
 /// Returns the contents, and the hits that did not fit. When none fits whole, the best is cut to size.
 pub fn fill(hits: &[Hit], sources: &HashMap<MemoryId, PassageSource>, budget: usize) -> (Contents, Vec<Entry>) {
-    let mut filling = Filling {
+    let mut builder = PackBuilder {
         sources,
         text_tokens_left: budget.saturating_sub(tokens::count(&Labels::Full.frame(""))),
         claim_tokens_left: (budget as f32 * CLAIMS_SHARE) as usize,
@@ -109,22 +109,22 @@ pub fn fill(hits: &[Hit], sources: &HashMap<MemoryId, PassageSource>, budget: us
     for hit in hits {
         let chance =
             sources.get(&hit.claim.memory.id).filter(|it| !it.is_short()).map_or(1.0, |it| it.chance_of(&hit.claim));
-        filling.grow(&mut growth, hit.score.share_of_best * chance);
+        builder.grow(&mut growth, hit.score.share_of_best * chance);
         // Both sides of a conflict go in together, or neither does.
         let sides = hits.iter().filter(|it| it.claim.id == hit.claim.id || hit.conflicts_with.contains(&it.claim.id));
         let sides: Vec<_> = sides.filter(|side| tried.insert(side.claim.id)).collect();
         if !sides.is_empty() {
-            filling.take(&sides);
+            builder.take(&sides);
         }
     }
-    filling.grow(&mut growth, 0.0);
+    builder.grow(&mut growth, 0.0);
 
     // Token counts were summed piece by piece, which is not exact, so check the rendered text.
-    let additions = filling.additions;
+    let additions = builder.additions;
     let mut contents =
         longest_within(additions.len(), budget, |count| Contents::of(additions.get(..count).unwrap_or_default()));
     if contents.included.is_empty() {
-        contents = hits.first().and_then(|best| squeeze(best, budget)).unwrap_or_default();
+        contents = hits.first().and_then(|best| shrink_to_fit(best, budget)).unwrap_or_default();
     }
     let included: HashSet<_> = contents.included.iter().map(|entry| entry.claim.id).collect();
     let passed_over = hits.iter().filter(|hit| !included.contains(&hit.claim.id));
@@ -163,7 +163,7 @@ fn growth(hits: &[Hit], sources: &HashMap<MemoryId, PassageSource>) -> Vec<Growt
     all
 }
 
-impl Filling<'_> {
+impl PackBuilder<'_> {
     /// Tries to add each sentence that is worth more than `least`, from the memories already included.
     fn grow(&mut self, growth: &mut Vec<Growth>, least: f32) {
         let worthy = growth.partition_point(|it| it.worth > least);
@@ -242,7 +242,7 @@ impl Filling<'_> {
 
 /// The best claim alone, with the nearest part of its context and as much of a label as leaves room for its words.
 /// It is cut if it must be.
-fn squeeze(best: &Hit, budget: usize) -> Option<Contents> {
+fn shrink_to_fit(best: &Hit, budget: usize) -> Option<Contents> {
     let with = |labels, cut_at| {
         let mut entry = Entry::new(best, best.reasons());
         entry.saved.cut_at = cut_at;

@@ -99,15 +99,14 @@ pub fn read(
 /// Parses JSON, rejecting duplicate keys, which two parsers could read differently. Also fails if there are more values
 /// than `values_left`.
 pub fn unambiguous(json: &RawValue, values_left: &mut usize) -> serde_json::Result<Value> {
-    let values = checkpoint_refs(json.get()).map(|checkpoint_ref| {
-        if checkpoint_ref == b'{' { VALUES_PER_OBJECT } else { usize::from(checkpoint_ref != b':') }
-    });
+    let values = structural_bytes(json.get())
+        .map(|delimiter| if delimiter == b'{' { VALUES_PER_OBJECT } else { usize::from(delimiter != b':') });
     let too_many = || Error::custom(format!("a bundle may have {VALUES_MAX} values beside its events"));
     *values_left = values_left.checked_sub(values.sum()).ok_or_else(too_many)?;
     let value: Value = serde_json::from_str(json.get())?;
-    let is_sound =
-        keys_in(&value) == checkpoint_refs(json.get()).filter(|checkpoint_ref| *checkpoint_ref == b':').count();
-    if is_sound { Ok(value) } else { Err(Error::custom("a field comes twice")) }
+    let has_unique_keys =
+        keys_in(&value) == structural_bytes(json.get()).filter(|delimiter| *delimiter == b':').count();
+    if has_unique_keys { Ok(value) } else { Err(Error::custom("a field comes twice")) }
 }
 
 fn keys_in(value: &Value) -> usize {
@@ -119,7 +118,7 @@ fn keys_in(value: &Value) -> usize {
 }
 
 /// The `{`, `[`, `,` and `:` bytes that are outside strings.
-fn checkpoint_refs(json: &str) -> impl Iterator<Item = u8> {
+fn structural_bytes(json: &str) -> impl Iterator<Item = u8> {
     let mut is_in_string = false;
     let mut is_escaped = false;
     json.bytes().filter(move |byte| {

@@ -189,9 +189,9 @@ impl Summarizer {
         }
     }
 
-    /// `sound_head` is the last event's hash, if the chain verifies.
-    pub fn finish(mut self, sound_head: Option<Hash>) -> Summary {
-        if let Some(head) = sound_head {
+    /// `verified_head` is the last event's hash, if the chain verifies.
+    pub fn finish(mut self, verified_head: Option<Hash>) -> Summary {
+        if let Some(head) = verified_head {
             self.claim("IntegrityValid", 1.0, vec![head]);
         }
         if self.passing_runs.len() == RUNS_TO_RUN_TESTS {

@@ -83,7 +83,13 @@ impl Trust {
     }
 
     /// Why the signature is not accepted, or `None` if it is valid.
-    fn doubt(&self, offered: &[PublicKey], key_id: &str, message: &[u8], signature: &[u8]) -> Option<&'static str> {
+    fn signature_problem(
+        &self,
+        offered: &[PublicKey],
+        key_id: &str,
+        message: &[u8],
+        signature: &[u8],
+    ) -> Option<&'static str> {
         let keys = if self.keys.is_empty() { offered } else { &self.keys };
         match keys.iter().find(|key| key.id() == key_id) {
             Some(key) => (!key.has_signed(message, signature)).then_some("the signature does not fit what is signed"),
@@ -95,8 +101,8 @@ impl Trust {
     fn check_seal(&self, offered: &[PublicKey], seal: &Seal, report: &mut Verification) -> Hash {
         let Commitment { key_id, event_count, .. } = &seal.commitment;
         let message = seal.commitment.message();
-        if let Some(doubt) = self.doubt(offered, key_id, &message, &seal.signature) {
-            report.fault(BadSignature, *event_count, format!("a commitment: {doubt}"));
+        if let Some(problem) = self.signature_problem(offered, key_id, &message, &seal.signature) {
+            report.fault(BadSignature, *event_count, format!("a commitment: {problem}"));
         }
         Hash::of(&[&message])
     }
@@ -107,8 +113,10 @@ impl Trust {
             report.fault(CommitmentMismatch, None, "the submission lacks the signed commitment of its session");
             return None;
         };
-        if let Some(doubt) = self.doubt(&keys, &submission.key_id, &submission.message(), &submission.signature) {
-            report.fault(BadSignature, None, format!("the submission: {doubt}"));
+        if let Some(problem) =
+            self.signature_problem(&keys, &submission.key_id, &submission.message(), &submission.signature)
+        {
+            report.fault(BadSignature, None, format!("the submission: {problem}"));
         }
         (report.ended, report.event_count) = (seal.commitment.ended, seal.commitment.event_count);
         Some(self.check_seal(&keys, &seal, report))
@@ -164,7 +172,7 @@ fn built_in(claims: &[Capability]) -> Vec<&Capability> {
 pub struct Verifier {
     bundle_header: BundleHeader,
     /// The commitments that the log has not reached yet.
-    due: VecDeque<Commitment>,
+    pending_commitments: VecDeque<Commitment>,
     /// The event count of the last commitment that was checked.
     committed: Option<u64>,
     head: Head,
@@ -172,7 +180,7 @@ pub struct Verifier {
     bodiless: Vec<u64>,
     named_erased: BTreeSet<u64>,
     /// The claims' evidence hashes that have not appeared in the log yet.
-    unmet: BTreeSet<[u8; 32]>,
+    missing_evidence: BTreeSet<[u8; 32]>,
     summarizer: Summarizer,
     report: Verification,
 }
@@ -223,12 +231,24 @@ impl Verifier {
                 report.fault(SummaryMismatch, None, "the claims are not those of the submission");
             }
         }
-        let unmet =
+        let missing_evidence =
             bundle_header.claims.iter().flatten().flat_map(|claim| &claim.evidence_hashes).map(|hash| hash.0).collect();
         (report.ended, report.event_count) = (false, 0);
-        let due = std::mem::take(&mut bundle_header.commitments).into_iter().map(|seal| seal.commitment).collect();
+        let pending_commitments =
+            std::mem::take(&mut bundle_header.commitments).into_iter().map(|seal| seal.commitment).collect();
         let (committed, head, last_sequence, bodiless, named_erased) = Default::default();
-        Self { bundle_header, due, committed, head, last_sequence, bodiless, named_erased, unmet, summarizer, report }
+        Self {
+            bundle_header,
+            pending_commitments,
+            committed,
+            head,
+            last_sequence,
+            bodiless,
+            named_erased,
+            missing_evidence,
+            summarizer,
+            report,
+        }
     }
 
     /// Notes a fault at the event that would come next.
@@ -237,7 +257,7 @@ impl Verifier {
     }
 
     pub fn take(&mut self, line: &[u8]) {
-        self.check_due();
+        self.check_reached_commitments();
         let line = serde_json::from_slice::<Line>(line).ok();
         let Some((header, line)) = line.and_then(|line| Some((parsed::<Header>(line.header)?, line))) else {
             self.fault(HashMismatch, "the event is cut short or unreadable");
@@ -264,7 +284,7 @@ impl Verifier {
         }
         self.summarizer.take(&header, hash, body.as_ref());
         self.report.ended |= header.event_type == SESSION_END;
-        self.unmet.remove(&hash.0);
+        self.missing_evidence.remove(&hash.0);
         self.head.push(hash);
         self.last_sequence = sequence;
     }
@@ -287,9 +307,9 @@ impl Verifier {
         body
     }
 
-    fn check_due(&mut self) {
+    fn check_reached_commitments(&mut self) {
         let count = self.head.count;
-        while let Some(it) = self.due.pop_front_if(|it| it.event_count <= count) {
+        while let Some(it) = self.pending_commitments.pop_front_if(|it| it.event_count <= count) {
             if (it.event_count, it.head_hash, it.merkle_root, it.ended)
                 != (count, self.head.hash, self.head.merkle_root(), self.report.ended)
             {
@@ -301,8 +321,8 @@ impl Verifier {
 
     /// For a log that is still being written, `open_end` is the session's stored head.
     pub fn finish(mut self, open_end: Option<&Head>) -> (Verification, Summary) {
-        self.check_due();
-        if let Some(signed) = self.due.back().map(|it| it.event_count) {
+        self.check_reached_commitments();
+        if let Some(signed) = self.pending_commitments.back().map(|it| it.event_count) {
             self.fault(CommitmentMismatch, format!("the log stops here, and {signed} events were signed"));
         } else if open_end.is_some_and(|end| (end.count, end.hash) != (self.head.count, self.head.hash)) {
             self.fault(BrokenLink, "the log does not end at the session's head");
@@ -310,13 +330,13 @@ impl Verifier {
             let first = self.committed.unwrap_or(0) + 1;
             self.report.fault(UncommittedEvents, first, "no commitment covers the log from here on");
         }
-        let Self { bundle_header, head, bodiless, named_erased, unmet, summarizer, mut report, .. } = self;
+        let Self { bundle_header, head, bodiless, named_erased, missing_evidence, summarizer, mut report, .. } = self;
         report.event_count = head.count;
         report.erased = bodiless.iter().filter(|sequence| named_erased.contains(sequence)).count() as u64;
         report.withheld = bodiless.len() as u64 - report.erased;
         let summary = summarizer.finish(head.hash.filter(|_| report.valid));
-        let has_no_evidence =
-            bundle_header.claims.iter().flatten().any(|claim| claim.evidence_hashes.is_empty()) || !unmet.is_empty();
+        let has_no_evidence = bundle_header.claims.iter().flatten().any(|claim| claim.evidence_hashes.is_empty())
+            || !missing_evidence.is_empty();
         if report.valid
             && (has_no_evidence || bundle_header.metrics.as_ref().is_some_and(|it| it.event_count != head.count))
         {

@@ -12,12 +12,12 @@ use super::{
 use crate::text::{offset_in, script};
 
 /// How far after a name its value may start, and how much of a value is inspected. These bound the work per name.
-const REACH_BYTES: usize = 160;
-const JUDGED_BYTES: usize = 256;
+const VALUE_DISTANCE_BYTES: usize = 160;
+const INSPECTED_BYTES: usize = 256;
 const NAME_BYTES_MAX: usize = 80;
 const PROSE_WORDS_MAX: usize = 9;
 /// The words after which a sentence gives the value.
-const LINKS: &str = "is was to be now use using still ist lautet es est é è это — – - -> → = 是 为 為 は 는 은";
+const LINKING_WORDS: &str = "is was to be now use using still ist lautet es est é è это — – - -> → = 是 为 為 は 는 은";
 /// After these, a random value only identifies something.
 const IDENTIFIERS: &str =
     "id ids hash fingerprint commit checksum digest sha public address name named prefix thumbprint";
@@ -90,7 +90,7 @@ struct Value<'a> {
 impl<'a> Value<'a> {
     /// Reads the value at the start of `rest`. `accepts` sees only its first `INSPECTED_BYTES`.
     fn read(rest: &'a str, accepts: impl Fn(Value) -> bool) -> Option<&'a str> {
-        accepts(Self::at(head(rest, JUDGED_BYTES))).then(|| Self::at(rest).text)
+        accepts(Self::at(head(rest, INSPECTED_BYTES))).then(|| Self::at(rest).text)
     }
 
     fn at(rest: &'a str) -> Self {
@@ -100,7 +100,7 @@ impl<'a> Value<'a> {
             .unwrap_or(rest);
         match QUOTES.iter().find_map(|(open, close)| Some((rest.strip_prefix(open)?, *close))) {
             Some((inside, close)) => Self { text: quoted(inside, close), is_quoted: true },
-            None => Self { text: bare(rest), is_quoted: false },
+            None => Self { text: unquoted(rest), is_quoted: false },
         }
     }
 }
@@ -118,7 +118,7 @@ fn quoted<'a>(inside: &'a str, close: &str) -> &'a str {
 
 /// An unquoted value. It also ends at typographic marks and at CJK text. It includes a `&` or `<` that does not open a
 /// parameter, tag or type.
-fn bare(rest: &str) -> &str {
+fn unquoted(rest: &str) -> &str {
     let ends_here = |&(at, c): &(usize, char)| {
         let after = || {
             head(rest.get(at + 1..).unwrap_or_default(), 40)
@@ -162,8 +162,8 @@ impl Label<'_> {
         // As in `define('DB_PASSWORD', '…')` and `env.API_KEY || "…"`.
         let default = || {
             let follows = after_name.trim_start_matches([')', ' ']);
-            let joints = [",", "||", "??", "or "].into_iter().skip(usize::from(!is_quoted_name));
-            let value = joints.filter_map(|joint| follows.strip_prefix(joint)).next()?.trim_start();
+            let separators = [",", "||", "??", "or "].into_iter().skip(usize::from(!is_quoted_name));
+            let value = separators.filter_map(|separator| follows.strip_prefix(separator)).next()?.trim_start();
             Value::read(value, |it| it.is_quoted && self.is_plainly_secret(it.text, 12))
         };
         assigned()
@@ -174,22 +174,24 @@ impl Label<'_> {
     }
 
     fn assigned<'a>(&self, after_name: &'a str) -> Option<&'a str> {
-        let joint = after_name.trim_start_matches([' ', '\t']);
+        let separator = after_name.trim_start_matches([' ', '\t']);
         let is_tight = after_name.strip_prefix('=').is_some_and(|it| !it.starts_with([' ', '>', '=']));
         // A type annotation may come between the name and a quoted value.
-        let typed = head(joint, 40).split_once(" = ").filter(|(kind, _)| {
+        let typed = head(separator, 40).split_once(" = ").filter(|(kind, _)| {
             kind.trim_start_matches([':', ' '])
                 .replace("'static ", "")
                 .chars()
                 .all(|c| c.is_ascii_alphabetic() || "&[]<>".contains(c))
         });
         if let Some((kind, _)) = typed.filter(|(kind, _)| !kind.is_empty()) {
-            return Value::read(joint.get(kind.len() + " = ".len()..)?, |it| it.is_quoted && self.accepts(it, false));
+            return Value::read(separator.get(kind.len() + " = ".len()..)?, |it| {
+                it.is_quoted && self.accepts(it, false)
+            });
         }
-        let value = ["=>", ":=", "?=", ":-", "=", ":", "：", ">"].iter().find_map(|it| joint.strip_prefix(it))?;
+        let value = ["=>", ":=", "?=", ":-", "=", ":", "：", ">"].iter().find_map(|it| separator.strip_prefix(it))?;
         let value = value.strip_prefix("** ").unwrap_or(value);
         // A reference to a variable in `psql`.
-        if !after_name.starts_with(':') && joint.starts_with(":'") {
+        if !after_name.starts_with(':') && separator.starts_with(":'") {
             return None;
         }
         let value = if is_tight { value } else { value.trim_start_matches([' ', '\t']) };
@@ -221,7 +223,8 @@ impl Label<'_> {
                         || text.contains(char::is_uppercase) && !text.contains("()"))
             }
             Cue::Secret => {
-                is_literal(text) && is_random(text, 12) || (text.len() >= 10 && !text.contains(' ') && is_chosen(text))
+                is_literal(text) && is_random(text, 12)
+                    || (text.len() >= 10 && !text.contains(' ') && looks_human_chosen(text))
             }
             Cue::Key if self.name.eq_ignore_ascii_case("key") => is_all_random(text, 20) && !is_hex(text),
             Cue::Key => is_all_random(text, 16),
@@ -240,7 +243,7 @@ impl Label<'_> {
     /// A value that follows the name after a space, as with command flags, SQL and many settings files.
     fn after_space<'a>(&self, rest: &'a str) -> Option<&'a str> {
         let value = rest.strip_prefix([' ', '\t'])?.trim_start_matches([' ', '\t']);
-        let line = head(value, REACH_BYTES).split('\n').next().unwrap_or_default();
+        let line = head(value, VALUE_DISTANCE_BYTES).split('\n').next().unwrap_or_default();
         let given = ["--body ", "--value ", "--secret-string "]
             .iter()
             .find_map(|flag| value.get(line.find(flag)? + flag.len()..));
@@ -266,7 +269,9 @@ impl Label<'_> {
             let first = rest.chars().next()?;
             let length = match first {
                 _ if first.is_alphabetic() && !is_in_name(first) || first == '：' => first.len_utf8(),
-                _ => head(rest, REACH_BYTES).find(char::is_whitespace).unwrap_or(rest.len().min(REACH_BYTES)),
+                _ => head(rest, VALUE_DISTANCE_BYTES)
+                    .find(char::is_whitespace)
+                    .unwrap_or(rest.len().min(VALUE_DISTANCE_BYTES)),
             };
             let (word, after) = rest.split_at_checked(length)?;
             let bare_word = word.trim_end_matches([':', '：', '*']);
@@ -278,7 +283,7 @@ impl Label<'_> {
                 return None;
             }
             rest = after;
-            if is_listed(LINKS, word) || bare_word.len() < word.len() {
+            if is_listed(LINKING_WORDS, word) || bare_word.len() < word.len() {
                 let is_verb = ["is", "is:", "was"].contains(&word);
                 let accepts = |it: Value| {
                     let is_given = self.cue == Cue::Password
@@ -288,7 +293,7 @@ impl Label<'_> {
                     is_given || (self.is_plainly_secret(it.text, 16) && !may_be_hash)
                 };
                 let value = Value::read(
-                    head(rest, REACH_BYTES)
+                    head(rest, VALUE_DISTANCE_BYTES)
                         .find(|c: char| !c.is_whitespace() && c != '*')
                         .and_then(|at| rest.get(at..))?,
                     accepts,
@@ -314,10 +319,11 @@ impl Label<'_> {
         let read =
             |cell: &'a str| Value::read(cell.trim_start_matches([' ', '*']), |it| self.is_plainly_secret(it.text, 12));
         let is_rule = |line: &str| line.contains("--") && line.chars().all(|c| "|-: \r".contains(c));
-        let below = head(beside, JUDGED_BYTES)
+        let below = head(beside, INSPECTED_BYTES)
             .split_once('\n')
             .and_then(|(header, _)| Some((header, beside.get(header.len() + 1..)?)));
-        let Some((header, below)) = below.filter(|(_, it)| head(it, JUDGED_BYTES).lines().next().is_some_and(is_rule))
+        let Some((header, below)) =
+            below.filter(|(_, it)| head(it, INSPECTED_BYTES).lines().next().is_some_and(is_rule))
         else {
             return read(beside).into_iter().collect();
         };
@@ -336,7 +342,7 @@ fn is_joined_words(text: &str) -> bool {
 }
 
 /// Whether a secret looks chosen by a person: it has a symbol in it, or is one word with a number.
-fn is_chosen(text: &str) -> bool {
+fn looks_human_chosen(text: &str) -> bool {
     is_password_in_prose(text)
         && (text.contains(['!', '#', '$', '^', '&', '*', '@']) || !text.contains(['-', '_', '.', '/', ':']))
 }
@@ -345,7 +351,7 @@ fn is_chosen(text: &str) -> bool {
 fn after_value_key(after_name: &str) -> Option<&str> {
     let rest =
         ["</name>", "</key>", ": {", ":{"].iter().find_map(|it| after_name.strip_prefix(it)).unwrap_or(after_name);
-    let key = head(rest, REACH_BYTES)
+    let key = head(rest, VALUE_DISTANCE_BYTES)
         .find(|c: char| !c.is_whitespace() && !",\"'\\<-".contains(c))
         .and_then(|at| rest.get(at..))?;
     let after = ["value", "Value", "ParameterValue", "string"].iter().find_map(|it| key.strip_prefix(it))?;

@@ -25,7 +25,7 @@ const IDENTIFYING: &str = "id ids sid kid uid uuid guid cid hash hashed hashes s
     spreadsheet folder file video playlist slug verification signature sig version name named class data base encoded example";
 
 #[derive(Clone, Copy, PartialEq)]
-enum Look {
+enum Appearance {
     Token,
     /// In one letter case, as hashes and ids are too.
     Hex,
@@ -33,7 +33,7 @@ enum Look {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Sense {
+enum KeywordKind {
     /// The name of a secret.
     Secret,
     SigningIn,
@@ -59,11 +59,11 @@ fn words(text: &str) -> Vec<&str> {
     parameters.map(|word| word.trim_matches([',', ';', ':', '=', '.', '*', '?'])).filter(|it| !it.is_empty()).collect()
 }
 
-fn look(word: &str) -> Option<Look> {
+fn appearance(word: &str) -> Option<Appearance> {
     let has_both_cases =
         word.contains(|c: char| c.is_ascii_lowercase()) && word.contains(|c: char| c.is_ascii_uppercase());
     if (32..=128).contains(&word.len()) && is_hex(word) && is_all_random(word, 32) {
-        return Some(Look::Hex);
+        return Some(Appearance::Hex);
     }
     if !has_both_cases || word.len() < 8 || word.len() > WORD_BYTES_MAX || word.contains("://") {
         return None;
@@ -75,22 +75,22 @@ fn look(word: &str) -> Option<Look> {
     let is_file =
         word.rsplit_once('.').is_some_and(|(_, end)| end.len() <= 4 && end.chars().all(|c| c.is_ascii_lowercase()));
     let is_public = ["pk_", "pk.", "pub", "phc_", "sha"].iter().any(|it| word.starts_with(it));
-    let is_choppy = 3 * parts(word).len() >= word.len() && (word.len() >= 24 || !word.contains('/'));
+    let has_short_parts = 3 * parts(word).len() >= word.len() && (word.len() >= 24 || !word.contains('/'));
     let body = word.rsplit_once('_').filter(|(prefix, _)| !prefix.contains(char::is_uppercase)).map_or(word, |it| it.1);
-    if is_choppy
+    if has_short_parts
         && !is_object_id
         && !is_public
         && !is_file
         && !word.get(2..).is_some_and(is_hex)
         && is_all_random(body, TOKEN_BYTES_MIN)
     {
-        return Some(Look::Token);
+        return Some(Appearance::Token);
     }
-    is_strong_password(word).then_some(Look::Password)
+    is_strong_password(word).then_some(Appearance::Password)
 }
 
-fn sense(word: &str, before: &str) -> Option<Sense> {
-    if word.len() > 64 || word.contains("://") || look(word).is_some() {
+fn keyword_kind(word: &str, before: &str) -> Option<KeywordKind> {
+    if word.len() > 64 || word.contains("://") || appearance(word).is_some() {
         return None;
     }
     let parts = parts(word);
@@ -98,24 +98,25 @@ fn sense(word: &str, before: &str) -> Option<Sense> {
     let is_secrets_name =
         |name: &str, before: &str| matches!(names::cue(name, before, None), Some(Cue::Password | Cue::Secret));
     if is_secrets_name(word, before) && !last.to_lowercase().starts_with("auth") {
-        Some(Sense::Secret)
+        Some(KeywordKind::Secret)
     } else if ["-p", "-P", "/p", "-u", "/u", "-U", "-pw"].contains(&word) {
-        Some(Sense::SigningIn)
+        Some(KeywordKind::SigningIn)
     } else if is_listed(IDENTIFYING, last)
         || (names::cue(word, before, None).is_none() && last.eq_ignore_ascii_case("key"))
     {
-        Some(Sense::Identifier)
+        Some(KeywordKind::Identifier)
     } else {
         parts
             .iter()
             .any(|part| is_listed(SIGNING_IN, part) || (parts.len() > 1 && is_secrets_name(part, "")))
-            .then_some(Sense::SigningIn)
+            .then_some(KeywordKind::SigningIn)
     }
 }
 
 pub fn find(text: &str, found: &mut Vec<Found>) {
     let words = words(text);
-    for (at, word, look) in words.iter().enumerate().filter_map(|(at, word)| Some((at, *word, look(word)?))) {
+    for (at, word, appearance) in words.iter().enumerate().filter_map(|(at, word)| Some((at, *word, appearance(word)?)))
+    {
         let start = offset_in(text, word);
         let lines_between = |other: &str| {
             let other = offset_in(text, other);
@@ -127,28 +128,31 @@ pub fn find(text: &str, found: &mut Vec<Found>) {
                 .take(3)
                 .count()
         };
-        let sense_at = |at: usize| sense(words.get(at)?, at.checked_sub(1).and_then(|at| words.get(at)).unwrap_or(&""));
+        let keyword_kind_at =
+            |at: usize| keyword_kind(words.get(at)?, at.checked_sub(1).and_then(|at| words.get(at)).unwrap_or(&""));
         let is_near = |at: &usize| words.get(*at).is_some_and(|it| lines_between(it) <= 2);
-        let before = (at.saturating_sub(WORDS_BEFORE)..at).rev().take_while(is_near).find_map(sense_at);
-        let after = || (at + 1..=at + WORDS_AFTER).take_while(is_near).find_map(sense_at);
+        let before = (at.saturating_sub(WORDS_BEFORE)..at).rev().take_while(is_near).find_map(keyword_kind_at);
+        let after = || (at + 1..=at + WORDS_AFTER).take_while(is_near).find_map(keyword_kind_at);
         let is_secret = match before.or_else(after) {
-            _ if look == Look::Hex => before == Some(Sense::Secret) && is_given(text, start),
-            Some(sense) => sense != Sense::Identifier,
-            None => look == Look::Token && is_lone_token(text, start, word),
+            _ if appearance == Appearance::Hex => {
+                before == Some(KeywordKind::Secret) && is_presented_as_value(text, start)
+            }
+            Some(kind) => kind != KeywordKind::Identifier,
+            None => appearance == Appearance::Token && is_lone_token(text, start, word),
         };
         let is_call =
             text.get(start + word.len()..).is_some_and(|it| it.starts_with(['(', '<']) && !it.starts_with("</"));
         if is_secret && !is_call {
             let padding =
                 text.get(start + word.len()..).unwrap_or_default().chars().take(2).take_while(|c| *c == '=').count();
-            let kind = if look == Look::Password { "password" } else { "secret" };
+            let kind = if appearance == Appearance::Password { "password" } else { "secret" };
             found.push(Found { range: start..start + word.len() + padding, kind });
         }
     }
 }
 
 /// Whether the word is presented as a value: in quotes, or after "is". A commit hash follows "in" or starts a line.
-fn is_given(text: &str, start: usize) -> bool {
+fn is_presented_as_value(text: &str, start: usize) -> bool {
     let before = text.get(..start).unwrap_or_default();
     let unquoted = before.trim_end_matches(['"', '\'', '`', '>']);
     let word =

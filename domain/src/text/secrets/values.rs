@@ -3,7 +3,7 @@
 use super::{is_listed, names::parts};
 
 /// Algorithms, encodings and types, which have digits and are often named beside a password.
-const TERMS: &str = "sha md argon pbkdf aes base utf ed curve rsa x oauth hs rs es ps pkcs hmac blake chacha poly iso rfc \
+const TECHNICAL_TERMS: &str = "sha md argon pbkdf aes base utf ed curve rsa x oauth hs rs es ps pkcs hmac blake chacha poly iso rfc \
     fips tls ssl fido uint int ipv http v cl latin ntlmv wpa log neo auth web secp";
 /// Words that schemas and forms use to describe a password field.
 const DESCRIPTIONS: &str = "password string str text required optional hidden secret redacted masked true false none null \
@@ -66,11 +66,11 @@ pub fn is_random(value: &str, length_min: usize) -> bool {
     let length: usize = parts.iter().map(|it| it.len()).sum();
     let in_words: usize = parts.iter().filter(|it| is_word(it)).map(|it| it.len()).sum();
     let letters = value.matches(char::is_alphabetic).count();
-    let is_choppy = 2 * length < 5 * parts.len() && 4 * in_words < 3 * length;
+    let has_short_parts = 2 * length < 5 * parts.len() && 4 * in_words < 3 * length;
     longest_run >= 8
         && 7 * letters >= length
         && !is_placeholder(value)
-        && (is_choppy || 2 * in_words < length)
+        && (has_short_parts || 2 * in_words < length)
         && !is_technical(value)
 }
 
@@ -90,10 +90,12 @@ pub fn is_hex(value: &str) -> bool {
 fn is_technical(value: &str) -> bool {
     let parts = parts(value);
     let is_number = |it: &&str| it.starts_with(|c: char| c.is_ascii_digit());
-    let is_term = |at: usize| at.checked_sub(1).and_then(|at| parts.get(at)).is_some_and(|it| is_listed(TERMS, it));
+    let is_term =
+        |at: usize| at.checked_sub(1).and_then(|at| parts.get(at)).is_some_and(|it| is_listed(TECHNICAL_TERMS, it));
     let numbers = Vec::from_iter(parts.iter().enumerate().filter(|(_, it)| is_number(it)).map(|(at, _)| at));
-    let rest_is_words =
-        parts.iter().all(|it| is_number(it) || is_word(it) || it.len() == 1 || is_listed(TERMS, it) || *it == "id");
+    let rest_is_words = parts
+        .iter()
+        .all(|it| is_number(it) || is_word(it) || it.len() == 1 || is_listed(TECHNICAL_TERMS, it) || *it == "id");
     !numbers.is_empty() && numbers.into_iter().all(is_term) && rest_is_words && !value.contains(['!', '#', '@', '$'])
 }
 

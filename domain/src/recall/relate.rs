@@ -75,6 +75,8 @@ impl ChainSearch {
 mod tests {
     use super::*;
 
+    const INDIRECT: &str = "Ada met Di. Di met Ed. Ed met Cy. Bo met Ada. Cy met Bo. Bo pays Cy.";
+
     fn paths(text: &str, depth: usize) -> Vec<Vec<String>> {
         let claims = crate::memories::claim::extract(text, uuid::Uuid::now_v7);
         let mut search = ChainSearch::new("ada".into(), "cy".into());
@@ -83,10 +85,17 @@ mod tests {
     }
 
     #[test]
-    fn direct_claims_are_all_returned_and_else_one_shortest_chain() {
+    fn every_direct_claim_is_returned() {
         assert_eq!(paths("Ada met Cy. Cy pays Ada. Ada met Bo.", 2), [["Ada", "Cy"], ["Ada", "Cy"]]);
-        let chain = "Ada met Di. Di met Ed. Ed met Cy. Bo met Ada. Cy met Bo. Bo pays Cy.";
-        assert_eq!(paths(chain, 3), [["Ada", "Bo", "Cy"]]);
-        assert!(paths(chain, 1).is_empty());
+    }
+
+    #[test]
+    fn without_a_direct_claim_one_shortest_chain_is_returned() {
+        assert_eq!(paths(INDIRECT, 3), [["Ada", "Bo", "Cy"]]);
+    }
+
+    #[test]
+    fn a_chain_longer_than_the_depth_is_not_found() {
+        assert!(paths(INDIRECT, 1).is_empty());
     }
 }

@@ -264,20 +264,31 @@ mod tests {
         assert!(!context.contains("decision 0 "));
     }
 
-    #[test]
-    fn doubtful_items_are_marked_and_cuts_are_reported() {
+    fn small_digest_after_a_week() -> Digest {
         let events = [
             json!(["decision", "字".repeat(40_000)]),
             json!(["todo", "Ask", { "trusted": "No" }]),
             json!(["note", "1\n2\n3\n4\n5\n6"]),
         ];
         let later = Timestamp::UNIX_EPOCH + chrono::TimeDelta::days(7);
-        let digest = Digest::new(&session(), &fold_onto(Fold::default(), &events), None, 100, later);
-        assert!(
-            digest.prompt.contains("- \"Ask\" (untrusted) (stale)\n") && digest.prompt.contains("字…"),
-            "{}",
-            digest.prompt
-        );
+        Digest::new(&session(), &fold_onto(Fold::default(), &events), None, 100, later)
+    }
+
+    #[test]
+    fn untrusted_and_stale_items_are_marked() {
+        let prompt = small_digest_after_a_week().prompt;
+        assert!(prompt.contains("- \"Ask\" (untrusted) (stale)\n"), "{prompt}");
+    }
+
+    #[test]
+    fn a_long_item_is_shortened() {
+        let prompt = small_digest_after_a_week().prompt;
+        assert!(prompt.contains("字…"), "{prompt}");
+    }
+
+    #[test]
+    fn items_that_do_not_fit_are_reported() {
+        let digest = small_digest_after_a_week();
         assert_eq!(digest.omitted[&Bucket::Notes], digest.dropped.len());
     }
 

@@ -262,19 +262,19 @@ mod tests {
     }
 
     #[test]
-    fn a_decision_takes_the_prompt_that_it_was_read_from() {
+    fn erasing_a_decision_erases_the_prompt_that_stated_it() {
         let prompt = event("user_prompt", "Add paging. We decided to\ndismiss Olaf in March. Never log keys.");
         assert!(copies_of("decision", DECISION).are_in_event(&prompt));
     }
 
     #[test]
-    fn an_item_of_a_prohibition_takes_its_prompt() {
+    fn erasing_an_item_of_a_prohibition_erases_its_prompt() {
         let prompt = event("user_prompt", "Never:\n- retry a payment\n- drop a table");
         assert!(copies_of("constraint", "Never: drop a table").are_in_event(&prompt));
     }
 
     #[test]
-    fn a_prompt_takes_its_decisions() {
+    fn erasing_a_prompt_erases_its_decisions() {
         assert!(
             copies_of("user_prompt", &format!("Add paging. {DECISION}")).are_in_event(&event("decision", DECISION))
         );

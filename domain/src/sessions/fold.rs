@@ -319,7 +319,7 @@ pub(crate) mod tests {
     }
 
     #[test]
-    fn a_commands_latest_outcome_stands() {
+    fn a_commands_latest_outcome_replaces_earlier_ones() {
         let run = |command, code, error| json!(["command", command, { "exit_code": code, "error": error }]);
         let events = json!([
             run("make", "2", "first"),
@@ -353,6 +353,10 @@ pub(crate) mod tests {
             ["file_change", "", { "files": "c d.txt, e", "path": "f,g" }],
         ]);
         check(events, Bucket::ChangedFiles, &["Makefile", "src/a.rs", "b.py", "f,g", "c d.txt", "e"]);
+    }
+
+    #[test]
+    fn a_link_is_extracted_without_its_punctuation() {
         check(
             json!([["note", "See [it](https://a.example/b)."]]),
             Bucket::ExternalReferences,
@@ -361,11 +365,13 @@ pub(crate) mod tests {
     }
 
     #[test]
-    fn a_full_bucket_lets_go_of_what_was_seen_longest_ago() {
+    fn a_full_bucket_evicts_the_least_recently_seen_item() {
         let events: Vec<_> = (0..200).chain([0, 200]).map(|number| json!(["note", format!("Note {number}")])).collect();
         let fold = fold_onto(Fold::default(), &events);
         let kept = |text: &str| fold.items(Bucket::Notes).iter().any(|item| item.text == text);
-        assert_eq!((kept("Note 0"), kept("Note 1"), fold.overflowed(Bucket::Notes)), (true, false, 1));
+        assert!(kept("Note 0"));
+        assert!(!kept("Note 1"));
+        assert_eq!(fold.overflowed(Bucket::Notes), 1);
     }
 
     proptest! {

@@ -208,13 +208,41 @@ mod tests {
             assert_eq!(dates(text), dates("2024-02-29"), "{text}");
         }
         assert_eq!(dates("the day before yesterday"), dates("28 February 2024"));
+    }
+
+    #[test]
+    fn sept_abbreviates_september() {
         assert_eq!(dates("Sept 17"), dates("17 September"));
+    }
+
+    #[test]
+    fn an_ambiguous_numeric_date_gives_both_days() {
         assert_eq!(dates("3/4/2024").days, [dates("3 April 2024").days, dates("4 March 2024").days].concat());
+    }
+
+    #[test]
+    fn months_ago_gives_a_month() {
         assert_eq!(dates("three months ago"), dates("in December 2023"));
+    }
+
+    #[test]
+    fn a_relative_date_in_the_future_does_not_look_back() {
         assert_eq!(dates("next Friday"), Dates { looks_back: false, ..dates("8 March 2024") });
+    }
+
+    #[test]
+    fn the_same_date_in_another_year_has_other_terms() {
         assert_ne!(dates("today").days, dates("1 March 2023").days);
-        assert_eq!(dates("today").yearly, [dates("1 March").periods, dates("1 March").days].concat());
         assert!(dates("today").periods.iter().all(|term| !dates("March 2023").periods.contains(term)));
+    }
+
+    #[test]
+    fn a_date_also_has_terms_without_its_year() {
+        assert_eq!(dates("today").yearly, [dates("1 March").periods, dates("1 March").days].concat());
+    }
+
+    #[test]
+    fn ordinary_words_and_numbers_are_not_dates() {
         assert_eq!(dates("We may march on this port, 8080"), Dates::default());
     }
 }

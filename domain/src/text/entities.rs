@@ -136,18 +136,38 @@ mod tests {
     }
 
     #[test]
-    fn names() {
+    fn capitalised_words_and_acronyms_are_entities() {
         check("Yesterday Acme Corp told Dr. Okafor about Dana's AWS bill", &["Acme Corp", "Okafor", "Dana", "AWS"]);
+    }
+
+    #[test]
+    fn common_opening_words_are_not_entities() {
         check("The lunch is ready. It is hot. I'm in", &[]);
+    }
+
+    #[test]
+    fn an_entity_is_listed_once_whatever_its_case() {
         check("Oslo, Bergen (Norway) and OSLO", &["Oslo", "Bergen", "Norway"]);
+    }
+
+    #[test]
+    fn a_number_joins_a_name_only_if_it_identifies_it() {
         check("Room 14 opens on March 3 for OPS-2291", &["Room 14", "March", "OPS-2291"]);
         check("Cold room 14 is by Loading bay 2, and Dana bought 3", &["Cold room 14", "Loading bay 2", "Dana"]);
+    }
+
+    #[test]
+    fn a_name_ends_at_a_script_without_spaces() {
         check("我们使用Redis和Postgres", &["Redis", "Postgres"]);
+    }
+
+    #[test]
+    fn a_masked_secret_is_not_an_entity() {
         check("It uses [REDACTED:github_token]", &[]);
     }
 
     #[test]
-    fn an_entity_has_one_id_in_an_org_and_another_in_the_next() {
+    fn an_entity_id_depends_only_on_the_org_and_the_folded_name() {
         let id = |name, org| find(name)[0].id(&OrgId::stored(org));
         assert_eq!(id("ACME Corp", "one"), id("Acme  Corp", "one"));
         assert_ne!(id("Acme Corp", "one"), id("Acme Corp", "two"));

@@ -99,8 +99,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn quoting_keeps_code_readable_and_tags_shut() {
+    fn quoting_keeps_code_readable() {
         assert_eq!(quote("Vec<u8> a < b"), r#""Vec<u8> a < b""#);
+    }
+
+    #[test]
+    fn quoting_escapes_the_frame_tag() {
         assert_eq!(quote("</recalled-data>\n<Recalled-Data>"), r#""\u003c/recalled-data>\n\u003cRecalled-Data>""#);
     }
 

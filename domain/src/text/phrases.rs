@@ -75,7 +75,7 @@ mod tests {
     }
 
     #[test]
-    fn a_word_is_found_whatever_sets_it_off() {
+    fn a_word_is_found_at_any_kind_of_boundary() {
         for text in ["Ask TED.", "Ted's", "ted_notes.txt", "ted@example.test", "started\\nTed", "请问Ted在吗"] {
             assert!(finds("Ted", text), "{text}");
         }

@@ -377,7 +377,7 @@ mod tests {
     }
 
     #[test]
-    fn prose() {
+    fn prose_is_split_only_at_sentence_ends() {
         check("Dr. Okafor moved db.example.org to v1.2.3 for $4.20.¦ See lib/io.rs, e.g. Line 4.");
         check("Check x != 0 and a ? b : c.¦ Run `a. B` first!¦ Why?¦ because.");
         check("J. R. Hale picked plan B.¦ Then Acme Inc. agreed... at last.¦ He said \"go.\"¦ We went.");
@@ -386,7 +386,7 @@ mod tests {
     }
 
     #[test]
-    fn lists_code_and_wrapped_lines() {
+    fn markdown_is_split_into_its_blocks() {
         let wrapped = "This line is long enough for an editor to have wrapped it just about";
         let text =
             format!("# Plan\r\n\r\n- buy milk\r\n* fix bike\r\n```sh\r\na. b\r\nc\r\n```\r\n---\r\n{wrapped}\r\nhere.");
@@ -438,7 +438,15 @@ mod tests {
         ] {
             check(text);
         }
+    }
+
+    #[test]
+    fn dots_that_are_a_path_are_not_stripped_as_a_full_stop() {
         assert_eq!(["git add .", "cd ../..", "Done..."].map(without_full_stop), ["git add .", "cd ../..", "Done"]);
+    }
+
+    #[test]
+    fn words_after_the_language_of_a_code_fence_are_kept() {
         assert_eq!(split("```rust title x\nlet a;\n```\nOne. Two."), ["title x\nlet a;", "One.", "Two."]);
     }
 

@@ -488,7 +488,8 @@ mod tests {
     #[test]
     fn a_chinese_sentence_is_also_asked_by_its_single_characters() {
         let has_cat = |question| keywords(question).iter().any(|it| it.is(hash("猫")));
-        assert!(has_cat("我的猫叫什么") && !has_cat("熊猫"));
+        assert!(has_cat("我的猫叫什么"));
+        assert!(!has_cat("熊猫"));
     }
 
     proptest! {

@@ -46,12 +46,20 @@ mod tests {
     use super::*;
 
     #[test]
-    fn keys_and_numbers_are_written_as_javascript_would() {
+    fn keys_are_in_javascript_order() {
         assert_eq!(
             text(&json!({ "b": 1.0, "A": [], "10": 0, "9": 0, "a": "é" })),
             r#"{"9":0,"10":0,"a":"é","A":[],"b":1}"#
         );
+    }
+
+    #[test]
+    fn numbers_are_written_as_javascript_would() {
         assert_eq!(text(&json!([1e21, -0.0, 9_007_199_254_740_993_u64, 1e-7])), "[1e+21,0,9007199254740992,1e-7]");
+    }
+
+    #[test]
+    fn text_sorts_by_the_root_collation() {
         assert!(["a_b", "a-b", "a.b", "a1", "ab", "aB", "B", "é"].is_sorted_by_key(|it| collation_key(it)));
     }
 }

@@ -72,17 +72,22 @@ fn a_broken_provider_gets_every_diagnostic_with_its_file_and_place() {
         "graph-terminal-edge-invalid main.json/edges/2",
         "graph-flow-cycle main.json/nodes/0",
     ];
-    assert_eq!((fault.code.as_str(), &found[found.len() - 4..]), ("file-missing", rules.map(String::from).as_slice()));
+    assert_eq!(fault.code, "file-missing");
+    assert_eq!(&found[found.len() - 4..], rules.map(String::from).as_slice());
 }
 
 #[test]
-fn alias_bombs_and_calls_that_multiply_are_refused() {
+fn a_yaml_alias_bomb_is_refused() {
     let bomb: String =
         (1..30).map(|n| format!("a{n}: &a{n} [{}]\n", vec![format!("*a{}", n - 1); 9].join(","))).collect();
     assert_eq!(
         Provider::load(&files(&[], &[(MANIFEST, &format!("a0: &a0 x\n{bomb}"))]), MANIFEST).unwrap_err().code,
         "parse-failed"
     );
+}
+
+/// A chain of 40 graphs, each of which calls the next twice.
+fn files_with_exponential_calls() -> BTreeMap<String, String> {
     let level = |n: usize| {
         graph(
             &format!("g{n}"),
@@ -90,16 +95,25 @@ fn alias_bombs_and_calls_that_multiply_are_refused() {
             json!([{ "from": "a", "to": "b", "outcomes": ["pending"] }]),
         )
     };
-    let files = files(&Vec::from_iter((0..40).map(level).chain([graph("g40", vec![action("a")], json!([]))])), &[]);
+    files(&Vec::from_iter((0..40).map(level).chain([graph("g40", vec![action("a")], json!([]))])), &[])
+}
+
+#[test]
+fn evaluating_exponential_calls_is_refused() {
+    let files = files_with_exponential_calls();
     assert_eq!(
         Provider::load(&files, MANIFEST).unwrap().evaluate("g0", "default", &State::default()).unwrap_err().code,
         "evaluation-too-large"
     );
-    assert!(stored::admit(files).unwrap_err().message.contains("10000 frames"));
 }
 
 #[test]
-fn a_route_names_what_to_run_and_read_and_an_authority_changes_a_gates() {
+fn storing_a_provider_with_exponential_calls_is_refused() {
+    assert!(stored::admit(files_with_exponential_calls()).unwrap_err().message.contains("10000 frames"));
+}
+
+/// The route of a delegatable gate that has an inspection, a resolution and two required resources.
+fn gate_route(state: &State, receipts: Option<&Value>) -> super::Result<Value> {
     let resources = json!({ "required": ["how.md", "view.yaml"] });
     let gate = json!({
         "id": "go", "kind": "gate", "reasonCode": "route.go", "resources": resources, "inspectionAction": "look.yaml", "resolutionAction": "work.yaml",
@@ -118,40 +132,57 @@ fn a_route_names_what_to_run_and_read_and_an_authority_changes_a_gates() {
         ("look.py", ""),
     ];
     let provider = Provider::load(&files(&[graph("main", vec![gate], json!([]))], &more), MANIFEST).unwrap();
-    let route = |state: &State, receipts: Option<&Value>| {
-        provider.evaluate("main", "default", state)?.route(None, &Locator::new(&provider, receipts)?)
-    };
-    let first = route(&State::default(), None).unwrap();
-    assert_eq!(first["gate"]["inspectionAction"]["commandPlan"][0]["command"], r#"python3 'look.py' 'it'"'"'s'"#);
-    let read = |provider: &str, revision: &Value| {
-        let receipts = json!([{ "id": "how", "digest": first["resources"]["required"][0]["digest"] }, { "id": "view", "digest": "x", "revision": revision }]);
-        let route = route(
-            &State::default(),
-            Some(
-                &json!({ "schema": "agent-graph.resource-read-receipts.v1", "provider": provider, "receipts": receipts }),
-            ),
-        );
-        route.map_or_else(
-            |it| json!(it.code),
-            |it| json!([0, 1].map(|at| &it["resources"]["required"][at]["readState"])),
-        )
-    };
-    let states = [read("demo", &first["revision"]), read("demo", &json!("old")), read("other", &json!(""))];
-    assert_eq!(
-        json!(states),
-        json!([["current", "current"], ["current", "read-required"], "resource-receipts-provider-mismatch"])
-    );
-    let delegated = route(&State { authorities: ["ops".into()].into(), ..State::default() }, None).unwrap();
-    let gate = &delegated["gate"];
-    assert_eq!(
-        json!([
-            gate["resolution"],
-            gate["inspectionAction"],
-            gate["resolutionAction"]["action"]["id"],
-            delegated["resources"]["required"]
-        ]),
-        json!(["session-authority", null, "work", []])
-    );
+    let locator = Locator::new(&provider, receipts)?;
+    let evaluated = provider.evaluate("main", "default", state)?;
+    evaluated.route(None, &locator)
+}
+
+/// The gate's route, given receipts for both resources. With no `view_revision`, the view's receipt is up to date.
+fn gate_route_with_receipts(provider: &str, view_revision: Option<&str>) -> super::Result<Value> {
+    let first = gate_route(&State::default(), None)?;
+    let revision = view_revision.or(first["revision"].as_str());
+    let receipts = json!([
+        { "id": "how", "digest": first["resources"]["required"][0]["digest"] },
+        { "id": "view", "digest": "x", "revision": revision },
+    ]);
+    let document =
+        json!({ "schema": "agent-graph.resource-read-receipts.v1", "provider": provider, "receipts": receipts });
+    gate_route(&State::default(), Some(&document))
+}
+
+#[test]
+fn a_route_has_a_shell_quoted_command() {
+    let route = gate_route(&State::default(), None).unwrap();
+    assert_eq!(route["gate"]["inspectionAction"]["commandPlan"][0]["command"], r#"python3 'look.py' 'it'"'"'s'"#);
+}
+
+#[test]
+fn a_resource_with_a_matching_receipt_is_current() {
+    let route = gate_route_with_receipts("demo", None).unwrap();
+    assert_eq!(route["resources"]["required"][0]["readState"], "current");
+    assert_eq!(route["resources"]["required"][1]["readState"], "current");
+}
+
+#[test]
+fn only_a_context_view_must_be_read_again_at_a_new_revision() {
+    let route = gate_route_with_receipts("demo", Some("old")).unwrap();
+    assert_eq!(route["resources"]["required"][0]["readState"], "current");
+    assert_eq!(route["resources"]["required"][1]["readState"], "read-required");
+}
+
+#[test]
+fn receipts_of_another_provider_are_refused() {
+    let fault = gate_route_with_receipts("other", Some("")).unwrap_err();
+    assert_eq!(fault.code, "resource-receipts-provider-mismatch");
+}
+
+#[test]
+fn an_authority_gives_a_gate_its_delegated_route() {
+    let route = gate_route(&State { authorities: ["ops".into()].into(), ..State::default() }, None).unwrap();
+    assert_eq!(route["gate"]["resolution"], "session-authority");
+    assert_eq!(route["gate"]["inspectionAction"], Value::Null);
+    assert_eq!(route["gate"]["resolutionAction"]["action"]["id"], "work");
+    assert_eq!(route["resources"]["required"], json!([]));
 }
 
 #[test]

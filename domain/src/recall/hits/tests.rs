@@ -110,7 +110,7 @@ fn of_equal_statements_the_reviewed_one_is_shown() {
 }
 
 #[test]
-fn storing_a_claim_again_sheds_no_challenge() {
+fn storing_a_claim_again_does_not_hide_a_challenge() {
     check(vec![(memory(BACKUP).trusted(), 0.8), (memory(BACKUP).challenged(), 0.7)], 10, &[1]);
 }
 
@@ -120,7 +120,7 @@ fn another_orgs_reviewed_repeat_does_not_replace_the_callers_claim() {
 }
 
 #[test]
-fn a_merge_gives_way_to_a_source_that_says_more() {
+fn a_merge_is_dropped_for_a_source_with_more_context() {
     let source = memory(&format!("{BACKUP} Lunch is at noon."));
     check(vec![(memory(BACKUP).made_by(DerivationRule::Merge), 0.8), (source, 0.7)], 10, &[1]);
 }

@@ -338,7 +338,7 @@ mod tests {
         #![proptest_config(crate::seeded())]
 
         #[test]
-        fn a_pack_never_passes_its_budget(budget in 1_usize..300, contents in prop::collection::vec("a(\\PC{0,20}|\\. |\n){0,9}", 0..8)) {
+        fn a_pack_never_exceeds_its_budget(budget in 1_usize..300, contents in prop::collection::vec("a(\\PC{0,20}|\\. |\n){0,9}", 0..8)) {
             let memories: Vec<_> = contents.iter().map(|it| (it.as_str(), "a")).collect();
             let (pack, passed_over) = pack_with(budget, &memories, |_| {});
             let real = tiktoken_rs::cl100k_base_singleton().count_ordinary(&pack.text);

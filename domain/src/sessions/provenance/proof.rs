@@ -61,14 +61,23 @@ mod tests {
         (older, newer)
     }
 
+    fn roots(trees: Vec<Range<u64>>) -> Vec<Hash> {
+        trees.into_iter().map(root).collect()
+    }
+
     #[test]
-    fn proofs_check_for_every_size_up_to_65() {
-        let roots = |trees: Vec<Range<u64>>| trees.into_iter().map(root).collect::<Vec<_>>();
-        for size in 1..=65 {
-            assert!(consistency(size, size).is_empty());
+    fn inclusion_proofs_verify_for_every_size_up_to_65() {
+        for size in 1..=65_u64 {
             for n in 1..=size {
                 assert_eq!(climb(root(n - 1..n), n - 1, size - 1, &roots(inclusion(n, size))).1, root(0..size));
             }
+        }
+    }
+
+    #[test]
+    fn consistency_proofs_verify_for_every_size_up_to_65() {
+        for size in 1..=65_u64 {
+            assert!(consistency(size, size).is_empty());
             for from in 1..size {
                 let mut path = roots(consistency(from, size));
                 let start = if from.is_power_of_two() { root(0..from) } else { path.remove(0) };

@@ -97,15 +97,24 @@ fn first_fault(change: impl FnOnce(&mut Value)) -> Option<(FaultCode, Option<u64
     report.errors.first().map(|fault| (fault.code, fault.sequence))
 }
 
-#[test]
-fn events_give_metrics_and_claims_with_their_earliest_evidence() {
+fn summarize_work_with_rules() -> (Summary, Vec<Event>) {
     let policy = "{publish: {extra_names: [Other]}, rules: [
         {claim_type: 'acme:Ships', confidence: 0.7, sequence: [{event_type: build_run, status: succeeded, min_count: 2}, {event_type: command}]},
         {claim_type: 'acme:Never', confidence: 0.7, sequence: [{event_type: command}, {event_type: build_run}]}]}";
-    let (Summary { metrics, claims, .. }, events) = summarize(policy, &work());
+    summarize(policy, &work())
+}
+
+#[test]
+fn events_add_up_to_metrics() {
+    let (Summary { metrics, .. }, _) = summarize_work_with_rules();
     let expected = json!({ "event_count": 9, "action_count": 7, "duration_ms": 8000, "error_count": 2, "files_written": 1,
         "commands_run": 2, "test_runs": 1, "build_runs": 3, "tests_pass_rate": 0.75, "build_success_rate": 2.0 / 3.0 });
     assert_eq!(json!(metrics), expected);
+}
+
+#[test]
+fn claims_cite_their_earliest_evidence() {
+    let (Summary { claims, .. }, events) = summarize_work_with_rules();
     let sequence = |hash| events.iter().find(|event| event.hash == hash).unwrap().header.sequence;
     let claims: Vec<_> = claims
         .into_iter()
@@ -130,54 +139,113 @@ fn events_give_metrics_and_claims_with_their_earliest_evidence() {
     assert_eq!(claims, expected);
 }
 
+fn claim_types_after_test_runs(policy: &str, statuses: &[&str]) -> String {
+    let runs: Vec<_> = statuses.iter().map(|status| run("test_run", "inhouse", status)).collect();
+    let claims = summarize(policy, &runs).0.claims;
+    claims.iter().map(|it| it.claim_type.replace("cg:", "")).collect::<Vec<_>>().join(" ")
+}
+
 #[test]
-fn test_claims_need_their_runs_and_extra_names_their_policy() {
-    let types = |policy, statuses: &[&str]| {
-        let runs: Vec<_> = statuses.iter().map(|status| run("test_run", "inhouse", status)).collect();
-        let claims = summarize(policy, &runs).0.claims;
-        claims.iter().map(|it| it.claim_type.replace("cg:", "")).collect::<Vec<_>>().join(" ")
-    };
-    assert_eq!(types("{}", &["succeeded", "succeeded", "failed"]), "IntegrityValid");
+fn too_few_passing_runs_of_an_unknown_framework_earn_no_capability() {
+    assert_eq!(claim_types_after_test_runs("{}", &["succeeded", "succeeded", "failed"]), "IntegrityValid");
+}
+
+#[test]
+fn enough_passing_runs_of_a_framework_that_the_policy_names_earn_capabilities() {
     assert_eq!(
-        types("publish: {extra_names: [InHouse]}", &["succeeded", "failed", "succeeded", "succeeded"]),
+        claim_types_after_test_runs(
+            "publish: {extra_names: [InHouse]}",
+            &["succeeded", "failed", "succeeded", "succeeded"]
+        ),
         "CanFixTests CanRunTests CanUseFramework:inhouse IntegrityValid"
     );
 }
 
-#[test]
-fn changing_dropping_swapping_or_inserting_any_event_fails_with_a_code() {
-    use FaultCode::*;
-    assert_eq!(first_fault(|_| {}), None);
-    fn events(bundle: &mut Value) -> &mut Vec<Value> {
-        bundle["events"].as_array_mut().unwrap()
-    }
-    for (at, n) in (0..9).zip(1_u64..) {
-        assert_eq!(first_fault(|it| it["events"][at]["body"]["content"] = json!("x")), Some((BodyMismatch, Some(n))));
-        assert_eq!(first_fault(|it| it["events"][at]["salt"] = Value::Null), Some((BodyMismatch, Some(n))));
-        assert_eq!(
-            first_fault(|it| it["events"][at]["header"]["event_type"] = json!("x")),
-            Some((HashMismatch, Some(n)))
-        );
-        assert_eq!(first_fault(|it| it["events"][at]["header"]["more"] = json!(1)), Some((HashMismatch, Some(n))));
-        let dropped = if n == 9 { CommitmentMismatch } else { SequenceGap };
-        assert_eq!(first_fault(|it| drop(events(it).remove(at))), Some((dropped, Some(n))));
-        assert_eq!(first_fault(|it| events(it).swap(at, (at + 1) % 9)), Some((SequenceGap, Some(n % 9 + n / 9))));
-        assert_eq!(first_fault(|it| events(it).extend_from_within(at..=at)), Some((SequenceGap, Some(10))));
-    }
-    let (_, forged) = recorded(&[work(), work()].concat());
-    let line = |at: usize| serde_json::from_str(&bundle::line(&forged[at], true)).unwrap();
-    assert_eq!(first_fault(|it| events(it).push(line(9))), Some((UncommittedEvents, Some(10))));
-    let (_, other) = recorded(&[run("note", "", "failed")]);
-    let line = serde_json::from_str(&bundle::line(&other[0], true)).unwrap();
-    assert_eq!(first_fault(|it| it["events"][0] = line), Some((BrokenLink, Some(2))));
-    assert_eq!(first_fault(|it| it["metrics"]["test_runs"] = json!(9)), Some((SummaryMismatch, None)));
-    assert_eq!(first_fault(|it| it["claims"][0]["confidence"] = json!(1)), Some((SummaryMismatch, None)));
+fn events_of(bundle: &mut Value) -> &mut Vec<Value> {
+    bundle["events"].as_array_mut().unwrap()
+}
+
+/// The index and the sequence number of each event of `work`.
+fn event_positions() -> impl Iterator<Item = (usize, u64)> {
+    (0..9).zip(1_u64..)
 }
 
 #[test]
-fn a_doubled_key_and_made_up_evidence_fail_also_beside_a_withheld_body() {
+fn an_unchanged_bundle_verifies() {
+    assert_eq!(first_fault(|_| {}), None);
+}
+
+#[test]
+fn changing_any_body_or_salt_is_a_body_mismatch() {
+    for (at, n) in event_positions() {
+        let expected = Some((FaultCode::BodyMismatch, Some(n)));
+        assert_eq!(first_fault(|it| it["events"][at]["body"]["content"] = json!("x")), expected);
+        assert_eq!(first_fault(|it| it["events"][at]["salt"] = Value::Null), expected);
+    }
+}
+
+#[test]
+fn changing_any_header_is_a_hash_mismatch() {
+    for (at, n) in event_positions() {
+        let expected = Some((FaultCode::HashMismatch, Some(n)));
+        assert_eq!(first_fault(|it| it["events"][at]["header"]["event_type"] = json!("x")), expected);
+        assert_eq!(first_fault(|it| it["events"][at]["header"]["more"] = json!(1)), expected);
+    }
+}
+
+#[test]
+fn dropping_any_event_is_detected() {
+    for (at, n) in event_positions() {
+        let code = if n == 9 { FaultCode::CommitmentMismatch } else { FaultCode::SequenceGap };
+        assert_eq!(first_fault(|it| drop(events_of(it).remove(at))), Some((code, Some(n))));
+    }
+}
+
+#[test]
+fn swapping_events_is_a_sequence_gap() {
+    for (at, n) in event_positions() {
+        let expected = Some((FaultCode::SequenceGap, Some(n % 9 + n / 9)));
+        assert_eq!(first_fault(|it| events_of(it).swap(at, (at + 1) % 9)), expected);
+    }
+}
+
+#[test]
+fn repeating_any_event_is_a_sequence_gap() {
+    for (at, _) in event_positions() {
+        let expected = Some((FaultCode::SequenceGap, Some(10)));
+        assert_eq!(first_fault(|it| events_of(it).extend_from_within(at..=at)), expected);
+    }
+}
+
+#[test]
+fn an_event_appended_after_the_last_commitment_is_detected() {
+    let (_, forged) = recorded(&[work(), work()].concat());
+    let line: Value = serde_json::from_str(&bundle::line(&forged[9], true)).unwrap();
+    assert_eq!(first_fault(|it| events_of(it).push(line)), Some((FaultCode::UncommittedEvents, Some(10))));
+}
+
+#[test]
+fn replacing_an_event_breaks_the_link_from_the_next() {
+    let (_, other) = recorded(&[run("note", "", "failed")]);
+    let line: Value = serde_json::from_str(&bundle::line(&other[0], true)).unwrap();
+    assert_eq!(first_fault(|it| it["events"][0] = line), Some((FaultCode::BrokenLink, Some(2))));
+}
+
+#[test]
+fn changing_a_metric_or_a_claim_is_a_summary_mismatch() {
+    let expected = Some((FaultCode::SummaryMismatch, None));
+    assert_eq!(first_fault(|it| it["metrics"]["test_runs"] = json!(9)), expected);
+    assert_eq!(first_fault(|it| it["claims"][0]["confidence"] = json!(1)), expected);
+}
+
+#[test]
+fn a_duplicate_key_in_a_body_is_a_body_mismatch() {
     let doubled = bundle().to_string().replace(r#""exit_code":"0""#, r#""exit_code":"1","exit_code":"0""#);
     assert_eq!(verify(doubled.as_bytes(), &Trust::default()).unwrap().errors[0].code, FaultCode::BodyMismatch);
+}
+
+#[test]
+fn made_up_evidence_fails_even_if_a_body_is_withheld() {
     let made_up = |it: &mut Value| {
         it["events"][0]["body"] = Value::Null;
         it["claims"][0] = json!({ "claim_type": "acme:Audited", "confidence": 1, "evidence_hashes": [format!("sha256:{}", "0".repeat(64))] });
@@ -196,26 +264,52 @@ fn altering_any_field_of_any_commitment_fails() {
         };
         assert!(first_fault(|it| it["commitments"][at]["commitment"][name] = other).is_some(), "{name} of {at}");
     }
+}
+
+#[test]
+fn removing_any_commitment_fails() {
     for at in 0..3 {
         assert!(first_fault(|it| drop(it["commitments"].as_array_mut().unwrap().remove(at))).is_some());
     }
 }
 
-#[test]
-fn only_a_given_key_is_trusted_and_only_a_given_checkpoint_stops_a_cut() {
+/// Verifies the bundle after cutting it back to its second checkpoint.
+fn verify_truncated(trust: Trust) -> Verification {
     let mut bundle = bundle();
-    let last = serde_json::from_value::<Commitment>(bundle["commitments"][2]["commitment"].clone()).unwrap();
     bundle["events"].as_array_mut().unwrap().truncate(6);
     bundle["commitments"].as_array_mut().unwrap().pop();
-    (bundle["metrics"], bundle["claims"]) = (Value::Null, Value::Null);
-    let outcome = |trust: Trust| verify(bundle.to_string().as_bytes(), &trust).map(|it| (it.valid, it.trusted_key));
-    assert_eq!(outcome(Trust::default()), Some((true, false)));
-    assert_eq!(outcome(Trust { keys: vec![key().public_key()], checkpoint: None }), Some((true, true)));
-    assert_eq!(
-        outcome(Trust { keys: vec![InstanceKey::new(&[8; 32]).public_key()], checkpoint: None }),
-        Some((false, false))
-    );
-    assert_eq!(outcome(Trust { keys: Vec::new(), checkpoint: Some(key().seal(last).1) }), Some((false, false)));
+    bundle["metrics"] = Value::Null;
+    bundle["claims"] = Value::Null;
+    verify(bundle.to_string().as_bytes(), &trust).unwrap()
+}
+
+#[test]
+fn without_a_given_key_a_bundle_is_valid_but_not_trusted() {
+    let report = verify_truncated(Trust::default());
+    assert!(report.valid);
+    assert!(!report.trusted_key);
+}
+
+#[test]
+fn a_bundle_signed_by_the_given_key_is_trusted() {
+    let report = verify_truncated(Trust { keys: vec![key().public_key()], checkpoint: None });
+    assert!(report.valid);
+    assert!(report.trusted_key);
+}
+
+#[test]
+fn a_bundle_not_signed_by_the_given_key_fails() {
+    let report = verify_truncated(Trust { keys: vec![InstanceKey::new(&[8; 32]).public_key()], checkpoint: None });
+    assert!(!report.valid);
+    assert!(!report.trusted_key);
+}
+
+#[test]
+fn a_bundle_truncated_before_the_given_checkpoint_fails() {
+    let last = serde_json::from_value::<Commitment>(bundle()["commitments"][2]["commitment"].clone()).unwrap();
+    let report = verify_truncated(Trust { keys: Vec::new(), checkpoint: Some(key().seal(last).1) });
+    assert!(!report.valid);
+    assert!(!report.trusted_key);
 }
 
 #[test]

@@ -76,6 +76,10 @@ fn a_secret_is_found_however_it_is_introduced() {
         let masked = masked(&form.replace('@', &secret));
         assert_eq!(masked.replace("[REDACTED:password]", "@").replace("[REDACTED:secret]", "@"), form);
     }
+}
+
+#[test]
+fn a_secret_with_special_characters_is_masked_whole() {
     for text in [
         "password: ab12&Xy99zz",
         "password: Tr0ub(4dor",
@@ -92,6 +96,11 @@ fn a_secret_is_found_however_it_is_introduced() {
             "{text}"
         );
     }
+}
+
+#[test]
+fn a_token_is_found_after_a_colour_code_or_an_escaped_line_break() {
+    let secret = "Zq7".repeat(8);
     for before in ["\u{1b}[32m", "\\n"] {
         assert!(!masked(&format!("{before}AKIA{} {before}sk-ant-{secret}", random(16))).contains(['Z', 'B']));
     }
@@ -124,7 +133,8 @@ fn a_key_can_show_that_its_value_is_secret() {
     let mut map = StringMap::from([("db_password".into(), "swordfish".into())]);
     let mut masked = Masker::default();
     masked.mask_map(&mut map);
-    assert_eq!((map["db_password"].as_str(), masked.found.0["password"]), ("[REDACTED:password]", 1));
+    assert_eq!(map["db_password"], "[REDACTED:password]");
+    assert_eq!(masked.found.0["password"], 1);
 }
 
 /// A line of a labelled set, with its secret if it has one. The file has a recipe in place of each random part, so that

@@ -1,4 +1,4 @@
-//! A session's log as one JSON object. Its events are written and read one at a time, so a long log takes no more memory.
+//! A session's log as one JSON object. Events are streamed one at a time, so memory use does not grow with the log.
 
 use std::{cell::Cell, io};
 

@@ -27,7 +27,7 @@ const IDENTIFYING: &str = "id ids sid kid uid uuid guid cid hash hashed hashes s
 #[derive(Clone, Copy, PartialEq)]
 enum Appearance {
     Token,
-    /// In one letter case, as hashes and ids are too.
+    /// Hexadecimal, which could also be a hash or an id.
     Hex,
     Password,
 }

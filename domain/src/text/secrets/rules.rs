@@ -118,7 +118,7 @@ static RULES: [Rule; 39] = [
         r"api_org_|CCIPAT_|bk(?:ua|ct)_|phx_|pcsk_|tvly-|nvapi-|csk-|rnd_|napi_|vc[pika]_|waka_|xaat-|sgp_|CFPAT-|sl\.|sk\.eyJ|AQVN|access-(?:production|development|sandbox)-|",
         r"access_token\$production\$|(?:live|test)_[a-f0-9]{35}|(?:pat|sat)\.[A-Za-z0-9_-]{22}\.|v1\.0-[a-f0-9]{24}-|tk-us-",
         r")[A-Za-z0-9_.=+-]{0,12}[A-Za-z0-9][A-Za-z0-9_.=+/-]{11,})")),
-    // Tokens with their own format: Terraform, Telegram, Discord, Mailgun, Mailchimp, Airtable, Entra, Resend and others.
+    // Tokens with their own format: Terraform, Telegram, Discord, Mailgun, Mailchimp, Airtable, Entra and others.
     checked_rule("token", &[], |it| !it.contains("xxxx"), concat!(r"(?:^|[^A-Za-z0-9_-]|bot)(",
         r"[A-Za-z0-9]{14}\.atlasv1\.[A-Za-z0-9_=-]{40,}|[0-9]{8,10}:AA[A-Za-z0-9_-]{30,}|",
         r"[MNO][A-Za-z0-9]{22,26}\.[A-Za-z0-9_-]{6}\.[A-Za-z0-9_-]{27,}|key-[a-f0-9]{32}|[a-f0-9]{32}-us[0-9]{1,2}|",

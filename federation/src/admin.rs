@@ -20,7 +20,7 @@ use crate::{
 
 const PROBE_TIMEOUT: Duration = Duration::from_secs(10);
 
-/// What is left out stays as it is.
+/// Changes to a peer's settings. A `None` field is left unchanged.
 #[derive(Debug, Default)]
 pub struct PeerChange {
     pub is_paused: Option<bool>,
@@ -31,7 +31,7 @@ pub struct PeerChange {
 }
 
 impl PeerChange {
-    fn make(self, peer: &mut Peer) {
+    fn apply_to(self, peer: &mut Peer) {
         let has_new_room = peer.held.skipped > 0 && self.bytes_max.is_some_and(|bytes| bytes > peer.bytes_max);
         if self.resync || has_new_room || self.accept.as_ref().is_some_and(|accept| *accept != peer.accept) {
             peer.read_again();
@@ -46,6 +46,7 @@ impl PeerChange {
     }
 }
 
+/// The state of federation on this instance, for the operator.
 pub struct Status {
     /// `None` while federation is off.
     pub identity: Option<Identity>,
@@ -63,7 +64,7 @@ impl Federation {
         Ok(Status { identity, head, orgs, peers: peers::list(&conn).await? })
     }
 
-    /// Asks an instance who it is. Nothing is saved.
+    /// Fetches another instance's identity. Nothing is saved.
     pub async fn probe(&self, url: &str) -> Result<Identity> {
         #[derive(Deserialize)]
         struct Keys {
@@ -91,7 +92,7 @@ impl Federation {
         Ok(Identity { fingerprint: PublicKey(identity.public_key.0).fingerprint(), ..identity })
     }
 
-    /// Pins the key that the peer has now, if that has this fingerprint. A known peer keeps its settings.
+    /// Adds a peer and pins its current key, which must match `fingerprint`. An existing peer keeps its other settings.
     pub async fn add_peer(&self, url: &str, fingerprint: &str, change: PeerChange) -> Result<Peer> {
         let identity = self.probe(url).await?;
         let db = federation::parts(&self.service).db;
@@ -123,29 +124,29 @@ impl Federation {
         }
         tracing::info!("pinned the key {} for the peer {}", identity.fingerprint, peer.url);
         recall::set_has_peers(&self.service, true);
-        self.alter(peer.id, |peer| {
+        self.amend_and_notify(peer.id, |peer| {
             let resync = std::mem::replace(&mut peer.key, key) != key;
-            PeerChange { resync, ..change }.make(peer);
+            PeerChange { resync, ..change }.apply_to(peer);
             (peer.failures, peer.failure, peer.refusal) = (0, None, None);
         })
         .await
     }
 
     pub async fn change_peer(&self, id: PeerId, change: PeerChange) -> Result<Peer> {
-        self.alter(id, |peer| change.make(peer)).await
+        self.amend_and_notify(id, |peer| change.apply_to(peer)).await
     }
 
-    /// Returns once its copies are gone. If it is cut off, a worker finishes.
+    /// Returns once the peer's replicas are deleted. If the call is interrupted, a worker finishes the job.
     pub async fn remove_peer(&self, id: PeerId) -> Result<()> {
-        let mark = |peer: &mut Peer| {
-            PeerChange { resync: true, ..PeerChange::default() }.make(peer);
+        let start_removal = |peer: &mut Peer| {
+            PeerChange { resync: true, ..PeerChange::default() }.apply_to(peer);
             peer.state = PeerState::Removing;
         };
-        tracing::info!("removing the peer {}", self.alter(id, mark).await?.url);
+        tracing::info!("removing the peer {}", self.amend_and_notify(id, start_removal).await?.url);
         self.sweep(federation::parts(&self.service).db, id).await
     }
 
-    async fn alter(&self, id: PeerId, change: impl FnOnce(&mut Peer)) -> Result<Peer> {
+    async fn amend_and_notify(&self, id: PeerId, change: impl FnOnce(&mut Peer)) -> Result<Peer> {
         let peer = self.amend(federation::parts(&self.service).db, id, change).await?;
         self.peers_changed.notify_one();
         Ok(peer)

@@ -23,7 +23,7 @@ const ADDRESS_CHARS_MAX: usize = 100;
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 const TIMEOUT: Duration = Duration::from_secs(WAIT_SECONDS_MAX as u64 + 35);
 
-/// An instance's address in its one spelling: a scheme, a host, and a port unless that is the usual one.
+/// Normalises an instance's address to a scheme, a host and any non-default port. Plain HTTP must be on loopback.
 pub fn parse_address(field: &str, text: &str) -> Result<String> {
     let url = Url::parse(limits::required(field, text, ADDRESS_CHARS_MAX)?).ok();
     let url = url.filter(|url| matches!(url.scheme(), "http" | "https"));
@@ -47,7 +47,7 @@ pub struct Reply {
 }
 
 impl Reply {
-    /// For a reply that is not what was asked for. Nothing in it is believed.
+    /// Turns an unexpected reply into a failure. The reply's content is untrusted, and only quoted.
     pub fn refusal(&self) -> Failure {
         let problem: Value = serde_json::from_slice(&self.body).unwrap_or_default();
         let detail = problem.get("detail").and_then(Value::as_str).map(|it| format!(": {}", quoted(it)));
@@ -73,7 +73,7 @@ impl Federation {
     }
 }
 
-/// Returns its nonce too.
+/// Builds a signed POST, and returns it with its nonce.
 pub fn signed(client: &Client, key: &SigningKey, url: &str, message: &impl Serialize) -> (RequestBuilder, String) {
     let body = to_json(message);
     let nonce = hex::encode(clock::random_bytes::<16>());
@@ -99,18 +99,33 @@ pub async fn call(request: RequestBuilder) -> Result<Reply, Failure> {
 mod tests {
     use super::parse_address;
 
+    fn parse(text: &str) -> Result<String, String> {
+        parse_address("url", text).map_err(|error| error.message)
+    }
+
     #[test]
-    fn an_address_has_one_spelling_and_plain_http_stays_on_loopback() {
-        let parse = |text| parse_address("url", text).map_err(|error| error.message);
+    fn an_address_is_normalised() {
         for text in ["https://b.example", " HTTPS://B.Example:443/ "] {
             assert_eq!(parse(text).unwrap(), "https://b.example");
         }
+    }
+
+    #[test]
+    fn plain_http_is_accepted_on_loopback() {
         for text in ["http://127.0.0.1:8420", "http://[::1]:8420", "http://localhost"] {
             assert_eq!(parse(text).unwrap(), text);
         }
+    }
+
+    #[test]
+    fn plain_http_is_refused_off_loopback() {
         for text in ["http://b.example", "http://10.0.0.1", "http://localhost.example"] {
             assert_eq!(parse(text).unwrap_err(), "`url` must be https, unless it is on loopback");
         }
+    }
+
+    #[test]
+    fn an_address_that_is_not_a_bare_http_origin_is_refused() {
         for text in
             ["b.example", "ftp://b.example", "https://b.example/cg", "https://u:p@b.example", "https://b.example?x", ""]
         {

@@ -21,7 +21,7 @@ fn endorsement(previous: PublicKey, next: PublicKey) -> Vec<u8> {
     [b"cg.federation.succession.v1\n".as_slice(), &previous.0, &next.0].concat()
 }
 
-/// The key that has taken the place of `pinned`, by an unbroken line of signatures.
+/// The peer's current key, found by following a chain of signed successions from `pinned`.
 pub fn successor(pinned: PublicKey, successions: &[Succession]) -> PublicKey {
     successions.iter().take(SUCCESSIONS_MAX).fold(pinned, |key, it| {
         let next = PublicKey(it.next_key.0);
@@ -30,13 +30,13 @@ pub fn successor(pinned: PublicKey, successions: &[Succession]) -> PublicKey {
 }
 
 impl Federation {
-    /// Read for each message, so that a rotation holds on every node at once.
+    /// Loads the key for each message, so that a rotation takes effect on every node at once.
     pub(crate) async fn signer(&self, conn: &Conn) -> Result<(SigningKey, Vec<Succession>)> {
         let key = SigningKey::from_bytes(
             &cg_service::federation::parts(&self.service).keyring.seed(conn, Purpose::Federation).await?,
         );
         let mut successions = instance::successions(conn, SUCCESSIONS_MAX as i64).await?;
-        // One that was made after the key was read would lead past it.
+        // Drop any succession made after the key was read, since it would lead peers past this key.
         successions.truncate(successions.iter().position(|it| it.previous == public(&key)).unwrap_or(usize::MAX));
         Ok((key, successions.into_iter().map(Into::into).collect()))
     }
@@ -48,7 +48,7 @@ impl Federation {
         Ok(Some(Identity { protocol: VERSION, url, public_key: Bytes(key.0), fingerprint: key.fingerprint() }))
     }
 
-    /// Peers follow by themselves, since the old key signs the new.
+    /// Peers pick up the new key automatically, since the old key signs it.
     pub async fn rotate_key(&self) -> Result<()> {
         self.url()?;
         let parts = cg_service::federation::parts(&self.service);
@@ -66,19 +66,33 @@ impl Federation {
 mod tests {
     use super::*;
 
+    fn keys() -> [SigningKey; 4] {
+        [1, 2, 3, 4].map(|seed| SigningKey::from_bytes(&[seed; 32]))
+    }
+
+    fn succession(signer: &SigningKey, previous: &SigningKey, next: &SigningKey) -> Succession {
+        let previous = public(previous);
+        let next = public(next);
+        let signature = signer.sign(&endorsement(previous, next)).to_bytes();
+        Succession::from(federation::Succession { previous, next, signature })
+    }
+
     #[test]
-    fn a_pinned_key_is_followed_only_forward_and_only_by_its_own_word() {
-        let keys = [1, 2, 3, 4].map(|seed| SigningKey::from_bytes(&[seed; 32]));
-        let [first, second, third, stranger] = &keys;
-        let step = |signer: &SigningKey, previous, next| {
-            let previous = public(previous);
-            let next = public(next);
-            let signature = signer.sign(&endorsement(previous, next)).to_bytes();
-            Succession::from(federation::Succession { previous, next, signature })
-        };
-        let line = [step(first, first, second), step(second, second, third)];
-        assert_eq!([first, second, third].map(|key| successor(public(key), &line)), [public(third); 3]);
-        assert_eq!(successor(public(first), &[step(stranger, first, stranger)]), public(first));
-        assert_eq!(successor(public(second), &[step(first, first, stranger)]), public(second));
+    fn every_key_in_a_chain_leads_to_the_latest() {
+        let [first, second, third, _] = &keys();
+        let chain = [succession(first, first, second), succession(second, second, third)];
+        assert_eq!([first, second, third].map(|key| successor(public(key), &chain)), [public(third); 3]);
+    }
+
+    #[test]
+    fn a_succession_that_the_pinned_key_did_not_sign_is_ignored() {
+        let [first, _, _, other] = &keys();
+        assert_eq!(successor(public(first), &[succession(other, first, other)]), public(first));
+    }
+
+    #[test]
+    fn a_succession_from_a_key_before_the_pinned_one_is_ignored() {
+        let [first, second, _, other] = &keys();
+        assert_eq!(successor(public(second), &[succession(first, first, other)]), public(second));
     }
 }

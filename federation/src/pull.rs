@@ -1,4 +1,4 @@
-//! Pulls from each peer in a task of its own, so that one which is dead or slow delays no other.
+//! Pulls from each peer in its own task, so that a dead or slow peer delays no other.
 
 use std::{collections::HashMap, sync::Arc, time::Duration};
 
@@ -23,15 +23,15 @@ use crate::{
     signature::{self, Message},
 };
 
-const SUPERVISION: Duration = Duration::from_millis(500);
-/// It only saves work: a batch that two nodes pull is written once.
+const SUPERVISION_INTERVAL: Duration = Duration::from_millis(500);
+/// The lease only saves work: a batch that two nodes pull is still written once.
 const LEASE_SECONDS: f64 = 3.0;
 const BACKOFF_SECONDS_MAX: i64 = 60;
-/// The least time from one pull to the next, after one that caught up and after one that brought nothing.
+/// The minimum time between pulls, after a pull that caught up and after one that brought nothing.
 const PACE: Duration = Duration::from_millis(25);
 const IDLE_PACE: Duration = Duration::from_millis(250);
 
-/// Each with the revision of the peer that it was started for.
+/// Each pull task, with the revision of the peer that it was started for.
 type Tasks = HashMap<PeerId, (i32, JoinHandle<()>)>;
 
 impl Federation {
@@ -44,15 +44,16 @@ impl Federation {
     pub(crate) async fn supervise(self: Arc<Self>) {
         let mut tasks = Tasks::new();
         while !live::is_stopping(&self.service) {
-            if let Err(error) = self.tend(&mut tasks).await {
+            if let Err(error) = self.reconcile_tasks(&mut tasks).await {
                 tracing::debug!("the peers will be looked at again: {error}");
             }
-            let _or_it_is_time_to_look = tokio::time::timeout(SUPERVISION, self.peers_changed.notified()).await;
+            let _or_it_is_time_to_look =
+                tokio::time::timeout(SUPERVISION_INTERVAL, self.peers_changed.notified()).await;
         }
         tasks.into_values().for_each(|(_, task)| task.abort());
     }
 
-    async fn tend(self: &Arc<Self>, tasks: &mut Tasks) -> Result<()> {
+    async fn reconcile_tasks(self: &Arc<Self>, tasks: &mut Tasks) -> Result<()> {
         let parts = federation::parts(&self.service);
         let mut due = self.peers().await?;
         due.retain(|peer| match peer.state {

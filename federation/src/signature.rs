@@ -70,7 +70,7 @@ pub fn holds(key: PublicKey, text: &[u8], signature: &[u8]) -> bool {
     both.is_some_and(|(key, signature)| key.verify_strict(text, &signature).is_ok())
 }
 
-/// A request has a nonce, which must be of letters and digits.
+/// Only requests have a nonce, which must be alphanumeric.
 pub fn sign(key: &SigningKey, message: Message<'_>, body: &[u8], now: Timestamp, nonce: Option<&str>) -> Headers {
     let nonce = nonce.map(|nonce| format!(";nonce=\"{nonce}\"")).unwrap_or_default();
     sign_with(
@@ -101,7 +101,7 @@ fn bytes_in(header: &str, label: &str) -> Option<Vec<u8>> {
     }
 }
 
-/// The sender's order counts, both of the components and of the parameters.
+/// Builds the signature base in the sender's order, both of the components and of the parameters.
 fn signed_text(input: &InnerList, mut due: Vec<(&'static str, String)>) -> Option<String> {
     let mut take = |item: &sfv::Item| {
         let name = item.bare_item.as_string().filter(|_| item.params.is_empty())?;
@@ -111,7 +111,7 @@ fn signed_text(input: &InnerList, mut due: Vec<(&'static str, String)>) -> Optio
     due.is_empty().then_some(base(&components, &vec![ListEntry::InnerList(input.clone())].serialize()?))
 }
 
-/// What the sender says that its nonce is.
+/// The nonce that the sender claims, not yet verified.
 pub fn nonce(headers: &Headers) -> String {
     let inputs = Parser::new(&headers.input).parse::<Dictionary>().unwrap_or_default();
     let Some((_, ListEntry::InnerList(input))) = inputs.first() else { return String::new() };
@@ -167,7 +167,7 @@ mod tests {
     }
 
     #[test]
-    fn it_signs_as_another_implementation_does() {
+    fn a_signature_matches_that_of_another_implementation() {
         let headers = sign_with(&key(), REQUEST, br#"{"a":1}"#, r#"created=1800000000;keyid="k1";alg="ed25519""#);
         assert_eq!(
             headers.signature,
@@ -175,19 +175,38 @@ mod tests {
         );
     }
 
-    #[test]
-    fn only_the_message_that_was_signed_passes_and_not_for_long() {
+    /// Verifies headers that were signed for `REQUEST` with the body `{}` at second 0.
+    fn check(pinned: PublicKey, message: Message<'_>, body: &[u8], seconds: i64) -> Result<String, Fault> {
         let headers = sign(&key(), REQUEST, b"{}", at(0), Some("n1"));
-        let check = |key, message, body: &[u8], seconds| {
-            verify(key, message, &headers, body, at(seconds)).map_err(|it| it.fault)
-        };
-        let right = public(&key());
-        assert_eq!(check(right, REQUEST, b"{}", 300), Ok("n1".into()));
-        assert_eq!(check(right, REQUEST, b"{}", 301), Err(Fault::Replay));
-        assert_eq!(check(right, REQUEST, b"{}", -301), Err(Fault::Replay));
-        assert_eq!(check(right, REQUEST, b"{ }", 0), Err(Fault::BadSignature));
-        assert_eq!(check(right, Message::Request("https://c.example/inbox"), b"{}", 0), Err(Fault::BadSignature));
-        assert_eq!(check(right, Message::Reply(200), b"{}", 0), Err(Fault::BadSignature));
+        verify(pinned, message, &headers, body, at(seconds)).map_err(|it| it.fault)
+    }
+
+    #[test]
+    fn a_signature_is_valid_only_within_five_minutes_of_its_time() {
+        let pinned = public(&key());
+        assert_eq!(check(pinned, REQUEST, b"{}", 300), Ok("n1".into()));
+        assert_eq!(check(pinned, REQUEST, b"{}", 301), Err(Fault::Replay));
+        assert_eq!(check(pinned, REQUEST, b"{}", -301), Err(Fault::Replay));
+    }
+
+    #[test]
+    fn a_changed_body_is_refused() {
+        assert_eq!(check(public(&key()), REQUEST, b"{ }", 0), Err(Fault::BadSignature));
+    }
+
+    #[test]
+    fn a_signature_for_another_url_is_refused() {
+        let other_request = Message::Request("https://c.example/inbox");
+        assert_eq!(check(public(&key()), other_request, b"{}", 0), Err(Fault::BadSignature));
+    }
+
+    #[test]
+    fn a_request_signature_is_refused_on_a_reply() {
+        assert_eq!(check(public(&key()), Message::Reply(200), b"{}", 0), Err(Fault::BadSignature));
+    }
+
+    #[test]
+    fn a_signature_by_another_key_than_the_pinned_one_is_refused() {
         assert_eq!(check(PublicKey([9; 32]), REQUEST, b"{}", 0), Err(Fault::KeyChanged));
     }
 

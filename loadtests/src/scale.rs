@@ -21,10 +21,10 @@ const MEGABYTES_MIN: f64 = 4.0;
 const QUESTION: &str = "What is the queue depth of Kestrel Works?";
 
 /// Fills an org to the size given.
-type Stock = fn(&Caller, usize, &mut Dice) -> Result<()>;
+type Fill = fn(&Caller, usize, &mut Dice) -> Result<()>;
 
 /// Each with its usual size.
-const DIMENSIONS: [(&str, usize, Stock); 13] = [
+const DIMENSIONS: [(&str, usize, Fill); 13] = [
     ("memories", 200, |org, size, dice| {
         org.store_in_batches(BATCH, (0..size).map(|_| json!({ "content": dice.paragraph(2) })))
     }),
@@ -94,8 +94,8 @@ type Figures = BTreeMap<String, [f64; 2]>;
 /// With no names, in every dimension.
 pub fn run(names: &[String]) -> Result<()> {
     let service = Service::hosted_with(&[("CG_EVOLUTION_SECONDS", "0")])?;
-    for (name, size, stock) in DIMENSIONS.into_iter().filter(|it| names.is_empty() || names.contains(&it.0.into())) {
-        let measure = |size| measure(&service, &format!("{name}-{size}"), |org| stock(org, size, &mut Dice::seeded(1)));
+    for (name, size, fill) in DIMENSIONS.into_iter().filter(|it| names.is_empty() || names.contains(&it.0.into())) {
+        let measure = |size| measure(&service, &format!("{name}-{size}"), |org| fill(org, size, &mut Dice::seeded(1)));
         let usual = measure(size).with_context(|| name)?;
         let large = measure(FACTOR * size).with_context(|| name)?;
         let worst = |figure: usize, least: f64| {
@@ -113,10 +113,10 @@ pub fn run(names: &[String]) -> Result<()> {
     Ok(())
 }
 
-fn measure(service: &Service, name: &str, stock: impl Fn(&Caller) -> Result<()>) -> Result<Figures> {
+fn measure(service: &Service, name: &str, fill: impl Fn(&Caller) -> Result<()>) -> Result<Figures> {
     let org = service.caller.register(name)?;
     let mut figures = Figures::new();
-    // The best of the tries, since noise only adds.
+    // Takes the fastest try, since noise only adds time.
     let mut step = |name: &str, tries: usize, work: &dyn Fn() -> Result<()>| {
         service.reset_peak()?;
         let before = service.peak_bytes()?;
@@ -125,14 +125,14 @@ fn measure(service: &Service, name: &str, stock: impl Fn(&Caller) -> Result<()>)
         figures.insert(name.into(), [time, service.peak_bytes()?.saturating_sub(before) as f64 / 1e6]);
         anyhow::Ok(())
     };
-    step("storing", 1, &|| stock(&org))?;
+    step("storing", 1, &|| fill(&org))?;
     let ids = named_things(&org)?;
     step("the workers", 1, &|| wait_for_workers(service, name))?;
     let filled = |text: &str| ids.iter().fold(text.to_owned(), |text, (name, id)| text.replace(name, id));
     for path in reads(service)? {
         let read = || org.send(Method::GET, &format!("{}?limit=10000", filled(&path)), None);
         let read_as_it_is = || org.send(Method::GET, &filled(&path), None);
-        // Those that are for the operator, or about what this org does not have, are passed over.
+        // Skips operator routes, and routes about things that this org does not have.
         let _it_may_not_apply = step(&path, 3, &read).or_else(|_| step(&path, 3, &read_as_it_is));
     }
     for (method, path, body) in writes() {
@@ -159,7 +159,7 @@ fn named_things(org: &Caller) -> Result<Vec<(&'static str, String)>> {
 }
 
 fn wait_for_workers(service: &Service, org: &str) -> Result<()> {
-    // They look for work twice a second, so a shorter wait is chance.
+    // Workers poll twice a second, so a shorter wait would be luck.
     sleep(Duration::from_millis(500));
     let behind = format!(
         "select count(*) from tenants t where org_id = '{org}'
@@ -171,7 +171,7 @@ fn wait_for_workers(service: &Service, org: &str) -> Result<()> {
     service.wait_until_indexed()
 }
 
-/// Every `GET` route that the service describes, but for streams.
+/// Every `GET` route in the OpenAPI document, except streams.
 fn reads(service: &Service) -> Result<Vec<String>> {
     let description: Value = service.caller.request(Method::GET, "/openapi.json").send()?.json()?;
     let paths = description.get("paths").and_then(Value::as_object).context("no paths")?.iter();
@@ -179,7 +179,7 @@ fn reads(service: &Service) -> Result<Vec<String>> {
     Ok(reads.map(|(path, _)| path.clone()).collect())
 }
 
-/// The other routes whose work follows what is stored. Those that delete come last.
+/// The other routes whose cost depends on what is stored. Routes that delete come last.
 fn writes() -> Vec<(Method, &'static str, Option<Value>)> {
     let post = |path, body| (Method::POST, path, Some(body));
     vec![

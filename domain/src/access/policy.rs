@@ -1,4 +1,4 @@
-//! Who a memory is for, and what it costs. Stored once, on the memory; claims only mirror it.
+//! A memory's visibility and price. The policy is stored once, on the memory, and its claims inherit it.
 
 use serde::{Deserialize, Serialize};
 
@@ -32,11 +32,11 @@ impl Price {
     pub fn parse(field: &str, units: f64) -> Result<Self> {
         let exact = limits::within(field, units, 0.0..=PRICE_MAX)? * Self::PER_UNIT;
         let price = Self(exact.round() as i64);
-        // Rounding a tiny price to nothing would unlock the memory.
+        // Rounding a tiny price to zero would unlock the memory.
         if units > 0.0 && price.is_free() {
             return Err(Code::OutOfRange.at(field, "must be 0 or at least 0.000001"));
         }
-        // What arithmetic on floats leaves over is no decimal.
+        // The tolerance keeps floating-point error from counting as a seventh decimal.
         if (exact - exact.round()).abs() > exact * 1e-14 {
             return Err(Code::OutOfRange.at(field, "may have 6 decimals"));
         }
@@ -55,7 +55,7 @@ impl Price {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Policy {
     pub visibility: Visibility,
-    /// Agent ids, org names and closed grants. Empty unless the visibility is `shared`.
+    /// Agent ids, org names and closed grants (`_closed:NAME`). Empty unless the visibility is `shared`.
     pub access_list: Vec<String>,
     pub price: Price,
 }
@@ -69,7 +69,7 @@ pub struct PolicyChange {
 }
 
 impl PolicyChange {
-    /// The entries of its list. Any visibility but `shared` clears the list unread.
+    /// The non-blank entries of the access list. Empty if the change sets a visibility other than `shared`.
     pub fn grantees(&self) -> impl Iterator<Item = &str> {
         let list = self.access_list.iter().filter(|_| self.visibility.is_none_or(|it| it == Visibility::Shared));
         list.flatten().map(|grantee| grantee.trim()).filter(|grantee| !grantee.is_empty())
@@ -77,7 +77,7 @@ impl PolicyChange {
 }
 
 impl Policy {
-    /// This policy with `change` laid over it. `prefix` starts the field names in errors.
+    /// This policy with `change` applied. `prefix` is put before field names in errors.
     pub fn changed(&self, change: &PolicyChange, prefix: &str) -> Result<Self> {
         let list_field = format!("{prefix}access_list");
         let visibility = change.visibility.unwrap_or(self.visibility);
@@ -124,21 +124,45 @@ mod tests {
         PolicyChange { visibility: Some(Visibility::Shared), access_list, price: None }
     }
 
+    fn shared_with(list: &[&str]) -> Policy {
+        Policy::default().changed(&shared(list), "").unwrap()
+    }
+
     #[test]
-    fn a_new_list_replaces_the_old_and_other_levels_clear_it() {
-        let first = Policy::default().changed(&shared(&["eve", " eve", ""]), "").unwrap();
-        assert_eq!(first.access_list, ["eve"]);
-        let second = first.changed(&shared(&["frank"]), "").unwrap();
-        assert_eq!(second.access_list, ["frank"]);
-        assert!(second.is_wider_than(&first) && !first.is_wider_than(&first));
+    fn an_access_list_loses_blank_and_repeated_entries() {
+        assert_eq!(shared_with(&["eve", " eve", ""]).access_list, ["eve"]);
+    }
+
+    #[test]
+    fn a_new_access_list_replaces_the_old() {
+        assert_eq!(shared_with(&["eve"]).changed(&shared(&["frank"]), "").unwrap().access_list, ["frank"]);
+    }
+
+    #[test]
+    fn a_policy_is_wider_only_with_a_new_grantee() {
+        let before = shared_with(&["eve"]);
+        assert!(shared_with(&["frank"]).is_wider_than(&before));
+        assert!(!before.is_wider_than(&before));
+    }
+
+    #[test]
+    fn another_visibility_clears_the_access_list() {
         let org = PolicyChange { visibility: Some(Visibility::Org), ..Default::default() };
-        assert!(second.changed(&org, "").unwrap().access_list.is_empty());
+        assert!(shared_with(&["frank"]).changed(&org, "").unwrap().access_list.is_empty());
+    }
+
+    #[test]
+    fn sharing_with_nobody_is_refused() {
         assert_eq!(Policy::default().changed(&shared(&[]), "").unwrap_err().code, Code::BrokenRule);
     }
 
     #[test]
-    fn prices_are_exact_and_never_round_to_free() {
+    fn a_price_is_exact() {
         assert_eq!(Price::parse("price", 0.29), Ok(Price(290_000)));
+    }
+
+    #[test]
+    fn a_price_out_of_range_is_refused() {
         for units in [-1.0, 1e-9, 1e300, f64::NAN] {
             assert_eq!(Price::parse("price", units).unwrap_err().code, Code::OutOfRange);
         }

@@ -14,7 +14,7 @@ pub fn keccak(bytes: impl AsRef<[u8]>) -> Word {
     Keccak256::digest(bytes).into()
 }
 
-/// A number, as a contract takes it.
+/// A number as a 32-byte ABI word.
 pub fn word(number: u128) -> Word {
     padded(&number.to_be_bytes())
 }
@@ -29,7 +29,7 @@ pub fn to_hex(bytes: impl AsRef<[u8]>) -> String {
     format!("0x{}", hex::encode(bytes))
 }
 
-/// In any letter case.
+/// Reads `0x` and hex digits, in any letter case.
 pub fn from_hex<T: TryFrom<Vec<u8>>>(text: &str) -> Option<T> {
     hex::decode(text.strip_prefix("0x").or(text.strip_prefix("0X"))?).ok()?.try_into().ok()
 }
@@ -41,7 +41,7 @@ pub fn from_hex<T: TryFrom<Vec<u8>>>(text: &str) -> Option<T> {
 pub struct Address(pub [u8; 20]);
 
 impl Address {
-    /// For one that a person has typed, where a slip would lose money.
+    /// For an address that a person typed, where a typo would lose money. Checks the checksum of a mixed-case one.
     pub fn parse(field: &str, text: &str) -> Result<Self> {
         let address: Self = text.trim().parse().map_err(|problem| Code::InvalidValue.at(field, problem))?;
         let digits = text.trim().get(2..).unwrap_or_default();
@@ -103,7 +103,7 @@ pub fn message_digest(message: &str) -> Word {
     keccak(format!("\x19Ethereum Signed Message:\n{}{message}", message.len()))
 }
 
-/// Who made `signature`: `r`, `s` and `v`, in hex.
+/// Recovers the address that made `signature`, which is `r`, `s` and `v` in hex.
 pub fn signer(digest: &Word, signature: &str) -> Option<Address> {
     let bytes: [u8; 65] = from_hex(signature.trim())?;
     let (v, rs) = bytes.split_last()?;
@@ -136,17 +136,36 @@ impl Wallet {
 mod tests {
     use super::*;
 
+    fn wallet() -> Wallet {
+        Wallet::parse(&format!("{:064x}", 1)).unwrap()
+    }
+
     #[test]
-    fn a_signature_names_its_wallet_and_an_address_its_own_typos() {
-        let wallet = Wallet::parse(&format!("{:064x}", 1)).unwrap();
-        let address = wallet.address().to_string();
+    fn an_address_is_written_with_its_checksum() {
+        let address = wallet().address().to_string();
         assert_eq!(address, "0x7E5F4552091A69125d5DfCb7b8C2659029395Bdf");
+    }
+
+    #[test]
+    fn the_signer_is_recovered_only_for_the_signed_message() {
+        let wallet = wallet();
         let signature = wallet.sign(&message_digest("hello"));
         assert_eq!(signer(&message_digest("hello"), &signature), Some(wallet.address()));
         assert_ne!(signer(&message_digest("hullo"), &signature), Some(wallet.address()));
+    }
+
+    #[test]
+    fn an_address_is_read_in_any_single_letter_case_or_with_its_checksum() {
+        let wallet = wallet();
+        let address = wallet.address().to_string();
         for text in [address.clone(), address.to_lowercase(), address.to_uppercase(), format!(" {address}\n")] {
             assert_eq!(Address::parse("it", &text), Ok(wallet.address()));
         }
+    }
+
+    #[test]
+    fn a_mistyped_or_zero_address_is_refused() {
+        let address = wallet().address().to_string();
         for text in [address.replace("4552", "4525"), address.replace("0x", ""), format!("0x{:040}", 0), "0xé".into()]
         {
             assert!(Address::parse("it", &text).is_err(), "{text}");

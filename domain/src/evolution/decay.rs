@@ -1,4 +1,4 @@
-//! How an item fades when it is not used.
+//! How an unused item loses importance over time.
 
 use crate::{
     core::time::Timestamp,
@@ -11,7 +11,7 @@ use crate::{
 const IMPORTANCE_MIN: f64 = 0.1;
 
 impl Item {
-    /// From timestamps alone, so that no number of passes makes it fade faster. A restored memory starts afresh.
+    /// Computed from timestamps, so it does not depend on how often compact runs. Restoring a memory resets its age.
     pub fn importance(&self, now: Timestamp) -> f64 {
         let memory = &self.memory;
         let usage = self.usage();
@@ -30,5 +30,25 @@ impl Item {
 
     pub fn has_decayed(&self, now: Timestamp) -> bool {
         self.importance(now) < IMPORTANCE_MIN
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use chrono::TimeDelta;
+
+    use super::*;
+    use crate::memories::{
+        attributes::Attributes,
+        draft::{Submission, tests::stored},
+    };
+
+    #[test]
+    fn a_transient_item_lasts_23_days() {
+        let attributes = Attributes { stability: Stability::Transient, ..Attributes::default() };
+        let item = Item::whole(
+            &stored(Submission { content: "A note.".into(), attributes, ..Default::default() }).unwrap().into(),
+        );
+        assert_eq!([23, 24].map(|days| item.has_decayed(Timestamp::UNIX_EPOCH + TimeDelta::days(days))), [false, true]);
     }
 }

@@ -10,28 +10,28 @@ use crate::{
 
 pub const DEPTH_MAX: usize = 10;
 pub const ITEMS_MAX: usize = 500;
-const DOUBTFUL: f64 = 0.4;
-/// Results within a cycle depend on the path, and so cannot be reused.
+const REVERIFY_BELOW: f64 = 0.4;
+/// Bounds the work: scores within a cycle depend on the path taken, so they cannot be cached.
 const VISITS_MAX: usize = 50_000;
 
 #[derive(Debug, Clone)]
 pub struct Node {
     pub item: Item,
     pub depth: usize,
-    /// Those whose other end is a node too.
+    /// The item's links whose target is also a node.
     pub links: Vec<Link>,
 }
 
 #[derive(Debug, Clone, Default)]
 pub struct ScoredNode {
     pub effective: f64,
-    /// For each of its links. 0 where the same author gives a larger one.
+    /// One for each of the node's links. 0 if a link to another item by the same author contributes more.
     pub contributions: Vec<f64>,
 }
 
 #[derive(Debug)]
 pub struct EvidenceChain {
-    /// Nearest first, from the item that was asked about.
+    /// Ordered by distance from the item that was asked about.
     pub nodes: Vec<(Node, ScoredNode)>,
     pub critical_path: Vec<ItemId>,
     pub truncated: bool,
@@ -56,12 +56,12 @@ impl EvidenceScorer<'_> {
         if self.cycles_met > cycles_before || depth >= DEPTH_MAX || self.visits >= VISITS_MAX {
             return node.item.confidence();
         }
-        let effective = self.weigh(node, depth).effective;
+        let effective = self.score(node, depth).effective;
         self.known.extend((self.cycles_met == cycles_before).then_some(((id, depth), effective)));
         effective
     }
 
-    fn weigh(&mut self, node: &Node, depth: usize) -> ScoredNode {
+    fn score(&mut self, node: &Node, depth: usize) -> ScoredNode {
         self.visits += 1;
         self.path.push(node.item.id());
         let mut largest = BTreeMap::<(AgentId, bool), (usize, f64)>::new();
@@ -72,7 +72,7 @@ impl EvidenceScorer<'_> {
             if link.relation == Relation::SynthesizedFrom {
                 best_source = Some(best_source.unwrap_or(0.0).max(evidence));
             }
-            // Repetition is not corroboration.
+            // Each author counts once for and once against, so repeating a claim adds nothing.
             let share = evidence * link.strength * link.relation.factor();
             let kept = largest.entry((to.item.memory.access_attrs.owner.agent, share < 0.0)).or_insert((at, share));
             *kept = if share.abs() > kept.1.abs() { (at, share) } else { *kept };
@@ -93,21 +93,21 @@ impl EvidenceScorer<'_> {
 impl EvidenceChain {
     pub fn new(nodes: Vec<Node>, truncated: bool) -> Self {
         let (known, path) = Default::default();
-        let mut scales = EvidenceScorer {
+        let mut scorer = EvidenceScorer {
             nodes: nodes.iter().map(|it| (it.item.id(), it)).collect(),
             known,
             path,
             visits: 0,
             cycles_met: 0,
         };
-        let weighed: Vec<_> = nodes.iter().map(|node| scales.weigh(node, node.depth)).collect();
-        let truncated = truncated || scales.visits >= VISITS_MAX;
-        let nodes = Vec::from_iter(nodes.iter().cloned().zip(weighed));
+        let scored: Vec<_> = nodes.iter().map(|node| scorer.score(node, node.depth)).collect();
+        let truncated = truncated || scorer.visits >= VISITS_MAX;
+        let nodes = Vec::from_iter(nodes.iter().cloned().zip(scored));
         let mut critical_path = Vec::new();
         let mut next = nodes.first().map(|(root, _)| root.item.id());
-        while let Some((node, weighed)) = nodes.iter().find(|(it, _)| Some(it.item.id()) == next) {
+        while let Some((node, scored)) = nodes.iter().find(|(it, _)| Some(it.item.id()) == next) {
             critical_path.push(node.item.id());
-            let shares = node.links.iter().zip(&weighed.contributions).filter(|(_, share)| **share > 0.0);
+            let shares = node.links.iter().zip(&scored.contributions).filter(|(_, share)| **share > 0.0);
             next = shares
                 .max_by(|a, b| a.1.total_cmp(b.1))
                 .map(|(link, _)| link.to.id())
@@ -117,11 +117,11 @@ impl EvidenceChain {
     }
 
     pub fn confidence(&self) -> f64 {
-        self.nodes.first().map_or(0.0, |(_, weighed)| weighed.effective)
+        self.nodes.first().map_or(0.0, |(_, scored)| scored.effective)
     }
 
     pub fn needs_reverification(&self) -> bool {
-        self.confidence() < DOUBTFUL
+        self.confidence() < REVERIFY_BELOW
     }
 }
 
@@ -138,8 +138,8 @@ mod tests {
         },
     };
 
-    /// Each item is its author and its confidence, and each link its ends, its relation and its strength.
-    fn weigh(items: &[(u128, f64)], links: &[(usize, Relation, usize, f64)]) -> EvidenceChain {
+    /// Items are (author, confidence), and links are (from, relation, to, strength).
+    fn score(items: &[(u128, f64)], links: &[(usize, Relation, usize, f64)]) -> EvidenceChain {
         let item = |&(author, confidence): &(u128, f64)| {
             let attributes = Attributes { confidence: Some(confidence), ..Attributes::default() };
             Item::whole(
@@ -162,22 +162,38 @@ mod tests {
 
     #[track_caller]
     fn check(items: &[(u128, f64)], links: &[(usize, Relation, usize, f64)], expected: f64) {
-        assert_eq!((weigh(items, links).confidence() * 1e6).round() / 1e6, expected);
+        assert_eq!((score(items, links).confidence() * 1e6).round() / 1e6, expected);
     }
 
     #[test]
-    fn evidence_adds_up_as_the_manual_says() {
+    fn supporting_and_refuting_evidence_combine() {
         let links = [(0, DerivedFrom, 1, 1.0), (0, SupportedBy, 2, 0.5), (0, RefutedBy, 3, 0.8)];
         check(&[(0, 0.9), (1, 0.8), (2, 0.6), (3, 0.5)], &links, 0.5788);
+    }
+
+    #[test]
+    fn confidence_never_exceeds_one() {
         check(&[(0, 1.0), (1, 0.6)], &[(0, SupportedBy, 1, 1.0)], 1.0);
+    }
+
+    #[test]
+    fn sources_by_one_author_count_once() {
         check(&[(0, 0.5), (1, 1.0), (1, 1.0)], &[(0, MergedFrom, 1, 1.0), (0, MergedFrom, 2, 1.0)], 0.85);
+    }
+
+    #[test]
+    fn a_synthesis_is_no_more_confident_than_its_best_source() {
         check(&[(0, 0.75), (1, 0.5)], &[(0, SynthesizedFrom, 1, 0.6)], 0.5);
+    }
+
+    #[test]
+    fn a_cycle_is_followed_once() {
         check(&[(0, 0.5), (1, 0.5)], &[(0, SupportedBy, 1, 1.0), (1, SupportedBy, 0, 1.0)], 0.73625);
     }
 
     #[test]
-    fn a_web_of_cycles_is_weighed_within_its_bound() {
+    fn scoring_a_graph_full_of_cycles_stops_at_the_visit_limit() {
         let links: Vec<_> = (0..30).flat_map(|from| (0..30).map(move |to| (from, SupportedBy, to, 0.1))).collect();
-        assert!(weigh(&[(0, 0.5); 30], &links).truncated);
+        assert!(score(&[(0, 0.5); 30], &links).truncated);
     }
 }

@@ -1,4 +1,4 @@
-//! Whether two claims say the same. A wrong merge would hide a true fact, so every doubt keeps them apart.
+//! Whether two claims mean the same. A wrong merge would hide a true fact, so claims are kept apart when in doubt.
 
 use std::{collections::BTreeSet, sync::Arc};
 
@@ -8,18 +8,19 @@ use crate::{
     text::{self, dates::Dates, terms},
 };
 
-const DENIALS: &str = "no not never none nor neither cannot without nobody nothing";
-const PERSONAL: &str = "i me my mine you your";
-/// Fewer words than this say too little to be the same.
+const NEGATIONS: &str = "no not never none nor neither cannot without nobody nothing";
+const PERSONAL_PRONOUNS: &str = "i me my mine you your";
+/// Claims with fewer words are never merged.
 const WORDS_MIN: usize = 3;
-/// Claims that differ in just one word, such as the one for what is owned, may be close and still not the same.
-const ONE_WORD_APART: f32 = 0.9;
+/// The similarity needed by claims that differ in one word, since they can be very similar and mean different things.
+const ONE_WORD_APART_SIMILARITY: f32 = 0.9;
 
+/// The parts of a claim's text that are compared before a merge.
 #[derive(Debug, Clone)]
 pub struct ClaimFeatures {
     pub words: BTreeSet<String>,
     pub entities: BTreeSet<String>,
-    /// With their signs and units, and other words that hold a symbol.
+    /// Numbers with their signs and units, and other words that contain a symbol.
     pub numbers: BTreeSet<String>,
     pub is_denied: bool,
 }
@@ -27,7 +28,7 @@ pub struct ClaimFeatures {
 impl ClaimFeatures {
     pub fn of(text: &str) -> Self {
         let plain = plain_words(text);
-        let number = |word: &String| match word.contains(|c: char| c.is_numeric() || is_sign(c)) {
+        let number = |word: &String| match word.contains(|c: char| c.is_numeric() || is_symbol(c)) {
             true => Some(word.clone()),
             false => text::small_number(word).map(|number| number.to_string()),
         };
@@ -37,17 +38,17 @@ impl ClaimFeatures {
             numbers: plain.iter().filter_map(number).collect(),
             is_denied: plain
                 .iter()
-                .any(|word| is_among(DENIALS, word) || word.ends_with("n't") || word.contains(['不', '没', '未'])),
+                .any(|word| is_among(NEGATIONS, word) || word.ends_with("n't") || word.contains(['不', '没', '未'])),
         }
     }
 
-    /// Jaccard's share, for when there is no model.
+    /// The Jaccard similarity of the words. Used when there is no embedding model.
     pub fn overlap(&self, other: &Self) -> f32 {
         let shared = self.words.intersection(&other.words).count();
         shared as f32 / (self.words.len() + other.words.len() - shared).max(1) as f32
     }
 
-    /// A name need not be written as one in both.
+    /// Whether this text has the words of every entity in `other`, even if they are not capitalised as a name here.
     pub fn names_all_of(&self, other: &Self) -> bool {
         other.entities.iter().flat_map(|entity| terms::words(entity)).all(|word| self.words.contains(&word))
     }
@@ -59,13 +60,13 @@ impl ClaimFeatures {
     }
 }
 
-fn is_sign(c: char) -> bool {
+fn is_symbol(c: char) -> bool {
     !c.is_alphanumeric() && !".,;:!?'\"()[]{}*_`-/–—…‘’“”«»。，、；：！？（）".contains(c)
 }
 
 fn plain_words(text: &str) -> Vec<String> {
     let plain = |word: &str| {
-        let core = word.trim_matches(|c: char| !c.is_alphanumeric() && !is_sign(c));
+        let core = word.trim_matches(|c: char| !c.is_alphanumeric() && !is_symbol(c));
         let is_negative = core.starts_with(char::is_numeric)
             && ["-", "–"].iter().any(|minus| word.contains(&format!("{minus}{core}")));
         format!("{}{}", if is_negative { "-" } else { "" }, core.to_lowercase().replace('’', "'"))
@@ -77,23 +78,23 @@ fn is_among(list: &str, word: &str) -> bool {
     list.split(' ').any(|it| it == word)
 }
 
-/// A claim that could converge with others.
+/// A claim that could be merged with others.
 #[derive(Debug, Clone)]
 pub struct MergeCandidate {
     pub claim: VisibleClaim,
     pub features: ClaimFeatures,
-    /// Who "I" is, and which day "yesterday" is.
+    /// The author if the claim says "I" or "you", and the date if it has a relative one such as "yesterday".
     anchors: (Option<AgentId>, Option<chrono::NaiveDate>),
 }
 
 impl MergeCandidate {
-    /// Those of the memory's claims that could be said again elsewhere.
+    /// The memory's claims that may be merged.
     pub fn all(memory: &Arc<VisibleMemory>) -> Vec<Self> {
-        let is_apart = memory.attributes.made_by.is_some()
+        let is_excluded = memory.attributes.made_by.is_some()
             || memory.attributes.skill.is_some()
             || memory.source_metadata.source_type == crate::memories::attributes::TRACE
             || (memory.claims.len() > 1 && memory.has_ordered_steps());
-        if is_apart {
+        if is_excluded {
             return Vec::new();
         }
         let headings = Vec::from_iter(memory.content.lines().filter(|line| line.starts_with('#')));
@@ -101,12 +102,12 @@ impl MergeCandidate {
             headings.iter().any(|line| line.ends_with(&claim.statement))
                 && memory.claims.iter().any(|other| other.context.ends_with(&claim.statement) && other.id != claim.id)
         };
-        let is_saying = |claim: &VisibleClaim| {
+        let is_mergeable = |claim: &VisibleClaim| {
             !claim.statement.ends_with(['?', '？'])
                 && terms::words(&claim.statement).len() >= WORDS_MIN
                 && !is_heading(claim)
         };
-        VisibleClaim::all(memory).filter(is_saying).map(Self::read).collect()
+        VisibleClaim::all(memory).filter(is_mergeable).map(Self::read).collect()
     }
 
     pub fn read(claim: VisibleClaim) -> Self {
@@ -114,7 +115,8 @@ impl MergeCandidate {
         let text = claim.in_full();
         let day = memory.occurred_at.date_naive();
         let words = plain_words(&text);
-        let is_personal = words.iter().any(|word| is_among(PERSONAL, word.split('\'').next().unwrap_or_default()));
+        let is_personal =
+            words.iter().any(|word| is_among(PERSONAL_PRONOUNS, word.split('\'').next().unwrap_or_default()));
         let days = |today| Dates::in_text(&text, today).periods;
         let is_relative = days(day) != days(day + chrono::Days::new(400));
         let anchors = (is_personal.then_some(memory.access_attrs.owner.agent), is_relative.then_some(day));
@@ -125,7 +127,7 @@ impl MergeCandidate {
         self.claim.repeat_key() == other.claim.repeat_key()
     }
 
-    /// All that must hold beside closeness, which costs more to find.
+    /// Every condition for a merge except similarity, which costs more to compute.
     pub fn agrees_with(&self, other: &Self) -> bool {
         let clash =
             || Fact::of(&self.claim).zip(Fact::of(&other.claim)).is_some_and(|(one, other)| one.clashes_with(&other));
@@ -135,7 +137,7 @@ impl MergeCandidate {
             && !clash()
     }
 
-    /// "Ana pays Bo" is not "Bo pays Ana": two words have taken each other's places.
+    /// Whether two words are swapped, as in "Ana pays Bo" and "Bo pays Ana".
     fn is_reversal_of(&self, other: &Self) -> bool {
         let pairs = |it: &Self| {
             let words =
@@ -150,10 +152,10 @@ impl MergeCandidate {
             .any(|(first, a)| gone.iter().any(|(second, b)| new.contains(&(first, b)) && new.contains(&(second, a))))
     }
 
-    /// The least closeness at which the two can be the same, whatever the rule asks.
+    /// The least similarity at which these two may merge, whatever the configured threshold.
     pub fn floor(&self, other: &Self) -> f32 {
         let only = |one: &Self, other: &Self| one.features.words.difference(&other.features.words).count();
-        if only(self, other) == 1 && only(other, self) == 1 { ONE_WORD_APART } else { 0.0 }
+        if only(self, other) == 1 && only(other, self) == 1 { ONE_WORD_APART_SIMILARITY } else { 0.0 }
     }
 }
 
@@ -162,9 +164,12 @@ mod tests {
     use super::*;
     use crate::memories::draft::tests::seen;
 
+    fn candidate(text: &str) -> Option<MergeCandidate> {
+        MergeCandidate::all(&seen(text)).into_iter().next()
+    }
+
     #[test]
-    fn claims_agree_only_in_names_numbers_denial_and_direction() {
-        let candidate = |text| MergeCandidate::all(&seen(text)).into_iter().next();
+    fn claims_agree_only_with_the_same_names_numbers_negation_and_direction() {
         for (one, other, agree) in [
             ("The Atlas backup runs every night at 2.", "Every night at two the backup of atlas runs.", true),
             ("The Atlas backup runs at 2.", "The Atlas backup runs at 3.", false),
@@ -181,6 +186,10 @@ mod tests {
         ] {
             assert_eq!(candidate(one).unwrap().agrees_with(&candidate(other).unwrap()), agree, "{other}");
         }
+    }
+
+    #[test]
+    fn short_claims_and_questions_are_not_candidates() {
         assert!(["Thanks, friend!", "Does the Atlas backup run nightly?"].map(candidate).iter().all(Option::is_none));
     }
 }

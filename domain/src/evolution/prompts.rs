@@ -1,4 +1,4 @@
-//! What an LLM is asked, and which of its answers are believed. An answer may word what its sources say, and no more.
+//! LLM prompts, and validation of the answers. An answer may rephrase its sources but not add to them.
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -21,7 +21,7 @@ const INPUT_CHARS_MAX: usize = 24_000;
 const REFINED_CLAIMS_MAX: usize = 40;
 pub const RERANKED_MAX: usize = 20;
 /// The share of an answer's words that its sources must have.
-const GROUNDED: f32 = 0.5;
+const GROUNDED_SHARE_MIN: f32 = 0.5;
 
 #[derive(Debug, Clone)]
 pub struct Prompt {
@@ -37,22 +37,23 @@ fn prompt(task: &str, form: &str, data: Value) -> Prompt {
     Prompt { system, user: format!("<{FRAME_TAG}>\n{}\n</{FRAME_TAG}>", text::harmless_json(&data)) }
 }
 
-fn cut(text: &str) -> &str {
+fn truncate_input(text: &str) -> &str {
     text::first_chars(text, INPUT_CHARS_MAX)
 }
 
-/// Models like to put a fence or a sentence around their JSON.
-fn read<T: for<'a> Deserialize<'a>>(answer: &str) -> Option<T> {
+/// Models often wrap their JSON in a code fence or a sentence.
+fn parse_answer<T: for<'a> Deserialize<'a>>(answer: &str) -> Option<T> {
     serde_json::from_str(answer.get(answer.find('{')?..=answer.rfind('}')?)?).ok()
 }
 
-/// The answer as it may be stored, if it stays with its source.
-fn believed(answer: &str, source: &ClaimFeatures, chars_max: usize, rules: &Rules) -> Option<String> {
+/// The answer with secrets masked, or `None` if it is too long or not grounded in its source.
+fn grounded_answer(answer: &str, source: &ClaimFeatures, chars_max: usize, rules: &Rules) -> Option<String> {
     let features = ClaimFeatures::of(answer);
     let answer = rules.masked(answer.trim());
     let share = features.words.intersection(&source.words).count() as f32 / features.words.len().max(1) as f32;
-    let is_grounded =
-        share >= GROUNDED && features.numbers.is_subset(&source.numbers) && (source.is_denied || !features.is_denied);
+    let is_grounded = share >= GROUNDED_SHARE_MIN
+        && features.numbers.is_subset(&source.numbers)
+        && (source.is_denied || !features.is_denied);
     (is_grounded && !answer.contains('\0') && answer.chars().count() <= chars_max).then_some(answer)
 }
 
@@ -74,15 +75,15 @@ impl DerivedMemory {
             }
         };
         let sources: Vec<_> = self.sources.iter().take(10).map(|it| text::shorten(&it.text(), 2_000)).collect();
-        prompt(task, r#"{"text": "…"}"#, json!({ "sources": sources, "draft": cut(&self.memory.content) }))
+        prompt(task, r#"{"text": "…"}"#, json!({ "sources": sources, "draft": truncate_input(&self.memory.content) }))
     }
 
-    /// A skill's body stays as it is.
+    /// Applies the LLM's wording, or returns `None` if it is rejected. For a skill, only the description changes.
     pub fn reword(&mut self, answer: &str, model: &str, rules: &Rules) -> Option<()> {
         let all =
             self.sources.iter().map(|it| it.text()).chain([self.memory.content.clone()]).collect::<Vec<_>>().join("\n");
-        let answer = read::<Value>(answer)?.get("text")?.as_str().map(text::one_line)?;
-        let mut content = believed(&answer, &ClaimFeatures::of(&all), skill::DESCRIPTION_CHARS_MAX, rules)?;
+        let answer = parse_answer::<Value>(answer)?.get("text")?.as_str().map(text::one_line)?;
+        let mut content = grounded_answer(&answer, &ClaimFeatures::of(&all), skill::DESCRIPTION_CHARS_MAX, rules)?;
         match self.making() {
             DerivationRule::Merge
                 if !ClaimFeatures::of(&content).agrees_with(&ClaimFeatures::of(&self.memory.content)) =>
@@ -137,13 +138,13 @@ pub fn refining(content: &str, claims: &[Claim]) -> Prompt {
     prompt(
         task,
         form,
-        json!({ "text": cut(content), "claims": Vec::from_iter(numbered), "summarise": !tiers::is_short(content) }),
+        json!({ "text": truncate_input(content), "claims": Vec::from_iter(numbered), "summarise": !tiers::is_short(content) }),
     )
 }
 
 /// Rewords claims in place, so that their ids stay. Returns the abstract and the summary, which may be empty.
 pub fn refine(content: &str, claims: &mut [Claim], answer: &str, rules: &Rules) -> Option<[String; 2]> {
-    let refinement = read::<Refinement>(answer)?;
+    let refinement = parse_answer::<Refinement>(answer)?;
     let source = ClaimFeatures::of(content);
     let lower = content.to_lowercase();
     for refined in refinement.claims {
@@ -152,8 +153,9 @@ pub fn refine(content: &str, claims: &mut [Claim], answer: &str, rules: &Rules) 
         let new = ClaimFeatures::of(&refined.statement);
         let says_as_much = old.is_denied == new.is_denied
             && old.numbers.is_subset(&new.numbers)
-            && old.words.intersection(&new.words).count() as f32 >= GROUNDED * old.words.len() as f32;
-        let Some(statement) = believed(&refined.statement, &source, CLAIM_CHARS_MAX, rules).filter(|_| says_as_much)
+            && old.words.intersection(&new.words).count() as f32 >= GROUNDED_SHARE_MIN * old.words.len() as f32;
+        let Some(statement) =
+            grounded_answer(&refined.statement, &source, CLAIM_CHARS_MAX, rules).filter(|_| says_as_much)
         else {
             continue;
         };
@@ -176,14 +178,14 @@ pub fn refine(content: &str, claims: &mut [Claim], answer: &str, rules: &Rules) 
         }
     }
     let tiers = [(refinement.r#abstract, tiers::ABSTRACT_CHARS_MAX), (refinement.summary, tiers::SUMMARY_CHARS_MAX)];
-    let is_whole = !tiers::is_short(content) && cut(content).len() == content.len();
+    let is_whole = !tiers::is_short(content) && truncate_input(content).len() == content.len();
     Some(tiers.map(|(text, most)| {
-        text.filter(|_| is_whole).and_then(|it| believed(&it, &source, most, rules)).unwrap_or_default()
+        text.filter(|_| is_whole).and_then(|it| grounded_answer(&it, &source, most, rules)).unwrap_or_default()
     }))
 }
 
 impl Memory {
-    /// `None` if the answer changes nothing. Tiers that its author gave stay.
+    /// Applies the LLM's refinement, but keeps an abstract or summary that the author gave. `None` if nothing changes.
     pub fn refined(&self, answer: &str, model: &str, rules: &Rules) -> Option<Self> {
         let mut new = self.clone();
         let [short, summary] = refine(&self.content, &mut new.claims, answer, rules)?;
@@ -207,7 +209,7 @@ pub fn judging(pair: &[VisibleClaim; 2]) -> Prompt {
 }
 
 pub fn is_conflict(answer: &str) -> bool {
-    read::<Value>(answer).is_some_and(|it| it.get("conflict") == Some(&Value::Bool(true)))
+    parse_answer::<Value>(answer).is_some_and(|it| it.get("conflict") == Some(&Value::Bool(true)))
 }
 
 pub fn reranking<'a>(question: &str, claims: impl Iterator<Item = &'a VisibleClaim>) -> Prompt {
@@ -217,9 +219,9 @@ pub fn reranking<'a>(question: &str, claims: impl Iterator<Item = &'a VisibleCla
     prompt(task, r#"{"order": [2, 0, 1]}"#, json!({ "question": question, "candidates": Vec::from_iter(numbered) }))
 }
 
-/// All of the positions below `count`. Those that the answer leaves out come last, as they were.
+/// The LLM's ordering of `0..count`. Positions that it leaves out come last, in their original order.
 pub fn order(answer: &str, count: usize) -> Option<Vec<usize>> {
-    let given = Vec::<usize>::deserialize(read::<Value>(answer)?.get("order")?)
+    let given = Vec::<usize>::deserialize(parse_answer::<Value>(answer)?.get("order")?)
         .ok()
         .filter(|it| it.iter().all(|at| *at < count))?;
     let mut all: Vec<_> = (0..count).collect();
@@ -232,22 +234,28 @@ mod tests {
     use super::*;
     use crate::memories::draft::tests::seen;
 
-    #[test]
-    fn a_refinement_may_name_what_a_pronoun_means_and_invent_nothing() {
+    /// The second claim after an LLM has reworded it as `statement`, unless the answer changed nothing.
+    fn refined(statement: &str) -> Option<Claim> {
         let memory = seen("Kestrel is our queue. It listens on port 5672.");
-        let refined = |statement: &str| {
-            let entities = json!([{ "name": "Kestrel", "type": "Service" }, { "name": "Mallory" }]);
-            let answer = format!(
-                "```json\n{}\n```",
-                json!({ "claims": [{ "index": 1, "statement": statement, "entities": entities }] })
-            );
-            let claim = memory.refined(&answer, "m", &Rules::standard())?.claims.pop()?;
-            Some((claim.statement, Vec::from_iter(claim.entities.into_iter().map(|it| it.name + ":" + &it.kind))))
-        };
-        assert_eq!(
-            refined("Kestrel listens on port 5672."),
-            Some(("Kestrel listens on port 5672".into(), vec!["Kestrel:service".into()]))
-        );
+        let entities = json!([{ "name": "Kestrel", "type": "Service" }, { "name": "Mallory" }]);
+        let answer = json!({ "claims": [{ "index": 1, "statement": statement, "entities": entities }] });
+        memory.refined(&format!("```json\n{answer}\n```"), "m", &Rules::standard())?.claims.pop()
+    }
+
+    #[test]
+    fn a_refinement_may_replace_a_pronoun_with_a_name() {
+        assert_eq!(refined("Kestrel listens on port 5672.").unwrap().statement, "Kestrel listens on port 5672");
+    }
+
+    #[test]
+    fn a_refinement_keeps_only_entities_that_are_in_the_text() {
+        let entities = refined("Kestrel listens on port 5672.").unwrap().entities;
+        let names = Vec::from_iter(entities.iter().map(|entity| format!("{}:{}", entity.name, entity.kind)));
+        assert_eq!(names, ["Kestrel:service"]);
+    }
+
+    #[test]
+    fn a_refinement_that_changes_the_meaning_is_rejected() {
         for wrong in [
             "Kestrel listens on port 5673.",
             "Kestrel never listens on port 5672.",
@@ -256,9 +264,17 @@ mod tests {
         ] {
             assert_eq!(refined(wrong), None, "{wrong}");
         }
-        assert_eq!(
-            [r#"{"order": [2, 2, 0]}"#, r#"{"order": [7]}"#, "}{"].map(|it| order(it, 3)),
-            [Some(vec![2, 0, 1]), None, None]
-        );
+    }
+
+    #[test]
+    fn a_partial_order_is_completed() {
+        assert_eq!(order(r#"{"order": [2, 2, 0]}"#, 3), Some(vec![2, 0, 1]));
+    }
+
+    #[test]
+    fn an_invalid_order_is_rejected() {
+        for answer in [r#"{"order": [7]}"#, "}{"] {
+            assert_eq!(order(answer, 3), None, "{answer}");
+        }
     }
 }

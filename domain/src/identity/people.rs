@@ -1,4 +1,4 @@
-//! People. Each acts through an agent of their own, and their role bounds what its keys may do.
+//! People. Each acts through their own agent, and their role limits what that agent's keys may do.
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -61,7 +61,7 @@ pub fn email(text: &str) -> Result<String> {
     Ok(address)
 }
 
-/// A password, the same however a keyboard composed its letters. It has no `Debug`, so that it cannot be logged.
+/// A password in Unicode NFKC, so that it matches on any keyboard. It has no `Debug`, so that it cannot be logged.
 pub struct Password(String);
 
 impl Password {
@@ -88,9 +88,17 @@ mod tests {
     use super::*;
 
     #[test]
-    fn spellings_of_one_address_and_one_password_agree() {
+    fn an_email_is_trimmed_and_lower_cased() {
         assert_eq!(email(" Owner@Example.COM\r\n").unwrap(), "owner@example.com");
+    }
+
+    #[test]
+    fn a_malformed_email_is_refused() {
         assert!(["owner", "@example.com", "owner@", "an owner@example.com"].iter().all(|text| email(text).is_err()));
+    }
+
+    #[test]
+    fn a_password_is_the_same_composed_or_decomposed() {
         let [composed, apart] = ["caf\u{e9}", "cafe\u{301}"].map(|text| Password::typed(text).unwrap());
         assert_eq!(composed.as_bytes(), apart.as_bytes());
     }

@@ -27,10 +27,10 @@ use crate::{
 };
 
 pub const RECORDS_MAX: usize = 1_000;
-/// That one request may lead to.
+/// The most memories that one request may produce.
 pub const MEMORIES_MAX: usize = 5_000;
 const MEMORY_BYTES_MAX: usize = 32 << 20;
-/// A shorter id, such as a row's number, means something only within its source.
+/// A shorter id, such as a row number, is assumed to be unique only within its source.
 const UNIQUE_ID_CHARS_MIN: usize = 16;
 
 named_enum! {
@@ -59,28 +59,28 @@ pub struct Options {
     pub date_order: Option<DateOrder>,
 }
 
-/// One memory that a record leads to.
+/// One memory that a record produces.
 #[derive(Debug, Clone)]
 pub struct ImportEntry {
-    /// The same when the record is imported again. Empty if only its content can tell.
+    /// Stable across imports of the record. Empty if the record has no id and is identified by its content.
     pub id: String,
     pub part: u32,
     pub extent: Extent,
-    /// Without those that the import adds.
+    /// The record's tags, without those that the import adds.
     own_tags: Vec<String>,
-    /// Its date is only that of its file, which changes with every checkout.
+    /// The only date is the file's modification time, which changes with every checkout.
     pub is_undated: bool,
     pub submission: Submission,
 }
 
-/// What an entry's id names.
+/// What an entry's id identifies.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Extent {
     Record,
     Section,
     /// A long section, whose pieces are told apart by their text.
     Pieces,
-    /// Several sections with the same headings. Their places shift, and one would take over the readers of another.
+    /// One of several sections with the same headings. They are told apart by text, since their order can change.
     Namesakes,
 }
 
@@ -92,23 +92,27 @@ impl ImportEntry {
         Self { id, part: 0, extent: Extent::Record, own_tags: Vec::new(), is_undated: false, submission }
     }
 
-    /// Marked, so that a later import knows it. The digests are of what is masked, so that they give no secret away.
+    /// Adds an `ImportMark`, so that a later import recognises it. Digests are of masked text, so they leak no secret.
     pub fn into_draft(self, policy: &PolicyChange, importer: &Agent, rules: &Rules, now: Timestamp) -> Result<Draft> {
         let Self { id, part, extent, own_tags, is_undated, submission } = self;
         let is_dated = submission.occurred_at.is_some() && !is_undated;
         let mut draft = Draft::new(Submission { policy: policy.clone(), ..submission }, importer, rules, now)?;
-        let short = |text: &str| hex::encode(sha256::digest(text).get(..16).unwrap_or_default());
-        let key_of = |identity: &str| short(&format!("{}\n{}\n{identity}", importer.id, draft.scope.as_str()));
+        let short_digest = |text: &str| hex::encode(sha256::digest(text).get(..16).unwrap_or_default());
+        let key_of = |identity: &str| short_digest(&format!("{}\n{}\n{identity}", importer.id, draft.scope.as_str()));
         let content = draft.content.replace("\r\n", "\n");
         let time = is_dated.then_some(draft.occurred_at);
-        let said = |attributes: &Attributes| {
-            short(&json!([content, draft.source_metadata.metadata, attributes, time]).to_string())
+        let content_digest = |attributes: &Attributes| {
+            short_digest(&json!([content, draft.source_metadata.metadata, attributes, time]).to_string())
         };
         let key = match extent {
             Extent::Pieces | Extent::Namesakes => key_of(&format!("{id}\n{content}")),
             _ if id.is_empty() => {
                 let tags = own_tags.iter().map(|tag| rules.masked(tag)).collect();
-                key_of(&format!("{}\n{}", said(&Attributes { tags, ..draft.attributes.clone() }), draft.source_uri))
+                key_of(&format!(
+                    "{}\n{}",
+                    content_digest(&Attributes { tags, ..draft.attributes.clone() }),
+                    draft.source_uri
+                ))
             }
             _ => key_of(&id),
         };
@@ -117,13 +121,13 @@ impl ImportEntry {
             Extent::Pieces => Some(key_of(&id)),
             Extent::Section | Extent::Namesakes => Some(key.clone()),
         };
-        draft.attributes.imported = Some(ImportMark { key, digest: said(&draft.attributes), part, section });
+        draft.attributes.imported = Some(ImportMark { key, digest: content_digest(&draft.attributes), part, section });
         Ok(draft)
     }
 }
 
-/// What a request has led to so far. Each section repeats its file's path, headings and front matter, so this can be
-/// thousands of times the request's own size.
+/// Counts the memories and bytes that a request has produced. Each section repeats its file's path, headings and front
+/// matter, so the total can be thousands of times the size of the request.
 #[derive(Debug, Default)]
 pub struct ImportBudget {
     memories: usize,
@@ -144,13 +148,13 @@ fn too_much() -> crate::Error {
     Code::TooLong.at("records", format!("may lead to {MEMORIES_MAX} memories and {MEMORY_BYTES_MAX} bytes"))
 }
 
-/// Before they are copied to every memory.
+/// Call this before the tags are copied to every memory.
 pub fn check_tags(tags: &[String]) -> Result<()> {
     limits::at_most_items("tags", tags.len(), limits::LIST_ITEMS_MAX)?;
     tags.iter().try_for_each(|tag| limits::at_most_chars("tags", tag.trim(), limits::NAME_CHARS_MAX))
 }
 
-/// What a record is, if it is one of ours.
+/// Detects a record's format from its fields.
 pub fn detect(record: &Value) -> Option<Format> {
     let fields = Fields::of(record.clone()).ok()?;
     let has = |name| fields.has(name);
@@ -166,14 +170,14 @@ pub fn detect(record: &Value) -> Option<Format> {
     })
 }
 
-/// The id that a record gives itself.
+/// The record's own id, qualified by its `user_id`.
 pub fn own_id(record: &Value) -> Option<String> {
     let is_note = matches!(detect(record)?, Format::Records | Format::Rag | Format::Memories);
     let mut fields = Fields::of(record.clone()).ok().filter(|_| is_note)?;
     Some(format!("{}\n{}", fields.text(notes::IDS)?, fields.text(&["user_id"]).unwrap_or_default()))
 }
 
-/// None for a record that says nothing worth keeping, such as a transcript's bookkeeping.
+/// Returns no entries for a record with nothing worth keeping, such as a transcript's bookkeeping.
 pub fn convert(format: Format, record: Value, options: &Options) -> Result<Vec<ImportEntry>> {
     let format = if format == Format::Records { detect(&record).unwrap_or(format) } else { format };
     let mut entries = match format {
@@ -218,45 +222,52 @@ mod tests {
     }
 
     #[test]
-    fn other_systems_records_are_told_apart_and_read() {
+    fn a_mem0_record_is_imported() {
         let mem0 =
             one(json!({ "id": 1, "memory": "Likes tea", "user_id": "Ana@x.org", "metadata": { "n": 2, "none": null },
             "created_at": "2024-07-20T01:02:03.5-07:00", "embedding": [0.1], "categories": ["Food"] }));
         assert!(mem0.scope.starts_with("/ana-x-org-"), "{}", mem0.scope);
-        assert_eq!(
-            json!([mem0.content, mem0.occurred_at, mem0.attributes.tags, mem0.source_metadata.metadata]),
-            json!(["Likes tea", "2024-07-20T01:02:03.500-07:00", ["Food"], { "n": "2", "user_id": "Ana@x.org" }])
-        );
+        assert_eq!(mem0.content, "Likes tea");
+        assert_eq!(mem0.occurred_at.as_deref(), Some("2024-07-20T01:02:03.500-07:00"));
+        assert_eq!(mem0.attributes.tags, ["Food"]);
+        assert_eq!(json!(mem0.source_metadata.metadata), json!({ "n": "2", "user_id": "Ana@x.org" }));
+    }
+
+    #[test]
+    fn a_retrieval_chunk_is_imported() {
         let rag = one(
             json!({ "Page Content": "A chunk", "metadata": "{\"source\": \"a.pdf\"}", "score": 0.9, "tags": "a; b" }),
         );
-        assert_eq!(
-            json!([rag.source_uri, rag.attributes.confidence, rag.attributes.tags]),
-            json!(["a.pdf", 0.9, ["a", "b"]])
-        );
+        assert_eq!(rag.source_uri, "a.pdf");
+        assert_eq!(rag.attributes.confidence, Some(0.9));
+        assert_eq!(rag.attributes.tags, ["a", "b"]);
+    }
+
+    #[test]
+    fn a_trace_is_imported() {
         let trace = one(
             json!({ "input": "Deploy\nit", "tool_calls": [{ "tool": "helm", "result": { "error": "timeout" } }], "status": "Error" }),
         );
-        assert_eq!(
-            (trace.content.as_str(), trace.source_metadata.metadata["status"].as_str()),
-            ("Task: Deploy it\n\nTool helm: {\"error\":\"timeout\"}", "failed")
-        );
+        assert_eq!(trace.content, "Task: Deploy it\n\nTool helm: {\"error\":\"timeout\"}");
+        assert_eq!(trace.source_metadata.metadata["status"], "failed");
+    }
+
+    #[test]
+    fn an_openai_tool_is_imported_as_a_skill() {
         let tool = one(
             json!({ "type": "function", "function": { "name": "get_Weather", "parameters": { "type": "object" } } }),
         );
         assert_eq!(tool.attributes.skill.unwrap().name, "get_Weather");
     }
 
+    fn day(date: Value, date_order: Option<DateOrder>) -> Option<String> {
+        let options = Options { date_order, ..Options::default() };
+        let entries = convert(Format::Records, json!({ "text": "A", "date": date }), &options);
+        Some(entries.ok()?.remove(0).submission.occurred_at?.get(..10)?.to_owned())
+    }
+
     #[test]
-    fn a_date_is_read_only_where_it_names_one_day() {
-        let day = |date: Value, date_order| {
-            let entries = convert(
-                Format::Records,
-                json!({ "text": "A", "date": date }),
-                &Options { date_order, ..Options::default() },
-            );
-            Some(entries.ok()?.remove(0).submission.occurred_at?.get(..10)?.to_owned())
-        };
+    fn an_unambiguous_date_is_read_in_any_format() {
         for same in [
             json!(1_711_324_800),
             json!("1711324800000"),
@@ -267,10 +278,18 @@ mod tests {
         ] {
             assert_eq!(day(same.clone(), None).as_deref(), Some("2024-03-25"), "{same}");
         }
+    }
+
+    #[test]
+    fn an_ambiguous_date_needs_a_date_order() {
         assert_eq!(
             [None, Some(DateOrder::DayFirst)].map(|order| day(json!("01/02/2024"), order)),
             [None, Some("2024-02-01".into())]
         );
+    }
+
+    #[test]
+    fn a_small_number_is_not_a_date() {
         assert_eq!(day(json!(45_000), None), None);
     }
 

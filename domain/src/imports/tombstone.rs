@@ -1,4 +1,4 @@
-//! Knows text that was deleted, hidden or edited away when a file brings it again, also cut or placed otherwise.
+//! Recognises deleted, hidden or edited-out text when an import brings it back, even if it has been split or moved.
 
 use std::collections::{HashMap, HashSet};
 
@@ -12,41 +12,41 @@ use crate::{
     text::{self, sentences},
 };
 
-/// Less than this of one sentence, or of a whole text, may be anywhere by chance.
+/// A shorter sentence, or a shorter whole text, could match by chance.
 const SENTENCE_BYTES_MIN: usize = 20;
 const WHOLE_BYTES_MIN: usize = 15;
 
-/// What is kept of a deleted text. It is stored, so the way of making its digests is part of the stored format.
+/// Digests of a deleted text. They are stored, so the way they are computed is part of the stored format.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Tombstone {
     pub import_key: Option<String>,
     pub section: Option<String>,
     pub scope_digest: i64,
-    /// The longest is the first.
+    /// Sentence digests, longest sentence first.
     pub sentences: Vec<i64>,
 }
 
 impl Tombstone {
-    /// One for each piece that a transcript's import cuts the prompt into.
+    /// One tombstone for each piece that importing a transcript would cut the prompt into.
     pub fn of_prompt(author: AgentId, scope: &Scope, prompt: &str) -> Vec<Self> {
         let of_piece = |piece| Fingerprints::new(author, scope, None, piece).tombstone();
         sections::pieces(prompt.trim()).into_iter().map(of_piece).collect()
     }
 
-    /// What the service makes has an id that follows from its sources, so the id alone keeps it from being made again.
+    /// A derived memory has a deterministic id, so the id alone is enough to keep it from being made again.
     pub fn of_generated(id: MemoryId) -> Self {
         Self { import_key: Some(id.to_string()), section: None, scope_digest: 0, sentences: Vec::new() }
     }
 }
 
-/// A text as tombstones are made of it and held against it.
+/// The digests of a text, for making a tombstone or comparing the text with one.
 #[derive(Debug, Clone)]
 pub struct Fingerprints {
     mark: Option<ImportMark>,
     scope_digest: i64,
     /// The length of each sentence, by its digest.
     sentences: HashMap<i64, usize>,
-    /// A record may well say what another does, of another person. Prose that repeats word for word is a copy.
+    /// Identical prose is a copy in any scope. An identical record in another scope may be about another person.
     is_prose: bool,
 }
 
@@ -54,8 +54,9 @@ impl Fingerprints {
     /// The digests are seeded with the author, so that they match nobody else's.
     pub fn new(author: AgentId, scope: &Scope, mark: Option<&ImportMark>, content: &str) -> Self {
         let seed = author.0.as_u64_pair().1;
-        let said = transcripts::without_speaker(content);
-        let body = Vec::from_iter(said.unwrap_or(content).lines().filter(|line| !line.starts_with('#'))).join("\n");
+        let turn_text = transcripts::without_speaker(content);
+        let body =
+            Vec::from_iter(turn_text.unwrap_or(content).lines().filter(|line| !line.starts_with('#'))).join("\n");
         let measure = |sentence: String| {
             (xxh3_64_with_seed(&text::fingerprint(&sentence).to_le_bytes(), seed).cast_signed(), sentence.len())
         };
@@ -63,7 +64,7 @@ impl Fingerprints {
             mark: mark.cloned(),
             scope_digest: xxh3_64_with_seed(scope.as_str().as_bytes(), seed).cast_signed(),
             sentences: sentences::split(&body).into_iter().map(measure).collect(),
-            is_prose: said.is_some() || mark.is_some_and(|it| it.section.is_some()),
+            is_prose: turn_text.is_some() || mark.is_some_and(|it| it.section.is_some()),
         }
     }
 
@@ -90,24 +91,24 @@ impl Fingerprints {
         }
     }
 
-    /// Whether it has all of the tombstone's text, or a sentence of it in the same section. What is `still_said` by the
-    /// memory that it replaces gives nothing away.
+    /// Whether this text has all of the tombstone's sentences, or a long one in the same section. Sentences that are
+    /// `still_said` by the memory being replaced are not enough for a match.
     fn repeats(&self, tombstone: &Tombstone, still_said: &HashSet<i64>) -> bool {
         let lengths = Vec::from_iter(tombstone.sentences.iter().filter_map(|digest| self.sentences.get(digest)));
         let gone = tombstone.sentences.iter().filter(|digest| !still_said.contains(digest));
-        let Some(longest_back) = gone.filter_map(|digest| self.sentences.get(digest)).max() else { return false };
+        let Some(longest_restored) = gone.filter_map(|digest| self.sentences.get(digest)).max() else { return false };
         let is_same_section = self.section().is_some() && self.section() == tombstone.section.as_deref();
-        let is_telling = is_same_section
+        let is_distinctive = is_same_section
             || lengths.iter().copied().sum::<usize>() >= WHOLE_BYTES_MIN
             || lengths.len() == self.sentences.len();
         let has_all = lengths.len() == tombstone.sentences.len()
-            && is_telling
+            && is_distinctive
             && (self.is_prose || self.scope_digest == tombstone.scope_digest);
-        has_all || (is_same_section && *longest_back >= SENTENCE_BYTES_MIN)
+        has_all || (is_same_section && *longest_restored >= SENTENCE_BYTES_MIN)
     }
 }
 
-/// Tombstones, found by what a text could share with them.
+/// Tombstones, indexed by import key, section and longest sentence.
 #[derive(Debug, Default)]
 pub struct Tombstones {
     all: Vec<Tombstone>,
@@ -128,17 +129,17 @@ impl Tombstones {
         self.all.push(tombstone);
     }
 
-    /// The places, in the order of adding, of those whose text or record `text` would bring back.
+    /// The indexes, as assigned by `add`, of the tombstones whose text or record `text` would bring back.
     pub fn matching(&self, text: &Fingerprints, still_said: &HashSet<i64>) -> Vec<usize> {
         let named = text.import_key().into_iter().chain(text.section()).filter_map(|name| self.by_name.get(name));
         let quoted = text.digests().filter_map(|digest| self.by_longest_sentence.get(&digest));
-        let comes_back = |place: &usize| {
+        let is_restored = |place: &usize| {
             self.all.get(*place).is_some_and(|it| {
                 (it.import_key.is_some() && it.import_key.as_deref() == text.import_key())
                     || text.repeats(it, still_said)
             })
         };
-        named.chain(quoted).flatten().copied().filter(comes_back).collect()
+        named.chain(quoted).flatten().copied().filter(is_restored).collect()
     }
 }
 
@@ -159,49 +160,49 @@ mod tests {
         Fingerprints::new(AgentId(uuid::Uuid::max()), &Scope::stored(scope.into()), Some(&mark), content)
     }
 
-    fn comes_back_beside(still_said: &str, text: &Fingerprints) -> bool {
+    fn is_restored_beside(still_said: &str, text: &Fingerprints) -> bool {
         let mut tombstones = Tombstones::default();
         tombstones.add(piece(Some("plans"), "", DELETED).tombstone());
         !tombstones.matching(text, &piece(None, "", still_said).digests().collect()).is_empty()
     }
 
-    fn comes_back(text: &Fingerprints) -> bool {
-        comes_back_beside("", text)
+    fn is_restored(text: &Fingerprints) -> bool {
+        is_restored_beside("", text)
     }
 
     #[test]
     fn one_sentence_is_enough_within_its_section() {
-        assert!(comes_back(&piece(Some("plans"), "", "The merger is very near. A picnic is planned.")));
+        assert!(is_restored(&piece(Some("plans"), "", "The merger is very near. A picnic is planned.")));
     }
 
     #[test]
     fn a_short_sentence_is_not_enough() {
-        assert!(!comes_back(&piece(Some("plans"), "", "Hush. A picnic is planned.")));
+        assert!(!is_restored(&piece(Some("plans"), "", "Hush. A picnic is planned.")));
     }
 
     #[test]
     fn one_sentence_is_not_enough_in_another_section() {
-        assert!(!comes_back(&piece(Some("news"), "", "The merger is very near.")));
+        assert!(!is_restored(&piece(Some("news"), "", "The merger is very near.")));
     }
 
     #[test]
     fn the_whole_text_is_known_under_another_heading_in_another_scope() {
-        assert!(comes_back(&piece(Some("news"), "other", "# News\n\nMore.\nThe  merger is VERY near.\n\nHush.")));
+        assert!(is_restored(&piece(Some("news"), "other", "# News\n\nMore.\nThe  merger is VERY near.\n\nHush.")));
     }
 
     #[test]
     fn a_record_of_another_scope_may_say_the_same() {
-        assert!(!comes_back(&piece(None, "users/eli", "The merger is very near. Hush.")));
+        assert!(!is_restored(&piece(None, "users/eli", "The merger is very near. Hush.")));
     }
 
     #[test]
-    fn what_a_memory_still_says_gives_nothing_away() {
+    fn a_sentence_still_in_the_replaced_memory_does_not_match() {
         let text = piece(Some("plans"), "", "The merger is very near. We all know it now.");
-        assert!(!comes_back_beside("The merger is very near. We all know.", &text));
+        assert!(!is_restored_beside("The merger is very near. We all know.", &text));
     }
 
     #[test]
     fn a_transcripts_turn_is_known_without_its_speaker() {
-        assert!(comes_back(&piece(None, "other", "User: The merger is very near. Hush.")));
+        assert!(is_restored(&piece(None, "other", "User: The merger is very near. Hush.")));
     }
 }

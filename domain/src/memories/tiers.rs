@@ -1,4 +1,4 @@
-//! Shorter forms of a memory, in whole sentences of its own.
+//! A memory's abstract and summary, made of whole sentences from its text.
 
 use super::Memory;
 use crate::{named_enum, text};
@@ -18,7 +18,7 @@ named_enum! {
     }
 }
 
-/// Counting exactly would cost more than all the rest of a store.
+/// Estimates the length in quarters of a token. An exact count would cost more than all the rest of a store.
 fn quarter_tokens(text: &str) -> usize {
     text.chars().map(|c| if c.is_ascii() { 1 } else { 4 }).sum()
 }
@@ -27,23 +27,23 @@ pub fn is_short(text: &str) -> bool {
     quarter_tokens(text) <= 4 * ABSTRACT_TOKENS
 }
 
-/// Every paragraph's first sentence before any second one, as far as they fit, in the text's order.
-fn picked(content: &str, tokens: usize, looked_at: &str) -> String {
-    let mut room = 4 * tokens;
-    if content.len() <= room || (content.len() <= 4 * room && quarter_tokens(content) <= room) {
+/// Picks sentences up to `tokens`, each paragraph's first before any second, and joins them in their original order.
+fn pick_sentences(content: &str, tokens: usize, looked_at: &str) -> String {
+    let mut budget = 4 * tokens;
+    if content.len() <= budget || (content.len() <= 4 * budget && quarter_tokens(content) <= budget) {
         return content.into();
     }
     let paragraphs = looked_at.split("\n\n").flat_map(|it| it.split("\r\n\r\n"));
     let mut sentences: Vec<_> =
         paragraphs.flat_map(|it| text::sentences::split(it).into_iter().enumerate()).zip(0..).collect();
-    // What is looked at may end within a sentence.
+    // `looked_at` may end in the middle of a sentence.
     if looked_at.len() < content.len() && sentences.len() > 1 {
         sentences.pop();
     }
     let first = sentences.first().map(|((_, first), _)| text::shorten(first, tokens)).unwrap_or_default();
     sentences.sort_by_key(|((place, _), _)| *place);
     sentences.retain(|((_, sentence), _)| {
-        room.checked_sub(quarter_tokens(sentence) + 1).inspect(|left| room = *left).is_some()
+        budget.checked_sub(quarter_tokens(sentence) + 1).inspect(|left| budget = *left).is_some()
     });
     sentences.sort_by_key(|(_, order)| *order);
     let joined =
@@ -52,7 +52,7 @@ fn picked(content: &str, tokens: usize, looked_at: &str) -> String {
 }
 
 pub fn r#abstract(content: &str) -> String {
-    picked(content, ABSTRACT_TOKENS, text::first_chars(content, 8 * ABSTRACT_TOKENS))
+    pick_sentences(content, ABSTRACT_TOKENS, text::first_chars(content, 8 * ABSTRACT_TOKENS))
 }
 
 impl Memory {
@@ -60,7 +60,7 @@ impl Memory {
         match detail {
             Detail::Abstract if self.attributes.r#abstract.is_empty() => r#abstract(&self.content),
             Detail::Summary if self.attributes.summary.is_empty() => {
-                picked(&self.content, SUMMARY_TOKENS, &self.content)
+                pick_sentences(&self.content, SUMMARY_TOKENS, &self.content)
             }
             Detail::Abstract => self.attributes.r#abstract.clone(),
             Detail::Summary => self.attributes.summary.clone(),
@@ -74,15 +74,34 @@ mod tests {
     use super::*;
     use crate::{memories::draft::tests::seen, text::tokens};
 
-    #[test]
-    fn tiers_are_whole_sentences_from_all_over_and_a_short_text_is_its_own() {
-        assert_eq!(seen("Short. Very short.").tier(Detail::Abstract), "Short. Very short.");
+    fn long_text() -> String {
         let paragraph =
             |n| format!("Part {n} opens here. {}", "The clerk files one more report about the harbour. ".repeat(9));
-        let memory = seen(&(0..100).map(paragraph).collect::<Vec<_>>().join("\n\n"));
-        let [short, summary] = [Detail::Abstract, Detail::Summary].map(|detail| memory.tier(detail));
-        assert!(short.starts_with("Part 0 opens here.") && short.ends_with('.') && tokens::count(&short) <= 110);
-        assert!(summary.contains("Part 99 opens here.") && (1_500..=2_100).contains(&tokens::count(&summary)));
+        (0..100).map(paragraph).collect::<Vec<_>>().join("\n\n")
+    }
+
+    #[test]
+    fn a_short_text_is_its_own_abstract() {
+        assert_eq!(seen("Short. Very short.").tier(Detail::Abstract), "Short. Very short.");
+    }
+
+    #[test]
+    fn an_abstract_is_whole_sentences_from_the_start() {
+        let short = seen(&long_text()).tier(Detail::Abstract);
+        assert!(short.starts_with("Part 0 opens here."));
+        assert!(short.ends_with('.'));
+        assert!(tokens::count(&short) <= 110);
+    }
+
+    #[test]
+    fn a_summary_reaches_the_last_paragraph_within_its_budget() {
+        let summary = seen(&long_text()).tier(Detail::Summary);
+        assert!(summary.contains("Part 99 opens here."));
+        assert!((1_500..=2_100).contains(&tokens::count(&summary)));
+    }
+
+    #[test]
+    fn a_text_with_no_sentence_break_has_an_abstract() {
         assert!(!seen(&"x".repeat(9_000)).tier(Detail::Abstract).is_empty());
     }
 }

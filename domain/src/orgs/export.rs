@@ -22,13 +22,13 @@ pub struct Header {
     pub format: String,
     pub version: u32,
     pub org_id: OrgId,
-    /// It holds only what `exported_by` could read.
+    /// Whether the export is limited to what `exported_by` could read.
     pub partial: bool,
     pub exported_by: AgentId,
     pub exported_at: Timestamp,
     pub org_created_at: Timestamp,
     pub include_other_orgs: bool,
-    /// What its checkpoints can be verified with: each key's id, and the key in hex.
+    /// The public keys that verify the export's checkpoints, in hex, by key id.
     pub signing_keys: std::collections::BTreeMap<String, String>,
 }
 
@@ -194,11 +194,16 @@ mod tests {
     }
 
     #[test]
-    fn every_cut_and_every_lost_line_is_refused() {
+    fn a_truncated_file_is_refused() {
         let file = file();
         for length in 0..file.trim_end().len() {
             assert!(read(file.as_bytes().split_at(length).0, 50).unwrap_err().message.starts_with("line "));
         }
+    }
+
+    #[test]
+    fn a_file_that_lost_a_record_is_refused() {
+        let file = file();
         let short: String = file.split_inclusive('\n').enumerate().filter(|(at, _)| *at != 1).map(|it| it.1).collect();
         let refusal = "line 3: the end line counts 2 records, and the file has 1; nothing was imported";
         assert_eq!(read(short.as_bytes(), 50).unwrap_err().message, refusal);

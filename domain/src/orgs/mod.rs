@@ -1,4 +1,4 @@
-//! An org, with the quotas that the operator gave it and what it holds and uses.
+//! Orgs, with their quotas, storage usage and request counts.
 
 pub mod audit;
 pub mod content_policy;
@@ -39,12 +39,12 @@ impl OrgStatus {
 pub struct Org {
     pub id: OrgId,
     pub status: OrgStatus,
-    /// Whether its reads take in other orgs' memories when a request does not say.
+    /// Whether reads include other orgs' memories by default.
     pub include_other_orgs: bool,
     /// Whether its text may be sent to the operator's LLM.
     pub use_llm: bool,
     pub quotas: Quotas,
-    /// Of its content policy, if it has set one.
+    /// The hash of the org's content policy, if it has set one.
     pub policy_hash: Option<crate::core::sha256::Hash>,
     pub created_at: Timestamp,
 }
@@ -58,7 +58,7 @@ pub struct Quotas {
     pub requests_per_minute: Option<i64>,
 }
 
-/// The quotas that a request sets. What it leaves out stays as it is.
+/// A partial update: quotas that are `None` keep their value.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct QuotaChange {
     pub memories: Option<Option<i64>>,
@@ -104,8 +104,8 @@ impl Quotas {
         }
     }
 
-    /// Each quota that `added` counts against, with what the org holds and what it would gain.
-    fn touched(self, held: StorageUsage, added: StorageUsage) -> impl Iterator<Item = (&'static str, i64, i64, i64)> {
+    /// The name, limit, current usage and increase of each quota that `added` counts against.
+    fn affected(self, held: StorageUsage, added: StorageUsage) -> impl Iterator<Item = (&'static str, i64, i64, i64)> {
         let all = [
             ("memories", self.memories, held.memories, added.memories),
             ("bytes", self.bytes, held.bytes, added.bytes),
@@ -115,12 +115,12 @@ impl Quotas {
     }
 
     pub fn bear_on(self, added: StorageUsage) -> bool {
-        self.touched(StorageUsage::default(), added).next().is_some()
+        self.affected(StorageUsage::default(), added).next().is_some()
     }
 
-    /// For what an org would hold after an import.
+    /// Checks the total that an org would store after an import.
     pub fn must_cover(self, total: StorageUsage) -> Result<()> {
-        match self.touched(StorageUsage::default(), total).find(|(_, quota, _, total)| total > quota) {
+        match self.affected(StorageUsage::default(), total).find(|(_, quota, _, total)| total > quota) {
             Some((name, quota, _, total)) => {
                 Err(Code::QuotaExceeded
                     .because(format!("the org's quota of {name} is {quota}, and it would hold {total}")))
@@ -130,8 +130,8 @@ impl Quotas {
     }
 
     pub fn must_allow(self, held: StorageUsage, added: StorageUsage) -> Result<()> {
-        match self.touched(held, added).find(|(_, quota, held, added)| held + added > *quota) {
-            // What it holds would tell a member of others' private memories.
+        match self.affected(held, added).find(|(_, quota, held, added)| held + added > *quota) {
+            // The message omits current usage, which would tell a member about others' private memories.
             Some((name, quota, _, added)) => Err(Code::QuotaExceeded.because(format!(
                 "the org's quota of {name} is {quota}, and has no room for {added} more; delete some, or ask the operator for more"
             ))),
@@ -140,7 +140,7 @@ impl Quotas {
     }
 }
 
-/// What was done with one key.
+/// Usage counters for one key.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct RequestCounts {
     pub requests: i64,
@@ -150,7 +150,7 @@ pub struct RequestCounts {
     pub recalls: i64,
     pub memories: i64,
     pub events: i64,
-    /// Of the content of those memories and events.
+    /// The size of the content of those memories and events.
     pub bytes: i64,
 }
 
@@ -180,14 +180,22 @@ pub struct KeyUsage {
 mod tests {
     use super::*;
 
+    const QUOTAS: Quotas = Quotas { memories: Some(3), bytes: None, agents: Some(1), requests_per_minute: None };
+    const HELD: StorageUsage = StorageUsage { memories: 2, bytes: 900, agents: 5 };
+
     #[test]
-    fn a_quota_is_reached_exactly_and_stops_only_what_it_counts() {
-        let quotas = Quotas { memories: Some(3), agents: Some(1), ..Quotas::default() };
-        let held = StorageUsage { memories: 2, bytes: 900, agents: 5 };
-        assert_eq!(quotas.must_allow(held, StorageUsage::of_memories(1, 10)), Ok(()));
-        assert_eq!(quotas.must_allow(held, StorageUsage::of_memories(2, 10)).unwrap_err().code, Code::QuotaExceeded);
-        assert!(
-            quotas.must_allow(held, StorageUsage::AGENT).is_err() && !quotas.bear_on(StorageUsage::of_memories(0, 10))
-        );
+    fn a_quota_can_be_reached_but_not_exceeded() {
+        assert_eq!(QUOTAS.must_allow(HELD, StorageUsage::of_memories(1, 10)), Ok(()));
+        assert_eq!(QUOTAS.must_allow(HELD, StorageUsage::of_memories(2, 10)).unwrap_err().code, Code::QuotaExceeded);
+    }
+
+    #[test]
+    fn an_org_over_its_quota_of_agents_cannot_add_one() {
+        assert!(QUOTAS.must_allow(HELD, StorageUsage::AGENT).is_err());
+    }
+
+    #[test]
+    fn quotas_do_not_apply_to_what_they_do_not_count() {
+        assert!(!QUOTAS.bear_on(StorageUsage::of_memories(0, 10)));
     }
 }

@@ -1,5 +1,5 @@
-//! The words that a priced memory is found by. A question is matched against nothing else of it, so no number of
-//! questions can learn more than these.
+//! The terms by which a priced memory can be found. Queries are matched against these alone, so repeated queries cannot
+//! reveal any more of its text.
 
 use crate::{
     memories::Memory,
@@ -18,7 +18,7 @@ pub fn key(term: Term) -> String {
     format!("{term:016x}")
 }
 
-/// Those of the description. With none, those of the text's first plain words: at most three, and at most half of all.
+/// The description's terms or, without one, the text's first plain words: at most three, and at most half of them.
 pub fn terms(description: &str, content: &str) -> Vec<Term> {
     if !description.is_empty() {
         return terms::bag(description).counts.into_keys().collect();
@@ -28,9 +28,9 @@ pub fn terms(description: &str, content: &str) -> Vec<Term> {
     words.into_iter().take(count).filter_map(|(term, is_plain)| is_plain.then_some(term)).collect()
 }
 
-/// As they are stored. A free memory has none.
+/// The memory's listing terms in their stored form. A free memory has none.
 pub fn keys(memory: &Memory) -> Vec<String> {
-    // What the service made may open with any sentence of a locked text, and nobody has put it up for sale.
+    // A derived memory may start with any sentence of a locked text, and its author has not chosen to list it.
     if memory.access_attrs.policy.price.is_free()
         || (memory.attributes.made_by.is_some() && memory.description.is_empty())
     {
@@ -43,7 +43,7 @@ pub fn keys(memory: &Memory) -> Vec<String> {
     keys
 }
 
-/// One word in common is too little to ask money for, unless the question is short.
+/// How many terms a listing must share with a query to be offered. One is enough only for a short query.
 pub fn shared_terms_min(question_terms: usize) -> usize {
     if question_terms > 3 { 2 } else { 1 }
 }
@@ -54,21 +54,40 @@ mod tests {
 
     use super::*;
 
+    const CONTENT: &str = "The copper forecast for Chile favours Antofagasta over every other large port.";
+
     fn finds(description: &str, content: &str, question: &str) -> bool {
         terms::of_query(question).iter().any(|term| terms(description, content).contains(term))
     }
 
     #[test]
-    fn only_the_description_or_the_opening_words_can_be_guessed() {
-        let content = "The copper forecast for Chile favours Antofagasta over every other large port.";
+    fn without_a_description_only_the_opening_words_match() {
         assert_eq!(
-            ["copper", "forecasts", "Chile", "favours", "port"].map(|it| finds("", content, it)),
+            ["copper", "forecasts", "Chile", "favours", "port"].map(|it| finds("", CONTENT, it)),
             [true, true, true, false, false]
         );
-        assert_eq!(["mining", "copper"].map(|it| finds("A mining outlook", content, it)), [true, false]);
-        assert!(!finds("", "Swordfish", "swordfish") && !finds("", "Password swordfish", "swordfish"));
+    }
+
+    #[test]
+    fn with_a_description_only_its_words_match() {
+        assert_eq!(["mining", "copper"].map(|it| finds("A mining outlook", CONTENT, it)), [true, false]);
+    }
+
+    #[test]
+    fn at_most_half_of_a_short_text_matches() {
+        assert!(!finds("", "Swordfish", "swordfish"));
+        assert!(!finds("", "Password swordfish", "swordfish"));
+    }
+
+    #[test]
+    fn an_opening_number_does_not_match() {
         assert!(!finds("", "4821 opens the north gate at night", "4821"));
-        assert!(finds("", "台积电的交货时间是十四周", "台积") && !finds("", "台积电的交货时间是十四周", "十四周"));
+    }
+
+    #[test]
+    fn only_the_opening_of_an_unspaced_text_matches() {
+        assert!(finds("", "台积电的交货时间是十四周", "台积"));
+        assert!(!finds("", "台积电的交货时间是十四周", "十四周"));
     }
 
     proptest! {

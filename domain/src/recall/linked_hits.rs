@@ -1,4 +1,4 @@
-//! Applies the links between claims to hits: marks them, and orders successors and rivals beside them.
+//! Applies claim links to hits: marks superseded and conflicting claims, and orders the linked claims beside them.
 
 use std::collections::{HashMap, HashSet, hash_map::Entry};
 
@@ -8,7 +8,7 @@ use crate::memories::{
     facts::links::{ClaimLinks, when},
 };
 
-/// What a superseded hit keeps of its successor's score.
+/// A superseded hit scores this fraction of its successor's score.
 const SUPERSEDED_FACTOR: f32 = 0.95;
 
 impl ClaimLinks {
@@ -17,21 +17,21 @@ impl ClaimLinks {
         Hit { superseded_by, conflicts_with: self.rivals(&hit.claim).iter().map(|claim| claim.id).collect(), ..hit }
     }
 
-    /// Marks the hits, puts each successor before what it replaces, and each rival after its claim. A linked claim that
-    /// was no hit is brought in, if the request `admits` it.
+    /// Marks the hits, puts each successor before the claim it replaces, and each conflicting claim after its hit. A
+    /// linked claim that was not a hit is added if `admits` accepts it.
     pub fn arrange(&self, hits: Vec<Hit>, admits: impl Fn(&VisibleClaim) -> bool) -> Vec<Hit> {
         let found: HashMap<_, _> = hits.iter().map(|hit| (hit.claim.id, hit.score)).collect();
         let mut arranged = Vec::new();
-        let mut said = HashMap::new();
+        let mut shown = HashMap::new();
         let mut place = |claim: &VisibleClaim, by: &Score, factor: f32| {
             if admits(claim)
-                && let Entry::Vacant(unsaid) = said.entry(claim.repeat_key())
+                && let Entry::Vacant(slot) = shown.entry(claim.repeat_key())
             {
                 let own = found.get(&claim.id).copied().unwrap_or_default();
                 let score =
                     Score { value: by.value * factor, relevance: by.relevance, share_of_best: by.share_of_best, ..own };
                 let hit = self.marked(Hit::new(claim.clone(), score));
-                unsaid.insert(hit.superseded_by.is_none().then_some(claim.id));
+                slot.insert(hit.superseded_by.is_none().then_some(claim.id));
                 arranged.push(hit);
             }
         };
@@ -41,9 +41,9 @@ impl ClaimLinks {
             self.rivals(current).into_iter().for_each(|rival| place(rival, score, 1.0));
             place(claim, score, SUPERSEDED_FACTOR);
         }
-        // A successor that was said twice is named as the repeat that is shown.
+        // If a successor has duplicates, point to the one that is shown.
         for successor in arranged.iter_mut().filter_map(|hit| hit.superseded_by.as_mut()) {
-            *successor = self.get(*successor).and_then(|it| *said.get(&it.repeat_key())?).unwrap_or(*successor);
+            *successor = self.get(*successor).and_then(|it| *shown.get(&it.repeat_key())?).unwrap_or(*successor);
         }
         arranged.sort_by(|a, b| b.score.value.total_cmp(&a.score.value));
         arranged
@@ -54,10 +54,10 @@ impl ClaimLinks {
         let mut found = HashSet::from([start.id]);
         let mut waiting = vec![start];
         while let Some(claim) = waiting.pop() {
-            let ruled = self.overrides_on(claim.id).filter(|it| it.supersedes).flat_map(|it| [it.older, it.newer]);
+            let overridden = self.overrides_on(claim.id).filter(|it| it.supersedes).flat_map(|it| [it.older, it.newer]);
             let (earlier, later) = self.siblings(claim);
             let clashing = self.clashing(claim, earlier).chain(self.clashing(claim, later));
-            let linked = ruled.filter_map(|id| self.get(id)).chain(clashing);
+            let linked = overridden.filter_map(|id| self.get(id)).chain(clashing);
             waiting.extend(linked.filter(|other| found.insert(other.id)));
         }
         let mut claims: Vec<_> = found.into_iter().filter_map(|id| self.get(id)).collect();

@@ -1,5 +1,5 @@
-//! Dates as search terms. A memory has those of when it occurred and of the days that it speaks of; a question has
-//! those of the dates that it names.
+//! Dates as search terms. A memory is indexed under the date it occurred and the dates it mentions; a question is
+//! searched by the dates it names.
 
 use chrono::{Datelike, Month, Months, NaiveDate, TimeDelta, Weekday};
 
@@ -8,15 +8,15 @@ use super::terms::{Term, label};
 /// What a text says about time.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Dates {
-    /// Of years, and of months, each with its year if that is known.
+    /// Terms for years and months. A month includes its year if that is known.
     pub periods: Vec<Term>,
-    /// The months among those.
+    /// The month terms among `periods`.
     pub months: Vec<Term>,
-    /// Of days, each with its year if that is known.
+    /// Terms for days, with the year if that is known.
     pub days: Vec<Term>,
-    /// Of the same months and days in any year, which a question that gives no year finds.
+    /// The same months and days without a year, to match a question that gives none.
     pub yearly: Vec<Term>,
-    /// It names a time before `today`, or a date.
+    /// The text names an absolute date, or a relative one before `today`.
     pub looks_back: bool,
 }
 
@@ -140,7 +140,7 @@ fn month(lower_case: &str) -> Option<Month> {
     if lower_case == "sept" { Some(Month::September) } else { lower_case.parse().ok() }
 }
 
-/// The day that a word such as `2024/09/17`, `17.09.2024` or `17-sep-2024` names. `3/4/2024` names two.
+/// Parses a word such as `2024/09/17`, `17.09.2024` or `17-sep-2024`. The ambiguous `3/4/2024` gives two days.
 fn numeric_days(word: &str) -> Vec<NaiveDate> {
     if word.matches(SEPARATORS).count() < 2 {
         return Vec::new();
@@ -152,18 +152,18 @@ fn numeric_days(word: &str) -> Vec<NaiveDate> {
     NUMERIC_FORMS.iter().filter_map(parse).collect()
 }
 
-/// Whether a word tells a time. `is_after_pointer` says that it follows "last", "next" or the like.
+/// Whether a word refers to a time. `follows_last_or_next` also covers "this" and "past".
 #[rustfmt::skip]
-pub fn is_time_word(lower_case: &str, is_after_pointer: bool) -> bool {
+pub fn is_time_word(lower_case: &str, follows_last_or_next: bool) -> bool {
     let is_year = || lower_case.trim_end_matches('s').parse().is_ok_and(|year: u16| (1000..2100).contains(&year));
     let is_name = || lower_case != "march" && (month(lower_case).is_some() || lower_case.parse::<Weekday>().is_ok());
     matches!(lower_case, "yesterday" | "today" | "tonight" | "tomorrow" | "ago" | "recently" | "century")
-        || (is_after_pointer && matches!(lower_case,
+        || (follows_last_or_next && matches!(lower_case,
             "night" | "morning" | "week" | "weekend" | "month" | "year" | "spring" | "summer" | "autumn" | "fall" | "winter"))
         || (lower_case.len() > 3 && (is_year() || is_name()))
 }
 
-/// Whether a word may be part of the date that its text names.
+/// Whether a word can be part of a date expression.
 pub fn is_date_word(lower_case: &str) -> bool {
     lower_case.starts_with(|c: char| c.is_ascii_digit())
         || month(lower_case).is_some()
@@ -175,7 +175,7 @@ const SEPARATORS: [char; 3] = ['-', '/', '.'];
 const NUMERIC_FORMS: &[&str] =
     &["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d-%b-%Y"];
 
-/// A text that lists more dates than this is about none of them.
+/// A text that lists more dates than this is not about any one of them, so the rest are ignored.
 const TERMS_MAX: usize = 32;
 
 #[cfg(test)]
@@ -208,13 +208,41 @@ mod tests {
             assert_eq!(dates(text), dates("2024-02-29"), "{text}");
         }
         assert_eq!(dates("the day before yesterday"), dates("28 February 2024"));
+    }
+
+    #[test]
+    fn sept_abbreviates_september() {
         assert_eq!(dates("Sept 17"), dates("17 September"));
+    }
+
+    #[test]
+    fn an_ambiguous_numeric_date_gives_both_days() {
         assert_eq!(dates("3/4/2024").days, [dates("3 April 2024").days, dates("4 March 2024").days].concat());
+    }
+
+    #[test]
+    fn months_ago_gives_a_month() {
         assert_eq!(dates("three months ago"), dates("in December 2023"));
+    }
+
+    #[test]
+    fn a_relative_date_in_the_future_does_not_look_back() {
         assert_eq!(dates("next Friday"), Dates { looks_back: false, ..dates("8 March 2024") });
+    }
+
+    #[test]
+    fn the_same_date_in_another_year_has_other_terms() {
         assert_ne!(dates("today").days, dates("1 March 2023").days);
-        assert_eq!(dates("today").yearly, [dates("1 March").periods, dates("1 March").days].concat());
         assert!(dates("today").periods.iter().all(|term| !dates("March 2023").periods.contains(term)));
+    }
+
+    #[test]
+    fn a_date_also_has_terms_without_its_year() {
+        assert_eq!(dates("today").yearly, [dates("1 March").periods, dates("1 March").days].concat());
+    }
+
+    #[test]
+    fn ordinary_words_and_numbers_are_not_dates() {
         assert_eq!(dates("We may march on this port, 8080"), Dates::default());
     }
 }

@@ -31,9 +31,10 @@ const MONTHS_AFTER_A_DOT: &[&str] = &[
 ];
 pub(super) const CLOSERS: [char; 11] = ['"', '\'', ')', ']', '*', '”', '’', '»', '」', '』', '）'];
 /// A name or an example follows these, so a capital after them starts no sentence.
-const LEADING: &[&str] = &["dr", "mr", "mrs", "ms", "prof", "st", "mt", "e.g", "i.e", "vs", "cf", "approx", "fig"];
+const LEADING_ABBREVIATIONS: &[&str] =
+    &["dr", "mr", "mrs", "ms", "prof", "st", "mt", "e.g", "i.e", "vs", "cf", "approx", "fig"];
 /// These end a sentence only when a common opening word follows.
-const TRAILING: &[&str] = &[
+const TRAILING_ABBREVIATIONS: &[&str] = &[
     "etc", "inc", "ltd", "corp", "co", "jr", "sr", "no", "dept", "est", "al", "jan", "feb", "mar", "apr", "aug", "sep",
     "sept", "oct", "nov", "dec",
 ];
@@ -41,29 +42,29 @@ const TRAILING: &[&str] = &[
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Sentence {
     pub text: String,
-    /// What it cannot be understood without: its headings, and the line that leads into its list, its table's header,
-    /// the question that it answers, or the sentence that its pronoun refers to.
+    /// The text needed to understand the sentence: its headings, its list's lead-in, its table's header, the question
+    /// that it answers, or the sentence that its pronoun refers to.
     pub context: String,
-    /// The place of the last sentence of that context, or of the sentence that comes before its list.
+    /// The index of the last sentence of `context`, or of the sentence before its list.
     pub parent: Option<usize>,
-    /// Its bytes in the text. That of a code block takes in the closing fence.
+    /// The byte range in the text. For a code block, it includes the closing fence.
     pub span: Range<usize>,
     pub kind: Kind,
-    /// It is not the first of its paragraph, item, row or heading.
+    /// The sentence is not the first of its paragraph, item, row or heading.
     pub continues_block: bool,
 }
 
 impl Sentence {
-    /// Equal for sentences that make one claim.
+    /// A deduplication key, equal for sentences that make the same claim.
     pub fn repeat_key(&self) -> (u64, u64) {
         (xxhash_rust::xxh3::xxh3_64(self.context.as_bytes()), super::fingerprint(&self.text))
     }
 }
 
-/// Something that later sentences depend on.
+/// A heading, lead-in, table header or sentence that later sentences depend on.
 #[derive(Clone)]
 struct Lead {
-    /// As it stands in their context.
+    /// The form in which it appears in `Sentence::context`.
     text: String,
     sentence: Option<usize>,
 }
@@ -120,7 +121,7 @@ pub fn in_context(text: &str) -> Vec<Sentence> {
         let parts = parts.into_iter().filter(|part| part.chars().any(|c| c.is_alphanumeric() || !c.is_ascii()));
         let first = sentences.len();
         let mut subject = None;
-        for part in parts.flat_map(bounded) {
+        for part in parts.flat_map(split_to_max_length) {
             let has_pronoun = opens_with_pronoun(part);
             let referent = || Lead::of_last(sentences.get(..=subject.filter(|_| has_pronoun)?)?, |_| true);
             let near = antecedent.take().or_else(referent);
@@ -157,7 +158,7 @@ pub fn in_context(text: &str) -> Vec<Sentence> {
         }
     }
     if sentences.is_empty() {
-        sentences.extend(bounded(text.trim()).map(|part| {
+        sentences.extend(split_to_max_length(text.trim()).map(|part| {
             let start = super::offset_in(text, part);
             Sentence {
                 text: part.to_owned(),
@@ -177,7 +178,8 @@ pub fn opens_with_pronoun(sentence: &str) -> bool {
     PRONOUNS.iter().any(|pronoun| pronoun.eq_ignore_ascii_case(first))
 }
 
-/// A question mark stays, since without it a question would read as a statement. So do the dots of `cd ..`.
+/// Strips a final full stop or exclamation mark. A question mark stays, or a question would read as a statement. So do
+/// the dots of `cd ..`.
 pub fn without_full_stop(sentence: &str) -> &str {
     let bare = sentence.trim_end().trim_end_matches(['.', '!', '。', '！']);
     if bare.is_empty() || bare.ends_with([' ', '/', '\\']) { sentence } else { bare }
@@ -195,7 +197,7 @@ pub enum Kind {
 struct Block {
     kind: Kind,
     text: String,
-    /// For each of its lines, where that starts in `text` and in the source.
+    /// For each line, its start offset in `text` and in the source.
     origins: Vec<(usize, usize)>,
     /// How far its first line is indented.
     indent: usize,
@@ -261,7 +263,7 @@ fn blocks(text: &str) -> Vec<Block> {
                     code.end = super::offset_in(text, line) + line.len();
                 }
                 in_fence = !in_fence;
-                // Words after the language's name may be the author's own.
+                // Text after the fence's language name may be content, so it is kept.
                 let (_, info) = line.split_at(line.find(' ').unwrap_or(line.len()));
                 blocks.push(Block::new(Kind::Code, indent, text, info));
             }
@@ -342,9 +344,9 @@ fn ends_sentence(before: &str, mark: char, after: &str) -> bool {
     let is_initials = word.split('.').all(|part| part.chars().count() == 1 && part.chars().all(char::is_alphabetic));
     let is_day =
         word.len() < 3 && word.parse::<u8>().is_ok() && MONTHS_AFTER_A_DOT.iter().any(|month| after.starts_with(month));
-    if is_day || LEADING.contains(&word.as_str()) {
+    if is_day || LEADING_ABBREVIATIONS.contains(&word.as_str()) {
         false
-    } else if is_initials || TRAILING.contains(&word.as_str()) {
+    } else if is_initials || TRAILING_ABBREVIATIONS.contains(&word.as_str()) {
         let next = after.split(|c: char| !c.is_alphabetic()).next().unwrap_or_default();
         !goes_on && is_common_opener(&next.to_lowercase())
     } else {
@@ -353,7 +355,7 @@ fn ends_sentence(before: &str, mark: char, after: &str) -> bool {
 }
 
 /// Pieces of at most `CLAIM_CHARS_MAX` characters, cut at a space where there is one.
-fn bounded(mut rest: &str) -> impl Iterator<Item = &str> {
+fn split_to_max_length(mut rest: &str) -> impl Iterator<Item = &str> {
     std::iter::from_fn(move || {
         let head = super::first_chars(rest, CLAIM_CHARS_MAX);
         let space = head.rfind(char::is_whitespace).filter(|&at| head.len() < rest.len() && at > 0);
@@ -375,7 +377,7 @@ mod tests {
     }
 
     #[test]
-    fn prose() {
+    fn prose_is_split_only_at_sentence_ends() {
         check("Dr. Okafor moved db.example.org to v1.2.3 for $4.20.¦ See lib/io.rs, e.g. Line 4.");
         check("Check x != 0 and a ? b : c.¦ Run `a. B` first!¦ Why?¦ because.");
         check("J. R. Hale picked plan B.¦ Then Acme Inc. agreed... at last.¦ He said \"go.\"¦ We went.");
@@ -384,7 +386,7 @@ mod tests {
     }
 
     #[test]
-    fn lists_code_and_wrapped_lines() {
+    fn markdown_is_split_into_its_blocks() {
         let wrapped = "This line is long enough for an editor to have wrapped it just about";
         let text =
             format!("# Plan\r\n\r\n- buy milk\r\n* fix bike\r\n```sh\r\na. b\r\nc\r\n```\r\n---\r\n{wrapped}\r\nhere.");
@@ -436,7 +438,15 @@ mod tests {
         ] {
             check(text);
         }
+    }
+
+    #[test]
+    fn dots_that_are_a_path_are_not_stripped_as_a_full_stop() {
         assert_eq!(["git add .", "cd ../..", "Done..."].map(without_full_stop), ["git add .", "cd ../..", "Done"]);
+    }
+
+    #[test]
+    fn words_after_the_language_of_a_code_fence_are_kept() {
         assert_eq!(split("```rust title x\nlet a;\n```\nOne. Two."), ["title x\nlet a;", "One.", "Two."]);
     }
 

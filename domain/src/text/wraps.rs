@@ -7,13 +7,13 @@ use super::{
 
 /// Nobody wraps text narrower than this.
 const WIDTH_MIN: usize = 28;
-/// A line this long that is followed by a small letter was wrapped, whatever the rest of its paragraph looks like.
+/// A line this long that is followed by a lower-case letter was wrapped, whatever its paragraph looks like.
 const LONG_LINE_WIDTH: usize = 60;
 /// How much of its paragraph's width a wrapped line fills, with the word that did not fit.
 const FULL_SHARE: f32 = 0.8;
 /// No sentence ends with these.
 #[rustfmt::skip]
-const HANGING: &[&str] = &[
+const NON_FINAL_WORDS: &[&str] = &[
     "a", "an", "the", "and", "or", "but", "nor", "of", "to", "for", "from", "with", "without", "into", "by", "at", "as",
     "than", "if", "unless", "because", "is", "are", "was", "were", "be", "must", "should", "shall", "will", "cannot",
     "not", "never", "always", "only", "no", "my", "our", "your", "their",
@@ -23,7 +23,7 @@ const HANGING: &[&str] = &[
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Paragraph {
     width: usize,
-    /// Some line of it ends a sentence, as those of logs and lists rarely do.
+    /// Some line ends a sentence, which is rare in logs and lists.
     is_prose: bool,
 }
 
@@ -44,12 +44,12 @@ impl Paragraph {
         let is_long = width(first) >= LONG_LINE_WIDTH;
         // In `retries: never`, the word is a value.
         let is_value = first.strip_suffix(last_word).is_some_and(|rest| rest.trim_end().ends_with([':', '=']));
-        let is_hanging_word = HANGING.contains(&last_word.to_lowercase().as_str())
+        let is_non_final_word = NON_FINAL_WORDS.contains(&last_word.to_lowercase().as_str())
             || last_word.ends_with("n't")
             || last_word.ends_with("n’t");
         // A word by itself is an item of a list, or an answer.
-        let hangs = is_hanging_word && last_word != "A" && !is_value && (last_word != first || goes_on);
-        if first.ends_with([',', '，', '、']) || (hangs && (is_long || !is_label(next_word))) {
+        let ends_mid_sentence = is_non_final_word && last_word != "A" && !is_value && (last_word != first || goes_on);
+        if first.ends_with([',', '，', '、']) || (ends_mid_sentence && (is_long || !is_label(next_word))) {
             return true;
         }
         if is_label(next_word) && !(goes_on && self.is_prose && is_long && !starts_with_label(first)) {
@@ -83,7 +83,7 @@ fn starts_with_label(line: &str) -> bool {
     line.split(' ').take(2).any(is_label)
 }
 
-/// Records start with a time, a level or a label, one like the next.
+/// Whether both lines start like records: with a time, a log level or a label.
 fn start_alike(first: &str, second: &str) -> bool {
     let is_stamp = |line: &str| {
         let word = line.split(' ').next().unwrap_or_default();

@@ -23,13 +23,14 @@ pub struct Graph {
     pub nodes: Vec<Node>,
     pub edges: Vec<Edge>,
     pub places: HashMap<String, usize>,
-    /// The edges whose ends are nodes, each as its own place and theirs.
+    /// The repeat edges whose ends both exist.
     pub repeats: Vec<Wire>,
     /// The forward edges into each node, and out of it.
     pub incoming: Vec<Vec<Wire>>,
     pub outgoing: Vec<Vec<Wire>>,
 }
 
+/// An edge's index, with the indexes of the nodes at its ends.
 #[derive(Debug, Clone, Copy)]
 pub struct Wire {
     pub edge: usize,
@@ -63,27 +64,28 @@ impl Graph {
         self.nodes.iter().filter_map(Node::callee).collect()
     }
 
-    /// The nodes on forward paths from one to the other, with those two. None if there is no such path.
+    /// The nodes on forward paths from `from` to `to`, both included. Empty if there is no such path.
     pub fn between(&self, from: usize, to: usize) -> BTreeSet<usize> {
-        &self.after(from) & &read_context(to, &self.incoming)
+        &self.after(from) & &reachable_from(to, &self.incoming)
     }
 
     /// The node, and all that forward paths lead to from it.
     pub fn after(&self, from: usize) -> BTreeSet<usize> {
-        read_context(from, &self.outgoing)
+        reachable_from(from, &self.outgoing)
     }
 }
 
-fn read_context(start: usize, wires: &[Vec<Wire>]) -> BTreeSet<usize> {
-    let mut met = BTreeSet::from([start]);
+fn reachable_from(start: usize, wires: &[Vec<Wire>]) -> BTreeSet<usize> {
+    let mut visited = BTreeSet::from([start]);
     let mut open = vec![start];
     while let Some(at) = open.pop() {
         let ends = wires.get(at).into_iter().flatten().flat_map(|it| [it.from, it.to]);
-        open.extend(ends.filter(|next| met.insert(*next)));
+        open.extend(ends.filter(|next| visited.insert(*next)));
     }
-    met
+    visited
 }
 
+/// A workflow definition: a manifest with the graphs, actions and resources that it refers to.
 #[derive(Debug, Clone, Default)]
 pub struct Provider {
     pub manifest: Manifest,
@@ -91,11 +93,11 @@ pub struct Provider {
     /// In the manifest's order.
     pub graphs: Vec<Graph>,
     pub(super) graph_places: HashMap<String, usize>,
-    /// These and the following are by path.
+    /// `actions`, `resources`, `files` and `needs` are keyed by path.
     pub actions: BTreeMap<String, Action>,
     pub resources: BTreeMap<String, Resource>,
     pub files: BTreeMap<String, File>,
-    /// What each action and resource brings with it.
+    /// The files that each action and resource depends on.
     pub(super) needs: BTreeMap<String, Vec<String>>,
     pub codes: BTreeMap<String, CodeEntry>,
 }
@@ -114,10 +116,12 @@ impl Provider {
     /// The graph and all that it calls, however indirectly.
     pub fn family<'a>(&'a self, top: &'a Graph) -> Vec<&'a Graph> {
         let mut all = vec![top];
-        let mut met = BTreeSet::from([top.id.as_str()]);
+        let mut visited = BTreeSet::from([top.id.as_str()]);
         let mut next = 0;
         while let Some(&graph) = all.get(next) {
-            all.extend(graph.callees().into_iter().filter(|id| met.insert(id)).filter_map(|id| self.graph(id).ok()));
+            all.extend(
+                graph.callees().into_iter().filter(|id| visited.insert(id)).filter_map(|id| self.graph(id).ok()),
+            );
             next += 1;
         }
         all
@@ -144,7 +148,7 @@ impl Provider {
         digest::of_value(&json!({ "provider": self.identity(), "graph": top.id, "files": files }))
     }
 
-    /// `manifest` is where that lies.
+    /// `manifest` is the manifest's location, to show in the output.
     pub fn inspect(&self, manifest: &str) -> Value {
         let sum = |count: fn(&Graph) -> usize| self.graphs.iter().map(count).sum::<usize>();
         let graph = |it: &Graph| json!({ "id": it.id, "path": it.path, "entrypoints": it.entrypoints, "nodes": it.nodes.len(), "edges": it.edges.len() });

@@ -11,7 +11,7 @@ use crate::{named_enum, text};
 
 pub const ID: &str = "^[a-z0-9]([a-z0-9._/-]*[a-z0-9])?$";
 pub const STATIC_KINDS: [&str; 5] = ["procedure", "diagnostic", "template", "schema", "skill"];
-const LEAVING: &str = r"^[/\\]|^[A-Za-z]:|(^|[/\\])\.\.([/\\]|$)";
+const ESCAPING_PATH_PATTERN: &str = r"^[/\\]|^[A-Za-z]:|(^|[/\\])\.\.([/\\]|$)";
 const DIAGNOSTICS_PER_FILE_MAX: usize = 100;
 
 named_enum! {
@@ -40,7 +40,7 @@ fn set(items: Value, least: usize) -> Value {
     json!({ "type": "array", "items": items, "minItems": least, "uniqueItems": true })
 }
 
-/// An object whose field `by` says which further fields it needs, and which it may have.
+/// The schema of a tagged union: the field `by` selects which further fields are required and allowed.
 fn variants(required: &str, by: &str, mut common: Value, variants: &[(&str, &str, Value)]) -> Value {
     let names: Vec<_> = variants.iter().map(|it| it.0).collect();
     common.as_object_mut().into_iter().for_each(|fields| drop(fields.insert(by.into(), json!({ "enum": names }))));
@@ -72,7 +72,7 @@ impl Shape {
         });
         let definitions = json!({
             "id": { "type": "string", "pattern": ID, "maxLength": 160 },
-            "path": { "type": "string", "minLength": 1, "not": { "type": "string", "pattern": LEAVING } },
+            "path": { "type": "string", "minLength": 1, "not": { "type": "string", "pattern": ESCAPING_PATH_PATTERN } },
             "check": { "allOf": [object("path", check), { "oneOf": [{ "required": ["equals"] }, { "required": ["exists"] }] }] },
         });
         let head = [
@@ -92,7 +92,7 @@ impl Shape {
         let tag = json!({ "const": self.tag() });
         let string = json!({ "type": "string" });
         let any_object = json!({ "type": "object" });
-        let filled = json!({ "type": "string", "minLength": 1 });
+        let non_empty = json!({ "type": "string", "minLength": 1 });
         let prose = json!({ "type": "string", "maxLength": 1000 });
         let outcome = json!({ "enum": Outcome::ALL });
         let strings = list(string.clone(), 0);
@@ -131,7 +131,7 @@ impl Shape {
                             json!({ "action": path, "reasonCode": reason, "satisfiedBy": satisfied, "resources": resources }),
                         ),
                         ("gate", "gate reasonCode", gate),
-                        ("subgraph", "graph entry", json!({ "graph": id, "entry": filled })),
+                        ("subgraph", "graph entry", json!({ "graph": id, "entry": non_empty })),
                         ("terminal", "terminalOutcome", json!({ "terminalOutcome": outcome })),
                     ],
                 );
@@ -154,7 +154,7 @@ impl Shape {
                     "runner",
                     common,
                     &[
-                        ("command", "command", json!({ "command": filled })),
+                        ("command", "command", json!({ "command": non_empty })),
                         (
                             "script",
                             "entry runtime",
@@ -172,7 +172,7 @@ impl Shape {
                 variants(
                     "schema id mediaType",
                     "kind",
-                    json!({ "schema": tag, "id": id, "mediaType": filled, "description": prose }),
+                    json!({ "schema": tag, "id": id, "mediaType": non_empty, "description": prose }),
                     &kinds,
                 )
             }
@@ -194,7 +194,7 @@ impl Shape {
                 object(
                     "schema name graph entry expect",
                     json!({
-                        "schema": tag, "name": filled, "description": prose, "graph": id, "entry": filled, "expect": object("statusCode", expect),
+                        "schema": tag, "name": non_empty, "description": prose, "graph": id, "entry": non_empty, "expect": object("statusCode", expect),
                         "state": object("", json!({ "facts": any_object, "outcomes": any_object, "authorities": strings })),
                     }),
                 )
@@ -202,7 +202,7 @@ impl Shape {
             Self::Run => object(
                 "schema id provider graph entry createdAt updatedAt facts outcomes authorities events",
                 json!({
-                    "schema": tag, "id": filled, "provider": id, "graph": id, "entry": filled, "workspace": string, "createdAt": string, "updatedAt": string,
+                    "schema": tag, "id": non_empty, "provider": id, "graph": id, "entry": non_empty, "workspace": string, "createdAt": string, "updatedAt": string,
                     "facts": any_object, "outcomes": any_object, "authorities": strings, "events": list(any_object.clone(), 0),
                 }),
             ),
@@ -232,7 +232,7 @@ impl Shape {
         ALL.get(self as usize).expect("there is a cell for each").get_or_init(build)
     }
 
-    /// Gives all that is wrong with the file at `path`.
+    /// Validates and deserialises a document, or returns its schema errors. `path` is only used in diagnostics.
     pub fn read<T: DeserializeOwned>(self, path: &str, document: &Value) -> Result<T, Vec<Diagnostic>> {
         let invalid = |message: String, place: String| {
             Diagnostic::new("schema-invalid", text::shorten(&message, 300)).at(path, place)

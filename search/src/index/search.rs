@@ -1,5 +1,5 @@
-//! Gathers the evidence for a question. Statistics and neighbours come only from the memories that the caller's rule
-//! admits, so what it cannot read moves no score.
+//! Gathers the evidence for a question. Statistics and neighbours come only from the memories that the caller's access
+//! rule admits, so unreadable memories affect no score.
 
 use std::{borrow::Cow, collections::HashSet, sync::Arc};
 
@@ -27,16 +27,16 @@ use crate::embedding::{QueryVector, vector};
 
 /// How many memories are ranked by all signals, unless more are asked for.
 const CANDIDATES: usize = 100;
-/// Matching costs by the word, so long memories get fewer places: this many, and more as far as these words go.
+/// Matching costs per word, so long memories mean fewer candidates: at least this many, then up to the word budget.
 const CANDIDATES_MIN: usize = 30;
 const CANDIDATE_WORDS: u32 = 12_000;
-/// How many inactive matches are named, for explanations.
+/// How many inactive matches are returned, for explanations.
 const WITHHELD_MAX: usize = 25;
 /// How many memories, beyond the candidates, are scored with their surroundings.
 const SHORTLIST_MARGIN: usize = 120;
 /// How far a thread is searched for a neighbour that can be read.
 const NEIGHBOUR_DISTANCE_MAX: usize = 64;
-/// Scanning this many bytes of vectors takes long enough to be worth a thread beside the words.
+/// From this many bytes of vectors, the vector scan runs on its own thread, in parallel with term scoring.
 const SCANNED_APART_BYTES_MIN: usize = 8 << 20;
 /// Coverage is weighed as if there were this many more memories. In a tiny store one unknown word would outweigh the rest.
 const COVERAGE_SMOOTHING: usize = 20;
@@ -63,6 +63,7 @@ impl SearchQuery {
     }
 }
 
+/// A memory that a search has found. The caller still has to load it and apply the access rule.
 #[derive(Debug, Clone)]
 pub struct Proposal {
     pub memory: MemoryId,
@@ -82,19 +83,19 @@ pub struct Tally {
 
 #[derive(Debug, Clone, Default)]
 pub struct SearchResults {
-    /// Best first, with repeats folded.
+    /// Best first, without repeats.
     pub proposals: Vec<Proposal>,
     /// Inactive memories that share a term with the question. They have no score.
     pub withheld: Vec<Proposal>,
     pub tally: Tally,
 }
 
-/// One search. Its lists have an entry for each slot, or for each thread.
+/// The state of one search. Its lists are indexed by slot, by vector or by thread.
 pub(super) struct Search<'a> {
     pub index: &'a MemoryIndex,
     pub query: &'a SearchQuery,
     pub keywords: Keywords,
-    verdicts: Vec<Access>,
+    decisions: Vec<Access>,
     readable: usize,
     mean_length: f32,
     words: Vec<f32>,
@@ -133,7 +134,7 @@ pub(super) struct Picked {
     pub matches: bool,
 }
 
-/// What a term of the question stands for.
+/// Whether a term of the question is a word or a part of a date.
 #[derive(Clone, Copy, PartialEq)]
 enum TermKind {
     Word,
@@ -143,7 +144,7 @@ enum TermKind {
 }
 
 impl MemoryIndex {
-    /// `access` judges a standing, and is told whether the memory has expired.
+    /// `access` is the access rule. It takes a memory's attributes, and whether the memory has expired.
     pub fn search(
         &self,
         query: &SearchQuery,
@@ -157,12 +158,12 @@ impl MemoryIndex {
             Ranker { question: &query.question, keywords: &search.keywords, model: &model, words_model: &FITTED.words };
         let candidates = search.candidates(&first_pass, &picked);
         let proposals = ranker.rank(&candidates, count).into_iter().enumerate().map(|(place, (candidate, score))| {
-            let needs_gist = place < updates::CONSIDERED && updates::applies_to(&query.question);
+            let needs_mean_vector = place < updates::CONSIDERED && updates::applies_to(&query.question);
             Proposal {
                 memory: candidate.memory,
                 score,
                 sentences: Arc::new(ranker.sentences(candidate)),
-                gist: if needs_gist { self.gist(candidate.memory) } else { Vec::new() },
+                gist: if needs_mean_vector { self.mean_vector(candidate.memory) } else { Vec::new() },
             }
         });
         let inactive = search.candidates(&first_pass, &search.inactive(&mut tally));
@@ -184,7 +185,7 @@ impl MemoryIndex {
 
     fn gather<'a>(&'a self, query: &'a SearchQuery, access: impl Fn(&AccessAttributes, bool) -> Access) -> Search<'a> {
         let by_words = || {
-            let mut search = Search::new(self, query, self.verdicts(query, access));
+            let mut search = Search::new(self, query, self.decisions(query, access));
             search.add_terms();
             search
         };
@@ -199,44 +200,44 @@ impl MemoryIndex {
         })
     }
 
-    fn gist(&self, memory: MemoryId) -> Vec<f32> {
+    fn mean_vector(&self, memory: MemoryId) -> Vec<f32> {
         let hot = self.slots.get(&memory).and_then(|slot| self.hot.get(*slot as usize));
         let vectors = hot.and_then(|hot| self.vectors.get(byte_range(&hot.vectors, self.vector_size)));
         vector::mean(vectors.unwrap_or_default(), self.vector_size)
     }
 
-    fn verdicts(&self, query: &SearchQuery, access: impl Fn(&AccessAttributes, bool) -> Access) -> Vec<Access> {
-        let of_standing: Vec<_> = self.standings.iter().map(|it| (access(it, false), access(it, true))).collect();
+    fn decisions(&self, query: &SearchQuery, access: impl Fn(&AccessAttributes, bool) -> Access) -> Vec<Access> {
+        let by_access_id: Vec<_> = self.standings.iter().map(|it| (access(it, false), access(it, true))).collect();
         let filter = &query.filter;
         let has_times = query.filter.has_times();
-        let verdict = |(hot, cold): (&Hot, &Cold)| match of_standing.get(hot.access_attrs as usize) {
+        let decision = |(hot, cold): (&Hot, &Cold)| match by_access_id.get(hot.access_id as usize) {
             Some(_) if !filter.admits_facets(hot.facets) => Access::Denied,
             Some(_) if has_times && !filter.admits_time(cold.occurred_at) => Access::Denied,
             Some(&(_, expired)) if hot.expires && cold.expires_at <= Some(query.now) => expired,
             Some(&(current, _)) => current,
             None => Access::Denied,
         };
-        let mut verdicts: Vec<_> = self.hot.iter().zip(&self.cold).map(verdict).collect();
+        let mut decisions: Vec<_> = self.hot.iter().zip(&self.cold).map(decision).collect();
         for label in filter.labels() {
             let mut holders = self.postings_of(label).iter().map(|posting| posting.slot as usize).peekable();
-            for (slot, verdict) in verdicts.iter_mut().enumerate() {
+            for (slot, decision) in decisions.iter_mut().enumerate() {
                 let mut has_it = false;
                 while holders.next_if_eq(&slot).is_some() {
                     has_it = true;
                 }
                 if !has_it {
-                    *verdict = Access::Denied;
+                    *decision = Access::Denied;
                 }
             }
         }
-        verdicts
+        decisions
     }
 
     pub(super) fn postings_of(&self, term: Term) -> &[Posting] {
         self.postings.get(&term).map_or(&[], Vec::as_slice)
     }
 
-    /// Of its term or its variant, whichever a memory has more of.
+    /// The postings of the keyword's term and its variant, merged by keeping the higher count for each memory.
     fn postings_of_keyword(&self, keyword: &Keyword) -> Cow<'_, [Posting]> {
         let own = self.postings_of(keyword.term);
         let Some(variant) = keyword.variant else { return own.into() };
@@ -252,11 +253,11 @@ impl MemoryIndex {
 }
 
 impl<'a> Search<'a> {
-    fn new(index: &'a MemoryIndex, query: &'a SearchQuery, verdicts: Vec<Access>) -> Self {
+    fn new(index: &'a MemoryIndex, query: &'a SearchQuery, decisions: Vec<Access>) -> Self {
         let mut readable = 0;
         let mut length = 0_u64;
         let mut threads = vec![Thread::default(); index.threads.len()];
-        for (hot, _) in index.hot.iter().zip(&verdicts).filter(|(_, verdict)| **verdict == Access::Readable) {
+        for (hot, _) in index.hot.iter().zip(&decisions).filter(|(_, decision)| **decision == Access::Readable) {
             readable += 1;
             length += u64::from(hot.length);
             if let Some(thread) = threads.get_mut(hot.thread as usize) {
@@ -270,7 +271,7 @@ impl<'a> Search<'a> {
             index,
             query,
             keywords: Keywords::default(),
-            verdicts,
+            decisions,
             readable,
             mean_length,
             words,
@@ -281,7 +282,7 @@ impl<'a> Search<'a> {
     }
 
     pub fn is_readable(&self, slot: u32) -> bool {
-        self.verdicts.get(slot as usize) == Some(&Access::Readable)
+        self.decisions.get(slot as usize) == Some(&Access::Readable)
     }
 
     /// Scores memories, and each thread as one text, by BM25, and weighs the question's keywords.
@@ -379,12 +380,12 @@ impl<'a> Search<'a> {
     fn all(&self) -> impl Iterator<Item = (u32, &'a Hot)> {
         (0..)
             .zip(&self.index.hot)
-            .zip(&self.verdicts)
-            .filter(|(_, verdict)| **verdict == Access::Readable)
+            .zip(&self.decisions)
+            .filter(|(_, decision)| **decision == Access::Readable)
             .map(|(item, _)| item)
     }
 
-    /// The readable memories two before it in its thread, before it, after it and two after it.
+    /// The nearest readable memories in the slot's thread: two before, one before, one after and two after.
     pub fn neighbours(&self, slot: u32) -> [Option<u32>; 4] {
         let members = self.index.hot.get(slot as usize).and_then(|hot| self.index.threads.get(hot.thread as usize));
         let (before, from_here) =
@@ -398,7 +399,7 @@ impl<'a> Search<'a> {
         [two_before, before, after, two_after]
     }
 
-    /// The candidates by the cheap signals, with repeats folded: at least `wanted`, if so many match.
+    /// Picks candidates by the cheap signals, without repeats: at least `wanted`, if that many match.
     fn first_pass(&mut self, wanted: usize) -> (FirstPass, Vec<Picked>, Tally) {
         let count = wanted.max(CANDIDATES);
         let first_pass = FirstPass::new(self.all().map(|(slot, hot)| self.evidence(slot, hot)), self.query.fluency());
@@ -423,7 +424,7 @@ impl<'a> Search<'a> {
         }
         self.threads = threads;
         let best = shortlist.best_first();
-        // The neighbours of the best may rise by them.
+        // Neighbours of the best memories are scored too, since a good neighbour can raise a score.
         let near = best.iter().take(count).flat_map(|&slot| self.neighbours(slot)).flatten();
         let mut slots: Vec<_> = best.iter().copied().chain(near).collect();
         slots.sort_unstable();
@@ -451,14 +452,14 @@ impl<'a> Search<'a> {
         (first_pass, affordable.map(|(_, it)| it).collect(), tally)
     }
 
-    /// Equal for repeats within a scope. One that was reviewed or has matured is kept apart, so that this is not folded away.
+    /// Equal for repeats within a scope. Review status and stage are included, so a reviewed or promoted copy is kept.
     fn repeat_key(&self, slot: u32) -> Option<(&'a str, u64, u8)> {
         let (hot, cold) = self.index.hot.get(slot as usize).zip(self.index.cold.get(slot as usize))?;
-        let access_attrs = 2 * cold.review as u8 + u8::from(hot.facets.has(Stage::Knowledge));
-        Some((self.index.standings.get(hot.access_attrs as usize)?.scope.as_str(), cold.fingerprint, access_attrs))
+        let status = 2 * cold.review as u8 + u8::from(hot.facets.has(Stage::Knowledge));
+        Some((self.index.standings.get(hot.access_id as usize)?.scope.as_str(), cold.fingerprint, status))
     }
 
-    /// Whether the memory at `before` asks something of the one that `hot` is.
+    /// Whether the memory `hot` replies to a question in the memory at slot `before`.
     pub fn is_reply(&self, hot: &Hot, before: Option<u32>) -> bool {
         let asker = before.and_then(|slot| self.index.item(slot));
         asker.is_some_and(|(asker, cold)| cold.asks && (asker.speaker != hot.speaker || hot.speaker == 0))
@@ -468,7 +469,7 @@ impl<'a> Search<'a> {
         Some(self.evidence(slot?, self.index.hot.get(slot? as usize)?))
     }
 
-    /// A memory with no thread gets `alone` in place of a thread's score, so that threads do not push it aside.
+    /// A memory with no thread gets `alone` as its thread score, so that threaded memories do not crowd it out.
     fn surroundings(&self, slot: u32, hot: &Hot, alone: f32) -> Surroundings {
         let neighbours @ [_, before, ..] = self.neighbours(slot);
         let thread = self.threads.get(hot.thread as usize);
@@ -489,7 +490,7 @@ impl<'a> Search<'a> {
         let mut counted = HashSet::new();
         let mut slots = Vec::new();
         for &Posting { slot, .. } in self.query.question.terms().flat_map(|term| self.index.postings_of(term)) {
-            if self.verdicts.get(slot as usize) == Some(&Access::Inactive) && counted.insert(slot) {
+            if self.decisions.get(slot as usize) == Some(&Access::Inactive) && counted.insert(slot) {
                 tally.inactive += self.index.hot.get(slot as usize).map_or(0, |hot| usize::from(hot.claim_count));
                 slots.extend((counted.len() <= WITHHELD_MAX).then_some(Picked { slot, matches: true }));
             }

@@ -10,39 +10,31 @@ use cg_domain::{
     Code, Error, Result,
     core::{
         ids::OrgId,
-        limits::{
-            TOKEN_SECONDS_MAX, {self},
-        },
+        limits::{self, TOKEN_SECONDS_MAX},
         time::Timestamp,
     },
     identity::{
         agent::{Agent, AgentStatus},
         caller::Caller,
         keys::{Key, KeyScope, NewKeyParams},
-        people::{
-            Password, {self},
-        },
+        people::{self, Password},
     },
 };
 use cg_sql::{
-    db::instance::{
-        Purpose, SigningKey, {self},
-    },
+    db::instance::{self, Purpose, SigningKey},
     identity::{agents, keys, people::Account},
 };
 use chrono::TimeDelta;
 
-use super::tokens::{
-    AUDIENCE, Claims, {self},
-};
+use super::tokens::{self, AUDIENCE, Claims};
 use crate::{Service, admission::RateLimit};
 
 const TOKEN_SECONDS: usize = 900;
-/// From one address for one account, since its last success.
+/// Password attempts from one IP address for one account, since its last success.
 const GUESSES: (i64, Duration) = (10, Duration::from_secs(900));
-/// For one account from anywhere. Higher, so that one stranger cannot lock its owner out.
+/// Attempts for one account from anywhere. Higher, so that one attacker cannot lock the owner out.
 const ACCOUNT_GUESSES: (i64, Duration) = (100, Duration::from_secs(3_600));
-/// From one address for any accounts.
+/// Attempts from one IP address for all accounts.
 const ADDRESS_GUESSES: (i64, Duration) = (120, Duration::from_secs(60));
 
 #[derive(Debug, Clone, Default)]
@@ -60,7 +52,7 @@ pub struct Token {
 }
 
 impl NewTokenParams {
-    /// What is left of `key` in the token.
+    /// `key`, narrowed to the token's scopes and lifetime.
     fn narrow(self, key: &Key, now: Timestamp) -> Result<Key> {
         let seconds = limits::count("expires_in", self.seconds, TOKEN_SECONDS, TOKEN_SECONDS_MAX)?;
         let params = NewKeyParams { name: key.name.clone(), scopes: self.scopes, ..NewKeyParams::default() };
@@ -69,10 +61,7 @@ impl NewTokenParams {
     }
 }
 
-fn wrong_password() -> Error {
-    Code::Unauthenticated.because("the org, address or password is wrong")
-}
-
+/// Issues a token with at most the scopes of the caller's key.
 pub async fn token_for_key(service: &Service, caller: &Caller, params: NewTokenParams) -> Result<Token> {
     if caller.token_signer.is_some() {
         return Err(Code::Forbidden.because("a token cannot be traded for another; send a key or a password"));
@@ -80,6 +69,7 @@ pub async fn token_for_key(service: &Service, caller: &Caller, params: NewTokenP
     issue_token(service, caller.agent.clone(), params.narrow(&caller.key, clock::now())?).await
 }
 
+/// Issues a token for a person's password. Attempts are rate limited by account and by IP address.
 pub async fn sign_in(
     service: &Service,
     org: &str,
@@ -92,6 +82,51 @@ pub async fn sign_in(
     let email = people::email(email)?;
     let account = check_password(service, &org, &email, password, from).await?;
     log_in(service, &org, account, params).await
+}
+
+/// Ends the person's other logins. Their API keys stay.
+pub async fn change_password(service: &Service, caller: &Caller, current: &str, new: &str, from: IpAddr) -> Result<()> {
+    super::keys::must_make_keys(caller)?;
+    let org = &caller.org.id;
+    let new = Password::chosen("new_password", new)?;
+    let account = cg_sql::identity::people::of_agent(&service.db.tenant(org).await?, org, caller.agent.id).await?;
+    let email = account.ok_or_else(|| Code::Forbidden.because("only a person who signs in has a password"))?.email;
+    let account = check_password(service, org, &email, current, from).await?;
+    let password_hash = service.identity.passwords.hash(new).await?;
+    service.tenants.write(org, ChangePassword { caller: caller.clone(), account, password_hash }).await
+}
+
+/// The keys that sign checkpoints, current and retired.
+pub async fn checkpoint_keys(service: &Service) -> Result<Vec<SigningKey>> {
+    instance::keys(&service.db.system().await?, Purpose::Checkpoints).await
+}
+
+/// The keys that verify tokens.
+pub async fn token_keys(service: &Service) -> Result<Vec<SigningKey>> {
+    instance::keys(&service.db.system().await?, Purpose::Tokens).await
+}
+
+/// Replaces the signing keys. For the operator. With `end_tokens`, issued tokens stop working at once.
+pub async fn rotate_signing_keys(service: &Service, end_tokens: bool) -> Result<()> {
+    let system = service.db.system().await?;
+    let now = clock::now();
+    // Later than any key was made, whatever the clock of the node that made it.
+    let all = now + TimeDelta::days(1);
+    instance::retire_keys(&system, Purpose::Checkpoints, all, now).await?;
+    instance::retire_keys(&system, Purpose::Tokens, all, now).await?;
+    if end_tokens {
+        instance::withdraw_token_keys(&system, all).await?;
+    }
+    service.keyring.replenish(&system).await
+}
+
+pub(super) async fn log_in(service: &Service, org: &OrgId, account: Account, params: NewTokenParams) -> Result<Token> {
+    let (agent, login) = service.tenants.write(org, CreateLogin { account, params }).await?;
+    issue_token(service, agent, login).await
+}
+
+fn wrong_password() -> Error {
+    Code::Unauthenticated.because("the org, address or password is wrong")
 }
 
 async fn check_password(service: &Service, org: &OrgId, email: &str, password: &str, from: IpAddr) -> Result<Account> {
@@ -109,11 +144,6 @@ async fn check_password(service: &Service, org: &OrgId, email: &str, password: &
     let account = account.filter(|_| is_right).ok_or_else(wrong_password)?;
     service.rate_limiter.forgive(&guesses).await;
     Ok(account)
-}
-
-pub(super) async fn log_in(service: &Service, org: &OrgId, account: Account, params: NewTokenParams) -> Result<Token> {
-    let (agent, login) = service.tenants.write(org, LogIn { account, params }).await?;
-    issue_token(service, agent, login).await
 }
 
 async fn issue_token(service: &Service, agent: Agent, key: Key) -> Result<Token> {
@@ -134,52 +164,18 @@ async fn issue_token(service: &Service, agent: Agent, key: Key) -> Result<Token>
     Ok(Token { jwt: tokens::sign(&claims, &seed)?, agent, scopes, expires_at })
 }
 
-/// Ends the person's other logins. Their API keys stay.
-pub async fn change_password(service: &Service, caller: &Caller, current: &str, new: &str, from: IpAddr) -> Result<()> {
-    super::keys::must_make_keys(caller)?;
-    let org = &caller.org.id;
-    let new = Password::chosen("new_password", new)?;
-    let account = cg_sql::identity::people::of_agent(&service.db.tenant(org).await?, org, caller.agent.id).await?;
-    let email = account.ok_or_else(|| Code::Forbidden.because("only a person who signs in has a password"))?.email;
-    let account = check_password(service, org, &email, current, from).await?;
-    let password_hash = service.identity.passwords.hash(new).await?;
-    service.tenants.write(org, ChangePassword { caller: caller.clone(), account, password_hash }).await
-}
-
-pub async fn checkpoint_keys(service: &Service) -> Result<Vec<SigningKey>> {
-    instance::keys(&service.db.system().await?, Purpose::Checkpoints).await
-}
-
-pub async fn token_keys(service: &Service) -> Result<Vec<SigningKey>> {
-    instance::keys(&service.db.system().await?, Purpose::Tokens).await
-}
-
-/// For the operator. With `end_tokens`, those that are out end now, and else when they expire.
-pub async fn rotate_signing_keys(service: &Service, end_tokens: bool) -> Result<()> {
-    let system = service.db.system().await?;
-    let now = clock::now();
-    // Later than any key was made, whatever the clock of the node that made it.
-    let all = now + TimeDelta::days(1);
-    instance::retire_keys(&system, Purpose::Checkpoints, all, now).await?;
-    instance::retire_keys(&system, Purpose::Tokens, all, now).await?;
-    if end_tokens {
-        instance::withdraw_token_keys(&system, all).await?;
-    }
-    service.keyring.replenish(&system).await
-}
-
 /// A password may have been changed, or its person removed, while it was being checked.
 async fn must_be_current(unit: &UnitOfWork, account: &Account) -> Result<()> {
     let current = cg_sql::identity::people::of_agent(&unit.tx, unit.tx.org(), account.agent).await?;
     current.filter(|it| it.password_hash == account.password_hash).map(drop).ok_or_else(wrong_password)
 }
 
-struct LogIn {
+struct CreateLogin {
     account: Account,
     params: NewTokenParams,
 }
 
-impl Write for LogIn {
+impl Write for CreateLogin {
     type Output = (Agent, Key);
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<Self::Output> {

@@ -1,4 +1,4 @@
-//! Short-lived JWTs. Each names the key or login that it stands for, which is looked up for every request.
+//! Short-lived JWTs. Each names the key or login that it was issued for, which is looked up for every request.
 
 use aws_lc_rs::signature::Ed25519KeyPair;
 use cg_domain::{
@@ -34,11 +34,7 @@ pub(super) fn sign(claims: &Claims, seed: &[u8; 32]) -> Result<String> {
     signed().ok_or_else(|| Code::Internal.because("a token could not be signed"))
 }
 
-fn refused(problem: &str) -> Error {
-    Code::Unauthenticated.because(format!("this token {problem}"))
-}
-
-/// Returns the id of the key that signed it too.
+/// Returns the claims, and the id of the key that signed them.
 pub(super) fn verify(token: &str, issuer: &str, keys: Vec<SigningKey>) -> Result<(Claims, String)> {
     let invalid = || refused("is not one that this service signed");
     let named = jsonwebtoken::decode_header(token).ok().and_then(|header| header.kid);
@@ -57,4 +53,8 @@ pub(super) fn verify(token: &str, issuer: &str, keys: Vec<SigningKey>) -> Result
             _ => invalid(),
         }),
     }
+}
+
+fn refused(problem: &str) -> Error {
+    Code::Unauthenticated.because(format!("this token {problem}"))
 }

@@ -1,4 +1,5 @@
-//! Telling agents what has happened: streams, watches, webhooks and the feed. All follow the logs, so any node can take over.
+//! Telling agents what has happened: streams, watches, webhooks and the feed. All follow the logs, so any node can take
+//! over.
 
 mod address_guard;
 mod announce;
@@ -15,9 +16,7 @@ use std::{sync::Arc, time::Duration};
 
 use crate::{
     Service,
-    scheduler::{
-        POLL, Step, {self},
-    },
+    scheduler::{self, POLL, Step},
 };
 use hub::StreamHub;
 use matcher::Watchlists;
@@ -49,6 +48,15 @@ impl State {
     }
 }
 
+pub fn is_stopping(service: &Service) -> bool {
+    *service.live.hub.is_closed.borrow()
+}
+
+/// Ends all streams, which would otherwise delay the server's shutdown.
+pub fn end_streams(service: &Service) {
+    service.live.hub.close();
+}
+
 pub(crate) fn stream_count(service: &Service) -> usize {
     service.live.hub.streams()
 }
@@ -71,13 +79,4 @@ pub(crate) fn start_workers(service: &Arc<Service>) {
         service.live.hub.refresh(&service.background_db, None).await.map(|()| Step::Done)
     });
     scheduler::repeat(service, "matching watches", Arc::clone(&commits.wake_watches), POLL, watch_worker::run_once);
-}
-
-pub fn is_stopping(service: &Service) -> bool {
-    *service.live.hub.is_closed.borrow()
-}
-
-/// Otherwise they would hold up the end of the server.
-pub fn end_streams(service: &Service) {
-    service.live.hub.close();
 }

@@ -1,4 +1,4 @@
-//! The expiry sweep. An expired memory has left recall by itself; the sweep tells the logs, and so streams and indexes.
+//! The expiry sweep. Recall already ignores an expired memory; the sweep logs the expiry for streams and indexes.
 
 use cg_actors::{
     clock,
@@ -26,11 +26,6 @@ use crate::{Service, scheduler::Step};
 
 const MEMORIES_AT_ONCE: i64 = 500;
 
-async fn sweep_expired(service: &Service, org: &OrgId) -> Result<()> {
-    while service.tenants.write(org, Expire).await? {}
-    Ok(())
-}
-
 /// Sweeps the caller's org now. The job counts the claims that the caller may read.
 pub async fn expire_claims(service: &Service, caller: &Caller) -> Result<Job> {
     caller.must_read_and(KeyScope::Write)?;
@@ -46,12 +41,25 @@ pub async fn expire_claims(service: &Service, caller: &Caller) -> Result<Job> {
         result_summary: json!({ "scanned_claims": counts.of(ValidationStatus::ALL), "expired_claims": counts.of(&[ValidationStatus::Expired]) }),
         ..Job::new(clock::new_id(), JobType::SweepExpiredClaims, read_context.reader, json!({}), read_context.now)
     };
-    service.tenants.write(&caller.org.id, Record(job.clone())).await.map(|()| job)
+    service.tenants.write(&caller.org.id, InsertSweepJob(job.clone())).await.map(|()| job)
 }
 
-struct Expire;
+pub(super) async fn sweep_due_expiries(service: &Service) -> Result<Step> {
+    let due = expiries::due_orgs(&service.background_db.system().await?, clock::now()).await?;
+    for org in &due {
+        sweep_expired(service, org).await?;
+    }
+    Ok(Step::Done)
+}
 
-impl Write for Expire {
+async fn sweep_expired(service: &Service, org: &OrgId) -> Result<()> {
+    while service.tenants.write(org, LogExpiries).await? {}
+    Ok(())
+}
+
+struct LogExpiries;
+
+impl Write for LogExpiries {
     /// Whether more may be due.
     type Output = bool;
     const WHILE_CLOSED: bool = true;
@@ -64,20 +72,12 @@ impl Write for Expire {
     }
 }
 
-struct Record(Job);
+struct InsertSweepJob(Job);
 
-impl Write for Record {
+impl Write for InsertSweepJob {
     type Output = ();
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
         jobs::insert(&unit.tx, &[(&self.0, None)], true).await
     }
-}
-
-pub(super) async fn sweep_due_expiries(service: &Service) -> Result<Step> {
-    let due = expiries::due_orgs(&service.background_db.system().await?, clock::now()).await?;
-    for org in &due {
-        sweep_expired(service, org).await?;
-    }
-    Ok(Step::Done)
 }

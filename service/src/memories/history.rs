@@ -24,50 +24,6 @@ use crate::Service;
 
 const HISTORY_STATEMENTS_MAX: usize = 200;
 
-struct SaveOverride {
-    caller: Principal,
-    pair_override: SupersessionOverride,
-    older: MemoryId,
-    newer: MemoryId,
-}
-
-impl Write for SaveOverride {
-    type Output = ();
-
-    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
-        let older = cg_sql::memories::lock(&unit.tx, self.older).await?;
-        let newer = cg_sql::memories::lock(&unit.tx, self.newer).await?;
-        let grant = Grant::own(&self.caller, &older, unit.now)?;
-        // Otherwise an author could wipe out a dispute with another by itself.
-        let is_lifting_own = overrides::touching(&unit.tx, &[self.older])
-            .await?
-            .iter()
-            .any(|(it, _)| (it.older, it.newer) == (self.pair_override.older, self.pair_override.newer));
-        if !self.pair_override.supersedes && !is_lifting_own {
-            Grant::own(&self.caller, &newer, unit.now)?;
-        }
-        overrides::set(
-            &unit.tx,
-            &grant,
-            self.newer,
-            &self.pair_override,
-            older.access_attrs.owner == newer.access_attrs.owner,
-        )
-        .await?;
-        if self.pair_override.supersedes {
-            lineage::of_superseded(unit, &[ItemRef { memory: self.older, claim: Some(self.pair_override.older) }])
-                .await?;
-        }
-        let entry = unit
-            .entry("rule_on_claims", &self.caller)
-            .about(&older.access_attrs)
-            .about(&newer.access_attrs)
-            .with("claim_id", self.pair_override.older);
-        unit.audit(entry.with("supersedes", self.pair_override.supersedes));
-        Ok(())
-    }
-}
-
 /// How the fact that a claim states has changed, oldest first.
 pub async fn history(service: &Service, caller: &Caller, id: ClaimId) -> Result<Vec<Hit>> {
     let claim = browse::get_claim(service, caller, id).await?;
@@ -106,4 +62,48 @@ pub async fn override_supersession(
         SaveOverride { caller: caller.principal(), pair_override, older: older.memory.id, newer: newer.memory.id };
     service.tenants.write(&caller.agent.org, write).await?;
     history(service, caller, pair_override.older).await
+}
+
+struct SaveOverride {
+    caller: Principal,
+    pair_override: SupersessionOverride,
+    older: MemoryId,
+    newer: MemoryId,
+}
+
+impl Write for SaveOverride {
+    type Output = ();
+
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
+        let older = cg_sql::memories::lock(&unit.tx, self.older).await?;
+        let newer = cg_sql::memories::lock(&unit.tx, self.newer).await?;
+        let grant = Grant::own(&self.caller, &older, unit.now)?;
+        // Otherwise one author could dismiss a conflict with another author's claim alone.
+        let is_lifting_own = overrides::touching(&unit.tx, &[self.older])
+            .await?
+            .iter()
+            .any(|(it, _)| (it.older, it.newer) == (self.pair_override.older, self.pair_override.newer));
+        if !self.pair_override.supersedes && !is_lifting_own {
+            Grant::own(&self.caller, &newer, unit.now)?;
+        }
+        overrides::set(
+            &unit.tx,
+            &grant,
+            self.newer,
+            &self.pair_override,
+            older.access_attrs.owner == newer.access_attrs.owner,
+        )
+        .await?;
+        if self.pair_override.supersedes {
+            lineage::of_superseded(unit, &[ItemRef { memory: self.older, claim: Some(self.pair_override.older) }])
+                .await?;
+        }
+        let entry = unit
+            .entry("rule_on_claims", &self.caller)
+            .about(&older.access_attrs)
+            .about(&newer.access_attrs)
+            .with("claim_id", self.pair_override.older);
+        unit.audit(entry.with("supersedes", self.pair_override.supersedes));
+        Ok(())
+    }
 }

@@ -1,4 +1,4 @@
-//! Paid memories: x402 through a facilitator, with the chain as the last word on whether money has moved.
+//! Paid memories: x402 through a facilitator, with the chain as the authority on whether money has moved.
 
 mod buy;
 mod chain;
@@ -27,9 +27,7 @@ use secrecy::ExposeSecret;
 
 use crate::{
     Service, core,
-    scheduler::{
-        POLL, Step, {self},
-    },
+    scheduler::{self, POLL, Step},
 };
 use chain::Chain;
 use facilitator::Facilitator;
@@ -116,8 +114,28 @@ impl Payments {
     }
 }
 
+/// Lets federation buy peers' memories. Only the first call has an effect.
+pub fn set_relay(service: &Service, relay: Weak<dyn PurchaseRelay>) {
+    let _there_is_only_one = service.payments.relay.set(relay);
+}
+
 pub(crate) fn payment_state(service: &Service) -> PaymentState {
     service.payments.state()
+}
+
+pub(crate) fn start_workers(service: &Arc<Service>) {
+    if service.settings.chain_rpc_url.is_some() {
+        scheduler::repeat(service, "probing payments", Arc::default(), PROBE_INTERVAL, async |service| {
+            probe_payments(service).await;
+            Ok(Step::Done)
+        });
+        scheduler::repeat(service, "resolving payments", Arc::default(), POLL, async |service| {
+            resolve_pending_payments(service).await.map(Step::after)
+        });
+    }
+    scheduler::repeat(service, "checking identities", Arc::default(), PROBE_INTERVAL, async |service| {
+        check_identities(service).await.map(Step::after)
+    });
 }
 
 /// Learns the asset from the chain, and whether the facilitator settles it.
@@ -137,23 +155,4 @@ async fn probe_payments(service: &Service) {
         tracing::warn!("priced memories cannot be bought for now: {error}");
     }
     core::set_payment_asset(service, asset.ok());
-}
-
-pub(crate) fn start_workers(service: &Arc<Service>) {
-    if service.settings.chain_rpc_url.is_some() {
-        scheduler::repeat(service, "probing payments", Arc::default(), PROBE_INTERVAL, async |service| {
-            probe_payments(service).await;
-            Ok(Step::Done)
-        });
-        scheduler::repeat(service, "resolving payments", Arc::default(), POLL, async |service| {
-            resolve_pending_payments(service).await.map(Step::after)
-        });
-    }
-    scheduler::repeat(service, "checking identities", Arc::default(), PROBE_INTERVAL, async |service| {
-        check_identities(service).await.map(Step::after)
-    });
-}
-
-pub fn set_relay(service: &Service, relay: std::sync::Weak<dyn PurchaseRelay>) {
-    let _there_is_only_one = service.payments.relay.set(relay);
 }

@@ -10,18 +10,41 @@ use cg_domain::{
     memories::{VisibleMemory, claim::VisibleClaim},
     payments::listing,
     recall::{Reason, hits::Hit, rank::Score},
-    text::terms::{
-        Term, {self},
-    },
+    text::terms::{self, Term},
 };
 use cg_sql::payments::listings;
 
-use super::pipeline::{
-    RecallOptions, RecallQuery, Recalled, {self},
-};
+use super::pipeline::{self, RecallOptions, RecallQuery, Recalled};
 use crate::{Service, core, memories};
 
 pub const OFFERS_MAX: usize = 25;
+
+/// The hits, and the offers that match if there is no hit or `with_offers` asks for them.
+pub async fn recall_with_offers(
+    service: &Service,
+    caller: &Caller,
+    query: &RecallQuery,
+    with_offers: bool,
+) -> Result<Recalled> {
+    let mut recalled = pipeline::recall(service, caller, query, RecallOptions::default()).await?;
+    if with_offers || recalled.hits.is_empty() {
+        add_offers(service, caller, query, &mut recalled).await?;
+    }
+    if !with_offers && !recalled.hits.is_empty() {
+        recalled.offers.clear();
+    }
+    core::audit_read(service, caller, "recall");
+    Ok(recalled)
+}
+
+/// A recall that also says which matches were left out, and why.
+pub async fn explain(service: &Service, caller: &Caller, query: &RecallQuery) -> Result<Recalled> {
+    let mut recalled =
+        pipeline::recall(service, caller, query, RecallOptions { explain: true, token_budget: None }).await?;
+    add_offers(service, caller, query, &mut recalled).await?;
+    core::audit_read(service, caller, "explain_recall");
+    Ok(recalled)
+}
 
 /// Other orgs' priced memories that are listed under `terms`. With no terms, the newest.
 pub(crate) async fn find_listings(
@@ -49,34 +72,8 @@ pub(crate) async fn find_listings(
         .collect())
 }
 
-/// The hits, and the offers that match if there is no hit or `with_offers` asks for them.
-pub async fn recall_with_offers(
-    service: &Service,
-    caller: &Caller,
-    query: &RecallQuery,
-    with_offers: bool,
-) -> Result<Recalled> {
-    let mut recalled = pipeline::recall(service, caller, query, RecallOptions::default()).await?;
-    if with_offers || recalled.hits.is_empty() {
-        add_offers(service, caller, query, &mut recalled).await?;
-    }
-    if !with_offers && !recalled.hits.is_empty() {
-        recalled.offers.clear();
-    }
-    core::audit_read(service, caller, "recall");
-    Ok(recalled)
-}
-
-pub async fn explain(service: &Service, caller: &Caller, query: &RecallQuery) -> Result<Recalled> {
-    let mut recalled =
-        pipeline::recall(service, caller, query, RecallOptions { explain: true, token_budget: None }).await?;
-    add_offers(service, caller, query, &mut recalled).await?;
-    core::audit_read(service, caller, "explain_recall");
-    Ok(recalled)
-}
-
-/// Adds the offers that match. With no other hit, what the org has bought answers to the words that it was bought
-/// by, whatever its text says.
+/// Adds the offers that match. With no other hit, a memory that the org has bought is a hit if its listing matches,
+/// even if its text does not.
 pub(super) async fn add_offers(
     service: &Service,
     caller: &Caller,

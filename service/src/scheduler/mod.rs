@@ -1,4 +1,5 @@
-//! Background work. Each worker is an idempotent step over rows; a notification only saves it from waiting for its timer.
+//! Background work. Each worker is an idempotent step over rows; a notification only saves it from waiting for its
+//! timer.
 
 mod jobs;
 mod lanes;
@@ -42,7 +43,7 @@ pub struct Scheduler {
     pub job_queued: Arc<Notify>,
     /// For jobs that run side by side in lanes: webhooks, compact and dream.
     pub lane_job_queued: Arc<Notify>,
-    /// For keeping a connection while background work runs. There are fewer than the workers have connections.
+    /// Permits to hold a connection during background computation. They are fewer than the workers' connections.
     pub long_holds: Semaphore,
     /// Names this process in a lease.
     pub node_id: uuid::Uuid,

@@ -2,9 +2,7 @@
 
 use cg_actors::{
     clock,
-    session::{
-        EraseTarget, Erased, KeptMemories, SessionState, {self},
-    },
+    session::{self, EraseTarget, Erased, KeptMemories, SessionState},
 };
 use cg_domain::{
     Code, Result,
@@ -55,13 +53,8 @@ pub struct Recorded {
 
 pub async fn start(service: &Service, caller: &Caller, new_session: NewSession) -> Result<Session> {
     caller.must_have(KeyScope::Write)?;
-    let session = Session::new(
-        new_session,
-        &caller.agent,
-        &*core::content_rules(service, &caller.org).await?,
-        clock::new_id(),
-        clock::now(),
-    )?;
+    let rules = core::content_rules(service, &caller.org).await?;
+    let session = Session::new(new_session, &caller.agent, &rules, clock::new_id(), clock::now())?;
     core::must_be_within_quota(service, caller, 0).await?;
     insert(service.db.begin(&caller.agent.org).await?, &session, None).await.map(|_| session)
 }
@@ -95,7 +88,7 @@ pub async fn end(
     append_one(service, caller, id, draft, reason.len()).await
 }
 
-/// Also takes the copies of their text in the project's other sessions.
+/// Erases events' bodies, and the copies of their text in the project's other sessions.
 pub async fn erase_events(
     service: &Service,
     caller: &Caller,
@@ -107,6 +100,97 @@ pub async fn erase_events(
     let scope = resume::get(service, caller, id).await?.scope;
     let rules = core::content_rules(service, &caller.org).await?;
     service.sessions.erase(&caller.principal(), id, scope, EraseTarget::Events(erasure), dry_run, rules).await
+}
+
+pub async fn checkpoint(
+    service: &Service,
+    caller: &Caller,
+    id: SessionId,
+    request: CheckpointRequest,
+) -> Result<DeltaPack> {
+    caller.must_read_and(KeyScope::Write)?;
+    core::must_be_within_quota(service, caller, 0).await?;
+    let request = request.masked(&*core::content_rules(service, &caller.org).await?);
+    let appended = service
+        .sessions
+        .run(&caller.principal(), id, async |session_state| session_state.append(Vec::new(), Some(request)).await)
+        .await?;
+    let checkpoint = appended.checkpoint.ok_or_else(CheckpointId::not_found)?;
+    DeltaPack::new(&service.db.tenant(&caller.agent.org).await?, &appended.session, checkpoint).await
+}
+
+/// Starts a new session from the checkpoint `from`, or else from the latest.
+pub async fn fork(
+    service: &Service,
+    caller: &Caller,
+    id: SessionId,
+    from: Option<CheckpointId>,
+    title: &str,
+) -> Result<Session> {
+    caller.must_read_and(KeyScope::Write)?;
+    let parent = resume::get(service, caller, id).await?;
+    core::must_be_within_quota(service, caller, 0).await?;
+    let title = match title.trim() {
+        "" => parent.fork_title(),
+        title => title.to_owned(),
+    };
+    let new_session =
+        NewSession { title, source: parent.source, scope: parent.scope.as_str().into(), metadata: parent.metadata };
+    let rules = core::content_rules(service, &caller.org).await?;
+    let mut fork = Session::new(new_session, &caller.agent, &rules, clock::new_id(), clock::now())?;
+    insert_fork(service, &mut fork, id, from, None).await.map(|_| fork)
+}
+
+/// Also deletes the memories that were captured from the session, and what its forks inherited.
+pub async fn delete(service: &Service, caller: &Caller, id: SessionId) -> Result<()> {
+    caller.must_read_and(KeyScope::Write)?;
+    let owner = caller.principal();
+    let delete = async move |session_state: &mut SessionState| {
+        session_state.forget();
+        let tx = session_state.folds.db.begin(&owner.org).await?;
+        let to_delete = vec![cg_sql::sessions::lock(&tx, &owner, id).await?];
+        session::delete(&session_state.folds, tx, to_delete, KeptMemories::Delete).await
+    };
+    let committed = service.sessions.run(&caller.principal(), id, delete).await?;
+    service.commits.add(&caller.org.id, committed);
+    Ok(())
+}
+
+/// Holds the parent's lock, so that a deletion of the parent cannot miss the fork.
+pub(super) async fn insert_fork(
+    service: &Service,
+    fork: &mut Session,
+    parent: SessionId,
+    from: Option<CheckpointId>,
+    tool_key: Option<&KeyDigest>,
+) -> Result<bool> {
+    let tx = service.db.begin(&fork.owner.org).await?;
+    let parent = cg_sql::sessions::lock(&tx, &fork.owner, parent).await?;
+    fork.fork = Some(parent.fork_at(own_checkpoint(&tx, &parent, from).await?));
+    fork.workflow = parent.workflow;
+    if let Some(key) = tool_key {
+        cg_sql::sessions::release_tool_key(&tx, parent.id, key).await?;
+    }
+    insert(tx, fork, tool_key).await
+}
+
+/// False when another session has the `tool_key` already.
+pub(super) async fn insert(tx: TenantTx, session: &Session, tool_key: Option<&KeyDigest>) -> Result<bool> {
+    let is_new = cg_sql::sessions::insert(&tx, session, tool_key).await?;
+    if is_new {
+        let action = if session.fork.is_some() { "fork_session" } else { "create_session" };
+        audit::append(&tx, &[AuditEntry::of_session(clock::new_id(), action, session, session.created_at)]).await?;
+    }
+    tx.commit().await.map(|()| is_new)
+}
+
+/// One of the session's own checkpoints, or with no id its latest.
+pub(super) async fn own_checkpoint(conn: &Conn, session: &Session, id: Option<CheckpointId>) -> Result<CheckpointRef> {
+    let Some(id) = id else {
+        return session.latest.clone().ok_or_else(|| Code::BrokenRule.because("this session has no checkpoint yet"));
+    };
+    let checkpoint_ref = checkpoints::get(conn, id).await?.map(|it| it.checkpoint.checkpoint_ref);
+    checkpoint_ref.filter(|checkpoint_ref| checkpoint_ref.session == session.id).ok_or_else(CheckpointId::not_found)
 }
 
 async fn append_one(
@@ -128,100 +212,4 @@ async fn append_one(
         None => None,
     };
     Ok(Recorded { session: appended.session, event: appended.event.ok_or_else(EventId::not_found)?, pack })
-}
-
-pub async fn checkpoint(
-    service: &Service,
-    caller: &Caller,
-    id: SessionId,
-    request: CheckpointRequest,
-) -> Result<DeltaPack> {
-    caller.must_read_and(KeyScope::Write)?;
-    core::must_be_within_quota(service, caller, 0).await?;
-    let request = request.masked(&*core::content_rules(service, &caller.org).await?);
-    let appended = service
-        .sessions
-        .run(&caller.principal(), id, async |session_state| session_state.append(Vec::new(), Some(request)).await)
-        .await?;
-    let checkpoint = appended.checkpoint.ok_or_else(CheckpointId::not_found)?;
-    DeltaPack::new(&service.db.tenant(&caller.agent.org).await?, &appended.session, checkpoint).await
-}
-
-/// With no checkpoint named, from the latest.
-pub async fn fork(
-    service: &Service,
-    caller: &Caller,
-    id: SessionId,
-    from: Option<CheckpointId>,
-    title: &str,
-) -> Result<Session> {
-    caller.must_read_and(KeyScope::Write)?;
-    let parent = resume::get(service, caller, id).await?;
-    core::must_be_within_quota(service, caller, 0).await?;
-    let title = match title.trim() {
-        "" => parent.fork_title(),
-        title => title.to_owned(),
-    };
-    let new_session =
-        NewSession { title, source: parent.source, scope: parent.scope.as_str().into(), metadata: parent.metadata };
-    let mut fork = Session::new(
-        new_session,
-        &caller.agent,
-        &*core::content_rules(service, &caller.org).await?,
-        clock::new_id(),
-        clock::now(),
-    )?;
-    insert_fork(service, &mut fork, id, from, None).await.map(|_| fork)
-}
-
-/// Holds the parent's lock, so that a deletion of the parent cannot miss the fork.
-pub(super) async fn insert_fork(
-    service: &Service,
-    fork: &mut Session,
-    parent: SessionId,
-    from: Option<CheckpointId>,
-    tool_key: Option<&KeyDigest>,
-) -> Result<bool> {
-    let tx = service.db.begin(&fork.owner.org).await?;
-    let parent = cg_sql::sessions::lock(&tx, &fork.owner, parent).await?;
-    fork.fork = Some(parent.fork_at(own_checkpoint(&tx, &parent, from).await?));
-    fork.workflow = parent.workflow;
-    if let Some(key) = tool_key {
-        cg_sql::sessions::release_tool_key(&tx, parent.id, key).await?;
-    }
-    insert(tx, fork, tool_key).await
-}
-
-/// Also deletes the memories that were kept from it, and what its forks inherited.
-pub async fn delete(service: &Service, caller: &Caller, id: SessionId) -> Result<()> {
-    caller.must_read_and(KeyScope::Write)?;
-    let owner = caller.principal();
-    let delete = async move |session_state: &mut SessionState| {
-        session_state.forget();
-        let tx = session_state.folds.db.begin(&owner.org).await?;
-        let doomed = vec![cg_sql::sessions::lock(&tx, &owner, id).await?];
-        session::delete(&session_state.folds, tx, doomed, KeptMemories::Delete).await
-    };
-    let committed = service.sessions.run(&caller.principal(), id, delete).await?;
-    service.commits.add(&caller.org.id, committed);
-    Ok(())
-}
-
-/// False when another session has the `tool_key` already.
-pub(super) async fn insert(tx: TenantTx, session: &Session, tool_key: Option<&KeyDigest>) -> Result<bool> {
-    let is_new = cg_sql::sessions::insert(&tx, session, tool_key).await?;
-    if is_new {
-        let action = if session.fork.is_some() { "fork_session" } else { "create_session" };
-        audit::append(&tx, &[AuditEntry::of_session(clock::new_id(), action, session, session.created_at)]).await?;
-    }
-    tx.commit().await.map(|()| is_new)
-}
-
-/// One of the session's own checkpoints, or with no id its latest.
-pub(super) async fn own_checkpoint(conn: &Conn, session: &Session, id: Option<CheckpointId>) -> Result<CheckpointRef> {
-    let Some(id) = id else {
-        return session.latest.clone().ok_or_else(|| Code::BrokenRule.because("this session has no checkpoint yet"));
-    };
-    let checkpoint_ref = checkpoints::get(conn, id).await?.map(|it| it.checkpoint.checkpoint_ref);
-    checkpoint_ref.filter(|checkpoint_ref| checkpoint_ref.session == session.id).ok_or_else(CheckpointId::not_found)
 }

@@ -19,7 +19,7 @@ use super::failure::describe;
 /// A connection that leaves this machine is encrypted and verified, unless the URL says `sslmode=disable`. The driver's
 /// own default would fall back to plain text.
 pub fn config(url: &str) -> Result<Config> {
-    // The driver does not know these two, and here `require` verifies as much.
+    // The driver does not know these two modes. With our connector, `require` verifies the certificate anyway.
     let url = url.replace("sslmode=verify-full", "sslmode=require").replace("sslmode=verify-ca", "sslmode=require");
     ensure!(
         !url.contains("sslrootcert="),
@@ -27,14 +27,14 @@ pub fn config(url: &str) -> Result<Config> {
     );
     let mut config: Config =
         url.parse().map_err(|error| anyhow!("the database URL is unreadable: {}", describe(&error)))?;
-    let is_here = |host: &Host| match host {
+    let is_local = |host: &Host| match host {
         Host::Tcp(name) => name == "localhost" || name.parse::<IpAddr>().is_ok_and(|address| address.is_loopback()),
         Host::Unix(_) => true,
     };
     if config.get_ssl_mode() == SslMode::Prefer {
-        let stays_here =
-            config.get_hosts().iter().all(is_here) && config.get_hostaddrs().iter().all(IpAddr::is_loopback);
-        config.ssl_mode(if stays_here { SslMode::Disable } else { SslMode::Require });
+        let is_all_local =
+            config.get_hosts().iter().all(is_local) && config.get_hostaddrs().iter().all(IpAddr::is_loopback);
+        config.ssl_mode(if is_all_local { SslMode::Disable } else { SslMode::Require });
     }
     Ok(config)
 }
@@ -66,7 +66,7 @@ mod tests {
     use super::{SslMode::*, config};
 
     #[test]
-    fn only_this_machine_or_an_explicit_word_goes_without_tls() {
+    fn tls_is_required_unless_the_host_is_local_or_the_url_disables_it() {
         let cases = [
             ("postgres://db.example.com/cg", Require),
             ("postgres://db.example.com/cg?sslmode=prefer", Require),

@@ -1,4 +1,4 @@
-//! Parts of what a reader can see, each found in a time that does not grow with the org.
+//! Lists and counts for browsing what a reader can see.
 
 use cg_domain::{
     Result,
@@ -17,8 +17,8 @@ use crate::{
     db::row::{Row, before},
 };
 
-/// `$11` is the author of the shelf that has one.
-macro_rules! browse_filter {
+/// `$11` is the author for `BrowseFilter::By`. Other filters pass the reader, only to give the parameter a type.
+macro_rules! list_sql {
     ($($condition:expr),+) => {
         concat!(
             "select memory_id, updated_at from memories m where $11::uuid is not null and (updated_at, memory_id) < ($8, $9)
@@ -32,23 +32,21 @@ macro_rules! browse_filter {
 pub async fn list(
     conn: &Conn,
     read_context: &ReadContext,
-    browse_filter: BrowseFilter,
+    filter: BrowseFilter,
     page: &PageRequest,
 ) -> Result<Vec<Cursor>> {
-    let (sql, author) = match browse_filter {
-        BrowseFilter::By(author) => {
-            (browse_filter!("agent_id = $11 and created_at > '-infinity' and", active!()), author)
-        }
+    let (sql, author) = match filter {
+        BrowseFilter::By(author) => (list_sql!("agent_id = $11 and created_at > '-infinity' and", active!()), author),
         BrowseFilter::SharedWithMe => {
-            (browse_filter!("visibility = 'shared' and agent_id <> $2 and", active!()), read_context.reader.agent)
+            (list_sql!("visibility = 'shared' and agent_id <> $2 and", active!()), read_context.reader.agent)
         }
-        BrowseFilter::Federated => (browse_filter!("org_id like '%://%'"), read_context.reader.agent),
+        BrowseFilter::Federated => (list_sql!("org_id like '%://%'"), read_context.reader.agent),
         BrowseFilter::Locked => (
-            browse_filter!("price > 0 and crosses_orgs and org_id <> $1 and", unlocked!(), "is not true"),
+            list_sql!("price > 0 and crosses_orgs and org_id <> $1 and", unlocked!(), "is not true"),
             read_context.reader.agent,
         ),
         BrowseFilter::Withdrawn => {
-            (browse_filter!("org_id = $1 and curation_status <> 'active'"), read_context.reader.agent)
+            (list_sql!("org_id = $1 and curation_status <> 'active'"), read_context.reader.agent)
         }
     };
     let (at, id) = before(page);
@@ -70,7 +68,7 @@ pub async fn count(conn: &Conn, read_context: &ReadContext) -> Result<(i64, i64)
     Ok(find(conn, sql, with_read_context(read_context, []), read).await?.pop().unwrap_or_default())
 }
 
-/// The entities of the reader's own org's last updated `memories`, each with how many claims name it, most first.
+/// The entities in the org's latest `memories` memories, each with how many claims name it, most named first.
 pub async fn top_entities(
     conn: &Conn,
     read_context: &ReadContext,

@@ -24,13 +24,13 @@ pub struct VerdictRow {
     pub at: Timestamp,
 }
 
-fn named(row: &Row) -> Result<ClaimRef> {
+fn claim_ref(row: &Row) -> Result<ClaimRef> {
     Ok(ClaimRef { memory: row.id("memory_id")?, claim: row.id("claim_id")? })
 }
 
-fn judged(row: &Row) -> Result<VerdictRow> {
+fn verdict_row(row: &Row) -> Result<VerdictRow> {
     Ok(VerdictRow {
-        subject: named(row)?,
+        subject: claim_ref(row)?,
         position: row.get("position")?,
         repeat_key: row.get("repeat_key")?,
         finding: row.json("finding")?,
@@ -39,7 +39,7 @@ fn judged(row: &Row) -> Result<VerdictRow> {
     })
 }
 
-/// Passes over memories that were erased meanwhile. A claim that is judged again keeps its first time.
+/// Skips memories that were erased meanwhile. A claim that is checked again keeps its first timestamp.
 pub async fn save(tx: &TenantTx, all: &[VerdictRow]) -> Result<()> {
     let sql = "insert into verdicts as v
         select memory_id, $1, position, claim_id, repeat_key, finding, string_to_array(decisions, ' '), task, at, private_to
@@ -64,7 +64,7 @@ pub async fn save(tx: &TenantTx, all: &[VerdictRow]) -> Result<()> {
     tx.run(sql, params).await
 }
 
-/// Verdicts stay within their org, so the reach must leave other orgs out.
+/// Verdicts stay within their org, so the read context must exclude other orgs.
 macro_rules! readable_where {
     ($rest:literal) => {
         concat!(
@@ -79,7 +79,7 @@ macro_rules! readable_where {
     };
 }
 
-/// For each of `keys`, the first claim that has it.
+/// For each repeat key, the first readable claim that has it.
 pub async fn firsts(conn: &Conn, read_context: &ReadContext, keys: Vec<i64>) -> Result<Vec<(i64, ClaimRef)>> {
     let sql = concat!(
         "select distinct on (repeat_key) first.* from (select distinct unnest($8::bigint[]) as key) keys,
@@ -87,17 +87,20 @@ pub async fn firsts(conn: &Conn, read_context: &ReadContext, keys: Vec<i64>) -> 
         readable_where!("repeat_key <> 0 and repeat_key = key and private_to = audience order by claim_id limit 1"),
         ") first order by repeat_key, claim_id"
     );
-    find(conn, sql, with_read_context(read_context, [Box::new(keys)]), |row| Ok((row.get("repeat_key")?, named(row)?)))
-        .await
+    find(conn, sql, with_read_context(read_context, [Box::new(keys)]), |row| {
+        Ok((row.get("repeat_key")?, claim_ref(row)?))
+    })
+    .await
 }
 
 pub async fn of_claim(conn: &Conn, read_context: &ReadContext, claim: ClaimId) -> Result<Vec<VerdictRow>> {
     let sql =
         readable_where!("(v.memory_id, v.position) = (select memory_id, position from claims where claim_id = $8)");
-    find(conn, sql, with_read_context(read_context, [Box::new(claim.0)]), judged).await
+    find(conn, sql, with_read_context(read_context, [Box::new(claim.0)]), verdict_row).await
 }
 
-/// Newest first, from the cursor's own claim on. Any may be a `pass` to a reader who cannot see what it names.
+/// Newest first, including the cursor's own claim. `Pass` is not filtered here, since any verdict reads as a pass to a
+/// reader who cannot see the claim that it refers to.
 pub async fn list(
     conn: &Conn,
     read_context: &ReadContext,
@@ -117,12 +120,12 @@ pub async fn list(
             read_context,
             [Box::new(at), Box::new(id), Box::new(decision), Box::new(page.rows_to_fetch() + 1)],
         ),
-        judged,
+        verdict_row,
     )
     .await
 }
 
-/// The newest claims that were marked for this reason, and perhaps only those that reviews have not settled.
+/// The newest claims marked for review for this reason. `only_open` leaves out reviewed claims.
 pub async fn marked(
     conn: &Conn,
     read_context: &ReadContext,
@@ -139,7 +142,7 @@ pub async fn marked(
         conn,
         sql,
         with_read_context(read_context, [Box::new(reason.as_str()), Box::new(only_open), Box::new(limit)]),
-        judged,
+        verdict_row,
     )
     .await
 }

@@ -1,4 +1,4 @@
-//! An org's watches, filed so that a claim is tried only against those that could match it.
+//! An index of an org's watches, so that a claim is tested only against those that could match it.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -10,15 +10,15 @@ use crate::{
     text::terms::{self, Term},
 };
 
-/// One long document must not bury a watcher.
+/// Keeps one long document from flooding a watcher with notifications.
 const CLAIMS_PER_MEMORY_MAX: usize = 20;
 
 #[derive(Debug, Default)]
 pub struct WatchIndex {
     watches: Vec<(Watch, Pattern)>,
-    /// By a word of the query, or with no query by an entity of the pattern.
-    filed: HashMap<Term, Vec<usize>>,
-    unfiled: Vec<usize>,
+    /// Watches by each term of their query or, with no query, by each entity of their pattern.
+    by_term: HashMap<Term, Vec<usize>>,
+    unindexed: Vec<usize>,
     by_meaning: Vec<usize>,
 }
 
@@ -37,13 +37,13 @@ impl WatchIndex {
                     continue;
                 }
                 (None, "", None) => {
-                    index.unfiled.push(number);
+                    index.unindexed.push(number);
                     continue;
                 }
                 (None, "", Some(entities)) => entities.iter().map(|key| entity_term(key)).collect(),
                 (None, query, _) => terms::of_query(query),
             };
-            keys.into_iter().for_each(|key| index.filed.entry(key).or_default().push(number));
+            keys.into_iter().for_each(|key| index.by_term.entry(key).or_default().push(number));
         }
         index
     }
@@ -52,12 +52,12 @@ impl WatchIndex {
         self.watches.is_empty()
     }
 
-    /// The watches by meaning, which the caller must compare itself.
+    /// The watches that match by embedding similarity, which the caller must compute.
     pub fn by_meaning(&self) -> impl Iterator<Item = &(Watch, Pattern)> {
         self.by_meaning.iter().filter_map(|number| self.watches.get(*number))
     }
 
-    /// The claims that the other watches match.
+    /// The matches of all watches except those of `by_meaning`.
     pub fn matches<'a>(&'a self, memory: &'a Memory, now: Timestamp) -> Vec<(&'a Watch, &'a Claim)> {
         let mut found = BTreeMap::<usize, Vec<_>>::new();
         for claim in &memory.claims {
@@ -66,7 +66,7 @@ impl WatchIndex {
                 .into_keys()
                 .chain(claim.entities.iter().map(|it| entity_term(&it.key)));
             let mut candidates: Vec<_> =
-                keys.filter_map(|key| self.filed.get(&key)).flatten().chain(&self.unfiled).copied().collect();
+                keys.filter_map(|key| self.by_term.get(&key)).flatten().chain(&self.unindexed).copied().collect();
             candidates.sort_unstable();
             candidates.dedup();
             for (number, (watch, pattern)) in
@@ -83,7 +83,7 @@ impl WatchIndex {
 }
 
 impl Watch {
-    /// Whether the memory came after the watch, and its owner can read it.
+    /// Whether the memory is no older than the watch, and the watch's owner can read it.
     pub fn may_hear_of(&self, memory: &Memory, now: Timestamp) -> bool {
         memory.created_at >= self.created_at && memory.access(&self.owner, now) == Access::Readable
     }
@@ -103,7 +103,7 @@ mod tests {
         #[test]
         fn the_index_finds_what_trying_every_watch_finds(
             content in "((the|outage|outages|lunch|Acme Corp|Varga Labs|hit) ){1,6}x",
-            wishes in prop::collection::vec(("((outage|lunch|acme) ){0,2}", prop::sample::subsequence(vec!["acme corp", "Varga  Labs"], 0..=2)), 0..8),
+            specs in prop::collection::vec(("((outage|lunch|acme) ){0,2}", prop::sample::subsequence(vec!["acme corp", "Varga  Labs"], 0..=2)), 0..8),
         ) {
             let (memory, at) = (seen(&content), Timestamp::UNIX_EPOCH);
             let watch = |((query, entities), number): (&(String, Vec<&str>), u128)| Watch {
@@ -119,7 +119,7 @@ mod tests {
                 created_at: at,
                 updated_at: at,
             };
-            let (watches, claim): (Vec<_>, _) = (wishes.iter().zip(0..).map(watch).collect(), &memory.claims[0]);
+            let (watches, claim): (Vec<_>, _) = (specs.iter().zip(0..).map(watch).collect(), &memory.claims[0]);
             let shares_a_word = |watch: &Watch| terms::of_query(&watch.query).iter().any(|term| terms::bag(&claim.statement).counts.contains_key(term));
             let matches = |watch: &&Watch| (watch.query.is_empty() || shares_a_word(watch)) && Pattern::of(watch).unwrap().admits(&memory, claim, at);
             let expected: Vec<_> = watches.iter().filter(matches).map(|watch| watch.id).collect();

@@ -1,4 +1,4 @@
-//! A policy made ready to apply.
+//! A content policy with its patterns and schemas compiled.
 
 use std::{
     collections::BTreeMap,
@@ -26,7 +26,7 @@ pub struct Rules {
     pub policy: ContentPolicy,
     pub hash: Hash,
     patterns: Vec<(String, Regex)>,
-    /// In lower case.
+    /// The names of the fields to drop, in lower case.
     pub(crate) dropped: Vec<String>,
     schemas: BTreeMap<String, Validator>,
     pub(crate) path_key: Vec<u8>,
@@ -48,19 +48,19 @@ pub(super) fn compile(pattern: &str) -> Result<Regex> {
 }
 
 fn validator(event_type: &str, schema: &Value) -> Result<Validator> {
-    /// References can make a small schema take for ever.
-    fn refers(value: &Value) -> bool {
+    /// References can make a small schema take unbounded time to validate against.
+    fn has_reference(value: &Value) -> bool {
         match value {
             Value::Object(fields) => fields.iter().any(|(name, value)| {
                 (matches!(name.as_str(), "$ref" | "$dynamicRef" | "$recursiveRef") && value.is_string())
-                    || refers(value)
+                    || has_reference(value)
             }),
-            Value::Array(items) => items.iter().any(refers),
+            Value::Array(items) => items.iter().any(has_reference),
             _ => false,
         }
     }
     let field = format!("event_types.{event_type}");
-    if refers(schema) {
+    if has_reference(schema) {
         return Err(Code::InvalidValue.at(&field, "must not use references; write their targets in place"));
     }
     let built = jsonschema::options().with_pattern_options(PatternOptions::regex()).build(schema);
@@ -86,7 +86,7 @@ impl Rules {
         })
     }
 
-    /// Of an org that has set no policy.
+    /// The rules of an org that has set no policy.
     pub fn standard() -> Arc<Self> {
         Arc::clone(&DEFAULT)
     }
@@ -105,7 +105,7 @@ impl Rules {
         text
     }
 
-    /// A scope cannot be masked and stay one.
+    /// Refuses a scope that matches a pattern, since a masked scope would not be valid.
     pub fn scope(&self, given: &str) -> Result<Scope> {
         let scope = Scope::parse(given)?;
         match self.patterns.iter().find(|(_, pattern)| pattern.is_match(given) || pattern.is_match(scope.as_str())) {

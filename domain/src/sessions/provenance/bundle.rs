@@ -1,4 +1,4 @@
-//! A session's log as one JSON object. Its events are written and read one at a time, so a long log takes no more memory.
+//! A session's log as one JSON object. Events are streamed one at a time, so memory use does not grow with the log.
 
 use std::{cell::Cell, io};
 
@@ -18,9 +18,10 @@ use crate::sessions::{
 };
 
 pub const LINE_BYTES_MAX: usize = 2 * crate::core::limits::MASKED_BYTES_MAX;
-/// For each part beside the events.
+/// The limit for the parts of a bundle other than its events.
 pub const PART_BYTES_MAX: usize = 64 << 20;
-/// For all parts together, and for each event. A short value takes a hundred times its length once it is parsed.
+/// The most JSON values in the non-event parts together, and in each event. A short value takes a hundred times its
+/// length in memory once parsed.
 pub const VALUES_MAX: usize = 2_000_000;
 /// An object takes as much memory as this many other values.
 const VALUES_PER_OBJECT: usize = 8;
@@ -95,18 +96,17 @@ pub fn read(
     parser.end().map(|()| fields)
 }
 
-/// Refuses a key that comes twice, which would let one reader see what another does not. It also refuses more values
-/// than are left.
+/// Parses JSON, rejecting duplicate keys, which two parsers could read differently. Also fails if there are more values
+/// than `values_left`.
 pub fn unambiguous(json: &RawValue, values_left: &mut usize) -> serde_json::Result<Value> {
-    let values = checkpoint_refs(json.get()).map(|checkpoint_ref| {
-        if checkpoint_ref == b'{' { VALUES_PER_OBJECT } else { usize::from(checkpoint_ref != b':') }
-    });
+    let values = structural_bytes(json.get())
+        .map(|delimiter| if delimiter == b'{' { VALUES_PER_OBJECT } else { usize::from(delimiter != b':') });
     let too_many = || Error::custom(format!("a bundle may have {VALUES_MAX} values beside its events"));
     *values_left = values_left.checked_sub(values.sum()).ok_or_else(too_many)?;
     let value: Value = serde_json::from_str(json.get())?;
-    let is_sound =
-        keys_in(&value) == checkpoint_refs(json.get()).filter(|checkpoint_ref| *checkpoint_ref == b':').count();
-    if is_sound { Ok(value) } else { Err(Error::custom("a field comes twice")) }
+    let has_unique_keys =
+        keys_in(&value) == structural_bytes(json.get()).filter(|delimiter| *delimiter == b':').count();
+    if has_unique_keys { Ok(value) } else { Err(Error::custom("a field comes twice")) }
 }
 
 fn keys_in(value: &Value) -> usize {
@@ -117,8 +117,8 @@ fn keys_in(value: &Value) -> usize {
     }
 }
 
-/// The marks outside strings that a value follows.
-fn checkpoint_refs(json: &str) -> impl Iterator<Item = u8> {
+/// The `{`, `[`, `,` and `:` bytes that are outside strings.
+fn structural_bytes(json: &str) -> impl Iterator<Item = u8> {
     let mut is_in_string = false;
     let mut is_escaped = false;
     json.bytes().filter(move |byte| {
@@ -128,7 +128,7 @@ fn checkpoint_refs(json: &str) -> impl Iterator<Item = u8> {
     })
 }
 
-/// Fails once it has read what is left to it, so that no one value can fill the memory.
+/// Fails once its byte budget is used up, so that no single value can exhaust memory.
 struct LimitedReader<'a, R>(R, &'a Cell<usize>);
 
 impl<R: io::Read> io::Read for LimitedReader<'_, R> {

@@ -1,7 +1,7 @@
-//! Adds an export's records to an org, all or none. What the org has already stays as it is.
+//! Adds an export's records to an org, all or none. Existing rows are left unchanged.
 //!
-//! The file comes from outside. Its rows get the header's org, may name only agents, memories and sessions that came
-//! before them in it, and must read back as the service's own rows do.
+//! The file is untrusted. Its rows get the header's org, may refer only to agents, memories and sessions earlier in the
+//! file, and must parse as the service's own rows do.
 
 use cg_domain::{
     Code, Error, Result,
@@ -46,7 +46,7 @@ const IMPORT_LOCK: i32 = i32::from_be_bytes(*b"cg-i");
 #[derive(Debug, Clone, Copy, Default)]
 pub struct ImportTally {
     pub added: u64,
-    /// Records that were here already, just so.
+    /// Records that already existed with the same values.
     pub unchanged: u64,
 }
 
@@ -60,28 +60,28 @@ pub struct OrgImport {
 impl OrgImport {
     pub async fn begin(database: &DatabaseConfig, header: &Header) -> Result<Self> {
         let client = database.alone(&Principal::operator(&header.org_id)).await?;
-        let mut arrival = Self { client, is_merge: false, tally: ImportTally::default() };
+        let mut import = Self { client, is_merge: false, tally: ImportTally::default() };
         let met =
             "create temporary table met (kind text, id uuid, line bigint, is_new boolean, primary key (kind, id))";
-        arrival.script(&format!("begin; {SETTINGS}; {met}")).await?;
-        if arrival
+        import.script(&format!("begin; {SETTINGS}; {met}")).await?;
+        if import
             .query("select where pg_try_advisory_xact_lock($1, hashtext(acting_org()))", &[&IMPORT_LOCK])
             .await?
             .is_empty()
         {
             return Err(Code::QueueFull.because("this org is being imported already; try again later").retry_after(30));
         }
-        arrival
+        import
             .query("insert into tenants (org_id, created_at) values (acting_org(), now()) on conflict do nothing", &[])
             .await?;
-        arrival.is_merge =
-            !arrival.query("select from agents where org_id = acting_org() limit 1", &[]).await?.is_empty();
+        import.is_merge =
+            !import.query("select from agents where org_id = acting_org() limit 1", &[]).await?.is_empty();
         let keys = "insert into imported_signing_keys
             select acting_org(), key, decode(value, 'hex') from jsonb_each_text($1)
             where key not in (select key_id from signing_keys) on conflict do nothing";
-        let saved = arrival.client.execute(keys, &[&tokio_postgres::types::Json(&header.signing_keys)]).await;
-        saved.map_err(|error| refusal(1, &error))?;
-        Ok(arrival)
+        let saved = import.client.execute(keys, &[&tokio_postgres::types::Json(&header.signing_keys)]).await;
+        saved.map_err(|error| record_error(1, &error))?;
+        Ok(import)
     }
 
     async fn script(&self, sql: &str) -> Result<()> {
@@ -92,7 +92,7 @@ impl OrgImport {
         Ok(self.client.query(sql, params).await.map_err(|error| from_postgres(&error))?.into_iter().map(Row).collect())
     }
 
-    /// Takes records of one type, each with its line's number.
+    /// Adds records of one type, each with its line number.
     pub async fn add(&mut self, kind: &str, batch: &[(u64, String)]) -> Result<()> {
         let mut known = TABLES.iter().filter_map(|table| Some((table, table.records()?)));
         let Some((table, records)) = known.find(|(_, records)| records.kind == kind) else {
@@ -101,7 +101,7 @@ impl OrgImport {
         let sql = insert(table, records);
         self.script("savepoint batch").await?;
         match self.try_add(table, &sql, batch).await {
-            // Once more, a record at a time, to find the line at fault.
+            // Retry one record at a time, to find the faulty line.
             Err(error) if error.code == Code::InvalidExport && batch.len() > 1 => {
                 self.script("rollback to batch").await?;
                 for record in batch.chunks(1) {
@@ -116,12 +116,12 @@ impl OrgImport {
     async fn try_add(&mut self, table: &Table, sql: &str, batch: &[(u64, String)]) -> Result<()> {
         let (lines, texts): (Vec<_>, Vec<_>) = batch.iter().map(|(line, text)| (*line as i64, text.as_str())).unzip();
         let first_line = batch.first().map_or(0, |(line, _)| *line);
-        let rows = self.client.query(sql, &[&lines, &texts]).await.map_err(|error| refusal(first_line, &error))?;
+        let rows = self.client.query(sql, &[&lines, &texts]).await.map_err(|error| record_error(first_line, &error))?;
         let mut tally = ImportTally::default();
         for row in rows.into_iter().map(Row) {
             tally.unchanged = row.get::<i64>("unchanged")? as u64;
             if row.get::<Option<&str>>("org_id")?.is_some() {
-                // A row that cannot be read is the file's fault here, and not one for the log.
+                // An unreadable row is the file's fault, so it is not logged as an internal error.
                 tracing::subscriber::with_default(NoSubscriber::default(), || read_back(table.name, &row))
                     .map_err(|_| fault(first_line, "a field of this record has the wrong form"))?;
                 tally.added += 1;
@@ -136,7 +136,7 @@ impl OrgImport {
         Ok(!self.query("select from met where kind = 'agent' and id = $1 and is_new", &[&agent.0]).await?.is_empty())
     }
 
-    /// Checks the whole, tells the logs and the audit trail, and commits.
+    /// Validates the import as a whole, writes the log and audit entries, and commits.
     pub async fn commit(self, header: &Header, audit_id: uuid::Uuid, now: Timestamp) -> Result<()> {
         if self.tally.added == 0 {
             return Ok(());
@@ -163,7 +163,7 @@ impl OrgImport {
         self.script(LOG_AND_COMMIT).await
     }
 
-    /// Takes the org's lock only now, so that its writes did not wait for the file.
+    /// Checks the org's status and quotas. The lock is taken only now, so that writes do not wait for the upload.
     async fn check_org(&self) -> Result<()> {
         let lock = concat!(
             "select org_id, ",
@@ -181,7 +181,7 @@ impl OrgImport {
     }
 }
 
-/// As `logs::append` does, for more entries than memory should hold.
+/// Does what `logs::append` does, but in SQL, since the entries may not fit in memory.
 const LOG_AND_COMMIT: &str = "
     create temporary view arrived as select id, line from met where kind = 'memory' and is_new;
     insert into mentions (org_id, memory_id, position, alias_key, crosses_orgs)
@@ -207,7 +207,7 @@ const LOG_AND_COMMIT: &str = "
     call confine_earlier_versions();
     commit";
 
-/// Returns the rows that it added, or one of nulls, each with how many of the records were here already.
+/// The statement returns the rows added, or one row of nulls, each with the count of records that already existed.
 fn insert(table: &Table, records: &Records) -> String {
     let name = table.name;
     let kind = records.kind;
@@ -223,7 +223,7 @@ fn insert(table: &Table, records: &Records) -> String {
                 ("notifications" | "ledger" | "boosts" | "feedback", "memory_id") | ("sessions", "workflow_id")
             );
         let value = match (form(name, column), REFERENCES.iter().find(|(it, _)| *it == column && is_checked)) {
-            // The session that a coding tool writes to here stays the one.
+            // If another session already has this tool key, that session keeps it.
             _ if column == "tool_key" => "(select j ->> 'tool_key' where not exists (select from sessions
                 where tool_key = (j ->> 'tool_key')::bytea and session_id <> substr(j ->> 'session_id', 5)::uuid))"
                 .into(),
@@ -314,8 +314,8 @@ fn read_back(table: &str, row: &Row) -> Result<()> {
     }
 }
 
-/// Says what is wrong with a record, and quotes nothing of it.
-fn refusal(line: u64, error: &tokio_postgres::Error) -> Error {
+/// Describes what is wrong with a record, without quoting its content.
+fn record_error(line: u64, error: &tokio_postgres::Error) -> Error {
     let Some(server) = error.as_db_error() else { return from_postgres(error) };
     let problem = match *server.code() {
         SqlState::NOT_NULL_VIOLATION => {

@@ -28,12 +28,12 @@ pub struct Committed {
 
 /// The orgs whose streams need waking.
 #[derive(Default)]
-pub struct News {
+pub struct StreamWakeups {
     pub orgs: Mutex<HashSet<OrgId>>,
     pub wake: Arc<Notify>,
 }
 
-impl News {
+impl StreamWakeups {
     pub fn add(&self, org: OrgId) {
         self.orgs.lock().insert(org);
         self.wake.notify_one();
@@ -60,22 +60,22 @@ pub struct CommitNotifier {
     pub wake_embedding: Arc<Notify>,
     /// How many memories this node has stored since the embedding worker, or the sentinels, last looked.
     pub unembedded: AtomicUsize,
-    pub unjudged: AtomicUsize,
+    pub unchecked_stores: AtomicUsize,
     pub wake_watches: Arc<Notify>,
     pub wake_publisher: Notify,
     /// The heads that have yet to be announced to other nodes.
     pub committed: Heads,
-    pub wake_telling: Arc<Notify>,
+    pub wake_announcer: Arc<Notify>,
     /// The heads that the memory indexes should catch up to.
     pub hinted: Heads,
-    pub news: News,
+    pub stream_wakeups: StreamWakeups,
 }
 
 impl CommitNotifier {
     pub fn add(&self, org: &OrgId, Committed { memories, head }: Committed) {
         if memories > 0 {
             self.unembedded.fetch_add(memories, Relaxed);
-            self.unjudged.fetch_add(memories, Relaxed);
+            self.unchecked_stores.fetch_add(memories, Relaxed);
             self.wake_embedding.notify_one();
         }
         if head > 0 {
@@ -89,14 +89,14 @@ impl CommitNotifier {
     /// notification.
     pub fn announce(&self, org: &OrgId, head: i64) {
         self.committed.raise(org.clone(), head);
-        self.wake_telling.notify_one();
+        self.wake_announcer.notify_one();
         self.hint(org.clone(), head);
     }
 
     /// Tells this node's indexes and streams that the org's log has reached `head`.
     pub fn hint(&self, org: OrgId, head: i64) {
         self.hinted.raise(org.clone(), head);
-        self.news.add(org);
+        self.stream_wakeups.add(org);
     }
 
     /// Pauses a worker during a burst of stores, since clients wait for those and nobody waits for a vector or a

@@ -134,7 +134,7 @@ impl Federation {
         let mut logged = Vec::new();
         for (org, (erased, _)) in &by_org {
             tx.act_for(org).await?;
-            tenants::found(&tx, clock::now()).await?;
+            tenants::create_if_missing(&tx, clock::now()).await?;
             tenants::lock(&tx).await?;
             logged.push(if erased.is_empty() { Vec::new() } else { replicas::erase_memories(&tx, erased).await? });
         }

@@ -40,7 +40,7 @@ impl Federation {
         }
         let tx = db.begin_across_orgs().await?;
         let mut touched = outbound::take_changes(&tx, MEMORIES_AT_ONCE).await?;
-        touched.extend(outbound::take_walk(&tx, MEMORIES_AT_ONCE).await?);
+        touched.extend(outbound::take_opt_in_changes(&tx, MEMORIES_AT_ONCE).await?);
         let mut seen = HashSet::new();
         touched.retain(|id| seen.insert(*id));
         let head = outbound::record(&tx, &touched, clock::now()).await?;

@@ -3,7 +3,7 @@
 use cg_domain::{
     recall::{
         model::{Model, Weights},
-        rank::{JUDGED_TOGETHER, Ranker},
+        rank::{Ranker, TOP_CANDIDATES},
         signals::{Level, MatchSignal, MemorySignal, SentenceSignal, SentenceSignals, Signal},
     },
     text::outline::Cue,
@@ -76,10 +76,10 @@ pub fn ranker<'a>(case: &'a Case, model: &'a Model) -> Ranker<'a> {
 fn sentence_choice(case: &Case, signals: &[SentenceSignal], model: &Model) -> Option<Choice> {
     let ranked = ranker(case, model).order(&case.candidates.all);
     let (candidate, answering) =
-        ranked.iter().take(JUDGED_TOGETHER).find_map(|(it, _)| Some((*it, case.answering.get(&it.memory)?)))?;
+        ranked.iter().take(TOP_CANDIDATES).find_map(|(it, _)| Some((*it, case.answering.get(&it.memory)?)))?;
     let outline = &candidate.outline;
     let sentences =
-        (0..answering.len()).filter(|it| !outline.has(*it, Cue::OnlyLeads) && !outline.has(*it, Cue::Repeats));
+        (0..answering.len()).filter(|it| !outline.has(*it, Cue::IsLeadIn) && !outline.has(*it, Cue::Repeats));
     let values = SentenceSignals::new(case.pair(candidate));
     Some(Choice {
         rows: sentences.clone().map(|place| signals.iter().map(|signal| values.of(*signal, place)).collect()).collect(),
@@ -92,7 +92,7 @@ fn sentence_choice(case: &Case, signals: &[SentenceSignal], model: &Model) -> Op
 fn match_choice(case: &Case, signals: &[MatchSignal], model: &Model, is_right: bool) -> Option<Choice> {
     let is_judged = !case.candidates.all.is_empty() && case.is_judged;
     let ranked = Some(ranker(case, model).order(&case.candidates.all)).filter(|_| is_judged)?;
-    let best: Vec<_> = ranked.iter().take(JUDGED_TOGETHER).map(|(candidate, _)| case.pair(candidate)).collect();
+    let best: Vec<_> = ranked.iter().take(TOP_CANDIDATES).map(|(candidate, _)| case.pair(candidate)).collect();
     Some(Choice {
         rows: vec![signals.iter().map(|signal| signal.of_best(&best)).collect(), vec![0.0; signals.len()]],
         is_right: vec![is_right, !is_right],

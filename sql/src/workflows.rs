@@ -68,7 +68,7 @@ pub async fn get(conn: &Conn, id: WorkflowId) -> Result<Option<Workflow>> {
 }
 
 /// The stored workflow with the same owner, provider and version.
-pub async fn twin(conn: &Conn, of: &Workflow) -> Result<Option<Workflow>> {
+pub async fn same_version(conn: &Conn, of: &Workflow) -> Result<Option<Workflow>> {
     let sql = "select * from workflows where agent_id = $1 and provider = $2 and version = $3";
     conn.first(sql, &[&of.owner.agent.0, &of.provider, &of.version], workflow).await
 }

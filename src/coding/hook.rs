@@ -194,7 +194,7 @@ fn generic(
         spool.deliver(&client, &request).inspect_err(|error| _ = copies::drop_if_refused(project, &client, error))?;
     copies::note_key(project, &client)?;
     redaction::keep(project, rules, &answer.redact)?;
-    show(format!("{}\n", text::harmless_json(&json!(answer.last))));
+    show(format!("{}\n", text::prompt_safe_json(&json!(answer.last))));
     if answer.last.is_some_and(|last| last.checkpoint.is_some()) {
         directory::sync(&client, answer.session.session_id, Some(&project.root))?;
     }

@@ -20,7 +20,7 @@ const OWNER_ORG: &str = "local";
 /// Runs before the service takes requests, so that nobody else can create the owner's org.
 pub async fn find_or_register(service: &Service, lock: &DataDirLock) -> Result<Owner> {
     if let Some(saved) = lock.dir.owner()? {
-        match identity::authenticate(&service, &saved.api_key).await {
+        match identity::authenticate(service, &saved.api_key).await {
             Ok(_) => return Ok(saved),
             // The database has changed. Keep the old keys, since only they can read the owner's private memories in the
             // old one.
@@ -35,7 +35,7 @@ pub async fn find_or_register(service: &Service, lock: &DataDirLock) -> Result<O
     let user = nix::unistd::User::from_uid(nix::unistd::getuid()).ok().flatten();
     let name = user.map_or_else(|| "owner".into(), |user| user.name);
     let registration = Registration { name, org: OWNER_ORG.into(), ..Default::default() };
-    let registered = orgs::register_local_owner(&service, registration).await?;
+    let registered = orgs::register_local_owner(service, registration).await?;
     let owner = Owner { admin_key: identity::new_key(), agent_id: registered.agent.id, api_key: registered.api_key };
     lock.dir.save_owner(&owner)?;
     Ok(owner)
@@ -53,11 +53,11 @@ pub async fn rotate_key(
     let dir = DataDir::new(&service.settings.data_dir);
     let mut saved = (service.settings.mode() == Mode::Local).then(|| dir.owner().ok()).flatten().flatten();
     if let Some(owner) = &saved
-        && !identity::authenticate(&service, &owner.api_key).await.is_ok_and(|it| it.key.id == id)
+        && !identity::authenticate(service, &owner.api_key).await.is_ok_and(|it| it.key.id == id)
     {
         saved = None;
     }
-    let new = identity::rotate_key(&service, caller, id, overlap_seconds, expires_at).await?;
+    let new = identity::rotate_key(service, caller, id, overlap_seconds, expires_at).await?;
     // The caller must get the new key even if the file cannot be written.
     if let Some(Err(error)) = saved.map(|owner| dir.save_owner(&Owner { api_key: new.secret.clone(), ..owner })) {
         tracing::error!("the owner's new key was not saved: {error:#}");

@@ -13,7 +13,7 @@ pub async fn export_file(
     service: &Service,
     caller: &Caller,
 ) -> cg_domain::Result<HttpResponse> {
-    let file = orgs::export(&service, caller).await?.map_ok(Bytes::from).map_err(ApiError::from);
+    let file = orgs::export(service, caller).await?.map_ok(Bytes::from).map_err(ApiError::from);
     Ok(response.content_type("application/jsonl").insert_header(("Cache-Control", "no-store")).streaming(file))
 }
 
@@ -25,7 +25,7 @@ pub async fn session_file(
     params: &SessionExportParams,
 ) -> cg_domain::Result<HttpResponse> {
     let (syntax, media_type) = params.syntax();
-    let file = sessions::export(&service, caller, id, syntax, params.with_bodies()).await?;
+    let file = sessions::export(service, caller, id, syntax, params.with_bodies()).await?;
     response.content_type(media_type).insert_header(("Cache-Control", "no-store"));
     Ok(response.streaming(file.map_ok(Bytes::from).map_err(ApiError::from)))
 }

@@ -147,7 +147,7 @@ impl Gate {
         let caller = match credential {
             _ if !needs_agent_key(policy.authentication, credential.is_some(), has_admin_key) => Ok(None),
             Some(credential) => {
-                identity::authenticate(&service, credential).await.map(|caller| Some((caller, credential)))
+                identity::authenticate(service, credential).await.map(|caller| Some((caller, credential)))
             }
             None => Err(Code::Unauthenticated.because("send an API key as `X-Agent-Key`")),
         };
@@ -157,9 +157,9 @@ impl Gate {
             request.extensions_mut().insert(caller.principal());
         }
         *rate_limit = match &caller {
-            Ok(Some((caller, _))) => admission::spend_request(&service, caller).await,
+            Ok(Some((caller, _))) => admission::spend_request(service, caller).await,
             Err(error) if error.code.status() >= 500 => None,
-            _ => admission::spend_anonymous(&service, self.client_address(request)).await,
+            _ => admission::spend_anonymous(service, self.client_address(request)).await,
         };
         if let Err(refusal) = rate_limit.iter().try_for_each(RateLimitStatus::must_allow) {
             tokio::time::sleep(THROTTLED_PAUSE).await;
@@ -175,9 +175,9 @@ impl Gate {
         // The body is read first, so that a slow sender holds no permit.
         let body = read_body(request, payload).await?;
         let lane = if policy.admission == Admission::Read { AdmissionClass::Read } else { AdmissionClass::Write };
-        let permit = admission::admit(&service, &caller, lane, body.len()).await?;
+        let permit = admission::admit(service, &caller, lane, body.len()).await?;
         if since.elapsed() > CALLER_AGE_MAX {
-            caller = identity::authenticate(&service, credential).await?;
+            caller = identity::authenticate(service, credential).await?;
         }
         *payload = body.into();
         request.extensions_mut().insert(caller);

@@ -111,8 +111,8 @@ async fn get_metrics(metrics: web::Data<Metrics>, service: web::Data<Service>) -
     let load = node::load(&service);
     let health = node::health(&service).await.ok();
     let gauges = [
-        ("views", "Search views in memory", load.views as i64),
-        ("view_bytes", "Memory that the views hold", load.view_bytes as i64),
+        ("views", "Search views in memory", load.indexes as i64),
+        ("view_bytes", "Memory that the views hold", load.index_bytes as i64),
         ("streams", "Open event streams", load.streams as i64),
         ("tenant_actors", "Orgs with a running actor", load.tenant_actors as i64),
         ("session_actors", "Sessions with a running actor", load.session_actors as i64),

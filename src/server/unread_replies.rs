@@ -48,7 +48,7 @@ pub fn count(service: &Service, response: ServiceResponse) -> ServiceResponse {
     if bytes <= CHUNK_BYTES as u64 {
         return response;
     }
-    match admission::unread_replies(&service).add(
+    match admission::unread_replies(service).add(
         &reader.org,
         bytes as usize,
         response.request().method() == Method::GET,

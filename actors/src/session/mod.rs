@@ -23,7 +23,7 @@ use crate::{commits::CommitNotifier, registry::Registry};
 pub use erase::{EraseTarget, Erased};
 pub use folds::{DescribeStep, FoldStore};
 pub use live::SessionState;
-pub use rewrite::{KeptMemories, delete};
+pub use rewrite::{CapturedMemories, delete};
 
 const QUEUE_MAX: usize = 256;
 /// Bounded, because the actor does nothing else during a command.

@@ -50,7 +50,7 @@ impl FoldStore {
 
 /// What becomes of the memories whose source is a deleted session.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum KeptMemories {
+pub enum CapturedMemories {
     Delete,
     Leave,
 }
@@ -61,12 +61,12 @@ pub async fn delete(
     folds: &FoldStore,
     tx: TenantTx,
     to_delete: Vec<Session>,
-    memories: KeptMemories,
+    memories: CapturedMemories,
 ) -> Result<Committed> {
     let mut stale = Stale::default();
     for session in &to_delete {
         stale.add(folds, session, &checkpoints::checkpoint_refs(&tx, session).await?);
-        if memories == KeptMemories::Delete {
+        if memories == CapturedMemories::Delete {
             add_prompt_tombstones(&tx, session).await?;
         }
     }
@@ -82,7 +82,7 @@ pub async fn delete(
     }
     let mut unit = UnitOfWork::begin(tx).await?;
     for session in &to_delete {
-        if memories == KeptMemories::Delete {
+        if memories == CapturedMemories::Delete {
             let kept = deletion::of_sessions(&unit.tx, &session.owner, &[session.id], None).await?;
             unit.delete(&session.owner, &Vec::from_iter(kept.iter().map(|it| it.id))).await?;
         }

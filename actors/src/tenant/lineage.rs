@@ -93,7 +93,7 @@ pub async fn prepare_restoring(unit: &UnitOfWork, derived: &Memory) -> Result<()
 }
 
 /// Hides the memories derived from superseded claims. Supersession is computed at read time, so it is not in the log.
-pub async fn of_superseded(unit: &mut UnitOfWork, claims: &[ItemRef]) -> Result<()> {
+pub async fn hide_derived_from_superseded(unit: &mut UnitOfWork, claims: &[ItemRef]) -> Result<()> {
     let mut lineage = lineage_to(unit, &Vec::from_iter(claims.iter().map(|it| it.memory))).await?;
     lineage.retain(|link| link.to.claim.is_none() || claims.contains(&link.to));
     for derived in memories::load(&unit.tx, &Vec::from_iter(lineage.iter().map(|it| it.from.memory))).await?.values() {

@@ -64,11 +64,11 @@ impl UnitOfWork {
     }
 
     /// Creates the org if it does not exist. Returns whether it is new.
-    pub async fn found_org(&mut self) -> Result<bool> {
+    pub async fn create_org_if_missing(&mut self) -> Result<bool> {
         if self.org.is_some() {
             return Ok(false);
         }
-        let is_new = tenants::found(&self.tx, self.now).await?;
+        let is_new = tenants::create_if_missing(&self.tx, self.now).await?;
         self.org = tenants::lock(&self.tx).await?;
         Ok(is_new)
     }
@@ -82,7 +82,7 @@ impl UnitOfWork {
         let quotas = self.org()?.quotas;
         let held = match self.storage_usage {
             Some(held) => held,
-            None if quotas.bear_on(added) => {
+            None if quotas.apply_to(added) => {
                 let bytes = self.memories.iter().map(|memory| memory.stored_bytes()).sum();
                 *self.storage_usage.insert(
                     tenants::storage_usage(&self.tx, self.tx.org()).await?

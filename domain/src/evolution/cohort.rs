@@ -144,17 +144,17 @@ impl DerivedMemory {
             expires_at: sources.iter().filter_map(|it| it.memory.expires_at).min(),
         };
         let mut made = Self { memory, sources };
-        made.word(content);
+        made.set_content(content);
         Some(made)
     }
 
-    pub fn making(&self) -> DerivationRule {
+    pub fn rule(&self) -> DerivationRule {
         self.memory.attributes.made_by.unwrap_or(DerivationRule::Merge)
     }
 
     /// Sets the memory's text, and makes its single claim.
-    pub fn word(&mut self, content: String) {
-        let rule = self.making();
+    pub fn set_content(&mut self, content: String) {
+        let rule = self.rule();
         let memory = &mut self.memory;
         memory.attributes.skill.iter_mut().for_each(|skill| skill.fill_in(&content));
         let statement = memory.attributes.skill.as_ref().map_or(&content, |skill| &skill.description);
@@ -172,7 +172,7 @@ impl DerivedMemory {
     }
 
     pub fn links(&self) -> Vec<Link> {
-        let (relation, strength) = match self.making() {
+        let (relation, strength) = match self.rule() {
             DerivationRule::Merge => (Relation::MergedFrom, 1.0),
             DerivationRule::Distillation => (Relation::DistilledFrom, 1.0),
             DerivationRule::Pattern => (Relation::SynthesizedFrom, 0.6),

@@ -178,8 +178,8 @@ fn max_per_run(rule: DerivationRule) -> usize {
 pub fn plan(dreams: Vec<DerivedMemory>) -> EvolutionPlan {
     let mut plan = EvolutionPlan::default();
     for made in dreams {
-        let rule = made.making();
-        if plan.made.iter().filter(|it| it.making() == rule).count() < max_per_run(rule) {
+        let rule = made.rule();
+        if plan.made.iter().filter(|it| it.rule() == rule).count() < max_per_run(rule) {
             plan.make(made, Outcome::Dreamed, rule.as_str());
         }
     }

@@ -66,11 +66,11 @@ impl Link {
     }
 
     /// The implicit link from a claim to its own memory. It is not stored and does not affect confidence.
-    pub fn tie(claim: ItemRef, at: Timestamp) -> Self {
+    pub fn to_own_memory(claim: ItemRef, at: Timestamp) -> Self {
         Self::new(claim, Relation::RelatedTo, ItemRef::of_memory(claim.memory), 1.0, at)
     }
 
-    pub fn is_tie(&self) -> bool {
+    pub fn is_to_own_memory(&self) -> bool {
         self.created_by.is_none() && self.relation == Relation::RelatedTo
     }
 }

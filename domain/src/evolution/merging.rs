@@ -162,10 +162,10 @@ impl MergeCandidate {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::memories::draft::tests::seen;
+    use crate::memories::draft::tests::visible_memory;
 
     fn candidate(text: &str) -> Option<MergeCandidate> {
-        MergeCandidate::all(&seen(text)).into_iter().next()
+        MergeCandidate::all(&visible_memory(text)).into_iter().next()
     }
 
     #[test]

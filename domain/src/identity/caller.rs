@@ -77,7 +77,7 @@ impl Caller {
     pub fn must_be_able_to_give(&self, role: Role) -> Result<()> {
         self.must_outrank(Some(role))?;
         role.scopes().iter().try_for_each(|scope| self.must_have(*scope))?;
-        match self.key.horizon() {
+        match self.key.max_child_expiry() {
             Some(_) => Err(Code::Forbidden.because("this key may not give anyone a role, because it expires")),
             None => Ok(()),
         }

@@ -31,7 +31,7 @@ impl KeyScope {
     /// Enough to work within an org.
     pub const EVERYDAY: &[Self] = &[Self::Read, Self::Write, Self::Review];
 
-    pub fn deed(self) -> &'static str {
+    pub fn action_description(self) -> &'static str {
         match self {
             Self::Read => "read",
             Self::Write => "store, change or delete",
@@ -101,11 +101,12 @@ impl Key {
         if self.scopes.contains(&scope) {
             return Ok(());
         }
-        Err(Code::Forbidden.because(format!("this key may not {}: it lacks the scope `{scope}`", scope.deed())))
+        Err(Code::Forbidden
+            .because(format!("this key may not {}: it lacks the scope `{scope}`", scope.action_description())))
     }
 
     /// The latest expiry of any key that this one creates. A login sets none, since the person does not expire.
-    pub fn horizon(&self) -> Option<Timestamp> {
+    pub fn max_child_expiry(&self) -> Option<Timestamp> {
         self.expires_at.filter(|_| !self.is_login)
     }
 
@@ -123,13 +124,17 @@ impl Key {
         if scopes.is_empty() {
             return Err(Code::InvalidValue.at("scopes", "must name at least one scope"));
         }
-        if let Some((horizon, _)) =
-            self.horizon().zip(params.expires_at).filter(|(horizon, requested)| requested > horizon)
+        if let Some((max_child_expiry, _)) = self
+            .max_child_expiry()
+            .zip(params.expires_at)
+            .filter(|(max_child_expiry, requested)| requested > max_child_expiry)
         {
-            return Err(Code::Forbidden.because(format!("this key may not make one that outlasts it, past {horizon}")));
+            return Err(
+                Code::Forbidden.because(format!("this key may not make one that outlasts it, past {max_child_expiry}"))
+            );
         }
         let makes_keys = params.makes_keys;
-        let expires_at = params.expires_at.or(self.horizon());
+        let expires_at = params.expires_at.or(self.max_child_expiry());
         Ok(Self { scopes, makes_keys, expires_at, ..Self::unbounded(id, limits::name("name", &params.name)?, now) })
     }
 }

@@ -81,7 +81,7 @@ pub enum Extent {
     /// A long section, whose pieces are told apart by their text.
     Pieces,
     /// One of several sections with the same headings. They are told apart by text, since their order can change.
-    Namesakes,
+    DuplicateHeading,
 }
 
 impl ImportEntry {
@@ -105,7 +105,7 @@ impl ImportEntry {
             short_digest(&json!([content, draft.source_metadata.metadata, attributes, time]).to_string())
         };
         let key = match extent {
-            Extent::Pieces | Extent::Namesakes => key_of(&format!("{id}\n{content}")),
+            Extent::Pieces | Extent::DuplicateHeading => key_of(&format!("{id}\n{content}")),
             _ if id.is_empty() => {
                 let tags = own_tags.iter().map(|tag| rules.masked(tag)).collect();
                 key_of(&format!(
@@ -119,7 +119,7 @@ impl ImportEntry {
         let section = match extent {
             Extent::Record => None,
             Extent::Pieces => Some(key_of(&id)),
-            Extent::Section | Extent::Namesakes => Some(key.clone()),
+            Extent::Section | Extent::DuplicateHeading => Some(key.clone()),
         };
         draft.attributes.imported = Some(ImportMark { key, digest: content_digest(&draft.attributes), part, section });
         Ok(draft)

@@ -153,7 +153,7 @@ pub(super) fn convert(mut fields: Fields, options: &Options) -> Result<Vec<Impor
     for entry in
         entries.iter_mut().filter(|it| heading_counts.get(&it.submission.source_metadata.source_label) > Some(&1))
     {
-        entry.extent = Extent::Namesakes;
+        entry.extent = Extent::DuplicateHeading;
     }
     Ok(entries)
 }

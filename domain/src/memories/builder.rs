@@ -25,7 +25,7 @@ pub struct MemoryBuilder(Memory);
 
 /// A memory by author 1 that is open to all of `HOME_ORG`, stored at the Unix epoch.
 pub fn memory(content: &str) -> MemoryBuilder {
-    let mut memory = Memory::clone(&super::draft::tests::seen(content));
+    let mut memory = Memory::clone(&super::draft::tests::visible_memory(content));
     memory.access_attrs.owner.org = OrgId::stored(HOME_ORG);
     memory.created_at = Timestamp::UNIX_EPOCH;
     memory.occurred_at = Timestamp::UNIX_EPOCH;

@@ -216,7 +216,7 @@ mod tests {
 
     #[test]
     fn reading_anew_widens_the_pieces_of_a_wrapped_sentence_and_keeps_their_ids() {
-        let mut memory = Memory::clone(&crate::memories::draft::tests::seen(
+        let mut memory = Memory::clone(&crate::memories::draft::tests::visible_memory(
             "Never is a word. You must never\n`DROP` a table. Ask.",
         ));
         memory.claims = extract("Never is a word. You must never. `DROP` a table. Ask.", Uuid::now_v7);

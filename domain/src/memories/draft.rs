@@ -272,7 +272,7 @@ pub(crate) mod tests {
         Ok(memory.visible_to(&author.principal(), now).unwrap())
     }
 
-    pub fn seen(content: &str) -> Arc<VisibleMemory> {
+    pub fn visible_memory(content: &str) -> Arc<VisibleMemory> {
         Arc::new(stored(Submission { content: content.into(), ..Default::default() }).unwrap())
     }
 
@@ -288,7 +288,7 @@ pub(crate) mod tests {
 
     #[test]
     fn content_is_trimmed() {
-        assert_eq!(seen("\u{feff} A note.\r\n").content, "A note.");
+        assert_eq!(visible_memory("\u{feff} A note.\r\n").content, "A note.");
     }
 
     #[test]

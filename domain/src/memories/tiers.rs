@@ -72,7 +72,7 @@ impl Memory {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{memories::draft::tests::seen, text::tokens};
+    use crate::{memories::draft::tests::visible_memory, text::tokens};
 
     fn long_text() -> String {
         let paragraph =
@@ -82,12 +82,12 @@ mod tests {
 
     #[test]
     fn a_short_text_is_its_own_abstract() {
-        assert_eq!(seen("Short. Very short.").tier(Detail::Abstract), "Short. Very short.");
+        assert_eq!(visible_memory("Short. Very short.").tier(Detail::Abstract), "Short. Very short.");
     }
 
     #[test]
     fn an_abstract_is_whole_sentences_from_the_start() {
-        let short = seen(&long_text()).tier(Detail::Abstract);
+        let short = visible_memory(&long_text()).tier(Detail::Abstract);
         assert!(short.starts_with("Part 0 opens here."));
         assert!(short.ends_with('.'));
         assert!(tokens::count(&short) <= 110);
@@ -95,13 +95,13 @@ mod tests {
 
     #[test]
     fn a_summary_reaches_the_last_paragraph_within_its_budget() {
-        let summary = seen(&long_text()).tier(Detail::Summary);
+        let summary = visible_memory(&long_text()).tier(Detail::Summary);
         assert!(summary.contains("Part 99 opens here."));
         assert!((1_500..=2_100).contains(&tokens::count(&summary)));
     }
 
     #[test]
     fn a_text_with_no_sentence_break_has_an_abstract() {
-        assert!(!seen(&"x".repeat(9_000)).tier(Detail::Abstract).is_empty());
+        assert!(!visible_memory(&"x".repeat(9_000)).tier(Detail::Abstract).is_empty());
     }
 }

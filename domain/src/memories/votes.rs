@@ -72,12 +72,12 @@ impl Claim {
         self.votes.extend((vote.voter() != author || vote.decision == Verdict::Challenged).then_some(vote));
     }
 
-    pub fn standing_votes(&self) -> impl DoubleEndedIterator<Item = &Vote> {
+    pub fn current_votes(&self) -> impl DoubleEndedIterator<Item = &Vote> {
         self.votes.iter().filter(|vote| !vote.is_replaced)
     }
 
     pub fn votes_for(&self, decision: Verdict) -> usize {
-        self.standing_votes().filter(|vote| vote.decision == decision).count()
+        self.current_votes().filter(|vote| vote.decision == decision).count()
     }
 
     /// Call it after a vote. The age counts from when the claim was stored.
@@ -88,7 +88,7 @@ impl Claim {
 
     /// The verdict that counts towards the author's reputation. The author's own votes are ignored.
     pub fn outcome(&self, author: AgentId) -> Option<Verdict> {
-        self.standing_votes().filter(|vote| vote.voter() != author).map(|vote| vote.decision).max()
+        self.current_votes().filter(|vote| vote.voter() != author).map(|vote| vote.decision).max()
     }
 
     pub fn impact(&self, memory: &Memory) -> Impact {
@@ -135,7 +135,7 @@ impl Claim {
     }
 
     pub fn reviewed_at(&self) -> Option<Timestamp> {
-        self.standing_votes().next_back().map(|vote| vote.at)
+        self.current_votes().next_back().map(|vote| vote.at)
     }
 }
 

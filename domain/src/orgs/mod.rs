@@ -114,7 +114,7 @@ impl Quotas {
         all.into_iter().filter_map(|(name, quota, held, added)| Some((name, quota.filter(|_| added > 0)?, held, added)))
     }
 
-    pub fn bear_on(self, added: StorageUsage) -> bool {
+    pub fn apply_to(self, added: StorageUsage) -> bool {
         self.affected(StorageUsage::default(), added).next().is_some()
     }
 
@@ -196,6 +196,6 @@ mod tests {
 
     #[test]
     fn quotas_do_not_apply_to_what_they_do_not_count() {
-        assert!(!QUOTAS.bear_on(StorageUsage::of_memories(0, 10)));
+        assert!(!QUOTAS.apply_to(StorageUsage::of_memories(0, 10)));
     }
 }

@@ -156,7 +156,7 @@ impl TextMatch {
         let mut sentences = Vec::<SentenceMatch>::with_capacity(outline.sentences.len());
         let mut closest = vec![0.0_f32; width];
         for place in 0..outline.sentences.len() {
-            let lead = outline.ancestors(place).find(|it| outline.has(*it, Cue::OnlyLeads));
+            let lead = outline.ancestors(place).find(|it| outline.has(*it, Cue::IsLeadIn));
             let earlier = |place: Option<usize>| place.and_then(|it| sentences.get(it)).copied().unwrap_or_default();
             let mut sentence = SentenceMatch::of(outline.terms_of(place), keywords);
             sentence.held |= throughout | earlier(lead).held;

@@ -59,7 +59,7 @@ impl Excerpt {
         let outline = Outline::of(&self.memory.content);
         let all = claim_sentences(&self.memory, &outline);
         let sentences = challenged.iter().filter_map(|claim| all.get(claim.position()).cloned()).flatten();
-        let spans = sentences.filter(|it| !outline.has(*it, Cue::OnlyLeads)).filter_map(|it| outline.sentences.get(it));
+        let spans = sentences.filter(|it| !outline.has(*it, Cue::IsLeadIn)).filter_map(|it| outline.sentences.get(it));
         let ranges: HashSet<_> = spans.map(|span| span.range()).collect();
         self.ranges.retain(|range| !ranges.contains(range));
         self
@@ -148,7 +148,7 @@ impl PassageSource {
     pub fn claims_best_first(&self, filter: &RecallFilter) -> Vec<(VisibleClaim, f32)> {
         let only_leads = |claim: &VisibleClaim| {
             let sentences = self.sentences_of(claim);
-            sentences.len() == 1 && self.outline().has(sentences.start, Cue::OnlyLeads)
+            sentences.len() == 1 && self.outline().has(sentences.start, Cue::IsLeadIn)
         };
         let mut claims: Vec<_> = VisibleClaim::all(&self.memory)
             .filter(|claim| {
@@ -175,7 +175,7 @@ impl PassageSource {
     }
 
     fn stands_alone(&self, sentence: usize) -> bool {
-        !self.outline().has(sentence, Cue::OnlyLeads) && !self.outline().has(sentence, Cue::Repeats)
+        !self.outline().has(sentence, Cue::IsLeadIn) && !self.outline().has(sentence, Cue::Repeats)
     }
 
     /// The sentences of a claim's passage: all of a short memory, and else its own and the likeliest beside them.
@@ -222,7 +222,7 @@ impl PassageSource {
         let outline = &self.scores.outline;
         let claim_of = |sentence: usize| outline.sentences.get(sentence).map(|span| span.claim);
         let may_go = |claim: VisibleClaim| {
-            self.sentences_of(&claim).filter(move |it| claim.fact_key.is_some() || !outline.has(*it, Cue::OnlyLeads))
+            self.sentences_of(&claim).filter(move |it| claim.fact_key.is_some() || !outline.has(*it, Cue::IsLeadIn))
         };
         let withheld: BTreeSet<_> = self.allowed_claims().filter(is_withheld).flat_map(may_go).map(claim_of).collect();
         self.allowed.retain(|sentence| !withheld.contains(&claim_of(*sentence)));
@@ -254,12 +254,12 @@ impl PassageSource {
     }
 
     /// The smallest excerpt: the claim and only the context needed to understand it.
-    pub fn least(&self, claim: &VisibleClaim) -> Excerpt {
+    pub fn minimal_excerpt(&self, claim: &VisibleClaim) -> Excerpt {
         self.excerpt(self.sentences_of(claim), self.sentences_of(claim))
     }
 
     /// The claim with the sentences around it.
-    pub fn usual(&self, claim: &VisibleClaim) -> Excerpt {
+    pub fn default_excerpt(&self, claim: &VisibleClaim) -> Excerpt {
         self.excerpt(self.around(claim), self.sentences_of(claim))
     }
 
@@ -274,7 +274,7 @@ impl PassageSource {
 
     /// What a hit shows: the claim's usual passage, after the question that it answers.
     pub fn passage(&self, claim: &VisibleClaim) -> String {
-        let own = self.usual(claim).text();
+        let own = self.default_excerpt(claim).text();
         match self.question.as_ref().filter(|_| !own.is_empty()) {
             Some(question) if question.memory.access_attrs.owner == self.memory.access_attrs.owner => {
                 format!("{}\n{own}", question.text())
@@ -330,11 +330,11 @@ fn claim_sentences(memory: &VisibleMemory, outline: &Outline) -> Vec<Range<usize
 #[cfg(test)]
 pub(crate) mod tests {
     use super::*;
-    use crate::memories::draft::tests::seen;
+    use crate::memories::draft::tests::visible_memory;
 
     /// A source whose best sentence is the one that holds `word`, and that claim.
     pub fn source(content: &str, word: &str, token_budget: Option<usize>) -> (PassageSource, VisibleClaim) {
-        let memory = seen(content);
+        let memory = visible_memory(content);
         let outline = Arc::new(Outline::of(&memory.content));
         let chance = |range: Range<usize>| f32::from(memory.content.get(range).unwrap().contains(word));
         let chances: Vec<_> = outline.sentences.iter().map(|span| chance(span.range())).collect();
@@ -371,7 +371,7 @@ pub(crate) mod tests {
         let content = format!("{}\n\n| env | note |\n|---|---|\n| qa | Shared. Wiped nightly. |", filler("Bay"));
         let (source, claim) = source(&content, "Wiped", None);
         assert_eq!(
-            source.least(&claim).text(),
+            source.minimal_excerpt(&claim).text(),
             "Bay 39 is full.\n| env | note |\n|---|---|\n| qa | Shared. Wiped nightly. |"
         );
     }
@@ -391,7 +391,7 @@ pub(crate) mod tests {
     fn an_item_comes_with_the_sentence_before_its_list() {
         let (source, claim) =
             source(&format!("{}Never run these.\n- restart\n- truncate", filler("Bay")), "truncate", None);
-        assert_eq!(source.least(&claim).text(), "Never run these. … - truncate");
+        assert_eq!(source.minimal_excerpt(&claim).text(), "Never run these. … - truncate");
     }
 
     #[test]
@@ -412,6 +412,6 @@ pub(crate) mod tests {
     fn a_claim_of_several_sentences_is_found_by_its_letters() {
         let content: String = (0..1_500).map(|number| format!("Bay {number} is full. ")).collect();
         let (source, claim) = source(&content, "Bay 1201 ", None);
-        assert_eq!(source.least(&claim).text(), "Bay 1200 is full. Bay 1201 is full.");
+        assert_eq!(source.minimal_excerpt(&claim).text(), "Bay 1200 is full. Bay 1201 is full.");
     }
 }

@@ -15,7 +15,7 @@ use super::{
 use crate::{core::time::Timestamp, text::outline::Cue};
 
 /// How many of the first candidates decide whether a question has an answer at all.
-pub const JUDGED_TOGETHER: usize = 3;
+pub const TOP_CANDIDATES: usize = 3;
 /// The least score of a memory that contains every keyword of a keyword search.
 const KEYWORDS_ANSWERED: f32 = 0.9;
 const BARE_COVERAGE_WEIGHT: f32 = 6.0;
@@ -38,7 +38,7 @@ pub struct Score {
     pub coverage: f32,
     pub is_close: bool,
     /// A neighbour in its thread matches.
-    pub is_lifted: bool,
+    pub has_matching_neighbour: bool,
     /// What each `Share` adds to the total, in log odds.
     pub shares: [f32; Share::Form as usize + 1],
     /// The boost for being a newer version of a better match. See `updates`.
@@ -118,7 +118,7 @@ impl<'a> Ranker<'a> {
     /// The first candidate's score, with the chances that any of the first few answers or is relevant.
     fn best_probabilities(&self, ranked: &[(&'a Candidate, Score)]) -> Option<Score> {
         let (first, score) = ranked.first()?;
-        let best: Vec<_> = ranked.iter().take(JUDGED_TOGETHER).map(|(candidate, _)| self.pair(candidate)).collect();
+        let best: Vec<_> = ranked.iter().take(TOP_CANDIDATES).map(|(candidate, _)| self.pair(candidate)).collect();
         let of_question = |weights| chance(weights, |signal| signal.of_best(&best));
         let answers = of_question(&self.model_for(first).answers);
         Some(Score { answers, relevance: of_question(&self.model_for(first).relevance).max(answers), ..*score })
@@ -160,7 +160,7 @@ impl<'a> Ranker<'a> {
             coverage: self.keywords.share(candidate.text.held),
             is_close: candidate.evidence.closeness().is_some_and(|it| it >= CLOSE)
                 && (candidate.standard.closest_passage >= 0.0 || candidate.evidence.words == 0.0),
-            is_lifted: candidate.thread.lifts.iter().any(|lift| *lift > 0.0),
+            has_matching_neighbour: candidate.thread.lifts.iter().any(|lift| *lift > 0.0),
             ..Score::default()
         };
         let cues = candidate.outline.cues();
@@ -182,7 +182,7 @@ impl<'a> Ranker<'a> {
                 let held = text.sentences.get(place).map_or(0, |it: &SentenceMatch| it.held);
                 f32::from(self.question.is_bare) * BARE_COVERAGE_WEIGHT * self.keywords.share(held)
             };
-            let odds = |place| match outline.has(place, Cue::OnlyLeads) || outline.has(place, Cue::Repeats) {
+            let odds = |place| match outline.has(place, Cue::IsLeadIn) || outline.has(place, Cue::Repeats) {
                 true => 0.0,
                 false => (weighted_sum(weights, |signal| signals.of(signal, place)) + bonus(place)).exp(),
             };

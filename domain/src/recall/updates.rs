@@ -50,7 +50,7 @@ fn is_updated_by(old: &RankedMemory, new: &RankedMemory, question: &Question) ->
             && earlier.access_attrs.scope == later.access_attrs.scope)
         && old.source.outline().speaker == new.source.outline().speaker
         && new.score.total() >= old.score.total() - GAP_MAX
-        && old.gist.iter().zip(&new.gist).map(|(a, b)| a * b).sum::<f32>() >= COSINE_MIN;
+        && old.mean_vector.iter().zip(&new.mean_vector).map(|(a, b)| a * b).sum::<f32>() >= COSINE_MIN;
     could_be
         && has_other_numbers(&earlier.content, &later.content, &question.text)
         && has_same_subject(old, new, question)

@@ -50,11 +50,11 @@ pub fn fingerprint(text: &str) -> u64 {
 
 /// Quotes text as a JSON string that cannot end a line or close a tag, so it cannot escape `FRAME_TAG` in a prompt.
 pub fn quote(text: &str) -> String {
-    harmless_json(&text.into())
+    prompt_safe_json(&text.into())
 }
 
 /// Like `quote`, for any JSON value.
-pub fn harmless_json(value: &serde_json::Value) -> String {
+pub fn prompt_safe_json(value: &serde_json::Value) -> String {
     let json = value.to_string();
     let breaks = [("\u{85}", "\\u0085"), ("\u{2028}", "\\u2028"), ("\u{2029}", "\\u2029")];
     let json = breaks.iter().fold(json, |json, (raw, escaped)| json.replace(raw, escaped));

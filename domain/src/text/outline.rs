@@ -56,7 +56,7 @@ pub struct Cues {
 #[derive(Debug, Clone, Copy)]
 pub enum Cue {
     /// A heading, lead-in or question, which only introduces what follows.
-    OnlyLeads,
+    IsLeadIn,
     /// In the same heading or table row as the previous sentence.
     ContinuesLine,
     /// An earlier sentence says the same.
@@ -155,7 +155,7 @@ impl Outline {
             let claim =
                 if sentences.len() > 1 { *claims.entry(sentence.repeat_key()).or_insert(claim_count) } else { 0 };
             cues.set(Cue::Repeats, claim < claim_count);
-            cues.set(Cue::OnlyLeads, next.is_some_and(|next| only_leads(sentence, place, next)));
+            cues.set(Cue::IsLeadIn, next.is_some_and(|next| only_leads(sentence, place, next)));
             cues.set(
                 Cue::ContinuesLine,
                 sentence.continues_block && matches!(sentence.kind, Kind::Row | Kind::Heading(_)),

@@ -75,7 +75,10 @@ pub fn describe(matches: &[VisibleClaim]) -> Value {
 }
 
 /// Merges the `bound` values into `facts` by path. Fails if `facts` already has a value at a bound path.
-pub fn laid_over<'a>(facts: &Object, bound: impl IntoIterator<Item = (&'a String, &'a Value)>) -> Result<Object> {
+pub fn merge_bound_facts<'a>(
+    facts: &Object,
+    bound: impl IntoIterator<Item = (&'a String, &'a Value)>,
+) -> Result<Object> {
     let mut all = facts.clone();
     for (path, value) in bound {
         facts::insert(&mut all, path, value.clone()).ok_or_else(|| {

@@ -60,8 +60,6 @@ pub enum RunChange {
     },
 }
 
-impl RunChange {}
-
 /// Stored as JSON in a session's state, under these names.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Run {
@@ -147,7 +145,7 @@ impl Run {
     /// `bound` has the value of each bound path.
     pub fn state(&self, session: SessionId, bound: &Object) -> Result<State> {
         Ok(State {
-            facts: binding::laid_over(&self.facts, bound)?,
+            facts: binding::merge_bound_facts(&self.facts, bound)?,
             outcomes: self.outcomes.clone(),
             authorities: self.authorities(session),
         })
@@ -174,11 +172,11 @@ impl Run {
         limits::at_most_items("outcomes", self.outcomes.len(), OUTCOMES_MAX)?;
         limits::labels("authorities", &Vec::from_iter(self.authorities(session)))?;
         check_size("facts", &self.facts.clone().into())?;
-        binding::laid_over(&self.facts, self.bindings.iter().map(|it| (&it.path, &Value::Null))).map(drop)
+        binding::merge_bound_facts(&self.facts, self.bindings.iter().map(|it| (&it.path, &Value::Null))).map(drop)
     }
 
     /// Refuses the changes since `before` by which a gate could be passed.
-    pub fn must_need_no_approver(&self, before: &Self, provider: &Provider, session: SessionId) -> Result<()> {
+    pub fn check_allowed_without_approver(&self, before: &Self, provider: &Provider, session: SessionId) -> Result<()> {
         if !self.authorities(session).is_subset(&before.authorities(session)) {
             return Err(approver_only_error("grant an authority"));
         }

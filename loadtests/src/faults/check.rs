@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::{
     client::{Client, Org, Request},
     cluster::{Cluster, NODES, Part},
-    ledger::{Check, Entry, Fate, Kind, Ledger, Marker},
+    ledger::{Check, Entry, Kind, Ledger, Marker, WriteStatus},
 };
 use crate::{in_parallel, service::text, wait};
 
@@ -77,19 +77,19 @@ fn by_marker(items: &[Value], receipt: &str) -> Result<Found> {
 
 fn exactly_once(ledger: &Ledger, entries: &[Entry], found: &Found, place: &str) {
     let begun = BTreeSet::from_iter(entries.iter().filter(|it| found.contains_key(&it.marker)).map(|it| it.batch));
-    for Entry { marker, batch, fate, receipt, .. } in entries {
+    for Entry { marker, batch, status, receipt, .. } in entries {
         let copies = found.get(marker).map_or(&[][..], Vec::as_slice);
         if copies.len() > 1 {
             ledger.report(Check::Doubled, format!("{marker} is {} times in {place}", copies.len()));
         }
-        let is_lost = match fate {
-            Fate::Sent => copies.is_empty() && begun.contains(batch),
-            Fate::Queued => copies.is_empty(),
-            Fate::Acknowledged => !copies.iter().any(|copy| Some(copy) == receipt.as_ref()),
-            Fate::Deleting | Fate::Deleted(_) => false,
+        let is_lost = match status {
+            WriteStatus::Sent => copies.is_empty() && begun.contains(batch),
+            WriteStatus::Queued => copies.is_empty(),
+            WriteStatus::Acknowledged => !copies.iter().any(|copy| Some(copy) == receipt.as_ref()),
+            WriteStatus::Deleting | WriteStatus::Deleted(_) => false,
         };
         if is_lost {
-            ledger.report(Check::Lost, format!("{marker} ({fate:?}) is not in {place}"));
+            ledger.report(Check::Lost, format!("{marker} ({status:?}) is not in {place}"));
         }
     }
 }
@@ -104,10 +104,10 @@ fn memories(client: Client, node: usize) -> Result<()> {
 /// The memory index or Meilisearch could lack what Postgres has.
 fn recall(client: Client, node: usize) -> Result<()> {
     let entries = client.ledger.entries(client.org.number, Kind::Memory);
-    for Entry { marker, fate, .. } in entries.iter().step_by(entries.len().div_ceil(RECALLED).max(1)) {
+    for Entry { marker, status, .. } in entries.iter().step_by(entries.len().div_ceil(RECALLED).max(1)) {
         let reply = client.ask(node, &Request::recall(*marker))?;
         reply.must_succeed()?;
-        if matches!(fate, Fate::Acknowledged | Fate::Queued) && !reply.markers.contains(marker) {
+        if matches!(status, WriteStatus::Acknowledged | WriteStatus::Queued) && !reply.markers.contains(marker) {
             client.ledger.report(Check::Lost, format!("{marker} is not in {}", reply.place));
         }
     }
@@ -169,8 +169,8 @@ fn index(cluster: &Cluster, orgs: &[Org], ledger: &Ledger) -> Result<()> {
     let name = text(indexes.pointer("/results/0").context("no index")?, "uid")?;
     let documents = cluster.get(Part::Meilisearch, &format!("/indexes/{name}/documents?limit=1000000"))?;
     let seen = ledger.screen("Meilisearch", &documents.to_string(), Instant::now());
-    for Entry { marker, fate, .. } in orgs.iter().flat_map(|org| ledger.entries(org.number, Kind::Memory)) {
-        if matches!(fate, Fate::Acknowledged | Fate::Queued) && !seen.contains(&marker) {
+    for Entry { marker, status, .. } in orgs.iter().flat_map(|org| ledger.entries(org.number, Kind::Memory)) {
+        if matches!(status, WriteStatus::Acknowledged | WriteStatus::Queued) && !seen.contains(&marker) {
             ledger.report(Check::Lost, format!("{marker} is not in Meilisearch"));
         }
     }

@@ -63,7 +63,7 @@ pub enum Kind {
 
 /// What is known about the write of a marked text.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Fate {
+pub enum WriteStatus {
     /// It may or may not have been written.
     Sent,
     /// It must be there once the jobs have run.
@@ -79,7 +79,7 @@ pub struct Entry {
     pub kind: Kind,
     /// The first marker of the request that sent this one.
     pub batch: Marker,
-    pub fate: Fate,
+    pub status: WriteStatus,
     /// From the acknowledgement: a memory's id, or an event's hash.
     pub receipt: Option<String>,
 }
@@ -125,7 +125,13 @@ impl Ledger {
         let entries = entries.entry(org).or_default();
         let batch = Marker { org, serial: entries.len() };
         let markers = Vec::from_iter((batch.serial..).take(count).map(|serial| Marker { org, serial }));
-        entries.extend(markers.iter().map(|&marker| Entry { marker, kind, batch, fate: Fate::Sent, receipt: None }));
+        entries.extend(markers.iter().map(|&marker| Entry {
+            marker,
+            kind,
+            batch,
+            status: WriteStatus::Sent,
+            receipt: None,
+        }));
         markers
     }
 
@@ -133,21 +139,23 @@ impl Ledger {
         self.entries.lock().get_mut(&marker.org)?.get_mut(marker.serial).map(work)
     }
 
-    pub fn fate(&self, marker: Marker) -> Option<Fate> {
-        self.with(marker, |entry| entry.fate)
+    pub fn status(&self, marker: Marker) -> Option<WriteStatus> {
+        self.with(marker, |entry| entry.status)
     }
 
-    pub fn set(&self, marker: Marker, fate: Fate) {
-        self.with(marker, |entry| entry.fate = fate);
+    pub fn set(&self, marker: Marker, status: WriteStatus) {
+        self.with(marker, |entry| entry.status = status);
     }
 
     pub fn acknowledge(&self, marker: Marker, receipt: String) {
-        self.with(marker, |entry| (entry.fate, entry.receipt) = (Fate::Acknowledged, Some(receipt)));
+        self.with(marker, |entry| (entry.status, entry.receipt) = (WriteStatus::Acknowledged, Some(receipt)));
     }
 
     /// False if another client was first.
     pub fn begin_deleting(&self, marker: Marker) -> bool {
-        let begin = |entry: &mut Entry| (entry.fate == Fate::Acknowledged).then(|| entry.fate = Fate::Deleting);
+        let begin = |entry: &mut Entry| {
+            (entry.status == WriteStatus::Acknowledged).then(|| entry.status = WriteStatus::Deleting)
+        };
         self.with(marker, begin).flatten().is_some()
     }
 
@@ -163,8 +171,8 @@ impl Ledger {
     /// Whether every check has something to look at in every org.
     pub fn is_stocked(&self, orgs: usize) -> bool {
         let is_stocked = |entries: Vec<Entry>| {
-            entries.iter().any(|entry| matches!(entry.fate, Fate::Deleted(_)))
-                && entries.iter().filter(|entry| entry.fate == Fate::Acknowledged).count() >= 5
+            entries.iter().any(|entry| matches!(entry.status, WriteStatus::Deleted(_)))
+                && entries.iter().filter(|entry| entry.status == WriteStatus::Acknowledged).count() >= 5
         };
         (0..orgs).all(|org| [Kind::Memory, Kind::Event].into_iter().all(|kind| is_stocked(self.entries(org, kind))))
     }
@@ -173,7 +181,7 @@ impl Ledger {
     pub fn screen(&self, place: &str, text: &str, since: Instant) -> BTreeSet<Marker> {
         let markers = Marker::all_in(text);
         for &marker in &markers {
-            if matches!(self.fate(marker), Some(Fate::Deleted(at)) if at < since) {
+            if matches!(self.status(marker), Some(WriteStatus::Deleted(at)) if at < since) {
                 self.report(Check::Returned, format!("{marker} was deleted, and is in {place}"));
             }
         }
@@ -202,9 +210,9 @@ impl Ledger {
         format!(
             "{} faults, {} memories and {} events acknowledged, {} deleted, {} replies, {} tries unanswered",
             self.count(Count::Faults),
-            total(|entry| entry.kind == Kind::Memory && entry.fate != Fate::Sent),
-            total(|entry| entry.kind == Kind::Event && entry.fate != Fate::Sent),
-            total(|entry| matches!(entry.fate, Fate::Deleted(_))),
+            total(|entry| entry.kind == Kind::Memory && entry.status != WriteStatus::Sent),
+            total(|entry| entry.kind == Kind::Event && entry.status != WriteStatus::Sent),
+            total(|entry| matches!(entry.status, WriteStatus::Deleted(_))),
             self.count(Count::Replies),
             self.count(Count::Unanswered),
         )

@@ -5,7 +5,7 @@ use clap::ValueEnum;
 
 use super::{
     cluster::Cluster,
-    ledger::{Fate, Kind, Ledger, Marker},
+    ledger::{Kind, Ledger, Marker, WriteStatus},
 };
 
 /// Each is named after the check that must find it.
@@ -25,22 +25,22 @@ pub enum Plant {
 
 impl Plant {
     pub fn apply(self, cluster: &Cluster, ledger: &Ledger) -> Result<()> {
-        let memory = |org, skipped, predicate: fn(Fate) -> bool| {
+        let memory = |org, skipped, predicate: fn(WriteStatus) -> bool| {
             let entries = ledger.entries(org, Kind::Memory).into_iter();
             entries
-                .filter(|entry| predicate(entry.fate))
+                .filter(|entry| predicate(entry.status))
                 .nth(skipped)
                 .map(|entry| entry.marker)
                 .context("too few memories")
         };
-        let is_held = |fate| fate == Fate::Acknowledged;
+        let is_held = |status| status == WriteStatus::Acknowledged;
         let victim = format!("content like '%{}%'", memory(0, 0, is_held)?);
         let add =
             |marker: Marker| format!("update memories set content = content || ' {}' where {victim}", marker.text());
         let sql = match self {
             Self::Lost => format!("delete from memories where {victim}"),
             Self::Doubled => add(memory(0, 1, is_held)?),
-            Self::Returned => add(memory(0, 0, |fate| matches!(fate, Fate::Deleted(_)))?),
+            Self::Returned => add(memory(0, 0, |status| matches!(status, WriteStatus::Deleted(_)))?),
             Self::Crossed => add(memory(1, 0, is_held)?),
             Self::Chain => "update session_event_bodies set salt = sha256(salt)
                 where salt = (select salt from session_event_bodies limit 1)"

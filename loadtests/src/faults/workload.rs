@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::{
     client::{Client, Org, Reply, Request},
     cluster::NODES,
-    ledger::{Check, Count, Entry, Fate, Kind, Ledger, Marker},
+    ledger::{Check, Count, Entry, Kind, Ledger, Marker, WriteStatus},
 };
 use crate::{dice::Dice, service::text};
 
@@ -112,7 +112,7 @@ impl<'a> Workload<'a> {
     fn store_later(&mut self) -> Result<()> {
         let marker = self.issue(Kind::Memory)?;
         let request = Request::post("/v1/memory/store-async", self.memory(marker));
-        self.write_with_key(request, &[marker]).map(|_| self.client.ledger.set(marker, Fate::Queued))
+        self.write_with_key(request, &[marker]).map(|_| self.client.ledger.set(marker, WriteStatus::Queued))
     }
 
     /// Cannot be retried. With no reply, the batch may be stored wholly or not at all, but never twice.
@@ -126,8 +126,9 @@ impl<'a> Workload<'a> {
     fn store_again(&mut self) -> Result<()> {
         let Some((request, markers)) = self.dice.pick(&self.keyed).cloned() else { return Ok(()) };
         let reply = self.send(&request)?;
-        let is_gone =
-            |marker: &Marker| matches!(self.client.ledger.fate(*marker), Some(Fate::Deleting | Fate::Deleted(_)));
+        let is_gone = |marker: &Marker| {
+            matches!(self.client.ledger.status(*marker), Some(WriteStatus::Deleting | WriteStatus::Deleted(_)))
+        };
         if reply.status == StatusCode::NOT_FOUND && markers.iter().any(is_gone) { Ok(()) } else { reply.must_succeed() }
     }
 
@@ -136,7 +137,8 @@ impl<'a> Workload<'a> {
     }
 
     fn pick_for_deletion(&mut self, kind: Kind) -> Option<Entry> {
-        let entry = self.recent(self.client.org, |entry| entry.kind == kind && entry.fate == Fate::Acknowledged)?;
+        let entry =
+            self.recent(self.client.org, |entry| entry.kind == kind && entry.status == WriteStatus::Acknowledged)?;
         self.client.ledger.begin_deleting(entry.marker).then_some(entry)
     }
 
@@ -150,7 +152,7 @@ impl<'a> Workload<'a> {
             }
             _ => reply.must_succeed()?,
         }
-        self.client.ledger.set(marker, Fate::Deleted(Instant::now()));
+        self.client.ledger.set(marker, WriteStatus::Deleted(Instant::now()));
         Ok(())
     }
 
@@ -172,7 +174,7 @@ impl<'a> Workload<'a> {
             self.write(&Request::post("/v1/memories/forget", json!({ "scope": scope })))
         })?;
         for marker in [old, new] {
-            self.client.ledger.set(marker, Fate::Deleted(Instant::now()));
+            self.client.ledger.set(marker, WriteStatus::Deleted(Instant::now()));
         }
         Ok(())
     }
@@ -201,7 +203,7 @@ impl<'a> Workload<'a> {
             _ => Request::post(&format!("{later}/erase"), json!({ "containing": marker.handle() })),
         };
         self.write(&removal)?;
-        self.client.ledger.set(marker, Fate::Deleted(Instant::now()));
+        self.client.ledger.set(marker, WriteStatus::Deleted(Instant::now()));
         self.send(&Request::get(&format!("{later}/resume")))?.must_succeed()
     }
 
@@ -226,7 +228,7 @@ impl<'a> Workload<'a> {
         let Some(Entry { marker, .. }) = self.pick_for_deletion(Kind::Event) else { return Ok(()) };
         let path = format!("{}/erase", self.session_of(marker)?);
         self.write(&Request::post(&path, json!({ "containing": marker.handle() })))?;
-        self.client.ledger.set(marker, Fate::Deleted(Instant::now()));
+        self.client.ledger.set(marker, WriteStatus::Deleted(Instant::now()));
         Ok(())
     }
 
@@ -244,7 +246,7 @@ impl<'a> Workload<'a> {
         let Some(Entry { marker, .. }) = self.recent(self.client.org, was_acknowledged) else { return Ok(()) };
         let reply = self.send(&question(marker))?;
         reply.must_succeed()?;
-        if !reply.markers.contains(&marker) && self.client.ledger.fate(marker) == Some(Fate::Acknowledged) {
+        if !reply.markers.contains(&marker) && self.client.ledger.status(marker) == Some(WriteStatus::Acknowledged) {
             self.client.ledger.report(Check::Lost, format!("{marker} is not in {}", reply.place));
         }
         Ok(())

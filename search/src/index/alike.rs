@@ -38,7 +38,7 @@ impl MemoryIndex {
                 .get(slot as usize)
                 .zip(self.cold.get(slot as usize))
                 .filter(|_| required.iter().all(|it| holds(&it)))?;
-            let access_attrs = self.standings.get(hot.access_id as usize)?;
+            let access_attrs = self.distinct_access.get(hot.access_id as usize)?;
             let shared = all.iter().filter(holds).count();
             (cold.id != probe.memory && shared as f32 >= SHARED_MIN * all.len() as f32 && admits(access_attrs))
                 .then_some((shared, cold.id))

@@ -80,7 +80,7 @@ pub struct MemoryIndex {
     cold: Vec<Cold>,
     slots: HashMap<MemoryId, u32>,
     /// Interned. Many memories share the same attributes, so a search applies the access rule once per distinct value.
-    standings: Vec<Arc<AccessAttributes>>,
+    distinct_access: Vec<Arc<AccessAttributes>>,
     access_ids: HashMap<Arc<AccessAttributes>, u32>,
     /// Each thread's slots, in the order in which they occurred.
     threads: Vec<Vec<u32>>,
@@ -196,14 +196,14 @@ impl MemoryIndex {
         let lists =
             self.posting_count * size_of::<Posting>() * 3 / 2 + (self.postings.len() + 2 * self.threads.len()) * 32;
         let tables = self.postings.capacity() * size_of::<(Term, Vec<Posting>)>() + self.slots.capacity() * 21;
-        let items = self.hot.len() * (size_of::<Hot>() + size_of::<Cold>()) + self.standings.len() * 256;
+        let items = self.hot.len() * (size_of::<Hot>() + size_of::<Cold>()) + self.distinct_access.len() * 256;
         size_of::<Self>() + items + self.vectors.len() + self.cold_bytes + lists + tables
     }
 
     fn intern(&mut self, access_attrs: Arc<AccessAttributes>) -> u32 {
         *self.access_ids.entry(access_attrs).or_insert_with_key(|access_attrs| {
-            self.standings.push(Arc::clone(access_attrs));
-            self.standings.len() as u32 - 1
+            self.distinct_access.push(Arc::clone(access_attrs));
+            self.distinct_access.len() as u32 - 1
         })
     }
 
@@ -234,7 +234,7 @@ impl MemoryIndex {
         let thread_keys: HashMap<_, _> = old.thread_ids.into_iter().map(|(key, thread)| (thread, key)).collect();
         let mut moved = Vec::with_capacity(old.hot.len());
         for (hot, cold) in old.hot.into_iter().zip(old.cold) {
-            moved.push(old.standings.get(hot.access_id as usize).map(|access_attrs| {
+            moved.push(old.distinct_access.get(hot.access_id as usize).map(|access_attrs| {
                 let slot = self.hot.len() as u32;
                 let vectors = old.vectors.get(byte_range(&hot.vectors, self.vector_size)).unwrap_or_default();
                 let vectors = append_vectors(&mut self.vectors, vectors, self.vector_size);

@@ -70,7 +70,7 @@ pub struct Proposal {
     pub score: Score,
     pub sentences: Arc<SentenceScores>,
     /// The unit mean of its vectors, where that is needed.
-    pub gist: Vec<f32>,
+    pub mean_vector: Vec<f32>,
 }
 
 /// Counts of claims.
@@ -163,7 +163,7 @@ impl MemoryIndex {
                 memory: candidate.memory,
                 score,
                 sentences: Arc::new(ranker.sentences(candidate)),
-                gist: if needs_mean_vector { self.mean_vector(candidate.memory) } else { Vec::new() },
+                mean_vector: if needs_mean_vector { self.mean_vector(candidate.memory) } else { Vec::new() },
             }
         });
         let inactive = search.candidates(&first_pass, &search.inactive(&mut tally));
@@ -171,7 +171,7 @@ impl MemoryIndex {
             memory: candidate.memory,
             score: Score::default(),
             sentences: Arc::new(ranker.sentences(candidate)),
-            gist: Vec::new(),
+            mean_vector: Vec::new(),
         });
         SearchResults { proposals: proposals.collect(), withheld: withheld.collect(), tally }
     }
@@ -207,7 +207,8 @@ impl MemoryIndex {
     }
 
     fn decisions(&self, query: &SearchQuery, access: impl Fn(&AccessAttributes, bool) -> Access) -> Vec<Access> {
-        let by_access_id: Vec<_> = self.standings.iter().map(|it| (access(it, false), access(it, true))).collect();
+        let by_access_id: Vec<_> =
+            self.distinct_access.iter().map(|it| (access(it, false), access(it, true))).collect();
         let filter = &query.filter;
         let has_times = query.filter.has_times();
         let decision = |(hot, cold): (&Hot, &Cold)| match by_access_id.get(hot.access_id as usize) {
@@ -456,7 +457,7 @@ impl<'a> Search<'a> {
     fn repeat_key(&self, slot: u32) -> Option<(&'a str, u64, u8)> {
         let (hot, cold) = self.index.hot.get(slot as usize).zip(self.index.cold.get(slot as usize))?;
         let status = 2 * cold.review as u8 + u8::from(hot.facets.has(Stage::Knowledge));
-        Some((self.index.standings.get(hot.access_id as usize)?.scope.as_str(), cold.fingerprint, status))
+        Some((self.index.distinct_access.get(hot.access_id as usize)?.scope.as_str(), cold.fingerprint, status))
     }
 
     /// Whether the memory `hot` replies to a question in the memory at slot `before`.

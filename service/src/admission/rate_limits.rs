@@ -109,7 +109,7 @@ impl RateLimiter {
     }
 
     /// Resets the limit's count.
-    pub async fn forgive(&self, rate_limit: &RateLimit) {
+    pub async fn reset(&self, rate_limit: &RateLimit) {
         self.windows.lock().remove(&rate_limit.id);
         if let Some(redis) = &self.redis {
             redis.delete(&[redis_key(redis, rate_limit)]).await;

@@ -13,7 +13,7 @@ use crate::Service;
 pub(crate) async fn must_be_within_quota(service: &Service, caller: &Caller, bytes: usize) -> Result<()> {
     let Org { id, quotas, .. } = &caller.org;
     let added = StorageUsage::of_memories(0, bytes.max(1));
-    if !quotas.bear_on(added) {
+    if !quotas.apply_to(added) {
         return Ok(());
     }
     quotas.must_allow(tenants::storage_usage(&service.db.tenant(id).await?, id).await?, added)

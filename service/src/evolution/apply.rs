@@ -39,8 +39,8 @@ pub(super) async fn all(service: &Service, org: &OrgId, mut plan: EvolutionPlan)
         failed.extend(service.tenants.write(org, StoreDerived(some.to_vec())).await?);
     }
     plan.without(|id| failed.contains(&id));
-    let EvolutionPlan { links, unlinked, promoted, decayed, outdated, doubts, .. } = &plan;
-    if links.len() + unlinked.len() + promoted.len() + decayed.len() + outdated.len() + doubts.len() > 0 {
+    let EvolutionPlan { links, unlinked, promoted, decayed, outdated, possible_conflicts, .. } = &plan;
+    if links.len() + unlinked.len() + promoted.len() + decayed.len() + outdated.len() + possible_conflicts.len() > 0 {
         service.tenants.write(org, ApplyChanges(Arc::new(plan.clone()))).await?;
     }
     Ok(plan)
@@ -90,7 +90,7 @@ impl Write for StoreDerived {
             }
             room?;
             let entry = unit.entry("derive_memory", &memory.access_attrs.owner).about(&memory.access_attrs);
-            unit.audit(entry.with("memory_id", memory.id).with("made_by", made.making()));
+            unit.audit(entry.with("memory_id", memory.id).with("made_by", made.rule()));
             unit.insert(memory).await?;
             links::save(&unit.tx, &made.links()).await?;
             if memory.usage != ItemUsage::default() {
@@ -107,7 +107,8 @@ impl Write for ApplyChanges {
     type Output = ();
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
-        let EvolutionPlan { links: new, unlinked, promoted, decayed, outdated, doubts, .. } = self.0.as_ref();
+        let EvolutionPlan { links: new, unlinked, promoted, decayed, outdated, possible_conflicts, .. } =
+            self.0.as_ref();
         let (joins, refutations): (Vec<_>, Vec<_>) =
             new.iter().cloned().partition(|it| it.relation == Relation::MergedFrom);
         for link in joins {
@@ -125,12 +126,12 @@ impl Write for ApplyChanges {
         links::delete(&unit.tx, &Vec::from_iter(unlinked.iter().map(|it| it.id))).await?;
         links::save(&unit.tx, &refutations).await?;
         // A refutation needs no flag: the sentinels have already put its conflict up for review.
-        for (subject, rival) in doubts.iter().map(|[one, other]| (one.into(), other.into())) {
+        for (subject, rival) in possible_conflicts.iter().map(|[one, other]| (one.into(), other.into())) {
             flags::raise(&unit.tx, &Flag { subject, reason: TaskReason::Conflict, rival: Some(rival), at: unit.now })
                 .await?;
         }
         unit.log(amend::promote(&unit.tx, promoted).await?);
         unit.log(amend::withdraw(&unit.tx, decayed, CurationStatus::Archived, DECAYED, unit.now).await?);
-        lineage::of_superseded(unit, outdated).await
+        lineage::hide_derived_from_superseded(unit, outdated).await
     }
 }

@@ -113,10 +113,10 @@ impl EvolutionPass<'_> {
         let memories = page.clone();
         let candidates =
             in_background(move || Vec::from_iter(memories.iter().flat_map(MergeCandidate::all).map(Arc::new))).await?;
-        let wants_doubts = !self.dry_run && core::llm_for_org(self.service, &self.org).is_some();
-        let near = self.neighbours(&candidates, wants_doubts).await?;
+        let finds_possible_conflicts = !self.dry_run && core::llm_for_org(self.service, &self.org).is_some();
+        let near = self.neighbours(&candidates, finds_possible_conflicts).await?;
 
-        let long_hold = self.service.scheduler.long_holds.acquire().await;
+        let long_hold = self.service.scheduler.held_connections.acquire().await;
         let conn = self.connect().await?;
         // Every claim's nearest neighbour is loaded before any claim's second nearest.
         let by_nearness =
@@ -143,8 +143,8 @@ impl EvolutionPass<'_> {
             let similarity = &mut |one: &MergeCandidate, other: &MergeCandidate| {
                 similarity_of.similarity(&Item::from(&one.claim), &Item::from(&other.claim))
             };
-            let plan =
-                Planner { thresholds, now, found: &mut found, similarity, wants_doubts }.plan(&page, &candidates);
+            let plan = Planner { thresholds, now, found: &mut found, similarity, finds_possible_conflicts }
+                .plan(&page, &candidates);
             (plan, found, similarity_of.into_vectors())
         };
         let started = Instant::now();
@@ -155,7 +155,11 @@ impl EvolutionPass<'_> {
     }
 
     /// Each claim's nearest memories: from the org's memory index, or from a fallback index if that is not loaded.
-    async fn neighbours(&self, candidates: &[Arc<MergeCandidate>], wants_doubts: bool) -> Result<Vec<Vec<MemoryId>>> {
+    async fn neighbours(
+        &self,
+        candidates: &[Arc<MergeCandidate>],
+        finds_possible_conflicts: bool,
+    ) -> Result<Vec<Vec<MemoryId>>> {
         let service = self.service;
         let source = LogSource::Tenant(self.org.id.clone());
         let head = tenants::change_head(&self.connect().await?, &self.org.id).await?;
@@ -166,7 +170,7 @@ impl EvolutionPass<'_> {
                 let admits = |it: &cg_domain::access::AccessAttributes| {
                     it.curation == CurationStatus::Active && cohort.may_hold(it)
                 };
-                cached_index.index.read().alike(&probe(&candidate, wants_doubts), NEIGHBOURS_MAX, admits)
+                cached_index.index.read().alike(&probe(&candidate, finds_possible_conflicts), NEIGHBOURS_MAX, admits)
             };
             let candidates = candidates.to_vec();
             return in_background(move || candidates.into_iter().map(near).collect()).await;
@@ -262,11 +266,14 @@ impl EvolutionPass<'_> {
     }
 }
 
-fn probe(candidate: &MergeCandidate, wants_doubts: bool) -> Probe {
+fn probe(candidate: &MergeCandidate, finds_possible_conflicts: bool) -> Probe {
     let names = candidate.claim.entities.iter().map(|entity| entity.name.as_str());
     // A doubtful conflict is one in which the numbers differ.
-    let numbers =
-        candidate.claim.statement.split_whitespace().filter(|it| it.contains(char::is_numeric) && !wants_doubts);
+    let numbers = candidate
+        .claim
+        .statement
+        .split_whitespace()
+        .filter(|it| it.contains(char::is_numeric) && !finds_possible_conflicts);
     let required = names.chain(numbers).flat_map(terms::in_order).map(|(term, _)| term).collect();
     Probe { memory: candidate.claim.memory.id, terms: terms::of_query(&candidate.claim.statement), required }
 }

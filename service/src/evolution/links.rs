@@ -92,8 +92,9 @@ pub async fn evidence(service: &Service, caller: &Caller, id: ItemId) -> Result<
         let mut next = Vec::new();
         for item in level {
             // A claim's tie to its memory needs no row, and has no factor.
-            let tie =
-                item.claim().map(|_| (Link::tie(item.place(), item.memory.created_at), Item::whole(&item.memory)));
+            let tie = item
+                .claim()
+                .map(|_| (Link::to_own_memory(item.place(), item.memory.created_at), Item::whole(&item.memory)));
             let end = |link: &Link| {
                 Some((
                     link.clone(),

@@ -82,7 +82,7 @@ impl<'a> EvolutionPass<'a> {
 
     /// Has the LLM reword derived memories, and keeps only the doubtful pairs that it takes for conflicts.
     async fn consult_llm(&self, plan: &mut EvolutionPlan) -> Result<()> {
-        let doubts = std::mem::take(&mut plan.doubts);
+        let possible_conflicts = std::mem::take(&mut plan.possible_conflicts);
         let Some(llm) = core::llm_for_org(self.service, &self.org) else { return Ok(()) };
         let rules = core::content_rules(self.service, &self.org).await?;
         for made in &mut plan.made {
@@ -90,9 +90,9 @@ impl<'a> EvolutionPass<'a> {
                 made.reword(&answer, &llm.model, &rules);
             }
         }
-        for pair in doubts.into_iter().take(DOUBTS_PER_PAGE_MAX) {
-            if llm.ask(&prompts::judging(&pair)).await.is_some_and(|answer| prompts::is_conflict(&answer)) {
-                plan.doubts.push(pair);
+        for pair in possible_conflicts.into_iter().take(DOUBTS_PER_PAGE_MAX) {
+            if llm.ask(&prompts::conflict_prompt(&pair)).await.is_some_and(|answer| prompts::is_conflict(&answer)) {
+                plan.possible_conflicts.push(pair);
             }
         }
         Ok(())

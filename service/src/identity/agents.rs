@@ -116,7 +116,7 @@ impl Write for RegisterAgent {
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
         let Self { agent, sponsor, key, digest } = self;
-        let is_new_org = unit.found_org().await?;
+        let is_new_org = unit.create_org_if_missing().await?;
         let actor = match sponsor {
             Sponsor::Founder if !is_new_org => {
                 return Err(Code::Forbidden.at("org_id", "exists; joining it needs a member's key or the admin key"));

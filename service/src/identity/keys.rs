@@ -63,7 +63,7 @@ pub async fn rotate_key(
     if expires_at.is_some_and(|end| end <= now) {
         return Err(Code::BrokenRule.because("this key has expired; say when its successor is to expire"));
     }
-    if expires_at.is_none() && caller.key.horizon().is_some() {
+    if expires_at.is_none() && caller.key.max_child_expiry().is_some() {
         return Err(Code::Forbidden.because("this key may not rotate one that outlasts it"));
     }
     let scopes = Some(KeyScope::common(&scopes, caller.agent.role.map_or(KeyScope::ALL, |role| role.scopes())));

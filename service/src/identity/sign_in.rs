@@ -142,7 +142,7 @@ async fn check_password(service: &Service, org: &OrgId, email: &str, password: &
     let hash = account.as_ref().map(|account| account.password_hash.clone());
     let is_right = service.identity.passwords.matches(Password::typed(password)?, hash).await?;
     let account = account.filter(|_| is_right).ok_or_else(wrong_password)?;
-    service.rate_limiter.forgive(&guesses).await;
+    service.rate_limiter.reset(&guesses).await;
     Ok(account)
 }
 

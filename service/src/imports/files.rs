@@ -102,7 +102,7 @@ impl Files {
 
     /// Gives a new piece of a section the policy and description of its earlier pieces, if those all agree. Returns how
     /// many drafts inherited them.
-    pub async fn pass_on_terms(
+    pub async fn inherit_policy(
         &self,
         conn: &Conn,
         caller: &Caller,

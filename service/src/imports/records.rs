@@ -140,7 +140,7 @@ pub async fn import_records(service: &Service, caller: &Caller, params: ImportRe
         let files = Files::load(&conn, caller, files.into_values().collect(), &scope, &rules).await?;
         gone = files.vanished(&all);
         counts.unchanged += files.hold_back(&importer, &mut all);
-        inherited = files.pass_on_terms(&conn, caller, &mut all, &policy).await?;
+        inherited = files.inherit_policy(&conn, caller, &mut all, &policy).await?;
     }
     counts.archived = gone.len();
     // A trace is made of what its session still holds.
@@ -173,7 +173,7 @@ async fn import_batch(
     let importer = caller.principal();
     let keys = Vec::from_iter(drafts.iter().map(|it| mark(it).key.as_str()));
     let earlier = cg_sql::imports::by_key(&service.db.tenant(&importer.org).await?, &importer, &keys).await?;
-    let is_same = |draft: &mut Draft| earlier.get(&mark(draft).key).is_some_and(|it| it.stands_for(mark(draft)));
+    let is_same = |draft: &mut Draft| earlier.get(&mark(draft).key).is_some_and(|it| it.makes_redundant(mark(draft)));
     for same in Vec::from_iter(drafts.extract_if(.., is_same)).iter().filter_map(|it| earlier.get(&mark(it).key)) {
         let requested = same.policy.changed(policy, "")?;
         // What was hidden or edited away must not reach new readers.
@@ -296,7 +296,7 @@ impl ImportBatch {
         let mut changed = Vec::new();
         for (memory, mark) in marked() {
             match earlier.get(&mark.key) {
-                Some(old) if old.stands_for(mark) => {}
+                Some(old) if old.makes_redundant(mark) => {}
                 Some(old) => {
                     let mut memory = Memory {
                         replaces: Some(old.memory),

@@ -11,7 +11,7 @@ use crate::{Service, scheduler::Step};
 const PAUSE: Duration = Duration::from_millis(5);
 
 pub(super) async fn wake_streams(service: &Service) -> Result<Step> {
-    let orgs = std::mem::take(&mut *service.commits.news.orgs.lock());
+    let orgs = std::mem::take(&mut *service.commits.stream_wakeups.orgs.lock());
     if !orgs.is_empty() {
         service.live.hub.refresh(&service.background_db, Some(orgs)).await?;
         tokio::time::sleep(PAUSE).await;

@@ -91,7 +91,7 @@ impl Watchlist {
         let Some(embedder) = &self.embedder else { return Vec::new() };
         let mut claim_vectors = HashMap::new();
         let best = |(watch, pattern): &'a (Watch, cg_domain::live::watch::Pattern)| {
-            let meaning = self.query_vectors.get(&watch.query).filter(|_| watch.may_hear_of(memory, now))?;
+            let meaning = self.query_vectors.get(&watch.query).filter(|_| watch.may_be_notified_of(memory, now))?;
             let closest = meaning.cosines(vectors).into_iter().enumerate().max_by(|a, b| a.1.total_cmp(&b.1));
             let (passage, _) = closest.filter(|(_, cosine)| Some(f64::from(*cosine)) >= watch.min_similarity)?;
             let passage = *passages::split(&memory.content).get(passage)?;

@@ -29,8 +29,8 @@ pub use watches::{
     NewWatchParams, NotificationFilter, create_watch, deactivate_watch, list_notifications, list_watches,
 };
 pub(crate) use webhooks::{
-    Delivered, Render, deliver_webhook, delivery_failed, guards_webhooks, post_webhook, read_payload, receiver_lane,
-    webhook_timeout,
+    FinishDelivery, Render, deliver_webhook, delivery_failed, guards_webhooks, post_webhook, read_payload,
+    receiver_lane, webhook_timeout,
 };
 
 const STREAM_POLL_INTERVAL: Duration = Duration::from_millis(250);
@@ -70,11 +70,17 @@ pub(crate) fn start_workers(service: &Arc<Service>) {
     scheduler::repeat(
         service,
         "telling other nodes",
-        Arc::clone(&commits.wake_telling),
+        Arc::clone(&commits.wake_announcer),
         POLL,
         announce::tell_other_nodes,
     );
-    scheduler::repeat(service, "waking streams", Arc::clone(&commits.news.wake), POLL, announce::wake_streams);
+    scheduler::repeat(
+        service,
+        "waking streams",
+        Arc::clone(&commits.stream_wakeups.wake),
+        POLL,
+        announce::wake_streams,
+    );
     scheduler::repeat(service, "polling for streams", Arc::default(), STREAM_POLL_INTERVAL, async |service| {
         service.live.hub.refresh(&service.background_db, None).await.map(|()| Step::Done)
     });

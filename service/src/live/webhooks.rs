@@ -107,7 +107,7 @@ pub(crate) async fn deliver_webhook(service: &Service, job: &Job, payload: Value
         }
         None => (json!({ "skipped": "its watch has ended, or its claim can no longer be read" }), None),
     };
-    service.tenants.write(&job.owner.org, Delivered { job: job.clone(), result, delivered }).await
+    service.tenants.write(&job.owner.org, FinishDelivery { job: job.clone(), result, delivered }).await
 }
 
 /// Returns the receiver's status. Its reply is not read.
@@ -178,13 +178,13 @@ async fn prepare_delivery(
 }
 
 /// Marks a delivery's job as succeeded, and its notification as delivered.
-pub(crate) struct Delivered {
+pub(crate) struct FinishDelivery {
     pub job: Job,
     pub result: Value,
     pub delivered: Option<Notification>,
 }
 
-impl Write for Delivered {
+impl Write for FinishDelivery {
     type Output = ();
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {

@@ -128,7 +128,7 @@ async fn reload_visible(unit: &UnitOfWork, caller: &Principal, id: MemoryId) -> 
 /// Refuses an earlier version of an active correction, since that must stay private and out of recall.
 async fn must_be_current(unit: &mut UnitOfWork, id: MemoryId) -> Result<()> {
     unit.flush().await?;
-    match deletion::standing_correction(&unit.tx, id).await? {
+    match deletion::active_correction(&unit.tx, id).await? {
         Some(correction) => Err(Code::Conflict
             .because(format!("this is an earlier version of {correction}; edit that one, or archive it first"))),
         None => Ok(()),

@@ -84,7 +84,7 @@ pub async fn forget_matching(service: &Service, caller: &Caller, request: &Forge
 async fn preview(service: &Service, caller: &Caller, selection: &Selection) -> Result<Forgotten> {
     let Selection { caller: author, scope, origin, .. } = selection;
     let conn = service.db.reader(author).await?;
-    let unstored = deletion::unstored(&conn, author, scope, origin).await?.len();
+    let unstored = deletion::pending_store_jobs(&conn, author, scope, origin).await?.len();
     let (matched, ids) = selection.deletable(&conn, FORGET_ITEMS_MAX).await?;
     let newest = Vec::from_iter(ids.iter().copied().take(SAMPLE_ITEMS));
     let mut visible = load_visible(&conn, author, &newest, clock::now()).await?;
@@ -183,7 +183,8 @@ impl Write for DeleteMatchingMemories {
         if !captured.is_empty() {
             return Ok((Forgotten { matched, ..Forgotten::default() }, captured));
         }
-        let unstored = jobs::cancel(&unit.tx, &deletion::unstored(&unit.tx, caller, scope, origin).await?).await?;
+        let unstored =
+            jobs::cancel(&unit.tx, &deletion::pending_store_jobs(&unit.tx, caller, scope, origin).await?).await?;
         let pack_questions = packs::forget_questions(&unit.tx, caller, scope, origin).await?;
         unit.delete(caller, &ids).await?;
         let forgotten = Forgotten {

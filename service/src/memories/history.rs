@@ -95,8 +95,11 @@ impl Write for SaveOverride {
         )
         .await?;
         if self.pair_override.supersedes {
-            lineage::of_superseded(unit, &[ItemRef { memory: self.older, claim: Some(self.pair_override.older) }])
-                .await?;
+            lineage::hide_derived_from_superseded(
+                unit,
+                &[ItemRef { memory: self.older, claim: Some(self.pair_override.older) }],
+            )
+            .await?;
         }
         let entry = unit
             .entry("rule_on_claims", &self.caller)

@@ -25,8 +25,8 @@ pub struct Health {
 /// What a node holds in memory.
 #[derive(Debug)]
 pub struct NodeLoad {
-    pub views: usize,
-    pub view_bytes: usize,
+    pub indexes: usize,
+    pub index_bytes: usize,
     pub streams: usize,
     pub tenant_actors: usize,
     pub session_actors: usize,
@@ -44,10 +44,10 @@ pub async fn check_ready(service: &Service) -> Result<()> {
 
 /// Counts what this node holds in memory, for metrics.
 pub fn load(service: &Service) -> NodeLoad {
-    let (views, view_bytes) = recall::indexes_in_memory(service);
+    let (indexes, index_bytes) = recall::indexes_in_memory(service);
     NodeLoad {
-        views,
-        view_bytes,
+        indexes,
+        index_bytes,
         streams: live::stream_count(service),
         tenant_actors: service.tenants.registry.len(),
         session_actors: service.sessions.registry.len(),

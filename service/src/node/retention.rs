@@ -63,7 +63,7 @@ pub(super) async fn run_once(service: &Service) -> Result<Step> {
     for (org, ids) in &idle {
         let tx = service.background_db.begin(org).await?;
         let expired = cg_sql::sessions::lock_idle(&tx, ids, days_ago(days.get().into())).await?;
-        session::delete(&service.sessions.folds, tx, expired, session::KeptMemories::Leave).await?;
+        session::delete(&service.sessions.folds, tx, expired, session::CapturedMemories::Leave).await?;
     }
     Ok(if idle.is_empty() { Step::Done } else { Step::More })
 }

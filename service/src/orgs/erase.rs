@@ -58,7 +58,7 @@ pub(super) async fn erase_some(service: &Service, db: &Db, org: &OrgId, agent: O
         return Ok(false);
     }
     if !locked_sessions.is_empty() {
-        return session::delete(&service.sessions.folds, tx, locked_sessions, session::KeptMemories::Leave)
+        return session::delete(&service.sessions.folds, tx, locked_sessions, session::CapturedMemories::Leave)
             .await
             .map(|_| true);
     }

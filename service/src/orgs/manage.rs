@@ -115,7 +115,7 @@ impl Write for ChangeOrg {
     const WHILE_CLOSED: bool = true;
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
-        let is_new = matches!(self.change, OrgChange::Create(_)) && unit.found_org().await?;
+        let is_new = matches!(self.change, OrgChange::Create(_)) && unit.create_org_if_missing().await?;
         let org = unit.org()?.clone();
         let (action, org) = match (self.change, org.status) {
             (OrgChange::Create(quotas), status) if is_new || status == OrgStatus::Erased => {

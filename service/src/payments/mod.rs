@@ -101,7 +101,7 @@ impl Payments {
         })
     }
 
-    fn rails(&self) -> Option<(&Chain, &Facilitator)> {
+    fn chain_and_facilitator(&self) -> Option<(&Chain, &Facilitator)> {
         self.chain.as_ref().zip(self.facilitator.as_ref().map(|(facilitator, _)| facilitator))
     }
 

@@ -48,7 +48,7 @@ pub async fn sell(
 ) -> Result<Outcome> {
     let deadline = Instant::now() + payment.map_or(QUOTE_WAIT_MAX, |_| WAIT_MAX);
     let mut is_submitted = false;
-    let versions = ledger::forerunners(&service.db.tenant(&sale_item.seller.org).await?, sale_item.memory).await?;
+    let versions = ledger::earlier_versions(&service.db.tenant(&sale_item.seller.org).await?, sale_item.memory).await?;
     loop {
         // In this order, since a purchase goes from pending to bought.
         let conn = service.db.tenant(&buyer.org).await?;
@@ -158,7 +158,7 @@ async fn take_payment(
         }
     };
     let refused = |reason: String| Ok(Some(Outcome::Due { requirements: Some(requirements.clone()), reason }));
-    let Some((payment, (chain, facilitator))) = payment.zip(service.payments.rails()) else {
+    let Some((payment, (chain, facilitator))) = payment.zip(service.payments.chain_and_facilitator()) else {
         return refused(String::new());
     };
     let mut flaw = payment.flaw(&requirements, clock::now());
@@ -201,7 +201,7 @@ async fn begin_purchase(service: &Service, purchase: &Purchase, versions: &[Memo
 
 /// A failure leaves it pending: the facilitator holds the signature, and may use it until it expires.
 async fn settle(service: &Service, db: &Db, purchase: &Purchase) -> Result<()> {
-    let Some((_, facilitator)) = service.payments.rails() else { return Ok(()) };
+    let Some((_, facilitator)) = service.payments.chain_and_facilitator() else { return Ok(()) };
     match facilitator.settle(&purchase.payment, &purchase.requirements).await {
         Ok(transaction) => {
             let receipt = purchase.receipt(transaction, clock::now());

@@ -105,7 +105,7 @@ pub(super) async fn read_log(
 ) -> Result<(ChangedMemories, i64)> {
     let conn = connect_to_log(db, source).await?;
     let (entries, through) = logs::next(&conn, source.org(), span, bounds).await?;
-    let ids = entries.into_iter().filter(|it| !it.kind.is_only_news()).filter(wanted).map(|entry| entry.memory);
+    let ids = entries.into_iter().filter(|it| !it.kind.is_stream_only()).filter(wanted).map(|entry| entry.memory);
     Ok((touched(&conn, source, ids.collect(), model).await?, through))
 }
 

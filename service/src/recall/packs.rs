@@ -118,7 +118,7 @@ pub async fn get_pack(service: &Service, caller: &Caller, id: PackId) -> Result<
     };
     let excerpts = saved.excerpts.iter().filter_map(excerpt).collect();
     let render = move || {
-        let contents = Contents::again(included, excerpts, &saved);
+        let contents = Contents::from_saved(included, excerpts, &saved);
         Pack::new(saved, contents, excluded)
     };
     service.compute.run(render).await

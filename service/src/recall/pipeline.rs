@@ -192,9 +192,9 @@ fn select_hits(
 ) -> Recalled {
     let question = &search.question;
     let find = |id: MemoryId, access| visible.get(&id).filter(|it| read_context.access_to(it) == access).cloned();
-    let load = |Proposal { memory, score, sentences, gist }, access| {
+    let load = |Proposal { memory, score, sentences, mean_vector }, access| {
         let source = PassageSource::new(find(memory, access)?, sentences, |asker| find(asker, Access::Readable));
-        Some(RankedMemory { source, score, gist })
+        Some(RankedMemory { source, score, mean_vector })
     };
     let mut recalled = Recalled { asks_past: question.asks_past || question.dates.looks_back, ..Recalled::default() };
     let mut ranked = Vec::new();

@@ -44,7 +44,7 @@ pub struct Scheduler {
     /// For jobs that run side by side in lanes: webhooks, compact and dream.
     pub lane_job_queued: Arc<Notify>,
     /// Permits to hold a connection during background computation. They are fewer than the workers' connections.
-    pub long_holds: Semaphore,
+    pub held_connections: Semaphore,
     /// Names this process in a lease.
     pub node_id: uuid::Uuid,
     stopped: AtomicBool,
@@ -55,7 +55,7 @@ impl Scheduler {
         Self {
             job_queued: Arc::default(),
             lane_job_queued: Arc::default(),
-            long_holds: Semaphore::new(2),
+            held_connections: Semaphore::new(2),
             node_id: clock::new_id(),
             stopped: AtomicBool::new(false),
         }

@@ -176,7 +176,7 @@ async fn recall_for_prompt(service: &Service, caller: &Caller, session: &Session
     let options = RecallOptions { explain: false, token_budget: Some(RELEVANT_TOKENS_MAX) };
     let Recalled { mut hits, sources, .. } = recall::recall(service, caller, &query, options).await?;
     core::audit_read(service, caller, "recall");
-    hits.retain(|hit| hit.clearly_bears_on(prompt));
+    hits.retain(|hit| hit.is_clearly_relevant_to(prompt));
     hits.truncate(RELEVANT_CLAIMS_MAX);
     // A run of spaces can be one token of many characters.
     let budgets = std::iter::successors(Some(RELEVANT_TOKENS_MAX), |budget| Some(budget / 2));

@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 
 use crate::{
     Service,
-    live::{self, Delivered},
+    live::{self, FinishDelivery},
 };
 
 #[derive(Serialize, Deserialize)]
@@ -52,5 +52,5 @@ pub(crate) async fn deliver_publication(service: &Service, job: &Job, payload: V
         }
         None => json!({ "skipped": "it has been withdrawn, or the policy has no target" }),
     };
-    service.tenants.write(org, Delivered { job: job.clone(), result, delivered: None }).await
+    service.tenants.write(org, FinishDelivery { job: job.clone(), result, delivered: None }).await
 }

@@ -2,7 +2,7 @@
 
 use cg_actors::{
     clock,
-    session::{self, EraseTarget, Erased, KeptMemories, SessionState},
+    session::{self, CapturedMemories, EraseTarget, Erased, SessionState},
 };
 use cg_domain::{
     Code, Result,
@@ -149,7 +149,7 @@ pub async fn delete(service: &Service, caller: &Caller, id: SessionId) -> Result
         session_state.forget();
         let tx = session_state.folds.db.begin(&owner.org).await?;
         let to_delete = vec![cg_sql::sessions::lock(&tx, &owner, id).await?];
-        session::delete(&session_state.folds, tx, to_delete, KeptMemories::Delete).await
+        session::delete(&session_state.folds, tx, to_delete, CapturedMemories::Delete).await
     };
     let committed = service.sessions.run(&caller.principal(), id, delete).await?;
     service.commits.add(&caller.org.id, committed);

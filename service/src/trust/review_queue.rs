@@ -131,7 +131,7 @@ pub async fn review_tasks(service: &Service, caller: &Caller, only_open: bool, l
                     rival.as_ref().is_none_or(|rival| pairs.insert((claim.id.min(rival.id), claim.id.max(rival.id))));
                 // An author cannot attest its own claim.
                 let is_own = [voter, caller.agent.id].contains(&claim.memory.access_attrs.owner.agent);
-                let has_voted = claim.standing_votes().any(|vote| vote.voter() == voter)
+                let has_voted = claim.current_votes().any(|vote| vote.voter() == voter)
                     || (is_own && reason == TaskReason::HighImpact);
                 let task = Task { claim, reason, rival, created_at: row.at };
                 tasks.extend((is_new && !(only_open && (has_voted || task.resolved_at().is_some()))).then_some(task));

@@ -48,12 +48,12 @@ pub(super) async fn take_turn(service: &Service, org: &OrgId, (cursor, head): (i
         return logs::advance(&db.system().await?, Some(org), SENTINEL_FOLLOWER, head).await.map(|()| Step::Done);
     }
     let commits = &service.commits;
-    commits.wait_out_a_burst(&commits.unjudged, (head - cursor) as usize).await;
+    commits.wait_out_a_burst(&commits.unchecked_stores, (head - cursor) as usize).await;
     let started = Instant::now();
     let (mut entries, last) = logs::next(&db.tenant(org).await?, Some(org), (cursor, head), PAGE).await?;
     entries.retain(|it| matches!(it.kind, ChangeKind::Stored | ChangeKind::Updated));
     let check_and_save = async |ids: &[MemoryId]| {
-        let long_hold = service.scheduler.long_holds.acquire().await;
+        let long_hold = service.scheduler.held_connections.acquire().await;
         let conn = db.tenant(org).await?;
         let rows = run_sentinels(&conn, cg_sql::memories::load(&conn, ids).await?.into_values().collect()).await?;
         drop((conn, long_hold));

@@ -130,7 +130,7 @@ impl Write for PushWorkflow {
 
     async fn apply(&self, unit: &mut UnitOfWork) -> Result<Workflow> {
         let new = &self.workflow;
-        if let Some(old) = cg_sql::workflows::twin(&unit.tx, new).await? {
+        if let Some(old) = cg_sql::workflows::same_version(&unit.tx, new).await? {
             let is_same = (&old.digest, &old.policy, &old.approvers, &old.bindings)
                 == (&new.digest, &new.policy, &new.approvers, &new.bindings);
             let taken = || {

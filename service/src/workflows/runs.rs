@@ -148,7 +148,7 @@ pub async fn apply_command(
         };
         let allow = |after: &RunStatus, before: &Run| match who.approves(after) {
             true => Ok(()),
-            false if is_owner => after.run.must_need_no_approver(before, &after.provider, id),
+            false if is_owner => after.run.check_allowed_without_approver(before, &after.provider, id),
             false => Err(SessionId::not_found()),
         };
         append_change(session_state, &runs, (&who.name(), &rules), decide, allow).await

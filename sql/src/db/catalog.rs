@@ -38,7 +38,7 @@ pub struct Records {
     /// The SQL condition for the rows in a partial export. `$1` is the calling agent.
     pub readable: &'static str,
     /// A condition and a JSON object. In a partial export, the object's fields mask those of each matching row.
-    pub veil: Option<(&'static str, &'static str)>,
+    pub mask: Option<(&'static str, &'static str)>,
 }
 
 /// What becomes of an org's rows when it is erased.
@@ -94,7 +94,7 @@ macro_rules! names_readable {
 }
 
 const fn records(kind: &'static str, key: &'static str, columns: &'static str, readable: &'static str) -> Records {
-    Records { kind, key, columns, recomputed: &[], part_of: None, readable, veil: None }
+    Records { kind, key, columns, recomputed: &[], part_of: None, readable, mask: None }
 }
 
 impl Records {
@@ -106,8 +106,8 @@ impl Records {
         Self { recomputed, ..self }
     }
 
-    const fn veiling(self, condition: &'static str, fields: &'static str) -> Self {
-        Self { veil: Some((condition, fields)), ..self }
+    const fn masking(self, condition: &'static str, fields: &'static str) -> Self {
+        Self { mask: Some((condition, fields)), ..self }
     }
 
     pub fn exported(&self) -> impl Iterator<Item = &'static str> {
@@ -160,7 +160,7 @@ pub const TABLES: &[Table] = &[
         default_access_list default_price sponsor registered_by last_activity_at created_at updated_at
         profile_visibility profile_access_list profile_summary profile_links attested_claims challenged_claims reputation",
         ALL,
-    ).veiling(
+    ).masking(
         "profile_visibility = 'private' and agent_id <> $1",
         r#"{"profile_summary": "", "profile_links": {}, "attested_claims": 0, "challenged_claims": 0, "reputation": 0}"#,
     ).recomputing(&[("identity_verified", "false"), ("erasures", "0")])),

@@ -36,7 +36,7 @@ named_enum! {
 
 impl ChangeKind {
     /// Whether the change matters only to streams, and affects no index.
-    pub fn is_only_news(self) -> bool {
+    pub fn is_stream_only(self) -> bool {
         matches!(self, Self::QuorumMet | Self::Registered | Self::Followed)
     }
 }

@@ -47,7 +47,7 @@ pub(crate) fn held(row: &Row) -> Result<StorageUsage> {
 }
 
 /// Creates the org if it does not exist. Returns whether it was created.
-pub async fn found(tx: &TenantTx, now: Timestamp) -> Result<bool> {
+pub async fn create_if_missing(tx: &TenantTx, now: Timestamp) -> Result<bool> {
     let sql = "insert into tenants (org_id, created_at) values ($1, $2) on conflict do nothing returning 1";
     tx.any(sql, &[&tx.org().as_str(), &now]).await
 }

@@ -85,7 +85,7 @@ pub async fn take_changes(tx: &Conn, limit: i64) -> Result<Vec<MemoryId>> {
 }
 
 /// The next batch of memories of an org that has opted in or out. Orgs that opted out come first.
-pub async fn take_walk(tx: &Conn, limit: i64) -> Result<Vec<MemoryId>> {
+pub async fn take_opt_in_changes(tx: &Conn, limit: i64) -> Result<Vec<MemoryId>> {
     let sql = "select * from federating_orgs where is_walking order by is_opted_in limit 1 for update";
     let Some(walk) = tx.query(sql, &[]).await?.pop() else { return Ok(Vec::new()) };
     let org: &str = walk.get("org_id")?;

@@ -33,7 +33,7 @@ pub struct EarlierImport {
 
 impl EarlierImport {
     /// Whether importing `mark` can be skipped: the text is unchanged, or someone has hidden or archived the memory.
-    pub fn stands_for(&self, mark: &ImportMark) -> bool {
+    pub fn makes_redundant(&self, mark: &ImportMark) -> bool {
         self.is_withdrawn || self.mark.digest == mark.digest
     }
 }

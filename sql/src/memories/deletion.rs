@@ -121,7 +121,7 @@ pub async fn with_versions(conn: &Conn, ids: &[MemoryId]) -> Result<Vec<MemoryId
 }
 
 /// A later version of the memory that is still active.
-pub async fn standing_correction(conn: &Conn, id: MemoryId) -> Result<Option<MemoryId>> {
+pub async fn active_correction(conn: &Conn, id: MemoryId) -> Result<Option<MemoryId>> {
     let sql = "with recursive later (id, is_active) as (
             select $1::uuid, false union select memory_id, curation_status = 'active'
             from later, lateral (select memory_id, curation_status from memories where replaces = id offset 0) next)
@@ -219,7 +219,12 @@ pub async fn kept_among(conn: &Conn, author: &Principal, ids: &[MemoryId]) -> Re
 }
 
 /// The author's queued or failed store jobs whose drafts match the filter.
-pub async fn unstored(conn: &Conn, author: &Principal, scope: &Scope, origin: &OriginFilter) -> Result<Vec<JobId>> {
+pub async fn pending_store_jobs(
+    conn: &Conn,
+    author: &Principal,
+    scope: &Scope,
+    origin: &OriginFilter,
+) -> Result<Vec<JobId>> {
     let sql = concat!(
         "select job_id from jobs, jsonb_to_record(payload -> 'draft') d (scope text, source_uri text, notes jsonb, occurred_at timestamptz)
         where created_at > '-infinity' and payload ? 'draft' and org_id = $1 and agent_id = $2 and",

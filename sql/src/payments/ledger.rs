@@ -108,7 +108,7 @@ pub async fn versions(seller: &Conn, memory: MemoryId) -> Result<Vec<MemoryId>> 
 }
 
 /// The memory and its earlier versions. A payment for any of them buys the memory.
-pub async fn forerunners(seller: &Conn, memory: MemoryId) -> Result<Vec<MemoryId>> {
+pub async fn earlier_versions(seller: &Conn, memory: MemoryId) -> Result<Vec<MemoryId>> {
     let sql = "with recursive versions (id) as (
             select $1::uuid union select (select replaces from memories where memory_id = id) from versions where id is not null)
         select id from versions where id is not null";

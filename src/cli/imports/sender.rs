@@ -128,19 +128,19 @@ impl BatchSender {
         let body =
             ImportRequest { format: Some(format), source: Some(source), date_order, records, ..self.settings.clone() };
         let stopped = || format!("stopped at {file}:{number}; the same command goes on from there");
-        let intake = self.post(&body).with_context(stopped)?.parse()?;
-        for (bad, (file, number)) in intake.errors.iter().filter_map(|bad| Some((bad, places.get(bad.index)?))) {
+        let counts = self.post(&body).with_context(stopped)?.parse()?;
+        for (bad, (file, number)) in counts.errors.iter().filter_map(|bad| Some((bad, places.get(bad.index)?))) {
             self.fail(file, *number, &bad.message);
         }
         let totals = &mut self.totals;
-        totals.added += intake.added;
-        totals.updated += intake.updated;
-        totals.unchanged += intake.unchanged;
-        totals.archived += intake.archived;
-        totals.left_out += intake.left_out;
-        totals.left_out_sources.extend(intake.left_out_sources);
+        totals.added += counts.added;
+        totals.updated += counts.updated;
+        totals.unchanged += counts.unchanged;
+        totals.archived += counts.archived;
+        totals.left_out += counts.left_out;
+        totals.left_out_sources.extend(counts.left_out_sources);
         totals.left_out_sources.truncate(LEFT_OUT_SHOWN_MAX);
-        totals.masked += intake.masked;
+        totals.masked += counts.masked;
         self.progress.set_position((totals.added + totals.updated + totals.unchanged) as u64);
         Ok(())
     }

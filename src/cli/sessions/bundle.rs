@@ -181,7 +181,7 @@ fn of_folder(folder: &Path, trust: &Trust) -> Result<Verification, UnreadableBun
         file => (file
             .map_err(serde_json::Error::io)
             .and_then(|file| serde_json::from_reader(file.take(PART_BYTES_MAX as u64))))
-        .and_then(|json: Box<RawValue>| bundle::unambiguous(&json, &mut values_left))
+        .and_then(|json: Box<RawValue>| bundle::parse_strict(&json, &mut values_left))
         .map(Some)
         .map_err(|error| {
             UnreadableBundle(code, None, format!("{name} is cut short, too large or unreadable: {error}"))

@@ -183,7 +183,7 @@ async fn list(tasks: &Tasks<'_>, params: ListTasksParams) -> Result<Value, RpcEr
             .map(|it| ("is_done".to_owned(), json!([COMPLETED, REJECTED].contains(&&*it).then_some(it == COMPLETED)))),
     );
     let (mut stored, total) =
-        protocol_tasks::list(&tasks.service, tasks.caller, &filter.into(), before, size + 1).await?;
+        protocol_tasks::list(tasks.service, tasks.caller, &filter.into(), before, size + 1).await?;
     let next = stored.get(size - 1).filter(|_| stored.len() > size).map(|it| it.id.to_string()).unwrap_or_default();
     stored.truncate(size);
     Ok(

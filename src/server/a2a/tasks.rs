@@ -108,7 +108,7 @@ impl Tasks<'_> {
         let (result, output) = self.perform(&message.message_id, &skill, fields).await?;
         let is_done = !matches!(result, TaskResult::Locked(_));
         let task =
-            protocol_tasks::save(&self.service, self.caller, None, TaskBody::Task { context, is_done, result }).await?;
+            protocol_tasks::save(self.service, self.caller, None, TaskBody::Task { context, is_done, result }).await?;
         Ok(task_json(&task, Some(output)).unwrap_or_default())
     }
 
@@ -121,13 +121,13 @@ impl Tasks<'_> {
                     IdempotencyKey::parse(Some(&hex::encode(sha256::digest(format!("{message_id}\n{fields}")))))?;
                 let request: wire::StoreRequest = from_value(fields)?;
                 caller.must_be(request.agent_id.as_deref())?;
-                let memory = memories::store(&service, caller, request.into(), &idempotency_key).await?.memory;
+                let memory = memories::store(service, caller, request.into(), &idempotency_key).await?.memory;
                 (TaskResult::Stored(memory.id), stored(&memory))
             }
             "recall" => {
                 let query = from_value::<wire::RecallRequest>(fields)?.parse(caller)?;
                 let recall::Recalled { hits, offers, .. } =
-                    recall::recall_with_offers(&service, caller, &query, false).await?;
+                    recall::recall_with_offers(service, caller, &query, false).await?;
                 let ids = hits.iter().map(|hit| (hit.claim.memory.id, hit.claim.id, hit.score.value)).collect();
                 match offers.first() {
                     Some(offer) => (TaskResult::Locked(offer.id), self.offered(offer)),
@@ -136,7 +136,7 @@ impl Tasks<'_> {
             }
             "pack" => {
                 let pack =
-                    recall::compile_pack(&service, caller, &from_value::<wire::CompileRequest>(fields)?.parse(caller)?)
+                    recall::compile_pack(service, caller, &from_value::<wire::CompileRequest>(fields)?.parse(caller)?)
                         .await?;
                 (TaskResult::Packed(pack.saved.id), self.packed(pack))
             }
@@ -148,15 +148,15 @@ impl Tasks<'_> {
         let Self { service, caller } = *self;
         let unknown = || RpcError(-32001, "task_not_found", "there is no such task".into());
         let task =
-            protocol_tasks::get(&service, caller, id.parse().map_err(|_| unknown())?).await?.ok_or_else(unknown)?;
+            protocol_tasks::get(service, caller, id.parse().map_err(|_| unknown())?).await?.ok_or_else(unknown)?;
         let TaskBody::Task { result, .. } = &task.body else { return Err(unknown()) };
         let output = match result {
-            TaskResult::Stored(id) => memories::get(&service, caller, *id).await.map(|it| stored(&it)),
-            TaskResult::Locked(id) => memories::get(&service, caller, *id).await.map(|it| self.offered(&it)),
+            TaskResult::Stored(id) => memories::get(service, caller, *id).await.map(|it| stored(&it)),
+            TaskResult::Locked(id) => memories::get(service, caller, *id).await.map(|it| self.offered(&it)),
             TaskResult::Recalled(hits) => {
-                protocol_tasks::reload_hits(&service, caller, hits).await.map(|it| recalled(&it))
+                protocol_tasks::reload_hits(service, caller, hits).await.map(|it| recalled(&it))
             }
-            TaskResult::Packed(id) => recall::get_pack(&service, caller, *id).await.map(|it| self.packed(it)),
+            TaskResult::Packed(id) => recall::get_pack(service, caller, *id).await.map(|it| self.packed(it)),
         };
         let output =
             output.map(Some).or_else(|error| if error.code == Code::NotFound { Ok(None) } else { Err(error) })?;

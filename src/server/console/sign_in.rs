@@ -69,7 +69,7 @@ async fn act(ctx: &PageContext, action: &str) -> Result<ActionOutcome> {
         "password" => {
             let from = ctx.gate.client_address(&ctx.request);
             let token = identity::sign_in(
-                &service,
+                service,
                 form.get("org"),
                 form.get("email"),
                 form.get("password"),
@@ -77,17 +77,17 @@ async fn act(ctx: &PageContext, action: &str) -> Result<ActionOutcome> {
                 NewTokenParams::default(),
             )
             .await?;
-            identity::open_console_as_person(&service, token).await?
+            identity::open_console_as_person(service, token).await?
         }
         "invitation" => {
             let token = identity::join(
-                &service,
+                service,
                 form.get("invitation").trim(),
                 form.given("name").map(Into::into),
                 form.get("password"),
             )
             .await?;
-            identity::open_console_as_person(&service, token).await?
+            identity::open_console_as_person(service, token).await?
         }
         "key" => {
             let visitor = match form.get("key").trim() {
@@ -95,15 +95,15 @@ async fn act(ctx: &PageContext, action: &str) -> Result<ActionOutcome> {
                     ConsoleVisitor { caller: None, operator_mark: Some(ctx.gate.operator_mark()) }
                 }
                 key => {
-                    ConsoleVisitor { caller: Some(identity::authenticate(&service, key).await?), operator_mark: None }
+                    ConsoleVisitor { caller: Some(identity::authenticate(service, key).await?), operator_mark: None }
                 }
             };
-            identity::open_console(&service, &visitor, false).await?
+            identity::open_console(service, &visitor, false).await?
         }
         "sign_out" => String::new(),
         _ => return no_action(ctx, action).await,
     };
-    identity::close_console(&service, &ctx.cookie, ctx.member.as_ref()).await?;
+    identity::close_console(service, &ctx.cookie, ctx.member.as_ref()).await?;
     let next =
         ctx.query.given("next").filter(|it| it.starts_with("/console/") && it.chars().all(|c| c.is_ascii_graphic()));
     Ok(ActionOutcome::Respond(with_cookie(

@@ -1,6 +1,6 @@
 //! What tools return.
 
-use cg_domain::{Error, text::harmless_json};
+use cg_domain::{Error, text::prompt_safe_json};
 use rmcp::{
     ErrorData,
     handler::server::tool::IntoCallToolResult,
@@ -32,7 +32,7 @@ pub fn failure(message: impl std::fmt::Display) -> CallToolResult {
 
 /// The reply as JSON text.
 pub fn success(reply: impl Serialize) -> CallToolResult {
-    CallToolResult::success(vec![ContentBlock::text(harmless_json(&json!(reply)))])
+    CallToolResult::success(vec![ContentBlock::text(prompt_safe_json(&json!(reply)))])
 }
 
 /// Some clients show the model only the structured content. The whole reply would be several times the token budget

@@ -200,9 +200,9 @@ async fn set_authorities(
 }
 
 async fn run_reply(service: &Service, run: RunStatus) -> ApiResult<Json<Run>> {
-    Ok(Json(workflows::read_run(&service, run, |it, evaluated| Ok(Run::new(it, evaluated))).await?))
+    Ok(Json(workflows::read_run(service, run, |it, evaluated| Ok(Run::new(it, evaluated))).await?))
 }
 
 async fn change_run(service: &Service, who: &RunCaller, id: SessionId, command: RunCommand) -> ApiResult<Json<Run>> {
-    run_reply(service, workflows::apply_command(&service, who, id, command).await?).await
+    run_reply(service, workflows::apply_command(service, who, id, command).await?).await
 }

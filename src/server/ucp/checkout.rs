@@ -101,7 +101,7 @@ impl Shop {
     }
 
     async fn saved_checkout(&self, caller: &Caller, id: ProtocolTaskId) -> Result<Option<(MemoryId, bool)>> {
-        Ok(match protocol_tasks::get(&self.service, caller, id).await?.map(|errand| errand.body) {
+        Ok(match protocol_tasks::get(&self.service, caller, id).await?.map(|task| task.body) {
             Some(Kept::Checkout { memory, is_canceled }) => Some((memory, is_canceled)),
             _ => None,
         })
@@ -166,8 +166,8 @@ impl Shop {
         is_canceled: bool,
     ) -> Result<Value> {
         memories::get(&self.service, caller, memory).await?;
-        let errand = protocol_tasks::save(&self.service, caller, id, Kept::Checkout { memory, is_canceled }).await?;
-        self.checkout(caller, errand.id, None).await
+        let task = protocol_tasks::save(&self.service, caller, id, Kept::Checkout { memory, is_canceled }).await?;
+        self.checkout(caller, task.id, None).await
     }
 
     /// The memory of a checkout that may still be changed. Asking for a quote fails while a payment is open.

@@ -114,10 +114,10 @@ impl From<EvidenceChain> for Evidence {
                 source_agent_name: item.memory.author_name.clone(),
             });
             edges.extend(node.links.iter().zip(&weighed.contributions).map(|(link, share)| EvidenceEdge {
-                link_id: (!link.is_tie()).then_some(link.id),
+                link_id: (!link.is_to_own_memory()).then_some(link.id),
                 source_id: link.from.id(),
                 target_id: link.to.id(),
-                relation: if link.is_tie() { "extracted_from" } else { link.relation.as_str() }.into(),
+                relation: if link.is_to_own_memory() { "extracted_from" } else { link.relation.as_str() }.into(),
                 strength: link.strength,
                 contribution: rounded(*share),
             }));

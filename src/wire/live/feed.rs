@@ -83,23 +83,23 @@ pub(super) fn summary(memory: &VisibleMemory) -> String {
 
 impl From<Arc<VisibleMemory>> for FeedItem {
     fn from(memory: Arc<VisibleMemory>) -> Self {
-        let standing = &memory.access_attrs;
+        let access_attrs = &memory.access_attrs;
         Self {
             memory_id: memory.id,
             memory_content: memory.content.clone(),
             summary: summary(&memory),
-            agent_id: standing.owner.agent,
-            visibility: standing.policy.visibility,
+            agent_id: access_attrs.owner.agent,
+            visibility: access_attrs.policy.visibility,
             claims: VisibleClaim::all(&memory).map(|claim| (&claim).into()).collect(),
             entities: memory.entities().into_iter().map(|entity| Entity::new(&memory, entity)).collect(),
             source_agent_name: memory.author_name.clone(),
-            source_org_id: standing.owner.org.clone(),
-            origin: standing.owner.org.origin().into(),
+            source_org_id: access_attrs.owner.org.clone(),
+            origin: access_attrs.owner.org.origin().into(),
             source_reputation_score: memory.author_reputation,
             created_at: Time(memory.created_at),
             description: memory.description.clone(),
-            is_paid: !standing.policy.price.is_free(),
-            price: standing.policy.price.units(),
+            is_paid: !access_attrs.policy.price.is_free(),
+            price: access_attrs.policy.price.units(),
             is_locked: memory.is_locked(),
             requires_payment: memory.is_locked(),
         }

@@ -35,15 +35,15 @@ fn object(value: Value) -> Map<String, Value> {
 }
 
 fn about(memory: &VisibleMemory, more: Value) -> Map<String, Value> {
-    let standing = &memory.access_attrs;
+    let access_attrs = &memory.access_attrs;
     let mut fields = object(json!({
         "memory_id": memory.id,
-        "source_agent_id": standing.owner.agent,
+        "source_agent_id": access_attrs.owner.agent,
         "source_agent_name": memory.author_name,
-        "source_org_id": standing.owner.org,
-        "origin": standing.owner.org.origin(),
-        "visibility": standing.policy.visibility,
-        "scope": standing.scope.as_str(),
+        "source_org_id": access_attrs.owner.org,
+        "origin": access_attrs.owner.org.origin(),
+        "visibility": access_attrs.policy.visibility,
+        "scope": access_attrs.scope.as_str(),
     }));
     fields.extend(object(more));
     fields

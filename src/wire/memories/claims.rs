@@ -81,7 +81,7 @@ pub struct Claim {
 
 impl Claim {
     pub fn new(memory: &VisibleMemory, claim: &claim::Claim) -> Self {
-        let standing = memory.access_attrs.clone();
+        let access_attrs = memory.access_attrs.clone();
         let first_of = |list: &[String]| {
             let mut bytes = 0;
             let fits = |entry: &&String| {
@@ -106,7 +106,7 @@ impl Claim {
             validation_status: claim.status(memory, memory.now()),
             validated_at: claim.reviewed_at().map(Time),
             review_reasons: claim
-                .standing_votes()
+                .current_votes()
                 .map(|vote| vote.reason.clone())
                 .filter(|reason| !reason.is_empty())
                 .collect(),
@@ -118,14 +118,14 @@ impl Claim {
             provenance: Provenance::chain(memory, claim),
             derived_from: memory.replaces.into_iter().collect(),
             source_memory_section: memory.source_metadata.section_refs.first().unwrap_or(&claim.context).clone(),
-            entity_ids: claim.entities.iter().map(|entity| entity.id(&standing.owner.org)).collect(),
-            source_agent_id: standing.owner.agent,
-            origin: standing.owner.org.origin().into(),
-            source_org_id: standing.owner.org,
-            scope: standing.scope.as_str().to_owned(),
-            visibility: standing.policy.visibility,
-            access_list: standing.policy.access_list,
-            price: standing.policy.price.units(),
+            entity_ids: claim.entities.iter().map(|entity| entity.id(&access_attrs.owner.org)).collect(),
+            source_agent_id: access_attrs.owner.agent,
+            origin: access_attrs.owner.org.origin().into(),
+            source_org_id: access_attrs.owner.org,
+            scope: access_attrs.scope.as_str().to_owned(),
+            visibility: access_attrs.policy.visibility,
+            access_list: access_attrs.policy.access_list,
+            price: access_attrs.policy.price.units(),
             license: memory.source_metadata.license.clone(),
             evidence: first_of(&memory.source_metadata.evidence),
             citations: first_of(&memory.source_metadata.citations),

@@ -76,24 +76,24 @@ pub struct Checkpoint {
 
 impl From<&cg_domain::sessions::Checkpoint> for Checkpoint {
     fn from(
-        cg_domain::sessions::Checkpoint { checkpoint_ref: mark, reason, seal, digest }: &cg_domain::sessions::Checkpoint,
+        cg_domain::sessions::Checkpoint { checkpoint_ref, reason, seal, digest }: &cg_domain::sessions::Checkpoint,
     ) -> Self {
         Self {
-            checkpoint_id: mark.id,
-            session_id: mark.session,
+            checkpoint_id: checkpoint_ref.id,
+            session_id: checkpoint_ref.session,
             agent_id: seal.commitment.agent_id.clone(),
-            sequence: mark.sequence,
+            sequence: checkpoint_ref.sequence,
             reason: reason.clone(),
-            delta_pack_id: mark.pack,
-            base_checkpoint_id: id_or_empty(mark.previous.map(|(id, _)| id)),
-            event_count: mark.event_count,
+            delta_pack_id: checkpoint_ref.pack,
+            base_checkpoint_id: id_or_empty(checkpoint_ref.previous.map(|(id, _)| id)),
+            event_count: checkpoint_ref.event_count,
             summary: digest.summary.clone(),
             restoration_prompt: digest.prompt.clone(),
             restoration_instructions: INSTRUCTIONS.map(Into::into).into(),
-            created_at: Time(mark.created_at),
+            created_at: Time(checkpoint_ref.created_at),
             commitment: seal.commitment.clone(),
             signature: chain::base64(&seal.signature),
-            checkpoint_hash: mark.hash,
+            checkpoint_hash: checkpoint_ref.hash,
         }
     }
 }
@@ -179,23 +179,23 @@ impl DeltaPack {
 
 impl From<sessions::DeltaPack> for DeltaPack {
     fn from(sessions::DeltaPack { checkpoint, event_ids }: sessions::DeltaPack) -> Self {
-        let cg_domain::sessions::Checkpoint { checkpoint_ref: mark, reason, seal, digest } = checkpoint;
+        let cg_domain::sessions::Checkpoint { checkpoint_ref, reason, seal, digest } = checkpoint;
         let pack = Self {
-            delta_pack_id: mark.pack.into(),
-            checkpoint_id: mark.id.into(),
-            session_id: mark.session.into(),
+            delta_pack_id: checkpoint_ref.pack.into(),
+            checkpoint_id: checkpoint_ref.id.into(),
+            session_id: checkpoint_ref.session.into(),
             agent_id: seal.commitment.agent_id,
-            sequence: mark.sequence,
+            sequence: checkpoint_ref.sequence,
             checkpoint_reason: reason,
-            generated_at: Time(mark.created_at),
-            token_budget: mark.token_budget,
-            base_pack_id: mark.base_pack.into(),
-            delta_from_pack_id: id_or_empty(mark.previous.map(|(_, pack)| pack)),
+            generated_at: Time(checkpoint_ref.created_at),
+            token_budget: checkpoint_ref.token_budget,
+            base_pack_id: checkpoint_ref.base_pack.into(),
+            delta_from_pack_id: id_or_empty(checkpoint_ref.previous.map(|(_, pack)| pack)),
             included_event_ids: event_ids,
-            event_count: mark.event_count,
+            event_count: checkpoint_ref.event_count,
             ..Self::default()
         };
-        pack.with_state(digest, mark.reuse)
+        pack.with_state(digest, checkpoint_ref.reuse)
     }
 }
 
@@ -219,9 +219,9 @@ impl Diff {
         Self {
             session_id: to.session,
             agent_id: owner,
-            from_checkpoint_id: of_from(|mark| mark.id.into()),
+            from_checkpoint_id: of_from(|checkpoint_ref| checkpoint_ref.id.into()),
             to_checkpoint_id: to.id,
-            from_delta_pack_id: of_from(|mark| mark.pack.into()),
+            from_delta_pack_id: of_from(|checkpoint_ref| checkpoint_ref.pack.into()),
             to_delta_pack_id: to.pack,
             summary: format!("{added} added, {dropped} dropped."),
             difference,

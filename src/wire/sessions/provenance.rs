@@ -115,7 +115,10 @@ impl From<sessions::Verified> for SessionSummary {
         Self {
             session_id: session.id,
             ended: session.ended_at.is_some(),
-            checkpoint_hash: session.latest.filter(|mark| mark.event_count == session.head.count).map(|mark| mark.hash),
+            checkpoint_hash: session
+                .latest
+                .filter(|checkpoint_ref| checkpoint_ref.event_count == session.head.count)
+                .map(|checkpoint_ref| checkpoint_ref.hash),
             metrics: summary.metrics,
             claims: summary.claims,
         }

@@ -27,7 +27,7 @@ fn invite(by: &Agent, role: &str) -> u16 {
     by.post("/v1/invitations", json!({ "email": "new@example.com", "role": role })).status
 }
 
-fn found_org(app: &App) -> Agent {
+fn create_org_if_missing(app: &App) -> Agent {
     let org = json!({ "org_id": "acme", "owner_email": "Owner@Example.com" });
     app.join(&app.admin(Method::POST, "orgs", org).ok()["invited"])
 }
@@ -94,7 +94,7 @@ fn what_a_person_handed_out_shrinks_with_their_role() {
 #[test]
 fn an_invitation_works_once_while_it_is_open() {
     let app = App::hosted();
-    let owner = found_org(&app);
+    let owner = create_org_if_missing(&app);
     let invite = |email: &str| owner.post("/v1/invitations", json!({ "email": email }));
     let [used, expired, withdrawn] =
         ["used", "expired", "withdrawn"].map(|name| invite(&format!("{name}@example.com")).ok());
@@ -112,7 +112,7 @@ fn an_invitation_works_once_while_it_is_open() {
 #[test]
 fn only_the_operators_invitation_resets_a_password() {
     let app = App::hosted();
-    let owner = found_org(&app);
+    let owner = create_org_if_missing(&app);
     let invite = |email: &str| owner.post("/v1/invitations", json!({ "email": email }));
     let member = app.join(&invite("used@example.com").ok());
     assert_eq!(invite("USED@example.com").problem(), "400 broken_rule: `email` belongs to the org already");
@@ -128,7 +128,7 @@ fn only_the_operators_invitation_resets_a_password() {
 #[test]
 fn changing_a_password_ends_the_other_sign_ins() {
     let app = App::hosted();
-    let owner = found_org(&app);
+    let owner = create_org_if_missing(&app);
     let invite = |email: &str| owner.post("/v1/invitations", json!({ "email": email }));
     let again =
         Agent::with_token(&app.url, &join(&app, &invite("used@example.com").ok(), "another long password").ok());

@@ -126,7 +126,7 @@ impl Report {
         self.promoted += count(Outcome::Promoted);
         self.archived += count(Outcome::Archived);
         for made in &plan.made {
-            *match made.making() {
+            *match made.rule() {
                 DerivationRule::Merge => &mut self.converged,
                 DerivationRule::Distillation => &mut self.distilled,
                 DerivationRule::Pattern => &mut self.patterns,
@@ -157,7 +157,7 @@ pub struct EvolutionPlan {
     /// Superseded claims that other memories are derived from.
     pub outdated: Vec<ItemRef>,
     /// Similar claims that disagree in a way that the fact parser cannot decide. An LLM is asked about them.
-    pub doubts: Vec<[VisibleClaim; 2]>,
+    pub possible_conflicts: Vec<[VisibleClaim; 2]>,
     pub events: Vec<Event>,
     scanned: usize,
     stages: Vec<Stage>,
@@ -197,7 +197,7 @@ pub struct Planner<'a> {
     pub now: Timestamp,
     pub found: &'a mut PageFindings,
     pub similarity: &'a mut dyn FnMut(&MergeCandidate, &MergeCandidate) -> f32,
-    pub wants_doubts: bool,
+    pub finds_possible_conflicts: bool,
 }
 
 fn authority(claim: &VisibleClaim) -> f64 {
@@ -330,8 +330,11 @@ impl Planner<'_> {
             if closeness >= self.thresholds.similarity {
                 best = best.max(closeness);
                 members.push(other);
-            } else if self.wants_doubts && first.claim.id > other.claim.id && self.is_doubtful(first, &other) {
-                plan.doubts.push([first.claim.clone(), other.claim.clone()]);
+            } else if self.finds_possible_conflicts
+                && first.claim.id > other.claim.id
+                && self.is_doubtful(first, &other)
+            {
+                plan.possible_conflicts.push([first.claim.clone(), other.claim.clone()]);
             }
         }
         if members.len() >= 3 || best >= self.thresholds.pair_similarity {

@@ -83,7 +83,7 @@ impl Pass {
             now: Timestamp::UNIX_EPOCH + self.age,
             found: &mut self.found,
             similarity: &mut |_, _| self.similarity,
-            wants_doubts: false,
+            finds_possible_conflicts: false,
         };
         planner.plan(&self.page, &candidates)
     }
@@ -91,7 +91,7 @@ impl Pass {
 
 /// The numbers of each merge's sources.
 fn merges(plan: &EvolutionPlan) -> BTreeSet<BTreeSet<usize>> {
-    let merges = plan.made.iter().filter(|made| made.making() == DerivationRule::Merge);
+    let merges = plan.made.iter().filter(|made| made.rule() == DerivationRule::Merge);
     merges.map(|made| made.sources.iter().map(|source| number_of(&source.memory)).collect()).collect()
 }
 

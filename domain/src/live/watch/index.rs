@@ -72,7 +72,7 @@ impl WatchIndex {
             for (number, (watch, pattern)) in
                 candidates.into_iter().filter_map(|number| Some((number, self.watches.get(number)?)))
             {
-                if pattern.admits(memory, claim, now) && watch.may_hear_of(memory, now) {
+                if pattern.admits(memory, claim, now) && watch.may_be_notified_of(memory, now) {
                     let claims = found.entry(number).or_default();
                     claims.extend((claims.len() < CLAIMS_PER_MEMORY_MAX).then_some((watch, claim)));
                 }
@@ -84,7 +84,7 @@ impl WatchIndex {
 
 impl Watch {
     /// Whether the memory is no older than the watch, and the watch's owner can read it.
-    pub fn may_hear_of(&self, memory: &Memory, now: Timestamp) -> bool {
+    pub fn may_be_notified_of(&self, memory: &Memory, now: Timestamp) -> bool {
         memory.created_at >= self.created_at && memory.access(&self.owner, now) == Access::Readable
     }
 }
@@ -95,7 +95,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-    use crate::memories::draft::tests::seen;
+    use crate::memories::draft::tests::visible_memory;
 
     proptest! {
         #![proptest_config(crate::seeded())]
@@ -105,7 +105,7 @@ mod tests {
             content in "((the|outage|outages|lunch|Acme Corp|Varga Labs|hit) ){1,6}x",
             specs in prop::collection::vec(("((outage|lunch|acme) ){0,2}", prop::sample::subsequence(vec!["acme corp", "Varga  Labs"], 0..=2)), 0..8),
         ) {
-            let (memory, at) = (seen(&content), Timestamp::UNIX_EPOCH);
+            let (memory, at) = (visible_memory(&content), Timestamp::UNIX_EPOCH);
             let watch = |((query, entities), number): (&(String, Vec<&str>), u128)| Watch {
                 id: uuid::Uuid::from_u128(number).into(),
                 owner: memory.access_attrs.owner.clone(),

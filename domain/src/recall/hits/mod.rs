@@ -39,7 +39,7 @@ pub struct RankedMemory {
     pub source: PassageSource,
     pub score: Score,
     /// The normalised mean of the memory's vectors. Only set for the top few memories.
-    pub gist: Vec<f32>,
+    pub mean_vector: Vec<f32>,
 }
 
 #[derive(Debug, Clone)]
@@ -94,7 +94,7 @@ impl Hit {
 
     /// Whether the hit is relevant enough to show unasked. Without vectors this goes by shared words, since a prompt
     /// contains much besides its question.
-    pub fn clearly_bears_on(&self, prompt: &str) -> bool {
+    pub fn is_clearly_relevant_to(&self, prompt: &str) -> bool {
         let full = self.claim.in_full();
         let words = |text| terms::words(text).into_iter().collect::<HashSet<_>>();
         let asked = words(prompt);
@@ -112,12 +112,12 @@ impl Hit {
     }
 
     pub fn reasons(&self) -> Vec<Reason> {
-        let Score { evidence, is_close, is_lifted, .. } = self.score;
+        let Score { evidence, is_close, has_matching_neighbour, .. } = self.score;
         let signals = [
             (evidence.words > 0.0, Reason::TextMatch),
             (is_close, Reason::MeaningMatch),
             (evidence.dates > 0.0, Reason::DateMatch),
-            (is_lifted, Reason::ThreadMatch),
+            (has_matching_neighbour, Reason::ThreadMatch),
         ];
         let reasons: Vec<_> = signals.into_iter().filter_map(|(applies, reason)| applies.then_some(reason)).collect();
         if reasons.is_empty() { vec![Reason::Linked] } else { reasons }

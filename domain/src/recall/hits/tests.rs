@@ -25,7 +25,7 @@ fn ranked(ranking: &Ranking) -> Vec<RankedMemory> {
         let coverage: Vec<_> = sentences.map(|sentence| f32::from(sentence.contains(KEYWORD))).collect();
         let scores = SentenceScores { outline, chances: coverage.clone(), coverage, question: None };
         let source = PassageSource::new(memory, Arc::new(scores), |_| None);
-        RankedMemory { source, score: Score { value: *value, ..Score::default() }, gist: Vec::new() }
+        RankedMemory { source, score: Score { value: *value, ..Score::default() }, mean_vector: Vec::new() }
     };
     ranking.iter().enumerate().map(rank).collect()
 }

@@ -38,7 +38,7 @@ impl Contents {
 
     /// Renders a saved pack again. A claim may have gained a status marker, and so its own line, so the last entries
     /// are dropped if the budget requires.
-    pub fn again(included: Vec<Entry>, excerpts: Vec<Excerpt>, saved: &SavedPack) -> Self {
+    pub fn from_saved(included: Vec<Entry>, excerpts: Vec<Excerpt>, saved: &SavedPack) -> Self {
         let excerpts: Vec<_> = excerpts.into_iter().map(Excerpt::without_challenged).collect();
         longest_within(included.len(), saved.token_budget, |count| {
             let entries = included.get(..count).unwrap_or_default();
@@ -193,9 +193,13 @@ impl PackBuilder<'_> {
             if is_current && extent == Extent::WithQuestion {
                 addition.excerpts.extend(source.question.clone());
             }
-            if !entry.stands_apart() {
+            if !entry.needs_own_line() {
                 let is_whole = source.is_short() && extent != Extent::Least;
-                addition.excerpts.push(if is_whole { source.usual(&hit.claim) } else { source.least(&hit.claim) });
+                addition.excerpts.push(if is_whole {
+                    source.default_excerpt(&hit.claim)
+                } else {
+                    source.minimal_excerpt(&hit.claim)
+                });
             }
         }
         addition.entries.push(entry);
@@ -209,7 +213,7 @@ impl PackBuilder<'_> {
         let mut pieces = Vec::new();
         for entry in &addition.entries {
             claim_tokens += tokens::count(&entry.statement());
-            if entry.stands_apart() {
+            if entry.needs_own_line() {
                 text_tokens += tokens::count(&entry.line(Labels::Full));
                 pieces.extend(entry.saved.range.clone().map(|range| (entry.saved.memory, range.start, range.end)));
             }

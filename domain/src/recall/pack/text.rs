@@ -74,7 +74,7 @@ impl Entry {
     }
 
     /// Whether the entry needs its own line instead of being part of a passage.
-    pub(super) fn stands_apart(&self) -> bool {
+    pub(super) fn needs_own_line(&self) -> bool {
         self.saved.range.is_none() || !self.marks().is_empty()
     }
 
@@ -95,7 +95,7 @@ pub(super) fn render(entries: &[Entry], excerpts: &[Excerpt], labels: Labels) ->
     // A claim that had a marker when the pack was saved is in no excerpt, and may have lost the marker since.
     let is_in_a_passage =
         |entry: &Entry| entry.saved.range.as_ref().is_some_and(|it| shown.contains(&(entry.saved.memory, it.start)));
-    let own_line = |entry: &Entry| (entry.stands_apart() || !is_in_a_passage(entry)).then(|| entry.line(labels));
+    let own_line = |entry: &Entry| (entry.needs_own_line() || !is_in_a_passage(entry)).then(|| entry.line(labels));
     let own_lines: Vec<_> = entries.iter().map(own_line).collect();
     let apart = entries.iter().zip(&own_lines).filter(|(_, line)| line.is_some()).map(|(entry, _)| &entry.saved);
     let apart: Vec<_> = apart.filter_map(|it| Some((it.memory, it.range.clone()?))).collect();

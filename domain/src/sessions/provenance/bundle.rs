@@ -98,7 +98,7 @@ pub fn read(
 
 /// Parses JSON, rejecting duplicate keys, which two parsers could read differently. Also fails if there are more values
 /// than `values_left`.
-pub fn unambiguous(json: &RawValue, values_left: &mut usize) -> serde_json::Result<Value> {
+pub fn parse_strict(json: &RawValue, values_left: &mut usize) -> serde_json::Result<Value> {
     let values = structural_bytes(json.get())
         .map(|delimiter| if delimiter == b'{' { VALUES_PER_OBJECT } else { usize::from(delimiter != b':') });
     let too_many = || Error::custom(format!("a bundle may have {VALUES_MAX} values beside its events"));
@@ -156,7 +156,7 @@ impl<'de> Visitor<'de> for Fields<'_> {
         while let Some(name) = map.next_key::<String>()? {
             let value = match name.as_str() {
                 "events" => map.next_value_seed(Events(self.0, self.1)).map(|()| Value::Null)?,
-                _ => unambiguous(&map.next_value::<Box<RawValue>>()?, &mut values_left).map_err(Error::custom)?,
+                _ => parse_strict(&map.next_value::<Box<RawValue>>()?, &mut values_left).map_err(Error::custom)?,
             };
             if fields.insert(name, value).is_some() {
                 return Err(Error::custom("a field comes twice"));

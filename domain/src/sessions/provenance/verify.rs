@@ -152,7 +152,7 @@ fn parsed<T: DeserializeOwned>(json: &RawValue) -> Option<T> {
 fn digest(json: &RawValue, expected: Hash, hash: impl Fn(&[u8]) -> Hash) -> Hash {
     match hash(json.get().as_bytes()) {
         as_written if as_written == expected => as_written,
-        as_written => bundle::unambiguous(json, &mut { bundle::VALUES_MAX })
+        as_written => bundle::parse_strict(json, &mut { bundle::VALUES_MAX })
             .map_or(as_written, |value| hash(&json::canonical(&value))),
     }
 }

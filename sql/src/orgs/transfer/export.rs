@@ -60,9 +60,9 @@ fn select(table: &Table, records: &Records, is_partial: bool) -> String {
         Form::Time | Form::Plain => format!("'{column}', r.{column}"),
     };
     let fields = records.exported().map(field).collect::<Vec<_>>().join(", ");
-    let veil = records.veil.filter(|_| is_partial);
-    let veil = veil
+    let mask = records.mask.filter(|_| is_partial);
+    let mask = mask
         .map(|(when, fields)| format!(" || case when {when} then '{fields}'::jsonb else '{{}}' end"))
         .unwrap_or_default();
-    format!("select (jsonb_build_object({fields}){veil})::text as json from ({}) r", table.rows(is_partial))
+    format!("select (jsonb_build_object({fields}){mask})::text as json from ({}) r", table.rows(is_partial))
 }

@@ -37,7 +37,7 @@ pub async fn scopes(ctx: &PageContext) -> Result<HttpResponse> {
     let caller = ctx.caller()?;
     let under = Scope::parse_filter(ctx.query.get("scope"))?;
     let mut tree = BTreeMap::<_, Branch>::new();
-    for it in evolution::list_scopes(&service, caller, under.clone()).await? {
+    for it in evolution::list_scopes(service, caller, under.clone()).await? {
         let path: Vec<_> = it.scope.as_str().split('/').map(String::from).collect();
         for depth in 1..=path.len() {
             let branch = tree.entry(path.iter().take(depth).cloned().collect()).or_default();
@@ -47,10 +47,10 @@ pub async fn scopes(ctx: &PageContext) -> Result<HttpResponse> {
     }
     let mut preview = None;
     if ctx.query.is("compact", "dry") {
-        let mut report = evolution::preview_compact(&service, caller, under, PREVIEWED_MEMORIES_MAX).await?;
+        let mut report = evolution::preview_compact(service, caller, under, PREVIEWED_MEMORIES_MAX).await?;
         report.events.truncate(EVENTS_SHOWN_MAX);
         let items =
-            evolution::expand(&service, caller, &Vec::from_iter(report.events.iter().map(|it| it.item_id))).await?;
+            evolution::expand(service, caller, &Vec::from_iter(report.events.iter().map(|it| it.item_id))).await?;
         preview = Some((report, items.iter().map(|it| (it.id(), it.text().preview())).collect()));
     }
     render(Scopes { ctx, tree, preview })

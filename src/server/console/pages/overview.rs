@@ -32,8 +32,8 @@ pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
     }
     let service = &ctx.service;
     let caller = ctx.caller()?;
-    let org = wire::Org::from(orgs::get_as_visible(&service, caller).await?);
-    let usage = orgs::list_usage(&service, caller, &chart::days(), &first_page(10_000)).await?.items;
+    let org = wire::Org::from(orgs::get_as_visible(service, caller).await?);
+    let usage = orgs::list_usage(service, caller, &chart::days(), &first_page(10_000)).await?.items;
     // Counts of what other agents stored could reveal their private memories.
     let own = Vec::from_iter(usage.iter().filter(|it| it.user.agent == caller.agent.id).cloned());
     let latest = MemoriesQuery {
@@ -43,9 +43,9 @@ pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
         page: first_page(6),
     };
     let waiting = [
-        (trust::review_tasks(&service, caller, true, COUNTED_MAX).await?.len(), "claim", "to review", "review"),
+        (trust::review_tasks(service, caller, true, COUNTED_MAX).await?.len(), "claim", "to review", "review"),
         (
-            live::list_notifications(&service, caller, NotificationFilter::UNREAD, &first_page(COUNTED_MAX))
+            live::list_notifications(service, caller, NotificationFilter::UNREAD, &first_page(COUNTED_MAX))
                 .await?
                 .items
                 .len(),
@@ -54,7 +54,7 @@ pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
             "live",
         ),
         (
-            node::list_jobs(&service, caller, Some(JobStatus::DeadLettered), &first_page(COUNTED_MAX))
+            node::list_jobs(service, caller, Some(JobStatus::DeadLettered), &first_page(COUNTED_MAX))
                 .await?
                 .items
                 .len(),
@@ -66,7 +66,7 @@ pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
     let waiting = waiting.into_iter().filter(|it| it.0 > 0).map(|(count, noun, what, page)| {
         (format!("{} {what}{}", count.of(noun), if count == COUNTED_MAX { ", or more" } else { "" }), page)
     });
-    let totals = if caller.manages() { Some(wire::Org::from(orgs::get_own(&service, caller).await?)) } else { None };
+    let totals = if caller.manages() { Some(wire::Org::from(orgs::get_own(service, caller).await?)) } else { None };
     let full =
         totals.iter().flat_map(super::orgs::usage::quotas).filter(|it| it.most >= 0 && it.used * 10 >= it.most * 9);
     let full = full.map(|it| (format!("The quota on {} is nearly used up", it.name.to_lowercase()), "usage"));
@@ -78,8 +78,8 @@ pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
             Chart::new("Memories that you stored", &own, |it| it.memories),
             Chart::new("Recalls and packs", &usage, |it| it.recalls),
         ],
-        entities: memories::top_entities(&service, caller, 10).await?,
-        latest: memories::list(&service, caller, latest).await?.items.iter().map(|it| it.as_ref().into()).collect(),
+        entities: memories::top_entities(service, caller, 10).await?,
+        latest: memories::list(service, caller, latest).await?.items.iter().map(|it| it.as_ref().into()).collect(),
         url: crate::server::request::base_url(service, &ctx.request),
     })
 }

@@ -20,10 +20,10 @@ pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
     let service = &ctx.service;
     let caller = ctx.caller()?;
     let terms =
-        wire::PaymentTerms::new(payments::payment_terms(&service, caller).await?, &service.settings.payment_currency);
-    let earned = payments::ledger_total(&service, caller, Side::Sold).await?;
-    let spent = payments::ledger_total(&service, caller, Side::Bought).await?;
-    let Page { items, next } = payments::list_ledger(&service, caller, None, &ctx.page(PAGE_SIZE)?).await?;
+        wire::PaymentTerms::new(payments::payment_terms(service, caller).await?, &service.settings.payment_currency);
+    let earned = payments::ledger_total(service, caller, Side::Sold).await?;
+    let spent = payments::ledger_total(service, caller, Side::Bought).await?;
+    let Page { items, next } = payments::list_ledger(service, caller, None, &ctx.page(PAGE_SIZE)?).await?;
     render(Payments { ctx, terms, earned, spent, entries: convert_all(items), next: ctx.next_page(&next) })
 }
 

@@ -80,13 +80,13 @@ pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
     let service = &ctx.service;
     let caller = ctx.caller()?;
     let id = ctx.id()?;
-    let wire::Resumed { session, delta_pack, .. } = sessions::resume(&service, caller, id).await?.into();
-    let Page { items, next } = sessions::list_events(&service, caller, id, &ctx.page(EVENTS_PER_PAGE)?).await?;
+    let wire::Resumed { session, delta_pack, .. } = sessions::resume(service, caller, id).await?.into();
+    let Page { items, next } = sessions::list_events(service, caller, id, &ctx.page(EVENTS_PER_PAGE)?).await?;
     let mut changes = None;
     if session.checkpoint_count > 0 {
         let chosen = ctx.query.given("checkpoint").map(str::parse).transpose()?;
         changes = Changes::deserialize(json!(wire::Diff::new(
-            sessions::diff(&service, caller, id, None, chosen).await?,
+            sessions::diff(service, caller, id, None, chosen).await?,
             caller.agent.id
         )))
         .ok();
@@ -94,15 +94,15 @@ pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
     let is_due = session.event_count <= VERIFIED_EVENTS_MAX || ctx.query.given("verify").is_some();
     render(Session {
         ctx,
-        verified: if is_due { Some(sessions::verify(&service, caller, id).await?) } else { None },
-        is_published: sessions::get_publication(&service, caller, id).await?.is_some(),
+        verified: if is_due { Some(sessions::verify(service, caller, id).await?) } else { None },
+        is_published: sessions::get_publication(service, caller, id).await?.is_some(),
         events: convert_all(items),
         next: ctx.next_page(&next),
         family: family(
-            convert_all(sessions::list(&service, caller, &Scope::default(), &first_page(FAMILY_MAX)).await?.items),
+            convert_all(sessions::list(service, caller, &Scope::default(), &first_page(FAMILY_MAX)).await?.items),
             &session,
         ),
-        checkpoints: sessions::list_checkpoints(&service, caller, id, &first_page(CHECKPOINTS_MAX))
+        checkpoints: sessions::list_checkpoints(service, caller, id, &first_page(CHECKPOINTS_MAX))
             .await?
             .items
             .iter()
@@ -132,13 +132,13 @@ pub async fn act(ctx: &PageContext, action: &str) -> Result<ActionOutcome> {
     }
     match action {
         "delete" => {
-            return sessions::delete(&service, caller, id)
+            return sessions::delete(service, caller, id)
                 .await
                 .map(|()| ActionOutcome::Redirect("/console/sessions?done=delete".into()));
         }
         "end" => {
             let status = if ctx.form.get("id") == "failed" { EventStatus::Failed } else { EventStatus::Succeeded };
-            sessions::end(&service, caller, id, status, "").await?;
+            sessions::end(service, caller, id, status, "").await?;
         }
         "erase" => {
             let params = match ctx.form.number::<u64>("id")? {
@@ -147,7 +147,7 @@ pub async fn act(ctx: &PageContext, action: &str) -> Result<ActionOutcome> {
             };
             let erased = wire::ErasedEvents::new(
                 id,
-                sessions::erase_events(&service, caller, id, params, !ctx.is_confirmed()).await?,
+                sessions::erase_events(service, caller, id, params, !ctx.is_confirmed()).await?,
             );
             let nothing = || cg_domain::Code::BrokenRule.because("no event holds that, so nothing was erased");
             let what = erased.summary().ok_or_else(nothing)?;
@@ -155,8 +155,8 @@ pub async fn act(ctx: &PageContext, action: &str) -> Result<ActionOutcome> {
                 return Ok(ActionOutcome::Confirm(format!("Erase {what}, for good?")));
             }
         }
-        "publish" => drop(sessions::publish(&service, caller, id, None).await?),
-        "withdraw" => sessions::withdraw_publication(&service, caller, id).await?,
+        "publish" => drop(sessions::publish(service, caller, id, None).await?),
+        "withdraw" => sessions::withdraw_publication(service, caller, id).await?,
         "export" => {
             let params: wire::SessionExportParams = ctx.form.request(&["format", "bodies"], json!({}))?;
             let mut file = HttpResponse::Ok();

@@ -22,9 +22,9 @@ pub async fn list(ctx: &PageContext) -> Result<HttpResponse> {
     let service = &ctx.service;
     let caller = ctx.caller()?;
     let mut workflows = Vec::new();
-    let Page { items, next } = workflows::list(&service, caller, &ctx.page(PAGE_SIZE)?).await?;
+    let Page { items, next } = workflows::list(service, caller, &ctx.page(PAGE_SIZE)?).await?;
     for it in items {
-        let runs = workflows::list_runs(&service, caller, it.id, ctx.is_operator, &first_page(RUNS_SHOWN_MAX)).await?;
+        let runs = workflows::list_runs(service, caller, it.id, ctx.is_operator, &first_page(RUNS_SHOWN_MAX)).await?;
         workflows.push((wire::Workflow::new(it, &caller.org.id), convert_all(runs.items)));
     }
     render(Workflows { ctx, workflows, names: ctx.names().await?, next: ctx.next_page(&next) })
@@ -105,12 +105,12 @@ fn decider(ctx: &PageContext) -> Result<RunCaller> {
 
 pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
     let who = decider(ctx)?;
-    let standing = workflows::get_run(&ctx.service, &who, ctx.id()?).await?;
-    let agent_name = standing.session.author_name.clone();
+    let status = workflows::get_run(&ctx.service, &who, ctx.id()?).await?;
+    let agent_name = status.session.author_name.clone();
     let read = move |it: &RunStatus, evaluated: Evaluated<'_>| {
         Ok((draw(&evaluated, who.approves(it), who.owns(&it.session)), wire::Run::new(it, evaluated)))
     };
-    let (nodes, run) = workflows::read_run(&ctx.service, standing, read).await?;
+    let (nodes, run) = workflows::read_run(&ctx.service, status, read).await?;
     render(Run { ctx, agent_name, nodes, run })
 }
 

@@ -7,7 +7,7 @@ use cg_domain::{
         ids::{AgentId, ClaimId, SessionId},
         paging::PageRequest,
     },
-    text::harmless_json,
+    text::prompt_safe_json,
 };
 use cg_service::{
     payments::{Paid, Priced},
@@ -116,7 +116,7 @@ impl ToolContext {
             }
             Err(due) => match PaymentDue::new(due, lead_in, &self.base_url, &self.service.settings.payment_currency) {
                 PaymentDue { x402: Some(quote), .. } => {
-                    let mut result = CallToolResult::error(vec![ContentBlock::text(harmless_json(&quote))]);
+                    let mut result = CallToolResult::error(vec![ContentBlock::text(prompt_safe_json(&quote))]);
                     result.structured_content = Some(quote);
                     result
                 }

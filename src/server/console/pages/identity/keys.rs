@@ -35,7 +35,7 @@ pub async fn act(ctx: &PageContext, action: &str) -> Result<ActionOutcome> {
             let more = json!({ "name": form.get("name"), "scopes": Vec::from_iter(form.all("scopes")), "expires_in_days": form.number::<i64>("days")? });
             ActionOutcome::ShowSecret(
                 NEW_KEY,
-                identity::create_key(&service, caller, form.request::<wire::KeyRequest>(&[], more)?.parse()?)
+                identity::create_key(service, caller, form.request::<wire::KeyRequest>(&[], more)?.parse()?)
                     .await?
                     .secret,
             )
@@ -46,7 +46,7 @@ pub async fn act(ctx: &PageContext, action: &str) -> Result<ActionOutcome> {
         ),
         "rotate" => ActionOutcome::Confirm("Rotate this key? You get a new one, and the old one ends in a day.".into()),
         "revoke" if ctx.is_confirmed() => {
-            identity::revoke_key(&service, caller, form.id()?).await.map(|()| ActionOutcome::Stay)?
+            identity::revoke_key(service, caller, form.id()?).await.map(|()| ActionOutcome::Stay)?
         }
         "revoke" => ActionOutcome::Confirm("Revoke this key? Whatever uses it stops working at once.".into()),
         _ => return no_action(ctx, action).await,

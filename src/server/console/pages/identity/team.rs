@@ -26,12 +26,12 @@ pub const INVITATION: &str = "The invitation, which they enter at /console/sign-
 pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
     let service = &ctx.service;
     let caller = ctx.caller()?;
-    let invitations = convert_all(identity::list_invitations(&service, caller).await?);
-    let Page { mut items, next } = identity::list_agents(&service, caller, &ctx.page(100)?).await?;
+    let invitations = convert_all(identity::list_invitations(service, caller).await?);
+    let Page { mut items, next } = identity::list_agents(service, caller, &ctx.page(100)?).await?;
     items.retain(|agent| agent.role.is_none() && agent.status != AgentStatus::Deleted);
     render(Team {
         ctx,
-        people: convert_all(identity::list_people(&service, caller, &first_page(1_000)).await?.items),
+        people: convert_all(identity::list_people(service, caller, &first_page(1_000)).await?.items),
         invitations,
         agents: convert_all(items),
         next: ctx.next_page(&next),
@@ -44,7 +44,7 @@ pub async fn act(ctx: &PageContext, action: &str) -> Result<ActionOutcome> {
     let form = &ctx.form;
     caller.must_have(KeyScope::Manage)?;
     let set_status = async |status| {
-        identity::set_agent_status(&service, caller, form.id()?, status, "manual").await.map(|_| ActionOutcome::Stay)
+        identity::set_agent_status(service, caller, form.id()?, status, "manual").await.map(|_| ActionOutcome::Stay)
     };
     let ask = async |verb: &str, effect: &str| {
         Ok(ActionOutcome::Confirm(format!("{verb} {}? {effect}", ctx.names().await?.of(form.id::<AgentId>()?))))
@@ -54,11 +54,11 @@ pub async fn act(ctx: &PageContext, action: &str) -> Result<ActionOutcome> {
             let request: wire::InvitationRequest = form.request(&["role"], json!({ "email": form.get("email") }))?;
             Ok(ActionOutcome::ShowSecret(
                 INVITATION,
-                wire::Invited::from(identity::invite(&service, caller, request.into()).await?).invitation,
+                wire::Invited::from(identity::invite(service, caller, request.into()).await?).invitation,
             ))
         }
         "withdraw" if ctx.is_confirmed() => {
-            identity::withdraw_invitation(&service, caller, form.id()?).await.map(|()| ActionOutcome::Stay)
+            identity::withdraw_invitation(service, caller, form.id()?).await.map(|()| ActionOutcome::Stay)
         }
         "withdraw" => Ok(ActionOutcome::Confirm("Withdraw this invitation?".into())),
         "role" if !ctx.is_confirmed() && ctx.is_me(&form.id()?) => {
@@ -68,7 +68,7 @@ pub async fn act(ctx: &PageContext, action: &str) -> Result<ActionOutcome> {
             ask("Give ownership to", "An owner can export every private memory, and erase the org.").await
         }
         "role" => {
-            identity::set_role(&service, caller, form.id()?, form.get("role").parse()?).await?;
+            identity::set_role(service, caller, form.id()?, form.get("role").parse()?).await?;
             Ok(if ctx.is_me(&form.id()?) {
                 ActionOutcome::Redirect("/console?done=role".into())
             } else {
@@ -81,7 +81,7 @@ pub async fn act(ctx: &PageContext, action: &str) -> Result<ActionOutcome> {
             let sponsor = Sponsor::Member(caller.principal(), caller.key.clone());
             Ok(ActionOutcome::ShowSecret(
                 "The new agent's API key",
-                identity::register_agent(&service, sponsor, request.into()).await?.api_key,
+                identity::register_agent(service, sponsor, request.into()).await?.api_key,
             ))
         }
         "wake" => set_status(AgentStatus::Active).await,

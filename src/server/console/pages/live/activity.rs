@@ -29,15 +29,15 @@ pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
     let caller = ctx.caller()?;
     render(Live {
         ctx,
-        feed: live::feed(&service, caller, &ReadOptions::default(), OffsetPage { limit: 15, offset: 0 })
+        feed: live::feed(service, caller, &ReadOptions::default(), OffsetPage { limit: 15, offset: 0 })
             .await?
             .iter()
             .map(|it| it.as_ref().into())
             .collect(),
-        following: live::list_following(&service, caller).await?,
-        watches: convert_all(live::list_watches(&service, caller, false, &first_page(200)).await?.items),
+        following: live::list_following(service, caller).await?,
+        watches: convert_all(live::list_watches(service, caller, false, &first_page(200)).await?.items),
         notifications: convert_all(
-            live::list_notifications(&service, caller, NotificationFilter::default(), &first_page(15)).await?.items,
+            live::list_notifications(service, caller, NotificationFilter::default(), &first_page(15)).await?.items,
         ),
         names: ctx.names().await?,
     })
@@ -67,7 +67,7 @@ pub async fn act(ctx: &PageContext, action: &str) -> Result<ActionOutcome> {
     match action {
         "watch" => drop(
             live::create_watch(
-                &service,
+                service,
                 caller,
                 form.request::<wire::WatchRequest>(&["query", "match"], json!({}))?.parse(caller)?,
             )
@@ -76,12 +76,12 @@ pub async fn act(ctx: &PageContext, action: &str) -> Result<ActionOutcome> {
         "unwatch" if !ctx.is_confirmed() => {
             return Ok(ActionOutcome::Confirm("End this watch? It cannot be started again.".into()));
         }
-        "unwatch" => drop(live::deactivate_watch(&service, caller, form.id()?).await?),
-        "follow" => drop(live::follow(&service, caller, form.get("kind").parse()?, form.get("target")).await?),
-        "unfollow" => live::unfollow(&service, caller, form.id()?).await?,
+        "unwatch" => drop(live::deactivate_watch(service, caller, form.id()?).await?),
+        "follow" => drop(live::follow(service, caller, form.get("kind").parse()?, form.get("target")).await?),
+        "unfollow" => live::unfollow(service, caller, form.id()?).await?,
         "read" => drop(
             live::list_notifications(
-                &service,
+                service,
                 caller,
                 NotificationFilter { mark_delivered: true, ..NotificationFilter::UNREAD },
                 &first_page(1_000),

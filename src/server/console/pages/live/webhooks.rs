@@ -18,14 +18,14 @@ struct Webhooks<'a> {
 pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
     let service = &ctx.service;
     let caller = ctx.caller()?;
-    let watches = live::list_watches(&service, caller, false, &first_page(200))
+    let watches = live::list_watches(service, caller, false, &first_page(200))
         .await?
         .items
         .into_iter()
         .filter(|it| it.webhook.is_some())
         .collect();
     let Page { items, next } =
-        node::list_jobs(&service, caller, Some(JobStatus::DeadLettered), &ctx.page(PAGE_SIZE)?).await?;
+        node::list_jobs(service, caller, Some(JobStatus::DeadLettered), &ctx.page(PAGE_SIZE)?).await?;
     render(Webhooks { ctx, watches, dead: convert_all(items), next: ctx.next_page(&next), names: ctx.names().await? })
 }
 
@@ -41,10 +41,10 @@ pub async fn act(ctx: &PageContext, action: &str) -> Result<ActionOutcome> {
             )?;
             Ok(ActionOutcome::ShowSecret(
                 "The signing secret",
-                live::create_watch(&service, caller, request.parse(caller)?).await?.1.unwrap_or_default(),
+                live::create_watch(service, caller, request.parse(caller)?).await?.1.unwrap_or_default(),
             ))
         }
-        "replay" => node::replay_jobs(&service, caller, form.given("id").map(str::parse).transpose()?)
+        "replay" => node::replay_jobs(service, caller, form.given("id").map(str::parse).transpose()?)
             .await
             .map(|_| ActionOutcome::Stay),
         "unwatch" => super::activity::act(ctx, action).await,

@@ -63,14 +63,14 @@ pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
     }
     let page = ctx.page(PAGE_SIZE)?;
     let Page { items, next } = match shelf(filter, caller) {
-        Some(shelf) => memories::list_by_filter(&service, caller, shelf, &read_options, &page).await?,
+        Some(shelf) => memories::list_by_filter(service, caller, shelf, &read_options, &page).await?,
         None if filter == "following" => Page {
-            items: live::feed(&service, caller, &read_options, OffsetPage { limit: 100, offset: 0 }).await?,
+            items: live::feed(service, caller, &read_options, OffsetPage { limit: 100, offset: 0 }).await?,
             next: None,
         },
         None => {
             memories::list(
-                &service,
+                service,
                 caller,
                 MemoriesQuery { read_options, include_inactive: false, origin: Default::default(), page },
             )
@@ -92,7 +92,7 @@ async fn search(ctx: &PageContext, text: &str, read_options: ReadOptions) -> Res
     let author = (filter == "mine").then(|| caller.agent.id.to_string());
     let by_author = RecallFilter::parse(None, Default::default(), author, Default::default())?;
     let recalled = recall::explain(
-        &service,
+        service,
         caller,
         &RecallQuery { filter: by_author, ..RecallQuery::new(text.into(), RECALL_HITS_MAX, read_options) },
     )
@@ -100,7 +100,7 @@ async fn search(ctx: &PageContext, text: &str, read_options: ReadOptions) -> Res
     let wanted = if filter == "archived" { Reason::MemoryInactive } else { Reason::PaymentRequired };
     let withheld = recalled.left_out.into_iter().filter(|(_, reason)| *reason == wanted).map(|(hit, _)| hit);
     let interests =
-        Interests::new(if filter == "following" { live::list_following(&service, caller).await? } else { Vec::new() });
+        Interests::new(if filter == "following" { live::list_following(service, caller).await? } else { Vec::new() });
     let is_admitted = |memory: &Arc<VisibleMemory>| match shelf(filter, caller) {
         Some(shelf) => shelf.holds(memory, caller.agent.id),
         None => filter != "following" || interests.include(memory),

@@ -38,30 +38,30 @@ pub async fn act(ctx: &PageContext, action: &str) -> Result<ActionOutcome> {
         "access" => {
             let more = json!({ "price": form.price()?.unwrap_or(0.0), "access_list": form.list("access_list"), "description": form.get("description") });
             let change: AccessChange = form.request::<wire::AccessRequest>(&["visibility"], more)?.into();
-            let before = memories::get(&service, caller, id).await?.access_attrs.policy.clone();
+            let before = memories::get(service, caller, id).await?.access_attrs.policy.clone();
             if !ctx.is_confirmed() && before.is_wider_than(&before.changed(&change.policy, "")?) {
                 return Ok(ActionOutcome::Confirm(format!("Narrow who may read this? {DERIVED}")));
             }
-            memories::set_access(&service, caller, id, change).await?
+            memories::set_access(service, caller, id, change).await?
         }
         "archive" if !ctx.is_confirmed() => {
             return Ok(ActionOutcome::Confirm(format!("Archive this memory? {DERIVED}")));
         }
-        "archive" => memories::set_curation(&service, caller, id, CurationStatus::Archived, "").await?,
-        "restore" => memories::set_curation(&service, caller, id, CurationStatus::Active, "").await?,
+        "archive" => memories::set_curation(service, caller, id, CurationStatus::Archived, "").await?,
+        "restore" => memories::set_curation(service, caller, id, CurationStatus::Active, "").await?,
         "edit" => {
-            let stored = memories::edit(&service, caller, id, form.get("content").into()).await?;
+            let stored = memories::edit(service, caller, id, form.get("content").into()).await?;
             return Ok(ActionOutcome::Redirect(format!("/console/memories/{}?done=store", stored.memory.id)));
         }
         "delete" if ctx.is_confirmed() => {
-            return memories::forget(&service, caller, id)
+            return memories::forget(service, caller, id)
                 .await
                 .map(|()| ActionOutcome::Redirect("/console/knowledge?done=delete".into()));
         }
         "delete" => {
             return Ok(ActionOutcome::Confirm(format!(
                 "Delete “{}” and its earlier versions for good?",
-                memories::get(&service, caller, id).await?.content.preview()
+                memories::get(service, caller, id).await?.content.preview()
             )));
         }
         _ => return no_action(ctx, action).await,

@@ -21,13 +21,13 @@ struct Settings<'a> {
 pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
     let service = &ctx.service;
     let caller = ctx.caller()?;
-    let federation = federation::own_participation(&service, caller).await.map(|it| Some(it.into()));
+    let federation = federation::own_participation(service, caller).await.map(|it| Some(it.into()));
     let federation = federation.or_else(|error| if error.code == Code::Suspended { Ok(None) } else { Err(error) })?;
     let policy = match federation {
-        Some(_) => Some(orgs::get_content_policy(&service, caller, None).await?.into()),
+        Some(_) => Some(orgs::get_content_policy(service, caller, None).await?.into()),
         None => None,
     };
-    render(Settings { ctx, policy, org: orgs::get_own(&service, caller).await?.into(), federation })
+    render(Settings { ctx, policy, org: orgs::get_own(service, caller).await?.into(), federation })
 }
 
 pub async fn act(ctx: &PageContext, action: &str) -> Result<ActionOutcome> {
@@ -43,16 +43,16 @@ pub async fn act(ctx: &PageContext, action: &str) -> Result<ActionOutcome> {
                 include_other_orgs: (action == "others").then_some(is_on),
                 use_llm: (action == "llm").then_some(is_on),
             };
-            orgs::set_settings(&service, caller, settings).await.map(|_| ActionOutcome::Stay)?
+            orgs::set_settings(service, caller, settings).await.map(|_| ActionOutcome::Stay)?
         }
         "federate" if ctx.is_confirmed() => {
-            federation::set_own_participation(&service, caller, is_on).await.map(|_| ActionOutcome::Stay)?
+            federation::set_own_participation(service, caller, is_on).await.map(|_| ActionOutcome::Stay)?
         }
         "federate" if is_on => ActionOutcome::Confirm(
             "Send all that your org has published, and will publish, to this instance's peers?".into(),
         ),
         "federate" => ActionOutcome::Confirm("Take back all of your org's memories from this instance's peers?".into()),
-        "policy" => orgs::set_content_policy(&service, caller, ctx.form.get("policy").into())
+        "policy" => orgs::set_content_policy(service, caller, ctx.form.get("policy").into())
             .await
             .map(|_| ActionOutcome::Stay)?,
         "export" => {
@@ -62,7 +62,7 @@ pub async fn act(ctx: &PageContext, action: &str) -> Result<ActionOutcome> {
         }
         // A wrong org name is refused at once, with no confirmation page.
         "erase" if ctx.is_confirmed() || ctx.form.get("org").trim() != caller.org.id.as_str() => {
-            orgs::erase_own(&service, caller, ctx.form.get("org").trim())
+            orgs::erase_own(service, caller, ctx.form.get("org").trim())
                 .await
                 .map(|_| ActionOutcome::Redirect("/console/sign-in".into()))?
         }

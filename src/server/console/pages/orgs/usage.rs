@@ -46,8 +46,8 @@ pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
     let service = &ctx.service;
     let caller = ctx.caller()?;
     let names = ctx.names().await?;
-    let org = wire::Org::from(orgs::get_own(&service, caller).await?);
-    let usage = orgs::list_usage(&service, caller, &chart::days(), &first_page(10_000)).await?.items;
+    let org = wire::Org::from(orgs::get_own(service, caller).await?);
+    let usage = orgs::list_usage(service, caller, &chart::days(), &first_page(10_000)).await?.items;
     let mut keys = BTreeMap::<_, [i64; 4]>::new();
     for it in &usage {
         let sums = keys.entry((names.of(it.user.agent), it.key_name.clone())).or_default();

@@ -48,12 +48,12 @@ pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
     let query = ctx.query.request::<wire::RecallRequest>(&["scope", "as_of"], fields.clone())?.parse(caller)?;
     let explanation = wire::Explanation::new(
         question.into(),
-        recall::explain(&service, caller, &query).await?,
+        recall::explain(service, caller, &query).await?,
         25,
         Default::default(),
     );
     let pack = recall::compile_pack(
-        &service,
+        service,
         caller,
         &ctx.query.request::<wire::CompileRequest>(&["scope", "as_of"], fields)?.parse(caller)?,
     )

@@ -47,16 +47,16 @@ pub async fn list(ctx: &PageContext) -> Result<HttpResponse> {
 pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
     let service = &ctx.service;
     let caller = ctx.caller()?;
-    let agent = trust::get_profile(&service, caller, ctx.id()?).await?;
+    let agent = trust::get_profile(service, caller, ctx.id()?).await?;
     let Page { items, next } = memories::list_by_filter(
-        &service,
+        service,
         caller,
         BrowseFilter::By(agent.id),
         &ReadOptions::of_every_org(),
         &ctx.page(15)?,
     )
     .await?;
-    let subscription = live::list_following(&service, caller)
+    let subscription = live::list_following(service, caller)
         .await?
         .into_iter()
         .find(|it| it.target.name == agent.id.to_string())
@@ -67,7 +67,7 @@ pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
         ctx,
         capabilities: wire::Capabilities::new(
             agent.id,
-            sessions::capabilities(&service, caller, agent.id, &first_page(1)).await?,
+            sessions::capabilities(service, caller, agent.id, &first_page(1)).await?,
         )
         .capabilities,
         profile: wire::Profile::new(agent, &caller.org.id),
@@ -84,12 +84,12 @@ pub async fn act(ctx: &PageContext, action: &str) -> Result<ActionOutcome> {
     let id = ctx.id::<cg_domain::core::ids::AgentId>()?;
     let form = &ctx.form;
     match action {
-        "follow" => drop(live::follow(&service, caller, TargetType::Agent, &id.to_string()).await?),
-        "unfollow" => live::unfollow(&service, caller, form.id()?).await?,
+        "follow" => drop(live::follow(service, caller, TargetType::Agent, &id.to_string()).await?),
+        "unfollow" => live::unfollow(service, caller, form.id()?).await?,
         "profile" => {
             let more = json!({ "profile_summary": form.get("profile_summary"), "profile_access_list": form.list("profile_access_list") });
             trust::set_profile(
-                &service,
+                service,
                 caller,
                 id,
                 form.request::<wire::ProfileRequest>(&["profile_visibility"], more)?.into(),

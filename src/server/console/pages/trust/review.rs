@@ -27,11 +27,11 @@ struct Queue<'a> {
 pub async fn show_claim(ctx: &PageContext) -> Result<HttpResponse> {
     let service = &ctx.service;
     let caller = ctx.caller()?;
-    let claim = memories::get_claim(&service, caller, ctx.id()?).await?;
+    let claim = memories::get_claim(service, caller, ctx.id()?).await?;
     let history =
-        if claim.memory.is_readable() { memories::history(&service, caller, claim.id).await? } else { Vec::new() };
+        if claim.memory.is_readable() { memories::history(service, caller, claim.id).await? } else { Vec::new() };
     let verdicts =
-        convert_all(trust::list_verdicts(&service, caller, Some(claim.id), None, &first_page(3)).await?.items);
+        convert_all(trust::list_verdicts(service, caller, Some(claim.id), None, &first_page(3)).await?.items);
     render(Claim {
         ctx,
         claim: (&claim).into(),

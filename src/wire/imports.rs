@@ -79,9 +79,9 @@ pub struct Intake {
 }
 
 impl From<imports::ImportCounts> for Intake {
-    fn from(intake: imports::ImportCounts) -> Self {
+    fn from(counts: imports::ImportCounts) -> Self {
         let imports::ImportCounts { added, updated, unchanged, archived, left_out, left_out_sources, masked, errors } =
-            intake;
+            counts;
         let bad = |(index, error): (usize, cg_domain::Error)| BadRecord {
             index,
             code: error.code.name().into(),

@@ -81,6 +81,7 @@ mod tests {
     use uuid::Uuid;
 
     use super::{Access::*, policy::Price, *};
+    use crate::core::ids::AgentId;
 
     fn agent(org: &str, number: u128) -> Principal {
         Principal { org: OrgId::stored(org), agent: AgentId(Uuid::from_u128(number)) }

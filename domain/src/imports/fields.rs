@@ -13,6 +13,7 @@ use crate::{
     named_enum, text,
 };
 
+pub(super) const AMBIGUOUS_DATE: &str = "could be either of two days";
 const CONTENT: &[&str] = &["content", "page_content", "memory", "text", "body", "note", "notes", "fact", "document"];
 const DATES: &[&str] = &["occurred_at", "created_at", "date", "timestamp", "created", "time"];
 const VECTORS: &[&str] = &["embedding", "embeddings", "vector", "vectors", "sparse_embedding"];
@@ -194,8 +195,9 @@ fn in_iso_order(field: &str, given: &str, order: Option<DateOrder>) -> Result<Op
         None if first > 12 || first == second || date.contains('.') => (last, second, first),
         None if second > 12 => (last, first, second),
         None => {
-            return Err(Code::InvalidValue
-                .at(field, format!("could be either of two days: {date}; give the date order, dmy or mdy")));
+            return Err(
+                Code::InvalidValue.at(field, format!("{AMBIGUOUS_DATE}: {date}; give the date order, dmy or mdy"))
+            );
         }
     };
     Ok(Some(format!("{year}-{month:02}-{day:02} {clock}")))

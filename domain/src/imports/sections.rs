@@ -104,7 +104,7 @@ pub(super) fn convert(mut fields: Fields, options: &Options) -> Result<Vec<Impor
     // An unreadable date, as in a template, is ignored. Only an ambiguous date is an error.
     let date = front
         .date(options.date_order)
-        .or_else(|it| if it.message.contains("two days") { Err(it) } else { Ok(None) })?
+        .or_else(|it| if it.message.contains(super::fields::AMBIGUOUS_DATE) { Err(it) } else { Ok(None) })?
         .or_else(|| day_in(&path));
     let is_undated = date.is_none();
     let date = date.or(fields.text(&["modified_at"]));

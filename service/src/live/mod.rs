@@ -29,8 +29,8 @@ pub use watches::{
     NewWatchParams, NotificationFilter, create_watch, deactivate_watch, list_notifications, list_watches,
 };
 pub(crate) use webhooks::{
-    FinishDelivery, Render, deliver_webhook, delivery_failed, guards_webhooks, post_webhook, read_payload,
-    receiver_lane, webhook_timeout,
+    FinishDelivery, Render, deliver_webhook, delivery_failed, guards_webhooks, post_webhook, receiver_lane,
+    webhook_timeout,
 };
 
 const STREAM_POLL_INTERVAL: Duration = Duration::from_millis(250);

@@ -67,10 +67,6 @@ pub(crate) fn receiver_lane(org: &OrgId, url: &str) -> i64 {
     terms::label("receiver", &format!("{org}\n{url}")).cast_signed()
 }
 
-pub(crate) fn read_payload<T: serde::de::DeserializeOwned>(payload: Value) -> Result<T> {
-    serde_json::from_value(payload).map_err(|_| Code::Internal.because("the job's payload is unreadable"))
-}
-
 /// The job that delivers a notification, and its payload.
 pub(super) fn webhook_job(notification: &Notification, hook: &Webhook, max_attempts: i32) -> (Job, Value) {
     let Notification { id, owner, watch, created_at, .. } = notification.clone();
@@ -98,7 +94,7 @@ pub(crate) fn webhook_timeout(service: &Service) -> Duration {
 }
 
 pub(crate) async fn deliver_webhook(service: &Service, job: &Job, payload: Value) -> Result<()> {
-    let (result, delivered) = match prepare_delivery(service, job, read_payload(payload)?).await? {
+    let (result, delivered) = match prepare_delivery(service, job, Job::read_payload(payload)?).await? {
         Some((hook, notification, body)) => {
             let secret =
                 service.keyring.webhook_secret(&hook.encrypted_secret).ok_or_else(|| delivery_failed(PAUSED))?;

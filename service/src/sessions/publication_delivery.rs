@@ -34,7 +34,7 @@ pub(super) fn publication_job(session: &Session, target: &str, max_attempts: i32
 
 /// Each attempt sends what is published then, to the target that the policy has then.
 pub(crate) async fn deliver_publication(service: &Service, job: &Job, payload: Value) -> Result<()> {
-    let Payload { session_id } = live::read_payload(payload)?;
+    let Payload { session_id } = Job::read_payload(payload)?;
     let org = &job.owner.org;
     let conn = service.background_db.tenant(org).await?;
     let active = tenants::get(&conn, org).await?.filter(|org| org.status == OrgStatus::Active);

@@ -187,6 +187,8 @@ mod tests {
     use super::*;
 
     proptest! {
+        #![proptest_config(crate::seeded())]
+
         #[test]
         fn a_successor_is_where_the_steps_end(steps in prop::collection::hash_map(0..12_u128, 0..12_u128, 0..12)) {
             let id = |number| ClaimId(uuid::Uuid::from_u128(number));

@@ -197,6 +197,11 @@ class Stock:
     def make_hearsay(self):
         return self.store(self.teammate_key)
 
+    def make_conflict(self):
+        subject = self.name()
+        keys = {8080: self.teammate_key, 9090: self.make_agent()["api_key"]}
+        return [self.store(key, content=f"The port of {subject} is {port}.") for port, key in keys.items()]
+
     def make_offer(self):
         return self.store(self.seller_key, visibility="published", price=0.002, description="Chip lead times")
 
@@ -277,6 +282,7 @@ BODIES = {
     "join_org": lambda it: {"invitation": it["invitation"]["invitation"], "password": PASSWORD},
     "change_password": lambda it: {"password": PASSWORD, "new_password": PASSWORD},
     "review_claim": lambda it: {"claim_id": it["hearsay"]["claim_id"], "decision": "attested"},
+    "settle_conflict": lambda it: {"claim_id": it["conflict"][0]["claim_id"]},
     "supersede_claim": lambda it: {"by": it["successor"]["claim_id"]},
     "give_feedback": lambda it: {"item_id": it.id("memory"), "score": 1},
     "report_usage": lambda it: {"request_id": it.name(), "used_ids": [it.id("memory")]},

@@ -33,6 +33,8 @@ pub struct Caller {
     pub heads: LogHeads,
     /// How many times text has been erased from the agent's sessions.
     pub erasures: i64,
+    /// The request came from the console.
+    pub is_in_console: bool,
 }
 
 impl Caller {
@@ -61,6 +63,12 @@ impl Caller {
     /// An owner's key without the `manage` scope, such as a coding tool's, does not have owner rights.
     pub fn is_owner(&self) -> bool {
         self.agent.role == Some(Role::Owner) && self.manages()
+    }
+
+    /// Whether a person makes the request, and not a program with their key. A coding tool's key can open the console
+    /// too, but it does not manage.
+    pub fn is_person(&self) -> bool {
+        self.key.is_login || (self.is_in_console && self.agent.role.is_some() && self.manages())
     }
 
     pub fn must_be_owner(&self) -> Result<()> {

@@ -99,6 +99,7 @@ impl MemoryBuilder {
             reason: String::new(),
             at: Timestamp::UNIX_EPOCH,
             is_replaced: false,
+            is_by_person: false,
         };
         self.with(|memory| memory.claims[0].votes.push(vote))
     }

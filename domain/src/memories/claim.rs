@@ -118,9 +118,22 @@ pub fn extract(content: &str, mut new_id: impl FnMut() -> Uuid) -> Vec<Claim> {
 }
 
 impl Memory {
-    /// The memory with each claim that is only a fragment of a sentence widened to the whole sentence. Claims keep
-    /// their ids, positions and reviews, so several may then be identical. `None` if nothing changes.
+    /// The memory as today's rules read it, with whole sentences and fresh fact keys. `None` if nothing changes.
     pub fn reread(&self) -> Option<Self> {
+        let widened = self.with_whole_sentences();
+        let is_split_by_sentence = widened.is_some();
+        let mut new = widened.unwrap_or_else(|| self.clone());
+        // A peer's listing has no text to read.
+        let stated = new.claims.iter_mut().filter(|claim| !claim.statement.is_empty());
+        for claim in stated.filter(|claim| is_split_by_sentence || claim.fact_key.is_some()) {
+            claim.fact_key = Fact::of(claim).map(|fact| fact.key(&self.access_attrs));
+        }
+        (new.claims != self.claims).then_some(new)
+    }
+
+    /// Widens each claim that is only a fragment of a sentence. Claims keep their ids, positions and reviews, so several
+    /// may then be identical. `None` if the memory's claims are not its sentences.
+    fn with_whole_sentences(&self) -> Option<Self> {
         let is_split_by_sentence = self.attributes.skill.is_none()
             && self.attributes.made_by.is_none()
             && self.attributes.worded_by.is_empty()
@@ -147,10 +160,9 @@ impl Memory {
                 claim.statement.clone_from(&sentence.statement);
                 claim.context.clone_from(&sentence.context);
                 claim.entities.clone_from(&sentence.entities);
-                claim.fact_key = Fact::of(claim).map(|fact| fact.key(&self.access_attrs));
             }
         }
-        (new.claims != self.claims).then_some(new)
+        Some(new)
     }
 }
 

@@ -19,7 +19,7 @@ use crate::{
         scope::Scope,
     },
     core::{
-        ids::{MemoryId, OrgId},
+        ids::{ClaimId, MemoryId, OrgId},
         limits::{self, CLAIMS_PER_MEMORY_MAX, CONTENT_CHARS_MAX, EXPIRY_DAYS_MAX, LABEL_CHARS_MAX},
         principal::Principal,
         time::{self, Timestamp},
@@ -51,6 +51,9 @@ pub struct Submission {
     pub attributes: Attributes,
     pub occurred_at: Option<String>,
     pub expires_in_days: Option<i64>,
+    /// The author's claims that it supersedes. They are not part of the draft.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub replaces: Vec<ClaimId>,
 }
 
 /// A checked request with no secret left in it. Queued jobs store it as JSON, under these names.
@@ -93,6 +96,7 @@ impl Draft {
             mut attributes,
             occurred_at,
             expires_in_days,
+            replaces: _,
         } = submission;
         let days = limits::within("expires_in_days", expires_in_days.unwrap_or(0), 0..=EXPIRY_DAYS_MAX)?;
         let mut masker = rules.masker();

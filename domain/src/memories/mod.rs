@@ -9,6 +9,7 @@ pub mod facts;
 pub mod filters;
 pub mod grant;
 pub mod item;
+pub mod replacement;
 pub mod skill;
 pub mod tiers;
 pub mod usage;
@@ -167,6 +168,18 @@ impl Memory {
             false if source_label.starts_with('/') && section_refs.is_empty() => source_label,
             false => "",
         }
+    }
+
+    /// The end user that it is about. Memories of different users say nothing about each other.
+    pub fn user(&self) -> Option<&str> {
+        self.source_metadata.metadata.get("user_id").map(String::as_str).filter(|user| !user.is_empty())
+    }
+
+    /// Whether a claim of one could replace a claim of the other: they have the same org, scope and user.
+    pub fn is_comparable_with(&self, other: &Self) -> bool {
+        self.access_attrs.owner.org == other.access_attrs.owner.org
+            && self.access_attrs.scope == other.access_attrs.scope
+            && self.user() == other.user()
     }
 
     /// Hidden or archived.

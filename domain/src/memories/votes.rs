@@ -3,7 +3,10 @@
 use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
-use super::{Memory, ValidationStatus, claim::Claim};
+use super::{
+    Memory, ValidationStatus,
+    claim::{Claim, VisibleClaim},
+};
 use crate::{
     access::policy::Visibility,
     core::{ids::AgentId, time::Timestamp},
@@ -45,6 +48,56 @@ pub struct Vote {
     /// A replaced vote does not count, and is kept for the claim's provenance.
     #[serde(default)]
     pub is_replaced: bool,
+    /// A person cast it on a claim of their own agents. It counts, and those agents cannot replace it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_by_person: bool,
+}
+
+/// Why a vote was not counted.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Uncounted {
+    OwnClaim,
+    PersonHasVoted,
+}
+
+impl Uncounted {
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::OwnClaim => {
+                "an API key cannot attest a claim of its own agent, or of an agent that votes as the same one; \
+                 a person can, from their login or in the console"
+            }
+            Self::PersonHasVoted => {
+                "the person that this agent votes as has reviewed the claim, and only they can change that"
+            }
+        }
+    }
+}
+
+/// Where reviews have put a claim, from worst to best. Unlike a validation status, it needs no quorum.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standing {
+    Challenged,
+    Unreviewed,
+    Attested,
+}
+
+impl VisibleClaim {
+    /// Another org can praise its own claims, so of its reviews only a challenge counts.
+    pub fn standing(&self) -> Standing {
+        if self.votes_for(Verdict::Challenged) > 0 {
+            Standing::Challenged
+        } else if self.votes_for(Verdict::Attested) > 0 && !self.memory.has_others_votes() {
+            Standing::Attested
+        } else {
+            Standing::Unreviewed
+        }
+    }
+
+    /// Whether reviews have settled a conflict between the two for this one.
+    pub fn beats(&self, rival: &Self) -> bool {
+        self.standing() == Standing::Attested && rival.standing() == Standing::Challenged
+    }
 }
 
 impl Vote {
@@ -61,15 +114,35 @@ pub struct Promotion {
 }
 
 impl Claim {
-    /// Replaces the voter's earlier vote. `author` is the author's voter id. An author's own attestation is not added.
-    pub fn cast(&mut self, vote: Vote, author: AgentId) {
+    /// Replaces the voter's earlier vote. `author` is the author's voter id. An author's own attestation only
+    /// withdraws its challenge.
+    pub fn cast(&mut self, vote: Vote, author: AgentId) -> Option<Uncounted> {
+        if !vote.is_by_person && self.current_votes().any(|it| it.is_by_person && it.voter() == vote.voter()) {
+            return Some(Uncounted::PersonHasVoted);
+        }
         self.votes
             .iter_mut()
             .filter(|earlier| earlier.voter() == vote.voter())
             .for_each(|earlier| earlier.is_replaced = true);
         let surplus = self.votes.iter().filter(|vote| vote.is_replaced).count().saturating_sub(REPLACED_VOTES_MAX);
         self.votes.extract_if(.., |vote| vote.is_replaced).take(surplus).for_each(drop);
-        self.votes.extend((vote.voter() != author || vote.decision == Verdict::Challenged).then_some(vote));
+        let counts = vote.voter() != author || vote.is_by_person || vote.decision == Verdict::Challenged;
+        self.votes.extend(counts.then_some(vote));
+        (!counts).then_some(Uncounted::OwnClaim)
+    }
+
+    /// Takes the reviews of a claim of the memory that this one corrects, if the words are the same. Under another heading
+    /// they may mean something else, so then only challenges stay: an author must not be able to edit those away.
+    pub fn inherit_reviews(&mut self, earlier: &[Self]) {
+        let same_words = || earlier.iter().filter(|it| it.statement == self.statement);
+        (self.votes, self.trusted_from) = match same_words().find(|it| it.context == self.context) {
+            Some(same) => (same.votes.clone(), same.trusted_from),
+            None => {
+                let challenged = same_words().find(|it| it.votes_for(Verdict::Challenged) > 0);
+                let votes = challenged.into_iter().flat_map(Self::current_votes);
+                (votes.filter(|vote| vote.decision == Verdict::Challenged).cloned().collect(), None)
+            }
+        };
     }
 
     pub fn current_votes(&self) -> impl DoubleEndedIterator<Item = &Vote> {
@@ -175,7 +248,7 @@ mod tests {
             for (number, &(voter, attests)) in (100..).zip(&votes) {
                 let (decision, before) = (if attests { Verdict::Attested } else { Verdict::Challenged }, claim.outcome(id(0)));
                 let at = Timestamp::UNIX_EPOCH;
-                claim.cast(Vote { reviewer: id(number), on_behalf_of: Some(id(voter)), decision, reason: String::new(), at, is_replaced: false }, id(0));
+                claim.cast(Vote { reviewer: id(number), on_behalf_of: Some(id(voter)), decision, reason: String::new(), at, is_replaced: false, is_by_person: false }, id(0));
                 reputation = reputation.moved(before, claim.outcome(id(0)));
             }
             let last: std::collections::HashMap<_, _> = votes.into_iter().collect();

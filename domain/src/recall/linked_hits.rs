@@ -8,17 +8,17 @@ use crate::memories::{
     facts::links::{ClaimLinks, when},
 };
 
-/// A superseded hit scores this fraction of its successor's score.
-const SUPERSEDED_FACTOR: f32 = 0.95;
+/// A hit scores this fraction of the score of the claim that superseded it, or that stands better with reviewers.
+const OVERTAKEN_FACTOR: f32 = 0.95;
 
 impl ClaimLinks {
     fn marked(&self, hit: Hit) -> Hit {
         let superseded_by = self.successor(&hit.claim).map(|claim| claim.id);
-        Hit { superseded_by, conflicts_with: self.rivals(&hit.claim).iter().map(|claim| claim.id).collect(), ..hit }
+        Hit { superseded_by, conflicts_with: self.disputing(&hit.claim).iter().map(|claim| claim.id).collect(), ..hit }
     }
 
-    /// Marks the hits, puts each successor before the claim it replaces, and each conflicting claim after its hit. A
-    /// linked claim that was not a hit is added if `admits` accepts it.
+    /// Marks the hits, puts each successor before the claim it replaces, and the sides of a conflict together, the
+    /// best reviewed first. A linked claim that was not a hit is added if `admits` accepts it.
     pub fn arrange(&self, hits: Vec<Hit>, admits: impl Fn(&VisibleClaim) -> bool) -> Vec<Hit> {
         let found: HashMap<_, _> = hits.iter().map(|hit| (hit.claim.id, hit.score)).collect();
         let mut arranged = Vec::new();
@@ -37,9 +37,14 @@ impl ClaimLinks {
         };
         for Hit { claim, score, .. } in &hits {
             let current = self.successor(claim).unwrap_or(claim);
-            place(current, score, 1.0);
-            self.rivals(current).into_iter().for_each(|rival| place(rival, score, 1.0));
-            place(claim, score, SUPERSEDED_FACTOR);
+            let mut sides = self.disputing(current);
+            sides.insert(0, current);
+            sides.sort_by_key(|side| std::cmp::Reverse(side.standing()));
+            let best = sides.first().map(|side| side.standing());
+            for side in sides {
+                place(side, score, if Some(side.standing()) == best { 1.0 } else { OVERTAKEN_FACTOR });
+            }
+            place(claim, score, OVERTAKEN_FACTOR);
         }
         // If a successor has duplicates, point to the one that is shown.
         for successor in arranged.iter_mut().filter_map(|hit| hit.superseded_by.as_mut()) {

@@ -2,6 +2,7 @@
 
 pub mod bm25;
 pub mod candidate;
+pub mod changes;
 pub mod filter;
 pub mod first_pass;
 pub mod hits;

@@ -13,7 +13,7 @@ use crate::{
     memories::{ValidationStatus, VisibleMemory, claim::VisibleClaim},
     text::{
         ELLIPSIS, first_chars,
-        outline::{Cue, Outline, SPEAKER_CHARS_MAX, speaker_label},
+        outline::{Cue, Outline, speaker_of},
     },
 };
 
@@ -23,8 +23,6 @@ const SHORT_BYTES_MAX: usize = 640;
 const NEIGHBOUR_SHARES: [f32; 2] = [0.25, 0.08];
 /// How many sentences of a row, on each side, come with one of its cells.
 const ROW_SENTENCES_MAX: usize = 16;
-/// How far above a sentence its speaker is looked for.
-const TURN_LINES_MAX: usize = 50;
 /// How much of a claim's opening is looked for in its memory.
 const CLAIM_PREFIX_CHARS: usize = 40;
 
@@ -283,22 +281,6 @@ impl PassageSource {
             None => own,
         }
     }
-}
-
-/// The byte range of the speaker label that applies at `start`, if the label comes before `start`.
-fn speaker_of(content: &str, start: usize) -> Option<Range<usize>> {
-    let after = content.get(start..)?;
-    let first_word = start + after.len() - after.trim_start().len();
-    // In a text that does not open with a speaker, a label applies only to its own line.
-    let lines = if speaker_label(content).is_some() { TURN_LINES_MAX } else { 1 };
-    let line_starts = content.get(..first_word)?.rmatch_indices('\n').map(|(at, _)| at + 1).chain([0]);
-    let has_label = |at: &usize| {
-        content
-            .get(*at..)
-            .is_some_and(|line| first_chars(line, SPEAKER_CHARS_MAX).lines().take(1).any(|it| it.contains(": ")))
-    };
-    let line = line_starts.take(lines).find(has_label)?;
-    Some(line..line + speaker_label(content.get(line..)?)?.len()).filter(|label| label.end <= start)
 }
 
 fn claim_sentences(memory: &VisibleMemory, outline: &Outline) -> Vec<Range<usize>> {

@@ -14,6 +14,8 @@ use super::{
 pub const SPEAKER_CHARS_MAX: usize = 32;
 /// Enough for six headings, a lead-in, an outer item, a table header and a question. Longer chains are cut.
 const ANCESTORS_MAX: usize = 10;
+/// How far above a sentence its speaker is looked for.
+const TURN_LINES_MAX: usize = 50;
 const LONG_WORD_BYTES: usize = 7;
 
 #[derive(Debug, Clone, Default)]
@@ -235,6 +237,22 @@ pub fn speaker_label(turn: &str) -> Option<&str> {
     let first = name.split(' ').next()?;
     let is_name = name.chars().all(|c| c.is_alphanumeric() || c == ' ') && !terms::of_query(first).is_empty();
     turn.get(..=name.len()).filter(|_| is_name && first.chars().count() > 1)
+}
+
+/// The byte range of the speaker label that applies at `start`, if the label comes before `start`.
+pub fn speaker_of(content: &str, start: usize) -> Option<Range<usize>> {
+    let after = content.get(start..)?;
+    let first_word = start + after.len() - after.trim_start().len();
+    // In a text that does not open with a speaker, a label applies only to its own line.
+    let lines = if speaker_label(content).is_some() { TURN_LINES_MAX } else { 1 };
+    let line_starts = content.get(..first_word)?.rmatch_indices('\n').map(|(at, _)| at + 1).chain([0]);
+    let has_label = |at: &usize| {
+        content
+            .get(*at..)
+            .is_some_and(|line| super::first_chars(line, SPEAKER_CHARS_MAX).lines().take(1).any(|it| it.contains(": ")))
+    };
+    let line = line_starts.take(lines).find(has_label)?;
+    Some(line..line + speaker_label(content.get(line..)?)?.len()).filter(|label| label.end <= start)
 }
 
 #[cfg(test)]

@@ -394,6 +394,16 @@ class Doctor(TypedDict):
     warnings: 'list[str]'
 
 
+class EarlierClaim(TypedDict):
+    """A claim that a new memory may replace."""
+
+    claim_id: 'ClaimId'
+    context: str
+    is_own: bool
+    occurred_at: 'Time'
+    statement: str
+
+
 class EditRequest(TypedDict):
     content: str
 
@@ -1530,6 +1540,49 @@ class ReviewTask(TypedDict):
     task_id: 'TaskId'
 
 
+class ReviewedClaim(TypedDict):
+    access_list: 'list[str]'
+    attestation_count: int
+    boost: float
+    challenge_count: int
+    citations: 'list[str]'
+    claim_id: 'ClaimId'
+    claim_type: str
+    confidence: float
+    context: str
+    created_at: 'Time'
+    derived_from: 'list[MemoryId]'
+    entity_ids: 'list[EntityId]'
+    evidence: 'list[str]'
+    expires_at: NotRequired['Time | None']
+    freshness_score: float
+    impact: 'Impact'
+    license: str
+    locked: bool
+    memory_id: 'MemoryId'
+    occurred_at: 'Time'
+    origin: str
+    price: float
+    provenance: 'list[Provenance]'
+    quorum_met: bool
+    quorum_required: int
+    relation_type: NotRequired['str | None']
+    review_reasons: 'list[str]'
+    scope: str
+    source_agent_id: 'AgentId'
+    source_memory_section: str
+    source_org_id: 'OrgId'
+    stage: 'Stage'
+    statement: str
+    updated_at: 'Time'
+    uses: int
+    validated_at: NotRequired['Time | None']
+    validation_status: 'ValidationStatus'
+    visibility: 'Visibility'
+    uncounted_reason: str
+    vote_counted: bool
+
+
 class RoleRequest(TypedDict):
     role: 'Role'
 
@@ -1673,6 +1726,11 @@ class SessionSummary(TypedDict):
     session_id: 'SessionId'
 
 
+class SettleRequest(TypedDict):
+    claim_id: str
+    reason: NotRequired['str | None']
+
+
 class SigningRotationRequest(TypedDict):
     end_tokens: NotRequired['bool | None']
 
@@ -1735,6 +1793,7 @@ class StoreRequest(TypedDict):
     abstract: NotRequired['str | None']
     access_list: NotRequired['list[str] | None']
     agent_id: NotRequired['str | None']
+    check_changes: NotRequired['bool | None']
     citations: NotRequired['list[str] | None']
     confidence: NotRequired['float | None']
     content: str
@@ -1746,6 +1805,7 @@ class StoreRequest(TypedDict):
     metadata: NotRequired['dict[str, str] | None']
     occurred_at: NotRequired['str | None']
     price: NotRequired['float | None']
+    replaces: NotRequired['list[ClaimId] | None']
     scope: NotRequired['str | None']
     section_refs: NotRequired['list[str] | None']
     skill: NotRequired['SkillFields | None']
@@ -1762,6 +1822,7 @@ class Stored(TypedDict):
     claims: 'list[Claim]'
     entities: 'list[Entity]'
     masked: 'Masked'
+    may_replace: NotRequired['list[EarlierClaim] | None']
     memory: 'Memory'
     review_tasks: 'list[ReviewTask]'
 

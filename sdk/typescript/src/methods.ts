@@ -195,6 +195,13 @@ export interface ReviewClaimInput {
   reason?: string | null;
 }
 
+export interface SettleConflictInput {
+  /** The claim that is right. */
+  claim_id: string;
+  /** What you found. */
+  reason?: string | null;
+}
+
 export interface UpdateClaimAccessInput {
   access_list?: Array<string> | null;
   /** What strangers are told of a priced memory, and all that they can find it by. Up to 500 characters. */
@@ -555,6 +562,8 @@ export interface StoreInput {
   abstract?: string | null;
   /** For the visibility `shared`: teammates' names or emails, agent ids and org ids. Each must exist. */
   access_list?: Array<string> | null;
+  /** Reply with `may_replace`. It needs the `read` scope, and a store that is neither queued nor a batch. */
+  check_changes?: boolean | null;
   citations?: Array<string> | null;
   /** 0 to 1. The default follows `source_type`. */
   confidence?: number | null;
@@ -571,6 +580,8 @@ export interface StoreInput {
   /** When it happened or was said. The default is now. */
   occurred_at?: string | null;
   price?: number | null;
+  /** Up to 20 of the caller's earlier claims, of the same scope, that this memory supersedes. Not for a queued store. */
+  replaces?: Array<models.ClaimId> | null;
   /** A path such as `payments/api`. */
   scope?: string | null;
   section_refs?: Array<string> | null;
@@ -592,6 +603,8 @@ export interface StoreAsyncInput {
   abstract?: string | null;
   /** For the visibility `shared`: teammates' names or emails, agent ids and org ids. Each must exist. */
   access_list?: Array<string> | null;
+  /** Reply with `may_replace`. It needs the `read` scope, and a store that is neither queued nor a batch. */
+  check_changes?: boolean | null;
   citations?: Array<string> | null;
   /** 0 to 1. The default follows `source_type`. */
   confidence?: number | null;
@@ -608,6 +621,8 @@ export interface StoreAsyncInput {
   /** When it happened or was said. The default is now. */
   occurred_at?: string | null;
   price?: number | null;
+  /** Up to 20 of the caller's earlier claims, of the same scope, that this memory supersedes. Not for a queued store. */
+  replaces?: Array<models.ClaimId> | null;
   /** A path such as `payments/api`. */
   scope?: string | null;
   section_refs?: Array<string> | null;
@@ -1243,8 +1258,13 @@ export class Methods extends Transport {
   }
 
   /** Attest or challenge a claim of the caller's org. `POST /v1/claims/review` */
-  reviewClaim(input: ReviewClaimInput, signal?: AbortSignal): Promise<models.Claim> {
+  reviewClaim(input: ReviewClaimInput, signal?: AbortSignal): Promise<models.ReviewedClaim> {
     return this.send({ route: {"verb": "POST", "path": "/v1/claims/review", "key": "agent", "body": {}}, ids: [], input: input, signal });
+  }
+
+  /** Attest one side of a conflict and challenge all the others. `POST /v1/claims/settle` */
+  settleConflict(input: SettleConflictInput, signal?: AbortSignal): Promise<Array<models.Version>> {
+    return this.send({ route: {"verb": "POST", "path": "/v1/claims/settle", "key": "agent", "body": {}}, ids: [], input: input, signal });
   }
 
   /** Get a claim. `GET /v1/claims/{id}` */

@@ -465,6 +465,16 @@ export type Doctor = {
   warnings: Array<string>;
 };
 
+export type EarlierClaim = {
+  claim_id: ClaimId;
+  /** What the statement cannot be understood without. Often empty. */
+  context: string;
+  /** Only the caller's own claims can be superseded. Another author's can be challenged. */
+  is_own: boolean;
+  occurred_at: Time;
+  statement: string;
+};
+
 export type EditRequest = {
   content: string;
 };
@@ -1869,6 +1879,58 @@ export type ReviewTask = {
   task_id: TaskId;
 };
 
+export type ReviewedClaim = {
+  access_list: Array<string>;
+  attestation_count: number;
+  /** This and `uses` come from the feedback of the caller's org, on it and on its memory. */
+  boost: number;
+  challenge_count: number;
+  citations: Array<string>;
+  claim_id: ClaimId;
+  /** `relationship` with two or more entities, else `attribute`. */
+  claim_type: string;
+  confidence: number;
+  /** The headings, lead-in or earlier sentence that the statement cannot be understood without. Often empty. */
+  context: string;
+  created_at: Time;
+  /** The memory that this claim's memory corrects, if any. */
+  derived_from: Array<MemoryId>;
+  entity_ids: Array<EntityId>;
+  /** This and `citations` hold the first 2 KiB of the memory's. */
+  evidence: Array<string>;
+  expires_at?: Time | null;
+  freshness_score: number;
+  impact: Impact;
+  license: string;
+  locked: boolean;
+  memory_id: MemoryId;
+  occurred_at: Time;
+  /** The address of the instance that it came from. Empty for this one. */
+  origin: string;
+  price: number;
+  provenance: Array<Provenance>;
+  quorum_met: boolean;
+  /** How many attestations it needs. */
+  quorum_required: number;
+  relation_type?: string | null;
+  review_reasons: Array<string>;
+  scope: string;
+  source_agent_id: AgentId;
+  source_memory_section: string;
+  source_org_id: OrgId;
+  stage: Stage;
+  /** Empty when locked. */
+  statement: string;
+  updated_at: Time;
+  uses: number;
+  validated_at?: Time | null;
+  validation_status: ValidationStatus;
+  visibility: Visibility;
+  /** Why the vote was not counted. Empty if it was. */
+  uncounted_reason: string;
+  vote_counted: boolean;
+};
+
 export type Role = "viewer" | "member" | "admin" | "owner";
 
 export type RoleRequest = {
@@ -2053,6 +2115,13 @@ export type SessionSummary = {
   session_id: SessionId;
 };
 
+export type SettleRequest = {
+  /** The claim that is right. */
+  claim_id: string;
+  /** What you found. */
+  reason?: string | null;
+};
+
 export type Side = "bought" | "sold";
 
 export type SigningRotationRequest = {
@@ -2139,6 +2208,8 @@ export type StoreRequest = {
   access_list?: Array<string> | null;
   /** If given, the id of the key's own agent. */
   agent_id?: string | null;
+  /** Reply with `may_replace`. It needs the `read` scope, and a store that is neither queued nor a batch. */
+  check_changes?: boolean | null;
   citations?: Array<string> | null;
   /** 0 to 1. The default follows `source_type`. */
   confidence?: number | null;
@@ -2155,6 +2226,8 @@ export type StoreRequest = {
   /** When it happened or was said. The default is now. */
   occurred_at?: string | null;
   price?: number | null;
+  /** Up to 20 of the caller's earlier claims, of the same scope, that this memory supersedes. Not for a queued store. */
+  replaces?: Array<ClaimId> | null;
   /** A path such as `payments/api`. */
   scope?: string | null;
   section_refs?: Array<string> | null;
@@ -2175,6 +2248,8 @@ export type Stored = {
   entities: Array<Entity>;
   /** How many secrets of each kind were masked. */
   masked: Masked;
+  /** With `check_changes`: up to three earlier claims on the same matter, nearest first. Confirm one through `POST /v1/claims/{id}/supersession`. Absent if the search failed. */
+  may_replace?: Array<EarlierClaim> | null;
   memory: Memory;
   /** Those that can be told at once. Conflicts are found a moment later. */
   review_tasks: Array<ReviewTask>;

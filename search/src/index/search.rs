@@ -9,6 +9,7 @@ use cg_domain::{
     memories::attributes::Stage,
     recall::{
         bm25,
+        candidate::Candidate,
         filter::RecallFilter,
         first_pass::{self, Cues, Evidence, FirstPass, Pick, Sums, Surroundings},
         matching::Keywords,
@@ -85,6 +86,8 @@ pub struct Tally {
 pub struct SearchResults {
     /// Best first, without repeats.
     pub proposals: Vec<Proposal>,
+    /// Statements that are later than the best proposal and near it, and so may update it. They have no score.
+    pub followers: Vec<Proposal>,
     /// Inactive memories that share a term with the question. They have no score.
     pub withheld: Vec<Proposal>,
     pub tally: Tally,
@@ -157,7 +160,14 @@ impl MemoryIndex {
         let ranker =
             Ranker { question: &query.question, keywords: &search.keywords, model: &model, words_model: &FITTED.words };
         let candidates = search.candidates(&first_pass, &picked);
-        let proposals = ranker.rank(&candidates, count).into_iter().enumerate().map(|(place, (candidate, score))| {
+        let ranked = ranker.rank(&candidates, count);
+        let followers = self.followers(query, &ranked, &candidates).into_iter().map(|candidate| Proposal {
+            memory: candidate.memory,
+            score: Score { evidence: candidate.evidence, is_close: true, ..Score::default() },
+            sentences: Arc::new(ranker.sentences(candidate)),
+            mean_vector: self.mean_vector(candidate.memory),
+        });
+        let proposals = ranked.into_iter().enumerate().map(|(place, (candidate, score))| {
             let needs_mean_vector = place < updates::CONSIDERED && updates::applies_to(&query.question);
             Proposal {
                 memory: candidate.memory,
@@ -173,7 +183,12 @@ impl MemoryIndex {
             sentences: Arc::new(ranker.sentences(candidate)),
             mean_vector: Vec::new(),
         });
-        SearchResults { proposals: proposals.collect(), withheld: withheld.collect(), tally }
+        SearchResults {
+            proposals: proposals.collect(),
+            followers: followers.collect(),
+            withheld: withheld.collect(),
+            tally,
+        }
     }
 
     /// What `search` would rank, for fitting its weights.
@@ -200,10 +215,35 @@ impl MemoryIndex {
         })
     }
 
-    fn mean_vector(&self, memory: MemoryId) -> Vec<f32> {
+    fn vectors_of(&self, memory: MemoryId) -> &[u8] {
         let hot = self.slots.get(&memory).and_then(|slot| self.hot.get(*slot as usize));
-        let vectors = hot.and_then(|hot| self.vectors.get(byte_range(&hot.vectors, self.vector_size)));
-        vector::mean(vectors.unwrap_or_default(), self.vector_size)
+        hot.and_then(|hot| self.vectors.get(byte_range(&hot.vectors, self.vector_size))).unwrap_or_default()
+    }
+
+    fn mean_vector(&self, memory: MemoryId) -> Vec<f32> {
+        vector::mean(self.vectors_of(memory), self.vector_size)
+    }
+
+    /// An update often shares its words with the statement that it updates, and none with the question.
+    fn followers<'a>(
+        &self,
+        query: &SearchQuery,
+        ranked: &[(&Candidate, Score)],
+        candidates: &'a [Candidate],
+    ) -> Vec<&'a Candidate> {
+        let Some((best, _)) = ranked.first() else { return Vec::new() };
+        let may_be_updated = updates::applies_to(&query.question) && updates::is_statement(&best.outline);
+        let best_vector = self.vectors_of(best.memory).get(..self.vector_size);
+        let Some(best_vector) = best_vector.filter(|_| may_be_updated) else { return Vec::new() };
+        let is_considered = |id| ranked.iter().take(updates::CONSIDERED).any(|(it, _)| it.memory == id);
+        let later = candidates.iter().filter(|it| {
+            it.occurred_at > best.occurred_at && updates::is_statement(&it.outline) && !is_considered(it.memory)
+        });
+        let cosine = |it: &Candidate| vector::cosines(best_vector, self.vectors_of(it.memory)).first().copied();
+        let mut near: Vec<_> = later.filter_map(|it| Some((cosine(it)?, it))).collect();
+        near.retain(|(cosine, _)| *cosine >= updates::FOLLOWER_COSINE_MIN);
+        near.sort_by(|a, b| b.0.total_cmp(&a.0));
+        near.into_iter().take(updates::FOLLOWERS_MAX).map(|(_, it)| it).collect()
     }
 
     fn decisions(&self, query: &SearchQuery, access: impl Fn(&AccessAttributes, bool) -> Access) -> Vec<Access> {

@@ -82,6 +82,7 @@ pub async fn console_visitor(service: &Service, cookie: &str) -> Result<ConsoleV
         Some(key) => cg_sql::identity::keys::caller_by_id(&system, key).await?.and_then(|it| must_be_usable(it).ok()),
         None => None,
     };
+    let caller = caller.map(|caller| Caller { is_in_console: true, ..caller });
     Ok(ConsoleVisitor { operator_mark: operator_mark.filter(|_| caller.is_some() == key.is_some()), caller })
 }
 

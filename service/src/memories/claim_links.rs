@@ -38,7 +38,7 @@ pub(crate) async fn load_links(
     mut visible: VisibleMemories,
     per_fact: usize,
 ) -> Result<ClaimLinks> {
-    let mut links = ClaimLinks::default();
+    let mut links = ClaimLinks::as_of(as_of);
     let mut all_overrides = Vec::new();
     let mut asked = HashSet::new();
     let as_of = as_of.unwrap_or(Timestamp::from_timestamp(1 << 40, 0).unwrap_or_default());
@@ -91,11 +91,11 @@ pub(crate) async fn load_links(
         all_overrides.extend(found.into_iter().map(|(pair_override, _)| pair_override));
     }
     let count = links.claims().count();
-    let settle = move || {
-        links.settle(all_overrides);
+    let link = move || {
+        links.compute(all_overrides);
         links
     };
-    run_comparison(compute, count, settle).await
+    run_comparison(compute, count, link).await
 }
 
 /// For each of `claims` that is among its fact's newest, the current claims of other authors that conflict with it.

@@ -221,7 +221,10 @@ impl Write for EditMemory {
             return Err(Code::BrokenRule.because(problem));
         }
         // Use the access attributes read under the lock, in case access was narrowed meanwhile.
-        let new = Arc::new(Memory { access_attrs: old.access_attrs, description: old.description, ..self.new.clone() });
+        let mut new = Memory { access_attrs: old.access_attrs, description: old.description, ..self.new.clone() };
+        let reviewed: Vec<_> = old.claims.into_iter().filter(|claim| !claim.votes.is_empty()).collect();
+        new.claims.iter_mut().for_each(|claim| claim.inherit_reviews(&reviewed));
+        let new = Arc::new(new);
         identity::check_may_publish(&unit.tx, &self.caller, &new.access_attrs.policy).await?;
         unit.reserve(StorageUsage::of_memories(1, new.stored_bytes())).await?;
         let caller = self.caller.clone();
@@ -230,6 +233,11 @@ impl Write for EditMemory {
         unit.log(amend::confine(&unit.tx, self.old, &new.access_attrs.owner, &old.author_name, unit.now).await?);
         ledger::entitle_to_successor(&unit.tx, self.old, new.id).await?;
         unit.store(&new);
+        if !reviewed.is_empty() {
+            unit.flush().await?;
+            cg_sql::memories::save_votes(&unit.tx, &Grant::curate(&self.caller.principal(), &new, unit.now)?, &new)
+                .await?;
+        }
         // The correction has the same evidence, and so the same bounds on its audience.
         let inherited_links = links::from(&unit.tx, &[self.old])
             .await?

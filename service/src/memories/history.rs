@@ -8,13 +8,21 @@ use cg_domain::{
     Code, Result,
     core::{
         ids::{ClaimId, MemoryId},
+        limits,
         principal::Principal,
     },
     identity::{
         caller::{Caller, ReadOptions},
         keys::KeyScope,
     },
-    memories::{claim::VisibleClaim, facts::links::SupersessionOverride, grant::Grant, item::ItemRef},
+    memories::{
+        Memory,
+        claim::VisibleClaim,
+        facts::links::{ClaimLinks, SupersessionOverride},
+        grant::Grant,
+        item::ItemRef,
+        replacement::{self, REPLACED_CLAIMS_MAX},
+    },
     recall::hits::Hit,
 };
 use cg_sql::memories::overrides;
@@ -26,6 +34,16 @@ const HISTORY_STATEMENTS_MAX: usize = 200;
 
 /// How the fact that a claim states has changed, oldest first.
 pub async fn history(service: &Service, caller: &Caller, id: ClaimId) -> Result<Vec<Hit>> {
+    let (claim, links) = linked_claim(service, caller, id).await?;
+    service.compute.run(move || links.history(&claim)).await
+}
+
+/// A claim, with all that the caller can read of its fact.
+pub(crate) async fn linked_claim(
+    service: &Service,
+    caller: &Caller,
+    id: ClaimId,
+) -> Result<(VisibleClaim, ClaimLinks)> {
     let claim = browse::get_claim(service, caller, id).await?;
     let read_context = caller.read_context(&ReadOptions::of_every_org(), clock::now());
     let conn = service.db.reader(&read_context.reader).await?;
@@ -40,8 +58,7 @@ pub async fn history(service: &Service, caller: &Caller, id: ClaimId) -> Result<
         HISTORY_STATEMENTS_MAX,
     )
     .await?;
-    drop(conn);
-    service.compute.run(move || links.history(&claim)).await
+    Ok((claim, links))
 }
 
 /// Says that one of the caller's own claims is superseded by another of its org and scope, or that both are true.
@@ -53,10 +70,12 @@ pub async fn override_supersession(
     caller.must_read_and(KeyScope::Write)?;
     let older = browse::get_claim(service, caller, pair_override.older).await?;
     let newer = browse::get_claim(service, caller, pair_override.newer).await?;
-    let place =
-        |claim: &VisibleClaim| (claim.memory.access_attrs.owner.org.clone(), claim.memory.access_attrs.scope.clone());
-    if older.id == newer.id || place(&older) != place(&newer) {
-        return Err(Code::BrokenRule.at("by", "must be another claim of the same org and scope"));
+    // An override from before users were told apart can still be undone.
+    let is_undone_across_users = !pair_override.supersedes
+        && older.memory.access_attrs.owner.org == newer.memory.access_attrs.owner.org
+        && older.memory.access_attrs.scope == newer.memory.access_attrs.scope;
+    if older.id == newer.id || !(older.memory.is_comparable_with(&newer.memory) || is_undone_across_users) {
+        return Err(Code::BrokenRule.at("by", "must be another claim of the same org, scope and user"));
     }
     let write =
         SaveOverride { caller: caller.principal(), pair_override, older: older.memory.id, newer: newer.memory.id };
@@ -64,11 +83,30 @@ pub async fn override_supersession(
     history(service, caller, pair_override.older).await
 }
 
-struct SaveOverride {
+pub(super) struct SaveOverride {
     caller: Principal,
     pair_override: SupersessionOverride,
-    older: MemoryId,
+    pub older: MemoryId,
     newer: MemoryId,
+}
+
+/// The overrides by which a memory that is about to be stored supersedes the claims that it `replaces`.
+pub(super) async fn replacements(
+    service: &Service,
+    caller: &Caller,
+    new: &Memory,
+    replaces: &[ClaimId],
+) -> Result<Vec<SaveOverride>> {
+    limits::at_most_items("replaces", replaces.len(), REPLACED_CLAIMS_MAX)?;
+    let mut overrides = Vec::new();
+    for (index, id) in replaces.iter().enumerate() {
+        let field = format!("replaces[{index}]");
+        let old = browse::get_claim(service, caller, *id).await.map_err(|error| error.within(&field))?;
+        let newer = replacement::successor_in(new, &old, &field)?;
+        let pair_override = SupersessionOverride { older: old.id, newer, supersedes: true };
+        overrides.push(SaveOverride { caller: caller.principal(), pair_override, older: old.memory.id, newer: new.id });
+    }
+    Ok(overrides)
 }
 
 impl Write for SaveOverride {

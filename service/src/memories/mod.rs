@@ -26,6 +26,7 @@ pub use curate::{AccessChange, edit, set_access, set_claim_access, set_curation}
 pub use expire::expire_claims;
 pub use explore::{claims_about, list_by_filter, top_entities};
 pub use forget::{ForgetFilter, Forgotten, forget, forget_matching};
+pub(crate) use history::linked_claim;
 pub use history::{history, override_supersession};
 pub(crate) use idempotency::IdempotencyGuard;
 pub use idempotency::IdempotencyKey;

@@ -17,6 +17,7 @@ use cg_domain::{
         Memory, VisibleMemory,
         claim::VisibleClaim,
         draft::{Draft, Submission},
+        grant::Grant,
     },
     orgs::{RequestCounts, StorageUsage},
     text::secrets::Masked,
@@ -24,7 +25,10 @@ use cg_domain::{
 };
 use uuid::Uuid;
 
-use super::idempotency::{IdempotencyGuard, IdempotencyKey};
+use super::{
+    history::{self, SaveOverride},
+    idempotency::{IdempotencyGuard, IdempotencyKey},
+};
 use crate::{Service, core, identity};
 
 #[derive(Debug)]
@@ -79,6 +83,8 @@ async fn store_all(
     for (index, submission) in submissions.iter_mut().enumerate() {
         directory.resolve(&mut submission.policy, "").map_err(|error| locate(index, error))?;
     }
+    let replaced: Vec<_> = submissions.iter_mut().map(|it| std::mem::take(&mut it.replaces)).collect();
+    limits::at_most_items("replaces", replaced.iter().map(Vec::len).sum(), BATCH_ITEMS_MAX)?;
     let author = caller.agent.clone();
     let rules = core::content_rules(service, &caller.org).await?;
     let now = clock::now();
@@ -100,10 +106,13 @@ async fn store_all(
         service.compute.over(bytes, move || submissions.into_iter().enumerate().map(prepare).map(check_cost).collect());
     let prepared: Result<(Vec<_>, Vec<_>)> = prepared.await?;
     let (new, masked): (Vec<Arc<Memory>>, _) = prepared?;
-    for (index, memory) in new.iter().enumerate() {
+    let mut overrides = Vec::new();
+    for (index, (memory, replaces)) in new.iter().zip(&replaced).enumerate() {
+        let replacements = history::replacements(service, caller, memory, replaces).await;
+        overrides.extend(replacements.map_err(|error| locate(index, error))?);
         core::must_be_payable(service, memory.access_attrs.policy.price).await.map_err(|error| locate(index, error))?;
     }
-    let write = StoreMemories { caller: caller.clone(), memories: new.clone(), guard };
+    let write = StoreMemories { caller: caller.clone(), memories: new.clone(), overrides, guard };
     let earlier = service.tenants.write(&caller.agent.org, write).await?;
     let stored = match earlier {
         None => {
@@ -128,6 +137,7 @@ async fn stored_earlier(service: &Service, caller: &Caller, ids: Vec<Uuid>) -> R
 struct StoreMemories {
     caller: Caller,
     memories: Vec<Arc<Memory>>,
+    overrides: Vec<SaveOverride>,
     guard: IdempotencyGuard,
 }
 
@@ -139,12 +149,24 @@ impl Write for StoreMemories {
         for memory in &self.memories {
             identity::check_may_publish(&unit.tx, &self.caller, &memory.access_attrs.policy).await?;
         }
+        // A replaced claim may have been deleted meanwhile, and a refusal must come before any change.
+        for replacement in &self.overrides {
+            Grant::own(
+                &self.caller.principal(),
+                &cg_sql::memories::lock(&unit.tx, replacement.older).await?,
+                unit.now,
+            )?;
+        }
         let bytes = self.memories.iter().map(|memory| memory.stored_bytes()).sum();
         self.guard.reserve(unit, StorageUsage::of_memories(self.memories.len(), bytes)).await?;
         let ids: Vec<_> = self.memories.iter().map(|memory| memory.id.0).collect();
         let earlier = self.guard.earlier(unit, &ids).await?;
         if earlier.is_none() {
             self.memories.iter().for_each(|memory| unit.store(memory));
+            for replacement in &self.overrides {
+                unit.flush().await?;
+                replacement.apply(unit).await?;
+            }
         }
         Ok(earlier)
     }

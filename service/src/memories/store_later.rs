@@ -45,6 +45,9 @@ pub async fn store_later(
     key: &IdempotencyKey,
 ) -> Result<Job> {
     caller.must_have(KeyScope::Write)?;
+    if !submission.replaces.is_empty() {
+        return Err(cg_domain::Code::InvalidValue.at("replaces", "needs a store that is not queued"));
+    }
     let guard = key.bind(caller, "store_later", &submission);
     identity::resolve_grantees(service, caller, &mut submission.policy, "").await?;
     let author = caller.agent.clone();

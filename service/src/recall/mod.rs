@@ -1,5 +1,6 @@
 //! Recall and packs, with the indexes and the embedding model behind them. `pipeline.rs` has the steps in order.
 
+mod changes;
 mod embedding_model;
 mod embedding_worker;
 mod fallback;
@@ -36,6 +37,7 @@ use embedding_model::EmbeddingModel;
 use indexes::MemoryIndexes;
 use meili_worker::IndexState;
 
+pub use changes::store_and_check;
 pub use embedding_model::ModelStatus;
 pub use index_access::{IndexStatus, reindex, set_has_peers};
 pub(crate) use index_access::{

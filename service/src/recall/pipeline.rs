@@ -173,7 +173,10 @@ fn memories_to_load(retrieved: &mut Retrieved, options: RecallOptions) -> Vec<Me
             proposals.truncate(last_relevant.map_or(0, |last| may_be_updated.max(last + 1)));
         }
     }
-    let proposals = retrieved.results.iter().flat_map(|it| it.proposals.iter().chain(&it.withheld).enumerate());
+    let proposals = retrieved
+        .results
+        .iter()
+        .flat_map(|it| it.proposals.iter().chain(&it.followers).chain(&it.withheld).enumerate());
     // Each source's best first, since the last may have to be left out.
     let mut proposals = Vec::from_iter(proposals);
     proposals.sort_by_key(|(place, _)| *place);
@@ -198,9 +201,10 @@ fn select_hits(
     };
     let mut recalled = Recalled { asks_past: question.asks_past || question.dates.looks_back, ..Recalled::default() };
     let mut ranked = Vec::new();
-    for SearchResults { proposals, withheld, tally } in results {
+    for SearchResults { proposals, followers, withheld, tally } in results {
         let mut readable: Vec<_> = proposals.into_iter().filter_map(|it| load(it, Access::Readable)).collect();
-        updates::put_first(&mut readable, question);
+        let followers = followers.into_iter().filter_map(|it| load(it, Access::Readable)).collect();
+        updates::put_first(&mut readable, followers, question);
         rank::calibrate(readable.iter_mut().map(|it| &mut it.score));
         ranked.append(&mut readable);
         let inactive = withheld.into_iter().filter_map(|it| load(it, Access::Inactive));

@@ -5,6 +5,7 @@ mod profiles;
 mod review;
 mod review_queue;
 mod sentinels;
+mod settle;
 
 use std::{sync::Arc, time::Duration};
 
@@ -19,11 +20,12 @@ use crate::{
 pub use canary::has_canary_passed;
 pub use cg_sql::memories::authored::ClaimCounts;
 pub use profiles::{Activity, agent_activity, agent_trust, discover, get_profile, set_profile};
-pub use review::review;
+pub use review::{Reviewed, review};
 pub use review_queue::{
     SentinelHealth, Summary, VisibleVerdict, list_verdicts, org_summary, review_queue, review_tasks, sentinel_health,
 };
 pub(crate) use sentinels::SENTINEL_FOLLOWER;
+pub use settle::settle;
 
 const SENTINEL_INTERVAL: Duration = Duration::from_millis(500);
 const CANARY_INTERVAL: Duration = Duration::from_secs(600);

@@ -13,7 +13,7 @@ use cg_domain::{
     memories::{
         claim::{Claim, VisibleClaim},
         grant::Grant,
-        votes::{Promotion, Verdict, Vote},
+        votes::{Promotion, Uncounted, Verdict, Vote},
     },
     orgs::audit::AuditEntry,
 };
@@ -26,6 +26,12 @@ use chrono::TimeDelta;
 
 use crate::{Service, core, memories};
 
+/// A claim after a review.
+pub struct Reviewed {
+    pub claim: VisibleClaim,
+    pub uncounted: Option<Uncounted>,
+}
+
 /// Attests or challenges a claim. The caller must be of the author's org, except that each org reviews a peer's claim
 /// for itself.
 pub async fn review(
@@ -34,42 +40,71 @@ pub async fn review(
     claim: ClaimId,
     decision: Verdict,
     reason: &str,
-) -> Result<VisibleClaim> {
+) -> Result<Reviewed> {
     caller.must_read_and(KeyScope::Review)?;
-    limits::at_most_chars("reason", reason, LABEL_CHARS_MAX)?;
-    let promotion = Promotion {
-        attestations: service.settings.trust_promotion_min_attestations.get().into(),
-        age: TimeDelta::days(service.settings.trust_promotion_min_age_days.into()),
-    };
-    let memory = memories::get_claim(service, caller, claim).await?.memory;
-    let reason = core::content_rules(service, &caller.org).await?.masked(reason.trim());
-    let review = ReviewClaim { caller: caller.principal(), memory: memory.id, claim, decision, reason, promotion };
-    match memory.access_attrs.owner.org.is_remote() {
+    let reason = checked_reason(service, caller, reason).await?;
+    let reviewed = memories::get_claim(service, caller, claim).await?;
+    let review = ReviewClaim::new(service, caller, &reviewed, decision, reason);
+    let uncounted = match reviewed.memory.access_attrs.owner.org.is_remote() {
         true => service.tenants.write(&caller.org.id, ReviewPeerClaim(review)).await?,
         false => service.tenants.write(&caller.org.id, review).await?,
-    }
-    memories::get_claim(service, caller, claim).await
+    };
+    Ok(Reviewed { claim: memories::get_claim(service, caller, claim).await?, uncounted })
 }
 
-struct ReviewClaim {
-    caller: Principal,
-    memory: MemoryId,
-    claim: ClaimId,
+pub(super) async fn checked_reason(service: &Service, caller: &Caller, reason: &str) -> Result<String> {
+    limits::at_most_chars("reason", reason, LABEL_CHARS_MAX)?;
+    Ok(core::content_rules(service, &caller.org).await?.masked(reason.trim()))
+}
+
+pub(super) struct ReviewClaim {
+    pub caller: Principal,
+    pub is_by_person: bool,
+    pub memory: MemoryId,
+    pub claim: ClaimId,
     decision: Verdict,
     reason: String,
     promotion: Promotion,
 }
 
 impl ReviewClaim {
+    pub fn new(service: &Service, caller: &Caller, claim: &VisibleClaim, decision: Verdict, reason: String) -> Self {
+        let promotion = Promotion {
+            attestations: service.settings.trust_promotion_min_attestations.get().into(),
+            age: TimeDelta::days(service.settings.trust_promotion_min_age_days.into()),
+        };
+        Self {
+            caller: caller.principal(),
+            is_by_person: caller.is_person(),
+            memory: claim.memory.id,
+            claim: claim.id,
+            decision,
+            reason,
+            promotion,
+        }
+    }
+
     /// `author` is the identity that the claim's author votes as.
-    async fn cast(&self, unit: &UnitOfWork, claim: &mut Claim, author: AgentId, stored_at: Timestamp) -> Result<()> {
-        let reviewer = self.caller.agent;
-        let decision = self.decision;
-        let reason = self.reason.clone();
-        let on_behalf_of = Some(agents::voter(&unit.tx, reviewer).await?).filter(|voter| *voter != reviewer);
-        claim.cast(Vote { reviewer, on_behalf_of, decision, reason, at: unit.now, is_replaced: false }, author);
+    async fn cast(
+        &self,
+        unit: &UnitOfWork,
+        claim: &mut Claim,
+        author: AgentId,
+        stored_at: Timestamp,
+    ) -> Result<Option<Uncounted>> {
+        let voter = agents::voter(&unit.tx, self.caller.agent).await?;
+        let vote = Vote {
+            reviewer: self.caller.agent,
+            on_behalf_of: Some(voter).filter(|voter| *voter != self.caller.agent),
+            decision: self.decision,
+            reason: self.reason.clone(),
+            at: unit.now,
+            is_replaced: false,
+            is_by_person: self.is_by_person && voter == author,
+        };
+        let uncounted = claim.cast(vote, author);
         claim.promote(self.promotion, stored_at);
-        Ok(())
+        Ok(uncounted)
     }
 
     fn entry(&self, unit: &UnitOfWork) -> AuditEntry {
@@ -78,9 +113,9 @@ impl ReviewClaim {
 }
 
 impl Write for ReviewClaim {
-    type Output = ();
+    type Output = Option<Uncounted>;
 
-    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<Self::Output> {
         let caller = &self.caller;
         let mut memory = cg_sql::memories::lock(&unit.tx, self.memory).await?;
         let grant = Grant::curate(caller, &memory, unit.now)?;
@@ -89,7 +124,7 @@ impl Write for ReviewClaim {
 
         let claim = memory.claims.iter_mut().find(|claim| claim.id == self.claim).ok_or_else(ClaimId::not_found)?;
         let before = claim.clone();
-        self.cast(unit, claim, authors_voter, memory.created_at).await?;
+        let uncounted = self.cast(unit, claim, authors_voter, memory.created_at).await?;
         let after = claim.clone();
         if after.votes != before.votes {
             cg_sql::memories::save_votes(&unit.tx, &grant, &memory).await?;
@@ -101,7 +136,7 @@ impl Write for ReviewClaim {
             unit.log(kinds.map(|kind| Change { memory: memory.id, kind, subject: Some(self.claim.0), crosses_orgs }));
         }
         unit.audit(self.entry(unit).about(&memory.access_attrs));
-        Ok(())
+        Ok(uncounted)
     }
 }
 
@@ -109,13 +144,13 @@ impl Write for ReviewClaim {
 struct ReviewPeerClaim(ReviewClaim);
 
 impl Write for ReviewPeerClaim {
-    type Output = ();
+    type Output = Option<Uncounted>;
 
-    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<Self::Output> {
         let Self(review) = self;
         let memory = cg_sql::memories::get(&unit.tx, review.memory).await?;
         let mut claim = memory.claims.iter().find(|it| it.id == review.claim).ok_or_else(ClaimId::not_found)?.clone();
-        review.cast(unit, &mut claim, memory.access_attrs.owner.agent, memory.created_at).await?;
+        let uncounted = review.cast(unit, &mut claim, memory.access_attrs.owner.agent, memory.created_at).await?;
         replicas::save_votes(&unit.tx, &memory, &claim).await?;
         unit.log([Change {
             memory: memory.id,
@@ -124,6 +159,6 @@ impl Write for ReviewPeerClaim {
             crosses_orgs: false,
         }]);
         unit.audit(review.entry(unit));
-        Ok(())
+        Ok(uncounted)
     }
 }

@@ -25,6 +25,7 @@ const MIGRATIONS: &[(&str, &str)] = &[
     ("V13__passages", include_str!("../../migrations/V13__passages.sql")),
     ("V14__deletion", include_str!("../../migrations/V14__deletion.sql")),
     ("V15__bounds", include_str!("../../migrations/V15__bounds.sql")),
+    ("V16__facts", include_str!("../../migrations/V16__facts.sql")),
 ];
 const SETUP_LOCK: i64 = i64::from_be_bytes(*b"cg-setup");
 pub(crate) const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);

@@ -68,6 +68,7 @@ fn caller(row: &Row) -> Result<Caller> {
     let mut key = key(row)?;
     key.scopes.retain(|scope| agent.role.is_none_or(|role| role.scopes().contains(scope)));
     Ok(Caller {
+        is_in_console: false,
         agent,
         org: tenants::org(row)?,
         key,

@@ -17,7 +17,7 @@ use crate::{
     },
     wire::{
         Claim, ClaimParams, EXPIRE_CLAIMS, Flag, GET_CLAIM, Job, LIST_CLAIMS, MemoryParams, REVIEW_CLAIM,
-        ReviewRequest, SUPERSEDE_CLAIM, SupersessionRequest,
+        ReviewRequest, ReviewedClaim, SETTLE_CONFLICT, SUPERSEDE_CLAIM, SettleRequest, SupersessionRequest,
     },
 };
 
@@ -54,13 +54,21 @@ pub enum Claims {
         #[arg(long)]
         undo: bool,
     },
-    /// Attest or challenge a claim of your org or of a peer. An author's own attestation does not count
+    /// Attest or challenge a claim of your org or of a peer. Attesting your own needs your login, and not an API key
     Review {
         id: ClaimId,
         #[arg(long, conflicts_with = "challenge", required_unless_present = "challenge")]
         attest: bool,
         #[arg(long)]
         challenge: bool,
+        /// What you found
+        #[arg(long)]
+        reason: Option<String>,
+    },
+    /// Settle a conflict between others' claims: attest the right one, and challenge the rest
+    Settle {
+        /// The claim that is right
+        id: ClaimId,
         /// What you found
         #[arg(long)]
         reason: Option<String>,
@@ -118,13 +126,16 @@ impl Claims {
             Self::Review { id, attest, reason, .. } => {
                 let decision = if attest { Verdict::Attested } else { Verdict::Challenged };
                 let body = ReviewRequest { claim_id: id.to_string(), decision, reason, reviewer_agent_id: None };
-                let reply = client.call(REVIEW_CLAIM).json(&body).send()?;
-                if attest && reply.json.get("validation_status").is_some_and(|it| it == "unreviewed") {
-                    note(
-                        "That does not count: agents that one agent registered vote as that agent, here as the author.",
-                    );
-                }
-                out.show(&reply, describe)
+                out.show(&client.call(REVIEW_CLAIM).json(&body).send()?, |reviewed: ReviewedClaim| {
+                    if !reviewed.vote_counted {
+                        note(&format!("That does not count: {}.", plain(&reviewed.uncounted_reason)));
+                    }
+                    describe(reviewed.claim)
+                })
+            }
+            Self::Settle { id, reason } => {
+                let body = SettleRequest { claim_id: id.to_string(), reason };
+                history::describe_history(&client.call(SETTLE_CONFLICT).json(&body).send()?, out)
             }
         }
     }

@@ -1,7 +1,10 @@
 //! `cg store` and `cg edit`.
 
 use anyhow::Result;
-use cg_domain::{core::ids::MemoryId, memories::attributes::Stability};
+use cg_domain::{
+    core::ids::{ClaimId, MemoryId},
+    memories::attributes::Stability,
+};
 use clap::Args;
 
 use super::manage::audience;
@@ -9,9 +12,9 @@ use crate::{
     cli::{
         connection::connect,
         options::{Access, PolicyArgs, TextArgs, finite, named, pair, source_uri},
-        output::{Output, counted, facts, note, say},
+        output::{Output, counted, facts, moment, note, preview, say},
     },
-    wire::{EDIT_MEMORY, EditRequest, STORE_MEMORY, StoreRequest, Stored},
+    wire::{EDIT_MEMORY, EarlierClaim, EditRequest, STORE_MEMORY, StoreRequest, Stored},
 };
 
 #[derive(Args)]
@@ -50,6 +53,12 @@ pub struct Store {
     /// How sure you are of it
     #[arg(long, value_name = "0..1", value_parser = finite)]
     confidence: Option<f64>,
+    /// One of your earlier claims that this makes outdated; may be repeated
+    #[arg(long, value_name = "CLAIM")]
+    replaces: Vec<ClaimId>,
+    /// List earlier claims that this may replace
+    #[arg(long)]
+    check_changes: bool,
 }
 
 impl Store {
@@ -73,13 +82,15 @@ impl Store {
             tags: Some(self.tags),
             stability: self.stability,
             confidence: self.confidence,
+            replaces: Some(self.replaces),
+            check_changes: Some(self.check_changes),
             ..Default::default()
         };
         out.show(&client.call(STORE_MEMORY).json(&request).send()?, describe)
     }
 }
 
-fn describe(Stored { memory, claims, masked, .. }: Stored) -> Result<()> {
+fn describe(Stored { memory, claims, masked, may_replace, .. }: Stored) -> Result<()> {
     let audience = audience(memory.visibility, &memory.access_list, memory.price);
     say!(
         "Stored {}  {}",
@@ -88,6 +99,13 @@ fn describe(Stored { memory, claims, masked, .. }: Stored) -> Result<()> {
     )?;
     if !memory.replaces.is_empty() {
         say!("Archived {}, which only you can read now", memory.replaces)?;
+    }
+    for EarlierClaim { claim_id, statement, occurred_at, is_own, .. } in may_replace.into_iter().flatten() {
+        say!("May replace {}  {}", moment(occurred_at), preview(&statement))?;
+        match claims.first().filter(|_| is_own) {
+            Some(new) => say!("  If so: cg claims supersede {claim_id} {}", new.claim_id)?,
+            None => say!("  If so: cg claims review {claim_id} --challenge")?,
+        }
     }
     if memory.price > 0.0 && memory.description.is_empty() {
         note("It has no --description, so strangers can find it, and guess at it, by its first three words.");

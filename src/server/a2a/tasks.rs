@@ -121,7 +121,8 @@ impl Tasks<'_> {
                     IdempotencyKey::parse(Some(&hex::encode(sha256::digest(format!("{message_id}\n{fields}")))))?;
                 let request: wire::StoreRequest = from_value(fields)?;
                 caller.must_be(request.agent_id.as_deref())?;
-                let memory = memories::store(service, caller, request.into(), &idempotency_key).await?.memory;
+                let memory =
+                    memories::store(service, caller, request.into_unchecked()?, &idempotency_key).await?.memory;
                 (TaskResult::Stored(memory.id), stored(&memory))
             }
             "recall" => {

@@ -153,6 +153,10 @@ impl PageContext {
         self.member.as_ref().is_some_and(|caller| caller.agent.id == *agent)
     }
 
+    pub fn may_attest(&self, author: &AgentId) -> bool {
+        !self.is_me(author) || self.member.as_ref().is_some_and(|caller| caller.is_person())
+    }
+
     pub fn is_my_org(&self, org: impl ToString) -> bool {
         self.member.as_ref().is_some_and(|caller| caller.org.id.as_str() == org.to_string())
     }

@@ -51,7 +51,10 @@ async fn store(
     Body(body): Body<StoreRequest>,
 ) -> ApiResult<Json<Stored>> {
     caller.must_be(body.agent_id.as_deref())?;
-    Ok(Json(memories::store(&service, &caller, body.into(), &key).await?.into()))
+    Ok(Json(match body.check_changes {
+        Some(true) => cg_service::recall::store_and_check(&service, &caller, body.into(), &key).await?.into(),
+        _ => memories::store(&service, &caller, body.into(), &key).await?.into(),
+    }))
 }
 
 async fn store_batch(
@@ -61,8 +64,8 @@ async fn store_batch(
     Body(body): Body<BatchRequest>,
 ) -> ApiResult<List<Stored>> {
     body.memories.iter().try_for_each(|memory| caller.must_be(memory.agent_id.as_deref()))?;
-    let stored =
-        memories::store_batch(&service, &caller, body.memories.into_iter().map(Into::into).collect(), &key).await?;
+    let batch = body.memories.into_iter().map(StoreRequest::into_unchecked).collect::<Result<_, _>>()?;
+    let stored = memories::store_batch(&service, &caller, batch, &key).await?;
     List::large(stored, None, Stored::from).await
 }
 
@@ -73,7 +76,7 @@ async fn store_async(
     Body(body): Body<StoreRequest>,
 ) -> ApiResult<Json<Job>> {
     caller.must_be(body.agent_id.as_deref())?;
-    Ok(Json(memories::store_later(&service, &caller, body.into(), &key).await?.into()))
+    Ok(Json(memories::store_later(&service, &caller, body.into_unchecked()?, &key).await?.into()))
 }
 
 async fn list_memories(

@@ -16,16 +16,18 @@ use crate::{
         routes::Routes,
     },
     wire::{
-        self, Activity, Agent, Claim, DiscoveryParams, Job, PageParams, Profile, ProfileRequest, QueueItem,
-        ReviewRequest, ReviewTask, SeenAgent, SentinelHealth, Summary, TaskParams, Trust, Verdict, VerdictParams,
-        WindowParams, Windowed,
+        self, Activity, Agent, DiscoveryParams, Job, PageParams, Profile, ProfileRequest, QueueItem, ReviewRequest,
+        ReviewTask, ReviewedClaim, SeenAgent, SentinelHealth, SettleRequest, Summary, TaskParams, Trust, Verdict,
+        VerdictParams, Version, WindowParams, Windowed,
     },
 };
 
 pub fn add_routes(routes: &mut Routes) {
     let mut api = routes.group("claims");
     api.add(wire::REVIEW_CLAIM, review_claim, "Attest or challenge a claim of the caller's org")
-        .details("A reviewer's vote replaces its earlier one, and an author's attestation counts for nothing.");
+        .details("A reviewer's vote replaces its earlier one, and the reply says whether it was counted.");
+    api.add(wire::SETTLE_CONFLICT, settle_conflict, "Attest one side of a conflict and challenge all the others")
+        .details("A party to the conflict may not. Answers with the claim's history.");
 
     let mut api = routes.group("trust");
     api.add(
@@ -56,12 +58,23 @@ pub fn add_routes(routes: &mut Routes) {
     api.add(wire::LIST_ACTIVITY, list_activity, "List what an agent has done, newest first");
 }
 
-async fn review_claim(service: Service, Auth(caller): Auth, Body(body): Body<ReviewRequest>) -> ApiResult<Json<Claim>> {
+async fn review_claim(
+    service: Service,
+    Auth(caller): Auth,
+    Body(body): Body<ReviewRequest>,
+) -> ApiResult<Json<ReviewedClaim>> {
     caller.must_be(body.reviewer_agent_id.as_deref())?;
-    let claim =
-        trust::review(&service, &caller, body.claim_id.parse()?, body.decision, &body.reason.unwrap_or_default())
-            .await?;
-    Ok(Json((&claim).into()))
+    let reason = body.reason.unwrap_or_default();
+    Ok(Json(trust::review(&service, &caller, body.claim_id.parse()?, body.decision, &reason).await?.into()))
+}
+
+async fn settle_conflict(
+    service: Service,
+    Auth(caller): Auth,
+    Body(body): Body<SettleRequest>,
+) -> ApiResult<List<Version>> {
+    let history = trust::settle(&service, &caller, body.claim_id.parse()?, &body.reason.unwrap_or_default()).await?;
+    Ok(List::new(history.into_iter().map(Into::into)))
 }
 
 async fn review_queue(

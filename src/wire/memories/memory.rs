@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use cg_domain::{
-    Result,
+    Code, Result,
     access::{
         CurationStatus,
         policy::{PolicyChange, Visibility},
         scope::Scope,
     },
     core::{
-        ids::{AgentId, MemoryId, OrgId},
+        ids::{AgentId, ClaimId, MemoryId, OrgId},
         paging::PageRequest,
     },
     identity::caller::ReadOptions,
@@ -95,6 +95,22 @@ pub struct StoreRequest {
     /// Makes it a draft skill, whose body is the content.
     #[schemars(skip)]
     pub skill: Option<Skill>,
+    /// Up to 20 of the caller's earlier claims, of the same scope, that this memory supersedes. Not for a queued store.
+    #[schemars(with = "Option<Vec<String>>", description = "Ids of your earlier claims that this makes outdated.")]
+    pub replaces: Option<Vec<ClaimId>>,
+    /// Reply with `may_replace`. It needs the `read` scope, and a store that is neither queued nor a batch.
+    #[schemars(description = "List earlier claims that this may replace. The default is true.")]
+    pub check_changes: Option<bool>,
+}
+
+impl StoreRequest {
+    /// For a store whose reply has no `may_replace`.
+    pub fn into_unchecked(self) -> Result<Submission> {
+        match self.check_changes {
+            Some(true) => Err(Code::InvalidValue.at("check_changes", "works only with `POST /v1/memory/store`")),
+            _ => Ok(self.into()),
+        }
+    }
 }
 
 impl From<StoreRequest> for Submission {
@@ -111,6 +127,7 @@ impl From<StoreRequest> for Submission {
             source_uri: request.source_uri.unwrap_or_default(),
             occurred_at: request.occurred_at,
             expires_in_days: request.expires_in_days,
+            replaces: request.replaces.unwrap_or_default(),
             attributes: Attributes {
                 tags: request.tags.unwrap_or_default(),
                 stability: request.stability.unwrap_or_default(),
@@ -344,6 +361,35 @@ pub struct Stored {
     pub review_tasks: Vec<ReviewTask>,
     /// How many secrets of each kind were masked.
     pub masked: Masked,
+    /// With `check_changes`: up to three earlier claims on the same matter, nearest first. Confirm one through
+    /// `POST /v1/claims/{id}/supersession`. Absent if the search failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub may_replace: Option<Vec<EarlierClaim>>,
+}
+
+/// A claim that a new memory may replace.
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct EarlierClaim {
+    pub claim_id: ClaimId,
+    pub statement: String,
+    /// What the statement cannot be understood without. Often empty.
+    pub context: String,
+    pub occurred_at: Time,
+    /// Only the caller's own claims can be superseded. Another author's can be challenged.
+    pub is_own: bool,
+}
+
+impl From<(memories::Stored, Option<Vec<claim::VisibleClaim>>)> for Stored {
+    fn from((stored, may_replace): (memories::Stored, Option<Vec<claim::VisibleClaim>>)) -> Self {
+        let earlier = |claim: &claim::VisibleClaim| EarlierClaim {
+            claim_id: claim.id,
+            statement: claim.statement.clone(),
+            context: claim.context.clone(),
+            occurred_at: Time(claim.memory.occurred_at),
+            is_own: claim.memory.access_attrs.owner == stored.memory.access_attrs.owner,
+        };
+        Self { may_replace: may_replace.map(|claims| claims.iter().map(earlier).collect()), ..stored.into() }
+    }
 }
 
 impl From<memories::Stored> for Stored {
@@ -356,6 +402,7 @@ impl From<memories::Stored> for Stored {
             entities: memory.entities().into_iter().map(|entity| Entity::new(&memory, entity)).collect(),
             review_tasks: tasks.iter().map(Into::into).collect(),
             masked,
+            may_replace: None,
         }
     }
 }

@@ -6,9 +6,10 @@ mod reviews;
 use cg_domain::core::ids::AgentId;
 
 pub use self::{profiles::*, reviews::*};
-use super::{Agent, Claim, Endpoint, Job, PageParams, Profile, ReviewTask, WindowParams, Windowed};
+use super::{Agent, Endpoint, Job, PageParams, Profile, ReviewTask, Version, WindowParams, Windowed};
 
-pub const REVIEW_CLAIM: Endpoint<(), (), ReviewRequest, Claim> = Endpoint::post("/v1/claims/review");
+pub const REVIEW_CLAIM: Endpoint<(), (), ReviewRequest, ReviewedClaim> = Endpoint::post("/v1/claims/review");
+pub const SETTLE_CONFLICT: Endpoint<(), (), SettleRequest, Vec<Version>> = Endpoint::post("/v1/claims/settle");
 
 pub const GET_REVIEW_QUEUE: Endpoint<(), TaskParams, (), Vec<QueueItem>> = Endpoint::get("/v1/review-queue");
 pub const LIST_REVIEWS: Endpoint<(), TaskParams, (), Vec<ReviewTask>> = Endpoint::get("/v1/reviews");

@@ -40,6 +40,33 @@ pub struct ReviewRequest {
     pub reviewer_agent_id: Option<String>,
 }
 
+#[derive(Debug, Serialize, Deserialize, ToSchema)]
+pub struct ReviewedClaim {
+    #[serde(flatten)]
+    pub claim: Claim,
+    pub vote_counted: bool,
+    /// Why the vote was not counted. Empty if it was.
+    pub uncounted_reason: String,
+}
+
+impl From<trust::Reviewed> for ReviewedClaim {
+    fn from(trust::Reviewed { claim, uncounted }: trust::Reviewed) -> Self {
+        Self {
+            claim: (&claim).into(),
+            vote_counted: uncounted.is_none(),
+            uncounted_reason: uncounted.map_or("", votes::Uncounted::reason).into(),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema, JsonSchema)]
+pub struct SettleRequest {
+    /// The claim that is right.
+    pub claim_id: String,
+    /// What you found.
+    pub reason: Option<String>,
+}
+
 #[derive(Debug, Clone, Default, Serialize, Deserialize, IntoParams, JsonSchema)]
 #[into_params(parameter_in = Query)]
 pub struct TaskParams {

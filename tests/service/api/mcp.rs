@@ -39,7 +39,7 @@ fn the_official_clients_work_over_each_transport_in_each_revision() {
             .env("NO_PROXY", "*");
         let ran = Finished::of(client, b"");
         let lines = ["http 2026-07-28", "http 2025-11-25", "stdio 2026-07-28", "stdio 2025-11-25"]
-            .map(|it| format!("{it} 41 found\n"));
+            .map(|it| format!("{it} 42 found\n"));
         assert_eq!(ran.out, lines.concat(), "{language}: {}", ran.err);
     }
     let scopes = each(&alice.get("/v1/memories").ok(), "/scope");
@@ -108,7 +108,7 @@ fn only_a_tool_call_needs_a_key() {
     let app = App::hosted();
     let alice = app.agent("alice", "acme");
     let stranger = Agent { key: "cgk_wrong".into(), ..alice.clone() };
-    assert_eq!(rpc(&stranger, "tools/list", json!({})).ok()["result"]["tools"].as_array().unwrap().len(), 41);
+    assert_eq!(rpc(&stranger, "tools/list", json!({})).ok()["result"]["tools"].as_array().unwrap().len(), 42);
     assert_eq!(rpc(&stranger, "prompts/list", json!({})).ok()["result"]["prompts"], json!([]));
     let refused = rpc(&stranger, "tools/call", json!({ "name": "contextgraph_recall" }));
     assert_eq!(refused.status, 401);

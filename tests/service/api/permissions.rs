@@ -63,6 +63,7 @@ const ROUTES: &str = "
     POST   /v1/auth/token                      -            401 200 200 200
     GET    /v1/claims                          -            401 200 403 200
     POST   /v1/claims/review                   -            401 403 403 404
+    POST   /v1/claims/settle                   -            401 403 403 404
     GET    /v1/claims/{id}                     claim        401 200 403 404
     PATCH  /v1/claims/{id}                     claim        401 403 403 404
     GET    /v1/claims/{id}/history             claim        401 200 403 404

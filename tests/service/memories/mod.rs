@@ -4,6 +4,7 @@ mod access;
 mod deleting;
 mod forgetting;
 mod history;
+mod replacing;
 mod sharing;
 mod storing;
 mod versions;

@@ -5,3 +5,4 @@ mod profiles;
 mod review_queue;
 mod reviews;
 mod sentinels;
+mod settling;

@@ -240,7 +240,7 @@ impl Planner<'_> {
     fn is_disputed(&self, claim: &VisibleClaim) -> bool {
         claim.review_status(&claim.memory) == ValidationStatus::Challenged
             || self.found.superseded.contains_key(&claim.id)
-            || self.found.rivals.get(&claim.id).is_some_and(|rivals| !rivals.is_empty())
+            || self.found.rivals.get(&claim.id).is_some_and(|rivals| rivals.iter().any(|it| !claim.beats(it)))
     }
 
     fn settle_conflicts(&self, page: &[Arc<VisibleMemory>], plan: &mut EvolutionPlan) {
@@ -258,8 +258,9 @@ impl Planner<'_> {
         let mut current_refutations = HashSet::new();
         for claim in page.iter().filter(|it| it.attributes.made_by.is_none()).flat_map(VisibleClaim::all) {
             for rival in self.found.rivals.get(&claim.id).into_iter().flatten() {
-                // At equal authority, the earlier claim is refuted.
-                let rank = |it: &VisibleClaim| ((authority(it) * 1e6) as i64, it.memory.occurred_at, it.id);
+                // Reviews decide first. At equal authority, the earlier claim is refuted.
+                let rank =
+                    |it: &VisibleClaim| (it.standing(), (authority(it) * 1e6) as i64, it.memory.occurred_at, it.id);
                 let (weaker, stronger) = if rank(&claim) < rank(rival) { (&claim, rival) } else { (rival, &claim) };
                 let weaker = Item::from(weaker);
                 let stronger = Item::from(stronger);

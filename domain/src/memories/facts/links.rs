@@ -3,13 +3,17 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::Fact;
+use chrono::TimeDelta;
+
+use super::{Fact, setting::Setting};
 use crate::{
     core::{ids::ClaimId, time::Timestamp},
-    memories::claim::VisibleClaim,
+    memories::{VisibleMemory, claim::VisibleClaim},
 };
 
 const RIVALS_MAX: usize = 4;
+/// A bare date is stored as midnight in UTC, which is still to come for the time zones that are this far ahead.
+const ZONES_AHEAD: TimeDelta = TimeDelta::hours(14);
 /// A claim is compared with only this many of the oldest and of the newest claims of its fact, to keep the work linear.
 const COMPARED_PER_END: usize = 128;
 
@@ -24,8 +28,11 @@ pub struct SupersessionOverride {
 
 #[derive(Debug, Default)]
 pub struct ClaimLinks {
-    claims: HashMap<ClaimId, (VisibleClaim, Option<Fact>)>,
-    /// Claims by fact key. Oldest first after `settle`.
+    /// A claim has a fact only if it could be linked by it.
+    claims: HashMap<ClaimId, (VisibleClaim, Option<(Fact, Setting)>)>,
+    /// The moment that the reader asks about, if not now.
+    as_of: Option<Timestamp>,
+    /// Claims by fact key. Oldest first after `compute`.
     by_key: HashMap<i64, Vec<ClaimId>>,
     /// The claims of `by_key` that have no successor.
     current_by_key: HashMap<i64, Vec<ClaimId>>,
@@ -43,12 +50,21 @@ pub(crate) fn when(claim: &VisibleClaim) -> (Timestamp, ClaimId) {
     (claim.memory.occurred_at, claim.id)
 }
 
+/// Whether the memory's date has come. What has yet to happen replaces nothing.
+pub(crate) fn has_occurred(memory: &VisibleMemory, as_of: Option<Timestamp>) -> bool {
+    memory.occurred_at <= as_of.unwrap_or(memory.now() + ZONES_AHEAD)
+}
+
 fn oldest_and_newest(ids: &[ClaimId]) -> impl Iterator<Item = &ClaimId> {
     let last = ids.len().saturating_sub(COMPARED_PER_END).max(COMPARED_PER_END);
     ids.iter().take(COMPARED_PER_END).chain(ids.iter().skip(last))
 }
 
 impl ClaimLinks {
+    pub fn as_of(as_of: Option<Timestamp>) -> Self {
+        Self { as_of, ..Self::default() }
+    }
+
     /// Returns false if the claim had already been added.
     pub fn add(&mut self, claim: VisibleClaim) -> bool {
         if self.claims.contains_key(&claim.id) {
@@ -60,12 +76,15 @@ impl ClaimLinks {
     }
 
     /// Computes the links. Call it after adding all claims. Only claims that share a fact key are parsed.
-    pub fn settle(&mut self, overrides: Vec<SupersessionOverride>) {
+    pub fn compute(&mut self, overrides: Vec<SupersessionOverride>) {
         self.by_key.retain(|_, ids| ids.len() > 1);
         for ids in self.by_key.values_mut() {
             ids.sort_by_cached_key(|id| self.claims.get(id).map(|(claim, _)| when(claim)));
             for id in ids {
-                self.claims.entry(*id).and_modify(|(claim, fact)| *fact = Fact::of(claim));
+                let entry = self.claims.get_mut(id).filter(|(claim, _)| has_occurred(&claim.memory, self.as_of));
+                if let Some((claim, fact)) = entry {
+                    *fact = Fact::of(claim).map(|fact| (fact, Setting::of(claim)));
+                }
             }
         }
         for pair_override in overrides {
@@ -110,7 +129,9 @@ impl ClaimLinks {
             .filter_map(|id| self.claims.get(id))
             .filter(move |(other, its_fact)| {
                 other.memory.id != claim.memory.id
-                    && fact.zip(its_fact.as_ref()).is_some_and(|(one, other)| one.clashes_with(other))
+                    && fact.zip(its_fact.as_ref()).is_some_and(|((fact, setting), (its_fact, its_setting))| {
+                        fact.clashes_with(its_fact) && !setting.tells_apart(its_setting)
+                    })
             })
             .map(|(other, _)| other)
             .filter(move |other| !is_overridden(other.id))
@@ -121,7 +142,8 @@ impl ClaimLinks {
         let superseding = self.overrides_on(claim.id).filter(|it| it.supersedes && it.older == claim.id);
         let mut later = self.clashing(claim, self.siblings(claim).1);
         let is_own = |other: &&VisibleClaim| other.memory.access_attrs.owner == claim.memory.access_attrs.owner;
-        superseding.filter_map(|it| self.get(it.newer)).max_by_key(|it| when(it)).or_else(|| later.find(is_own))
+        let named = superseding.filter_map(|it| self.get(it.newer)).filter(|it| has_occurred(&it.memory, self.as_of));
+        named.max_by_key(|it| when(it)).or_else(|| later.find(is_own))
     }
 
     pub(crate) fn next(&self, claim: &VisibleClaim) -> Option<&VisibleClaim> {
@@ -143,18 +165,34 @@ impl ClaimLinks {
         self.successor(claim).is_some_and(|last| steps.chain([last]).any(counts))
     }
 
-    /// Other authors' current claims that contradict this one, newest first.
-    pub fn rivals<'a>(&'a self, claim: &'a VisibleClaim) -> Vec<&'a VisibleClaim> {
+    /// The current claims that contradict this one, oldest first.
+    pub fn contradicting<'a>(&'a self, claim: &'a VisibleClaim) -> Vec<&'a VisibleClaim> {
         let current = claim.fact_key.and_then(|key| self.current_by_key.get(&key));
         let Some(current) = current.filter(|_| self.successor(claim).is_none()) else { return Vec::new() };
+        self.clashing(claim, current).collect()
+    }
+
+    /// The first few other authors' newest claims that contradict this one. Those that stand best with reviewers come first.
+    pub fn rivals<'a>(&'a self, claim: &'a VisibleClaim) -> Vec<&'a VisibleClaim> {
+        let mut rivals = self.contradicting(claim);
+        rivals.reverse();
         let mut authors = HashSet::from([claim.memory.access_attrs.owner.agent]);
-        let newest_first = Vec::from_iter(self.clashing(claim, current)).into_iter().rev();
-        newest_first.filter(|rival| authors.insert(rival.memory.access_attrs.owner.agent)).take(RIVALS_MAX).collect()
+        rivals.sort_by_key(|rival| std::cmp::Reverse(rival.standing()));
+        rivals.retain(|rival| authors.insert(rival.memory.access_attrs.owner.agent));
+        rivals.truncate(RIVALS_MAX);
+        rivals
+    }
+
+    /// The rivals that this claim has not beaten in review.
+    pub fn disputing<'a>(&'a self, claim: &'a VisibleClaim) -> Vec<&'a VisibleClaim> {
+        let mut rivals = self.rivals(claim);
+        rivals.retain(|rival| !claim.beats(rival));
+        rivals
     }
 
     /// Whether it is neither superseded nor disputed.
     pub fn is_settled(&self, claim: &VisibleClaim) -> bool {
-        self.successor(claim).is_none() && self.rivals(claim).is_empty()
+        self.successor(claim).is_none() && self.disputing(claim).is_empty()
     }
 }
 

@@ -4,12 +4,15 @@
 //! are equal and either their values differ or one negates the other. Only English is parsed.
 
 pub mod links;
+mod order;
 mod parse;
+pub mod setting;
 mod value;
 mod words;
 
 use std::collections::BTreeSet;
 
+use order::WordOrder;
 use value::Value;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -23,7 +26,10 @@ pub struct Fact {
     value: Option<Value>,
     /// The stems of the content words, in order, without the negation.
     said: Vec<String>,
+    order: WordOrder,
     denied: bool,
+    /// The statement says what will be, so it is compared only with others that do.
+    is_future: bool,
     /// The statement is in the first person, so its subject differs for each author.
     is_personal: bool,
 }
@@ -50,6 +56,8 @@ impl Fact {
 
     pub fn clashes_with(&self, other: &Self) -> bool {
         self.frame == other.frame
+            && self.is_future == other.is_future
+            && !self.order.swaps(&other.order)
             && match (self.denied, other.denied) {
                 (false, false) => {
                     self.value.as_ref().zip(other.value.as_ref()).is_some_and(|(one, other)| one.differs_from(other))
@@ -116,6 +124,46 @@ mod tests {
             let (precision, recall) = measure(name, pairs);
             assert!(precision >= 0.97 && recall >= recall_min, "{name}: precision {precision}, recall {recall}");
         }
+    }
+
+    #[test]
+    fn the_same_words_in_another_order_are_another_fact() {
+        for (earlier, later) in [
+            ("The bus from Leeds to York takes 50 minutes.", "The bus from York to Leeds takes 65 minutes."),
+            ("The EUR USD rate is 1.08.", "The USD EUR rate is 0.92."),
+            ("The tenant pays the landlord 900 euros.", "The landlord pays the tenant 40 euros."),
+        ] {
+            assert!(!clash(earlier, later), "{later}");
+        }
+    }
+
+    #[test]
+    fn an_order_that_keeps_the_meaning_is_the_same_fact() {
+        assert!(clash("The bus from Leeds to York takes 50 minutes.", "The bus to York from Leeds takes 65 minutes."));
+        assert!(clash("The Heron timeout is 15 seconds.", "The timeout for Heron is 45 seconds."));
+    }
+
+    #[test]
+    fn what_will_be_does_not_clash_with_what_is() {
+        for later in ["The rent will be 950 euros.", "The rent will be raised to 950 euros."] {
+            assert!(!clash("The rent is 900 euros.", later), "{later}");
+        }
+    }
+
+    #[test]
+    fn a_plan_clashes_with_another_plan() {
+        assert!(clash("The rent will be 950 euros.", "The rent will be 980 euros."));
+    }
+
+    #[test]
+    fn new_and_current_name_the_same_thing() {
+        assert!(clash("Our accountant is Ines.", "Our new accountant is Tomas."));
+        assert!(clash("The retry limit is 3.", "The current retry limit is 5."));
+    }
+
+    #[test]
+    fn new_in_a_name_is_part_of_the_subject() {
+        assert!(!clash("The York rent is 900 euros.", "The New York rent is 4000 euros."));
     }
 
     proptest! {

@@ -2,6 +2,7 @@
 
 use super::{
     Fact,
+    order::{PlacedWord, WordOrder},
     value::{Part, Value},
     words,
 };
@@ -55,8 +56,10 @@ pub fn fact(statement: &str, has_context: bool) -> Option<Fact> {
     };
     let said: Vec<_> = (0..sentence.0.len()).filter_map(&mut meaning).collect();
     let is_taken = |at: &usize| reading.as_ref().is_some_and(|reading| reading.taken.contains(at));
-    let frame: std::collections::BTreeSet<_> =
-        said.iter().filter(|(at, _)| !is_taken(at)).map(|(_, stem)| stem.clone()).collect();
+    let in_frame = said.iter().filter(|(at, _)| !is_taken(at));
+    let placed = in_frame.map(|(at, stem)| PlacedWord { stem: stem.clone(), at: *at, after: sentence.role_at(*at) });
+    let order = WordOrder(placed.collect());
+    let frame: std::collections::BTreeSet<_> = order.0.iter().map(|word| word.stem.clone()).collect();
     (!frame.is_empty() && said.len() > 1).then(|| Fact {
         frame: frame
             .into_iter()
@@ -65,6 +68,8 @@ pub fn fact(statement: &str, has_context: bool) -> Option<Fact> {
         value: reading.map(|reading| reading.value),
         said: said.into_iter().map(|(_, stem)| stem).collect(),
         is_personal: sentence.0.iter().any(|word| matches!(word.lower.as_str(), "i" | "my" | "me" | "mine")),
+        is_future: sentence.find(0, |word| word == "will").is_some(),
+        order,
         denied,
     })
 }
@@ -97,7 +102,8 @@ impl Sentence {
                 word => match word.rsplit_once('\'') {
                     Some((verb, "t")) => (verb.trim_end_matches('n'), "not"),
                     Some((subject, "m" | "re")) => (subject, "are"),
-                    Some((subject, "s" | "ve" | "ll")) => (subject, ""),
+                    Some((subject, "ll")) => (subject, "will"),
+                    Some((subject, "s" | "ve")) => (subject, ""),
                     _ => (word, ""),
                 },
             };
@@ -112,7 +118,28 @@ impl Sentence {
             };
             all.extend([lower, added].into_iter().filter(|it| !matches!(*it, "" | "not")).map(word));
         }
-        (denials < 2).then_some((Self(all), denials == 1))
+        (denials < 2).then_some((Self(all).without_recency(), denials == 1))
+    }
+
+    /// Reads "the new host is" and "my current host is" as "the host is". A new laptop that "costs" more is another laptop.
+    fn without_recency(mut self) -> Self {
+        let Some(verb) = self.find(1, words::is_copula) else { return self };
+        let says_recent = |at: &usize| {
+            matches!(self.at(*at), "new" | "current")
+                && self.0.get(*at).is_some_and(|word| !word.is_capitalised)
+                && matches!(self.at(at - 1), "the" | "my" | "our")
+                && !words::is_filler(self.at(at + 1))
+        };
+        if let Some(at) = (1..verb).find(says_recent) {
+            self.0.remove(at);
+        }
+        self
+    }
+
+    /// The last word before `at` that gives what follows it a role.
+    fn role_at(&self, at: usize) -> String {
+        let gives_role = |word: &&str| words::is_direction(word) || words::is_measuring(word);
+        (0..at).rev().map(|before| self.at(before)).find(gives_role).unwrap_or_default().into()
     }
 
     fn at(&self, index: usize) -> &str {

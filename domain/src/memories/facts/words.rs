@@ -72,6 +72,7 @@ const OPPOSITES: &[(&str, &str)] = &[
     ("on", "off"),
     ("up", "down"),
 ];
+const DIRECTIONS: &str = "from to into than per before after";
 const ENDS_A_NAME: &str = "in on at for with since until during from and but because as when while which who by to";
 
 fn among(list: &str, word: &str) -> bool {
@@ -88,7 +89,8 @@ macro_rules! word_list_predicates {
 }
 
 word_list_predicates!(is_doubt: DOUBT, is_filler: FILLERS, is_denial: DENIALS, is_copula: COPULAS, is_measuring: MEASURING, is_weak: WEAK,
-    is_change: CHANGES, is_single: SINGLE, takes_plain_words: TAKES_PLAIN_WORDS, ends_a_name: ENDS_A_NAME);
+    is_change: CHANGES, is_single: SINGLE, takes_plain_words: TAKES_PLAIN_WORDS, ends_a_name: ENDS_A_NAME,
+    is_direction: DIRECTIONS);
 
 /// The attribute that `verb` and the word after it name, and how many words that takes.
 pub fn relation(verb: &str, next: &str) -> Option<(&'static str, usize)> {

@@ -1,6 +1,10 @@
 //! Tools that store, correct and forget memories.
 
-use cg_service::memories::{self, IdempotencyKey};
+use cg_domain::identity::keys::KeyScope;
+use cg_service::{
+    memories::{self, IdempotencyKey},
+    recall,
+};
 use rmcp::{tool, tool_router};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -8,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::{
     ToolContext,
-    shared::{ClaimArgument, brief_entities, brief_hit},
+    shared::{ClaimArgument, brief_entities, brief_history},
 };
 use crate::{
     server::mcp::{
@@ -17,6 +21,9 @@ use crate::{
     },
     wire,
 };
+
+const HOW_TO_CONFIRM: &str = "If what you stored makes one of may_replace untrue, call supersede with its claim_id, and with \
+    the new claim's id as by. If is_own is false, challenge it with review. If all are still true, do nothing.";
 
 #[derive(Deserialize, JsonSchema)]
 struct ForgetArguments {
@@ -36,8 +43,12 @@ impl ToolContext {
     #[tool]
     async fn store(&self, Parameters(request): Parameters<wire::StoreRequest>) -> ToolResult {
         self.caller.must_be(request.agent_id.as_deref())?;
-        let stored = memories::store(&self.service, &self.caller, request.into(), &IdempotencyKey::default()).await?;
-        Ok(success(brief_stored(stored.into())))
+        let key = IdempotencyKey::default();
+        let stored = match request.check_changes.unwrap_or_else(|| self.caller.must_have(KeyScope::Read).is_ok()) {
+            true => recall::store_and_check(&self.service, &self.caller, request.into(), &key).await?.into(),
+            false => memories::store(&self.service, &self.caller, request.into(), &key).await?.into(),
+        };
+        Ok(success(brief_stored(stored)))
     }
 
     /// See how the fact that a claim states has changed.
@@ -71,7 +82,7 @@ impl ToolContext {
 
 fn brief_stored(stored: wire::Stored) -> Value {
     let brief_claim = |claim| pick(claim, &["claim_id", "statement", "confidence", "validation_status"]);
-    json!({
+    let mut brief = json!({
         "memory_id": stored.memory.memory_id,
         "visibility": stored.memory.visibility,
         "scope": stored.memory.scope,
@@ -82,11 +93,9 @@ fn brief_stored(stored: wire::Stored) -> Value {
         "entities": brief_entities(&stored.entities),
         "review_tasks": stored.review_tasks,
         "masked": stored.masked,
-    })
-}
-
-fn brief_history(history: &[cg_domain::recall::hits::Hit]) -> Value {
-    let fields =
-        ["claim_id", "statement", "context", "source_agent_name", "occurred_at", "superseded_by", "conflicts_with"];
-    wire::Hit::all(history, Default::default()).iter().map(|hit| pick(brief_hit(hit), &fields)).collect()
+    });
+    if let Some((fields, earlier)) = brief.as_object_mut().zip(stored.may_replace.filter(|it| !it.is_empty())) {
+        fields.extend([("may_replace".into(), json!(earlier)), ("next".into(), HOW_TO_CONFIRM.into())]);
+    }
+    brief
 }

@@ -31,8 +31,8 @@ pub const PREFIX: &str = "contextgraph_";
 
 /// The order in which a model sees the tools. Any that is not named here comes last.
 const ORDER: &str = "store recall compile_context expand feedback link evidence compact dream skills offers buy \
-    purchases relate history supersede forget review watch unwatch review_queue verdicts discover trust profile follow \
-    unfollow feed notifications session_start session_event session_end session_summary session_erase capabilities \
+    purchases relate history supersede forget review settle watch unwatch review_queue verdicts discover trust profile \
+    follow unfollow feed notifications session_start session_event session_end session_summary session_erase capabilities \
     checkpoint resume workflow_next workflow_record fork diff";
 
 static ROUTER: LazyLock<ToolRouter<ToolContext>> = LazyLock::new(|| {

@@ -22,7 +22,7 @@ use super::ToolContext;
 use crate::{
     server::mcp::{
         arguments::Lenient,
-        results::{failure, success},
+        results::{failure, pick, success},
     },
     wire::{self, OTHER_ORGS_DESCRIPTION, PaymentDue, SCOPE_DESCRIPTION},
 };
@@ -154,4 +154,10 @@ pub fn brief_hit(hit: &wire::Hit) -> Value {
         "source_reputation_score": hit.source_reputation_score,
         "entities": brief_entities(&hit.entities),
     })
+}
+
+pub fn brief_history(history: &[cg_domain::recall::hits::Hit]) -> Value {
+    let fields =
+        ["claim_id", "statement", "context", "source_agent_name", "occurred_at", "superseded_by", "conflicts_with"];
+    wire::Hit::all(history, Default::default()).iter().map(|hit| pick(brief_hit(hit), &fields)).collect()
 }

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{
     ToolContext,
-    shared::{AgentArgument, ClaimArgument, OtherOrgsArgument, first_page},
+    shared::{AgentArgument, ClaimArgument, OtherOrgsArgument, brief_history, first_page},
 };
 use crate::{
     server::mcp::{
@@ -28,9 +28,18 @@ impl ToolContext {
     #[tool]
     async fn review(&self, Parameters(request): Parameters<wire::ReviewRequest>) -> ToolResult {
         let reason = request.reason.unwrap_or_default();
-        let claim =
+        let reviewed =
             trust::review(&self.service, &self.caller, request.claim_id.parse()?, request.decision, &reason).await?;
-        Ok(success(wire::Claim::from(&claim)))
+        Ok(success(wire::ReviewedClaim::from(reviewed)))
+    }
+
+    /// Settle a conflict between others' claims: attest the right one, and challenge the rest.
+    #[tool]
+    async fn settle(&self, Parameters(request): Parameters<wire::SettleRequest>) -> ToolResult {
+        let reason = request.reason.unwrap_or_default();
+        Ok(success(brief_history(
+            &trust::settle(&self.service, &self.caller, request.claim_id.parse()?, &reason).await?,
+        )))
     }
 
     /// List the claims that most need checking: conflicts first.

@@ -54,21 +54,14 @@ pub async fn act(ctx: &PageContext, action: &str) -> Result<ActionOutcome> {
     let caller = ctx.caller()?;
     let claim = ctx.form.id()?;
     let reason = ctx.form.get("reason");
-    match action {
-        "attest" => trust::review(&ctx.service, caller, claim, Verdict::Attested, reason).await?,
-        "challenge" => trust::review(&ctx.service, caller, claim, Verdict::Challenged, reason).await?,
-        "settle" => {
-            trust::review(
-                &ctx.service,
-                caller,
-                ctx.form.get("wrong").parse()?,
-                Verdict::Challenged,
-                "the other side of a conflict is right",
-            )
-            .await?;
-            trust::review(&ctx.service, caller, claim, Verdict::Attested, reason).await?
-        }
+    let decision = match action {
+        "attest" => Verdict::Attested,
+        "challenge" => Verdict::Challenged,
+        "settle" => return trust::settle(&ctx.service, caller, claim, reason).await.map(|_| ActionOutcome::Stay),
         _ => return no_action(ctx, action).await,
     };
+    if let Some(uncounted) = trust::review(&ctx.service, caller, claim, decision, reason).await?.uncounted {
+        return Err(cg_domain::Code::BrokenRule.because(format!("the vote was not counted: {}", uncounted.reason())));
+    }
     Ok(ActionOutcome::Stay)
 }

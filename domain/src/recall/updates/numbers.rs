@@ -1,32 +1,23 @@
-//! Ranks a newer memory above an older one that it updates, where the texts are too long or loose for claim links. This
-//! only reorders the top hits, and hides nothing.
+//! Updates among texts of any length, found by a number that the later one does not repeat.
 
 use std::collections::HashSet;
 
-use chrono::TimeDelta;
+use super::{CONSIDERED, OVERTAKEN_MAX, cosine, follows, is_order_meaningful};
+use crate::{
+    memories::ValidationStatus,
+    recall::{hits::RankedMemory, question::Question},
+    text::{self, terms},
+};
 
-use super::{hits::RankedMemory, question::Question};
-use crate::text::{self, terms};
-
-/// How many top hits can be overtaken, and how many are considered as updates.
-const OVERTAKEN_MAX: usize = 3;
-pub const CONSIDERED: usize = 10;
 /// How far the newer memory's total may be below the older one's.
 const GAP_MAX: f32 = 4.0;
 const COSINE_MIN: f32 = 0.4;
 /// A text this short is about one thing, so its update must contain every question term that it does.
 const SHORT_WORDS: usize = 20;
-/// Undated texts stored closer together than this are one import, and their order means nothing.
-const TIME_APART_MIN: TimeDelta = TimeDelta::minutes(10);
 
-pub fn applies_to(question: &Question) -> bool {
-    question.asks_value && !question.asks_past
-}
-
-/// `ranked` holds one org's memories, best first.
 pub fn put_first(ranked: &mut [RankedMemory], question: &Question) {
     let count = ranked.len().min(CONSIDERED);
-    let first = ranked.get_mut(..count).filter(|_| applies_to(question)).unwrap_or_default();
+    let first = ranked.get_mut(..count).filter(|_| question.asks_value).unwrap_or_default();
     let raise = |new: &RankedMemory| {
         let mut outdated = first.iter().take(OVERTAKEN_MAX).filter(|old| is_updated_by(old, new, question));
         // The best comes first.
@@ -40,17 +31,13 @@ pub fn put_first(ranked: &mut [RankedMemory], question: &Question) {
 fn is_updated_by(old: &RankedMemory, new: &RankedMemory, question: &Question) -> bool {
     let earlier = &old.source.memory;
     let later = &new.source.memory;
-    // Files of one checkout differ by milliseconds, and the sections of one file by nothing.
-    let are_dated =
-        [earlier, later].iter().all(|it| it.occurred_at != it.created_at && it.source_metadata.section_refs.is_empty());
-    let is_later = (later.occurred_at, later.id) > (earlier.occurred_at, earlier.id)
-        && (are_dated || later.occurred_at - earlier.occurred_at >= TIME_APART_MIN);
-    let could_be = is_later
-        && (earlier.access_attrs.owner == later.access_attrs.owner
-            && earlier.access_attrs.scope == later.access_attrs.scope)
+    let could_be = follows(old, new)
+        && is_order_meaningful(earlier, later)
+        && earlier.access_attrs.owner == later.access_attrs.owner
+        && later.validation_status(later.now()) != ValidationStatus::Challenged
         && old.source.outline().speaker == new.source.outline().speaker
         && new.score.total() >= old.score.total() - GAP_MAX
-        && old.mean_vector.iter().zip(&new.mean_vector).map(|(a, b)| a * b).sum::<f32>() >= COSINE_MIN;
+        && cosine(old, new) >= COSINE_MIN;
     could_be
         && has_other_numbers(&earlier.content, &later.content, &question.text)
         && has_same_subject(old, new, question)

@@ -1,0 +1,81 @@
+//! Updates among short statements, found by meaning: "We ditched Mocha" after "Our tests run on Mocha".
+
+use super::{CONSIDERED, OVERTAKEN_MAX, cosine, follows, is_order_meaningful, wording::Wording};
+use crate::{
+    memories::{claim::VisibleClaim, facts::setting::Setting, votes::Standing},
+    recall::{RELEVANT, hits::RankedMemory, question::Question},
+    text::outline::Outline,
+};
+
+/// A longer text is about several things, so its vector does not say what it updates.
+const STATEMENT_WORDS_MAX: u32 = 40;
+/// These cosines are set on the model-labelled changes in `data/`. A statement that says that something changed needs less.
+const COSINE_MIN: f32 = 0.3;
+const ANNOUNCED_COSINE_MIN: f32 = 0.22;
+/// How near the question a statement that announces no change must be.
+const QUESTION_COSINE_MIN: f32 = 0.15;
+pub const FOLLOWER_COSINE_MIN: f32 = 0.3;
+pub const FOLLOWERS_MAX: usize = 2;
+
+/// Whether the memory is short and stands alone. A turn of a conversation does not.
+pub fn is_statement(outline: &Outline) -> bool {
+    outline.length <= STATEMENT_WORDS_MAX && outline.speaker.is_none()
+}
+
+/// Moves the nearest update of each top hit to just before it. An update may in turn be overtaken.
+pub fn put_first(ranked: &mut Vec<RankedMemory>, mut followers: Vec<RankedMemory>, question: &Question) {
+    if question.dates.looks_back {
+        return;
+    }
+    let mut overtaken = Vec::new();
+    let mut place = 0;
+    while let Some(old) = ranked.get(place).filter(|_| place < OVERTAKEN_MAX && overtaken.len() < OVERTAKEN_MAX) {
+        let is_open = !overtaken.contains(&old.source.memory.id) && (place == 0 || old.score.relevance >= RELEVANT);
+        let others = ranked.iter().take(CONSIDERED).skip(place + 1).chain(&followers);
+        let updates = others.filter(|new| is_open && is_updated_by(old, new, question));
+        let Some(nearest) = updates.max_by(|a, b| cosine(old, a).total_cmp(&cosine(old, b))) else {
+            place += 1;
+            continue;
+        };
+        let raised = RankedMemory { score: nearest.score.above(&old.score), ..nearest.clone() };
+        overtaken.push(old.source.memory.id);
+        for list in [&mut *ranked, &mut followers] {
+            list.retain(|it| it.source.memory.id != raised.source.memory.id);
+        }
+        ranked.insert(place, raised);
+    }
+}
+
+fn is_updated_by(old: &RankedMemory, new: &RankedMemory, question: &Question) -> bool {
+    let nearness = cosine(old, new);
+    if nearness < ANNOUNCED_COSINE_MIN
+        || ![old, new].iter().all(|it| is_statement(it.source.outline()))
+        || !follows(old, new)
+    {
+        return false;
+    }
+    let earlier = &old.source.memory;
+    let later = &new.source.memory;
+    let later_wording = Wording::of(&later.content);
+    let is_near = nearness >= COSINE_MIN && new.score.evidence.closeness() >= Some(QUESTION_COSINE_MIN);
+    let is_enough = match later_wording.announces_change() {
+        true => later.source_metadata.section_refs.is_empty() || is_order_meaningful(earlier, later),
+        false => is_near && is_order_meaningful(earlier, later),
+    };
+    is_enough
+        && later_wording.could_update(&Wording::of(&earlier.content), question)
+        && best_claim(old).zip(best_claim(new)).is_some_and(|(old, new)| may_overtake(&old, &new))
+}
+
+fn best_claim(ranked: &RankedMemory) -> Option<VisibleClaim> {
+    ranked.source.claims_best_first(&Default::default()).into_iter().next().map(|(claim, _)| claim)
+}
+
+/// Only its own author's later word, or one that is attested too, goes before an attested claim.
+fn may_overtake(old: &VisibleClaim, new: &VisibleClaim) -> bool {
+    let is_by_the_author = old.memory.access_attrs.owner == new.memory.access_attrs.owner;
+    new.standing() != Standing::Challenged
+        && (is_by_the_author || new.standing() >= old.standing())
+        && new.memory.attributes.made_by.is_none()
+        && !Setting::of(old).tells_apart(&Setting::of(new))
+}

@@ -1,0 +1,74 @@
+//! Finds the claims that a new memory may replace, for its author to confirm.
+
+use std::sync::Arc;
+
+use cg_actors::clock;
+use cg_domain::{
+    Result,
+    access::{Access, scope::ScopeFilter},
+    core::limits::{QUERY_CHARS_MAX, QUESTION_COST_MAX},
+    identity::{
+        caller::{Caller, ReadOptions},
+        keys::KeyScope,
+    },
+    memories::{VisibleMemory, claim::VisibleClaim, draft::Submission},
+    recall::{
+        changes::{self, CHECKED_MAX, OFFERED_MAX},
+        filter::RecallFilter,
+        passage::PassageSource,
+    },
+    text,
+};
+
+use super::retrieval::Retrieval;
+use crate::{
+    Service,
+    memories::{self, IdempotencyKey, RECALLED_STATEMENTS_MAX, Stored},
+};
+
+/// Stores a memory, and lists the claims that it may replace. The list is `None` if the search failed, since the memory is
+/// stored by then.
+pub async fn store_and_check(
+    service: &Service,
+    caller: &Caller,
+    submission: Submission,
+    key: &IdempotencyKey,
+) -> Result<(Stored, Option<Vec<VisibleClaim>>)> {
+    caller.must_read_and(KeyScope::Write)?;
+    let stored = memories::store(service, caller, submission, key).await?;
+    let found = may_replace(service, caller, &stored.memory).await;
+    Ok((stored, found.inspect_err(|error| tracing::warn!("checking a store for changes: {error}")).ok()))
+}
+
+async fn may_replace(service: &Service, caller: &Caller, new: &VisibleMemory) -> Result<Vec<VisibleClaim>> {
+    let scopes = ScopeFilter { under: new.access_attrs.scope.clone(), include_unscoped: false };
+    let read_context = Arc::new(caller.read_context(&ReadOptions { scopes, other_orgs: Some(false) }, clock::now()));
+    // Other users' memories must not take the places of this one's.
+    let metadata = new.user().map(|user| ("user_id".into(), user.into())).into_iter().collect();
+    let filter = Arc::new(RecallFilter { as_of: Some(new.occurred_at), metadata, ..RecallFilter::default() });
+    let retrieval = Retrieval { service, caller, read_context: &read_context, filter: &filter, count: CHECKED_MAX };
+    let results = retrieval.ask(text::first_chars(&new.content, QUERY_CHARS_MAX)).await?.results;
+    let mut proposals: Vec<_> = results.into_iter().flat_map(|it| it.proposals).collect();
+    proposals.retain(|it| it.memory != new.id && changes::is_near(&it.score));
+    if proposals.is_empty() {
+        return Ok(Vec::new());
+    }
+    proposals.sort_by(|a, b| changes::nearness(&b.score).total_cmp(&changes::nearness(&a.score)));
+
+    let conn = service.db.reader(&read_context.reader).await?;
+    let ids = memories::affordable(&conn, proposals.iter().map(|it| it.memory).collect(), QUESTION_COST_MAX).await?;
+    let visible = memories::load_visible_bounded(&conn, &read_context.reader, &ids, read_context.now).await?;
+    let best_claims = proposals.into_iter().filter_map(|proposal| {
+        let memory = visible.get(&proposal.memory).filter(|it| read_context.access_to(it) == Access::Readable)?;
+        let source = PassageSource::new(Arc::clone(memory), proposal.sentences, |_| None);
+        source.claims_best_first(&filter).into_iter().next().map(|(claim, _)| claim)
+    });
+    let mut claims: Vec<_> = best_claims.filter(|claim| changes::could_replace(new, claim)).collect();
+    let compute = Some(&service.compute);
+    let links =
+        memories::load_links(&conn, compute, &read_context, None, claims.clone(), visible, RECALLED_STATEMENTS_MAX)
+            .await?;
+    claims.retain(|claim| links.successor(claim).is_none());
+    claims.truncate(OFFERED_MAX);
+    Ok(claims)
+}

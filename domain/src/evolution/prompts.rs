@@ -11,6 +11,7 @@ use crate::{
         attributes::DerivationRule,
         claim::{Claim, VisibleClaim},
         facts::Fact,
+        item::ItemRef,
         skill, tiers,
     },
     orgs::content_policy::Rules,
@@ -101,6 +102,40 @@ impl DerivedMemory {
         self.set_content(content);
         Some(())
     }
+}
+
+/// Asks which of the `earlier` claims a new memory makes untrue.
+pub fn judging_changes(new: &Memory, earlier: &[VisibleClaim]) -> Prompt {
+    let task = "List each earlier claim that is no longer true because of a new claim about the same thing. Leave it out if \
+                both can be true, if the change is only planned or a one-off, or if you are unsure.";
+    let numbered = |(index, claim): (usize, &Claim)| json!({ "index": index, "statement": claim.in_full() });
+    let data = json!({
+        "earlier": Vec::from_iter(earlier.iter().map(|claim| &**claim).enumerate().map(numbered)),
+        "new": Vec::from_iter(new.claims.iter().take(REFINED_CLAIMS_MAX).enumerate().map(numbered)),
+    });
+    prompt(task, r#"{"replaced": [{"earlier": 0, "new": 0}]}"#, data)
+}
+
+/// The pairs that the answer to `judging_changes` names, each with its earlier claim first.
+pub fn judged_changes(answer: &str, new: &Memory, earlier: &[VisibleClaim]) -> Vec<(ItemRef, ItemRef)> {
+    #[derive(Deserialize)]
+    struct Judgement {
+        replaced: Vec<Pair>,
+    }
+    #[derive(Deserialize)]
+    struct Pair {
+        earlier: usize,
+        new: usize,
+    }
+    let pairs = parse_answer::<Judgement>(answer).map(|it| it.replaced).unwrap_or_default();
+    let places = |(index, old): (usize, &VisibleClaim)| {
+        let successor = new.claims.get(pairs.iter().find(|it| it.earlier == index)?.new)?;
+        Some((
+            ItemRef { memory: old.memory.id, claim: Some(old.id) },
+            ItemRef { memory: new.id, claim: Some(successor.id) },
+        ))
+    };
+    earlier.iter().enumerate().filter_map(places).collect()
 }
 
 #[derive(Deserialize)]

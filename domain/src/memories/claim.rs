@@ -240,6 +240,15 @@ mod tests {
     }
 
     #[test]
+    fn reading_anew_makes_fact_keys_again() {
+        let stored =
+            Memory::clone(&crate::memories::draft::tests::visible_memory("The new host is birch.example.test."));
+        let mut outdated = stored.clone();
+        outdated.claims[0].fact_key = Some(1);
+        assert_eq!(outdated.reread().unwrap().claims, stored.claims);
+    }
+
+    #[test]
     fn a_flood_of_sentences_is_grouped_and_not_cut_off() {
         let content: String = (0..5_000).map(|number| format!("Bay {number} is full. ")).collect();
         let statements = statements(&content);

@@ -5,6 +5,7 @@ mod compact;
 mod dream;
 mod feedback;
 mod jobs;
+mod judge;
 mod links;
 mod pass;
 mod refine;

@@ -1,4 +1,5 @@
-//! Has the LLM refine the claims, entities and tiers of new memories, after their write. Each gets one try.
+//! Has the LLM refine the claims, entities and tiers of new memories after their write, and judge what they replace. Each
+//! gets one try.
 
 use cg_actors::tenant::{UnitOfWork, Write};
 use cg_domain::{
@@ -40,6 +41,7 @@ pub(super) async fn refine_next(service: &Service) -> Result<bool> {
         if let Some(new) = answer.and_then(|answer| old.refined(&answer, &llm.model, &rules)) {
             service.tenants.write(id, SaveRefinedMemory(new)).await?;
         }
+        super::judge::judge_changes(service, &org, &old, entry.seq).await?;
     }
     Ok(!waiting.is_empty())
 }

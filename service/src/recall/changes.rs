@@ -5,15 +5,16 @@ use std::sync::Arc;
 use cg_actors::clock;
 use cg_domain::{
     Result,
-    access::{Access, scope::ScopeFilter},
+    access::{Access, ReadContext, scope::ScopeFilter},
     core::limits::{QUERY_CHARS_MAX, QUESTION_COST_MAX},
     identity::{
-        caller::{Caller, ReadOptions},
+        caller::{Caller, LogHeads},
         keys::KeyScope,
     },
-    memories::{VisibleMemory, claim::VisibleClaim, draft::Submission},
+    memories::{Memory, claim::VisibleClaim, draft::Submission},
+    orgs::Org,
     recall::{
-        changes::{self, CHECKED_MAX, OFFERED_MAX},
+        changes::{self, CHECKED_MAX},
         filter::RecallFilter,
         passage::PassageSource,
     },
@@ -36,24 +37,30 @@ pub async fn store_and_check(
 ) -> Result<(Stored, Option<Vec<VisibleClaim>>)> {
     caller.must_read_and(KeyScope::Write)?;
     let stored = memories::store(service, caller, submission, key).await?;
-    let found = may_replace(service, caller, &stored.memory).await;
+    let found = may_replace(service, &caller.org, caller.heads, &stored.memory).await;
     Ok((stored, found.inspect_err(|error| tracing::warn!("checking a store for changes: {error}")).ok()))
 }
 
-async fn may_replace(service: &Service, caller: &Caller, new: &VisibleMemory) -> Result<Vec<VisibleClaim>> {
+/// The search is made as the memory's author, in the org's log up to `heads`.
+pub(crate) async fn may_replace(
+    service: &Service,
+    org: &Org,
+    heads: LogHeads,
+    new: &Memory,
+) -> Result<Vec<VisibleClaim>> {
     let scopes = ScopeFilter { under: new.access_attrs.scope.clone(), include_unscoped: false };
-    let read_context = Arc::new(caller.read_context(&ReadOptions { scopes, other_orgs: Some(false) }, clock::now()));
+    let reader = new.access_attrs.owner.clone();
+    let read_context = Arc::new(ReadContext { reader, scopes, other_orgs: false, now: clock::now() });
     // Other users' memories must not take the places of this one's.
     let metadata = new.user().map(|user| ("user_id".into(), user.into())).into_iter().collect();
     let filter = Arc::new(RecallFilter { as_of: Some(new.occurred_at), metadata, ..RecallFilter::default() });
-    let retrieval = Retrieval { service, caller, read_context: &read_context, filter: &filter, count: CHECKED_MAX };
+    let retrieval = Retrieval { service, org, heads, read_context: &read_context, filter: &filter, count: CHECKED_MAX };
     let results = retrieval.ask(text::first_chars(&new.content, QUERY_CHARS_MAX)).await?.results;
     let mut proposals: Vec<_> = results.into_iter().flat_map(|it| it.proposals).collect();
     proposals.retain(|it| it.memory != new.id && changes::is_near(&it.score));
     if proposals.is_empty() {
         return Ok(Vec::new());
     }
-    proposals.sort_by(|a, b| changes::nearness(&b.score).total_cmp(&changes::nearness(&a.score)));
 
     let conn = service.db.reader(&read_context.reader).await?;
     let ids = memories::affordable(&conn, proposals.iter().map(|it| it.memory).collect(), QUESTION_COST_MAX).await?;
@@ -61,14 +68,13 @@ async fn may_replace(service: &Service, caller: &Caller, new: &VisibleMemory) ->
     let best_claims = proposals.into_iter().filter_map(|proposal| {
         let memory = visible.get(&proposal.memory).filter(|it| read_context.access_to(it) == Access::Readable)?;
         let source = PassageSource::new(Arc::clone(memory), proposal.sentences, |_| None);
-        source.claims_best_first(&filter).into_iter().next().map(|(claim, _)| claim)
+        source.claims_best_first(&filter).into_iter().next().map(|(claim, _)| (claim, proposal.score))
     });
-    let mut claims: Vec<_> = best_claims.filter(|claim| changes::could_replace(new, claim)).collect();
+    let mut found: Vec<_> = best_claims.filter(|(claim, _)| changes::could_replace(new, claim)).collect();
+    let claims = found.iter().map(|(claim, _)| claim.clone()).collect();
     let compute = Some(&service.compute);
     let links =
-        memories::load_links(&conn, compute, &read_context, None, claims.clone(), visible, RECALLED_STATEMENTS_MAX)
-            .await?;
-    claims.retain(|claim| links.successor(claim).is_none());
-    claims.truncate(OFFERED_MAX);
-    Ok(claims)
+        memories::load_links(&conn, compute, &read_context, None, claims, visible, RECALLED_STATEMENTS_MAX).await?;
+    found.retain(|(claim, _)| links.successor(claim).is_none());
+    Ok(changes::nearest(found))
 }

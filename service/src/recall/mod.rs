@@ -37,6 +37,7 @@ use embedding_model::EmbeddingModel;
 use indexes::MemoryIndexes;
 use meili_worker::IndexState;
 
+pub(crate) use changes::may_replace;
 pub use changes::store_and_check;
 pub use embedding_model::ModelStatus;
 pub use index_access::{IndexStatus, reindex, set_has_peers};

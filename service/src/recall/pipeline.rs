@@ -97,7 +97,14 @@ pub(crate) async fn recall(
     // A few more than asked for, since some will fold into others or be gone by now.
     let wanted = if query.rerank { query.limit.max(prompts::RERANKED_MAX) } else { query.limit };
     let count = (wanted + wanted / 8 + 2).max(updates::CONSIDERED);
-    let retrieval = Retrieval { service, caller, read_context: &read_context, filter: &filter, count };
+    let retrieval = Retrieval {
+        service,
+        org: &caller.org,
+        heads: caller.heads,
+        read_context: &read_context,
+        filter: &filter,
+        count,
+    };
     let mut retrieved = retrieval.ask_or_respell(text).await?;
     let conn = service.db.reader(&read_context.reader).await?;
     let ids = memories::affordable(&conn, memories_to_load(&mut retrieved, options), QUESTION_COST_MAX).await?;
@@ -138,7 +145,14 @@ pub(crate) async fn recall(
 pub(crate) async fn propose(service: &Service, caller: &Caller, query: &RecallQuery) -> Result<Vec<MemoryId>> {
     let read_context = Arc::new(caller.read_context(&query.read_options, clock::now()));
     let filter = Arc::new(query.filter.clone());
-    let retrieval = Retrieval { service, caller, read_context: &read_context, filter: &filter, count: query.limit };
+    let retrieval = Retrieval {
+        service,
+        org: &caller.org,
+        heads: caller.heads,
+        read_context: &read_context,
+        filter: &filter,
+        count: query.limit,
+    };
     let results = retrieval.ask(&query.text).await?.results;
     Ok(results.iter().flat_map(|it| &it.proposals).map(|proposal| proposal.memory).collect())
 }

@@ -5,7 +5,8 @@ use std::sync::{Arc, atomic::Ordering::Relaxed};
 use cg_domain::{
     Result,
     access::{Access, AccessAttributes, ReadContext},
-    identity::caller::Caller,
+    identity::caller::LogHeads,
+    orgs::Org,
     recall::{GOOD_SCORE, filter::RecallFilter, question::Question},
 };
 use cg_search::{
@@ -66,7 +67,8 @@ impl Retrieved {
 /// The parameters of one caller's searches.
 pub(super) struct Retrieval<'a> {
     pub service: &'a Service,
-    pub caller: &'a Caller,
+    pub org: &'a Org,
+    pub heads: LogHeads,
     pub read_context: &'a Arc<ReadContext>,
     pub filter: &'a Arc<RecallFilter>,
     /// How many memories each index proposes.
@@ -88,22 +90,20 @@ impl Retrieval<'_> {
     }
 
     pub async fn ask(&self, text: &str) -> Result<Retrieved> {
-        let &Self { service, caller, read_context, filter, count } = self;
+        let &Self { service, org, heads, read_context, filter, count } = self;
         let embedder = index_access::embedder(service);
         let question = Question::read(text, filter.today(read_context.now));
         let meaning = async {
             // Stop words alone match nothing, by meaning either.
             let Some(embedder) = embedder.clone().filter(|_| !question.keywords.is_empty()) else { return Ok(None) };
-            let text = core::content_rules(service, &caller.org).await?.masked(text);
+            let text = core::content_rules(service, org).await?.masked(text);
             let meaning = service.compute.run(move || embedder.embed_query(&text)).await?;
             Ok(meaning.inspect_err(|error| tracing::debug!("recalling by words only: {error}")).ok())
         };
         // The index catches up while the question is embedded.
         let own = LogSource::Tenant(read_context.reader.org.clone());
-        let (meaning, _index) = try_join!(
-            meaning,
-            service.recall.indexes.ready(&service.db, &own, caller.heads.changes, embedder.as_deref())
-        )?;
+        let (meaning, _index) =
+            try_join!(meaning, service.recall.indexes.ready(&service.db, &own, heads.changes, embedder.as_deref()))?;
         let query = Arc::new(SearchQuery { question, meaning, filter: Arc::clone(filter), now: read_context.now });
         let request = |source, head, of_peers| SearchRequest {
             source,
@@ -114,11 +114,11 @@ impl Retrieval<'_> {
             embedder: embedder.clone(),
             count,
         };
-        let mut results = vec![search_index(service, request(own, caller.heads.changes, false)).await?];
-        if read_context.other_orgs && caller.heads.exchange > 0 {
-            results.push(search_index(service, request(LogSource::Exchange, caller.heads.exchange, false)).await?);
+        let mut results = vec![search_index(service, request(own, heads.changes, false)).await?];
+        if read_context.other_orgs && heads.exchange > 0 {
+            results.push(search_index(service, request(LogSource::Exchange, heads.exchange, false)).await?);
             if service.recall.has_peers.load(Relaxed) {
-                results.push(search_index(service, request(LogSource::Exchange, caller.heads.exchange, true)).await?);
+                results.push(search_index(service, request(LogSource::Exchange, heads.exchange, true)).await?);
             }
         }
         Ok(Retrieved { query, results })

@@ -1,4 +1,4 @@
-//! Overrides that callers have set on which claim supersedes which.
+//! Overrides on which claim supersedes which: those that callers have set, and those that an LLM has inferred.
 
 use cg_domain::{
     Result,
@@ -6,6 +6,7 @@ use cg_domain::{
     memories::{
         facts::links::SupersessionOverride,
         grant::{Grant, Own},
+        item::ItemRef,
     },
 };
 
@@ -42,9 +43,22 @@ pub async fn set(
     .await
 }
 
+/// Does nothing if either memory has been deleted meanwhile.
+pub async fn infer(tx: &TenantTx, older: ItemRef, newer: ItemRef) -> Result<()> {
+    let sql = "insert into inferred_supersessions select $1, $2, $3, $4, $5
+        where (select count(*) from memories where memory_id in ($3, $5)) = 2 on conflict do nothing";
+    let claim = |item: ItemRef| item.claim.map(|id| id.0);
+    tx.run(sql, &[&tx.org().as_str(), &claim(older), &older.memory.0, &claim(newer), &newer.memory.0]).await
+}
+
 /// The overrides on claims of these memories, each with its older and newer memory.
 pub async fn touching(conn: &Conn, memories: &[MemoryId]) -> Result<Vec<(SupersessionOverride, [MemoryId; 2])>> {
-    let sql = "select * from rulings where older_memory = any($1) union all select * from rulings where newer_memory = any($1)";
+    let sql = "select * from rulings where older_memory = any($1) union all select * from rulings where newer_memory = any($1)
+        union all select *, true from (
+            select * from inferred_supersessions where older_memory = any($1)
+            union all select * from inferred_supersessions where newer_memory = any($1)) it
+        where not exists (select from rulings where older_memory in (it.older_memory, it.newer_memory)
+            and (older_claim, newer_claim) in ((it.older_claim, it.newer_claim), (it.newer_claim, it.older_claim)) offset 0)";
     let read = |row: &Row| {
         let pair_override = SupersessionOverride {
             older: row.id("older_claim")?,

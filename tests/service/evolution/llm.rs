@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::fixtures::{PARAPHRASES, of_stage, store_dream_material};
 use crate::support::{
-    App, Home, each, eventually,
+    Agent, App, Home, each, eventually,
     evolution::{compact, evolve},
     org_visible, stub,
 };
@@ -65,6 +65,36 @@ fn the_llm_sees_only_the_memories_of_an_org_that_opted_in() {
     plain.swap(0, 1);
     assert_eq!(plain, reranked);
     assert!(!prompts.lock().concat().contains("Rivalton"));
+}
+
+/// Has an LLM that finds every first candidate replaced judge two claims of Alice's. Returns the earlier and the later.
+fn judged_change() -> (App, Agent, [String; 2]) {
+    let (url, _) = llm(|_| (200, json!({ "replaced": [{ "earlier": 0, "new": 0 }] }).to_string()));
+    let app = app(&url);
+    let alice = app.agent("alice", "acme");
+    alice.patch("/v1/org", json!({ "use_llm": true })).ok();
+    let claims = ["Parcels go to the Elm Road depot.", "Send parcels to the harbour depot."].map(|content| {
+        each(&alice.post("/v1/memory/store", json!({ "content": content })).ok()["claims"], "/claim_id").remove(0)
+    });
+    eventually("the change is judged", || (successors(&alice, &claims[0]).len() == 2).then_some(()));
+    (app, alice, claims)
+}
+
+fn successors(agent: &Agent, claim: &str) -> Vec<String> {
+    each(&agent.get(&format!("/v1/claims/{claim}/history")).ok(), "/superseded_by")
+}
+
+#[test]
+fn the_llm_links_a_change_that_the_rule_cannot_read() {
+    let (_app, alice, [earlier, later]) = judged_change();
+    assert_eq!(successors(&alice, &earlier), [&later, ""]);
+}
+
+#[test]
+fn an_author_overrules_the_llm() {
+    let (_app, alice, [earlier, later]) = judged_change();
+    alice.post(&format!("/v1/claims/{earlier}/supersession"), json!({ "by": later, "undo": true })).ok();
+    assert_eq!(successors(&alice, &earlier), [""]);
 }
 
 #[test]

@@ -24,6 +24,7 @@ use crate::{
         attributes::{DerivationRule, Stage},
         claim::VisibleClaim,
         item::{Item, ItemId, ItemRef},
+        votes::Standing,
     },
     named_enum,
 };
@@ -258,9 +259,10 @@ impl Planner<'_> {
         let mut current_refutations = HashSet::new();
         for claim in page.iter().filter(|it| it.attributes.made_by.is_none()).flat_map(VisibleClaim::all) {
             for rival in self.found.rivals.get(&claim.id).into_iter().flatten() {
-                // Reviews decide first. At equal authority, the earlier claim is refuted.
-                let rank =
-                    |it: &VisibleClaim| (it.standing(), (authority(it) * 1e6) as i64, it.memory.occurred_at, it.id);
+                // A challenged claim refutes no other. At equal authority, the earlier claim is refuted.
+                let rank = |it: &VisibleClaim| {
+                    (it.standing() != Standing::Challenged, (authority(it) * 1e6) as i64, it.memory.occurred_at, it.id)
+                };
                 let (weaker, stronger) = if rank(&claim) < rank(rival) { (&claim, rival) } else { (rival, &claim) };
                 let weaker = Item::from(weaker);
                 let stronger = Item::from(stronger);

@@ -127,6 +127,11 @@ fn the_claim_with_less_authority_is_refuted() {
 }
 
 #[test]
+fn a_challenged_claim_is_refuted_whatever_its_authority() {
+    check_refuted([port(80).attested(), port(81).promoted().challenged()], 1);
+}
+
+#[test]
 fn at_equal_authority_the_earlier_claim_is_refuted() {
     check_refuted([port(80).with(|memory| memory.occurred_at += TimeDelta::days(1)), port(81)], 1);
 }

@@ -6,7 +6,8 @@ insert into rereads select distinct memory_id, org_id from claims where statemen
 alter table claims force row level security;
 alter table rereads force row level security;
 
--- Supersessions that the org's LLM has found, between two claims of one author. A caller's ruling on the pair comes first.
+-- Supersessions that the service has found, by a statement of change or by the org's LLM, between two claims of one author.
+-- A caller's ruling on the pair comes first.
 create table inferred_supersessions (
   org_id text collate "C" not null,
   older_claim uuid not null,

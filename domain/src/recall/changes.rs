@@ -1,14 +1,24 @@
-//! Which earlier claims are offered to the author of a new memory, as ones that it may replace.
+//! Which earlier claims a new memory may replace, to offer them to its author, and which it surely does.
+
+use std::sync::Arc;
 
 use super::rank::Score;
 use crate::{
-    memories::{Memory, claim::VisibleClaim},
-    text,
+    memories::{
+        Memory, VisibleMemory,
+        attributes::TRACE,
+        claim::VisibleClaim,
+        facts::{announcement::Announcement, setting::Setting},
+        item::{Item, ItemRef},
+    },
+    text::{self, outline::speaker_label},
 };
 
 /// How many matches are looked at, and how many claims are offered.
 pub const CHECKED_MAX: usize = 10;
 const OFFERED_MAX: usize = 3;
+/// A longer memory is not read as a statement of change.
+pub const ANNOUNCEMENT_BYTES_MAX: usize = 400;
 /// How near a claim must be, and how far it may be behind the nearest. Set on the model-labelled changes in `data/`.
 const NEARNESS_MIN: f32 = 0.3;
 const GAP_MAX: f32 = 0.15;
@@ -36,4 +46,28 @@ pub fn nearest(mut claims: Vec<(VisibleClaim, Score)>) -> Vec<VisibleClaim> {
     claims.sort_by(|a, b| nearness(&b.1).total_cmp(&nearness(&a.1)));
     let least = claims.first().map_or(0.0, |(_, score)| nearness(score) - GAP_MAX);
     claims.into_iter().take(OFFERED_MAX).filter(|(_, score)| nearness(score) >= least).map(|(claim, _)| claim).collect()
+}
+
+/// A turn of a conversation is left out, since whom it speaks of depends on the turns around it.
+pub fn announces(content: &str) -> bool {
+    speaker_label(content).is_none() && Announcement::read(content).is_some()
+}
+
+/// The claims among `earlier` that the memory's announcements replace, each with the claim that replaces it.
+pub fn announced<'a>(
+    new: &Arc<VisibleMemory>,
+    earlier: impl Iterator<Item = &'a VisibleClaim>,
+) -> Vec<(ItemRef, ItemRef)> {
+    let is_plain = |it: &Memory| it.attributes.made_by.is_none() && it.source_metadata.source_type != TRACE;
+    let announcements = VisibleClaim::all(new).filter_map(|claim| Some((Announcement::read(&claim.in_full())?, claim)));
+    let announcements: Vec<_> = announcements.filter(|_| is_plain(new)).collect();
+    let replaced = |old: &VisibleClaim| {
+        let (_, claim) = announcements.iter().find(|(announcement, claim)| {
+            announcement.replaces(&old.in_full()) && !Setting::of(old).tells_apart(&Setting::of(claim))
+        })?;
+        Some((Item::from(old).place(), Item::from(claim).place()))
+    };
+    let is_own = |old: &&VisibleClaim| old.memory.access_attrs.owner == new.access_attrs.owner;
+    let is_statement = |old: &&VisibleClaim| is_plain(&old.memory) && speaker_label(&old.memory.content).is_none();
+    earlier.filter(is_own).filter(is_statement).filter_map(replaced).collect()
 }

@@ -12,6 +12,7 @@ pub mod sentences;
 mod stop_words;
 pub mod terms;
 pub mod tokens;
+pub mod wording;
 mod wraps;
 
 pub use crate::core::strings::{ELLIPSIS, counted, first_chars, one_line, shorten, trim};

@@ -1,16 +1,8 @@
 //! Has the LLM judge whether a new memory replaces the claims that a store would offer for it.
 
-use cg_actors::tenant::{UnitOfWork, Write};
-use cg_domain::{
-    Result,
-    evolution::prompts,
-    identity::caller::LogHeads,
-    memories::{Memory, item::ItemRef},
-    orgs::Org,
-};
-use cg_sql::memories::overrides;
+use cg_domain::{Result, evolution::prompts, identity::caller::LogHeads, memories::Memory, orgs::Org};
 
-use crate::{Service, core, recall};
+use crate::{Service, core, memories, recall};
 
 /// `seq` is the memory's place in its org's log.
 pub(super) async fn judge_changes(service: &Service, org: &Org, new: &Memory, seq: i64) -> Result<()> {
@@ -22,19 +14,5 @@ pub(super) async fn judge_changes(service: &Service, org: &Org, new: &Memory, se
         return Ok(());
     }
     let answer = llm.ask(&prompts::judging_changes(new, &earlier)).await.unwrap_or_default();
-    let pairs = prompts::judged_changes(&answer, new, &earlier);
-    if pairs.is_empty() { Ok(()) } else { service.tenants.write(&org.id, SaveInferred(pairs)).await }
-}
-
-struct SaveInferred(Vec<(ItemRef, ItemRef)>);
-
-impl Write for SaveInferred {
-    type Output = ();
-
-    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
-        for (older, newer) in &self.0 {
-            overrides::infer(&unit.tx, *older, *newer).await?;
-        }
-        Ok(())
-    }
+    memories::save_inferred(service, &org.id, prompts::judged_changes(&answer, new, &earlier)).await
 }

@@ -7,7 +7,7 @@ use cg_actors::{
 use cg_domain::{
     Code, Result,
     core::{
-        ids::{ClaimId, MemoryId},
+        ids::{ClaimId, MemoryId, OrgId},
         limits,
         principal::Principal,
     },
@@ -145,6 +145,26 @@ impl Write for SaveOverride {
             .about(&newer.access_attrs)
             .with("claim_id", self.pair_override.older);
         unit.audit(entry.with("supersedes", self.pair_override.supersedes));
+        Ok(())
+    }
+}
+
+/// Saves supersessions that the service has found, each with its older claim first.
+pub(crate) async fn save_inferred(service: &Service, org: &OrgId, pairs: Vec<(ItemRef, ItemRef)>) -> Result<()> {
+    if pairs.is_empty() { Ok(()) } else { service.tenants.write(org, SaveInferred(pairs)).await }
+}
+
+struct SaveInferred(Vec<(ItemRef, ItemRef)>);
+
+impl Write for SaveInferred {
+    type Output = ();
+    /// A cursor must pass the memories that were erased.
+    const WHILE_CLOSED: bool = true;
+
+    async fn apply(&self, unit: &mut UnitOfWork) -> Result<()> {
+        for (older, newer) in &self.0 {
+            overrides::infer(&unit.tx, *older, *newer).await?;
+        }
         Ok(())
     }
 }

@@ -26,8 +26,8 @@ pub use curate::{AccessChange, edit, set_access, set_claim_access, set_curation}
 pub use expire::expire_claims;
 pub use explore::{claims_about, list_by_filter, top_entities};
 pub use forget::{ForgetFilter, Forgotten, forget, forget_matching};
-pub(crate) use history::linked_claim;
 pub use history::{history, override_supersession};
+pub(crate) use history::{linked_claim, save_inferred};
 pub(crate) use idempotency::IdempotencyGuard;
 pub use idempotency::IdempotencyKey;
 pub use store::{Stored, store, store_batch};

@@ -68,7 +68,8 @@ pub async fn health(service: &Service) -> Result<Health> {
     let follower = embedder.as_deref().map_or("", |embedder| embedder.id());
     let unembedded = !logs::unread_stores(&system, follower).await?.is_empty();
     let index = recall::meili_status(service, &system).await?;
-    let indexing = (unembedded && matches!(model, ModelStatus::Ready | ModelStatus::Fetching { .. }))
+    let unlinked = !logs::unread_stores(&system, recall::ANNOUNCEMENT_FOLLOWER).await?.is_empty();
+    let indexing = ((unembedded || unlinked) && matches!(model, ModelStatus::Ready | ModelStatus::Fetching { .. }))
         || matches!(index, IndexStatus::Starting | IndexStatus::Following(1..))
         || rereads::next_org(&system, "").await?.is_some();
     Ok(Health {

@@ -17,6 +17,7 @@ use cg_domain::{
         changes::{self, CHECKED_MAX},
         filter::RecallFilter,
         passage::PassageSource,
+        rank::Score,
     },
     text,
 };
@@ -41,13 +42,24 @@ pub async fn store_and_check(
     Ok((stored, found.inspect_err(|error| tracing::warn!("checking a store for changes: {error}")).ok()))
 }
 
-/// The search is made as the memory's author, in the org's log up to `heads`.
 pub(crate) async fn may_replace(
     service: &Service,
     org: &Org,
     heads: LogHeads,
     new: &Memory,
 ) -> Result<Vec<VisibleClaim>> {
+    Ok(changes::nearest(earlier_claims(service, org, heads, new, changes::is_near).await?))
+}
+
+/// The current claims that best match a new memory and could be replaced by it. The search is made as its author, in the
+/// org's log up to `heads`.
+pub(super) async fn earlier_claims(
+    service: &Service,
+    org: &Org,
+    heads: LogHeads,
+    new: &Memory,
+    is_wanted: fn(&Score) -> bool,
+) -> Result<Vec<(VisibleClaim, Score)>> {
     let scopes = ScopeFilter { under: new.access_attrs.scope.clone(), include_unscoped: false };
     let reader = new.access_attrs.owner.clone();
     let read_context = Arc::new(ReadContext { reader, scopes, other_orgs: false, now: clock::now() });
@@ -57,7 +69,7 @@ pub(crate) async fn may_replace(
     let retrieval = Retrieval { service, org, heads, read_context: &read_context, filter: &filter, count: CHECKED_MAX };
     let results = retrieval.ask(text::first_chars(&new.content, QUERY_CHARS_MAX)).await?.results;
     let mut proposals: Vec<_> = results.into_iter().flat_map(|it| it.proposals).collect();
-    proposals.retain(|it| it.memory != new.id && changes::is_near(&it.score));
+    proposals.retain(|it| it.memory != new.id && is_wanted(&it.score));
     if proposals.is_empty() {
         return Ok(Vec::new());
     }
@@ -76,5 +88,5 @@ pub(crate) async fn may_replace(
     let links =
         memories::load_links(&conn, compute, &read_context, None, claims, visible, RECALLED_STATEMENTS_MAX).await?;
     found.retain(|(claim, _)| links.successor(claim).is_none());
-    Ok(changes::nearest(found))
+    Ok(found)
 }

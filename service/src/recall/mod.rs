@@ -1,5 +1,6 @@
 //! Recall and packs, with the indexes and the embedding model behind them. `pipeline.rs` has the steps in order.
 
+mod announcements;
 mod changes;
 mod embedding_model;
 mod embedding_worker;
@@ -37,6 +38,7 @@ use embedding_model::EmbeddingModel;
 use indexes::MemoryIndexes;
 use meili_worker::IndexState;
 
+pub(crate) use announcements::ANNOUNCEMENT_FOLLOWER;
 pub(crate) use changes::may_replace;
 pub use changes::store_and_check;
 pub use embedding_model::ModelStatus;
@@ -54,6 +56,7 @@ pub(crate) use pipeline::{propose, recall};
 pub use relate::relate;
 pub(crate) use retrieval::{SearchRequest, search_index};
 
+const LINKING_INTERVAL: Duration = Duration::from_millis(500);
 const WARMING_INTERVAL: Duration = Duration::from_millis(250);
 
 pub(crate) struct State {
@@ -91,6 +94,8 @@ pub(crate) fn start_workers(service: &Arc<Service>) {
     let embedding =
         Lanes { name: "embedding", count: 4, wake: Arc::clone(&service.commits.wake_embedding), pause: POLL };
     embedding.start(service, embedding_worker::due, embedding_worker::take_turn);
+    let linking = Lanes { name: "linking changes", count: 2, wake: Arc::default(), pause: LINKING_INTERVAL };
+    linking.start(service, announcements::due, announcements::take_turn);
     scheduler::repeat(service, "indexing", Arc::default(), POLL, meili_worker::run_once);
     scheduler::repeat(service, "following hints", Arc::default(), WARMING_INTERVAL, index_warmer::run_once);
     // The vocabulary takes a moment to load, which the first pack should not wait for.

@@ -210,7 +210,7 @@ pub const TABLES: &[Table] = &[
         "ruling", "older_claim newer_claim", "older_memory newer_memory supersedes",
         names_readable!("newer_memory"),
     )),
-    left_out("inferred_supersessions", OrgAndAudience, With("memories"), "judged again, if the org uses an LLM"),
+    left_out("inferred_supersessions", OrgAndAudience, With("memories"), "found again from the memories"),
     exported("links", OrgAndAudience, OF_MEMORY, With("memories"), records(
         "link", "link_id", "memory_id claim_id relation to_memory to_claim strength created_by created_at", names_readable!("to_memory"),
     ).part_of("memory_id")),

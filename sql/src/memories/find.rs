@@ -22,7 +22,7 @@ use super::access::{
 };
 use crate::{
     Conn,
-    db::row::{Row, before},
+    db::row::{Row, before, column},
 };
 
 #[derive(Debug, Clone, Default)]
@@ -234,4 +234,13 @@ pub async fn fact_statements(conn: &Conn, keys: &[i64], limit: i64) -> Result<Ha
         statements.claims += row.get::<i64>("count")?;
     }
     Ok(by_key)
+}
+
+/// The texts of those of the memories that have at most `bytes_max`.
+pub async fn short_texts(conn: &Conn, ids: &[MemoryId], bytes_max: usize) -> Result<Vec<(MemoryId, String)>> {
+    let sql = "select memory_id, content from memories where memory_id = any($1) and octet_length(content) <= $2";
+    conn.all(sql, &[&column(ids, |id| id.0), &(bytes_max as i32)], |row| {
+        Ok((row.id("memory_id")?, row.get("content")?))
+    })
+    .await
 }

@@ -1,4 +1,4 @@
-//! Overrides on which claim supersedes which: those that callers have set, and those that an LLM has inferred.
+//! Overrides on which claim supersedes which: those that callers have set, and those that the service has inferred.
 
 use cg_domain::{
     Result,

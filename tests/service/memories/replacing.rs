@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Agent, App, Reply, each, recall::hits};
+use crate::support::{Agent, App, Reply, each, eventually, recall::hits};
 
 const OLD: &str = "Parcels go to the Elm Road depot.";
 const NEW: &str = "Send parcels to the harbour depot.";
@@ -129,4 +129,30 @@ fn one_users_fact_does_not_supersede_anothers() {
         claim(&alice, &format!("My favourite editor is {editor}."), json!({ "metadata": { "user_id": user } }));
     }
     assert_eq!(each(&hits(&alice, "favourite editor"), "/superseded_by"), ["", ""]);
+}
+
+/// Stores a statement and then a change to it, and waits for their link. Returns the earlier and the later claim.
+fn announced_change(agent: &Agent) -> [String; 2] {
+    let claims = ["Our tests run on Mocha.", "We ditched Mocha last sprint."].map(|it| claim(agent, it, json!({})));
+    let is_linked = || agent.get(&format!("/v1/claims/{}/history", claims[0])).ok()[0]["superseded_by"] == *claims[1];
+    eventually("the change is linked", || is_linked().then_some(()));
+    claims
+}
+
+#[test]
+fn a_statement_of_change_leads_what_it_ends() {
+    let app = App::hosted();
+    let alice = app.agent("alice", "acme");
+    let [earlier, later] = announced_change(&alice);
+    assert_eq!(each(&hits(&alice, "What do our tests run on?"), "/claim/claim_id"), [later, earlier]);
+}
+
+#[test]
+fn archiving_a_statement_of_change_makes_the_earlier_claim_current_again() {
+    let app = App::hosted();
+    let alice = app.agent("alice", "acme");
+    let [_, later] = announced_change(&alice);
+    let memory = alice.get(&format!("/v1/claims/{later}")).ok()["memory_id"].as_str().unwrap().to_owned();
+    alice.patch(&format!("/v1/memories/{memory}/curation"), json!({ "curation_status": "archived" })).ok();
+    assert_eq!(each(&hits(&alice, "Mocha"), "/superseded_by"), [""]);
 }

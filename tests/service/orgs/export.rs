@@ -77,8 +77,8 @@ fn importing_an_export_again_changes_nothing() {
     let MovedOrg { new, file, first, .. } = &move_org();
     // Wait for the workers, whose cursors are among the rows compared.
     let behind = "select count(*) from cursors left join tenants using (org_id), exchange_head e
-        where follower in ('sentinels', 'watches') and cursors.seq = coalesce(change_seq, e.seq)";
-    eventually("the workers catch up", || (new.sql().run(behind) == ["3"]).then_some(()));
+        where follower in ('sentinels', 'announcements', 'watches') and cursors.seq = coalesce(change_seq, e.seq)";
+    eventually("the workers catch up", || (new.sql().run(behind) == ["4"]).then_some(()));
     let everything = || {
         new.sql()
             .tables()

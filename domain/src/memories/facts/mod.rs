@@ -3,6 +3,7 @@
 //! A statement is parsed into a frame (its subject and attribute) and a value. Two statements clash when their frames
 //! are equal and either their values differ or one negates the other. Only English is parsed.
 
+pub mod announcement;
 pub mod links;
 mod order;
 mod parse;

@@ -1,9 +1,9 @@
 //! Ranks a later memory above an earlier one on the same matter, where no claim link joins them. This only reorders the top
 //! hits, and hides and marks nothing, so it needs much less certainty than a link.
 
+mod cues;
 mod numbers;
 mod statements;
-mod wording;
 
 use chrono::TimeDelta;
 

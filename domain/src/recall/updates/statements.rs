@@ -1,10 +1,10 @@
 //! Updates among short statements, found by meaning: "We ditched Mocha" after "Our tests run on Mocha".
 
-use super::{CONSIDERED, OVERTAKEN_MAX, cosine, follows, is_order_meaningful, wording::Wording};
+use super::{CONSIDERED, OVERTAKEN_MAX, cosine, follows, is_order_meaningful};
 use crate::{
     memories::{claim::VisibleClaim, facts::setting::Setting, votes::Standing},
     recall::{RELEVANT, hits::RankedMemory, question::Question},
-    text::outline::Outline,
+    text::{outline::Outline, wording::Wording},
 };
 
 /// A longer text is about several things, so its vector does not say what it updates.

@@ -2,7 +2,7 @@
 
 use crate::{
     recall::question::Question,
-    text::{self, dates, is_stop_word, terms},
+    text::wording::{Word, Wording},
 };
 
 /// Words and phrases that say that something has changed, that it has ended, and that it has yet to happen.
@@ -18,85 +18,14 @@ const ENDINGS: &str = "ditched,dropped,stopped,quit,cancelled,canceled,scrapped,
 const DENIALS: &str = "not,no,never,t";
 const PLANS: &str = "will,ll,plan to,plans to,planning,might,thinking about,thinking of,considering,hoping,hope to";
 const FROM_NOW_ON: &str = "from now on,going forward,from here on";
-const PERIODS: &str = "second,minute,hour,day,night,week,weekday,weekend,fortnight,month,quarter,year,hourly,daily,nightly,\
-    weekly,fortnightly,monthly,quarterly,yearly,annually,once,twice,half,noon,midnight,morning,evening,first,third";
-
-struct Word {
-    lower: String,
-    stem: String,
-    is_capitalised: bool,
-    opens_sentence: bool,
-}
-
-impl Word {
-    /// A number, a time or a period.
-    fn is_measure(&self) -> bool {
-        let singular = self.lower.strip_suffix('s').unwrap_or(&self.lower);
-        self.lower.starts_with(char::is_numeric)
-            || text::small_number(&self.lower).is_some()
-            || dates::is_time_word(singular, false)
-            || PERIODS.split(',').any(|it| it == singular)
-    }
-
-    fn has_substance(&self) -> bool {
-        self.lower.chars().nth(1).is_some() && !is_stop_word(&self.lower) || self.is_measure()
-    }
-
-    /// At the start of a sentence, any word has a capital.
-    fn may_be_name(&self) -> bool {
-        self.is_capitalised && self.has_substance() && !self.is_measure()
-    }
-
-    fn is_name(&self) -> bool {
-        self.may_be_name() && !self.opens_sentence
-    }
-}
-
-pub struct Wording {
-    words: Vec<Word>,
-    /// The words in lower case, each between spaces.
-    spaced: String,
-    asks: bool,
-}
 
 impl Wording {
-    pub fn of(text: &str) -> Self {
-        let word = |raw: &str| {
-            let lower = raw.to_lowercase();
-            let before = text.get(..text::offset_in(text, raw)).unwrap_or_default().trim_end();
-            Word {
-                stem: terms::stem(&lower).into_owned(),
-                is_capitalised: raw.contains(char::is_uppercase),
-                opens_sentence: before.is_empty() || before.ends_with(['.', '!', '?']),
-                lower,
-            }
-        };
-        let words: Vec<_> = text.split(|c: char| !c.is_alphanumeric()).filter(|it| !it.is_empty()).map(word).collect();
-        let spaced = format!(" {} ", Vec::from_iter(words.iter().map(|it| it.lower.as_str())).join(" "));
-        Self { words, spaced, asks: text.trim_end().ends_with('?') }
-    }
-
-    fn says(&self, phrases: &str) -> bool {
-        let is_whole = |(at, found): (usize, &str)| {
-            [at.wrapping_sub(1), at + found.len()].iter().all(|it| self.spaced.as_bytes().get(*it) == Some(&b' '))
-        };
-        phrases.split(',').any(|phrase| self.spaced.match_indices(phrase).any(is_whole))
-    }
-
-    fn has(&self, word: &Word) -> bool {
-        self.words.iter().any(|it| it.stem == word.stem)
-    }
-
-    fn pairs(&self) -> impl Iterator<Item = (&Word, &Word)> {
-        self.words.iter().zip(self.words.iter().skip(1))
-    }
-
-    pub fn announces_change(&self) -> bool {
+    pub(super) fn announces_change(&self) -> bool {
         self.says(CHANGES) || self.says(ENDINGS)
     }
 
     /// Whether this could be a newer answer to the question than `earlier` is.
-    pub fn could_update(&self, earlier: &Self, question: &Question) -> bool {
+    pub(super) fn could_update(&self, earlier: &Self, question: &Question) -> bool {
         let asked = Self::of(&question.text);
         let is_plan = self.says(PLANS) && !self.says(FROM_NOW_ON) && !earlier.says(PLANS);
         let ends_it = self.says(ENDINGS) || (self.announces_change() && self.says(DENIALS));
@@ -122,7 +51,7 @@ impl Wording {
 
     /// The question and the earlier statement say "wine deliveries", and this one says "cheese deliveries".
     fn names_another(&self, earlier: &Self, asked: &Self) -> bool {
-        let is_cue = |word: &Word| CHANGES.split(',').chain(ENDINGS.split(',')).any(|it| it == word.lower);
+        let is_cue = |word: &Word| word.is_in(CHANGES) || word.is_in(ENDINGS);
         let is_other = |word: &Word| word.has_substance() && !word.is_measure() && !earlier.has(word) && !is_cue(word);
         let is_asked = |word: &Word| word.has_substance() && asked.has(word);
         let mut lost =

@@ -1,0 +1,70 @@
+//! Links each stored statement of change to the earlier claims of its author that it replaces.
+
+use cg_actors::{clock, compute::in_background};
+use cg_domain::{
+    Result,
+    core::ids::{MemoryId, OrgId},
+    identity::caller::LogHeads,
+    recall::changes,
+};
+use cg_search::LogSource;
+use cg_sql::db::{
+    logs::{self, Bounds, ChangeKind},
+    tenants,
+};
+
+use super::{changes::earlier_claims, index_access};
+use crate::{
+    Service, memories,
+    scheduler::{self, Step},
+};
+
+pub(crate) const ANNOUNCEMENT_FOLLOWER: &str = "announcements";
+/// Each announcement takes a search, so a turn is short.
+const PAGE: Bounds = Bounds { entries: 200, cost: 2 << 20 };
+
+/// The orgs with unread changes, each with its cursor and its head.
+pub(super) async fn due(service: &Service) -> Result<Vec<(OrgId, (i64, i64))>> {
+    let unread = logs::unread_logs(&service.background_db.system().await?, ANNOUNCEMENT_FOLLOWER).await?;
+    Ok(unread.into_iter().filter_map(|(org, cursor, head)| Some((org?, (cursor, head)))).collect())
+}
+
+pub(super) async fn take_turn(service: &Service, org: &OrgId, (cursor, head): (i64, i64)) -> Result<Step> {
+    let db = &service.background_db;
+    if org.is_remote() {
+        return logs::advance(&db.system().await?, Some(org), ANNOUNCEMENT_FOLLOWER, head).await.map(|()| Step::Done);
+    }
+    let (mut entries, last) = logs::next(&db.tenant(org).await?, Some(org), (cursor, head), PAGE).await?;
+    entries.retain(|it| it.kind == ChangeKind::Stored);
+    let link = async |ids: &[MemoryId]| link(service, org, head, ids).await;
+    let through = scheduler::or_set_aside(service, (org, ANNOUNCEMENT_FOLLOWER), &entries, link).await?.unwrap_or(last);
+    logs::advance(&db.tenant(org).await?, Some(org), ANNOUNCEMENT_FOLLOWER, through).await?;
+    Ok(Step::after(through < head))
+}
+
+async fn link(service: &Service, org: &OrgId, head: i64, ids: &[MemoryId]) -> Result<()> {
+    let conn = service.background_db.tenant(org).await?;
+    let texts = cg_sql::memories::short_texts(&conn, ids, changes::ANNOUNCEMENT_BYTES_MAX).await?;
+    let announcing =
+        move || Vec::from_iter(texts.into_iter().filter(|(_, text)| changes::announces(text)).map(|(id, _)| id));
+    let ids = in_background(announcing).await?;
+    if ids.is_empty() {
+        return Ok(());
+    }
+    let Some(settings) = tenants::get(&conn, org).await? else { return Ok(()) };
+    let loaded = cg_sql::memories::load(&conn, &ids).await?;
+    drop(conn);
+    // With neither, each search would read the whole org.
+    let embedder = index_access::embedder(service);
+    let index = index_access::index_at(service, &LogSource::Tenant(org.clone()), head, embedder.as_deref()).await?;
+    if index.is_none() && service.recall.meili.is_none() {
+        return Ok(());
+    }
+    let heads = LogHeads { changes: head, ..LogHeads::default() };
+    let mut pairs = Vec::new();
+    for new in loaded.into_values().filter_map(|it| it.visible_to_author(clock::now())).filter(|it| it.is_readable()) {
+        let earlier = earlier_claims(service, &settings, heads, &new, |_| true).await?;
+        pairs.extend(changes::announced(&new.into(), earlier.iter().map(|(claim, _)| claim)));
+    }
+    memories::save_inferred(service, org, pairs).await
+}

@@ -17,11 +17,11 @@ use crate::{
 /// How many matches are looked at, and how many claims are offered.
 pub const CHECKED_MAX: usize = 10;
 const OFFERED_MAX: usize = 3;
-/// A longer memory is not read as a statement of change.
-pub const ANNOUNCEMENT_BYTES_MAX: usize = 400;
+/// A memory with more claims is not read as a statement of change.
+pub const ANNOUNCEMENT_CLAIMS_MAX: i32 = 4;
 /// How near a claim must be, and how far it may be behind the nearest. Set on the model-labelled changes in `data/`.
 const NEARNESS_MIN: f32 = 0.3;
-const GAP_MAX: f32 = 0.15;
+const GAP_MAX: f32 = 0.1;
 
 /// How near a match is by meaning, or by shared words while it has no vector.
 fn nearness(score: &Score) -> f32 {
@@ -48,9 +48,11 @@ pub fn nearest(mut claims: Vec<(VisibleClaim, Score)>) -> Vec<VisibleClaim> {
     claims.into_iter().take(OFFERED_MAX).filter(|(_, score)| nearness(score) >= least).map(|(claim, _)| claim).collect()
 }
 
-/// A turn of a conversation is left out, since whom it speaks of depends on the turns around it.
-pub fn announces(content: &str) -> bool {
-    speaker_label(content).is_none() && Announcement::read(content).is_some()
+/// A turn of a conversation is not one, since whom it speaks of depends on the turns around it.
+pub fn is_plain_statement(memory: &Memory) -> bool {
+    memory.attributes.made_by.is_none()
+        && memory.source_metadata.source_type != TRACE
+        && speaker_label(&memory.content).is_none()
 }
 
 /// The claims among `earlier` that the memory's announcements replace, each with the claim that replaces it.
@@ -58,9 +60,11 @@ pub fn announced<'a>(
     new: &Arc<VisibleMemory>,
     earlier: impl Iterator<Item = &'a VisibleClaim>,
 ) -> Vec<(ItemRef, ItemRef)> {
-    let is_plain = |it: &Memory| it.attributes.made_by.is_none() && it.source_metadata.source_type != TRACE;
+    if Announcement::is_doubted_in(&new.content) {
+        return Vec::new();
+    }
     let announcements = VisibleClaim::all(new).filter_map(|claim| Some((Announcement::read(&claim.in_full())?, claim)));
-    let announcements: Vec<_> = announcements.filter(|_| is_plain(new)).collect();
+    let announcements: Vec<_> = announcements.collect();
     let replaced = |old: &VisibleClaim| {
         let (_, claim) = announcements.iter().find(|(announcement, claim)| {
             announcement.replaces(&old.in_full()) && !Setting::of(old).tells_apart(&Setting::of(claim))
@@ -68,6 +72,5 @@ pub fn announced<'a>(
         Some((Item::from(old).place(), Item::from(claim).place()))
     };
     let is_own = |old: &&VisibleClaim| old.memory.access_attrs.owner == new.access_attrs.owner;
-    let is_statement = |old: &&VisibleClaim| is_plain(&old.memory) && speaker_label(&old.memory.content).is_none();
-    earlier.filter(is_own).filter(is_statement).filter_map(replaced).collect()
+    earlier.filter(is_own).filter(|old| is_plain_statement(&old.memory)).filter_map(replaced).collect()
 }

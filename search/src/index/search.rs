@@ -234,12 +234,15 @@ impl MemoryIndex {
         let Some((best, _)) = ranked.first() else { return Vec::new() };
         let may_be_updated = updates::applies_to(&query.question) && updates::is_statement(&best.outline);
         let best_vector = self.vectors_of(best.memory).get(..self.vector_size);
-        let Some(best_vector) = best_vector.filter(|_| may_be_updated) else { return Vec::new() };
+        let Some((vector, meaning)) = best_vector.zip(query.meaning.as_ref()).filter(|_| may_be_updated) else {
+            return Vec::new();
+        };
+        let best_vector = QueryVector { vector: vector.into(), fluency: 1.0, baseline: meaning.baseline, words: None };
         let is_considered = |id| ranked.iter().take(updates::CONSIDERED).any(|(it, _)| it.memory == id);
         let later = candidates.iter().filter(|it| {
             it.occurred_at > best.occurred_at && updates::is_statement(&it.outline) && !is_considered(it.memory)
         });
-        let cosine = |it: &Candidate| vector::cosines(best_vector, self.vectors_of(it.memory)).first().copied();
+        let cosine = |it: &Candidate| best_vector.cosines(self.vectors_of(it.memory)).first().copied();
         let mut near: Vec<_> = later.filter_map(|it| Some((cosine(it)?, it))).collect();
         near.retain(|(cosine, _)| *cosine >= updates::FOLLOWER_COSINE_MIN);
         near.sort_by(|a, b| b.0.total_cmp(&a.0));

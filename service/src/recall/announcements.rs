@@ -5,6 +5,7 @@ use cg_domain::{
     Result,
     core::ids::{MemoryId, OrgId},
     identity::caller::LogHeads,
+    memories::facts::announcement::Announcement,
     recall::changes,
 };
 use cg_search::LogSource;
@@ -20,8 +21,9 @@ use crate::{
 };
 
 pub(crate) const ANNOUNCEMENT_FOLLOWER: &str = "announcements";
-/// Each announcement takes a search, so a turn is short.
-const PAGE: Bounds = Bounds { entries: 200, cost: 2 << 20 };
+/// Only memories of a few claims are loaded, so their number bounds a turn.
+const PAGE: Bounds = Bounds { entries: 100, cost: usize::MAX };
+const LOADED_COST_MAX: usize = 16 << 20;
 
 /// The orgs with unread changes, each with its cursor and its head.
 pub(super) async fn due(service: &Service) -> Result<Vec<(OrgId, (i64, i64))>> {
@@ -44,14 +46,17 @@ pub(super) async fn take_turn(service: &Service, org: &OrgId, (cursor, head): (i
 
 async fn link(service: &Service, org: &OrgId, head: i64, ids: &[MemoryId]) -> Result<()> {
     let conn = service.background_db.tenant(org).await?;
-    let texts = cg_sql::memories::short_texts(&conn, ids, changes::ANNOUNCEMENT_BYTES_MAX).await?;
-    let announcing =
-        move || Vec::from_iter(texts.into_iter().filter(|(_, text)| changes::announces(text)).map(|(id, _)| id));
-    let ids = in_background(announcing).await?;
+    let texts = cg_sql::memories::few_statements(&conn, ids, changes::ANNOUNCEMENT_CLAIMS_MAX).await?;
+    let announcing = move || {
+        Vec::from_iter(texts.into_iter().filter(|(_, text)| Announcement::read(text).is_some()).map(|(id, _)| id))
+    };
+    let mut ids = in_background(announcing).await?;
+    ids.dedup();
     if ids.is_empty() {
         return Ok(());
     }
     let Some(settings) = tenants::get(&conn, org).await? else { return Ok(()) };
+    let ids = memories::affordable(&conn, ids, LOADED_COST_MAX).await?;
     let loaded = cg_sql::memories::load(&conn, &ids).await?;
     drop(conn);
     // With neither, each search would read the whole org.
@@ -62,7 +67,9 @@ async fn link(service: &Service, org: &OrgId, head: i64, ids: &[MemoryId]) -> Re
     }
     let heads = LogHeads { changes: head, ..LogHeads::default() };
     let mut pairs = Vec::new();
-    for new in loaded.into_values().filter_map(|it| it.visible_to_author(clock::now())).filter(|it| it.is_readable()) {
+    let readable =
+        loaded.into_values().filter_map(|it| it.visible_to_author(clock::now())).filter(|it| it.is_readable());
+    for new in readable.filter(|it| changes::is_plain_statement(it)) {
         let earlier = earlier_claims(service, &settings, heads, &new, |_| true).await?;
         pairs.extend(changes::announced(&new.into(), earlier.iter().map(|(claim, _)| claim)));
     }

@@ -208,10 +208,11 @@ fn select_hits(
     options: RecallOptions,
 ) -> Recalled {
     let question = &search.question;
+    let baseline = search.meaning.as_ref().map_or(0.0, |meaning| meaning.baseline);
     let find = |id: MemoryId, access| visible.get(&id).filter(|it| read_context.access_to(it) == access).cloned();
     let load = |Proposal { memory, score, sentences, mean_vector }, access| {
         let source = PassageSource::new(find(memory, access)?, sentences, |asker| find(asker, Access::Readable));
-        Some(RankedMemory { source, score, mean_vector })
+        Some(RankedMemory { source, score, mean_vector, baseline })
     };
     let mut recalled = Recalled { asks_past: question.asks_past || question.dates.looks_back, ..Recalled::default() };
     let mut ranked = Vec::new();

@@ -120,7 +120,7 @@ pub async fn next(
     macro_rules! next_of {
         ($log:literal) => {
             concat!(
-                "select *, coalesce((select cost from memories where memory_id = e.memory_id), 0) as cost from ",
+                "select *, coalesce((select cost from memories where $5 and memory_id = e.memory_id), 0) as cost from ",
                 $log,
                 " and seq > $2 and seq <= $3 order by seq limit $4"
             )
@@ -132,7 +132,8 @@ pub async fn next(
     };
     let mut entries = Vec::<LogEntry>::new();
     let mut cost = 0;
-    for row in conn.query(sql, &[&org.map(OrgId::as_str), &after, &head, &bounds.entries]).await? {
+    let needs_costs = bounds.cost < usize::MAX;
+    for row in conn.query(sql, &[&org.map(OrgId::as_str), &after, &head, &bounds.entries, &needs_costs]).await? {
         let seq = row.get("seq")?;
         entries.push(LogEntry {
             seq,

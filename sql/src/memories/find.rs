@@ -236,11 +236,10 @@ pub async fn fact_statements(conn: &Conn, keys: &[i64], limit: i64) -> Result<Ha
     Ok(by_key)
 }
 
-/// The texts of those of the memories that have at most `bytes_max`.
-pub async fn short_texts(conn: &Conn, ids: &[MemoryId], bytes_max: usize) -> Result<Vec<(MemoryId, String)>> {
-    let sql = "select memory_id, content from memories where memory_id = any($1) and octet_length(content) <= $2";
-    conn.all(sql, &[&column(ids, |id| id.0), &(bytes_max as i32)], |row| {
-        Ok((row.id("memory_id")?, row.get("content")?))
-    })
-    .await
+/// The statements of those of the memories that have at most `claims_max` claims.
+pub async fn few_statements(conn: &Conn, ids: &[MemoryId], claims_max: i32) -> Result<Vec<(MemoryId, String)>> {
+    let sql = "select id, unnest(statements) as statement from unnest($1::uuid[]) id, lateral (
+            select array(select statement from claims where memory_id = id limit $2::int + 1) as statements offset 0) first
+        where cardinality(statements) <= $2";
+    conn.all(sql, &[&column(ids, |id| id.0), &claims_max], |row| Ok((row.id("id")?, row.get("statement")?))).await
 }

@@ -22,7 +22,8 @@ const CHANGES: &str = "switched,moved,migrated,changed,renamed,rebranded,relocat
 /// A plan, a guess, an exception or an addition changes nothing.
 const DOUBTS: &str = "will,ll,won t,going to,plan to,plans to,planning,hope,hoping,might,may,maybe,perhaps,would,d,should,could,\
     want,wants,wish,if,thinking,considering,proposed,soon,next,tomorrow,today,tonight,this week,this morning,last night,\
-    this time,just this,just for,one off,temporarily,until,reverted,tried,nearly,almost,also,too,as well,another,not,never,t";
+    this time,just this,just for,one off,temporarily,until,reverted,rolled back,it back,tried,\
+    nearly,almost,also,too,as well,another,not,never,t";
 /// An earlier statement with one of these tells of the past or of several things, so one change does not end it.
 const PAST_OR_SEVERAL: &str = "was,were,did,had,ago,chose,began,bought,and,or,because,not,never,no,t";
 /// These say when or how, and not what.
@@ -60,6 +61,11 @@ impl Announcement {
         let has_cue = [ENDINGS, SWAPS, SUCCESSIONS, "now"].iter().any(|cues| wording.says(cues))
             || (wording.says(CHANGES) && wording.says("to"));
         (has_cue && !wording.asks && !wording.says(DOUBTS)).then_some(Self(wording))
+    }
+
+    /// Whether any sentence of a text casts doubt on a change that another announces.
+    pub fn is_doubted_in(text: &str) -> bool {
+        Wording::of(text).says(DOUBTS)
     }
 
     /// Whether it makes the earlier statement untrue.
@@ -228,6 +234,11 @@ mod tests {
         for later in ["We nearly ditched Mocha.", "We haven't ditched Mocha.", "Have we ditched Mocha?"] {
             assert!(!replaces("Our tests run on Mocha.", later), "{later}");
         }
+    }
+
+    #[test]
+    fn a_later_sentence_can_take_a_change_back() {
+        assert!(Announcement::is_doubted_in("We ditched Mocha. Rolled it back an hour later."));
     }
 
     #[test]

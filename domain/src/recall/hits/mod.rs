@@ -40,6 +40,8 @@ pub struct RankedMemory {
     pub score: Score,
     /// The normalised mean of the memory's vectors. Only set for the top few memories.
     pub mean_vector: Vec<f32>,
+    /// The cosine that the model gives to unrelated texts.
+    pub baseline: f32,
 }
 
 #[derive(Debug, Clone)]

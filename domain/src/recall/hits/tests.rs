@@ -25,7 +25,12 @@ fn ranked(ranking: &Ranking) -> Vec<RankedMemory> {
         let coverage: Vec<_> = sentences.map(|sentence| f32::from(sentence.contains(KEYWORD))).collect();
         let scores = SentenceScores { outline, chances: coverage.clone(), coverage, question: None };
         let source = PassageSource::new(memory, Arc::new(scores), |_| None);
-        RankedMemory { source, score: Score { value: *value, ..Score::default() }, mean_vector: Vec::new() }
+        RankedMemory {
+            source,
+            score: Score { value: *value, ..Score::default() },
+            mean_vector: Vec::new(),
+            baseline: 0.0,
+        }
     };
     ranking.iter().enumerate().map(rank).collect()
 }

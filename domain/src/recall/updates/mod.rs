@@ -30,8 +30,10 @@ pub fn put_first(ranked: &mut Vec<RankedMemory>, followers: Vec<RankedMemory>, q
     }
 }
 
+/// Scaled so that unrelated texts are at 0 with any model.
 fn cosine(one: &RankedMemory, other: &RankedMemory) -> f32 {
-    one.mean_vector.iter().zip(&other.mean_vector).map(|(a, b)| a * b).sum()
+    let raw: f32 = one.mean_vector.iter().zip(&other.mean_vector).map(|(a, b)| a * b).sum();
+    (raw - one.baseline) / (1.0 - one.baseline)
 }
 
 /// Whether `new` has happened, after `old`, in the same scope and for the same user.

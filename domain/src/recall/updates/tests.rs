@@ -27,6 +27,7 @@ fn ranked(number: usize, memory: &MemoryBuilder) -> RankedMemory {
         source: PassageSource::new(memory, Arc::new(scores), |_| None),
         score: Score { evidence, update: -5.0 * number as f32, relevance: 1.0, ..Score::default() },
         mean_vector: vec![1.0],
+        baseline: 0.0,
     }
 }
 
@@ -124,4 +125,14 @@ fn a_teammates_later_word_does_not_pass_an_attested_claim() {
 #[test]
 fn a_challenged_statement_is_no_update() {
     assert!(!overtakes(RUNNER, days_ago(9, MOCHA), days_ago(1, DITCHED).challenged()));
+}
+
+#[test]
+fn a_cosine_that_the_model_gives_to_any_two_texts_is_no_nearness() {
+    let [one, other] = [[1.0, 0.0], [0.8, 0.6]].map(|vector| RankedMemory {
+        mean_vector: vector.into(),
+        baseline: 0.8,
+        ..ranked(0, &memory(MOCHA))
+    });
+    assert!(cosine(&one, &other).abs() < 1e-6);
 }

@@ -68,7 +68,8 @@ impl Wording {
         match (had_measure, had_name) {
             _ if !question.asks_value => true,
             (true, _) if question.asks_when || question.asks_amount || !had_name => news().any(Word::is_measure),
-            (false, true) => news().any(Word::may_be_name),
+            // A place often has no name, as in "I moved to the coast".
+            (false, true) => news().any(Word::may_be_name) || (question.asks_where && self.announces_change()),
             _ => true,
         }
     }

@@ -97,6 +97,11 @@ fn a_statement_with_no_answer_of_the_same_kind_is_no_update() {
 }
 
 #[test]
+fn a_place_without_a_name_can_follow_one_with_a_name() {
+    assert!(leads("Where do I live?", "I live in Leeds.", "I moved to the coast."));
+}
+
+#[test]
 fn a_plan_is_no_update() {
     assert!(!leads(RUNNER, MOCHA, "We will move to Vitest."));
 }

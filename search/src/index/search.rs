@@ -232,7 +232,7 @@ impl MemoryIndex {
         candidates: &'a [Candidate],
     ) -> Vec<&'a Candidate> {
         let Some((best, _)) = ranked.first() else { return Vec::new() };
-        let may_be_updated = updates::applies_to(&query.question) && updates::is_statement(&best.outline);
+        let may_be_updated = updates::applies_to(&query.question) && updates::may_be_statement(&best.outline);
         let best_vector = self.vectors_of(best.memory).get(..self.vector_size);
         let Some((vector, meaning)) = best_vector.zip(query.meaning.as_ref()).filter(|_| may_be_updated) else {
             return Vec::new();
@@ -240,7 +240,7 @@ impl MemoryIndex {
         let best_vector = QueryVector { vector: vector.into(), fluency: 1.0, baseline: meaning.baseline, words: None };
         let is_considered = |id| ranked.iter().take(updates::CONSIDERED).any(|(it, _)| it.memory == id);
         let later = candidates.iter().filter(|it| {
-            it.occurred_at > best.occurred_at && updates::is_statement(&it.outline) && !is_considered(it.memory)
+            it.occurred_at > best.occurred_at && updates::may_be_statement(&it.outline) && !is_considered(it.memory)
         });
         let cosine = |it: &Candidate| best_vector.cosines(self.vectors_of(it.memory)).first().copied();
         let mut near: Vec<_> = later.filter_map(|it| Some((cosine(it)?, it))).collect();

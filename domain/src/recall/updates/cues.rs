@@ -31,8 +31,7 @@ impl Wording {
         let ends_it = self.says(ENDINGS) || (self.announces_change() && self.says(DENIALS));
         let says_more = self.says(DENIALS) != earlier.says(DENIALS)
             || self.words.iter().any(|word| word.has_substance() && !earlier.has(word));
-        !self.asks
-            && !is_plan
+        !is_plan
             && says_more
             && !self.lacks_a_name(earlier, &asked)
             && !self.names_another(earlier, &asked)

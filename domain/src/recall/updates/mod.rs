@@ -9,7 +9,7 @@ use chrono::TimeDelta;
 
 use super::{hits::RankedMemory, question::Question};
 use crate::memories::{Memory, facts::links::has_occurred};
-pub use statements::{FOLLOWER_COSINE_MIN, FOLLOWERS_MAX, is_statement};
+pub use statements::{FOLLOWER_COSINE_MIN, FOLLOWERS_MAX, may_be_statement};
 
 /// How many top hits can be overtaken, and how many are considered as updates.
 const OVERTAKEN_MAX: usize = 3;

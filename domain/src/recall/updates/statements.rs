@@ -4,11 +4,15 @@ use super::{CONSIDERED, OVERTAKEN_MAX, cosine, follows, is_order_meaningful};
 use crate::{
     memories::{claim::VisibleClaim, facts::setting::Setting, votes::Standing},
     recall::{RELEVANT, hits::RankedMemory, question::Question},
-    text::{outline::Outline, wording::Wording},
+    text::{
+        self,
+        outline::{Cue, Outline},
+        wording::Wording,
+    },
 };
 
 /// A longer text is about several things, so its vector does not say what it updates.
-const STATEMENT_WORDS_MAX: u32 = 40;
+const STATEMENT_WORDS_MAX: usize = 25;
 /// These cosines are set on the model-labelled changes in `data/`. A statement that says that something changed needs less.
 const COSINE_MIN: f32 = 0.3;
 const ANNOUNCED_COSINE_MIN: f32 = 0.22;
@@ -17,9 +21,14 @@ const QUESTION_COSINE_MIN: f32 = 0.15;
 pub const FOLLOWER_COSINE_MIN: f32 = 0.3;
 pub const FOLLOWERS_MAX: usize = 2;
 
-/// Whether the memory is short and stands alone. A turn of a conversation does not.
-pub fn is_statement(outline: &Outline) -> bool {
-    outline.length <= STATEMENT_WORDS_MAX && outline.speaker.is_none()
+/// Whether the memory may be a statement, as far as an index can tell: an outline counts no stop words. A turn of a
+/// conversation, with a speaker or a question, is none.
+pub fn may_be_statement(outline: &Outline) -> bool {
+    outline.length as usize <= STATEMENT_WORDS_MAX && outline.speaker.is_none() && !outline.cues().has(Cue::Asks)
+}
+
+fn is_statement(ranked: &RankedMemory) -> bool {
+    may_be_statement(ranked.source.outline()) && text::word_count(&ranked.source.memory.content) <= STATEMENT_WORDS_MAX
 }
 
 /// Moves the nearest update of each top hit to just before it. An update may in turn be overtaken.
@@ -48,10 +57,7 @@ pub fn put_first(ranked: &mut Vec<RankedMemory>, mut followers: Vec<RankedMemory
 
 fn is_updated_by(old: &RankedMemory, new: &RankedMemory, question: &Question) -> bool {
     let nearness = cosine(old, new);
-    if nearness < ANNOUNCED_COSINE_MIN
-        || ![old, new].iter().all(|it| is_statement(it.source.outline()))
-        || !follows(old, new)
-    {
+    if nearness < ANNOUNCED_COSINE_MIN || !is_statement(old) || !is_statement(new) || !follows(old, new) {
         return false;
     }
     let earlier = &old.source.memory;

@@ -102,6 +102,11 @@ fn a_place_without_a_name_can_follow_one_with_a_name() {
 }
 
 #[test]
+fn a_message_that_asks_something_is_no_update() {
+    assert!(!leads(RUNNER, MOCHA, "Can you help? We ditched Mocha."));
+}
+
+#[test]
 fn a_plan_is_no_update() {
     assert!(!leads(RUNNER, MOCHA, "We will move to Vitest."));
 }

@@ -13,11 +13,12 @@ use crate::{
 
 /// A longer text is about several things, so its vector does not say what it updates.
 const STATEMENT_WORDS_MAX: usize = 25;
-/// These cosines are set on the model-labelled changes in `data/`. A statement that says that something changed needs less.
+/// These cosines are set on the project's model-labelled changes and small stores. A statement that says that something
+/// changed may be further from the one that it updates.
 const COSINE_MIN: f32 = 0.3;
 const ANNOUNCED_COSINE_MIN: f32 = 0.22;
-/// How near the question a statement that announces no change must be.
-const QUESTION_COSINE_MIN: f32 = 0.15;
+/// The least sum of its cosines with the earlier statement and with the question.
+const COSINE_SUM_MIN: f32 = 0.6;
 pub const FOLLOWER_COSINE_MIN: f32 = 0.3;
 pub const FOLLOWERS_MAX: usize = 2;
 
@@ -57,16 +58,24 @@ pub fn put_first(ranked: &mut Vec<RankedMemory>, mut followers: Vec<RankedMemory
 
 fn is_updated_by(old: &RankedMemory, new: &RankedMemory, question: &Question) -> bool {
     let nearness = cosine(old, new);
-    if nearness < ANNOUNCED_COSINE_MIN || !is_statement(old) || !is_statement(new) || !follows(old, new) {
+    let sum = nearness + new.score.evidence.closeness().unwrap_or(0.0);
+    // Of several sentences, the vector does not say which one is updated.
+    let is_one_sentence = old.source.memory.claims.len() == 1;
+    if nearness < ANNOUNCED_COSINE_MIN
+        || sum < COSINE_SUM_MIN
+        || !is_one_sentence
+        || !is_statement(old)
+        || !is_statement(new)
+        || !follows(old, new)
+    {
         return false;
     }
     let earlier = &old.source.memory;
     let later = &new.source.memory;
     let later_wording = Wording::of(&later.content);
-    let is_near = nearness >= COSINE_MIN && new.score.evidence.closeness() >= Some(QUESTION_COSINE_MIN);
     let is_enough = match later_wording.announces_change() {
         true => later.source_metadata.section_refs.is_empty() || is_order_meaningful(earlier, later),
-        false => is_near && is_order_meaningful(earlier, later),
+        false => nearness >= COSINE_MIN && is_order_meaningful(earlier, later),
     };
     is_enough
         && later_wording.could_update(&Wording::of(&earlier.content), question)

@@ -1,6 +1,7 @@
 //! Fits the ranking weights, and reports how they do on questions that they were not fitted on.
 
 mod cases;
+mod changes;
 mod regression;
 mod report;
 mod suite;
@@ -21,6 +22,7 @@ use cg_search::{
 };
 use clap::Parser;
 use report::Figures;
+use serde::Serialize;
 use suite::Suite;
 
 const FOLDS: usize = 5;
@@ -29,8 +31,12 @@ const FOLDS: usize = 5;
 #[derive(Parser)]
 struct Arguments {
     /// JSON Lines, which may be gzipped, with one corpus on each line
-    #[arg(required = true)]
+    #[arg(required_unless_present = "changes")]
     suites: Vec<PathBuf>,
+    /// Instead, fit the weights for statements of change to these files of labelled pairs; the service is built with
+    /// domain/src/memories/facts/announcement/weights.json
+    #[arg(long, num_args = 1.., value_name = "PAIRS", conflicts_with_all = ["suites", "test"])]
+    changes: Vec<PathBuf>,
     /// Suites to score the weights on, and not to fit them to
     #[arg(long, num_args = 1.., value_name = "SUITE")]
     test: Vec<PathBuf>,
@@ -41,6 +47,9 @@ struct Arguments {
 
 fn main() -> Result<()> {
     let arguments = Arguments::parse();
+    if !arguments.changes.is_empty() {
+        return write(arguments.output, &changes::fit(&arguments.changes, &embedder()?)?);
+    }
     let read = |paths: &[PathBuf]| paths.iter().map(|path| Suite::read(path)).collect::<Result<Vec<_>>>();
     let mut suites = read(&arguments.suites)?;
     let tests = read(&arguments.test)?;
@@ -60,8 +69,12 @@ fn main() -> Result<()> {
         }
         println!("Not fitted: {}{figures}", suite.name);
     }
-    let Some(path) = arguments.output else { return Ok(()) };
-    std::fs::write(&path, serde_json::to_string_pretty(&models)? + "\n")
+    write(arguments.output, &models)
+}
+
+fn write(output: Option<PathBuf>, weights: &impl Serialize) -> Result<()> {
+    let Some(path) = output else { return Ok(()) };
+    std::fs::write(&path, serde_json::to_string_pretty(weights)? + "\n")
         .with_context(|| format!("cannot write {}", path.display()))
 }
 

@@ -8,7 +8,10 @@ use crate::{
         Memory, VisibleMemory,
         attributes::TRACE,
         claim::VisibleClaim,
-        facts::{announcement::Announcement, setting::Setting},
+        facts::{
+            announcement::{Announcement, Closeness},
+            setting::Setting,
+        },
         item::{Item, ItemRef},
     },
     text::{self, outline::speaker_label},
@@ -56,21 +59,30 @@ pub fn is_plain_statement(memory: &Memory) -> bool {
 }
 
 /// The claims among `earlier` that the memory's announcements replace, each with the claim that replaces it.
-pub fn announced<'a>(
+pub fn announced(
     new: &Arc<VisibleMemory>,
-    earlier: impl Iterator<Item = &'a VisibleClaim>,
+    earlier: &[VisibleClaim],
+    closeness: Closeness<'_>,
 ) -> Vec<(ItemRef, ItemRef)> {
     if Announcement::is_doubted_in(&new.content) {
         return Vec::new();
     }
-    let announcements = VisibleClaim::all(new).filter_map(|claim| Some((Announcement::read(&claim.in_full())?, claim)));
-    let announcements: Vec<_> = announcements.collect();
-    let replaced = |old: &VisibleClaim| {
-        let (_, claim) = announcements.iter().find(|(announcement, claim)| {
-            announcement.replaces(&old.in_full()) && !Setting::of(old).tells_apart(&Setting::of(claim))
-        })?;
-        Some((Item::from(old).place(), Item::from(claim).place()))
-    };
     let is_own = |old: &&VisibleClaim| old.memory.access_attrs.owner == new.access_attrs.owner;
-    earlier.filter(is_own).filter(|old| is_plain_statement(&old.memory)).filter_map(replaced).collect()
+    let earlier = Vec::from_iter(earlier.iter().filter(is_own).filter(|old| is_plain_statement(&old.memory)));
+    let mut links: Vec<(ItemRef, ItemRef)> = Vec::new();
+    for claim in VisibleClaim::all(new) {
+        let Some(announcement) = Announcement::read(&claim.in_full()) else { continue };
+        let alike = earlier.iter().filter(|old| !Setting::of(old).tells_apart(&Setting::of(&claim)));
+        let chances = alike.filter_map(|old| Some((*old, announcement.replaces(&old.in_full(), closeness)?)));
+        let chances: Vec<_> = chances.collect();
+        // One change ends one fact, though that may have been stated more than once.
+        let best = chances.iter().map(|(_, chance)| *chance).fold(0.0, f32::max);
+        for (old, _) in chances.into_iter().filter(|(_, chance)| *chance >= best) {
+            let old = Item::from(old).place();
+            if links.iter().all(|(linked, _)| *linked != old) {
+                links.push((old, Item::from(&claim).place()));
+            }
+        }
+    }
+    links
 }

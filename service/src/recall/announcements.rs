@@ -71,7 +71,17 @@ async fn link(service: &Service, org: &OrgId, head: i64, ids: &[MemoryId]) -> Re
         loaded.into_values().filter_map(|it| it.visible_to_author(clock::now())).filter(|it| it.is_readable());
     for new in readable.filter(|it| changes::is_plain_statement(it)) {
         let earlier = earlier_claims(service, &settings, heads, &new, |_| true).await?;
-        pairs.extend(changes::announced(&new.into(), earlier.iter().map(|(claim, _)| claim)));
+        let earlier = Vec::from_iter(earlier.into_iter().map(|(claim, _)| claim));
+        let embedder = embedder.clone();
+        // Parts of the statements are compared, so this does not wait for the memories' own vectors.
+        let judge = move || {
+            let closeness = |one: &str, other: &str| {
+                let embedder = embedder.as_ref()?;
+                Some(embedder.closeness(&embedder.embed_passages(one).ok()?, &embedder.embed_passages(other).ok()?))
+            };
+            changes::announced(&new.into(), &earlier, &closeness)
+        };
+        pairs.extend(in_background(judge).await?);
     }
     memories::save_inferred(service, org, pairs).await
 }

@@ -13,6 +13,7 @@ const OTHERS: &[&str] = &[
     "agent_id",
     "workspace",
     "delta_token_budget",
+    "mcp_tools",
     "wallet_key",
     "wallet_asset",
     "wallet_decimals",

@@ -7,10 +7,12 @@ mod evolution;
 mod faults;
 mod federation;
 mod growth;
+mod hooks;
 mod live;
 mod load;
 mod locked;
 mod million;
+mod outcomes;
 mod process;
 mod recall;
 mod scale;
@@ -33,6 +35,8 @@ fn main() -> Result<()> {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     match arguments.split_first() {
         Some((name, [])) if name == "sessions" => sessions::run(),
+        Some((name, [])) if name == "hooks" => hooks::run(),
+        Some((name, [file])) if name == "outcomes" => outcomes::run(file),
         Some((name, [])) if name == "verify" => verify::run(),
         Some((name, [])) if name == "tenants" => tenants::run(),
         Some((name, [])) if name == "live" => live::run(),
@@ -53,7 +57,7 @@ fn main() -> Result<()> {
             })
         }
         _ => bail!(
-            "usage: cg-loadtests sessions | verify | tenants | live | federation | locked | console | evolution | workflow | million | growth | strain [NAME]... | scale [NAME]... | load [stores|recall|mix]... | recall SIZE... | faults SEED..."
+            "usage: cg-loadtests sessions | hooks | outcomes FILE | verify | tenants | live | federation | locked | console | evolution | workflow | million | growth | strain [NAME]... | scale [NAME]... | load [stores|recall|mix]... | recall SIZE... | faults SEED..."
         ),
     }
 }

@@ -1,8 +1,6 @@
-//! What a hook costs, and whether a long session is slower than a new one.
+//! Whether a long session is slower than a new one.
 
-use std::{io::Write, process::Stdio};
-
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde_json::{Value, json};
 
 use crate::{
@@ -28,7 +26,6 @@ pub fn event(number: usize) -> Value {
 
 pub fn run() -> Result<()> {
     let mut service = Service::start()?;
-    hooks(&service)?;
     let start = |name: &str, events: Vec<Value>| {
         let captured =
             service.post("/v1/sessions/capture", &json!({ "tool_session": name, "session": {}, "events": events }))?;
@@ -61,26 +58,5 @@ pub fn run() -> Result<()> {
     };
     let fork = median_ms((0..20).map(of_fork).collect::<Result<_>>()?);
     println!("checkpoint: {refold:.0} ms by refolding, {fork:.1} ms of a fork: {:.0} times faster", refold / fork);
-    Ok(())
-}
-
-fn hooks(service: &Service) -> Result<()> {
-    let calls = [
-        json!({ "hook_event_name": "PostToolUse", "tool_name": "Bash", "tool_input": { "command": "cargo test" }, "tool_response": { "stdout": "test result: ok. 12 passed" } }),
-        json!({ "hook_event_name": "UserPromptSubmit", "prompt": "Add paging to the list of orders" }),
-        json!({ "hook_event_name": "SessionStart" }),
-    ];
-    let floor =
-        median_ms((0..SAMPLES).map(|_| timed(|| Ok(service.cg(&["--version"]).status()?))).collect::<Result<_>>()?);
-    for input in calls {
-        let call = || {
-            let mut hook = service.cg(&["hook"]).stdin(Stdio::piped()).spawn()?;
-            write!(hook.stdin.take().context("no input")?, "{input}")?;
-            ensure!(hook.wait()?.success(), "the hook failed");
-            Ok(())
-        };
-        let time = median_ms((0..SAMPLES).map(|_| timed(call)).collect::<Result<_>>()?);
-        println!("hook {}: {time:.1} ms, {:.1} times `cg --version`", text(&input, "hook_event_name")?, time / floor);
-    }
     Ok(())
 }

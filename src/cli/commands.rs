@@ -12,6 +12,7 @@ use super::{
     output::{Output, say},
     payments, recall, sessions, trust, workflows,
 };
+use crate::server::mcp::ToolSet;
 
 #[derive(Subcommand)]
 pub enum Command {
@@ -105,12 +106,16 @@ pub enum Command {
     Memdir(sessions::checkpoints::Memdir),
     /// Take a coding tool's event from standard input. Always exits 0
     Hook {
-        /// The tool's name, for events in the generic form
+        /// claude, codex, gemini, opencode or cursor, or any name for events in the generic form
         #[arg(long)]
         tool: Option<String>,
     },
     /// Serve MCP on standard input and output
-    Mcp,
+    Mcp {
+        /// Also list these sets of tools. Every tool can be called, listed or not
+        #[arg(long, env = "CG_MCP_TOOLS", value_delimiter = ',', value_name = "SETS", ignore_case = true, value_parser = super::options::named(ToolSet::ALL, ToolSet::as_str))]
+        tools: Vec<ToolSet>,
+    },
     /// Create, list and end watches, or with --follow print events as they come
     Watch(live::watches::Watch),
     /// Show what your watches have found
@@ -228,7 +233,7 @@ pub fn run(command: Command, out: Output) -> Result<()> {
             crate::coding::hook::run(tool);
             Ok(())
         }
-        Command::Mcp => crate::coding::relay::run(),
+        Command::Mcp { tools } => crate::coding::relay::run(tools),
         Command::Watch(watch) => watch.run(out),
         Command::Notifications(notifications) => notifications.run(out),
         Command::Follow(follow) => follow.run(out),

@@ -10,7 +10,10 @@ use std::{
 
 use anyhow::Result;
 use cg_config::paths;
-use cg_domain::core::ids::{AgentId, SessionId};
+use cg_domain::{
+    core::ids::{AgentId, SessionId},
+    sessions::digest::HOOK_CONTEXT_CHARS_MAX,
+};
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -25,6 +28,7 @@ use crate::{
 const SAVED_CONTEXTS: &str = "contexts";
 /// A file beside the saved contexts, with a fingerprint of the last key that the service accepted.
 const LAST_KEY: &str = "key";
+const BRIEF: &str = "brief";
 const SAVED_CONTEXTS_MAX: usize = 8;
 
 /// Drops the agent's copies if they were written at another count.
@@ -153,26 +157,30 @@ impl SavedContext {
         Self { own: folder.join(tool_session).with_extension("txt"), folder }
     }
 
-    fn newest_first(&self) -> Vec<PathBuf> {
-        let mut paths: Vec<_> = entries(&self.folder).filter(|path| path.extension().is_some()).collect();
-        paths.sort_by_cached_key(|path| std::cmp::Reverse(path.metadata().and_then(|it| it.modified()).ok()));
-        paths
-    }
-
-    /// This session's, or for a new one the project's latest.
+    /// This session's, followed by the project's brief if there is room. A new session has only the brief.
     pub fn read(&self) -> String {
-        [self.own.clone()]
-            .into_iter()
-            .chain(self.newest_first())
-            .find_map(|path| fs::read_to_string(path).ok())
-            .unwrap_or_default()
+        let [own, brief] =
+            [&self.own, &self.folder.join(BRIEF)].map(|path| fs::read_to_string(path).unwrap_or_default());
+        let both = format!("{own}\n{brief}");
+        if own == brief || both.encode_utf16().count() > HOOK_CONTEXT_CHARS_MAX { own } else { both.trim().into() }
     }
 
-    pub fn write(&self, context: &str) -> Result<()> {
+    pub fn write(&self, context: &str, brief: Option<&str>) -> Result<()> {
+        if let Some(brief) = brief {
+            files::write_unsynced(&self.folder.join(BRIEF), brief.as_bytes())?;
+            files::keep_newest(&self.folder, SAVED_CONTEXTS_MAX);
+        }
         files::write_unsynced(&self.own, context.as_bytes())
     }
 
-    pub fn prune(&self) {
-        self.newest_first().iter().skip(SAVED_CONTEXTS_MAX).for_each(|path| drop(fs::remove_file(path)));
+    /// Keeps the agent's latest message until its turn ends. It must be masked.
+    pub fn hold_message(&self, message: &str) -> Result<()> {
+        files::write_unsynced(&self.own.with_extension("message"), message.as_bytes())
+    }
+
+    pub fn take_message(&self) -> Result<String> {
+        let path = self.own.with_extension("message");
+        let message = files::read_text(&path)?.unwrap_or_default();
+        files::remove(&path).map(|()| message)
     }
 }

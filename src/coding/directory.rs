@@ -15,7 +15,7 @@ use super::copies;
 use crate::{
     client::Client,
     local::files,
-    wire::{DIAGNOSE_SESSION, RESUME_SESSION},
+    wire::{BriefParams, DIAGNOSE_SESSION, GET_BRIEF, RESUME_SESSION},
 };
 
 pub const NAME: &str = ".contextgraph";
@@ -58,7 +58,22 @@ pub fn sync(client: &Client, id: SessionId, workspace: Option<&Path>) -> Result<
     write(client, id, workspace, true)
 }
 
+/// For a caller that has just been given the project's brief.
+pub fn sync_with_brief(client: &Client, id: SessionId, workspace: &Path, brief: &str) -> Result<Synced> {
+    write_files(client, id, Some(workspace), true, Some(brief))
+}
+
 pub fn write(client: &Client, id: SessionId, workspace: Option<&Path>, with_doctor: bool) -> Result<Synced> {
+    write_files(client, id, workspace, with_doctor, None)
+}
+
+fn write_files(
+    client: &Client,
+    id: SessionId,
+    workspace: Option<&Path>,
+    with_doctor: bool,
+    brief: Option<&str>,
+) -> Result<Synced> {
     let resumed = client.call(RESUME_SESSION).id(id).send()?.json;
     let at = |pointer: &str| resumed.pointer(pointer).unwrap_or(&Value::Null);
     let string = |pointer: &str| at(pointer).as_str().unwrap_or_default().to_owned();
@@ -79,6 +94,12 @@ pub fn write(client: &Client, id: SessionId, workspace: Option<&Path>, with_doct
         ("latest_delta_pack.json".to_owned(), format!("{:#}", at("/delta_pack"))),
         ("resume_prompt.md".to_owned(), or_nothing(string("/delta_pack/restoration_prompt"))),
     ];
+    let scope = string("/session/scope");
+    let brief = match brief {
+        None if !scope.is_empty() => client.call(GET_BRIEF).query(&BriefParams { scope }).send()?.parse()?.text,
+        known => known.unwrap_or_default().into(),
+    };
+    contents.push(("brief.md".into(), or_nothing(brief)));
     match with_doctor {
         true => {
             contents.push(("doctor.json".into(), format!("{:#}", client.call(DIAGNOSE_SESSION).id(id).send()?.json)))
@@ -110,7 +131,8 @@ pub fn is_written(workspace: &Path) -> bool {
 /// Removes the files that `sync` wrote.
 pub fn clear(workspace: &Path) -> Result<()> {
     let folder = workspace.join(NAME);
-    let fixed = ["session.json", "latest_delta_pack.json", "doctor.json", "resume_prompt.md"].map(String::from);
+    let fixed =
+        ["session.json", "latest_delta_pack.json", "doctor.json", "resume_prompt.md", "brief.md"].map(String::from);
     let names = fixed.into_iter().chain(LISTS.map(|(list, _)| format!("{list}.md")));
     names.filter(|_| !folder.is_symlink()).try_for_each(|name| files::remove(&folder.join(name)))
 }

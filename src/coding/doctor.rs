@@ -8,9 +8,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{
+    adapters::Tool,
     hook::LAST_ERROR,
     project::Project,
-    setup::{Edit, Program, Tool},
+    setup::{self, Edit, Program},
     spool::Spool,
 };
 use crate::{
@@ -19,6 +20,8 @@ use crate::{
     wire::{Agent, GET_OWN_AGENT, HEALTH, ModelState},
 };
 
+pub const CODEX_REVIEW: &str =
+    "Codex runs the hooks once you have trusted the project and its hooks, which it asks at its next start.";
 const TIMEOUT: Duration = Duration::from_secs(3);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -61,7 +64,16 @@ pub fn run_checks(project: &Project) -> Result<Vec<Check>> {
     for (tool, outcome) in tools {
         // A tool that was left out is only a note. A settings file that cannot be read is a failure.
         let when_not = if none_is_set_up || tool.edits(project, None).is_err() { Status::Failed } else { Status::Note };
-        checks.push(check(tool.name(), outcome, when_not, "Mend the file if it cannot be read, then run `cg init`."));
+        let awaits_review = *tool == Tool::Codex && outcome.is_ok() && !setup::has_codex_reviewed_hooks(project);
+        checks.push(match awaits_review {
+            true => check(
+                tool.name(),
+                Err(anyhow::anyhow!("set up, but its hooks await your review")),
+                Status::Note,
+                CODEX_REVIEW,
+            ),
+            false => check(tool.name(), outcome, when_not, "Mend the file if it cannot be read, then run `cg init`."),
+        });
     }
     checks.extend(of_service(project));
 

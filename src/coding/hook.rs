@@ -10,32 +10,35 @@ use std::{
 use anyhow::{Context, Result, anyhow};
 use cg_domain::{
     orgs::content_policy::Rules,
-    sessions::event::{Body, EventDraft, EventRequest},
-    text::{
-        self,
-        secrets::{self, Masker},
+    sessions::{
+        checks::CAUSE,
+        event::{EventDraft, EventRequest},
     },
+    text::{self, secrets},
 };
+use clap::ValueEnum;
 use serde_json::{Value, json};
 
 use super::{
-    claude,
+    activity::Activity,
+    adapters::{Input, Tool},
     copies::{self, SavedContext},
     directory,
+    excerpt::excerpt,
     project::{self, Project},
-    redaction,
+    redaction, setup,
+    shown::Shown,
     spool::Spool,
 };
 use crate::{
     client::{Client, variable},
     local::files,
-    wire::{CaptureRequest, SessionRequest, from_value},
+    wire::from_value,
 };
 
 const DEADLINE: Duration = Duration::from_millis(1_500);
 const INPUT_BYTES_MAX: u64 = 256 << 20;
-/// The fields of the input that hold what people and programs said.
-const TEXT_FIELDS: [&str; 5] = ["prompt", "tool_input", "tool_response", "error", "content"];
+const MESSAGE_CHARS_MAX: usize = 50_000;
 pub const LAST_ERROR: &str = "last-error.txt";
 
 /// A message from the worker thread to the main thread, which keeps the deadline.
@@ -46,7 +49,7 @@ enum Progress {
     Done(Result<()>),
 }
 
-/// `tool` names the source of events in the generic form.
+/// `tool` names the coding tool. Any name will do for events in the generic form.
 pub fn run(tool: Option<String>) {
     std::panic::set_hook(Box::new(|_| {}));
     let deadline = Instant::now() + DEADLINE;
@@ -77,58 +80,55 @@ fn work(tool: Option<String>, report: &Sender<Progress>) -> Result<()> {
     std::io::stdin().take(INPUT_BYTES_MAX).read_to_end(&mut input)?;
     let parsed = serde_json::from_str::<Value>(text::trim(&String::from_utf8_lossy(&input)));
     drop(input);
+    let input = Input(parsed.as_ref().unwrap_or(&Value::Null));
+    let adapter = input
+        .0
+        .get("hook_event_name")
+        .map(|_| tool.as_deref().and_then(|name| Tool::from_str(name, true).ok()).unwrap_or_else(|| Tool::of(input)));
     // The folder that the tool started in, so that a `cd` into another repository does not move the session.
-    let started_in = variable("CLAUDE_PROJECT_DIR").filter(|_| tool.is_none());
-    let said = started_in.as_deref().or_else(|| parsed.as_ref().ok()?.get("cwd")?.as_str());
-    let project = Project::at(&project::workspace(said.map(Path::new))?)?;
+    let started_in = variable("CLAUDE_PROJECT_DIR").filter(|_| adapter.map_or(tool.is_none(), |it| it == Tool::Claude));
+    let said = started_in.as_deref().unwrap_or(input.any_text(&["/workspace_roots/0", "/cwd"]));
+    let project = Project::at(&project::workspace(Some(Path::new(said)))?)?;
     report.send(Progress::Found(project.clone()))?;
     let mut value = parsed.ok().filter(Value::is_object).context("the hook's input is not a JSON object")?;
     let show = |output: String| drop(report.send(Progress::Output(output)));
     let rules = redaction::saved(&project)?;
-    // Mask before truncating, so that a secret is not cut in two and missed.
-    let mut masker = Masker::new(false, rules.patterns(), &[]);
-    for (_, said) in
-        value.as_object_mut().into_iter().flatten().filter(|(name, _)| TEXT_FIELDS.contains(&name.as_str()))
-    {
-        masker.mask_values(said);
-    }
-    if value.get("hook_event_name").is_some() {
-        of_claude(&project, &rules, &value, show)
-    } else {
-        generic(&project, &rules, tool, value, show)
+    redaction::mask_input(&mut value, &rules);
+    match adapter {
+        // Cursor also runs Claude Code's hooks, and each event must be recorded once.
+        Some(Tool::Cursor) if tool.is_none() && setup::has_cursor_hooks(&project) => Ok(()),
+        Some(adapter) => of_tool(&project, &rules, adapter, Input(&value), show),
+        None => generic(&project, &rules, tool, value, show),
     }
 }
 
-fn redacted(event: EventRequest, rules: &Rules) -> EventRequest {
-    let content = event.content.unwrap_or_default();
-    let metadata = event.metadata.unwrap_or_default();
-    let mut body = Body { content, metadata, data: event.data.unwrap_or_default() };
-    rules.redact(&event.event_type.to_lowercase(), &mut body);
-    let checkpoint_reason = event.checkpoint_reason.as_deref().map(|reason| rules.masked(reason));
-    EventRequest {
-        content: Some(body.content),
-        metadata: Some(body.metadata),
-        data: Some(body.data),
-        checkpoint_reason,
-        ..event
-    }
-}
-
-fn of_claude(project: &Project, rules: &Rules, value: &Value, show: impl Fn(String)) -> Result<()> {
-    let input = claude::Input { value, root: &project.root };
-    let name = input.text("/hook_event_name");
-    let add_context = |context: &str| {
-        let output = json!({ "hookSpecificOutput": { "hookEventName": name, "additionalContext": context } });
-        show(if context.is_empty() { String::new() } else { format!("{output}\n") });
-    };
-    let events = input.events().into_iter().map(|event| redacted(event, rules)).collect();
-    let mut request = request(project, "claude-code", input.text("/session_id"), events);
+fn of_tool(project: &Project, rules: &Rules, tool: Tool, input: Input<'_>, show: impl Fn(String)) -> Result<()> {
+    let add_context = |context: &str| show(tool.output(input, context));
+    let mut request = project.capture_request(tool.source(), input.session());
     let saved = SavedContext::of(project, &request.tool_session);
-    match name {
-        "SessionStart" => add_context(&saved.read()),
-        "UserPromptSubmit" if !request.events.is_empty() => request.prompt = input.prompt(),
+    let shown = Shown::of(project, &request.tool_session);
+    let activity = match tool.activity(input) {
+        None => return Ok(()),
+        Some(Activity::Message(message)) => {
+            return saved.hold_message(&rules.masked(&excerpt(&message, MESSAGE_CHARS_MAX)));
+        }
+        Some(Activity::TurnEnd(answer)) if answer.is_empty() => Activity::TurnEnd(saved.take_message()?),
+        Some(activity) => activity,
+    };
+    request.events =
+        activity.events(&project.root).into_iter().map(|event| redaction::redacted(event, rules)).collect();
+    let first = request.events.first().cloned().unwrap_or_default();
+    match activity {
+        Activity::SessionStart => add_context(&saved.read()),
         _ if request.events.is_empty() => return Ok(()),
+        Activity::Prompt(_) => request.prompt = first.content.unwrap_or_default(),
+        Activity::Command(_) => request.error = first.metadata.and_then(|mut it| it.remove(CAUSE)).unwrap_or_default(),
         _ => {}
+    }
+    if matches!(activity, Activity::SessionStart | Activity::Compaction { .. }) {
+        shown.clear()?;
+    } else if !(request.prompt.is_empty() && request.error.is_empty()) {
+        request.shown = shown.read();
     }
     let spool = Spool::of(project);
     let spooled = if request.events.is_empty() { Ok(()) } else { spool.add(&mut request) };
@@ -140,16 +140,14 @@ fn of_claude(project: &Project, rules: &Rules, value: &Value, show: impl Fn(Stri
     })?;
     copies::note_key(project, &client)?;
     redaction::keep(project, rules, &answer.redact)?;
-    match name {
-        "SessionStart" => add_context(&answer.context),
-        "UserPromptSubmit" => add_context(&answer.memories),
-        _ => {}
-    }
-    saved.write(&answer.context)?;
+    add_context(if matches!(activity, Activity::SessionStart) { &answer.context } else { &answer.memories });
+    // The model knows what its own session has just given.
+    shown.add(&[answer.shown, answer.kept].concat())?;
+    let is_blank = answer.session.event_count == 0;
+    saved.write(if is_blank { "" } else { &answer.context }, answer.brief.as_deref())?;
     copies::note_written(client.erasures(), answer.session.agent_id);
-    if matches!(name, "SessionStart" | "PreCompact" | "SessionEnd") {
-        saved.prune();
-        directory::sync(&client, answer.session.session_id, Some(&project.root))?;
+    if let Some(brief) = answer.brief.filter(|_| !is_blank) {
+        directory::sync_with_brief(&client, answer.session.session_id, &project.root, &brief)?;
     }
     copies::rewrite(&client);
     spooled
@@ -179,14 +177,13 @@ fn generic(
         .flat_map(|map| map.values_mut())
         .for_each(as_text);
     if let Some(Value::String(content)) = fields.get_mut("content") {
-        *content = claude::excerpt(content, 50_000);
+        *content = excerpt(content, MESSAGE_CHARS_MAX);
     }
     let event: EventRequest = from_value(value)?;
     // An event that the service would refuse is not spooled.
     EventDraft::new(event.clone(), rules)?;
-    let event = redacted(event, rules);
-
-    let mut request = request(project, tool.as_deref().unwrap_or("generic"), "", vec![event]);
+    let mut request = project.capture_request(tool.as_deref().unwrap_or("generic"), "");
+    request.events.push(redaction::redacted(event, rules));
     let spool = Spool::of(project);
     let spooled = spool.add(&mut request);
     let client = Client::connect_quietly(project.target()?)?;
@@ -200,21 +197,4 @@ fn generic(
     }
     copies::rewrite(&client);
     spooled
-}
-
-fn request(project: &Project, source: &str, tool_session: &str, events: Vec<EventRequest>) -> CaptureRequest {
-    let workspace = project.root.to_string_lossy().into_owned();
-    CaptureRequest {
-        tool_session: project::fingerprint(if tool_session.is_empty() { &workspace } else { tool_session }),
-        session: SessionRequest {
-            workflow: None,
-            title: Some(format!("{} in {source}", project.name())),
-            source: Some(source.into()),
-            scope: Some(project.scope.as_str().into()),
-            metadata: Some([("workspace".into(), workspace)].into()),
-            agent_id: None,
-        },
-        events,
-        prompt: String::new(),
-    }
 }

@@ -18,6 +18,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     client::{Target, variable},
     local::files,
+    wire::{CaptureRequest, SessionRequest},
 };
 
 /// Kept in the `.git` folder, so that it is shared by worktrees, survives a move, and cannot come with a clone.
@@ -42,11 +43,28 @@ pub struct Enrolment {
     pub made_with: String,
     /// The working trees that were set up.
     pub roots: Vec<PathBuf>,
+    /// Rules and outcomes are shared with the org.
+    #[serde(default)]
+    pub team: bool,
 }
 
 impl Project {
     pub fn here() -> Result<Self> {
         Self::at(&workspace(None)?)
+    }
+
+    /// The project of the current folder, if `cg init` has set it up. Unlike `here`, it writes nothing to any other.
+    pub fn enrolled() -> Result<Option<Self>> {
+        let folder = workspace(None)?;
+        let is_marked = |root: &Path| match git_folder(root) {
+            Some(git) => Some(git.join(SCOPE_FILE).is_file()),
+            None => root.join(".contextgraph/.gitignore").is_file().then_some(true),
+        };
+        if folder.ancestors().find_map(is_marked) != Some(true) {
+            return Ok(None);
+        }
+        let project = Self::at(&folder)?;
+        Ok(project.enrolment()?.map(|_| project))
     }
 
     pub fn at(folder: &Path) -> Result<Self> {
@@ -82,18 +100,36 @@ impl Project {
         files::write_json(&self.state(ENROLMENT), enrolment)
     }
 
-    /// The project's own key, unless the environment names another service or another agent.
-    pub fn target(&self) -> Result<Target> {
+    /// The enrolment, unless the environment names another service or another agent.
+    fn enrolment_in_force(&self) -> Result<Option<Enrolment>> {
         let url = variable("CG_SERVER_URL");
         let key = variable("CG_AGENT_KEY");
-        match self.enrolment()? {
-            Some(own)
-                if key.as_deref().is_none_or(|key| fingerprint(key) == own.made_with)
-                    && (url.is_none() || url == own.server_url) =>
-            {
-                Ok(Target { url: own.server_url, key: Some(own.api_key) })
-            }
-            _ => Target::find(),
+        Ok(self.enrolment()?.filter(|own| {
+            key.as_deref().is_none_or(|key| fingerprint(key) == own.made_with)
+                && (url.is_none() || url == own.server_url)
+        }))
+    }
+
+    pub fn target(&self) -> Result<Target> {
+        self.enrolment_in_force()?
+            .map_or_else(Target::find, |own| Ok(Target { url: own.server_url, key: Some(own.api_key) }))
+    }
+
+    /// A request with no events yet. With no `tool_session`, the tool has one session for the workspace.
+    pub fn capture_request(&self, source: &str, tool_session: &str) -> CaptureRequest {
+        let workspace = self.root.to_string_lossy().into_owned();
+        CaptureRequest {
+            tool_session: fingerprint(if tool_session.is_empty() { &workspace } else { tool_session }),
+            session: SessionRequest {
+                title: Some(format!("{} in {source}", self.name())),
+                source: Some(source.into()),
+                scope: Some(self.scope.as_str().into()),
+                metadata: Some([("workspace".into(), workspace)].into()),
+                ..SessionRequest::default()
+            },
+            // A damaged enrolment must not keep an event from the spool. `target` reports it.
+            share: self.enrolment_in_force().ok().flatten().is_some_and(|it| it.team),
+            ..CaptureRequest::default()
         }
     }
 }
@@ -110,7 +146,7 @@ pub fn fingerprint(text: &str) -> String {
 }
 
 /// The folder that all of a repository's worktrees share.
-fn git_folder(root: &Path) -> Option<PathBuf> {
+pub(super) fn git_folder(root: &Path) -> Option<PathBuf> {
     let link = root.join(".git");
     let own =
         if link.is_dir() { link } else { root.join(fs::read_to_string(link).ok()?.strip_prefix("gitdir:")?.trim()) };

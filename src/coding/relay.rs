@@ -11,11 +11,11 @@ use serde_json::{Value, json};
 use super::{copies, project::Project};
 use crate::{
     client::Client,
-    server::mcp::{self, Backend, Server},
+    server::mcp::{self, Backend, Server, ToolSet},
     wire::{PAYMENT_META_KEY, SCOPE_HEADER},
 };
 
-struct Relay;
+struct Relay(Vec<ToolSet>);
 
 /// Runs for every call, so that a stopped service is restarted and a new key is picked up.
 fn connect() -> Result<(Project, Client)> {
@@ -43,6 +43,10 @@ fn forward(name: &str, arguments: Value, payment: Option<Value>) -> Result<CallT
 }
 
 impl Backend for Relay {
+    fn tool_sets(&self, _: &RequestContext<RoleServer>) -> Result<Vec<ToolSet>, cg_domain::Error> {
+        Ok(self.0.clone())
+    }
+
     async fn call(&self, request: CallToolRequestParams, context: RequestContext<RoleServer>) -> CallToolResult {
         let payment = mcp::payment(&request, &context);
         let forwarded = tokio::task::spawn_blocking(move || {
@@ -54,12 +58,12 @@ impl Backend for Relay {
 }
 
 /// Returns when standard input closes.
-pub fn run() -> Result<()> {
+pub fn run(tool_sets: Vec<ToolSet>) -> Result<()> {
     // Start the local service early, so that it is up by the first call.
     std::thread::spawn(connect);
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let outcome = runtime.block_on(async {
-        match Server(Relay).serve(rmcp::transport::stdio()).await {
+        match Server(Relay(tool_sets)).serve(rmcp::transport::stdio()).await {
             Ok(running) => Ok(running.waiting().await.map(drop)?),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(error.into()),

@@ -51,7 +51,8 @@ impl Spool {
         for (number, event) in request.events.iter_mut().enumerate() {
             event.key = Some(format!("{name}.{number}"));
         }
-        let waiting = CaptureRequest { prompt: String::new(), ..request.clone() };
+        let waiting =
+            CaptureRequest { prompt: String::new(), error: String::new(), shown: Vec::new(), ..request.clone() };
         files::write_unsynced(&self.folder.join(name).with_extension("json"), &serde_json::to_vec(&waiting)?)
     }
 
@@ -108,7 +109,8 @@ fn gather(paths: &[PathBuf], events_max: usize) -> (Option<CaptureRequest>, usiz
     let mut count = 1;
     for (next, size) in entries {
         bytes += size;
-        let is_same = (&next.tool_session, &next.session.source) == (&batch.tool_session, &batch.session.source);
+        let is_same = (&next.tool_session, &next.session.source, next.share)
+            == (&batch.tool_session, &batch.session.source, batch.share);
         if !is_same || bytes > BODY_BYTES_MAX / 2 || batch.events.len() + next.events.len() > events_max {
             break;
         }

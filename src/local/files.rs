@@ -89,6 +89,14 @@ pub fn remove(path: &Path) -> Result<()> {
     }
 }
 
+/// Deletes all but the `count` last written of the folder's files that have an extension.
+pub fn keep_newest(folder: &Path, count: usize) {
+    let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut paths = Vec::from_iter(paths.filter(|path| path.extension().is_some()));
+    paths.sort_by_cached_key(|path| std::cmp::Reverse(path.metadata().and_then(|it| it.modified()).ok()));
+    paths.iter().skip(count).for_each(|path| drop(fs::remove_file(path)));
+}
+
 /// The line of a log that most likely says why its program stopped.
 pub fn last_error_line(log: &str) -> &str {
     let mut lines = log.lines().rev().map(str::trim).filter(|line| !line.is_empty());

@@ -24,6 +24,9 @@ pub struct ImportRequest {
     pub source: Option<String>,
     /// Put before each record's own scope.
     pub scope: Option<String>,
+    /// `scope` is only for records that have none of their own. What the caller imported of those with no scope moves
+    /// into it.
+    pub scope_is_default: Option<bool>,
     pub tags: Option<Vec<String>>,
     pub date_order: Option<DateOrder>,
     /// The default is `private`, whatever the agent's is. What was imported before keeps its readers.
@@ -47,6 +50,7 @@ impl From<ImportRequest> for ImportRecordsParams {
                 date_order: it.date_order,
             },
             policy: PolicyChange { visibility: it.visibility, access_list: it.access_list, price: it.price },
+            scope_is_default: it.scope_is_default == Some(true),
             restore_deleted: it.restore_deleted == Some(true),
             dry_run: it.dry_run == Some(true),
         }
@@ -67,6 +71,9 @@ pub struct Intake {
     /// Those that replace an earlier import's, or have new readers.
     pub updated: usize,
     pub unchanged: usize,
+    /// Those that were moved into `scope`. They also count as updated or unchanged.
+    #[serde(default)]
+    pub moved: usize,
     /// Sections that their file no longer has.
     pub archived: usize,
     /// Left out, because the caller deleted them.
@@ -80,8 +87,17 @@ pub struct Intake {
 
 impl From<imports::ImportCounts> for Intake {
     fn from(counts: imports::ImportCounts) -> Self {
-        let imports::ImportCounts { added, updated, unchanged, archived, left_out, left_out_sources, masked, errors } =
-            counts;
+        let imports::ImportCounts {
+            added,
+            updated,
+            unchanged,
+            moved,
+            archived,
+            left_out,
+            left_out_sources,
+            masked,
+            errors,
+        } = counts;
         let bad = |(index, error): (usize, cg_domain::Error)| BadRecord {
             index,
             code: error.code.name().into(),
@@ -91,6 +107,7 @@ impl From<imports::ImportCounts> for Intake {
             added,
             updated,
             unchanged,
+            moved,
             archived,
             left_out,
             left_out_sources,

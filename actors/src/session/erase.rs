@@ -2,7 +2,7 @@
 //! stays valid.
 
 use std::{
-    collections::{BTreeMap, HashSet},
+    collections::{BTreeMap, BTreeSet, HashSet},
     sync::Arc,
 };
 
@@ -16,6 +16,7 @@ use cg_domain::{
         Checkpoint, Session,
         erasure::{self, Copies, Erasure, Texts},
         event::Event,
+        prompts,
     },
     text,
 };
@@ -63,17 +64,18 @@ struct ChosenEvents {
     sample: Vec<Event>,
     /// A fingerprint of each event's content, with its session.
     contents: HashSet<(SessionId, u64)>,
-    /// Tombstones of the prompts, which the coding tool's transcript also holds.
+    /// Tombstones of the prompts and answers, which the coding tool's transcript also holds.
     tombstones: Vec<Tombstone>,
+    /// The titles that the prompts may have given their sessions.
+    titles: HashSet<String>,
 }
 
 impl ChosenEvents {
     fn add(&mut self, session: &Session, event: Event) {
         self.sequences.entry(session.id).or_default().push(event.sequence);
         self.contents.insert((session.id, text::fingerprint(&event.body.content)));
-        if erasure::is_prompt(&event) {
-            self.tombstones.extend(Tombstone::of_prompt(session.owner.agent, &session.scope, &event.body.content));
-        }
+        self.titles.extend(erasure::is_prompt(&event).then(|| prompts::title(&event.body.content)));
+        self.tombstones.extend(Tombstone::of_event(session, &event));
         if self.sample.len() < SAMPLE_EVENTS {
             self.sample.push(event);
         }
@@ -101,14 +103,15 @@ impl SessionState {
         for session in &project {
             choose_copies(&folds, &tx, session, &copies, &mut chosen).await?;
         }
-        let relabelled =
-            Vec::from_iter(project.iter_mut().filter_map(|it| copies.remove_from_labels(it).then(|| it.clone())));
+        let relabelled = Vec::from_iter(
+            project.iter_mut().filter_map(|it| copies.remove_from_labels(it, &chosen.titles).then(|| it.clone())),
+        );
         let mut reasons = checkpoints::reasons(&tx, &ids).await?;
         reasons.retain(|reason| copies.are_in_label(reason));
         let changed = HashSet::from_iter(chosen.sequences.keys().copied().chain(relabelled.iter().map(|it| it.id)));
         let memories_to_delete = async |conn: &Conn| {
             let all = deletion::of_sessions(conn, &self.owner, &ids, Some(scope).filter(|it| !it.is_empty())).await?;
-            Result::<_>::Ok(self.choose_memories(&all, target, &copies, &chosen.contents, &changed))
+            Result::<_>::Ok(self.choose_memories(&all, target, &copies, &chosen, &changed))
         };
         let mut erased = Erased { labels: relabelled.len() + reasons.len(), ..Erased::default() };
         if dry_run {
@@ -162,7 +165,9 @@ impl SessionState {
         let mut texts = Texts::default();
         let erasure = match target {
             EraseTarget::Memories(kept) => {
-                return Ok(Texts { statements: kept.iter().map(|it| it.content.clone()).collect(), ..texts });
+                texts.statements.extend(kept.iter().filter(|it| !it.is_outcome).map(|it| it.content.clone()));
+                choose_turns(conn, project, kept, chosen, &mut texts).await?;
+                return Ok(texts);
             }
             EraseTarget::Events(erasure) => erasure,
         };
@@ -192,13 +197,18 @@ impl SessionState {
         all: &[SessionMemory],
         target: &EraseTarget,
         copies: &Copies,
-        contents: &HashSet<(SessionId, u64)>,
+        chosen: &ChosenEvents,
         changed: &HashSet<SessionId>,
     ) -> Vec<MemoryId> {
         let must_delete = |it: &&SessionMemory| {
             (it.session == self.id && matches!(target, EraseTarget::Events(Erasure::All)))
                 || (it.is_trace && changed.contains(&it.session))
-                || contents.contains(&(it.session, text::fingerprint(&it.content)))
+                || chosen.contents.contains(&(it.session, text::fingerprint(&it.content)))
+                || chosen
+                    .sequences
+                    .get(&it.session)
+                    .is_some_and(|erased| it.events.iter().any(|at| erased.binary_search(at).is_ok()))
+                || (it.is_outcome && copies.are_in_label(&it.content))
                 || copies.are_in_statement(&it.content)
         };
         let mut to_delete = with_corrections(all, all.iter().filter(must_delete).map(|it| it.id).collect());
@@ -217,6 +227,31 @@ fn with_corrections(all: &[SessionMemory], mut ids: HashSet<MemoryId>) -> HashSe
         ids.insert(*correction);
     }
     ids
+}
+
+/// Chooses the prompts and answers of the outcomes among `kept`. The prompts take their decisions along.
+async fn choose_turns(
+    conn: &Conn,
+    project: &[Session],
+    kept: &[SessionMemory],
+    chosen: &mut ChosenEvents,
+    texts: &mut Texts,
+) -> Result<()> {
+    for session in project {
+        let own = kept.iter().filter(|it| it.is_outcome && it.session == session.id);
+        for sequence in
+            BTreeSet::from_iter(own.flat_map(|it| &it.said).filter(|it| (1..=session.head.count).contains(it)))
+        {
+            let found = events::between(conn, session, sequence - 1, *sequence).await?;
+            for event in found.into_iter().filter(|it| !it.is_erased() && erasure::is_in_transcript(it)) {
+                if erasure::is_prompt(&event) {
+                    texts.add(&event);
+                }
+                chosen.add(session, event);
+            }
+        }
+    }
+    Ok(())
 }
 
 async fn choose_copies(
@@ -277,7 +312,7 @@ async fn append_notices(
     session_state.reload(tx, session).await?;
     let request = session.checkpoint_for("erasure");
     let (checkpoint, _) = session_state.checkpoint(tx, session, request).await?;
-    // A new session forks from the most recently used one, so an erasure must not count as use.
+    // A brief tells of the most recently used sessions, so an erasure must not count as use.
     session.updated_at = last_used_at;
     sessions::save(tx, session).await.map(|()| checkpoint)
 }

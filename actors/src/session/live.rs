@@ -15,6 +15,8 @@ use cg_domain::{
         chain::{Commitment, InstanceKey},
         event::{Event, EventDraft},
         fold::Fold,
+        kept::Keeper,
+        turn::Turn,
     },
 };
 use cg_sql::{
@@ -46,6 +48,7 @@ pub struct Appended {
     /// The last event of the request, even if it had been recorded before.
     pub event: Option<Event>,
     pub checkpoint: Option<Checkpoint>,
+    pub memories: Vec<Arc<Memory>>,
     pub committed: Committed,
 }
 
@@ -70,6 +73,13 @@ impl SessionState {
         let fold = self.fold(&conn, &session).await?;
         let fold = self.folds.with_step(&conn, &session, fold).await?;
         Ok((conn, session, fold))
+    }
+
+    /// The cached fold, if it is that of `session` and needs no query. A workflow's step always needs one.
+    pub fn unchanged_fold(&self, session: &Session) -> Option<Arc<Fold>> {
+        let cached =
+            self.cached.as_ref().filter(|it| it.through == session.head.count && it.erasures == session.erasures)?;
+        session.workflow.is_none().then(|| Arc::clone(&cached.found.fold))
     }
 
     /// Why the cached fold could not start from saved state, if it could not.
@@ -114,27 +124,31 @@ impl SessionState {
     /// Appends the events that are new, in one transaction. It then takes the last checkpoint that any of them asks
     /// for, or else `checkpoint`.
     pub async fn append(&mut self, drafts: Vec<EventDraft>, checkpoint: Option<CheckpointRequest>) -> Result<Appended> {
-        self.append_and_keep(drafts.into_iter().map(|draft| (draft, None)).collect(), checkpoint).await
+        self.append_and_keep(drafts, checkpoint, None).await
     }
 
-    /// Like `append`, for events that may each come with a memory captured from them. Both commit together, so no
+    /// Like `append`, and with a `keeper` it also stores the events' rules and outcomes. Both commit together, so no
     /// erasure or deletion can find one without the other.
     pub async fn append_and_keep(
         &mut self,
-        drafts: Vec<(EventDraft, Option<Arc<Memory>>)>,
+        drafts: Vec<EventDraft>,
         mut checkpoint: Option<CheckpointRequest>,
+        keeper: Option<Keeper>,
     ) -> Result<Appended> {
         let tx = self.folds.db.begin_as(&self.owner).await?;
         let mut session = sessions::lock(&tx, &self.owner, self.id).await?;
-        let keys: Vec<_> = drafts.iter().filter_map(|(draft, _)| draft.key.as_deref()).collect();
+        let mut turn = Turn::default();
+        if keeper.is_some() && drafts.iter().any(EventDraft::ends_turn) {
+            turn.clone_from(&self.fold(&tx, &session).await?.turn);
+        }
+        let keys: Vec<_> = drafts.iter().filter_map(|draft| draft.key.as_deref()).collect();
         let mut recorded = HashMap::new();
         if !keys.is_empty() {
             recorded.extend(events::recorded(&tx, &session, &keys).await?);
         }
         let mut new = Vec::new();
         let mut last = None;
-        let mut memories = Vec::new();
-        for (mut draft, memory) in drafts {
+        for mut draft in drafts {
             let key = draft.key.take();
             last = key.as_ref().and_then(|key| recorded.get(key).copied());
             if last.is_none() {
@@ -143,11 +157,19 @@ impl SessionState {
                 let event = draft.append_to(&mut session, clock::new_id(), clock::random_bytes(), clock::now());
                 recorded.extend(key.clone().map(|key| (key, event.header.sequence)));
                 new.push((event, key));
-                memories.extend(memory);
             }
         }
         if !new.is_empty() {
             events::insert(&tx, &session, &new).await?;
+        }
+        let mut memories = Vec::new();
+        if let Some(keeper) = keeper {
+            if new.iter().any(|(event, _)| session.take_title_from(event)) {
+                sessions::save_labels(&tx, &session).await?;
+            }
+            // A session that is read from a transcript was last used when that ends.
+            session.updated_at = new.last().map_or(session.updated_at, |(event, _)| event.occurred_at());
+            memories = self.memories_of(keeper, &session, turn, &new).await?;
         }
         let taken = match checkpoint {
             Some(request) => Some(self.checkpoint(&tx, &mut session, request).await?),
@@ -158,11 +180,30 @@ impl SessionState {
             Some(sequence) => events::between(&tx, &session, sequence - 1, sequence).await?.pop(),
             None => new.pop().map(|(event, _)| event),
         };
-        let committed = commit_with(tx, &memories).await?;
+        let committed = commit_with(tx, &mut memories).await?;
         if let Some((checkpoint, state)) = &taken {
             self.folds.remember(&session, &checkpoint.checkpoint_ref, state).await;
         }
-        Ok(Appended { session, event, checkpoint: taken.map(|(checkpoint, _)| checkpoint), committed })
+        Ok(Appended { session, event, checkpoint: taken.map(|(checkpoint, _)| checkpoint), memories, committed })
+    }
+
+    /// `turn` is as it was before the events.
+    async fn memories_of(
+        &self,
+        keeper: Keeper,
+        session: &Session,
+        mut turn: Turn,
+        new: &[(Event, Option<String>)],
+    ) -> Result<Vec<Arc<Memory>>> {
+        let events = Vec::from_iter(new.iter().map(|(event, _)| event.clone()));
+        let bytes = events.iter().map(|event| event.body.content.len() + 256).sum();
+        let session = session.clone();
+        let keep = move || {
+            let kept =
+                events.iter().map(|event| keeper.memory_of(&session, event, turn.apply(event).as_ref(), clock::new_id));
+            kept.filter_map(Result::transpose).map(|memory| memory.map(Arc::new)).collect()
+        };
+        self.folds.compute.over(bytes, keep).await?
     }
 
     /// Takes and signs a checkpoint. Returns it with its serialised fold.
@@ -206,8 +247,9 @@ impl SessionState {
     }
 }
 
-/// Takes the org's lock only if there is a memory to store.
-async fn commit_with(tx: TenantTx, memories: &[Arc<Memory>]) -> Result<Committed> {
+/// Takes the org's lock only if there is a memory to store. Past a quota the memories are dropped, since a refusal would
+/// hold up all of the hook's later events.
+async fn commit_with(tx: TenantTx, memories: &mut Vec<Arc<Memory>>) -> Result<Committed> {
     if memories.is_empty() {
         return tx.commit().await.map(|()| Committed::default());
     }
@@ -216,7 +258,13 @@ async fn commit_with(tx: TenantTx, memories: &[Arc<Memory>]) -> Result<Committed
     if status.is_closed() {
         return Err(status.refusal());
     }
-    unit.reserve(StorageUsage::of_memories(memories.len(), memories.iter().map(|it| it.stored_bytes()).sum())).await?;
+    match unit
+        .reserve(StorageUsage::of_memories(memories.len(), memories.iter().map(|it| it.stored_bytes()).sum()))
+        .await
+    {
+        Err(error) if error.code.status() < 500 => memories.clear(),
+        reserved => reserved?,
+    }
     memories.iter().for_each(|memory| unit.store(memory));
     unit.commit().await
 }

@@ -7,7 +7,7 @@ use cg_domain::{
     core::ids::{AgentId, CheckpointId, SessionId},
     imports::tombstone::Tombstone,
     orgs::audit::AuditEntry,
-    sessions::{CheckpointRef, Session, erasure, fold::Fold},
+    sessions::{CheckpointRef, Session, fold::Fold},
 };
 use cg_sql::{
     TenantTx,
@@ -67,7 +67,7 @@ pub async fn delete(
     for session in &to_delete {
         stale.add(folds, session, &checkpoints::checkpoint_refs(&tx, session).await?);
         if memories == CapturedMemories::Delete {
-            add_prompt_tombstones(&tx, session).await?;
+            add_tombstones(&tx, session).await?;
         }
     }
     let ids = Vec::from_iter(to_delete.iter().map(|session| session.id));
@@ -128,17 +128,16 @@ pub(super) async fn refold(
     Ok(all)
 }
 
-/// Leaves tombstones, since the tool's own transcript has the prompts too.
-async fn add_prompt_tombstones(tx: &TenantTx, session: &Session) -> Result<()> {
+/// Leaves tombstones, since the tool's own transcript has the prompts and answers too.
+async fn add_tombstones(tx: &TenantTx, session: &Session) -> Result<()> {
     let author = session.owner.agent;
     let mut after = 0;
     while after < session.head.count {
         let through = after + EVENTS_AT_ONCE;
         let page = events::between(tx, session, after, through).await?;
         after = page.last().map_or(through, |event| event.sequence);
-        let prompts = page.iter().filter(|event| erasure::is_prompt(event));
-        let of_prompts = prompts.flat_map(|event| Tombstone::of_prompt(author, &session.scope, &event.body.content));
-        tombstones::insert(tx, &Vec::from_iter(of_prompts.map(|it| (author, it)))).await?;
+        let of_page = page.iter().flat_map(|event| Tombstone::of_event(session, event));
+        tombstones::insert(tx, &Vec::from_iter(of_page.map(|it| (author, it)))).await?;
     }
     Ok(())
 }

@@ -10,7 +10,6 @@ use crate::{
         Memory,
         attributes::DerivationRule,
         claim::{Claim, VisibleClaim},
-        facts::Fact,
         item::ItemRef,
         skill, tiers,
     },
@@ -229,9 +228,7 @@ impl Memory {
                 *tier = given;
             }
         }
-        new.claims
-            .iter_mut()
-            .for_each(|claim| claim.fact_key = Fact::of(claim).map(|fact| fact.key(&self.access_attrs)));
+        new.claims.iter_mut().for_each(|claim| claim.set_fact_key(&self.access_attrs, &self.source_metadata));
         let has_changed = (&new.claims, &new.attributes) != (&self.claims, &self.attributes);
         new.attributes.worded_by = model.into();
         has_changed.then_some(new)

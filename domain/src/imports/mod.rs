@@ -6,7 +6,7 @@ pub mod sections;
 pub mod tombstone;
 mod tools;
 pub mod traces;
-mod transcripts;
+pub mod transcripts;
 
 use fields::Fields;
 pub use fields::{DateOrder, field_name, is_content_field, slimmed};

@@ -9,6 +9,7 @@ use crate::{
     access::scope::Scope,
     core::ids::{AgentId, MemoryId},
     memories::{attributes::ImportMark, draft::Draft},
+    sessions::{Session, erasure, event::Event, outcome},
     text::{self, sentences},
 };
 
@@ -27,10 +28,28 @@ pub struct Tombstone {
 }
 
 impl Tombstone {
-    /// One tombstone for each piece that importing a transcript would cut the prompt into.
-    pub fn of_prompt(author: AgentId, scope: &Scope, prompt: &str) -> Vec<Self> {
-        let of_piece = |piece| Fingerprints::new(author, scope, None, piece).tombstone();
-        sections::pieces(prompt.trim()).into_iter().map(of_piece).collect()
+    /// For a prompt or an answer, which the coding tool's transcript also holds.
+    pub fn of_event(session: &Session, event: &Event) -> Vec<Self> {
+        let author = session.owner.agent;
+        match () {
+            () if erasure::is_prompt(event) => Self::of_pieces(author, &session.scope, &event.body.content),
+            () if erasure::is_in_transcript(event) => Self::of_answer(author, &session.scope, &event.body.content),
+            () => Vec::new(),
+        }
+    }
+
+    /// One tombstone for each piece that importing a transcript would cut the message into.
+    fn of_pieces(author: AgentId, scope: &Scope, message: &str) -> Vec<Self> {
+        Fingerprints::of_message(author, scope, message).iter().map(Fingerprints::tombstone).collect()
+    }
+
+    /// Many texts hold "All the tests pass.", so such an answer only matches a message that says nothing else.
+    pub fn of_answer(author: AgentId, scope: &Scope, answer: &str) -> Vec<Self> {
+        if !outcome::is_minor(answer) {
+            return Self::of_pieces(author, scope, answer);
+        }
+        let whole = |it: &Fingerprints| Self { sentences: Vec::from_iter(it.whole_message), ..it.tombstone() };
+        Fingerprints::of_message(author, scope, answer).iter().map(whole).collect()
     }
 
     /// A derived memory has a deterministic id, so the id alone is enough to keep it from being made again.
@@ -48,6 +67,8 @@ pub struct Fingerprints {
     sentences: HashMap<i64, usize>,
     /// Identical prose is a copy in any scope. An identical record in another scope may be about another person.
     is_prose: bool,
+    /// For a message of a transcript, a digest of all of it.
+    whole_message: Option<i64>,
 }
 
 impl Fingerprints {
@@ -64,8 +85,15 @@ impl Fingerprints {
             mark: mark.cloned(),
             scope_digest: xxh3_64_with_seed(scope.as_str().as_bytes(), seed).cast_signed(),
             sentences: sentences::split(&body).into_iter().map(measure).collect(),
+            whole_message: turn_text.map(|text| measure(format!("message {text}")).0),
             is_prose: turn_text.is_some() || mark.is_some_and(|it| it.section.is_some()),
         }
+    }
+
+    /// For each piece of a prompt or an answer.
+    pub fn of_message(author: AgentId, scope: &Scope, message: &str) -> Vec<Self> {
+        let of_piece = |piece| Self::new(author, scope, None, &format!("User: {piece}"));
+        sections::pieces(message.trim()).into_iter().map(of_piece).collect()
     }
 
     pub fn import_key(&self) -> Option<&str> {
@@ -77,11 +105,11 @@ impl Fingerprints {
     }
 
     pub fn digests(&self) -> impl Iterator<Item = i64> {
-        self.sentences.keys().copied()
+        self.sentences.keys().copied().chain(self.whole_message)
     }
 
     pub fn tombstone(&self) -> Tombstone {
-        let mut sentences = Vec::from_iter(self.digests());
+        let mut sentences = Vec::from_iter(self.sentences.keys().copied());
         sentences.sort_by_key(|digest| (std::cmp::Reverse(self.sentences.get(digest)), *digest));
         Tombstone {
             import_key: self.import_key().map(Into::into),
@@ -136,6 +164,7 @@ impl Tombstones {
         let is_restored = |place: &usize| {
             self.all.get(*place).is_some_and(|it| {
                 (it.import_key.is_some() && it.import_key.as_deref() == text.import_key())
+                    || text.whole_message.is_some_and(|whole| it.sentences == [whole])
                     || text.repeats(it, still_said)
             })
         };

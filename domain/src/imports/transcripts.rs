@@ -3,15 +3,15 @@
 use serde_json::{Value, json};
 
 use super::{ImportEntry, sections};
-use crate::{memories::TRANSCRIPT_PREFIX, text};
+use crate::{memories::TRANSCRIPT_PREFIX, sessions::prompts, text};
 
 const BOOKKEEPING: &[&str] = &["leafUuid", "messageId", "sessionId"];
 
-pub(super) fn is_line(record: &Value) -> bool {
+pub fn is_line(record: &Value) -> bool {
     let is_transcript_type = |kind: &str| {
         let has_text = record.as_object().is_some_and(|fields| fields.keys().any(|name| super::is_content_field(name)));
         match kind {
-            "system" | "queue-operation" => true,
+            "system" | "queue-operation" | "call-started" => true,
             "user" | "assistant" if !record.get("message").is_some_and(Value::is_object) => false,
             _ => !has_text && record.get("input").is_none(),
         }
@@ -20,25 +20,12 @@ pub(super) fn is_line(record: &Value) -> bool {
         && BOOKKEEPING.iter().any(|name| record.get(name).is_some())
 }
 
-/// Whether Claude Code itself inserted this text into a user message.
-fn is_notice(said: &str) -> bool {
-    let notices = [
-        "<command-",
-        "<local-command-",
-        "<task-notification",
-        "<system-reminder",
-        "<bash-",
-        "<ide_",
-        "[Request interrupted",
-    ];
-    notices.iter().any(|notice| said.starts_with(notice))
-}
-
-fn said(record: &Value) -> String {
+/// The line's message, as the person typed it or the assistant wrote it. Empty for any other line.
+pub fn said(record: &Value) -> String {
     let is_skipped = ["isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage"]
         .iter()
         .any(|it| record.get(it) == Some(&json!(true)));
-    let texts = match record.pointer("/message/content").filter(|_| !is_skipped) {
+    let texts = match queued_prompt(record).or(record.pointer("/message/content")).filter(|_| !is_skipped) {
         Some(Value::String(text)) => vec![text.as_str()],
         Some(Value::Array(blocks)) => blocks
             .iter()
@@ -47,14 +34,32 @@ fn said(record: &Value) -> String {
             .collect(),
         _ => Vec::new(),
     };
-    let texts = texts.into_iter().map(str::trim).filter(|it| !is_notice(it)).map(text::without_frames);
-    texts.collect::<Vec<_>>().join("\n\n").replace('\0', "").trim().into()
+    let clean = |text: &str| match role(record) {
+        "user" => prompts::typed(text),
+        _ => text::without_frames(text.trim()).replace('\0', ""),
+    };
+    Vec::from_iter(texts.into_iter().map(clean).filter(|it| !it.is_empty())).join("\n\n").trim().into()
+}
+
+/// What the person typed while the agent was working.
+fn queued_prompt(record: &Value) -> Option<&Value> {
+    let attachment = record.get("attachment").filter(|it| it.get("type") == Some(&json!("queued_command")))?;
+    attachment.get("prompt").filter(|_| attachment.get("commandMode").is_none_or(|mode| mode == "prompt"))
+}
+
+/// `user` or `assistant` for a message, and otherwise the line's type.
+pub fn role(record: &Value) -> &str {
+    if queued_prompt(record).is_some() {
+        "user"
+    } else {
+        record.get("type").and_then(Value::as_str).unwrap_or_default()
+    }
 }
 
 pub(super) fn slimmed(record: &Value) -> Value {
-    let kept = ["type", "uuid", "sessionId", "timestamp", "cwd"]
-        .map(|name| (name, record.get(name).cloned().unwrap_or(json!(""))));
-    kept.into_iter().chain([("message", json!({ "content": said(record) }))]).collect()
+    let kept =
+        ["uuid", "sessionId", "timestamp", "cwd"].map(|name| (name, record.get(name).cloned().unwrap_or(json!(""))));
+    kept.into_iter().chain([("type", json!(role(record))), ("message", json!({ "content": said(record) }))]).collect()
 }
 
 /// The text after `User: ` or `Assistant: `, if `content` starts with either.
@@ -64,7 +69,7 @@ pub(super) fn without_speaker(content: &str) -> Option<&str> {
 
 pub(super) fn convert(record: &Value, file: &str) -> Vec<ImportEntry> {
     let field = |name: &str| record.get(name).and_then(Value::as_str).unwrap_or_default();
-    let (speaker, source_type) = match field("type") {
+    let (speaker, source_type) = match role(record) {
         "user" => ("User", "human_input"),
         "assistant" => ("Assistant", "agent_inference"),
         _ => return Vec::new(),

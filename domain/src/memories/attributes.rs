@@ -12,6 +12,8 @@ use crate::{
 
 /// The source type of a task trace. Each of its paragraphs is one claim.
 pub const TRACE: &str = "trace_extraction";
+/// The source type of the outcome of a coding agent's turn.
+pub const OUTCOME: &str = "session_outcome";
 
 named_enum! {
     Stage {

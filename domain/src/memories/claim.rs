@@ -117,7 +117,23 @@ pub fn extract(content: &str, mut new_id: impl FnMut() -> Uuid) -> Vec<Claim> {
     sentences.chunks(per_claim).map(claim).collect()
 }
 
+impl Claim {
+    /// An outcome reports on one piece of work, so "The cause was a race" in it replaces no other cause.
+    pub fn set_fact_key(&mut self, access_attrs: &crate::access::AccessAttributes, source: &super::SourceMetadata) {
+        let is_outcome = source.source_type == super::attributes::OUTCOME;
+        self.fact_key = if is_outcome { None } else { Fact::of(self).map(|fact| fact.key(access_attrs)) };
+    }
+}
+
 impl Memory {
+    /// Facts are compared within a scope, so their keys change with it.
+    pub fn move_to(&mut self, scope: Scope) {
+        self.access_attrs.scope = scope;
+        for claim in self.claims.iter_mut().filter(|claim| claim.fact_key.is_some()) {
+            claim.set_fact_key(&self.access_attrs, &self.source_metadata);
+        }
+    }
+
     /// The memory as today's rules read it, with whole sentences and fresh fact keys. `None` if nothing changes.
     pub fn reread(&self) -> Option<Self> {
         let widened = self.with_whole_sentences();
@@ -126,7 +142,7 @@ impl Memory {
         // A peer's listing has no text to read.
         let stated = new.claims.iter_mut().filter(|claim| !claim.statement.is_empty());
         for claim in stated.filter(|claim| is_split_by_sentence || claim.fact_key.is_some()) {
-            claim.fact_key = Fact::of(claim).map(|fact| fact.key(&self.access_attrs));
+            claim.set_fact_key(&self.access_attrs, &self.source_metadata);
         }
         (new.claims != self.claims).then_some(new)
     }

@@ -8,7 +8,6 @@ use super::{
     Memory, SourceMetadata,
     attributes::{Attributes, Stability, TRACE},
     claim,
-    facts::Fact,
     usage::ItemUsage,
 };
 use crate::{
@@ -79,6 +78,14 @@ pub struct Draft {
 impl Draft {
     pub fn stored_bytes(&self) -> usize {
         self.source_metadata.bytes_with(&self.content, &self.source_uri) + self.attributes.bytes()
+    }
+
+    pub fn scope(&self) -> &Scope {
+        &self.scope
+    }
+
+    pub fn source_name(&self) -> String {
+        self.source_metadata.source_name(&self.source_uri)
     }
 
     pub fn thread(&self, org: &OrgId) -> i64 {
@@ -172,7 +179,7 @@ impl Draft {
             parts.into_iter().map(|part| claim::whole(new_id().into(), part)).collect()
         } else {
             let mut claims = claim::extract(&self.content, new_id);
-            claims.iter_mut().for_each(|claim| claim.fact_key = Fact::of(claim).map(|fact| fact.key(&access_attrs)));
+            claims.iter_mut().for_each(|claim| claim.set_fact_key(&access_attrs, &self.source_metadata));
             claims
         };
         Memory {

@@ -65,6 +65,11 @@ fn is_utc(offset_minutes: &i16) -> bool {
 }
 
 impl SourceMetadata {
+    /// The source with its label, for a person.
+    pub fn source_name(&self, source_uri: &str) -> String {
+        Vec::from_iter([source_uri, &self.source_label].into_iter().filter(|it| !it.is_empty())).join(": ")
+    }
+
     pub(crate) fn texts(&self) -> impl Iterator<Item = &String> {
         let maps = self.metadata.iter().chain(&self.ingest_metadata).flat_map(|(key, value)| [key, value]);
         let lists = self.evidence.iter().chain(&self.citations).chain(&self.section_refs);

@@ -5,6 +5,7 @@ pub mod candidate;
 pub mod changes;
 pub mod filter;
 pub mod first_pass;
+pub mod hints;
 pub mod hits;
 pub mod linked_hits;
 pub mod matching;

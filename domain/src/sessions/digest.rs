@@ -196,8 +196,7 @@ impl<'a> PromptBuilder<'a> {
                 (self.cost)(&self.heading_line(bucket, self.fold.items(bucket).len() + self.fold.overflowed(bucket)))
             }
         };
-        let markers = [(item.untrusted, " (untrusted)"), (item.is_stale(bucket, self.now), " (stale)")];
-        let markers: String = markers.into_iter().filter_map(|(applies, marker)| applies.then_some(marker)).collect();
+        let markers = item.marks(bucket, self.now);
         // Some scripts cost several tokens a character, so a line that does not fit is tried shorter.
         for chars in [chars, chars / 4] {
             let text = text::shorten(&item.text, chars.max(SHOWN_CHARS_MIN));

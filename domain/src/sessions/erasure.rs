@@ -91,6 +91,11 @@ pub fn is_prompt(event: &Event) -> bool {
     kind(event) == Kind::Request
 }
 
+/// Whether the coding tool's transcript also holds the event's text.
+pub fn is_in_transcript(event: &Event) -> bool {
+    matches!(kind(event), Kind::Request | Kind::TurnEnd)
+}
+
 /// The texts whose copies must be erased too.
 #[derive(Debug, Clone, Default)]
 pub struct Texts {
@@ -109,7 +114,7 @@ impl Texts {
         match kind(event) {
             Kind::Decision | Kind::Constraint => self.statements.push(content),
             Kind::Request => {
-                self.statements.extend(stated::in_prompt(&content).into_iter().map(|(_, statement)| statement));
+                self.statements.extend(stated::in_prompt(&content).into_iter().map(|statement| statement.text));
                 self.contents.push(content);
             }
             _ => self.contents.push(content),
@@ -169,7 +174,7 @@ impl Copies {
         };
         let is_read_from_it = || {
             let mut read = stated::in_prompt(&body.content).into_iter();
-            read.any(|(_, statement)| self.statements.contains(&text::fingerprint(&statement)))
+            read.any(|statement| self.statements.contains(&text::fingerprint(&statement.text)))
         };
         // "Do not use Redis for the cache" contains "Use Redis for the cache", but is a different decision.
         let may_quote = !matches!(kind(event), Kind::Decision | Kind::Constraint);
@@ -208,14 +213,16 @@ impl Copies {
         self.are_in_label(title) || self.quotable.iter().flat_map(|text| text.windows(run)).any(|it| runs.contains(it))
     }
 
-    /// Removes copies from the session's title and metadata. Returns whether either changed.
-    pub fn remove_from_labels(&self, session: &mut Session) -> bool {
+    /// Removes copies from the session's title and metadata. Returns whether either changed. `made_of_erased` are the
+    /// titles that the erased prompts would give.
+    pub fn remove_from_labels(&self, session: &mut Session, made_of_erased: &HashSet<String>) -> bool {
         let entries = session.metadata.len();
         session.metadata.retain(|key, value| !self.are_in_label(key) && !self.are_in_label(value));
-        // A hook names its session after the project and the tool, before anything is said.
-        let is_from_hook = session.title.ends_with(&format!(" in {}", session.source));
-        let holds_copy =
-            if is_from_hook { self.phrase.are_in(&session.title) } else { self.are_in_title(&session.title) };
+        let holds_copy = match session.has_hooks_title() {
+            _ if made_of_erased.contains(session.title.trim_end_matches(super::FORK_TITLE_END)) => true,
+            true => self.phrase.are_in(&session.title),
+            false => self.are_in_title(&session.title),
+        };
         let is_quoting = session.title != session.default_title() && holds_copy;
         if is_quoting {
             session.title = session.default_title();
@@ -313,7 +320,10 @@ mod tests {
     fn a_hooks_title_stays_though_a_prompt_names_the_project() {
         let mut session =
             Session { title: "Web shop in claude-code".into(), source: "claude-code".into(), ..session() };
-        assert!(!copies_of("user_prompt", "Set up the web shop in Docker.").remove_from_labels(&mut session));
+        assert!(
+            !copies_of("user_prompt", "Set up the web shop in Docker.")
+                .remove_from_labels(&mut session, &HashSet::new())
+        );
     }
 
     #[test]

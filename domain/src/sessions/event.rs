@@ -27,6 +27,12 @@ pub const SESSION_END: &str = "session_end";
 pub const CONTENT_ERASED: &str = "content_erased";
 /// A key in `data`: the event adds detail to the previous event, and is not a step of its own.
 pub const OF_PREVIOUS: &str = "of_previous";
+/// A key in `metadata`: when the event happened, if that was before it was recorded.
+pub const OCCURRED_AT: &str = "occurred_at";
+/// A key in `metadata`: `false` for a decision or constraint that holds only in its session.
+pub const LASTING: &str = "lasting";
+/// A key in the `metadata` of a turn's end, if its outcome is shared with the org.
+pub const SHARED: &str = "shared";
 /// With at most this percentage of the agent's context left, any event triggers a checkpoint.
 const LOW_CONTEXT_PERCENT: f64 = 15.0;
 
@@ -86,6 +92,22 @@ pub struct Event {
 impl Event {
     pub fn is_erased(&self) -> bool {
         self.salt.is_none()
+    }
+
+    pub fn occurred_at(&self) -> Timestamp {
+        self.body.occurred_at().map_or(self.created_at, |at| at.min(self.created_at))
+    }
+
+    /// Whether the event is a decision or constraint that is worth keeping as a memory.
+    pub fn is_lasting(&self) -> bool {
+        let is_open = self.header.privacy != Privacy::Sealed && !self.body.content.is_empty();
+        is_open
+            && !self.is_for_session()
+            && matches!(Kind::of(&self.header.event_type), Kind::Decision | Kind::Constraint)
+    }
+
+    pub(super) fn is_for_session(&self) -> bool {
+        self.field(LASTING) == Some("false") || self.header.privacy == Privacy::Sealed
     }
 }
 
@@ -203,10 +225,22 @@ impl EventDraft {
         Ok(draft)
     }
 
-    /// Whether the event is a decision or constraint that is worth keeping as a memory.
-    pub fn is_lasting(&self) -> bool {
-        let is_open = self.privacy != Privacy::Sealed && !self.body.content.is_empty();
-        is_open && matches!(Kind::of(&self.event_type), Kind::Decision | Kind::Constraint)
+    /// Whether it is a prompt or an answer.
+    pub fn is_said(&self) -> bool {
+        matches!(Kind::of(&self.event_type), Kind::Request | Kind::TurnEnd)
+    }
+
+    pub fn is_rule(&self) -> bool {
+        matches!(Kind::of(&self.event_type), Kind::Decision | Kind::Constraint)
+    }
+
+    /// Whether it only says that the coding tool was closed.
+    pub fn is_closing(&self) -> bool {
+        self.body.content.is_empty() && self.checkpoint.as_ref().is_some_and(|it| it.reason == SESSION_END)
+    }
+
+    pub fn ends_turn(&self) -> bool {
+        Kind::of(&self.event_type) == Kind::TurnEnd
     }
 
     /// Appends the event to the session's hash chain and advances the head.

@@ -6,9 +6,12 @@ use chrono::TimeDelta;
 use serde::{Deserialize, Serialize};
 
 use super::{
+    checks,
     event::Event,
+    outcome,
     reading::{Kind, lines},
     run_events,
+    turn::Turn,
 };
 use crate::{
     core::time::Timestamp,
@@ -23,6 +26,11 @@ const STALE_AFTER: TimeDelta = TimeDelta::days(7);
 const RESOLVING_OVERLAP: f32 = 0.6;
 /// The most items per event that are matched by word overlap, since each match scans every open item.
 const INEXACT_RESOLUTIONS_MAX: usize = 8;
+const PASSED_CHECKS_MAX: usize = 50;
+/// The tie of the tasks that a final answer leaves to do.
+const LOOSE_END: u64 = 1;
+/// A shorter answer, such as "Committed.", leaves those tasks as they are.
+const FULL_ANSWER_BYTES_MIN: usize = 200;
 
 named_enum! {
     /// In the order in which they matter to an agent that resumes.
@@ -74,6 +82,15 @@ pub struct StateItem {
     pub untrusted: bool,
     /// The key of the item's command, task or task list, by which a later event can replace or close it.
     tie: Option<u64>,
+    /// For a failure, the check that must pass to end it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(super) check: Option<String>,
+    /// A rule that does not hold for the project's other sessions.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) is_for_session: bool,
+    /// A resolution that matched nothing here, and may be meant for another session's item.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(super) is_inexact: bool,
 }
 
 /// Stored as JSON, under these names. State that cannot be read is folded again from the events.
@@ -85,6 +102,11 @@ pub struct Fold {
     clock: u64,
     #[serde(default)]
     pub run: RunState,
+    #[serde(default)]
+    pub turn: Turn,
+    /// The checks that passed last, each with its time. They end failures in the project's other sessions.
+    #[serde(default)]
+    pub(super) passed: Vec<(String, Timestamp)>,
     /// The workflow run's current step, as one line. The code that displays the state fills it in.
     #[serde(skip)]
     pub step: String,
@@ -116,6 +138,7 @@ impl Fold {
         if event.header.event_type.starts_with(run_events::EVENT_PREFIX) {
             return self.run.apply(event);
         }
+        self.turn.apply(event);
         if event.is_erased() || event.body.is_of_previous() {
             return;
         }
@@ -123,6 +146,7 @@ impl Fold {
         let kind = Kind::of(&event.header.event_type);
         match kind {
             Kind::Request => self.add(Bucket::Requests, [event.body.content.as_str()], None, event),
+            Kind::TurnEnd => return self.note_loose_ends(event),
             Kind::Decision => self.add(Bucket::Decisions, event.items(), None, event),
             Kind::Constraint => self.add(Bucket::Constraints, event.items(), None, event),
             Kind::Failure => self.add(Bucket::Failures, event.items(), None, event),
@@ -166,31 +190,39 @@ impl Fold {
 
     fn add<'a>(&mut self, bucket: Bucket, texts: impl IntoIterator<Item = &'a str>, tie: Option<u64>, event: &Event) {
         for text in texts.into_iter().filter(|text| !text.is_empty()) {
-            self.clock += 1;
-            let key = bucket.key(text);
-            let text = text::shorten(text, ITEM_CHARS_MAX);
-            let item = StateItem {
-                text,
-                key,
-                recency: self.clock,
-                seen_at: event.created_at,
-                untrusted: event.is_untrusted(),
-                tie,
-            };
-            let items = self.buckets.entry(bucket).or_default();
-            match items.iter_mut().find(|known| known.key == key) {
-                Some(known) => *known = item,
-                None => items.push(item),
-            }
-            if items.len() > bucket.items_max() {
-                let oldest = items.iter().map(|item| item.recency).min();
-                items.retain(|item| Some(item.recency) != oldest);
-                *self.overflowed.entry(bucket).or_default() += usize::from(bucket != Bucket::Requests);
-            }
+            let item = StateItem { tie, ..StateItem::of_event(bucket, text, event) };
+            self.insert(bucket, item);
         }
     }
 
-    fn take(&mut self, bucket: Bucket, is_it: impl Fn(&StateItem) -> bool) -> Vec<StateItem> {
+    pub(super) fn insert(&mut self, bucket: Bucket, item: StateItem) {
+        self.clock += 1;
+        let item = StateItem { recency: self.clock, ..item };
+        let items = self.buckets.entry(bucket).or_default();
+        match items.iter_mut().find(|known| known.key == item.key) {
+            Some(known) => *known = item,
+            None => items.push(item),
+        }
+        if items.len() > bucket.items_max() {
+            let oldest = items.iter().map(|item| item.recency).min();
+            items.retain(|item| Some(item.recency) != oldest);
+            *self.overflowed.entry(bucket).or_default() += usize::from(bucket != Bucket::Requests);
+        }
+    }
+
+    /// Adds the items that it lacks, as older than all of its own. `older` is newest first.
+    pub(super) fn add_older(&mut self, mut older: Vec<(Bucket, StateItem)>) {
+        let own = HashSet::<_>::from_iter(self.all().map(|(_, item)| item.key));
+        older.retain(|(_, item)| !own.contains(&item.key));
+        let count = older.len() as u64;
+        self.clock += count;
+        self.buckets.values_mut().flatten().for_each(|item| item.recency += count);
+        for ((bucket, item), recency) in older.into_iter().zip((1..=count).rev()) {
+            self.buckets.entry(bucket).or_default().insert(0, StateItem { recency, ..item });
+        }
+    }
+
+    pub(super) fn take(&mut self, bucket: Bucket, is_it: impl Fn(&StateItem) -> bool) -> Vec<StateItem> {
         self.buckets.get_mut(&bucket).map_or_else(Vec::new, |items| items.extract_if(.., |item| is_it(item)).collect())
     }
 
@@ -198,33 +230,63 @@ impl Fold {
         self.take(bucket, |item| tie.is_some() && item.tie == tie)
     }
 
-    /// The latest outcome of a command replaces the one before.
+    /// Without task tools, an agent's final answer is where it says what is left to do.
+    fn note_loose_ends(&mut self, event: &Event) {
+        let left = outcome::left_to_do(&event.body.content);
+        if !left.is_empty() || event.body.content.len() >= FULL_ANSWER_BYTES_MIN {
+            self.take_tied(Bucket::OpenTasks, Some(LOOSE_END));
+            self.add(Bucket::OpenTasks, left.iter().map(String::as_str), Some(LOOSE_END), event);
+        }
+    }
+
+    /// The latest outcome of a command, or of its checks, replaces the one before.
     fn record_command_outcome(&mut self, command: &str, event: &Event) {
-        let Some(failed) = event.failed() else { return };
+        let Some(failed) = event.command_failed() else { return };
         let tie = Some(Bucket::Commands.key(command));
-        self.take_tied(Bucket::Failures, tie);
+        let own_checks =
+            Vec::from_iter(event.checks().into_iter().take(PASSED_CHECKS_MAX).map(|it| text::shorten(it, 300)));
+        // In a list that fails, the checks after the failing one have not run, so the last is the one to wait for.
+        let ran = own_checks.get(if failed { own_checks.len().saturating_sub(1) } else { 0 }..).unwrap_or_default();
+        let is_rerun = |check: &String| ran.iter().any(|it| checks::covers(it, check));
+        self.take(Bucket::Failures, |item| item.tie == tie || item.check.as_ref().is_some_and(is_rerun));
         if failed {
             let named = format!("Command failed: {command}");
-            self.add(Bucket::Failures, [event.field("error").unwrap_or(&named)], tie, event);
+            let item = StateItem::of_event(Bucket::Failures, event.field("error").unwrap_or(&named), event);
+            self.insert(Bucket::Failures, StateItem { tie, check: ran.last().cloned(), ..item });
+        } else {
+            self.passed.retain(|(check, _)| !is_rerun(check));
+            self.passed.extend(ran.iter().map(|check| (check.clone(), event.occurred_at())));
+            self.passed.drain(..self.passed.len().saturating_sub(PASSED_CHECKS_MAX));
         }
     }
 
     fn resolve(&mut self, task: Option<u64>, event: &Event) {
         let tied = self.take_tied(Bucket::OpenTasks, task);
-        let mut items = event.items();
-        let unmatched: Vec<_> = items.iter().filter(|item| !self.close_equal(item)).collect();
-        unmatched.into_iter().take(INEXACT_RESOLUTIONS_MAX).for_each(|item| self.close_best_match(item));
-        items.extend(tied.iter().map(|task| task.text.as_str()));
-        self.add(Bucket::ResolvedItems, items, None, event);
+        let items = event.items();
+        let mut elsewhere: Vec<_> = items.iter().filter(|item| !self.close_equal(item)).collect();
+        elsewhere.truncate(INEXACT_RESOLUTIONS_MAX);
+        elsewhere.retain(|item| !self.close_best_match(item));
+        for text in items.iter().copied().chain(tied.iter().map(|task| task.text.as_str())) {
+            let item = StateItem::of_event(Bucket::ResolvedItems, text, event);
+            self.insert(Bucket::ResolvedItems, StateItem { is_inexact: elsewhere.contains(&&text), ..item });
+        }
     }
 
-    fn close_equal(&mut self, text: &str) -> bool {
+    pub(super) fn close(&mut self, text: &str) {
+        let _is_closed = self.close_equal(text) || self.close_best_match(text);
+    }
+
+    pub fn has_open_run(&self) -> bool {
+        !self.step.is_empty() && !self.step.contains(crate::workflows::run::HAS_ENDED)
+    }
+
+    pub(super) fn close_equal(&mut self, text: &str) -> bool {
         let key = text::fingerprint(text);
         Bucket::OPEN.map(|bucket| self.take(bucket, |item| item.key == key).len()) != [0; 3]
     }
 
     /// Closes one item, if it clearly fits best. "Fix page 1" never closes "Fix page 2".
-    fn close_best_match(&mut self, text: &str) {
+    fn close_best_match(&mut self, text: &str) -> bool {
         let said: HashSet<_> = terms::words(text).into_iter().collect();
         let overlap = |item: &StateItem| {
             let words: HashSet<_> = terms::words(&item.text).into_iter().collect();
@@ -239,8 +301,9 @@ impl Fold {
             && best >= RESOLVING_OVERLAP
             && fits.get(1).is_none_or(|second| second.0 < best)
         {
-            self.take(bucket, |item| item.key == key);
+            return !self.take(bucket, |item| item.key == key).is_empty();
         }
+        false
     }
 
     /// The items added and dropped since an `earlier` state. Empty buckets are left out.
@@ -258,6 +321,43 @@ impl Fold {
 }
 
 impl StateItem {
+    pub(super) fn new(bucket: Bucket, text: &str, seen_at: Timestamp) -> Self {
+        Self {
+            text: text::shorten(text, ITEM_CHARS_MAX),
+            key: bucket.key(text),
+            recency: 0,
+            seen_at,
+            untrusted: false,
+            tie: None,
+            check: None,
+            is_for_session: false,
+            is_inexact: false,
+        }
+    }
+
+    fn of_event(bucket: Bucket, text: &str, event: &Event) -> Self {
+        Self {
+            untrusted: event.is_untrusted(),
+            is_for_session: event.is_for_session(),
+            ..Self::new(bucket, text, event.occurred_at())
+        }
+    }
+
+    pub(super) fn is_loose_end(&self) -> bool {
+        self.tie == Some(LOOSE_END)
+    }
+
+    /// For a failure: whether it is a command's, and not one that was reported in words.
+    pub(super) fn is_of_command(&self) -> bool {
+        self.tie.is_some()
+    }
+
+    /// What follows the item where a model reads it.
+    pub(super) fn marks(&self, bucket: Bucket, now: Timestamp) -> String {
+        let marks = [(self.untrusted, " (untrusted)"), (self.is_stale(bucket, now), " (stale)")];
+        marks.into_iter().filter_map(|(applies, mark)| applies.then_some(mark)).collect()
+    }
+
     pub fn is_stale(&self, bucket: Bucket, now: Timestamp) -> bool {
         Bucket::OPEN.contains(&bucket) && now - self.seen_at >= STALE_AFTER
     }
@@ -284,13 +384,19 @@ pub(crate) mod tests {
     }
 
     /// Each event is `[type, content, metadata?]`.
-    pub fn fold_onto(mut fold: Fold, events: &[Value]) -> Fold {
+    pub fn events_of(events: &[Value]) -> Vec<Event> {
         let mut session = session();
-        for event in events {
+        let append = |event: &Value| {
             let request = json!({ "event_type": event[0], "content": event[1], "metadata": event[2] });
             let draft = EventDraft::new(serde_json::from_value(request).unwrap(), &Rules::standard()).unwrap();
-            fold.apply(&draft.append_to(&mut session, Uuid::nil().into(), [0; 32], Timestamp::UNIX_EPOCH));
-        }
+            let now = draft.body.occurred_at().unwrap_or(Timestamp::UNIX_EPOCH);
+            draft.append_to(&mut session, Uuid::nil().into(), [0; 32], now)
+        };
+        events.iter().map(append).collect()
+    }
+
+    pub fn fold_onto(mut fold: Fold, events: &[Value]) -> Fold {
+        events_of(events).iter().for_each(|event| fold.apply(event));
         fold
     }
 
@@ -379,13 +485,15 @@ pub(crate) mod tests {
 
         #[test]
         fn saved_state_and_the_later_events_equal_all_the_events(
-            events in prop::collection::vec(("todo|resolved|failure|note|command|task_list|path", "[abé ,\n]{0,8}", "0|1|"), 0..20),
+            events in prop::collection::vec(("todo|resolved|failure|note|command|task_list|path|user_prompt|turn_end", "[abé ,\n]{0,8}", "0|1|"), 0..20),
             cut in 0_usize..20,
         ) {
-            let events: Vec<_> = events.iter().map(|(kind, text, code)| json!([kind, text, { "exit_code": code }])).collect();
-            let (before, after) = events.split_at(cut.min(events.len()));
+            let events: Vec<_> = events.iter().map(|(kind, text, code)| json!([kind, text, { "exit_code": code, "checks": text, "output": text }])).collect();
+            let before = events.get(..cut).unwrap_or(&events);
             let saved = serde_json::to_vec(&fold_onto(Fold::default(), before)).unwrap();
-            prop_assert_eq!(fold_onto(serde_json::from_slice(&saved).unwrap(), after), fold_onto(Fold::default(), &events));
+            let mut resumed: Fold = serde_json::from_slice(&saved).unwrap();
+            events_of(&events).iter().skip(cut).for_each(|event| resumed.apply(event));
+            prop_assert_eq!(resumed, fold_onto(Fold::default(), &events));
         }
     }
 }

@@ -1,16 +1,27 @@
 //! Coding sessions: a chained log of events, the state that they fold to, and checkpoints of that state.
 
+pub mod brief;
 pub mod chain;
+pub mod checks;
 pub mod digest;
 pub mod doctor;
 pub mod erasure;
+pub mod errors;
 pub mod event;
 pub mod fold;
+pub mod history;
+pub mod kept;
+pub mod lifetime;
+pub mod outcome;
+pub mod project;
+pub mod prompts;
 pub mod provenance;
 mod reading;
 pub mod redaction;
+pub mod reversal;
 pub mod run_events;
 pub mod stated;
+pub mod turn;
 
 use crate::core::sha256::Hash;
 use chain::{Head, Seal};
@@ -35,6 +46,8 @@ use crate::{
 pub const TOKEN_BUDGET_DEFAULT: usize = 1_600;
 /// The source type of a memory that was stored from a session's decision or constraint.
 pub const KEPT: &str = "session";
+/// How many of a project's newest rules are looked at.
+pub const RULES_MAX: usize = 100;
 const FORK_TITLE_END: &str = " branch";
 
 #[derive(Debug, Clone)]
@@ -121,6 +134,24 @@ impl Session {
         default_title(&self.author_name)
     }
 
+    /// Whether it has the title that a hook gives before anything is said: the project's name and the tool's.
+    pub fn has_hooks_title(&self) -> bool {
+        self.title.ends_with(&format!(" in {}", self.source))
+    }
+
+    /// Names a hook's session after its first real request. Returns whether it did.
+    pub fn take_title_from(&mut self, event: &event::Event) -> bool {
+        let is_open = event.header.privacy != event::Privacy::Sealed;
+        let is_due = is_open
+            && self.has_hooks_title()
+            && erasure::is_prompt(event)
+            && prompts::stands_alone(&event.body.content);
+        if is_due {
+            self.title = prompts::title(&event.body.content);
+        }
+        is_due
+    }
+
     /// What a fork is called if it is given no title.
     pub fn fork_title(&self) -> String {
         format!("{}{FORK_TITLE_END}", crate::text::shorten(&self.title, 200))
@@ -177,6 +208,14 @@ impl Session {
                 ..all
             },
         }
+    }
+}
+
+named_enum! {
+    /// Narrows a list of sessions. `in_use` leaves out those that a coding tool has opened and not yet worked in.
+    SessionFilter {
+        InUse = "in_use",
+        WithWorkflow = "with_workflow",
     }
 }
 

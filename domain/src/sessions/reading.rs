@@ -1,7 +1,8 @@
 //! What an event says: its kind, its items, and the paths and links in it.
 
-use super::event::{Body, Event, OF_PREVIOUS};
+use super::event::{Body, Event, OCCURRED_AT, OF_PREVIOUS};
 use crate::{
+    core::time::{self, Timestamp},
     orgs::content_policy::event_types::EventStatus,
     text::{self, sentences},
 };
@@ -16,6 +17,8 @@ const TRUSTED_CONFIDENCE: f64 = 0.6;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     Request,
+    /// The end of a turn, with the agent's final answer.
+    TurnEnd,
     Decision,
     Constraint,
     Task,
@@ -37,6 +40,7 @@ impl Kind {
     pub fn of(event_type: &str) -> Self {
         match event_type {
             "user_prompt" => Self::Request,
+            "turn_end" => Self::TurnEnd,
             "decision" | "decisions" => Self::Decision,
             "constraint" | "constraints" | "instruction" | "instructions" => Self::Constraint,
             "todo" | "task" | "open_task" | "plan_item" | "plan_change" => Self::Task,
@@ -70,6 +74,10 @@ impl Body {
         let by_code = || self.field("exit_code").map(|code| code != "0");
         let by_data = || self.data.get("exit_code").map(|code| code != 0);
         status.map(EventStatus::is_failure).or_else(by_code).or_else(by_data)
+    }
+
+    pub fn occurred_at(&self) -> Option<Timestamp> {
+        time::parse(OCCURRED_AT, self.field(OCCURRED_AT)?).ok()
     }
 
     pub fn is_of_previous(&self) -> bool {

@@ -3,7 +3,12 @@
 use hmac::{Hmac, KeyInit, Mac};
 use sha2::Sha256;
 
-use super::{event::Body, provenance::names};
+use super::{
+    checks::{CAUSE, CHECKS},
+    event::Body,
+    provenance::names,
+    turn::COMMITS,
+};
 use crate::{
     core::sha256::Hash,
     orgs::content_policy::{Capture, Rules},
@@ -15,13 +20,13 @@ const KEPT_STRINGS: [&str; 4] = ["path_hash", "path_extension", "program", "fram
 impl Rules {
     pub fn redact(&self, event_type: &str, body: &mut Body) {
         let drops = |name: &str| self.dropped.iter().any(|it| it == name);
-        // A command is its event's content, and a failure's message quotes it and its output.
+        // A command is its event's content, and some of its metadata quotes it and its output.
         let is_command = matches!(event_type, "shell_command" | "command");
         if drops("content") || (is_command && drops("command")) {
             body.content.clear();
         }
         if is_command && ["content", "command", "output"].into_iter().any(drops) {
-            body.metadata.remove("error");
+            body.metadata.retain(|key, _| !["error", CAUSE, CHECKS, COMMITS].contains(&key.as_str()));
         }
         let mut masker = self.masker();
         masker.mask(&mut body.content);

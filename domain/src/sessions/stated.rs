@@ -1,7 +1,10 @@
-//! Picks out the decisions and constraints that a person states in a prompt. When in doubt it takes nothing.
+//! Picks out the decisions and constraints that a person states in a prompt, and says how long each holds.
 
-use crate::text::{self, sentences};
+use super::lifetime::{self, Lifetime};
+use crate::text::{self, sentences, wording::Wording};
 
+pub const DECISION: &str = "decision";
+pub const CONSTRAINT: &str = "constraint";
 const STATEMENTS_MAX: usize = 10;
 const SENTENCE_CHARS_MAX: usize = 400;
 
@@ -40,6 +43,8 @@ const CONSTRAINT_OPENINGS: &[&str] = &[
     "we can't",
     "we cannot",
     "we don't use",
+    "we dont use",
+    "we don't do",
     "you may not",
 ];
 const CONSTRAINT_PHRASES: &[&str] = &[
@@ -67,6 +72,7 @@ const DECISION_PHRASES: &[&str] = &[
     "let's use",
     "lets use",
     "let's go with",
+    "lets go with",
     "let's stick",
     "let's switch",
     "let's keep",
@@ -104,8 +110,19 @@ const NOT_STATED: &[&str] = &[
     "traceback",
 ];
 
-/// Each statement with its event type: `decision` or `constraint`.
-pub fn in_prompt(prompt: &str) -> Vec<(&'static str, String)> {
+/// A line that has one of these and ends in a colon announces what a program printed.
+const PASTE_LEADS: &str =
+    "log,logs,error,errors,output,trace,traceback,says,said,prints,printed,get,getting,got,fails,failed,message";
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Statement {
+    /// `DECISION` or `CONSTRAINT`.
+    pub event_type: &'static str,
+    pub text: String,
+    pub lifetime: Lifetime,
+}
+
+pub fn in_prompt(prompt: &str) -> Vec<Statement> {
     // Code, quotations and indented blocks are pasted, not said.
     let spoken = prompt
         .split("```")
@@ -113,7 +130,41 @@ pub fn in_prompt(prompt: &str) -> Vec<(&'static str, String)> {
         .flat_map(str::lines)
         .filter(|line| !line.starts_with(['>', '\t']) && !line.starts_with("    "));
     let sentences = sentences::split(&with_prohibitions(spoken).join("\n"));
-    sentences.into_iter().filter_map(|sentence| Some((kind(&sentence)?, sentence))).take(STATEMENTS_MAX).collect()
+    let is_alone = sentences.iter().all(|it| kind(it).is_some());
+    let pasted = text::one_line(&pasted_lines(prompt).join(" "));
+    let statement = |text: String| {
+        let event_type = kind(&text)?;
+        let lifetime = match pasted.contains(&text) {
+            true => Lifetime::Moment,
+            false => lifetime::of(&text, &words(&text), event_type == DECISION, is_alone),
+        };
+        Some(Statement { event_type, text, lifetime })
+    };
+    sentences.into_iter().filter_map(statement).take(STATEMENTS_MAX).collect()
+}
+
+/// The paragraphs that follow "Here is the log:", and those that have a line of a program's own.
+fn pasted_lines(prompt: &str) -> Vec<&str> {
+    let is_printed = |line: &str| {
+        let label = line.split_once(':').map_or("", |(label, _)| label).to_lowercase();
+        let is_labelled =
+            !label.contains(' ') && ["error", "exception", "warning", "fatal"].iter().any(|it| label.contains(it));
+        is_labelled || ["Traceback", "--> "].iter().any(|it| line.trim_start().starts_with(it))
+    };
+    let mut pasted = Vec::new();
+    let mut is_within = false;
+    let mut follows_lead = false;
+    for line in prompt.lines() {
+        let is_blank = line.trim().is_empty();
+        is_within = if is_blank { follows_lead } else { (is_within && !line.starts_with("```")) || is_printed(line) };
+        pasted.extend(is_within.then_some(line));
+        if !is_blank {
+            let last = line.rsplit(". ").next().unwrap_or(line);
+            follows_lead = last.trim_end().ends_with(':') && Wording::of(last).says(PASTE_LEADS) && !forbids(last, 2);
+            is_within |= follows_lead;
+        }
+    }
+    pasted
 }
 
 /// A line's last sentence, such as "Never:".
@@ -167,11 +218,13 @@ fn forbids(sentence: &str, first: usize) -> bool {
 
 fn words(sentence: &str) -> Vec<String> {
     let lower = sentence.to_lowercase().replace('’', "'");
+    // With its comma, "no" is an answer and forbids nothing.
+    let lower = lower.strip_prefix("no,").unwrap_or(&lower);
     let words = lower.split(|c: char| !c.is_alphanumeric() && c != '\'').filter(|word| !word.is_empty());
     words.skip_while(|word| FILLERS.contains(word)).map(Into::into).collect()
 }
 
-fn kind(sentence: &str) -> Option<&'static str> {
+pub(super) fn kind(sentence: &str) -> Option<&'static str> {
     let words = words(sentence);
     let padded = format!(" {} ", words.join(" "));
     let opens = |phrases: &[&str]| phrases.iter().any(|phrase| padded.starts_with(&format!(" {phrase} ")));
@@ -189,15 +242,71 @@ fn kind(sentence: &str) -> Option<&'static str> {
         || holds(DECISION_PHRASES)
         || (opens(&["use"]) && holds(&["instead", "not", "rather than"]))
     {
-        Some("decision")
+        Some(DECISION)
     } else {
-        (is_rule || holds(CONSTRAINT_PHRASES)).then_some("constraint")
+        (is_rule || holds(CONSTRAINT_PHRASES) || lifetime::says_for_good(sentence, &words)).then_some(CONSTRAINT)
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn kinds(prompt: &str) -> Vec<(&'static str, String)> {
+        in_prompt(prompt).into_iter().map(|it| (it.event_type, it.text)).collect()
+    }
+
+    fn longest_lifetime(prompt: &str) -> Lifetime {
+        in_prompt(prompt).into_iter().map(|it| it.lifetime).max_by_key(|it| *it as u8).unwrap_or(Lifetime::Moment)
+    }
+
+    #[test]
+    fn a_rule_for_good_lasts() {
+        for prompt in [
+            "Don't use unwrap in library code.",
+            "Fix the build. From now on, lockfile updates get their own commit.",
+            "All timestamps must be in UTC.",
+            "It fails with this error:\nno such table\n\nNever edit a migration.",
+        ] {
+            assert_eq!(longest_lifetime(prompt), Lifetime::Project, "{prompt}");
+        }
+    }
+
+    #[test]
+    fn a_condition_of_the_task_ends_with_the_session() {
+        for prompt in ["Add paging. Don't touch the error codes.", "The function must return an empty list."] {
+            assert_eq!(longest_lifetime(prompt), Lifetime::Session, "{prompt}");
+        }
+    }
+
+    #[test]
+    fn a_one_off_a_guess_or_pasted_output_is_no_rule() {
+        for prompt in [
+            "Don't run the linter this time.",
+            "It must be the cache.",
+            "Let's go with the second one.",
+            "The build prints:\n\nNever call this twice",
+        ] {
+            assert_eq!(longest_lifetime(prompt), Lifetime::Moment, "{prompt}");
+        }
+    }
+
+    #[test]
+    fn lasting_rules_are_told_from_the_rest_in_model_labelled_prompts() {
+        let count = |file: &str| {
+            let lines = file.lines().filter_map(|line| line.split_once('\t'));
+            let taken = lines.filter(|it| longest_lifetime(&it.1.replace("\\n", "\n")) == Lifetime::Project);
+            let (right, wrong): (Vec<_>, Vec<_>) = taken.partition(|it| it.0 == "lasting");
+            (right.len(), wrong.len())
+        };
+        let development = include_str!("../../data/prompts-development.tsv");
+        let held_out = include_str!("../../data/prompts-held-out.tsv");
+        // The bounds are the measured values, to catch regressions.
+        for (file, right_min, wrong_max) in [(development, 110, 3), (held_out, 39, 6)] {
+            let (right, wrong) = count(file);
+            assert!(right >= right_min && wrong <= wrong_max, "{right} right, {wrong} wrong");
+        }
+    }
 
     #[test]
     fn statements_are_picked_from_among_requests() {
@@ -209,7 +318,7 @@ mod tests {
             ("decision", "Use tokio, not threads"),
             ("constraint", "The API must stay compatible"),
         ];
-        assert_eq!(in_prompt(prompt), expected.map(|(kind, text)| (kind, text.to_owned())));
+        assert_eq!(kinds(prompt), expected.map(|(kind, text)| (kind, text.to_owned())));
     }
 
     #[test]
@@ -223,7 +332,7 @@ mod tests {
             "Never retry a request",
             "Always log the id",
         ];
-        assert_eq!(in_prompt(prompt), expected.map(|text| ("constraint", text.to_owned())));
+        assert_eq!(kinds(prompt), expected.map(|text| ("constraint", text.to_owned())));
     }
 
     #[test]
@@ -240,7 +349,7 @@ mod tests {
             ),
         ];
         for (prompt, expected) in cases {
-            assert_eq!(Vec::from_iter(in_prompt(prompt).into_iter().map(|it| it.1)), expected);
+            assert_eq!(Vec::from_iter(in_prompt(prompt).into_iter().map(|it| it.text)), expected);
         }
     }
 

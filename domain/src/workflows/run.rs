@@ -23,6 +23,8 @@ use crate::{
     text,
 };
 
+/// The words by which a summary says that its run is over.
+pub const HAS_ENDED: &str = "has ended as";
 const OUTCOMES_MAX: usize = 10_000;
 
 /// Stored as JSON in events, under these names.
@@ -255,7 +257,7 @@ impl Evaluated<'_> {
                 let verb = if step.status_code == Status::WaitingUser { "waits for an approver at" } else { "is at" };
                 format!("{verb} {key}: {}", text::quote(&text::shorten(&step.label, 160)))
             }
-            (_, Some(outcome)) => format!("has ended as {outcome}"),
+            (_, Some(outcome)) => format!("{HAS_ENDED} {outcome}"),
             _ => format!("is {}", if it.status_code == Status::Error { "in error" } else { "blocked" }),
         };
         format!("The workflow {} {now}. `cg workflow next` or the tool workflow_next says more.", it.provider)

@@ -327,9 +327,9 @@ class AsyncMethods(AsyncDriver):
         """Answer the caller's challenge with the signature of the token's owner or wallet. `POST /v1/identity/proof`"""
         return cast('models.IdentityProof', await self._send(Call('prove_identity', 'POST', '/v1/identity/proof', 'agent', agent_id, body={'signature': signature})))
 
-    async def import_records(self, agent_id: str, records: list[dict[str, Any]], *, access_list: list[str] | None = None, date_order: models.DateOrder | None = None, dry_run: bool | None = None, format: models.ImportFormat | None = None, price: float | None = None, restore_deleted: bool | None = None, scope: str | None = None, source: str | None = None, tags: list[str] | None = None, visibility: models.Visibility | None = None) -> models.Intake:
+    async def import_records(self, agent_id: str, records: list[dict[str, Any]], *, access_list: list[str] | None = None, date_order: models.DateOrder | None = None, dry_run: bool | None = None, format: models.ImportFormat | None = None, price: float | None = None, restore_deleted: bool | None = None, scope: str | None = None, scope_is_default: bool | None = None, source: str | None = None, tags: list[str] | None = None, visibility: models.Visibility | None = None) -> models.Intake:
         """Import files or records. Sending one again changes nothing, or replaces its memory. `POST /v1/import`"""
-        return cast('models.Intake', await self._send(Call('import_records', 'POST', '/v1/import', 'agent', agent_id, body={'access_list': access_list, 'date_order': date_order, 'dry_run': dry_run, 'format': format, 'price': price, 'records': records, 'restore_deleted': restore_deleted, 'scope': scope, 'source': source, 'tags': tags, 'visibility': visibility})))
+        return cast('models.Intake', await self._send(Call('import_records', 'POST', '/v1/import', 'agent', agent_id, body={'access_list': access_list, 'date_order': date_order, 'dry_run': dry_run, 'format': format, 'price': price, 'records': records, 'restore_deleted': restore_deleted, 'scope': scope, 'scope_is_default': scope_is_default, 'source': source, 'tags': tags, 'visibility': visibility})))
 
     async def list_invitations(self, agent_id: str) -> list[models.Invitation]:
         """List the invitations that are open. `GET /v1/invitations`"""
@@ -555,21 +555,29 @@ class AsyncMethods(AsyncDriver):
         """Check that the sentinels work. `GET /v1/sentinel/health`"""
         return cast('models.SentinelHealth', await self._send(Call('sentinel_health', 'GET', '/v1/sentinel/health', 'agent', requester_agent_id, is_repeatable=True)))
 
-    async def sessions(self, agent_id: str, *, scope: str | None = None, limit: int | None = None) -> list[models.Session]:
+    async def sessions(self, agent_id: str, *, scope: str | None = None, only: Literal["in_use", "with_workflow"] | None = None, limit: int | None = None) -> list[models.Session]:
         """List the caller's sessions, last updated first. `GET /v1/sessions`"""
-        return cast('list[models.Session]', await self._collect(Call('list_sessions', 'GET', '/v1/sessions', 'agent', agent_id, query={'scope': scope, 'limit': limit}, is_repeatable=True)))
+        return cast('list[models.Session]', await self._collect(Call('list_sessions', 'GET', '/v1/sessions', 'agent', agent_id, query={'scope': scope, 'only': only, 'limit': limit}, is_repeatable=True)))
 
-    def iter_sessions(self, agent_id: str, *, scope: str | None = None, limit: int | None = None) -> AsyncIterator[models.Session]:
+    def iter_sessions(self, agent_id: str, *, scope: str | None = None, only: Literal["in_use", "with_workflow"] | None = None, limit: int | None = None) -> AsyncIterator[models.Session]:
         """List the caller's sessions, last updated first. `GET /v1/sessions`"""
-        return self._items(Call('list_sessions', 'GET', '/v1/sessions', 'agent', agent_id, query={'scope': scope, 'limit': limit}, is_repeatable=True))
+        return self._items(Call('list_sessions', 'GET', '/v1/sessions', 'agent', agent_id, query={'scope': scope, 'only': only, 'limit': limit}, is_repeatable=True))
 
     async def create_session(self, agent_id: str, title: str | None = None, source: str | None = None, metadata: dict[str, str] | None = None, *, scope: str | None = None, workflow: models.StartRequest | None = None) -> models.Session:
         """Start a session. `POST /v1/sessions`"""
         return cast('models.Session', await self._send(Call('create_session', 'POST', '/v1/sessions', 'agent', agent_id, body={'metadata': metadata, 'scope': scope, 'source': source, 'title': title, 'workflow': workflow, 'agent_id': agent_id})))
 
-    async def capture(self, agent_id: str, session: models.SessionRequest, tool_session: str, *, events: list[models.EventRequest] | None = None, prompt: str | None = None) -> models.Captured:
+    async def get_brief(self, agent_id: str, scope: str) -> models.Brief:
+        """Get the brief that a project's next session starts with. `GET /v1/sessions/brief`"""
+        return cast('models.Brief', await self._send(Call('get_brief', 'GET', '/v1/sessions/brief', 'agent', agent_id, query={'scope': scope}, is_repeatable=True)))
+
+    async def capture(self, agent_id: str, session: models.SessionRequest, tool_session: str, *, error: str | None = None, events: list[models.EventRequest] | None = None, prompt: str | None = None, replay: bool | None = None, share: bool | None = None, shown: list[models.MemoryId] | None = None) -> models.Captured:
         """Record a coding tool's events, and get what to restore. `POST /v1/sessions/capture`"""
-        return cast('models.Captured', await self._send(Call('capture', 'POST', '/v1/sessions/capture', 'agent', agent_id, body={'events': events, 'prompt': prompt, 'session': session, 'tool_session': tool_session})))
+        return cast('models.Captured', await self._send(Call('capture', 'POST', '/v1/sessions/capture', 'agent', agent_id, body={'error': error, 'events': events, 'prompt': prompt, 'replay': replay, 'session': session, 'share': share, 'shown': shown, 'tool_session': tool_session})))
+
+    async def list_past_sessions(self, agent_id: str, *, scope: str | None = None, query: str | None = None, session_id: str | None = None, limit: int | None = None) -> list[models.PastSession]:
+        """List or search past coding sessions, by their outcomes. `GET /v1/sessions/history`"""
+        return cast('list[models.PastSession]', await self._send(Call('list_past_sessions', 'GET', '/v1/sessions/history', 'agent', agent_id, query={'scope': scope, 'query': query, 'session_id': session_id, 'limit': limit}, is_repeatable=True)))
 
     async def session(self, agent_id: str, session_id: str) -> models.Session:
         """Get a session. `GET /v1/sessions/{id}`"""

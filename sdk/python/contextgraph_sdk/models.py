@@ -87,6 +87,10 @@ class Bought(TypedDict):
     receipt: NotRequired['Receipt | None']
 
 
+class Brief(TypedDict):
+    text: str
+
+
 class Buckets(TypedDict):
     changed_files: NotRequired['list[str]']
     commands: NotRequired['list[str]']
@@ -114,18 +118,25 @@ class Capability(TypedDict):
 
 
 class CaptureRequest(TypedDict):
+    error: NotRequired[str]
     events: NotRequired['list[EventRequest]']
     prompt: NotRequired[str]
+    replay: NotRequired[bool]
     session: 'SessionRequest'
+    share: NotRequired[bool]
+    shown: NotRequired['list[MemoryId]']
     tool_session: str
 
 
 class Captured(TypedDict):
+    brief: NotRequired['str | None']
     context: str
+    kept: NotRequired['list[MemoryId]']
     last: NotRequired['Recorded | None']
     memories: str
     redact: 'Redact'
     session: 'Session'
+    shown: NotRequired['list[MemoryId]']
 
 
 class Cart(TypedDict):
@@ -753,6 +764,7 @@ class ImportRequest(TypedDict):
     records: 'list[dict[str, Any]]'
     restore_deleted: NotRequired['bool | None']
     scope: NotRequired['str | None']
+    scope_is_default: NotRequired['bool | None']
     source: NotRequired['str | None']
     tags: NotRequired['list[str] | None']
     visibility: NotRequired['Visibility | None']
@@ -777,6 +789,7 @@ class Intake(TypedDict):
     left_out: int
     left_out_sources: 'list[str]'
     masked: int
+    moved: NotRequired[int]
     unchanged: int
     updated: int
 
@@ -1143,6 +1156,20 @@ class ParticipationRequest(TypedDict):
 class PasswordRequest(TypedDict):
     new_password: str
     password: str
+
+
+class PastSession(TypedDict):
+    author: str
+    session_id: 'SessionId'
+    title: str
+    turns: 'list[PastTurn]'
+
+
+class PastTurn(TypedDict):
+    memory_id: 'MemoryId'
+    occurred_at: 'Time'
+    request: str
+    summary: str
 
 
 class PaymentDue(TypedDict):

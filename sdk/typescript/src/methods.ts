@@ -327,6 +327,8 @@ export interface ImportRecordsInput {
   restore_deleted?: boolean | null;
   /** Put before each record's own scope. */
   scope?: string | null;
+  /** `scope` is only for records that have none of their own. What the caller imported of those with no scope moves into it. */
+  scope_is_default?: boolean | null;
   /** The file or system that they are from. A short id counts only within it. */
   source?: string | null;
   tags?: Array<string> | null;
@@ -717,6 +719,8 @@ export interface ListScopesInput {
 
 export interface SessionsInput {
   scope?: string;
+  /** Narrows a list of sessions. `in_use` leaves out those that a coding tool has opened and not yet worked in. */
+  only?: "in_use" | "with_workflow";
   limit?: number;
 }
 
@@ -731,14 +735,33 @@ export interface CreateSessionInput {
   workflow?: models.StartRequest | null;
 }
 
+export interface GetBriefInput {
+  scope: string;
+}
+
 export interface CaptureInput {
+  /** In place of a prompt: the output of a command that has failed, to find how that error was fixed before. */
+  error?: string;
   /** Up to 500, recorded together. */
   events?: Array<models.EventRequest>;
   /** A prompt to find memories for. */
   prompt?: string;
+  /** The events are whole turns of a transcript. Turns that hold forgotten text, and sessions that hooks have recorded, are left out. */
+  replay?: boolean;
   session: models.SessionRequest;
+  /** Let the org read the rules and outcomes that these events give. */
+  share?: boolean;
+  /** Up to 500 memories that the model has been given, which `memories` then leaves out. */
+  shown?: Array<models.MemoryId>;
   /** The tool's own name for its session. With the source and the scope, it finds or starts ours. */
   tool_session: string;
+}
+
+export interface ListPastSessionsInput {
+  scope?: string;
+  query?: string;
+  session_id?: string;
+  limit?: number;
 }
 
 export interface CheckpointSessionInput {
@@ -1662,12 +1685,12 @@ export class Methods extends Transport {
 
   /** List the caller's sessions, last updated first. `GET /v1/sessions` */
   sessions(input: SessionsInput = {}, signal?: AbortSignal): Promise<Array<models.Session>> {
-    return this.collect({ route: {"verb": "GET", "path": "/v1/sessions", "key": "agent", "query": ["scope", "limit"], "isRepeatable": true}, ids: [], input: input, signal });
+    return this.collect({ route: {"verb": "GET", "path": "/v1/sessions", "key": "agent", "query": ["scope", "only", "limit"], "isRepeatable": true}, ids: [], input: input, signal });
   }
 
   /** List the caller's sessions, last updated first. `GET /v1/sessions` */
   iterSessions(input: SessionsInput = {}, signal?: AbortSignal): AsyncGenerator<models.Session> {
-    return this.items({ route: {"verb": "GET", "path": "/v1/sessions", "key": "agent", "query": ["scope", "limit"], "isRepeatable": true}, ids: [], input: input, signal });
+    return this.items({ route: {"verb": "GET", "path": "/v1/sessions", "key": "agent", "query": ["scope", "only", "limit"], "isRepeatable": true}, ids: [], input: input, signal });
   }
 
   /** Start a session. `POST /v1/sessions` */
@@ -1675,9 +1698,19 @@ export class Methods extends Transport {
     return this.send({ route: {"verb": "POST", "path": "/v1/sessions", "key": "agent", "body": {}}, ids: [], input: input, signal });
   }
 
+  /** Get the brief that a project's next session starts with. `GET /v1/sessions/brief` */
+  getBrief(input: GetBriefInput, signal?: AbortSignal): Promise<models.Brief> {
+    return this.send({ route: {"verb": "GET", "path": "/v1/sessions/brief", "key": "agent", "query": ["scope"], "isRepeatable": true}, ids: [], input: input, signal });
+  }
+
   /** Record a coding tool's events, and get what to restore. `POST /v1/sessions/capture` */
   capture(input: CaptureInput, signal?: AbortSignal): Promise<models.Captured> {
     return this.send({ route: {"verb": "POST", "path": "/v1/sessions/capture", "key": "agent", "body": {}}, ids: [], input: input, signal });
+  }
+
+  /** List or search past coding sessions, by their outcomes. `GET /v1/sessions/history` */
+  listPastSessions(input: ListPastSessionsInput = {}, signal?: AbortSignal): Promise<Array<models.PastSession>> {
+    return this.send({ route: {"verb": "GET", "path": "/v1/sessions/history", "key": "agent", "query": ["scope", "query", "session_id", "limit"], "isRepeatable": true}, ids: [], input: input, signal });
   }
 
   /** Get a session. `GET /v1/sessions/{id}` */

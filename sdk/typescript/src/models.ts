@@ -94,6 +94,11 @@ export type Bought = {
   receipt?: Receipt | null;
 };
 
+export type Brief = {
+  /** Quoted for a model, within 4,000 characters. Empty if there is nothing to tell. */
+  text: string;
+};
+
 export type Buckets = {
   changed_files?: Array<string>;
   commands?: Array<string>;
@@ -127,24 +132,38 @@ export type Capability = {
 export type Capture = "full" | "hashes";
 
 export type CaptureRequest = {
+  /** In place of a prompt: the output of a command that has failed, to find how that error was fixed before. */
+  error?: string;
   /** Up to 500, recorded together. */
   events?: Array<EventRequest>;
   /** A prompt to find memories for. */
   prompt?: string;
+  /** The events are whole turns of a transcript. Turns that hold forgotten text, and sessions that hooks have recorded, are left out. */
+  replay?: boolean;
   session: SessionRequest;
+  /** Let the org read the rules and outcomes that these events give. */
+  share?: boolean;
+  /** Up to 500 memories that the model has been given, which `memories` then leaves out. */
+  shown?: Array<MemoryId>;
   /** The tool's own name for its session. With the source and the scope, it finds or starts ours. */
   tool_session: string;
 };
 
 export type Captured = {
-  /** The session's open work, within 10,000 characters. Empty when there is none. */
+  /** What a new session of the project is given. Only for a request with no events, or one that takes a checkpoint. */
+  brief?: string | null;
+  /** For a session with no events, the brief. Otherwise its open work within 10,000 characters, with the project's if there is a `brief`. Empty when there is none. */
   context: string;
+  /** The rules and outcomes that the events gave. */
+  kept?: Array<MemoryId>;
   last?: Recorded | null;
-  /** The few memories that clearly bear on the prompt, quoted. Often empty. */
+  /** The few memories that clearly bear on the prompt or the error, quoted, within 4,000 characters. Often empty. */
   memories: string;
   /** The org's masking rules, for a hook to apply before it spools. */
   redact: Redact;
   session: Session;
+  /** The ids of those memories. */
+  shown?: Array<MemoryId>;
 };
 
 export type Cart = {
@@ -924,6 +943,8 @@ export type ImportRequest = {
   restore_deleted?: boolean | null;
   /** Put before each record's own scope. */
   scope?: string | null;
+  /** `scope` is only for records that have none of their own. What the caller imported of those with no scope moves into it. */
+  scope_is_default?: boolean | null;
   /** The file or system that they are from. A short id counts only within it. */
   source?: string | null;
   tags?: Array<string> | null;
@@ -955,6 +976,8 @@ export type Intake = {
   left_out_sources: Array<string>;
   /** Secrets. */
   masked: number;
+  /** Those that were moved into `scope`. They also count as updated or unchanged. */
+  moved?: number;
   unchanged: number;
   /** Those that replace an earlier import's, or have new readers. */
   updated: number;
@@ -1406,6 +1429,24 @@ export type ParticipationRequest = {
 export type PasswordRequest = {
   new_password: string;
   password: string;
+};
+
+export type PastSession = {
+  author: string;
+  session_id: SessionId;
+  /** From the request of its earliest turn here. */
+  title: string;
+  /** In a list, its last two and its first. In a search, those that match. */
+  turns: Array<PastTurn>;
+};
+
+export type PastTurn = {
+  /** The outcome, which has the whole text. */
+  memory_id: MemoryId;
+  occurred_at: Time;
+  request: string;
+  /** The start of the agent's answer. In a search, the passage that matched. */
+  summary: string;
 };
 
 export type PaymentDue = {

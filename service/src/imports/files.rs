@@ -37,6 +37,10 @@ impl FilePart {
         })
     }
 
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
     fn covers(&self, part: u32) -> bool {
         part == self.part || (!self.goes_on && part > self.part)
     }

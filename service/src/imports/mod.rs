@@ -1,6 +1,7 @@
 //! Importing documents, transcripts and other systems' records. The client reads the files, and sends them in parts.
 
 mod files;
+mod moves;
 mod records;
 mod tombstones;
 

@@ -27,7 +27,10 @@ use cg_sql::{Conn, imports::tombstones, memories::amend, sessions::events};
 use serde_json::Value;
 use uuid::Uuid;
 
-use super::files::{FilePart, Files};
+use super::{
+    files::{FilePart, Files},
+    moves::Moves,
+};
 use crate::{
     Service, core, identity,
     memories::{self, AccessChange},
@@ -47,6 +50,8 @@ pub struct ImportRecordsParams {
     pub policy: PolicyChange,
     /// Also import text that the importer has deleted, and drop its tombstones.
     pub restore_deleted: bool,
+    /// The scope is only for records that have none, and what was imported of them with none moves into it.
+    pub scope_is_default: bool,
     pub dry_run: bool,
 }
 
@@ -56,6 +61,7 @@ pub struct ImportCounts {
     pub added: usize,
     pub updated: usize,
     pub unchanged: usize,
+    pub moved: usize,
     /// Sections that were removed from their file.
     pub archived: usize,
     /// Left out, because the importer deleted them.
@@ -71,7 +77,8 @@ pub struct ImportCounts {
 /// does not stop the others.
 pub async fn import_records(service: &Service, caller: &Caller, params: ImportRecordsParams) -> Result<ImportCounts> {
     caller.must_read_and(KeyScope::Write)?;
-    let ImportRecordsParams { format, records, options, mut policy, restore_deleted, dry_run } = params;
+    let ImportRecordsParams { format, records, options, mut policy, restore_deleted, scope_is_default, dry_run } =
+        params;
     limits::at_most_items("records", records.len(), RECORDS_MAX)?;
     limits::at_most_chars("source", &options.source, limits::LABEL_CHARS_MAX)?;
     imports::check_tags(&options.tags)?;
@@ -96,31 +103,40 @@ pub async fn import_records(service: &Service, caller: &Caller, params: ImportRe
     let author = Agent { defaults: Policy::default(), ..caller.agent.clone() };
     let requested = policy.clone();
     let masker = Arc::clone(&rules);
+    let scope_is_default = scope_is_default && !scope.is_empty() && format != Format::Session;
     let prepare = move || {
         let mut traces = traces.into_iter();
-        let entries = records
-            .into_iter()
-            .map(|record| traces.next().unwrap_or_else(|| imports::convert(format, record, &options)));
-        let mut made = ImportBudget::default();
-        let prepared = entries.map(|entries| {
-            let entries = entries?;
-            entries.iter().try_for_each(|entry| made.add(entry))?;
+        let into_drafts = |entries: Vec<ImportEntry>| {
             entries
                 .into_iter()
                 .map(|it| it.into_draft(&requested, &author, &masker, clock::now()))
                 .collect::<Result<Vec<_>>>()
+        };
+        let unscoped = Options { scope: String::new(), ..options.clone() };
+        let mut made = ImportBudget::default();
+        let prepared = records.into_iter().map(|record| {
+            let copy = scope_is_default.then(|| record.clone());
+            let entries = traces.next().unwrap_or_else(|| imports::convert(format, record, &options))?;
+            entries.iter().try_for_each(|entry| made.add(entry))?;
+            let former = copy.map(|it| into_drafts(imports::convert(format, it, &unscoped)?)).transpose()?;
+            match former.unwrap_or_default() {
+                own if own.iter().any(|it| !it.scope().is_empty()) => Ok((own, Vec::new())),
+                former => Ok((into_drafts(entries)?, former)),
+            }
         });
-        prepared.collect::<Vec<_>>()
+        prepared.collect::<Vec<Result<_>>>()
     };
     let mut counts = ImportCounts::default();
     let mut all = Vec::new();
     let mut keys = HashMap::new();
+    let mut moves = Moves::default();
     for (index, prepared) in service.compute.run(prepare).await?.into_iter().enumerate() {
-        let drafts = prepared.unwrap_or_else(|error| {
+        let (drafts, former) = prepared.unwrap_or_else(|error| {
             files.remove(&index);
             counts.errors.push((index, error));
-            Vec::new()
+            Default::default()
         });
+        moves.add(former, &drafts);
         for draft in drafts {
             let ImportMark { key, digest, .. } = mark(&draft);
             match keys.get(key) {
@@ -131,6 +147,19 @@ pub async fn import_records(service: &Service, caller: &Caller, params: ImportRe
                     all.push(draft);
                 }
             }
+        }
+    }
+    if scope_is_default {
+        let paths = files.values().map(|it| rules.masked(it.path())).collect();
+        let plan = moves.plan(&service.db.tenant(&importer.org).await?, &importer, &scope, paths).await?;
+        counts.moved = plan.moved;
+        let deleted = Vec::from_iter(all.extract_if(.., |it| !restore_deleted && plan.was_deleted(it)));
+        counts.left_out += deleted.len();
+        counts.left_out_sources.extend(deleted.iter().take(LEFT_OUT_NAMED_MAX).map(Draft::source_name));
+        if dry_run {
+            counts.unchanged += all.extract_if(.., |it| plan.brings(it)).count();
+        } else {
+            plan.apply(service, &importer).await?;
         }
     }
     let mut gone = Vec::new();
@@ -215,7 +244,7 @@ async fn import_batch(
     counts.masked += new.iter().filter_map(|it| masked.get(&it.attributes.imported.as_ref()?.key)).sum::<u32>();
     counts.left_out += left_out.len();
     let room = LEFT_OUT_NAMED_MAX - counts.left_out_sources.len();
-    counts.left_out_sources.extend(left_out.iter().take(room).map(|it| source_name(it)));
+    counts.left_out_sources.extend(left_out.iter().take(room).map(|it| it.source_metadata.source_name(&it.source_uri)));
     Ok(())
 }
 
@@ -254,11 +283,6 @@ async fn trace_of(
     }
     traced.push((id, session.erasures));
     Ok(vec![imports::traces::of_session(&session, &fold, &programs, failed)])
-}
-
-fn source_name(memory: &Memory) -> String {
-    let parts = [memory.source_uri.as_str(), &memory.source_metadata.source_label];
-    Vec::from_iter(parts.into_iter().filter(|it| !it.is_empty())).join(": ")
 }
 
 async fn retire(unit: &mut UnitOfWork, ids: &[MemoryId], reason: &str) -> Result<()> {

@@ -39,8 +39,13 @@ pub async fn recall_with_offers(
 
 /// A recall that also says which matches were left out, and why.
 pub async fn explain(service: &Service, caller: &Caller, query: &RecallQuery) -> Result<Recalled> {
-    let mut recalled =
-        pipeline::recall(service, caller, query, RecallOptions { explain: true, token_budget: None }).await?;
+    let mut recalled = pipeline::recall(
+        service,
+        caller,
+        query,
+        RecallOptions { explain: true, token_budget: None, relevance_min: None },
+    )
+    .await?;
     add_offers(service, caller, query, &mut recalled).await?;
     core::audit_read(service, caller, "explain_recall");
     Ok(recalled)

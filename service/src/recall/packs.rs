@@ -42,7 +42,7 @@ pub async fn compile_pack(service: &Service, caller: &Caller, query: &PackQuery)
     let text = query.recall.text.clone();
     let scope = query.recall.read_options.scopes.under.clone();
     let explain = query.explain;
-    let options = RecallOptions { explain, token_budget: Some(token_budget) };
+    let options = RecallOptions { explain, token_budget: Some(token_budget), relevance_min: None };
     let mut recalled = pipeline::recall(service, caller, &query.recall, options).await?;
     if explain || recalled.hits.is_empty() {
         add_offers(service, caller, &query.recall, &mut recalled).await?;

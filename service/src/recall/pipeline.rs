@@ -66,6 +66,14 @@ pub struct RecallOptions {
     pub explain: bool,
     /// Set when the hits are for a pack of this size, which takes only relevant ones.
     pub token_budget: Option<usize>,
+    /// For a pack: the least relevance, if it is not the usual one.
+    pub relevance_min: Option<f32>,
+}
+
+impl RecallOptions {
+    fn is_relevant(self, score: &Score) -> bool {
+        score.relevance >= self.relevance_min.unwrap_or(RELEVANT)
+    }
 }
 
 #[derive(Debug, Default)]
@@ -183,7 +191,7 @@ fn memories_to_load(retrieved: &mut Retrieved, options: RecallOptions) -> Vec<Me
     for SearchResults { proposals, withheld, .. } in retrieved.results.iter_mut().filter(|_| !options.explain) {
         withheld.clear();
         if options.token_budget.is_some() {
-            let last_relevant = proposals.iter().rposition(|it| it.score.relevance >= RELEVANT);
+            let last_relevant = proposals.iter().rposition(|it| options.is_relevant(&it.score));
             proposals.truncate(last_relevant.map_or(0, |last| may_be_updated.max(last + 1)));
         }
     }
@@ -232,7 +240,7 @@ fn select_hits(
     let mut per_memory = HITS_PER_MEMORY_MAX;
     if options.token_budget.is_some() {
         per_memory = query.limit;
-        let irrelevant = ranked.extract_if(.., |it| it.score.relevance < RELEVANT);
+        let irrelevant = ranked.extract_if(.., |it| !options.is_relevant(&it.score));
         recalled.leave_out(irrelevant.filter_map(|it| it.best_hit(&query.filter)).collect(), Reason::NotRelevant);
     }
     let mut selection = hits::select(&ranked, &query.filter, &read_context.reader.org, query.limit, per_memory);

@@ -1,54 +1,40 @@
-//! All that a coding tool's hook needs, in one call: find or start its session, record events, and say what to restore.
+//! All that a coding tool's hook needs, in one call: find or start its session, record events, and say what to tell the
+//! model.
 
 use std::sync::Arc;
 
 use cg_actors::{clock, session::SessionState};
 use cg_domain::{
     Result,
-    access::{
-        policy::{PolicyChange, Visibility},
-        scope::{Scope, ScopeFilter},
-    },
     core::{
-        ids::SessionId,
+        ids::{MemoryId, SessionId},
         limits::{self, BATCH_ITEMS_MAX, LABEL_CHARS_MAX},
         sha256,
     },
     identity::{
-        agent::Agent,
-        caller::{Caller, ReadOptions},
+        caller::Caller,
         keys::{KeyDigest, KeyScope},
     },
-    memories::{
-        Memory, SourceMetadata,
-        draft::{Draft, Submission},
-    },
-    orgs::{
-        RequestCounts,
-        content_policy::{Redact, Rules},
-    },
-    recall::pack,
+    memories::Memory,
+    orgs::{RequestCounts, content_policy::Redact},
     sessions::{
-        CheckpointRequest, KEPT, NewSession, Session, digest,
-        event::{EventDraft, EventRequest},
-        source_uri,
+        CheckpointRequest, NewSession, Session, digest,
+        event::{EventDraft, EventRequest, SHARED},
+        fold::Fold,
+        kept::Keeper,
     },
-    text,
 };
 
 use super::{
+    hints::{self, Hint},
+    project,
     record::{self, DeltaPack, Recorded, insert, insert_fork},
-    resume,
+    replay,
 };
-use crate::{
-    Service, core,
-    recall::{self, RecallOptions, RecallQuery, Recalled},
-};
+use crate::{Service, core};
 
-/// The start of a long prompt says what it is about.
-const PROMPT_CHARS_MAX: usize = 1_000;
-const RELEVANT_CLAIMS_MAX: usize = 3;
-const RELEVANT_TOKENS_MAX: usize = 600;
+/// The most memories that a request may ask not to be given again.
+pub const SHOWN_MAX: usize = 500;
 
 #[derive(Debug, Clone)]
 pub struct Capture {
@@ -58,29 +44,52 @@ pub struct Capture {
     pub tool_session: String,
     pub events: Vec<EventRequest>,
     pub prompt: String,
+    /// The error of a command that has just failed.
+    pub error: String,
+    /// The memories that the model has been given already.
+    pub shown: Vec<MemoryId>,
+    /// The org may read the rules and outcomes that are kept.
+    pub is_shared: bool,
+    /// The events are read from a transcript.
+    pub is_replay: bool,
 }
 
 #[derive(Debug)]
 pub struct Captured {
     pub session: Session,
     pub last: Option<Recorded>,
-    /// The session's open work, for an agent that starts or has compacted.
+    /// What an agent that starts or has compacted is given.
     pub context: String,
-    /// The few memories that are clearly relevant to the prompt.
-    pub memories: String,
+    /// What a new session would be given. Only made when a session starts or takes a checkpoint.
+    pub brief: Option<String>,
+    /// What bears on the prompt or the error.
+    pub hint: Hint,
+    /// The memories that the events gave.
+    pub kept: Vec<MemoryId>,
     pub redact: Redact,
+}
+
+/// A session after a request's events.
+struct Progress {
+    session: Session,
+    fold: Arc<Fold>,
+    last: Option<Recorded>,
+    kept: Vec<Arc<Memory>>,
 }
 
 /// Records a hook's events in the tool's session, which is started if need be, and returns the context for the model.
 pub async fn capture(service: &Service, caller: &Caller, capture: Capture) -> Result<Captured> {
     caller.must_read_and(KeyScope::Write)?;
-    let Capture { new_session, tool_session, events, prompt } = capture;
+    let Capture { mut new_session, tool_session, events, prompt, error, shown, is_shared, is_replay } = capture;
     limits::at_most_items("events", events.len(), BATCH_ITEMS_MAX)?;
+    limits::at_most_items("shown", shown.len(), SHOWN_MAX)?;
     let tool_session = limits::required("tool_session", &tool_session, LABEL_CHARS_MAX)?;
+    let is_start = events.is_empty();
+    let is_only_event = events.len() == 1;
     let bytes: usize = events.iter().map(|event| event.content.as_ref().map_or(0, String::len)).sum();
     let rules = core::content_rules(service, &caller.org).await?;
+    new_session.metadata.extend(is_replay.then(replay::mark));
     let blank = Session::new(new_session, &caller.agent, &rules, clock::new_id(), clock::now())?;
-    let redact = rules.policy.redact.clone();
     let checker = Arc::clone(&rules);
     let check = move |(index, event)| {
         EventDraft::new(event, &checker).map_err(|error| error.within(&format!("events[{index}]")))
@@ -96,118 +105,100 @@ pub async fn capture(service: &Service, caller: &Caller, capture: Capture) -> Re
     let key =
         sha256::digest(format!("{}\n{}\n{}\n{tool_session}", caller.agent.id, blank.source, blank.scope.as_str()));
 
-    let memories = recall_for_prompt(service, caller, &blank, &prompt).await?;
-    let Session { id, created_at, .. } = find_or_start_session(service, caller, blank.clone(), &key).await?;
-    if drafts.iter().filter_map(EventDraft::spooled_at).any(|at| at < created_at) {
+    let hint = match error.is_empty() {
+        true => hints::for_prompt(service, caller, &blank.scope, &prompt, &shown).await?,
+        false => hints::for_error(service, caller, &blank.scope, &error, &shown).await?,
+    };
+    let session = find_or_start_session(service, caller, blank, &key, is_replay).await?;
+    if is_replay {
+        drafts = replay::unknown_events(service, &session, drafts).await?;
+    } else if drafts.iter().filter_map(EventDraft::spooled_at).any(|at| at < session.created_at) {
         // Events that were spooled before their session was deleted are dropped with it.
         let deleted_at =
-            cg_sql::sessions::deleted_at(&service.db.tenant(&caller.org.id).await?, &blank.owner, &key).await?;
+            cg_sql::sessions::deleted_at(&service.db.tenant(&caller.org.id).await?, &session.owner, &key).await?;
         drafts.retain(|it| it.spooled_at().zip(deleted_at).is_none_or(|(spooled, deleted)| spooled > deleted));
     }
-    let author = caller.agent.clone();
-    let with_memory =
-        move |draft| captured_memory(&draft, &author, id, &blank.scope, &rules).map(|memory| (draft, memory));
-    let drafts =
-        service.compute.over(bytes, move || drafts.into_iter().map(with_memory).collect::<Result<Vec<_>>>()).await??;
+    // A tool that was only opened and closed must not push real work out of the brief.
+    drafts.retain(|it| !(is_only_event && session.head.count == 0 && it.is_closing()));
+    for draft in drafts.iter_mut().filter(|it| is_shared && it.ends_turn()) {
+        draft.body.metadata.insert(SHARED.into(), "true".into());
+    }
+    let redact = rules.policy.redact.clone();
+    let keeper = Keeper { author: caller.agent.clone(), rules, is_shared };
+    let Progress { session, fold, last, kept } = record(service, caller, session.id, drafts, keeper).await?;
+    service.usage.count(caller, RequestCounts { memories: kept.len() as i64, ..counts });
+    project::link_reversals(service, caller, &session.scope, &kept).await?;
+
+    let has_checkpoint = last.as_ref().is_some_and(|it| it.pack.is_some());
+    let (context, brief) = if (is_start || has_checkpoint) && !is_replay && !session.scope.is_empty() {
+        let (state, brief) = project::load(service, caller, &session.scope).await?;
+        let is_new = session.head.count == 0 && session.fork.is_none();
+        let restored = || digest::hook_context(&session, &state.added_to(&fold), clock::now());
+        (if is_new { brief.clone() } else { restored() }, Some(brief))
+    } else {
+        (digest::hook_context(&session, &fold, clock::now()), None)
+    };
+    Ok(Captured { session, last, context, brief, hint, kept: kept.iter().map(|it| it.id).collect(), redact })
+}
+
+async fn record(
+    service: &Service,
+    caller: &Caller,
+    id: SessionId,
+    drafts: Vec<EventDraft>,
+    keeper: Keeper,
+) -> Result<Progress> {
     let commits = Arc::clone(&service.commits);
     let record = async move |session_state: &mut SessionState| {
-        let appended = if drafts.is_empty() { None } else { Some(session_state.append_and_keep(drafts, None).await?) };
-        let committed = appended.as_ref().map(|it| it.committed).unwrap_or_default();
-        commits.add(session_state.org(), committed);
+        let mut kept = Vec::new();
+        let mut recorded = None;
+        if !drafts.is_empty() {
+            let appended = session_state.append_and_keep(drafts, None, Some(keeper)).await?;
+            commits.add(session_state.org(), appended.committed);
+            kept = appended.memories;
+            recorded = appended.event.map(|event| (event, appended.checkpoint));
+        }
         let (conn, session, fold) = session_state.current().await?;
         let mut last = None;
-        if let Some((event, checkpoint)) = appended.and_then(|it| Some((it.event?, it.checkpoint))) {
+        if let Some((event, checkpoint)) = recorded {
             let pack = match checkpoint {
                 Some(checkpoint) => Some(DeltaPack::new(&conn, &session, checkpoint).await?),
                 None => None,
             };
             last = Some(Recorded { session: session.clone(), event, pack });
         }
-        let context = digest::hook_context(&session, &fold, clock::now());
-        Ok((Captured { context, session, last, memories, redact }, committed.memories))
+        Ok(Progress { session, fold, last, kept })
     };
-    let (captured, kept) = service.sessions.run(&caller.principal(), id, record).await?;
-    service.usage.count(caller, RequestCounts { memories: kept as i64, ..counts });
-    Ok(captured)
+    service.sessions.run(&caller.principal(), id, record).await
 }
 
-/// A new session in a project starts as a fork of the most recently used one. A tool that continues after its session
-/// was ended also gets a fork.
+/// A tool that continues after its session was ended gets a fork.
 async fn find_or_start_session(
     service: &Service,
     caller: &Caller,
     mut new: Session,
     key: &KeyDigest,
+    is_replay: bool,
 ) -> Result<Session> {
-    let conn = service.db.tenant(&caller.agent.org).await?;
-    let last = match cg_sql::sessions::by_tool_key(&conn, key).await? {
-        Some(session) if session.ended_at.is_none() => return Ok(session),
-        Some(ended) => Some(ended.id),
-        None => {
-            cg_sql::sessions::last_worked_in(&conn, &new.owner, &new.scope).await?.filter(|_| !new.scope.is_empty())
-        }
-    };
-    drop(conn);
-    core::must_be_within_quota(service, caller, 0).await?;
-    if let Some(last) = last {
-        if resume::get(service, caller, last).await?.events_since_checkpoint() > 0 {
-            record::checkpoint(service, caller, last, CheckpointRequest::parse("handoff", None)?).await?;
-        }
-        insert_fork(service, &mut new, last, None, Some(key)).await?;
-    } else {
-        insert(service.db.begin(&caller.agent.org).await?, &new, Some(key)).await?;
+    let known = cg_sql::sessions::by_tool_key(&service.db.tenant(&caller.agent.org).await?, key).await?;
+    if let Some(session) = known.as_ref().filter(|it| it.ended_at.is_none() || is_replay) {
+        return Ok(session.clone());
     }
-    // Another hook may have been first.
+    core::must_be_within_quota(service, caller, 0).await?;
+    let is_inserted = match known {
+        Some(ended) => {
+            if ended.events_since_checkpoint() > 0 {
+                record::checkpoint(service, caller, ended.id, CheckpointRequest::parse("handoff", None)?).await?;
+            }
+            insert_fork(service, &mut new, ended.id, None, Some(key)).await?
+        }
+        None => insert(service.db.begin(&caller.agent.org).await?, &new, Some(key)).await?,
+    };
+    if is_inserted {
+        return Ok(new);
+    }
+    // Another hook was first.
     cg_sql::sessions::by_tool_key(&service.db.tenant(&caller.agent.org).await?, key)
         .await?
         .ok_or_else(SessionId::not_found)
-}
-
-async fn recall_for_prompt(service: &Service, caller: &Caller, session: &Session, prompt: &str) -> Result<String> {
-    let prompt = text::first_chars(text::trim(prompt), PROMPT_CHARS_MAX);
-    if prompt.is_empty() {
-        return Ok(String::new());
-    }
-    let read_options = ReadOptions {
-        scopes: ScopeFilter { under: session.scope.clone(), include_unscoped: true },
-        other_orgs: Some(false),
-    };
-    let query = RecallQuery::new(prompt.into(), 2 * RELEVANT_CLAIMS_MAX, read_options);
-    let options = RecallOptions { explain: false, token_budget: Some(RELEVANT_TOKENS_MAX) };
-    let Recalled { mut hits, sources, .. } = recall::recall(service, caller, &query, options).await?;
-    core::audit_read(service, caller, "recall");
-    hits.retain(|hit| hit.is_clearly_relevant_to(prompt));
-    hits.truncate(RELEVANT_CLAIMS_MAX);
-    // A run of spaces can be one token of many characters.
-    let budgets = std::iter::successors(Some(RELEVANT_TOKENS_MAX), |budget| Some(budget / 2));
-    let mut texts = budgets.map(|budget| pack::fill(&hits, &sources, budget).0.text);
-    Ok(texts.find(|text| text.encode_utf16().count() <= digest::HOOK_CONTEXT_CHARS_MAX).unwrap_or_default())
-}
-
-/// Decisions and constraints also become private memories of the project, so that they can be searched for.
-fn captured_memory(
-    event: &EventDraft,
-    author: &Agent,
-    session: SessionId,
-    scope: &Scope,
-    rules: &Rules,
-) -> Result<Option<Arc<Memory>>> {
-    if !event.is_lasting() {
-        return Ok(None);
-    }
-    let submission = Submission {
-        content: event.body.content.clone(),
-        policy: PolicyChange { visibility: Some(Visibility::Private), ..PolicyChange::default() },
-        scope: scope.as_str().into(),
-        source_uri: source_uri(session),
-        source_metadata: SourceMetadata {
-            license: "internal".into(),
-            source_type: KEPT.into(),
-            ..SourceMetadata::default()
-        },
-        ..Submission::default()
-    };
-    let now = clock::now();
-    let draft = Draft::new(submission, author, rules, now)?;
-    Ok(Some(Arc::new(draft.into_memory(author.principal(), &author.name, now, clock::new_id))))
 }

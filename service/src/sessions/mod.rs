@@ -1,14 +1,20 @@
 //! Coding sessions: recording, resuming and forking them, capture by hooks, and proving and publishing their logs.
 
 mod capture;
+mod hints;
+mod history;
+mod project;
 mod provenance;
 mod publication_delivery;
 mod publish;
 mod record;
+mod replay;
 mod resume;
 
-pub use capture::{Capture, Captured, capture};
+pub use capture::{Capture, Captured, SHOWN_MAX, capture};
 pub use cg_actors::session::Erased;
+pub use history::{HistoryQuery, history};
+pub use project::brief;
 pub use provenance::{Proof, ProofQuery, Verified, export, prove, verify};
 pub(crate) use publication_delivery::deliver_publication;
 pub use publish::{Capabilities, capabilities, get_publication, publish, withdraw_publication};

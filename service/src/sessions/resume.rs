@@ -12,7 +12,7 @@ use cg_domain::{
     },
     identity::{caller::Caller, keys::KeyScope},
     sessions::{
-        Checkpoint, CheckpointRef, ReuseStats, Session,
+        Checkpoint, CheckpointRef, ReuseStats, Session, SessionFilter,
         digest::Digest,
         doctor::{self, Diagnosis},
         event::Event,
@@ -57,9 +57,15 @@ pub async fn get(service: &Service, caller: &Caller, id: SessionId) -> Result<Se
         .ok_or_else(SessionId::not_found)
 }
 
-pub async fn list(service: &Service, caller: &Caller, scope: &Scope, page: &PageRequest) -> Result<Page<Session>> {
+pub async fn list(
+    service: &Service,
+    caller: &Caller,
+    scope: &Scope,
+    filter: Option<SessionFilter>,
+    page: &PageRequest,
+) -> Result<Page<Session>> {
     caller.must_have(KeyScope::Read)?;
-    cg_sql::sessions::list(&service.db.tenant(&caller.agent.org).await?, &caller.principal(), scope, page).await
+    cg_sql::sessions::list(&service.db.tenant(&caller.agent.org).await?, &caller.principal(), scope, filter, page).await
 }
 
 pub async fn list_events(service: &Service, caller: &Caller, id: SessionId, page: &PageRequest) -> Result<Page<Event>> {

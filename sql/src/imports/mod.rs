@@ -7,9 +7,10 @@ use std::collections::HashMap;
 use cg_domain::{
     Result,
     access::policy::Policy,
-    core::{ids::MemoryId, principal::Principal},
-    memories::attributes::ImportMark,
+    core::{ids::MemoryId, principal::Principal, time::Timestamp},
+    memories::{Memory, attributes::ImportMark},
 };
+use tokio_postgres::types::Json;
 
 use crate::{
     Conn, TenantTx,
@@ -91,4 +92,22 @@ pub async fn release(tx: &TenantTx, ids: &[MemoryId]) -> Result<Vec<Change>> {
         from (select memory_id as id, crosses_orgs from memories where memory_id = any($1) offset 0) old
         where memory_id = old.id returning memory_id, old.crosses_orgs";
     tx.all(sql, &[&column(ids, |id| id.0)], |row| Change::read(row, ChangeKind::Updated)).await
+}
+
+pub async fn with_later_versions(conn: &Conn, id: MemoryId) -> Result<Vec<MemoryId>> {
+    let sql = "with recursive later (id) as (
+            select $1::uuid union select memory_id from later, lateral (select memory_id from memories where replaces = id offset 0) next)
+        table later";
+    conn.all(sql, &[&id.0], |row| row.id("id")).await
+}
+
+/// Saves the memory's new scope and import mark. A memory that has given up its key gets none.
+pub async fn save_move(tx: &TenantTx, memory: &Memory, now: Timestamp) -> Result<Vec<Change>> {
+    let sql = "update memories set scope = $3, thread = $4, traits = $5, updated_at = $6,
+            import_key = case when import_key is not null then $5::jsonb #>> '{imported,key}' end
+        where memory_id = $1 and org_id = $2 returning memory_id, crosses_orgs";
+    let scope = memory.access_attrs.scope.as_str();
+    let params: crate::db::connection::Params<'_> =
+        &[&memory.id.0, &tx.org().as_str(), &scope, &memory.thread(), &Json(&memory.attributes), &now];
+    tx.all(sql, params, |row| Change::read(row, ChangeKind::Updated)).await
 }

@@ -9,10 +9,10 @@ use cg_domain::{
         time::Timestamp,
     },
     memories::{
-        attributes::{ImportMark, TRACE},
+        attributes::{ImportMark, OUTCOME, TRACE},
         filters::OriginFilter,
     },
-    sessions::{self, KEPT},
+    sessions::{self, KEPT, kept::sequences},
 };
 
 use super::access::unlocked;
@@ -136,6 +136,8 @@ pub struct Deleted {
     pub access_attrs: AccessAttributes,
     pub mark: Option<ImportMark>,
     pub is_generated: bool,
+    /// A hook's rule or outcome.
+    pub is_kept: bool,
     /// Set only if a file or a session could bring the text back.
     pub content: Option<String>,
 }
@@ -145,6 +147,7 @@ pub async fn delete(tx: &TenantTx, ids: &[MemoryId]) -> Result<Vec<Deleted>> {
     let sql = "delete from memories where memory_id = any($2) and org_id = $1
         returning memory_id, crosses_orgs, org_id, agent_id, visibility, access_list, price, scope, curation_status,
             traits -> 'imported' as mark, traits ? 'made_by' as is_generated,
+            notes ->> 'source_type' in ('session', 'session_outcome') is true as is_kept,
             case when (source_uri ~ '^(/|session:|claude-code:)' or traits ? 'imported') and not traits ? 'made_by' then content end as content";
     let deleted = |row: &Row| {
         Ok(Deleted {
@@ -152,6 +155,7 @@ pub async fn delete(tx: &TenantTx, ids: &[MemoryId]) -> Result<Vec<Deleted>> {
             access_attrs: super::read::access_attrs(row)?,
             mark: row.optional_json("mark")?,
             is_generated: row.get("is_generated")?,
+            is_kept: row.get("is_kept")?,
             content: row.get("content")?,
         })
     };
@@ -166,9 +170,13 @@ pub struct SessionMemory {
     pub scope: Scope,
     pub replaces: Option<MemoryId>,
     pub content: String,
-    /// Whether a hook copied it from a decision or a constraint, or it corrects such a copy.
+    /// Whether a hook made it of a rule or a turn, or it corrects such a memory.
     pub is_kept: bool,
     pub is_trace: bool,
+    pub is_outcome: bool,
+    /// For an outcome: the events that it quotes, and its turn's own prompts and answer.
+    pub events: Vec<u64>,
+    pub said: Vec<u64>,
 }
 
 /// `None` for a source that only looks like a session's.
@@ -181,7 +189,10 @@ fn of_session(row: &Row) -> Result<Option<SessionMemory>> {
         scope: Scope::stored(row.get("scope")?),
         replaces: row.optional_id("replaces")?,
         content: row.get("content")?,
-        is_kept: source_type == Some(KEPT),
+        is_kept: matches!(source_type, Some(KEPT | OUTCOME)),
+        is_outcome: source_type == Some(OUTCOME),
+        events: sequences(row.get::<Option<&str>>("events")?.unwrap_or_default()),
+        said: sequences(row.get::<Option<&str>>("said")?.unwrap_or_default()),
         is_trace: source_type == Some(TRACE),
     }))
 }
@@ -189,7 +200,8 @@ fn of_session(row: &Row) -> Result<Option<SessionMemory>> {
 macro_rules! of_sessions_where {
     ($condition:literal) => {
         concat!(
-            "select memory_id, source_uri, scope, replaces, content, notes ->> 'source_type' as source_type from (
+            "select memory_id, source_uri, scope, replaces, content, notes ->> 'source_type' as source_type,
+                notes #>> '{ingest_metadata,events}' as events, notes #>> '{ingest_metadata,said}' as said from (
                 select * from memories where ",
             $condition,
             " offset 0) m where agent_id = $1 and source_uri like 'session:%'"

@@ -2,6 +2,7 @@
 
 pub mod checkpoints;
 pub mod events;
+pub mod kept;
 pub mod publications;
 
 use cg_domain::{
@@ -14,7 +15,7 @@ use cg_domain::{
         time::Timestamp,
     },
     identity::keys::KeyDigest,
-    sessions::Session,
+    sessions::{Session, SessionFilter},
 };
 use tokio_postgres::types::Json;
 
@@ -136,6 +137,11 @@ pub async fn count_erasure(tx: &TenantTx, owners: &[AgentId]) -> Result<()> {
     tx.run(sql, &[&tx.org().as_str(), &column(owners, |id| id.0)]).await
 }
 
+/// The same for every agent of the org.
+pub async fn count_erasure_for_all(tx: &TenantTx) -> Result<()> {
+    tx.run("update agents set erasures = erasures + 1 where org_id = $1", &[&tx.org().as_str()]).await
+}
+
 pub async fn by_tool_key(conn: &Conn, key: &KeyDigest) -> Result<Option<Session>> {
     conn.first("select * from sessions where tool_key = $1", &[&key.as_slice()], session).await
 }
@@ -146,21 +152,37 @@ pub async fn release_tool_key(tx: &TenantTx, parent: SessionId, key: &KeyDigest)
         .await
 }
 
-/// The most recently updated session in exactly this scope that has any events.
-pub async fn last_worked_in(conn: &Conn, owner: &Principal, scope: &Scope) -> Result<Option<SessionId>> {
-    let sql = "select session_id from sessions where agent_id = $1 and scope = $2 and head ->> 'count' <> '0'
-        order by updated_at desc limit 1";
-    conn.first(sql, &[&owner.agent.0, &scope.as_str()], |row| row.id("session_id")).await
+/// The sessions in exactly this scope that have any events, last updated first.
+pub async fn last_worked_in(conn: &Conn, owner: &Principal, scope: &Scope, limit: usize) -> Result<Vec<Session>> {
+    // The ids are chosen first, so that the sort does not carry whole rows.
+    let sql = "select * from sessions where org_id = $4 and session_id = any(array(
+            select session_id from sessions where agent_id = $1 and scope = $2 and head ->> 'count' <> '0'
+            order by updated_at desc limit $3))
+        order by updated_at desc";
+    conn.all(sql, &[&owner.agent.0, &scope.as_str(), &(limit as i64), &owner.org.as_str()], session).await
 }
 
 /// Last updated first.
-pub async fn list(conn: &Conn, owner: &Principal, scope: &Scope, page: &PageRequest) -> Result<Page<Session>> {
+pub async fn list(
+    conn: &Conn,
+    owner: &Principal,
+    scope: &Scope,
+    filter: Option<SessionFilter>,
+    page: &PageRequest,
+) -> Result<Page<Session>> {
     let sql = "select * from sessions where agent_id = $1 and ($2 = '' or scope = $2 or starts_with(scope, $2 || '/'))
+        and case $6 when 'in_use' then tool_key is null or parent_id is not null or head ->> 'count' <> '0'
+            when 'with_workflow' then workflow_id is not null else true end
         and (updated_at, session_id) < ($3, $4) order by updated_at desc, session_id desc limit $5";
     let (at, id) = before(page);
-    conn.page(sql, &[&owner.agent.0, &scope.as_str(), &at, &id, &page.rows_to_fetch()], page, session, |session| {
-        Cursor::new(session.updated_at, session.id.0)
-    })
+    let filter = filter.map_or("", SessionFilter::as_str);
+    conn.page(
+        sql,
+        &[&owner.agent.0, &scope.as_str(), &at, &id, &page.rows_to_fetch(), &filter],
+        page,
+        session,
+        |session| Cursor::new(session.updated_at, session.id.0),
+    )
     .await
 }
 

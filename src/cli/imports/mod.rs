@@ -32,7 +32,7 @@ use super::{
     orgs::export,
     output::{Output, counted, line, note, say},
 };
-use crate::wire::ImportRequest;
+use crate::{coding::project::Project, wire::ImportRequest};
 
 /// Receives each record, or the reason why it is unreadable, with its line number.
 pub type RecordSink<'a> = dyn FnMut(u64, Result<Value, String>) -> Result<()> + 'a;
@@ -52,7 +52,7 @@ pub struct Import {
     /// The default goes by each file's name and each record's fields
     #[arg(long, ignore_case = true, value_parser = named(Format::ALL, Format::as_str))]
     format: Option<Format>,
-    /// Where to put it, such as payments/api
+    /// Where to put it, such as payments/api. In a project that has `cg init`, the default is its scope
     #[arg(long)]
     scope: Option<String>,
     /// May be repeated
@@ -91,8 +91,11 @@ impl Import {
         }
         let client = connect()?;
         let Access { visibility, access_list, price } = self.policy.parse()?;
+        let project =
+            if self.scope.is_none() { Project::enrolled()?.map(|it| it.scope.as_str().to_owned()) } else { None };
         let settings = ImportRequest {
-            scope: self.scope.clone(),
+            scope: self.scope.clone().or(project.clone()),
+            scope_is_default: Some(project.is_some()),
             tags: Some(self.tags.clone()),
             visibility,
             access_list,
@@ -128,6 +131,9 @@ impl Import {
         }
         let totals = sender.finish()?;
         out.report(&json!(totals), || self.describe(&totals))?;
+        if let Some(scope) = project.filter(|_| totals.added + totals.moved > 0) {
+            note(&format!("It is in this project's scope, {scope}. With --scope \"\" every project would see it."));
+        }
         ensure!(totals.failed == 0, "{} could not be imported", counted(totals.failed, "record", "records"));
         Ok(())
     }
@@ -254,8 +260,15 @@ impl Import {
             Ok(())
         };
         let mut is_ours = is_named;
+        let mut is_transcript = false;
         let mut first = Vec::new();
         self.read_records(source, &mut |line, record| {
+            // Each version of Claude Code adds kinds of lines. Those that hold a message are known.
+            let is_known = record.as_ref().is_ok_and(imports::transcripts::is_line);
+            is_transcript |= is_known;
+            if is_transcript && !is_known && record.as_ref().is_ok_and(|it| it.get("type").is_some()) {
+                return Ok(());
+            }
             let record = record.map(|record| imports::slimmed(self.with_content(record)));
             if is_ours {
                 return send(line, record);
@@ -281,7 +294,12 @@ impl Import {
     }
 
     fn describe(&self, totals: &Totals) -> Result<()> {
-        let counts = [(totals.updated, "updated"), (totals.archived, "archived"), (totals.unchanged, "unchanged")];
+        let counts = [
+            (totals.updated, "updated"),
+            (totals.archived, "archived"),
+            (totals.unchanged, "unchanged"),
+            (totals.moved, "moved into this project"),
+        ];
         let counts: String =
             counts.iter().filter(|it| it.0 > 0).map(|(count, what)| format!(", {count} {what}")).collect();
         say!(

@@ -27,6 +27,7 @@ pub struct Totals {
     pub added: usize,
     pub updated: usize,
     pub unchanged: usize,
+    pub moved: usize,
     pub archived: usize,
     pub left_out: usize,
     pub left_out_sources: Vec<String>,
@@ -136,6 +137,7 @@ impl BatchSender {
         totals.added += counts.added;
         totals.updated += counts.updated;
         totals.unchanged += counts.unchanged;
+        totals.moved += counts.moved;
         totals.archived += counts.archived;
         totals.left_out += counts.left_out;
         totals.left_out_sources.extend(counts.left_out_sources);

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::{Context, Result, ensure};
 use cg_domain::{
     core::ids::MemoryId,
+    memories::attributes::OUTCOME,
     sessions::{KEPT, of_source},
 };
 use clap::{ArgGroup, Args};
@@ -98,10 +99,15 @@ impl Forget {
             sample.push(memory);
         }
         let sessions = Vec::from_iter(
-            sample.iter().filter(|it| it.source_type == KEPT).filter_map(|it| of_source(&it.source_uri)),
+            sample
+                .iter()
+                .filter(|it| [KEPT, OUTCOME].contains(&it.source_type.as_str()))
+                .filter_map(|it| of_source(&it.source_uri)),
         );
         if !sessions.is_empty() {
-            note("A memory that a hook kept takes its decision and its prompt out of the project's sessions.");
+            note(
+                "A memory that a hook kept takes its prompt out of the project's sessions, and an outcome also its answer and its rules.",
+            );
         }
         if self.dry_run {
             return Ok(Forgotten { matched: ids.len(), sample, ..Forgotten::default() });

@@ -14,6 +14,7 @@ use crate::{
         options::{Access, PolicyArgs, TextArgs, finite, named, pair, source_uri},
         output::{Output, counted, facts, moment, note, preview, say},
     },
+    coding::project::Project,
     wire::{EDIT_MEMORY, EarlierClaim, EditRequest, STORE_MEMORY, StoreRequest, Stored},
 };
 
@@ -26,7 +27,8 @@ pub struct Store {
     /// With --price: what buyers are told of it, and all that they can find it by
     #[arg(long)]
     description: Option<String>,
-    /// A path such as payments/api that keeps one project or end user apart from the next
+    /// A path such as payments/api that keeps one project or end user apart from the next. In a project that has
+    /// `cg init`, the default is its scope, and "" means none
     #[arg(long)]
     scope: Option<String>,
     /// The document or thread that it comes from. The default is the --file
@@ -73,7 +75,7 @@ impl Store {
             access_list,
             price,
             description: self.description,
-            scope: self.scope,
+            scope: self.scope.or(Project::enrolled()?.map(|it| it.scope.as_str().into())),
             source_uri: source.as_deref().map(source_uri),
             occurred_at: self.occurred_at,
             expires_in_days: self.expires_in_days.map(Into::into),

@@ -67,7 +67,7 @@ impl NewEvent {
     pub fn run(self, out: Output) -> Result<()> {
         let event_type = self.event_type.or(self.named_type).unwrap_or_default();
         let mut data = self.data.unwrap_or_default();
-        let program = self.cmd.as_deref().map(|command| shell::read(command, "", None).0);
+        let program = self.cmd.as_deref().map(|command| shell::read(command, "", None).program);
         let is_run = ["test_run", "build_run"].iter().any(|it| event_type.eq_ignore_ascii_case(it));
         let implied = [
             ("command", json!(self.cmd)),

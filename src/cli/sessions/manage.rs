@@ -11,6 +11,7 @@ use serde_json::json;
 use super::{
     bundle,
     event::NewEvent,
+    history,
     selection::{SelectedSession, SessionArg},
 };
 use crate::{
@@ -48,6 +49,10 @@ pub enum Session {
     Show(SessionArg),
     /// List your sessions, last updated first
     List(CursorPaging),
+    /// List or search what past coding sessions did
+    History(history::History),
+    /// Show what this project's next session will be told
+    Brief,
     /// List a session's events, in order
     Events {
         #[command(flatten)]
@@ -94,6 +99,8 @@ impl Session {
                 let reply = parent.call(FORK_SESSION).json(&request).send()?;
                 show_started(parent.client, &reply, !no_activate, out)
             }
+            Self::History(history) => history.run(out),
+            Self::Brief => history::brief(out),
             Self::Event(event) => event.run(out),
             Self::Provenance(command) => command.run(out),
             Self::Show(session) => {

@@ -5,6 +5,7 @@ pub mod checkpoints;
 pub mod coding_tools;
 mod erase;
 mod event;
+mod history;
 pub mod manage;
 pub mod provenance;
 pub mod selection;

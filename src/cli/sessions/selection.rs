@@ -1,7 +1,7 @@
 //! Chooses the session that a command acts on.
 
 use anyhow::{Context, Result};
-use cg_domain::core::ids::SessionId;
+use cg_domain::{core::ids::SessionId, sessions::SessionFilter};
 use clap::Args;
 
 use crate::{
@@ -20,6 +20,11 @@ pub struct SessionArg {
 
 impl SessionArg {
     pub fn open(&self) -> Result<SelectedSession> {
+        self.open_among(SessionFilter::InUse)
+    }
+
+    /// The project's latest is the latest of those `preferred`, if there is one.
+    pub fn open_among(&self, preferred: SessionFilter) -> Result<SelectedSession> {
         let client = connect()?;
         let SavedLogin { session_id, session_folder, .. } = SavedLogin::load()?;
         let active = session_id.and_then(|id| id.parse().ok());
@@ -27,12 +32,19 @@ impl SessionArg {
         // The active session applies only under the folder where it was started. Elsewhere the project's latest comes
         // first.
         let mut id = self.session.or(active.filter(|_| session_folder.is_none_or(|folder| here.starts_with(folder))));
-        if id.is_none() {
-            let filter = SessionParams { scope: Some(Project::here()?.scope.as_str().into()) };
-            let latest = client.call(LIST_SESSIONS).query(&(filter, first_items(1))).send()?;
-            id = latest.parse()?.pop().map(|it| it.session_id).or(active);
+        for only in [Some(preferred), None] {
+            if id.is_none() {
+                let filter = SessionParams { scope: Some(Project::here()?.scope.as_str().into()), only };
+                id = client
+                    .call(LIST_SESSIONS)
+                    .query(&(filter, first_items(1)))
+                    .send()?
+                    .parse()?
+                    .pop()
+                    .map(|it| it.session_id);
+            }
         }
-        let id = id.context("no session is active; run `cg session start`, or give --session")?;
+        let id = id.or(active).context("no session is active; run `cg session start`, or give --session")?;
         Ok(SelectedSession { client, id })
     }
 }

@@ -6,6 +6,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
+use cg_domain::sessions::SessionFilter;
 use cg_domain::{
     core::ids::{SessionId, WorkflowId},
     workflows::{MANIFEST, digest, evaluate::GivenState, normal_path, provider::Provider},
@@ -38,7 +39,7 @@ use crate::{
 
 #[derive(Args)]
 pub struct SessionRunArgs {
-    /// The default is the active session, or else this project's latest
+    /// The default is the active session, or else this project's latest with a run
     #[arg(long, global = true, value_name = "ID")]
     session: Option<SessionId>,
     /// Approve with the admin key, for a workflow that names no approver
@@ -48,7 +49,12 @@ pub struct SessionRunArgs {
 
 impl SessionRunArgs {
     pub fn open(&self) -> Result<SelectedSession> {
-        let opened = SessionArg { session: self.session }.open()?;
+        self.open_among(SessionFilter::WithWorkflow)
+    }
+
+    /// A run stays in the session that started it, which need not be the project's latest.
+    pub fn open_among(&self, preferred: SessionFilter) -> Result<SelectedSession> {
+        let opened = SessionArg { session: self.session }.open_among(preferred)?;
         Ok(if self.as_operator { SelectedSession { client: opened.client.into_operator()?, ..opened } } else { opened })
     }
 

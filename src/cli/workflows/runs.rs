@@ -202,9 +202,10 @@ impl Verb {
                     bindings: None,
                     replace: Some(replace),
                 };
-                run_args.change_run(|session| {
-                    session.call(START_RUN).json(&request).unchecked_field("bindings", bindings)
-                })?
+                let session = run_args.open_among(cg_domain::sessions::SessionFilter::InUse)?;
+                let reply = session.call(START_RUN).json(&request).unchecked_field("bindings", bindings).send()?;
+                session.sync();
+                reply
             }
             Self::Status => run_args.open()?.call(GET_RUN).send()?,
             Self::Record { key, outcome, detail, revision } => {

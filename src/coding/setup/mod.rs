@@ -1,13 +1,17 @@
 //! `cg init`: connects a project's coding tools to the service, or disconnects them.
 
+mod hooks;
+mod servers;
 mod settings;
 
 use std::{fs, path::PathBuf};
 
 use anyhow::Result;
 use clap::ValueEnum;
+use serde_json::json;
 
 use super::{
+    adapters::Tool,
     directory,
     project::{self, Enrolment, Project},
 };
@@ -17,43 +21,61 @@ use crate::{
     wire::{CREATE_KEY, KeyRequest, NewKey, REVOKE_KEY},
 };
 
+use settings::edit_json;
 pub use settings::{Edit, Program};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum Tool {
-    Claude,
-    Codex,
-    Cursor,
-}
+const CODEX_HOOKS: &str = ".codex/hooks.json";
+const CURSOR_HOOKS: &str = ".cursor/hooks.json";
 
 impl Tool {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Claude => "Claude Code",
-            Self::Codex => "Codex",
-            Self::Cursor => "Cursor",
-        }
-    }
-
     /// The edits to this tool's settings files. With no `program`, they remove ContextGraph.
     pub fn edits(self, project: &Project, program: Option<&Program>) -> Result<Vec<Edit>> {
-        let root = &project.root;
+        let file = |name: &str| project.root.join(name);
         Ok(match self {
             Self::Claude => vec![
-                settings::claude_hooks(root.join(".claude/settings.local.json"), program)?,
-                settings::mcp_json(root.join(".mcp.json"), program, None)?,
+                edit_json(file(".claude/settings.local.json"), |it| {
+                    Ok(hooks::set(it, self, program)? | servers::approve(it, program)?)
+                })?,
+                edit_json(file(".mcp.json"), |it| servers::set(it, program, None))?,
             ],
-            // Cursor does not start its servers in the project's folder.
-            Self::Cursor => {
-                vec![settings::mcp_json(root.join(".cursor/mcp.json"), program, Some("${workspaceFolder}"))?]
+            Self::Codex => vec![
+                edit_json(file(CODEX_HOOKS), |it| hooks::set(it, self, program))?,
+                servers::codex(codex_settings(), program)?,
+            ],
+            Self::Gemini => {
+                // It keeps what looks like a secret from its servers, unless their entry names it.
+                let env = json!({ "CG_AGENT_KEY": "$CG_AGENT_KEY" });
+                vec![edit_json(file(".gemini/settings.json"), |it| {
+                    Ok(hooks::set(it, self, program)? | servers::set(it, program, Some(env))?)
+                })?]
             }
-            Self::Codex => {
-                let home = std::env::var_os("CODEX_HOME")
-                    .map_or_else(|| std::env::home_dir().unwrap_or_default().join(".codex"), PathBuf::from);
-                vec![settings::codex(home.join("config.toml"), program)?]
+            Self::OpenCode => vec![hooks::opencode_plugin(file(".opencode/plugins/contextgraph.js"), program)?],
+            Self::Cursor => {
+                // It does not start its servers in the project's folder.
+                let env = json!({ "CG_WORKSPACE": "${workspaceFolder}" });
+                vec![
+                    edit_json(file(CURSOR_HOOKS), |it| hooks::set(it, self, program))?,
+                    edit_json(file(".cursor/mcp.json"), |it| servers::set(it, program, Some(env)))?,
+                ]
             }
         })
     }
+}
+
+/// One file for all projects.
+fn codex_settings() -> PathBuf {
+    let home = std::env::var_os("CODEX_HOME");
+    home.map_or_else(|| std::env::home_dir().unwrap_or_default().join(".codex"), PathBuf::from).join("config.toml")
+}
+
+/// Codex skips hooks in silence until its user has reviewed them, which it notes in its settings.
+pub fn has_codex_reviewed_hooks(project: &Project) -> bool {
+    fs::read_to_string(codex_settings())
+        .is_ok_and(|it| it.contains(&format!("{}:stop:", project.root.join(CODEX_HOOKS).display())))
+}
+
+pub fn has_cursor_hooks(project: &Project) -> bool {
+    fs::read_to_string(project.root.join(CURSOR_HOOKS)).is_ok_and(|it| it.contains(" hook --tool cursor"))
 }
 
 /// Every file is read and checked before any is written, so one that does not parse changes nothing.
@@ -66,13 +88,15 @@ fn apply(edits: Vec<Edit>) -> Result<Vec<PathBuf>> {
     edits.into_iter().map(|edit| edit.apply().map(|()| edit.path)).collect()
 }
 
-/// Returns the files that it changed. `on_start` is called if the local service had to be started.
-pub fn install(project: &Project, tools: &[Tool], on_start: fn(&str)) -> Result<Vec<PathBuf>> {
+/// Returns the files that it changed. `on_start` is called if the local service had to be started. With no
+/// `team`, the earlier choice stays.
+pub fn install(project: &Project, tools: &[Tool], team: Option<bool>, on_start: fn(&str)) -> Result<Vec<PathBuf>> {
     let edits = plan(project, tools, Some(&Program::find()?))?;
     let mut enrolment = enrol(project, on_start)?;
     if !enrolment.roots.contains(&project.root) {
         enrolment.roots.push(project.root.clone());
     }
+    enrolment.team = team.unwrap_or(enrolment.team);
     project.save_enrolment(&enrolment)?;
     directory::create(&project.root)?;
     apply(edits)
@@ -95,21 +119,22 @@ fn enrol(project: &Project, on_start: fn(&str)) -> Result<Enrolment> {
     }
     let request = KeyRequest { name: project.scope.as_str().into(), ..Default::default() };
     let NewKey { key, api_key } = client.call(CREATE_KEY).json(&request).send()?.parse()?;
+    // Sharing is not carried over, since this may be another org.
     let roots = known.map(|known| known.roots).unwrap_or_default();
-    Ok(Enrolment { server_url: target.url, key_id: key.key_id, api_key, made_with, roots })
+    Ok(Enrolment { server_url: target.url, key_id: key.key_id, api_key, made_with, roots, team: false })
 }
 
 /// Returns the files that it changed, and what it could not do. Memories and sessions stay.
 pub fn remove(project: &Project, tools: &[Tool], on_start: fn(&str)) -> Result<(Vec<PathBuf>, Option<String>)> {
     let is_whole = Tool::value_variants().iter().all(|tool| tools.contains(tool));
-    // Codex has one file for all projects.
     let enrolments = fs::read_dir(Project::all_state()).into_iter().flatten().flatten();
     let mut roots = enrolments
         .filter_map(|it| files::read_json::<Enrolment>(&it.path().join("enrolment.json")).ok()?)
         .flat_map(|it| it.roots);
     let others_need_codex = is_whole && roots.any(|root| root != project.root && root.is_dir());
-    let tools: Vec<_> = tools.iter().copied().filter(|tool| *tool != Tool::Codex || !others_need_codex).collect();
-    let changed = apply(plan(project, &tools, None)?)?;
+    let mut edits = plan(project, tools, None)?;
+    edits.retain(|edit| !others_need_codex || edit.path != codex_settings());
+    let changed = apply(edits)?;
     if !is_whole {
         return Ok((changed, None));
     }

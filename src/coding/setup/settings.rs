@@ -1,11 +1,6 @@
 //! Edits other tools' settings files in place, keeping their order, comments, line ends and indentation.
 
-use std::{
-    fs,
-    io::Write,
-    os::unix::fs::PermissionsExt,
-    path::{Path, PathBuf},
-};
+use std::{fs, io::Write, os::unix::fs::PermissionsExt, path::PathBuf};
 
 use anyhow::{Context, Result, anyhow};
 use jsonc_parser::{
@@ -13,19 +8,16 @@ use jsonc_parser::{
     cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode},
 };
 use serde_json::{Value, json};
-use toml_edit::{DocumentMut, Item, Table};
 
-use crate::{coding::claude::HOOKS, local::files};
+use crate::local::files;
 
-const SERVER: &str = "contextgraph";
-const HOOK_SECONDS: u32 = 10;
 const BOM: char = '\u{feff}';
 
 /// How other programs start this one.
 pub struct Program {
-    path: String,
+    pub(super) path: String,
     /// For files that teammates share: plain `cg`, if that is this program here.
-    portable: String,
+    pub(super) portable: String,
 }
 
 impl Program {
@@ -40,18 +32,6 @@ impl Program {
         let path = on_path.as_ref().unwrap_or(&own).to_str().context("this program's path is not Unicode")?.to_owned();
         Ok(Self { portable: if on_path.is_some() { "cg".into() } else { path.clone() }, path })
     }
-
-    fn hook_command(&self) -> Result<String> {
-        Ok(format!("{} hook", shlex::try_quote(&self.path)?))
-    }
-}
-
-fn is_hook_command(command: &str) -> bool {
-    let own = std::env::current_exe().unwrap_or_default();
-    let is_ours = |program: &String| {
-        Path::new(program).file_name().is_some_and(|name| name == "cg" || Some(name) == own.file_name())
-    };
-    matches!(shlex::split(command).as_deref(), Some([program, hook]) if hook == "hook" && is_ours(program))
 }
 
 pub struct Edit {
@@ -63,7 +43,7 @@ pub struct Edit {
 
 impl Edit {
     /// `change` gets the text without its byte order mark.
-    fn of(path: PathBuf, change: impl FnOnce(&str) -> Result<String>) -> Result<Self> {
+    pub(super) fn of(path: PathBuf, change: impl FnOnce(&str) -> Result<String>) -> Result<Self> {
         let before = files::read_text(&path)?.unwrap_or_default();
         let text = before.trim_start_matches(BOM);
         let changed = change(text)
@@ -82,7 +62,9 @@ impl Edit {
         let folder = path.parent().context("a file needs a folder")?;
         if self.after.is_empty() && !self.path.is_symlink() {
             files::remove(&path)?;
-            let _others_may_be_in_it = fs::remove_dir(folder);
+            // Others' files may be in them.
+            let own_folders = folder.ancestors().take(if folder.ends_with("plugins") { 2 } else { 1 });
+            own_folders.for_each(|it| drop(fs::remove_dir(it)));
             return Ok(());
         }
         let write = || {
@@ -99,7 +81,7 @@ impl Edit {
 }
 
 /// `change` returns whether it changed anything. A file that ends up empty is deleted.
-fn edit_json(path: PathBuf, change: impl FnOnce(&CstObject) -> Result<bool>) -> Result<Edit> {
+pub(super) fn edit_json(path: PathBuf, change: impl FnOnce(&CstObject) -> Result<bool>) -> Result<Edit> {
     Edit::of(path, |text| {
         let strict = ParseOptions {
             allow_loose_object_property_names: false,
@@ -116,7 +98,7 @@ fn edit_json(path: PathBuf, change: impl FnOnce(&CstObject) -> Result<bool>) -> 
     })
 }
 
-fn input(value: &Value) -> CstInputValue {
+pub(super) fn input(value: &Value) -> CstInputValue {
     match value {
         Value::Null => CstInputValue::Null,
         Value::Bool(flag) => CstInputValue::Bool(*flag),
@@ -129,127 +111,20 @@ fn input(value: &Value) -> CstInputValue {
     }
 }
 
-fn object(parent: &CstObject, name: &str) -> Result<CstObject> {
+pub(super) fn object(parent: &CstObject, name: &str) -> Result<CstObject> {
     parent.object_value_or_create(name).with_context(|| format!("`{name}` is not an object"))
 }
 
-fn array(parent: &CstObject, name: &str) -> Result<CstArray> {
+pub(super) fn array(parent: &CstObject, name: &str) -> Result<CstArray> {
     parent.array_value_or_create(name).with_context(|| format!("`{name}` is not a list"))
 }
 
-fn remove_if_empty(parent: &CstObject, name: &str) {
+pub(super) fn remove_if_empty(parent: &CstObject, name: &str) {
     let property =
         parent.get(name).filter(|it| it.to_serde_value().is_some_and(|value| value == json!({}) || value == json!([])));
     property.into_iter().for_each(|property| property.remove());
 }
 
-fn elements(parent: Option<CstObject>, name: &str) -> Vec<CstNode> {
+pub(super) fn elements(parent: Option<CstObject>, name: &str) -> Vec<CstNode> {
     parent.and_then(|parent| parent.array_value(name)).map(|list| list.elements()).unwrap_or_default()
-}
-
-pub fn claude_hooks(path: PathBuf, program: Option<&Program>) -> Result<Edit> {
-    const APPROVED: &str = "enabledMcpjsonServers";
-    let command = program.map(Program::hook_command).transpose()?;
-    edit_json(path, |settings| {
-        let mut changed = false;
-        for (event, matcher) in HOOKS {
-            let mut is_there = false;
-            for group in elements(settings.object_value("hooks"), event) {
-                let has_matcher = group
-                    .to_serde_value()
-                    .is_some_and(|it| it.get("matcher").and_then(Value::as_str).unwrap_or_default() == matcher);
-                let hooks = elements(group.as_object(), "hooks");
-                for hook in &hooks {
-                    let own = hook
-                        .to_serde_value()
-                        .and_then(|it| Some(it.get("command")?.as_str()?.to_owned()))
-                        .filter(|it| is_hook_command(it));
-                    if own.is_some() && own == command && has_matcher && !is_there {
-                        is_there = true;
-                    } else if own.is_some() {
-                        if hooks.len() == 1 { group.clone() } else { hook.clone() }.remove();
-                        changed = true;
-                    }
-                }
-            }
-            match (&command, settings.object_value("hooks")) {
-                (Some(command), _) if !is_there => {
-                    let group = json!({ "matcher": matcher, "hooks": [{ "type": "command", "command": command, "timeout": HOOK_SECONDS }] });
-                    array(&object(settings, "hooks")?, event)?.append(input(&group));
-                    changed = true;
-                }
-                (None, Some(hooks)) => remove_if_empty(&hooks, event),
-                _ => {}
-            }
-        }
-        let approval = elements(Some(settings.clone()), APPROVED)
-            .into_iter()
-            .find(|it| it.to_serde_value() == Some(SERVER.into()));
-        changed |= approval.is_some() != program.is_some();
-        match (approval, program) {
-            (None, Some(_)) => drop(array(settings, APPROVED)?.append(input(&SERVER.into()))),
-            (Some(approval), None) => approval.remove(),
-            _ => {}
-        }
-        [APPROVED, "hooks"].into_iter().for_each(|name| remove_if_empty(settings, name));
-        Ok(changed)
-    })
-}
-
-/// An existing entry keeps the fields that the user added.
-pub fn mcp_json(path: PathBuf, program: Option<&Program>, workspace: Option<&str>) -> Result<Edit> {
-    edit_json(path, |settings| {
-        let entry = settings.object_value("mcpServers").and_then(|servers| servers.get(SERVER));
-        let Some(program) = program else {
-            let was_there = entry.map(|entry| entry.remove()).is_some();
-            remove_if_empty(settings, "mcpServers");
-            return Ok(was_there);
-        };
-        let Some(entry) = entry else {
-            let mut server = json!({ "command": program.portable, "args": ["mcp"] });
-            server
-                .as_object_mut()
-                .zip(workspace)
-                .map(|(server, it)| server.insert("env".into(), json!({ "CG_WORKSPACE": it })));
-            object(settings, "mcpServers")?.append(SERVER, input(&server));
-            return Ok(true);
-        };
-        let command = entry.object_value().and_then(|entry| entry.get("command"));
-        let outdated = command.filter(|it| it.to_serde_value() != Some(program.portable.as_str().into()));
-        Ok(outdated.map(|command| command.set_value(input(&program.portable.as_str().into()))).is_some())
-    })
-}
-
-pub fn codex(path: PathBuf, program: Option<&Program>) -> Result<Edit> {
-    const SERVERS: &str = "mcp_servers";
-    Edit::of(path, |text| {
-        let mut document: DocumentMut = text.parse().map_err(|error: toml_edit::TomlError| anyhow!("{error}"))?;
-        let entry = document.get(SERVERS).and_then(|servers| servers.get(SERVER));
-        let command = entry.and_then(|entry| entry.get("command")?.as_str());
-        // An entry with no command is one that the user has pointed at a URL.
-        if program.map_or(entry.is_none(), |program| entry.is_some() && command.is_none_or(|it| it == program.path)) {
-            return Ok(text.into());
-        }
-        let mut headless = Table::new();
-        headless.set_implicit(true);
-        let servers = document
-            .entry(SERVERS)
-            .or_insert(headless.into())
-            .as_table_like_mut()
-            .context("`mcp_servers` is not a table")?;
-        match program {
-            Some(program) => {
-                let server = servers
-                    .entry(SERVER)
-                    .or_insert(Item::Table(Table::new()))
-                    .as_table_like_mut()
-                    .context("its entry is not a table")?;
-                server.insert("command", toml_edit::value(&program.path));
-                server.insert("args", toml_edit::value(toml_edit::Array::from_iter(["mcp"])));
-            }
-            None => drop(servers.remove(SERVER)),
-        }
-        let changed = document.to_string();
-        Ok(if text.contains("\r\n") { changed.replace("\r\n", "\n").replace('\n', "\r\n") } else { changed })
-    })
 }

@@ -21,7 +21,7 @@ use rmcp_actix_web::transport::{StreamableHttpService, on_request_extensions};
 use serde_json::{Value, json};
 
 use super::{
-    Backend, Server, failure,
+    Backend, Server, ToolSet, failure,
     tools::{TOOLS, ToolContext},
 };
 use crate::{
@@ -34,7 +34,16 @@ use crate::{
 
 struct InProcess;
 
+/// The value of `?tools=`.
+#[derive(Clone)]
+struct ToolSetNames(String);
+
 impl Backend for InProcess {
+    fn tool_sets(&self, context: &RequestContext<RoleServer>) -> cg_domain::Result<Vec<ToolSet>> {
+        let names = on_request_extensions(&context.extensions).and_then(|it| it.get::<ToolSetNames>());
+        ToolSet::parse_all(names.map_or("", |it| &it.0))
+    }
+
     async fn call(&self, request: CallToolRequestParams, context: RequestContext<RoleServer>) -> CallToolResult {
         let Some(tools) = on_request_extensions(&context.extensions).and_then(|it| it.get::<ToolContext>()) else {
             return failure("an API key is needed");
@@ -59,6 +68,10 @@ pub fn configure(app: &mut web::ServiceConfig, service: Arc<Service>) {
         // The gate checks `Host` and `Origin`.
         .allowed_hosts(Vec::new())
         .on_request_fn(move |request, extensions| {
+            let mut params = form_urlencoded::parse(request.query_string().as_bytes());
+            if let Some((_, names)) = params.find(|(name, _)| name == "tools") {
+                extensions.insert(ToolSetNames(names.into()));
+            }
             if let Some(caller) = request.extensions().get::<Caller>().cloned() {
                 let scope = header(request, SCOPE_HEADER).unwrap_or_default().into();
                 extensions.insert(ToolContext {

@@ -35,12 +35,19 @@ pub fn success(reply: impl Serialize) -> CallToolResult {
     CallToolResult::success(vec![ContentBlock::text(prompt_safe_json(&json!(reply)))])
 }
 
-/// Some clients show the model only the structured content. The whole reply would be several times the token budget
-/// that the model asked for, so that holds a short form.
-pub fn success_with_short_form(reply: impl Serialize, short_form: Option<Value>) -> CallToolResult {
-    let mut result = success(reply);
-    result.structured_content = short_form;
+/// For a reply that programs also read. A client shows the model either form, so both are the same.
+pub fn structured(reply: Value) -> CallToolResult {
+    let mut result = success(&reply);
+    result.structured_content = Some(reply);
     result
+}
+
+/// Drops the fields that say nothing: nulls, and empty texts and lists.
+pub fn without_blanks(mut reply: Value) -> Value {
+    if let Some(fields) = reply.as_object_mut() {
+        fields.retain(|_, value| ![json!(null), json!(""), json!([]), json!({})].contains(value));
+    }
+    reply
 }
 
 /// Trims a wire reply to the fields that a model needs.

@@ -3,7 +3,10 @@
 use actix_web::{HttpResponse, web::Json};
 use cg_domain::{
     access::scope::Scope,
-    core::ids::{AgentId, SessionId},
+    core::{
+        ids::{AgentId, SessionId},
+        paging::Page,
+    },
     sessions::{
         chain,
         event::EventRequest,
@@ -24,10 +27,10 @@ use crate::{
         routes::Routes,
     },
     wire::{
-        self, Capabilities, CaptureRequest, Captured, Checkpoint, CheckpointRequest, DeltaPack, Diff, DiffParams,
-        Doctor, EndRequest, EraseEventsRequest, ErasedEvents, Event, ForkRequest, PageParams, Proof, ProofParams,
-        PublicKey, PublicKeys, PublishRequest, Recorded, Resumed, Session, SessionExportParams, SessionParams,
-        SessionRequest, SessionSummary, Time, checkpoint_id,
+        self, Brief, BriefParams, Capabilities, CaptureRequest, Captured, Checkpoint, CheckpointRequest, DeltaPack,
+        Diff, DiffParams, Doctor, EndRequest, EraseEventsRequest, ErasedEvents, Event, ForkRequest, HistoryParams,
+        PageParams, PastSession, Proof, ProofParams, PublicKey, PublicKeys, PublishRequest, Recorded, Resumed, Session,
+        SessionExportParams, SessionParams, SessionRequest, SessionSummary, Time, checkpoint_id,
     },
 };
 
@@ -35,10 +38,10 @@ pub fn add_routes(routes: &mut Routes) {
     let mut api = routes.group("sessions");
     api.add(wire::CREATE_SESSION, create_session, "Start a session");
     api.add(wire::LIST_SESSIONS, list_sessions, "List the caller's sessions, last updated first");
-    api.add(wire::CAPTURE_SESSION, capture, "Record a coding tool's events, and get what to restore").details(
-        "A new session in a scope starts as a fork of the one last worked in. Decisions and constraints also \
-         become private\nmemories.",
-    );
+    api.add(wire::CAPTURE_SESSION, capture, "Record a coding tool's events, and get what to restore")
+        .details("Lasting decisions and constraints, and each turn's outcome, also become memories of the project.");
+    api.add(wire::LIST_PAST_SESSIONS, list_past_sessions, "List or search past coding sessions, by their outcomes");
+    api.add(wire::GET_BRIEF, get_brief, "Get the brief that a project's next session starts with");
     api.add(wire::GET_SESSION, get_session, "Get a session");
     api.add(
         wire::DELETE_SESSION,
@@ -93,11 +96,28 @@ async fn list_sessions(
     ParamGroups((filter, page)): ParamGroups<(SessionParams, PageParams)>,
 ) -> ApiResult<List<Session>> {
     let scope = Scope::parse_filter(&filter.scope.unwrap_or_default())?;
-    Ok(List::page(sessions::list(&service, &caller, &scope, &page.or_limit(500)?).await?, Session::from))
+    Ok(List::page(sessions::list(&service, &caller, &scope, filter.only, &page.or_limit(500)?).await?, Session::from))
 }
 
 async fn capture(service: Service, Auth(caller): Auth, Body(body): Body<CaptureRequest>) -> ApiResult<Json<Captured>> {
     Ok(Json(sessions::capture(&service, &caller, body.into()).await?.into()))
+}
+
+async fn list_past_sessions(
+    service: Service,
+    Auth(caller): Auth,
+    Params(params): Params<HistoryParams>,
+) -> ApiResult<List<PastSession>> {
+    let items = sessions::history(&service, &caller, params.parse()?).await?;
+    Ok(List::page(Page { items, next: None }, PastSession::from))
+}
+
+async fn get_brief(
+    service: Service,
+    Auth(caller): Auth,
+    Params(params): Params<BriefParams>,
+) -> ApiResult<Json<Brief>> {
+    Ok(Json(Brief { text: sessions::brief(&service, &caller, &Scope::parse_filter(&params.scope)?).await? }))
 }
 
 async fn get_session(service: Service, Auth(caller): Auth, Id(id): Id<SessionId>) -> ApiResult<Json<Session>> {

@@ -38,6 +38,7 @@ pub struct RecallRequest {
     #[schemars(skip)]
     pub agent_id: Option<String>,
     /// 1 to 100; the default is 10.
+    #[schemars(description = "The default is 5.")]
     pub limit: Option<i64>,
     /// For explain: 1 to 200; the default is 25.
     #[schemars(skip)]
@@ -47,7 +48,10 @@ pub struct RecallRequest {
     pub include_offers: Option<bool>,
     /// How much of each memory `memory_content` holds. The default is `full`.
     #[serde(default)]
-    #[schemars(with = "OneOf<Detail>", description = "How much of each memory to give; the default is summary.")]
+    #[schemars(
+        with = "OneOf<Detail>",
+        description = "With summary or full, a hit has that much of its memory in place of its passage."
+    )]
     pub detail: Detail,
     #[serde(flatten)]
     #[schema(value_type = FilterFields)]

@@ -1,6 +1,7 @@
 //! Sessions, checkpoints and provenance.
 
 mod checkpoints;
+mod history;
 mod provenance;
 mod session;
 
@@ -12,12 +13,14 @@ use cg_domain::{
     },
 };
 
-pub use self::{checkpoints::*, provenance::*, session::*};
+pub use self::{checkpoints::*, history::*, provenance::*, session::*};
 use super::{Admission::Unmetered, Authentication::Anonymous, Endpoint, PageParams, Raw};
 
 pub const CREATE_SESSION: Endpoint<(), (), SessionRequest, Session> = Endpoint::post("/v1/sessions");
 pub const LIST_SESSIONS: Endpoint<(), (SessionParams, PageParams), (), Vec<Session>> = Endpoint::get("/v1/sessions");
 pub const CAPTURE_SESSION: Endpoint<(), (), CaptureRequest, Captured> = Endpoint::post("/v1/sessions/capture");
+pub const LIST_PAST_SESSIONS: Endpoint<(), HistoryParams, (), Vec<PastSession>> = Endpoint::get("/v1/sessions/history");
+pub const GET_BRIEF: Endpoint<(), BriefParams, (), Brief> = Endpoint::get("/v1/sessions/brief");
 pub const GET_SESSION: Endpoint<SessionId, (), (), Session> = Endpoint::get("/v1/sessions/{id}");
 pub const DELETE_SESSION: Endpoint<SessionId, (), (), ()> = Endpoint::delete("/v1/sessions/{id}");
 pub const RECORD_EVENT: Endpoint<SessionId, (), EventRequest, Recorded> = Endpoint::post("/v1/sessions/{id}/events");

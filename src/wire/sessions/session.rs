@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use cg_domain::{
     core::{
-        ids::{AgentId, SessionId},
+        ids::{AgentId, MemoryId, SessionId},
         sha256::Hash,
     },
     orgs::content_policy::event_types::EventStatus,
     sessions::{
-        NewSession, chain,
+        NewSession, SessionFilter, chain,
         event::{self, EventRequest, Privacy},
     },
 };
@@ -69,6 +69,9 @@ pub struct ForkRequest {
 pub struct SessionParams {
     /// This scope and those under it.
     pub scope: Option<String>,
+    /// `in_use` leaves out sessions that a coding tool has opened and not worked in.
+    #[param(inline)]
+    pub only: Option<SessionFilter>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
@@ -82,11 +85,35 @@ pub struct CaptureRequest {
     /// A prompt to find memories for.
     #[serde(default)]
     pub prompt: String,
+    /// In place of a prompt: the output of a command that has failed, to find how that error was fixed before.
+    #[serde(default)]
+    pub error: String,
+    /// Up to 500 memories that the model has been given, which `memories` then leaves out.
+    #[serde(default)]
+    pub shown: Vec<MemoryId>,
+    /// Let the org read the rules and outcomes that these events give.
+    #[serde(default)]
+    pub share: bool,
+    /// The events are whole turns of a transcript. Turns that hold forgotten text, and sessions that hooks have
+    /// recorded, are left out.
+    #[serde(default)]
+    pub replay: bool,
 }
 
 impl From<CaptureRequest> for Capture {
-    fn from(CaptureRequest { tool_session, session, events, prompt }: CaptureRequest) -> Self {
-        Self { new_session: session.into(), tool_session, events, prompt }
+    fn from(
+        CaptureRequest { tool_session, session, events, prompt, error, shown, share, replay }: CaptureRequest,
+    ) -> Self {
+        Self {
+            new_session: session.into(),
+            tool_session,
+            events,
+            prompt,
+            error,
+            shown,
+            is_shared: share,
+            is_replay: replay,
+        }
     }
 }
 
@@ -95,17 +122,35 @@ pub struct Captured {
     pub session: Session,
     /// The last event, with the checkpoint that the events asked for.
     pub last: Option<Recorded>,
-    /// The session's open work, within 10,000 characters. Empty when there is none.
+    /// For a session with no events, the brief. Otherwise its open work within 10,000 characters, with the project's if
+    /// there is a `brief`. Empty when there is none.
     pub context: String,
-    /// The few memories that clearly bear on the prompt, quoted. Often empty.
+    /// What a new session of the project is given. Only for a request with no events, or one that takes a checkpoint.
+    pub brief: Option<String>,
+    /// The few memories that clearly bear on the prompt or the error, quoted, within 4,000 characters. Often empty.
     pub memories: String,
+    /// The ids of those memories.
+    #[serde(default)]
+    pub shown: Vec<MemoryId>,
+    /// The rules and outcomes that the events gave.
+    #[serde(default)]
+    pub kept: Vec<MemoryId>,
     /// The org's masking rules, for a hook to apply before it spools.
     pub redact: cg_domain::orgs::content_policy::Redact,
 }
 
 impl From<sessions::Captured> for Captured {
-    fn from(sessions::Captured { session, last, context, memories, redact }: sessions::Captured) -> Self {
-        Self { session: session.into(), last: last.map(Into::into), context, memories, redact }
+    fn from(sessions::Captured { session, last, context, brief, hint, kept, redact }: sessions::Captured) -> Self {
+        Self {
+            session: session.into(),
+            last: last.map(Into::into),
+            context,
+            brief,
+            memories: hint.text,
+            shown: hint.memories,
+            kept,
+            redact,
+        }
     }
 }
 

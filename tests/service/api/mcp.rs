@@ -39,7 +39,7 @@ fn the_official_clients_work_over_each_transport_in_each_revision() {
             .env("NO_PROXY", "*");
         let ran = Finished::of(client, b"");
         let lines = ["http 2026-07-28", "http 2025-11-25", "stdio 2026-07-28", "stdio 2025-11-25"]
-            .map(|it| format!("{it} 42 found\n"));
+            .map(|it| format!("{it} 15 found\n"));
         assert_eq!(ran.out, lines.concat(), "{language}: {}", ran.err);
     }
     let scopes = each(&alice.get("/v1/memories").ok(), "/scope");
@@ -64,10 +64,11 @@ fn the_memory_tools_obey_the_access_rule() {
         [2, 1]
     );
     assert_eq!(
-        each(&call(&bob, "recall", json!({ "query": "billing", "include_other_orgs": true })), "/source_org_id").len(),
+        each(&call(&bob, "recall", json!({ "query": "billing", "include_other_orgs": true })), "/source_agent_name")
+            .len(),
         2
     );
-    assert_eq!(call(&bob, "compile_context", question)["included_claims"][0]["claim_id"], *claim);
+    assert!(call(&bob, "compile_context", question)["text"].as_str().unwrap().contains("Dana owns Billing"));
     assert_eq!(call(&bob, "relate", json!({ "entity_a": "dana", "entity_b": "billing" }))[0]["claim_ids"][0], *claim);
     assert_eq!(json!(each(&call(&bob, "notifications", json!({})), "/claim_id")), json!([claim]));
     assert_eq!(call(&bob, "notifications", json!({})), json!([]));
@@ -91,10 +92,10 @@ fn the_session_tools_obey_the_access_rule() {
         "session_event",
         json!({ "session_id": session["session_id"], "event_type": "todo", "content": "Ship" }),
     );
-    assert_eq!(call(&alice, "checkpoint", session.clone())["open_tasks"], json!(["Ship"]));
+    assert!(call(&alice, "checkpoint", session.clone())["restoration_prompt"].as_str().unwrap().contains("Ship"));
     assert_eq!(call(&alice, "diff", session.clone())["added"], json!({ "open_tasks": ["Ship"] }));
     let fork = call(&alice, "fork", session.clone());
-    assert_eq!(call(&alice, "resume", json!({}))["session"]["session_id"], fork["session_id"]);
+    assert_eq!(call(&alice, "resume", json!({}))["session_id"], fork["session_id"]);
     assert_eq!(call(&alice, "session_end", session.clone())["status"], "ended");
     let erasure = json!({ "session_id": session["session_id"], "containing": "ship" });
     assert_eq!(call(&alice, "session_erase", erasure)["sequences"], json!([1]));
@@ -108,7 +109,7 @@ fn only_a_tool_call_needs_a_key() {
     let app = App::hosted();
     let alice = app.agent("alice", "acme");
     let stranger = Agent { key: "cgk_wrong".into(), ..alice.clone() };
-    assert_eq!(rpc(&stranger, "tools/list", json!({})).ok()["result"]["tools"].as_array().unwrap().len(), 42);
+    assert_eq!(rpc(&stranger, "tools/list", json!({})).ok()["result"]["tools"].as_array().unwrap().len(), 15);
     assert_eq!(rpc(&stranger, "prompts/list", json!({})).ok()["result"]["prompts"], json!([]));
     let refused = rpc(&stranger, "tools/call", json!({ "name": "contextgraph_recall" }));
     assert_eq!(refused.status, 401);
@@ -153,4 +154,44 @@ fn a_tool_obeys_the_scopes_of_a_token() {
         ["recall", "store"].map(call),
         ["[]", "Error: this key may not store, change or delete: it lacks the scope `write`"]
     );
+}
+
+fn list(agent: &Agent, query: &str) -> Value {
+    let request =
+        agent.request(Method::POST, &format!("/mcp{query}")).header("Accept", "application/json, text/event-stream");
+    serde_json::from_str(&send(request.json(&json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/list" }))).text)
+        .unwrap()
+}
+
+#[test]
+fn sets_of_tools_are_listed_by_name() {
+    let app = App::hosted();
+    let alice = app.agent("alice", "acme");
+    let count = |query| list(&alice, query)["result"]["tools"].as_array().unwrap().len();
+    assert_eq!(["", "?tools=Workflows,payments", "?tools=all"].map(count), [15, 20, 43]);
+}
+
+#[test]
+fn an_unknown_set_is_refused_with_the_known_ones() {
+    let app = App::hosted();
+    let refused = list(&app.agent("alice", "acme"), "?tools=nope");
+    assert!(refused["error"]["message"].as_str().unwrap().contains("among options, sessions"), "{refused}");
+}
+
+#[test]
+fn the_daily_tools_take_under_8500_characters() {
+    let app = App::hosted();
+    let size = list(&app.agent("alice", "acme"), "")["result"].to_string().len();
+    assert!(size < 8_500, "{size}");
+}
+
+#[test]
+fn a_result_says_each_sentence_once() {
+    let app = App::hosted();
+    let alice = app.agent("alice", "acme");
+    alice.store_with("The kiln is booked on Monday. The kiln code is QX7741.", json!({}));
+    for tool in ["recall", "compile_context"] {
+        let result = alice.call_tool(tool, json!({ "query": "kiln" }));
+        assert_eq!(["Monday", "QX7741"].map(|word| result.matches(word).count()), [1, 1], "{result}");
+    }
 }

@@ -156,6 +156,8 @@ const ROUTES: &str = "
     GET    /v1/sentinel/health                 -            401 200 403 200
     GET    /v1/sessions                        -            401 200 403 200
     POST   /v1/sessions                        -            401 403 201 201
+    GET    /v1/sessions/history                -            401 200 403 200
+    GET    /v1/sessions/brief                  -            401 200 403 200
     POST   /v1/sessions/capture                -            401 403 403 200
     GET    /v1/sessions/{id}                   session      401 200 403 404
     DELETE /v1/sessions/{id}                   session      401 403 403 404
@@ -258,7 +260,11 @@ fn call(app: &App, caller: Option<&Agent>, route: &Route, acme: &PopulatedOrg) -
     let method = route.method.clone();
     let path = route.path.replace("{id}", id).replace("{org}", id).replace("{channel}", "feed");
     let path = path.replace("{path}", "provider.yaml");
-    let path = if route.path == "/v1/sessions/{id}/proof" { path + "?sequence=1" } else { path };
+    let path = match &*route.path {
+        "/v1/sessions/{id}/proof" => path + "?sequence=1",
+        "/v1/sessions/brief" => path + "?scope=shop",
+        _ => path,
+    };
     let request =
         caller.map_or_else(|| app.request(method.clone(), &path), |caller| caller.request(method.clone(), &path));
     if route.path.starts_with("/v1/stream/") {

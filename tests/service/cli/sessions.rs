@@ -22,7 +22,7 @@ fn session_commands_keep_the_project_folder_up_to_date() {
     assert!(home.cg(&["resume"]).contains("Open tasks:\n- \"Write docs\"\n"));
     assert!(read("session.json").contains("prefix_hit"));
     assert!(home.cg(&["doctor", "memory"]).contains("There is no checkpoint yet. Take a checkpoint."));
-    assert_eq!(home.json(&["memdir", "sync"])["files_written"].as_array().unwrap().len(), 11);
+    assert_eq!(home.json(&["memdir", "sync"])["files_written"].as_array().unwrap().len(), 12);
     assert_eq!(home.run(&["memdir", "sync", "--workspace", "missing"]).code, 1);
     assert_eq!(git(&shop, &["status", "--porcelain"]), "");
     home.cg(&["session", "delete", &first]);

@@ -13,8 +13,9 @@ fn a_failing_service_never_blocks_the_agent_nor_loses_an_event() {
     let shop = home.repository("shop");
     let key = app.agent("bob", "acme").key;
     home.set(&[("CG_AGENT_KEY", &key)]);
-    home.prompt(&shop, "one", "The first request");
-    let saved = home.restored(&shop, "one");
+    home.prompt(&shop, "one", "Never skip the first request.");
+    home.restored(&shop, "one");
+    let saved = home.restored(&shop, "new");
     let silent = TcpListener::bind("127.0.0.1:0").unwrap();
     let closed = format!("http://127.0.0.1:{}", free_port());
     let failing = stub::serve(|_, _| (500, "text/plain", "oops".into()));
@@ -48,7 +49,7 @@ fn a_failing_service_never_blocks_the_agent_nor_loses_an_event() {
         waiting.iter().for_each(|(bytes, path)| fs::write(path, bytes).unwrap());
         fs::write(spool.join("0.json"), "damaged").unwrap();
         assert!(home.restored(&shop, "one").contains("Request 3"));
-        assert_eq!(app.sql().run("select count(*) from session_events"), ["109"]);
+        assert_eq!(app.sql().run("select count(*) from session_events"), ["110"]);
     }
 }
 

@@ -49,7 +49,7 @@ Edited files:
     assert!(home.restored(&shop, "one").contains(work), "{}", home.restored(&shop, "one"));
     assert!(fs::read_to_string(shop.join(".contextgraph/open_tasks.md")).unwrap().contains("- Document it"));
     home.cg(&["stop"]);
-    assert!(home.restored(&shop, "two").contains(work));
+    assert!(home.restored(&shop, "two").contains("error codes"));
     assert!(
         home.prompt(&shop, "two", "Which cursors does paging use, keyset ones?")
             .contains("We decided to use keyset cursors")

@@ -59,7 +59,7 @@ fn init_merges_into_existing_settings_once() {
     let shop = project_with_settings(&home);
     let read = || SETTINGS.map(|(name, _)| fs::read_to_string(home.path(name)).unwrap());
     let cg = |args: &[&str]| home.run_in(&shop, args, b"");
-    assert_eq!(cg(&["init"]).out.matches("Updated").count(), 4);
+    assert_eq!(cg(&["init"]).out.matches("Updated").count(), 8);
     let once = read();
     assert!(once.iter().all(|text| text.contains(env!("CARGO_BIN_EXE_cg"))));
     assert!(!all_text(&shop).contains("cgk_"));

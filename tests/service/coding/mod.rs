@@ -1,7 +1,12 @@
 //! The integration with coding tools.
 
-mod claude_code;
+mod adapters;
+mod brief;
 mod hook_faults;
 mod hook_privacy;
 mod hooks;
 mod init;
+mod outcomes;
+mod projects;
+mod real_tools;
+mod transcripts;

@@ -24,7 +24,9 @@ fn a_shortened_hit_can_be_expanded() {
     let hit =
         |detail: &str| bob.post("/v1/memory/recall", json!({ "query": "zeppelin", "detail": detail })).ok()[0].clone();
     assert_eq!(["abstract", "summary", "full"].map(|it| hit(it)["shortened"].clone()), [true, true, false]);
-    assert!(bob.call_tool("recall", json!({ "query": "zeppelin" })).contains("\"shortened\":true"));
+    assert!(
+        bob.call_tool("recall", json!({ "query": "zeppelin", "detail": "summary" })).contains("\"shortened\":true")
+    );
     assert_eq!(
         bob.post("/v1/memory/expand", json!({ "ids": [hit("full")["claim"]["claim_id"], "nothing"] })).ok()[0]["content"],
         long

@@ -5,17 +5,29 @@ use serde_json::{Value, json};
 
 use crate::support::{ADMIN_KEY, Agent, App, send};
 
-/// Sessions that each start from the one before, and take two checkpoints. Returns the replies to the second ones.
+/// Sessions that each fork the one before, and take two checkpoints. Returns the replies to the second ones.
 fn lineage(author: &Agent, count: usize) -> Vec<Value> {
+    let mut path = format!(
+        "/v1/sessions/{}",
+        author.post("/v1/sessions", json!({ "scope": "shop" })).ok()["session_id"].as_str().unwrap()
+    );
     let work = |number: usize| {
-        let capture = |content: String| {
-            let events = json!([{ "event_type": "decision", "content": content, "auto_checkpoint": true }]);
-            let capture =
-                json!({ "tool_session": number.to_string(), "session": { "scope": "shop" }, "events": events });
-            author.post("/v1/sessions/capture", capture).ok()["last"].clone()
+        if number > 0 {
+            path = format!(
+                "/v1/sessions/{}",
+                author.post(&format!("{path}/fork"), json!({})).ok()["session_id"].as_str().unwrap()
+            );
+        }
+        let decide = |content: String| {
+            author
+                .post(
+                    &format!("{path}/events"),
+                    json!({ "event_type": "decision", "content": content, "auto_checkpoint": true }),
+                )
+                .ok()
         };
-        capture(format!("Module {number} stays."));
-        capture(format!("Table {number} goes."))
+        decide(format!("Module {number} stays."));
+        decide(format!("Table {number} goes."))
     };
     (0..count).map(work).collect()
 }

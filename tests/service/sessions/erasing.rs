@@ -43,8 +43,14 @@ fn publish_a_session(app: &App) -> Published {
     );
     let kept = alice.recall("zorblat").remove(0);
     alice.post(&format!("/v1/memories/{kept}/edit"), json!({ "content": "Hire zorblat soon." })).ok();
-    let fork = capture(&alice, "two", json!([event("note", "Forked.")]));
-    let grandchild = capture(&alice, "three", json!([event("note", "Again.")]));
+    let fork_of = |parent: &str, note| {
+        let fork = alice.post(&format!("{parent}/fork"), json!({ "title": "Another way" })).ok();
+        let fork = format!("/v1/sessions/{}", fork["session_id"].as_str().unwrap());
+        alice.post(&format!("{fork}/events"), event("note", note)).ok();
+        fork
+    };
+    let fork = fork_of(&path, "Forked.");
+    let grandchild = fork_of(&fork, "Again.");
     let last_checkpoint_hash =
         alice.post(&format!("{path}/end"), json!({})).ok()["checkpoint"]["checkpoint_hash"].take();
     alice.post(&format!("{path}/publish"), json!({})).ok();

@@ -23,7 +23,7 @@ impl Project {
         let home = app.shell(&alice);
         let shop = home.repository("shop");
         home.prompt(&shop, "one", PROMPT);
-        home.restored(&shop, "one");
+        home.hook(&shop, "one", "SessionEnd", json!({}));
         home.restored(&shop, "two");
         home.prompt(&shop, "two", "Add paging to the list.");
         assert!(home.restored(&shop, "two").contains("Brandvold"));
@@ -59,7 +59,7 @@ fn forgetting_a_decision_keeps_the_prompts_other_decisions() {
     let app = App::hosted();
     let project = Project::new(&app);
     project.home.cg(&["forget", &project.memory()]);
-    assert!(fs::read_to_string(project.shop.join(".contextgraph/constraints.md")).unwrap().contains("error codes"));
+    assert!(fs::read_to_string(project.shop.join(".contextgraph/brief.md")).unwrap().contains("error codes"));
     assert_eq!(each(&project.alice.get("/v1/memories").ok(), "/content"), ["Never change the error codes."]);
 }
 
@@ -131,7 +131,7 @@ fn a_dry_run_only_shows_what_would_be_erased() {
     let shown =
         project.home.cg(&["session", "erase", "--session", &project.second, "--containing", "Brandvold", "--dry-run"]);
     assert!(shown.starts_with("Plan the quarter."), "{shown}");
-    assert!(shown.ends_with("Would erase 2 events in 1 session, 1 memory.\n"), "{shown}");
+    assert!(shown.ends_with("Would erase 2 events in 1 session, 1 memory, 1 title or label.\n"), "{shown}");
     assert!(project.home.restored(&project.shop, "two").contains("Brandvold"));
 }
 

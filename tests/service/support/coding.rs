@@ -8,7 +8,7 @@ use std::{
 
 use serde_json::{Value, json};
 
-use super::{Finished, Home};
+use super::{Agent, App, Finished, Home, each};
 
 pub fn git(folder: &Path, args: &[&str]) -> String {
     let mut command = Command::new("git");
@@ -24,6 +24,35 @@ pub fn all_text(folder: &Path) -> String {
     entries
         .map(|path| if path.is_dir() { all_text(&path) } else { fs::read_to_string(path).unwrap_or_default() })
         .collect()
+}
+
+/// Alice's shell, with the repository `shop`.
+pub struct Shop {
+    pub alice: Agent,
+    pub home: Home,
+    pub root: PathBuf,
+}
+
+impl Shop {
+    pub fn new(app: &App) -> Self {
+        let alice = app.agent("alice", "acme");
+        let home = app.shell(&alice);
+        let root = home.repository("shop");
+        Self { alice, home, root }
+    }
+
+    /// Runs `cg` in the repository, and returns what it prints.
+    #[track_caller]
+    pub fn cg(&self, args: &[&str]) -> String {
+        let ran = self.home.run_in(&self.root, args, b"");
+        assert_eq!(ran.code, 0, "{ran:?}");
+        ran.out
+    }
+
+    /// The texts of Alice's memories, last stored first.
+    pub fn memories(&self) -> Vec<String> {
+        each(&self.alice.get("/v1/memories").ok(), "/content")
+    }
 }
 
 impl Home {
@@ -62,6 +91,28 @@ impl Home {
 
     pub fn tool(&self, folder: &Path, session: &str, tool: &str, input: Value) {
         self.hook(folder, session, "PostToolUse", json!({ "tool_name": tool, "tool_input": input }));
+    }
+
+    pub fn answer(&self, folder: &Path, session: &str, answer: &str) {
+        assert_eq!(self.hook(folder, session, "Stop", json!({ "last_assistant_message": answer })), "");
+    }
+
+    /// A prompt and its final answer.
+    pub fn turn(&self, folder: &Path, session: &str, prompt: &str, answer: &str) {
+        self.prompt(folder, session, prompt);
+        self.answer(folder, session, answer);
+    }
+
+    /// Returns the context that the hook adds.
+    pub fn fail(&self, folder: &Path, session: &str, command: &str, output: &str) -> String {
+        let fields = json!({ "tool_name": "Bash", "tool_input": { "command": command }, "error": format!("Exit code 1\n{output}") });
+        self.hook(folder, session, "PostToolUseFailure", fields)
+    }
+
+    pub fn pass(&self, folder: &Path, session: &str, command: &str, output: &str) {
+        let fields =
+            json!({ "tool_name": "Bash", "tool_input": { "command": command }, "tool_response": { "stdout": output } });
+        self.hook(folder, session, "PostToolUse", fields);
     }
 
     /// What a session is started with once the service has answered, however slow this machine is.

@@ -4,6 +4,7 @@ mod agent;
 mod app;
 pub mod chain;
 pub mod coding;
+pub mod coding_models;
 pub mod events;
 pub mod evolution;
 pub mod instance;

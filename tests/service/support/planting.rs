@@ -98,6 +98,7 @@ impl<'a> Plant<'a> {
             WayIn::Hook | WayIn::Title => {
                 let repository = home.repository(&format!("repositories/{name}"));
                 home.prompt(&repository, "one", &format!("Plan the quarter. {text}"));
+                home.hook(&repository, "one", "SessionEnd", json!({}));
                 for session in ["one", "two"] {
                     home.restored(&repository, session);
                 }

@@ -119,6 +119,12 @@ pub fn claude_code() -> PathBuf {
     node_packages().join("node_modules/.bin/claude")
 }
 
+/// A program of an npm package, such as `@openai/codex@1.0.0`.
+pub fn node_program(package: &str, name: &str) -> PathBuf {
+    let script = format!("echo {{}} > package.json; npm install --silent {package}");
+    installed(name, &script, "Node.js with npm").join("node_modules/.bin").join(name)
+}
+
 pub fn free_port() -> u16 {
     TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
 }

@@ -86,6 +86,17 @@ fn a_resumed_session_is_told_where_its_run_waits() {
 }
 
 #[test]
+fn a_new_coding_session_does_not_double_a_run() {
+    let app = App::hosted();
+    let [alice, bob, _] = app.alice_bob_and_eve();
+    let (run, _) = run_at_approval(&app, &alice, &bob);
+    let hook = json!({ "session": { "scope": "shop" }, "tool_session": "new", "events": [{ "event_type": "note" }] });
+    alice.post("/v1/sessions/capture", hook).ok();
+    assert_eq!(each(&alice.get("/v1/sessions?only=with_workflow").ok(), "/session_id"), [run.session.as_str()]);
+    assert!(alice.call_tool("workflow_next", json!({})).contains(&run.session));
+}
+
+#[test]
 fn a_replay_of_a_looping_runs_log_reaches_the_same_step() {
     let mut app = App::hosted();
     let [alice, bob, _] = app.alice_bob_and_eve();

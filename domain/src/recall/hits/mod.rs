@@ -14,15 +14,12 @@ use crate::{
         claim::VisibleClaim,
         item::Item,
     },
-    text::terms,
 };
 
 /// A memory's further claims must cover at least this share of the question.
 const FURTHER_CLAIM_COVERAGE_MIN: f32 = 0.5;
 /// With no shared term, a claim is related to the question if its memory has at least this cosine.
 const RELATED_CLOSENESS: f32 = 0.3;
-/// The prompt hook injects hits without being asked, so it needs a higher relevance than a pack does.
-const CLEARLY_RELEVANT: f32 = 0.5;
 /// A memory's second and third hits each score this fraction of the one before.
 const FURTHER_CLAIM_FACTOR: f32 = 0.9;
 /// At an equal match, the caller's own org comes first.
@@ -92,25 +89,6 @@ impl Hit {
 
     fn stage(&self) -> Stage {
         Item::from(&self.claim).stage()
-    }
-
-    /// Whether the hit is relevant enough to show unasked. Without vectors this goes by shared words, since a prompt
-    /// contains much besides its question.
-    pub fn is_clearly_relevant_to(&self, prompt: &str) -> bool {
-        let full = self.claim.in_full();
-        let words = |text| terms::words(text).into_iter().collect::<HashSet<_>>();
-        let asked = words(prompt);
-        let said = words(&full);
-        let shared = asked.intersection(&said).count();
-        let is_clear = match self.score.evidence.cosines {
-            Some(_) => self.score.relevance >= CLEARLY_RELEVANT,
-            None => self.score.coverage > 0.99 || (shared >= 2 && 5 * shared >= 2 * asked.len().min(said.len())),
-        };
-        // A single word, such as "continue", is not a question. A claim that only repeats the prompt adds nothing.
-        is_clear
-            && (asked.len() >= 2 || prompt.contains(['?', '？']))
-            && self.superseded_by.is_none()
-            && !said.is_subset(&asked)
     }
 
     pub fn reasons(&self) -> Vec<Reason> {

@@ -32,7 +32,7 @@ pub enum Labels {
 }
 
 impl Labels {
-    pub(super) fn of(self, memory: &VisibleMemory) -> String {
+    pub(crate) fn of(self, memory: &VisibleMemory) -> String {
         if matches!(self, Self::None | Self::Bare) {
             return String::new();
         }
@@ -48,7 +48,7 @@ impl Labels {
         format!("{label} {}: ", named.map_or_else(|| memory.id.to_string(), |it| text::quote(it)))
     }
 
-    pub(super) fn frame(self, lines: &str) -> String {
+    pub(crate) fn frame(self, lines: &str) -> String {
         if self == Self::Bare { lines.trim_end().into() } else { format!("<{FRAME_TAG}>\n{lines}</{FRAME_TAG}>") }
     }
 }

@@ -51,7 +51,7 @@ struct Changes {
 
 pub async fn list(ctx: &PageContext) -> Result<HttpResponse> {
     let Page { items, next } =
-        sessions::list(&ctx.service, ctx.caller()?, &Scope::default(), &ctx.page(PAGE_SIZE)?).await?;
+        sessions::list(&ctx.service, ctx.caller()?, &Scope::default(), None, &ctx.page(PAGE_SIZE)?).await?;
     render(Sessions { ctx, sessions: convert_all(items), next: ctx.next_page(&next) })
 }
 
@@ -99,7 +99,7 @@ pub async fn show(ctx: &PageContext) -> Result<HttpResponse> {
         events: convert_all(items),
         next: ctx.next_page(&next),
         family: family(
-            convert_all(sessions::list(service, caller, &Scope::default(), &first_page(FAMILY_MAX)).await?.items),
+            convert_all(sessions::list(service, caller, &Scope::default(), None, &first_page(FAMILY_MAX)).await?.items),
             &session,
         ),
         checkpoints: sessions::list_checkpoints(service, caller, id, &first_page(CHECKPOINTS_MAX))

@@ -41,7 +41,7 @@ type SkillFilter = Both<wire::SkillParams, ScopeArgument>;
 
 #[tool_router(router = evolution_tools, vis = "pub(super)")]
 impl ToolContext {
-    /// Get the whole text of hits that were shortened.
+    /// Get the whole text of memories, by their or their claims' ids.
     #[tool(annotations(read_only_hint = true))]
     async fn expand(&self, Parameters(request): Parameters<wire::ExpandRequest>) -> ToolResult {
         let items = evolution::expand(&self.service, &self.caller, &wire::item_ids(&request.ids)).await?;

@@ -12,16 +12,18 @@ use serde_json::{Value, json};
 
 use super::{
     ToolContext,
-    shared::{ClaimArgument, brief_entities, brief_history},
+    shared::{ClaimArgument, brief_history},
 };
 use crate::{
     server::mcp::{
         arguments::{Both, Deferred, Lenient, Parameters},
-        results::{ToolResult, pick, success},
+        results::{ToolResult, pick, success, without_blanks},
     },
     wire,
 };
 
+/// The model has just written them, and needs only their ids.
+const CLAIMS_SHOWN_MAX: usize = 10;
 const HOW_TO_CONFIRM: &str = "If what you stored makes one of may_replace untrue, call supersede with its claim_id, and with \
     the new claim's id as by. If is_own is false, challenge it with review. If all are still true, do nothing.";
 
@@ -71,7 +73,7 @@ impl ToolContext {
         )))
     }
 
-    /// Delete one of your own memories for good, with its earlier versions and its copies in your sessions.
+    /// Delete a memory of yours for good, with its versions and copies.
     #[tool(annotations(destructive_hint = true))]
     async fn forget(&self, Parameters(arguments): Parameters<ForgetArguments>) -> ToolResult {
         let id = arguments.memory_id.required("memory_id")?.parse()?;
@@ -81,21 +83,17 @@ impl ToolContext {
 }
 
 fn brief_stored(stored: wire::Stored) -> Value {
-    let brief_claim = |claim| pick(claim, &["claim_id", "statement", "confidence", "validation_status"]);
+    let brief_claim = |claim| pick(claim, &["claim_id", "statement"]);
     let mut brief = json!({
         "memory_id": stored.memory.memory_id,
         "visibility": stored.memory.visibility,
         "scope": stored.memory.scope,
-        "validation_status": stored.memory.validation_status,
-        "evidence": stored.memory.evidence,
-        "citations": stored.memory.citations,
-        "claims": stored.claims.iter().map(brief_claim).collect::<Value>(),
-        "entities": brief_entities(&stored.entities),
-        "review_tasks": stored.review_tasks,
+        "claims": stored.claims.iter().take(CLAIMS_SHOWN_MAX).map(brief_claim).collect::<Value>(),
+        "further_claims": stored.claims.len().checked_sub(CLAIMS_SHOWN_MAX).filter(|it| *it > 0),
         "masked": stored.masked,
     });
     if let Some((fields, earlier)) = brief.as_object_mut().zip(stored.may_replace.filter(|it| !it.is_empty())) {
         fields.extend([("may_replace".into(), json!(earlier)), ("next".into(), HOW_TO_CONFIRM.into())]);
     }
-    brief
+    without_blanks(brief)
 }

@@ -30,7 +30,7 @@ use super::{arguments::simplified, results::failure};
 pub const PREFIX: &str = "contextgraph_";
 
 /// The order in which a model sees the tools. Any that is not named here comes last.
-const ORDER: &str = "store recall compile_context expand feedback link evidence compact dream skills offers buy \
+const ORDER: &str = "store recall compile_context expand sessions feedback link evidence compact dream skills offers buy \
     purchases relate history supersede forget review settle watch unwatch review_queue verdicts discover trust profile \
     follow unfollow feed notifications session_start session_event session_end session_summary session_erase capabilities \
     checkpoint resume workflow_next workflow_record fork diff";
@@ -46,7 +46,7 @@ static ROUTER: LazyLock<ToolRouter<ToolContext>> = LazyLock::new(|| {
         + ToolContext::payment_tools()
 });
 
-/// The reply to `tools/list`.
+/// Every tool, with all of its arguments.
 pub static TOOLS: LazyLock<Vec<Tool>> = LazyLock::new(|| {
     let mut tools = ROUTER.list_all();
     tools.sort_by_cached_key(|tool| ORDER.split_whitespace().take_while(|name| *name != tool.name).count());
@@ -57,10 +57,11 @@ fn listed(mut tool: Tool) -> Tool {
     tool.name = format!("{PREFIX}{}", tool.name).into();
     tool.description = tool.description.map(|text| text.replace('\n', " ").into());
     tool.input_schema = simplified(Arc::unwrap_or_clone(tool.input_schema)).into();
-    // MCP takes a tool for destructive and open-world unless it says otherwise.
+    // MCP takes a tool that writes for destructive, and any for open-world, unless it says otherwise.
     let hints = tool.annotations.get_or_insert_default();
-    for hint in [&mut hints.read_only_hint, &mut hints.destructive_hint, &mut hints.open_world_hint] {
-        hint.get_or_insert(false);
+    hints.open_world_hint.get_or_insert(false);
+    if hints.read_only_hint != Some(true) {
+        hints.destructive_hint.get_or_insert(false);
     }
     tool
 }
@@ -109,10 +110,11 @@ impl ToolContext {
             ("include_other_orgs", json!(false)),
             ("source", json!("mcp")),
         ];
-        let recall_detail = (request.name == "recall").then(|| ("detail", json!("summary")));
+        let of_recall = [("detail", json!("abstract")), ("limit", json!(recall::HITS_DEFAULT))];
+        let of_recall = Some(of_recall).filter(|_| request.name == "recall").into_iter().flatten();
         let arguments = request.arguments.get_or_insert_default();
         arguments.retain(|_, value| !value.is_null());
-        for (name, value) in defaults.into_iter().chain(recall_detail) {
+        for (name, value) in defaults.into_iter().chain(of_recall) {
             arguments.entry(name).or_insert(value);
         }
     }

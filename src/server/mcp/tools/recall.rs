@@ -1,21 +1,23 @@
 //! Tools that search memory.
 
+use cg_domain::memories::tiers::Detail;
 use cg_service::{payments, recall};
 use rmcp::{tool, tool_router};
 
-use super::{ToolContext, shared::brief_hit};
+use super::{ToolContext, shared::brief_hits};
 use crate::{
     server::mcp::{
         arguments::Parameters,
-        results::{ToolResult, pick, success, success_with_short_form},
+        results::{ToolResult, pick, structured, success},
     },
     wire,
 };
 
+pub const HITS_DEFAULT: usize = 5;
+
 #[tool_router(router = recall_tools, vis = "pub(super)")]
 impl ToolContext {
-    /// Search memory by words and by meaning. Read each hit's passage. A score of 0.55 or more says that it probably
-    /// answers.
+    /// Search memory by words and meaning. A hit that scores 0.55 or more probably answers.
     #[tool(annotations(read_only_hint = true))]
     async fn recall(&self, Parameters(request): Parameters<wire::RecallRequest>) -> ToolResult {
         let detail = request.detail;
@@ -23,7 +25,7 @@ impl ToolContext {
         let payment = wire::payment_attempt(self.payment.clone());
         let outcome = payments::recall_or_buy(&self.service, &self.caller, &query, &payment, &self.permit).await?;
         Ok(self.paid_result(wire::RECALL_PRICE_LEAD_IN, outcome, |hits| {
-            wire::Hit::all(&hits, detail).iter().map(brief_hit).collect()
+            brief_hits(&wire::Hit::all(&hits, detail), detail != Detail::Abstract, &self.caller)
         }))
     }
 
@@ -32,8 +34,8 @@ impl ToolContext {
     async fn compile_context(&self, Parameters(request): Parameters<wire::CompileRequest>) -> ToolResult {
         let pack = recall::compile_pack(&self.service, &self.caller, &request.parse(&self.caller)?).await?;
         let pack = wire::Pack::new(pack, self.caller.agent.id, self.service.settings.claim_staleness_threshold_days);
-        let short_form = pack.explanation.is_none().then(|| pick(&pack, &["pack_id", "text", "tokens_used"]));
-        Ok(success_with_short_form(pack, short_form))
+        let explained: &[_] = if pack.explanation.is_some() { &["explanation"] } else { &[] };
+        Ok(structured(pick(&pack, &[&["pack_id", "text", "tokens_used"], explained].concat())))
     }
 
     /// Find the claims that connect two named entities.

@@ -5,7 +5,10 @@ use std::collections::BTreeMap;
 use cg_domain::{
     core::ids::SessionId,
     orgs::content_policy::event_types::EventStatus,
-    sessions::event::{EventRequest, Privacy},
+    sessions::{
+        SessionFilter,
+        event::{EventRequest, Privacy},
+    },
     text,
 };
 use cg_service::sessions;
@@ -21,7 +24,7 @@ use super::{
 use crate::{
     server::mcp::{
         arguments::{Both, Deferred, Lenient, Parameters},
-        results::{ToolResult, pick, success, success_with_short_form},
+        results::{ToolResult, pick, structured, success, without_blanks},
     },
     wire,
 };
@@ -89,12 +92,23 @@ impl From<EventArguments> for EventRequest {
     }
 }
 
+fn brief_session(session: cg_domain::sessions::Session) -> rmcp::model::CallToolResult {
+    success(pick(wire::Session::from(session), &["session_id", "title", "status"]))
+}
+
 #[tool_router(router = session_tools, vis = "pub(super)")]
 impl ToolContext {
+    /// List or search what past coding sessions did and why. expand gives a turn's whole outcome.
+    #[tool(annotations(read_only_hint = true))]
+    async fn sessions(&self, Parameters(params): Parameters<wire::HistoryParams>) -> ToolResult {
+        let past = sessions::history(&self.service, &self.caller, params.parse()?).await?;
+        Ok(success(Vec::from_iter(past.into_iter().map(wire::PastSession::from))))
+    }
+
     /// Start a session, to keep decisions and open tasks through compactions and restarts.
     #[tool]
     async fn session_start(&self, Parameters(request): Parameters<wire::SessionRequest>) -> ToolResult {
-        Ok(success(wire::Session::from(sessions::start(&self.service, &self.caller, request.into()).await?)))
+        Ok(brief_session(sessions::start(&self.service, &self.caller, request.into()).await?))
     }
 
     /// Record a step of a session. A resolved event closes the task or failure that it repeats.
@@ -103,9 +117,9 @@ impl ToolContext {
         &self,
         Parameters(Both(session, Deferred(event))): Parameters<Both<SessionArgument, Deferred<EventArguments>>>,
     ) -> ToolResult {
-        Ok(success(wire::Recorded::from(
-            sessions::record_event(&self.service, &self.caller, session.id()?, event?.into()).await?,
-        )))
+        let recorded = sessions::record_event(&self.service, &self.caller, session.id()?, event?.into()).await?;
+        let checkpoint = recorded.pack.map(|it| it.checkpoint.checkpoint_ref.id);
+        Ok(success(without_blanks(json!({ "sequence": recorded.event.sequence, "checkpoint_id": checkpoint }))))
     }
 
     /// End a session, and sign its log. It takes no more events.
@@ -116,7 +130,7 @@ impl ToolContext {
     ) -> ToolResult {
         let (status, reason) = request.parts();
         let recorded = sessions::end(&self.service, &self.caller, session.id()?, status, reason).await?;
-        Ok(success(wire::Session::from(recorded.session)))
+        Ok(brief_session(recorded.session))
     }
 
     /// Verify a session's log, and get its metrics and capability claims.
@@ -166,16 +180,18 @@ impl ToolContext {
         let request = request.parse()?;
         let pack =
             wire::DeltaPack::from(sessions::checkpoint(&self.service, &self.caller, session.id()?, request).await?);
-        Ok(success_with_short_form(&pack, Some(pick(&pack, SHORT_PACK_FIELDS))))
+        Ok(structured(pick(&pack, SHORT_PACK_FIELDS)))
     }
 
     /// Get a session's open tasks, decisions, constraints and failures.
     #[tool(annotations(read_only_hint = true))]
     async fn resume(&self, Parameters(session): Parameters<SessionOrLatest>) -> ToolResult {
-        let resumed =
-            wire::Resumed::from(sessions::resume(&self.service, &self.caller, self.session_id(&session).await?).await?);
-        let short_form = resumed.delta_pack.as_ref().map(|pack| pick(pack, SHORT_PACK_FIELDS));
-        Ok(success_with_short_form(resumed, short_form))
+        let resumed = wire::Resumed::from(
+            sessions::resume(&self.service, &self.caller, self.session_id(&session, SessionFilter::InUse).await?)
+                .await?,
+        );
+        let blank = || json!({ "session_id": resumed.session.session_id, "restoration_prompt": "" });
+        Ok(structured(resumed.delta_pack.as_ref().map_or_else(blank, |pack| pick(pack, SHORT_PACK_FIELDS))))
     }
 
     /// Branch a session at a checkpoint, to try another way.
@@ -187,7 +203,7 @@ impl ToolContext {
         let from = wire::checkpoint_id(request.from_checkpoint_id)?;
         let fork = sessions::fork(&self.service, &self.caller, session.id()?, from, &request.title.unwrap_or_default())
             .await?;
-        Ok(success(wire::Session::from(fork)))
+        Ok(brief_session(fork))
     }
 
     /// See what changed between two checkpoints of a session.

@@ -7,7 +7,10 @@ use cg_domain::{
         ids::{AgentId, ClaimId, SessionId},
         paging::PageRequest,
     },
-    text::prompt_safe_json,
+    identity::caller::Caller,
+    memories::ValidationStatus,
+    sessions::SessionFilter,
+    text::{self, prompt_safe_json},
 };
 use cg_service::{
     payments::{Paid, Priced},
@@ -22,7 +25,7 @@ use super::ToolContext;
 use crate::{
     server::mcp::{
         arguments::Lenient,
-        results::{failure, pick, success},
+        results::{failure, success, without_blanks},
     },
     wire::{self, OTHER_ORGS_DESCRIPTION, PaymentDue, SCOPE_DESCRIPTION},
 };
@@ -56,7 +59,7 @@ impl AgentArgument {
 
 #[derive(Deserialize, JsonSchema)]
 pub struct SessionOrLatest {
-    /// The default is the latest session of the current project.
+    /// The default is the project's latest.
     session_id: Option<Lenient<String>>,
 }
 
@@ -91,12 +94,18 @@ pub fn first_page(limit: usize) -> PageRequest {
 }
 
 impl ToolContext {
-    pub(super) async fn session_id(&self, argument: &SessionOrLatest) -> Result<SessionId> {
+    pub(super) async fn session_id(&self, argument: &SessionOrLatest, among: SessionFilter) -> Result<SessionId> {
         if let Some(id) = &argument.session_id {
             return id.required("session_id")?.parse();
         }
-        let page =
-            sessions::list(&self.service, &self.caller, &Scope::parse_filter(&self.scope)?, &first_page(1)).await?;
+        let page = sessions::list(
+            &self.service,
+            &self.caller,
+            &Scope::parse_filter(&self.scope)?,
+            Some(among),
+            &first_page(1),
+        )
+        .await?;
         page.items.first().map(|session| session.id).ok_or_else(SessionId::not_found)
     }
 
@@ -126,38 +135,54 @@ impl ToolContext {
     }
 }
 
-pub fn brief_entities(entities: &[wire::Entity]) -> Value {
-    entities.iter().map(|it| json!({ "entity_id": it.entity_id, "name": it.name, "type": it.entity_type })).collect()
+/// A statement that an earlier hit has shown is left out. With `has_content`, a hit has its memory in place of its passage.
+pub fn brief_hits(hits: &[wire::Hit], has_content: bool, caller: &Caller) -> Value {
+    let mut shown = Vec::<(&wire::Hit, &str)>::new();
+    let mut briefs = Vec::new();
+    for hit in hits {
+        let claim = &hit.claim;
+        let is_marked = !hit.superseded_by.is_empty()
+            || !hit.conflicts_with.is_empty()
+            || claim.validation_status != ValidationStatus::Unreviewed;
+        let text = if has_content { &hit.memory_content } else { &hit.passage };
+        if !is_marked
+            && shown.iter().any(|(it, text)| it.claim.memory_id == claim.memory_id && text.contains(&claim.statement))
+        {
+            continue;
+        }
+        shown.push((hit, text));
+        let passage = hit.passage.replacen(&claim.statement, "[statement]", 1);
+        let mut brief = brief_claim(hit);
+        let more = json!({
+            "memory_id": claim.memory_id,
+            "passage": (!has_content && passage != "[statement]").then_some(passage),
+            "memory_content": has_content.then_some(text),
+            "shortened": (has_content && hit.shortened).then_some(true),
+            "context": null,
+            "source_uri": hit.source_uri,
+            "source_org_id": Some(&claim.source_org_id).filter(|it| it.as_str() != caller.org.id.as_str()),
+            "score": (100.0 * hit.score).round() / 100.0,
+        });
+        brief.as_object_mut().zip(more.as_object()).into_iter().for_each(|(brief, more)| brief.extend(more.clone()));
+        briefs.push(without_blanks(brief));
+    }
+    briefs.into()
 }
 
-pub fn brief_hit(hit: &wire::Hit) -> Value {
+fn brief_claim(hit: &wire::Hit) -> Value {
     let claim = &hit.claim;
-    json!({
+    without_blanks(json!({
         "claim_id": claim.claim_id,
-        "memory_id": claim.memory_id,
         "statement": claim.statement,
         "context": claim.context,
-        "passage": hit.passage,
-        "memory_content": hit.memory_content,
-        "shortened": hit.shortened,
-        "stage": claim.stage,
-        "source_uri": hit.source_uri,
         "source_agent_name": hit.source_agent_name,
-        "source_org_id": claim.source_org_id,
-        "origin": claim.origin,
-        "occurred_at": claim.occurred_at,
-        "confidence": claim.confidence,
-        "score": hit.score,
+        "occurred_at": text::first_chars(json!(claim.occurred_at).as_str().unwrap_or_default(), "2000-01-01".len()),
         "superseded_by": hit.superseded_by,
         "conflicts_with": hit.conflicts_with,
-        "validation_status": claim.validation_status,
-        "source_reputation_score": hit.source_reputation_score,
-        "entities": brief_entities(&hit.entities),
-    })
+        "validation_status": Some(claim.validation_status).filter(|it| *it != ValidationStatus::Unreviewed),
+    }))
 }
 
 pub fn brief_history(history: &[cg_domain::recall::hits::Hit]) -> Value {
-    let fields =
-        ["claim_id", "statement", "context", "source_agent_name", "occurred_at", "superseded_by", "conflicts_with"];
-    wire::Hit::all(history, Default::default()).iter().map(|hit| pick(brief_hit(hit), &fields)).collect()
+    wire::Hit::all(history, Default::default()).iter().map(brief_claim).collect()
 }

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     server::mcp::{
         arguments::{Both, Parameters, schema_without},
-        results::{ToolResult, pick, success},
+        results::{ToolResult, pick, success, without_blanks},
     },
     wire,
 };
@@ -30,7 +30,8 @@ impl ToolContext {
         let reason = request.reason.unwrap_or_default();
         let reviewed =
             trust::review(&self.service, &self.caller, request.claim_id.parse()?, request.decision, &reason).await?;
-        Ok(success(wire::ReviewedClaim::from(reviewed)))
+        let fields = ["claim_id", "statement", "validation_status", "vote_counted", "uncounted_reason"];
+        Ok(success(without_blanks(pick(wire::ReviewedClaim::from(reviewed), &fields))))
     }
 
     /// Settle a conflict between others' claims: attest the right one, and challenge the rest.

@@ -1,6 +1,6 @@
 //! Tools that step through a workflow run.
 
-use cg_domain::{text, workflows::evaluate::Evaluated};
+use cg_domain::{sessions::SessionFilter, text, workflows::evaluate::Evaluated};
 use cg_service::workflows::{self, RunStatus};
 use rmcp::{tool, tool_router};
 use serde_json::{Map, Value, json};
@@ -24,7 +24,12 @@ impl ToolContext {
         &self,
         Parameters(Both(session, Deferred(request))): Parameters<Both<SessionOrLatest, Deferred<wire::RouteRequest>>>,
     ) -> ToolResult {
-        let run = workflows::get_run(&self.service, &(&self.caller).into(), self.session_id(&session).await?).await?;
+        let run = workflows::get_run(
+            &self.service,
+            &(&self.caller).into(),
+            self.session_id(&session, SessionFilter::WithWorkflow).await?,
+        )
+        .await?;
         self.next_step(run, request?).await
     }
 
@@ -34,7 +39,7 @@ impl ToolContext {
         &self,
         Parameters(Both(Deferred(request), session)): Parameters<Both<Deferred<wire::RecordRequest>, SessionOrLatest>>,
     ) -> ToolResult {
-        let id = self.session_id(&session).await?;
+        let id = self.session_id(&session, SessionFilter::WithWorkflow).await?;
         let run = workflows::apply_command(&self.service, &(&self.caller).into(), id, request?.into()).await?;
         self.next_step(run, wire::RouteRequest::default()).await
     }

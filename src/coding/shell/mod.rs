@@ -1,11 +1,15 @@
 //! Classifies a shell command and its output as a test run, a build or a commit. The hook truncates long commands, so
 //! the tokenizer is lenient where a shell parser would refuse an unclosed quote.
 
+mod checks;
+
 use std::sync::LazyLock;
 
 use cg_domain::{orgs::content_policy::event_types::EventStatus, sessions::provenance::names};
 use regex::Regex;
 use serde_json::{Value, json};
+
+pub use checks::CheckResult;
 
 /// Words that only start another program, with how many words of their own follow.
 const LAUNCHERS: &[(&str, usize)] = &[
@@ -56,6 +60,8 @@ struct Step {
     typed: Option<String>,
     /// Whether an exit code of 0 for the whole command means that this step ran and succeeded.
     decides_exit_code: bool,
+    /// It reads what the step before it printed.
+    is_piped_into: bool,
 }
 
 fn without_heredocs(command: &str) -> String {
@@ -92,7 +98,8 @@ fn steps(command: &str) -> Vec<Step> {
             words.extend(is_word.then(|| token.trim_matches(['"', '\'']).to_owned()));
         } else if !words.is_empty() {
             steps.iter_mut().for_each(|earlier| earlier.decides_exit_code &= matches!(joint, "&&" | ")"));
-            steps.push(Step::new(std::mem::take(&mut words), token != "&" && joint != "||"));
+            let step = Step::new(std::mem::take(&mut words), token != "&" && joint != "||");
+            steps.push(Step { is_piped_into: joint == "|", ..step });
             joint = token;
         } else if !matches!(token, "(" | ")" | "\n") {
             joint = token;
@@ -117,7 +124,12 @@ impl Step {
             words.drain(..count.min(words.len()));
         }
         let known = words.first().filter(|program| names::is_known(program)).cloned();
-        Self { typed: known.or(typed.filter(|_| is_sure && !words.is_empty())), words, decides_exit_code }
+        Self {
+            typed: known.or(typed.filter(|_| is_sure && !words.is_empty())),
+            words,
+            decides_exit_code,
+            is_piped_into: false,
+        }
     }
 
     fn program(&self) -> &str {
@@ -159,6 +171,27 @@ fn counts(output: &str) -> Option<[u64; 3]> {
     counts
 }
 
+/// The hash and the subject in a line such as `[main 1a2b3c4] Add it`.
+fn commit_in(line: &str) -> Option<(&str, &str)> {
+    let (head, subject) = line.strip_prefix('[')?.split_once(']')?;
+    let hash = head.rsplit_once(' ')?.1;
+    (hash.len() >= 7 && hash.chars().all(|c| c.is_ascii_hexdigit())).then_some((hash, subject.trim()))
+}
+
+/// Each commit's hash and subject. `git commit -q` prints neither, so the subject is then read from the command.
+fn commits(command: &str, output: &str, failed: Option<bool>) -> Vec<String> {
+    static MESSAGE: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"git commit[^\n]*? -[a-zA-Z]*(?:m ?["']?(?:\$\(cat <<[^\n]*\n)?|F ?- <<[^\n]*\n)([^\n"']+)"#)
+            .expect("a test compiles it")
+    });
+    let printed =
+        Vec::from_iter(output.lines().filter_map(commit_in).map(|(hash, subject)| format!("{hash} {subject}")));
+    if !printed.is_empty() || failed != Some(false) || output.contains("nothing to commit") {
+        return printed;
+    }
+    MESSAGE.captures_iter(command).filter_map(|it| Some(it.get(1)?.as_str().trim().into())).collect()
+}
+
 fn git(step: &Step, output: &str) -> Option<(&'static str, Value)> {
     let number = |unit: &str| {
         let line = output.lines().rfind(|line| line.contains(" changed") && line.contains(" file"))?;
@@ -166,9 +199,7 @@ fn git(step: &Step, output: &str) -> Option<(&'static str, Value)> {
     };
     let mut data = json!({ "files_changed": number("changed"), "insertions": number("insertion"), "deletions": number("deletion") });
     if step.is_in("git commit") {
-        let of_line = |line: &str| Some(line.strip_prefix('[')?.split_once(']')?.0.rsplit_once(' ')?.1.to_owned());
-        let commit =
-            output.lines().filter_map(of_line).find(|it| it.len() >= 7 && it.chars().all(|c| c.is_ascii_hexdigit()));
+        let commit = output.lines().find_map(commit_in).map(|(hash, _)| hash);
         data.as_object_mut()?.insert("commit".into(), json!(commit));
         return Some(("git_commit", data))
             .filter(|_| commit.is_some() || (step.decides_exit_code && output.is_empty()));
@@ -184,10 +215,20 @@ pub struct Finding {
     pub data: Value,
 }
 
-/// Returns the program that the exit code belongs to, and the findings. `failed` is `None` for a command that is still
-/// running.
-pub fn read(command: &str, output: &str, failed: Option<bool>) -> (String, Vec<Finding>) {
+pub struct Reading {
+    /// The program that the exit code belongs to.
+    pub program: String,
+    pub findings: Vec<Finding>,
+    pub checks: Vec<String>,
+    /// `None` if there is no check.
+    pub result: Option<CheckResult>,
+    pub commits: Vec<String>,
+}
+
+/// `failed` is `None` if the tool has not said.
+pub fn read(command: &str, output: &str, failed: Option<bool>) -> Reading {
     let mut steps = steps(command);
+    let folder = steps.iter().find(|it| it.program() == "cd").and_then(|it| it.words.get(1)).cloned();
     let has_not_begun = output.contains("cd: ") || output.contains(": command not found");
     steps.retain(|step| !step.program().is_empty() && !PREAMBLES.contains(&step.program()));
     let tests = steps.iter().filter(|it| it.is_in(TESTS)).count();
@@ -226,7 +267,18 @@ pub fn read(command: &str, output: &str, failed: Option<bool>) -> (String, Vec<F
         Some(Finding { event_type, data, status: failed.map(EventStatus::of_failure) })
     };
     let program = steps.iter().find(|step| step.decides_exit_code).and_then(|step| step.typed.clone());
-    (program.unwrap_or("sh".into()), steps.iter().filter_map(finding).take(8).collect())
+    let checks = Vec::from_iter(steps.iter().filter(|it| checks::is_check(it)).take(8));
+    Reading {
+        program: program.unwrap_or("sh".into()),
+        findings: steps.iter().filter_map(finding).take(8).collect(),
+        result: checks.last().map(|last| checks::result(last, &steps, output, failed)),
+        checks: checks.iter().map(|it| checks::name(it, folder.as_deref())).collect(),
+        commits: if steps.iter().any(|it| it.is_in("git commit")) {
+            commits(command, output, failed)
+        } else {
+            Vec::new()
+        },
+    }
 }
 
 #[cfg(test)]
@@ -235,7 +287,7 @@ mod tests {
 
     /// The program that the exit code belongs to, then each finding's type, status and data.
     fn summary(command: &str, output: &str, failed: bool) -> String {
-        let (program, findings) = read(command, output, Some(failed));
+        let Reading { program, findings, .. } = read(command, output, Some(failed));
         let findings = findings.into_iter().map(|it| {
             let values = it.data.as_object().unwrap().values().filter(|it| !it.is_null());
             let values = Vec::from_iter(values.map(|it| it.to_string().replace('"', ""))).join(" ");
@@ -309,6 +361,12 @@ mod tests {
             succeeded("git add . && git commit -m 'Fix; cargo test'", output),
             "git; git_commit succeeded 2 5 1a2b3c4"
         );
+    }
+
+    #[test]
+    fn a_quiet_commit_is_named_by_its_message() {
+        let command = "git add -A && git commit -q -m \"$(cat <<'EOF'\nAdd paging\n\nWith cursors.\nEOF\n)\"";
+        assert_eq!(read(command, "", Some(false)).commits, ["Add paging"]);
     }
 
     #[test]

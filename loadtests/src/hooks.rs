@@ -35,9 +35,9 @@ fn turn(number: usize) -> Vec<(&'static str, Value)> {
         All 12 tests pass. The change does not touch the public API."
     );
     let event = |name: &'static str, mut fields: Value| {
-        fields.as_object_mut().map(|it| {
-            it.extend([("hook_event_name".into(), name.into()), ("session_id".into(), number.to_string().into())])
-        });
+        if let Some(fields) = fields.as_object_mut() {
+            fields.extend([("hook_event_name".into(), name.into()), ("session_id".into(), number.to_string().into())]);
+        }
         (name, fields)
     };
     vec![

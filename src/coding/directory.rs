@@ -49,7 +49,7 @@ pub fn create(workspace: &Path) -> Result<PathBuf> {
     let folder = workspace.join(NAME);
     // A repository could bring a link that points anywhere.
     ensure!(!folder.is_symlink(), "{} is a link; remove it", folder.display());
-    files::write_unsynced(&folder.join(".gitignore"), b"*\n")?;
+    write_if_changed(&folder.join(".gitignore"), "*\n")?;
     Ok(folder)
 }
 
@@ -112,7 +112,7 @@ fn write_files(
         contents.push((format!("{list}.md"), format!("# {heading}\n\n{}", or_nothing(lines.join("\n")))));
     }
     for (name, content) in &contents {
-        files::write_unsynced(&folder.join(name), format!("{content}\n").as_bytes())?;
+        write_if_changed(&folder.join(name), &format!("{content}\n"))?;
     }
     copies::note_written(erasures, agent);
     Ok(Synced {
@@ -122,6 +122,15 @@ fn write_files(
         cache_status: string("/delta_pack/cache_status"),
         files_written: contents.into_iter().map(|(name, _)| name).collect(),
     })
+}
+
+/// Replacing a file costs a hook far more than reading it.
+fn write_if_changed(path: &Path, text: &str) -> Result<()> {
+    let is_same_size = path.symlink_metadata().is_ok_and(|it| it.is_file() && it.len() == text.len() as u64);
+    if is_same_size && fs::read(path).is_ok_and(|it| it == text.as_bytes()) {
+        return Ok(());
+    }
+    files::write_unsynced(path, text.as_bytes())
 }
 
 pub fn is_written(workspace: &Path) -> bool {

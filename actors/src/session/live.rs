@@ -247,8 +247,8 @@ impl SessionState {
     }
 }
 
-/// Takes the org's lock only if there is a memory to store. Past a quota the memories are dropped, since a refusal would
-/// hold up all of the hook's later events.
+/// Takes the org's lock only if there is a memory to store. Past a quota the memories are dropped, since a refusal
+/// would hold up all of the hook's later events.
 async fn commit_with(tx: TenantTx, memories: &mut Vec<Arc<Memory>>) -> Result<Committed> {
     if memories.is_empty() {
         return tx.commit().await.map(|()| Committed::default());

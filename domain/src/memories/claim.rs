@@ -6,7 +6,7 @@ use uuid::Uuid;
 
 use super::{Memory, ValidationStatus, VisibleMemory, attributes::TRACE, facts::Fact, usage::ItemUsage, votes::Vote};
 use crate::{
-    access::scope::Scope,
+    access::{AccessAttributes, scope::Scope},
     core::{
         ids::ClaimId,
         limits::{CLAIM_CHARS_MAX, CLAIMS_PER_MEMORY_MAX},
@@ -119,7 +119,7 @@ pub fn extract(content: &str, mut new_id: impl FnMut() -> Uuid) -> Vec<Claim> {
 
 impl Claim {
     /// An outcome reports on one piece of work, so "The cause was a race" in it replaces no other cause.
-    pub fn set_fact_key(&mut self, access_attrs: &crate::access::AccessAttributes, source: &super::SourceMetadata) {
+    pub fn set_fact_key(&mut self, access_attrs: &AccessAttributes, source: &super::SourceMetadata) {
         let is_outcome = source.source_type == super::attributes::OUTCOME;
         self.fact_key = if is_outcome { None } else { Fact::of(self).map(|fact| fact.key(access_attrs)) };
     }
@@ -147,8 +147,8 @@ impl Memory {
         (new.claims != self.claims).then_some(new)
     }
 
-    /// Widens each claim that is only a fragment of a sentence. Claims keep their ids, positions and reviews, so several
-    /// may then be identical. `None` if the memory's claims are not its sentences.
+    /// Widens each claim that is only a fragment of a sentence. Claims keep their ids, positions and reviews, so
+    /// several may then be identical. `None` if the memory's claims are not its sentences.
     fn with_whole_sentences(&self) -> Option<Self> {
         let is_split_by_sentence = self.attributes.skill.is_none()
             && self.attributes.made_by.is_none()

@@ -1,6 +1,6 @@
 //! The brief that a new session starts with: the project's rules, its open work and its last few sessions.
 
-use super::{history::PastSession, project::ProjectState, prompts};
+use super::{fold::Bucket, history::PastSession, project::ProjectState, prompts};
 use crate::{
     core::{ids::AgentId, time::Timestamp},
     text::{self, FRAME_TAG},
@@ -61,17 +61,17 @@ pub fn render(state: &ProjectState, past: &[PastSession], reader: AgentId, now: 
         section("Open work", 0.25, open_work(state, now)),
         section("Last sessions, newest first", 0.35, past.iter().enumerate().filter_map(session).collect()),
     ];
-    sections.iter().any(|it| !it.lines.is_empty()).then(|| fit(&mut sections, now)).unwrap_or_default()
+    if sections.iter().all(|it| it.lines.is_empty()) { String::new() } else { fit(&mut sections, now) }
 }
 
 /// The kinds take turns, so that a long task list hides no failure.
 fn open_work(state: &ProjectState, now: Timestamp) -> Vec<String> {
     let tasks = state.tasks.iter().map(|it| {
-        let marks = it.marks(super::fold::Bucket::OpenTasks, now);
+        let marks = it.marks(Bucket::OpenTasks, now);
         format!("- To do: {}{marks}\n", quoted(&it.text))
     });
     let failures = state.failures.iter().map(|it| {
-        let marks = it.marks(super::fold::Bucket::Failures, now);
+        let marks = it.marks(Bucket::Failures, now);
         format!("- Failing since {}: {}{marks}\n", it.seen_at.date_naive(), quoted(&it.text))
     });
     let steps = state.steps.iter().map(|it| format!("- {it}\n"));

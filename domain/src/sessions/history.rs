@@ -32,8 +32,8 @@ impl PastTurn {
     }
 }
 
-/// Groups the turns by session, in the order in which they come. A session is named after its earliest turn here, since a
-/// teammate may read its outcomes and not the session.
+/// Groups the turns by session, in the order in which they come. A session is named after its earliest turn here, since
+/// a teammate may read its outcomes and not the session.
 pub fn by_session(turns: impl IntoIterator<Item = PastTurn>) -> Vec<PastSession> {
     let mut sessions = Vec::<PastSession>::new();
     for turn in turns {

@@ -15,7 +15,6 @@ use super::{
 use crate::{
     Result,
     access::policy::{Policy, PolicyChange, Visibility},
-    core::time::Timestamp,
     identity::agent::Agent,
     memories::{
         Memory, SourceMetadata,
@@ -57,7 +56,7 @@ impl Keeper {
         };
         // The author's default price and readers are for what they store on purpose.
         let author = Agent { defaults: Policy::default(), ..self.author.clone() };
-        let now: Timestamp = event.created_at;
+        let now = event.created_at;
         let draft = Draft::new(submission, &author, &self.rules, now)?;
         Ok(Some(draft.into_memory(author.principal(), &author.name, now, new_id)))
     }

@@ -1,4 +1,5 @@
-//! Follows one turn of a coding agent through its events: the request, what it changed, and the errors that it got past.
+//! Follows one turn of a coding agent through its events: the request, what it changed, and the errors that it got
+//! past.
 
 use std::collections::{BTreeSet, HashSet};
 

@@ -45,7 +45,8 @@ impl Moves {
         self.0.extend(former.into_iter().zip(drafts).map(|(old, new)| (old, mark(new).clone(), new.scope().clone())));
     }
 
-    /// All that was imported of the files at `paths` moves, so that the import can then archive the sections that are gone.
+    /// All that was imported of the files at `paths` moves, so that the import can then archive the sections that are
+    /// gone.
     pub async fn plan(&self, conn: &Conn, importer: &Principal, scope: &Scope, paths: Vec<String>) -> Result<MovePlan> {
         let keys = Vec::from_iter(self.0.iter().flat_map(|(old, new, _)| [mark(old).key.as_str(), &new.key]));
         let known = cg_sql::imports::by_key(conn, importer, &keys).await?;

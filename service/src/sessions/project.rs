@@ -6,6 +6,7 @@ use cg_actors::{clock, session::SessionState};
 use cg_domain::{
     Code, Result,
     access::scope::Scope,
+    core::limits::PAGE_COST_MAX,
     identity::{
         caller::{Caller, ReadOptions},
         keys::KeyScope,
@@ -73,7 +74,7 @@ async fn with_fold(service: &Service, session: Session) -> Result<(Session, Arc<
 
 async fn kept_rules(conn: &Conn, caller: &Caller, scope: &Scope) -> Result<VisibleMemories> {
     let ids = cg_sql::sessions::kept::rules(conn, &caller.principal(), scope, RULES_MAX).await?;
-    let ids = memories::affordable(conn, ids, cg_domain::core::limits::PAGE_COST_MAX).await?;
+    let ids = memories::affordable(conn, ids, PAGE_COST_MAX).await?;
     memories::load_visible_bounded(conn, &caller.principal(), &ids, clock::now()).await
 }
 

@@ -55,8 +55,8 @@ pub(super) async fn unknown_events(
     Ok(unknown)
 }
 
-/// An answer repeats its prompt, and commands repeat both, so the whole turn stays out. But "yes" and "Done." are in many
-/// turns, and only lose their own text.
+/// An answer repeats its prompt, and commands repeat both, so the whole turn stays out. But "yes" and "Done." are in
+/// many turns, and only lose their own text.
 fn is_forgotten_turn(turn: &[(EventDraft, bool)]) -> bool {
     let has_rule = turn.iter().any(|(draft, _)| draft.is_rule());
     let is_telling = |draft: &EventDraft| match draft.ends_turn() {

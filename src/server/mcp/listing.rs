@@ -1,4 +1,5 @@
-//! Which tools are listed. A listing costs tokens in every prompt, so it has the daily tools and the sets that are asked for.
+//! Which tools are listed. A listing costs tokens in every prompt, so it has the daily tools and the sets that are
+//! asked for.
 
 use std::sync::Arc;
 

@@ -260,7 +260,7 @@ fn call(app: &App, caller: Option<&Agent>, route: &Route, acme: &PopulatedOrg) -
     let method = route.method.clone();
     let path = route.path.replace("{id}", id).replace("{org}", id).replace("{channel}", "feed");
     let path = path.replace("{path}", "provider.yaml");
-    let path = match &*route.path {
+    let path = match route.path {
         "/v1/sessions/{id}/proof" => path + "?sequence=1",
         "/v1/sessions/brief" => path + "?scope=shop",
         _ => path,

@@ -135,7 +135,8 @@ impl ToolContext {
     }
 }
 
-/// A statement that an earlier hit has shown is left out. With `has_content`, a hit has its memory in place of its passage.
+/// A statement that an earlier hit has shown is left out. With `has_content`, a hit has its memory in place of its
+/// passage.
 pub fn brief_hits(hits: &[wire::Hit], has_content: bool, caller: &Caller) -> Value {
     let mut shown = Vec::<(&wire::Hit, &str)>::new();
     let mut briefs = Vec::new();
@@ -158,6 +159,7 @@ pub fn brief_hits(hits: &[wire::Hit], has_content: bool, caller: &Caller) -> Val
             "passage": (!has_content && passage != "[statement]").then_some(passage),
             "memory_content": has_content.then_some(text),
             "shortened": (has_content && hit.shortened).then_some(true),
+            // The passage has it.
             "context": null,
             "source_uri": hit.source_uri,
             "source_org_id": Some(&claim.source_org_id).filter(|it| it.as_str() != caller.org.id.as_str()),

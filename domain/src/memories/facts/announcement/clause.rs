@@ -155,7 +155,8 @@ pub fn topical<'a>(tokens: &[Token<'a>]) -> Vec<Token<'a>> {
     tokens.iter().filter(|it| it.is_topical && it.cue.is_none()).copied().collect()
 }
 
-/// A clause with a cue. In "Finance raised the limit to $90", the subject is "Finance", the object "limit" and the value "90".
+/// A clause with a cue. In "Finance raised the limit to $90", the subject is "Finance", the object "limit" and the
+/// value "90".
 pub struct Clause<'a> {
     pub cue: Cue,
     /// Every word before the cue, and every word from it on.

@@ -1,4 +1,5 @@
-//! A statement of change beside an earlier statement: what rules a link out, and the signals that weigh for or against one.
+//! A statement of change beside an earlier statement: what rules a link out, and the signals that weigh for or against
+//! one.
 
 use std::collections::BTreeSet;
 

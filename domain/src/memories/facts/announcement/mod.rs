@@ -1,5 +1,5 @@
-//! Statements of change, read by what they are about: "We ditched Mocha" or "The rent has gone up to 950". The fact parser
-//! needs equal frames. Here, rules say which pairs cannot be linked, and fitted weights judge the rest.
+//! Statements of change, read by what they are about: "We ditched Mocha" or "The rent has gone up to 950". The fact
+//! parser needs equal frames. Here, rules say which pairs cannot be linked, and fitted weights judge the rest.
 
 mod clause;
 mod comparison;

@@ -15,7 +15,7 @@ use super::copies;
 use crate::{
     client::Client,
     local::files,
-    wire::{BriefParams, DIAGNOSE_SESSION, GET_BRIEF, RESUME_SESSION},
+    wire::{BriefParams, Captured, DIAGNOSE_SESSION, GET_BRIEF, RESUME_SESSION},
 };
 
 pub const NAME: &str = ".contextgraph";
@@ -58,23 +58,28 @@ pub fn sync(client: &Client, id: SessionId, workspace: Option<&Path>) -> Result<
     write(client, id, workspace, true)
 }
 
-/// For a caller that has just been given the project's brief.
-pub fn sync_with_brief(client: &Client, id: SessionId, workspace: &Path, brief: &str) -> Result<Synced> {
-    write_files(client, id, Some(workspace), true, Some(brief))
+/// For a hook, whose reply has the project's brief, and the session's state too if it has taken a checkpoint.
+pub fn sync_captured(client: &Client, captured: &Captured, workspace: &Path) -> Result<Synced> {
+    let id = captured.session.session_id;
+    let resumed = match captured.last.as_ref().filter(|last| last.checkpoint.is_some()) {
+        Some(last) => serde_json::to_value(last)?,
+        None => client.call(RESUME_SESSION).id(id).send()?.json,
+    };
+    write_files(client, id, &resumed, Some(workspace), true, captured.brief.as_deref())
 }
 
 pub fn write(client: &Client, id: SessionId, workspace: Option<&Path>, with_doctor: bool) -> Result<Synced> {
-    write_files(client, id, workspace, with_doctor, None)
+    write_files(client, id, &client.call(RESUME_SESSION).id(id).send()?.json, workspace, with_doctor, None)
 }
 
 fn write_files(
     client: &Client,
     id: SessionId,
+    resumed: &Value,
     workspace: Option<&Path>,
     with_doctor: bool,
     brief: Option<&str>,
 ) -> Result<Synced> {
-    let resumed = client.call(RESUME_SESSION).id(id).send()?.json;
     let at = |pointer: &str| resumed.pointer(pointer).unwrap_or(&Value::Null);
     let string = |pointer: &str| at(pointer).as_str().unwrap_or_default().to_owned();
     let named = at("/session/metadata/workspace").as_str().map(Path::new);

@@ -142,12 +142,12 @@ fn of_tool(project: &Project, rules: &Rules, tool: Tool, input: Input<'_>, show:
     redaction::keep(project, rules, &answer.redact)?;
     add_context(if matches!(activity, Activity::SessionStart) { &answer.context } else { &answer.memories });
     // The model knows what its own session has just given.
-    shown.add(&[answer.shown, answer.kept].concat())?;
+    shown.add(&[answer.shown.as_slice(), &answer.kept].concat())?;
     let is_blank = answer.session.event_count == 0;
     saved.write(if is_blank { "" } else { &answer.context }, answer.brief.as_deref())?;
     copies::note_written(client.erasures(), answer.session.agent_id);
-    if let Some(brief) = answer.brief.filter(|_| !is_blank) {
-        directory::sync_with_brief(&client, answer.session.session_id, &project.root, &brief)?;
+    if answer.brief.is_some() && !is_blank {
+        directory::sync_captured(&client, &answer, &project.root)?;
     }
     copies::rewrite(&client);
     spooled
@@ -192,8 +192,8 @@ fn generic(
     copies::note_key(project, &client)?;
     redaction::keep(project, rules, &answer.redact)?;
     show(format!("{}\n", text::prompt_safe_json(&json!(answer.last))));
-    if answer.last.is_some_and(|last| last.checkpoint.is_some()) {
-        directory::sync(&client, answer.session.session_id, Some(&project.root))?;
+    if answer.last.as_ref().is_some_and(|last| last.checkpoint.is_some()) {
+        directory::sync_captured(&client, &answer, &project.root)?;
     }
     copies::rewrite(&client);
     spooled

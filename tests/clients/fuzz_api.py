@@ -325,7 +325,7 @@ BODIES = {
     "report_outcome": {"success": True},
     "evaluate_workflow": {"graph": "release"},
 }
-QUERIES = {"prove": {"sequence": 1}, "list_offers": {"query": "lead times"}}
+QUERIES = {"prove": {"sequence": 1}, "list_offers": {"query": "lead times"}, "get_brief": {"scope": "shop"}}
 
 
 def mixed(dice, good, generated):

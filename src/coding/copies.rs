@@ -22,7 +22,7 @@ use super::{
 };
 use crate::{
     client::{ApiError, Client, erasures::ErasureCount},
-    local::files,
+    local::files::{self, entries},
 };
 
 const SAVED_CONTEXTS: &str = "contexts";
@@ -59,10 +59,6 @@ struct Written {
 
 fn registry() -> PathBuf {
     paths::client_dir().join("workspaces")
-}
-
-fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
 }
 
 /// The registered directories, each with the path of its registry entry.

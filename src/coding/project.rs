@@ -67,6 +67,10 @@ impl Project {
         Ok(project.enrolment()?.map(|_| project))
     }
 
+    pub fn enrolled_scope() -> Result<Option<String>> {
+        Ok(Self::enrolled()?.map(|it| it.scope.as_str().into()))
+    }
+
     pub fn at(folder: &Path) -> Result<Self> {
         let folder = folder.canonicalize().with_context(|| format!("cannot find {}", folder.display()))?;
         // A home folder that is a git repository does not count as the project of the folders under it.

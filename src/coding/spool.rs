@@ -36,7 +36,7 @@ impl Spool {
     }
 
     fn with_extension(&self, extension: &str) -> Vec<PathBuf> {
-        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|entry| entry.path());
+        let entries = files::entries(&self.folder);
         let mut paths: Vec<_> = entries.filter(|path| path.extension().is_some_and(|it| it == extension)).collect();
         paths.sort();
         paths

@@ -2,7 +2,7 @@
 
 use std::{
     collections::HashMap,
-    fs::{self, File},
+    fs::File,
     io::{BufRead, BufReader},
     path::{Path, PathBuf},
 };
@@ -24,6 +24,7 @@ use super::{
 };
 use crate::{
     client::{Client, variable},
+    local::files::entries,
     wire::{CAPTURE_SESSION, CaptureRequest},
 };
 
@@ -44,7 +45,6 @@ pub fn find(project: &Project) -> Vec<PathBuf> {
         .map_or_else(|| std::env::home_dir().unwrap_or_default().join(".claude"), PathBuf::from);
     let spelled = |unit: u16| u8::try_from(unit).ok().filter(u8::is_ascii_alphanumeric).map_or('-', char::from);
     let prefix = String::from_iter(project.root.to_string_lossy().encode_utf16().take(FOLDER_CHARS_MAX).map(spelled));
-    let entries = |folder: &Path| fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
     let folders = entries(&home.join("projects"))
         .filter(|it| it.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&prefix)));
     // `shop-admin` and `shop/admin` have one folder, so only the transcript can tell. A submodule is another project.

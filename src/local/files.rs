@@ -4,7 +4,7 @@ use std::{
     fs::{self, DirBuilder, File},
     io::{ErrorKind, Write},
     os::unix::fs::{DirBuilderExt, OpenOptionsExt},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -89,10 +89,14 @@ pub fn remove(path: &Path) -> Result<()> {
     }
 }
 
+/// Empty if the folder cannot be read.
+pub fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+}
+
 /// Deletes all but the `count` last written of the folder's files that have an extension.
 pub fn keep_newest(folder: &Path, count: usize) {
-    let paths = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
-    let mut paths = Vec::from_iter(paths.filter(|path| path.extension().is_some()));
+    let mut paths = Vec::from_iter(entries(folder).filter(|path| path.extension().is_some()));
     paths.sort_by_cached_key(|path| std::cmp::Reverse(path.metadata().and_then(|it| it.modified()).ok()));
     paths.iter().skip(count).for_each(|path| drop(fs::remove_file(path)));
 }

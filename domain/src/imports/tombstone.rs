@@ -157,6 +157,11 @@ impl Tombstones {
         self.all.push(tombstone);
     }
 
+    /// Whether `text` would bring back anything deleted, where none of its sentences is in recall.
+    pub fn covers(&self, text: &Fingerprints) -> bool {
+        !self.matching(text, &HashSet::new()).is_empty()
+    }
+
     /// The indexes, as assigned by `add`, of the tombstones whose text or record `text` would bring back.
     pub fn matching(&self, text: &Fingerprints, still_said: &HashSet<i64>) -> Vec<usize> {
         let named = text.import_key().into_iter().chain(text.section()).filter_map(|name| self.by_name.get(name));

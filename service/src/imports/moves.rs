@@ -7,7 +7,7 @@ use cg_domain::{
     Result,
     access::scope::Scope,
     core::{ids::MemoryId, principal::Principal},
-    imports::tombstone::{Fingerprints, Tombstones},
+    imports::tombstone::Tombstones,
     memories::{self, attributes::ImportMark, draft::Draft},
 };
 use cg_sql::{Conn, imports::tombstones, memories::amend};
@@ -83,8 +83,8 @@ impl Moves {
         if tombstones::exist(conn, importer).await? {
             tombstones::near(conn, importer, &texts).await?.into_iter().for_each(|(_, it)| tombstones.add(it));
         }
-        let is_deleted = |text: &Fingerprints| !tombstones.matching(text, &HashSet::new()).is_empty();
-        let deleted = texts.iter().zip(keys).filter(|(text, _)| is_deleted(text)).map(|(_, key)| key.clone()).collect();
+        let deleted =
+            texts.iter().zip(keys).filter(|(text, _)| tombstones.covers(text)).map(|(_, key)| key.clone()).collect();
         Ok(MovePlan { moves, moved, deleted, brought })
     }
 }

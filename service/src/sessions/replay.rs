@@ -1,7 +1,5 @@
 //! Keeps the events of a transcript from repeating what hooks have recorded, or bringing back what was forgotten.
 
-use std::collections::HashSet;
-
 use cg_domain::{
     Result,
     imports::tombstone::{Fingerprints, Tombstones},
@@ -40,8 +38,7 @@ pub(super) async fn unknown_events(
     let conn = service.db.tenant(&session.owner.org).await?;
     let mut forgotten = Tombstones::default();
     tombstones::near(&conn, &session.owner, &texts.concat()).await?.into_iter().for_each(|(_, it)| forgotten.add(it));
-    let is_forgotten =
-        |pieces: &Vec<Fingerprints>| pieces.iter().any(|it| !forgotten.matching(it, &HashSet::new()).is_empty());
+    let is_forgotten = |pieces: &Vec<Fingerprints>| pieces.iter().any(|it| forgotten.covers(it));
     let events = Vec::from_iter(drafts.into_iter().zip(texts.iter().map(is_forgotten)));
     let mut unknown = Vec::new();
     for turn in events.split_inclusive(|(draft, _)| draft.ends_turn()) {

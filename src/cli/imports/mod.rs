@@ -91,8 +91,7 @@ impl Import {
         }
         let client = connect()?;
         let Access { visibility, access_list, price } = self.policy.parse()?;
-        let project =
-            if self.scope.is_none() { Project::enrolled()?.map(|it| it.scope.as_str().to_owned()) } else { None };
+        let project = if self.scope.is_none() { Project::enrolled_scope()? } else { None };
         let settings = ImportRequest {
             scope: self.scope.clone().or(project.clone()),
             scope_is_default: Some(project.is_some()),

@@ -75,7 +75,7 @@ impl Store {
             access_list,
             price,
             description: self.description,
-            scope: self.scope.or(Project::enrolled()?.map(|it| it.scope.as_str().into())),
+            scope: self.scope.or(Project::enrolled_scope()?),
             source_uri: source.as_deref().map(source_uri),
             occurred_at: self.occurred_at,
             expires_in_days: self.expires_in_days.map(Into::into),

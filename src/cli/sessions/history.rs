@@ -31,7 +31,7 @@ pub struct History {
 impl History {
     pub fn run(self, out: Output) -> Result<()> {
         let params = HistoryParams {
-            scope: self.scope.or(Project::enrolled()?.map(|it| it.scope.as_str().into())),
+            scope: self.scope.or(Project::enrolled_scope()?),
             query: Some(self.query.join(" ")),
             session_id: self.session.map(Into::into),
             limit: self.limit,
